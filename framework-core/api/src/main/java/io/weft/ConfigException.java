@@ -1,0 +1,18 @@
+package io.weft;
+
+import java.io.IOException;
+
+/** A ticket, a site file or an option is wrong. Trying again will not help. */
+public final class ConfigException extends IOException {
+  private static final long serialVersionUID = 1;
+
+  /** Makes one whose message names the mistake and the fix. */
+  public ConfigException(String message) {
+    super(message);
+  }
+
+  /** Makes one with a cause. */
+  public ConfigException(String message, Throwable cause) {
+    super(message, cause);
+  }
+}

@@ -1,0 +1,60 @@
+package io.weft;
+
+import io.weft.spi.Assembly;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What one connection does differently from its node. Each {@code with} returns a copy. */
+public final class ConnectOptions {
+  /** The node's assembly and wait, and a timeout of 30 seconds. */
+  public static final ConnectOptions DEFAULTS =
+      new ConnectOptions(null, null, Duration.ofSeconds(30));
+
+  private final @Nullable Assembly assembly;
+  private final @Nullable Duration wait;
+  private final Duration timeout;
+
+  private ConnectOptions(@Nullable Assembly assembly, @Nullable Duration wait, Duration timeout) {
+    this.assembly = assembly;
+    this.wait = wait;
+    this.timeout = timeout;
+  }
+
+  /**
+   * Asks for this stack or an error.
+   *
+   * @throws IllegalArgumentException if it is not in the short form
+   */
+  public ConnectOptions withAssembly(String stack) {
+    return new ConnectOptions(Assembly.parse(stack), wait, timeout);
+  }
+
+  /** Sets how long to wait for the peer and the service to appear. */
+  public ConnectOptions withWait(Duration time) {
+    return new ConnectOptions(assembly, time, timeout);
+  }
+
+  /** Sets how long negotiation may take once the peer and the service are there. */
+  public ConnectOptions withTimeout(Duration time) {
+    if (!time.isPositive()) {
+      throw new IllegalArgumentException("the timeout must be positive, not " + time);
+    }
+    return new ConnectOptions(assembly, wait, time);
+  }
+
+  /** Returns the stack that was asked for. */
+  public Optional<Assembly> assembly() {
+    return Optional.ofNullable(assembly);
+  }
+
+  /** Returns the wait that was asked for. */
+  public Optional<Duration> waitFor() {
+    return Optional.ofNullable(wait);
+  }
+
+  /** Returns how long negotiation may take. */
+  public Duration timeout() {
+    return timeout;
+  }
+}

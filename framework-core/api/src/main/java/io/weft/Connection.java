@@ -1,0 +1,105 @@
+package io.weft;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.ByteChannel;
+import java.nio.channels.ClosedChannelException;
+import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * A reliable two-way byte stream to an authenticated node. It behaves as a socket does, except that
+ * a broken connection always throws and never looks like a clean end.
+ *
+ * <p>One thread can read while another writes; further callers wait their turn. An interrupt ends a
+ * blocked call with {@link InterruptedIOException}, and a timeout with {@link
+ * SocketTimeoutException}. After either the connection is still usable, and the buffer's position
+ * tells what was transferred. Closing ends blocked calls with {@link ClosedChannelException}.
+ */
+public interface Connection extends ByteChannel {
+  /** Returns the peer's authenticated {@code NAME.SITE}. */
+  String peer();
+
+  /** Returns the certificates with which the peer proved its name, its own first. */
+  List<X509Certificate> peerChain();
+
+  /** Returns the service that was connected to. */
+  String service();
+
+  /** Returns the stack now in use, in the short form. */
+  String assembly();
+
+  /** Returns the stack of the control channel over which this connection was negotiated. */
+  String controlAssembly();
+
+  /** Returns the assemblies that this end tried and did not use, in order of preference. */
+  List<Attempt> losers();
+
+  /**
+   * Waits for at least one byte, unless {@code dst} is full.
+   *
+   * @return the number of bytes read, or -1 once the peer has closed or shut down its output
+   */
+  @Override
+  int read(ByteBuffer dst) throws IOException;
+
+  /** Writes all of {@code src}. There is nothing to flush afterwards. */
+  @Override
+  int write(ByteBuffer src) throws IOException;
+
+  /** Reads without blocking: as {@link #read}, but returns 0 if nothing has arrived. */
+  int tryRead(ByteBuffer dst) throws IOException;
+
+  /**
+   * Writes what fits, without blocking. A layer may hold back the last of it, so call {@link
+   * #tryFlush} until it returns true.
+   *
+   * @return the number of bytes taken
+   */
+  int tryWrite(ByteBuffer src) throws IOException;
+
+  /** Sends what {@link #tryWrite} held back, without blocking, and tells whether all is sent. */
+  boolean tryFlush() throws IOException;
+
+  /** Ends the output without blocking. {@link #tryFlush} tells when the end has been sent. */
+  void tryShutdownOutput() throws IOException;
+
+  /**
+   * Reads in the background, after the reads asked for before. The buffer is Weft's until the
+   * future completes. Cancelling the future does not stop the read; closing the connection does.
+   */
+  CompletableFuture<Integer> readAsync(ByteBuffer dst);
+
+  /** Writes all of {@code src} in the background, in order, as {@link #readAsync} reads. */
+  CompletableFuture<Integer> writeAsync(ByteBuffer src);
+
+  /** Returns an unbuffered stream over {@link #read}. Closing it closes the connection. */
+  InputStream inputStream();
+
+  /** Returns an unbuffered stream over {@link #write}. Closing it closes the connection. */
+  OutputStream outputStream();
+
+  /** Limits how long a read waits for a byte. Zero, the default, is no limit. */
+  void setReadTimeout(Duration timeout);
+
+  /** Limits how long a write waits without progress. Zero, the default, is no limit. */
+  void setWriteTimeout(Duration timeout);
+
+  /** Gives the peer a clean end after what was written. Reading goes on. */
+  void shutdownOutput() throws IOException;
+
+  /** Closes at once. What was written may be lost, and the peer's calls throw. */
+  void abort();
+
+  /**
+   * Closes without waiting for the peer, which reads all that was written and then a clean end,
+   * even if the node is closed next. If this cuts a write short, the peer gets an error instead.
+   */
+  @Override
+  void close();
+}

@@ -1,0 +1,61 @@
+package io.weft;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** A process's membership of a grid. It is safe for many threads. */
+public interface Node extends Closeable {
+  /** The service on which every node echoes what it reads, for {@code weft ping}. */
+  String PING_SERVICE = "weft.ping";
+
+  /** Returns this node's {@code NAME.SITE}. */
+  String name();
+
+  /**
+   * Starts to accept connections.
+   *
+   * @param service a name or number: 1 to 128 characters, none of them a control character
+   * @throws java.net.BindException if this node already listens on it
+   */
+  Listener listen(String service) throws IOException;
+
+  /**
+   * Connects by the first assembly that the rules offer and that works.
+   *
+   * @param node {@code NAME.SITE}, {@code NAME.SITE.weft}, or {@code NAME} in this node's site
+   * @throws ConnectFailedException with the reason, and each assembly that was tried
+   * @throws IllegalArgumentException if a name is malformed
+   */
+  default Connection connect(String node, String service) throws IOException {
+    return connect(node, service, ConnectOptions.DEFAULTS);
+  }
+
+  /** Connects as {@link #connect(String, String)} does, with options for this connection. */
+  Connection connect(String node, String service, ConnectOptions options) throws IOException;
+
+  /** Connects in the background. Cancelling the future gives up the attempt. */
+  default CompletableFuture<Connection> connectAsync(String node, String service) {
+    return connectAsync(node, service, ConnectOptions.DEFAULTS);
+  }
+
+  /** Connects in the background, with options for this connection. */
+  CompletableFuture<Connection> connectAsync(String node, String service, ConnectOptions options);
+
+  /** Asks the rendezvous for the nodes that are registered, this one included, sorted by name. */
+  List<Member> nodes() throws IOException;
+
+  /** Returns a new poller, with which one thread serves many connections. */
+  <T> Poller<T> newPoller() throws IOException;
+
+  /** Has {@code action} run at the end of {@link #close}, or now if the node is closed. */
+  void onClose(Runnable action);
+
+  /**
+   * Leaves the grid and closes every listener and connection. It waits until what was written is on
+   * its way, for at most 30 seconds.
+   */
+  @Override
+  void close();
+}

@@ -1,0 +1,110 @@
+package io.weft;
+
+import io.weft.spi.Launcher;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Says how a node joins. Each setter overrides the environment variable that it names. */
+public final class NodeBuilder {
+  private final Map<String, String> environment;
+  private final Map<String, String> overrides = new HashMap<>();
+  private @Nullable Duration wait;
+
+  /** Makes a builder that reads its variables from {@code environment}. */
+  public NodeBuilder(Map<String, String> environment) {
+    this.environment = Map.copyOf(environment);
+  }
+
+  /**
+   * {@code WEFT_TICKET}: a ticket, or the path of a file that holds one. The default is {@code
+   * weft/ticket} in the user's configuration folder.
+   */
+  public NodeBuilder ticket(String ticketOrPath) {
+    return set("WEFT_TICKET", ticketOrPath);
+  }
+
+  /** {@code WEFT_TICKET}: the file that holds the ticket. */
+  public NodeBuilder ticket(Path file) {
+    return ticket(file.toAbsolutePath().toString());
+  }
+
+  /** {@code WEFT_NAME}: the node's name. The default is a unique one that the ticket allows. */
+  public NodeBuilder name(String name) {
+    return set("WEFT_NAME", name);
+  }
+
+  /** {@code WEFT_SITE_FILE}: the site's rules. The default is the built-in rules. */
+  public NodeBuilder siteFile(Path file) {
+    return set("WEFT_SITE_FILE", file.toString());
+  }
+
+  /** {@code WEFT_ASSEMBLY}: the only stack that this node's data connections may use. */
+  public NodeBuilder assembly(String assembly) {
+    return set("WEFT_ASSEMBLY", assembly);
+  }
+
+  /**
+   * {@code WEFT_WAIT}: how long to wait for an absent rendezvous, peer or service. The default is
+   * to fail at once.
+   */
+  public NodeBuilder waitFor(Duration time) {
+    this.wait = time;
+    return this;
+  }
+
+  /**
+   * {@code WEFT_INTERFACES}: the network interfaces that drivers may bind, offer and dial from, as
+   * names or patterns separated by commas. The default is all.
+   */
+  public NodeBuilder interfaces(String names) {
+    return set("WEFT_INTERFACES", names);
+  }
+
+  /**
+   * {@code WEFT_PLUGINS}: the folder that is watched for bundles. The default is {@code
+   * weft/plugins} in the user's configuration folder.
+   */
+  public NodeBuilder plugins(Path folder) {
+    return set("WEFT_PLUGINS", folder.toString());
+  }
+
+  private NodeBuilder set(String variable, String value) {
+    overrides.put(variable, value);
+    return this;
+  }
+
+  /**
+   * Joins, in an embedded OSGi framework that stops with the last node that uses it.
+   *
+   * @throws ConfigException if the ticket, the site file or another option is bad
+   * @throws IOException if the rendezvous cannot be reached or refuses the node
+   */
+  public Node join() throws IOException {
+    NodeConfig config = config();
+    Launcher.Lease lease = Weft.launcher().launch(config.plugins());
+    try {
+      Node node = lease.engine().join(config);
+      node.onClose(lease::close);
+      return node;
+    } catch (IOException | RuntimeException e) {
+      lease.close();
+      throw e;
+    }
+  }
+
+  /** Joins through the {@link Engine} service of an OSGi framework that the caller runs. */
+  public Node join(Engine engine) throws IOException {
+    return engine.join(config());
+  }
+
+  /** Returns the options as they stand, with the defaults filled in. */
+  public NodeConfig config() throws ConfigException {
+    Map<String, String> variables = new HashMap<>(environment);
+    variables.putAll(overrides);
+    return new NodeConfig(variables, wait);
+  }
+}

@@ -1,0 +1,77 @@
+package io.weft;
+
+import io.weft.spi.Quantities;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The options of one node, as {@link NodeBuilder} describes them. An empty variable is unset. */
+public final class NodeConfig {
+  private final Map<String, String> variables;
+  private final Duration wait;
+
+  NodeConfig(Map<String, String> variables, @Nullable Duration wait) throws ConfigException {
+    this.variables = Map.copyOf(variables);
+    try {
+      this.wait = wait != null ? wait : Quantities.duration(find("WEFT_WAIT").orElse("0"));
+    } catch (IllegalArgumentException e) {
+      throw new ConfigException("WEFT_WAIT: " + e.getMessage(), e);
+    }
+  }
+
+  /** Returns the ticket, or the path of the file that holds it. */
+  public String ticket() {
+    return find("WEFT_TICKET").orElseGet(() -> configFolder().resolve("ticket").toString());
+  }
+
+  /** Returns the name that was asked for. */
+  public Optional<String> name() {
+    return find("WEFT_NAME");
+  }
+
+  /** Returns the site file. */
+  public Optional<Path> siteFile() {
+    return find("WEFT_SITE_FILE").map(Path::of);
+  }
+
+  /** Returns the one stack that data connections may use. */
+  public Optional<String> assembly() {
+    return find("WEFT_ASSEMBLY");
+  }
+
+  /** Returns how long to wait for an absent rendezvous, peer or service. */
+  public Duration waitFor() {
+    return wait;
+  }
+
+  /** Returns the patterns of the interfaces that may be used, or none for all. */
+  public List<String> interfaces() {
+    return find("WEFT_INTERFACES").map(names -> List.of(names.split("[,\\s]+"))).orElse(List.of());
+  }
+
+  /** Returns the plug-in folder, which need not exist. */
+  public Path plugins() {
+    return find("WEFT_PLUGINS").map(Path::of).orElseGet(() -> configFolder().resolve("plugins"));
+  }
+
+  /** Returns the variables that {@code ${NAME}} in a site file stands for. */
+  public Map<String, String> environment() {
+    return variables;
+  }
+
+  private Path configFolder() {
+    return find("XDG_CONFIG_HOME")
+        .or(() -> find("APPDATA"))
+        .map(Path::of)
+        .orElseGet(() -> Path.of(find("HOME").orElse(System.getProperty("user.home")), ".config"))
+        .resolve("weft");
+  }
+
+  private Optional<String> find(String variable) {
+    String value = variables.getOrDefault(variable, "").strip();
+    return value.isEmpty() ? Optional.empty() : Optional.of(value);
+  }
+}

@@ -1,0 +1,61 @@
+package io.weft;
+
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/**
+ * A node's full name. Both parts have 1 to 63 letters, digits, hyphens or underscores, start with a
+ * letter or digit, and are kept in lower case.
+ */
+public record NodeName(String name, String site) implements Comparable<NodeName> {
+  private static final Pattern LABEL = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_-]{0,62}");
+
+  /** Checks both parts. */
+  public NodeName {
+    name = label("node name", name);
+    site = label("site", site);
+  }
+
+  /**
+   * Reads {@code NAME.SITE} or {@code NAME.SITE.weft}.
+   *
+   * @throws IllegalArgumentException for anything else
+   */
+  public static NodeName parse(String text) {
+    String[] parts = text.split("\\.", -1);
+    if (parts.length == 2 || (parts.length == 3 && parts[2].equalsIgnoreCase("weft"))) {
+      return new NodeName(parts[0], parts[1]);
+    }
+    throw new IllegalArgumentException("bad node name \"" + text + "\": expected NAME.SITE");
+  }
+
+  /** Reads a full name, or a bare {@code NAME} in {@code ownSite}. */
+  public static NodeName parse(String text, String ownSite) {
+    return text.indexOf('.') < 0 ? new NodeName(text, ownSite) : parse(text);
+  }
+
+  /**
+   * Checks one part of a name and returns it in lower case.
+   *
+   * @param what what to call it in the error
+   */
+  public static String label(String what, String text) {
+    if (!LABEL.matcher(text).matches()) {
+      throw new IllegalArgumentException(
+          "bad %s \"%s\": expected a letter or digit, then up to 62 letters, digits, - or _"
+              .formatted(what, text));
+    }
+    return text.toLowerCase(Locale.ROOT);
+  }
+
+  @Override
+  public int compareTo(NodeName other) {
+    return toString().compareTo(other.toString());
+  }
+
+  /** Returns {@code NAME.SITE}. */
+  @Override
+  public String toString() {
+    return name + "." + site;
+  }
+}

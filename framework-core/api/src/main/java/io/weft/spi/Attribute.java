@@ -1,0 +1,91 @@
+package io.weft.spi;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** A named value that a component accepts, and its bounds. */
+public final class Attribute {
+  private final String name;
+  private final String summary;
+  private final String validValues;
+  private final Predicate<String> check;
+  private final @Nullable String defaultValue;
+
+  private Attribute(
+      String name,
+      String summary,
+      String validValues,
+      Predicate<String> check,
+      @Nullable String defaultValue) {
+    this.name = Assembly.checkWord("attribute name", name);
+    this.summary = summary;
+    this.validValues = validValues;
+    this.check = check;
+    this.defaultValue = defaultValue;
+  }
+
+  /**
+   * Declares a value with a form of its own.
+   *
+   * @param validValues completes "expected ..." in an error
+   * @param check returns false or throws {@link IllegalArgumentException} for a bad value
+   */
+  public static Attribute of(
+      String name, String summary, String validValues, Predicate<String> check) {
+    return new Attribute(name, summary, validValues, check, null);
+  }
+
+  /** Declares a whole number from {@code min} to {@code max}. */
+  public static Attribute number(String name, String summary, long min, long max) {
+    return of(
+        name,
+        summary,
+        "a whole number from " + min + " to " + max,
+        text -> Long.parseLong(text) >= min && Long.parseLong(text) <= max);
+  }
+
+  /** Declares one of a few words. */
+  public static Attribute choice(String name, String summary, String... choices) {
+    return of(name, summary, "one of " + String.join(", ", choices), List.of(choices)::contains);
+  }
+
+  /** Returns a copy that has this value when none is given. */
+  public Attribute withDefault(String value) {
+    if (!accepts(value)) {
+      throw new IllegalArgumentException(
+          "the default of " + name + " is " + value + "; expected " + validValues);
+    }
+    return new Attribute(name, summary, validValues, check, value);
+  }
+
+  /** Returns whether {@code value} is valid. */
+  public boolean accepts(String value) {
+    try {
+      return check.test(value);
+    } catch (IllegalArgumentException malformed) {
+      return false;
+    }
+  }
+
+  /** Returns its name. */
+  public String name() {
+    return name;
+  }
+
+  /** Returns one sentence about it. */
+  public String summary() {
+    return summary;
+  }
+
+  /** Describes the valid values. */
+  public String validValues() {
+    return validValues;
+  }
+
+  /** Returns its value when none is given. */
+  public Optional<String> defaultValue() {
+    return Optional.ofNullable(defaultValue);
+  }
+}

@@ -1,0 +1,17 @@
+package io.weft.spi;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+
+/**
+ * A driver that can also open a plain TCP endpoint, where there is no peer to negotiate with. The
+ * bootstrap channel and relayed links reach the rendezvous through one.
+ */
+public interface Dialer extends Component {
+  /**
+   * Opens a link to {@code address}.
+   *
+   * @param address unresolved, because only a proxy may know the name
+   */
+  Link dial(Host host, InetSocketAddress address, Deadline deadline) throws IOException;
+}

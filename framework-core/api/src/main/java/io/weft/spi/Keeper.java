@@ -1,0 +1,20 @@
+package io.weft.spi;
+
+import java.io.Closeable;
+import java.io.IOException;
+
+/** A place for what a component shares between connections: listeners, logins, warm resources. */
+public interface Keeper {
+  /** Makes a shared resource. */
+  @FunctionalInterface
+  interface Factory<T> {
+    /** Returns a new resource. */
+    T create() throws IOException;
+  }
+
+  /**
+   * Returns the resource of that type, made on first use. It is closed when its keeper goes away or
+   * the component is unloaded, possibly before the last link that came from it.
+   */
+  <T extends Closeable> T keep(Class<T> type, Factory<T> factory) throws IOException;
+}

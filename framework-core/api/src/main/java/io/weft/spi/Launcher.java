@@ -1,0 +1,25 @@
+package io.weft.spi;
+
+import io.weft.Engine;
+import io.weft.Grid;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ServiceLoader;
+
+/** Starts Weft on a plain class path, where {@link ServiceLoader} finds it. */
+public interface Launcher {
+  /** A share in a running framework, which stops when its last lease is closed. */
+  interface Lease extends AutoCloseable {
+    /** Returns the framework's engine. */
+    Engine engine();
+
+    @Override
+    void close();
+  }
+
+  /** Starts the framework that watches that plug-in folder, or shares the one that does. */
+  Lease launch(Path plugins) throws IOException;
+
+  /** Starts a grid in this process. */
+  Grid startGrid() throws IOException;
+}

@@ -1,0 +1,17 @@
+package io.weft.spi;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.Optional;
+
+/** The authenticated process at the other end. What it keeps goes with its control channel. */
+public interface Peer extends Keeper {
+  /** Returns its {@code NAME.SITE}. */
+  String name();
+
+  /**
+   * Returns why an address that this peer offered must not be dialled, or nothing if it may be.
+   * Drivers ask before every dial.
+   */
+  Optional<String> whyNotDial(InetAddress address) throws IOException;
+}

@@ -1,0 +1,81 @@
+package io.weft.spi;
+
+import java.io.Closeable;
+import java.io.IOException;
+import javax.net.ssl.SSLEngine;
+
+/**
+ * What the runtime gives one layer of one connection. It is safe for many threads, and stays valid
+ * until the layer's link is closed, also across a reconnection of the control channel.
+ */
+public interface Setup {
+  /** The largest message that {@link #send} takes. */
+  int MAX_MESSAGE_BYTES = 16 * 1024;
+
+  /** Work that goes on while the application makes no call. */
+  @FunctionalInterface
+  interface Task {
+    /** Runs until done or interrupted. */
+    void run() throws IOException, InterruptedException;
+  }
+
+  /** Returns whether this end asked for the connection, whichever end dials. */
+  boolean initiator();
+
+  /** Returns whether the link is for a control channel, which carries little. */
+  boolean control();
+
+  /** Returns the attributes that the assembly gives this layer. Both ends see the same. */
+  Values attributes();
+
+  /** Returns this node. */
+  Host host();
+
+  /** Returns the other node. */
+  Peer peer();
+
+  /**
+   * Sends a message to the same layer, lane and attempt at the other end, without waiting for it to
+   * arrive. The initiator's first message travels with the proposal, so a layer whose initiator
+   * speaks first saves half a round trip.
+   */
+  void send(byte[] message) throws IOException;
+
+  /** Waits for the other end's next message. */
+  byte[] receive(Deadline deadline) throws IOException;
+
+  /** Sends a message and waits for the other end's. */
+  default byte[] exchange(byte[] mine, Deadline deadline) throws IOException {
+    send(mine);
+    return receive(deadline);
+  }
+
+  /**
+   * Returns 32 bytes that only the two ends know, and that differ for each label, layer, lane,
+   * attempt and connection. A driver passes them over its path to prove who is there.
+   */
+  byte[] secret(String label);
+
+  /** Returns a TLS 1.3 engine that shows this node's credential and accepts only the peer's. */
+  SSLEngine newTlsEngine();
+
+  /** Opens the rest of the stack, for a layer that needs it once. */
+  default Link below(Deadline deadline) throws IOException {
+    return below(0, 0, deadline);
+  }
+
+  /**
+   * Opens the rest of the stack once more. The other end must make the call with the same numbers,
+   * and each pair of numbers serves once. The link is closed with this layer, if not before.
+   *
+   * @param lane tells apart links that are open side by side
+   * @param attempt tells apart links that replace each other
+   */
+  Link below(int lane, int attempt, Deadline deadline) throws IOException;
+
+  /** Has a resource closed when this layer fails to open, is closed or is unloaded. */
+  <T extends Closeable> T own(T resource);
+
+  /** Runs a task on a virtual thread, which is interrupted when this layer is closed. */
+  void run(String name, Task task);
+}

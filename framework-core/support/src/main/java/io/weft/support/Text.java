@@ -1,0 +1,42 @@
+package io.weft.support;
+
+import java.net.InetSocketAddress;
+
+/** Makes text fit for messages and logs. */
+public final class Text {
+  private static final int MAX_FOREIGN_CHARS = 1000;
+
+  private Text() {}
+
+  /** Shortens text from another party to one line that cannot steer a terminal. */
+  public static String printable(String text) {
+    StringBuilder out = new StringBuilder();
+    text.codePoints()
+        .limit(MAX_FOREIGN_CHARS)
+        .forEach(c -> out.appendCodePoint(steers(c) ? '?' : c));
+    return out.toString();
+  }
+
+  private static boolean steers(int c) {
+    return switch (Character.getType(c)) {
+      case Character.CONTROL,
+          Character.FORMAT,
+          Character.LINE_SEPARATOR,
+          Character.PARAGRAPH_SEPARATOR ->
+          true;
+      default -> false;
+    };
+  }
+
+  /** Returns a failure's message, or its kind if it has none. */
+  public static String reason(Throwable failure) {
+    String message = failure.getMessage();
+    return message == null || message.isBlank() ? failure.getClass().getSimpleName() : message;
+  }
+
+  /** Writes an address as {@code HOST:PORT}, with brackets round an IPv6 host and no look-up. */
+  public static String hostPort(InetSocketAddress address) {
+    String host = address.getHostString();
+    return (host.indexOf(':') >= 0 ? "[" + host + "]" : host) + ":" + address.getPort();
+  }
+}

@@ -1,0 +1,145 @@
+package io.weft.support.link;
+
+import io.weft.spi.Direction;
+import io.weft.spi.Link;
+import io.weft.spi.Watch;
+import io.weft.support.Resources;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.net.SocketException;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import jdk.net.ExtendedSocketOptions;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A link on a connected TCP socket.
+ *
+ * <p>The kernel ends a dead process's sockets just as it ends a finished stream. So the socket is
+ * set to reset on close until {@link #closeWrite}, and then only a clean end looks like one.
+ */
+public final class SocketLink implements Link {
+  /** The JDK copies all of a heap buffer for each call, however little the socket then takes. */
+  private static final int MAX_BYTES_PER_CALL = 256 * 1024;
+
+  /** Any receive buffer holds this much, so it has left our kernel without the peer's help. */
+  private static final int SURELY_DELIVERED_BYTES = 32 * 1024;
+
+  /** A peer that sends this much to a closed connection needs to be told. */
+  private static final int MAX_DISCARDED_BYTES = 8 << 20;
+
+  // A silent peer is given up after 15 + 6 x 5 = 45 s. A paused one's kernel still answers.
+  private static final int KEEPALIVE_IDLE_SECONDS = 15;
+  private static final int KEEPALIVE_INTERVAL_SECONDS = 5;
+  private static final int KEEPALIVE_PROBES = 6;
+
+  private final SocketChannel socket;
+  private long discardedBytes;
+
+  // Guarded by this.
+  private long sentBytes;
+  private @Nullable String writeFailure;
+
+  /** Takes over a connected socket, and closes it on failure. */
+  public SocketLink(SocketChannel socket) throws IOException {
+    this.socket = socket;
+    try {
+      socket.configureBlocking(false);
+      socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
+      socket.setOption(StandardSocketOptions.SO_LINGER, 0);
+      socket.setOption(StandardSocketOptions.SO_KEEPALIVE, true);
+      if (socket.supportedOptions().contains(ExtendedSocketOptions.TCP_KEEPIDLE)) {
+        socket.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, KEEPALIVE_IDLE_SECONDS);
+        socket.setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, KEEPALIVE_INTERVAL_SECONDS);
+        socket.setOption(ExtendedSocketOptions.TCP_KEEPCOUNT, KEEPALIVE_PROBES);
+      }
+    } catch (IOException e) {
+      socket.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public int read(ByteBuffer dst) throws IOException {
+    int limit = narrow(dst);
+    try {
+      int count = socket.read(dst);
+      if (count < 0) {
+        checkEndIsClean();
+      }
+      return count;
+    } finally {
+      dst.limit(limit);
+    }
+  }
+
+  /**
+   * The kernel reports a reset once. If a write got that report, a read sees a plain end. A broken
+   * pipe is different: it says that the reset followed a clean end.
+   */
+  private synchronized void checkEndIsClean() throws SocketException {
+    if (writeFailure != null && !writeFailure.contains("Broken pipe")) {
+      throw new SocketException(writeFailure);
+    }
+  }
+
+  @Override
+  public synchronized int write(ByteBuffer src) throws IOException {
+    int limit = narrow(src);
+    try {
+      int count = socket.write(src);
+      sentBytes += count;
+      return count;
+    } catch (IOException e) {
+      writeFailure = writeFailure != null ? writeFailure : Text.reason(e);
+      throw e;
+    } finally {
+      src.limit(limit);
+    }
+  }
+
+  /** Shortens a long heap buffer for one call, and returns the limit to put back. */
+  private static int narrow(ByteBuffer buffer) {
+    int limit = buffer.limit();
+    if (!buffer.isDirect() && buffer.remaining() > MAX_BYTES_PER_CALL) {
+      buffer.limit(buffer.position() + MAX_BYTES_PER_CALL);
+    }
+    return limit;
+  }
+
+  @Override
+  public boolean flush() {
+    return true;
+  }
+
+  @Override
+  public void closeWrite() throws IOException {
+    socket.shutdownOutput();
+    socket.setOption(StandardSocketOptions.SO_LINGER, -1);
+  }
+
+  @Override
+  public boolean ready(Direction direction, Watch watch) throws IOException {
+    watch.channel(
+        socket, direction == Direction.READ ? SelectionKey.OP_READ : SelectionKey.OP_WRITE);
+    return false;
+  }
+
+  /** Bytes that reach a closed socket make the kernel drop whatever it has yet to send. */
+  @Override
+  public synchronized boolean linger() throws IOException {
+    ByteBuffer scratch = ByteBuffer.allocate(8192);
+    int count;
+    while ((count = socket.read(scratch.clear())) > 0 && discardedBytes < MAX_DISCARDED_BYTES) {
+      discardedBytes += count;
+    }
+    return count != 0 || sentBytes <= SURELY_DELIVERED_BYTES;
+  }
+
+  @Override
+  public void close() {
+    Resources.closeQuietly(socket);
+  }
+}

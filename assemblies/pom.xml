@@ -16,4 +16,17 @@
       <version>${project.version}</version>
     </dependency>
   </dependencies>
+
+  <build>
+    <resources>
+      <resource>
+        <directory>.</directory>
+        <targetPath>io/weft/site</targetPath>
+        <includes>
+          <include>built-in.xml</include>
+          <include>site.xsd</include>
+        </includes>
+      </resource>
+    </resources>
+  </build>
 </project>

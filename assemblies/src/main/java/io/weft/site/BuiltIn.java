@@ -1,0 +1,52 @@
+package io.weft.site;
+
+import io.weft.spi.Assembly;
+import io.weft.support.Glob;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.StringJoiner;
+
+/** The contents of {@code built-in.xml}. A test checks it, so loading it starts no component. */
+record BuiltIn(Assembly bootstrap, List<Rule> rules) {
+  private static final String FILE = "built-in.xml";
+
+  static final BuiltIn INSTANCE = load();
+
+  private static BuiltIn load() {
+    Element root;
+    try (InputStream in = Objects.requireNonNull(BuiltIn.class.getResourceAsStream(FILE), FILE)) {
+      root = XmlParser.parse(in.readAllBytes(), new Mistakes(FILE));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    StringJoiner bootstrap = new StringJoiner("/");
+    List<Rule> rules = new ArrayList<>();
+    for (Element child : root.children()) {
+      if (child.name().equals("rule")) {
+        rules.add(rule(child));
+      } else {
+        for (Element layer : child.children()) {
+          bootstrap.add(layer.name());
+        }
+      }
+    }
+    return new BuiltIn(Assembly.parse(bootstrap.toString()), List.copyOf(rules));
+  }
+
+  private static Rule rule(Element element) {
+    List<Assembly> stacks = new ArrayList<>();
+    for (String stack : element.text("use", "").split(" ", -1)) {
+      stacks.add(Assembly.parse(stack));
+    }
+    boolean control = element.text("channel", "data").equals("control");
+    return new Rule(
+        Peers.parse(element.text("peer", "*")),
+        control ? null : new Glob(element.text("service", "*")),
+        List.copyOf(stacks),
+        Rule.NO_AUTO);
+  }
+}

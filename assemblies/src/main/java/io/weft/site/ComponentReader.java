@@ -1,0 +1,106 @@
+package io.weft.site;
+
+import io.weft.spi.Assembly;
+import io.weft.spi.Attribute;
+import io.weft.spi.Descriptor;
+import io.weft.support.Text;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+
+/** Reads the elements that are named after components: settings, and the layers of a stack. */
+final class ComponentReader {
+  private final Catalog catalog;
+  private final Variables variables;
+  private final Mistakes mistakes;
+
+  ComponentReader(Catalog catalog, Variables variables, Mistakes mistakes) {
+    this.catalog = catalog;
+    this.variables = variables;
+    this.mistakes = mistakes;
+  }
+
+  /** Reads one element under {@code <settings>}. */
+  Map<String, String> settings(Element element) {
+    return find(element).map(found -> values(element, found, Parameter.SETTING)).orElse(Map.of());
+  }
+
+  /** Reads an {@code <assembly>} or the {@code <bootstrap>}, or notes why it cannot. */
+  Optional<Assembly> stack(Element parent) {
+    int before = mistakes.count();
+    List<Descriptor> components = new ArrayList<>();
+    List<Assembly.Layer> layers = new ArrayList<>();
+    for (Element child : parent.children()) {
+      Descriptor component = find(child).orElse(null);
+      if (component != null) {
+        components.add(component);
+        try {
+          layers.add(
+              new Assembly.Layer(child.name(), values(child, component, Parameter.ATTRIBUTE)));
+        } catch (IllegalArgumentException e) {
+          mistakes.add(child.line(), Text.reason(e));
+        }
+      }
+    }
+    int count = parent.children().size();
+    if (count == 0 || count > Assembly.MAX_LAYERS) {
+      mistakes.add(
+          parent.line(),
+          "%s has %d layers; expected 1 to %d, top first, each an element named after one of: %s"
+              .formatted(parent.tag(), count, Assembly.MAX_LAYERS, Wording.list(catalog.names())));
+    } else if (components.size() == count && !hasNestedLayers(parent)) {
+      Optional<String> problem =
+          parent.name().equals("bootstrap")
+              ? Stacks.bootstrapProblem(components, catalog)
+              : Optional.empty();
+      problem
+          .or(() -> Stacks.orderProblem(components, catalog))
+          .ifPresent(what -> mistakes.add(parent.line(), what));
+    }
+    return mistakes.count() == before ? Optional.of(new Assembly(layers)) : Optional.empty();
+  }
+
+  private static boolean hasNestedLayers(Element parent) {
+    return parent.children().stream().anyMatch(child -> !child.children().isEmpty());
+  }
+
+  private Optional<Descriptor> find(Element element) {
+    element.expectNoChildren(mistakes);
+    Optional<Descriptor> component = catalog.find(element.name());
+    if (component.isEmpty()) {
+      mistakes.add(element.line(), Stacks.unknownComponent(element.name(), catalog));
+    }
+    return component;
+  }
+
+  private Map<String, String> values(Element element, Descriptor component, Parameter kind) {
+    Map<String, String> values = new HashMap<>();
+    for (Map.Entry<String, Element.Value> given : element.attributes().entrySet()) {
+      String name = given.getKey();
+      int line = given.getValue().line();
+      Attribute declared = kind.find(component, name).orElse(null);
+      String written = variables.expand(given.getValue()).orElse(null);
+      if (declared == null) {
+        mistakes.add(line, kind.unknown(component, name));
+      } else if (written != null) {
+        String value = tidy(written, declared, kind);
+        kind.problem(component, name, value)
+            .ifPresentOrElse(what -> mistakes.add(line, what), () -> values.put(name, value));
+      }
+    }
+    return Map.copyOf(values);
+  }
+
+  /** Forgives letter case where it is not taken, and drops spaces, which the short form lacks. */
+  private static String tidy(String written, Attribute declared, Parameter kind) {
+    String value = declared.accepts(written) ? written : written.toLowerCase(Locale.ROOT);
+    if (!declared.accepts(value)) {
+      return written;
+    }
+    String compact = value.replace(" ", "");
+    return kind == Parameter.ATTRIBUTE && declared.accepts(compact) ? compact : value;
+  }
+}

@@ -1,0 +1,43 @@
+package io.weft.site;
+
+import java.util.List;
+import java.util.Map;
+
+/** An XML element. Its name and those of its attributes are in lower case, with no prefix. */
+record Element(String name, int line, Map<String, Value> attributes, List<Element> children) {
+  /** An attribute's value, without the spaces around it. */
+  record Value(String text, int line) {}
+
+  String text(String attribute, String otherwise) {
+    Value value = attributes.get(attribute);
+    return value == null ? otherwise : value.text();
+  }
+
+  String tag() {
+    return "<" + name + ">";
+  }
+
+  /** Reports each attribute that is not one of {@code valid}. */
+  void expectAttributes(Mistakes mistakes, String... valid) {
+    List<String> names = List.of(valid);
+    attributes.forEach(
+        (given, value) -> {
+          if (!names.contains(given)) {
+            mistakes.add(
+                value.line(),
+                "unknown attribute %s of %s%s"
+                    .formatted(Wording.quote(given), tag(), Wording.choices(given, names)));
+          }
+        });
+  }
+
+  /** Reports the elements inside one that should have none. */
+  void expectNoChildren(Mistakes mistakes) {
+    for (Element child : children) {
+      mistakes.add(
+          child.line(),
+          "%s cannot stand inside %s, which holds no elements; close that first, as in <%s .../>"
+              .formatted(child.tag(), tag(), name));
+    }
+  }
+}

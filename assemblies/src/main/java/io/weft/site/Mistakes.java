@@ -1,0 +1,58 @@
+package io.weft.site;
+
+import io.weft.ConfigException;
+import io.weft.support.Text;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.StringJoiner;
+
+/** Gathers what is wrong with one file, so that it can all be mended in one go. */
+final class Mistakes {
+  static final int MAX_REPORTED = 200;
+
+  private record Mistake(int line, String what) {}
+
+  private final String file;
+  private final List<Mistake> found = new ArrayList<>();
+  private int count;
+
+  Mistakes(String file) {
+    this.file = file;
+  }
+
+  void add(int line, String what) {
+    if (++count <= MAX_REPORTED) {
+      found.add(new Mistake(line, what));
+    }
+  }
+
+  int count() {
+    return count;
+  }
+
+  /** Adds a mistake that ends the reading, and returns the exception to throw. */
+  ConfigException fatal(int line, String what) {
+    add(line, what);
+    return report();
+  }
+
+  void throwIfAny() throws ConfigException {
+    if (count > 0) {
+      throw report();
+    }
+  }
+
+  private ConfigException report() {
+    found.sort(Comparator.comparingInt(Mistake::line));
+    String name = Text.printable(file);
+    StringJoiner lines = new StringJoiner("\n");
+    for (Mistake mistake : found) {
+      lines.add(name + ":" + mistake.line() + ": " + Text.printable(mistake.what()));
+    }
+    if (count > found.size()) {
+      lines.add(name + ": and " + (count - found.size()) + " more mistakes");
+    }
+    return new ConfigException(lines.toString());
+  }
+}

@@ -1,0 +1,83 @@
+package io.weft.site;
+
+import io.weft.NodeName;
+import io.weft.support.Glob;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The nodes that a {@code peer} attribute lists. */
+record Peers(List<Entry> entries) {
+  private static final Pattern PART = Pattern.compile("[a-z0-9_*?-]{1,63}");
+
+  /** One pattern. With no site it means a name in the site of the node that asks. */
+  record Entry(Glob name, @Nullable Glob site) {
+    boolean matches(NodeName peer, String ownSite) {
+      return (site == null ? peer.site().equals(ownSite) : site.matches(peer.site()))
+          && name.matches(peer.name());
+    }
+
+    @Override
+    public String toString() {
+      return site == null ? name.toString() : name + "." + site;
+    }
+  }
+
+  /**
+   * Reads patterns that spaces or commas separate.
+   *
+   * @throws IllegalArgumentException if one of them could match no node
+   */
+  static Peers parse(String text) {
+    List<Entry> entries = new ArrayList<>();
+    for (String word : text.toLowerCase(Locale.ROOT).split("[\\s,]+", -1)) {
+      if (!word.isEmpty()) {
+        entries.add(parseEntry(word));
+      }
+    }
+    if (entries.isEmpty()) {
+      throw bad(text);
+    }
+    return new Peers(List.copyOf(entries));
+  }
+
+  private static Entry parseEntry(String word) {
+    if (word.equals("*")) {
+      return new Entry(Glob.ANY, Glob.ANY);
+    }
+    String[] parts = word.split("\\.", -1);
+    if (parts.length > 3 || (parts.length == 3 && !parts[2].equals("weft"))) {
+      throw bad(word);
+    }
+    for (String part : parts) {
+      if (!PART.matcher(part).matches()) {
+        throw bad(word);
+      }
+    }
+    return new Entry(new Glob(parts[0]), parts.length == 1 ? null : new Glob(parts[1]));
+  }
+
+  private static IllegalArgumentException bad(String word) {
+    return new IllegalArgumentException(
+        "bad peer "
+            + Wording.quote(word)
+            + "; expected NAME.SITE or NAME, made of letters, digits, - _ * and ?, as in *.lyon");
+  }
+
+  boolean include(NodeName peer, String ownSite) {
+    for (Entry entry : entries) {
+      if (entry.matches(peer, ownSite)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  @Override
+  public String toString() {
+    return entries.stream().map(Entry::toString).collect(Collectors.joining(" "));
+  }
+}

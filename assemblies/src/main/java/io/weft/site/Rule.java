@@ -1,0 +1,76 @@
+package io.weft.site;
+
+import io.weft.spi.Assembly;
+import io.weft.support.Glob;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The stacks for some requests.
+ *
+ * @param service null in a rule for the control channel
+ * @param stacks those that it names, in order
+ * @param autoIndex how many of them come before {@code auto}, or {@link #NO_AUTO}
+ */
+record Rule(Peers peers, @Nullable Glob service, List<Assembly> stacks, int autoIndex) {
+  static final String AUTO = "auto";
+  static final int NO_AUTO = -1;
+
+  boolean matches(Request request, String ownSite) {
+    String wanted = request.service();
+    boolean sameChannel =
+        service == null ? wanted == null : wanted != null && service.matches(wanted);
+    return sameChannel && peers.include(request.peer(), ownSite);
+  }
+
+  boolean hasAuto() {
+    return autoIndex != NO_AUTO;
+  }
+
+  /** Returns whether it names a stack of the same components, whatever their attributes. */
+  boolean names(Assembly assembly) {
+    for (Assembly stack : stacks) {
+      if (sameComponents(stack.layers(), assembly.layers())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean sameComponents(List<Assembly.Layer> these, List<Assembly.Layer> those) {
+    if (these.size() != those.size()) {
+      return false;
+    }
+    for (int i = 0; i < these.size(); i++) {
+      if (!these.get(i).component().equals(those.get(i).component())) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Returns its stacks with {@code auto} put in its place, and no repeats. */
+  List<Assembly> expand(List<Assembly> auto) {
+    List<Assembly> all = new ArrayList<>(stacks);
+    if (hasAuto()) {
+      all.addAll(autoIndex, auto);
+    }
+    return List.copyOf(new LinkedHashSet<>(all));
+  }
+
+  /** Describes the requests that it matches. */
+  String condition() {
+    return (service == null ? "control" : "service " + service) + " with " + peers;
+  }
+
+  @Override
+  public String toString() {
+    List<String> words = new ArrayList<>(stacks.stream().map(Assembly::toString).toList());
+    if (hasAuto()) {
+      words.add(autoIndex, AUTO);
+    }
+    return "rule for " + condition() + ": " + String.join(" ", words);
+  }
+}

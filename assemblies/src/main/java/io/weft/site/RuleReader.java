@@ -1,0 +1,162 @@
+package io.weft.site;
+
+import io.weft.spi.Assembly;
+import io.weft.support.Glob;
+import io.weft.support.Text;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+
+/** Reads {@code <rule>} and {@code <allow>}. A result is missing only after a noted mistake. */
+final class RuleReader {
+  private static final List<String> CHANNELS = List.of("control", "data");
+
+  /** A list taken for one name would match nothing, and an allow would then leave all open. */
+  private static final Pattern SERVICE = Pattern.compile("[^\\s,|\\p{Cc}]{1,128}");
+
+  /** Spaces inside a short form: around its punctuation, and around a comma before NAME=VALUE. */
+  private static final Pattern INNER_SPACES = Pattern.compile(" ?([/:=]|,(?= ?[\\w-]+ ?=)) ?");
+
+  private static final Pattern SEPARATOR = Pattern.compile(" |,(?![\\w-]+=)");
+
+  private final Catalog catalog;
+  private final Variables variables;
+  private final Mistakes mistakes;
+
+  /** The file's assemblies. One with a mistake is empty, so that its uses add no more. */
+  private final Map<String, Optional<Assembly>> named;
+
+  RuleReader(
+      Catalog catalog,
+      Variables variables,
+      Mistakes mistakes,
+      Map<String, Optional<Assembly>> named) {
+    this.catalog = catalog;
+    this.variables = variables;
+    this.mistakes = mistakes;
+    this.named = named;
+  }
+
+  Optional<Allow> allow(Element element) {
+    element.expectAttributes(mistakes, "service", "peer");
+    element.expectNoChildren(mistakes);
+    require(element, "service", "the service to restrict, or * for all");
+    require(element, "peer", "the nodes that may connect, as in *.lyon");
+    Optional<Glob> service = value(element, "service", "*", RuleReader::service);
+    Optional<Peers> peers = value(element, "peer", "*", Peers::parse);
+    return service.flatMap(glob -> peers.map(listed -> new Allow(glob, listed)));
+  }
+
+  Optional<Rule> rule(Element element) {
+    int before = mistakes.count();
+    element.expectAttributes(mistakes, "channel", "peer", "service", "use");
+    element.expectNoChildren(mistakes);
+    require(element, "use", "assembly names, stacks in the short form or auto");
+    boolean control = value(element, "channel", "data", RuleReader::isControl).orElse(false);
+    Optional<Peers> peers = value(element, "peer", "*", Peers::parse);
+    Optional<Glob> service = value(element, "service", "*", RuleReader::service);
+    if (control && element.attributes().containsKey("service")) {
+      mistakes.add(
+          lineOf(element, "service"),
+          "a control channel serves all services, so its rule takes none; remove service or channel");
+    }
+    List<Assembly> stacks = new ArrayList<>();
+    int autoIndex = Rule.NO_AUTO;
+    for (String word : value(element, "use", Rule.AUTO, RuleReader::words).orElse(List.of())) {
+      if (!word.equalsIgnoreCase(Rule.AUTO)) {
+        stack(word, lineOf(element, "use")).ifPresent(stacks::add);
+      } else if (autoIndex == Rule.NO_AUTO) {
+        autoIndex = stacks.size();
+      }
+    }
+    if (mistakes.count() > before) {
+      return Optional.empty();
+    }
+    Glob services = control ? null : service.orElseThrow();
+    return Optional.of(new Rule(peers.orElseThrow(), services, List.copyOf(stacks), autoIndex));
+  }
+
+  private Optional<Assembly> stack(String word, int line) {
+    String name = word.toLowerCase(Locale.ROOT);
+    Optional<Assembly> known = named.get(name);
+    if (known != null) {
+      return known;
+    }
+    if (!word.contains("/") && !word.contains(":") && !catalog.names().contains(name)) {
+      List<String> valid = new ArrayList<>(named.keySet());
+      valid.add(Rule.AUTO);
+      valid.addAll(catalog.names());
+      mistakes.add(
+          line,
+          "unknown assembly or component " + Wording.quote(word) + Wording.choices(word, valid));
+      return Optional.empty();
+    }
+    try {
+      Assembly assembly = Assembly.parse(word);
+      Stacks.problems(assembly, catalog).forEach(what -> mistakes.add(line, what));
+      return Optional.of(assembly);
+    } catch (IllegalArgumentException e) {
+      mistakes.add(line, "bad stack " + Wording.quote(word) + ": " + Text.reason(e));
+      return Optional.empty();
+    }
+  }
+
+  private void require(Element element, String attribute, String meaning) {
+    if (!element.attributes().containsKey(attribute)) {
+      mistakes.add(
+          element.line(), element.tag() + " lacks the attribute " + attribute + ": " + meaning);
+    }
+  }
+
+  private <T> Optional<T> value(
+      Element element, String attribute, String otherwise, Function<String, T> parser) {
+    int line = lineOf(element, attribute);
+    try {
+      return variables
+          .expand(new Element.Value(element.text(attribute, otherwise), line))
+          .map(parser);
+    } catch (IllegalArgumentException e) {
+      mistakes.add(line, Text.reason(e));
+      return Optional.empty();
+    }
+  }
+
+  private static int lineOf(Element element, String attribute) {
+    Element.Value value = element.attributes().get(attribute);
+    return value == null ? element.line() : value.line();
+  }
+
+  private static boolean isControl(String text) {
+    String channel = text.toLowerCase(Locale.ROOT);
+    if (!CHANNELS.contains(channel)) {
+      throw new IllegalArgumentException(
+          "unknown channel " + Wording.quote(text) + Wording.choices(text, CHANNELS));
+    }
+    return channel.equals("control");
+  }
+
+  private static Glob service(String text) {
+    if (!SERVICE.matcher(text).matches()) {
+      throw new IllegalArgumentException(
+          "bad service "
+              + Wording.quote(text)
+              + "; expected one name or pattern of up to 128 characters, not a list"
+              + " (write ? for a space, comma or | in a name)");
+    }
+    return new Glob(text);
+  }
+
+  private static List<String> words(String use) {
+    String tight = INNER_SPACES.matcher(use.replaceAll("\\s+", " ")).replaceAll("$1");
+    List<String> words = SEPARATOR.splitAsStream(tight).filter(word -> !word.isEmpty()).toList();
+    if (words.isEmpty()) {
+      throw new IllegalArgumentException(
+          "use is empty; expected assembly names, stacks in the short form or auto");
+    }
+    return words;
+  }
+}

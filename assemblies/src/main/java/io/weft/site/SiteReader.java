@@ -1,0 +1,138 @@
+package io.weft.site;
+
+import io.weft.ConfigException;
+import io.weft.spi.Assembly;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** Makes a {@link Site} of one file's elements. It reads on after a mistake, to find them all. */
+final class SiteReader {
+  private static final int VERSION = 1;
+  private static final List<String> SECTIONS =
+      List.of("settings", "bootstrap", "assembly", "rule", "allow");
+  private static final Pattern ASSEMBLY_NAME = Pattern.compile("[a-z0-9][a-z0-9._-]{0,62}");
+
+  private final Mistakes mistakes;
+  private final Variables variables;
+  private final ComponentReader components;
+  private final RuleReader ruleReader;
+
+  private final Map<String, Integer> firstLines = new HashMap<>();
+  private final Map<String, Optional<Assembly>> named = new HashMap<>();
+  private final Map<String, Map<String, String>> settings = new HashMap<>();
+  private final List<Rule> rules = new ArrayList<>();
+  private final List<Allow> allows = new ArrayList<>();
+  private Assembly bootstrap = BuiltIn.INSTANCE.bootstrap();
+
+  SiteReader(Catalog catalog, Variables variables, Mistakes mistakes) {
+    this.mistakes = mistakes;
+    this.variables = variables;
+    components = new ComponentReader(catalog, variables, mistakes);
+    ruleReader = new RuleReader(catalog, variables, mistakes, named);
+  }
+
+  Site read(Element root) throws ConfigException {
+    checkRoot(root);
+    // A rule may use an assembly that stands further down.
+    for (Element child : root.children()) {
+      if (child.name().equals("assembly")) {
+        readAssembly(child);
+      }
+    }
+    for (Element child : root.children()) {
+      switch (child.name()) {
+        case "assembly" -> {}
+        case "settings" -> readSettings(child);
+        case "bootstrap" -> readBootstrap(child);
+        case "rule" -> ruleReader.rule(child).ifPresent(rule -> addRule(rule, child));
+        case "allow" -> ruleReader.allow(child).ifPresent(allows::add);
+        default ->
+            mistakes.add(
+                child.line(),
+                "unknown element %s in <site>%s"
+                    .formatted(child.tag(), Wording.choices(child.name(), SECTIONS)));
+      }
+    }
+    mistakes.throwIfAny();
+    return new Site(settings, bootstrap, rules, allows);
+  }
+
+  private void checkRoot(Element root) throws ConfigException {
+    if (!root.name().equals("site")) {
+      throw mistakes.fatal(
+          root.line(), "unknown element " + root.tag() + "; the outermost one must be <site>");
+    }
+    String version = root.text("version", "1");
+    if (!version.matches("0*1(\\.0+)?")) {
+      if (version.matches("0*[1-9][0-9]*(\\.[0-9]+)?")) {
+        // What else looks wrong may be right in that version.
+        throw mistakes.fatal(
+            root.line(),
+            "this site file has version %s, and this Weft reads only version %d; upgrade Weft"
+                .formatted(version, VERSION));
+      }
+      mistakes.add(
+          root.line(), "bad version " + Wording.quote(version) + "; valid values: " + VERSION);
+    }
+    root.expectAttributes(mistakes, "version");
+  }
+
+  private void readAssembly(Element element) {
+    element.expectAttributes(mistakes, "name");
+    Optional<Assembly> stack = components.stack(element);
+    Element.Value written = element.attributes().get("name");
+    if (written == null) {
+      mistakes.add(element.line(), "<assembly> lacks the attribute name, by which rules use it");
+      return;
+    }
+    String name = variables.expand(written).map(text -> text.toLowerCase(Locale.ROOT)).orElse(null);
+    if (name == null) {
+      return;
+    }
+    if (name.equals(Rule.AUTO)) {
+      mistakes.add(written.line(), "auto is the built-in list; give the assembly another name");
+    } else if (!ASSEMBLY_NAME.matcher(name).matches()) {
+      mistakes.add(
+          written.line(),
+          "bad assembly name %s; expected a letter or digit, then up to 62 letters, digits, . - or _"
+              .formatted(Wording.quote(written.text())));
+    } else {
+      expectOnce("the assembly " + name, element, "rename or remove one");
+      named.putIfAbsent(name, stack);
+    }
+  }
+
+  private void readSettings(Element element) {
+    element.expectAttributes(mistakes);
+    for (Element child : element.children()) {
+      expectOnce(child.tag() + " under <settings>", child, "merge the two");
+      settings.put(child.name(), components.settings(child));
+    }
+  }
+
+  private void readBootstrap(Element element) {
+    element.expectAttributes(mistakes);
+    expectOnce(element.tag(), element, "remove one");
+    bootstrap = components.stack(element).orElse(bootstrap);
+  }
+
+  private void addRule(Rule rule, Element element) {
+    expectOnce(
+        "the rule for " + rule.condition(),
+        element,
+        "only the first would apply, so list all stacks in its use");
+    rules.add(rule);
+  }
+
+  private void expectOnce(String what, Element element, String fix) {
+    Integer first = firstLines.putIfAbsent(what, element.line());
+    if (first != null) {
+      mistakes.add(element.line(), what + " is given twice, first on line " + first + "; " + fix);
+    }
+  }
+}

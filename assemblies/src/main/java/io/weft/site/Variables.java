@@ -1,0 +1,57 @@
+package io.weft.site;
+
+import java.util.Map;
+import java.util.Optional;
+
+/** Puts environment variables into attribute values. What it puts in is not looked at again. */
+final class Variables {
+  private final Map<String, String> environment;
+  private final Mistakes mistakes;
+
+  Variables(Map<String, String> environment, Mistakes mistakes) {
+    this.environment = environment;
+    this.mistakes = mistakes;
+  }
+
+  /** Returns the text of a value, or nothing after noting a mistake. */
+  Optional<String> expand(Element.Value value) {
+    int before = mistakes.count();
+    String text = value.text();
+    StringBuilder out = new StringBuilder();
+    int done = 0;
+    for (int start; (start = text.indexOf("${", done)) >= 0; ) {
+      out.append(text, done, start);
+      if (start > done && text.charAt(start - 1) == '$') {
+        out.append('{');
+        done = start + 2;
+        continue;
+      }
+      int end = text.indexOf('}', start);
+      if (end < 0) {
+        mistakes.add(
+            value.line(), "no } closes the ${ in " + Wording.quote(text) + "; $${ is a plain ${");
+        return Optional.empty();
+      }
+      out.append(lookUp(text.substring(start + 2, end).strip(), value.line()));
+      if (out.length() > Site.MAX_BYTES) {
+        mistakes.add(value.line(), "with its variables this value is over the limit of 1 MiB");
+        return Optional.empty();
+      }
+      done = end + 1;
+    }
+    out.append(text, done, text.length());
+    return mistakes.count() == before ? Optional.of(out.toString().strip()) : Optional.empty();
+  }
+
+  private String lookUp(String name, int line) {
+    String found = environment.get(name);
+    if (found == null) {
+      mistakes.add(
+          line,
+          "the environment variable %s is not set%s; set it, or write the value here"
+              .formatted(Wording.quote(name), Wording.suggestion(name, environment.keySet())));
+      return "";
+    }
+    return found;
+  }
+}

@@ -1,0 +1,200 @@
+package io.weft.site;
+
+import io.weft.ConfigException;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.io.StringReader;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import javax.xml.parsers.ParserConfigurationException;
+import javax.xml.parsers.SAXParserFactory;
+import org.jspecify.annotations.Nullable;
+import org.xml.sax.Attributes;
+import org.xml.sax.InputSource;
+import org.xml.sax.Locator;
+import org.xml.sax.SAXException;
+import org.xml.sax.SAXParseException;
+import org.xml.sax.XMLReader;
+import org.xml.sax.ext.DefaultHandler2;
+import org.xml.sax.helpers.LocatorImpl;
+
+/** Makes a tree of {@link Element}s that know their lines. It opens no other file or address. */
+final class XmlParser extends DefaultHandler2 {
+  /** A right file is three deep. The rest lets layers that were nested be told so. */
+  private static final int MAX_DEPTH = 16;
+
+  private final Mistakes mistakes;
+  private final String[] lines;
+
+  /** XML allows nothing before its declaration, so the parser is not shown leading blank lines. */
+  private final int skippedLines;
+
+  private final List<Element> roots = new ArrayList<>();
+  private final Deque<Element> open = new ArrayDeque<>();
+  private final StringBuilder pendingText = new StringBuilder();
+  private Locator locator = new LocatorImpl();
+  private int lastMarkupLine = 1;
+
+  private XmlParser(String text, Mistakes mistakes) {
+    this.mistakes = mistakes;
+    lines = text.split("\n", -1);
+    int blank = 0;
+    while (lines[blank].isBlank()) {
+      blank++;
+    }
+    skippedLines = blank;
+  }
+
+  /** Returns the root. Mistakes that leave the tree whole are only noted. */
+  static Element parse(byte[] bytes, Mistakes mistakes) throws ConfigException {
+    String text = Encodings.decode(bytes);
+    if (text.isBlank()) {
+      throw mistakes.fatal(1, "the file is empty; the least site file is <site/>");
+    }
+    XmlParser parser = new XmlParser(text, mistakes);
+    try {
+      XMLReader reader = SAXParserFactory.newDefaultInstance().newSAXParser().getXMLReader();
+      reader.setContentHandler(parser);
+      reader.setErrorHandler(parser);
+      reader.setEntityResolver(parser);
+      reader.setProperty("http://xml.org/sax/properties/lexical-handler", parser);
+      reader.parse(new InputSource(new StringReader(text.strip())));
+      return parser.roots.getFirst();
+    } catch (SAXParseException e) {
+      int line = Math.max(1, e.getLineNumber()) + parser.skippedLines;
+      throw mistakes.fatal(line, "bad XML: " + Text.reason(e));
+    } catch (SAXException | IOException e) {
+      throw mistakes.fatal(parser.line(), Text.reason(e));
+    } catch (ParserConfigurationException e) {
+      throw new IllegalStateException("the JDK has no XML parser", e);
+    }
+  }
+
+  @Override
+  public void setDocumentLocator(Locator newLocator) {
+    locator = newLocator;
+  }
+
+  /** Called before any declaration inside the DOCTYPE is read, or anything fetched. */
+  @Override
+  public void startDTD(String name, @Nullable String publicId, @Nullable String systemId)
+      throws SAXException {
+    throw new SAXException("a site file takes no DOCTYPE and no entities; remove the DOCTYPE");
+  }
+
+  @Override
+  public InputSource resolveEntity(
+      @Nullable String name, @Nullable String publicId, @Nullable String base, String systemId)
+      throws SAXException {
+    throw new SAXException("a site file takes no external entities");
+  }
+
+  @Override
+  public void startElement(String uri, String localName, String tag, Attributes attributes)
+      throws SAXException {
+    if (open.size() == MAX_DEPTH) {
+      throw new SAXException("elements are nested over " + MAX_DEPTH + " deep; is a / missing?");
+    }
+    int first = firstLineOf(tag);
+    endText();
+    String name = fold(tag.substring(tag.indexOf(':') + 1));
+    Element element = new Element(name, first, values(attributes, first), new ArrayList<>());
+    (open.isEmpty() ? roots : open.getFirst().children()).add(element);
+    open.push(element);
+  }
+
+  /** The parser tells only where a tag ends, and reports no spaces outside the root. */
+  private int firstLineOf(String tag) {
+    int first = Math.min(line(), lastMarkupLine + lineFeeds(pendingText.length()));
+    while (open.isEmpty() && first < line() && !lines[first - 1].contains("<" + tag)) {
+      first++;
+    }
+    return first;
+  }
+
+  private Map<String, Element.Value> values(Attributes attributes, int firstLine) {
+    Map<String, Element.Value> values = new LinkedHashMap<>();
+    int line = firstLine;
+    for (int i = 0; i < attributes.getLength(); i++) {
+      String written = attributes.getQName(i);
+      while (line < line() && !lines[line - 1].replace(" ", "").contains(written + "=")) {
+        line++;
+      }
+      String name = fold(written);
+      if (name.equals("xmlns") || isForOtherTools(name)) {
+        continue;
+      }
+      String text = attributes.getValue(i).strip();
+      if (text.indexOf(Encodings.UNREADABLE) >= 0) {
+        mistakes.add(line, "the value of " + name + " is not UTF-8; save the file as UTF-8");
+      }
+      if (values.putIfAbsent(name, new Element.Value(text, line)) != null) {
+        mistakes.add(line, "the attribute " + name + " is given twice; remove one");
+      }
+    }
+    return values;
+  }
+
+  private static boolean isForOtherTools(String attribute) {
+    return attribute.startsWith("xmlns:")
+        || attribute.startsWith("xml:")
+        || attribute.startsWith("xsi:")
+        || attribute.endsWith("schemalocation");
+  }
+
+  @Override
+  public void endElement(String uri, String localName, String tag) {
+    endText();
+    open.pop();
+  }
+
+  @Override
+  public void characters(char[] characters, int start, int length) {
+    pendingText.append(characters, start, length);
+  }
+
+  @Override
+  public void comment(char[] characters, int start, int length) {
+    endText();
+  }
+
+  @Override
+  public void processingInstruction(String target, String data) {
+    endText();
+  }
+
+  /** Called at the end of each piece of markup, for the text that came before it. */
+  private void endText() {
+    String text = pendingText.toString();
+    if (!text.isBlank()) {
+      mistakes.add(
+          lastMarkupLine + lineFeeds(text.length() - text.stripLeading().length()),
+          "stray text %s in %s; values go in attributes, layers are elements, and remarks go in <!-- -->"
+              .formatted(
+                  Wording.quote(text.strip().replaceAll("\\s+", " ")), open.getFirst().tag()));
+    }
+    pendingText.setLength(0);
+    lastMarkupLine = line();
+  }
+
+  private int lineFeeds(int pendingChars) {
+    int count = 0;
+    for (int i = 0; i < pendingChars; i++) {
+      count += pendingText.charAt(i) == '\n' ? 1 : 0;
+    }
+    return count;
+  }
+
+  private int line() {
+    return Math.clamp(locator.getLineNumber() + skippedLines, 1, lines.length);
+  }
+
+  private static String fold(String name) {
+    return name.toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,178 @@
+package io.weft.bootstrap;
+
+import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.bootstrap.BootstrapMessage.JoinRelay;
+import io.weft.bootstrap.BootstrapMessage.ListNodes;
+import io.weft.bootstrap.BootstrapMessage.NodeList;
+import io.weft.bootstrap.BootstrapMessage.Ping;
+import io.weft.bootstrap.BootstrapMessage.Pong;
+import io.weft.bootstrap.BootstrapMessage.Refused;
+import io.weft.bootstrap.BootstrapMessage.Register;
+import io.weft.bootstrap.BootstrapMessage.Registered;
+import io.weft.bootstrap.BootstrapMessage.RelayJoined;
+import io.weft.bootstrap.BootstrapMessage.Route;
+import io.weft.bootstrap.BootstrapMessage.Routed;
+import io.weft.bootstrap.BootstrapMessage.Undeliverable;
+import io.weft.bootstrap.BootstrapMessage.Unknown;
+import io.weft.support.Text;
+import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.Fields;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.net.UnknownHostException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The bytes of bootstrap messages. Text that is meant for people is made printable as it is read. */
+final class BootstrapCodec {
+  // Types.
+  private static final int REGISTER = 1;
+  private static final int REGISTERED = 2;
+  private static final int REFUSED = 3;
+  private static final int ROUTE = 4;
+  private static final int ROUTED = 5;
+  private static final int UNDELIVERABLE = 6;
+  private static final int LIST_NODES = 7;
+  private static final int NODE_LIST = 8;
+  private static final int PING = 9;
+  private static final int PONG = 10;
+  private static final int JOIN_RELAY = 11;
+  private static final int RELAY_JOINED = 12;
+
+  // Tags, each with one meaning in every type.
+  private static final int VERSION = 1;
+  private static final int NAME = 2;
+  private static final int INCARNATION = 3;
+  private static final int ADDRESS = 4;
+  private static final int PORT = 5;
+  private static final int TIME = 6;
+  private static final int REASON = 7;
+  private static final int PAYLOAD = 8;
+  private static final int ABSENT = 9;
+  private static final int REQUEST = 10;
+  private static final int PATTERN = 11;
+  private static final int ENTRY = 12;
+  private static final int LAST = 13;
+  private static final int ENDPOINT = 14;
+  private static final int TOKEN = 15;
+
+  private BootstrapCodec() {}
+
+  static byte[] encode(BootstrapMessage message) {
+    FieldWriter out =
+        switch (message) {
+          case Register m ->
+              opening(REGISTER)
+                  .text(NAME, m.name().toString())
+                  .number(INCARNATION, m.incarnation());
+          case Registered m ->
+              new FieldWriter(REGISTERED)
+                  .bytes(ADDRESS, m.observed().getAddress().getAddress())
+                  .number(PORT, m.observed().getPort())
+                  .number(TIME, m.serverTime().toEpochMilli());
+          case Refused m -> new FieldWriter(REFUSED).text(REASON, m.reason());
+          case Route m ->
+              new FieldWriter(ROUTE).text(NAME, m.to().toString()).bytes(PAYLOAD, m.payload());
+          case Routed m ->
+              new FieldWriter(ROUTED)
+                  .text(NAME, m.from().toString())
+                  .bytes(ADDRESS, m.fromAddress().getAddress())
+                  .bytes(PAYLOAD, m.payload());
+          case Undeliverable m ->
+              new FieldWriter(UNDELIVERABLE)
+                  .text(NAME, m.to().toString())
+                  .flag(ABSENT, m.absent())
+                  .text(REASON, m.reason());
+          case ListNodes m ->
+              new FieldWriter(LIST_NODES).number(REQUEST, m.request()).text(PATTERN, m.pattern());
+          case NodeList m -> nodeList(m);
+          case Ping _ -> new FieldWriter(PING);
+          case Pong _ -> new FieldWriter(PONG);
+          case JoinRelay m -> opening(JOIN_RELAY).bytes(TOKEN, m.token());
+          case RelayJoined _ -> new FieldWriter(RELAY_JOINED);
+          case Unknown m -> new FieldWriter(m.type());
+        };
+    return out.toBytes();
+  }
+
+  private static FieldWriter opening(int type) {
+    return new FieldWriter(type).number(VERSION, BootstrapMessage.VERSION);
+  }
+
+  private static FieldWriter nodeList(NodeList list) {
+    FieldWriter out =
+        new FieldWriter(NODE_LIST).number(REQUEST, list.request()).flag(LAST, list.last());
+    for (Entry entry : list.entries()) {
+      out.bytes(
+          ENTRY,
+          new FieldWriter(0)
+              .text(NAME, entry.name().toString())
+              .number(INCARNATION, entry.incarnation())
+              .text(ENDPOINT, entry.address())
+              .number(TIME, entry.since().toEpochMilli())
+              .toBytes());
+    }
+    return out;
+  }
+
+  static BootstrapMessage decode(byte[] message) throws ProtocolException {
+    Fields in = Fields.parse(message);
+    if (in.type() == REGISTER || in.type() == JOIN_RELAY) {
+      checkVersion(in.number(VERSION));
+    }
+    try {
+      return switch (in.type()) {
+        case REGISTER -> new Register(in.nodeName(NAME), in.number(INCARNATION));
+        case REGISTERED ->
+            new Registered(
+                new InetSocketAddress(address(in), Math.toIntExact(in.number(PORT))), time(in));
+        case REFUSED -> new Refused(Text.printable(in.text(REASON)));
+        case ROUTE -> new Route(in.nodeName(NAME), in.bytes(PAYLOAD));
+        case ROUTED -> new Routed(in.nodeName(NAME), address(in), in.bytes(PAYLOAD));
+        case UNDELIVERABLE ->
+            new Undeliverable(in.nodeName(NAME), in.has(ABSENT), Text.printable(in.text(REASON)));
+        case LIST_NODES -> new ListNodes(in.number(REQUEST), in.text(PATTERN));
+        case NODE_LIST -> new NodeList(in.number(REQUEST), entries(in), in.has(LAST));
+        case PING -> new Ping();
+        case PONG -> new Pong();
+        case JOIN_RELAY -> new JoinRelay(in.bytes(TOKEN));
+        case RELAY_JOINED -> new RelayJoined();
+        default -> new Unknown(in.type());
+      };
+    } catch (IllegalArgumentException | ArithmeticException | UnknownHostException e) {
+      throw new ProtocolException("bad message of type " + in.type() + ": " + Text.reason(e));
+    }
+  }
+
+  private static void checkVersion(long version) throws ProtocolException {
+    if (version != BootstrapMessage.VERSION) {
+      throw new ProtocolException(
+          "the node speaks version %d of the bootstrap protocol and the rendezvous %d; upgrade the older"
+              .formatted(version, BootstrapMessage.VERSION));
+    }
+  }
+
+  private static List<Entry> entries(Fields list) throws ProtocolException {
+    List<Entry> entries = new ArrayList<>();
+    for (byte[] entry : list.all(ENTRY)) {
+      Fields in = Fields.parse(entry);
+      entries.add(
+          new Entry(
+              in.nodeName(NAME),
+              in.number(INCARNATION),
+              Text.printable(in.text(ENDPOINT)),
+              time(in)));
+    }
+    return entries;
+  }
+
+  private static InetAddress address(Fields in) throws ProtocolException, UnknownHostException {
+    return InetAddress.getByAddress(in.bytes(ADDRESS));
+  }
+
+  private static Instant time(Fields in) throws ProtocolException {
+    return Instant.ofEpochMilli(in.number(TIME));
+  }
+}

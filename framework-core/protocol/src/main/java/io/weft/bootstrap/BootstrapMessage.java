@@ -1,0 +1,113 @@
+package io.weft.bootstrap;
+
+import io.weft.NodeName;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.time.Instant;
+import java.util.List;
+
+/**
+ * One frame on a TLS link to the rendezvous. A client's first is {@link Register} or {@link
+ * JoinRelay}. Arrays are not copied, and {@code equals} does not look into them.
+ */
+@SuppressWarnings("ArrayRecordComponent") // Opaque bytes that are only passed on.
+public sealed interface BootstrapMessage {
+  /** The version of this protocol, which a client's first message carries. */
+  int VERSION = 1;
+
+  /** The largest payload of a {@link Route}. */
+  int MAX_PAYLOAD_BYTES = 32 * 1024;
+
+  /** The longest pattern of a {@link ListNodes}. */
+  int MAX_PATTERN_CHARS = 255;
+
+  /** The size of the token of a {@link JoinRelay}. */
+  int TOKEN_BYTES = 32;
+
+  /** Returns the bytes of the message, without a frame. */
+  default byte[] encode() {
+    return BootstrapCodec.encode(this);
+  }
+
+  /**
+   * Reads a message. One of a type that a later version added is {@link Unknown}.
+   *
+   * @throws ProtocolException if it is malformed, or opens another version of the protocol
+   */
+  static BootstrapMessage decode(byte[] message) throws ProtocolException {
+    return BootstrapCodec.decode(message);
+  }
+
+  /** A node asks for a name. The answer is {@link Registered} or {@link Refused}. */
+  record Register(NodeName name, long incarnation) implements BootstrapMessage {}
+
+  /** The name is the node's. {@code observed} is where the rendezvous sees it. */
+  record Registered(InetSocketAddress observed, Instant serverTime) implements BootstrapMessage {}
+
+  /** The rendezvous turns a client away, or drops a node, and then closes the link. */
+  record Refused(String reason) implements BootstrapMessage {}
+
+  /** A node has bytes passed to another. */
+  record Route(NodeName to, byte[] payload) implements BootstrapMessage {
+    /** Checks the size. */
+    public Route {
+      checkLimit("a routed message", payload.length, MAX_PAYLOAD_BYTES);
+    }
+  }
+
+  /** Bytes from another node, in the order in which it sent them. */
+  record Routed(NodeName from, InetAddress fromAddress, byte[] payload)
+      implements BootstrapMessage {}
+
+  /** A {@link Route} was dropped: its node is {@code absent}, or else too far behind. */
+  record Undeliverable(NodeName to, boolean absent, String reason) implements BootstrapMessage {}
+
+  /** Asks for the nodes whose {@code NAME.SITE} matches a glob. */
+  record ListNodes(long request, String pattern) implements BootstrapMessage {
+    /** Checks the size. */
+    public ListNodes {
+      checkLimit("a pattern of nodes", pattern.length(), MAX_PATTERN_CHARS);
+    }
+  }
+
+  /** A part of the answer to {@link ListNodes}, which is sorted by name. */
+  record NodeList(long request, List<Entry> entries, boolean last) implements BootstrapMessage {
+    /** Copies the list. */
+    public NodeList {
+      entries = List.copyOf(entries);
+    }
+  }
+
+  /** One node of a {@link NodeList}. {@code address} is where the rendezvous sees it. */
+  record Entry(NodeName name, long incarnation, String address, Instant since) {}
+
+  /** Either end asks for a {@link Pong} at once. */
+  record Ping() implements BootstrapMessage {}
+
+  /** The answer to {@link Ping}. */
+  record Pong() implements BootstrapMessage {}
+
+  /** Asks to be joined to the other link that shows the same token. */
+  record JoinRelay(byte[] token) implements BootstrapMessage {
+    /** Checks the size. */
+    public JoinRelay {
+      if (token.length != TOKEN_BYTES) {
+        throw new IllegalArgumentException(
+            "a relay token has " + TOKEN_BYTES + " bytes, not " + token.length);
+      }
+    }
+  }
+
+  /** The last frame on a relayed link: all that follows comes from the other end. */
+  record RelayJoined() implements BootstrapMessage {}
+
+  /** A message of a later version, which is ignored. */
+  record Unknown(int type) implements BootstrapMessage {}
+
+  private static void checkLimit(String what, int length, int limit) {
+    if (length > limit) {
+      throw new IllegalArgumentException(what + " is " + length + " long; the limit is " + limit);
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** What a node and a rendezvous say to each other. */
+@NullMarked
+package io.weft.bootstrap;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,106 @@
+package io.weft.trust;
+
+import io.weft.NodeName;
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A chain of certificates in which each link only narrows the one that signed it. It comes from
+ * {@link Trust}, which has verified it, or from one's own {@link Ticket}. It holds no secret.
+ */
+public final class Credential {
+  /** The most certificates in a chain, not counting the root. */
+  public static final int MAX_LINKS = 4;
+
+  private final List<X509Certificate> chain;
+  private final Grant grant;
+
+  /** Reads the grants and checks that they narrow. Signatures and the time are the caller's. */
+  Credential(List<X509Certificate> links, X509Certificate root) throws CertificateException {
+    Certificates.checkLength(links.size());
+    chain = List.copyOf(links);
+    X509Certificate signer = root;
+    Grant narrowest = Grant.of(chain.getLast());
+    for (X509Certificate link : chain.reversed()) {
+      Grant own = Grant.of(link);
+      if (!narrowest.covers(own)) {
+        throw new CertificateException(
+            "ticket %s claims more than its signer has: it is for %s, and its signer for %s"
+                .formatted(Certificates.id(link), own, narrowest));
+      }
+      if (Certificates.end(link).isAfter(Certificates.end(signer))) {
+        throw new CertificateException(
+            "ticket %s claims more than its signer has: it lasts until %s, and its signer until %s"
+                .formatted(
+                    Certificates.id(link), Certificates.end(link), Certificates.end(signer)));
+      }
+      signer = link;
+      narrowest = own;
+    }
+    grant = narrowest;
+  }
+
+  /** Returns the holder's certificate, then those that signed it, without the root. */
+  public List<X509Certificate> chain() {
+    return chain;
+  }
+
+  /** Returns {@link #chain} in DER, as {@link Trust#verify} takes it. */
+  public List<byte[]> encoded() {
+    return chain.stream().map(Certificates::encode).toList();
+  }
+
+  /** Returns the serial number of the holder's certificate, in hex. */
+  public String id() {
+    return Certificates.id(chain.getFirst());
+  }
+
+  /** Returns what the holder may be. */
+  public Role role() {
+    return grant.role();
+  }
+
+  /** Returns the holder's site, which is {@code *} for a rendezvous of the whole grid. */
+  public String site() {
+    return grant.site();
+  }
+
+  /** Returns the pattern of the names that the holder may take. */
+  public String names() {
+    return grant.names();
+  }
+
+  /** Returns the last moment at which it is valid. */
+  public Instant expires() {
+    return Certificates.end(chain.getFirst());
+  }
+
+  /** Returns whether the holder may be that node. A rendezvous may be none. */
+  public boolean allows(NodeName name) {
+    return grant.allows(name);
+  }
+
+  /** Returns whether the holder made {@code signature} with {@link Ticket#sign}. */
+  public boolean signed(byte[] data, byte[] signature) {
+    return Signatures.verify(chain.getFirst().getPublicKey(), data, signature);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Credential that && chain.equals(that.chain);
+  }
+
+  @Override
+  public int hashCode() {
+    return chain.hashCode();
+  }
+
+  /** Returns a phrase such as "ticket 5f0c9a41d27be683 for nodes worker-*.lyon". */
+  @Override
+  public String toString() {
+    return "ticket " + id() + " for " + grant;
+  }
+}

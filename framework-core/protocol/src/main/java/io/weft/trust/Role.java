@@ -1,0 +1,14 @@
+package io.weft.trust;
+
+import java.util.Locale;
+
+/** What a credential lets its holder be. Neither role includes the other. */
+public enum Role {
+  NODE,
+  RENDEZVOUS;
+
+  /** Returns the word for it in certificates and messages. */
+  public String word() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

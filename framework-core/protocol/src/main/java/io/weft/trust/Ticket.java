@@ -1,0 +1,227 @@
+package io.weft.trust;
+
+import io.weft.ConfigException;
+import io.weft.NodeName;
+import io.weft.support.Text;
+import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.Fields;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.security.GeneralSecurityException;
+import java.security.InvalidKeyException;
+import java.security.KeyFactory;
+import java.security.PrivateKey;
+import java.security.SecureRandom;
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
+import java.security.spec.PKCS8EncodedKeySpec;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * All that a process needs to join a grid: where the rendezvous is, the grid's root, a credential
+ * and its secret key. Only {@link #encode} shows the secret. It is immutable.
+ */
+public final class Ticket {
+  private static final int TYPE = 1;
+  private static final int RENDEZVOUS = 1;
+  private static final int ROOT = 2;
+  private static final int KEY = 3;
+  private static final int CHAIN = 4;
+
+  private static final int MAX_ADDRESSES = 16;
+  private static final Duration EARLIEST_WARNING = Duration.ofDays(7);
+  private static final String NAME_ALPHABET = "abcdefghijkmnpqrstuvwxyz23456789";
+  private static final int RANDOM_NAME_CHARS = 8;
+  private static final int MAX_NAME_CHARS = 63;
+
+  private final List<InetSocketAddress> rendezvous;
+  private final X509Certificate root;
+  private final Credential credential;
+  private final PrivateKey key;
+
+  private Ticket(
+      List<String> addresses, X509Certificate root, List<X509Certificate> chain, PrivateKey key)
+      throws CertificateException {
+    if (addresses.isEmpty() || addresses.size() > MAX_ADDRESSES) {
+      throw new IllegalArgumentException(
+          "a ticket has 1 to " + MAX_ADDRESSES + " rendezvous addresses, not " + addresses.size());
+    }
+    List<InetSocketAddress> parsed = new ArrayList<>();
+    for (String address : addresses) {
+      parsed.add(Endpoints.parse(address));
+    }
+    this.rendezvous = List.copyOf(parsed);
+    this.root = root;
+    this.credential = new Credential(chain, root);
+    this.key = key;
+  }
+
+  /**
+   * Puts a ticket together, and proves that the key belongs to the chain's first certificate.
+   *
+   * @throws IllegalArgumentException for bad addresses
+   */
+  public static Ticket of(
+      List<InetSocketAddress> rendezvous,
+      X509Certificate root,
+      List<X509Certificate> chain,
+      PrivateKey key)
+      throws GeneralSecurityException {
+    Ticket ticket = new Ticket(rendezvous.stream().map(Text::hostPort).toList(), root, chain, key);
+    if (!Signatures.arePair(key, chain.getFirst().getPublicKey())) {
+      throw new InvalidKeyException("the secret key does not belong to the certificate");
+    }
+    return ticket;
+  }
+
+  /**
+   * Reads a ticket, or the file that holds one. Quotes, spaces, line breaks and a byte order mark
+   * are ignored.
+   *
+   * <p>To keep start-up short it checks no signature: the checksum shows that key and certificate
+   * are still the pair that {@link #of} proved, and every peer verifies the chain.
+   */
+  public static Ticket load(String ticketOrPath) throws ConfigException {
+    byte[] content = TicketText.load(ticketOrPath);
+    try {
+      Fields fields = Fields.parse(content);
+      if (fields.type() != TYPE) {
+        throw new ProtocolException("it has the unknown type " + fields.type() + "; upgrade Weft");
+      }
+      List<X509Certificate> chain = Certificates.decodeChain(fields.all(CHAIN));
+      return new Ticket(
+          fields.texts(RENDEZVOUS),
+          Certificates.decode(fields.bytes(ROOT)),
+          chain,
+          decodeKey(fields.bytes(KEY), chain.getFirst()));
+    } catch (ProtocolException | GeneralSecurityException | IllegalArgumentException e) {
+      throw new ConfigException("the ticket cannot be used: " + Text.printable(Text.reason(e)), e);
+    }
+  }
+
+  private static PrivateKey decodeKey(byte[] pkcs8, X509Certificate own)
+      throws InvalidKeyException {
+    try {
+      return KeyFactory.getInstance(own.getPublicKey().getAlgorithm())
+          .generatePrivate(new PKCS8EncodedKeySpec(pkcs8));
+    } catch (GeneralSecurityException | RuntimeException mayQuoteTheKey) {
+      throw new InvalidKeyException("its secret key is not of the kind that its certificate names");
+    }
+  }
+
+  /** Returns the ticket as one line, secret included. */
+  public String encode() {
+    FieldWriter out = new FieldWriter(TYPE);
+    rendezvous.forEach(address -> out.text(RENDEZVOUS, Text.hostPort(address)));
+    // The key is in the middle, so that a stray first or last line of a ticket does not hold it.
+    out.bytes(ROOT, Certificates.encode(root)).bytes(KEY, key.getEncoded());
+    credential.encoded().forEach(link -> out.bytes(CHAIN, link));
+    return TicketText.wrap(out.toBytes());
+  }
+
+  /** Returns the addresses of the rendezvous, unresolved. There is at least one. */
+  public List<InetSocketAddress> rendezvous() {
+    return rendezvous;
+  }
+
+  /** Returns the part that is shown to others. */
+  public Credential credential() {
+    return credential;
+  }
+
+  /** Checks that the ticket is for that role, and valid now. */
+  public void checkUsable(Role role) throws ConfigException {
+    if (credential.role() != role) {
+      throw new ConfigException(
+          role == Role.NODE
+              ? "this is the ticket of a rendezvous; a node needs one from `weft invite`"
+              : "this is the ticket of a node; a rendezvous needs rendezvous.ticket from the"
+                  + " folder that `weft init` made");
+    }
+    try {
+      Certificates.checkCurrent(credential.chain(), Instant.now());
+    } catch (CertificateException e) {
+      throw new ConfigException(Text.reason(e), e);
+    }
+  }
+
+  /** Returns a warning in the last quarter of the ticket's life, but at most a week ahead. */
+  public Optional<String> expiryWarning() {
+    Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
+    Instant end = credential.expires();
+    Duration life = Duration.between(Certificates.start(credential.chain().getFirst()), end);
+    Duration left = Duration.between(now, end);
+    if (left.compareTo(EARLIEST_WARNING) > 0 || left.multipliedBy(4).compareTo(life) > 0) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        "ticket %s %s at %s, and the local time is %s; get a new one with `weft invite`"
+            .formatted(credential.id(), left.isNegative() ? "expired" : "expires", end, now));
+  }
+
+  /**
+   * Returns the name under which to join.
+   *
+   * @param wanted {@code NAME} or {@code NAME.SITE}; if empty, the wildcards in the ticket's
+   *     pattern are filled at random
+   * @throws ConfigException if the ticket does not allow the name
+   */
+  public NodeName chooseName(Optional<String> wanted) throws ConfigException {
+    if (credential.role() != Role.NODE) {
+      checkUsable(Role.NODE);
+    }
+    NodeName name;
+    try {
+      name = NodeName.parse(wanted.orElseGet(this::randomName), credential.site());
+    } catch (IllegalArgumentException e) {
+      throw new ConfigException(Text.printable(Text.reason(e)), e);
+    }
+    if (!credential.allows(name)) {
+      throw new ConfigException(
+          "the ticket does not allow the name %s, only %s.%s; change the name or the ticket"
+              .formatted(name, credential.names(), credential.site()));
+    }
+    return name;
+  }
+
+  private String randomName() {
+    String pattern = credential.names().equals("*") ? "node-*" : credential.names();
+    int room = Math.min(RANDOM_NAME_CHARS, MAX_NAME_CHARS - pattern.length() + 1);
+    char[] name = pattern.replaceFirst("\\*", "?".repeat(room)).replace("*", "").toCharArray();
+    SecureRandom random = new SecureRandom();
+    for (int i = 0; i < name.length; i++) {
+      if (name[i] == '?') {
+        name[i] = NAME_ALPHABET.charAt(random.nextInt(NAME_ALPHABET.length()));
+      }
+    }
+    return new String(name);
+  }
+
+  /** Signs {@code data} so that {@link Credential#signed} accepts it. */
+  public byte[] sign(byte[] data) {
+    try {
+      return Signatures.sign(key, data);
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("cannot sign with " + credential, e);
+    }
+  }
+
+  X509Certificate root() {
+    return root;
+  }
+
+  PrivateKey key() {
+    return key;
+  }
+
+  /** Describes the ticket, without its secret. */
+  @Override
+  public String toString() {
+    return credential.toString();
+  }
+}

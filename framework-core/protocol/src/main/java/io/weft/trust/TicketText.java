@@ -1,0 +1,140 @@
+package io.weft.trust;
+
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.ConfigException;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.regex.Pattern;
+import java.util.zip.CRC32;
+
+/**
+ * The line of text round a ticket's bytes, as people paste and save it. No error repeats anything
+ * that may be a part of a ticket.
+ */
+final class TicketText {
+  static final int MAX_CHARS = 64 * 1024;
+
+  private static final String PREFIX = "weft1.";
+  private static final String QUOTES = "\"'`\u2018\u2019\u201c\u201d\u00ab\u00bb<>";
+  private static final String HOW_TO_GET_ONE =
+      "Whoever runs the grid makes one with `weft invite SITE --grid DIR`; give it with --ticket"
+          + " or WEFT_TICKET";
+
+  private TicketText() {}
+
+  static String wrap(byte[] content) {
+    ByteBuffer checked = ByteBuffer.allocate(content.length + Integer.BYTES);
+    checked.put(content).putInt(checksum(content));
+    return PREFIX + Base64.getUrlEncoder().withoutPadding().encodeToString(checked.array());
+  }
+
+  /** Returns the bytes of the ticket that is given as text or as the path of a file. */
+  static byte[] load(String ticketOrPath) throws ConfigException {
+    if (ticketOrPath.length() > MAX_CHARS) {
+      throw tooLong("the text given as a ticket");
+    }
+    String line = clean(ticketOrPath);
+    if (line.isEmpty() || (resemblesTicket(line) && !exists(ticketOrPath))) {
+      return unwrap(line, "the text given as a ticket");
+    }
+    String file = Text.printable(ticketOrPath);
+    return unwrap(clean(read(ticketOrPath, file)), "the ticket file " + file);
+  }
+
+  /** Also true of a ticket that has lost its start or end, which must not be shown as a path. */
+  private static boolean resemblesTicket(String line) {
+    return (line.length() > 64 && line.indexOf('/') < 0 && line.indexOf('\\') < 0)
+        || Pattern.compile("^weft[0-9]+\\.[\\w-]{16,}$|weft[0-9]+\\.[\\w-]{48}").matcher(line).find();
+  }
+
+  private static boolean exists(String path) {
+    try {
+      return Files.exists(Path.of(path));
+    } catch (InvalidPathException notAPath) {
+      return false;
+    }
+  }
+
+  private static String read(String path, String shown) throws ConfigException {
+    byte[] bytes;
+    try (InputStream in = Files.newInputStream(Path.of(path))) {
+      bytes = in.readNBytes(MAX_CHARS + 1);
+    } catch (NoSuchFileException | InvalidPathException e) {
+      throw new ConfigException("there is no ticket file " + shown + ". " + HOW_TO_GET_ONE, e);
+    } catch (IOException e) {
+      String reason =
+          e instanceof AccessDeniedException ? "permission denied" : Text.printable(Text.reason(e));
+      throw new ConfigException("cannot read the ticket file " + shown + ": " + reason, e);
+    }
+    if (bytes.length > MAX_CHARS) {
+      throw tooLong("the ticket file " + shown);
+    }
+    boolean wide = bytes.length >= 2 && (bytes[0] & 0xfe) == 0xfe && (bytes[0] ^ bytes[1]) == 1;
+    return new String(bytes, wide ? UTF_16 : UTF_8);
+  }
+
+  /** Drops what editors, shells and mail clients add. None of it is in a ticket's alphabet. */
+  private static String clean(String text) {
+    StringBuilder line = new StringBuilder(text.length());
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      if (!Character.isWhitespace(c)
+          && !Character.isSpaceChar(c)
+          && Character.getType(c) != Character.FORMAT
+          && QUOTES.indexOf(c) < 0) {
+        line.append(c);
+      }
+    }
+    return line.toString();
+  }
+
+  private static byte[] unwrap(String line, String source) throws ConfigException {
+    if (line.isEmpty()) {
+      throw new ConfigException(source + " is empty. " + HOW_TO_GET_ONE);
+    }
+    if (!line.startsWith(PREFIX)) {
+      throw new ConfigException(
+          Pattern.compile("weft[0-9]+\\.").matcher(line).lookingAt()
+              ? source + " has a format that this version cannot read; upgrade Weft"
+              : source + " does not start with \"" + PREFIX + "\", as every ticket does");
+    }
+    byte[] checked;
+    try {
+      checked = Base64.getUrlDecoder().decode(line.substring(PREFIX.length()));
+    } catch (IllegalArgumentException quotesTheText) {
+      throw damaged(source);
+    }
+    int length = checked.length - Integer.BYTES;
+    byte[] content = Arrays.copyOf(checked, Math.max(length, 0));
+    if (length <= 0 || ByteBuffer.wrap(checked).getInt(length) != checksum(content)) {
+      throw damaged(source);
+    }
+    return content;
+  }
+
+  private static ConfigException damaged(String source) {
+    return new ConfigException(
+        source + " is cut short or mistyped; copy the whole ticket again, and nothing else");
+  }
+
+  private static ConfigException tooLong(String source) {
+    return new ConfigException(source + " is too long: the limit is " + MAX_CHARS + " characters");
+  }
+
+  private static int checksum(byte[] content) {
+    CRC32 crc = new CRC32();
+    crc.update(content);
+    return (int) crc.getValue();
+  }
+}

@@ -1,0 +1,160 @@
+package io.weft.trust;
+
+import io.weft.support.Text;
+import java.security.GeneralSecurityException;
+import java.security.cert.CertPathValidator;
+import java.security.cert.CertPathValidatorException;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.security.cert.PKIXParameters;
+import java.security.cert.PKIXReason;
+import java.security.cert.TrustAnchor;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Date;
+import java.util.List;
+import java.util.Set;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import javax.net.ssl.TrustManager;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides who belongs to a ticket's grid, and makes the TLS 1.3 engines that show that ticket.
+ * Names and addresses of hosts play no part. It is safe for many threads.
+ */
+public final class Trust {
+  private static final String[] PROTOCOLS = {"TLSv1.3"};
+  private static final String[] CIPHERS = {
+    "TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"
+  };
+
+  /** A client makes a key for each kind of group that it offers. */
+  private static final String[] GROUPS = {"x25519"};
+
+  /** Above seven days the JDK issues no session tickets, which would skip the check of a chain. */
+  private static final int SESSION_TIMEOUT_SECONDS = 8 * 24 * 3600;
+
+  private final Ticket ticket;
+  private final InstantSource clock;
+  private final Gatekeeper gatekeeper = new Gatekeeper();
+
+  /** Made on first use. Guarded by this. */
+  private @Nullable SSLContext context;
+
+  /** Trusts the root in {@code ticket}, by the system's clock. */
+  public Trust(Ticket ticket) {
+    this(ticket, InstantSource.system());
+  }
+
+  /** Trusts the root in {@code ticket}, by a clock that is read at each check. */
+  public Trust(Ticket ticket, InstantSource clock) {
+    this.ticket = ticket;
+    this.clock = clock;
+  }
+
+  /**
+   * Checks that a chain leads to this grid's root, only narrows, and is valid now. That does not
+   * show that the sender holds its key: see {@link Credential#signed}.
+   *
+   * @throws CertificateException with a message that is fit for a user
+   */
+  public Credential verify(List<byte[]> encodedChain) throws CertificateException {
+    return validate(Certificates.decodeChain(encodedChain));
+  }
+
+  private Credential validate(List<X509Certificate> chain) throws CertificateException {
+    Certificates.checkLength(chain.size());
+    Instant now = clock.instant();
+    try {
+      PKIXParameters parameters = new PKIXParameters(Set.of(new TrustAnchor(ticket.root(), null)));
+      parameters.setRevocationEnabled(false);
+      parameters.setDate(Date.from(now));
+      CertPathValidator.getInstance("PKIX")
+          .validate(CertificateFactory.getInstance("X.509").generateCertPath(chain), parameters);
+    } catch (GeneralSecurityException | RuntimeException e) {
+      if (e instanceof CertPathValidatorException invalid
+          && invalid.getReason() == PKIXReason.NO_TRUST_ANCHOR) {
+        throw new CertificateException(
+            "the other end belongs to another grid: its ticket and the one used here do not come"
+                + " from the same `weft init`",
+            e);
+      }
+      Certificates.checkCurrent(chain, now);
+      throw new CertificateException(
+          "the other end's ticket is not valid: " + Text.printable(Text.reason(e)), e);
+    }
+    return new Credential(chain, ticket.root());
+  }
+
+  /** Returns a client's engine that accepts only a rendezvous of this grid. */
+  public SSLEngine engineToRendezvous() {
+    return engine(
+        true,
+        chain -> {
+          Credential server = validate(chain);
+          if (server.role() != Role.RENDEZVOUS) {
+            throw new CertificateException("the other end is not a rendezvous: it shows " + server);
+          }
+          return server;
+        });
+  }
+
+  /** Returns a server's engine that accepts any credential of this grid. See {@link #peerOf}. */
+  public SSLEngine engineForClients() {
+    return engine(false, this::validate);
+  }
+
+  /** Returns an engine that accepts only {@code expected}, and only while that is valid. */
+  public SSLEngine engineToPeer(boolean client, Credential expected) {
+    return engine(
+        client,
+        chain -> {
+          if (!chain.equals(expected.chain())) {
+            throw new CertificateException("the other end does not show the expected " + expected);
+          }
+          Certificates.checkCurrent(chain, clock.instant());
+          return expected;
+        });
+  }
+
+  /** Returns who is at the other end of one of these engines, once its handshake has succeeded. */
+  public Credential peerOf(SSLEngine engine) throws SSLPeerUnverifiedException {
+    Credential peer = gatekeeper.admitted(engine);
+    // The chain is admitted before its key is proved; the session has it only afterwards.
+    if (peer == null || !peer.chain().equals(List.of(engine.getSession().getPeerCertificates()))) {
+      throw new SSLPeerUnverifiedException("the other end has shown no ticket");
+    }
+    return peer;
+  }
+
+  private SSLEngine engine(boolean client, Gatekeeper.Rule rule) {
+    SSLEngine engine = context().createSSLEngine();
+    engine.setUseClientMode(client);
+    SSLParameters parameters = new SSLParameters(CIPHERS, PROTOCOLS);
+    parameters.setNamedGroups(GROUPS);
+    parameters.setUseCipherSuitesOrder(true);
+    parameters.setNeedClientAuth(!client);
+    engine.setSSLParameters(parameters);
+    gatekeeper.expect(engine, rule);
+    return engine;
+  }
+
+  private synchronized SSLContext context() {
+    if (context == null) {
+      try {
+        SSLContext made = SSLContext.getInstance("TLSv1.3");
+        made.init(new KeyManager[] {new OwnKey(ticket)}, new TrustManager[] {gatekeeper}, null);
+        made.getServerSessionContext().setSessionTimeout(SESSION_TIMEOUT_SECONDS);
+        context = made;
+      } catch (GeneralSecurityException e) {
+        throw new IllegalStateException("this Java has no TLS 1.3", e);
+      }
+    }
+    return context;
+  }
+}

@@ -1,0 +1,95 @@
+package io.weft.authority;
+
+import io.weft.trust.Credential;
+import io.weft.trust.Grant;
+import io.weft.trust.Signatures;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.security.GeneralSecurityException;
+import java.security.KeyPair;
+import java.security.KeyPairGenerator;
+import java.security.PrivateKey;
+import java.security.SecureRandom;
+import java.security.cert.X509Certificate;
+import java.security.spec.ECGenParameterSpec;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Date;
+import javax.security.auth.x500.X500Principal;
+import org.bouncycastle.asn1.ASN1ObjectIdentifier;
+import org.bouncycastle.asn1.DEROctetString;
+import org.bouncycastle.asn1.x509.BasicConstraints;
+import org.bouncycastle.asn1.x509.Extension;
+import org.bouncycastle.asn1.x509.KeyUsage;
+import org.bouncycastle.cert.X509v3CertificateBuilder;
+import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
+import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
+import org.bouncycastle.operator.OperatorCreationException;
+import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A certificate with its secret key, which can sign further certificates. BouncyCastle lays them
+ * out and the JDK signs, since BouncyCastle's provider takes 300 ms to load.
+ */
+final class Issuer {
+  /** Lets a machine whose clock is a little behind use a new certificate. */
+  private static final Duration BACKDATING = Duration.ofMinutes(10);
+
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  final X509Certificate certificate;
+  final PrivateKey key;
+
+  Issuer(X509Certificate certificate, PrivateKey key) {
+    this.certificate = certificate;
+    this.key = key;
+  }
+
+  /** Makes the self-signed root of a new grid. */
+  static Issuer root(Instant now, Instant end) {
+    return make(null, null, now, end);
+  }
+
+  /** Signs a certificate for a new key. It is for verifiers to see that it only narrows. */
+  Issuer issue(Grant grant, Instant now, Instant end) {
+    return make(this, grant, now, end);
+  }
+
+  private static Issuer make(
+      @Nullable Issuer signer, @Nullable Grant grant, Instant now, Instant end) {
+    try {
+      KeyPairGenerator generator = KeyPairGenerator.getInstance("EC");
+      generator.initialize(new ECGenParameterSpec("secp256r1"), RANDOM);
+      KeyPair keys = generator.generateKeyPair();
+      // Always 16 digits in hex, and positive in eight bytes.
+      BigInteger serial = new BigInteger(62, RANDOM).setBit(62);
+      X500Principal subject =
+          new X500Principal((signer == null ? "CN=grid " : "CN=ticket ") + serial.toString(16));
+      X509v3CertificateBuilder builder =
+          new JcaX509v3CertificateBuilder(
+              signer == null ? subject : signer.certificate.getSubjectX500Principal(),
+              serial,
+              Date.from(now.minus(BACKDATING)),
+              Date.from(end),
+              subject,
+              keys.getPublic());
+      // Below a ticket, which is the first link, come this many signers and one last link.
+      int signersBelow = Credential.MAX_LINKS - (signer == null ? 1 : 2);
+      builder.addExtension(Extension.basicConstraints, true, new BasicConstraints(signersBelow));
+      builder.addExtension(
+          Extension.keyUsage, true, new KeyUsage(KeyUsage.digitalSignature | KeyUsage.keyCertSign));
+      if (grant != null) {
+        builder.addExtension(
+            new ASN1ObjectIdentifier(Grant.OID), false, new DEROctetString(grant.encode()));
+      }
+      PrivateKey signing = signer == null ? keys.getPrivate() : signer.key;
+      var signed =
+          builder.build(new JcaContentSignerBuilder(Signatures.algorithm(signing)).build(signing));
+      return new Issuer(
+          new JcaX509CertificateConverter().getCertificate(signed), keys.getPrivate());
+    } catch (GeneralSecurityException | OperatorCreationException | IOException e) {
+      throw new IllegalStateException("this Java cannot make an ECDSA P-256 certificate", e);
+    }
+  }
+}

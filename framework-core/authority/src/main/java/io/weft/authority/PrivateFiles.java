@@ -1,0 +1,62 @@
+package io.weft.authority;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
+
+/** Makes files and folders that only their owner can open, from the moment they exist. */
+final class PrivateFiles {
+  private static final String FOLDER_MODE = "rwx------";
+  private static final String FILE_MODE = "rw-------";
+
+  private PrivateFiles() {}
+
+  /** Makes a folder, or closes one that exists to others. Its parents get the usual mode. */
+  static void folder(Path folder) throws IOException {
+    Path parent = folder.toAbsolutePath().getParent();
+    if (parent != null && !Files.isDirectory(parent)) {
+      Files.createDirectories(parent);
+    }
+    if (!Files.isDirectory(folder)) {
+      Files.createDirectories(folder, mode(folder, FOLDER_MODE));
+    } else if (hasModes(folder)) {
+      Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString(FOLDER_MODE));
+    }
+  }
+
+  /** Writes a file that must not exist, through to the disk, and leaves none on failure. */
+  static void write(Path file, String text) throws IOException {
+    FileChannel channel = FileChannel.open(file, Set.of(CREATE_NEW, WRITE), mode(file, FILE_MODE));
+    try (channel) {
+      ByteBuffer bytes = ByteBuffer.wrap(text.getBytes(UTF_8));
+      while (bytes.hasRemaining()) {
+        channel.write(bytes);
+      }
+      channel.force(true);
+    } catch (IOException e) {
+      Files.deleteIfExists(file);
+      throw e;
+    }
+  }
+
+  private static FileAttribute<?>[] mode(Path path, String mode) {
+    return hasModes(path)
+        ? new FileAttribute<?>[] {
+          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(mode))
+        }
+        : new FileAttribute<?>[0];
+  }
+
+  private static boolean hasModes(Path path) {
+    return path.getFileSystem().supportedFileAttributeViews().contains("posix");
+  }
+}

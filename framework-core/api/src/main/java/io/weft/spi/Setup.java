@@ -36,8 +36,8 @@ public interface Setup {
 
   /**
    * Sends a message to the same layer, lane and attempt at the other end, without waiting for it to
-   * arrive. The initiator's first message travels with the proposal, so a layer whose initiator
-   * speaks first saves half a round trip.
+   * arrive. The initiator's first message costs no round trip: it travels with the proposal, or
+   * right behind it.
    */
   void send(byte[] message) throws IOException;
 

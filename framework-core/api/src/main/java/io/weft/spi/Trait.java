@@ -9,9 +9,9 @@ public enum Trait {
   /** A third party handles this driver's bytes, so a layer above it must encrypt. */
   NEEDS_ENCRYPTION,
   /**
-   * Opening waits for nothing but {@link Setup#receive} and {@link Setup#below}, and on the
-   * accepting end only for the initiator's first message. A stack of such layers is opened with no
-   * hand-off between threads.
+   * Opening never waits for the network. Such a filter exchanges no message. Such a driver's
+   * initiator speaks first, and its acceptor needs that one message alone. A stack of these layers
+   * is opened with no hand-off between threads.
    */
   PROMPT
 }

@@ -88,7 +88,7 @@ final class DescriptorWatcher implements Closeable {
   }
 
   private void run() {
-    for (List<Integer> fds; !(fds = nextRound()).isEmpty(); ) {
+    for (List<Integer> fds = nextRound(); !fds.isEmpty(); fds = nextRound()) {
       try (Arena arena = Arena.ofConfined()) {
         MemorySegment table = arena.allocate(POLLFD_BYTES * fds.size(), Integer.BYTES);
         for (int i = 0; i < fds.size(); i++) {

@@ -31,6 +31,7 @@ public final class Spinner {
   }
 
   /** Pauses between two polls. Returns false, from then on, once it is time to sleep. */
+  @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
   public boolean spin() {
     if (exhausted) {
       return false;

@@ -1,0 +1,72 @@
+package io.weft.component.shm;
+
+import io.weft.spi.Watch;
+import io.weft.support.Resources;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+
+/**
+ * Wakes the other end of one ring, through a Unix socket that is used only while that end sleeps.
+ * The kernel closes the socket when the process dies, which is how a death is noticed.
+ *
+ * <p>A sleeper sets its flag and then looks at the ring; a ringer changes the ring and then looks
+ * at the flag. All four accesses are volatile, so at least one sees the other.
+ */
+final class Doorbell {
+  private final SocketChannel socket;
+  private final ByteBuffer header;
+  private final int myFlagAt;
+  private final int theirFlagAt;
+  private final ByteBuffer scratch = ByteBuffer.allocate(64);
+  private final ByteBuffer chime = ByteBuffer.allocate(1);
+  private boolean peerGone;
+
+  Doorbell(SocketChannel socket, ByteBuffer header, int myFlagAt, int theirFlagAt) {
+    this.socket = socket;
+    this.header = header;
+    this.myFlagAt = myFlagAt;
+    this.theirFlagAt = theirFlagAt;
+  }
+
+  /** Wakes the other end, if it sleeps. */
+  void ring() {
+    if ((long) Segment.WORD.getVolatile(header, theirFlagAt) != 0) {
+      chime();
+    }
+  }
+
+  private void chime() {
+    Segment.WORD.setVolatile(header, theirFlagAt, 0L);
+    try {
+      socket.write(chime.clear());
+    } catch (IOException e) {
+      peerGone = true;
+    }
+  }
+
+  /** Asks to be woken. The caller then looks at the ring once more before it sleeps. */
+  void arm(Watch watch) throws IOException {
+    listen();
+    Segment.WORD.setVolatile(header, myFlagAt, 1L);
+    watch.channel(socket, SelectionKey.OP_READ);
+  }
+
+  /** Takes in earlier rings, and the end of the socket if it has come. */
+  void listen() {
+    try {
+      peerGone |= socket.read(scratch.clear()) < 0;
+    } catch (IOException e) {
+      peerGone = true;
+    }
+  }
+
+  boolean peerGone() {
+    return peerGone;
+  }
+
+  void close() {
+    Resources.closeQuietly(socket);
+  }
+}

@@ -1,0 +1,154 @@
+package io.weft.component.shm;
+
+import io.weft.spi.Attribute;
+import io.weft.spi.Component;
+import io.weft.spi.Deadline;
+import io.weft.spi.Descriptor;
+import io.weft.spi.Link;
+import io.weft.spi.Quantities;
+import io.weft.spi.Setup;
+import io.weft.spi.Trait;
+import io.weft.support.Text;
+import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.Fields;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystems;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/**
+ * Two rings in a file that both processes map. Host names and boot ids prove nothing about memory,
+ * so it is tried on every peer once, and counts only if each end reads the other's token in it.
+ */
+final class ShmDriver implements Component {
+  private static final int MIN_RING_BYTES = 16 << 10;
+  private static final int MAX_RING_BYTES = 64 << 20;
+
+  // The initiator's message: NEW or WARM, with the segment's name.
+  private static final int NEW = 1;
+  private static final int WARM = 2;
+  private static final int NAME = 1;
+
+  // The answer: JOINED, or APART with the reason why it is no use to try again.
+  private static final int JOINED = 3;
+  private static final int APART = 4;
+  private static final int REASON = 2;
+
+  private static final Descriptor DESCRIPTOR =
+      Descriptor.of(SPI_VERSION, Descriptor.Kind.DRIVER, "shm", "Shared memory on one host.")
+          .withTraits(Trait.HOST_ONLY, Trait.PROMPT)
+          .withAttribute(
+              Attribute.of(
+                  "size",
+                  "The ring of each direction: 256k for data and 16k for control if not given.",
+                  "a power of two from 16k to 64m",
+                  ShmDriver::isRingSize))
+          .withSetting(
+              Attribute.of(
+                      "dir",
+                      "The folder, in memory, in which segments are made.",
+                      "an absolute path",
+                      dir -> Path.of(dir).isAbsolute())
+                  .withDefault("/dev/shm"));
+
+  private static boolean isRingSize(String text) {
+    long bytes = Quantities.size(text);
+    return bytes >= MIN_RING_BYTES && bytes <= MAX_RING_BYTES && Long.bitCount(bytes) == 1;
+  }
+
+  @Override
+  public Descriptor descriptor() {
+    return DESCRIPTOR;
+  }
+
+  @Override
+  public Optional<String> whyUnavailable() {
+    return FileSystems.getDefault().supportedFileAttributeViews().contains("posix")
+        ? Optional.empty()
+        : Optional.of("this system has no POSIX file permissions");
+  }
+
+  @Override
+  public Link open(Setup setup, Deadline deadline) throws IOException {
+    SegmentPool pool =
+        setup
+            .peer()
+            .keep(
+                SegmentPool.class,
+                () -> new SegmentPool(Path.of(setup.host().settings().text("dir"))));
+    Optional<String> size = setup.attributes().find("size");
+    int ringBytes =
+        size.isPresent()
+            ? (int) Quantities.size(size.get())
+            : setup.control() ? MIN_RING_BYTES : 256 << 10;
+    Segment segment =
+        setup.initiator()
+            ? offer(setup, pool, ringBytes, deadline)
+            : join(setup, pool, ringBytes, deadline);
+    return new ShmLink(segment, pool);
+  }
+
+  private static Segment offer(Setup setup, SegmentPool pool, int ringBytes, Deadline deadline)
+      throws IOException {
+    pool.checkNotApart();
+    Segment warm = pool.takeOwn(ringBytes);
+    if (warm != null) {
+      try {
+        introduce(setup, pool, warm, WARM, deadline);
+        return warm;
+      } catch (IOException | RuntimeException e) {
+        warm.close();
+        throw e;
+      }
+    }
+    try (SegmentFiles files = SegmentFiles.create(pool.folder, ringBytes)) {
+      introduce(setup, pool, files.segment(), NEW, deadline);
+      return files.acceptPeer();
+    }
+  }
+
+  private static void introduce(
+      Setup setup, SegmentPool pool, Segment segment, int type, Deadline deadline)
+      throws IOException {
+    byte[] tokens = setup.secret("tokens");
+    segment.reset();
+    segment.showToken(tokens);
+    byte[] offer = new FieldWriter(type).text(NAME, segment.name).toBytes();
+    Fields answer = Fields.parse(setup.exchange(offer, deadline));
+    if (answer.type() == APART) {
+      throw pool.apart(Text.printable(answer.text(REASON)));
+    }
+    segment.checkPeersToken(tokens);
+  }
+
+  private static Segment join(Setup setup, SegmentPool pool, int ringBytes, Deadline deadline)
+      throws IOException {
+    Fields offer = Fields.parse(setup.receive(deadline));
+    Segment segment;
+    try {
+      segment =
+          offer.type() == WARM
+              ? pool.takePeers(offer.text(NAME), ringBytes)
+              : SegmentFiles.join(pool.folder, offer.text(NAME), ringBytes);
+    } catch (NoSuchFileException | AccessDeniedException e) {
+      String reason =
+          e instanceof NoSuchFileException
+              ? "the two processes do not share " + pool.folder
+              : "the two processes belong to different users";
+      setup.send(new FieldWriter(APART).text(REASON, reason).toBytes());
+      throw new IOException(reason, e);
+    }
+    try {
+      byte[] tokens = setup.secret("tokens");
+      segment.checkPeersToken(tokens);
+      segment.showToken(tokens);
+      setup.send(new FieldWriter(JOINED).toBytes());
+      return segment;
+    } catch (IOException | RuntimeException e) {
+      segment.close();
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,103 @@
+package io.weft.component.shm;
+
+import io.weft.spi.Direction;
+import io.weft.spi.Link;
+import io.weft.spi.Watch;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/** One connection's use of a segment. */
+final class ShmLink implements Link {
+  /** A caller that polls and never sleeps learns of a death within this many empty calls. */
+  private static final int MISSES_PER_LISTEN = 4096;
+
+  private final Segment segment;
+  private final SegmentPool pool;
+  private final RingReader reader;
+  private final RingWriter writer;
+  private final Doorbell readersBell;
+  private final Doorbell writersBell;
+  private int readMisses;
+  private int writeMisses;
+
+  ShmLink(Segment segment, SegmentPool pool) {
+    this.segment = segment;
+    this.pool = pool;
+    this.reader = segment.newReader();
+    this.writer = segment.newWriter();
+    this.readersBell = segment.doorbell(1 - segment.side);
+    this.writersBell = segment.doorbell(segment.side);
+  }
+
+  @Override
+  public int read(ByteBuffer dst) throws IOException {
+    int count = reader.read(dst);
+    if (count != 0) {
+      readMisses = 0;
+      return count;
+    }
+    if (++readMisses % MISSES_PER_LISTEN == 0) {
+      readersBell.listen();
+    }
+    // The second look finds what the peer wrote just before it left.
+    if (peerLeft(readersBell) && !reader.hasRecord()) {
+      throw departure("the peer aborted the connection");
+    }
+    return 0;
+  }
+
+  @Override
+  public int write(ByteBuffer src) throws IOException {
+    if (peerLeft(writersBell)) {
+      throw departure("the peer has closed the connection");
+    }
+    int count = writer.write(src);
+    writeMisses = count > 0 ? 0 : writeMisses + 1;
+    if (count == 0 && writeMisses % MISSES_PER_LISTEN == 0) {
+      writersBell.listen();
+    }
+    return count;
+  }
+
+  private boolean peerLeft(Doorbell doorbell) {
+    return segment.peerState() != Segment.OPEN || doorbell.peerGone();
+  }
+
+  private IOException departure(String ifOnPurpose) {
+    return new IOException(
+        segment.peerState() == Segment.OPEN ? "the peer's process has died" : ifOnPurpose);
+  }
+
+  @Override
+  public boolean flush() {
+    return true;
+  }
+
+  @Override
+  public void closeWrite() {
+    writer.end();
+  }
+
+  @Override
+  public boolean ready(Direction direction, Watch watch) throws IOException {
+    if (ready(direction)) {
+      return true;
+    }
+    if (!watch.sleeping()) {
+      return false;
+    }
+    (direction == Direction.READ ? readersBell : writersBell).arm(watch);
+    return ready(direction);
+  }
+
+  private boolean ready(Direction direction) {
+    return direction == Direction.READ
+        ? reader.hasRecord() || peerLeft(readersBell)
+        : writer.hasRoom() || peerLeft(writersBell);
+  }
+
+  @Override
+  public void close() {
+    pool.release(segment, !readersBell.peerGone() && !writersBell.peerGone());
+  }
+}

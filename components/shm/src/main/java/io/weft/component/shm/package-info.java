@@ -1,0 +1,5 @@
+/** The {@code shm} driver. */
+@NullMarked
+package io.weft.component.shm;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,104 @@
+package io.weft.runtime;
+
+import io.weft.Connection;
+import io.weft.site.Policy;
+import io.weft.site.Request;
+import io.weft.spi.Assembly;
+import io.weft.support.Text;
+import java.net.BindException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The services of a node, and the rules by which a peer's connection reaches one. */
+final class Admission {
+  private static final int MAX_SERVICE_CHARS = 128;
+
+  /** Where the connections to one service go. Neither method blocks. */
+  interface Service {
+    /** How many connections can wait for, or be served by, one service. */
+    int BACKLOG = 1024;
+
+    boolean hasRoom();
+
+    /** Takes over a connection, and aborts it if the service has closed. */
+    void deliver(Connection connection);
+
+    void close();
+  }
+
+  private final LocalNode local;
+  private final Map<String, Service> services = new ConcurrentHashMap<>();
+
+  Admission(LocalNode local) {
+    this.local = local;
+  }
+
+  static String checkName(String service) {
+    if (service.isBlank()
+        || service.length() > MAX_SERVICE_CHARS
+        || !Text.printable(service).equals(service)) {
+      throw new IllegalArgumentException(
+          "bad service \"%s\": expected 1 to %d characters, and no control character"
+              .formatted(Text.printable(service), MAX_SERVICE_CHARS));
+    }
+    return service;
+  }
+
+  void add(String name, Service service) throws BindException {
+    if (services.putIfAbsent(checkName(name), service) != null) {
+      throw new BindException(local.name() + " already listens on " + name);
+    }
+  }
+
+  void remove(String name, Service service) {
+    services.remove(name, service);
+  }
+
+  void check(Request request, Assembly assembly) throws Refusal {
+    String name = Objects.requireNonNullElse(request.service(), "");
+    // This comes first, so that a peer that is not allowed learns nothing of the service.
+    if (!local.policy().allows(request.peer(), name)) {
+      throw new Refusal(
+          Refusal.Kind.DENIED,
+          "its site file does not allow " + request.peer() + " to use " + name);
+    }
+    Service service = services.get(name);
+    if (service == null) {
+      throw new Refusal(Refusal.Kind.NO_SERVICE, "nothing listens on " + name);
+    }
+    if (!service.hasRoom()) {
+      throw new Refusal(
+          Refusal.Kind.DENIED, name + " already has " + Service.BACKLOG + " connections waiting");
+    }
+    Assembly only = local.onlyAssembly().orElse(null);
+    if (only == null) {
+      checkListed(local.policy(), request, assembly);
+    } else if (!only.equals(assembly)) {
+      throw new Refusal(Refusal.Kind.ASSEMBLY, "it was started to use only " + only, List.of(only));
+    }
+  }
+
+  static void checkListed(Policy policy, Request request, Assembly assembly) throws Refusal {
+    Optional<String> unlisted = policy.whyUnlisted(request, assembly);
+    if (unlisted.isPresent()) {
+      throw new Refusal(Refusal.Kind.ASSEMBLY, unlisted.get(), policy.candidates(request));
+    }
+  }
+
+  void deliver(Connection connection) {
+    Service service = services.get(connection.service());
+    if (service == null) {
+      connection.abort();
+    } else {
+      service.deliver(connection);
+    }
+  }
+
+  void close() {
+    services.values().forEach(Service::close);
+    services.clear();
+  }
+}

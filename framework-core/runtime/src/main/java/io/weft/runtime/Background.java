@@ -1,0 +1,98 @@
+package io.weft.runtime;
+
+import io.weft.spi.Deadline;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+
+/** Runs blocking calls on virtual threads, and waits for their results. */
+final class Background {
+  @FunctionalInterface
+  interface Call<T> {
+    T run() throws IOException;
+  }
+
+  private Background() {}
+
+  static Thread start(String name, Runnable task) {
+    return Thread.ofVirtual().name("weft-" + name).start(task);
+  }
+
+  /**
+   * Runs a call that cancelling the future interrupts.
+   *
+   * @param unclaimed gets the result if it comes after the future was cancelled
+   */
+  static <T> CompletableFuture<T> call(String name, Call<T> call, Consumer<T> unclaimed) {
+    CompletableFuture<T> future = new CompletableFuture<>();
+    AtomicBoolean returned = new AtomicBoolean();
+    Thread thread =
+        start(
+            name,
+            () -> {
+              try {
+                T result = call.run();
+                returned.set(true);
+                if (!future.complete(result)) {
+                  unclaimed.accept(result);
+                }
+              } catch (IOException | RuntimeException e) {
+                returned.set(true);
+                future.completeExceptionally(e);
+              }
+            });
+    whenDone(
+        future,
+        () -> {
+          if (!returned.get()) {
+            thread.interrupt();
+          }
+        });
+    return future;
+  }
+
+  /** Runs {@code action} when the future completes in any way. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The action's failure is logged.
+  static void whenDone(CompletableFuture<?> future, Runnable action) {
+    future.whenComplete(
+        (_, _) -> {
+          try {
+            action.run();
+          } catch (RuntimeException e) {
+            Log.bug("a clean-up failed", e);
+          }
+        });
+  }
+
+  /** Waits for a future to complete in any way, and tells whether it did in time. */
+  static boolean await(CompletableFuture<?> future, Deadline deadline)
+      throws InterruptedIOException {
+    try {
+      future.get(deadline.remainingNanos(), TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      throw interrupted();
+    } catch (ExecutionException | TimeoutException toldByTheResult) {
+      // Falls through.
+    }
+    return future.isDone();
+  }
+
+  static void sleep(Deadline until) throws InterruptedIOException {
+    try {
+      TimeUnit.NANOSECONDS.sleep(until.remainingNanos());
+    } catch (InterruptedException e) {
+      throw interrupted();
+    }
+  }
+
+  /** Puts the thread's interrupt back, and returns the exception that reports it. */
+  static InterruptedIOException interrupted() {
+    Thread.currentThread().interrupt();
+    return new InterruptedIOException("interrupted");
+  }
+}

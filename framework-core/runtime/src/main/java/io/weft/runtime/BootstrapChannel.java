@@ -1,0 +1,276 @@
+package io.weft.runtime;
+
+import io.weft.Member;
+import io.weft.NodeName;
+import io.weft.bootstrap.BootstrapMessage;
+import io.weft.spi.Deadline;
+import io.weft.support.Text;
+import io.weft.support.link.BlockingLink;
+import io.weft.support.wire.FrameReader;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A node's connection to its rendezvous. It has a platform thread, so that it answers the probe for
+ * its name even while the application's virtual threads are busy, and it rejoins after a loss.
+ */
+final class BootstrapChannel {
+  private static final Duration PING_AFTER = Duration.ofSeconds(15);
+  private static final int PINGS_UNTIL_LOST = 3;
+  private static final Duration ANSWER_TIME = Duration.ofSeconds(15);
+  private static final Duration LONGEST_REJOIN_PAUSE = Duration.ofSeconds(3);
+  private static final int MAX_NODES_LISTED = 1_000_000;
+
+  /** Gets what arrives, on the channel's thread. */
+  interface Inbox {
+    void routed(NodeName from, InetAddress fromAddress, byte[] payload);
+
+    void undeliverable(NodeName to, Refusal reason);
+
+    void lost(Refusal reason);
+  }
+
+  private record Registration(BlockingLink link, FrameReader frames, String where) {}
+
+  private final LocalNode local;
+  private final Hosts hosts;
+  private final AtomicLong lastRequest = new AtomicLong();
+  private final Map<Long, Mailbox<BootstrapMessage.NodeList>> requests = new ConcurrentHashMap<>();
+  private volatile @Nullable Registration registration;
+  private volatile InetAddress observed = InetAddress.getLoopbackAddress();
+  private volatile String whyAway = "the node has not joined";
+  private volatile @Nullable Thread thread;
+  private volatile boolean closed;
+
+  BootstrapChannel(LocalNode local, Hosts hosts) {
+    this.local = local;
+    this.hosts = hosts;
+  }
+
+  /** Registers, waiting for an absent rendezvous as long as the user asked. */
+  void join(Inbox inbox) throws IOException {
+    Deadline patience = Deadline.after(local.waitFor());
+    Backoff backoff = new Backoff(Duration.ofMillis(500));
+    while (registration == null) {
+      try {
+        register();
+      } catch (Refusal e) {
+        if (e.kind != Refusal.Kind.NO_RENDEZVOUS || patience.expired() || closed) {
+          throw new ConnectException(e.reason());
+        }
+        backoff.pause(patience);
+      }
+    }
+    thread = Thread.ofPlatform().name("weft-bootstrap").daemon().start(() -> run(inbox));
+  }
+
+  private void register() throws IOException {
+    Hosts.Dialled dialled = hosts.findRendezvous();
+    String where = "the rendezvous at " + Text.hostPort(dialled.address());
+    BlockingLink link = new BlockingLink(dialled.link(), "the connection");
+    Registration fresh = new Registration(link, new FrameReader(link), where);
+    try {
+      write(fresh, new BootstrapMessage.Register(local.name(), local.incarnation()));
+      observed = awaitRegistered(fresh).observed().getAddress();
+      registration = fresh;
+    } catch (IOException e) {
+      link.close();
+      throw e instanceof Refusal
+          ? e
+          : new Refusal(
+              e.getCause() instanceof SSLException
+                  ? Refusal.Kind.DENIED
+                  : Refusal.Kind.NO_RENDEZVOUS,
+              where + " did not register " + local.name() + ": " + Text.reason(e));
+    }
+  }
+
+  private BootstrapMessage.Registered awaitRegistered(Registration fresh) throws IOException {
+    Deadline deadline = Deadline.after(ANSWER_TIME);
+    while (true) {
+      BootstrapMessage answer = BootstrapMessage.decode(fresh.frames().read(deadline));
+      if (answer instanceof BootstrapMessage.Registered registered) {
+        return registered;
+      }
+      if (answer instanceof BootstrapMessage.Refused refused) {
+        throw new Refusal(
+            Refusal.Kind.DENIED,
+            fresh.where() + " refused " + local.name() + ": " + Text.printable(refused.reason()));
+      }
+    }
+  }
+
+  private void run(Inbox inbox) {
+    for (Registration current; (current = registration) != null; ) {
+      try {
+        serve(current, inbox);
+      } catch (IOException e) {
+        whyAway = "lost " + current.where() + ": " + Text.reason(e);
+      }
+      registration = null;
+      current.link().close();
+      Refusal reason = away();
+      requests.values().forEach(request -> request.close(() -> reason));
+      inbox.lost(reason);
+      if (!closed) {
+        Log.warn(whyAway + ". Direct connections go on, and " + local.name() + " will rejoin.");
+        rejoin();
+      }
+    }
+  }
+
+  private void rejoin() {
+    Backoff backoff = new Backoff(LONGEST_REJOIN_PAUSE);
+    boolean warned = false;
+    while (registration == null && !closed) {
+      try {
+        backoff.pause(Deadline.NONE);
+        register();
+        Log.info(local.name() + " has rejoined");
+      } catch (IOException e) {
+        whyAway = Text.reason(e);
+        if (!warned && !closed && e instanceof Refusal r && r.kind == Refusal.Kind.DENIED) {
+          Log.warn(whyAway);
+          warned = true;
+        }
+      }
+    }
+  }
+
+  private void serve(Registration current, Inbox inbox) throws IOException {
+    int unanswered = 0;
+    while (!closed) {
+      byte[] frame;
+      try {
+        frame = current.frames().read(Deadline.after(PING_AFTER));
+      } catch (SocketTimeoutException e) {
+        if (++unanswered == PINGS_UNTIL_LOST) {
+          throw new SocketTimeoutException("it has stopped answering");
+        }
+        write(current, new BootstrapMessage.Ping());
+        continue;
+      }
+      unanswered = 0;
+      try {
+        dispatch(current, BootstrapMessage.decode(frame), inbox);
+      } catch (RuntimeException e) {
+        Log.bug("could not handle a message from " + current.where(), e);
+      }
+    }
+  }
+
+  private void dispatch(Registration current, BootstrapMessage message, Inbox inbox)
+      throws IOException {
+    switch (message) {
+      case BootstrapMessage.Routed routed ->
+          inbox.routed(routed.from(), routed.fromAddress(), routed.payload());
+      case BootstrapMessage.Undeliverable bounce ->
+          inbox.undeliverable(
+              bounce.to(),
+              bounce.absent()
+                  ? new Refusal(
+                      Refusal.Kind.NO_NODE,
+                      "no node of that name is registered (\"weft nodes\" lists those that are)")
+                  : new Refusal(Refusal.Kind.DENIED, Text.printable(bounce.reason())));
+      case BootstrapMessage.NodeList list -> {
+        Mailbox<BootstrapMessage.NodeList> request = requests.get(list.request());
+        if (request != null) {
+          request.offer(list);
+        }
+      }
+      case BootstrapMessage.Ping _ -> write(current, new BootstrapMessage.Pong());
+      case BootstrapMessage.Refused refused ->
+          throw new IOException(Text.printable(refused.reason()));
+      default -> {}
+    }
+  }
+
+  /** Returns this node's address as the rendezvous sees it. */
+  InetAddress observed() {
+    return observed;
+  }
+
+  void route(NodeName to, byte[] payload) throws Refusal {
+    send(new BootstrapMessage.Route(to, payload));
+  }
+
+  List<Member> nodes() throws IOException {
+    long id = lastRequest.incrementAndGet();
+    Mailbox<BootstrapMessage.NodeList> answers = new Mailbox<>();
+    requests.put(id, answers);
+    try {
+      send(new BootstrapMessage.ListNodes(id, "*"));
+      List<Member> members = new ArrayList<>();
+      Deadline deadline = Deadline.after(ANSWER_TIME);
+      for (boolean last = false; !last; ) {
+        BootstrapMessage.NodeList page = answers.take(deadline);
+        if (page == null || members.size() > MAX_NODES_LISTED) {
+          throw new IOException("the rendezvous did not finish its list of nodes");
+        }
+        for (var entry : page.entries()) {
+          String address = Text.printable(entry.address());
+          members.add(new Member(entry.name().toString(), address, entry.since()));
+        }
+        last = page.last();
+      }
+      members.sort(Comparator.comparing(Member::name));
+      return members;
+    } catch (Refusal e) {
+      throw new IOException(e.reason());
+    } finally {
+      requests.remove(id);
+    }
+  }
+
+  private void send(BootstrapMessage message) throws Refusal {
+    Registration current = registration;
+    if (current == null) {
+      throw away();
+    }
+    // An interrupt meant for one connection must not cut a frame that all of them depend on.
+    boolean interrupted = Thread.interrupted();
+    try {
+      write(current, message);
+    } catch (IOException e) {
+      current.link().abort(Text.reason(e));
+      throw new Refusal(
+          Refusal.Kind.NO_RENDEZVOUS, "lost " + current.where() + ": " + Text.reason(e));
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private static void write(Registration to, BootstrapMessage message) throws IOException {
+    to.link().write(FrameReader.frame(message.encode()), Deadline.after(ANSWER_TIME));
+  }
+
+  private Refusal away() {
+    return closed ? Conversations.nodeClosed() : new Refusal(Refusal.Kind.NO_RENDEZVOUS, whyAway);
+  }
+
+  void close() {
+    closed = true;
+    Registration current = registration;
+    if (current != null) {
+      current.link().finish();
+      current.link().close();
+    }
+    Thread running = thread;
+    if (running != null) {
+      running.interrupt();
+    }
+  }
+}

@@ -1,0 +1,190 @@
+package io.weft.runtime;
+
+import io.weft.site.Request;
+import io.weft.spi.Assembly;
+import io.weft.spi.Deadline;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/** Keeps the conversations with one peer on one kind of channel, and gives each its signals. */
+final class Broker {
+  /** How many stacks a peer can have half open here. */
+  static final int MAX_OPENING = 512;
+
+  private static final Duration TIME_TO_ACCEPT = Duration.ofSeconds(60);
+
+  /** What the stacks of a broker are for. */
+  interface Purpose {
+    /** Returns the channel for talk after a stack has won, and opens it again if need be. */
+    Carrier carrier() throws IOException;
+
+    /** Checks a proposal that has passed the site's rules on safety. */
+    void admit(Request request, Assembly assembly) throws Refusal;
+
+    /** Takes over a stack that the peer has chosen. */
+    void accept(Conversation winner) throws Refusal;
+
+    /** Learns that no conversation is left. */
+    default void idle() {}
+  }
+
+  final LocalNode local;
+  final Hosts hosts;
+  final PeerProcess peer;
+
+  private final Conversations all;
+  private final Purpose purpose;
+  private final Map<Long, Conversation> initiated = new ConcurrentHashMap<>();
+  private final Map<Long, Conversation> accepted = new ConcurrentHashMap<>();
+  private final Set<Conversation> acceptedOpening = ConcurrentHashMap.newKeySet();
+
+  Broker(NodeParts node, PeerProcess peer, Purpose purpose) {
+    this.local = node.local();
+    this.hosts = node.hosts();
+    this.all = node.conversations();
+    this.peer = peer;
+    this.purpose = purpose;
+  }
+
+  Carrier carrier() throws IOException {
+    return purpose.carrier();
+  }
+
+  /** Starts a conversation, which says nothing until it is opened. */
+  Conversation initiate(Carrier carrier, Request request, Assembly assembly, Deadline deadline)
+      throws IOException {
+    Plan plan = plan(request, assembly);
+    Conversation conversation =
+        new Conversation(all.nextId(), true, request, plan, this, carrier, deadline);
+    initiated.put(conversation.id, conversation);
+    all.add(conversation);
+    return conversation;
+  }
+
+  private Plan plan(Request request, Assembly assembly) throws IOException {
+    Optional<String> unsafe = local.policy().whyUnsafe(request, assembly);
+    if (unsafe.isPresent()) {
+      throw new IOException(local.registry().withProblems(unsafe.get()));
+    }
+    return Plan.of(assembly, local.registry());
+  }
+
+  /** Acts on a signal. It runs on the channel's reader, so it never waits for the peer. */
+  void receive(Carrier carrier, Signal signal) {
+    switch (signal) {
+      case Signal.Propose propose -> consider(carrier, propose);
+      case Signal.Talk talk ->
+          find(talk.id(), talk.fromInitiator()).ifPresent(c -> c.deliver(talk));
+      case Signal.Ready ready -> find(ready.id(), false).ifPresent(c -> c.peerIsReady(ready));
+      case Signal.Commit commit -> find(commit.id(), true).ifPresent(this::handOver);
+      case Signal.Abort abort ->
+          find(abort.id(), abort.fromInitiator()).ifPresent(c -> c.fail(fromPeer(abort.refusal())));
+      case Signal.Ping _ -> tell(carrier, new Signal.Pong());
+      case Signal.Pong _ -> {}
+    }
+  }
+
+  private Optional<Conversation> find(long id, boolean peerInitiated) {
+    return Optional.ofNullable((peerInitiated ? accepted : initiated).get(id));
+  }
+
+  private Refusal fromPeer(Refusal refusal) {
+    return new Refusal(
+        refusal.kind, peer.name + " says: " + refusal.reason(), refusal.alternatives);
+  }
+
+  private void consider(Carrier carrier, Signal.Propose propose) {
+    Conversation conversation;
+    try {
+      conversation = admit(carrier, propose);
+    } catch (IOException | IllegalArgumentException e) {
+      tell(carrier, new Signal.Abort(propose.id(), false, Refusal.of(e)));
+      return;
+    }
+    if (propose.first() != null) {
+      conversation.deliver(propose.first());
+    }
+    if (conversation.plan.prompt()) {
+      open(conversation);
+    } else {
+      Background.start("accept", () -> open(conversation));
+    }
+  }
+
+  private Conversation admit(Carrier carrier, Signal.Propose propose) throws IOException {
+    if (acceptedOpening.size() >= MAX_OPENING) {
+      throw new Refusal(
+          Refusal.Kind.DENIED, "more than " + MAX_OPENING + " connections are being opened");
+    }
+    if (accepted.containsKey(propose.id())) {
+      throw new ProtocolException("the number of the proposal is in use");
+    }
+    peer.checkUnexpired();
+    Request request = new Request(peer.name, propose.service());
+    Assembly assembly = Assembly.parse(propose.assembly());
+    purpose.admit(request, assembly);
+    Plan plan = plan(request, assembly);
+    plan.checkWireVersions(propose.wireVersions());
+    Conversation conversation =
+        new Conversation(
+            propose.id(), false, request, plan, this, carrier, Deadline.after(TIME_TO_ACCEPT));
+    accepted.put(conversation.id, conversation);
+    acceptedOpening.add(conversation);
+    all.add(conversation);
+    return conversation;
+  }
+
+  private static void open(Conversation conversation) {
+    try {
+      conversation.open();
+    } catch (Refusal alreadyTold) {
+      // The initiator reports it, and tries its next assembly.
+    }
+  }
+
+  private void handOver(Conversation winner) {
+    try {
+      if (acceptedOpening.remove(winner)) {
+        purpose.accept(winner);
+      }
+    } catch (Refusal e) {
+      winner.abort(e);
+    }
+  }
+
+  void forget(Conversation conversation) {
+    (conversation.initiator ? initiated : accepted).remove(conversation.id);
+    acceptedOpening.remove(conversation);
+    all.remove(conversation);
+    if (isIdle()) {
+      purpose.idle();
+    }
+  }
+
+  boolean isIdle() {
+    return initiated.isEmpty() && accepted.isEmpty();
+  }
+
+  /** Returns the stacks that are being negotiated on {@code carrier}. */
+  List<Conversation> opening(Carrier carrier) {
+    return Stream.concat(initiated.values().stream(), acceptedOpening.stream())
+        .filter(c -> c.carrier.equals(carrier) && c.link().isEmpty())
+        .toList();
+  }
+
+  /** Sends a signal whose loss the channel's reader will notice and report. */
+  static void tell(Carrier carrier, Signal signal) {
+    try {
+      carrier.send(signal);
+    } catch (IOException reportedByTheReader) {
+      // Nothing is left to do for this signal.
+    }
+  }
+}

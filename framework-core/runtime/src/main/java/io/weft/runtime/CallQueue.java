@@ -1,0 +1,55 @@
+package io.weft.runtime;
+
+import io.weft.spi.Deadline;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+
+/** Runs one direction's asynchronous calls in the order in which they were made. */
+final class CallQueue {
+  private static final int MAX_PENDING = 65_536;
+  private static final CompletableFuture<Boolean> NOTHING = CompletableFuture.completedFuture(true);
+
+  private final AtomicInteger pending = new AtomicInteger();
+  private final AtomicReference<CompletableFuture<Boolean>> last = new AtomicReference<>(NOTHING);
+
+  CompletableFuture<Integer> submit(Background.Call<Integer> call) {
+    if (pending.incrementAndGet() > MAX_PENDING) {
+      pending.decrementAndGet();
+      return CompletableFuture.failedFuture(
+          new IOException("more than " + MAX_PENDING + " asynchronous calls are pending"));
+    }
+    // The next call waits for this one's turn to end, and not for the caller's callbacks.
+    CompletableFuture<Boolean> turn = new CompletableFuture<>();
+    CompletableFuture<Integer> result = new CompletableFuture<>();
+    Runnable task =
+        () -> {
+          try {
+            int count;
+            try {
+              count = call.run();
+            } finally {
+              pending.decrementAndGet();
+              turn.complete(true);
+            }
+            result.complete(count);
+          } catch (IOException | RuntimeException e) {
+            result.completeExceptionally(e);
+          }
+        };
+    Background.whenDone(last.getAndSet(turn), () -> Background.start("async", task));
+    return result;
+  }
+
+  boolean isIdle() {
+    return pending.get() == 0;
+  }
+
+  void awaitIdle() throws InterruptedIOException {
+    if (!isIdle()) {
+      Background.await(last.get(), Deadline.NONE);
+    }
+  }
+}

@@ -1,0 +1,15 @@
+package io.weft.runtime;
+
+import java.io.IOException;
+
+/** A channel to one peer on which stacks are negotiated. */
+interface Carrier {
+  /** Sends a signal, in order and without waiting for it to arrive. */
+  void send(Signal signal) throws IOException;
+
+  /** Returns the keys that both ends agreed on for this channel. */
+  SessionKeys keys();
+
+  /** Returns the channel's own stack, for people to read. */
+  String assembly();
+}

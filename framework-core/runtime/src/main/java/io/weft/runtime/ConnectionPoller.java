@@ -1,0 +1,41 @@
+package io.weft.runtime;
+
+import io.weft.Connection;
+import io.weft.Poller;
+import io.weft.support.link.LinkPoller;
+import java.io.IOException;
+import java.time.Duration;
+
+/** A {@link LinkPoller} that takes the application's connections. */
+final class ConnectionPoller<T> implements Poller<T> {
+  private final LinkPoller<T> poller = new LinkPoller<>();
+  private final Scope owner;
+
+  ConnectionPoller(Scope owner) {
+    this.owner = owner;
+  }
+
+  @Override
+  public Key register(Connection connection, T attachment) {
+    if (!(connection instanceof DataConnection data)) {
+      throw new IllegalArgumentException(connection + " belongs to another Weft framework");
+    }
+    return poller.register(data.link, attachment);
+  }
+
+  @Override
+  public int poll(Duration timeout, Handler<T> handler) throws IOException {
+    return poller.poll(timeout, handler);
+  }
+
+  @Override
+  public void wakeup() {
+    poller.wakeup();
+  }
+
+  @Override
+  public void close() {
+    owner.disown(this);
+    poller.close();
+  }
+}

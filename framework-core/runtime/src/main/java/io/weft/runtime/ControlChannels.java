@@ -1,0 +1,253 @@
+package io.weft.runtime;
+
+import io.weft.NodeName;
+import io.weft.spi.Assembly;
+import io.weft.spi.Deadline;
+import io.weft.support.link.BlockingLink;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The table of control channels. It opens one on first use, and only one for a pair: when two
+ * hellos cross, the one from the node whose name sorts first goes ahead.
+ *
+ * <p>Lock order: an introduction's lock, then this one. Nothing is sent or closed under this one.
+ */
+final class ControlChannels implements BootstrapChannel.Inbox {
+  private static final int MAX_INTRODUCTIONS = 1024;
+  private static final int TICKS_PER_PROBE = 2;
+
+  private record SessionKey(NodeName peer, long session) {}
+
+  private final NodeParts node;
+  private final BootstrapChannel bootstrap;
+  private final Admission admission;
+  private final ControlLoop loop = new ControlLoop(this::tick);
+
+  // Changed under this.
+  private final Map<NodeName, Remote> remotes = new ConcurrentHashMap<>();
+  private final Map<NodeName, Introduction> opening = new ConcurrentHashMap<>();
+  private final Map<SessionKey, Introduction> sessions = new ConcurrentHashMap<>();
+  private boolean closed;
+
+  /** For the loop's thread: how long each introduction has been under way. */
+  private Map<Introduction, Integer> ages = Map.of();
+
+  ControlChannels(NodeParts node, BootstrapChannel bootstrap, Admission admission) {
+    this.node = node;
+    this.bootstrap = bootstrap;
+    this.admission = admission;
+  }
+
+  /** Returns the process that has that name, with a control channel that was open just now. */
+  Remote reach(NodeName name, Deadline deadline) throws IOException {
+    Backoff backoff = new Backoff(Duration.ofMillis(500));
+    while (true) {
+      Remote remote = remotes.get(name);
+      if (remote != null && remote.connected()) {
+        return remote;
+      }
+      Introduction introduction = introduce(name);
+      if (introduction == null) {
+        continue;
+      }
+      if (!Background.await(introduction.outcome, deadline)) {
+        throw new SocketTimeoutException("no control channel was opened in time");
+      }
+      IOException failure = introduction.outcome.join().orElse(null);
+      boolean superseded = failure instanceof Refusal r && r.kind == Refusal.Kind.CHANNEL_LOST;
+      if (failure != null && ((introduction.caller && !superseded) || deadline.expired())) {
+        throw failure;
+      }
+      if (failure != null) {
+        backoff.pause(deadline);
+      }
+    }
+  }
+
+  /** Returns the introduction to wait for, or null if there is a channel by now. */
+  private synchronized @Nullable Introduction introduce(NodeName name) throws Refusal {
+    if (closed) {
+      throw Conversations.nodeClosed();
+    }
+    Remote remote = remotes.get(name);
+    if (remote != null && remote.connected()) {
+      return null;
+    }
+    if (name.equals(node.local().name())) {
+      remotes.put(name, Remote.self(node, this, admission));
+      return null;
+    }
+    Introduction introduction = opening.get(name);
+    if (introduction == null) {
+      introduction =
+          new Introduction(node, bootstrap, this, name, LocalNode.RANDOM.nextLong(), true);
+      enter(introduction);
+      Background.start("introduce", introduction::call);
+    }
+    return introduction;
+  }
+
+  private void enter(Introduction introduction) {
+    opening.put(introduction.peer, introduction);
+    sessions.put(new SessionKey(introduction.peer, introduction.session), introduction);
+    loop.start();
+  }
+
+  @Override
+  public void routed(NodeName from, InetAddress fromAddress, byte[] payload) {
+    Envelope envelope;
+    try {
+      envelope = Envelope.decode(payload).orElse(null);
+    } catch (ProtocolException e) {
+      Log.debug("a bad message from " + from, e);
+      return;
+    }
+    if (envelope == null) {
+      return;
+    }
+    Introduction.Arrival arrival = new Introduction.Arrival(envelope, fromAddress);
+    Introduction known = sessions.get(new SessionKey(from, envelope.session()));
+    if (known != null) {
+      known.receive(arrival);
+    } else if (envelope.kind() == Envelope.Kind.HELLO) {
+      answer(from, arrival);
+    } else if (envelope.kind() == Envelope.Kind.PROBE) {
+      reply(from, Envelope.saying(Envelope.Kind.RETRY, envelope.session(), "it has restarted"));
+    }
+  }
+
+  private void answer(NodeName from, Introduction.Arrival hello) {
+    long session = hello.envelope().session();
+    Introduction incoming = new Introduction(node, bootstrap, this, from, session, false);
+    try {
+      Envelope welcome = incoming.answer(hello);
+      Optional<Introduction> replaced = makeWayFor(incoming);
+      replaced.ifPresent(old -> old.fail(crossed()));
+      incoming.post(welcome);
+    } catch (Refusal e) {
+      incoming.fail(e);
+      boolean retry = e.kind == Refusal.Kind.CHANNEL_LOST;
+      reply(
+          from,
+          Envelope.saying(
+              retry ? Envelope.Kind.RETRY : Envelope.Kind.DECLINE, session, e.reason()));
+    }
+  }
+
+  private synchronized Optional<Introduction> makeWayFor(Introduction incoming) throws Refusal {
+    Introduction other = opening.get(incoming.peer);
+    if (closed) {
+      throw Conversations.nodeClosed();
+    }
+    if (other != null && other.caller && node.local().name().compareTo(incoming.peer) < 0) {
+      throw crossed();
+    }
+    if (other == null && opening.size() >= MAX_INTRODUCTIONS) {
+      throw new Refusal(Refusal.Kind.CHANNEL_LOST, "it is opening too many control channels");
+    }
+    enter(incoming);
+    return Optional.ofNullable(other);
+  }
+
+  private static Refusal crossed() {
+    return new Refusal(Refusal.Kind.CHANNEL_LOST, "both ends called at once");
+  }
+
+  /** Sends an answer whose loss the peer's own time limit covers. */
+  void reply(NodeName to, Envelope envelope) {
+    try {
+      bootstrap.route(to, envelope.encode());
+    } catch (Refusal rendezvousAway) {
+      // The bootstrap channel reports its own loss.
+    }
+  }
+
+  @Override
+  public void undeliverable(NodeName to, Refusal reason) {
+    Optional.ofNullable(opening.get(to)).ifPresent(introduction -> introduction.fail(reason));
+  }
+
+  @Override
+  public void lost(Refusal reason) {
+    opening.values().forEach(introduction -> introduction.fail(reason));
+  }
+
+  /** Returns the record of that process, which keeps its connections across control channels. */
+  synchronized Remote remoteFor(PeerProcess process) {
+    Remote known = remotes.get(process.name);
+    if (known != null && known.peer.sameAs(process)) {
+      known.peer.whereabouts = process.whereabouts;
+      return known;
+    }
+    return new Remote(node, this, admission, process);
+  }
+
+  /** Makes a negotiated link the control channel to its peer, in place of any other. */
+  void install(Remote remote, Introduction origin, BlockingLink link, Assembly assembly) {
+    ControlChannel channel = new ControlChannel(remote, origin, link, assembly.toString());
+    Optional<ControlChannel> replaced;
+    synchronized (this) {
+      replaced = Optional.ofNullable(remotes.put(origin.peer, remote)).flatMap(Remote::channel);
+      remote.attach(channel);
+      opening.remove(origin.peer, origin);
+    }
+    replaced.ifPresent(old -> old.close("a new one took its place"));
+    channel.start(loop);
+  }
+
+  /** Forgets an introduction that has failed, or whose channel has ended. */
+  synchronized void withdraw(Introduction introduction) {
+    opening.remove(introduction.peer, introduction);
+    sessions.remove(new SessionKey(introduction.peer, introduction.session), introduction);
+  }
+
+  /** Forgets a process that has neither a channel nor connections. */
+  synchronized void forget(Remote remote) {
+    if (!remote.connected()) {
+      remotes.remove(remote.peer.name, remote);
+    }
+  }
+
+  private void tick() {
+    Map<Introduction, Integer> older = new HashMap<>();
+    for (Introduction introduction : opening.values()) {
+      int age = ages.getOrDefault(introduction, 0) + 1;
+      older.put(introduction, age);
+      // The caller's own thread reports its timeout, with better reasons.
+      if (!introduction.caller && introduction.deadline.expired()) {
+        introduction.fail(new SocketTimeoutException("the caller did not finish"));
+      } else if (age % TICKS_PER_PROBE == 0) {
+        Background.start("probe", introduction::probe);
+      }
+    }
+    ages = older;
+    remotes.values().forEach(remote -> remote.channel().ifPresent(ControlChannel::tick));
+    node.conversations().expire();
+  }
+
+  void unload(Provider provider) {
+    remotes.values().forEach(remote -> remote.peer.shelf.clear(provider::equals));
+  }
+
+  /** Opens no more channels. The open ones end with the node's conversations. */
+  void stopOpening() {
+    synchronized (this) {
+      closed = true;
+    }
+    opening.values().forEach(introduction -> introduction.decline(Conversations.nodeClosed()));
+  }
+
+  void close() {
+    loop.close();
+    remotes.values().forEach(remote -> remote.peer.shelf.close());
+  }
+}

@@ -1,0 +1,58 @@
+package io.weft.runtime;
+
+import io.weft.Poller;
+import io.weft.spi.Deadline;
+import io.weft.support.link.BlockingLink;
+import io.weft.support.link.LinkPoller;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+
+/** The one thread that reads all of a node's control channels and keeps their time. */
+final class ControlLoop {
+  private static final Duration TICK = Duration.ofSeconds(1);
+
+  private final LinkPoller<ControlChannel> poller = new LinkPoller<>();
+  private final Runnable tick;
+  private final AtomicBoolean started = new AtomicBoolean();
+  private volatile boolean closed;
+
+  ControlLoop(Runnable tick) {
+    this.tick = tick;
+  }
+
+  /** Starts the thread, if this is the first call. A node that talks to nobody needs none. */
+  void start() {
+    if (!started.getAndSet(true)) {
+      Thread.ofPlatform().name("weft-control").daemon().start(this::run);
+    }
+  }
+
+  Poller.Key register(BlockingLink link, ControlChannel channel) {
+    return poller.register(link, channel);
+  }
+
+  private void run() {
+    Deadline nextTick = Deadline.after(TICK);
+    while (!closed) {
+      try {
+        poller.poll(Duration.ofNanos(nextTick.remainingNanos()), ControlChannel::serve);
+        if (nextTick.expired()) {
+          nextTick = Deadline.after(TICK);
+          tick.run();
+        }
+      } catch (IOException | RuntimeException e) {
+        if (!closed) {
+          Log.bug("the control loop failed, and goes on", e);
+          LockSupport.parkNanos(TICK.toNanos());
+        }
+      }
+    }
+  }
+
+  void close() {
+    closed = true;
+    poller.close();
+  }
+}

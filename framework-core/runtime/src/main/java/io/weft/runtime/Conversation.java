@@ -1,0 +1,260 @@
+package io.weft.runtime;
+
+import io.weft.site.Request;
+import io.weft.spi.Deadline;
+import io.weft.support.Resources;
+import io.weft.support.link.BlockingLink;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One end of one stack, from the proposal until its link is closed: the layers' mail, and who has
+ * to close what if it fails. Nothing is sent or closed under its lock.
+ */
+final class Conversation {
+  private static final int MAX_PATHS = 1024;
+  private static final int MAX_UNREAD_MESSAGES = 256;
+
+  final long id;
+  final boolean initiator;
+  final Request request;
+  final Plan plan;
+  final Broker broker;
+
+  /** The channel that the stack is negotiated on. Later talk may use its successor. */
+  final Carrier carrier;
+
+  final Deadline deadline;
+
+  private final Mailbox<Signal.Ready> ready = new Mailbox<>();
+  private final AtomicInteger unread = new AtomicInteger();
+  private final AtomicBoolean proposed;
+
+  // Guarded by this.
+  private final Map<String, Mailbox<byte[]>> mail = new HashMap<>();
+  private @Nullable Thread opener;
+  private @Nullable Layer built;
+  private @Nullable BlockingLink committed;
+  private @Nullable Refusal failure;
+
+  Conversation(
+      long id,
+      boolean initiator,
+      Request request,
+      Plan plan,
+      Broker broker,
+      Carrier carrier,
+      Deadline deadline) {
+    this.id = id;
+    this.initiator = initiator;
+    this.request = request;
+    this.plan = plan;
+    this.broker = broker;
+    this.carrier = carrier;
+    this.deadline = deadline;
+    this.proposed = new AtomicBoolean(!initiator);
+  }
+
+  /**
+   * Opens the layers on this thread, and then sends or awaits {@link Signal.Ready}. Unless the plan
+   * is prompt, the thread must be the runtime's own, since {@link #fail} interrupts it.
+   */
+  void open() throws Refusal {
+    try {
+      if (!plan.prompt()) {
+        enter();
+        propose(null);
+      }
+      keep(Layer.open(this, 0, "", deadline));
+      if (!initiator) {
+        carrier.send(new Signal.Ready(id));
+        return;
+      }
+      propose(null);
+      if (ready.take(deadline) == null) {
+        throw silence();
+      }
+    } catch (IOException e) {
+      throw abort(Refusal.of(e));
+    }
+  }
+
+  private synchronized void enter() throws Refusal {
+    checkAlive();
+    opener = Thread.currentThread();
+  }
+
+  private void keep(Layer top) throws Refusal {
+    Refusal late;
+    synchronized (this) {
+      opener = null;
+      late = failure;
+      built = late == null ? top : null;
+    }
+    if (late != null) {
+      top.close();
+      throw late;
+    }
+  }
+
+  /** Sends the proposal if it has not gone yet, and tells whether it went now. */
+  private boolean propose(Signal.@Nullable Talk first) throws IOException {
+    if (proposed.get() || proposed.getAndSet(true)) {
+      return false;
+    }
+    carrier.send(
+        new Signal.Propose(
+            id, request.service(), plan.assembly().toString(), plan.wireVersions(), first));
+    return true;
+  }
+
+  void peerIsReady(Signal.Ready signal) {
+    if (ready.size() == 0) {
+      ready.offer(signal);
+    }
+  }
+
+  /** Makes the opened stack the winner, and hands it over. */
+  BlockingLink commit(String label) throws Refusal {
+    Layer top;
+    BlockingLink link;
+    synchronized (this) {
+      checkAlive();
+      top = built;
+      if (top == null) {
+        throw new Refusal(Refusal.Kind.ASSEMBLY, "the stack was chosen before it was ready");
+      }
+      link = new BlockingLink(top.link(), label);
+      built = null;
+      committed = link;
+    }
+    Background.whenDone(
+        link.released(),
+        () -> {
+          fail(new Refusal(Refusal.Kind.ASSEMBLY, "the connection is closed"));
+          top.releaseResources();
+        });
+    if (initiator) {
+      try {
+        carrier.send(new Signal.Commit(id));
+      } catch (IOException e) {
+        throw fail(Refusal.of(e));
+      }
+    }
+    return link;
+  }
+
+  /** Returns the link, once the stack has won. */
+  synchronized Optional<BlockingLink> link() {
+    return Optional.ofNullable(committed);
+  }
+
+  /** Fails, and tells the other end unless it is the one that knew first. */
+  Refusal abort(Refusal reason) {
+    boolean news;
+    synchronized (this) {
+      news = failure == null && proposed.get();
+    }
+    if (news) {
+      // Before the stack is closed, so that the reason is likely to arrive ahead of the break.
+      Broker.tell(carrier, new Signal.Abort(id, initiator, reason));
+    }
+    return fail(reason);
+  }
+
+  /** Ends the conversation and closes its stack. Returns the reason that came first. */
+  Refusal fail(Refusal reason) {
+    Layer unused;
+    BlockingLink link;
+    synchronized (this) {
+      if (failure != null) {
+        return failure;
+      }
+      failure = reason;
+      unused = built;
+      built = null;
+      link = committed;
+      ready.close(() -> reason);
+      mail.values().forEach(mailbox -> mailbox.close(() -> reason));
+      if (opener != null && !opener.equals(Thread.currentThread())) {
+        opener.interrupt();
+      }
+    }
+    broker.forget(this);
+    Resources.closeQuietly(unused);
+    if (link != null) {
+      link.abort(reason.reason());
+    }
+    return reason;
+  }
+
+  void send(String path, byte[] body) throws IOException {
+    synchronized (this) {
+      checkAlive();
+    }
+    Signal.Talk talk = new Signal.Talk(id, initiator, path, body);
+    if (!propose(talk)) {
+      (link().isPresent() ? broker.carrier() : carrier).send(talk);
+    }
+  }
+
+  byte[] receive(String path, Deadline until) throws IOException {
+    propose(null);
+    Mailbox<byte[]> mailbox = mailbox(path);
+    if (!initiator && mailbox.size() == 0 && plan.prompt() && link().isEmpty()) {
+      throw new IOException("it declares PROMPT, and waits for a message that has not come");
+    }
+    byte[] body = mailbox.take(until);
+    if (body == null) {
+      throw silence();
+    }
+    unread.decrementAndGet();
+    return body;
+  }
+
+  void deliver(Signal.Talk talk) {
+    try {
+      if (unread.incrementAndGet() > MAX_UNREAD_MESSAGES) {
+        throw new ProtocolException("more than " + MAX_UNREAD_MESSAGES + " messages are unread");
+      }
+      mailbox(talk.path()).offer(talk.body());
+    } catch (IOException e) {
+      abort(Refusal.of(e));
+    }
+  }
+
+  /** Drops the mail of a layer that has been closed. */
+  synchronized void closeMailbox(String path) {
+    Mailbox<byte[]> mailbox = mail.remove(path);
+    if (mailbox != null) {
+      unread.addAndGet(-mailbox.drain().size());
+    }
+  }
+
+  private synchronized Mailbox<byte[]> mailbox(String path) throws IOException {
+    if (!mail.containsKey(path)) {
+      checkAlive();
+      if (mail.size() >= MAX_PATHS) {
+        throw new ProtocolException("more than " + MAX_PATHS + " layers are talking");
+      }
+    }
+    return mail.computeIfAbsent(path, _ -> new Mailbox<>());
+  }
+
+  private void checkAlive() throws Refusal {
+    if (failure != null) {
+      throw failure;
+    }
+  }
+
+  private SocketTimeoutException silence() {
+    return new SocketTimeoutException(request.peer() + " did not answer in time");
+  }
+}

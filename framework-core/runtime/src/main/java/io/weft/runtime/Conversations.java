@@ -1,0 +1,109 @@
+package io.weft.runtime;
+
+import io.weft.support.link.BlockingLink;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** Every stack of a node, opening or open, control or data. */
+final class Conversations {
+  /** How long a closing node waits for peers to confirm what its kernel will send anyway. */
+  private static final Duration LINGER = Duration.ofSeconds(1);
+
+  private final Set<Conversation> live = ConcurrentHashMap.newKeySet();
+  private final AtomicLong lastId = new AtomicLong();
+  private volatile boolean closed;
+
+  long nextId() {
+    return lastId.incrementAndGet();
+  }
+
+  /** Adds a conversation, and fails it if a sweep that would have failed it came first. */
+  void add(Conversation conversation) {
+    live.add(conversation);
+    if (closed) {
+      conversation.fail(nodeClosed());
+    }
+    for (Provider provider : conversation.plan.providers()) {
+      if (provider.unloaded) {
+        conversation.fail(unloaded(provider));
+      }
+    }
+  }
+
+  void remove(Conversation conversation) {
+    live.remove(conversation);
+  }
+
+  /** Ends the stacks that have a layer from {@code provider}. */
+  void unload(Provider provider) {
+    for (Conversation conversation : live) {
+      if (conversation.plan.providers().contains(provider)) {
+        conversation.abort(unloaded(provider));
+      }
+    }
+  }
+
+  /** Ends the stacks that a peer proposed and then neither chose nor withdrew. */
+  void expire() {
+    for (Conversation conversation : live) {
+      if (!conversation.initiator
+          && conversation.link().isEmpty()
+          && conversation.deadline.expired()) {
+        conversation.abort(new Refusal(Refusal.Kind.ASSEMBLY, "it was not chosen in time"));
+      }
+    }
+  }
+
+  /**
+   * Ends everything: the connections, then the control channels, which may still have to carry the
+   * choice of those connections.
+   *
+   * @param cleanly whether open connections get a clean end; closed ones get theirs in any case
+   */
+  void close(boolean cleanly) {
+    closed = true;
+    end(conversation -> conversation.request.service() != null, cleanly);
+    end(_ -> true, true);
+  }
+
+  private void end(Predicate<Conversation> which, boolean cleanly) {
+    List<BlockingLink> links = new ArrayList<>();
+    for (Conversation conversation : live.stream().filter(which).toList()) {
+      BlockingLink link = conversation.link().orElse(null);
+      if (link == null || (link.isOpen() && !cleanly)) {
+        conversation.abort(nodeClosed());
+      } else {
+        link.finish();
+        links.add(link);
+      }
+    }
+    awaitAll(links, BlockingLink::flushed, BlockingLink.FLUSH_LIMIT);
+    awaitAll(links, BlockingLink::released, LINGER);
+    links.forEach(BlockingLink::close);
+  }
+
+  /** Ignores interrupts, which must not turn a clean close into a loss. */
+  private static void awaitAll(
+      List<BlockingLink> links, Function<BlockingLink, CompletableFuture<?>> step, Duration limit) {
+    var all = CompletableFuture.allOf(links.stream().map(step).toArray(CompletableFuture[]::new));
+    if (!all.isDone()) {
+      all.completeOnTimeout(null, limit.toMillis(), TimeUnit.MILLISECONDS).join();
+    }
+  }
+
+  static Refusal nodeClosed() {
+    return new Refusal(Refusal.Kind.DENIED, "the node is closed");
+  }
+
+  private static Refusal unloaded(Provider provider) {
+    return new Refusal(Refusal.Kind.ASSEMBLY, "the component " + provider.name() + " was removed");
+  }
+}

@@ -1,0 +1,177 @@
+package io.weft.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.Attempt;
+import io.weft.Connection;
+import io.weft.spi.Deadline;
+import io.weft.support.link.BlockingLink;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** The application's view of a stack that has won. It refers to no component once it is closed. */
+final class DataConnection implements Connection {
+  final BlockingLink link;
+
+  private final String peer;
+  private final List<X509Certificate> peerChain;
+  private final String service;
+  private final String assembly;
+  private final String controlAssembly;
+  private final List<Attempt> losers;
+  private final CallQueue reads = new CallQueue();
+  private final CallQueue writes = new CallQueue();
+  private volatile long readPatienceNanos = BlockingLink.PATIENT;
+  private volatile long writePatienceNanos = BlockingLink.PATIENT;
+
+  private DataConnection(Conversation winner, List<Attempt> losers) throws Refusal {
+    this.peer = winner.request.peer().toString();
+    this.peerChain = winner.broker.peer.credential.chain();
+    this.service = requireNonNull(winner.request.service());
+    this.assembly = winner.plan.assembly().toString();
+    this.controlAssembly = winner.carrier.assembly();
+    this.losers = List.copyOf(losers);
+    this.link = winner.commit(toString());
+  }
+
+  static DataConnection commit(Conversation winner, List<Attempt> losers) throws Refusal {
+    return new DataConnection(winner, losers);
+  }
+
+  @Override
+  public String peer() {
+    return peer;
+  }
+
+  @Override
+  public List<X509Certificate> peerChain() {
+    return peerChain;
+  }
+
+  @Override
+  public String service() {
+    return service;
+  }
+
+  @Override
+  public String assembly() {
+    return assembly;
+  }
+
+  @Override
+  public String controlAssembly() {
+    return controlAssembly;
+  }
+
+  @Override
+  public List<Attempt> losers() {
+    return losers;
+  }
+
+  @Override
+  public int read(ByteBuffer dst) throws IOException {
+    return link.read(dst, Deadline.NONE, readPatienceNanos);
+  }
+
+  @Override
+  public int write(ByteBuffer src) throws IOException {
+    int count = src.remaining();
+    link.write(src, Deadline.NONE, writePatienceNanos);
+    return count;
+  }
+
+  @Override
+  public int tryRead(ByteBuffer dst) throws IOException {
+    return link.tryRead(dst);
+  }
+
+  @Override
+  public int tryWrite(ByteBuffer src) throws IOException {
+    return link.tryWrite(src);
+  }
+
+  @Override
+  public boolean tryFlush() throws IOException {
+    return link.tryFlush();
+  }
+
+  @Override
+  public void tryShutdownOutput() throws IOException {
+    link.queueEnd();
+  }
+
+  @Override
+  public CompletableFuture<Integer> readAsync(ByteBuffer dst) {
+    return reads.submit(() -> read(dst));
+  }
+
+  @Override
+  public CompletableFuture<Integer> writeAsync(ByteBuffer src) {
+    return writes.submit(() -> write(src));
+  }
+
+  @Override
+  public InputStream inputStream() {
+    return Channels.newInputStream(this);
+  }
+
+  @Override
+  public OutputStream outputStream() {
+    return Channels.newOutputStream(this);
+  }
+
+  @Override
+  public void setReadTimeout(Duration timeout) {
+    readPatienceNanos = patience(timeout);
+  }
+
+  @Override
+  public void setWriteTimeout(Duration timeout) {
+    writePatienceNanos = patience(timeout);
+  }
+
+  private static long patience(Duration timeout) {
+    if (timeout.isNegative()) {
+      throw new IllegalArgumentException("a timeout cannot be negative: " + timeout);
+    }
+    return timeout.isZero() ? BlockingLink.PATIENT : TimeUnit.NANOSECONDS.convert(timeout);
+  }
+
+  @Override
+  public void shutdownOutput() throws IOException {
+    writes.awaitIdle();
+    link.closeWrite(Deadline.NONE, writePatienceNanos);
+  }
+
+  @Override
+  public boolean isOpen() {
+    return link.isOpen();
+  }
+
+  @Override
+  public void abort() {
+    link.close();
+  }
+
+  @Override
+  public void close() {
+    if (writes.isIdle()) {
+      link.finish();
+    } else if (link.isOpen()) {
+      link.close(); // Writes that are still queued must not pass for a whole stream.
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "the connection with " + peer + " (" + service + ", over " + assembly + ")";
+  }
+}

@@ -1,0 +1,178 @@
+package io.weft.runtime;
+
+import io.weft.ConnectFailedException;
+import io.weft.ConnectFailedException.Reason;
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Listener;
+import io.weft.Member;
+import io.weft.Node;
+import io.weft.NodeName;
+import io.weft.Poller;
+import io.weft.spi.Assembly;
+import io.weft.spi.Deadline;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.nio.channels.ClosedChannelException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** Puts a node's parts together, and takes them apart in the right order. */
+final class GridNode implements Node {
+  /** A peer that restarts costs one try; more mean that its channels do not last. */
+  private static final int TRIES_PER_CONNECT = 3;
+
+  private final LocalNode local;
+  private final NodeParts parts;
+  private final BootstrapChannel bootstrap;
+  private final Admission admission;
+  private final ControlChannels channels;
+  private final Scope pollers = new Scope();
+  private final Scope afterClose = new Scope();
+
+  /** Held while closing, so that a second closer returns only when the first is done. */
+  private final Object closing = new Object();
+
+  private volatile boolean closed;
+
+  GridNode(LocalNode local) {
+    this.local = local;
+    this.parts = new NodeParts(local);
+    this.bootstrap = new BootstrapChannel(local, parts.hosts());
+    this.admission = new Admission(local);
+    this.channels = new ControlChannels(parts, bootstrap, admission);
+  }
+
+  void join() throws IOException {
+    admission.add(PING_SERVICE, new PingService());
+    bootstrap.join(channels);
+  }
+
+  @Override
+  public String name() {
+    return local.name().toString();
+  }
+
+  @Override
+  public Listener listen(String service) throws IOException {
+    ServiceListener listener = new ServiceListener(service, admission);
+    admission.add(service, listener);
+    if (closed) {
+      listener.close();
+      throw new ClosedChannelException();
+    }
+    return listener;
+  }
+
+  @Override
+  public Connection connect(String node, String service, ConnectOptions options)
+      throws IOException {
+    NodeName peer = NodeName.parse(node, local.name().site());
+    Admission.checkName(service);
+    Optional<Assembly> only = options.assembly().or(local::onlyAssembly);
+    Deadline patience = Deadline.after(options.waitFor().orElse(local.waitFor()));
+    Backoff backoff = new Backoff(Duration.ofMillis(500));
+    for (int losses = 0; ; ) {
+      if (closed) {
+        throw new ClosedChannelException();
+      }
+      Deadline deadline = Deadline.after(options.timeout());
+      try {
+        return channels.reach(peer, deadline).connect(service, only, deadline);
+      } catch (SocketTimeoutException e) {
+        throw failure(Reason.NO_PATH, peer, service, e);
+      } catch (Refusal e) {
+        boolean again =
+            switch (e.kind) {
+              case NO_NODE, NO_SERVICE, NO_RENDEZVOUS -> !patience.expired();
+              case CHANNEL_LOST -> ++losses < TRIES_PER_CONNECT && !deadline.expired();
+              case DENIED, ASSEMBLY -> false;
+            };
+        if (!again) {
+          throw failure(reason(e.kind), peer, service, e);
+        }
+        backoff.pause(e.kind == Refusal.Kind.CHANNEL_LOST ? deadline : patience);
+      }
+    }
+  }
+
+  private static Reason reason(Refusal.Kind kind) {
+    return switch (kind) {
+      case NO_NODE -> Reason.NO_SUCH_NODE;
+      case NO_SERVICE -> Reason.NO_SUCH_SERVICE;
+      case DENIED -> Reason.REFUSED;
+      case ASSEMBLY, NO_RENDEZVOUS, CHANNEL_LOST -> Reason.NO_PATH;
+    };
+  }
+
+  private static ConnectFailedException failure(
+      Reason reason, NodeName peer, String service, IOException cause) {
+    return new ConnectFailedException(
+        reason, "cannot connect to " + peer + ":" + service + ": " + Text.reason(cause));
+  }
+
+  @Override
+  public CompletableFuture<Connection> connectAsync(
+      String node, String service, ConnectOptions options) {
+    return Background.call("connect", () -> connect(node, service, options), Connection::abort);
+  }
+
+  @Override
+  public List<Member> nodes() throws IOException {
+    return bootstrap.nodes();
+  }
+
+  @Override
+  public <T> Poller<T> newPoller() {
+    return pollers.own(new ConnectionPoller<>(pollers));
+  }
+
+  void unload(Provider provider) {
+    parts.conversations().unload(provider);
+    parts.hosts().shelf.clear(provider::equals);
+    channels.unload(provider);
+  }
+
+  @Override
+  public void onClose(Runnable action) {
+    afterClose.own(action::run);
+  }
+
+  @Override
+  public void close() {
+    shutDown(true);
+    afterClose.close();
+  }
+
+  /**
+   * Closes because the framework is stopping. The application has not finished with the connections
+   * that are still open, so their peers must not see a clean end.
+   */
+  void abandon() {
+    shutDown(false);
+  }
+
+  private void shutDown(boolean cleanly) {
+    synchronized (closing) {
+      if (closed) {
+        return;
+      }
+      closed = true;
+      admission.close();
+      channels.stopOpening();
+      parts.conversations().close(cleanly);
+      bootstrap.close();
+      channels.close();
+      pollers.close();
+      parts.hosts().shelf.close();
+    }
+  }
+
+  @Override
+  public String toString() {
+    return name();
+  }
+}

@@ -1,0 +1,128 @@
+package io.weft.runtime;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.NodeName;
+import io.weft.spi.Assembly;
+import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.Fields;
+import io.weft.trust.Credential;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.security.GeneralSecurityException;
+import java.security.KeyFactory;
+import java.security.KeyPair;
+import java.security.KeyPairGenerator;
+import java.security.MessageDigest;
+import java.security.PublicKey;
+import java.security.spec.X509EncodedKeySpec;
+import java.util.List;
+import javax.crypto.KeyAgreement;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One end of the key agreement that starts a control channel. Each end signs a greeting with a
+ * fresh X25519 key, both names, its incarnation and the assemblies that it proposes. The answer's
+ * signature covers the hello too.
+ */
+final class Handshake {
+  private static final int VERSION = 1;
+
+  // The fields of a greeting, whose type is the version.
+  private static final int FROM = 1;
+  private static final int TO = 2;
+  private static final int INCARNATION = 3;
+  private static final int KEY = 4;
+  private static final int CERTIFICATE = 5;
+  private static final int NETWORK_STACK = 6;
+  private static final int ASSEMBLY = 7;
+
+  /** Keeps these signatures apart from any other that the same key makes. */
+  private static final byte[] CONTEXT = "weft greeting\0".getBytes(UTF_8);
+
+  /** What a verified greeting says. */
+  record Greeting(
+      long incarnation,
+      Credential credential,
+      PublicKey key,
+      boolean sameNetworkStack,
+      List<String> assemblies) {}
+
+  private final LocalNode local;
+  private final NodeName peer;
+  private final long session;
+  private final KeyPair ephemeral;
+
+  Handshake(LocalNode local, NodeName peer, long session) throws GeneralSecurityException {
+    this.local = local;
+    this.peer = peer;
+    this.session = session;
+    this.ephemeral = KeyPairGenerator.getInstance("X25519").generateKeyPair();
+  }
+
+  /** Makes this end's greeting: the hello, or the welcome that answers {@code hello}. */
+  Envelope greet(@Nullable Envelope hello, List<Assembly> assemblies) {
+    byte[] key = ephemeral.getPublic().getEncoded();
+    FieldWriter out =
+        new FieldWriter(VERSION)
+            .text(FROM, local.name().toString())
+            .text(TO, peer.toString())
+            .number(INCARNATION, local.incarnation())
+            .bytes(KEY, key)
+            .bytes(NETWORK_STACK, NetworkStack.mark(key));
+    local.ticket().credential().encoded().forEach(cert -> out.bytes(CERTIFICATE, cert));
+    assemblies.forEach(assembly -> out.text(ASSEMBLY, assembly.toString()));
+    byte[] body = out.toBytes();
+    Envelope.Kind kind = hello == null ? Envelope.Kind.HELLO : Envelope.Kind.WELCOME;
+    return new Envelope(kind, session, body, local.ticket().sign(transcript(hello, body)));
+  }
+
+  /** Checks the peer's greeting: a hello, or the welcome that answers {@code hello}. */
+  Greeting verify(@Nullable Envelope hello, Envelope greeting)
+      throws GeneralSecurityException, ProtocolException {
+    Fields in = Fields.parse(greeting.body());
+    if (in.type() != VERSION) {
+      throw new ProtocolException(
+          "it has version " + in.type() + " of the control protocol; expected " + VERSION);
+    }
+    Credential credential = local.trust().verify(in.all(CERTIFICATE));
+    if (!credential.signed(transcript(hello, greeting.body()), greeting.signature())) {
+      throw new GeneralSecurityException("its greeting was altered on the way");
+    }
+    if (!in.nodeName(FROM).equals(peer) || !in.nodeName(TO).equals(local.name())) {
+      throw new GeneralSecurityException(
+          "its greeting is from " + in.nodeName(FROM) + " to " + in.nodeName(TO));
+    }
+    if (!credential.allows(peer)) {
+      throw new GeneralSecurityException("its ticket does not allow that name");
+    }
+    byte[] key = in.bytes(KEY);
+    return new Greeting(
+        in.number(INCARNATION),
+        credential,
+        KeyFactory.getInstance("X25519").generatePublic(new X509EncodedKeySpec(key)),
+        MessageDigest.isEqual(in.bytes(NETWORK_STACK), NetworkStack.mark(key)),
+        in.texts(ASSEMBLY));
+  }
+
+  SessionKeys agree(Greeting theirs, Envelope hello, Envelope welcome, boolean caller)
+      throws GeneralSecurityException {
+    KeyAgreement agreement = KeyAgreement.getInstance("X25519");
+    agreement.init(ephemeral.getPrivate());
+    agreement.doPhase(theirs.key(), true);
+    return SessionKeys.derive(
+        agreement.generateSecret(), transcript(hello, welcome.body()), caller);
+  }
+
+  private byte[] transcript(@Nullable Envelope hello, byte[] body) {
+    byte[] before = hello == null ? new byte[0] : hello.body();
+    return ByteBuffer.allocate(
+            CONTEXT.length + Long.BYTES + Integer.BYTES + before.length + body.length)
+        .put(CONTEXT)
+        .putLong(session)
+        .putInt(before.length)
+        .put(before)
+        .put(body)
+        .array();
+  }
+}

@@ -1,0 +1,119 @@
+package io.weft.runtime;
+
+import io.weft.ConfigException;
+import io.weft.spi.Deadline;
+import io.weft.support.Glob;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The network interfaces that a node may use. It lists them, and never looks up a name. */
+final class Interfaces {
+  private static final Duration FRESH_FOR = Duration.ofSeconds(2);
+
+  /** Connecting a datagram socket picks a route and sends nothing, so any port serves. */
+  private static final int DISCARD_PORT = 9;
+
+  private record Snapshot(List<InetAddress> usable, Set<InetAddress> all, Deadline stale) {}
+
+  private final List<Glob> patterns;
+  private volatile @Nullable Snapshot snapshot;
+
+  private Interfaces(List<Glob> patterns) {
+    this.patterns = patterns;
+  }
+
+  /** Selects the interfaces that match a pattern, or all of them if there is no pattern. */
+  static Interfaces matching(List<String> patterns) throws IOException {
+    Interfaces interfaces = new Interfaces(patterns.stream().map(Glob::new).toList());
+    if (interfaces.limited() && interfaces.addresses().isEmpty()) {
+      throw new ConfigException(
+          "no interface that is up and has an address matches \"%s\"; this host has %s"
+              .formatted(
+                  Text.printable(String.join(",", patterns)),
+                  NetworkInterface.networkInterfaces()
+                      .map(NetworkInterface::getName)
+                      .sorted()
+                      .collect(Collectors.joining(", "))));
+    }
+    return interfaces;
+  }
+
+  boolean limited() {
+    return !patterns.isEmpty();
+  }
+
+  List<InetAddress> addresses() throws IOException {
+    return current().usable();
+  }
+
+  /** Returns whether any interface of this host has that address. */
+  boolean isOwn(InetAddress address) throws IOException {
+    return current().all().contains(address);
+  }
+
+  /** Returns whether the route to {@code address} leaves by an interface that may be used. */
+  boolean reaches(InetAddress address) throws IOException {
+    if (!limited()) {
+      return true;
+    }
+    List<InetAddress> usable = addresses();
+    if (usable.stream().noneMatch(own -> own.isLoopbackAddress() == address.isLoopbackAddress())) {
+      return false;
+    }
+    try (DatagramSocket probe = new DatagramSocket(null)) {
+      probe.connect(new InetSocketAddress(address, DISCARD_PORT));
+      return usable.contains(probe.getLocalAddress());
+    } catch (SocketException noRoute) {
+      return false;
+    }
+  }
+
+  private Snapshot current() throws IOException {
+    Snapshot current = snapshot;
+    if (current == null || current.stale().expired()) {
+      current = list();
+      snapshot = current;
+    }
+    return current;
+  }
+
+  private Snapshot list() throws IOException {
+    List<InetAddress> usable = new ArrayList<>();
+    Set<InetAddress> all = new HashSet<>();
+    for (NetworkInterface nic : Collections.list(NetworkInterface.getNetworkInterfaces())) {
+      for (InetAddress address : Collections.list(nic.getInetAddresses())) {
+        all.add(address);
+        if (!address.isLinkLocalAddress() && usable(nic)) {
+          usable.add(address);
+        }
+      }
+    }
+    return new Snapshot(List.copyOf(usable), all, Deadline.after(FRESH_FOR));
+  }
+
+  private boolean usable(NetworkInterface nic) {
+    try {
+      return nic.isUp() && (!limited() || selected(nic.getName(), nic.isLoopback()));
+    } catch (SocketException goneMeanwhile) {
+      return false;
+    }
+  }
+
+  /** Loopback answers to {@code lo} also where the system calls it something else. */
+  private boolean selected(String name, boolean loopback) {
+    return patterns.stream().anyMatch(p -> p.matches(name) || (loopback && p.matches("lo")));
+  }
+}

@@ -1,0 +1,254 @@
+package io.weft.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.NodeName;
+import io.weft.site.Request;
+import io.weft.spi.Assembly;
+import io.weft.spi.Deadline;
+import io.weft.support.Text;
+import io.weft.support.link.BlockingLink;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+import java.security.GeneralSecurityException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The making of one control channel: a {@link Handshake} through the rendezvous, and then the usual
+ * negotiation, sealed under its keys.
+ */
+final class Introduction implements Carrier, Broker.Purpose {
+  private static final Duration TIME_LIMIT = Duration.ofSeconds(30);
+
+  /** What the handshake yields. */
+  private record Agreed(Remote remote, SessionKeys keys, Broker broker, Set<String> assemblies) {}
+
+  final NodeName peer;
+  final long session;
+  final boolean caller;
+
+  /** Completes with the reason for failing, or with nothing once the channel is open. */
+  final CompletableFuture<Optional<IOException>> outcome = new CompletableFuture<>();
+
+  final Deadline deadline = Deadline.after(TIME_LIMIT);
+
+  private final NodeParts node;
+  private final BootstrapChannel bootstrap;
+  private final ControlChannels channels;
+  private final Request request;
+  private final Mailbox<Arrival> welcome = new Mailbox<>();
+  private volatile @Nullable Envelope hello;
+  private volatile @Nullable Agreed agreed;
+
+  /** An envelope, and the address from which the rendezvous got it. */
+  record Arrival(Envelope envelope, InetAddress from) {}
+
+  Introduction(
+      NodeParts node,
+      BootstrapChannel bootstrap,
+      ControlChannels channels,
+      NodeName peer,
+      long session,
+      boolean caller) {
+    this.node = node;
+    this.bootstrap = bootstrap;
+    this.channels = channels;
+    this.peer = peer;
+    this.session = session;
+    this.caller = caller;
+    this.request = new Request(peer, null);
+  }
+
+  /** Plays the caller's part to the end, on a thread of the runtime. */
+  void call() {
+    try {
+      Agreed result = shakeHands();
+      Conversation winner =
+          node.selector()
+              .select(result.broker(), this, request, Optional.empty(), deadline)
+              .winner();
+      accept(winner);
+    } catch (GeneralSecurityException | ProtocolException e) {
+      decline(distrust(e));
+    } catch (IOException e) {
+      decline(e);
+    } catch (RuntimeException e) {
+      decline(new IOException(e.toString(), e));
+    }
+  }
+
+  private Agreed shakeHands() throws IOException, GeneralSecurityException {
+    Handshake handshake = new Handshake(node.local(), peer, session);
+    Envelope mine = handshake.greet(null, node.local().policy().candidates(request));
+    hello = mine;
+    post(mine);
+    Arrival answer = welcome.take(deadline);
+    if (answer == null) {
+      throw new SocketTimeoutException("it is registered and does not answer");
+    }
+    Handshake.Greeting theirs = handshake.verify(mine, answer.envelope());
+    return agree(theirs, handshake.agree(theirs, mine, answer.envelope(), true), answer.from());
+  }
+
+  /** Checks a hello, and returns the welcome to send if this introduction is to go ahead. */
+  Envelope answer(Arrival arrival) throws Refusal {
+    try {
+      Handshake handshake = new Handshake(node.local(), peer, session);
+      Envelope theirHello = arrival.envelope();
+      Handshake.Greeting theirs = handshake.verify(null, theirHello);
+      Envelope mine = handshake.greet(theirHello, node.local().policy().candidates(request));
+      agree(theirs, handshake.agree(theirs, theirHello, mine, false), arrival.from());
+      return mine;
+    } catch (GeneralSecurityException | ProtocolException e) {
+      throw distrust(e);
+    }
+  }
+
+  private Agreed agree(Handshake.Greeting theirs, SessionKeys keys, InetAddress from) {
+    LocalNode local = node.local();
+    boolean sameSite = peer.site().equals(local.name().site());
+    Whereabouts where =
+        new Whereabouts(theirs.sameNetworkStack(), sameSite, bootstrap.observed(), from);
+    PeerProcess process =
+        new PeerProcess(peer, theirs.incarnation(), theirs.credential(), where, local.interfaces());
+    Remote remote = channels.remoteFor(process);
+    Set<String> assemblies = new HashSet<>(theirs.assemblies());
+    local.policy().candidates(request).forEach(assembly -> assemblies.add(assembly.toString()));
+    Agreed result = new Agreed(remote, keys, new Broker(node, remote.peer, this), assemblies);
+    agreed = result;
+    return result;
+  }
+
+  private Refusal distrust(Exception cause) {
+    return new Refusal(
+        Refusal.Kind.DENIED,
+        node.local().name() + " cannot trust " + peer + ": " + Text.printable(Text.reason(cause)));
+  }
+
+  /** Acts on any envelope of this session but a hello, on the bootstrap channel's thread. */
+  void receive(Arrival arrival) {
+    Envelope envelope = arrival.envelope();
+    Agreed current = agreed;
+    switch (envelope.kind()) {
+      case WELCOME -> {
+        if (caller && current == null && welcome.size() == 0) {
+          welcome.offer(arrival);
+        }
+      }
+      case SEALED -> {
+        if (current != null) {
+          unseal(current, envelope);
+        }
+      }
+      case DECLINE -> fail(new Refusal(Refusal.Kind.DENIED, envelope.text()));
+      case RETRY -> {
+        fail(new Refusal(Refusal.Kind.CHANNEL_LOST, envelope.text()));
+        if (current != null) {
+          current.remote().disowned(this);
+        }
+      }
+      case HELLO, PROBE -> {}
+    }
+  }
+
+  private void unseal(Agreed current, Envelope envelope) {
+    try {
+      current.broker().receive(this, Signal.decode(current.keys().unseal(envelope.body())));
+    } catch (GeneralSecurityException | ProtocolException e) {
+      decline(distrust(new GeneralSecurityException("a message was altered or lost on the way")));
+    }
+  }
+
+  /** Finds out whether the process at the other end is still the one that has the name. */
+  void probe() {
+    Envelope unanswered = agreed == null ? hello : null;
+    if (unanswered != null || agreed != null) {
+      try {
+        post(unanswered != null ? unanswered : Envelope.saying(Envelope.Kind.PROBE, session, ""));
+      } catch (Refusal e) {
+        fail(e);
+      }
+    }
+  }
+
+  /** Sends nothing once this has failed, so that a withdrawn hello cannot follow its successor. */
+  synchronized void post(Envelope envelope) throws Refusal {
+    if (outcome.getNow(Optional.empty()).isPresent()) {
+      throw new Refusal(Refusal.Kind.CHANNEL_LOST, "the introduction has ended");
+    }
+    bootstrap.route(peer, envelope.encode());
+  }
+
+  /** Fails, and tells the peer. */
+  void decline(IOException reason) {
+    if (fail(reason)) {
+      channels.reply(peer, Envelope.saying(Envelope.Kind.DECLINE, session, Text.reason(reason)));
+    }
+  }
+
+  /** Ends the introduction, unless it has ended or succeeded. Returns whether this call did it. */
+  boolean fail(IOException reason) {
+    synchronized (this) {
+      if (outcome.isDone()) {
+        return false;
+      }
+      channels.withdraw(this);
+      outcome.complete(Optional.of(reason));
+    }
+    Refusal ended = new Refusal(Refusal.Kind.CHANNEL_LOST, Text.reason(reason));
+    welcome.close(() -> ended);
+    Agreed current = agreed;
+    if (current != null) {
+      current.broker().opening(this).forEach(conversation -> conversation.fail(ended));
+      current.remote().idle();
+    }
+    return true;
+  }
+
+  @Override
+  public synchronized void send(Signal signal) throws Refusal {
+    post(new Envelope(Envelope.Kind.SEALED, session, keys().seal(signal.encode())));
+  }
+
+  @Override
+  public SessionKeys keys() {
+    return requireNonNull(agreed).keys();
+  }
+
+  @Override
+  public String assembly() {
+    return node.local().site().bootstrap().toString();
+  }
+
+  @Override
+  public Carrier carrier() {
+    return this;
+  }
+
+  @Override
+  public void admit(Request proposed, Assembly assembly) throws Refusal {
+    if (caller
+        || outcome.isDone()
+        || proposed.service() != null
+        || !requireNonNull(agreed).assemblies().contains(assembly.toString())) {
+      throw new Refusal(Refusal.Kind.ASSEMBLY, "the key agreement did not cover that proposal");
+    }
+    Admission.checkListed(node.local().policy(), proposed, assembly);
+  }
+
+  @Override
+  public void accept(Conversation winner) throws Refusal {
+    BlockingLink link = winner.commit("the control channel to " + peer);
+    channels.install(requireNonNull(agreed).remote(), this, link, winner.plan.assembly());
+    if (!outcome.complete(Optional.empty()) && outcome.join().isPresent()) {
+      link.close();
+    }
+  }
+}

@@ -1,0 +1,186 @@
+package io.weft.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.spi.Assembly;
+import io.weft.spi.Deadline;
+import io.weft.spi.FilterLink;
+import io.weft.spi.Host;
+import io.weft.spi.Link;
+import io.weft.spi.Peer;
+import io.weft.spi.Setup;
+import io.weft.spi.Values;
+import io.weft.support.Resources;
+import io.weft.support.Text;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import javax.net.ssl.SSLEngine;
+import org.jspecify.annotations.Nullable;
+
+/** One opened layer of a stack, and the {@link Setup} that its component sees. */
+final class Layer implements Setup, Closeable {
+  /** A failure that already names the layer in which it happened. */
+  private static final class Failure extends IOException {
+    private static final long serialVersionUID = 1;
+
+    Failure(String message, Throwable cause) {
+      super(message, cause);
+    }
+  }
+
+  private final Conversation conversation;
+  private final int index;
+  private final String path;
+  private final Provider provider;
+  private final Scope scope = new Scope();
+  private @Nullable Link link;
+
+  private Layer(Conversation conversation, int index, String path) {
+    this.conversation = conversation;
+    this.index = index;
+    this.path = path;
+    this.provider = conversation.plan.providers().get(index);
+  }
+
+  /** Opens the layer at {@code index}, which opens those below it. */
+  static Layer open(Conversation conversation, int index, String path, Deadline deadline)
+      throws IOException {
+    Layer layer = new Layer(conversation, index, path);
+    try {
+      layer.link = requireNonNull(layer.provider.component.open(layer, deadline), "no link");
+      return layer;
+    } catch (Refusal | Failure e) {
+      layer.releaseResources();
+      throw e;
+    } catch (IOException | RuntimeException | LinkageError e) {
+      layer.releaseResources();
+      String reason = e instanceof IOException ? Text.reason(e) : e.toString();
+      boolean alone = conversation.plan.providers().size() == 1;
+      throw new Failure(alone ? reason : layer.provider.name() + ": " + reason, e);
+    }
+  }
+
+  Link link() {
+    return requireNonNull(link);
+  }
+
+  /** Closes all but the link, whose new owner has done that. */
+  void releaseResources() {
+    scope.close();
+    conversation.closeMailbox(path);
+  }
+
+  @Override
+  public void close() {
+    Resources.closeQuietly(link);
+    releaseResources();
+  }
+
+  @Override
+  public boolean initiator() {
+    return conversation.initiator;
+  }
+
+  @Override
+  public boolean control() {
+    return conversation.request.service() == null;
+  }
+
+  @Override
+  public Values attributes() {
+    Assembly.Layer written = conversation.plan.assembly().layers().get(index);
+    return new Values(provider.descriptor.attributes(), written.attributes());
+  }
+
+  @Override
+  public Host host() {
+    return conversation.broker.hosts.viewFor(provider);
+  }
+
+  @Override
+  public Peer peer() {
+    return conversation.broker.peer.viewFor(provider);
+  }
+
+  @Override
+  public void send(byte[] message) throws IOException {
+    if (message.length > MAX_MESSAGE_BYTES) {
+      throw new IllegalArgumentException(
+          "a message has " + message.length + " bytes; the limit is " + MAX_MESSAGE_BYTES);
+    }
+    conversation.send(path, message.clone());
+  }
+
+  @Override
+  public byte[] receive(Deadline deadline) throws IOException {
+    return conversation.receive(path, deadline);
+  }
+
+  @Override
+  public byte[] secret(String label) {
+    return conversation.carrier.keys().secret(conversation.id, initiator(), path, label);
+  }
+
+  @Override
+  public SSLEngine newTlsEngine() {
+    Broker broker = conversation.broker;
+    return broker.local.trust().engineToPeer(initiator(), broker.peer.credential);
+  }
+
+  @Override
+  public Link below(int lane, int attempt, Deadline deadline) throws IOException {
+    if (index + 1 == conversation.plan.providers().size()) {
+      throw new IllegalStateException("a driver has nothing below it");
+    }
+    String next = path + "/" + lane + "." + attempt;
+    return scope.own(new Below(open(conversation, index + 1, next, deadline)));
+  }
+
+  @Override
+  public <T extends Closeable> T own(T resource) {
+    return scope.own(resource);
+  }
+
+  @Override
+  public void run(String name, Task task) {
+    AtomicReference<@Nullable Closeable> stopper = new AtomicReference<>();
+    Thread thread =
+        Thread.ofVirtual()
+            .name("weft-" + provider.name() + "-" + name)
+            .unstarted(
+                () -> {
+                  try {
+                    task.run();
+                  } catch (IOException | InterruptedException e) {
+                    Log.debug(Thread.currentThread().getName() + " ended", e);
+                  } finally {
+                    scope.disown(requireNonNull(stopper.get()));
+                  }
+                });
+    Closeable interrupt = thread::interrupt;
+    stopper.set(interrupt);
+    scope.own(interrupt);
+    thread.start();
+  }
+
+  /** A lower layer's link, which takes that layer's resources with it, and closes only once. */
+  private final class Below extends FilterLink {
+    private final Layer layer;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    Below(Layer layer) {
+      super(layer.link());
+      this.layer = layer;
+    }
+
+    @Override
+    public void close() {
+      if (!closed.getAndSet(true)) {
+        scope.disown(this);
+        layer.close();
+      }
+    }
+  }
+}

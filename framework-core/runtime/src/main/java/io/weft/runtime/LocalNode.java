@@ -1,0 +1,79 @@
+package io.weft.runtime;
+
+import io.weft.ConfigException;
+import io.weft.NodeConfig;
+import io.weft.NodeName;
+import io.weft.site.Policy;
+import io.weft.site.Site;
+import io.weft.site.Stacks;
+import io.weft.spi.Assembly;
+import io.weft.support.Text;
+import io.weft.trust.Role;
+import io.weft.trust.Ticket;
+import io.weft.trust.Trust;
+import java.io.IOException;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * Who this node is and how it is set up. None of it changes.
+ *
+ * @param incarnation tells this process from others that have had, or will have, its name
+ * @param onlyAssembly the one stack that data connections may use, if the user gave one
+ */
+record LocalNode(
+    NodeName name,
+    long incarnation,
+    Ticket ticket,
+    Trust trust,
+    Site site,
+    Policy policy,
+    Optional<Assembly> onlyAssembly,
+    Duration waitFor,
+    Interfaces interfaces,
+    ComponentRegistry registry) {
+
+  static final SecureRandom RANDOM = new SecureRandom();
+
+  static LocalNode configure(NodeConfig config, ComponentRegistry registry) throws IOException {
+    Ticket ticket = Ticket.load(config.ticket());
+    ticket.checkUsable(Role.NODE);
+    ticket.expiryWarning().ifPresent(warning -> Log.warn(warning));
+    NodeName name = ticket.chooseName(config.name());
+    Site site =
+        config.siteFile().isPresent()
+            ? Site.read(config.siteFile().get(), registry, config.environment())
+            : Site.builtIn();
+    Optional<Assembly> onlyAssembly =
+        config.assembly().isPresent()
+            ? Optional.of(checkAssembly(config.assembly().get(), registry))
+            : Optional.empty();
+    return new LocalNode(
+        name,
+        RANDOM.nextLong(),
+        ticket,
+        new Trust(ticket),
+        site,
+        new Policy(site, name, registry),
+        onlyAssembly,
+        config.waitFor(),
+        Interfaces.matching(config.interfaces()),
+        registry);
+  }
+
+  private static Assembly checkAssembly(String text, ComponentRegistry registry)
+      throws ConfigException {
+    String problem;
+    try {
+      Assembly assembly = Assembly.parse(text);
+      problem = Stacks.problem(assembly, registry).map(registry::withProblems).orElse(null);
+      if (problem == null) {
+        return assembly;
+      }
+    } catch (IllegalArgumentException e) {
+      problem = Text.reason(e);
+    }
+    throw new ConfigException(Text.printable("assembly " + text + ": " + problem));
+  }
+}

@@ -1,0 +1,24 @@
+package io.weft.runtime;
+
+import java.lang.System.Logger.Level;
+
+/** The runtime's log. The logger is looked up on first use, which a quiet run never pays for. */
+final class Log {
+  private Log() {}
+
+  static void info(String message) {
+    System.getLogger("io.weft").log(Level.INFO, message);
+  }
+
+  static void warn(String message) {
+    System.getLogger("io.weft").log(Level.WARNING, message);
+  }
+
+  static void debug(String message, Throwable cause) {
+    System.getLogger("io.weft").log(Level.DEBUG, message, cause);
+  }
+
+  static void bug(String message, Throwable cause) {
+    System.getLogger("io.weft").log(Level.ERROR, message, cause);
+  }
+}

@@ -1,0 +1,101 @@
+package io.weft.runtime;
+
+import io.weft.spi.Deadline;
+import io.weft.support.link.Spinner;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.channels.ClosedChannelException;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A queue that can be closed with a reason, and whose takers spin briefly before they sleep. */
+final class Mailbox<T> {
+  // Guarded by this.
+  private final ArrayDeque<T> items = new ArrayDeque<>(4);
+  private @Nullable Supplier<? extends IOException> failure;
+  private int sleepers;
+
+  private volatile boolean worthALook;
+
+  /** Adds an item, unless the mailbox is closed. */
+  synchronized boolean offer(T item) {
+    if (failure != null) {
+      return false;
+    }
+    items.add(item);
+    signal();
+    return true;
+  }
+
+  /** Puts back an item that its taker could not use, unless the mailbox is closed. */
+  synchronized boolean putBack(T item) {
+    if (failure != null) {
+      return false;
+    }
+    items.addFirst(item);
+    signal();
+    return true;
+  }
+
+  /** Takes no more items. Once those that are there have been taken, every take fails. */
+  synchronized void close(Supplier<? extends IOException> reason) {
+    if (failure == null) {
+      failure = reason;
+    }
+    signal();
+  }
+
+  /** Closes, and returns the items that were not taken. */
+  synchronized List<T> drain() {
+    close(ClosedChannelException::new);
+    List<T> left = List.copyOf(items);
+    items.clear();
+    return left;
+  }
+
+  private void signal() {
+    worthALook = true;
+    if (sleepers > 0) {
+      notifyAll();
+    }
+  }
+
+  synchronized int size() {
+    return items.size();
+  }
+
+  /** Returns the oldest item, or null if none came in time. */
+  @Nullable T take(Deadline deadline) throws IOException {
+    Spinner spinner = new Spinner();
+    while (!worthALook && spinner.spin()) {
+      // The spinner pauses.
+    }
+    synchronized (this) {
+      while (items.isEmpty()) {
+        if (failure != null) {
+          throw failure.get();
+        }
+        if (deadline.expired()) {
+          return null;
+        }
+        sleep(deadline);
+      }
+      worthALook = items.size() > 1;
+      return items.remove();
+    }
+  }
+
+  @SuppressWarnings("WaitNotInLoop") // The caller loops.
+  private void sleep(Deadline deadline) throws InterruptedIOException {
+    sleepers++;
+    try {
+      wait(deadline.timeoutMillis());
+    } catch (InterruptedException e) {
+      throw Background.interrupted();
+    } finally {
+      sleepers--;
+    }
+  }
+}

@@ -1,0 +1,57 @@
+package io.weft.runtime;
+
+import io.weft.ConfigException;
+import io.weft.Engine;
+import io.weft.Node;
+import io.weft.NodeConfig;
+import io.weft.site.Site;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Makes nodes, and closes those that are left when the runtime stops. */
+final class NodeEngine implements Engine {
+  private final ComponentRegistry registry;
+  private final Set<GridNode> nodes = ConcurrentHashMap.newKeySet();
+  private volatile boolean stopped;
+
+  NodeEngine(ComponentRegistry registry) {
+    this.registry = registry;
+    registry.open(provider -> nodes.forEach(node -> node.unload(provider)));
+  }
+
+  @Override
+  public Node join(NodeConfig config) throws IOException {
+    GridNode node = new GridNode(LocalNode.configure(config, registry));
+    nodes.add(node);
+    node.onClose(() -> nodes.remove(node));
+    try {
+      if (stopped) {
+        throw new IOException("the Weft runtime has stopped");
+      }
+      node.join();
+      return node;
+    } catch (IOException | RuntimeException e) {
+      node.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public Inventory inventory() {
+    return registry.inventory();
+  }
+
+  @Override
+  public void check(Path siteFile, Map<String, String> environment) throws ConfigException {
+    Site.read(siteFile, registry, environment);
+  }
+
+  void stop() {
+    stopped = true;
+    nodes.forEach(GridNode::abandon);
+    registry.close();
+  }
+}

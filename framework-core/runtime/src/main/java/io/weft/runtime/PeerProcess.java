@@ -1,0 +1,73 @@
+package io.weft.runtime;
+
+import io.weft.NodeName;
+import io.weft.spi.Peer;
+import io.weft.trust.Credential;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.time.Instant;
+import java.util.Optional;
+
+/** One authenticated incarnation of another node. */
+final class PeerProcess {
+  final NodeName name;
+  final long incarnation;
+  final Credential credential;
+  final Shelf shelf = new Shelf();
+  volatile Whereabouts whereabouts;
+
+  private final Interfaces interfaces;
+
+  PeerProcess(
+      NodeName name,
+      long incarnation,
+      Credential credential,
+      Whereabouts whereabouts,
+      Interfaces interfaces) {
+    this.name = name;
+    this.incarnation = incarnation;
+    this.credential = credential;
+    this.whereabouts = whereabouts;
+    this.interfaces = interfaces;
+  }
+
+  boolean sameAs(PeerProcess other) {
+    return name.equals(other.name)
+        && incarnation == other.incarnation
+        && credential.chain().equals(other.credential.chain());
+  }
+
+  /** A control channel outlives the check of the peer's ticket, but must not extend the ticket. */
+  void checkUnexpired() throws Refusal {
+    Instant now = Instant.now();
+    if (now.isAfter(credential.expires())) {
+      throw new Refusal(
+          Refusal.Kind.DENIED,
+          "the ticket of %s expired at %s, and the time here is %s"
+              .formatted(name, credential.expires(), now));
+    }
+  }
+
+  Peer viewFor(Provider provider) {
+    return new Peer() {
+      @Override
+      public String name() {
+        return name.toString();
+      }
+
+      @Override
+      public Optional<String> whyNotDial(InetAddress address) throws IOException {
+        Optional<String> why = whereabouts.whyNotDial(address, interfaces.isOwn(address));
+        return why.isPresent() || interfaces.reaches(address)
+            ? why
+            : Optional.of("outside the interfaces that this node may use");
+      }
+
+      @Override
+      public <T extends Closeable> T keep(Class<T> type, Factory<T> factory) throws IOException {
+        return shelf.keep(provider, type, factory);
+      }
+    };
+  }
+}

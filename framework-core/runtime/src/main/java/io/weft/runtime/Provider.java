@@ -1,0 +1,30 @@
+package io.weft.runtime;
+
+import io.weft.spi.Component;
+import io.weft.spi.Descriptor;
+import java.util.Optional;
+
+/** One registered {@link Component} service. */
+final class Provider {
+  final Component component;
+  final Descriptor descriptor;
+  final String bundle;
+  final Optional<String> whyUnusable;
+  volatile boolean unloaded;
+
+  Provider(Component component, String bundle) {
+    this.component = component;
+    this.descriptor = component.descriptor();
+    this.bundle = bundle;
+    this.whyUnusable =
+        descriptor.spiVersion() <= Component.SPI_VERSION
+            ? component.whyUnavailable()
+            : Optional.of(
+                "it needs version %d of the SPI and this Weft has version %d; upgrade Weft"
+                    .formatted(descriptor.spiVersion(), Component.SPI_VERSION));
+  }
+
+  String name() {
+    return descriptor.name();
+  }
+}

@@ -1,0 +1,54 @@
+package io.weft.runtime;
+
+import io.weft.spi.Assembly;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.util.List;
+
+/** Why a negotiation ended without a link, and what is worth trying next. */
+final class Refusal extends IOException {
+  private static final long serialVersionUID = 1;
+
+  /** The names travel in {@link Signal.Abort}. */
+  enum Kind {
+    /** This assembly failed, and another may work. */
+    ASSEMBLY,
+    NO_SERVICE,
+    DENIED,
+    NO_NODE,
+    NO_RENDEZVOUS,
+    /** The channel under the negotiation went away, and a new one may serve. */
+    CHANNEL_LOST
+  }
+
+  final Kind kind;
+
+  /** The assemblies that the refusing end would rather have. */
+  final transient List<Assembly> alternatives;
+
+  Refusal(Kind kind, String reason) {
+    this(kind, reason, List.of());
+  }
+
+  Refusal(Kind kind, String reason, List<Assembly> alternatives) {
+    super(reason);
+    this.kind = kind;
+    this.alternatives = alternatives;
+  }
+
+  /** Keeps only the words of a failure, whose trace would pin a component's classes. */
+  static Refusal of(Throwable failure) {
+    return failure instanceof Refusal refusal
+        ? refusal
+        : new Refusal(Kind.ASSEMBLY, Text.reason(failure));
+  }
+
+  String reason() {
+    return Text.reason(this);
+  }
+
+  @Override
+  public synchronized Throwable fillInStackTrace() {
+    return this;
+  }
+}

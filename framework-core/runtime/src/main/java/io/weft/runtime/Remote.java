@@ -1,0 +1,154 @@
+package io.weft.runtime;
+
+import io.weft.site.Request;
+import io.weft.spi.Assembly;
+import io.weft.spi.Deadline;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** The data connections with one process, which outlive any one control channel to it. */
+final class Remote implements Broker.Purpose {
+  private static final Duration TIME_TO_REOPEN = Duration.ofSeconds(30);
+
+  /** Each race has several stacks half open, and the peer allows {@link Broker#MAX_OPENING}. */
+  private static final int MAX_RACES = 64;
+
+  final PeerProcess peer;
+  final Broker broker;
+
+  private final NodeParts node;
+  private final ControlChannels channels;
+  private final Admission admission;
+  private final Semaphore races = new Semaphore(MAX_RACES);
+  private final AtomicReference<@Nullable Carrier> carrier = new AtomicReference<>();
+
+  Remote(NodeParts node, ControlChannels channels, Admission admission, PeerProcess peer) {
+    this.node = node;
+    this.channels = channels;
+    this.admission = admission;
+    this.peer = peer;
+    this.broker = new Broker(node, peer, this);
+  }
+
+  /** Returns the node as its own peer, to which a signal is a method call. */
+  static Remote self(NodeParts node, ControlChannels channels, Admission admission) {
+    LocalNode local = node.local();
+    InetAddress here = InetAddress.getLoopbackAddress();
+    PeerProcess process =
+        new PeerProcess(
+            local.name(),
+            local.incarnation(),
+            local.ticket().credential(),
+            new Whereabouts(true, true, here, here),
+            local.interfaces());
+    Remote remote = new Remote(node, channels, admission, process);
+    remote.attach(new Monologue(remote.broker, SessionKeys.forSelf()));
+    return remote;
+  }
+
+  private record Monologue(Broker broker, SessionKeys keys) implements Carrier {
+    @Override
+    public void send(Signal signal) {
+      broker.receive(this, signal);
+    }
+
+    @Override
+    public String assembly() {
+      return "self";
+    }
+  }
+
+  DataConnection connect(String service, Optional<Assembly> only, Deadline deadline)
+      throws IOException {
+    peer.checkUnexpired();
+    try {
+      if (!races.tryAcquire(deadline.remainingNanos(), TimeUnit.NANOSECONDS)) {
+        throw new SocketTimeoutException("it waited too long behind other connections");
+      }
+    } catch (InterruptedException e) {
+      throw Background.interrupted();
+    }
+    try {
+      Carrier current = carrier.get();
+      if (current == null) {
+        throw new Refusal(Refusal.Kind.CHANNEL_LOST, "the control channel was lost");
+      }
+      PathSelector.Selection selection =
+          node.selector().select(broker, current, new Request(peer.name, service), only, deadline);
+      return DataConnection.commit(selection.winner(), selection.losers());
+    } finally {
+      races.release();
+    }
+  }
+
+  boolean connected() {
+    Carrier current = carrier.get();
+    return current instanceof ControlChannel channel ? channel.isOpen() : current != null;
+  }
+
+  Optional<ControlChannel> channel() {
+    return carrier.get() instanceof ControlChannel channel
+        ? Optional.of(channel)
+        : Optional.empty();
+  }
+
+  void attach(Carrier channel) {
+    carrier.set(channel);
+  }
+
+  /** Learns that a control channel has ended. Connections that are open go on. */
+  void detach(ControlChannel channel, Refusal reason) {
+    channels.withdraw(channel.origin);
+    if (carrier.compareAndSet(channel, null)) {
+      peer.shelf.clear(_ -> true);
+    }
+    broker.opening(channel).forEach(conversation -> conversation.fail(reason));
+    idle();
+  }
+
+  /**
+   * Learns that the holder of the name knows nothing of that introduction. The rendezvous could
+   * have made this up, so it counts only against a channel that has stalled.
+   */
+  void disowned(Introduction origin) {
+    channel()
+        .filter(channel -> channel.origin.equals(origin) && channel.stalled())
+        .ifPresent(channel -> channel.close("another process has taken the name"));
+  }
+
+  @Override
+  public Carrier carrier() throws IOException {
+    Remote holder = channels.reach(peer.name, Deadline.after(TIME_TO_REOPEN));
+    Carrier current = carrier.get();
+    if (!holder.equals(this) || current == null) {
+      throw new IOException(peer.name + " has gone, or is another process now");
+    }
+    return current;
+  }
+
+  @Override
+  public void admit(Request request, Assembly assembly) throws Refusal {
+    admission.check(request, assembly);
+  }
+
+  @Override
+  public void accept(Conversation winner) throws Refusal {
+    admission.deliver(DataConnection.commit(winner, List.of()));
+  }
+
+  @Override
+  public void idle() {
+    if (!connected() && broker.isIdle()) {
+      channels.forget(this);
+      peer.shelf.clear(_ -> true);
+    }
+  }
+}

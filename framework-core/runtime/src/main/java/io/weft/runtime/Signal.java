@@ -1,0 +1,164 @@
+package io.weft.runtime;
+
+import io.weft.spi.Assembly;
+import io.weft.support.Text;
+import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.Fields;
+import java.net.ProtocolException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message of the negotiation of one stack. The same messages open a control channel, sealed on
+ * the bootstrap channel, and a data connection, on the control channel.
+ *
+ * <pre>{@code
+ * initiator            acceptor
+ *   Propose      ->              checks its rules
+ *   Talk        <->    Talk      both open their layers
+ *               <-     Ready
+ *   Commit       ->              this one has won
+ * }</pre>
+ *
+ * Either end can send {@link Abort} instead.
+ */
+sealed interface Signal {
+  // Types.
+  int PROPOSE = 1;
+  int TALK = 2;
+  int READY = 3;
+  int COMMIT = 4;
+  int ABORT = 5;
+  int PING = 6;
+  int PONG = 7;
+
+  // Fields.
+  int ID = 1;
+  int SERVICE = 2;
+  int ASSEMBLY = 3;
+  int WIRE_VERSION = 4;
+  int PATH = 5;
+  int BODY = 6;
+  int FROM_INITIATOR = 7;
+  int KIND = 8;
+  int REASON = 9;
+
+  int MAX_ALTERNATIVES = 8;
+
+  /**
+   * Asks for a stack.
+   *
+   * @param service null for a control channel
+   * @param wireVersions one for each layer
+   * @param first the driver's first message, if it was ready
+   */
+  record Propose(
+      long id,
+      @Nullable String service,
+      String assembly,
+      List<String> wireVersions,
+      @Nullable Talk first)
+      implements Signal {}
+
+  /** A layer's message. The path names the layer by the lanes and attempts that lead to it. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Talk(long id, boolean fromInitiator, String path, byte[] body) implements Signal {}
+
+  record Ready(long id) implements Signal {}
+
+  record Commit(long id) implements Signal {}
+
+  record Abort(long id, boolean fromInitiator, Refusal refusal) implements Signal {}
+
+  record Ping() implements Signal {}
+
+  /** Also stands for any type that a later version adds: it shows life and asks nothing. */
+  record Pong() implements Signal {}
+
+  default byte[] encode() {
+    FieldWriter out =
+        switch (this) {
+          case Propose propose -> write(propose);
+          case Talk talk ->
+              new FieldWriter(TALK)
+                  .number(ID, talk.id())
+                  .flag(FROM_INITIATOR, talk.fromInitiator())
+                  .text(PATH, talk.path())
+                  .bytes(BODY, talk.body());
+          case Ready ready -> new FieldWriter(READY).number(ID, ready.id());
+          case Commit commit -> new FieldWriter(COMMIT).number(ID, commit.id());
+          case Abort abort -> write(abort);
+          case Ping _ -> new FieldWriter(PING);
+          case Pong _ -> new FieldWriter(PONG);
+        };
+    return out.toBytes();
+  }
+
+  private static FieldWriter write(Propose propose) {
+    FieldWriter out = new FieldWriter(PROPOSE).number(ID, propose.id());
+    out.text(ASSEMBLY, propose.assembly());
+    propose.wireVersions().forEach(version -> out.text(WIRE_VERSION, version));
+    if (propose.service() != null) {
+      out.text(SERVICE, propose.service());
+    }
+    if (propose.first() != null) {
+      out.text(PATH, propose.first().path()).bytes(BODY, propose.first().body());
+    }
+    return out;
+  }
+
+  private static FieldWriter write(Abort abort) {
+    FieldWriter out =
+        new FieldWriter(ABORT)
+            .number(ID, abort.id())
+            .flag(FROM_INITIATOR, abort.fromInitiator())
+            .text(KIND, abort.refusal().kind.name())
+            .text(REASON, Text.printable(abort.refusal().reason()));
+    abort.refusal().alternatives.stream()
+        .limit(MAX_ALTERNATIVES)
+        .forEach(assembly -> out.text(ASSEMBLY, assembly.toString()));
+    return out;
+  }
+
+  static Signal decode(byte[] message) throws ProtocolException {
+    Fields in = Fields.parse(message);
+    return switch (in.type()) {
+      case PROPOSE ->
+          new Propose(
+              in.number(ID),
+              in.has(SERVICE) ? in.text(SERVICE) : null,
+              in.text(ASSEMBLY),
+              in.texts(WIRE_VERSION),
+              in.has(PATH) ? readTalk(in, true) : null);
+      case TALK -> readTalk(in, in.has(FROM_INITIATOR));
+      case READY -> new Ready(in.number(ID));
+      case COMMIT -> new Commit(in.number(ID));
+      case ABORT -> new Abort(in.number(ID), in.has(FROM_INITIATOR), readRefusal(in));
+      case PING -> new Ping();
+      default -> new Pong();
+    };
+  }
+
+  private static Talk readTalk(Fields in, boolean fromInitiator) throws ProtocolException {
+    return new Talk(in.number(ID), fromInitiator, in.text(PATH), in.bytes(BODY));
+  }
+
+  private static Refusal readRefusal(Fields in) throws ProtocolException {
+    Refusal.Kind kind =
+        switch (in.text(KIND)) {
+          case "NO_SERVICE" -> Refusal.Kind.NO_SERVICE;
+          case "DENIED" -> Refusal.Kind.DENIED;
+          default -> Refusal.Kind.ASSEMBLY;
+        };
+    List<Assembly> alternatives = new ArrayList<>();
+    for (String text : in.texts(ASSEMBLY).stream().limit(MAX_ALTERNATIVES).toList()) {
+      try {
+        alternatives.add(Assembly.parse(text));
+      } catch (IllegalArgumentException ofALaterVersion) {
+        // What cannot be read cannot be tried.
+      }
+    }
+    return new Refusal(kind, Text.printable(in.text(REASON)), alternatives);
+  }
+}

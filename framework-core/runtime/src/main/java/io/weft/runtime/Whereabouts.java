@@ -1,0 +1,48 @@
+package io.weft.runtime;
+
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.util.Optional;
+
+/**
+ * Where a peer is, seen from this node, which decides what addresses it can make this node dial.
+ *
+ * @param sameNetworkStack whether both run in one kernel and network namespace
+ * @param ownObserved this node's address, as its rendezvous sees it
+ * @param peerObserved the peer's address, as the same rendezvous sees it
+ */
+record Whereabouts(
+    boolean sameNetworkStack, boolean sameSite, InetAddress ownObserved, InetAddress peerObserved) {
+
+  /** Applies the rules to an address; {@code own} tells whether this host has it too. */
+  Optional<String> whyNotDial(InetAddress address, boolean own) {
+    if (address.isAnyLocalAddress() || address.isMulticastAddress()) {
+      return Optional.of("not the address of a host");
+    }
+    if (address.isLinkLocalAddress()) {
+      return Optional.of("link-local");
+    }
+    if (address.isLoopbackAddress() || own) {
+      return sameNetworkStack
+          ? Optional.empty()
+          : Optional.of("it would lead to this host, and the peer is on another");
+    }
+    boolean sharePublicAddress =
+        ownObserved.equals(peerObserved)
+            && !isPrivate(peerObserved)
+            && !peerObserved.isLoopbackAddress();
+    if (isPrivate(address) && !sameSite && !sharePublicAddress && !address.equals(peerObserved)) {
+      return Optional.of("private to another site");
+    }
+    return Optional.empty();
+  }
+
+  /** RFC 1918, carrier-grade NAT (100.64.0.0/10) and unique local IPv6 (fc00::/7). */
+  private static boolean isPrivate(InetAddress address) {
+    byte[] bytes = address.getAddress();
+    return address.isSiteLocalAddress()
+        || (address instanceof Inet4Address
+            ? bytes[0] == 100 && (bytes[1] & 0xc0) == 64
+            : (bytes[0] & 0xfe) == 0xfc);
+  }
+}

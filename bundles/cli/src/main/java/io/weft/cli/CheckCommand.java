@@ -1,0 +1,45 @@
+package io.weft.cli;
+
+import io.weft.ConfigException;
+import io.weft.spi.Launcher;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "check",
+    description = {
+      "Check a site file against the installed components.",
+      "It names each mistake with its line, and then exits with 2. It needs no ticket."
+    },
+    footer = "  weft check site.xml")
+final class CheckCommand extends Subcommand {
+  @Parameters(paramLabel = "SITE-FILE", description = "The file to check.")
+  Path file = Path.of("");
+
+  @Mixin PluginsOption plugins = new PluginsOption();
+  @Mixin JsonOption json = new JsonOption();
+
+  @Override
+  int run() throws IOException {
+    List<String> mistakes = List.of();
+    try (Launcher.Lease lease = plugins.launch()) {
+      try {
+        lease.engine().check(file, System.getenv());
+      } catch (ConfigException e) {
+        mistakes = Text.reason(e).lines().toList();
+      }
+    }
+    mistakes.forEach(Terminal::note);
+    if (json.wanted) {
+      new Json().put("file", file).put("ok", mistakes.isEmpty()).put("errors", mistakes).print();
+    } else if (mistakes.isEmpty()) {
+      Terminal.result(file + ": ok");
+    }
+    return mistakes.isEmpty() ? DONE : USAGE;
+  }
+}

@@ -1,0 +1,96 @@
+package io.weft.cli;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/**
+ * The table of commands, and {@code weft} without one. Reading a command's annotations takes
+ * milliseconds, so only the one that runs is made.
+ */
+@Command(
+    name = "weft",
+    synopsisSubcommandLabel = "COMMAND",
+    description = "Connects any process to any other by name, over the fastest path that works.",
+    footer = {
+      "  weft demo           see it work on this machine",
+      "  weft ping --help    the options of one command",
+      "",
+      "Exit status: 0 done, 1 failed, 2 wrong usage or a bad file."
+    })
+final class Commands extends Subcommand {
+  /** In the order of the help. */
+  private static final List<String> NAMES =
+      List.of(
+          "demo",
+          "init",
+          "invite",
+          "rendezvous",
+          "node",
+          "nodes",
+          "components",
+          "check",
+          "ping",
+          "perf",
+          "send",
+          "receive",
+          "listen",
+          "connect",
+          "java");
+
+  @Option(names = "--version", description = "Print the version.")
+  boolean version;
+
+  private static @Nullable Subcommand create(String name) {
+    return switch (name) {
+      case "node" -> new NodeCommand();
+      case "nodes" -> new NodesCommand();
+      case "components" -> new ComponentsCommand();
+      case "check" -> new CheckCommand();
+      case "ping" -> new PingCommand();
+      case "perf" -> new PerfCommand();
+      default -> null;
+    };
+  }
+
+  /** Returns the command that {@code args} names, and removes its name from them. */
+  static Subcommand take(List<String> args) {
+    if (!args.isEmpty() && args.getFirst().equals("help")) {
+      args.set(0, "--help");
+    }
+    int at = 0;
+    while (at < args.size() && List.of("--verbose", "--help", "-h").contains(args.get(at))) {
+      at++;
+    }
+    Subcommand command = at < args.size() ? create(args.get(at)) : null;
+    if (command == null) {
+      return new Commands();
+    }
+    args.remove(at);
+    return command;
+  }
+
+  @Override
+  CommandLine parser() {
+    CommandLine parser = super.parser().setCommandName("weft");
+    for (String name : NAMES) {
+      Subcommand command = create(name);
+      if (command != null) {
+        parser.addSubcommand(name, command);
+      }
+    }
+    return parser;
+  }
+
+  @Override
+  int run() {
+    if (version) {
+      Terminal.result("weft " + Main.class.getPackage().getImplementationVersion());
+      return DONE;
+    }
+    parser().usage(System.err);
+    return USAGE;
+  }
+}

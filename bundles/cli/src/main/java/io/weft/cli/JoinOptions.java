@@ -1,0 +1,110 @@
+package io.weft.cli;
+
+import io.weft.ConfigException;
+import io.weft.Node;
+import io.weft.NodeBuilder;
+import io.weft.NodeName;
+import io.weft.spi.Assembly;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The options of every command that joins. Each stands for a variable, and overrides it. */
+final class JoinOptions {
+  @Option(
+      names = "--ticket",
+      paramLabel = "FILE",
+      order = 50,
+      description = "The ticket. Default: WEFT_TICKET, else ~/.config/weft/ticket.")
+  @Nullable String ticket;
+
+  @Option(
+      names = "--name",
+      paramLabel = "NAME",
+      order = 51,
+      description = "This node's name. Default: WEFT_NAME, else a unique one.")
+  @Nullable String name;
+
+  @Option(
+      names = "--site-file",
+      paramLabel = "FILE",
+      order = 52,
+      description = "The site's rules. Default: WEFT_SITE_FILE, else the built-in ones.")
+  @Nullable String siteFile;
+
+  @Option(
+      names = "--assembly",
+      paramLabel = "A",
+      order = 53,
+      description = "This stack or an error, as in tls/tcp. Default: WEFT_ASSEMBLY, else by rule.")
+  @Nullable String assembly;
+
+  @Option(
+      names = "--wait",
+      paramLabel = "TIME",
+      order = 54,
+      description =
+          "How long to wait for an absent rendezvous, peer or service, as in 30s. Default:"
+              + " WEFT_WAIT, else fail at once.")
+  @Nullable Duration wait;
+
+  @Option(
+      names = "--interfaces",
+      paramLabel = "NAMES",
+      order = 55,
+      description = "The network interfaces to use, as in lo. Default: WEFT_INTERFACES, else all.")
+  @Nullable String interfaces;
+
+  @Mixin PluginsOption plugins = new PluginsOption();
+
+  /** Joins the grid. */
+  Node join() throws IOException {
+    Map<String, String> environment = new HashMap<>(System.getenv());
+    environment.putAll(variables());
+    return new NodeBuilder(environment).join();
+  }
+
+  /** Returns the options that were given, as variables. */
+  Map<String, String> variables() throws ConfigException {
+    Map<String, String> variables = new HashMap<>();
+    put(variables, "WEFT_TICKET", ticket);
+    put(variables, "WEFT_NAME", name);
+    put(variables, "WEFT_SITE_FILE", siteFile);
+    put(variables, "WEFT_INTERFACES", interfaces);
+    if (assembly != null) {
+      variables.put("WEFT_ASSEMBLY", Assembly.parse(assembly).toString());
+    }
+    if (wait != null) {
+      variables.put("WEFT_WAIT", wait.toMillis() + "ms");
+    }
+    if (plugins.folder != null) {
+      variables.put("WEFT_PLUGINS", PluginsOption.checked(plugins.folder).toString());
+    }
+    return variables;
+  }
+
+  /**
+   * Checks a peer's name, so that a typing mistake is reported before the time that joining takes.
+   *
+   * @throws IllegalArgumentException if it is malformed
+   */
+  static void checkPeer(String peer) {
+    NodeName.parse(peer, "any");
+  }
+
+  private static void put(Map<String, String> variables, String variable, @Nullable String value)
+      throws ConfigException {
+    if (value == null) {
+      return;
+    }
+    // An empty variable counts as unset, so --ticket "$TYPO" would join with the default ticket.
+    if (value.isBlank()) {
+      throw new ConfigException("the option that sets " + variable + " is empty: give it a value");
+    }
+    variables.put(variable, value);
+  }
+}

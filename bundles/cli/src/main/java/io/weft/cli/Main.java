@@ -1,0 +1,60 @@
+package io.weft.cli;
+
+import io.weft.ConfigException;
+import io.weft.support.Text;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** Runs one command, and turns its outcome into a message and an exit status. */
+public final class Main {
+  private Main() {}
+
+  /** Runs {@code weft ARGS...} and exits. */
+  public static void main(String[] args) {
+    // picocli would otherwise look for Groovy, and load JDBC for converters that nothing uses.
+    System.setProperty("picocli.disable.closures", "true");
+    System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
+    int status = run(args);
+    if (System.out.checkError() && status == Subcommand.DONE) {
+      Terminal.error("cannot write to standard output");
+      status = Subcommand.FAILED;
+    }
+    System.exit(status);
+  }
+
+  private static int run(String[] args) {
+    List<String> rest = new ArrayList<>(List.of(args));
+    Subcommand command = Commands.take(rest);
+    CommandLine parser = command.parser();
+    try {
+      if (CommandLine.printHelpIfRequested(parser.parseArgs(rest.toArray(new String[0])))) {
+        return Subcommand.DONE;
+      }
+      PlainLog.setVerbose(command.verbose);
+      return command.run();
+    } catch (ParameterException e) {
+      Terminal.error(Text.reason(e));
+      UnmatchedArgumentException.printSuggestions(e, parser.getErr());
+      Terminal.note("Try '" + parser.getCommandSpec().qualifiedName() + " --help'.");
+      return Subcommand.USAGE;
+    } catch (UncheckedIOException e) {
+      return fail(e.getCause() == null ? e : e.getCause(), command.verbose);
+    } catch (Exception | LinkageError | OutOfMemoryError e) {
+      return fail(e, command.verbose);
+    }
+  }
+
+  private static int fail(Throwable failure, boolean verbose) {
+    Terminal.error(Terminal.explain(failure));
+    if (verbose) {
+      Terminal.trace(failure);
+    }
+    return failure instanceof ConfigException || failure instanceof IllegalArgumentException
+        ? Subcommand.USAGE
+        : Subcommand.FAILED;
+  }
+}

@@ -1,0 +1,46 @@
+package io.weft.cli;
+
+import io.weft.Member;
+import io.weft.Node;
+import java.io.IOException;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(
+    name = "nodes",
+    description = "List the other nodes of the grid.",
+    footer = {"  weft nodes", "  weft nodes --ticket lyon.ticket --json"})
+final class NodesCommand extends Subcommand {
+  @Mixin JoinOptions options = new JoinOptions();
+  @Mixin JsonOption json = new JsonOption();
+
+  @Override
+  int run() throws IOException {
+    List<Member> others;
+    try (Node node = options.join()) {
+      others = node.nodes().stream().filter(member -> !member.name().equals(node.name())).toList();
+    }
+    if (others.isEmpty()) {
+      Terminal.note("no other node is registered");
+    } else if (json.wanted) {
+      for (Member member : others) {
+        new Json()
+            .put("node", member.name())
+            .put("address", member.address())
+            .put("since", since(member))
+            .print();
+      }
+    } else {
+      Table table = new Table("NODE", "ADDRESS", "SINCE");
+      others.forEach(member -> table.add(member.name(), member.address(), since(member)));
+      table.print();
+    }
+    return DONE;
+  }
+
+  private static String since(Member member) {
+    return member.since().truncatedTo(ChronoUnit.SECONDS).toString();
+  }
+}

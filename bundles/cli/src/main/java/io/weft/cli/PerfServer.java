@@ -1,0 +1,85 @@
+package io.weft.cli;
+
+import io.weft.Connection;
+import io.weft.Listener;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/** The answering end of {@link Perf}. */
+final class PerfServer {
+  static final int MAX_CLIENTS = 4;
+
+  private static final System.Logger LOG = System.getLogger("io.weft.cli");
+  private static final Duration MAX_SESSION = Perf.MAX_TIME.multipliedBy(2).plus(Perf.PATIENCE);
+  private static final int READ_BYTES = 1 << 20;
+
+  private final Semaphore places = new Semaphore(MAX_CLIENTS);
+
+  /** Answers until the listener is closed. */
+  void serve(Listener listener) throws IOException {
+    while (true) {
+      Connection connection;
+      try {
+        connection = listener.accept();
+      } catch (ClosedChannelException closed) {
+        return;
+      }
+      connection.setReadTimeout(Perf.PATIENCE);
+      connection.setWriteTimeout(Perf.PATIENCE);
+      if (places.tryAcquire()) {
+        // A virtual thread does not spin, and would add its wake-up to every round trip.
+        Thread.ofPlatform().daemon().name("weft-perf").start(() -> answer(connection));
+      } else {
+        refuse(connection);
+      }
+    }
+  }
+
+  private static void refuse(Connection connection) {
+    try (connection) {
+      new Echo(connection).send(Perf.BUSY);
+    } catch (IOException e) {
+      LOG.log(Level.DEBUG, "could not turn away " + connection.peer(), e);
+    }
+  }
+
+  private void answer(Connection connection) {
+    CompletableFuture<Boolean> finished = new CompletableFuture<>();
+    var _ =
+        finished
+            .completeOnTimeout(false, MAX_SESSION.toSeconds(), TimeUnit.SECONDS)
+            .thenAccept(
+                inTime -> {
+                  if (!inTime) {
+                    connection.abort();
+                  }
+                });
+    try (connection) {
+      converse(connection);
+    } catch (IOException e) {
+      LOG.log(Level.DEBUG, "the measurement by " + connection.peer() + " broke off", e);
+    } finally {
+      finished.complete(true);
+      places.release();
+    }
+  }
+
+  private static void converse(Connection connection) throws IOException {
+    Echo echo = new Echo(connection);
+    for (long number = Perf.VERSION; number != Perf.BULK; number = echo.receive()) {
+      echo.send(number);
+    }
+    ByteBuffer sink = ByteBuffer.allocateDirect(READ_BYTES);
+    long total = 0;
+    for (int read = 0; read >= 0; read = connection.read(sink.clear())) {
+      total += read;
+    }
+    echo.send(total);
+  }
+}

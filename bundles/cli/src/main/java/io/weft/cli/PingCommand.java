@@ -1,0 +1,118 @@
+package io.weft.cli;
+
+import io.weft.Attempt;
+import io.weft.ConfigException;
+import io.weft.Connection;
+import io.weft.Node;
+import io.weft.NodeName;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "ping",
+    description = {
+      "Connect to nodes, and show the path and the round trip.",
+      "Every node answers. With --verbose it also shows the assemblies that lost, and why."
+    },
+    footer = {
+      "  weft ping solver.lyon",
+      "  weft ping solver viewer.paris --wait 30s --json",
+      "  weft ping solver --assembly tls/relay"
+    })
+final class PingCommand extends Subcommand {
+  private static final int ROUND_TRIPS = 9;
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+  @Parameters(paramLabel = "NODE", arity = "1..*", description = "NAME.SITE, or NAME in this site.")
+  List<String> peers = new ArrayList<>();
+
+  @Mixin JoinOptions options = new JoinOptions();
+  @Mixin JsonOption json = new JsonOption();
+
+  @Override
+  int run() throws IOException {
+    peers.forEach(JoinOptions::checkPeer);
+    int status = DONE;
+    try (Node node = options.join()) {
+      String site = NodeName.parse(node.name()).site();
+      for (String given : peers) {
+        String peer = NodeName.parse(given, site).toString();
+        try {
+          ping(node, peer);
+        } catch (ConfigException e) {
+          throw e;
+        } catch (IOException e) {
+          reportFailure(peer, e);
+          status = FAILED;
+        }
+      }
+    }
+    return status;
+  }
+
+  private void ping(Node node, String peer) throws IOException {
+    long start = System.nanoTime();
+    try (Connection connection = node.connect(peer, Node.PING_SERVICE)) {
+      long connectNanos = System.nanoTime() - start;
+      connection.setReadTimeout(PATIENCE);
+      Echo echo = new Echo(connection);
+      long[] trips = new long[ROUND_TRIPS];
+      for (int i = 0; i < trips.length; i++) {
+        trips[i] = echo.roundTripNanos(i);
+      }
+      Arrays.sort(trips);
+      report(connection, connectNanos, trips[trips.length / 2]);
+    }
+  }
+
+  private void report(Connection connection, long connectNanos, long tripNanos) {
+    if (json.wanted) {
+      new Json()
+          .put("node", connection.peer())
+          .put("ok", true)
+          .put("assembly", connection.assembly())
+          .put("control", connection.controlAssembly())
+          .put("connect_ms", connectNanos / 1e6)
+          .put("rtt_us", tripNanos / 1e3)
+          .print();
+    } else {
+      Terminal.result(
+          "%s: %s (control %s), connect %s, round trip %s"
+              .formatted(
+                  connection.peer(),
+                  connection.assembly(),
+                  connection.controlAssembly(),
+                  Figures.time(connectNanos),
+                  Figures.time(tripNanos)));
+    }
+    if (verbose) {
+      for (Attempt loser : connection.losers()) {
+        String time = Figures.time(loser.time().toNanos());
+        Terminal.note("  " + loser.assembly() + " lost after " + time + ": " + loser.reason());
+      }
+    }
+  }
+
+  private void reportFailure(String peer, IOException failure) {
+    String reason = Text.reason(failure);
+    if (json.wanted) {
+      new Json()
+          .put("node", peer)
+          .put("ok", false)
+          .put("assembly", null)
+          .put("control", null)
+          .put("connect_ms", null)
+          .put("rtt_us", null)
+          .put("error", reason)
+          .print();
+    }
+    Terminal.error(reason.contains(peer) ? reason : peer + ": " + reason);
+  }
+}

@@ -1,0 +1,65 @@
+package io.weft.cli;
+
+import io.weft.support.Text;
+import java.text.MessageFormat;
+import java.util.ResourceBundle;
+import org.jspecify.annotations.Nullable;
+
+/** Writes {@link System.Logger} output as short lines on standard error. */
+public final class PlainLog extends System.LoggerFinder {
+  private static volatile boolean verbose;
+
+  /** Called by {@link java.util.ServiceLoader}. */
+  public PlainLog() {}
+
+  /** Adds Weft's debug messages, and stack traces. */
+  static void setVerbose(boolean on) {
+    verbose = on;
+  }
+
+  @Override
+  public System.Logger getLogger(String name, Module module) {
+    return new Lines(name);
+  }
+
+  private record Lines(String name) implements System.Logger {
+    @Override
+    public String getName() {
+      return name;
+    }
+
+    @Override
+    public boolean isLoggable(Level level) {
+      Level least = verbose && name.startsWith("io.weft") ? Level.DEBUG : Level.INFO;
+      return level != Level.OFF && level.getSeverity() >= least.getSeverity();
+    }
+
+    @Override
+    public void log(
+        Level level, @Nullable ResourceBundle bundle, String message, @Nullable Throwable thrown) {
+      if (!isLoggable(level)) {
+        return;
+      }
+      String prefix =
+          switch (level) {
+            case ERROR -> "error: ";
+            case WARNING -> "warning: ";
+            case INFO -> "";
+            default -> "debug: ";
+          };
+      Terminal.note(prefix + message + (thrown == null ? "" : ": " + Text.reason(thrown)));
+      if (thrown != null && verbose) {
+        Terminal.trace(thrown);
+      }
+    }
+
+    @Override
+    public void log(
+        Level level, @Nullable ResourceBundle bundle, String format, Object @Nullable ... values) {
+      if (isLoggable(level)) {
+        boolean plain = values == null || values.length == 0;
+        log(level, bundle, plain ? format : MessageFormat.format(format, values), (Throwable) null);
+      }
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package io.weft.cli;
+
+import io.weft.spi.Quantities;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.function.Function;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.TypeConversionException;
+
+/**
+ * What every command shares. In a command's annotation, the first line of the description is its
+ * summary and the footer holds its examples.
+ */
+@Command(
+    sortOptions = false,
+    abbreviateSynopsis = true,
+    descriptionHeading = "%n",
+    parameterListHeading = "%n",
+    optionListHeading = "%nOptions:%n",
+    commandListHeading = "%nCommands:%n",
+    footerHeading = "%nExamples:%n")
+abstract class Subcommand {
+  static final int DONE = 0;
+  static final int FAILED = 1;
+  static final int USAGE = 2;
+
+  @Option(names = "--verbose", order = 98, description = "Say more, and show stack traces.")
+  boolean verbose;
+
+  @Option(
+      names = {"-h", "--help"},
+      order = 99,
+      usageHelp = true,
+      description = "Show this help.")
+  boolean help;
+
+  /**
+   * Does the work and returns the exit status. A {@link io.weft.ConfigException} or an {@link
+   * IllegalArgumentException} ends in {@link #USAGE}, and any other in {@link #FAILED}.
+   */
+  abstract int run() throws IOException, InterruptedException;
+
+  /** Returns a parser that fills in this command's fields. */
+  CommandLine parser() {
+    CommandLine parser = new CommandLine(this);
+    return parser
+        .setCommandName("weft " + parser.getCommandName())
+        .setExpandAtFiles(false)
+        .setOverwrittenOptionsAllowed(true)
+        .setUsageHelpLongOptionsMaxWidth(26)
+        .registerConverter(Duration.class, text -> convert(Quantities::duration, text));
+  }
+
+  /** Applies {@code reader} so that its complaint is reported under the option's name. */
+  static <T> T convert(Function<String, T> reader, String text) {
+    try {
+      return reader.apply(text);
+    } catch (IllegalArgumentException e) {
+      throw new TypeConversionException(Text.reason(e));
+    }
+  }
+}

@@ -1,0 +1,61 @@
+package io.weft.cli;
+
+import io.weft.support.Text;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
+import java.util.StringJoiner;
+
+/** Results go to standard output and all else to standard error, as text that steers nothing. */
+final class Terminal {
+  private Terminal() {}
+
+  /** Prints a line of the result. */
+  static void result(String text) {
+    System.out.println(printable(text));
+  }
+
+  /** Tells the user how things stand. */
+  static void note(String text) {
+    System.err.println(printable(text));
+  }
+
+  /** Tells the user what went wrong. */
+  static void error(String text) {
+    note("weft: " + text);
+  }
+
+  static void trace(Throwable failure) {
+    StringWriter text = new StringWriter();
+    failure.printStackTrace(new PrintWriter(text));
+    note(text.toString().replace("\t", "    "));
+  }
+
+  /** Puts a failure into words, also where the JDK's message is only a path. */
+  static String explain(Throwable failure) {
+    String reason = Text.reason(failure);
+    return switch (failure) {
+      case FileSystemException e when e.getReason() != null -> reason;
+      case NoSuchFileException _ -> reason + ": no such file or folder";
+      case AccessDeniedException _ -> reason + ": permission denied";
+      case FileAlreadyExistsException _ -> reason + ": already exists";
+      case NotDirectoryException _ -> reason + ": not a folder";
+      case IOException _, IllegalArgumentException _ -> reason;
+      case OutOfMemoryError _ -> "out of memory (" + reason + "): raise -Xmx in WEFT_JAVA_OPTS";
+      default -> "unexpected " + failure + " (--verbose shows where)";
+    };
+  }
+
+  private static String printable(String text) {
+    StringJoiner lines = new StringJoiner(System.lineSeparator());
+    for (String line : text.lines().toList()) {
+      lines.add(Text.printable(line));
+    }
+    return lines.toString();
+  }
+}

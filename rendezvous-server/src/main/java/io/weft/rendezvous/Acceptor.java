@@ -1,0 +1,106 @@
+package io.weft.rendezvous;
+
+import io.weft.support.Resources;
+import io.weft.support.Text;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+
+/** The listening socket. Each connection gets a virtual thread, and is ended by interrupting it. */
+final class Acceptor implements Closeable {
+  /** All nodes return at once after a restart. The kernel may allow fewer. */
+  private static final int BACKLOG = 4096;
+
+  private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(50);
+
+  private final ServerSocketChannel listener;
+  private final InetSocketAddress address;
+  private final Lobby lobby;
+  private final Consumer<SocketChannel> handler;
+  private final Thread accepting;
+  private final Set<Thread> serving = ConcurrentHashMap.newKeySet();
+
+  private Acceptor(ServerSocketChannel listener, Lobby lobby, Consumer<SocketChannel> handler)
+      throws IOException {
+    this.listener = listener;
+    this.address = (InetSocketAddress) listener.getLocalAddress();
+    this.lobby = lobby;
+    this.handler = handler;
+    this.accepting = Thread.ofVirtual().name("weft-rendezvous").unstarted(this::acceptAll);
+  }
+
+  /** Starts to accept. {@code handler} owns each socket, and its thread is in the lobby. */
+  static Acceptor start(InetSocketAddress listen, Lobby lobby, Consumer<SocketChannel> handler)
+      throws IOException {
+    ServerSocketChannel listener = ServerSocketChannel.open();
+    Acceptor acceptor;
+    try {
+      listener.setOption(StandardSocketOptions.SO_REUSEADDR, true);
+      listener.bind(
+          listen.isUnresolved()
+              ? new InetSocketAddress(listen.getHostString(), listen.getPort())
+              : listen,
+          BACKLOG);
+      acceptor = new Acceptor(listener, lobby, handler);
+    } catch (IOException e) {
+      listener.close();
+      throw new IOException(
+          "cannot listen on %s: %s; choose another address or port"
+              .formatted(Text.hostPort(listen), Text.reason(e)),
+          e);
+    }
+    acceptor.accepting.start();
+    return acceptor;
+  }
+
+  InetSocketAddress address() {
+    return address;
+  }
+
+  private void acceptAll() {
+    while (listener.isOpen()) {
+      try {
+        serve(listener.accept());
+      } catch (IOException e) {
+        if (listener.isOpen()) {
+          lobby.shrink(e);
+          LockSupport.parkNanos(PAUSE_AFTER_FAILURE.toNanos());
+        }
+      }
+    }
+  }
+
+  private void serve(SocketChannel socket) {
+    Thread thread =
+        Thread.ofVirtual()
+            .name("weft-rendezvous-client")
+            .unstarted(
+                () -> {
+                  try {
+                    handler.accept(socket);
+                  } finally {
+                    serving.remove(Thread.currentThread());
+                  }
+                });
+    serving.add(thread);
+    lobby.start(thread);
+  }
+
+  @Override
+  public void close() {
+    Resources.closeQuietly(listener);
+    Threads.join(accepting);
+    List<Thread> threads = List.copyOf(serving);
+    threads.forEach(Thread::interrupt);
+    threads.forEach(Threads::join);
+  }
+}

@@ -1,0 +1,27 @@
+package io.weft.rendezvous;
+
+import io.weft.support.Text;
+import java.lang.System.Logger.Level;
+
+/** The rendezvous's log. Any line may quote a client, so each is made printable. */
+final class Log {
+  private static final System.Logger LOGGER = System.getLogger("io.weft.rendezvous");
+
+  private Log() {}
+
+  static void debug(String line) {
+    log(Level.DEBUG, line);
+  }
+
+  static void info(String line) {
+    log(Level.INFO, line);
+  }
+
+  static void warning(String line) {
+    log(Level.WARNING, line);
+  }
+
+  private static void log(Level level, String line) {
+    LOGGER.log(level, () -> Text.printable(line));
+  }
+}

@@ -1,0 +1,116 @@
+package io.weft.rendezvous;
+
+import io.weft.bootstrap.BootstrapMessage;
+import io.weft.bootstrap.BootstrapMessage.JoinRelay;
+import io.weft.bootstrap.BootstrapMessage.Register;
+import io.weft.spi.Deadline;
+import io.weft.support.Resources;
+import io.weft.support.Text;
+import io.weft.support.link.BlockingLink;
+import io.weft.support.link.SocketLink;
+import io.weft.support.link.TlsLink;
+import io.weft.trust.Credential;
+import io.weft.trust.Role;
+import io.weft.trust.Trust;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.nio.channels.SocketChannel;
+import java.security.cert.CertificateException;
+import java.util.concurrent.atomic.LongAdder;
+import javax.net.ssl.SSLEngine;
+
+/** Finds out who a new connection is and what it wants, and hands it to a session or the relay. */
+final class Reception {
+  private final Trust trust;
+  private final Lobby lobby;
+  private final Registry registry;
+  private final Relay relay;
+  private final Limits limits;
+  private final LongAdder refusals = new LongAdder();
+
+  Reception(Trust trust, Lobby lobby, Registry registry, Relay relay, Limits limits) {
+    this.trust = trust;
+    this.lobby = lobby;
+    this.registry = registry;
+    this.relay = relay;
+    this.limits = limits;
+  }
+
+  long refusals() {
+    return refusals.sum();
+  }
+
+  /** Serves a connection to its end, on a thread that is in the lobby. */
+  void serve(SocketChannel socket) {
+    InetSocketAddress from = (InetSocketAddress) socket.socket().getRemoteSocketAddress();
+    Deadline deadline = Deadline.after(limits.handshake());
+    try {
+      serve(authenticate(socket, from, deadline), deadline);
+    } catch (IOException e) {
+      Resources.closeQuietly(socket);
+      noteStranger(Text.hostPort(from), e);
+    } finally {
+      lobby.leave();
+    }
+  }
+
+  private Client authenticate(SocketChannel socket, InetSocketAddress from, Deadline deadline)
+      throws IOException {
+    SSLEngine engine = trust.engineForClients();
+    TlsLink link = TlsLink.open(new SocketLink(socket), engine, deadline);
+    return new Client(new BlockingLink(link, "the connection"), trust.peerOf(engine), from);
+  }
+
+  private void noteStranger(String from, IOException failure) {
+    if (failure.getCause() instanceof CertificateException refused) {
+      noteRefusal(from, Text.reason(refused));
+    } else if (Text.reason(failure).contains("open files")) {
+      // Waiting takes descriptors too, so they may run out here although every accept succeeds.
+      lobby.shrink(failure);
+    } else {
+      Log.debug("dropped " + from + ": " + Text.reason(failure));
+    }
+  }
+
+  private void serve(Client client, Deadline deadline) {
+    try {
+      BootstrapMessage first = client.receive(deadline);
+      if (lobby.leave()) {
+        dispatch(client, first);
+      }
+    } catch (Refusal | ProtocolException e) {
+      noteRefusal(client.toString(), Text.reason(e));
+      client.refuse(Text.reason(e));
+    } catch (IOException e) {
+      Log.debug("dropped " + client + ": " + Text.reason(e));
+    } finally {
+      // One that is no longer open is delivering its last bytes, and closes by itself.
+      if (client.link.isOpen()) {
+        client.link.close();
+      }
+    }
+  }
+
+  private void dispatch(Client client, BootstrapMessage first) throws IOException {
+    Credential credential = client.credential;
+    if (credential.role() != Role.NODE) {
+      throw new Refusal("this is the ticket of a rendezvous; a node needs one from `weft invite`");
+    }
+    switch (first) {
+      case Register register when credential.allows(register.name()) ->
+          new Session(client, register, registry, limits).run();
+      case Register register ->
+          throw new Refusal(
+              "the ticket does not allow the name %s, only %s.%s"
+                  .formatted(register.name(), credential.names(), credential.site()));
+      case JoinRelay join -> relay.serve(client, join.token());
+      default -> throw new Refusal("the first message must register a node or join a relay");
+    }
+  }
+
+  private void noteRefusal(String whom, String reason) {
+    refusals.increment();
+    Log.info("refused " + whom + ": " + reason);
+  }
+}

@@ -1,0 +1,90 @@
+package io.weft.rendezvous;
+
+import io.weft.NodeName;
+import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.bootstrap.BootstrapMessage.Routed;
+import io.weft.bootstrap.BootstrapMessage.Undeliverable;
+import io.weft.support.Glob;
+import java.io.IOException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+
+/** Who holds which name. */
+final class Registry {
+  private final Limits limits;
+  private final ConcurrentMap<NodeName, Session> holders = new ConcurrentHashMap<>();
+  private final AtomicInteger sessions = new AtomicInteger();
+  private final LongAdder routed = new LongAdder();
+
+  Registry(Limits limits) {
+    this.limits = limits;
+  }
+
+  /**
+   * Gives a session its name, unless the holder answers a probe. Whatever the outcome, the session
+   * must then call {@link #release} once.
+   */
+  void claim(Session newcomer) throws IOException {
+    if (sessions.incrementAndGet() > limits.nodes()) {
+      throw new Refusal("the rendezvous is full: its limit is " + limits.nodes() + " nodes");
+    }
+    NodeName name = newcomer.entry.name();
+    // A second round means that another claimant was quicker, and is now probed in its turn.
+    for (Session holder; (holder = holders.putIfAbsent(name, newcomer)) != null; ) {
+      if (holder.answersProbe()) {
+        throw new Refusal(
+            "the name %s is in use by a live node at %s; stop that one or choose another name"
+                .formatted(name, holder.entry.address()));
+      }
+      if (holders.replace(name, holder, newcomer)) {
+        holder.dismiss(
+            "another node took the name %s, because this one did not answer within %d ms"
+                .formatted(name, limits.probe().toMillis()));
+        return;
+      }
+    }
+  }
+
+  void release(Session session) {
+    holders.remove(session.entry.name(), session);
+    sessions.decrementAndGet();
+  }
+
+  /** Queues a message for a node without waiting, or says why it was dropped. */
+  Optional<Undeliverable> route(NodeName to, Routed message) {
+    Session holder = holders.get(to);
+    if (holder != null && holder.outbox.offer(message.encode())) {
+      routed.increment();
+      return Optional.empty();
+    }
+    return Optional.of(
+        holder == null || holder.outbox.isClosed()
+            ? new Undeliverable(to, true, to + " is not registered at the rendezvous")
+            : new Undeliverable(
+                to,
+                false,
+                "%s is not reading: the %d bytes that may wait for it at the rendezvous are used up"
+                    .formatted(to, limits.queueBytes())));
+  }
+
+  List<Entry> list(Glob pattern) {
+    return holders.values().stream()
+        .map(session -> session.entry)
+        .filter(entry -> pattern.matches(entry.name().toString()))
+        .sorted(Comparator.comparing(Entry::name))
+        .toList();
+  }
+
+  int size() {
+    return holders.size();
+  }
+
+  long routed() {
+    return routed.sum();
+  }
+}

@@ -1,0 +1,201 @@
+package io.weft.rendezvous;
+
+import io.weft.bootstrap.BootstrapMessage;
+import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.bootstrap.BootstrapMessage.ListNodes;
+import io.weft.bootstrap.BootstrapMessage.NodeList;
+import io.weft.bootstrap.BootstrapMessage.Ping;
+import io.weft.bootstrap.BootstrapMessage.Pong;
+import io.weft.bootstrap.BootstrapMessage.Register;
+import io.weft.bootstrap.BootstrapMessage.Registered;
+import io.weft.bootstrap.BootstrapMessage.Route;
+import io.weft.bootstrap.BootstrapMessage.Routed;
+import io.weft.bootstrap.BootstrapMessage.Unknown;
+import io.weft.spi.Deadline;
+import io.weft.support.Glob;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One node, from its claim of a name until it leaves.
+ *
+ * <p>The connection's thread reads, and writes the answers to the node's own requests, so a node
+ * that does not read holds up only itself. A second thread writes what is in the outbox.
+ */
+final class Session {
+  /** An entry takes at most 230 bytes, so these fit in a frame. */
+  private static final int ENTRIES_PER_MESSAGE = 200;
+
+  final Entry entry;
+  final Outbox outbox;
+
+  private final Client client;
+  private final Registry registry;
+  private final Limits limits;
+  private final Thread reader = Thread.currentThread();
+
+  // Guarded by this, which is taken before the outbox.
+  private long pongs;
+  private @Nullable Deadline probeEnds;
+  private @Nullable String dismissal;
+  private boolean ended;
+
+  /** Makes a session for the calling thread to run. */
+  Session(Client client, Register register, Registry registry, Limits limits) {
+    this.client = client;
+    this.registry = registry;
+    this.limits = limits;
+    outbox = new Outbox(limits.queueBytes());
+    entry =
+        new Entry(
+            register.name(), register.incarnation(), Text.hostPort(client.address), Instant.now());
+  }
+
+  /** Claims the name and serves the node. It only ever ends with the reason why. */
+  void run() throws IOException {
+    try {
+      registry.claim(this);
+      serve();
+    } catch (IOException e) {
+      throw end() instanceof String reason ? new Refusal(reason) : e;
+    } finally {
+      end();
+      registry.release(this);
+    }
+  }
+
+  private void serve() throws IOException {
+    answer(new Registered(client.address, Instant.now()));
+    Thread.ofVirtual().name("weft-rendezvous-outbox").start(this::emptyOutbox);
+    Log.info(entry.name() + " joined from " + client);
+    try {
+      while (!reader.isInterrupted()) {
+        handle(next());
+      }
+      throw new InterruptedIOException();
+    } catch (IOException e) {
+      Log.info(
+          entry.name()
+              + " left: "
+              + (reader.isInterrupted() ? "the rendezvous closed its connection" : Text.reason(e)));
+      throw e;
+    }
+  }
+
+  private BootstrapMessage next() throws IOException {
+    Deadline silence = Deadline.after(limits.silence());
+    while (true) {
+      Instant now = Instant.now();
+      Instant expires = client.credential.expires();
+      if (now.isAfter(expires)) {
+        throw new Refusal(
+            "the ticket expired at %s, and the time at the rendezvous is %s; get a new one with"
+                    .formatted(expires, now.truncatedTo(ChronoUnit.SECONDS))
+                + " `weft invite`");
+      }
+      try {
+        return client.receive(silence.atMost(Duration.between(now, expires)));
+      } catch (SocketTimeoutException e) {
+        // Not a Refusal, which is final: a node that was only paused should simply join again.
+        if (silence.expired()) {
+          throw new IOException("it was silent for " + limits.silence().toSeconds() + " s", e);
+        }
+      }
+    }
+  }
+
+  private void handle(BootstrapMessage message) throws IOException {
+    switch (message) {
+      case Route route -> {
+        Routed routed = new Routed(entry.name(), client.address.getAddress(), route.payload());
+        var failure = registry.route(route.to(), routed);
+        if (failure.isPresent()) {
+          answer(failure.get());
+        }
+      }
+      case ListNodes request -> list(request);
+      case Ping _ -> answer(new Pong());
+      case Pong _ -> notePong();
+      case Unknown _ -> {}
+      default ->
+          throw new Refusal("a registered node may not send " + message.getClass().getSimpleName());
+    }
+  }
+
+  private void list(ListNodes request) throws IOException {
+    List<Entry> all = registry.list(new Glob(request.pattern().toLowerCase(Locale.ROOT)));
+    int from = 0;
+    do {
+      int to = Math.min(all.size(), from + ENTRIES_PER_MESSAGE);
+      answer(new NodeList(request.request(), all.subList(from, to), to == all.size()));
+      from = to;
+    } while (from < all.size());
+  }
+
+  private void answer(BootstrapMessage message) throws IOException {
+    client.send(message, Deadline.after(limits.silence()));
+  }
+
+  private void emptyOutbox() {
+    try {
+      for (byte[] message; (message = outbox.take()) != null; ) {
+        client.send(message, Deadline.after(limits.silence()));
+      }
+    } catch (IOException | InterruptedException e) {
+      client.link.close(); // The reader notices, and reports it.
+    }
+  }
+
+  /** Returns whether the node answers a ping in time. Callers that overlap share one ping. */
+  synchronized boolean answersProbe() throws InterruptedIOException {
+    if (probeEnds == null) {
+      probeEnds = Deadline.after(limits.probe());
+      outbox.putFirst(new Ping().encode());
+    }
+    Deadline deadline = probeEnds;
+    long before = pongs;
+    try {
+      while (pongs == before && !ended && !deadline.expired()) {
+        TimeUnit.NANOSECONDS.timedWait(this, deadline.remainingNanos());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("the rendezvous is closing");
+    }
+    return pongs != before && !ended;
+  }
+
+  private synchronized void notePong() {
+    pongs++;
+    probeEnds = null;
+    notifyAll();
+  }
+
+  /** Ends the session from another thread, and has the node told why. */
+  synchronized void dismiss(String reason) {
+    if (!ended) {
+      dismissal = reason;
+      reader.interrupt();
+    }
+  }
+
+  /** Returns the reason given to {@link #dismiss}, if any, and takes back its interrupt. */
+  private synchronized @Nullable String end() {
+    if (!ended && dismissal != null) {
+      Thread.interrupted();
+    }
+    ended = true;
+    outbox.close();
+    notifyAll();
+    return dismissal;
+  }
+}

@@ -1,0 +1,77 @@
+package io.weft.component.relay;
+
+import io.weft.bootstrap.BootstrapMessage;
+import io.weft.bootstrap.BootstrapMessage.JoinRelay;
+import io.weft.bootstrap.BootstrapMessage.Refused;
+import io.weft.bootstrap.BootstrapMessage.RelayJoined;
+import io.weft.bootstrap.BootstrapMessage.Unknown;
+import io.weft.spi.Component;
+import io.weft.spi.Deadline;
+import io.weft.spi.Descriptor;
+import io.weft.spi.Link;
+import io.weft.spi.Setup;
+import io.weft.spi.Trait;
+import io.weft.support.Text;
+import io.weft.support.link.BlockingLink;
+import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.FrameReader;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+
+/** Has each end open a link of its own to the rendezvous, which joins the two by their token. */
+final class RelayDriver implements Component {
+  private static final int START = 1;
+
+  private static final Descriptor DESCRIPTOR =
+      Descriptor.of(
+              SPI_VERSION, Descriptor.Kind.DRIVER, "relay", "Passes bytes through the rendezvous.")
+          .withTraits(Trait.NEEDS_ENCRYPTION);
+
+  @Override
+  public Descriptor descriptor() {
+    return DESCRIPTOR;
+  }
+
+  @Override
+  public Link open(Setup setup, Deadline deadline) throws IOException {
+    // The message says nothing, but the proposal travels with it, so both ends dial at once.
+    if (setup.initiator()) {
+      setup.send(new FieldWriter(START).toBytes());
+    } else {
+      setup.receive(deadline);
+    }
+    try (BlockingLink link = new BlockingLink(dial(setup, deadline), "the link to the relay")) {
+      link.write(FrameReader.frame(new JoinRelay(setup.secret("relay")).encode()), deadline);
+      awaitPeer(new FrameReader(link), deadline);
+      return new RelayLink(link.detach(), setup.peer().name());
+    }
+  }
+
+  private static Link dial(Setup setup, Deadline deadline) throws IOException {
+    try {
+      return setup.host().dialRendezvous(deadline);
+    } catch (IOException e) {
+      throw new IOException("cannot reach the rendezvous to relay: " + Text.reason(e), e);
+    }
+  }
+
+  private static void awaitPeer(FrameReader frames, Deadline deadline) throws IOException {
+    try {
+      while (!deadline.expired()) {
+        switch (BootstrapMessage.decode(frames.read(deadline))) {
+          case RelayJoined _ -> {
+            return;
+          }
+          case Refused refused ->
+              throw new IOException("the rendezvous refused to relay: " + refused.reason());
+          case Unknown _ -> {}
+          default -> throw new ProtocolException("the rendezvous did not answer as a relay does");
+        }
+      }
+    } catch (SocketTimeoutException reportedBelow) {
+      // The same outcome as messages that go on until the deadline.
+    }
+    throw new SocketTimeoutException("the other end did not reach the relay in time");
+  }
+}

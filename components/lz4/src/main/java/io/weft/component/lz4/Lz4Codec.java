@@ -1,0 +1,67 @@
+package io.weft.component.lz4;
+
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import net.jpountz.lz4.LZ4Compressor;
+import net.jpountz.lz4.LZ4Exception;
+import net.jpountz.lz4.LZ4Factory;
+import net.jpountz.lz4.LZ4SafeDecompressor;
+
+/** The LZ4 block format. */
+final class Lz4Codec implements Codec {
+  /** Made on first use, so that listing the components loads no native library. */
+  static final Lz4Codec FASTEST = new Lz4Codec(fastestFactory());
+
+  private final LZ4Compressor compressor;
+  private final LZ4SafeDecompressor decompressor;
+
+  Lz4Codec(LZ4Factory factory) {
+    compressor = factory.fastCompressor();
+    decompressor = factory.safeDecompressor();
+  }
+
+  /** Inside a bundle the library's own {@code fastestInstance()} never tries the native codec. */
+  private static LZ4Factory fastestFactory() {
+    try {
+      return LZ4Factory.nativeInstance();
+    } catch (LinkageError | AssertionError | RuntimeException e) {
+      // An unknown processor, or a temporary folder that is read-only or noexec.
+      System.getLogger("io.weft").log(Level.DEBUG, "lz4 uses its slower codec, in Java", e);
+      return LZ4Factory.safeInstance();
+    }
+  }
+
+  @Override
+  public String name() {
+    return "lz4";
+  }
+
+  @Override
+  public int maxPackedBytes(int plainBytes) {
+    return compressor.maxCompressedLength(plainBytes);
+  }
+
+  @Override
+  public int compress(ByteBuffer src, int srcIndex, int plainBytes, ByteBuffer dst, int dstIndex) {
+    return compressor.compress(
+        src, srcIndex, plainBytes, dst, dstIndex, maxPackedBytes(plainBytes));
+  }
+
+  @Override
+  public void decompress(
+      ByteBuffer src, int srcIndex, int packedBytes, ByteBuffer dst, int dstIndex, int plainBytes)
+      throws IOException {
+    int count;
+    try {
+      count = decompressor.decompress(src, srcIndex, packedBytes, dst, dstIndex, plainBytes);
+    } catch (LZ4Exception | IndexOutOfBoundsException e) {
+      throw new IOException("the lz4 stream is corrupt: a block is malformed", e);
+    }
+    if (count != plainBytes) {
+      throw new ProtocolException(
+          "the lz4 stream is corrupt: a block of " + plainBytes + " bytes holds " + count);
+    }
+  }
+}

@@ -1,0 +1,41 @@
+package io.weft.component.lz4;
+
+import io.weft.spi.Component;
+import io.weft.spi.Deadline;
+import io.weft.spi.Descriptor;
+import io.weft.spi.Link;
+import io.weft.spi.Setup;
+import io.weft.spi.Trait;
+import java.io.IOException;
+import org.osgi.framework.BundleActivator;
+import org.osgi.framework.BundleContext;
+
+/** Compresses what shrinks and passes the rest on as it is. */
+public final class Lz4Filter implements Component, BundleActivator {
+  private static final Descriptor DESCRIPTOR =
+      Descriptor.of(
+              SPI_VERSION,
+              Descriptor.Kind.FILTER,
+              "lz4",
+              "Fast compression that steps aside for data that does not shrink.")
+          .withWireVersion(Frames.VERSION)
+          .withTraits(Trait.PROMPT);
+
+  @Override
+  public Descriptor descriptor() {
+    return DESCRIPTOR;
+  }
+
+  @Override
+  public Link open(Setup setup, Deadline deadline) throws IOException {
+    return new CompressingLink(setup.below(deadline), Lz4Codec.FASTEST);
+  }
+
+  @Override
+  public void start(BundleContext context) {
+    context.registerService(Component.class, this, null);
+  }
+
+  @Override
+  public void stop(BundleContext context) {}
+}

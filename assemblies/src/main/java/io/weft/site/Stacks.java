@@ -59,7 +59,8 @@ public final class Stacks {
       boolean bottom = i == stack.size() - 1;
       if (isDriver(layer) && !bottom) {
         return impossible(
-            stack, layer.name() + " is a driver, so it must come last; stacks are written top first");
+            stack,
+            layer.name() + " is a driver, so it must come last; stacks are written top first");
       }
       if (!isDriver(layer) && bottom) {
         return impossible(

@@ -166,7 +166,8 @@ class CompressingLinkTest {
     }
 
     @Override
-    public void decompress(ByteBuffer src, int from, int packed, ByteBuffer dst, int to, int plain) {
+    public void decompress(
+        ByteBuffer src, int from, int packed, ByteBuffer dst, int to, int plain) {
       throw new AssertionError("nothing is read");
     }
   }

@@ -1,0 +1,16 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- A cluster whose own network is trusted: no TLS inside the site, and TLS to all others. -->
+<site version="1" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+      xsi:noNamespaceSchemaLocation="../site.xsd">
+  <settings>
+    <tcp ports="20000-20100"/> <!-- the range that the firewall leaves open -->
+    <shm dir="/dev/shm"/>
+  </settings>
+
+  <assembly name="big-rings">
+    <shm size="1m"/>
+  </assembly>
+
+  <!-- A pattern without a dot means this site, so ?* is every node in it. -->
+  <rule peer="?*" use="big-rings tcp auto"/>
+</site>

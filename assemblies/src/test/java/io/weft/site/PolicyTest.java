@@ -1,0 +1,159 @@
+package io.weft.site;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.NodeName;
+import io.weft.spi.Assembly;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class PolicyTest {
+  private static final String AUTO = "[shm, tls/tcp, tls/relay]";
+
+  private final Sites sites = new Sites();
+
+  private Policy policy(String body) throws IOException {
+    Site site = sites.read("<site>" + body + "</site>");
+    sites.asked.clear();
+    return new Policy(site, NodeName.parse("me.paris"), sites);
+  }
+
+  private static Request request(String peer, String service) {
+    return new Request(NodeName.parse(peer), service);
+  }
+
+  private static String candidates(Policy policy, String peer, String service) {
+    return policy.candidates(request(peer, service)).toString();
+  }
+
+  @Test
+  void theFirstMatchingRuleWinsAndNoMatchMeansAuto() throws IOException {
+    Policy policy =
+        policy(
+            "<rule peer='*.lyon' service='file?' use='lz4/tls/tcp'/><rule peer='*.lyon' use='tcp'/>");
+
+    assertEquals("[lz4/tls/tcp]", candidates(policy, "a.lyon", "files"));
+    assertEquals("[tcp]", candidates(policy, "a.lyon", "Files"));
+    assertEquals(AUTO, candidates(policy, "a.nice", "files"));
+    assertEquals(Set.of(), sites.asked);
+  }
+
+  @Test
+  void aRuleServesOneChannel() throws IOException {
+    Policy policy =
+        policy("<rule peer='a' use='tcp'/><rule channel='control' peer='b' use='tcp'/>");
+
+    assertEquals(AUTO, candidates(policy, "a.paris", null));
+    assertEquals("[tcp]", candidates(policy, "b.paris", null));
+    assertEquals(AUTO, candidates(policy, "b.paris", "files"));
+  }
+
+  @Test
+  void autoIsExpandedInPlaceWithNoRepeats() throws IOException {
+    Policy policy =
+        policy(
+            "<rule use='tls/relay bulk auto tcp shm auto'/>"
+                + "<assembly name='bulk'><stripe lanes='2'/><tcp/></assembly>");
+
+    assertEquals(
+        "[tls/relay, stripe:lanes=2/tcp, shm, tls/tcp, tcp]", candidates(policy, "a.lyon", "x"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "*, a.lyon, true",
+    "?*, a.paris, true",
+    "?*, a.lyon, false",
+    "worker-*, worker-1.paris, true",
+    "worker-*, worker-1.lyon, false",
+    "lyon, a.lyon, false",
+    "*lyon, a.lyon, false",
+    "*.lyon, a.lyon2, false",
+    "a.*, a.nice, true",
+    "A.Lyon.weft, a.lyon, true",
+    "b *.nice a.lyon, a.lyon, true",
+    "'b,a', a.paris, true"
+  })
+  void peerPatternsMatch(String pattern, String peer, boolean matches) throws IOException {
+    Policy policy = policy("<allow service='*' peer='" + pattern + "'/>");
+
+    assertEquals(matches, policy.allows(NodeName.parse(peer), "files"));
+  }
+
+  @Test
+  void allowsAddUpAndLeaveOtherServicesOpen() throws IOException {
+    Policy policy = policy("<allow service='files' peer='*.lyon'/><allow service='f*' peer='b'/>");
+
+    assertTrue(policy.allows(NodeName.parse("a.lyon"), "files"));
+    assertTrue(policy.allows(NodeName.parse("b.paris"), "files"));
+    assertFalse(policy.allows(NodeName.parse("a.paris"), "files"));
+    assertFalse(policy.allows(NodeName.parse("a.lyon"), "fonts"));
+    assertTrue(policy.allows(NodeName.parse("a.nice"), "echo"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "a.paris, echo, tcp, true",
+    "a.paris, , tcp, true",
+    "a.paris, echo, relay, false",
+    "a.paris, echo, tls, false",
+    "a.nice, files, tls/tcp, true",
+    "a.nice, files, lz4/shm, true",
+    "a.nice, files, tcp, false",
+    "a.lyon, files, tcp, true",
+    "a.lyon, files, lz4/tcp, false",
+    "a.lyon, echo, tcp, false",
+    "a.lyon, , tcp, false",
+    "first.lyon, files, tcp, false"
+  })
+  void plainTextCrossesSitesOnlyIfTheMatchingRuleNamesTheStack(
+      String peer, String service, String stack, boolean safe) throws IOException {
+    Policy policy =
+        policy(
+            "<rule peer='first.lyon' use='auto'/><rule peer='*.lyon' service='files' use='tcp auto'/>");
+
+    assertEquals(safe, policy.whyUnsafe(request(peer, service), Assembly.parse(stack)).isEmpty());
+  }
+
+  @Test
+  void anUnsafeStackIsToldWhoseFileLacksIt() throws IOException {
+    assertEquals(
+        Optional.of(
+            "tcp is not encrypted, so between the sites paris and lyon both site files must name it"
+                + " in their rule for the service \"files\", and that of me.paris does not"),
+        policy("").whyUnsafe(request("a.lyon", "files"), Assembly.parse("tcp")));
+  }
+
+  @Test
+  void checkingASoundStackAsksOnlyForItsComponents() throws IOException {
+    Policy policy = policy("");
+
+    assertEquals(
+        Optional.empty(), policy.whyUnsafe(request("a.lyon", "x"), Assembly.parse("tls/tcp")));
+    assertEquals(Set.of("tcp", "tls"), sites.asked);
+  }
+
+  @Test
+  void aRuleWithoutAutoAcceptsOnlyItsOwnComponents() throws IOException {
+    Policy policy =
+        policy("<rule service='a' use='shm:size=1m tls/tcp'/><rule service='b' use='shm auto'/>");
+    Assembly other = Assembly.parse("lz4/tls/tcp");
+
+    assertEquals(
+        Optional.of(
+            "the site file of me.paris does not accept lz4/tls/tcp for the service \"a\";"
+                + " it accepts shm, tls/tcp"),
+        policy.whyUnlisted(request("a.lyon", "a"), other));
+    assertEquals(
+        Optional.empty(),
+        policy.whyUnlisted(request("a.lyon", "a"), Assembly.parse("shm:size=8k")));
+    assertEquals(Optional.empty(), policy.whyUnlisted(request("a.lyon", "b"), other));
+    assertEquals(Optional.empty(), policy.whyUnlisted(request("a.lyon", "c"), other));
+  }
+}

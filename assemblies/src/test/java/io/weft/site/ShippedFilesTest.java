@@ -1,0 +1,104 @@
+package io.weft.site;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import io.weft.NodeName;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import javax.xml.transform.stream.StreamSource;
+import javax.xml.validation.SchemaFactory;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.xml.sax.SAXException;
+
+class ShippedFilesTest {
+  private final Sites sites = new Sites();
+
+  static List<Path> examples() throws IOException {
+    try (Stream<Path> files = Files.list(Path.of("examples"))) {
+      return files.sorted().toList();
+    }
+  }
+
+  static List<String> manualsExamples() throws IOException {
+    return Pattern.compile("```xml\n(.*?)```", Pattern.DOTALL)
+        .matcher(Files.readString(Path.of("../docs/site-files.md")))
+        .results()
+        .map(block -> block.group(1))
+        .toList();
+  }
+
+  private static void validate(String xml) throws SAXException, IOException {
+    SchemaFactory.newDefaultInstance()
+        .newSchema(Site.class.getResource("site.xsd"))
+        .newValidator()
+        .validate(new StreamSource(new StringReader(xml)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("examples")
+  void anExampleSuitsTheSchemaAndTheReader(Path example) throws Exception {
+    validate(Files.readString(example));
+
+    assertFalse(Site.read(example, sites, Sites.ENVIRONMENT).rules().isEmpty());
+  }
+
+  @ParameterizedTest
+  @MethodSource("manualsExamples")
+  void anExampleInTheManualSuitsTheSchemaAndTheReader(String xml) throws Exception {
+    validate(xml);
+
+    assertFalse(sites.read(xml).rules().isEmpty());
+  }
+
+  @Test
+  void theBuiltInFileMeansTheSameToTheFullReader() throws Exception {
+    String xml = Files.readString(Path.of("built-in.xml"));
+    validate(xml);
+
+    Site checked = sites.read(xml);
+
+    assertEquals(checked.rules(), BuiltIn.INSTANCE.rules());
+    assertEquals(checked.bootstrap(), Site.builtIn().bootstrap());
+  }
+
+  @Test
+  void theBuiltInListServesBothChannelsAndAsksNoCatalog() {
+    Policy policy = new Policy(Site.builtIn(), NodeName.parse("me.paris"), sites);
+
+    for (String peer : List.of("a.paris", "a.lyon")) {
+      for (String service : new String[] {"files", null}) {
+        Request request = new Request(NodeName.parse(peer), service);
+        assertEquals("[shm, tls/tcp, tls/relay]", policy.candidates(request).toString());
+      }
+    }
+    assertEquals("tls/tcp", Site.builtIn().bootstrap().toString());
+    assertEquals(0, sites.asked.size());
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "<site version='2'/>",
+        "<site><rules/></site>",
+        "<site><rule peer='*'/></site>",
+        "<site><rule channel='both' use='auto'/></site>",
+        "<site><allow service='a b' peer='*'/></site>",
+        "<site><assembly name='a'/></site>",
+        "<site><bootstrap><tcp/></bootstrap></site>",
+        "<site><assembly name='a'><tcp/></assembly><assembly name='a'><shm/></assembly></site>"
+      })
+  void theSchemaAndTheReaderBothRefuse(String xml) {
+    assertThrows(SAXException.class, () -> validate(xml));
+    assertThrows(IOException.class, () -> sites.read(xml));
+  }
+}

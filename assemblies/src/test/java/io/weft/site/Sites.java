@@ -1,0 +1,81 @@
+package io.weft.site;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.spi.Attribute;
+import io.weft.spi.Component;
+import io.weft.spi.Descriptor;
+import io.weft.spi.Descriptor.Kind;
+import io.weft.spi.Quantities;
+import io.weft.spi.Trait;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Reads site files against a catalog that is shaped like the shipped one and notes each ask. */
+final class Sites implements Catalog {
+  static final Map<String, String> ENVIRONMENT =
+      Map.of("HOME", "/home/me", "PARTNER", "lyon", "TRICKY", "${HOME}<x>");
+
+  private static final List<Descriptor> COMPONENTS =
+      List.of(
+          component(Kind.DRIVER, "shm", Trait.HOST_ONLY)
+              .withAttribute(
+                  Attribute.of("size", "", "a size from 4k", text -> Quantities.size(text) >= 4096))
+              .withSetting(Attribute.of("dir", "", "a folder", text -> !text.isEmpty())),
+          component(Kind.DRIVER, "tcp")
+              .withSetting(
+                  Attribute.of("ports", "", "LOW-HIGH", text -> text.matches("\\d+-\\d+"))),
+          component(Kind.DRIVER, "relay", Trait.NEEDS_ENCRYPTION),
+          component(Kind.DRIVER, "tunnel"),
+          component(Kind.FILTER, "tls", Trait.ENCRYPTS),
+          component(Kind.FILTER, "lz4"),
+          component(Kind.COMPOSITE, "stripe")
+              .withAttribute(Attribute.number("lanes", "", 1, 8))
+              .withAttribute(Attribute.choice("order", "", "strict", "loose")));
+
+  final Set<String> asked = new TreeSet<>();
+
+  private static Descriptor component(Kind kind, String name, Trait... traits) {
+    return Descriptor.of(Component.SPI_VERSION, kind, name, "").withTraits(traits);
+  }
+
+  @Override
+  public Optional<Descriptor> find(String component) {
+    asked.add(component);
+    return COMPONENTS.stream().filter(found -> found.name().equals(component)).findFirst();
+  }
+
+  @Override
+  public List<String> names() {
+    return COMPONENTS.stream().map(Descriptor::name).toList();
+  }
+
+  @Override
+  public boolean dials(String component) {
+    return !component.equals("relay");
+  }
+
+  Site read(String xml) throws IOException {
+    return read(xml.getBytes(UTF_8));
+  }
+
+  Site read(byte[] bytes) throws IOException {
+    Path file = Files.createTempFile("weft-", "-site.xml");
+    try {
+      return Site.read(Files.write(file, bytes), this, ENVIRONMENT);
+    } finally {
+      Files.delete(file);
+    }
+  }
+
+  /** Returns the lines of a refusal, each without the file's name. */
+  static List<String> lines(Exception refusal) {
+    return refusal.getMessage().lines().map(line -> line.split("-site\\.xml:", 2)[1]).toList();
+  }
+}

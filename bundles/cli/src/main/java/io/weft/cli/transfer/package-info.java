@@ -1,0 +1,5 @@
+/** Moves files and folders over one connection, for {@code weft send} and {@code weft receive}. */
+@NullMarked
+package io.weft.cli.transfer;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,92 @@
+package io.weft.launcher;
+
+import io.weft.Engine;
+import io.weft.Grid;
+import io.weft.spi.Launcher;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** Runs one embedded Felix for each plug-in folder, for as long as somebody holds a lease on it. */
+public final class FelixLauncher implements Launcher {
+  /** Static because each {@code ServiceLoader} makes its own launcher. Guarded by itself. */
+  private static final Map<Path, Shared> RUNNING = new HashMap<>();
+
+  /** Makes a launcher. All of them share the same frameworks. */
+  public FelixLauncher() {}
+
+  @Override
+  public Lease launch(Path plugins) throws IOException {
+    Shared shared = acquire(plugins.toAbsolutePath());
+    try {
+      return new SharedLease(shared, shared.framework.awaitEngine());
+    } catch (IOException | RuntimeException e) {
+      release(shared);
+      throw e;
+    }
+  }
+
+  @Override
+  public Grid startGrid() throws IOException {
+    return LocalGrid.start();
+  }
+
+  private static Shared acquire(Path plugins) {
+    Path key = plugins.normalize();
+    synchronized (RUNNING) {
+      Shared shared = RUNNING.get(key);
+      if (shared == null) {
+        shared = new Shared(key, FrameworkThread.start(plugins));
+        RUNNING.put(key, shared);
+      }
+      shared.leases++;
+      return shared;
+    }
+  }
+
+  private static void release(Shared shared) {
+    synchronized (RUNNING) {
+      if (--shared.leases > 0) {
+        return;
+      }
+      RUNNING.remove(shared.key);
+    }
+    shared.framework.stop();
+  }
+
+  private static final class Shared {
+    final Path key;
+    final FrameworkThread framework;
+    int leases; // guarded by RUNNING
+
+    Shared(Path key, FrameworkThread framework) {
+      this.key = key;
+      this.framework = framework;
+    }
+  }
+
+  private static final class SharedLease implements Lease {
+    private final Shared shared;
+    private final Engine engine;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    SharedLease(Shared shared, Engine engine) {
+      this.shared = shared;
+      this.engine = engine;
+    }
+
+    @Override
+    public Engine engine() {
+      return engine;
+    }
+
+    @Override
+    public void close() {
+      if (!closed.getAndSet(true)) {
+        release(shared);
+      }
+    }
+  }
+}

@@ -1,0 +1,132 @@
+package io.weft.launcher;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.weft.ConfigException;
+import io.weft.Engine;
+import io.weft.spi.Deadline;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * The life of one framework: start, watch the plug-in folder, stop. It has a daemon thread of its
+ * own because Felix's threads take their daemon status from whoever starts them, and so that a
+ * caller's interrupt cannot leave a framework half started or half stopped.
+ */
+final class FrameworkThread implements Runnable {
+  private static final Duration START_LIMIT = Duration.ofMinutes(5);
+
+  /** The 30 seconds for which nodes deliver what was written, and as much again for the rest. */
+  private static final Duration STOP_LIMIT = Duration.ofSeconds(60);
+
+  private final Path plugins;
+  private final CompletableFuture<Engine> engine = new CompletableFuture<>();
+  private final AtomicBoolean stopping = new AtomicBoolean();
+  private final CountDownLatch stopRequest = new CountDownLatch(1);
+  private final Thread thread = new Thread(null, this, "weft-framework", 0, false);
+  private final Thread hook =
+      new Thread("weft-framework-exit") {
+        @Override
+        public void run() {
+          stopping.set(true);
+          stopAndWait();
+        }
+      };
+
+  private FrameworkThread(Path plugins) {
+    this.plugins = plugins;
+  }
+
+  static FrameworkThread start(Path plugins) {
+    FrameworkThread framework = new FrameworkThread(plugins);
+    framework.thread.setDaemon(true);
+    try {
+      Runtime.getRuntime().addShutdownHook(framework.hook);
+    } catch (IllegalStateException exiting) {
+      // The caller is itself a shutdown hook, and closing its lease stops the framework.
+    }
+    framework.thread.start();
+    return framework;
+  }
+
+  Engine awaitEngine() throws IOException {
+    try {
+      return engine.get(START_LIMIT.toNanos(), NANOSECONDS);
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof ConfigException bad) {
+        throw new ConfigException(Text.reason(bad), bad);
+      }
+      Throwable cause = e.getCause() != null ? e.getCause() : e;
+      throw new IOException("Weft could not start: " + Text.reason(cause), cause);
+    } catch (TimeoutException e) {
+      throw new IOException(
+          "Weft did not start in %d minutes: look for a plug-in in %s that never finishes starting"
+              .formatted(START_LIMIT.toMinutes(), plugins),
+          e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while Weft was starting");
+    }
+  }
+
+  /**
+   * Stops the framework and waits for that, unless it is stopping already: then the caller may be a
+   * node that the stopping runtime is closing.
+   */
+  void stop() {
+    if (!stopping.getAndSet(true)) {
+      stopAndWait();
+    }
+  }
+
+  @Override
+  public void run() {
+    try (CacheFolder cache = CacheFolder.create(Path.of(System.getProperty("java.io.tmpdir")));
+        EmbeddedFelix felix = new EmbeddedFelix(cache.storage(), ClassPath.scan(loader()))) {
+      engine.complete(felix.start(plugins));
+      cache.sweepAbandoned();
+      while (!stopRequest.await(1, SECONDS)) {
+        felix.scanPlugins();
+      }
+    } catch (Exception | Error e) {
+      if (!engine.completeExceptionally(e)) {
+        Log.warn("the OSGi framework failed: " + Text.reason(e));
+      }
+    } finally {
+      try {
+        Runtime.getRuntime().removeShutdownHook(hook);
+      } catch (IllegalStateException exiting) {
+        // The hook has started, and ends with this thread.
+      }
+    }
+  }
+
+  private static ClassLoader loader() {
+    return FrameworkThread.class.getClassLoader();
+  }
+
+  private void stopAndWait() {
+    stopRequest.countDown();
+    Deadline deadline = Deadline.after(STOP_LIMIT);
+    boolean interrupted = false;
+    while (thread.isAlive() && !deadline.expired() && !thread.equals(Thread.currentThread())) {
+      try {
+        thread.join(deadline.timeoutMillis());
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

@@ -1,0 +1,179 @@
+package io.weft.launcher;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.weft.spi.BundleSource;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.ReentrantLock;
+import org.osgi.framework.Bundle;
+import org.osgi.framework.BundleContext;
+import org.osgi.framework.wiring.FrameworkWiring;
+
+/** Keeps a framework's plug-ins in step with the jars in a folder. It is safe for many threads. */
+final class PluginFolder implements BundleSource {
+  /** How long to wait for another thread's scan, or for Felix, which a plug-in can hold up. */
+  private static final int WAIT_SECONDS = 20;
+
+  private final Path folder;
+  private final BundleContext context;
+  private final FrameworkWiring wiring;
+  private final List<String> standingProblems;
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Map<Path, Plugin> plugins = new TreeMap<>(); // guarded by lock
+  private Map<Path, List<?>> stamps = Map.of(); // guarded by lock
+  private volatile List<String> problems = List.of();
+  private volatile boolean stopped;
+
+  /** Makes one that reports {@code standingProblems} ahead of its own. */
+  PluginFolder(Path folder, BundleContext system, List<String> standingProblems) {
+    this.folder = folder;
+    this.context = system;
+    this.wiring = system.getBundle().adapt(FrameworkWiring.class);
+    this.standingProblems = standingProblems;
+  }
+
+  @Override
+  public List<String> problems() {
+    return problems;
+  }
+
+  @Override
+  public void refresh() {
+    try {
+      // A plug-in's activator can lead back here, in the middle of a scan.
+      if (lock.isHeldByCurrentThread() || !(lock.tryLock() || lock.tryLock(WAIT_SECONDS, SECONDS))) {
+        return;
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return;
+    }
+    // Felix gives up half-way on an interrupted thread.
+    boolean interrupted = Thread.interrupted();
+    try {
+      if (!stopped) {
+        scan();
+      }
+    } finally {
+      lock.unlock();
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  /** Makes later scans do nothing, as the framework is about to stop. */
+  void stopScanning() {
+    stopped = true;
+  }
+
+  private void scan() {
+    List<String> lines = new ArrayList<>(standingProblems);
+    try {
+      Map<Path, List<?>> found = list();
+      if (!found.equals(stamps)) {
+        apply(found);
+      }
+    } catch (IOException | DirectoryIteratorException e) {
+      // The plug-ins stay: a passing fault of a network file system must not close their links.
+      lines.add("cannot list the plug-in folder " + folder + ": " + e.getClass().getSimpleName());
+    } catch (RuntimeException e) {
+      lines.add("cannot load the plug-ins in " + folder + ": " + Text.reason(e));
+    }
+    for (Plugin plugin : plugins.values()) {
+      String problem = plugin.problem();
+      if (problem != null) {
+        lines.add(Text.printable(problem));
+      }
+    }
+    for (String line : lines) {
+      if (!problems.contains(line)) {
+        Log.warn(line);
+      }
+    }
+    problems = List.copyOf(lines);
+  }
+
+  /** Returns each jar with a value that changes when the jar does. */
+  private Map<Path, List<?>> list() throws IOException {
+    Map<Path, List<?>> found = new HashMap<>();
+    // A home that cannot be searched is no problem for somebody who has no plug-ins.
+    if (plugins.isEmpty() ? !Files.exists(folder) : Files.notExists(folder)) {
+      return found;
+    }
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
+      for (Path file : files) {
+        String name = file.getFileName().toString();
+        if (name.endsWith(".jar") && !name.startsWith(".")) {
+          found.put(file, stamp(file));
+        }
+      }
+    }
+    return found;
+  }
+
+  private static List<?> stamp(Path file) {
+    try {
+      BasicFileAttributes now = Files.readAttributes(file, BasicFileAttributes.class);
+      return Arrays.asList(
+          now.size(), now.lastModifiedTime(), now.fileKey(), Files.isReadable(file));
+    } catch (IOException danglingOrGone) {
+      return List.of();
+    }
+  }
+
+  /** Any change may mend or break any other plug-in, so each of them is looked at again. */
+  private void apply(Map<Path, List<?>> found) {
+    List<Bundle> removed = new ArrayList<>();
+    for (Map.Entry<Path, Plugin> entry : Map.copyOf(plugins).entrySet()) {
+      if (!Objects.equals(stamps.get(entry.getKey()), found.get(entry.getKey()))) {
+        plugins.remove(entry.getKey());
+        Bundle bundle = entry.getValue().uninstall();
+        if (bundle != null) {
+          removed.add(bundle);
+        }
+      }
+    }
+    stamps = found;
+    for (Path file : found.keySet()) {
+      plugins.putIfAbsent(file, new Plugin(file));
+    }
+    // New bundles come before the purge, so that those that used a replaced library find it again.
+    for (Plugin plugin : plugins.values()) {
+      plugin.install(context);
+    }
+    if (!removed.isEmpty()) {
+      purge(removed);
+    }
+    for (Plugin plugin : plugins.values()) {
+      plugin.activate(wiring);
+    }
+  }
+
+  /** Cuts the wires to uninstalled bundles, after which their class loaders can be collected. */
+  private void purge(List<Bundle> removed) {
+    CountDownLatch done = new CountDownLatch(1);
+    wiring.refreshBundles(removed, event -> done.countDown());
+    try {
+      if (!done.await(WAIT_SECONDS, SECONDS)) {
+        Log.warn("a removed plug-in of " + folder + " is still not unloaded");
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

@@ -117,7 +117,7 @@
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 120 s
                 jqwik.database =
-                jqwik.reporting.onlyFailures = true
+                jqwik.reporting.onlyfailures = true
               </configurationParameters>
             </properties>
           </configuration>

@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  * its name even while the application's virtual threads are busy, and it rejoins after a loss.
  */
 final class BootstrapChannel {
-  private static final Duration PING_AFTER = Duration.ofSeconds(15);
-  private static final int PINGS_UNTIL_LOST = 3;
+  private static final Duration PING_EVERY = Duration.ofSeconds(15);
+  private static final int PINGS_UNTIL_LOST = 2;
   private static final Duration ANSWER_TIME = Duration.ofSeconds(15);
   private static final Duration LONGEST_REJOIN_PAUSE = Duration.ofSeconds(3);
   private static final int MAX_NODES_LISTED = 1_000_000;
@@ -150,15 +150,19 @@ final class BootstrapChannel {
 
   private void serve(Registration current, Inbox inbox) throws IOException {
     int unanswered = 0;
+    Deadline nextPing = Deadline.after(PING_EVERY);
     while (!closed) {
-      byte[] frame;
-      try {
-        frame = current.frames().read(Deadline.after(PING_AFTER));
-      } catch (SocketTimeoutException e) {
-        if (++unanswered == PINGS_UNTIL_LOST) {
+      if (nextPing.expired()) {
+        if (unanswered++ == PINGS_UNTIL_LOST) {
           throw new SocketTimeoutException("it has stopped answering");
         }
         write(current, new BootstrapMessage.Ping());
+        nextPing = Deadline.after(PING_EVERY);
+      }
+      byte[] frame;
+      try {
+        frame = current.frames().read(nextPing);
+      } catch (SocketTimeoutException timeToPing) {
         continue;
       }
       unanswered = 0;

@@ -289,7 +289,7 @@ public final class BlockingLink implements Closeable {
     return !closed.get();
   }
 
-  /** Returns whether it was closed by {@link #abort}, which the next call has yet to report. */
+  /** Returns whether it was aborted under its owner, who has not closed it since. */
   boolean failed() {
     return closeReason != null;
   }
@@ -309,6 +309,7 @@ public final class BlockingLink implements Closeable {
    * what cannot be done at once goes on in the background, for a bounded time.
    */
   public void finish() {
+    closeReason = null;
     if (markClosed()) {
       if (exclusively(() -> finishStep(0))) {
         close();
@@ -359,17 +360,22 @@ public final class BlockingLink implements Closeable {
     }
   }
 
-  /** Closes as {@link #close} does, and makes every call fail with that reason. */
+  /** Closes under the owner, whose calls fail with that reason until it closes too. */
   public void abort(String reason) {
     if (isOpen()) {
       closeReason = reason;
     }
-    close();
+    closeNow();
   }
 
   /** Closes at once. Unless the end of the stream has been sent, the peer's reads fail. */
   @Override
   public void close() {
+    closeReason = null;
+    closeNow();
+  }
+
+  private void closeNow() {
     aborted = true;
     Link current = release();
     Resources.closeQuietly(current);

@@ -1,0 +1,118 @@
+package io.weft.support.link;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import io.weft.Poller;
+import io.weft.spi.Deadline;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class LinkPollerTest {
+  private static final Duration LONG = Duration.ofMinutes(1);
+
+  private final LinkPoller<BlockingLink> poller = new LinkPoller<>();
+
+  @AfterEach
+  void closePoller() {
+    poller.close();
+  }
+
+  @Test
+  void oneWaitCoversASocketAndANativeDescriptor() throws Exception {
+    EventLink event = new EventLink();
+    try (SocketPair pair = SocketPair.open();
+        BlockingLink nativeLink = new BlockingLink(event, "event")) {
+      poller.register(pair.near(), pair.near());
+      poller.register(nativeLink, nativeLink);
+
+      Thread.ofVirtual().start(() -> signalOnceArmed(event));
+      assertSame(nativeLink, nextWithBytes());
+      pair.far().write(ByteBuffer.allocate(1), Deadline.NONE);
+      assertSame(pair.near(), nextWithBytes());
+    }
+  }
+
+  @Test
+  void aBlockingReadSleepsOnANativeDescriptor() throws Exception {
+    EventLink event = new EventLink();
+    try (BlockingLink link = new BlockingLink(event, "event")) {
+      Thread.ofVirtual().start(() -> signalOnceArmed(event));
+
+      assertEquals(8, link.read(ByteBuffer.allocate(8), Deadline.NONE));
+    }
+  }
+
+  @Test
+  void reportsOnlyWhatIsAskedFor() throws Exception {
+    try (SocketPair pair = SocketPair.open()) {
+      Poller.Key key = poller.register(pair.near(), pair.near());
+      List<String> seen = new ArrayList<>();
+      Poller.Handler<BlockingLink> record = (_, r, w) -> seen.add(r + " " + w);
+
+      assertEquals(0, poller.poll(Duration.ofMillis(20), record));
+      key.interest(true, true);
+      assertEquals(1, poller.poll(LONG, record));
+      key.cancel();
+      assertEquals(0, poller.poll(Duration.ofMillis(20), record));
+      assertEquals(List.of("false true"), seen);
+    }
+  }
+
+  @Test
+  void aWakeupBeforeThePollEndsIt() throws Exception {
+    poller.wakeup();
+
+    assertEquals(0, poller.poll(Duration.ofDays(1), (_, _, _) -> {}));
+  }
+
+  @Test
+  void closingAPolledLinkReachesThePeerWithNoFurtherPoll() throws Exception {
+    try (SocketPair pair = SocketPair.open()) {
+      poller.register(pair.near(), pair.near());
+      poller.poll(Duration.ofMillis(5), (_, _, _) -> {});
+      pair.near().close();
+
+      assertThrows(IOException.class, () -> pair.far().read(ByteBuffer.allocate(1), Deadline.NONE));
+    }
+  }
+
+  @Test
+  void aLinkThatIsAbortedWithAReasonIsReportedSoThatItsOwnerFindsOut() throws Exception {
+    try (SocketPair pair = SocketPair.open()) {
+      poller.register(pair.near(), pair.near());
+      poller.poll(Duration.ofMillis(5), (_, _, _) -> {});
+      pair.near().abort("its component was removed");
+
+      var e = assertThrows(IOException.class, this::nextWithBytes);
+      assertEquals("near: its component was removed", e.getMessage());
+      pair.near().finish();
+      assertEquals(0, poller.poll(Duration.ofMillis(20), (_, _, _) -> {}));
+    }
+  }
+
+  private static void signalOnceArmed(EventLink event) {
+    event.armed.acquireUninterruptibly();
+    event.signal();
+  }
+
+  private BlockingLink nextWithBytes() throws IOException {
+    List<BlockingLink> found = new ArrayList<>();
+    while (found.isEmpty()) {
+      poller.poll(
+          LONG,
+          (link, _, _) -> {
+            if (link.tryRead(ByteBuffer.allocate(8)) > 0) {
+              found.add(link);
+            }
+          });
+    }
+    return found.getFirst();
+  }
+}

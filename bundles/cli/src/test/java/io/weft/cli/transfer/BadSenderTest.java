@@ -1,0 +1,158 @@
+package io.weft.cli.transfer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+
+import io.weft.cli.transfer.Message.Accept;
+import io.weft.cli.transfer.Message.Digest;
+import io.weft.cli.transfer.Message.End;
+import io.weft.cli.transfer.Message.Entry;
+import io.weft.cli.transfer.Message.Offer;
+import io.weft.cli.transfer.Message.Refused;
+import io.weft.cli.transfer.Message.Stored;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A real receiver, and a sender whose every message the test chooses. */
+class BadSenderTest extends TransferFixture {
+  private static final Offer OFFER = new Offer(Message.VERSION);
+  private static final Entry FILE = file(0, "f", 3);
+
+  @ParameterizedTest
+  @ValueSource(strings = {"..", "../out", "a/b", "", ".", "a\0b"})
+  void aNameThatIsAPathIsRefusedInTheOfferAndAfterIt(String name) throws IOException {
+    assertContains(new Script().say(OFFER, file(0, name, 3)).refusal(), "name");
+    assertContains(new Script().offer(FILE).say(file(0, name, 3)).refusal(), "name");
+    assertEquals(List.of("inbox", "source"), tree(temp));
+  }
+
+  @Test
+  void anAbsoluteNameIsRefused() throws IOException {
+    Entry absolute = file(0, temp.resolve("out").toString(), 3);
+    assertContains(new Script().offer(FILE).say(absolute).refusal(), "not a plain file name");
+  }
+
+  @Test
+  void whatMakesNoSenseIsRefusedWithTheReason() throws IOException {
+    assertContains(new Script().say(new Offer(2)).refusal(), "version 2", "upgrade");
+    assertContains(new Script().data("GET / HTTP/1.1\r\n").refusal(), "does not speak");
+    assertContains(new Script().say(new Accept()).refusal(), "expected the message Offer");
+    assertContains(new Script().say(OFFER, file(1, "f", 0)).refusal(), "lies in no folder");
+    assertContains(new Script().say(OFFER, file(0, "f", -1)).refusal(), "size -1");
+    assertContains(new Script().say(OFFER, file(0, "f", 1L << 62), new End()).refusal(), "free");
+    assertContains(new Script().offer(FILE).say(file(0, "f", 4)).refusal(), "changed after");
+    assertContains(new Script().offer(FILE).say(new End()).refusal(), "changed after");
+    assertEquals(List.of(), tree(inbox));
+  }
+
+  @Test
+  void aWrongChecksumLeavesTheOldFile() throws Exception {
+    write(inbox.resolve("f"), "old");
+    Script script = new Script(new Receiver(inbox, true)).offer(FILE);
+
+    assertContains(script.say(FILE).data("new").say(digest("wen")).refusal(), "\"f\"", "checksum");
+    assertEquals(List.of("f"), tree(inbox));
+    assertEquals("old", Files.readString(inbox.resolve("f")));
+  }
+
+  @Test
+  void aSenderThatLeavesMidFileLeavesNothing() throws Exception {
+    Script script = new Script().offer(FILE).say(FILE).data("ab");
+    await("the temporary file is there", () -> tree(inbox).size() == 1);
+    assertContains(tree(inbox).getFirst(), ".weft-", ".part");
+
+    script.session.connection().close();
+
+    assertContains(failure(script.session.received()), "\"f\"", "closed the connection early");
+    assertEquals(List.of(), tree(inbox));
+  }
+
+  @Test
+  void aSilentSenderIsGivenUp() throws IOException {
+    assertContains(new Script(new Receiver(inbox, false, Duration.ofSeconds(1))).refusal(), "silent");
+  }
+
+  @Test
+  void ofTwoSendersThatRaceForANameOnlyTheFirstToFinishGetsIt() throws Exception {
+    Script slow = new Script().offer(FILE).say(FILE).data("one");
+    Script quick = new Script().offer(FILE).say(FILE).data("two");
+    await("both have passed every check", () -> tree(inbox).size() == 2);
+
+    assertInstanceOf(Stored.class, quick.say(digest("two"), new End()).wire.read());
+    assertContains(slow.say(digest("one"), new End()).refusal(), "already exists");
+
+    assertEquals(List.of("f"), tree(inbox));
+    assertEquals("two", Files.readString(inbox.resolve("f")));
+  }
+
+  @Test
+  void aFolderThatBecomesALinkOnTheWayIsNotFollowed() throws Exception {
+    Entry folder = new Entry(0, "d", true, 0, 0755, 0);
+    Script script = new Script().offer(folder, file(1, "f", 0)).say(folder);
+    Path made = inbox.resolve("d");
+    await("the folder is made", () -> Files.exists(made));
+    Files.delete(made);
+    Files.createSymbolicLink(made, source);
+
+    assertContains(script.say(file(1, "f", 0)).refusal(), "removed or replaced");
+    assertEquals(List.of(), tree(source));
+  }
+
+  private static Entry file(int depth, String name, long size) {
+    return new Entry(depth, name, false, size, 0644, 0);
+  }
+
+  private static Digest digest(String text) throws Exception {
+    byte[] digest = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
+    return new Digest(HexFormat.of().formatHex(digest));
+  }
+
+  private final class Script {
+    final Session session;
+    final Wire wire;
+
+    Script() throws IOException {
+      this(new Receiver(inbox, false));
+    }
+
+    Script(Receiver receiver) throws IOException {
+      session = connect(receiver);
+      wire = new Wire(session.connection());
+    }
+
+    Script say(Message... messages) throws IOException {
+      for (Message message : messages) {
+        wire.write(message);
+      }
+      wire.flush();
+      return this;
+    }
+
+    Script data(String text) throws IOException {
+      wire.write(ByteBuffer.wrap(text.getBytes(UTF_8)));
+      return say();
+    }
+
+    Script offer(Entry... entries) throws IOException {
+      assertInstanceOf(Accept.class, say(OFFER).say(entries).say(new End()).wire.read());
+      return this;
+    }
+
+    String refusal() throws IOException {
+      String reason = wire.read().as(Refused.class).reason();
+      session.connection().abort();
+      assertContains(failure(session.received()), reason);
+      return reason;
+    }
+  }
+}

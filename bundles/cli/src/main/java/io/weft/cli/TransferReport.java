@@ -1,0 +1,124 @@
+package io.weft.cli;
+
+import io.weft.Connection;
+import io.weft.cli.transfer.Progress;
+import io.weft.cli.transfer.Summary;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** What the user sees of one transfer: a moving line on a terminal, and then the result. */
+final class TransferReport implements Progress, AutoCloseable {
+  private static final long REDRAW_NANOS = 200_000_000;
+  private static final int MAX_COLUMNS = 79;
+  private static final String ERASE_LINE = "\r\033[K";
+  private static final boolean TERMINAL = errorIsTerminal();
+
+  private final Connection connection;
+  private final String verb;
+  private final String party;
+  private final boolean json;
+  private final long startNanos = System.nanoTime();
+  private long nextDrawNanos = startNanos;
+  private boolean drawn;
+  private int skipped;
+
+  private TransferReport(Connection connection, String verb, String direction, boolean json) {
+    this.connection = connection;
+    this.verb = verb;
+    this.party = direction + " " + connection.peer();
+    this.json = json;
+  }
+
+  static TransferReport sending(Connection connection, boolean json) {
+    return new TransferReport(connection, "sent", "to", json);
+  }
+
+  static TransferReport receiving(Connection connection, boolean json) {
+    return new TransferReport(connection, "received", "from", json);
+  }
+
+  @Override
+  public void advanced(long doneBytes, long totalBytes) {
+    long now = System.nanoTime();
+    if (!TERMINAL || now - nextDrawNanos < 0) {
+      return;
+    }
+    nextDrawNanos = now + REDRAW_NANOS;
+    String line =
+        "%s%%  %s of %s  %s  %s"
+            .formatted(
+                (int) (100.0 * doneBytes / totalBytes),
+                Figures.size((double) doneBytes),
+                Figures.size((double) totalBytes),
+                rate(doneBytes, now - startNanos),
+                party);
+    System.err.print(ERASE_LINE + line.substring(0, Math.min(line.length(), MAX_COLUMNS)));
+    System.err.flush();
+    drawn = true;
+  }
+
+  @Override
+  public void skipped(Path path, String kind) {
+    skipped++;
+    Terminal.note("warning: skipped the " + kind + " " + Text.printable(path.toString()));
+  }
+
+  void done(Summary summary) {
+    close();
+    long nanos = summary.time().toNanos();
+    if (json) {
+      new Json()
+          .put("node", connection.peer())
+          .put("assembly", connection.assembly())
+          .put("files", summary.files())
+          .put("bytes", summary.bytes())
+          .put("skipped", skipped)
+          .put("seconds", nanos / 1e9)
+          .put("sha256", summary.checksum())
+          .print();
+      return;
+    }
+    Terminal.result(
+        "%s %s %s, %s, %s over %s at %s%s\nsha256 %s"
+            .formatted(
+                verb,
+                summary.files(),
+                summary.files() == 1 ? "file" : "files",
+                Figures.size((double) summary.bytes()),
+                party,
+                connection.assembly(),
+                rate(summary.bytes(), nanos),
+                skipped == 0 ? "" : "; skipped " + skipped,
+                summary.checksum()));
+  }
+
+  /** Erases the moving line. */
+  @Override
+  public void close() {
+    if (drawn) {
+      // The receiver's other transfers may draw here too, and will draw again.
+      System.err.print(ERASE_LINE);
+      System.err.flush();
+      drawn = false;
+    }
+  }
+
+  private static String rate(long bytes, long nanos) {
+    return Figures.rate(1e9 * (double) bytes / (double) Math.max(1, nanos));
+  }
+
+  /**
+   * {@link System#console} knows only of input and output. A character device is a terminal or
+   * {@code /dev/null}, where a moving line does no harm.
+   */
+  private static boolean errorIsTerminal() {
+    try {
+      int mode = (Integer) Files.getAttribute(Path.of("/dev/stderr"), "unix:mode");
+      return (mode & 0170000) == 0020000 && !"dumb".equals(System.getenv("TERM"));
+    } catch (IOException | UnsupportedOperationException | IllegalArgumentException unknown) {
+      return false;
+    }
+  }
+}

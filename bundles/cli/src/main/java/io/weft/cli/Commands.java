@@ -51,6 +51,8 @@ final class Commands extends Subcommand {
       case "check" -> new CheckCommand();
       case "ping" -> new PingCommand();
       case "perf" -> new PerfCommand();
+      case "send" -> new SendCommand();
+      case "receive" -> new ReceiveCommand();
       default -> null;
     };
   }

@@ -1,0 +1,51 @@
+package io.weft.testkit;
+
+import io.weft.Connection;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/**
+ * Checks that an assembly keeps the promises of {@link Connection}.
+ *
+ * {@snippet :
+ * class Rot13ContractTest extends AssemblyContract {
+ *   protected String assembly() {
+ *     return "rot13/tcp";
+ *   }
+ *
+ *   protected Optional<Path> plugins() {
+ *     return Optional.of(Path.of("target/plugins"));
+ *   }
+ * }
+ * }
+ *
+ * <p>The tests of a class share one grid on loopback, whose nodes are in one site. Both ends of
+ * every connection must report the assembly. One test starts a second JVM with this one's class
+ * path, and kills it. At the end the nodes are closed and {@link LeakCheck} runs, so do not run
+ * other tests in the same JVM at the same time.
+ */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@Timeout(120)
+@ExtendWith({LeakCheck.class, RigExtension.class})
+public abstract class AssemblyContract
+    implements TransferChecks, EndingChecks, FailureChecks, WaitingChecks, NonBlockingChecks {
+  /** For subclasses. */
+  protected AssemblyContract() {}
+
+  /** Returns the stack under test, in the short form. */
+  protected abstract String assembly();
+
+  /** Returns the folder with the bundles that the stack needs beyond Weft's own. Asked once. */
+  protected Optional<Path> plugins() throws IOException {
+    return Optional.empty();
+  }
+
+  /** Returns the site file of every node, for a stack that needs settings. Asked once. */
+  protected Optional<Path> siteFile() throws IOException {
+    return Optional.empty();
+  }
+}

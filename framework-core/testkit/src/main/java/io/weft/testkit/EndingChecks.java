@@ -1,0 +1,153 @@
+package io.weft.testkit;
+
+import static io.weft.testkit.Payload.MIB;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.Connection;
+import io.weft.Node;
+import io.weft.testkit.Rig.Pair;
+import io.weft.testkit.Rig.Side;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** An orderly end delivers everything, and leaves nothing for the next connection. */
+interface EndingChecks {
+  @ParameterizedTest
+  @EnumSource
+  default void theReplyFollowsAHalfClose(Side side, Rig rig) throws Exception {
+    Pair pair = rig.connect(side);
+    new Payload(1).send(pair.near(), 1000);
+    pair.near().shutdownOutput();
+    pair.near().shutdownOutput();
+    assertThrows(IOException.class, () -> pair.near().write(ByteBuffer.allocate(1)));
+    assertTrue(pair.near().isOpen());
+
+    assertEquals(1000, new Payload(1).receiveAll(pair.far()));
+    assertEquals(-1, pair.far().read(ByteBuffer.allocate(1)));
+    Task reply =
+        Task.start(
+            () -> {
+              new Payload(2).send(pair.far(), MIB);
+              pair.far().shutdownOutput();
+            });
+    assertEquals(MIB, new Payload(2).receiveAll(pair.near()));
+    reply.join();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  default void closeWithoutAWriteIsACleanEnd(Side side, Rig rig) throws Exception {
+    Pair pair = rig.connect(side);
+    pair.near().close();
+    assertEquals(0, new Payload(0).receiveAll(pair.far()));
+  }
+
+  @Test
+  default void aClosedConnectionRefusesEveryCall(Rig rig) throws Exception {
+    Connection closed = rig.connect().near();
+    closed.close();
+    closed.close();
+    ByteBuffer buffer = ByteBuffer.allocate(1);
+    assertFalse(closed.isOpen());
+    assertThrows(ClosedChannelException.class, () -> closed.read(buffer));
+    assertThrows(ClosedChannelException.class, () -> closed.write(buffer));
+    assertThrows(ClosedChannelException.class, () -> closed.tryRead(buffer));
+    assertThrows(ClosedChannelException.class, () -> closed.tryWrite(buffer));
+    assertThrows(ClosedChannelException.class, closed::tryFlush);
+    assertThrows(ClosedChannelException.class, closed::shutdownOutput);
+  }
+
+  @ParameterizedTest(name = "{0}, full: {1}, unread input: {2}, late shutdown: {3}")
+  @CsvSource({
+    "INITIATOR, false, false, false",
+    "ACCEPTOR,  false, true,  false",
+    "INITIATOR, false, false, true",
+    "INITIATOR, false, true,  true",
+    "ACCEPTOR,  true,  false, false",
+    "INITIATOR, true,  true,  false",
+    "ACCEPTOR,  true,  true,  true"
+  })
+  default void closeDeliversThoughTheNodeIsClosedNext(
+      Side side, boolean full, boolean unreadInput, boolean lateShutdown, Rig rig)
+      throws Exception {
+    Node node = rig.newNode();
+    Pair pair = rig.connect(node, side);
+    if (unreadInput) {
+      new Payload(1).send(pair.far(), 1000);
+    }
+    int written =
+        full
+            ? WaitingChecks.saturate(pair.near()).position()
+            : pair.near().write(Payload.flood().limit(5000));
+    pair.near().close();
+    // With a full path, closing the node may wait for the reader.
+    Task leaving = Task.start(node::close);
+    if (full) {
+      leaving.settle();
+    } else {
+      leaving.join();
+    }
+    if (lateShutdown) {
+      pair.far().shutdownOutput();
+    }
+    assertEquals(written, new Payload(0).receiveAll(pair.far()));
+    pair.far().close();
+    leaving.join();
+  }
+
+  @Test
+  default void closingTheNodeClosesItsConnectionsInOrder(Rig rig) throws Exception {
+    Node node = rig.newNode();
+    Pair pair = rig.connect(node, Side.INITIATOR);
+    new Payload(1).send(pair.near(), 5000);
+    node.close();
+    assertFalse(pair.near().isOpen());
+    assertEquals(5000, new Payload(1).receiveAll(pair.far()));
+  }
+
+  /** Each round leaves bytes unread and ends in another way, to soil whatever is kept warm. */
+  @Test
+  default void successiveConnectionsShareNoBytesAndPileUpNothing(Rig rig) throws Exception {
+    int rounds = 40;
+    Holdings before = Holdings.now();
+    for (int round = 0; round < rounds; round++) {
+      Pair pair = rig.connect(Side.values()[round / 5 % 2]);
+      Connection near = pair.near();
+      Connection far = pair.far();
+      assertEquals(0, near.tryRead(ByteBuffer.allocate(1)), "read in round " + round);
+      assertEquals(0, far.tryRead(ByteBuffer.allocate(1)), "read in round " + round);
+      new Payload(round).send(near, 500 + 97 * round);
+      new Payload(round + rounds).send(far, 300 + 89 * round);
+      Payload atFar = new Payload(round);
+      Payload atNear = new Payload(round + rounds);
+      atFar.receive(far, 200);
+      atNear.receive(near, 200);
+      switch (round % 5) {
+        case 0 -> {
+          near.shutdownOutput();
+          far.shutdownOutput();
+          assertEquals(500 + 97L * round, atFar.receiveAll(far));
+          assertEquals(300 + 89L * round, atNear.receiveAll(near));
+        }
+        case 1 -> near.abort();
+        case 2 -> far.abort();
+        case 3 -> far.shutdownOutput();
+        default -> {}
+      }
+      near.close();
+      far.close();
+    }
+    // A warm pool may stay, but not something for each connection.
+    Eventually.holds(
+        () -> Holdings.now().beyond(before).size() < rounds,
+        () -> rounds + " closed connections still hold " + Holdings.now().beyond(before));
+  }
+}

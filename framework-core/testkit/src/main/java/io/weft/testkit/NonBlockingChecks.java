@@ -1,0 +1,174 @@
+package io.weft.testkit;
+
+import static io.weft.testkit.Payload.MIB;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.Connection;
+import io.weft.Listener;
+import io.weft.Poller;
+import io.weft.testkit.Rig.Pair;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The calls that return a future, and those that a {@link Poller} drives. */
+interface NonBlockingChecks {
+  @Test
+  default void asyncCallsRunInTheOrderOfAsking(Rig rig) throws Exception {
+    Listener listener = rig.listen(rig.server());
+    CompletableFuture<Connection> accepted = listener.acceptAsync();
+    Connection near = rig.adopt(rig.client().connectAsync("server", listener.service()).get());
+    Connection far = rig.adopt(accepted.get());
+
+    ByteBuffer head = ByteBuffer.allocate(50);
+    List<CompletableFuture<Integer>> reads = new ArrayList<>();
+    for (int i = 0; i < head.capacity(); i++) {
+      reads.add(far.readAsync(head.slice(i, 1)));
+    }
+    Payload out = new Payload(1);
+    int[] sizes = {1, 7, MIB, 3, 70_000, 1, 300_000, 9};
+    List<CompletableFuture<Integer>> writes = new ArrayList<>();
+    for (int size : sizes) {
+      writes.add(near.writeAsync(out.next(size)));
+    }
+
+    for (CompletableFuture<Integer> read : reads) {
+      assertEquals(1, read.get());
+    }
+    Payload in = new Payload(1);
+    in.check(head);
+    in.receive(far, (int) (out.position() - in.position()));
+    for (int i = 0; i < sizes.length; i++) {
+      assertEquals(sizes[i], writes.get(i).get());
+    }
+    near.shutdownOutput();
+    assertEquals(-1, far.readAsync(head).get());
+  }
+
+  @Test
+  default void cancellingAFutureDoesNotStopItsRead(Rig rig) throws Exception {
+    Pair pair = rig.connect();
+    ByteBuffer dst = ByteBuffer.allocate(2);
+    assertTrue(pair.far().readAsync(dst.slice(0, 1)).cancel(true));
+    CompletableFuture<Integer> second = pair.far().readAsync(dst.slice(1, 1));
+    new Payload(1).send(pair.near(), 2);
+    assertEquals(1, second.get());
+    new Payload(1).check(dst);
+  }
+
+  @Test
+  default void closeFailsPendingAsyncCalls(Rig rig) throws Exception {
+    Connection near = rig.connect().near();
+    List<CompletableFuture<Integer>> calls =
+        List.of(
+            near.readAsync(ByteBuffer.allocate(1)),
+            near.readAsync(ByteBuffer.allocate(1)),
+            near.writeAsync(Payload.flood()),
+            near.writeAsync(ByteBuffer.allocate(1)));
+    near.close();
+    for (CompletableFuture<Integer> call : calls) {
+      Throwable cause = assertThrows(ExecutionException.class, call::get).getCause();
+      assertInstanceOf(ClosedChannelException.class, cause);
+    }
+  }
+
+  @Test
+  default void tryCallsReturnZeroWhereTheOthersWouldBlock(Rig rig) throws Exception {
+    Pair pair = rig.connect();
+    assertEquals(0, pair.far().tryRead(ByteBuffer.allocate(1)));
+    assertTrue(pair.near().tryFlush());
+    ByteBuffer flood = Payload.flood();
+    int taken = 0;
+    for (int count; (count = pair.near().tryWrite(flood)) > 0; ) {
+      taken += count;
+    }
+    assertEquals(taken, flood.position());
+    assertTrue(flood.hasRemaining(), "back-pressure");
+
+    pair.near().tryShutdownOutput();
+    Task reader =
+        Task.start(() -> assertEquals(flood.position(), new Payload(0).receiveAll(pair.far())));
+    Eventually.holds(pair.near()::tryFlush, () -> "tryFlush still holds bytes back");
+    reader.join();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  default void oneThreadDrivesBothEndsThroughAPoller(Task.Kind kind, Rig rig) throws Exception {
+    Pair pair = rig.connect();
+    try (Poller<Pump> poller = rig.client().newPoller()) {
+      Pump near = new Pump(pair.near(), 0, 1, poller);
+      Pump far = new Pump(pair.far(), 1, 0, poller);
+      Task.start(
+              kind,
+              () -> {
+                while (!near.done() || !far.done()) {
+                  poller.poll(Duration.ofDays(1), Pump::serve);
+                }
+              })
+          .join();
+    }
+  }
+
+  /** What a layer has taken in but not yet handed up shows on no descriptor. */
+  @Test
+  default void aSleepingPollerReportsEveryByteAndTheEnd(Rig rig) throws Exception {
+    Pair pair = rig.connect();
+    try (Poller<Connection> poller = rig.server().newPoller()) {
+      poller.register(pair.far(), pair.far());
+      Payload in = new Payload(1);
+      Task reader = Task.blocked(Task.Kind.PLATFORM, () -> pollBytes(poller, in, 100));
+      new Payload(1).send(pair.near(), 100);
+      reader.join();
+
+      reader = Task.blocked(Task.Kind.VIRTUAL, () -> assertEquals(-1, pollByte(poller).count()));
+      pair.near().shutdownOutput();
+      reader.join();
+    }
+  }
+
+  @Test
+  default void aSleepingPollerReportsABreak(Rig rig) throws Exception {
+    Pair pair = rig.connect();
+    try (Poller<Connection> poller = rig.server().newPoller()) {
+      poller.register(pair.far(), pair.far());
+      Task reader = Task.blocked(Task.Kind.PLATFORM, () -> pollByte(poller));
+      pair.near().abort();
+      reader.failure(IOException.class);
+    }
+  }
+
+  /** What one {@code tryRead} returned, and the buffer that it read into. */
+  record Polled(int count, ByteBuffer bytes) {}
+
+  private static void pollBytes(Poller<Connection> poller, Payload in, int size)
+      throws IOException {
+    while (in.position() < size) {
+      Polled polled = pollByte(poller);
+      assertEquals(1, polled.count());
+      in.check(polled.bytes());
+    }
+  }
+
+  /** Reads one byte, and only when the poller says so. */
+  private static Polled pollByte(Poller<Connection> poller) throws IOException {
+    ByteBuffer one = ByteBuffer.allocate(1);
+    int[] count = {0};
+    while (count[0] == 0) {
+      poller.poll(
+          Duration.ofDays(1), (end, readable, _) -> count[0] = readable ? end.tryRead(one) : 0);
+    }
+    return new Polled(count[0], one.flip());
+  }
+}

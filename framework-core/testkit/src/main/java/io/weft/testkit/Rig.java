@@ -1,0 +1,131 @@
+package io.weft.testkit;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.weft.Connection;
+import io.weft.Grid;
+import io.weft.Listener;
+import io.weft.Node;
+import io.weft.NodeBuilder;
+import io.weft.Weft;
+import io.weft.spi.Assembly;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** A grid with two nodes that connect by one assembly. For the test's own thread. */
+final class Rig {
+  /** The two ends of one connection. */
+  record Pair(Connection near, Connection far) {}
+
+  /** Which end of a connection is the near one, since a layer may treat them differently. */
+  enum Side {
+    INITIATOR,
+    ACCEPTOR
+  }
+
+  private final String assembly;
+  private final Map<String, String> variables = new HashMap<>();
+  private final Deque<Runnable> cleanUps = new ArrayDeque<>();
+  private final Grid grid;
+  private final Node client;
+  private final Node server;
+  private int serial;
+
+  Rig(String assembly, Optional<Path> plugins, Optional<Path> siteFile) throws IOException {
+    this.assembly = Assembly.parse(assembly).toString();
+    grid = Weft.localGrid();
+    try {
+      variables.put("WEFT_TICKET", grid.ticket(Grid.SITE));
+      variables.put("WEFT_INTERFACES", "lo*");
+      variables.put("WEFT_ASSEMBLY", this.assembly);
+      plugins.ifPresent(folder -> variables.put("WEFT_PLUGINS", folder.toString()));
+      siteFile.ifPresent(file -> variables.put("WEFT_SITE_FILE", file.toString()));
+      client = join("client");
+      server = join("server");
+    } catch (IOException | RuntimeException e) {
+      tidy();
+      grid.close();
+      throw e;
+    }
+    // These two outlast each test.
+    cleanUps.clear();
+  }
+
+  Node client() {
+    return client;
+  }
+
+  Node server() {
+    return server;
+  }
+
+  /** Returns the variables with which another process joins as these nodes did. */
+  Map<String, String> variables() {
+    return Map.copyOf(variables);
+  }
+
+  /** Joins a node for this test alone. */
+  Node newNode() throws IOException {
+    return join("guest" + ++serial);
+  }
+
+  private Node join(String name) throws IOException {
+    Map<String, String> environment = new HashMap<>(System.getenv());
+    environment.keySet().removeIf(variable -> variable.startsWith("WEFT_"));
+    environment.putAll(variables);
+    Node node = new NodeBuilder(environment).name(name).join();
+    cleanUps.push(node::close);
+    return node;
+  }
+
+  /** Listens on a new service, so that no test accepts what a failed one left behind. */
+  Listener listen(Node node) throws IOException {
+    Listener listener = node.listen("contract" + ++serial);
+    cleanUps.push(listener::close);
+    return listener;
+  }
+
+  Pair connect() throws IOException {
+    return connect(Side.INITIATOR);
+  }
+
+  Pair connect(Side side) throws IOException {
+    return connect(client, side);
+  }
+
+  /** Connects {@code near} and the server. */
+  Pair connect(Node near, Side side) throws IOException {
+    Node from = side == Side.INITIATOR ? near : server;
+    Node to = side == Side.INITIATOR ? server : near;
+    try (Listener listener = listen(to)) {
+      Connection out = adopt(from.connect(to.name(), listener.service()));
+      Connection in = adopt(listener.accept(Eventually.LIMIT));
+      return side == Side.INITIATOR ? new Pair(out, in) : new Pair(in, out);
+    }
+  }
+
+  /** Asserts the connection's assembly, and has it aborted after the test. */
+  Connection adopt(Connection connection) {
+    cleanUps.push(connection::abort);
+    assertEquals(assembly, connection.assembly(), "the assembly in use");
+    return connection;
+  }
+
+  /** Releases what the last test opened, which also ends its blocked calls. */
+  void tidy() {
+    while (!cleanUps.isEmpty()) {
+      cleanUps.pop().run();
+    }
+  }
+
+  void close() {
+    client.close();
+    server.close();
+    grid.close();
+  }
+}

@@ -1,0 +1,10 @@
+package io.weft.it;
+
+import io.weft.testkit.AssemblyContract;
+
+class Lz4TlsTcpContractTest extends AssemblyContract {
+  @Override
+  protected String assembly() {
+    return "lz4/tls/tcp";
+  }
+}

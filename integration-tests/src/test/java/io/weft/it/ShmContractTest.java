@@ -1,0 +1,10 @@
+package io.weft.it;
+
+import io.weft.testkit.AssemblyContract;
+
+class ShmContractTest extends AssemblyContract {
+  @Override
+  protected String assembly() {
+    return "shm";
+  }
+}

@@ -1,0 +1,87 @@
+package io.weft.bench;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Measures the chosen rows in interleaved rounds, and prints a Markdown table. */
+@Command(
+    name = "scripts/bench",
+    description = "Measures Weft against its peers, on two cores and on loopback.",
+    footer = "%nThe exit status is 1 if a row could not be measured. A missed target is no error.")
+public final class Bench implements Callable<Integer> {
+  @Option(names = "--rounds", paramLabel = "N", description = "Samples of each (default: 5).")
+  private int rounds = 5;
+
+  @Option(names = "--quick", description = "One tiny round, only to see that each row runs.")
+  private boolean quick;
+
+  @Option(names = "--help", usageHelp = true, description = "Shows this help.")
+  private boolean help;
+
+  @Parameters(
+      paramLabel = "ROW",
+      completionCandidates = Rows.Names.class,
+      description = "Any of ${COMPLETION-CANDIDATES} (default: all).")
+  private List<String> names = new ArrayList<>();
+
+  private Bench() {}
+
+  /** Runs in the checkout that the system property {@code weft.checkout} names. */
+  public static void main(String[] args) {
+    System.exit(new CommandLine(new Bench()).execute(args));
+  }
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    List<Row> rows;
+    try {
+      rows = Rows.choose(names);
+      if (rounds < 1) {
+        throw new IllegalArgumentException("--rounds must be at least 1, not " + rounds);
+      }
+      Machine.cores();
+    } catch (IllegalArgumentException | IllegalStateException e) {
+      System.err.println("scripts/bench: " + e.getMessage());
+      return 2;
+    }
+    Report report = new Report(quick);
+    boolean failed = false;
+    try (Stage stage = new Stage(Path.of(System.getProperty("weft.checkout", ".")), quick)) {
+      Runtime.getRuntime().addShutdownHook(new Thread(stage::close));
+      for (Row row : rows) {
+        try {
+          report.add(row, measure(row, stage));
+        } catch (IOException e) {
+          System.err.println(row.name() + " failed: " + e.getMessage());
+          report.addFailure(row);
+          failed = true;
+        }
+      }
+    }
+    System.out.print(report.markdown(Machine.describe()));
+    return failed ? 1 : 0;
+  }
+
+  private Samples measure(Row row, Stage stage) throws IOException, InterruptedException {
+    Samples samples = new Samples();
+    List<Row.Probe> probes = new ArrayList<>(row.probes());
+    int count = quick ? 1 : Math.min(rounds, row.maxRounds());
+    for (int round = 1; round <= count; round++) {
+      for (Row.Probe probe : probes) {
+        samples.add(probe.run(stage));
+      }
+      System.err.printf("%s %d/%d: %s%n", row.name(), round, count, samples.latest());
+      // No contender always runs first.
+      Collections.rotate(probes, 1);
+    }
+    return samples;
+  }
+}

@@ -1,0 +1,100 @@
+package io.weft.bench;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** UCX and iperf3, with each end on the core that Weft's has. */
+final class NativePeers {
+  private static final String LOOPBACK = "127.0.0.1";
+
+  // Columns of ucx_perftest's last line. Both are means over the whole run.
+  private static final int ONE_WAY_MICROS = 3;
+  private static final int MEBIBYTES_PER_SECOND = 5;
+
+  private static final Pattern UCX_RESULT = Pattern.compile("(?m)^\\s*(\\d+(,[\\d.]+){7})\\s*$");
+  private static final Pattern IPERF_RESULT =
+      Pattern.compile("\"sum_received\"[^}]*\"bits_per_second\":\\s*([\\d.eE+]+)");
+
+  private NativePeers() {}
+
+  /** Returns the mean of half a round trip of 8 bytes, in µs. */
+  static double ucxLatency(Stage stage, String transport) throws IOException, InterruptedException {
+    int count = transport.equals("tcp") ? 80_000 : 2_000_000;
+    return ucx(stage, transport, "tag_lat", Long.BYTES, count, ONE_WAY_MICROS);
+  }
+
+  /** Returns GB/s. */
+  static double ucxBandwidth(Stage stage, String transport)
+      throws IOException, InterruptedException {
+    double rate = ucx(stage, transport, "tag_bw", Bulk.WRITE_BYTES, 10_000, MEBIBYTES_PER_SECOND);
+    return rate * (1 << 20) / 1e9;
+  }
+
+  private static double ucx(
+      Stage stage, String transport, String test, int size, int fullCount, int column)
+      throws IOException, InterruptedException {
+    int port = freePort();
+    int count = stage.quick() ? 100 : fullCount;
+    Map<String, String> variables = Map.of("UCX_TLS", transport, "UCX_NET_DEVICES", "lo");
+    String client =
+        "ucx_perftest %s -p %s -t %s -s %s -n %s -w %s -f -v"
+            .formatted(LOOPBACK, port, test, size, count, count / 10);
+    String line = run(stage, variables, port, "ucx_perftest -p " + port, client, UCX_RESULT);
+    return Double.parseDouble(line.split(",", -1)[column]);
+  }
+
+  /** Returns the GB/s that the receiver counted, in writes of 1 MiB after a second of warm-up. */
+  static double iperf(Stage stage) throws IOException, InterruptedException {
+    int port = freePort();
+    String server = "iperf3 -s -1 -B %s -p %s".formatted(LOOPBACK, port);
+    String client =
+        "iperf3 -c %s -p %s -l 1M -J %s"
+            .formatted(LOOPBACK, port, stage.quick() ? "-n 32M" : "-O 1 -t 2");
+    return Double.parseDouble(run(stage, Map.of(), port, server, client, IPERF_RESULT)) / 8e9;
+  }
+
+  /** Runs a server and its client, and returns the pattern's first group in the client's output. */
+  private static String run(
+      Stage stage,
+      Map<String, String> variables,
+      int port,
+      String serverCommand,
+      String clientCommand,
+      Pattern result)
+      throws IOException, InterruptedException {
+    try (Child server = stage.startOn(stage.cores().server(), variables, words(serverCommand))) {
+      server.await("listen", () -> listening(port));
+      try (Child client = stage.startOn(stage.cores().client(), variables, words(clientCommand))) {
+        Matcher figure = result.matcher(client.finish());
+        if (!figure.find()) {
+          throw client.failure("printed no result");
+        }
+        server.finish();
+        return figure.group(1);
+      }
+    }
+  }
+
+  private static List<String> words(String command) {
+    return List.of(command.split(" ", -1));
+  }
+
+  private static int freePort() throws IOException {
+    try (var socket = new ServerSocket(0, 1, InetAddress.ofLiteral(LOOPBACK))) {
+      return socket.getLocalPort();
+    }
+  }
+
+  /** Asks the kernel, because either server would take a trial connection for its one client. */
+  private static boolean listening(int port) throws IOException {
+    String listener = ":%04X 00000000:0000 0A".formatted(port);
+    return Files.readString(Path.of("/proc/net/tcp")).contains(listener);
+  }
+}

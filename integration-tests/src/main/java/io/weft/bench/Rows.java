@@ -1,0 +1,129 @@
+package io.weft.bench;
+
+import static io.weft.bench.Row.Bound.AT_LEAST;
+import static io.weft.bench.Row.Bound.AT_MOST;
+import static io.weft.bench.Row.Bound.UNDER;
+
+import io.weft.bench.Row.Probe;
+import io.weft.bench.Row.Target;
+import io.weft.bench.Worker.Work;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+
+/** What is measured, against which peer, and the targets. */
+final class Rows {
+  private static final int ALL_ROUNDS = Integer.MAX_VALUE;
+  private static final String WEFT = "Weft";
+  private static final String FELIX = "empty Felix";
+  private static final String FELIX_AOT = "empty Felix with an AOT cache";
+
+  /** One smallest object in 1600 messages: what a rare sleep costs, but no message's own. */
+  private static final double NO_BYTES = 0.01;
+
+  private static final List<Row> ALL =
+      List.of(
+          new Row(
+              "shm-lat",
+              ALL_ROUNDS,
+              List.of(
+                  workers(WEFT, "shm", Work.LATENCY),
+                  stage -> Map.of("UCX", NativePeers.ucxLatency(stage, "shm")),
+                  workers("Aeron IPC", Worker.AERON, Work.LATENCY)),
+              List.of(
+                  new Target("`shm`, 8 B, one way", "µs", WEFT, "UCX", AT_MOST, 0.7),
+                  new Target("`shm`, 8 B, one way", "µs", WEFT, "Aeron IPC", AT_MOST, 1))),
+          versus(
+              "shm-bw",
+              workers(WEFT, "shm", Work.BULK),
+              stage -> Map.of("UCX", NativePeers.ucxBandwidth(stage, "shm")),
+              new Target("`shm`, 1 MiB writes", "GB/s", WEFT, "UCX", AT_LEAST, 1.3)),
+          versus(
+              "tcp-lat",
+              workers(WEFT, "tcp", Work.LATENCY),
+              stage -> Map.of("UCX over TCP", NativePeers.ucxLatency(stage, "tcp")),
+              new Target("`tcp`, 8 B, one way", "µs", WEFT, "UCX over TCP", AT_MOST, 1.05)),
+          versus(
+              "tcp-bw",
+              workers(WEFT, "tcp", Work.BULK),
+              stage -> Map.of("iperf3", NativePeers.iperf(stage)),
+              new Target("`tcp`, 1 MiB writes", "GB/s", WEFT, "iperf3", AT_LEAST, 1)),
+          versus(
+              "tls-bw",
+              workers(WEFT, "tls/tcp", Work.HEAP_BULK),
+              workers("bare SSLEngine", Worker.SSL_ENGINE, Work.HEAP_BULK),
+              new Target("`tls/tcp`, 1 MiB writes", "GB/s", WEFT, "bare SSLEngine", AT_LEAST, 0.9)),
+          versus(
+              "lz4-bw",
+              workers(WEFT, "lz4/tcp", Work.BULK),
+              workers("`tcp`", "tcp", Work.BULK),
+              new Target("`lz4/tcp`, 1 MiB random writes", "GB/s", WEFT, "`tcp`", AT_LEAST, 0.9)),
+          versus(
+              "connect",
+              workers(WEFT, "shm", Work.CONNECT),
+              workers("plain TCP", Worker.SOCKET, Work.CONNECT),
+              new Target("new `shm` connection and echo", "µs", WEFT, "plain TCP", AT_MOST, 1)),
+          new Row(
+              "ping",
+              ALL_ROUNDS,
+              List.of(
+                  stage -> Map.of(WEFT, WholeProcesses.ping(stage)),
+                  stage -> Map.of(FELIX, WholeProcesses.emptyFelix(stage, false)),
+                  stage -> Map.of(FELIX_AOT, WholeProcesses.emptyFelix(stage, true))),
+              List.of(
+                  new Target("`weft ping`, whole process", "ms", WEFT, FELIX, AT_MOST, 2.5),
+                  new Target("`weft ping`, whole process", "ms", WEFT, FELIX_AOT, AT_MOST, 2.5))),
+          new Row(
+              "alloc",
+              3,
+              List.of(allocation("shm"), allocation("tcp")),
+              List.of(
+                  new Target("`shm`, allocated per message", "B", "shm", null, UNDER, NO_BYTES),
+                  new Target("`tcp`, allocated per message", "B", "tcp", null, UNDER, NO_BYTES))),
+          idle(List.of("shm", "tls/tcp")));
+
+  private Rows() {}
+
+  /** The names of the rows, for the help. */
+  static final class Names implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return ALL.stream().map(Row::name).iterator();
+    }
+  }
+
+  /** Returns the rows of those names, or all of them for none. */
+  static List<Row> choose(List<String> names) {
+    List<String> known = ALL.stream().map(Row::name).toList();
+    for (String name : names) {
+      if (!known.contains(name)) {
+        throw new IllegalArgumentException(
+            "no row is called \"" + name + "\"; the rows are " + String.join(", ", known));
+      }
+    }
+    return ALL.stream().filter(row -> names.isEmpty() || names.contains(row.name())).toList();
+  }
+
+  private static Row versus(String name, Probe weft, Probe peer, Target target) {
+    return new Row(name, ALL_ROUNDS, List.of(weft, peer), List.of(target));
+  }
+
+  private static Probe workers(String series, String transport, Work work) {
+    return stage -> Map.of(series, stage.runWorkers(transport, work));
+  }
+
+  private static Probe allocation(String assembly) {
+    return workers(assembly, assembly, Work.ALLOCATION);
+  }
+
+  private static Row idle(List<String> assemblies) {
+    List<Target> targets = new ArrayList<>();
+    for (String assembly : assemblies) {
+      String work = "idle node, " + WholeProcesses.IDLE_CONNECTIONS + " on `" + assembly + "`, ";
+      targets.add(new Target(work + "CPU", "%", assembly + " CPU", null, UNDER, 1));
+      targets.add(new Target(work + "resident", "MB", assembly + " resident", null, UNDER, 150));
+    }
+    return new Row("idle", 2, List.of(stage -> WholeProcesses.idle(stage, assemblies)), targets);
+  }
+}

@@ -1,0 +1,161 @@
+package io.weft.bench;
+
+import io.weft.Grid;
+import io.weft.Node;
+import io.weft.Weft;
+import io.weft.bench.Machine.Cores;
+import io.weft.bench.Worker.Work;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** What the probes share: a grid, two cores and a folder for temporary files. */
+final class Stage implements AutoCloseable {
+  private final Path checkout;
+  private final boolean quick;
+  private final Cores cores = Machine.cores();
+  private final Grid grid;
+  private final String ticket;
+  private final Path folder;
+  private int serial;
+  private boolean closed;
+
+  Stage(Path checkout, boolean quick) throws IOException {
+    this.checkout = checkout.toAbsolutePath();
+    this.quick = quick;
+    grid = Weft.localGrid();
+    ticket = grid.ticket(Grid.SITE);
+    // In memory, because Aeron's buffers are files in it.
+    folder = Files.createTempDirectory(Path.of("/dev/shm"), "bench");
+  }
+
+  /** Returns the start of a command, with the options that the {@code weft} script gives a JVM. */
+  static List<String> java(String... options) {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "--enable-native-access=ALL-UNNAMED",
+                "--sun-misc-unsafe-memory-access=allow",
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData"));
+    command.addAll(List.of(options));
+    return command;
+  }
+
+  boolean quick() {
+    return quick;
+  }
+
+  Cores cores() {
+    return cores;
+  }
+
+  String newNodeName() {
+    return "node" + ++serial;
+  }
+
+  Node join() throws IOException {
+    return grid.builder(Grid.SITE).join();
+  }
+
+  /** Starts a process that is confined to one core. */
+  Child startOn(int core, Map<String, String> variables, List<String> command) throws IOException {
+    return start(Integer.toString(core), variables, command);
+  }
+
+  /** Starts a process that may use both cores. */
+  Child start(List<String> command) throws IOException {
+    return start(cores.server() + "," + cores.client(), Map.of(), command);
+  }
+
+  Child startWeft(String... arguments) throws IOException {
+    List<String> command = new ArrayList<>(List.of(checkout.resolve("weft").toString()));
+    command.addAll(List.of(arguments));
+    return start(command);
+  }
+
+  private synchronized Child start(String cpus, Map<String, String> variables, List<String> command)
+      throws IOException {
+    if (closed) {
+      throw new IOException("the benchmark was stopped");
+    }
+    var builder = new ProcessBuilder("taskset", "-c", cpus);
+    builder.command().addAll(command);
+    Map<String, String> environment = builder.environment();
+    environment.keySet().removeIf(name -> name.startsWith("WEFT_") || name.startsWith("UCX_"));
+    environment.put("JAVA_HOME", System.getProperty("java.home"));
+    environment.put("WEFT_TICKET", ticket);
+    environment.put("WEFT_INTERFACES", "lo");
+    environment.put("WEFT_PLUGINS", folder.resolve("no-plugins").toString());
+    environment.putAll(variables);
+    return new Child(Path.of(command.getFirst()).getFileName().toString(), builder, folder);
+  }
+
+  /** Runs both ends of a {@link Worker}, and returns the figure of the one that measures. */
+  double runWorkers(String transport, Work work) throws IOException, InterruptedException {
+    if (transport.equals(Worker.SSL_ENGINE)) {
+      makeKeyStore();
+    }
+    try (Child server = startWorker(transport, work, cores.server(), Worker.SERVE);
+        Child client = startWorker(transport, work, cores.client(), server.firstLine())) {
+      String figure = client.finish();
+      server.finish();
+      return Double.parseDouble(figure);
+    }
+  }
+
+  private Child startWorker(String transport, Work work, int core, String address)
+      throws IOException {
+    List<String> command = java("-Xms256m", "-Xmx256m");
+    if (transport.equals(Worker.AERON)) {
+      command.addAll(AeronTransport.JVM_OPTIONS);
+    }
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Worker.class.getName()));
+    command.addAll(new Worker(transport, work, core, quick, folder, address).arguments());
+    return start(command);
+  }
+
+  private void makeKeyStore() throws IOException, InterruptedException {
+    Path file = file(TlsWire.KEY_STORE);
+    if (!Files.exists(file)) {
+      try (Child keytool = start(TlsWire.keytoolCommand(file))) {
+        keytool.finish();
+      }
+    }
+  }
+
+  /** Returns the place for a file that is made once and used in every round. */
+  Path file(String name) {
+    return folder.resolve(name);
+  }
+
+  Path newFolder() throws IOException {
+    return Files.createTempDirectory(folder, "scratch");
+  }
+
+  /** Also runs on Ctrl-C, while a probe may have children. */
+  @Override
+  public synchronized void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    List<ProcessHandle> children = ProcessHandle.current().descendants().toList();
+    children.forEach(ProcessHandle::destroyForcibly);
+    children.forEach(child -> child.onExit().join());
+    grid.close();
+    try (Stream<Path> paths = Files.walk(folder)) {
+      for (Path path : paths.sorted(Comparator.reverseOrder()).toList()) {
+        Files.delete(path);
+      }
+    } catch (IOException e) {
+      System.err.println("could not remove " + folder + ": " + e);
+    }
+  }
+}

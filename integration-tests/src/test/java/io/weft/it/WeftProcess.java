@@ -127,6 +127,13 @@ public final class WeftProcess implements AutoCloseable {
     return await(err, regex);
   }
 
+  /** Waits until it has closed its standard output. */
+  public void awaitOutputEnd() throws InterruptedException {
+    if (!out.reader.join(PATIENCE)) {
+      fail("output still open after " + PATIENCE + ": " + this);
+    }
+  }
+
   /** Waits until a command that stays up says that it is ready. */
   public WeftProcess awaitReady() throws InterruptedException {
     awaitErr("is ready.*\n");

@@ -45,6 +45,10 @@ final class Commands extends Subcommand {
 
   private static @Nullable Subcommand create(String name) {
     return switch (name) {
+      case "demo" -> new DemoCommand();
+      case "init" -> new InitCommand();
+      case "invite" -> new InviteCommand();
+      case "rendezvous" -> new RendezvousCommand();
       case "node" -> new NodeCommand();
       case "nodes" -> new NodesCommand();
       case "components" -> new ComponentsCommand();
@@ -53,6 +57,9 @@ final class Commands extends Subcommand {
       case "perf" -> new PerfCommand();
       case "send" -> new SendCommand();
       case "receive" -> new ReceiveCommand();
+      case "listen" -> new ListenCommand();
+      case "connect" -> new ConnectCommand();
+      case "java" -> new JavaCommand();
       default -> null;
     };
   }

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** Writes {@link System.Logger} output as short lines on standard error. */
 public final class PlainLog extends System.LoggerFinder {
   private static volatile boolean verbose;
+  private static volatile boolean silent;
 
   /** Called by {@link java.util.ServiceLoader}. */
   public PlainLog() {}
@@ -15,6 +16,11 @@ public final class PlainLog extends System.LoggerFinder {
   /** Adds Weft's debug messages, and stack traces. */
   static void setVerbose(boolean on) {
     verbose = on;
+  }
+
+  /** Drops all messages from now on. */
+  static void silence() {
+    silent = true;
   }
 
   @Override
@@ -31,7 +37,7 @@ public final class PlainLog extends System.LoggerFinder {
     @Override
     public boolean isLoggable(Level level) {
       Level least = verbose && name.startsWith("io.weft") ? Level.DEBUG : Level.INFO;
-      return level != Level.OFF && level.getSeverity() >= least.getSeverity();
+      return !silent && level != Level.OFF && level.getSeverity() >= least.getSeverity();
     }
 
     @Override

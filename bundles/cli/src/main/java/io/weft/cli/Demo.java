@@ -1,0 +1,186 @@
+package io.weft.cli;
+
+import io.weft.Attempt;
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Member;
+import io.weft.Node;
+import io.weft.authority.Authority;
+import io.weft.cli.transfer.Progress;
+import io.weft.cli.transfer.Receiver;
+import io.weft.cli.transfer.Sender;
+import io.weft.support.Text;
+import io.weft.trust.Endpoints;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The steps of {@code weft demo}, told as they happen. This process is the node alice. */
+final class Demo implements Closeable {
+  private static final String SITE = "demo";
+  private static final Duration MEASURING = Duration.ofMillis(250);
+  private static final int MAX_ROUNDS = 6;
+
+  /** A round that beats the best by this factor shows that the code is still warming up. */
+  private static final double GAIN = 1.2;
+
+  private record Speed(double latencyNanos, double bytesPerSecond) {}
+
+  /** The file to send. */
+  record Sample(Path file, String checksum) {}
+
+  /** What happened on one stack. */
+  sealed interface Row {
+    String assembly();
+  }
+
+  record Intact(
+      String assembly,
+      double latencyNanos,
+      double bytesPerSecond,
+      Duration fileTime,
+      String checksum)
+      implements Row {}
+
+  record Failed(String assembly, String reason) implements Row {}
+
+  private final DemoStage stage;
+  private final DemoStage.Child rendezvous;
+  private final Node alice;
+
+  private Demo(DemoStage stage, DemoStage.Child rendezvous, Node alice) {
+    this.stage = stage;
+    this.rendezvous = rendezvous;
+    this.alice = alice;
+  }
+
+  /** Makes the grid, and starts its processes. */
+  static Demo bootstrap(DemoStage stage) throws IOException {
+    Terminal.note("1. Bootstrap: each node registers with the rendezvous, over TLS.");
+    // The port is not known yet. The nodes' ticket gets the real one.
+    Authority authority = Authority.create(List.of(Endpoints.parse("127.0.0.1:1")));
+    DemoStage.Child rendezvous = stage.start("rendezvous", authority.rendezvousTicket().encode());
+    String address = rendezvous.readLine();
+    detail("rendezvous  process %s, listens on %s".formatted(rendezvous.pid(), address));
+    List<InetSocketAddress> addresses = List.of(Endpoints.parse(address));
+    String ticket = authority.invite(SITE, "*", Duration.ofDays(1), addresses).encode();
+    DemoStage.Child bob = stage.start("bob", ticket);
+    Demo demo = new Demo(stage, rendezvous, DemoChild.join("alice", ticket, stage.folder()));
+    try {
+      String bobsName = bob.readLine();
+      for (Member member : demo.alice.nodes()) {
+        long pid = member.name().equals(bobsName) ? bob.pid() : ProcessHandle.current().pid();
+        detail("%-10s  process %s, registered from %s".formatted(member.name(), pid, member.address()));
+      }
+      return demo;
+    } catch (IOException e) {
+      demo.close();
+      throw e;
+    }
+  }
+
+  /** Makes two connections, to show what the rendezvous sees of each. */
+  void showControl() throws IOException {
+    Terminal.note("2. Control: on first use, two nodes negotiate a channel of their own.");
+    long before = routedMessages();
+    try (Connection first = alice.connect("bob", Node.PING_SERVICE)) {
+      new Echo(first).roundTripNanos(1);
+      detail("alice has authenticated %s, over %s".formatted(first.peer(), first.controlAssembly()));
+    }
+    long between = routedMessages();
+    detail("messages that the rendezvous routed for this: %s".formatted(between - before));
+
+    Terminal.note("3. Data: each connection is negotiated over that channel.");
+    try (Connection second = alice.connect("bob", Node.PING_SERVICE)) {
+      new Echo(second).roundTripNanos(1);
+      detail("the built-in rules chose %s".formatted(second.assembly()));
+      for (Attempt loser : second.losers()) {
+        detail("%s lost: %s".formatted(loser.assembly(), loser.reason()));
+      }
+    }
+    detail("messages that the rendezvous routed for this: %s".formatted(routedMessages() - between));
+  }
+
+  /** Returns the user's file, or a new one. */
+  Sample prepare(@Nullable Path given) throws IOException {
+    Path file = given != null ? given.toRealPath() : DemoFile.generate(stage.folder());
+    Sample sample = new Sample(file, DemoFile.sha256(file));
+    Terminal.note(
+        "4. Transfer: %s, %s, SHA-256 %s."
+            .formatted(
+                file.getFileName(),
+                Figures.size(Files.size(file)),
+                sample.checksum.substring(0, 16)));
+    return sample;
+  }
+
+  /** Measures a stack, sends the file over it, and checks what bob wrote to disk. */
+  Row send(Sample sample, String assembly) throws IOException {
+    ConnectOptions options = ConnectOptions.DEFAULTS.withAssembly(assembly);
+    try {
+      Speed speed = measure(options);
+      try (Connection connection = alice.connect("bob", Receiver.SERVICE, options)) {
+        Duration time = Sender.send(connection, List.of(sample.file), Progress.NONE).time();
+        String checksum = takeCopy(sample);
+        detail("arrived intact over %s".formatted(connection.assembly()));
+        return new Intact(connection.assembly(), speed.latencyNanos, speed.bytesPerSecond, time, checksum);
+      }
+    } catch (IOException e) {
+      if (stage.interrupted()) {
+        throw e;
+      }
+      detail("failed over %s: %s".formatted(assembly, Terminal.explain(e)));
+      return new Failed(assembly, Text.reason(e));
+    }
+  }
+
+  /** Keeps the best of several rounds, because the first run before the JIT compiler has. */
+  private Speed measure(ConnectOptions options) throws IOException {
+    Speed best = new Speed(Double.MAX_VALUE, 0);
+    boolean warming = true;
+    for (int round = 0; warming && round < MAX_ROUNDS; round++) {
+      try (Connection connection = alice.connect("bob", Perf.SERVICE, options)) {
+        Perf perf = new Perf(connection);
+        double latency = perf.latencyNanos(MEASURING);
+        double rate = perf.bytesPerSecond(MEASURING, 1 << 20);
+        warming = latency * GAIN < best.latencyNanos || rate > best.bytesPerSecond * GAIN;
+        best = new Speed(Math.min(latency, best.latencyNanos), Math.max(rate, best.bytesPerSecond));
+      }
+    }
+    return best;
+  }
+
+  void showRelayed() throws IOException {
+    long bytes = Long.parseLong(rendezvous.ask(DemoChild.RELAYED_BYTES));
+    detail("the rendezvous relayed %s, under TLS from node to node".formatted(Figures.size(bytes)));
+  }
+
+  /** Checks bob's copy and deletes it, so that a large file needs room only once. */
+  private String takeCopy(Sample sample) throws IOException {
+    Path copy = stage.folder().resolve(DemoChild.INBOX).resolve(sample.file.getFileName());
+    String checksum = DemoFile.sha256(copy);
+    Files.delete(copy);
+    if (!checksum.equals(sample.checksum)) {
+      throw new IOException("the copy has SHA-256 " + checksum + ", not " + sample.checksum);
+    }
+    return checksum;
+  }
+
+  private long routedMessages() throws IOException {
+    return Long.parseLong(rendezvous.ask(DemoChild.ROUTED_MESSAGES));
+  }
+
+  private static void detail(String text) {
+    Terminal.note("   " + text);
+  }
+
+  @Override
+  public void close() {
+    alice.close();
+  }
+}

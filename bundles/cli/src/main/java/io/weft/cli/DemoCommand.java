@@ -1,0 +1,92 @@
+package io.weft.cli;
+
+import io.weft.ConfigException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "demo",
+    description = {
+      "Send a file between processes of this machine, over five stacks.",
+      "It makes a grid of its own on loopback, ignores the WEFT_ variables, and leaves nothing"
+          + " behind."
+    },
+    footer = {"  weft demo", "  weft demo results.csv"})
+final class DemoCommand extends Subcommand {
+  private static final List<String> ASSEMBLIES =
+      List.of("shm", "tcp", "tls/tcp", "lz4/tls/tcp", "tls/relay");
+
+  @Parameters(
+      paramLabel = "FILE",
+      arity = "0..1",
+      description = "The file to send. Default: 32 MiB, half of them compressible.")
+  @Nullable Path file;
+
+  @Mixin JsonOption json = new JsonOption();
+
+  @Override
+  int run() throws IOException {
+    if (file != null && !(Files.isRegularFile(file) && Files.isReadable(file))) {
+      String why = Files.exists(file) ? "not a file that can be read" : "no such file";
+      throw new ConfigException(file + ": " + why + "; with no FILE the demo makes one");
+    }
+    List<Demo.Row> rows = new ArrayList<>();
+    try (DemoStage stage = new DemoStage()) {
+      try (Demo demo = Demo.bootstrap(stage)) {
+        demo.showControl();
+        Demo.Sample sample = demo.prepare(file);
+        for (String assembly : ASSEMBLIES) {
+          rows.add(demo.send(sample, assembly));
+        }
+        demo.showRelayed();
+      } catch (IOException e) {
+        if (stage.interrupted()) {
+          return FAILED;
+        }
+        throw e;
+      }
+    }
+    if (json.wanted) {
+      rows.forEach(row -> toJson(row).print());
+    } else {
+      Terminal.note("");
+      toTable(rows).print();
+    }
+    return rows.stream().allMatch(Demo.Intact.class::isInstance) ? DONE : FAILED;
+  }
+
+  private static Json toJson(Demo.Row row) {
+    Json json = new Json().put("assembly", row.assembly()).put("ok", row instanceof Demo.Intact);
+    return switch (row) {
+      case Demo.Failed failed -> json.put("error", failed.reason());
+      case Demo.Intact intact ->
+          json.put("latency_us", intact.latencyNanos() / 1e3)
+              .put("throughput_mb_s", intact.bytesPerSecond() / 1e6)
+              .put("sha256", intact.checksum());
+    };
+  }
+
+  private static Table toTable(List<Demo.Row> rows) {
+    Table table = new Table("ASSEMBLY", "LATENCY", "THROUGHPUT", "FILE", "CHECKSUM");
+    for (Demo.Row row : rows) {
+      switch (row) {
+        case Demo.Failed failed -> table.add(failed.assembly(), "-", "-", "-", "FAILED");
+        case Demo.Intact intact ->
+            table.add(
+                intact.assembly(),
+                Figures.time(intact.latencyNanos()),
+                Figures.rate(intact.bytesPerSecond()),
+                Figures.time(intact.fileTime().toNanos()),
+                intact.checksum().substring(0, 16) + " ok");
+      }
+    }
+    return table;
+  }
+}

@@ -1,0 +1,95 @@
+package io.weft.cli;
+
+import io.weft.authority.Authority;
+import io.weft.trust.Credential;
+import io.weft.trust.Endpoints;
+import io.weft.trust.Ticket;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "invite",
+    description = {
+      "Print a ticket with which the nodes of a site join.",
+      "A ticket is a secret. If the output is a new file, only its owner can read it."
+    },
+    footer = {
+      "  weft invite lyon --grid grid > lyon.ticket",
+      "  weft invite lyon --grid grid --names 'job7-*' --expires 12h"
+    })
+final class InviteCommand extends Subcommand {
+  @Parameters(paramLabel = "SITE", description = "The site that its holders belong to.")
+  String site = "";
+
+  @Option(
+      names = "--grid",
+      paramLabel = "DIR",
+      required = true,
+      description = "The folder that 'weft init' made.")
+  Path grid = Path.of("");
+
+  @Option(
+      names = "--names",
+      paramLabel = "GLOB",
+      description = "The names that its holders may take. Default: *.")
+  String names = "*";
+
+  @Option(names = "--expires", paramLabel = "TIME", description = "Its lifetime. Default: 365d.")
+  Duration lifetime = Duration.ofDays(365);
+
+  @Option(
+      names = "--rendezvous",
+      paramLabel = "HOST:PORT",
+      split = ",",
+      description = "Where this site reaches the rendezvous. Default: as given to 'weft init'.")
+  List<String> rendezvous = new ArrayList<>();
+
+  @Mixin JsonOption json = new JsonOption();
+
+  @Override
+  int run() throws IOException {
+    List<InetSocketAddress> addresses = rendezvous.stream().map(Endpoints::parse).toList();
+    Ticket ticket = Authority.open(grid).invite(site, names, lifetime, addresses);
+    Credential credential = ticket.credential();
+    protectOutput();
+    if (json.wanted) {
+      new Json()
+          .put("ticket", ticket.encode())
+          .put("id", credential.id())
+          .put("site", credential.site())
+          .put("names", credential.names())
+          .put("expires", credential.expires())
+          .print();
+    } else {
+      // Terminal would shorten so long a line.
+      System.out.println(ticket.encode());
+      Terminal.note(
+          "ticket %s admits %s.%s until %s"
+              .formatted(
+                  credential.id(), credential.names(), credential.site(), credential.expires()));
+    }
+    return DONE;
+  }
+
+  /** The shell makes the file of {@code > FILE} readable by all, under the usual umask. */
+  private static void protectOutput() {
+    Path output = Path.of("/dev/stdout");
+    try {
+      if (Files.isRegularFile(output) && Files.size(output) == 0) {
+        Files.setPosixFilePermissions(output, PosixFilePermissions.fromString("rw-------"));
+      }
+    } catch (IOException | UnsupportedOperationException e) {
+      Terminal.note("warning: others may be able to read the ticket's file: chmod 600 it");
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package io.weft.cli;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Collectors;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "java",
+    description = {
+      "Run a Java program with Weft on its class path.",
+      "Weft's own options come first, and reach Weft.join() as variables."
+    },
+    footer = {
+      "  weft java Hello.java",
+      "  weft java --name solver -Xmx4g -cp classes org.example.Solver",
+      "  weft java --ticket lyon.ticket -jar solver.jar input.dat"
+    })
+final class JavaCommand extends Subcommand {
+  @Parameters(paramLabel = "JAVA-ARGS", arity = "1..*", description = "As for java.")
+  List<String> javaArgs = new ArrayList<>();
+
+  @Mixin JoinOptions options = new JoinOptions();
+
+  @Override
+  CommandLine parser() {
+    return super.parser()
+        .setStopAtPositional(true)
+        .setUnmatchedOptionsArePositionalParams(true)
+        .setPosixClusteredShortOptionsAllowed(false);
+  }
+
+  @Override
+  int run() throws IOException, InterruptedException {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.add("--enable-native-access=ALL-UNNAMED");
+    command.add("--sun-misc-unsafe-memory-access=allow");
+    command.addAll(JavaArguments.withLibrary(javaArgs, System.getenv("CLASSPATH"), library()));
+    if (Posix.AVAILABLE) {
+      Posix.exec(command, options.variables());
+    }
+    ProcessBuilder builder = new ProcessBuilder(command).inheritIO();
+    builder.environment().putAll(options.variables());
+    Process program = builder.start();
+    Runtime.getRuntime().addShutdownHook(new Thread(program::destroy));
+    return program.waitFor();
+  }
+
+  /** Returns Weft's class path without the command, which would take over the program's logging. */
+  private static String library() {
+    List<Path> own = List.of(location(Main.class), location(CommandLine.class));
+    return Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
+        .filter(entry -> !entry.isEmpty())
+        .map(entry -> Path.of(entry).toAbsolutePath())
+        .filter(entry -> own.stream().noneMatch(path -> same(path, entry)))
+        .map(Path::toString)
+        .collect(Collectors.joining(File.pathSeparator));
+  }
+
+  private static Path location(Class<?> type) {
+    return Path.of(URI.create(type.getProtectionDomain().getCodeSource().getLocation().toString()));
+  }
+
+  private static boolean same(Path one, Path other) {
+    try {
+      return Files.isSameFile(one, other);
+    } catch (IOException missing) {
+      return false;
+    }
+  }
+}

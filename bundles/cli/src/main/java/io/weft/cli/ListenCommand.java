@@ -1,0 +1,37 @@
+package io.weft.cli;
+
+import io.weft.Connection;
+import io.weft.Listener;
+import io.weft.Node;
+import java.io.IOException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "listen",
+    description = {
+      "Accept one connection, and join it to standard input and output.",
+      StandardStreams.HELP
+    },
+    footer = "  weft listen backup --name store > data.tar")
+final class ListenCommand extends Subcommand {
+  @Parameters(paramLabel = "SERVICE", description = "A name or a number.")
+  String service = "";
+
+  @Mixin JoinOptions options = new JoinOptions();
+
+  @Override
+  int run() throws IOException, InterruptedException {
+    Posix posix = new Posix();
+    try (Node node = options.join()) {
+      Connection connection;
+      try (Listener listener = node.listen(service)) {
+        Terminal.note(node.name() + " is ready: weft connect " + node.name() + ":" + service);
+        connection = listener.accept();
+      }
+      new StandardStreams(node, connection, posix).copy();
+    }
+    return DONE;
+  }
+}

@@ -1,0 +1,82 @@
+package io.weft.cli;
+
+import io.weft.ConfigException;
+import io.weft.rendezvous.Rendezvous;
+import io.weft.support.Glob;
+import io.weft.support.Text;
+import io.weft.trust.Endpoints;
+import io.weft.trust.Ticket;
+import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.util.Comparator;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "rendezvous",
+    description = {
+      "Run the server through which nodes find each other.",
+      "Its port is the only one of a grid that has to be reachable."
+    },
+    footer = "  weft rendezvous --ticket grid/rendezvous.ticket --listen :7400")
+final class RendezvousCommand extends Subcommand {
+  @Option(
+      names = "--ticket",
+      paramLabel = "FILE",
+      required = true,
+      description = "The rendezvous.ticket that 'weft init' made.")
+  String ticket = "";
+
+  @Option(
+      names = "--listen",
+      paramLabel = "[ADDR]:PORT",
+      required = true,
+      description =
+          "Where to listen. Port 0 is any free one. With no address: on every interface, or on the"
+              + " first that WEFT_INTERFACES allows.")
+  String listen = "";
+
+  @Mixin JsonOption json = new JsonOption();
+
+  @Override
+  int run() throws IOException, InterruptedException {
+    InetSocketAddress address = Endpoints.parseListen(listen);
+    String interfaces = System.getenv().getOrDefault("WEFT_INTERFACES", "").strip();
+    if (listen.strip().matches(":?[0-9]+") && !interfaces.isEmpty() && !interfaces.equals("*")) {
+      address = new InetSocketAddress(firstAddressOf(interfaces), address.getPort());
+    }
+    try (Rendezvous rendezvous = Rendezvous.start(Ticket.load(ticket), address)) {
+      String bound = Text.hostPort(rendezvous.address());
+      if (json.wanted) {
+        new Json().put("address", bound).put("port", rendezvous.address().getPort()).print();
+      }
+      Terminal.note("the rendezvous is ready on " + bound);
+      rendezvous.awaitClosed();
+    }
+    return DONE;
+  }
+
+  private static InetAddress firstAddressOf(String interfaces) throws IOException {
+    List<NetworkInterface> present = NetworkInterface.networkInterfaces().toList();
+    for (String pattern : interfaces.split("[,\\s]+", -1)) {
+      List<InetAddress> addresses =
+          present.stream()
+              .filter(candidate -> new Glob(pattern).matches(candidate.getName()))
+              .flatMap(NetworkInterface::inetAddresses)
+              .filter(candidate -> !candidate.isLinkLocalAddress())
+              .sorted(Comparator.comparing(candidate -> !(candidate instanceof Inet4Address)))
+              .toList();
+      if (!addresses.isEmpty()) {
+        return InetAddress.getByAddress(addresses.getFirst().getAddress());
+      }
+    }
+    throw new ConfigException(
+        "WEFT_INTERFACES is %s, which matches no interface with an address: this machine has %s"
+            .formatted(interfaces, present.stream().map(NetworkInterface::getName).toList()));
+  }
+}

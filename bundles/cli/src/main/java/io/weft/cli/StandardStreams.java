@@ -1,0 +1,180 @@
+package io.weft.cli;
+
+import io.weft.ConnectFailedException;
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Node;
+import io.weft.support.Text;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+
+/** Copies standard input to a connection and the connection to standard output. */
+final class StandardStreams {
+  static final String HELP =
+      "The end of the input half-closes the connection, and replies still arrive. It ends when both"
+          + " directions have, or when the peer's has and the input is a terminal or the peer has"
+          + " left. If the connection breaks, it exits with 1.";
+
+  private static final System.Logger LOG = System.getLogger("io.weft.cli");
+  private static final int BUFFER_BYTES = 256 << 10;
+
+  private final Node node;
+  private final Connection connection;
+  private final Posix posix;
+
+  /** Completes when nothing more will be sent. */
+  private final CompletableFuture<Boolean> sent = new CompletableFuture<>();
+
+  /** Whether input has been read that the connection has not taken yet. */
+  private volatile boolean writing;
+
+  StandardStreams(Node node, Connection connection, Posix posix) {
+    this.node = node;
+    this.connection = connection;
+    this.posix = posix;
+  }
+
+  /** Copies until the conversation is over, and closes the connection. */
+  void copy() throws IOException, InterruptedException {
+    // An orderly exit would close the connection, and Ctrl-C also ends the program that feeds the
+    // input. Either would pass off a part of the stream as the whole.
+    posix.dieAtOnceOnSignals();
+    LOG.log(Level.DEBUG, "connected to " + connection.peer() + " over " + connection.assembly());
+    boolean clean = false;
+    try {
+      Thread.ofPlatform().daemon().name("weft-input").start(this::send);
+      receive();
+      if (!sent.isDone()) {
+        stopSendingWhenPointless();
+      }
+      sent.get();
+      clean = true;
+    } catch (ExecutionException e) {
+      throw new IOException(Text.reason(e.getCause() == null ? e : e.getCause()), e);
+    } finally {
+      if (clean) {
+        connection.close();
+      } else {
+        connection.abort();
+      }
+    }
+  }
+
+  private void receive() throws IOException, InterruptedException, ExecutionException {
+    FileChannel output = new FileOutputStream(FileDescriptor.out).getChannel();
+    ByteBuffer buffer = ByteBuffer.allocateDirect(BUFFER_BYTES);
+    while (read(buffer.clear()) >= 0) {
+      try {
+        for (buffer.flip(); buffer.hasRemaining(); ) {
+          if (output.write(buffer) == 0) {
+            Thread.sleep(1); // Another program has left the descriptor non-blocking.
+          }
+        }
+      } catch (IOException e) {
+        throw new IOException("cannot write to standard output: " + Text.reason(e), e);
+      }
+    }
+    // So that the next program of a pipeline sees the end while this one still sends.
+    output.close();
+  }
+
+  private int read(ByteBuffer buffer) throws IOException, InterruptedException, ExecutionException {
+    try {
+      return connection.read(buffer);
+    } catch (IOException e) {
+      if (!connection.isOpen() && sent.isCompletedExceptionally()) {
+        sent.get(); // The sender aborted the connection, and knows why.
+      }
+      throw e;
+    }
+  }
+
+  /** After a failed write the connection stays open, since a reply may still wait to be read. */
+  private void send() {
+    FileChannel input = new FileInputStream(FileDescriptor.in).getChannel();
+    ByteBuffer buffer = ByteBuffer.allocateDirect(BUFFER_BYTES);
+    try {
+      while (fill(input, buffer)) {
+        writing = true;
+        connection.write(buffer);
+        writing = false;
+      }
+    } catch (IOException | InterruptedException e) {
+      sent.completeExceptionally(e);
+      return;
+    }
+    try {
+      connection.shutdownOutput();
+    } catch (IOException e) {
+      // All was written. Whether the peer closed or broke is for the reader to find.
+      LOG.log(Level.DEBUG, "could not half-close", e);
+    }
+    sent.complete(true);
+  }
+
+  private boolean fill(FileChannel input, ByteBuffer buffer)
+      throws IOException, InterruptedException {
+    try {
+      int count;
+      while ((count = input.read(buffer.clear())) == 0) {
+        Thread.sleep(1); // Another program has left the descriptor non-blocking.
+      }
+      buffer.flip();
+      return count > 0;
+    } catch (IOException e) {
+      IOException failure = new IOException("cannot read standard input: " + Text.reason(e), e);
+      sent.completeExceptionally(failure);
+      connection.abort();
+      throw failure;
+    }
+  }
+
+  /**
+   * The peer has sent all, but a stream does not say whether it still reads. A terminal is taken to
+   * have no more to say. A program may yet reply, so its input is sent while the peer's node lives.
+   */
+  private void stopSendingWhenPointless() {
+    if (posix.inputIsTerminal() && !writing) {
+      sent.complete(true);
+    } else {
+      Thread.ofPlatform().daemon().name("weft-peer-watch").start(this::watchPeer);
+    }
+  }
+
+  /** A silent connection to the peer's echo service ends when its node does, and in the same way. */
+  private void watchPeer() {
+    ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO);
+    try {
+      for (long pauseMillis = 100; !sent.isDone(); pauseMillis = Math.min(2 * pauseMillis, 5000)) {
+        Connection watch;
+        try {
+          watch = node.connect(connection.peer(), Node.PING_SERVICE, now);
+        } catch (IOException e) {
+          if (e instanceof ConnectFailedException failed
+              && failed.reason() == ConnectFailedException.Reason.NO_SUCH_NODE) {
+            break;
+          }
+          Thread.sleep(pauseMillis);
+          continue;
+        }
+        try (watch) {
+          watch.read(ByteBuffer.allocate(1));
+          break;
+        }
+      }
+      if (!writing) {
+        sent.complete(true);
+      }
+    } catch (IOException | InterruptedException e) {
+      sent.completeExceptionally(e);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+package io.weft.cli;
+
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.Grid;
+import io.weft.Listener;
+import io.weft.Node;
+import io.weft.Weft;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.Test;
+
+class PerfTest {
+  @Test
+  void oneClientTooManyIsToldSoAndTheOthersAreServed() throws Exception {
+    try (Grid grid = Weft.localGrid()) {
+      Listener listener = grid.join("server").listen(Perf.SERVICE);
+      FutureTask<Boolean> serving =
+          new FutureTask<>(
+              () -> {
+                new PerfServer().serve(listener);
+                return true;
+              });
+      Thread.ofPlatform().daemon().start(serving);
+      Node client = grid.join("client");
+      List<Perf> served = new ArrayList<>();
+      for (int i = 0; i < PerfServer.MAX_CLIENTS; i++) {
+        served.add(new Perf(client.connect("server", Perf.SERVICE)));
+      }
+
+      IOException refusal =
+          assertThrows(IOException.class, () -> new Perf(client.connect("server", Perf.SERVICE)));
+      assertTrue(refusal.getMessage().contains("busy"), refusal.getMessage());
+      for (Perf perf : served) {
+        assertTrue(perf.latencyNanos(Duration.ofMillis(1)) > 0);
+        assertTrue(perf.bytesPerSecond(Duration.ofMillis(1), 1000) > 0);
+      }
+      listener.close();
+      assertTrue(serving.get());
+    }
+  }
+}

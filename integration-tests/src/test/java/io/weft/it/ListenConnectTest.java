@@ -1,0 +1,132 @@
+package io.weft.it;
+
+import static io.weft.it.Outputs.assertHas;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.weft.Connection;
+import io.weft.Listener;
+import io.weft.Node;
+import io.weft.Weft;
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ListenConnectTest {
+  @AutoClose private final CommandGrid grid;
+  @TempDir Path folder;
+
+  ListenConnectTest() throws Exception {
+    grid = new CommandGrid();
+  }
+
+  private ProcessBuilder listen() {
+    return WeftProcess.command(grid.variables, "listen", "talk", "--name", "host");
+  }
+
+  private ProcessBuilder connect(String assembly) {
+    return WeftProcess.command(
+        grid.variables, "connect", "host:talk", "--wait=80s", "--assembly", assembly, "--verbose");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"shm, true", "tls/tcp, false"})
+  void aReplyCrossesAfterAHalfClose(String assembly, boolean connectorAsks) throws Exception {
+    try (WeftProcess listener = new WeftProcess(listen());
+        WeftProcess connector = new WeftProcess(connect(assembly))) {
+      WeftProcess asker = connectorAsks ? connector : listener;
+      WeftProcess replier = connectorAsks ? listener : connector;
+      asker.type("question").endInput();
+      replier.awaitOutputEnd();
+      assertEquals("question", replier.out());
+      replier.type("answer").endInput();
+      assertEquals("answer", asker.assertExit(0).out());
+      replier.assertExit(0);
+      assertHas(connector.err(), "over " + assembly);
+    }
+  }
+
+  @Test
+  void largeStreamsCrossBothWaysAtOnce() throws Exception {
+    byte[] bytes = new byte[8 << 20];
+    new Random(1).nextBytes(bytes);
+    File file = Files.write(folder.resolve("data"), bytes).toFile();
+    try (WeftProcess listener = new WeftProcess(listen().redirectInput(file));
+        WeftProcess connector = new WeftProcess(connect("tcp").redirectInput(file))) {
+      assertArrayEquals(bytes, connector.assertExit(0).outBytes());
+      assertArrayEquals(bytes, listener.assertExit(0).outBytes());
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"INT", "KILL"})
+  void aPeerThatIsStoppedIsAnErrorAndNotAnEnd(String signal) throws Exception {
+    try (WeftProcess listener = new WeftProcess(listen());
+        WeftProcess connector = new WeftProcess(WeftProcess.interruptible(connect("shm")))) {
+      listener.endInput();
+      connector.type("the first half");
+      listener.awaitOut("the first half");
+      connector.signal(signal);
+      assertHas(listener.assertExit(1).err(), "broke");
+    }
+  }
+
+  @Test
+  void aTerminalThatStaysSilentDoesNotKeepEitherEndAlive() throws Exception {
+    ProcessBuilder onTerminal = listen();
+    String line =
+        onTerminal.command().stream()
+            .map(word -> "'" + word.replace("'", "'\\''") + "'")
+            .collect(Collectors.joining(" "));
+    onTerminal.command(List.of("script", "--quiet", "--return", "--command", line, "/dev/null"));
+    onTerminal.environment().put("SHELL", "/bin/sh");
+    try (WeftProcess listener = new WeftProcess(onTerminal);
+        WeftProcess connector = new WeftProcess(connect("shm"))) {
+      connector.type("all there is").endInput().assertExit(0);
+      assertHas(listener.assertExit(0).out(), "all there is");
+    }
+  }
+
+  @Test
+  void anIdlePipeDoesNotOutliveAPeerThatHasLeft() throws Exception {
+    try (WeftProcess server =
+            new WeftProcess(WeftProcess.java(grid.variables, Greeter.class.getName()));
+        WeftProcess connector = new WeftProcess(connect("tls/tcp"))) {
+      assertEquals("hello", connector.assertExit(0).out());
+      server.assertExit(0);
+    }
+  }
+
+  @Test
+  void outputThatCannotBeWrittenFailsBothEnds() throws Exception {
+    try (WeftProcess listener = new WeftProcess(listen().redirectOutput(new File("/dev/full")));
+        WeftProcess connector = new WeftProcess(connect("shm"))) {
+      connector.type("precious").endInput();
+      assertHas(listener.assertExit(1).err(), "cannot write to standard output");
+      connector.assertExit(1);
+    }
+  }
+
+  /** Says hello, closes and leaves. */
+  static final class Greeter {
+    private Greeter() {}
+
+    public static void main(String[] args) throws Exception {
+      try (Node node = Weft.builder().name("host").join();
+          Listener listener = node.listen("talk");
+          Connection connection = listener.accept()) {
+        connection.outputStream().write("hello".getBytes(UTF_8));
+      }
+    }
+  }
+}

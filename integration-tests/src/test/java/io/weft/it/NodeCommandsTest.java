@@ -1,0 +1,126 @@
+package io.weft.it;
+
+import static io.weft.it.Outputs.assertHas;
+import static io.weft.it.Outputs.assertJson;
+import static io.weft.it.Outputs.assertLacks;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.authority.Authority;
+import io.weft.trust.Endpoints;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class NodeCommandsTest {
+  private static CommandGrid grid;
+  private static WeftProcess solver;
+
+  @BeforeAll
+  static void startANode() throws Exception {
+    grid = new CommandGrid();
+    solver = grid.start("node", "--name", "solver");
+    solver.awaitReady();
+  }
+
+  @AfterAll
+  static void stop() {
+    solver.close();
+    grid.close();
+  }
+
+  @Test
+  void pingReportsEveryNodeAndFailsIfOneDoes() throws Exception {
+    WeftProcess ping = grid.run(1, "ping", "absent", "solver", "--json");
+    assertJson(
+        """
+        {'node':'absent.lyon','ok':false,'assembly':null,'control':null,'connect_ms':null,\
+        'rtt_us':null,'error':'~absent.lyon~'}
+        {'node':'solver.lyon','ok':true,'assembly':'shm','control':'shm','connect_ms':#,\
+        'rtt_us':#}\
+        """,
+        ping.out());
+    assertLacks(ping.err(), "Exception");
+  }
+
+  @Test
+  void pingUsesTheAssemblyItIsGivenAndSaysNothingElse() throws Exception {
+    long before = grid.rendezvous.counters().relayedBytes();
+    WeftProcess ping = grid.run(0, "ping", "solver.lyon", "--assembly", "tls/relay");
+    assertHas(ping.out(), "solver.lyon: tls/relay");
+    assertEquals("", ping.err());
+    assertTrue(grid.rendezvous.counters().relayedBytes() > before);
+  }
+
+  @Test
+  void verbosePingShowsWhatLost(@TempDir Path folder) throws Exception {
+    Path site = folder.resolve("site.xml");
+    Files.writeString(site, "<site><rule use='shm tls/tcp'/></site>");
+    Path strict = folder.resolve("strict.xml");
+    Files.writeString(strict, "<site><rule use='tls/tcp'/></site>");
+    try (WeftProcess node = grid.start("node", "--name=strict", "--site-file=" + strict)) {
+      node.awaitReady();
+      WeftProcess ping = grid.run(0, "ping", "strict", "--site-file=" + site, "--verbose");
+      assertHas(ping.out(), "strict.lyon: tls/tcp");
+      assertHas(ping.err(), "shm lost after");
+    }
+  }
+
+  @Test
+  void nodesListsTheOthers() throws Exception {
+    String out = grid.run(0, "nodes", "--name", "asker", "--json").out();
+    assertJson(
+        "{'node':'solver.lyon','address':'127.0.0.1:#','since':'~Z'}",
+        out.lines().filter(line -> line.contains("solver")).findFirst().orElse(out));
+    assertLacks(out, "asker");
+  }
+
+  @Test
+  void perfMeasuresTheAssemblyItIsGiven() throws Exception {
+    assertJson(
+        "{'node':'solver.lyon','assembly':'tcp','latency_us':#,'throughput_mb_s':#}",
+        grid.run(0, "perf", "solver", "--assembly", "tcp", "--time", "100ms", "--json").out());
+  }
+
+  @Test
+  void aSecondNodeWithTheSameNameIsRefused() throws Exception {
+    assertHas(grid.run(1, "node", "--name", "solver").err(), "solver.lyon", "in use");
+    grid.run(0, "ping", "solver");
+  }
+
+  @Test
+  void aKilledNodeGetsItsNameBack() throws Exception {
+    try (WeftProcess first = grid.start("node", "--name", "phoenix")) {
+      first.awaitReady().signal("KILL");
+      first.awaitExit();
+    }
+    try (WeftProcess second = grid.start("node", "--name", "phoenix")) {
+      second.awaitReady();
+      grid.run(0, "ping", "phoenix");
+    }
+  }
+
+  @Test
+  void aFrozenNodeLosesItsNameToANewcomer() throws Exception {
+    try (WeftProcess frozen = grid.start("node", "--name", "sleeper")) {
+      frozen.awaitReady().signal("STOP");
+      try (WeftProcess second = grid.start("node", "--name", "sleeper")) {
+        second.awaitReady();
+        grid.run(0, "ping", "sleeper");
+      }
+    }
+  }
+
+  @Test
+  void aTicketOfAnotherGridIsRefused() throws Exception {
+    String foreign = grid.ticketFrom(Authority.create(List.of(Endpoints.parse("127.0.0.1:1"))));
+    WeftProcess ping = grid.run(1, "ping", "solver", "--ticket", foreign);
+    assertEquals("", ping.out());
+    assertHas(ping.err(), "another grid");
+    assertLacks(ping.err(), foreign.substring(foreign.length() - 40));
+  }
+}

@@ -26,6 +26,12 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.apache.felix</groupId>
+      <artifactId>org.apache.felix.main</artifactId>
+      <version>${felix.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -51,8 +51,8 @@ final class Registry {
   }
 
   void release(Session session) {
-    holders.remove(session.entry.name(), session);
     sessions.decrementAndGet();
+    holders.remove(session.entry.name(), session);
   }
 
   /** Queues a message for a node without waiting, or says why it was dropped. */

@@ -105,9 +105,8 @@ final class Session {
       try {
         return client.receive(silence.atMost(Duration.between(now, expires)));
       } catch (SocketTimeoutException e) {
-        // Not a Refusal, which is final: a node that was only paused should simply join again.
         if (silence.expired()) {
-          throw new IOException("it was silent for " + limits.silence().toSeconds() + " s", e);
+          throw new Refusal("the node was silent for " + limits.silence().toSeconds() + " s");
         }
       }
     }

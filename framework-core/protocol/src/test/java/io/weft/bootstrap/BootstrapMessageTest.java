@@ -1,0 +1,128 @@
+package io.weft.bootstrap;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.NodeName;
+import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.bootstrap.BootstrapMessage.JoinRelay;
+import io.weft.bootstrap.BootstrapMessage.ListNodes;
+import io.weft.bootstrap.BootstrapMessage.NodeList;
+import io.weft.bootstrap.BootstrapMessage.Ping;
+import io.weft.bootstrap.BootstrapMessage.Pong;
+import io.weft.bootstrap.BootstrapMessage.Refused;
+import io.weft.bootstrap.BootstrapMessage.Register;
+import io.weft.bootstrap.BootstrapMessage.Registered;
+import io.weft.bootstrap.BootstrapMessage.RelayJoined;
+import io.weft.bootstrap.BootstrapMessage.Route;
+import io.weft.bootstrap.BootstrapMessage.Routed;
+import io.weft.bootstrap.BootstrapMessage.Undeliverable;
+import io.weft.bootstrap.BootstrapMessage.Unknown;
+import io.weft.support.wire.FieldWriter;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.HexFormat;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import org.junit.jupiter.api.Test;
+
+class BootstrapMessageTest {
+  private static final NodeName NAME = new NodeName("a", "lyon");
+  private static final Instant TIME = Instant.ofEpochMilli(1_800_000_000_123L);
+
+  private static List<BootstrapMessage> withoutArrays() {
+    return List.of(
+        new Register(NAME, -7),
+        new Registered(new InetSocketAddress("::1", 4000), TIME),
+        new Refused("no"),
+        new Undeliverable(NAME, true, "gone"),
+        new Undeliverable(NAME, false, "slow"),
+        new ListNodes(3, "*.lyon"),
+        new NodeList(3, List.of(new Entry(NAME, 9, "127.0.0.1:1", TIME)), true),
+        new NodeList(4, List.of(), false),
+        new Ping(),
+        new Pong(),
+        new RelayJoined(),
+        new Unknown(200));
+  }
+
+  @Provide
+  Arbitrary<BootstrapMessage> messages() {
+    List<BootstrapMessage> all = new ArrayList<>(withoutArrays());
+    all.add(new Route(NAME, new byte[3]));
+    all.add(new Routed(NAME, InetAddress.getLoopbackAddress(), new byte[3]));
+    all.add(new JoinRelay(new byte[32]));
+    return Arbitraries.of(all);
+  }
+
+  @Test
+  void everyMessageIsReadBackAlsoWithAnUnknownField() throws ProtocolException {
+    for (BootstrapMessage message : withoutArrays()) {
+      byte[] plain = message.encode();
+      assertEquals(message, BootstrapMessage.decode(plain));
+      ByteBuffer extended = ByteBuffer.allocate(plain.length + 4);
+      extended.put(plain).put(new byte[] {99, 0, 1, 42});
+      assertEquals(message, BootstrapMessage.decode(extended.array()));
+    }
+  }
+
+  @Test
+  void theBytesOfARegistrationDoNotChange() {
+    assertEquals(
+        "01" + "0100080000000000000001" + "020006612e6c796f6e" + "0300080000000000000007",
+        HexFormat.of().formatHex(new Register(NAME, 7).encode()));
+  }
+
+  @Property(seed = "1", tries = 200)
+  void payloadsAreOpaque(@ForAll byte[] payload) throws ProtocolException {
+    Route route = (Route) BootstrapMessage.decode(new Route(NAME, payload).encode());
+    assertArrayEquals(payload, route.payload());
+    InetAddress from = InetAddress.getLoopbackAddress();
+    Routed routed = (Routed) BootstrapMessage.decode(new Routed(NAME, from, payload).encode());
+    assertArrayEquals(payload, routed.payload());
+    assertEquals(from, routed.fromAddress());
+  }
+
+  @Property(seed = "1", tries = 5000)
+  void aDamagedMessageIsRefusedOrStillAMessage(
+      @ForAll("messages") BootstrapMessage message, @ForAll long seed) throws ProtocolException {
+    Random random = new Random(seed);
+    byte[] bytes = message.encode();
+    bytes[random.nextInt(bytes.length)] = (byte) random.nextInt();
+    int length = random.nextBoolean() ? bytes.length : random.nextInt(bytes.length + 4);
+    byte[] again;
+    try {
+      again = BootstrapMessage.decode(Arrays.copyOf(bytes, length)).encode();
+    } catch (ProtocolException refused) {
+      assertFalse(refused.getMessage().isBlank());
+      return;
+    }
+    assertArrayEquals(again, BootstrapMessage.decode(again).encode());
+  }
+
+  @Test
+  void anOversizedPayloadIsRefusedWithTheLimit() {
+    byte[] route = new FieldWriter(4).text(2, "a.lyon").bytes(8, new byte[32769]).toBytes();
+    String message =
+        assertThrows(ProtocolException.class, () -> BootstrapMessage.decode(route)).getMessage();
+    assertTrue(message.contains("the limit is 32768"), message);
+  }
+
+  @Test
+  void aReasonCannotSteerATerminal() throws ProtocolException {
+    assertEquals(new Refused("?[2J?"), BootstrapMessage.decode(new Refused("\033[2J\n").encode()));
+  }
+}

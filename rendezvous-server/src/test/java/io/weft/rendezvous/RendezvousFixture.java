@@ -1,0 +1,99 @@
+package io.weft.rendezvous;
+
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.NodeName;
+import io.weft.authority.Authority;
+import io.weft.bootstrap.BootstrapMessage.Register;
+import io.weft.bootstrap.BootstrapMessage.Registered;
+import io.weft.spi.Deadline;
+import io.weft.support.Resources;
+import io.weft.trust.Ticket;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.BooleanSupplier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.function.Executable;
+
+/** A grid with a rendezvous on loopback. All that a test opens through it is closed afterwards. */
+abstract class RendezvousFixture {
+  static final Duration NEVER = Duration.ofHours(1);
+  static final Duration BRIEF = Duration.ofSeconds(1);
+  static final InetSocketAddress ANY_PORT = new InetSocketAddress("127.0.0.1", 0);
+  static final List<InetSocketAddress> UNUSED = List.of(new InetSocketAddress("127.0.0.1", 1));
+  static final Authority GRID = Authority.create(UNUSED);
+
+  final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
+  private final List<AutoCloseable> opened = Collections.synchronizedList(new ArrayList<>());
+  Rendezvous server;
+
+  // A test sets the one that it is about before start(). No other limit can end its waits.
+  int handshakes = 1024;
+  Duration handshake = NEVER;
+  int nodes = 1024;
+  Duration probe = NEVER;
+  Duration silence = NEVER;
+  int relayedLinks = 16;
+  Duration relayWait = NEVER;
+
+  void start() throws IOException {
+    Limits limits =
+        new Limits(handshakes, handshake, nodes, probe, silence, 1 << 20, relayedLinks, relayWait);
+    server = own(Rendezvous.start(GRID.rendezvousTicket(), ANY_PORT, limits));
+  }
+
+  <T extends AutoCloseable> T own(T resource) {
+    opened.add(resource);
+    return resource;
+  }
+
+  @AfterEach
+  void closeAll() {
+    List.copyOf(opened).forEach(Resources::closeQuietly);
+    threads.close();
+  }
+
+  static NodeName name(String name) {
+    return NodeName.parse(name, "lyon");
+  }
+
+  static Ticket invite(String names) throws IOException {
+    return GRID.invite("lyon", names, NEVER, List.of());
+  }
+
+  TestClient connect(Ticket ticket) throws IOException {
+    return own(new TestClient(server.address(), ticket));
+  }
+
+  TestClient claim(Ticket ticket, String name) throws IOException {
+    TestClient client = connect(ticket);
+    client.send(new Register(name(name), 7));
+    return client;
+  }
+
+  TestClient join(String name) throws IOException {
+    TestClient client = claim(invite("*"), name);
+    client.expect(Registered.class);
+    return client;
+  }
+
+  static void await(BooleanSupplier condition) throws InterruptedException {
+    for (Deadline deadline = TestClient.soon(); !condition.getAsBoolean(); Thread.sleep(5)) {
+      assertFalse(deadline.expired(), "the condition never held");
+    }
+  }
+
+  /** Asserts a failure that is neither a clean end nor this test's own deadline. */
+  static void assertBreaks(Executable action) {
+    IOException failure = assertThrows(IOException.class, action);
+    assertTrue(failure.getMessage().contains("broke"), failure.toString());
+  }
+}

@@ -1,0 +1,72 @@
+package io.weft.rendezvous;
+
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.bootstrap.BootstrapMessage.Ping;
+import io.weft.bootstrap.BootstrapMessage.Pong;
+import io.weft.bootstrap.BootstrapMessage.Refused;
+import io.weft.bootstrap.BootstrapMessage;
+import io.weft.spi.Deadline;
+import io.weft.support.link.BlockingLink;
+import io.weft.support.link.SocketLink;
+import io.weft.support.link.TlsLink;
+import io.weft.support.wire.FrameReader;
+import io.weft.trust.Ticket;
+import io.weft.trust.Trust;
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import javax.net.ssl.SSLEngine;
+
+/** A client that speaks the bootstrap protocol over real TLS, one message at a time. */
+final class TestClient implements Closeable {
+  final BlockingLink link;
+  final InetSocketAddress localAddress;
+  private final FrameReader frames;
+
+  TestClient(InetSocketAddress server, Ticket ticket) throws IOException {
+    SSLEngine engine = new Trust(ticket).engineToRendezvous();
+    SocketChannel socket = SocketChannel.open(server);
+    localAddress = (InetSocketAddress) socket.getLocalAddress();
+    link = new BlockingLink(TlsLink.open(new SocketLink(socket), engine, soon()), "the test link");
+    frames = new FrameReader(link);
+  }
+
+  static Deadline soon() {
+    return Deadline.after(Duration.ofSeconds(25));
+  }
+
+  void send(BootstrapMessage message) throws IOException {
+    link.write(FrameReader.frame(message.encode()), soon());
+  }
+
+  BootstrapMessage receive() throws IOException {
+    return BootstrapMessage.decode(frames.read(soon()));
+  }
+
+  <T extends BootstrapMessage> T expect(Class<T> type) throws IOException {
+    return assertInstanceOf(type, receive());
+  }
+
+  void expectRefusal(String phrase) throws IOException {
+    String reason = expect(Refused.class).reason();
+    assertTrue(reason.contains(phrase), reason);
+    assertThrows(EOFException.class, this::receive);
+  }
+
+  /** Shows that all sent so far has been handled, and that nothing else was on its way here. */
+  void expectNothing() throws IOException {
+    send(new Ping());
+    expect(Pong.class);
+  }
+
+  @Override
+  public void close() {
+    link.close();
+  }
+}

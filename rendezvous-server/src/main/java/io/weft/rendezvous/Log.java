@@ -7,14 +7,19 @@ import java.lang.System.Logger.Level;
 final class Log {
   private static final System.Logger LOGGER = System.getLogger("io.weft.rendezvous");
 
-  private Log() {}
+  private final Level eventLevel;
+
+  Log(Level eventLevel) {
+    this.eventLevel = eventLevel;
+  }
+
+  /** Logs a join, a leave or a refusal. */
+  void event(String line) {
+    log(eventLevel, line);
+  }
 
   static void debug(String line) {
     log(Level.DEBUG, line);
-  }
-
-  static void info(String line) {
-    log(Level.INFO, line);
   }
 
   static void warning(String line) {

@@ -27,14 +27,16 @@ final class Reception {
   private final Registry registry;
   private final Relay relay;
   private final Limits limits;
+  private final Log log;
   private final LongAdder refusals = new LongAdder();
 
-  Reception(Trust trust, Lobby lobby, Registry registry, Relay relay, Limits limits) {
+  Reception(Trust trust, Lobby lobby, Registry registry, Relay relay, Limits limits, Log log) {
     this.trust = trust;
     this.lobby = lobby;
     this.registry = registry;
     this.relay = relay;
     this.limits = limits;
+    this.log = log;
   }
 
   long refusals() {
@@ -99,7 +101,7 @@ final class Reception {
     }
     switch (first) {
       case Register register when credential.allows(register.name()) ->
-          new Session(client, register, registry, limits).run();
+          new Session(client, register, registry, limits, log).run();
       case Register register ->
           throw new Refusal(
               "the ticket does not allow the name %s, only %s.%s"
@@ -111,6 +113,6 @@ final class Reception {
 
   private void noteRefusal(String whom, String reason) {
     refusals.increment();
-    Log.info("refused " + whom + ": " + reason);
+    log.event("refused " + whom + ": " + reason);
   }
 }

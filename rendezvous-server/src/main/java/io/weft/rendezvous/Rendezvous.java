@@ -7,6 +7,7 @@ import io.weft.trust.Ticket;
 import io.weft.trust.Trust;
 import java.io.Closeable;
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.security.cert.CertificateException;
 import java.util.concurrent.CountDownLatch;
@@ -31,25 +32,32 @@ public final class Rendezvous implements Closeable {
   private final Acceptor acceptor;
   private final CountDownLatch closed = new CountDownLatch(1);
 
-  private Rendezvous(Trust trust, InetSocketAddress listen, Limits limits) throws IOException {
+  private Rendezvous(Trust trust, InetSocketAddress listen, Limits limits, Log log)
+      throws IOException {
     registry = new Registry(limits);
     relay = new Relay(limits);
     Lobby lobby = new Lobby(limits.handshakes());
-    reception = new Reception(trust, lobby, registry, relay, limits);
+    reception = new Reception(trust, lobby, registry, relay, limits, log);
     acceptor = Acceptor.start(listen, lobby, reception::serve);
   }
 
   /**
-   * Starts to listen, and returns.
+   * Starts to listen, and returns. Joins, leaves and refusals are logged at {@code INFO}.
    *
    * @param listen port 0 stands for any free one
    * @throws ConfigException if the ticket is not that of a rendezvous, or not valid now
    */
   public static Rendezvous start(Ticket ticket, InetSocketAddress listen) throws IOException {
-    return start(ticket, listen, Limits.DEFAULT);
+    return start(ticket, listen, Limits.DEFAULT, new Log(Level.INFO));
   }
 
-  static Rendezvous start(Ticket ticket, InetSocketAddress listen, Limits limits)
+  /** Starts one inside an application: as {@link #start} does, but logging at {@code DEBUG}. */
+  public static Rendezvous startQuietly(Ticket ticket, InetSocketAddress listen)
+      throws IOException {
+    return start(ticket, listen, Limits.DEFAULT, new Log(Level.DEBUG));
+  }
+
+  static Rendezvous start(Ticket ticket, InetSocketAddress listen, Limits limits, Log log)
       throws IOException {
     ticket.checkUsable(Role.RENDEZVOUS);
     Trust trust = new Trust(ticket);
@@ -61,7 +69,7 @@ public final class Rendezvous implements Closeable {
     // The first engine reads files of the JDK, which must not happen once descriptors are short.
     trust.engineForClients();
     ticket.expiryWarning().ifPresent(Log::warning);
-    return new Rendezvous(trust, listen, limits);
+    return new Rendezvous(trust, listen, limits, log);
   }
 
   /** Returns where it listens. */

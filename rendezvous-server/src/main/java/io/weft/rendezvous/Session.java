@@ -41,6 +41,7 @@ final class Session {
   private final Client client;
   private final Registry registry;
   private final Limits limits;
+  private final Log log;
   private final Thread reader = Thread.currentThread();
 
   // Guarded by this, which is taken before the outbox.
@@ -50,10 +51,11 @@ final class Session {
   private boolean ended;
 
   /** Makes a session for the calling thread to run. */
-  Session(Client client, Register register, Registry registry, Limits limits) {
+  Session(Client client, Register register, Registry registry, Limits limits, Log log) {
     this.client = client;
     this.registry = registry;
     this.limits = limits;
+    this.log = log;
     outbox = new Outbox(limits.queueBytes());
     entry =
         new Entry(
@@ -66,7 +68,8 @@ final class Session {
       registry.claim(this);
       serve();
     } catch (IOException e) {
-      throw end() instanceof String reason ? new Refusal(reason) : e;
+      String reason = end();
+      throw reason != null ? new Refusal(reason) : e;
     } finally {
       end();
       registry.release(this);
@@ -76,14 +79,14 @@ final class Session {
   private void serve() throws IOException {
     answer(new Registered(client.address, Instant.now()));
     Thread.ofVirtual().name("weft-rendezvous-outbox").start(this::emptyOutbox);
-    Log.info(entry.name() + " joined from " + client);
+    log.event(entry.name() + " joined from " + client);
     try {
       while (!reader.isInterrupted()) {
         handle(next());
       }
       throw new InterruptedIOException();
     } catch (IOException e) {
-      Log.info(
+      log.event(
           entry.name()
               + " left: "
               + (reader.isInterrupted() ? "the rendezvous closed its connection" : Text.reason(e)));

@@ -9,6 +9,7 @@ import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.trust.Ticket;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketException;
@@ -85,7 +86,8 @@ class JunkTest extends RendezvousFixture {
     own(() -> process.destroyForcibly().waitFor());
     BufferedReader output = process.inputReader(UTF_8);
     InetSocketAddress address =
-        new InetSocketAddress("127.0.0.1", Integer.parseInt(awaitLine(output, "[0-9]+")));
+        new InetSocketAddress(
+            InetAddress.ofLiteral("127.0.0.1"), Integer.parseInt(awaitLine(output, "[0-9]+")));
     // Classes come from folders here, and so take descriptors when they are first used.
     register(address, "before");
     awaitDropped(browse(address));
@@ -105,7 +107,8 @@ class JunkTest extends RendezvousFixture {
 
     public static void main(String[] arguments) throws IOException {
       Ticket ticket = Ticket.load(System.getenv("WEFT_TICKET"));
-      try (Rendezvous server = Rendezvous.start(ticket, new InetSocketAddress("127.0.0.1", 0))) {
+      try (Rendezvous server =
+          Rendezvous.start(ticket, new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0))) {
         System.out.println(server.address().getPort());
         System.in.readAllBytes();
       }

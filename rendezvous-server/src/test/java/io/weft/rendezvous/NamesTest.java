@@ -3,6 +3,7 @@ package io.weft.rendezvous;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.weft.NodeName;
+import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.bootstrap.BootstrapMessage.ListNodes;
 import io.weft.bootstrap.BootstrapMessage.NodeList;
@@ -12,7 +13,6 @@ import io.weft.bootstrap.BootstrapMessage.Refused;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Routed;
-import io.weft.bootstrap.BootstrapMessage;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -109,7 +109,9 @@ class NamesTest extends RendezvousFixture {
     assertEquals(List.of(false, true, 5L), List.of(first.last(), second.last(), second.request()));
     assertEquals(
         names,
-        Stream.concat(first.entries().stream(), second.entries().stream()).map(Entry::name).toList());
+        Stream.concat(first.entries().stream(), second.entries().stream())
+            .map(Entry::name)
+            .toList());
     asker.send(new ListNodes(6, "*.paris"));
     assertEquals(new NodeList(6, List.of(), true), asker.receive());
   }

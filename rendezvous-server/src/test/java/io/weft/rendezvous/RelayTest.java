@@ -6,15 +6,13 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.weft.bootstrap.BootstrapMessage.JoinRelay;
-import io.weft.bootstrap.BootstrapMessage.Ping;
-import io.weft.bootstrap.BootstrapMessage.Pong;
 import io.weft.bootstrap.BootstrapMessage.Refused;
 import io.weft.bootstrap.BootstrapMessage.RelayJoined;
 import io.weft.bootstrap.BootstrapMessage.Unknown;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
-import java.io.IOException;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.time.Duration;

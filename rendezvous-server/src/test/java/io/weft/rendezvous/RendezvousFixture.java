@@ -12,6 +12,8 @@ import io.weft.spi.Deadline;
 import io.weft.support.Resources;
 import io.weft.trust.Ticket;
 import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,8 +29,10 @@ import org.junit.jupiter.api.function.Executable;
 abstract class RendezvousFixture {
   static final Duration NEVER = Duration.ofHours(1);
   static final Duration BRIEF = Duration.ofSeconds(1);
-  static final InetSocketAddress ANY_PORT = new InetSocketAddress("127.0.0.1", 0);
-  static final List<InetSocketAddress> UNUSED = List.of(new InetSocketAddress("127.0.0.1", 1));
+  static final InetSocketAddress ANY_PORT =
+      new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
+  static final List<InetSocketAddress> UNUSED =
+      List.of(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 1));
   static final Authority GRID = Authority.create(UNUSED);
 
   final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
@@ -47,7 +51,7 @@ abstract class RendezvousFixture {
   void start() throws IOException {
     Limits limits =
         new Limits(handshakes, handshake, nodes, probe, silence, 1 << 20, relayedLinks, relayWait);
-    server = own(Rendezvous.start(GRID.rendezvousTicket(), ANY_PORT, limits));
+    server = own(Rendezvous.start(GRID.rendezvousTicket(), ANY_PORT, limits, new Log(Level.DEBUG)));
   }
 
   <T extends AutoCloseable> T own(T resource) {

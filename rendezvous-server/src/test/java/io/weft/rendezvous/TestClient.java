@@ -4,10 +4,10 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Ping;
 import io.weft.bootstrap.BootstrapMessage.Pong;
 import io.weft.bootstrap.BootstrapMessage.Refused;
-import io.weft.bootstrap.BootstrapMessage;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.SocketLink;

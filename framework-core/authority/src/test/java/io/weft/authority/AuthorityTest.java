@@ -1,5 +1,8 @@
 package io.weft.authority;
 
+import static io.weft.authority.Fixtures.DAY;
+import static io.weft.authority.Fixtures.HERE;
+import static io.weft.authority.Fixtures.assertFails;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 
@@ -23,10 +26,6 @@ import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-
-import static io.weft.authority.Fixtures.DAY;
-import static io.weft.authority.Fixtures.HERE;
-import static io.weft.authority.Fixtures.assertFails;
 
 class AuthorityTest {
   @TempDir Path folder;
@@ -121,7 +120,8 @@ class AuthorityTest {
   void badArgumentsAreNamed() {
     Authority grid = Authority.create(HERE);
     assertFails(ConfigException.class, () -> grid.invite("a.b", "*", DAY, HERE), "bad site");
-    assertFails(ConfigException.class, () -> grid.invite("a", "*.a", DAY, HERE), "without its site");
+    assertFails(
+        ConfigException.class, () -> grid.invite("a", "*.a", DAY, HERE), "without its site");
     assertFails(ConfigException.class, () -> grid.invite("a", "*", Duration.ZERO, HERE), "30d");
     assertFails(ConfigException.class, () -> Authority.init(folder, List.of()), "1 to 16");
   }

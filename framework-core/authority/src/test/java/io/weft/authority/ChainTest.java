@@ -1,5 +1,9 @@
 package io.weft.authority;
 
+import static io.weft.authority.Fixtures.DAY;
+import static io.weft.authority.Fixtures.assertFails;
+import static io.weft.authority.Fixtures.nodes;
+import static io.weft.authority.Fixtures.ticket;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -21,22 +25,17 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 
-import static io.weft.authority.Fixtures.DAY;
-import static io.weft.authority.Fixtures.assertFails;
-import static io.weft.authority.Fixtures.nodes;
-import static io.weft.authority.Fixtures.ticket;
-
 class ChainTest {
-  private static final Instant NOW = Instant.now();
-  private static final Instant END = NOW.plus(DAY);
+  private final Instant issued = Instant.now();
+  private final Instant end = issued.plus(DAY);
   private static final Grant SERVER = new Grant(Role.RENDEZVOUS, "*", "*");
-  private static final Issuer ROOT = Issuer.root(NOW, END.plus(DAY));
-  private static final Issuer JOBS = ROOT.issue(nodes("lyon", "job-*"), NOW, END);
+  private final Issuer root = Issuer.root(issued, end.plus(DAY));
+  private final Issuer jobs = root.issue(nodes("lyon", "job-*"), issued, end);
 
   @Test
   void aNarrowerLinkIsAcceptedForWhatItSays() throws GeneralSecurityException {
-    Issuer job = JOBS.issue(nodes("lyon", "job-7-*"), NOW, END.minusSeconds(60));
-    Credential credential = verify(NOW, job, JOBS);
+    Issuer job = jobs.issue(nodes("lyon", "job-7-*"), issued, end.minusSeconds(60));
+    Credential credential = verify(issued, job, jobs);
     assertEquals(job.certificate.getSerialNumber().toString(16), credential.id());
     assertEquals(job.certificate.getNotAfter().toInstant(), credential.expires());
     assertTrue(credential.allows(new NodeName("job-7-a", "lyon")));
@@ -45,41 +44,42 @@ class ChainTest {
 
   @Test
   void theLongestGrantIsRead() throws GeneralSecurityException {
-    Issuer link = ROOT.issue(nodes("s".repeat(63), "n".repeat(63)), NOW, END);
-    assertTrue(verify(NOW, link).allows(new NodeName("n".repeat(63), "s".repeat(63))));
+    Issuer link = root.issue(nodes("s".repeat(63), "n".repeat(63)), issued, end);
+    assertTrue(verify(issued, link).allows(new NodeName("n".repeat(63), "s".repeat(63))));
   }
 
   @Test
   void aLinkCannotWidenTheSiteTheNamesOrTheRole() {
     for (Grant wider : List.of(nodes("paris", "job-*"), nodes("lyon", "*"), SERVER)) {
-      assertRefused("claims more than its signer", JOBS.issue(wider, NOW, END), JOBS);
+      assertRefused("claims more than its signer", jobs.issue(wider, issued, end), jobs);
     }
   }
 
   @Test
   void aLinkCannotWinBackWhatItsSignerGaveUp() {
-    Issuer narrow = JOBS.issue(nodes("lyon", "job-7"), NOW, END);
-    assertRefused("claims more", narrow.issue(nodes("lyon", "job-8"), NOW, END), narrow, JOBS);
+    Issuer narrow = jobs.issue(nodes("lyon", "job-7"), issued, end);
+    assertRefused("claims more", narrow.issue(nodes("lyon", "job-8"), issued, end), narrow, jobs);
   }
 
   @Test
   void aLinkCannotOutliveItsSigner() {
-    assertRefused("lasts until", JOBS.issue(nodes("lyon", "job-7"), NOW, END.plusSeconds(1)), JOBS);
-    assertRefused("lasts until", ROOT.issue(nodes("lyon", "*"), NOW, END.plus(DAY).plus(DAY)));
+    assertRefused(
+        "lasts until", jobs.issue(nodes("lyon", "job-7"), issued, end.plusSeconds(1)), jobs);
+    assertRefused("lasts until", root.issue(nodes("lyon", "*"), issued, end.plus(DAY).plus(DAY)));
   }
 
   @Test
   void aRendezvousCannotMakeItselfANode() {
-    Issuer server = ROOT.issue(SERVER, NOW, END);
-    assertRefused("claims more", server.issue(nodes("lyon", "a"), NOW, END), server);
+    Issuer server = root.issue(SERVER, issued, end);
+    assertRefused("claims more", server.issue(nodes("lyon", "a"), issued, end), server);
   }
 
   @Test
   void aChainHasOneToFourLinks() throws GeneralSecurityException {
-    List<Issuer> chain = new ArrayList<>(List.of(JOBS));
+    List<Issuer> chain = new ArrayList<>(List.of(jobs));
     for (int i = 0; i < 4; i++) {
-      assertEquals(chain.size(), verify(NOW, chain.toArray(Issuer[]::new)).chain().size());
-      chain.addFirst(chain.getFirst().issue(nodes("lyon", "job-*"), NOW, END));
+      assertEquals(chain.size(), verify(issued, chain.toArray(Issuer[]::new)).chain().size());
+      chain.addFirst(chain.getFirst().issue(nodes("lyon", "job-*"), issued, end));
     }
     assertRefused("1 to 4 certificates, not 5", chain.toArray(Issuer[]::new));
     assertRefused("1 to 4 certificates, not 0");
@@ -87,34 +87,34 @@ class ChainTest {
 
   @Test
   void aChainOfAnotherGridIsNamedAsSuch() {
-    assertRefused("another grid", Issuer.root(NOW, END).issue(nodes("lyon", "*"), NOW, END));
+    assertRefused("another grid", Issuer.root(issued, end).issue(nodes("lyon", "*"), issued, end));
   }
 
   @Test
   void theRootsNameWithoutItsKeyIsNotEnough() {
-    Issuer forger = new Issuer(ROOT.certificate, JOBS.key);
-    assertRefused("not valid", forger.issue(nodes("paris", "*"), NOW, END));
+    Issuer forger = new Issuer(root.certificate, jobs.key);
+    assertRefused("not valid", forger.issue(nodes("paris", "*"), issued, end));
   }
 
   @Test
   void theRootItselfIsNoCredential() {
-    assertRefused("grants no role", ROOT);
+    assertRefused("grants no role", root);
   }
 
   @Test
   void aClockMayBeTenMinutesBehind() throws GeneralSecurityException {
-    assertEquals("lyon", verify(NOW.minusSeconds(600), JOBS).site());
+    assertEquals("lyon", verify(issued.minusSeconds(600), jobs).site());
     assertFails(
-        CertificateException.class, () -> verify(NOW.minusSeconds(602), JOBS), "not yet valid");
+        CertificateException.class, () -> verify(issued.minusSeconds(602), jobs), "not yet valid");
   }
 
   @Test
   void anExpiredChainNamesItsValidityAndTheLocalTime() {
     assertFails(
         CertificateException.class,
-        () -> verify(Instant.parse("2099-01-01T00:00:00Z"), JOBS),
+        () -> verify(Instant.parse("2099-01-01T00:00:00Z"), jobs),
         "has expired",
-        JOBS.certificate.getNotAfter().toInstant().toString(),
+        jobs.certificate.getNotAfter().toInstant().toString(),
         "the local time is 2099-01-01T00:00:00Z");
   }
 
@@ -122,21 +122,21 @@ class ChainTest {
   void aCertificateThatWasChangedInWhatItSaysIsRefused(
       @ForAll @IntRange(min = 8, max = 250) int at, @ForAll @IntRange(max = 7) int bit)
       throws GeneralSecurityException {
-    byte[] der = JOBS.certificate.getEncoded();
+    byte[] der = jobs.certificate.getEncoded();
     der[at] = (byte) (der[at] ^ (1 << bit));
-    Trust trust = new Trust(ticket(ROOT, JOBS));
+    Trust trust = new Trust(ticket(root, jobs));
     assertThrows(CertificateException.class, () -> trust.verify(List.of(der)));
   }
 
-  private static void assertRefused(String phrase, Issuer... chain) {
-    assertFails(CertificateException.class, () -> verify(NOW, chain), phrase);
+  private void assertRefused(String phrase, Issuer... chain) {
+    assertFails(CertificateException.class, () -> verify(issued, chain), phrase);
   }
 
-  private static Credential verify(Instant now, Issuer... chain) throws GeneralSecurityException {
+  private Credential verify(Instant now, Issuer... chain) throws GeneralSecurityException {
     List<byte[]> encoded = new ArrayList<>();
     for (Issuer link : chain) {
       encoded.add(link.certificate.getEncoded());
     }
-    return new Trust(ticket(ROOT, JOBS), InstantSource.fixed(now)).verify(encoded);
+    return new Trust(ticket(root, jobs), InstantSource.fixed(now)).verify(encoded);
   }
 }

@@ -1,5 +1,9 @@
 package io.weft.authority;
 
+import static io.weft.authority.Fixtures.DAY;
+import static io.weft.authority.Fixtures.assertFails;
+import static io.weft.authority.Fixtures.nodes;
+import static io.weft.authority.Fixtures.ticket;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
@@ -16,11 +20,6 @@ import javax.net.ssl.SSLEngineResult;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import org.junit.jupiter.api.Test;
-
-import static io.weft.authority.Fixtures.DAY;
-import static io.weft.authority.Fixtures.assertFails;
-import static io.weft.authority.Fixtures.nodes;
-import static io.weft.authority.Fixtures.ticket;
 
 class HandshakeTest {
   private final Instant now = Instant.now();
@@ -85,7 +84,8 @@ class HandshakeTest {
         mine.engineToPeer(true, b.credential()),
         theirs.engineToPeer(false, a.credential()),
         "has expired");
-    assertRefused(theirs.engineToPeer(true, a.credential()), mine.engineForClients(), "has expired");
+    assertRefused(
+        theirs.engineToPeer(true, a.credential()), mine.engineForClients(), "has expired");
   }
 
   private static void assertRefused(SSLEngine client, SSLEngine server, String phrase) {

@@ -1,5 +1,10 @@
 package io.weft.authority;
 
+import static io.weft.authority.Fixtures.DAY;
+import static io.weft.authority.Fixtures.HERE;
+import static io.weft.authority.Fixtures.assertFails;
+import static io.weft.authority.Fixtures.nodes;
+import static io.weft.authority.Fixtures.ticket;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
@@ -24,16 +29,10 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
 
-import static io.weft.authority.Fixtures.DAY;
-import static io.weft.authority.Fixtures.HERE;
-import static io.weft.authority.Fixtures.assertFails;
-import static io.weft.authority.Fixtures.nodes;
-import static io.weft.authority.Fixtures.ticket;
-
 class TicketTest {
   private static final Authority GRID = Authority.create(HERE);
-  private static final Instant NOW = Instant.now();
-  private static final Issuer ROOT = Issuer.root(NOW, NOW.plus(DAY.multipliedBy(1000)));
+  private final Instant issued = Instant.now();
+  private final Issuer root = Issuer.root(issued, issued.plus(DAY.multipliedBy(1000)));
 
   @Test
   void aLoadedTicketIsTheOneThatWasIssued() throws IOException {
@@ -58,10 +57,10 @@ class TicketTest {
 
   @Test
   void aKeyOfAnotherCertificateIsRefused() {
-    Issuer link = ROOT.issue(nodes("lyon", "*"), NOW, NOW.plus(DAY));
+    Issuer link = root.issue(nodes("lyon", "*"), issued, issued.plus(DAY));
     assertFails(
         InvalidKeyException.class,
-        () -> ticket(ROOT, new Issuer(link.certificate, ROOT.key)),
+        () -> ticket(root, new Issuer(link.certificate, root.key)),
         "does not belong");
   }
 
@@ -111,7 +110,8 @@ class TicketTest {
   void aTicketServesOnlyItsRole() throws IOException {
     Ticket node = GRID.invite("lyon", "*", DAY, List.of());
     node.checkUsable(Role.NODE);
-    assertFails(ConfigException.class, () -> node.checkUsable(Role.RENDEZVOUS), "rendezvous.ticket");
+    assertFails(
+        ConfigException.class, () -> node.checkUsable(Role.RENDEZVOUS), "rendezvous.ticket");
     Ticket server = GRID.rendezvousTicket();
     assertFails(ConfigException.class, () -> server.checkUsable(Role.NODE), "weft invite");
     assertFails(ConfigException.class, () -> server.chooseName(Optional.empty()), "weft invite");
@@ -137,8 +137,9 @@ class TicketTest {
     assertTrue(warning.contains("expires at " + ending.credential().expires()), warning);
   }
 
-  private static Ticket lasting(int fromDay, int toDay) throws GeneralSecurityException {
-    Instant start = NOW.plus(DAY.multipliedBy(fromDay));
-    return ticket(ROOT, ROOT.issue(nodes("lyon", "*"), start, NOW.plus(DAY.multipliedBy(toDay))));
+  private Ticket lasting(int fromDay, int toDay) throws GeneralSecurityException {
+    Instant start = issued.plus(DAY.multipliedBy(fromDay));
+    return ticket(
+        root, root.issue(nodes("lyon", "*"), start, issued.plus(DAY.multipliedBy(toDay))));
   }
 }

@@ -25,7 +25,9 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The bytes of bootstrap messages. Text that is meant for people is made printable as it is read. */
+/**
+ * The bytes of bootstrap messages. Text that is meant for people is made printable as it is read.
+ */
 final class BootstrapCodec {
   // Types.
   private static final int REGISTER = 1;

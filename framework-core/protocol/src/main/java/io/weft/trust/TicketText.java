@@ -55,7 +55,9 @@ final class TicketText {
   /** Also true of a ticket that has lost its start or end, which must not be shown as a path. */
   private static boolean resemblesTicket(String line) {
     return (line.length() > 64 && line.indexOf('/') < 0 && line.indexOf('\\') < 0)
-        || Pattern.compile("^weft[0-9]+\\.[\\w-]{16,}$|weft[0-9]+\\.[\\w-]{48}").matcher(line).find();
+        || Pattern.compile("^weft[0-9]+\\.[\\w-]{16,}$|weft[0-9]+\\.[\\w-]{48}")
+            .matcher(line)
+            .find();
   }
 
   private static boolean exists(String path) {

@@ -29,9 +29,9 @@ import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
-import java.util.HexFormat;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -46,7 +46,7 @@ class BootstrapMessageTest {
   private static List<BootstrapMessage> withoutArrays() {
     return List.of(
         new Register(NAME, -7),
-        new Registered(new InetSocketAddress("::1", 4000), TIME),
+        new Registered(new InetSocketAddress(InetAddress.ofLiteral("::1"), 4000), TIME),
         new Refused("no"),
         new Undeliverable(NAME, true, "gone"),
         new Undeliverable(NAME, false, "slow"),

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.support.Text;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,7 +28,9 @@ class EndpointsTest {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {"", "login", "7400", ":7400", "a:0", "a:65536", "::1:80", "a b:1", "-oX:1", "a:-1"})
+      strings = {
+        "", "login", "7400", ":7400", "a:0", "a:65536", "::1:80", "a b:1", "-oX:1", "a:-1"
+      })
   void aBadAddressIsShownWithTheRightForm(String text) {
     String message =
         assertThrows(IllegalArgumentException.class, () -> Endpoints.parse(text)).getMessage();
@@ -38,7 +41,9 @@ class EndpointsTest {
   void aListenerMayLeaveOutTheHostAndAskForAnyPort() {
     assertEquals(new InetSocketAddress(7400), Endpoints.parseListen(":7400"));
     assertEquals(new InetSocketAddress(7400), Endpoints.parseListen("7400"));
-    assertEquals(new InetSocketAddress("127.0.0.1", 0), Endpoints.parseListen("127.0.0.1:0"));
+    assertEquals(
+        new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0),
+        Endpoints.parseListen("127.0.0.1:0"));
     assertThrows(IllegalArgumentException.class, () -> Endpoints.parseListen("127.0.0.1"));
   }
 }

@@ -57,7 +57,8 @@ class GrantTest {
     byte[] encoded = fields.text(99, "later").toBytes();
     assertEquals(nodes("*"), Grant.decode(encoded));
     encoded[0] = 2;
-    String message = assertThrows(ProtocolException.class, () -> Grant.decode(encoded)).getMessage();
+    String message =
+        assertThrows(ProtocolException.class, () -> Grant.decode(encoded)).getMessage();
     assertTrue(message.contains("upgrade Weft"), message);
   }
 

@@ -18,6 +18,7 @@ import io.weft.support.link.TlsLink;
 import io.weft.trust.Trust;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
@@ -36,10 +37,12 @@ import org.junit.jupiter.api.function.Executable;
 
 /** The driver against a real rendezvous. Only the runtime's {@link Setup} is a stand-in. */
 class RelayDriverTest {
-  private final Authority grid = Authority.create(List.of(new InetSocketAddress("127.0.0.1", 1)));
+  private final Authority grid =
+      Authority.create(List.of(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 1)));
   private final Trust trust = new Trust(grid.invite("lyon", "*", Duration.ofHours(1), List.of()));
   private final Rendezvous server =
-      Rendezvous.start(grid.rendezvousTicket(), new InetSocketAddress("127.0.0.1", 0));
+      Rendezvous.start(
+          grid.rendezvousTicket(), new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0));
   private final BlockingQueue<byte[]> messages = new LinkedBlockingQueue<>();
   private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
   private final Deadline deadline = Deadline.after(Duration.ofSeconds(60));

@@ -119,7 +119,9 @@ final class BootstrapChannel {
         whyAway = "lost " + current.where() + ": " + Text.reason(e);
       }
       registration = null;
-      current.link().close();
+      if (current.link().isOpen()) {
+        current.link().close(); // Otherwise close() is saying goodbye on it.
+      }
       Refusal reason = away();
       requests.values().forEach(request -> request.close(() -> reason));
       inbox.lost(reason);

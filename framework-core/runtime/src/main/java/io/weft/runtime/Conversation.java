@@ -162,8 +162,9 @@ final class Conversation {
     synchronized (this) {
       news = failure == null && proposed.get();
     }
+    // The reason is set here, and sent there, before either end can see the stack break.
+    link().ifPresent(link -> link.condemn(reason.reason()));
     if (news) {
-      // Before the stack is closed, so that the reason is likely to arrive ahead of the break.
       Broker.tell(carrier, new Signal.Abort(id, initiator, reason));
     }
     return fail(reason);

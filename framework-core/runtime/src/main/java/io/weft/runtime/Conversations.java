@@ -78,8 +78,10 @@ final class Conversations {
     List<BlockingLink> links = new ArrayList<>();
     for (Conversation conversation : live.stream().filter(which).toList()) {
       BlockingLink link = conversation.link().orElse(null);
-      if (link == null || (link.isOpen() && !cleanly)) {
+      if (link == null) {
         conversation.abort(nodeClosed());
+      } else if (link.isOpen() && !cleanly) {
+        conversation.fail(nodeClosed()); // The peer still reads what has arrived.
       } else {
         link.finish();
         links.add(link);

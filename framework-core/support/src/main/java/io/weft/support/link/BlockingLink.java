@@ -61,6 +61,7 @@ public final class BlockingLink implements Closeable {
 
   // Guarded by the writer's turn.
   private boolean outputEnded;
+  private boolean unflushed;
   private boolean cutShort;
 
   /**
@@ -221,6 +222,7 @@ public final class BlockingLink implements Closeable {
       throw new IOException(label + ": the output is shut down");
     }
     try {
+      unflushed |= src.hasRemaining();
       return src.hasRemaining() ? current.write(src) : 0;
     } catch (IOException | RuntimeException e) {
       throw writer.fail(broken(e), e);
@@ -230,9 +232,12 @@ public final class BlockingLink implements Closeable {
   private boolean flushOnce() throws IOException {
     Link current = usable(writer);
     try {
-      return current.flush();
+      boolean done = current.flush();
+      unflushed &= !done;
+      return done;
     } catch (IOException | RuntimeException e) {
-      throw writer.fail(broken(e), e);
+      failUnlessOnlyTheEndIsLost(e);
+      return true;
     }
   }
 
@@ -242,13 +247,21 @@ public final class BlockingLink implements Closeable {
       try {
         current.closeWrite();
       } catch (IOException | RuntimeException e) {
-        throw writer.fail(broken(e), e);
+        failUnlessOnlyTheEndIsLost(e);
       }
     }
   }
 
+  /** A peer may answer and close before it has read the end. If it broke instead, a read tells. */
+  private void failUnlessOnlyTheEndIsLost(Exception cause) throws IOException {
+    if (unflushed || !outputEnded) {
+      throw writer.fail(broken(cause), cause);
+    }
+  }
+
   private String broken(Throwable cause) {
-    return label + " broke: " + Text.reason(cause);
+    String known = closeReason;
+    return label + (known != null ? ": " + known : " broke: " + Text.reason(cause));
   }
 
   private Link usable(Lane lane) throws IOException {
@@ -362,10 +375,15 @@ public final class BlockingLink implements Closeable {
 
   /** Closes under the owner, whose calls fail with that reason until it closes too. */
   public void abort(String reason) {
+    condemn(reason);
+    closeNow();
+  }
+
+  /** Names the reason for a break that is about to happen, for the calls that meet it. */
+  public void condemn(String reason) {
     if (isOpen()) {
       closeReason = reason;
     }
-    closeNow();
   }
 
   /** Closes at once. Unless the end of the stream has been sent, the peer's reads fail. */

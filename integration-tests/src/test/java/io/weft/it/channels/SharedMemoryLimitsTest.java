@@ -1,0 +1,90 @@
+package io.weft.it.channels;
+
+import static io.weft.it.channels.OpenGrid.ping;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.ConnectFailedException;
+import io.weft.Connection;
+import io.weft.Node;
+import io.weft.it.WeftProcess;
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class SharedMemoryLimitsTest extends OnOpenGrid {
+  @BeforeEach
+  void needsRoot() {
+    Namespaces.assumeRoot();
+  }
+
+  @Test
+  void processesOfOneKernelThatShareNoMemoryUseTcp() throws Exception {
+    ProcessBuilder node = WeftProcess.command(grid.variables("b.lyon"), "node");
+    grid.own(new WeftProcess(Namespaces.withOwnMemory("64m", node))).awaitReady();
+
+    Connection connection = ping(grid.join("a.lyon"), "b");
+
+    assertEquals("tls/tcp", connection.assembly());
+    assertEquals(
+        "the two processes do not share /dev/shm", connection.losers().getFirst().reason());
+  }
+
+  @Test
+  void processesThatShareMemoryButNoHostNameOrBootIdUseIt() throws Exception {
+    Path bootId = Files.writeString(folder.resolve("id"), "another kernel\n");
+    ProcessBuilder node = WeftProcess.command(grid.variables("b.lyon"), "node");
+    String script =
+        "echo other >/proc/sys/kernel/hostname && mount --bind \"$0\" /proc/sys/kernel/random/boot_id && exec \"$@\"";
+    node.command()
+        .addAll(0, List.of("unshare", "--mount", "--uts", "sh", "-c", script, "" + bootId));
+    grid.own(new WeftProcess(node)).awaitReady();
+    Node a = grid.join("a.lyon");
+
+    assertEquals("shm", ping(a, "b").assembly());
+    OpenGrid.assertFails(
+        ConnectFailedException.Reason.NO_PATH, () -> ping(a, "b", "tcp"), "not dialled");
+  }
+
+  @Test
+  void aTinyDevShmGivesAVisibleFallBackAndIsLeftEmpty() throws Exception {
+    ProcessBuilder node = WeftProcess.command(grid.variables("b.lyon"), "node");
+    long pid =
+        grid.own(new WeftProcess(Namespaces.withOwnMemory("128k", node)))
+            .awaitReady()
+            .process()
+            .pid();
+    ProcessBuilder ping =
+        WeftProcess.command(grid.variables("a.lyon"), "ping", "b", "--json", "--verbose");
+    ping.command().addAll(0, List.of("nsenter", "--mount", "--target", "" + pid));
+
+    WeftProcess result = grid.own(new WeftProcess(ping)).assertExit(0);
+
+    assertTrue(result.out().matches("(?s).*\"assembly\": ?\"tls/tcp\".*"), result::toString);
+    assertTrue(result.out().matches("(?s).*\"control\": ?\"shm\".*"), result::toString);
+    assertTrue(result.err().contains("cannot allocate 516 KiB in /dev/shm"), result::toString);
+    assertEquals(List.of(), List.of(new File("/proc/" + pid + "/root/dev/shm").list()));
+  }
+
+  @Test
+  void killingBothEndsLeavesNoName() throws Exception {
+    Path memory = Files.createDirectory(folder.resolve("m"));
+    String settings = "<settings><shm dir='" + memory + "'/></settings>";
+    WeftProcess node = grid.spawn("b.lyon", settings);
+    WeftProcess client =
+        grid.own(
+            WeftProcess.start(
+                grid.variables("a.lyon", settings), "connect", "b:" + Node.PING_SERVICE));
+    client.type("hello\n").awaitOut("hello");
+    assertTrue(
+        Files.readString(Path.of("/proc/" + node.process().pid() + "/maps")).contains("" + memory));
+
+    client.close();
+    node.close();
+
+    assertEquals(List.of(), List.of(memory.toFile().list()));
+  }
+}

@@ -58,10 +58,7 @@ need_build() {
 
 update_build() {
   if ! is_built; then
-    if ! find_maven_output; then
-      say "building, because the sources are newer than the build"
-      compile
-    fi
+    find_maven_output || compile
     copy_jars
     read_build
     remove_old_builds
@@ -89,6 +86,7 @@ find_maven_output() {
 
 compile() {
   need_maven
+  say "building, because the sources are newer than the build"
   if ! (cd -P -- "$root" && run_maven -q -Dmaven.test.skip=true -pl bundles/cli -am package) \
     >"$store/build.log" 2>&1; then
     tail -n 40 "$store/build.log"

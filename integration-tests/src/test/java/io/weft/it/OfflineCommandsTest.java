@@ -40,7 +40,7 @@ class OfflineCommandsTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "pnig a                  | ping",
+        "pnig a                  | one of demo",
         "ping a --tiket x        | --ticket",
         "ping a.b.c.d            | expected NAME.SITE",
         "ping a --wait soon      | as in 30s",

@@ -1,10 +1,13 @@
 package io.weft.cli;
 
+import io.weft.ConfigException;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 /**
  * The table of commands, and {@code weft} without one. Reading a command's annotations takes
@@ -12,7 +15,7 @@ import picocli.CommandLine.Option;
  */
 @Command(
     name = "weft",
-    synopsisSubcommandLabel = "COMMAND",
+    customSynopsis = "weft COMMAND [OPTIONS]",
     description = "Connects any process to any other by name, over the fastest path that works.",
     footer = {
       "  weft demo           see it work on this machine",
@@ -42,6 +45,9 @@ final class Commands extends Subcommand {
 
   @Option(names = "--version", description = "Print the version.")
   boolean version;
+
+  @Parameters(hidden = true)
+  List<String> unknown = new ArrayList<>();
 
   private static @Nullable Subcommand create(String name) {
     return switch (name) {
@@ -83,7 +89,7 @@ final class Commands extends Subcommand {
 
   @Override
   CommandLine parser() {
-    CommandLine parser = super.parser().setCommandName("weft");
+    CommandLine parser = super.parser().setCommandName("weft").setStopAtPositional(true);
     for (String name : NAMES) {
       Subcommand command = create(name);
       if (command != null) {
@@ -94,7 +100,12 @@ final class Commands extends Subcommand {
   }
 
   @Override
-  int run() {
+  int run() throws ConfigException {
+    if (!unknown.isEmpty()) {
+      throw new ConfigException(
+          "unknown command \"%s\": expected one of %s"
+              .formatted(unknown.getFirst(), String.join(", ", NAMES)));
+    }
     if (version) {
       Terminal.result("weft " + Main.class.getPackage().getImplementationVersion());
       return DONE;

@@ -170,9 +170,10 @@ final class StandardStreams {
           break;
         }
       }
-      if (!writing) {
-        sent.complete(true);
+      while (writing && !sent.isDone()) {
+        Thread.sleep(10); // That write is about to fail, and its failure is the outcome.
       }
+      sent.complete(true);
     } catch (IOException | InterruptedException e) {
       sent.completeExceptionally(e);
     }

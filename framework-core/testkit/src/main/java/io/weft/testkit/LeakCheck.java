@@ -22,8 +22,8 @@ import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
  * seconds. The JDK's and JUnit's own lasting threads and descriptors do not count. Other processes
  * do not disturb it, but other tests that run in this JVM at the same time do.
  *
- * <p>A file counts if this process had it open or mapped at the end of a test, or if Weft named it after this process. Where there is no
- * {@code /proc}, only threads are checked.
+ * <p>A file counts if this process had it open or mapped at the end of a test, or if Weft named it
+ * after this process. Where there is no {@code /proc}, only threads are checked.
  */
 public final class LeakCheck
     implements BeforeAllCallback, AfterTestExecutionCallback, AfterAllCallback {

@@ -1,6 +1,7 @@
 package io.weft.testkit;
 
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.fail;
 
 import java.util.Arrays;
@@ -89,6 +90,8 @@ final class Task {
   /** Waits for the call, which must throw that. */
   <X extends Throwable> X failure(Class<X> type) throws InterruptedException {
     awaitEnd();
+    assertNotNull(
+        thrown, () -> "the call returned, and should have thrown " + type.getSimpleName());
     return assertInstanceOf(type, thrown, "what the call threw");
   }
 

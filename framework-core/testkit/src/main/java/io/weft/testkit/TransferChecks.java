@@ -133,8 +133,9 @@ interface TransferChecks {
           assertTrue(in.readOnce(pair.far(), dst));
         }
         dst.clear();
-        assertEquals(ByteBuffer.allocate(margin), dst.slice(0, margin));
-        assertEquals(ByteBuffer.allocate(margin), dst.slice(margin + 2 * size, margin));
+        assertEquals(ByteBuffer.allocate(margin), dst.slice(0, margin), "before the position");
+        assertEquals(
+            ByteBuffer.allocate(margin), dst.slice(margin + 2 * size, margin), "after the limit");
       }
     }
     writer.join();

@@ -37,7 +37,8 @@ final class Diagnosis {
   /** Explains a failure to resolve. */
   static String unresolved(Bundle bundle, FrameworkWiring wiring) {
     List<String> missing = new ArrayList<>();
-    for (BundleRequirement need : bundle.adapt(BundleRevision.class).getDeclaredRequirements(null)) {
+    for (BundleRequirement need :
+        bundle.adapt(BundleRevision.class).getDeclaredRequirements(null)) {
       if (isMandatory(need) && !isMet(need, bundle, wiring)) {
         missing.add(describe(need));
       }

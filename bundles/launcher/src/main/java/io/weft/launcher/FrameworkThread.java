@@ -9,13 +9,16 @@ import io.weft.spi.Deadline;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.lang.invoke.MethodHandles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.felix.framework.Felix;
 
 /**
  * The life of one framework: start, watch the plug-in folder, stop. It has a daemon thread of its
@@ -30,6 +33,8 @@ final class FrameworkThread implements Runnable {
 
   private final Path plugins;
   private final CompletableFuture<Engine> engine = new CompletableFuture<>();
+  private final FutureTask<ClassPath> classPath =
+      new FutureTask<>(() -> ClassPath.scan(FrameworkThread.class.getClassLoader()));
   private final AtomicBoolean stopping = new AtomicBoolean();
   private final CountDownLatch stopRequest = new CountDownLatch(1);
   private final Thread thread = new Thread(null, this, "weft-framework", 0, false);
@@ -59,6 +64,7 @@ final class FrameworkThread implements Runnable {
   }
 
   Engine awaitEngine() throws IOException {
+    classPath.run(); // here, while the framework's thread loads Felix
     try {
       return engine.get(START_LIMIT.toNanos(), NANOSECONDS);
     } catch (ExecutionException e) {
@@ -91,7 +97,7 @@ final class FrameworkThread implements Runnable {
   @Override
   public void run() {
     try (CacheFolder cache = CacheFolder.create(Path.of(System.getProperty("java.io.tmpdir")));
-        EmbeddedFelix felix = new EmbeddedFelix(cache.storage(), ClassPath.scan(loader()))) {
+        EmbeddedFelix felix = newFelix(cache)) {
       engine.complete(felix.start(plugins));
       cache.sweepAbandoned();
       while (!stopRequest.await(1, SECONDS)) {
@@ -110,8 +116,11 @@ final class FrameworkThread implements Runnable {
     }
   }
 
-  private static ClassLoader loader() {
-    return FrameworkThread.class.getClassLoader();
+  private EmbeddedFelix newFelix(CacheFolder cache)
+      throws IllegalAccessException, InterruptedException, ExecutionException {
+    MethodHandles.lookup().ensureInitialized(Felix.class);
+    classPath.run(); // does nothing if a caller got there first
+    return new EmbeddedFelix(cache.storage(), classPath.get());
   }
 
   private void stopAndWait() {

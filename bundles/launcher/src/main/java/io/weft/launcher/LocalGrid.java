@@ -42,7 +42,7 @@ final class LocalGrid implements Grid {
     // The port is not known yet, so each ticket is given the real address instead of this one.
     Authority authority = Authority.create(List.of(new InetSocketAddress(LOOPBACK, 1)));
     Rendezvous rendezvous =
-        Rendezvous.start(authority.rendezvousTicket(), new InetSocketAddress(LOOPBACK, 0));
+        Rendezvous.startQuietly(authority.rendezvousTicket(), new InetSocketAddress(LOOPBACK, 0));
     return new LocalGrid(authority, rendezvous, loopback.getName());
   }
 

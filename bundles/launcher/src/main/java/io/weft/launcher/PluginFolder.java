@@ -55,7 +55,8 @@ final class PluginFolder implements BundleSource {
   public void refresh() {
     try {
       // A plug-in's activator can lead back here, in the middle of a scan.
-      if (lock.isHeldByCurrentThread() || !(lock.tryLock() || lock.tryLock(WAIT_SECONDS, SECONDS))) {
+      if (lock.isHeldByCurrentThread()
+          || !(lock.tryLock() || lock.tryLock(WAIT_SECONDS, SECONDS))) {
         return;
       }
     } catch (InterruptedException e) {

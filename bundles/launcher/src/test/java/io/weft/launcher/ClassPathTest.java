@@ -46,7 +46,10 @@ class ClassPathTest {
     }
 
     ClassPath found =
-        scan(jar("boot.jar", Jars.plain("Class-Path: a.jar used.jar unused.jar again.jar classes/")));
+        scan(
+            jar(
+                "boot.jar",
+                Jars.plain("Class-Path: a.jar used.jar unused.jar again.jar classes/")));
 
     assertEquals(
         List.of("a.jar", "used.jar", "classes"),

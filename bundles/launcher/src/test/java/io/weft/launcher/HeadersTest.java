@@ -35,7 +35,8 @@ class HeadersTest {
     ByteArrayOutputStream written = new ByteArrayOutputStream();
     manifest.write(written);
     String text = written.toString(ISO_8859_1) + "Name: other\r\nHeader-0: wrong\r\n";
-    byte[] bytes = text.replace("\r\n", List.of("\r\n", "\n", "\r").get(lineEnd)).getBytes(ISO_8859_1);
+    byte[] bytes =
+        text.replace("\r\n", List.of("\r\n", "\n", "\r").get(lineEnd)).getBytes(ISO_8859_1);
 
     Headers headers =
         Headers.read(
@@ -54,7 +55,8 @@ class HeadersTest {
 
   @Test
   void leavesTheDigestsOfASignedJarUnread() throws IOException {
-    InputStream in = stream("Bundle-SymbolicName: a;singleton:=true\n\n" + "Name: x\n".repeat(9999));
+    InputStream in =
+        stream("Bundle-SymbolicName: a;singleton:=true\n\n" + "Name: x\n".repeat(9999));
     assertEquals("a", Headers.read(in).symbolicName());
     assertTrue(in.available() > 70_000);
   }

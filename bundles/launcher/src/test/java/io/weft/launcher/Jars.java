@@ -36,8 +36,9 @@ final class Jars {
   static byte[] bundle(String name, Class<?> activator, String... headers) throws IOException {
     Manifest manifest = bundleManifest(name, headers);
     manifest.getMainAttributes().putValue("Bundle-Activator", activator.getName());
-    manifest.getMainAttributes().putIfAbsent(
-        new Attributes.Name("Import-Package"), "org.osgi.framework");
+    manifest
+        .getMainAttributes()
+        .putIfAbsent(new Attributes.Name("Import-Package"), "org.osgi.framework");
     return jar(manifest, List.of(activator));
   }
 

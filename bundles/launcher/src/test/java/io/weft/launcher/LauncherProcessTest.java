@@ -121,7 +121,8 @@ class LauncherProcessTest {
     ProcessBuilder builder = new ProcessBuilder(command);
     builder.environment().keySet().removeIf(variable -> variable.startsWith("WEFT_"));
     builder.environment().put("WEFT_INTERFACES", "lo");
-    processes.add(builder.redirectError(ProcessBuilder.Redirect.appendTo(errors().toFile())).start());
+    processes.add(
+        builder.redirectError(ProcessBuilder.Redirect.appendTo(errors().toFile())).start());
     return processes.getLast();
   }
 

@@ -105,7 +105,8 @@ class StockFelixTest {
         try (Connection connection = accept(listener, felix)) {
           connection.outputStream().write("hello ".getBytes(UTF_8));
           connection.shutdownOutput();
-          assertEquals("hello weft-api", new String(connection.inputStream().readAllBytes(), UTF_8));
+          assertEquals(
+              "hello weft-api", new String(connection.inputStream().readAllBytes(), UTF_8));
           assertEquals(assembly, connection.assembly());
           assertEquals("guest.local", connection.peer());
         }

@@ -16,7 +16,7 @@ final class TransferReport implements Progress, AutoCloseable {
   private static final boolean TERMINAL = errorIsTerminal();
 
   private final Connection connection;
-  private final String verb;
+  private final boolean sending;
   private final String party;
   private final boolean json;
   private final long startNanos = System.nanoTime();
@@ -24,19 +24,19 @@ final class TransferReport implements Progress, AutoCloseable {
   private boolean drawn;
   private int skipped;
 
-  private TransferReport(Connection connection, String verb, String direction, boolean json) {
+  private TransferReport(Connection connection, boolean sending, boolean json) {
     this.connection = connection;
-    this.verb = verb;
-    this.party = direction + " " + connection.peer();
+    this.sending = sending;
+    this.party = (sending ? "to " : "from ") + connection.peer();
     this.json = json;
   }
 
   static TransferReport sending(Connection connection, boolean json) {
-    return new TransferReport(connection, "sent", "to", json);
+    return new TransferReport(connection, true, json);
   }
 
   static TransferReport receiving(Connection connection, boolean json) {
-    return new TransferReport(connection, "received", "from", json);
+    return new TransferReport(connection, false, json);
   }
 
   @Override
@@ -74,7 +74,7 @@ final class TransferReport implements Progress, AutoCloseable {
           .put("assembly", connection.assembly())
           .put("files", summary.files())
           .put("bytes", summary.bytes())
-          .put("skipped", skipped)
+          .put("skipped", sending ? skipped : null)
           .put("seconds", nanos / 1e9)
           .put("sha256", summary.checksum())
           .print();
@@ -83,7 +83,7 @@ final class TransferReport implements Progress, AutoCloseable {
     Terminal.result(
         "%s %s %s, %s, %s over %s at %s%s\nsha256 %s"
             .formatted(
-                verb,
+                sending ? "sent" : "received",
                 summary.files(),
                 summary.files() == 1 ? "file" : "files",
                 Figures.size((double) summary.bytes()),

@@ -10,8 +10,8 @@ import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies, hashes and counts the contents of one transfer's files. SHA-256 is as slow as all the
- * rest, so another thread hashes each full chunk while this one writes it and reads the next.
+ * Copies, hashes and counts the contents of one transfer's files. Another thread hashes each full
+ * chunk while this one writes it and reads the next.
  */
 final class Contents {
   private static final int CHUNK_BYTES = 1 << 20;

@@ -35,7 +35,9 @@ final class Destination {
     this.overwrite = overwrite;
   }
 
-  /** Checks an offered entry, writing nothing, and returns the size of the file it would replace. */
+  /**
+   * Checks an offered entry, writing nothing, and returns the size of the file it would replace.
+   */
   long preview(Entry entry) throws IOException {
     while (levels.size() > entry.depth()) {
       levels.removeLast();
@@ -127,7 +129,8 @@ final class Destination {
   IOException unstored(Entry entry, IOException failure) {
     return failure instanceof FileAlreadyExistsException
         ? exists(entry)
-        : new IOException("cannot store " + shown(entry) + ": " + Failures.reason(failure), failure);
+        : new IOException(
+            "cannot store " + shown(entry) + ": " + Failures.reason(failure), failure);
   }
 
   private IOException exists(Entry entry) {

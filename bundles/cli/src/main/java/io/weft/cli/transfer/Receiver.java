@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -49,6 +50,8 @@ public final class Receiver {
     String cannot = "cannot receive into " + FileNames.quote(folder) + ": ";
     try {
       this.root = Files.createDirectories(folder).toRealPath();
+    } catch (FileAlreadyExistsException e) {
+      throw new ConfigException(cannot + "it is not a folder", e);
     } catch (IOException e) {
       throw new ConfigException(cannot + Failures.reason(e), e);
     }

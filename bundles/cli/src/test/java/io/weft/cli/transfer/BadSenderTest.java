@@ -79,7 +79,8 @@ class BadSenderTest extends TransferFixture {
 
   @Test
   void aSilentSenderIsGivenUp() throws IOException {
-    assertContains(new Script(new Receiver(inbox, false, Duration.ofSeconds(1))).refusal(), "silent");
+    assertContains(
+        new Script(new Receiver(inbox, false, Duration.ofSeconds(1))).refusal(), "silent");
   }
 
   @Test

@@ -24,7 +24,7 @@ public final class Bench implements Callable<Integer> {
   private boolean quick;
 
   @Option(names = "--help", usageHelp = true, description = "Shows this help.")
-  private boolean help;
+  boolean help;
 
   @Parameters(
       paramLabel = "ROW",

@@ -119,7 +119,7 @@ interface EndingChecks {
     int rounds = 40;
     Holdings before = Holdings.now();
     for (int round = 0; round < rounds; round++) {
-      Pair pair = rig.connect(Side.values()[round / 5 % 2]);
+      Pair pair = rig.connect(round / 5 % 2 == 0 ? Side.INITIATOR : Side.ACCEPTOR);
       Connection near = pair.near();
       Connection far = pair.far();
       assertEquals(0, near.tryRead(ByteBuffer.allocate(1)), "read in round " + round);

@@ -177,7 +177,7 @@ interface TransferChecks {
   @ValueSource(ints = {1, 2, 3})
   default void randomWriteAndReadSizesGiveTheSameStream(int seed, Rig rig) throws Exception {
     int total = 3 * MIB;
-    Pair pair = rig.connect(Side.values()[seed % 2]);
+    Pair pair = rig.connect(seed % 2 == 0 ? Side.INITIATOR : Side.ACCEPTOR);
     Task writer =
         Task.start(
             () -> {
@@ -209,7 +209,7 @@ interface TransferChecks {
     Pair pair = rig.connect();
     List<Task> tasks = new ArrayList<>();
     for (Connection end : List.of(pair.near(), pair.far())) {
-      int seed = end == pair.near() ? 0 : 1;
+      int seed = end.equals(pair.near()) ? 0 : 1;
       tasks.add(Task.start(kind, () -> new Payload(seed).send(end, total)));
       tasks.add(Task.start(kind, () -> new Payload(1 - seed).receive(end, total)));
     }
@@ -226,7 +226,8 @@ interface TransferChecks {
     List<Task> tasks = new ArrayList<>();
     for (int i = 0; i < writers; i++) {
       ByteBuffer src = new Payload(i).fill(ByteBuffer.allocate(1 + size).put((byte) i)).clear();
-      tasks.add(Task.start(Task.Kind.values()[i % 2], () -> pair.near().write(src)));
+      Task.Kind kind = i % 2 == 0 ? Task.Kind.PLATFORM : Task.Kind.VIRTUAL;
+      tasks.add(Task.start(kind, () -> pair.near().write(src)));
     }
     for (int i = 0; i < writers; i++) {
       int seed = pair.far().inputStream().read();

@@ -12,7 +12,6 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.lang.ref.Reference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -85,7 +84,7 @@ final class Victim implements AutoCloseable {
       }
       // If the test's process dies first, the input ends.
       System.in.transferTo(OutputStream.nullOutputStream());
-      Reference.reachabilityFence(held);
+      held.forEach(Connection::abort);
     }
   }
 }

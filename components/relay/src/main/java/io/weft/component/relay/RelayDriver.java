@@ -11,9 +11,7 @@ import io.weft.spi.Descriptor;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
 import io.weft.spi.Trait;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
-import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.FrameReader;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -21,7 +19,6 @@ import java.net.SocketTimeoutException;
 
 /** Has each end open a link of its own to the rendezvous, which joins the two by their token. */
 final class RelayDriver implements Component {
-  private static final int START = 1;
 
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(
@@ -35,24 +32,12 @@ final class RelayDriver implements Component {
 
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
-    // The message says nothing, but the proposal travels with it, so both ends dial at once.
-    if (setup.initiator()) {
-      setup.send(new FieldWriter(START).toBytes());
-    } else {
-      setup.receive(deadline);
-    }
-    try (BlockingLink link = new BlockingLink(dial(setup, deadline), "the link to the relay")) {
+
+    Link toRendezvous = setup.host().dialRendezvous(deadline);
+    try (BlockingLink link = new BlockingLink(toRendezvous, "the link to the relay")) {
       link.write(FrameReader.frame(new JoinRelay(setup.secret("relay")).encode()), deadline);
       awaitPeer(new FrameReader(link), deadline);
       return new RelayLink(link.detach(), setup.peer().name());
-    }
-  }
-
-  private static Link dial(Setup setup, Deadline deadline) throws IOException {
-    try {
-      return setup.host().dialRendezvous(deadline);
-    } catch (IOException e) {
-      throw new IOException("cannot reach the rendezvous to relay: " + Text.reason(e), e);
     }
   }
 

@@ -25,12 +25,10 @@ import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
@@ -43,7 +41,7 @@ class RelayDriverTest {
   private final Rendezvous server =
       Rendezvous.start(
           grid.rendezvousTicket(), new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0));
-  private final BlockingQueue<byte[]> messages = new LinkedBlockingQueue<>();
+
   private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
   private final Deadline deadline = Deadline.after(Duration.ofSeconds(60));
 
@@ -75,13 +73,6 @@ class RelayDriverTest {
   }
 
   @Test
-  void theInitiatorSpeaksEvenIfItCannotDial() {
-    server.close();
-    assertFails(() -> open(true, trust, deadline), "cannot reach the rendezvous to relay");
-    assertEquals(1, messages.size());
-  }
-
-  @Test
   void aRefusalIsPassedOn() {
     Trust notANode = new Trust(grid.rendezvousTicket());
     assertFails(() -> open(true, notANode, deadline), "refused to relay: this is the ticket of a");
@@ -108,9 +99,7 @@ class RelayDriverTest {
                 "initiator", () -> initiator,
                 "host", () -> host,
                 "peer", () -> peer,
-                "secret", () -> new byte[32],
-                "send", () -> messages.add(new byte[0]),
-                "receive", messages::take));
+                "secret", () -> new byte[32]));
     return new BlockingLink(new RelayDriver().open(setup, by), "the test link");
   }
 

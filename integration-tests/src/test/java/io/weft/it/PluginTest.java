@@ -119,11 +119,14 @@ class PluginTest {
     assertThrows(IOException.class, () -> user.out.outputStream().write(1));
     assertThrows(IOException.class, () -> user.in.inputStream().read());
     assertEquals("after", bystander.carry("after"));
-    awaitCollected(loaderOfA);
-    Files.delete(jarOfB);
-    awaitCollected(loaderOfB);
+    try {
+      awaitCollected(loaderOfA);
+      Files.delete(jarOfB);
+      awaitCollected(loaderOfB);
+    } finally {
+      Reference.reachabilityFence(List.of(user, closed, blocked));
+    }
     assertContains(failure(assembly), "xor");
-    Reference.reachabilityFence(List.of(user, closed, blocked));
   }
 
   @Test

@@ -8,6 +8,7 @@ import io.weft.cli.transfer.Message.Entry;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -76,7 +77,7 @@ final class Source {
     if (!folder) {
       return;
     }
-    try (DirectoryStream<Path> children = list(path)) {
+    try (DirectoryStream<Path> children = Files.newDirectoryStream(path)) {
       for (Path child : children) {
         BasicFileAttributes found = attributes(child, NOFOLLOW_LINKS);
         if (found.isRegularFile() || found.isDirectory()) {
@@ -85,6 +86,8 @@ final class Source {
           progress.skipped(child, found.isSymbolicLink() ? "symbolic link" : "special file");
         }
       }
+    } catch (FileSystemException e) {
+      throw unsendable(path, Failures.reason(e));
     } catch (DirectoryIteratorException e) {
       throw unsendable(path, "its listing broke off");
     }
@@ -113,14 +116,6 @@ final class Source {
       return Files.readAttributes(path, Modes.ATTRIBUTES, options);
     } catch (IOException e) {
       throw unsendable(path, Failures.reason(e));
-    }
-  }
-
-  private static DirectoryStream<Path> list(Path folder) throws ConfigException {
-    try {
-      return Files.newDirectoryStream(folder);
-    } catch (IOException e) {
-      throw unsendable(folder, Failures.reason(e));
     }
   }
 

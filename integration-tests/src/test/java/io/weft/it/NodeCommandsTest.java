@@ -93,6 +93,14 @@ class NodeCommandsTest {
   }
 
   @Test
+  void aNodeThatIsToldToStopLeavesWithoutComplaint() throws Exception {
+    try (WeftProcess node = grid.start("node", "--name", "brief")) {
+      node.awaitReady().signal("TERM");
+      assertEquals("brief.lyon is ready\n", node.assertExit(128 + 15).err());
+    }
+  }
+
+  @Test
   void aKilledNodeGetsItsNameBack() throws Exception {
     try (WeftProcess first = grid.start("node", "--name", "phoenix")) {
       first.awaitReady().signal("KILL");

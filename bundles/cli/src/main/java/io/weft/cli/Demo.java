@@ -131,7 +131,7 @@ final class Demo implements Closeable {
         return new Intact(connection.assembly(), speed.latencyNanos, speed.bytesPerSecond, time, checksum);
       }
     } catch (IOException e) {
-      if (stage.interrupted()) {
+      if (Main.stoppedBySignal()) {
         throw e;
       }
       detail("failed over %s: %s".formatted(assembly, Terminal.explain(e)));

@@ -25,7 +25,6 @@ final class DemoStage implements Closeable {
   private static final Duration EXIT_LIMIT = Duration.ofSeconds(10);
 
   private final Path folder;
-  private volatile boolean interrupted;
 
   // Guarded by this.
   private final List<Process> children = new ArrayList<>();
@@ -40,11 +39,6 @@ final class DemoStage implements Closeable {
 
   Path folder() {
     return folder;
-  }
-
-  /** Tells whether the JVM is exiting, which explains any failure. */
-  boolean interrupted() {
-    return interrupted;
   }
 
   /** Starts a {@link DemoChild}. Its ticket goes by pipe, where other users cannot see it. */
@@ -76,7 +70,6 @@ final class DemoStage implements Closeable {
   }
 
   private void interrupt() {
-    interrupted = true;
     PlainLog.silence();
     close();
   }

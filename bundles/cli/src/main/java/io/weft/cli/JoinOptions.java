@@ -19,7 +19,7 @@ final class JoinOptions {
       names = "--ticket",
       paramLabel = "FILE",
       order = 50,
-      description = "The ticket. Default: WEFT_TICKET, else ~/.config/weft/ticket.")
+      description = "The ticket. Default: WEFT_TICKET, else the file%n~/.config/weft/ticket.")
   @Nullable String ticket;
 
   @Option(

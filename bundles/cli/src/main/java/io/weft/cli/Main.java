@@ -49,12 +49,24 @@ public final class Main {
   }
 
   private static int fail(Throwable failure, boolean verbose) {
-    Terminal.error(Terminal.explain(failure));
+    if (!stoppedBySignal()) {
+      Terminal.error(Terminal.explain(failure));
+    }
     if (verbose) {
       Terminal.trace(failure);
     }
     return failure instanceof ConfigException || failure instanceof IllegalArgumentException
         ? Subcommand.USAGE
         : Subcommand.FAILED;
+  }
+
+  /** Tells whether the JVM is exiting. That closes nodes, and what then fails is no news. */
+  static boolean stoppedBySignal() {
+    try {
+      Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
+      return false;
+    } catch (IllegalStateException exiting) {
+      return true;
+    }
   }
 }

@@ -20,7 +20,6 @@ final class NodeCommand extends Subcommand {
       Terminal.note(node.name() + " is ready");
       new PerfServer().serve(listener);
     }
-    Terminal.error("the node has left the grid");
-    return FAILED;
+    throw new IOException("the node has left the grid");
   }
 }

@@ -19,8 +19,21 @@ import java.util.stream.Stream;
 final class FakeCheckout {
   private static final List<String> PROGRAMS =
       List.of(
-          "bash", "cat", "cksum", "cp", "date", "find", "flock", "mkdir", "mv", "ps", "readlink",
-          "rm", "sleep", "tail", "touch");
+          "bash",
+          "cat",
+          "cksum",
+          "cp",
+          "date",
+          "find",
+          "flock",
+          "mkdir",
+          "mv",
+          "ps",
+          "readlink",
+          "rm",
+          "sleep",
+          "tail",
+          "touch");
 
   final Path script;
   final Path bin;

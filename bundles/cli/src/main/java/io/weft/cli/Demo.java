@@ -75,7 +75,9 @@ final class Demo implements Closeable {
       String bobsName = bob.readLine();
       for (Member member : demo.alice.nodes()) {
         long pid = member.name().equals(bobsName) ? bob.pid() : ProcessHandle.current().pid();
-        detail("%-10s  process %s, registered from %s".formatted(member.name(), pid, member.address()));
+        detail(
+            "%-10s  process %s, registered from %s"
+                .formatted(member.name(), pid, member.address()));
       }
       return demo;
     } catch (IOException e) {
@@ -90,7 +92,8 @@ final class Demo implements Closeable {
     long before = routedMessages();
     try (Connection first = alice.connect("bob", Node.PING_SERVICE)) {
       new Echo(first).roundTripNanos(1);
-      detail("alice has authenticated %s, over %s".formatted(first.peer(), first.controlAssembly()));
+      detail(
+          "alice has authenticated %s, over %s".formatted(first.peer(), first.controlAssembly()));
     }
     long between = routedMessages();
     detail("messages that the rendezvous routed for this: %s".formatted(between - before));
@@ -103,7 +106,8 @@ final class Demo implements Closeable {
         detail("%s lost: %s".formatted(loser.assembly(), loser.reason()));
       }
     }
-    detail("messages that the rendezvous routed for this: %s".formatted(routedMessages() - between));
+    detail(
+        "messages that the rendezvous routed for this: %s".formatted(routedMessages() - between));
   }
 
   /** Returns the user's file, or a new one. */
@@ -128,7 +132,8 @@ final class Demo implements Closeable {
         Duration time = Sender.send(connection, List.of(sample.file), Progress.NONE).time();
         String checksum = takeCopy(sample);
         detail("arrived intact over %s".formatted(connection.assembly()));
-        return new Intact(connection.assembly(), speed.latencyNanos, speed.bytesPerSecond, time, checksum);
+        return new Intact(
+            connection.assembly(), speed.latencyNanos, speed.bytesPerSecond, time, checksum);
       }
     } catch (IOException e) {
       if (Main.stoppedBySignal()) {

@@ -38,13 +38,14 @@ final class DemoCommand extends Subcommand {
       throw new ConfigException(file + ": " + why + "; with no FILE the demo makes one");
     }
     List<Demo.Row> rows = new ArrayList<>();
-    try (DemoStage stage = new DemoStage(); Demo demo = Demo.bootstrap(stage)) {
-        demo.showControl();
-        Demo.Sample sample = demo.prepare(file);
-        for (String assembly : ASSEMBLIES) {
-          rows.add(demo.send(sample, assembly));
-        }
-        demo.showRelayed();
+    try (DemoStage stage = new DemoStage();
+        Demo demo = Demo.bootstrap(stage)) {
+      demo.showControl();
+      Demo.Sample sample = demo.prepare(file);
+      for (String assembly : ASSEMBLIES) {
+        rows.add(demo.send(sample, assembly));
+      }
+      demo.showRelayed();
     }
     if (json.wanted) {
       rows.forEach(row -> toJson(row).print());

@@ -48,7 +48,8 @@ final class InitCommand extends Subcommand {
       return DONE;
     }
     InetSocketAddress first = addresses.getFirst();
-    Terminal.note("Made a grid in " + folder + ". Start its rendezvous on " + first.getHostString());
+    Terminal.note(
+        "Made a grid in " + folder + ". Start its rendezvous on " + first.getHostString());
     Terminal.note("  weft rendezvous --ticket " + quote(ticket) + " --listen :" + first.getPort());
     Terminal.note("and make a ticket for each site:");
     Terminal.note("  weft invite SITE --grid " + quote(folder) + " > SITE.ticket");

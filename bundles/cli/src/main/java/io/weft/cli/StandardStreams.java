@@ -149,7 +149,9 @@ final class StandardStreams {
     }
   }
 
-  /** A silent connection to the peer's echo service ends when its node does, and in the same way. */
+  /**
+   * A silent connection to the peer's echo service ends when its node does, and in the same way.
+   */
   private void watchPeer() {
     ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO);
     try {

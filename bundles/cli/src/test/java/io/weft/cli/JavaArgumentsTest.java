@@ -68,7 +68,8 @@ class JavaArgumentsTest {
 
   @Property(seed = "1", tries = 300)
   void quotedWordsOfAnArgumentFileComeBack(
-      @ForAll @Size(max = 6) List<@Chars({'a', 'n', ' ', '#', '"', '\'', '\\', '\n'}) String> words) {
+      @ForAll @Size(max = 6)
+          List<@Chars({'a', 'n', ' ', '#', '"', '\'', '\\', '\n'}) String> words) {
     String text =
         words.stream()
             .map(word -> word.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n"))

@@ -4,6 +4,7 @@ import io.weft.authority.Authority;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.trust.Endpoints;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -13,7 +14,9 @@ import java.util.Map;
 final class CommandGrid implements AutoCloseable {
   private final Authority authority = Authority.create(List.of(Endpoints.parse("127.0.0.1:1")));
   final Rendezvous rendezvous =
-      Rendezvous.start(authority.rendezvousTicket(), new InetSocketAddress("127.0.0.1", 0));
+      Rendezvous.start(
+          authority.rendezvousTicket(),
+          new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0));
   final String ticket = ticketFrom(authority);
   final Map<String, String> variables = Map.of("WEFT_TICKET", ticket);
 

@@ -108,6 +108,18 @@ class ListenConnectTest {
   }
 
   @Test
+  void aPathThatBreaksAfterThePeersHalfCloseFailsBothEnds() throws Exception {
+    try (WeftProcess listener = new WeftProcess(listen());
+        WeftProcess connector = new WeftProcess(connect("tls/relay"))) {
+      listener.endInput();
+      connector.awaitErr("watching host.lyon");
+      grid.rendezvous.close();
+      assertHas(connector.assertExit(1).err(), "broke");
+      listener.assertExit(1);
+    }
+  }
+
+  @Test
   void outputThatCannotBeWrittenFailsBothEnds() throws Exception {
     try (WeftProcess listener = new WeftProcess(listen().redirectOutput(new File("/dev/full")));
         WeftProcess connector = new WeftProcess(connect("shm"))) {

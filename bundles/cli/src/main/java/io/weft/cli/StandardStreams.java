@@ -1,7 +1,5 @@
 package io.weft.cli;
 
-import io.weft.ConnectFailedException;
-import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.support.Text;
@@ -12,7 +10,6 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 
@@ -26,7 +23,7 @@ final class StandardStreams {
   private static final System.Logger LOG = System.getLogger("io.weft.cli");
   private static final int BUFFER_BYTES = 256 << 10;
 
-  private final Node node;
+  private final PeerWatch watch;
   private final Connection connection;
   private final Posix posix;
 
@@ -37,7 +34,7 @@ final class StandardStreams {
   private volatile boolean writing;
 
   StandardStreams(Node node, Connection connection, Posix posix) {
-    this.node = node;
+    this.watch = new PeerWatch(node, connection.peer());
     this.connection = connection;
     this.posix = posix;
   }
@@ -56,6 +53,7 @@ final class StandardStreams {
         stopSendingWhenPointless();
       }
       sent.get();
+      watch.checkReachable();
       clean = true;
     } catch (ExecutionException e) {
       throw new IOException(Text.reason(e.getCause() == null ? e : e.getCause()), e);
@@ -149,29 +147,9 @@ final class StandardStreams {
     }
   }
 
-  /**
-   * A silent connection to the peer's echo service ends when its node does, and in the same way.
-   */
   private void watchPeer() {
-    ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO);
     try {
-      for (long pauseMillis = 100; !sent.isDone(); pauseMillis = Math.min(2 * pauseMillis, 5000)) {
-        Connection watch;
-        try {
-          watch = node.connect(connection.peer(), Node.PING_SERVICE, now);
-        } catch (IOException e) {
-          if (e instanceof ConnectFailedException failed
-              && failed.reason() == ConnectFailedException.Reason.NO_SUCH_NODE) {
-            break;
-          }
-          Thread.sleep(pauseMillis);
-          continue;
-        }
-        try (watch) {
-          watch.read(ByteBuffer.allocate(1));
-          break;
-        }
-      }
+      watch.awaitDeparture();
       while (writing && !sent.isDone()) {
         Thread.sleep(10); // That write is about to fail, and its failure is the outcome.
       }

@@ -1,0 +1,66 @@
+package io.weft.cli;
+
+import io.weft.ConnectFailedException;
+import io.weft.ConnectFailedException.Reason;
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Node;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+
+/**
+ * Finds out what becomes of a peer whose stream has ended, which no read can tell any more. A
+ * silent connection to its echo service ends when its node or the path does, and in the same way.
+ */
+final class PeerWatch {
+  /** A node that is just leaving has no path either, but is soon reported as absent. */
+  private static final int DOUBTFUL_FAILURES = 3;
+
+  private static final System.Logger LOG = System.getLogger("io.weft.cli");
+  private static final long LONGEST_PAUSE_MILLIS = 5000;
+
+  private final Node node;
+  private final String peer;
+  private volatile boolean unreachable;
+
+  PeerWatch(Node node, String peer) {
+    this.node = node;
+    this.peer = peer;
+  }
+
+  /** Returns once the peer has left the grid, and throws if it or the path to it breaks. */
+  void awaitDeparture() throws IOException, InterruptedException {
+    ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO);
+    long pauseMillis = 100;
+    for (int failures = 0; ; failures++) {
+      Connection silent;
+      try {
+        silent = node.connect(peer, Node.PING_SERVICE, now);
+      } catch (IOException e) {
+        Reason reason = e instanceof ConnectFailedException known ? known.reason() : Reason.NO_PATH;
+        unreachable = reason == Reason.NO_PATH && failures >= DOUBTFUL_FAILURES;
+        if (reason == Reason.NO_SUCH_NODE) {
+          return;
+        }
+        Thread.sleep(pauseMillis);
+        pauseMillis = Math.min(2 * pauseMillis, LONGEST_PAUSE_MILLIS);
+        continue;
+      }
+      unreachable = false;
+      try (silent) {
+        LOG.log(Level.DEBUG, "watching " + peer);
+        silent.read(ByteBuffer.allocate(1));
+        return;
+      }
+    }
+  }
+
+  /** Throws if the path was gone before it could be watched, and has not come back. */
+  void checkReachable() throws IOException {
+    if (unreachable) {
+      throw new IOException("the path to " + peer + " broke, so it may not have got all the input");
+    }
+  }
+}

@@ -118,7 +118,7 @@ final class Demo implements Closeable {
         "4. Transfer: %s, %s, SHA-256 %s."
             .formatted(
                 file.getFileName(),
-                Figures.size(Files.size(file)),
+                Figures.size((double) Files.size(file)),
                 sample.checksum.substring(0, 16)));
     return sample;
   }
@@ -161,7 +161,7 @@ final class Demo implements Closeable {
   }
 
   void showRelayed() throws IOException {
-    long bytes = Long.parseLong(rendezvous.ask(DemoChild.RELAYED_BYTES));
+    double bytes = Double.parseDouble(rendezvous.ask(DemoChild.RELAYED_BYTES));
     detail("the rendezvous relayed %s, under TLS from node to node".formatted(Figures.size(bytes)));
   }
 

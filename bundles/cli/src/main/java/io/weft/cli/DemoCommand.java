@@ -77,7 +77,7 @@ final class DemoCommand extends Subcommand {
                 intact.assembly(),
                 Figures.time(intact.latencyNanos()),
                 Figures.rate(intact.bytesPerSecond()),
-                Figures.time(intact.fileTime().toNanos()),
+                Figures.time(intact.fileTime()),
                 intact.checksum().substring(0, 16) + " ok");
       }
     }

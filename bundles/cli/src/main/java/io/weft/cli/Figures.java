@@ -2,12 +2,17 @@ package io.weft.cli;
 
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.time.Duration;
 
 /** Writes measurements to three digits, in ASCII and alike in every locale. */
 final class Figures {
   private static final MathContext DIGITS = new MathContext(3);
 
   private Figures() {}
+
+  static String time(Duration time) {
+    return time((double) time.toNanos());
+  }
 
   static String time(double nanos) {
     return scale(nanos / 1000, "us", "ms", "s");

@@ -68,11 +68,11 @@ final class PingCommand extends Subcommand {
         trips[i] = echo.roundTripNanos(i);
       }
       Arrays.sort(trips);
-      report(connection, connectNanos, trips[trips.length / 2]);
+      report(connection, (double) connectNanos, (double) trips[trips.length / 2]);
     }
   }
 
-  private void report(Connection connection, long connectNanos, long tripNanos) {
+  private void report(Connection connection, double connectNanos, double tripNanos) {
     if (json.wanted) {
       new Json()
           .put("node", connection.peer())
@@ -94,7 +94,7 @@ final class PingCommand extends Subcommand {
     }
     if (verbose) {
       for (Attempt loser : connection.losers()) {
-        String time = Figures.time(loser.time().toNanos());
+        String time = Figures.time(loser.time());
         Terminal.note("  " + loser.assembly() + " lost after " + time + ": " + loser.reason());
       }
     }

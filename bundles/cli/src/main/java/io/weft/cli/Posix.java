@@ -41,8 +41,7 @@ final class Posix {
 
   boolean inputIsTerminal() {
     return AVAILABLE
-        ? call(link("isatty", FunctionDescriptor.of(JAVA_INT, JAVA_INT)), 0).equals(1)
-        : System.console() != null;
+        && call(link("isatty", FunctionDescriptor.of(JAVA_INT, JAVA_INT)), 0).equals(1);
   }
 
   /** Replaces this process with a program, which so gets its signals and gives its status. */

@@ -24,7 +24,7 @@ import picocli.CommandLine.Parameters;
       "  weft receive --name store --once --overwrite ."
     })
 final class ReceiveCommand extends Subcommand {
-  /** Each takes 2.25 MiB of buffers. Further senders wait in the listener's queue. */
+  /** Each takes 512 KiB of buffers. Further senders wait in the listener's queue. */
   private static final int MAX_SENDERS = 16;
 
   @Parameters(paramLabel = "DIR", description = "The folder, which is made if it is missing.")
@@ -64,7 +64,7 @@ final class ReceiveCommand extends Subcommand {
       throws IOException, InterruptedException {
     places.acquire();
     Connection connection = listener.accept();
-    // File I/O would hold a virtual thread's carrier, which the hashing needs.
+    // File I/O would hold a virtual thread's carrier, which the node's own threads need.
     Thread.ofPlatform().daemon().name("weft-receive").start(() -> serve(connection, receiver));
   }
 

@@ -38,7 +38,7 @@ class TransferTest extends TransferFixture {
   private Runnable onProgress = () -> {};
 
   @ParameterizedTest
-  @ValueSource(ints = {0, 1, 131_071, 131_072, MIB - 1, MIB, MIB + 1, 9 * MIB + 7})
+  @ValueSource(ints = {0, 1, 131_071, 131_072, 262_143, 262_144, 262_145, 9 * MIB + 7})
   void aFileArrivesWithItsSha256(int size) throws Exception {
     byte[] bytes = new byte[size];
     new Random(size).nextBytes(bytes);

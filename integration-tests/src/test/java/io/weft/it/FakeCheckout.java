@@ -60,7 +60,7 @@ final class FakeCheckout {
     Files.writeString(
         root.resolve("scripts/lib/tools.sh"), "jdk_folders=(\"$HOME/usual\")\n", APPEND);
     for (String name : PROGRAMS) {
-      Files.createSymbolicLink(bin.resolve(name), locate(name));
+      program(bin.resolve(name), "exec '" + locate(name) + "' \"$@\"");
     }
     // The pauses stand for the time that a JVM takes, which separates the files' dates.
     program(

@@ -76,7 +76,10 @@ public interface Connection extends ByteChannel {
    */
   CompletableFuture<Integer> readAsync(ByteBuffer dst);
 
-  /** Writes all of {@code src} in the background, in order, as {@link #readAsync} reads. */
+  /**
+   * Writes all of {@code src} in the background, in order, as {@link #readAsync} reads. A failure,
+   * even a timeout, aborts the connection, because the writes behind it would leave a hole.
+   */
   CompletableFuture<Integer> writeAsync(ByteBuffer src);
 
   /** Returns an unbuffered stream over {@link #read}. Closing it closes the connection. */
@@ -99,7 +102,8 @@ public interface Connection extends ByteChannel {
 
   /**
    * Closes without waiting for the peer, which reads all that was written and then a clean end,
-   * even if the node is closed next. If this cuts a write short, the peer gets an error instead.
+   * even if the node is closed next. If a write is under way, or the last one ended early, the peer
+   * gets an error instead.
    */
   @Override
   void close();

@@ -19,23 +19,29 @@ public interface Engine {
    * Checks a site file against the installed components.
    *
    * @param environment the variables that {@code ${NAME}} stands for
+   * @return how the file was understood, one fact a line, for people to read
    * @throws ConfigException with one line for each mistake
    */
-  void check(Path siteFile, Map<String, String> environment) throws ConfigException;
+  List<String> check(Path siteFile, Map<String, String> environment) throws ConfigException;
 
-  /**
-   * What is installed.
-   *
-   * @param components sorted by name
-   * @param problems one line for each bundle that offers nothing because something is wrong
-   */
-  record Inventory(List<Installed> components, List<String> problems) {}
+  /** What is installed. */
+  interface Inventory {
+    /** Returns the components, sorted by name. */
+    List<Installed> components();
 
-  /**
-   * One component.
-   *
-   * @param bundle the symbolic name and version of the bundle that provides it
-   * @param whyUnused why it cannot serve here, if so
-   */
-  record Installed(Descriptor descriptor, String bundle, Optional<String> whyUnused) {}
+    /** Returns one line for each bundle that offers nothing because something is wrong. */
+    List<String> problems();
+  }
+
+  /** One component. */
+  interface Installed {
+    /** Returns what it declares. */
+    Descriptor descriptor();
+
+    /** Returns the symbolic name and version of the bundle that provides it. */
+    String bundle();
+
+    /** Returns why it cannot serve here, if so. */
+    Optional<String> whyUnused();
+  }
 }

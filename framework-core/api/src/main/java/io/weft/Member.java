@@ -2,11 +2,14 @@ package io.weft;
 
 import java.time.Instant;
 
-/**
- * A registered node, as the rendezvous reports it.
- *
- * @param name its {@code NAME.SITE}
- * @param address the {@code HOST:PORT} from which it reached the rendezvous
- * @param since when it registered
- */
-public record Member(String name, String address, Instant since) {}
+/** A registered node, as the rendezvous reports it. */
+public interface Member {
+  /** Returns its {@code NAME.SITE}. */
+  String name();
+
+  /** Returns the {@code HOST:PORT} from which it reached the rendezvous. */
+  String address();
+
+  /** Returns when it registered. */
+  Instant since();
+}

@@ -29,7 +29,10 @@ final class CheckCommand extends Subcommand {
     List<String> mistakes = List.of();
     try (Launcher.Lease lease = plugins.launch()) {
       try {
-        lease.engine().check(file, System.getenv());
+        List<String> meaning = lease.engine().check(file, System.getenv());
+        if (verbose) {
+          meaning.forEach(Terminal::note);
+        }
       } catch (ConfigException e) {
         mistakes = Text.reason(e).lines().toList();
       }

@@ -13,8 +13,11 @@ public interface Keeper {
   }
 
   /**
-   * Returns the resource of that type, made on first use. It is closed when its keeper goes away or
-   * the component is unloaded, possibly before the last link that came from it.
+   * Returns this component's resource of that type, made on first use. It is closed when its keeper
+   * goes away or the component is unloaded, possibly before the last link that came from it.
    */
   <T extends Closeable> T keep(Class<T> type, Factory<T> factory) throws IOException;
+
+  /** Closes a kept resource that is no more use, so that the next {@link #keep} makes a new one. */
+  void discard(Closeable resource);
 }

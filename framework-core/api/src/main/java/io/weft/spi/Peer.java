@@ -4,7 +4,10 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.util.Optional;
 
-/** The authenticated process at the other end. What it keeps goes with its control channel. */
+/**
+ * The authenticated process at the other end. What it keeps lasts until this node has neither a
+ * control channel nor a connection to it.
+ */
 public interface Peer extends Keeper {
   /** Returns its {@code NAME.SITE}. */
   String name();

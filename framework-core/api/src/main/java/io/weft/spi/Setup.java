@@ -2,6 +2,7 @@ package io.weft.spi;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.List;
 import javax.net.ssl.SSLEngine;
 
 /**
@@ -38,6 +39,10 @@ public interface Setup {
    * Sends a message to the same layer, lane and attempt at the other end, without waiting for it to
    * arrive. The initiator's first message costs no round trip: it travels with the proposal, or
    * right behind it.
+   *
+   * <p>Once the connection is open, the control channel may break under it. The next call then
+   * waits for a new one, and messages that were on their way are lost, so try again with a new
+   * attempt.
    */
   void send(byte[] message) throws IOException;
 
@@ -72,6 +77,22 @@ public interface Setup {
    * @param attempt tells apart links that replace each other
    */
   Link below(int lane, int attempt, Deadline deadline) throws IOException;
+
+  /**
+   * Returns the stacks that this node would have below this layer, in order of preference: the ends
+   * of those assemblies in its rules that agree with this one down to here. If the user gave the
+   * assembly, that is only its own end.
+   */
+  List<Assembly> alternatives();
+
+  /**
+   * Opens another stack below this layer, as {@link #below(int, int, Deadline)} opens the usual
+   * one. The other end must name the same. Each end checks the whole against its own rules.
+   */
+  Link below(Assembly stack, int lane, int attempt, Deadline deadline) throws IOException;
+
+  /** Says that the stream now runs on that link from {@code below}, for the application to see. */
+  void movedTo(Link link);
 
   /** Has a resource closed when this layer fails to open, is closed or is unloaded. */
   <T extends Closeable> T own(T resource);

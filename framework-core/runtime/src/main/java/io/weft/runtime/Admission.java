@@ -18,8 +18,6 @@ final class Admission {
 
   /** Where the connections to one service go. Neither method blocks. */
   interface Service {
-    /** How many connections can wait for, or be served by, one service. */
-    int BACKLOG = 1024;
 
     boolean hasRoom();
 
@@ -70,8 +68,7 @@ final class Admission {
       throw new Refusal(Refusal.Kind.NO_SERVICE, "nothing listens on " + name);
     }
     if (!service.hasRoom()) {
-      throw new Refusal(
-          Refusal.Kind.DENIED, name + " already has " + Service.BACKLOG + " connections waiting");
+      throw new Refusal(Refusal.Kind.DENIED, name + " has no room for more connections");
     }
     Assembly only = local.onlyAssembly().orElse(null);
     if (only == null) {

@@ -8,10 +8,13 @@ import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.wire.FrameReader;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -42,6 +45,8 @@ final class BootstrapChannel {
   }
 
   private record Registration(BlockingLink link, FrameReader frames, String where) {}
+
+  private record Listed(String name, String address, Instant since) implements Member {}
 
   private final LocalNode local;
   private final Hosts hosts;
@@ -226,7 +231,7 @@ final class BootstrapChannel {
         }
         for (var entry : page.entries()) {
           String address = Text.printable(entry.address());
-          members.add(new Member(entry.name().toString(), address, entry.since()));
+          members.add(new Listed(entry.name().toString(), address, entry.since()));
         }
         last = page.last();
       }
@@ -244,23 +249,38 @@ final class BootstrapChannel {
     if (current == null) {
       throw away();
     }
-    // An interrupt meant for one connection must not cut a frame that all of them depend on.
-    boolean interrupted = Thread.interrupted();
+
     try {
       write(current, message);
     } catch (IOException e) {
       current.link().abort(Text.reason(e));
       throw new Refusal(
           Refusal.Kind.NO_RENDEZVOUS, "lost " + current.where() + ": " + Text.reason(e));
+    }
+  }
+
+  /** An interrupt that is meant for one connection must not cut a frame that all depend on. */
+  private synchronized void write(Registration to, BootstrapMessage message) throws IOException {
+    ByteBuffer frame = FrameReader.frame(message.encode());
+    Deadline deadline = Deadline.after(ANSWER_TIME);
+    boolean interrupted = false;
+    try {
+      while (true) {
+        try {
+          to.link().write(frame, deadline);
+          return;
+        } catch (InterruptedIOException e) {
+          if (!Thread.interrupted()) {
+            throw e;
+          }
+          interrupted = true;
+        }
+      }
     } finally {
       if (interrupted) {
         Thread.currentThread().interrupt();
       }
     }
-  }
-
-  private static void write(Registration to, BootstrapMessage message) throws IOException {
-    to.link().write(FrameReader.frame(message.encode()), Deadline.after(ANSWER_TIME));
   }
 
   private Refusal away() {

@@ -58,17 +58,19 @@ final class Broker {
   }
 
   /** Starts a conversation, which says nothing until it is opened. */
-  Conversation initiate(Carrier carrier, Request request, Assembly assembly, Deadline deadline)
+  Conversation initiate(
+      Carrier carrier, Request request, Assembly assembly, boolean fixed, Deadline deadline)
       throws IOException {
     Plan plan = plan(request, assembly);
     Conversation conversation =
-        new Conversation(all.nextId(), true, request, plan, this, carrier, deadline);
+        new Conversation(all.nextId(), true, request, plan, fixed, this, carrier, deadline);
     initiated.put(conversation.id, conversation);
     all.add(conversation);
     return conversation;
   }
 
-  private Plan plan(Request request, Assembly assembly) throws IOException {
+  /** Resolves an assembly that is safe for the request. */
+  Plan plan(Request request, Assembly assembly) throws IOException {
     Optional<String> unsafe = local.policy().whyUnsafe(request, assembly);
     if (unsafe.isPresent()) {
       throw new IOException(local.registry().withProblems(unsafe.get()));
@@ -132,9 +134,17 @@ final class Broker {
     purpose.admit(request, assembly);
     Plan plan = plan(request, assembly);
     plan.checkWireVersions(propose.wireVersions());
+    boolean fixed = propose.service() != null && local.onlyAssembly().isPresent();
     Conversation conversation =
         new Conversation(
-            propose.id(), false, request, plan, this, carrier, Deadline.after(TIME_TO_ACCEPT));
+            propose.id(),
+            false,
+            request,
+            plan,
+            fixed,
+            this,
+            carrier,
+            Deadline.after(TIME_TO_ACCEPT));
     accepted.put(conversation.id, conversation);
     acceptedOpening.add(conversation);
     all.add(conversation);

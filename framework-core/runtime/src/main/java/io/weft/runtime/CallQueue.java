@@ -15,9 +15,13 @@ final class CallQueue {
   private final AtomicInteger pending = new AtomicInteger();
   private final AtomicReference<CompletableFuture<Boolean>> last = new AtomicReference<>(NOTHING);
 
-  CompletableFuture<Integer> submit(Background.Call<Integer> call) {
+  /**
+   * Queues a call. {@code settled} runs when it is over or refused, before the future completes.
+   */
+  CompletableFuture<Integer> submit(Background.Call<Integer> call, Runnable settled) {
     if (pending.incrementAndGet() > MAX_PENDING) {
       pending.decrementAndGet();
+      settled.run();
       return CompletableFuture.failedFuture(
           new IOException("more than " + MAX_PENDING + " asynchronous calls are pending"));
     }
@@ -31,6 +35,7 @@ final class CallQueue {
             try {
               count = call.run();
             } finally {
+              settled.run();
               pending.decrementAndGet();
               turn.complete(true);
             }
@@ -43,12 +48,8 @@ final class CallQueue {
     return result;
   }
 
-  boolean isIdle() {
-    return pending.get() == 0;
-  }
-
   void awaitIdle() throws InterruptedIOException {
-    if (!isIdle()) {
+    if (pending.get() > 0) {
       Background.await(last.get(), Deadline.NONE);
     }
   }

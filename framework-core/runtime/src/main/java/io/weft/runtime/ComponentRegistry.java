@@ -37,6 +37,12 @@ final class ComponentRegistry implements Catalog {
       Comparator.comparing((Provider provider) -> provider.whyUnusable.isEmpty())
           .thenComparingInt(provider -> provider.descriptor.score());
 
+  private record Listing(List<Engine.Installed> components, List<String> problems)
+      implements Engine.Inventory {}
+
+  private record Entry(Descriptor descriptor, String bundle, Optional<String> whyUnused)
+      implements Engine.Installed {}
+
   private final BundleContext context;
   private final ServiceTracker<Component, Provider> tracker;
   private final List<Provider> providers = new CopyOnWriteArrayList<>();
@@ -140,9 +146,9 @@ final class ComponentRegistry implements Catalog {
     List<Engine.Installed> installed =
         providers.stream()
             .sorted(Comparator.comparing(Provider::name).thenComparing(PREFERENCE.reversed()))
-            .map(p -> new Engine.Installed(p.descriptor, p.bundle, whyUnused(p)))
+            .map(p -> (Engine.Installed) new Entry(p.descriptor, p.bundle, whyUnused(p)))
             .toList();
-    return new Engine.Inventory(installed, problems());
+    return new Listing(installed, problems());
   }
 
   private Optional<String> whyUnused(Provider provider) {

@@ -50,11 +50,17 @@ final class ControlChannel implements Carrier {
   }
 
   void start(ControlLoop loop) {
+    Poller.Key registered = loop.register(link, this);
     synchronized (this) {
-      key = loop.register(link, this);
-      key.interest(true, backlog);
+      key = registered;
+      registered.interest(true, backlog);
     }
-    Background.whenDone(link.released(), () -> remote.detach(this, lost(whyClosed)));
+    Background.whenDone(
+        link.released(),
+        () -> {
+          registered.cancel();
+          remote.detach(this, lost(whyClosed));
+        });
   }
 
   boolean isOpen() {
@@ -69,7 +75,9 @@ final class ControlChannel implements Carrier {
   @Override
   public synchronized void send(Signal signal) throws Refusal {
     if (queuedBytes > MAX_QUEUED_BYTES) {
-      throw lost("the peer has left " + queuedBytes + " bytes unread");
+      String reason = "the peer has left " + queuedBytes + " bytes unread";
+      Background.start("overflow", () -> close(reason));
+      throw lost(reason);
     }
     ByteBuffer frame = FrameReader.frame(signal.encode());
     queue.add(frame);
@@ -114,6 +122,9 @@ final class ControlChannel implements Carrier {
       // See push.
     } catch (IOException e) {
       close(e instanceof EOFException ? "the peer has left" : Text.reason(e));
+    } catch (RuntimeException | Error e) {
+      Log.bug("could not serve the control channel to " + remote.peer.name, e);
+      close(e.toString());
     }
   }
 

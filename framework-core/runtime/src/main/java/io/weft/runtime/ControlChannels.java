@@ -135,11 +135,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
       incoming.post(welcome);
     } catch (Refusal e) {
       incoming.fail(e);
-      boolean retry = e.kind == Refusal.Kind.CHANNEL_LOST;
-      reply(
-          from,
-          Envelope.saying(
-              retry ? Envelope.Kind.RETRY : Envelope.Kind.DECLINE, session, e.reason()));
+      reply(from, Envelope.refusing(session, e));
     }
   }
 

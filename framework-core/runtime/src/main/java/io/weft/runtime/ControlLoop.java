@@ -42,7 +42,7 @@ final class ControlLoop {
           nextTick = Deadline.after(TICK);
           tick.run();
         }
-      } catch (IOException | RuntimeException e) {
+      } catch (IOException | RuntimeException | Error e) {
         if (!closed) {
           Log.bug("the control loop failed, and goes on", e);
           LockSupport.parkNanos(TICK.toNanos());

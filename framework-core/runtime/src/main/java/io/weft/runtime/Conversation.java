@@ -5,13 +5,12 @@ import io.weft.spi.Deadline;
 import io.weft.support.Resources;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
-import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,8 +18,6 @@ import org.jspecify.annotations.Nullable;
  * to close what if it fails. Nothing is sent or closed under its lock.
  */
 final class Conversation {
-  private static final int MAX_PATHS = 1024;
-  private static final int MAX_UNREAD_MESSAGES = 256;
 
   final long id;
   final boolean initiator;
@@ -33,12 +30,21 @@ final class Conversation {
 
   final Deadline deadline;
 
+  /** Whether the user gave the assembly, which then never changes. */
+  final boolean fixed;
+
+  final Route route;
+  final Correspondence mail = new Correspondence();
+
+  /** The stacks that layers have open besides the plan's own. */
+  final List<Plan> detours = new CopyOnWriteArrayList<>();
+
   private final Mailbox<Signal.Ready> ready = new Mailbox<>();
-  private final AtomicInteger unread = new AtomicInteger();
+
   private final AtomicBoolean proposed;
 
   // Guarded by this.
-  private final Map<String, Mailbox<byte[]>> mail = new HashMap<>();
+
   private @Nullable Thread opener;
   private @Nullable Layer built;
   private @Nullable BlockingLink committed;
@@ -49,6 +55,7 @@ final class Conversation {
       boolean initiator,
       Request request,
       Plan plan,
+      boolean fixed,
       Broker broker,
       Carrier carrier,
       Deadline deadline) {
@@ -56,6 +63,8 @@ final class Conversation {
     this.initiator = initiator;
     this.request = request;
     this.plan = plan;
+    this.fixed = fixed;
+    this.route = new Route(plan.assembly());
     this.broker = broker;
     this.carrier = carrier;
     this.deadline = deadline;
@@ -72,7 +81,7 @@ final class Conversation {
         enter();
         propose(null);
       }
-      keep(Layer.open(this, 0, "", deadline));
+      keep(Layer.open(this, plan, 0, "", deadline));
       if (!initiator) {
         carrier.send(new Signal.Ready(id));
         return;
@@ -110,8 +119,7 @@ final class Conversation {
       return false;
     }
     carrier.send(
-        new Signal.Propose(
-            id, request.service(), plan.assembly().toString(), plan.wireVersions(), first));
+        new Signal.Propose(id, request.service(), route.assembly(), plan.wireVersions(), first));
     return true;
   }
 
@@ -151,6 +159,11 @@ final class Conversation {
     return link;
   }
 
+  boolean uses(Provider provider) {
+    return Stream.concat(Stream.of(plan), detours.stream())
+        .anyMatch(p -> p.providers().contains(provider));
+  }
+
   /** Returns the link, once the stack has won. */
   synchronized Optional<BlockingLink> link() {
     return Optional.ofNullable(committed);
@@ -183,7 +196,7 @@ final class Conversation {
       built = null;
       link = committed;
       ready.close(() -> reason);
-      mail.values().forEach(mailbox -> mailbox.close(() -> reason));
+      mail.fail(reason);
       if (opener != null && !opener.equals(Thread.currentThread())) {
         opener.interrupt();
       }
@@ -208,7 +221,7 @@ final class Conversation {
 
   byte[] receive(String path, Deadline until) throws IOException {
     propose(null);
-    Mailbox<byte[]> mailbox = mailbox(path);
+    Mailbox<byte[]> mailbox = mail.mailbox(path);
     if (!initiator && mailbox.size() == 0 && plan.prompt() && link().isEmpty()) {
       throw new IOException("it declares PROMPT, and waits for a message that has not come");
     }
@@ -216,37 +229,16 @@ final class Conversation {
     if (body == null) {
       throw silence();
     }
-    unread.decrementAndGet();
+
     return body;
   }
 
   void deliver(Signal.Talk talk) {
     try {
-      if (unread.incrementAndGet() > MAX_UNREAD_MESSAGES) {
-        throw new ProtocolException("more than " + MAX_UNREAD_MESSAGES + " messages are unread");
-      }
-      mailbox(talk.path()).offer(talk.body());
+      mail.deliver(talk.path(), talk.body());
     } catch (IOException e) {
       abort(Refusal.of(e));
     }
-  }
-
-  /** Drops the mail of a layer that has been closed. */
-  synchronized void closeMailbox(String path) {
-    Mailbox<byte[]> mailbox = mail.remove(path);
-    if (mailbox != null) {
-      unread.addAndGet(-mailbox.drain().size());
-    }
-  }
-
-  private synchronized Mailbox<byte[]> mailbox(String path) throws IOException {
-    if (!mail.containsKey(path)) {
-      checkAlive();
-      if (mail.size() >= MAX_PATHS) {
-        throw new ProtocolException("more than " + MAX_PATHS + " layers are talking");
-      }
-    }
-    return mail.computeIfAbsent(path, _ -> new Mailbox<>());
   }
 
   private void checkAlive() throws Refusal {

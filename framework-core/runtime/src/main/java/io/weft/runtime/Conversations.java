@@ -45,7 +45,7 @@ final class Conversations {
   /** Ends the stacks that have a layer from {@code provider}. */
   void unload(Provider provider) {
     for (Conversation conversation : live) {
-      if (conversation.plan.providers().contains(provider)) {
+      if (conversation.uses(provider)) {
         conversation.abort(unloaded(provider));
       }
     }
@@ -101,8 +101,9 @@ final class Conversations {
     }
   }
 
+  /** To a peer that is willing to wait, this is an absence: the node may be restarting. */
   static Refusal nodeClosed() {
-    return new Refusal(Refusal.Kind.DENIED, "the node is closed");
+    return new Refusal(Refusal.Kind.NO_SERVICE, "the node is closed");
   }
 
   private static Refusal unloaded(Provider provider) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.weft.Attempt;
 import io.weft.Connection;
 import io.weft.spi.Deadline;
+import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,7 +25,7 @@ final class DataConnection implements Connection {
   private final String peer;
   private final List<X509Certificate> peerChain;
   private final String service;
-  private final String assembly;
+  private final Route route;
   private final String controlAssembly;
   private final List<Attempt> losers;
   private final CallQueue reads = new CallQueue();
@@ -36,7 +37,7 @@ final class DataConnection implements Connection {
     this.peer = winner.request.peer().toString();
     this.peerChain = winner.broker.peer.credential.chain();
     this.service = requireNonNull(winner.request.service());
-    this.assembly = winner.plan.assembly().toString();
+    this.route = winner.route;
     this.controlAssembly = winner.carrier.assembly();
     this.losers = List.copyOf(losers);
     this.link = winner.commit(toString());
@@ -63,7 +64,7 @@ final class DataConnection implements Connection {
 
   @Override
   public String assembly() {
-    return assembly;
+    return route.assembly();
   }
 
   @Override
@@ -110,12 +111,24 @@ final class DataConnection implements Connection {
 
   @Override
   public CompletableFuture<Integer> readAsync(ByteBuffer dst) {
-    return reads.submit(() -> read(dst));
+    return reads.submit(() -> read(dst), () -> {});
   }
 
   @Override
   public CompletableFuture<Integer> writeAsync(ByteBuffer src) {
-    return writes.submit(() -> write(src));
+    link.promiseWrite();
+    return writes.submit(() -> keepPromise(src), link::settleWrite);
+  }
+
+  private int keepPromise(ByteBuffer src) throws IOException {
+    try {
+      return write(src);
+    } catch (IOException e) {
+      if (link.isOpen()) {
+        link.abort("an asynchronous write failed: " + Text.reason(e));
+      }
+      throw e;
+    }
   }
 
   @Override
@@ -163,15 +176,11 @@ final class DataConnection implements Connection {
 
   @Override
   public void close() {
-    if (writes.isIdle()) {
-      link.finish();
-    } else if (link.isOpen()) {
-      link.close(); // Writes that are still queued must not pass for a whole stream.
-    }
+    link.finish();
   }
 
   @Override
   public String toString() {
-    return "the connection with " + peer + " (" + service + ", over " + assembly + ")";
+    return "the connection with " + peer + " (" + service + ", over " + assembly() + ")";
   }
 }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.weft.support.Text;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
+import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.Optional;
 
@@ -48,6 +49,15 @@ record Envelope(Kind kind, long session, byte[] body, byte[] signature) {
 
   static Envelope saying(Kind kind, long session, String text) {
     return new Envelope(kind, session, Text.printable(text).getBytes(UTF_8));
+  }
+
+  /** Ends an introduction: for good, unless the reason is one that passes. */
+  static Envelope refusing(long session, IOException reason) {
+    boolean passing =
+        reason instanceof Refusal refusal
+            && (refusal.kind == Refusal.Kind.CHANNEL_LOST
+                || refusal.kind == Refusal.Kind.NO_SERVICE);
+    return saying(passing ? Kind.RETRY : Kind.DECLINE, session, Text.reason(reason));
   }
 
   String text() {

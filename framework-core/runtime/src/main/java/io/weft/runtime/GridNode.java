@@ -88,10 +88,11 @@ final class GridNode implements Node {
         boolean again =
             switch (e.kind) {
               case NO_NODE, NO_SERVICE, NO_RENDEZVOUS -> !patience.expired();
-              case CHANNEL_LOST -> ++losses < TRIES_PER_CONNECT && !deadline.expired();
+              case CHANNEL_LOST ->
+                  (++losses < TRIES_PER_CONNECT && !deadline.expired()) || !patience.expired();
               case DENIED, ASSEMBLY -> false;
             };
-        if (!again) {
+        if (!again && !closed) {
           throw failure(reason(e.kind), peer, service, e);
         }
         backoff.pause(e.kind == Refusal.Kind.CHANNEL_LOST ? deadline : patience);

@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 final class Heat {
   private record Result(int candidate, @Nullable Refusal refusal) {}
 
+  private record Loser(String assembly, String reason, Duration time) implements Attempt {}
+
   private static final class Runner {
     final long startNanos = System.nanoTime();
     @Nullable Conversation conversation;
@@ -28,6 +30,7 @@ final class Heat {
   private final Carrier carrier;
   private final Request request;
   private final List<Assembly> candidates;
+  private final boolean fixed;
   private final Deadline deadline;
   private final Race race;
   private final List<Runner> runners = new ArrayList<>();
@@ -38,12 +41,14 @@ final class Heat {
       Carrier carrier,
       Request request,
       List<Assembly> candidates,
+      boolean fixed,
       int favourite,
       Deadline deadline) {
     this.broker = broker;
     this.carrier = carrier;
     this.request = request;
     this.candidates = candidates;
+    this.fixed = fixed;
     this.deadline = deadline;
     this.race = new Race(candidates.size(), favourite);
   }
@@ -93,7 +98,7 @@ final class Heat {
       if (deadline.expired()) {
         throw new SocketTimeoutException("no time was left to try it");
       }
-      conversation = broker.initiate(carrier, request, candidates.get(candidate), deadline);
+      conversation = broker.initiate(carrier, request, candidates.get(candidate), fixed, deadline);
     } catch (IOException e) {
       record(new Result(candidate, Refusal.of(e)));
       return;
@@ -168,7 +173,7 @@ final class Heat {
       Runner runner = runners.get(i);
       if (runner.refusal != null) {
         Duration time = Duration.ofNanos(runner.endNanos - runner.startNanos);
-        losers.add(new Attempt(candidates.get(i).toString(), runner.refusal.reason(), time));
+        losers.add(new Loser(candidates.get(i).toString(), runner.refusal.reason(), time));
       }
     }
     return losers;

@@ -38,17 +38,19 @@ final class Hosts {
   /** Opens a link to the first of the ticket's addresses that answers. */
   Dialled findRendezvous() throws IOException {
     StringBuilder failures = new StringBuilder();
+    boolean allDistrusted = true;
     for (InetSocketAddress address : local.ticket().rendezvous()) {
       try {
         Link link = dial(address, Deadline.after(TIME_PER_ADDRESS));
         rendezvous = address;
         return new Dialled(link, address);
       } catch (Refusal e) {
-        if (e.kind == Refusal.Kind.DENIED) {
-          throw e;
-        }
+        allDistrusted &= e.kind == Refusal.Kind.DENIED;
         failures.append(failures.isEmpty() ? "" : "; ").append(e.reason());
       }
+    }
+    if (allDistrusted) {
+      throw new Refusal(Refusal.Kind.DENIED, failures.toString());
     }
     throw new Refusal(
         Refusal.Kind.NO_RENDEZVOUS,
@@ -106,6 +108,11 @@ final class Hosts {
       @Override
       public <T extends Closeable> T keep(Class<T> type, Factory<T> factory) throws IOException {
         return shelf.keep(provider, type, factory);
+      }
+
+      @Override
+      public void discard(Closeable resource) {
+        shelf.discard(resource);
       }
     };
   }

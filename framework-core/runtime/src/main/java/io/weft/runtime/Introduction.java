@@ -189,7 +189,7 @@ final class Introduction implements Carrier, Broker.Purpose {
   /** Fails, and tells the peer. */
   void decline(IOException reason) {
     if (fail(reason)) {
-      channels.reply(peer, Envelope.saying(Envelope.Kind.DECLINE, session, Text.reason(reason)));
+      channels.reply(peer, Envelope.refusing(session, reason));
     }
   }
 

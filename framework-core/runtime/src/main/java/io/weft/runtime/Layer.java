@@ -14,6 +14,7 @@ import io.weft.support.Resources;
 import io.weft.support.Text;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import javax.net.ssl.SSLEngine;
@@ -31,33 +32,35 @@ final class Layer implements Setup, Closeable {
   }
 
   private final Conversation conversation;
+  private final Plan plan;
   private final int index;
   private final String path;
   private final Provider provider;
   private final Scope scope = new Scope();
   private @Nullable Link link;
 
-  private Layer(Conversation conversation, int index, String path) {
+  private Layer(Conversation conversation, Plan plan, int index, String path) {
+    this.plan = plan;
     this.conversation = conversation;
     this.index = index;
     this.path = path;
-    this.provider = conversation.plan.providers().get(index);
+    this.provider = plan.providers().get(index);
   }
 
   /** Opens the layer at {@code index}, which opens those below it. */
-  static Layer open(Conversation conversation, int index, String path, Deadline deadline)
+  static Layer open(Conversation conversation, Plan plan, int index, String path, Deadline deadline)
       throws IOException {
-    Layer layer = new Layer(conversation, index, path);
+    Layer layer = new Layer(conversation, plan, index, path);
     try {
       layer.link = requireNonNull(layer.provider.component.open(layer, deadline), "no link");
       return layer;
     } catch (Refusal | Failure e) {
       layer.releaseResources();
       throw e;
-    } catch (IOException | RuntimeException | LinkageError e) {
+    } catch (IOException | RuntimeException | Error e) {
       layer.releaseResources();
       String reason = e instanceof IOException ? Text.reason(e) : e.toString();
-      boolean alone = conversation.plan.providers().size() == 1;
+      boolean alone = plan.providers().size() == 1;
       throw new Failure(alone ? reason : layer.provider.name() + ": " + reason, e);
     }
   }
@@ -69,7 +72,7 @@ final class Layer implements Setup, Closeable {
   /** Closes all but the link, whose new owner has done that. */
   void releaseResources() {
     scope.close();
-    conversation.closeMailbox(path);
+    conversation.mail.close(path);
   }
 
   @Override
@@ -90,7 +93,7 @@ final class Layer implements Setup, Closeable {
 
   @Override
   public Values attributes() {
-    Assembly.Layer written = conversation.plan.assembly().layers().get(index);
+    Assembly.Layer written = plan.assembly().layers().get(index);
     return new Values(provider.descriptor.attributes(), written.attributes());
   }
 
@@ -131,11 +134,49 @@ final class Layer implements Setup, Closeable {
 
   @Override
   public Link below(int lane, int attempt, Deadline deadline) throws IOException {
-    if (index + 1 == conversation.plan.providers().size()) {
+    return scope.own(new Below(openBelow(plan, pathBelow(lane, attempt), deadline)));
+  }
+
+  @Override
+  public Link below(Assembly stack, int lane, int attempt, Deadline deadline) throws IOException {
+    String next = pathBelow(lane, attempt);
+    Plan detour =
+        Detours.agree(
+            conversation, Detours.replaceBelow(plan.assembly(), index, stack), next, deadline);
+    conversation.detours.add(detour);
+    Closeable forget = () -> conversation.detours.remove(detour);
+    try {
+      Layer layer = openBelow(detour, next, deadline);
+      layer.own(forget);
+      return scope.own(new Below(layer));
+    } catch (IOException | RuntimeException e) {
+      forget.close();
+      throw e;
+    }
+  }
+
+  private Layer openBelow(Plan whole, String next, Deadline deadline) throws IOException {
+    if (index + 1 == plan.providers().size()) {
       throw new IllegalStateException("a driver has nothing below it");
     }
-    String next = path + "/" + lane + "." + attempt;
-    return scope.own(new Below(open(conversation, index + 1, next, deadline)));
+    return open(conversation, whole, index + 1, next, deadline);
+  }
+
+  private String pathBelow(int lane, int attempt) {
+    return path + "/" + lane + "." + attempt;
+  }
+
+  @Override
+  public List<Assembly> alternatives() {
+    return Detours.below(conversation, plan.assembly(), index);
+  }
+
+  @Override
+  public void movedTo(Link carrier) {
+    if (!(carrier instanceof Below below)) {
+      throw new IllegalArgumentException("that link did not come from below()");
+    }
+    conversation.route.moveTo(below.layer.plan.assembly());
   }
 
   @Override

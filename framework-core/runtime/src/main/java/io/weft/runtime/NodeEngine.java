@@ -7,6 +7,7 @@ import io.weft.NodeConfig;
 import io.weft.site.Site;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -45,8 +46,8 @@ final class NodeEngine implements Engine {
   }
 
   @Override
-  public void check(Path siteFile, Map<String, String> environment) throws ConfigException {
-    Site.read(siteFile, registry, environment);
+  public List<String> check(Path siteFile, Map<String, String> environment) throws ConfigException {
+    return Site.read(siteFile, registry, environment).describe();
   }
 
   void stop() {

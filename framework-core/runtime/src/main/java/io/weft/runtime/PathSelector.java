@@ -39,7 +39,14 @@ final class PathSelector {
     String site = request.peer().site();
     List<Assembly> candidates = only.isPresent() ? List.of(only.get()) : policy.candidates(request);
     Heat heat =
-        new Heat(broker, carrier, request, candidates, favourite(site, candidates), deadline);
+        new Heat(
+            broker,
+            carrier,
+            request,
+            candidates,
+            only.isPresent(),
+            favourite(site, candidates),
+            deadline);
     Optional<Conversation> winner = heat.run();
     List<Attempt> losers = heat.losers();
     if (winner.isEmpty() && only.isEmpty()) {
@@ -48,7 +55,7 @@ final class PathSelector {
           heat.alternatives().stream()
               .filter(assembly -> policy.whyUnlisted(request, assembly).isEmpty())
               .toList();
-      heat = new Heat(broker, carrier, request, offers, -1, deadline);
+      heat = new Heat(broker, carrier, request, offers, false, -1, deadline);
       winner = heat.run();
       losers.addAll(heat.losers());
     }

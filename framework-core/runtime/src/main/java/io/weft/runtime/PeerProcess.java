@@ -68,6 +68,11 @@ final class PeerProcess {
       public <T extends Closeable> T keep(Class<T> type, Factory<T> factory) throws IOException {
         return shelf.keep(provider, type, factory);
       }
+
+      @Override
+      public void discard(Closeable resource) {
+        shelf.discard(resource);
+      }
     };
   }
 }

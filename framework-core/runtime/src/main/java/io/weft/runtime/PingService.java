@@ -9,13 +9,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** Echoes what it reads, so that any node can be pinged. */
 final class PingService implements Admission.Service {
   private static final Duration IDLE_LIMIT = Duration.ofMinutes(5);
+  private static final int MAX_CONNECTIONS = 128;
   private static final int BUFFER_BYTES = 4096;
 
   private final AtomicInteger serving = new AtomicInteger();
 
   @Override
   public boolean hasRoom() {
-    return serving.get() < BACKLOG;
+    return serving.get() < MAX_CONNECTIONS;
   }
 
   @Override

@@ -40,7 +40,7 @@ record Plan(Assembly assembly, List<Provider> providers) {
       String other = i < theirs.size() ? theirs.get(i) : "none";
       if (!ours.get(i).equals(other)) {
         throw new IOException(
-            "%s has wire version %s, and the initiator's has %s; upgrade the older one"
+            "%s has wire version %s, and the other end's has %s; upgrade the older one"
                 .formatted(providers.get(i).name(), ours.get(i), other));
       }
     }

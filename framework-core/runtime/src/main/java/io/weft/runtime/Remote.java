@@ -107,9 +107,7 @@ final class Remote implements Broker.Purpose {
   /** Learns that a control channel has ended. Connections that are open go on. */
   void detach(ControlChannel channel, Refusal reason) {
     channels.withdraw(channel.origin);
-    if (carrier.compareAndSet(channel, null)) {
-      peer.shelf.clear(_ -> true);
-    }
+    carrier.compareAndSet(channel, null);
     broker.opening(channel).forEach(conversation -> conversation.fail(reason));
     idle();
   }

@@ -10,6 +10,8 @@ import java.util.concurrent.CompletableFuture;
 
 /** A service whose connections wait until the application accepts them. */
 final class ServiceListener implements Listener, Admission.Service {
+  private static final int BACKLOG = 1024;
+
   private final String service;
   private final Admission admission;
   private final Mailbox<Connection> waiting = new Mailbox<>();

@@ -1,49 +1,73 @@
 package io.weft.runtime;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.spi.Keeper;
 import io.weft.support.Resources;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** What components {@linkplain Keeper keep} with one node or one peer. */
 final class Shelf {
-  private record Kept(Provider owner, Closeable resource) {}
+  private record Key(Provider owner, Class<?> type) {}
 
-  // Guarded by this.
-  private final Map<Class<?>, Kept> kept = new HashMap<>();
-  private boolean closed;
+  /** Has a lock of its own, so that a slow factory holds up only those who want its product. */
+  private static final class Slot {
+    volatile @Nullable Closeable resource;
+  }
 
-  synchronized <T extends Closeable> T keep(
-      Provider owner, Class<T> type, Keeper.Factory<T> factory) throws IOException {
-    if (closed || owner.unloaded) {
-      throw new IOException(closed ? "the node is gone" : owner.name() + " was unloaded");
+  private final Map<Key, Slot> slots = new ConcurrentHashMap<>();
+  private volatile boolean closed;
+
+  <T extends Closeable> T keep(Provider owner, Class<T> type, Keeper.Factory<T> factory)
+      throws IOException {
+    Key key = new Key(owner, type);
+    Slot slot = slots.computeIfAbsent(key, _ -> new Slot());
+    synchronized (slot) {
+      if (slot.resource == null) {
+        slot.resource = factory.create();
+      }
+      T resource = type.cast(requireNonNull(slot.resource));
+      if (closed || owner.unloaded || !slot.equals(slots.get(key))) {
+        slots.remove(key, slot);
+        Resources.closeQuietly(resource);
+        throw new IOException(owner.unloaded ? owner.name() + " was removed" : "the node has gone");
+      }
+      return resource;
     }
-    Kept entry = kept.get(type);
-    if (entry == null) {
-      entry = new Kept(owner, factory.create());
-      kept.put(type, entry);
-    }
-    return type.cast(entry.resource());
+  }
+
+  void discard(Closeable resource) {
+    slots.forEach(
+        (key, slot) -> {
+          if (resource.equals(slot.resource)) {
+            end(key, slot);
+          }
+        });
   }
 
   /** Closes what the matching components keep. They may keep new things afterwards. */
   void clear(Predicate<Provider> owners) {
-    List<Kept> ending;
-    synchronized (this) {
-      ending = kept.values().stream().filter(entry -> owners.test(entry.owner())).toList();
-      kept.values().removeAll(ending);
+    slots.forEach(
+        (key, slot) -> {
+          if (owners.test(key.owner())) {
+            end(key, slot);
+          }
+        });
+  }
+
+  private void end(Key key, Slot slot) {
+    if (slots.remove(key, slot)) {
+      Resources.closeQuietly(slot.resource);
     }
-    ending.forEach(entry -> Resources.closeQuietly(entry.resource()));
   }
 
   void close() {
-    synchronized (this) {
-      closed = true;
-    }
+    closed = true;
     clear(_ -> true);
   }
 }

@@ -173,13 +173,16 @@ class ControlChannelTest extends OnOpenGrid {
   @Test
   void aBurstOfFirstConnectionsAllSucceed() throws Exception {
     Node a = grid.join("a.lyon");
-    grid.join("b.lyon");
+    Listener listener = grid.join("b.lyon").listen("burst");
 
     List<CompletableFuture<Connection>> burst =
-        IntStream.range(0, 200).mapToObj(_ -> a.connectAsync("b", Node.PING_SERVICE)).toList();
+        IntStream.range(0, 200).mapToObj(_ -> a.connectAsync("b", "burst")).toList();
 
     for (CompletableFuture<Connection> connection : burst) {
-      echoes(connection.get()).close();
+      connection.get().outputStream().write(7);
+    }
+    for (int i = 0; i < burst.size(); i++) {
+      assertEquals(7, listener.accept().inputStream().read());
     }
   }
 

@@ -165,6 +165,10 @@ final class Alarm {
     }
   }
 
+  boolean isClosed() {
+    return closed;
+  }
+
   void close() {
     closed = true;
     ring();

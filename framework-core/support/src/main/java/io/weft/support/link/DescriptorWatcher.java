@@ -15,9 +15,11 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.nio.channels.Selector;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -47,7 +49,7 @@ final class DescriptorWatcher implements Closeable {
   private final MemorySegment oneByte = Arena.ofAuto().allocate(1);
 
   // Guarded by this. The pipe holds one byte exactly while nudged is set.
-  private final Map<Integer, Watch> watches = new HashMap<>();
+  private final Map<Integer, Set<Watch>> watches = new HashMap<>();
   private boolean nudged;
   private boolean closed;
 
@@ -68,10 +70,10 @@ final class DescriptorWatcher implements Closeable {
     }
   }
 
+  /** Always starts a new round, since a number that is being polled may name a new file by now. */
   synchronized void watch(int fd, Watch watch) {
-    if (watches.put(fd, watch) == null) {
-      nudge();
-    }
+    watches.computeIfAbsent(fd, _ -> new HashSet<>()).add(watch);
+    nudge();
   }
 
   @Override
@@ -98,7 +100,7 @@ final class DescriptorWatcher implements Closeable {
         call(POLL, table, (long) fds.size(), -1);
         for (int i = 0; i < fds.size(); i++) {
           if (table.get(JAVA_SHORT, i * POLLFD_BYTES + REVENTS_OFFSET) != 0) {
-            take(fds.get(i)).ifPresent(Watch::wake);
+            take(fds.get(i)).forEach(Watch::wake);
           }
         }
       }
@@ -119,8 +121,8 @@ final class DescriptorWatcher implements Closeable {
     return Stream.concat(Stream.of(pipeOut), watches.keySet().stream()).toList();
   }
 
-  private synchronized Optional<Watch> take(int fd) {
-    return Optional.ofNullable(watches.remove(fd));
+  private synchronized Set<Watch> take(int fd) {
+    return Objects.requireNonNullElse(watches.remove(fd), Set.of());
   }
 
   @SuppressWarnings("restricted")

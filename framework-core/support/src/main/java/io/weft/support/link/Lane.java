@@ -1,5 +1,7 @@
 package io.weft.support.link;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.spi.Deadline;
 import io.weft.spi.Direction;
 import io.weft.spi.Link;
@@ -15,10 +17,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One direction of a {@link BlockingLink}: whose turn it is, how that thread waits, and what broke.
- * All but {@link #wake} is for the thread that holds {@link #turn}.
+ * Its fields belong to the thread that has the {@link #turn}.
  */
-final class Lane implements Watch {
+abstract class Lane implements Watch {
   final ReentrantLock turn = new ReentrantLock();
+  final Custody custody;
 
   private final Direction direction;
   private final Spinner spinner = new Spinner();
@@ -29,73 +32,109 @@ final class Lane implements Watch {
   /** Only the text is kept, since an exception would pin the classes of an unloaded bundle. */
   private @Nullable String failure;
 
-  Lane(Direction direction) {
+  Lane(Direction direction, Custody custody) {
     this.direction = direction;
+    this.custody = custody;
   }
 
-  /** Waits for this direction's turn. */
-  void enter(Deadline deadline, long patienceNanos) throws IOException {
-    if (turn.tryLock()) {
-      return;
-    }
+  /** Waits for the turn. */
+  final void enter(Deadline deadline, long patienceNanos) throws IOException {
     try {
-      if (!turn.tryLock(Math.min(deadline.remainingNanos(), patienceNanos), TimeUnit.NANOSECONDS)) {
+      if (!turn.tryLock()
+          && !turn.tryLock(
+              Math.min(deadline.remainingNanos(), patienceNanos), TimeUnit.NANOSECONDS)) {
         throw timedOut();
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw interrupted();
     }
+    progress();
   }
 
-  /** Notes that a call started or got somewhere, so that the next pause starts a new wait. */
-  void progress() {
+  final boolean tryEnter() throws IOException {
+    custody.checkOpen();
+    return turn.tryLock();
+  }
+
+  final void leave() {
+    turn.unlock();
+    Custody.Observer observer = custody.observer.get();
+    if (observer != null) {
+      observer.touched(direction);
+    }
+  }
+
+  /** Returns the link, unless it is closed or this direction is broken. */
+  final Link link() throws IOException {
+    custody.checkOpen();
+    checkWhole();
+    return requireNonNull(custody.link);
+  }
+
+  final void checkWhole() throws IOException {
+    if (failure != null) {
+      throw new IOException(failure);
+    }
+  }
+
+  /** Records that this direction is broken, and returns the exception to throw. */
+  final IOException broke(Throwable cause) {
+    failure = custody.explain(cause);
+    return new IOException(failure, cause);
+  }
+
+  /** Notes that a call got somewhere, so that the next pause starts a new wait. */
+  final void progress() {
     spinner.reset();
     slept = false;
   }
 
   /** Waits, after a call that made no progress, until another is worth making. */
-  void pause(Link link, Deadline deadline, long patienceNanos) throws IOException {
-    if (spinner.spin()) {
-      return;
+  final void pause(Deadline deadline, long patienceNanos) throws IOException {
+    if (!spinner.spin()) {
+      doze(deadline, patienceNanos);
     }
+  }
+
+  private void doze(Deadline deadline, long patienceNanos) throws IOException {
     if (Thread.currentThread().isInterrupted()) {
       throw interrupted();
     }
     long left = deadline.remainingNanos();
     if (patienceNanos != BlockingLink.PATIENT) {
       long now = System.nanoTime();
-      if (!slept) {
-        sleepingSinceNanos = now;
-      }
+      sleepingSinceNanos = slept ? sleepingSinceNanos : now;
       left = Math.min(left, patienceNanos - (now - sleepingSinceNanos));
     }
     slept = true;
     if (left <= 0) {
       throw timedOut();
     }
-    sleep(link, left);
+    sleep(link(), left);
   }
 
-  void sleep(Link link, long nanos) throws IOException {
+  final void sleep(Link link, long nanos) throws IOException {
     if (!link.ready(direction, this)) {
       alarm.sleep(nanos);
     }
   }
 
-  /** Records that this direction is broken, and returns the exception to throw. */
-  IOException fail(String message, Throwable cause) {
-    failure = message;
-    return new IOException(message, cause);
-  }
-
-  void checkWhole() throws IOException {
-    if (failure != null) {
-      throw new IOException(failure);
+  /** As {@link Link#ready}, for a poller. A link that is broken, closed or in use is ready. */
+  final boolean ready(Watch watch) {
+    if (!turn.tryLock()) {
+      return true;
+    }
+    try {
+      return link().ready(direction, watch);
+    } catch (IOException | RuntimeException reportedByTheNextCall) {
+      return true;
+    } finally {
+      turn.unlock();
     }
   }
 
-  void close() {
+  final void closeSelector() {
     alarm.close();
   }
 
@@ -108,22 +147,22 @@ final class Lane implements Watch {
   }
 
   @Override
-  public boolean sleeping() {
+  public final boolean sleeping() {
     return true;
   }
 
   @Override
-  public void channel(SelectableChannel channel, int operation) throws IOException {
+  public final void channel(SelectableChannel channel, int operation) throws IOException {
     alarm.channel(channel, operation, this);
   }
 
   @Override
-  public void descriptor(int fd) throws IOException {
+  public final void descriptor(int fd) throws IOException {
     alarm.descriptor(fd, this);
   }
 
   @Override
-  public void wake() {
+  public final void wake() {
     alarm.ring();
   }
 }

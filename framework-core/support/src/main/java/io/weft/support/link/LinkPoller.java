@@ -49,9 +49,11 @@ public final class LinkPoller<T> implements Closeable {
   /** Adds a link, with an interest in reading. A link can be in one poller at a time. */
   public Poller.Key register(BlockingLink link, T attachment) {
     Entry entry = new Entry(link, attachment);
-    if (!link.observe(null, entry)) {
+    if (!link.custody.observer.compareAndSet(null, entry)) {
       throw new IllegalStateException("the connection is registered with a poller already");
     }
+    link.custody.alarms.removeIf(other -> other.equals(alarm) || other.isClosed());
+    link.custody.alarms.add(alarm);
     entries.add(entry);
     entry.interest(true, false);
     return entry;
@@ -67,11 +69,16 @@ public final class LinkPoller<T> implements Closeable {
         throw new ClosedChannelException();
       }
       boolean sleeping = timeout.isPositive() && !spinner.spin();
-      if (hotChannel || ++rounds % ROUNDS_PER_GLANCE == 0 || !timeout.isPositive()) {
+      if (hotChannel || ++rounds % ROUNDS_PER_GLANCE == 0) {
         alarm.glance();
       }
       int ready = round(sleeping, handler);
-      if (ready > 0 || !timeout.isPositive()) {
+      if (ready == 0 && !timeout.isPositive()) {
+        // That round may have been the first to name a channel.
+        alarm.glance();
+        return round(false, handler);
+      }
+      if (ready > 0) {
         return ready;
       }
       if (wokenUp) {
@@ -149,7 +156,7 @@ public final class LinkPoller<T> implements Closeable {
     alarm.close();
   }
 
-  private final class Entry implements Poller.Key, BlockingLink.Observer {
+  private final class Entry implements Poller.Key, Custody.Observer {
     final BlockingLink link;
     final T attachment;
     final Half reader = new Half(Direction.READ);
@@ -167,7 +174,7 @@ public final class LinkPoller<T> implements Closeable {
     }
 
     boolean live() {
-      return !cancelled && (link.isOpen() || link.failed());
+      return !cancelled && (link.isOpen() || link.custody.verdict != null);
     }
 
     void warm() {
@@ -191,9 +198,8 @@ public final class LinkPoller<T> implements Closeable {
     public void cancel() {
       cancelled = true;
       entries.remove(this);
-      // The selector may still hold the link's channel, and must hear of its closing.
-      link.observe(this, null);
-      link.released().whenComplete((_, _) -> alarm.purge()).isDone();
+      link.custody.observer.compareAndSet(this, null);
+      warm();
     }
 
     @Override
@@ -207,7 +213,6 @@ public final class LinkPoller<T> implements Closeable {
     public void closed() {
       entries.remove(this);
       warm();
-      alarm.purge();
     }
 
     private final class Half implements Watch {
@@ -229,7 +234,7 @@ public final class LinkPoller<T> implements Closeable {
           return true;
         }
         arming = arm;
-        return link.ready(direction, this);
+        return (direction == Direction.READ ? link.reader : link.writer).ready(this);
       }
 
       @Override

@@ -1,0 +1,61 @@
+package io.weft.support.link;
+
+import io.weft.spi.Direction;
+import io.weft.spi.Link;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** What both directions of a {@link BlockingLink} share: the link, and whether it may be used. */
+final class Custody {
+  /** Told of calls that a poller did not prompt, which may change what is ready. */
+  interface Observer {
+    void touched(Direction direction);
+
+    void closed();
+  }
+
+  final String label;
+  final AtomicBoolean closed = new AtomicBoolean();
+  final AtomicReference<@Nullable Observer> observer = new AtomicReference<>();
+
+  /** The pollers' selectors that may hold the link's channel, and so keep it from closing. */
+  final List<Alarm> alarms = new CopyOnWriteArrayList<>();
+
+  /** Why the link was broken under its owner, until the owner closes it too. */
+  volatile @Nullable String verdict;
+
+  /** Null once released. Read in either turn, and written in both. */
+  @Nullable Link link;
+
+  Custody(Link link, String label) {
+    this.link = link;
+    this.label = label;
+  }
+
+  void checkOpen() throws IOException {
+    if (closed.get()) {
+      String reason = verdict;
+      throw reason == null ? new ClosedChannelException() : new IOException(label + ": " + reason);
+    }
+  }
+
+  String explain(Throwable failure) {
+    String reason = verdict;
+    return label + (reason != null ? ": " + reason : " broke: " + Text.reason(failure));
+  }
+
+  void announceRelease() {
+    Observer last = observer.getAndSet(null);
+    if (last != null) {
+      last.closed();
+    }
+    alarms.forEach(Alarm::purge);
+    alarms.clear();
+  }
+}

@@ -1,0 +1,159 @@
+package io.weft.support.link;
+
+import io.weft.spi.Deadline;
+import io.weft.spi.Direction;
+import io.weft.spi.Link;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The writing direction of a {@link BlockingLink}. It never lets a part pass for the whole. */
+final class WriteLane extends Lane {
+  /** Writes that have been accepted from the application, and will be made later. */
+  final AtomicInteger promised = new AtomicInteger();
+
+  private volatile boolean endWanted;
+  private boolean ended;
+  private boolean unflushed;
+
+  /** Whether the last blocking write left bytes behind. */
+  private boolean cutShort;
+
+  WriteLane(Custody custody) {
+    super(Direction.WRITE, custody);
+  }
+
+  void write(ByteBuffer src, Deadline deadline, long patienceNanos) throws IOException {
+    enter(deadline, patienceNanos);
+    try {
+      while (src.hasRemaining()) {
+        if (writeOnce(src) > 0) {
+          progress();
+        } else {
+          pause(deadline, patienceNanos);
+        }
+      }
+      flush(deadline, patienceNanos);
+    } finally {
+      cutShort = src.hasRemaining() && !ended;
+      leave();
+    }
+  }
+
+  void closeWrite(Deadline deadline, long patienceNanos) throws IOException {
+    enter(deadline, patienceNanos);
+    try {
+      end(link());
+      flush(deadline, patienceNanos);
+    } finally {
+      leave();
+    }
+  }
+
+  private void flush(Deadline deadline, long patienceNanos) throws IOException {
+    while (!flushOnce(link())) {
+      pause(deadline, patienceNanos);
+    }
+  }
+
+  int tryWrite(ByteBuffer src) throws IOException {
+    if (!tryEnter()) {
+      return 0;
+    }
+    try {
+      if (endWanted) {
+        throw shutDown();
+      }
+      int count = writeOnce(src);
+      cutShort &= src.hasRemaining();
+      return count;
+    } finally {
+      leave();
+    }
+  }
+
+  void queueEnd() throws IOException {
+    endWanted = true;
+    tryFlush();
+  }
+
+  boolean tryFlush() throws IOException {
+    if (!tryEnter()) {
+      return false;
+    }
+    try {
+      if (promised.get() > 0) {
+        return false;
+      }
+      if (endWanted) {
+        end(link());
+      }
+      return flushOnce(link());
+    } finally {
+      leave();
+    }
+  }
+
+  /**
+   * Gets on with ending a link that is being closed, and tells whether the end has been sent.
+   *
+   * @throws IOException if there can be no clean end
+   */
+  boolean sendEnd(Link link) throws IOException {
+    checkWhole();
+    if (!ended && (cutShort || promised.get() > 0)) {
+      throw new IOException("a write was cut short");
+    }
+    end(link);
+    return flushOnce(link);
+  }
+
+  private int writeOnce(ByteBuffer src) throws IOException {
+    Link link = link();
+    if (ended) {
+      throw shutDown();
+    }
+    if (!src.hasRemaining()) {
+      return 0;
+    }
+    unflushed = true;
+    try {
+      return link.write(src);
+    } catch (IOException | RuntimeException | LinkageError e) {
+      throw broke(e);
+    }
+  }
+
+  private boolean flushOnce(Link link) throws IOException {
+    try {
+      boolean done = link.flush();
+      unflushed &= !done;
+      return done;
+    } catch (IOException | RuntimeException | LinkageError e) {
+      failUnlessOnlyTheEndIsLost(e);
+      return true;
+    }
+  }
+
+  private void end(Link link) throws IOException {
+    if (!ended) {
+      ended = true;
+      try {
+        link.closeWrite();
+      } catch (IOException | RuntimeException | LinkageError e) {
+        failUnlessOnlyTheEndIsLost(e);
+      }
+    }
+  }
+
+  /** A peer may answer and close before it has read the end. If it broke instead, a read tells. */
+  private void failUnlessOnlyTheEndIsLost(Throwable cause) throws IOException {
+    if (unflushed || !ended) {
+      throw broke(cause);
+    }
+  }
+
+  private IOException shutDown() {
+    return new IOException(custody.label + ": the output is shut down");
+  }
+}

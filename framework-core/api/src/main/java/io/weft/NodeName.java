@@ -1,5 +1,6 @@
 package io.weft;
 
+import org.jspecify.annotations.Nullable;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
@@ -8,7 +9,7 @@ import java.util.regex.Pattern;
  * letter or digit, and are kept in lower case.
  */
 public record NodeName(String name, String site) implements Comparable<NodeName> {
-  private static final Pattern LABEL = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_-]{0,62}");
+  private static final int MAX_LABEL_CHARS = 63;
 
   /** Checks both parts. */
   public NodeName {
@@ -40,12 +41,28 @@ public record NodeName(String name, String site) implements Comparable<NodeName>
    * @param what what to call it in the error
    */
   public static String label(String what, String text) {
-    if (!LABEL.matcher(text).matches()) {
+    boolean valid = !text.isEmpty() && text.length() <= MAX_LABEL_CHARS;
+    for (int i = 0; valid && i < text.length(); i++) {
+      char c = text.charAt(i);
+      valid = (c < 0x80 && Character.isLetterOrDigit(c)) || (i > 0 && (c == '-' || c == '_'));
+    }
+    if (!valid) {
       throw new IllegalArgumentException(
           "bad %s \"%s\": expected a letter or digit, then up to 62 letters, digits, - or _"
               .formatted(what, text));
     }
     return text.toLowerCase(Locale.ROOT);
+  }
+
+  // Written out, because the generated ones are slow until they are compiled.
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof NodeName that && name.equals(that.name) && site.equals(that.site);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * name.hashCode() + site.hashCode();
   }
 
   @Override

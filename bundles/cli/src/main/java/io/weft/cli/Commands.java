@@ -43,6 +43,10 @@ final class Commands extends Subcommand {
           "connect",
           "java");
 
+  /** The commands that always join a grid. */
+  static final List<String> JOINING =
+      List.of("node", "nodes", "ping", "perf", "send", "receive", "listen", "connect");
+
   @Option(names = "--version", description = "Print the version.")
   boolean version;
 

@@ -1,5 +1,7 @@
 package io.weft.cli;
 
+import java.io.IOException;
+import io.weft.support.Resources;
 import io.weft.ConfigException;
 import io.weft.support.Text;
 import java.io.UncheckedIOException;
@@ -18,12 +20,39 @@ public final class Main {
     // picocli would otherwise look for Groovy, and load JDBC for converters that nothing uses.
     System.setProperty("picocli.disable.closures", "true");
     System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
-    int status = run(args);
+    headStart(List.of(args));
+int status = run(args);
     if (System.out.checkError() && status == Subcommand.DONE) {
       Terminal.error("cannot write to standard output");
       status = Subcommand.FAILED;
     }
     System.exit(status);
+  }
+
+  /**
+   * Starts the framework while picocli loads, if the command will want the one that the environment
+   * names. The lease lasts as long as the process. A failure is met again by the command.
+   */
+  private static void headStart(List<String> args) {
+    if (args.isEmpty() || !Commands.JOINING.contains(args.getFirst())) {
+      return;
+    }
+    for (String arg : args) {
+      if (arg.startsWith("--plugins") || arg.equals("--help") || arg.equals("-h")) {
+        return;
+      }
+    }
+    Thread.ofPlatform()
+        .daemon()
+        .name("weft-head-start")
+        .start(
+            () -> {
+              try {
+                new PluginsOption().launch();
+              } catch (IOException reportedByTheCommand) {
+                // See above.
+              }
+            });
   }
 
   private static int run(String[] args) {

@@ -19,12 +19,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the manifests on a class path ask of the framework.
  *
- * @param bundles those with a {@code Weft-Bundle} header, and the libraries that they name
+ * @param bundles the services and components, and the third-party bundles that they name
  * @param hostExports the packages that bundles share with the host, as in {@code Export-Package}
  * @param problems one line for each library that is missing
  */
 record ClassPath(List<Entry> bundles, String hostExports, List<String> problems) {
-  private static final String API_BUNDLE = "weft-api";
+  
 
   /** A jar or a folder of classes. */
   record Entry(File file, Headers headers) {
@@ -53,19 +53,19 @@ record ClassPath(List<Entry> bundles, String hostExports, List<String> problems)
       }
     }
     byName.remove("");
-    Entry api = byName.get(API_BUNDLE);
-    if (api != null) {
-      exports.add(api.headers.get("Export-Package"));
-    }
-    exports.remove("");
+    
 
     Map<String, Entry> bundles = new LinkedHashMap<>();
     List<String> problems = new ArrayList<>();
     for (Entry entry : byName.values()) {
-      if (!entry.headers.get("Weft-Bundle").isEmpty()) {
-        addWithLibraries(entry, byName, bundles, problems);
+      switch (entry.headers.get("Weft-Bundle")) {
+        case "" -> {}
+        // The host has these classes anyway, and only its own can be linked ahead of time.
+        case "library" -> exports.add(entry.headers.get("Export-Package"));
+        default -> addWithLibraries(entry, byName, bundles, problems);
       }
     }
+    exports.remove("");
     return new ClassPath(List.copyOf(bundles.values()), String.join(",", exports), problems);
   }
 

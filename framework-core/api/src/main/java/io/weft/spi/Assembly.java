@@ -1,5 +1,6 @@
 package io.weft.spi;
 
+import org.jspecify.annotations.Nullable;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -15,7 +16,7 @@ import java.util.stream.Collectors;
  * {@code zstd:level=3/parallel:lanes=8/tls/tcp}. Several attributes are separated by commas. This
  * class knows the syntax alone, and not which components exist.
  */
-public record Assembly(List<Layer> layers) {
+public final class Assembly {
   /** The most layers in one assembly. */
   public static final int MAX_LAYERS = 8;
 
@@ -53,13 +54,17 @@ public record Assembly(List<Layer> layers) {
     }
   }
 
-  /** Checks the number of layers. */
-  public Assembly {
+  private final List<Layer> layers;
+  private final String shortForm;
+
+  /** Stacks these layers, top first. */
+  public Assembly(List<Layer> layers) {
     if (layers.isEmpty() || layers.size() > MAX_LAYERS) {
       throw new IllegalArgumentException(
           "an assembly has 1 to " + MAX_LAYERS + " layers, not " + layers.size());
     }
-    layers = List.copyOf(layers);
+    this.layers = List.copyOf(layers);
+    this.shortForm = String.join("/", layers.stream().map(Layer::toString).toList());
   }
 
   /**
@@ -113,9 +118,24 @@ public record Assembly(List<Layer> layers) {
     return layers.getLast();
   }
 
+  /** Returns the layers, top first. */
+  public List<Layer> layers() {
+    return layers;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Assembly that && shortForm.equals(that.shortForm);
+  }
+
+  @Override
+  public int hashCode() {
+    return shortForm.hashCode();
+  }
+
   /** Returns the short form. */
   @Override
   public String toString() {
-    return layers.stream().map(Layer::toString).collect(Collectors.joining("/"));
+    return shortForm;
   }
 }

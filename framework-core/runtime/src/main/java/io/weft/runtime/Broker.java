@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import org.jspecify.annotations.Nullable;
 import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -44,6 +45,9 @@ final class Broker {
   private final Map<Long, Conversation> initiated = new ConcurrentHashMap<>();
   private final Map<Long, Conversation> accepted = new ConcurrentHashMap<>();
   private final Set<Conversation> acceptedOpening = ConcurrentHashMap.newKeySet();
+
+  /** A peer mostly proposes the same again, and parsing would be a large part of a warm connect. */
+  private volatile @Nullable Assembly lastProposed;
 
   Broker(NodeParts node, PeerProcess peer, Purpose purpose) {
     this.local = node.local();
@@ -130,7 +134,11 @@ final class Broker {
     }
     peer.checkUnexpired();
     Request request = new Request(peer.name, propose.service());
-    Assembly assembly = Assembly.parse(propose.assembly());
+    Assembly assembly = lastProposed;
+    if (assembly == null || !assembly.toString().equals(propose.assembly())) {
+      assembly = Assembly.parse(propose.assembly());
+      lastProposed = assembly;
+    }
     purpose.admit(request, assembly);
     Plan plan = plan(request, assembly);
     plan.checkWireVersions(propose.wireVersions());

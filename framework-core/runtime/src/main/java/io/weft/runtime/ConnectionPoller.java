@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.support.link.Spinner;
 import io.weft.Connection;
 import io.weft.Poller;
 import io.weft.support.link.LinkPoller;
@@ -8,7 +9,7 @@ import java.time.Duration;
 
 /** A {@link LinkPoller} that takes the application's connections. */
 final class ConnectionPoller<T> implements Poller<T> {
-  private final LinkPoller<T> poller = new LinkPoller<>();
+  private final LinkPoller<T> poller = new LinkPoller<>(Spinner.eager());
   private final Scope owner;
 
   ConnectionPoller(Scope owner) {

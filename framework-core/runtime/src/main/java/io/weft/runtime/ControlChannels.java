@@ -25,7 +25,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
   private static final int MAX_INTRODUCTIONS = 1024;
   private static final int TICKS_PER_PROBE = 2;
 
-  private record SessionKey(NodeName peer, long session) {}
+  
 
   private final NodeParts node;
   private final BootstrapChannel bootstrap;
@@ -35,7 +35,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
   // Changed under this.
   private final Map<NodeName, Remote> remotes = new ConcurrentHashMap<>();
   private final Map<NodeName, Introduction> opening = new ConcurrentHashMap<>();
-  private final Map<SessionKey, Introduction> sessions = new ConcurrentHashMap<>();
+  private final Map<String, Introduction> sessions = new ConcurrentHashMap<>();
   private boolean closed;
 
   /** For the loop's thread: how long each introduction has been under way. */
@@ -98,7 +98,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
 
   private void enter(Introduction introduction) {
     opening.put(introduction.peer, introduction);
-    sessions.put(new SessionKey(introduction.peer, introduction.session), introduction);
+    sessions.put(key(introduction.peer, introduction.session), introduction);
     loop.start();
   }
 
@@ -115,7 +115,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
       return;
     }
     Introduction.Arrival arrival = new Introduction.Arrival(envelope, fromAddress);
-    Introduction known = sessions.get(new SessionKey(from, envelope.session()));
+    Introduction known = sessions.get(key(from, envelope.session()));
     if (known != null) {
       known.receive(arrival);
     } else if (envelope.kind() == Envelope.Kind.HELLO) {
@@ -152,6 +152,10 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     }
     enter(incoming);
     return Optional.ofNullable(other);
+  }
+
+  private static String key(NodeName peer, long session) {
+    return peer + " " + session;
   }
 
   private static Refusal crossed() {
@@ -203,7 +207,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
   /** Forgets an introduction that has failed, or whose channel has ended. */
   synchronized void withdraw(Introduction introduction) {
     opening.remove(introduction.peer, introduction);
-    sessions.remove(new SessionKey(introduction.peer, introduction.session), introduction);
+    sessions.remove(key(introduction.peer, introduction.session), introduction);
   }
 
   /** Forgets a process that has neither a channel nor connections. */

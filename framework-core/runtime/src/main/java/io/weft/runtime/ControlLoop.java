@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.support.link.Spinner;
 import io.weft.Poller;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
@@ -13,7 +14,7 @@ import java.util.concurrent.locks.LockSupport;
 final class ControlLoop {
   private static final Duration TICK = Duration.ofSeconds(1);
 
-  private final LinkPoller<ControlChannel> poller = new LinkPoller<>();
+  private final LinkPoller<ControlChannel> poller = new LinkPoller<>(Spinner.courteous());
   private final Runnable tick;
   private final AtomicBoolean started = new AtomicBoolean();
   private volatile boolean closed;

@@ -68,7 +68,7 @@ final class Mailbox<T> {
 
   /** Returns the oldest item, or null if none came in time. */
   @Nullable T take(Deadline deadline) throws IOException {
-    Spinner spinner = new Spinner();
+    Spinner spinner = Spinner.courteous();
     while (!worthALook && spinner.spin()) {
       // The spinner pauses.
     }

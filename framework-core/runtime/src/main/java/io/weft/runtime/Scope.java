@@ -33,6 +33,9 @@ final class Scope implements Closeable {
     List<Closeable> ending;
     synchronized (this) {
       closed = true;
+      if (resources.isEmpty()) {
+        return;
+      }
       ending = List.copyOf(resources);
       resources.clear();
     }

@@ -13,7 +13,18 @@ import org.jspecify.annotations.Nullable;
 
 /** What components {@linkplain Keeper keep} with one node or one peer. */
 final class Shelf {
-  private record Key(Provider owner, Class<?> type) {}
+  private record Key(Provider owner, Class<?> type) {
+    // Written out, because the generated ones are slow until they are compiled.
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Key key && owner.equals(key.owner) && type.equals(key.type);
+    }
+
+    @Override
+    public int hashCode() {
+      return type.hashCode();
+    }
+  }
 
   /** Has a lock of its own, so that a slow factory holds up only those who want its product. */
   private static final class Slot {

@@ -11,9 +11,11 @@ public final class Text {
   /** Shortens text from another party to one line that cannot steer a terminal. */
   public static String printable(String text) {
     StringBuilder out = new StringBuilder();
-    text.codePoints()
-        .limit(MAX_FOREIGN_CHARS)
-        .forEach(c -> out.appendCodePoint(steers(c) ? '?' : c));
+    for (int at = 0, count = 0; at < text.length() && count < MAX_FOREIGN_CHARS; count++) {
+      int c = text.codePointAt(at);
+      out.appendCodePoint(steers(c) ? '?' : c);
+      at += Character.charCount(c);
+    }
     return out.toString();
   }
 

@@ -20,7 +20,7 @@ final class Records {
   static final int LONG_RECORD_BYTES = 2048;
 
   /** How many of the longest records fill a ring. Both processes copy at once, a record apart. */
-  static final int RECORDS_PER_RING = Integer.getInteger("weft.records", 8);
+  static final int RECORDS_PER_RING = 8;
 
   private Records() {}
 

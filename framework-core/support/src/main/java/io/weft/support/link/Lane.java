@@ -24,7 +24,7 @@ abstract class Lane implements Watch {
   final Custody custody;
 
   private final Direction direction;
-  private final Spinner spinner = new Spinner();
+  private final Spinner spinner = Spinner.eager();
   private final Alarm alarm = new Alarm();
   private boolean slept;
   private long sleepingSinceNanos;

@@ -31,7 +31,7 @@ public final class LinkPoller<T> implements Closeable {
   private static final int ROUNDS_PER_GLANCE = 16;
 
   private final Alarm alarm = new Alarm();
-  private final Spinner spinner = new Spinner();
+  private final Spinner spinner;
   private final Set<Entry> entries = ConcurrentHashMap.newKeySet();
   private volatile boolean wokenUp;
   private volatile boolean closed;
@@ -45,6 +45,11 @@ public final class LinkPoller<T> implements Closeable {
   private final List<Entry> hot = new ArrayList<>();
   private int rounds;
   private boolean hotChannel;
+
+  /** Makes a poller that waits as {@code spinner} says before it sleeps. */
+  public LinkPoller(Spinner spinner) {
+    this.spinner = spinner;
+  }
 
   /** Adds a link, with an interest in reading. A link can be in one poller at a time. */
   public Poller.Key register(BlockingLink link, T attachment) {

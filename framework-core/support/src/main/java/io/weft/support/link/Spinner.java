@@ -19,10 +19,25 @@ public final class Spinner {
   /** A virtual thread whose answers always come in time would otherwise never unmount. */
   private static final int WAITS_PER_UNMOUNT = 1024;
 
-  private int polls;
+  private final int pollsPerRound;
+private int polls;
   private int waits;
   private long startNanos;
   private boolean exhausted;
+
+  private Spinner(int pollsPerRound) {
+    this.pollsPerRound = pollsPerRound;
+  }
+
+  /** Returns a spinner for an answer from another process, which has a core of its own. */
+  public static Spinner eager() {
+    return new Spinner(POLLS_PER_ROUND);
+  }
+
+  /** Returns a spinner that yields after every poll, for work that passes between threads. */
+  public static Spinner courteous() {
+    return new Spinner(1);
+  }
 
   /** Starts a new wait. */
   public void reset() {
@@ -39,12 +54,12 @@ public final class Spinner {
     if (++polls == 1 && ++waits % WAITS_PER_UNMOUNT == 0 && Thread.currentThread().isVirtual()) {
       LockSupport.parkNanos(1000);
     }
-    if (polls % POLLS_PER_ROUND != 0) {
+    if ((polls & (pollsPerRound - 1)) != 0) {
       Thread.onSpinWait();
       return true;
     }
     long now = System.nanoTime();
-    if (polls == POLLS_PER_ROUND) {
+    if (polls == pollsPerRound) {
       startNanos = now;
     }
     boolean virtual = Thread.currentThread().isVirtual();

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 class LinkPollerTest {
   private static final Duration LONG = Duration.ofMinutes(1);
 
-  private final LinkPoller<BlockingLink> poller = new LinkPoller<>();
+  private final LinkPoller<BlockingLink> poller = new LinkPoller<>(Spinner.eager());
 
   @AfterEach
   void closePoller() {

@@ -1,8 +1,7 @@
 package io.weft;
 
-import org.jspecify.annotations.Nullable;
 import java.util.Locale;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A node's full name. Both parts have 1 to 63 letters, digits, hyphens or underscores, start with a

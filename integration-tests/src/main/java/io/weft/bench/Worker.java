@@ -83,7 +83,7 @@ record Worker(String transport, Work work, int core, boolean quick, Path folder,
         case ALLOCATION -> new PingPong(wire).measure(time(2000), time(1000)).bytesPerMessage();
         case BULK -> new Bulk(wire, true).measure(time(1000), time(1000));
         case HEAP_BULK -> new Bulk(wire, false).measure(time(2500), time(1000));
-        case CONNECT -> new Connects(opened).measure(address, time(4000), time(500));
+        case CONNECT -> new Connects(opened).measure(address, time(8000), time(1000));
       };
     }
   }

@@ -1,9 +1,8 @@
 package io.weft.cli;
 
-import java.io.IOException;
-import io.weft.support.Resources;
 import io.weft.ConfigException;
 import io.weft.support.Text;
+import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +20,7 @@ public final class Main {
     System.setProperty("picocli.disable.closures", "true");
     System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
     headStart(List.of(args));
-int status = run(args);
+    int status = run(args);
     if (System.out.checkError() && status == Subcommand.DONE) {
       Terminal.error("cannot write to standard output");
       status = Subcommand.FAILED;

@@ -24,7 +24,6 @@ import org.jspecify.annotations.Nullable;
  * @param problems one line for each library that is missing
  */
 record ClassPath(List<Entry> bundles, String hostExports, List<String> problems) {
-  
 
   /** A jar or a folder of classes. */
   record Entry(File file, Headers headers) {
@@ -53,7 +52,6 @@ record ClassPath(List<Entry> bundles, String hostExports, List<String> problems)
       }
     }
     byName.remove("");
-    
 
     Map<String, Entry> bundles = new LinkedHashMap<>();
     List<String> problems = new ArrayList<>();

@@ -20,7 +20,7 @@ public final class FelixLauncher implements Launcher {
   @Override
   public Lease launch(Path plugins) throws IOException {
     Shared shared = acquire(plugins.toAbsolutePath());
-CryptoWarmUp.startOnce();
+    CryptoWarmUp.startOnce();
     try {
       return new SharedLease(shared, shared.framework.awaitEngine());
     } catch (IOException | RuntimeException e) {

@@ -1,6 +1,5 @@
 package io.weft.runtime;
 
-import org.jspecify.annotations.Nullable;
 import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -13,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps the conversations with one peer on one kind of channel, and gives each its signals. */
 final class Broker {

@@ -1,9 +1,9 @@
 package io.weft.runtime;
 
-import io.weft.support.link.Spinner;
 import io.weft.Connection;
 import io.weft.Poller;
 import io.weft.support.link.LinkPoller;
+import io.weft.support.link.Spinner;
 import java.io.IOException;
 import java.time.Duration;
 

@@ -25,8 +25,6 @@ final class ControlChannels implements BootstrapChannel.Inbox {
   private static final int MAX_INTRODUCTIONS = 1024;
   private static final int TICKS_PER_PROBE = 2;
 
-  
-
   private final NodeParts node;
   private final BootstrapChannel bootstrap;
   private final Admission admission;

@@ -1,10 +1,10 @@
 package io.weft.runtime;
 
-import io.weft.support.link.Spinner;
 import io.weft.Poller;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.LinkPoller;
+import io.weft.support.link.Spinner;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;

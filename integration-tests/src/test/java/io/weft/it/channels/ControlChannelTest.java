@@ -19,6 +19,7 @@ import io.weft.Node;
 import io.weft.it.WeftProcess;
 import io.weft.trust.Ticket;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -28,6 +29,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -151,6 +153,21 @@ class ControlChannelTest extends OnOpenGrid {
     Listener listener = b.listen("late");
 
     assertCarries(waiting.get(), listener.accept());
+  }
+
+  @Test
+  void aFailedAsynchronousWriteLeavesNoHoleInTheStream() throws Exception {
+    Listener listener = grid.join("b.lyon").listen("slow");
+    Connection out = grid.join("a.lyon").connect("b", "slow");
+    out.setWriteTimeout(Duration.ofMillis(10));
+
+    CompletableFuture<Integer> first = out.writeAsync(ByteBuffer.allocate(8 << 20));
+    CompletableFuture<Integer> second = out.writeAsync(ByteBuffer.allocate(1));
+
+    assertSays(assertThrows(ExecutionException.class, first::get), "timed out");
+    assertSays(assertThrows(ExecutionException.class, second::get), "an asynchronous write failed");
+    InputStream in = listener.accept().inputStream();
+    assertThrows(IOException.class, in::readAllBytes);
   }
 
   @Test

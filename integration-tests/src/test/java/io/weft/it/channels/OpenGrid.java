@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadLocalRandom;
+import org.junit.jupiter.api.function.Executable;
 
 /** A loopback grid whose authority and rendezvous a test can reach into. */
 final class OpenGrid implements AutoCloseable {
@@ -120,9 +121,7 @@ final class OpenGrid implements AutoCloseable {
   }
 
   static ConnectFailedException assertFails(
-      ConnectFailedException.Reason reason,
-      org.junit.jupiter.api.function.Executable connect,
-      String... phrases) {
+      ConnectFailedException.Reason reason, Executable connect, String... phrases) {
     ConnectFailedException failure = assertThrows(ConnectFailedException.class, connect);
     assertEquals(reason, failure.reason(), failure::getMessage);
     return assertSays(failure, phrases);

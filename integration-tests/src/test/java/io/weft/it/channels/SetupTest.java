@@ -6,25 +6,31 @@ import static io.weft.it.channels.OpenGrid.echoes;
 import static io.weft.it.channels.OpenGrid.ping;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
+import io.weft.spi.Assembly;
 import io.weft.spi.Component;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Link;
+import io.weft.spi.Peer;
 import io.weft.spi.Setup;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.Selector;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Exchanger;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -36,6 +42,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.FrameworkUtil;
+import org.osgi.framework.ServiceRegistration;
 
 /** What the SPI promises to composites and drivers, tried with components made for the purpose. */
 class SetupTest extends OnOpenGrid {
@@ -59,7 +66,7 @@ class SetupTest extends OnOpenGrid {
         });
   }
 
-  private org.osgi.framework.ServiceRegistration<Component> register(
+  private ServiceRegistration<Component> register(
       Descriptor.Kind kind, String name, Opener opener) {
     Descriptor descriptor = Descriptor.of(Component.SPI_VERSION, kind, name, "For a test.");
     Component component =
@@ -94,18 +101,69 @@ class SetupTest extends OnOpenGrid {
       // The ends open the lanes in opposite orders, so their messages have to be kept apart.
       List<Future<Link>> fars = List.of(lane(threads, far, 2), lane(threads, far, 1));
       List<Future<Link>> nears = List.of(lane(threads, near, 1), lane(threads, near, 2));
-      for (int i = 0; i < 2; i++) {
-        try (BlockingLink out = new BlockingLink(nears.get(i).get(), "near");
-            BlockingLink in = new BlockingLink(fars.get(1 - i).get(), "far")) {
-          ByteBuffer got = ByteBuffer.allocate(1);
-          out.write(ByteBuffer.wrap(new byte[] {(byte) (i + 1)}), Deadline.NONE);
-          in.readFully(got, Deadline.NONE);
-          assertEquals(i + 1, got.get(0));
-        }
-      }
+      assertJoined(nears.get(0).get(), fars.get(1).get(), 1);
+      assertJoined(nears.get(1).get(), fars.get(0).get(), 2);
     }
     echoes(connection);
     assertEquals("tls/tcp", ping(a, "b").controlAssembly());
+  }
+
+  @Test
+  void aLayerMovesItsStreamToAnotherDriverThatBothEndsAccept() throws Exception {
+    Node a = grid.join("a.lyon", "<rule use='spy/tls/relay spy/tls/tcp spy/shm tcp'/>");
+    grid.join("b.lyon", "<rule use='spy/tls/relay spy/tls/tcp'/>");
+    Connection connection = ping(a, "b");
+    Setup near = initiators.take();
+    Setup far = acceptors.take();
+    assertEquals("spy/tls/relay", connection.assembly());
+    assertEquals("[tls/relay, tls/tcp, shm]", near.alternatives().toString());
+    Deadline deadline = Deadline.after(Duration.ofMinutes(1));
+    Assembly direct = Assembly.parse("tls/tcp");
+
+    grid.rendezvous.close();
+    try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+      Future<Link> theirs = threads.submit(() -> far.below(direct, 0, 1, deadline));
+      Link mine = near.below(direct, 0, 1, deadline);
+      near.movedTo(mine);
+      assertJoined(mine, theirs.get(), 1);
+    }
+
+    assertEquals("spy/tls/tcp", connection.assembly());
+    OpenGrid.assertSays(
+        assertThrows(IOException.class, () -> far.below(Assembly.parse("shm"), 0, 2, deadline)),
+        "does not accept spy/shm");
+  }
+
+  @Test
+  void aStackThatTheUserGaveNeverChanges() throws Exception {
+    ping(grid.join("a.lyon", "<rule use='spy/shm'/>"), "first", "spy/tcp");
+    Setup near = initiators.take();
+
+    assertEquals("[tcp]", near.alternatives().toString());
+    assertThrows(IOException.class, () -> near.below(Assembly.parse("shm"), 0, 1, Deadline.NONE));
+  }
+
+  @Test
+  void whatAComponentKeepsIsSharedUntilItIsDiscarded() throws Exception {
+    ping(grid.join("a.lyon"), "first", "spy/shm");
+    Peer peer = initiators.take().peer();
+    Selector kept = peer.keep(Selector.class, Selector::open);
+
+    assertSame(kept, peer.keep(Selector.class, Selector::open));
+    peer.discard(kept);
+
+    assertFalse(kept.isOpen());
+    assertTrue(peer.keep(Selector.class, Selector::open).isOpen());
+  }
+
+  private static void assertJoined(Link near, Link far, int marker) throws IOException {
+    try (BlockingLink out = new BlockingLink(near, "near");
+        BlockingLink in = new BlockingLink(far, "far")) {
+      ByteBuffer got = ByteBuffer.allocate(1);
+      out.write(ByteBuffer.wrap(new byte[] {(byte) marker}), Deadline.NONE);
+      in.readFully(got, Deadline.NONE);
+      assertEquals(marker, got.get(0));
+    }
   }
 
   private static Future<Link> lane(ExecutorService threads, Setup setup, int lane) {
@@ -178,7 +236,7 @@ class SetupTest extends OnOpenGrid {
 
   @Test
   void tlsNoticesTwoPathsThatWereCrossedOver() throws Exception {
-    java.util.concurrent.Exchanger<Link> swap = new java.util.concurrent.Exchanger<>();
+    Exchanger<Link> swap = new Exchanger<>();
     register(
         Descriptor.Kind.FILTER,
         "cross",

@@ -14,7 +14,7 @@ final class Records {
 
   static final int WORD_BYTES = 8;
   static final int LINE_BYTES = 64;
-  static final int ALIGNMENT = Integer.getInteger("weft.align", 16);
+  static final int ALIGNMENT = 16;
 
   /** From this length on, a record's bytes start on a cache line, which makes copying faster. */
   static final int LONG_RECORD_BYTES = 2048;

@@ -4,6 +4,8 @@ import java.nio.ByteBuffer;
 
 /** The writing end of one ring of {@link Records}. */
 final class RingWriter {
+  private static final int CLEAR_AHEAD_BYTES = 256;
+
   private final ByteBuffer ring;
   private final int size;
   private final ByteBuffer header;
@@ -13,6 +15,9 @@ final class RingWriter {
 
   /** Where this end has to stop, as of its last look at the reader's position. */
   private long limit;
+
+  /** Up to here, every place where a record could start is known to be clear. */
+  private long cleared;
 
   RingWriter(ByteBuffer ring, ByteBuffer header, int readPositionAt, Doorbell doorbell) {
     this.ring = ring;
@@ -35,12 +40,27 @@ final class RingWriter {
       length = size - offset - Records.WORD_BYTES; // The last line, too short for a long record.
     }
     int next = Records.next(offset, length);
-    ring.putLong(next & (size - 1), Records.NOTHING);
+    long nextPosition = position + next - offset;
     ring.put(Records.start(offset, length), src, src.position(), length);
+    if (nextPosition >= cleared) {
+      ring.putLong(next & (size - 1), Records.NOTHING);
+      cleared = nextPosition + Records.ALIGNMENT;
+    }
     publish(length);
     src.position(src.position() + length);
-    position += next - offset;
+    position = nextPosition;
+    if (length < CLEAR_AHEAD_BYTES && cleared - position <= CLEAR_AHEAD_BYTES) {
+      clearAhead();
+    }
     return length;
+  }
+
+  /** Done after a short record, so that the next one need not wait for a second cache line. */
+  private void clearAhead() {
+    long until = Math.min(limit, position + 2 * CLEAR_AHEAD_BYTES);
+    for (; cleared < until; cleared += Records.ALIGNMENT) {
+      ring.putLong((int) cleared & (size - 1), Records.NOTHING);
+    }
   }
 
   void end() {

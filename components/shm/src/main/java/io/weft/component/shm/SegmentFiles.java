@@ -20,6 +20,7 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
@@ -157,7 +158,7 @@ final class SegmentFiles implements Closeable {
     }
   }
 
-  private static FileChannel open(Path folder, java.nio.file.OpenOption how) throws IOException {
+  private static FileChannel open(Path folder, OpenOption how) throws IOException {
     return FileChannel.open(
         folder.resolve(MEMORY), how, StandardOpenOption.READ, StandardOpenOption.WRITE);
   }

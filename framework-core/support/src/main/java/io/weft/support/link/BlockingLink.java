@@ -164,17 +164,16 @@ public final class BlockingLink implements Closeable {
 
   /** Returns true when there is nothing more to wait for. */
   private boolean finishStep(long napNanos) {
+    boolean sent = false;
     enterBoth();
     try {
       Link link = custody.link;
       if (link == null) {
         return true;
       }
-      boolean sent = writer.sendEnd(link);
+      sent = writer.sendEnd(link);
       boolean quiet = link.linger();
-      if (sent) {
-        flushed.complete(true);
-      } else if (napNanos > 0) {
+      if (!sent && napNanos > 0) {
         writer.sleep(link, napNanos);
       }
       return sent && quiet;
@@ -182,6 +181,9 @@ public final class BlockingLink implements Closeable {
       return true;
     } finally {
       leaveBoth();
+      if (sent) {
+        flushed.complete(true);
+      }
     }
   }
 
@@ -241,12 +243,12 @@ public final class BlockingLink implements Closeable {
   }
 
   private void enterBoth() {
-    reader.turn.lock();
-    writer.turn.lock();
+    reader.turn.takeUninterruptibly();
+    writer.turn.takeUninterruptibly();
   }
 
   private void leaveBoth() {
-    writer.turn.unlock();
-    reader.turn.unlock();
+    writer.turn.leave();
+    reader.turn.leave();
   }
 }

@@ -10,9 +10,8 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.SocketTimeoutException;
 import java.nio.channels.SelectableChannel;
+import java.time.Duration;
 import java.util.Locale;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * Its fields belong to the thread that has the {@link #turn}.
  */
 abstract class Lane implements Watch {
-  final ReentrantLock turn = new ReentrantLock();
+  final Turn turn = new Turn();
   final Custody custody;
 
   private final Direction direction;
@@ -40,9 +39,7 @@ abstract class Lane implements Watch {
   /** Waits for the turn. */
   final void enter(Deadline deadline, long patienceNanos) throws IOException {
     try {
-      if (!turn.tryLock()
-          && !turn.tryLock(
-              Math.min(deadline.remainingNanos(), patienceNanos), TimeUnit.NANOSECONDS)) {
+      if (!turn.tryTake() && !turn.take(deadline.atMost(Duration.ofNanos(patienceNanos)))) {
         throw timedOut();
       }
     } catch (InterruptedException e) {
@@ -54,11 +51,11 @@ abstract class Lane implements Watch {
 
   final boolean tryEnter() throws IOException {
     custody.checkOpen();
-    return turn.tryLock();
+    return turn.tryTake();
   }
 
   final void leave() {
-    turn.unlock();
+    turn.leave();
     Custody.Observer observer = custody.observer.get();
     if (observer != null) {
       observer.touched(direction);
@@ -122,7 +119,7 @@ abstract class Lane implements Watch {
 
   /** As {@link Link#ready}, for a poller. A link that is broken, closed or in use is ready. */
   final boolean ready(Watch watch) {
-    if (!turn.tryLock()) {
+    if (!turn.tryTake()) {
       return true;
     }
     try {
@@ -130,7 +127,7 @@ abstract class Lane implements Watch {
     } catch (IOException | RuntimeException reportedByTheNextCall) {
       return true;
     } finally {
-      turn.unlock();
+      turn.leave();
     }
   }
 

@@ -20,7 +20,7 @@ public final class Spinner {
   private static final int WAITS_PER_UNMOUNT = 1024;
 
   private final int pollsPerRound;
-private int polls;
+  private int polls;
   private int waits;
   private long startNanos;
   private boolean exhausted;

@@ -1,0 +1,62 @@
+package io.weft.support.link;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.spi.Deadline;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+import org.junit.jupiter.api.Test;
+
+class BlockingLinkTest {
+  @Test
+  void aWriteThatTimedOutIsNeverFollowedByACleanEnd() throws Exception {
+    try (SocketPair pair = SocketPair.open()) {
+      ByteBuffer tooMuch = ByteBuffer.allocate(64 << 20);
+      assertThrows(
+          SocketTimeoutException.class, () -> pair.near().write(tooMuch, Deadline.NONE, 1_000_000));
+
+      pair.near().finish();
+
+      assertThrows(IOException.class, () -> drain(pair.far()));
+    }
+  }
+
+  @Test
+  void aPromisedWriteTurnsACloseIntoAnError() throws Exception {
+    try (SocketPair pair = SocketPair.open()) {
+      pair.near().promiseWrite();
+
+      pair.near().finish();
+
+      assertThrows(IOException.class, () -> drain(pair.far()));
+    }
+  }
+
+  @Test
+  void aQueuedEndWaitsForAPromisedWrite() throws Exception {
+    try (SocketPair pair = SocketPair.open()) {
+      pair.near().promiseWrite();
+      pair.near().queueEnd();
+      assertFalse(pair.near().tryFlush());
+
+      pair.near().write(ByteBuffer.allocate(5), Deadline.NONE);
+      pair.near().settleWrite();
+
+      assertTrue(pair.near().tryFlush());
+      assertEquals(5, drain(pair.far()));
+    }
+  }
+
+  private static long drain(BlockingLink link) throws IOException {
+    ByteBuffer buffer = ByteBuffer.allocate(1 << 16);
+    long total = 0;
+    while (link.read(buffer.clear(), Deadline.NONE) >= 0) {
+      total += buffer.position();
+    }
+    return total;
+  }
+}

@@ -25,6 +25,7 @@
     <module>rendezvous-server</module>
     <module>bundles/launcher</module>
     <module>framework-core/testkit</module>
+    <module>integration-tests/lab</module>
     <module>bundles/cli</module>
     <module>integration-tests</module>
   </modules>

@@ -2,73 +2,45 @@ package io.weft.it.channels;
 
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.it.NeedsRoot;
 import io.weft.it.WeftProcess;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Map;
+import io.weft.lab.Host;
+import io.weft.lab.Kind;
+import io.weft.lab.Lab;
+import io.weft.lab.Site;
+import io.weft.sites.LabGrid;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
-/** Two hosts of one site, in network namespaces, with the addresses that trip other software up. */
-class AddressesTest extends OnOpenGrid {
-  private static final int PORT = 7000;
+/** Two hosts of one site, with the addresses that trip other software up. */
+@NeedsRoot
+class AddressesTest {
+  /** A container bridge at one address on both hosts, and a wire with nobody on it. */
+  private static final String DECOYS =
+      """
+      ip link add docker0 up type bridge
+      ip addr add 172.17.0.1/16 dev docker0
+      ip link add dead up type veth peer name deadend
+      ip link set deadend up
+      """;
 
   @ParameterizedTest
-  @CsvSource({"10.1.0.1, 10.1.0.2, /24", "fd00::1, fd00::2, /64 nodad"})
-  void hostsConnectDirectlyWithNoInterfaceSetting(String near, String far, String suffix)
-      throws Exception {
-    Namespaces.assumeRoot();
-    Namespaces lab = grid.own(new Namespaces());
-    // Both hosts have a container bridge at one address. The far host's other addresses lead
-    // nowhere: the near host sends what is meant for them down a wire with nobody on it.
-    String[] decoys = {
-      "link add docker0 type bridge",
-      "addr add 172.17.0.1/16 dev docker0",
-      "link add dead type veth peer name deadend",
-      "link set docker0 up",
-      "link set dead up",
-      "link set deadend up"
-    };
-    String farHost = lab.add("far", decoys);
-    lab.add("near", decoys);
-    lab.ip("far", "addr add 10.9.0.2/24 dev dead", "addr add 169.254.0.2/16 dev dead");
-    lab.ip(
-        "near",
-        "addr add 10.9.0.1/24 dev dead",
-        "neigh add 10.9.0.2 lladdr 02:00:00:00:00:09 dev dead",
-        "link add eth type veth peer name eth netns " + farHost,
-        "addr add " + near + suffix + " dev eth",
-        "link set eth up");
-    lab.ip("far", "addr add " + far + suffix + " dev eth", "link set eth up");
-    Path ticket =
-        Files.writeString(folder.resolve("r"), grid.authority.rendezvousTicket().encode());
-    InetSocketAddress via = new InetSocketAddress(InetAddress.ofLiteral(far), PORT);
-    start(lab, "far", Map.of(), "rendezvous", "--ticket", "" + ticket, "--listen", ":" + PORT)
-        .awaitReady();
-    start(lab, "far", grid.variables("far.lyon", via), "node", "--wait", "30s").awaitReady();
+  @EnumSource(names = {"NAT", "OPEN_IPV6"})
+  void hostsConnectDirectlyWithNoInterfaceSetting(Kind kind) throws Exception {
+    try (Lab lab = Lab.open()) {
+      Site lyon = lab.site("lyon", kind);
+      Host near = lyon.host("near");
+      Host far = lyon.host("far");
+      far.shell(DECOYS + "ip addr add 10.9.0.2/24 dev dead; ip addr add 169.254.0.2/16 dev dead");
+      near.shell(DECOYS + "ip addr add 10.9.0.1/24 dev dead");
+      near.shell("ip neigh add 10.9.0.2 lladdr 02:00:00:00:00:09 dev dead");
+      LabGrid grid = new LabGrid(lab);
+      new WeftProcess(grid.weft(far, "node", "--name", "far")).awaitReady();
 
-    WeftProcess ping =
-        start(
-                lab,
-                "near",
-                grid.variables("near.lyon", via),
-                "ping",
-                "far",
-                "--json",
-                "--wait",
-                "30s")
-            .assertExit(0);
+      WeftProcess ping = new WeftProcess(grid.weft(near, "ping", "far", "--json")).assertExit(0);
 
-    assertTrue(ping.out().matches("(?s).*\"assembly\": ?\"tls/tcp\".*"), ping::toString);
-    assertTrue(ping.out().matches("(?s).*\"control\": ?\"tls/tcp\".*"), ping::toString);
-  }
-
-  private WeftProcess start(
-      Namespaces lab, String host, Map<String, String> variables, String... args)
-      throws IOException {
-    return grid.own(new WeftProcess(lab.onHost(host, WeftProcess.command(variables, args))));
+      assertTrue(ping.out().matches("(?s).*\"assembly\": ?\"tls/tcp\".*"), ping::toString);
+      assertTrue(ping.out().matches("(?s).*\"control\": ?\"tls/tcp\".*"), ping::toString);
+    }
   }
 }

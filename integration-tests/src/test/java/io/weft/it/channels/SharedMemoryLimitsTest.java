@@ -7,24 +7,27 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.ConnectFailedException;
 import io.weft.Connection;
 import io.weft.Node;
+import io.weft.it.NeedsRoot;
 import io.weft.it.WeftProcess;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+@NeedsRoot
 class SharedMemoryLimitsTest extends OnOpenGrid {
-  @BeforeEach
-  void needsRoot() {
-    Namespaces.assumeRoot();
+  /** Gives a command an empty {@code /dev/shm} of that size. */
+  private static ProcessBuilder withOwnMemory(String size, ProcessBuilder command) {
+    String script = "mount -t tmpfs -o size=$0 tmpfs /dev/shm && exec \"$@\"";
+    command.command().addAll(0, List.of("unshare", "--mount", "sh", "-c", script, size));
+    return command;
   }
 
   @Test
   void processesOfOneKernelThatShareNoMemoryUseTcp() throws Exception {
     ProcessBuilder node = WeftProcess.command(grid.variables("b.lyon"), "node");
-    grid.own(new WeftProcess(Namespaces.withOwnMemory("64m", node))).awaitReady();
+    grid.own(new WeftProcess(withOwnMemory("64m", node))).awaitReady();
 
     Connection connection = ping(grid.join("a.lyon"), "b");
 
@@ -52,11 +55,7 @@ class SharedMemoryLimitsTest extends OnOpenGrid {
   @Test
   void aTinyDevShmGivesAVisibleFallBackAndIsLeftEmpty() throws Exception {
     ProcessBuilder node = WeftProcess.command(grid.variables("b.lyon"), "node");
-    long pid =
-        grid.own(new WeftProcess(Namespaces.withOwnMemory("128k", node)))
-            .awaitReady()
-            .process()
-            .pid();
+    long pid = grid.own(new WeftProcess(withOwnMemory("128k", node))).awaitReady().process().pid();
     ProcessBuilder ping =
         WeftProcess.command(grid.variables("a.lyon"), "ping", "b", "--json", "--verbose");
     ping.command().addAll(0, List.of("nsenter", "--mount", "--target", "" + pid));

@@ -1,0 +1,41 @@
+package io.weft.lab;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
+
+/** Counts the packets that a host sends, to itself too, and that match an nftables expression. */
+public final class Counter {
+  private static final AtomicInteger TABLES = new AtomicInteger();
+
+  private final Host host;
+  private final String table = "inet counter" + TABLES.incrementAndGet();
+
+  Counter(Host host, List<String> matches) throws IOException {
+    this.host = host;
+    StringBuilder rules = new StringBuilder();
+    matches.forEach(match -> rules.append(match).append(" counter accept; "));
+    host.shell(
+        "nft \"$1\"",
+        "table %s { chain sent { type filter hook output priority 0; %s}; }"
+            .formatted(table, rules));
+  }
+
+  public long packets() throws IOException {
+    return sum("packets");
+  }
+
+  /** Returns their size, with their IP headers. */
+  public long bytes() throws IOException {
+    return sum("bytes");
+  }
+
+  private long sum(String unit) throws IOException {
+    return Pattern.compile(" " + unit + " ([0-9]+)")
+        .matcher(host.shell("nft list table " + table))
+        .results()
+        .mapToLong(result -> Long.parseLong(result.group(1)))
+        .sum();
+  }
+}

@@ -1,0 +1,42 @@
+package io.weft.lab;
+
+import java.io.IOException;
+
+/** The nftables rules of a router whose outer device is {@code wan}. */
+final class Firewall {
+  private Firewall() {}
+
+  static void install(Host router, Kind kind) throws IOException {
+    String unasked =
+        switch (kind) {
+          case OPEN, OPEN_IPV6 -> "accept";
+          case RESETTING_NAT -> "meta l4proto tcp reject with tcp reset; drop";
+          case SSH_ONLY -> "tcp dport " + Servers.SSH_PORT + " accept; drop";
+          default -> "drop";
+        };
+    String translation =
+        switch (kind) {
+          case NAT, RESETTING_NAT, DOUBLE_NAT -> "masquerade";
+          case SYMMETRIC_NAT -> "masquerade fully-random";
+          default -> "accept";
+        };
+    String rules =
+        """
+      table inet site {
+        chain inbound {
+          iifname != "wan" accept
+          ct state established,related accept
+          %s
+        }
+        chain input { type filter hook input priority 0; jump inbound; }
+        chain forward { type filter hook forward priority 0; jump inbound; }
+        chain outbound { type nat hook postrouting priority 100; oifname "wan" %s; }
+      }
+      """
+            .formatted(unasked, translation);
+    router.shell("nft \"$1\"", rules);
+    if (kind.routes()) {
+      router.shell(kind == Kind.OPEN_IPV6 ? Lab.FORWARD_IPV6 : Lab.FORWARD_IPV4);
+    }
+  }
+}

@@ -1,0 +1,133 @@
+package io.weft.lab;
+
+import java.io.IOException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Hosts on one switch, behind a gateway of some {@link Kind}. */
+public final class Site {
+  /** What a site's hosts call their gateway. */
+  public static final String GATEWAY = "gateway";
+
+  /** Every private site has this one, and numbers its hosts alike. */
+  private static final Subnet PRIVATE = new Subnet("192.168.1.");
+
+  private static final Subnet CARRIER = new Subnet("100.64.0.");
+  private static final int FIRST_HOST = 10;
+  private static final int CUSTOMER = Subnet.ROUTER + 1;
+
+  private final Lab lab;
+  private final String name;
+  private final Kind kind;
+  private final Subnet inside;
+  private final Host gateway;
+  private final @Nullable Program server;
+  private final AtomicInteger nextHost = new AtomicInteger(FIRST_HOST);
+
+  Site(Lab lab, String name, Kind kind, int number) throws IOException {
+    this.lab = lab;
+    this.name = name;
+    this.kind = kind;
+    Subnet uplink =
+        new Subnet((kind == Kind.OPEN_IPV6 ? "2001:db8:1:%s::" : "198.19.%s.").formatted(number));
+    inside =
+        switch (kind) {
+          case OPEN, FIREWALL -> new Subnet("198.18." + number + ".");
+          case OPEN_IPV6 -> new Subnet("2001:db8:2:" + number + "::");
+          default -> PRIVATE;
+        };
+    gateway = lab.newHost(GATEWAY, name);
+    gateway.setPlace(this, uplink.address(CUSTOMER));
+    Host edge = kind == Kind.DOUBLE_NAT ? lab.newHost("carrier", name) : gateway;
+    lab.connect(edge, number, uplink);
+    edge.shell(uplink.join("wan", CUSTOMER));
+    if (kind == Kind.DOUBLE_NAT) {
+      edge.shell(cable("lan", gateway, "wan") + CARRIER.serve("lan"));
+      gateway.shell(CARRIER.join("wan", CUSTOMER));
+      Firewall.install(edge, kind);
+    }
+    // Left to itself, a bridge changes its hardware address as hosts come and go.
+    gateway.shell("ip link add lan address 02:00:00:00:00:02 type bridge\n" + inside.serve("lan"));
+    Firewall.install(gateway, kind);
+    if (!inside.equals(PRIVATE)) {
+      lab.hub().shell("ip route add " + inside.withLength(0) + " via " + gateway.address());
+    }
+    gateway.addName(Lab.HUB, hubAddress());
+    String door = inside.address(Subnet.ROUTER);
+    server =
+        switch (kind) {
+          case SOCKS_ONLY -> Servers.dante(gateway, door);
+          case HTTP_ONLY -> Servers.tinyproxy(gateway, door);
+          case SSH_ONLY -> gateway.startSshd(Servers.SSH_PORT);
+          default -> null;
+        };
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+
+  /** Adds a host. */
+  public Host host(String hostName) throws IOException {
+    Host host = lab.newHost(hostName, name);
+    plugIn(host);
+    return host;
+  }
+
+  /** Returns its router, proxy host or login node. Its hosts reach every port of that. */
+  public Host gateway() {
+    return gateway;
+  }
+
+  /** Returns the proxy or SSH server on its gateway, to read its log or to stop it. */
+  public Program server() {
+    if (server == null) {
+      throw new IllegalStateException("a site of kind " + kind + " has no server");
+    }
+    return server;
+  }
+
+  /** Returns what its hosts need inside the {@code <settings>} of a site file. */
+  public String settings() {
+    String proxy = "<%s proxy='%s:%s@%s:%s'/>";
+    return switch (kind) {
+      case SOCKS_ONLY ->
+          proxy.formatted("socks", Lab.PROXY_USER, Lab.PROXY_PASSWORD, GATEWAY, Servers.SOCKS_PORT);
+      case HTTP_ONLY ->
+          proxy.formatted(
+              "http-proxy", Lab.PROXY_USER, Lab.PROXY_PASSWORD, GATEWAY, Servers.HTTP_PORT);
+      case SSH_ONLY -> "<ssh host='" + GATEWAY + "'/>";
+      default -> "";
+    };
+  }
+
+  void plugIn(Host host) throws IOException {
+    int number = nextHost.getAndIncrement();
+    String port = "port" + number;
+    gateway.shell(cable(port, host, "eth0") + "ip link set " + port + " master lan up");
+    host.shell(inside.join("eth0", number));
+    host.setPlace(this, inside.address(number));
+    host.addName(GATEWAY, inside.address(Subnet.ROUTER));
+    if (kind.routes()) {
+      host.addName(Lab.HUB, hubAddress());
+    }
+  }
+
+  private String hubAddress() {
+    return inside.isIpv6() ? Lab.HUB_IPV6 : lab.hub().address();
+  }
+
+  private static String cable(String device, Host other, String otherDevice) {
+    return "ip link add %s type veth peer name %s netns %s\n"
+        .formatted(device, otherDevice, other.namespaces.pid());
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+}

@@ -2,7 +2,12 @@
 <!-- What "auto" stands for, and the bootstrap stack of a site file that gives none.
      Stacks are written in the short form, and some rule must match every request. -->
 <site version="1">
+  <!-- The gateways. One is tried only if a site file at either end fills in its settings.
+       The first that is filled in takes the place of tcp in the bootstrap stack. -->
+  <settings> <socks/> <http-proxy/> <ssh/> </settings>
   <bootstrap> <tls/> <tcp/> </bootstrap>
-  <rule channel="data" use="shm tls/tcp tls/relay"/>
-  <rule channel="control" use="shm tls/tcp tls/relay"/>
+  <rule channel="data"
+        use="shm tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
+  <rule channel="control"
+        use="shm tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
 </site>

@@ -13,6 +13,8 @@
   <modules>
     <module>shm</module>
     <module>tcp</module>
+    <module>reverse</module>
+    <module>splice</module>
     <module>tls</module>
     <module>lz4</module>
     <module>relay</module>

@@ -11,7 +11,7 @@ import java.util.Objects;
 import java.util.StringJoiner;
 
 /** The contents of {@code built-in.xml}. A test checks it, so loading it starts no component. */
-record BuiltIn(Assembly bootstrap, List<Rule> rules) {
+record BuiltIn(Assembly bootstrap, List<String> gateways, List<Rule> rules) {
   private static final String FILE = "built-in.xml";
 
   static final BuiltIn INSTANCE = load();
@@ -24,17 +24,17 @@ record BuiltIn(Assembly bootstrap, List<Rule> rules) {
       throw new UncheckedIOException(e);
     }
     StringJoiner bootstrap = new StringJoiner("/");
+    List<String> gateways = new ArrayList<>();
     List<Rule> rules = new ArrayList<>();
     for (Element child : root.children()) {
-      if (child.name().equals("rule")) {
-        rules.add(rule(child));
-      } else {
-        for (Element layer : child.children()) {
-          bootstrap.add(layer.name());
-        }
+      switch (child.name()) {
+        case "rule" -> rules.add(rule(child));
+        case "settings" -> child.children().forEach(gateway -> gateways.add(gateway.name()));
+        default -> child.children().forEach(layer -> bootstrap.add(layer.name()));
       }
     }
-    return new BuiltIn(Assembly.parse(bootstrap.toString()), List.copyOf(rules));
+    return new BuiltIn(
+        Assembly.parse(bootstrap.toString()), List.copyOf(gateways), List.copyOf(rules));
   }
 
   private static Rule rule(Element element) {

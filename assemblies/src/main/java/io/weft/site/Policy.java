@@ -4,6 +4,7 @@ import io.weft.NodeName;
 import io.weft.spi.Assembly;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Trait;
+import io.weft.support.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -18,6 +19,7 @@ import java.util.stream.Collectors;
 public final class Policy {
   private final NodeName self;
   private final Catalog catalog;
+  private final List<String> gateways;
   private final List<Allow> allows;
   private final List<Rule> rules;
   private final List<Rule> autoRules = BuiltIn.INSTANCE.rules();
@@ -29,6 +31,7 @@ public final class Policy {
   public Policy(Site site, NodeName self, Catalog catalog) {
     this.self = self;
     this.catalog = catalog;
+    gateways = site.gateways();
     allows = site.allows();
     rules = site.rules();
     for (Rule auto : autoRules) {
@@ -58,6 +61,23 @@ public final class Policy {
   /** Returns the stacks to try, in order and with no repeats. It asks no catalog. */
   public List<Assembly> candidates(Request request) {
     return candidates.get(firstMatch(autoRules, request)).get(firstMatch(rules, request));
+  }
+
+  /** Returns whether a stack's driver needs a gateway that neither end has. It asks no catalog. */
+  public boolean lacksGateway(Assembly assembly, List<String> peersGateways) {
+    String driver = assembly.driver().component();
+    return BuiltIn.INSTANCE.gateways().contains(driver)
+        && !gateways.contains(driver)
+        && !peersGateways.contains(driver);
+  }
+
+  /** Describes the rule that applies, for people to read. */
+  public String describeRule(Request request) {
+    int match = firstMatch(rules, request);
+    return Text.printable(
+        match < rules.size()
+            ? rules.get(match).toString()
+            : "built-in " + autoRules.get(firstMatch(autoRules, request)));
   }
 
   /** Returns why a stack is impossible here, or exposes too much. Both ends ask. */

@@ -13,30 +13,44 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** A site file that has been read and found right. It is immutable. */
 public final class Site {
   static final int MAX_BYTES = 1 << 20;
 
   private final Map<String, Map<String, String>> settings;
+  private final List<String> gateways;
   private final Assembly bootstrap;
   private final List<Rule> rules;
   private final List<Allow> allows;
 
   Site(
       Map<String, Map<String, String>> settings,
-      Assembly bootstrap,
+      @Nullable Assembly bootstrap,
       List<Rule> rules,
       List<Allow> allows) {
     this.settings = Map.copyOf(settings);
-    this.bootstrap = bootstrap;
+    this.gateways =
+        BuiltIn.INSTANCE.gateways().stream()
+            .filter(name -> !settings.getOrDefault(name, Map.of()).isEmpty())
+            .toList();
+    this.bootstrap = bootstrap != null ? bootstrap : bootstrapThrough(gateways);
     this.rules = List.copyOf(rules);
     this.allows = List.copyOf(allows);
   }
 
+  private static Assembly bootstrapThrough(List<String> gateways) {
+    Assembly direct = BuiltIn.INSTANCE.bootstrap();
+    return gateways.isEmpty()
+        ? direct
+        : new Assembly(
+            List.of(direct.layers().getFirst(), new Assembly.Layer(gateways.getFirst(), Map.of())));
+  }
+
   /** Returns what holds with no site file: {@code auto} for everything, open to the grid. */
   public static Site builtIn() {
-    return new Site(Map.of(), BuiltIn.INSTANCE.bootstrap(), List.of(), List.of());
+    return new Site(Map.of(), null, List.of(), List.of());
   }
 
   /**
@@ -73,6 +87,11 @@ public final class Site {
   /** Returns the settings that the file gives a component, without its defaults. */
   public Map<String, String> settings(String component) {
     return settings.getOrDefault(component, Map.of());
+  }
+
+  /** Returns the drivers for which a proxy or a login node is set, in order of preference. */
+  public List<String> gateways() {
+    return gateways;
   }
 
   /** Returns the stack to the rendezvous: an encrypting layer over the driver that dials. */

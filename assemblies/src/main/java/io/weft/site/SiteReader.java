@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Makes a {@link Site} of one file's elements. It reads on after a mistake, to find them all. */
 final class SiteReader {
@@ -27,7 +28,7 @@ final class SiteReader {
   private final Map<String, Map<String, String>> settings = new HashMap<>();
   private final List<Rule> rules = new ArrayList<>();
   private final List<Allow> allows = new ArrayList<>();
-  private Assembly bootstrap = BuiltIn.INSTANCE.bootstrap();
+  private @Nullable Assembly bootstrap;
 
   SiteReader(Catalog catalog, Variables variables, Mistakes mistakes) {
     this.mistakes = mistakes;

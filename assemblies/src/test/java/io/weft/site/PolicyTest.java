@@ -14,7 +14,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class PolicyTest {
-  private static final String AUTO = "[shm, tls/tcp, tls/relay]";
+  static final String AUTO =
+      "[shm, tls/tcp, tls/reverse, tls/splice, tls/socks, tls/http-proxy, tls/ssh, tls/relay]";
 
   private final Sites sites = new Sites();
 
@@ -62,7 +63,9 @@ class PolicyTest {
                 + "<assembly name='bulk'><stripe lanes='2'/><tcp/></assembly>");
 
     assertEquals(
-        "[tls/relay, stripe:lanes=2/tcp, shm, tls/tcp, tcp]", candidates(policy, "a.lyon", "x"));
+        "[tls/relay, stripe:lanes=2/tcp, shm, tls/tcp, tls/reverse, tls/splice, tls/socks,"
+            + " tls/http-proxy, tls/ssh, tcp]",
+        candidates(policy, "a.lyon", "x"));
   }
 
   @ParameterizedTest

@@ -3,8 +3,10 @@ package io.weft.site;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.NodeName;
+import io.weft.spi.Assembly;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
@@ -72,13 +74,32 @@ class ShippedFilesTest {
   }
 
   @Test
+  void aGatewayServesTheBootstrapChannelAndIsTriedIfEitherEndHasIt() throws Exception {
+    String settings =
+        "<settings><ssh host='login'/><http-proxy proxy='gw:3128'/><socks/></settings>";
+    Site site = sites.read("<site>" + settings + "</site>");
+    Policy policy = new Policy(site, NodeName.parse("me.paris"), sites);
+
+    assertEquals("tls/http-proxy", site.bootstrap().toString());
+    assertEquals(
+        "tls/tcp",
+        sites
+            .read("<site>" + settings + "<bootstrap><tls/><tcp/></bootstrap></site>")
+            .bootstrap()
+            .toString());
+    assertFalse(policy.lacksGateway(Assembly.parse("tls/ssh"), List.of()));
+    assertFalse(policy.lacksGateway(Assembly.parse("tls/socks"), List.of("socks")));
+    assertTrue(policy.lacksGateway(Assembly.parse("tls/socks"), List.of("ssh")));
+  }
+
+  @Test
   void theBuiltInListServesBothChannelsAndAsksNoCatalog() {
     Policy policy = new Policy(Site.builtIn(), NodeName.parse("me.paris"), sites);
 
     for (String peer : List.of("a.paris", "a.lyon")) {
       for (String service : new String[] {"files", null}) {
         Request request = new Request(NodeName.parse(peer), service);
-        assertEquals("[shm, tls/tcp, tls/relay]", policy.candidates(request).toString());
+        assertEquals(PolicyTest.AUTO, policy.candidates(request).toString());
       }
     }
     assertEquals("tls/tcp", Site.builtIn().bootstrap().toString());

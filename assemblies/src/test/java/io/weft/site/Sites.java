@@ -33,6 +33,11 @@ final class Sites implements Catalog {
                   Attribute.of("ports", "", "LOW-HIGH", text -> text.matches("\\d+-\\d+"))),
           component(Kind.DRIVER, "relay", Trait.NEEDS_ENCRYPTION),
           component(Kind.DRIVER, "tunnel"),
+          component(Kind.DRIVER, "reverse"),
+          component(Kind.DRIVER, "splice"),
+          gateway("socks", "proxy"),
+          gateway("http-proxy", "proxy"),
+          gateway("ssh", "host"),
           component(Kind.FILTER, "tls", Trait.ENCRYPTS),
           component(Kind.FILTER, "lz4"),
           component(Kind.COMPOSITE, "stripe")
@@ -43,6 +48,11 @@ final class Sites implements Catalog {
 
   private static Descriptor component(Kind kind, String name, Trait... traits) {
     return Descriptor.of(Component.SPI_VERSION, kind, name, "").withTraits(traits);
+  }
+
+  private static Descriptor gateway(String name, String setting) {
+    return component(Kind.DRIVER, name, Trait.NEEDS_ENCRYPTION)
+        .withSetting(Attribute.of(setting, "", "a host", text -> !text.isEmpty()));
   }
 
   @Override

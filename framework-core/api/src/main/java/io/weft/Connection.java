@@ -38,6 +38,13 @@ public interface Connection extends ByteChannel {
   /** Returns the stack of the control channel over which this connection was negotiated. */
   String controlAssembly();
 
+  /**
+   * Completes when the choice of a path has settled, within about 4 seconds of connecting. A
+   * connection does not wait for a better path that is slow to open, so it may be on a worse one
+   * than those made afterwards. At the accepting end the choice is this connection's own stack.
+   */
+  CompletableFuture<Choice> settled();
+
   /** Returns the assemblies that this end tried and did not use, in order of preference. */
   List<Attempt> losers();
 

@@ -43,6 +43,15 @@ public interface Node extends Closeable {
   /** Connects in the background, with options for this connection. */
   CompletableFuture<Connection> connectAsync(String node, String service, ConnectOptions options);
 
+  /**
+   * Tries every assembly that the rules offer for a service, and reports on each. The service sees
+   * no connection. It takes up to 5 seconds if a candidate gets no answer.
+   *
+   * @throws ConnectFailedException if the node or the service is absent or refuses, or if there is
+   *     no path for a control channel
+   */
+  Explanation explain(String node, String service) throws IOException;
+
   /** Asks the rendezvous for the nodes that are registered, this one included, sorted by name. */
   List<Member> nodes() throws IOException;
 

@@ -17,6 +17,7 @@ import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.nio.channels.SocketChannel;
 import java.security.cert.CertificateException;
+import java.time.Instant;
 import java.util.concurrent.atomic.LongAdder;
 import javax.net.ssl.SSLEngine;
 
@@ -78,7 +79,9 @@ final class Reception {
   private void serve(Client client, Deadline deadline) {
     try {
       BootstrapMessage first = client.receive(deadline);
-      if (lobby.leave()) {
+      if (first instanceof BootstrapMessage.Observe) {
+        observe(client, deadline);
+      } else if (lobby.leave()) {
         dispatch(client, first);
       }
     } catch (Refusal | ProtocolException e) {
@@ -92,6 +95,12 @@ final class Reception {
         client.link.close();
       }
     }
+  }
+
+  /** The link then stays in the lobby, within its bounds, while its owner dials from that port. */
+  private static void observe(Client client, Deadline deadline) throws IOException {
+    client.send(new BootstrapMessage.Observed(client.address, Instant.now()), deadline);
+    client.receive(deadline);
   }
 
   private void dispatch(Client client, BootstrapMessage first) throws IOException {

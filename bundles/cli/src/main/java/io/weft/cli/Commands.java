@@ -36,6 +36,7 @@ final class Commands extends Subcommand {
           "components",
           "check",
           "ping",
+          "explain",
           "perf",
           "send",
           "receive",
@@ -45,7 +46,7 @@ final class Commands extends Subcommand {
 
   /** The commands that always join a grid. */
   static final List<String> JOINING =
-      List.of("node", "nodes", "ping", "perf", "send", "receive", "listen", "connect");
+      List.of("node", "nodes", "ping", "explain", "perf", "send", "receive", "listen", "connect");
 
   @Option(names = "--version", description = "Print the version.")
   boolean version;
@@ -64,6 +65,7 @@ final class Commands extends Subcommand {
       case "components" -> new ComponentsCommand();
       case "check" -> new CheckCommand();
       case "ping" -> new PingCommand();
+      case "explain" -> new ExplainCommand();
       case "perf" -> new PerfCommand();
       case "send" -> new SendCommand();
       case "receive" -> new ReceiveCommand();

@@ -1,6 +1,7 @@
 package io.weft.cli;
 
 import io.weft.Attempt;
+import io.weft.Choice;
 import io.weft.ConfigException;
 import io.weft.Connection;
 import io.weft.Node;
@@ -19,7 +20,7 @@ import picocli.CommandLine.Parameters;
     name = "ping",
     description = {
       "Connect to nodes, and show the path and the round trip.",
-      "Every node answers. With --verbose it also shows the assemblies that lost, and why."
+      "Every node answers. The path is the one that the choice settles on, and the time to connect is that of the first connection. With --verbose it also shows the assemblies that lost."
     },
     footer = {
       "  weft ping solver.lyon",
@@ -59,17 +60,29 @@ final class PingCommand extends Subcommand {
 
   private void ping(Node node, String peer) throws IOException {
     long start = System.nanoTime();
-    try (Connection connection = node.connect(peer, Node.PING_SERVICE)) {
+    try (Connection first = node.connect(peer, Node.PING_SERVICE)) {
       long connectNanos = System.nanoTime() - start;
-      connection.setReadTimeout(PATIENCE);
-      Echo echo = new Echo(connection);
-      long[] trips = new long[ROUND_TRIPS];
-      for (int i = 0; i < trips.length; i++) {
-        trips[i] = echo.roundTripNanos(i);
+      Choice choice = first.settled().join();
+      if (choice.assembly().equals(first.assembly())
+          && choice.controlAssembly().equals(first.controlAssembly())) {
+        report(first, (double) connectNanos, roundTripNanos(first));
+        return;
       }
-      Arrays.sort(trips);
-      report(connection, (double) connectNanos, (double) trips[trips.length / 2]);
+      try (Connection better = node.connect(peer, Node.PING_SERVICE)) {
+        report(better, (double) connectNanos, roundTripNanos(better));
+      }
     }
+  }
+
+  private static double roundTripNanos(Connection connection) throws IOException {
+    connection.setReadTimeout(PATIENCE);
+    Echo echo = new Echo(connection);
+    long[] trips = new long[ROUND_TRIPS];
+    for (int i = 0; i < trips.length; i++) {
+      trips[i] = echo.roundTripNanos(i);
+    }
+    Arrays.sort(trips);
+    return (double) trips[trips.length / 2];
   }
 
   private void report(Connection connection, double connectNanos, double tripNanos) {

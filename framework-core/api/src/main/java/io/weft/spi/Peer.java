@@ -17,4 +17,10 @@ public interface Peer extends Keeper {
    * Drivers ask before every dial.
    */
   Optional<String> whyNotDial(InetAddress address) throws IOException;
+
+  /**
+   * Answers as {@link #whyNotDial} does for a dial that a proxy or login node makes, to which this
+   * host's own addresses and interfaces do not matter.
+   */
+  Optional<String> whyNotDialThroughGateway(InetAddress address);
 }

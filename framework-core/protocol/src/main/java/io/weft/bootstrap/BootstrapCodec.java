@@ -4,6 +4,8 @@ import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.bootstrap.BootstrapMessage.JoinRelay;
 import io.weft.bootstrap.BootstrapMessage.ListNodes;
 import io.weft.bootstrap.BootstrapMessage.NodeList;
+import io.weft.bootstrap.BootstrapMessage.Observe;
+import io.weft.bootstrap.BootstrapMessage.Observed;
 import io.weft.bootstrap.BootstrapMessage.Ping;
 import io.weft.bootstrap.BootstrapMessage.Pong;
 import io.weft.bootstrap.BootstrapMessage.Refused;
@@ -42,6 +44,8 @@ final class BootstrapCodec {
   private static final int PONG = 10;
   private static final int JOIN_RELAY = 11;
   private static final int RELAY_JOINED = 12;
+  private static final int OBSERVE = 13;
+  private static final int OBSERVED = 14;
 
   // Tags, each with one meaning in every type.
   private static final int VERSION = 1;
@@ -69,11 +73,9 @@ final class BootstrapCodec {
               opening(REGISTER)
                   .text(NAME, m.name().toString())
                   .number(INCARNATION, m.incarnation());
-          case Registered m ->
-              new FieldWriter(REGISTERED)
-                  .bytes(ADDRESS, m.observed().getAddress().getAddress())
-                  .number(PORT, m.observed().getPort())
-                  .number(TIME, m.serverTime().toEpochMilli());
+          case Registered m -> sighting(REGISTERED, m.observed(), m.serverTime());
+          case Observe _ -> opening(OBSERVE);
+          case Observed m -> sighting(OBSERVED, m.address(), m.serverTime());
           case Refused m -> new FieldWriter(REFUSED).text(REASON, m.reason());
           case Route m ->
               new FieldWriter(ROUTE).text(NAME, m.to().toString()).bytes(PAYLOAD, m.payload());
@@ -103,6 +105,13 @@ final class BootstrapCodec {
     return new FieldWriter(type).number(VERSION, BootstrapMessage.VERSION);
   }
 
+  private static FieldWriter sighting(int type, InetSocketAddress where, Instant when) {
+    return new FieldWriter(type)
+        .bytes(ADDRESS, where.getAddress().getAddress())
+        .number(PORT, where.getPort())
+        .number(TIME, when.toEpochMilli());
+  }
+
   private static FieldWriter nodeList(NodeList list) {
     FieldWriter out =
         new FieldWriter(NODE_LIST).number(REQUEST, list.request()).flag(LAST, list.last());
@@ -121,15 +130,15 @@ final class BootstrapCodec {
 
   static BootstrapMessage decode(byte[] message) throws ProtocolException {
     Fields in = Fields.parse(message);
-    if (in.type() == REGISTER || in.type() == JOIN_RELAY) {
+    if (in.type() == REGISTER || in.type() == JOIN_RELAY || in.type() == OBSERVE) {
       checkVersion(in.number(VERSION));
     }
     try {
       return switch (in.type()) {
         case REGISTER -> new Register(in.nodeName(NAME), in.number(INCARNATION));
-        case REGISTERED ->
-            new Registered(
-                new InetSocketAddress(address(in), Math.toIntExact(in.number(PORT))), time(in));
+        case REGISTERED -> new Registered(socketAddress(in), time(in));
+        case OBSERVE -> new Observe();
+        case OBSERVED -> new Observed(socketAddress(in), time(in));
         case REFUSED -> new Refused(Text.printable(in.text(REASON)));
         case ROUTE -> new Route(in.nodeName(NAME), in.bytes(PAYLOAD));
         case ROUTED -> new Routed(in.nodeName(NAME), address(in), in.bytes(PAYLOAD));
@@ -172,6 +181,11 @@ final class BootstrapCodec {
 
   private static InetAddress address(Fields in) throws ProtocolException, UnknownHostException {
     return InetAddress.getByAddress(in.bytes(ADDRESS));
+  }
+
+  private static InetSocketAddress socketAddress(Fields in)
+      throws ProtocolException, UnknownHostException {
+    return new InetSocketAddress(address(in), Math.toIntExact(in.number(PORT)));
   }
 
   private static Instant time(Fields in) throws ProtocolException {

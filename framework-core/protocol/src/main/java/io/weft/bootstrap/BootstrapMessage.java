@@ -8,8 +8,8 @@ import java.time.Instant;
 import java.util.List;
 
 /**
- * One frame on a TLS link to the rendezvous. A client's first is {@link Register} or {@link
- * JoinRelay}. Arrays are not copied, and {@code equals} does not look into them.
+ * One frame on a TLS link to the rendezvous. A client's first is {@link Register}, {@link
+ * JoinRelay} or {@link Observe}. Arrays are not copied, and {@code equals} does not look into them.
  */
 @SuppressWarnings("ArrayRecordComponent") // Opaque bytes that are only passed on.
 public sealed interface BootstrapMessage {
@@ -101,6 +101,12 @@ public sealed interface BootstrapMessage {
 
   /** The last frame on a relayed link: all that follows comes from the other end. */
   record RelayJoined() implements BootstrapMessage {}
+
+  /** Asks where this link comes from. The answer is {@link Observed}, and nothing follows it. */
+  record Observe() implements BootstrapMessage {}
+
+  /** The address and port at which the rendezvous sees the link, and its clock. */
+  record Observed(InetSocketAddress address, Instant serverTime) implements BootstrapMessage {}
 
   /** A message of a later version, which is ignored. */
   record Unknown(int type) implements BootstrapMessage {}

@@ -29,8 +29,7 @@ import org.jspecify.annotations.Nullable;
  * its name even while the application's virtual threads are busy, and it rejoins after a loss.
  */
 final class BootstrapChannel {
-  private static final Duration PING_EVERY = Duration.ofSeconds(15);
-  private static final int PINGS_UNTIL_LOST = 2;
+
   private static final Duration ANSWER_TIME = Duration.ofSeconds(15);
   private static final Duration LONGEST_REJOIN_PAUSE = Duration.ofSeconds(3);
   private static final int MAX_NODES_LISTED = 1_000_000;
@@ -53,7 +52,7 @@ final class BootstrapChannel {
   private final AtomicLong lastRequest = new AtomicLong();
   private final Map<Long, Mailbox<BootstrapMessage.NodeList>> requests = new ConcurrentHashMap<>();
   private volatile @Nullable Registration registration;
-  private volatile InetAddress observed = InetAddress.getLoopbackAddress();
+
   private volatile String whyAway = "the node has not joined";
   private volatile @Nullable Thread thread;
   private volatile boolean closed;
@@ -87,7 +86,7 @@ final class BootstrapChannel {
     Registration fresh = new Registration(link, new FrameReader(link), where);
     try {
       write(fresh, new BootstrapMessage.Register(local.name(), local.incarnation()));
-      observed = awaitRegistered(fresh).observed().getAddress();
+      hosts.observed = awaitRegistered(fresh).observed().getAddress();
       registration = fresh;
     } catch (IOException e) {
       link.close();
@@ -156,23 +155,18 @@ final class BootstrapChannel {
   }
 
   private void serve(Registration current, Inbox inbox) throws IOException {
-    int unanswered = 0;
-    Deadline nextPing = Deadline.after(PING_EVERY);
+    Heartbeat heartbeat = new Heartbeat(local.interfaces());
     while (!closed) {
-      if (nextPing.expired()) {
-        if (unanswered++ == PINGS_UNTIL_LOST) {
-          throw new SocketTimeoutException("it has stopped answering");
-        }
+      if (heartbeat.wantsPing()) {
         write(current, new BootstrapMessage.Ping());
-        nextPing = Deadline.after(PING_EVERY);
       }
       byte[] frame;
       try {
-        frame = current.frames().read(nextPing);
-      } catch (SocketTimeoutException timeToPing) {
+        frame = current.frames().read(heartbeat.nextLook());
+      } catch (SocketTimeoutException timeToLook) {
         continue;
       }
-      unanswered = 0;
+      heartbeat.heard();
       try {
         dispatch(current, BootstrapMessage.decode(frame), inbox);
       } catch (RuntimeException e) {
@@ -205,11 +199,6 @@ final class BootstrapChannel {
           throw new IOException(Text.printable(refused.reason()));
       default -> {}
     }
-  }
-
-  /** Returns this node's address as the rendezvous sees it. */
-  InetAddress observed() {
-    return observed;
   }
 
   void route(NodeName to, byte[] payload) throws Refusal {

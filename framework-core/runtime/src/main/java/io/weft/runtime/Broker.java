@@ -93,7 +93,7 @@ final class Broker {
       case Signal.Abort abort ->
           find(abort.id(), abort.fromInitiator()).ifPresent(c -> c.fail(fromPeer(abort.refusal())));
       case Signal.Ping _ -> tell(carrier, new Signal.Pong());
-      case Signal.Pong _ -> {}
+      case Signal.Pong _, Signal.Moved _ -> {}
     }
   }
 
@@ -111,7 +111,11 @@ final class Broker {
     try {
       conversation = admit(carrier, propose);
     } catch (IOException | IllegalArgumentException e) {
-      tell(carrier, new Signal.Abort(propose.id(), false, Refusal.of(e)));
+      Refusal why = Refusal.of(e);
+      Refusal.Kind kind = why.spareOthers() ? Refusal.Kind.DECLINED : why.kind;
+      tell(
+          carrier,
+          new Signal.Abort(propose.id(), false, new Refusal(kind, why.reason(), why.alternatives)));
       return;
     }
     if (propose.first() != null) {

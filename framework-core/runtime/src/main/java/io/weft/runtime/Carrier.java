@@ -11,5 +11,5 @@ interface Carrier {
   SessionKeys keys();
 
   /** Returns the channel's own stack, for people to read. */
-  String assembly();
+  Route route();
 }

@@ -1,152 +1,203 @@
 package io.weft.runtime;
 
 import io.weft.Poller;
+import io.weft.spi.Assembly;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
-import io.weft.support.wire.FrameReader;
 import java.io.EOFException;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** The link on which two nodes negotiate their data connections. Sending never blocks. */
+/**
+ * The channel on which two nodes negotiate their data connections. Sending never blocks.
+ *
+ * <p>It can move to a better link with no signal lost or reordered: each end's last signal on the
+ * old link is {@link Signal.Moved}, and the other end reads the new one only after that.
+ */
 final class ControlChannel implements Carrier {
   private static final int MAX_QUEUED_BYTES = 4 << 20;
+  private static final int MAX_LINKS = 16;
 
   /** So that one busy peer cannot keep the loop from the others. */
   private static final int SIGNALS_PER_TURN = 64;
 
-  // Time is counted in ticks of a second, which stand still while this process is paused.
-  private static final int TICKS_PER_PING = 15;
-  private static final int TICKS_UNTIL_LOST = 45;
-  private static final int TICKS_UNTIL_STALLED = 2;
-
   final Introduction origin;
-
+  final Pulse pulse = new Pulse();
   private final Remote remote;
-  private final BlockingLink link;
-  private final String assembly;
-  private final FrameReader frames;
+  private final ControlLoop loop;
+  private final Route route;
+  private final AtomicReference<@Nullable String> whyClosed = new AtomicReference<>();
 
-  // Guarded by this.
-  private final ArrayDeque<ByteBuffer> queue = new ArrayDeque<>();
-  private int queuedBytes;
-  private Poller.@Nullable Key key;
-  private boolean backlog;
+  // Guarded by this. The first link is read, and the last is written.
+  private final ArrayDeque<ControlLink> links = new ArrayDeque<>();
+  private boolean firstIsDrained;
 
-  // Written by the loop's thread.
-  private int silentTicks;
-  private volatile int stalledTicks;
-
-  private volatile String whyClosed = "it was closed";
-
-  ControlChannel(Remote remote, Introduction origin, BlockingLink link, String assembly) {
+  ControlChannel(
+      Remote remote, Introduction origin, ControlLoop loop, BlockingLink link, Assembly assembly) {
     this.remote = remote;
     this.origin = origin;
-    this.link = link;
-    this.assembly = assembly;
-    this.frames = new FrameReader(link);
+    this.loop = loop;
+    this.route = new Route(assembly.toString());
+    links.add(new ControlLink(link));
   }
 
-  void start(ControlLoop loop) {
-    Poller.Key registered = loop.register(link, this);
+  void start() {
+    ControlLink first;
     synchronized (this) {
-      key = registered;
-      registered.interest(true, backlog);
+      first = links.getFirst();
     }
+    first.setReading(true);
+    watch(first);
+  }
+
+  /** Goes on over a better link. Both ends do so for the same links, in the same order. */
+  void moveTo(BlockingLink link, Assembly assembly) {
+    ControlLink next = new ControlLink(link);
+    boolean tooMany;
+    synchronized (this) {
+      Broker.tell(this, new Signal.Moved());
+      links.add(next);
+      tooMany = links.size() > MAX_LINKS;
+    }
+    route.moveTo(assembly);
+    watch(next);
+    if (tooMany || !isOpen()) {
+      close("the peer opens links and does not move to them");
+    }
+    retire();
+  }
+
+  private void watch(ControlLink one) {
+    Poller.Key key =
+        loop.register(one.link, (readable, writable) -> serve(one, readable, writable));
+    one.watch(key);
     Background.whenDone(
-        link.released(),
+        one.link.released(),
         () -> {
-          registered.cancel();
-          remote.detach(this, lost(whyClosed));
+          key.cancel();
+          if (uses(one)) {
+            close("it was closed");
+          }
         });
   }
 
-  boolean isOpen() {
-    return link.isOpen();
+  private synchronized boolean uses(ControlLink one) {
+    return links.contains(one);
   }
 
-  /** Returns whether a negotiation has waited a while without a word from the peer. */
-  boolean stalled() {
-    return stalledTicks >= TICKS_UNTIL_STALLED;
+  /** Lets go of the first link, if both ends have said their last on it. */
+  private void retire() {
+    ControlLink old;
+    synchronized (this) {
+      if (!firstIsDrained || links.size() == 1 || links.getFirst().queuedBytes() > 0) {
+        return;
+      }
+      firstIsDrained = false;
+      old = links.removeFirst();
+      links.getFirst().setReading(true);
+    }
+    old.link.finish();
+  }
+
+  synchronized boolean isOpen() {
+    return whyClosed.get() == null && links.getLast().link.isOpen();
   }
 
   @Override
   public synchronized void send(Signal signal) throws Refusal {
-    if (queuedBytes > MAX_QUEUED_BYTES) {
-      String reason = "the peer has left " + queuedBytes + " bytes unread";
+    int queued = links.getLast().queuedBytes();
+    if (queued > MAX_QUEUED_BYTES) {
+      String reason = "the peer has left " + queued + " bytes unread";
       Background.start("overflow", () -> close(reason));
       throw lost(reason);
     }
-    ByteBuffer frame = FrameReader.frame(signal.encode());
-    queue.add(frame);
-    queuedBytes += frame.remaining();
-    push();
-  }
-
-  /** A failure here leaves the closing to the reader, which first takes what has arrived. */
-  private synchronized void push() throws Refusal {
     try {
-      for (ByteBuffer frame; (frame = queue.peek()) != null && link.tryWrite(frame) > 0; ) {
-        if (!frame.hasRemaining()) {
-          queuedBytes -= queue.remove().limit();
-        }
-      }
-      setBacklog(!link.tryFlush() || !queue.isEmpty());
+      links.getLast().send(signal);
     } catch (IOException e) {
-      setBacklog(false);
       throw lost(Text.reason(e));
     }
   }
 
-  private void setBacklog(boolean now) {
-    if (now != backlog && key != null) {
-      key.interest(true, now);
-    }
-    backlog = now;
-  }
-
-  void serve(boolean readable, boolean writable) {
+  private void serve(ControlLink one, boolean readable, boolean writable) {
     try {
-      byte[] frame;
-      for (int i = 0; readable && i < SIGNALS_PER_TURN && (frame = frames.tryRead()) != null; i++) {
-        silentTicks = 0;
-        stalledTicks = 0;
-        remote.broker.receive(this, Signal.decode(frame));
+      if (readable) {
+        read(one);
       }
       if (writable) {
-        push();
+        push(one);
       }
-    } catch (Refusal theReaderFindsOutNext) {
-      // See push.
     } catch (IOException e) {
-      close(e instanceof EOFException ? "the peer has left" : Text.reason(e));
+      if (uses(one)) {
+        close(e instanceof EOFException ? "the peer has left" : Text.reason(e));
+      }
     } catch (RuntimeException | Error e) {
       Log.bug("could not serve the control channel to " + remote.peer.name, e);
       close(e.toString());
     }
   }
 
+  private void read(ControlLink one) throws IOException {
+    Signal signal;
+    for (int i = 0; i < SIGNALS_PER_TURN && isRead(one) && (signal = one.tryRead()) != null; i++) {
+      pulse.heard();
+      if (signal instanceof Signal.Moved) {
+        synchronized (this) {
+          firstIsDrained = true;
+          one.setReading(false);
+        }
+        retire();
+      } else {
+        remote.broker.receive(this, signal);
+      }
+    }
+  }
+
+  private synchronized boolean isRead(ControlLink one) {
+    return !firstIsDrained && one.equals(links.getFirst());
+  }
+
+  private void push(ControlLink one) {
+    try {
+      one.push();
+      retire();
+    } catch (IOException theReaderFindsOutNext) {
+      // It first takes what has arrived.
+    }
+  }
+
   void tick() {
-    if (++silentTicks >= TICKS_UNTIL_LOST) {
-      close("the peer has been silent for " + TICKS_UNTIL_LOST + " s");
+    pulse.tick(!remote.broker.opening(this).isEmpty());
+    Optional<String> whyDead = pulse.whyDead();
+    if (whyDead.isPresent()) {
+      close(whyDead.get());
       return;
     }
-    if (silentTicks % TICKS_PER_PING == 0) {
+    if (pulse.wantsPing()) {
       Broker.tell(this, new Signal.Ping());
     }
-    stalledTicks = remote.broker.opening(this).isEmpty() ? 0 : stalledTicks + 1;
-    if (stalled()) {
-      // A frozen process keeps its links, but may have lost its name to a newcomer.
+    if (pulse.stalled()) {
+      // The path may be dead, or a frozen process may have lost its name to a newcomer.
       Background.start("probe", origin::probe);
     }
   }
 
   void close(String reason) {
-    if (link.isOpen()) {
-      whyClosed = reason;
-      link.close();
+    boolean first = whyClosed.compareAndSet(null, reason);
+    List<ControlLink> all;
+    synchronized (this) {
+      all = List.copyOf(links);
+    }
+    for (ControlLink one : all) {
+      if (one.link.isOpen()) { // Otherwise a closing node is saying goodbye on it.
+        one.link.close();
+      }
+    }
+    if (first) {
+      remote.detach(this, lost(reason));
     }
   }
 
@@ -160,7 +211,7 @@ final class ControlChannel implements Carrier {
   }
 
   @Override
-  public String assembly() {
-    return assembly;
+  public Route route() {
+    return route;
   }
 }

@@ -184,14 +184,15 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     Remote known = remotes.get(process.name);
     if (known != null && known.peer.sameAs(process)) {
       known.peer.whereabouts = process.whereabouts;
+      known.peer.paths.clear();
       return known;
     }
     return new Remote(node, this, admission, process);
   }
 
   /** Makes a negotiated link the control channel to its peer, in place of any other. */
-  void install(Remote remote, Introduction origin, BlockingLink link, Assembly assembly) {
-    ControlChannel channel = new ControlChannel(remote, origin, link, assembly.toString());
+  ControlChannel install(Remote remote, Introduction origin, BlockingLink link, Assembly assembly) {
+    ControlChannel channel = new ControlChannel(remote, origin, loop, link, assembly);
     Optional<ControlChannel> replaced;
     synchronized (this) {
       replaced = Optional.ofNullable(remotes.put(origin.peer, remote)).flatMap(Remote::channel);
@@ -199,7 +200,8 @@ final class ControlChannels implements BootstrapChannel.Inbox {
       opening.remove(origin.peer, origin);
     }
     replaced.ifPresent(old -> old.close("a new one took its place"));
-    channel.start(loop);
+    channel.start();
+    return channel;
   }
 
   /** Forgets an introduction that has failed, or whose channel has ended. */

@@ -14,7 +14,12 @@ import java.util.concurrent.locks.LockSupport;
 final class ControlLoop {
   private static final Duration TICK = Duration.ofSeconds(1);
 
-  private final LinkPoller<ControlChannel> poller = new LinkPoller<>(Spinner.courteous());
+  /** Serves one link without blocking. */
+  interface Server {
+    void serve(boolean readable, boolean writable);
+  }
+
+  private final LinkPoller<Server> poller = new LinkPoller<>(Spinner.courteous());
   private final Runnable tick;
   private final AtomicBoolean started = new AtomicBoolean();
   private volatile boolean closed;
@@ -30,15 +35,15 @@ final class ControlLoop {
     }
   }
 
-  Poller.Key register(BlockingLink link, ControlChannel channel) {
-    return poller.register(link, channel);
+  Poller.Key register(BlockingLink link, Server server) {
+    return poller.register(link, server);
   }
 
   private void run() {
     Deadline nextTick = Deadline.after(TICK);
     while (!closed) {
       try {
-        poller.poll(Duration.ofNanos(nextTick.remainingNanos()), ControlChannel::serve);
+        poller.poll(Duration.ofNanos(nextTick.remainingNanos()), Server::serve);
         if (nextTick.expired()) {
           nextTick = Deadline.after(TICK);
           tick.run();

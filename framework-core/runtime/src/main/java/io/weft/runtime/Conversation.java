@@ -64,7 +64,7 @@ final class Conversation {
     this.request = request;
     this.plan = plan;
     this.fixed = fixed;
-    this.route = new Route(plan.assembly());
+    this.route = new Route(plan.assembly().toString());
     this.broker = broker;
     this.carrier = carrier;
     this.deadline = deadline;

@@ -3,6 +3,7 @@ package io.weft.runtime;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.Attempt;
+import io.weft.Choice;
 import io.weft.Connection;
 import io.weft.spi.Deadline;
 import io.weft.support.Text;
@@ -26,25 +27,26 @@ final class DataConnection implements Connection {
   private final List<X509Certificate> peerChain;
   private final String service;
   private final Route route;
+  private final Route controlRoute;
   private final String controlAssembly;
+  private final Outlook outlook;
   private final List<Attempt> losers;
   private final CallQueue reads = new CallQueue();
   private final CallQueue writes = new CallQueue();
   private volatile long readPatienceNanos = BlockingLink.PATIENT;
   private volatile long writePatienceNanos = BlockingLink.PATIENT;
 
-  private DataConnection(Conversation winner, List<Attempt> losers) throws Refusal {
+  /** Commits a stack. */
+  DataConnection(Conversation winner, List<Attempt> losers, Outlook outlook) throws Refusal {
     this.peer = winner.request.peer().toString();
     this.peerChain = winner.broker.peer.credential.chain();
     this.service = requireNonNull(winner.request.service());
     this.route = winner.route;
-    this.controlAssembly = winner.carrier.assembly();
+    this.controlRoute = winner.carrier.route();
+    this.controlAssembly = controlRoute.assembly();
+    this.outlook = outlook;
     this.losers = List.copyOf(losers);
     this.link = winner.commit(toString());
-  }
-
-  static DataConnection commit(Conversation winner, List<Attempt> losers) throws Refusal {
-    return new DataConnection(winner, losers);
   }
 
   @Override
@@ -70,6 +72,11 @@ final class DataConnection implements Connection {
   @Override
   public String controlAssembly() {
     return controlAssembly;
+  }
+
+  @Override
+  public CompletableFuture<Choice> settled() {
+    return outlook.settled(controlRoute);
   }
 
   @Override

@@ -33,8 +33,10 @@ record Envelope(Kind kind, long session, byte[] body, byte[] signature) {
     DECLINE(4),
     /** Ends the introduction because it crossed another, or is not known. A new one may work. */
     RETRY(5),
-    /** Asks for {@link #RETRY} if the session is not known. */
-    PROBE(6);
+    /** Asks for {@link #ALIVE}, or for {@link #RETRY} if the session is not known. */
+    PROBE(6),
+    /** The session is known. */
+    ALIVE(7);
 
     final int type;
 

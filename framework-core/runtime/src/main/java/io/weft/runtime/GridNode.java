@@ -4,6 +4,7 @@ import io.weft.ConnectFailedException;
 import io.weft.ConnectFailedException.Reason;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
+import io.weft.Explanation;
 import io.weft.Listener;
 import io.weft.Member;
 import io.weft.Node;
@@ -24,6 +25,11 @@ import java.util.concurrent.CompletableFuture;
 final class GridNode implements Node {
   /** A peer that restarts costs one try; more mean that its channels do not last. */
   private static final int TRIES_PER_CONNECT = 3;
+
+  private interface Visit<T> {
+    T pay(Remote remote, String service, Optional<Assembly> only, Deadline deadline)
+        throws IOException;
+  }
 
   private final LocalNode local;
   private final NodeParts parts;
@@ -70,6 +76,17 @@ final class GridNode implements Node {
   @Override
   public Connection connect(String node, String service, ConnectOptions options)
       throws IOException {
+    return reach(node, service, options, Remote::connect);
+  }
+
+  @Override
+  public Explanation explain(String node, String service) throws IOException {
+    return reach(node, service, ConnectOptions.DEFAULTS, Remote::explain);
+  }
+
+  /** Does something over the control channel, waiting for the peer as long as the user asked. */
+  private <T> T reach(String node, String service, ConnectOptions options, Visit<T> visit)
+      throws IOException {
     NodeName peer = NodeName.parse(node, local.name().site());
     Admission.checkName(service);
     Optional<Assembly> only = options.assembly().or(local::onlyAssembly);
@@ -81,7 +98,7 @@ final class GridNode implements Node {
       }
       Deadline deadline = Deadline.after(options.timeout());
       try {
-        return channels.reach(peer, deadline).connect(service, only, deadline);
+        return visit.pay(channels.reach(peer, deadline), service, only, deadline);
       } catch (SocketTimeoutException e) {
         throw failure(Reason.NO_PATH, peer, service, e);
       } catch (Refusal e) {
@@ -90,7 +107,7 @@ final class GridNode implements Node {
               case NO_NODE, NO_SERVICE, NO_RENDEZVOUS -> !patience.expired();
               case CHANNEL_LOST ->
                   (++losses < TRIES_PER_CONNECT && !deadline.expired()) || !patience.expired();
-              case DENIED, ASSEMBLY -> false;
+              case DENIED, ASSEMBLY, DECLINED -> false;
             };
         if (!again && !closed) {
           throw failure(reason(e.kind), peer, service, e);
@@ -105,7 +122,7 @@ final class GridNode implements Node {
       case NO_NODE -> Reason.NO_SUCH_NODE;
       case NO_SERVICE -> Reason.NO_SUCH_SERVICE;
       case DENIED -> Reason.REFUSED;
-      case ASSEMBLY, NO_RENDEZVOUS, CHANNEL_LOST -> Reason.NO_PATH;
+      case ASSEMBLY, DECLINED, NO_RENDEZVOUS, CHANNEL_LOST -> Reason.NO_PATH;
     };
   }
 
@@ -168,7 +185,7 @@ final class GridNode implements Node {
       bootstrap.close();
       channels.close();
       pollers.close();
-      parts.hosts().shelf.close();
+      parts.hosts().close();
     }
   }
 

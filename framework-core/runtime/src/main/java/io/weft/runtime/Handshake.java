@@ -36,6 +36,7 @@ final class Handshake {
   private static final int CERTIFICATE = 5;
   private static final int NETWORK_STACK = 6;
   private static final int ASSEMBLY = 7;
+  private static final int GATEWAY = 8;
 
   /** Keeps these signatures apart from any other that the same key makes. */
   private static final byte[] CONTEXT = "weft greeting\0".getBytes(UTF_8);
@@ -46,7 +47,8 @@ final class Handshake {
       Credential credential,
       PublicKey key,
       boolean sameNetworkStack,
-      List<String> assemblies) {}
+      List<String> assemblies,
+      List<String> gateways) {}
 
   private final LocalNode local;
   private final NodeName peer;
@@ -72,6 +74,7 @@ final class Handshake {
             .bytes(NETWORK_STACK, NetworkStack.mark(key));
     local.ticket().credential().encoded().forEach(cert -> out.bytes(CERTIFICATE, cert));
     assemblies.forEach(assembly -> out.text(ASSEMBLY, assembly.toString()));
+    local.site().gateways().forEach(gateway -> out.text(GATEWAY, gateway));
     byte[] body = out.toBytes();
     Envelope.Kind kind = hello == null ? Envelope.Kind.HELLO : Envelope.Kind.WELCOME;
     return new Envelope(kind, session, body, local.ticket().sign(transcript(hello, body)));
@@ -102,7 +105,8 @@ final class Handshake {
         credential,
         KeyFactory.getInstance("X25519").generatePublic(new X509EncodedKeySpec(key)),
         MessageDigest.isEqual(in.bytes(NETWORK_STACK), NetworkStack.mark(key)),
-        in.texts(ASSEMBLY));
+        in.texts(ASSEMBLY),
+        in.texts(GATEWAY));
   }
 
   SessionKeys agree(Greeting theirs, Envelope hello, Envelope welcome, boolean caller)

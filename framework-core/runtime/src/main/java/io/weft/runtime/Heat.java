@@ -1,104 +1,88 @@
 package io.weft.runtime;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.Attempt;
-import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import java.io.IOException;
-import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Runs one {@link Race} between real stacks, on behalf of the calling thread. */
+/**
+ * Runs one {@link Race} between real stacks, and notes the outcome in the peer's {@link
+ * PathMemory}. One thread at a time drives it.
+ */
 final class Heat {
   private record Result(int candidate, @Nullable Refusal refusal) {}
-
-  private record Loser(String assembly, String reason, Duration time) implements Attempt {}
 
   private static final class Runner {
     final long startNanos = System.nanoTime();
     @Nullable Conversation conversation;
     @Nullable Refusal refusal;
     long endNanos;
+    boolean handedOver;
   }
 
-  private final Broker broker;
-  private final Carrier carrier;
-  private final Request request;
-  private final List<Assembly> candidates;
-  private final boolean fixed;
-  private final Deadline deadline;
+  final Lineup lineup;
+  private final Errand errand;
   private final Race race;
-  private final List<Runner> runners = new ArrayList<>();
+  private final @Nullable Runner[] runners;
   private final Mailbox<Result> results = new Mailbox<>();
+  private boolean over;
 
-  Heat(
-      Broker broker,
-      Carrier carrier,
-      Request request,
-      List<Assembly> candidates,
-      boolean fixed,
-      int favourite,
-      Deadline deadline) {
-    this.broker = broker;
-    this.carrier = carrier;
-    this.request = request;
-    this.candidates = candidates;
-    this.fixed = fixed;
-    this.deadline = deadline;
-    this.race = new Race(candidates.size(), favourite);
+  Heat(Errand errand, Lineup lineup) {
+    this.errand = errand;
+    this.lineup = lineup;
+    this.race = new Race(lineup.waves());
+    this.runners = new Runner[lineup.candidates().size()];
   }
 
   /**
-   * Returns the winner, ready to be committed, or nothing if every assembly failed.
+   * Returns the first stack to use, and on later calls a better one, for the caller to commit or
+   * abort. It returns nothing once there is none.
    *
    * @throws Refusal if something failed that no other assembly would mend
    */
-  Optional<Conversation> run() throws IOException {
-    Conversation winner = null;
+  Optional<Conversation> nextLeader() throws IOException {
     try {
-      winner = decide();
-      return Optional.ofNullable(winner);
+      while (!over) {
+        switch (race.next(System.nanoTime())) {
+          case Race.Start(int candidate) -> start(candidate);
+          case Race.Wait(long nanos) -> await(nanos);
+          case Race.Lead(int candidate, boolean last) -> {
+            over = last;
+            return Optional.of(handOver(candidate));
+          }
+          case Race.Over() -> over = true;
+        }
+      }
+      return Optional.empty();
+    } catch (IOException | RuntimeException e) {
+      over = true;
+      throw e;
     } finally {
-      withdrawAllBut(winner);
+      if (over) {
+        withdrawFrom(0);
+      }
     }
   }
 
-  private @Nullable Conversation decide() throws IOException {
-    while (true) {
-      switch (race.next(System.nanoTime())) {
-        case Race.Start(int candidate) -> start(candidate);
-        case Race.Wait(long nanos) -> {
-          Result result = results.take(deadline.atMost(Duration.ofNanos(nanos)));
-          if (result != null) {
-            record(result);
-          } else if (deadline.expired()) {
-            giveUpWaiting();
-          }
-        }
-        case Race.Win(int candidate) -> {
-          return runners.get(candidate).conversation;
-        }
-        case Race.AllLost() -> {
-          return null;
-        }
-      }
-    }
+  boolean isOver() {
+    return over;
   }
 
   private void start(int candidate) throws IOException {
     Runner runner = new Runner();
-    runners.add(runner);
+    runners[candidate] = runner;
     Conversation conversation;
     try {
-      if (deadline.expired()) {
-        throw new SocketTimeoutException("no time was left to try it");
-      }
-      conversation = broker.initiate(carrier, request, candidates.get(candidate), fixed, deadline);
+      conversation = errand.initiate(lineup.candidates().get(candidate));
     } catch (IOException e) {
       record(new Result(candidate, Refusal.of(e)));
       return;
@@ -120,60 +104,106 @@ final class Heat {
     }
   }
 
+  private void await(long nanos) throws IOException {
+    Result result = results.take(errand.deadline().atMost(Duration.ofNanos(nanos)));
+    if (result == null && errand.deadline().expired()) {
+      // The layers have the same deadline, and get a moment to give their own, better reasons.
+      result = results.take(Deadline.after(Duration.ofMillis(200)));
+      for (int i = 0; result == null && i < runners.length; i++) {
+        record(new Result(i, new Refusal(Refusal.Kind.ASSEMBLY, "it did not open in time")));
+      }
+    }
+    if (result != null) {
+      record(result);
+    }
+  }
+
   private void record(Result result) throws IOException {
-    Runner runner = runners.get(result.candidate());
-    if (runner.endNanos != 0) {
+    Runner runner = runners[result.candidate()];
+    if (runner == null || runner.endNanos != 0) {
       return;
     }
     runner.endNanos = System.nanoTime();
-    runner.refusal = result.refusal();
-    if (runner.refusal == null) {
+    Refusal refusal = result.refusal();
+    runner.refusal = refusal;
+    if (refusal == null) {
       race.ready(result.candidate(), runner.endNanos);
     } else if (Thread.currentThread().isInterrupted()) {
       throw Background.interrupted();
-    } else if (runner.refusal.kind == Refusal.Kind.ASSEMBLY) {
-      race.lost(result.candidate());
+    } else if (!refusal.spareOthers()) {
+      throw refusal;
     } else {
-      throw runner.refusal;
-    }
-  }
-
-  /** The layers have the same deadline, and get a moment to give their own, better reasons. */
-  private void giveUpWaiting() throws IOException {
-    Result late = results.take(Deadline.after(Duration.ofMillis(200)));
-    if (late != null) {
-      record(late);
-      return;
-    }
-    for (int i = 0; i < runners.size(); i++) {
-      record(new Result(i, new Refusal(Refusal.Kind.ASSEMBLY, "it did not open in time")));
-    }
-  }
-
-  private void withdrawAllBut(@Nullable Conversation winner) {
-    for (Runner runner : runners) {
-      Conversation conversation = runner.conversation;
-      if (conversation == null || conversation.equals(winner)) {
-        continue;
+      race.lost(result.candidate());
+      if (refusal.kind != Refusal.Kind.DECLINED) {
+        noteLoss(result.candidate(), runner);
       }
-      if (runner.refusal == null) {
-        String reason =
-            runner.endNanos == 0 ? "it was still opening when another won" : "a better one worked";
-        runner.refusal = new Refusal(Refusal.Kind.ASSEMBLY, reason);
+    }
+  }
+
+  private Conversation handOver(int candidate) {
+    Runner leader = requireNonNull(runners[candidate]);
+    leader.handedOver = true;
+    withdrawFrom(candidate + 1);
+    for (int i = 0; i < candidate; i++) {
+      Runner rival = runners[i];
+      if (rival != null && rival.endNanos == 0) {
+        noteLoss(i, rival);
+      }
+    }
+    if (tellsOfThePath(leader)) {
+      errand.memory().won(lineup.candidates().get(candidate));
+    }
+    return requireNonNull(leader.conversation);
+  }
+
+  private void noteLoss(int candidate, Runner runner) {
+    if (tellsOfThePath(runner)) {
+      errand.memory().lost(lineup.candidates().get(candidate), loser(candidate, runner));
+    }
+  }
+
+  /** A prompt stack is as quick to try as to look up, and says only where one peer runs. */
+  private boolean tellsOfThePath(Runner runner) {
+    return !errand.fixed() && runner.conversation != null && !runner.conversation.plan.prompt();
+  }
+
+  private void withdrawFrom(int first) {
+    for (int i = first; i < runners.length; i++) {
+      Runner runner = runners[i];
+      if (runner != null
+          && runner.conversation != null
+          && !runner.handedOver
+          && runner.refusal == null) {
+        runner.refusal = new Refusal(Refusal.Kind.ASSEMBLY, reason(runner));
         runner.endNanos = System.nanoTime();
+        runner.conversation.abort(runner.refusal);
       }
-      conversation.abort(runner.refusal);
     }
   }
 
-  /** Returns the candidates that were started and did not win. */
+  private static String reason(Runner runner) {
+    if (runner.refusal != null) {
+      return runner.refusal.reason();
+    }
+    return runner.endNanos == 0 ? "it was still opening when another won" : "a better one worked";
+  }
+
+  private Attempt loser(int candidate, Runner runner) {
+    long end = runner.endNanos != 0 ? runner.endNanos : System.nanoTime();
+    String assembly = lineup.candidates().get(candidate).toString();
+    return new Loser(assembly, reason(runner), Duration.ofNanos(end - runner.startNanos));
+  }
+
+  /** Returns the candidates that have not led, but for those that were not needed. */
   List<Attempt> losers() {
     List<Attempt> losers = new ArrayList<>();
-    for (int i = 0; i < runners.size(); i++) {
-      Runner runner = runners.get(i);
-      if (runner.refusal != null) {
-        Duration time = Duration.ofNanos(runner.endNanos - runner.startNanos);
-        losers.add(new Loser(candidates.get(i).toString(), runner.refusal.reason(), time));
+    for (int i = 0; i < runners.length; i++) {
+      Runner runner = runners[i];
+      if (runner != null && !runner.handedOver) {
+        losers.add(loser(i, runner));
+      } else if (runner == null && !lineup.postponed().isEmpty()) {
+        Optional.ofNullable(lineup.postponed().get(lineup.candidates().get(i)))
+            .ifPresent(losers::add);
       }
     }
     return losers;
@@ -181,9 +211,10 @@ final class Heat {
 
   /** Returns what the peer asked for instead of the candidates. */
   List<Assembly> alternatives() {
-    return runners.stream()
-        .flatMap(r -> r.refusal == null ? Stream.empty() : r.refusal.alternatives.stream())
-        .filter(assembly -> !candidates.contains(assembly))
+    return Arrays.stream(runners)
+        .flatMap(
+            r -> r == null || r.refusal == null ? Stream.empty() : r.refusal.alternatives.stream())
+        .filter(assembly -> !lineup.candidates().contains(assembly))
         .distinct()
         .toList();
   }

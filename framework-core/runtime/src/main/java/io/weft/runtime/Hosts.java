@@ -1,11 +1,13 @@
 package io.weft.runtime;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.ConfigException;
 import io.weft.spi.Deadline;
 import io.weft.spi.Dialer;
 import io.weft.spi.Host;
+import io.weft.spi.Keeper;
 import io.weft.spi.Link;
-import io.weft.spi.Values;
 import io.weft.support.Text;
 import io.weft.support.link.TlsLink;
 import java.io.Closeable;
@@ -14,7 +16,9 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.security.cert.CertificateException;
 import java.time.Duration;
-import java.util.List;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The local node as components see it, and the way to the rendezvous. */
 final class Hosts {
@@ -26,6 +30,13 @@ final class Hosts {
   final Shelf shelf = new Shelf();
 
   private final LocalNode local;
+  private final Scope sharedScope = new Scope();
+
+  // Guarded by itself.
+  private final Map<Class<?>, Closeable> shared = new HashMap<>();
+
+  /** This node's address, as the rendezvous sees it. */
+  volatile InetAddress observed = InetAddress.getLoopbackAddress();
 
   /** Where this node is registered, and so where its relayed links go. */
   private volatile InetSocketAddress rendezvous;
@@ -62,10 +73,15 @@ final class Hosts {
     if (!(driver.component instanceof Dialer dialer)) {
       throw new ConfigException(driver.name() + " cannot carry the bootstrap channel");
     }
+    return dial(address, to -> dialer.dial(viewFor(driver), to, deadline), deadline);
+  }
+
+  private Link dial(InetSocketAddress address, Host.Way way, Deadline deadline) throws IOException {
     String where = "the rendezvous at " + Text.hostPort(address);
     try {
-      Link path = dialer.dial(viewFor(driver), address, deadline);
-      return TlsLink.open(path, local.trust().engineToRendezvous(), deadline);
+      return TlsLink.open(way.open(address), local.trust().engineToRendezvous(), deadline);
+    } catch (ConfigException e) {
+      throw e;
     } catch (IOException e) {
       throw e.getCause() instanceof CertificateException
           ? new Refusal(Refusal.Kind.DENIED, "cannot trust " + where + ": " + Text.reason(e))
@@ -75,45 +91,34 @@ final class Hosts {
   }
 
   Host viewFor(Provider provider) {
-    return new Host() {
-      @Override
-      public Values settings() {
-        return new Values(provider.descriptor.settings(), local.site().settings(provider.name()));
-      }
+    return new HostView(local, this, provider);
+  }
 
-      @Override
-      public boolean interfacesLimited() {
-        return local.interfaces().limited();
-      }
+  /** Opens one more link to where this node is registered, by {@code way} or as the site says. */
+  Link redial(Host.@Nullable Way way, Deadline deadline) throws IOException {
+    try {
+      return way == null ? dial(rendezvous, deadline) : dial(rendezvous, way, deadline);
+    } catch (Refusal e) {
+      throw new IOException(e.reason()); // It fails this assembly, and not the others.
+    }
+  }
 
-      @Override
-      public List<InetAddress> addresses() throws IOException {
-        return local.interfaces().addresses();
-      }
+  /** Describes the way to the rendezvous. */
+  String bootstrap() {
+    return local.site().bootstrap() + " to " + Text.hostPort(rendezvous);
+  }
 
-      @Override
-      public boolean reaches(InetAddress address) throws IOException {
-        return local.interfaces().reaches(address);
+  <T extends Closeable> T share(Class<T> type, Keeper.Factory<T> factory) throws IOException {
+    synchronized (shared) {
+      if (!shared.containsKey(type)) {
+        shared.put(type, sharedScope.own(factory.create()));
       }
+      return type.cast(requireNonNull(shared.get(type)));
+    }
+  }
 
-      @Override
-      public Link dialRendezvous(Deadline deadline) throws IOException {
-        try {
-          return dial(rendezvous, deadline);
-        } catch (Refusal e) {
-          throw new IOException(e.reason()); // It fails this assembly, and not the others.
-        }
-      }
-
-      @Override
-      public <T extends Closeable> T keep(Class<T> type, Factory<T> factory) throws IOException {
-        return shelf.keep(provider, type, factory);
-      }
-
-      @Override
-      public void discard(Closeable resource) {
-        shelf.discard(resource);
-      }
-    };
+  void close() {
+    shelf.close();
+    sharedScope.close();
   }
 }

@@ -5,6 +5,7 @@ import io.weft.spi.Deadline;
 import io.weft.support.Glob;
 import io.weft.support.Text;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -62,6 +63,16 @@ final class Interfaces {
   /** Returns whether any interface of this host has that address. */
   boolean isOwn(InetAddress address) throws IOException {
     return current().all().contains(address);
+  }
+
+  /** Returns whether this host no longer has that address. It is far cheaper than a listing. */
+  static boolean isGone(InetAddress address) {
+    try {
+      new DatagramSocket(0, address).close();
+      return false;
+    } catch (SocketException e) {
+      return e instanceof BindException;
+    }
   }
 
   /** Returns whether the route to {@code address} leaves by an interface that may be used. */

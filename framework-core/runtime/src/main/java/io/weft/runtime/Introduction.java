@@ -46,6 +46,7 @@ final class Introduction implements Carrier, Broker.Purpose {
   private final Mailbox<Arrival> welcome = new Mailbox<>();
   private volatile @Nullable Envelope hello;
   private volatile @Nullable Agreed agreed;
+  private volatile @Nullable ControlChannel channel;
 
   /** An envelope, and the address from which the rendezvous got it. */
   record Arrival(Envelope envelope, InetAddress from) {}
@@ -70,11 +71,10 @@ final class Introduction implements Carrier, Broker.Purpose {
   void call() {
     try {
       Agreed result = shakeHands();
-      Conversation winner =
-          node.selector()
-              .select(result.broker(), this, request, Optional.empty(), deadline)
-              .winner();
-      accept(winner);
+      PathSelector.Taker<ControlChannel> taker = (leader, _, _) -> adopt(leader);
+      node.selector()
+          .select(
+              new Errand(result.broker(), this, request, Optional.empty(), deadline), taker, taker);
     } catch (GeneralSecurityException | ProtocolException e) {
       decline(distrust(e));
     } catch (IOException e) {
@@ -115,9 +115,15 @@ final class Introduction implements Carrier, Broker.Purpose {
     LocalNode local = node.local();
     boolean sameSite = peer.site().equals(local.name().site());
     Whereabouts where =
-        new Whereabouts(theirs.sameNetworkStack(), sameSite, bootstrap.observed(), from);
+        new Whereabouts(theirs.sameNetworkStack(), sameSite, node.hosts().observed, from);
     PeerProcess process =
-        new PeerProcess(peer, theirs.incarnation(), theirs.credential(), where, local.interfaces());
+        new PeerProcess(
+            peer,
+            theirs.incarnation(),
+            theirs.credential(),
+            theirs.gateways(),
+            where,
+            local.interfaces());
     Remote remote = channels.remoteFor(process);
     Set<String> assemblies = new HashSet<>(theirs.assemblies());
     local.policy().candidates(request).forEach(assembly -> assemblies.add(assembly.toString()));
@@ -154,7 +160,9 @@ final class Introduction implements Carrier, Broker.Purpose {
           current.remote().disowned(this);
         }
       }
-      case HELLO, PROBE -> {}
+      case PROBE -> channels.reply(peer, Envelope.saying(Envelope.Kind.ALIVE, session, ""));
+      case ALIVE -> Optional.ofNullable(channel).ifPresent(open -> open.pulse.heardElsewhere());
+      case HELLO -> {}
     }
   }
 
@@ -223,8 +231,8 @@ final class Introduction implements Carrier, Broker.Purpose {
   }
 
   @Override
-  public String assembly() {
-    return node.local().site().bootstrap().toString();
+  public Route route() {
+    return new Route(node.local().site().bootstrap().toString());
   }
 
   @Override
@@ -235,7 +243,7 @@ final class Introduction implements Carrier, Broker.Purpose {
   @Override
   public void admit(Request proposed, Assembly assembly) throws Refusal {
     if (caller
-        || outcome.isDone()
+        || outcome.getNow(Optional.empty()).isPresent()
         || proposed.service() != null
         || !requireNonNull(agreed).assemblies().contains(assembly.toString())) {
       throw new Refusal(Refusal.Kind.ASSEMBLY, "the key agreement did not cover that proposal");
@@ -245,10 +253,22 @@ final class Introduction implements Carrier, Broker.Purpose {
 
   @Override
   public void accept(Conversation winner) throws Refusal {
-    BlockingLink link = winner.commit("the control channel to " + peer);
-    channels.install(requireNonNull(agreed).remote(), this, link, winner.plan.assembly());
+    adopt(winner);
+  }
+
+  /** Makes the channel of the first stack that leads, and moves it to each better one. */
+  private ControlChannel adopt(Conversation leader) throws Refusal {
+    BlockingLink link = leader.commit("the control channel to " + peer);
+    ControlChannel open = channel;
+    if (open != null) {
+      open.moveTo(link, leader.plan.assembly());
+      return open;
+    }
+    open = channels.install(requireNonNull(agreed).remote(), this, link, leader.plan.assembly());
+    channel = open;
     if (!outcome.complete(Optional.empty()) && outcome.join().isPresent()) {
       link.close();
     }
+    return open;
   }
 }

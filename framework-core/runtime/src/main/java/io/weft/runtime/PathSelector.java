@@ -2,15 +2,16 @@ package io.weft.runtime;
 
 import io.weft.Attempt;
 import io.weft.ConnectFailedException;
-import io.weft.site.Policy;
 import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Chooses a stack: races the candidates, and remembers for each site which one won. */
@@ -18,77 +19,110 @@ final class PathSelector {
   private static final Duration MEMORY = Duration.ofMinutes(5);
   private static final int MAX_SITES_REMEMBERED = 1024;
 
-  /** The stack to commit, and the ones that lost to it. */
-  record Selection(Conversation winner, List<Attempt> losers) {}
-
   private record Favourite(Assembly assembly, Deadline forgotten) {}
 
   private final Map<String, Favourite> favourites = new ConcurrentHashMap<>();
 
+  /** Takes over a stack that leads its race, and commits or aborts it. */
+  interface Taker<T> {
+    T take(Conversation leader, List<Attempt> losers, Outlook outlook) throws Refusal;
+  }
+
   /**
-   * Opens the best stack that works.
+   * Opens the best stack that works soon, and returns what {@code first} makes of it. The race may
+   * go on in the background.
    *
-   * @param only the one stack to use, or nothing to go by the rules
+   * @param later gets each better stack that opens before the race has settled
    * @throws ConnectFailedException if no assembly works
    * @throws Refusal if something else stands in the way
    */
-  Selection select(
-      Broker broker, Carrier carrier, Request request, Optional<Assembly> only, Deadline deadline)
-      throws IOException {
-    Policy policy = broker.local.policy();
-    String site = request.peer().site();
-    List<Assembly> candidates = only.isPresent() ? List.of(only.get()) : policy.candidates(request);
-    Heat heat =
-        new Heat(
-            broker,
-            carrier,
-            request,
-            candidates,
-            only.isPresent(),
-            favourite(site, candidates),
-            deadline);
-    Optional<Conversation> winner = heat.run();
+  <T> T select(Errand errand, Taker<T> first, Taker<?> later) throws IOException {
+    List<Assembly> candidates = new ArrayList<>(errand.listed());
+    // If only gateways are listed, their drivers say best what is missing.
+    if (candidates.removeIf(errand::lacksGateway) && candidates.isEmpty()) {
+      candidates = errand.listed();
+    }
+    Heat heat = heat(errand, candidates);
+    Optional<Conversation> leader = heat.nextLeader();
     List<Attempt> losers = heat.losers();
-    if (winner.isEmpty() && only.isEmpty()) {
+    if (leader.isEmpty()) {
       // The peer's rules may insist on a stack that ours accept but would not have offered.
-      List<Assembly> offers =
-          heat.alternatives().stream()
-              .filter(assembly -> policy.whyUnlisted(request, assembly).isEmpty())
-              .toList();
-      heat = new Heat(broker, carrier, request, offers, false, -1, deadline);
-      winner = heat.run();
+      heat = heat(errand, errand.acceptable(heat.alternatives()));
+      leader = heat.nextLeader();
       losers.addAll(heat.losers());
     }
-    if (only.isEmpty()) {
-      remember(site, winner);
+    if (leader.isEmpty()) {
+      throw noPath(errand, losers);
     }
-    if (winner.isEmpty()) {
-      throw new ConnectFailedException(
-          ConnectFailedException.Reason.NO_PATH,
-          request.service() == null
-              ? "no assembly can carry a control channel to " + request.peer() + ":"
-              : "no assembly can reach " + request.peer() + ":" + request.service() + ":",
-          losers);
+    Outlook outlook = new Outlook(errand.memory(), heat.lineup, leader.get().plan.assembly());
+    CompletableFuture<Boolean> settled = heat.isOver() ? null : new CompletableFuture<>();
+    if (settled != null) {
+      errand.memory().follow(settled);
     }
-    return new Selection(winner.get(), losers);
+    remember(errand, leader.get());
+    try {
+      return first.take(leader.get(), losers, outlook);
+    } finally {
+      if (settled != null) {
+        Heat rest = heat;
+        Background.start("settle", () -> settle(errand, rest, later, outlook, settled));
+      }
+    }
   }
 
-  private int favourite(String site, List<Assembly> candidates) {
-    Favourite favourite = favourites.get(site);
-    return favourite == null || favourite.forgotten().expired()
-        ? -1
-        : candidates.indexOf(favourite.assembly());
+  private void settle(
+      Errand errand,
+      Heat heat,
+      Taker<?> later,
+      Outlook outlook,
+      CompletableFuture<Boolean> settled) {
+    try {
+      while (!heat.isOver()) {
+        try {
+          Conversation leader = heat.nextLeader().orElse(null);
+          if (leader != null) {
+            outlook.improve(leader.plan.assembly());
+            remember(errand, leader);
+            later.take(leader, List.of(), outlook);
+          }
+        } catch (IOException e) {
+          Log.debug("a better path to " + errand.request().peer() + " was not taken", e);
+        }
+      }
+    } finally {
+      settled.complete(true);
+    }
   }
 
-  private void remember(String site, Optional<Conversation> winner) {
-    if (winner.isEmpty()) {
-      favourites.remove(site);
-    } else if (!winner.get().plan.prompt()) {
-      // A prompt winner says where one peer runs, and nothing of the way to its site.
+  private Heat heat(Errand errand, List<Assembly> candidates) {
+    Favourite site = favourites.get(errand.request().peer().site());
+    Assembly winner = site == null || site.forgotten().expired() ? null : site.assembly();
+    boolean near = errand.broker().peer.whereabouts.near();
+    return new Heat(errand, Lineup.of(candidates, near, errand.memory(), winner));
+  }
+
+  private void remember(Errand errand, Conversation leader) {
+    // A prompt winner says where one peer runs, and nothing of the way to its site.
+    if (!errand.fixed() && !leader.plan.prompt()) {
       if (favourites.size() >= MAX_SITES_REMEMBERED) {
         favourites.clear();
       }
-      favourites.put(site, new Favourite(winner.get().plan.assembly(), Deadline.after(MEMORY)));
+      favourites.put(
+          errand.request().peer().site(),
+          new Favourite(leader.plan.assembly(), Deadline.after(MEMORY)));
     }
+  }
+
+  private ConnectFailedException noPath(Errand errand, List<Attempt> losers) {
+    Request request = errand.request();
+    if (!errand.fixed()) {
+      favourites.remove(request.peer().site());
+    }
+    return new ConnectFailedException(
+        ConnectFailedException.Reason.NO_PATH,
+        request.service() == null
+            ? "no assembly can carry a control channel to " + request.peer() + ":"
+            : "no assembly can reach " + request.peer() + ":" + request.service() + ":",
+        losers);
   }
 }

@@ -7,6 +7,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 
 /** One authenticated incarnation of another node. */
@@ -14,7 +15,12 @@ final class PeerProcess {
   final NodeName name;
   final long incarnation;
   final Credential credential;
+
+  /** The drivers for which its site file names a proxy or a login node. */
+  final List<String> gateways;
+
   final Shelf shelf = new Shelf();
+  final PathMemory paths = new PathMemory();
   volatile Whereabouts whereabouts;
 
   private final Interfaces interfaces;
@@ -23,11 +29,13 @@ final class PeerProcess {
       NodeName name,
       long incarnation,
       Credential credential,
+      List<String> gateways,
       Whereabouts whereabouts,
       Interfaces interfaces) {
     this.name = name;
     this.incarnation = incarnation;
     this.credential = credential;
+    this.gateways = gateways;
     this.whereabouts = whereabouts;
     this.interfaces = interfaces;
   }
@@ -62,6 +70,11 @@ final class PeerProcess {
         return why.isPresent() || interfaces.reaches(address)
             ? why
             : Optional.of("outside the interfaces that this node may use");
+      }
+
+      @Override
+      public Optional<String> whyNotDialThroughGateway(InetAddress address) {
+        return whereabouts.whyNotDial(address, false);
       }
 
       @Override

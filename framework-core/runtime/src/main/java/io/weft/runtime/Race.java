@@ -1,19 +1,21 @@
 package io.weft.runtime;
 
 /**
- * Decides when to start each candidate and which one wins. Candidates are in order of preference:
- * the next starts when those before it have failed or are slow, and one that is ready gives better
- * ones a grace period. It is told the time and does nothing itself.
+ * Decides when to start each candidate and which one to use. It is told the time and does nothing
+ * itself.
+ *
+ * <p>Candidates are in order of preference, and start in waves: the next when all before it have
+ * failed, and all the rest once one is slow. The best that is ready leads, after a grace for better
+ * ones. Those that are still opening then may overtake it, until the race has settled.
  */
 final class Race {
-  /** Longer than a healthy set-up, so that usually only one candidate runs. */
+  /** Longer than a healthy set-up, so that usually only one wave runs. */
   static final long STAGGER_NANOS = 1_000_000_000L;
 
   /** Covers two lost SYNs, or a peer that is still loading the better component. */
-  static final long GRACE_NANOS = 4_000_000_000L;
+  static final long SETTLE_NANOS = 4_000_000_000L;
 
-  /** The better candidates have just lost to this one, and get only a short chance. */
-  static final long FAVOURITE_GRACE_NANOS = 300_000_000L;
+  static final long SHORTEST_GRACE_NANOS = 100_000_000L;
 
   sealed interface Step {}
 
@@ -21,21 +23,25 @@ final class Race {
 
   record Wait(long nanos) implements Step {}
 
-  record Win(int candidate) implements Step {}
+  /** Use this one from now on. If {@code last}, the race is over. */
+  record Lead(int candidate, boolean last) implements Step {}
 
-  record AllLost() implements Step {}
+  record Over() implements Step {}
 
+  private final int[] waves;
+  private final boolean[] started;
   private final boolean[] lost;
-  private final int favourite;
-  private int started;
-  private long lastStartNanos;
+  private int released = -1;
+  private long releasedNanos;
   private int bestReady = -1;
   private long firstReadyNanos;
+  private int leader = -1;
 
-  /** Makes a race whose favourite, the last winner, starts without delay; -1 for none. */
-  Race(int candidates, int favourite) {
-    this.lost = new boolean[candidates];
-    this.favourite = favourite;
+  /** Makes a race from the wave of each candidate. Lower numbers start earlier. */
+  Race(int... waves) {
+    this.waves = waves;
+    this.started = new boolean[waves.length];
+    this.lost = new boolean[waves.length];
   }
 
   void lost(int candidate) {
@@ -48,28 +54,55 @@ final class Race {
   }
 
   Step next(long nowNanos) {
-    if (bestReady >= 0) {
-      long grace = bestReady == favourite ? FAVOURITE_GRACE_NANOS : GRACE_NANOS;
-      long left = grace - (nowNanos - firstReadyNanos);
-      return allLostBefore(bestReady) || left <= 0 ? new Win(bestReady) : new Wait(left);
-    }
-    if (started == lost.length) {
-      return allLostBefore(started) ? new AllLost() : new Wait(Long.MAX_VALUE);
-    }
-    long left = STAGGER_NANOS - (nowNanos - lastStartNanos);
-    if (started <= favourite || started == 0 || lost[started - 1] || left <= 0) {
-      lastStartNanos = nowNanos;
-      return new Start(started++);
-    }
-    return new Wait(left);
+    return bestReady < 0 ? seek(nowNanos) : choose(nowNanos - firstReadyNanos);
   }
 
-  private boolean allLostBefore(int candidate) {
-    for (int i = 0; i < candidate; i++) {
-      if (!lost[i]) {
-        return false;
+  private Step seek(long nowNanos) {
+    int next = -1;
+    boolean running = false;
+    for (int i = 0; i < waves.length; i++) {
+      running |= started[i] && !lost[i];
+      next = !started[i] && (next < 0 || waves[i] < waves[next]) ? i : next;
+    }
+    if (next < 0) {
+      return running ? new Wait(Long.MAX_VALUE) : new Over();
+    }
+    if (waves[next] > released) {
+      long left = STAGGER_NANOS - (nowNanos - releasedNanos);
+      if (running && left > 0) {
+        return new Wait(left);
+      }
+      released = running ? Integer.MAX_VALUE : waves[next];
+      releasedNanos = nowNanos;
+    }
+    started[next] = true;
+    return new Start(next);
+  }
+
+  private Step choose(long sinceReadyNanos) {
+    int earliestRival = Integer.MAX_VALUE;
+    boolean rivals = false;
+    for (int i = 0; i < bestReady; i++) {
+      if (started[i] && !lost[i]) {
+        rivals = true;
+        earliestRival = Math.min(earliestRival, waves[i]);
       }
     }
-    return true;
+    long untilSettled = rivals ? SETTLE_NANOS - sinceReadyNanos : 0;
+    if (leader == bestReady) {
+      return untilSettled > 0 ? new Wait(untilSettled) : new Over();
+    }
+    long grace = leader >= 0 ? 0 : earliestRival < waves[bestReady] ? SETTLE_NANOS : shortGrace();
+    long untilLead = Math.min(untilSettled, grace - sinceReadyNanos);
+    if (untilLead > 0) {
+      return new Wait(untilLead);
+    }
+    leader = bestReady;
+    return new Lead(leader, untilSettled <= 0);
+  }
+
+  /** Stacks of one wave differ by a few round trips: a splice takes about 1.5 times a relay. */
+  private long shortGrace() {
+    return Math.max(SHORTEST_GRACE_NANOS, (firstReadyNanos - releasedNanos) * 3 / 4);
   }
 }

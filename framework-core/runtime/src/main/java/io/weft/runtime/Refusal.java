@@ -13,6 +13,8 @@ final class Refusal extends IOException {
   enum Kind {
     /** This assembly failed, and another may work. */
     ASSEMBLY,
+    /** The other end would not try this assembly, which says nothing of the path. */
+    DECLINED,
     NO_SERVICE,
     DENIED,
     NO_NODE,
@@ -41,6 +43,11 @@ final class Refusal extends IOException {
     return failure instanceof Refusal refusal
         ? refusal
         : new Refusal(Kind.ASSEMBLY, Text.reason(failure));
+  }
+
+  /** Returns whether it concerns one assembly alone. */
+  boolean spareOthers() {
+    return kind == Kind.ASSEMBLY || kind == Kind.DECLINED;
   }
 
   String reason() {

@@ -1,5 +1,7 @@
 package io.weft.runtime;
 
+import io.weft.Attempt;
+import io.weft.Explanation;
 import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -47,6 +49,7 @@ final class Remote implements Broker.Purpose {
             local.name(),
             local.incarnation(),
             local.ticket().credential(),
+            local.site().gateways(),
             new Whereabouts(true, true, here, here),
             local.interfaces());
     Remote remote = new Remote(node, channels, admission, process);
@@ -61,14 +64,13 @@ final class Remote implements Broker.Purpose {
     }
 
     @Override
-    public String assembly() {
-      return "self";
+    public Route route() {
+      return new Route("self");
     }
   }
 
   DataConnection connect(String service, Optional<Assembly> only, Deadline deadline)
       throws IOException {
-    peer.checkUnexpired();
     try {
       if (!races.tryAcquire(deadline.remainingNanos(), TimeUnit.NANOSECONDS)) {
         throw new SocketTimeoutException("it waited too long behind other connections");
@@ -77,16 +79,30 @@ final class Remote implements Broker.Purpose {
       throw Background.interrupted();
     }
     try {
-      Carrier current = carrier.get();
-      if (current == null) {
-        throw new Refusal(Refusal.Kind.CHANNEL_LOST, "the control channel was lost");
-      }
-      PathSelector.Selection selection =
-          node.selector().select(broker, current, new Request(peer.name, service), only, deadline);
-      return DataConnection.commit(selection.winner(), selection.losers());
+      return node.selector()
+          .select(errand(service, only, deadline), DataConnection::new, Remote::tooLate);
     } finally {
       races.release();
     }
+  }
+
+  /** A stream stays on its path, so a better one is only remembered for the next. */
+  private static Refusal tooLate(Conversation better, List<Attempt> losers, Outlook outlook) {
+    return better.abort(new Refusal(Refusal.Kind.ASSEMBLY, "another was quicker"));
+  }
+
+  Explanation explain(String service, Optional<Assembly> only, Deadline deadline)
+      throws IOException {
+    return Survey.run(errand(service, only, deadline));
+  }
+
+  private Errand errand(String service, Optional<Assembly> only, Deadline deadline) throws Refusal {
+    peer.checkUnexpired();
+    Carrier current = carrier.get();
+    if (current == null) {
+      throw new Refusal(Refusal.Kind.CHANNEL_LOST, "the control channel was lost");
+    }
+    return new Errand(broker, current, new Request(peer.name, service), only, deadline);
   }
 
   boolean connected() {
@@ -118,7 +134,7 @@ final class Remote implements Broker.Purpose {
    */
   void disowned(Introduction origin) {
     channel()
-        .filter(channel -> channel.origin.equals(origin) && channel.stalled())
+        .filter(channel -> channel.origin.equals(origin) && channel.pulse.stalled())
         .ifPresent(channel -> channel.close("another process has taken the name"));
   }
 
@@ -139,7 +155,8 @@ final class Remote implements Broker.Purpose {
 
   @Override
   public void accept(Conversation winner) throws Refusal {
-    admission.deliver(DataConnection.commit(winner, List.of()));
+    admission.deliver(
+        new DataConnection(winner, List.of(), new Outlook(peer.paths, winner.plan.assembly())));
   }
 
   @Override

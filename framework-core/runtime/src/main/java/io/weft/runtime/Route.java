@@ -6,8 +6,8 @@ import io.weft.spi.Assembly;
 final class Route {
   private volatile String assembly;
 
-  Route(Assembly assembly) {
-    this.assembly = assembly.toString();
+  Route(String assembly) {
+    this.assembly = assembly;
   }
 
   void moveTo(Assembly next) {

@@ -32,6 +32,7 @@ sealed interface Signal {
   int ABORT = 5;
   int PING = 6;
   int PONG = 7;
+  int MOVED = 8;
 
   // Fields.
   int ID = 1;
@@ -71,6 +72,9 @@ sealed interface Signal {
 
   record Abort(long id, boolean fromInitiator, Refusal refusal) implements Signal {}
 
+  /** The last signal on a link that the control channel has left for a better one. */
+  record Moved() implements Signal {}
+
   record Ping() implements Signal {}
 
   /** Also stands for any type that a later version adds: it shows life and asks nothing. */
@@ -89,6 +93,7 @@ sealed interface Signal {
           case Ready ready -> new FieldWriter(READY).number(ID, ready.id());
           case Commit commit -> new FieldWriter(COMMIT).number(ID, commit.id());
           case Abort abort -> write(abort);
+          case Moved _ -> new FieldWriter(MOVED);
           case Ping _ -> new FieldWriter(PING);
           case Pong _ -> new FieldWriter(PONG);
         };
@@ -135,6 +140,7 @@ sealed interface Signal {
       case READY -> new Ready(in.number(ID));
       case COMMIT -> new Commit(in.number(ID));
       case ABORT -> new Abort(in.number(ID), in.has(FROM_INITIATOR), readRefusal(in));
+      case MOVED -> new Moved();
       case PING -> new Ping();
       default -> new Pong();
     };
@@ -148,6 +154,7 @@ sealed interface Signal {
     Refusal.Kind kind =
         switch (in.text(KIND)) {
           case "NO_SERVICE" -> Refusal.Kind.NO_SERVICE;
+          case "DECLINED" -> Refusal.Kind.DECLINED;
           case "DENIED" -> Refusal.Kind.DENIED;
           default -> Refusal.Kind.ASSEMBLY;
         };

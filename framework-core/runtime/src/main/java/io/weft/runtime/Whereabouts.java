@@ -14,6 +14,14 @@ import java.util.Optional;
 record Whereabouts(
     boolean sameNetworkStack, boolean sameSite, InetAddress ownObserved, InetAddress peerObserved) {
 
+  /** Returns whether the two are probably on one network, with no firewall or NAT between them. */
+  boolean near() {
+    return sameNetworkStack
+        || (sameSite
+            && (ownObserved.equals(peerObserved)
+                || (isPrivate(ownObserved) && isPrivate(peerObserved))));
+  }
+
   /** Applies the rules to an address; {@code own} tells whether this host has it too. */
   Optional<String> whyNotDial(InetAddress address, boolean own) {
     if (address.isAnyLocalAddress() || address.isMulticastAddress()) {

@@ -1,7 +1,9 @@
 package io.weft.runtime;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.TreeMap;
@@ -12,72 +14,78 @@ import org.junit.jupiter.api.Test;
 
 class RaceTest {
   private static final long STAGGER = Race.STAGGER_NANOS;
+  private static final long SETTLE = Race.SETTLE_NANOS;
+
+  private static Race started(int... waves) {
+    Race race = new Race(waves);
+    while (race.next(0) instanceof Race.Start) {
+      // The whole first wave.
+    }
+    return race;
+  }
 
   @Test
   void aQuickFirstCandidateRunsAlone() {
-    Race race = new Race(3, -1);
+    Race race = new Race(0, 1, 2);
 
     assertEquals(new Race.Start(0), race.next(0));
     assertEquals(new Race.Wait(STAGGER - 5), race.next(5));
     race.ready(0, 9);
-    assertEquals(new Race.Win(0), race.next(9));
+    assertEquals(new Race.Lead(0, true), race.next(9));
   }
 
   @Test
-  void aFailureStartsTheNextAtOnce() {
-    Race race = new Race(2, -1);
-    race.next(0);
+  void aFailureStartsTheNextWaveAtOnce() {
+    Race race = started(0, 2, 1);
 
     race.lost(0);
-    assertEquals(new Race.Start(1), race.next(1));
+    assertEquals(new Race.Start(2), race.next(1));
+    race.lost(2);
+    assertEquals(new Race.Start(1), race.next(2));
     race.lost(1);
-    assertEquals(new Race.AllLost(), race.next(2));
+    assertEquals(new Race.Over(), race.next(3));
   }
 
   @Test
-  void aSlowBetterCandidateStillWinsWithinItsGrace() {
-    Race race = new Race(2, -1);
-    race.next(0);
+  void aSlowWaveStartsAllTheRestAndKeepsItsFullTime() {
+    Race race = started(0, 1, 2);
 
     assertEquals(new Race.Start(1), race.next(STAGGER));
-    race.ready(1, STAGGER);
-    assertEquals(new Race.Wait(Race.GRACE_NANOS), race.next(STAGGER));
-    race.ready(0, 2 * STAGGER);
-    assertEquals(new Race.Win(0), race.next(2 * STAGGER));
+    assertEquals(new Race.Start(2), race.next(STAGGER));
+    race.ready(2, STAGGER);
+    assertEquals(new Race.Wait(SETTLE), race.next(STAGGER));
+    assertEquals(new Race.Lead(2, true), race.next(STAGGER + SETTLE));
   }
 
   @Test
-  void aSilentBetterCandidateLosesWhenItsGraceEnds() {
-    Race race = new Race(2, -1);
-    race.next(0);
-    race.next(STAGGER);
-    race.ready(1, STAGGER);
+  void withinAWaveTheFirstLeadsSoonAndCanBeOvertakenUntilTheRaceSettles() {
+    Race race = started(0, 0, 0);
+    long ready = 200_000_000;
+    long led = ready + 150_000_000;
 
-    assertEquals(new Race.Win(1), race.next(STAGGER + Race.GRACE_NANOS));
-  }
-
-  @Test
-  void theLastWinnerStartsAtOnceAndWaitsLess() {
-    Race race = new Race(3, 1);
-
-    assertEquals(new Race.Start(0), race.next(0));
-    assertEquals(new Race.Start(1), race.next(0));
-    assertEquals(new Race.Wait(STAGGER), race.next(0));
-    race.ready(1, 0);
-    assertEquals(new Race.Win(1), race.next(Race.FAVOURITE_GRACE_NANOS));
+    race.ready(2, ready);
+    assertEquals(new Race.Wait(led - ready), race.next(ready));
+    assertEquals(new Race.Lead(2, false), race.next(led));
+    race.ready(1, led);
+    assertEquals(new Race.Lead(1, false), race.next(led));
+    assertEquals(new Race.Wait(1), race.next(ready + SETTLE - 1));
+    assertEquals(new Race.Over(), race.next(ready + SETTLE));
   }
 
   @Property(seed = "1", tries = 500)
-  void theBestCandidateThatWorksWinsIfItIsNotSlow(
-      @ForAll @Size(min = 1, max = 6) List<Boolean> works, @ForAll long seed) {
+  void theBestCandidateThatWorksLeadsInTheEndIfItIsNotSlow(
+      @ForAll @Size(min = 1, max = 8) List<Boolean> works, @ForAll long seed) {
     Random random = new Random(seed);
-    Race race = new Race(works.size(), -1);
+    Race race = new Race(random.ints(works.size(), 0, 4).sorted().toArray());
     TreeMap<Long, Integer> endings = new TreeMap<>();
+    List<Integer> leaders = new ArrayList<>();
     long now = 0;
-    Race.Step step = race.next(now);
-    for (; step instanceof Race.Start || step instanceof Race.Wait; step = race.next(now)) {
+    for (Race.Step step = race.next(now); !(step instanceof Race.Over); step = race.next(now)) {
       if (step instanceof Race.Start(int candidate)) {
-        endings.put(now + random.nextLong(Race.GRACE_NANOS), candidate);
+        endings.put(now + random.nextLong(SETTLE), candidate);
+      } else if (step instanceof Race.Lead lead) {
+        assertTrue(leaders.isEmpty() || lead.candidate() < leaders.getLast());
+        leaders.add(lead.candidate());
       } else if (step instanceof Race.Wait(long nanos) && endings.firstKey() - now > nanos) {
         now += nanos;
       } else {
@@ -91,7 +99,6 @@ class RaceTest {
       }
     }
 
-    assertEquals(
-        works.contains(true) ? new Race.Win(works.indexOf(true)) : new Race.AllLost(), step);
+    assertEquals(works.indexOf(true), leaders.isEmpty() ? -1 : leaders.getLast());
   }
 }

@@ -87,6 +87,9 @@ interface EndingChecks {
         full
             ? WaitingChecks.saturate(pair.near()).position()
             : pair.near().write(Payload.flood().limit(5000));
+    if (full) {
+      pair.near().tryShutdownOutput(); // Says that the write was meant to stop there.
+    }
     pair.near().close();
     // With a full path, closing the node may wait for the reader.
     Task leaving = Task.start(node::close);
@@ -101,6 +104,14 @@ interface EndingChecks {
     assertEquals(written, new Payload(0).receiveAll(pair.far()));
     pair.far().close();
     leaving.join();
+  }
+
+  @Test
+  default void closingAfterAWriteThatWasCutShortIsNoCleanEnd(Rig rig) throws Exception {
+    Pair pair = rig.connect();
+    WaitingChecks.saturate(pair.near());
+    pair.near().close();
+    assertThrows(IOException.class, () -> new Payload(0).receiveAll(pair.far()));
   }
 
   @Test

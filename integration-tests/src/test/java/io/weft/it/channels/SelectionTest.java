@@ -50,12 +50,10 @@ class SelectionTest extends OnOpenGrid {
     try (ServerSocket taken = new ServerSocket(0, 1, OpenGrid.LOOPBACK);
         ServerSocket takenToo =
             new ServerSocket(taken.getLocalPort(), 1, InetAddress.ofLiteral("::1"))) {
-      Node a = grid.join("a.lyon");
-      grid.join(
-          "b.oslo",
-          "<settings>",
-          ownMemory(),
-          "<tcp ports='" + takenToo.getLocalPort() + "'/></settings>");
+      String noPort = "<tcp ports='" + takenToo.getLocalPort() + "'/></settings>";
+      String rule = "<rule use='shm tls/tcp tls/reverse tls/relay'/>";
+      Node a = grid.join("a.lyon", "<settings>", noPort, rule);
+      grid.join("b.oslo", "<settings>", ownMemory(), noPort);
 
       Connection connection = ping(a, "b.oslo");
       long relayed = grid.rendezvous.counters().relayedBytes();
@@ -64,7 +62,8 @@ class SelectionTest extends OnOpenGrid {
       assertEquals("tls/relay", connection.assembly());
       assertTrue(grid.rendezvous.counters().relayedBytes() >= relayed + 1000);
       assertEquals(
-          List.of("shm", "tls/tcp"), connection.losers().stream().map(Attempt::assembly).toList());
+          List.of("shm", "tls/tcp", "tls/reverse"),
+          connection.losers().stream().map(Attempt::assembly).toList());
     }
   }
 

@@ -120,7 +120,6 @@ class SetupTest extends OnOpenGrid {
     Deadline deadline = Deadline.after(Duration.ofMinutes(1));
     Assembly direct = Assembly.parse("tls/tcp");
 
-    grid.rendezvous.close();
     try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
       Future<Link> theirs = threads.submit(() -> far.below(direct, 0, 1, deadline));
       Link mine = near.below(direct, 0, 1, deadline);
@@ -129,6 +128,7 @@ class SetupTest extends OnOpenGrid {
     }
 
     assertEquals("spy/tls/tcp", connection.assembly());
+    assertEquals(1, grid.rendezvous.counters().relayedLinks());
     OpenGrid.assertSays(
         assertThrows(IOException.class, () -> far.below(Assembly.parse("shm"), 0, 2, deadline)),
         "does not accept spy/shm");

@@ -6,12 +6,9 @@ import io.weft.spi.Descriptor;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
 import io.weft.spi.Trait;
-import io.weft.support.link.BlockingLink;
+import io.weft.support.dial.Greetings;
 import io.weft.support.link.TlsLink;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.security.MessageDigest;
-import javax.net.ssl.SSLException;
 
 /**
  * Mutual TLS 1.3 between the two nodes. Processes that share a ticket share a certificate, so each
@@ -32,14 +29,6 @@ final class TlsFilter implements Component {
     Link tls = TlsLink.open(setup.below(deadline), setup.newTlsEngine(), deadline);
     byte[] mine = setup.secret(setup.initiator() ? "initiator" : "acceptor");
     byte[] expected = setup.secret(setup.initiator() ? "acceptor" : "initiator");
-    try (BlockingLink wire = new BlockingLink(tls, "the new TLS stream")) {
-      ByteBuffer theirs = ByteBuffer.allocate(expected.length);
-      wire.write(ByteBuffer.wrap(mine), deadline);
-      wire.readFully(theirs, deadline);
-      if (!MessageDigest.isEqual(theirs.array(), expected)) {
-        throw new SSLException("the other end of this path belongs to another connection");
-      }
-      return wire.detach();
-    }
+    return Greetings.exchange(tls, mine, expected, deadline);
   }
 }

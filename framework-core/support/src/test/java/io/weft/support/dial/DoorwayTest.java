@@ -1,16 +1,20 @@
-package io.weft.component.tcp;
+package io.weft.support.dial;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.spi.Attribute;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
+import io.weft.spi.Link;
 import io.weft.spi.Setup;
-import io.weft.spi.Values;
 import io.weft.support.Resources;
 import io.weft.support.Text;
+import java.io.EOFException;
+import java.io.IOException;
 import java.lang.reflect.Proxy;
 import java.net.BindException;
 import java.net.ConnectException;
@@ -24,62 +28,77 @@ import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class DoorwayTest {
-  private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
+  private static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
 
   private final Deadline deadline = Deadline.after(Duration.ofSeconds(60));
   private final Knock knock = knock("this connection");
 
+  private final Host host =
+      fake(Host.class, (name, _) -> name.equals("addresses") ? List.of(LOOPBACK) : true);
+
+  private Link call(InetSocketAddress... addresses) throws IOException {
+    return Calls.call(
+        Offer.decode(new Offer(List.of(addresses), false).encode()),
+        knock,
+        address -> address.equals(LOOPBACK) ? Optional.empty() : Optional.of("a rule"),
+        address -> Sockets.connect(address, deadline),
+        deadline);
+  }
+
+  private void assertJoined(Link one, Link other) throws IOException {
+    byte[] word = {1, 2, 3};
+    try (Link writer = Greetings.exchange(one, word, new byte[0], deadline);
+        Link reader = Greetings.exchange(other, new byte[0], word, deadline)) {
+      assertNotSame(writer, reader);
+    }
+  }
+
   @Test
   void anAddressCountsOnlyWhenTheExpectedPeerAnswers() throws Exception {
     try (ServerSocketChannel silent = PortRange.ANY.listen(LOOPBACK, 1);
-        Doorway anotherNode = doorway(Map.of());
-        Doorway peer = doorway(Map.of());
+        Doorway anotherNode = new Doorway(PortRange.ANY);
+        Doorway peer = new Doorway(PortRange.ANY);
         Doorway.Visit visit = peer.expect(knock)) {
-      AddressRace race = new AddressRace(socket -> knock.knock(socket, deadline), deadline);
-      race.enter((InetSocketAddress) silent.getLocalAddress(), Optional.empty());
-      race.enter(anotherNode.addresses().getFirst(), Optional.empty());
-      race.enter(peer.addresses().getFirst(), Optional.empty());
+      Link winner =
+          call(
+              (InetSocketAddress) silent.getLocalAddress(),
+              anotherNode.addresses(host).getFirst(),
+              peer.addresses(host).getFirst());
 
-      try (SocketChannel winner = race.run()) {
-        knock.confirm(winner);
-        try (SocketChannel accepted = visit.await(deadline)) {
-          assertEquals(winner.getLocalAddress(), accepted.getRemoteAddress());
-        }
-      }
+      assertJoined(winner, visit.await(deadline));
     }
   }
 
   @Test
   void aFailedRaceNamesEachAddress() throws Exception {
-    try (Doorway anotherNode = doorway(Map.of())) {
-      InetSocketAddress stranger = anotherNode.addresses().getFirst();
-      AddressRace race = new AddressRace(socket -> knock.knock(socket, deadline), deadline);
-      race.enter(stranger, Optional.empty());
-      race.enter(
-          new InetSocketAddress(InetAddress.ofLiteral("127.0.0.2"), 1), Optional.of("a rule"));
+    try (Doorway anotherNode = new Doorway(PortRange.ANY)) {
+      InetSocketAddress stranger = anotherNode.addresses(host).getFirst();
+      InetSocketAddress forbidden = new InetSocketAddress(InetAddress.ofLiteral("127.0.0.2"), 1);
 
       assertEquals(
-          Text.hostPort(stranger) + " (somebody else answered), 127.0.0.2:1 (not dialled: a rule)",
-          assertThrows(ConnectException.class, race::run).getMessage());
+          Text.hostPort(stranger)
+              + " (the new connection was closed by the other end), 127.0.0.2:1 (not dialled: a rule)",
+          assertThrows(ConnectException.class, () -> call(stranger, forbidden)).getMessage());
     }
   }
 
   @Test
   void aCallerWhoKnowsTheTagButNotTheProofIsTurnedAway() throws Exception {
-    try (Doorway peer = doorway(Map.of());
-        Doorway.Visit visit = peer.expect(knock);
-        SocketChannel eavesdropper = SocketChannel.open(peer.addresses().getFirst())) {
-      knock.knock(eavesdropper, deadline);
-      knock("another connection").confirm(eavesdropper);
+    try (Doorway peer = new Doorway(PortRange.ANY);
+        Doorway.Visit visit = peer.expect(knock)) {
+      Link eavesdropper =
+          knock.knock(Sockets.connect(peer.addresses(host).getFirst(), deadline), deadline);
+      knock("another connection").confirm(eavesdropper, deadline);
 
-      assertEquals(-1, eavesdropper.read(ByteBuffer.allocate(1)));
+      assertThrows(
+          EOFException.class,
+          () -> Greetings.exchange(eavesdropper, new byte[0], new byte[1], deadline));
       assertThrows(SocketTimeoutException.class, () -> visit.await(Deadline.after(Duration.ZERO)));
     }
   }
@@ -87,9 +106,9 @@ class DoorwayTest {
   @Test
   void junkSilenceAndInstantClosesKeepNobodyOut() throws Exception {
     List<SocketChannel> silent = new ArrayList<>();
-    try (Doorway peer = doorway(Map.of());
+    try (Doorway peer = new Doorway(PortRange.ANY);
         Doorway.Visit visit = peer.expect(knock)) {
-      InetSocketAddress address = peer.addresses().getFirst();
+      InetSocketAddress address = peer.addresses(host).getFirst();
       for (int i = 0; i < 600; i++) {
         silent.add(SocketChannel.open(address));
         try (SocketChannel scanner = SocketChannel.open(address)) {
@@ -97,11 +116,7 @@ class DoorwayTest {
         }
       }
 
-      try (SocketChannel caller = SocketChannel.open(address)) {
-        knock.knock(caller, deadline);
-        knock.confirm(caller);
-        visit.await(deadline).close();
-      }
+      assertJoined(call(address), visit.await(deadline));
       assertEquals(-1, silent.getFirst().read(ByteBuffer.allocate(1)));
     } finally {
       silent.forEach(Resources::closeQuietly);
@@ -111,9 +126,8 @@ class DoorwayTest {
   @Test
   void aRangeWithNoFreePortNamesTheSetting() throws Exception {
     try (ServerSocketChannel taken = PortRange.ANY.listen(LOOPBACK, 1);
-        Doorway doorway = doorway(Map.of("ports", "" + taken.socket().getLocalPort()))) {
-      var e = assertThrows(BindException.class, doorway::addresses);
-
+        Doorway doorway = new Doorway(PortRange.parse("" + taken.socket().getLocalPort()))) {
+      var e = assertThrows(BindException.class, () -> doorway.addresses(host));
       assertTrue(e.getMessage().contains("widen <tcp ports>"), e.getMessage());
     }
   }
@@ -121,19 +135,7 @@ class DoorwayTest {
   @ParameterizedTest
   @CsvSource({"20000-20100,true", "22,true", "0,false", "9-8,false", "1-65536,false", "a-b,false"})
   void thePortsSettingIsChecked(String text, boolean valid) {
-    assertEquals(valid, new TcpDriver().descriptor().settings().getFirst().accepts(text));
-  }
-
-  private static Doorway doorway(Map<String, String> settings) {
-    Map<String, Object> answers =
-        Map.of(
-            "settings",
-            new Values(new TcpDriver().descriptor().settings(), settings),
-            "interfacesLimited",
-            true,
-            "addresses",
-            List.of(LOOPBACK));
-    return new Doorway(fake(Host.class, (name, _) -> answers.get(name)));
+    assertEquals(valid, Attribute.of("ports", "", "", PortRange::isValid).accepts(text));
   }
 
   private static Knock knock(String connection) {
@@ -142,7 +144,8 @@ class DoorwayTest {
             Setup.class,
             (_, arguments) ->
                 MessageDigest.getInstance("SHA-256")
-                    .digest((connection + arguments[0]).getBytes(UTF_8))));
+                    .digest((connection + arguments[0]).getBytes(UTF_8))),
+        false);
   }
 
   private interface Answer {

@@ -1,4 +1,4 @@
-package io.weft.component.tcp;
+package io.weft.support.dial;
 
 import io.weft.support.Text;
 import java.io.IOException;
@@ -10,7 +10,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** The ports on which a node may listen. Port 0 alone leaves the choice to the system. */
-record PortRange(int first, int last) {
+public record PortRange(int first, int last) {
   static final PortRange ANY = new PortRange(0, 0);
 
   static PortRange parse(String text) {
@@ -19,7 +19,8 @@ record PortRange(int first, int last) {
         Integer.parseInt(ends[0].strip()), Integer.parseInt(ends[ends.length - 1].strip()));
   }
 
-  static boolean isValid(String text) {
+  /** Returns whether {@code text} is a port or a range, as in {@code 20000-20100}. */
+  public static boolean isValid(String text) {
     PortRange range = parse(text);
     return 1 <= range.first && range.first <= range.last && range.last <= 0xffff;
   }

@@ -1,12 +1,18 @@
-package io.weft.component.tcp;
+package io.weft.support.dial;
+
+import static java.util.Objects.requireNonNull;
 
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
+import io.weft.spi.Link;
 import io.weft.support.Resources;
+import io.weft.support.Text;
+import io.weft.support.link.SocketLink;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.BindException;
+import java.net.ConnectException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -27,6 +33,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +45,6 @@ final class Doorway implements Closeable {
   private static final Duration TIME_TO_KNOCK = Duration.ofSeconds(10);
   private static final long PAUSE_AFTER_FAILED_ACCEPT_NANOS = 100_000_000;
 
-  private final Host host;
   private final PortRange ports;
   private final Map<String, Visit> visits = new ConcurrentHashMap<>();
 
@@ -47,13 +53,20 @@ final class Doorway implements Closeable {
   private final LinkedHashSet<SocketChannel> strangers = new LinkedHashSet<>();
   private boolean closed;
 
-  Doorway(Host host) {
-    this.host = host;
-    this.ports = host.settings().find("ports").map(PortRange::parse).orElse(PortRange.ANY);
+  Doorway(PortRange ports) {
+    this.ports = ports;
+  }
+
+  static Doorway of(Host host) throws IOException {
+    return host.share(
+        Doorway.class,
+        () ->
+            new Doorway(
+                host.settingsOf("tcp").find("ports").map(PortRange::parse).orElse(PortRange.ANY)));
   }
 
   /** Returns where this node can be dialled now, the nearest kinds of address first. */
-  synchronized List<InetSocketAddress> addresses() throws IOException {
+  synchronized List<InetSocketAddress> addresses(Host host) throws IOException {
     List<InetSocketAddress> ways = new ArrayList<>();
     IOException failure = new BindException("this host has no address to listen on");
     for (InetAddress address : host.addresses()) {
@@ -146,29 +159,39 @@ final class Doorway implements Closeable {
   final class Visit implements Closeable {
     private final Knock knock;
     private final CompletableFuture<SocketChannel> arrival = new CompletableFuture<>();
-    private boolean claimed;
+    private final AtomicBoolean claimed = new AtomicBoolean();
 
     private Visit(Knock knock) {
       this.knock = knock;
     }
 
-    SocketChannel await(Deadline deadline) throws IOException {
+    Link await(Deadline deadline) throws IOException {
       try {
         SocketChannel socket = arrival.get(deadline.remainingNanos(), TimeUnit.NANOSECONDS);
-        claimed = true;
-        return socket;
+        if (claimed.getAndSet(true)) {
+          throw new ClosedChannelException();
+        }
+        return new SocketLink(socket);
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
         throw new InterruptedIOException("interrupted");
-      } catch (ExecutionException | TimeoutException e) {
+      } catch (ExecutionException e) {
+        throw new ConnectException(Text.reason(requireNonNull(e.getCause())));
+      } catch (TimeoutException e) {
         throw new SocketTimeoutException("the peer's dial did not arrive in time");
       }
+    }
+
+    /** Ends the wait with that reason, unless the caller has come. */
+    void cancel(String reason) {
+      arrival.completeExceptionally(new IOException(reason));
     }
 
     @Override
     public void close() {
       visits.remove(knock.tag());
-      if (!claimed && !arrival.cancel(false)) {
+      cancel("it is no longer expected");
+      if (!claimed.getAndSet(true) && !arrival.isCompletedExceptionally()) {
         Resources.closeQuietly(arrival.join());
       }
     }

@@ -1,12 +1,11 @@
-package io.weft.component.tcp;
+package io.weft.support.dial;
 
 import io.weft.spi.Deadline;
+import io.weft.spi.Link;
 import io.weft.spi.Setup;
 import java.io.IOException;
-import java.net.ProtocolException;
 import java.net.StandardSocketOptions;
 import java.nio.channels.SocketChannel;
-import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.HexFormat;
 
@@ -27,9 +26,11 @@ final class Knock {
   private final byte[] listenersProof;
   private final byte[] diallersProof;
 
-  Knock(Setup setup) {
-    byte[] proofs = setup.secret("proofs");
-    tag = Arrays.copyOf(setup.secret("tag"), BYTES);
+  /** Derives the values for a dial to the initiator, or else to the acceptor. */
+  Knock(Setup setup, boolean toInitiator) {
+    String direction = toInitiator ? " to the initiator" : "";
+    byte[] proofs = setup.secret("proofs" + direction);
+    tag = Arrays.copyOf(setup.secret("tag" + direction), BYTES);
     listenersProof = Arrays.copyOf(proofs, BYTES);
     diallersProof = Arrays.copyOfRange(proofs, BYTES, 2 * BYTES);
   }
@@ -38,15 +39,14 @@ final class Knock {
     return HexFormat.of().formatHex(tag);
   }
 
-  /** The dialler's first two steps. */
-  void knock(SocketChannel socket, Deadline deadline) throws IOException {
-    write(socket, tag);
-    expect(socket, listenersProof, deadline);
+  /** The dialler's first two steps. It returns the link, or closes it. */
+  Link knock(Link link, Deadline deadline) throws IOException {
+    return Greetings.exchange(link, tag, listenersProof, deadline);
   }
 
-  /** The dialler's last step. */
-  void confirm(SocketChannel socket) throws IOException {
-    write(socket, diallersProof);
+  /** The dialler's last step. It returns the link, or closes it. */
+  Link confirm(Link link, Deadline deadline) throws IOException {
+    return Greetings.exchange(link, diallersProof, new byte[0], deadline);
   }
 
   /** The listener's first step. */
@@ -56,24 +56,13 @@ final class Knock {
 
   /** The listener's other two steps. */
   void answer(SocketChannel socket, Deadline deadline) throws IOException {
-    write(socket, listenersProof);
-    expect(socket, diallersProof, deadline);
-  }
-
-  private static void expect(SocketChannel socket, byte[] proof, Deadline deadline)
-      throws IOException {
-    if (!MessageDigest.isEqual(read(socket, deadline), proof)) {
-      throw new ProtocolException("somebody else answered");
-    }
+    socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
+    socket.socket().getOutputStream().write(listenersProof);
+    Greetings.check(read(socket, deadline), diallersProof);
   }
 
   private static byte[] read(SocketChannel socket, Deadline deadline) throws IOException {
     socket.socket().setSoTimeout(deadline.timeoutMillis());
     return socket.socket().getInputStream().readNBytes(BYTES);
-  }
-
-  private static void write(SocketChannel socket, byte[] bytes) throws IOException {
-    socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
-    socket.socket().getOutputStream().write(bytes);
   }
 }

@@ -1,0 +1,160 @@
+package io.weft.component.splice;
+
+import io.weft.spi.Component;
+import io.weft.spi.Deadline;
+import io.weft.spi.Descriptor;
+import io.weft.spi.Link;
+import io.weft.spi.Setup;
+import io.weft.support.Text;
+import io.weft.support.dial.Greetings;
+import io.weft.support.link.SocketLink;
+import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.Fields;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+
+/**
+ * Both ends dial each other at the same moment, so that each firewall or NAT takes the other's dial
+ * for the answer to its own.
+ *
+ * <pre>{@code
+ * initiator             acceptor
+ *              <-  ping           both ask the rendezvous for their public ports meanwhile
+ *        pong  ->                 now knows the round trip
+ *     address  ->
+ *              <-  address        waits half a round trip, and dials
+ *       dials
+ * }</pre>
+ */
+final class SpliceDriver implements Component {
+  /** Long enough for a lost dial to be sent again twice, after 1 s and 3 s. */
+  private static final Duration TIME_TO_MEET = Duration.ofMillis(3500);
+
+  /** A longer round trip says that the peer was busy, and not that it is far. */
+  private static final Duration LONGEST_WAIT = Duration.ofMillis(200);
+
+  // Types.
+  private static final int PING = 1;
+  private static final int PONG = 2;
+  private static final int PLACE = 3;
+
+  // The fields of PLACE.
+  private static final int ADDRESS = 1;
+  private static final int PORT = 2;
+  private static final int PORT_CHANGED = 3;
+
+  private static final Descriptor DESCRIPTOR =
+      Descriptor.of(
+          SPI_VERSION,
+          Descriptor.Kind.DRIVER,
+          "splice",
+          "A direct TCP connection that both ends dial at once, through firewalls and NATs.");
+
+  /** Where the other end is to be dialled. */
+  private record Place(InetSocketAddress address, boolean portChanged) {}
+
+  @Override
+  public Descriptor descriptor() {
+    return DESCRIPTOR;
+  }
+
+  @Override
+  public Link open(Setup setup, Deadline deadline) throws IOException {
+    Mapping.checkDirect(setup.host());
+    FutureTask<Duration> timing = new FutureTask<>(() -> timeRoundTrip(setup, deadline));
+    setup.run("timing", timing::run);
+    try (Mapping mine = Mapping.observe(setup.host(), deadline)) {
+      Duration roundTrip = timing.get();
+      Place theirs;
+      if (setup.initiator()) {
+        theirs = readPlace(setup, mine, setup.exchange(place(mine), deadline));
+      } else {
+        theirs = readPlace(setup, mine, setup.receive(deadline));
+        setup.send(place(mine));
+        Thread.sleep(Collections.min(List.of(roundTrip.dividedBy(2), LONGEST_WAIT)));
+      }
+      return meet(setup, mine, theirs, deadline.atMost(TIME_TO_MEET), deadline);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted");
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof IOException failure ? failure : new IOException(e);
+    }
+  }
+
+  /** Only the acceptor's figure means anything. */
+  private static Duration timeRoundTrip(Setup setup, Deadline deadline) throws IOException {
+    long start = System.nanoTime();
+    if (setup.initiator()) {
+      setup.receive(deadline);
+      setup.send(new FieldWriter(PONG).toBytes());
+    } else {
+      setup.exchange(new FieldWriter(PING).toBytes(), deadline);
+    }
+    return Duration.ofNanos(System.nanoTime() - start);
+  }
+
+  private static byte[] place(Mapping mine) {
+    return new FieldWriter(PLACE)
+        .bytes(ADDRESS, mine.observed().getAddress().getAddress())
+        .number(PORT, mine.observed().getPort())
+        .flag(PORT_CHANGED, mine.portChanged())
+        .toBytes();
+  }
+
+  private static Place readPlace(Setup setup, Mapping mine, byte[] message) throws IOException {
+    Fields in = Fields.parse(message);
+    InetAddress address = InetAddress.getByAddress(in.bytes(ADDRESS));
+    long port = in.number(PORT);
+    if (port < 1 || port > 0xffff) {
+      throw new ProtocolException("the peer offered the port " + port);
+    }
+    InetSocketAddress place = new InetSocketAddress(address, (int) port);
+    Optional<String> whyNot =
+        mine.observed().getAddress().getClass().isInstance(address)
+            ? setup.peer().whyNotDial(address)
+            : Optional.of("one end reaches the rendezvous by IPv4 and the other by IPv6");
+    if (whyNot.isPresent()) {
+      throw new ConnectException(Text.hostPort(place) + " (not dialled: " + whyNot.get() + ")");
+    }
+    return new Place(place, in.has(PORT_CHANGED));
+  }
+
+  private static Link meet(
+      Setup setup, Mapping mine, Place theirs, Deadline giveUp, Deadline deadline)
+      throws IOException {
+    byte[] proof = setup.secret(setup.initiator() ? "initiator" : "acceptor");
+    byte[] expected = setup.secret(setup.initiator() ? "acceptor" : "initiator");
+    try (Puncher puncher = new Puncher(mine.local(), theirs.address())) {
+      for (SocketChannel socket; (socket = puncher.punch(giveUp)) != null; ) {
+        try {
+          return Greetings.exchange(new SocketLink(socket), proof, expected, deadline);
+        } catch (InterruptedIOException | ProtocolException e) {
+          throw e;
+        } catch (IOException reset) {
+          // The refusal of an earlier dial overtook this one at the other end, which dials on.
+        }
+      }
+      throw new ConnectException(puncher.report() + hint(setup, mine, theirs));
+    }
+  }
+
+  private static String hint(Setup setup, Mapping mine, Place theirs) {
+    if (!mine.portChanged() && !theirs.portChanged()) {
+      return "";
+    }
+    return "; the NAT of %s changes ports, so it is probably symmetric"
+        .formatted(mine.portChanged() ? "this end" : setup.peer().name());
+  }
+}

@@ -1,0 +1,10 @@
+package io.weft;
+
+/** The stacks that a node has settled on for one peer and service. */
+public interface Choice {
+  /** Returns the best stack that worked, which new connections use. */
+  String assembly();
+
+  /** Returns the stack of the control channel. */
+  String controlAssembly();
+}

@@ -1,0 +1,59 @@
+package io.weft.runtime;
+
+import io.weft.Attempt;
+import io.weft.spi.Assembly;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The candidates of one race, and the wave in which each starts.
+ *
+ * @param postponed why each of those lost lately that start only if the remembered winner fails
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
+record Lineup(List<Assembly> candidates, int[] waves, Map<Assembly, Attempt> postponed) {
+  private static final int LAST_WAVE = Integer.MAX_VALUE;
+
+  /**
+   * Puts what won before, and better candidates that are worth a try, ahead of all others.
+   *
+   * @param near whether the first candidates are likely to work, so that they start one by one. For
+   *     a far peer, stacks that differ only in their driver start together.
+   * @param sitesWinner what last won for any peer of that site
+   */
+  static Lineup of(
+      List<Assembly> candidates, boolean near, PathMemory memory, @Nullable Assembly sitesWinner) {
+    int known = 0;
+    while (known < candidates.size() && !memory.hasWon(candidates.get(known))) {
+      known++;
+    }
+    boolean remembered = known < candidates.size();
+    int favourite = remembered || sitesWinner == null ? known : candidates.indexOf(sitesWinner);
+
+    int[] waves = new int[candidates.size()];
+    Arrays.fill(waves, LAST_WAVE);
+    Map<Assembly, Attempt> postponed = new LinkedHashMap<>();
+    Assembly previous = null;
+    for (int i = 0, wave = 0; i < waves.length && (favourite < 0 || i <= favourite); i++) {
+      Assembly candidate = candidates.get(i);
+      Optional<Attempt> loss = remembered ? memory.recentLoss(candidate) : Optional.empty();
+      if (loss.isPresent()) {
+        postponed.put(candidate, loss.get());
+      } else {
+        waves[i] = near || previous == null || !alike(previous, candidate) ? ++wave : wave;
+        previous = candidate;
+      }
+    }
+    return new Lineup(candidates, waves, postponed);
+  }
+
+  private static boolean alike(Assembly one, Assembly other) {
+    int depth = one.layers().size() - 1;
+    return other.layers().size() == depth + 1
+        && one.layers().subList(0, depth).equals(other.layers().subList(0, depth));
+  }
+}

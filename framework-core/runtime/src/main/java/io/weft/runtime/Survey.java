@@ -1,0 +1,112 @@
+package io.weft.runtime;
+
+import io.weft.Explanation;
+import io.weft.site.Policy;
+import io.weft.site.Request;
+import io.weft.spi.Assembly;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+
+/** Opens every candidate for a service and uses none, so the service sees no connection. */
+final class Survey {
+  private record Trial(String assembly, Duration time, Optional<String> failure)
+      implements Explanation.Candidate {}
+
+  private record Report(
+      String peer,
+      String bootstrap,
+      String controlRule,
+      String controlAssembly,
+      String rule,
+      Optional<String> assembly,
+      List<Explanation.Candidate> candidates)
+      implements Explanation {}
+
+  private final Errand errand;
+  private final Map<Assembly, Explanation.Candidate> trials = new LinkedHashMap<>();
+  private final Set<Assembly> wishes = ConcurrentHashMap.newKeySet();
+
+  private Survey(Errand errand) {
+    this.errand = errand;
+  }
+
+  static Explanation run(Errand errand) throws IOException {
+    return new Survey(errand).run();
+  }
+
+  private Explanation run() throws IOException {
+    tryAll(errand.listed());
+    if (best().isEmpty()) {
+      tryAll(errand.acceptable(List.copyOf(wishes)));
+    }
+    Background.await(errand.memory().settled(), errand.deadline());
+    Request request = errand.request();
+    Policy policy = errand.broker().local.policy();
+    return new Report(
+        request.peer().toString(),
+        errand.broker().hosts.bootstrap(),
+        policy.describeRule(new Request(request.peer(), null)),
+        errand.carrier().route().assembly(),
+        errand.only().map(only -> "request for " + only).orElse(policy.describeRule(request)),
+        best(),
+        List.copyOf(trials.values()));
+  }
+
+  private Optional<String> best() {
+    return trials.values().stream()
+        .filter(trial -> trial.failure().isEmpty())
+        .map(Explanation.Candidate::assembly)
+        .findFirst();
+  }
+
+  private void tryAll(List<Assembly> assemblies) throws IOException {
+    Map<Assembly, CompletableFuture<Trial>> running = new LinkedHashMap<>();
+    for (Assembly assembly : assemblies) {
+      if (!trials.containsKey(assembly)) {
+        running.put(assembly, Background.call("survey", () -> attempt(assembly), _ -> {}));
+      }
+    }
+    try {
+      for (var trial : running.entrySet()) {
+        trials.put(trial.getKey(), trial.getValue().get());
+      }
+    } catch (InterruptedException e) {
+      throw Background.interrupted();
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof IOException failure ? failure : new IOException(e);
+    } finally {
+      running.values().forEach(trial -> trial.cancel(true));
+    }
+  }
+
+  private Trial attempt(Assembly assembly) throws Refusal {
+    if (errand.lacksGateway(assembly)) {
+      String why = "neither end has <" + assembly.driver().component() + "> in its settings";
+      return new Trial(assembly.toString(), Duration.ZERO, Optional.of(why));
+    }
+    long start = System.nanoTime();
+    Optional<String> failure = Optional.empty();
+    try {
+      Conversation conversation =
+          errand.withPatience(Race.SETTLE_NANOS + Race.STAGGER_NANOS).initiate(assembly);
+      conversation.open();
+      conversation.abort(new Refusal(Refusal.Kind.ASSEMBLY, "it was only a trial"));
+    } catch (IOException e) {
+      Refusal refusal = Refusal.of(e);
+      if (!refusal.spareOthers()) {
+        throw refusal;
+      }
+      wishes.addAll(refusal.alternatives);
+      failure = Optional.of(refusal.reason());
+    }
+    return new Trial(assembly.toString(), Duration.ofNanos(System.nanoTime() - start), failure);
+  }
+}

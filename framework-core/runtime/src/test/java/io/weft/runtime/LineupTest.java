@@ -1,0 +1,46 @@
+package io.weft.runtime;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.weft.Attempt;
+import io.weft.spi.Assembly;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class LineupTest {
+  private static final int LAST = Integer.MAX_VALUE;
+  private static final Assembly TCP = Assembly.parse("tls/tcp");
+  private static final Assembly SPLICE = Assembly.parse("tls/splice");
+  private static final List<Assembly> CANDIDATES =
+      List.of(Assembly.parse("shm"), TCP, SPLICE, Assembly.parse("tls/relay"));
+  private static final Attempt SILENCE = new Loser("tls/tcp", "silence", Duration.ZERO);
+
+  private final PathMemory memory = new PathMemory();
+
+  @Test
+  void aNearPeersCandidatesStartOneByOneAndAFarOnesDriversTogether() {
+    assertArrayEquals(new int[] {1, 2, 3, 4}, Lineup.of(CANDIDATES, true, memory, null).waves());
+    assertArrayEquals(new int[] {1, 2, 2, 2}, Lineup.of(CANDIDATES, false, memory, null).waves());
+  }
+
+  @Test
+  void theSitesWinnerHoldsBackOnlyWorseOnes() {
+    assertArrayEquals(
+        new int[] {1, 2, 2, LAST}, Lineup.of(CANDIDATES, false, memory, SPLICE).waves());
+  }
+
+  @Test
+  void thePeersWinnerHoldsBackItsLosersTooUntilItFails() {
+    memory.lost(TCP, SILENCE);
+    memory.won(SPLICE);
+    Lineup lineup = Lineup.of(CANDIDATES, false, memory, TCP);
+    assertArrayEquals(new int[] {1, LAST, 2, LAST}, lineup.waves());
+    assertEquals(Map.of(TCP, SILENCE), lineup.postponed());
+
+    memory.lost(SPLICE, SILENCE);
+    assertArrayEquals(new int[] {1, 2, 2, 2}, Lineup.of(CANDIDATES, false, memory, null).waves());
+  }
+}

@@ -1,0 +1,100 @@
+package io.weft.support.dial;
+
+import io.weft.spi.Deadline;
+import io.weft.spi.Dialer;
+import io.weft.spi.Host;
+import io.weft.spi.Link;
+import io.weft.spi.Setup;
+import io.weft.spi.Trait;
+import io.weft.support.Text;
+import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.Fields;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * A driver that gets out through a proxy or a login node. Each end that has such a gateway dials
+ * the other's addresses through it, so it does not matter which end asked for the connection.
+ *
+ * <p>A subclass supplies {@link #dial} and a descriptor whose first setting names the gateway. It
+ * declares {@link Trait#NEEDS_ENCRYPTION}, since a gateway can turn a break into a clean end.
+ */
+public abstract class GatewayDriver implements Dialer {
+  // When both ends dial, one whose dials have all failed says so.
+  private static final int FAILED = 2;
+  private static final int REASON = 1;
+
+  /** For subclasses. */
+  protected GatewayDriver() {}
+
+  @Override
+  public final Link open(Setup setup, Deadline deadline) throws IOException {
+    Host host = setup.host();
+    boolean dials = host.settings().find(descriptor().settings().getFirst().name()).isPresent();
+    Doorway doorway = Doorway.of(host);
+    try (Doorway.Visit visit = doorway.expect(new Knock(setup, setup.initiator()))) {
+      Offer mine = new Offer(addresses(doorway, host, dials), dials);
+      Offer theirs = Offer.decode(setup.exchange(mine.encode(), deadline));
+      if (dials && theirs.dials()) {
+        return bothWays(setup, theirs, visit, deadline);
+      }
+      if (!dials && !theirs.dials()) {
+        throw new IOException("neither end has <" + descriptor().name() + "> in its settings");
+      }
+      return dials ? call(setup, theirs, deadline) : visit.await(deadline);
+    }
+  }
+
+  private static List<InetSocketAddress> addresses(Doorway doorway, Host host, boolean optional)
+      throws IOException {
+    try {
+      return doorway.addresses(host);
+    } catch (BindException e) {
+      if (optional) {
+        return List.of();
+      }
+      throw e;
+    }
+  }
+
+  private Link call(Setup setup, Offer theirs, Deadline deadline) throws IOException {
+    return Calls.call(
+        theirs,
+        new Knock(setup, !setup.initiator()),
+        setup.peer()::whyNotDialThroughGateway,
+        address -> dial(setup.host(), address, deadline),
+        deadline);
+  }
+
+  /** Both dials may get through, so the initiator marks the link that it keeps with one byte. */
+  private Link bothWays(Setup setup, Offer theirs, Doorway.Visit visit, Deadline deadline)
+      throws IOException {
+    setup.run(
+        "listen",
+        () -> visit.cancel(Text.printable(Fields.parse(setup.receive(deadline)).text(REASON))));
+    FirstOf race = new FirstOf(Duration.ZERO, deadline);
+    race.enter(
+        "through this end's gateway",
+        () -> awaitMark(setup, callOrSayWhyNot(setup, theirs, deadline), deadline));
+    race.enter("through the other's", () -> awaitMark(setup, visit.await(deadline), deadline));
+    Link link = race.run();
+    return setup.initiator() ? Greetings.exchange(link, new byte[1], new byte[0], deadline) : link;
+  }
+
+  private Link callOrSayWhyNot(Setup setup, Offer theirs, Deadline deadline) throws IOException {
+    try {
+      return call(setup, theirs, deadline);
+    } catch (ConnectException e) {
+      setup.send(new FieldWriter(FAILED).text(REASON, Text.printable(Text.reason(e))).toBytes());
+      throw e;
+    }
+  }
+
+  private static Link awaitMark(Setup setup, Link link, Deadline deadline) throws IOException {
+    return setup.initiator() ? link : Greetings.exchange(link, new byte[0], new byte[1], deadline);
+  }
+}

@@ -1,0 +1,44 @@
+package io.weft.support.dial;
+
+import io.weft.spi.Deadline;
+import io.weft.spi.Host;
+import io.weft.spi.Link;
+import io.weft.support.link.SocketLink;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.util.Optional;
+
+/** Opens plain TCP connections, within the interfaces that the node may use. */
+public final class Sockets {
+  private Sockets() {}
+
+  /** Looks up {@code target}, and returns a link to the first of its addresses that answers. */
+  public static Link connect(Host host, InetSocketAddress target, Deadline deadline)
+      throws IOException {
+    FirstOf race = FirstOf.addresses(deadline);
+    for (InetAddress found : InetAddress.getAllByName(target.getHostString())) {
+      InetSocketAddress address = new InetSocketAddress(found, target.getPort());
+      race.enter(address, whyNotDial(host, found), () -> connect(address, deadline));
+    }
+    return race.run();
+  }
+
+  static Link connect(InetSocketAddress address, Deadline deadline) throws IOException {
+    SocketChannel socket = SocketChannel.open();
+    try {
+      socket.socket().connect(address, deadline.timeoutMillis());
+    } catch (IOException | RuntimeException e) {
+      socket.close();
+      throw e;
+    }
+    return new SocketLink(socket);
+  }
+
+  private static Optional<String> whyNotDial(Host host, InetAddress address) throws IOException {
+    return host.reaches(address)
+        ? Optional.empty()
+        : Optional.of("outside the interfaces that this node may use");
+  }
+}

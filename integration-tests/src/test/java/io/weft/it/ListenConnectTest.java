@@ -69,15 +69,19 @@ class ListenConnectTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"INT", "KILL"})
-  void aPeerThatIsStoppedIsAnErrorAndNotAnEnd(String signal) throws Exception {
+  @ValueSource(strings = {"INT", "HUP", "KILL"})
+  void aPeerThatIsStoppedIsAnErrorAndLeavesNoFolder(String signal) throws Exception {
+    ProcessBuilder connect = connect("shm");
+    connect.command().add(1, "-Djava.io.tmpdir=" + folder);
     try (WeftProcess listener = new WeftProcess(listen());
-        WeftProcess connector = new WeftProcess(WeftProcess.interruptible(connect("shm")))) {
+        WeftProcess connector = new WeftProcess(WeftProcess.interruptible(connect))) {
       listener.endInput();
       connector.type("the first half");
       listener.awaitOut("the first half");
       connector.signal(signal);
       assertHas(listener.assertExit(1).err(), "broke");
+      connector.awaitExit();
+      assertArrayEquals(new String[0], folder.toFile().list());
     }
   }
 

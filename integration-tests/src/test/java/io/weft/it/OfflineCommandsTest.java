@@ -47,6 +47,8 @@ class OfflineCommandsTest {
         "ping a --assembly tls// | component name",
         "ping a --ticket missing | missing",
         "connect solver          | NODE:SERVICE",
+        "forward 8080 solver     | NODE:SERVICE",
+        "expose web 8080         | HOST:PORT",
         "perf a --time 2h        | 60s",
         "demo missing.bin        | no such file"
       })

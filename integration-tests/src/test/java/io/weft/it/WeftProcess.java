@@ -79,9 +79,9 @@ public final class WeftProcess implements AutoCloseable {
     return builder;
   }
 
-  /** Lets a process get SIGINT, which it would ignore if a shell ran the tests with {@code &}. */
+  /** Lets a process get SIGINT and SIGHUP, even if the tests run with {@code &} or nohup. */
   public static ProcessBuilder interruptible(ProcessBuilder builder) {
-    builder.command().addAll(0, List.of("env", "--default-signal=INT"));
+    builder.command().addAll(0, List.of("env", "--default-signal=INT,HUP"));
     return builder;
   }
 

@@ -42,11 +42,16 @@ final class Commands extends Subcommand {
           "receive",
           "listen",
           "connect",
+          "expose",
+          "forward",
+          "proxy",
           "java");
 
   /** The commands that always join a grid. */
   static final List<String> JOINING =
-      List.of("node", "nodes", "ping", "explain", "perf", "send", "receive", "listen", "connect");
+      List.of(
+          "node", "nodes", "ping", "explain", "perf", "send", "receive", "listen", "connect",
+          "expose", "forward", "proxy");
 
   @Option(names = "--version", description = "Print the version.")
   boolean version;
@@ -71,6 +76,9 @@ final class Commands extends Subcommand {
       case "receive" -> new ReceiveCommand();
       case "listen" -> new ListenCommand();
       case "connect" -> new ConnectCommand();
+      case "expose" -> new ExposeCommand();
+      case "forward" -> new ForwardCommand();
+      case "proxy" -> new ProxyCommand();
       case "java" -> new JavaCommand();
       default -> null;
     };

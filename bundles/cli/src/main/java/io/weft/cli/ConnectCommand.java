@@ -1,7 +1,7 @@
 package io.weft.cli;
 
-import io.weft.ConfigException;
 import io.weft.Node;
+import io.weft.cli.forward.Target;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -22,15 +22,10 @@ final class ConnectCommand extends Subcommand {
 
   @Override
   int run() throws IOException, InterruptedException {
-    String[] parts = target.split(":", 2);
-    if (parts.length < 2 || parts[1].isEmpty()) {
-      throw new ConfigException(
-          "bad target \"" + target + "\": expected NODE:SERVICE, as in solver.lyon:results");
-    }
-    JoinOptions.checkPeer(parts[0]);
+    Target far = Target.parse(target);
     Posix posix = new Posix();
     try (Node node = options.join()) {
-      new StandardStreams(node, node.connect(parts[0], parts[1]), posix).copy();
+      new StandardStreams(node, node.connect(far.node(), far.service()), posix).copy();
     }
     return DONE;
   }

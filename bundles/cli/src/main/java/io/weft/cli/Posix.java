@@ -22,6 +22,7 @@ final class Posix {
   private static final int SIGHUP = 1;
   private static final int SIGINT = 2;
   private static final int SIGTERM = 15;
+  private static final int GROUP_AND_OTHERS = 0b000_111_111;
   private static final MemorySegment SIG_DFL = MemorySegment.NULL;
   private static final MemorySegment SIG_IGN = MemorySegment.ofAddress(1);
 
@@ -36,6 +37,15 @@ final class Posix {
           call(signal, number, SIG_IGN);
         }
       }
+    }
+  }
+
+  /**
+   * Leaves group and others no access to the files and sockets that this process goes on to make.
+   */
+  static void keepNewFilesPrivate() {
+    if (AVAILABLE) {
+      call(link("umask", FunctionDescriptor.of(JAVA_INT, JAVA_INT)), GROUP_AND_OTHERS);
     }
   }
 

@@ -2,6 +2,7 @@ package io.weft.cli;
 
 import io.weft.Connection;
 import io.weft.Node;
+import io.weft.launcher.FelixLauncher;
 import io.weft.support.Text;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
@@ -43,6 +44,7 @@ final class StandardStreams {
   void copy() throws IOException, InterruptedException {
     // An orderly exit would close the connection, and Ctrl-C also ends the program that feeds the
     // input. Either would pass off a part of the stream as the whole.
+    FelixLauncher.removeTemporaryFolders();
     posix.dieAtOnceOnSignals();
     LOG.log(Level.DEBUG, "connected to " + connection.peer() + " over " + connection.assembly());
     boolean clean = false;

@@ -123,7 +123,10 @@ final class CacheFolder implements Closeable {
 
   @Override
   public void close() throws IOException {
-    remove(folder, lock);
+    // Only once, since anybody may take the name afterwards.
+    if (lock.isOpen()) {
+      remove(folder, lock);
+    }
   }
 
   /** The lock goes last, so that the next sweep finishes a removal that was cut short. */

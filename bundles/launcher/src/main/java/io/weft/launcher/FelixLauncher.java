@@ -34,6 +34,16 @@ public final class FelixLauncher implements Launcher {
     return LocalGrid.start();
   }
 
+  /**
+   * Removes now what the running frameworks would remove as they stop, for a process that may end
+   * with no shutdown hook. Installed bundles go on working; plug-in folders are no longer watched.
+   */
+  public static void removeTemporaryFolders() {
+    synchronized (RUNNING) {
+      RUNNING.values().forEach(shared -> shared.framework.removeFolder());
+    }
+  }
+
   private static Shared acquire(Path plugins) {
     Path key = plugins.normalize();
     synchronized (RUNNING) {

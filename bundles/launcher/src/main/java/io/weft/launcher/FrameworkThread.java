@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.weft.ConfigException;
 import io.weft.Engine;
 import io.weft.spi.Deadline;
+import io.weft.support.Resources;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -19,6 +20,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.felix.framework.Felix;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The life of one framework: start, watch the plug-in folder, stop. It has a daemon thread of its
@@ -46,6 +48,9 @@ final class FrameworkThread implements Runnable {
           stopAndWait();
         }
       };
+
+  /** The cache, once the framework has started and until it is removed. Guarded by this. */
+  private @Nullable CacheFolder folder;
 
   private FrameworkThread(Path plugins) {
     this.plugins = plugins;
@@ -98,10 +103,14 @@ final class FrameworkThread implements Runnable {
   public void run() {
     try (CacheFolder cache = CacheFolder.create(Path.of(System.getProperty("java.io.tmpdir")));
         EmbeddedFelix felix = newFelix(cache)) {
-      engine.complete(felix.start(plugins));
+      Engine started = felix.start(plugins);
+      synchronized (this) {
+        folder = cache;
+      }
+      engine.complete(started);
       cache.sweepAbandoned();
       while (!stopRequest.await(1, SECONDS)) {
-        felix.scanPlugins();
+        scanPlugins(felix);
       }
     } catch (Exception | Error e) {
       if (!engine.completeExceptionally(e)) {
@@ -114,6 +123,18 @@ final class FrameworkThread implements Runnable {
         // The hook has started, and ends with this thread.
       }
     }
+  }
+
+  private synchronized void scanPlugins(EmbeddedFelix felix) {
+    if (folder != null) {
+      felix.scanPlugins();
+    }
+  }
+
+  /** Removes the cache, which Felix needs only to install a bundle. */
+  synchronized void removeFolder() {
+    Resources.closeQuietly(folder);
+    folder = null;
   }
 
   private EmbeddedFelix newFelix(CacheFolder cache)

@@ -15,7 +15,7 @@ import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A link on a connected TCP socket.
+ * A link on a connected TCP socket, or on a Unix socket, where a break can look like an end.
  *
  * <p>The kernel ends a dead process's sockets just as it ends a finished stream. So the socket is
  * set to reset on close until {@link #closeWrite}, and then only a clean end looks like one.
@@ -47,9 +47,11 @@ public final class SocketLink implements Link {
     this.socket = socket;
     try {
       socket.configureBlocking(false);
-      socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
       socket.setOption(StandardSocketOptions.SO_LINGER, 0);
-      socket.setOption(StandardSocketOptions.SO_KEEPALIVE, true);
+      if (socket.supportedOptions().contains(StandardSocketOptions.TCP_NODELAY)) {
+        socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
+        socket.setOption(StandardSocketOptions.SO_KEEPALIVE, true);
+      }
       if (socket.supportedOptions().contains(ExtendedSocketOptions.TCP_KEEPIDLE)) {
         socket.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, KEEPALIVE_IDLE_SECONDS);
         socket.setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, KEEPALIVE_INTERVAL_SECONDS);

@@ -1,0 +1,56 @@
+package io.weft.cli;
+
+import io.weft.Node;
+import io.weft.cli.forward.Addresses;
+import io.weft.cli.forward.Entrance;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import picocli.CommandLine.Mixin;
+
+/** What the commands share that let this host's programs into the grid. */
+abstract class EntranceCommand extends Subcommand {
+  @Mixin JoinOptions options = new JoinOptions();
+  @Mixin JsonOption json = new JsonOption();
+
+  /** Serves an entrance until it is closed. */
+  interface Server {
+    void serve(Entrance entrance, Node node) throws InterruptedException;
+  }
+
+  /**
+   * Listens, joins and serves, until a signal ends the process.
+   *
+   * @param destination where the callers get to, for messages
+   */
+  final int serve(String listen, String destination, Server server)
+      throws IOException, InterruptedException {
+    SocketAddress wanted = Addresses.toListen(listen);
+    if (!(wanted instanceof InetSocketAddress)) {
+      Posix.keepNewFilesPrivate();
+    }
+    // In this order, an address that is in use is reported before any wait for the rendezvous.
+    try (Entrance entrance = Entrance.open(wanted)) {
+      // Never closed here, which would give open connections a clean end. The exit breaks them.
+      Node node = options.join();
+      String bound = Addresses.text(entrance.address());
+      Integer port = null;
+      if (entrance.address() instanceof InetSocketAddress tcp) {
+        port = tcp.getPort();
+        if (!tcp.getAddress().isLoopbackAddress()) {
+          Terminal.note(
+              "warning: %s is not loopback: whoever reaches it can use %s as %s, with no ticket"
+                  .formatted(bound, destination, node.name()));
+        }
+      }
+      if (json.wanted) {
+        new Json().put("address", bound).put("port", port).print();
+      } else if (wanted instanceof InetSocketAddress tcp && tcp.getPort() == 0) {
+        Terminal.result(String.valueOf(port));
+      }
+      Terminal.note(node.name() + " is ready on " + bound + ", which leads to " + destination);
+      server.serve(entrance, node);
+    }
+    return DONE;
+  }
+}

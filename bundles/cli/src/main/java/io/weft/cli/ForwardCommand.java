@@ -1,0 +1,38 @@
+package io.weft.cli;
+
+import io.weft.cli.forward.Forwarder;
+import io.weft.cli.forward.Target;
+import java.io.IOException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "forward",
+    description = {
+      "Lead a local port or Unix socket to a service.",
+      "It keeps listening while the service restarts or moves. Meanwhile callers are reset, or"
+          + " held for as long as --wait says."
+    },
+    footer = {
+      "  weft forward 8080 web.lyon:http --wait 1m",
+      "  weft forward unix:db.sock store.lyon:postgres"
+    })
+final class ForwardCommand extends EntranceCommand {
+  @Parameters(
+      index = "0",
+      paramLabel = "[HOST:]PORT|unix:PATH",
+      description =
+          "Where to listen: on 127.0.0.1 if no host is given. Port 0 takes a free one and prints"
+              + " it. Only you can open a Unix socket.")
+  String listen = "";
+
+  @Parameters(index = "1", paramLabel = "NODE:SERVICE", description = "Where callers get to.")
+  String target = "";
+
+  @Override
+  int run() throws IOException, InterruptedException {
+    Target far = Target.parse(target);
+    return serve(
+        listen, target, (entrance, node) -> Forwarder.serve(entrance, node, far, Terminal::error));
+  }
+}

@@ -1,0 +1,57 @@
+package io.weft.cli.forward;
+
+import io.weft.Connection;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/** The end of a bridge that leads to another node. */
+final class GridEnd implements End {
+  private final Connection connection;
+  private volatile boolean heard;
+  private volatile boolean broke;
+
+  GridEnd(Connection connection) {
+    this.connection = connection;
+  }
+
+  /** Tells whether the peer or the path broke the connection before anything came over it. */
+  boolean brokeUnheard() {
+    return broke && !heard;
+  }
+
+  @Override
+  public int read(ByteBuffer dst) throws IOException {
+    try {
+      int count = connection.read(dst);
+      if (!heard) {
+        heard = true;
+      }
+      return count;
+    } catch (IOException e) {
+      broke = connection.isOpen();
+      throw e;
+    }
+  }
+
+  @Override
+  public void write(ByteBuffer src) throws IOException {
+    connection.write(src);
+  }
+
+  @Override
+  public void shutdownOutput() throws IOException {
+    connection.shutdownOutput();
+  }
+
+  @Override
+  public void close() {
+    connection.close();
+  }
+
+  @Override
+  public void abort() {
+    if (connection.isOpen()) {
+      connection.abort();
+    }
+  }
+}

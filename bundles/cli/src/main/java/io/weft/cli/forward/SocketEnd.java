@@ -1,0 +1,59 @@
+package io.weft.cli.forward;
+
+import io.weft.spi.Deadline;
+import io.weft.support.link.BlockingLink;
+import io.weft.support.link.SocketLink;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+
+/**
+ * The end of a bridge that leads to an unmodified program. Until its output is shut down, a TCP
+ * socket is reset however it closes, even if this process is killed.
+ */
+final class SocketEnd implements End {
+  private final BlockingLink link;
+
+  /**
+   * Takes over a connected socket, and closes it on failure.
+   *
+   * @param label starts the message of each failure
+   */
+  SocketEnd(SocketChannel socket, String label) throws IOException {
+    link = new BlockingLink(new SocketLink(socket), label);
+  }
+
+  /** Returns exactly that many bytes. */
+  byte[] read(int count, Deadline deadline) throws IOException {
+    ByteBuffer bytes = ByteBuffer.allocate(count);
+    link.readFully(bytes, deadline);
+    return bytes.array();
+  }
+
+  @Override
+  public int read(ByteBuffer dst) throws IOException {
+    return link.read(dst, Deadline.NONE);
+  }
+
+  @Override
+  public void write(ByteBuffer src) throws IOException {
+    link.write(src, Deadline.NONE);
+  }
+
+  @Override
+  public void shutdownOutput() throws IOException {
+    link.closeWrite(Deadline.NONE, BlockingLink.PATIENT);
+  }
+
+  @Override
+  public void close() {
+    link.finish();
+  }
+
+  @Override
+  public void abort() {
+    if (link.isOpen()) {
+      link.close();
+    }
+  }
+}

@@ -1,0 +1,52 @@
+package io.weft.cli.forward;
+
+import io.weft.Connection;
+import io.weft.Node;
+import io.weft.NodeName;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.util.Optional;
+
+/** A service of a node. The name is looked up for each caller, so the node may come and go. */
+public record Target(String node, String service) {
+  private static final System.Logger LOG = System.getLogger("io.weft.cli");
+
+  /**
+   * Reads {@code NODE:SERVICE}.
+   *
+   * @throws IllegalArgumentException for anything else
+   */
+  public static Target parse(String text) {
+    String[] parts = text.split(":", 2);
+    if (parts.length < 2 || !parts[1].matches("(?!\\s*$)[^\\p{C}\\p{Zl}\\p{Zp}]{1,128}")) {
+      throw new IllegalArgumentException(
+          "bad target \"" + text + "\": expected NODE:SERVICE, as in solver.lyon:results");
+    }
+    NodeName.parse(parts[0], "any");
+    return new Target(parts[0], parts[1]);
+  }
+
+  Connection connect(Node from) throws IOException {
+    Connection connection = from.connect(node, service);
+    LOG.log(Level.DEBUG, "connected to " + this + " over " + connection.assembly());
+    return connection;
+  }
+
+  /** Joins a caller to a connection from {@link #connect}, until both have ended. */
+  void carry(End caller, Node from, Connection connection) throws IOException {
+    GridEnd far = new GridEnd(connection);
+    try {
+      Bridge.join(caller, far);
+    } catch (IOException e) {
+      Optional<String> refusal = far.brokeUnheard() ? Refusals.ask(from, node) : Optional.empty();
+      throw refusal.isEmpty()
+          ? e
+          : new IOException(connection.peer() + ":" + service + " says: " + refusal.get(), e);
+    }
+  }
+
+  @Override
+  public String toString() {
+    return node + ":" + service;
+  }
+}

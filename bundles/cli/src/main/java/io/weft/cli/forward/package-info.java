@@ -1,0 +1,5 @@
+/** Joins sockets to connections, for {@code weft expose}, {@code forward} and {@code proxy}. */
+@NullMarked
+package io.weft.cli.forward;
+
+import org.jspecify.annotations.NullMarked;

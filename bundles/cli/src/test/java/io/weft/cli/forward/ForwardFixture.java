@@ -1,0 +1,149 @@
+package io.weft.cli.forward;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.Grid;
+import io.weft.Node;
+import io.weft.NodeBuilder;
+import io.weft.Weft;
+import io.weft.support.Resources;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketAddress;
+import java.net.SocketException;
+import java.util.Deque;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+
+/** A grid in this process, and plain sockets that stand for the programs at both ends. */
+abstract class ForwardFixture {
+  private static final int PATIENCE_MILLIS = 40_000;
+
+  static Grid grid;
+
+  /** What the forwarding side and the exposing side have reported. */
+  final BlockingQueue<String> nearLog = new LinkedBlockingQueue<>();
+
+  final BlockingQueue<String> farLog = new LinkedBlockingQueue<>();
+  private final Deque<AutoCloseable> owned = new ConcurrentLinkedDeque<>();
+
+  @BeforeAll
+  static void startGrid() throws IOException {
+    grid = Weft.localGrid();
+    grid.join("keeps-the-framework-running");
+  }
+
+  @AfterAll
+  static void stopGrid() {
+    grid.close();
+  }
+
+  @AfterEach
+  void closeAll() {
+    owned.forEach(Resources::closeQuietly);
+  }
+
+  <T extends AutoCloseable> T own(T resource) {
+    owned.push(resource);
+    return resource;
+  }
+
+  static NodeBuilder node(String name) {
+    return grid.builder(Grid.SITE).name(name);
+  }
+
+  static <T> Future<T> background(Callable<T> work) {
+    FutureTask<T> task = new FutureTask<>(work);
+    Thread.ofPlatform().daemon().start(task);
+    return task;
+  }
+
+  ServerSocket program() throws IOException {
+    ServerSocket server = own(new ServerSocket(0, 200, InetAddress.getLoopbackAddress()));
+    server.setSoTimeout(PATIENCE_MILLIS);
+    return server;
+  }
+
+  /** Offers a program as the service 80. */
+  Node expose(NodeBuilder builder, SocketAddress program, int limit) throws IOException {
+    Node node = own(builder.join());
+    Exposer exposer =
+        new Exposer(node, "80", program, new Sessions(limit, new FailureLog(farLog::add)));
+    var _ =
+        background(
+            () -> {
+              exposer.serve();
+              return null;
+            });
+    return node;
+  }
+
+  /** Offers a program as {@code web:80}. */
+  Node expose(ServerSocket program) throws IOException {
+    return expose(node("web"), program.getLocalSocketAddress(), Sessions.LIMIT);
+  }
+
+  /** Leads an entrance to {@code web:80}, and returns its address. */
+  SocketAddress forward(NodeBuilder builder, String listen) throws IOException {
+    Node node = own(builder.join());
+    Entrance entrance = own(Entrance.open(Addresses.toListen(listen)));
+    var _ =
+        background(
+            () -> {
+              Forwarder.serve(entrance, node, Target.parse("web:80"), nearLog::add);
+              return null;
+            });
+    return entrance.address();
+  }
+
+  Socket call(SocketAddress entrance) throws IOException {
+    InetSocketAddress tcp = (InetSocketAddress) entrance;
+    return patient(new Socket(tcp.getAddress(), tcp.getPort()));
+  }
+
+  Socket accept(ServerSocket program) throws IOException {
+    return patient(program.accept());
+  }
+
+  private Socket patient(Socket socket) throws IOException {
+    own(socket).setSoTimeout(PATIENCE_MILLIS);
+    return socket;
+  }
+
+  static void assertCrosses(String text, Socket from, Socket to) throws IOException {
+    from.getOutputStream().write(text.getBytes(UTF_8));
+    assertEquals(text, new String(to.getInputStream().readNBytes(text.length()), UTF_8));
+  }
+
+  /** The reset may come so soon that the call to connect meets it. */
+  void assertCallIsReset(SocketAddress entrance) {
+    assertThrows(SocketException.class, () -> call(entrance).getInputStream().read());
+  }
+
+  static void assertReset(Socket socket) {
+    assertThrows(SocketException.class, () -> socket.getInputStream().readAllBytes());
+  }
+
+  static void assertLogged(BlockingQueue<String> log, String... parts) throws InterruptedException {
+    String line = log.poll(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
+    assertNotNull(line, "nothing was logged");
+    for (String part : parts) {
+      assertTrue(line.contains(part), "no \"" + part + "\" in: " + line);
+    }
+  }
+}

@@ -1,0 +1,222 @@
+package io.weft.cli.forward;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.Connection;
+import io.weft.Node;
+import java.io.IOException;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketAddress;
+import java.net.StandardProtocolFamily;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ForwardTest extends ForwardFixture {
+  /** Returns the caller's socket and the program's, or the reverse. */
+  private List<Socket> pair(String assembly, boolean callerFirst) throws IOException {
+    ServerSocket program = program();
+    expose(program);
+    Socket caller = call(forward(node("near").assembly(assembly), "0"));
+    List<Socket> pair = List.of(caller, accept(program));
+    return callerFirst ? pair : pair.reversed();
+  }
+
+  private static Future<?> sendAndEnd(Socket socket, byte[] bytes, long seed) {
+    return background(
+        () -> {
+          Random sizes = new Random(seed);
+          for (int at = 0, size; at < bytes.length; at += size) {
+            size = Math.min(bytes.length - at, 1 + sizes.nextInt(1 << sizes.nextInt(20)));
+            socket.getOutputStream().write(bytes, at, size);
+          }
+          socket.shutdownOutput();
+          return null;
+        });
+  }
+
+  private static Future<?> flood(Socket socket) {
+    return background(
+        () -> {
+          for (int i = 0; i < 4096; i++) {
+            socket.getOutputStream().write(new byte[1 << 20]);
+          }
+          return null;
+        });
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"shm", "tls/tcp", "tls/relay"})
+  void writesOfAnySizeCrossBothWaysAtOnce(String assembly) throws Exception {
+    List<Socket> ends = pair(assembly, true);
+    byte[] bytes = new byte[6 << 20];
+    new Random(1).nextBytes(bytes);
+    Future<?> up = sendAndEnd(ends.getFirst(), bytes, 2);
+    Future<?> down = sendAndEnd(ends.getLast(), bytes, 3);
+    Future<byte[]> arrived = background(ends.getLast().getInputStream()::readAllBytes);
+    assertArrayEquals(bytes, ends.getFirst().getInputStream().readAllBytes());
+    assertArrayEquals(bytes, arrived.get());
+    up.get();
+    down.get();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"shm, true", "shm, false", "tls/tcp, true", "tls/tcp, false"})
+  void aReplyCrossesAfterAHalfClose(String assembly, boolean callerAsks) throws Exception {
+    List<Socket> ends = pair(assembly, callerAsks);
+    Socket asker = ends.getFirst();
+    Socket replier = ends.getLast();
+    assertCrosses("question", asker, replier);
+    asker.shutdownOutput();
+    assertEquals(-1, replier.getInputStream().read());
+    assertCrosses("answer", replier, asker);
+    replier.close();
+    assertEquals(-1, asker.getInputStream().read());
+  }
+
+  @ParameterizedTest
+  @CsvSource({"shm, true", "shm, false", "tls/tcp, true", "tls/tcp, false"})
+  void aResetArrivesAsAReset(String assembly, boolean callerResets) throws Exception {
+    List<Socket> ends = pair(assembly, callerResets);
+    assertCrosses("the first half", ends.getFirst(), ends.getLast());
+    ends.getFirst().setSoLinger(true, 0);
+    ends.getFirst().close();
+    assertReset(ends.getLast());
+    assertLogged(callerResets ? nearLog : farLog, "connection to ", "Connection reset");
+    assertLogged(callerResets ? farLog : nearLog, "the connection with", "over " + assembly);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"shm", "tls/tcp"})
+  void anAnswerArrivesAlthoughTheProgramLeftTheRequestUnread(String assembly) throws Exception {
+    List<Socket> ends = pair(assembly, true);
+    Future<?> upload = flood(ends.getFirst());
+    try (Socket program = ends.getLast()) {
+      program.getInputStream().skipNBytes(1 << 20);
+      program.getOutputStream().write("too large".getBytes(UTF_8));
+      program.shutdownOutput();
+    }
+    assertEquals("too large", new String(ends.getFirst().getInputStream().readNBytes(9), UTF_8));
+    assertThrows(ExecutionException.class, upload::get, "the upload must not seem to succeed");
+  }
+
+  @Test
+  void stalledConnectionsDelayNoOther() throws Exception {
+    ServerSocket program = program();
+    expose(program);
+    SocketAddress entrance = forward(node("near").assembly("tls/tcp"), "0");
+    for (int i = 0; i < 4; i++) {
+      var _ = flood(call(entrance));
+      Socket deaf = accept(program);
+      deaf.getInputStream().skipNBytes(1 << 20);
+      var _ = flood(deaf);
+    }
+    for (int i = 0; i < 50; i++) {
+      Socket caller = call(entrance);
+      Socket served = accept(program);
+      assertCrosses("ping", caller, served);
+      assertCrosses("pong", served, caller);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"shm", "tls/tcp"})
+  void bothSidesLearnThatTheProgramRefused(String assembly) throws Exception {
+    // Bound and not listening, so that nothing else can take the port.
+    Socket closed = own(new Socket());
+    closed.bind(Addresses.toListen("0"));
+    expose(node("web"), closed.getLocalSocketAddress(), Sessions.LIMIT);
+    assertCallIsReset(forward(node("near").assembly(assembly), "0"));
+    assertLogged(farLog, ":" + closed.getLocalPort() + " for near.local", "Connection refused");
+    assertLogged(nearLog, "web.local:80 says", "the exposed program", "Connection refused");
+  }
+
+  @Test
+  void aCallerBeyondTheLimitIsTurnedAwayAndTheOthersGoOn() throws Exception {
+    ServerSocket program = program();
+    expose(node("web"), program.getLocalSocketAddress(), 1);
+    SocketAddress entrance = forward(node("near"), "0");
+    Socket first = call(entrance);
+    Socket served = accept(program);
+    assertCallIsReset(entrance);
+    assertLogged(nearLog, "web.local:80 says", "limit");
+    assertLogged(farLog, "turned a caller away");
+    assertCrosses("still here", first, served);
+
+    first.setSoLinger(true, 0);
+    first.close();
+    assertLogged(farLog, "broke");
+    assertCrosses("room again", call(entrance), accept(program));
+  }
+
+  @Test
+  void itKeepsListeningWhileTheTargetIsAbsent() throws Exception {
+    SocketAddress entrance = forward(node("near"), "0");
+    assertCallIsReset(entrance);
+    assertLogged(nearLog, "cannot connect to web.local:80");
+    ServerSocket program = program();
+    expose(program);
+    assertCrosses("hello", call(entrance), accept(program));
+  }
+
+  @Test
+  void aWaitHoldsCallersWhileTheTargetRestarts() throws Exception {
+    ServerSocket program = program();
+    SocketAddress entrance = forward(node("near").waitFor(Duration.ofSeconds(40)), "0");
+    try (Node _ = expose(program)) {
+      assertCrosses("before", call(entrance), accept(program));
+    }
+    Socket held = call(entrance);
+    held.getOutputStream().write('x');
+    expose(program);
+    assertEquals('x', accept(program).getInputStream().read());
+  }
+
+  @Test
+  void anExposedServiceIsAPlainStream() throws Exception {
+    ServerSocket program = program();
+    expose(program);
+    Connection connection = own(node("near").join()).connect("web", "80");
+    connection.outputStream().write('a');
+    connection.shutdownOutput();
+    try (Socket served = accept(program)) {
+      assertArrayEquals(new byte[] {'a'}, served.getInputStream().readAllBytes());
+      served.getOutputStream().write('b');
+    }
+    assertArrayEquals(new byte[] {'b'}, connection.inputStream().readAllBytes());
+  }
+
+  @Test
+  void unixSocketsWorkAtBothEnds(@TempDir Path folder) throws Exception {
+    ServerSocketChannel program = own(ServerSocketChannel.open(StandardProtocolFamily.UNIX));
+    program.bind(Addresses.toListen("unix:" + folder.resolve("p")));
+    expose(node("web"), program.getLocalAddress(), Sessions.LIMIT);
+    SocketChannel caller =
+        own(SocketChannel.open(forward(node("near"), "unix:" + folder.resolve("f"))));
+    caller.write(ByteBuffer.wrap(new byte[] {'a'}));
+    caller.shutdownOutput();
+    try (SocketChannel served = program.accept()) {
+      assertArrayEquals(new byte[] {'a'}, Channels.newInputStream(served).readAllBytes());
+      served.write(ByteBuffer.wrap(new byte[] {'b'}));
+    }
+    assertArrayEquals(new byte[] {'b'}, Channels.newInputStream(caller).readAllBytes());
+    assertTrue(nearLog.isEmpty(), nearLog::toString);
+  }
+}

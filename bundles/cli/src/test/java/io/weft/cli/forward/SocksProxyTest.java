@@ -1,0 +1,97 @@
+package io.weft.cli.forward;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.weft.Node;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Random;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SocksProxyTest extends ForwardFixture {
+  private ServerSocket program;
+  private SocketAddress proxy;
+
+  @BeforeEach
+  void start(@TempDir Path folder) throws IOException {
+    Path rules =
+        Files.writeString(
+            folder.resolve("site.xml"), "<site><allow service='22' peer='admin'/></site>");
+    program = program();
+    expose(node("web").siteFile(rules), program.getLocalSocketAddress(), Sessions.LIMIT);
+    Node node = own(node("near").join());
+    Entrance entrance = own(Entrance.open(Addresses.toListen("0")));
+    proxy = entrance.address();
+    var _ =
+        background(
+            () -> {
+              SocksProxy.serve(entrance, node, nearLog::add);
+              return null;
+            });
+  }
+
+  private void assertServesTheJdksClient() throws IOException {
+    Socket caller = own(new Socket(new Proxy(Proxy.Type.SOCKS, proxy)));
+    caller.connect(InetSocketAddress.createUnresolved("Web.Local.weft.", 80));
+    Socket served = accept(program);
+    assertCrosses("question", caller, served);
+    caller.shutdownOutput();
+    assertEquals(-1, served.getInputStream().read());
+    assertCrosses("answer", served, caller);
+  }
+
+  @Test
+  void bytesSentAheadOfTheReplyArrive() throws IOException {
+    byte[] request = SocksTest.connect("web.local.weft", 80);
+    Socket caller = call(proxy);
+    caller.getOutputStream().write(Arrays.copyOf(request, request.length + 3));
+    caller.shutdownOutput();
+    assertArrayEquals(new byte[3], accept(program).getInputStream().readAllBytes());
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "nobody.local.weft, 80, 4, cannot connect to nobody.local:80",
+    "web.local.weft, 81, 5, nothing listens on 81",
+    "web.local.weft, 22, 2, does not allow near.local",
+    "localhost, 80, 2, not for NAME.SITE.weft"
+  })
+  void aFailureHasItsCodeAndIsLogged(String host, int port, byte code, String cause)
+      throws Exception {
+    Socket caller = call(proxy);
+    caller.getOutputStream().write(SocksTest.connect(host, port));
+    assertArrayEquals(
+        new byte[] {5, 0, 5, code, 0, 1, 0, 0, 0, 0, 0, 0}, caller.getInputStream().readAllBytes());
+    assertLogged(nearLog, cause);
+  }
+
+  @Test
+  void junkAndSilenceHarmNobody() throws IOException {
+    Random random = new Random(1);
+    for (int i = 0; i < 100; i++) {
+      byte[] junk = new byte[random.nextInt(600)];
+      random.nextBytes(junk);
+      try (Socket caller = call(proxy)) {
+        caller.getOutputStream().write(junk);
+      }
+    }
+    Socket oldest = call(proxy);
+    for (int i = 0; i < SocksProxy.MAX_UNDECIDED; i++) {
+      call(proxy);
+    }
+    assertServesTheJdksClient();
+    assertReset(oldest);
+  }
+}

@@ -18,6 +18,7 @@
     <module>tls</module>
     <module>lz4</module>
     <module>relay</module>
+    <module>ssh</module>
   </modules>
 
   <dependencies>

@@ -9,7 +9,9 @@ import java.net.InetSocketAddress;
  */
 public interface Dialer extends Component {
   /**
-   * Opens a link to {@code address}.
+   * Opens a link to {@code address}. Only a login, for which a person may be typing, can outlast
+   * the deadline. A gateway that gives no answer of its own fails the link's first read or write
+   * instead.
    *
    * @param address unresolved, because only a proxy may know the name
    */

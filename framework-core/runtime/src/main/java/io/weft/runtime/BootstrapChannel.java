@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.ConfigException;
 import io.weft.Member;
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage;
@@ -146,7 +147,10 @@ final class BootstrapChannel {
         Log.info(local.name() + " has rejoined");
       } catch (IOException e) {
         whyAway = Text.reason(e);
-        if (!warned && !closed && e instanceof Refusal r && r.kind == Refusal.Kind.DENIED) {
+        boolean lasting =
+            e instanceof ConfigException
+                || (e instanceof Refusal r && r.kind == Refusal.Kind.DENIED);
+        if (!warned && !closed && lasting) {
           Log.warn(whyAway);
           warned = true;
         }

@@ -12,12 +12,14 @@ import io.weft.support.Text;
 import io.weft.support.link.TlsLink;
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The local node as components see it, and the way to the rendezvous. */
@@ -52,7 +54,8 @@ final class Hosts {
     boolean allDistrusted = true;
     for (InetSocketAddress address : local.ticket().rendezvous()) {
       try {
-        Link link = dial(address, Deadline.after(TIME_PER_ADDRESS));
+        // The handshake has its own time, since the dial may have waited for a person to log in.
+        Link link = dial(address, () -> Deadline.after(TIME_PER_ADDRESS));
         rendezvous = address;
         return new Dialled(link, address);
       } catch (Refusal e) {
@@ -68,18 +71,19 @@ final class Hosts {
         failures + ". Check that \"weft rendezvous\" runs there and that its port is open.");
   }
 
-  private Link dial(InetSocketAddress address, Deadline deadline) throws IOException {
+  private Link dial(InetSocketAddress address, Supplier<Deadline> deadline) throws IOException {
     Provider driver = local.registry().require(local.site().bootstrap().driver().component());
     if (!(driver.component instanceof Dialer dialer)) {
       throw new ConfigException(driver.name() + " cannot carry the bootstrap channel");
     }
-    return dial(address, to -> dialer.dial(viewFor(driver), to, deadline), deadline);
+    return dial(address, to -> dialer.dial(viewFor(driver), to, deadline.get()), deadline);
   }
 
-  private Link dial(InetSocketAddress address, Host.Way way, Deadline deadline) throws IOException {
+  private Link dial(InetSocketAddress address, Host.Way way, Supplier<Deadline> deadline)
+      throws IOException {
     String where = "the rendezvous at " + Text.hostPort(address);
     try {
-      return TlsLink.open(way.open(address), local.trust().engineToRendezvous(), deadline);
+      return shakeHands(way.open(address), deadline.get());
     } catch (ConfigException e) {
       throw e;
     } catch (IOException e) {
@@ -90,6 +94,19 @@ final class Hosts {
     }
   }
 
+  private Link shakeHands(Link path, Deadline deadline) throws IOException {
+    try {
+      return TlsLink.open(path, local.trust().engineToRendezvous(), deadline);
+    } catch (IOException e) {
+      // A gateway may tell only now that it has made no connection.
+      throw switch (e.getCause()) {
+        case ConfigException forbidden -> forbidden;
+        case ConnectException unreachable -> unreachable;
+        case null, default -> e;
+      };
+    }
+  }
+
   Host viewFor(Provider provider) {
     return new HostView(local, this, provider);
   }
@@ -97,7 +114,7 @@ final class Hosts {
   /** Opens one more link to where this node is registered, by {@code way} or as the site says. */
   Link redial(Host.@Nullable Way way, Deadline deadline) throws IOException {
     try {
-      return way == null ? dial(rendezvous, deadline) : dial(rendezvous, way, deadline);
+      return way == null ? dial(rendezvous, () -> deadline) : dial(rendezvous, way, () -> deadline);
     } catch (Refusal e) {
       throw new IOException(e.reason()); // It fails this assembly, and not the others.
     }

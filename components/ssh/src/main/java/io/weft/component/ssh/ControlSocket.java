@@ -1,0 +1,121 @@
+package io.weft.component.ssh;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.spi.Deadline;
+import io.weft.support.Resources;
+import io.weft.support.Text;
+import io.weft.support.link.BlockingLink;
+import io.weft.support.link.SocketLink;
+import io.weft.support.wire.FrameReader;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+
+/**
+ * A conversation with a master connection, as OpenSSH's PROTOCOL.mux describes it. These are the
+ * requests of {@code ssh -O}, without a process for each.
+ */
+final class ControlSocket implements Closeable {
+  // A message is a type, a request number (in a hello, the version), and a body.
+  private static final int HELLO = 0x00000001;
+  private static final int ALIVE_CHECK = 0x10000004;
+  private static final int OPEN_FORWARD = 0x10000006;
+  private static final int CLOSE_FORWARD = 0x10000007;
+  private static final int STOP_LISTENING = 0x10000009;
+  private static final int OK = 0x80000001;
+  private static final int ALIVE = 0x80000005;
+
+  private static final int VERSION = 4;
+  private static final int HEADER_BYTES = 8;
+  private static final int LOCAL_FORWARD = 1;
+  private static final int PORT_OF_A_PATH = -2;
+  private static final byte[] NO_BODY = {};
+
+  private final BlockingLink link;
+  private final FrameReader frames;
+  private final Deadline deadline;
+  private int lastRequest;
+
+  /** Connects and greets. The deadline is for the whole conversation. */
+  ControlSocket(Path path, Deadline deadline) throws IOException {
+    this.link = new BlockingLink(connect(path), "ssh's control socket");
+    this.frames = new FrameReader(link);
+    this.deadline = deadline;
+    try {
+      exchange(HELLO, VERSION, NO_BODY, HELLO);
+    } catch (IOException e) {
+      link.close();
+      throw e;
+    }
+  }
+
+  static SocketLink connect(Path path) throws IOException {
+    return new SocketLink(SocketChannel.open(UnixDomainSocketAddress.of(path)));
+  }
+
+  /**
+   * Returns a socket that the master is connecting to {@code destination}. The forward lasts only
+   * until the master has accepted that socket, so nothing of ours stays in it.
+   */
+  SocketLink tunnel(InetSocketAddress destination) throws IOException {
+    try (SocketFolder folder = new SocketFolder()) {
+      byte[] forward = forward(folder.socket(), destination);
+      exchange(OPEN_FORWARD, ++lastRequest, forward, OK);
+      SocketLink socket = null;
+      try {
+        try {
+          socket = connect(folder.socket());
+          // The master needs another turn of its loop to answer, and accepts in that turn.
+          exchange(ALIVE_CHECK, ++lastRequest, NO_BODY, ALIVE);
+        } finally {
+          exchange(CLOSE_FORWARD, ++lastRequest, forward, OK);
+        }
+        return socket;
+      } catch (IOException e) {
+        Resources.closeQuietly(socket);
+        throw e;
+      }
+    }
+  }
+
+  /** Has the master end as soon as its connections have. */
+  void retire() throws IOException {
+    exchange(STOP_LISTENING, ++lastRequest, NO_BODY, OK);
+  }
+
+  private static byte[] forward(Path from, InetSocketAddress to) {
+    byte[] path = from.toString().getBytes(UTF_8);
+    byte[] host = to.getHostString().getBytes(UTF_8);
+    ByteBuffer body = ByteBuffer.allocate(5 * Integer.BYTES + path.length + host.length);
+    body.putInt(LOCAL_FORWARD);
+    body.putInt(path.length).put(path).putInt(PORT_OF_A_PATH);
+    body.putInt(host.length).put(host).putInt(to.getPort());
+    return body.array();
+  }
+
+  private void exchange(int type, int number, byte[] body, int expected) throws IOException {
+    ByteBuffer request = ByteBuffer.allocate(HEADER_BYTES + body.length);
+    link.write(FrameReader.frame(request.putInt(type).putInt(number).put(body).array()), deadline);
+    byte[] reply = frames.read(deadline);
+    ByteBuffer header = ByteBuffer.wrap(reply);
+    if (reply.length < HEADER_BYTES || header.getInt(Integer.BYTES) != number) {
+      throw new ProtocolException("its control socket does not answer as OpenSSH's does");
+    }
+    if (header.getInt(0) != expected) {
+      int start = Math.min(reply.length, HEADER_BYTES + Integer.BYTES); // After the text's length.
+      String reason = new String(reply, start, reply.length - start, UTF_8);
+      throw new IOException("ssh refused: " + Text.printable(reason));
+    }
+  }
+
+  @Override
+  public void close() {
+    link.close();
+  }
+}

@@ -1,0 +1,108 @@
+package io.weft.component.ssh;
+
+import io.weft.spi.Deadline;
+import io.weft.spi.Link;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.net.SocketTimeoutException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/** A master connection that this node started, and ends. */
+final class OwnMaster extends Master {
+  private static final System.Logger LOG = System.getLogger("io.weft");
+  private static final Duration POLL = Duration.ofMillis(10);
+
+  /** Words that ssh prints and then lives this long are for the user, and are not its last. */
+  private static final Duration NOTICE_DELAY = Duration.ofMillis(300);
+
+  /** Enough for the last small messages to leave, since they need no answer. */
+  private static final Duration GOODBYE_TIME = Duration.ofSeconds(1);
+
+  private final SshProcess ssh;
+  private final Deliveries deliveries = new Deliveries();
+
+  private OwnMaster(String host, SshProcess ssh) {
+    super(host, ssh.folder.socket());
+    this.ssh = ssh;
+  }
+
+  static OwnMaster logIn(SshCommand command, Map<String, String> configuration, Deadline deadline)
+      throws IOException, InterruptedException {
+    SshProcess ssh = SshProcess.start(folder -> command.master(folder.socket(), configuration));
+    try {
+      if (awaitControlSocket(ssh, deadline)) {
+        return new OwnMaster(command.host(), ssh);
+      }
+      if (ssh.alive()) {
+        throw new SocketTimeoutException(
+            "the SSH login to %s was not done in %d s: check that \"ssh %1$s\" works"
+                .formatted(command.host(), Login.TIME_LIMIT.toSeconds()));
+      }
+      throw Verdicts.ofLogin(command.host(), configuration.get("proxyjump"), ssh.linesSince(0));
+    } catch (IOException | InterruptedException e) {
+      ssh.close();
+      throw e;
+    }
+  }
+
+  /** The socket appears after the login. Until then ssh may print instructions for the user. */
+  private static boolean awaitControlSocket(SshProcess ssh, Deadline deadline)
+      throws IOException, InterruptedException {
+    List<String> aged = List.of();
+    int shown = 0;
+    Deadline nextNotice = Deadline.after(NOTICE_DELAY);
+    while (!Files.exists(ssh.folder.socket())) {
+      if (ssh.awaitExit(POLL) || deadline.expired()) {
+        return false;
+      }
+      if (nextNotice.expired()) {
+        shown = show(aged, shown);
+        aged = ssh.linesSince(0);
+        nextNotice = Deadline.after(NOTICE_DELAY);
+      }
+    }
+    show(ssh.linesSince(0), shown);
+    return true;
+  }
+
+  private static int show(List<String> lines, int shown) {
+    lines.stream().skip(shown).forEach(line -> LOG.log(Level.INFO, "ssh: " + Text.printable(line)));
+    return lines.size();
+  }
+
+  @Override
+  boolean alive() {
+    return ssh.alive() && Files.exists(control);
+  }
+
+  @Override
+  Inquest watch(String destination) throws IOException {
+    long mark = ssh.mark();
+    return () -> Verdicts.ofConnection(host, destination, ssh.linesSince(mark));
+  }
+
+  @Override
+  void deliver(Link socket) {
+    deliveries.add(socket);
+  }
+
+  /** The server drops what it still holds when the login ends, so links get time to end first. */
+  @Override
+  public void close() {
+    try {
+      try (ControlSocket socket = new ControlSocket(control, Deadline.after(GOODBYE_TIME))) {
+        socket.retire();
+      }
+      ssh.outwait(GOODBYE_TIME);
+      deliveries.await();
+    } catch (IOException alreadyLost) {
+      // Nothing more can be delivered.
+    } finally {
+      ssh.close();
+    }
+  }
+}

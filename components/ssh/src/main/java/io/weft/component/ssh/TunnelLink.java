@@ -1,0 +1,69 @@
+package io.weft.component.ssh;
+
+import io.weft.spi.FilterLink;
+import io.weft.spi.Link;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+
+/** A socket that ssh forwards. If the server cannot connect it, ssh just closes it. */
+final class TunnelLink extends FilterLink {
+  private final Master master;
+  private final Master.Inquest inquest;
+  private volatile boolean answered;
+  private volatile boolean ended;
+
+  private TunnelLink(Link socket, Master master, Master.Inquest inquest) {
+    super(socket);
+    this.master = master;
+    this.inquest = inquest;
+  }
+
+  static TunnelLink open(Master master, InetSocketAddress destination) throws IOException {
+    Master.Inquest inquest = master.watch(Text.hostPort(destination));
+    return new TunnelLink(master.tunnel(destination), master, inquest);
+  }
+
+  @Override
+  public int read(ByteBuffer dst) throws IOException {
+    if (answered) {
+      return below.read(dst);
+    }
+    int count;
+    try {
+      count = below.read(dst);
+    } catch (IOException e) {
+      throw inquest.verdict();
+    }
+    if (count < 0) {
+      throw inquest.verdict();
+    }
+    answered = count > 0;
+    return count;
+  }
+
+  @Override
+  public int write(ByteBuffer src) throws IOException {
+    try {
+      return below.write(src);
+    } catch (IOException e) {
+      throw answered ? e : inquest.verdict();
+    }
+  }
+
+  @Override
+  public void closeWrite() throws IOException {
+    below.closeWrite();
+    ended = true;
+  }
+
+  @Override
+  public void close() {
+    if (ended) {
+      master.deliver(below);
+    } else {
+      below.close();
+    }
+  }
+}

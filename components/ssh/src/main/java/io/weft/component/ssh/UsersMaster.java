@@ -1,0 +1,43 @@
+package io.weft.component.ssh;
+
+import io.weft.spi.Link;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.nio.file.Path;
+
+/** A master connection that the user has open. It stays as we found it. */
+final class UsersMaster extends Master {
+  UsersMaster(String host, Path control) {
+    super(host, control);
+  }
+
+  @Override
+  boolean alive() {
+    try {
+      ControlSocket.connect(control).close();
+      return true;
+    } catch (IOException absentOrStale) {
+      return false;
+    }
+  }
+
+  @Override
+  Inquest watch(String destination) {
+    return () ->
+        new ConnectException(
+            """
+            the SSH host %s did not connect to %s: either that cannot be reached from there, or \
+            forwarding is forbidden (AllowTcpForwarding). Only your open master connection is told \
+            which, on its standard error\
+            """
+                .formatted(host, destination));
+  }
+
+  @Override
+  void deliver(Link socket) {
+    socket.close(); // The master goes on without us.
+  }
+
+  @Override
+  public void close() {}
+}

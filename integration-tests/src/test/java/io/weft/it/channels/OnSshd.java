@@ -1,0 +1,73 @@
+package io.weft.it.channels;
+
+import static org.junit.jupiter.api.Assertions.assertFalse;
+
+import io.weft.it.WeftProcess;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+
+/** What the tests of the {@code ssh} driver share. */
+abstract class OnSshd extends OnOpenGrid {
+  /** Prepares a server that ends with the test. */
+  Sshd sshd(String name, String... lines) throws Exception {
+    return grid.own(new Sshd(folder, name, lines));
+  }
+
+  String rendezvousPort() {
+    return Integer.toString(grid.rendezvous.address().getPort());
+  }
+
+  /**
+   * Returns the variables of a node behind that server, whose prompts a shell script answers. Each
+   * prompt is added to {@link #prompts}.
+   */
+  Map<String, String> asking(String script, String... siteFile) throws IOException {
+    Path program = folder.resolve("askpass");
+    Files.writeString(
+        program, "#!/bin/sh\ncd '" + folder + "'\necho \"$1\" >>prompts\n" + script + "\n");
+    Files.setPosixFilePermissions(program, PosixFilePermissions.fromString("rwx------"));
+    Map<String, String> variables = new HashMap<>(grid.variables("a.home", siteFile));
+    variables.put("SSH_ASKPASS", program.toString());
+    variables.put("SSH_ASKPASS_REQUIRE", "force");
+    return variables;
+  }
+
+  List<String> prompts() throws IOException {
+    Path file = folder.resolve("prompts");
+    return Files.exists(file) ? Files.readAllLines(file) : List.of();
+  }
+
+  /** Returns the folders for sockets that the arguments of these processes name. */
+  static List<Path> socketFolders(List<ProcessHandle> processes) {
+    return processes.stream()
+        .flatMap(process -> List.of(process.info().arguments().orElse(new String[0])).stream())
+        .filter(argument -> argument.matches("/.*/weft-ssh-\\d+"))
+        .map(Path::of)
+        .distinct()
+        .toList();
+  }
+
+  static List<ProcessHandle> family(WeftProcess node) {
+    return node.process().descendants().toList();
+  }
+
+  /** An orphan that has ended is a zombie, which has no command, until init collects it. */
+  static boolean running(ProcessHandle process) {
+    return process.isAlive() && process.info().command().isPresent();
+  }
+
+  static void await(String what, Callable<Boolean> condition) throws Exception {
+    long end = System.nanoTime() + Duration.ofSeconds(60).toNanos();
+    while (!condition.call()) {
+      assertFalse(System.nanoTime() > end, "still waiting for " + what);
+      Thread.sleep(20);
+    }
+  }
+}

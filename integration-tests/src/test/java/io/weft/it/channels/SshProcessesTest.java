@@ -1,0 +1,163 @@
+package io.weft.it.channels;
+
+import static java.util.stream.Collectors.joining;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.weft.ConnectFailedException;
+import io.weft.ConnectOptions;
+import io.weft.Node;
+import io.weft.it.WeftProcess;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** How ssh asks its questions, and how it ends. The nodes are processes, for their environment. */
+class SshProcessesTest extends OnSshd {
+  private static final String[] ASKS_FOR_A_CODE = {
+    "UsePAM yes",
+    "KbdInteractiveAuthentication yes",
+    "PermitRootLogin yes",
+    "AuthenticationMethods publickey,keyboard-interactive"
+  };
+
+  private static void assumeRoot() {
+    assumeTrue("root".equals(System.getProperty("user.name")), "needs root, for a PAM of its own");
+  }
+
+  private Sshd withPassphrase(Sshd login) throws Exception {
+    Sshd.run("ssh-keygen", "-p", "-a", "1", "-P", "", "-N", "sesame", "-f", login.key.toString());
+    return login;
+  }
+
+  private WeftProcess start(Map<String, String> variables, String... args) throws Exception {
+    return grid.own(WeftProcess.start(variables, args));
+  }
+
+  @Test
+  void aCodeIsAskedOnceAndMayTakeLongerThanADial() throws Exception {
+    assumeRoot();
+    Sshd login = sshd("login", ASKS_FOR_A_CODE).withCode("493817").start();
+    Node open = grid.join("b.lyon");
+
+    // A node gives each address of its rendezvous 10 s.
+    start(asking("sleep 11; echo 493817", login.settings()), "node").awaitReady();
+    OpenGrid.ping(open, "a.home", "tls/ssh");
+    assertEquals(1, prompts().size());
+    assertEquals(1, login.count("Accepted keyboard-interactive"));
+  }
+
+  @Test
+  void aWrongCodeIsSentOnce() throws Exception {
+    assumeRoot();
+    Sshd login = sshd("login", ASKS_FOR_A_CODE).withCode("493817").start();
+    WeftProcess node = start(asking("echo 111111", login.settings()), "node", "--wait", "1h");
+    node.assertExit(2).awaitErr("the SSH host login refused the login");
+    assertEquals(1, prompts().size());
+  }
+
+  @Test
+  void aConnectThatIsGivenUpLeavesThePromptStanding() throws Exception {
+    Sshd login = withPassphrase(sshd("login").start());
+    String script = "until [ -e typed ]; do sleep 0.05; done; echo sesame";
+    String direct = "<bootstrap><tls/><tcp/></bootstrap>";
+    start(asking(script, login.settings(), direct), "node").awaitReady();
+    Node open = grid.join("b.lyon");
+    OpenGrid.ping(open, "a.home", "tls/tcp");
+    var ssh = ConnectOptions.DEFAULTS.withAssembly("tls/ssh");
+
+    var first = open.connectAsync("a.home", Node.PING_SERVICE, ssh);
+    await("the prompt", () -> prompts().size() == 1);
+    first.cancel(true);
+    assertThrows(
+        ConnectFailedException.class,
+        () -> open.connect("a.home", Node.PING_SERVICE, ssh.withTimeout(Duration.ofMillis(300))));
+    Files.createFile(folder.resolve("typed"));
+    OpenGrid.ping(open, "a.home", "tls/ssh");
+    assertEquals(1, prompts().size());
+    assertEquals(1, login.visits());
+  }
+
+  @Test
+  void theTerminalGetsThePromptAndTheNodeKeepsItsStreams() throws Exception {
+    Path banner = Files.writeString(folder.resolve("banner"), "Maintenance on Monday\n");
+    Sshd login = withPassphrase(sshd("login", "Banner " + banner).start());
+    grid.join("b.lyon");
+    ProcessBuilder command =
+        WeftProcess.command(
+            grid.variables("a.home", login.settings()),
+            "connect",
+            "--assembly=tls/ssh",
+            "b.lyon:" + Node.PING_SERVICE);
+    Path out = folder.resolve("out");
+    String line =
+        command.command().stream()
+            .map(word -> "'" + word.replace("'", "'\\''") + "'")
+            .collect(joining(" ", "echo payload | ", " >" + out));
+    command.command("script", "--quiet", "--return", "--command", line, "/dev/null");
+    command.environment().putAll(Map.of("SHELL", "/bin/sh", "SSH_ASKPASS_REQUIRE", "never"));
+
+    WeftProcess terminal = grid.own(new WeftProcess(command));
+    terminal.awaitOut("Enter passphrase");
+    terminal.awaitOut("ssh: Maintenance on Monday");
+    terminal.type("sesame\n").assertExit(0);
+    assertEquals("payload\n", Files.readString(out));
+  }
+
+  @Test
+  void closingTheNodeEndsSshAndRemovesItsFolder() throws Exception {
+    Sshd login = sshd("login").start();
+    List<ProcessHandle> before = ProcessHandle.current().descendants().toList();
+    Node node = grid.join("a.home", login.settings());
+    List<ProcessHandle> sessions = login.sessions();
+    List<ProcessHandle> added =
+        ProcessHandle.current()
+            .descendants()
+            .filter(process -> !before.contains(process) && !sessions.contains(process))
+            .toList();
+    Path sockets = socketFolders(added).getFirst();
+    assertEquals(
+        "rwx------", PosixFilePermissions.toString(Files.getPosixFilePermissions(sockets)));
+    assertTrue(
+        added.stream()
+            .anyMatch(ssh -> ssh.info().commandLine().orElse("").contains("ServerAliveInterval")));
+
+    node.close();
+    assertEquals(List.of(), added.stream().filter(OnSshd::running).toList());
+    assertFalse(Files.exists(sockets));
+  }
+
+  @Test
+  void aKilledNodeLeavesNothingThoughItsTemporaryFolderIsLong() throws Exception {
+    Sshd login = sshd("login").start();
+    ProcessBuilder command =
+        WeftProcess.command(grid.variables("a.home", login.settings()), "node");
+    Path temporary = Files.createDirectory(folder.resolve("long".repeat(30)));
+    command.command().add(1, "-Djava.io.tmpdir=" + temporary);
+    assertKillLeavesNothing(grid.own(new WeftProcess(command)).awaitReady());
+  }
+
+  @Test
+  void aNodeThatIsKilledAtAJumpHostsPromptLeavesNothing() throws Exception {
+    withPassphrase(sshd("jump").start());
+    Sshd login = sshd("login").start("ProxyJump jump");
+    WeftProcess node = start(asking("exec sleep 100", login.settings()), "node");
+    await("the prompt", () -> prompts().size() == 1);
+    assertKillLeavesNothing(node);
+  }
+
+  private static void assertKillLeavesNothing(WeftProcess node) throws Exception {
+    List<ProcessHandle> family = family(node);
+    Path sockets = socketFolders(family).getFirst();
+    node.signal("KILL");
+    await("the end of " + family, () -> family.stream().noneMatch(OnSshd::running));
+    assertFalse(Files.exists(sockets));
+  }
+}

@@ -117,6 +117,7 @@
             <environmentVariables>
               <WEFT_INTERFACES>lo</WEFT_INTERFACES>
             </environmentVariables>
+            <excludedEnvironmentVariables>https_proxy,HTTPS_PROXY,all_proxy,ALL_PROXY,no_proxy,NO_PROXY</excludedEnvironmentVariables>
             <systemPropertyVariables>
               <weft.checkout>${maven.multiModuleProjectDirectory}</weft.checkout>
             </systemPropertyVariables>

@@ -28,7 +28,11 @@ enum Parameter {
         ? Optional.empty()
         : Optional.of(
             "bad value %s for %s of %s; expected %s"
-                .formatted(Wording.quote(value), name, component.name(), declared.validValues()));
+                .formatted(
+                    Wording.quote(declared.shown(value)),
+                    name,
+                    component.name(),
+                    declared.validValues()));
   }
 
   Optional<Attribute> find(Descriptor component, String name) {

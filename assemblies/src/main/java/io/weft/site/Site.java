@@ -2,17 +2,24 @@ package io.weft.site;
 
 import io.weft.ConfigException;
 import io.weft.spi.Assembly;
+import io.weft.spi.Attribute;
+import io.weft.spi.Descriptor;
 import io.weft.support.Text;
+import io.weft.support.proxy.DirectList;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.InetSocketAddress;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A site file that has been read and found right. It is immutable. */
@@ -21,7 +28,7 @@ public final class Site {
 
   private final Map<String, Map<String, String>> settings;
   private final List<String> gateways;
-  private final Assembly bootstrap;
+  private final @Nullable Assembly bootstrap;
   private final List<Rule> rules;
   private final List<Allow> allows;
 
@@ -31,25 +38,38 @@ public final class Site {
       List<Rule> rules,
       List<Allow> allows) {
     this.settings = Map.copyOf(settings);
-    this.gateways =
-        BuiltIn.INSTANCE.gateways().stream()
-            .filter(name -> !settings.getOrDefault(name, Map.of()).isEmpty())
-            .toList();
-    this.bootstrap = bootstrap != null ? bootstrap : bootstrapThrough(gateways);
+    this.gateways = gatewaysIn(settings);
+    this.bootstrap = bootstrap;
     this.rules = List.copyOf(rules);
     this.allows = List.copyOf(allows);
   }
 
-  private static Assembly bootstrapThrough(List<String> gateways) {
-    Assembly direct = BuiltIn.INSTANCE.bootstrap();
-    return gateways.isEmpty()
-        ? direct
-        : new Assembly(
-            List.of(direct.layers().getFirst(), new Assembly.Layer(gateways.getFirst(), Map.of())));
+  /** A gateway's other settings may wait for a variable to say where it is. */
+  static List<String> gatewaysIn(Map<String, Map<String, String>> settings) {
+    return BuiltIn.INSTANCE.gateways().stream()
+        .filter(
+            name ->
+                !Collections.disjoint(
+                    settings.getOrDefault(name, Map.of()).keySet(), List.of("proxy", "host")))
+        .toList();
+  }
+
+  /**
+   * Returns what holds for a node: its file if it has one, and the proxy or SSH host that its
+   * environment names.
+   */
+  public static Site of(Optional<Path> file, Catalog catalog, Map<String, String> environment)
+      throws ConfigException {
+    Site written = file.isPresent() ? read(file.get(), catalog, environment) : builtIn();
+    return new Site(
+        new GatewayVariables(environment).apply(written.settings, catalog),
+        written.bootstrap,
+        written.rules,
+        written.allows);
   }
 
   /** Returns what holds with no site file: {@code auto} for everything, open to the grid. */
-  public static Site builtIn() {
+  static Site builtIn() {
     return new Site(Map.of(), null, List.of(), List.of());
   }
 
@@ -59,7 +79,7 @@ public final class Site {
    * @param environment supplies each <code>${VARIABLE}</code>
    * @throws ConfigException with one line, {@code FILE:LINE: what is wrong}, for each mistake
    */
-  public static Site read(Path file, Catalog catalog, Map<String, String> environment)
+  static Site read(Path file, Catalog catalog, Map<String, String> environment)
       throws ConfigException {
     Mistakes mistakes = new Mistakes(file.toString());
     Element root = XmlParser.parse(bytesOf(file), mistakes);
@@ -94,22 +114,51 @@ public final class Site {
     return gateways;
   }
 
-  /** Returns the stack to the rendezvous: an encrypting layer over the driver that dials. */
-  public Assembly bootstrap() {
-    return bootstrap;
+  /** Returns the stack to a rendezvous: an encrypting layer over the driver that dials. */
+  public Assembly bootstrap(InetSocketAddress rendezvous) {
+    return bootstrapThrough(
+        gateway ->
+            !new DirectList(settings(gateway).getOrDefault(DirectList.SETTING, ""))
+                .contains(rendezvous));
   }
 
-  /** Says how the file was understood, one fact a line. It is for people, and may change. */
-  public List<String> describe() {
+  /** Returns the stack to a rendezvous that no gateway's settings leave out. */
+  Assembly bootstrap() {
+    return bootstrapThrough(_ -> true);
+  }
+
+  private Assembly bootstrapThrough(Predicate<String> serves) {
+    if (bootstrap != null) {
+      return bootstrap;
+    }
+    Assembly direct = BuiltIn.INSTANCE.bootstrap();
+    return gateways.stream()
+        .filter(serves)
+        .findFirst()
+        .map(
+            name ->
+                new Assembly(
+                    List.of(direct.layers().getFirst(), new Assembly.Layer(name, Map.of()))))
+        .orElse(direct);
+  }
+
+  /**
+   * Says how the file was understood, one fact a line. It is for people, and may change.
+   *
+   * @param catalog knows which settings hold secrets
+   */
+  public List<String> describe(Catalog catalog) {
     List<String> lines = new ArrayList<>();
-    lines.add("bootstrap " + bootstrap);
-    new TreeMap<>(settings)
-        .forEach(
-            (component, values) ->
-                new TreeMap<>(values)
-                    .forEach(
-                        (name, value) ->
-                            lines.add("setting " + component + " " + name + "=" + value)));
+    lines.add("bootstrap " + bootstrap());
+    for (String component : new TreeSet<>(settings.keySet())) {
+      for (Attribute setting :
+          catalog.find(component).map(Descriptor::settings).orElse(List.of())) {
+        String value = settings(component).get(setting.name());
+        if (value != null) {
+          lines.add("setting " + component + " " + setting.name() + "=" + setting.shown(value));
+        }
+      }
+    }
     rules.forEach(rule -> lines.add(rule.toString()));
     allows.forEach(allow -> lines.add(allow.toString()));
     return lines.stream().map(Text::printable).toList();

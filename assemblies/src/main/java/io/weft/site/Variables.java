@@ -28,8 +28,8 @@ final class Variables {
       }
       int end = text.indexOf('}', start);
       if (end < 0) {
-        mistakes.add(
-            value.line(), "no } closes the ${ in " + Wording.quote(text) + "; $${ is a plain ${");
+        // The value is not quoted, since it may be a password.
+        mistakes.add(value.line(), "no } closes a ${ in this value; $${ is a plain ${");
         return Optional.empty();
       }
       out.append(lookUp(text.substring(start + 2, end).strip(), value.line()));

@@ -67,7 +67,11 @@ final class XmlParser extends DefaultHandler2 {
       return parser.roots.getFirst();
     } catch (SAXParseException e) {
       int line = Math.max(1, e.getLineNumber()) + parser.skippedLines;
-      throw mistakes.fatal(line, "bad XML: " + Text.reason(e));
+      // What the parser takes for an entity's name may be the rest of a password with an & in it.
+      throw mistakes.fatal(
+          line,
+          "bad XML: "
+              + Text.reason(e).replaceAll(".*\\bentity\\b.*\"[^\"]+\".*", "write & as &amp;"));
     } catch (SAXException | IOException e) {
       throw mistakes.fatal(parser.line(), Text.reason(e));
     } catch (ParserConfigurationException e) {

@@ -47,7 +47,7 @@ class SiteTest {
   void readsEveryPartAndStartsOnlyTheComponentsNamed() throws IOException {
     Site site = sites.read(XML);
 
-    assertEquals(MEANING, site.describe());
+    assertEquals(MEANING, site.describe(sites));
     assertEquals(Map.of("dir", "/home/me/Café"), site.settings("shm"));
     assertEquals(Map.of(), site.settings("tcp"));
     assertEquals("tunnel", site.bootstrap().driver().component());
@@ -56,7 +56,7 @@ class SiteTest {
 
   @Test
   void anEmptySiteIsTheBuiltInOne() throws IOException {
-    assertEquals(Site.builtIn().describe(), sites.read("<site/>").describe());
+    assertEquals(Site.builtIn().describe(sites), sites.read("<site/>").describe(sites));
   }
 
   @ParameterizedTest
@@ -66,7 +66,7 @@ class SiteTest {
       for (String declared : List.of("UTF-8", "utf-16")) {
         String xml = mark + XML.replace("UTF-8", declared).replace("\n", "\r\n");
 
-        assertEquals(MEANING, sites.read(xml.getBytes(Charset.forName(encoding))).describe());
+        assertEquals(MEANING, sites.read(xml.getBytes(Charset.forName(encoding))).describe(sites));
       }
     }
   }
@@ -76,8 +76,8 @@ class SiteTest {
     byte[] declared = XML.replace("UTF-8", "ISO-8859-1").getBytes(ISO_8859_1);
     byte[] comment = "<site><!-- café --></site>".getBytes(ISO_8859_1);
 
-    assertEquals(MEANING, sites.read(declared).describe());
-    assertEquals(Site.builtIn().describe(), sites.read(comment).describe());
+    assertEquals(MEANING, sites.read(declared).describe(sites));
+    assertEquals(Site.builtIn().describe(sites), sites.read(comment).describe(sites));
   }
 
   @Test
@@ -97,7 +97,7 @@ class SiteTest {
         </w:Site>
         """;
 
-    assertEquals(MEANING, sites.read(xml).describe());
+    assertEquals(MEANING, sites.read(xml).describe(sites));
   }
 
   @Test

@@ -52,7 +52,8 @@ final class Sites implements Catalog {
 
   private static Descriptor gateway(String name, String setting) {
     return component(Kind.DRIVER, name, Trait.NEEDS_ENCRYPTION)
-        .withSetting(Attribute.of(setting, "", "a host", text -> !text.isEmpty()));
+        .withSetting(Attribute.of(setting, "", "a host", text -> text.matches("\\w.*")))
+        .withSetting(Attribute.of(name.equals("ssh") ? "options" : "password", "", "", _ -> true));
   }
 
   @Override

@@ -13,7 +13,7 @@ public interface Grid extends Closeable {
 
   /**
    * Returns a builder with a ticket for that site, limited to loopback, that ignores the other
-   * {@code WEFT_} variables. The caller closes its nodes.
+   * {@code WEFT_} variables and any proxy in the environment. The caller closes its nodes.
    */
   NodeBuilder builder(String site);
 

@@ -65,6 +65,14 @@ public final class NodeBuilder {
   }
 
   /**
+   * {@code WEFT_SSH}: the SSH host through which the node gets out, as in {@code me@login}. It
+   * replaces the host of the site file's {@code <ssh>}, and keeps its other settings.
+   */
+  public NodeBuilder ssh(String host) {
+    return set("WEFT_SSH", host);
+  }
+
+  /**
    * {@code WEFT_PLUGINS}: the folder that is watched for bundles. The default is {@code
    * weft/plugins} in the user's configuration folder.
    */

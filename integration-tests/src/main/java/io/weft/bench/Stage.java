@@ -89,6 +89,7 @@ final class Stage implements AutoCloseable {
     builder.command().addAll(command);
     Map<String, String> environment = builder.environment();
     environment.keySet().removeIf(name -> name.startsWith("WEFT_") || name.startsWith("UCX_"));
+    environment.put("no_proxy", "*");
     environment.put("JAVA_HOME", System.getProperty("java.home"));
     environment.put("WEFT_TICKET", ticket);
     environment.put("WEFT_INTERFACES", "lo");

@@ -11,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -110,15 +111,30 @@ final class Pump {
           throw stalled;
         }
       } catch (IOException e) {
-        // The kernel reports a reset that follows a clean end as a broken pipe instead.
-        if (e instanceof InterruptedIOException || Text.reason(e).contains("reset")) {
+        // The kernel reports a reset that follows a clean end as a broken pipe instead. A proxy may
+        // pass on only the reset, so the reverse pump gets a moment to come upon that end.
+        if (e instanceof InterruptedIOException
+            || (Text.reason(e).contains("reset") && !reverse().endsSoon())) {
           throw e;
         }
         reverse().sourceGone = true;
         return false;
       }
     }
-    throw new InterruptedIOException("the rendezvous is closing");
+    throw closing();
+  }
+
+  private boolean endsSoon() throws InterruptedIOException {
+    try {
+      return done.await(STALL_NANOS, TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw closing();
+    }
+  }
+
+  private static InterruptedIOException closing() {
+    return new InterruptedIOException("the rendezvous is closing");
   }
 
   private void abort(Exception cause) {

@@ -62,6 +62,7 @@ final class DemoStage implements Closeable {
             role,
             folder.toString());
     builder.environment().keySet().removeIf(name -> name.matches("WEFT_.*|.*JAVA.*_OPTIONS"));
+    builder.environment().put("no_proxy", "*");
     Process process = builder.redirectError(Redirect.INHERIT).start();
     children.add(process);
     Child child = new Child(role, process);

@@ -59,13 +59,25 @@ final class JoinOptions {
       description = "The network interfaces to use, as in lo. Default: WEFT_INTERFACES, else all.")
   @Nullable String interfaces;
 
+  @Option(
+      names = "--ssh",
+      paramLabel = "HOST",
+      order = 56,
+      description = "Get out through this SSH host, as in me@login. Default: WEFT_SSH.")
+  @Nullable String ssh;
+
   @Mixin PluginsOption plugins = new PluginsOption();
 
   /** Joins the grid. */
   Node join() throws IOException {
+    return builder().join();
+  }
+
+  /** Returns a builder with the environment's variables and these options. */
+  NodeBuilder builder() throws ConfigException {
     Map<String, String> environment = new HashMap<>(System.getenv());
     environment.putAll(variables());
-    return new NodeBuilder(environment).join();
+    return new NodeBuilder(environment);
   }
 
   /** Returns the options that were given, as variables. */
@@ -75,6 +87,7 @@ final class JoinOptions {
     put(variables, "WEFT_NAME", name);
     put(variables, "WEFT_SITE_FILE", siteFile);
     put(variables, "WEFT_INTERFACES", interfaces);
+    put(variables, "WEFT_SSH", ssh);
     if (assembly != null) {
       variables.put("WEFT_ASSEMBLY", Assembly.parse(assembly).toString());
     }

@@ -16,7 +16,7 @@ final class PluginsOption {
   @Option(
       names = "--plugins",
       paramLabel = "DIR",
-      order = 56,
+      order = 57,
       description =
           "A folder of component jars, which is watched. Default: WEFT_PLUGINS, else"
               + " ~/.config/weft/plugins.")

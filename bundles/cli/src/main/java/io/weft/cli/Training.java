@@ -23,6 +23,7 @@ final class Training {
       environment.keySet().removeIf(name -> name.startsWith("WEFT_"));
       environment.put("WEFT_TICKET", grid.ticket(Grid.SITE));
       environment.put("WEFT_INTERFACES", "lo*");
+      environment.put("no_proxy", "*");
       Process process = builder.start();
       if (process.waitFor(2, TimeUnit.MINUTES)) {
         status = process.exitValue();

@@ -74,6 +74,7 @@ final class LocalGrid implements Grid {
   public NodeBuilder builder(String site) {
     Map<String, String> environment = new HashMap<>(System.getenv());
     environment.keySet().removeIf(variable -> variable.startsWith("WEFT_"));
+    environment.put("no_proxy", "*");
     return new NodeBuilder(environment).ticket(ticket(site)).interfaces(loopbackInterface);
   }
 

@@ -3,6 +3,7 @@ package io.weft.spi;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** A named value that a component accepts, and its bounds. */
@@ -12,18 +13,21 @@ public final class Attribute {
   private final String validValues;
   private final Predicate<String> check;
   private final @Nullable String defaultValue;
+  private final UnaryOperator<String> mask;
 
   private Attribute(
       String name,
       String summary,
       String validValues,
       Predicate<String> check,
-      @Nullable String defaultValue) {
+      @Nullable String defaultValue,
+      UnaryOperator<String> mask) {
     this.name = Assembly.checkWord("attribute name", name);
     this.summary = summary;
     this.validValues = validValues;
     this.check = check;
     this.defaultValue = defaultValue;
+    this.mask = mask;
   }
 
   /**
@@ -34,7 +38,7 @@ public final class Attribute {
    */
   public static Attribute of(
       String name, String summary, String validValues, Predicate<String> check) {
-    return new Attribute(name, summary, validValues, check, null);
+    return new Attribute(name, summary, validValues, check, null, UnaryOperator.identity());
   }
 
   /** Declares a whole number from {@code min} to {@code max}. */
@@ -57,7 +61,21 @@ public final class Attribute {
       throw new IllegalArgumentException(
           "the default of " + name + " is " + value + "; expected " + validValues);
     }
-    return new Attribute(name, summary, validValues, check, value);
+    return new Attribute(name, summary, validValues, check, value, mask);
+  }
+
+  /**
+   * Returns a copy for a setting that holds a secret.
+   *
+   * @param newMask gives what messages show in place of a value, be it valid or not
+   */
+  public Attribute withMask(UnaryOperator<String> newMask) {
+    return new Attribute(name, summary, validValues, check, defaultValue, newMask);
+  }
+
+  /** Returns {@code value} as messages may show it. */
+  public String shown(String value) {
+    return mask.apply(value);
   }
 
   /** Returns whether {@code value} is valid. */

@@ -46,6 +46,19 @@ public interface Link extends Closeable {
   void closeWrite() throws IOException;
 
   /**
+   * Is tried before {@link #closeWrite} by a layer that marks the end of the stream in its own
+   * bytes. Some proxies close both directions when one ends, so a link that may cross one leaves
+   * its own end until {@link #close}.
+   *
+   * @return true if {@code close} will now deliver what was flushed and then end the stream. The
+   *     caller goes on writing and reading, does not call {@code closeWrite}, and discards input
+   *     itself, since {@link #linger} no longer does.
+   */
+  default boolean deferEnd() throws IOException {
+    return false;
+  }
+
+  /**
    * Tells whether a call in that direction may make progress now. It is asked after such a call
    * made none, or instead of one. A wrong yes costs a call. After a no the link must have told
    * {@code watch} how to learn of a change, at least when {@link Watch#sleeping} is true. An ended

@@ -53,7 +53,7 @@ record HostView(LocalNode local, Hosts hosts, Provider provider) implements Host
 
   @Override
   public Optional<String> gateway() {
-    return Optional.of(local.site().bootstrap().driver().component())
+    return Optional.of(hosts.bootstrapStack().driver().component())
         .filter(local.site().gateways()::contains);
   }
 

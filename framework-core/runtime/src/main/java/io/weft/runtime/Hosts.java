@@ -3,6 +3,7 @@ package io.weft.runtime;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.ConfigException;
+import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.spi.Dialer;
 import io.weft.spi.Host;
@@ -72,7 +73,8 @@ final class Hosts {
   }
 
   private Link dial(InetSocketAddress address, Supplier<Deadline> deadline) throws IOException {
-    Provider driver = local.registry().require(local.site().bootstrap().driver().component());
+    Provider driver =
+        local.registry().require(local.site().bootstrap(address).driver().component());
     if (!(driver.component instanceof Dialer dialer)) {
       throw new ConfigException(driver.name() + " cannot carry the bootstrap channel");
     }
@@ -122,7 +124,11 @@ final class Hosts {
 
   /** Describes the way to the rendezvous. */
   String bootstrap() {
-    return local.site().bootstrap() + " to " + Text.hostPort(rendezvous);
+    return bootstrapStack() + " to " + Text.hostPort(rendezvous);
+  }
+
+  Assembly bootstrapStack() {
+    return local.site().bootstrap(rendezvous);
   }
 
   <T extends Closeable> T share(Class<T> type, Keeper.Factory<T> factory) throws IOException {

@@ -232,7 +232,7 @@ final class Introduction implements Carrier, Broker.Purpose {
 
   @Override
   public Route route() {
-    return new Route(node.local().site().bootstrap().toString());
+    return new Route(node.hosts().bootstrapStack().toString());
   }
 
   @Override

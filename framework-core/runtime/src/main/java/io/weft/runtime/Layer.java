@@ -217,6 +217,11 @@ final class Layer implements Setup, Closeable {
     }
 
     @Override
+    public boolean deferEnd() throws IOException {
+      return below.deferEnd();
+    }
+
+    @Override
     public void close() {
       if (!closed.getAndSet(true)) {
         scope.disown(this);

@@ -41,10 +41,7 @@ record LocalNode(
     ticket.checkUsable(Role.NODE);
     ticket.expiryWarning().ifPresent(warning -> Log.warn(warning));
     NodeName name = ticket.chooseName(config.name());
-    Site site =
-        config.siteFile().isPresent()
-            ? Site.read(config.siteFile().get(), registry, config.environment())
-            : Site.builtIn();
+    Site site = Site.of(config.siteFile(), registry, config.environment());
     Optional<Assembly> onlyAssembly =
         config.assembly().isPresent()
             ? Optional.of(checkAssembly(config.assembly().get(), registry))

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -47,7 +48,7 @@ final class NodeEngine implements Engine {
 
   @Override
   public List<String> check(Path siteFile, Map<String, String> environment) throws ConfigException {
-    return Site.read(siteFile, registry, environment).describe();
+    return Site.of(Optional.of(siteFile), registry, environment).describe(registry);
   }
 
   void stop() {

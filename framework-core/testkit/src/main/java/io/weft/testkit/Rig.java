@@ -42,6 +42,7 @@ final class Rig {
     try {
       variables.put("WEFT_TICKET", grid.ticket(Grid.SITE));
       variables.put("WEFT_INTERFACES", "lo*");
+      variables.put("no_proxy", "*");
       variables.put("WEFT_ASSEMBLY", this.assembly);
       plugins.ifPresent(folder -> variables.put("WEFT_PLUGINS", folder.toString()));
       siteFile.ifPresent(file -> variables.put("WEFT_SITE_FILE", file.toString()));

@@ -32,7 +32,7 @@ public abstract class GatewayDriver implements Dialer {
   protected GatewayDriver() {}
 
   @Override
-  public final Link open(Setup setup, Deadline deadline) throws IOException {
+  public Link open(Setup setup, Deadline deadline) throws IOException {
     Host host = setup.host();
     boolean dials = host.settings().find(descriptor().settings().getFirst().name()).isPresent();
     Doorway doorway = Doorway.of(host);

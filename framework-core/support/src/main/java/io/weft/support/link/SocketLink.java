@@ -28,7 +28,7 @@ public final class SocketLink implements Link {
   private static final int SURELY_DELIVERED_BYTES = 32 * 1024;
 
   /** A peer that sends this much to a closed connection needs to be told. */
-  private static final int MAX_DISCARDED_BYTES = 8 << 20;
+  static final int MAX_DISCARDED_BYTES = 8 << 20;
 
   // A silent peer is given up after 15 + 6 x 5 = 45 s. A paused one's kernel still answers.
   private static final int KEEPALIVE_IDLE_SECONDS = 15;
@@ -37,6 +37,7 @@ public final class SocketLink implements Link {
 
   private final SocketChannel socket;
   private long discardedBytes;
+  private volatile boolean endDeferred;
 
   // Guarded by this.
   private long sentBytes;
@@ -123,6 +124,13 @@ public final class SocketLink implements Link {
   }
 
   @Override
+  public boolean deferEnd() throws IOException {
+    socket.setOption(StandardSocketOptions.SO_LINGER, -1);
+    endDeferred = true;
+    return true;
+  }
+
+  @Override
   public boolean ready(Direction direction, Watch watch) throws IOException {
     watch.channel(
         socket, direction == Direction.READ ? SelectionKey.OP_READ : SelectionKey.OP_WRITE);
@@ -132,16 +140,25 @@ public final class SocketLink implements Link {
   /** Bytes that reach a closed socket make the kernel drop whatever it has yet to send. */
   @Override
   public synchronized boolean linger() throws IOException {
+    return (!endDeferred && discardInput()) || sentBytes <= SURELY_DELIVERED_BYTES;
+  }
+
+  /** Returns true if the input has ended, or is too much. */
+  private boolean discardInput() throws IOException {
     ByteBuffer scratch = ByteBuffer.allocate(8192);
     int count;
     while ((count = socket.read(scratch.clear())) > 0 && discardedBytes < MAX_DISCARDED_BYTES) {
       discardedBytes += count;
     }
-    return count != 0 || sentBytes <= SURELY_DELIVERED_BYTES;
+    return count != 0;
   }
 
   @Override
   public void close() {
+    if (endDeferred) {
+      // With unread input a close alone would send a reset, and no end before it.
+      Resources.closeQuietly(socket::shutdownOutput);
+    }
     Resources.closeQuietly(socket);
   }
 }

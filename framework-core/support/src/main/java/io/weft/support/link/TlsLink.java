@@ -33,6 +33,7 @@ public final class TlsLink extends FilterLink {
   private ByteBuffer sealedIn;
   private final ByteBuffer plainIn;
   private boolean inputEnded;
+  private long discardedBytes;
 
   /**
    * Guards the fields below, because after a key update the reader has to write. Nothing blocks
@@ -42,6 +43,9 @@ public final class TlsLink extends FilterLink {
 
   private ByteBuffer sealedOut;
   private boolean endQueued;
+
+  /** Whether close_notify alone ends the stream, and the link below stays whole until it closes. */
+  private volatile boolean endDeferred;
 
   private TlsLink(Link below, SSLEngine engine) {
     super(below);
@@ -263,8 +267,24 @@ public final class TlsLink extends FilterLink {
       while (!engine.isOutboundDone()) {
         seal(nothing);
       }
-      endQueued = true;
+      endDeferred = below.deferEnd();
+      endQueued = !endDeferred;
     }
+  }
+
+  /** The other end may have deferred its end too, so only its close_notify says that it is done. */
+  @Override
+  public boolean linger() throws IOException {
+    while (endDeferred && !inputEnded && discardedBytes < SocketLink.MAX_DISCARDED_BYTES) {
+      int size = nextRecordBytes();
+      if (size > 0) {
+        unsealToOwnBuffer();
+        discardedBytes += size;
+      } else if (!fill()) {
+        return below.linger();
+      }
+    }
+    return endDeferred || below.linger();
   }
 
   @Override

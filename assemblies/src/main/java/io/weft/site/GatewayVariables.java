@@ -1,0 +1,68 @@
+package io.weft.site;
+
+import io.weft.ConfigException;
+import io.weft.spi.Descriptor;
+import io.weft.support.proxy.DirectList;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The environment variables that stand for the settings of a gateway. */
+final class GatewayVariables {
+  /** The proxy of a whole machine is never meant for that machine's own services. */
+  private static final String LOOPBACK = "localhost 127.0.0.0/8 ::1";
+
+  private final Map<String, String> environment;
+
+  GatewayVariables(Map<String, String> environment) {
+    this.environment = environment;
+  }
+
+  /** Returns a file's settings with those that the variables add or replace. */
+  Map<String, Map<String, String>> apply(Map<String, Map<String, String>> written, Catalog catalog)
+      throws ConfigException {
+    Map<String, Map<String, String>> settings = new HashMap<>(written);
+    String sshHost = first("WEFT_SSH").orElse(null);
+    if (sshHost != null) {
+      checkSshHost(sshHost, catalog);
+      settings.merge("ssh", Map.of("host", sshHost), GatewayVariables::override);
+    }
+    String proxy = first("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY").orElse(null);
+    String direct = first("no_proxy", "NO_PROXY").orElse("");
+    if (proxy != null && !direct.equals("*") && Site.gatewaysIn(settings).isEmpty()) {
+      String driver = proxy.toLowerCase(Locale.ROOT).startsWith("socks") ? "socks" : "http-proxy";
+      String inFile = written.getOrDefault(driver, Map.of()).getOrDefault(DirectList.SETTING, "");
+      String all = String.join(" ", LOOPBACK, direct, inFile).strip();
+      settings.merge(
+          driver, Map.of("proxy", proxy, DirectList.SETTING, all), GatewayVariables::override);
+    }
+    return settings;
+  }
+
+  private static void checkSshHost(String host, Catalog catalog) throws ConfigException {
+    Optional<Descriptor> ssh = catalog.find("ssh");
+    Optional<String> problem =
+        ssh.isPresent()
+            ? Parameter.SETTING.problem(ssh.get(), "host", host)
+            : Optional.of(Stacks.unknownComponent("ssh", catalog));
+    if (problem.isPresent()) {
+      throw new ConfigException("--ssh or WEFT_SSH: " + problem.get());
+    }
+  }
+
+  private static Map<String, String> override(
+      Map<String, String> file, Map<String, String> variables) {
+    Map<String, String> both = new HashMap<>(file);
+    both.putAll(variables);
+    return Map.copyOf(both);
+  }
+
+  private Optional<String> first(String... names) {
+    return Stream.of(names)
+        .map(name -> environment.getOrDefault(name, "").strip())
+        .filter(value -> !value.isEmpty())
+        .findFirst();
+  }
+}

@@ -1,0 +1,67 @@
+package io.weft.component.httpproxy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.spi.Deadline;
+import io.weft.support.Text;
+import io.weft.support.link.BlockingLink;
+import io.weft.support.proxy.Login;
+import io.weft.support.proxy.ProxyDriver;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.Base64;
+import java.util.List;
+import java.util.Optional;
+
+/** The client's side of CONNECT (RFC 9110), with Basic passwords (RFC 7617). */
+final class HttpProxyDriver extends ProxyDriver {
+  HttpProxyDriver() {
+    super("http-proxy", "HTTP", "http");
+  }
+
+  @Override
+  protected void shakeHands(
+      BlockingLink wire, InetSocketAddress target, Optional<Login> login, Deadline deadline)
+      throws IOException {
+    String authority = Text.hostPort(target);
+    wire.write(ByteBuffer.wrap(request(authority, login).getBytes(UTF_8)), deadline);
+    Answer answer = Answer.read(wire, deadline);
+    if (answer.status() / 100 != 2) {
+      throw new Declined(refusal(answer, authority, login.isPresent()));
+    }
+  }
+
+  private static String request(String authority, Optional<Login> login) throws Declined {
+    if (!authority.matches("[\\w.:%\\[\\]-]+")) {
+      throw new Declined(
+          "cannot be asked for \"" + Text.printable(authority) + "\"; use a host name or address");
+    }
+    String head = "CONNECT " + authority + " HTTP/1.1\r\nHost: " + authority + "\r\n";
+    if (login.isPresent()) {
+      byte[] pair = (login.get().user() + ":" + login.get().password()).getBytes(UTF_8);
+      head += "Proxy-Authorization: Basic " + Base64.getEncoder().encodeToString(pair) + "\r\n";
+    }
+    return head + "\r\n";
+  }
+
+  private static String refusal(Answer answer, String target, boolean loggedIn) {
+    String said = "answered \"" + answer.summary() + "\": it ";
+    return switch (answer.status()) {
+      // tinyproxy answers a wrong password with 401.
+      case 401, 407 -> said + loginProblem(answer.challenges(), loggedIn);
+      case 403, 405 -> said + "has rules against " + target + "; " + ASK_FOR_ACCESS + ", often 443";
+      case 500, 502, 503, 504 ->
+          said + "could not connect to " + target + "; check that the port is open to the proxy";
+      default -> said + "opened no tunnel to " + target + "; check that it is a proxy for CONNECT";
+    };
+  }
+
+  private static String loginProblem(List<String> challenges, boolean loggedIn) {
+    if (!challenges.isEmpty() && challenges.stream().noneMatch("Basic"::equalsIgnoreCase)) {
+      return "takes only %s logins, and Weft has only Basic; go through a local proxy that has those"
+          .formatted(Text.printable(String.join(" or ", challenges)));
+    }
+    return loggedIn ? MEND_LOGIN : ADD_LOGIN;
+  }
+}

@@ -1,0 +1,7 @@
+package io.weft.it.channels;
+
+class RelayBehindSocksContractTest extends ProxyContract {
+  RelayBehindSocksContractTest() {
+    super(LoopbackProxy.Kind.DANTE, "tls/relay");
+  }
+}

@@ -1,0 +1,7 @@
+package io.weft.it.channels;
+
+class TlsHttpProxyContractTest extends ProxyContract {
+  TlsHttpProxyContractTest() {
+    super(LoopbackProxy.Kind.TINYPROXY, "tls/http-proxy");
+  }
+}

@@ -1,0 +1,7 @@
+package io.weft.it.channels;
+
+class TlsSocksContractTest extends ProxyContract {
+  TlsSocksContractTest() {
+    super(LoopbackProxy.Kind.DANTE, "tls/socks");
+  }
+}

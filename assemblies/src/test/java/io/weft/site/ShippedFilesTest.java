@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.xml.sax.SAXException;
 
 class ShippedFilesTest {
-  private final Sites sites = new Sites();
+  private final Sites sites = new Sites().withAllDrivers();
 
   static List<Path> examples() throws IOException {
     try (Stream<Path> files = Files.list(Path.of("examples"))) {

@@ -11,6 +11,7 @@ import io.weft.spi.Trait;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,11 +34,6 @@ final class Sites implements Catalog {
                   Attribute.of("ports", "", "LOW-HIGH", text -> text.matches("\\d+-\\d+"))),
           component(Kind.DRIVER, "relay", Trait.NEEDS_ENCRYPTION),
           component(Kind.DRIVER, "tunnel"),
-          component(Kind.DRIVER, "reverse"),
-          component(Kind.DRIVER, "splice"),
-          gateway("socks", "proxy"),
-          gateway("http-proxy", "proxy"),
-          gateway("ssh", "host"),
           component(Kind.FILTER, "tls", Trait.ENCRYPTS),
           component(Kind.FILTER, "lz4"),
           component(Kind.COMPOSITE, "stripe")
@@ -45,6 +41,17 @@ final class Sites implements Catalog {
               .withAttribute(Attribute.choice("order", "", "strict", "loose")));
 
   final Set<String> asked = new TreeSet<>();
+  private final List<Descriptor> components = new ArrayList<>(COMPONENTS);
+
+  /** Adds the other drivers of the built-in rules, which would only lengthen most messages. */
+  Sites withAllDrivers() {
+    components.add(component(Kind.DRIVER, "reverse"));
+    components.add(component(Kind.DRIVER, "splice"));
+    components.add(gateway("socks", "proxy"));
+    components.add(gateway("http-proxy", "proxy"));
+    components.add(gateway("ssh", "host"));
+    return this;
+  }
 
   private static Descriptor component(Kind kind, String name, Trait... traits) {
     return Descriptor.of(Component.SPI_VERSION, kind, name, "").withTraits(traits);
@@ -59,12 +66,12 @@ final class Sites implements Catalog {
   @Override
   public Optional<Descriptor> find(String component) {
     asked.add(component);
-    return COMPONENTS.stream().filter(found -> found.name().equals(component)).findFirst();
+    return components.stream().filter(found -> found.name().equals(component)).findFirst();
   }
 
   @Override
   public List<String> names() {
-    return COMPONENTS.stream().map(Descriptor::name).toList();
+    return components.stream().map(Descriptor::name).toList();
   }
 
   @Override

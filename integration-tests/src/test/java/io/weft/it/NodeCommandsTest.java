@@ -57,6 +57,31 @@ class NodeCommandsTest {
   }
 
   @Test
+  void explainShowsTheRuleTheChannelsAndEveryCandidate() throws Exception {
+    String out = grid.run(0, "explain", "solver").out();
+
+    assertHas(out, "solver.lyon:weft.ping\n  bootstrap  tls/tcp to 127.0.0.1:");
+    assertHas(out, "control    shm\n");
+    assertHas(out, "data       shm\n             by the built-in rule for service *");
+    assertTrue(
+        out.matches("(?s).*\nshm +[0-9.]+ .?s +chosen\n.*\ntls/splice +[0-9.]+ .?s +works\n.*"),
+        out);
+    assertTrue(out.matches("(?s).*\ntls/ssh +- +neither end has <ssh> in its settings\n.*"), out);
+  }
+
+  @Test
+  void explainFailsIfNothingWorksOrTheServiceIsAbsent() throws Exception {
+    assertJson(
+        """
+        {'node':'solver.lyon','service':'weft.ping','ok':false,'bootstrap':'tls/tcp to ~',\
+        'control':'shm','control_rule':'built-in ~','assembly':null,'rule':'request for tls/socks',\
+        'candidates':[{'assembly':'tls/socks','ok':false,'time_ms':#,'reason':'~socks~'}]}\
+        """,
+        grid.run(1, "explain", "solver", "--assembly=tls/socks", "--json").out());
+    assertHas(grid.run(1, "explain", "solver:files").err(), "nothing listens on files");
+  }
+
+  @Test
   void verbosePingShowsWhatLost(@TempDir Path folder) throws Exception {
     Path site = folder.resolve("site.xml");
     Files.writeString(site, "<site><rule use='shm tls/tcp'/></site>");

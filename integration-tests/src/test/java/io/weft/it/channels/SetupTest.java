@@ -15,7 +15,6 @@ import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.spi.Assembly;
-import io.weft.spi.Component;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Link;
@@ -40,24 +39,18 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.osgi.framework.BundleContext;
-import org.osgi.framework.FrameworkUtil;
-import org.osgi.framework.ServiceRegistration;
 
 /** What the SPI promises to composites and drivers, tried with components made for the purpose. */
 class SetupTest extends OnOpenGrid {
-  private interface Opener {
-    Link open(Setup setup, Deadline deadline) throws IOException;
-  }
 
   private final BlockingQueue<Setup> initiators = new LinkedBlockingQueue<>();
   private final BlockingQueue<Setup> acceptors = new LinkedBlockingQueue<>();
-  private BundleContext framework;
+  private MadeComponents components;
 
   @BeforeEach
   void findFramework() throws IOException {
-    framework = FrameworkUtil.getBundle(grid.join("first.lyon").getClass()).getBundleContext();
-    register(
+    components = new MadeComponents(grid.join("first.lyon"));
+    components.register(
         Descriptor.Kind.COMPOSITE,
         "spy",
         (setup, deadline) -> {
@@ -66,27 +59,9 @@ class SetupTest extends OnOpenGrid {
         });
   }
 
-  private ServiceRegistration<Component> register(
-      Descriptor.Kind kind, String name, Opener opener) {
-    Descriptor descriptor = Descriptor.of(Component.SPI_VERSION, kind, name, "For a test.");
-    Component component =
-        new Component() {
-          @Override
-          public Descriptor descriptor() {
-            return descriptor;
-          }
-
-          @Override
-          public Link open(Setup setup, Deadline deadline) throws IOException {
-            return opener.open(setup, deadline);
-          }
-        };
-    return framework.registerService(Component.class, component, null);
-  }
-
   @Test
   void aLayerOpensMoreLanesAfterItsControlChannelHasBeenReplaced() throws Exception {
-    var wire = register(Descriptor.Kind.FILTER, "wire", Setup::below);
+    var wire = components.register(Descriptor.Kind.FILTER, "wire", Setup::below);
     String rule = "<rule channel='control' use='wire/tcp tls/tcp'/>";
     Node a = grid.join("a.lyon", rule);
     grid.join("b.lyon", rule);
@@ -198,7 +173,7 @@ class SetupTest extends OnOpenGrid {
   @Test
   void aSilentDriverLosesTheRaceAndIsCleanedUpAtBothEnds() throws Exception {
     CountDownLatch released = new CountDownLatch(2);
-    register(
+    components.register(
         Descriptor.Kind.DRIVER,
         "hole",
         (setup, deadline) -> {
@@ -216,7 +191,7 @@ class SetupTest extends OnOpenGrid {
 
   @Test
   void aComponentsBugAtTheFarEndIsReportedWithItsLayer() throws Exception {
-    register(
+    components.register(
         Descriptor.Kind.FILTER,
         "buggy",
         (setup, deadline) -> {
@@ -237,7 +212,7 @@ class SetupTest extends OnOpenGrid {
   @Test
   void tlsNoticesTwoPathsThatWereCrossedOver() throws Exception {
     Exchanger<Link> swap = new Exchanger<>();
-    register(
+    components.register(
         Descriptor.Kind.FILTER,
         "cross",
         (setup, deadline) -> {

@@ -1,0 +1,37 @@
+package io.weft.it.channels;
+
+import io.weft.Node;
+import io.weft.spi.Component;
+import io.weft.spi.Deadline;
+import io.weft.spi.Descriptor;
+import io.weft.spi.Link;
+import io.weft.spi.Setup;
+import java.io.IOException;
+import org.osgi.framework.BundleContext;
+import org.osgi.framework.FrameworkUtil;
+import org.osgi.framework.ServiceRegistration;
+
+/** Registers components that a test makes for its purpose, in the framework of its nodes. */
+final class MadeComponents {
+  interface Opener {
+    Link open(Setup setup, Deadline deadline) throws IOException;
+  }
+
+  private record Made(Descriptor descriptor, Opener opener) implements Component {
+    @Override
+    public Link open(Setup setup, Deadline deadline) throws IOException {
+      return opener.open(setup, deadline);
+    }
+  }
+
+  private final BundleContext framework;
+
+  MadeComponents(Node any) {
+    framework = FrameworkUtil.getBundle(any.getClass()).getBundleContext();
+  }
+
+  ServiceRegistration<Component> register(Descriptor.Kind kind, String name, Opener opener) {
+    Descriptor descriptor = Descriptor.of(Component.SPI_VERSION, kind, name, "For a test.");
+    return framework.registerService(Component.class, new Made(descriptor, opener), null);
+  }
+}

@@ -3,6 +3,8 @@ package io.weft.runtime;
 import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
+import io.weft.spi.Descriptor;
+import io.weft.spi.Trait;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
@@ -34,6 +36,21 @@ record Errand(
   /** Returns whether a stack is left out, so that its component need not even be loaded. */
   boolean lacksGateway(Assembly assembly) {
     return !fixed() && broker.local.policy().lacksGateway(assembly, broker.peer.gateways);
+  }
+
+  /** For a near peer the first candidates are likely to work. For a far one, nobody knows. */
+  boolean near() {
+    return broker.peer.whereabouts.near();
+  }
+
+  /** Returns whether {@code next} starts without waiting for the candidate before it. */
+  boolean together(Assembly previous, Assembly next) {
+    return !near() && (Lineup.alike(previous, next) || staysOnTheHost(previous));
+  }
+
+  private boolean staysOnTheHost(Assembly assembly) {
+    Optional<Descriptor> driver = broker.local.registry().find(assembly.driver().component());
+    return driver.isPresent() && driver.get().has(Trait.HOST_ONLY);
   }
 
   /** Returns those of the peer's own wishes that this node's rules accept. */

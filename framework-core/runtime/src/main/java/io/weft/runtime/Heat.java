@@ -88,7 +88,7 @@ final class Heat {
       return;
     }
     runner.conversation = conversation;
-    if (conversation.plan.prompt()) {
+    if (conversation.plan.prompt() && lineup.startsAlone(candidate)) {
       record(open(candidate, conversation));
     } else {
       Background.start("connect", () -> results.offer(open(candidate, conversation)));
@@ -162,9 +162,11 @@ final class Heat {
     }
   }
 
-  /** A prompt stack is as quick to try as to look up, and says only where one peer runs. */
+  /** A near peer's prompt stacks are as quick to try as to look up. */
   private boolean tellsOfThePath(Runner runner) {
-    return !errand.fixed() && runner.conversation != null && !runner.conversation.plan.prompt();
+    return !errand.fixed()
+        && runner.conversation != null
+        && !(runner.conversation.plan.prompt() && errand.near());
   }
 
   private void withdrawFrom(int first) {

@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,15 +19,27 @@ import org.jspecify.annotations.Nullable;
 record Lineup(List<Assembly> candidates, int[] waves, Map<Assembly, Attempt> postponed) {
   private static final int LAST_WAVE = Integer.MAX_VALUE;
 
+  /** Returns whether no other candidate starts with this one. */
+  boolean startsAlone(int candidate) {
+    for (int i = 0; i < waves.length; i++) {
+      if (i != candidate && waves[i] == waves[candidate]) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   /**
    * Puts what won before, and better candidates that are worth a try, ahead of all others.
    *
-   * @param near whether the first candidates are likely to work, so that they start one by one. For
-   *     a far peer, stacks that differ only in their driver start together.
+   * @param together whether a candidate starts with the one before it
    * @param sitesWinner what last won for any peer of that site
    */
   static Lineup of(
-      List<Assembly> candidates, boolean near, PathMemory memory, @Nullable Assembly sitesWinner) {
+      List<Assembly> candidates,
+      BiPredicate<Assembly, Assembly> together,
+      PathMemory memory,
+      @Nullable Assembly sitesWinner) {
     int known = 0;
     while (known < candidates.size() && !memory.hasWon(candidates.get(known))) {
       known++;
@@ -44,14 +57,15 @@ record Lineup(List<Assembly> candidates, int[] waves, Map<Assembly, Attempt> pos
       if (loss.isPresent()) {
         postponed.put(candidate, loss.get());
       } else {
-        waves[i] = near || previous == null || !alike(previous, candidate) ? ++wave : wave;
+        waves[i] = previous != null && together.test(previous, candidate) ? wave : ++wave;
         previous = candidate;
       }
     }
     return new Lineup(candidates, waves, postponed);
   }
 
-  private static boolean alike(Assembly one, Assembly other) {
+  /** Returns whether two stacks differ only in their driver. */
+  static boolean alike(Assembly one, Assembly other) {
     int depth = one.layers().size() - 1;
     return other.layers().size() == depth + 1
         && one.layers().subList(0, depth).equals(other.layers().subList(0, depth));

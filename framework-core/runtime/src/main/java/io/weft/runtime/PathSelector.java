@@ -97,8 +97,7 @@ final class PathSelector {
   private Heat heat(Errand errand, List<Assembly> candidates) {
     Favourite site = favourites.get(errand.request().peer().site());
     Assembly winner = site == null || site.forgotten().expired() ? null : site.assembly();
-    boolean near = errand.broker().peer.whereabouts.near();
-    return new Heat(errand, Lineup.of(candidates, near, errand.memory(), winner));
+    return new Heat(errand, Lineup.of(candidates, errand::together, errand.memory(), winner));
   }
 
   private void remember(Errand errand, Conversation leader) {

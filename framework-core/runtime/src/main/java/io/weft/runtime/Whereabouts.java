@@ -31,9 +31,7 @@ record Whereabouts(
       return Optional.of("link-local");
     }
     if (address.isLoopbackAddress() || own) {
-      return sameNetworkStack
-          ? Optional.empty()
-          : Optional.of("it would lead to this host, and the peer is on another");
+      return sameNetworkStack ? Optional.empty() : Optional.of("it would lead to this host");
     }
     boolean sharePublicAddress =
         ownObserved.equals(peerObserved)

@@ -22,25 +22,28 @@ class LineupTest {
 
   @Test
   void aNearPeersCandidatesStartOneByOneAndAFarOnesDriversTogether() {
-    assertArrayEquals(new int[] {1, 2, 3, 4}, Lineup.of(CANDIDATES, true, memory, null).waves());
-    assertArrayEquals(new int[] {1, 2, 2, 2}, Lineup.of(CANDIDATES, false, memory, null).waves());
+    assertArrayEquals(
+        new int[] {1, 2, 3, 4}, Lineup.of(CANDIDATES, (_, _) -> false, memory, null).waves());
+    assertArrayEquals(
+        new int[] {1, 2, 2, 2}, Lineup.of(CANDIDATES, Lineup::alike, memory, null).waves());
   }
 
   @Test
   void theSitesWinnerHoldsBackOnlyWorseOnes() {
     assertArrayEquals(
-        new int[] {1, 2, 2, LAST}, Lineup.of(CANDIDATES, false, memory, SPLICE).waves());
+        new int[] {1, 2, 2, LAST}, Lineup.of(CANDIDATES, Lineup::alike, memory, SPLICE).waves());
   }
 
   @Test
   void thePeersWinnerHoldsBackItsLosersTooUntilItFails() {
     memory.lost(TCP, SILENCE);
     memory.won(SPLICE);
-    Lineup lineup = Lineup.of(CANDIDATES, false, memory, TCP);
+    Lineup lineup = Lineup.of(CANDIDATES, Lineup::alike, memory, TCP);
     assertArrayEquals(new int[] {1, LAST, 2, LAST}, lineup.waves());
     assertEquals(Map.of(TCP, SILENCE), lineup.postponed());
 
     memory.lost(SPLICE, SILENCE);
-    assertArrayEquals(new int[] {1, 2, 2, 2}, Lineup.of(CANDIDATES, false, memory, null).waves());
+    assertArrayEquals(
+        new int[] {1, 2, 2, 2}, Lineup.of(CANDIDATES, Lineup::alike, memory, null).waves());
   }
 }

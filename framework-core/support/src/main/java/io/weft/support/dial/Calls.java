@@ -50,11 +50,14 @@ public final class Calls {
       throw new ConnectException("the other end cannot listen");
     }
     FirstOf race = FirstOf.addresses(deadline);
+    boolean loopbackOnly =
+        offer.addresses().stream().allMatch(way -> way.getAddress().isLoopbackAddress());
     for (InetSocketAddress address : offer.addresses()) {
-      race.enter(
-          address,
-          rule.whyNot(address.getAddress()),
-          () -> knock.knock(dial.open(address), deadline));
+      Optional<String> whyNot = rule.whyNot(address.getAddress());
+      // Every host offers its loopback addresses, so they would only lengthen the report.
+      if (whyNot.isEmpty() || loopbackOnly || !address.getAddress().isLoopbackAddress()) {
+        race.enter(address, whyNot, () -> knock.knock(dial.open(address), deadline));
+      }
     }
     return knock.confirm(race.run(), deadline);
   }

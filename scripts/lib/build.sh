@@ -20,7 +20,7 @@ changed_since() {
   local path sources=()
   for path in "$root"/{,*/,*/*/}{pom.xml,bnd.bnd,src/main}; do
     case ${path#"$root"/} in
-      integration-tests/* | framework-core/testkit/*) ;;
+      integration-tests/pom.xml | integration-tests/src/* | framework-core/testkit/*) ;;
       *) [[ ! -e $path ]] || sources+=("$path") ;;
     esac
   done

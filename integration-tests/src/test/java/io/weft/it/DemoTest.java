@@ -5,6 +5,7 @@ import static io.weft.it.Outputs.assertJson;
 import static io.weft.it.Outputs.assertLacks;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,11 +24,15 @@ class DemoTest {
   @TempDir Path temporary;
 
   private WeftProcess start(String... args) throws IOException {
+    return new WeftProcess(command(args));
+  }
+
+  private ProcessBuilder command(String... args) {
     Map<String, String> unusable =
         Map.of("WEFT_TICKET", "absent", "WEFT_ASSEMBLY", "absent", "WEFT_WAIT", "absent");
     ProcessBuilder builder = WeftProcess.command(unusable, args);
     builder.command().add(1, "-Djava.io.tmpdir=" + temporary);
-    return new WeftProcess(WeftProcess.interruptible(builder));
+    return WeftProcess.interruptible(builder);
   }
 
   private List<Path> leftovers() throws IOException {
@@ -43,12 +48,18 @@ class DemoTest {
     return children;
   }
 
-  @Test
-  void theFileCrossesEveryStackAndNothingStaysBehind(@TempDir Path home) throws Exception {
+  /** Returns the SHA-256 of what it wrote. */
+  private static String writeSample(Path file) throws Exception {
     byte[] bytes = new byte[300_000];
     new Random(1).nextBytes(bytes);
-    Path file = Files.write(home.resolve("my data.bin"), bytes);
-    String sum = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
+    Files.write(file, bytes);
+    return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
+  }
+
+  @Test
+  void theFileCrossesEveryStackAndNothingStaysBehind(@TempDir Path home) throws Exception {
+    Path file = home.resolve("my data.bin");
+    String sum = writeSample(file);
     try (WeftProcess demo = start("demo", file.toString(), "--json")) {
       List<ProcessHandle> children = childrenDuringTransfer(demo);
       String row = "{'assembly':'%s','ok':true,'latency_us':#,'throughput_mb_s':#,'sha256':'%s'}";
@@ -103,6 +114,51 @@ class DemoTest {
           .filter(child -> child.pid() == bob)
           .forEach(ProcessHandle::destroyForcibly);
       assertHas(demo.assertExit(1).out(), "ASSEMBLY", "CHECKSUM", "FAILED");
+      assertEquals(List.of(), leftovers());
+    }
+  }
+
+  @Test
+  @NeedsRoot
+  void withSitesTheFileCrossesTwoNatsAndNotTheRelay(@TempDir Path home) throws Exception {
+    Path file = home.resolve("my data.bin");
+    String sum = writeSample(file);
+    try (WeftProcess demo = start("demo", "--sites", file.toString(), "--json")) {
+      assertJson(
+          "{'assembly':'tls/splice','ok':true,'connect_ms':#,'relayed_bytes':0,'sha256':'%s'}"
+              .formatted(sum),
+          demo.assertExit(0).out());
+      assertHas(demo.err(), "192.168.1.10", "registered from 198.19.2.2", "tls/tcp", "chosen");
+      assertEquals(List.of(), leftovers());
+    }
+  }
+
+  @Test
+  @NeedsRoot
+  void withSitesCtrlCLeavesNoProcessAndNoFile() throws Exception {
+    try (WeftProcess demo = start("demo", "--sites")) {
+      demo.awaitErr("3\\. Crossing");
+      List<ProcessHandle> children = demo.process().children().toList();
+      assertTrue(children.size() > 3, children::toString);
+      demo.signal("INT");
+      demo.assertExit(128 + 2);
+      assertFalse(children.stream().anyMatch(child -> child.info().command().isPresent()));
+      assertEquals(List.of(), leftovers());
+      assertLacks(demo.err(), "weft:");
+    }
+  }
+
+  @Test
+  @NeedsRoot
+  void withSitesAMissingToolOrRightIsNamed(@TempDir Path empty) throws Exception {
+    ProcessBuilder noTools = command("demo", "--sites");
+    noTools.environment().put("PATH", empty.toString());
+    ProcessBuilder noRight = command("demo", "--sites");
+    noRight.command().addAll(0, List.of("setpriv", "--bounding-set=-sys_admin"));
+    try (WeftProcess first = new WeftProcess(noTools);
+        WeftProcess second = new WeftProcess(noRight)) {
+      assertHas(first.assertExit(1).err(), "needs the program unshare", "package util-linux");
+      assertHas(second.assertExit(1).err(), "cannot make network namespaces", "unshare -rn");
       assertEquals(List.of(), leftovers());
     }
   }

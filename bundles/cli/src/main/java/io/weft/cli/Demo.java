@@ -9,16 +9,14 @@ import io.weft.authority.Authority;
 import io.weft.cli.transfer.Progress;
 import io.weft.cli.transfer.Receiver;
 import io.weft.cli.transfer.Sender;
+import io.weft.lab.Program;
 import io.weft.support.Text;
 import io.weft.trust.Endpoints;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** The steps of {@code weft demo}, told as they happen. This process is the node alice. */
 final class Demo implements Closeable {
@@ -30,9 +28,6 @@ final class Demo implements Closeable {
   private static final double GAIN = 1.2;
 
   private record Speed(double latencyNanos, double bytesPerSecond) {}
-
-  /** The file to send. */
-  record Sample(Path file, String checksum) {}
 
   /** What happened on one stack. */
   sealed interface Row {
@@ -50,10 +45,10 @@ final class Demo implements Closeable {
   record Failed(String assembly, String reason) implements Row {}
 
   private final DemoStage stage;
-  private final DemoStage.Child rendezvous;
+  private final Program rendezvous;
   private final Node alice;
 
-  private Demo(DemoStage stage, DemoStage.Child rendezvous, Node alice) {
+  private Demo(DemoStage stage, Program rendezvous, Node alice) {
     this.stage = stage;
     this.rendezvous = rendezvous;
     this.alice = alice;
@@ -64,13 +59,13 @@ final class Demo implements Closeable {
     Terminal.note("1. Bootstrap: each node registers with the rendezvous, over TLS.");
     // The port is not known yet. The nodes' ticket gets the real one.
     Authority authority = Authority.create(List.of(Endpoints.parse("127.0.0.1:1")));
-    DemoStage.Child rendezvous = stage.start("rendezvous", authority.rendezvousTicket().encode());
+    Program rendezvous = stage.start("rendezvous", authority.rendezvousTicket().encode());
     String address = rendezvous.readLine();
     detail("rendezvous  process %s, listens on %s".formatted(rendezvous.pid(), address));
     List<InetSocketAddress> addresses = List.of(Endpoints.parse(address));
     String ticket = authority.invite(SITE, "*", Duration.ofDays(1), addresses).encode();
-    DemoStage.Child bob = stage.start("bob", ticket);
-    Demo demo = new Demo(stage, rendezvous, DemoChild.join("alice", ticket, stage.folder()));
+    Program bob = stage.start("bob", ticket);
+    Demo demo = new Demo(stage, rendezvous, DemoChild.join("alice", ticket, stage.folder(), false));
     try {
       String bobsName = bob.readLine();
       for (Member member : demo.alice.nodes()) {
@@ -110,27 +105,14 @@ final class Demo implements Closeable {
         "messages that the rendezvous routed for this: %s".formatted(routedMessages() - between));
   }
 
-  /** Returns the user's file, or a new one. */
-  Sample prepare(@Nullable Path given) throws IOException {
-    Path file = given != null ? given.toRealPath() : DemoFile.generate(stage.folder());
-    Sample sample = new Sample(file, DemoFile.sha256(file));
-    Terminal.note(
-        "4. Transfer: %s, %s, SHA-256 %s."
-            .formatted(
-                file.getFileName(),
-                Figures.size((double) Files.size(file)),
-                sample.checksum.substring(0, 16)));
-    return sample;
-  }
-
   /** Measures a stack, sends the file over it, and checks what bob wrote to disk. */
-  Row send(Sample sample, String assembly) throws IOException {
+  Row send(DemoFile sample, String assembly) throws IOException {
     ConnectOptions options = ConnectOptions.DEFAULTS.withAssembly(assembly);
     try {
       Speed speed = measure(options);
       try (Connection connection = alice.connect("bob", Receiver.SERVICE, options)) {
-        Duration time = Sender.send(connection, List.of(sample.file), Progress.NONE).time();
-        String checksum = takeCopy(sample);
+        Duration time = Sender.send(connection, List.of(sample.file()), Progress.NONE).time();
+        String checksum = sample.takeCopy(stage.folder().resolve(DemoChild.INBOX));
         detail("arrived intact over %s".formatted(connection.assembly()));
         return new Intact(
             connection.assembly(), speed.latencyNanos, speed.bytesPerSecond, time, checksum);
@@ -165,22 +147,11 @@ final class Demo implements Closeable {
     detail("the rendezvous relayed %s, under TLS from node to node".formatted(Figures.size(bytes)));
   }
 
-  /** Checks bob's copy and deletes it, so that a large file needs room only once. */
-  private String takeCopy(Sample sample) throws IOException {
-    Path copy = stage.folder().resolve(DemoChild.INBOX).resolve(sample.file.getFileName());
-    String checksum = DemoFile.sha256(copy);
-    Files.delete(copy);
-    if (!checksum.equals(sample.checksum)) {
-      throw new IOException("the copy has SHA-256 " + checksum + ", not " + sample.checksum);
-    }
-    return checksum;
-  }
-
   private long routedMessages() throws IOException {
     return Long.parseLong(rendezvous.ask(DemoChild.ROUTED_MESSAGES));
   }
 
-  private static void detail(String text) {
+  static void detail(String text) {
     Terminal.note("   " + text);
   }
 

@@ -8,7 +8,9 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.cli.transfer.Progress;
 import io.weft.cli.transfer.Receiver;
+import io.weft.lab.Program;
 import io.weft.rendezvous.Rendezvous;
+import io.weft.support.Text;
 import io.weft.trust.Ticket;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -23,32 +25,69 @@ import java.nio.file.Path;
 import java.util.Map;
 
 /**
- * The rendezvous or the node bob of {@code weft demo}. It reads a ticket from standard input, and
- * prints a line when it is ready. The end of its input means that the demo was killed, so it cleans
- * up in its place.
+ * The rendezvous or a node of {@code weft demo}. It reads a ticket from standard input, and prints
+ * a line when it is ready. The end of its input means that the demo was killed, so it cleans up in
+ * its place.
  */
 final class DemoChild {
   static final String INBOX = "inbox";
   static final String ROUTED_MESSAGES = "routed";
   static final String RELAYED_BYTES = "relayed";
 
+  /** The rendezvous's port in the lab, where it listens on every interface. */
+  static final int LAB_PORT = 7400;
+
   private static final System.Logger LOG = System.getLogger("io.weft.cli");
   private static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
 
   private DemoChild() {}
 
-  /** Takes the role and the demo's folder. */
+  /** Describes a child that keeps its files in that folder. */
+  static ProcessBuilder command(String role, Path folder, boolean inLab) {
+    ProcessBuilder builder =
+        new ProcessBuilder(
+            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+            "-Xlog:disable",
+            "-XX:-UsePerfData",
+            "-XX:+UseSerialGC",
+            "-Xmx128m",
+            "--enable-native-access=ALL-UNNAMED",
+            "--sun-misc-unsafe-memory-access=allow",
+            "-Djava.io.tmpdir=" + folder,
+            "-cp",
+            System.getProperty("java.class.path"),
+            DemoChild.class.getName(),
+            role,
+            folder.toString(),
+            Boolean.toString(inLab));
+    builder.environment().keySet().removeIf(name -> name.matches("WEFT_.*|.*JAVA.*_OPTIONS"));
+    builder.environment().put("no_proxy", "*");
+    return builder;
+  }
+
+  static Program start(String role, ProcessBuilder command) throws IOException {
+    return new Program("the demo's process \"" + role + "\"", command);
+  }
+
+  /** Takes the arguments of {@link #command}. */
   public static void main(String[] args) {
     // What goes wrong here also reaches alice, who reports it once.
     PlainLog.silence();
     Path folder = Path.of(args[1]);
+    boolean inLab = Boolean.parseBoolean(args[2]);
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     try {
       String ticket = input.readLine();
       if (ticket != null && args[0].equals("rendezvous")) {
-        rendezvous(ticket, input);
+        rendezvous(ticket, inLab, input);
       } else if (ticket != null) {
-        bob(args[0], ticket, folder, input);
+        try (Node node = join(args[0], ticket, folder, inLab)) {
+          if (args[0].equals("alice")) {
+            SitesDemoAlice.act(node, input);
+          } else {
+            bob(node, folder, input);
+          }
+        }
       }
     } catch (IOException | IllegalStateException e) {
       Terminal.error(args[0] + ": " + Terminal.explain(e));
@@ -57,8 +96,8 @@ final class DemoChild {
     System.exit(Subcommand.FAILED);
   }
 
-  /** Joins on loopback, whatever the user's variables and plug-ins are. */
-  static Node join(String name, String ticket, Path folder) throws IOException {
+  /** Joins on one interface, whatever the user's variables and plug-ins are. */
+  static Node join(String name, String ticket, Path folder, boolean inLab) throws IOException {
     NetworkInterface loopback = NetworkInterface.getByInetAddress(LOOPBACK);
     if (loopback == null) {
       throw new IOException("no interface has the address 127.0.0.1: bring loopback up");
@@ -66,15 +105,17 @@ final class DemoChild {
     return new NodeBuilder(Map.of())
         .ticket(ticket)
         .name(name)
-        .interfaces(loopback.getName())
+        .interfaces(inLab ? "eth0" : loopback.getName())
         .plugins(folder.resolve("plugins"))
         .join();
   }
 
-  private static void rendezvous(String ticket, BufferedReader input) throws IOException {
-    try (Rendezvous server =
-        Rendezvous.start(Ticket.load(ticket), new InetSocketAddress(LOOPBACK, 0))) {
-      System.out.println(LOOPBACK.getHostAddress() + ":" + server.address().getPort());
+  private static void rendezvous(String ticket, boolean inLab, BufferedReader input)
+      throws IOException {
+    InetSocketAddress address =
+        inLab ? new InetSocketAddress(LAB_PORT) : new InetSocketAddress(LOOPBACK, 0);
+    try (Rendezvous server = Rendezvous.start(Ticket.load(ticket), address)) {
+      System.out.println(Text.hostPort(server.address()));
       for (String question; (question = input.readLine()) != null; ) {
         Rendezvous.Counters counters = server.counters();
         System.out.println(
@@ -83,17 +124,14 @@ final class DemoChild {
     }
   }
 
-  private static void bob(String name, String ticket, Path folder, BufferedReader input)
-      throws IOException {
-    try (Node node = join(name, ticket, folder)) {
-      Listener perf = node.listen(Perf.SERVICE);
-      Listener files = node.listen(Receiver.SERVICE);
-      Receiver receiver = new Receiver(Files.createDirectory(folder.resolve(INBOX)), true);
-      inBackground(() -> new PerfServer().serve(perf));
-      inBackground(() -> receive(files, receiver));
-      System.out.println(node.name());
-      input.transferTo(Writer.nullWriter());
-    }
+  private static void bob(Node node, Path folder, BufferedReader input) throws IOException {
+    Listener perf = node.listen(Perf.SERVICE);
+    Listener files = node.listen(Receiver.SERVICE);
+    Receiver receiver = new Receiver(Files.createDirectory(folder.resolve(INBOX)), true);
+    inBackground(() -> new PerfServer().serve(perf));
+    inBackground(() -> receive(files, receiver));
+    System.out.println(node.name());
+    input.transferTo(Writer.nullWriter());
   }
 
   private static void receive(Listener listener, Receiver receiver) throws IOException {

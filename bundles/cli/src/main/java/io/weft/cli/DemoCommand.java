@@ -9,6 +9,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -18,7 +19,7 @@ import picocli.CommandLine.Parameters;
       "It makes a grid of its own on loopback, ignores the WEFT_ variables, and leaves nothing"
           + " behind."
     },
-    footer = {"  weft demo", "  weft demo results.csv"})
+    footer = {"  weft demo", "  weft demo results.csv", "  weft demo --sites"})
 final class DemoCommand extends Subcommand {
   private static final List<String> ASSEMBLIES =
       List.of("shm", "tcp", "tls/tcp", "lz4/tls/tcp", "tls/relay");
@@ -29,6 +30,11 @@ final class DemoCommand extends Subcommand {
       description = "The file to send. Default: 32 MiB, half of them compressible.")
   @Nullable Path file;
 
+  @Option(
+      names = "--sites",
+      description = "Send it across two NATs instead, made of network namespaces. Needs Linux.")
+  boolean sites;
+
   @Mixin JsonOption json = new JsonOption();
 
   @Override
@@ -37,11 +43,39 @@ final class DemoCommand extends Subcommand {
       String why = Files.exists(file) ? "not a file that can be read" : "no such file";
       throw new ConfigException(file + ": " + why + "; with no FILE the demo makes one");
     }
+    return sites ? crossSites() : compareStacks();
+  }
+
+  private int crossSites() throws IOException {
+    SitesDemo.Outcome outcome = SitesDemo.run(file);
+    if (json.wanted) {
+      new Json()
+          .put("assembly", outcome.assembly())
+          .put("ok", true)
+          .put("connect_ms", outcome.connectTime().toNanos() / 1e6)
+          .put("relayed_bytes", outcome.relayedBytes())
+          .put("sha256", outcome.checksum())
+          .print();
+    } else {
+      Terminal.note("");
+      Table table = new Table("ASSEMBLY", "CONNECT", "FILE", "RELAYED", "CHECKSUM");
+      table.add(
+          outcome.assembly(),
+          Figures.time(outcome.connectTime()),
+          Figures.time(outcome.fileTime()),
+          Figures.size((double) outcome.relayedBytes()),
+          outcome.checksum().substring(0, 16) + " ok");
+      table.print();
+    }
+    return DONE;
+  }
+
+  private int compareStacks() throws IOException {
     List<Demo.Row> rows = new ArrayList<>();
     try (DemoStage stage = new DemoStage();
         Demo demo = Demo.bootstrap(stage)) {
       demo.showControl();
-      Demo.Sample sample = demo.prepare(file);
+      DemoFile sample = DemoFile.prepare(file, stage.folder());
       for (String assembly : ASSEMBLIES) {
         rows.add(demo.send(sample, assembly));
       }

@@ -11,16 +11,39 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
 
-/** Makes and checks the file of the demo. */
-final class DemoFile {
+/** The file that the demo sends, and its SHA-256. */
+record DemoFile(Path file, String checksum) {
   private static final int BLOCK_BYTES = 1 << 20;
   private static final int BLOCKS = 32;
 
-  private DemoFile() {}
+  /** Announces the demo's fourth step, with the user's file or a new one in that folder. */
+  static DemoFile prepare(@Nullable Path given, Path folder) throws IOException {
+    Path file = given != null ? given.toRealPath() : generate(folder);
+    DemoFile sample = new DemoFile(file, sha256(file));
+    Terminal.note(
+        "4. Transfer: %s, %s, SHA-256 %s."
+            .formatted(
+                file.getFileName(),
+                Figures.size((double) Files.size(file)),
+                sample.checksum.substring(0, 16)));
+    return sample;
+  }
+
+  /** Returns the checksum of an intact copy, and deletes it so that it needs room only once. */
+  String takeCopy(Path inbox) throws IOException {
+    Path copy = inbox.resolve(file.getFileName());
+    String found = sha256(copy);
+    Files.delete(copy);
+    if (!found.equals(checksum)) {
+      throw new IOException("the copy has SHA-256 " + found + ", not " + checksum);
+    }
+    return found;
+  }
 
   /** Writes a file in which text and noise take turns. */
-  static Path generate(Path folder) throws IOException {
+  private static Path generate(Path folder) throws IOException {
     Path file = folder.resolve("sample.bin");
     String line = "The weft is the thread that crosses the warp.\n";
     byte[] text = line.repeat(BLOCK_BYTES / line.length() + 1).getBytes(US_ASCII);
@@ -36,7 +59,7 @@ final class DemoFile {
     return file;
   }
 
-  static String sha256(Path file) throws IOException {
+  private static String sha256(Path file) throws IOException {
     try (InputStream in = Files.newInputStream(file)) {
       MessageDigest digest = MessageDigest.getInstance("SHA-256");
       byte[] block = new byte[BLOCK_BYTES];

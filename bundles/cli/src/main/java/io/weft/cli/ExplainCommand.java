@@ -55,13 +55,14 @@ final class ExplainCommand extends Subcommand {
       table.add(
           candidate.assembly(),
           candidate.time().isZero() ? "-" : Figures.time(candidate.time()),
-          candidate.failure().orElse(isChosen(explanation, candidate) ? "chosen" : "works"));
+          outcome(explanation, candidate));
     }
     table.print();
   }
 
-  private static boolean isChosen(Explanation explanation, Explanation.Candidate candidate) {
-    return explanation.assembly().filter(candidate.assembly()::equals).isPresent();
+  static String outcome(Explanation explanation, Explanation.Candidate candidate) {
+    boolean chosen = explanation.assembly().filter(candidate.assembly()::equals).isPresent();
+    return candidate.failure().orElse(chosen ? "chosen" : "works");
   }
 
   private static void printJson(Explanation explanation, String service) {

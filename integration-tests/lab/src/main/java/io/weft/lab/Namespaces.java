@@ -63,7 +63,7 @@ final class Namespaces implements Closeable {
       holder.readLine();
     } catch (IOException e) {
       throw new IOException(
-          "cannot make network namespaces (%s): run as root, or where \"unshare -rn true\" works"
+          "cannot make network namespaces (%s): the lab needs root with CAP_SYS_ADMIN, or a user for whom \"unshare -rn true\" works"
               .formatted(e.getMessage()),
           e);
     }

@@ -1,0 +1,98 @@
+package io.weft.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.authority.Authority;
+import io.weft.lab.Host;
+import io.weft.lab.Kind;
+import io.weft.lab.Lab;
+import io.weft.lab.Program;
+import io.weft.lab.Site;
+import io.weft.support.Resources;
+import io.weft.trust.Endpoints;
+import io.weft.trust.Ticket;
+import java.io.IOException;
+import java.net.URLEncoder;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The steps of {@code weft demo --sites}, told as they happen. Its processes run in the lab. */
+final class SitesDemo {
+  private static final Duration ROUND_TRIP = Duration.ofMillis(40);
+
+  /** How the file crossed, and what the relay carried meanwhile. */
+  record Outcome(
+      String assembly,
+      Duration connectTime,
+      Duration fileTime,
+      long relayedBytes,
+      String checksum) {}
+
+  private SitesDemo() {}
+
+  static Outcome run(@Nullable Path file) throws IOException {
+    try (Lab lab = Lab.open(ROUND_TRIP.dividedBy(4))) {
+      Runtime.getRuntime()
+          .addShutdownHook(new Thread(() -> Resources.closeQuietly(lab), "weft-demo-exit"));
+      return cross(lab, file);
+    }
+  }
+
+  private static Outcome cross(Lab lab, @Nullable Path file) throws IOException {
+    Terminal.note(
+        "1. Sites: two NATs that let nothing in, %s apart, made of network namespaces."
+            .formatted(Figures.time(ROUND_TRIP)));
+    Host home = hostBehindNat(lab, "alice", "home");
+    Host lyon = hostBehindNat(lab, "bob", "lyon");
+
+    Terminal.note("2. Bootstrap: each node dials the rendezvous, on " + lab.hub().address() + ".");
+    Authority authority =
+        Authority.create(List.of(Endpoints.parse(Lab.HUB + ":" + DemoChild.LAB_PORT)));
+    Program rendezvous = start("rendezvous", lab.hub(), authority.rendezvousTicket());
+    rendezvous.readLine();
+    Duration day = Duration.ofDays(1);
+    Program bob = start("bob", lyon, authority.invite("lyon", "bob", day, List.of()));
+    Program alice = start("alice", home, authority.invite("home", "alice", day, List.of()));
+    alice.tell(bob.readLine());
+    relayStory(alice);
+
+    Terminal.note(
+        "3. Crossing: the candidates race. For splice both ends dial at the same moment.");
+    Duration connectTime = Duration.parse(alice.readLine());
+    relayStory(alice);
+
+    DemoFile sample = DemoFile.prepare(file, home.temporaryFolder());
+    long before = Long.parseLong(rendezvous.ask(DemoChild.RELAYED_BYTES));
+    String assembly = alice.ask(URLEncoder.encode(sample.file().toString(), UTF_8));
+    Duration fileTime = Duration.parse(alice.readLine());
+    long relayed = Long.parseLong(rendezvous.ask(DemoChild.RELAYED_BYTES)) - before;
+    String checksum = sample.takeCopy(lyon.temporaryFolder().resolve(DemoChild.INBOX));
+    Demo.detail("arrived intact over " + assembly);
+    return new Outcome(assembly, connectTime, fileTime, relayed, checksum);
+  }
+
+  private static Host hostBehindNat(Lab lab, String name, String siteName) throws IOException {
+    Site site = lab.site(siteName, Kind.NAT);
+    Host host = site.host(name);
+    Demo.detail(
+        "%-10s  has %s, behind %s"
+            .formatted(name + "." + siteName, host.address(), site.gateway().address()));
+    return host;
+  }
+
+  private static Program start(String role, Host host, Ticket ticket) throws IOException {
+    ProcessBuilder command = DemoChild.command(role, host.temporaryFolder(), true);
+    Program child = DemoChild.start(role, host.command(command));
+    child.tell(ticket.encode());
+    return child;
+  }
+
+  /** Prints what alice has to tell, up to an empty line. */
+  private static void relayStory(Program alice) throws IOException {
+    for (String line = alice.readLine(); !line.isEmpty(); line = alice.readLine()) {
+      Demo.detail(line);
+    }
+  }
+}

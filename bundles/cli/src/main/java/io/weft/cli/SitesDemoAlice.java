@@ -1,0 +1,62 @@
+package io.weft.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.Connection;
+import io.weft.Explanation;
+import io.weft.Member;
+import io.weft.Node;
+import io.weft.cli.transfer.Progress;
+import io.weft.cli.transfer.Receiver;
+import io.weft.cli.transfer.Sender;
+import java.io.BufferedReader;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.Writer;
+import java.net.URLDecoder;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/** The part of the node that connects in {@link SitesDemo}, which reads what it prints. */
+final class SitesDemoAlice {
+  private SitesDemoAlice() {}
+
+  static void act(Node node, BufferedReader input) throws IOException {
+    String bob = cue(input);
+    for (Member member : node.nodes()) {
+      System.out.println("%-10s  registered from %s".formatted(member.name(), member.address()));
+    }
+    System.out.println();
+
+    long start = System.nanoTime();
+    try (Connection first = node.connect(bob, Node.PING_SERVICE)) {
+      new Echo(first).roundTripNanos(1);
+      System.out.println(Duration.ofNanos(System.nanoTime() - start));
+      first.settled().join();
+    }
+    Explanation explanation = node.explain(bob, Receiver.SERVICE);
+    for (Explanation.Candidate candidate : explanation.candidates()) {
+      System.out.println(
+          "%-14s  %s"
+              .formatted(candidate.assembly(), ExplainCommand.outcome(explanation, candidate)));
+    }
+    System.out.println();
+
+    Path file = Path.of(URLDecoder.decode(cue(input), UTF_8));
+    try (Connection connection = node.connect(bob, Receiver.SERVICE)) {
+      Duration time = Sender.send(connection, List.of(file), Progress.NONE).time();
+      System.out.println(connection.assembly());
+      System.out.println(time);
+    }
+    input.transferTo(Writer.nullWriter());
+  }
+
+  private static String cue(BufferedReader input) throws IOException {
+    String line = input.readLine();
+    if (line == null) {
+      throw new EOFException("the demo has gone");
+    }
+    return line;
+  }
+}

@@ -1,0 +1,52 @@
+package io.weft.it.sites;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.weft.lab.Kind;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** The table of docs/reach.md that says which driver each pair of kinds gets. */
+final class Matrix {
+  static final Set<Kind> KINDS = EnumSet.complementOf(EnumSet.of(Kind.OPEN_IPV6));
+
+  private static final String HEADING = "## Which path each pair gets";
+
+  record Cell(Kind from, Kind to, String driver) {}
+
+  private Matrix() {}
+
+  static List<Cell> read() throws IOException {
+    List<List<String>> rows =
+        Files.readAllLines(Path.of(System.getProperty("weft.checkout"), "docs/reach.md")).stream()
+            .dropWhile(line -> !line.equals(HEADING))
+            .dropWhile(line -> !line.startsWith("|"))
+            .takeWhile(line -> line.startsWith("|"))
+            .filter(line -> !line.startsWith("|-"))
+            .map(line -> Stream.of(line.substring(1).split("\\|", 0)).map(String::strip).toList())
+            .toList();
+    List<Cell> cells = new ArrayList<>();
+    for (List<String> row : rows.subList(1, rows.size())) {
+      for (int column = 1; column < row.size(); column++) {
+        Kind to = kind(rows.getFirst().get(column));
+        cells.add(new Cell(kind(row.getFirst()), to, row.get(column).replace("`", "")));
+      }
+    }
+    assertEquals(
+        (long) KINDS.size() * KINDS.size(),
+        cells.stream().map(cell -> List.of(cell.from, cell.to)).distinct().count(),
+        "the table lacks a pair");
+    return cells;
+  }
+
+  private static Kind kind(String words) {
+    return Kind.valueOf(words.toUpperCase(Locale.ROOT).replace(' ', '_'));
+  }
+}

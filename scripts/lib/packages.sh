@@ -6,7 +6,7 @@ need_packages() {
   local package program user tests missing=() skipped=
   while read -r package program user tests; do
     [[ -n $package && $package != \#* ]] || continue
-    if ! PATH=$PATH:/usr/sbin:/sbin type -P "$program" >/dev/null; then
+    if ! has "$program"; then
       missing+=("$package")
       say "missing: $package, for $tests"
     fi
@@ -22,6 +22,10 @@ need_packages() {
     say "installing ${missing[*]}"
     install_without_services "${missing[@]}"
   fi
+}
+
+has() {
+  PATH=$PATH:/usr/sbin:/sbin type -P "$1" >/dev/null
 }
 
 is_root() {

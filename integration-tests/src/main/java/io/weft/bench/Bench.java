@@ -14,7 +14,8 @@ import picocli.CommandLine.Parameters;
 /** Measures the chosen rows in interleaved rounds, and prints a Markdown table. */
 @Command(
     name = "scripts/bench",
-    description = "Measures Weft against its peers, on two cores and on loopback.",
+    description =
+        "Measures Weft against its peers, on two cores, on loopback and in the network lab.",
     footer = "%nThe exit status is 1 if a row could not be measured. A missed target is no error.")
 public final class Bench implements Callable<Integer> {
   @Option(names = "--rounds", paramLabel = "N", description = "Samples of each (default: 5).")

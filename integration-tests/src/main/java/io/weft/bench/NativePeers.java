@@ -57,7 +57,25 @@ final class NativePeers {
     String client =
         "iperf3 -c %s -p %s -l 1M -J %s"
             .formatted(LOOPBACK, port, stage.quick() ? "-n 32M" : "-O 1 -t 2");
-    return Double.parseDouble(run(stage, Map.of(), port, server, client, IPERF_RESULT)) / 8e9;
+    return gigabytes(run(stage, Map.of(), port, server, client, IPERF_RESULT));
+  }
+
+  /** Waits for a client of iperf3 that prints JSON, and returns the GB/s of its receiver. */
+  static double iperfRate(Child client) throws IOException, InterruptedException {
+    return gigabytes(figure(client, IPERF_RESULT));
+  }
+
+  private static double gigabytes(String bits) {
+    return Double.parseDouble(bits) / 8e9;
+  }
+
+  private static String figure(Child client, Pattern result)
+      throws IOException, InterruptedException {
+    Matcher figure = result.matcher(client.finish());
+    if (!figure.find()) {
+      throw client.failure("printed no result");
+    }
+    return figure.group(1);
   }
 
   /** Runs a server and its client, and returns the pattern's first group in the client's output. */
@@ -72,17 +90,14 @@ final class NativePeers {
     try (Child server = stage.startOn(stage.cores().server(), variables, words(serverCommand))) {
       server.await("listen", () -> listening(port));
       try (Child client = stage.startOn(stage.cores().client(), variables, words(clientCommand))) {
-        Matcher figure = result.matcher(client.finish());
-        if (!figure.find()) {
-          throw client.failure("printed no result");
-        }
+        String figure = figure(client, result);
         server.finish();
-        return figure.group(1);
+        return figure;
       }
     }
   }
 
-  private static List<String> words(String command) {
+  static List<String> words(String command) {
     return List.of(command.split(" ", -1));
   }
 

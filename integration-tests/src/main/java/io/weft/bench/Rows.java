@@ -7,6 +7,7 @@ import static io.weft.bench.Row.Bound.UNDER;
 import io.weft.bench.Row.Probe;
 import io.weft.bench.Row.Target;
 import io.weft.bench.Worker.Work;
+import io.weft.lab.Kind;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -16,6 +17,7 @@ import java.util.Map;
 final class Rows {
   private static final int ALL_ROUNDS = Integer.MAX_VALUE;
   private static final String WEFT = "Weft";
+  private static final String SSH = "`ssh -L` with aes128-gcm";
   private static final String FELIX = "empty Felix";
   private static final String FELIX_AOT = "empty Felix with an AOT cache";
 
@@ -81,7 +83,47 @@ final class Rows {
               List.of(
                   new Target("`shm`, allocated per message", "B", "shm", null, UNDER, NO_BYTES),
                   new Target("`tcp`, allocated per message", "B", "tcp", null, UNDER, NO_BYTES))),
-          idle(List.of("shm", "tls/tcp")));
+          idle(List.of("shm", "tls/tcp")),
+          new Row(
+              "first-byte",
+              ALL_ROUNDS,
+              List.of(
+                  firstByte(Kind.NAT, "tls/splice"), firstByte(Kind.SYMMETRIC_NAT, "tls/relay")),
+              List.of(
+                  new Target(
+                      "first connection and echo, 40 ms apart, two NATs, `tls/splice`",
+                      "ms",
+                      "tls/splice",
+                      null,
+                      AT_MOST,
+                      1000),
+                  new Target(
+                      "the same, two symmetric NATs, `tls/relay`",
+                      "ms",
+                      "tls/relay",
+                      null,
+                      AT_MOST,
+                      1000))),
+          new Row(
+              "splice",
+              1,
+              List.of(CrossSite::splices),
+              CrossSite.splicingPairs().stream()
+                  .map(
+                      pair ->
+                          new Target(
+                              "100 splices within 5 s, " + pair,
+                              "%",
+                              pair.toString(),
+                              null,
+                              AT_LEAST,
+                              99))
+                  .toList()),
+          versus(
+              "forward-bw",
+              stage -> Map.of(WEFT, Tunnels.weft(stage)),
+              stage -> Map.of(SSH, Tunnels.ssh(stage)),
+              new Target("iperf3 through `forward`, `tls/tcp`", "GB/s", WEFT, SSH, AT_LEAST, 1)));
 
   private Rows() {}
 
@@ -111,6 +153,10 @@ final class Rows {
 
   private static Probe workers(String series, String transport, Work work) {
     return stage -> Map.of(series, stage.runWorkers(transport, work));
+  }
+
+  private static Probe firstByte(Kind kind, String assembly) {
+    return stage -> Map.of(assembly, CrossSite.firstByte(stage, kind, assembly));
   }
 
   private static Probe allocation(String assembly) {

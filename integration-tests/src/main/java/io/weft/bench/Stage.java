@@ -5,14 +5,19 @@ import io.weft.Node;
 import io.weft.Weft;
 import io.weft.bench.Machine.Cores;
 import io.weft.bench.Worker.Work;
+import io.weft.lab.Host;
+import io.weft.lab.Lab;
+import io.weft.support.Resources;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What the probes share: a grid, two cores and a folder for temporary files. */
 final class Stage implements AutoCloseable {
@@ -22,6 +27,7 @@ final class Stage implements AutoCloseable {
   private final Grid grid;
   private final String ticket;
   private final Path folder;
+  private @Nullable Lab lab;
   private int serial;
   private boolean closed;
 
@@ -66,25 +72,51 @@ final class Stage implements AutoCloseable {
 
   /** Starts a process that is confined to one core. */
   Child startOn(int core, Map<String, String> variables, List<String> command) throws IOException {
-    return start(Integer.toString(core), variables, command);
+    return start(null, Integer.toString(core), variables, command);
   }
 
   /** Starts a process that may use both cores. */
   Child start(List<String> command) throws IOException {
-    return start(cores.server() + "," + cores.client(), Map.of(), command);
+    return start(null, bothCores(), Map.of(), command);
+  }
+
+  /** Starts such a process on a host of the lab, with which it ends. */
+  Child startIn(Host host, Map<String, String> variables, List<String> command) throws IOException {
+    return start(host, bothCores(), variables, command);
+  }
+
+  /** Opens a lab, which the caller closes before it opens the next. */
+  synchronized Lab openLab(Duration delay) throws IOException {
+    checkOpen();
+    lab = Lab.open(delay);
+    return lab;
+  }
+
+  String bothCores() {
+    return cores.server() + "," + cores.client();
+  }
+
+  /** Returns the path of the checkout's command. */
+  String weft() {
+    return checkout.resolve("weft").toString();
   }
 
   Child startWeft(String... arguments) throws IOException {
-    List<String> command = new ArrayList<>(List.of(checkout.resolve("weft").toString()));
+    List<String> command = new ArrayList<>(List.of(weft()));
     command.addAll(List.of(arguments));
     return start(command);
   }
 
-  private synchronized Child start(String cpus, Map<String, String> variables, List<String> command)
-      throws IOException {
+  private void checkOpen() throws IOException {
     if (closed) {
       throw new IOException("the benchmark was stopped");
     }
+  }
+
+  private synchronized Child start(
+      @Nullable Host host, String cpus, Map<String, String> variables, List<String> command)
+      throws IOException {
+    checkOpen();
     var builder = new ProcessBuilder("taskset", "-c", cpus);
     builder.command().addAll(command);
     Map<String, String> environment = builder.environment();
@@ -95,6 +127,9 @@ final class Stage implements AutoCloseable {
     environment.put("WEFT_INTERFACES", "lo");
     environment.put("WEFT_PLUGINS", folder.resolve("no-plugins").toString());
     environment.putAll(variables);
+    if (host != null) {
+      host.command(builder);
+    }
     return new Child(Path.of(command.getFirst()).getFileName().toString(), builder, folder);
   }
 
@@ -147,6 +182,8 @@ final class Stage implements AutoCloseable {
       return;
     }
     closed = true;
+    // Before its processes are killed, since they delete its files.
+    Resources.closeQuietly(lab);
     List<ProcessHandle> children = ProcessHandle.current().descendants().toList();
     children.forEach(ProcessHandle::destroyForcibly);
     children.forEach(child -> child.onExit().join());

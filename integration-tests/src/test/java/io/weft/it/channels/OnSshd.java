@@ -20,6 +20,20 @@ abstract class OnSshd extends OnOpenGrid {
     return grid.own(new Sshd(folder, name, lines));
   }
 
+  /** Starts a command that is killed alone after the test, so that its ssh can tidy up. */
+  WeftProcess start(Map<String, String> variables, String... args) throws IOException {
+    WeftProcess node = grid.own(WeftProcess.start(variables, args));
+    grid.own(() -> kill(node));
+    return node;
+  }
+
+  /** Kills a node, and waits until what it had started has ended by itself. */
+  static void kill(WeftProcess node) throws Exception {
+    List<ProcessHandle> family = family(node);
+    node.process().destroyForcibly();
+    await("the end of " + family, () -> family.stream().noneMatch(OnSshd::running));
+  }
+
   String rendezvousPort() {
     return Integer.toString(grid.rendezvous.address().getPort());
   }
@@ -48,7 +62,7 @@ abstract class OnSshd extends OnOpenGrid {
   static List<Path> socketFolders(List<ProcessHandle> processes) {
     return processes.stream()
         .flatMap(process -> List.of(process.info().arguments().orElse(new String[0])).stream())
-        .filter(argument -> argument.matches("/.*/weft-ssh-\\d+"))
+        .filter(argument -> argument.matches("/.*/weft-ssh-\\w+"))
         .map(Path::of)
         .distinct()
         .toList();

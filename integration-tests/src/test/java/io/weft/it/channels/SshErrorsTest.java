@@ -59,7 +59,7 @@ class SshErrorsTest extends OnSshd {
   @Test
   void aHostKeyThatChangesEndsTheTriesOfARunningNode() throws Exception {
     Sshd login = sshd("login").start();
-    WeftProcess node = grid.spawn("a.home", login.settings());
+    WeftProcess node = start(grid.variables("a.home", login.settings()), "node").awaitReady();
     String otherKey = Files.readString(folder.resolve("user key.pub"));
     Files.writeString(login.knownHosts, "[127.0.0.1]:" + login.port + " " + otherKey);
 
@@ -116,6 +116,7 @@ class SshErrorsTest extends OnSshd {
     await("the master", () -> Files.exists(folder.resolve("master")));
     assertSays(failure(login), "the SSH host login did not connect", "AllowTcpForwarding");
     master.awaitErr("administratively prohibited");
+    assertSays(refusal(login.settings().replace("-F", "-S none -F")), "forbids forwarding");
   }
 
   @Test

@@ -27,11 +27,12 @@ class SshPathsTest extends OnSshd {
   private static final String ANY_PORT = "\\d+";
 
   @Test
-  void oneLoginCarriesTheBootstrapChannelAndTheRelay() throws Exception {
-    Sshd login = sshd("login").start();
-    Node behind = grid.join("a.home", login.settings(), "<rule use='tls/relay'/>");
+  void aLoginThatMayOnlyReachTheRendezvousCarriesBootstrapAndRelay() throws Exception {
+    Sshd login = sshd("login", "PermitOpen 127.0.0.1:" + rendezvousPort()).start();
+    String rule = "<rule use='tls/ssh tls/relay'/>";
+    Node behind = grid.join("a.home", login.settings(), rule);
     login.awaitForwards(1, rendezvousPort());
-    grid.join("b.lyon", "<rule use='tls/relay'/>");
+    grid.join("b.lyon", rule);
 
     assertEquals("tls/relay", ping(behind, "b.lyon").assembly());
     login.awaitForwards(2, rendezvousPort());

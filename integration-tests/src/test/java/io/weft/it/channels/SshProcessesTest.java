@@ -5,11 +5,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.weft.ConnectFailedException;
 import io.weft.ConnectOptions;
 import io.weft.Node;
+import io.weft.it.NeedsRoot;
 import io.weft.it.WeftProcess;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,22 +28,14 @@ class SshProcessesTest extends OnSshd {
     "AuthenticationMethods publickey,keyboard-interactive"
   };
 
-  private static void assumeRoot() {
-    assumeTrue("root".equals(System.getProperty("user.name")), "needs root, for a PAM of its own");
-  }
-
   private Sshd withPassphrase(Sshd login) throws Exception {
     Sshd.run("ssh-keygen", "-p", "-a", "1", "-P", "", "-N", "sesame", "-f", login.key.toString());
     return login;
   }
 
-  private WeftProcess start(Map<String, String> variables, String... args) throws Exception {
-    return grid.own(WeftProcess.start(variables, args));
-  }
-
   @Test
+  @NeedsRoot
   void aCodeIsAskedOnceAndMayTakeLongerThanADial() throws Exception {
-    assumeRoot();
     Sshd login = sshd("login", ASKS_FOR_A_CODE).withCode("493817").start();
     Node open = grid.join("b.lyon");
 
@@ -55,8 +47,8 @@ class SshProcessesTest extends OnSshd {
   }
 
   @Test
+  @NeedsRoot
   void aWrongCodeIsSentOnce() throws Exception {
-    assumeRoot();
     Sshd login = sshd("login", ASKS_FOR_A_CODE).withCode("493817").start();
     WeftProcess node = start(asking("echo 111111", login.settings()), "node", "--wait", "1h");
     node.assertExit(2).awaitErr("the SSH host login refused the login");
@@ -154,10 +146,8 @@ class SshProcessesTest extends OnSshd {
   }
 
   private static void assertKillLeavesNothing(WeftProcess node) throws Exception {
-    List<ProcessHandle> family = family(node);
-    Path sockets = socketFolders(family).getFirst();
-    node.signal("KILL");
-    await("the end of " + family, () -> family.stream().noneMatch(OnSshd::running));
+    Path sockets = socketFolders(family(node)).getFirst();
+    kill(node);
     assertFalse(Files.exists(sockets));
   }
 }

@@ -17,6 +17,8 @@ import java.util.regex.Pattern;
  * client's configuration and key.
  */
 final class Sshd implements AutoCloseable {
+  private static final String USER = System.getProperty("user.name");
+
   final String name;
   final int port = freePort();
   final Path key;
@@ -44,6 +46,7 @@ final class Sshd implements AutoCloseable {
             ListenAddress 127.0.0.1:%d
             HostKey %s
             AuthorizedKeysFile "%s.pub"
+            AllowUsers %s
             PidFile none
             StrictModes no
             PasswordAuthentication no
@@ -51,7 +54,7 @@ final class Sshd implements AutoCloseable {
             KexAlgorithms ecdh-sha2-nistp256
             LogLevel DEBUG1
             """
-                .formatted(String.join("\n", lines), port, hostKey, key));
+                .formatted(String.join("\n", lines), port, hostKey, key, USER));
   }
 
   /** Has the server ask for this code through PAM. It takes root and {@code UsePAM yes}. */
@@ -94,7 +97,7 @@ final class Sshd implements AutoCloseable {
   }
 
   Sshd restart() throws Exception {
-    if ("root".equals(System.getProperty("user.name"))) {
+    if (USER.equals("root")) {
       Files.createDirectories(Path.of("/run/sshd")); // Its empty root folder before a login.
     }
     List<String> command = new ArrayList<>(launcher);

@@ -5,15 +5,17 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.UUID;
 
 /** A new folder that only its owner can enter, with a path that is short enough for sockets. */
 final class SocketFolder implements Closeable {
   /**
    * A socket's path has at most 103 bytes on the BSDs, and 107 on Linux. The folder's name takes
-   * 30, the socket's 8, and ssh appends 17 while it binds. It also expands {@code %}, {@code ~} and
+   * 18, the socket's 7, and ssh appends 17 while it binds. It also expands {@code %}, {@code ~} and
    * {@code $}.
    */
-  private static final String FIT_PARENT = "/[\\w./-]{0,47}";
+  private static final String FIT_PARENT = "/[\\w./-]{0,60}";
 
   private final Path path;
 
@@ -21,7 +23,10 @@ final class SocketFolder implements Closeable {
     String wanted = System.getProperty("java.io.tmpdir", "");
     Path parent = Path.of(wanted.matches(FIT_PARENT) ? wanted : "/tmp");
     try {
-      path = Files.createTempDirectory(parent, "weft-ssh-");
+      path =
+          Files.createDirectory(
+              parent.resolve("weft-ssh-" + UUID.randomUUID().toString().substring(0, 8)),
+              PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
     } catch (IOException e) {
       throw new IOException(
           "cannot make a folder for ssh's sockets in %s: name a writable one, with a short path, with -Djava.io.tmpdir=FOLDER"

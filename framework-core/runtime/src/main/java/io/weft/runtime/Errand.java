@@ -24,6 +24,11 @@ record Errand(
     return only.isPresent();
   }
 
+  /** A control channel can move to a better stack, and a data connection cannot. */
+  boolean movable() {
+    return request.service() == null;
+  }
+
   PathMemory memory() {
     return broker.peer.paths;
   }

@@ -39,7 +39,7 @@ final class Heat {
   Heat(Errand errand, Lineup lineup) {
     this.errand = errand;
     this.lineup = lineup;
-    this.race = new Race(lineup.waves());
+    this.race = new Race(errand.movable(), lineup.waves());
     this.runners = new Runner[lineup.candidates().size()];
   }
 
@@ -59,7 +59,10 @@ final class Heat {
             over = last;
             return Optional.of(handOver(candidate));
           }
-          case Race.Over() -> over = true;
+          case Race.Over() -> {
+            over = true;
+            noteSilence(runners.length);
+          }
         }
       }
       return Optional.empty();
@@ -144,16 +147,23 @@ final class Heat {
     Runner leader = requireNonNull(runners[candidate]);
     leader.handedOver = true;
     withdrawFrom(candidate + 1);
-    for (int i = 0; i < candidate; i++) {
-      Runner rival = runners[i];
-      if (rival != null && rival.endNanos == 0) {
-        noteLoss(i, rival);
-      }
+    if (over || !errand.movable()) { // Otherwise they have not even had a grace.
+      noteSilence(candidate);
     }
     if (tellsOfThePath(leader)) {
       errand.memory().won(lineup.candidates().get(candidate));
     }
     return requireNonNull(leader.conversation);
+  }
+
+  /** Notes that those before {@code end} that are still opening have lost, at least for now. */
+  private void noteSilence(int end) {
+    for (int i = 0; i < end; i++) {
+      Runner runner = runners[i];
+      if (runner != null && runner.endNanos == 0) {
+        noteLoss(i, runner);
+      }
+    }
   }
 
   private void noteLoss(int candidate, Runner runner) {

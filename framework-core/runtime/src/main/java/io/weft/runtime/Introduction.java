@@ -15,6 +15,7 @@ import java.net.SocketTimeoutException;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -84,11 +85,26 @@ final class Introduction implements Carrier, Broker.Purpose {
     }
   }
 
+  /** Between sites all drivers will race, and their bundles can start while greetings travel. */
+  private void loadComponentsMeanwhile() {
+    LocalNode local = node.local();
+    if (!peer.site().equals(local.name().site())) {
+      Background.start(
+          "load",
+          () ->
+              local.policy().candidates(request).stream()
+                  .filter(stack -> !local.policy().lacksGateway(stack, List.of()))
+                  .flatMap(stack -> stack.layers().stream())
+                  .forEach(layer -> local.registry().provider(layer.component())));
+    }
+  }
+
   private Agreed shakeHands() throws IOException, GeneralSecurityException {
     Handshake handshake = new Handshake(node.local(), peer, session);
     Envelope mine = handshake.greet(null, node.local().policy().candidates(request));
     hello = mine;
     post(mine);
+    loadComponentsMeanwhile();
     Arrival answer = welcome.take(deadline);
     if (answer == null) {
       throw new SocketTimeoutException("it is registered and does not answer");
@@ -103,6 +119,7 @@ final class Introduction implements Carrier, Broker.Purpose {
       Handshake handshake = new Handshake(node.local(), peer, session);
       Envelope theirHello = arrival.envelope();
       Handshake.Greeting theirs = handshake.verify(null, theirHello);
+      loadComponentsMeanwhile();
       Envelope mine = handshake.greet(theirHello, node.local().policy().candidates(request));
       agree(theirs, handshake.agree(theirs, theirHello, mine, false), arrival.from());
       return mine;

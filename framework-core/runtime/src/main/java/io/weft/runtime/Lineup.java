@@ -32,7 +32,8 @@ record Lineup(List<Assembly> candidates, int[] waves, Map<Assembly, Attempt> pos
   /**
    * Puts what won before, and better candidates that are worth a try, ahead of all others.
    *
-   * @param together whether a candidate starts with the one before it
+   * @param together whether a candidate starts with the one before it. Once a winner is known for
+   *     the peer, stacks that differ only in their driver always do.
    * @param sitesWinner what last won for any peer of that site
    */
   static Lineup of(
@@ -57,7 +58,11 @@ record Lineup(List<Assembly> candidates, int[] waves, Map<Assembly, Attempt> pos
       if (loss.isPresent()) {
         postponed.put(candidate, loss.get());
       } else {
-        waves[i] = previous != null && together.test(previous, candidate) ? wave : ++wave;
+        boolean joins =
+            previous != null
+                && (together.test(previous, candidate)
+                    || (remembered && alike(previous, candidate)));
+        waves[i] = joins ? wave : ++wave;
         previous = candidate;
       }
     }

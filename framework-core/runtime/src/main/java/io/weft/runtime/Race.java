@@ -28,6 +28,7 @@ final class Race {
 
   record Over() implements Step {}
 
+  private final boolean movable;
   private final int[] waves;
   private final boolean[] started;
   private final boolean[] lost;
@@ -37,8 +38,14 @@ final class Race {
   private long firstReadyNanos;
   private int leader = -1;
 
-  /** Makes a race from the wave of each candidate. Lower numbers start earlier. */
-  Race(int... waves) {
+  /**
+   * Makes a race.
+   *
+   * @param movable whether the winner can be replaced at no cost, so that it needs no grace
+   * @param waves for each candidate. Lower numbers start earlier.
+   */
+  Race(boolean movable, int... waves) {
+    this.movable = movable;
     this.waves = waves;
     this.started = new boolean[waves.length];
     this.lost = new boolean[waves.length];
@@ -101,8 +108,8 @@ final class Race {
     return new Lead(leader, untilSettled <= 0);
   }
 
-  /** Stacks of one wave differ by a few round trips: a splice takes about 1.5 times a relay. */
+  /** Stacks of one wave differ by a few round trips: a splice takes up to 1.5 times a relay. */
   private long shortGrace() {
-    return Math.max(SHORTEST_GRACE_NANOS, (firstReadyNanos - releasedNanos) * 3 / 4);
+    return movable ? 0 : Math.max(SHORTEST_GRACE_NANOS, (firstReadyNanos - releasedNanos) / 2);
   }
 }

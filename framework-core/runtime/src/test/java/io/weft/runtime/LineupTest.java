@@ -29,6 +29,14 @@ class LineupTest {
   }
 
   @Test
+  void aNearPeersWinnerIsNotHeldUpByDriversWhoseLossHasBeenForgotten() {
+    memory.won(SPLICE);
+
+    assertArrayEquals(
+        new int[] {1, 2, 2, LAST}, Lineup.of(CANDIDATES, (_, _) -> false, memory, null).waves());
+  }
+
+  @Test
   void theSitesWinnerHoldsBackOnlyWorseOnes() {
     assertArrayEquals(
         new int[] {1, 2, 2, LAST}, Lineup.of(CANDIDATES, Lineup::alike, memory, SPLICE).waves());

@@ -17,7 +17,7 @@ class RaceTest {
   private static final long SETTLE = Race.SETTLE_NANOS;
 
   private static Race started(int... waves) {
-    Race race = new Race(waves);
+    Race race = new Race(false, waves);
     while (race.next(0) instanceof Race.Start) {
       // The whole first wave.
     }
@@ -26,7 +26,7 @@ class RaceTest {
 
   @Test
   void aQuickFirstCandidateRunsAlone() {
-    Race race = new Race(0, 1, 2);
+    Race race = new Race(false, 0, 1, 2);
 
     assertEquals(new Race.Start(0), race.next(0));
     assertEquals(new Race.Wait(STAGGER - 5), race.next(5));
@@ -61,7 +61,7 @@ class RaceTest {
   void withinAWaveTheFirstLeadsSoonAndCanBeOvertakenUntilTheRaceSettles() {
     Race race = started(0, 0, 0);
     long ready = 200_000_000;
-    long led = ready + 150_000_000;
+    long led = ready + 100_000_000;
 
     race.ready(2, ready);
     assertEquals(new Race.Wait(led - ready), race.next(ready));
@@ -72,11 +72,21 @@ class RaceTest {
     assertEquals(new Race.Over(), race.next(ready + SETTLE));
   }
 
+  @Test
+  void aWinnerThatCanMoveLeadsAtOnce() {
+    Race race = new Race(true, 0, 0);
+    race.next(0);
+    race.next(0);
+
+    race.ready(1, 5);
+    assertEquals(new Race.Lead(1, false), race.next(5));
+  }
+
   @Property(seed = "1", tries = 500)
   void theBestCandidateThatWorksLeadsInTheEndIfItIsNotSlow(
       @ForAll @Size(min = 1, max = 8) List<Boolean> works, @ForAll long seed) {
     Random random = new Random(seed);
-    Race race = new Race(random.ints(works.size(), 0, 4).sorted().toArray());
+    Race race = new Race(random.nextBoolean(), random.ints(works.size(), 0, 4).sorted().toArray());
     TreeMap<Long, Integer> endings = new TreeMap<>();
     List<Integer> leaders = new ArrayList<>();
     long now = 0;

@@ -13,6 +13,7 @@ import io.weft.Explanation;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.spi.Descriptor;
+import io.weft.support.dial.Calls;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.List;
@@ -33,7 +34,7 @@ import org.junit.jupiter.api.Test;
  * The rules offer three stacks: one that a test can break, one that it holds back, and the relay.
  */
 class SettlingTest extends OnOpenGrid {
-  private static final String STACKS = "fickle/tcp slow/tcp tls/relay";
+  private static final String STACKS = "tls/fickle tls/slow tls/relay";
 
   private final AtomicBoolean broken = new AtomicBoolean();
   private final AtomicInteger fickleTries = new AtomicInteger();
@@ -45,17 +46,17 @@ class SettlingTest extends OnOpenGrid {
   void letTheFirstStackWinForTheSite() throws IOException {
     MadeComponents components = new MadeComponents(grid.join("first.lyon"));
     components.register(
-        Descriptor.Kind.FILTER,
+        Descriptor.Kind.DRIVER,
         "fickle",
         (setup, deadline) -> {
           fickleTries.addAndGet(setup.initiator() ? 1 : 0);
           if (broken.get() && setup.initiator()) {
             throw new IOException("it is broken");
           }
-          return setup.below(deadline);
+          return setup.initiator() ? Calls.call(setup, deadline) : Calls.answer(setup, deadline);
         });
     components.register(
-        Descriptor.Kind.FILTER,
+        Descriptor.Kind.DRIVER,
         "slow",
         (setup, deadline) -> {
           slowTries.addAndGet(setup.initiator() ? 1 : 0);
@@ -64,12 +65,12 @@ class SettlingTest extends OnOpenGrid {
           } catch (InterruptedException e) {
             throw new InterruptedIOException();
           }
-          return setup.below(deadline);
+          return setup.initiator() ? Calls.call(setup, deadline) : Calls.answer(setup, deadline);
         });
     a =
         grid.join(
             "a.lyon", "<rule use='" + STACKS + "'/><rule channel='control' use='" + STACKS + "'/>");
-    assertEquals("fickle/tcp", ping(a, "first").assembly());
+    assertEquals("tls/fickle", ping(a, "first").assembly());
     grid.join("b.lyon");
     broken.set(true);
   }
@@ -83,7 +84,7 @@ class SettlingTest extends OnOpenGrid {
     assertFalse(settled.isDone());
 
     try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-      CountDownLatch busy = new CountDownLatch(40);
+      CountDownLatch busy = new CountDownLatch(8);
       Callable<Boolean> connects =
           () -> {
             for (int after = 0; after < 20; after += settled.isDone() ? 1 : 0) {
@@ -101,12 +102,12 @@ class SettlingTest extends OnOpenGrid {
       }
     }
 
-    assertEquals("slow/tcp", settled.get().assembly());
-    assertEquals("slow/tcp", settled.get().controlAssembly());
+    assertEquals("tls/slow", settled.get().assembly());
+    assertEquals("tls/slow", settled.get().controlAssembly());
     assertEquals("tls/relay", echoes(early).assembly());
     assertEquals(2, grid.rendezvous.counters().relayedLinks(), "no control channel was made again");
     grid.rendezvous.close();
-    assertEquals("slow/tcp", ping(a, "b").assembly());
+    assertEquals("tls/slow", ping(a, "b").assembly());
   }
 
   @Test
@@ -126,10 +127,10 @@ class SettlingTest extends OnOpenGrid {
   @Test
   void aWinnerThatFailsIsForgotten() throws Exception {
     opened.countDown();
-    assertEquals("slow/tcp", ping(a, "first").settled().get().assembly());
+    assertEquals("tls/slow", ping(a, "first").settled().get().assembly());
     int tries = fickleTries.get();
 
-    assertEquals("slow/tcp", ping(a, "first").assembly());
+    assertEquals("tls/slow", ping(a, "first").assembly());
     assertEquals(tries, fickleTries.get());
   }
 
@@ -140,8 +141,8 @@ class SettlingTest extends OnOpenGrid {
 
     Explanation explanation = a.explain("c", "files");
 
-    assertEquals(Optional.of("slow/tcp"), explanation.assembly());
-    assertEquals("slow/tcp", explanation.controlAssembly());
+    assertEquals(Optional.of("tls/slow"), explanation.assembly());
+    assertEquals("tls/slow", explanation.controlAssembly());
     assertEquals("rule for service * with *.*: " + STACKS, explanation.rule());
     assertEquals(
         List.of("fickle: it is broken", "", ""),

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class GatewayVariablesTest {
-  private final Sites sites = new Sites();
+  private final Sites sites = new Sites().withAllDrivers();
   @TempDir Path folder;
 
   private Site site(String xml, String variables) throws IOException {

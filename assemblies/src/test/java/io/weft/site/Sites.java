@@ -21,7 +21,7 @@ import java.util.TreeSet;
 /** Reads site files against a catalog that is shaped like the shipped one and notes each ask. */
 final class Sites implements Catalog {
   static final Map<String, String> ENVIRONMENT =
-      Map.of("HOME", "/home/me", "PARTNER", "lyon", "TRICKY", "${HOME}<x>");
+      Map.of("HOME", "/home/me", "PARTNER", "lyon", "PROXY_PASSWORD", "pw", "TRICKY", "${HOME}<x>");
 
   private static final List<Descriptor> COMPONENTS =
       List.of(

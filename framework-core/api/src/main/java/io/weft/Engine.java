@@ -24,6 +24,12 @@ public interface Engine {
    */
   List<String> check(Path siteFile, Map<String, String> environment) throws ConfigException;
 
+  /**
+   * Examines all that a node with these options needs, and goes on after a problem as far as it
+   * can. It dials the rendezvous but does not join, so it takes no name.
+   */
+  List<Finding> examine(NodeConfig config);
+
   /** What is installed. */
   interface Inventory {
     /** Returns the components, sorted by name. */

@@ -7,9 +7,9 @@ import io.weft.spi.Deadline;
 import io.weft.support.Resources;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
+import io.weft.support.link.ProxiedLink;
 import io.weft.support.link.SocketLink;
 import io.weft.support.link.TlsLink;
-import io.weft.support.link.TunnelLink;
 import io.weft.trust.Credential;
 import io.weft.trust.Role;
 import io.weft.trust.Trust;
@@ -62,7 +62,7 @@ final class Reception {
   private Client authenticate(SocketChannel socket, InetSocketAddress from, Deadline deadline)
       throws IOException {
     SSLEngine engine = trust.engineForClients();
-    TlsLink link = TlsLink.open(new TunnelLink(new SocketLink(socket)), engine, deadline);
+    TlsLink link = TlsLink.open(new ProxiedLink(new SocketLink(socket)), engine, deadline);
     return new Client(new BlockingLink(link, "the connection"), trust.peerOf(engine), from);
   }
 

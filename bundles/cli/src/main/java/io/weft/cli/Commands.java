@@ -35,6 +35,7 @@ final class Commands extends Subcommand {
           "nodes",
           "components",
           "check",
+          "doctor",
           "ping",
           "explain",
           "perf",
@@ -69,6 +70,7 @@ final class Commands extends Subcommand {
       case "nodes" -> new NodesCommand();
       case "components" -> new ComponentsCommand();
       case "check" -> new CheckCommand();
+      case "doctor" -> new DoctorCommand();
       case "ping" -> new PingCommand();
       case "explain" -> new ExplainCommand();
       case "perf" -> new PerfCommand();

@@ -1,6 +1,8 @@
 package io.weft.spi;
 
+import io.weft.Finding;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -21,6 +23,16 @@ public interface Component {
   /** Returns why this component cannot work on this machine, or nothing if it can. */
   default Optional<String> whyUnavailable() {
     return Optional.empty();
+  }
+
+  /**
+   * Tries what this component needs on this host, for {@code weft doctor}. The host has not joined,
+   * and may be unable to reach its rendezvous.
+   *
+   * @throws IOException to report a problem; its message names the cause and the fix
+   */
+  default List<Finding> examine(Host host, Deadline deadline) throws IOException {
+    return List.of();
   }
 
   /**

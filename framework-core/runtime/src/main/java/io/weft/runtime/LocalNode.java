@@ -42,6 +42,12 @@ record LocalNode(
     ticket.expiryWarning().ifPresent(warning -> Log.warn(warning));
     NodeName name = ticket.chooseName(config.name());
     Site site = Site.of(config.siteFile(), registry, config.environment());
+    return configure(config, registry, ticket, name, site);
+  }
+
+  static LocalNode configure(
+      NodeConfig config, ComponentRegistry registry, Ticket ticket, NodeName name, Site site)
+      throws IOException {
     Optional<Assembly> onlyAssembly =
         config.assembly().isPresent()
             ? Optional.of(checkAssembly(config.assembly().get(), registry))

@@ -2,6 +2,7 @@ package io.weft.runtime;
 
 import io.weft.ConfigException;
 import io.weft.Engine;
+import io.weft.Finding;
 import io.weft.Node;
 import io.weft.NodeConfig;
 import io.weft.site.Site;
@@ -49,6 +50,11 @@ final class NodeEngine implements Engine {
   @Override
   public List<String> check(Path siteFile, Map<String, String> environment) throws ConfigException {
     return Site.of(Optional.of(siteFile), registry, environment).describe(registry);
+  }
+
+  @Override
+  public List<Finding> examine(NodeConfig config) {
+    return new Examination(config, registry).run();
   }
 
   void stop() {

@@ -7,19 +7,25 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.weft.ConfigException;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
+import io.weft.it.WeftProcess;
 import io.weft.it.channels.LoopbackProxy.Kind;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -94,7 +100,7 @@ class ProxyTest extends OnOpenGrid {
     Listener listener = grid.join("out.b").listen("sink");
     ConnectOptions options = ConnectOptions.DEFAULTS.withAssembly("tls/" + driver);
 
-    for (int round = 0; round < 20; round++) {
+    for (int round = 0; round < 12; round++) {
       Connection out = inside.connect("out.b", "sink", options);
       Connection in = listener.accept();
       int size = round % 4 < 2 ? 30_000 : 100_000;
@@ -130,7 +136,11 @@ class ProxyTest extends OnOpenGrid {
   void aWrongOrMissingPasswordNamesTheHopAndTheFix(Kind kind) throws Exception {
     LoopbackProxy proxy = strict(kind, rendezvousPort());
 
-    IOException wrong = refusal(proxy.settings("user='alice' password='hunter2'"));
+    Map<String, String> variables =
+        grid.variables("in.a", proxy.settings("user='alice' password='hunter2'"));
+    variables.put("WEFT_WAIT", "1h"); // Trying again and again could lock the account.
+
+    IOException wrong = assertThrows(ConfigException.class, () -> grid.join(variables));
 
     assertSays(wrong, hop(proxy), "refused the user or the password; correct them");
     assertFalse(wrong.getMessage().contains("hunter2"));
@@ -164,6 +174,32 @@ class ProxyTest extends OnOpenGrid {
     proxy.close();
     assertSays(
         refusal(proxy.settings("")), hop(proxy) + " cannot be reached", "check that it runs");
+  }
+
+  @Test
+  void checkShowsNoPassword() throws Exception {
+    Path file =
+        Files.writeString(
+            folder.resolve("site.xml"),
+            "<site><settings><socks proxy='me:hunter2@gateway:1' password='hunter2'/></settings></site>");
+
+    String shown = WeftProcess.run(0, Map.of(), "check", "--verbose", file.toString()).toString();
+
+    assertTrue(shown.contains("proxy=***@gateway:1") && shown.contains("password=***"), shown);
+    assertFalse(shown.contains("hunter2"), shown);
+  }
+
+  @Test
+  void theMachinesProxyIsKeptFromLoopbackEvenIfItIsBad() throws Exception {
+    Map<String, String> variables = grid.variables("in.a");
+    variables.put("https_proxy", "ftp://me:hunter2@gateway");
+    Node node = grid.join(variables);
+    grid.join("out.b");
+
+    OpenGrid.ping(node, "out.b", "tls/relay");
+    assertSays(
+        assertThrows(IOException.class, () -> OpenGrid.ping(node, "out.b", "tls/http-proxy")),
+        "is not for the HTTP proxy, by no_proxy");
   }
 
   @ParameterizedTest

@@ -2,6 +2,7 @@ package io.weft.component.httpproxy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weft.ConfigException;
 import io.weft.spi.Deadline;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
@@ -28,7 +29,7 @@ final class HttpProxyDriver extends ProxyDriver {
     wire.write(ByteBuffer.wrap(request(authority, login).getBytes(UTF_8)), deadline);
     Answer answer = Answer.read(wire, deadline);
     if (answer.status() / 100 != 2) {
-      throw new Declined(refusal(answer, authority, login.isPresent()));
+      throw refusal(answer, authority, login.isPresent());
     }
   }
 
@@ -45,15 +46,23 @@ final class HttpProxyDriver extends ProxyDriver {
     return head + "\r\n";
   }
 
-  private static String refusal(Answer answer, String target, boolean loggedIn) {
+  private static IOException refusal(Answer answer, String target, boolean loggedIn) {
     String said = "answered \"" + answer.summary() + "\": it ";
     return switch (answer.status()) {
       // tinyproxy answers a wrong password with 401.
-      case 401, 407 -> said + loginProblem(answer.challenges(), loggedIn);
-      case 403, 405 -> said + "has rules against " + target + "; " + ASK_FOR_ACCESS + ", often 443";
+      case 401, 407 -> new ConfigException(said + loginProblem(answer.challenges(), loggedIn));
+      case 403, 405 ->
+          new Declined(
+              said + "has rules against " + target + "; " + ASK_FOR_ACCESS + ", often 443");
       case 500, 502, 503, 504 ->
-          said + "could not connect to " + target + "; check that the port is open to the proxy";
-      default -> said + "opened no tunnel to " + target + "; check that it is a proxy for CONNECT";
+          new Declined(
+              said
+                  + "could not connect to "
+                  + target
+                  + "; check that the port is open to the proxy");
+      default ->
+          new Declined(
+              said + "opened no tunnel to " + target + "; check that it is a proxy for CONNECT");
     };
   }
 

@@ -1,9 +1,11 @@
 package io.weft.component.shm;
 
+import io.weft.Finding;
 import io.weft.spi.Attribute;
 import io.weft.spi.Component;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
+import io.weft.spi.Host;
 import io.weft.spi.Link;
 import io.weft.spi.Quantities;
 import io.weft.spi.Setup;
@@ -16,6 +18,7 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystems;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -24,6 +27,7 @@ import java.util.Optional;
  */
 final class ShmDriver implements Component {
   private static final int MIN_RING_BYTES = 16 << 10;
+  private static final int DATA_RING_BYTES = 256 << 10;
   private static final int MAX_RING_BYTES = 64 << 20;
 
   // The initiator's message: NEW or WARM, with the segment's name.
@@ -70,6 +74,17 @@ final class ShmDriver implements Component {
         : Optional.of("this system has no POSIX file permissions");
   }
 
+  /** Without a segment the nodes of a host still connect, by a slower driver. */
+  @Override
+  public List<Finding> examine(Host host, Deadline deadline) {
+    Path folder = Path.of(host.settings().text("dir"));
+    try (SegmentFiles _ = SegmentFiles.create(folder, DATA_RING_BYTES)) {
+      return List.of(new Finding("shm", Finding.Level.OK, "made a segment in " + folder));
+    } catch (IOException e) {
+      return List.of(new Finding("shm", Finding.Level.WARNING, Text.reason(e)));
+    }
+  }
+
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
     SegmentPool pool =
@@ -82,7 +97,7 @@ final class ShmDriver implements Component {
     int ringBytes =
         size.isPresent()
             ? (int) Quantities.size(size.get())
-            : setup.control() ? MIN_RING_BYTES : 256 << 10;
+            : setup.control() ? MIN_RING_BYTES : DATA_RING_BYTES;
     Segment segment =
         setup.initiator()
             ? offer(setup, pool, ringBytes, deadline)

@@ -2,6 +2,7 @@ package io.weft.component.socks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weft.ConfigException;
 import io.weft.spi.Deadline;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
@@ -50,7 +51,7 @@ final class SocksDriver extends ProxyDriver {
     if (method == PASSWORD && login.isPresent()) {
       logIn(wire, login.get(), deadline);
     } else if (method != ANONYMOUS) {
-      throw new Declined(
+      throw new ConfigException(
           login.isEmpty()
               ? "does not serve this host, or " + ADD_LOGIN
               : "does not serve this host, or takes no passwords; ask its administrator for access");
@@ -70,7 +71,7 @@ final class SocksDriver extends ProxyDriver {
     wire.write(message.flip(), deadline);
     // The first byte is not checked, since servers differ on which of the two versions it is.
     if (read(wire, 2, deadline).get(1) != SUCCESS) {
-      throw new Declined(MEND_LOGIN);
+      throw new ConfigException(MEND_LOGIN);
     }
   }
 

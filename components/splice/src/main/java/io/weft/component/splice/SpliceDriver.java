@@ -1,8 +1,10 @@
 package io.weft.component.splice;
 
+import io.weft.Finding;
 import io.weft.spi.Component;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
+import io.weft.spi.Host;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
 import io.weft.support.Text;
@@ -67,6 +69,11 @@ final class SpliceDriver implements Component {
   @Override
   public Descriptor descriptor() {
     return DESCRIPTOR;
+  }
+
+  @Override
+  public List<Finding> examine(Host host, Deadline deadline) {
+    return Nat.examine(host, deadline);
   }
 
   @Override

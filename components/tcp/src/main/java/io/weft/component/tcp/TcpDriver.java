@@ -1,5 +1,6 @@
 package io.weft.component.tcp;
 
+import io.weft.Finding;
 import io.weft.spi.Attribute;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
@@ -7,11 +8,14 @@ import io.weft.spi.Dialer;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
+import io.weft.support.Text;
 import io.weft.support.dial.Calls;
 import io.weft.support.dial.PortRange;
 import io.weft.support.dial.Sockets;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.InetSocketAddress;
+import java.util.List;
 
 /** The acceptor offers its addresses, and the initiator dials them until the right peer answers. */
 final class TcpDriver implements Dialer {
@@ -38,5 +42,17 @@ final class TcpDriver implements Dialer {
   @Override
   public Link dial(Host host, InetSocketAddress target, Deadline deadline) throws IOException {
     return Sockets.connect(host, target, deadline);
+  }
+
+  /** With no port a node still dials out, and the port may be held by a node that runs. */
+  @Override
+  public List<Finding> examine(Host host, Deadline deadline) throws IOException {
+    try {
+      List<String> places = Calls.listen(host).stream().map(Text::hostPort).toList();
+      return List.of(
+          new Finding("tcp", Finding.Level.OK, "can listen, as on " + String.join(", ", places)));
+    } catch (BindException e) {
+      return List.of(new Finding("tcp", Finding.Level.WARNING, Text.reason(e)));
+    }
   }
 }

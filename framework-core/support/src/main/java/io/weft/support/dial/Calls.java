@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Optional;
 
 /** One end offers its addresses, and the other dials them until the right peer answers. */
@@ -32,6 +33,11 @@ public final class Calls {
       setup.send(new Offer(doorway.addresses(host), false).encode());
       return visit.await(deadline);
     }
+  }
+
+  /** Starts to listen as {@link #answer} does, and returns where. */
+  public static List<InetSocketAddress> listen(Host host) throws IOException {
+    return Doorway.of(host).addresses(host);
   }
 
   /** Plays the end that dials. */

@@ -1,5 +1,7 @@
 package io.weft.support.dial;
 
+import io.weft.Finding;
+import io.weft.spi.Attribute;
 import io.weft.spi.Deadline;
 import io.weft.spi.Dialer;
 import io.weft.spi.Host;
@@ -15,6 +17,7 @@ import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * A driver that gets out through a proxy or a login node. Each end that has such a gateway dials
@@ -47,6 +50,23 @@ public abstract class GatewayDriver implements Dialer {
       }
       return dials ? call(setup, theirs, deadline) : visit.await(deadline);
     }
+  }
+
+  /** The way to the rendezvous is examined anyway, and a refused login must not be tried twice. */
+  @Override
+  public List<Finding> examine(Host host, Deadline deadline) {
+    String name = descriptor().name();
+    Attribute place = descriptor().settings().getFirst();
+    String use =
+        host.gateway().equals(Optional.of(name))
+            ? " is the way to the rendezvous"
+            : " is used only for peers, and was not tried";
+    String text =
+        host.settings()
+            .find(place.name())
+            .map(value -> place.shown(value) + use)
+            .orElse("not set up here");
+    return List.of(new Finding(name, Finding.Level.NOTE, text));
   }
 
   private static List<InetSocketAddress> addresses(Doorway doorway, Host host, boolean optional)

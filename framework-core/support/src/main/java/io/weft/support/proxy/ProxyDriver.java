@@ -1,5 +1,6 @@
 package io.weft.support.proxy;
 
+import io.weft.ConfigException;
 import io.weft.spi.Attribute;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
@@ -12,7 +13,7 @@ import io.weft.support.Text;
 import io.weft.support.dial.GatewayDriver;
 import io.weft.support.dial.Sockets;
 import io.weft.support.link.BlockingLink;
-import io.weft.support.link.TunnelLink;
+import io.weft.support.link.ProxiedLink;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -87,6 +88,7 @@ public abstract class ProxyDriver extends GatewayDriver {
    * Asks for a tunnel, and reads not one byte beyond the answer.
    *
    * @param target a name in it is for the proxy to look up
+   * @throws ConfigException worded as {@link Declined} is, for a login that it is no use to repeat
    */
   protected abstract void shakeHands(
       BlockingLink wire, InetSocketAddress target, Optional<Login> login, Deadline deadline)
@@ -100,7 +102,7 @@ public abstract class ProxyDriver extends GatewayDriver {
   /** The end that listens has the proxy at the other end of its socket too. */
   @Override
   public final Link open(Setup setup, Deadline deadline) throws IOException {
-    return new TunnelLink(super.open(setup, deadline));
+    return new ProxiedLink(super.open(setup, deadline));
   }
 
   @Override
@@ -116,10 +118,12 @@ public abstract class ProxyDriver extends GatewayDriver {
     try (BlockingLink wire = new BlockingLink(reach(host, url, hop, deadline), "the connection")) {
       try {
         shakeHands(wire, target, login(url, settings), deadline);
+      } catch (ConfigException e) {
+        throw new ConfigException(hop + " " + Text.reason(e), e);
       } catch (IOException e) {
         throw new IOException(hop + " " + explain(e, Text.hostPort(target)), e);
       }
-      return new TunnelLink(wire.detach());
+      return new ProxiedLink(wire.detach());
     }
   }
 
@@ -139,7 +143,7 @@ public abstract class ProxyDriver extends GatewayDriver {
     return parse(text)
         .orElseThrow(
             () ->
-                new IOException(
+                new ConfigException(
                     "bad proxy \"%s\" in https_proxy or all_proxy; expected %s"
                         .formatted(Text.printable(proxy.shown(text)), proxy.validValues())));
   }

@@ -1,0 +1,51 @@
+package io.weft.cli;
+
+import io.weft.Finding;
+import io.weft.NodeConfig;
+import io.weft.spi.Launcher;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(
+    name = "doctor",
+    description = {
+      "Check the ticket, the clock, the way out, the NAT and the components.",
+      "It names each problem with its fix, and then exits with 1. It does not join, so it can run"
+          + " beside a node with the same options."
+    },
+    footer = {"  weft doctor", "  weft doctor --site-file site.xml --json"})
+final class DoctorCommand extends Subcommand {
+  @Mixin JoinOptions options = new JoinOptions();
+  @Mixin JsonOption json = new JsonOption();
+
+  @Override
+  int run() throws IOException {
+    NodeConfig config = options.builder().config();
+    List<Finding> findings;
+    try (Launcher.Lease lease = options.plugins.launch()) {
+      findings = lease.engine().examine(config);
+    }
+    Table table = new Table("CHECK", "RESULT", "DETAIL");
+    for (Finding finding : findings) {
+      String level = finding.level().name().toLowerCase(Locale.ROOT);
+      if (json.wanted) {
+        new Json()
+            .put("check", finding.subject())
+            .put("result", level)
+            .put("detail", finding.text())
+            .print();
+      } else {
+        table.add(finding.subject(), level, finding.text());
+      }
+    }
+    if (!json.wanted) {
+      table.print();
+    }
+    return findings.stream().anyMatch(found -> found.level() == Finding.Level.PROBLEM)
+        ? FAILED
+        : DONE;
+  }
+}

@@ -1,0 +1,55 @@
+package io.weft.component.splice;
+
+import static io.weft.Finding.Level.NOTE;
+import static io.weft.Finding.Level.OK;
+
+import io.weft.Finding;
+import io.weft.spi.Deadline;
+import io.weft.spi.Host;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * Tells the kind of NAT from one {@link Mapping}. That shows the way to one address and nothing
+ * else: not what other destinations see, and not what a firewall lets in.
+ */
+final class Nat {
+  private Nat() {}
+
+  static List<Finding> examine(Host host, Deadline deadline) {
+    if (host.gateway().isPresent()) {
+      return List.of(
+          new Finding("nat", NOTE, "unknown: the rendezvous sees only the gateway"),
+          new Finding("splice", NOTE, "not used behind a gateway"));
+    }
+    try (Mapping mapping = Mapping.observe(host, deadline)) {
+      return judge(mapping);
+    } catch (IOException reportedAsTheWayToTheRendezvous) {
+      return List.of(new Finding("nat", NOTE, "unknown: the rendezvous did not say what it sees"));
+    }
+  }
+
+  private static List<Finding> judge(Mapping mapping) {
+    if (mapping.local().equals(mapping.observed())) {
+      return spliceable("none on the way to the rendezvous; there may still be a firewall");
+    }
+    String seen =
+        Text.hostPort(mapping.local()) + " came out as " + Text.hostPort(mapping.observed());
+    if (!mapping.portChanged()) {
+      return spliceable("keeps ports: " + seen);
+    }
+    return List.of(
+        new Finding("nat", NOTE, "changes ports, so it is probably symmetric: " + seen),
+        new Finding(
+            "splice",
+            NOTE,
+            "will probably fail, which leaves the relay for peers with no open port"));
+  }
+
+  private static List<Finding> spliceable(String kind) {
+    return List.of(
+        new Finding("nat", OK, kind),
+        new Finding("splice", OK, "the rendezvous sees the port that this host dials from"));
+  }
+}

@@ -144,8 +144,12 @@ public final class Lab implements Closeable {
   @Override
   public synchronized void close() throws IOException {
     closed = true;
+    // All go even if the wait for one fails or is interrupted.
+    for (Namespaces host : made) {
+      host.release();
+    }
     while (!made.isEmpty()) {
-      made.removeLast().close();
+      made.removeLast().awaitGone();
     }
     Files.deleteIfExists(folder);
   }

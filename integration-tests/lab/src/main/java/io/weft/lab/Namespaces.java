@@ -1,6 +1,5 @@
 package io.weft.lab;
 
-import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -11,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * The network, mount and host-name namespaces of one host. They have no name: a shell holds them,
  * and cleans up when its input ends, which the kernel sees to however this process goes.
  */
-final class Namespaces implements Closeable {
+final class Namespaces {
   /**
    * Once its input ends, the holder kills whatever runs in its network namespace, and deletes the
    * host's folder. The last one deletes the lab's. It must not fork while it looks for processes.
@@ -91,8 +90,12 @@ final class Namespaces implements Closeable {
     return command;
   }
 
-  @Override
-  public void close() throws IOException {
+  /** Has the holder start to clean up. */
+  void release() throws IOException {
+    holder.endInput();
+  }
+
+  void awaitGone() throws IOException {
     holder.finish();
   }
 }

@@ -73,7 +73,7 @@ public final class Program implements Closeable {
 
   /** Ends its input, checks that it succeeds, and returns the rest of its standard output. */
   public String finish() throws IOException {
-    process.getOutputStream().close();
+    endInput();
     StringBuilder rest = new StringBuilder();
     for (Optional<String> line = nextLine(); line.isPresent(); line = nextLine()) {
       rest.append(line.get()).append('\n');
@@ -98,6 +98,10 @@ public final class Program implements Closeable {
     process.destroyForcibly();
     descendants.forEach(ProcessHandle::destroyForcibly);
     process.onExit().join();
+  }
+
+  void endInput() throws IOException {
+    process.getOutputStream().close();
   }
 
   IOException failure(String what) {

@@ -13,17 +13,18 @@ abstract class EntranceCommand extends Subcommand {
   @Mixin JoinOptions options = new JoinOptions();
   @Mixin JsonOption json = new JsonOption();
 
-  /** Serves an entrance until it is closed. */
-  interface Server {
-    void serve(Entrance entrance, Node node) throws InterruptedException;
-  }
+  /** Does what has to be done between joining and saying that it is ready. */
+  void prepare(Node node) {}
+
+  /** Serves callers until the entrance is closed. */
+  abstract void serve(Entrance entrance, Node node) throws InterruptedException;
 
   /**
    * Listens, joins and serves, until a signal ends the process.
    *
    * @param destination where the callers get to, for messages
    */
-  final int serve(String listen, String destination, Server server)
+  final int listen(String listen, String destination)
       throws IOException, InterruptedException {
     SocketAddress wanted = Addresses.toListen(listen);
     if (!(wanted instanceof InetSocketAddress)) {
@@ -31,8 +32,8 @@ abstract class EntranceCommand extends Subcommand {
     }
     // In this order, an address that is in use is reported before any wait for the rendezvous.
     try (Entrance entrance = Entrance.open(wanted)) {
-      // Never closed here, which would give open connections a clean end. The exit breaks them.
-      Node node = options.join();
+      Node node = options.joinAsMiddleman();
+      prepare(node);
       String bound = Addresses.text(entrance.address());
       Integer port = null;
       if (entrance.address() instanceof InetSocketAddress tcp) {
@@ -49,7 +50,7 @@ abstract class EntranceCommand extends Subcommand {
         Terminal.result(String.valueOf(port));
       }
       Terminal.note(node.name() + " is ready on " + bound + ", which leads to " + destination);
-      server.serve(entrance, node);
+      serve(entrance, node);
     }
     return DONE;
   }

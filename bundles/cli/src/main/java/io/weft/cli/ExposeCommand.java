@@ -36,8 +36,7 @@ final class ExposeCommand extends Subcommand {
   @Override
   int run() throws IOException {
     SocketAddress address = Addresses.toDial(program);
-    // Never closed here, which would give open connections a clean end. The exit breaks them.
-    Node node = options.join();
+    Node node = options.joinAsMiddleman();
     try {
       Exposer exposer = new Exposer(node, service, address, Terminal::error);
       Terminal.note("%s:%s is ready, and leads to %s".formatted(node.name(), service, program));

@@ -1,5 +1,7 @@
 package io.weft.cli;
 
+import io.weft.Node;
+import io.weft.cli.forward.Entrance;
 import io.weft.cli.forward.Forwarder;
 import io.weft.cli.forward.Target;
 import java.io.IOException;
@@ -31,8 +33,16 @@ final class ForwardCommand extends EntranceCommand {
 
   @Override
   int run() throws IOException, InterruptedException {
-    Target far = Target.parse(target);
-    return serve(
-        listen, target, (entrance, node) -> Forwarder.serve(entrance, node, far, Terminal::error));
+    return listen(listen, Target.parse(target).toString());
+  }
+
+  @Override
+  void prepare(Node node) {
+    Target.parse(target).scout(node);
+  }
+
+  @Override
+  void serve(Entrance entrance, Node node) throws InterruptedException {
+    Forwarder.serve(entrance, node, Target.parse(target), Terminal::error);
   }
 }

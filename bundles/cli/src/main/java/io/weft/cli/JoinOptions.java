@@ -5,6 +5,7 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeName;
 import io.weft.spi.Assembly;
+import io.weft.support.link.Spinner;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -78,6 +79,16 @@ final class JoinOptions {
     Map<String, String> environment = new HashMap<>(System.getenv());
     environment.putAll(variables());
     return new NodeBuilder(environment);
+  }
+
+  /**
+   * Joins for a command that passes bytes on for other programs. They need the cores more than its
+   * waits do, so those never spin. The node is left open: closing it would give its connections a
+   * clean end, whereas the exit breaks them.
+   */
+  Node joinAsMiddleman() throws IOException {
+    System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
+    return join();
   }
 
   /** Returns the options that were given, as variables. */

@@ -1,5 +1,7 @@
 package io.weft.cli;
 
+import io.weft.Node;
+import io.weft.cli.forward.Entrance;
 import io.weft.cli.forward.SocksProxy;
 import java.io.IOException;
 import picocli.CommandLine.Command;
@@ -25,7 +27,11 @@ final class ProxyCommand extends EntranceCommand {
 
   @Override
   int run() throws IOException, InterruptedException {
-    return serve(
-        listen, "the grid", (entrance, node) -> SocksProxy.serve(entrance, node, Terminal::error));
+    return listen(listen, "the grid");
+  }
+
+  @Override
+  void serve(Entrance entrance, Node node) throws InterruptedException {
+    SocksProxy.serve(entrance, node, Terminal::error);
   }
 }

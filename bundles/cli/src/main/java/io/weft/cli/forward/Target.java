@@ -1,15 +1,18 @@
 package io.weft.cli.forward;
 
+import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.NodeName;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.time.Duration;
 import java.util.Optional;
 
 /** A service of a node. The name is looked up for each caller, so the node may come and go. */
 public record Target(String node, String service) {
   private static final System.Logger LOG = System.getLogger("io.weft.cli");
+  private static final Duration SCOUTING = Duration.ofSeconds(10);
 
   /**
    * Reads {@code NODE:SERVICE}.
@@ -24,6 +27,21 @@ public record Target(String node, String service) {
     }
     NodeName.parse(parts[0], "any");
     return new Target(parts[0], parts[1]);
+  }
+
+  /**
+   * Opens the control channel, if the node is there, so that the first caller need not. If that
+   * starts on the relay it waits for a better path, since a connection stays where it began.
+   */
+  public void scout(Node from) {
+    ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO).withTimeout(SCOUTING);
+    try (Connection ping = from.connect(node, Node.PING_SERVICE, now)) {
+      if (ping.assembly().endsWith("relay")) {
+        ping.settled().join();
+      }
+    } catch (IOException e) {
+      LOG.log(Level.DEBUG, "no path to " + node + " yet", e);
+    }
   }
 
   Connection connect(Node from) throws IOException {

@@ -7,6 +7,11 @@ import java.util.concurrent.locks.LockSupport;
  * call and no look at the clock. For one thread at a time.
  */
 public final class Spinner {
+  /** The system property that, set to {@code false} before the first wait, ends all spinning. */
+  public static final String PROPERTY = "weft.spin";
+
+  private static final boolean ENABLED = !"false".equals(System.getProperty(PROPERTY));
+
   /** About 1.5 µs on memory and 12 µs on a socket: more than a round trip on either. */
   private static final int POLLS_PER_ROUND = 32;
 
@@ -48,7 +53,7 @@ public final class Spinner {
   /** Pauses between two polls. Returns false, from then on, once it is time to sleep. */
   @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
   public boolean spin() {
-    if (exhausted) {
+    if (exhausted || !ENABLED) {
       return false;
     }
     if (++polls == 1 && ++waits % WAITS_PER_UNMOUNT == 0 && Thread.currentThread().isVirtual()) {

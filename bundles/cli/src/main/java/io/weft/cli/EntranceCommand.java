@@ -24,8 +24,7 @@ abstract class EntranceCommand extends Subcommand {
    *
    * @param destination where the callers get to, for messages
    */
-  final int listen(String listen, String destination)
-      throws IOException, InterruptedException {
+  final int listen(String listen, String destination) throws IOException, InterruptedException {
     SocketAddress wanted = Addresses.toListen(listen);
     if (!(wanted instanceof InetSocketAddress)) {
       Posix.keepNewFilesPrivate();

@@ -39,7 +39,7 @@ public interface Connection extends ByteChannel {
   String controlAssembly();
 
   /**
-   * Completes when the choice of a path has settled, within about 4 seconds of connecting. A
+   * Completes when the race that opened this connection has settled, within about 4 seconds. A
    * connection does not wait for a better path that is slow to open, so it may be on a worse one
    * than those made afterwards. At the accepting end the choice is this connection's own stack.
    */

@@ -32,7 +32,10 @@ public interface Explanation {
     /** Returns the assembly, in the short form. */
     String assembly();
 
-    /** Returns how long it took to open or to fail, beside the others; zero if it was not tried. */
+    /** Returns false if it was left out, as one is whose gateway neither end has. */
+    boolean tried();
+
+    /** Returns how long it took to open or to fail, beside the others. */
     Duration time();
 
     /** Returns why it did not open, or nothing if it did. */

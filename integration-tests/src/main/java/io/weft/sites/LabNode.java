@@ -22,8 +22,13 @@ public final class LabNode {
   private final String name;
 
   /** Starts a node that is called after its host, and waits until it has joined. */
-  public LabNode(LabGrid grid, Host host) throws IOException {
+  public LabNode(LabGrid grid, Host host, String... settings) throws IOException {
     ProcessBuilder builder = grid.java(host, NodeAgent.class);
+    if (settings.length > 0) {
+      builder
+          .environment()
+          .put("WEFT_SITE_FILE", LabGrid.siteFile(host, String.join("", settings)).toString());
+    }
     builder.environment().put("WEFT_NAME", host.name());
     agent = new Program("the node on " + host + " of " + host.site(), builder);
     name = agent.readLine();

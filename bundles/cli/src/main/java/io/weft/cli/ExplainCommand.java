@@ -54,7 +54,7 @@ final class ExplainCommand extends Subcommand {
     for (Explanation.Candidate candidate : explanation.candidates()) {
       table.add(
           candidate.assembly(),
-          candidate.time().isZero() ? "-" : Figures.time(candidate.time()),
+          candidate.tried() ? Figures.time(candidate.time()) : "-",
           outcome(explanation, candidate));
     }
     table.print();
@@ -72,7 +72,8 @@ final class ExplainCommand extends Subcommand {
           new Json()
               .put("assembly", candidate.assembly())
               .put("ok", candidate.failure().isEmpty())
-              .put("time_ms", candidate.time().toNanos() / 1e6)
+              .put(
+                  "time_ms", candidate.tried() ? (Double) (candidate.time().toNanos() / 1e6) : null)
               .put("reason", candidate.failure().orElse(null)));
     }
     new Json()

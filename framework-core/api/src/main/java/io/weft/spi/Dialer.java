@@ -13,7 +13,7 @@ public interface Dialer extends Component {
    * the deadline. A gateway that gives no answer of its own fails the link's first read or write
    * instead.
    *
-   * @param address unresolved, because only a proxy may know the name
+   * @param address a name in it has not been looked up, because only a proxy may know it
    */
   Link dial(Host host, InetSocketAddress address, Deadline deadline) throws IOException;
 }

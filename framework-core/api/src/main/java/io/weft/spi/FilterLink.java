@@ -3,7 +3,10 @@ package io.weft.spi;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** A link that passes every call to the link below. A filter overrides what it changes. */
+/**
+ * A link that passes calls to the link below. A filter overrides what it changes. {@link #deferEnd}
+ * stops here, since a filter may need the end below for its own.
+ */
 public abstract class FilterLink implements Link {
   /** The next layer down. */
   protected final Link below;

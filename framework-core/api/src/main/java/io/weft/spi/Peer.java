@@ -22,5 +22,5 @@ public interface Peer extends Keeper {
    * Answers as {@link #whyNotDial} does for a dial that a proxy or login node makes, to which this
    * host's own addresses and interfaces do not matter.
    */
-  Optional<String> whyNotDialThroughGateway(InetAddress address);
+  Optional<String> whyNotDialThroughGateway(InetAddress address) throws IOException;
 }

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class ControlChannel implements Carrier {
   private static final int MAX_QUEUED_BYTES = 4 << 20;
   private static final int MAX_LINKS = 16;
+  private static final int TICKS_TO_MOVE = 5;
 
   /** So that one busy peer cannot keep the loop from the others. */
   private static final int SIGNALS_PER_TURN = 64;
@@ -35,6 +36,7 @@ final class ControlChannel implements Carrier {
   // Guarded by this. The first link is read, and the last is written.
   private final ArrayDeque<ControlLink> links = new ArrayDeque<>();
   private boolean firstIsDrained;
+  private int ticksDrained;
 
   ControlChannel(
       Remote remote, Introduction origin, ControlLoop loop, BlockingLink link, Assembly assembly) {
@@ -97,6 +99,7 @@ final class ControlChannel implements Carrier {
         return;
       }
       firstIsDrained = false;
+      ticksDrained = 0;
       old = links.removeFirst();
       links.getFirst().setReading(true);
     }
@@ -171,7 +174,8 @@ final class ControlChannel implements Carrier {
 
   void tick() {
     pulse.tick(!remote.broker.opening(this).isEmpty());
-    Optional<String> whyDead = pulse.whyDead();
+    Optional<String> whyDead =
+        moveIsStuck() ? Optional.of("it could not move to a better path") : pulse.whyDead();
     if (whyDead.isPresent()) {
       close(whyDead.get());
       return;
@@ -183,6 +187,12 @@ final class ControlChannel implements Carrier {
       // The path may be dead, or a frozen process may have lost its name to a newcomer.
       Background.start("probe", origin::probe);
     }
+  }
+
+  /** Nothing is read between two links, so a move whose commit or last write is lost must end. */
+  private synchronized boolean moveIsStuck() {
+    ticksDrained += firstIsDrained ? 1 : 0;
+    return ticksDrained >= TICKS_TO_MOVE;
   }
 
   void close(String reason) {

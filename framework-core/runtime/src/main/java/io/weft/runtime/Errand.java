@@ -45,7 +45,9 @@ record Errand(
 
   /** For a near peer the first candidates are likely to work. For a far one, nobody knows. */
   boolean near() {
-    return broker.peer.whereabouts.near();
+    Whereabouts where = broker.peer.whereabouts;
+    // Behind a gateway, the rendezvous sees the gateway's address and not the node's.
+    return where.sameNetworkStack() || (where.sameNetwork() && broker.peer.gateways.isEmpty());
   }
 
   /** Returns whether {@code next} starts without waiting for the candidate before it. */

@@ -39,7 +39,7 @@ final class Heat {
   Heat(Errand errand, Lineup lineup) {
     this.errand = errand;
     this.lineup = lineup;
-    this.race = new Race(errand.movable(), lineup.waves());
+    this.race = new Race(errand.movable(), lineup.hunch(), lineup.waves());
     this.runners = new Runner[lineup.candidates().size()];
   }
 
@@ -168,7 +168,9 @@ final class Heat {
 
   private void noteLoss(int candidate, Runner runner) {
     if (tellsOfThePath(runner)) {
-      errand.memory().lost(lineup.candidates().get(candidate), loser(candidate, runner));
+      errand
+          .memory()
+          .lost(lineup.candidates().get(candidate), loser(candidate, runner), runner.startNanos);
     }
   }
 

@@ -53,6 +53,7 @@ final class Hosts {
   Dialled findRendezvous() throws IOException {
     StringBuilder failures = new StringBuilder();
     boolean allDistrusted = true;
+    ConfigException forbidden = null;
     for (InetSocketAddress address : local.ticket().rendezvous()) {
       try {
         // The handshake has its own time, since the dial may have waited for a person to log in.
@@ -62,7 +63,12 @@ final class Hosts {
       } catch (Refusal e) {
         allDistrusted &= e.kind == Refusal.Kind.DENIED;
         failures.append(failures.isEmpty() ? "" : "; ").append(e.reason());
+      } catch (ConfigException e) {
+        forbidden = e; // A gateway may allow another address. It does not repeat a refused login.
       }
+    }
+    if (forbidden != null) {
+      throw forbidden;
     }
     if (allDistrusted) {
       throw new Refusal(Refusal.Kind.DENIED, failures.toString());

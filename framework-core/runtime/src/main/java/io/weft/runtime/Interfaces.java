@@ -60,6 +60,11 @@ final class Interfaces {
     return current().usable();
   }
 
+  /** Returns whether the user has kept the node to loopback, and so its gateways too. */
+  boolean loopbackOnly() throws IOException {
+    return limited() && addresses().stream().allMatch(InetAddress::isLoopbackAddress);
+  }
+
   /** Returns whether any interface of this host has that address. */
   boolean isOwn(InetAddress address) throws IOException {
     return current().all().contains(address);

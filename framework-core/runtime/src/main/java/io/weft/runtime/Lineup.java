@@ -13,10 +13,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * The candidates of one race, and the wave in which each starts.
  *
+ * @param hunch whether the first wave ends at the winner for the site, and not for this peer
  * @param postponed why each of those lost lately that start only if the remembered winner fails
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record Lineup(List<Assembly> candidates, int[] waves, Map<Assembly, Attempt> postponed) {
+record Lineup(
+    List<Assembly> candidates, int[] waves, boolean hunch, Map<Assembly, Attempt> postponed) {
   private static final int LAST_WAVE = Integer.MAX_VALUE;
 
   /** Returns whether no other candidate starts with this one. */
@@ -46,13 +48,12 @@ record Lineup(List<Assembly> candidates, int[] waves, Map<Assembly, Attempt> pos
       known++;
     }
     boolean remembered = known < candidates.size();
-    int favourite = remembered || sitesWinner == null ? known : candidates.indexOf(sitesWinner);
 
     int[] waves = new int[candidates.size()];
     Arrays.fill(waves, LAST_WAVE);
     Map<Assembly, Attempt> postponed = new LinkedHashMap<>();
     Assembly previous = null;
-    for (int i = 0, wave = 0; i < waves.length && (favourite < 0 || i <= favourite); i++) {
+    for (int i = 0, wave = 0; i < waves.length && i <= known; i++) {
       Assembly candidate = candidates.get(i);
       Optional<Attempt> loss = remembered ? memory.recentLoss(candidate) : Optional.empty();
       if (loss.isPresent()) {
@@ -66,7 +67,12 @@ record Lineup(List<Assembly> candidates, int[] waves, Map<Assembly, Attempt> pos
         previous = candidate;
       }
     }
-    return new Lineup(candidates, waves, postponed);
+    int guess = remembered || sitesWinner == null ? -1 : candidates.indexOf(sitesWinner);
+    boolean hunch = guess >= 0 && guess + 1 < waves.length && waves[guess + 1] == waves[0];
+    if (hunch) {
+      Arrays.fill(waves, guess + 1, waves.length, LAST_WAVE);
+    }
+    return new Lineup(candidates, waves, hunch, postponed);
   }
 
   /** Returns whether two stacks differ only in their driver. */

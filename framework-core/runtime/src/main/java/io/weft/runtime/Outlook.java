@@ -25,7 +25,7 @@ final class Outlook {
 
   /** Makes that of a connection whose other end did the choosing. */
   Outlook(PathMemory memory, Assembly chosen) {
-    this(memory, new Lineup(List.of(), new int[0], Map.of()), chosen);
+    this(memory, new Lineup(List.of(), new int[0], false, Map.of()), chosen);
   }
 
   void improve(Assembly better) {

@@ -5,10 +5,8 @@ import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** What the races to one process have shown of the paths to it. */
@@ -21,35 +19,41 @@ final class PathMemory {
   private record Loss(Attempt attempt, Deadline forgotten) {}
 
   // Guarded by this.
-  private final Set<Assembly> winners = new HashSet<>();
+  private final Map<Assembly, Long> wonNanos = new HashMap<>();
+  private long clearedNanos = System.nanoTime();
   private final Map<Assembly, Loss> losses = new HashMap<>();
   private CompletableFuture<?> settled = CompletableFuture.completedFuture(true);
 
   synchronized void won(Assembly assembly) {
     makeRoom();
     losses.remove(assembly);
-    winners.add(assembly);
+    wonNanos.put(assembly, System.nanoTime());
   }
 
-  synchronized void lost(Assembly assembly, Attempt attempt) {
+  /** Notes a loss, unless it is old news: silence is reported seconds after a success would be. */
+  synchronized void lost(Assembly assembly, Attempt attempt, long startNanos) {
+    if (startNanos - wonNanos.getOrDefault(assembly, clearedNanos) < 0) {
+      return;
+    }
     makeRoom();
-    winners.remove(assembly);
+    wonNanos.remove(assembly);
     losses.put(assembly, new Loss(attempt, Deadline.after(LOSS_LASTS)));
   }
 
   private void makeRoom() {
-    if (winners.size() + losses.size() >= MAX_ASSEMBLIES) {
+    if (wonNanos.size() + losses.size() >= MAX_ASSEMBLIES) {
       clear();
     }
   }
 
   synchronized void clear() {
-    winners.clear();
+    clearedNanos = System.nanoTime();
+    wonNanos.clear();
     losses.clear();
   }
 
   synchronized boolean hasWon(Assembly assembly) {
-    return winners.contains(assembly);
+    return wonNanos.containsKey(assembly);
   }
 
   synchronized Optional<Attempt> recentLoss(Assembly assembly) {

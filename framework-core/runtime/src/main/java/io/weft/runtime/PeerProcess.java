@@ -73,7 +73,10 @@ final class PeerProcess {
       }
 
       @Override
-      public Optional<String> whyNotDialThroughGateway(InetAddress address) {
+      public Optional<String> whyNotDialThroughGateway(InetAddress address) throws IOException {
+        if (address.isLoopbackAddress() && !interfaces.loopbackOnly()) {
+          return Optional.of("it would lead to the gateway");
+        }
         return whereabouts.whyNotDial(address, false);
       }
 

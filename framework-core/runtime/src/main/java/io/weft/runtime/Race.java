@@ -15,6 +15,9 @@ final class Race {
   /** Covers two lost SYNs, or a peer that is still loading the better component. */
   static final long SETTLE_NANOS = 4_000_000_000L;
 
+  /** Long enough for a splice, and short for a peer that is unlike the others of its site. */
+  static final long HUNCH_STAGGER_NANOS = 500_000_000L;
+
   static final long SHORTEST_GRACE_NANOS = 100_000_000L;
 
   sealed interface Step {}
@@ -29,6 +32,7 @@ final class Race {
   record Over() implements Step {}
 
   private final boolean movable;
+  private final boolean hunch;
   private final int[] waves;
   private final boolean[] started;
   private final boolean[] lost;
@@ -42,10 +46,13 @@ final class Race {
    * Makes a race.
    *
    * @param movable whether the winner can be replaced at no cost, so that it needs no grace
+   * @param hunch whether the first wave is only a guess, which the others neither wait long for nor
+   *     give way to
    * @param waves for each candidate. Lower numbers start earlier.
    */
-  Race(boolean movable, int... waves) {
+  Race(boolean movable, boolean hunch, int... waves) {
     this.movable = movable;
+    this.hunch = hunch;
     this.waves = waves;
     this.started = new boolean[waves.length];
     this.lost = new boolean[waves.length];
@@ -75,7 +82,7 @@ final class Race {
       return running ? new Wait(Long.MAX_VALUE) : new Over();
     }
     if (waves[next] > released) {
-      long left = STAGGER_NANOS - (nowNanos - releasedNanos);
+      long left = (hunch ? HUNCH_STAGGER_NANOS : STAGGER_NANOS) - (nowNanos - releasedNanos);
       if (running && left > 0) {
         return new Wait(left);
       }
@@ -99,7 +106,8 @@ final class Race {
     if (leader == bestReady) {
       return untilSettled > 0 ? new Wait(untilSettled) : new Over();
     }
-    long grace = leader >= 0 ? 0 : earliestRival < waves[bestReady] ? SETTLE_NANOS : shortGrace();
+    boolean outranked = !hunch && earliestRival < waves[bestReady];
+    long grace = leader >= 0 || movable ? 0 : outranked ? SETTLE_NANOS : shortGrace();
     long untilLead = Math.min(untilSettled, grace - sinceReadyNanos);
     if (untilLead > 0) {
       return new Wait(untilLead);
@@ -110,6 +118,6 @@ final class Race {
 
   /** Stacks of one wave differ by a few round trips: a splice takes up to 1.5 times a relay. */
   private long shortGrace() {
-    return movable ? 0 : Math.max(SHORTEST_GRACE_NANOS, (firstReadyNanos - releasedNanos) / 2);
+    return Math.max(SHORTEST_GRACE_NANOS, (firstReadyNanos - releasedNanos) / 2);
   }
 }

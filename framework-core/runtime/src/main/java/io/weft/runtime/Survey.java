@@ -17,7 +17,7 @@ import java.util.concurrent.ExecutionException;
 
 /** Opens every candidate for a service and uses none, so the service sees no connection. */
 final class Survey {
-  private record Trial(String assembly, Duration time, Optional<String> failure)
+  private record Trial(String assembly, boolean tried, Duration time, Optional<String> failure)
       implements Explanation.Candidate {}
 
   private record Report(
@@ -90,7 +90,7 @@ final class Survey {
   private Trial attempt(Assembly assembly) throws Refusal {
     if (errand.lacksGateway(assembly)) {
       String why = "neither end has <" + assembly.driver().component() + "> in its settings";
-      return new Trial(assembly.toString(), Duration.ZERO, Optional.of(why));
+      return new Trial(assembly.toString(), false, Duration.ZERO, Optional.of(why));
     }
     long start = System.nanoTime();
     Optional<String> failure = Optional.empty();
@@ -107,6 +107,7 @@ final class Survey {
       wishes.addAll(refusal.alternatives);
       failure = Optional.of(refusal.reason());
     }
-    return new Trial(assembly.toString(), Duration.ofNanos(System.nanoTime() - start), failure);
+    return new Trial(
+        assembly.toString(), true, Duration.ofNanos(System.nanoTime() - start), failure);
   }
 }

@@ -15,11 +15,10 @@ record Whereabouts(
     boolean sameNetworkStack, boolean sameSite, InetAddress ownObserved, InetAddress peerObserved) {
 
   /** Returns whether the two are probably on one network, with no firewall or NAT between them. */
-  boolean near() {
-    return sameNetworkStack
-        || (sameSite
-            && (ownObserved.equals(peerObserved)
-                || (isPrivate(ownObserved) && isPrivate(peerObserved))));
+  boolean sameNetwork() {
+    return sameSite
+        && (ownObserved.equals(peerObserved)
+            || (isPrivate(ownObserved) && isPrivate(peerObserved)));
   }
 
   /** Applies the rules to an address; {@code own} tells whether this host has it too. */

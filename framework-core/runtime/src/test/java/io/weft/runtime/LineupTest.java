@@ -2,6 +2,8 @@ package io.weft.runtime;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.Attempt;
 import io.weft.spi.Assembly;
@@ -37,20 +39,33 @@ class LineupTest {
   }
 
   @Test
-  void theSitesWinnerHoldsBackOnlyWorseOnes() {
-    assertArrayEquals(
-        new int[] {1, 2, 2, LAST}, Lineup.of(CANDIDATES, Lineup::alike, memory, SPLICE).waves());
+  void theSitesWinnerHoldsBackOnlyWorseOnesOfTheFirstWave() {
+    Lineup far = Lineup.of(CANDIDATES, (_, _) -> true, memory, SPLICE);
+
+    assertArrayEquals(new int[] {1, 1, 1, LAST}, far.waves());
+    assertTrue(far.hunch());
+    assertFalse(Lineup.of(CANDIDATES, (_, _) -> false, memory, SPLICE).hunch());
+  }
+
+  @Test
+  void anAttemptThatBeganBeforeAWinDoesNotUndoIt() {
+    long began = System.nanoTime() - 1;
+    memory.won(SPLICE);
+
+    memory.lost(SPLICE, SILENCE, began);
+
+    assertTrue(memory.hasWon(SPLICE));
   }
 
   @Test
   void thePeersWinnerHoldsBackItsLosersTooUntilItFails() {
-    memory.lost(TCP, SILENCE);
+    memory.lost(TCP, SILENCE, System.nanoTime());
     memory.won(SPLICE);
     Lineup lineup = Lineup.of(CANDIDATES, Lineup::alike, memory, TCP);
     assertArrayEquals(new int[] {1, LAST, 2, LAST}, lineup.waves());
     assertEquals(Map.of(TCP, SILENCE), lineup.postponed());
 
-    memory.lost(SPLICE, SILENCE);
+    memory.lost(SPLICE, SILENCE, System.nanoTime());
     assertArrayEquals(
         new int[] {1, 2, 2, 2}, Lineup.of(CANDIDATES, Lineup::alike, memory, null).waves());
   }

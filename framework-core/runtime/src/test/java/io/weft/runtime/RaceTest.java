@@ -17,7 +17,7 @@ class RaceTest {
   private static final long SETTLE = Race.SETTLE_NANOS;
 
   private static Race started(int... waves) {
-    Race race = new Race(false, waves);
+    Race race = new Race(false, false, waves);
     while (race.next(0) instanceof Race.Start) {
       // The whole first wave.
     }
@@ -26,7 +26,7 @@ class RaceTest {
 
   @Test
   void aQuickFirstCandidateRunsAlone() {
-    Race race = new Race(false, 0, 1, 2);
+    Race race = new Race(false, false, 0, 1, 2);
 
     assertEquals(new Race.Start(0), race.next(0));
     assertEquals(new Race.Wait(STAGGER - 5), race.next(5));
@@ -74,7 +74,7 @@ class RaceTest {
 
   @Test
   void aWinnerThatCanMoveLeadsAtOnce() {
-    Race race = new Race(true, 0, 0);
+    Race race = new Race(true, false, 0, 0);
     race.next(0);
     race.next(0);
 
@@ -82,11 +82,25 @@ class RaceTest {
     assertEquals(new Race.Lead(1, false), race.next(5));
   }
 
+  @Test
+  void aHunchThatIsSilentCostsHalfASecond() {
+    Race race = new Race(true, true, 0, 1);
+    race.next(0);
+
+    assertEquals(new Race.Start(1), race.next(Race.HUNCH_STAGGER_NANOS));
+    race.ready(1, Race.HUNCH_STAGGER_NANOS);
+    assertEquals(new Race.Lead(1, false), race.next(Race.HUNCH_STAGGER_NANOS));
+  }
+
   @Property(seed = "1", tries = 500)
   void theBestCandidateThatWorksLeadsInTheEndIfItIsNotSlow(
       @ForAll @Size(min = 1, max = 8) List<Boolean> works, @ForAll long seed) {
     Random random = new Random(seed);
-    Race race = new Race(random.nextBoolean(), random.ints(works.size(), 0, 4).sorted().toArray());
+    Race race =
+        new Race(
+            random.nextBoolean(),
+            random.nextBoolean(),
+            random.ints(works.size(), 0, 4).sorted().toArray());
     TreeMap<Long, Integer> endings = new TreeMap<>();
     List<Integer> leaders = new ArrayList<>();
     long now = 0;

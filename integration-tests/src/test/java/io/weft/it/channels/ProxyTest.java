@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -145,6 +146,23 @@ class ProxyTest extends OnOpenGrid {
     assertSays(wrong, hop(proxy), "refused the user or the password; correct them");
     assertFalse(wrong.getMessage().contains("hunter2"));
     assertSays(refusal(proxy.settings("")), hop(proxy), "wants a password; give one");
+  }
+
+  @Test
+  void aRunningNodeDoesNotRepeatARefusedLogin() throws Exception {
+    LoopbackProxy proxy = strict(Kind.TINYPROXY, rendezvousPort());
+    Node inside =
+        grid.join(
+            "in.a",
+            proxy.settings("user='alice' password='hunter2'"),
+            "<bootstrap><tls/><tcp/></bootstrap>");
+    grid.join("out.b");
+    Executable dial = () -> OpenGrid.ping(inside, "out.b", "tls/http-proxy");
+    assertSays(assertThrows(IOException.class, dial), "refused the user or the password");
+
+    proxy.close(); // A dial would now fail for another reason.
+
+    assertSays(assertThrows(IOException.class, dial), "refused the user or the password");
   }
 
   @ParameterizedTest

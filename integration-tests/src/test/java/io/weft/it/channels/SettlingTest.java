@@ -43,7 +43,7 @@ class SettlingTest extends OnOpenGrid {
   private Node a;
 
   @BeforeEach
-  void letTheFirstStackWinForTheSite() throws IOException {
+  void letTheFirstStackWinOnceAndThenBreakIt() throws IOException {
     MadeComponents components = new MadeComponents(grid.join("first.lyon"));
     components.register(
         Descriptor.Kind.DRIVER,

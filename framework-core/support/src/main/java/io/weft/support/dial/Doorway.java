@@ -80,9 +80,18 @@ final class Doorway implements Closeable {
     if (ways.isEmpty()) {
       throw failure;
     }
+    // Who names the ports may also have had a NAT forward them.
+    InetSocketAddress outside =
+        ports.equals(PortRange.ANY) || host.gateway().isPresent()
+            ? null
+            : new InetSocketAddress(host.observedAddress(), ways.getLast().getPort());
     ways.sort(
         Comparator.comparing((InetSocketAddress way) -> !way.getAddress().isLoopbackAddress())
             .thenComparing(way -> way.getAddress() instanceof Inet6Address));
+    if (outside != null
+        && ways.stream().noneMatch(way -> way.getAddress().equals(outside.getAddress()))) {
+      ways.add(outside);
+    }
     return ways;
   }
 

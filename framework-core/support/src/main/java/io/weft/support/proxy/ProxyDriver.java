@@ -14,10 +14,12 @@ import io.weft.support.dial.GatewayDriver;
 import io.weft.support.dial.Sockets;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.ProxiedLink;
+import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -43,6 +45,30 @@ public abstract class ProxyDriver extends GatewayDriver {
     public Declined(String predicate) {
       super(predicate);
     }
+  }
+
+  /** A node's refused login, which is not repeated for a while, since that can lock the account. */
+  private static final class Rebuff implements Closeable {
+    private static final Duration LASTS = Duration.ofHours(1);
+
+    // Guarded by this.
+    private Deadline over = Deadline.after(Duration.ZERO);
+    private String reason = "";
+
+    synchronized ConfigException note(String why) {
+      over = Deadline.after(LASTS);
+      reason = why;
+      return new ConfigException(why);
+    }
+
+    synchronized void check() throws ConfigException {
+      if (!over.expired()) {
+        throw new ConfigException(reason);
+      }
+    }
+
+    @Override
+    public void close() {}
   }
 
   private final Descriptor descriptor;
@@ -113,13 +139,15 @@ public abstract class ProxyDriver extends GatewayDriver {
       throw new IOException(
           Text.hostPort(target) + " is not for " + title + ", by no_proxy or the setting direct");
     }
+    Rebuff rebuff = host.keep(Rebuff.class, Rebuff::new);
+    rebuff.check();
     ProxyUrl url = locate(settings);
     String hop = title + " at " + Text.hostPort(url.address());
     try (BlockingLink wire = new BlockingLink(reach(host, url, hop, deadline), "the connection")) {
       try {
         shakeHands(wire, target, login(url, settings), deadline);
       } catch (ConfigException e) {
-        throw new ConfigException(hop + " " + Text.reason(e), e);
+        throw rebuff.note(hop + " " + Text.reason(e));
       } catch (IOException e) {
         throw new IOException(hop + " " + explain(e, Text.hostPort(target)), e);
       }

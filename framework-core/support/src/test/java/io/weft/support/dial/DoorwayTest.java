@@ -28,6 +28,7 @@ import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -40,7 +41,9 @@ class DoorwayTest {
   private final Knock knock = knock("this connection");
 
   private final Host host =
-      fake(Host.class, (name, _) -> name.equals("addresses") ? List.of(LOOPBACK) : true);
+      fake(
+          Host.class,
+          (name, _) -> Map.of("addresses", List.of(LOOPBACK), "interfacesLimited", true).get(name));
 
   private Link call(InetSocketAddress... addresses) throws IOException {
     return Calls.call(

@@ -68,6 +68,16 @@ class ForwardCommandsTest {
   }
 
   @Test
+  void connectSaysWhyAnExposedProgramWasNotReached(@TempDir Path folder) throws Exception {
+    String absent = "unix:" + folder.resolve("absent");
+    try (WeftProcess _ = grid.start("expose", "talk", absent, "--name=far")) {
+      assertHas(
+          grid.run(1, "connect", "far:talk", "--wait=80s").err(),
+          "far.lyon:talk says: cannot connect to the exposed program: No such file");
+    }
+  }
+
+  @Test
   void aPortInUseIsReportedAtOnce() throws Exception {
     grid.rendezvous.close();
     String port = Integer.toString(program.getLocalPort());

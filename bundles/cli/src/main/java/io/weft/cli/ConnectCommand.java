@@ -1,5 +1,6 @@
 package io.weft.cli;
 
+import io.weft.Connection;
 import io.weft.Node;
 import io.weft.cli.forward.Target;
 import java.io.IOException;
@@ -25,7 +26,13 @@ final class ConnectCommand extends Subcommand {
     Target far = Target.parse(target);
     Posix posix = new Posix();
     try (Node node = options.join()) {
-      new StandardStreams(node, node.connect(far.node(), far.service()), posix).copy();
+      Connection connection = node.connect(far.node(), far.service());
+      StandardStreams streams = new StandardStreams(node, connection, posix);
+      try {
+        streams.copy();
+      } catch (IOException e) {
+        throw streams.heard() ? e : Target.explain(e, node, connection);
+      }
     }
     return DONE;
   }

@@ -34,6 +34,8 @@ final class StandardStreams {
   /** Whether input has been read that the connection has not taken yet. */
   private volatile boolean writing;
 
+  private boolean heard;
+
   StandardStreams(Node node, Connection connection, Posix posix) {
     this.watch = new PeerWatch(node, connection.peer());
     this.connection = connection;
@@ -68,6 +70,11 @@ final class StandardStreams {
     }
   }
 
+  /** Tells whether {@link #copy} got a byte or the end of the stream from the peer. */
+  boolean heard() {
+    return heard;
+  }
+
   private void receive() throws IOException, InterruptedException, ExecutionException {
     FileChannel output = new FileOutputStream(FileDescriptor.out).getChannel();
     ByteBuffer buffer = ByteBuffer.allocateDirect(BUFFER_BYTES);
@@ -88,7 +95,9 @@ final class StandardStreams {
 
   private int read(ByteBuffer buffer) throws IOException, InterruptedException, ExecutionException {
     try {
-      return connection.read(buffer);
+      int count = connection.read(buffer);
+      heard = true;
+      return count;
     } catch (IOException e) {
       if (!connection.isOpen() && sent.isCompletedExceptionally()) {
         sent.get(); // The sender aborted the connection, and knows why.

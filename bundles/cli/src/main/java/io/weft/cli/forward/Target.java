@@ -7,7 +7,6 @@ import io.weft.NodeName;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
-import java.util.Optional;
 
 /** A service of a node. The name is looked up for each caller, so the node may come and go. */
 public record Target(String node, String service) {
@@ -56,11 +55,16 @@ public record Target(String node, String service) {
     try {
       Bridge.join(caller, far);
     } catch (IOException e) {
-      Optional<String> refusal = far.brokeUnheard() ? Refusals.ask(from, node) : Optional.empty();
-      throw refusal.isEmpty()
-          ? e
-          : new IOException(connection.peer() + ":" + service + " says: " + refusal.get(), e);
+      throw far.brokeUnheard() ? explain(e, from, connection) : e;
     }
+  }
+
+  /** For a connection that broke before anything came, returns the cause that the peer gives. */
+  public static IOException explain(IOException failure, Node from, Connection connection) {
+    String target = connection.peer() + ":" + connection.service();
+    return Refusals.ask(from, connection.peer())
+        .map(reason -> new IOException(target + " says: " + reason, failure))
+        .orElse(failure);
   }
 
   @Override

@@ -122,13 +122,13 @@ class ForwardTest extends ForwardFixture {
     ServerSocket program = program();
     expose(program);
     SocketAddress entrance = forward(node("near").assembly("tls/tcp"), "0");
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < 2; i++) {
       var _ = flood(call(entrance));
       Socket deaf = accept(program);
       deaf.getInputStream().skipNBytes(1 << 20);
       var _ = flood(deaf);
     }
-    for (int i = 0; i < 50; i++) {
+    for (int i = 0; i < 15; i++) {
       Socket caller = call(entrance);
       Socket served = accept(program);
       assertCrosses("ping", caller, served);

@@ -61,7 +61,7 @@ final class Heat {
           }
           case Race.Over() -> {
             over = true;
-            noteSilence(runners.length);
+            noteSilence(runners.length, true);
           }
         }
       }
@@ -131,6 +131,9 @@ final class Heat {
     runner.refusal = refusal;
     if (refusal == null) {
       race.ready(result.candidate(), runner.endNanos);
+      for (int i = 0; i < result.candidate(); i++) {
+        race.rate(i, errand.memory().standing(lineup.candidates().get(i)));
+      }
     } else if (Thread.currentThread().isInterrupted()) {
       throw Background.interrupted();
     } else if (!refusal.spareOthers()) {
@@ -147,21 +150,25 @@ final class Heat {
     Runner leader = requireNonNull(runners[candidate]);
     leader.handedOver = true;
     withdrawFrom(candidate + 1);
-    if (over || !errand.movable()) { // Otherwise they have not even had a grace.
-      noteSilence(candidate);
-    }
+    // Rivals of a movable leader have not even had a grace.
+    noteSilence(candidate, over || !errand.movable());
     if (tellsOfThePath(leader)) {
       errand.memory().won(lineup.candidates().get(candidate));
     }
     return requireNonNull(leader.conversation);
   }
 
-  /** Notes that those before {@code end} that are still opening have lost, at least for now. */
-  private void noteSilence(int end) {
+  /** Notes those before {@code end} that are still opening, as lost for now or only as doubtful. */
+  private void noteSilence(int end, boolean lost) {
     for (int i = 0; i < end; i++) {
       Runner runner = runners[i];
-      if (runner != null && runner.endNanos == 0) {
+      if (runner == null || runner.endNanos != 0) {
+        continue;
+      }
+      if (lost) {
         noteLoss(i, runner);
+      } else {
+        errand.memory().doubt(lineup.candidates().get(i));
       }
     }
   }

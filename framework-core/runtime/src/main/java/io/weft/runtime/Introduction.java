@@ -89,13 +89,19 @@ final class Introduction implements Carrier, Broker.Purpose {
   private void loadComponentsMeanwhile() {
     LocalNode local = node.local();
     if (!peer.site().equals(local.name().site())) {
-      Background.start(
-          "load",
-          () ->
-              local.policy().candidates(request).stream()
-                  .filter(stack -> !local.policy().lacksGateway(stack, List.of()))
-                  .flatMap(stack -> stack.layers().stream())
-                  .forEach(layer -> local.registry().provider(layer.component())));
+      Background.start("load", this::loadComponents);
+    }
+  }
+
+  private void loadComponents() {
+    LocalNode local = node.local();
+    try {
+      local.policy().candidates(request).stream()
+          .filter(stack -> !local.policy().lacksGateway(stack, List.of()))
+          .flatMap(stack -> stack.layers().stream())
+          .forEach(layer -> local.registry().provider(layer.component()));
+    } catch (IllegalStateException frameworkStopped) {
+      // The node has been closed meanwhile.
     }
   }
 

@@ -5,8 +5,10 @@ import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** What the races to one process have shown of the paths to it. */
@@ -20,6 +22,7 @@ final class PathMemory {
 
   // Guarded by this.
   private final Map<Assembly, Long> wonNanos = new HashMap<>();
+  private final Set<Assembly> doubted = new HashSet<>();
   private long clearedNanos = System.nanoTime();
   private final Map<Assembly, Loss> losses = new HashMap<>();
   private CompletableFuture<?> settled = CompletableFuture.completedFuture(true);
@@ -27,6 +30,7 @@ final class PathMemory {
   synchronized void won(Assembly assembly) {
     makeRoom();
     losses.remove(assembly);
+    doubted.remove(assembly);
     wonNanos.put(assembly, System.nanoTime());
   }
 
@@ -37,7 +41,20 @@ final class PathMemory {
     }
     makeRoom();
     wonNanos.remove(assembly);
+    doubted.remove(assembly);
     losses.put(assembly, new Loss(attempt, Deadline.after(LOSS_LASTS)));
+  }
+
+  /** Notes that a stack is still opening though another has opened. */
+  synchronized void doubt(Assembly assembly) {
+    doubted.add(assembly);
+  }
+
+  synchronized Race.Standing standing(Assembly assembly) {
+    if (hasWon(assembly)) {
+      return Race.Standing.PROVEN;
+    }
+    return doubted.contains(assembly) ? Race.Standing.DOUBTED : Race.Standing.UNKNOWN;
   }
 
   private void makeRoom() {
@@ -50,6 +67,7 @@ final class PathMemory {
     clearedNanos = System.nanoTime();
     wonNanos.clear();
     losses.clear();
+    doubted.clear();
   }
 
   synchronized boolean hasWon(Assembly assembly) {

@@ -1,5 +1,7 @@
 package io.weft.runtime;
 
+import java.util.Arrays;
+
 /**
  * Decides when to start each candidate and which one to use. It is told the time and does nothing
  * itself.
@@ -20,6 +22,14 @@ final class Race {
 
   static final long SHORTEST_GRACE_NANOS = 100_000_000L;
 
+  /** What other races have shown of a candidate, which says how long it is worth waiting for. */
+  enum Standing {
+    /** It has been silent in a race that began earlier. */
+    DOUBTED,
+    UNKNOWN,
+    PROVEN
+  }
+
   sealed interface Step {}
 
   record Start(int candidate) implements Step {}
@@ -36,6 +46,7 @@ final class Race {
   private final int[] waves;
   private final boolean[] started;
   private final boolean[] lost;
+  private final Standing[] standings;
   private int released = -1;
   private long releasedNanos;
   private int bestReady = -1;
@@ -56,6 +67,12 @@ final class Race {
     this.waves = waves;
     this.started = new boolean[waves.length];
     this.lost = new boolean[waves.length];
+    this.standings = new Standing[waves.length];
+    Arrays.fill(standings, Standing.UNKNOWN);
+  }
+
+  void rate(int candidate, Standing standing) {
+    standings[candidate] = standing;
   }
 
   void lost(int candidate) {
@@ -94,20 +111,19 @@ final class Race {
   }
 
   private Step choose(long sinceReadyNanos) {
-    int earliestRival = Integer.MAX_VALUE;
     boolean rivals = false;
+    long grace = 0;
     for (int i = 0; i < bestReady; i++) {
       if (started[i] && !lost[i]) {
         rivals = true;
-        earliestRival = Math.min(earliestRival, waves[i]);
+        grace = Math.max(grace, graceFor(i));
       }
     }
     long untilSettled = rivals ? SETTLE_NANOS - sinceReadyNanos : 0;
     if (leader == bestReady) {
       return untilSettled > 0 ? new Wait(untilSettled) : new Over();
     }
-    boolean outranked = !hunch && earliestRival < waves[bestReady];
-    long grace = leader >= 0 || movable ? 0 : outranked ? SETTLE_NANOS : shortGrace();
+
     long untilLead = Math.min(untilSettled, grace - sinceReadyNanos);
     if (untilLead > 0) {
       return new Wait(untilLead);
@@ -116,8 +132,18 @@ final class Race {
     return new Lead(leader, untilSettled <= 0);
   }
 
-  /** Stacks of one wave differ by a few round trips: a splice takes up to 1.5 times a relay. */
-  private long shortGrace() {
-    return Math.max(SHORTEST_GRACE_NANOS, (firstReadyNanos - releasedNanos) / 2);
+  private long graceFor(int rival) {
+    if (leader >= 0 || movable) {
+      return 0;
+    }
+    if (!hunch && waves[rival] < waves[bestReady]) {
+      return SETTLE_NANOS;
+    }
+    return switch (standings[rival]) {
+      case DOUBTED -> 0;
+      // Stacks of one wave differ by a few round trips: a splice takes up to 1.5 times a relay.
+      case UNKNOWN -> Math.max(SHORTEST_GRACE_NANOS, (firstReadyNanos - releasedNanos) / 2);
+      case PROVEN -> STAGGER_NANOS;
+    };
   }
 }

@@ -73,6 +73,17 @@ class RaceTest {
   }
 
   @Test
+  void whatOtherRacesHaveShownSetsTheGrace() {
+    Race race = started(0, 0);
+    race.ready(1, 5);
+
+    race.rate(0, Race.Standing.PROVEN);
+    assertEquals(new Race.Wait(STAGGER), race.next(5));
+    race.rate(0, Race.Standing.DOUBTED);
+    assertEquals(new Race.Lead(1, false), race.next(5));
+  }
+
+  @Test
   void aWinnerThatCanMoveLeadsAtOnce() {
     Race race = new Race(true, false, 0, 0);
     race.next(0);

@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Both ends dial each other at the same moment, so that each firewall or NAT takes the other's dial
@@ -63,6 +64,8 @@ final class SpliceDriver implements Component {
           "splice",
           "A direct TCP connection that both ends dial at once, through firewalls and NATs.");
 
+  private record Heard(Fields place, Optional<Duration> roundTrip) {}
+
   /** Where the other end is to be dialled. */
   private record Place(InetSocketAddress address, boolean portChanged) {}
 
@@ -79,17 +82,26 @@ final class SpliceDriver implements Component {
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
     Mapping.checkDirect(setup.host());
-    FutureTask<Duration> timing = new FutureTask<>(() -> timeRoundTrip(setup, deadline));
-    setup.run("timing", timing::run);
-    try (Mapping mine = Mapping.observe(setup.host(), deadline)) {
-      Duration roundTrip = timing.get();
-      Place theirs;
+    HeadStart headStart = setup.peer().keep(HeadStart.class, HeadStart::new);
+    HeadStart.Spare spare = setup.control() ? null : headStart.take().orElse(null);
+    Optional<Duration> known = spare == null ? Optional.empty() : spare.roundTrip();
+    FutureTask<Heard> listening = new FutureTask<>(() -> listen(setup, known, deadline));
+    setup.run("listen", listening::run);
+    try (Mapping mine = takeOrObserve(spare, setup.host(), deadline)) {
       if (setup.initiator()) {
-        theirs = readPlace(setup, mine, setup.exchange(place(mine), deadline));
-      } else {
-        theirs = readPlace(setup, mine, setup.receive(deadline));
         setup.send(place(mine));
-        Thread.sleep(Collections.min(List.of(roundTrip.dividedBy(2), LONGEST_WAIT)));
+      }
+      Heard heard = listening.get();
+      Place theirs = readPlace(setup, mine, heard.place());
+      if (!setup.initiator()) {
+        setup.send(place(mine));
+      }
+      if (setup.control()) {
+        headStart.prepare(setup.host(), heard.roundTrip());
+      }
+      if (!setup.initiator()) {
+        Thread.sleep(
+            Collections.min(List.of(heard.roundTrip().orElseThrow().dividedBy(2), LONGEST_WAIT)));
       }
       return meet(setup, mine, theirs, deadline.atMost(TIME_TO_MEET), deadline);
     } catch (InterruptedException e) {
@@ -100,16 +112,38 @@ final class SpliceDriver implements Component {
     }
   }
 
-  /** Only the acceptor's figure means anything. */
-  private static Duration timeRoundTrip(Setup setup, Deadline deadline) throws IOException {
-    long start = System.nanoTime();
-    if (setup.initiator()) {
-      setup.receive(deadline);
-      setup.send(new FieldWriter(PONG).toBytes());
-    } else {
-      setup.exchange(new FieldWriter(PING).toBytes(), deadline);
+  private static Mapping takeOrObserve(
+      HeadStart.@Nullable Spare spare, Host host, Deadline deadline)
+      throws IOException, InterruptedException {
+    try {
+      Mapping ready = spare == null ? null : spare.await().orElse(null);
+      return ready != null ? ready : Mapping.observe(host, deadline);
+    } catch (InterruptedException e) {
+      Optional.ofNullable(spare).ifPresent(HeadStart.Spare::close);
+      throw e;
     }
-    return Duration.ofNanos(System.nanoTime() - start);
+  }
+
+  /** Waits for the other end's address. An acceptor times the round trip, unless it knows it. */
+  private static Heard listen(Setup setup, Optional<Duration> known, Deadline deadline)
+      throws IOException {
+    Optional<Duration> roundTrip = known;
+    boolean timing = !setup.initiator() && known.isEmpty();
+    long start = System.nanoTime();
+    if (timing) {
+      setup.send(new FieldWriter(PING).toBytes());
+    }
+    Fields place = null;
+    while (place == null || (timing && roundTrip.isEmpty())) {
+      Fields message = Fields.parse(setup.receive(deadline));
+      switch (message.type()) {
+        case PING -> setup.send(new FieldWriter(PONG).toBytes());
+        case PONG -> roundTrip = Optional.of(Duration.ofNanos(System.nanoTime() - start));
+        case PLACE -> place = message;
+        default -> {}
+      }
+    }
+    return new Heard(place, roundTrip);
   }
 
   private static byte[] place(Mapping mine) {
@@ -120,8 +154,7 @@ final class SpliceDriver implements Component {
         .toBytes();
   }
 
-  private static Place readPlace(Setup setup, Mapping mine, byte[] message) throws IOException {
-    Fields in = Fields.parse(message);
+  private static Place readPlace(Setup setup, Mapping mine, Fields in) throws IOException {
     InetAddress address = InetAddress.getByAddress(in.bytes(ADDRESS));
     long port = in.number(PORT);
     if (port < 1 || port > 0xffff) {

@@ -4,6 +4,7 @@ import io.weft.NodeName;
 import io.weft.spi.Assembly;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Trait;
+import io.weft.support.Glob;
 import io.weft.support.Text;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,6 +57,19 @@ public final class Policy {
       }
     }
     return !restricted;
+  }
+
+  /** Tells a peer that is not {@linkplain #allows allowed} so, and the likely slip if any. */
+  public String refusal(NodeName peer, String service) {
+    String refusal = "its site file does not allow " + peer + " to use " + service;
+    Peers.Entry bareSite = new Peers.Entry(new Glob(peer.site()), null);
+    for (Allow allow : allows) {
+      if (allow.service().matches(service) && allow.peers().entries().contains(bareSite)) {
+        return "%s; peer=\"%s\" there names a node, and the whole site is \"*.%s\""
+            .formatted(refusal, peer.site(), peer.site());
+      }
+    }
+    return refusal;
   }
 
   /** Returns the stacks to try, in order and with no repeats. It asks no catalog. */

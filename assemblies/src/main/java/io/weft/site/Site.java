@@ -164,6 +164,11 @@ public final class Site {
     return lines.stream().map(Text::printable).toList();
   }
 
+  /** Returns what is valid but probably not meant, one matter a line. */
+  public List<String> warnings() {
+    return HiddenRules.warnings(rules);
+  }
+
   List<Rule> rules() {
     return rules;
   }

@@ -18,6 +18,7 @@ final class SiteReader {
       List.of("settings", "bootstrap", "assembly", "rule", "allow");
   private static final Pattern ASSEMBLY_NAME = Pattern.compile("[a-z0-9][a-z0-9._-]{0,62}");
 
+  private final Catalog catalog;
   private final Mistakes mistakes;
   private final Variables variables;
   private final ComponentReader components;
@@ -31,6 +32,7 @@ final class SiteReader {
   private @Nullable Assembly bootstrap;
 
   SiteReader(Catalog catalog, Variables variables, Mistakes mistakes) {
+    this.catalog = catalog;
     this.mistakes = mistakes;
     this.variables = variables;
     components = new ComponentReader(catalog, variables, mistakes);
@@ -52,15 +54,18 @@ final class SiteReader {
         case "bootstrap" -> readBootstrap(child);
         case "rule" -> ruleReader.rule(child).ifPresent(rule -> addRule(rule, child));
         case "allow" -> ruleReader.allow(child).ifPresent(allows::add);
-        default ->
-            mistakes.add(
-                child.line(),
-                "unknown element %s in <site>%s"
-                    .formatted(child.tag(), Wording.choices(child.name(), SECTIONS)));
+        default -> mistakes.add(child.line(), misplaced(child));
       }
     }
     mistakes.throwIfAny();
     return new Site(settings, bootstrap, rules, allows);
+  }
+
+  private String misplaced(Element child) {
+    return catalog.names().contains(child.name())
+        ? child.tag() + " is a component, so it belongs in <settings>, or in an <assembly>"
+        : "unknown element %s in <site>%s"
+            .formatted(child.tag(), Wording.choices(child.name(), SECTIONS));
   }
 
   private void checkRoot(Element root) throws ConfigException {

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvFileSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class MistakesTest {
@@ -68,6 +69,29 @@ class MistakesTest {
             "16: bad value \"1\".*",
             "18: <allow> lacks .*"),
         mistakes(xml.replace("\n", lineEnd)));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "``                | service='files' peer='a b.lyon' | 1",
+        "peer='?*'         | peer='worker-*'                 | 1",
+        "peer='a *.lyon'   | peer='b?.lyon a'                | 1",
+        "channel='control' | channel='control' peer='*.lyon' | 1",
+        "``                | channel='control'               | 0",
+        "service='files'   | ``                              | 0",
+        "service='f?'      | service='f*'                    | 0",
+        "peer='?*'         | peer='a.lyon'                   | 0",
+        "peer='*.lyon'     | peer='a'                        | 0",
+        "peer='*.lyon'     | peer='a.lyon a.oslo'            | 0"
+      })
+  void onlyARuleThatIsWhollyHiddenGetsAWarning(String first, String second, int warnings)
+      throws IOException {
+    String xml = "<site><rule %s use='auto'/><rule %s use='tcp'/></site>".formatted(first, second);
+
+    assertEquals(warnings, sites.read(xml).warnings().size());
   }
 
   @Test

@@ -19,7 +19,8 @@ public interface Engine {
    * Checks a site file against the installed components.
    *
    * @param environment the variables that {@code ${NAME}} stands for
-   * @return how the file was understood, one fact a line, for people to read
+   * @return how the file was understood, one fact a line, for people to read. A line about
+   *     something that is valid but probably not meant starts with "warning: ".
    * @throws ConfigException with one line for each mistake
    */
   List<String> check(Path siteFile, Map<String, String> environment) throws ConfigException;

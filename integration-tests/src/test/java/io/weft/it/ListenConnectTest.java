@@ -13,6 +13,7 @@ import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
@@ -87,18 +88,33 @@ class ListenConnectTest {
 
   @Test
   void aTerminalThatStaysSilentDoesNotKeepEitherEndAlive() throws Exception {
-    ProcessBuilder onTerminal = listen();
-    String line =
-        onTerminal.command().stream()
-            .map(word -> "'" + word.replace("'", "'\\''") + "'")
-            .collect(Collectors.joining(" "));
-    onTerminal.command(List.of("script", "--quiet", "--return", "--command", line, "/dev/null"));
-    onTerminal.environment().put("SHELL", "/bin/sh");
-    try (WeftProcess listener = new WeftProcess(onTerminal);
+    try (WeftProcess listener = new WeftProcess(onTerminal(listen()));
         WeftProcess connector = new WeftProcess(connect("shm"))) {
       connector.type("all there is").endInput().assertExit(0);
       assertHas(listener.assertExit(0).out(), "all there is");
     }
+  }
+
+  @Test
+  void aTerminalIsToldWhatALongWaitIsFor() throws Exception {
+    ProcessBuilder early = WeftProcess.command(grid.variables, "connect", "late:x", "--wait=1m");
+    try (WeftProcess connector = new WeftProcess(onTerminal(early))) {
+      connector.awaitOut("waiting up to 60 s: cannot connect to late.lyon:x: no node");
+      try (WeftProcess late = grid.start("listen", "x", "--name=late")) {
+        late.type("at last").endInput();
+        assertHas(connector.assertExit(0).out(), "at last");
+      }
+    }
+  }
+
+  private static ProcessBuilder onTerminal(ProcessBuilder command) {
+    String line =
+        command.command().stream()
+            .map(word -> "'" + word.replace("'", "'\\''") + "'")
+            .collect(Collectors.joining(" ", "exec ", ""));
+    command.command(List.of("script", "--quiet", "--return", "--command", line, "/dev/null"));
+    command.environment().putAll(Map.of("SHELL", "/bin/sh", "TERM", "xterm"));
+    return command;
   }
 
   @Test

@@ -82,6 +82,11 @@ class NodeCommandsTest {
   }
 
   @Test
+  void sendToANodeThatIsNotReceivingSaysWhatToRun(@TempDir Path folder) throws Exception {
+    assertHas(grid.run(1, "send", folder.toString(), "solver").err(), "run 'weft receive DIR'");
+  }
+
+  @Test
   void verbosePingShowsWhatLost(@TempDir Path folder) throws Exception {
     Path site = folder.resolve("site.xml");
     Files.writeString(site, "<site><rule use='shm tls/tcp'/></site>");

@@ -40,7 +40,8 @@ class OfflineCommandsTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "pnig a                  | one of demo",
+        "pnig a                  | (did you mean \"ping\"?): expected one of demo",
+        "--ticket x ping a       | after the command, as in: weft ping --ticket ...",
         "ping a --tiket x        | --ticket",
         "ping a.b.c.d            | expected NAME.SITE",
         "ping a --wait soon      | as in 30s",
@@ -60,6 +61,17 @@ class OfflineCommandsTest {
   }
 
   @Test
+  void aWaitThatRunsOutSaysHowLongItWasAndNamesTheAddressOnce() throws Exception {
+    String grid = folder.resolve("grid").toString();
+    run(0, "init", grid, "--rendezvous", "127.0.0.1:1");
+    Map<String, String> ticket = Map.of("WEFT_TICKET", run(0, "invite", "a", "--grid", grid).out());
+
+    assertHas(
+        WeftProcess.run(1, ticket, "nodes", "--wait=200ms").err(),
+        "gave up after waiting 0.2 s: cannot reach the rendezvous at 127.0.0.1:1: Connection refused.");
+  }
+
+  @Test
   void verboseShowsTheStackTrace() throws Exception {
     assertHas(run(2, "--verbose", "connect", "solver").err(), "at io.weft.cli.");
   }
@@ -69,6 +81,7 @@ class OfflineCommandsTest {
     String grid = folder.resolve("my grid").toString();
     assertHas(run(0, "init", grid, "--rendezvous", "127.0.0.1:1").err(), "'" + grid + "'");
     assertHas(run(2, "init", grid, "--rendezvous", "127.0.0.1:1").err(), grid);
+    assertEquals("*\n", Files.readString(Path.of(grid, ".gitignore")));
     String own = grid + "/rendezvous.ticket";
     try (WeftProcess server =
         WeftProcess.start(Map.of(), "rendezvous", "--ticket", own, "--listen", ":0", "--json")) {
@@ -121,11 +134,13 @@ class OfflineCommandsTest {
   @Test
   void checkPassesAGoodFileAndLocatesAMistake() throws Exception {
     Path file = folder.resolve("site.xml");
-    Files.writeString(file, "<site>\n<rule peer='*.lyon' use='tls/tcp'/>\n</site>");
-    assertEquals(file + ": ok\n", run(0, "check", file.toString()).out());
+    Files.writeString(file, "<site><rule use='auto'/><rule peer='*.lyon' use='tls/tcp'/></site>");
+    WeftProcess good = run(0, "check", file.toString());
+    assertEquals(file + ": ok\n", good.out());
+    assertHas(good.err(), "site.xml: warning: the rule for service * with *.lyon never applies");
     Files.writeString(file, "<site>\n<rule peer='*.lyon' use='tls/tpc'/>\n</site>");
     WeftProcess bad = run(2, "check", file.toString(), "--json");
     assertHas(bad.err(), "site.xml:2", "tpc");
-    assertJson("{'file':'~site.xml','ok':false,'errors':['~tpc~']}", bad.out());
+    assertJson("{'file':'~site.xml','ok':false,'errors':['~tpc~'],'warnings':[]}", bad.out());
   }
 }

@@ -89,6 +89,7 @@ class PluginTest {
     assertContains(failure("xor/tcp"), "xor");
 
     drop(xor, pluginsOfA);
+    assertContains(failure("xor/tcp"), "lacks the component xor; install it there too");
     drop(transparent, pluginsOfB);
     Pair pair = connect("xor:mask=32/tcp");
 

@@ -5,6 +5,7 @@ import io.weft.spi.Launcher;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -18,6 +19,8 @@ import picocli.CommandLine.Parameters;
     },
     footer = "  weft check site.xml")
 final class CheckCommand extends Subcommand {
+  private static final String WARNING = "warning: ";
+
   @Parameters(paramLabel = "SITE-FILE", description = "The file to check.")
   Path file = Path.of("");
 
@@ -27,19 +30,29 @@ final class CheckCommand extends Subcommand {
   @Override
   int run() throws IOException {
     List<String> mistakes = List.of();
+    List<String> warnings = new ArrayList<>();
     try (Launcher.Lease lease = plugins.launch()) {
       try {
-        List<String> meaning = lease.engine().check(file, System.getenv());
-        if (verbose) {
-          meaning.forEach(Terminal::note);
+        for (String line : lease.engine().check(file, System.getenv())) {
+          if (line.startsWith(WARNING)) {
+            warnings.add(line.substring(WARNING.length()));
+          } else if (verbose) {
+            Terminal.note(line);
+          }
         }
       } catch (ConfigException e) {
         mistakes = Text.reason(e).lines().toList();
       }
     }
     mistakes.forEach(Terminal::note);
+    warnings.forEach(warning -> Terminal.note(file + ": " + WARNING + warning));
     if (json.wanted) {
-      new Json().put("file", file).put("ok", mistakes.isEmpty()).put("errors", mistakes).print();
+      new Json()
+          .put("file", file)
+          .put("ok", mistakes.isEmpty())
+          .put("errors", mistakes)
+          .put("warnings", warnings)
+          .print();
     } else if (mistakes.isEmpty()) {
       Terminal.result(file + ": ok");
     }

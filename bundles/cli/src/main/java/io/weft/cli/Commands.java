@@ -1,6 +1,7 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
+import io.weft.support.Spelling;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -105,7 +106,11 @@ final class Commands extends Subcommand {
 
   @Override
   CommandLine parser() {
-    CommandLine parser = super.parser().setCommandName("weft").setStopAtPositional(true);
+    CommandLine parser =
+        super.parser()
+            .setCommandName("weft")
+            .setStopAtPositional(true)
+            .setUnmatchedOptionsArePositionalParams(true);
     for (String name : NAMES) {
       Subcommand command = create(name);
       if (command != null) {
@@ -118,9 +123,7 @@ final class Commands extends Subcommand {
   @Override
   int run() throws ConfigException {
     if (!unknown.isEmpty()) {
-      throw new ConfigException(
-          "unknown command \"%s\": expected one of %s"
-              .formatted(unknown.getFirst(), String.join(", ", NAMES)));
+      throw new ConfigException(complaint(unknown.getFirst()));
     }
     if (version) {
       Terminal.result("weft " + Main.class.getPackage().getImplementationVersion());
@@ -128,5 +131,19 @@ final class Commands extends Subcommand {
     }
     parser().usage(System.err);
     return USAGE;
+  }
+
+  private String complaint(String word) {
+    if (word.startsWith("-")) {
+      // Its value is left out, since it may be a ticket.
+      return "options go after the command, as in: weft %s %s ..."
+          .formatted(
+              unknown.stream().filter(NAMES::contains).findFirst().orElse("COMMAND"),
+              word.split("=", 2)[0]);
+    }
+    String hint =
+        Spelling.nearest(word, NAMES).map(" (did you mean \"%s\"?)"::formatted).orElse("");
+    return "unknown command \"%s\"%s: expected one of %s"
+        .formatted(word, hint, String.join(", ", NAMES));
   }
 }

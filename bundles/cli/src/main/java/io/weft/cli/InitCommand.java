@@ -5,6 +5,7 @@ import io.weft.support.Text;
 import io.weft.trust.Endpoints;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,6 +39,9 @@ final class InitCommand extends Subcommand {
   int run() throws IOException {
     List<InetSocketAddress> addresses = rendezvous.stream().map(Endpoints::parse).toList();
     Authority.init(folder, addresses);
+    // A grid is often made inside a checkout, where "git add -A" would stage its key.
+    Posix.keepNewFilesPrivate();
+    Files.writeString(folder.resolve(".gitignore"), "*\n");
     Path ticket = folder.resolve("rendezvous.ticket");
     if (json.wanted) {
       new Json()

@@ -1,11 +1,9 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
-import io.weft.ConnectFailedException;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.spi.Quantities;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.time.Duration;
 import picocli.CommandLine.Command;
@@ -53,23 +51,13 @@ final class PerfCommand extends Subcommand {
       throw new ConfigException("--time is " + time.toMillis() + "ms: expected 1ms to 60s");
     }
     try (Node node = options.join();
-        Connection connection = connect(node)) {
+        Connection connection =
+            Services.connect(node, peer, Perf.SERVICE, "only 'weft node' answers perf")) {
       Perf perf = new Perf(connection);
       double latency = perf.latencyNanos(time);
       report(connection, latency, perf.bytesPerSecond(time, (int) writeSize));
     }
     return DONE;
-  }
-
-  private Connection connect(Node node) throws IOException {
-    try {
-      return node.connect(peer, Perf.SERVICE);
-    } catch (ConnectFailedException e) {
-      if (e.reason() == ConnectFailedException.Reason.NO_SUCH_SERVICE) {
-        throw new IOException(Text.reason(e) + "; only 'weft node' answers perf", e);
-      }
-      throw e;
-    }
   }
 
   private void report(Connection connection, double latencyNanos, double bytesPerSecond) {

@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes {@link System.Logger} output as short lines on standard error. */
 public final class PlainLog extends System.LoggerFinder {
+  /** The logger that says what a long wait is for, which a person at a terminal wants to know. */
+  private static final String WAITS = "io.weft.wait";
+
   private static volatile boolean verbose;
   private static volatile boolean silent;
 
@@ -36,7 +39,10 @@ public final class PlainLog extends System.LoggerFinder {
 
     @Override
     public boolean isLoggable(Level level) {
-      Level least = verbose && name.startsWith("io.weft") ? Level.DEBUG : Level.INFO;
+      boolean debug =
+          (verbose && name.startsWith("io.weft"))
+              || (name.equals(WAITS) && Terminal.errorIsTerminal());
+      Level least = debug ? Level.DEBUG : Level.INFO;
       return !silent && level != Level.OFF && level.getSeverity() >= least.getSeverity();
     }
 
@@ -51,7 +57,7 @@ public final class PlainLog extends System.LoggerFinder {
             case ERROR -> "error: ";
             case WARNING -> "warning: ";
             case INFO -> "";
-            default -> "debug: ";
+            default -> name.equals(WAITS) ? "" : "debug: ";
           };
       Terminal.note(prefix + message + (thrown == null ? "" : ": " + Text.reason(thrown)));
       if (thrown != null && verbose) {

@@ -49,7 +49,8 @@ final class SendCommand extends Subcommand {
     }
     Sender.check(paths);
     try (Node node = options.join();
-        Connection connection = node.connect(peer, Receiver.SERVICE);
+        Connection connection =
+            Services.connect(node, peer, Receiver.SERVICE, "run 'weft receive DIR' there");
         TransferReport report = TransferReport.sending(connection, json.wanted)) {
       report.done(Sender.send(connection, paths, report));
     }

@@ -7,8 +7,10 @@ import java.io.StringWriter;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
+import java.nio.file.Path;
 import java.util.StringJoiner;
 
 /** Results go to standard output and all else to standard error, as text that steers nothing. */
@@ -49,6 +51,19 @@ final class Terminal {
       case OutOfMemoryError _ -> "out of memory (" + reason + "): raise -Xmx in WEFT_JAVA_OPTS";
       default -> "unexpected " + failure + " (--verbose shows where)";
     };
+  }
+
+  /**
+   * {@link System#console} knows only of input and output. A character device is a terminal or
+   * {@code /dev/null}, where a moving line does no harm.
+   */
+  static boolean errorIsTerminal() {
+    try {
+      int mode = (Integer) Files.getAttribute(Path.of("/dev/stderr"), "unix:mode");
+      return (mode & 0170000) == 0020000 && !"dumb".equals(System.getenv("TERM"));
+    } catch (IOException | UnsupportedOperationException | IllegalArgumentException unknown) {
+      return false;
+    }
   }
 
   private static String printable(String text) {

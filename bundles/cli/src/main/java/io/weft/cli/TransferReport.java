@@ -4,8 +4,6 @@ import io.weft.Connection;
 import io.weft.cli.transfer.Progress;
 import io.weft.cli.transfer.Summary;
 import io.weft.support.Text;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** What the user sees of one transfer: a moving line on a terminal, and then the result. */
@@ -13,7 +11,7 @@ final class TransferReport implements Progress, AutoCloseable {
   private static final long REDRAW_NANOS = 200_000_000;
   private static final int MAX_COLUMNS = 79;
   private static final String ERASE_LINE = "\r\033[K";
-  private static final boolean TERMINAL = errorIsTerminal();
+  private static final boolean TERMINAL = Terminal.errorIsTerminal();
 
   private final Connection connection;
   private final boolean sending;
@@ -107,18 +105,5 @@ final class TransferReport implements Progress, AutoCloseable {
 
   private static String rate(long bytes, long nanos) {
     return Figures.rate(1e9 * (double) bytes / (double) Math.max(1, nanos));
-  }
-
-  /**
-   * {@link System#console} knows only of input and output. A character device is a terminal or
-   * {@code /dev/null}, where a moving line does no harm.
-   */
-  private static boolean errorIsTerminal() {
-    try {
-      int mode = (Integer) Files.getAttribute(Path.of("/dev/stderr"), "unix:mode");
-      return (mode & 0170000) == 0020000 && !"dumb".equals(System.getenv("TERM"));
-    } catch (IOException | UnsupportedOperationException | IllegalArgumentException unknown) {
-      return false;
-    }
   }
 }

@@ -75,6 +75,13 @@ final class TicketText {
     } catch (NoSuchFileException | InvalidPathException e) {
       throw new ConfigException("there is no ticket file " + shown + ". " + HOW_TO_GET_ONE, e);
     } catch (IOException e) {
+      if (Files.isDirectory(Path.of(path))) {
+        throw new ConfigException(
+            ("%s is a folder, not a ticket. If it holds a grid, make a node's ticket with `weft"
+                    + " invite SITE --grid %s`; that of the rendezvous is rendezvous.ticket in it")
+                .formatted(shown, shown),
+            e);
+      }
       String reason =
           e instanceof AccessDeniedException ? "permission denied" : Text.printable(Text.reason(e));
       throw new ConfigException("cannot read the ticket file " + shown + ": " + reason, e);

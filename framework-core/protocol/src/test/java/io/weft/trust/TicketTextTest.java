@@ -71,7 +71,7 @@ class TicketTextTest {
     Path file = folder.resolve("weft1.ticket");
     assertRefused(file.toString(), "no ticket file " + file + ". Whoever runs the grid");
     assertRefused(Files.createFile(file).toString(), "weft invite");
-    assertRefused(folder.toString(), "cannot read the ticket file");
+    assertRefused(folder.toString(), "weft invite SITE --grid " + folder);
   }
 
   @Test

@@ -59,9 +59,7 @@ final class Admission {
     String name = Objects.requireNonNullElse(request.service(), "");
     // This comes first, so that a peer that is not allowed learns nothing of the service.
     if (!local.policy().allows(request.peer(), name)) {
-      throw new Refusal(
-          Refusal.Kind.DENIED,
-          "its site file does not allow " + request.peer() + " to use " + name);
+      throw new Refusal(Refusal.Kind.DENIED, local.policy().refusal(request.peer(), name));
     }
     Service service = services.get(name);
     if (service == null) {

@@ -65,16 +65,20 @@ final class BootstrapChannel {
 
   /** Registers, waiting for an absent rendezvous as long as the user asked. */
   void join(Inbox inbox) throws IOException {
-    Deadline patience = Deadline.after(local.waitFor());
+    Patience patience = new Patience(local.waitFor());
     Backoff backoff = new Backoff(Duration.ofMillis(500));
     while (registration == null) {
       try {
         register();
       } catch (Refusal e) {
-        if (e.kind != Refusal.Kind.NO_RENDEZVOUS || patience.expired() || closed) {
+        if (e.kind != Refusal.Kind.NO_RENDEZVOUS || closed) {
           throw new ConnectException(e.reason());
         }
-        backoff.pause(patience);
+        if (patience.end.expired()) {
+          throw new ConnectException(patience.giveUp(e.reason()));
+        }
+        patience.announce(e.reason());
+        backoff.pause(patience.end);
       }
     }
     thread = Thread.ofPlatform().name("weft-bootstrap").daemon().start(() -> run(inbox));

@@ -144,6 +144,7 @@ final class Broker {
       lastProposed = assembly;
     }
     purpose.admit(request, assembly);
+    checkInstalled(assembly);
     Plan plan = plan(request, assembly);
     plan.checkWireVersions(propose.wireVersions());
     boolean fixed = propose.service() != null && local.onlyAssembly().isPresent();
@@ -161,6 +162,18 @@ final class Broker {
     acceptedOpening.add(conversation);
     all.add(conversation);
     return conversation;
+  }
+
+  /** The peer has every component that it proposes, so an unknown one is no typing mistake. */
+  private void checkInstalled(Assembly proposed) throws IOException {
+    ComponentRegistry registry = local.registry();
+    for (Assembly.Layer layer : proposed.layers()) {
+      String name = layer.component();
+      if (registry.provider(name).isEmpty() && !registry.names().contains(name)) {
+        throw new IOException(
+            registry.withProblems("it lacks the component " + name + "; install it there too"));
+      }
+    }
   }
 
   private static void open(Conversation conversation) {

@@ -90,7 +90,7 @@ final class GridNode implements Node {
     NodeName peer = NodeName.parse(node, local.name().site());
     Admission.checkName(service);
     Optional<Assembly> only = options.assembly().or(local::onlyAssembly);
-    Deadline patience = Deadline.after(options.waitFor().orElse(local.waitFor()));
+    Patience patience = new Patience(options.waitFor().orElse(local.waitFor()));
     Backoff backoff = new Backoff(Duration.ofMillis(500));
     for (int losses = 0; ; ) {
       if (closed) {
@@ -100,19 +100,24 @@ final class GridNode implements Node {
       try {
         return visit.pay(channels.reach(peer, deadline), service, only, deadline);
       } catch (SocketTimeoutException e) {
-        throw failure(Reason.NO_PATH, peer, service, e);
+        throw new ConnectFailedException(Reason.NO_PATH, obstacle(peer, service, e));
       } catch (Refusal e) {
         boolean again =
             switch (e.kind) {
-              case NO_NODE, NO_SERVICE, NO_RENDEZVOUS -> !patience.expired();
+              case NO_NODE, NO_SERVICE, NO_RENDEZVOUS -> !patience.end.expired();
               case CHANNEL_LOST ->
-                  (++losses < TRIES_PER_CONNECT && !deadline.expired()) || !patience.expired();
+                  (++losses < TRIES_PER_CONNECT && !deadline.expired()) || !patience.end.expired();
               case DENIED, ASSEMBLY, DECLINED -> false;
             };
-        if (!again && !closed) {
-          throw failure(reason(e.kind), peer, service, e);
+        String obstacle = obstacle(peer, service, e);
+        if (e.kind == Refusal.Kind.NO_NODE && !node.contains(".")) {
+          obstacle += "; for a node of another site, write " + peer.name() + ".SITE";
         }
-        backoff.pause(e.kind == Refusal.Kind.CHANNEL_LOST ? deadline : patience);
+        if (!again && !closed) {
+          throw new ConnectFailedException(reason(e.kind), patience.giveUp(obstacle));
+        }
+        patience.announce(obstacle);
+        backoff.pause(e.kind == Refusal.Kind.CHANNEL_LOST ? deadline : patience.end);
       }
     }
   }
@@ -126,10 +131,8 @@ final class GridNode implements Node {
     };
   }
 
-  private static ConnectFailedException failure(
-      Reason reason, NodeName peer, String service, IOException cause) {
-    return new ConnectFailedException(
-        reason, "cannot connect to " + peer + ":" + service + ": " + Text.reason(cause));
+  private static String obstacle(NodeName peer, String service, IOException cause) {
+    return "cannot connect to " + peer + ":" + service + ": " + Text.reason(cause);
   }
 
   @Override

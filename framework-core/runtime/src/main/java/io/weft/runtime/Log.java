@@ -18,6 +18,11 @@ final class Log {
     System.getLogger("io.weft").log(Level.DEBUG, message, cause);
   }
 
+  /** Has a logger of its own, so that a program can show these and no other debug message. */
+  static void waiting(String message) {
+    System.getLogger("io.weft.wait").log(Level.DEBUG, message);
+  }
+
   static void bug(String message, Throwable cause) {
     System.getLogger("io.weft").log(Level.ERROR, message, cause);
   }

@@ -8,6 +8,7 @@ import io.weft.NodeConfig;
 import io.weft.site.Site;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -49,7 +50,10 @@ final class NodeEngine implements Engine {
 
   @Override
   public List<String> check(Path siteFile, Map<String, String> environment) throws ConfigException {
-    return Site.of(Optional.of(siteFile), registry, environment).describe(registry);
+    Site site = Site.of(Optional.of(siteFile), registry, environment);
+    List<String> lines = new ArrayList<>(site.describe(registry));
+    site.warnings().forEach(warning -> lines.add("warning: " + warning));
+    return lines;
   }
 
   @Override

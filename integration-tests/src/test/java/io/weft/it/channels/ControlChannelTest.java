@@ -145,7 +145,9 @@ class ControlChannelTest extends OnOpenGrid {
   @Test
   void anAbsentNodeOrServiceFailsAtOnceUnlessTheCallerWaits() throws Exception {
     Node a = grid.join("a.lyon");
-    assertFails(NO_SUCH_NODE, () -> a.connect("b", "late"), "b.lyon");
+    assertFails(NO_SUCH_NODE, () -> a.connect("b", "late"), "b.lyon", "write b.SITE");
+    ConnectOptions brief = ConnectOptions.DEFAULTS.withWait(Duration.ofMillis(50));
+    assertFails(NO_SUCH_NODE, () -> a.connect("b", "late", brief), "after waiting 0.05 s");
     CompletableFuture<Connection> waiting = a.connectAsync("b", "late", PATIENT);
 
     Node b = grid.join("b.lyon");

@@ -138,10 +138,14 @@ class SelectionTest extends OnOpenGrid {
   @Test
   void aServiceIsOnlyForThePeersThatAreAllowed() throws Exception {
     Listener files =
-        grid.join("store.lyon", "<allow service='files' peer='*.lyon'/>").listen("files");
+        grid.join("store.lyon", "<allow service='files' peer='*.lyon oslo'/>").listen("files");
     Node outsider = grid.join("a.oslo");
 
-    assertFails(REFUSED, () -> outsider.connect("store.lyon", "files"), "does not allow a.oslo");
+    assertFails(
+        REFUSED,
+        () -> outsider.connect("store.lyon", "files"),
+        "does not allow a.oslo",
+        "the whole site is \"*.oslo\"");
     assertCarries(grid.join("a.lyon").connect("store", "files"), files.accept());
   }
 

@@ -14,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -62,7 +63,12 @@ final class FirstOf {
   }
 
   /** Returns the first link, or throws with each way and its reason. */
-  synchronized Link run() throws IOException {
+  Link run() throws IOException {
+    return run((name, reason) -> name + " (" + reason + ")");
+  }
+
+  /** The same, with the words for a way's name and reason. */
+  synchronized Link run(BinaryOperator<String> wording) throws IOException {
     List<Thread> threads = new ArrayList<>();
     try {
       for (int i = 0; i < entrants.size() && winner == null; i++) {
@@ -83,7 +89,7 @@ final class FirstOf {
     if (winner == null) {
       throw new ConnectException(
           reasons.entrySet().stream()
-              .map(entry -> entry.getKey() + " (" + entry.getValue() + ")")
+              .map(entry -> wording.apply(entry.getKey(), entry.getValue()))
               .collect(Collectors.joining(", ")));
     }
     return winner;

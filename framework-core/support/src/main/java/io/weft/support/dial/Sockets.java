@@ -14,15 +14,21 @@ import java.util.Optional;
 public final class Sockets {
   private Sockets() {}
 
-  /** Looks up {@code target}, and returns a link to the first of its addresses that answers. */
+  /**
+   * Looks up {@code target}, and returns a link to the first of its addresses that answers. A
+   * failure leaves it to the caller to name the target, and lists its addresses if it has several.
+   */
   public static Link connect(Host host, InetSocketAddress target, Deadline deadline)
       throws IOException {
     FirstOf race = FirstOf.addresses(deadline);
-    for (InetAddress found : InetAddress.getAllByName(target.getHostString())) {
+    InetAddress[] all = InetAddress.getAllByName(target.getHostString());
+    for (InetAddress found : all) {
       InetSocketAddress address = new InetSocketAddress(found, target.getPort());
-      race.enter(address, whyNotDial(host, found), () -> connect(address, deadline));
+      InetSocketAddress numeric =
+          InetSocketAddress.createUnresolved(found.getHostAddress(), target.getPort());
+      race.enter(numeric, whyNotDial(host, found), () -> connect(address, deadline));
     }
-    return race.run();
+    return all.length == 1 ? race.run((_, reason) -> reason) : race.run();
   }
 
   static Link connect(InetSocketAddress address, Deadline deadline) throws IOException {

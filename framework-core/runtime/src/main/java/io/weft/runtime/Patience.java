@@ -1,0 +1,40 @@
+package io.weft.runtime;
+
+import io.weft.spi.Deadline;
+import java.time.Duration;
+import java.util.Locale;
+
+/** One call's wait for an absent rendezvous, peer or service, and what the user hears of it. */
+final class Patience {
+  private static final Duration QUIET_TIME = Duration.ofSeconds(2);
+
+  final Deadline end;
+  private final Duration limit;
+  private final long startNanos = System.nanoTime();
+  private boolean announced;
+
+  Patience(Duration limit) {
+    this.limit = limit;
+    this.end = Deadline.after(limit);
+  }
+
+  /** Logs what stands in the way, once, and only if the wait has become noticeable. */
+  void announce(String obstacle) {
+    if (!announced && !end.expired() && System.nanoTime() - startNanos >= QUIET_TIME.toNanos()) {
+      announced = true;
+      Log.waiting("waiting up to " + seconds(limit) + ": " + obstacle);
+    }
+  }
+
+  /** Returns the message of the last failure, with the time if a wait has run out. */
+  String giveUp(String obstacle) {
+    return limit.isPositive() && end.expired()
+        ? "gave up after waiting " + seconds(limit) + ": " + obstacle
+        : obstacle;
+  }
+
+  private static String seconds(Duration time) {
+    double seconds = time.toSeconds() + time.toMillisPart() / 1e3;
+    return String.format(Locale.ROOT, "%.3f", seconds).replaceFirst("\\.?0*$", "") + " s";
+  }
+}

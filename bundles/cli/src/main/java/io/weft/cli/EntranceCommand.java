@@ -17,7 +17,7 @@ abstract class EntranceCommand extends Subcommand {
   void prepare(Node node) {}
 
   /** Serves callers until the entrance is closed. */
-  abstract void serve(Entrance entrance, Node node) throws InterruptedException;
+  abstract void serve(Entrance entrance, Node node) throws IOException, InterruptedException;
 
   /**
    * Listens, joins and serves, until a signal ends the process.

@@ -1,5 +1,10 @@
 package io.weft.cli;
 
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
 import io.weft.Node;
 import io.weft.cli.forward.Addresses;
 import io.weft.cli.forward.Exposer;
@@ -19,27 +24,34 @@ import picocli.CommandLine.Parameters;
     },
     footer = {
       "  weft expose http localhost:8000 --name web",
+"  weft expose 80 localhost:8000 22 localhost:22 --name web",
       "  weft expose postgres unix:/run/postgresql/.s.PGSQL.5432 --name store"
     })
 final class ExposeCommand extends Subcommand {
-  @Parameters(index = "0", paramLabel = "SERVICE", description = "A name or a number.")
-  String service = "";
-
   @Parameters(
-      index = "1",
-      paramLabel = "HOST:PORT|unix:PATH",
-      description = "Where the program listens. It is dialled for each connection.")
-  String program = "";
+      arity = "2..*",
+      hideParamSyntax = true,
+      paramLabel = "SERVICE HOST:PORT|unix:PATH",
+      description = "A name or a number, and where its program listens, which is dialled for each connection. More pairs may follow.")
+  List<String> words = new ArrayList<>();
 
   @Mixin JoinOptions options = new JoinOptions();
 
   @Override
   int run() throws IOException {
-    SocketAddress address = Addresses.toDial(program);
+    if (words.size() % 2 != 0) {
+      throw new IllegalArgumentException("the service \"%s\" lacks its HOST:PORT or unix:PATH".formatted(words.getLast()));
+    }
+    Map<String, SocketAddress> services = new LinkedHashMap<>();
+    for (int i = 0; i < words.size(); i += 2) {
+      if (services.put(words.get(i), Addresses.toDial(words.get(i + 1))) != null) {
+        throw new IllegalArgumentException("the service \"" + words.get(i) + "\" is given twice");
+      }
+    }
     Node node = options.joinAsMiddleman();
     try {
-      Exposer exposer = new Exposer(node, service, address, Terminal::error);
-      Terminal.note("%s:%s is ready, and leads to %s".formatted(node.name(), service, program));
+      Exposer exposer = new Exposer(node, services, Terminal::error);
+      services.forEach((service, address) -> Terminal.note("%s:%s is ready, and leads to %s".formatted(node.name(), service, Addresses.text(address))));
       exposer.serve();
     } catch (ClosedChannelException e) {
       throw new IOException("the node has left the grid", e);

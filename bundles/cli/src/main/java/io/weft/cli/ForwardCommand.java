@@ -38,11 +38,10 @@ final class ForwardCommand extends EntranceCommand {
 
   @Override
   void prepare(Node node) {
-    Target.parse(target).scout(node);
+    Target.parse(target).scout(node, Terminal::note);
   }
 
   @Override
-  void serve(Entrance entrance, Node node) throws InterruptedException {
-    Forwarder.serve(entrance, node, Target.parse(target), Terminal::error);
+  void serve(Entrance entrance, Node node) throws IOException, InterruptedException { Forwarder.serve(entrance, node, Target.parse(target), options.waits(), Terminal::error);
   }
 }

@@ -91,6 +91,11 @@ final class JoinOptions {
     return join();
   }
 
+  /** Returns whether the node waits for what is absent. */
+  boolean waits() throws ConfigException {
+    return (wait != null ? wait : new NodeBuilder(System.getenv()).config().waitFor()).isPositive();
+  }
+
   /** Returns the options that were given, as variables. */
   Map<String, String> variables() throws ConfigException {
     Map<String, String> variables = new HashMap<>();

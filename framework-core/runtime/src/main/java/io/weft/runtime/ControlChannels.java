@@ -58,7 +58,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
         continue;
       }
       if (!Background.await(introduction.outcome, deadline)) {
-        throw new SocketTimeoutException("no control channel was opened in time");
+        throw introduction.tardiness();
       }
       IOException failure = introduction.outcome.join().orElse(null);
       boolean superseded = failure instanceof Refusal r && r.kind == Refusal.Kind.CHANNEL_LOST;

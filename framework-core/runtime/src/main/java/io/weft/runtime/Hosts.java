@@ -75,7 +75,14 @@ final class Hosts {
     }
     throw new Refusal(
         Refusal.Kind.NO_RENDEZVOUS,
-        failures + ". Check that \"weft rendezvous\" runs there and that its port is open.");
+        failures + advice());
+  }
+
+  /** A gateway's own errors end with their fix. */
+  private String advice() {
+    return local.site().gateways().contains(bootstrapStack().driver().component())
+        ? ""
+        : ". Check that \"weft rendezvous\" runs there and that its port is open. If this site has no direct way out, set https_proxy or give --ssh HOST.";
   }
 
   private Link dial(InetSocketAddress address, Supplier<Deadline> deadline) throws IOException {

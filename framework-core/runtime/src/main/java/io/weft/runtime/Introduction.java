@@ -113,7 +113,7 @@ final class Introduction implements Carrier, Broker.Purpose {
     loadComponentsMeanwhile();
     Arrival answer = welcome.take(deadline);
     if (answer == null) {
-      throw new SocketTimeoutException("it is registered and does not answer");
+      throw tardiness();
     }
     Handshake.Greeting theirs = handshake.verify(mine, answer.envelope());
     return agree(theirs, handshake.agree(theirs, mine, answer.envelope(), true), answer.from());
@@ -153,6 +153,11 @@ final class Introduction implements Carrier, Broker.Purpose {
     Agreed result = new Agreed(remote, keys, new Broker(node, remote.peer, this), assemblies);
     agreed = result;
     return result;
+  }
+
+  /** Says how far it got in the time that it had. */
+  SocketTimeoutException tardiness() {
+    return new SocketTimeoutException(agreed == null ? "it is registered and does not answer; its process may be stopped" : "no control channel was opened in time");
   }
 
   private Refusal distrust(Exception cause) {

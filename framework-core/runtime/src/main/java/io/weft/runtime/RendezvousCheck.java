@@ -37,7 +37,7 @@ record RendezvousCheck(LocalNode local, Hosts hosts, Findings findings) {
   /** Returns by how much the local clock is ahead. */
   private Duration visit() throws IOException {
     long start = System.nanoTime();
-    Hosts.Dialled dialled = find();
+    Hosts.Dialled dialled = hosts.findRendezvous();
     Duration connect = Duration.ofNanos(System.nanoTime() - start);
     BootstrapMessage.Observed observed = observe(dialled);
     Duration ahead = Duration.between(observed.serverTime(), Instant.now());
@@ -54,17 +54,7 @@ record RendezvousCheck(LocalNode local, Hosts hosts, Findings findings) {
     return ahead;
   }
 
-  private Hosts.Dialled find() throws IOException {
-    try {
-      return hosts.findRendezvous();
-    } catch (Refusal e) {
-      throw e.kind == Refusal.Kind.NO_RENDEZVOUS && local.site().gateways().isEmpty()
-          ? new IOException(
-              e.reason()
-                  + " If this site has no direct way out, set https_proxy or give --ssh HOST.")
-          : e;
-    }
-  }
+  
 
   private static BootstrapMessage.Observed observe(Hosts.Dialled dialled) throws IOException {
     Deadline deadline = Deadline.after(ANSWER_TIME);

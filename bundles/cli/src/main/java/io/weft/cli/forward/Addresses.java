@@ -16,15 +16,21 @@ public final class Addresses {
 
   private Addresses() {}
 
-  /** Reads {@code HOST:PORT}, which it leaves unresolved, or {@code unix:PATH}. */
+  /** Reads {@code [HOST:]PORT}, which it leaves unresolved, or {@code unix:PATH}. */
   public static SocketAddress toDial(String text) {
-    return text.startsWith(UNIX) ? unix(text) : Endpoints.parse(text);
+    return isUnix(text) ? unix(text) : Endpoints.parse(text.strip().replaceFirst("^:?([0-9]+)$", "localhost:$1"));
+  }
+
+  private static boolean isUnix(String text) {
+    if (!text.startsWith(UNIX) && text.contains("/") && !text.contains(":")) {
+      throw new IllegalArgumentException("bad address \"%1$s\": for a Unix socket, write unix:%1$s".formatted(Text.printable(text)));
+    }
+    return text.startsWith(UNIX);
   }
 
   /** Reads {@code [HOST:]PORT}, where no host means loopback, or {@code unix:PATH}. */
   public static SocketAddress toListen(String text) {
-    if (text.startsWith(UNIX)) {
-      return unix(text);
+    if (isUnix(text)) { return unix(text);
     }
     return Endpoints.parseListen(text.strip().replaceFirst("^:?([0-9]+)$", "127.0.0.1:$1"));
   }

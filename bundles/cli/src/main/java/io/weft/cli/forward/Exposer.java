@@ -1,5 +1,9 @@
 package io.weft.cli.forward;
 
+import java.nio.channels.ClosedChannelException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
@@ -10,42 +14,51 @@ import java.util.function.Consumer;
 
 /** Joins each connection to a service to a new connection to a program, and adds no byte. */
 public final class Exposer {
-  private final Listener listener;
-  private final Program program;
+  private final Map<Listener, Program> programs = new LinkedHashMap<>();
+  private final Listener askers;
   private final Sessions sessions;
   private final Refusals refusals = new Refusals();
 
-  /** Starts to listen on {@code service}, until the node is closed. */
-  public Exposer(Node node, String service, SocketAddress program, Consumer<String> log)
-      throws IOException {
-    this(node, service, program, new Sessions(Sessions.LIMIT, new FailureLog(log)));
+  /** Starts to listen on the service of each program, until the node is closed. */
+  public Exposer(Node node, Map<String, SocketAddress> services, Consumer<String> log) throws IOException {
+    this(node, services, new Sessions(Sessions.LIMIT, new FailureLog(log)));
   }
 
-  Exposer(Node node, String service, SocketAddress program, Sessions sessions) throws IOException {
-    this.program = new Program(program);
+  Exposer(Node node, Map<String, SocketAddress> services, Sessions sessions) throws IOException {
     this.sessions = sessions;
-    Listener askers = node.listen(Refusals.SERVICE);
-    this.listener = node.listen(service);
-    Thread.ofVirtual().name("weft-why").start(() -> refusals.serve(askers));
+    this.askers = node.listen(Refusals.SERVICE);
+    for (Map.Entry<String, SocketAddress> service : services.entrySet()) {
+      programs.put(node.listen(service.getKey()), new Program(service.getValue()));
+    }
   }
 
   /** Serves callers, and throws when the node is closed. */
   public void serve() throws IOException {
-    while (true) {
-      Connection connection = listener.accept();
-      String peer = connection.peer();
-      GridEnd caller = new GridEnd(connection);
-      sessions.start(
-          caller,
-          () -> Bridge.join(caller, dial(peer)),
-          reason -> {
-            refusals.add(peer, reason);
-            caller.abort();
-          });
+    programs.forEach((listener, program) -> Thread.ofPlatform().daemon().name("weft-expose").start(() -> serve(listener, program)));
+    refusals.serve(askers);
+    throw new ClosedChannelException();
+  }
+
+  private void serve(Listener listener, Program program) {
+    try {
+      while (true) {
+        Connection connection = listener.accept();
+        String peer = connection.peer();
+        GridEnd caller = new GridEnd(connection);
+        sessions.start(
+            caller,
+            () -> Bridge.join(caller, dial(program, peer)),
+            reason -> {
+              refusals.add(peer, reason);
+              caller.abort();
+            });
+      }
+    } catch (IOException theNodeIsClosed) {
+      // The thread that answers askers reports it.
     }
   }
 
-  private SocketEnd dial(String peer) throws IOException {
+  private SocketEnd dial(Program program, String peer) throws IOException {
     try {
       SocketEnd end = program.dial();
       refusals.forget(peer);

@@ -12,7 +12,12 @@ import java.nio.channels.SocketChannel;
  * socket is reset however it closes, even if this process is killed.
  */
 final class SocketEnd implements End {
+  private static final int MAX_READ_AHEAD_BYTES = 64 * 1024;
+
   private final BlockingLink link;
+
+  /** For the reader: what {@link #hasEnded} has taken. */
+  private ByteBuffer ahead = ByteBuffer.allocate(0);
 
   /**
    * Takes over a connected socket, and closes it on failure.
@@ -30,8 +35,26 @@ final class SocketEnd implements End {
     return bytes.array();
   }
 
-  @Override
-  public int read(ByteBuffer dst) throws IOException {
+  /** Tells whether the program has ended its output, as far as reading a little ahead shows. */
+  boolean hasEnded() throws IOException {
+    if (ahead.capacity() == 0) {
+      ahead = ByteBuffer.allocate(MAX_READ_AHEAD_BYTES).flip();
+    }
+    int count = 1;
+    for (ahead.compact(); ahead.hasRemaining() && count > 0; ) {
+      count = link.tryRead(ahead);
+    }
+    ahead.flip();
+    return count < 0;
+  }
+
+  @Override public int read(ByteBuffer dst) throws IOException {
+    if (ahead.hasRemaining()) {
+      int count = Math.min(ahead.remaining(), dst.remaining());
+      dst.put(ahead.slice(ahead.position(), count));
+      ahead.position(ahead.position() + count);
+      return count;
+    }
     return link.read(dst, Deadline.NONE);
   }
 

@@ -1,5 +1,7 @@
 package io.weft.cli.forward;
 
+import io.weft.ConnectOptions;
+
 import io.weft.ConnectFailedException;
 import io.weft.Connection;
 import io.weft.Node;
@@ -84,7 +86,7 @@ public final class SocksProxy {
   private void connect(SocketEnd caller, Target target) throws IOException {
     Connection connection;
     try {
-      connection = target.connect(node);
+      connection = target.connect(node, ConnectOptions.DEFAULTS);
     } catch (IOException e) {
       dismiss(caller, reply(e).bytes());
       throw e;

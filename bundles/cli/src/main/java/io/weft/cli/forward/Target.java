@@ -1,5 +1,9 @@
 package io.weft.cli.forward;
 
+import io.weft.ConnectFailedException;
+import io.weft.support.Text;
+import java.util.function.Consumer;
+
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
@@ -31,20 +35,23 @@ public record Target(String node, String service) {
   /**
    * Opens the control channel, if the node is there, so that the first caller need not. If that
    * starts on the relay it waits for a better path, since a connection stays where it began.
-   */
-  public void scout(Node from) {
+ *
+ * @param warn gets the reason if the node cannot be reached
+ */ public void scout(Node from, Consumer<String> warn) {
     ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO).withTimeout(SCOUTING);
     try (Connection ping = from.connect(node, Node.PING_SERVICE, now)) {
       if (ping.assembly().endsWith("relay")) {
         ping.settled().join();
       }
     } catch (IOException e) {
-      LOG.log(Level.DEBUG, "no path to " + node + " yet", e);
+      // A peer may keep pings out, and still let this service in.
+      if (!(e instanceof ConnectFailedException failed && failed.reason() == ConnectFailedException.Reason.REFUSED)) {
+        warn.accept("warning: " + node + " cannot be reached yet: " + Text.reason(e));
+      }
     }
   }
 
-  Connection connect(Node from) throws IOException {
-    Connection connection = from.connect(node, service);
+  Connection connect(Node from, ConnectOptions options) throws IOException { Connection connection = from.connect(node, service, options);
     LOG.log(Level.DEBUG, "connected to " + this + " over " + connection.assembly());
     return connection;
   }

@@ -1,5 +1,7 @@
 package io.weft.cli.forward;
 
+import java.util.Map;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
@@ -83,7 +85,7 @@ abstract class ForwardFixture {
   Node expose(NodeBuilder builder, SocketAddress program, int limit) throws IOException {
     Node node = own(builder.join());
     Exposer exposer =
-        new Exposer(node, "80", program, new Sessions(limit, new FailureLog(farLog::add)));
+        new Exposer(node, Map.of("80", program), new Sessions(limit, new FailureLog(farLog::add)));
     var _ =
         background(
             () -> {
@@ -105,7 +107,7 @@ abstract class ForwardFixture {
     var _ =
         background(
             () -> {
-              Forwarder.serve(entrance, node, Target.parse("web:80"), nearLog::add);
+              Forwarder.serve(entrance, node, Target.parse("web:80"), builder.config().waitFor().isPositive(), nearLog::add);
               return null;
             });
     return entrance.address();

@@ -1,5 +1,7 @@
 package io.weft.cli.forward;
 
+import java.util.Map;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -190,7 +192,39 @@ class ForwardTest extends ForwardFixture {
   }
 
   @Test
-  void anExposedServiceIsAPlainStream() throws Exception {
+  void aHeldCallerThatHangsUpIsDroppedAndItsRequestIsNotDelivered() throws Exception {
+    ServerSocket program = program();
+    SocketAddress entrance = forward(node("near").waitFor(Duration.ofSeconds(40)), "0");
+    Socket patient = call(entrance);
+    patient.getOutputStream().write('p');
+    try (Socket impatient = call(entrance)) {
+      impatient.getOutputStream().write('i');
+    }
+    assertLogged(nearLog, "hung up while it was held for web:80");
+
+    expose(program);
+
+    assertEquals('p', accept(program).getInputStream().read());
+    assertCrosses("next", call(entrance), accept(program));
+  }
+
+  @Test
+  void oneNodeExposesSeveralPrograms() throws Exception {
+    ServerSocket web = program();
+    ServerSocket shell = program();
+    Map<String, SocketAddress> programs = Map.of("80", web.getLocalSocketAddress(), "22", shell.getLocalSocketAddress());
+    Exposer exposer = new Exposer(own(node("web").join()), programs, farLog::add);
+    var _ = background(() -> assertThrows(IOException.class, exposer::serve));
+    Node near = own(node("near").join());
+
+    near.connect("web", "22").outputStream().write('s');
+    near.connect("web", "80").outputStream().write('w');
+
+    assertEquals('s', accept(shell).getInputStream().read());
+    assertEquals('w', accept(web).getInputStream().read());
+  }
+
+  @Test void anExposedServiceIsAPlainStream() throws Exception {
     ServerSocket program = program();
     expose(program);
     Connection connection = own(node("near").join()).connect("web", "80");

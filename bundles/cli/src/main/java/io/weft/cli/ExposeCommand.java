@@ -1,16 +1,15 @@
 package io.weft.cli;
 
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-
 import io.weft.Node;
 import io.weft.cli.forward.Addresses;
 import io.weft.cli.forward.Exposer;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -24,7 +23,7 @@ import picocli.CommandLine.Parameters;
     },
     footer = {
       "  weft expose http localhost:8000 --name web",
-"  weft expose 80 localhost:8000 22 localhost:22 --name web",
+      "  weft expose 80 localhost:8000 22 localhost:22 --name web",
       "  weft expose postgres unix:/run/postgresql/.s.PGSQL.5432 --name store"
     })
 final class ExposeCommand extends Subcommand {
@@ -32,7 +31,8 @@ final class ExposeCommand extends Subcommand {
       arity = "2..*",
       hideParamSyntax = true,
       paramLabel = "SERVICE HOST:PORT|unix:PATH",
-      description = "A name or a number, and where its program listens, which is dialled for each connection. More pairs may follow.")
+      description =
+          "A name or a number, and where its program listens, which is dialled for each connection. More pairs may follow.")
   List<String> words = new ArrayList<>();
 
   @Mixin JoinOptions options = new JoinOptions();
@@ -40,7 +40,8 @@ final class ExposeCommand extends Subcommand {
   @Override
   int run() throws IOException {
     if (words.size() % 2 != 0) {
-      throw new IllegalArgumentException("the service \"%s\" lacks its HOST:PORT or unix:PATH".formatted(words.getLast()));
+      throw new IllegalArgumentException(
+          "the service \"%s\" lacks its HOST:PORT or unix:PATH".formatted(words.getLast()));
     }
     Map<String, SocketAddress> services = new LinkedHashMap<>();
     for (int i = 0; i < words.size(); i += 2) {
@@ -51,7 +52,11 @@ final class ExposeCommand extends Subcommand {
     Node node = options.joinAsMiddleman();
     try {
       Exposer exposer = new Exposer(node, services, Terminal::error);
-      services.forEach((service, address) -> Terminal.note("%s:%s is ready, and leads to %s".formatted(node.name(), service, Addresses.text(address))));
+      services.forEach(
+          (service, address) ->
+              Terminal.note(
+                  "%s:%s is ready, and leads to %s"
+                      .formatted(node.name(), service, Addresses.text(address))));
       exposer.serve();
     } catch (ClosedChannelException e) {
       throw new IOException("the node has left the grid", e);

@@ -42,6 +42,7 @@ final class ForwardCommand extends EntranceCommand {
   }
 
   @Override
-  void serve(Entrance entrance, Node node) throws IOException, InterruptedException { Forwarder.serve(entrance, node, Target.parse(target), options.waits(), Terminal::error);
+  void serve(Entrance entrance, Node node) throws IOException, InterruptedException {
+    Forwarder.serve(entrance, node, Target.parse(target), options.waits(), Terminal::error);
   }
 }

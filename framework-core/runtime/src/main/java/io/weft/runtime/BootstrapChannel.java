@@ -135,7 +135,8 @@ final class BootstrapChannel {
       requests.values().forEach(request -> request.close(() -> reason));
       inbox.lost(reason);
       if (!closed) {
-        Log.warn(whyAway + ". Direct connections go on, and " + local.name() + " will rejoin.");
+        Log.warn(
+            whyAway + ". What does not need it goes on, and " + local.name() + " will rejoin.");
         rejoin();
       }
     }
@@ -278,6 +279,10 @@ final class BootstrapChannel {
         Thread.currentThread().interrupt();
       }
     }
+  }
+
+  boolean isAway() {
+    return registration == null;
   }
 
   private Refusal away() {

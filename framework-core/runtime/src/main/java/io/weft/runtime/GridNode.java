@@ -100,7 +100,18 @@ final class GridNode implements Node {
       try {
         return visit.pay(channels.reach(peer, deadline), service, only, deadline);
       } catch (SocketTimeoutException e) {
-        throw new ConnectFailedException(Reason.NO_PATH, obstacle(peer, service, e));
+        String obstacle = obstacle(peer, service, e);
+        if (patience.end.expired()) {
+          throw new ConnectFailedException(Reason.NO_PATH, patience.giveUp(obstacle));
+        }
+        patience.announce(obstacle);
+      } catch (ConnectFailedException e) {
+        // A splice or the relay may work once the rendezvous is back.
+        if (e.reason() != Reason.NO_PATH || !bootstrap.isAway() || patience.end.expired()) {
+          throw e;
+        }
+        patience.announce(Text.reason(e));
+        backoff.pause(patience.end);
       } catch (Refusal e) {
         boolean again =
             switch (e.kind) {

@@ -73,9 +73,7 @@ final class Hosts {
     if (allDistrusted) {
       throw new Refusal(Refusal.Kind.DENIED, failures.toString());
     }
-    throw new Refusal(
-        Refusal.Kind.NO_RENDEZVOUS,
-        failures + advice());
+    throw new Refusal(Refusal.Kind.NO_RENDEZVOUS, failures + advice());
   }
 
   /** A gateway's own errors end with their fix. */

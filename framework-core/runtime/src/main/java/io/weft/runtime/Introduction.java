@@ -157,7 +157,10 @@ final class Introduction implements Carrier, Broker.Purpose {
 
   /** Says how far it got in the time that it had. */
   SocketTimeoutException tardiness() {
-    return new SocketTimeoutException(agreed == null ? "it is registered and does not answer; its process may be stopped" : "no control channel was opened in time");
+    return new SocketTimeoutException(
+        agreed == null
+            ? "it is registered and does not answer; its process may be stopped"
+            : "no control channel was opened in time");
   }
 
   private Refusal distrust(Exception cause) {

@@ -54,8 +54,6 @@ record RendezvousCheck(LocalNode local, Hosts hosts, Findings findings) {
     return ahead;
   }
 
-  
-
   private static BootstrapMessage.Observed observe(Hosts.Dialled dialled) throws IOException {
     Deadline deadline = Deadline.after(ANSWER_TIME);
     String reason;

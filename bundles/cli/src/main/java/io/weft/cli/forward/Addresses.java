@@ -18,19 +18,24 @@ public final class Addresses {
 
   /** Reads {@code [HOST:]PORT}, which it leaves unresolved, or {@code unix:PATH}. */
   public static SocketAddress toDial(String text) {
-    return isUnix(text) ? unix(text) : Endpoints.parse(text.strip().replaceFirst("^:?([0-9]+)$", "localhost:$1"));
+    return isUnix(text)
+        ? unix(text)
+        : Endpoints.parse(text.strip().replaceFirst("^:?([0-9]+)$", "localhost:$1"));
   }
 
   private static boolean isUnix(String text) {
     if (!text.startsWith(UNIX) && text.contains("/") && !text.contains(":")) {
-      throw new IllegalArgumentException("bad address \"%1$s\": for a Unix socket, write unix:%1$s".formatted(Text.printable(text)));
+      throw new IllegalArgumentException(
+          "bad address \"%1$s\": for a Unix socket, write unix:%1$s"
+              .formatted(Text.printable(text)));
     }
     return text.startsWith(UNIX);
   }
 
   /** Reads {@code [HOST:]PORT}, where no host means loopback, or {@code unix:PATH}. */
   public static SocketAddress toListen(String text) {
-    if (isUnix(text)) { return unix(text);
+    if (isUnix(text)) {
+      return unix(text);
     }
     return Endpoints.parseListen(text.strip().replaceFirst("^:?([0-9]+)$", "127.0.0.1:$1"));
   }

@@ -1,15 +1,14 @@
 package io.weft.cli.forward;
 
-import java.nio.channels.ClosedChannelException;
-import java.util.LinkedHashMap;
-import java.util.Map;
-
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.net.SocketAddress;
+import java.nio.channels.ClosedChannelException;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.function.Consumer;
 
 /** Joins each connection to a service to a new connection to a program, and adds no byte. */
@@ -20,7 +19,8 @@ public final class Exposer {
   private final Refusals refusals = new Refusals();
 
   /** Starts to listen on the service of each program, until the node is closed. */
-  public Exposer(Node node, Map<String, SocketAddress> services, Consumer<String> log) throws IOException {
+  public Exposer(Node node, Map<String, SocketAddress> services, Consumer<String> log)
+      throws IOException {
     this(node, services, new Sessions(Sessions.LIMIT, new FailureLog(log)));
   }
 
@@ -34,7 +34,9 @@ public final class Exposer {
 
   /** Serves callers, and throws when the node is closed. */
   public void serve() throws IOException {
-    programs.forEach((listener, program) -> Thread.ofPlatform().daemon().name("weft-expose").start(() -> serve(listener, program)));
+    programs.forEach(
+        (listener, program) ->
+            Thread.ofPlatform().daemon().name("weft-expose").start(() -> serve(listener, program)));
     refusals.serve(askers);
     throw new ClosedChannelException();
   }

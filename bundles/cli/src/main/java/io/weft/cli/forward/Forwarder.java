@@ -3,6 +3,7 @@ package io.weft.cli.forward;
 import io.weft.ConnectFailedException;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
+import io.weft.Node;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
@@ -10,8 +11,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-
-import io.weft.Node;
 import java.util.function.Consumer;
 
 /** Joins each caller at an entrance to a new connection to one target. */
@@ -25,7 +24,8 @@ public final class Forwarder {
    *
    * @param holds whether the node waits for an absent target
    */
-  public static void serve(Entrance entrance, Node node, Target target, boolean holds, Consumer<String> sink)
+  public static void serve(
+      Entrance entrance, Node node, Target target, boolean holds, Consumer<String> sink)
       throws InterruptedException {
     FailureLog log = new FailureLog(sink);
     Sessions sessions = new Sessions(Sessions.LIMIT, log);
@@ -38,7 +38,8 @@ public final class Forwarder {
                 _ -> caller.abort()));
   }
 
-  private static Connection connect(SocketEnd caller, Node node, Target target, boolean holds) throws IOException {
+  private static Connection connect(SocketEnd caller, Node node, Target target, boolean holds)
+      throws IOException {
     try {
       return target.connect(node, ConnectOptions.DEFAULTS.withWait(Duration.ZERO));
     } catch (ConnectFailedException e) {
@@ -50,7 +51,8 @@ public final class Forwarder {
   }
 
   /** A caller that has given up must neither keep its place nor have its request carried out. */
-  private static Connection hold(SocketEnd caller, CompletableFuture<Connection> attempt, Target target) throws IOException {
+  private static Connection hold(
+      SocketEnd caller, CompletableFuture<Connection> attempt, Target target) throws IOException {
     try {
       while (true) {
         boolean connected = await(attempt);

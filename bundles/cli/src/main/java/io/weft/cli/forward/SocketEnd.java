@@ -48,7 +48,8 @@ final class SocketEnd implements End {
     return count < 0;
   }
 
-  @Override public int read(ByteBuffer dst) throws IOException {
+  @Override
+  public int read(ByteBuffer dst) throws IOException {
     if (ahead.hasRemaining()) {
       int count = Math.min(ahead.remaining(), dst.remaining());
       dst.put(ahead.slice(ahead.position(), count));

@@ -1,8 +1,7 @@
 package io.weft.cli.forward;
 
-import io.weft.ConnectOptions;
-
 import io.weft.ConnectFailedException;
+import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.cli.forward.Socks.Reply;

@@ -1,16 +1,15 @@
 package io.weft.cli.forward;
 
 import io.weft.ConnectFailedException;
-import io.weft.support.Text;
-import java.util.function.Consumer;
-
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.NodeName;
+import io.weft.support.Text;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
+import java.util.function.Consumer;
 
 /** A service of a node. The name is looked up for each caller, so the node may come and go. */
 public record Target(String node, String service) {
@@ -35,9 +34,10 @@ public record Target(String node, String service) {
   /**
    * Opens the control channel, if the node is there, so that the first caller need not. If that
    * starts on the relay it waits for a better path, since a connection stays where it began.
- *
- * @param warn gets the reason if the node cannot be reached
- */ public void scout(Node from, Consumer<String> warn) {
+   *
+   * @param warn gets the reason if the node cannot be reached
+   */
+  public void scout(Node from, Consumer<String> warn) {
     ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO).withTimeout(SCOUTING);
     try (Connection ping = from.connect(node, Node.PING_SERVICE, now)) {
       if (ping.assembly().endsWith("relay")) {
@@ -45,13 +45,15 @@ public record Target(String node, String service) {
       }
     } catch (IOException e) {
       // A peer may keep pings out, and still let this service in.
-      if (!(e instanceof ConnectFailedException failed && failed.reason() == ConnectFailedException.Reason.REFUSED)) {
+      if (!(e instanceof ConnectFailedException failed
+          && failed.reason() == ConnectFailedException.Reason.REFUSED)) {
         warn.accept("warning: " + node + " cannot be reached yet: " + Text.reason(e));
       }
     }
   }
 
-  Connection connect(Node from, ConnectOptions options) throws IOException { Connection connection = from.connect(node, service, options);
+  Connection connect(Node from, ConnectOptions options) throws IOException {
+    Connection connection = from.connect(node, service, options);
     LOG.log(Level.DEBUG, "connected to " + this + " over " + connection.assembly());
     return connection;
   }

@@ -1,7 +1,5 @@
 package io.weft.cli.forward;
 
-import java.util.Map;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
@@ -21,6 +19,7 @@ import java.net.Socket;
 import java.net.SocketAddress;
 import java.net.SocketException;
 import java.util.Deque;
+import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedDeque;
@@ -107,7 +106,12 @@ abstract class ForwardFixture {
     var _ =
         background(
             () -> {
-              Forwarder.serve(entrance, node, Target.parse("web:80"), builder.config().waitFor().isPositive(), nearLog::add);
+              Forwarder.serve(
+                  entrance,
+                  node,
+                  Target.parse("web:80"),
+                  builder.config().waitFor().isPositive(),
+                  nearLog::add);
               return null;
             });
     return entrance.address();

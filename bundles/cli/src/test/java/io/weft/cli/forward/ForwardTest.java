@@ -1,7 +1,5 @@
 package io.weft.cli.forward;
 
-import java.util.Map;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -22,6 +20,7 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -212,7 +211,8 @@ class ForwardTest extends ForwardFixture {
   void oneNodeExposesSeveralPrograms() throws Exception {
     ServerSocket web = program();
     ServerSocket shell = program();
-    Map<String, SocketAddress> programs = Map.of("80", web.getLocalSocketAddress(), "22", shell.getLocalSocketAddress());
+    Map<String, SocketAddress> programs =
+        Map.of("80", web.getLocalSocketAddress(), "22", shell.getLocalSocketAddress());
     Exposer exposer = new Exposer(own(node("web").join()), programs, farLog::add);
     var _ = background(() -> assertThrows(IOException.class, exposer::serve));
     Node near = own(node("near").join());
@@ -224,7 +224,8 @@ class ForwardTest extends ForwardFixture {
     assertEquals('w', accept(web).getInputStream().read());
   }
 
-  @Test void anExposedServiceIsAPlainStream() throws Exception {
+  @Test
+  void anExposedServiceIsAPlainStream() throws Exception {
     ServerSocket program = program();
     expose(program);
     Connection connection = own(node("near").join()).connect("web", "80");

@@ -172,7 +172,7 @@ public abstract class ProxyDriver extends GatewayDriver {
         .orElseThrow(
             () ->
                 new ConfigException(
-                    "bad proxy \"%s\" in https_proxy or all_proxy; expected %s"
+                    "bad proxy \"%s\" in https_proxy or all_proxy; expected %s (TLS to a proxy is not supported)"
                         .formatted(Text.printable(proxy.shown(text)), proxy.validValues())));
   }
 

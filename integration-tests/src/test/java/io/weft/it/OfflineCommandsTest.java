@@ -49,7 +49,7 @@ class OfflineCommandsTest {
         "ping a --ticket missing | missing",
         "connect solver          | NODE:SERVICE",
         "forward 8080 solver     | NODE:SERVICE",
-        "expose web 8080         | HOST:PORT",
+        "expose web web.sock     | unix:",
         "perf a --time 2h        | 60s",
         "demo missing.bin        | no such file"
       })

@@ -7,8 +7,10 @@ import io.weft.bootstrap.BootstrapMessage.Undeliverable;
 import io.weft.support.Glob;
 import java.io.IOException;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -21,13 +23,18 @@ final class Registry {
   private final AtomicInteger sessions = new AtomicInteger();
   private final LongAdder routed = new LongAdder();
 
+  /**
+   * The last holders of the names whose connections were closed from their end. Guarded by itself.
+   */
+  private final LinkedHashMap<NodeName, Long> departures = new LinkedHashMap<>();
+
   Registry(Limits limits) {
     this.limits = limits;
   }
 
   /**
-   * Gives a session its name, unless the holder answers a probe. Whatever the outcome, the session
-   * must then call {@link #release} once.
+   * Gives a session its name, unless another process holds it and answers a probe. Whatever the
+   * outcome, the session must then call {@link #release} once.
    */
   void claim(Session newcomer) throws IOException {
     if (sessions.incrementAndGet() > limits.nodes()) {
@@ -36,23 +43,45 @@ final class Registry {
     NodeName name = newcomer.entry.name();
     // A second round means that another claimant was quicker, and is now probed in its turn.
     for (Session holder; (holder = holders.putIfAbsent(name, newcomer)) != null; ) {
-      if (holder.answersProbe()) {
+      boolean returning = holder.isSameProcess(newcomer);
+      if (!returning && holder.answersProbe()) {
         throw new Refusal(
             "the name %s is in use by a live node at %s; stop that one or choose another name"
                 .formatted(name, holder.entry.address()));
       }
       if (holders.replace(name, holder, newcomer)) {
         holder.dismiss(
-            "another node took the name %s, because this one did not answer within %d ms"
-                .formatted(name, limits.probe().toMillis()));
+            returning
+                ? "the node has connected anew"
+                : "another node took the name %s, because this one did not answer within %d ms"
+                    .formatted(name, limits.probe().toMillis()));
         return;
       }
     }
   }
 
-  void release(Session session) {
+  /** Frees a session's name. It has {@code departed} if its own end closed the connection. */
+  void release(Session session, boolean departed) {
     sessions.decrementAndGet();
-    holders.remove(session.entry.name(), session);
+    NodeName name = session.entry.name();
+    synchronized (departures) {
+      if (holders.remove(name, session)) {
+        departures.remove(name);
+        if (departed) {
+          departures.put(name, session.entry.incarnation());
+        }
+        if (departures.size() > limits.nodes()) {
+          departures.pollFirstEntry();
+        }
+      }
+    }
+  }
+
+  private OptionalLong departure(NodeName name) {
+    synchronized (departures) {
+      Long incarnation = departures.get(name);
+      return incarnation == null ? OptionalLong.empty() : OptionalLong.of(incarnation);
+    }
   }
 
   /** Queues a message for a node without waiting, or says why it was dropped. */
@@ -64,7 +93,8 @@ final class Registry {
     }
     return Optional.of(
         holder == null || holder.outbox.isClosed()
-            ? new Undeliverable(to, true, to + " is not registered at the rendezvous")
+            ? new Undeliverable(
+                to, true, to + " is not registered at the rendezvous", departure(to))
             : new Undeliverable(
                 to,
                 false,

@@ -14,6 +14,7 @@ import io.weft.bootstrap.BootstrapMessage.Unknown;
 import io.weft.spi.Deadline;
 import io.weft.support.Glob;
 import io.weft.support.Text;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.SocketTimeoutException;
@@ -64,16 +65,27 @@ final class Session {
 
   /** Claims the name and serves the node. It only ever ends with the reason why. */
   void run() throws IOException {
+    boolean departed = false;
     try {
       registry.claim(this);
       serve();
     } catch (IOException e) {
+      departed =
+          e instanceof EOFException
+              || e.getCause() instanceof EOFException
+              || Text.reason(e).contains("reset");
       String reason = end();
       throw reason != null ? new Refusal(reason) : e;
     } finally {
       end();
-      registry.release(this);
+      registry.release(this, departed);
     }
+  }
+
+  /** An incarnation is no secret, so the key must be the same too. */
+  boolean isSameProcess(Session other) {
+    return entry.incarnation() == other.entry.incarnation()
+        && client.credential.chain().equals(other.client.credential.chain());
   }
 
   private void serve() throws IOException {

@@ -13,10 +13,12 @@ import io.weft.bootstrap.BootstrapMessage.Refused;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Routed;
+import io.weft.bootstrap.BootstrapMessage.Undeliverable;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -48,6 +50,32 @@ class NamesTest extends RendezvousFixture {
     holder.expectRefusal("another node took the name a.lyon");
     join("b").send(new Route(name("a"), new byte[1]));
     newcomer.expect(Routed.class);
+  }
+
+  @Test
+  void aProcessThatConnectsAnewNeedsNoProbe() throws IOException {
+    start();
+    Ticket ticket = invite("*");
+    TestClient old = claim(ticket, "a");
+    old.expect(Registered.class);
+
+    claim(ticket, "a").expect(Registered.class);
+    old.expectRefusal("connected anew");
+  }
+
+  @Test
+  void aNodeThatHungUpHasDepartedAndOneThatFellSilentHasNot() throws Exception {
+    silence = BRIEF;
+    start();
+    join("hasty").close();
+    join("mute").expectRefusal("silent");
+    await(() -> server.counters().nodes() == 0);
+
+    TestClient asker = join("asker");
+    asker.send(new Route(name("hasty"), new byte[1]));
+    asker.send(new Route(name("mute"), new byte[1]));
+    assertEquals(OptionalLong.of(7), asker.expect(Undeliverable.class).departed());
+    assertEquals(OptionalLong.empty(), asker.expect(Undeliverable.class).departed());
   }
 
   @Test

@@ -26,6 +26,7 @@ import java.net.UnknownHostException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 
 /**
  * The bytes of bootstrap messages. Text that is meant for people is made printable as it is read.
@@ -84,11 +85,7 @@ final class BootstrapCodec {
                   .text(NAME, m.from().toString())
                   .bytes(ADDRESS, m.fromAddress().getAddress())
                   .bytes(PAYLOAD, m.payload());
-          case Undeliverable m ->
-              new FieldWriter(UNDELIVERABLE)
-                  .text(NAME, m.to().toString())
-                  .flag(ABSENT, m.absent())
-                  .text(REASON, m.reason());
+          case Undeliverable m -> undeliverable(m);
           case ListNodes m ->
               new FieldWriter(LIST_NODES).number(REQUEST, m.request()).text(PATTERN, m.pattern());
           case NodeList m -> nodeList(m);
@@ -110,6 +107,16 @@ final class BootstrapCodec {
         .bytes(ADDRESS, where.getAddress().getAddress())
         .number(PORT, where.getPort())
         .number(TIME, when.toEpochMilli());
+  }
+
+  private static FieldWriter undeliverable(Undeliverable bounce) {
+    FieldWriter out =
+        new FieldWriter(UNDELIVERABLE)
+            .text(NAME, bounce.to().toString())
+            .flag(ABSENT, bounce.absent())
+            .text(REASON, bounce.reason());
+    bounce.departed().ifPresent(incarnation -> out.number(INCARNATION, incarnation));
+    return out;
   }
 
   private static FieldWriter nodeList(NodeList list) {
@@ -143,7 +150,13 @@ final class BootstrapCodec {
         case ROUTE -> new Route(in.nodeName(NAME), in.bytes(PAYLOAD));
         case ROUTED -> new Routed(in.nodeName(NAME), address(in), in.bytes(PAYLOAD));
         case UNDELIVERABLE ->
-            new Undeliverable(in.nodeName(NAME), in.has(ABSENT), Text.printable(in.text(REASON)));
+            new Undeliverable(
+                in.nodeName(NAME),
+                in.has(ABSENT),
+                Text.printable(in.text(REASON)),
+                in.has(INCARNATION)
+                    ? OptionalLong.of(in.number(INCARNATION))
+                    : OptionalLong.empty());
         case LIST_NODES -> new ListNodes(in.number(REQUEST), in.text(PATTERN));
         case NODE_LIST -> new NodeList(in.number(REQUEST), entries(in), in.has(LAST));
         case PING -> new Ping();

@@ -6,6 +6,7 @@ import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.time.Instant;
 import java.util.List;
+import java.util.OptionalLong;
 
 /**
  * One frame on a TLS link to the rendezvous. A client's first is {@link Register}, {@link
@@ -60,8 +61,18 @@ public sealed interface BootstrapMessage {
   record Routed(NodeName from, InetAddress fromAddress, byte[] payload)
       implements BootstrapMessage {}
 
-  /** A {@link Route} was dropped: its node is {@code absent}, or else too far behind. */
-  record Undeliverable(NodeName to, boolean absent, String reason) implements BootstrapMessage {}
+  /**
+   * A {@link Route} was dropped: its node is {@code absent}, or else too far behind.
+   *
+   * @param departed the incarnation that last had the name, if its own end closed its connection
+   */
+  record Undeliverable(NodeName to, boolean absent, String reason, OptionalLong departed)
+      implements BootstrapMessage {
+    /** Makes one that knows of no departure. */
+    public Undeliverable(NodeName to, boolean absent, String reason) {
+      this(to, absent, reason, OptionalLong.empty());
+    }
+  }
 
   /** Asks for the nodes whose {@code NAME.SITE} matches a glob. */
   record ListNodes(long request, String pattern) implements BootstrapMessage {

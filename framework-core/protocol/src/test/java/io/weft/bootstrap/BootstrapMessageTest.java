@@ -31,6 +31,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Random;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -50,6 +51,7 @@ class BootstrapMessageTest {
         new Refused("no"),
         new Undeliverable(NAME, true, "gone"),
         new Undeliverable(NAME, false, "slow"),
+        new Undeliverable(NAME, true, "left", OptionalLong.of(-7)),
         new ListNodes(3, "*.lyon"),
         new NodeList(3, List.of(new Entry(NAME, 9, "127.0.0.1:1", TIME)), true),
         new NodeList(4, List.of(), false),

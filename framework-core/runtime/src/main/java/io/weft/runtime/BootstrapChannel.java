@@ -20,7 +20,9 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -33,13 +35,17 @@ final class BootstrapChannel {
 
   private static final Duration ANSWER_TIME = Duration.ofSeconds(15);
   private static final Duration LONGEST_REJOIN_PAUSE = Duration.ofSeconds(3);
+  private static final Duration CHECK_TIME = Duration.ofSeconds(2);
   private static final int MAX_NODES_LISTED = 1_000_000;
 
   /** Gets what arrives, on the channel's thread. */
   interface Inbox {
     void routed(NodeName from, InetAddress fromAddress, byte[] payload);
 
-    void undeliverable(NodeName to, Refusal reason);
+    /**
+     * Learns of a message that was dropped, and which incarnation is known to have left, if any.
+     */
+    void undeliverable(NodeName to, Refusal reason, OptionalLong departed);
 
     void lost(Refusal reason);
   }
@@ -52,9 +58,12 @@ final class BootstrapChannel {
   private final Hosts hosts;
   private final AtomicLong lastRequest = new AtomicLong();
   private final Map<Long, Mailbox<BootstrapMessage.NodeList>> requests = new ConcurrentHashMap<>();
+  private final AtomicLong framesHeard = new AtomicLong();
+  private final AtomicBoolean checking = new AtomicBoolean();
   private volatile @Nullable Registration registration;
 
   private volatile String whyAway = "the node has not joined";
+  private volatile Deadline backSoon = Deadline.after(Duration.ZERO);
   private volatile @Nullable Thread thread;
   private volatile boolean closed;
 
@@ -127,6 +136,7 @@ final class BootstrapChannel {
       } catch (IOException e) {
         whyAway = "lost " + current.where() + ": " + Text.reason(e);
       }
+      backSoon = Deadline.after(CHECK_TIME);
       registration = null;
       if (current.link().isOpen()) {
         current.link().close(); // Otherwise close() is saying goodbye on it.
@@ -176,6 +186,7 @@ final class BootstrapChannel {
         continue;
       }
       heartbeat.heard();
+      framesHeard.incrementAndGet();
       try {
         dispatch(current, BootstrapMessage.decode(frame), inbox);
       } catch (RuntimeException e) {
@@ -196,7 +207,8 @@ final class BootstrapChannel {
                   ? new Refusal(
                       Refusal.Kind.NO_NODE,
                       "no node of that name is registered (\"weft nodes\" lists those that are)")
-                  : new Refusal(Refusal.Kind.DENIED, Text.printable(bounce.reason())));
+                  : new Refusal(Refusal.Kind.DENIED, Text.printable(bounce.reason())),
+              bounce.departed());
       case BootstrapMessage.NodeList list -> {
         Mailbox<BootstrapMessage.NodeList> request = requests.get(list.request());
         if (request != null) {
@@ -207,6 +219,32 @@ final class BootstrapChannel {
       case BootstrapMessage.Refused refused ->
           throw new IOException(Text.printable(refused.reason()));
       default -> {}
+    }
+  }
+
+  /** Another path has fallen silent, so this one is asked for a sign of life, or else replaced. */
+  void check() {
+    Registration current = registration;
+    if (current != null && !checking.getAndSet(true)) {
+      Background.start("check", () -> check(current));
+    }
+  }
+
+  private void check(Registration current) {
+    try {
+      long before = framesHeard.get();
+      write(current, new BootstrapMessage.Ping());
+      // In steps, so that a pause of this process does not use up the time.
+      for (int step = 0; step < 10 && framesHeard.get() == before; step++) {
+        Background.sleep(Deadline.after(CHECK_TIME.dividedBy(10)));
+      }
+      if (framesHeard.get() == before) {
+        current.link().abort("it has stopped answering");
+      }
+    } catch (IOException e) {
+      current.link().abort(Text.reason(e));
+    } finally {
+      checking.set(false);
     }
   }
 
@@ -279,6 +317,11 @@ final class BootstrapChannel {
         Thread.currentThread().interrupt();
       }
     }
+  }
+
+  /** Returns whether the connection was lost a moment ago, so that it may well be back soon. */
+  boolean justLost() {
+    return !backSoon.expired();
   }
 
   boolean isAway() {

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -170,7 +171,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
   }
 
   @Override
-  public void undeliverable(NodeName to, Refusal reason) {
+  public void undeliverable(NodeName to, Refusal reason, OptionalLong departed) {
     Optional.ofNullable(opening.get(to)).ifPresent(introduction -> introduction.fail(reason));
   }
 
@@ -226,6 +227,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
       if (!introduction.caller && introduction.deadline.expired()) {
         introduction.fail(new SocketTimeoutException("the caller did not finish"));
       } else if (age % TICKS_PER_PROBE == 0) {
+        bootstrap.check();
         Background.start("probe", introduction::probe);
       }
     }

@@ -115,7 +115,9 @@ final class GridNode implements Node {
       } catch (Refusal e) {
         boolean again =
             switch (e.kind) {
-              case NO_NODE, NO_SERVICE, NO_RENDEZVOUS -> !patience.end.expired();
+              case NO_NODE, NO_SERVICE -> !patience.end.expired();
+              case NO_RENDEZVOUS ->
+                  (bootstrap.justLost() && !deadline.expired()) || !patience.end.expired();
               case CHANNEL_LOST ->
                   (++losses < TRIES_PER_CONNECT && !deadline.expired()) || !patience.end.expired();
               case DENIED, ASSEMBLY, DECLINED -> false;
@@ -128,7 +130,7 @@ final class GridNode implements Node {
           throw new ConnectFailedException(reason(e.kind), patience.giveUp(obstacle));
         }
         patience.announce(obstacle);
-        backoff.pause(e.kind == Refusal.Kind.CHANNEL_LOST ? deadline : patience.end);
+        backoff.pause(patience.end.expired() ? deadline : patience.end);
       }
     }
   }

@@ -51,6 +51,7 @@ class OfflineCommandsTest {
         "forward 8080 solver     | NODE:SERVICE",
         "expose web web.sock     | unix:",
         "perf a --time 2h        | 60s",
+        "rendezvous --ticket x --listen :0 --limit nodes=0 | a whole number from 1 to",
         "demo missing.bin        | no such file"
       })
   void wrongUsageExitsWithTwoAndNamesTheFix(String line, String advice) throws Exception {

@@ -1,5 +1,8 @@
 package io.weft.rendezvous;
 
+import io.weft.spi.Link;
+import io.weft.support.link.SocketLink;
+
 import io.weft.support.Resources;
 import io.weft.support.Text;
 import java.io.Closeable;
@@ -22,14 +25,19 @@ final class Acceptor implements Closeable {
 
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(50);
 
-  private final ServerSocketChannel listener;
+  /** Serves a connection, which it owns, on a thread that is in the lobby. */
+interface Handler {
+void serve(Link path, InetSocketAddress from);
+}
+
+private final ServerSocketChannel listener;
   private final InetSocketAddress address;
   private final Lobby lobby;
-  private final Consumer<SocketChannel> handler;
+  private final Handler handler;
   private final Thread accepting;
   private final Set<Thread> serving = ConcurrentHashMap.newKeySet();
 
-  private Acceptor(ServerSocketChannel listener, Lobby lobby, Consumer<SocketChannel> handler)
+  private Acceptor(ServerSocketChannel listener, Lobby lobby, Handler handler)
       throws IOException {
     this.listener = listener;
     this.address = (InetSocketAddress) listener.getLocalAddress();
@@ -38,8 +46,8 @@ final class Acceptor implements Closeable {
     this.accepting = Thread.ofVirtual().name("weft-rendezvous").unstarted(this::acceptAll);
   }
 
-  /** Starts to accept. {@code handler} owns each socket, and its thread is in the lobby. */
-  static Acceptor start(InetSocketAddress listen, Lobby lobby, Consumer<SocketChannel> handler)
+  
+  static Acceptor start(InetSocketAddress listen, Lobby lobby, Handler handler)
       throws IOException {
     ServerSocketChannel listener = ServerSocketChannel.open();
     Acceptor acceptor;
@@ -80,13 +88,21 @@ final class Acceptor implements Closeable {
   }
 
   private void serve(SocketChannel socket) {
+InetSocketAddress from = (InetSocketAddress) socket.socket().getRemoteSocketAddress();
+Link path;
+try {
+path = new SocketLink(socket);
+} catch (IOException e) {
+Log.debug("dropped " + Text.hostPort(from) + ": " + Text.reason(e));
+return;
+}
     Thread thread =
         Thread.ofVirtual()
             .name("weft-rendezvous-client")
             .unstarted(
                 () -> {
                   try {
-                    handler.accept(socket);
+                    handler.serve(path, from);
                   } finally {
                     serving.remove(Thread.currentThread());
                   }

@@ -1,5 +1,7 @@
 package io.weft.rendezvous;
 
+import io.weft.support.link.TlsLink;
+
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Refused;
 import io.weft.spi.Deadline;
@@ -20,8 +22,8 @@ final class Client {
   final InetSocketAddress address;
   private final FrameReader frames;
 
-  Client(BlockingLink link, Credential credential, InetSocketAddress address) {
-    this.link = link;
+  Client(TlsLink tls, Credential credential, InetSocketAddress address) {
+    this.link = new BlockingLink(tls, "the connection");
     this.credential = credential;
     this.address = address;
     this.frames = new FrameReader(link);

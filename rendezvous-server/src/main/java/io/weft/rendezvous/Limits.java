@@ -1,36 +1,79 @@
 package io.weft.rendezvous;
 
 import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
 
-/**
- * The bounds of one rendezvous.
- *
- * @param handshakes connections that have yet to send their first message
- * @param handshake how long they have for that
- * @param nodes nodes that hold or claim a name
- * @param probe how long the holder of a name has to answer when another claims it
- * @param silence after how long a silent node is dropped: four of its pings
- * @param queueBytes what may wait for one node
- * @param relayedLinks relayed links, whether joined or waiting for their second end
- * @param relayWait how long one end waits for the other
- */
-record Limits(
-    int handshakes,
-    Duration handshake,
-    int nodes,
-    Duration probe,
-    Duration silence,
-    int queueBytes,
-    int relayedLinks,
-    Duration relayWait) {
-  static final Limits DEFAULT =
-      new Limits(
-          1024,
-          Duration.ofSeconds(10),
-          16_384,
-          Duration.ofSeconds(2),
-          Duration.ofSeconds(60),
-          1 << 20,
-          2048,
-          Duration.ofSeconds(30));
+import java.util.EnumMap;
+
+/** The value of each {@link Limit} of one rendezvous. It is immutable. */
+public final class Limits {
+  /** The limits of a rendezvous that is given none. */
+  public static final Limits DEFAULT = defaults();
+
+  /** A count, bytes or milliseconds, and how the user wrote it. */
+  private record Value(long number, String text) {}
+
+  private final Map<Limit, Value> values;
+
+  private Limits(Map<Limit, Value> values) {
+    this.values = values;
+  }
+
+  private static Limits defaults() {
+    Limits limits = new Limits(new EnumMap<>(Limit.class));
+    for (Limit limit : Limit.values()) {
+      limits = limits.with(limit, limit.defaultValue());
+    }
+    return limits;
+  }
+
+  /**
+   * Returns a copy with one setting such as {@code nodes-per-ticket=100}.
+   *
+   * @throws IllegalArgumentException for a bad name or value, with what is valid
+   */
+  public Limits with(String setting) {
+    String[] parts = setting.split("=", 2);
+    return with(Limit.named(parts[0].strip()), parts.length > 1 ? parts[1] : "");
+  }
+
+  /**
+   * Returns a copy in which {@code limit} has a value such as {@code 100}, {@code 5s} or {@code 8m}.
+   *
+   * @throws IllegalArgumentException for a bad value, with what is valid
+   */
+  public Limits with(Limit limit, String value) {
+    String text = value.strip();
+    return with(limit, new Value(limit.read(text), text));
+  }
+
+  /** Sets a time, even one that real nodes could not keep to. */
+  Limits with(Limit limit, Duration time) {
+    return with(limit, new Value(time.toMillis(), time.toMillis() + "ms"));
+  }
+
+  private Limits with(Limit limit, Value value) {
+    Map<Limit, Value> copy = new EnumMap<>(values);
+    copy.put(limit, value);
+    return new Limits(copy);
+  }
+
+  long get(Limit limit) {
+    return value(limit).number();
+  }
+
+  Duration time(Limit limit) {
+    return Duration.ofMillis(get(limit));
+  }
+
+  /** Follows what went wrong with the limit that is the cause, and how to change that. */
+  String explain(String what, Limit limit) {
+    return "%s: the limit is %s=%s; change it with `weft rendezvous --limit %s=VALUE`"
+        .formatted(what, limit, value(limit).text(), limit);
+  }
+
+  private Value value(Limit limit) {
+    return Objects.requireNonNull(values.get(limit));
+  }
 }

@@ -5,14 +5,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The messages that others have sent to one node. Adding one never waits. */
 final class Outbox {
-  private final int capacityBytes;
+  private final long capacityBytes;
 
   // Guarded by this.
   private final ArrayDeque<byte[]> messages = new ArrayDeque<>();
-  private int bytes;
+  private long bytes;
   private boolean closed;
 
-  Outbox(int capacityBytes) {
+  Outbox(long capacityBytes) {
     this.capacityBytes = capacityBytes;
   }
 

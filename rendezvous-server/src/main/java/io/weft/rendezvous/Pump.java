@@ -35,16 +35,19 @@ final class Pump {
 
   private final Client source;
   private final LongAdder bytes;
-  private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER_BYTES);
+  private final Bandwidth.Share share;
+ private final ByteBuffer buffer;
   private final CountDownLatch done = new CountDownLatch(1);
   private volatile @Nullable Pump reverse;
 
   /** Set by the reverse pump once it can no longer write to this one's source. */
   private volatile boolean sourceGone;
 
-  Pump(Client source, LongAdder bytes) {
+  Pump(Client source, LongAdder bytes, Bandwidth.Share share) {
     this.source = source;
     this.bytes = bytes;
+this.share = share;
+this.buffer = ByteBuffer.allocate((int) Math.min(BUFFER_BYTES, share.turnBytes()));
   }
 
   void pairWith(Pump other) {
@@ -88,7 +91,8 @@ final class Pump {
   private void copy() throws IOException {
     BlockingLink sink = reverse().source.link;
     while (buffer.position() > 0 || source.link.read(buffer, Deadline.NONE) >= 0) {
-      bytes.add(buffer.flip().remaining());
+      share.pay(buffer.flip().remaining());
+bytes.add(buffer.remaining());
       if (!deliver(() -> sink.write(buffer, Deadline.NONE, STALL_NANOS))) {
         return;
       }
@@ -121,21 +125,18 @@ final class Pump {
         return false;
       }
     }
-    throw closing();
+    throw Threads.closing();
   }
 
   private boolean endsSoon() throws InterruptedIOException {
     try {
       return done.await(STALL_NANOS, TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw closing();
+      throw Threads.closing();
     }
   }
 
-  private static InterruptedIOException closing() {
-    return new InterruptedIOException("the rendezvous is closing");
-  }
+  
 
   private void abort(Exception cause) {
     Log.debug("the relayed link of " + source + " broke: " + Text.reason(cause));

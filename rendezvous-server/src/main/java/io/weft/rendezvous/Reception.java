@@ -1,5 +1,7 @@
 package io.weft.rendezvous;
 
+import io.weft.spi.Link;
+
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.JoinRelay;
 import io.weft.bootstrap.BootstrapMessage.Register;
@@ -46,24 +48,23 @@ final class Reception {
   }
 
   /** Serves a connection to its end, on a thread that is in the lobby. */
-  void serve(SocketChannel socket) {
-    InetSocketAddress from = (InetSocketAddress) socket.socket().getRemoteSocketAddress();
-    Deadline deadline = Deadline.after(limits.handshake());
+  void serve(Link path, InetSocketAddress from) {
+Deadline deadline = Deadline.after(limits.time(Limit.HANDSHAKE_TIME));
     try {
-      serve(authenticate(socket, from, deadline), deadline);
+      serve(authenticate(path, from, deadline), deadline);
     } catch (IOException e) {
-      Resources.closeQuietly(socket);
+      Resources.closeQuietly(path);
       noteStranger(Text.hostPort(from), e);
     } finally {
       lobby.leave();
     }
   }
 
-  private Client authenticate(SocketChannel socket, InetSocketAddress from, Deadline deadline)
+  private Client authenticate(Link path, InetSocketAddress from, Deadline deadline)
       throws IOException {
     SSLEngine engine = trust.engineForClients();
-    TlsLink link = TlsLink.open(new ProxiedLink(new SocketLink(socket)), engine, deadline);
-    return new Client(new BlockingLink(link, "the connection"), trust.peerOf(engine), from);
+    TlsLink link = TlsLink.open(new ProxiedLink(path), engine, deadline);
+    return new Client(link, trust.peerOf(engine), from);
   }
 
   private void noteStranger(String from, IOException failure) {

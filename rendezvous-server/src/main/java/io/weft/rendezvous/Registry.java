@@ -20,7 +20,7 @@ import java.util.concurrent.atomic.LongAdder;
 final class Registry {
   private final Limits limits;
   private final ConcurrentMap<NodeName, Session> holders = new ConcurrentHashMap<>();
-  private final AtomicInteger sessions = new AtomicInteger();
+  private final Quota quota;
   private final LongAdder routed = new LongAdder();
 
   /**
@@ -30,16 +30,20 @@ final class Registry {
 
   Registry(Limits limits) {
     this.limits = limits;
-  }
+quota = new Quota("nodes", limits, Limit.NODES, Limit.NODES_PER_TICKET);
+}
+
+/** Finds room for a node, which it must have while it claims or holds its name. */
+Quota.Place admit(Client client, NodeName name) throws Refusal {
+return quota.take(client, name);
+}
 
   /**
    * Gives a session its name, unless another process holds it and answers a probe. Whatever the
    * outcome, the session must then call {@link #release} once.
    */
   void claim(Session newcomer) throws IOException {
-    if (sessions.incrementAndGet() > limits.nodes()) {
-      throw new Refusal("the rendezvous is full: its limit is " + limits.nodes() + " nodes");
-    }
+    
     NodeName name = newcomer.entry.name();
     // A second round means that another claimant was quicker, and is now probed in its turn.
     for (Session holder; (holder = holders.putIfAbsent(name, newcomer)) != null; ) {
@@ -54,7 +58,7 @@ final class Registry {
             returning
                 ? "the node has connected anew"
                 : "another node took the name %s, because this one did not answer within %d ms"
-                    .formatted(name, limits.probe().toMillis()));
+                    .formatted(name, limits.get(Limit.PROBE_TIME)));
         return;
       }
     }
@@ -62,7 +66,7 @@ final class Registry {
 
   /** Frees a session's name. It has {@code departed} if its own end closed the connection. */
   void release(Session session, boolean departed) {
-    sessions.decrementAndGet();
+    
     NodeName name = session.entry.name();
     synchronized (departures) {
       if (holders.remove(name, session)) {
@@ -70,7 +74,7 @@ final class Registry {
         if (departed) {
           departures.put(name, session.entry.incarnation());
         }
-        if (departures.size() > limits.nodes()) {
+        if (departures.size() > limits.get(Limit.NODES)) {
           departures.pollFirstEntry();
         }
       }
@@ -98,8 +102,7 @@ final class Registry {
             : new Undeliverable(
                 to,
                 false,
-                "%s is not reading: the %d bytes that may wait for it at the rendezvous are used up"
-                    .formatted(to, limits.queueBytes())));
+                limits.explain(to + " is not reading, and its queue at the rendezvous is full", Limit.QUEUE_SIZE)));
   }
 
   List<Entry> list(Glob pattern) {

@@ -11,46 +11,47 @@ import java.util.concurrent.atomic.LongAdder;
 /** Pairs the connections that show the same token. */
 final class Relay {
   private final Limits limits;
+private final Quota quota;
+private final Bandwidth bandwidth;
   private final LongAdder links = new LongAdder();
   private final LongAdder bytes = new LongAdder();
 
   // Guarded by this.
   private final Map<String, Pump> waiting = new HashMap<>();
-  private int open;
+  
 
   Relay(Limits limits) {
     this.limits = limits;
+quota = new Quota("relayed links", limits, Limit.RELAYED_LINKS, Limit.RELAYED_LINKS_PER_TICKET);
+bandwidth = new Bandwidth(limits);
   }
 
   /** Joins a client to its other end, and carries its bytes until both ends are done. */
   void serve(Client client, byte[] token) throws IOException {
     String key = HexFormat.of().formatHex(token);
-    Pump mine = new Pump(client, bytes);
-    if (pairOrQueue(key, mine)) {
-      links.increment();
-      mine.announce();
-      mine.run();
-      return;
-    }
+    Quota.Place place = quota.take(client, key);
     try {
-      awaitPartner(key, mine);
+      Pump mine = new Pump(client, bytes, bandwidth.shareOf(client));
+      if (pairOrQueue(key, mine)) {
+        links.increment();
+        mine.announce();
+      } else {
+        awaitPartner(key, mine);
+      }
       mine.run();
     } finally {
-      leave();
+      place.release();
     }
   }
 
-  /** Returns true if the other end was waiting. If not, this end counts until {@link #leave}. */
-  private synchronized boolean pairOrQueue(String key, Pump mine) throws Refusal {
+  /** Returns true if the other end was waiting. */
+  private synchronized boolean pairOrQueue(String key, Pump mine) {
     Pump other = waiting.remove(key);
     if (other != null) {
       mine.pairWith(other);
       return true;
     }
-    if (open >= limits.relayedLinks()) {
-      throw new Refusal("the relay is full: its limit is " + limits.relayedLinks() + " links");
-    }
-    open++;
+    
     waiting.put(key, mine);
     return false;
   }
@@ -61,16 +62,13 @@ final class Relay {
    */
   private void awaitPartner(String key, Pump mine) throws IOException {
     try {
-      mine.readAhead(Deadline.after(limits.relayWait()));
+      mine.readAhead(Deadline.after(limits.time(Limit.RELAY_WAIT)));
     } catch (IOException e) {
       if (!withdraw(key, mine)) {
         return; // It is paired, and the pump meets any lasting failure again.
       }
       if (e instanceof SocketTimeoutException) {
-        throw new Refusal(
-            "the other end did not reach the relay within "
-                + limits.relayWait().toSeconds()
-                + " s; both must use the same rendezvous");
+        throw new Refusal(limits.explain("the other end did not reach the relay in time, or uses another rendezvous", Limit.RELAY_WAIT));
       }
       throw e;
     }
@@ -83,9 +81,7 @@ final class Relay {
     return waiting.remove(key, mine);
   }
 
-  private synchronized void leave() {
-    open--;
-  }
+  
 
   long links() {
     return links.sum();

@@ -36,7 +36,7 @@ public final class Rendezvous implements Closeable {
       throws IOException {
     registry = new Registry(limits);
     relay = new Relay(limits);
-    Lobby lobby = new Lobby(limits.handshakes());
+    Lobby lobby = new Lobby(limits);
     reception = new Reception(trust, lobby, registry, relay, limits, log);
     acceptor = Acceptor.start(listen, lobby, reception::serve);
   }
@@ -48,8 +48,13 @@ public final class Rendezvous implements Closeable {
    * @throws ConfigException if the ticket is not that of a rendezvous, or not valid now
    */
   public static Rendezvous start(Ticket ticket, InetSocketAddress listen) throws IOException {
-    return start(ticket, listen, Limits.DEFAULT, new Log(Level.INFO));
-  }
+    return start(ticket, listen, Limits.DEFAULT);
+}
+
+/** Starts one as {@link #start(Ticket, InetSocketAddress)} does, with other limits. */
+public static Rendezvous start(Ticket ticket, InetSocketAddress listen, Limits limits) throws IOException {
+return start(ticket, listen, limits, new Log(Level.INFO));
+}
 
   /** Starts one inside an application: as {@link #start} does, but logging at {@code DEBUG}. */
   public static Rendezvous startQuietly(Ticket ticket, InetSocketAddress listen)

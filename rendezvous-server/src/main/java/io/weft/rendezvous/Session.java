@@ -1,5 +1,7 @@
 package io.weft.rendezvous;
 
+import java.util.Optional;
+
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.bootstrap.BootstrapMessage.ListNodes;
@@ -10,6 +12,7 @@ import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Routed;
+import io.weft.bootstrap.BootstrapMessage.Undeliverable;
 import io.weft.bootstrap.BootstrapMessage.Unknown;
 import io.weft.spi.Deadline;
 import io.weft.support.Glob;
@@ -36,6 +39,9 @@ final class Session {
   /** An entry takes at most 230 bytes, so these fit in a frame. */
   private static final int ENTRIES_PER_MESSAGE = 200;
 
+/** Listing this many nodes costs about as much as one message. */
+private static final int ENTRIES_PER_UNIT = 20;
+
   final Entry entry;
   final Outbox outbox;
 
@@ -43,7 +49,11 @@ final class Session {
   private final Registry registry;
   private final Limits limits;
   private final Log log;
+private final Meter meter;
   private final Thread reader = Thread.currentThread();
+
+/** For the reader, which logs only the first message that it refuses. */
+private boolean refusedBefore;
 
   // Guarded by this, which is taken before the outbox.
   private long pongs;
@@ -57,7 +67,8 @@ final class Session {
     this.registry = registry;
     this.limits = limits;
     this.log = log;
-    outbox = new Outbox(limits.queueBytes());
+    outbox = new Outbox(limits.get(Limit.QUEUE_SIZE));
+meter = new Meter(register.name(), limits);
     entry =
         new Entry(
             register.name(), register.incarnation(), Text.hostPort(client.address), Instant.now());
@@ -65,7 +76,8 @@ final class Session {
 
   /** Claims the name and serves the node. It only ever ends with the reason why. */
   void run() throws IOException {
-    boolean departed = false;
+    Quota.Place place = registry.admit(client, entry.name());
+boolean departed = false;
     try {
       registry.claim(this);
       serve();
@@ -78,7 +90,8 @@ final class Session {
       throw reason != null ? new Refusal(reason) : e;
     } finally {
       end();
-      registry.release(this, departed);
+      place.release();
+registry.release(this, departed);
     }
   }
 
@@ -107,7 +120,7 @@ final class Session {
   }
 
   private BootstrapMessage next() throws IOException {
-    Deadline silence = Deadline.after(limits.silence());
+    Deadline silence = Deadline.after(limits.time(Limit.SILENCE_TIME));
     while (true) {
       Instant now = Instant.now();
       Instant expires = client.credential.expires();
@@ -121,22 +134,19 @@ final class Session {
         return client.receive(silence.atMost(Duration.between(now, expires)));
       } catch (SocketTimeoutException e) {
         if (silence.expired()) {
-          throw new Refusal("the node was silent for " + limits.silence().toSeconds() + " s");
+          throw new Refusal(limits.explain("the node was silent for too long", Limit.SILENCE_TIME));
         }
       }
     }
   }
 
   private void handle(BootstrapMessage message) throws IOException {
-    switch (message) {
-      case Route route -> {
-        Routed routed = new Routed(entry.name(), client.address.getAddress(), route.payload());
-        var failure = registry.route(route.to(), routed);
-        if (failure.isPresent()) {
-          answer(failure.get());
-        }
-      }
-      case ListNodes request -> list(request);
+    if (!(message instanceof Route)) {
+meter.pace(1);
+}
+switch (message) {
+case Route route -> route(route);
+case ListNodes request -> list(request);
       case Ping _ -> answer(new Pong());
       case Pong _ -> notePong();
       case Unknown _ -> {}
@@ -145,7 +155,25 @@ final class Session {
     }
   }
 
+  private void route(Route route) throws IOException {
+    Optional<String> refusal = meter.whyRefused(route.payload().length);
+    if (refusal.isPresent()) {
+      if (!refusedBefore) {
+        log.event("refused a message from " + client + ": " + refusal.get());
+      }
+      refusedBefore = true;
+      answer(new Undeliverable(route.to(), false, refusal.get()));
+      return;
+    }
+    Routed routed = new Routed(entry.name(), client.address.getAddress(), route.payload());
+    var failure = registry.route(route.to(), routed);
+    if (failure.isPresent()) {
+      answer(failure.get());
+    }
+  }
+
   private void list(ListNodes request) throws IOException {
+    meter.pace(registry.size() / ENTRIES_PER_UNIT);
     List<Entry> all = registry.list(new Glob(request.pattern().toLowerCase(Locale.ROOT)));
     int from = 0;
     do {
@@ -156,13 +184,13 @@ final class Session {
   }
 
   private void answer(BootstrapMessage message) throws IOException {
-    client.send(message, Deadline.after(limits.silence()));
+    client.send(message, Deadline.after(limits.time(Limit.SILENCE_TIME)));
   }
 
   private void emptyOutbox() {
     try {
       for (byte[] message; (message = outbox.take()) != null; ) {
-        client.send(message, Deadline.after(limits.silence()));
+        client.send(message, Deadline.after(limits.time(Limit.SILENCE_TIME)));
       }
     } catch (IOException | InterruptedException e) {
       client.link.close(); // The reader notices, and reports it.
@@ -172,7 +200,7 @@ final class Session {
   /** Returns whether the node answers a ping in time. Callers that overlap share one ping. */
   synchronized boolean answersProbe() throws InterruptedIOException {
     if (probeEnds == null) {
-      probeEnds = Deadline.after(limits.probe());
+      probeEnds = Deadline.after(limits.time(Limit.PROBE_TIME));
       outbox.putFirst(new Ping().encode());
     }
     Deadline deadline = probeEnds;
@@ -182,8 +210,7 @@ final class Session {
         TimeUnit.NANOSECONDS.timedWait(this, deadline.remainingNanos());
       }
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("the rendezvous is closing");
+      throw Threads.closing();
     }
     return pongs != before && !ended;
   }

@@ -1,8 +1,27 @@
 package io.weft.rendezvous;
 
-/** Waits for the rendezvous's own threads. */
+import java.time.Duration;
+import java.io.InterruptedIOException;
+
+/** The waits of the rendezvous's own threads, which are interrupted to end them. */
 final class Threads {
   private Threads() {}
+
+  static void sleep(Duration time) throws InterruptedIOException {
+    try {
+      if (time.isPositive()) {
+        Thread.sleep(time);
+      }
+    } catch (InterruptedException e) {
+      throw closing();
+    }
+  }
+
+  /** Keeps the interrupt that ended a wait, and returns the exception that reports it. */
+  static InterruptedIOException closing() {
+    Thread.currentThread().interrupt();
+    return new InterruptedIOException("the rendezvous is closing");
+  }
 
   /** Waits for a thread that has been told to end. An interrupt is kept for later. */
   static void join(Thread thread) {

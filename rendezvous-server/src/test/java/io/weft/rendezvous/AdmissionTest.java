@@ -1,5 +1,7 @@
 package io.weft.rendezvous;
 
+import io.weft.authority.DerivedTickets;
+
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -60,18 +62,8 @@ class AdmissionTest extends RendezvousFixture {
 
   /** Returns the chain and key of {@code ticket} with the root of the test's own grid. */
   private static Ticket trustingThisGrid(Ticket ticket) throws Exception {
-    var root = new ByteArrayInputStream(field(GRID.rendezvousTicket(), 2));
-    return Ticket.of(
-        UNUSED,
-        (X509Certificate) CertificateFactory.getInstance("X.509").generateCertificate(root),
-        ticket.credential().chain(),
-        KeyFactory.getInstance("EC").generatePrivate(new PKCS8EncodedKeySpec(field(ticket, 3))));
-  }
-
-  private static byte[] field(Ticket ticket, int tag) throws ProtocolException {
-    byte[] bytes = Base64.getUrlDecoder().decode(ticket.encode().substring("weft1.".length()));
-    return Fields.parse(Arrays.copyOf(bytes, bytes.length - Integer.BYTES)).bytes(tag);
-  }
+    return Ticket.of(UNUSED, DerivedTickets.rootOf(GRID.rendezvousTicket()), ticket.credential().chain(), DerivedTickets.keyOf(ticket));
+}
 
   @Test
   void aTicketCannotClaimAnotherSiteNameOrRole() throws IOException {
@@ -112,7 +104,7 @@ class AdmissionTest extends RendezvousFixture {
     nodes = 1;
     start();
     TestClient first = join("a");
-    claim(invite("*"), "b").expectRefusal("its limit is 1 nodes");
+    claim(invite("*"), "b").expectRefusal(naming("nodes", "1"));
     first.close();
     await(() -> server.counters().nodes() == 0);
     join("b").expectNothing();
@@ -122,7 +114,7 @@ class AdmissionTest extends RendezvousFixture {
   void aSilentNodeIsDropped() throws IOException {
     silence = BRIEF;
     start();
-    join("a").expectRefusal("silent for 1 s");
+    join("a").expectRefusal(naming("silence-time", "1000ms"));
     assertEquals(0, server.counters().nodes());
   }
 

@@ -26,21 +26,14 @@ class RelayTest extends RendezvousFixture {
   private BlockingLink b;
 
   private TestClient offer(int token) throws IOException {
-    TestClient client = connect(invite("*"));
-    client.send(new JoinRelay(ByteBuffer.allocate(32).putInt(token).array()));
-    return client;
+    return offer(invite("*"), token);
   }
 
   private void pair() throws IOException {
     start();
-    TestClient first = connect(invite("*"));
-    TestClient second = connect(invite("*"));
-    first.send(new JoinRelay(new byte[32]));
-    second.send(new JoinRelay(new byte[32]));
-    first.expect(RelayJoined.class);
-    second.expect(RelayJoined.class);
-    a = first.link;
-    b = second.link;
+    List<TestClient> ends = relay(invite("*"), invite("*"), 0);
+a = ends.getFirst().link;
+b = ends.getLast().link;
   }
 
   @Test
@@ -136,7 +129,7 @@ class RelayTest extends RendezvousFixture {
   void anEndThatWaitsInVainIsTold() throws IOException {
     relayWait = BRIEF;
     start();
-    offer(1).expectRefusal("did not reach the relay within 1 s");
+    offer(1).expectRefusal(naming("relay-wait", "1000ms"));
   }
 
   @Test
@@ -157,11 +150,11 @@ class RelayTest extends RendezvousFixture {
     relayedLinks = 1;
     relayWait = BRIEF.multipliedBy(4);
     pair();
-    offer(2).expectRefusal("its limit is 1 links");
+    offer(2).expectRefusal(naming("relayed-links", "1"));
     a.finish();
     b.finish();
     Deadline deadline = TestClient.soon();
-    while (offer(3).expect(Refused.class).reason().contains("full")) {
+    while (offer(3).expect(Refused.class).reason().contains("no room")) {
       assertFalse(deadline.expired(), "the link's place was never freed");
     }
   }

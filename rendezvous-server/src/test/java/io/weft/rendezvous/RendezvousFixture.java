@@ -1,5 +1,10 @@
 package io.weft.rendezvous;
 
+import java.nio.ByteBuffer;
+
+import io.weft.bootstrap.BootstrapMessage.JoinRelay;
+import io.weft.bootstrap.BootstrapMessage.RelayJoined;
+
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -47,10 +52,10 @@ abstract class RendezvousFixture {
   Duration silence = NEVER;
   int relayedLinks = 16;
   Duration relayWait = NEVER;
+Limits limits = Limits.DEFAULT;
 
   void start() throws IOException {
-    Limits limits =
-        new Limits(handshakes, handshake, nodes, probe, silence, 1 << 20, relayedLinks, relayWait);
+    limits = limits.with("handshakes=" + handshakes).with(Limit.HANDSHAKE_TIME, handshake).with("nodes=" + nodes).with(Limit.PROBE_TIME, probe).with(Limit.SILENCE_TIME, silence).with("relayed-links=" + relayedLinks).with(Limit.RELAY_WAIT, relayWait);
     server = own(Rendezvous.start(GRID.rendezvousTicket(), ANY_PORT, limits, new Log(Level.DEBUG)));
   }
 
@@ -87,6 +92,26 @@ abstract class RendezvousFixture {
     TestClient client = claim(invite("*"), name);
     client.expect(Registered.class);
     return client;
+  }
+
+  TestClient offer(Ticket ticket, int token) throws IOException {
+    TestClient client = connect(ticket);
+    client.send(new JoinRelay(ByteBuffer.allocate(32).putInt(token).array()));
+    return client;
+  }
+
+  /** Returns the two ends of a new relayed link. */
+  List<TestClient> relay(Ticket one, Ticket other, int token) throws IOException {
+    List<TestClient> ends = List.of(offer(one, token), offer(other, token));
+    for (TestClient end : ends) {
+      end.expect(RelayJoined.class);
+    }
+    return ends;
+  }
+
+  /** Returns how a refusal names a limit. */
+  static String naming(String limit, String value) {
+    return "the limit is %s=%s; change it with `weft rendezvous --limit %s=VALUE`".formatted(limit, value, limit);
   }
 
   static void await(BooleanSupplier condition) throws InterruptedException {

@@ -1,5 +1,9 @@
 package io.weft.rendezvous;
 
+import static org.junit.jupiter.api.Assertions.assertFalse;
+
+import io.weft.bootstrap.BootstrapMessage.Undeliverable;
+
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -57,6 +61,12 @@ final class TestClient implements Closeable {
     String reason = expect(Refused.class).reason();
     assertTrue(reason.contains(phrase), reason);
     assertThrows(EOFException.class, this::receive);
+  }
+
+  void expectBounce(String phrase) throws IOException {
+    Undeliverable bounce = expect(Undeliverable.class);
+    assertFalse(bounce.absent());
+    assertTrue(bounce.reason().contains(phrase), bounce.reason());
   }
 
   /** Shows that all sent so far has been handled, and that nothing else was on its way here. */

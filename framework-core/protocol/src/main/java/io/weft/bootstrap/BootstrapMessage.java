@@ -62,7 +62,7 @@ public sealed interface BootstrapMessage {
       implements BootstrapMessage {}
 
   /**
-   * A {@link Route} was dropped: its node is {@code absent}, or else too far behind.
+   * A {@link Route} was dropped: its node is {@code absent}, or else a limit was met.
    *
    * @param departed the incarnation that last had the name, if its own end closed its connection
    */

@@ -58,6 +58,14 @@ public final class Credential {
     return Certificates.id(chain.getFirst());
   }
 
+  /**
+   * Returns the {@link #id} of the ticket that the authority itself issued: this one, or the one
+   * from which it derives. A holder can derive any number of tickets, but cannot change this.
+   */
+  public String originId() {
+    return Certificates.id(chain.getLast());
+  }
+
   /** Returns what the holder may be. */
   public Role role() {
     return grant.role();

@@ -1,0 +1,37 @@
+package io.weft.cli;
+
+import java.util.ArrayList;
+import java.util.Iterator;
+import io.weft.rendezvous.Limit;
+import io.weft.rendezvous.Limits;
+import java.util.List;
+import java.util.stream.Stream;
+
+import picocli.CommandLine.Option;
+
+/** The limits of a rendezvous. */
+final class LimitOption {
+  @Option(
+      names = "--limit",
+      paramLabel = "NAME=VALUE",
+      split = ",",
+      completionCandidates = Defaults.class,
+      description = "Change a limit. Defaults: ${COMPLETION-CANDIDATES}.")
+  List<String> settings = new ArrayList<>();
+
+  /** What the help lists. */
+  static final class Defaults implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return Stream.of(Limit.values()).map(limit -> limit + "=" + limit.defaultValue()).iterator();
+    }
+  }
+
+  Limits read() {
+    Limits limits = Limits.DEFAULT;
+    for (String setting : settings) {
+      limits = limits.with(setting);
+    }
+    return limits;
+  }
+}

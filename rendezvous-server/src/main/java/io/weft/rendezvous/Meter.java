@@ -1,0 +1,46 @@
+package io.weft.rendezvous;
+
+import java.time.Duration;
+import java.io.InterruptedIOException;
+import io.weft.NodeName;
+import java.util.Optional;
+
+/** Holds one node to the limits on its messages. For the thread that reads them. */
+final class Meter {
+  /** Lets a node that has been quiet open channels to a thousand peers at once. */
+  private static final Duration BURST = Duration.ofSeconds(10);
+
+  /** A refusal costs as much as a message, so a flood of them is slowed down too. */
+  private static final Duration PAUSE_PER_REFUSAL = Duration.ofMillis(1);
+
+  private final NodeName node;
+  private final Limits limits;
+  private final Allowance routes;
+  private final Allowance requests;
+
+  Meter(NodeName node, Limits limits) {
+    this.node = node;
+    this.limits = limits;
+    routes = new Allowance(limits.get(Limit.MESSAGE_RATE), BURST, System::nanoTime);
+    requests = new Allowance(limits.get(Limit.MESSAGE_RATE), BURST, System::nanoTime);
+  }
+
+  /** Returns why a message of that size may not be passed on, if so. */
+  Optional<String> whyRefused(int payloadBytes) throws InterruptedIOException {
+    if (!routes.tryTake()) {
+      Threads.sleep(PAUSE_PER_REFUSAL);
+      String what = node + " sends too many messages a second through the rendezvous";
+      return Optional.of(limits.explain(what, Limit.MESSAGE_RATE));
+    }
+    if (payloadBytes > limits.get(Limit.MESSAGE_SIZE)) {
+      String what = "a message of " + payloadBytes + " bytes is too large for the rendezvous";
+      return Optional.of(limits.explain(what, Limit.MESSAGE_SIZE));
+    }
+    return Optional.empty();
+  }
+
+  /** Waits until the node may have that many more messages served by the rendezvous itself. */
+  void pace(int messages) throws InterruptedIOException {
+    Threads.sleep(requests.borrow(messages));
+  }
+}

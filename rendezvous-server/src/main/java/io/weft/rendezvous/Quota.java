@@ -1,0 +1,77 @@
+package io.weft.rendezvous;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Counts the places that are taken, in all and for each ticket. Two holders of the same thing share
+ * a place: the ends of a relayed link, or the holder of a name and the one who would replace it.
+ */
+final class Quota {
+  /** What a client holds, until it calls this once. */
+  interface Place {
+    void release();
+  }
+
+  private static final class Tally {
+    final Map<Object, Integer> holders = new HashMap<>();
+    int places;
+
+    boolean hasRoom(Object thing, long limit) {
+      return places < limit || holders.getOrDefault(thing, 0) % 2 == 1;
+    }
+
+    void add(Object thing) {
+      places += holders.merge(thing, 1, Integer::sum) % 2;
+    }
+
+    void remove(Object thing) {
+      places -= holders.getOrDefault(thing, 0) % 2;
+      holders.computeIfPresent(thing, (_, count) -> count > 1 ? count - 1 : null);
+    }
+  }
+
+  private final String things;
+  private final Limits limits;
+  private final Limit inAll;
+  private final Limit perTicket;
+
+  // Guarded by this.
+  private final Tally all = new Tally();
+  private final Map<String, Tally> tickets = new HashMap<>();
+
+  /** Makes a quota of {@code things}, a plural for its refusals. */
+  Quota(String things, Limits limits, Limit inAll, Limit perTicket) {
+    this.things = things;
+    this.limits = limits;
+    this.inAll = inAll;
+    this.perTicket = perTicket;
+  }
+
+  synchronized Place take(Client client, Object thing) throws Refusal {
+    String ticket = client.credential.originId();
+    Tally own = tickets.getOrDefault(ticket, new Tally());
+    if (!all.hasRoom(thing, limits.get(inAll))) {
+      throw new Refusal(limits.explain("the rendezvous has no room for more " + things, inAll));
+    }
+    if (!own.hasRoom(thing, limits.get(perTicket))) {
+      throw new Refusal(
+          limits.explain(
+              "ticket %s, with those derived from it, may have no more %s"
+                  .formatted(ticket, things),
+              perTicket));
+    }
+    tickets.put(ticket, own);
+    all.add(thing);
+    own.add(thing);
+    return () -> release(ticket, own, thing);
+  }
+
+  private synchronized void release(String ticket, Tally own, Object thing) {
+    all.remove(thing);
+    own.remove(thing);
+    if (own.places == 0) {
+      tickets.remove(ticket);
+    }
+  }
+}

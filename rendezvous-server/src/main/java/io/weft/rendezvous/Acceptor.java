@@ -1,10 +1,9 @@
 package io.weft.rendezvous;
 
 import io.weft.spi.Link;
-import io.weft.support.link.SocketLink;
-
 import io.weft.support.Resources;
 import io.weft.support.Text;
+import io.weft.support.link.SocketLink;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -16,7 +15,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
 
 /** The listening socket. Each connection gets a virtual thread, and is ended by interrupting it. */
 final class Acceptor implements Closeable {
@@ -26,19 +24,18 @@ final class Acceptor implements Closeable {
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(50);
 
   /** Serves a connection, which it owns, on a thread that is in the lobby. */
-interface Handler {
-void serve(Link path, InetSocketAddress from);
-}
+  interface Handler {
+    void serve(Link path, InetSocketAddress from);
+  }
 
-private final ServerSocketChannel listener;
+  private final ServerSocketChannel listener;
   private final InetSocketAddress address;
   private final Lobby lobby;
   private final Handler handler;
   private final Thread accepting;
   private final Set<Thread> serving = ConcurrentHashMap.newKeySet();
 
-  private Acceptor(ServerSocketChannel listener, Lobby lobby, Handler handler)
-      throws IOException {
+  private Acceptor(ServerSocketChannel listener, Lobby lobby, Handler handler) throws IOException {
     this.listener = listener;
     this.address = (InetSocketAddress) listener.getLocalAddress();
     this.lobby = lobby;
@@ -46,9 +43,7 @@ private final ServerSocketChannel listener;
     this.accepting = Thread.ofVirtual().name("weft-rendezvous").unstarted(this::acceptAll);
   }
 
-  
-  static Acceptor start(InetSocketAddress listen, Lobby lobby, Handler handler)
-      throws IOException {
+  static Acceptor start(InetSocketAddress listen, Lobby lobby, Handler handler) throws IOException {
     ServerSocketChannel listener = ServerSocketChannel.open();
     Acceptor acceptor;
     try {
@@ -88,14 +83,14 @@ private final ServerSocketChannel listener;
   }
 
   private void serve(SocketChannel socket) {
-InetSocketAddress from = (InetSocketAddress) socket.socket().getRemoteSocketAddress();
-Link path;
-try {
-path = new SocketLink(socket);
-} catch (IOException e) {
-Log.debug("dropped " + Text.hostPort(from) + ": " + Text.reason(e));
-return;
-}
+    InetSocketAddress from = (InetSocketAddress) socket.socket().getRemoteSocketAddress();
+    Link path;
+    try {
+      path = new SocketLink(socket);
+    } catch (IOException e) {
+      Log.debug("dropped " + Text.hostPort(from) + ": " + Text.reason(e));
+      return;
+    }
     Thread thread =
         Thread.ofVirtual()
             .name("weft-rendezvous-client")

@@ -1,11 +1,11 @@
 package io.weft.rendezvous;
 
-import java.util.ArrayList;
-import java.util.concurrent.ConcurrentHashMap;
-import java.time.Duration;
 import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Shares out the relay's bytes a second, in all and for each ticket that sends. */
 final class Bandwidth {

@@ -1,12 +1,11 @@
 package io.weft.rendezvous;
 
-import io.weft.support.link.TlsLink;
-
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Refused;
 import io.weft.spi.Deadline;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
+import io.weft.support.link.TlsLink;
 import io.weft.support.wire.FrameReader;
 import io.weft.trust.Credential;
 import java.io.IOException;

@@ -1,11 +1,11 @@
 package io.weft.rendezvous;
 
-import java.util.List;
-import java.util.Locale;
 import io.weft.spi.Quantities;
 import io.weft.support.Spelling;
-import java.util.stream.Stream;
 import io.weft.support.Text;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
 
 /** One thing that a rendezvous bounds, with its default and its valid values. */
 public enum Limit {
@@ -72,7 +72,8 @@ public enum Limit {
   public static Limit named(String name) {
     List<String> names = Stream.of(values()).map(Limit::toString).toList();
     if (!names.contains(name)) {
-      String guess = Spelling.nearest(name, names).map(" (did you mean \"%s\"?)"::formatted).orElse("");
+      String guess =
+          Spelling.nearest(name, names).map(" (did you mean \"%s\"?)"::formatted).orElse("");
       throw new IllegalArgumentException(
           "unknown limit \"%s\"%s: expected one of %s"
               .formatted(Text.printable(name), guess, String.join(", ", names)));

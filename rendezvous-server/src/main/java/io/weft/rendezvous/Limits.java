@@ -1,10 +1,9 @@
 package io.weft.rendezvous;
 
 import java.time.Duration;
+import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
-
-import java.util.EnumMap;
 
 /** The value of each {@link Limit} of one rendezvous. It is immutable. */
 public final class Limits {
@@ -39,7 +38,8 @@ public final class Limits {
   }
 
   /**
-   * Returns a copy in which {@code limit} has a value such as {@code 100}, {@code 5s} or {@code 8m}.
+   * Returns a copy in which {@code limit} has a value such as {@code 100}, {@code 5s} or {@code
+   * 8m}.
    *
    * @throws IllegalArgumentException for a bad value, with what is valid
    */

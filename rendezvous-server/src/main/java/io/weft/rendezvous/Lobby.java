@@ -19,8 +19,8 @@ final class Lobby {
 
   private static final Duration BETWEEN_WARNINGS = Duration.ofMinutes(1);
 
-private final Limits limits;
-private final int fullCapacity;
+  private final Limits limits;
+  private final int fullCapacity;
 
   // Guarded by this.
   private final SequencedSet<Thread> waiting = new LinkedHashSet<>();
@@ -28,17 +28,17 @@ private final int fullCapacity;
   private Deadline shrunkUntil = Deadline.after(Duration.ZERO);
   private Deadline nextWarning = Deadline.after(Duration.ZERO);
 
-Lobby(Limits limits) {
-this.limits = limits;
-this.fullCapacity = (int) limits.get(Limit.HANDSHAKES);
-}
+  Lobby(Limits limits) {
+    this.limits = limits;
+    this.fullCapacity = (int) limits.get(Limit.HANDSHAKES);
+  }
 
   /** Starts a connection's thread, which is interrupted if it is evicted. */
   synchronized void start(Thread thread) {
-if (waiting.size() >= fullCapacity && nextWarning.expired()) {
-nextWarning = Deadline.after(BETWEEN_WARNINGS);
-Log.warning(limits.explain("dropping the oldest unfinished handshakes", Limit.HANDSHAKES));
-}
+    if (waiting.size() >= fullCapacity && nextWarning.expired()) {
+      nextWarning = Deadline.after(BETWEEN_WARNINGS);
+      Log.warning(limits.explain("dropping the oldest unfinished handshakes", Limit.HANDSHAKES));
+    }
     evictDownTo((shrunkUntil.expired() ? fullCapacity : shrunkCapacity) - 1);
     waiting.add(thread);
     thread.start();

@@ -1,8 +1,8 @@
 package io.weft.rendezvous;
 
-import java.time.Duration;
-import java.io.InterruptedIOException;
 import io.weft.NodeName;
+import java.io.InterruptedIOException;
+import java.time.Duration;
 import java.util.Optional;
 
 /** Holds one node to the limits on its messages. For the thread that reads them. */

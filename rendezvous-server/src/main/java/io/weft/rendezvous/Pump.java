@@ -36,7 +36,7 @@ final class Pump {
   private final Client source;
   private final LongAdder bytes;
   private final Bandwidth.Share share;
- private final ByteBuffer buffer;
+  private final ByteBuffer buffer;
   private final CountDownLatch done = new CountDownLatch(1);
   private volatile @Nullable Pump reverse;
 
@@ -46,8 +46,8 @@ final class Pump {
   Pump(Client source, LongAdder bytes, Bandwidth.Share share) {
     this.source = source;
     this.bytes = bytes;
-this.share = share;
-this.buffer = ByteBuffer.allocate((int) Math.min(BUFFER_BYTES, share.turnBytes()));
+    this.share = share;
+    this.buffer = ByteBuffer.allocate((int) Math.min(BUFFER_BYTES, share.turnBytes()));
   }
 
   void pairWith(Pump other) {
@@ -92,7 +92,7 @@ this.buffer = ByteBuffer.allocate((int) Math.min(BUFFER_BYTES, share.turnBytes()
     BlockingLink sink = reverse().source.link;
     while (buffer.position() > 0 || source.link.read(buffer, Deadline.NONE) >= 0) {
       share.pay(buffer.flip().remaining());
-bytes.add(buffer.remaining());
+      bytes.add(buffer.remaining());
       if (!deliver(() -> sink.write(buffer, Deadline.NONE, STALL_NANOS))) {
         return;
       }
@@ -135,8 +135,6 @@ bytes.add(buffer.remaining());
       throw Threads.closing();
     }
   }
-
-  
 
   private void abort(Exception cause) {
     Log.debug("the relayed link of " + source + " broke: " + Text.reason(cause));

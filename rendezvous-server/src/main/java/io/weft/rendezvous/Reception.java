@@ -1,16 +1,13 @@
 package io.weft.rendezvous;
 
-import io.weft.spi.Link;
-
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.JoinRelay;
 import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.spi.Deadline;
+import io.weft.spi.Link;
 import io.weft.support.Resources;
 import io.weft.support.Text;
-import io.weft.support.link.BlockingLink;
 import io.weft.support.link.ProxiedLink;
-import io.weft.support.link.SocketLink;
 import io.weft.support.link.TlsLink;
 import io.weft.trust.Credential;
 import io.weft.trust.Role;
@@ -18,7 +15,6 @@ import io.weft.trust.Trust;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
-import java.nio.channels.SocketChannel;
 import java.security.cert.CertificateException;
 import java.time.Instant;
 import java.util.concurrent.atomic.LongAdder;
@@ -49,7 +45,7 @@ final class Reception {
 
   /** Serves a connection to its end, on a thread that is in the lobby. */
   void serve(Link path, InetSocketAddress from) {
-Deadline deadline = Deadline.after(limits.time(Limit.HANDSHAKE_TIME));
+    Deadline deadline = Deadline.after(limits.time(Limit.HANDSHAKE_TIME));
     try {
       serve(authenticate(path, from, deadline), deadline);
     } catch (IOException e) {

@@ -13,7 +13,6 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 
 /** Who holds which name. */
@@ -30,20 +29,20 @@ final class Registry {
 
   Registry(Limits limits) {
     this.limits = limits;
-quota = new Quota("nodes", limits, Limit.NODES, Limit.NODES_PER_TICKET);
-}
+    quota = new Quota("nodes", limits, Limit.NODES, Limit.NODES_PER_TICKET);
+  }
 
-/** Finds room for a node, which it must have while it claims or holds its name. */
-Quota.Place admit(Client client, NodeName name) throws Refusal {
-return quota.take(client, name);
-}
+  /** Finds room for a node, which it must have while it claims or holds its name. */
+  Quota.Place admit(Client client, NodeName name) throws Refusal {
+    return quota.take(client, name);
+  }
 
   /**
    * Gives a session its name, unless another process holds it and answers a probe. Whatever the
    * outcome, the session must then call {@link #release} once.
    */
   void claim(Session newcomer) throws IOException {
-    
+
     NodeName name = newcomer.entry.name();
     // A second round means that another claimant was quicker, and is now probed in its turn.
     for (Session holder; (holder = holders.putIfAbsent(name, newcomer)) != null; ) {
@@ -66,7 +65,7 @@ return quota.take(client, name);
 
   /** Frees a session's name. It has {@code departed} if its own end closed the connection. */
   void release(Session session, boolean departed) {
-    
+
     NodeName name = session.entry.name();
     synchronized (departures) {
       if (holders.remove(name, session)) {
@@ -102,7 +101,9 @@ return quota.take(client, name);
             : new Undeliverable(
                 to,
                 false,
-                limits.explain(to + " is not reading, and its queue at the rendezvous is full", Limit.QUEUE_SIZE)));
+                limits.explain(
+                    to + " is not reading, and its queue at the rendezvous is full",
+                    Limit.QUEUE_SIZE)));
   }
 
   List<Entry> list(Glob pattern) {

@@ -11,19 +11,18 @@ import java.util.concurrent.atomic.LongAdder;
 /** Pairs the connections that show the same token. */
 final class Relay {
   private final Limits limits;
-private final Quota quota;
-private final Bandwidth bandwidth;
+  private final Quota quota;
+  private final Bandwidth bandwidth;
   private final LongAdder links = new LongAdder();
   private final LongAdder bytes = new LongAdder();
 
   // Guarded by this.
   private final Map<String, Pump> waiting = new HashMap<>();
-  
 
   Relay(Limits limits) {
     this.limits = limits;
-quota = new Quota("relayed links", limits, Limit.RELAYED_LINKS, Limit.RELAYED_LINKS_PER_TICKET);
-bandwidth = new Bandwidth(limits);
+    quota = new Quota("relayed links", limits, Limit.RELAYED_LINKS, Limit.RELAYED_LINKS_PER_TICKET);
+    bandwidth = new Bandwidth(limits);
   }
 
   /** Joins a client to its other end, and carries its bytes until both ends are done. */
@@ -51,7 +50,7 @@ bandwidth = new Bandwidth(limits);
       mine.pairWith(other);
       return true;
     }
-    
+
     waiting.put(key, mine);
     return false;
   }
@@ -68,7 +67,10 @@ bandwidth = new Bandwidth(limits);
         return; // It is paired, and the pump meets any lasting failure again.
       }
       if (e instanceof SocketTimeoutException) {
-        throw new Refusal(limits.explain("the other end did not reach the relay in time, or uses another rendezvous", Limit.RELAY_WAIT));
+        throw new Refusal(
+            limits.explain(
+                "the other end did not reach the relay in time, or uses another rendezvous",
+                Limit.RELAY_WAIT));
       }
       throw e;
     }
@@ -80,8 +82,6 @@ bandwidth = new Bandwidth(limits);
   private synchronized boolean withdraw(String key, Pump mine) {
     return waiting.remove(key, mine);
   }
-
-  
 
   long links() {
     return links.sum();

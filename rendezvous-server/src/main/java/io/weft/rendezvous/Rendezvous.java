@@ -49,12 +49,13 @@ public final class Rendezvous implements Closeable {
    */
   public static Rendezvous start(Ticket ticket, InetSocketAddress listen) throws IOException {
     return start(ticket, listen, Limits.DEFAULT);
-}
+  }
 
-/** Starts one as {@link #start(Ticket, InetSocketAddress)} does, with other limits. */
-public static Rendezvous start(Ticket ticket, InetSocketAddress listen, Limits limits) throws IOException {
-return start(ticket, listen, limits, new Log(Level.INFO));
-}
+  /** Starts one as {@link #start(Ticket, InetSocketAddress)} does, with other limits. */
+  public static Rendezvous start(Ticket ticket, InetSocketAddress listen, Limits limits)
+      throws IOException {
+    return start(ticket, listen, limits, new Log(Level.INFO));
+  }
 
   /** Starts one inside an application: as {@link #start} does, but logging at {@code DEBUG}. */
   public static Rendezvous startQuietly(Ticket ticket, InetSocketAddress listen)

@@ -1,7 +1,5 @@
 package io.weft.rendezvous;
 
-import java.util.Optional;
-
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.bootstrap.BootstrapMessage.ListNodes;
@@ -26,6 +24,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -39,8 +38,8 @@ final class Session {
   /** An entry takes at most 230 bytes, so these fit in a frame. */
   private static final int ENTRIES_PER_MESSAGE = 200;
 
-/** Listing this many nodes costs about as much as one message. */
-private static final int ENTRIES_PER_UNIT = 20;
+  /** Listing this many nodes costs about as much as one message. */
+  private static final int ENTRIES_PER_UNIT = 20;
 
   final Entry entry;
   final Outbox outbox;
@@ -49,11 +48,11 @@ private static final int ENTRIES_PER_UNIT = 20;
   private final Registry registry;
   private final Limits limits;
   private final Log log;
-private final Meter meter;
+  private final Meter meter;
   private final Thread reader = Thread.currentThread();
 
-/** For the reader, which logs only the first message that it refuses. */
-private boolean refusedBefore;
+  /** For the reader, which logs only the first message that it refuses. */
+  private boolean refusedBefore;
 
   // Guarded by this, which is taken before the outbox.
   private long pongs;
@@ -68,7 +67,7 @@ private boolean refusedBefore;
     this.limits = limits;
     this.log = log;
     outbox = new Outbox(limits.get(Limit.QUEUE_SIZE));
-meter = new Meter(register.name(), limits);
+    meter = new Meter(register.name(), limits);
     entry =
         new Entry(
             register.name(), register.incarnation(), Text.hostPort(client.address), Instant.now());
@@ -77,7 +76,7 @@ meter = new Meter(register.name(), limits);
   /** Claims the name and serves the node. It only ever ends with the reason why. */
   void run() throws IOException {
     Quota.Place place = registry.admit(client, entry.name());
-boolean departed = false;
+    boolean departed = false;
     try {
       registry.claim(this);
       serve();
@@ -91,7 +90,7 @@ boolean departed = false;
     } finally {
       end();
       place.release();
-registry.release(this, departed);
+      registry.release(this, departed);
     }
   }
 
@@ -142,11 +141,11 @@ registry.release(this, departed);
 
   private void handle(BootstrapMessage message) throws IOException {
     if (!(message instanceof Route)) {
-meter.pace(1);
-}
-switch (message) {
-case Route route -> route(route);
-case ListNodes request -> list(request);
+      meter.pace(1);
+    }
+    switch (message) {
+      case Route route -> route(route);
+      case ListNodes request -> list(request);
       case Ping _ -> answer(new Pong());
       case Pong _ -> notePong();
       case Unknown _ -> {}

@@ -1,7 +1,7 @@
 package io.weft.rendezvous;
 
-import java.time.Duration;
 import java.io.InterruptedIOException;
+import java.time.Duration;
 
 /** The waits of the rendezvous's own threads, which are interrupted to end them. */
 final class Threads {

@@ -1,24 +1,23 @@
 package io.weft.authority;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.weft.trust.Credential;
 import io.weft.support.wire.Fields;
-import java.security.GeneralSecurityException;
+import io.weft.trust.Credential;
 import io.weft.trust.Grant;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.List;
-import java.net.ProtocolException;
 import io.weft.trust.Ticket;
-
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.PrivateKey;
 import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
 import java.security.spec.PKCS8EncodedKeySpec;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Base64;
+import java.util.List;
 
 /** Does what the holder of a ticket can do with it: take it apart, and sign another. */
 public final class DerivedTickets {
@@ -28,7 +27,9 @@ public final class DerivedTickets {
   public static Ticket from(Ticket parent) throws IOException, GeneralSecurityException {
     Credential credential = parent.credential();
     Grant grant = new Grant(credential.role(), credential.site(), credential.names());
-    Issuer child = new Issuer(credential.chain().getFirst(), keyOf(parent)).issue(grant, Instant.now(), credential.expires());
+    Issuer child =
+        new Issuer(credential.chain().getFirst(), keyOf(parent))
+            .issue(grant, Instant.now(), credential.expires());
     List<X509Certificate> chain = new ArrayList<>(credential.chain());
     chain.addFirst(child.certificate);
     return Ticket.of(parent.rendezvous(), rootOf(parent), chain, child.key);

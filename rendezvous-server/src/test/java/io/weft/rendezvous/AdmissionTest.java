@@ -1,30 +1,20 @@
 package io.weft.rendezvous;
 
-import io.weft.authority.DerivedTickets;
-
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConfigException;
 import io.weft.authority.Authority;
+import io.weft.authority.DerivedTickets;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.support.Text;
 import io.weft.support.wire.FieldWriter;
-import io.weft.support.wire.Fields;
 import io.weft.support.wire.FrameReader;
 import io.weft.trust.Ticket;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.net.ProtocolException;
-import java.security.KeyFactory;
-import java.security.cert.CertificateFactory;
-import java.security.cert.X509Certificate;
-import java.security.spec.PKCS8EncodedKeySpec;
 import java.time.Duration;
-import java.util.Arrays;
-import java.util.Base64;
 import java.util.List;
 import javax.net.ssl.SSLException;
 import org.junit.jupiter.api.Test;
@@ -62,8 +52,12 @@ class AdmissionTest extends RendezvousFixture {
 
   /** Returns the chain and key of {@code ticket} with the root of the test's own grid. */
   private static Ticket trustingThisGrid(Ticket ticket) throws Exception {
-    return Ticket.of(UNUSED, DerivedTickets.rootOf(GRID.rendezvousTicket()), ticket.credential().chain(), DerivedTickets.keyOf(ticket));
-}
+    return Ticket.of(
+        UNUSED,
+        DerivedTickets.rootOf(GRID.rendezvousTicket()),
+        ticket.credential().chain(),
+        DerivedTickets.keyOf(ticket));
+  }
 
   @Test
   void aTicketCannotClaimAnotherSiteNameOrRole() throws IOException {

@@ -1,23 +1,23 @@
 package io.weft.rendezvous;
 
-import net.jqwik.api.constraints.Chars;
-import net.jqwik.api.constraints.StringLength;
-import org.junit.jupiter.params.provider.CsvSource;
-
-import java.util.concurrent.atomic.AtomicLong;
-import java.time.Duration;
-import java.nio.file.Files;
-import net.jqwik.api.ForAll;
-import java.io.IOException;
-import java.util.function.LongSupplier;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import net.jqwik.api.Property;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.Chars;
+import net.jqwik.api.constraints.StringLength;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class LimitsTest {
   @ParameterizedTest
@@ -55,7 +55,9 @@ class LimitsTest {
 
   @Property(seed = "1", tries = 300)
   void anyValueIsEitherReadOrNamed(
-      @ForAll Limit limit, @ForAll @Chars({'0', '1', '9', '.', '-', 'k', 'm', 's', '/', '=', '%'}) @StringLength(max = 6) String value) {
+      @ForAll Limit limit,
+      @ForAll @Chars({'0', '1', '9', '.', '-', 'k', 'm', 's', '/', '=', '%'}) @StringLength(max = 6)
+          String value) {
     try {
       assertTrue(Limits.DEFAULT.with(limit + "=" + value).get(limit) >= 0);
     } catch (IllegalArgumentException e) {
@@ -83,7 +85,7 @@ class LimitsTest {
     assertEquals(5, drain.getAsLong());
     now.addAndGet(Duration.ofDays(1).toNanos());
     assertEquals(20, drain.getAsLong());
-    assertEquals(500, allowance.borrow(5).toMillis(), 1);
-    assertEquals(600, allowance.borrow(1).toMillis(), 1);
+    assertEquals(500.0, (double) allowance.borrow(5).toMillis(), 1);
+    assertEquals(600.0, (double) allowance.borrow(1).toMillis(), 1);
   }
 }

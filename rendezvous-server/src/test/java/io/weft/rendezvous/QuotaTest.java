@@ -1,13 +1,12 @@
 package io.weft.rendezvous;
 
+import io.weft.authority.DerivedTickets;
 import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Registered;
-import io.weft.authority.DerivedTickets;
-
-import java.time.Duration;
-import java.io.IOException;
-import org.junit.jupiter.api.Test;
 import io.weft.trust.Ticket;
+import java.io.IOException;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
 
 class QuotaTest extends RendezvousFixture {
   @Test

@@ -1,24 +1,24 @@
 package io.weft.rendezvous;
 
-import io.weft.bootstrap.BootstrapMessage.Route;
-import io.weft.bootstrap.BootstrapMessage.Routed;
-import io.weft.authority.DerivedTickets;
-
-import java.nio.ByteBuffer;
-import io.weft.spi.Deadline;
-import java.time.Duration;
-import java.util.concurrent.Future;
-import java.io.IOException;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import org.junit.jupiter.api.Test;
-import io.weft.trust.Ticket;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.authority.DerivedTickets;
+import io.weft.bootstrap.BootstrapMessage.Route;
+import io.weft.bootstrap.BootstrapMessage.Routed;
+import io.weft.spi.Deadline;
+import io.weft.trust.Ticket;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RateTest extends RendezvousFixture {
   @Test
@@ -33,7 +33,6 @@ class RateTest extends RendezvousFixture {
 
     a.expectBounce("1025 bytes is too large for the rendezvous: " + naming("message-size", "1k"));
     assertEquals(1024, b.expect(Routed.class).payload().length);
-    
   }
 
   @Test

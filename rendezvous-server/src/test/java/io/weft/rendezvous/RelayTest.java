@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
-import io.weft.bootstrap.BootstrapMessage.JoinRelay;
 import io.weft.bootstrap.BootstrapMessage.Refused;
 import io.weft.bootstrap.BootstrapMessage.RelayJoined;
 import io.weft.bootstrap.BootstrapMessage.Unknown;
@@ -32,8 +31,8 @@ class RelayTest extends RendezvousFixture {
   private void pair() throws IOException {
     start();
     List<TestClient> ends = relay(invite("*"), invite("*"), 0);
-a = ends.getFirst().link;
-b = ends.getLast().link;
+    a = ends.getFirst().link;
+    b = ends.getLast().link;
   }
 
   @Test

@@ -1,18 +1,15 @@
 package io.weft.rendezvous;
 
-import java.nio.ByteBuffer;
-
-import io.weft.bootstrap.BootstrapMessage.JoinRelay;
-import io.weft.bootstrap.BootstrapMessage.RelayJoined;
-
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.NodeName;
 import io.weft.authority.Authority;
+import io.weft.bootstrap.BootstrapMessage.JoinRelay;
 import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Registered;
+import io.weft.bootstrap.BootstrapMessage.RelayJoined;
 import io.weft.spi.Deadline;
 import io.weft.support.Resources;
 import io.weft.trust.Ticket;
@@ -20,6 +17,7 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -52,10 +50,18 @@ abstract class RendezvousFixture {
   Duration silence = NEVER;
   int relayedLinks = 16;
   Duration relayWait = NEVER;
-Limits limits = Limits.DEFAULT;
+  Limits limits = Limits.DEFAULT;
 
   void start() throws IOException {
-    limits = limits.with("handshakes=" + handshakes).with(Limit.HANDSHAKE_TIME, handshake).with("nodes=" + nodes).with(Limit.PROBE_TIME, probe).with(Limit.SILENCE_TIME, silence).with("relayed-links=" + relayedLinks).with(Limit.RELAY_WAIT, relayWait);
+    limits =
+        limits
+            .with("handshakes=" + handshakes)
+            .with(Limit.HANDSHAKE_TIME, handshake)
+            .with("nodes=" + nodes)
+            .with(Limit.PROBE_TIME, probe)
+            .with(Limit.SILENCE_TIME, silence)
+            .with("relayed-links=" + relayedLinks)
+            .with(Limit.RELAY_WAIT, relayWait);
     server = own(Rendezvous.start(GRID.rendezvousTicket(), ANY_PORT, limits, new Log(Level.DEBUG)));
   }
 
@@ -111,7 +117,8 @@ Limits limits = Limits.DEFAULT;
 
   /** Returns how a refusal names a limit. */
   static String naming(String limit, String value) {
-    return "the limit is %s=%s; change it with `weft rendezvous --limit %s=VALUE`".formatted(limit, value, limit);
+    return "the limit is %s=%s; change it with `weft rendezvous --limit %s=VALUE`"
+        .formatted(limit, value, limit);
   }
 
   static void await(BooleanSupplier condition) throws InterruptedException {

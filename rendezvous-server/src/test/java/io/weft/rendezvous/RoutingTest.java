@@ -56,7 +56,7 @@ class RoutingTest extends RendezvousFixture {
       a.send(new Ping());
       if (a.receive() instanceof Undeliverable bounce) {
         assertFalse(bounce.absent());
-assertTrue(bounce.reason().endsWith(naming("queue-size", "1m")), bounce.reason());
+        assertTrue(bounce.reason().endsWith(naming("queue-size", "1m")), bounce.reason());
         break;
       }
       assertTrue(++accepted < 4096, "the queue has no bound");

@@ -1,9 +1,6 @@
 package io.weft.rendezvous;
 
 import static org.junit.jupiter.api.Assertions.assertFalse;
-
-import io.weft.bootstrap.BootstrapMessage.Undeliverable;
-
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -12,6 +9,7 @@ import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Ping;
 import io.weft.bootstrap.BootstrapMessage.Pong;
 import io.weft.bootstrap.BootstrapMessage.Refused;
+import io.weft.bootstrap.BootstrapMessage.Undeliverable;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.SocketLink;

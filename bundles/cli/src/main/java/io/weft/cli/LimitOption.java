@@ -1,12 +1,11 @@
 package io.weft.cli;
 
-import java.util.ArrayList;
-import java.util.Iterator;
 import io.weft.rendezvous.Limit;
 import io.weft.rendezvous.Limits;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Stream;
-
 import picocli.CommandLine.Option;
 
 /** The limits of a rendezvous. */

@@ -1,8 +1,7 @@
 package io.weft.cli;
 
-import io.weft.rendezvous.Limits;
-
 import io.weft.ConfigException;
+import io.weft.rendezvous.Limits;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.support.Glob;
 import io.weft.support.Text;
@@ -25,8 +24,10 @@ import picocli.CommandLine.Option;
       "Run the server through which nodes find each other.",
       "Its port is the only one of a grid that has to be reachable."
     },
-    footer = {"  weft rendezvous --ticket grid/rendezvous.ticket --listen :7400",
-"  weft rendezvous --ticket r.ticket --listen :7400 --limit relay-bandwidth=50m"})
+    footer = {
+      "  weft rendezvous --ticket grid/rendezvous.ticket --listen :7400",
+      "  weft rendezvous --ticket r.ticket --listen :7400 --limit relay-bandwidth=50m"
+    })
 final class RendezvousCommand extends Subcommand {
   @Option(
       names = "--ticket",
@@ -46,12 +47,12 @@ final class RendezvousCommand extends Subcommand {
 
   @Mixin LimitOption limits = new LimitOption();
 
-@Mixin JsonOption json = new JsonOption();
+  @Mixin JsonOption json = new JsonOption();
 
   @Override
   int run() throws IOException, InterruptedException {
     InetSocketAddress address = Endpoints.parseListen(listen);
-Limits chosen = limits.read();
+    Limits chosen = limits.read();
     String interfaces = System.getenv().getOrDefault("WEFT_INTERFACES", "").strip();
     if (listen.strip().matches(":?[0-9]+") && !interfaces.isEmpty() && !interfaces.equals("*")) {
       address = new InetSocketAddress(firstAddressOf(interfaces), address.getPort());

@@ -6,8 +6,13 @@
        The first that is filled in takes the place of tcp in the bootstrap stack. -->
   <settings> <socks/> <http-proxy/> <ssh/> </settings>
   <bootstrap> <tls/> <tcp/> </bootstrap>
-  <rule channel="data"
+  <!-- A pattern with no site stands for nodes of this node's own. -->
+  <rule channel="data" peer="?*"
         use="shm tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
+  <rule channel="data"
+        use="shm mux/resume/tls/tcp mux/resume/tls/reverse mux/resume/tls/splice
+             mux/resume/tls/socks mux/resume/tls/http-proxy mux/resume/tls/ssh
+             mux/resume/tls/relay"/>
   <rule channel="control"
         use="shm tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
 </site>

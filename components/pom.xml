@@ -17,6 +17,8 @@
     <module>splice</module>
     <module>tls</module>
     <module>lz4</module>
+    <module>mux</module>
+    <module>resume</module>
     <module>socks</module>
     <module>http-proxy</module>
     <module>relay</module>

@@ -39,7 +39,7 @@ record BuiltIn(Assembly bootstrap, List<String> gateways, List<Rule> rules) {
 
   private static Rule rule(Element element) {
     List<Assembly> stacks = new ArrayList<>();
-    for (String stack : element.text("use", "").split(" ", -1)) {
+    for (String stack : element.text("use", "").split("\\s+", -1)) {
       stacks.add(Assembly.parse(stack));
     }
     boolean control = element.text("channel", "data").equals("control");

@@ -77,6 +77,11 @@ public final class Policy {
     return candidates.get(firstMatch(autoRules, request)).get(firstMatch(rules, request));
   }
 
+  /** Returns a number that is the same for two requests of one peer if the same rule applies. */
+  public int ruleNumber(Request request) {
+    return firstMatch(rules, request);
+  }
+
   /** Returns whether a stack's driver needs a gateway that neither end has. It asks no catalog. */
   public boolean lacksGateway(Assembly assembly, List<String> peersGateways) {
     String driver = assembly.driver().component();

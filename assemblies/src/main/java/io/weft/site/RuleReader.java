@@ -73,6 +73,12 @@ final class RuleReader {
         autoIndex = stacks.size();
       }
     }
+    if (control) {
+      stacks.forEach(
+          stack ->
+              Stacks.controlProblem(stack, catalog)
+                  .ifPresent(what -> mistakes.add(lineOf(element, "use"), what)));
+    }
     if (mistakes.count() > before) {
       return Optional.empty();
     }

@@ -91,6 +91,20 @@ public final class Stacks {
             .formatted(namesOf(catalog, Stacks::encrypts), namesOf(catalog, dials)));
   }
 
+  /**
+   * Returns why a stack cannot carry a control channel, which is what finds paths and shares them.
+   */
+  static Optional<String> controlProblem(Assembly stack, Catalog catalog) {
+    return stack.layers().stream()
+        .flatMap(layer -> catalog.find(layer.component()).stream())
+        .filter(layer -> layer.has(Trait.MOVES) || layer.has(Trait.SHARES))
+        .findFirst()
+        .map(
+            layer ->
+                layer.name()
+                    + " is for data connections; a control channel is shared and reopened without it");
+  }
+
   private static boolean isDriver(Descriptor layer) {
     return layer.kind() == Descriptor.Kind.DRIVER;
   }

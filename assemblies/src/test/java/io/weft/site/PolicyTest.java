@@ -16,6 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class PolicyTest {
   static final String AUTO =
       "[shm, tls/tcp, tls/reverse, tls/splice, tls/socks, tls/http-proxy, tls/ssh, tls/relay]";
+  static final String AUTO_BETWEEN_SITES = AUTO.replace("tls/", "mux/resume/tls/");
 
   private final Sites sites = new Sites();
 
@@ -41,7 +42,7 @@ class PolicyTest {
 
     assertEquals("[lz4/tls/tcp]", candidates(policy, "a.lyon", "files"));
     assertEquals("[tcp]", candidates(policy, "a.lyon", "Files"));
-    assertEquals(AUTO, candidates(policy, "a.nice", "files"));
+    assertEquals(AUTO_BETWEEN_SITES, candidates(policy, "a.nice", "files"));
     assertEquals(Set.of(), sites.asked);
   }
 
@@ -65,7 +66,7 @@ class PolicyTest {
     assertEquals(
         "[tls/relay, stripe:lanes=2/tcp, shm, tls/tcp, tls/reverse, tls/splice, tls/socks,"
             + " tls/http-proxy, tls/ssh, tcp]",
-        candidates(policy, "a.lyon", "x"));
+        candidates(policy, "a.paris", "x"));
   }
 
   @ParameterizedTest

@@ -99,7 +99,10 @@ class ShippedFilesTest {
     for (String peer : List.of("a.paris", "a.lyon")) {
       for (String service : new String[] {"files", null}) {
         Request request = new Request(NodeName.parse(peer), service);
-        assertEquals(PolicyTest.AUTO, policy.candidates(request).toString());
+        boolean shared = service != null && peer.endsWith("lyon");
+        assertEquals(
+            shared ? PolicyTest.AUTO_BETWEEN_SITES : PolicyTest.AUTO,
+            policy.candidates(request).toString());
       }
     }
     assertEquals("tls/tcp", Site.builtIn().bootstrap().toString());

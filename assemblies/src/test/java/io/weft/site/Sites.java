@@ -43,13 +43,15 @@ final class Sites implements Catalog {
   final Set<String> asked = new TreeSet<>();
   private final List<Descriptor> components = new ArrayList<>(COMPONENTS);
 
-  /** Adds the other drivers of the built-in rules, which would only lengthen most messages. */
+  /** Adds the other components of the built-in rules, which would only lengthen most messages. */
   Sites withAllDrivers() {
     components.add(component(Kind.DRIVER, "reverse"));
     components.add(component(Kind.DRIVER, "splice"));
     components.add(gateway("socks", "proxy"));
     components.add(gateway("http-proxy", "proxy"));
     components.add(gateway("ssh", "host"));
+    components.add(component(Kind.COMPOSITE, "mux", Trait.SHARES));
+    components.add(component(Kind.COMPOSITE, "resume", Trait.MOVES));
     return this;
   }
 

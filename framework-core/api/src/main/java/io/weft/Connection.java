@@ -32,7 +32,7 @@ public interface Connection extends ByteChannel {
   /** Returns the service that was connected to. */
   String service();
 
-  /** Returns the stack now in use, in the short form. */
+  /** Returns the stack now in use, in the short form. Below {@code resume} it can change. */
   String assembly();
 
   /** Returns the stack of the control channel over which this connection was negotiated. */
@@ -40,8 +40,9 @@ public interface Connection extends ByteChannel {
 
   /**
    * Completes when the race that opened this connection has settled, within about 4 seconds. A
-   * connection does not wait for a better path that is slow to open, so it may be on a worse one
-   * than those made afterwards. At the accepting end the choice is this connection's own stack.
+   * connection does not wait for a better path that is slow to open, so unless it has {@code
+   * resume} it may stay on a worse one than those made afterwards. At the accepting end the choice
+   * is this connection's own stack.
    */
   CompletableFuture<Choice> settled();
 

@@ -37,7 +37,7 @@ final class CrossSite {
 
   /**
    * Returns the milliseconds from {@code connect} to the first echoed byte, between two processes
-   * that have just started and joined. That very connection must have the assembly.
+   * that have just started and joined. That very connection must settle on the assembly.
    */
   static double firstByte(Stage stage, Kind kind, String assembly) throws IOException {
     try (Lab lab = stage.openLab(ROUND_TRIP.dividedBy(4))) {
@@ -46,7 +46,7 @@ final class CrossSite {
       LabNode west = new LabNode(grid, lab.site("west", kind).host("node"));
       LabNode.Echo echo = west.echo(east);
       String settled = west.settled(east).assembly();
-      if (!echo.assembly().equals(assembly) || !settled.equals(assembly)) {
+      if (!settled.equals(assembly)) {
         throw new IOException(
             "expected %s, but got %s and then settled on %s".formatted(assembly, echo, settled));
       }

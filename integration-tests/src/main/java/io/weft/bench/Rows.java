@@ -83,24 +83,23 @@ final class Rows {
               List.of(
                   new Target("`shm`, allocated per message", "B", "shm", null, UNDER, NO_BYTES),
                   new Target("`tcp`, allocated per message", "B", "tcp", null, UNDER, NO_BYTES))),
-          idle(List.of("shm", "tls/tcp")),
+          idle(List.of("shm", "tls/tcp", "mux/resume/tls/tcp")),
           new Row(
               "first-byte",
               ALL_ROUNDS,
-              List.of(
-                  firstByte(Kind.NAT, "tls/splice"), firstByte(Kind.SYMMETRIC_NAT, "tls/relay")),
+              List.of(firstByte(Kind.NAT, "splice"), firstByte(Kind.SYMMETRIC_NAT, "relay")),
               List.of(
                   new Target(
-                      "first connection and echo, 40 ms apart, two NATs, `tls/splice`",
+                      "first connection and echo, 40 ms apart, two NATs, `splice`",
                       "ms",
-                      "tls/splice",
+                      "splice",
                       null,
                       AT_MOST,
                       1000),
                   new Target(
-                      "the same, two symmetric NATs, `tls/relay`",
+                      "the same, two symmetric NATs, `relay`",
                       "ms",
-                      "tls/relay",
+                      "relay",
                       null,
                       AT_MOST,
                       1000))),
@@ -123,7 +122,8 @@ final class Rows {
               "forward-bw",
               stage -> Map.of(WEFT, Tunnels.weft(stage)),
               stage -> Map.of(SSH, Tunnels.ssh(stage)),
-              new Target("iperf3 through `forward`, `tls/tcp`", "GB/s", WEFT, SSH, AT_LEAST, 1)));
+              new Target(
+                  "iperf3 through `forward`, between sites", "GB/s", WEFT, SSH, AT_LEAST, 1)));
 
   private Rows() {}
 
@@ -155,8 +155,8 @@ final class Rows {
     return stage -> Map.of(series, stage.runWorkers(transport, work));
   }
 
-  private static Probe firstByte(Kind kind, String assembly) {
-    return stage -> Map.of(assembly, CrossSite.firstByte(stage, kind, assembly));
+  private static Probe firstByte(Kind kind, String driver) {
+    return stage -> Map.of(driver, CrossSite.firstByte(stage, kind, "mux/resume/tls/" + driver));
   }
 
   private static Probe allocation(String assembly) {

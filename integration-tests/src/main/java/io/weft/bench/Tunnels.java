@@ -35,13 +35,7 @@ final class Tunnels {
           Map<String, String> west = Map.of("WEFT_TICKET", grid.ticket("west"));
           stage.startIn(far, east, List.of(weft, "expose", "iperf", "127.0.0.1:" + SERVER));
           List<String> forward =
-              List.of(
-                  weft,
-                  "forward",
-                  "" + ENTRANCE,
-                  "far.east:iperf",
-                  "--wait=30s",
-                  "--assembly=tls/tcp");
+              List.of(weft, "forward", "" + ENTRANCE, "far.east:iperf", "--wait=30s");
           stage.startIn(near, west, forward);
         });
   }

@@ -92,7 +92,7 @@ class DoctorLabTest {
     try (WeftProcess node = new WeftProcess(grid.weft(far, "node", "--name", "far"))) {
       node.awaitReady();
       String result = new WeftProcess(ping).assertExit(0).out();
-      assertTrue(result.matches("(?s).*\"assembly\": ?\"tls/splice\".*"), result);
+      assertTrue(result.matches("(?s).*\"assembly\": ?\"mux/resume/tls/splice\".*"), result);
     }
   }
 }

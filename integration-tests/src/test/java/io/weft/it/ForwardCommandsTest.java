@@ -35,9 +35,8 @@ class ForwardCommandsTest {
   @CsvSource({"expose, TERM", "forward, TERM", "forward, KILL"})
   void aProcessThatIsStoppedResetsBothPrograms(String victim, String signal) throws Exception {
     String address = "localhost:" + program.getLocalPort();
-    try (WeftProcess expose = grid.start("expose", "talk", address, "--name=far");
+    try (WeftProcess expose = grid.start("expose", "talk", address, "--name=far").awaitReady();
         WeftProcess forward = grid.start("forward", "0", "far:talk")) {
-      expose.awaitReady();
       int port = Integer.parseInt(forward.awaitOut("^(\\d+)\n").group(1));
       assertHas(forward.awaitReady().err(), "is ready on 127.0.0.1:" + port);
       assertFalse(forward.err().contains("warning"), forward::toString);

@@ -2,6 +2,7 @@ package io.weft.spi;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +49,33 @@ public final class Attribute {
         summary,
         "a whole number from " + min + " to " + max,
         text -> Long.parseLong(text) >= min && Long.parseLong(text) <= max);
+  }
+
+  /** Declares a {@linkplain Quantities#duration duration}, with bounds written as it is. */
+  public static Attribute duration(String name, String summary, String min, String max) {
+    return between(name, summary, "a duration", Quantities::duration, min, max);
+  }
+
+  /** Declares a {@linkplain Quantities#size size}, with bounds written as it is. */
+  public static Attribute size(String name, String summary, String min, String max) {
+    return between(name, summary, "a size", Quantities::size, min, max);
+  }
+
+  private static <T extends Comparable<T>> Attribute between(
+      String name,
+      String summary,
+      String what,
+      Function<String, T> parser,
+      String min,
+      String max) {
+    T least = parser.apply(min);
+    T most = parser.apply(max);
+    return of(
+        name,
+        summary,
+        what + " from " + min + " to " + max,
+        text ->
+            parser.apply(text).compareTo(least) >= 0 && parser.apply(text).compareTo(most) <= 0);
   }
 
   /** Declares one of a few words. */

@@ -47,6 +47,11 @@ public abstract class FilterLink implements Link {
   }
 
   @Override
+  public boolean confirmed() throws IOException {
+    return below.confirmed();
+  }
+
+  @Override
   public void close() {
     below.close();
   }

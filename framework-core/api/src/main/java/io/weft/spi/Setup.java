@@ -2,7 +2,7 @@ package io.weft.spi;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.List;
+import java.util.function.Function;
 import javax.net.ssl.SSLEngine;
 
 /**
@@ -79,20 +79,20 @@ public interface Setup {
   Link below(int lane, int attempt, Deadline deadline) throws IOException;
 
   /**
-   * Returns the stacks that this node would have below this layer, in order of preference: the ends
-   * of those assemblies in its rules that agree with this one down to here. If the user gave the
-   * assembly, that is only its own end.
+   * Starts the search for links, in place of {@link #below}, for a layer that {@linkplain
+   * Trait#MOVES moves}. Its {@code open} need not wait for the first: the connect does.
    */
-  List<Assembly> alternatives();
+  Paths paths() throws IOException;
 
   /**
-   * Opens another stack below this layer, as {@link #below(int, int, Deadline)} opens the usual
-   * one. The other end must name the same. Each end checks the whole against its own rules.
+   * Shares the rest of the stack with the other connections that this initiator opens to this
+   * acceptor by the same rules, in place of {@link #below}. The stack is opened for the first, and
+   * fails some time after the last has been closed.
+   *
+   * @param maker takes over the link, once at each end. It must not block.
+   * @return what {@code maker} returned, now or for an earlier connection
    */
-  Link below(Assembly stack, int lane, int attempt, Deadline deadline) throws IOException;
-
-  /** Says that the stream now runs on that link from {@code below}, for the application to see. */
-  void movedTo(Link link);
+  <T> T shareBelow(Class<T> type, Function<Link, T> maker, Deadline deadline) throws IOException;
 
   /** Has a resource closed when this layer fails to open, is closed or is unloaded. */
   <T extends Closeable> T own(T resource);

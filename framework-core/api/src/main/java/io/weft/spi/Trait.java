@@ -13,5 +13,12 @@ public enum Trait {
    * initiator speaks first, and its acceptor needs that one message alone. A stack of these layers
    * is opened with no hand-off between threads.
    */
-  PROMPT
+  PROMPT,
+  /**
+   * This composite takes its links from {@link Setup#paths}. Assemblies that agree down to it are
+   * one candidate, and the stacks below it race each other, at the start and whenever it needs one.
+   */
+  MOVES,
+  /** This composite takes its link from {@link Setup#shareBelow}. */
+  SHARES
 }

@@ -68,6 +68,11 @@ final class Admission {
     if (!service.hasRoom()) {
       throw new Refusal(Refusal.Kind.DENIED, name + " has no room for more connections");
     }
+    checkStack(request, assembly);
+  }
+
+  /** Checks the stack alone. A connection may need a new path after its service has closed. */
+  void checkStack(Request request, Assembly assembly) throws Refusal {
     Assembly only = local.onlyAssembly().orElse(null);
     if (only == null) {
       checkListed(local.policy(), request, assembly);

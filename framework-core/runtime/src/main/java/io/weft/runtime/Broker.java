@@ -27,7 +27,10 @@ final class Broker {
     Carrier carrier() throws IOException;
 
     /** Checks a proposal that has passed the site's rules on safety. */
-    void admit(Request request, Assembly assembly) throws Refusal;
+    void admit(Request request, Mount mount, Assembly whole) throws Refusal;
+
+    /** Returns what stacks with branches need. */
+    Remote remote() throws IOException;
 
     /** Takes over a stack that the peer has chosen. */
     void accept(Conversation winner) throws Refusal;
@@ -61,25 +64,39 @@ final class Broker {
     return purpose.carrier();
   }
 
+  Remote remote() throws IOException {
+    return purpose.remote();
+  }
+
+  /** Returns a live conversation that the peer has started. */
+  Optional<Conversation> accepted(long id) {
+    return find(id, true);
+  }
+
   /** Starts a conversation, which says nothing until it is opened. */
   Conversation initiate(
-      Carrier carrier, Request request, Assembly assembly, boolean fixed, Deadline deadline)
+      Carrier carrier,
+      Request request,
+      Mount mount,
+      Assembly stack,
+      boolean fixed,
+      Deadline deadline)
       throws IOException {
-    Plan plan = plan(request, assembly);
+    Plan plan = plan(request, mount, stack);
     Conversation conversation =
-        new Conversation(all.nextId(), true, request, plan, fixed, this, carrier, deadline);
+        new Conversation(all.nextId(), true, request, mount, plan, fixed, this, carrier, deadline);
     initiated.put(conversation.id, conversation);
     all.add(conversation);
     return conversation;
   }
 
-  /** Resolves an assembly that is safe for the request. */
-  Plan plan(Request request, Assembly assembly) throws IOException {
-    Optional<String> unsafe = local.policy().whyUnsafe(request, assembly);
+  /** Resolves a stack that is safe for the request. */
+  Plan plan(Request request, Mount mount, Assembly stack) throws IOException {
+    Optional<String> unsafe = local.policy().whyUnsafe(request, mount.over(stack));
     if (unsafe.isPresent()) {
       throw new IOException(local.registry().withProblems(unsafe.get()));
     }
-    return Plan.of(assembly, local.registry());
+    return Plan.of(stack, local.registry());
   }
 
   /** Acts on a signal. It runs on the channel's reader, so it never waits for the peer. */
@@ -92,6 +109,15 @@ final class Broker {
       case Signal.Commit commit -> find(commit.id(), true).ifPresent(this::handOver);
       case Signal.Abort abort ->
           find(abort.id(), abort.fromInitiator()).ifPresent(c -> c.fail(fromPeer(abort.refusal())));
+      case Signal.Stalled stalled -> {
+        if (!find(stalled.id(), false)
+            .map(c -> c.branches.complain(stalled.path(), stalled.leg()))
+            .orElse(false)) {
+          tell(carrier, new Signal.Forgotten(stalled.id()));
+        }
+      }
+      case Signal.Forgotten forgotten ->
+          accepted(forgotten.id()).ifPresent(c -> c.branches.end("the other end has closed it"));
       case Signal.Ping _ -> tell(carrier, new Signal.Pong());
       case Signal.Pong _, Signal.Moved _ -> {}
     }
@@ -121,7 +147,7 @@ final class Broker {
     if (propose.first() != null) {
       conversation.deliver(propose.first());
     }
-    if (conversation.plan.prompt()) {
+    if (conversation.prompt()) {
       open(conversation);
     } else {
       Background.start("accept", () -> open(conversation));
@@ -143,9 +169,11 @@ final class Broker {
       assembly = Assembly.parse(propose.assembly());
       lastProposed = assembly;
     }
-    purpose.admit(request, assembly);
+    Mount mount = Mount.proposed(propose, assembly);
+    purpose.admit(request, mount, assembly);
     checkInstalled(assembly);
-    Plan plan = plan(request, assembly);
+    Plan plan =
+        plan(request, mount, mount.isBranch() ? mount.within(assembly).orElseThrow() : assembly);
     plan.checkWireVersions(propose.wireVersions());
     boolean fixed = propose.service() != null && local.onlyAssembly().isPresent();
     Conversation conversation =
@@ -153,6 +181,7 @@ final class Broker {
             propose.id(),
             false,
             request,
+            mount,
             plan,
             fixed,
             this,

@@ -2,13 +2,17 @@ package io.weft.runtime;
 
 import io.weft.Poller;
 import io.weft.spi.Assembly;
+import io.weft.spi.Deadline;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +36,10 @@ final class ControlChannel implements Carrier {
   private final ControlLoop loop;
   private final Route route;
   private final AtomicReference<@Nullable String> whyClosed = new AtomicReference<>();
+
+  /** Completes with the next signal, or with false when the channel is closed. */
+  private final AtomicReference<@Nullable CompletableFuture<Boolean>> nextSignal =
+      new AtomicReference<>();
 
   // Guarded by this. The first link is read, and the last is written.
   private final ArrayDeque<ControlLink> links = new ArrayDeque<>();
@@ -125,6 +133,23 @@ final class ControlChannel implements Carrier {
     }
   }
 
+  /** Asks the peer for a sign of life, and tells whether one came in time. */
+  boolean answers(Deadline deadline) throws InterruptedIOException {
+    CompletableFuture<Boolean> mine = new CompletableFuture<>();
+    CompletableFuture<Boolean> answer =
+        Objects.requireNonNullElse(nextSignal.compareAndExchange(null, mine), mine);
+    Broker.tell(this, new Signal.Ping());
+    return isOpen() && Background.await(answer, deadline) && answer.join();
+  }
+
+  private void announce(boolean heard) {
+    CompletableFuture<Boolean> awaited =
+        nextSignal.get() == null ? null : nextSignal.getAndSet(null);
+    if (awaited != null) {
+      awaited.complete(heard);
+    }
+  }
+
   private void serve(ControlLink one, boolean readable, boolean writable) {
     try {
       if (readable) {
@@ -135,6 +160,9 @@ final class ControlChannel implements Carrier {
       }
     } catch (IOException e) {
       if (uses(one)) {
+        if (e instanceof EOFException) {
+          remote.lifeline.farewell();
+        }
         close(e instanceof EOFException ? "the peer has left" : Text.reason(e));
       }
     } catch (RuntimeException | Error e) {
@@ -147,6 +175,7 @@ final class ControlChannel implements Carrier {
     Signal signal;
     for (int i = 0; i < SIGNALS_PER_TURN && isRead(one) && (signal = one.tryRead()) != null; i++) {
       pulse.heard();
+      announce(true);
       if (signal instanceof Signal.Moved) {
         synchronized (this) {
           firstIsDrained = true;
@@ -209,6 +238,7 @@ final class ControlChannel implements Carrier {
     if (first) {
       remote.detach(this, lost(reason));
     }
+    announce(false);
   }
 
   private static Refusal lost(String reason) {

@@ -48,13 +48,19 @@ final class ControlChannels implements BootstrapChannel.Inbox {
 
   /** Returns the process that has that name, with a control channel that was open just now. */
   Remote reach(NodeName name, Deadline deadline) throws IOException {
+    return reach(name, null, deadline);
+  }
+
+  /** Does the same, and opens a new channel in place of {@code unwanted}. */
+  Remote reach(NodeName name, @Nullable ControlChannel unwanted, Deadline deadline)
+      throws IOException {
     Backoff backoff = new Backoff(Duration.ofMillis(500));
     while (true) {
       Remote remote = remotes.get(name);
-      if (remote != null && remote.connected()) {
+      if (remote != null && remote.connectedWithout(unwanted)) {
         return remote;
       }
-      Introduction introduction = introduce(name);
+      Introduction introduction = introduce(name, unwanted);
       if (introduction == null) {
         continue;
       }
@@ -73,12 +79,13 @@ final class ControlChannels implements BootstrapChannel.Inbox {
   }
 
   /** Returns the introduction to wait for, or null if there is a channel by now. */
-  private synchronized @Nullable Introduction introduce(NodeName name) throws Refusal {
+  private synchronized @Nullable Introduction introduce(
+      NodeName name, @Nullable ControlChannel unwanted) throws Refusal {
     if (closed) {
       throw Conversations.nodeClosed();
     }
     Remote remote = remotes.get(name);
-    if (remote != null && remote.connected()) {
+    if (remote != null && remote.connectedWithout(unwanted)) {
       return null;
     }
     if (name.equals(node.local().name())) {
@@ -172,6 +179,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
 
   @Override
   public void undeliverable(NodeName to, Refusal reason, OptionalLong departed) {
+    Optional.ofNullable(remotes.get(to)).ifPresent(remote -> remote.lifeline.learn(departed));
     Optional.ofNullable(opening.get(to)).ifPresent(introduction -> introduction.fail(reason));
   }
 
@@ -234,6 +242,11 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     ages = older;
     remotes.values().forEach(remote -> remote.channel().ifPresent(ControlChannel::tick));
     node.conversations().expire();
+  }
+
+  /** Finds out whether what broke a path has cut this node off from its rendezvous too. */
+  void checkBootstrap() {
+    bootstrap.check();
   }
 
   void unload(Provider provider) {

@@ -1,6 +1,7 @@
 package io.weft.runtime;
 
 import io.weft.site.Request;
+import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.support.Resources;
 import io.weft.support.link.BlockingLink;
@@ -8,9 +9,8 @@ import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +22,12 @@ final class Conversation {
   final long id;
   final boolean initiator;
   final Request request;
+  final Mount mount;
   final Plan plan;
+
+  /** The plan's assembly, under the layers of the mount. */
+  final Assembly whole;
+
   final Broker broker;
 
   /** The channel that the stack is negotiated on. Later talk may use its successor. */
@@ -36,8 +41,13 @@ final class Conversation {
   final Route route;
   final Correspondence mail = new Correspondence();
 
-  /** The stacks that layers have open besides the plan's own. */
-  final List<Plan> detours = new CopyOnWriteArrayList<>();
+  final Branches branches = new Branches();
+
+  /** Completes with the reason when the stack has failed or been closed. */
+  final CompletableFuture<Refusal> ended = new CompletableFuture<>();
+
+  /** When to close a trunk that no connection uses. */
+  volatile Deadline unusedUntil = Deadline.NONE;
 
   private final Mailbox<Signal.Ready> ready = new Mailbox<>();
 
@@ -54,6 +64,7 @@ final class Conversation {
       long id,
       boolean initiator,
       Request request,
+      Mount mount,
       Plan plan,
       boolean fixed,
       Broker broker,
@@ -62,26 +73,47 @@ final class Conversation {
     this.id = id;
     this.initiator = initiator;
     this.request = request;
+    this.mount = mount;
     this.plan = plan;
+    this.whole = mount.over(plan.assembly());
     this.fixed = fixed;
-    this.route = new Route(plan.assembly().toString());
+    this.route = new Route(whole.toString());
     this.broker = broker;
     this.carrier = carrier;
     this.deadline = deadline;
     this.proposed = new AtomicBoolean(!initiator);
   }
 
+  /** Returns whether it opens without waiting for the network. */
+  boolean prompt() {
+    return plan.prompt() && !mount.isPath();
+  }
+
+  /** Returns the layers of the whole assembly that stay when the path changes. */
+  List<Assembly.Layer> lastingLayers() {
+    return whole.layers().subList(0, mount.above().size() + plan.providers().size());
+  }
+
+  /** Sends the proposal now, and not when it opens. */
+  void announce() throws Refusal {
+    try {
+      propose(null);
+    } catch (IOException e) {
+      throw fail(Refusal.of(e));
+    }
+  }
+
   /**
-   * Opens the layers on this thread, and then sends or awaits {@link Signal.Ready}. Unless the plan
-   * is prompt, the thread must be the runtime's own, since {@link #fail} interrupts it.
+   * Opens the layers on this thread, and then sends or awaits {@link Signal.Ready}. Unless it is
+   * prompt, the thread must be the runtime's own, since {@link #fail} interrupts it.
    */
   void open() throws Refusal {
     try {
-      if (!plan.prompt()) {
+      if (!prompt()) {
         enter();
         propose(null);
       }
-      keep(Layer.open(this, plan, 0, "", deadline));
+      keep(proved(Layer.open(this, 0, "", deadline)));
       if (!initiator) {
         carrier.send(new Signal.Ready(id));
         return;
@@ -90,8 +122,34 @@ final class Conversation {
       if (ready.take(deadline) == null) {
         throw silence();
       }
+      if (!mount.isBranch()) {
+        awaitFirstPaths();
+      }
     } catch (IOException e) {
       throw abort(Refusal.of(e));
+    }
+  }
+
+  private Layer proved(Layer top) throws IOException {
+    try {
+      if (mount.isPath()) {
+        PathProof.run(top.link(), deadline);
+      }
+      return top;
+    } catch (IOException e) {
+      top.close();
+      throw e;
+    }
+  }
+
+  private void awaitFirstPaths() throws IOException {
+    for (CompletableFuture<?> path : branches.firstPaths()) {
+      if (!Background.await(CompletableFuture.anyOf(path, ended), deadline)) {
+        throw new SocketTimeoutException("no path opened in time");
+      }
+      synchronized (this) {
+        checkAlive();
+      }
     }
   }
 
@@ -119,7 +177,15 @@ final class Conversation {
       return false;
     }
     carrier.send(
-        new Signal.Propose(id, request.service(), route.assembly(), plan.wireVersions(), first));
+        new Signal.Propose(
+            id,
+            request.service(),
+            whole.toString(),
+            mount.above().size(),
+            mount.parent(),
+            mount.layer(),
+            plan.wireVersions(),
+            first));
     return true;
   }
 
@@ -160,8 +226,8 @@ final class Conversation {
   }
 
   boolean uses(Provider provider) {
-    return Stream.concat(Stream.of(plan), detours.stream())
-        .anyMatch(p -> p.providers().contains(provider));
+    return plan.providers().contains(provider)
+        || mount.above().stream().anyMatch(layer -> layer.component().equals(provider.name()));
   }
 
   /** Returns the link, once the stack has won. */
@@ -206,6 +272,8 @@ final class Conversation {
     if (link != null) {
       link.abort(reason.reason());
     }
+    branches.end(reason.reason());
+    ended.complete(reason);
     return reason;
   }
 
@@ -222,7 +290,7 @@ final class Conversation {
   byte[] receive(String path, Deadline until) throws IOException {
     propose(null);
     Mailbox<byte[]> mailbox = mail.mailbox(path);
-    if (!initiator && mailbox.size() == 0 && plan.prompt() && link().isEmpty()) {
+    if (!initiator && mailbox.size() == 0 && prompt() && link().isEmpty()) {
       throw new IOException("it declares PROMPT, and waits for a message that has not come");
     }
     byte[] body = mailbox.take(until);

@@ -19,6 +19,7 @@ final class Conversations {
 
   private final Set<Conversation> live = ConcurrentHashMap.newKeySet();
   private final AtomicLong lastId = new AtomicLong();
+  private volatile boolean closing;
   private volatile boolean closed;
 
   long nextId() {
@@ -28,7 +29,7 @@ final class Conversations {
   /** Adds a conversation, and fails it if a sweep that would have failed it came first. */
   void add(Conversation conversation) {
     live.add(conversation);
-    if (closed) {
+    if (closed || (closing && isConnection(conversation))) {
       conversation.fail(nodeClosed());
     }
     for (Provider provider : conversation.plan.providers()) {
@@ -51,30 +52,43 @@ final class Conversations {
     }
   }
 
-  /** Ends the stacks that a peer proposed and then neither chose nor withdrew. */
+  /** Ends the stacks that a peer proposed and then neither chose nor withdrew, and idle trunks. */
   void expire() {
     for (Conversation conversation : live) {
       if (!conversation.initiator
           && conversation.link().isEmpty()
           && conversation.deadline.expired()) {
         conversation.abort(new Refusal(Refusal.Kind.ASSEMBLY, "it was not chosen in time"));
+      } else if (conversation.unusedUntil.expired()) {
+        conversation.abort(new Refusal(Refusal.Kind.GONE, "no connection used it"));
       }
     }
   }
 
   /**
-   * Ends everything: the connections, then the control channels, which may still have to carry the
-   * choice of those connections.
+   * Ends the connections. Until they have delivered what was written, they may need their trunks,
+   * new paths, and control channels.
    *
    * @param cleanly whether open connections get a clean end; closed ones get theirs in any case
    */
-  void close(boolean cleanly) {
-    closed = true;
-    end(conversation -> conversation.request.service() != null, cleanly);
-    end(_ -> true, true);
+  void closeConnections(boolean cleanly) {
+    closing = true;
+    end(Conversations::isConnection, cleanly, BlockingLink.FLUSH_LIMIT);
   }
 
-  private void end(Predicate<Conversation> which, boolean cleanly) {
+  /** Ends the branches, and then the control channels, which may still have a choice to carry. */
+  void closeTheRest() {
+    closed = true;
+    end(trunk -> trunk.mount.isBranch() && !trunk.mount.isPath(), true, LINGER);
+    end(path -> path.mount.isPath(), false, LINGER);
+    end(_ -> true, true, BlockingLink.FLUSH_LIMIT);
+  }
+
+  private static boolean isConnection(Conversation conversation) {
+    return conversation.request.service() != null && !conversation.mount.isBranch();
+  }
+
+  private void end(Predicate<Conversation> which, boolean cleanly, Duration timeToFlush) {
     List<BlockingLink> links = new ArrayList<>();
     for (Conversation conversation : live.stream().filter(which).toList()) {
       BlockingLink link = conversation.link().orElse(null);
@@ -87,7 +101,7 @@ final class Conversations {
         links.add(link);
       }
     }
-    awaitAll(links, BlockingLink::flushed, BlockingLink.FLUSH_LIMIT);
+    awaitAll(links, BlockingLink::flushed, timeToFlush);
     awaitAll(links, BlockingLink::released, LINGER);
     links.forEach(BlockingLink::close);
   }

@@ -45,7 +45,7 @@ final class DataConnection implements Connection {
     this.controlRoute = winner.carrier.route();
     this.controlAssembly = controlRoute.assembly();
     this.outlook = outlook;
-    this.losers = List.copyOf(losers);
+    this.losers = winner.branches.withLosers(losers);
     this.link = winner.commit(toString());
   }
 
@@ -76,7 +76,7 @@ final class DataConnection implements Connection {
 
   @Override
   public CompletableFuture<Choice> settled() {
-    return outlook.settled(controlRoute);
+    return outlook.settled(route, controlRoute);
   }
 
   @Override

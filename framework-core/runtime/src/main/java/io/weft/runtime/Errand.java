@@ -15,27 +15,33 @@ import java.util.Optional;
  * One wish for a stack to a peer.
  *
  * @param carrier the channel to negotiate on
- * @param only the one stack to use, or nothing to go by the rules
+ * @param listed the stacks that the user or the rules name there, in order of preference
+ * @param fixed whether the user gave the one stack
  */
 record Errand(
-    Broker broker, Carrier carrier, Request request, Optional<Assembly> only, Deadline deadline) {
+    Broker broker,
+    Carrier carrier,
+    Request request,
+    Mount mount,
+    List<Assembly> listed,
+    boolean fixed,
+    Deadline deadline) {
 
-  boolean fixed() {
-    return only.isPresent();
+  /** Makes the wish for a whole stack: {@code only} that one, or else by the rules. */
+  static Errand of(
+      Broker broker, Carrier carrier, Request request, Optional<Assembly> only, Deadline deadline) {
+    List<Assembly> listed =
+        only.isPresent() ? List.of(only.get()) : broker.local.policy().candidates(request);
+    return new Errand(broker, carrier, request, Mount.NONE, listed, only.isPresent(), deadline);
   }
 
-  /** A control channel can move to a better stack, and a data connection cannot. */
+  /** Returns whether a better stack can take the place of the first that opens. */
   boolean movable() {
-    return request.service() == null;
+    return request.service() == null || mount.isPath();
   }
 
   PathMemory memory() {
     return broker.peer.paths;
-  }
-
-  /** Returns the stacks that the user or the rules name, in order of preference. */
-  List<Assembly> listed() {
-    return only.isPresent() ? List.of(only.get()) : broker.local.policy().candidates(request);
   }
 
   /** Returns whether a stack is left out, so that its component need not even be loaded. */
@@ -63,12 +69,26 @@ record Errand(
   /** Returns those of the peer's own wishes that this node's rules accept. */
   List<Assembly> acceptable(List<Assembly> wishes) {
     return wishes.stream()
-        .filter(wish -> !fixed() && broker.local.policy().whyUnlisted(request, wish).isEmpty())
+        .filter(
+            wish ->
+                !fixed()
+                    && !mount.isBranch()
+                    && broker.local.policy().whyUnlisted(request, wish).isEmpty())
         .toList();
   }
 
-  Errand withPatience(long nanos) {
-    return new Errand(broker, carrier, request, only, deadline.atMost(Duration.ofNanos(nanos)));
+  /** Starts a conversation that will not be used. Of a stack that moves, it opens only the path. */
+  Conversation trial(Assembly assembly, Duration time) throws IOException {
+    Plan plan = broker.plan(request, mount, assembly);
+    Mount where =
+        plan.moves() ? mount.below(assembly, plan.providers().size(), Mount.TRIAL, "") : mount;
+    return broker.initiate(
+        carrier,
+        request,
+        where,
+        where.within(assembly).orElseThrow(),
+        fixed,
+        deadline.atMost(time));
   }
 
   /** Starts a conversation, which says nothing until it is opened. */
@@ -76,6 +96,6 @@ record Errand(
     if (deadline.expired()) {
       throw new SocketTimeoutException("no time was left to try it");
     }
-    return broker.initiate(carrier, request, assembly, fixed(), deadline);
+    return broker.initiate(carrier, request, mount, assembly, fixed, deadline);
   }
 }

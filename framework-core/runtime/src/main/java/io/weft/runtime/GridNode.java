@@ -118,7 +118,7 @@ final class GridNode implements Node {
               case NO_NODE, NO_SERVICE -> !patience.end.expired();
               case NO_RENDEZVOUS ->
                   (bootstrap.justLost() && !deadline.expired()) || !patience.end.expired();
-              case CHANNEL_LOST ->
+              case CHANNEL_LOST, GONE, UNSHARED ->
                   (++losses < TRIES_PER_CONNECT && !deadline.expired()) || !patience.end.expired();
               case DENIED, ASSEMBLY, DECLINED -> false;
             };
@@ -140,7 +140,7 @@ final class GridNode implements Node {
       case NO_NODE -> Reason.NO_SUCH_NODE;
       case NO_SERVICE -> Reason.NO_SUCH_SERVICE;
       case DENIED -> Reason.REFUSED;
-      case ASSEMBLY, DECLINED, NO_RENDEZVOUS, CHANNEL_LOST -> Reason.NO_PATH;
+      case ASSEMBLY, DECLINED, NO_RENDEZVOUS, CHANNEL_LOST, GONE, UNSHARED -> Reason.NO_PATH;
     };
   }
 
@@ -196,8 +196,9 @@ final class GridNode implements Node {
       }
       closed = true;
       admission.close();
+      parts.conversations().closeConnections(cleanly);
       channels.stopOpening();
-      parts.conversations().close(cleanly);
+      parts.conversations().closeTheRest();
       bootstrap.close();
       channels.close();
       pollers.close();

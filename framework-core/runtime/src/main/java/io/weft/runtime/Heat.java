@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -91,11 +92,22 @@ final class Heat {
       return;
     }
     runner.conversation = conversation;
-    if (conversation.plan.prompt() && lineup.startsAlone(candidate)) {
+    kindred(conversation).forEach(other -> race.setAside(other, true));
+    if (conversation.prompt() && lineup.startsAlone(candidate)) {
       record(open(candidate, conversation));
     } else {
       Background.start("connect", () -> results.offer(open(candidate, conversation)));
     }
+  }
+
+  /** Returns the unstarted candidates that differ from this one only in the paths that it races. */
+  private IntStream kindred(Conversation conversation) {
+    if (!conversation.plan.moves()) {
+      return IntStream.empty();
+    }
+    Mount below = new Mount(conversation.plan.lasting(), 0, "");
+    return IntStream.range(0, runners.length)
+        .filter(i -> runners[i] == null && below.within(lineup.candidates().get(i)).isPresent());
   }
 
   private static Result open(int candidate, Conversation conversation) {
@@ -142,6 +154,14 @@ final class Heat {
       race.lost(result.candidate());
       if (refusal.kind != Refusal.Kind.DECLINED) {
         noteLoss(result.candidate(), runner);
+      } else if (runner.conversation != null) {
+        // No path was tried, and the peer may take the same layers over another.
+        kindred(runner.conversation)
+            .filter(
+                i ->
+                    refusal.alternatives.isEmpty()
+                        || refusal.alternatives.contains(lineup.candidates().get(i)))
+            .forEach(other -> race.setAside(other, false));
       }
     }
   }
@@ -185,7 +205,7 @@ final class Heat {
   private boolean tellsOfThePath(Runner runner) {
     return !errand.fixed()
         && runner.conversation != null
-        && !(runner.conversation.plan.prompt() && errand.near());
+        && !(runner.conversation.prompt() && errand.near());
   }
 
   private void withdrawFrom(int first) {
@@ -220,7 +240,9 @@ final class Heat {
     List<Attempt> losers = new ArrayList<>();
     for (int i = 0; i < runners.length; i++) {
       Runner runner = runners[i];
-      if (runner != null && !runner.handedOver) {
+      if (runner != null && runner.refusal != null && !runner.refusal.attempts.isEmpty()) {
+        losers.addAll(runner.refusal.attempts);
+      } else if (runner != null && !runner.handedOver) {
         losers.add(loser(i, runner));
       } else if (runner == null && !lineup.postponed().isEmpty()) {
         Optional.ofNullable(lineup.postponed().get(lineup.candidates().get(i)))

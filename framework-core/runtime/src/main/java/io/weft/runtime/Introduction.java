@@ -2,6 +2,7 @@ package io.weft.runtime;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.Node;
 import io.weft.NodeName;
 import io.weft.site.Request;
 import io.weft.spi.Assembly;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,7 +77,7 @@ final class Introduction implements Carrier, Broker.Purpose {
       PathSelector.Taker<ControlChannel> taker = (leader, _, _) -> adopt(leader);
       node.selector()
           .select(
-              new Errand(result.broker(), this, request, Optional.empty(), deadline), taker, taker);
+              Errand.of(result.broker(), this, request, Optional.empty(), deadline), taker, taker);
     } catch (GeneralSecurityException | ProtocolException e) {
       decline(distrust(e));
     } catch (IOException e) {
@@ -96,7 +98,8 @@ final class Introduction implements Carrier, Broker.Purpose {
   private void loadComponents() {
     LocalNode local = node.local();
     try {
-      local.policy().candidates(request).stream()
+      Stream.of(request, new Request(peer, Node.PING_SERVICE))
+          .flatMap(use -> local.policy().candidates(use).stream())
           .filter(stack -> !local.policy().lacksGateway(stack, List.of()))
           .flatMap(stack -> stack.layers().stream())
           .forEach(layer -> local.registry().provider(layer.component()));
@@ -272,8 +275,14 @@ final class Introduction implements Carrier, Broker.Purpose {
   }
 
   @Override
-  public void admit(Request proposed, Assembly assembly) throws Refusal {
+  public Remote remote() throws IOException {
+    throw new IOException("a control channel can neither share its link nor resume");
+  }
+
+  @Override
+  public void admit(Request proposed, Mount mount, Assembly assembly) throws Refusal {
     if (caller
+        || mount.isBranch()
         || outcome.getNow(Optional.empty()).isPresent()
         || proposed.service() != null
         || !requireNonNull(agreed).assemblies().contains(assembly.toString())) {

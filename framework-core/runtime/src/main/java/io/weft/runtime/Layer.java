@@ -2,21 +2,26 @@ package io.weft.runtime;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.Attempt;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.spi.FilterLink;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
+import io.weft.spi.Paths;
 import io.weft.spi.Peer;
 import io.weft.spi.Setup;
+import io.weft.spi.Trait;
 import io.weft.spi.Values;
 import io.weft.support.Resources;
 import io.weft.support.Text;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
 
@@ -39,8 +44,8 @@ final class Layer implements Setup, Closeable {
   private final Scope scope = new Scope();
   private @Nullable Link link;
 
-  private Layer(Conversation conversation, Plan plan, int index, String path) {
-    this.plan = plan;
+  private Layer(Conversation conversation, int index, String path) {
+    this.plan = conversation.plan;
     this.conversation = conversation;
     this.index = index;
     this.path = path;
@@ -48,9 +53,9 @@ final class Layer implements Setup, Closeable {
   }
 
   /** Opens the layer at {@code index}, which opens those below it. */
-  static Layer open(Conversation conversation, Plan plan, int index, String path, Deadline deadline)
+  static Layer open(Conversation conversation, int index, String path, Deadline deadline)
       throws IOException {
-    Layer layer = new Layer(conversation, plan, index, path);
+    Layer layer = new Layer(conversation, index, path);
     try {
       layer.link = requireNonNull(layer.provider.component.open(layer, deadline), "no link");
       return layer;
@@ -60,7 +65,7 @@ final class Layer implements Setup, Closeable {
     } catch (IOException | RuntimeException | Error e) {
       layer.releaseResources();
       String reason = e instanceof IOException ? Text.reason(e) : e.toString();
-      boolean alone = plan.providers().size() == 1;
+      boolean alone = conversation.whole.layers().size() == 1;
       throw new Failure(alone ? reason : layer.provider.name() + ": " + reason, e);
     }
   }
@@ -134,49 +139,56 @@ final class Layer implements Setup, Closeable {
 
   @Override
   public Link below(int lane, int attempt, Deadline deadline) throws IOException {
-    return scope.own(new Below(openBelow(plan, pathBelow(lane, attempt), deadline)));
-  }
-
-  @Override
-  public Link below(Assembly stack, int lane, int attempt, Deadline deadline) throws IOException {
-    String next = pathBelow(lane, attempt);
-    Plan detour =
-        Detours.agree(
-            conversation, Detours.replaceBelow(plan.assembly(), index, stack), next, deadline);
-    conversation.detours.add(detour);
-    Closeable forget = () -> conversation.detours.remove(detour);
-    try {
-      Layer layer = openBelow(detour, next, deadline);
-      layer.own(forget);
-      return scope.own(new Below(layer));
-    } catch (IOException | RuntimeException e) {
-      forget.close();
-      throw e;
-    }
-  }
-
-  private Layer openBelow(Plan whole, String next, Deadline deadline) throws IOException {
     if (index + 1 == plan.providers().size()) {
-      throw new IllegalStateException("a driver has nothing below it");
+      throw new IllegalStateException(
+          "a driver has nothing below it, and a layer that moves has paths");
     }
-    return open(conversation, whole, index + 1, next, deadline);
-  }
-
-  private String pathBelow(int lane, int attempt) {
-    return path + "/" + lane + "." + attempt;
+    return scope.own(
+        new Below(open(conversation, index + 1, path + "/" + lane + "." + attempt, deadline)));
   }
 
   @Override
-  public List<Assembly> alternatives() {
-    return Detours.below(conversation, plan.assembly(), index);
+  public Paths paths() throws IOException {
+    require(Trait.MOVES);
+    Remote remote = conversation.broker.remote();
+    PathSlot slot = own(conversation.branches.slot(conversation, path));
+    Mount mount = conversation.mount.below(plan.assembly(), index + 1, conversation.id, path);
+    PathSearch search = new PathSearch(conversation, remote, mount, slot, stackBelow());
+    if (initiator()) {
+      CompletableFuture<List<Attempt>> first = new CompletableFuture<>();
+      conversation.branches.expect(first);
+      run("search", () -> search.lead(first, conversation.deadline));
+    } else {
+      run("search", search::follow);
+    }
+    return slot;
   }
 
   @Override
-  public void movedTo(Link carrier) {
-    if (!(carrier instanceof Below below)) {
-      throw new IllegalArgumentException("that link did not come from below()");
+  public <T> T shareBelow(Class<T> type, Function<Link, T> maker, Deadline deadline)
+      throws IOException {
+    require(Trait.SHARES);
+    Trunks trunks = conversation.broker.remote().trunks;
+    Mount mount = conversation.mount.below(plan.assembly(), index + 1, 0, "");
+    Trunk trunk =
+        initiator()
+            ? trunks.lead(conversation, mount, stackBelow(), path, deadline)
+            : trunks.follow(conversation, mount, path, deadline);
+    T shared = trunk.share(type, maker, deadline);
+    conversation.route.follow(trunk.conversation.route);
+    trunk.conversation.branches.firstPaths().forEach(conversation.branches::expect);
+    return shared;
+  }
+
+  private void require(Trait trait) {
+    if (!provider.descriptor.has(trait)) {
+      throw new IllegalStateException("it does not declare " + trait);
     }
-    conversation.route.moveTo(below.layer.plan.assembly());
+  }
+
+  private Assembly stackBelow() {
+    List<Assembly.Layer> layers = plan.assembly().layers();
+    return new Assembly(layers.subList(index + 1, layers.size()));
   }
 
   @Override

@@ -33,8 +33,13 @@ final class Outlook {
   }
 
   /** Waits for the peer's other races too, since this one left out what was losing in them. */
-  CompletableFuture<Choice> settled(Route control) {
-    return memory.settled().thenApply(_ -> new Settled(choice().toString(), control.assembly()));
+  CompletableFuture<Choice> settled(Route data, Route control) {
+    return memory
+        .settled()
+        .thenApply(
+            _ ->
+                new Settled(
+                    data.hasMoved() ? data.assembly() : choice().toString(), control.assembly()));
   }
 
   private Assembly choice() {

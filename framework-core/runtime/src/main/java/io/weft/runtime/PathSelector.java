@@ -102,7 +102,8 @@ final class PathSelector {
 
   private void remember(Errand errand, Conversation leader) {
     // A prompt winner says where one peer runs, and nothing of the way to its site.
-    if (!errand.fixed() && !leader.plan.prompt()) {
+    // One that moves has a race of its own below.
+    if (!errand.fixed() && !leader.prompt() && !leader.plan.moves()) {
       if (favourites.size() >= MAX_SITES_REMEMBERED) {
         favourites.clear();
       }

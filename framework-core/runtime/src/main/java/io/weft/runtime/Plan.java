@@ -6,14 +6,29 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** An assembly, with the component that serves for each layer. */
+/**
+ * An assembly, with the component that serves for each layer down to the first that moves. What is
+ * below that one comes and goes, with plans of its own.
+ */
 record Plan(Assembly assembly, List<Provider> providers) {
   static Plan of(Assembly assembly, ComponentRegistry registry) throws IOException {
     List<Provider> providers = new ArrayList<>(assembly.layers().size());
     for (Assembly.Layer layer : assembly.layers()) {
       providers.add(registry.require(layer.component()));
+      if (providers.getLast().descriptor.has(Trait.MOVES)) {
+        break;
+      }
     }
     return new Plan(assembly, providers);
+  }
+
+  boolean moves() {
+    return providers.getLast().descriptor.has(Trait.MOVES);
+  }
+
+  /** Returns the layers that have a provider. */
+  List<Assembly.Layer> lasting() {
+    return assembly.layers().subList(0, providers.size());
   }
 
   /** Returns whether the stack opens without waiting for the network. */

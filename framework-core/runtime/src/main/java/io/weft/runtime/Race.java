@@ -79,6 +79,12 @@ final class Race {
     lost[candidate] = true;
   }
 
+  /** Takes a candidate that has not started out of the race, or puts it back. */
+  void setAside(int candidate, boolean aside) {
+    started[candidate] = aside;
+    lost[candidate] = aside;
+  }
+
   void ready(int candidate, long nowNanos) {
     firstReadyNanos = bestReady < 0 ? nowNanos : firstReadyNanos;
     bestReady = bestReady < 0 ? candidate : Math.min(bestReady, candidate);

@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.Attempt;
 import io.weft.spi.Assembly;
 import io.weft.support.Text;
 import java.io.IOException;
@@ -20,7 +21,11 @@ final class Refusal extends IOException {
     NO_NODE,
     NO_RENDEZVOUS,
     /** The channel under the negotiation went away, and a new one may serve. */
-    CHANNEL_LOST
+    CHANNEL_LOST,
+    /** The connection or trunk that this was for has ended, or its peer has. */
+    GONE,
+    /** The other end's rules do not let this service share that trunk. */
+    UNSHARED
   }
 
   final Kind kind;
@@ -28,14 +33,27 @@ final class Refusal extends IOException {
   /** The assemblies that the refusing end would rather have. */
   final transient List<Assembly> alternatives;
 
+  /** The paths that were tried, which say more than the reason does. */
+  final transient List<Attempt> attempts;
+
   Refusal(Kind kind, String reason) {
     this(kind, reason, List.of());
   }
 
   Refusal(Kind kind, String reason, List<Assembly> alternatives) {
+    this(kind, reason, alternatives, List.of());
+  }
+
+  private Refusal(Kind kind, String reason, List<Assembly> alternatives, List<Attempt> attempts) {
     super(reason);
     this.kind = kind;
     this.alternatives = alternatives;
+    this.attempts = attempts;
+  }
+
+  /** Makes that of a stack for which no path was found. */
+  static Refusal afterTrying(List<Attempt> attempts) {
+    return new Refusal(Kind.ASSEMBLY, "no path works", List.of(), attempts);
   }
 
   /** Keeps only the words of a failure, whose trace would pin a component's classes. */

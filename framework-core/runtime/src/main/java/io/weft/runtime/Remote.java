@@ -11,6 +11,7 @@ import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -25,6 +26,8 @@ final class Remote implements Broker.Purpose {
 
   final PeerProcess peer;
   final Broker broker;
+  final Trunks trunks;
+  final Lifeline lifeline;
 
   private final NodeParts node;
   private final ControlChannels channels;
@@ -38,6 +41,8 @@ final class Remote implements Broker.Purpose {
     this.admission = admission;
     this.peer = peer;
     this.broker = new Broker(node, peer, this);
+    this.trunks = new Trunks(broker);
+    this.lifeline = new Lifeline(this, channels);
   }
 
   /** Returns the node as its own peer, to which a signal is a method call. */
@@ -79,14 +84,23 @@ final class Remote implements Broker.Purpose {
       throw Background.interrupted();
     }
     try {
-      return node.selector()
+      return selector()
           .select(errand(service, only, deadline), DataConnection::new, Remote::tooLate);
+    } catch (Refusal e) {
+      if (e.kind == Refusal.Kind.UNSHARED) {
+        trunks.keepApart(service);
+      }
+      throw e;
     } finally {
       races.release();
     }
   }
 
-  /** A stream stays on its path, so a better one is only remembered for the next. */
+  PathSelector selector() {
+    return node.selector();
+  }
+
+  /** A connection keeps its top layers, so a better one is only remembered for the next. */
   private static Refusal tooLate(Conversation better, List<Attempt> losers, Outlook outlook) {
     return better.abort(new Refusal(Refusal.Kind.ASSEMBLY, "another was quicker"));
   }
@@ -102,12 +116,16 @@ final class Remote implements Broker.Purpose {
     if (current == null) {
       throw new Refusal(Refusal.Kind.CHANNEL_LOST, "the control channel was lost");
     }
-    return new Errand(broker, current, new Request(peer.name, service), only, deadline);
+    return Errand.of(broker, current, new Request(peer.name, service), only, deadline);
   }
 
   boolean connected() {
     Carrier current = carrier.get();
     return current instanceof ControlChannel channel ? channel.isOpen() : current != null;
+  }
+
+  boolean connectedWithout(@Nullable ControlChannel unwanted) {
+    return connected() && (unwanted == null || !unwanted.equals(carrier.get()));
   }
 
   Optional<ControlChannel> channel() {
@@ -118,6 +136,7 @@ final class Remote implements Broker.Purpose {
 
   void attach(Carrier channel) {
     carrier.set(channel);
+    lifeline.learn(OptionalLong.empty());
   }
 
   /** Learns that a control channel has ended. Connections that are open go on. */
@@ -149,14 +168,44 @@ final class Remote implements Broker.Purpose {
   }
 
   @Override
-  public void admit(Request request, Assembly assembly) throws Refusal {
-    admission.check(request, assembly);
+  public Remote remote() {
+    return this;
+  }
+
+  @Override
+  public void admit(Request request, Mount mount, Assembly whole) throws Refusal {
+    if (mount.isPath() && mount.parent() != Mount.TRIAL) {
+      slotFor(request, mount).checkOpen();
+      admission.checkStack(request, whole);
+    } else {
+      admission.check(request, whole);
+    }
+  }
+
+  /** The rules have judged a path under the layers that it names, so those must be its parent's. */
+  private PathSlot slotFor(Request request, Mount mount) throws Refusal {
+    Conversation parent =
+        broker
+            .accepted(mount.parent())
+            .filter(
+                found ->
+                    found.request.equals(request)
+                        && found.plan.moves()
+                        && found.lastingLayers().equals(mount.above()))
+            .orElseThrow(() -> new Refusal(Refusal.Kind.GONE, "the connection is closed"));
+    return parent.branches.slot(parent, mount.layer());
   }
 
   @Override
   public void accept(Conversation winner) throws Refusal {
-    admission.deliver(
-        new DataConnection(winner, List.of(), new Outlook(peer.paths, winner.plan.assembly())));
+    if (winner.mount.isPath()) {
+      slotFor(winner.request, winner.mount).offer(winner, List.of());
+    } else if (winner.mount.isBranch()) {
+      trunks.accept(winner).commit();
+    } else {
+      admission.deliver(
+          new DataConnection(winner, List.of(), new Outlook(peer.paths, winner.whole)));
+    }
   }
 
   @Override

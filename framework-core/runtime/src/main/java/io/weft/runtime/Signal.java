@@ -33,6 +33,8 @@ sealed interface Signal {
   int PING = 6;
   int PONG = 7;
   int MOVED = 8;
+  int STALLED = 9;
+  int FORGOTTEN = 10;
 
   // Fields.
   int ID = 1;
@@ -44,6 +46,9 @@ sealed interface Signal {
   int FROM_INITIATOR = 7;
   int KIND = 8;
   int REASON = 9;
+  int ABOVE = 10;
+  int PARENT = 11;
+  int PARENT_PATH = 12;
 
   int MAX_ALTERNATIVES = 8;
 
@@ -51,6 +56,9 @@ sealed interface Signal {
    * Asks for a stack.
    *
    * @param service null for a control channel
+   * @param assembly the whole, also for a branch
+   * @param above how many of its layers are above a branch
+   * @param parent as in {@link Mount}, and so is {@code parentPath}
    * @param wireVersions one for each layer
    * @param first the driver's first message, if it was ready
    */
@@ -58,6 +66,9 @@ sealed interface Signal {
       long id,
       @Nullable String service,
       String assembly,
+      int above,
+      long parent,
+      String parentPath,
       List<String> wireVersions,
       @Nullable Talk first)
       implements Signal {}
@@ -74,6 +85,12 @@ sealed interface Signal {
 
   /** The last signal on a link that the control channel has left for a better one. */
   record Moved() implements Signal {}
+
+  /** The acceptor gets nothing on the path with the number {@code leg}, which serves that layer. */
+  record Stalled(long id, String path, long leg) implements Signal {}
+
+  /** The answer to {@link Stalled} for a connection that the initiator has ended. */
+  record Forgotten(long id) implements Signal {}
 
   record Ping() implements Signal {}
 
@@ -94,6 +111,12 @@ sealed interface Signal {
           case Commit commit -> new FieldWriter(COMMIT).number(ID, commit.id());
           case Abort abort -> write(abort);
           case Moved _ -> new FieldWriter(MOVED);
+          case Stalled stalled ->
+              new FieldWriter(STALLED)
+                  .number(PARENT, stalled.id())
+                  .text(PARENT_PATH, stalled.path())
+                  .number(ID, stalled.leg());
+          case Forgotten forgotten -> new FieldWriter(FORGOTTEN).number(ID, forgotten.id());
           case Ping _ -> new FieldWriter(PING);
           case Pong _ -> new FieldWriter(PONG);
         };
@@ -104,6 +127,11 @@ sealed interface Signal {
     FieldWriter out = new FieldWriter(PROPOSE).number(ID, propose.id());
     out.text(ASSEMBLY, propose.assembly());
     propose.wireVersions().forEach(version -> out.text(WIRE_VERSION, version));
+    if (propose.above() > 0) {
+      out.number(ABOVE, propose.above())
+          .number(PARENT, propose.parent())
+          .text(PARENT_PATH, propose.parentPath());
+    }
     if (propose.service() != null) {
       out.text(SERVICE, propose.service());
     }
@@ -134,6 +162,9 @@ sealed interface Signal {
               in.number(ID),
               in.has(SERVICE) ? in.text(SERVICE) : null,
               in.text(ASSEMBLY),
+              in.has(ABOVE) ? Math.clamp(in.number(ABOVE), 0, Integer.MAX_VALUE) : 0,
+              in.has(ABOVE) ? in.number(PARENT) : 0,
+              in.has(ABOVE) ? in.text(PARENT_PATH) : "",
               in.texts(WIRE_VERSION),
               in.has(PATH) ? readTalk(in, true) : null);
       case TALK -> readTalk(in, in.has(FROM_INITIATOR));
@@ -141,6 +172,8 @@ sealed interface Signal {
       case COMMIT -> new Commit(in.number(ID));
       case ABORT -> new Abort(in.number(ID), in.has(FROM_INITIATOR), readRefusal(in));
       case MOVED -> new Moved();
+      case STALLED -> new Stalled(in.number(PARENT), in.text(PARENT_PATH), in.number(ID));
+      case FORGOTTEN -> new Forgotten(in.number(ID));
       case PING -> new Ping();
       default -> new Pong();
     };
@@ -156,6 +189,8 @@ sealed interface Signal {
           case "NO_SERVICE" -> Refusal.Kind.NO_SERVICE;
           case "DECLINED" -> Refusal.Kind.DECLINED;
           case "DENIED" -> Refusal.Kind.DENIED;
+          case "GONE" -> Refusal.Kind.GONE;
+          case "UNSHARED" -> Refusal.Kind.UNSHARED;
           default -> Refusal.Kind.ASSEMBLY;
         };
     List<Assembly> alternatives = new ArrayList<>();

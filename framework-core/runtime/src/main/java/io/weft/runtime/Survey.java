@@ -55,9 +55,16 @@ final class Survey {
         errand.broker().hosts.bootstrap(),
         policy.describeRule(new Request(request.peer(), null)),
         errand.carrier().route().assembly(),
-        errand.only().map(only -> "request for " + only).orElse(policy.describeRule(request)),
-        best(),
+        errand.fixed() ? "request for " + errand.listed().getFirst() : policy.describeRule(request),
+        inUse().or(this::best),
         List.copyOf(trials.values()));
+  }
+
+  /** A new connection would share the link that is open, wherever that is now. */
+  private Optional<String> inUse() throws IOException {
+    return errand.fixed()
+        ? Optional.empty()
+        : errand.broker().remote().trunks.inUse(errand.request());
   }
 
   private Optional<String> best() {
@@ -96,7 +103,7 @@ final class Survey {
     Optional<String> failure = Optional.empty();
     try {
       Conversation conversation =
-          errand.withPatience(Race.SETTLE_NANOS + Race.STAGGER_NANOS).initiate(assembly);
+          errand.trial(assembly, Duration.ofNanos(Race.SETTLE_NANOS + Race.STAGGER_NANOS));
       conversation.open();
       conversation.abort(new Refusal(Refusal.Kind.ASSEMBLY, "it was only a trial"));
     } catch (IOException e) {

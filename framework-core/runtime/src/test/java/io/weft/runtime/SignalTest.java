@@ -21,7 +21,9 @@ class SignalTest {
   void aProposalCarriesTheDriversFirstMessage(@ForAll long id, @ForAll byte[] body)
       throws Exception {
     Signal.Talk first = new Signal.Talk(id, true, "/0.0", body);
-    byte[] sent = new Signal.Propose(id, "files", "lz4/shm", List.of("1", "2"), first).encode();
+    byte[] sent =
+        new Signal.Propose(id, "files", "resume/lz4/shm", 1, id, "/0.0", List.of("1", "2"), first)
+            .encode();
 
     Signal.Propose read = assertInstanceOf(Signal.Propose.class, Signal.decode(sent));
     assertArrayEquals(body, read.first().body());

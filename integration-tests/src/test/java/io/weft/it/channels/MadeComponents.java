@@ -6,6 +6,7 @@ import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
+import io.weft.spi.Trait;
 import java.io.IOException;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.FrameworkUtil;
@@ -30,8 +31,10 @@ final class MadeComponents {
     framework = FrameworkUtil.getBundle(any.getClass()).getBundleContext();
   }
 
-  ServiceRegistration<Component> register(Descriptor.Kind kind, String name, Opener opener) {
-    Descriptor descriptor = Descriptor.of(Component.SPI_VERSION, kind, name, "For a test.");
+  ServiceRegistration<Component> register(
+      Descriptor.Kind kind, String name, Opener opener, Trait... traits) {
+    Descriptor descriptor =
+        Descriptor.of(Component.SPI_VERSION, kind, name, "For a test.").withTraits(traits);
     return framework.registerService(Component.class, new Made(descriptor, opener), null);
   }
 }

@@ -14,7 +14,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
-import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Link;
@@ -81,41 +80,6 @@ class SetupTest extends OnOpenGrid {
     }
     echoes(connection);
     assertEquals("tls/tcp", ping(a, "b").controlAssembly());
-  }
-
-  @Test
-  void aLayerMovesItsStreamToAnotherDriverThatBothEndsAccept() throws Exception {
-    Node a = grid.join("a.lyon", "<rule use='spy/tls/relay spy/tls/tcp spy/shm tcp'/>");
-    grid.join("b.lyon", "<rule use='spy/tls/relay spy/tls/tcp'/>");
-    Connection connection = ping(a, "b");
-    Setup near = initiators.take();
-    Setup far = acceptors.take();
-    assertEquals("spy/tls/relay", connection.assembly());
-    assertEquals("[tls/relay, tls/tcp, shm]", near.alternatives().toString());
-    Deadline deadline = Deadline.after(Duration.ofMinutes(1));
-    Assembly direct = Assembly.parse("tls/tcp");
-
-    try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-      Future<Link> theirs = threads.submit(() -> far.below(direct, 0, 1, deadline));
-      Link mine = near.below(direct, 0, 1, deadline);
-      near.movedTo(mine);
-      assertJoined(mine, theirs.get(), 1);
-    }
-
-    assertEquals("spy/tls/tcp", connection.assembly());
-    assertEquals(1, grid.rendezvous.counters().relayedLinks());
-    OpenGrid.assertSays(
-        assertThrows(IOException.class, () -> far.below(Assembly.parse("shm"), 0, 2, deadline)),
-        "does not accept spy/shm");
-  }
-
-  @Test
-  void aStackThatTheUserGaveNeverChanges() throws Exception {
-    ping(grid.join("a.lyon", "<rule use='spy/shm'/>"), "first", "spy/tcp");
-    Setup near = initiators.take();
-
-    assertEquals("[tcp]", near.alternatives().toString());
-    assertThrows(IOException.class, () -> near.below(Assembly.parse("shm"), 0, 1, Deadline.NONE));
   }
 
   @Test

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 @NeedsRoot
 class LaptopGuideTest {
   @Test
-  void theViewerGoesOnAfterTheLaptopHasMoved() throws Exception {
+  void theViewerMissesNoLineWhenTheLaptopHasMoved() throws Exception {
     try (Lab lab = Lab.open(Duration.ofMillis(2))) {
       Host server = lab.hub();
       Host node = lab.site("lyon", Kind.NAT).host("node1");
@@ -36,9 +36,9 @@ class LaptopGuideTest {
 
       laptop.moveTo(office);
       laptop.addName("meet.example.org", server.address());
-      // Written again and again, since a viewer that comes back gets only the last ten lines.
-      guide.run(node, "while true; do echo 'after the move'; sleep 1; done >> progress.log &");
-      viewer.awaitOut("after the move\nstep \\d+\n");
+      // More than the ten lines that a new call would get.
+      guide.run(node, "seq -f 'burst %g' 100 >> progress.log");
+      viewer.awaitOut("(?s)burst 1\n.*burst 100\nstep \\d+\n");
     }
   }
 }

@@ -49,9 +49,13 @@ class MatrixTest {
   private static final String NOBODYS = "ip daddr { 100.64.0.0/10, 169.254.0.0/16 }";
   private static final String LINK_LOCAL = "ip6 daddr fe80::/10 meta l4proto tcp";
 
-  private record Pair(LabNode from, LabNode to, String assembly) {
+  private record Pair(LabNode from, LabNode to, String assembly, String control) {
+    Pair(LabNode from, LabNode to, String driver) {
+      this(from, to, "mux/resume/tls/" + driver, "tls/" + driver);
+    }
+
     boolean relayed() {
-      return assembly.equals("tls/relay");
+      return control.equals("tls/relay");
     }
   }
 
@@ -79,15 +83,16 @@ class MatrixTest {
       List<Matrix.Cell> cells = new ArrayList<>(Matrix.read());
       cells.add(new Matrix.Cell(Kind.OPEN_IPV6, Kind.OPEN_IPV6, "tcp"));
       for (Matrix.Cell cell : cells) {
-        pairs.add(
-            new Pair(
-                west.get(cell.from()).get(), east.get(cell.to()).get(), "tls/" + cell.driver()));
+        pairs.add(new Pair(west.get(cell.from()).get(), east.get(cell.to()).get(), cell.driver()));
       }
     }
     Site office = lab.site("office", Kind.NAT);
     pairs.add(
         new Pair(
-            new LabNode(grid, office.host("a")), new LabNode(grid, office.host("b")), "tls/tcp"));
+            new LabNode(grid, office.host("a")),
+            new LabNode(grid, office.host("b")),
+            "tls/tcp",
+            "tls/tcp"));
   }
 
   /** Makes a site whose one host also has a private and a link-local address to tempt peers. */
@@ -162,7 +167,7 @@ class MatrixTest {
                 pair ->
                     () ->
                         assertEquals(
-                            new LabNode.Settled(pair.assembly, pair.assembly),
+                            new LabNode.Settled(pair.assembly, pair.control),
                             pair.from.settled(pair.to),
                             pair::toString)));
     return chosen;

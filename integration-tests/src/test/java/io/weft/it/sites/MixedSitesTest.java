@@ -16,7 +16,8 @@ import org.junit.jupiter.api.Test;
 /** Sites whose hosts are not all alike. */
 @NeedsRoot
 class MixedSitesTest {
-  private static final LabNode.Settled DIRECT = new LabNode.Settled("tls/tcp", "tls/tcp");
+  private static final LabNode.Settled DIRECT =
+      new LabNode.Settled("mux/resume/tls/tcp", "tls/tcp");
 
   private static LabNode.Settled settle(LabNode from, LabNode to) throws IOException {
     from.echo(to);
@@ -43,8 +44,9 @@ class MixedSitesTest {
       LabNode caller = new LabNode(grid, lab.site("hotel", Kind.SYMMETRIC_NAT).host("laptop"));
 
       assertEquals(DIRECT, settle(caller, forwarded));
-      assertEquals("tls/tcp", caller.exchange(forwarded, 100_000));
-      assertEquals(new LabNode.Settled("tls/relay", "tls/relay"), settle(caller, hidden));
+      assertEquals("mux/resume/tls/tcp", caller.exchange(forwarded, 100_000));
+      assertEquals(
+          new LabNode.Settled("mux/resume/tls/relay", "tls/relay"), settle(caller, hidden));
       assertEquals(DIRECT, settle(caller, forwarded));
     }
   }

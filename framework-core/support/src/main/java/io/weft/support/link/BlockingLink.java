@@ -42,6 +42,7 @@ public final class BlockingLink implements Closeable {
   private final CompletableFuture<Boolean> flushed = new CompletableFuture<>();
   private final CompletableFuture<Boolean> released = new CompletableFuture<>();
   private volatile boolean hurry;
+  private volatile boolean endSent;
 
   /**
    * Takes over {@code link}.
@@ -156,6 +157,8 @@ public final class BlockingLink implements Closeable {
         nap = Math.min(2 * nap, LONGEST_NAP_NANOS)) {
       if (flushed.isDone()) {
         lingerBy = lingerBy.atMost(LINGER_LIMIT);
+      }
+      if (endSent) {
         LockSupport.parkNanos(nap);
       }
     }
@@ -164,24 +167,25 @@ public final class BlockingLink implements Closeable {
 
   /** Returns true when there is nothing more to wait for. */
   private boolean finishStep(long napNanos) {
-    boolean sent = false;
+    boolean delivered = false;
     enterBoth();
     try {
       Link link = custody.link;
       if (link == null) {
         return true;
       }
-      sent = writer.sendEnd(link);
+      endSent = writer.sendEnd(link);
+      delivered = endSent && link.confirmed();
       boolean quiet = link.linger();
-      if (!sent && napNanos > 0) {
+      if (!endSent && napNanos > 0) {
         writer.sleep(link, napNanos);
       }
-      return sent && quiet;
+      return delivered && quiet;
     } catch (IOException | RuntimeException noCleanEndIsPossible) {
       return true;
     } finally {
       leaveBoth();
-      if (sent) {
+      if (delivered) {
         flushed.complete(true);
       }
     }
@@ -210,6 +214,17 @@ public final class BlockingLink implements Closeable {
   /** Gives the link back, open, to a caller that needed blocking calls only to set it up. */
   public Link detach() throws ClosedChannelException {
     return release(_ -> {}).orElseThrow(ClosedChannelException::new);
+  }
+
+  /**
+   * Returns this as a plain link for another to use. It fails, and wakes its user, once this is
+   * closed.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // Waking does not throw.
+  public Link lend() {
+    LentLink lent = new LentLink(this);
+    released.thenRun(lent::wakeBorrower);
+    return lent;
   }
 
   private Optional<Link> release(Consumer<Link> disposal) {

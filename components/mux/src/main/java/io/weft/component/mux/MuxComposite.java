@@ -1,0 +1,75 @@
+package io.weft.component.mux;
+
+import io.weft.spi.Attribute;
+import io.weft.spi.Component;
+import io.weft.spi.Deadline;
+import io.weft.spi.Descriptor;
+import io.weft.spi.Host;
+import io.weft.spi.Link;
+import io.weft.spi.Setup;
+import io.weft.spi.Trait;
+import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.Fields;
+import java.io.IOException;
+import org.osgi.framework.BundleActivator;
+import org.osgi.framework.BundleContext;
+
+/** Has the connections that this node opens to one peer share the stack below. */
+public final class MuxComposite implements Component, BundleActivator {
+  private static final Descriptor DESCRIPTOR =
+      Descriptor.of(
+              SPI_VERSION,
+              Descriptor.Kind.COMPOSITE,
+              "mux",
+              "Has connections to one peer share a link.")
+          .withTraits(Trait.SHARES)
+          .withSetting(
+              Attribute.size(
+                  "memory",
+                  "The most that all of a node's streams may hold unread. Without it, 256m or a quarter of the heap.",
+                  "1m",
+                  "64g"));
+
+  // The message that each end sends.
+  private static final int STREAM = 1;
+  private static final int NUMBER = 1;
+  private static final int WINDOW = 2;
+
+  @Override
+  public Descriptor descriptor() {
+    return DESCRIPTOR;
+  }
+
+  /** Each end has the stream before the other hears of it, so no frame can come too early. */
+  @Override
+  public Link open(Setup setup, Deadline deadline) throws IOException {
+    Host host = setup.host();
+    Budget budget = host.keep(Budget.class, () -> Budget.of(host.settings().find("memory")));
+    Session session = setup.shareBelow(Session.class, Session::start, deadline);
+    if (setup.initiator()) {
+      MuxStream stream = setup.own(session.add(session.nextNumber(), budget));
+      stream.begin(Fields.parse(setup.exchange(describe(stream), deadline)).number(WINDOW));
+      return stream;
+    }
+    Fields theirs = Fields.parse(setup.receive(deadline));
+    MuxStream stream = setup.own(session.add(theirs.number(NUMBER), budget));
+    stream.begin(theirs.number(WINDOW));
+    setup.send(describe(stream));
+    return stream;
+  }
+
+  private static byte[] describe(MuxStream stream) {
+    return new FieldWriter(STREAM)
+        .number(NUMBER, stream.number)
+        .number(WINDOW, stream.firstWindow)
+        .toBytes();
+  }
+
+  @Override
+  public void start(BundleContext context) {
+    context.registerService(Component.class, this, null);
+  }
+
+  @Override
+  public void stop(BundleContext context) {}
+}

@@ -1,0 +1,220 @@
+package io.weft.component.resume;
+
+import io.weft.spi.Direction;
+import io.weft.spi.Link;
+import io.weft.spi.Paths;
+import io.weft.spi.Watch;
+import io.weft.support.Text;
+import io.weft.support.flow.Wire;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a {@link Ledger} on the paths that the runtime finds, and keeps its time. */
+final class ResumingLink implements Link {
+  /** Time is counted in ticks, which stand still while this process is paused. */
+  private static final Duration TICK = Duration.ofMillis(500);
+
+  private static final int TICKS_PER_BEAT = 2;
+
+  /** Two beats are missed, and a third is due. */
+  private static final int TICKS_UNTIL_STALLED = 6;
+
+  private static final int SMALL_OUT_BYTES = 2 * 1024;
+  private static final int BULK_OUT_BYTES = 129 * 1024;
+
+  private final Paths paths;
+  private final Ledger ledger;
+  private final Duration patience;
+  private final AtomicLong silentTicks = new AtomicLong();
+
+  // Changed under this.
+  private volatile @Nullable Path current;
+  private volatile boolean over;
+
+  ResumingLink(Paths paths, Ledger ledger, Duration patience) {
+    this.paths = paths;
+    this.ledger = ledger;
+    this.patience = patience;
+  }
+
+  void followPaths() {
+    try {
+      while (true) {
+        Path fresh = new Path(paths.next());
+        Path unused;
+        synchronized (this) {
+          unused = over ? fresh : current;
+          current = over ? null : fresh;
+        }
+        fresh.wire.start();
+        if (unused != null) {
+          unused.wire.close();
+        }
+      }
+    } catch (IOException e) {
+      end(Text.reason(e), Wire::close);
+    }
+  }
+
+  void keepTime() throws InterruptedException {
+    for (long tick = 1; !over; tick++) {
+      Thread.sleep(TICK);
+      if (tick % TICKS_PER_BEAT == 0) {
+        ledger.beat();
+        send();
+      }
+      Path path = current;
+      if (silentTicks.incrementAndGet() > patience.dividedBy(TICK)) {
+        end(
+            "the other end has been out of reach for %d s, which is the patience of resume%s"
+                .formatted(
+                    patience.toSeconds(), paths.obstacle().map(why -> ": " + why).orElse("")),
+            Wire::close);
+      } else if (path != null) {
+        path.checkSilence();
+      }
+    }
+  }
+
+  private void end(String reason, Consumer<Wire> closing) {
+    Path last;
+    synchronized (this) {
+      over = true;
+      last = current;
+      current = null;
+    }
+    ledger.fail(reason);
+    if (last != null) {
+      closing.accept(last.wire);
+    }
+    paths.close();
+  }
+
+  private void send() {
+    Path path = current;
+    if (path != null) {
+      path.wire.send();
+    }
+  }
+
+  @Override
+  public int read(ByteBuffer dst) throws IOException {
+    int count = ledger.inbox.read(dst);
+    if (count > 0 && ledger.inbox.grant() > 0) {
+      send();
+    }
+    return count;
+  }
+
+  @Override
+  public int write(ByteBuffer src) throws IOException {
+    int count = ledger.write(src);
+    if (count > 0) {
+      send();
+    }
+    return count;
+  }
+
+  /** The path's own threads send what is left. */
+  @Override
+  public boolean flush() {
+    return true;
+  }
+
+  @Override
+  public void closeWrite() {
+    ledger.end();
+    send();
+  }
+
+  @Override
+  public boolean confirmed() throws IOException {
+    return ledger.confirmed();
+  }
+
+  @Override
+  public boolean ready(Direction direction, Watch watch) {
+    if (direction == Direction.READ) {
+      return ledger.inbox.ready(watch);
+    }
+    ledger.writer.arm(watch);
+    return ledger.writable();
+  }
+
+  /** A path that is left for another is cut. So its clean end says that the stream is closed. */
+  @Override
+  public void close() {
+    end("it is closed", Wire::finish);
+    ledger.inbox.shut();
+  }
+
+  /** The stream's use of one link. */
+  private final class Path implements Wire.End {
+    private final Link link;
+    private final Ledger.Leg leg = ledger.newLeg();
+    private final Wire wire;
+    private ByteBuffer out = ByteBuffer.allocate(SMALL_OUT_BYTES);
+
+    // Guarded by this.
+    private int ticksUnheard;
+
+    Path(Link link) {
+      this.link = link;
+      this.wire = new Wire("resume", link, this);
+    }
+
+    synchronized void checkSilence() {
+      if (++ticksUnheard == TICKS_UNTIL_STALLED) {
+        paths.report(link, false);
+      }
+    }
+
+    @Override
+    public @Nullable ByteBuffer outgoing() {
+      if (out.capacity() < BULK_OUT_BYTES && leg.unsent() > SMALL_OUT_BYTES / 2) {
+        out = ByteBuffer.allocate(BULK_OUT_BYTES);
+      }
+      leg.fill(out.clear());
+      return out.flip().hasRemaining() ? out : null;
+    }
+
+    @Override
+    public void frame(int type, long first, long second) throws IOException {
+      leg.frame(type, first, second);
+    }
+
+    @Override
+    public void data(long offset, int before, ByteBuffer piece) throws IOException {
+      leg.data(offset, before, piece);
+    }
+
+    @Override
+    public boolean caughtUp() {
+      silentTicks.set(0);
+      synchronized (this) {
+        if (ticksUnheard >= TICKS_UNTIL_STALLED) {
+          paths.report(link, true);
+        }
+        ticksUnheard = 0;
+      }
+      return leg.owesStatus();
+    }
+
+    @Override
+    public void ended(@Nullable IOException failure) {
+      if (failure == null) {
+        end("the other end has closed it", Wire::close);
+      } else if (failure instanceof ProtocolException) {
+        end(Text.reason(failure), Wire::close);
+      } else {
+        wire.close();
+        paths.report(link, false);
+      }
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package io.weft.runtime;
+
+import io.weft.Attempt;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** What one conversation has to do with the branches below it. */
+final class Branches {
+  private static final int MAX_SLOTS = 64;
+
+  // Guarded by this.
+  private final Map<String, PathSlot> slots = new HashMap<>();
+  private final List<CompletableFuture<List<Attempt>>> firstPaths = new ArrayList<>();
+  private @Nullable String whyEnded;
+
+  /** Returns the slot of a layer that moves. Its first path may come before the layer has asked. */
+  synchronized PathSlot slot(Conversation owner, String layer) throws Refusal {
+    if (whyEnded != null || (slots.size() >= MAX_SLOTS && !slots.containsKey(layer))) {
+      throw new Refusal(
+          Refusal.Kind.GONE, whyEnded != null ? whyEnded : "it has too many layers that move");
+    }
+    return slots.computeIfAbsent(layer, _ -> new PathSlot(owner.route));
+  }
+
+  /** Passes on that the other end gets nothing on a path, and tells whether that layer is known. */
+  boolean complain(String layer, long path) {
+    PathSlot slot;
+    synchronized (this) {
+      slot = slots.get(layer);
+    }
+    if (slot != null) {
+      slot.complain(path);
+    }
+    return slot != null;
+  }
+
+  /** Notes a race for a first path, which completes with its losers unless the stack fails. */
+  synchronized void expect(CompletableFuture<List<Attempt>> firstPath) {
+    firstPaths.add(firstPath);
+  }
+
+  synchronized List<CompletableFuture<List<Attempt>>> firstPaths() {
+    return List.copyOf(firstPaths);
+  }
+
+  /** Returns {@code above}, and then the candidates that lost the first races. */
+  List<Attempt> withLosers(List<Attempt> above) {
+    List<Attempt> all = new ArrayList<>(above);
+    firstPaths().forEach(race -> all.addAll(race.getNow(List.of())));
+    return List.copyOf(all);
+  }
+
+  /** Ends the search for paths, and leaves the stack to deliver what it has. */
+  void end(String reason) {
+    List<PathSlot> ending;
+    synchronized (this) {
+      whyEnded = whyEnded != null ? whyEnded : reason;
+      ending = List.copyOf(slots.values());
+    }
+    ending.forEach(slot -> slot.end(reason));
+  }
+}

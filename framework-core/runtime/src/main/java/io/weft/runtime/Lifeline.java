@@ -1,0 +1,84 @@
+package io.weft.runtime;
+
+import io.weft.NodeName;
+import io.weft.spi.Deadline;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.OptionalLong;
+
+/** Gets a control channel to one process when a path to it has failed, or finds that it is gone. */
+final class Lifeline {
+  private static final Duration TIME_TO_ANSWER = Duration.ofSeconds(1);
+
+  /** The introduction goes on after this, and the next call waits for the same one. */
+  private static final Duration TIME_PER_CALL = Duration.ofSeconds(5);
+
+  /** A live node whose connection was cut notices in 3 s, is sure after 2 s more, and rejoins. */
+  private static final Duration TIME_TO_RETURN = Duration.ofSeconds(6);
+
+  private final Remote remote;
+  private final ControlChannels channels;
+  private volatile Deadline goneAt = Deadline.NONE;
+  private volatile boolean left;
+
+  Lifeline(Remote remote, ControlChannels channels) {
+    this.remote = remote;
+    this.channels = channels;
+  }
+
+  /**
+   * Returns a channel on which the peer has just been heard.
+   *
+   * @throws Refusal of the kind {@code GONE} if there will never be one
+   */
+  Carrier revive() throws IOException {
+    NodeName name = remote.peer.name;
+    channels.checkBootstrap();
+    ControlChannel suspect = remote.channel().orElse(null);
+    if (suspect != null && suspect.answers(Deadline.after(TIME_TO_ANSWER))) {
+      return suspect;
+    }
+    if (left) {
+      throw gone(name + " has left the grid");
+    }
+    try {
+      if (!channels.reach(name, suspect, Deadline.after(TIME_PER_CALL)).equals(remote)) {
+        throw gone(name + " has gone, and another process has its name");
+      }
+    } catch (Refusal e) {
+      throw e.kind == Refusal.Kind.NO_NODE && goneAt.expired()
+          ? gone(
+              name
+                  + " has gone: its connection to the rendezvous was closed, and it has not come back")
+          : e;
+    }
+    return remote.carrier();
+  }
+
+  /** Has the control channel race again, if it is on a driver that a stream could do without. */
+  void leave(String driver) throws IOException {
+    ControlChannel channel = remote.channel().orElse(null);
+    if (channel != null && channel.route().assembly().endsWith("/" + driver)) {
+      channels.reach(remote.peer.name, channel, Deadline.after(TIME_PER_CALL));
+    }
+  }
+
+  /** Learns that the peer has closed its node. */
+  void farewell() {
+    left = true;
+  }
+
+  /**
+   * Learns what the rendezvous knows of a departure, or else that the peer is there. A gateway that
+   * fails closes the connection just as a process that dies does, so behind one it shows nothing.
+   */
+  void learn(OptionalLong departed) {
+    boolean dead =
+        departed.equals(OptionalLong.of(remote.peer.incarnation)) && remote.peer.gateways.isEmpty();
+    goneAt = dead ? goneAt.atMost(TIME_TO_RETURN) : Deadline.NONE;
+  }
+
+  private static Refusal gone(String reason) {
+    return new Refusal(Refusal.Kind.GONE, reason);
+  }
+}

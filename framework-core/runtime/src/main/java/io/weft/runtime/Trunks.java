@@ -1,0 +1,143 @@
+package io.weft.runtime;
+
+import io.weft.site.Request;
+import io.weft.spi.Assembly;
+import io.weft.spi.Deadline;
+import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.Fields;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * The trunks between this node and one peer. Each carries connections of one initiator, and only
+ * those that one rule at each end governs, since it may move to any stack of that rule.
+ */
+final class Trunks {
+  private static final int MAX_TRUNKS = 256;
+
+  // The message by which a connection names its trunk.
+  private static final int JOIN = 1;
+  private static final int ID = 1;
+
+  /**
+   * What connections must have in common.
+   *
+   * @param layers those of the whole assembly that never change
+   * @param service one that the peer has a rule of its own for, or else nothing
+   */
+  private record Key(List<Assembly.Layer> layers, int rule, String service) {}
+
+  private final Broker broker;
+
+  // Guarded by this.
+  private final Map<Key, Trunk> initiated = new HashMap<>();
+  private final Map<Long, Trunk> accepted = new HashMap<>();
+  private final Set<String> apart = new HashSet<>();
+
+  Trunks(Broker broker) {
+    this.broker = broker;
+  }
+
+  /** Finds or starts the trunk for a layer of {@code user}, and tells the other end which it is. */
+  Trunk lead(Conversation user, Mount mount, Assembly stack, String layer, Deadline deadline)
+      throws IOException {
+    Trunk trunk;
+    synchronized (this) {
+      Key key = key(user, user.fixed);
+      trunk = initiated.get(key);
+      if (trunk == null || !trunk.canServe(user)) {
+        trunk =
+            new Trunk(
+                broker.initiate(user.carrier, user.request, mount, stack, user.fixed, deadline));
+        // Under the lock, so that no connection names it before the peer has heard of it.
+        trunk.conversation.announce();
+        keep(initiated, key, trunk);
+        Background.start("trunk", trunk::open);
+      }
+    }
+    trunk.join(user);
+    user.send(layer, new FieldWriter(JOIN).number(ID, trunk.conversation.id).toBytes());
+    return trunk;
+  }
+
+  /** Returns the trunk that the other end names for a layer of {@code user}. */
+  Trunk follow(Conversation user, Mount mount, String layer, Deadline deadline) throws IOException {
+    long id = Fields.parse(user.receive(layer, deadline)).number(ID);
+    Conversation named =
+        broker
+            .accepted(id)
+            .filter(found -> found.mount.equals(mount))
+            .orElseThrow(() -> new Refusal(Refusal.Kind.GONE, "the shared link is closed"));
+    if (!key(named, false).equals(key(user, false))) {
+      throw new Refusal(Refusal.Kind.UNSHARED, "the service needs a link of its own");
+    }
+    Trunk trunk = accept(named);
+    trunk.join(user);
+    return trunk;
+  }
+
+  synchronized Trunk accept(Conversation conversation) throws Refusal {
+    Trunk trunk = accepted.get(conversation.id);
+    if (trunk == null) {
+      if (accepted.size() >= MAX_TRUNKS) {
+        throw new Refusal(
+            Refusal.Kind.DENIED,
+            "it shares " + MAX_TRUNKS + " links with this node, which is the limit");
+      }
+      trunk = new Trunk(conversation);
+      keep(accepted, conversation.id, trunk);
+    }
+    return trunk;
+  }
+
+  private <K> void keep(Map<K, Trunk> table, K key, Trunk trunk) {
+    table.put(key, trunk);
+    Background.whenDone(
+        trunk.conversation.ended,
+        () -> {
+          synchronized (this) {
+            table.remove(key, trunk);
+          }
+          trunk.dismissAll();
+        });
+  }
+
+  /** Has connections to that service share only with each other from now on. */
+  synchronized void keepApart(String service) {
+    if (apart.size() >= MAX_TRUNKS) {
+      apart.clear();
+    }
+    apart.add(service);
+  }
+
+  /** Returns the stack of a trunk that this node has open by the rule for {@code request}. */
+  synchronized Optional<String> inUse(Request request) {
+    int rule = broker.local.policy().ruleNumber(request);
+    return initiated.entrySet().stream()
+        .filter(
+            entry ->
+                entry.getKey().rule() == rule
+                    && entry.getKey().service().equals(ownLinkFor(request)))
+        .map(entry -> entry.getValue().conversation)
+        .filter(trunk -> !trunk.fixed && trunk.route.hasMoved())
+        .map(trunk -> trunk.route.assembly())
+        .findFirst();
+  }
+
+  private synchronized Key key(Conversation conversation, boolean fixed) {
+    return new Key(
+        fixed ? conversation.whole.layers() : conversation.lastingLayers(),
+        fixed ? -1 : broker.local.policy().ruleNumber(conversation.request),
+        conversation.initiator ? ownLinkFor(conversation.request) : "");
+  }
+
+  private String ownLinkFor(Request request) {
+    String service = request.service();
+    return service != null && apart.contains(service) ? service : "";
+  }
+}

@@ -1,0 +1,67 @@
+package io.weft.support.flow;
+
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+
+/**
+ * Splits a stream into frames, as its bytes arrive. A frame is a type of one byte and two numbers
+ * of eight. Only {@link #DATA} has more: as many bytes as its second number says.
+ */
+public final class Frames {
+  /** The size of a frame without its data. */
+  public static final int HEADER_BYTES = 17;
+
+  /** The type of a frame that carries bytes. */
+  public static final int DATA = 0;
+
+  /** The most data in a frame. With the headers of two layers it fits in four TLS records. */
+  public static final int MAX_DATA_BYTES = 65_000;
+
+  /** Takes what arrives. */
+  public interface Handler {
+    /** Takes a frame other than data. It ignores a type that it does not know. */
+    void frame(int type, long first, long second) throws IOException;
+
+    /** Takes a piece of a data frame, which {@code before} bytes of it have preceded. */
+    void data(long first, int before, ByteBuffer piece) throws IOException;
+  }
+
+  private long dataFirst;
+  private int dataBytes;
+  private int dataDone;
+
+  /** Writes a frame, or the start of a data frame. */
+  public static ByteBuffer put(ByteBuffer dst, int type, long first, long second) {
+    return dst.put((byte) type).putLong(first).putLong(second);
+  }
+
+  /** Passes on all of {@code src}, but for a header that has not wholly arrived. */
+  public void split(ByteBuffer src, Handler handler) throws IOException {
+    while (src.remaining() >= (dataDone < dataBytes ? 1 : HEADER_BYTES)) {
+      if (dataDone < dataBytes) {
+        int limit = src.limit();
+        int count = Math.min(dataBytes - dataDone, src.remaining());
+        int end = src.position() + count;
+        handler.data(dataFirst, dataDone, src.limit(end));
+        src.limit(limit).position(end);
+        dataDone += count;
+      } else {
+        begin(src.get(), src.getLong(), src.getLong(), handler);
+      }
+    }
+  }
+
+  private void begin(int type, long first, long second, Handler handler) throws IOException {
+    if (type != DATA) {
+      handler.frame(type, first, second);
+    } else if (second < 1 || second > MAX_DATA_BYTES) {
+      throw new ProtocolException(
+          "a frame has " + second + " bytes; expected 1 to " + MAX_DATA_BYTES);
+    } else {
+      dataFirst = first;
+      dataBytes = (int) second;
+      dataDone = 0;
+    }
+  }
+}

@@ -1,0 +1,162 @@
+package io.weft.support.flow;
+
+import io.weft.spi.Link;
+import io.weft.spi.Watch;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The bytes of a stream that have arrived and not been read, and the credit that bounds them. The
+ * sender never has more credit than there is room, so whoever fills it never has to wait.
+ *
+ * <p>The window doubles when the sender has run out of credit and the reader then runs out of
+ * bytes, since the window was what held up both. That needs no clock, and a reader that is slow or
+ * stalled gains nothing. It is safe for many threads.
+ */
+public final class Inbox {
+  /** Where a window's memory comes from. */
+  public interface Allowance {
+    /** Returns by how much a window of that size may grow now: from nothing to all of its size. */
+    long grow(long window);
+  }
+
+  private final Allowance allowance;
+  private final Bell bell = new Bell();
+
+  // Guarded by this.
+  private final ByteQueue bytes = new ByteQueue();
+  private long window;
+  private long received;
+  private long limit;
+  private long limitWhenGrown;
+  private boolean pressed;
+  private boolean ended;
+  private boolean shut;
+  private @Nullable String failure;
+
+  /** Lets a reader that spins do so without the lock. */
+  private volatile boolean worthALook;
+
+  /** Makes one whose sender has {@code window} bytes of credit. */
+  public Inbox(long window, Allowance allowance) {
+    this.allowance = allowance;
+    this.window = window;
+    this.limit = window;
+  }
+
+  /** Adds all of {@code src}. */
+  public synchronized void put(ByteBuffer src) throws ProtocolException {
+    if (ended || src.remaining() > limit - received) {
+      throw new ProtocolException("the other end sent beyond its credit, or after its end");
+    }
+    received += src.remaining();
+    if (!shut) {
+      bytes.put(src, src.remaining());
+      signal();
+    }
+  }
+
+  /** Notes the clean end of the stream. */
+  public synchronized void end() {
+    ended = true;
+    signal();
+  }
+
+  /** Has reads fail once they have taken what is here, unless the stream has ended. */
+  public synchronized void fail(String reason) {
+    failure = failure != null ? failure : reason;
+    signal();
+  }
+
+  private void signal() {
+    worthALook = true;
+    bell.ring();
+  }
+
+  /** Notes that the sender has run out of credit. */
+  public synchronized void press() {
+    pressed = received >= limitWhenGrown;
+    growIfStarved();
+  }
+
+  private void growIfStarved() {
+    if (pressed && bytes.size() == 0 && !shut) {
+      pressed = false;
+      window += allowance.grow(window);
+      limitWhenGrown = received + window;
+    }
+  }
+
+  /** Reads as {@link Link#read} does. */
+  public int read(ByteBuffer dst) throws IOException {
+    if (!worthALook) {
+      return 0;
+    }
+    synchronized (this) {
+      int count = (int) Math.min(bytes.size(), dst.remaining());
+      if (count == 0 && !ended && failure != null) {
+        throw new IOException(failure);
+      }
+      if (count == 0) {
+        return ended ? -1 : 0;
+      }
+      bytes.copy(0, dst, count);
+      bytes.drop(count);
+      worthALook = bytes.size() > 0 || ended || failure != null;
+      growIfStarved();
+      return count;
+    }
+  }
+
+  /** Answers as {@link Link#ready} does for reading. */
+  public boolean ready(Watch watch) {
+    bell.arm(watch);
+    return worthALook;
+  }
+
+  /** Returns credit that the caller must pass to the sender, or 0 if too little has come free. */
+  public synchronized long grant() {
+    long free = received - bytes.size() + window - limit;
+    if (free < window / 4 || ended || shut) {
+      return 0;
+    }
+    limit += free;
+    return free;
+  }
+
+  /** Narrows the window by credit that the sender has given back, and returns what that frees. */
+  public synchronized long takeBack(long credit) throws ProtocolException {
+    if (credit < 0 || credit >= limit - received) {
+      throw new ProtocolException("the other end gave back credit that it did not have");
+    }
+    limit -= credit;
+    limitWhenGrown = 0;
+    window -= shut ? 0 : credit;
+    return shut ? 0 : credit;
+  }
+
+  /** Discards all bytes, now and later. Returns the window, and on later calls 0. */
+  public synchronized long shut() {
+    bytes.drop(bytes.size());
+    long freed = shut ? 0 : window;
+    shut = true;
+    return freed;
+  }
+
+  /** Returns the number of bytes that have arrived since the start. */
+  public synchronized long received() {
+    return received;
+  }
+
+  /** Returns the number of bytes that the sender may send from the start. */
+  public synchronized long limit() {
+    return limit;
+  }
+
+  /** Returns whether the end has arrived. */
+  public synchronized boolean ended() {
+    return ended;
+  }
+}

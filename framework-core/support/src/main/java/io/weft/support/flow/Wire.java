@@ -1,0 +1,143 @@
+package io.weft.support.flow;
+
+import io.weft.spi.Deadline;
+import io.weft.spi.Link;
+import io.weft.support.Text;
+import io.weft.support.link.BlockingLink;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps {@link Frames} moving on a link. A thread of its own reads it all the time. Whoever has
+ * something to send writes it, and leaves to another thread only what the link has no room for.
+ */
+public final class Wire {
+  private static final int FIRST_READ_BYTES = 4 * 1024;
+  private static final int BULK_READ_BYTES = 128 * 1024;
+
+  private static final long LAST_READS_MILLIS = 1000;
+
+  /** So that a caller is not kept at sending for others. */
+  private static final int WRITES_PER_CALLER = 4;
+
+  /** The protocol at one end of a wire. No method may block. */
+  public interface End extends Frames.Handler {
+    /** Returns the next bytes to send, or null. The last that it returned have all been sent. */
+    @Nullable ByteBuffer outgoing();
+
+    /** Learns that what one read gave has been handled, and tells whether there is more to send. */
+    boolean caughtUp();
+
+    /** Learns that nothing more will arrive: after a failure, or else after a clean end. */
+    void ended(@Nullable IOException failure);
+  }
+
+  private final String name;
+  private final BlockingLink link;
+  private final End end;
+
+  /** Calls of {@link #send} that have not been served. Whoever raises it from 0 is the writer. */
+  private final AtomicInteger wishes = new AtomicInteger();
+
+  /** Takes over {@code link}. The name is that of the layer. */
+  public Wire(String name, Link link, End end) {
+    this.name = name;
+    this.link = new BlockingLink(link, "the path");
+    this.end = end;
+  }
+
+  /** Begins to read, and sends what there is. */
+  public void start() {
+    Thread.ofVirtual().name("weft-" + name + "-read").start(this::read);
+    send();
+  }
+
+  private void read() {
+    Frames frames = new Frames();
+    ByteBuffer in = ByteBuffer.allocate(FIRST_READ_BYTES);
+    IOException failure = new IOException("the reader of " + name + " failed");
+    try {
+      while (link.read(in, Deadline.NONE) >= 0) {
+        boolean full = !in.hasRemaining() && in.capacity() < BULK_READ_BYTES;
+        frames.split(in.flip(), end);
+        in = full ? ByteBuffer.allocate(BULK_READ_BYTES).put(in) : in.compact();
+        if (end.caughtUp()) {
+          send();
+        }
+      }
+      failure = null;
+    } catch (IOException e) {
+      failure = e;
+    } finally {
+      end.ended(failure);
+    }
+  }
+
+  /** Sends what the end has, without waiting. */
+  public void send() {
+    if (wishes.getAndIncrement() > 0) {
+      return;
+    }
+    try {
+      for (int writes = 1; ; writes++) {
+        ByteBuffer out = next();
+        if (out == null) {
+          return;
+        }
+        while (out.hasRemaining() && link.tryWrite(out) > 0) {
+          // It takes more.
+        }
+        if (out.hasRemaining() || !link.tryFlush() || writes == WRITES_PER_CALLER) {
+          Thread.ofVirtual().name("weft-" + name + "-write").start(() -> sendSlowly(out));
+          return;
+        }
+      }
+    } catch (IOException e) {
+      Thread.ofVirtual().name("weft-" + name + "-write").start(() -> giveUp(e));
+    }
+  }
+
+  private void sendSlowly(ByteBuffer first) {
+    try {
+      for (ByteBuffer out = first; out != null; out = next()) {
+        link.write(out, Deadline.NONE);
+      }
+    } catch (IOException e) {
+      giveUp(e);
+    }
+  }
+
+  /** Nobody writes again. The reader first takes what has arrived, and mostly ends by itself. */
+  private void giveUp(IOException cause) {
+    if (!link.released()
+        .copy()
+        .completeOnTimeout(false, LAST_READS_MILLIS, TimeUnit.MILLISECONDS)
+        .join()) {
+      link.abort(Text.reason(cause));
+    }
+  }
+
+  /** Returns more to send, or else null, and then the caller is no longer the writer. */
+  private @Nullable ByteBuffer next() {
+    while (true) {
+      int served = wishes.get();
+      ByteBuffer out = end.outgoing();
+      if (out != null || wishes.compareAndSet(served, 0)) {
+        return out;
+      }
+    }
+  }
+
+  /** Closes so that the other end sees a clean end, if the link has room for that now. */
+  public void finish() {
+    link.finish();
+  }
+
+  /** Closes at once. */
+  public void close() {
+    link.close();
+  }
+}

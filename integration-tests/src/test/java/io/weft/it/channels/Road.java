@@ -1,0 +1,86 @@
+package io.weft.it.channels;
+
+import io.weft.spi.Component;
+import io.weft.spi.Deadline;
+import io.weft.spi.Descriptor;
+import io.weft.spi.FilterLink;
+import io.weft.spi.Link;
+import io.weft.spi.Setup;
+import io.weft.spi.Trait;
+import io.weft.support.dial.Calls;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
+import org.osgi.framework.ServiceRegistration;
+
+/** A driver over TCP whose links a test can count, cut and silence. */
+final class Road {
+  private final List<Lane> lanes = new CopyOnWriteArrayList<>();
+  final AtomicLong bytes = new AtomicLong();
+  final ServiceRegistration<Component> registration;
+  volatile boolean closed;
+
+  Road(MadeComponents components, String name, Trait... traits) {
+    registration = components.register(Descriptor.Kind.DRIVER, name, this::open, traits);
+  }
+
+  private Link open(Setup setup, Deadline deadline) throws IOException {
+    if (!setup.initiator()) {
+      return new Lane(Calls.answer(setup, deadline));
+    }
+    if (closed) {
+      throw new IOException("it is closed");
+    }
+    Lane lane = new Lane(Calls.call(setup, deadline));
+    lanes.add(lane);
+    return lane;
+  }
+
+  int links() {
+    return lanes.size();
+  }
+
+  /** Makes the initiator's next use of each link fail. */
+  void cut() {
+    lanes.forEach(lane -> lane.cut = true);
+  }
+
+  /** Makes what the initiator writes on each link vanish, so that only the acceptor can notice. */
+  void silence() {
+    lanes.forEach(lane -> lane.silent = true);
+  }
+
+  private final class Lane extends FilterLink {
+    volatile boolean cut;
+    volatile boolean silent;
+
+    Lane(Link below) {
+      super(below);
+    }
+
+    @Override
+    public int read(ByteBuffer dst) throws IOException {
+      if (cut) {
+        throw new IOException("it was cut");
+      }
+      return below.read(dst);
+    }
+
+    @Override
+    public int write(ByteBuffer src) throws IOException {
+      if (cut) {
+        throw new IOException("it was cut");
+      }
+      if (silent) {
+        int count = src.remaining();
+        src.position(src.limit());
+        return count;
+      }
+      int count = below.write(src);
+      bytes.addAndGet(count);
+      return count;
+    }
+  }
+}

@@ -1,0 +1,131 @@
+package io.weft.it.channels;
+
+import static io.weft.ConnectFailedException.Reason.NO_PATH;
+import static io.weft.ConnectFailedException.Reason.NO_SUCH_SERVICE;
+import static io.weft.ConnectFailedException.Reason.REFUSED;
+import static io.weft.it.channels.OpenGrid.assertFails;
+import static io.weft.it.channels.OpenGrid.assertSays;
+import static io.weft.it.channels.OpenGrid.echoes;
+import static io.weft.it.channels.OpenGrid.ping;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Listener;
+import io.weft.Node;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Connections with {@code mux}. */
+class SharingTest extends OnOpenGrid {
+  private static final String RULE = "<rule use='mux/resume/tls/road'/>";
+
+  private Road road;
+  private Node a;
+
+  @BeforeEach
+  void buildTheRoad() throws IOException {
+    road = new Road(new MadeComponents(grid.join("first.lyon")), "road");
+    a = grid.join("a.lyon", RULE);
+  }
+
+  @Test
+  void connectionsThatStartTogetherShareOneLinkWhichOutlastsThem() throws Exception {
+    grid.join("b.nice");
+
+    for (var opening :
+        Stream.generate(() -> a.connectAsync("b.nice", Node.PING_SERVICE, ConnectOptions.DEFAULTS))
+            .limit(100)
+            .toList()) {
+      echoes(opening.get()).close();
+    }
+    grid.rendezvous.close();
+    ping(a, "b.nice");
+
+    assertEquals(1, road.links());
+    assertTrue(road.bytes.get() > 2 * 101 * 1000);
+  }
+
+  @Test
+  void aStalledStreamHoldsUpNoOther() throws Exception {
+    grid.join("b.nice").listen("deaf");
+    Connection stalled = a.connect("b.nice", "deaf");
+    stalled.setWriteTimeout(Duration.ofMillis(200));
+    ByteBuffer flood = ByteBuffer.allocate(8 << 20);
+
+    assertThrows(SocketTimeoutException.class, () -> stalled.write(flood));
+
+    ping(a, "b.nice");
+    assertEquals(1, road.links());
+    assertTrue(flood.position() <= 256 * 1024, "a stream that is not read gains no window");
+  }
+
+  @Test
+  void eachConnectionIsCheckedThoughTheLinkIsOpen() throws Exception {
+    grid.join("b.nice", "<allow service='secret' peer='*.nice'/>").listen("secret");
+    ping(a, "b.nice");
+
+    assertFails(REFUSED, () -> a.connect("b.nice", "secret"), "does not allow a.lyon");
+    assertFails(NO_SUCH_SERVICE, () -> a.connect("b.nice", "absent"));
+
+    ping(a, "b.nice");
+    assertEquals(1, road.links());
+  }
+
+  @Test
+  void aServiceWithARuleOfItsOwnAtTheAcceptorGetsALinkOfItsOwn() throws Exception {
+    Listener files =
+        grid.join("b.nice", "<rule service='files' use='mux/resume/tls/road'/>").listen("files");
+    ping(a, "b.nice");
+
+    for (int i = 0; i < 2; i++) {
+      OpenGrid.assertCarries(a.connect("b.nice", "files"), files.accept());
+    }
+
+    ping(a, "b.nice");
+    assertEquals(2, road.links());
+  }
+
+  @Test
+  void pastTheMemoryCapAConnectIsRefusedAndTheOthersGoOn() throws Exception {
+    grid.join("b.nice", "<settings><mux memory='1m'/></settings>");
+    List<Connection> open = new ArrayList<>();
+    for (int i = 0; i < 64; i++) {
+      open.add(ping(a, "b.nice"));
+    }
+
+    assertFails(NO_PATH, () -> ping(a, "b.nice"), "b.nice says", "1024 KiB", "<mux memory>");
+
+    echoes(open.getFirst());
+  }
+
+  @Test
+  void withoutResumeALostLinkFailsItsStreamsAndTheNextConnectOpensAnother() throws Exception {
+    grid.join("b.nice");
+    Connection connection = ping(a, "b.nice", "mux/tls/road");
+
+    road.cut();
+
+    assertThrows(IOException.class, () -> echoes(connection));
+    ping(a, "b.nice", "mux/tls/road");
+    assertEquals(2, road.links());
+  }
+
+  @Test
+  void aControlRuleCannotHaveThem() {
+    assertSays(
+        assertThrows(
+            IOException.class,
+            () -> grid.join("b.nice", "<rule channel='control' use='resume/tls/tcp'/>")),
+        "resume is for data connections");
+  }
+}

@@ -2,7 +2,6 @@ package io.weft.it;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.Connection;
@@ -13,19 +12,21 @@ import io.weft.cli.transfer.Progress;
 import io.weft.cli.transfer.Receiver;
 import io.weft.cli.transfer.Sender;
 import io.weft.spi.Deadline;
+import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
+import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -89,6 +90,7 @@ class SendReceiveTest {
       }
       receiver.awaitOut("received 1 file, 3 B, from a.local");
 
+      Files.writeString(file, "two");
       WeftProcess again = WeftProcess.run(1, variables, "send", file.toString(), "store");
       assertTrue(again.err().contains("store.local refused: \"f\" already exists"), again.err());
       assertEquals("", again.out());
@@ -96,27 +98,39 @@ class SendReceiveTest {
   }
 
   @Test
-  void ctrlCRemovesTheTemporaryFileAndFailsTheSender() throws Exception {
-    Path big = sparse("big", 8 * MIB);
-    CompletableFuture<Void> resume = new CompletableFuture<>();
-    try (WeftProcess receiver = receiver();
-        Connection connection = grid.join("a").connect("store", Receiver.SERVICE)) {
-      Future<?> sending = sendUntil(resume, connection, big);
-      Deadline deadline = Deadline.after(Duration.ofSeconds(60));
-      while (inbox.toFile().list().length == 0) {
-        assertFalse(deadline.expired(), "no temporary file appeared");
-        Thread.sleep(5);
+  void aTransferGoesOnAfterEitherEndWasKilled() throws Exception {
+    // Too long to end before a kill. It is cut short for the last run.
+    Path big = sparse("big", 2000 * MIB);
+    byte[] noise = new byte[MIB];
+    new Random(1).nextBytes(noise);
+    Files.write(big, noise, StandardOpenOption.WRITE);
+    String[] send = {"send", "--json", big.toString(), "store"};
+
+    try (WeftProcess receiver = receiver()) {
+      try (WeftProcess _ = small(send)) {
+        awaitPartial(2 * MIB);
       }
-
-      receiver.signal("INT");
-      receiver.assertExit(130);
-      resume.complete(null);
-
-      assertThrows(ExecutionException.class, sending::get);
-      assertEquals(List.of(), List.of(inbox.toFile().list()));
-    } finally {
-      resume.complete(null);
+      receiver.awaitErr("the transfer from .* failed");
+      long first = partialBytes();
+      try (WeftProcess sender = small(send)) {
+        awaitPartial(first + MIB);
+        receiver.signal("KILL");
+        sender.assertExit(1);
+      }
     }
+    assertEquals(1, inbox.toFile().list().length, "the second run took over the first one's file");
+    long kept = partialBytes();
+    Files.write(sparse("big", kept), noise, StandardOpenOption.APPEND);
+
+    try (WeftProcess receiver = receiver("--once");
+        WeftProcess sender = small(send)) {
+      sender.assertExit(0).awaitOut("\"reused_bytes\":" + kept + ",");
+      receiver.assertExit(0).awaitOut("had arrived before");
+      byte[] digest = MessageDigest.getInstance("SHA-256").digest(Files.readAllBytes(big));
+      sender.awaitOut(HexFormat.of().formatHex(digest));
+    }
+    assertEquals(List.of("big"), List.of(inbox.toFile().list()));
+    assertEquals(-1, Files.mismatch(big, inbox.resolve("big")));
   }
 
   @Test
@@ -125,18 +139,16 @@ class SendReceiveTest {
     assertEquals("weft: cannot send \"absent.txt\": no such file or folder\n", sender.err());
   }
 
-  /** Sends the first chunk, and the rest after {@code resume}. */
-  private static Future<?> sendUntil(CompletableFuture<?> resume, Connection to, Path file) {
-    Progress pause =
-        new Progress() {
-          @Override
-          public void advanced(long doneBytes, long totalBytes) {
-            resume.join();
-          }
-        };
-    FutureTask<?> sending = new FutureTask<>(() -> Sender.send(to, List.of(file), pause));
-    Thread.startVirtualThread(sending);
-    return sending;
+  private void awaitPartial(long bytes) throws InterruptedException {
+    Deadline deadline = Deadline.after(Duration.ofSeconds(60));
+    while (partialBytes() < bytes) {
+      assertFalse(deadline.expired(), "no partial file grew to " + bytes + " bytes");
+      Thread.sleep(5);
+    }
+  }
+
+  private long partialBytes() {
+    return Stream.of(inbox.toFile().listFiles()).mapToLong(File::length).max().orElse(0);
   }
 
   private WeftProcess receiver(String... options) throws Exception {

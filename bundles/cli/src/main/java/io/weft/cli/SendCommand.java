@@ -20,7 +20,7 @@ import picocli.CommandLine.Parameters;
     description = {
       "Send files and folders to a node that runs 'weft receive'.",
       "Exits with 0 once the receiver has stored every file and verified its SHA-256. Symbolic"
-          + " links and special files inside folders are skipped, each with a warning."
+          + " links and special files inside folders are skipped, each with a warning. If a transfer breaks off, run it again: it goes on where it stopped."
     },
     footer = {
       "  weft send results.dat store.lyon",
@@ -52,7 +52,8 @@ final class SendCommand extends Subcommand {
         Connection connection =
             Services.connect(node, peer, Receiver.SERVICE, "run 'weft receive DIR' there");
         TransferReport report = TransferReport.sending(connection, json.wanted)) {
-      report.done(Sender.send(connection, paths, report));
+      boolean named = options.builder().config().name().isPresent();
+      report.done(Sender.send(connection, named, paths, report));
     }
     return DONE;
   }

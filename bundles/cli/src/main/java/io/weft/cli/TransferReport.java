@@ -21,6 +21,7 @@ final class TransferReport implements Progress, AutoCloseable {
   private long nextDrawNanos = startNanos;
   private boolean drawn;
   private int skipped;
+  private long reusedBytes;
 
   private TransferReport(Connection connection, boolean sending, boolean json) {
     this.connection = connection;
@@ -39,6 +40,20 @@ final class TransferReport implements Progress, AutoCloseable {
 
   @Override
   public void advanced(long doneBytes, long totalBytes) {
+    draw(doneBytes, totalBytes, false);
+  }
+
+  @Override
+  public void compared(long doneBytes, long totalBytes) {
+    draw(doneBytes, totalBytes, true);
+  }
+
+  @Override
+  public void reused(long bytes) {
+    reusedBytes = bytes;
+  }
+
+  private void draw(long doneBytes, long totalBytes, boolean comparing) {
     long now = System.nanoTime();
     if (!TERMINAL || now - nextDrawNanos < 0) {
       return;
@@ -50,7 +65,7 @@ final class TransferReport implements Progress, AutoCloseable {
                 (int) (100.0 * doneBytes / totalBytes),
                 Figures.size((double) doneBytes),
                 Figures.size((double) totalBytes),
-                rate(doneBytes, now - startNanos),
+                comparing ? "comparing" : rate(doneBytes - reusedBytes, now - startNanos),
                 party);
     System.err.print(ERASE_LINE + line.substring(0, Math.min(line.length(), MAX_COLUMNS)));
     System.err.flush();
@@ -73,13 +88,14 @@ final class TransferReport implements Progress, AutoCloseable {
           .put("files", summary.files())
           .put("bytes", summary.bytes())
           .put("skipped", sending ? skipped : null)
+          .put("reused_bytes", summary.reusedBytes())
           .put("seconds", nanos / 1e9)
           .put("sha256", summary.checksum())
           .print();
       return;
     }
     Terminal.result(
-        "%s %s %s, %s, %s over %s at %s%s\nsha256 %s"
+        "%s %s %s, %s, %s over %s at %s%s%s\nsha256 %s"
             .formatted(
                 sending ? "sent" : "received",
                 summary.files(),
@@ -87,7 +103,10 @@ final class TransferReport implements Progress, AutoCloseable {
                 Figures.size((double) summary.bytes()),
                 party,
                 connection.assembly(),
-                rate(summary.bytes(), nanos),
+                rate(summary.bytes() - summary.reusedBytes(), nanos),
+                summary.reusedBytes() == 0
+                    ? ""
+                    : "; " + Figures.size((double) summary.reusedBytes()) + " had arrived before",
                 skipped == 0 ? "" : "; skipped " + skipped,
                 summary.checksum()));
   }

@@ -2,13 +2,17 @@ package io.weft.cli.transfer;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.HexFormat;
+import java.util.function.Supplier;
 
-/** Copies, hashes and counts the contents of one transfer's files. */
+/** Copies, compares, hashes and counts the contents of one transfer's files. */
 final class Contents {
+  /** How much the two ends hash between two words, so that neither takes the other for dead. */
+  static final int BLOCK_BYTES = 64 << 20;
+
   /** Small enough to stay in a core's cache from the read, through the hash, to the write. */
   private static final int CHUNK_BYTES = 256 * 1024;
 
@@ -17,50 +21,103 @@ final class Contents {
     void apply(ByteBuffer chunk) throws IOException;
   }
 
+  /** Finds out whether the other end's file starts with the same bytes. */
+  interface Judge {
+    boolean agrees(Prefix mine) throws IOException;
+  }
+
+  /** The longest prefix that both ends have, and whether that is all that was compared. */
+  record Match(Prefix prefix, boolean complete) {}
+
   private final long startNanos = System.nanoTime();
   private final ByteBuffer chunk = ByteBuffer.allocateDirect(CHUNK_BYTES);
-  private final MessageDigest ofFile = sha256();
-  private final MessageDigest ofAll = sha256();
+  private final MessageDigest ofAll = Prefix.EMPTY.continuation();
   private final Progress progress;
   private final long totalBytes;
-  private String lastDigest = "";
+  private Prefix last = Prefix.EMPTY;
   private int files;
-  private long bytes;
+  private long copiedBytes;
+  private long reusedBytes;
 
   Contents(long totalBytes, Progress progress) {
     this.totalBytes = totalBytes;
     this.progress = progress;
   }
 
-  /** Copies one file, and returns its SHA-256 in hex. */
-  String copy(long size, Step reader, Step writer) throws IOException {
-    for (long left = size; left > 0; ) {
-      int count = (int) Math.min(CHUNK_BYTES, left);
-      reader.apply(chunk.clear().limit(count));
-      ofFile.update(chunk.flip());
-      writer.apply(chunk.rewind());
-      left -= count;
-      bytes += count;
-      progress.advanced(bytes, totalBytes);
-    }
-    byte[] digest = ofFile.digest();
-    ofAll.update(digest);
-    files++;
-    lastDigest = HexFormat.of().formatHex(digest);
-    return lastDigest;
+  /** Copies what a file has after {@code start}, counts the file, and returns all of it. */
+  Prefix copy(Prefix start, long size, Step reader, Step writer) throws IOException {
+    reuse(start.bytes());
+    Step counting =
+        read -> {
+          int count = read.remaining();
+          writer.apply(read);
+          copiedBytes += count;
+          progress.advanced(reusedBytes + copiedBytes, totalBytes);
+        };
+    return count(extend(start, size, reader, counting));
+  }
+
+  /** Counts a file that the receiver has already. */
+  void keep(Prefix whole) {
+    reuse(whole.bytes());
+    count(whole);
+  }
+
+  /**
+   * Reads up to {@code length} bytes of a file, and asks the judge after each block, or once if
+   * there are none. It stops when the judge disagrees.
+   */
+  Match match(long length, Step reader, Judge judge) throws IOException {
+    Prefix agreed = Prefix.EMPTY;
+    do {
+      long end = agreed.bytes() + Math.min(BLOCK_BYTES, length - agreed.bytes());
+      Prefix longer = extend(agreed, end, reader, _ -> {});
+      if (!judge.agrees(longer)) {
+        return new Match(agreed, false);
+      }
+      agreed = longer;
+      progress.compared(reusedBytes + copiedBytes + agreed.bytes(), totalBytes);
+    } while (agreed.bytes() < length);
+    return new Match(agreed, true);
   }
 
   /** Ends the transfer. */
   Summary finish() {
-    String checksum = files == 1 ? lastDigest : HexFormat.of().formatHex(ofAll.digest());
-    return new Summary(files, bytes, checksum, Duration.ofNanos(System.nanoTime() - startNanos));
+    String checksum = files == 1 ? last.hex() : HexFormat.of().formatHex(ofAll.digest());
+    Duration time = Duration.ofNanos(System.nanoTime() - startNanos);
+    return new Summary(files, reusedBytes + copiedBytes, reusedBytes, checksum, time);
   }
 
-  private static MessageDigest sha256() {
-    try {
-      return MessageDigest.getInstance("SHA-256");
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError("every JDK has SHA-256", e);
+  /** Returns a step that reads on in a file, and throws that failure if the file ends early. */
+  static Step reader(FileChannel file, Supplier<IOException> ended) {
+    return chunk -> {
+      while (chunk.hasRemaining()) {
+        if (file.read(chunk) < 0) {
+          throw ended.get();
+        }
+      }
+    };
+  }
+
+  private Prefix extend(Prefix start, long end, Step reader, Step writer) throws IOException {
+    MessageDigest digest = start.continuation();
+    for (long left = end - start.bytes(); left > 0; left -= CHUNK_BYTES) {
+      reader.apply(chunk.clear().limit((int) Math.min(CHUNK_BYTES, left)));
+      digest.update(chunk.flip());
+      writer.apply(chunk.rewind());
     }
+    return new Prefix(end, digest);
+  }
+
+  private void reuse(long bytes) {
+    reusedBytes += bytes;
+    progress.reused(reusedBytes);
+  }
+
+  private Prefix count(Prefix whole) {
+    ofAll.update(whole.digest());
+    files++;
+    last = whole;
+    return whole;
   }
 }

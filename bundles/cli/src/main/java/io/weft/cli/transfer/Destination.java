@@ -6,7 +6,9 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.weft.cli.transfer.Message.Entry;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -17,42 +19,64 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides where the entries of one listing go, and whether they may. Its errors name paths from the
- * receiving folder down, since the sender is told them.
+ * Decides where the entries of one transfer go, and whether they may. Its errors name paths from
+ * the receiving folder down, since the sender is told them.
  */
 final class Destination {
   private static final int OWNER_ALL = 0700;
 
-  /** A folder on the way to the current entry, and whether this transfer makes it. */
-  private record Level(Entry entry, Path path, boolean fresh) {}
-
-  private final Path root;
-  private final boolean overwrite;
-  private final List<Level> levels = new ArrayList<>();
-
-  Destination(Path root, boolean overwrite) {
-    this.root = root;
-    this.overwrite = overwrite;
+  /** Work on one file. */
+  interface Work<T> {
+    T run() throws IOException;
   }
 
   /**
-   * Checks an offered entry, writing nothing, and returns the size of the file it would replace.
+   * Where an entry goes, and what is there.
+   *
+   * @param taken whether something has its name
+   * @param takenBytes the size of that
+   * @param mayHold whether that could be the entry itself, stored by an earlier transfer
    */
-  long preview(Entry entry) throws IOException {
+  record Place(Path path, boolean taken, long takenBytes, boolean mayHold, Leftovers leftovers) {}
+
+  /** A folder on the way to the current entry, and whether this transfer makes it. */
+  private record Level(Entry entry, Path path, boolean fresh, Leftovers leftovers) {}
+
+  private final Path root;
+  private final Clashes clashes;
+  private final String owner;
+  private final Leftovers inRoot;
+  private final List<Level> levels = new ArrayList<>();
+
+  /** Takes the words that tell this sender's partial files from those of others. */
+  Destination(Path root, Clashes clashes, String owner) {
+    this.root = root;
+    this.clashes = clashes;
+    this.owner = owner;
+    inRoot = new Leftovers(root, owner).scan();
+  }
+
+  boolean overwrites() {
+    return clashes.overwrite();
+  }
+
+  /** Checks an offered entry, and makes nothing. */
+  Place preview(Entry entry) throws IOException {
     while (levels.size() > entry.depth()) {
       levels.removeLast();
     }
     Path path = locate(entry);
     boolean inFreshFolder = !levels.isEmpty() && levels.getLast().fresh;
-    BasicFileAttributes existing = inFreshFolder ? null : checkWay(entry, path);
-    if (entry.folder()) {
-      levels.add(new Level(entry, path, existing == null));
-    }
-    return existing == null || entry.folder() ? 0 : existing.size();
+    return visit(entry, path, inFreshFolder ? null : checkWay(entry, path));
   }
 
-  /** Checks an entry anew, makes it if it is a folder, and returns its path. */
-  Path enter(Entry entry) throws IOException {
+  /** Forgets the folders of a listing that was only previewed. */
+  void rewind() {
+    levels.clear();
+  }
+
+  /** Checks an entry anew, and makes it if it is a folder. */
+  Place enter(Entry entry) throws IOException {
     leaveTo(entry.depth());
     Path path = locate(entry);
     for (Level level : levels) {
@@ -60,14 +84,48 @@ final class Destination {
         throw new IOException("a folder above " + shown(entry) + " was removed or replaced");
       }
     }
-    boolean fresh = checkWay(entry, path) == null;
-    if (entry.folder()) {
-      if (fresh) {
-        makeFolder(entry, path);
-      }
-      levels.add(new Level(entry, path, fresh));
+    BasicFileAttributes existing = checkWay(entry, path);
+    if (entry.folder() && existing == null) {
+      makeFolder(entry, path);
     }
-    return path;
+    return visit(entry, path, existing);
+  }
+
+  private Place visit(Entry entry, Path path, @Nullable BasicFileAttributes existing) {
+    Leftovers beside = levels.isEmpty() ? inRoot : levels.getLast().leftovers;
+    if (entry.folder()) {
+      Leftovers inside = new Leftovers(path, owner);
+      levels.add(
+          new Level(entry, path, existing == null, existing == null ? inside : inside.scan()));
+    }
+    if (existing == null) {
+      return new Place(path, false, 0, false, beside);
+    }
+    boolean mayHold =
+        !entry.folder() && clashes.mayStandFor(entry, existing) && Files.isReadable(path);
+    return new Place(path, true, existing.size(), mayHold, beside);
+  }
+
+  /** Checks that a file can be written to its place. */
+  void checkFree(Entry entry, Place place) throws IOException {
+    if (place.taken && !clashes.overwrite()) {
+      throw exists(entry);
+    }
+  }
+
+  /** Checks that the disk has room. Some file systems cannot tell, and are trusted to. */
+  void checkRoom(long bytes) throws IOException {
+    long free;
+    try {
+      FileStore store = Files.getFileStore(root);
+      free = store.getTotalSpace() > 0 ? store.getUsableSpace() : Long.MAX_VALUE;
+    } catch (IOException unknown) {
+      return;
+    }
+    if (bytes > free) {
+      throw new IOException(
+          "the files need " + bytes + " bytes, and the receiver's disk has " + free + " free");
+    }
   }
 
   /** Leaves the deeper folders. Only now can new ones get their time: each file changed it. */
@@ -106,7 +164,7 @@ final class Destination {
   private @Nullable BasicFileAttributes checkWay(Entry entry, Path path) throws IOException {
     BasicFileAttributes existing;
     try {
-      existing = Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);
+      existing = Files.readAttributes(path, Modes.ATTRIBUTES, NOFOLLOW_LINKS);
     } catch (NoSuchFileException free) {
       return null;
     } catch (IOException e) {
@@ -119,14 +177,22 @@ final class Destination {
           "%s exists as a %s%s, which is never replaced or followed; move it away"
               .formatted(shown(entry), existing.isOther() ? "special " : "", kind));
     }
-    if (!entry.folder() && !overwrite) {
-      throw exists(entry);
-    }
+
     return existing;
   }
 
-  /** Explains a failure to store the current entry. */
-  IOException unstored(Entry entry, IOException failure) {
+  /** Does work on the current entry, and names that in a failure. */
+  <T> T explaining(Entry entry, Work<T> work) throws IOException {
+    try {
+      return work.run();
+    } catch (SocketTimeoutException e) {
+      throw e;
+    } catch (IOException e) {
+      throw unstored(entry, e);
+    }
+  }
+
+  private IOException unstored(Entry entry, IOException failure) {
     return failure instanceof FileAlreadyExistsException
         ? exists(entry)
         : new IOException(
@@ -139,7 +205,7 @@ final class Destination {
   }
 
   /** Returns the current entry's path as the sender knows it. */
-  String shown(Entry entry) {
+  private String shown(Entry entry) {
     StringBuilder path = new StringBuilder();
     for (Level level : levels.subList(0, entry.depth())) {
       path.append(level.entry.name()).append('/');

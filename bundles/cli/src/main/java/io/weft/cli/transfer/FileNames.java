@@ -32,6 +32,9 @@ final class FileNames {
         return Optional.of("has a control character in its name");
       }
     }
+    if (Leftovers.reserved(name)) {
+      return Optional.of("has a name that is reserved for partial files");
+    }
     int bytes = name.getBytes(UTF_8).length;
     if (bytes > MAX_BYTES) {
       return Optional.of("has a name of " + bytes + " bytes, and the limit is " + MAX_BYTES);

@@ -7,13 +7,19 @@ public interface Progress {
   /** Ignores everything. */
   Progress NONE = new Progress() {};
 
-  /** Tells how many of the files' bytes have passed this end. */
+  /** Tells how many of the files' bytes are done, each time that some have passed this end. */
   default void advanced(long doneBytes, long totalBytes) {}
+
+  /** Tells how many are done, each time that the receiver turns out to have some already. */
+  default void compared(long doneBytes, long totalBytes) {}
+
+  /** Tells how many of the bytes that are done did not have to be sent. */
+  default void reused(long bytes) {}
 
   /**
    * Tells the sender of something in a folder that it leaves out.
    *
-   * @param kind "symbolic link" or "special file"
+   * @param kind "symbolic link", "special file" or "partial file"
    */
   default void skipped(Path path, String kind) {}
 }

@@ -5,7 +5,9 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.weft.ConfigException;
 import io.weft.cli.transfer.Message.Entry;
+import java.io.EOFException;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileSystemException;
@@ -80,7 +82,9 @@ final class Source {
     try (DirectoryStream<Path> children = Files.newDirectoryStream(path)) {
       for (Path child : children) {
         BasicFileAttributes found = attributes(child, NOFOLLOW_LINKS);
-        if (found.isRegularFile() || found.isDirectory()) {
+        if (found.isRegularFile() && Leftovers.reserved(String.valueOf(child.getFileName()))) {
+          progress.skipped(child, "partial file");
+        } else if (found.isRegularFile() || found.isDirectory()) {
           visit(depth + 1, nameOf(child), child, found);
         } else {
           progress.skipped(child, found.isSymbolicLink() ? "symbolic link" : "special file");
@@ -93,11 +97,39 @@ final class Source {
     }
   }
 
-  /** Tells whether a file still has the size and time with which it was announced. */
-  static boolean unchanged(Entry entry, Path path) throws ConfigException {
+  static FileChannel open(Path path) throws ConfigException {
+    try {
+      return FileChannel.open(path);
+    } catch (IOException e) {
+      throw unsendable(path, Failures.reason(e));
+    }
+  }
+
+  /** Returns a step that reads on in a file, and names it in a failure. */
+  static Contents.Step reader(FileChannel file, Path path) {
+    Contents.Step reader = Contents.reader(file, EOFException::new);
+    return chunk -> {
+      try {
+        reader.apply(chunk);
+      } catch (EOFException e) {
+        throw changed(path);
+      } catch (IOException e) {
+        throw unsendable(path, Failures.reason(e));
+      }
+    };
+  }
+
+  /** Checks that a file still has the size and time with which it was announced. */
+  static void checkUnchanged(Entry entry, Path path) throws IOException {
     BasicFileAttributes now = attributes(path);
-    return now.size() == entry.size()
-        && now.lastModifiedTime().to(NANOSECONDS) == entry.modifiedNanos();
+    if (now.size() != entry.size()
+        || now.lastModifiedTime().to(NANOSECONDS) != entry.modifiedNanos()) {
+      throw changed(path);
+    }
+  }
+
+  private static IOException changed(Path path) {
+    return new IOException(FileNames.quote(path) + " changed while it was read; send it again");
   }
 
   private static String nameOf(Path path) throws ConfigException {

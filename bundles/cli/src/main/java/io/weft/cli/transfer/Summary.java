@@ -6,6 +6,8 @@ import java.time.Duration;
  * A transfer that the receiver has stored.
  *
  * @param files how many files, not counting folders
+ * @param bytes the size of the files
+ * @param reusedBytes how many of those the receiver had already, so that they were not sent
  * @param checksum in hex: the SHA-256 of the one file, or else of all the files' SHA-256 in turn
  */
-public record Summary(int files, long bytes, String checksum, Duration time) {}
+public record Summary(int files, long bytes, long reusedBytes, String checksum, Duration time) {}

@@ -12,6 +12,13 @@ final class Tally {
     return bytes;
   }
 
+  Tally copy() {
+    Tally copy = new Tally();
+    copy.entries = entries;
+    copy.bytes = bytes;
+    return copy;
+  }
+
   /** Counts an entry that is offered. */
   void add(Entry entry) throws IOException {
     if (entries == Integer.MAX_VALUE || entry.size() > Long.MAX_VALUE - bytes) {
@@ -36,7 +43,7 @@ final class Tally {
     }
   }
 
-  private static IOException changed() {
+  static IOException changed() {
     return new IOException("the files changed after they were offered; send them once they rest");
   }
 }

@@ -97,6 +97,7 @@ final class Wire {
   }
 
   private void readSome(ByteBuffer dst) throws IOException {
+    flush(); // the other end may be waiting for it
     if (connection.read(dst) < 0) {
       throw new EOFException("the other end closed the connection early");
     }

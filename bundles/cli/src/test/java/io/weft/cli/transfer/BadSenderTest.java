@@ -25,12 +25,22 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A real receiver, and a sender whose every message the test chooses. */
 class BadSenderTest extends TransferFixture {
-  private static final Offer OFFER = new Offer(Message.VERSION);
+  private static final Offer OFFER = new Offer(Message.VERSION, true, false);
   private static final Entry FILE = file(0, "f", 3);
 
   @ParameterizedTest
-  @ValueSource(strings = {"..", "../out", "a/b", "", ".", "a\0b"})
-  void aNameThatIsAPathIsRefusedInTheOfferAndAfterIt(String name) throws IOException {
+  @ValueSource(
+      strings = {
+        "..",
+        "../out",
+        "a/b",
+        "",
+        ".",
+        "a\0b",
+        ".weft-0123456789abcdef.part",
+        ".WEFT-0123456789abcdef0123456789abcdef-0123456789abcdef.part"
+      })
+  void aPathOrAPartialFilesNameIsRefusedInTheOfferAndAfterIt(String name) throws IOException {
     assertContains(new Script().say(OFFER, file(0, name, 3)).refusal(), "name");
     assertContains(new Script().offer(FILE).say(file(0, name, 3)).refusal(), "name");
     assertEquals(List.of("inbox", "source"), tree(temp));
@@ -44,7 +54,7 @@ class BadSenderTest extends TransferFixture {
 
   @Test
   void whatMakesNoSenseIsRefusedWithTheReason() throws IOException {
-    assertContains(new Script().say(new Offer(2)).refusal(), "version 2", "upgrade");
+    assertContains(new Script().say(new Offer(2, true, false)).refusal(), "version 2", "upgrade");
     assertContains(new Script().data("GET / HTTP/1.1\r\n").refusal(), "does not speak");
     assertContains(new Script().say(new Accept()).refusal(), "expected the message Offer");
     assertContains(new Script().say(OFFER, file(1, "f", 0)).refusal(), "lies in no folder");
@@ -66,7 +76,7 @@ class BadSenderTest extends TransferFixture {
   }
 
   @Test
-  void aSenderThatLeavesMidFileLeavesNothing() throws Exception {
+  void aSenderThatLeavesBeforeAnyDataIsWrittenLeavesNothing() throws Exception {
     Script script = new Script().offer(FILE).say(FILE).data("ab");
     await("the temporary file is there", () -> tree(inbox).size() == 1);
     assertContains(tree(inbox).getFirst(), ".weft-", ".part");
@@ -78,6 +88,22 @@ class BadSenderTest extends TransferFixture {
   }
 
   @Test
+  void aSenderThatCannotContinueIsNeverAskedToCompare() throws Exception {
+    write(inbox.resolve("f"), "old");
+    Offer older = new Offer(Message.VERSION, false, false);
+    assertContains(new Script().say(older, FILE, new End()).refusal(), "already exists");
+  }
+
+  @Test
+  void theSameFileThatAnotherRunStoredMeanwhileIsNoClash() throws Exception {
+    Script script = new Script().offer(FILE);
+    write(inbox.resolve("f"), "one");
+    assertInstanceOf(
+        Stored.class, script.say(FILE).data("one").say(digest("one"), new End()).wire.read());
+    assertEquals(List.of("f"), tree(inbox));
+  }
+
+  @Test
   void aSilentSenderIsGivenUp() throws IOException {
     assertContains(
         new Script(new Receiver(inbox, false, Duration.ofSeconds(1))).refusal(), "silent");
@@ -85,8 +111,10 @@ class BadSenderTest extends TransferFixture {
 
   @Test
   void ofTwoSendersThatRaceForANameOnlyTheFirstToFinishGetsIt() throws Exception {
-    Script slow = new Script().offer(FILE).say(FILE).data("one");
-    Script quick = new Script().offer(FILE).say(FILE).data("two");
+    Script slow = new Script().offer(FILE);
+    Script quick = new Script().offer(FILE);
+    slow.say(FILE).data("one");
+    quick.say(FILE).data("two");
     await("both have passed every check", () -> tree(inbox).size() == 2);
 
     assertInstanceOf(Stored.class, quick.say(digest("two"), new End()).wire.read());

@@ -75,6 +75,6 @@ class FileNamesTest {
   @Test
   void aFieldOfALaterVersionIsSkipped() throws ProtocolException {
     byte[] offer = new FieldWriter(1).flag(99, true).number(1, 1).toBytes();
-    assertEquals(new Message.Offer(1), Message.decode(offer));
+    assertEquals(new Message.Offer(1, false, false), Message.decode(offer));
   }
 }

@@ -57,7 +57,11 @@ abstract class TransferFixture {
   }
 
   Session connect(Receiver receiver) throws IOException {
-    Connection out = sending.connect("b", Receiver.SERVICE);
+    return connect(sending, receiver);
+  }
+
+  Session connect(Node from, Receiver receiver) throws IOException {
+    Connection out = from.connect("b." + Grid.SITE, Receiver.SERVICE);
     Connection in = listener.accept();
     FutureTask<Summary> task =
         new FutureTask<>(

@@ -143,7 +143,7 @@ class TransferTest extends TransferFixture {
     onProgress = once(() -> sparse("growing", 4 * MIB));
 
     assertContains(sendFailure(false, file), "changed while it was read");
-    assertEquals(List.of(), tree(inbox));
+    assertFalse(Files.exists(inbox.resolve("growing")));
   }
 
   @Test

@@ -1,0 +1,319 @@
+package io.weft.cli.transfer;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.Connection;
+import io.weft.Node;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Instant;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Transfers that break off and are run again. The bytes are counted on the connection. */
+class ContinuationTest extends TransferFixture {
+  private static final int MIB = 1 << 20;
+  private static final int SIZE = 4 * MIB;
+  private static final int BREAK = 3 * MIB;
+  private static final int TALK = 2000;
+
+  private Node from = sending;
+  private boolean named = true;
+  private boolean overwrite;
+  private long crossed;
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aFileGoesOnWhereItBrokeOff(boolean overwriting) throws Exception {
+    overwrite = overwriting;
+    Path file = noise("f", SIZE, 1);
+    breakOff(MIB, file);
+    breakOff(BREAK, file);
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("r--------"));
+
+    Summary summary = send(file);
+
+    assertEquals(BREAK, summary.reusedBytes());
+    assertCrossed(SIZE - BREAK);
+    assertOnlyCopyOf(file);
+    assertEquals(
+        Files.getPosixFilePermissions(file), Files.getPosixFilePermissions(inbox.resolve("f")));
+    assertEquals(summary.checksum(), send(file).checksum());
+    assertCrossed(0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aFolderGoesOnWithTheFilesThatAreMissing(boolean overwriting) throws Exception {
+    overwrite = overwriting;
+    int files = 1200;
+    int each = 10_000;
+    for (int i = 0; i < files; i++) {
+      noise(i % 5 + "/" + i, each, i);
+    }
+    write(source.resolve("empty"), "");
+    breakOff(1000L * each, source);
+
+    Summary summary = send(source);
+
+    assertTrue(summary.reusedBytes() > 900L * each, summary::toString);
+    assertTrue(crossed < 400L * each, crossed + " bytes crossed");
+    assertEquals(files + 1, summary.files());
+    assertEquals(tree(source), tree(inbox.resolve("source")));
+    for (String name : tree(source)) {
+      Path file = source.resolve(name);
+      assertTrue(
+          Files.isDirectory(file) || Files.mismatch(file, inbox.resolve("source/" + name)) == -1);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, MIB, SIZE, 2 * SIZE})
+  void aSourceThatChangedUnderItsOldTimeArrivesAsItIsNow(int size) throws Exception {
+    Path file = noise("f", SIZE, 1);
+    FileTime time = Files.getLastModifiedTime(file);
+    breakOff(BREAK, file);
+    Files.setLastModifiedTime(noise("f", size, 2), time);
+
+    assertEquals(0, send(file).reusedBytes());
+    assertOnlyCopyOf(file);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {MIB, 2 * SIZE})
+  void aSourceThatShrankOrGrewKeepsItsCommonStart(int size) throws Exception {
+    breakOff(BREAK, noise("f", SIZE, 1));
+    Path file = noise("f", size, 1);
+
+    assertEquals(Math.min(size, BREAK), send(file).reusedBytes());
+    assertOnlyCopyOf(file);
+  }
+
+  @Test
+  void aDamagedPartialFileIsGoodUpToTheDamagedBlock() throws Exception {
+    Path file = source.resolve("f");
+    poke(file, Contents.BLOCK_BYTES + SIZE - 1);
+    breakOff(Contents.BLOCK_BYTES + BREAK, file);
+    poke(partial(), Contents.BLOCK_BYTES + 7);
+
+    send(file);
+
+    assertCrossed(SIZE);
+    assertOnlyCopyOf(file);
+    send(file);
+    assertCrossed(0);
+    for (int offset : new int[] {Contents.BLOCK_BYTES + 7, 7}) {
+      poke(file, offset);
+      assertContains(assertThrows(IOException.class, () -> send(file)).getMessage(), "exists");
+      assertCrossed(0);
+    }
+  }
+
+  @Test
+  void aFileThatOnlyLooksTheSameIsRefusedOrElseReplaced() throws Exception {
+    Path file = noise("f", SIZE, 1);
+    FileTime time = Files.getLastModifiedTime(file);
+    send(file);
+    Files.setLastModifiedTime(noise("f", SIZE, 2), time);
+    assertContains(assertThrows(IOException.class, () -> send(file)).getMessage(), "exists");
+    assertCrossed(0);
+
+    overwrite = true;
+    send(file);
+    assertOnlyCopyOf(file);
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwx------"));
+    send(file);
+    assertEquals(
+        Files.getPosixFilePermissions(file), Files.getPosixFilePermissions(inbox.resolve("f")));
+  }
+
+  @Test
+  void aFileThatChangesAfterItWasComparedFailsTheTransfer() throws Exception {
+    Path file = noise("f", SIZE, 1);
+    send(file);
+    Progress meddler =
+        new Progress() {
+          @Override
+          public void reused(long bytes) {
+            assertTrue(file.toFile().setLastModified(1000));
+          }
+        };
+    assertContains(
+        assertThrows(IOException.class, () -> send(meddler, file)).getMessage(), "changed");
+  }
+
+  @Test
+  void onlyTheSameSenderFindsAPartialFile() throws Exception {
+    Path file = noise("f", SIZE, 1);
+    breakOff(BREAK, file);
+    Path first = partial();
+    try (Node sameTicket = grid.join("c");
+        Node otherTicket = grid.builder("far").name("a").join()) {
+      for (Node other : List.of(sameTicket, otherTicket)) {
+        for (boolean otherIsNamed : List.of(true, false)) {
+          from = other;
+          named = otherIsNamed;
+          send(file);
+          assertCrossed(SIZE);
+          Files.delete(inbox.resolve("f"));
+          assertEquals(first, partial());
+        }
+      }
+      from = sameTicket;
+      Files.delete(first);
+      breakOff(BREAK, file);
+      from = otherTicket;
+      assertEquals(0, send(file).reusedBytes());
+      Files.delete(inbox.resolve("f"));
+    }
+    from = sending;
+    assertEquals(BREAK, send(file).reusedBytes(), "a run without a name has another each time");
+  }
+
+  @Test
+  void aNewRunTakesOverFromOneThatHangs() throws Exception {
+    Path file = noise("f", SIZE, 1);
+    CompletableFuture<Void> wake = new CompletableFuture<>();
+    Session old = connect();
+    Progress hang = at(BREAK, wake::join);
+    Thread.startVirtualThread(
+        new FutureTask<>(() -> Sender.send(old.connection(), List.of(file), hang)));
+    try {
+      await("the first run hangs", () -> tree(inbox).size() == 1 && Files.size(partial()) == BREAK);
+      send(file);
+    } finally {
+      wake.complete(null);
+    }
+    assertCrossed(SIZE - BREAK);
+    assertContains(failure(old.received()), "has taken over");
+    assertOnlyCopyOf(file);
+  }
+
+  @Test
+  void aPartialFileThatIsALinkIsNeverWrittenThrough() throws Exception {
+    Path file = noise("f", SIZE, 1);
+    breakOff(BREAK, file);
+    Path outside = Files.createLink(temp.resolve("outside"), partial());
+    Path name = partial();
+    assertEquals(0, send(file).reusedBytes());
+    assertOnlyCopyOf(file);
+
+    Files.delete(inbox.resolve("f"));
+    Files.createSymbolicLink(name, outside);
+    assertEquals(0, send(file).reusedBytes());
+    assertEquals(BREAK, Files.size(outside));
+  }
+
+  @Test
+  void oldPartialFilesGoWhenAnyTransferComesByAndNoneIsSentOn() throws Exception {
+    breakOff(BREAK, noise("f", SIZE, 1));
+    Path leftover = partial();
+    Files.copy(leftover, source.resolve(leftover.getFileName()));
+    assertEquals(1, send(source).files());
+    assertTrue(Files.exists(leftover));
+
+    Files.setLastModifiedTime(
+        leftover, FileTime.from(Instant.now().minus(Leftovers.LIFETIME).minusSeconds(1)));
+    send(source);
+    assertEquals(List.of("source", "source/f"), tree(inbox));
+  }
+
+  private Summary send(Path... paths) throws Exception {
+    return send(Progress.NONE, paths);
+  }
+
+  private Summary send(Progress progress, Path... paths) throws Exception {
+    Session session = connect(from, new Receiver(inbox, overwrite));
+    Summary sent;
+    try (Connection connection = counted(session.connection())) {
+      sent = Sender.send(connection, named, List.of(paths), progress);
+    } catch (IOException e) {
+      var _ = failure(session.received());
+      throw e;
+    }
+    assertEquals(sent.checksum(), session.received().get().checksum());
+    assertEquals(sent.reusedBytes(), session.received().get().reusedBytes());
+    return sent;
+  }
+
+  /** Ends the connection once that many bytes are done. */
+  private void breakOff(long bytes, Path path) throws IOException {
+    Session session = connect(from, new Receiver(inbox, overwrite));
+    Progress cutter = at(bytes, session.connection()::close);
+    assertThrows(
+        IOException.class, () -> Sender.send(session.connection(), named, List.of(path), cutter));
+    assertContains(failure(session.received()), "closed the connection early");
+  }
+
+  private static Progress at(long bytes, Runnable action) {
+    return new Progress() {
+      @Override
+      public void advanced(long doneBytes, long totalBytes) {
+        if (doneBytes >= bytes) {
+          action.run();
+        }
+      }
+    };
+  }
+
+  private Connection counted(Connection connection) {
+    crossed = 0;
+    return (Connection)
+        Proxy.newProxyInstance(
+            Connection.class.getClassLoader(),
+            new Class<?>[] {Connection.class},
+            (_, method, args) -> {
+              if (method.getName().equals("write")) {
+                crossed += ((ByteBuffer) args[0]).remaining();
+              }
+              try {
+                return method.invoke(connection, args);
+              } catch (InvocationTargetException e) {
+                throw e.getCause();
+              }
+            });
+  }
+
+  private void assertCrossed(long data) {
+    assertTrue(crossed > data && crossed < data + TALK, crossed + " bytes crossed, for " + data);
+  }
+
+  private void assertOnlyCopyOf(Path file) throws IOException {
+    assertEquals(List.of("f"), tree(inbox));
+    assertEquals(-1, Files.mismatch(file, inbox.resolve("f")));
+  }
+
+  private Path partial() throws IOException {
+    List<String> names = tree(inbox);
+    assertTrue(names.size() == 1 && Leftovers.reserved(names.getFirst()), names::toString);
+    return inbox.resolve(names.getFirst());
+  }
+
+  private Path noise(String name, int size, int seed) throws IOException {
+    byte[] bytes = new byte[size];
+    new Random(seed).nextBytes(bytes);
+    Files.createDirectories(source.resolve(name).getParent());
+    return Files.write(source.resolve(name), bytes);
+  }
+
+  private static void poke(Path path, long offset) throws IOException {
+    try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
+      file.seek(offset);
+      file.write(1);
+    }
+  }
+}

@@ -18,11 +18,13 @@ public final class LabNode {
   /** The stacks that a choice has settled on. */
   public record Settled(String assembly, String controlAssembly) {}
 
+  private final Host host;
   private final Program agent;
   private final String name;
 
   /** Starts a node that is called after its host, and waits until it has joined. */
   public LabNode(LabGrid grid, Host host, String... settings) throws IOException {
+    this.host = host;
     ProcessBuilder builder = grid.java(host, NodeAgent.class);
     if (settings.length > 0) {
       builder
@@ -58,12 +60,26 @@ public final class LabNode {
     return Integer.parseInt(ask("tries %s %s %s %s".formatted(peer, assembly, count, limit)));
   }
 
+  /** Returns the stack that {@code explain} says a connection to the peer gets. */
+  public String explain(LabNode peer) throws IOException {
+    return ask("explain " + peer);
+  }
+
+  public Host host() {
+    return host;
+  }
+
+  /** Returns its process, to pause or kill it. */
+  public Program process() {
+    return agent;
+  }
+
   /** Returns its standard error so far. */
   public String log() {
     return agent.log();
   }
 
-  private String ask(String command) throws IOException {
+  String ask(String command) throws IOException {
     String answer = agent.ask(command);
     if (answer.startsWith(NodeAgent.FAILED)) {
       throw new IOException(name + ": " + command + " " + answer.replace('\t', '\n'));

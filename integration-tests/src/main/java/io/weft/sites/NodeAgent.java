@@ -15,6 +15,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
@@ -34,8 +35,11 @@ final class NodeAgent {
   private final Node node;
   private final Map<String, CompletableFuture<Choice>> choices = new ConcurrentHashMap<>();
 
+  private final Traffic traffic;
+
   private NodeAgent(Node node) {
     this.node = node;
+    traffic = new Traffic(node);
   }
 
   /** Joins, prints its name, and answers each line with one. */
@@ -62,6 +66,8 @@ final class NodeAgent {
         Choice choice = Objects.requireNonNull(choices.get(peer), "no echo yet").join();
         yield choice.assembly() + " " + choice.controlAssembly();
       }
+      case "explain" -> node.explain(peer, Node.PING_SERVICE).assembly().orElse("nothing");
+      case "traffic" -> traffic.answer(words[1], List.of(words).subList(2, words.length));
       case "exchange" -> exchange(peer, Integer.parseInt(words[2]));
       case "tries" ->
           "" + tries(peer, words[2], Integer.parseInt(words[3]), Duration.parse(words[4]));

@@ -5,21 +5,25 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 
-/** Counts the packets that a host sends, to itself too, and that match an nftables expression. */
+/** Counts the packets that pass a host and match an nftables expression. */
 public final class Counter {
   private static final AtomicInteger TABLES = new AtomicInteger();
 
   private final Host host;
   private final String table = "inet counter" + TABLES.incrementAndGet();
 
-  Counter(Host host, List<String> matches) throws IOException {
+  Counter(Host host, String hook, List<String> matches, String verdict) throws IOException {
     this.host = host;
     StringBuilder rules = new StringBuilder();
-    matches.forEach(match -> rules.append(match).append(" counter accept; "));
+    matches.forEach(match -> rules.append(match).append(" counter ").append(verdict).append("; "));
     host.shell(
         "nft \"$1\"",
-        "table %s { chain sent { type filter hook output priority 0; %s}; }"
-            .formatted(table, rules));
+        "table %s { chain counted { type filter hook %s priority 0; %s}; }"
+            .formatted(table, hook, rules));
+  }
+
+  void remove() throws IOException {
+    host.shell("nft delete table " + table);
   }
 
   public long packets() throws IOException {

@@ -169,9 +169,28 @@ public final class Host {
     destination.plugIn(this);
   }
 
-  /** Starts to count the packets that it sends and that match, such as {@code tcp dport 22}. */
+  /**
+   * Starts to count the packets that it sends, to itself too, and that match, such as {@code tcp
+   * dport 22}.
+   */
   public Counter countSent(String... nftMatches) throws IOException {
-    return new Counter(this, List.of(nftMatches));
+    return new Counter(this, "output", List.of(nftMatches), "accept");
+  }
+
+  /** Returns its established TCP connections. */
+  public List<Flow> flows() throws IOException {
+    return Flow.listOn(this);
+  }
+
+  /** Breaks its TCP connections to an address. Both ends find out at once. */
+  public void resetFlowsTo(String remote) throws IOException {
+    if (shell("ss -HKtn state established dst \"[$1]\"", remote).isBlank()) {
+      throw new IOException(
+          name
+              + " has no connection to "
+              + remote
+              + ", or the kernel lacks CONFIG_INET_DIAG_DESTROY");
+    }
   }
 
   void setPlace(@Nullable Site newSite, String newAddress) {

@@ -101,6 +101,16 @@ public final class Lab implements Closeable {
     return new Site(this, name, kind, number);
   }
 
+  /** Drops all packets between two sites. Both still reach the hub and other sites. */
+  public Blockade blackHole(Site one, Site other) throws IOException {
+    return new Blockade(hub, one, other, "");
+  }
+
+  /** Drops the packets of over 1,200 bytes between two sites, and sends no ICMP about it. */
+  public Blockade dropLargePackets(Site one, Site other) throws IOException {
+    return new Blockade(hub, one, other, "meta length > 1200");
+  }
+
   Path keys() {
     return folder.resolve("hub.lab/keys");
   }
@@ -124,8 +134,7 @@ public final class Lab implements Closeable {
   }
 
   /** Gives a site's outermost router the device {@code wan}, which leads to the hub. */
-  void connect(Host edge, int number, Subnet uplink) throws IOException {
-    String device = "site" + number;
+  void connect(Host edge, int number, String device, Subnet uplink) throws IOException {
     String near = device + " netns " + hub.namespaces.pid() + " " + UPLINK_END;
     String far = "wan netns " + edge.namespaces.pid() + " " + UPLINK_END;
     if (wire == null) {

@@ -91,6 +91,19 @@ public final class Program implements Closeable {
     }
   }
 
+  /** Stops it with SIGSTOP, until {@link #wake}. Its kernel still acknowledges packets. */
+  public void pause() throws IOException {
+    signal("STOP");
+  }
+
+  public void wake() throws IOException {
+    signal("CONT");
+  }
+
+  private void signal(String signal) throws IOException {
+    new Program("kill", new ProcessBuilder("sh", "-c", "kill -s " + signal + " " + pid())).finish();
+  }
+
   /** Kills it and its descendants. */
   @Override
   public void close() {

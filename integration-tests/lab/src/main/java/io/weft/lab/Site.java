@@ -15,20 +15,33 @@ public final class Site {
   private static final Subnet CARRIER = new Subnet("100.64.0.");
   private static final int FIRST_HOST = 10;
   private static final int CUSTOMER = Subnet.ROUTER + 1;
+  private static final int LAST_CUSTOMER = 254;
+  private static final String CONNTRACK = "/proc/sys/net/netfilter/nf_conntrack_";
+
+  /** Linux would otherwise take up a forgotten connection again, on the same port. */
+  private static final String STRICT = "echo 0 >" + CONNTRACK + "tcp_loose\n";
 
   private final Lab lab;
   private final String name;
   private final Kind kind;
   private final Subnet inside;
+  private final Subnet uplink;
+  private final int number;
   private final Host gateway;
+
+  /** The router next to the hub. */
+  private final Host edge;
+
   private final @Nullable Program server;
   private final AtomicInteger nextHost = new AtomicInteger(FIRST_HOST);
+  private final AtomicInteger customer = new AtomicInteger(CUSTOMER);
 
   Site(Lab lab, String name, Kind kind, int number) throws IOException {
     this.lab = lab;
     this.name = name;
     this.kind = kind;
-    Subnet uplink =
+    this.number = number;
+    uplink =
         new Subnet((kind == Kind.OPEN_IPV6 ? "2001:db8:1:%s::" : "198.19.%s.").formatted(number));
     inside =
         switch (kind) {
@@ -38,8 +51,8 @@ public final class Site {
         };
     gateway = lab.newHost(GATEWAY, name);
     gateway.setPlace(this, uplink.address(CUSTOMER));
-    Host edge = kind == Kind.DOUBLE_NAT ? lab.newHost("carrier", name) : gateway;
-    lab.connect(edge, number, uplink);
+    edge = kind == Kind.DOUBLE_NAT ? lab.newHost("carrier", name) : gateway;
+    lab.connect(edge, number, hubDevice(), uplink);
     edge.shell(uplink.join("wan", CUSTOMER));
     if (kind == Kind.DOUBLE_NAT) {
       edge.shell(cable("lan", gateway, "wan") + CARRIER.serve("lan"));
@@ -105,12 +118,40 @@ public final class Site {
     };
   }
 
+  /**
+   * Has its outermost router forget all connections, and not pick them up from their next packets.
+   */
+  public void flushConntrack() throws IOException {
+    Tools.find("conntrack", "conntrack");
+    edge.shell(STRICT + "conntrack -F");
+  }
+
+  /** Has that router forget, from now on, each connection that is silent for so many seconds. */
+  public void forgetIdleAfter(int seconds) throws IOException {
+    edge.shell(STRICT + "echo $1 >" + CONNTRACK + "tcp_timeout_established", "" + seconds);
+  }
+
+  /** Gives a NAT another public address. Its hosts are not told. */
+  public void changePublicAddress() throws IOException {
+    if (!inside.equals(PRIVATE)) {
+      throw new IllegalStateException("a site of kind " + kind + " translates no addresses");
+    }
+    int next = customer.updateAndGet(last -> last == LAST_CUSTOMER ? CUSTOMER : last + 1);
+    edge.shell("ip -4 addr flush dev wan\n" + uplink.join("wan", next));
+    gateway.setPlace(this, uplink.address(next));
+  }
+
+  /** Returns the hub's end of its uplink. */
+  String hubDevice() {
+    return "site" + number;
+  }
+
   void plugIn(Host host) throws IOException {
-    int number = nextHost.getAndIncrement();
-    String port = "port" + number;
+    int place = nextHost.getAndIncrement();
+    String port = "port" + place;
     gateway.shell(cable(port, host, "eth0") + "ip link set " + port + " master lan up");
-    host.shell(inside.join("eth0", number));
-    host.setPlace(this, inside.address(number));
+    host.shell(inside.join("eth0", place));
+    host.setPlace(this, inside.address(place));
     host.addName(GATEWAY, inside.address(Subnet.ROUTER));
     if (kind.routes()) {
       host.addName(Lab.HUB, hubAddress());

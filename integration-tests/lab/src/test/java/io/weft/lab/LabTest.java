@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
+import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -132,6 +133,47 @@ class LabTest {
             .split(" ", -1);
     assertTrue(Double.parseDouble(figures[0]) * 1000 >= 2 * DELAY.toMillis(), figures[0]);
     assertEquals(Mirror.BULK_BYTES, Integer.parseInt(figures[1]));
+  }
+
+  @Test
+  void aNatGetsAnotherAddress() throws IOException {
+    Host host = hostBehind(Kind.DOUBLE_NAT);
+    String before = host.site().gateway().address();
+    host.site().changePublicAddress();
+    assertNotEquals(before, host.site().gateway().address());
+    assertTrue(curl(host, URL).startsWith(host.site().gateway().address() + " "));
+  }
+
+  @Test
+  void aBlockadeDropsWhatItSaysUntilItIsClosed() throws IOException {
+    Host client = hostBehind(Kind.NAT);
+    Host server = hostBehind(Kind.OPEN);
+    server.start(Tools.java(Mirror.class, "80").toArray(String[]::new)).readLine();
+    String url = "http://" + server.address() + "/";
+    try (Blockade hole = lab.blackHole(server.site(), client.site())) {
+      assertCurlFails(client, "-m 0.3 " + url, "(28)");
+      assertTrue(hole.packets() > 0);
+      curl(client, URL);
+    }
+    try (Blockade narrow = lab.dropLargePackets(client.site(), server.site())) {
+      curl(client, url);
+      assertEquals(0, narrow.packets());
+      assertCurlFails(client, "-m 0.5 -o /dev/null " + url + "bulk", "(28)");
+    }
+  }
+
+  @Test
+  void aConnectionIsListedUntilItIsReset() throws IOException {
+    Host host = hostBehind(Kind.NAT);
+    String hub = lab.hub().address();
+    Program client =
+        host.start("bash", "-c", "exec 3<>/dev/tcp/" + hub + "/443; echo open; cat <&3");
+    client.readLine();
+    assertEquals(List.of(hub), host.flows().stream().map(Flow::remote).toList());
+    host.resetFlowsTo(hub);
+    assertThrows(IOException.class, client::finish);
+    assertEquals(List.of(), host.flows());
+    assertThrows(IOException.class, () -> host.resetFlowsTo(hub));
   }
 
   @Test

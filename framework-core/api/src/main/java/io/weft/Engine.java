@@ -1,7 +1,10 @@
 package io.weft;
 
+import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
+import io.weft.spi.Link;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +33,26 @@ public interface Engine {
    * can. It dials the rendezvous but does not join, so it takes no name.
    */
   List<Finding> examine(NodeConfig config);
+
+  /**
+   * Gives a server the way out that a node with these options would take to its rendezvous. The
+   * ticket may be of any role. It is closed when the runtime bundle stops, if not before.
+   *
+   * @throws ConfigException if the ticket, the site file or another option is bad
+   */
+  WayOut wayOut(NodeConfig config) throws IOException;
+
+  /**
+   * Dials directly, by a proxy or by SSH, as a site's settings say. It is safe for many threads.
+   */
+  interface WayOut extends AutoCloseable {
+    /** Opens a plain link, as {@link io.weft.spi.Dialer#dial} does. */
+    Link dial(InetSocketAddress address, Deadline deadline) throws IOException;
+
+    /** Ends a login that it has made. */
+    @Override
+    void close();
+  }
 
   /** What is installed. */
   interface Inventory {

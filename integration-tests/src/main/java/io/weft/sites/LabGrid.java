@@ -4,10 +4,10 @@ import io.weft.authority.Authority;
 import io.weft.cli.Main;
 import io.weft.lab.Host;
 import io.weft.lab.Lab;
-import io.weft.lab.Program;
 import io.weft.lab.Site;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.trust.Endpoints;
+import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,11 +15,19 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** A grid in a lab, whose sites are the lab's. Its processes end when the lab is closed. */
 public final class LabGrid {
+  private static final int SITE_PORT = 7400;
+  private static final Duration LIFETIME = Duration.ofDays(365);
+
   private final Authority authority;
-  private final Program rendezvous;
+  private final LabServer first;
+  private final Map<String, List<String>> addresses = new ConcurrentHashMap<>();
+  private final Set<Site> served = ConcurrentHashMap.newKeySet();
 
   /** Starts the rendezvous on port 443 of the hub, which every kind of site can reach. */
   public LabGrid(Lab lab) throws IOException {
@@ -33,23 +41,55 @@ public final class LabGrid {
    */
   public LabGrid(Host host, String address) throws IOException {
     authority = Authority.create(List.of(Endpoints.parse(address)));
-    String port = Integer.toString(Endpoints.parse(address).getPort());
-    rendezvous = new Program("the rendezvous", host.command(jvm(RendezvousAgent.class, port)));
-    rendezvous.ask(authority.rendezvousTicket().encode());
+    first = start(host, authority.rendezvousTicket(), Endpoints.parse(address).getPort());
   }
 
-  public synchronized Rendezvous.Counters counters() throws IOException {
-    return RendezvousAgent.parse(rendezvous.ask(""));
+  /** Returns the rendezvous that the grid began with. */
+  public LabServer server() {
+    return first;
+  }
+
+  /** Returns the counters of {@link #server}. */
+  public Rendezvous.Counters counters() throws IOException {
+    return first.counters();
+  }
+
+  /** Starts a further rendezvous for all sites, which dials its peers as a node there would. */
+  public LabServer addServer(Host host, int port, String... peers) throws IOException {
+    return start(host, authority.inviteServer("*", LIFETIME), port, peers);
+  }
+
+  /**
+   * Starts the rendezvous of a site on its gateway or another of its hosts. Nodes of that site that
+   * start from now on know that server alone, and no proxy or SSH host.
+   */
+  public LabServer addSiteServer(Host host, String... peers) throws IOException {
+    Site site = Objects.requireNonNull(host.site(), "the hub is in no site");
+    LabServer server = start(host, authority.inviteServer(site.name(), LIFETIME), SITE_PORT, peers);
+    served.add(site);
+    setAddresses(
+        site, (host.equals(site.gateway()) ? Site.GATEWAY : host.address()) + ":" + SITE_PORT);
+    return server;
+  }
+
+  /** Has the nodes of a site that start from now on try these HOST:PORT, in this order. */
+  public void setAddresses(Site site, String... servers) {
+    addresses.put(site.name(), List.of(servers));
+  }
+
+  private LabServer start(Host host, Ticket ticket, int port, String... peers) throws IOException {
+    ProcessBuilder builder = jvm(RendezvousAgent.class, Integer.toString(port));
+    builder.command().addAll(List.of(peers));
+    host.command(builder).environment().put("WEFT_TICKET", ticket.encode());
+    return new LabServer(host, withSettings(builder, host));
   }
 
   /** Returns a ticket for a site, with other addresses of the rendezvous if any are given. */
-  public String ticket(String site, String... addresses) throws IOException {
+  public String ticket(String site, String... servers) throws IOException {
+    List<String> chosen =
+        servers.length > 0 ? List.of(servers) : addresses.getOrDefault(site, List.of());
     return authority
-        .invite(
-            site,
-            "*",
-            Duration.ofDays(365),
-            List.of(addresses).stream().map(Endpoints::parse).toList())
+        .invite(site, "*", LIFETIME, chosen.stream().map(Endpoints::parse).toList())
         .encode();
   }
 
@@ -64,11 +104,15 @@ public final class LabGrid {
    */
   public ProcessBuilder java(Host host, Class<?> main, String... args) throws IOException {
     ProcessBuilder builder = host.command(jvm(main, args));
-    Map<String, String> variables = builder.environment();
     Site site = host.site();
-    variables.put("WEFT_TICKET", ticket(site == null ? "lab" : site.name()));
+    builder.environment().put("WEFT_TICKET", ticket(site == null ? "lab" : site.name()));
+    return site != null && served.contains(site) ? builder : withSettings(builder, host);
+  }
+
+  private static ProcessBuilder withSettings(ProcessBuilder builder, Host host) throws IOException {
+    Site site = host.site();
     if (site != null && !site.settings().isEmpty() && !host.equals(site.gateway())) {
-      variables.put("WEFT_SITE_FILE", siteFile(host, site.settings()).toString());
+      builder.environment().put("WEFT_SITE_FILE", siteFile(host, site.settings()).toString());
     }
     return builder;
   }

@@ -29,7 +29,11 @@ final class Client {
   }
 
   BootstrapMessage receive(Deadline deadline) throws IOException {
-    return BootstrapMessage.decode(frames.read(deadline));
+    return BootstrapMessage.decode(receiveFrame(deadline));
+  }
+
+  byte[] receiveFrame(Deadline deadline) throws IOException {
+    return frames.read(deadline);
   }
 
   void send(BootstrapMessage message, Deadline deadline) throws IOException {

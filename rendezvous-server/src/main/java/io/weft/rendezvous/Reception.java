@@ -20,21 +20,35 @@ import java.time.Instant;
 import java.util.concurrent.atomic.LongAdder;
 import javax.net.ssl.SSLEngine;
 
-/** Finds out who a new connection is and what it wants, and hands it to a session or the relay. */
+/**
+ * Finds out who a new connection is and what it wants, and hands it to the part that serves that.
+ */
 final class Reception {
   private final Trust trust;
+  private final Credential own;
   private final Lobby lobby;
   private final Registry registry;
   private final Relay relay;
+  private final Federation federation;
   private final Limits limits;
   private final Log log;
   private final LongAdder refusals = new LongAdder();
 
-  Reception(Trust trust, Lobby lobby, Registry registry, Relay relay, Limits limits, Log log) {
+  Reception(
+      Trust trust,
+      Credential own,
+      Lobby lobby,
+      Registry registry,
+      Relay relay,
+      Federation federation,
+      Limits limits,
+      Log log) {
     this.trust = trust;
+    this.own = own;
     this.lobby = lobby;
     this.registry = registry;
     this.relay = relay;
+    this.federation = federation;
     this.limits = limits;
     this.log = log;
   }
@@ -76,11 +90,11 @@ final class Reception {
 
   private void serve(Client client, Deadline deadline) {
     try {
-      BootstrapMessage first = client.receive(deadline);
-      if (first instanceof BootstrapMessage.Observe) {
-        observe(client, deadline);
+      byte[] frame = client.receiveFrame(deadline);
+      if (client.credential.role() == Role.NODE) {
+        serveNode(client, BootstrapMessage.decode(frame), deadline);
       } else if (lobby.leave()) {
-        dispatch(client, first);
+        federation.serve(client, frame);
       }
     } catch (Refusal | ProtocolException e) {
       noteRefusal(client.toString(), Text.reason(e));
@@ -95,6 +109,18 @@ final class Reception {
     }
   }
 
+  private void serveNode(Client client, BootstrapMessage first, Deadline deadline)
+      throws IOException {
+    if (!own.serves(client.credential.site())) {
+      throw new Refusal("this rendezvous serves only the site " + own.site());
+    }
+    if (first instanceof BootstrapMessage.Observe) {
+      observe(client, deadline);
+    } else if (lobby.leave()) {
+      dispatch(client, first);
+    }
+  }
+
   /** The link then stays in the lobby, within its bounds, while its owner dials from that port. */
   private static void observe(Client client, Deadline deadline) throws IOException {
     client.send(new BootstrapMessage.Observed(client.address, Instant.now()), deadline);
@@ -103,9 +129,7 @@ final class Reception {
 
   private void dispatch(Client client, BootstrapMessage first) throws IOException {
     Credential credential = client.credential;
-    if (credential.role() != Role.NODE) {
-      throw new Refusal("this is the ticket of a rendezvous; a node needs one from `weft invite`");
-    }
+
     switch (first) {
       case Register register when credential.allows(register.name()) ->
           new Session(client, register, registry, limits, log).run();
@@ -113,7 +137,7 @@ final class Reception {
           throw new Refusal(
               "the ticket does not allow the name %s, only %s.%s"
                   .formatted(register.name(), credential.names(), credential.site()));
-      case JoinRelay join -> relay.serve(client, join.token());
+      case JoinRelay join -> relay.serve(client, join);
       default -> throw new Refusal("the first message must register a node or join a relay");
     }
   }

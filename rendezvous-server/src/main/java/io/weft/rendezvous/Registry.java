@@ -6,30 +6,23 @@ import io.weft.bootstrap.BootstrapMessage.Routed;
 import io.weft.bootstrap.BootstrapMessage.Undeliverable;
 import io.weft.support.Glob;
 import java.io.IOException;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentMap;
-import java.util.concurrent.atomic.LongAdder;
 
-/** Who holds which name. */
+/** The names of the grid as a session uses them, whichever server holds each. */
 final class Registry {
-  private final Limits limits;
-  private final ConcurrentMap<NodeName, Session> holders = new ConcurrentHashMap<>();
   private final Quota quota;
-  private final LongAdder routed = new LongAdder();
+  private final Directory directory;
+  private final Residents residents;
+  private final Rivals rivals;
+  private final Post post;
 
-  /**
-   * The last holders of the names whose connections were closed from their end. Guarded by itself.
-   */
-  private final LinkedHashMap<NodeName, Long> departures = new LinkedHashMap<>();
-
-  Registry(Limits limits) {
-    this.limits = limits;
-    quota = new Quota("nodes", limits, Limit.NODES, Limit.NODES_PER_TICKET);
+  Registry(Limits limits, Directory directory, Residents residents, Rivals rivals, Post post) {
+    this.quota = new Quota("nodes", limits, Limit.NODES, Limit.NODES_PER_TICKET);
+    this.directory = directory;
+    this.residents = residents;
+    this.rivals = rivals;
+    this.post = post;
   }
 
   /** Finds room for a node, which it must have while it claims or holds its name. */
@@ -42,83 +35,26 @@ final class Registry {
    * outcome, the session must then call {@link #release} once.
    */
   void claim(Session newcomer) throws IOException {
-
-    NodeName name = newcomer.entry.name();
-    // A second round means that another claimant was quicker, and is now probed in its turn.
-    for (Session holder; (holder = holders.putIfAbsent(name, newcomer)) != null; ) {
-      boolean returning = holder.isSameProcess(newcomer);
-      if (!returning && holder.answersProbe()) {
-        throw new Refusal(
-            "the name %s is in use by a live node at %s; stop that one or choose another name"
-                .formatted(name, holder.entry.address()));
-      }
-      if (holders.replace(name, holder, newcomer)) {
-        holder.dismiss(
-            returning
-                ? "the node has connected anew"
-                : "another node took the name %s, because this one did not answer within %d ms"
-                    .formatted(name, limits.get(Limit.PROBE_TIME)));
-        return;
-      }
-    }
+    rivals.check(newcomer.holder);
+    residents.seat(newcomer);
   }
 
   /** Frees a session's name. It has {@code departed} if its own end closed the connection. */
   void release(Session session, boolean departed) {
-
-    NodeName name = session.entry.name();
-    synchronized (departures) {
-      if (holders.remove(name, session)) {
-        departures.remove(name);
-        if (departed) {
-          departures.put(name, session.entry.incarnation());
-        }
-        if (departures.size() > limits.get(Limit.NODES)) {
-          departures.pollFirstEntry();
-        }
-      }
-    }
-  }
-
-  private OptionalLong departure(NodeName name) {
-    synchronized (departures) {
-      Long incarnation = departures.get(name);
-      return incarnation == null ? OptionalLong.empty() : OptionalLong.of(incarnation);
-    }
+    residents.unseat(session, departed);
   }
 
   /** Queues a message for a node without waiting, or says why it was dropped. */
   Optional<Undeliverable> route(NodeName to, Routed message) {
-    Session holder = holders.get(to);
-    if (holder != null && holder.outbox.offer(message.encode())) {
-      routed.increment();
-      return Optional.empty();
-    }
-    return Optional.of(
-        holder == null || holder.outbox.isClosed()
-            ? new Undeliverable(
-                to, true, to + " is not registered at the rendezvous", departure(to))
-            : new Undeliverable(
-                to,
-                false,
-                limits.explain(
-                    to + " is not reading, and its queue at the rendezvous is full",
-                    Limit.QUEUE_SIZE)));
+    return post.route(to, message);
   }
 
   List<Entry> list(Glob pattern) {
-    return holders.values().stream()
-        .map(session -> session.entry)
-        .filter(entry -> pattern.matches(entry.name().toString()))
-        .sorted(Comparator.comparing(Entry::name))
-        .toList();
+    return directory.list(pattern);
   }
 
+  /** Returns about how many nodes a list has to look at. */
   int size() {
-    return holders.size();
-  }
-
-  long routed() {
-    return routed.sum();
+    return directory.size();
   }
 }

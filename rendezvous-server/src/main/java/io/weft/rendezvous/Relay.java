@@ -1,16 +1,28 @@
 package io.weft.rendezvous;
 
+import io.weft.bootstrap.BootstrapMessage.JoinRelay;
+import io.weft.rendezvous.PeerMessage.Leg;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.LongAdder;
 
-/** Pairs the connections that show the same token. */
+/**
+ * Pairs the connections that show the same token. One that names a node of another server is paired
+ * with a new connection to the next server on the way, whose answer passes through like any bytes.
+ */
 final class Relay {
+  /** How often a waiting end looks whether its node has turned up at another server. */
+  private static final Duration LOOK_EVERY = Duration.ofMillis(250);
+
   private final Limits limits;
+  private final Legs legs;
+  private final Tasks tasks;
   private final Quota quota;
   private final Bandwidth bandwidth;
   private final LongAdder links = new LongAdder();
@@ -19,28 +31,68 @@ final class Relay {
   // Guarded by this.
   private final Map<String, Pump> waiting = new HashMap<>();
 
-  Relay(Limits limits) {
+  Relay(Limits limits, Legs legs, Tasks tasks) {
     this.limits = limits;
+    this.legs = legs;
+    this.tasks = tasks;
     quota = new Quota("relayed links", limits, Limit.RELAYED_LINKS, Limit.RELAYED_LINKS_PER_TICKET);
     bandwidth = new Bandwidth(limits);
   }
 
-  /** Joins a client to its other end, and carries its bytes until both ends are done. */
-  void serve(Client client, byte[] token) throws IOException {
+  /** Joins a node to its other end, and carries its bytes until both ends are done. */
+  void serve(Client client, JoinRelay join) throws IOException {
+    serve(client, join.token(), join.towards().map(node -> new Leg(node, 0, join.token())));
+  }
+
+  /** Does the same for a link that comes from another server. */
+  void serve(Client client, Leg leg) throws IOException {
+    serve(client, leg.token(), Optional.of(leg));
+  }
+
+  private void serve(Client client, byte[] token, Optional<Leg> leg) throws IOException {
     String key = HexFormat.of().formatHex(token);
     Quota.Place place = quota.take(client, key);
     try {
-      Pump mine = new Pump(client, bytes, bandwidth.shareOf(client));
-      if (pairOrQueue(key, mine)) {
-        links.increment();
-        mine.announce();
-      } else {
-        awaitPartner(key, mine);
-      }
+      Pump mine = pumpFrom(client);
+      pair(key, mine, leg);
       mine.run();
     } finally {
       place.release();
     }
+  }
+
+  private Pump pumpFrom(Client client) {
+    return new Pump(client, bytes, bandwidth.shareOf(client));
+  }
+
+  private void pair(String key, Pump mine, Optional<Leg> leg) throws IOException {
+    for (Deadline deadline = Deadline.after(limits.time(Limit.RELAY_WAIT)); !deadline.expired(); ) {
+      Optional<Long> server = leg.flatMap(onward -> legs.elsewhere(onward.to()));
+      if (server.isPresent()) {
+        passOn(mine, legs.open(server.get(), leg.orElseThrow()));
+        return;
+      }
+      if (pairOrQueue(key, mine)) {
+        links.increment();
+        mine.announce();
+        return;
+      }
+      if (awaitPartner(key, mine, leg.isPresent() ? deadline.atMost(LOOK_EVERY) : deadline)) {
+        return;
+      }
+    }
+    throw new Refusal(
+        limits.explain("the other end did not reach the relay in time", Limit.RELAY_WAIT));
+  }
+
+  private void passOn(Pump mine, Client next) throws IOException {
+    Pump back = pumpFrom(next);
+    mine.pairWith(back);
+    if (!tasks.start("leg", back::run)) {
+      next.link.close();
+      throw Threads.closing();
+    }
+    links.increment();
   }
 
   /** Returns true if the other end was waiting. */
@@ -50,33 +102,31 @@ final class Relay {
       mine.pairWith(other);
       return true;
     }
-
     waiting.put(key, mine);
     return false;
   }
 
   /**
-   * Waits by reading, so that a client that gives up frees its place at once. A client says nothing
-   * until the second end's thread has announced the pair.
+   * Returns whether the other end came in time. It waits by reading, so that a client that gives up
+   * frees its place at once. A client says nothing until the second end's thread has announced the
+   * pair.
    */
-  private void awaitPartner(String key, Pump mine) throws IOException {
+  private boolean awaitPartner(String key, Pump mine, Deadline deadline) throws IOException {
     try {
-      mine.readAhead(Deadline.after(limits.time(Limit.RELAY_WAIT)));
+      mine.readAhead(deadline);
     } catch (IOException e) {
       if (!withdraw(key, mine)) {
-        return; // It is paired, and the pump meets any lasting failure again.
+        return true; // The pump meets any lasting failure again.
       }
       if (e instanceof SocketTimeoutException) {
-        throw new Refusal(
-            limits.explain(
-                "the other end did not reach the relay in time, or uses another rendezvous",
-                Limit.RELAY_WAIT));
+        return false;
       }
       throw e;
     }
     if (withdraw(key, mine)) {
       throw new IOException("it did not wait for the other end of its relayed link");
     }
+    return true;
   }
 
   private synchronized boolean withdraw(String key, Pump mine) {

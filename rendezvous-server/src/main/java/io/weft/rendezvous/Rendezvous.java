@@ -1,7 +1,10 @@
 package io.weft.rendezvous;
 
 import io.weft.ConfigException;
+import io.weft.spi.Deadline;
+import io.weft.spi.Link;
 import io.weft.support.Text;
+import io.weft.trust.Credential;
 import io.weft.trust.Role;
 import io.weft.trust.Ticket;
 import io.weft.trust.Trust;
@@ -17,27 +20,56 @@ public final class Rendezvous implements Closeable {
   /**
    * What a rendezvous has done since it started.
    *
-   * @param nodes the nodes that are registered now
-   * @param routedMessages bootstrap messages that were queued for their node
-   * @param relayedLinks links whose two ends were joined
+   * @param nodes the nodes that are registered here now
+   * @param routedMessages bootstrap messages that were queued for their node, or for the next
+   *     server
+   * @param relayedLinks links whose two ends were joined, or that were led on to the next server
    * @param relayedBytes bytes that those carried, in both directions
    * @param refusals clients that were turned away or dropped for a stated reason; junk is not one
    */
   public record Counters(
       int nodes, long routedMessages, long relayedLinks, long relayedBytes, long refusals) {}
 
-  private final Registry registry;
+  /**
+   * The part of the grid that a rendezvous can get a message to.
+   *
+   * @param servers those that links lead to, directly or not, and this one
+   * @param nodes the names that are registered at them
+   */
+  public record Reach(int servers, int nodes) {}
+
+  /** Opens plain links to another server: directly, or by a proxy or SSH. Many threads call it. */
+  public interface Dialling {
+    /** Opens one, and gives up when its thread is interrupted. */
+    Link dial(InetSocketAddress address, Deadline deadline) throws IOException;
+  }
+
+  private final Trust trust;
+  private final Log log;
+  private final Tasks tasks = new Tasks();
+  private final Directory directory = new Directory();
+  private final Peers peers = new Peers(directory);
+  private final Residents residents;
+  private final Post post;
   private final Relay relay;
+  private final Federation federation;
   private final Reception reception;
   private final Acceptor acceptor;
   private final CountDownLatch closed = new CountDownLatch(1);
 
-  private Rendezvous(Trust trust, InetSocketAddress listen, Limits limits, Log log)
+  private Rendezvous(Trust trust, Credential own, InetSocketAddress listen, Limits limits, Log log)
       throws IOException {
-    registry = new Registry(limits);
-    relay = new Relay(limits);
+    this.trust = trust;
+    this.log = log;
+    residents = new Residents(limits, directory);
+    post = new Post(directory, residents, peers);
+    Rivals rivals = new Rivals(directory, residents, peers, tasks, limits.time(Limit.PROBE_TIME));
+    Legs legs = new Legs(directory, peers, tasks);
+    relay = new Relay(limits, legs, tasks);
+    federation = new Federation(directory, peers, post, rivals, legs, relay, log);
+    Registry registry = new Registry(limits, directory, residents, rivals, post);
     Lobby lobby = new Lobby(limits);
-    reception = new Reception(trust, lobby, registry, relay, limits, log);
+    reception = new Reception(trust, own, lobby, registry, relay, federation, limits, log);
     acceptor = Acceptor.start(listen, lobby, reception::serve);
   }
 
@@ -75,7 +107,7 @@ public final class Rendezvous implements Closeable {
     // The first engine reads files of the JDK, which must not happen once descriptors are short.
     trust.engineForClients();
     ticket.expiryWarning().ifPresent(Log::warning);
-    return new Rendezvous(trust, listen, limits, log);
+    return new Rendezvous(trust, ticket.credential(), listen, limits, log);
   }
 
   /** Returns where it listens. */
@@ -83,10 +115,26 @@ public final class Rendezvous implements Closeable {
     return acceptor.address();
   }
 
+  /**
+   * Keeps up a link to another rendezvous of the grid from now on, and returns at once. It is
+   * harmless to name a peer twice, one that dials this server too, or this server itself.
+   */
+  public void peerWith(InetSocketAddress address, Dialling way) {
+    PeerAddress peer = new PeerAddress(address, way, trust);
+    if (peers.want(peer)) {
+      tasks.start("uplink", new Uplink(peer, federation, log)::run);
+    }
+  }
+
+  /** Returns what it can reach now. This looks at every name of the grid. */
+  public Reach reach() {
+    return directory.reach();
+  }
+
   /** Returns the counters as they are now. */
   public Counters counters() {
     return new Counters(
-        registry.size(), registry.routed(), relay.links(), relay.bytes(), reception.refusals());
+        residents.size(), post.routed(), relay.links(), relay.bytes(), reception.refusals());
   }
 
   /** Waits until {@link #close} has been called and is done. */
@@ -98,6 +146,7 @@ public final class Rendezvous implements Closeable {
   @Override
   public void close() {
     acceptor.close();
+    tasks.close();
     closed.countDown();
   }
 }

@@ -42,6 +42,7 @@ final class Session {
   private static final int ENTRIES_PER_UNIT = 20;
 
   final Entry entry;
+  final Fact.Holder holder;
   final Outbox outbox;
 
   private final Client client;
@@ -71,6 +72,8 @@ final class Session {
     entry =
         new Entry(
             register.name(), register.incarnation(), Text.hostPort(client.address), Instant.now());
+    holder =
+        new Fact.Holder(entry, register.attempt(), client.credential.originId(), Fact.State.LIVE);
   }
 
   /** Claims the name and serves the node. It only ever ends with the reason why. */

@@ -159,20 +159,20 @@ class RelayTest extends RendezvousFixture {
   }
 
   /** Writes until nothing more is taken, and returns how much was. */
-  private static long fill(BlockingLink link) {
+  static long fill(BlockingLink link) {
     ByteBuffer plenty = ByteBuffer.allocate(96 << 20);
     assertThrows(
         SocketTimeoutException.class, () -> link.write(plenty, TestClient.soon(), 500_000_000));
     return plenty.position();
   }
 
-  private static byte[] random(int size) {
+  static byte[] random(int size) {
     byte[] bytes = new byte[size];
     new Random(size).nextBytes(bytes);
     return bytes;
   }
 
-  private static byte[] readAll(BlockingLink link) throws IOException {
+  static byte[] readAll(BlockingLink link) throws IOException {
     ByteArrayOutputStream all = new ByteArrayOutputStream();
     ByteBuffer buffer = ByteBuffer.allocate(1 << 16);
     for (int count; (count = link.read(buffer.clear(), TestClient.soon())) >= 0; ) {

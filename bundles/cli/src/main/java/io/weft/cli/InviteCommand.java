@@ -1,5 +1,6 @@
 package io.weft.cli;
 
+import io.weft.ConfigException;
 import io.weft.authority.Authority;
 import io.weft.trust.Credential;
 import io.weft.trust.Endpoints;
@@ -25,7 +26,8 @@ import picocli.CommandLine.Parameters;
     },
     footer = {
       "  weft invite lyon --grid grid > lyon.ticket",
-      "  weft invite lyon --grid grid --names 'job7-*' --expires 12h"
+      "  weft invite lyon --grid grid --names 'job7-*' --expires 12h",
+      "  weft invite lyon --grid grid --server > lyon-server.ticket"
     })
 final class InviteCommand extends Subcommand {
   @Parameters(paramLabel = "SITE", description = "The site that its holders belong to.")
@@ -54,12 +56,17 @@ final class InviteCommand extends Subcommand {
       description = "Where this site reaches the rendezvous. Default: as given to 'weft init'.")
   List<String> rendezvous = new ArrayList<>();
 
+  @Option(
+      names = "--server",
+      description =
+          "Make the ticket of a further rendezvous, for the nodes of SITE, or of all if that is '*'.")
+  boolean server;
+
   @Mixin JsonOption json = new JsonOption();
 
   @Override
   int run() throws IOException {
-    List<InetSocketAddress> addresses = rendezvous.stream().map(Endpoints::parse).toList();
-    Ticket ticket = Authority.open(grid).invite(site, names, lifetime, addresses);
+    Ticket ticket = issue();
     Credential credential = ticket.credential();
     protectOutput();
     if (json.wanted) {
@@ -74,11 +81,28 @@ final class InviteCommand extends Subcommand {
       // Terminal would shorten so long a line.
       System.out.println(ticket.encode());
       Terminal.note(
-          "ticket %s admits %s.%s until %s"
-              .formatted(
-                  credential.id(), credential.names(), credential.site(), credential.expires()));
+          server
+              ? credential + " lasts until " + credential.expires()
+              : "ticket %s admits %s.%s until %s"
+                  .formatted(
+                      credential.id(),
+                      credential.names(),
+                      credential.site(),
+                      credential.expires()));
     }
     return DONE;
+  }
+
+  private Ticket issue() throws IOException {
+    List<InetSocketAddress> addresses = rendezvous.stream().map(Endpoints::parse).toList();
+    if (!server) {
+      return Authority.open(grid).invite(site, names, lifetime, addresses);
+    }
+    if (!names.equals("*") || !addresses.isEmpty()) {
+      throw new ConfigException(
+          "--names and --rendezvous are for the tickets of nodes: leave them out, and give the server its peers with `weft rendezvous --peer`");
+    }
+    return Authority.open(grid).inviteServer(site, lifetime);
   }
 
   /** The shell makes the file of {@code > FILE} readable by all, under the usual umask. */

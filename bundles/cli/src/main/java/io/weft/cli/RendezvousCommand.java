@@ -26,14 +26,15 @@ import picocli.CommandLine.Option;
     },
     footer = {
       "  weft rendezvous --ticket grid/rendezvous.ticket --listen :7400",
-      "  weft rendezvous --ticket r.ticket --listen :7400 --limit relay-bandwidth=50m"
+      "  weft rendezvous --ticket r.ticket --listen :7400 --limit relay-bandwidth=50m",
+      "  weft rendezvous --ticket lyon-server.ticket --listen :7400 --peer hub:443"
     })
 final class RendezvousCommand extends Subcommand {
   @Option(
       names = "--ticket",
       paramLabel = "FILE",
       required = true,
-      description = "The rendezvous.ticket that 'weft init' made.")
+      description = "The rendezvous.ticket of 'weft init', or one from 'weft invite --server'.")
   String ticket = "";
 
   @Option(
@@ -45,27 +46,42 @@ final class RendezvousCommand extends Subcommand {
               + " first that WEFT_INTERFACES allows.")
   String listen = "";
 
+  @Mixin PeerOptions peers = new PeerOptions();
   @Mixin LimitOption limits = new LimitOption();
 
   @Mixin JsonOption json = new JsonOption();
 
   @Override
   int run() throws IOException, InterruptedException {
-    InetSocketAddress address = Endpoints.parseListen(listen);
+    InetSocketAddress address = address();
     Limits chosen = limits.read();
-    String interfaces = System.getenv().getOrDefault("WEFT_INTERFACES", "").strip();
-    if (listen.strip().matches(":?[0-9]+") && !interfaces.isEmpty() && !interfaces.equals("*")) {
-      address = new InetSocketAddress(firstAddressOf(interfaces), address.getPort());
-    }
-    try (Rendezvous rendezvous = Rendezvous.start(Ticket.load(ticket), address, chosen)) {
-      String bound = Text.hostPort(rendezvous.address());
-      if (json.wanted) {
-        new Json().put("address", bound).put("port", rendezvous.address().getPort()).print();
-      }
-      Terminal.note("the rendezvous is ready on " + bound);
-      rendezvous.awaitClosed();
-    }
+    Ticket own = Ticket.load(ticket);
+    peers.around(
+        ticket,
+        federate -> {
+          try (Rendezvous rendezvous = Rendezvous.start(own, address, chosen)) {
+            federate.accept(rendezvous);
+            announce(rendezvous.address());
+            rendezvous.awaitClosed();
+          }
+        });
     return DONE;
+  }
+
+  private InetSocketAddress address() throws IOException {
+    InetSocketAddress address = Endpoints.parseListen(listen);
+    String interfaces = System.getenv().getOrDefault("WEFT_INTERFACES", "").strip();
+    return listen.strip().matches(":?[0-9]+") && !interfaces.isEmpty() && !interfaces.equals("*")
+        ? new InetSocketAddress(firstAddressOf(interfaces), address.getPort())
+        : address;
+  }
+
+  private void announce(InetSocketAddress address) {
+    String bound = Text.hostPort(address);
+    if (json.wanted) {
+      new Json().put("address", bound).put("port", address.getPort()).print();
+    }
+    Terminal.note("the rendezvous is ready on " + bound);
   }
 
   private static InetAddress firstAddressOf(String interfaces) throws IOException {

@@ -109,11 +109,27 @@ public final class Authority {
   public Ticket invite(
       String site, String names, Duration lifetime, List<InetSocketAddress> rendezvous)
       throws IOException {
+    return invite(Role.NODE, site, names, lifetime, rendezvous);
+  }
+
+  /**
+   * Issues a ticket for a further rendezvous, and records it if there is a folder.
+   *
+   * @param site the site whose nodes it may register, or {@code *} for all
+   * @throws ConfigException for a bad argument
+   */
+  public Ticket inviteServer(String site, Duration lifetime) throws IOException {
+    return invite(Role.RENDEZVOUS, site, "*", lifetime, List.of());
+  }
+
+  private Ticket invite(
+      Role role, String site, String names, Duration lifetime, List<InetSocketAddress> rendezvous)
+      throws IOException {
     Instant now = Instant.now();
     Instant end = endOf(lifetime, now);
     Ticket ticket;
     try {
-      Grant grant = new Grant(Role.NODE, site, names);
+      Grant grant = new Grant(role, site, names);
       ticket = issue(root, grant, now, end, rendezvous.isEmpty() ? addresses : rendezvous);
     } catch (IllegalArgumentException e) {
       throw new ConfigException(Text.printable(Text.reason(e)), e);

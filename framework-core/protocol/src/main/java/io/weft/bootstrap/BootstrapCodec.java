@@ -26,6 +26,7 @@ import java.net.UnknownHostException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
@@ -64,16 +65,14 @@ final class BootstrapCodec {
   private static final int LAST = 13;
   private static final int ENDPOINT = 14;
   private static final int TOKEN = 15;
+  private static final int ATTEMPT = 16;
 
   private BootstrapCodec() {}
 
   static byte[] encode(BootstrapMessage message) {
     FieldWriter out =
         switch (message) {
-          case Register m ->
-              opening(REGISTER)
-                  .text(NAME, m.name().toString())
-                  .number(INCARNATION, m.incarnation());
+          case Register m -> register(m);
           case Registered m -> sighting(REGISTERED, m.observed(), m.serverTime());
           case Observe _ -> opening(OBSERVE);
           case Observed m -> sighting(OBSERVED, m.address(), m.serverTime());
@@ -91,7 +90,7 @@ final class BootstrapCodec {
           case NodeList m -> nodeList(m);
           case Ping _ -> new FieldWriter(PING);
           case Pong _ -> new FieldWriter(PONG);
-          case JoinRelay m -> opening(JOIN_RELAY).bytes(TOKEN, m.token());
+          case JoinRelay m -> joinRelay(m);
           case RelayJoined _ -> new FieldWriter(RELAY_JOINED);
           case Unknown m -> new FieldWriter(m.type());
         };
@@ -100,6 +99,20 @@ final class BootstrapCodec {
 
   private static FieldWriter opening(int type) {
     return new FieldWriter(type).number(VERSION, BootstrapMessage.VERSION);
+  }
+
+  private static FieldWriter register(Register claim) {
+    FieldWriter out =
+        opening(REGISTER)
+            .text(NAME, claim.name().toString())
+            .number(INCARNATION, claim.incarnation());
+    return claim.attempt() == 0 ? out : out.number(ATTEMPT, claim.attempt());
+  }
+
+  private static FieldWriter joinRelay(JoinRelay join) {
+    FieldWriter out = opening(JOIN_RELAY).bytes(TOKEN, join.token());
+    join.towards().ifPresent(node -> out.text(NAME, node.toString()));
+    return out;
   }
 
   private static FieldWriter sighting(int type, InetSocketAddress where, Instant when) {
@@ -142,7 +155,11 @@ final class BootstrapCodec {
     }
     try {
       return switch (in.type()) {
-        case REGISTER -> new Register(in.nodeName(NAME), in.number(INCARNATION));
+        case REGISTER ->
+            new Register(
+                in.nodeName(NAME),
+                in.number(INCARNATION),
+                in.has(ATTEMPT) ? in.number(ATTEMPT) : 0);
         case REGISTERED -> new Registered(socketAddress(in), time(in));
         case OBSERVE -> new Observe();
         case OBSERVED -> new Observed(socketAddress(in), time(in));
@@ -161,7 +178,9 @@ final class BootstrapCodec {
         case NODE_LIST -> new NodeList(in.number(REQUEST), entries(in), in.has(LAST));
         case PING -> new Ping();
         case PONG -> new Pong();
-        case JOIN_RELAY -> new JoinRelay(in.bytes(TOKEN));
+        case JOIN_RELAY ->
+            new JoinRelay(
+                in.bytes(TOKEN), in.has(NAME) ? Optional.of(in.nodeName(NAME)) : Optional.empty());
         case RELAY_JOINED -> new RelayJoined();
         default -> new Unknown(in.type());
       };

@@ -6,6 +6,7 @@ import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
@@ -40,8 +41,18 @@ public sealed interface BootstrapMessage {
     return BootstrapCodec.decode(message);
   }
 
-  /** A node asks for a name. The answer is {@link Registered} or {@link Refused}. */
-  record Register(NodeName name, long incarnation) implements BootstrapMessage {}
+  /**
+   * A node asks for a name. The answer is {@link Registered} or {@link Refused}.
+   *
+   * @param attempt how often this process has asked before, by which servers tell which of its
+   *     registrations is the latest
+   */
+  record Register(NodeName name, long incarnation, long attempt) implements BootstrapMessage {
+    /** Makes a process's first. */
+    public Register(NodeName name, long incarnation) {
+      this(name, incarnation, 0);
+    }
+  }
 
   /** The name is the node's. {@code observed} is where the rendezvous sees it. */
   record Registered(InetSocketAddress observed, Instant serverTime) implements BootstrapMessage {}
@@ -99,8 +110,17 @@ public sealed interface BootstrapMessage {
   /** The answer to {@link Ping}. */
   record Pong() implements BootstrapMessage {}
 
-  /** Asks to be joined to the other link that shows the same token. */
-  record JoinRelay(byte[] token) implements BootstrapMessage {
+  /**
+   * Asks to be joined to the other link that shows the same token.
+   *
+   * @param towards given by one end: the node at whose rendezvous the two are to meet
+   */
+  record JoinRelay(byte[] token, Optional<NodeName> towards) implements BootstrapMessage {
+    /** Makes one for the end that waits at its own rendezvous. */
+    public JoinRelay(byte[] token) {
+      this(token, Optional.empty());
+    }
+
     /** Checks the size. */
     public JoinRelay {
       if (token.length != TOKEN_BYTES) {

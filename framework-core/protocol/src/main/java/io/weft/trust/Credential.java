@@ -91,6 +91,11 @@ public final class Credential {
     return grant.allows(name);
   }
 
+  /** Returns whether the holder is a rendezvous at which the nodes of that site may register. */
+  public boolean serves(String site) {
+    return role() == Role.RENDEZVOUS && (site().equals("*") || site().equals(site));
+  }
+
   /** Returns whether the holder made {@code signature} with {@link Ticket#sign}. */
   public boolean signed(byte[] data, byte[] signature) {
     return Signatures.verify(chain.getFirst().getPublicKey(), data, signature);

@@ -141,7 +141,7 @@ public final class Ticket {
           role == Role.NODE
               ? "this is the ticket of a rendezvous; a node needs one from `weft invite`"
               : "this is the ticket of a node; a rendezvous needs rendezvous.ticket from the"
-                  + " folder that `weft init` made");
+                  + " folder that `weft init` made, or one from `weft invite SITE --server`");
     }
     try {
       Certificates.checkCurrent(credential.chain(), Instant.now());

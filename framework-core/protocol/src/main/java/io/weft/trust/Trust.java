@@ -91,7 +91,9 @@ public final class Trust {
     return new Credential(chain, ticket.root());
   }
 
-  /** Returns a client's engine that accepts only a rendezvous of this grid. */
+  /**
+   * Returns a client's engine that accepts only a rendezvous of this grid, and of a node's site.
+   */
   public SSLEngine engineToRendezvous() {
     return engine(
         true,
@@ -99,6 +101,12 @@ public final class Trust {
           Credential server = validate(chain);
           if (server.role() != Role.RENDEZVOUS) {
             throw new CertificateException("the other end is not a rendezvous: it shows " + server);
+          }
+          Credential own = ticket.credential();
+          if (own.role() == Role.NODE && !server.serves(own.site())) {
+            throw new CertificateException(
+                "it serves only the site %s, and this ticket is for %s; get one with another --rendezvous"
+                    .formatted(server.site(), own.site()));
           }
           return server;
         });

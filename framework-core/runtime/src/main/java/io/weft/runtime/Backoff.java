@@ -7,17 +7,20 @@ import java.util.concurrent.ThreadLocalRandom;
 
 /** Waits longer after each failure, with jitter, so that many nodes do not return at once. */
 final class Backoff {
-  private static final long FIRST_MILLIS = 20;
-
   private final long longestMillis;
-  private long millis = FIRST_MILLIS;
+  private long millis;
 
   Backoff(Duration longest) {
+    this(Duration.ofMillis(20), longest);
+  }
+
+  Backoff(Duration first, Duration longest) {
+    this.millis = first.toMillis();
     this.longestMillis = longest.toMillis();
   }
 
   void pause(Deadline deadline) throws InterruptedIOException {
-    long jittered = ThreadLocalRandom.current().nextLong(millis / 2, millis + 1);
+    long jittered = ThreadLocalRandom.current().nextLong(millis / 4, millis + 1);
     Background.sleep(deadline.atMost(Duration.ofMillis(jittered)));
     millis = Math.min(2 * millis, longestMillis);
   }

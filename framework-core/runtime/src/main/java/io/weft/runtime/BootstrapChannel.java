@@ -5,6 +5,8 @@ import io.weft.Member;
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.spi.Deadline;
+import io.weft.spi.Link;
+import io.weft.support.Resources;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.wire.FrameReader;
@@ -14,6 +16,7 @@ import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -24,6 +27,7 @@ import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +38,7 @@ import org.jspecify.annotations.Nullable;
 final class BootstrapChannel {
 
   private static final Duration ANSWER_TIME = Duration.ofSeconds(15);
+  private static final Duration FIRST_REJOIN_PAUSE = Duration.ofMillis(200);
   private static final Duration LONGEST_REJOIN_PAUSE = Duration.ofSeconds(3);
   private static final Duration CHECK_TIME = Duration.ofSeconds(2);
   private static final int MAX_NODES_LISTED = 1_000_000;
@@ -56,6 +61,8 @@ final class BootstrapChannel {
 
   private final LocalNode local;
   private final Hosts hosts;
+  private final AtomicReference<@Nullable Link> abandoned = new AtomicReference<>();
+  private final AtomicLong attempts = new AtomicLong();
   private final AtomicLong lastRequest = new AtomicLong();
   private final Map<Long, Mailbox<BootstrapMessage.NodeList>> requests = new ConcurrentHashMap<>();
   private final AtomicLong framesHeard = new AtomicLong();
@@ -99,11 +106,19 @@ final class BootstrapChannel {
     BlockingLink link = new BlockingLink(dialled.link(), "the connection");
     Registration fresh = new Registration(link, new FrameReader(link), where);
     try {
-      write(fresh, new BootstrapMessage.Register(local.name(), local.incarnation()));
+      write(
+          fresh,
+          new BootstrapMessage.Register(
+              local.name(), local.incarnation(), attempts.getAndIncrement()));
       hosts.observed = awaitRegistered(fresh).observed().getAddress();
       registration = fresh;
     } catch (IOException e) {
-      link.close();
+      if (e instanceof SocketTimeoutException) {
+        giveUp(fresh);
+      } else {
+        link.close();
+        hosts.avoidRendezvous();
+      }
       throw e instanceof Refusal
           ? e
           : new Refusal(
@@ -133,6 +148,9 @@ final class BootstrapChannel {
     for (Registration current; (current = registration) != null; ) {
       try {
         serve(current, inbox);
+      } catch (SocketTimeoutException e) {
+        giveUp(current);
+        whyAway = "lost " + current.where() + ": " + Text.reason(e);
       } catch (IOException e) {
         whyAway = "lost " + current.where() + ": " + Text.reason(e);
       }
@@ -153,7 +171,7 @@ final class BootstrapChannel {
   }
 
   private void rejoin() {
-    Backoff backoff = new Backoff(LONGEST_REJOIN_PAUSE);
+    Backoff backoff = new Backoff(FIRST_REJOIN_PAUSE, LONGEST_REJOIN_PAUSE);
     boolean warned = false;
     while (registration == null && !closed) {
       try {
@@ -174,7 +192,7 @@ final class BootstrapChannel {
   }
 
   private void serve(Registration current, Inbox inbox) throws IOException {
-    Heartbeat heartbeat = new Heartbeat(local.interfaces());
+    Heartbeat heartbeat = new Heartbeat(local.interfaces(), local.ticket().rendezvous().size() > 1);
     while (!closed) {
       if (heartbeat.wantsPing()) {
         write(current, new BootstrapMessage.Ping());
@@ -206,7 +224,7 @@ final class BootstrapChannel {
               bounce.absent()
                   ? new Refusal(
                       Refusal.Kind.NO_NODE,
-                      "no node of that name is registered (\"weft nodes\" lists those that are)")
+                      Text.printable(bounce.reason()) + " (\"weft nodes\" lists those that are)")
                   : new Refusal(Refusal.Kind.DENIED, Text.printable(bounce.reason())),
               bounce.departed());
       case BootstrapMessage.NodeList list -> {
@@ -239,12 +257,29 @@ final class BootstrapChannel {
         Background.sleep(Deadline.after(CHECK_TIME.dividedBy(10)));
       }
       if (framesHeard.get() == before) {
-        current.link().abort("it has stopped answering");
+        current.link().condemn("it has stopped answering");
+        giveUp(current);
       }
     } catch (IOException e) {
       current.link().abort(Text.reason(e));
     } finally {
       checking.set(false);
+    }
+  }
+
+  /**
+   * Stops using a silent rendezvous, but leaves the connection open. One that is only slow would
+   * take its end for this process's, and tell the node's peers so.
+   */
+  private void giveUp(Registration silent) {
+    try {
+      hosts.avoidRendezvous();
+      Resources.closeQuietly(abandoned.getAndSet(silent.link().detach()));
+    } catch (ClosedChannelException lostMeanwhile) {
+      // There is nothing left to keep.
+    }
+    if (closed) {
+      Resources.closeQuietly(abandoned.getAndSet(null));
     }
   }
 
@@ -339,6 +374,7 @@ final class BootstrapChannel {
       current.link().finish();
       current.link().close();
     }
+    Resources.closeQuietly(abandoned.getAndSet(null));
     Thread running = thread;
     if (running != null) {
       running.interrupt();

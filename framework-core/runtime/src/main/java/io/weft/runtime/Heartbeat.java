@@ -19,14 +19,19 @@ final class Heartbeat {
   /** A connection from an address that has gone just falls silent, so then patience is short. */
   private static final int LOOKS_AFTER_A_MOVE = 1;
 
+  /** Leaving a rendezvous that is only slow costs little, if the ticket lists another. */
+  private static final int LOOKS_WITH_A_SPARE = 3;
+
   private final Interfaces interfaces;
+  private final int looksAfterPing;
   private List<InetAddress> addresses;
   private Deadline nextLook = Deadline.after(LOOK_EVERY);
   private int looks;
   private int looksLeft = LOOKS_UNTIL_LOST;
   private String complaint = "";
 
-  Heartbeat(Interfaces interfaces) throws IOException {
+  Heartbeat(Interfaces interfaces, boolean hasSpare) throws IOException {
+    this.looksAfterPing = hasSpare ? LOOKS_WITH_A_SPARE : LOOKS_UNTIL_LOST;
     this.interfaces = interfaces;
     this.addresses = interfaces.addresses();
   }
@@ -60,6 +65,7 @@ final class Heartbeat {
     }
     boolean ping = ++looks % LOOKS_PER_PING == 0 || gone.isPresent();
     if (ping) {
+      looksLeft = Math.min(looksLeft, looksAfterPing);
       addresses = interfaces.addresses().stream().filter(own -> !Interfaces.isGone(own)).toList();
     }
     return ping;

@@ -18,9 +18,13 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.security.cert.CertificateException;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The local node as components see it, and the way to the rendezvous. */
@@ -44,6 +48,9 @@ final class Hosts {
   /** Where this node is registered, and so where its relayed links go. */
   private volatile InetSocketAddress rendezvous;
 
+  /** The addresses that were silent or turned this node away, in the order in which they did. */
+  private final List<InetSocketAddress> avoided = new CopyOnWriteArrayList<>();
+
   Hosts(LocalNode local) {
     this.local = local;
     this.rendezvous = local.ticket().rendezvous().getFirst();
@@ -51,29 +58,49 @@ final class Hosts {
 
   /** Opens a link to the first of the ticket's addresses that answers. */
   Dialled findRendezvous() throws IOException {
-    StringBuilder failures = new StringBuilder();
-    boolean allDistrusted = true;
-    ConfigException forbidden = null;
-    for (InetSocketAddress address : local.ticket().rendezvous()) {
-      try {
-        // The handshake has its own time, since the dial may have waited for a person to log in.
-        Link link = dial(address, () -> Deadline.after(TIME_PER_ADDRESS));
-        rendezvous = address;
-        return new Dialled(link, address);
-      } catch (Refusal e) {
-        allDistrusted &= e.kind == Refusal.Kind.DENIED;
-        failures.append(failures.isEmpty() ? "" : "; ").append(e.reason());
-      } catch (ConfigException e) {
-        forbidden = e; // A gateway may allow another address. It does not repeat a refused login.
-      }
-    }
-    if (forbidden != null) {
-      throw forbidden;
-    }
-    if (allDistrusted) {
-      throw new Refusal(Refusal.Kind.DENIED, failures.toString());
-    }
-    throw new Refusal(Refusal.Kind.NO_RENDEZVOUS, failures + advice());
+    List<InetSocketAddress> addresses =
+        local.ticket().rendezvous().stream()
+            .distinct()
+            .sorted(Comparator.comparingInt(List.copyOf(avoided)::indexOf))
+            .toList();
+    // Starting the driver's bundle must not use up the first address's head start.
+    local.registry().provider(local.site().bootstrap(addresses.getFirst()).driver().component());
+    RendezvousSearch search = new RendezvousSearch(addresses, this::dialToJoin);
+    Dialled dialled = search.run().orElseThrow(() -> summary(search.failures()));
+    rendezvous = dialled.address();
+    avoided.remove(rendezvous);
+    search.overtaken(rendezvous).forEach(this::avoid);
+    return dialled;
+  }
+
+  /** Has the next search come last to the present rendezvous. */
+  void avoidRendezvous() {
+    avoid(rendezvous);
+  }
+
+  private void avoid(InetSocketAddress address) {
+    avoided.remove(address);
+    avoided.add(address);
+  }
+
+  private Link dialToJoin(InetSocketAddress address, Runnable connected) throws IOException {
+    Host.Way way =
+        to -> {
+          Link path = openPath(to, Deadline.after(TIME_PER_ADDRESS));
+          connected.run();
+          return path;
+        };
+    // The handshake has its own time, since the dial may have waited for a person to log in.
+    return dial(address, way, () -> Deadline.after(TIME_PER_ADDRESS));
+  }
+
+  private IOException summary(List<IOException> failures) {
+    String reasons = failures.stream().map(Text::reason).collect(Collectors.joining("; "));
+    Refusal refusal =
+        failures.stream().allMatch(e -> e instanceof Refusal r && r.kind == Refusal.Kind.DENIED)
+            ? new Refusal(Refusal.Kind.DENIED, reasons)
+            : new Refusal(Refusal.Kind.NO_RENDEZVOUS, reasons + advice());
+    return failures.stream().filter(ConfigException.class::isInstance).findFirst().orElse(refusal);
   }
 
   /** A gateway's own errors end with their fix. */
@@ -83,13 +110,14 @@ final class Hosts {
         : ". Check that \"weft rendezvous\" runs there and that its port is open. If this site has no direct way out, set https_proxy or give --ssh HOST.";
   }
 
-  private Link dial(InetSocketAddress address, Supplier<Deadline> deadline) throws IOException {
+  /** Opens a path to a rendezvous as the site says, with no TLS yet. */
+  Link openPath(InetSocketAddress address, Deadline deadline) throws IOException {
     Provider driver =
         local.registry().require(local.site().bootstrap(address).driver().component());
     if (!(driver.component instanceof Dialer dialer)) {
       throw new ConfigException(driver.name() + " cannot carry the bootstrap channel");
     }
-    return dial(address, to -> dialer.dial(viewFor(driver), to, deadline.get()), deadline);
+    return dialer.dial(viewFor(driver), address, deadline);
   }
 
   private Link dial(InetSocketAddress address, Host.Way way, Supplier<Deadline> deadline)
@@ -127,7 +155,7 @@ final class Hosts {
   /** Opens one more link to where this node is registered, by {@code way} or as the site says. */
   Link redial(Host.@Nullable Way way, Deadline deadline) throws IOException {
     try {
-      return way == null ? dial(rendezvous, () -> deadline) : dial(rendezvous, way, () -> deadline);
+      return dial(rendezvous, way != null ? way : to -> openPath(to, deadline), () -> deadline);
     } catch (Refusal e) {
       throw new IOException(e.reason()); // It fails this assembly, and not the others.
     }

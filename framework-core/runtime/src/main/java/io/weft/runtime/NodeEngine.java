@@ -5,8 +5,13 @@ import io.weft.Engine;
 import io.weft.Finding;
 import io.weft.Node;
 import io.weft.NodeConfig;
+import io.weft.NodeName;
 import io.weft.site.Site;
+import io.weft.spi.Deadline;
+import io.weft.spi.Link;
+import io.weft.trust.Ticket;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,7 +22,11 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Makes nodes, and closes those that are left when the runtime stops. */
 final class NodeEngine implements Engine {
+  /** The name of a way out, which nobody is ever shown. */
+  private static final NodeName NOBODY = new NodeName("rendezvous", "grid");
+
   private final ComponentRegistry registry;
+  private final Set<Hosts> waysOut = ConcurrentHashMap.newKeySet();
   private final Set<GridNode> nodes = ConcurrentHashMap.newKeySet();
   private volatile boolean stopped;
 
@@ -61,8 +70,30 @@ final class NodeEngine implements Engine {
     return new Examination(config, registry).run();
   }
 
+  @Override
+  public WayOut wayOut(NodeConfig config) throws IOException {
+    Site site = Site.of(config.siteFile(), registry, config.environment());
+    Hosts hosts =
+        new Hosts(
+            LocalNode.configure(config, registry, Ticket.load(config.ticket()), NOBODY, site));
+    waysOut.add(hosts);
+    return new WayOut() {
+      @Override
+      public Link dial(InetSocketAddress address, Deadline deadline) throws IOException {
+        return hosts.openPath(address, deadline);
+      }
+
+      @Override
+      public void close() {
+        waysOut.remove(hosts);
+        hosts.close();
+      }
+    };
+  }
+
   void stop() {
     stopped = true;
+    waysOut.forEach(Hosts::close);
     nodes.forEach(GridNode::abandon);
     registry.close();
   }

@@ -1,6 +1,8 @@
 package io.weft.runtime;
 
-import java.net.Inet4Address;
+import static io.weft.support.AddressRanges.isPrivate;
+import static io.weft.support.AddressRanges.isPublic;
+
 import java.net.InetAddress;
 import java.util.Optional;
 
@@ -9,7 +11,8 @@ import java.util.Optional;
  *
  * @param sameNetworkStack whether both run in one kernel and network namespace
  * @param ownObserved this node's address, as its rendezvous sees it
- * @param peerObserved the peer's address, as the same rendezvous sees it
+ * @param peerObserved the peer's address, as its rendezvous sees it. If that is another server, and
+ *     the address is another site's private one, it is the wildcard, which equals nothing.
  */
 record Whereabouts(
     boolean sameNetworkStack, boolean sameSite, InetAddress ownObserved, InetAddress peerObserved) {
@@ -32,22 +35,10 @@ record Whereabouts(
     if (address.isLoopbackAddress() || own) {
       return sameNetworkStack ? Optional.empty() : Optional.of("it would lead to this host");
     }
-    boolean sharePublicAddress =
-        ownObserved.equals(peerObserved)
-            && !isPrivate(peerObserved)
-            && !peerObserved.isLoopbackAddress();
+    boolean sharePublicAddress = ownObserved.equals(peerObserved) && isPublic(peerObserved);
     if (isPrivate(address) && !sameSite && !sharePublicAddress && !address.equals(peerObserved)) {
       return Optional.of("private to another site");
     }
     return Optional.empty();
-  }
-
-  /** RFC 1918, carrier-grade NAT (100.64.0.0/10) and unique local IPv6 (fc00::/7). */
-  private static boolean isPrivate(InetAddress address) {
-    byte[] bytes = address.getAddress();
-    return address.isSiteLocalAddress()
-        || (address instanceof Inet4Address
-            ? bytes[0] == 100 && (bytes[1] & 0xc0) == 64
-            : (bytes[0] & 0xfe) == 0xfc);
   }
 }

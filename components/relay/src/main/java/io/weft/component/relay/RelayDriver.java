@@ -1,5 +1,6 @@
 package io.weft.component.relay;
 
+import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.JoinRelay;
 import io.weft.bootstrap.BootstrapMessage.Refused;
@@ -16,8 +17,12 @@ import io.weft.support.wire.FrameReader;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
+import java.util.Optional;
 
-/** Has each end open a link of its own to the rendezvous, which joins the two by their token. */
+/**
+ * Has each end open a link to its own rendezvous. The initiator's is led on to the acceptor's
+ * server, which joins the two by their token.
+ */
 final class RelayDriver implements Component {
 
   private static final Descriptor DESCRIPTOR =
@@ -35,7 +40,10 @@ final class RelayDriver implements Component {
 
     Link toRendezvous = setup.host().dialRendezvous(deadline);
     try (BlockingLink link = new BlockingLink(toRendezvous, "the link to the relay")) {
-      link.write(FrameReader.frame(new JoinRelay(setup.secret("relay")).encode()), deadline);
+      Optional<NodeName> towards =
+          setup.initiator() ? Optional.of(NodeName.parse(setup.peer().name())) : Optional.empty();
+      link.write(
+          FrameReader.frame(new JoinRelay(setup.secret("relay"), towards).encode()), deadline);
       awaitPeer(new FrameReader(link), deadline);
       return new RelayLink(link.detach(), setup.peer().name());
     }

@@ -6,6 +6,7 @@ import static io.weft.Finding.Level.OK;
 import io.weft.Finding;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
+import io.weft.support.AddressRanges;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.util.List;
@@ -31,6 +32,11 @@ final class Nat {
   }
 
   private static List<Finding> judge(Mapping mapping) {
+    if (AddressRanges.isPrivate(mapping.observed().getAddress())) {
+      return List.of(
+          new Finding("nat", NOTE, "unknown: the rendezvous sees this host at a private address"),
+          new Finding("splice", NOTE, "only with nodes on the private network of the rendezvous"));
+    }
     if (mapping.local().equals(mapping.observed())) {
       return spliceable("none on the way to the rendezvous; there may still be a firewall");
     }

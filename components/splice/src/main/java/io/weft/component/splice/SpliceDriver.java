@@ -7,6 +7,7 @@ import io.weft.spi.Descriptor;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
+import io.weft.support.AddressRanges;
 import io.weft.support.Text;
 import io.weft.support.dial.Greetings;
 import io.weft.support.link.SocketLink;
@@ -166,7 +167,13 @@ final class SpliceDriver implements Component {
             ? setup.peer().whyNotDial(address)
             : Optional.of("one end reaches the rendezvous by IPv4 and the other by IPv6");
     if (whyNot.isPresent()) {
-      throw new ConnectException(Text.hostPort(place) + " (not dialled: " + whyNot.get() + ")");
+      String cause =
+          AddressRanges.isPublic(address)
+              ? ""
+              : "; the rendezvous of %s is on its own network, and so sees no public port to splice"
+                  .formatted(setup.peer().name());
+      throw new ConnectException(
+          Text.hostPort(place) + " (not dialled: " + whyNot.get() + ")" + cause);
     }
     return new Place(place, in.has(PORT_CHANGED));
   }

@@ -1,0 +1,70 @@
+package io.weft.cli;
+
+import io.weft.ConfigException;
+import io.weft.Engine;
+import io.weft.NodeBuilder;
+import io.weft.Weft;
+import io.weft.rendezvous.Rendezvous;
+import io.weft.spi.Launcher;
+import io.weft.trust.Endpoints;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The other servers that a rendezvous dials, and its way out to them. */
+final class PeerOptions {
+  @Option(
+      names = "--peer",
+      paramLabel = "HOST:PORT",
+      split = ",",
+      description = "Another rendezvous of the grid, which this one dials. Repeat it for several.")
+  List<String> peers = new ArrayList<>();
+
+  @Option(
+      names = "--site-file",
+      paramLabel = "FILE",
+      description =
+          "Settings with a proxy or SSH host on the way to the peers. Default: WEFT_SITE_FILE.")
+  @Nullable Path siteFile;
+
+  @Option(
+      names = "--ssh",
+      paramLabel = "HOST",
+      description = "Reach the peers through this SSH host, as in me@gateway. Default: WEFT_SSH.")
+  @Nullable String ssh;
+
+  @Mixin PluginsOption plugins = new PluginsOption();
+
+  /** What runs while the way out is open. */
+  interface Service {
+    /** Calls {@code federate} with its server, and serves until that is closed. */
+    void run(Consumer<Rendezvous> federate) throws IOException, InterruptedException;
+  }
+
+  /** Checks the options and runs the service. A server without peers loads no component. */
+  void around(String ticket, Service service) throws IOException, InterruptedException {
+    List<InetSocketAddress> addresses = peers.stream().map(Endpoints::parse).toList();
+    if (addresses.isEmpty()) {
+      if (siteFile != null || ssh != null) {
+        throw new ConfigException(
+            "--site-file and --ssh give the way to other servers: name those with --peer");
+      }
+      service.run(_ -> {});
+      return;
+    }
+    NodeBuilder builder = Weft.builder().ticket(ticket);
+    Optional.ofNullable(siteFile).ifPresent(builder::siteFile);
+    Optional.ofNullable(ssh).ifPresent(builder::ssh);
+    try (Launcher.Lease lease = plugins.launch();
+        Engine.WayOut way = lease.engine().wayOut(builder.config())) {
+      service.run(server -> addresses.forEach(peer -> server.peerWith(peer, way::dial)));
+    }
+  }
+}

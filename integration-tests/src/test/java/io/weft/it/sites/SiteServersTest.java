@@ -1,0 +1,75 @@
+package io.weft.it.sites;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.it.NeedsRoot;
+import io.weft.lab.Kind;
+import io.weft.lab.Lab;
+import io.weft.lab.Site;
+import io.weft.rendezvous.Rendezvous;
+import io.weft.sites.LabGrid;
+import io.weft.sites.LabNode;
+import io.weft.sites.LabServer;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** Compute nodes that know only their site's server, which gets out by SSH or by a proxy. */
+@NeedsRoot
+class SiteServersTest {
+  private static final int BYTES = 2 << 20;
+  private static final String HUB = Lab.HUB + ":443";
+
+  private static void assertRelayed(LabNode from, LabNode to, List<LabServer> way)
+      throws IOException {
+    Map<LabServer, Long> before = new HashMap<>();
+    for (LabServer server : way) {
+      before.put(server, server.counters().relayedBytes());
+    }
+    String assembly = from.exchange(to, BYTES);
+    assertTrue(assembly.endsWith("tls/relay"), assembly);
+    for (LabServer server : way) {
+      assertTrue(
+          server.counters().relayedBytes() - before.get(server) >= 2 * BYTES, server::toString);
+    }
+  }
+
+  @Test
+  void twoSitesTalkAcrossThreeServersAndASitesOwnTrafficStaysThere() throws Exception {
+    try (Lab lab = Lab.open()) {
+      LabGrid grid = new LabGrid(lab);
+      LabServer hub = grid.server();
+      Site lyon = lab.site("lyon", Kind.SSH_ONLY);
+      Site paris = lab.site("paris", Kind.HTTP_ONLY);
+      LabServer inLyon = grid.addSiteServer(lyon.host("login"), HUB);
+      LabServer inParis = grid.addSiteServer(paris.host("login"), HUB);
+      LabNode solver = new LabNode(grid, lyon.host("solver"));
+      LabNode mesher = new LabNode(grid, lyon.host("mesher"));
+      LabNode store = new LabNode(grid, paris.host("store"));
+      inLyon.awaitReach(3, 3);
+
+      assertEquals(1, solver.tries(mesher, "tls/relay", 1, Duration.ofSeconds(30)), solver::log);
+      assertEquals("tls/tcp", solver.exchange(mesher, BYTES));
+      assertEquals(1, inLyon.counters().relayedLinks());
+      assertEquals(new Rendezvous.Counters(0, 0, 0, 0, 0), hub.counters());
+
+      assertRelayed(solver, store, List.of(inLyon, hub, inParis));
+
+      hub.kill();
+      inLyon.awaitReach(1, 2);
+      assertEquals(1, mesher.tries(solver, "tls/relay", 1, Duration.ofSeconds(30)), mesher::log);
+      String failure = assertThrows(IOException.class, () -> mesher.echo(store)).getMessage();
+      assertTrue(failure.contains("the link to the rendezvous at " + HUB + " is down"), failure);
+
+      hub.restart();
+      inLyon.awaitReach(3, 3);
+      inParis.awaitReach(3, 3);
+      assertRelayed(store, mesher, List.of(inParis, hub, inLyon));
+    }
+  }
+}

@@ -1,0 +1,237 @@
+package io.weft.rendezvous;
+
+import io.weft.NodeName;
+import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.rendezvous.Fact.Holder;
+import io.weft.rendezvous.PeerMessage.News;
+import io.weft.rendezvous.PeerMessage.Rewind;
+import io.weft.support.Glob;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/**
+ * Which server has which node, as far as this one has heard. All of it comes from live servers, so
+ * none of it needs to outlast a restart. No call waits, and no other lock is taken under this one
+ * but that of a {@link PeerLink}'s queue.
+ */
+final class Directory {
+  /** How many ended registrations a ledger keeps before their slots are used again. */
+  static final int REMEMBERED = 4096;
+
+  /** A line takes at most 400 bytes, but for the one of neighbours, so these fit in a frame. */
+  private static final int LINES_PER_MESSAGE = 64;
+
+  record Found(long server, Holder holder) {}
+
+  /** A name that is registered here, and that another server's node has the better right to. */
+  record Dispute(Holder own, Found rival) {}
+
+  final long self = new SecureRandom().nextLong();
+
+  private volatile Runnable onNews = () -> {};
+
+  // Guarded by this.
+  private final Ledgers ledgers = new Ledgers(self);
+  private final LinkedHashSet<Integer> endedSlots = new LinkedHashSet<>();
+  private final Set<NodeName> heldTwice = new HashSet<>();
+  private int lastSlot = Ledger.NEIGHBOURS_SLOT;
+
+  /** Sets what is run, under the lock, whenever {@link #news} may have more. */
+  void onNews(Runnable action) {
+    onNews = action;
+  }
+
+  synchronized void joined(Holder holder) {
+    int slot =
+        ledgers
+            .own
+            .slotOf(holder.name())
+            .orElseGet(() -> endedSlots.size() >= REMEMBERED ? endedSlots.getFirst() : ++lastSlot);
+    endedSlots.remove(slot);
+    write(slot, holder);
+    noteIfHeldTwice(holder.name());
+  }
+
+  /** Ends the registration that a name has here. */
+  synchronized void left(Holder holder, boolean departed) {
+    int slot = ledgers.own.slotOf(holder.name()).orElseThrow();
+    endedSlots.add(slot);
+    write(slot, holder.ended(departed));
+  }
+
+  synchronized void setNeighbours(Set<Long> servers) {
+    write(Ledger.NEIGHBOURS_SLOT, new Fact.Neighbours(servers));
+    ledgers.findWays();
+  }
+
+  private void write(int slot, Fact fact) {
+    ledgers.own.put(new Ledger.Line(slot, ledgers.own.version() + 1, fact));
+    onNews.run();
+  }
+
+  /** Returns how far this server has each ledger. */
+  synchronized Map<Long, Long> versions() {
+    return ledgers.all().stream()
+        .collect(Collectors.toMap(ledger -> ledger.server, Ledger::version));
+  }
+
+  /** Returns lines that a neighbour lacks, if any, and notes in {@code known} that it has them. */
+  synchronized Optional<News> news(Map<Long, Long> known) {
+    for (Ledger ledger : ledgers.all()) {
+      long after = known.getOrDefault(ledger.server, 0L);
+      // A dead server's ledger is not passed on, or it might go round for ever.
+      if (ledger.version() > after && ledgers.reaches(ledger)) {
+        List<Ledger.Line> lines = ledger.after(after, LINES_PER_MESSAGE);
+        known.put(ledger.server, lines.getLast().version());
+        return Optional.of(new News(ledger.server, after, lines));
+      }
+    }
+    // If such a one returns, the neighbour gets its ledger from the start.
+    if (known.size() > ledgers.all().size()) {
+      known.keySet().removeIf(server -> ledgers.version(server) == 0);
+    }
+    return Optional.empty();
+  }
+
+  /** Takes in a neighbour's lines, or returns the answer that asks for those before them. */
+  synchronized Optional<Rewind> learn(News news, Map<Long, Long> known) throws Refusal {
+    if (news.server() == self) {
+      return Optional.empty();
+    }
+    Ledger ledger = ledgers.open(news.server());
+    if (news.after() > ledger.version()) {
+      return Optional.of(new Rewind(ledger.server, ledger.version()));
+    }
+    for (Ledger.Line line : news.lines()) {
+      known.merge(ledger.server, line.version(), Math::max);
+      if (line.version() > ledger.version()) {
+        ledger.put(line);
+        switch (line.fact()) {
+          case Holder holder -> noteIfHeldTwice(holder.name());
+          case Fact.Neighbours _ -> ledgers.findWays();
+        }
+      }
+    }
+    onNews.run();
+    return Optional.empty();
+  }
+
+  synchronized void rewind(Rewind request, Map<Long, Long> known) {
+    known.computeIfPresent(request.server(), (_, _) -> request.version());
+    onNews.run();
+  }
+
+  /** Returns the neighbour on a shortest way to a server. */
+  synchronized Optional<Long> firstHop(long server) {
+    return Optional.ofNullable(ledgers.firstHop(server));
+  }
+
+  Rendezvous.Reach reach() {
+    int nodes = list(new Glob("*")).size();
+    synchronized (this) {
+      return new Rendezvous.Reach(ledgers.reachable(), nodes);
+    }
+  }
+
+  /** Returns the number of lines in all ledgers, which is about that of the grid's names. */
+  synchronized int size() {
+    return ledgers.lines();
+  }
+
+  /** Returns the live registration of a name that counts, among the servers that can be reached. */
+  synchronized Optional<Found> find(NodeName name) {
+    return holders(name).stream()
+        .reduce((one, other) -> other.holder.outranks(one.holder) ? other : one);
+  }
+
+  /** Returns all live registrations of a name at servers that can be reached. */
+  synchronized List<Found> holders(NodeName name) {
+    List<Found> found = new ArrayList<>(1);
+    for (Ledger ledger : ledgers.all()) {
+      Holder holder = ledger.holder(name);
+      if (holder != null && holder.live() && ledgers.reaches(ledger)) {
+        found.add(new Found(ledger.server, holder));
+      }
+    }
+    return found;
+  }
+
+  /** Returns the last process of that name to have hung up, and not to have registered since. */
+  synchronized OptionalLong departure(NodeName name) {
+    List<Holder> all = everywhere(name);
+    return all.stream()
+        .filter(holder -> holder.state() == Fact.State.DEPARTED)
+        .filter(
+            holder ->
+                all.stream()
+                    .noneMatch(later -> later.sameProcess(holder) && later.outranks(holder)))
+        .max(Comparator.comparing(holder -> holder.entry().since()))
+        .map(holder -> OptionalLong.of(holder.entry().incarnation()))
+        .orElse(OptionalLong.empty());
+  }
+
+  /** Returns the nodes of the whole grid that match, sorted by name. */
+  List<Entry> list(Glob pattern) {
+    List<Holder> live;
+    synchronized (this) {
+      live =
+          ledgers.all().stream()
+              .filter(ledgers::reaches)
+              .flatMap(Ledger::holders)
+              .filter(Holder::live)
+              .toList();
+    }
+    TreeMap<String, Holder> sorted = new TreeMap<>();
+    for (Holder holder : live) {
+      String name = holder.name().toString();
+      if (pattern.matches(name)) {
+        sorted.merge(name, holder, (one, other) -> other.outranks(one) ? other : one);
+      }
+    }
+    return sorted.values().stream().map(Holder::entry).toList();
+  }
+
+  /** Returns the open disputes, and forgets what is out of date. */
+  synchronized List<Dispute> review() {
+    ledgers.forgetOld();
+    heldTwice.removeIf(name -> !isHeldTwice(name));
+    List<Dispute> disputes = new ArrayList<>();
+    for (NodeName name : heldTwice) {
+      Holder own = Objects.requireNonNull(ledgers.own.holder(name));
+      holders(name).stream()
+          .filter(rival -> rival.holder.outranks(own))
+          .findFirst()
+          .ifPresent(rival -> disputes.add(new Dispute(own, rival)));
+    }
+    return disputes;
+  }
+
+  private void noteIfHeldTwice(NodeName name) {
+    if (isHeldTwice(name)) {
+      heldTwice.add(name);
+    }
+  }
+
+  private boolean isHeldTwice(NodeName name) {
+    Holder own = ledgers.own.holder(name);
+    return own != null && own.live() && everywhere(name).stream().filter(Holder::live).count() > 1;
+  }
+
+  private List<Holder> everywhere(NodeName name) {
+    return ledgers.all().stream()
+        .map(ledger -> ledger.holder(name))
+        .filter(Objects::nonNull)
+        .toList();
+  }
+}

@@ -1,0 +1,102 @@
+package io.weft.rendezvous;
+
+import io.weft.rendezvous.PeerMessage.CallBack;
+import io.weft.rendezvous.PeerMessage.CallFailed;
+import io.weft.rendezvous.PeerMessage.CalledBack;
+import io.weft.rendezvous.PeerMessage.Hello;
+import io.weft.rendezvous.PeerMessage.Leg;
+import io.weft.rendezvous.PeerMessage.Mail;
+import io.weft.rendezvous.PeerMessage.Probe;
+import io.weft.rendezvous.PeerMessage.Verdict;
+import io.weft.spi.Deadline;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.util.Optional;
+
+/** Serves the connections of other servers, and hands each message to the part that it is for. */
+final class Federation {
+  private final Directory directory;
+  private final Peers peers;
+  private final Post post;
+  private final Rivals rivals;
+  private final Legs legs;
+  private final Relay relay;
+  private final Log log;
+
+  Federation(
+      Directory directory, Peers peers, Post post, Rivals rivals, Legs legs, Relay relay, Log log) {
+    this.directory = directory;
+    this.peers = peers;
+    this.post = post;
+    this.rivals = rivals;
+    this.legs = legs;
+    this.relay = relay;
+    this.log = log;
+  }
+
+  Hello hello() {
+    return new Hello(directory.self, directory.versions());
+  }
+
+  /** Serves a connection that shows the ticket of a rendezvous, to its end. */
+  void serve(Client client, byte[] first) throws IOException {
+    switch (PeerCodec.decode(first)) {
+      case Hello theirs -> {
+        client.send(hello().encode(), Deadline.after(PeerAddress.ANSWER_TIME));
+        if (!link(client, theirs, Optional.empty())) {
+          client.link.finish();
+        }
+      }
+      case Leg leg -> relay.serve(client, leg);
+      case CalledBack call -> legs.receive(client, call);
+      default ->
+          throw new Refusal(
+              "this is the ticket of a rendezvous; a node needs one from `weft invite`");
+    }
+  }
+
+  /** Serves a peer link to its end, or returns false at once if it leads back to this server. */
+  boolean link(Client client, Hello theirs, Optional<PeerAddress> dialled) throws Refusal {
+    if (theirs.server() == directory.self) {
+      dialled.ifPresent(peers::forget);
+      return false;
+    }
+    PeerLink link = new PeerLink(client, theirs, dialled, directory);
+    peers.add(link);
+    rivals.startReviews();
+    log.event("linked with " + link);
+    try {
+      link.run(this::receive);
+    } catch (IOException e) {
+      log.event("lost the link with " + link + ": " + Text.reason(e));
+    } finally {
+      peers.remove(link);
+    }
+    return true;
+  }
+
+  private void receive(PeerLink from, PeerMessage message) throws IOException {
+    switch (message) {
+      case Mail mail -> post.forward(mail);
+      case Probe probe -> rivals.receive(probe);
+      case Verdict verdict -> rivals.receive(verdict);
+      case CallBack request -> legs.callBack(from, request, this::serveCall);
+      case CallFailed failure -> legs.receive(failure);
+      default -> {}
+    }
+  }
+
+  private void serveCall(Client client) {
+    try {
+      serve(client, client.receiveFrame(Deadline.after(PeerAddress.ANSWER_TIME)));
+    } catch (Refusal e) {
+      client.refuse(Text.reason(e));
+    } catch (IOException e) {
+      Log.debug("dropped " + client + ": " + Text.reason(e));
+    } finally {
+      if (client.link.isOpen()) {
+        client.link.close();
+      }
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package io.weft.rendezvous;
+
+import io.weft.NodeName;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one server says of itself, or a copy of that. Only that server writes it, and each write has
+ * the next version. Nothing is deleted: a slot is written over. So whoever has it up to some
+ * version needs just the lines above that, from any neighbour. The {@link Directory} guards it.
+ */
+final class Ledger {
+  /** The slot of the {@link Fact.Neighbours}. All others have a {@link Fact.Holder}. */
+  static final int NEIGHBOURS_SLOT = 0;
+
+  record Line(int slot, long version, Fact fact) {}
+
+  final long server;
+
+  private final Map<Integer, Line> bySlot = new HashMap<>();
+  private final TreeMap<Long, Line> byVersion = new TreeMap<>();
+  private final Map<NodeName, Line> byName = new HashMap<>();
+
+  Ledger(long server) {
+    this.server = server;
+  }
+
+  long version() {
+    return byVersion.isEmpty() ? 0 : byVersion.lastKey();
+  }
+
+  int size() {
+    return bySlot.size();
+  }
+
+  /** Writes a line whose version is above all others. */
+  void put(Line line) {
+    Line old = bySlot.put(line.slot(), line);
+    if (old != null) {
+      byVersion.remove(old.version());
+      if (old.fact() instanceof Fact.Holder holder) {
+        byName.remove(holder.name(), old);
+      }
+    }
+    byVersion.put(line.version(), line);
+    if (line.fact() instanceof Fact.Holder holder) {
+      byName.put(holder.name(), line);
+    }
+  }
+
+  List<Line> after(long version, int atMost) {
+    return byVersion.tailMap(version, false).values().stream().limit(atMost).toList();
+  }
+
+  Set<Long> neighbours() {
+    Line line = bySlot.get(NEIGHBOURS_SLOT);
+    return line != null && line.fact() instanceof Fact.Neighbours(Set<Long> servers)
+        ? servers
+        : Set.of();
+  }
+
+  OptionalInt slotOf(NodeName name) {
+    Line line = byName.get(name);
+    return line == null ? OptionalInt.empty() : OptionalInt.of(line.slot());
+  }
+
+  Fact.@Nullable Holder holder(NodeName name) {
+    Line line = byName.get(name);
+    return line == null ? null : (Fact.Holder) line.fact();
+  }
+
+  Stream<Fact.Holder> holders() {
+    return byName.values().stream().map(line -> (Fact.Holder) line.fact());
+  }
+}

@@ -1,0 +1,109 @@
+package io.weft.rendezvous;
+
+import io.weft.spi.Deadline;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The ledgers of all known servers, and the shortest ways to them. The {@link Directory} guards it.
+ */
+final class Ledgers {
+  static final int MAX_SERVERS = 1024;
+  static final int MAX_LINES = 1_000_000;
+
+  /** A server that is back by then need not send all its names again. */
+  private static final Duration KEPT_FOR = Duration.ofMinutes(10);
+
+  final Ledger own;
+
+  private final Map<Long, Ledger> all = new HashMap<>();
+
+  /** For each server that can be reached, the neighbour on the way there; for this one, itself. */
+  private final Map<Long, Long> firstHops = new HashMap<>();
+
+  /** When each of the others is to be forgotten, the earliest first. */
+  private final LinkedHashMap<Long, Deadline> unreachable = new LinkedHashMap<>();
+
+  Ledgers(long self) {
+    own = new Ledger(self);
+    all.put(self, own);
+    findWays();
+  }
+
+  Collection<Ledger> all() {
+    return all.values();
+  }
+
+  long version(long server) {
+    Ledger ledger = all.get(server);
+    return ledger == null ? 0 : ledger.version();
+  }
+
+  boolean reaches(Ledger ledger) {
+    return firstHops.containsKey(ledger.server);
+  }
+
+  int lines() {
+    return all.values().stream().mapToInt(Ledger::size).sum();
+  }
+
+  int reachable() {
+    return firstHops.size();
+  }
+
+  @Nullable Long firstHop(long server) {
+    return firstHops.get(server);
+  }
+
+  /** Returns a server's ledger, with room for more lines, at the cost of unreachable servers'. */
+  Ledger open(long server) throws Refusal {
+    while (all.size() >= MAX_SERVERS + (all.containsKey(server) ? 1 : 0) || lines() >= MAX_LINES) {
+      if (unreachable.isEmpty()) {
+        throw new Refusal(
+            "the grid is too large: the limits are %d servers and %d names"
+                .formatted(MAX_SERVERS, MAX_LINES));
+      }
+      all.remove(unreachable.pollFirstEntry().getKey());
+    }
+    if (!all.containsKey(server)) {
+      unreachable.put(server, Deadline.after(KEPT_FOR));
+    }
+    return all.computeIfAbsent(server, Ledger::new);
+  }
+
+  void forgetOld() {
+    while (!unreachable.isEmpty() && unreachable.firstEntry().getValue().expired()) {
+      all.remove(unreachable.pollFirstEntry().getKey());
+    }
+  }
+
+  /** Searches breadth first. A link counts if both ends name it, since the dead retract nothing. */
+  void findWays() {
+    firstHops.clear();
+    firstHops.put(own.server, own.server);
+    Deque<Ledger> frontier = new ArrayDeque<>(List.of(own));
+    for (Ledger near; (near = frontier.poll()) != null; ) {
+      for (long server : new TreeSet<>(near.neighbours())) {
+        Ledger far = all.get(server);
+        if (far != null && !reaches(far) && far.neighbours().contains(near.server)) {
+          firstHops.put(
+              server,
+              near.server == own.server ? Long.valueOf(server) : firstHops.get(near.server));
+          frontier.add(far);
+        }
+      }
+    }
+    unreachable.keySet().removeAll(firstHops.keySet());
+    all.values().stream()
+        .filter(ledger -> !reaches(ledger))
+        .forEach(ledger -> unreachable.putIfAbsent(ledger.server, Deadline.after(KEPT_FOR)));
+  }
+}

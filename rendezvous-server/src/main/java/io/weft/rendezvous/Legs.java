@@ -1,0 +1,115 @@
+package io.weft.rendezvous;
+
+import io.weft.NodeName;
+import io.weft.rendezvous.Directory.Found;
+import io.weft.rendezvous.PeerMessage.CallBack;
+import io.weft.rendezvous.PeerMessage.CallFailed;
+import io.weft.rendezvous.PeerMessage.CalledBack;
+import io.weft.rendezvous.PeerMessage.Leg;
+import io.weft.spi.Deadline;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Opens the connection that takes a relayed link one server further. It goes the way that the peer
+ * link went, since only that is known to be open: so the next server may be asked to call back.
+ */
+final class Legs {
+  private static final Duration CALL_BACK_TIME = Duration.ofSeconds(15);
+  private static final int MAX_CALLS = 2048;
+
+  /** The connection that was asked for, or else why there is none. */
+  private record Call(@Nullable Client client, String failure) {}
+
+  private final Directory directory;
+  private final Peers peers;
+  private final Tasks tasks;
+  private final Requests<Call> awaited = new Requests<>();
+  private final Semaphore calls = new Semaphore(MAX_CALLS);
+
+  Legs(Directory directory, Peers peers, Tasks tasks) {
+    this.directory = directory;
+    this.peers = peers;
+    this.tasks = tasks;
+  }
+
+  /** Returns the server of a node, if that is known and another. */
+  Optional<Long> elsewhere(NodeName node) {
+    return directory.find(node).map(Found::server).filter(server -> server != directory.self);
+  }
+
+  /** Returns a connection on which the next server on the way to {@code server} has got the leg. */
+  Client open(long server, Leg arrived) throws Refusal {
+    List<PeerLink> links = peers.towards(server, arrived.hops());
+    if (links.isEmpty()) {
+      throw new Refusal(Peers.NO_WAY);
+    }
+    Leg leg = new Leg(arrived.to(), arrived.hops() + 1, arrived.token());
+    Optional<PeerAddress> address =
+        links.stream().flatMap(link -> link.dialled.stream()).findFirst();
+    try {
+      return address.isPresent() ? address.get().open(leg) : awaitCall(links.getFirst(), leg);
+    } catch (IOException e) {
+      throw new Refusal(
+          "no connection could be made with %s, on the way to %s: %s"
+              .formatted(links.getFirst(), leg.to(), Text.reason(e)));
+    }
+  }
+
+  private Client awaitCall(PeerLink link, Leg leg) throws IOException {
+    Call call =
+        awaited
+            .ask(request -> link.offer(new CallBack(request)), CALL_BACK_TIME, link::isOpen)
+            .orElse(new Call(null, "it did not call back"));
+    Client client = call.client();
+    if (client == null) {
+      throw new IOException(call.failure());
+    }
+    client.send(leg.encode(), Deadline.after(PeerAddress.ANSWER_TIME));
+    return client;
+  }
+
+  /** Hands a connection to the thread that asked for it, and waits until that is done with it. */
+  void receive(Client client, CalledBack call) throws IOException {
+    if (!awaited.answer(call.request(), new Call(client, ""))) {
+      throw new IOException("its call back came too late");
+    }
+    try {
+      client.link.released().get();
+    } catch (InterruptedException | ExecutionException e) {
+      throw new InterruptedIOException("the rendezvous is closing");
+    }
+  }
+
+  void receive(CallFailed failure) {
+    awaited.answer(failure.request(), new Call(null, "it cannot call back: " + failure.reason()));
+  }
+
+  /** Dials a neighbour that has asked for it, and has {@code server} serve that connection. */
+  void callBack(PeerLink asker, CallBack request, Consumer<Client> server) {
+    if (asker.dialled.isEmpty() || !calls.tryAcquire()) {
+      asker.offer(new CallFailed(request.request(), "it cannot make more calls"));
+    } else {
+      tasks.start("call-back", () -> call(asker, request.request()).ifPresent(server));
+    }
+  }
+
+  private Optional<Client> call(PeerLink asker, long request) {
+    try {
+      return Optional.of(asker.dialled.orElseThrow().open(new CalledBack(request)));
+    } catch (IOException e) {
+      asker.offer(new CallFailed(request, Text.printable(Text.reason(e))));
+      return Optional.empty();
+    } finally {
+      calls.release();
+    }
+  }
+}

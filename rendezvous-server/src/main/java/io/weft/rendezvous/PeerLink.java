@@ -1,0 +1,150 @@
+package io.weft.rendezvous;
+
+import io.weft.rendezvous.PeerMessage.Hello;
+import io.weft.rendezvous.PeerMessage.News;
+import io.weft.rendezvous.PeerMessage.Rewind;
+import io.weft.spi.Deadline;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The connection on which two servers exchange ledgers and messages. Its owner's thread reads. The
+ * writer is a platform thread, so that the heartbeat goes on while handshakes take every carrier.
+ */
+final class PeerLink {
+  private static final Duration BEAT_EVERY = Duration.ofSeconds(1);
+  private static final Duration SILENCE = Duration.ofSeconds(5);
+  private static final Duration WRITE_LIMIT = Duration.ofSeconds(30);
+  private static final int QUEUE_BYTES = 8 << 20;
+
+  interface Inbox {
+    void receive(PeerLink from, PeerMessage message) throws IOException;
+  }
+
+  final long server;
+
+  /** How to dial that server again, if this one dialled it. */
+  final Optional<PeerAddress> dialled;
+
+  private final Client client;
+  private final Directory directory;
+
+  /** How far the other server has each ledger. Guarded by the directory. */
+  private final Map<Long, Long> known;
+
+  // Guarded by this.
+  private List<byte[]> queue = new ArrayList<>();
+  private int queuedBytes;
+  private boolean hasNews = true;
+
+  PeerLink(Client client, Hello theirs, Optional<PeerAddress> dialled, Directory directory) {
+    this.server = theirs.server();
+    this.dialled = dialled;
+    this.client = client;
+    this.directory = directory;
+    this.known = new HashMap<>(theirs.versions());
+  }
+
+  /** Serves the link. It only ever ends with the reason why. */
+  void run(Inbox inbox) throws IOException {
+    Thread writer = Thread.ofPlatform().name("weft-rendezvous-peer").daemon().start(this::writeAll);
+    try {
+      while (!Thread.currentThread().isInterrupted()) {
+        switch (next()) {
+          case News news -> directory.learn(news, known).ifPresent(this::offer);
+          case Rewind request -> directory.rewind(request, known);
+          case PeerMessage other -> inbox.receive(this, other);
+        }
+      }
+      throw new InterruptedIOException("the rendezvous is closing");
+    } finally {
+      writer.interrupt();
+      client.link.close();
+      Threads.join(writer);
+    }
+  }
+
+  private PeerMessage next() throws IOException {
+    if (Instant.now().isAfter(client.credential.expires())) {
+      throw new IOException("its ticket expired at " + client.credential.expires());
+    }
+    try {
+      return PeerCodec.decode(client.receiveFrame(Deadline.after(SILENCE)));
+    } catch (SocketTimeoutException e) {
+      throw new SocketTimeoutException("it was silent for " + SILENCE.toSeconds() + " s");
+    }
+  }
+
+  /** Queues a message without waiting, unless the queue is full. */
+  boolean offer(PeerMessage message) {
+    byte[] encoded = message.encode();
+    synchronized (this) {
+      if (queuedBytes + encoded.length > QUEUE_BYTES) {
+        return false;
+      }
+      queue.add(encoded);
+      queuedBytes += encoded.length;
+      notifyAll();
+      return true;
+    }
+  }
+
+  boolean isOpen() {
+    return client.link.isOpen();
+  }
+
+  synchronized void noteNews() {
+    hasNews = true;
+    notifyAll();
+  }
+
+  /** News goes before what was queued with it, so no message arrives ahead of its sender's name. */
+  private void writeAll() {
+    try {
+      Deadline nextBeat = Deadline.after(BEAT_EVERY);
+      while (true) {
+        List<byte[]> messages = await(nextBeat);
+        for (var news = directory.news(known); news.isPresent(); news = directory.news(known)) {
+          send(news.get().encode());
+        }
+        for (byte[] message : messages) {
+          send(message);
+        }
+        if (nextBeat.expired()) {
+          send(new PeerMessage.Beat().encode());
+          nextBeat = Deadline.after(BEAT_EVERY);
+        }
+      }
+    } catch (IOException | InterruptedException reportedByTheReader) {
+      // A failed send has broken the link.
+    }
+  }
+
+  private void send(byte[] message) throws IOException {
+    client.send(message, Deadline.after(WRITE_LIMIT));
+  }
+
+  private synchronized List<byte[]> await(Deadline until) throws InterruptedException {
+    while (queue.isEmpty() && !hasNews && !until.expired()) {
+      wait(until.timeoutMillis());
+    }
+    List<byte[]> taken = queue;
+    queue = new ArrayList<>();
+    queuedBytes = 0;
+    hasNews = false;
+    return taken;
+  }
+
+  @Override
+  public String toString() {
+    return "the rendezvous at " + client;
+  }
+}

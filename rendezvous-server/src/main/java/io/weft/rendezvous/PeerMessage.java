@@ -1,0 +1,57 @@
+package io.weft.rendezvous;
+
+import io.weft.NodeName;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One frame between two servers. The first of a connection is {@link Hello}, {@link Leg} or {@link
+ * CalledBack}. What crosses several servers counts its {@code hops}, so that it cannot circle while
+ * they disagree about the way.
+ */
+@SuppressWarnings("ArrayRecordComponent") // Opaque bytes that are only passed on.
+sealed interface PeerMessage {
+  /** The most links between servers that anything crosses. */
+  int MAX_HOPS = 16;
+
+  default byte[] encode() {
+    return PeerCodec.encode(this);
+  }
+
+  /** Opens a peer link, and answers that. It says how far the sender has each ledger. */
+  record Hello(long server, Map<Long, Long> versions) implements PeerMessage {}
+
+  /** A sign of life. */
+  record Beat() implements PeerMessage {}
+
+  /** The next lines of a server's ledger, for one who has it up to the version {@code after}. */
+  record News(long server, long after, List<Ledger.Line> lines) implements PeerMessage {}
+
+  /** The sender has that ledger only up to this version. */
+  record Rewind(long server, long version) implements PeerMessage {}
+
+  /** An encoded {@code Routed} or {@code Undeliverable}, on its way to a node. */
+  record Mail(NodeName to, int hops, byte[] message) implements PeerMessage {}
+
+  /** Asks server {@code to} whether its holder of a name lives, and to drop it if not. */
+  record Probe(long to, int hops, long from, long request, NodeName name, long incarnation)
+      implements PeerMessage {}
+
+  /** The answer to a {@link Probe}. */
+  record Verdict(long to, int hops, long request, boolean alive) implements PeerMessage {}
+
+  /** Makes this connection one hop of a relayed link to a node. No further frame follows. */
+  record Leg(NodeName to, int hops, byte[] token) implements PeerMessage {}
+
+  /** Asks the server that dialled this link for a connection, on which a {@link Leg} will come. */
+  record CallBack(long request) implements PeerMessage {}
+
+  /** Opens the connection that a {@link CallBack} asked for. */
+  record CalledBack(long request) implements PeerMessage {}
+
+  /** Says why a {@link CallBack} came to nothing. */
+  record CallFailed(long request, String reason) implements PeerMessage {}
+
+  /** Any other message, which is ignored. */
+  record Other(int type) implements PeerMessage {}
+}

@@ -1,0 +1,77 @@
+package io.weft.rendezvous;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.stream.Collectors;
+
+/** The links to neighbouring servers. Two servers that dial each other have two. */
+final class Peers {
+  static final int MAX_LINKS = 256;
+  static final String NO_WAY =
+      "no way of at most " + PeerMessage.MAX_HOPS + " links leads to the rendezvous of that node";
+
+  private final Directory directory;
+
+  /** The oldest first. Changed under this, which is taken before the directory. */
+  private final List<PeerLink> links = new CopyOnWriteArrayList<>();
+
+  private final Set<PeerAddress> wanted = new CopyOnWriteArraySet<>();
+
+  Peers(Directory directory) {
+    this.directory = directory;
+    directory.onNews(() -> links.forEach(PeerLink::noteNews));
+  }
+
+  synchronized void add(PeerLink link) throws Refusal {
+    if (links.size() >= MAX_LINKS) {
+      throw new Refusal(
+          "a rendezvous has at most " + MAX_LINKS + " links to others; peer with another");
+    }
+    links.add(link);
+    announce();
+  }
+
+  synchronized void remove(PeerLink link) {
+    links.remove(link);
+    announce();
+  }
+
+  /** Notes a peer that this server is to dial, and tells whether it is a new one. */
+  synchronized boolean want(PeerAddress peer) {
+    return wanted.stream().noneMatch(known -> known.address().equals(peer.address()))
+        && wanted.add(peer);
+  }
+
+  void forget(PeerAddress peer) {
+    wanted.remove(peer);
+  }
+
+  /** Returns a peer that this server dials, and has no link to now. */
+  Optional<PeerAddress> firstDown() {
+    return wanted.stream()
+        .filter(peer -> links.stream().noneMatch(link -> link.dialled.equals(Optional.of(peer))))
+        .findFirst();
+  }
+
+  /** Queues a message on the way to a server, and tells whether it could. */
+  boolean send(long server, int hops, PeerMessage message) {
+    List<PeerLink> ways = towards(server, hops);
+    return !ways.isEmpty() && ways.getFirst().offer(message);
+  }
+
+  private void announce() {
+    directory.setNeighbours(links.stream().map(link -> link.server).collect(Collectors.toSet()));
+  }
+
+  /** Returns the links that lead towards a server, for what has crossed {@code hops} so far. */
+  List<PeerLink> towards(long server, int hops) {
+    return directory
+        .firstHop(server)
+        .filter(_ -> hops < PeerMessage.MAX_HOPS)
+        .map(next -> links.stream().filter(link -> link.server == next).toList())
+        .orElse(List.of());
+  }
+}

@@ -1,0 +1,108 @@
+package io.weft.rendezvous;
+
+import io.weft.NodeName;
+import io.weft.bootstrap.BootstrapMessage;
+import io.weft.bootstrap.BootstrapMessage.Routed;
+import io.weft.bootstrap.BootstrapMessage.Undeliverable;
+import io.weft.rendezvous.Directory.Found;
+import io.weft.rendezvous.PeerMessage.Mail;
+import io.weft.support.AddressRanges;
+import java.net.InetAddress;
+import java.net.ProtocolException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.LongAdder;
+
+/** Takes a message to its node: into its outbox here, or to the next server on the way. */
+final class Post {
+  /** Stands for an address that means nothing to the node that gets it. */
+  private static final InetAddress UNKNOWN = InetAddress.ofLiteral("0.0.0.0");
+
+  private final Directory directory;
+  private final Residents residents;
+  private final Peers peers;
+  private final LongAdder routed = new LongAdder();
+
+  Post(Directory directory, Residents residents, Peers peers) {
+    this.directory = directory;
+    this.residents = residents;
+    this.peers = peers;
+  }
+
+  /** Queues the message of a node of this server without waiting, or says why it was dropped. */
+  Optional<Undeliverable> route(NodeName to, Routed message) {
+    return send(to, message, 0);
+  }
+
+  /** Passes on what another server has sent. */
+  void forward(Mail mail) throws ProtocolException {
+    switch (BootstrapMessage.decode(mail.message())) {
+      case Routed message ->
+          send(mail.to(), asSeenFromHere(message, mail.to()), mail.hops())
+              .ifPresent(bounce -> send(message.from(), bounce, 0));
+      case Undeliverable bounce -> send(mail.to(), bounce, mail.hops());
+      default -> {}
+    }
+  }
+
+  /**
+   * A node dials another site's private address if its own rendezvous sees the peer there. What
+   * another server sees lies on that server's network, and must not count.
+   */
+  private static Routed asSeenFromHere(Routed message, NodeName to) {
+    return AddressRanges.isPublic(message.fromAddress()) || message.from().site().equals(to.site())
+        ? message
+        : new Routed(message.from(), UNKNOWN, message.payload());
+  }
+
+  private Optional<Undeliverable> send(NodeName to, BootstrapMessage message, int hops) {
+    Optional<Undeliverable> failure =
+        directory
+            .find(to)
+            .map(
+                found ->
+                    found.server() == directory.self
+                        ? deliver(to, message)
+                        : passOn(found, message, hops))
+            .orElseGet(() -> Optional.of(absent(to)));
+    if (failure.isEmpty() && message instanceof Routed) {
+      routed.increment();
+    }
+    return failure;
+  }
+
+  private Optional<Undeliverable> deliver(NodeName to, BootstrapMessage message) {
+    return residents.deliver(to, message).map(bounce -> bounce.absent() ? absent(to) : bounce);
+  }
+
+  private Optional<Undeliverable> passOn(Found found, BootstrapMessage message, int hops) {
+    NodeName to = found.holder().name();
+    List<PeerLink> links = peers.towards(found.server(), hops);
+    if (links.isEmpty()) {
+      return Optional.of(new Undeliverable(to, true, Peers.NO_WAY));
+    }
+    return links.getFirst().offer(new Mail(to, hops + 1, message.encode()))
+        ? Optional.empty()
+        : Optional.of(
+            new Undeliverable(
+                to,
+                false,
+                "the link to " + links.getFirst() + " is too far behind; try again later"));
+  }
+
+  private Undeliverable absent(NodeName to) {
+    String cut =
+        peers
+            .firstDown()
+            .map(
+                peer ->
+                    "the link to the rendezvous at " + peer + " is down, and on this side of it ")
+            .orElse("");
+    return new Undeliverable(
+        to, true, cut + "no node of that name is registered", directory.departure(to));
+  }
+
+  long routed() {
+    return routed.sum();
+  }
+}

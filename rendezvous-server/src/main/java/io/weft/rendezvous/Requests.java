@@ -1,0 +1,73 @@
+package io.weft.rendezvous;
+
+import io.weft.spi.Deadline;
+import java.io.InterruptedIOException;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongPredicate;
+
+/**
+ * The answers that this server awaits from others. Each has a waiting thread, which bounds them.
+ */
+final class Requests<T> {
+  private static final long LOOK_EVERY_MILLIS = 100;
+
+  private final SecureRandom random = new SecureRandom();
+  private final Map<Long, CompletableFuture<T>> open = new ConcurrentHashMap<>();
+
+  /**
+   * Sends a question with a new number, and waits for the answer.
+   *
+   * @param question tells whether it was sent
+   * @param possible tells whether an answer can still come
+   * @return nothing if none came
+   */
+  Optional<T> ask(LongPredicate question, Duration patience, BooleanSupplier possible)
+      throws InterruptedIOException {
+    long request = random.nextLong();
+    CompletableFuture<T> answer = new CompletableFuture<>();
+    open.put(request, answer);
+    try {
+      Deadline deadline = Deadline.after(patience);
+      boolean waiting = question.test(request);
+      while (waiting) {
+        waiting = !arrives(answer) && !deadline.expired() && possible.getAsBoolean();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } finally {
+      open.remove(request);
+    }
+    // An answer that has been accepted is always handed over, since it may need closing.
+    if (!answer.cancel(false)) {
+      return Optional.of(answer.resultNow());
+    }
+    if (Thread.currentThread().isInterrupted()) {
+      throw new InterruptedIOException("the rendezvous is closing");
+    }
+    return Optional.empty();
+  }
+
+  private boolean arrives(CompletableFuture<T> answer) throws InterruptedException {
+    try {
+      answer.get(LOOK_EVERY_MILLIS, TimeUnit.MILLISECONDS);
+      return true;
+    } catch (ExecutionException | TimeoutException notYet) {
+      return false;
+    }
+  }
+
+  /** Hands over an answer, and tells whether it was still awaited. */
+  boolean answer(long request, T value) {
+    CompletableFuture<T> awaited = open.get(request);
+    return awaited != null && awaited.complete(value);
+  }
+}

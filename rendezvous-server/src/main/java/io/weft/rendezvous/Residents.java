@@ -1,0 +1,125 @@
+package io.weft.rendezvous;
+
+import io.weft.NodeName;
+import io.weft.bootstrap.BootstrapMessage;
+import io.weft.bootstrap.BootstrapMessage.Undeliverable;
+import io.weft.rendezvous.Fact.Holder;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sessions that hold a name at this server. Each change goes into the {@link Directory} under
+ * this lock, so the two agree. No session is called under it.
+ */
+final class Residents {
+  private static final String RETURNED = "the node has connected anew";
+
+  private final Limits limits;
+  private final Directory directory;
+
+  /** Changed under this. */
+  private final Map<NodeName, Session> sessions = new ConcurrentHashMap<>();
+
+  Residents(Limits limits, Directory directory) {
+    this.limits = limits;
+    this.directory = directory;
+  }
+
+  /** Gives a session its name, unless another process holds it here and answers a probe. */
+  void seat(Session newcomer) throws IOException {
+    // A second round means that another claimant was quicker, and is now probed in its turn.
+    for (Session old = null; !replace(old, newcomer); ) {
+      old = sessions.get(newcomer.entry.name());
+      if (old != null) {
+        challenge(old, newcomer);
+      }
+    }
+  }
+
+  private static void challenge(Session old, Session newcomer) throws IOException {
+    if (old.isSameProcess(newcomer)) {
+      if (old.holder.attempt() > newcomer.holder.attempt()) {
+        throw new Refusal(RETURNED);
+      }
+    } else if (old.answersProbe()) {
+      throw new Refusal(
+          "the name %s is in use by a live node at %s; stop that one or choose another name"
+              .formatted(old.entry.name(), old.entry.address()));
+    }
+  }
+
+  private boolean replace(@Nullable Session old, Session newcomer) {
+    NodeName name = newcomer.entry.name();
+    synchronized (this) {
+      if (!Objects.equals(sessions.get(name), old)) {
+        return false;
+      }
+      sessions.put(name, newcomer);
+      directory.joined(newcomer.holder);
+    }
+    if (old != null) {
+      old.dismiss(old.isSameProcess(newcomer) ? RETURNED : taken(name));
+    }
+    return true;
+  }
+
+  /** Frees a session's name, if it has it. It has {@code departed} if its own end hung up. */
+  synchronized void unseat(Session session, boolean departed) {
+    if (sessions.remove(session.entry.name(), session)) {
+      directory.left(session.holder, departed);
+    }
+  }
+
+  /** Probes a holder for a claimant at another server, and drops it if it does not answer. */
+  boolean defends(NodeName name, long incarnation) throws InterruptedIOException {
+    Session session = sessions.get(name);
+    if (session == null || session.entry.incarnation() != incarnation) {
+      return false;
+    }
+    boolean alive = session.answersProbe();
+    if (!alive) {
+      evict(session.holder, taken(name));
+    }
+    return alive;
+  }
+
+  /** Ends a registration, if it still stands, and has the node told why. */
+  void evict(Holder holder, String reason) {
+    Session session = sessions.get(holder.name());
+    if (session != null && session.holder.equals(holder)) {
+      unseat(session, false);
+      session.dismiss(reason);
+    }
+  }
+
+  private String taken(NodeName name) {
+    return "another node took the name %s, because this one did not answer within %d ms"
+        .formatted(name, limits.get(Limit.PROBE_TIME));
+  }
+
+  /** Queues a message for a node of this server without waiting, or says why it was dropped. */
+  Optional<Undeliverable> deliver(NodeName to, BootstrapMessage message) {
+    Session holder = sessions.get(to);
+    if (holder != null && holder.outbox.offer(message.encode())) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        holder == null || holder.outbox.isClosed()
+            ? new Undeliverable(to, true, "it has just left")
+            : new Undeliverable(
+                to,
+                false,
+                limits.explain(
+                    to + " is not reading, and its queue at the rendezvous is full",
+                    Limit.QUEUE_SIZE)));
+  }
+
+  int size() {
+    return sessions.size();
+  }
+}

@@ -1,0 +1,89 @@
+package io.weft.rendezvous;
+
+import io.weft.ConfigException;
+import io.weft.rendezvous.PeerMessage.Hello;
+import io.weft.spi.Deadline;
+import io.weft.support.Text;
+import io.weft.support.link.BlockingLink;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** Keeps up the link to one peer that this server dials. */
+final class Uplink {
+  private static final long FIRST_PAUSE_MILLIS = 100;
+  private static final long LONGEST_PAUSE_MILLIS = 2000;
+
+  /** A gateway that has said no is not pestered: repeated failures lock accounts. */
+  private static final long PAUSE_IF_FORBIDDEN_MILLIS = 300_000;
+
+  /** A link that ends sooner does not count as a success. */
+  private static final Duration SETTLED_AFTER = Duration.ofSeconds(2);
+
+  private final PeerAddress peer;
+  private final Federation federation;
+  private final Log log;
+
+  private long pauseMillis = FIRST_PAUSE_MILLIS;
+  private String lastComplaint = "";
+
+  Uplink(PeerAddress peer, Federation federation, Log log) {
+    this.peer = peer;
+    this.federation = federation;
+    this.log = log;
+  }
+
+  /**
+   * Dials again and again, until the thread is interrupted or the peer proves to be this server.
+   */
+  void run() {
+    try {
+      while (attempt()) {
+        Thread.sleep(ThreadLocalRandom.current().nextLong(pauseMillis / 2, pauseMillis + 1));
+        pauseMillis = Math.min(2 * pauseMillis, LONGEST_PAUSE_MILLIS);
+      }
+      log.event("the peer " + peer + " is this rendezvous itself");
+    } catch (InterruptedException closing) {
+      // The rendezvous is closing.
+    }
+  }
+
+  private boolean attempt() {
+    try {
+      Client server = peer.open(federation.hello());
+      try (BlockingLink _ = server.link) {
+        if (!(PeerCodec.decode(server.receiveFrame(Deadline.after(PeerAddress.ANSWER_TIME)))
+            instanceof Hello theirs)) {
+          throw new ProtocolException("it did not answer as a rendezvous does");
+        }
+        Deadline settled = Deadline.after(SETTLED_AFTER);
+        boolean another = federation.link(server, theirs, Optional.of(peer));
+        if (settled.expired()) {
+          pauseMillis = FIRST_PAUSE_MILLIS;
+          lastComplaint = "";
+        }
+        return another;
+      }
+    } catch (IOException e) {
+      complain(e);
+      return true;
+    }
+  }
+
+  private void complain(IOException failure) {
+    // A gateway may tell only during the handshake that it has made no connection.
+    Throwable cause = failure.getCause() instanceof ConfigException forbidden ? forbidden : failure;
+    if (cause instanceof ConfigException) {
+      pauseMillis = PAUSE_IF_FORBIDDEN_MILLIS;
+    }
+    String reason = Text.reason(cause);
+    if (!reason.equals(lastComplaint) && !Thread.currentThread().isInterrupted()) {
+      Log.warning(
+          "cannot reach the peer %s: %s. This rendezvous serves its own nodes, and keeps trying"
+              .formatted(peer, reason));
+    }
+    lastComplaint = reason;
+  }
+}

@@ -1,0 +1,171 @@
+package io.weft.rendezvous;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.weft.NodeName;
+import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.rendezvous.Fact.Holder;
+import io.weft.rendezvous.PeerMessage.News;
+import io.weft.rendezvous.PeerMessage.Rewind;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+
+/** Directories that pass news by hand, in the order that a seed dictates. */
+class DirectoryTest {
+  /** One end of a link: what it believes that the other has, and what is on its way there. */
+  private record End(Directory own, Directory other, Map<Long, Long> known, Deque<byte[]> sent) {
+    End(Directory own, Directory other) {
+      this(own, other, new HashMap<>(other.versions()), new ArrayDeque<>());
+    }
+  }
+
+  private record Wire(End one, End other) {
+    boolean step(Random random) throws IOException {
+      boolean forth = random.nextBoolean();
+      return step(forth ? one : other, forth ? other : one, random)
+          || step(forth ? other : one, forth ? one : other, random);
+    }
+
+    private static boolean step(End from, End to, Random random) throws IOException {
+      Optional<News> news = from.own.news(from.known);
+      news.ifPresent(lines -> from.sent.add(lines.encode()));
+      if (from.sent.isEmpty() || (news.isPresent() && random.nextBoolean())) {
+        return news.isPresent();
+      }
+      switch (PeerCodec.decode(from.sent.remove())) {
+        case News lines ->
+            to.own.learn(lines, to.known).ifPresent(back -> to.sent.add(back.encode()));
+        case PeerMessage back -> to.own.rewind((Rewind) back, to.known);
+      }
+      return true;
+    }
+  }
+
+  private static Holder holder(String name) {
+    return new Holder(
+        new Entry(NodeName.parse(name, "lyon"), 1, "127.0.0.1:1", Instant.EPOCH),
+        0,
+        "t",
+        Fact.State.LIVE);
+  }
+
+  private static void announce(List<Directory> servers, List<Wire> wires) {
+    for (Directory server : servers) {
+      server.setNeighbours(
+          wires.stream()
+              .flatMap(wire -> Stream.of(wire.one, wire.other))
+              .filter(end -> end.own.equals(server))
+              .map(end -> end.other.self)
+              .collect(Collectors.toSet()));
+    }
+  }
+
+  private static void settle(List<Wire> wires, Random random) throws IOException {
+    for (boolean busy = true; busy; ) {
+      busy = false;
+      for (Wire wire : wires) {
+        busy |= wire.step(random);
+      }
+    }
+  }
+
+  private static Wire wire(Directory one, Directory other) {
+    return new Wire(new End(one, other), new End(other, one));
+  }
+
+  @Property(tries = 200, seed = "4")
+  void allAgreeAfterAnyMixOfJoinsLeavesCutsAndRestarts(@ForAll long seed) throws IOException {
+    Random random = new Random(seed);
+    List<Directory> servers = new ArrayList<>(Stream.generate(Directory::new).limit(5).toList());
+    List<Wire> wires = new ArrayList<>();
+    Map<String, Directory> live = new TreeMap<>();
+    for (int step = 0; step < 300; step++) {
+      Directory server = servers.get(random.nextInt(5));
+      Directory other = servers.get(random.nextInt(5));
+      String name = "n" + random.nextInt(30);
+      int dice = random.nextInt(100);
+      if (dice < 1) {
+        servers.set(servers.indexOf(server), new Directory());
+        live.values().removeIf(server::equals);
+        wires.removeIf(wire -> wire.one.own.equals(server) || wire.other.own.equals(server));
+      } else if (dice < 6 && !wires.isEmpty()) {
+        wires.remove(random.nextInt(wires.size()));
+      } else if (dice < 13 && !server.equals(other)) {
+        wires.add(wire(server, other));
+      } else if (dice < 40 && live.containsKey(name)) {
+        live.remove(name).left(holder(name), true);
+      } else if (dice < 40) {
+        live.put(name, server);
+        server.joined(holder(name));
+      } else if (!wires.isEmpty()) {
+        wires.get(random.nextInt(wires.size())).step(random);
+      }
+      if (dice < 13) {
+        announce(servers, wires);
+      }
+    }
+    IntStream.range(1, 5)
+        .forEach(i -> wires.add(wire(servers.get(i), servers.get(random.nextInt(i)))));
+    announce(servers, wires);
+    settle(wires, random);
+
+    for (Directory server : servers) {
+      assertEquals(new Rendezvous.Reach(5, live.size()), server.reach());
+      live.forEach(
+          (name, home) ->
+              assertEquals(home.self, server.find(holder(name).name()).orElseThrow().server()));
+    }
+  }
+
+  @Test
+  void aJoinCostsOneLineHoweverManyCameBeforeAndEndedOnesDoNotPileUp() throws IOException {
+    List<Directory> servers = List.of(new Directory(), new Directory());
+    Directory busy = servers.getFirst();
+    for (int i = 0; i < 20_000; i++) {
+      busy.joined(holder("n" + i));
+      if (i >= 10_000) {
+        busy.left(holder("n" + i), true);
+      }
+    }
+    Wire wire = wire(busy, servers.getLast());
+    announce(servers, List.of(wire));
+    settle(List.of(wire), new Random(1));
+    assertEquals(new Rendezvous.Reach(2, 10_000), servers.getLast().reach());
+    assertEquals(
+        Directory.REMEMBERED,
+        IntStream.range(0, 20_000)
+            .filter(i -> servers.getLast().departure(holder("n" + i).name()).isPresent())
+            .count());
+
+    busy.joined(holder("one-more"));
+    assertEquals(1, busy.news(wire.one.known).orElseThrow().lines().size());
+    assertEquals(Optional.empty(), busy.news(wire.one.known));
+  }
+
+  @Test
+  void aGapIsFilledBeforeLaterLinesCount() throws IOException {
+    List<Directory> servers = List.of(new Directory(), new Directory());
+    Wire wire = wire(servers.getFirst(), servers.getLast());
+    servers.getFirst().joined(holder("a"));
+    wire.one.known.put(servers.getFirst().self, 1L);
+
+    announce(servers, List.of(wire));
+    settle(List.of(wire), new Random(1));
+    assertEquals(new Rendezvous.Reach(2, 1), servers.getLast().reach());
+  }
+}

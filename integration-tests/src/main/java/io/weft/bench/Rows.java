@@ -122,8 +122,69 @@ final class Rows {
               "forward-bw",
               stage -> Map.of(WEFT, Tunnels.weft(stage)),
               stage -> Map.of(SSH, Tunnels.ssh(stage)),
-              new Target(
-                  "iperf3 through `forward`, between sites", "GB/s", WEFT, SSH, AT_LEAST, 1)));
+              new Target("iperf3 through `forward`, between sites", "GB/s", WEFT, SSH, AT_LEAST, 1)),
+          new Row(
+              "reset",
+              ALL_ROUNDS,
+              List.of(
+                  gap("splice", Kind.NAT, "splice", Recovery.RESET),
+                  gap("relay", Kind.SYMMETRIC_NAT, "relay", Recovery.RESET)),
+              List.of(
+                  new Target(
+                      "pause after a reset, 40 ms apart, on `splice`",
+                      "ms",
+                      "splice",
+                      null,
+                      AT_MOST,
+                      1000),
+                  new Target("the same, on `relay`", "ms", "relay", null, AT_MOST, 1000))),
+          new Row(
+              "cut",
+              3,
+              List.of(
+                  gap("hole", Kind.NAT, "splice", Recovery.BLACK_HOLE),
+                  gap("address", Kind.NAT, "splice", Recovery.NEW_ADDRESS)),
+              List.of(
+                  new Target(
+                      "pause after the path is black-holed, 40 ms apart",
+                      "ms",
+                      "hole",
+                      null,
+                      AT_MOST,
+                      10_000),
+                  new Target(
+                      "pause after the NAT's address changes",
+                      "ms",
+                      "address",
+                      null,
+                      AT_MOST,
+                      10_000))),
+          new Row(
+              "long-bw",
+              3,
+              List.of(
+                  stage -> Map.of(WEFT, LongPath.weft(stage)),
+                  stage -> Map.of("iperf3", LongPath.iperf(stage))),
+              List.of(
+                  new Target(
+                      "one stream, 50 ms apart, `mux/resume/tls/tcp`",
+                      "MB/s",
+                      WEFT,
+                      "iperf3",
+                      AT_LEAST,
+                      0.9))),
+          new Row(
+              "stalled",
+              3,
+              List.of(LongPath::pings),
+              List.of(
+                  new Target(
+                      "ping beside a stalled stream, 50 ms apart",
+                      "ms",
+                      LongPath.BESIDE,
+                      LongPath.IDLE,
+                      AT_MOST,
+                      1.2))));
 
   private Rows() {}
 
@@ -157,6 +218,10 @@ final class Rows {
 
   private static Probe firstByte(Kind kind, String driver) {
     return stage -> Map.of(driver, CrossSite.firstByte(stage, kind, "mux/resume/tls/" + driver));
+  }
+
+  private static Probe gap(String series, Kind kind, String driver, Recovery.Fault fault) {
+    return stage -> Map.of(series, Recovery.gap(stage, kind, driver, fault));
   }
 
   private static Probe allocation(String assembly) {

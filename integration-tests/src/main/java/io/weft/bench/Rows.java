@@ -122,7 +122,8 @@ final class Rows {
               "forward-bw",
               stage -> Map.of(WEFT, Tunnels.weft(stage)),
               stage -> Map.of(SSH, Tunnels.ssh(stage)),
-              new Target("iperf3 through `forward`, between sites", "GB/s", WEFT, SSH, AT_LEAST, 1)),
+              new Target(
+                  "iperf3 through `forward`, between sites", "GB/s", WEFT, SSH, AT_LEAST, 1)),
           new Row(
               "reset",
               ALL_ROUNDS,

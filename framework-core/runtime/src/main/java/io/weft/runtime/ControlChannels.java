@@ -235,7 +235,6 @@ final class ControlChannels implements BootstrapChannel.Inbox {
       if (!introduction.caller && introduction.deadline.expired()) {
         introduction.fail(new SocketTimeoutException("the caller did not finish"));
       } else if (age % TICKS_PER_PROBE == 0) {
-        bootstrap.check();
         Background.start("probe", introduction::probe);
       }
     }

@@ -210,6 +210,7 @@ final class Introduction implements Carrier, Broker.Purpose {
 
   /** Finds out whether the process at the other end is still the one that has the name. */
   void probe() {
+    bootstrap.check(); // What silenced the peer may have cut this node off too.
     Envelope unanswered = agreed == null ? hello : null;
     if (unanswered != null || agreed != null) {
       try {

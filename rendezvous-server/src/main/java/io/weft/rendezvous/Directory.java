@@ -118,13 +118,27 @@ final class Directory {
       if (line.version() > ledger.version()) {
         ledger.put(line);
         switch (line.fact()) {
-          case Holder holder -> noteIfHeldTwice(holder.name());
+          case Holder holder -> {
+            noteIfHeldTwice(holder.name());
+            retractDeparture(holder);
+          }
           case Fact.Neighbours _ -> ledgers.findWays();
         }
       }
     }
     onNews.run();
     return Optional.empty();
+  }
+
+  /** A process that has registered anew did not depart, and not all may come to hear of that. */
+  private void retractDeparture(Holder later) {
+    Holder own = ledgers.own.holder(later.name());
+    if (own != null
+        && own.state() == Fact.State.DEPARTED
+        && later.sameProcess(own)
+        && later.outranks(own)) {
+      left(own, false);
+    }
   }
 
   synchronized void rewind(Rewind request, Map<Long, Long> known) {

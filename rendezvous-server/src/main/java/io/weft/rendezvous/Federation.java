@@ -21,16 +21,25 @@ final class Federation {
   private final Rivals rivals;
   private final Legs legs;
   private final Relay relay;
+  private final Refusals refusals;
   private final Log log;
 
   Federation(
-      Directory directory, Peers peers, Post post, Rivals rivals, Legs legs, Relay relay, Log log) {
+      Directory directory,
+      Peers peers,
+      Post post,
+      Rivals rivals,
+      Legs legs,
+      Relay relay,
+      Refusals refusals,
+      Log log) {
     this.directory = directory;
     this.peers = peers;
     this.post = post;
     this.rivals = rivals;
     this.legs = legs;
     this.relay = relay;
+    this.refusals = refusals;
     this.log = log;
   }
 
@@ -87,16 +96,7 @@ final class Federation {
   }
 
   private void serveCall(Client client) {
-    try {
-      serve(client, client.receiveFrame(Deadline.after(PeerAddress.ANSWER_TIME)));
-    } catch (Refusal e) {
-      client.refuse(Text.reason(e));
-    } catch (IOException e) {
-      Log.debug("dropped " + client + ": " + Text.reason(e));
-    } finally {
-      if (client.link.isOpen()) {
-        client.link.close();
-      }
-    }
+    refusals.attend(
+        client, () -> serve(client, client.receiveFrame(Deadline.after(PeerAddress.ANSWER_TIME))));
   }
 }

@@ -14,10 +14,8 @@ import io.weft.trust.Role;
 import io.weft.trust.Trust;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.net.ProtocolException;
 import java.security.cert.CertificateException;
 import java.time.Instant;
-import java.util.concurrent.atomic.LongAdder;
 import javax.net.ssl.SSLEngine;
 
 /**
@@ -32,7 +30,7 @@ final class Reception {
   private final Federation federation;
   private final Limits limits;
   private final Log log;
-  private final LongAdder refusals = new LongAdder();
+  private final Refusals refusals;
 
   Reception(
       Trust trust,
@@ -41,6 +39,7 @@ final class Reception {
       Registry registry,
       Relay relay,
       Federation federation,
+      Refusals refusals,
       Limits limits,
       Log log) {
     this.trust = trust;
@@ -49,19 +48,17 @@ final class Reception {
     this.registry = registry;
     this.relay = relay;
     this.federation = federation;
+    this.refusals = refusals;
     this.limits = limits;
     this.log = log;
-  }
-
-  long refusals() {
-    return refusals.sum();
   }
 
   /** Serves a connection to its end, on a thread that is in the lobby. */
   void serve(Link path, InetSocketAddress from) {
     Deadline deadline = Deadline.after(limits.time(Limit.HANDSHAKE_TIME));
     try {
-      serve(authenticate(path, from, deadline), deadline);
+      Client client = authenticate(path, from, deadline);
+      refusals.attend(client, () -> serve(client, deadline));
     } catch (IOException e) {
       Resources.closeQuietly(path);
       noteStranger(Text.hostPort(from), e);
@@ -79,7 +76,7 @@ final class Reception {
 
   private void noteStranger(String from, IOException failure) {
     if (failure.getCause() instanceof CertificateException refused) {
-      noteRefusal(from, Text.reason(refused));
+      refusals.note(from, Text.reason(refused));
     } else if (Text.reason(failure).contains("open files")) {
       // Waiting takes descriptors too, so they may run out here although every accept succeeds.
       lobby.shrink(failure);
@@ -88,24 +85,12 @@ final class Reception {
     }
   }
 
-  private void serve(Client client, Deadline deadline) {
-    try {
-      byte[] frame = client.receiveFrame(deadline);
-      if (client.credential.role() == Role.NODE) {
-        serveNode(client, BootstrapMessage.decode(frame), deadline);
-      } else if (lobby.leave()) {
-        federation.serve(client, frame);
-      }
-    } catch (Refusal | ProtocolException e) {
-      noteRefusal(client.toString(), Text.reason(e));
-      client.refuse(Text.reason(e));
-    } catch (IOException e) {
-      Log.debug("dropped " + client + ": " + Text.reason(e));
-    } finally {
-      // One that is no longer open is delivering its last bytes, and closes by itself.
-      if (client.link.isOpen()) {
-        client.link.close();
-      }
+  private void serve(Client client, Deadline deadline) throws IOException {
+    byte[] frame = client.receiveFrame(deadline);
+    if (client.credential.role() == Role.NODE) {
+      serveNode(client, BootstrapMessage.decode(frame), deadline);
+    } else if (lobby.leave()) {
+      federation.serve(client, frame);
     }
   }
 
@@ -140,10 +125,5 @@ final class Reception {
       case JoinRelay join -> relay.serve(client, join);
       default -> throw new Refusal("the first message must register a node or join a relay");
     }
-  }
-
-  private void noteRefusal(String whom, String reason) {
-    refusals.increment();
-    log.event("refused " + whom + ": " + reason);
   }
 }

@@ -53,7 +53,7 @@ public final class Rendezvous implements Closeable {
   private final Post post;
   private final Relay relay;
   private final Federation federation;
-  private final Reception reception;
+  private final Refusals refusals;
   private final Acceptor acceptor;
   private final CountDownLatch closed = new CountDownLatch(1);
 
@@ -61,15 +61,17 @@ public final class Rendezvous implements Closeable {
       throws IOException {
     this.trust = trust;
     this.log = log;
+    refusals = new Refusals(log);
     residents = new Residents(limits, directory);
     post = new Post(directory, residents, peers);
     Rivals rivals = new Rivals(directory, residents, peers, tasks, limits.time(Limit.PROBE_TIME));
     Legs legs = new Legs(directory, peers, tasks);
     relay = new Relay(limits, legs, tasks);
-    federation = new Federation(directory, peers, post, rivals, legs, relay, log);
+    federation = new Federation(directory, peers, post, rivals, legs, relay, refusals, log);
     Registry registry = new Registry(limits, directory, residents, rivals, post);
     Lobby lobby = new Lobby(limits);
-    reception = new Reception(trust, own, lobby, registry, relay, federation, limits, log);
+    Reception reception =
+        new Reception(trust, own, lobby, registry, relay, federation, refusals, limits, log);
     acceptor = Acceptor.start(listen, lobby, reception::serve);
   }
 
@@ -134,7 +136,7 @@ public final class Rendezvous implements Closeable {
   /** Returns the counters as they are now. */
   public Counters counters() {
     return new Counters(
-        residents.size(), post.routed(), relay.links(), relay.bytes(), reception.refusals());
+        residents.size(), post.routed(), relay.links(), relay.bytes(), refusals.count());
   }
 
   /** Waits until {@link #close} has been called and is done. */

@@ -9,6 +9,7 @@ import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.bootstrap.BootstrapMessage.ListNodes;
 import io.weft.bootstrap.BootstrapMessage.NodeList;
 import io.weft.bootstrap.BootstrapMessage.Ping;
+import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Routed;
 import io.weft.bootstrap.BootstrapMessage.Undeliverable;
@@ -17,11 +18,13 @@ import io.weft.spi.Deadline;
 import io.weft.support.Text;
 import io.weft.support.wire.FrameReader;
 import io.weft.trust.Ticket;
+import io.weft.trust.Trust;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import javax.net.ssl.SSLEngine;
 import org.junit.jupiter.api.Test;
 
 class FederationTest extends FederationFixture {
@@ -165,6 +168,10 @@ class FederationTest extends FederationFixture {
 
     String reason = assertThrows(IOException.class, () -> join(site, "b.paris")).getMessage();
     assertTrue(reason.contains("serves only the site lyon"), reason);
+    SSLEngine heedless = new Trust(ticketFor("b.paris")).engineToPeer(true, ticket.credential());
+    TestClient stranger = own(new TestClient(site.address(), heedless));
+    stranger.send(new Register(name("b.paris"), 7));
+    stranger.expectRefusal("serves only the site lyon");
     claim(newServer(), ticket, "c.lyon", 0).expectRefusal("ticket of a rendezvous");
   }
 

@@ -100,5 +100,6 @@ class LegsTest extends FederationFixture {
     relayWait = BRIEF;
     federate();
     call("b.paris").expectRefusal("did not reach the relay");
+    assertEquals(1, paris.counters().refusals());
   }
 }

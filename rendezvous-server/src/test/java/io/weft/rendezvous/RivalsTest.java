@@ -59,6 +59,17 @@ class RivalsTest extends FederationFixture {
   }
 
   @Test
+  void aDelayedRegistrationDoesNotReplaceTheProcesssLaterOne() throws Exception {
+    Rendezvous only = newServer();
+    Ticket ticket = invite("*");
+    TestClient later = claim(only, ticket, "a", 2);
+    later.expect(Registered.class);
+
+    claim(only, ticket, "a", 1).expectRefusal("connected anew");
+    later.expectNothing();
+  }
+
+  @Test
   void aHealedPartitionLeavesTheEarlierHolderOfEachNameIfItLives() throws Exception {
     probe = BRIEF.multipliedBy(2);
     List<Rendezvous> servers = List.of(newServer(), newServer());
@@ -115,5 +126,10 @@ class RivalsTest extends FederationFixture {
     servers.getLast().close();
     awaitReach(1, 1, List.of(servers.getFirst()));
     assertEquals(OptionalLong.empty(), assertBounces(asker, "a").departed());
+
+    Rendezvous latecomer = newServer();
+    link(latecomer, servers.getFirst());
+    awaitReach(2, 1, List.of(latecomer));
+    assertEquals(OptionalLong.empty(), assertBounces(join(latecomer, "b"), "a").departed());
   }
 }

@@ -32,7 +32,10 @@ final class TestClient implements Closeable {
   private final FrameReader frames;
 
   TestClient(InetSocketAddress server, Ticket ticket) throws IOException {
-    SSLEngine engine = new Trust(ticket).engineToRendezvous();
+    this(server, new Trust(ticket).engineToRendezvous());
+  }
+
+  TestClient(InetSocketAddress server, SSLEngine engine) throws IOException {
     SocketChannel socket = SocketChannel.open(server);
     localAddress = (InetSocketAddress) socket.getLocalAddress();
     link = new BlockingLink(TlsLink.open(new SocketLink(socket), engine, soon()), "the test link");

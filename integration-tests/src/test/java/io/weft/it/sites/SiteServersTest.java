@@ -12,6 +12,7 @@ import io.weft.rendezvous.Rendezvous;
 import io.weft.sites.LabGrid;
 import io.weft.sites.LabNode;
 import io.weft.sites.LabServer;
+import io.weft.sites.LabTransfer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -60,6 +61,7 @@ class SiteServersTest {
 
       assertRelayed(solver, store, List.of(inLyon, hub, inParis));
 
+      LabTransfer transfer = new LabTransfer(solver, store, Duration.ofMillis(10));
       hub.kill();
       inLyon.awaitReach(1, 2);
       assertEquals(1, mesher.tries(solver, "tls/relay", 1, Duration.ofSeconds(30)), mesher::log);
@@ -70,6 +72,7 @@ class SiteServersTest {
       inLyon.awaitReach(3, 3);
       inParis.awaitReach(3, 3);
       assertRelayed(store, mesher, List.of(inParis, hub, inLyon));
+      transfer.finish();
     }
   }
 }

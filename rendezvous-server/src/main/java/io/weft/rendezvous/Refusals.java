@@ -1,0 +1,47 @@
+package io.weft.rendezvous;
+
+import io.weft.support.Text;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.concurrent.atomic.LongAdder;
+
+/** Tells clients why they are turned away, and logs and counts that. */
+final class Refusals {
+  /** What is done for one client. */
+  interface Service {
+    void run() throws IOException;
+  }
+
+  private final Log log;
+  private final LongAdder count = new LongAdder();
+
+  Refusals(Log log) {
+    this.log = log;
+  }
+
+  /** Runs a service, reports how it failed if it did, and closes the client. */
+  void attend(Client client, Service service) {
+    try {
+      service.run();
+    } catch (Refusal | ProtocolException e) {
+      note(client.toString(), Text.reason(e));
+      client.refuse(Text.reason(e));
+    } catch (IOException e) {
+      Log.debug("dropped " + client + ": " + Text.reason(e));
+    } finally {
+      // One that is no longer open is delivering its last bytes, and closes by itself.
+      if (client.link.isOpen()) {
+        client.link.close();
+      }
+    }
+  }
+
+  void note(String whom, String reason) {
+    count.increment();
+    log.event("refused " + whom + ": " + reason);
+  }
+
+  long count() {
+    return count.sum();
+  }
+}

@@ -24,6 +24,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -71,6 +72,7 @@ final class BootstrapChannel {
 
   private volatile String whyAway = "the node has not joined";
   private volatile Deadline backSoon = Deadline.after(Duration.ZERO);
+  private volatile CompletableFuture<Boolean> back = new CompletableFuture<>();
   private volatile @Nullable Thread thread;
   private volatile boolean closed;
 
@@ -112,6 +114,7 @@ final class BootstrapChannel {
               local.name(), local.incarnation(), attempts.getAndIncrement()));
       hosts.observed = awaitRegistered(fresh).observed().getAddress();
       registration = fresh;
+      back.complete(true);
     } catch (IOException e) {
       if (e instanceof SocketTimeoutException) {
         giveUp(fresh);
@@ -155,6 +158,7 @@ final class BootstrapChannel {
         whyAway = "lost " + current.where() + ": " + Text.reason(e);
       }
       backSoon = Deadline.after(CHECK_TIME);
+      back = new CompletableFuture<>();
       registration = null;
       if (current.link().isOpen()) {
         current.link().close(); // Otherwise close() is saying goodbye on it.
@@ -357,6 +361,11 @@ final class BootstrapChannel {
   /** Returns whether the connection was lost a moment ago, so that it may well be back soon. */
   boolean justLost() {
     return !backSoon.expired();
+  }
+
+  /** Waits until the node is registered, or the time is up. */
+  void awaitReturn(Deadline deadline) throws InterruptedIOException {
+    Background.await(back, deadline);
   }
 
   boolean isAway() {

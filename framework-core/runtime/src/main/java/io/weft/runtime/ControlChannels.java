@@ -5,6 +5,7 @@ import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.net.InetAddress;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
@@ -246,6 +247,10 @@ final class ControlChannels implements BootstrapChannel.Inbox {
   /** Finds out whether what broke a path has cut this node off from its rendezvous too. */
   void checkBootstrap() {
     bootstrap.check();
+  }
+
+  void awaitBootstrap(Deadline deadline) throws InterruptedIOException {
+    bootstrap.awaitReturn(deadline);
   }
 
   void unload(Provider provider) {

@@ -41,6 +41,8 @@ final class Lifeline {
     if (left) {
       throw gone(name + " has left the grid");
     }
+    // Calls that fail meanwhile would only slow the rejoining, and lengthen the caller's pauses.
+    channels.awaitBootstrap(Deadline.after(TIME_TO_ANSWER));
     try {
       if (!channels.reach(name, suspect, Deadline.after(TIME_PER_CALL)).equals(remote)) {
         throw gone(name + " has gone, and another process has its name");

@@ -35,6 +35,8 @@ final class Recovery {
   /** It takes the caller's connection to the rendezvous too. */
   static final Fault NEW_ADDRESS = (_, west, _, _, _) -> west.changePublicAddress();
 
+  static final Fault FLUSH = (_, _, east, _, _) -> east.flushConntrack();
+
   private Recovery() {}
 
   /** Returns the longest wait for bytes at either end, in ms. The path must have that driver. */

@@ -144,7 +144,8 @@ final class Rows {
               3,
               List.of(
                   gap("hole", Kind.NAT, "splice", Recovery.BLACK_HOLE),
-                  gap("address", Kind.NAT, "splice", Recovery.NEW_ADDRESS)),
+                  gap("address", Kind.NAT, "splice", Recovery.NEW_ADDRESS),
+                  gap("flush", Kind.SYMMETRIC_NAT, "relay", Recovery.FLUSH)),
               List.of(
                   new Target(
                       "pause after the path is black-holed, 40 ms apart",
@@ -157,6 +158,13 @@ final class Rows {
                       "pause after the NAT's address changes",
                       "ms",
                       "address",
+                      null,
+                      AT_MOST,
+                      10_000),
+                  new Target(
+                      "pause after the NAT forgets the way to the relay",
+                      "ms",
+                      "flush",
                       null,
                       AT_MOST,
                       10_000))),

@@ -132,7 +132,7 @@ final class Conversation {
 
   private Layer proved(Layer top) throws IOException {
     try {
-      if (mount.isPath()) {
+      if (mount.isPath() || controlsBetweenSites()) {
         PathProof.run(top.link(), deadline);
       }
       return top;
@@ -140,6 +140,13 @@ final class Conversation {
       top.close();
       throw e;
     }
+  }
+
+  /** Such a channel finds the paths of streams, so it must not stall where they do. */
+  private boolean controlsBetweenSites() {
+    return request.service() == null
+        && !plan.prompt()
+        && !request.peer().site().equals(broker.local.name().site());
   }
 
   private void awaitFirstPaths() throws IOException {

@@ -74,7 +74,7 @@ class SurvivalTest {
     survives(Fault.CONNTRACK_FLUSHED);
     survives(Fault.PUBLIC_ADDRESS_CHANGED);
     survives(Fault.DIRECT_PATH_BLACK_HOLED);
-    survives(Fault.LARGE_PACKETS_DROPPED);
+    start("survives LARGE_PACKETS_DROPPED, and so does its control channel", SurvivalTest::narrow);
     return cases;
   }
 
@@ -158,6 +158,15 @@ class SurvivalTest {
   private static void assertReported(Scene scene, String driver) throws IOException {
     assertEquals(Scene.STACK + driver, scene.west.explain(scene.east));
     assertEquals(Scene.STACK + driver, scene.west.echo(scene.east).assembly());
+  }
+
+  private static void narrow(Scene scene) throws Exception {
+    Fault.LARGE_PACKETS_DROPPED.strike(scene, scene.east);
+    // A handshake fits through, so only the proof keeps the next control channel off that path.
+    scene.west.host().resetFlowsTo(Scene.site(scene.east).gateway().address());
+    scene.west.echo(scene.east);
+    assertEquals("tls/relay", scene.west.settled(scene.east).controlAssembly());
+    scene.finish();
   }
 
   private static void noPath(Scene scene) throws Exception {

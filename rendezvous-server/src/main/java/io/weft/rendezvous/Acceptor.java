@@ -3,7 +3,7 @@ package io.weft.rendezvous;
 import io.weft.spi.Link;
 import io.weft.support.Resources;
 import io.weft.support.Text;
-import io.weft.support.link.SocketLink;
+import io.weft.support.link.Switchboard;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -14,12 +14,22 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 
-/** The listening socket. Each connection gets a virtual thread, and is ended by interrupting it. */
+/**
+ * The listening socket. Each connection gets a virtual thread, and is ended by interrupting it.
+ *
+ * <p>Callers are taken no faster than they can be served. The rest wait in the kernel, where they
+ * cost nothing, use up none of their handshake time, and are not in the way of joined nodes.
+ */
 final class Acceptor implements Closeable {
-  /** All nodes return at once after a restart. The kernel may allow fewer. */
-  private static final int BACKLOG = 4096;
+  /**
+   * Short, so that even a cold and busy server gets to its end within a node's patience. With a
+   * long one it would, after a restart, greet only callers that have given up. The kernel ignores
+   * further callers, and theirs try again.
+   */
+  private static final int BACKLOG = 256;
 
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(50);
 
@@ -35,12 +45,17 @@ final class Acceptor implements Closeable {
   private final Thread accepting;
   private final Set<Thread> serving = ConcurrentHashMap.newKeySet();
 
+  private final Switchboard switchboard;
+
   private Acceptor(ServerSocketChannel listener, Lobby lobby, Handler handler) throws IOException {
     this.listener = listener;
     this.address = (InetSocketAddress) listener.getLocalAddress();
     this.lobby = lobby;
     this.handler = handler;
-    this.accepting = Thread.ofVirtual().name("weft-rendezvous").unstarted(this::acceptAll);
+    this.switchboard = new Switchboard();
+    // What a virtual thread starts would jump the carriers' queue.
+    this.accepting =
+        Thread.ofPlatform().name("weft-rendezvous").daemon().unstarted(this::acceptAll);
   }
 
   static Acceptor start(InetSocketAddress listen, Lobby lobby, Handler handler) throws IOException {
@@ -72,6 +87,7 @@ final class Acceptor implements Closeable {
   private void acceptAll() {
     while (listener.isOpen()) {
       try {
+        lobby.awaitRoom();
         serve(listener.accept());
       } catch (IOException e) {
         if (listener.isOpen()) {
@@ -86,24 +102,28 @@ final class Acceptor implements Closeable {
     InetSocketAddress from = (InetSocketAddress) socket.socket().getRemoteSocketAddress();
     Link path;
     try {
-      path = new SocketLink(socket);
+      path = switchboard.link(socket);
     } catch (IOException e) {
       Log.debug("dropped " + Text.hostPort(from) + ": " + Text.reason(e));
       return;
     }
+    Semaphore running = new Semaphore(0);
     Thread thread =
         Thread.ofVirtual()
             .name("weft-rendezvous-client")
             .unstarted(
                 () -> {
+                  running.release();
                   try {
                     handler.serve(path, from);
                   } finally {
+                    lobby.forget();
                     serving.remove(Thread.currentThread());
                   }
                 });
     serving.add(thread);
     lobby.start(thread);
+    running.acquireUninterruptibly();
   }
 
   @Override
@@ -113,5 +133,6 @@ final class Acceptor implements Closeable {
     List<Thread> threads = List.copyOf(serving);
     threads.forEach(Thread::interrupt);
     threads.forEach(Threads::join);
+    switchboard.close();
   }
 }

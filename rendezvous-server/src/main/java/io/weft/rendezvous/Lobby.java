@@ -3,13 +3,16 @@ package io.weft.rendezvous;
 import io.weft.spi.Deadline;
 import io.weft.support.Text;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 
 /**
- * The threads of the connections that have yet to say who they are. A real client leaves within
- * milliseconds, so when it is full the oldest is evicted, and silent ones cannot keep others out.
+ * The threads of the connections that have yet to say who they are. While it is full and real
+ * clients are getting through, newcomers wait: to evict one then would throw away work, and in a
+ * crowd nobody would finish. When none gets through the oldest is evicted, so that silent ones
+ * cannot keep others out.
  */
 final class Lobby {
   private static final int SMALLEST_CAPACITY = 8;
@@ -17,20 +20,45 @@ final class Lobby {
   /** Long enough that a steady flood does not use up the descriptors again and again. */
   private static final Duration SHRUNK_FOR = Duration.ofSeconds(10);
 
+  /** How long after a client has got through the others still count as real. */
+  private static final Duration PATIENCE = Duration.ofMillis(500);
+
   private static final Duration BETWEEN_WARNINGS = Duration.ofMinutes(1);
 
   private final Limits limits;
   private final int fullCapacity;
+  private final Duration patience;
 
   // Guarded by this.
   private final SequencedSet<Thread> waiting = new LinkedHashSet<>();
   private int shrunkCapacity;
   private Deadline shrunkUntil = Deadline.after(Duration.ZERO);
+  private Deadline movingUntil = Deadline.after(Duration.ZERO);
   private Deadline nextWarning = Deadline.after(Duration.ZERO);
 
   Lobby(Limits limits) {
+    this(limits, PATIENCE);
+  }
+
+  Lobby(Limits limits, Duration patience) {
+    this.patience = patience;
     this.limits = limits;
     this.fullCapacity = (int) limits.get(Limit.HANDSHAKES);
+  }
+
+  /** Waits until there is room, or until the oldest may be evicted to make some. */
+  synchronized void awaitRoom() throws InterruptedIOException {
+    try {
+      while (waiting.size() >= capacity() && !movingUntil.expired()) {
+        wait(movingUntil.timeoutMillis());
+      }
+    } catch (InterruptedException e) {
+      throw Threads.closing();
+    }
+  }
+
+  private int capacity() {
+    return shrunkUntil.expired() ? fullCapacity : shrunkCapacity;
   }
 
   /** Starts a connection's thread, which is interrupted if it is evicted. */
@@ -39,13 +67,20 @@ final class Lobby {
       nextWarning = Deadline.after(BETWEEN_WARNINGS);
       Log.warning(limits.explain("dropping the oldest unfinished handshakes", Limit.HANDSHAKES));
     }
-    evictDownTo((shrunkUntil.expired() ? fullCapacity : shrunkCapacity) - 1);
+    evictDownTo(capacity() - 1);
     waiting.add(thread);
     thread.start();
   }
 
-  /** Takes the calling thread out, and returns false if it has been evicted. */
+  /** Lets the calling thread's client through, and returns false if it has been evicted. */
   synchronized boolean leave() {
+    movingUntil = Deadline.after(patience);
+    return forget();
+  }
+
+  /** Takes the calling thread out, and returns whether it was in. */
+  synchronized boolean forget() {
+    notifyAll();
     return waiting.remove(Thread.currentThread());
   }
 

@@ -62,8 +62,6 @@ final class Reception {
     } catch (IOException e) {
       Resources.closeQuietly(path);
       noteStranger(Text.hostPort(from), e);
-    } finally {
-      lobby.leave();
     }
   }
 

@@ -21,6 +21,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.ExecutorService;
@@ -28,6 +29,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLParameters;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
@@ -87,6 +89,12 @@ class TlsLinkTest {
     final Link server;
 
     Pair(long seed) throws Exception {
+      // The server ignores these. They make a record of up to 8 KB, as a long chain would.
+      String[] padding = new String[Math.floorMod(seed, 40)];
+      Arrays.fill(padding, "x".repeat(200));
+      SSLParameters parameters = clientEngine.getSSLParameters();
+      parameters.setApplicationProtocols(padding);
+      clientEngine.setSSLParameters(parameters);
       try (ServerSocketChannel listener =
               ServerSocketChannel.open().bind(new InetSocketAddress(OpenGrid.LOOPBACK, 0));
           ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {

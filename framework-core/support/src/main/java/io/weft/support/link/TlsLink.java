@@ -15,7 +15,10 @@ import javax.net.ssl.SSLEngineResult.HandshakeStatus;
 import javax.net.ssl.SSLEngineResult.Status;
 import javax.net.ssl.SSLException;
 
-/** TLS 1.3 records over another link. Its buffers start at one record and grow under bulk. */
+/**
+ * TLS 1.3 records over another link. It borrows large buffers only while bytes are in them, so a
+ * server can hold many thousands.
+ */
 public final class TlsLink extends FilterLink {
   private static final int HEADER_BYTES = 5;
   private static final int LENGTH_OFFSET = 3;
@@ -25,13 +28,23 @@ public final class TlsLink extends FilterLink {
   /** Records per call below: enough to share out a system call, and few enough for the cache. */
   private static final int BULK_RECORDS = 16;
 
+  /** The longest record that TLS 1.2 allowed, which is no less than an engine asks room for. */
+  private static final int LONGEST_RECORD_BYTES = HEADER_BYTES + (1 << 14) + 2048;
+
+  /** Holds a small message, or a handshake's flight with a short chain. */
+  private static final int SMALL_BYTES = 2048;
+
+  private static final BufferPool POOL = new BufferPool(BULK_RECORDS * LONGEST_RECORD_BYTES);
+
   private final SSLEngine engine;
   private final int recordBytes;
   private final ByteBuffer nothing = ByteBuffer.allocate(0);
 
-  // For the reader. Both buffers hold their unread bytes between position and limit.
-  private ByteBuffer sealedIn;
-  private final ByteBuffer plainIn;
+  // For the reader. The buffers hold their unread bytes between position and limit.
+  private final ByteBuffer smallIn = ByteBuffer.allocate(SMALL_BYTES).flip();
+  private ByteBuffer sealedIn = smallIn;
+  private ByteBuffer plainIn = nothing;
+  private boolean bulkExpected;
   private boolean inputEnded;
   private long discardedBytes;
 
@@ -41,7 +54,7 @@ public final class TlsLink extends FilterLink {
    */
   private final Object output = new Object();
 
-  private ByteBuffer sealedOut;
+  private ByteBuffer sealedOut = nothing;
   private boolean endQueued;
 
   /** Whether close_notify alone ends the stream, and the link below stays whole until it closes. */
@@ -51,9 +64,6 @@ public final class TlsLink extends FilterLink {
     super(below);
     this.engine = engine;
     recordBytes = engine.getSession().getPacketBufferSize();
-    sealedIn = ByteBuffer.allocate(recordBytes).flip();
-    plainIn = ByteBuffer.allocate(recordBytes).flip();
-    sealedOut = ByteBuffer.allocate(recordBytes).flip();
   }
 
   /** Shakes hands over {@code below}, which it takes over and closes on failure. */
@@ -78,11 +88,19 @@ public final class TlsLink extends FilterLink {
       switch (step) {
         case NEED_TASK -> engine.getDelegatedTask().run();
         case NEED_WRAP -> {
-          seal(nothing);
+          do {
+            seal(nothing);
+          } while (engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP
+              && sealedOut.remaining() < recordBytes);
           wire.write(sealedOut, deadline);
+          returnOutput();
         }
         default -> {
           while (nextRecordBytes() == 0) {
+            if (sealedIn.remaining() == sealedIn.capacity()) {
+              // No bulk buffer for a stranger, who may stop in the middle of this record.
+              sealedIn = ByteBuffer.allocate(recordBytes).put(sealedIn).flip();
+            }
             int count = wire.read(sealedIn.compact(), deadline);
             sealedIn.flip();
             if (count < 0) {
@@ -149,8 +167,8 @@ public final class TlsLink extends FilterLink {
   }
 
   private boolean fill() throws IOException {
-    if (sealedIn.limit() == recordBytes && sealedIn.capacity() == recordBytes) {
-      sealedIn = ByteBuffer.allocate(BULK_RECORDS * recordBytes).put(sealedIn);
+    if (!POOL.fits(sealedIn) && (bulkExpected || sealedIn.limit() == sealedIn.capacity())) {
+      sealedIn = POOL.take().put(sealedIn);
     } else if (sealedIn.position() > 0) {
       sealedIn.compact();
     } else {
@@ -165,10 +183,23 @@ public final class TlsLink extends FilterLink {
     if (count < 0) {
       throw new EOFException("the path ended before the TLS stream did");
     }
+    bulkExpected = count >= SMALL_BYTES;
+    returnEmptyInput();
     return count > 0;
   }
 
+  private void returnEmptyInput() {
+    if (!sealedIn.hasRemaining()) {
+      POOL.give(sealedIn);
+      sealedIn = smallIn.clear().flip();
+    }
+  }
+
   private void unsealToOwnBuffer() throws IOException {
+    int size = nextRecordBytes();
+    if (plainIn.capacity() < size) {
+      plainIn = ByteBuffer.allocate(Math.clamp(2L * plainIn.capacity(), size, recordBytes));
+    }
     try {
       unseal(plainIn.clear());
     } finally {
@@ -178,6 +209,7 @@ public final class TlsLink extends FilterLink {
 
   private void unseal(ByteBuffer dst) throws IOException {
     SSLEngineResult result = engine.unwrap(sealedIn, dst);
+    returnEmptyInput();
     if (result.getStatus() == Status.CLOSED) {
       inputEnded = true;
     } else if (result.getStatus() != Status.OK) {
@@ -217,14 +249,11 @@ public final class TlsLink extends FilterLink {
 
   /** Appends one record to what waits to be sent. */
   private void seal(ByteBuffer src) throws SSLException {
-    if (!sealedOut.hasRemaining()) {
-      sealedOut.clear().flip();
-    }
-    if (sealedOut.capacity() - sealedOut.limit() < recordBytes) {
-      if (sealedOut.remaining() > BULK_RECORDS * recordBytes) {
-        throw new SSLException("the other end asks for key updates and does not read them");
-      }
-      sealedOut = ByteBuffer.allocate((BULK_RECORDS + 1) * recordBytes).put(sealedOut).flip();
+    if (!POOL.fits(sealedOut)) {
+      sealedOut = POOL.take().flip();
+    } else if (sealedOut.capacity() - sealedOut.limit() < recordBytes
+        && sealedOut.compact().flip().capacity() - sealedOut.limit() < recordBytes) {
+      throw new SSLException("the other end asks for key updates and does not read them");
     }
     int unsent = sealedOut.position();
     sealedOut.position(sealedOut.limit()).limit(sealedOut.capacity());
@@ -243,7 +272,13 @@ public final class TlsLink extends FilterLink {
         return false;
       }
     }
+    returnOutput();
     return true;
+  }
+
+  private void returnOutput() {
+    POOL.give(sealedOut);
+    sealedOut = nothing;
   }
 
   @Override

@@ -1,0 +1,57 @@
+package io.weft.rendezvous;
+
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.Test;
+
+class LobbyTest {
+  private static final Limits ONE_PLACE = Limits.DEFAULT.with("handshakes=1");
+
+  private static Future<Boolean> enter(Lobby lobby, Callable<Boolean> client) throws Exception {
+    FutureTask<Boolean> task = new FutureTask<>(client);
+    lobby.awaitRoom();
+    lobby.start(Thread.ofVirtual().unstarted(task));
+    return task;
+  }
+
+  /** Returns whether it got through. */
+  private static boolean dawdle(Lobby lobby, Duration time) {
+    try {
+      Thread.sleep(time);
+    } catch (InterruptedException evicted) {
+      // The lobby says so.
+    }
+    return lobby.leave();
+  }
+
+  @Test
+  void whileClientsGetThroughACrowdWaitsAndNobodyIsEvicted() throws Exception {
+    Lobby lobby = new Lobby(ONE_PLACE, RendezvousFixture.NEVER);
+    assertTrue(enter(lobby, lobby::leave).get());
+
+    List<Future<Boolean>> crowd = new ArrayList<>();
+    for (int i = 0; i < 20; i++) {
+      crowd.add(enter(lobby, () -> dawdle(lobby, Duration.ofMillis(5))));
+    }
+    for (Future<Boolean> client : crowd) {
+      assertTrue(client.get());
+    }
+  }
+
+  @Test
+  void clientsThatGiveUpEarnTheSilentOnesNoPatience() throws Exception {
+    Lobby lobby = new Lobby(ONE_PLACE, RendezvousFixture.NEVER);
+    assertTrue(enter(lobby, lobby::forget).get());
+    Future<Boolean> silent = enter(lobby, () -> dawdle(lobby, RendezvousFixture.NEVER));
+
+    assertTrue(enter(lobby, lobby::leave).get());
+    assertFalse(silent.get());
+  }
+}

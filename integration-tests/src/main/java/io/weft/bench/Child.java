@@ -4,10 +4,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** A process whose output goes to files, so that nothing here runs while it is measured. */
 final class Child implements AutoCloseable {
-  private static final Duration LIMIT = Duration.ofSeconds(90);
+  private static final Duration LIMIT = Duration.ofMinutes(3);
 
   interface Condition {
     boolean holds() throws IOException;
@@ -41,8 +43,13 @@ final class Child implements AutoCloseable {
 
   /** Waits for the first line of output. */
   String firstLine() throws IOException, InterruptedException {
-    await("get ready", () -> Files.readString(out).contains("\n"));
-    return Files.readAllLines(out).getFirst();
+    return line(0, "get ready");
+  }
+
+  /** Waits for the line of output with that index, which is printed on doing {@code what}. */
+  String line(int index, String what) throws IOException, InterruptedException {
+    await(what, () -> Files.readString(out).chars().filter(c -> c == '\n').count() > index);
+    return Files.readAllLines(out).get(index);
   }
 
   /** Waits for a successful end, and returns the output. */
@@ -59,6 +66,35 @@ final class Child implements AutoCloseable {
   IOException failure(String what) throws IOException {
     return new IOException(
         name + " " + what + "\n" + Files.readString(out) + Files.readString(err));
+  }
+
+  /** The process and any that it started, in case a script stays as the JVM's parent. */
+  private List<ProcessHandle> family() {
+    return Stream.concat(Stream.of(handle()), process.descendants()).toList();
+  }
+
+  /** The JDK reads user and system time from {@code /proc/PID/stat}. */
+  long cpuNanos() {
+    return family().stream()
+        .mapToLong(member -> member.info().totalCpuDuration().orElseThrow().toNanos())
+        .sum();
+  }
+
+  long residentBytes() throws IOException {
+    return statusBytes("VmRSS");
+  }
+
+  long peakResidentBytes() throws IOException {
+    return statusBytes("VmHWM");
+  }
+
+  private long statusBytes(String field) throws IOException {
+    long kibibytes = 0;
+    for (ProcessHandle member : family()) {
+      String size = Machine.field("/proc/" + member.pid() + "/status", field).orElseThrow();
+      kibibytes += Long.parseLong(size.replace(" kB", ""));
+    }
+    return kibibytes * 1024;
   }
 
   @Override

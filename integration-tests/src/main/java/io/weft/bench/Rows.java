@@ -193,7 +193,8 @@ final class Rows {
                       LongPath.BESIDE,
                       LongPath.IDLE,
                       AT_MOST,
-                      1.2))));
+                      1.2))),
+          Scale.row());
 
   private Rows() {}
 

@@ -108,14 +108,14 @@ final class WholeProcesses {
       }
       Thread.sleep(stage.quick() ? Duration.ZERO : SETTLING_TIME);
       long start = System.nanoTime();
-      long[] cpuBefore = nodes.stream().mapToLong(WholeProcesses::cpuNanos).toArray();
+      long[] cpuBefore = nodes.stream().mapToLong(Child::cpuNanos).toArray();
       Thread.sleep(stage.quick() ? Duration.ofMillis(200) : IDLE_TIME);
       Map<String, Double> figures = new HashMap<>();
       for (int i = 0; i < nodes.size(); i++) {
         double share =
-            (double) (cpuNanos(nodes.get(i)) - cpuBefore[i]) / (System.nanoTime() - start);
+            (double) (nodes.get(i).cpuNanos() - cpuBefore[i]) / (System.nanoTime() - start);
         figures.put(assemblies.get(i) + " CPU", 100 * share);
-        figures.put(assemblies.get(i) + " resident", residentBytes(nodes.get(i)) / 1e6);
+        figures.put(assemblies.get(i) + " resident", nodes.get(i).residentBytes() / 1e6);
       }
       // The figures count only if every connection was open all along.
       for (Wire wire : wires) {
@@ -127,35 +127,14 @@ final class WholeProcesses {
     }
   }
 
-  private static void awaitJoined(Node watcher, Child node, String name)
+  static void awaitJoined(Node watcher, Child node, String name)
       throws IOException, InterruptedException {
     String fullName = name + "." + Grid.SITE;
     node.await("join", () -> watcher.nodes().stream().anyMatch(m -> m.name().equals(fullName)));
   }
 
-  private static void echo(Wire wire) throws IOException {
+  static void echo(Wire wire) throws IOException {
     wire.send(ByteBuffer.allocate(1));
     wire.receive(ByteBuffer.allocate(1));
-  }
-
-  /** The process and any that it started, in case the script stays as the JVM's parent. */
-  private static List<ProcessHandle> family(Child child) {
-    return Stream.concat(Stream.of(child.handle()), child.handle().descendants()).toList();
-  }
-
-  /** The JDK reads user and system time from {@code /proc/PID/stat}. */
-  private static long cpuNanos(Child child) {
-    return family(child).stream()
-        .mapToLong(process -> process.info().totalCpuDuration().orElseThrow().toNanos())
-        .sum();
-  }
-
-  private static long residentBytes(Child child) throws IOException {
-    long kibibytes = 0;
-    for (ProcessHandle process : family(child)) {
-      String size = Machine.field("/proc/" + process.pid() + "/status", "VmRSS").orElseThrow();
-      kibibytes += Long.parseLong(size.replace(" kB", ""));
-    }
-    return kibibytes * 1024;
   }
 }

@@ -4,8 +4,10 @@ import io.weft.ConfigException;
 import io.weft.Member;
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage;
+import io.weft.bootstrap.Pace;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
+import io.weft.support.Backoff;
 import io.weft.support.Resources;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
@@ -38,9 +40,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class BootstrapChannel {
 
-  private static final Duration ANSWER_TIME = Duration.ofSeconds(15);
-  private static final Duration FIRST_REJOIN_PAUSE = Duration.ofMillis(200);
-  private static final Duration LONGEST_REJOIN_PAUSE = Duration.ofSeconds(3);
   private static final Duration CHECK_TIME = Duration.ofSeconds(2);
   private static final int MAX_NODES_LISTED = 1_000_000;
 
@@ -133,7 +132,7 @@ final class BootstrapChannel {
   }
 
   private BootstrapMessage.Registered awaitRegistered(Registration fresh) throws IOException {
-    Deadline deadline = Deadline.after(ANSWER_TIME);
+    Deadline deadline = Deadline.after(Pace.ANSWER_TIME);
     while (true) {
       BootstrapMessage answer = BootstrapMessage.decode(fresh.frames().read(deadline));
       if (answer instanceof BootstrapMessage.Registered registered) {
@@ -175,7 +174,7 @@ final class BootstrapChannel {
   }
 
   private void rejoin() {
-    Backoff backoff = new Backoff(FIRST_REJOIN_PAUSE, LONGEST_REJOIN_PAUSE);
+    Backoff backoff = Pace.rejoining();
     boolean warned = false;
     while (registration == null && !closed) {
       try {
@@ -298,7 +297,7 @@ final class BootstrapChannel {
     try {
       send(new BootstrapMessage.ListNodes(id, "*"));
       List<Member> members = new ArrayList<>();
-      Deadline deadline = Deadline.after(ANSWER_TIME);
+      Deadline deadline = Deadline.after(Pace.ANSWER_TIME);
       for (boolean last = false; !last; ) {
         BootstrapMessage.NodeList page = answers.take(deadline);
         if (page == null || members.size() > MAX_NODES_LISTED) {
@@ -337,7 +336,7 @@ final class BootstrapChannel {
   /** An interrupt that is meant for one connection must not cut a frame that all depend on. */
   private synchronized void write(Registration to, BootstrapMessage message) throws IOException {
     ByteBuffer frame = FrameReader.frame(message.encode());
-    Deadline deadline = Deadline.after(ANSWER_TIME);
+    Deadline deadline = Deadline.after(Pace.ANSWER_TIME);
     boolean interrupted = false;
     try {
       while (true) {

@@ -3,6 +3,7 @@ package io.weft.runtime;
 import io.weft.NodeName;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
+import io.weft.support.Backoff;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.io.InterruptedIOException;

@@ -12,6 +12,7 @@ import io.weft.NodeName;
 import io.weft.Poller;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
+import io.weft.support.Backoff;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.net.SocketTimeoutException;

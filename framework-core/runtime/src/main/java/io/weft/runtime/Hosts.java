@@ -3,6 +3,7 @@ package io.weft.runtime;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.ConfigException;
+import io.weft.bootstrap.Pace;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.spi.Dialer;
@@ -17,7 +18,6 @@ import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.security.cert.CertificateException;
-import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -29,8 +29,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The local node as components see it, and the way to the rendezvous. */
 final class Hosts {
-  private static final Duration TIME_PER_ADDRESS = Duration.ofSeconds(10);
-
   /** An authenticated link to the rendezvous at that address. */
   record Dialled(Link link, InetSocketAddress address) {}
 
@@ -86,12 +84,12 @@ final class Hosts {
   private Link dialToJoin(InetSocketAddress address, Runnable connected) throws IOException {
     Host.Way way =
         to -> {
-          Link path = openPath(to, Deadline.after(TIME_PER_ADDRESS));
+          Link path = openPath(to, Deadline.after(Pace.DIAL_TIME));
           connected.run();
           return path;
         };
     // The handshake has its own time, since the dial may have waited for a person to log in.
-    return dial(address, way, () -> Deadline.after(TIME_PER_ADDRESS));
+    return dial(address, way, () -> Deadline.after(Pace.DIAL_TIME));
   }
 
   private IOException summary(List<IOException> failures) {

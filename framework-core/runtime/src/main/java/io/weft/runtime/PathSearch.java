@@ -4,6 +4,7 @@ import io.weft.Attempt;
 import io.weft.ConnectFailedException;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
+import io.weft.support.Backoff;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.time.Duration;

@@ -3,6 +3,7 @@ package io.weft.runtime;
 import io.weft.ConfigException;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
+import io.weft.support.Backoff;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.io.InterruptedIOException;

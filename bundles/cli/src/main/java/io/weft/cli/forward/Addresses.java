@@ -24,7 +24,7 @@ public final class Addresses {
   }
 
   private static boolean isUnix(String text) {
-    if (!text.startsWith(UNIX) && text.contains("/") && !text.contains(":")) {
+    if (!text.contains(":") && (text.contains("/") || text.endsWith(".sock"))) {
       throw new IllegalArgumentException(
           "bad address \"%1$s\": for a Unix socket, write unix:%1$s"
               .formatted(Text.printable(text)));

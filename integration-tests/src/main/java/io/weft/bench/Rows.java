@@ -102,7 +102,8 @@ final class Rows {
                       "relay",
                       null,
                       AT_MOST,
-                      1000))),
+                      1000),
+new Target("the next connection and its echo, two NATs", "round trips", "splice next", null, UNDER, 3))),
           new Row(
               "splice",
               1,
@@ -227,7 +228,7 @@ final class Rows {
   }
 
   private static Probe firstByte(Kind kind, String driver) {
-    return stage -> Map.of(driver, CrossSite.firstByte(stage, kind, "mux/resume/tls/" + driver));
+    return stage -> CrossSite.firstByte(stage, kind, driver);
   }
 
   private static Probe gap(String series, Kind kind, String driver, Recovery.Fault fault) {

@@ -53,7 +53,8 @@ final class Budget implements Inbox.Allowance, Closeable {
     return step;
   }
 
-  synchronized void release(long bytes) {
+  @Override
+  public synchronized void release(long bytes) {
     free += bytes;
   }
 

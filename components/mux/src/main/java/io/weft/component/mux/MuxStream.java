@@ -115,6 +115,9 @@ final class MuxStream implements Link {
   @Override
   public int read(ByteBuffer dst) throws IOException {
     int count = inbox.read(dst);
+    if (count == 0 && session.receive()) {
+      count = inbox.read(dst);
+    }
     if (count > 0 && grant()) {
       session.send();
     }

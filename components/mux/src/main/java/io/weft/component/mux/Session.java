@@ -61,6 +61,10 @@ final class Session implements Wire.End {
     streams.remove(stream.number, stream);
   }
 
+  boolean receive() {
+    return wire.receive();
+  }
+
   void send() {
     wire.send();
   }

@@ -27,16 +27,13 @@ final class Ledger {
   /** The length of the stream. */
   private static final int END = 2;
 
-  /** The offset at which the sender has run out of credit. */
+  /** The offset at which the sender has run out of credit or of buffer. A status answers it. */
   private static final int BLOCKED = 3;
 
   static final int FIRST_WINDOW_BYTES = 256 * 1024;
 
   /** What may wait for the path. More would only delay the streams of a layer above. */
   private static final int BACKLOG_BYTES = 128 * 1024;
-
-  /** A quarter of the smallest replay buffer. */
-  private static final int BYTES_PER_STATUS = 256 * 1024;
 
   final Inbox inbox;
   final Bell writer = new Bell();
@@ -74,9 +71,11 @@ final class Ledger {
 
   private long room() {
     long unsent = written - Math.max(latest.sent, acknowledged);
-    return Math.max(
-        0,
-        Math.min(Math.min(limit - written, bufferBytes - replay.size()), BACKLOG_BYTES - unsent));
+    return Math.max(0, Math.min(ceiling() - written, BACKLOG_BYTES - unsent));
+  }
+
+  private long ceiling() {
+    return Math.min(limit, acknowledged + bufferBytes);
   }
 
   synchronized boolean writable() {
@@ -122,7 +121,7 @@ final class Ledger {
     private boolean endSent;
     private long blockedAt = -1;
     private boolean statusDue = true;
-    private long toldArrived;
+
     private long toldLimit;
 
     /** Adds the frames that are due, which need room for three headers and a byte. */
@@ -133,17 +132,17 @@ final class Ledger {
         }
         if (owesStatus()) {
           statusDue = false;
-          toldArrived = arrived();
+
           toldLimit = inbox.limit();
-          Frames.put(dst, STATUS, toldArrived, toldLimit);
+          Frames.put(dst, STATUS, arrived(), toldLimit);
         }
         putData(dst);
         if (sent == written && ended && !endSent) {
           endSent = true;
           Frames.put(dst, END, written, 0);
-        } else if (sent == limit && blockedAt < limit && !ended) {
-          blockedAt = limit;
-          Frames.put(dst, BLOCKED, limit, 0);
+        } else if (sent == ceiling() && blockedAt < sent && !ended) {
+          blockedAt = sent;
+          Frames.put(dst, BLOCKED, sent, 0);
         }
       }
     }
@@ -161,9 +160,7 @@ final class Ledger {
     boolean owesStatus() {
       synchronized (Ledger.this) {
         inbox.grant();
-        return statusDue
-            || inbox.limit() > toldLimit
-            || arrived() - toldArrived >= BYTES_PER_STATUS;
+        return statusDue || inbox.limit() > toldLimit;
       }
     }
 
@@ -199,7 +196,10 @@ final class Ledger {
             inbox.end();
             latest.statusDue = true;
           }
-          case BLOCKED -> inbox.press();
+          case BLOCKED -> {
+            inbox.press();
+            latest.statusDue = true;
+          }
           default -> {}
         }
       }

@@ -105,6 +105,10 @@ final class ResumingLink implements Link {
   @Override
   public int read(ByteBuffer dst) throws IOException {
     int count = ledger.inbox.read(dst);
+    Path path = current;
+    if (count == 0 && path != null && path.wire.receive()) {
+      count = ledger.inbox.read(dst);
+    }
     if (count > 0 && ledger.inbox.grant() > 0) {
       send();
     }

@@ -7,7 +7,7 @@ import java.util.List;
 /** A queue of bytes that holds memory only for what is in it. For one thread at a time. */
 public final class ByteQueue {
   private static final int CHUNK_BYTES = 16 * 1024;
-  private static final Spares<byte[]> SPARES = new Spares<>(256, () -> new byte[CHUNK_BYTES]);
+  private static final Spares<byte[]> SPARES = new Spares<>(1024, () -> new byte[CHUNK_BYTES]);
 
   private final List<byte[]> chunks = new ArrayList<>();
   private int head;

@@ -5,6 +5,7 @@ import io.weft.spi.Watch;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,25 +13,37 @@ import org.jspecify.annotations.Nullable;
  * sender never has more credit than there is room, so whoever fills it never has to wait.
  *
  * <p>The window doubles when the sender has run out of credit and the reader then runs out of
- * bytes, since the window was what held up both. That needs no clock, and a reader that is slow or
- * stalled gains nothing. It is safe for many threads.
+ * bytes, so a reader that is slow or stalled gains nothing. Past the size that any path needs, it
+ * grows only as its {@link Pace} demands, and otherwise shrinks slowly. It is safe for many
+ * threads.
  */
 public final class Inbox {
   /** Where a window's memory comes from. */
   public interface Allowance {
     /** Returns by how much a window of that size may grow now: from nothing to all of its size. */
     long grow(long window);
+
+    /** Takes back what a window has shrunk by. */
+    default void release(long bytes) {}
   }
+
+  /** Keeps both ends busy while the other waits for a core: some 10 ms at the speed of TLS. */
+  private static final long SHORT_PATH_WINDOW = 8 << 20;
+
+  /** A step too far costs a quarter of two round trips, so this keeps the loss near 2%. */
+  private static final int WINDOWS_PER_SHRINK = 8;
 
   private final Allowance allowance;
   private final Bell bell = new Bell();
 
   // Guarded by this.
   private final ByteQueue bytes = new ByteQueue();
+  private final Pace pace;
   private long window;
   private long received;
   private long limit;
   private long limitWhenGrown;
+  private long calmSince;
   private boolean pressed;
   private boolean ended;
   private boolean shut;
@@ -41,6 +54,11 @@ public final class Inbox {
 
   /** Makes one whose sender has {@code window} bytes of credit. */
   public Inbox(long window, Allowance allowance) {
+    this(window, allowance, System::nanoTime);
+  }
+
+  Inbox(long window, Allowance allowance, LongSupplier clock) {
+    this.pace = new Pace(clock);
     this.allowance = allowance;
     this.window = window;
     this.limit = window;
@@ -52,6 +70,7 @@ public final class Inbox {
       throw new ProtocolException("the other end sent beyond its credit, or after its end");
     }
     received += src.remaining();
+    pace.arrived();
     if (!shut) {
       bytes.put(src, src.remaining());
       signal();
@@ -77,6 +96,7 @@ public final class Inbox {
 
   /** Notes that the sender has run out of credit. */
   public synchronized void press() {
+    pace.blocked();
     pressed = received >= limitWhenGrown;
     growIfStarved();
   }
@@ -84,7 +104,10 @@ public final class Inbox {
   private void growIfStarved() {
     if (pressed && bytes.size() == 0 && !shut) {
       pressed = false;
-      window += allowance.grow(window);
+      if (pace.wasHeldBack() || window < SHORT_PATH_WINDOW) {
+        window += allowance.grow(window);
+        calmSince = received;
+      }
       limitWhenGrown = received + window;
     }
   }
@@ -121,6 +144,15 @@ public final class Inbox {
     long free = received - bytes.size() + window - limit;
     if (free < window / 4 || ended || shut) {
       return 0;
+    }
+
+    if (received - calmSince > WINDOWS_PER_SHRINK * window && window > SHORT_PATH_WINDOW) {
+      // Of credit that has come free, so that the window still covers all that may arrive.
+      long cut = Math.min(window / 4, window - SHORT_PATH_WINDOW);
+      allowance.release(cut);
+      window -= cut;
+      free -= cut;
+      calmSince = received;
     }
     limit += free;
     return free;

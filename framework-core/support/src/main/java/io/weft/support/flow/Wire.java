@@ -11,12 +11,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps {@link Frames} moving on a link. A thread of its own reads it all the time. Whoever has
+ * Keeps {@link Frames} moving on a link. Its {@link Intake} reads it all the time. Whoever has
  * something to send writes it, and leaves to another thread only what the link has no room for.
  */
 public final class Wire {
-  private static final int FIRST_READ_BYTES = 4 * 1024;
-  private static final int BULK_READ_BYTES = 128 * 1024;
 
   private static final long LAST_READS_MILLIS = 1000;
 
@@ -38,6 +36,7 @@ public final class Wire {
   private final String name;
   private final BlockingLink link;
   private final End end;
+  private final Intake intake;
 
   /** Calls of {@link #send} that have not been served. Whoever raises it from 0 is the writer. */
   private final AtomicInteger wishes = new AtomicInteger();
@@ -47,33 +46,21 @@ public final class Wire {
     this.name = name;
     this.link = new BlockingLink(link, "the path");
     this.end = end;
+    this.intake = new Intake(name, this.link, end, this::send);
   }
 
   /** Begins to read, and sends what there is. */
   public void start() {
-    Thread.ofVirtual().name("weft-" + name + "-read").start(this::read);
+    intake.start();
     send();
   }
 
-  private void read() {
-    Frames frames = new Frames();
-    ByteBuffer in = ByteBuffer.allocate(FIRST_READ_BYTES);
-    IOException failure = new IOException("the reader of " + name + " failed");
-    try {
-      while (link.read(in, Deadline.NONE) >= 0) {
-        boolean full = !in.hasRemaining() && in.capacity() < BULK_READ_BYTES;
-        frames.split(in.flip(), end);
-        in = full ? ByteBuffer.allocate(BULK_READ_BYTES).put(in) : in.compact();
-        if (end.caughtUp()) {
-          send();
-        }
-      }
-      failure = null;
-    } catch (IOException e) {
-      failure = e;
-    } finally {
-      end.ended(failure);
-    }
+  /**
+   * Offers to read on this thread, for a caller that has run out of bytes and holds no lock of the
+   * end. It does not wait, and tells whether anything arrived.
+   */
+  public boolean receive() {
+    return intake.help();
   }
 
   /** Sends what the end has, without waiting. */

@@ -125,7 +125,9 @@ final class Alarm {
       if (rung || closed) {
         return;
       }
-      if (current == null) {
+      if (current == null && nanos == Long.MAX_VALUE) {
+        LockSupport.park(this); // For a virtual thread, a time limit costs a task on another.
+      } else if (current == null) {
         LockSupport.parkNanos(this, nanos);
       } else {
         current.select(fire, nanos == Long.MAX_VALUE ? 0 : nanos / 1_000_000 + 1);

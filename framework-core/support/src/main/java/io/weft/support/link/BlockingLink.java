@@ -31,6 +31,9 @@ public final class BlockingLink implements Closeable {
   /** How long {@link #finish} waits for room to send the last bytes. */
   public static final Duration FLUSH_LIMIT = Duration.ofSeconds(30);
 
+  /** A link that resumes fails by itself before this, when its patience ends. */
+  private static final Duration CONFIRM_LIMIT = Duration.ofDays(1);
+
   private static final Duration LINGER_LIMIT = Duration.ofSeconds(10);
   private static final long FIRST_NAP_NANOS = 100_000;
   private static final long LONGEST_NAP_NANOS = 50_000_000;
@@ -151,6 +154,7 @@ public final class BlockingLink implements Closeable {
 
   private void finishSlowly() {
     Deadline flushBy = Deadline.after(FLUSH_LIMIT);
+    Deadline confirmBy = Deadline.after(CONFIRM_LIMIT);
     Deadline lingerBy = Deadline.NONE;
     for (long nap = FIRST_NAP_NANOS;
         !hurry && !(flushed.isDone() ? lingerBy : flushBy).expired() && !finishStep(nap);
@@ -159,6 +163,7 @@ public final class BlockingLink implements Closeable {
         lingerBy = lingerBy.atMost(LINGER_LIMIT);
       }
       if (endSent) {
+        flushBy = confirmBy;
         LockSupport.parkNanos(nap);
       }
     }

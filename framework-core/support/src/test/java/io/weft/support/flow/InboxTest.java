@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
 class InboxTest {
@@ -31,6 +33,32 @@ class InboxTest {
 
     assertEquals(150, inbox.grant());
     assertEquals(200, inbox.shut());
+  }
+
+  @Test
+  void aLargeWindowIsForALongPathAndGoesWhenThePathIsShort() throws IOException {
+    AtomicLong nanos = new AtomicLong();
+    Inbox timed = new Inbox(1 << 18, window -> window < 32 << 20 ? window : 0, nanos::get);
+
+    assertEquals(8 << 20, windowAfter(20, Duration.ofMillis(1), timed, nanos));
+    assertEquals(32 << 20, windowAfter(20, Duration.ofMillis(50), timed, nanos));
+    assertEquals(8 << 20, windowAfter(100, Duration.ofMillis(1), timed, nanos));
+  }
+
+  /** In each round the sender runs out of credit, and the reader out of bytes. */
+  private static long windowAfter(int rounds, Duration roundTrip, Inbox inbox, AtomicLong nanos)
+      throws IOException {
+    ByteBuffer piece = ByteBuffer.allocate(1 << 16);
+    for (int round = 0; round < rounds; round++) {
+      for (long left; (left = inbox.limit() - inbox.received()) > 0; ) {
+        inbox.put(piece.clear().limit((int) Math.min(left, piece.capacity())));
+        nanos.addAndGet(inbox.read(piece.clear()));
+      }
+      inbox.press();
+      inbox.grant();
+      nanos.addAndGet(roundTrip.toNanos());
+    }
+    return inbox.limit() - inbox.received();
   }
 
   @Test

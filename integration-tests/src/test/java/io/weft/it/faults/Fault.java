@@ -26,14 +26,15 @@ enum Fault {
 
   private static final Duration PAUSE = Duration.ofSeconds(10);
 
-  /** Strikes at one end, or at its site or its server. */
-  void strike(Scene scene, LabNode end) throws Exception {
+  /** Strikes at one end, or at its site or its server. Returns how long the bytes stood still. */
+  Duration strike(Scene scene, LabNode end) throws Exception {
     Flow carrier =
         switch (this) {
           case DIRECT_PATH_BLACK_HOLED, LARGE_PACKETS_DROPPED -> scene.direct(end);
           case RENDEZVOUS_RESTARTED, ONE_OF_TWO_SERVERS_KILLED -> scene.relayed(end);
           default -> scene.carrier(end);
         };
+    scene.transfer.longestGap();
     Site near = Scene.site(end);
     Site far = Scene.site(scene.other(end));
     switch (this) {
@@ -45,11 +46,11 @@ enum Fault {
       case ONE_OF_TWO_SERVERS_KILLED -> killOne(scene, end, carrier.remote());
       case CONNECTIONS_RESET -> end.host().resetFlowsTo(carrier.remote());
       case PEER_PAUSED -> {
-        pause(scene, end);
-        return;
+        return pause(scene, end);
       }
     }
     scene.assertLeft(carrier, end);
+    return scene.transfer.longestGap();
   }
 
   private static void restartAll(Scene scene) throws Exception {
@@ -69,13 +70,13 @@ enum Fault {
     scene.awaitServers();
   }
 
-  private static void pause(Scene scene, LabNode end) throws Exception {
-    scene.transfer.longestGap();
+  private static Duration pause(Scene scene, LabNode end) throws Exception {
     end.process().pause();
     Thread.sleep(PAUSE);
     end.process().wake();
     scene.carrier(end);
     Duration gap = scene.transfer.longestGap();
     assertTrue(gap.compareTo(PAUSE) >= 0, "the bytes stopped for only " + gap);
+    return gap;
   }
 }

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 final class Scene implements AutoCloseable {
   static final String STACK = "mux/resume/tls/";
 
-  private static final Duration PACE = Duration.ofMillis(25);
+  private static final Duration PACE = Duration.ofMillis(Long.getLong("weft.pace", 25));
   private static final Duration PATIENCE = Duration.ofSeconds(100);
 
   /** Starting JVMs keeps cores busy, and the labs that run already need their share. */

@@ -121,10 +121,10 @@ class SurvivalTest {
     Collections.shuffle(faults, random);
     for (Fault fault : faults) {
       LabNode end = random.nextBoolean() ? scene.west : scene.east;
-      fault.strike(scene, end);
+      Duration gap = fault.strike(scene, end);
       System.out.printf(
           "mix %d: %s at %s; longest gap %d ms; now on %s%n",
-          seed, fault, end, scene.transfer.longestGap().toMillis(), scene.transfer.assembly(end));
+          seed, fault, end, gap.toMillis(), scene.transfer.assembly(end));
     }
     scene.finish();
   }

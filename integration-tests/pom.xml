@@ -42,6 +42,13 @@
   <build>
     <plugins>
       <plugin>
+        <!-- These tests spend much of their time waiting for other processes and for timeouts. -->
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+        </configuration>
+      </plugin>
+      <plugin>
         <!-- The class path with which scripts/bench starts the benchmarks. -->
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>

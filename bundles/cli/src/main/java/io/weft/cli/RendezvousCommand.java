@@ -5,6 +5,7 @@ import io.weft.rendezvous.Limits;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.support.Glob;
 import io.weft.support.Text;
+import io.weft.support.link.Spinner;
 import io.weft.trust.Endpoints;
 import io.weft.trust.Ticket;
 import java.io.IOException;
@@ -53,6 +54,8 @@ final class RendezvousCommand extends Subcommand {
 
   @Override
   int run() throws IOException, InterruptedException {
+    // A node's next message is seconds away, so polling for it only takes time from other nodes.
+    System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
     InetSocketAddress address = address();
     Limits chosen = limits.read();
     Ticket own = Ticket.load(ticket);

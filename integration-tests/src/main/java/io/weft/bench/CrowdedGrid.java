@@ -42,9 +42,7 @@ final class CrowdedGrid {
   private CrowdedGrid(Stage stage, int size) throws IOException {
     this.stage = stage;
     this.size = size;
-    try (ServerSocket free = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
-      address = (InetSocketAddress) free.getLocalSocketAddress();
-    }
+    address = freeAddress();
     authority = Authority.create(List.of(address));
   }
 
@@ -57,7 +55,7 @@ final class CrowdedGrid {
   }
 
   private void run() throws IOException, InterruptedException {
-    try (Child server = startServer();
+    try (Child server = startServer(address);
         Tap tap = new Tap(address)) {
       server.firstLine();
       String ticket = invite(address);
@@ -116,7 +114,7 @@ final class CrowdedGrid {
       throws IOException, InterruptedException {
     long start = System.nanoTime();
     old.close();
-    try (Child server = startServer()) {
+    try (Child server = startServer(address)) {
       figures.put("failed attempts", Double.valueOf(crowd.line(3, "rejoin")));
       double cpuMillis = server.cpuNanos() / 1e6;
       try (Node witness = join(ticket)) {
@@ -127,17 +125,35 @@ final class CrowdedGrid {
       }
       figures.put("CPU a node", cpuMillis / size);
       figures.merge("peak", server.peakResidentBytes() / 1e6, Math::max);
+      federate();
     }
   }
 
-  private Child startServer() throws IOException {
-    return stage.startWeft(
-        "rendezvous",
-        "--json",
-        "--ticket",
-        authority.rendezvousTicket().encode(),
-        "--listen",
-        Text.hostPort(address));
+  /** Links a second server, which has no nodes but learns all the names. */
+  private void federate() throws IOException, InterruptedException {
+    InetSocketAddress second = freeAddress();
+    long start = System.nanoTime();
+    try (Child peer = startServer(second, "--peer", Text.hostPort(address));
+        Node witness = join(invite(second))) {
+      peer.await("learn all names", () -> witness.nodes().size() == size + 2);
+      figures.put("peer ready", (System.nanoTime() - start) / 1e9);
+      figures.put("peer heap", liveHeap(peer) / 1e6);
+    }
+  }
+
+  private static InetSocketAddress freeAddress() throws IOException {
+    try (ServerSocket free = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
+      return (InetSocketAddress) free.getLocalSocketAddress();
+    }
+  }
+
+  private Child startServer(InetSocketAddress listen, String... options) throws IOException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(stage.weft(), "rendezvous", "--json", "--listen", Text.hostPort(listen)));
+    command.addAll(List.of("--ticket", authority.rendezvousTicket().encode()));
+    command.addAll(List.of(options));
+    return stage.start(command);
   }
 
   private Child startCrowd() throws IOException {

@@ -38,10 +38,10 @@ final class CrossSite {
   /**
    * Returns the milliseconds from {@code connect} to the first echoed byte, between two processes
    * that have just started and joined. That very connection must settle on the driver. The next
- * connection is timed too, in round trips.
+   * connection is timed too, in round trips.
    */
   static Map<String, Double> firstByte(Stage stage, Kind kind, String driver) throws IOException {
-String assembly = "mux/resume/tls/" + driver;
+    String assembly = "mux/resume/tls/" + driver;
     try (Lab lab = stage.openLab(ROUND_TRIP.dividedBy(4))) {
       LabGrid grid = new LabGrid(lab);
       LabNode east = new LabNode(grid, lab.site("east", kind).host("node"));
@@ -52,7 +52,11 @@ String assembly = "mux/resume/tls/" + driver;
         throw new IOException(
             "expected %s, but got %s and then settled on %s".formatted(assembly, echo, settled));
       }
-      return Map.of(driver, echo.time().toNanos() / 1e6, driver + " next", (double) west.echo(east).time().toNanos() / ROUND_TRIP.toNanos());
+      return Map.of(
+          driver,
+          echo.time().toNanos() / 1e6,
+          driver + " next",
+          (double) west.echo(east).time().toNanos() / ROUND_TRIP.toNanos());
     }
   }
 

@@ -97,13 +97,14 @@ final class Rows {
                       AT_MOST,
                       1000),
                   new Target(
-                      "the same, two symmetric NATs, `relay`",
-                      "ms",
-                      "relay",
+                      "the same, two symmetric NATs, `relay`", "ms", "relay", null, AT_MOST, 1000),
+                  new Target(
+                      "the next connection and its echo, two NATs",
+                      "round trips",
+                      "splice next",
                       null,
-                      AT_MOST,
-                      1000),
-new Target("the next connection and its echo, two NATs", "round trips", "splice next", null, UNDER, 3))),
+                      UNDER,
+                      3))),
           new Row(
               "splice",
               1,

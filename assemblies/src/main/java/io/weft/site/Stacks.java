@@ -73,6 +73,10 @@ public final class Stacks {
                 + " passes through a third party, so it needs an encrypting layer above it, one of: "
                 + namesOf(catalog, Stacks::encrypts));
       }
+      if (layer.has(Trait.SHARES)
+          && stack.subList(0, i).stream().anyMatch(above -> above.has(Trait.SHARES))) {
+        return impossible(stack, "only one layer can share its link");
+      }
       encrypted |= encrypts(layer);
     }
     return Optional.empty();

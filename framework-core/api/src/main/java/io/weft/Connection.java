@@ -115,4 +115,11 @@ public interface Connection extends ByteChannel {
    */
   @Override
   void close();
+
+  /**
+   * Completes after this end has been closed. It is false if the end of the stream is known not to
+   * have left, or if a stack with {@code mux} or {@code resume} failed before the peer confirmed
+   * it.
+   */
+  CompletableFuture<Boolean> delivered();
 }

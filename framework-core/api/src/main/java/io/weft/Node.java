@@ -63,7 +63,8 @@ public interface Node extends Closeable {
 
   /**
    * Leaves the grid and closes every listener and connection. It waits until what was written is on
-   * its way, for at most 30 seconds.
+   * its way, for at most 30 seconds; or with {@code resume} until it has arrived, for at most the
+   * patience.
    */
   @Override
   void close();

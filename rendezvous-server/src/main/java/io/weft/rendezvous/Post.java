@@ -96,10 +96,10 @@ final class Post {
             .firstDown()
             .map(
                 peer ->
-                    "the link to the rendezvous at " + peer + " is down, and on this side of it ")
+                    ", unless it is cut off: the link to the rendezvous at " + peer + " is down")
             .orElse("");
     return new Undeliverable(
-        to, true, cut + "no node of that name is registered", directory.departure(to));
+        to, true, "no node of that name is registered" + cut, directory.departure(to));
   }
 
   long routed() {

@@ -53,6 +53,9 @@ final class PeerWatch {
         LOG.log(Level.DEBUG, "watching " + peer);
         silent.read(ByteBuffer.allocate(1));
         return;
+      } catch (IOException e) {
+        LOG.log(Level.DEBUG, "the watch broke", e);
+        throw broken();
       }
     }
   }
@@ -60,7 +63,11 @@ final class PeerWatch {
   /** Throws if the path was gone before it could be watched, and has not come back. */
   void checkReachable() throws IOException {
     if (unreachable) {
-      throw new IOException("the path to " + peer + " broke, so it may not have got all the input");
+      throw broken();
     }
+  }
+
+  private IOException broken() {
+    return new IOException("the path to " + peer + " broke, so it may not have got all the input");
   }
 }

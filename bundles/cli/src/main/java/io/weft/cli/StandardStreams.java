@@ -34,6 +34,7 @@ final class StandardStreams {
   /** Whether input has been read that the connection has not taken yet. */
   private volatile boolean writing;
 
+  private volatile boolean halfClosed;
   private boolean heard;
 
   StandardStreams(Node node, Connection connection, Posix posix) {
@@ -67,6 +68,10 @@ final class StandardStreams {
       } else {
         connection.abort();
       }
+    }
+    if (halfClosed && !connection.delivered().join()) {
+      throw new IOException(
+          "the path to " + connection.peer() + " was lost, so it may not have got all the input");
     }
   }
 
@@ -122,6 +127,7 @@ final class StandardStreams {
     }
     try {
       connection.shutdownOutput();
+      halfClosed = true;
     } catch (IOException e) {
       // All was written. Whether the peer closed or broke is for the reader to find.
       LOG.log(Level.DEBUG, "could not half-close", e);

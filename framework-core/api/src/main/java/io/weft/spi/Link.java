@@ -75,9 +75,9 @@ public interface Link extends Closeable {
   }
 
   /**
-   * Tells whether the peer has confirmed the end of the stream, for a layer that sends on threads
-   * of its own what {@link #flush} called done. A connection that is being closed asks, for a
-   * bounded time, and no other call runs meanwhile.
+   * Tells whether the peer has confirmed the end of the stream, or has closed, for a layer that
+   * sends on threads of its own what {@link #flush} called done. A connection that is being closed
+   * asks, for a bounded time, and no other call runs meanwhile.
    */
   default boolean confirmed() throws IOException {
     return true;

@@ -2,6 +2,7 @@ package io.weft.spi;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.function.Function;
 import javax.net.ssl.SSLEngine;
 
@@ -81,8 +82,11 @@ public interface Setup {
   /**
    * Starts the search for links, in place of {@link #below}, for a layer that {@linkplain
    * Trait#MOVES moves}. Its {@code open} need not wait for the first: the connect does.
+   *
+   * @param patience how long the layer goes without a link. A peer that may have died gets a part
+   *     of that to show otherwise.
    */
-  Paths paths() throws IOException;
+  Paths paths(Duration patience) throws IOException;
 
   /**
    * Shares the rest of the stack with the other connections that this initiator opens to this

@@ -73,7 +73,12 @@ final class Conversations {
    */
   void closeConnections(boolean cleanly) {
     closing = true;
-    end(Conversations::isConnection, cleanly, BlockingLink.FLUSH_LIMIT);
+    // Those that move go last, and fail by themselves when their patience ends.
+    end(
+        one -> isConnection(one) && !(cleanly && one.plan.moves()),
+        cleanly,
+        BlockingLink.FLUSH_LIMIT);
+    end(Conversations::isConnection, cleanly, BlockingLink.CONFIRM_LIMIT);
   }
 
   /** Ends the branches, and then the control channels, which may still have a choice to carry. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.weft.Attempt;
 import io.weft.Choice;
 import io.weft.Connection;
+import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
@@ -46,7 +47,11 @@ final class DataConnection implements Connection {
     this.controlAssembly = controlRoute.assembly();
     this.outlook = outlook;
     this.losers = winner.branches.withLosers(losers);
-    this.link = winner.commit(toString());
+    // A stack that moves may be on any path by the time that it fails.
+    this.link =
+        winner.commit(
+            describe(
+                winner.plan.moves() ? new Assembly(winner.plan.lasting()).toString() : assembly()));
   }
 
   @Override
@@ -187,7 +192,16 @@ final class DataConnection implements Connection {
   }
 
   @Override
+  public CompletableFuture<Boolean> delivered() {
+    return link.flushed().copy();
+  }
+
+  @Override
   public String toString() {
-    return "the connection with " + peer + " (" + service + ", over " + assembly() + ")";
+    return describe(assembly());
+  }
+
+  private String describe(String stack) {
+    return "the connection with " + peer + " (" + service + ", over " + stack + ")";
   }
 }

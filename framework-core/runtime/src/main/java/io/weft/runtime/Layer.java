@@ -17,6 +17,7 @@ import io.weft.support.Resources;
 import io.weft.support.Text;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -148,12 +149,12 @@ final class Layer implements Setup, Closeable {
   }
 
   @Override
-  public Paths paths() throws IOException {
+  public Paths paths(Duration patience) throws IOException {
     require(Trait.MOVES);
     Remote remote = conversation.broker.remote();
     PathSlot slot = own(conversation.branches.slot(conversation, path));
     Mount mount = conversation.mount.below(plan.assembly(), index + 1, conversation.id, path);
-    PathSearch search = new PathSearch(conversation, remote, mount, slot, stackBelow());
+    PathSearch search = new PathSearch(conversation, remote, mount, slot, stackBelow(), patience);
     if (initiator()) {
       CompletableFuture<List<Attempt>> first = new CompletableFuture<>();
       conversation.branches.expect(first);

@@ -4,6 +4,8 @@ import io.weft.NodeName;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.OptionalLong;
 
 /** Gets a control channel to one process when a path to it has failed, or finds that it is gone. */
@@ -18,7 +20,7 @@ final class Lifeline {
 
   private final Remote remote;
   private final ControlChannels channels;
-  private volatile Deadline goneAt = Deadline.NONE;
+  private volatile OptionalLong departedNanos = OptionalLong.empty();
   private volatile boolean left;
 
   Lifeline(Remote remote, ControlChannels channels) {
@@ -26,12 +28,18 @@ final class Lifeline {
     this.channels = channels;
   }
 
+  /** A user who is patient knows of long outages, and some of those look like a death. */
+  static Duration timeToReturn(Duration patience) {
+    return Collections.max(List.of(TIME_TO_RETURN, patience.dividedBy(10)));
+  }
+
   /**
    * Returns a channel on which the peer has just been heard.
    *
+   * @param timeToReturn how long the peer may be away once the rendezvous has seen it go
    * @throws Refusal of the kind {@code GONE} if there will never be one
    */
-  Carrier revive() throws IOException {
+  Carrier revive(Duration timeToReturn) throws IOException {
     NodeName name = remote.peer.name;
     channels.checkBootstrap();
     ControlChannel suspect = remote.channel().orElse(null);
@@ -48,7 +56,9 @@ final class Lifeline {
         throw gone(name + " has gone, and another process has its name");
       }
     } catch (Refusal e) {
-      throw e.kind == Refusal.Kind.NO_NODE && goneAt.expired()
+      long now = System.nanoTime();
+      throw e.kind == Refusal.Kind.NO_NODE
+              && now - departedNanos.orElse(now) > timeToReturn.toNanos()
           ? gone(
               name
                   + " has gone: its connection to the rendezvous was closed, and it has not come back")
@@ -77,7 +87,8 @@ final class Lifeline {
   void learn(OptionalLong departed) {
     boolean dead =
         departed.equals(OptionalLong.of(remote.peer.incarnation)) && remote.peer.gateways.isEmpty();
-    goneAt = dead ? goneAt.atMost(TIME_TO_RETURN) : Deadline.NONE;
+    departedNanos =
+        dead ? OptionalLong.of(departedNanos.orElse(System.nanoTime())) : OptionalLong.empty();
   }
 
   private static Refusal gone(String reason) {

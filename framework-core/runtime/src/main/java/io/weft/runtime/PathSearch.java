@@ -39,21 +39,30 @@ final class PathSearch {
   private final Remote remote;
   private final Mount mount;
   private final PathSlot slot;
-  private final List<Assembly> stacks;
+  private final PathRanking ranking;
+  private final Duration timeToReturn;
 
   /** Makes one for the stacks that the rules have at {@code mount}, {@code own} among them. */
-  PathSearch(Conversation parent, Remote remote, Mount mount, PathSlot slot, Assembly own) {
+  PathSearch(
+      Conversation parent,
+      Remote remote,
+      Mount mount,
+      PathSlot slot,
+      Assembly own,
+      Duration patience) {
+    this.timeToReturn = Lifeline.timeToReturn(patience);
     this.parent = parent;
     this.remote = remote;
     this.mount = mount;
     this.slot = slot;
     List<Assembly> listed =
         parent.fixed ? List.of() : parent.broker.local.policy().candidates(parent.request);
-    this.stacks =
+    List<Assembly> stacks =
         Stream.concat(
                 listed.stream().flatMap(whole -> mount.within(whole).stream()), Stream.of(own))
             .distinct()
             .toList();
+    this.ranking = new PathRanking(stacks, System::nanoTime);
   }
 
   /** Runs at the initiator until it is interrupted or the slot ends. */
@@ -61,7 +70,7 @@ final class PathSearch {
     long left = deadline.remainingNanos();
     Duration time = Duration.ofNanos(Math.max(left / 2, left - MARGIN_NANOS));
     try {
-      first.complete(mount.name(race(parent.carrier, stacks, time)));
+      first.complete(mount.name(race(parent.carrier, ranking.now(), time)));
     } catch (ConnectFailedException e) {
       throw parent.abort(Refusal.afterTrying(mount.name(e.attempts())));
     } catch (IOException e) {
@@ -69,6 +78,7 @@ final class PathSearch {
     }
     for (Duration pause = FIRST_LOOK; ; ) {
       if (slot.awaitTrouble(Deadline.after(pause))) {
+        ranking.failed();
         repair();
         pause = FIRST_LOOK;
       } else {
@@ -84,10 +94,10 @@ final class PathSearch {
     Backoff backoff = new Backoff(Duration.ofSeconds(1));
     while (slot.troubled()) {
       try {
-        Carrier carrier = remote.lifeline.revive();
+        Carrier carrier = remote.lifeline.revive(timeToReturn);
         if (slot.troubled()) {
           remote.peer.paths.clear(); // What was true of the network may be so no longer.
-          race(carrier, stacks, TIME_PER_REPAIR);
+          race(carrier, ranking.now(), TIME_PER_REPAIR);
         }
       } catch (IOException e) {
         note(e);
@@ -97,6 +107,7 @@ final class PathSearch {
   }
 
   private void lookForBetter() {
+    List<Assembly> stacks = ranking.now();
     Assembly old = slot.stack().orElse(stacks.getFirst());
     List<Assembly> better = stacks.subList(0, stacks.indexOf(old));
     try {
@@ -124,7 +135,9 @@ final class PathSearch {
             Deadline.after(time));
     PathSelector.Taker<List<Attempt>> taker =
         (leader, losers, _) -> {
-          slot.offer(leader, stacks);
+          if (slot.offer(leader, ranking.now())) {
+            ranking.movedTo(leader.plan.assembly());
+          }
           return losers;
         };
     return remote.selector().select(errand, taker, taker);
@@ -136,7 +149,7 @@ final class PathSearch {
       Background.sleep(Deadline.after(BEFORE_COMPLAINING));
       if (slot.troubled()) {
         try {
-          Carrier carrier = remote.lifeline.revive();
+          Carrier carrier = remote.lifeline.revive(timeToReturn);
           if (slot.troubled()) {
             carrier.send(new Signal.Stalled(parent.id, mount.layer(), slot.pathId()));
           }

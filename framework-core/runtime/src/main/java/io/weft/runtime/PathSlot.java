@@ -9,6 +9,7 @@ import io.weft.support.Resources;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.channels.ClosedChannelException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 /** The path that one moving layer is on, and whether it works. Nothing is closed under its lock. */
 final class PathSlot implements Paths {
   private record Held(Conversation conversation, Link link) {}
+
+  /** The other end repeats it every second or two, for as long as it holds. */
+  private static final Duration COMPLAINT_LASTS = Duration.ofSeconds(5);
 
   private final Route route;
 
@@ -28,7 +32,7 @@ final class PathSlot implements Paths {
   private @Nullable Held latest;
   private boolean taken = true;
   private boolean failing;
-  private boolean peerComplains;
+  private @Nullable Deadline complaint;
   private @Nullable String obstacle;
   private @Nullable String whyEnded;
 
@@ -67,7 +71,7 @@ final class PathSlot implements Paths {
     latest = fresh;
     taken = false;
     failing = false;
-    peerComplains = false;
+    complaint = null;
     obstacle = null;
     notifyAll();
     return missed;
@@ -95,7 +99,7 @@ final class PathSlot implements Paths {
 
   /** Learns that the other end gets nothing on that path. */
   synchronized void complain(long path) {
-    peerComplains |= path == pathId();
+    complaint = path == pathId() ? Deadline.after(COMPLAINT_LASTS) : complaint;
     notifyAll();
   }
 
@@ -114,7 +118,7 @@ final class PathSlot implements Paths {
   }
 
   synchronized boolean troubled() {
-    return whyEnded == null && (failing || peerComplains);
+    return whyEnded == null && (failing || (complaint != null && !complaint.expired()));
   }
 
   /** Waits for trouble, and tells whether it came in time. It throws once the slot has ended. */

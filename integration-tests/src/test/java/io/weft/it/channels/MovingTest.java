@@ -1,5 +1,6 @@
 package io.weft.it.channels;
 
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static io.weft.ConnectFailedException.Reason.NO_PATH;
 import static io.weft.it.channels.OpenGrid.assertCarries;
 import static io.weft.it.channels.OpenGrid.assertFails;
@@ -73,6 +74,17 @@ class MovingTest extends OnOpenGrid {
   }
 
   @Test
+void aPathThatOpensAndDiesAgainAndAgainGivesWayToAWorseOne() throws Exception {
+ high.bytesPerLink = 40_000;
+ Connection connection = ping(a, "b.nice");
+
+ for (int i = 0; i < 200; i++) { echoes(connection); }
+
+ assertEquals(LOW, connection.assembly());
+ assertEquals(3, high.links());
+}
+
+@Test
   void aStallThatOnlyTheAcceptorCanSeeIsMended() throws Exception {
     Connection connection = ping(a, "b.nice");
 
@@ -96,6 +108,8 @@ class MovingTest extends OnOpenGrid {
         "out of reach for 5 s",
         "high: it is closed");
     assertEquals(0, low.links());
+connection.close();
+assertFalse(connection.delivered().get());
   }
 
   @Test
@@ -141,12 +155,14 @@ class MovingTest extends OnOpenGrid {
     near.close();
     a.close();
 
+assertTrue(near.delivered().get());
+
     assertArrayEquals(new byte[] {1, 2, 3}, far.inputStream().readAllBytes());
   }
 
   @Test
   void aKilledPeerIsKnownToBeGoneLongBeforeThePatienceEnds() throws Exception {
-    Node c = grid.join("c.lyon", "<settings><resume patience='1h'/></settings>");
+    Node c = grid.join("c.lyon");
     WeftProcess peer = grid.spawn("d.nice");
     Connection connection = ping(c, "d.nice", "mux/resume/tls/tcp");
 

@@ -21,6 +21,7 @@ final class Road {
   final AtomicLong bytes = new AtomicLong();
   final ServiceRegistration<Component> registration;
   volatile boolean closed;
+volatile long bytesPerLink = Long.MAX_VALUE;
 
   Road(MadeComponents components, String name, Trait... traits) {
     registration = components.register(Descriptor.Kind.DRIVER, name, this::open, traits);
@@ -55,6 +56,7 @@ final class Road {
   private final class Lane extends FilterLink {
     volatile boolean cut;
     volatile boolean silent;
+long written;
 
     Lane(Link below) {
       super(below);
@@ -80,6 +82,8 @@ final class Road {
       }
       int count = below.write(src);
       bytes.addAndGet(count);
+written += count;
+if (written > bytesPerLink) { cut = true; }
       return count;
     }
   }

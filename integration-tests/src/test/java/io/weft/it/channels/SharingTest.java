@@ -121,11 +121,12 @@ class SharingTest extends OnOpenGrid {
   }
 
   @Test
-  void aControlRuleCannotHaveThem() {
+  void aStackThatCannotWorkIsRefused() {
     assertSays(
         assertThrows(
             IOException.class,
             () -> grid.join("b.nice", "<rule channel='control' use='resume/tls/tcp'/>")),
         "resume is for data connections");
+assertFails(NO_PATH, () -> ping(a, "first", "mux/mux/tcp"), "only one layer can share");
   }
 }

@@ -33,9 +33,12 @@ final class Budget implements Inbox.Allowance, Closeable {
             .orElse(Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4)));
   }
 
-  /** Returns a new stream's window, which is the smaller the less is left. */
+  /**
+   * Returns a new stream's window, which is the smaller the less is left. By default there is room
+   * for more streams than one link carries.
+   */
   synchronized long open() throws IOException {
-    long window = Math.clamp(free / 256, SMALLEST_WINDOW, FIRST_WINDOW);
+    long window = Math.clamp(free / 2048, SMALLEST_WINDOW, FIRST_WINDOW);
     if (window > free) {
       throw new IOException(
           "its streams have used up their %d KiB; close some, or raise <mux memory> in the site file's settings"

@@ -93,9 +93,15 @@ final class MuxStream implements Link {
           arrived = true;
         }
       }
-      case CLOSE -> fail("the other end has closed it");
+      case CLOSE -> closedByPeer();
       default -> {}
     }
+  }
+
+  /** A reader that has closed wants nothing more, so there is nothing to confirm. */
+  synchronized void closedByPeer() {
+    arrived = true;
+    fail("the other end has closed it");
   }
 
   synchronized void fail(String reason) {

@@ -10,6 +10,7 @@ import io.weft.spi.Setup;
 import io.weft.spi.Trait;
 import io.weft.spi.Values;
 import java.io.IOException;
+import java.time.Duration;
 import org.osgi.framework.BundleActivator;
 import org.osgi.framework.BundleContext;
 
@@ -41,11 +42,10 @@ public final class ResumeComposite implements Component, BundleActivator {
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
     Values settings = setup.host().settings();
+    Duration patience = Quantities.duration(settings.text("patience"));
     ResumingLink link =
         new ResumingLink(
-            setup.paths(),
-            new Ledger(Quantities.size(settings.text("buffer"))),
-            Quantities.duration(settings.text("patience")));
+            setup.paths(patience), new Ledger(Quantities.size(settings.text("buffer"))), patience);
     setup.run("paths", link::followPaths);
     setup.run("time", link::keepTime);
     return link;

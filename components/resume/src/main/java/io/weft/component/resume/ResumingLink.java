@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,11 @@ final class ResumingLink implements Link {
   /** Two beats are missed, and a third is due. */
   private static final int TICKS_UNTIL_STALLED = 6;
 
+  /** After a false alarm the path is slow, and searching would only take from it. */
+  private static final int MOST_TICKS_UNTIL_STALLED = 30;
+
+  private static final int TICKS_PER_TICK_FORGIVEN = 10;
+
   private static final int SMALL_OUT_BYTES = 2 * 1024;
   private static final int BULK_OUT_BYTES = 129 * 1024;
 
@@ -32,9 +38,13 @@ final class ResumingLink implements Link {
   private final Duration patience;
   private final AtomicLong silentTicks = new AtomicLong();
 
+  private final AtomicInteger ticksUntilStalled = new AtomicInteger(TICKS_UNTIL_STALLED);
+
   // Changed under this.
   private volatile @Nullable Path current;
   private volatile boolean over;
+
+  private volatile boolean peerClosed;
 
   ResumingLink(Paths paths, Ledger ledger, Duration patience) {
     this.paths = paths;
@@ -67,6 +77,9 @@ final class ResumingLink implements Link {
       if (tick % TICKS_PER_BEAT == 0) {
         ledger.beat();
         send();
+      }
+      if (tick % TICKS_PER_TICK_FORGIVEN == 0) {
+        ticksUntilStalled.updateAndGet(ticks -> Math.max(TICKS_UNTIL_STALLED, ticks - 1));
       }
       Path path = current;
       if (silentTicks.incrementAndGet() > patience.dividedBy(TICK)) {
@@ -138,7 +151,7 @@ final class ResumingLink implements Link {
 
   @Override
   public boolean confirmed() throws IOException {
-    return ledger.confirmed();
+    return peerClosed || ledger.confirmed();
   }
 
   @Override
@@ -166,6 +179,7 @@ final class ResumingLink implements Link {
 
     // Guarded by this.
     private int ticksUnheard;
+    private boolean stalled;
 
     Path(Link link) {
       this.link = link;
@@ -173,7 +187,8 @@ final class ResumingLink implements Link {
     }
 
     synchronized void checkSilence() {
-      if (++ticksUnheard == TICKS_UNTIL_STALLED) {
+      if (++ticksUnheard >= ticksUntilStalled.get() && !stalled) {
+        stalled = true;
         paths.report(link, false);
       }
     }
@@ -201,7 +216,9 @@ final class ResumingLink implements Link {
     public boolean caughtUp() {
       silentTicks.set(0);
       synchronized (this) {
-        if (ticksUnheard >= TICKS_UNTIL_STALLED) {
+        if (stalled) {
+          stalled = false;
+          ticksUntilStalled.updateAndGet(ticks -> Math.min(MOST_TICKS_UNTIL_STALLED, 2 * ticks));
           paths.report(link, true);
         }
         ticksUnheard = 0;
@@ -212,6 +229,7 @@ final class ResumingLink implements Link {
     @Override
     public void ended(@Nullable IOException failure) {
       if (failure == null) {
+        peerClosed = true;
         end("the other end has closed it", Wire::close);
       } else if (failure instanceof ProtocolException) {
         end(Text.reason(failure), Wire::close);

@@ -32,7 +32,7 @@ public final class BlockingLink implements Closeable {
   public static final Duration FLUSH_LIMIT = Duration.ofSeconds(30);
 
   /** A link that resumes fails by itself before this, when its patience ends. */
-  private static final Duration CONFIRM_LIMIT = Duration.ofDays(1);
+  public static final Duration CONFIRM_LIMIT = Duration.ofDays(1);
 
   private static final Duration LINGER_LIMIT = Duration.ofSeconds(10);
   private static final long FIRST_NAP_NANOS = 100_000;

@@ -41,6 +41,7 @@ import org.jspecify.annotations.Nullable;
 final class BootstrapChannel {
 
   private static final Duration CHECK_TIME = Duration.ofSeconds(2);
+  private static final Duration TIME_TO_BE_MISSED = Duration.ofMillis(5);
   private static final int MAX_NODES_LISTED = 1_000_000;
 
   /** Gets what arrives, on the channel's thread. */
@@ -72,6 +73,7 @@ final class BootstrapChannel {
   private volatile String whyAway = "the node has not joined";
   private volatile Deadline backSoon = Deadline.after(Duration.ZERO);
   private volatile CompletableFuture<Boolean> back = new CompletableFuture<>();
+  private volatile Deadline missedUntil = Deadline.after(Duration.ZERO);
   private volatile @Nullable Thread thread;
   private volatile boolean closed;
 
@@ -176,9 +178,11 @@ final class BootstrapChannel {
   private void rejoin() {
     Backoff backoff = Pace.rejoining();
     boolean warned = false;
-    while (registration == null && !closed) {
+    for (boolean first = true; registration == null && !closed; first = false) {
       try {
-        backoff.pause(Deadline.NONE);
+        if (!first || !isMissed()) {
+          backoff.pause(Deadline.NONE);
+        }
         register();
         Log.info(local.name() + " has rejoined");
       } catch (IOException e) {
@@ -192,6 +196,12 @@ final class BootstrapChannel {
         }
       }
     }
+  }
+
+  /** Tells whether another path has broken too, so that the first try cannot wait for its turn. */
+  private boolean isMissed() throws InterruptedIOException {
+    Background.sleep(Deadline.after(TIME_TO_BE_MISSED));
+    return !missedUntil.expired();
   }
 
   private void serve(Registration current, Inbox inbox) throws IOException {
@@ -245,6 +255,7 @@ final class BootstrapChannel {
 
   /** Another path has fallen silent, so this one is asked for a sign of life, or else replaced. */
   void check() {
+    missedUntil = Deadline.after(CHECK_TIME);
     Registration current = registration;
     if (current != null && !checking.getAndSet(true)) {
       Background.start("check", () -> check(current));

@@ -147,6 +147,10 @@ final class PathSearch {
   void follow() throws IOException {
     while (slot.awaitTrouble(Deadline.NONE)) {
       Background.sleep(Deadline.after(BEFORE_COMPLAINING));
+      if (!remote.connected()) {
+        // The initiator is likely to be calling, and a call from here would only cross its own.
+        Background.sleep(Deadline.after(BETWEEN_COMPLAINTS));
+      }
       if (slot.troubled()) {
         try {
           Carrier carrier = remote.lifeline.revive(timeToReturn);

@@ -1,6 +1,5 @@
 package io.weft.it.channels;
 
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static io.weft.ConnectFailedException.Reason.NO_PATH;
 import static io.weft.it.channels.OpenGrid.assertCarries;
 import static io.weft.it.channels.OpenGrid.assertFails;
@@ -9,6 +8,7 @@ import static io.weft.it.channels.OpenGrid.echoes;
 import static io.weft.it.channels.OpenGrid.ping;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -74,17 +74,19 @@ class MovingTest extends OnOpenGrid {
   }
 
   @Test
-void aPathThatOpensAndDiesAgainAndAgainGivesWayToAWorseOne() throws Exception {
- high.bytesPerLink = 40_000;
- Connection connection = ping(a, "b.nice");
+  void aPathThatOpensAndDiesAgainAndAgainGivesWayToAWorseOne() throws Exception {
+    high.bytesPerLink = 40_000;
+    Connection connection = ping(a, "b.nice");
 
- for (int i = 0; i < 200; i++) { echoes(connection); }
+    for (int i = 0; i < 200; i++) {
+      echoes(connection);
+    }
 
- assertEquals(LOW, connection.assembly());
- assertEquals(3, high.links());
-}
+    assertEquals(LOW, connection.assembly());
+    assertEquals(3, high.links());
+  }
 
-@Test
+  @Test
   void aStallThatOnlyTheAcceptorCanSeeIsMended() throws Exception {
     Connection connection = ping(a, "b.nice");
 
@@ -108,8 +110,8 @@ void aPathThatOpensAndDiesAgainAndAgainGivesWayToAWorseOne() throws Exception {
         "out of reach for 5 s",
         "high: it is closed");
     assertEquals(0, low.links());
-connection.close();
-assertFalse(connection.delivered().get());
+    connection.close();
+    assertFalse(connection.delivered().get());
   }
 
   @Test
@@ -155,7 +157,7 @@ assertFalse(connection.delivered().get());
     near.close();
     a.close();
 
-assertTrue(near.delivered().get());
+    assertTrue(near.delivered().get());
 
     assertArrayEquals(new byte[] {1, 2, 3}, far.inputStream().readAllBytes());
   }

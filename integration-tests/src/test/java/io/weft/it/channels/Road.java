@@ -21,7 +21,7 @@ final class Road {
   final AtomicLong bytes = new AtomicLong();
   final ServiceRegistration<Component> registration;
   volatile boolean closed;
-volatile long bytesPerLink = Long.MAX_VALUE;
+  volatile long bytesPerLink = Long.MAX_VALUE;
 
   Road(MadeComponents components, String name, Trait... traits) {
     registration = components.register(Descriptor.Kind.DRIVER, name, this::open, traits);
@@ -56,7 +56,7 @@ volatile long bytesPerLink = Long.MAX_VALUE;
   private final class Lane extends FilterLink {
     volatile boolean cut;
     volatile boolean silent;
-long written;
+    long written;
 
     Lane(Link below) {
       super(below);
@@ -82,8 +82,10 @@ long written;
       }
       int count = below.write(src);
       bytes.addAndGet(count);
-written += count;
-if (written > bytesPerLink) { cut = true; }
+      written += count;
+      if (written > bytesPerLink) {
+        cut = true;
+      }
       return count;
     }
   }

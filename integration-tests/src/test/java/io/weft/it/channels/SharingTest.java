@@ -127,6 +127,6 @@ class SharingTest extends OnOpenGrid {
             IOException.class,
             () -> grid.join("b.nice", "<rule channel='control' use='resume/tls/tcp'/>")),
         "resume is for data connections");
-assertFails(NO_PATH, () -> ping(a, "first", "mux/mux/tcp"), "only one layer can share");
+    assertFails(NO_PATH, () -> ping(a, "first", "mux/mux/tcp"), "only one layer can share");
   }
 }

@@ -78,7 +78,8 @@ abstract class Lane implements Watch {
   /** Records that this direction is broken, and returns the exception to throw. */
   final IOException broke(Throwable cause) {
     failure = custody.explain(cause);
-    return new IOException(failure, cause);
+    // A verdict says it all, and the trace of the cause could pin a bundle that is being unloaded.
+    return new IOException(failure, custody.verdict == null ? cause : null);
   }
 
   /** Notes that a call got somewhere, so that the next pause starts a new wait. */

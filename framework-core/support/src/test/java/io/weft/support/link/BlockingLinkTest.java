@@ -2,6 +2,7 @@ package io.weft.support.link;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -48,6 +49,19 @@ class BlockingLinkTest {
 
       assertTrue(pair.near().tryFlush());
       assertEquals(5, drain(pair.far()));
+    }
+  }
+
+  @Test
+  void aBreakThatWasAnnouncedKeepsNoTraceOfTheLayers() throws Exception {
+    try (SocketPair pair = SocketPair.open()) {
+      pair.near().condemn("it was removed");
+      pair.far().close();
+
+      IOException failure = assertThrows(IOException.class, () -> drain(pair.near()));
+
+      assertTrue(failure.getMessage().endsWith("it was removed"), failure::getMessage);
+      assertNull(failure.getCause());
     }
   }
 

@@ -57,7 +57,9 @@ final class RendezvousSearch {
       for (int i = 0; i < addresses.size() && winner == null; i++) {
         InetSocketAddress address = addresses.get(i);
         allow(address, HEAD_START);
-        threads.add(Background.start("join", () -> keepDialling(address)));
+        // A virtual thread would start the JDK's pollers, for which an exiting JVM waits 0.3 s.
+        threads.add(
+            Thread.ofPlatform().daemon().name("weft-join").start(() -> keepDialling(address)));
         while (winner == null && !failures.containsKey(address) && !headStart(address).expired()) {
           wait(headStart(address).timeoutMillis());
         }

@@ -3,6 +3,7 @@ package io.weft.runtime;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -80,6 +81,17 @@ final class Background {
       // Falls through.
     }
     return future.isDone();
+  }
+
+  /** Waits briefly for a thread that is ending, which could load no class once the bundle stops. */
+  static void awaitEnd(Thread ending) {
+    try {
+      if (!ending.equals(Thread.currentThread())) {
+        ending.join(Duration.ofSeconds(2));
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   static void sleep(Deadline until) throws InterruptedIOException {

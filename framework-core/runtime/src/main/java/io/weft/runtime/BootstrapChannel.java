@@ -397,6 +397,7 @@ final class BootstrapChannel {
     Thread running = thread;
     if (running != null) {
       running.interrupt();
+      Background.awaitEnd(running);
     }
   }
 }

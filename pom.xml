@@ -25,6 +25,7 @@
     <module>rendezvous-server</module>
     <module>bundles/launcher</module>
     <module>framework-core/testkit</module>
+    <module>bundles/mpi</module>
     <module>integration-tests/lab</module>
     <module>bundles/cli</module>
     <module>integration-tests</module>
@@ -218,7 +219,7 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.weft -XepOpt:NullAway:JSpecifyMode=true</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.weft,mpi -XepOpt:NullAway:JSpecifyMode=true</arg>
                   </compilerArgs>
                 </configuration>
               </execution>
@@ -226,7 +227,7 @@
                 <id>default-testCompile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF -XepOpt:NullAway:AnnotatedPackages=io.weft</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF -XepOpt:NullAway:AnnotatedPackages=io.weft,mpi</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

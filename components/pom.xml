@@ -17,6 +17,8 @@
     <module>splice</module>
     <module>tls</module>
     <module>lz4</module>
+    <module>zstd</module>
+    <module>deflate</module>
     <module>mux</module>
     <module>resume</module>
     <module>socks</module>

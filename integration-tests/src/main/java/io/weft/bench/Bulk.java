@@ -4,6 +4,7 @@ import io.weft.bench.Transport.Wire;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.SplittableRandom;
 
 /** Writes of 1 MiB in one direction, timed until the receiver has confirmed the last. */
@@ -18,15 +19,22 @@ final class Bulk {
   private final Wire wire;
   private final ByteBuffer block;
   private final ByteBuffer verdict = ByteBuffer.allocate(1);
-  private final byte[] content = new byte[WRITE_BYTES];
+  private final byte[] content;
 
+  /** Sends random bytes. */
   Bulk(Wire wire, boolean direct) {
+    this(wire, direct, new byte[WRITE_BYTES]);
+    new SplittableRandom(1).nextBytes(content);
+  }
+
+  /** Sends the start of {@code content}, again and again. */
+  Bulk(Wire wire, boolean direct, byte[] content) {
+    this.content = Arrays.copyOf(content, WRITE_BYTES);
     this.wire = wire;
     block =
         direct
             ? ByteBuffer.allocateDirect(2 * WRITE_BYTES).alignedSlice(4096).slice(0, WRITE_BYTES)
             : ByteBuffer.allocate(WRITE_BYTES);
-    new SplittableRandom(1).nextBytes(content);
   }
 
   void serve() throws IOException {

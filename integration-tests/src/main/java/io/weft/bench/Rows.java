@@ -61,6 +61,8 @@ final class Rows {
               workers(WEFT, "lz4/tcp", Work.BULK),
               workers("`tcp`", "tcp", Work.BULK),
               new Target("`lz4/tcp`, 1 MiB random writes", "GB/s", WEFT, "`tcp`", AT_LEAST, 0.9)),
+          Compression.slowLink(),
+          Compression.loopback(),
           versus(
               "connect",
               workers(WEFT, "shm", Work.CONNECT),

@@ -138,23 +138,24 @@ final class Stage implements AutoCloseable {
     if (transport.equals(Worker.SSL_ENGINE)) {
       makeKeyStore();
     }
-    try (Child server = startWorker(transport, work, cores.server(), Worker.SERVE);
-        Child client = startWorker(transport, work, cores.client(), server.firstLine())) {
+    try (Child server = start(worker(transport, work, Worker.SERVE));
+        Child client = start(worker(transport, work, server.firstLine()))) {
       String figure = client.finish();
       server.finish();
       return Double.parseDouble(figure);
     }
   }
 
-  private Child startWorker(String transport, Work work, int core, String address)
-      throws IOException {
-    List<String> command = java("-Xms256m", "-Xmx256m");
+  /** Returns the command of one end of a {@link Worker}. */
+  List<String> worker(String transport, Work work, String address) {
+    int core = address.equals(Worker.SERVE) ? cores.server() : cores.client();
+    List<String> command = java("-Xms256m", "-Xmx256m", "-Dweft.checkout=" + checkout);
     if (transport.equals(Worker.AERON)) {
       command.addAll(AeronTransport.JVM_OPTIONS);
     }
     command.addAll(List.of("-cp", System.getProperty("java.class.path"), Worker.class.getName()));
     command.addAll(new Worker(transport, work, core, quick, folder, address).arguments());
-    return start(command);
+    return command;
   }
 
   private void makeKeyStore() throws IOException, InterruptedException {

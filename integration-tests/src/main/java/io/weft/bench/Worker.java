@@ -27,6 +27,8 @@ record Worker(String transport, Work work, int core, boolean quick, Path folder,
     BULK,
     /** The same between heap buffers, on which the JDK's ciphers are fastest. */
     HEAP_BULK,
+    /** As {@link #BULK}, with the text of {@link Compression}. */
+    TEXT,
     /** The median time from connecting to the first echoed byte, in µs. */
     CONNECT
   }
@@ -69,6 +71,7 @@ record Worker(String transport, Work work, int core, boolean quick, Path folder,
       switch (work) {
         case LATENCY, ALLOCATION -> new PingPong(wire).serve();
         case BULK, HEAP_BULK -> new Bulk(wire, work == Work.BULK).serve();
+        case TEXT -> text(wire).serve();
         case CONNECT -> new Connects(opened).serve();
       }
     }
@@ -83,9 +86,15 @@ record Worker(String transport, Work work, int core, boolean quick, Path folder,
         case ALLOCATION -> new PingPong(wire).measure(time(2000), time(1000)).bytesPerMessage();
         case BULK -> new Bulk(wire, true).measure(time(1000), time(1000));
         case HEAP_BULK -> new Bulk(wire, false).measure(time(2500), time(1000));
+        case TEXT -> text(wire).measure(time(2500), time(1500));
         case CONNECT -> new Connects(opened).measure(address, time(8000), time(1000));
       };
     }
+  }
+
+  private Bulk text(Transport.Wire wire) throws IOException {
+    return new Bulk(
+        wire, true, Compression.text(Path.of(System.getProperty("weft.checkout", "."))));
   }
 
   private Duration time(long millis) {

@@ -1,8 +1,8 @@
 package io.weft.component.lz4;
 
+import io.weft.support.compress.Codec;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
-import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import net.jpountz.lz4.LZ4Compressor;
 import net.jpountz.lz4.LZ4Exception;
@@ -10,14 +10,15 @@ import net.jpountz.lz4.LZ4Factory;
 import net.jpountz.lz4.LZ4SafeDecompressor;
 
 /** The LZ4 block format. */
-final class Lz4Codec implements Codec {
+public final class Lz4Codec implements Codec {
   /** Made on first use, so that listing the components loads no native library. */
   static final Lz4Codec FASTEST = new Lz4Codec(fastestFactory());
 
   private final LZ4Compressor compressor;
   private final LZ4SafeDecompressor decompressor;
 
-  Lz4Codec(LZ4Factory factory) {
+  /** Uses one of the library's implementations. */
+  public Lz4Codec(LZ4Factory factory) {
     compressor = factory.fastCompressor();
     decompressor = factory.safeDecompressor();
   }
@@ -57,11 +58,8 @@ final class Lz4Codec implements Codec {
     try {
       count = decompressor.decompress(src, srcIndex, packedBytes, dst, dstIndex, plainBytes);
     } catch (LZ4Exception | IndexOutOfBoundsException e) {
-      throw new IOException("the lz4 stream is corrupt: a block is malformed", e);
+      throw corrupt("a block is malformed");
     }
-    if (count != plainBytes) {
-      throw new ProtocolException(
-          "the lz4 stream is corrupt: a block of " + plainBytes + " bytes holds " + count);
-    }
+    checkLength(plainBytes, count);
   }
 }

@@ -6,6 +6,7 @@ import io.weft.spi.Descriptor;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
 import io.weft.spi.Trait;
+import io.weft.support.compress.CompressingLink;
 import java.io.IOException;
 import org.osgi.framework.BundleActivator;
 import org.osgi.framework.BundleContext;
@@ -18,7 +19,7 @@ public final class Lz4Filter implements Component, BundleActivator {
               Descriptor.Kind.FILTER,
               "lz4",
               "Fast compression that steps aside for data that does not shrink.")
-          .withWireVersion(Frames.VERSION)
+          .withWireVersion(CompressingLink.WIRE_VERSION)
           .withTraits(Trait.PROMPT);
 
   @Override

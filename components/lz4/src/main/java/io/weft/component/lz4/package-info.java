@@ -1,4 +1,4 @@
-/** The {@code lz4} filter. Only {@code Lz4Codec} and {@code Lz4Filter} know of LZ4. */
+/** The {@code lz4} filter. */
 @NullMarked
 package io.weft.component.lz4;
 

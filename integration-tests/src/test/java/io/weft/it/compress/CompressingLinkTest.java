@@ -1,4 +1,4 @@
-package io.weft.component.lz4;
+package io.weft.it.compress;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
@@ -7,20 +7,26 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.component.lz4.Lz4Codec;
 import io.weft.spi.Direction;
 import io.weft.spi.Link;
+import io.weft.support.compress.Codec;
+import io.weft.support.compress.CompressingLink;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.Random;
+import net.jpountz.lz4.LZ4Factory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class CompressingLinkTest {
+  private static final Codec LZ4 = new Lz4Codec(LZ4Factory.safeInstance());
+
   private final Random random = new Random(1);
   private final Pipe pipe = new Pipe();
-  private final Link link = Streams.over(pipe);
+  private final Link link = new CompressingLink(pipe, LZ4);
 
   private static byte[] hex(String text) {
     return HexFormat.of().parseHex(text.replace(" ", ""));
@@ -85,7 +91,7 @@ class CompressingLinkTest {
   @Test
   void textAfterLongNoiseShrinksAgain() throws IOException {
     Streams.writeAll(link, ByteBuffer.wrap(Streams.noise(12 << 20, random)));
-    Streams.writeAll(link, ByteBuffer.wrap(Streams.text(FrameEncoder.MAX_BACKOFF_BYTES, random)));
+    Streams.writeAll(link, ByteBuffer.wrap(Streams.text(4 << 20, random)));
     int before = pipe.wire().length;
 
     Streams.writeAll(link, ByteBuffer.wrap(Streams.text(300_000, random)));
@@ -99,7 +105,7 @@ class CompressingLinkTest {
     ByteBuffer src = ByteBuffer.wrap(Streams.noise(1 << 20, random));
     assertTrue(link.ready(Direction.WRITE, null));
 
-    assertTrue(link.write(src) <= Frames.MAX_RUN_BYTES);
+    assertTrue(link.write(src) <= 256 << 10);
     assertEquals(0, link.write(src));
     assertFalse(link.flush());
     assertFalse(link.ready(Direction.WRITE, null));
@@ -156,13 +162,13 @@ class CompressingLinkTest {
 
     @Override
     public int maxPackedBytes(int plainBytes) {
-      return Lz4Codec.FASTEST.maxPackedBytes(plainBytes);
+      return LZ4.maxPackedBytes(plainBytes);
     }
 
     @Override
     public int compress(ByteBuffer src, int srcIndex, int bytes, ByteBuffer dst, int dstIndex) {
       tries++;
-      return Lz4Codec.FASTEST.compress(src, srcIndex, bytes, dst, dstIndex);
+      return LZ4.compress(src, srcIndex, bytes, dst, dstIndex);
     }
 
     @Override

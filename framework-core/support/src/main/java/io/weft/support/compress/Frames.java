@@ -1,20 +1,17 @@
-package io.weft.component.lz4;
+package io.weft.support.compress;
+
+import static io.weft.support.compress.Codec.MAX_BLOCK_BYTES;
 
 import java.nio.ByteBuffer;
 
 /** The constants of the layout that {@link CompressingLink} describes, and its buffers. */
 final class Frames {
-  static final int VERSION = 1;
-
   static final int RAW = 1;
   static final int BLOCK = 2;
   static final int END = 3;
 
   static final int HEADER_BYTES = 4;
   static final int BLOCK_HEADER_BYTES = 8;
-
-  /** LZ4 looks back 64 KiB, so longer blocks gain little and fall out of the cache. */
-  static final int MAX_BLOCK_BYTES = 64 * 1024;
 
   /** The writer must be able to hold a whole run, in case the link below has no room for it. */
   static final int MAX_RUN_BYTES = 256 * 1024;

@@ -1,10 +1,10 @@
-package io.weft.component.lz4;
+package io.weft.support.compress;
 
-import static io.weft.component.lz4.Frames.BLOCK_HEADER_BYTES;
-import static io.weft.component.lz4.Frames.HEADER_BYTES;
-import static io.weft.component.lz4.Frames.LEAD_BYTES;
-import static io.weft.component.lz4.Frames.MAX_BLOCK_BYTES;
-import static io.weft.component.lz4.Frames.MAX_RUN_BYTES;
+import static io.weft.support.compress.Codec.MAX_BLOCK_BYTES;
+import static io.weft.support.compress.Frames.BLOCK_HEADER_BYTES;
+import static io.weft.support.compress.Frames.HEADER_BYTES;
+import static io.weft.support.compress.Frames.LEAD_BYTES;
+import static io.weft.support.compress.Frames.MAX_RUN_BYTES;
 
 import io.weft.spi.Link;
 import java.io.IOException;
@@ -29,6 +29,7 @@ final class FrameEncoder {
 
   private final Link below;
   private final Codec codec;
+  private final Throttle throttle;
 
   /** What was taken and not yet passed on, between position and limit. */
   private ByteBuffer held = ByteBuffer.allocate(0);
@@ -39,7 +40,8 @@ final class FrameEncoder {
   private boolean closeBelowDue;
   private boolean belowHoldsBack;
 
-  FrameEncoder(Link below, Codec codec) {
+  FrameEncoder(Link below, Codec codec, Throttle throttle) {
+    this.throttle = throttle;
     this.below = below;
     this.codec = codec;
   }
@@ -49,8 +51,11 @@ final class FrameEncoder {
       return 0;
     }
     int start = src.position();
-    if (bytesUntilNextTry > 0 || src.remaining() < MIN_BLOCK_BYTES || !writeBlock(src)) {
-      writeRun(src);
+    if (!throttle.allows()) {
+      writeRun(src, MAX_RUN_BYTES);
+    } else if (bytesUntilNextTry > 0 || src.remaining() < MIN_BLOCK_BYTES || !writeBlock(src)) {
+      // A run may pass the next try by less than a block, which spares a short run for the rest.
+      writeRun(src, Math.clamp(bytesUntilNextTry, MAX_BLOCK_BYTES, MAX_RUN_BYTES));
     }
     return src.position() - start;
   }
@@ -59,7 +64,9 @@ final class FrameEncoder {
   private boolean writeBlock(ByteBuffer src) throws IOException {
     int plain = Math.min(src.remaining(), MAX_BLOCK_BYTES);
     held = Frames.atLeast(BLOCK_HEADER_BYTES + codec.maxPackedBytes(plain), held);
+    throttle.packing();
     int packed = codec.compress(src, src.position(), plain, held, BLOCK_HEADER_BYTES);
+    throttle.packed(plain);
     if (packed > plain - plain / MIN_SAVING_DIVISOR) {
       backoffBytes = Math.clamp(2L * backoffBytes, plain, MAX_BACKOFF_BYTES);
       bytesUntilNextTry = backoffBytes;
@@ -72,10 +79,9 @@ final class FrameEncoder {
     return true;
   }
 
-  private void writeRun(ByteBuffer src) throws IOException {
-    // A run may pass the next try by less than a block, which spares a short run for the rest.
-    int wanted = Math.clamp(bytesUntilNextTry, MAX_BLOCK_BYTES, MAX_RUN_BYTES);
-    int run = Math.min(src.remaining(), wanted);
+  private void writeRun(ByteBuffer src, int maxBytes) throws IOException {
+    int run = Math.min(src.remaining(), maxBytes);
+    throttle.passed(run);
     bytesUntilNextTry = Math.max(0, bytesUntilNextTry - run);
     int lead = run <= MAX_COPIED_RUN_BYTES ? run : LEAD_BYTES - HEADER_BYTES;
     int limit = src.limit();
@@ -107,7 +113,9 @@ final class FrameEncoder {
 
   private boolean push(ByteBuffer bytes) throws IOException {
     while (bytes.hasRemaining()) {
-      if (below.write(bytes) == 0) {
+      boolean taken = below.write(bytes) > 0;
+      throttle.offered(taken);
+      if (!taken) {
         return false;
       }
     }
@@ -133,6 +141,7 @@ final class FrameEncoder {
       below.closeWrite();
     }
     belowHoldsBack = !below.flush();
+    throttle.offered(!belowHoldsBack);
     return !belowHoldsBack;
   }
 

@@ -1,4 +1,4 @@
-package io.weft.component.lz4;
+package io.weft.it.compress;
 
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -25,7 +25,7 @@ final class Pipe implements Link {
   long watchedBytes;
 
   private byte[] bytes = new byte[0];
-  private int written;
+  int written;
   private int read;
   private boolean ended;
 

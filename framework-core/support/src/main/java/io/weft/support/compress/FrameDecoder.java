@@ -1,10 +1,10 @@
-package io.weft.component.lz4;
+package io.weft.support.compress;
 
-import static io.weft.component.lz4.Frames.BLOCK_HEADER_BYTES;
-import static io.weft.component.lz4.Frames.HEADER_BYTES;
-import static io.weft.component.lz4.Frames.LEAD_BYTES;
-import static io.weft.component.lz4.Frames.MAX_BLOCK_BYTES;
-import static io.weft.component.lz4.Frames.MAX_RUN_BYTES;
+import static io.weft.support.compress.Codec.MAX_BLOCK_BYTES;
+import static io.weft.support.compress.Frames.BLOCK_HEADER_BYTES;
+import static io.weft.support.compress.Frames.HEADER_BYTES;
+import static io.weft.support.compress.Frames.LEAD_BYTES;
+import static io.weft.support.compress.Frames.MAX_RUN_BYTES;
 
 import io.weft.spi.Link;
 import java.io.EOFException;
@@ -55,7 +55,7 @@ final class FrameDecoder {
     }
     int header = framed.getInt(framed.position());
     if (!isValid(header)) {
-      throw corrupt("the frame header %08x is not valid".formatted(header));
+      throw codec.corrupt("the frame header %08x is not valid".formatted(header));
     }
     return switch (Frames.kind(header)) {
       case Frames.RAW -> startRun(Frames.length(header), dst);
@@ -125,7 +125,7 @@ final class FrameDecoder {
   private int readBlock(int packed, ByteBuffer dst) throws IOException {
     int plain = framed.getInt(framed.position() + HEADER_BYTES);
     if (plain <= packed || plain > MAX_BLOCK_BYTES) {
-      throw corrupt(
+      throw codec.corrupt(
           "a block of %d bytes claims to hold %s; expected more, up to %d"
               .formatted(packed, Integer.toUnsignedString(plain), MAX_BLOCK_BYTES));
     }
@@ -150,7 +150,7 @@ final class FrameDecoder {
 
   private int readEnd() throws ProtocolException {
     if (framed.remaining() > HEADER_BYTES) {
-      throw corrupt("bytes follow its end");
+      throw codec.corrupt("bytes follow its end");
     }
     ended = true;
     return -1;
@@ -184,9 +184,5 @@ final class FrameDecoder {
       throw new EOFException("the path ended before the " + codec.name() + " stream did");
     }
     return count;
-  }
-
-  private ProtocolException corrupt(String how) {
-    return new ProtocolException("the " + codec.name() + " stream is corrupt: " + how);
   }
 }

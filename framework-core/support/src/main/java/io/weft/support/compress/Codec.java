@@ -1,13 +1,17 @@
-package io.weft.component.lz4;
+package io.weft.support.compress;
 
 import java.io.IOException;
+import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 
 /**
  * Compresses blocks that do not depend on each other. A link's reader and writer may call it at
  * once. Buffers may be heap or direct, and a source read-only. No call moves a position.
  */
-interface Codec {
+public interface Codec {
+  /** No block holds more. LZ4 looks back 64 KiB, and longer ones would fall out of the cache. */
+  int MAX_BLOCK_BYTES = 64 * 1024;
+
   /** Returns the component's name, for messages. */
   String name();
 
@@ -25,4 +29,16 @@ interface Codec {
   void decompress(
       ByteBuffer src, int srcIndex, int packedBytes, ByteBuffer dst, int dstIndex, int plainBytes)
       throws IOException;
+
+  /** Makes the failure for a stream that breaks the format. */
+  default ProtocolException corrupt(String how) {
+    return new ProtocolException("the " + name() + " stream is corrupt: " + how);
+  }
+
+  /** Fails unless a block has given as many bytes as its header says. */
+  default void checkLength(int plainBytes, int count) throws ProtocolException {
+    if (count != plainBytes) {
+      throw corrupt("a block of " + plainBytes + " bytes holds " + count);
+    }
+  }
 }

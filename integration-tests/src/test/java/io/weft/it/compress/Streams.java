@@ -1,4 +1,4 @@
-package io.weft.component.lz4;
+package io.weft.it.compress;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -38,8 +38,8 @@ final class Streams {
     return all.array();
   }
 
-  static Link over(Pipe pipe) {
-    return new CompressingLink(pipe, Lz4Codec.FASTEST);
+  interface Opener {
+    Link over(Pipe pipe) throws IOException;
   }
 
   static void writeAll(Link link, ByteBuffer src) throws IOException {
@@ -49,9 +49,9 @@ final class Streams {
   }
 
   /** Returns the wire bytes of a finished stream that was written in pieces of that size. */
-  static byte[] encode(byte[] data, int pieceBytes) throws IOException {
+  static byte[] encode(Opener filter, byte[] data, int pieceBytes) throws IOException {
     Pipe pipe = new Pipe();
-    Link link = over(pipe);
+    Link link = filter.over(pipe);
     for (int at = 0; at < data.length; at += pieceBytes) {
       writeAll(link, ByteBuffer.wrap(data, at, Math.min(pieceBytes, data.length - at)));
     }
@@ -71,7 +71,7 @@ final class Streams {
 
   static byte[] decode(byte[] wire) throws IOException {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
-    drain(over(Pipe.endingAfter(wire)), 100_000, out);
+    drain(Filter.LZ4.over(Pipe.endingAfter(wire)), 100_000, out);
     return out.toByteArray();
   }
 }

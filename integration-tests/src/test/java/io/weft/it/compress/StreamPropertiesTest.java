@@ -1,17 +1,20 @@
-package io.weft.component.lz4;
+package io.weft.it.compress;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.component.lz4.Lz4Codec;
 import io.weft.spi.Direction;
 import io.weft.spi.Link;
+import io.weft.support.compress.CompressingLink;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Random;
 import net.jpountz.lz4.LZ4Factory;
 import net.jqwik.api.ForAll;
@@ -26,8 +29,15 @@ class StreamPropertiesTest {
     return Math.max(1, random.nextBoolean() ? edge + random.nextInt(-5, 6) : random.nextInt(edge));
   }
 
-  private static Codec anyCodec(Random random) {
-    return random.nextBoolean() ? Lz4Codec.FASTEST : new Lz4Codec(LZ4Factory.safeInstance());
+  /** LZ4 has a second codec, in Java, for where its native one cannot be loaded. */
+  private static Link open(Filter filter, Pipe pipe, Random random) throws IOException {
+    if (filter == Filter.LZ4) {
+      return random.nextBoolean()
+          ? filter.over(pipe)
+          : new CompressingLink(pipe, new Lz4Codec(LZ4Factory.safeInstance()));
+    }
+    return filter.over(
+        pipe, Map.of("level", random.nextBoolean() ? "auto" : "" + random.nextInt(1, 7)));
   }
 
   private static ByteBuffer anyBuffer(int size, Random random) {
@@ -39,9 +49,10 @@ class StreamPropertiesTest {
   }
 
   /** The writer stops at a random point, even halfway through a buffer that it was writing. */
-  @Property(seed = "1", tries = 150)
+  @Property(seed = "1", tries = 250)
   void whatWasTakenArrivesWhateverTheAmounts(@ForAll long seed) throws IOException {
     Random random = new Random(seed);
+    Filter filter = Filter.any(random);
     byte[] data = Streams.mixture(awkward(random) * 3, random);
     ByteBuffer src = anyBuffer(data.length, random).put(data).flip();
     src = random.nextBoolean() ? src : src.asReadOnlyBuffer();
@@ -49,8 +60,8 @@ class StreamPropertiesTest {
     int stopAt = random.nextBoolean() ? data.length : random.nextInt(data.length);
     Pipe pipe = new Pipe();
     pipe.amount = () -> random.nextInt(3) == 0 ? 0 : awkward(random);
-    Link writer = new CompressingLink(pipe, anyCodec(random));
-    Link reader = new CompressingLink(pipe, anyCodec(random));
+    Link writer = open(filter, pipe, random);
+    Link reader = open(filter, pipe, random);
 
     boolean closed = false;
     for (int count = 0; count >= 0; ) {
@@ -82,9 +93,11 @@ class StreamPropertiesTest {
   @Property(seed = "1", tries = 100)
   void readyIsTrueExactlyWhenAReadNeedsNothingMore(@ForAll long seed) throws IOException {
     Random random = new Random(seed);
-    byte[] wire = Streams.encode(Streams.mixture(awkward(random), random), awkward(random));
+    Filter filter = Filter.any(random);
+    byte[] wire =
+        Streams.encode(filter::over, Streams.mixture(awkward(random), random), awkward(random));
     Pipe pipe = Pipe.endingAfter(wire);
-    Link reader = Streams.over(pipe);
+    Link reader = filter.over(pipe);
     ByteBuffer dst = ByteBuffer.allocate(1 << 20);
 
     for (int count = 0; count >= 0; ) {
@@ -104,20 +117,23 @@ class StreamPropertiesTest {
   @Property(seed = "1", tries = 12)
   void textShrinksAndNoiseGrowsByUnderAThousandth(@ForAll long seed) throws IOException {
     Random random = new Random(seed);
+    Filter filter = Filter.any(random);
     int size = random.nextInt(100_000, 3_000_000);
     int piece = random.nextInt(8192, 1 << random.nextInt(14, 22));
 
-    assertTrue(Streams.encode(Streams.text(size, random), piece).length < size / 3);
-    assertTrue(Streams.encode(Streams.noise(size, random), piece).length < size * 1.001);
+    assertTrue(Streams.encode(filter::over, Streams.text(size, random), piece).length < size / 3);
+    assertTrue(
+        Streams.encode(filter::over, Streams.noise(size, random), piece).length < size * 1.001);
   }
 
   @Property(seed = "1", tries = 200)
   void aCutStreamGivesAPrefixAndThenFails(@ForAll long seed) throws IOException {
     Random random = new Random(seed);
+    Filter filter = Filter.any(random);
     byte[] data = Streams.mixture(awkward(random), random);
-    byte[] wire = Streams.encode(data, awkward(random));
+    byte[] wire = Streams.encode(filter::over, data, awkward(random));
     int kept = Math.max(0, wire.length - awkward(random));
-    Link reader = Streams.over(Pipe.endingAfter(Arrays.copyOf(wire, kept)));
+    Link reader = filter.over(Pipe.endingAfter(Arrays.copyOf(wire, kept)));
     ByteArrayOutputStream out = new ByteArrayOutputStream();
 
     assertThrows(IOException.class, () -> Streams.drain(reader, awkward(random), out));
@@ -126,20 +142,23 @@ class StreamPropertiesTest {
   }
 
   /** A changed literal goes unnoticed, since there is no checksum. */
-  @Property(seed = "1", tries = 500)
+  @Property(seed = "1", tries = 1000)
   void aDamagedBlockFailsOrKeepsItsLength(@ForAll long seed) throws IOException {
     Random random = new Random(seed);
+    Filter filter = Filter.any(random);
     byte[] data = Streams.text(random.nextInt(300, 2000), random);
-    byte[] wire = Streams.encode(data, data.length);
+    byte[] wire = Streams.encode(filter::over, data, data.length);
     wire[random.nextInt(wire.length)] ^= (byte) random.nextInt(1, 256);
-    Link reader = new CompressingLink(Pipe.endingAfter(wire), anyCodec(random));
+    Link reader = open(filter, Pipe.endingAfter(wire), random);
     ByteArrayOutputStream out = new ByteArrayOutputStream();
 
     try {
       Streams.drain(reader, awkward(random), out);
       assertEquals(data.length, out.size());
     } catch (IOException expected) {
-      assertTrue(expected.getMessage().contains("lz4 stream"), expected.getMessage());
+      assertTrue(
+          expected.getMessage().contains(filter.descriptor().name() + " stream"),
+          expected.getMessage());
       assertThrows(IOException.class, () -> reader.read(ByteBuffer.allocate(1)));
     }
   }

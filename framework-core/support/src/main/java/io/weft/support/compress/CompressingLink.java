@@ -1,4 +1,4 @@
-package io.weft.component.lz4;
+package io.weft.support.compress;
 
 import io.weft.spi.Direction;
 import io.weft.spi.FilterLink;
@@ -22,14 +22,22 @@ import java.nio.ByteBuffer;
  * <p>Any other header, a block that does not give {@code plain} bytes, and a stream that stops
  * before END all fail the read. There is no checksum: keeping bytes intact is for the link below.
  */
-final class CompressingLink extends FilterLink {
+public final class CompressingLink extends FilterLink {
+  /** The version of the layout, for a filter's descriptor. */
+  public static final int WIRE_VERSION = 1;
+
   private final FrameDecoder input;
   private final FrameEncoder output;
 
-  CompressingLink(Link below, Codec codec) {
+  /** Makes a link that compresses whatever shrinks. */
+  public CompressingLink(Link below, Codec codec) {
+    this(below, codec, Throttle.NONE);
+  }
+
+  CompressingLink(Link below, Codec codec, Throttle throttle) {
     super(below);
     input = new FrameDecoder(below, codec);
-    output = new FrameEncoder(below, codec);
+    output = new FrameEncoder(below, codec, throttle);
   }
 
   @Override

@@ -1,0 +1,59 @@
+package io.weft.component.deflate;
+
+import io.weft.spi.Component;
+import io.weft.spi.Deadline;
+import io.weft.spi.Descriptor;
+import io.weft.spi.Link;
+import io.weft.spi.Setup;
+import io.weft.spi.Trait;
+import io.weft.support.compress.CompressingLink;
+import io.weft.support.compress.Levels;
+import io.weft.support.compress.Workspaces;
+import java.io.IOException;
+import java.util.zip.Deflater;
+import java.util.zip.Inflater;
+import org.osgi.framework.BundleActivator;
+import org.osgi.framework.BundleContext;
+
+/** Compresses with the JDK's own zlib, so it works wherever Java does. */
+public final class DeflateFilter implements Component, BundleActivator {
+  private static final Levels LEVELS = new Levels(3, Deflater.BEST_COMPRESSION);
+  private static final Descriptor DESCRIPTOR =
+      Descriptor.of(
+              SPI_VERSION,
+              Descriptor.Kind.FILTER,
+              "deflate",
+              "Compression for slow links that needs only the JDK.")
+          .withWireVersion(CompressingLink.WIRE_VERSION)
+          .withTraits(Trait.PROMPT)
+          .withAttribute(LEVELS.attribute());
+
+  private final Workspaces<Deflater> deflaters =
+      new Workspaces<>(() -> new Deflater(LEVELS.usual(), true), Deflater::end);
+  private final Workspaces<Inflater> inflaters =
+      new Workspaces<>(() -> new Inflater(true), Inflater::end);
+
+  @Override
+  public Descriptor descriptor() {
+    return DESCRIPTOR;
+  }
+
+  @Override
+  public Link open(Setup setup, Deadline deadline) throws IOException {
+    return LEVELS.over(
+        setup.below(deadline),
+        setup.attributes(),
+        level -> new DeflateCodec(level, deflaters, inflaters));
+  }
+
+  @Override
+  public void start(BundleContext context) {
+    context.registerService(Component.class, this, null);
+  }
+
+  @Override
+  public void stop(BundleContext context) {
+    deflaters.close();
+    inflaters.close();
+  }
+}

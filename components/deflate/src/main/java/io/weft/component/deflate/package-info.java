@@ -1,0 +1,5 @@
+/** The {@code deflate} filter. */
+@NullMarked
+package io.weft.component.deflate;
+
+import org.jspecify.annotations.NullMarked;

@@ -4,6 +4,17 @@ import java.io.IOException;
 
 /** The nftables rules of a router whose outer device is {@code wan}. */
 final class Firewall {
+  /**
+   * The hub and all others see ports from separate ranges. With one range, a splice that dials 500
+   * times would meet the port that the hub saw about once in a hundred runs.
+   */
+  private static final String SYMMETRIC =
+      """
+      meta l4proto tcp ip daddr %s masquerade to :10000-19999 fully-random
+      oifname "wan" meta l4proto tcp masquerade to :20000-32000 fully-random
+      oifname "wan" masquerade fully-random"""
+          .formatted(Lab.HUB_IPV4);
+
   private Firewall() {}
 
   static void install(Host router, Kind kind) throws IOException {
@@ -17,7 +28,7 @@ final class Firewall {
     String translation =
         switch (kind) {
           case NAT, RESETTING_NAT, DOUBLE_NAT -> "masquerade";
-          case SYMMETRIC_NAT -> "masquerade fully-random";
+          case SYMMETRIC_NAT -> SYMMETRIC;
           default -> "accept";
         };
     String rules =

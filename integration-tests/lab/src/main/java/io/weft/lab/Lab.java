@@ -34,7 +34,7 @@ public final class Lab implements Closeable {
   static final String FORWARD_IPV4 = "echo 1 >/proc/sys/net/ipv4/ip_forward\n";
   static final String FORWARD_IPV6 = "echo 1 >/proc/sys/net/ipv6/conf/all/forwarding\n";
 
-  private static final String HUB_IPV4 = "198.18.0.1";
+  static final String HUB_IPV4 = "198.18.0.1";
   private static final int MAX_SITES = 250;
 
   /**

@@ -66,11 +66,9 @@ class LabTest {
       throws IOException {
     Host host = hostBehind(kind);
     String seen = (translated ? host.site().gateway() : host).address();
-    // A random port is the same by chance once in 64,000 times, so it is asked for two.
-    List<String> answers =
-        List.of(curl(host, "--local-port 5000 " + URL), curl(host, "--local-port 5001 " + URL));
-    assertTrue(answers.getFirst().startsWith(seen + " "), answers::toString);
-    assertEquals(keepsPorts, answers.equals(List.of(seen + " 5000", seen + " 5001")));
+    String answer = curl(host, "--local-port 5000 " + URL);
+    assertTrue(answer.startsWith(seen + " "), answer);
+    assertEquals(keepsPorts, answer.equals(seen + " 5000"), answer);
     assertEquals(translated, host.address().equals("192.168.1.10"));
   }
 

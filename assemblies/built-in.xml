@@ -6,7 +6,14 @@
        The first that is filled in takes the place of tcp in the bootstrap stack. -->
   <settings> <socks/> <http-proxy/> <ssh/> </settings>
   <bootstrap> <tls/> <tcp/> </bootstrap>
-  <!-- A pattern with no site stands for nodes of this node's own. -->
+  <!-- A pattern with no site stands for nodes of this node's own.
+       A host with no fabric adapter loads nothing of the first two rules. -->
+  <rule channel="data" peer="?*" if-exists="/dev/infiniband /dev/cxi0 /dev/hfi1_0"
+        use="shm rdma ucx:via=fabric ofi:via=fabric
+             tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
+  <rule channel="control" peer="?*" if-exists="/dev/infiniband /dev/cxi0 /dev/hfi1_0"
+        use="shm rdma ucx:via=fabric ofi:via=fabric
+             tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
   <rule channel="data" peer="?*"
         use="shm tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
   <rule channel="data"

@@ -12,6 +12,9 @@
 
   <modules>
     <module>shm</module>
+    <module>rdma</module>
+    <module>ucx</module>
+    <module>ofi</module>
     <module>tcp</module>
     <module>reverse</module>
     <module>splice</module>

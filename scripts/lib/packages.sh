@@ -25,7 +25,7 @@ need_packages() {
 }
 
 has() {
-  PATH=$PATH:/usr/sbin:/sbin type -P "$1" >/dev/null
+  [[ $1 == /* && -e $1 ]] || PATH=$PATH:/usr/sbin:/sbin type -P "$1" >/dev/null
 }
 
 is_root() {

@@ -28,7 +28,11 @@ record BuiltIn(Assembly bootstrap, List<String> gateways, List<Rule> rules) {
     List<Rule> rules = new ArrayList<>();
     for (Element child : root.children()) {
       switch (child.name()) {
-        case "rule" -> rules.add(rule(child));
+        case "rule" -> {
+          if (Rule.anyExists(child.text(Rule.IF_EXISTS, Rule.ALWAYS))) {
+            rules.add(rule(child));
+          }
+        }
         case "settings" -> child.children().forEach(gateway -> gateways.add(gateway.name()));
         default -> child.children().forEach(layer -> bootstrap.add(layer.name()));
       }

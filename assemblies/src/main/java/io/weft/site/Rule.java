@@ -2,6 +2,7 @@ package io.weft.site;
 
 import io.weft.spi.Assembly;
 import io.weft.support.Glob;
+import java.io.File;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -17,6 +18,28 @@ import org.jspecify.annotations.Nullable;
 record Rule(Peers peers, @Nullable Glob service, List<Assembly> stacks, int autoIndex) {
   static final String AUTO = "auto";
   static final int NO_AUTO = -1;
+
+  /** The attribute that drops a rule on hosts that have none of its paths, and its default. */
+  static final String IF_EXISTS = "if-exists";
+
+  static final String ALWAYS = "/";
+
+  /**
+   * Tells whether one of the paths, which spaces separate, exists.
+   *
+   * @throws IllegalArgumentException if one is not absolute
+   */
+  static boolean anyExists(String paths) {
+    boolean found = false;
+    for (String path : paths.strip().split("\\s+", -1)) {
+      if (!path.startsWith("/")) {
+        throw new IllegalArgumentException(
+            "bad path " + Wording.quote(path) + "; expected absolute paths, as in /dev/infiniband");
+      }
+      found |= new File(path).exists();
+    }
+    return found;
+  }
 
   boolean matches(Request request, String ownSite) {
     String wanted = request.service();

@@ -53,12 +53,13 @@ final class RuleReader {
 
   Optional<Rule> rule(Element element) {
     int before = mistakes.count();
-    element.expectAttributes(mistakes, "channel", "peer", "service", "use");
+    element.expectAttributes(mistakes, "channel", "peer", "service", Rule.IF_EXISTS, "use");
     element.expectNoChildren(mistakes);
     require(element, "use", "assembly names, stacks in the short form or auto");
     boolean control = value(element, "channel", "data", RuleReader::isControl).orElse(false);
     Optional<Peers> peers = value(element, "peer", "*", Peers::parse);
     Optional<Glob> service = value(element, "service", "*", RuleReader::service);
+    boolean applies = value(element, Rule.IF_EXISTS, Rule.ALWAYS, Rule::anyExists).orElse(false);
     if (control && element.attributes().containsKey("service")) {
       mistakes.add(
           lineOf(element, "service"),
@@ -79,7 +80,7 @@ final class RuleReader {
               Stacks.controlProblem(stack, catalog)
                   .ifPresent(what -> mistakes.add(lineOf(element, "use"), what)));
     }
-    if (mistakes.count() > before) {
+    if (mistakes.count() > before || !applies) {
       return Optional.empty();
     }
     Glob services = control ? null : service.orElseThrow();

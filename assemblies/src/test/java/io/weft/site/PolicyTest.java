@@ -7,9 +7,12 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.NodeName;
 import io.weft.spi.Assembly;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -44,6 +47,16 @@ class PolicyTest {
     assertEquals("[tcp]", candidates(policy, "a.lyon", "Files"));
     assertEquals(AUTO_BETWEEN_SITES, candidates(policy, "a.nice", "files"));
     assertEquals(Set.of(), sites.asked);
+  }
+
+  @Test
+  void aRuleAppliesOnlyWhereOneOfItsPathsExists(@TempDir Path folder) throws IOException {
+    String rules = "<rule if-exists='%1$s/a %1$s/b' use='tcp'/><rule use='shm'/>".formatted(folder);
+    assertEquals("[shm]", candidates(policy(rules), "a.paris", "files"));
+
+    Files.createFile(folder.resolve("b"));
+
+    assertEquals("[tcp]", candidates(policy(rules), "a.paris", "files"));
   }
 
   @Test

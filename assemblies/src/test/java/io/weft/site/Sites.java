@@ -8,6 +8,7 @@ import io.weft.spi.Descriptor;
 import io.weft.spi.Descriptor.Kind;
 import io.weft.spi.Quantities;
 import io.weft.spi.Trait;
+import io.weft.support.fabric.Via;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -47,6 +48,9 @@ final class Sites implements Catalog {
   Sites withAllDrivers() {
     components.add(component(Kind.DRIVER, "reverse"));
     components.add(component(Kind.DRIVER, "splice"));
+    components.add(component(Kind.DRIVER, "rdma"));
+    components.add(component(Kind.DRIVER, "ucx").withAttribute(Via.ATTRIBUTE));
+    components.add(component(Kind.DRIVER, "ofi").withAttribute(Via.ATTRIBUTE));
     components.add(gateway("socks", "proxy"));
     components.add(gateway("http-proxy", "proxy"));
     components.add(gateway("ssh", "host"));

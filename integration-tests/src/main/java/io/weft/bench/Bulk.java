@@ -58,6 +58,36 @@ final class Bulk {
     return run(time, STOP);
   }
 
+  void echo() throws IOException {
+    do {
+      wire.receive(block.clear());
+      wire.send(block.clear());
+    } while (block.get(0) != STOP);
+  }
+
+  /** Returns GB/s. */
+  double measureEchoes(Duration warmUp, Duration time) throws IOException {
+    block.put(0, content).put(0, MORE);
+    runEchoes(warmUp);
+    double rate = runEchoes(time);
+    wire.send(block.clear().put(0, STOP));
+    wire.receive(block.clear());
+    if (!block.position(1).equals(ByteBuffer.wrap(content).position(1))) {
+      throw new IOException("the echo differs from what was sent");
+    }
+    return rate;
+  }
+
+  private double runEchoes(Duration time) throws IOException {
+    long start = System.nanoTime();
+    long writes = 0;
+    for (; System.nanoTime() - start < time.toNanos(); writes += 2) {
+      wire.send(block.clear());
+      wire.receive(block.clear());
+    }
+    return (double) writes * WRITE_BYTES / (System.nanoTime() - start);
+  }
+
   private double run(Duration time, byte last) throws IOException {
     long start = System.nanoTime();
     long writes = 1;

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** UCX and iperf3, with each end on the core that Weft's has. */
+/** UCX, libfabric and iperf3, with each end on the core that Weft's has. */
 final class NativePeers {
   private static final String LOOPBACK = "127.0.0.1";
 
@@ -19,6 +19,8 @@ final class NativePeers {
   private static final int MEBIBYTES_PER_SECOND = 5;
 
   private static final Pattern UCX_RESULT = Pattern.compile("(?m)^\\s*(\\d+(,[\\d.]+){7})\\s*$");
+  private static final Pattern PINGPONG_MEGABYTES_PER_SECOND =
+      Pattern.compile("(?m)^.*\\ds\\s+([\\d.]+)\\s");
   private static final Pattern IPERF_RESULT =
       Pattern.compile("\"sum_received\"[^}]*\"bits_per_second\":\\s*([\\d.eE+]+)");
 
@@ -48,6 +50,31 @@ final class NativePeers {
             .formatted(LOOPBACK, port, test, size, count, count / 10);
     String line = run(stage, variables, port, "ucx_perftest -p " + port, client, UCX_RESULT);
     return Double.parseDouble(line.split(",", -1)[column]);
+  }
+
+  /** Returns the mean of half a round trip of 8 bytes, in µs. */
+  static double ofiLatency(Stage stage, String provider) throws IOException, InterruptedException {
+    return Long.BYTES
+        / pingPong(stage, provider, Long.BYTES, provider.equals("tcp") ? 80_000 : 2_000_000);
+  }
+
+  /** Returns GB/s. */
+  static double ofiBandwidth(Stage stage, String provider)
+      throws IOException, InterruptedException {
+    return pingPong(stage, provider, Bulk.WRITE_BYTES, provider.equals("tcp") ? 2000 : 6000) / 1e3;
+  }
+
+  /** Returns MB/s. */
+  private static double pingPong(Stage stage, String provider, int size, int count)
+      throws IOException, InterruptedException {
+    int port = freePort();
+    String command =
+        "fi_pingpong -e rdm -m tagged -S %s -I %s -p %s"
+            .formatted(
+                size, stage.quick() ? 100 : count, provider.equals("tcp") ? "tcp -d lo" : provider);
+    String client = command + " -P " + port + " " + LOOPBACK;
+    return Double.parseDouble(
+        run(stage, Map.of(), port, command + " -B " + port, client, PINGPONG_MEGABYTES_PER_SECOND));
   }
 
   /** Returns the GB/s that the receiver counted, in writes of 1 MiB after a second of warm-up. */

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** What is measured, against which peer, and the targets. */
 final class Rows {
@@ -24,7 +25,7 @@ final class Rows {
   /** One smallest object in 1600 messages: what a rare sleep costs, but no message's own. */
   private static final double NO_BYTES = 0.01;
 
-  private static final List<Row> ALL =
+  private static final List<Row> OWN =
       List.of(
           new Row(
               "shm-lat",
@@ -199,6 +200,9 @@ final class Rows {
                       AT_MOST,
                       1.2))),
           Scale.row());
+
+  private static final List<Row> ALL =
+      Stream.of(OWN, FabricRows.rows()).flatMap(List::stream).toList();
 
   private Rows() {}
 

@@ -29,6 +29,8 @@ record Worker(String transport, Work work, int core, boolean quick, Path folder,
     HEAP_BULK,
     /** As {@link #BULK}, with the text of {@link Compression}. */
     TEXT,
+    /** GB/s with a write of {@link #BULK} echoed whole before the next, both ways counted. */
+    BULK_ECHO,
     /** The median time from connecting to the first echoed byte, in µs. */
     CONNECT
   }
@@ -72,6 +74,7 @@ record Worker(String transport, Work work, int core, boolean quick, Path folder,
         case LATENCY, ALLOCATION -> new PingPong(wire).serve();
         case BULK, HEAP_BULK -> new Bulk(wire, work == Work.BULK).serve();
         case TEXT -> text(wire).serve();
+        case BULK_ECHO -> new Bulk(wire, true).echo();
         case CONNECT -> new Connects(opened).serve();
       }
     }
@@ -85,6 +88,7 @@ record Worker(String transport, Work work, int core, boolean quick, Path folder,
         case LATENCY -> new PingPong(wire).measure(time(1500), time(1000)).oneWayMicros();
         case ALLOCATION -> new PingPong(wire).measure(time(2000), time(1000)).bytesPerMessage();
         case BULK -> new Bulk(wire, true).measure(time(1000), time(1000));
+        case BULK_ECHO -> new Bulk(wire, true).measureEchoes(time(1000), time(1000));
         case HEAP_BULK -> new Bulk(wire, false).measure(time(2500), time(1000));
         case TEXT -> text(wire).measure(time(2500), time(1500));
         case CONNECT -> new Connects(opened).measure(address, time(8000), time(1000));

@@ -26,7 +26,8 @@ import org.junit.jupiter.api.extension.ExtendWith;
  * <p>The tests of a class share one grid on loopback, whose nodes are in one site. Both ends of
  * every connection must report the assembly. One test starts a second JVM with this one's class
  * path, and kills it. At the end the nodes are closed and {@link LeakCheck} runs, so do not run
- * other tests in the same JVM at the same time.
+ * other tests in the same JVM at the same time. A wait for something that must happen fails after
+ * 40 s; on a slow machine, give more in the system property {@code weft.testkit.seconds}.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @Timeout(120)
@@ -42,6 +43,11 @@ public abstract class AssemblyContract
   /** Returns the folder with the bundles that the stack needs beyond Weft's own. Asked once. */
   protected Optional<Path> plugins() throws IOException {
     return Optional.empty();
+  }
+
+  /** Returns the interfaces that the nodes may use, for a driver that needs more than loopback. */
+  protected String interfaces() {
+    return "lo*";
   }
 
   /** Returns the site file of every node, for a stack that needs settings. Asked once. */

@@ -9,7 +9,7 @@ import java.util.function.Supplier;
 /** Waits for a condition that gives no signal. */
 final class Eventually {
   /** How long anything may take. Only a failing test waits this long. */
-  static final Duration LIMIT = Duration.ofSeconds(40);
+  static final Duration LIMIT = Duration.ofSeconds(Long.getLong("weft.testkit.seconds", 40));
 
   private static final long LONGEST_NAP_MILLIS = 100;
 

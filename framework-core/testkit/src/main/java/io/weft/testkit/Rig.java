@@ -36,12 +36,13 @@ final class Rig {
   private final Node server;
   private int serial;
 
-  Rig(String assembly, Optional<Path> plugins, Optional<Path> siteFile) throws IOException {
+  Rig(String assembly, String interfaces, Optional<Path> plugins, Optional<Path> siteFile)
+      throws IOException {
     this.assembly = Assembly.parse(assembly).toString();
     grid = Weft.localGrid();
     try {
       variables.put("WEFT_TICKET", grid.ticket(Grid.SITE));
-      variables.put("WEFT_INTERFACES", "lo*");
+      variables.put("WEFT_INTERFACES", interfaces);
       variables.put("no_proxy", "*");
       variables.put("WEFT_ASSEMBLY", this.assembly);
       plugins.ifPresent(folder -> variables.put("WEFT_PLUGINS", folder.toString()));

@@ -15,6 +15,10 @@ public final class Bell {
     }
   }
 
+  public boolean isArmed() {
+    return waiter.get() != null;
+  }
+
   /** Wakes the waiter, if there is one. It takes no lock that is held while a link is called. */
   public void ring() {
     Watch watch = waiter.get() == null ? null : waiter.getAndSet(null);

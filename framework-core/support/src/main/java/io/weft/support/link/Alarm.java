@@ -24,6 +24,14 @@ final class Alarm {
     @Nullable Watch writer;
   }
 
+  /** Two are equal if their watch is, so that a descriptor lists each watch once. */
+  private record Waker(Watch watch) implements Runnable {
+    @Override
+    public void run() {
+      watch.wake();
+    }
+  }
+
   private static final int READER_OPS = SelectionKey.OP_READ | SelectionKey.OP_ACCEPT;
 
   /** Held while selecting, so that {@link #purge} can step in when nobody else does. */
@@ -79,7 +87,7 @@ final class Alarm {
         current = DescriptorWatcher.start();
         descriptors = current;
       }
-      current.watch(fd, watch);
+      current.watch(fd, new Waker(watch));
     } finally {
       lock.unlock();
     }

@@ -1,79 +1,74 @@
 package io.weft.support.link;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-
-import io.weft.spi.Watch;
+import io.weft.support.foreign.Function;
+import io.weft.support.foreign.Libc;
+import io.weft.support.foreign.Memory;
 import java.io.Closeable;
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.Selector;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
- * Turns readable native descriptors, which a {@link Selector} cannot register, into wake-ups. It
+ * Runs tasks when native descriptors, which a {@link Selector} cannot register, are readable. It
  * calls {@code poll(2)} on a platform thread of its own, because a blocking foreign call would hold
  * a virtual thread's carrier. Only a sleep pays for the extra hand-off.
  */
-final class DescriptorWatcher implements Closeable {
-  // struct pollfd { int fd; short events; short revents; }
-  private static final long POLLFD_BYTES = 8;
-  private static final long EVENTS_OFFSET = 4;
-  private static final long REVENTS_OFFSET = 6;
-  private static final short POLLIN = 1;
+public final class DescriptorWatcher implements Closeable {
+  private static final Function POLL = Libc.function("poll");
+  private static final Function READ = Libc.function("read");
+  private static final Function WRITE = Libc.function("write");
+  private static final Function CLOSE = Libc.function("close");
 
-  private static final FunctionDescriptor TRANSFER =
-      FunctionDescriptor.of(JAVA_LONG, JAVA_INT, ADDRESS, JAVA_LONG);
-  private static final MethodHandle POLL =
-      libc("poll", FunctionDescriptor.of(JAVA_INT, ADDRESS, JAVA_LONG, JAVA_INT));
-  private static final MethodHandle PIPE = libc("pipe", FunctionDescriptor.of(JAVA_INT, ADDRESS));
-  private static final MethodHandle READ = libc("read", TRANSFER);
-  private static final MethodHandle WRITE = libc("write", TRANSFER);
-  private static final MethodHandle CLOSE =
-      libc("close", FunctionDescriptor.of(JAVA_INT, JAVA_INT));
-
+  private final Memory memory = new Memory();
+  private final long oneByte = memory.word();
   private final int pipeOut;
   private final int pipeIn;
-  private final MemorySegment oneByte = Arena.ofAuto().allocate(1);
 
   // Guarded by this. The pipe holds one byte exactly while nudged is set.
-  private final Map<Integer, Set<Watch>> watches = new HashMap<>();
+  private final Map<Integer, Set<Runnable>> tasks = new HashMap<>();
+  private boolean polling;
   private boolean nudged;
   private boolean closed;
 
-  private DescriptorWatcher(int pipeOut, int pipeIn) {
-    this.pipeOut = pipeOut;
-    this.pipeIn = pipeIn;
-  }
-
-  static DescriptorWatcher start() throws IOException {
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment ends = arena.allocate(JAVA_INT, 2);
-      if (call(PIPE, ends) != 0) {
-        throw new IOException("cannot make a pipe; raise the limit on open files (ulimit -n)");
-      }
-      var watcher = new DescriptorWatcher(ends.get(JAVA_INT, 0), ends.getAtIndex(JAVA_INT, 1));
-      Thread.ofPlatform().name("weft-descriptors").daemon().start(watcher::run);
-      return watcher;
+  private DescriptorWatcher() throws IOException {
+    long ends = memory.word();
+    if ((int) Libc.function("pipe").call(ends) != 0) {
+      memory.close();
+      throw new IOException("cannot make a pipe; raise the limit on open files (ulimit -n)");
     }
+    ByteBuffer both = Memory.view(ends, Long.BYTES).order(ByteOrder.nativeOrder());
+    pipeOut = both.getInt();
+    pipeIn = both.getInt();
   }
 
-  /** Always starts a new round, since a number that is being polled may name a new file by now. */
-  synchronized void watch(int fd, Watch watch) {
-    watches.computeIfAbsent(fd, _ -> new HashSet<>()).add(watch);
+  public static DescriptorWatcher start() throws IOException {
+    var watcher = new DescriptorWatcher();
+    Thread.ofPlatform().name("weft-descriptors").daemon().start(watcher::run);
+    return watcher;
+  }
+
+  /**
+   * Runs a task once, when the descriptor is readable. It always starts a new round, since a number
+   * that is being polled may name a new file by now.
+   */
+  public synchronized void watch(int fd, Runnable task) {
+    tasks.computeIfAbsent(fd, _ -> new HashSet<>()).add(task);
     nudge();
+  }
+
+  /** Drops the tasks of a descriptor that is about to be closed, which a poll would keep open. */
+  public synchronized void forget(int fd) {
+    if (tasks.remove(fd) != null) {
+      nudge();
+    }
   }
 
   @Override
@@ -83,30 +78,41 @@ final class DescriptorWatcher implements Closeable {
   }
 
   private void nudge() {
-    if (!nudged && !closed) {
+    if (polling && !nudged && !closed) {
       nudged = true;
-      call(WRITE, pipeIn, oneByte, 1L);
+      WRITE.call(pipeIn, oneByte, 1);
     }
   }
 
   private void run() {
     for (List<Integer> fds = nextRound(); !fds.isEmpty(); fds = nextRound()) {
-      try (Arena arena = Arena.ofConfined()) {
-        MemorySegment table = arena.allocate(POLLFD_BYTES * fds.size(), Integer.BYTES);
+      poll(fds).forEach(Runnable::run);
+    }
+    CLOSE.call(pipeOut);
+    CLOSE.call(pipeIn);
+    memory.close();
+  }
+
+  private List<Runnable> poll(List<Integer> fds) {
+    try (Memory scratch = new Memory()) {
+      long stride = Libc.POLLFD.bytes();
+      long table = scratch.allocate(Libc.POLLFD.bytes() * fds.size());
+      for (int i = 0; i < fds.size(); i++) {
+        Libc.POLLFD_FD.set(table + i * stride, fds.get(i));
+        Libc.POLLFD_EVENTS.set(table + i * stride, Libc.POLLIN);
+      }
+      POLL.call(table, fds.size(), -1);
+      List<Runnable> due = new ArrayList<>();
+      synchronized (this) {
+        polling = false;
         for (int i = 0; i < fds.size(); i++) {
-          table.set(JAVA_INT, i * POLLFD_BYTES, fds.get(i));
-          table.set(JAVA_SHORT, i * POLLFD_BYTES + EVENTS_OFFSET, POLLIN);
-        }
-        call(POLL, table, (long) fds.size(), -1);
-        for (int i = 0; i < fds.size(); i++) {
-          if (table.get(JAVA_SHORT, i * POLLFD_BYTES + REVENTS_OFFSET) != 0) {
-            take(fds.get(i)).forEach(Watch::wake);
+          if (Libc.POLLFD_REVENTS.get(table + i * stride) != 0) {
+            due.addAll(Objects.requireNonNullElse(tasks.remove(fds.get(i)), Set.of()));
           }
         }
       }
+      return due;
     }
-    call(CLOSE, pipeOut);
-    call(CLOSE, pipeIn);
   }
 
   /** Returns the descriptors to poll, or none once closed. */
@@ -116,26 +122,11 @@ final class DescriptorWatcher implements Closeable {
     }
     if (nudged) {
       nudged = false;
-      call(READ, pipeOut, oneByte, 1L);
+      READ.call(pipeOut, oneByte, 1);
     }
-    return Stream.concat(Stream.of(pipeOut), watches.keySet().stream()).toList();
-  }
-
-  private synchronized Set<Watch> take(int fd) {
-    return Objects.requireNonNullElse(watches.remove(fd), Set.of());
-  }
-
-  @SuppressWarnings("restricted")
-  private static MethodHandle libc(String name, FunctionDescriptor signature) {
-    Linker linker = Linker.nativeLinker();
-    return linker.downcallHandle(linker.defaultLookup().findOrThrow(name), signature);
-  }
-
-  private static long call(MethodHandle function, Object... arguments) {
-    try {
-      return ((Number) function.invokeWithArguments(arguments)).longValue();
-    } catch (Throwable e) {
-      throw new IllegalStateException("a call into libc failed", e);
-    }
+    polling = true;
+    List<Integer> fds = new ArrayList<>(tasks.keySet());
+    fds.add(pipeOut);
+    return fds;
   }
 }

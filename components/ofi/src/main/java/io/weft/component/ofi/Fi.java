@@ -1,0 +1,55 @@
+package io.weft.component.ofi;
+
+import static io.weft.component.ofi.FabricHeader.FID_OPS_TABLE;
+import static io.weft.component.ofi.FabricHeader.FI_ENOMEM;
+
+import io.weft.support.fabric.Adapters;
+import io.weft.support.foreign.Field;
+import io.weft.support.foreign.Function;
+import io.weft.support.foreign.Libc;
+import io.weft.support.foreign.Library;
+import io.weft.support.foreign.Memory;
+import io.weft.support.foreign.Signals;
+import java.io.IOException;
+
+/** Calls libfabric. Most of its functions are inline, and call through a table in their object. */
+final class Fi {
+  static final Library LIBRARY = new Library("libfabric.so.1", "libfabric1", Fi::tame);
+
+  private Fi() {}
+
+  /** Sets what libfabric and its providers read once. */
+  private static void tame() {
+    // Intel's PSM library would take SIGSEGV, SIGTERM and others from the JVM as it is loaded.
+    Libc.setenv("IPATH_NO_BACKTRACE", "1", true);
+    // It would patch mmap under running threads, for a cache that rings registered once do not
+    // need.
+    Libc.setenv("FI_MR_CACHE_MONITOR", "disabled", false);
+  }
+
+  /** Calls a function that returns a status. A provider may set signal handlers in any of them. */
+  static void run(String name, Function function, long... arguments) throws IOException {
+    int status = (int) call(function, arguments);
+    check(name, status);
+  }
+
+  static long call(Function function, long... arguments) {
+    return Signals.guard(() -> function.attempt(arguments).value());
+  }
+
+  static void check(String name, long status) throws IOException {
+    if (status < 0) {
+      String cause = name + ": " + describe(-status);
+      throw status == -FI_ENOMEM ? Adapters.cannotPin(cause) : new IOException(cause);
+    }
+  }
+
+  static String describe(long error) throws IOException {
+    return Memory.readString(LIBRARY.function("fi_strerror").call(error));
+  }
+
+  /** Returns one of the functions that every object has. */
+  static Function method(Field member, long object) {
+    return member.function(FID_OPS_TABLE.get(object));
+  }
+}

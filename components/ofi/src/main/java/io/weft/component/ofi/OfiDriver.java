@@ -1,0 +1,49 @@
+package io.weft.component.ofi;
+
+import io.weft.spi.Attribute;
+import io.weft.spi.Descriptor;
+import io.weft.spi.Host;
+import io.weft.spi.Values;
+import io.weft.support.fabric.Fabric;
+import io.weft.support.fabric.FabricDriver;
+import io.weft.support.fabric.Via;
+import java.util.Optional;
+
+/** Tagged messages of libfabric, between two reliable datagram endpoints that serve one link. */
+final class OfiDriver extends FabricDriver {
+  private static final int DATA_RING_BYTES = 1 << 20;
+
+  private static final Descriptor DESCRIPTOR =
+      declare("ofi", "Slingshot, EFA, Omni-Path and others through libfabric.")
+          .withAttribute(Via.ATTRIBUTE)
+          .withSetting(
+              Attribute.of(
+                  "device",
+                  "The domain to use; the first that suits if not given.",
+                  "a domain that fi_info lists, such as cxi0",
+                  name -> name.matches("[\\w.:-]+")));
+
+  OfiDriver() {
+    super(DATA_RING_BYTES);
+  }
+
+  @Override
+  public Descriptor descriptor() {
+    return DESCRIPTOR;
+  }
+
+  @Override
+  public Optional<String> whyUnavailable() {
+    return Fi.LIBRARY.whyAbsent();
+  }
+
+  @Override
+  protected Fabric openFabric(Host host) {
+    return new OfiFabric(host);
+  }
+
+  @Override
+  protected Via via(Values attributes) {
+    return Via.of(attributes);
+  }
+}

@@ -1,0 +1,253 @@
+package io.weft.component.ofi;
+
+import static io.weft.component.ofi.FabricHeader.AV_OPS_INSERT;
+import static io.weft.component.ofi.FabricHeader.AV_TABLE;
+import static io.weft.component.ofi.FabricHeader.CM_OPS_GETNAME;
+import static io.weft.component.ofi.FabricHeader.CONTEXT;
+import static io.weft.component.ofi.FabricHeader.CQ_OPS_READ;
+import static io.weft.component.ofi.FabricHeader.CQ_OPS_READERR;
+import static io.weft.component.ofi.FabricHeader.CQ_TABLE;
+import static io.weft.component.ofi.FabricHeader.ENTRY;
+import static io.weft.component.ofi.FabricHeader.ENTRY_CONTEXT;
+import static io.weft.component.ofi.FabricHeader.ENTRY_LEN;
+import static io.weft.component.ofi.FabricHeader.ENTRY_TAG;
+import static io.weft.component.ofi.FabricHeader.EP_CM;
+import static io.weft.component.ofi.FabricHeader.EP_TAGGED;
+import static io.weft.component.ofi.FabricHeader.ERROR;
+import static io.weft.component.ofi.FabricHeader.ERROR_CODE;
+import static io.weft.component.ofi.FabricHeader.FABRIC_OPS_TRYWAIT;
+import static io.weft.component.ofi.FabricHeader.FABRIC_TABLE;
+import static io.weft.component.ofi.FabricHeader.FI_ADDR_UNSPEC;
+import static io.weft.component.ofi.FabricHeader.FI_EAGAIN;
+import static io.weft.component.ofi.FabricHeader.FI_EAVAIL;
+import static io.weft.component.ofi.FabricHeader.INFO_TX_ATTR;
+import static io.weft.component.ofi.FabricHeader.TAGGED_OPS_INJECT;
+import static io.weft.component.ofi.FabricHeader.TAGGED_OPS_RECV;
+import static io.weft.component.ofi.FabricHeader.TAGGED_OPS_SEND;
+import static io.weft.component.ofi.FabricHeader.TX_INJECT_SIZE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.support.fabric.Adapters;
+import io.weft.support.fabric.Endpoint;
+import io.weft.support.fabric.Slots;
+import io.weft.support.foreign.Function;
+import io.weft.support.foreign.Memory;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * An endpoint with one peer. A message's label is its tag, and the receive for each slot matches
+ * the slot's bits alone. The control slot has one receive at a time.
+ */
+final class OfiEndpoint implements Endpoint {
+  private static final long NOTE_MASK = (1L << NOTE_BITS) - 1;
+  private static final int BATCH = 8;
+  private static final int SLOTS = Slots.CONTROL + 1;
+
+  private final Offering offering;
+  private final Slots slots;
+  private final Parts parts;
+  private final Function send;
+  private final Function inject;
+  private final Function receive;
+  private final Function read;
+  private final Function tryWait;
+  private final long injectBytes;
+  private final long entries;
+  private final long waitList;
+  private final byte[] name;
+  private final Siblings siblings;
+
+  /** The provider's scratch space for each slot's receive, and then for each slot's send. */
+  private final long contexts;
+
+  /** A bit for each slot whose send has not completed, and for each whose receive is not posted. */
+  private int sending;
+
+  private int unposted;
+  private long peer;
+
+  OfiEndpoint(Offering offering, Slots slots) throws IOException {
+    this.offering = offering;
+    this.slots = slots;
+    parts = new Parts(offering.info(), slots);
+    try {
+      long tagged = EP_TAGGED.get(parts.endpoint);
+      send = TAGGED_OPS_SEND.function(tagged);
+      inject = TAGGED_OPS_INJECT.function(tagged);
+      receive = TAGGED_OPS_RECV.function(tagged);
+      read = CQ_OPS_READ.function(CQ_TABLE.get(parts.completions));
+      tryWait = FABRIC_OPS_TRYWAIT.function(FABRIC_TABLE.get(parts.fabric));
+      injectBytes = TX_INJECT_SIZE.get(INFO_TX_ATTR.get(offering.info()));
+      entries = parts.memory.allocate(BATCH * ENTRY.bytes());
+      contexts = parts.memory.allocate(2 * SLOTS * CONTEXT.bytes());
+      waitList = parts.memory.word();
+      Memory.writeWord(waitList, parts.completions);
+      name = ownName();
+      siblings = new Siblings(text(name), parts);
+    } catch (IOException | RuntimeException e) {
+      parts.close();
+      throw e;
+    }
+  }
+
+  private byte[] ownName() throws IOException {
+    long buffer = parts.memory.allocate(Address.MAX_NAME_BYTES);
+    long length = parts.memory.word();
+    Memory.writeWord(length, Address.MAX_NAME_BYTES);
+    Function getName = CM_OPS_GETNAME.function(EP_CM.get(parts.endpoint));
+    Fi.run("fi_getname", getName, parts.endpoint, buffer, length);
+    return Memory.read(buffer, Memory.readWord(length));
+  }
+
+  @Override
+  public byte[] address() {
+    return new Address(offering.provider(), offering.addressBytes(), name).encode();
+  }
+
+  @Override
+  public List<InetAddress> ipAddresses() {
+    return offering.address().stream().toList();
+  }
+
+  @Override
+  public String describe() {
+    return "libfabric's " + offering;
+  }
+
+  @Override
+  public void connect(byte[] peersAddress) throws IOException {
+    byte[] peersName = Arrays.copyOf(Address.decode(peersAddress).name(), Address.MAX_NAME_BYTES);
+    siblings.pair(text(peersName));
+    long result = parts.memory.word();
+    Function insert = AV_OPS_INSERT.function(AV_TABLE.get(parts.addresses));
+    if ((int) Fi.call(insert, parts.addresses, parts.memory.copy(peersName), 1, result) != 1) {
+      throw Adapters.noWay(describe(), new IOException("fi_av_insert refused the peer's address"));
+    }
+    peer = Memory.readWord(result);
+    unposted = (1 << SLOTS) - 1;
+    postReceives();
+  }
+
+  /** The shm provider's file would outlive a killed process. The peer has mapped it by now. */
+  @Override
+  public void proven() throws IOException {
+    if (text(name).startsWith(Siblings.SCHEME)) {
+      Files.deleteIfExists(Path.of("/dev/shm", text(name).substring(Siblings.SCHEME.length())));
+    }
+  }
+
+  private static String text(byte[] name) {
+    return new String(name, UTF_8).split("\0", 2)[0];
+  }
+
+  @Override
+  public boolean send(int slot, int length, int note) throws IOException {
+    long tag = Integer.toUnsignedLong(Endpoint.label(slot, note));
+    long from = slots.outgoing(slot);
+    if (length <= injectBytes) {
+      return accepted(inject.call(parts.endpoint, from, length, peer, tag, 0, 0, 0));
+    }
+    if ((sending & 1 << slot) != 0) {
+      return false;
+    }
+    long context = context(SLOTS + slot);
+    boolean taken =
+        accepted(
+            send.call(parts.endpoint, from, length, parts.registration, peer, tag, context, 0));
+    sending |= taken ? 1 << slot : 0;
+    return taken;
+  }
+
+  @Override
+  public void restock(int slot) throws IOException {
+    unposted |= 1 << slot;
+    postReceives();
+  }
+
+  private void postReceives() throws IOException {
+    for (; unposted != 0; unposted &= unposted - 1) {
+      int slot = Integer.numberOfTrailingZeros(unposted);
+      boolean control = slot == Slots.CONTROL;
+      long status =
+          receive.call(
+              parts.endpoint,
+              slots.incoming(control ? 0 : slot),
+              control ? 0 : slots.slotBytes(),
+              parts.registration,
+              FI_ADDR_UNSPEC,
+              Integer.toUnsignedLong(Endpoint.label(slot, 0)),
+              NOTE_MASK,
+              context(slot));
+      if (!accepted(status)) {
+        return;
+      }
+    }
+  }
+
+  private static boolean accepted(long status) throws IOException {
+    if (status != -FI_EAGAIN) {
+      Fi.check("the peer is lost", status);
+    }
+    return status == 0;
+  }
+
+  private long context(int index) {
+    return contexts + (long) index * CONTEXT.bytes();
+  }
+
+  @Override
+  public void poll(Arrivals arrivals) throws IOException {
+    for (boolean more = true; more; ) {
+      postReceives();
+      long count = read.call(parts.completions, entries, BATCH);
+      if (count == -FI_EAVAIL) {
+        throw readError();
+      }
+      Fi.check("fi_cq_read", count == -FI_EAGAIN ? 0 : count);
+      for (long i = 0; i < count; i++) {
+        take(entries + i * ENTRY.bytes(), arrivals);
+      }
+      more = count == BATCH || (count > 0 && unposted != 0);
+    }
+  }
+
+  private void take(long entry, Arrivals arrivals) throws IOException {
+    int index = (int) ((ENTRY_CONTEXT.get(entry) - contexts) / CONTEXT.bytes());
+    if (index >= SLOTS) {
+      sending &= ~(1 << (index - SLOTS));
+      return;
+    }
+    unposted |= index == Slots.CONTROL ? 1 << index : 0;
+    arrivals.arrived(
+        index, (int) ENTRY_LEN.get(entry), Endpoint.noteOf((int) ENTRY_TAG.get(entry)));
+  }
+
+  private IOException readError() throws IOException {
+    try (Memory memory = new Memory()) {
+      long error = memory.allocate(ERROR);
+      CQ_OPS_READERR.function(CQ_TABLE.get(parts.completions)).call(parts.completions, error, 0);
+      return new IOException("the peer is lost: " + Fi.describe(Math.abs(ERROR_CODE.get(error))));
+    }
+  }
+
+  @Override
+  public int descriptor() {
+    return parts.descriptor;
+  }
+
+  @Override
+  public boolean arm() throws IOException {
+    int status = (int) tryWait.call(parts.fabric, waitList, 1);
+    return accepted(status) && unposted == 0;
+  }
+
+  @Override
+  public void close() {
+    siblings.close();
+  }
+}

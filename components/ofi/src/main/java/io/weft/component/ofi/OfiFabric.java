@@ -1,0 +1,174 @@
+package io.weft.component.ofi;
+
+import static io.weft.component.ofi.FabricHeader.DOMAIN_ATTR_MR_MODE;
+import static io.weft.component.ofi.FabricHeader.DOMAIN_ATTR_RESOURCE_MGMT;
+import static io.weft.component.ofi.FabricHeader.DOMAIN_ATTR_THREADING;
+import static io.weft.component.ofi.FabricHeader.EP_ATTR_TYPE;
+import static io.weft.component.ofi.FabricHeader.FI_CONTEXT;
+import static io.weft.component.ofi.FabricHeader.FI_CONTEXT2;
+import static io.weft.component.ofi.FabricHeader.FI_ENODATA;
+import static io.weft.component.ofi.FabricHeader.FI_ENOMEM;
+import static io.weft.component.ofi.FabricHeader.FI_EP_RDM;
+import static io.weft.component.ofi.FabricHeader.FI_MR_ALLOCATED;
+import static io.weft.component.ofi.FabricHeader.FI_MR_ENDPOINT;
+import static io.weft.component.ofi.FabricHeader.FI_MR_LOCAL;
+import static io.weft.component.ofi.FabricHeader.FI_MR_PROV_KEY;
+import static io.weft.component.ofi.FabricHeader.FI_MR_VIRT_ADDR;
+import static io.weft.component.ofi.FabricHeader.FI_ORDER_SAS;
+import static io.weft.component.ofi.FabricHeader.FI_RM_ENABLED;
+import static io.weft.component.ofi.FabricHeader.FI_TAGGED;
+import static io.weft.component.ofi.FabricHeader.FI_THREAD_DOMAIN;
+import static io.weft.component.ofi.FabricHeader.INFO_CAPS;
+import static io.weft.component.ofi.FabricHeader.INFO_DOMAIN_ATTR;
+import static io.weft.component.ofi.FabricHeader.INFO_EP_ATTR;
+import static io.weft.component.ofi.FabricHeader.INFO_MODE;
+import static io.weft.component.ofi.FabricHeader.INFO_NEXT;
+import static io.weft.component.ofi.FabricHeader.INFO_RX_ATTR;
+import static io.weft.component.ofi.FabricHeader.INFO_TX_ATTR;
+import static io.weft.component.ofi.FabricHeader.RX_MSG_ORDER;
+import static io.weft.component.ofi.FabricHeader.TX_MSG_ORDER;
+
+import io.weft.spi.Host;
+import io.weft.support.fabric.Adapters;
+import io.weft.support.fabric.Endpoint;
+import io.weft.support.fabric.Fabric;
+import io.weft.support.fabric.NoFabricException;
+import io.weft.support.fabric.Slots;
+import io.weft.support.fabric.Via;
+import io.weft.support.foreign.Memory;
+import io.weft.support.foreign.Undo;
+import java.io.File;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What libfabric offers to one node, and the choice among that. */
+final class OfiFabric implements Fabric {
+  /** Version 1.9, from 2019, has all that is used here. */
+  private static final int API_VERSION = 1 << 16 | 9;
+
+  private static final List<String> OTHER_ADAPTERS = List.of("/dev/cxi0", "/dev/hfi1_0");
+
+  /** Hardware, then what reaches other hosts; then libfabric's own order. */
+  private static final Comparator<Offering> BEST_FIRST =
+      Comparator.comparing(Offering::via)
+          .thenComparing(offering -> offering.via() == Via.TCP && !offering.core().equals("tcp"))
+          .thenComparing(
+              offering -> offering.address().filter(InetAddress::isLoopbackAddress).isPresent());
+
+  private final Host host;
+
+  // Guarded by this.
+  private final Undo undo = new Undo();
+  private @Nullable List<Offering> offerings;
+
+  OfiFabric(Host host) {
+    this.host = host;
+  }
+
+  @Override
+  public synchronized Endpoint open(Slots slots, Via via, Optional<byte[]> peersAddress)
+      throws IOException {
+    if (via == Via.FABRIC
+        && Adapters.names().isEmpty()
+        && OTHER_ADAPTERS.stream().map(File::new).noneMatch(File::exists)) {
+      throw new NoFabricException("this host has no fabric adapter; via=tcp and via=shm need none");
+    }
+    List<Offering> usable = usable(via);
+    if (peersAddress.isEmpty()) {
+      return new OfiEndpoint(usable.getFirst(), slots);
+    }
+    Address peer = Address.decode(peersAddress.get());
+    Offering nearest =
+        usable.stream()
+            .filter(own -> own.provider().equals(peer.provider()))
+            .filter(own -> own.addressBytes().length == peer.ip().length)
+            .max(Comparator.comparingInt(own -> Adapters.sharedBits(own.addressBytes(), peer.ip())))
+            .orElseThrow(
+                () ->
+                    new IOException(
+                        "one end chose %s, and the other has only %s"
+                            .formatted(peer.provider(), names(usable))));
+    return new OfiEndpoint(nearest, slots);
+  }
+
+  private List<Offering> usable(Via via) throws IOException {
+    if (offerings == null) {
+      offerings = discover();
+    }
+    List<Offering> usable = new ArrayList<>();
+    for (Offering offering : offerings) {
+      if ((via == Via.ANY || via == offering.via()) && isAllowed(offering)) {
+        usable.add(offering);
+      }
+    }
+    if (usable.isEmpty()) {
+      throw new NoFabricException(
+          "none of libfabric's providers suits via=%s, the site file and this node's interfaces; it has %s"
+              .formatted(via.word(), names(offerings)));
+    }
+    usable.sort(BEST_FIRST);
+    return usable;
+  }
+
+  private static List<String> names(List<Offering> some) {
+    return some.stream().map(Offering::toString).distinct().toList();
+  }
+
+  private boolean isAllowed(Offering offering) throws IOException {
+    if (offering.via() == Via.SHM) {
+      return true;
+    }
+    if (!host.settings().find("device").orElse(offering.domain()).equals(offering.domain())) {
+      return false;
+    }
+    // Some domains are an adapter's name with a suffix, such as -rdm.
+    return offering.address().isPresent()
+        ? host.addresses().contains(offering.address().get())
+        : Adapters.allows(host, offering.domain().split("-", -1)[0]);
+  }
+
+  private List<Offering> discover() throws IOException {
+    var freeInfo = Fi.LIBRARY.function("fi_freeinfo");
+    try (Undo scratch = new Undo()) {
+      long result = scratch.memory().word();
+      long hints = Fi.call(Fi.LIBRARY.function("fi_dupinfo"), 0);
+      Fi.check("fi_dupinfo", hints == 0 ? -FI_ENOMEM : 0);
+      scratch.add(() -> freeInfo.call(hints));
+      describeNeeds(hints);
+      var getInfo = Fi.LIBRARY.function("fi_getinfo");
+      int status = (int) Fi.call(getInfo, API_VERSION, 0, 0, 0, hints, result);
+      Fi.check("fi_getinfo", status == -FI_ENODATA ? 0 : status);
+      long first = Memory.readWord(result);
+      undo.add(() -> freeInfo.call(first));
+      List<Offering> found = new ArrayList<>();
+      for (long info = first; info != 0; info = INFO_NEXT.get(info)) {
+        found.add(Offering.read(info));
+      }
+      return found;
+    }
+  }
+
+  private static void describeNeeds(long hints) {
+    INFO_CAPS.set(hints, FI_TAGGED);
+    INFO_MODE.set(hints, FI_CONTEXT | FI_CONTEXT2);
+    EP_ATTR_TYPE.set(INFO_EP_ATTR.get(hints), FI_EP_RDM);
+    TX_MSG_ORDER.set(INFO_TX_ATTR.get(hints), FI_ORDER_SAS);
+    RX_MSG_ORDER.set(INFO_RX_ATTR.get(hints), FI_ORDER_SAS);
+    long domain = INFO_DOMAIN_ATTR.get(hints);
+    // Each link has a domain of its own, so the provider needs no locks.
+    DOMAIN_ATTR_THREADING.set(domain, FI_THREAD_DOMAIN);
+    DOMAIN_ATTR_RESOURCE_MGMT.set(domain, FI_RM_ENABLED);
+    DOMAIN_ATTR_MR_MODE.set(
+        domain, FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT);
+  }
+
+  @Override
+  public synchronized void close() {
+    undo.close();
+  }
+}

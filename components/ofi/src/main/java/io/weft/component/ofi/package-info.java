@@ -1,0 +1,5 @@
+/** Fabrics through libfabric. */
+@NullMarked
+package io.weft.component.ofi;
+
+import org.jspecify.annotations.NullMarked;

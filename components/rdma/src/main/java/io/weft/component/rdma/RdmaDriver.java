@@ -1,0 +1,59 @@
+package io.weft.component.rdma;
+
+import io.weft.spi.Attribute;
+import io.weft.spi.Descriptor;
+import io.weft.spi.Host;
+import io.weft.spi.Values;
+import io.weft.support.fabric.Adapters;
+import io.weft.support.fabric.Fabric;
+import io.weft.support.fabric.FabricDriver;
+import io.weft.support.fabric.Via;
+import java.io.IOException;
+import java.util.Optional;
+
+/** Reliable-connected queue pairs on InfiniBand or RoCE. */
+final class RdmaDriver extends FabricDriver {
+  /** At 200 Gbit/s this is 20 µs of bytes, and several round trips. */
+  private static final int DATA_RING_BYTES = 512 << 10;
+
+  private static final Descriptor DESCRIPTOR =
+      declare("rdma", "InfiniBand and RoCE through libibverbs.")
+          .withSetting(
+              Attribute.of(
+                  "device",
+                  "The adapter or port to use; the fastest that is active if not given.",
+                  "a name such as mlx5_0 or mlx5_0:1",
+                  name -> name.matches("[\\w.-]+(:\\d+)?")))
+          .withSetting(
+              Attribute.number("gid", "The GID's index; chosen by its type if not given.", 0, 255));
+
+  RdmaDriver() {
+    super(DATA_RING_BYTES);
+  }
+
+  @Override
+  public Descriptor descriptor() {
+    return DESCRIPTOR;
+  }
+
+  @Override
+  public Optional<String> whyUnavailable() {
+    return Verbs.LIBRARY
+        .whyAbsent()
+        .or(
+            () ->
+                Adapters.names().isEmpty()
+                    ? Optional.of("this host has no InfiniBand or RoCE adapter")
+                    : Optional.empty());
+  }
+
+  @Override
+  protected Fabric openFabric(Host host) throws IOException {
+    return new RdmaFabric(new Verbs(), host);
+  }
+
+  @Override
+  protected Via via(Values attributes) {
+    return Via.FABRIC;
+  }
+}

@@ -1,0 +1,165 @@
+package io.weft.component.rdma;
+
+import static io.weft.component.rdma.VerbsHeader.DEVICE_NAME;
+import static io.weft.component.rdma.VerbsHeader.DEVICE_TRANSPORT_TYPE;
+import static io.weft.component.rdma.VerbsHeader.IBV_TRANSPORT_IB;
+
+import io.weft.spi.Deadline;
+import io.weft.spi.Host;
+import io.weft.spi.Values;
+import io.weft.support.Text;
+import io.weft.support.fabric.Adapters;
+import io.weft.support.fabric.Endpoint;
+import io.weft.support.fabric.Fabric;
+import io.weft.support.fabric.NoFabricException;
+import io.weft.support.fabric.Slots;
+import io.weft.support.fabric.Via;
+import io.weft.support.foreign.Memory;
+import io.weft.support.foreign.Undo;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** The adapters that one node has open, and the choice among their ports. */
+final class RdmaFabric implements Fabric {
+  /** An open adapter, and its protection domain. */
+  record Device(String name, long context, long domain) {}
+
+  /** Ports come up, and addresses change. Listing them takes a system call for each GID. */
+  private static final Duration LIST_AGAIN = Duration.ofSeconds(10);
+
+  private static final Comparator<Port> BEST_LAST =
+      Comparator.comparingInt(Port::rate)
+          .thenComparing(Port::roce, Comparator.reverseOrder())
+          .thenComparingInt(port -> port.gid().rank());
+
+  private final Verbs verbs;
+  private final Host host;
+  private final List<Device> devices = new ArrayList<>();
+  private final Undo undo = new Undo();
+  private final List<String> troubles = new ArrayList<>();
+
+  // Guarded by this.
+  private List<Port> ports = List.of();
+  private Deadline stale = Deadline.after(Duration.ZERO);
+
+  RdmaFabric(Verbs verbs, Host host) throws IOException {
+    this.verbs = verbs;
+    this.host = host;
+    long list = verbs.make("ibv_get_device_list", 0);
+    try {
+      for (long at = list, device; (device = Memory.readWord(at)) != 0; at += Long.BYTES) {
+        String name = Memory.readString(DEVICE_NAME.in(device));
+        try {
+          open(name, device);
+        } catch (IOException e) {
+          troubles.add(name + ": " + Text.reason(e));
+        }
+      }
+    } finally {
+      verbs.attempt("ibv_free_device_list", list);
+    }
+  }
+
+  private void open(String name, long device) throws IOException {
+    if (DEVICE_TRANSPORT_TYPE.get(device) != IBV_TRANSPORT_IB) {
+      throw new IOException("it is neither InfiniBand nor RoCE; ofi may serve it");
+    }
+    long context = verbs.make("ibv_open_device", device);
+    undo.add(() -> verbs.run("ibv_close_device", context));
+    long domain = verbs.make("ibv_alloc_pd", context);
+    undo.add(() -> verbs.run("ibv_dealloc_pd", domain));
+    devices.add(new Device(name, context, domain));
+  }
+
+  @Override
+  public Endpoint open(Slots slots, Via via, Optional<byte[]> peersAddress) throws IOException {
+    List<Port> usable = usablePorts();
+    if (peersAddress.isEmpty()) {
+      return new QueuePair(verbs, Collections.max(usable, BEST_LAST), slots);
+    }
+    Address peer = Address.decode(peersAddress.get());
+    Port port =
+        usable.stream()
+            .filter(own -> own.roce() == peer.roce() && own.gid().routable() == peer.routable())
+            .max(
+                Comparator.comparingInt((Port own) -> nearness(own, peer)).thenComparing(BEST_LAST))
+            .orElseThrow(
+                () ->
+                    new IOException(
+                        "the two ends have ports of different kinds; here there is " + usable));
+    return new QueuePair(verbs, port, slots);
+  }
+
+  /** On InfiniBand only the first half of a GID names the subnet. */
+  private static int nearness(Port own, Address peer) {
+    int bits = Adapters.sharedBits(own.gid().bytes(), peer.gid());
+    return own.gid().routable() ? bits : Math.min(bits, Long.SIZE);
+  }
+
+  private synchronized List<Port> usablePorts() throws IOException {
+    if (stale.expired() || ports.isEmpty()) {
+      List<Port> active = new ArrayList<>();
+      for (Device device : devices) {
+        active.addAll(Port.list(verbs, device));
+      }
+      ports = narrow(active);
+      stale = Deadline.after(LIST_AGAIN);
+    }
+    return ports;
+  }
+
+  private List<Port> narrow(List<Port> active) throws IOException {
+    if (active.isEmpty()) {
+      throw new IOException(
+          devices.isEmpty() && troubles.isEmpty()
+              ? "libibverbs finds no adapter; check that its providers are installed and that /dev/infiniband is there"
+              : "no port is active; \"ibv_devinfo\" shows their state"
+                  + troubles.stream().map("; "::concat).collect(Collectors.joining()));
+    }
+    List<Port> chosen = active.stream().filter(this::isNamed).toList();
+    if (chosen.isEmpty()) {
+      throw new IOException("the device and gid of the site file match none of " + active);
+    }
+    List<Port> allowed = new ArrayList<>();
+    for (Port port : chosen) {
+      if (isAllowed(port)) {
+        allowed.add(port);
+      }
+    }
+    if (allowed.isEmpty()) {
+      throw new NoFabricException("no port is among the interfaces that this node may use");
+    }
+    return allowed;
+  }
+
+  private boolean isNamed(Port port) {
+    Values settings = host.settings();
+    return settings
+            .find("device")
+            .map(name -> name.equals(port.name()) || name.equals(port.device().name()))
+            .orElse(true)
+        && settings
+            .find("gid")
+            .map(gid -> Integer.parseInt(gid) == port.gid().index())
+            .orElse(true);
+  }
+
+  private boolean isAllowed(Port port) throws IOException {
+    Optional<InetAddress> address = port.gid().address();
+    return (address.isPresent() && host.interfacesLimited())
+        ? host.addresses().contains(address.get())
+        : Adapters.allows(host, port.device().name());
+  }
+
+  @Override
+  public void close() {
+    undo.close();
+  }
+}

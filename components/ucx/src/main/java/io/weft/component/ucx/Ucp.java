@@ -1,0 +1,66 @@
+package io.weft.component.ucx;
+
+import static io.weft.component.ucx.UcpHeader.UCS_ERR_LAST;
+import static io.weft.component.ucx.UcpHeader.UCS_OK;
+
+import io.weft.support.foreign.Function;
+import io.weft.support.foreign.Libc;
+import io.weft.support.foreign.Library;
+import io.weft.support.foreign.Memory;
+import java.io.IOException;
+
+/** Calls libucp. */
+final class Ucp {
+  static final Library LIBRARY = new Library("libucp.so.0", "libucx0", Ucp::tame);
+
+  final Function progress = LIBRARY.function("ucp_worker_progress");
+  final Function arm = LIBRARY.function("ucp_worker_arm");
+  final Function send = LIBRARY.function("ucp_tag_send_nbx");
+  final Function receive = LIBRARY.function("ucp_tag_recv_nbx");
+  final Function test = LIBRARY.function("ucp_tag_recv_request_test");
+  final Function status = LIBRARY.function("ucp_request_check_status");
+  final Function free = LIBRARY.function("ucp_request_free");
+  private final Function describe = LIBRARY.function("ucs_status_string");
+
+  Ucp() throws IOException {}
+
+  /** Sets what UCX reads once, as it is loaded. */
+  private static void tame() {
+    // It would take SIGSEGV, SIGBUS, SIGFPE, SIGILL and SIGHUP from the JVM.
+    Libc.setenv("UCX_ERROR_SIGNALS", "", true);
+    Libc.setenv("UCX_DEBUG_SIGNO", "0", true);
+    // It would patch mmap under running threads, for a cache that rings registered once do not
+    // need.
+    Libc.setenv("UCX_MEM_EVENTS", "no", false);
+    // Else its shared memory is not used for endpoints that handle errors.
+    Libc.setenv("UCX_MM_ERROR_HANDLING", "yes", false);
+    Libc.setenv("UCX_LOG_FILE", "stderr", false);
+    Libc.setenv("UCX_VFS_ENABLE", "no", false);
+    Libc.setenv("UCX_WARN_UNUSED_ENV_VARS", "no", false);
+  }
+
+  /** Calls a function that returns a status. */
+  void run(String name, long... arguments) throws IOException {
+    check(name, (byte) LIBRARY.function(name).attempt(arguments).value());
+  }
+
+  /** Calls one that returns a request or nothing. */
+  long call(String name, long... arguments) throws IOException {
+    return LIBRARY.function(name).attempt(arguments).value();
+  }
+
+  /** A status is one signed byte. */
+  void check(String what, byte code) throws IOException {
+    if (code < UCS_OK) {
+      throw new IOException(what + ": " + Memory.readString(describe.call(code)));
+    }
+  }
+
+  /** Checks a result that is a request, a null pointer or a status. */
+  long checkRequest(String what, long result) throws IOException {
+    if (result < 0 && result >= UCS_ERR_LAST) {
+      check(what, (byte) result);
+    }
+    return result;
+  }
+}

@@ -1,0 +1,126 @@
+package io.weft.component.ucx;
+
+import static io.weft.component.ucx.UcpHeader.PARAMS;
+import static io.weft.component.ucx.UcpHeader.PARAMS_FEATURES;
+import static io.weft.component.ucx.UcpHeader.PARAMS_MASK;
+import static io.weft.component.ucx.UcpHeader.PARAMS_MT_WORKERS_SHARED;
+import static io.weft.component.ucx.UcpHeader.UCP_FEATURE_TAG;
+import static io.weft.component.ucx.UcpHeader.UCP_FEATURE_WAKEUP;
+import static io.weft.component.ucx.UcpHeader.UCP_PARAM_FIELD_FEATURES;
+import static io.weft.component.ucx.UcpHeader.UCP_PARAM_FIELD_MT_WORKERS_SHARED;
+
+import io.weft.spi.Host;
+import io.weft.support.fabric.Adapters;
+import io.weft.support.fabric.Endpoint;
+import io.weft.support.fabric.Fabric;
+import io.weft.support.fabric.NoFabricException;
+import io.weft.support.fabric.Slots;
+import io.weft.support.fabric.Via;
+import io.weft.support.foreign.Memory;
+import io.weft.support.foreign.Undo;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** The UCP contexts of one node: one for each {@link Via} that an assembly has named. */
+final class UcxFabric implements Fabric {
+  /** A context, and the addresses at which its workers listen. */
+  record Context(
+      Ucp ucp, long handle, long failureHandler, String name, List<InetAddress> addresses) {}
+
+  private final Host host;
+
+  // Guarded by this.
+  private final Map<Via, Context> contexts = new EnumMap<>(Via.class);
+  private final Undo undo = new Undo();
+
+  UcxFabric(Host host) {
+    this.host = host;
+  }
+
+  @Override
+  public synchronized Endpoint open(Slots slots, Via via, Optional<byte[]> peersAddress)
+      throws IOException {
+    Context context = contexts.get(via);
+    if (context == null) {
+      context = initialize(via);
+      contexts.put(via, context);
+    }
+    return new UcxEndpoint(context, slots);
+  }
+
+  private Context initialize(Via via) throws IOException {
+    List<String> ports = allowedPorts();
+    if (via == Via.FABRIC && ports.isEmpty()) {
+      throw new NoFabricException(
+          "there is no fabric adapter that this node may use; via=tcp and via=shm need none");
+    }
+    Map<String, String> options = options(via, ports);
+    Ucp ucp = new Ucp();
+    try (Undo scratch = new Undo()) {
+      Memory memory = scratch.memory();
+      long result = memory.word();
+      ucp.run("ucp_config_read", 0, 0, result);
+      long config = Memory.readWord(result);
+      scratch.add(() -> ucp.call("ucp_config_release", config));
+      for (var option : options.entrySet()) {
+        long name = memory.string(option.getKey());
+        ucp.run("ucp_config_modify", config, name, memory.string(option.getValue()));
+      }
+      long params = memory.allocate(PARAMS);
+      PARAMS_MASK.set(params, UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED);
+      PARAMS_FEATURES.set(params, UCP_FEATURE_TAG | UCP_FEATURE_WAKEUP);
+      PARAMS_MT_WORKERS_SHARED.set(params, 1);
+      long failureHandler = FailureHandler.make(undo);
+      ucp.run("ucp_init_version", 1, 13, params, config, result);
+      long handle = Memory.readWord(result);
+      undo.add(() -> ucp.call("ucp_cleanup", handle));
+      String name =
+          "UCX " + Memory.readString(ucp.call("ucp_get_version_string")) + " via " + via.word();
+      return new Context(
+          ucp,
+          handle,
+          failureHandler,
+          name,
+          via == Via.ANY || via == Via.TCP ? host.addresses() : List.of());
+    }
+  }
+
+  private List<String> allowedPorts() throws IOException {
+    List<String> ports = new ArrayList<>();
+    for (String adapter : Adapters.names()) {
+      if (Adapters.allows(host, adapter)) {
+        ports.addAll(Adapters.ports(adapter));
+      }
+    }
+    return ports;
+  }
+
+  /** Returns what takes the place of the {@code UCX_} variables of those names. */
+  private Map<String, String> options(Via via, List<String> ports) throws IOException {
+    Map<String, String> options = new LinkedHashMap<>();
+    switch (via) {
+      case ANY -> {}
+      case FABRIC -> options.put("TLS", "^tcp,sm,self");
+      case TCP -> options.put("TLS", "tcp");
+      case SHM -> options.put("TLS", "sm");
+    }
+    if (host.interfacesLimited() && via != Via.SHM) {
+      List<String> devices = new ArrayList<>(via == Via.TCP ? List.of() : ports);
+      devices.addAll(via == Via.FABRIC ? Set.of() : Adapters.interfaces(host).keySet());
+      options.put("NET_DEVICES", String.join(",", devices));
+    }
+    return options;
+  }
+
+  @Override
+  public synchronized void close() {
+    undo.close();
+  }
+}

@@ -1,0 +1,80 @@
+package io.weft.support.fabric;
+
+import io.weft.support.Text;
+import java.io.Closeable;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** All conduits of one node on one fabric, and the bound on their memory. */
+final class Depot implements Closeable {
+  final Minder minder;
+
+  private final String driver;
+  private final Fabric fabric;
+  private final long limitBytes;
+  private final Set<Conduit> conduits = ConcurrentHashMap.newKeySet();
+  private final AtomicLong usedBytes = new AtomicLong();
+
+  // Guarded by this, which comes before a conduit's lock.
+  private boolean closed;
+  private boolean warned;
+
+  Depot(String driver, Fabric fabric, long limitBytes) throws IOException {
+    this.driver = driver;
+    this.fabric = fabric;
+    this.limitBytes = limitBytes;
+    try {
+      this.minder = new Minder();
+    } catch (IOException e) {
+      fabric.close();
+      throw e;
+    }
+  }
+
+  /** Makes a conduit that is not yet connected. The first fault of this host is logged too. */
+  synchronized Conduit open(int ringBytes, Via via, Optional<byte[]> peersAddress)
+      throws IOException {
+    if (closed) {
+      throw new IOException("the node has gone");
+    }
+    if (usedBytes.get() + 2L * ringBytes > limitBytes) {
+      throw new IOException(
+          "its rings take %d KiB and the limit is %d KiB; raise <%s memory=\"...\"/> in the site file"
+              .formatted((usedBytes.get() + 2L * ringBytes) >> 10, limitBytes >> 10, driver));
+    }
+    Slots slots = new Slots(ringBytes);
+    try {
+      Conduit conduit = new Conduit(this, slots, via, fabric.open(slots, via, peersAddress));
+      usedBytes.addAndGet(2L * ringBytes);
+      conduits.add(conduit);
+      return conduit;
+    } catch (IOException | RuntimeException e) {
+      slots.free(false);
+      if (!(e instanceof NoFabricException) && !warned) {
+        warned = true;
+        System.getLogger("io.weft")
+            .log(Level.WARNING, driver + " is passed over: " + Text.printable(Text.reason(e)));
+      }
+      throw e;
+    }
+  }
+
+  void forget(Conduit conduit) {
+    conduits.remove(conduit);
+    usedBytes.addAndGet(-2L * conduit.slots.ringBytes());
+  }
+
+  @Override
+  public synchronized void close() {
+    if (!closed) {
+      closed = true;
+      conduits.forEach(Conduit::destroy);
+      minder.close();
+      fabric.close();
+    }
+  }
+}

@@ -1,0 +1,19 @@
+package io.weft.support.fabric;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Optional;
+
+/** What one node has open in one library. It is safe for many threads. */
+public interface Fabric extends Closeable {
+  /**
+   * Makes an endpoint.
+   *
+   * @param peersAddress what the initiator offered, for an acceptor to choose a device that suits
+   */
+  Endpoint open(Slots slots, Via via, Optional<byte[]> peersAddress) throws IOException;
+
+  /** Is called after the last endpoint has been closed. */
+  @Override
+  void close();
+}

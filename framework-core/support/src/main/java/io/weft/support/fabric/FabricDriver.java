@@ -1,0 +1,110 @@
+package io.weft.support.fabric;
+
+import io.weft.Finding;
+import io.weft.spi.Attribute;
+import io.weft.spi.Component;
+import io.weft.spi.Deadline;
+import io.weft.spi.Descriptor;
+import io.weft.spi.Host;
+import io.weft.spi.Link;
+import io.weft.spi.Quantities;
+import io.weft.spi.Setup;
+import io.weft.spi.Values;
+import io.weft.support.Text;
+import io.weft.support.link.BlockingLink;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * All of a driver for a fast fabric but the calls into its library: brokering, credit, waiting,
+ * heartbeats, warm connections and the bound on memory.
+ */
+public abstract class FabricDriver implements Component {
+  private static final int MIN_RING_BYTES = 64 << 10;
+  private static final int MAX_RING_BYTES = 64 << 20;
+
+  private final int dataRingBytes;
+
+  /** Takes the ring of a data link whose assembly gives no {@code size}. */
+  protected FabricDriver(int dataRingBytes) {
+    this.dataRingBytes = dataRingBytes;
+  }
+
+  /** Starts the descriptor of such a driver, with the attribute and setting that all have. */
+  protected static Descriptor declare(String name, String summary) {
+    return Descriptor.of(SPI_VERSION, Descriptor.Kind.DRIVER, name, summary)
+        .withAttribute(
+            Attribute.of(
+                "size",
+                "The ring of each direction.",
+                "a power of two from 64k to 64m",
+                FabricDriver::isRingSize))
+        .withSetting(
+            Attribute.size("memory", "The most that all of a node's rings take.", "128k", "64g")
+                .withDefault("512m"));
+  }
+
+  private static boolean isRingSize(String text) {
+    long bytes = Quantities.size(text);
+    return bytes >= MIN_RING_BYTES && bytes <= MAX_RING_BYTES && Long.bitCount(bytes) == 1;
+  }
+
+  /** Opens the library for one node. */
+  protected abstract Fabric openFabric(Host host) throws IOException;
+
+  /** Returns what an assembly lets the library run on. */
+  protected abstract Via via(Values attributes);
+
+  @Override
+  public final Link open(Setup setup, Deadline deadline) throws IOException {
+    Optional<String> size = setup.attributes().find("size");
+    int ringBytes =
+        size.isPresent()
+            ? (int) Quantities.size(size.get())
+            : setup.control() ? MIN_RING_BYTES : dataRingBytes;
+    Hookup hookup =
+        new Hookup(
+            setup,
+            depot(setup.host()),
+            setup.peer().keep(WarmPipes.class, WarmPipes::new),
+            ringBytes,
+            via(setup.attributes()),
+            deadline);
+    return setup.initiator() ? hookup.initiate() : hookup.accept();
+  }
+
+  private Depot depot(Host host) throws IOException {
+    long limit = Quantities.size(host.settings().text("memory"));
+    return host.keep(Depot.class, () -> new Depot(descriptor().name(), openFabric(host), limit));
+  }
+
+  /** Sends a slot between two endpoints of this host. Without a fabric, a node still works. */
+  @Override
+  public List<Finding> examine(Host host, Deadline deadline) {
+    String name = descriptor().name();
+    try {
+      String way = sendToSelf(depot(host), deadline);
+      return List.of(new Finding(name, Finding.Level.OK, "sent a message to itself on " + way));
+    } catch (NoFabricException e) {
+      return List.of(new Finding(name, Finding.Level.NOTE, Text.reason(e)));
+    } catch (IOException e) {
+      return List.of(new Finding(name, Finding.Level.WARNING, Text.reason(e)));
+    }
+  }
+
+  private String sendToSelf(Depot depot, Deadline deadline) throws IOException {
+    Conduit one = depot.open(dataRingBytes, Via.FABRIC, Optional.empty());
+    try (BlockingLink out = new BlockingLink(new FabricLink(one, one::destroy), "a trial")) {
+      Conduit other = depot.open(dataRingBytes, Via.FABRIC, Optional.of(one.endpoint.address()));
+      try (BlockingLink in = new BlockingLink(new FabricLink(other, other::destroy), "a trial")) {
+        one.connect(other.endpoint.address());
+        other.connect(one.endpoint.address());
+        out.write(ByteBuffer.allocate(one.slots.slotBytes()), deadline);
+        in.readFully(ByteBuffer.allocate(one.slots.slotBytes()), deadline);
+        return one.endpoint.describe();
+      }
+    }
+  }
+}

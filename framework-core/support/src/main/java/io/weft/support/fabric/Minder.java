@@ -1,0 +1,42 @@
+package io.weft.support.fabric;
+
+import io.weft.support.link.DescriptorWatcher;
+import java.io.IOException;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** The two threads that look after all pipes of one fabric while their callers are elsewhere. */
+final class Minder {
+  private final DescriptorWatcher descriptors;
+  private final ScheduledThreadPoolExecutor clock =
+      new ScheduledThreadPoolExecutor(
+          1,
+          Thread.ofPlatform().name("weft-fabric").daemon().factory(),
+          new ThreadPoolExecutor.DiscardPolicy());
+
+  Minder() throws IOException {
+    descriptors = DescriptorWatcher.start();
+    clock.setRemoveOnCancelPolicy(true);
+    clock.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+  }
+
+  /** Runs a task once, when the descriptor is readable. */
+  void watch(int fd, Runnable task) {
+    descriptors.watch(fd, task);
+  }
+
+  void forget(int fd) {
+    descriptors.forget(fd);
+  }
+
+  Future<?> later(long nanos, Runnable task) {
+    return clock.schedule(task, nanos, TimeUnit.NANOSECONDS);
+  }
+
+  void close() {
+    clock.shutdown();
+    descriptors.close();
+  }
+}

@@ -1,0 +1,58 @@
+package io.weft.support.fabric;
+
+import io.weft.support.foreign.Memory;
+import io.weft.support.foreign.Pages;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/** The memory of one end of a pipe: a ring of slots to send from, and one to receive into. */
+public final class Slots {
+  /** The slots of each ring. */
+  public static final int COUNT = 16;
+
+  /** Stands for a slot in messages that have no bytes, and need no credit. */
+  public static final int CONTROL = COUNT;
+
+  private final Pages pages;
+  private final int slotBytes;
+  final ByteBuffer outgoing;
+  final ByteBuffer incoming;
+
+  Slots(int ringBytes) throws IOException {
+    pages = Pages.map(2 * ringBytes);
+    slotBytes = ringBytes / COUNT;
+    outgoing = Memory.view(outgoing(0), ringBytes);
+    incoming = Memory.view(incoming(0), ringBytes);
+  }
+
+  public int slotBytes() {
+    return slotBytes;
+  }
+
+  public int ringBytes() {
+    return COUNT * slotBytes;
+  }
+
+  /** Returns the address of a slot to send from. The other ring follows the last of these. */
+  public long outgoing(int slot) {
+    return pages.address() + (long) slot * slotBytes;
+  }
+
+  /** Returns the address of a slot to receive into. */
+  public long incoming(int slot) {
+    return outgoing(COUNT + slot);
+  }
+
+  /**
+   * Frees the memory.
+   *
+   * @param stillOffered whether a process on this host may yet try to fetch a message from it
+   */
+  void free(boolean stillOffered) {
+    if (stillOffered) {
+      pages.retire();
+    } else {
+      pages.unmap();
+    }
+  }
+}

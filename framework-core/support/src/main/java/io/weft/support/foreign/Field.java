@@ -1,0 +1,41 @@
+package io.weft.support.foreign;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
+
+/**
+ * A member of a {@link Struct}. One of 1 or 2 bytes is read as unsigned, and one of 4 as signed.
+ */
+public record Field(Struct struct, String member, int offset, int bytes) {
+  /** Returns its address in the struct at {@code base}. */
+  public long in(long base) {
+    return base + offset;
+  }
+
+  public long get(long base) {
+    return switch (bytes) {
+      case 1 -> Byte.toUnsignedLong(Memory.ALL.get(JAVA_BYTE, in(base)));
+      case 2 -> Short.toUnsignedLong(Memory.ALL.get(JAVA_SHORT_UNALIGNED, in(base)));
+      case 4 -> Memory.ALL.get(JAVA_INT_UNALIGNED, in(base));
+      case 8 -> Memory.ALL.get(JAVA_LONG_UNALIGNED, in(base));
+      default -> throw new IllegalStateException(member + " is no number");
+    };
+  }
+
+  public void set(long base, long value) {
+    switch (bytes) {
+      case 1 -> Memory.ALL.set(JAVA_BYTE, in(base), (byte) value);
+      case 2 -> Memory.ALL.set(JAVA_SHORT_UNALIGNED, in(base), (short) value);
+      case 4 -> Memory.ALL.set(JAVA_INT_UNALIGNED, in(base), (int) value);
+      case 8 -> Memory.ALL.set(JAVA_LONG_UNALIGNED, in(base), value);
+      default -> throw new IllegalStateException(member + " is no number");
+    }
+  }
+
+  /** Returns the function that this member points to. */
+  public Function function(long base) {
+    return Function.at(get(base));
+  }
+}

@@ -1,0 +1,73 @@
+package io.weft.support.foreign;
+
+import java.io.IOException;
+import java.lang.foreign.Linker;
+import java.util.OptionalLong;
+
+/** The functions and constants of the C library that several bindings need. */
+public final class Libc {
+  public static final int EPERM = 1;
+  public static final int EAGAIN = 11;
+  public static final int ENOMEM = 12;
+
+  public static final int POLLIN = 1;
+  public static final Struct POLLFD = new Struct("struct pollfd", 8);
+  public static final Field POLLFD_FD = POLLFD.field("fd", 0, 4);
+  public static final Field POLLFD_EVENTS = POLLFD.field("events", 4, 2);
+  public static final Field POLLFD_REVENTS = POLLFD.field("revents", 6, 2);
+
+  static final int PROT_NONE = 0;
+  static final int PROT_READ = 1;
+  static final int PROT_WRITE = 2;
+  static final int MAP_PRIVATE = 0x02;
+  static final int MAP_FIXED = 0x10;
+  static final int MAP_ANONYMOUS = 0x20;
+  static final int FIONBIO = 0x5421;
+  static final int RLIMIT_MEMLOCK = 8;
+  static final Struct SIGACTION = new Struct("struct sigaction", 152);
+  static final Struct RLIMIT = new Struct("struct rlimit", 16);
+  static final Field SOFT_LIMIT = RLIMIT.field("rlim_cur", 0, 8);
+
+  static final Function CALLOC = function("calloc");
+  static final Function FREE = function("free");
+
+  private Libc() {}
+
+  public static Function function(String name) {
+    return new Function(Linker.nativeLinker().defaultLookup().findOrThrow(name));
+  }
+
+  /** Returns the text of an {@code errno}. */
+  public static String describe(int errno) {
+    return Memory.readString(function("strerror").call(errno));
+  }
+
+  public static void makeNonBlocking(int fd) throws IOException {
+    try (Memory memory = new Memory()) {
+      long yes = memory.word();
+      Memory.writeWord(yes, -1);
+      Function.Outcome outcome = function("ioctl").attempt(fd, FIONBIO, yes);
+      if ((int) outcome.value() != 0) {
+        throw new IOException("ioctl: " + describe(outcome.errno()));
+      }
+    }
+  }
+
+  /** Returns how many bytes this process may pin, or nothing if there is no limit. */
+  public static OptionalLong memlockLimit() {
+    try (Memory memory = new Memory()) {
+      long limit = memory.allocate(RLIMIT);
+      return (int) function("getrlimit").call(RLIMIT_MEMLOCK, limit) == 0
+              && SOFT_LIMIT.get(limit) >= 0
+          ? OptionalLong.of(SOFT_LIMIT.get(limit))
+          : OptionalLong.empty();
+    }
+  }
+
+  /** Sets a variable that a library will read. Java's own view of the environment stays. */
+  public static void setenv(String name, String value, boolean overwrite) {
+    try (Memory memory = new Memory()) {
+      function("setenv").call(memory.string(name), memory.string(value), overwrite ? 1 : 0);
+    }
+  }
+}

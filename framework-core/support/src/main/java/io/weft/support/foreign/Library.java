@@ -1,0 +1,81 @@
+package io.weft.support.foreign;
+
+import java.io.File;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.SymbolLookup;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A shared library of the system. It is loaded on first use, and stays for good. */
+public final class Library {
+  private static final Set<String> PROCESSORS = Set.of("amd64", "aarch64");
+  private static final Path LOADERS_CACHE = Path.of("/etc/ld.so.cache");
+
+  private final String file;
+  private final String debianPackage;
+  private final Runnable beforeLoading;
+  private @Nullable SymbolLookup symbols;
+
+  /**
+   * Names one.
+   *
+   * @param beforeLoading sets the variables that the library reads as it is loaded
+   */
+  public Library(String file, String debianPackage, Runnable beforeLoading) {
+    this.file = file;
+    this.debianPackage = debianPackage;
+    this.beforeLoading = beforeLoading;
+  }
+
+  /** Looks for the library without loading it, which can take a third of a second. */
+  public Optional<String> whyAbsent() {
+    if (!"Linux".equals(System.getProperty("os.name"))
+        || !PROCESSORS.contains(System.getProperty("os.arch"))) {
+      return Optional.of("it needs Linux on x86-64 or AArch64");
+    }
+    return onSearchPath() || inLoadersCache()
+        ? Optional.empty()
+        : Optional.of(
+            "%s was not found; install it (%s on Debian) or add its folder to LD_LIBRARY_PATH"
+                .formatted(file, debianPackage));
+  }
+
+  private boolean onSearchPath() {
+    String path = Objects.requireNonNullElse(System.getenv("LD_LIBRARY_PATH"), "");
+    return Stream.of(path.split(":", -1))
+        .anyMatch(folder -> !folder.isEmpty() && new File(folder, file).exists());
+  }
+
+  private boolean inLoadersCache() {
+    try {
+      return Files.readString(LOADERS_CACHE, StandardCharsets.ISO_8859_1).contains(file + '\0');
+    } catch (IOException noCache) {
+      return Stream.of("/usr/lib", "/usr/lib64", "/usr/local/lib")
+          .anyMatch(folder -> new File(folder, file).exists());
+    }
+  }
+
+  /** Returns one of its functions. */
+  @SuppressWarnings("restricted")
+  public synchronized Function function(String name) throws IOException {
+    if (symbols == null) {
+      beforeLoading.run();
+      try {
+        symbols = Signals.guard(() -> SymbolLookup.libraryLookup(file, Arena.global()));
+      } catch (IllegalArgumentException e) {
+        throw new IOException(file + " cannot be loaded; \"ldd\" shows what it lacks", e);
+      }
+    }
+    return new Function(
+        symbols
+            .find(name)
+            .orElseThrow(() -> new IOException(file + " has no " + name + "; upgrade it")));
+  }
+}

@@ -1,0 +1,70 @@
+package io.weft.bench;
+
+import static io.weft.bench.Row.Bound.AT_LEAST;
+import static io.weft.bench.Row.Bound.AT_MOST;
+
+import io.weft.bench.Row.Probe;
+import io.weft.bench.Row.Target;
+import io.weft.bench.Worker.Work;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** The rows of {@code ucx} and {@code ofi}, each beside its library's own tool. */
+final class FabricRows {
+  private static final int ROUNDS = 5;
+  private static final String WEFT = "Weft";
+  private static final String PERFTEST = "ucx_perftest";
+  private static final String PINGPONG = "fi_pingpong";
+  private static final String ALLOWED = "the tool plus 0.3 µs or 10%";
+
+  private FabricRows() {}
+
+  static List<Row> rows() {
+    List<Row> rows = new ArrayList<>();
+    for (String via : List.of("shm", "tcp")) {
+      rows.add(latency("ucx", via, PERFTEST, stage -> NativePeers.ucxLatency(stage, via)));
+      rows.add(
+          bulk("ucx", via, Work.BULK, PERFTEST, stage -> NativePeers.ucxBandwidth(stage, via)));
+      rows.add(latency("ofi", via, PINGPONG, stage -> NativePeers.ofiLatency(stage, via)));
+      rows.add(
+          bulk(
+              "ofi", via, Work.BULK_ECHO, PINGPONG, stage -> NativePeers.ofiBandwidth(stage, via)));
+    }
+    return rows;
+  }
+
+  private interface Tool {
+    double measure(Stage stage) throws IOException, InterruptedException;
+  }
+
+  private static Row latency(String driver, String via, String toolName, Tool tool) {
+    String assembly = driver + ":via=" + via;
+    Probe peer =
+        stage -> {
+          double micros = tool.measure(stage);
+          return Map.of(toolName, micros, ALLOWED, micros + Math.max(0.3, micros / 10));
+        };
+    String work = "`" + assembly + "`, 8 B, one way";
+    return new Row(
+        driver + "-" + via + "-lat",
+        ROUNDS,
+        List.of(weft(assembly, Work.LATENCY), peer),
+        List.of(new Target(work, "µs", WEFT, ALLOWED, AT_MOST, 1)));
+  }
+
+  private static Row bulk(String driver, String via, Work work, String toolName, Tool tool) {
+    String assembly = driver + ":via=" + via;
+    String what = "`" + assembly + "`, 1 MiB " + (work == Work.BULK ? "writes" : "to and fro");
+    return new Row(
+        driver + "-" + via + "-bw",
+        ROUNDS,
+        List.of(weft(assembly, work), stage -> Map.of(toolName, tool.measure(stage))),
+        List.of(new Target(what, "GB/s", WEFT, toolName, AT_LEAST, 0.8)));
+  }
+
+  private static Probe weft(String assembly, Work work) {
+    return stage -> Map.of(WEFT, stage.runWorkers(assembly, work));
+  }
+}

@@ -1,0 +1,45 @@
+package io.weft.it.fabrics;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Node;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+
+/** Connections to a node's own echo service. */
+final class Echoes {
+  private Echoes() {}
+
+  /** Connects by the rules, or by one assembly, and checks that several slots come back whole. */
+  static Connection open(Node from, String to, String... assembly) throws IOException {
+    ConnectOptions options = ConnectOptions.DEFAULTS;
+    for (String only : assembly) {
+      options = options.withAssembly(only);
+    }
+    Connection connection = from.connect(to, Node.PING_SERVICE, options);
+    byte[] bytes = new byte[100_000];
+    new SplittableRandom(1).nextBytes(bytes);
+    CompletableFuture<Integer> written = connection.writeAsync(ByteBuffer.wrap(bytes));
+    assertArrayEquals(bytes, connection.inputStream().readNBytes(bytes.length));
+    assertEquals(bytes.length, written.join());
+    return connection;
+  }
+
+  static String whyLost(Connection connection, String assembly) {
+    return connection.losers().stream()
+        .filter(loser -> loser.assembly().equals(assembly))
+        .findAny()
+        .orElseThrow(() -> new AssertionError(assembly + " is not in " + connection.losers()))
+        .reason();
+  }
+
+  static void assertHas(String text, String phrase) {
+    assertTrue(text.contains(phrase), () -> phrase + " is not in: " + text);
+  }
+}

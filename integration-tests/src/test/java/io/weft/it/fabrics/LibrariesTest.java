@@ -1,0 +1,126 @@
+package io.weft.it.fabrics;
+
+import static io.weft.it.fabrics.Echoes.assertHas;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import io.weft.ConnectFailedException;
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Grid;
+import io.weft.Listener;
+import io.weft.Node;
+import io.weft.Weft;
+import io.weft.spi.Deadline;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What the contract suite leaves out, on the real UCX and libfabric. */
+class LibrariesTest {
+  @TempDir Path folder;
+  private Grid grid;
+
+  @BeforeEach
+  void startGrid() throws IOException {
+    grid = Weft.localGrid();
+  }
+
+  @AfterEach
+  void stopGrid() {
+    grid.close();
+  }
+
+  private Node join(String name, String site) throws IOException {
+    Path file = Files.writeString(folder.resolve(name + ".xml"), "<site>" + site + "</site>");
+    return grid.builder(Grid.SITE).name(name).siteFile(file).join();
+  }
+
+  @Test
+  void noLibraryKeepsASignalHandler() throws Exception {
+    try (var peer = new EchoProcess(Map.of("WEFT_TICKET", grid.ticket(Grid.SITE)), folder);
+        Node node = join("a", "")) {
+      peer.join("b");
+      String before = peer.signalHandlers();
+      String maps = Files.readString(Path.of("/proc/" + peer.handle().pid() + "/maps"));
+      assertFalse(maps.contains("libucp") || maps.contains("libfabric"), "loaded before any use");
+
+      for (String assembly :
+          List.of("ucx:via=shm", "ucx:via=tcp", "ofi:via=shm", "ofi:via=tcp", "ucx", "ofi")) {
+        assertEquals(assembly, Echoes.open(node, "b", assembly).assembly());
+        assertEquals(before, peer.signalHandlers(), assembly);
+      }
+    }
+  }
+
+  @Test
+  void aRuleThatAsksForHardwareDoesNotGetAnEmulation() throws Exception {
+    String rule = "<rule use='rdma ucx:via=fabric ofi:via=fabric tcp'/>";
+    try (Node a = join("a", rule);
+        Node _ = join("b", rule)) {
+      Connection connection = Echoes.open(a, "b");
+
+      assertEquals("tcp", connection.assembly());
+      assertHas(Echoes.whyLost(connection, "ucx:via=fabric"), "no fabric adapter");
+      assertEquals(3, connection.losers().size(), connection.losers()::toString);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"ucx:via=tcp", "ofi:via=tcp"})
+  void aControlChannelRunsOnIt(String assembly) throws Exception {
+    String rule = "<rule channel='control' use='" + assembly + "'/>";
+    try (Node a = join("a", rule);
+        Node _ = join("b", rule)) {
+      assertEquals(assembly, Echoes.open(a, "b").controlAssembly());
+    }
+  }
+
+  /** With room for one pipe, only its reuse lets the later connections open. */
+  @Test
+  void ringsAreBoundedAndAKeptPipeServesAgain() throws Exception {
+    String settings = "<settings><ucx memory='128k'/></settings>";
+    String assembly = "ucx:size=64k,via=shm";
+    try (Node a = join("a", settings);
+        Node b = join("b", settings);
+        Listener listener = b.listen("s")) {
+      ConnectOptions options = ConnectOptions.DEFAULTS.withAssembly(assembly);
+      for (int round = 0; round < 5; round++) {
+        Connection near = connectOnceKept(a, options);
+        Connection far = listener.accept();
+        assertHas(
+            assertThrows(IOException.class, () -> a.connect("b", "s", options)).getMessage(),
+            "the limit is 128 KiB; raise <ucx memory=");
+        near.outputStream().write(round);
+        assertEquals(round, far.inputStream().read());
+        near.abort();
+        far.abort();
+      }
+    }
+  }
+
+  /** The peer's word that it keeps the pipe may still be on its way. An unused pipe lasts 20 s. */
+  private static Connection connectOnceKept(Node from, ConnectOptions options) throws Exception {
+    Deadline deadline = Deadline.after(Duration.ofSeconds(15));
+    while (true) {
+      try {
+        return from.connect("b", "s", options);
+      } catch (ConnectFailedException e) {
+        if (deadline.expired()) {
+          throw e;
+        }
+        Thread.sleep(10);
+      }
+    }
+  }
+}

@@ -1,0 +1,103 @@
+package io.weft.it.fabrics;
+
+import static io.weft.it.fabrics.Echoes.assertHas;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.Connection;
+import io.weft.Grid;
+import io.weft.Node;
+import io.weft.NodeBuilder;
+import io.weft.NodeConfig;
+import io.weft.Weft;
+import io.weft.spi.Launcher;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.Set;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Runs in the guest of {@link RdmaGuestTest}, with a second JVM that has a /dev/shm of its own. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class RdmaBetweenProcesses {
+  private static final Path SENT =
+      Path.of("/sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts");
+  private static final String APART =
+      "mount -t tmpfs tmpfs /dev/shm && exec setpriv --bounding-set=-ipc_lock \"$@\"";
+
+  private Grid grid;
+  private Node node;
+  private EchoProcess peer;
+
+  @BeforeAll
+  void start(@TempDir Path folder) throws IOException {
+    grid = Weft.localGrid();
+    var variables = Map.of("WEFT_TICKET", grid.ticket(Grid.SITE), "WEFT_INTERFACES", "lo,dummy0");
+    peer = new EchoProcess(variables, folder, "unshare", "--mount", "sh", "-c", APART, "sh");
+    node = new NodeBuilder(variables).name("a").join();
+    peer.join("b");
+  }
+
+  @AfterAll
+  void stop() {
+    peer.close();
+    node.close();
+    grid.close();
+  }
+
+  private static long packetsSent() throws IOException {
+    return Long.parseLong(Files.readString(SENT).strip());
+  }
+
+  @Test
+  @Order(1)
+  void theDefaultRulesChooseItForControlAndData() throws Exception {
+    long before = packetsSent();
+    try (Connection connection = Echoes.open(node, "b")) {
+      assertEquals("rdma", connection.assembly(), connection.losers()::toString);
+      assertEquals("rdma", connection.controlAssembly());
+      assertTrue(packetsSent() - before >= 2 * 100_000 / 4096, "the adapter carried the bytes");
+    }
+  }
+
+  @Test
+  @Order(2)
+  void theDoctorNamesThePortAndItsGid() throws Exception {
+    var variables = Map.of("WEFT_TICKET", grid.ticket(Grid.SITE), "WEFT_INTERFACES", "lo,dummy0");
+
+    NodeConfig config = new NodeBuilder(variables).config();
+
+    try (Launcher.Lease lease =
+        ServiceLoader.load(Launcher.class).findFirst().orElseThrow().launch(config.plugins())) {
+      assertHas(
+          lease.engine().examine(config).toString(),
+          "rdma OK: sent a message to itself on rxe0:1 (RoCE v2, 192.0.2.1, GID 1, MTU 4096)");
+    }
+  }
+
+  @Test
+  @Order(3)
+  void aLowMemlockLimitIsNamedAndAnotherPathServes() throws Exception {
+    String pid = "" + peer.handle().pid();
+    assertEquals(0, new ProcessBuilder("prlimit", "--memlock=65536", "-p", pid).start().waitFor());
+    peer.join("c");
+
+    try (Connection connection = Echoes.open(node, "c")) {
+      String line = "the memlock limit is 64 KiB; raise it with \"ulimit -l unlimited\"";
+      assertHas(Echoes.whyLost(connection, "rdma"), line);
+      assertHas(peer.log(), "rdma is passed over: cannot pin memory");
+      assertEquals(connection.assembly(), connection.controlAssembly());
+      assertTrue(Set.of("unix", "tls/tcp").contains(connection.assembly()), connection::assembly);
+    }
+  }
+}

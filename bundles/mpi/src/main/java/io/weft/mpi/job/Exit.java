@@ -1,0 +1,27 @@
+package io.weft.mpi.job;
+
+import io.weft.spi.Deadline;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+
+/** Ends a process whose job has failed. */
+public final class Exit {
+  /** Shutdown hooks may wait for peers that are gone, and the job has to end within 10 s. */
+  private static final Duration HOOK_TIME = Duration.ofSeconds(2);
+
+  private Exit() {}
+
+  /** Halts the JVM with {@code status} unless it has exited within a moment. */
+  public static void soon(int status) {
+    Thread.ofPlatform()
+        .daemon()
+        .name("weft-job-halt")
+        .start(
+            () -> {
+              for (Deadline end = Deadline.after(HOOK_TIME); !end.expired(); ) {
+                LockSupport.parkNanos(end.remainingNanos());
+              }
+              Runtime.getRuntime().halt(status);
+            });
+  }
+}

@@ -1,0 +1,80 @@
+package io.weft.mpi.job;
+
+import io.weft.Listener;
+import io.weft.Node;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/**
+ * One rank's place in a job. It is safe for many threads.
+ *
+ * <p>A job fails as a whole: when a rank dies or aborts, every rank hears of it, and one that has a
+ * process of its own then exits.
+ */
+public interface Job extends Closeable {
+  /** The service on which every rank takes the connections of others. */
+  String SERVICE = "mpi";
+
+  /**
+   * Joins the job that this process's variables describe, and waits for all of its ranks. A process
+   * that neither {@code weft mpirun} nor Slurm started is a job of its own.
+   *
+   * @param profile gives this rank's {@link Place#profile}, of at most 8 KiB, once it has a node
+   */
+  static Job join(Function<Node, String> profile) throws IOException {
+    return ProcessJob.join(System.getenv(), profile);
+  }
+
+  /** Returns this rank's node. */
+  Node node();
+
+  /** Returns the listener of {@link #SERVICE}. Every rank's is open before any has its job. */
+  Listener listener();
+
+  /** Returns this rank's number. */
+  int rank();
+
+  /** Returns where each rank is, in the order of their numbers. */
+  List<Place> places();
+
+  /** Returns the number of ranks. */
+  default int size() {
+    return places().size();
+  }
+
+  /** Returns the variables that this rank was started with. */
+  Map<String, String> environment();
+
+  /** Completes, on any thread, when the job has failed. */
+  CompletableFuture<Failure> failure();
+
+  /**
+   * Ends every rank of the job. In a rank that has a process of its own it does not return.
+   *
+   * @param code the exit status, which becomes 1 if a shell would see it as 0
+   * @param reason what follows "rank N", such as "aborted with code 3"
+   */
+  void abort(int code, String reason);
+
+  /**
+   * Ends the job because the connection to {@code rank} broke, and blames that rank. It does not
+   * block. After {@link #leave} it does nothing.
+   */
+  void lost(int rank, IOException cause);
+
+  /**
+   * Says that this rank has finalized. The result completes when all have, or fails with the job.
+   * Until then the caller keeps its connections open, and goes on serving them.
+   */
+  CompletableFuture<Void> leave();
+
+  /**
+   * Closes the listener, and the node if the job joined it. Before {@link #leave} it is a death.
+   */
+  @Override
+  void close();
+}

@@ -1,0 +1,152 @@
+package io.weft.mpi.job;
+
+import io.weft.ConfigException;
+import io.weft.NodeName;
+import io.weft.support.Text;
+import java.security.SecureRandom;
+import java.util.BitSet;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.stream.IntStream;
+
+/**
+ * The ranks of a job that one process answers for.
+ *
+ * @param job the job's name
+ * @param size how many ranks the whole job has
+ * @param first the lowest of these ranks
+ * @param count how many these are
+ */
+public record Share(String job, int size, int first, int count) {
+  static final String JOB = "WEFT_JOB";
+  static final String SIZE = "WEFT_JOB_SIZE";
+  static final String FIRST_RANK = "WEFT_FIRST_RANK";
+  static final String RANK = "WEFT_RANK";
+
+  private static final int MAX_SIZE = 65_536;
+
+  /** Leaves room in a node's 63 characters for a rank and a prefix. */
+  private static final int MAX_JOB_CHARS = 40;
+
+  /** The step of the shell that {@code salloc} starts, which is no task of a job. */
+  private static final String INTERACTIVE_STEP = "4294967290";
+
+  /** Checks that the ranks exist. */
+  public Share {
+    job = NodeName.label("job name", job);
+    if (job.length() > MAX_JOB_CHARS) {
+      throw new IllegalArgumentException(
+          "the job name has %d characters; the limit is %d".formatted(job.length(), MAX_JOB_CHARS));
+    }
+    if (size < 1 || size > MAX_SIZE || count < 1) {
+      throw new IllegalArgumentException(
+          "a job has 1 to %d ranks, not %d".formatted(MAX_SIZE, count < 1 ? count : size));
+    }
+    if (first < 0 || first > size - count) {
+      throw new IllegalArgumentException(
+          "a job of size %d has ranks 0 to %d, not %d to %d"
+              .formatted(size, size - 1, first, (long) first + count - 1));
+    }
+  }
+
+  /** Returns all ranks of a job with a name of its own. */
+  public static Share whole(int size) {
+    return new Share(
+        "mpi-" + Long.toHexString(new SecureRandom().nextLong() >>> 24), size, 0, size);
+  }
+
+  /** Returns the one rank that {@code weft mpirun}, Slurm or the user gave to a process. */
+  static Share of(Map<String, String> variables) throws ConfigException {
+    String job = variables.getOrDefault(JOB, "");
+    try {
+      if (!variables.getOrDefault(RANK, "").isEmpty()) {
+        if (job.isEmpty()) {
+          throw new ConfigException(RANK + " is set, so " + JOB + " must name the job");
+        }
+        return new Share(job, number(variables, SIZE, 1), number(variables, RANK, 0), 1);
+      }
+      boolean slurm = isSlurmTask(variables);
+      int tasks =
+          slurm
+              ? number(variables, "SLURM_STEP_NUM_TASKS", number(variables, "SLURM_NTASKS", 1))
+              : 1;
+      int task = slurm ? number(variables, "SLURM_PROCID", 0) : 0;
+      int size = number(variables, SIZE, tasks);
+      if (job.isEmpty() && size != tasks) {
+        throw new ConfigException("a job of several parts needs a name: give --job or " + JOB);
+      }
+      if (job.isEmpty()) {
+        job = slurm ? slurmName(variables) : whole(1).job;
+      }
+      Share step = new Share(job, size, number(variables, FIRST_RANK, 0), tasks);
+      return new Share(job, size, step.first + task, 1);
+    } catch (IllegalArgumentException e) {
+      throw new ConfigException(Text.reason(e), e);
+    }
+  }
+
+  /** Tells whether {@code srun} started the process. A batch script has a task number too. */
+  public static boolean isSlurmTask(Map<String, String> variables) {
+    String step = variables.get("SLURM_STEP_ID");
+    return variables.containsKey("SLURM_PROCID")
+        && (step == null
+            ? !"BATCH".equals(variables.get("ENVIRONMENT"))
+            : !step.equals(INTERACTIVE_STEP));
+  }
+
+  /** Two clusters of one grid can give out the same job number. */
+  private static String slurmName(Map<String, String> variables) {
+    return "slurm-%s-%s-%04x"
+        .formatted(
+            variables.getOrDefault("SLURM_JOB_ID", "0"),
+            variables.getOrDefault("SLURM_STEP_ID", "0"),
+            variables.getOrDefault("SLURM_CLUSTER_NAME", "").hashCode() & 0xffff);
+  }
+
+  private static int number(Map<String, String> variables, String name, int otherwise)
+      throws ConfigException {
+    String text = variables.getOrDefault(name, "").strip();
+    try {
+      return text.isEmpty() ? otherwise : Integer.parseInt(text);
+    } catch (NumberFormatException e) {
+      throw new ConfigException(
+          "%s is \"%s\": expected a whole number".formatted(name, Text.printable(text)), e);
+    }
+  }
+
+  /** Returns whether {@code rank} is one of these. */
+  public boolean has(int rank) {
+    return rank >= first && rank - first < count;
+  }
+
+  BitSet ranks() {
+    BitSet ranks = new BitSet();
+    ranks.set(first, first + count);
+    return ranks;
+  }
+
+  /** Returns the service on which the job's stewards meet. */
+  String service() {
+    return "mpi-job-" + job;
+  }
+
+  /** Returns "rank 3" or "ranks 0-2, 5". */
+  static String describe(BitSet ranks) {
+    StringJoiner text = new StringJoiner(", ", ranks.cardinality() == 1 ? "rank " : "ranks ", "");
+    for (int from = ranks.nextSetBit(0); from >= 0; ) {
+      int end = ranks.nextClearBit(from);
+      if (end - from > 8) {
+        text.add(from + "-" + (end - 1));
+      } else {
+        IntStream.range(from, end).forEach(rank -> text.add(Integer.toString(rank)));
+      }
+      from = ranks.nextSetBit(end);
+    }
+    return text.toString();
+  }
+
+  @Override
+  public String toString() {
+    return describe(ranks());
+  }
+}

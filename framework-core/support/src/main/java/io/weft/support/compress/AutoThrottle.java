@@ -22,9 +22,9 @@ final class AutoThrottle implements Throttle {
   private static final long LAST_LEASE_NANOS = 1_024_000_000;
 
   /** One wait proves no more, since a reader that pauses says nothing about the link. */
-  private static final long MAX_WAIT_NANOS = 10_000_000;
+  private static final long MAX_EXCESS_NANOS = 10_000_000;
 
-  private static final long PROOF_NANOS = 3 * MAX_WAIT_NANOS;
+  private static final long PROOF_NANOS = 3 * MAX_EXCESS_NANOS;
 
   /** The codec's speed depends on the data, so a block is timed after this much waiting. */
   private static final long SAMPLE_AFTER_NANOS = 100_000_000;
@@ -46,7 +46,8 @@ final class AutoThrottle implements Throttle {
 
   // Since the lease ran out: the codec time saved, and by how much recent waits exceed it.
   private double savedNanos;
-  private double excessNanos;
+  private double savedSinceWait;
+ private double excessNanos;
   private long waitedSinceSample;
 
   private boolean waiting;
@@ -82,9 +83,7 @@ final class AutoThrottle implements Throttle {
   @Override
   public void passed(int bytes) {
     if (leaseLeft == 0) {
-      savedNanos += bytes * nanosPerByte;
-      excessNanos = Math.max(0, excessNanos - bytes * nanosPerByte);
-    }
+      savedSinceWait += bytes * nanosPerByte; }
   }
 
   @Override
@@ -103,7 +102,8 @@ final class AutoThrottle implements Throttle {
       return;
     }
     waitedSinceSample += nanos;
-    excessNanos += Math.min(nanos, MAX_WAIT_NANOS);
+    excessNanos = Math.max(0, excessNanos + Math.min(nanos - savedSinceWait, MAX_EXCESS_NANOS));
+ savedNanos += savedSinceWait; savedSinceWait = 0;
     if (excessNanos >= PROOF_NANOS) {
       boolean provedSoon = savedNanos < LAST_LEASE_NANOS / 4.0;
       lease = provedSoon ? Math.min(4 * lease, LAST_LEASE_NANOS) : FIRST_LEASE_NANOS;

@@ -50,8 +50,7 @@ final class Compression {
     List<Probe> probes = new ArrayList<>();
     List<Target> targets = new ArrayList<>();
     for (String plain : List.of("tcp", PLAIN)) {
-      probes.add(fast(plain));
-      probes.add(fast(AUTO + plain));
+      probes.add(paired(plain, AUTO + plain));
       targets.add(against(plain, AUTO + plain, Work.TEXT, "loopback, text, `%s`", "GB/s", 0.9));
     }
     return new Row("zstd-auto", Integer.MAX_VALUE, probes, targets);
@@ -72,8 +71,21 @@ final class Compression {
     return "`" + assembly + "`, " + (work == Work.TEXT ? "text" : "random");
   }
 
-  private static Probe fast(String assembly) {
-    return stage -> Map.of(series(assembly, Work.TEXT), stage.runWorkers(assembly, Work.TEXT));
+  private static Probe paired(String one, String other) {
+    return stage -> {
+      try (Child server = startPaired(stage, stage.cores().server(), Worker.SERVE, one, other);
+          Child client = startPaired(stage, stage.cores().client(), server.firstLine(), one, other)) {
+        String[] figures = client.finish().strip().split(" ", -1);
+        server.finish();
+        return Map.of(series(one, Work.TEXT), Double.parseDouble(figures[0]), series(other, Work.TEXT), Double.parseDouble(figures[1]));
+      }
+    };
+  }
+
+  private static Child startPaired(Stage stage, int core, String peer, String one, String other) throws IOException {
+    List<String> command = stage.javaRunning(PairedWorker.class);
+    command.addAll(List.of("" + core, "" + stage.quick(), peer, one, other));
+    return stage.start(command);
   }
 
   private static Probe slow(String assembly, Work work) {
@@ -94,7 +106,7 @@ final class Compression {
   }
 
   /** Real text, and the same on every machine: this checkout's main sources. */
-  static byte[] text(Path checkout) throws IOException {
+  static byte[] text() throws IOException { Path checkout = Path.of(System.getProperty("weft.checkout", "."));
     ByteArrayOutputStream text = new ByteArrayOutputStream();
     try (Stream<Path> files = Files.walk(checkout)) {
       for (Path file : files.filter(Compression::isSource).sorted().toList()) {

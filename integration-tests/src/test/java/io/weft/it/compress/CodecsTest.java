@@ -1,5 +1,6 @@
 package io.weft.it.compress;
 
+import java.net.ProtocolException;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -76,6 +77,19 @@ class CodecsTest {
     assertRefused(filter, packed, 60_001);
     assertRefused(filter, Arrays.copyOf(packed, packed.length - 1), 60_000);
     assertRefused(filter, Arrays.copyOf(packed, packed.length + 1), 60_000);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"LZ4, 262144", "ZSTD, 1048576", "DEFLATE, 1048576"})
+  void noRunIsLongerThanItsFormatAllows(Filter filter, int longest) throws IOException {
+    byte[] noise = Streams.noise(5 << 20, random);
+    assertArrayEquals(noise, decode(filter, Streams.encode(filter::over, noise, noise.length)));
+    ByteBuffer wire = ByteBuffer.allocate(longest + 8).putInt(1 << 24 | longest);
+    assertEquals(longest, decode(filter, wire.putInt(longest + 4, 3 << 24).array()).length);
+
+    wire.putInt(0, 1 << 24 | (longest + 1));
+
+    assertThrows(ProtocolException.class, () -> decode(filter, wire.array()));
   }
 
   @Test

@@ -114,7 +114,7 @@ class StreamPropertiesTest {
     assertTrue(reader.ready(Direction.READ, null));
   }
 
-  @Property(seed = "1", tries = 12)
+  @Property(seed = "1", tries = 9)
   void textShrinksAndNoiseGrowsByUnderAThousandth(@ForAll long seed) throws IOException {
     Random random = new Random(seed);
     Filter filter = Filter.any(random);

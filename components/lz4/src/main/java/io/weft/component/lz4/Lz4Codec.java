@@ -39,7 +39,9 @@ public final class Lz4Codec implements Codec {
     return "lz4";
   }
 
-  @Override
+  @Override public int maxRunBytes() { return 256 * 1024; }
+
+@Override
   public int maxPackedBytes(int plainBytes) {
     return compressor.maxCompressedLength(plainBytes);
   }

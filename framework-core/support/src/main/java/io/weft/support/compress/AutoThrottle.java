@@ -21,6 +21,9 @@ final class AutoThrottle implements Throttle {
   /** The longest that a link which has become fast stays compressed. */
   private static final long LAST_LEASE_NANOS = 1_024_000_000;
 
+  /** A link that keeps the writer waiting for a ninth of its time is the bottleneck. */
+  private static final int LEASE_PER_WAIT = 8;
+
   /** One wait proves no more, since a reader that pauses says nothing about the link. */
   private static final long MAX_EXCESS_NANOS = 10_000_000;
 
@@ -98,7 +101,7 @@ final class AutoThrottle implements Throttle {
 
   private void waited(long nanos) {
     if (leaseLeft > 0) {
-      leaseLeft = Math.min(lease, leaseLeft + nanos);
+      leaseLeft = Math.min(lease, leaseLeft + LEASE_PER_WAIT * nanos);
       return;
     }
     waitedSinceSample += nanos;

@@ -14,7 +14,7 @@ import java.nio.ByteBuffer;
  * bytes are in brackets. This is wire version 1, which both ends compare before the link opens.
  *
  * <pre>
- * RAW    0x01  length[3]            length bytes as they are   1 &lt;= length &lt;= 256 KiB
+ * RAW    0x01  length[3]            length bytes as they are   1 &lt;= length &lt;= maxRunBytes
  * BLOCK  0x02  length[3]  plain[4]  length bytes of the codec  1 &lt;= length &lt; plain &lt;= 64 KiB
  * END    0x03  0[3]                 the clean end; nothing follows
  * </pre>

@@ -4,7 +4,6 @@ import static io.weft.support.compress.Codec.MAX_BLOCK_BYTES;
 import static io.weft.support.compress.Frames.BLOCK_HEADER_BYTES;
 import static io.weft.support.compress.Frames.HEADER_BYTES;
 import static io.weft.support.compress.Frames.LEAD_BYTES;
-import static io.weft.support.compress.Frames.MAX_RUN_BYTES;
 
 import io.weft.spi.Link;
 import java.io.EOFException;
@@ -87,10 +86,10 @@ final class FrameDecoder {
     };
   }
 
-  private static boolean isValid(int header) {
+  private boolean isValid(int header) {
     int length = Frames.length(header);
     return switch (Frames.kind(header)) {
-      case Frames.RAW -> length > 0 && length <= MAX_RUN_BYTES;
+      case Frames.RAW -> length > 0 && length <= codec.maxRunBytes();
       case Frames.BLOCK -> length > 0 && length < MAX_BLOCK_BYTES;
       case Frames.END -> length == 0;
       default -> false;

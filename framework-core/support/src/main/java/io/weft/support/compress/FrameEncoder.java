@@ -4,7 +4,6 @@ import static io.weft.support.compress.Codec.MAX_BLOCK_BYTES;
 import static io.weft.support.compress.Frames.BLOCK_HEADER_BYTES;
 import static io.weft.support.compress.Frames.HEADER_BYTES;
 import static io.weft.support.compress.Frames.LEAD_BYTES;
-import static io.weft.support.compress.Frames.MAX_RUN_BYTES;
 
 import io.weft.spi.Link;
 import java.io.IOException;
@@ -52,10 +51,10 @@ final class FrameEncoder {
     }
     int start = src.position();
     if (!throttle.allows()) {
-      writeRun(src, MAX_RUN_BYTES);
+      writeRun(src, codec.maxRunBytes());
     } else if (bytesUntilNextTry > 0 || src.remaining() < MIN_BLOCK_BYTES || !writeBlock(src)) {
       // A run may pass the next try by less than a block, which spares a short run for the rest.
-      writeRun(src, Math.clamp(bytesUntilNextTry, MAX_BLOCK_BYTES, MAX_RUN_BYTES));
+      writeRun(src, Math.clamp(bytesUntilNextTry, MAX_BLOCK_BYTES, codec.maxRunBytes()));
     }
     return src.position() - start;
   }

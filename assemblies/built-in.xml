@@ -15,11 +15,11 @@
         use="shm rdma ucx:via=fabric ofi:via=fabric
              tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
   <rule channel="data" peer="?*"
-        use="shm tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
+        use="shm unix tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
   <rule channel="data"
-        use="shm mux/resume/tls/tcp mux/resume/tls/reverse mux/resume/tls/splice
+        use="shm unix mux/resume/tls/tcp mux/resume/tls/reverse mux/resume/tls/splice
              mux/resume/tls/socks mux/resume/tls/http-proxy mux/resume/tls/ssh
              mux/resume/tls/relay"/>
   <rule channel="control"
-        use="shm tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
+        use="shm unix tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
 </site>

@@ -12,6 +12,7 @@
 
   <modules>
     <module>shm</module>
+    <module>unix</module>
     <module>rdma</module>
     <module>ucx</module>
     <module>ofi</module>

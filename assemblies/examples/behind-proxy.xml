@@ -7,6 +7,6 @@
   </settings>
 
   <!-- The proxy would refuse the ports of peers, so it is asked only for the rendezvous. -->
-  <rule channel="control" use="shm tls/tcp tls/relay"/>
-  <rule channel="data" use="shm tls/tcp tls/relay"/>
+  <rule channel="control" use="shm unix tls/tcp tls/relay"/>
+  <rule channel="data" use="shm unix tls/tcp tls/relay"/>
 </site>

@@ -4,6 +4,6 @@
       xsi:noNamespaceSchemaLocation="../site.xsd">
   <bootstrap> <tls/> <tcp/> </bootstrap>
 
-  <rule channel="control" use="shm tls/relay"/>
-  <rule channel="data" use="shm tls/relay"/>
+  <rule channel="control" use="shm unix tls/relay"/>
+  <rule channel="data" use="shm unix tls/relay"/>
 </site>

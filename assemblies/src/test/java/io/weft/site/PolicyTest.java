@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class PolicyTest {
   static final String AUTO =
-      "[shm, tls/tcp, tls/reverse, tls/splice, tls/socks, tls/http-proxy, tls/ssh, tls/relay]";
+      "[shm, unix, tls/tcp, tls/reverse, tls/splice, tls/socks, tls/http-proxy, tls/ssh, tls/relay]";
   static final String AUTO_BETWEEN_SITES = AUTO.replace("tls/", "mux/resume/tls/");
 
   private final Sites sites = new Sites();
@@ -77,7 +77,7 @@ class PolicyTest {
                 + "<assembly name='bulk'><stripe lanes='2'/><tcp/></assembly>");
 
     assertEquals(
-        "[tls/relay, stripe:lanes=2/tcp, shm, tls/tcp, tls/reverse, tls/splice, tls/socks,"
+        "[tls/relay, stripe:lanes=2/tcp, shm, unix, tls/tcp, tls/reverse, tls/splice, tls/socks,"
             + " tls/http-proxy, tls/ssh, tcp]",
         candidates(policy, "a.paris", "x"));
   }

@@ -46,6 +46,7 @@ final class Sites implements Catalog {
 
   /** Adds the other components of the built-in rules, which would only lengthen most messages. */
   Sites withAllDrivers() {
+    components.add(component(Kind.DRIVER, "unix", Trait.HOST_ONLY));
     components.add(component(Kind.DRIVER, "reverse"));
     components.add(component(Kind.DRIVER, "splice"));
     components.add(component(Kind.DRIVER, "rdma"));

@@ -74,15 +74,21 @@ final class Compression {
   private static Probe paired(String one, String other) {
     return stage -> {
       try (Child server = startPaired(stage, stage.cores().server(), Worker.SERVE, one, other);
-          Child client = startPaired(stage, stage.cores().client(), server.firstLine(), one, other)) {
+          Child client =
+              startPaired(stage, stage.cores().client(), server.firstLine(), one, other)) {
         String[] figures = client.finish().strip().split(" ", -1);
         server.finish();
-        return Map.of(series(one, Work.TEXT), Double.parseDouble(figures[0]), series(other, Work.TEXT), Double.parseDouble(figures[1]));
+        return Map.of(
+            series(one, Work.TEXT),
+            Double.parseDouble(figures[0]),
+            series(other, Work.TEXT),
+            Double.parseDouble(figures[1]));
       }
     };
   }
 
-  private static Child startPaired(Stage stage, int core, String peer, String one, String other) throws IOException {
+  private static Child startPaired(Stage stage, int core, String peer, String one, String other)
+      throws IOException {
     List<String> command = stage.javaRunning(PairedWorker.class);
     command.addAll(List.of("" + core, "" + stage.quick(), peer, one, other));
     return stage.start(command);
@@ -106,7 +112,8 @@ final class Compression {
   }
 
   /** Real text, and the same on every machine: this checkout's main sources. */
-  static byte[] text() throws IOException { Path checkout = Path.of(System.getProperty("weft.checkout", "."));
+  static byte[] text() throws IOException {
+    Path checkout = Path.of(System.getProperty("weft.checkout", "."));
     ByteArrayOutputStream text = new ByteArrayOutputStream();
     try (Stream<Path> files = Files.walk(checkout)) {
       for (Path file : files.filter(Compression::isSource).sorted().toList()) {

@@ -148,14 +148,22 @@ final class Stage implements AutoCloseable {
 
   /** Returns the start of a command that runs one of the benchmarks' own classes. */
   List<String> javaRunning(Class<?> main) {
-    return java("-Xms256m", "-Xmx256m", "-Dweft.checkout=" + checkout, "-cp", System.getProperty("java.class.path"), main.getName());
+    return java(
+        "-Xms256m",
+        "-Xmx256m",
+        "-Dweft.checkout=" + checkout,
+        "-cp",
+        System.getProperty("java.class.path"),
+        main.getName());
   }
 
   /** Returns the command of one end of a {@link Worker}. */
   List<String> worker(String transport, Work work, String address) {
     int core = address.equals(Worker.SERVE) ? cores.server() : cores.client();
     List<String> command = javaRunning(Worker.class);
-    if (transport.equals(Worker.AERON)) { command.addAll(1, AeronTransport.JVM_OPTIONS); }
+    if (transport.equals(Worker.AERON)) {
+      command.addAll(1, AeronTransport.JVM_OPTIONS);
+    }
     command.addAll(new Worker(transport, work, core, quick, folder, address).arguments());
     return command;
   }

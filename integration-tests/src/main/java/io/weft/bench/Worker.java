@@ -97,8 +97,7 @@ record Worker(String transport, Work work, int core, boolean quick, Path folder,
   }
 
   private Bulk text(Transport.Wire wire) throws IOException {
-    return new Bulk(
-        wire, true, Compression.text());
+    return new Bulk(wire, true, Compression.text());
   }
 
   private Duration time(long millis) {

@@ -46,7 +46,7 @@ class NativeLibrariesTest {
         Node _ = new NodeBuilder(grid.variables).name("b").interfaces("lo").join()) {
       for (String command : List.of("components", "doctor")) {
         String said = withNoexec(0, weft(grid, command));
-        for (String name : List.of("zstd")) {
+        for (String name : List.of("zstd", "unix")) {
           String why =
               name + "(.*\n )*.*native library .* cannot be loaded .*noexec.*-Djava.io.tmpdir";
           assertTrue(Pattern.compile(why).matcher(said).find(), said);
@@ -66,7 +66,7 @@ class NativeLibrariesTest {
         WeftProcess b = new WeftProcess(weft(grid, "node", "--name", "b")).awaitReady()) {
       Path maps = Path.of("/proc/" + b.process().pid() + "/maps");
       a.connect("b", Node.PING_SERVICE).close();
-      for (var use : Map.of("zstd/shm", "libzstd-jni").entrySet()) {
+      for (var use : Map.of("zstd/shm", "libzstd-jni", "unix", "/jffi").entrySet()) {
         assertFalse(Files.readString(maps).contains(use.getValue()), use::toString);
         a.connect("b", Node.PING_SERVICE, ConnectOptions.DEFAULTS.withAssembly(use.getKey()))
             .close();

@@ -33,6 +33,8 @@ import org.osgi.util.tracker.ServiceTrackerCustomizer;
 final class ComponentRegistry implements Catalog {
   private static final String COMPONENT_HEADER = "Weft-Component";
 
+  private static final String PEERS_HEADER = "Weft-Peers";
+
   private static final Comparator<Provider> PREFERENCE =
       Comparator.comparing((Provider provider) -> provider.whyUnusable.isEmpty())
           .thenComparingInt(provider -> provider.descriptor.score());
@@ -53,6 +55,9 @@ final class ComponentRegistry implements Catalog {
 
   /** Replaced, not cleared, on any change, so that a look-up under way cannot leave a stale one. */
   private volatile Map<String, Provider> chosen = new ConcurrentHashMap<>();
+
+  /** The answers of {@link #needsOneNamespace}, replaced as {@link #chosen} is. */
+  private volatile Map<String, Boolean> confined = new ConcurrentHashMap<>();
 
   private volatile Consumer<Provider> onUnload = _ -> {};
 
@@ -82,6 +87,7 @@ final class ComponentRegistry implements Catalog {
       }
       default -> {}
     }
+    confined = new ConcurrentHashMap<>();
     chosen = new ConcurrentHashMap<>();
   }
 
@@ -100,6 +106,22 @@ final class ComponentRegistry implements Catalog {
     Optional<Provider> best = best(name);
     best.ifPresent(provider -> cache.put(name, provider));
     return best;
+  }
+
+  /** Returns whether a component serves only peers in this network namespace. It starts nothing. */
+  boolean needsOneNamespace(String name) {
+    Map<String, Boolean> cache = confined;
+    Boolean known = cache.get(name);
+    if (known == null) {
+      known = false;
+      for (Bundle bundle : context.getBundles()) {
+        known |=
+            name.equals(announced(bundle).orElse(null))
+                && "same-network-namespace".equals(bundle.getHeaders("").get(PEERS_HEADER));
+      }
+      cache.put(name, known);
+    }
+    return known;
   }
 
   /** Returns a component that works, or says why there is none. */

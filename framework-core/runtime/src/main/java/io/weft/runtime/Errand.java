@@ -45,8 +45,28 @@ record Errand(
   }
 
   /** Returns whether a stack is left out, so that its component need not even be loaded. */
-  boolean lacksGateway(Assembly assembly) {
+  boolean leavesOut(Assembly assembly) {
+    return lacksGateway(assembly) || outOfReach(assembly);
+  }
+
+  /** Returns why a stack is {@linkplain #leavesOut left out}, if it is. */
+  Optional<String> whyLeftOut(Assembly assembly) {
+    if (lacksGateway(assembly)) {
+      return Optional.of("neither end has <" + assembly.driver().component() + "> in its settings");
+    }
+    return outOfReach(assembly)
+        ? Optional.of("the two processes do not share a network namespace")
+        : Optional.empty();
+  }
+
+  private boolean lacksGateway(Assembly assembly) {
     return !fixed() && broker.local.policy().lacksGateway(assembly, broker.peer.gateways);
+  }
+
+  private boolean outOfReach(Assembly assembly) {
+    return !fixed()
+        && !broker.peer.whereabouts.sameNetworkStack()
+        && broker.local.registry().needsOneNamespace(assembly.driver().component());
   }
 
   /** For a near peer the first candidates are likely to work. For a far one, nobody knows. */
@@ -61,7 +81,7 @@ record Errand(
     return !near() && (Lineup.alike(previous, next) || staysOnTheHost(previous));
   }
 
-  private boolean staysOnTheHost(Assembly assembly) {
+  boolean staysOnTheHost(Assembly assembly) {
     Optional<Descriptor> driver = broker.local.registry().find(assembly.driver().component());
     return driver.isPresent() && driver.get().has(Trait.HOST_ONLY);
   }

@@ -38,8 +38,8 @@ final class PathSelector {
    */
   <T> T select(Errand errand, Taker<T> first, Taker<?> later) throws IOException {
     List<Assembly> candidates = new ArrayList<>(errand.listed());
-    // If only gateways are listed, their drivers say best what is missing.
-    if (candidates.removeIf(errand::lacksGateway) && candidates.isEmpty()) {
+    // If all would be left out, their drivers say best what is missing.
+    if (candidates.removeIf(errand::leavesOut) && candidates.isEmpty()) {
       candidates = errand.listed();
     }
     Heat heat = heat(errand, candidates);
@@ -101,9 +101,12 @@ final class PathSelector {
   }
 
   private void remember(Errand errand, Conversation leader) {
-    // A prompt winner says where one peer runs, and nothing of the way to its site.
-    // One that moves has a race of its own below.
-    if (!errand.fixed() && !leader.prompt() && !leader.plan.moves()) {
+    // A winner that is prompt or stays on the host says where one peer runs, and nothing of the way
+    // to its site. One that moves has a race of its own below.
+    if (!errand.fixed()
+        && !leader.prompt()
+        && !leader.plan.moves()
+        && !errand.staysOnTheHost(leader.plan.assembly())) {
       if (favourites.size() >= MAX_SITES_REMEMBERED) {
         favourites.clear();
       }

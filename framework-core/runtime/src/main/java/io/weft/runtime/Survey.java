@@ -95,9 +95,9 @@ final class Survey {
   }
 
   private Trial attempt(Assembly assembly) throws Refusal {
-    if (errand.lacksGateway(assembly)) {
-      String why = "neither end has <" + assembly.driver().component() + "> in its settings";
-      return new Trial(assembly.toString(), false, Duration.ZERO, Optional.of(why));
+    Optional<String> leftOut = errand.whyLeftOut(assembly);
+    if (leftOut.isPresent()) {
+      return new Trial(assembly.toString(), false, Duration.ZERO, leftOut);
     }
     long start = System.nanoTime();
     Optional<String> failure = Optional.empty();

@@ -100,6 +100,19 @@ final class OpenGrid implements AutoCloseable {
         from.connect(to, Node.PING_SERVICE, ConnectOptions.DEFAULTS.withAssembly(assembly)));
   }
 
+  /**
+   * Pings by the rules, and checks that both channels are on that stack. Another node has loaded it
+   * at both ends by then, so that a busy machine does not make it lose its race.
+   */
+  Connection pingOver(String assembly, Node from, String to) throws IOException {
+    ping(join("scout.lyon"), to, assembly);
+    Connection connection = ping(from, to);
+    connection.settled().join();
+    assertEquals(assembly, connection.assembly());
+    assertEquals(assembly, connection.controlAssembly());
+    return connection;
+  }
+
   /** Checks that the other end sends bytes back. */
   static Connection echoes(Connection connection) throws IOException {
     assertCarries(connection, connection);

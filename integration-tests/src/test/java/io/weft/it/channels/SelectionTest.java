@@ -33,14 +33,12 @@ class SelectionTest extends OnOpenGrid {
   }
 
   @Test
-  void withoutSharedMemoryTheRulesFallBackToTlsAndSayWhy() throws Exception {
+  void withoutSharedMemoryTheRulesFallBackToAUnixSocketAndSayWhy() throws Exception {
     Node a = grid.join("a.lyon", "<settings>", ownMemory(), "</settings>");
     grid.join("b.lyon");
 
-    Connection connection = ping(a, "b");
+    Connection connection = grid.pingOver("unix", a, "b");
 
-    assertEquals("tls/tcp", connection.assembly());
-    assertEquals("tls/tcp", connection.controlAssembly());
     assertEquals("shm", connection.losers().getFirst().assembly());
     assertTrue(connection.losers().getFirst().reason().contains("do not share /dev/shm"));
   }

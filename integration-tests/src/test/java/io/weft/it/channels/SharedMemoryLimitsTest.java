@@ -25,13 +25,12 @@ class SharedMemoryLimitsTest extends OnOpenGrid {
   }
 
   @Test
-  void processesOfOneKernelThatShareNoMemoryUseTcp() throws Exception {
+  void processesOfOneKernelThatShareNoMemoryUseAUnixSocket() throws Exception {
     ProcessBuilder node = WeftProcess.command(grid.variables("b.lyon"), "node");
     grid.own(new WeftProcess(withOwnMemory("64m", node))).awaitReady();
 
-    Connection connection = ping(grid.join("a.lyon"), "b");
+    Connection connection = grid.pingOver("unix", grid.join("a.lyon"), "b");
 
-    assertEquals("tls/tcp", connection.assembly());
     assertEquals(
         "the two processes do not share /dev/shm", connection.losers().getFirst().reason());
   }
@@ -57,7 +56,12 @@ class SharedMemoryLimitsTest extends OnOpenGrid {
     ProcessBuilder node = WeftProcess.command(grid.variables("b.lyon"), "node");
     long pid = grid.own(new WeftProcess(withOwnMemory("128k", node))).awaitReady().process().pid();
     ProcessBuilder ping =
-        WeftProcess.command(grid.variables("a.lyon"), "ping", "b", "--json", "--verbose");
+        WeftProcess.command(
+            grid.variables("a.lyon", "<rule use='shm tls/tcp'/>"),
+            "ping",
+            "b",
+            "--json",
+            "--verbose");
     ping.command().addAll(0, List.of("nsenter", "--mount", "--target", "" + pid));
 
     WeftProcess result = grid.own(new WeftProcess(ping)).assertExit(0);

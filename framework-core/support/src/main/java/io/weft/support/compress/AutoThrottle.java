@@ -50,7 +50,7 @@ final class AutoThrottle implements Throttle {
   // Since the lease ran out: the codec time saved, and by how much recent waits exceed it.
   private double savedNanos;
   private double savedSinceWait;
- private double excessNanos;
+  private double excessNanos;
   private long waitedSinceSample;
 
   private boolean waiting;
@@ -86,7 +86,8 @@ final class AutoThrottle implements Throttle {
   @Override
   public void passed(int bytes) {
     if (leaseLeft == 0) {
-      savedSinceWait += bytes * nanosPerByte; }
+      savedSinceWait += bytes * nanosPerByte;
+    }
   }
 
   @Override
@@ -106,7 +107,8 @@ final class AutoThrottle implements Throttle {
     }
     waitedSinceSample += nanos;
     excessNanos = Math.max(0, excessNanos + Math.min(nanos - savedSinceWait, MAX_EXCESS_NANOS));
- savedNanos += savedSinceWait; savedSinceWait = 0;
+    savedNanos += savedSinceWait;
+    savedSinceWait = 0;
     if (excessNanos >= PROOF_NANOS) {
       boolean provedSoon = savedNanos < LAST_LEASE_NANOS / 4.0;
       lease = provedSoon ? Math.min(4 * lease, LAST_LEASE_NANOS) : FIRST_LEASE_NANOS;

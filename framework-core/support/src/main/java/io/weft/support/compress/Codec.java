@@ -19,7 +19,9 @@ public interface Codec {
    * Returns the length of the longest raw run, a power of two. Each costs both ends a system call
    * more, and the writer must be able to hold a whole one, in case the link below has no room.
    */
-  default int maxRunBytes() { return 1 << 20; }
+  default int maxRunBytes() {
+    return 1 << 20;
+  }
 
   /** Returns the room that {@link #compress} needs for that many bytes. */
   int maxPackedBytes(int plainBytes);

@@ -13,8 +13,6 @@ final class Frames {
   static final int HEADER_BYTES = 4;
   static final int BLOCK_HEADER_BYTES = 8;
 
-  
-
   /** A long run's header travels with its first bytes, and together they fill one TLS record. */
   static final int LEAD_BYTES = 16 * 1024;
 
@@ -46,7 +44,8 @@ final class Frames {
     int doubled = Math.clamp(2L * old.capacity(), FIRST_BUFFER_BYTES, MAX_BLOCK_BYTES);
     return bytes <= MAX_HEAP_BUFFER_BYTES
         ? ByteBuffer.allocate(Math.max(bytes, doubled))
-        : ByteBuffer.allocateDirect(HEADER_BYTES + 2 * Integer.highestOneBit(bytes - HEADER_BYTES - 1));
+        : ByteBuffer.allocateDirect(
+            HEADER_BYTES + 2 * Integer.highestOneBit(bytes - HEADER_BYTES - 1));
   }
 
   /** Moves {@code count} bytes, with no slice and so no allocation. */

@@ -62,7 +62,12 @@ class AutoThrottleTest {
   }
 
   /** A socket wakes its writer for a megabyte at a time, which takes such a codec over 10 ms. */
-  @Test void aSlowCodecStillServesASlowerLink() { codecSpeed = 0.06; write(FAST, 1); assertNearTheBest(SLOW); }
+  @Test
+  void aSlowCodecStillServesASlowerLink() {
+    codecSpeed = 0.06;
+    write(FAST, 1);
+    assertNearTheBest(SLOW);
+  }
 
   @Test
   void itFollowsALinkThatChanges() {

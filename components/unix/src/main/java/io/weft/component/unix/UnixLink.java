@@ -1,0 +1,80 @@
+package io.weft.component.unix;
+
+import io.weft.spi.Direction;
+import io.weft.spi.Link;
+import io.weft.spi.Watch;
+import io.weft.support.Resources;
+import java.io.IOException;
+import java.net.SocketException;
+import java.nio.ByteBuffer;
+import jnr.unixsocket.UnixSocketChannel;
+
+/**
+ * A stream on one Unix socket, with a second that only tells a clean end from a dead process, for
+ * which the kernel has no sign. A writer sends one byte there before it shuts the first down, so
+ * the application's bytes need no frames.
+ */
+final class UnixLink implements Link {
+  private final UnixSocketChannel data;
+  private final UnixSocketChannel ending;
+  private final Epoll epoll;
+  private final SocketCalls input;
+  private final SocketCalls output;
+  private boolean ended;
+
+  UnixLink(UnixSocketChannel data, UnixSocketChannel ending, Epoll epoll) throws IOException {
+    this.data = data;
+    this.ending = ending;
+    this.epoll = epoll;
+    input = new SocketCalls(data.getFD());
+    output = new SocketCalls(data.getFD());
+    epoll.add(data.getFD());
+  }
+
+  @Override
+  public int read(ByteBuffer dst) throws IOException {
+    int count = input.receive(dst);
+    if (count == SocketCalls.CLOSED && !ended) {
+      ended = new SocketCalls(ending.getFD()).receive(ByteBuffer.allocate(1)) == 1;
+      if (!ended) {
+        throw new SocketException("the other end went away before the end of the stream");
+      }
+    }
+    return count;
+  }
+
+  @Override
+  public int write(ByteBuffer src) throws IOException {
+    return output.send(src);
+  }
+
+  @Override
+  public boolean flush() {
+    return true;
+  }
+
+  @Override
+  public void closeWrite() throws IOException {
+    // It always has room, since nothing else is sent there.
+    new SocketCalls(ending.getFD()).send(ByteBuffer.allocate(1));
+    data.shutdownOutput();
+  }
+
+  @Override
+  public boolean ready(Direction direction, Watch watch) {
+    if ((direction == Direction.READ ? input : output).ready(direction)) {
+      return true;
+    }
+    if (watch.sleeping()) {
+      epoll.watch(data.getFD(), direction, watch);
+    }
+    return false;
+  }
+
+  @Override
+  public void close() {
+    epoll.remove(data.getFD());
+    Resources.closeQuietly(data);
+    Resources.closeQuietly(ending);
+  }
+}

@@ -1,0 +1,10 @@
+package io.weft.it;
+
+import io.weft.testkit.AssemblyContract;
+
+class UnixContractTest extends AssemblyContract {
+  @Override
+  protected String assembly() {
+    return "unix";
+  }
+}

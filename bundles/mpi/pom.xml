@@ -21,5 +21,10 @@
       <artifactId>weft-support</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-assemblies</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 </project>

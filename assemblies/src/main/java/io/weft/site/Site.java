@@ -86,7 +86,7 @@ public final class Site {
     return new SiteReader(catalog, new Variables(environment, mistakes), mistakes).read(root);
   }
 
-  private static byte[] bytesOf(Path file) throws ConfigException {
+  static byte[] bytesOf(Path file) throws ConfigException {
     String reason;
     try (InputStream in = Files.newInputStream(file)) {
       byte[] bytes = in.readNBytes(MAX_BYTES + 1);

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class SiteReader {
   private static final int VERSION = 1;
   private static final List<String> SECTIONS =
-      List.of("settings", "bootstrap", "assembly", "rule", "allow");
+      List.of("settings", "bootstrap", "assembly", "rule", "allow", Tuning.ELEMENT);
   private static final Pattern ASSEMBLY_NAME = Pattern.compile("[a-z0-9][a-z0-9._-]{0,62}");
 
   private final Catalog catalog;
@@ -54,6 +54,7 @@ final class SiteReader {
         case "bootstrap" -> readBootstrap(child);
         case "rule" -> ruleReader.rule(child).ifPresent(rule -> addRule(rule, child));
         case "allow" -> ruleReader.allow(child).ifPresent(allows::add);
+        case Tuning.ELEMENT -> Tuning.entries(child, variables, mistakes);
         default -> mistakes.add(child.line(), misplaced(child));
       }
     }

@@ -1,12 +1,16 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
+import io.weft.mpi.coll.Algorithms;
 import io.weft.spi.Launcher;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -40,6 +44,9 @@ final class CheckCommand extends Subcommand {
             Terminal.note(line);
           }
         }
+        Map<String, String> environment = new HashMap<>(System.getenv());
+        environment.remove(Algorithms.VARIABLE);
+        Algorithms.load(lease, Optional.of(file), environment).alone();
       } catch (ConfigException e) {
         mistakes = Text.reason(e).lines().toList();
       }

@@ -36,6 +36,7 @@ final class Commands extends Subcommand {
           "nodes",
           "components",
           "check",
+          "collectives",
           "doctor",
           "ping",
           "explain",
@@ -71,6 +72,7 @@ final class Commands extends Subcommand {
       case "nodes" -> new NodesCommand();
       case "components" -> new ComponentsCommand();
       case "check" -> new CheckCommand();
+      case "collectives" -> new CollectivesCommand();
       case "doctor" -> new DoctorCommand();
       case "ping" -> new PingCommand();
       case "explain" -> new ExplainCommand();

@@ -6,9 +6,11 @@ import io.weft.spi.BundleSource;
 import io.weft.support.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.felix.framework.Felix;
 import org.apache.felix.framework.Logger;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +18,7 @@ import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.BundleException;
 import org.osgi.framework.Constants;
+import org.osgi.framework.InvalidSyntaxException;
 import org.osgi.framework.ServiceReference;
 
 /** A Felix that holds the bundles of the class path and of a plug-in folder. For one thread. */
@@ -70,6 +73,20 @@ final class EmbeddedFelix implements AutoCloseable {
               + " its own, neither merged with others nor nested in one");
     }
     return engine;
+  }
+
+  /** Returns those of the highest ranking first. Any thread may call it. */
+  <T> List<T> services(Class<T> type) {
+    BundleContext context = felix.getBundleContext();
+    try {
+      return context.getServiceReferences(type, null).stream()
+          .sorted(Comparator.reverseOrder())
+          .map(context::getService)
+          .filter(Objects::nonNull)
+          .toList();
+    } catch (InvalidSyntaxException e) {
+      throw new AssertionError("there is no filter", e);
+    }
   }
 
   void scanPlugins() {

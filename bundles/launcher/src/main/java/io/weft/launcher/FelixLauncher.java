@@ -6,6 +6,7 @@ import io.weft.spi.Launcher;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -91,6 +92,11 @@ public final class FelixLauncher implements Launcher {
     @Override
     public Engine engine() {
       return engine;
+    }
+
+    @Override
+    public <T> List<T> services(Class<T> type) {
+      return shared.framework.services(type);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.weft.launcher;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -13,6 +14,7 @@ import java.io.InterruptedIOException;
 import java.lang.invoke.MethodHandles;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
@@ -52,6 +54,8 @@ final class FrameworkThread implements Runnable {
   /** The cache, once the framework has started and until it is removed. Guarded by this. */
   private @Nullable CacheFolder folder;
 
+  private volatile @Nullable EmbeddedFelix running;
+
   private FrameworkThread(Path plugins) {
     this.plugins = plugins;
   }
@@ -89,6 +93,11 @@ final class FrameworkThread implements Runnable {
     }
   }
 
+  /** Call it after {@link #awaitEngine}. */
+  <T> List<T> services(Class<T> type) {
+    return requireNonNull(running).services(type);
+  }
+
   /**
    * Stops the framework and waits for that, unless it is stopping already: then the caller may be a
    * node that the stopping runtime is closing.
@@ -107,6 +116,7 @@ final class FrameworkThread implements Runnable {
       synchronized (this) {
         folder = cache;
       }
+      running = felix;
       engine.complete(started);
       cache.sweepAbandoned();
       while (!stopRequest.await(1, SECONDS)) {

@@ -4,6 +4,7 @@ import io.weft.Engine;
 import io.weft.Grid;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.ServiceLoader;
 
 /** Starts Weft on a plain class path, where {@link ServiceLoader} finds it. */
@@ -12,6 +13,9 @@ public interface Launcher {
   interface Lease extends AutoCloseable {
     /** Returns the framework's engine. */
     Engine engine();
+
+    /** Returns the services of that type, which the class path exports, that bundles offer now. */
+    <T> List<T> services(Class<T> type);
 
     @Override
     void close();

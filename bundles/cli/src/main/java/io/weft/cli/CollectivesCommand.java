@@ -1,0 +1,141 @@
+package io.weft.cli;
+
+import io.weft.ConfigException;
+import io.weft.Weft;
+import io.weft.mpi.coll.Algorithms;
+import io.weft.mpi.coll.Range;
+import io.weft.mpi.coll.Selector;
+import io.weft.mpi.coll.Selector.Row;
+import io.weft.mpi.coll.Selector.Standing;
+import io.weft.mpi.coll.Situation;
+import io.weft.mpi.spi.Collective;
+import io.weft.mpi.spi.Offer;
+import io.weft.spi.Launcher;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "collectives",
+    description = {
+      "Show which algorithm MPI uses for each collective and size, and why.",
+      "It reads the plug-ins, the site file and WEFT_COLL_TUNE. It needs no ticket."
+    },
+    footer = {"  weft collectives", "  weft collectives allreduce --ranks 64 --sites 2 --verbose"})
+final class CollectivesCommand extends Subcommand {
+  @Parameters(paramLabel = "COLLECTIVE", description = "Those to show. Default: all.")
+  List<String> names = new ArrayList<>();
+
+  @Option(names = "--ranks", paramLabel = "N", description = "Only this communicator size.")
+  @Nullable Integer ranks;
+
+  @Option(names = "--hosts", paramLabel = "N", description = "The ranks' hosts. Default: 1.")
+  int hosts = 1;
+
+  @Option(names = "--sites", paramLabel = "N", description = "The ranks' sites. Default: 1.")
+  int sites = 1;
+
+  @Option(names = "--non-commutative", description = "For an operation whose order matters.")
+  boolean ordered;
+
+  @Option(
+      names = "--site-file",
+      paramLabel = "FILE",
+      description = "The site file. Default: WEFT_SITE_FILE.")
+  @Nullable Path siteFile;
+
+  @Mixin PluginsOption plugins = new PluginsOption();
+  @Mixin JsonOption json = new JsonOption();
+
+  @Override
+  int run() throws IOException {
+    if (hosts < 1 || sites < 1 || (ranks != null && ranks < 1)) {
+      throw new ConfigException("--ranks, --hosts and --sites must be at least 1");
+    }
+    List<Collective> collectives = collectives();
+    Range sizes = ranks == null ? new Range(1, Long.MAX_VALUE) : new Range(ranks, ranks);
+    Set<Offer.Need> facts = Situation.facts(hosts, sites, !ordered);
+    Optional<Path> file =
+        siteFile != null ? Optional.of(siteFile) : Weft.builder().config().siteFile();
+    try (Launcher.Lease lease = plugins.launch()) {
+      Algorithms algorithms = Algorithms.load(lease, file, System.getenv());
+      Selector selector = algorithms.alone();
+      List<Row> rows = new ArrayList<>();
+      collectives.forEach(collective -> rows.addAll(selector.table(collective, sizes, facts)));
+      if (json.wanted) {
+        rows.forEach(row -> toJson(row).print());
+      } else {
+        print(rows);
+      }
+      algorithms.problems().forEach(problem -> Terminal.note("warning: " + problem));
+    }
+    return DONE;
+  }
+
+  private List<Collective> collectives() throws ConfigException {
+    try {
+      return names.isEmpty()
+          ? List.of(Collective.values())
+          : names.stream().map(Algorithms::collective).toList();
+    } catch (IllegalArgumentException e) {
+      throw new ConfigException(Text.reason(e), e);
+    }
+  }
+
+  private void print(List<Row> rows) {
+    Table table =
+        new Table(
+            "COLLECTIVE", "RANKS", "BYTES", "WINNER", "SCORE", "WHY", verbose ? "" : "OTHERS");
+    for (Row row : rows) {
+      Standing best = row.standings().getFirst();
+      List<String> others =
+          losers(row).stream()
+              .map(each -> each.algorithm().name() + "=" + each.scoreText())
+              .toList();
+      table.add(
+          row.collective().toString(),
+          row.ranks().toString(),
+          row.bytes().toString(),
+          best.score() > 0 ? best.algorithm().name() : "none",
+          best.scoreText(),
+          best.why(),
+          verbose ? "" : String.join(" ", others));
+      for (Standing loser : verbose ? losers(row) : List.<Standing>of()) {
+        table.add("", "", "", "  not " + loser.algorithm().name(), loser.scoreText(), loser.why());
+      }
+    }
+    table.print();
+  }
+
+  private static Json toJson(Row row) {
+    Standing best = row.standings().getFirst();
+    return new Json()
+        .put("collective", row.collective().toString())
+        .put("ranks", row.ranks().toString())
+        .put("bytes", row.bytes().toString())
+        .put("winner", best.score() > 0 ? best.algorithm().name() : null)
+        .put("score", best.scoreText())
+        .put("why", best.why())
+        .put("others", losers(row).stream().map(CollectivesCommand::toJson).toList());
+  }
+
+  private static Json toJson(Standing standing) {
+    return new Json()
+        .put("algorithm", standing.algorithm().name())
+        .put("score", standing.scoreText())
+        .put("why", standing.why());
+  }
+
+  private static List<Standing> losers(Row row) {
+    return row.standings().stream().skip(row.standings().getFirst().score() > 0 ? 1 : 0).toList();
+  }
+}

@@ -1,0 +1,224 @@
+package io.weft.mpi.coll;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.weft.ConfigException;
+import io.weft.NodeConfig;
+import io.weft.mpi.coll.algorithms.BuiltIn;
+import io.weft.mpi.spi.Algorithm;
+import io.weft.mpi.spi.Collective;
+import io.weft.site.Tuning;
+import io.weft.spi.Launcher;
+import io.weft.support.Spelling;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** The algorithms that one process has, and its tuning. It is immutable. */
+public final class Algorithms {
+  /** The variable that sets scores. */
+  public static final String VARIABLE = "WEFT_COLL_TUNE";
+
+  private static final int MAX_PROFILE_BYTES = 8192;
+
+  private final List<Algorithm> builtIn = BuiltIn.all();
+  private final Map<String, Algorithm> plugins = new TreeMap<>();
+  private final List<String> problems = new ArrayList<>();
+  private final Profile profile;
+
+  Algorithms(List<Algorithm> services, List<Tune> tuning) {
+    for (Algorithm service : services) {
+      try {
+        Installed plugin = Installed.of(service);
+        if (all().anyMatch(other -> other.name().equals(plugin.name()))) {
+          throw new IllegalArgumentException("another one is already called " + plugin.name());
+        }
+        plugins.put(plugin.name(), plugin);
+      } catch (RuntimeException | LinkageError e) {
+        problems.add(
+            Text.printable(
+                "the algorithm "
+                    + service.getClass().getName()
+                    + " is not used: "
+                    + Text.reason(e)));
+      }
+    }
+    profile =
+        new Profile(
+            0,
+            Profile.REVISION,
+            plugins.values().stream().map(Profile.Plugin::of).toList(),
+            tuning);
+  }
+
+  /** Returns the built-in algorithms with their own scores. */
+  public static Algorithms builtIn() {
+    return new Algorithms(List.of(), List.of());
+  }
+
+  /**
+   * Finds the plug-ins, and reads the site file's tuning and then the variable's. A node with those
+   * options must be open for as long as the result is used, since it keeps the plug-ins running.
+   *
+   * @throws ConfigException if an entry is malformed. Names of algorithms are checked later.
+   */
+  public static Algorithms load(NodeConfig config) throws IOException {
+    Launcher launcher =
+        ServiceLoader.load(Launcher.class, Algorithms.class.getClassLoader()).iterator().next();
+    try (Launcher.Lease lease = launcher.launch(config.plugins())) {
+      return load(lease, config.siteFile(), config.environment());
+    }
+  }
+
+  /** Does the same in a framework that the caller holds. */
+  public static Algorithms load(
+      Launcher.Lease lease, Optional<Path> siteFile, Map<String, String> environment)
+      throws ConfigException {
+    List<Tune> tuning = new ArrayList<>();
+    if (siteFile.isPresent()) {
+      for (Tuning written : Tuning.read(siteFile.get(), environment)) {
+        tuning.addAll(Tune.parseAll(written.origin(), written.entries()));
+      }
+    }
+    tuning.addAll(Tune.parseAll(VARIABLE, environment.getOrDefault(VARIABLE, "")));
+    Algorithms algorithms = new Algorithms(lease.services(Algorithm.class), tuning);
+    int bytes = algorithms.profile().getBytes(UTF_8).length;
+    if (bytes > MAX_PROFILE_BYTES) {
+      throw new ConfigException(
+          "the tuning and the plug-ins of collectives take %d bytes to describe, and the limit is %d"
+              .formatted(bytes, MAX_PROFILE_BYTES));
+    }
+    return algorithms;
+  }
+
+  /**
+   * Returns the collective of that name.
+   *
+   * @throws IllegalArgumentException with the valid names
+   */
+  public static Collective collective(String name) {
+    List<String> names = Arrays.stream(Collective.values()).map(Collective::toString).toList();
+    if (!names.contains(name)) {
+      throw new IllegalArgumentException("unknown collective " + among(name, names));
+    }
+    return Collective.valueOf(name.toUpperCase(Locale.ROOT));
+  }
+
+  /** Returns what every other process of a communicator must know of this one. */
+  public String profile() {
+    return profile.text();
+  }
+
+  /** Returns one line for each plug-in's algorithm that was refused. */
+  public List<String> problems() {
+    return List.copyOf(problems);
+  }
+
+  /**
+   * Returns the choices of a job in which every process is like this one.
+   *
+   * @throws ConfigException if the tuning names an algorithm that is not here
+   */
+  public Selector alone() throws ConfigException {
+    checkNames(List.of(profile));
+    return new Selector(all().toList(), profile.tuning());
+  }
+
+  /**
+   * Checks the tuning of a whole job. Every rank comes to the same verdict.
+   *
+   * @param profiles the profile of each rank
+   * @return warnings about plug-ins that will not be used
+   * @throws ConfigException if an entry names an algorithm that no rank has for its collectives
+   */
+  public List<String> check(List<String> profiles) throws ConfigException {
+    List<Profile> distinct = Profile.distinct(profiles);
+    checkNames(distinct);
+    Map<String, String> warnings = new TreeMap<>();
+    for (Profile.Plugin plugin : distinct.stream().flatMap(p -> p.plugins().stream()).toList()) {
+      for (Profile other : distinct) {
+        if (!other.plugins().contains(plugin)) {
+          warnings.putIfAbsent(
+              plugin.name(),
+              "the algorithm %s serves only communicators whose ranks all have the same version of it, and rank %d has not"
+                  .formatted(Text.printable(plugin.name()), other.rank()));
+        }
+      }
+    }
+    return List.copyOf(warnings.values());
+  }
+
+  /**
+   * Returns the choices of a communicator, which are the same at all its ranks: the algorithms that
+   * all have, with the tuning of all. Where entries disagree, the lowest rank's win.
+   *
+   * @param profiles the profile of each rank
+   */
+  Selector among(List<String> profiles) {
+    List<Profile> distinct = Profile.distinct(profiles);
+    List<Tune> tuning = new ArrayList<>();
+    List<Profile.Plugin> common = new ArrayList<>(profile.plugins());
+    for (Profile other : distinct.reversed()) {
+      if (!other.revision().equals(Profile.REVISION)) {
+        throw new IllegalArgumentException(
+            "the ranks run versions of Weft whose collectives differ (revisions %s and %s): upgrade the older"
+                .formatted(Profile.REVISION, Text.printable(other.revision())));
+      }
+      common.retainAll(other.plugins());
+      tuning.addAll(other.tuning());
+    }
+    List<Algorithm> usable = new ArrayList<>(builtIn);
+    common.forEach(plugin -> usable.add(requireNonNull(plugins.get(plugin.name()))));
+    return new Selector(usable, tuning);
+  }
+
+  private Stream<Algorithm> all() {
+    return Stream.concat(builtIn.stream(), plugins.values().stream());
+  }
+
+  private void checkNames(List<Profile> profiles) throws ConfigException {
+    List<Tune> tuning = profiles.stream().flatMap(each -> each.tuning().stream()).toList();
+    if (tuning.isEmpty()) {
+      return;
+    }
+    List<Profile.Plugin> known = new ArrayList<>(builtIn.stream().map(Profile.Plugin::of).toList());
+    profiles.forEach(each -> known.addAll(each.plugins()));
+    for (Tune tune : tuning) {
+      checkName(tune, "", known);
+      for (Collective collective : tune.collectives()) {
+        String name = collective.toString();
+        checkName(
+            tune,
+            name + " has ",
+            known.stream().filter(a -> a.collectives().contains(name)).toList());
+      }
+    }
+  }
+
+  private void checkName(Tune tune, String subject, List<Profile.Plugin> valid)
+      throws ConfigException {
+    List<String> names = valid.stream().map(Profile.Plugin::name).distinct().sorted().toList();
+    if (!names.contains(tune.algorithm())) {
+      String what = subject.isEmpty() ? "unknown algorithm " : subject + "no algorithm ";
+      List<String> lines = new ArrayList<>(problems);
+      lines.addFirst(tune.mistake(what + among(tune.algorithm(), names)));
+      throw new ConfigException(String.join("\n", lines));
+    }
+  }
+
+  private static String among(String given, List<String> valid) {
+    String hint =
+        Spelling.nearest(given, valid).map(" (did you mean \"%s\"?)"::formatted).orElse("");
+    return "\"%s\"%s; valid values: %s".formatted(given, hint, String.join(", ", valid));
+  }
+}

@@ -1,0 +1,106 @@
+package io.weft.mpi.coll.algorithms;
+
+import static io.weft.mpi.spi.Collective.*;
+
+import io.weft.mpi.spi.Call;
+import io.weft.mpi.spi.Offer;
+import io.weft.mpi.spi.Region;
+import io.weft.mpi.spi.Schedule;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** {@code ring}: each rank talks only to its neighbours. Many rounds, but the fewest bytes. */
+final class Ring extends BuiltIn {
+  Ring() {
+    super(
+        "ring",
+        List.of(BCAST, ALLGATHER, ALLGATHERV, SCAN, EXSCAN),
+        Offer.of(BCAST, 40).bytes(4096 * KIB, ANY_BYTES).ranks(4, 32),
+        Offer.of(ALLGATHER, 40).bytes(16 * KIB, ANY_BYTES),
+        Offer.of(ALLGATHERV, 40).bytes(16 * KIB, ANY_BYTES),
+        Offer.of(ALLREDUCE, 10).needing(Offer.Need.COMMUTATIVE),
+        Offer.of(ALLREDUCE, 40).bytes(128 * KIB, ANY_BYTES).needing(Offer.Need.COMMUTATIVE),
+        Offer.of(REDUCE_SCATTER, 10).needing(Offer.Need.COMMUTATIVE),
+        Offer.of(REDUCE_SCATTER, 40).bytes(64 * KIB, ANY_BYTES).needing(Offer.Need.COMMUTATIVE));
+  }
+
+  @Override
+  public void plan(Call call, Schedule schedule) {
+    Team team = Team.of(call);
+    switch (call.collective()) {
+      case BCAST ->
+          new TreeSteps(Tree.chain(call.size(), call.root()), call.rank(), schedule).plan(call);
+      case ALLGATHER, ALLGATHERV -> {
+        schedule.copy(call.input(), call.outputs().get(call.rank()));
+        allgather(schedule, team, call.outputs());
+      }
+      case ALLREDUCE -> allreduce(call, schedule, team, call.input());
+      case REDUCE_SCATTER -> reduceScatter(call, schedule, team);
+      case SCAN, EXSCAN -> scan(team, new Prefix(call, schedule));
+      default -> throw notOffered(call);
+    }
+  }
+
+  /** Combines the members' operands in any order, into each one's output. */
+  static void allreduce(Call call, Schedule schedule, Team team, Region own) {
+    List<Region> sums = Blocks.cut(call.output(), team.size(), call.unit());
+    reduceScatter(schedule, team, Blocks.cut(own, team.size(), call.unit()), sums);
+    allgather(schedule, team, sums);
+  }
+
+  private static void reduceScatter(Call call, Schedule schedule, Team team) {
+    // Three places take turns: one is being sent, one received, and one may still be leaving.
+    List<Region> places =
+        Stream.generate(() -> longest(schedule, call.inputs()))
+            .limit(Math.clamp(team.size() - 2, 1, 3))
+            .toList();
+    List<Region> sums = new ArrayList<>();
+    for (int i = 0; i < team.size(); i++) {
+      Region place = places.get(Math.floorMod(team.me() - i, team.size()) % places.size());
+      sums.add(i == team.me() ? call.output() : place.slice(0, call.inputs().get(i).length()));
+    }
+    reduceScatter(schedule, team, call.inputs(), sums);
+  }
+
+  /** Leaves the full sum of each member's block in that member's {@code sums}. */
+  private static void reduceScatter(
+      Schedule schedule, Team team, List<Region> operands, List<Region> sums) {
+    if (team.size() == 1) {
+      schedule.copy(operands.getFirst(), sums.getFirst());
+    }
+    Region incoming = operands.equals(sums) ? longest(schedule, sums) : Blocks.EMPTY;
+    for (int round = 1; round < team.size(); round++) {
+      schedule.send(team.rank(1), (round == 1 ? operands : sums).get(team.index(-round)));
+      Region operand = operands.get(team.index(-round - 1));
+      Region sum = sums.get(team.index(-round - 1));
+      if (operands.equals(sums)) {
+        operand = incoming.slice(0, sum.length());
+        schedule.receive(team.rank(-1), operand);
+      } else {
+        schedule.receive(team.rank(-1), sum);
+      }
+      schedule.combine(operand, sum);
+    }
+  }
+
+  private static Region longest(Schedule schedule, List<Region> blocks) {
+    return schedule.scratch(blocks.stream().mapToLong(Region::length).max().orElse(0));
+  }
+
+  private static void allgather(Schedule schedule, Team team, List<Region> blocks) {
+    for (int round = 0; round < team.size() - 1; round++) {
+      schedule.send(team.rank(1), blocks.get(team.index(-round)));
+      schedule.receive(team.rank(-1), blocks.get(team.index(-round - 1)));
+    }
+  }
+
+  private static void scan(Team team, Prefix prefix) {
+    if (team.me() > 0) {
+      prefix.receive(team.rank(-1));
+    }
+    if (team.me() < team.size() - 1) {
+      prefix.send(team.rank(1));
+    }
+  }
+}

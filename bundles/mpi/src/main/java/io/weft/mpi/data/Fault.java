@@ -1,0 +1,26 @@
+package io.weft.mpi.data;
+
+import org.jspecify.annotations.Nullable;
+
+/** An MPI error on its way to a communicator's error handler. */
+public final class Fault extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  private final ErrorClass errorClass;
+
+  /** Makes an error whose message names the cause. */
+  public Fault(ErrorClass errorClass, String message) {
+    this(errorClass, message, null);
+  }
+
+  /** Makes an error that another one caused. */
+  public Fault(ErrorClass errorClass, String message, @Nullable Throwable cause) {
+    super(message, cause);
+    this.errorClass = errorClass;
+  }
+
+  /** Returns the class of the error. */
+  public ErrorClass errorClass() {
+    return errorClass;
+  }
+}

@@ -1,0 +1,189 @@
+package io.weft.mpi.engine;
+
+import io.weft.mpi.job.Job;
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.support.Resources;
+import io.weft.support.Text;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+
+/**
+ * Opens one connection for each pair of ranks, on first use and in the background. The caller greets
+ * and the other end answers. When two calls cross, the one from the name that sorts first is kept.
+ *
+ * <pre>
+ * "WMPI"    byte version    byte 1 if little-endian    byte 1 to keep the connection, 0 to drop it
+ * </pre>
+ */
+final class Connections {
+  private static final int MAGIC = 0x574d5049;
+  private static final byte VERSION = 1;
+  private static final byte ORDER = (byte) (ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN) ? 1 : 0);
+  private static final int GREETING_BYTES = 7;
+  private static final Duration PATIENCE = Duration.ofSeconds(120);
+  private static final int MOST_CALLERS = 4096;
+
+  private final Engine engine;
+  private final Job job;
+  private final Semaphore callers = new Semaphore(MOST_CALLERS);
+
+  /** Stops each thread that is making a connection. */
+  private final Set<Closeable> owned = ConcurrentHashMap.newKeySet();
+
+  private volatile boolean closed;
+
+  Connections(Engine engine, Job job) {
+    this.engine = engine;
+    this.job = job;
+  }
+
+  void listen() {
+    spawn("weft-mpi-accept", () -> {
+          try {
+            while (true) {
+              Connection caller = job.listener().accept();
+              if (callers.tryAcquire()) {
+                spawn("weft-mpi-answer", () -> answer(caller));
+              } else {
+                caller.abort();
+              }
+            }
+          } catch (IOException ended) {
+            // The engine or the job has closed.
+          }
+        });
+  }
+
+  /** Dials a peer, unless that is under way. The caller holds the engine's lock. */
+  void call(Peer peer) {
+    if (!peer.called) {
+      peer.called = true;
+      spawn("weft-mpi-dial", () -> dial(peer));
+    }
+  }
+
+  private void dial(Peer peer) {
+    Connection connection = null;
+    IOException failure = null;
+    try {
+      connection = job.node().connect(peer.place().node(), Job.SERVICE, ConnectOptions.DEFAULTS.withTimeout(PATIENCE));
+      greet(connection, true);
+      if (hear(connection)) {
+        attach(peer, connection);
+        return;
+      }
+    } catch (IOException e) {
+      failure = e;
+    }
+    Resources.closeQuietly(connection);
+    engine.lock();
+    try {
+      if (failure != null && peer.connection == null) {
+        engine.lose(peer, new IOException(Text.reason(failure), failure));
+      }
+    } finally {
+      engine.unlock();
+    }
+  }
+
+  private void answer(Connection caller) {
+    Peer kept = null;
+    try {
+      hear(caller);
+      // A rank of another job may learn of this one first. Any other node is turned away.
+      Peer peer = engine.introduction(caller.peer(), PATIENCE);
+      kept = claim(peer) ? peer : null;
+      greet(caller, kept != null);
+      if (kept != null) {
+        attach(peer, caller);
+      } else {
+        caller.close();
+      }
+    } catch (IOException e) {
+      caller.abort();
+      if (kept != null) {
+        engine.lock();
+        try {
+          engine.lose(kept, e);
+        } finally {
+          engine.unlock();
+        }
+      }
+    } finally {
+      callers.release();
+    }
+  }
+
+  private boolean claim(Peer peer) {
+    engine.lock();
+    try {
+      boolean keep = peer.connection == null && (!peer.called || peer.place().node().compareTo(job.node().name()) < 0);
+      peer.called = true;
+      return keep;
+    } finally {
+      engine.unlock();
+    }
+  }
+
+  private void attach(Peer peer, Connection connection) {
+    engine.lock();
+    try {
+      if (closed || peer.failure != null || peer.connection != null) {
+        connection.abort();
+      } else {
+        peer.attach(connection);
+      }
+    } finally {
+      engine.unlock();
+    }
+  }
+
+  private static void greet(Connection connection, boolean keep) throws IOException {
+    connection.write(ByteBuffer.allocate(GREETING_BYTES).putInt(MAGIC).put(VERSION).put(ORDER).put((byte) (keep ? 1 : 0)).flip());
+  }
+
+  private static boolean hear(Connection connection) throws IOException {
+    connection.setReadTimeout(PATIENCE.multipliedBy(2));
+    ByteBuffer greeting = ByteBuffer.wrap(connection.inputStream().readNBytes(GREETING_BYTES));
+    if (greeting.remaining() < GREETING_BYTES || greeting.getInt() != MAGIC) {
+      throw new ProtocolException("it does not greet as an MPI rank");
+    }
+    byte version = greeting.get();
+    if (version != VERSION || greeting.get() != ORDER) {
+      greet(connection, false);
+      throw new ProtocolException(
+          version != VERSION
+              ? "it speaks version " + version + " of the MPI protocol, and this rank " + VERSION
+              : "its host has the other byte order");
+    }
+    return greeting.get() == 1;
+  }
+
+  private void spawn(String name, Runnable work) {
+    Thread.ofVirtual().name(name).start(() -> {
+              Closeable stop = Thread.currentThread()::interrupt;
+              owned.add(stop);
+              try {
+                if (closed) {
+                  Resources.closeQuietly(stop);
+                }
+                work.run();
+              } finally {
+                owned.remove(stop);
+              }
+            });
+  }
+
+  void close() {
+    closed = true;
+    owned.forEach(Resources::closeQuietly);
+  }
+}

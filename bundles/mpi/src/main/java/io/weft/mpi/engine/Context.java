@@ -1,0 +1,92 @@
+package io.weft.mpi.engine;
+
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What a communicator is below its Java face: its groups, and channels that no other shares. */
+public final class Context {
+  final Channel service;
+  final Channel localService;
+
+  private final Engine engine;
+  private final int rank;
+  private final int firstMailbox;
+  private final boolean inter;
+  private final Channel user;
+  private final Channel collective;
+  private final Channel localCollective;
+  private final AtomicInteger offspring = new AtomicInteger();
+
+  /** The caller holds the engine's lock. */
+  Context(Engine engine, int rank, Roster local, @Nullable Roster remote) {
+    this.engine = engine;
+    this.rank = rank;
+    firstMailbox = local.mailboxes()[rank];
+    inter = remote != null;
+    Roster others = remote != null ? remote : local;
+    user = new Channel(engine, rank, others, firstMailbox, 0);
+    collective = new Channel(engine, rank, others, firstMailbox, 1);
+    service = new Channel(engine, rank, others, firstMailbox, 2);
+    localCollective = new Channel(engine, rank, local, firstMailbox, 3);
+    localService = new Channel(engine, rank, local, firstMailbox, 4);
+  }
+
+  /** Returns the engine. */
+  public Engine engine() {
+    return engine;
+  }
+
+  /** Returns this process's rank in the local group. */
+  public int rank() {
+    return rank;
+  }
+
+  /** Tells whether it has two groups. */
+  public boolean isInter() {
+    return inter;
+  }
+
+  /** Returns the group of this process, by rank. */
+  public List<Peer> local() {
+    return localService.peers();
+  }
+
+  /** Returns the group that messages go to: the other one, or else the local one. */
+  public List<Peer> remote() {
+    return user.peers();
+  }
+
+  /** Returns the channel of the program's own messages, to the {@link #remote} group. */
+  public Channel user() {
+    return user;
+  }
+
+  /** Returns the channel of collectives, to the {@link #remote} group. */
+  public Channel collective() {
+    return collective;
+  }
+
+  /** Returns a further channel for collectives, within the {@link #local} group. */
+  public Channel localCollective() {
+    return localCollective;
+  }
+
+  /** Returns the tag for making the next context from this one. A program's tags are never so. */
+  int nextTag() {
+    return Channel.ANY - 1 - (offspring.getAndIncrement() & (Integer.MAX_VALUE >> 1));
+  }
+
+  /** Drops its mailboxes, once the work that is under way on them has finished. */
+  public void close() {
+    engine.start(
+        () -> {
+          boolean idle = Stream.of(user, collective, service, localCollective, localService).allMatch(Channel::isIdle);
+          if (idle) {
+            engine.mailboxes.close(firstMailbox);
+          }
+          return idle;
+        });
+  }
+}

@@ -1,0 +1,197 @@
+package io.weft.mpi.engine;
+
+import io.weft.Connection;
+import io.weft.Poller;
+import io.weft.mpi.data.Fault;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.security.Key;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Writes the frames for one peer. Headers and short payloads share a write through a borrowed
+ * stage. A long payload goes straight from the program's memory, if a link can address it.
+ */
+final class Outlet {
+  /** Below this, a copy costs less than a second write. */
+  private static final int DIRECT_BYTES = 16 * 1024;
+
+  private final Peer peer;
+  private final ArrayDeque<Frame> frames = new ArrayDeque<>();
+
+  /** Granted messages. They go when no other frame waits. */
+  private final ArrayDeque<Frame> granted = new ArrayDeque<>();
+
+  /** Sends that are done once all that has been staged is flushed. */
+  private final ArrayDeque<Transfer> staged = new ArrayDeque<>();
+
+  private @Nullable Connection connection;
+  private Poller.@Nullable Key key;
+  private Stock.@Nullable Stage stage;
+
+  /** The send whose payload is being written, and how much of the frame is not yet staged. */
+  private @Nullable Transfer current;
+
+  private int left;
+  private @Nullable ByteBuffer direct;
+  private boolean blocked;
+
+  Outlet(Peer peer) {
+    this.peer = peer;
+  }
+
+  void open(Connection opened, Poller.Key place) {
+    connection = opened;
+    key = place;
+  }
+
+  void add(Frame frame) {
+    if (peer.failure == null) {
+      frames.add(frame);
+      if (connection != null) {
+        write(connection);
+      } else {
+        peer.engine.connections.call(peer);
+      }
+    }
+  }
+
+  void addGranted(Frame frame) {
+    granted.add(frame);
+    write(requireNonNull(connection));
+  }
+
+  void resume() {
+    if (blocked && connection != null) {
+      write(connection);
+    }
+  }
+
+  boolean isIdle() {
+    return !blocked && frames.isEmpty();
+  }
+
+  private void write(Connection out) {
+    try {
+      boolean full = !drain(out);
+      if (full != blocked) {
+        blocked = full;
+        requireNonNull(key).interest(true, full);
+        peer.engine.progress.happened();
+      }
+    } catch (IOException e) {
+      peer.engine.loseAfterReading(peer, e);
+    }
+  }
+
+  /** Returns true if nothing is left to write. */
+  private boolean drain(Connection out) throws IOException {
+    Stock.Stage held = stage != null ? stage : peer.engine.stock.stage();
+    stage = held;
+    while (true) {
+      if (!writeAll(out, held.buffer()) || (direct != null && !writeAll(out, direct))) {
+        return false;
+      }
+      if (direct != null) {
+        direct = null;
+        advance(left);
+      }
+      if (!staged.isEmpty() && out.tryFlush()) {
+        finishStaged();
+      }
+      if (current == null && frames.isEmpty() && granted.isEmpty()) {
+        break;
+      }
+      fill(held);
+    }
+    if (!out.tryFlush()) {
+      return false;
+    }
+    finishStaged();
+    stage = null;
+    peer.engine.stock.put(held);
+    return true;
+  }
+
+  private void finishStaged() {
+    for (Transfer send; (send = staged.poll()) != null; ) {
+      send.finish();
+    }
+  }
+
+  private static boolean writeAll(Connection out, ByteBuffer bytes) throws IOException {
+    while (bytes.hasRemaining()) {
+      if (out.tryWrite(bytes) == 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void fill(Stock.Stage held) {
+    ByteBuffer buffer = held.buffer().clear();
+    while (direct == null && buffer.remaining() >= Frame.CONTROL_BYTES) {
+      if (current != null) {
+        int count = Math.min(left, buffer.remaining());
+        MemorySegment.copy(current.memory, current.at + current.moved, held.memory(), buffer.position(), count);
+        buffer.position(buffer.position() + count);
+        advance(count);
+      } else {
+        Frame frame = frames.isEmpty() ? granted.peek() : frames.poll();
+        if (frame == null) {
+          break;
+        }
+        begin(frame, buffer);
+      }
+    }
+    buffer.flip();
+  }
+
+  private void begin(Frame frame, ByteBuffer buffer) {
+    left = 0;
+    if (Frame.hasPayload(frame.kind)) {
+      Transfer send = requireNonNull(frame.send);
+      current = send;
+      left = (int) (frame.kind == Frame.EAGER ? send.bytes : Math.min(send.bytes - send.moved, Frame.DATA_BYTES));
+      if (left >= DIRECT_BYTES) {
+        direct = Frame.view(send.memory, send.at + send.moved, left);
+      }
+    }
+    frame.putHeader(buffer, left);
+  }
+
+  private void advance(int count) {
+    Transfer send = requireNonNull(current);
+    send.moved += count;
+    left -= count;
+    if (left == 0) {
+      current = null;
+      if (send.moved == send.bytes) {
+        if (send.frame.kind == Frame.DATA) {
+          granted.remove();
+        }
+        staged.add(send);
+      }
+    }
+  }
+
+  void fail(Fault fault) {
+    if (current != null) {
+      staged.add(current);
+    }
+    granted.forEach(frames::add);
+    frames.stream().filter(frame -> Frame.hasPayload(frame.kind)).forEach(frame -> staged.add(requireNonNull(frame.send)));
+    staged.forEach(send -> send.fail(fault));
+    staged.clear();
+    frames.clear();
+    granted.clear();
+    connection = null;
+    current = null;
+    direct = null;
+    stage = null;
+    blocked = false;
+  }
+}

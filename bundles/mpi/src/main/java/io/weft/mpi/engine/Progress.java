@@ -1,0 +1,286 @@
+package io.weft.mpi.engine;
+
+import io.weft.Connection;
+import io.weft.Poller;
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * The engine's lock, and its waits. A thread that has to wait polls the connections for all, without
+ * the lock. Further ones sleep until something has happened, or the poller has left.
+ */
+final class Progress {
+  private static final Duration LONG = Duration.ofDays(1);
+
+  /** Reads of the expected peer alone before the poller is asked: about a round trip. */
+  private static final int DIRECT_READS = 24;
+
+  /** So often the other peers are looked at, however promptly the expected one answers. */
+  private static final int WAITS_PER_ROUND = 64;
+
+  /** A program that loops on a test would keep the rank that it waits for off the core. */
+  private static final int TESTS_PER_YIELD = 8;
+
+  /** How long the progress thread stands back after the program has waited by itself. */
+  private static final long STAND_BACK_NANOS = 1_000_000;
+
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Condition changed = lock.newCondition();
+  private final Poller<Peer> poller;
+
+  /** For the polling thread. */
+  private final List<Peer> ready = new ArrayList<>();
+
+  private final Poller.Handler<Peer> collector = (peer, _, _) -> ready.add(peer);
+
+  // Guarded by the lock.
+  private final List<Running> tasks = new ArrayList<>();
+  private long events;
+  private long eventsAdvanced;
+  private long eventsPublished;
+  private long moves;
+  private boolean advancing;
+  private boolean polling;
+  private int sleepers;
+  private int waits;
+  private int vainTests;
+  private @Nullable Peer expected;
+  private @Nullable Fault failure;
+
+  Progress(Poller<Peer> poller) {
+    this.poller = poller;
+  }
+
+  Poller.Key register(Connection connection, Peer peer) {
+    return poller.register(connection, peer);
+  }
+
+  void lock() {
+    lock.lock();
+  }
+
+  void unlock() {
+    try {
+      if ((polling || sleepers > 0 || !tasks.isEmpty()) && lock.getHoldCount() == 1) {
+        advanceTasks();
+        publish();
+      }
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Says that something has happened for which a task may wait. */
+  void happened() {
+    events++;
+  }
+
+  /** Says that part of a long message has come. */
+  void moved() {
+    moves++;
+  }
+
+  /** Names the peer from which the next wait probably needs a frame. */
+  void expect(@Nullable Peer peer) {
+    expected = peer;
+  }
+
+  /** Makes every wait for unfinished work throw, from now on. */
+  void fail(Fault fault) {
+    failure = failure != null ? failure : fault;
+    happened();
+  }
+
+  Running start(Task task) {
+    Running running = new Running(task);
+    tasks.add(running);
+    happened();
+    return running;
+  }
+
+  /** Waits with the lock held, which it lets go meanwhile. It keeps an interrupt for later. */
+  void await(Task task) {
+    if (settle(task)) {
+      return;
+    }
+    waits++;
+    if (polling) {
+      happened(); // The progress thread gives way.
+    }
+    block(task);
+  }
+
+  private void block(Task task) {
+    if (advancing) {
+      throw new Fault(ErrorClass.OTHER, "a user's operation cannot wait for communication");
+    }
+    boolean interrupted = false;
+    try {
+      while (!settle(task)) {
+        if (polling) {
+ publish();
+ sleepers++;
+          changed.awaitUninterruptibly();
+          sleepers--;
+        } else if (waits % WAITS_PER_ROUND == 0 || !readExpected()) {
+          interrupted |= Thread.interrupted();
+          poll(LONG);
+        }
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  /** Reading the one link that matters is quicker than asking whether it is ready. */
+  private boolean readExpected() {
+    Peer peer = expected;
+    long seen = events + moves;
+    for (int i = 0; i < DIRECT_READS && peer != null && peer.connection != null; i++) {
+      peer.serve();
+      if (events + moves != seen) {
+        return true;
+      }
+      Thread.onSpinWait();
+    }
+    return false;
+  }
+
+  /** Makes progress once, without waiting, and tells whether the task is finished. */
+  @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
+  boolean test(Task task) {
+    if (settle(task)) {
+      return true;
+    }
+    if (!polling && !advancing) {
+      poll(Duration.ZERO);
+    }
+    if (settle(task)) {
+      return true;
+    }
+    if (++vainTests % TESTS_PER_YIELD == 0 && !advancing) {
+ publish();
+ int holds = release();
+      Thread.yield();
+      reacquire(holds);
+    }
+    return false;
+  }
+
+  /** Advances all work until nothing more happens, and tells whether this task is finished. */
+  private boolean settle(Task task) {
+    long seen;
+    do {
+      advanceTasks();
+      seen = events;
+      if (task.advance()) {
+        return true;
+      }
+    } while (seen != events);
+    if (failure != null) {
+      throw new Fault(failure.errorClass(), Text.reason(failure), failure);
+    }
+    return false;
+  }
+
+  private void advanceTasks() {
+    if (advancing || tasks.isEmpty()) {
+      return;
+    }
+    advancing = true;
+    try {
+      while (eventsAdvanced != events) {
+        eventsAdvanced = events;
+        for (int i = 0; i < tasks.size(); i++) {
+          if (tasks.get(i).run()) {
+            tasks.remove(i--);
+            happened();
+          }
+        }
+      }
+    } finally {
+      advancing = false;
+    }
+  }
+
+  private void publish() {
+    boolean news = eventsPublished != events;
+    eventsPublished = events;
+    if (sleepers > 0 && (news || !polling)) {
+      changed.signalAll();
+    }
+    if (news && polling) {
+      poller.wakeup();
+    }
+  }
+
+  private void poll(Duration timeout) {
+    publish();
+    polling = true;
+    int holds = release();
+    IOException broken = null;
+    try {
+      poller.poll(timeout, collector);
+    } catch (InterruptedIOException e) {
+      // The flag is still set, and the caller keeps it.
+    } catch (IOException e) {
+      broken = e;
+    } finally {
+      reacquire(holds);
+      polling = false;
+    }
+    if (broken != null) {
+      fail(new Fault(ErrorClass.OTHER, "cannot wait for messages: " + Text.reason(broken), broken));
+    }
+    while (!ready.isEmpty()) {
+      ready.removeLast().serve();
+    }
+  }
+
+  private int release() {
+    
+    int holds = lock.getHoldCount();
+    for (int i = 0; i < holds; i++) {
+      lock.unlock();
+    }
+    return holds;
+  }
+
+  private void reacquire(int holds) {
+    for (int i = 0; i < holds; i++) {
+      lock.lock();
+    }
+  }
+
+  /** The progress thread's work, until the engine fails or closes. */
+  void assist() {
+    while (true) {
+      LockSupport.parkNanos(STAND_BACK_NANOS);
+      lock();
+      try {
+        int seen = waits;
+        block(() -> waits != seen && failure == null);
+      } catch (Fault ended) {
+        return;
+      } finally {
+        unlock();
+      }
+    }
+  }
+
+  void close() {
+    poller.close();
+  }
+}

@@ -1,6 +1,5 @@
 package io.weft.mpi.data;
 
-import org.jspecify.annotations.Nullable;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.ref.WeakReference;
@@ -11,10 +10,11 @@ import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a program's buffer into contiguous bytes and back. A buffer is an array of any primitive,
- * a {@link Buffer}, whose position and limit are ignored, or a {@link MemorySegment}. An
+ * Turns a program's buffer into contiguous bytes and back. A buffer is an array of any primitive, a
+ * {@link Buffer}, whose position and limit are ignored, or a {@link MemorySegment}. An
  * <i>origin</i> is the place of the first item in it, in bytes.
  */
 public final class Buffers {
@@ -53,7 +53,8 @@ public final class Buffers {
       if (start < 0 || end > capacity) {
         throw new Fault(
             ErrorClass.BUFFER,
-            "%d items need bytes %d to %d of a buffer that has %d".formatted(count, start, end, capacity));
+            "%d items need bytes %d to %d of a buffer that has %d"
+                .formatted(count, start, end, capacity));
       }
       return Math.multiplyExact(count, type.size());
     } catch (ArithmeticException e) {
@@ -97,13 +98,23 @@ public final class Buffers {
 
   /** Copies checked items to {@code packed}, from {@code at} on. */
   public static void pack(
-      @Nullable Object buffer, long origin, long count, TypeMap type, MemorySegment packed, long at) {
+      @Nullable Object buffer,
+      long origin,
+      long count,
+      TypeMap type,
+      MemorySegment packed,
+      long at) {
     long bytes = count * type.size();
     if (bytes == 0) {
       return;
     }
     if (buffer instanceof boolean[] flags) {
-      type.walk(origin, count, at, at + bytes, (place, to, length) -> {
+      type.walk(
+          origin,
+          count,
+          at,
+          at + bytes,
+          (place, to, length) -> {
             for (int i = 0; i < length; i++) {
               packed.set(ValueLayout.JAVA_BOOLEAN, to + i, flags[(int) place + i]);
             }
@@ -114,19 +125,34 @@ public final class Buffers {
     if (type.isContiguous(count)) {
       MemorySegment.copy(items, origin + type.start(), packed, at, bytes);
     } else {
-      type.walk(origin, count, at, at + bytes, (place, to, length) -> MemorySegment.copy(items, place, packed, to, length));
+      type.walk(
+          origin,
+          count,
+          at,
+          at + bytes,
+          (place, to, length) -> MemorySegment.copy(items, place, packed, to, length));
     }
   }
 
   /** Spreads packed bytes over checked items. The last item may get only its first elements. */
   public static void unpack(
-      MemorySegment packed, long at, long bytes, @Nullable Object buffer, long origin, TypeMap type) {
+      MemorySegment packed,
+      long at,
+      long bytes,
+      @Nullable Object buffer,
+      long origin,
+      TypeMap type) {
     if (bytes == 0) {
       return;
     }
     long count = Math.ceilDiv(bytes, type.size());
     if (buffer instanceof boolean[] flags) {
-      type.walk(origin, count, at, at + bytes, (place, from, length) -> {
+      type.walk(
+          origin,
+          count,
+          at,
+          at + bytes,
+          (place, from, length) -> {
             for (int i = 0; i < length; i++) {
               flags[(int) place + i] = packed.get(ValueLayout.JAVA_BYTE, from + i) != 0;
             }
@@ -137,7 +163,12 @@ public final class Buffers {
     if (type.isContiguous(count)) {
       MemorySegment.copy(packed, at, items, origin + type.start(), bytes);
     } else {
-      type.walk(origin, count, at, at + bytes, (place, from, length) -> MemorySegment.copy(packed, from, items, place, length));
+      type.walk(
+          origin,
+          count,
+          at,
+          at + bytes,
+          (place, from, length) -> MemorySegment.copy(packed, from, items, place, length));
     }
   }
 
@@ -184,7 +215,8 @@ public final class Buffers {
       default ->
           throw new Fault(
               ErrorClass.BUFFER,
-              "a buffer is an array of primitives or a java.nio.Buffer, not " + buffer.getClass().getTypeName());
+              "a buffer is an array of primitives or a java.nio.Buffer, not "
+                  + buffer.getClass().getTypeName());
     };
   }
 }

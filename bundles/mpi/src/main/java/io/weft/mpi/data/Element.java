@@ -2,10 +2,24 @@ package io.weft.mpi.data;
 
 /** What a predefined datatype holds, which is what a predefined operation combines. */
 public enum Element {
-  BYTE(1), BOOLEAN(1), CHAR(2), SHORT(2), INT(4), LONG(8), FLOAT(4), DOUBLE(8),
-  FLOAT_COMPLEX(8), DOUBLE_COMPLEX(16),
-  INT2(INT, INT), SHORT_INT(SHORT, INT), LONG_INT(LONG, INT), FLOAT_INT(FLOAT, INT),
-  DOUBLE_INT(DOUBLE, INT), SHORT2(SHORT, SHORT), LONG2(LONG, LONG), FLOAT2(FLOAT, FLOAT),
+  BYTE(1),
+  BOOLEAN(1),
+  CHAR(2),
+  SHORT(2),
+  INT(4),
+  LONG(8),
+  FLOAT(4),
+  DOUBLE(8),
+  FLOAT_COMPLEX(8),
+  DOUBLE_COMPLEX(16),
+  INT2(INT, INT),
+  SHORT_INT(SHORT, INT),
+  LONG_INT(LONG, INT),
+  FLOAT_INT(FLOAT, INT),
+  DOUBLE_INT(DOUBLE, INT),
+  SHORT2(SHORT, SHORT),
+  LONG2(LONG, LONG),
+  FLOAT2(FLOAT, FLOAT),
   DOUBLE2(DOUBLE, DOUBLE);
 
   private final int bytes;

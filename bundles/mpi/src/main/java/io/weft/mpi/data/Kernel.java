@@ -1,7 +1,5 @@
 package io.weft.mpi.data;
 
-import java.util.Arrays;
-import java.util.List;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_CHAR_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
@@ -11,6 +9,8 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.List;
 
 /** A predefined operation on one kind of element. */
 record Kernel(Operator operator, Element element) implements Combiner {
@@ -49,7 +49,8 @@ record Kernel(Operator operator, Element element) implements Combiner {
 
   private void combineOne(MemorySegment in, long from, MemorySegment inout, long to) {
     if (element.isReal()) {
-      setReal(element, inout, to, operator.apply(real(element, in, from), real(element, inout, to)));
+      setReal(
+          element, inout, to, operator.apply(real(element, in, from), real(element, inout, to)));
     } else if (element.isPair()) {
       locate(in, from, inout, to);
     } else if (element.isComplex()) {
@@ -89,7 +90,9 @@ record Kernel(Operator operator, Element element) implements Combiner {
   }
 
   private static double real(Element kind, MemorySegment data, long at) {
-    return kind == Element.FLOAT ? data.get(JAVA_FLOAT_UNALIGNED, at) : data.get(JAVA_DOUBLE_UNALIGNED, at);
+    return kind == Element.FLOAT
+        ? data.get(JAVA_FLOAT_UNALIGNED, at)
+        : data.get(JAVA_DOUBLE_UNALIGNED, at);
   }
 
   private static void setReal(Element kind, MemorySegment data, long at, double value) {

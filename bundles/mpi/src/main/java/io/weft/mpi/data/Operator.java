@@ -4,7 +4,20 @@ import org.jspecify.annotations.Nullable;
 
 /** The predefined operations. */
 public enum Operator {
-  MAX, MIN, SUM, PROD, LAND, BAND, LOR, BOR, LXOR, BXOR, MINLOC, MAXLOC, REPLACE, NO_OP;
+  MAX,
+  MIN,
+  SUM,
+  PROD,
+  LAND,
+  BAND,
+  LOR,
+  BOR,
+  LXOR,
+  BXOR,
+  MINLOC,
+  MAXLOC,
+  REPLACE,
+  NO_OP;
 
   /**
    * Returns this operation on one kind of element.
@@ -19,7 +32,10 @@ public enum Operator {
     if (element == null || !accepts(element)) {
       throw new Fault(
           ErrorClass.OP,
-          "MPI." + this + " is not defined on " + (element == null ? "a datatype that mixes elements" : "MPI." + element));
+          "MPI."
+              + this
+              + " is not defined on "
+              + (element == null ? "a datatype that mixes elements" : "MPI." + element));
     }
     return Kernel.of(this, element);
   }

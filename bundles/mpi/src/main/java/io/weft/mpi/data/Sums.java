@@ -1,8 +1,9 @@
 package io.weft.mpi.data;
 
-import java.util.Map;
 import static java.util.Objects.requireNonNull;
+
 import java.lang.foreign.MemorySegment;
+import java.util.Map;
 import java.util.function.IntConsumer;
 
 /**
@@ -34,10 +35,12 @@ final class Sums {
   private Sums() {}
 
   static boolean suits(Element element, long bytes) {
-    return bytes >= FEWEST_BYTES && (element.isReal() || element == Element.LONG || element == Element.INT);
+    return bytes >= FEWEST_BYTES
+        && (element.isReal() || element == Element.LONG || element == Element.INT);
   }
 
-  static void add(Element element, MemorySegment in, long inAt, MemorySegment inout, long inoutAt, long bytes) {
+  static void add(
+      Element element, MemorySegment in, long inAt, MemorySegment inout, long inoutAt, long bytes) {
     Lane lane = requireNonNull(SCRATCH.get().lanes.get(element));
     for (long done = 0; done < bytes; done += BLOCK_BYTES) {
       int length = (int) Math.min(BLOCK_BYTES, bytes - done);

@@ -1,9 +1,8 @@
 package io.weft.mpi.data;
 
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.lang.foreign.MemorySegment;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where the elements of one item lie, in bytes from the item's origin. It is an immutable tree: a
@@ -45,7 +44,8 @@ public final class TypeMap {
     TypeMap map;
     if (element.isPair()) {
       int indexAt = Math.max(element.value.bytes(), element.index.bytes());
-      map = of(List.of(new Block(0, 1, of(element.value)), new Block(indexAt, 1, of(element.index))));
+      map =
+          of(List.of(new Block(0, 1, of(element.value)), new Block(indexAt, 1, of(element.index))));
     } else {
       map = new TypeMap(List.of(), 0, 0);
       map.size = element.bytes();
@@ -182,6 +182,25 @@ public final class TypeMap {
       rest -= taken;
     }
     return whole;
+  }
+
+  /** Returns the packed bytes of the first {@code count} elements of a row of items. */
+  public long bytesOf(long count) {
+    if (elements == 0) {
+      return 0;
+    }
+    long rest = count % elements;
+    long bytes = count / elements * size;
+    if (rest > 0) {
+      bytes += rest / (elements / repeats) * (size / repeats);
+      rest %= elements / repeats;
+    }
+    for (Block block : blocks) {
+      long taken = Math.min(rest, block.count * block.type.elements);
+      bytes += block.type.bytesOf(taken);
+      rest -= taken;
+    }
+    return bytes;
   }
 
   /** Returns the bytes of {@code count} items, as pairs of place and length in packed order. */

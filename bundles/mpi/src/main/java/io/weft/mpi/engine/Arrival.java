@@ -22,8 +22,8 @@ public final class Arrival {
   /** The sender's number for an offer, or 0 if the bytes are in {@link #data}. */
   long offer;
 
-private int offeredHead;
-MemorySegment data = shortData;
+  private int offeredHead;
+  MemorySegment data = shortData;
 
   Arrival(Peer peer) {
     this.peer = peer;
@@ -35,7 +35,7 @@ MemorySegment data = shortData;
     tag = envelope.tag;
     bytes = length;
     offer = offerId;
-offeredHead = envelope.head;
+    offeredHead = envelope.head;
     data = offerId != 0 || length <= SHORT_BYTES ? shortData : Buffers.allocate(length);
   }
 
@@ -54,11 +54,11 @@ offeredHead = envelope.head;
   }
 
   /** Returns the message's first four bytes, or 0 if it is shorter. */
-public int head() {
-return offer != 0 ? offeredHead : Frame.head(data, 0, bytes);
-}
+  public int head() {
+    return offer != 0 ? offeredHead : Frame.head(data, 0, bytes);
+  }
 
-/** Returns the message's length. */
+  /** Returns the message's length. */
   public long bytes() {
     return bytes;
   }

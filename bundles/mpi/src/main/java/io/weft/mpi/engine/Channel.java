@@ -1,11 +1,12 @@
 package io.weft.mpi.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.Fault;
+import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import java.lang.foreign.MemorySegment;
 
 /**
  * Sends and receives bytes by rank and tag. Messages from one sender match in the order in which
@@ -47,7 +48,8 @@ public final class Channel {
   }
 
   /** Starts a send. A synchronous one is not done before a receive has matched it. */
-  public Transfer send(int to, int tag, MemorySegment memory, long at, long bytes, boolean synchronous) {
+  public Transfer send(
+      int to, int tag, MemorySegment memory, long at, long bytes, boolean synchronous) {
     engine.lock();
     try {
       Transfer send = transfer(rank, tag, memory, at);

@@ -1,8 +1,8 @@
 package io.weft.mpi.engine;
 
-import io.weft.mpi.job.Job;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
+import io.weft.mpi.job.Job;
 import io.weft.support.Resources;
 import io.weft.support.Text;
 import java.io.Closeable;
@@ -16,8 +16,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 
 /**
- * Opens one connection for each pair of ranks, on first use and in the background. The caller greets
- * and the other end answers. When two calls cross, the one from the name that sorts first is kept.
+ * Opens one connection for each pair of ranks, on first use and in the background. The caller
+ * greets and the other end answers. When two calls cross, the one from the name that sorts first is
+ * kept.
  *
  * <pre>
  * "WMPI"    byte version    byte 1 if little-endian    byte 1 to keep the connection, 0 to drop it
@@ -26,9 +27,10 @@ import java.util.concurrent.Semaphore;
 final class Connections {
   private static final int MAGIC = 0x574d5049;
   private static final byte VERSION = 1;
-  private static final byte ORDER = (byte) (ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN) ? 1 : 0);
+  private static final byte ORDER =
+      (byte) (ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN) ? 1 : 0);
   private static final int GREETING_BYTES = 7;
-  private static final Duration PATIENCE = Duration.ofSeconds(120);
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
   private static final int MOST_CALLERS = 4096;
 
   private final Engine engine;
@@ -46,7 +48,9 @@ final class Connections {
   }
 
   void listen() {
-    spawn("weft-mpi-accept", () -> {
+    spawn(
+        "weft-mpi-accept",
+        () -> {
           try {
             while (true) {
               Connection caller = job.listener().accept();
@@ -74,7 +78,10 @@ final class Connections {
     Connection connection = null;
     IOException failure = null;
     try {
-      connection = job.node().connect(peer.place().node(), Job.SERVICE, ConnectOptions.DEFAULTS.withTimeout(PATIENCE));
+      connection =
+          job.node()
+              .connect(
+                  peer.place().node(), Job.SERVICE, ConnectOptions.DEFAULTS.withTimeout(PATIENCE));
       greet(connection, true);
       if (hear(connection)) {
         attach(peer, connection);
@@ -125,7 +132,9 @@ final class Connections {
   private boolean claim(Peer peer) {
     engine.lock();
     try {
-      boolean keep = peer.connection == null && (!peer.called || peer.place().node().compareTo(job.node().name()) < 0);
+      boolean keep =
+          peer.connection == null
+              && (!peer.called || peer.place().node().compareTo(job.node().name()) < 0);
       peer.called = true;
       return keep;
     } finally {
@@ -147,7 +156,13 @@ final class Connections {
   }
 
   private static void greet(Connection connection, boolean keep) throws IOException {
-    connection.write(ByteBuffer.allocate(GREETING_BYTES).putInt(MAGIC).put(VERSION).put(ORDER).put((byte) (keep ? 1 : 0)).flip());
+    connection.write(
+        ByteBuffer.allocate(GREETING_BYTES)
+            .putInt(MAGIC)
+            .put(VERSION)
+            .put(ORDER)
+            .put((byte) (keep ? 1 : 0))
+            .flip());
   }
 
   private static boolean hear(Connection connection) throws IOException {
@@ -168,7 +183,10 @@ final class Connections {
   }
 
   private void spawn(String name, Runnable work) {
-    Thread.ofVirtual().name(name).start(() -> {
+    Thread.ofVirtual()
+        .name(name)
+        .start(
+            () -> {
               Closeable stop = Thread.currentThread()::interrupt;
               owned.add(stop);
               try {

@@ -82,7 +82,9 @@ public final class Context {
   public void close() {
     engine.start(
         () -> {
-          boolean idle = Stream.of(user, collective, service, localCollective, localService).allMatch(Channel::isIdle);
+          boolean idle =
+              Stream.of(user, collective, service, localCollective, localService)
+                  .allMatch(Channel::isIdle);
           if (idle) {
             engine.mailboxes.close(firstMailbox);
           }

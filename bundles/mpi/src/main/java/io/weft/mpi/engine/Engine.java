@@ -1,10 +1,12 @@
 package io.weft.mpi.engine;
 
-import io.weft.mpi.job.Job;
-import io.weft.mpi.job.Place;
+import static java.util.Objects.requireNonNull;
+
 import io.weft.Connection;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
+import io.weft.mpi.job.Job;
+import io.weft.mpi.job.Place;
 import io.weft.spi.Deadline;
 import io.weft.support.Resources;
 import io.weft.support.Text;
@@ -21,7 +23,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /**
  * One rank's point-to-point engine. It is safe for many threads: one reentrant lock guards all of
@@ -65,10 +66,15 @@ public final class Engine implements Closeable {
     int[] worldIds = new int[job.size()];
     Arrays.fill(worldIds, worldId);
     world = new Context(this, job.rank(), new Roster(everyone, worldIds), null);
-    self = new Context(this, 0, new Roster(List.of(everyone.get(job.rank())), new int[] {selfId}), null);
+    self =
+        new Context(
+            this, 0, new Roster(List.of(everyone.get(job.rank())), new int[] {selfId}), null);
     job.failure().thenAccept(failure -> fail(failure.message()));
     connections.listen();
-    assistant = limits.progressThread() ? Thread.ofPlatform().name("weft-mpi-progress").daemon().start(progress::assist) : null;
+    assistant =
+        limits.progressThread()
+            ? Thread.ofPlatform().name("weft-mpi-progress").daemon().start(progress::assist)
+            : null;
   }
 
   /** Returns the job. */
@@ -212,7 +218,10 @@ public final class Engine implements Closeable {
     peer.fail(fault);
     boolean orderly = cause instanceof EOFException;
     mailboxes.failReceives(
-        receive -> receive.peer == null ? !orderly && requireNonNull(receive.channel).reaches(peer) : receive.peer.equals(peer),
+        receive ->
+            receive.peer == null
+                ? !orderly && requireNonNull(receive.channel).reaches(peer)
+                : receive.peer.equals(peer),
         fault);
     progress.happened();
   }

@@ -1,15 +1,15 @@
 package io.weft.mpi.engine;
 
+import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
-import java.lang.foreign.MemorySegment;
 
 /**
  * One unit on a connection between ranks, in little-endian order.
  *
  * <pre>
- * int kind << 28 | length    int mailbox    int source    int tag
+ * int (4 bits kind, 28 length)    int mailbox    int source    int tag
  * then that many bytes, for EAGER and DATA; or else    long id    long amount    int head
  * </pre>
  *
@@ -50,10 +50,10 @@ final class Frame {
   long id;
   long amount;
 
-/** The first four bytes of an offered message, for a probe. */
-int head;
+  /** The first four bytes of an offered message, for a probe. */
+  int head;
 
-/** The send whose bytes follow the header. */
+  /** The send whose bytes follow the header. */
   final @Nullable Transfer send;
 
   Frame(@Nullable Transfer send) {
@@ -80,10 +80,10 @@ int head;
   }
 
   static int head(MemorySegment memory, long at, long bytes) {
- return bytes < Integer.BYTES ? 0 : memory.get(ValueLayout.JAVA_INT_UNALIGNED, at);
-}
+    return bytes < Integer.BYTES ? 0 : memory.get(ValueLayout.JAVA_INT_UNALIGNED, at);
+  }
 
-/** Returns a link's view of some memory, or null if only a copy can give it one. */
+  /** Returns a link's view of some memory, or null if only a copy can give it one. */
   static @Nullable ByteBuffer view(MemorySegment memory, long at, long bytes) {
     return memory.isNative() || memory.heapBase().orElse(null) instanceof byte[]
         ? memory.asSlice(at, bytes).asByteBuffer()

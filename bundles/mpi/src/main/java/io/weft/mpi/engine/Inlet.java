@@ -1,16 +1,17 @@
 package io.weft.mpi.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.Connection;
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.Fault;
 import java.io.EOFException;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import java.lang.foreign.MemorySegment;
 
 /**
  * Reads the frames of one peer. It always takes what has come, since credit bounds that: so no
@@ -92,7 +93,8 @@ final class Inlet {
     while (buffer.hasRemaining() && (left > 0 || parseHeader(buffer))) {
       if (left > 0) {
         int count = Math.min(left, buffer.remaining());
-        MemorySegment.copy(stage.memory(), buffer.position(), target, targetAt, Math.min(count, room));
+        MemorySegment.copy(
+            stage.memory(), buffer.position(), target, targetAt, Math.min(count, room));
         buffer.position(buffer.position() + count);
         took(count);
       }
@@ -135,7 +137,7 @@ final class Inlet {
     } else {
       frame.id = buffer.getLong();
       frame.amount = buffer.getLong();
-frame.head = buffer.getInt();
+      frame.head = buffer.getInt();
       if (frame.amount < 0) {
         throw new ProtocolException("it sent an amount of " + frame.amount);
       }

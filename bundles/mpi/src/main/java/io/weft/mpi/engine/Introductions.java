@@ -1,18 +1,18 @@
 package io.weft.mpi.engine;
 
-import io.weft.mpi.job.Place;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
+import io.weft.mpi.job.Place;
 import io.weft.support.Text;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.ProtocolException;
 import java.util.ArrayList;
 import java.util.List;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
 import java.util.function.UnaryOperator;
 
 /**
@@ -34,7 +34,9 @@ final class Introductions {
 
   /** Swaps rosters with the other leader, and returns both, or why that failed. */
   static byte[] trade(Roster ours, UnaryOperator<byte[]> swap) {
-    byte[] mine = bytes(out -> {
+    byte[] mine =
+        bytes(
+            out -> {
               out.writeInt(ours.peers().size());
               for (int rank = 0; rank < ours.peers().size(); rank++) {
                 Place place = ours.peers().get(rank).place();
@@ -46,14 +48,16 @@ final class Introductions {
             });
     try {
       byte[] theirs = swap.apply(mine);
-      return bytes(out -> {
+      return bytes(
+          out -> {
             out.writeInt(ErrorClass.SUCCESS.code());
             out.write(mine);
             out.write(theirs);
           });
     } catch (Fault fault) {
       String reason = Text.reason(fault);
-      return bytes(out -> {
+      return bytes(
+          out -> {
             out.writeInt(fault.errorClass().code());
             out.writeUTF(reason.substring(0, Math.min(reason.length(), MOST_MESSAGE_CHARS)));
           });
@@ -70,7 +74,8 @@ final class Introductions {
       }
       return List.of(roster(engine, in), roster(engine, in));
     } catch (IOException | IllegalArgumentException e) {
-      throw new Fault(ErrorClass.OTHER, "the other group's list of ranks is malformed: " + Text.reason(e), e);
+      throw new Fault(
+          ErrorClass.OTHER, "the other group's list of ranks is malformed: " + Text.reason(e), e);
     }
   }
 

@@ -29,7 +29,9 @@ record Limits(long window, long nearEager, long farEager, boolean progressThread
   static Limits of(Map<String, String> environment, int ranks) {
     String progress = environment.getOrDefault("WEFT_MPI_PROGRESS", "caller");
     if (!progress.equals("caller") && !progress.equals("thread")) {
-      throw new Fault(ErrorClass.ARG, "WEFT_MPI_PROGRESS is '" + Text.printable(progress) + "'; use caller or thread");
+      throw new Fault(
+          ErrorClass.ARG,
+          "WEFT_MPI_PROGRESS is '" + Text.printable(progress) + "'; use caller or thread");
     }
     return new Limits(
         Math.max(FIRST_CREDIT, size(environment, "WEFT_MPI_UNEXPECTED", "64m", 1L << 40) / ranks),

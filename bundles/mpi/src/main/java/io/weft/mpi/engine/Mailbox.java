@@ -82,7 +82,8 @@ final class Mailbox {
   }
 
   private Chain.@Nullable Link<Arrival> first(int source) {
-    Chain<Arrival> chain = source == Channel.ANY ? arrivals : source < bySource.size() ? bySource.get(source) : null;
+    Chain<Arrival> chain =
+        source == Channel.ANY ? arrivals : source < bySource.size() ? bySource.get(source) : null;
     return chain == null ? null : chain.first;
   }
 

@@ -8,8 +8,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A rank's mailboxes. Each rank numbers its own, and tells the senders. So communicators can be made
- * on many threads at once, and no number is ever reused. Guarded by the engine's lock.
+ * A rank's mailboxes. Each rank numbers its own, and tells the senders. So communicators can be
+ * made on many threads at once, and no number is ever reused. Guarded by the engine's lock.
  */
 final class Mailboxes {
   /** A context's mailboxes have numbers in a row, one for each of its channels. */
@@ -25,7 +25,9 @@ final class Mailboxes {
   /** Opens the mailboxes of a new context, and returns the first one's number. */
   int open() {
     if (next > Integer.MAX_VALUE - PER_CONTEXT) {
-      throw new Fault(ErrorClass.INTERN, "this rank has made " + next / PER_CONTEXT + " communicators, the limit");
+      throw new Fault(
+          ErrorClass.INTERN,
+          "this rank has made " + next / PER_CONTEXT + " communicators, the limit");
     }
     for (int i = 0; i < PER_CONTEXT; i++, next++) {
       all.put(next, new Mailbox(next));
@@ -49,7 +51,8 @@ final class Mailboxes {
     for (int id = first; id < first + PER_CONTEXT; id++) {
       Mailbox mailbox = all.remove(id);
       recent[id & (recent.length - 1)] = null;
-      for (Arrival left; mailbox != null && (left = mailbox.find(Channel.ANY, Channel.ANY)) != null; ) {
+      for (Arrival left;
+          mailbox != null && (left = mailbox.find(Channel.ANY, Channel.ANY)) != null; ) {
         mailbox.remove(left);
         left.peer.discard(left);
       }

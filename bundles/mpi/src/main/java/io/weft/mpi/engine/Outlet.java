@@ -1,15 +1,15 @@
 package io.weft.mpi.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.Connection;
 import io.weft.Poller;
 import io.weft.mpi.data.Fault;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
-import java.security.Key;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import java.lang.foreign.MemorySegment;
 
 /**
  * Writes the frames for one peer. Headers and short payloads share a write through a borrowed
@@ -136,7 +136,8 @@ final class Outlet {
     while (direct == null && buffer.remaining() >= Frame.CONTROL_BYTES) {
       if (current != null) {
         int count = Math.min(left, buffer.remaining());
-        MemorySegment.copy(current.memory, current.at + current.moved, held.memory(), buffer.position(), count);
+        MemorySegment.copy(
+            current.memory, current.at + current.moved, held.memory(), buffer.position(), count);
         buffer.position(buffer.position() + count);
         advance(count);
       } else {
@@ -155,7 +156,11 @@ final class Outlet {
     if (Frame.hasPayload(frame.kind)) {
       Transfer send = requireNonNull(frame.send);
       current = send;
-      left = (int) (frame.kind == Frame.EAGER ? send.bytes : Math.min(send.bytes - send.moved, Frame.DATA_BYTES));
+      left =
+          (int)
+              (frame.kind == Frame.EAGER
+                  ? send.bytes
+                  : Math.min(send.bytes - send.moved, Frame.DATA_BYTES));
       if (left >= DIRECT_BYTES) {
         direct = Frame.view(send.memory, send.at + send.moved, left);
       }
@@ -183,7 +188,9 @@ final class Outlet {
       staged.add(current);
     }
     granted.forEach(frames::add);
-    frames.stream().filter(frame -> Frame.hasPayload(frame.kind)).forEach(frame -> staged.add(requireNonNull(frame.send)));
+    frames.stream()
+        .filter(frame -> Frame.hasPayload(frame.kind))
+        .forEach(frame -> staged.add(requireNonNull(frame.send)));
     staged.forEach(send -> send.fail(fault));
     staged.clear();
     frames.clear();

@@ -1,14 +1,15 @@
 package io.weft.mpi.engine;
 
-import io.weft.mpi.job.Place;
+import static java.util.Objects.requireNonNull;
+
 import io.weft.Connection;
 import io.weft.mpi.data.Fault;
+import io.weft.mpi.job.Place;
+import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-import java.lang.foreign.MemorySegment;
 
 /**
  * Another process, or this one, and the protocol with it. A short message goes at once while the
@@ -44,7 +45,8 @@ public final class Peer {
     this.engine = engine;
     this.place = place;
     this.self = place.node().equals(here.node());
-    this.eagerLimit = place.site().equals(here.site()) ? engine.limits.nearEager() : engine.limits.farEager();
+    this.eagerLimit =
+        place.site().equals(here.site()) ? engine.limits.nearEager() : engine.limits.farEager();
     this.credit = self ? engine.limits.window() : Limits.FIRST_CREDIT;
     this.outlet = new Outlet(this);
     this.inlet = new Inlet(this);
@@ -105,7 +107,7 @@ public final class Peer {
       frame.kind = Frame.OFFER;
       frame.id = ++lastOffer;
       frame.amount = send.bytes;
-frame.head = Frame.head(send.memory, send.at, send.bytes);
+      frame.head = Frame.head(send.memory, send.at, send.bytes);
       offered.put(frame.id, send);
       engine.progress.expect(this);
       signal(frame);
@@ -146,7 +148,8 @@ frame.head = Frame.head(send.memory, send.at, send.bytes);
       case Frame.CREDIT -> credit += frame.amount;
       case Frame.OFFER -> {
         if (++offersHeld > Limits.MOST_OFFERS || frame.id == 0) {
-          throw new ProtocolException("more than " + Limits.MOST_OFFERS + " of its sends wait for a receive");
+          throw new ProtocolException(
+              "more than " + Limits.MOST_OFFERS + " of its sends wait for a receive");
         }
         arrived(frame.mailbox, engine.stock.arrival(this, frame, frame.amount, frame.id));
       }
@@ -183,7 +186,8 @@ frame.head = Frame.head(send.memory, send.at, send.bytes);
   void charge(int length) throws ProtocolException {
     held += length + Arrival.OVERHEAD_BYTES;
     if (held > engine.limits.window()) {
-      throw new ProtocolException("it sent more than its credit of " + engine.limits.window() + " bytes");
+      throw new ProtocolException(
+          "it sent more than its credit of " + engine.limits.window() + " bytes");
     }
   }
 

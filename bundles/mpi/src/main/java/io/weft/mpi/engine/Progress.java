@@ -10,14 +10,14 @@ import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.locks.ReentrantLock;
-import org.jspecify.annotations.Nullable;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The engine's lock, and its waits. A thread that has to wait polls the connections for all, without
- * the lock. Further ones sleep until something has happened, or the poller has left.
+ * The engine's lock, and its waits. A thread that has to wait polls the connections for all,
+ * without the lock. Further ones sleep until something has happened, or the poller has left.
  */
 final class Progress {
   private static final Duration LONG = Duration.ofDays(1);
@@ -128,8 +128,8 @@ final class Progress {
     try {
       while (!settle(task)) {
         if (polling) {
- publish();
- sleepers++;
+          publish();
+          sleepers++;
           changed.awaitUninterruptibly();
           sleepers--;
         } else if (waits % WAITS_PER_ROUND == 0 || !readExpected()) {
@@ -171,8 +171,8 @@ final class Progress {
       return true;
     }
     if (++vainTests % TESTS_PER_YIELD == 0 && !advancing) {
- publish();
- int holds = release();
+      publish();
+      int holds = release();
       Thread.yield();
       reacquire(holds);
     }
@@ -250,7 +250,7 @@ final class Progress {
   }
 
   private int release() {
-    
+
     int holds = lock.getHoldCount();
     for (int i = 0; i < holds; i++) {
       lock.unlock();

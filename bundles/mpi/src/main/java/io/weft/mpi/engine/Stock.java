@@ -1,9 +1,9 @@
 package io.weft.mpi.engine;
 
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
-import java.lang.foreign.MemorySegment;
 
 /** Spare objects, so that steady traffic allocates nothing. Guarded by the engine's lock. */
 final class Stock {

@@ -1,10 +1,10 @@
 package io.weft.mpi.engine;
 
 import io.weft.mpi.data.Fault;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import java.lang.foreign.MemorySegment;
 
 /** A chain of small messages with bytes for its result. It is how ranks agree on a new context. */
 abstract class Talk implements Task {
@@ -12,7 +12,8 @@ abstract class Talk implements Task {
   byte[] result = new byte[0];
 
   static Talk of(byte[] bytes) {
-    Talk talk = new Talk() {
+    Talk talk =
+        new Talk() {
           @Override
           public boolean advance() {
             return true;
@@ -75,6 +76,7 @@ abstract class Talk implements Task {
 
   /** Appends the result to {@code head}. */
   final Talk after(byte[] head) {
-    return then(tail -> of(ByteBuffer.allocate(head.length + tail.length).put(head).put(tail).array()));
+    return then(
+        tail -> of(ByteBuffer.allocate(head.length + tail.length).put(head).put(tail).array()));
   }
 }

@@ -3,8 +3,8 @@ package io.weft.mpi.engine;
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
-import org.jspecify.annotations.Nullable;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One send or receive. Its memory belongs to the engine until it is done. Read its results under
@@ -41,7 +41,8 @@ public final class Transfer implements Task {
   }
 
   boolean matches(int messageSource, int messageTag) {
-    return (source == messageSource || source == Channel.ANY) && (tag == messageTag || tag == Channel.ANY);
+    return (source == messageSource || source == Channel.ANY)
+        && (tag == messageTag || tag == Channel.ANY);
   }
 
   /** Binds a receive to a message. One that is too long fills it, and fails it. */
@@ -91,11 +92,11 @@ public final class Transfer implements Task {
   }
 
   /** Tells whether it is a send that waits for no receive. */
-public boolean isEager() {
-return frame.kind == Frame.EAGER;
-}
+  public boolean isEager() {
+    return frame.kind == Frame.EAGER;
+  }
 
-/** Tells whether {@link #cancel} came in time. */
+  /** Tells whether {@link #cancel} came in time. */
   public boolean isCancelled() {
     return cancelled;
   }

@@ -14,7 +14,12 @@ record Tree(Channel channel, int tag, int size, int me, IntUnaryOperator rankOf)
   /** Returns the tree over a context's local group, in which {@code root} comes first. */
   static Tree of(Context context, int root) {
     int size = context.local().size();
-    return new Tree(context.localService, context.nextTag(), size, Math.floorMod(context.rank() - root, size), member -> (member + root) % size);
+    return new Tree(
+        context.localService,
+        context.nextTag(),
+        size,
+        Math.floorMod(context.rank() - root, size),
+        member -> (member + root) % size);
   }
 
   /** Gives the root the bytes of all members, in their order. */

@@ -1,0 +1,63 @@
+package mpi;
+
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** The values that a program has cached on one object. Each is a copy, if it can be serialized. */
+final class Attributes {
+  /** The keys of one kind of object. */
+  static final class Keys {
+    /** No two kinds share a number, and the lowest numbers are predefined. */
+    private static final AtomicInteger NEXT = new AtomicInteger(16);
+
+    private final Set<Integer> live = ConcurrentHashMap.newKeySet();
+
+    int create() {
+      int key = NEXT.getAndIncrement();
+      live.add(key);
+      return key;
+    }
+
+    void free(int key) {
+      live.remove(checked(key));
+    }
+
+    private int checked(int key) {
+      if (!live.contains(key)) {
+        throw new Fault(
+            ErrorClass.KEYVAL,
+            key
+                + " is not a key that createKeyval made for this kind of object, or it has been freed");
+      }
+      return key;
+    }
+  }
+
+  private final Keys keys;
+  private final Map<Integer, Object> values = new ConcurrentHashMap<>();
+
+  Attributes(Keys keys) {
+    this.keys = keys;
+  }
+
+  void set(int key, @Nullable Object value) {
+    values.compute(keys.checked(key), (_, _) -> Serial.copy(value));
+  }
+
+  @Nullable Object get(int key) {
+    return Serial.copy(values.get(keys.checked(key)));
+  }
+
+  void delete(int key) {
+    values.remove(values.containsKey(key) ? key : keys.checked(key));
+  }
+
+  void copyFrom(Attributes other) {
+    values.putAll(other.values);
+  }
+}

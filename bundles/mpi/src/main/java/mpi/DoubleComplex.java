@@ -1,0 +1,70 @@
+package mpi;
+
+import java.nio.ByteBuffer;
+import java.nio.DoubleBuffer;
+
+/** A view of one {@link MPI#DOUBLE_COMPLEX}: the real part, then the imaginary one. */
+public final class DoubleComplex {
+  private final DoubleBuffer parts;
+  private final int realAt;
+
+  private DoubleComplex(DoubleBuffer parts, int index) {
+    this.parts = parts;
+    realAt = 2 * index;
+  }
+
+  /** Returns a view of the first number. */
+  public static DoubleComplex get(DoubleBuffer buffer) {
+    return get(buffer, 0);
+  }
+
+  /** Returns a view of the number with that index. */
+  public static DoubleComplex get(DoubleBuffer buffer, int index) {
+    return new DoubleComplex(buffer, index);
+  }
+
+  /** Returns a view of the first number. */
+  public static DoubleComplex get(double[] array) {
+    return get(array, 0);
+  }
+
+  /** Returns a view of the number with that index. */
+  public static DoubleComplex get(double[] array, int index) {
+    return new DoubleComplex(DoubleBuffer.wrap(array), index);
+  }
+
+  /** Returns a view of the first number. */
+  public static DoubleComplex get(ByteBuffer buffer) {
+    return get(buffer, 0);
+  }
+
+  /** Returns a view of the number with that index. */
+  public static DoubleComplex get(ByteBuffer buffer, int index) {
+    return new DoubleComplex(buffer.asDoubleBuffer(), index);
+  }
+
+  /** Returns the real part. */
+  public double getReal() {
+    return parts.get(realAt);
+  }
+
+  /** Returns the imaginary part. */
+  public double getImag() {
+    return parts.get(realAt + 1);
+  }
+
+  /** Sets the real part. */
+  public void putReal(double real) {
+    parts.put(realAt, real);
+  }
+
+  /** Sets the imaginary part. */
+  public void putImag(double imag) {
+    parts.put(realAt + 1, imag);
+  }
+
+  /** Returns the buffer from this number on. */
+  public DoubleBuffer getBuffer() {
+    return realAt == 0 ? parts : MPI.slice(parts, realAt);
+  }
+}

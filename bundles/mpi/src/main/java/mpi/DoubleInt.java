@@ -1,0 +1,38 @@
+package mpi;
+
+/** A value and an index, as {@link MPI#DOUBLE_INT} lays them out. */
+public final class DoubleInt extends Struct {
+  private final int valueAt = addDouble();
+  private final int indexAt = setOffset(8).addInt();
+
+  DoubleInt() {}
+
+  @Override
+  protected DoubleInt.Data newData() {
+    return new DoubleInt.Data();
+  }
+
+  /** One pair in a buffer. */
+  @SuppressWarnings("SameNameButDifferent") // Open MPI's name.
+  public final class Data extends Struct.Data {
+    /** Returns the value. */
+    public double getValue() {
+      return getDouble(valueAt);
+    }
+
+    /** Returns the index. */
+    public int getIndex() {
+      return getInt(indexAt);
+    }
+
+    /** Sets the value. */
+    public void putValue(double v) {
+      putDouble(valueAt, v);
+    }
+
+    /** Sets the index. */
+    public void putIndex(int v) {
+      putInt(indexAt, v);
+    }
+  }
+}

@@ -1,0 +1,33 @@
+package mpi;
+
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import io.weft.mpi.engine.Channel;
+
+/** Checks the rank and the tag of a send, a receive or a probe. */
+final class Envelope {
+  private Envelope() {}
+
+  static void checkSend(Channel channel, int rank, int tag) {
+    if (rank != MPI.PROC_NULL) {
+      checkRank(rank, channel.size());
+    }
+    checkTag(tag);
+  }
+
+  static void checkReceive(Channel channel, int rank, int tag) {
+    checkSend(channel, rank == MPI.ANY_SOURCE ? 0 : rank, tag == MPI.ANY_TAG ? 0 : tag);
+  }
+
+  static void checkRank(int rank, int size) {
+    if (rank < 0 || rank >= size) {
+      throw new Fault(ErrorClass.RANK, "there is no rank " + rank + " in a group of " + size);
+    }
+  }
+
+  static void checkTag(int tag) {
+    if (tag < 0) {
+      throw new Fault(ErrorClass.TAG, "the tag " + tag + " is negative");
+    }
+  }
+}

@@ -1,0 +1,126 @@
+package mpi;
+
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import io.weft.support.Text;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Keys with values, in the order in which they were first set. */
+@SuppressWarnings("AvoidCommonTypeNames") // The bindings name it so.
+public final class Info implements Freeable, Cloneable {
+  private @Nullable Map<String, String> entries;
+
+  /** Makes an empty one. */
+  public Info() {
+    this(Map.of());
+  }
+
+  Info(@Nullable Map<String, String> entries) {
+    this.entries =
+        entries == null ? null : Collections.synchronizedMap(new LinkedHashMap<>(entries));
+  }
+
+  private Map<String, String> entries() {
+    if (entries == null) {
+      throw new Fault(ErrorClass.INFO, "the Info is null, or has been freed");
+    }
+    return entries;
+  }
+
+  /** Returns a copy of a call's hints, of which a null handle has none. */
+  static Map<String, String> hints(@Nullable Info info) {
+    return info == null || info.isNull() ? Map.of() : new LinkedHashMap<>(info.entries());
+  }
+
+  private static String checked(String text, int limit, ErrorClass error) {
+    if (text == null || text.isEmpty() || text.length() > limit) {
+      throw new Fault(
+          error,
+          "expected 1 to " + limit + " characters, not " + (text == null ? null : text.length()));
+    }
+    return text;
+  }
+
+  private static String key(String key) {
+    return checked(key, MPI.MAX_INFO_KEY, ErrorClass.INFO_KEY);
+  }
+
+  /** Adds or replaces an entry. */
+  public void set(String key, String value) {
+    try {
+      entries().put(key(key), checked(value, MPI.MAX_INFO_VAL, ErrorClass.INFO_VALUE));
+    } catch (Fault fault) {
+      throw MPI.failed(fault);
+    }
+  }
+
+  /** Returns a key's value, or null if it has none. */
+  public @Nullable String get(String key) {
+    try {
+      return entries().get(key(key));
+    } catch (Fault fault) {
+      throw MPI.failed(fault);
+    }
+  }
+
+  /** Removes an entry, which must exist. */
+  public void delete(String key) {
+    try {
+      if (entries().remove(key(key)) == null) {
+        throw new Fault(ErrorClass.INFO_NOKEY, "the Info has no key " + Text.printable(key));
+      }
+    } catch (Fault fault) {
+      throw MPI.failed(fault);
+    }
+  }
+
+  /** Returns the number of entries. */
+  public int size() {
+    try {
+      return entries().size();
+    } catch (Fault fault) {
+      throw MPI.failed(fault);
+    }
+  }
+
+  /** Returns the key of entry {@code i}. */
+  public String getKey(int i) {
+    try {
+      List<String> keys = List.copyOf(entries().keySet());
+      if (i < 0 || i >= keys.size()) {
+        throw new Fault(ErrorClass.ARG, "there is no key " + i + " among " + keys.size());
+      }
+      return keys.get(i);
+    } catch (Fault fault) {
+      throw MPI.failed(fault);
+    }
+  }
+
+  /** Returns a copy. */
+  public Info dup() {
+    try {
+      return new Info(entries());
+    } catch (Fault fault) {
+      throw MPI.failed(fault);
+    }
+  }
+
+  @Override
+  public Info clone() {
+    return dup();
+  }
+
+  @Override
+  public void free() {
+    entries = null;
+  }
+
+  /** Tells whether this is a null handle. */
+  public boolean isNull() {
+    return entries == null;
+  }
+}

@@ -1,0 +1,81 @@
+package mpi;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import io.weft.mpi.engine.Arrival;
+import io.weft.mpi.engine.Channel;
+import java.nio.Buffer;
+import org.jspecify.annotations.Nullable;
+
+/** A message that a probe has taken out of matching, so that only this handle can receive it. */
+public final class Message {
+  private @Nullable CommBase comm;
+  private @Nullable Channel channel;
+  private @Nullable Arrival arrival;
+
+  /** Makes a null handle. */
+  public Message() {}
+
+  /** Tells whether it holds no message. */
+  public boolean isNull() {
+    return comm == null;
+  }
+
+  /** Tells whether it comes from a probe of {@link MPI#PROC_NULL}. */
+  public boolean isNoProc() {
+    return comm != null && arrival == null;
+  }
+
+  /** Waits for a message and takes it. */
+  public Status mProbe(int source, int tag, Comm comm) {
+    return requireNonNull(comm.look(source, tag, true, this));
+  }
+
+  /** Takes a message, or returns null if none has come. */
+  public @Nullable Status imProbe(int source, int tag, Comm comm) {
+    return comm.look(source, tag, false, this);
+  }
+
+  /** Receives the message, and becomes a null handle. */
+  public Status mRecv(Object buf, int count, Datatype type) {
+    return receive(buf, count, type).waitStatus();
+  }
+
+  /** Starts to receive the message, and becomes a null handle. */
+  public Request imRecv(Buffer buf, int count, Datatype type) {
+    return receive(buf, count, type);
+  }
+
+  void hold(CommBase owner, Channel from, @Nullable Arrival taken) {
+    comm = owner;
+    channel = from;
+    arrival = taken;
+  }
+
+  private Request receive(Object buf, int count, Datatype type) {
+    CommBase owner = comm;
+    if (owner == null) {
+      throw MPI.failed(new Fault(ErrorClass.REQUEST, "the message is null"));
+    }
+    try {
+      int source = arrival == null ? MPI.PROC_NULL : MPI.ANY_SOURCE;
+      Request request =
+          new Request(
+              owner,
+              new Receiving(
+                  requireNonNull(channel),
+                  Items.of(buf, 0, count, type, true),
+                  source,
+                  MPI.ANY_TAG,
+                  arrival),
+              true);
+      comm = null;
+      arrival = null;
+      return request;
+    } catch (Fault fault) {
+      throw owner.failed(fault);
+    }
+  }
+}

@@ -1,0 +1,95 @@
+package mpi;
+
+import io.weft.mpi.data.Combiner;
+import io.weft.mpi.data.Element;
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import io.weft.mpi.data.Operator;
+import io.weft.mpi.data.TypeMap;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** An operation for reductions. */
+public final class Op implements Freeable {
+  private final boolean commutative;
+  private final @Nullable Operator operator;
+  private @Nullable UserFunction function;
+  private @Nullable User_function oldFunction;
+  private @Nullable UserCombiner recent;
+
+  Op(Operator operator) {
+    this.operator = operator;
+    commutative = operator != Operator.REPLACE && operator != Operator.NO_OP;
+  }
+
+  /**
+   * Makes an associative operation. Unless it commutes, it is applied in the order of the ranks.
+   */
+  public Op(UserFunction function, boolean commute) {
+    this.function = function;
+    operator = null;
+    commutative = commute;
+  }
+
+  /** The same for mpiJava 1.2. */
+  public Op(User_function function, boolean commute) {
+    this(adapt(function), commute);
+    oldFunction = function;
+  }
+
+  private static UserFunction adapt(User_function old) {
+    return new UserFunction() {
+      @Override
+      public void call(ByteBuffer in, ByteBuffer inOut, int count, Datatype type) {
+        onArrays(
+            in, inOut, type.oldBase, (left, right) -> old.Call(left, 0, right, 0, count, type));
+      }
+    };
+  }
+
+  Combiner combiner(Datatype type) {
+    TypeMap map = type.map();
+    if (operator != null) {
+      return operator.on(map.size() == 0 ? Element.INT : map.element());
+    }
+    if (function == null) {
+      throw new Fault(ErrorClass.OP, "the operation has been freed");
+    }
+    UserCombiner combiner = recent;
+    if (combiner == null || !combiner.type().equals(type)) {
+      combiner = new UserCombiner(function, commutative, type, map);
+      recent = combiner;
+    }
+    return combiner;
+  }
+
+  /** Returns null for a program's own operation. */
+  @Nullable Operator operator() {
+    return operator;
+  }
+
+  /** Returns the function, if it is one of mpiJava 1.2. No other can combine objects. */
+  @Nullable User_function oldFunction() {
+    return oldFunction;
+  }
+
+  /** Tells whether the operands may be swapped. */
+  public boolean isCommutative() {
+    return commutative;
+  }
+
+  @Override
+  public void free() {
+    if (function == null) {
+      throw MPI.failed(
+          new Fault(ErrorClass.OP, "cannot free an operation that is predefined or null"));
+    }
+    function = null;
+    oldFunction = null;
+  }
+
+  /** Tells whether this is a null handle. */
+  public boolean isNull() {
+    return operator == null && function == null;
+  }
+}

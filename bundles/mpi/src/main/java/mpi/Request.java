@@ -1,0 +1,279 @@
+package mpi;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import io.weft.mpi.engine.Task;
+import org.jspecify.annotations.Nullable;
+
+/** A call that is under way. Once a wait or a test has seen it complete, this is a null handle. */
+public class Request implements Freeable {
+  private final @Nullable CommBase comm;
+  private @Nullable Pending pending;
+  private boolean active;
+
+  /** The outcome, once it has been collected. */
+  private @Nullable Status status;
+
+  private @Nullable Fault failure;
+
+  /** Makes a null handle. */
+  Request() {
+    comm = null;
+  }
+
+  /** Starts a task. */
+  Request(CommBase comm, Task task) {
+    this(comm, new Working(task), true);
+  }
+
+  Request(CommBase comm, Pending pending, boolean started) {
+    this.comm = comm;
+    this.pending = pending;
+    if (started) {
+      begin();
+    }
+  }
+
+  final void begin() {
+    if (pending == null || active) {
+      throw new Fault(
+          ErrorClass.REQUEST, active ? "the request is active already" : "the request is null");
+    }
+    pending.start();
+    active = true;
+  }
+
+  boolean isPersistent() {
+    return false;
+  }
+
+  final boolean isActive() {
+    return active;
+  }
+
+  /** The caller holds the engine's lock. */
+  final boolean isComplete() {
+    return !active || status != null || requireNonNull(pending).advance();
+  }
+
+  final MPIException failed(Fault fault) {
+    return comm != null ? comm.failed(fault) : MPI.failed(fault);
+  }
+
+  private Status collect() {
+    if (!active) {
+      return new Status();
+    }
+    if (status == null) {
+      try {
+        status = requireNonNull(pending).finish();
+      } catch (Fault fault) {
+        failure = fault;
+        status = new Status();
+        status.error = fault.errorClass().code();
+      }
+    }
+    return status;
+  }
+
+  /** Takes the outcome of a complete request, and makes it inactive. */
+  final Status conclude() {
+    try {
+      Status outcome = collect();
+      if (failure != null) {
+        throw failure;
+      }
+      return outcome;
+    } finally {
+      active = false;
+      status = null;
+      failure = null;
+      pending = isPersistent() ? pending : null;
+    }
+  }
+
+  @Override
+  public void free() {
+    Pending dropped = active && status == null ? pending : null;
+    pending = null;
+    status = null;
+    active = false;
+    if (dropped != null && MPI.isRunning()) {
+      // A receive may still have to unpack.
+      MPI.engine().start(() -> dropped.advance() && dropped.finish() != null);
+    }
+  }
+
+  /** Takes a send or a receive back, if it has not matched. It still has to be completed. */
+  public final void cancel() {
+    try {
+      if (pending == null) {
+        throw new Fault(ErrorClass.REQUEST, "the request is null");
+      }
+      pending.cancel();
+    } catch (Fault fault) {
+      throw failed(fault);
+    }
+  }
+
+  /** Tells whether this is a null handle. */
+  public final boolean isNull() {
+    return pending == null;
+  }
+
+  /** Waits until it is complete. */
+  public final Status waitStatus() {
+    try {
+      MPI.engine().await(this::isComplete);
+      return conclude();
+    } catch (Fault fault) {
+      throw failed(fault);
+    }
+  }
+
+  /** Waits until it is complete. */
+  public final void waitFor() {
+    waitStatus();
+  }
+
+  /** Returns its status if it is complete, and null otherwise. */
+  public final @Nullable Status testStatus() {
+    try {
+      return MPI.engine().test(this::isComplete) ? conclude() : null;
+    } catch (Fault fault) {
+      throw failed(fault);
+    }
+  }
+
+  /** Tells whether it is complete. */
+  public final boolean test() {
+    return testStatus() != null;
+  }
+
+  /** As {@link #testStatus}, but the request stays as it is. */
+  public final @Nullable Status getStatus() {
+    try {
+      return MPI.engine().test(this::isComplete) ? collect() : null;
+    } catch (Fault fault) {
+      throw failed(fault);
+    }
+  }
+
+  /** Waits for one active request. If there is none, the index is {@link MPI#UNDEFINED}. */
+  public static Status waitAnyStatus(Request[] requests) {
+    return requireNonNull(Requests.any(requests, true));
+  }
+
+  /** As {@link #waitAnyStatus}, and returns the index. */
+  public static int waitAny(Request[] requests) {
+    return waitAnyStatus(requests).index;
+  }
+
+  /** As {@link #waitAnyStatus}, but returns null instead of waiting. */
+  public static @Nullable Status testAnyStatus(Request[] requests) {
+    return Requests.any(requests, false);
+  }
+
+  /** Returns the index of a request that is complete, or {@link MPI#UNDEFINED}. */
+  public static int testAny(Request[] requests) {
+    Status status = testAnyStatus(requests);
+    return status == null ? MPI.UNDEFINED : status.index;
+  }
+
+  /** Waits for all. One that is not active has an empty status. */
+  public static Status[] waitAllStatus(Request[] requests) {
+    return requireNonNull(Requests.all(requests, true));
+  }
+
+  /** Waits for all. */
+  public static void waitAll(Request[] requests) {
+    waitAllStatus(requests);
+  }
+
+  /** As {@link #waitAllStatus}, but returns null and changes none instead of waiting. */
+  public static Status @Nullable [] testAllStatus(Request[] requests) {
+    return Requests.all(requests, false);
+  }
+
+  /** Completes all, or none, and tells which. */
+  public static boolean testAll(Request[] requests) {
+    return testAllStatus(requests) != null;
+  }
+
+  /** Waits for at least one, and completes all that it can. Returns null if none is active. */
+  public static Status @Nullable [] waitSomeStatus(Request[] requests) {
+    return Requests.some(requests, true);
+  }
+
+  /** As {@link #waitSomeStatus}, and returns the indexes. */
+  public static int @Nullable [] waitSome(Request[] requests) {
+    return Requests.indexes(waitSomeStatus(requests));
+  }
+
+  /** As {@link #waitSomeStatus}, but returns an empty array instead of waiting. */
+  public static Status @Nullable [] testSomeStatus(Request[] requests) {
+    return Requests.some(requests, false);
+  }
+
+  /** As {@link #testSomeStatus}, and returns the indexes. */
+  public static int @Nullable [] testSome(Request[] requests) {
+    return Requests.indexes(testSomeStatus(requests));
+  }
+
+  /** The mpiJava 1.2 form of {@link #waitStatus}. */
+  public Status Wait() {
+    return waitStatus();
+  }
+
+  /** The mpiJava 1.2 form of {@link #testStatus}. */
+  public @Nullable Status Test() {
+    return testStatus();
+  }
+
+  /** The mpiJava 1.2 form of {@link #isNull}. */
+  public boolean Is_null() {
+    return isNull();
+  }
+
+  /** The mpiJava 1.2 form of {@link #cancel}. */
+  public void Cancel() {
+    cancel();
+  }
+
+  /** The mpiJava 1.2 form of {@link #free}. */
+  public void Free() {
+    free();
+  }
+
+  /** The mpiJava 1.2 form of {@link #waitAnyStatus}. */
+  public static Status Waitany(Request[] requests) {
+    return waitAnyStatus(requests);
+  }
+
+  /** The mpiJava 1.2 form of {@link #testAnyStatus}. */
+  public static @Nullable Status Testany(Request[] requests) {
+    return testAnyStatus(requests);
+  }
+
+  /** The mpiJava 1.2 form of {@link #waitAllStatus}. */
+  public static Status[] Waitall(Request[] requests) {
+    return waitAllStatus(requests);
+  }
+
+  /** The mpiJava 1.2 form of {@link #testAllStatus}. */
+  public static Status @Nullable [] Testall(Request[] requests) {
+    return testAllStatus(requests);
+  }
+
+  /** The mpiJava 1.2 form of {@link #waitSomeStatus}. */
+  public static Status @Nullable [] Waitsome(Request[] requests) {
+    return waitSomeStatus(requests);
+  }
+
+  /** The mpiJava 1.2 form of {@link #testSomeStatus}. */
+  public static Status @Nullable [] Testsome(Request[] requests) {
+    return testSomeStatus(requests);
+  }
+}

@@ -1,0 +1,143 @@
+package mpi;
+
+import io.weft.mpi.data.Buffers;
+import io.weft.mpi.data.Fault;
+import io.weft.mpi.engine.Arrival;
+
+/** What a receive or a probe found. */
+public final class Status {
+  /** The sender's rank. The fields are public for mpiJava 1.2. */
+  public int source;
+
+  public int tag;
+
+  /** The request's place in the array of a call that completes several. */
+  public int index = MPI.UNDEFINED;
+
+  int error;
+  boolean cancelled;
+
+  /** How many objects the message has, if it is one of objects. */
+  int objects;
+
+  private long bytes;
+
+  /** Makes an empty status. */
+  public Status() {
+    this(MPI.ANY_SOURCE, MPI.ANY_TAG, 0);
+  }
+
+  Status(int source, int tag, long bytes) {
+    this.source = source;
+    this.tag = tag;
+    this.bytes = bytes;
+  }
+
+  static Status ofNobody() {
+    return new Status(MPI.PROC_NULL, MPI.ANY_TAG, 0);
+  }
+
+  static Status of(Arrival message) {
+    Status status = new Status(message.source(), message.tag(), message.bytes());
+    status.objects = message.head();
+    return status;
+  }
+
+  private long amount(Datatype type) {
+    return type.holdsObjects() ? objects : bytes;
+  }
+
+  private static int narrow(long count) {
+    return count < 0 || count > Integer.MAX_VALUE ? MPI.UNDEFINED : (int) count;
+  }
+
+  /** Returns the number of items, or {@link MPI#UNDEFINED} if it is not whole. */
+  public int getCount(Datatype datatype) {
+    try {
+      long size = Datatype.given(datatype).layout().size();
+      long amount = amount(datatype);
+      return size == 0 ? 0 : narrow(amount % size == 0 ? amount / size : -1);
+    } catch (Fault fault) {
+      throw MPI.failed(fault);
+    }
+  }
+
+  /** Returns the number of primitives, or {@link MPI#UNDEFINED} if it is not whole. */
+  public int getElements(Datatype datatype) {
+    return narrow(getElementsX(datatype).getCount());
+  }
+
+  /** As {@link #getElements}, for any number. */
+  public Count getElementsX(Datatype datatype) {
+    try {
+      long elements = Datatype.given(datatype).layout().elementsIn(amount(datatype));
+      return new Count(elements < 0 ? MPI.UNDEFINED : elements);
+    } catch (Fault fault) {
+      throw MPI.failed(fault);
+    }
+  }
+
+  /** Sets what {@link #getElements} returns for that type. */
+  public void setElements(Datatype datatype, int count) {
+    setElementsX(datatype, new Count(count));
+  }
+
+  /** As {@link #setElements}, for any number. */
+  public void setElementsX(Datatype datatype, Count count) {
+    try {
+      Buffers.checkCount(count.getCount());
+      bytes = Datatype.given(datatype).layout().bytesOf(count.getCount());
+      objects = (int) bytes;
+    } catch (Fault fault) {
+      throw MPI.failed(fault);
+    }
+  }
+
+  /** Tells whether the request was cancelled. */
+  public boolean isCancelled() {
+    return cancelled;
+  }
+
+  /** Sets what {@link #isCancelled} returns. */
+  public void setCancelled(boolean flag) {
+    cancelled = flag;
+  }
+
+  /** Returns the sender's rank. */
+  public int getSource() {
+    return source;
+  }
+
+  /** Returns the message's tag. */
+  public int getTag() {
+    return tag;
+  }
+
+  /** Returns {@link MPI#SUCCESS}, or the class of the error. */
+  public int getError() {
+    return error;
+  }
+
+  /** Returns {@link #index}. */
+  public int getIndex() {
+    return index;
+  }
+
+  /** The mpiJava 1.2 form of {@link #getCount}. */
+  public int Get_count(Datatype datatype) {
+    return getCount(datatype);
+  }
+
+  /** The mpiJava 1.2 form of {@link #getElements}. */
+  public int Get_elements(Datatype datatype) {
+    return getElements(datatype);
+  }
+
+  /** The mpiJava 1.2 form of {@link #isCancelled}. */
+  public boolean Test_cancelled() {
+    return cancelled;
+  }
+
+  /** Does nothing. MPJ Express has it. */
+  public void free() {}
+}

@@ -48,7 +48,8 @@ final class Commands extends Subcommand {
           "expose",
           "forward",
           "proxy",
-          "java");
+          "java",
+          "mpirun");
 
   /** The commands that always join a grid. */
   static final List<String> JOINING =
@@ -85,6 +86,7 @@ final class Commands extends Subcommand {
       case "forward" -> new ForwardCommand();
       case "proxy" -> new ProxyCommand();
       case "java" -> new JavaCommand();
+      case "mpirun" -> new MpirunCommand();
       default -> null;
     };
   }

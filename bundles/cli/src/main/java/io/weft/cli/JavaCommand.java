@@ -1,5 +1,7 @@
 package io.weft.cli;
 
+import io.weft.ConfigException;
+import io.weft.mpi.job.Share;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
@@ -8,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -29,11 +32,16 @@ final class JavaCommand extends Subcommand {
   @Parameters(paramLabel = "JAVA-ARGS", arity = "1..*", description = "As for java.")
   List<String> javaArgs = new ArrayList<>();
 
+  @Mixin JobOptions job = new JobOptions();
   @Mixin JoinOptions options = new JoinOptions();
 
   @Override
   CommandLine parser() {
-    return super.parser()
+    return stopAtJavaArguments(super.parser());
+  }
+
+  static CommandLine stopAtJavaArguments(CommandLine parser) {
+    return parser
         .setStopAtPositional(true)
         .setUnmatchedOptionsArePositionalParams(true)
         .setPosixClusteredShortOptionsAllowed(false);
@@ -41,19 +49,32 @@ final class JavaCommand extends Subcommand {
 
   @Override
   int run() throws IOException, InterruptedException {
+    Map<String, String> variables = options.variables();
+    variables.putAll(job.variables());
+    List<String> command = command(javaArgs, Share.isSlurmTask(System.getenv()));
+    if (Posix.AVAILABLE) {
+      Posix.exec(command, variables);
+    }
+    ProcessBuilder builder = new ProcessBuilder(command).inheritIO();
+    builder.environment().putAll(variables);
+    Process program = builder.start();
+    Runtime.getRuntime().addShutdownHook(new Thread(program::destroy));
+    return program.waitFor();
+  }
+
+  /** Returns the command of a JVM that has Weft, and that may be one of many ranks on its host. */
+  static List<String> command(List<String> javaArgs, boolean rank) throws ConfigException {
+    List<String> arguments =
+        JavaArguments.withLibrary(javaArgs, System.getenv("CLASSPATH"), library());
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.add("--enable-native-access=ALL-UNNAMED");
     command.add("--sun-misc-unsafe-memory-access=allow");
-    command.addAll(JavaArguments.withLibrary(javaArgs, System.getenv("CLASSPATH"), library()));
-    if (Posix.AVAILABLE) {
-      Posix.exec(command, options.variables());
+    if (rank) {
+      command.addAll(RankFlags.besides(arguments, System.getenv()));
     }
-    ProcessBuilder builder = new ProcessBuilder(command).inheritIO();
-    builder.environment().putAll(options.variables());
-    Process program = builder.start();
-    Runtime.getRuntime().addShutdownHook(new Thread(program::destroy));
-    return program.waitFor();
+    command.addAll(arguments);
+    return command;
   }
 
   /** Returns Weft's class path without the command, which would take over the program's logging. */

@@ -2,6 +2,7 @@ package io.weft.cli;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.io.File;
 import java.io.IOException;
@@ -22,6 +23,7 @@ final class Posix {
   private static final int SIGHUP = 1;
   private static final int SIGINT = 2;
   private static final int SIGTERM = 15;
+  private static final int PR_SET_CHILD_SUBREAPER = 36;
   private static final int GROUP_AND_OTHERS = 0b000_111_111;
   private static final MemorySegment SIG_DFL = MemorySegment.NULL;
   private static final MemorySegment SIG_IGN = MemorySegment.ofAddress(1);
@@ -47,6 +49,17 @@ final class Posix {
     if (AVAILABLE) {
       call(link("umask", FunctionDescriptor.of(JAVA_INT, JAVA_INT)), GROUP_AND_OTHERS);
     }
+  }
+
+  /** On Linux, keeps a child's children among this process's descendants when the child dies. */
+  static void adoptOrphans() {
+    Linker linker = Linker.nativeLinker();
+    FunctionDescriptor type = FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_LONG);
+    linker
+        .defaultLookup()
+        .find("prctl")
+        .map(prctl -> linker.downcallHandle(prctl, type, Linker.Option.firstVariadicArg(1)))
+        .ifPresent(prctl -> call(prctl, PR_SET_CHILD_SUBREAPER, 1L));
   }
 
   boolean inputIsTerminal() {

@@ -73,7 +73,7 @@ public interface Job extends Closeable {
   CompletableFuture<Void> leave();
 
   /**
-   * Closes the listener, and the node if the job joined it. Before {@link #leave} it is a death.
+   * Closes the listener, and the node unless others use it. Before {@link #leave} it is a death.
    */
   @Override
   void close();

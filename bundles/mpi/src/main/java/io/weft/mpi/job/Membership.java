@@ -6,6 +6,7 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeConfig;
 import io.weft.Weft;
+import io.weft.support.ProcessNode;
 import io.weft.support.Resources;
 import io.weft.trust.Ticket;
 import java.io.Closeable;
@@ -14,26 +15,62 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** A node, and the private grid that was started for it if there is no ticket. */
 public final class Membership implements Closeable {
   private final Node node;
-  private final @Nullable Grid grid;
+  private final Runnable leave;
   private final Map<String, String> variables;
 
-  private Membership(Node node, @Nullable Grid grid, Map<String, String> variables) {
+  /** Gets the node, once the variables hold a ticket. */
+  private interface Entry {
+    Membership with(Map<String, String> variables) throws IOException;
+  }
+
+  private Membership(Node node, Runnable leave, Map<String, String> variables) {
     this.node = node;
-    this.grid = grid;
+    this.leave = leave;
     this.variables = Map.copyOf(variables);
   }
 
+  /** Joins as a launcher. */
+  static Membership ofPart(Map<String, String> environment, Share share) throws IOException {
+    return join(
+        environment,
+        share,
+        variables -> {
+          Node node = joinAs(variables, RootSearch.partTag(share));
+          return new Membership(node, node::close, variables);
+        });
+  }
+
+  /** Takes the process's node for a rank. A job of one process keeps the name that it was given. */
+  static Membership ofRank(Map<String, String> environment, Share share) throws IOException {
+    boolean alone = share.size() == 1 && !environment.containsKey(Share.RANK);
+    String tag = RootSearch.rankTag(share);
+    return join(
+        environment,
+        share,
+        variables -> {
+          Node node =
+              ProcessNode.borrow(
+                  () -> alone ? new NodeBuilder(variables).join() : joinAs(variables, tag));
+          if (!alone && !variables.containsKey(ProcessJob.LAUNCHER) && !node.name().contains(tag)) {
+            throw new ConfigException(
+                "the other ranks cannot find this one as "
+                    + node.name()
+                    + ": give --job, or call MPI.Init before anything else joins");
+          }
+          return new Membership(node, () -> ProcessNode.giveBack(node), variables);
+        });
+  }
+
   /** Joins the ticket's grid, or without a ticket a private one if the share is the whole job. */
-  static Membership join(Map<String, String> environment, Share share, String tag)
+  private static Membership join(Map<String, String> environment, Share share, Entry entry)
       throws IOException {
     Map<String, String> variables = new HashMap<>(environment);
     if (hasTicket(variables)) {
-      return new Membership(joinAs(variables, tag), null, variables);
+      return entry.with(variables);
     }
     if (share.count() < share.size()) {
       throw new ConfigException(
@@ -46,7 +83,9 @@ public final class Membership implements Closeable {
       variables.put("WEFT_TICKET", local.ticket());
       variables.merge("WEFT_INTERFACES", local.interfaces().getFirst(), (a, b) -> b + "," + a);
       variables.remove("WEFT_SSH");
-      return new Membership(joinAs(variables, tag), grid, variables);
+      Membership membership = entry.with(variables);
+      membership.node.onClose(() -> Resources.closeQuietly(grid));
+      return membership;
     } catch (IOException | RuntimeException e) {
       grid.close();
       throw e;
@@ -91,10 +130,6 @@ public final class Membership implements Closeable {
 
   @Override
   public void close() {
-    try {
-      node.close();
-    } finally {
-      Resources.closeQuietly(grid);
-    }
+    leave.run();
   }
 }

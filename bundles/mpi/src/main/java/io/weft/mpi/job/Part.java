@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
@@ -37,7 +38,7 @@ public final class Part implements Closeable {
   /** Joins the grid, or starts a private one, and begins to look for the other parts. */
   public static Part open(Share share, Map<String, String> variables) throws IOException {
     Duration wait = Steward.patience(variables);
-    Membership membership = Membership.join(variables, share, RootSearch.partTag(share));
+    Membership membership = Membership.ofPart(variables, share);
     try {
       Part part = new Part(membership, share);
       part.steward.start(wait, true);
@@ -101,6 +102,11 @@ public final class Part implements Closeable {
   /** Completes when all ranks of all parts have finalized, or with the reason why they will not. */
   public CompletableFuture<Optional<Failure>> outcome() {
     return steward.over.handle((_, _) -> Optional.ofNullable(steward.failure.getNow(null)));
+  }
+
+  /** Returns whether all ranks of all parts have finalized. */
+  public boolean isOver() {
+    return steward.over.state() == Future.State.SUCCESS;
   }
 
   /** Tells the other parts the outcome, which takes a few seconds at most. */

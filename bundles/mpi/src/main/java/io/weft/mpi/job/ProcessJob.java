@@ -44,7 +44,7 @@ final class ProcessJob implements Job {
       throws IOException {
     Share share = Share.of(variables);
     Duration wait = Steward.patience(variables);
-    Membership membership = Membership.join(variables, share, RootSearch.rankTag(share));
+    Membership membership = Membership.ofRank(variables, share);
     try {
       Node node = membership.node();
       Place place = new Place(node.name(), hostName(variables), profile.apply(node));
@@ -165,6 +165,7 @@ final class ProcessJob implements Job {
       steward.fail(new Failure(1, "rank " + rank() + " ended without calling MPI.Finalize"));
     }
     steward.close();
+    listener.close();
     membership.close();
   }
 }

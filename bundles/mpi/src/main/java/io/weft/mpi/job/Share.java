@@ -18,9 +18,15 @@ import java.util.stream.IntStream;
  * @param count how many these are
  */
 public record Share(String job, int size, int first, int count) {
-  static final String JOB = "WEFT_JOB";
-  static final String SIZE = "WEFT_JOB_SIZE";
-  static final String FIRST_RANK = "WEFT_FIRST_RANK";
+  /** The variable that names the job. */
+  public static final String JOB = "WEFT_JOB";
+
+  /** The variable with the number of ranks in all parts. */
+  public static final String SIZE = "WEFT_JOB_SIZE";
+
+  /** The variable with a part's lowest rank. */
+  public static final String FIRST_RANK = "WEFT_FIRST_RANK";
+
   static final String RANK = "WEFT_RANK";
 
   private static final int MAX_SIZE = 65_536;
@@ -49,10 +55,21 @@ public record Share(String job, int size, int first, int count) {
     }
   }
 
-  /** Returns all ranks of a job with a name of its own. */
-  public static Share whole(int size) {
+  /** Returns the ranks that a launcher is to start. */
+  public static Share ofPart(Map<String, String> variables, int count) throws ConfigException {
+    String name = "mpi-" + Long.toHexString(new SecureRandom().nextLong() >>> 24);
+    return part(variables, count, name);
+  }
+
+  private static Share part(Map<String, String> variables, int count, String defaultName)
+      throws ConfigException {
+    String job = variables.getOrDefault(JOB, "");
+    int size = number(variables, SIZE, count);
+    if (job.isEmpty() && size > count) {
+      throw new ConfigException("a job of several parts needs a name: give --job or " + JOB);
+    }
     return new Share(
-        "mpi-" + Long.toHexString(new SecureRandom().nextLong() >>> 24), size, 0, size);
+        job.isEmpty() ? defaultName : job, size, number(variables, FIRST_RANK, 0), count);
   }
 
   /** Returns the one rank that {@code weft mpirun}, Slurm or the user gave to a process. */
@@ -65,21 +82,12 @@ public record Share(String job, int size, int first, int count) {
         }
         return new Share(job, number(variables, SIZE, 1), number(variables, RANK, 0), 1);
       }
-      boolean slurm = isSlurmTask(variables);
-      int tasks =
-          slurm
-              ? number(variables, "SLURM_STEP_NUM_TASKS", number(variables, "SLURM_NTASKS", 1))
-              : 1;
-      int task = slurm ? number(variables, "SLURM_PROCID", 0) : 0;
-      int size = number(variables, SIZE, tasks);
-      if (job.isEmpty() && size != tasks) {
-        throw new ConfigException("a job of several parts needs a name: give --job or " + JOB);
+      if (!isSlurmTask(variables)) {
+        return ofPart(variables, 1);
       }
-      if (job.isEmpty()) {
-        job = slurm ? slurmName(variables) : whole(1).job;
-      }
-      Share step = new Share(job, size, number(variables, FIRST_RANK, 0), tasks);
-      return new Share(job, size, step.first + task, 1);
+      int tasks = number(variables, "SLURM_STEP_NUM_TASKS", number(variables, "SLURM_NTASKS", 1));
+      Share step = part(variables, tasks, slurmName(variables));
+      return new Share(step.job, step.size, step.first + number(variables, "SLURM_PROCID", 0), 1);
     } catch (IllegalArgumentException e) {
       throw new ConfigException(Text.reason(e), e);
     }

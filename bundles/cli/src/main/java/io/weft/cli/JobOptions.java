@@ -1,0 +1,47 @@
+package io.weft.cli;
+
+import io.weft.NodeName;
+import io.weft.mpi.job.Share;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that make some ranks one part of a larger MPI job. */
+final class JobOptions {
+  @Option(
+      names = "--job",
+      paramLabel = "NAME",
+      order = 10,
+      description = "The MPI job that these ranks are a part of. Default: WEFT_JOB.")
+  @Nullable String job;
+
+  @Option(
+      names = "--size",
+      paramLabel = "TOTAL",
+      order = 11,
+      description = "How many ranks all parts have together. Default: WEFT_JOB_SIZE, else these.")
+  @Nullable Integer size;
+
+  @Option(
+      names = "--first-rank",
+      paramLabel = "R",
+      order = 12,
+      description = "The lowest of these ranks. Default: WEFT_FIRST_RANK, else 0.")
+  @Nullable Integer firstRank;
+
+  /** Returns the options that were given, as variables. */
+  Map<String, String> variables() {
+    Map<String, String> variables = new HashMap<>();
+    if (job != null) {
+      variables.put(Share.JOB, NodeName.label("job name", job));
+    }
+    if (size != null) {
+      variables.put(Share.SIZE, size.toString());
+    }
+    if (firstRank != null) {
+      variables.put(Share.FIRST_RANK, firstRank.toString());
+    }
+    return variables;
+  }
+}

@@ -1,0 +1,155 @@
+package io.weft.cli;
+
+import io.weft.mpi.job.Exit;
+import io.weft.mpi.job.Failure;
+import io.weft.mpi.job.Part;
+import io.weft.mpi.job.Share;
+import io.weft.spi.Deadline;
+import io.weft.support.Text;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the ranks of one part of a job, and sees to it that none outlives a failure. */
+final class Launch {
+  /** How long a rank gets for its shutdown hooks, and later for the rest of its output. */
+  private static final Duration GRACE = Duration.ofSeconds(2);
+
+  private final Part part;
+  private final Share share;
+  private final List<String> command;
+  private final List<Process> processes = new CopyOnWriteArrayList<>();
+  private final CompletableFuture<Optional<Failure>> end = new CompletableFuture<>();
+  private final RankOutput output;
+
+  /** The first bad exit after every rank had finalized. */
+  private final AtomicReference<@Nullable Failure> late = new AtomicReference<>();
+
+  Launch(Part part, Share share, List<String> command) {
+    this.part = part;
+    this.share = share;
+    this.command = command;
+    this.output =
+        new RankOutput(
+            new FileOutputStream(FileDescriptor.out),
+            new FileOutputStream(FileDescriptor.err),
+            e ->
+                fail(
+                    new Failure(1, "cannot write the output of " + share + ": " + Text.reason(e))));
+  }
+
+  /** Returns once every process has ended, with the failure if there was one. */
+  Optional<Failure> run() throws IOException, InterruptedException {
+    var _ = part.outcome().thenAccept(outcome -> outcome.ifPresent(this::fail));
+    Runtime.getRuntime().addShutdownHook(new Thread(this::interrupt, "weft-mpirun-exit"));
+    Posix.adoptOrphans();
+    try (Undertaker undertaker = new Undertaker()) {
+      List<CompletableFuture<?>> awaited = new ArrayList<>(List.of(part.outcome()));
+      for (int rank = share.first(); share.has(rank) && !end.isDone(); rank++) {
+        awaited.add(start(rank, undertaker));
+      }
+      var _ =
+          CompletableFuture.allOf(awaited.toArray(CompletableFuture[]::new))
+              .thenRun(
+                  () ->
+                      end.complete(
+                          part.outcome().join().or(() -> Optional.ofNullable(late.get()))));
+      Optional<Failure> failure = end.join();
+      if (failure.isEmpty()) {
+        part.sayLastWords();
+        return output.finish(Deadline.NONE)
+            ? failure
+            : Optional.of(new Failure(1, "cannot write the output"));
+      }
+      Thread lastWords = Thread.ofPlatform().name("weft-mpirun-tell").start(part::sayLastWords);
+      stopRanks();
+      output.finish(Deadline.after(GRACE));
+      if (!Main.stoppedBySignal()) {
+        output.endErrorLine();
+        Terminal.error(failure.get().message());
+      }
+      lastWords.join();
+      killStrays();
+      return failure;
+    }
+  }
+
+  private CompletableFuture<?> start(int rank, Undertaker undertaker) {
+    ProcessBuilder builder = new ProcessBuilder(command);
+    builder.environment().clear();
+    builder.environment().putAll(part.variables(rank));
+    if (rank == 0) {
+      builder.redirectInput(ProcessBuilder.Redirect.INHERIT);
+    }
+    try {
+      Process process = builder.start();
+      processes.add(process);
+      undertaker.watch(processes);
+      output.forward(process.getInputStream(), process.getErrorStream());
+      process.getOutputStream().close();
+      return process
+          .onExit()
+          .thenRun(
+              () -> {
+                undertaker.watch(processes);
+                exited(rank, process.exitValue());
+              });
+    } catch (IOException e) {
+      fail(new Failure(1, "rank " + rank + " could not start: " + Text.reason(e)));
+      return end;
+    }
+  }
+
+  private void exited(int rank, int status) {
+    part.exited(rank, status);
+    if (status != 0 && part.isOver() && late.compareAndSet(null, Part.verdict(rank, status))) {
+      // The others may be printing the job's results.
+      end.completeOnTimeout(Optional.ofNullable(late.get()), GRACE.toNanos(), TimeUnit.NANOSECONDS);
+    }
+  }
+
+  private void fail(Failure failure) {
+    part.fail(failure);
+    end.complete(Optional.of(failure));
+  }
+
+  /** Runs when a signal ends this process. */
+  private void interrupt() {
+    if (!end.isDone()) {
+      fail(new Failure(1, "the weft mpirun of " + share + " was stopped"));
+      stopRanks();
+      killStrays();
+      output.finish(Deadline.after(GRACE));
+      Exit.soon(1);
+    }
+  }
+
+  private void stopRanks() {
+    // Through the handles, since Process.destroy would close the pipes with output still in them.
+    processes.forEach(process -> process.toHandle().destroy());
+    awaitRanks();
+    processes.forEach(process -> process.toHandle().destroyForcibly());
+    awaitRanks();
+  }
+
+  private void awaitRanks() {
+    CompletableFuture.allOf(
+            processes.stream().map(Process::onExit).toArray(CompletableFuture[]::new))
+        .completeOnTimeout(null, GRACE.toNanos(), TimeUnit.NANOSECONDS)
+        .join();
+  }
+
+  /** Kills what the ranks started. */
+  private static void killStrays() {
+    ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
+  }
+}

@@ -1,0 +1,78 @@
+package io.weft.cli;
+
+import io.weft.ConfigException;
+import io.weft.mpi.job.Exit;
+import io.weft.mpi.job.Failure;
+import io.weft.mpi.job.Part;
+import io.weft.mpi.job.Share;
+import io.weft.support.link.Spinner;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "mpirun",
+    description = {
+      "Run a Java MPI program, as N processes on this machine.",
+      "It needs no ticket. With one, parts that start at other sites and times join into one job,"
+          + " and wait for each other as long as --wait says, or 2 minutes."
+    },
+    footer = {
+      "  weft mpirun -n 4 -cp app.jar Main",
+      "  weft mpirun -n 4 --job cg --size 6 --first-rank 0 -cp app.jar Main",
+      "  weft mpirun -n 2 --job cg --size 6 --first-rank 4 -cp app.jar Main"
+    })
+final class MpirunCommand extends Subcommand {
+  private static final int MAX_RANKS = 4096;
+
+  @Option(
+      names = {"-n", "-np"},
+      paramLabel = "N",
+      required = true,
+      order = 1,
+      description = "How many ranks to start here.")
+  int count;
+
+  @Parameters(paramLabel = "JAVA-ARGS", arity = "1..*", description = "As for java.")
+  List<String> javaArgs = new ArrayList<>();
+
+  @Mixin JobOptions job = new JobOptions();
+  @Mixin JoinOptions options = new JoinOptions();
+
+  @Override
+  CommandLine parser() {
+    return JavaCommand.stopAtJavaArguments(super.parser());
+  }
+
+  @Override
+  int run() throws IOException, InterruptedException {
+    if (count < 1 || count > MAX_RANKS) {
+      throw new ConfigException("-n must be from 1 to " + MAX_RANKS + ", not " + count);
+    }
+    Map<String, String> variables = new HashMap<>(System.getenv());
+    variables.putAll(options.variables());
+    variables.putAll(job.variables());
+    Share share = Share.ofPart(variables, count);
+    List<String> command = JavaCommand.command(javaArgs, true);
+
+    // The ranks need the cores more than this process's waits do.
+    System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
+    Part part = Part.open(share, variables);
+    Optional<Failure> failure = new Launch(part, share, command).run();
+    if (failure.isPresent()) {
+      // The exit closes the node, which could wait long for a part that is gone.
+      Exit.soon(failure.get().status());
+      return failure.get().status();
+    }
+    part.close();
+    return DONE;
+  }
+}

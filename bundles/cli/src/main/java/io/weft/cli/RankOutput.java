@@ -1,0 +1,160 @@
+package io.weft.cli;
+
+import io.weft.spi.Deadline;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Merges the output of processes by whole lines, byte for byte. */
+final class RankOutput {
+  /** A longer line goes out in pieces, between which another rank's may come. */
+  static final int MAX_LINE_BYTES = 4 << 20;
+
+  private static final int READ_BYTES = 8192;
+
+  /** A pipe that is silent so long after its rank has ended is held by a process that it left. */
+  private static final Duration SILENCE = Duration.ofSeconds(1);
+
+  private final Sink out;
+  private final Sink err;
+  private final Consumer<IOException> onFailure;
+  private final List<Pump> pumps = new CopyOnWriteArrayList<>();
+
+  /** Covers both sinks, which may be one pipe. */
+  private final Object writing = new Object();
+
+  private volatile boolean failed;
+
+  RankOutput(OutputStream out, OutputStream err, Consumer<IOException> onFailure) {
+    this.out = new Sink(out);
+    this.err = new Sink(err);
+    this.onFailure = onFailure;
+  }
+
+  void forward(InputStream output, InputStream errors) {
+    for (Pump pump : List.of(new Pump(output, out), new Pump(errors, err))) {
+      pumps.add(pump);
+      pump.thread.start();
+    }
+  }
+
+  /** Waits for the rest of the output, once the ranks have ended. Tells whether all got out. */
+  boolean finish(Deadline deadline) {
+    Deadline patience = Deadline.after(SILENCE);
+    for (Pump pump : pumps) {
+      try {
+        while (!pump.thread.join(Duration.ofMillis(20))
+            && !deadline.expired()
+            && !(patience.expired() && pump.isSilent())) {
+          // A slow reader of the output gets all of it.
+        }
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        return false;
+      }
+    }
+    return !failed;
+  }
+
+  /** Lets a message of the launcher start on a line of its own. */
+  void endErrorLine() {
+    if (err.unfinished != null) {
+      System.err.println();
+    }
+  }
+
+  private final class Sink {
+    private final OutputStream stream;
+    private volatile @Nullable Pump unfinished;
+
+    Sink(OutputStream stream) {
+      this.stream = stream;
+    }
+
+    void write(Pump from, byte[] bytes, int length) {
+      try {
+        synchronized (writing) {
+          if (unfinished != null && !from.equals(unfinished)) {
+            stream.write('\n');
+          }
+          stream.write(bytes, 0, length);
+          unfinished = bytes[length - 1] == '\n' ? null : from;
+        }
+      } catch (IOException e) {
+        failed = true;
+        onFailure.accept(e);
+      }
+    }
+  }
+
+  private static final class Pump {
+    final Thread thread;
+    private final InputStream source;
+    private final Sink sink;
+    private byte[] held = new byte[READ_BYTES];
+    private int size;
+
+    /** When the read that is under way counts as silence. */
+    private volatile Deadline silentAt = Deadline.NONE;
+
+    Pump(InputStream source, Sink sink) {
+      this.source = source;
+      this.sink = sink;
+      this.thread =
+          Thread.ofPlatform()
+              .daemon()
+              .name("weft-mpirun-output")
+              .stackSize(1 << 18)
+              .unstarted(this::run);
+    }
+
+    boolean isSilent() {
+      return silentAt.expired();
+    }
+
+    private void run() {
+      try (source) {
+        for (int count; (count = read()) >= 0; ) {
+          int start = size;
+          size += count;
+          int end = size;
+          while (end > start && held[end - 1] != '\n') {
+            end--;
+          }
+          if (end > start || size == MAX_LINE_BYTES) {
+            pass(end > start ? end : size);
+          }
+        }
+      } catch (IOException closed) {
+        // The process is gone, and what it wrote before goes out below.
+      }
+      if (size > 0) {
+        pass(size);
+      }
+    }
+
+    private int read() throws IOException {
+      if (size == held.length) {
+        held = Arrays.copyOf(held, 2 * size);
+      }
+      silentAt = Deadline.after(SILENCE);
+      try {
+        return source.read(held, size, held.length - size);
+      } finally {
+        silentAt = Deadline.NONE;
+      }
+    }
+
+    private void pass(int length) {
+      sink.write(this, held, length);
+      size -= length;
+      System.arraycopy(held, length, held, 0, size);
+    }
+  }
+}

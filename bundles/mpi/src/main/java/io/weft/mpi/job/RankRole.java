@@ -1,0 +1,20 @@
+package io.weft.mpi.job;
+
+import io.weft.support.ProcessNode;
+import java.util.Map;
+import java.util.Optional;
+
+/** Names a rank's node as its job needs, when another adapter wants the node before MPI does. */
+public final class RankRole implements ProcessNode.Role {
+  /** Is called by the service loader. */
+  public RankRole() {}
+
+  @Override
+  public Optional<ProcessNode.Joiner> joiner(Map<String, String> variables) {
+    // A task that has a name and no job may well be a server that knows nothing of MPI.
+    boolean named = variables.containsKey("WEFT_NAME") && !variables.containsKey(Share.JOB);
+    return variables.containsKey(Share.RANK) || (Share.isSlurmTask(variables) && !named)
+        ? Optional.of(() -> Membership.joinAs(variables, RootSearch.rankTag(Share.of(variables))))
+        : Optional.empty();
+  }
+}

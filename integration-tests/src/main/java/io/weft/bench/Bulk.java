@@ -58,33 +58,36 @@ final class Bulk {
     return run(time, STOP);
   }
 
+  /** Like {@code fi_pingpong}, each end sends from one buffer and receives into another. */
   void echo() throws IOException {
+    ByteBuffer inbox = ByteBuffer.allocateDirect(WRITE_BYTES);
+    block.put(0, content);
     do {
-      wire.receive(block.clear());
+      wire.receive(inbox.clear());
       wire.send(block.clear());
-    } while (block.get(0) != STOP);
+    } while (inbox.get(0) != STOP);
   }
 
   /** Returns GB/s. */
   double measureEchoes(Duration warmUp, Duration time) throws IOException {
     block.put(0, content).put(0, MORE);
-    runEchoes(warmUp);
-    double rate = runEchoes(time);
+    ByteBuffer inbox = ByteBuffer.allocateDirect(WRITE_BYTES);
+ runEchoes(inbox, warmUp);
+ double rate = runEchoes(inbox, time);
     wire.send(block.clear().put(0, STOP));
-    wire.receive(block.clear());
-    if (!block.position(1).equals(ByteBuffer.wrap(content).position(1))) {
+    wire.receive(inbox.clear());
+ if (!inbox.flip().equals(ByteBuffer.wrap(content))) {
       throw new IOException("the echo differs from what was sent");
     }
     return rate;
   }
 
-  private double runEchoes(Duration time) throws IOException {
+  private double runEchoes(ByteBuffer inbox, Duration time) throws IOException {
     long start = System.nanoTime();
     long writes = 0;
     for (; System.nanoTime() - start < time.toNanos(); writes += 2) {
       wire.send(block.clear());
-      wire.receive(block.clear());
-    }
+ wire.receive(inbox.clear()); }
     return (double) writes * WRITE_BYTES / (System.nanoTime() - start);
   }
 

@@ -29,7 +29,7 @@ record Worker(String transport, Work work, int core, boolean quick, Path folder,
     HEAP_BULK,
     /** As {@link #BULK}, with the text of {@link Compression}. */
     TEXT,
-    /** GB/s with a write of {@link #BULK} echoed whole before the next, both ways counted. */
+    /** GB/s with a write of {@link #BULK} answered by another before the next, both ways counted. */
     BULK_ECHO,
     /** The median time from connecting to the first echoed byte, in µs. */
     CONNECT
@@ -85,10 +85,10 @@ record Worker(String transport, Work work, int core, boolean quick, Path folder,
       Machine.pinThread(core);
       // Ciphers and the connecting code take the compiler far longer than the other loops.
       return switch (work) {
-        case LATENCY -> new PingPong(wire).measure(time(1500), time(1000)).oneWayMicros();
+        case LATENCY -> new PingPong(wire).measure(time(3500), time(1000)).oneWayMicros();
         case ALLOCATION -> new PingPong(wire).measure(time(2000), time(1000)).bytesPerMessage();
-        case BULK -> new Bulk(wire, true).measure(time(1000), time(1000));
-        case BULK_ECHO -> new Bulk(wire, true).measureEchoes(time(1000), time(1000));
+        case BULK -> new Bulk(wire, true).measure(time(3500), time(1000));
+        case BULK_ECHO -> new Bulk(wire, true).measureEchoes(time(3500), time(1000));
         case HEAP_BULK -> new Bulk(wire, false).measure(time(2500), time(1000));
         case TEXT -> text(wire).measure(time(2500), time(1500));
         case CONNECT -> new Connects(opened).measure(address, time(8000), time(1000));

@@ -1,5 +1,6 @@
 package io.weft.component.shm;
 
+import io.weft.support.foreign.RingCopier;
 import java.nio.ByteBuffer;
 
 /** The writing end of one ring of {@link Records}. */
@@ -11,6 +12,7 @@ final class RingWriter {
   private final ByteBuffer header;
   private final int readPositionAt;
   private final Doorbell doorbell;
+ private final RingCopier copier = new RingCopier();
   private long position;
 
   /** Where this end has to stop, as of its last look at the reader's position. */
@@ -41,7 +43,7 @@ final class RingWriter {
     }
     int next = Records.next(offset, length);
     long nextPosition = position + next - offset;
-    ring.put(Records.start(offset, length), src, src.position(), length);
+    copier.copy(ring, Records.start(offset, length), src, length);
     if (nextPosition >= cleared) {
       ring.putLong(next & (size - 1), Records.NOTHING);
       cleared = nextPosition + Records.ALIGNMENT;

@@ -1,5 +1,6 @@
 package io.weft.support.fabric;
 
+import io.weft.support.link.Spinner;
 import io.weft.spi.Deadline;
 import io.weft.spi.Direction;
 import io.weft.spi.Watch;
@@ -20,6 +21,14 @@ import org.jspecify.annotations.Nullable;
 final class Conduit {
   /** How soon the minder takes over from a caller who has gone. */
   private static final long GLANCE_NANOS = 1_000_000;
+
+  /**
+   * How long a platform thread polls on after the last slot. Waking it takes two hand-offs, for
+   * which the peer would go to sleep too, and a library's bulk moves only while both ends poll.
+   */
+  private static final long SPIN_NANOS = 500_000;
+
+  private static final long NO_TIMER = -1;
 
   // With nothing to sleep on, the minder naps for an eighth of the time since the last message.
   private static final long SHORTEST_NAP_NANOS = 50_000;
@@ -43,17 +52,20 @@ final class Conduit {
 
   /** One object, so that the minder lists it once however often it is asked to watch. */
   @SuppressWarnings("UnnecessaryLambda")
-  private final Runnable onEvent = () -> visit(false);
+  private final Runnable onEvent = () -> visit(NO_TIMER);
 
   // Guarded by lock.
   private final Pipe pipe;
-  private boolean touched;
   private boolean resting;
   private @Nullable Future<?> timer;
-  private long timerDueNanos;
-  private long beatDueNanos;
   private long busyAtNanos;
-  private long messagesSeen;
+  private long trafficSeen;
+
+  // The same, but for onTime. A stale value of the first costs a visit, or a glance's delay.
+  private boolean touched;
+  private volatile long timerNumber;
+  private volatile long timerDueNanos;
+  private volatile long beatDueNanos;
 
   /** Null while a link uses the pipe. */
   private @Nullable Deadline expiry;
@@ -119,27 +131,56 @@ final class Conduit {
   }
 
   /** As {@link io.weft.spi.Link#ready}. */
+  @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
   boolean ready(Direction direction, Watch watch) throws IOException {
     enter();
     try {
       if (!pipe.isReady(direction)) {
         pipe.advance();
       }
-      if (!pipe.isReady(direction) && watch.sleeping()) {
-        (direction == Direction.READ ? readers : writers).arm(watch);
-        busyAtNanos = System.nanoTime();
-        rest();
+      if (pipe.isReady(direction) || !watch.sleeping()) {
+        return pipe.isReady(direction);
       }
-      return pipe.isReady(direction);
+      if (quietNanos(System.nanoTime()) > SPIN_NANOS || !Spinner.maySpinLong()) {
+        (direction == Direction.READ ? readers : writers).arm(watch);
+        rest();
+        return pipe.isReady(direction);
+      }
     } finally {
       leave();
     }
+    Thread.yield();
+    return true;
   }
 
-  private void visit(boolean byTimer) {
+  /** Returns about how long ago a slot last came, went or was credited. */
+  private long quietNanos(long now) {
+    if (pipe.traffic() != trafficSeen) {
+      trafficSeen = pipe.traffic();
+      busyAtNanos = now;
+    }
+    return now - busyAtNanos;
+  }
+
+  /** Takes no lock while a caller is at work, who would stall if this thread then lost its core. */
+  private void onTime(long number) {
+    if (number != timerNumber) {
+      return;
+    }
+    long now = System.nanoTime();
+    if (touched && !readers.isArmed() && !writers.isArmed() && now - beatDueNanos < 0) {
+      touched = false;
+      timerDueNanos = now + GLANCE_NANOS;
+      Future<?> _ = depot.minder.later(GLANCE_NANOS, () -> onTime(number));
+    } else {
+      visit(number);
+    }
+  }
+
+  private void visit(long byTimer) {
     lock();
     try {
-      timer = byTimer ? null : timer;
+      timer = byTimer == timerNumber ? null : timer;
       if (!destroyed) {
         tend();
       }
@@ -157,10 +198,7 @@ final class Conduit {
       pipe.beat();
       pipe.advance();
     }
-    if (touched || pipe.messages() - messagesSeen > 1) {
-      busyAtNanos = now;
-    }
-    messagesSeen = pipe.messages();
+    
     if (isSpent()) {
       destroy();
     } else if (touched && !readers.isArmed() && !writers.isArmed()) {
@@ -192,9 +230,8 @@ final class Conduit {
       depot.minder.watch(endpoint.descriptor(), onEvent);
       visitWithin(beatDueNanos - now);
     } else {
-      visitWithin(
-          Math.clamp(
-              (now - busyAtNanos) / NAPS_PER_SILENCE, SHORTEST_NAP_NANOS, LONGEST_NAP_NANOS));
+      long nap = quietNanos(now) / NAPS_PER_SILENCE;
+      visitWithin(Math.clamp(nap, SHORTEST_NAP_NANOS, LONGEST_NAP_NANOS));
     }
   }
 
@@ -225,7 +262,9 @@ final class Conduit {
         timer.cancel(false);
       }
       timerDueNanos = due;
-      timer = depot.minder.later(nanos, () -> visit(true));
+      long number = timerNumber + 1;
+ timerNumber = number;
+ timer = depot.minder.later(nanos, () -> onTime(number));
     }
   }
 

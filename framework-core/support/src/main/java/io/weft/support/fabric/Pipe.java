@@ -196,6 +196,11 @@ final class Pipe implements Endpoint.Arrivals {
     return failure == null && (!out.allSent() || hasControlToSend());
   }
 
+  /** Returns a number that grows when a slot comes, goes or is credited. */
+  long traffic() {
+    return in.arrived() + 2 * out.sent() - out.inFlight();
+  }
+
   /** Returns how many messages have come. */
   long messages() {
     return messages;

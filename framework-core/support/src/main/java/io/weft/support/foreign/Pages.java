@@ -12,7 +12,17 @@ public record Pages(long address, int bytes) {
     if (outcome.value() == -1) {
       throw new IOException("cannot map " + bytes + " bytes: " + Libc.describe(outcome.errno()));
     }
-    return new Pages(outcome.value(), bytes);
+    // A wish. Huge pages spare adapters, and the kernel's copies, most of their look-ups.
+ Libc.function("madvise").call(outcome.value(), bytes, Libc.MADV_HUGEPAGE);
+ return new Pages(outcome.value(), bytes);
+  }
+
+  void makeExecutable() throws IOException {
+    Function.Outcome outcome =
+        Libc.function("mprotect").attempt(address, bytes, Libc.PROT_READ | Libc.PROT_EXEC);
+    if ((int) outcome.value() != 0) {
+      throw new IOException("mprotect: " + Libc.describe(outcome.errno()));
+    }
   }
 
   public void unmap() {

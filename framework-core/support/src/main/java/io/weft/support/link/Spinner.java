@@ -44,6 +44,11 @@ public final class Spinner {
     return new Spinner(1);
   }
 
+  /** Returns whether the current thread has a core of its own to spin on. */
+  public static boolean maySpinLong() {
+    return ENABLED && !Thread.currentThread().isVirtual();
+  }
+
   /** Starts a new wait. */
   public void reset() {
     polls = 0;

@@ -9,10 +9,10 @@
   <!-- A pattern with no site stands for nodes of this node's own.
        A host with no fabric adapter loads nothing of the first two rules. -->
   <rule channel="data" peer="?*" if-exists="/dev/infiniband /dev/cxi0 /dev/hfi1_0"
-        use="shm rdma ucx:via=fabric ofi:via=fabric
+        use="shm rdma ucx:via=fabric ofi:via=fabric unix
              tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
   <rule channel="control" peer="?*" if-exists="/dev/infiniband /dev/cxi0 /dev/hfi1_0"
-        use="shm rdma ucx:via=fabric ofi:via=fabric
+        use="shm rdma ucx:via=fabric ofi:via=fabric unix
              tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
   <rule channel="data" peer="?*"
         use="shm unix tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>

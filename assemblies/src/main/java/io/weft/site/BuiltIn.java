@@ -50,6 +50,7 @@ record BuiltIn(Assembly bootstrap, List<String> gateways, List<Rule> rules) {
     return new Rule(
         Peers.parse(element.text("peer", "*")),
         control ? null : new Glob(element.text("service", "*")),
+        element.text(Rule.IF_EXISTS, Rule.ALWAYS),
         List.copyOf(stacks),
         Rule.NO_AUTO);
   }

@@ -38,6 +38,7 @@ final class HiddenRules {
             ? narrowService == null
             : narrowService != null && covers(wideService, narrowService);
     return services
+        && (wide.paths().equals(Rule.ALWAYS) || wide.paths().equals(narrow.paths()))
         && narrow.peers().entries().stream()
             .allMatch(entry -> wide.peers().entries().stream().anyMatch(by -> covers(by, entry)));
   }

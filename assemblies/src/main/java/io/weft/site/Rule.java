@@ -12,10 +12,12 @@ import org.jspecify.annotations.Nullable;
  * The stacks for some requests.
  *
  * @param service null in a rule for the control channel
+ * @param paths its {@link #IF_EXISTS}, which holds on this host
  * @param stacks those that it names, in order
  * @param autoIndex how many of them come before {@code auto}, or {@link #NO_AUTO}
  */
-record Rule(Peers peers, @Nullable Glob service, List<Assembly> stacks, int autoIndex) {
+record Rule(
+    Peers peers, @Nullable Glob service, String paths, List<Assembly> stacks, int autoIndex) {
   static final String AUTO = "auto";
   static final int NO_AUTO = -1;
 
@@ -85,7 +87,8 @@ record Rule(Peers peers, @Nullable Glob service, List<Assembly> stacks, int auto
 
   /** Describes the requests that it matches. */
   String condition() {
-    return (service == null ? "control" : "service " + service) + " with " + peers;
+    String where = paths.equals(ALWAYS) ? "" : " where one of " + paths + " exists";
+    return (service == null ? "control" : "service " + service) + " with " + peers + where;
   }
 
   @Override

@@ -84,7 +84,13 @@ final class RuleReader {
       return Optional.empty();
     }
     Glob services = control ? null : service.orElseThrow();
-    return Optional.of(new Rule(peers.orElseThrow(), services, List.copyOf(stacks), autoIndex));
+    return Optional.of(
+        new Rule(
+            peers.orElseThrow(),
+            services,
+            element.text(Rule.IF_EXISTS, Rule.ALWAYS),
+            List.copyOf(stacks),
+            autoIndex));
   }
 
   private Optional<Assembly> stack(String word, int line) {

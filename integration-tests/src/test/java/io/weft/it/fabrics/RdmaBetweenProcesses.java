@@ -87,6 +87,16 @@ class RdmaBetweenProcesses {
 
   @Test
   @Order(3)
+  void ucxCrossesTheAdapterToo() throws Exception {
+    long before = packetsSent();
+    try (Connection connection = Echoes.open(node, "b", "ucx:via=fabric")) {
+      assertEquals("ucx:via=fabric", connection.assembly());
+      assertTrue(packetsSent() - before >= 2 * 100_000 / 4096, "the adapter carried the bytes");
+    }
+  }
+
+  @Test
+  @Order(4)
   void aLowMemlockLimitIsNamedAndAnotherPathServes() throws Exception {
     String pid = "" + peer.handle().pid();
     assertEquals(0, new ProcessBuilder("prlimit", "--memlock=65536", "-p", pid).start().waitFor());

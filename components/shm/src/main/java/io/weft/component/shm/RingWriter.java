@@ -12,7 +12,7 @@ final class RingWriter {
   private final ByteBuffer header;
   private final int readPositionAt;
   private final Doorbell doorbell;
- private final RingCopier copier = new RingCopier();
+  private final RingCopier copier = new RingCopier();
   private long position;
 
   /** Where this end has to stop, as of its last look at the reader's position. */

@@ -29,11 +29,12 @@ final class Ucp {
     // It would take SIGSEGV, SIGBUS, SIGFPE, SIGILL and SIGHUP from the JVM.
     Libc.setenv("UCX_ERROR_SIGNALS", "", true);
     Libc.setenv("UCX_DEBUG_SIGNO", "0", true);
-    // It would patch mmap under running threads, for a cache that rings registered once do not
-    // need.
+    // It would patch mmap under running threads, for a cache that Weft's rings do not need.
     Libc.setenv("UCX_MEM_EVENTS", "no", false);
     // Else its shared memory is not used for endpoints that handle errors.
     Libc.setenv("UCX_MM_ERROR_HANDLING", "yes", false);
+    // By default each 8 KiB costs a system call.
+    Libc.setenv("UCX_TCP_TX_SEG_SIZE", "64k", false);
     Libc.setenv("UCX_LOG_FILE", "stderr", false);
     Libc.setenv("UCX_VFS_ENABLE", "no", false);
     Libc.setenv("UCX_WARN_UNUSED_ENV_VARS", "no", false);

@@ -105,6 +105,9 @@ final class UcxFabric implements Fabric {
   /** Returns what takes the place of the {@code UCX_} variables of those names. */
   private Map<String, String> options(Via via, List<String> ports) throws IOException {
     Map<String, String> options = new LinkedHashMap<>();
+    // Heartbeats do this job. With a lane for it, UCX 1.13 fails an assertion, and so ends the
+    // process, when an endpoint on InfiniBand or RoCE is closed before its peer has answered.
+    options.put("KEEPALIVE_INTERVAL", "inf");
     switch (via) {
       case ANY -> {}
       case FABRIC -> options.put("TLS", "^tcp,sm,self");

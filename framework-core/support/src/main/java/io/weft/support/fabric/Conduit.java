@@ -1,11 +1,11 @@
 package io.weft.support.fabric;
 
-import io.weft.support.link.Spinner;
 import io.weft.spi.Deadline;
 import io.weft.spi.Direction;
 import io.weft.spi.Watch;
 import io.weft.support.Text;
 import io.weft.support.flow.Bell;
+import io.weft.support.link.Spinner;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
@@ -198,7 +198,7 @@ final class Conduit {
       pipe.beat();
       pipe.advance();
     }
-    
+
     if (isSpent()) {
       destroy();
     } else if (touched && !readers.isArmed() && !writers.isArmed()) {
@@ -263,8 +263,8 @@ final class Conduit {
       }
       timerDueNanos = due;
       long number = timerNumber + 1;
- timerNumber = number;
- timer = depot.minder.later(nanos, () -> onTime(number));
+      timerNumber = number;
+      timer = depot.minder.later(nanos, () -> onTime(number));
     }
   }
 

@@ -25,6 +25,9 @@ public abstract class FabricDriver implements Component {
   private static final int MIN_RING_BYTES = 64 << 10;
   private static final int MAX_RING_BYTES = 64 << 20;
 
+  /** Through the kernel's TCP a slot costs several system calls, so its slots are large. */
+  private static final int TCP_RING_BYTES = 4 << 20;
+
   private final int dataRingBytes;
 
   /** Takes the ring of a data link whose assembly gives no {@code size}. */
@@ -59,20 +62,24 @@ public abstract class FabricDriver implements Component {
 
   @Override
   public final Link open(Setup setup, Deadline deadline) throws IOException {
-    Optional<String> size = setup.attributes().find("size");
-    int ringBytes =
-        size.isPresent()
-            ? (int) Quantities.size(size.get())
-            : setup.control() ? MIN_RING_BYTES : dataRingBytes;
+    Via via = via(setup.attributes());
     Hookup hookup =
         new Hookup(
             setup,
             depot(setup.host()),
             setup.peer().keep(WarmPipes.class, WarmPipes::new),
-            ringBytes,
-            via(setup.attributes()),
+            ringBytes(setup, via),
+            via,
             deadline);
     return setup.initiator() ? hookup.initiate() : hookup.accept();
+  }
+
+  private int ringBytes(Setup setup, Via via) {
+    Optional<String> size = setup.attributes().find("size");
+    if (size.isPresent()) {
+      return (int) Quantities.size(size.get());
+    }
+    return setup.control() ? MIN_RING_BYTES : via == Via.TCP ? TCP_RING_BYTES : dataRingBytes;
   }
 
   private Depot depot(Host host) throws IOException {

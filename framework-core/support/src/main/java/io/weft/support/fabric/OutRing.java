@@ -10,7 +10,7 @@ final class OutRing {
 
   private final ByteBuffer ring;
   private final int slotBytes;
- private final RingCopier copier = new RingCopier();
+  private final RingCopier copier = new RingCopier();
   private final int[] lengths = new int[Slots.COUNT];
   private final int[] kinds = new int[Slots.COUNT];
 

@@ -20,8 +20,8 @@ public final class Libc {
   static final int PROT_READ = 1;
   static final int PROT_WRITE = 2;
   static final int PROT_EXEC = 4;
- static final int MADV_HUGEPAGE = 14;
- static final int MAP_PRIVATE = 0x02;
+  static final int MADV_HUGEPAGE = 14;
+  static final int MAP_PRIVATE = 0x02;
   static final int MAP_FIXED = 0x10;
   static final int MAP_ANONYMOUS = 0x20;
   static final int FIONBIO = 0x5421;

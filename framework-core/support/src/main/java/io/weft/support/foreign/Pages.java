@@ -13,8 +13,8 @@ public record Pages(long address, int bytes) {
       throw new IOException("cannot map " + bytes + " bytes: " + Libc.describe(outcome.errno()));
     }
     // A wish. Huge pages spare adapters, and the kernel's copies, most of their look-ups.
- Libc.function("madvise").call(outcome.value(), bytes, Libc.MADV_HUGEPAGE);
- return new Pages(outcome.value(), bytes);
+    Libc.function("madvise").call(outcome.value(), bytes, Libc.MADV_HUGEPAGE);
+    return new Pages(outcome.value(), bytes);
   }
 
   void makeExecutable() throws IOException {

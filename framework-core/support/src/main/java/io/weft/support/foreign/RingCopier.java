@@ -3,9 +3,9 @@ package io.weft.support.foreign;
 import java.nio.ByteBuffer;
 
 /**
- * Copies into a ring that another core reads. Where the two cores share a cache, ordinary stores are
- * the fastest. Where they do not, as between the dies of one EPYC, each line has to be taken back
- * from the reader, and {@linkplain StreamingStores streaming stores} are several times faster.
+ * Copies into a ring that another core reads. Where the two cores share a cache, ordinary stores
+ * are the fastest. Where they do not, as between the dies of one EPYC, each line has to be taken
+ * back from the reader, and {@linkplain StreamingStores streaming stores} are several times faster.
  * Threads move between cores, so now and then it times one copy of each kind. For one thread at a
  * time.
  */

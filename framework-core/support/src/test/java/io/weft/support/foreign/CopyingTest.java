@@ -1,16 +1,17 @@
 package io.weft.support.foreign;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Random;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertEquals;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class CopyingTest {
   private static final int MOST = 40_000;
@@ -19,10 +20,12 @@ class CopyingTest {
   @Test
   void theInstructionsAreThoseOfTheListing(@TempDir Path folder) throws Exception {
     Files.writeString(folder.resolve("a.s"), StreamingStores.LISTING.replaceAll("(?m)^\\S+", ""));
-    String script = "x86_64-linux-gnu-as a.s && x86_64-linux-gnu-objcopy -O binary -j .text a.out a.bin";
+    String script =
+        "x86_64-linux-gnu-as a.s && x86_64-linux-gnu-objcopy -O binary -j .text a.out a.bin";
     Process assembler = new ProcessBuilder("sh", "-c", script).directory(folder.toFile()).start();
 
-    assertEquals(0, assembler.waitFor(), new String(assembler.getErrorStream().readAllBytes(), UTF_8));
+    assertEquals(
+        0, assembler.waitFor(), new String(assembler.getErrorStream().readAllBytes(), UTF_8));
     assertArrayEquals(Files.readAllBytes(folder.resolve("a.bin")), StreamingStores.code());
   }
 
@@ -57,7 +60,9 @@ class CopyingTest {
     byte[] bytes = new byte[100 + random.nextInt(MOST - 100)];
     random.nextBytes(bytes);
     ByteBuffer src =
-        random.nextBoolean() ? ByteBuffer.wrap(bytes) : ByteBuffer.allocateDirect(bytes.length).put(bytes);
+        random.nextBoolean()
+            ? ByteBuffer.wrap(bytes)
+            : ByteBuffer.allocateDirect(bytes.length).put(bytes);
     return (random.nextBoolean() ? src : src.asReadOnlyBuffer()).position(random.nextInt(100));
   }
 }

@@ -9,7 +9,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A group of processes, or two, with messages that no other communicator can see. */
-public class Comm extends CommOldMessages implements Freeable, Cloneable {
+public class Comm extends ReductionCalls implements Freeable, Cloneable {
   /** For {@link Intracomm#splitType}: the processes of one host. */
   public static final int TYPE_SHARED = 0;
 

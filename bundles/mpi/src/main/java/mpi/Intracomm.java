@@ -10,7 +10,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator within one group. */
-public class Intracomm extends Comm {
+public class Intracomm extends TopologyCalls {
   Intracomm(@Nullable Context context) {
     super(context);
   }

@@ -1,5 +1,7 @@
 package mpi;
 
+import io.weft.mpi.coll.Algorithms;
+import io.weft.mpi.coll.Repertoire;
 import io.weft.mpi.data.Element;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -116,7 +118,8 @@ public final class MPI extends BufferCalls {
       throw new MPIException(new Fault(ErrorClass.OTHER, "MPI is already initialized"));
     }
     try {
-      start(Job.join(_ -> ""), required);
+      Repertoire repertoire = new Repertoire(System.getenv());
+      start(Job.join(_ -> repertoire.profile()), repertoire, required);
     } catch (IOException e) {
       throw new MPIException(
           new Fault(ErrorClass.OTHER, "cannot join the job: " + Text.reason(e), e));
@@ -124,9 +127,11 @@ public final class MPI extends BufferCalls {
     return queryThread();
   }
 
-  static void start(Job job, int level) throws IOException {
+  static void start(Job job, Repertoire repertoire, int level) throws IOException {
+    Algorithms algorithms;
     Engine engine;
     try {
+      algorithms = repertoire.checked(job);
       engine = new Engine(job);
     } catch (Fault fault) {
       job.abort(2, "cannot start: " + fault.getMessage());
@@ -134,7 +139,7 @@ public final class MPI extends BufferCalls {
     }
     COMM_WORLD.open(engine.world(), "MPI_COMM_WORLD");
     COMM_SELF.open(engine.self(), "MPI_COMM_SELF");
-    session = new Session(engine, Math.clamp(level, THREAD_SINGLE, THREAD_MULTIPLE));
+    session = new Session(engine, algorithms, Math.clamp(level, THREAD_SINGLE, THREAD_MULTIPLE));
     INFO_ENV.set("maxprocs", Integer.toString(job.size()));
     INFO_ENV.set("host", getProcessorName());
   }

@@ -4,6 +4,7 @@ import io.weft.Grid;
 import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.Weft;
+import io.weft.mpi.coll.Repertoire;
 import io.weft.mpi.job.InProcessJob;
 import io.weft.mpi.job.Job;
 import java.io.ByteArrayInputStream;
@@ -17,6 +18,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -28,6 +30,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -52,7 +55,7 @@ public final class Ranks implements AutoCloseable {
     }
 
     public static Setup at(String... places) {
-      return new Setup(List.of(places), Collections.nCopies(places.length, ""), Map.of());
+      return new Setup(List.of(places), Collections.nCopies(places.length, ASSEMBLY), Map.of());
     }
 
     public Setup over(String assembly) {
@@ -64,9 +67,30 @@ public final class Ranks implements AutoCloseable {
       more.put(variable, value);
       return new Setup(places, assemblies, more);
     }
+
+    /** Gives one rank its own site file, plug-ins or tuning. */
+    public Setup with(int rank, String variable, String value) {
+      return with(rank + ":" + variable, value);
+    }
+
+    Map<String, String> variablesAt(int rank) {
+      Map<String, String> own = new HashMap<>(variables);
+      String prefix = rank + ":";
+      variables.forEach(
+          (name, value) -> {
+            if (name.startsWith(prefix)) {
+              own.put(name.substring(prefix.length()), value);
+            }
+          });
+      return own;
+    }
   }
 
   private static final long PATIENCE_SECONDS = Long.getLong("weft.testkit.seconds", 100);
+
+  /** Runs all tests over one stack, unless they name their own. */
+  private static final String ASSEMBLY = System.getProperty("weft.mpi.assembly", "");
+
   private static final Map<Setup, Ranks> SHARED = new HashMap<>();
   private static final AtomicInteger JOBS = new AtomicInteger();
   private static Grid grid;
@@ -109,6 +133,8 @@ public final class Ranks implements AutoCloseable {
     for (int rank = 0; rank < setup.places.size(); rank++) {
       String[] place = setup.places.get(rank).split("/", 2);
       NodeBuilder builder = grid().builder(place[0]).name("job" + job + "-" + rank);
+      String siteFile = setup.variablesAt(rank).get("WEFT_SITE_FILE");
+      builder = siteFile == null ? builder : builder.siteFile(Path.of(siteFile));
       String assembly = setup.assemblies.get(rank);
       String interfaces = setup.variables.getOrDefault("WEFT_INTERFACES", "lo");
       nodes.add(
@@ -124,7 +150,14 @@ public final class Ranks implements AutoCloseable {
     Map<String, String> variables = new HashMap<>(setup.variables);
     variables.putIfAbsent("WEFT_TICKET", grid().ticket(setup.places.getFirst().split("/", 2)[0]));
     variables.putIfAbsent("WEFT_INTERFACES", "lo");
-    jobs = InProcessJob.on(nodes, hosts, variables, _ -> "");
+    Map<Map<String, String>, Repertoire> alike = new HashMap<>();
+    List<Repertoire> repertoires =
+        IntStream.range(0, nodes.size())
+            .mapToObj(rank -> alike.computeIfAbsent(setup.variablesAt(rank), Repertoire::new))
+            .toList();
+    jobs =
+        InProcessJob.on(
+            nodes, hosts, variables, node -> repertoires.get(nodes.indexOf(node)).profile());
     try {
       onEach(
           rank -> {
@@ -132,10 +165,10 @@ public final class Ranks implements AutoCloseable {
                 loaders
                     .get(rank)
                     .loadClass("mpi.MPI")
-                    .getDeclaredMethod("start", Job.class, int.class);
+                    .getDeclaredMethod("start", Job.class, Repertoire.class, int.class);
             start.setAccessible(true);
             try {
-              start.invoke(null, jobs.get(rank), 3);
+              start.invoke(null, jobs.get(rank), repertoires.get(rank), 3);
             } catch (InvocationTargetException e) {
               throw (Exception) e.getCause();
             }

@@ -61,11 +61,6 @@ public final class Algorithms {
             tuning);
   }
 
-  /** Returns the built-in algorithms with their own scores. */
-  public static Algorithms builtIn() {
-    return new Algorithms(List.of(), List.of());
-  }
-
   /**
    * Finds the plug-ins, and reads the site file's tuning and then the variable's. A node with those
    * options must be open for as long as the result is used, since it keeps the plug-ins running.

@@ -19,6 +19,9 @@ public final class Context {
   private final Channel localCollective;
   private final AtomicInteger offspring = new AtomicInteger();
 
+  /** Guarded by the engine's lock. */
+  private int holds;
+
   /** The caller holds the engine's lock. */
   Context(Engine engine, int rank, Roster local, @Nullable Roster remote) {
     this.engine = engine;
@@ -78,13 +81,28 @@ public final class Context {
     return Channel.ANY - 1 - (offspring.getAndIncrement() & (Integer.MAX_VALUE >> 1));
   }
 
+  /**
+   * Puts off {@link #close} until {@link #release}, for work that has receives yet to start. Call
+   * it in a task.
+   */
+  public void hold() {
+    holds++;
+  }
+
+  /** Ends a {@link #hold}. Call it in a task. */
+  public void release() {
+    holds--;
+    engine.progress.happened();
+  }
+
   /** Drops its mailboxes, once the work that is under way on them has finished. */
   public void close() {
     engine.start(
         () -> {
           boolean idle =
-              Stream.of(user, collective, service, localCollective, localService)
-                  .allMatch(Channel::isIdle);
+              holds == 0
+                  && Stream.of(user, collective, service, localCollective, localService)
+                      .allMatch(Channel::isIdle);
           if (idle) {
             engine.mailboxes.close(firstMailbox);
           }

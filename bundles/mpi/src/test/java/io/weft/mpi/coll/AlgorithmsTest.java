@@ -104,7 +104,8 @@ class AlgorithmsTest {
   void betweenTwoSitesAtMostOneMessageGoesEachWayByDefault(Collective collective) throws Exception {
     Placement placement = placed("a0 a0 a1 b0 b0 b1 b1 b2");
     Trial trial = new Trial(collective, placement, 4, 3, true, false);
-    Algorithm chosen = Algorithms.builtIn().alone().choose(Situation.of(trial.call(0)));
+    Algorithm chosen =
+        new Algorithms(List.of(), List.of()).alone().choose(Situation.of(trial.call(0)));
 
     boolean oneWay = Set.of(BCAST, GATHER, SCATTER, REDUCE, SCAN, EXSCAN).contains(collective);
     assertEquals(oneWay ? 1 : 2, crossings(trial.check(chosen, random), placement.sites()).count());

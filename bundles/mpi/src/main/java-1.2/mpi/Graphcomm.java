@@ -1,0 +1,37 @@
+package mpi;
+
+import io.weft.mpi.engine.Context;
+import io.weft.mpi.topology.Graph;
+import org.jspecify.annotations.Nullable;
+
+/** The mpiJava 1.2 form of {@link GraphComm}. */
+public final class Graphcomm extends GraphCalls {
+  Graphcomm(@Nullable Context context, Graph whole) {
+    super(context, whole, null);
+  }
+
+  @Override
+  public Graphcomm dup() {
+    return dupInto(new Graphcomm(null, whole()));
+  }
+
+  @Override
+  public Graphcomm iDup() {
+    return dupLaterInto(new Graphcomm(null, whole()));
+  }
+
+  /** As {@code getDims}. */
+  public GraphParms Get() {
+    return getDims();
+  }
+
+  /** As {@code getNeighbors}. */
+  public int[] Neighbours(int rank) {
+    return getNeighbors(rank);
+  }
+
+  /** As {@code map}. */
+  public int Map(int[] index, int[] edges) {
+    return map(index, edges);
+  }
+}

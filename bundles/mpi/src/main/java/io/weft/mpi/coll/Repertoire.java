@@ -1,0 +1,67 @@
+package io.weft.mpi.coll;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.NodeBuilder;
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import io.weft.mpi.job.Job;
+import io.weft.mpi.job.Place;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A process's algorithms while its job starts. A mistake is held back until the ranks have met, so
+ * that it can end them all with its reason.
+ */
+public final class Repertoire {
+  private final Map<String, String> environment;
+  private @Nullable Algorithms algorithms;
+  private @Nullable IOException mistake;
+
+  /** Will read the options of a node with those variables. */
+  public Repertoire(Map<String, String> environment) {
+    this.environment = environment;
+  }
+
+  /** Returns what to tell the other ranks. Call it once the node has joined. */
+  public String profile() {
+    try {
+      if (algorithms == null) {
+        algorithms = Algorithms.load(new NodeBuilder(environment).config());
+      }
+      return algorithms.profile();
+    } catch (IOException e) {
+      mistake = e;
+      return "";
+    }
+  }
+
+  /**
+   * Returns the algorithms, and warns of plug-ins that will not be used.
+   *
+   * @throws Fault if the tuning of this or any other rank has a mistake
+   */
+  public Algorithms checked(Job job) {
+    try {
+      if (algorithms == null) {
+        throw requireNonNull(mistake);
+      }
+      List<String> warnings = algorithms.check(job.places().stream().map(Place::profile).toList());
+      if (job.rank() == 0) {
+        warnings.forEach(Repertoire::warn);
+      }
+      algorithms.problems().forEach(problem -> warn("at rank " + job.rank() + " " + problem));
+      return algorithms;
+    } catch (IOException e) {
+      throw new Fault(ErrorClass.ARG, Text.reason(e), e);
+    }
+  }
+
+  private static void warn(String text) {
+    System.getLogger("io.weft.mpi").log(System.Logger.Level.WARNING, text);
+  }
+}

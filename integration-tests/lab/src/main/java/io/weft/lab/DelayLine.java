@@ -16,6 +16,11 @@ final class DelayLine {
   /** With frames of up to 64 KiB, half of the heap. More are dropped, as a router would. */
   private static final int MAX_FRAMES = 2048;
 
+  // A busy line sends in bursts, as a card that coalesces interrupts delivers. Waking for each
+  // small packet of a paced flow would take most of a core from the programs that are measured.
+  private static final int BUSY_FRAMES = 64;
+  private static final long BURST_NANOS = 500_000;
+
   private record Delayed(PacketSocket.Frame frame, long dueNanos) {}
 
   private DelayLine() {}
@@ -53,7 +58,7 @@ final class DelayLine {
     while (true) {
       Delayed next = queue.take();
       for (long left; (left = next.dueNanos - System.nanoTime()) > 0; ) {
-        LockSupport.parkNanos(left);
+        LockSupport.parkNanos(queue.size() < BUSY_FRAMES ? left : Math.max(left, BURST_NANOS));
       }
       socket.send(next.frame.device() ^ 1, next.frame.bytes());
     }

@@ -177,6 +177,16 @@ public final class Host {
     return new Counter(this, "output", List.of(nftMatches), "accept");
   }
 
+  /**
+   * Caps the socket buffers of its new TCP connections, as on a host that nobody has tuned. The
+   * window is that size, less what the kernel counts for its own use.
+   */
+  public void limitTcpWindow(int bytes) throws IOException {
+    shell(
+        "for way in r w; do echo 4096 131072 $1 >/proc/sys/net/ipv4/tcp_${way}mem; done",
+        "" + bytes);
+  }
+
   /** Returns its established TCP connections. */
   public List<Flow> flows() throws IOException {
     return Flow.listOn(this);

@@ -16,6 +16,12 @@
              tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
   <rule channel="data" peer="?*"
         use="shm unix tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
+  <!-- The service of "weft send". All of an SSH login is one TCP connection, and the relay's
+       links and bandwidth are everybody's, so those two get one lane. -->
+  <rule channel="data" service="files"
+        use="shm unix resume/parallel/tls/tcp resume/parallel/tls/reverse resume/parallel/tls/splice
+             resume/parallel/tls/socks resume/parallel/tls/http-proxy
+             resume/parallel:lanes=1/tls/ssh resume/parallel:lanes=1/tls/relay"/>
   <rule channel="data"
         use="shm unix mux/resume/tls/tcp mux/resume/tls/reverse mux/resume/tls/splice
              mux/resume/tls/socks mux/resume/tls/http-proxy mux/resume/tls/ssh

@@ -25,6 +25,7 @@
     <module>deflate</module>
     <module>mux</module>
     <module>resume</module>
+    <module>parallel</module>
     <module>socks</module>
     <module>http-proxy</module>
     <module>relay</module>

@@ -101,7 +101,8 @@ public final class Stacks {
   static Optional<String> controlProblem(Assembly stack, Catalog catalog) {
     return stack.layers().stream()
         .flatMap(layer -> catalog.find(layer.component()).stream())
-        .filter(layer -> layer.has(Trait.MOVES) || layer.has(Trait.SHARES))
+        .filter(
+            layer -> layer.has(Trait.MOVES) || layer.has(Trait.SHARES) || layer.has(Trait.STRIPES))
         .findFirst()
         .map(
             layer ->

@@ -20,6 +20,8 @@ class PolicyTest {
   static final String AUTO =
       "[shm, unix, tls/tcp, tls/reverse, tls/splice, tls/socks, tls/http-proxy, tls/ssh, tls/relay]";
   static final String AUTO_BETWEEN_SITES = AUTO.replace("tls/", "mux/resume/tls/");
+  static final String AUTO_FOR_FILES =
+      AUTO.replace("tls/", "resume/parallel/tls/").replaceAll("/tls/(ssh|relay)", ":lanes=1$0");
 
   private final Sites sites = new Sites();
 
@@ -45,7 +47,8 @@ class PolicyTest {
 
     assertEquals("[lz4/tls/tcp]", candidates(policy, "a.lyon", "files"));
     assertEquals("[tcp]", candidates(policy, "a.lyon", "Files"));
-    assertEquals(AUTO_BETWEEN_SITES, candidates(policy, "a.nice", "files"));
+    assertEquals(AUTO_FOR_FILES, candidates(policy, "a.nice", "files"));
+    assertEquals(AUTO_BETWEEN_SITES, candidates(policy, "a.nice", "other"));
     assertEquals(Set.of(), sites.asked);
   }
 

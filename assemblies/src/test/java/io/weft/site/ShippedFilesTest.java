@@ -97,12 +97,12 @@ class ShippedFilesTest {
     Policy policy = new Policy(Site.builtIn(), NodeName.parse("me.paris"), sites);
 
     for (String peer : List.of("a.paris", "a.lyon")) {
-      for (String service : new String[] {"files", null}) {
+      for (String service : new String[] {"files", "other", null}) {
         Request request = new Request(NodeName.parse(peer), service);
         boolean shared = service != null && peer.endsWith("lyon");
-        assertEquals(
-            shared ? PolicyTest.AUTO_BETWEEN_SITES : PolicyTest.AUTO,
-            policy.candidates(request).toString());
+        String far =
+            "files".equals(service) ? PolicyTest.AUTO_FOR_FILES : PolicyTest.AUTO_BETWEEN_SITES;
+        assertEquals(shared ? far : PolicyTest.AUTO, policy.candidates(request).toString());
       }
     }
     assertEquals("tls/tcp", Site.builtIn().bootstrap().toString());

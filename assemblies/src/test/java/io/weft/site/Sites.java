@@ -57,6 +57,9 @@ final class Sites implements Catalog {
     components.add(gateway("ssh", "host"));
     components.add(component(Kind.COMPOSITE, "mux", Trait.SHARES));
     components.add(component(Kind.COMPOSITE, "resume", Trait.MOVES));
+    components.add(
+        component(Kind.COMPOSITE, "parallel", Trait.STRIPES)
+            .withAttribute(Attribute.number("lanes", "", 1, 32)));
     return this;
   }
 

@@ -40,7 +40,8 @@ final class FarWorker {
         first.settled().join();
       }
       Connection stream = node.connect(args[2], SERVICE);
-      Transport.Wire wire = WeftTransport.checked(stream, ASSEMBLY);
+      Transport.Wire wire =
+          WeftTransport.checked(stream, System.getenv().getOrDefault("WEFT_ASSEMBLY", ASSEMBLY));
       if (bulk) {
         System.out.println(
             new Bulk(wire, false).measure(WARM_UP.dividedBy(hurry), TIME.dividedBy(hurry)));

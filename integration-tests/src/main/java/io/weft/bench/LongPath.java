@@ -6,31 +6,39 @@ import io.weft.lab.Lab;
 import io.weft.sites.LabGrid;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** One stream under the default rules, from behind a NAT to an open host that is 50 ms away. */
-final class LongPath {
+/**
+ * From behind a NAT to an open host that is 50 ms away.
+ *
+ * @param narrow whether both hosts have a TCP window of 256 KiB, and not the kernel's default
+ */
+record LongPath(boolean narrow) {
+  static final LongPath WIDE = new LongPath(false);
+  static final LongPath NARROW = new LongPath(true);
+
   static final String STACK = "mux/resume/tls/";
   static final String IDLE = "idle";
   static final String BESIDE = "beside";
 
   private static final Duration ROUND_TRIP = Duration.ofMillis(50);
   private static final int IPERF_PORT = 5201;
+  private static final int NARROW_WINDOW_BYTES = 256 * 1024;
 
-  private interface Measurement<T> {
+  interface Measurement<T> {
     T take(Lab lab, Host near, Host far) throws IOException, InterruptedException;
   }
 
-  private LongPath() {}
-
-  /** Returns the MB/s of Weft. */
-  static double weft(Stage stage) throws IOException, InterruptedException {
-    return 1000 * Double.parseDouble(runWorkers(stage, FarWorker.BULK));
+  /** Returns the MB/s of one connection: with that assembly, or else by the default rules. */
+  double weft(Stage stage, @Nullable String assembly) throws IOException, InterruptedException {
+    return 1000 * Double.parseDouble(runWorkers(stage, FarWorker.BULK, assembly));
   }
 
-  /** Returns the MB/s of iperf3, over the same seconds. */
-  static double iperf(Stage stage) throws IOException, InterruptedException {
+  /** Returns the MB/s of iperf3 with that many streams, over the same seconds. */
+  double iperf(Stage stage, int streams) throws IOException, InterruptedException {
     return measure(
         stage,
         (_, near, far) -> {
@@ -41,19 +49,21 @@ final class LongPath {
                   ? "-n 8M"
                   : "-O %s -t %s"
                       .formatted(FarWorker.WARM_UP.toSeconds(), FarWorker.TIME.toSeconds());
-          String client = "iperf3 -c %s -p %s -J %s".formatted(far.address(), IPERF_PORT, length);
+          String client =
+              "iperf3 -c %s -p %s -P %s -J %s"
+                  .formatted(far.address(), IPERF_PORT, streams, length);
           return 1000
               * NativePeers.iperfRate(stage.startIn(near, Map.of(), NativePeers.words(client)));
         });
   }
 
   /** Returns the median round trips in ms, {@link #IDLE} and {@link #BESIDE} a stalled stream. */
-  static Map<String, Double> pings(Stage stage) throws IOException, InterruptedException {
-    String[] figures = runWorkers(stage, FarWorker.PINGS).split(" ", -1);
+  Map<String, Double> pings(Stage stage) throws IOException, InterruptedException {
+    String[] figures = runWorkers(stage, FarWorker.PINGS, null).split(" ", -1);
     return Map.of(IDLE, Double.parseDouble(figures[0]), BESIDE, Double.parseDouble(figures[1]));
   }
 
-  private static String runWorkers(Stage stage, String work)
+  private String runWorkers(Stage stage, String work, @Nullable String assembly)
       throws IOException, InterruptedException {
     return measure(
         stage,
@@ -65,26 +75,43 @@ final class LongPath {
                   Map.of("WEFT_TICKET", grid.ticket("east")),
                   worker(stage, work, Worker.SERVE));
           List<String> client = worker(stage, work, server.firstLine());
-          return stage
-              .startIn(near, Map.of("WEFT_TICKET", grid.ticket("west")), client)
-              .finish()
-              .strip();
+          Map<String, String> west = new HashMap<>(Map.of("WEFT_TICKET", grid.ticket("west")));
+          if (assembly != null) {
+            west.put("WEFT_ASSEMBLY", assembly);
+          }
+          return stage.startIn(near, west, client).finish().strip();
         });
   }
 
   private static List<String> worker(Stage stage, String work, String peer) {
-    List<String> command = Stage.java("-Xms256m", "-Xmx256m");
+    List<String> command = Stage.java("-Xms256m", "-Xmx256m", "-XX:CompileCommand=quiet");
+    // As the weft script does. At these speeds the cipher would not be compiled during the warm-up.
+    for (String method :
+        List.of(
+            "GaloisCounterMode::implGCMCrypt",
+            "GHASH::update",
+            "CounterMode::crypt",
+            "AESCrypt::encryptBlock")) {
+      command.add(
+          "-XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.provider."
+              + method
+              + ",0.005");
+    }
     command.addAll(
         List.of("-cp", System.getProperty("java.class.path"), FarWorker.class.getName()));
     command.addAll(List.of(work, "" + stage.quick(), peer));
     return command;
   }
 
-  private static <T> T measure(Stage stage, Measurement<T> measurement)
-      throws IOException, InterruptedException {
+  <T> T measure(Stage stage, Measurement<T> measurement) throws IOException, InterruptedException {
     try (Lab lab = stage.openLab(ROUND_TRIP.dividedBy(4))) {
-      return measurement.take(
-          lab, lab.site("west", Kind.NAT).host("near"), lab.site("east", Kind.OPEN).host("far"));
+      Host near = lab.site("west", Kind.NAT).host("near");
+      Host far = lab.site("east", Kind.OPEN).host("far");
+      if (narrow) {
+        near.limitTcpWindow(NARROW_WINDOW_BYTES);
+        far.limitTcpWindow(NARROW_WINDOW_BYTES);
+      }
+      return measurement.take(lab, near, far);
     }
   }
 }

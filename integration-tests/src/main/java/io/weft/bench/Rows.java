@@ -177,8 +177,8 @@ final class Rows {
               "long-bw",
               3,
               List.of(
-                  stage -> Map.of(WEFT, LongPath.weft(stage)),
-                  stage -> Map.of("iperf3", LongPath.iperf(stage))),
+                  stage -> Map.of(WEFT, LongPath.WIDE.weft(stage, null)),
+                  stage -> Map.of("iperf3", LongPath.WIDE.iperf(stage, 1))),
               List.of(
                   new Target(
                       "one stream, 50 ms apart, `mux/resume/tls/tcp`",
@@ -187,10 +187,25 @@ final class Rows {
                       "iperf3",
                       AT_LEAST,
                       0.9))),
+          lanes(),
+          new Row(
+              "send",
+              2,
+              List.of(
+                  stage -> Map.of(WEFT, FileCopies.send(stage)),
+                  stage -> Map.of("scp", FileCopies.scp(stage))),
+              List.of(
+                  new Target(
+                      "`weft send` of 128 MiB, whole process, 50 ms apart, 256 KiB window",
+                      "MB/s",
+                      WEFT,
+                      "scp",
+                      AT_LEAST,
+                      5))),
           new Row(
               "stalled",
               3,
-              List.of(LongPath::pings),
+              List.of(LongPath.WIDE::pings),
               List.of(
                   new Target(
                       "ping beside a stalled stream, 50 ms apart",
@@ -244,6 +259,20 @@ final class Rows {
 
   private static Probe allocation(String assembly) {
     return workers(assembly, assembly, Work.ALLOCATION);
+  }
+
+  private static Row lanes() {
+    String peer = "`iperf3 -P 8`";
+    List<Probe> probes = new ArrayList<>();
+    List<Target> targets = new ArrayList<>();
+    for (String stack : List.of("parallel:lanes=8/tls/tcp", "parallel:lanes=auto/tls/tcp")) {
+      probes.add(stage -> Map.of(stack, LongPath.NARROW.weft(stage, stack)));
+      targets.add(
+          new Target(
+              "`" + stack + "`, 50 ms apart, 256 KiB window", "MB/s", stack, peer, AT_LEAST, 0.9));
+    }
+    probes.add(stage -> Map.of(peer, LongPath.NARROW.iperf(stage, 8)));
+    return new Row("lanes", 3, probes, targets);
   }
 
   private static Row idle(List<String> assemblies) {

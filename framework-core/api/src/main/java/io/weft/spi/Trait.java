@@ -20,5 +20,10 @@ public enum Trait {
    */
   MOVES,
   /** This composite takes its link from {@link Setup#shareBelow}. */
-  SHARES
+  SHARES,
+  /**
+   * This composite opens several links side by side. Each is its own: a layer below that
+   * {@linkplain #SHARES shares} gets a link for that lane alone.
+   */
+  STRIPES
 }

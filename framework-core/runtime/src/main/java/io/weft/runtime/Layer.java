@@ -15,6 +15,7 @@ import io.weft.spi.Trait;
 import io.weft.spi.Values;
 import io.weft.support.Resources;
 import io.weft.support.Text;
+import io.weft.support.link.BlockingLink;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
@@ -42,10 +43,12 @@ final class Layer implements Setup, Closeable {
   private final int index;
   private final String path;
   private final Provider provider;
+  private final Deadline openBy;
   private final Scope scope = new Scope();
   private @Nullable Link link;
 
-  private Layer(Conversation conversation, int index, String path) {
+  private Layer(Conversation conversation, int index, String path, Deadline openBy) {
+    this.openBy = openBy;
     this.plan = conversation.plan;
     this.conversation = conversation;
     this.index = index;
@@ -56,7 +59,7 @@ final class Layer implements Setup, Closeable {
   /** Opens the layer at {@code index}, which opens those below it. */
   static Layer open(Conversation conversation, int index, String path, Deadline deadline)
       throws IOException {
-    Layer layer = new Layer(conversation, index, path);
+    Layer layer = new Layer(conversation, index, path, deadline);
     try {
       layer.link = requireNonNull(layer.provider.component.open(layer, deadline), "no link");
       return layer;
@@ -158,7 +161,7 @@ final class Layer implements Setup, Closeable {
     if (initiator()) {
       CompletableFuture<List<Attempt>> first = new CompletableFuture<>();
       conversation.branches.expect(first);
-      run("search", () -> search.lead(first, conversation.deadline));
+      run("search", () -> search.lead(first, openBy));
     } else {
       run("search", search::follow);
     }
@@ -169,8 +172,11 @@ final class Layer implements Setup, Closeable {
   public <T> T shareBelow(Class<T> type, Function<Link, T> maker, Deadline deadline)
       throws IOException {
     require(Trait.SHARES);
-    Trunks trunks = conversation.broker.remote().trunks;
     Mount mount = conversation.mount.below(plan.assembly(), index + 1, 0, "");
+    if (isLane(mount)) {
+      return maker.apply(own(new BlockingLink(below(deadline), "the lane")).lend());
+    }
+    Trunks trunks = conversation.broker.remote().trunks;
     Trunk trunk =
         initiator()
             ? trunks.lead(conversation, mount, stackBelow(), path, deadline)
@@ -179,6 +185,12 @@ final class Layer implements Setup, Closeable {
     conversation.route.follow(trunk.conversation.route);
     trunk.conversation.branches.firstPaths().forEach(conversation.branches::expect);
     return shared;
+  }
+
+  private boolean isLane(Mount mount) {
+    return mount.above().stream()
+        .flatMap(layer -> conversation.broker.local.registry().find(layer.component()).stream())
+        .anyMatch(above -> above.has(Trait.STRIPES));
   }
 
   private void require(Trait trait) {

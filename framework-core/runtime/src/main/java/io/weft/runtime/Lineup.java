@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiPredicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,10 +76,12 @@ record Lineup(
     return new Lineup(candidates, waves, hunch, postponed);
   }
 
-  /** Returns whether two stacks differ only in their driver. */
+  /** Returns whether two stacks have the same components above their drivers. */
   static boolean alike(Assembly one, Assembly other) {
     int depth = one.layers().size() - 1;
     return other.layers().size() == depth + 1
-        && one.layers().subList(0, depth).equals(other.layers().subList(0, depth));
+        && IntStream.range(0, depth)
+            .allMatch(
+                i -> one.layers().get(i).component().equals(other.layers().get(i).component()));
   }
 }

@@ -42,6 +42,9 @@ final class PathSearch {
   private final PathRanking ranking;
   private final Duration timeToReturn;
 
+  /** Whether it is for a lane that joins an open stack, which can do without it. */
+  private final boolean late;
+
   /** Makes one for the stacks that the rules have at {@code mount}, {@code own} among them. */
   PathSearch(
       Conversation parent,
@@ -52,6 +55,7 @@ final class PathSearch {
       Duration patience) {
     this.timeToReturn = Lifeline.timeToReturn(patience);
     this.parent = parent;
+    this.late = parent.link().isPresent();
     this.remote = remote;
     this.mount = mount;
     this.slot = slot;
@@ -70,11 +74,19 @@ final class PathSearch {
     long left = deadline.remainingNanos();
     Duration time = Duration.ofNanos(Math.max(left / 2, left - MARGIN_NANOS));
     try {
-      first.complete(mount.name(race(parent.carrier, ranking.now(), time)));
-    } catch (ConnectFailedException e) {
-      throw parent.abort(Refusal.afterTrying(mount.name(e.attempts())));
+      first.complete(
+          mount.name(race(late ? remote.carrier() : parent.carrier, ranking.now(), time)));
     } catch (IOException e) {
-      throw parent.abort(Refusal.of(e));
+      Refusal why =
+          e instanceof ConnectFailedException failed
+              ? Refusal.afterTrying(mount.name(failed.attempts()))
+              : Refusal.of(e);
+      if (!late) {
+        throw parent.abort(why);
+      }
+      slot.end(why.reason());
+      first.complete(List.of());
+      throw why;
     }
     for (Duration pause = FIRST_LOOK; ; ) {
       if (slot.awaitTrouble(Deadline.after(pause))) {

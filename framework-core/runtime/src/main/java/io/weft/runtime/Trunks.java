@@ -118,6 +118,7 @@ final class Trunks {
   /** Returns the stack of a trunk that this node has open by the rule for {@code request}. */
   synchronized Optional<String> inUse(Request request) {
     int rule = broker.local.policy().ruleNumber(request);
+    List<Assembly> listed = broker.local.policy().candidates(request);
     return initiated.entrySet().stream()
         .filter(
             entry ->
@@ -125,6 +126,7 @@ final class Trunks {
                     && entry.getKey().service().equals(ownLinkFor(request)))
         .map(entry -> entry.getValue().conversation)
         .filter(trunk -> !trunk.fixed && trunk.route.hasMoved())
+        .filter(trunk -> listed.equals(broker.local.policy().candidates(trunk.request)))
         .map(trunk -> trunk.route.assembly())
         .findFirst();
   }

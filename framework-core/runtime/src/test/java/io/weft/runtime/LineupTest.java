@@ -23,6 +23,13 @@ class LineupTest {
   private final PathMemory memory = new PathMemory();
 
   @Test
+  void attributesDoNotKeepDriversApart() {
+    assertTrue(
+        Lineup.alike(Assembly.parse("parallel/tcp"), Assembly.parse("parallel:lanes=1/ssh")));
+    assertFalse(Lineup.alike(Assembly.parse("parallel/tcp"), Assembly.parse("tls/ssh")));
+  }
+
+  @Test
   void aNearPeersCandidatesStartOneByOneAndAFarOnesDriversTogether() {
     assertArrayEquals(
         new int[] {1, 2, 3, 4}, Lineup.of(CANDIDATES, (_, _) -> false, memory, null).waves());

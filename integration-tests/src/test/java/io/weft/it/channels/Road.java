@@ -13,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import org.osgi.framework.ServiceRegistration;
 
 /** A driver over TCP whose links a test can count, cut and silence. */
@@ -21,6 +22,7 @@ final class Road {
   final AtomicLong bytes = new AtomicLong();
   final ServiceRegistration<Component> registration;
   volatile boolean closed;
+  volatile long nanosPerRead;
   volatile long bytesPerLink = Long.MAX_VALUE;
 
   Road(MadeComponents components, String name, Trait... traits) {
@@ -43,6 +45,21 @@ final class Road {
     return lanes.size();
   }
 
+  /** Returns how many bytes the initiator has written on each link. */
+  List<Long> written() {
+    return lanes.stream().map(lane -> lane.written.get()).toList();
+  }
+
+  /** Makes one link as {@link #cut} makes all. */
+  void cut(int link) {
+    lanes.get(link).cut = true;
+  }
+
+  /** Has one link take all that the initiator writes, as a large buffer would, and deliver none. */
+  void silence(int link) {
+    lanes.get(link).silent = true;
+  }
+
   /** Makes the initiator's next use of each link fail. */
   void cut() {
     lanes.forEach(lane -> lane.cut = true);
@@ -56,7 +73,7 @@ final class Road {
   private final class Lane extends FilterLink {
     volatile boolean cut;
     volatile boolean silent;
-    long written;
+    final AtomicLong written = new AtomicLong();
 
     Lane(Link below) {
       super(below);
@@ -67,6 +84,7 @@ final class Road {
       if (cut) {
         throw new IOException("it was cut");
       }
+      LockSupport.parkNanos(nanosPerRead);
       return below.read(dst);
     }
 
@@ -77,13 +95,13 @@ final class Road {
       }
       if (silent) {
         int count = src.remaining();
+        written.addAndGet(count);
         src.position(src.limit());
         return count;
       }
       int count = below.write(src);
       bytes.addAndGet(count);
-      written += count;
-      if (written > bytesPerLink) {
+      if (written.addAndGet(count) > bytesPerLink) {
         cut = true;
       }
       return count;

@@ -25,6 +25,9 @@ public final class Frames {
 
     /** Takes a piece of a data frame, which {@code before} bytes of it have preceded. */
     void data(long first, int before, ByteBuffer piece) throws IOException;
+
+    /** Learns that the last piece completed a data frame of that many bytes. */
+    default void dataEnded(int length) {}
   }
 
   private long dataFirst;
@@ -46,6 +49,9 @@ public final class Frames {
         handler.data(dataFirst, dataDone, src.limit(end));
         src.limit(limit).position(end);
         dataDone += count;
+        if (dataDone == dataBytes) {
+          handler.dataEnded(dataBytes);
+        }
       } else {
         begin(src.get(), src.getLong(), src.getLong(), handler);
       }

@@ -1,0 +1,202 @@
+package io.weft.component.parallel;
+
+import io.weft.support.flow.ByteQueue;
+import io.weft.support.flow.Frames;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sending half of a striped stream. Each piece goes to the lane that should deliver it first,
+ * and to another as well if it is overdue. For one thread at a time.
+ */
+final class Outflow {
+  /** Bounds the bookkeeping of both ends when writes are tiny. */
+  static final int MAX_PIECES = 16 * 1024;
+
+  /** What may wait for one lane: enough to keep it busy until the writer runs again. */
+  private static final int BACKLOG_BYTES = 128 * 1024;
+
+  /** After this much a lane that is being passed over gets a copy, to show what it can do now. */
+  private static final int BYTES_PER_PROBE = 2 << 20;
+
+  /** A shorter delay is a thread that waits for its turn on a core. */
+  private static final long GRACE_NANOS = 20_000_000;
+
+  /** Equal lanes differ this much by chance. It is under the 2 at which a piece is overdue. */
+  private static final double NEARLY = 1.5;
+
+  private final long bufferBytes;
+  private final LongSupplier clock;
+  private final List<Track> tracks = new ArrayList<>();
+  private final ByteQueue bytes = new ByteQueue();
+  private final ArrayDeque<Piece> pieces = new ArrayDeque<>();
+  private long written;
+  private long limit;
+  private long probedAt;
+  private long roundTripNanos = Long.MAX_VALUE;
+  private long given;
+
+  /** The size of the last piece that was not taken, since the best lane depends on it. */
+  private int refused = 1;
+
+  Outflow(long firstCredit, long bufferBytes, LongSupplier clock) {
+    this.limit = firstCredit;
+    this.bufferBytes = bufferBytes;
+    this.clock = clock;
+  }
+
+  void add(Track track) {
+    tracks.add(track);
+  }
+
+  /** Gives to the other lanes what this one alone had. */
+  void remove(Track track) {
+    tracks.remove(track);
+    for (Piece piece : pieces) {
+      piece.lanes &= ~track.bit;
+    }
+    rescue();
+  }
+
+  /** Takes one piece from {@code src}, and returns its length. */
+  int write(ByteBuffer src) {
+    long now = clock.getAsLong();
+    int length = (int) Math.min(room(), src.remaining());
+    Track track = taker(length, now);
+    if (track == null) {
+      refused = Math.min(Frames.MAX_DATA_BYTES, src.remaining());
+      return 0;
+    }
+    Piece piece = new Piece(written, length);
+    bytes.put(src, piece.length);
+    written = piece.end();
+    pieces.add(piece);
+    give(track, piece, now);
+    probe(piece, now);
+    return piece.length;
+  }
+
+  boolean writable() {
+    return taker((int) Math.min(room(), refused), clock.getAsLong()) != null;
+  }
+
+  /** The best lane is waited for if it is full, unless one that has room is nearly as good. */
+  private @Nullable Track taker(int length, long now) {
+    Track best = length > 0 && pieces.size() < MAX_PIECES ? quickest(length, 0, now) : null;
+    long full = 0;
+    for (Track track : tracks) {
+      full |= track.unsentBytes() < BACKLOG_BYTES ? 0 : track.bit;
+    }
+    if (best == null || (best.bit & full) == 0) {
+      return best;
+    }
+    Track next = quickest(length, full, now);
+    double latest = NEARLY * best.expectedNanos(length, now);
+    return next != null && next.expectedNanos(length, now) < latest ? next : null;
+  }
+
+  private long room() {
+    return Math.min(Frames.MAX_DATA_BYTES, Math.min(limit - written, bufferBytes - bytes.size()));
+  }
+
+  private @Nullable Track quickest(int length, long excluded, long now) {
+    Track best = null;
+    double soonest = Double.POSITIVE_INFINITY;
+    for (Track track : tracks) {
+      double nanos = track.expectedNanos(length, now);
+      if ((track.bit & excluded) == 0 && nanos < soonest) {
+        best = track;
+        soonest = nanos;
+      }
+    }
+    return best;
+  }
+
+  /** Measures lanes with copies, for which the reader need not wait. */
+  private void probe(Piece piece, long now) {
+    Track stalest = null;
+    for (Track track : tracks) {
+      if (track.idle() && !track.proven()) {
+        give(track, piece, now);
+      } else if (track.idle() && (stalest == null || track.usedNanos() - stalest.usedNanos() < 0)) {
+        stalest = track;
+      }
+    }
+    if (stalest != null && written - probedAt >= BYTES_PER_PROBE) {
+      probedAt = written;
+      give(stalest, piece, now);
+    }
+  }
+
+  /** Sends again each piece that has taken twice as long as another lane would need for it. */
+  void rescue() {
+    long now = clock.getAsLong();
+    for (Piece piece : pieces) {
+      long lateNanos = now - piece.givenNanos - GRACE_NANOS;
+      boolean stranded = piece.lanes == 0;
+      Track other =
+          !piece.delivered && (stranded || lateNanos > 0)
+              ? quickest(piece.length, piece.lanes, now)
+              : null;
+      if (other != null && (stranded || lateNanos > 2 * other.expectedNanos(piece.length, now))) {
+        give(other, piece, now);
+      }
+    }
+  }
+
+  private void give(Track track, Piece piece, long now) {
+    track.give(piece, now);
+    given |= track.bit;
+  }
+
+  /** Returns a bit for each lane that has been given something since the last call. */
+  long takeGiven() {
+    long lanes = given;
+    given = 0;
+    return lanes;
+  }
+
+  /** Adds as many of a lane's data frames as fit. */
+  void fill(Track track, ByteBuffer dst) {
+    for (Piece piece; (piece = track.take(dst.remaining() - Frames.HEADER_BYTES)) != null; ) {
+      Frames.put(dst, Frames.DATA, piece.offset, piece.length);
+      bytes.copy(piece.offset - confirmed(), dst, piece.length);
+    }
+  }
+
+  void receipt(Track track, long laneBytes) throws ProtocolException {
+    roundTripNanos = Math.min(roundTripNanos, track.receipt(laneBytes, clock.getAsLong()));
+  }
+
+  /** Learns how much has arrived with no gap, and up to where the other end has room. */
+  void status(long arrived, long newLimit) {
+    while (!pieces.isEmpty() && pieces.peek().end() <= arrived) {
+      Piece piece = pieces.remove();
+      piece.delivered = true;
+      bytes.drop(piece.length);
+    }
+    limit = Math.max(limit, newLimit);
+  }
+
+  long written() {
+    return written;
+  }
+
+  long confirmed() {
+    return written - bytes.size();
+  }
+
+  boolean outOfCredit() {
+    return written == limit;
+  }
+
+  /** Returns the shortest time that a receipt has taken, or 0 if none has come. */
+  long roundTripNanos() {
+    return roundTripNanos == Long.MAX_VALUE ? 0 : roundTripNanos;
+  }
+}

@@ -1,0 +1,104 @@
+package io.weft.component.parallel;
+
+import io.weft.spi.Attribute;
+import io.weft.spi.Component;
+import io.weft.spi.Deadline;
+import io.weft.spi.Descriptor;
+import io.weft.spi.Link;
+import io.weft.spi.Quantities;
+import io.weft.spi.Setup;
+import io.weft.spi.Trait;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletionService;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorCompletionService;
+import org.osgi.framework.BundleActivator;
+import org.osgi.framework.BundleContext;
+
+/** Stripes one stream over several links, for paths on which one alone cannot go fast. */
+public final class ParallelComposite implements Component, BundleActivator {
+  private static final String AUTO = "auto";
+  private static final int MAX_FIXED_LANES = 32;
+
+  private static final Descriptor DESCRIPTOR =
+      Descriptor.of(
+              SPI_VERSION,
+              Descriptor.Kind.COMPOSITE,
+              "parallel",
+              "Stripes one stream over several links.")
+          .withTraits(Trait.STRIPES)
+          .withAttribute(
+              Attribute.of(
+                      "lanes",
+                      "How many links. With auto, one at first and more while that helps.",
+                      "auto, or a whole number from 1 to " + MAX_FIXED_LANES,
+                      text -> firstLanes(text) >= 1 && firstLanes(text) <= MAX_FIXED_LANES)
+                  .withDefault(AUTO))
+          .withSetting(
+              Attribute.size(
+                      "buffer",
+                      "The most that is kept unconfirmed, and the most that is kept unread.",
+                      "1m",
+                      "1g")
+                  .withDefault("32m"));
+
+  private static int firstLanes(String lanes) {
+    return lanes.equals(AUTO) ? 1 : Integer.parseInt(lanes);
+  }
+
+  @Override
+  public Descriptor descriptor() {
+    return DESCRIPTOR;
+  }
+
+  @Override
+  public Link open(Setup setup, Deadline deadline) throws IOException {
+    String lanes = setup.attributes().text("lanes");
+    long buffer = Quantities.size(setup.host().settings().text("buffer"));
+    Stripes stripes = new Stripes(buffer, System::nanoTime);
+    StripedLink link = new StripedLink(stripes);
+    link.add(openAll(setup, firstLanes(lanes), deadline));
+    setup.run("time", link::keepTime);
+    if (lanes.equals(AUTO)) {
+      LateLanes late = new LateLanes(setup, link);
+      setup.run("follow", late::follow);
+      setup.run("tune", new Tuner(new Gauge(stripes), late)::run);
+    }
+    return link;
+  }
+
+  /** Opens the lanes side by side, and fails as soon as one does. */
+  private static Map<Integer, Link> openAll(Setup setup, int count, Deadline deadline)
+      throws IOException {
+    CompletionService<Map.Entry<Integer, Link>> opening =
+        new ExecutorCompletionService<>(task -> setup.run("open", task::run));
+    for (int i = 0; i < count; i++) {
+      int lane = i;
+      var _ = opening.submit(() -> Map.entry(lane, setup.below(lane, 0, deadline)));
+    }
+    Map<Integer, Link> links = new TreeMap<>();
+    try {
+      while (links.size() < count) {
+        Map.Entry<Integer, Link> opened = opening.take().get();
+        links.put(opened.getKey(), opened.getValue());
+      }
+      return links;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted");
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof IOException failure ? failure : new IOException(e);
+    }
+  }
+
+  @Override
+  public void start(BundleContext context) {
+    context.registerService(Component.class, this, null);
+  }
+
+  @Override
+  public void stop(BundleContext context) {}
+}

@@ -1,0 +1,120 @@
+package io.weft.component.parallel;
+
+import io.weft.support.flow.Inbox;
+import io.weft.support.flow.Spares;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * Puts the pieces of a stream back in order, and drops what comes twice. Whatever waits here lies
+ * within the credit of the inbox, so the two together hold one window at most. For one thread at a
+ * time.
+ */
+final class Reassembly {
+  private static final int PAGE_BYTES = 16 * 1024;
+  private static final long UNKNOWN = Long.MAX_VALUE;
+  private static final Spares<byte[]> SPARES = new Spares<>(512, () -> new byte[PAGE_BYTES]);
+
+  private final Inbox inbox;
+
+  /** The bytes that have come early, by their offset over the size of a page. */
+  private final TreeMap<Long, byte[]> pages = new TreeMap<>();
+
+  /** Where each run of them starts and ends. No two touch. */
+  private final TreeMap<Long, Long> runs = new TreeMap<>();
+
+  private long length = UNKNOWN;
+  private long blockedAt;
+  private boolean pressDue;
+
+  Reassembly(Inbox inbox) {
+    this.inbox = inbox;
+  }
+
+  void put(long offset, ByteBuffer src) throws ProtocolException {
+    if (offset < 0 || offset > Math.min(inbox.limit(), length) - src.remaining()) {
+      throw new ProtocolException("the other end sent beyond its credit, or after its end");
+    }
+    long repeated = inbox.received() - offset;
+    if (repeated < 0) {
+      keep(offset, src);
+    } else if (repeated < src.remaining()) {
+      inbox.put(src.position(src.position() + (int) repeated));
+      passOn();
+    }
+  }
+
+  private void keep(long offset, ByteBuffer src) throws ProtocolException {
+    long start = offset;
+    long end = offset + src.remaining();
+    for (long at = offset; src.hasRemaining(); ) {
+      int within = (int) (at % PAGE_BYTES);
+      int step = Math.min(src.remaining(), PAGE_BYTES - within);
+      src.get(page(at), within, step);
+      at += step;
+    }
+    for (Map.Entry<Long, Long> run;
+        (run = runs.floorEntry(end)) != null && run.getValue() >= start; ) {
+      start = Math.min(start, run.getKey());
+      end = Math.max(end, run.getValue());
+      runs.remove(run.getKey());
+    }
+    runs.put(start, end);
+    if (runs.size() > Outflow.MAX_PIECES) {
+      throw new ProtocolException("the other end left over " + Outflow.MAX_PIECES + " gaps");
+    }
+  }
+
+  private byte[] page(long offset) {
+    return pages.computeIfAbsent(offset / PAGE_BYTES, _ -> SPARES.take());
+  }
+
+  /** Moves to the inbox all that no longer follows a gap. */
+  private void passOn() throws ProtocolException {
+    long at = inbox.received();
+    while (!runs.isEmpty() && runs.firstKey() <= at) {
+      for (long end = runs.pollFirstEntry().getValue(); at < end; ) {
+        int within = (int) (at % PAGE_BYTES);
+        int step = (int) Math.min(end - at, PAGE_BYTES - within);
+        inbox.put(ByteBuffer.wrap(page(at), within, step));
+        at += step;
+      }
+    }
+    while (!pages.isEmpty() && (runs.isEmpty() || pages.firstKey() < at / PAGE_BYTES)) {
+      SPARES.give(pages.pollFirstEntry().getValue());
+    }
+    if (pressDue && at >= blockedAt) {
+      pressDue = false;
+      inbox.press();
+    }
+    if (at == length) {
+      inbox.end();
+    }
+  }
+
+  /** Learns where the sender ran out of credit. The inbox hears of it in the order of the bytes. */
+  void blocked(long offset) throws ProtocolException {
+    if (!pressDue && offset > blockedAt) {
+      blockedAt = offset;
+      pressDue = true;
+      passOn();
+    }
+  }
+
+  /** Learns the length of the stream, which may be ahead of its bytes. */
+  void end(long offset) throws ProtocolException {
+    long furthest = runs.isEmpty() ? inbox.received() : runs.lastEntry().getValue();
+    if (offset < furthest || offset > inbox.limit() || (length != UNKNOWN && offset != length)) {
+      throw new ProtocolException("the other end ended the stream in the wrong place");
+    }
+    length = offset;
+    passOn();
+  }
+
+  /** Returns the memory that early bytes take. */
+  long heldBytes() {
+    return (long) pages.size() * PAGE_BYTES;
+  }
+}

@@ -1,0 +1,222 @@
+package io.weft.it.channels;
+
+import static io.weft.ConnectFailedException.Reason.NO_PATH;
+import static io.weft.it.channels.OpenGrid.assertCarries;
+import static io.weft.it.channels.OpenGrid.assertFails;
+import static io.weft.it.channels.OpenGrid.assertSays;
+import static io.weft.it.channels.OpenGrid.ping;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Listener;
+import io.weft.Node;
+import io.weft.spi.Descriptor;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Streams with {@code parallel}, and with other layers above and below it. */
+class StripingTest extends OnOpenGrid {
+  private static final int BULK_BYTES = 2 << 20;
+
+  private MadeComponents components;
+  private Road road;
+  private Node a;
+  private Listener listener;
+  private Connection near;
+  private Connection far;
+
+  @BeforeEach
+  void buildTheRoad() throws IOException {
+    a = grid.join("a.lyon");
+    components = new MadeComponents(a);
+    road = new Road(components, "road");
+    listener = grid.join("b.nice").listen("talk");
+  }
+
+  private void connect(String assembly) throws IOException {
+    near = a.connect("b.nice", "talk", ConnectOptions.DEFAULTS.withAssembly(assembly));
+    far = listener.accept();
+    assertEquals(List.of(assembly, assembly), List.of(near.assembly(), far.assembly()));
+  }
+
+  private static void assertCarriesBulk(Connection from, Connection to) throws Exception {
+    byte[] bytes = new byte[BULK_BYTES];
+    ThreadLocalRandom.current().nextBytes(bytes);
+    CompletableFuture<Integer> writing = from.writeAsync(ByteBuffer.wrap(bytes));
+    assertArrayEquals(bytes, to.inputStream().readNBytes(bytes.length));
+    writing.get();
+  }
+
+  private void assertEndsCleanly() throws Exception {
+    near.shutdownOutput();
+    assertEquals(-1, far.inputStream().read());
+    assertCarriesBulk(far, near);
+    far.close();
+    assertEquals(-1, near.inputStream().read());
+    assertTrue(far.delivered().get());
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "zstd:level=3/parallel:lanes=8/tls/road",
+        "tls/parallel:lanes=8/road",
+        "resume/parallel:lanes=8/tls/road",
+        "parallel:lanes=8/resume/tls/road",
+        "mux/resume/parallel:lanes=8/tls/road",
+        "parallel:lanes=4/parallel:lanes=2/tls/road"
+      })
+  void everyLaneCarriesBytesWhateverIsAboveAndBelow(String assembly) throws Exception {
+    connect(assembly);
+
+    while (Collections.min(road.written()) < 100_000) {
+      assertCarriesBulk(near, far);
+    }
+
+    assertEquals(8, road.links());
+    assertEndsCleanly();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "parallel:lanes=4/tls/road",
+        "parallel:lanes=4/mux/tls/road",
+        "parallel:lanes=4/mux/resume/tls/road",
+        "parallel:lanes=4/resume/mux/tls/road"
+      })
+  void lanesKeepLinksOfTheirOwnBesideASharedOne(String assembly) throws Exception {
+    ping(a, "b.nice", "mux/resume/tls/road");
+
+    for (int connections = 1; connections <= 2; connections++) {
+      connect(assembly);
+      assertCarriesBulk(near, far);
+      assertEquals(1 + 4 * connections, road.links());
+    }
+
+    assertEndsCleanly();
+    near.abort();
+  }
+
+  /** The lane takes all that it is given, so only the lack of receipts shows how slow it is. */
+  @Test
+  void aLaneThatDeliversNothingHoldsUpNeitherMessagesNorBulkNorTheEnd() throws Exception {
+    connect("parallel:lanes=3/tls/road");
+    road.silence(0);
+
+    assertCarries(near, far);
+    for (int i = 0; i < 16; i++) {
+      assertCarriesBulk(near, far);
+    }
+
+    assertTrue(road.written().getFirst() < 4L * BULK_BYTES, road.written()::toString);
+    assertEndsCleanly();
+  }
+
+  @Test
+  void aStreamLastsAsLongAsOneOfItsLanes() throws Exception {
+    connect("parallel:lanes=3/tls/road");
+    for (int lane = 0; lane < 2; lane++) {
+      road.cut(lane);
+      assertCarriesBulk(near, far);
+      assertCarriesBulk(far, near);
+    }
+
+    road.cut(2);
+
+    assertThrows(IOException.class, () -> assertCarries(near, far));
+    assertSays(assertThrows(IOException.class, near.inputStream()::read), "it was cut");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"resume/parallel:lanes=3/tls/road", "parallel:lanes=3/resume/tls/road"})
+  void withResumeItOutlivesAllOfItsLinks(String assembly) throws Exception {
+    connect(assembly);
+    assertCarriesBulk(near, far);
+
+    road.cut();
+
+    do {
+      assertCarriesBulk(near, far);
+    } while (road.links() < 6);
+    assertEndsCleanly();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "parallel/tls/road, true",
+    "parallel/tls/road, false",
+    "parallel/resume/tls/road, true"
+  })
+  void autoStartsWithOneLaneAndEitherEndTriesMoreUnderBulk(String assembly, boolean outwards)
+      throws Exception {
+    connect(assembly);
+    assertCarries(near, far);
+    assertEquals(1, road.links());
+
+    keepBusyUntil(outwards, () -> road.links() >= 4);
+
+    assertEndsCleanly();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"parallel/tls/gate", "parallel/resume/tls/gate"})
+  void autoGoesOnWhenNoFurtherLaneOpens(String assembly) throws Exception {
+    AtomicInteger asked = new AtomicInteger();
+    components.register(
+        Descriptor.Kind.FILTER,
+        "gate",
+        (setup, deadline) -> {
+          if (setup.initiator() && asked.incrementAndGet() > 1) {
+            throw new IOException("it has no room");
+          }
+          return setup.below(deadline);
+        });
+    connect(assembly + "/road");
+
+    keepBusyUntil(true, () -> asked.get() >= 4);
+
+    assertEndsCleanly();
+    assertEquals(1, road.links());
+  }
+
+  /** Slows the road, since only a stream that waits for its lanes gets more. */
+  private void keepBusyUntil(boolean outwards, BooleanSupplier condition) throws Exception {
+    road.nanosPerRead = 2_000_000;
+    while (!condition.getAsBoolean()) {
+      assertCarriesBulk(outwards ? near : far, outwards ? far : near);
+    }
+    road.nanosPerRead = 0;
+  }
+
+  @Test
+  void aStackThatCannotWorkIsRefused() {
+    assertFails(
+        NO_PATH,
+        () -> connect("parallel:lanes=33/tls/road"),
+        "auto, or a whole number from 1 to 32");
+    assertFails(NO_PATH, () -> connect("parallel:lanes=many/tls/road"), "\"many\"");
+    assertSays(
+        assertThrows(
+            IOException.class,
+            () -> grid.join("c.nice", "<rule channel='control' use='parallel/tls/tcp'/>")),
+        "parallel is for data connections");
+    road.closed = true;
+    assertFails(NO_PATH, () -> connect("parallel:lanes=4/tls/road"), "road: it is closed");
+  }
+}

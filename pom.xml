@@ -26,6 +26,7 @@
     <module>bundles/launcher</module>
     <module>framework-core/testkit</module>
     <module>bundles/mpi</module>
+    <module>bundles/sockets</module>
     <module>integration-tests/lab</module>
     <module>bundles/cli</module>
     <module>integration-tests</module>

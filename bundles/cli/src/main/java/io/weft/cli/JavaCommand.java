@@ -2,16 +2,11 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.mpi.job.Share;
-import java.io.File;
 import java.io.IOException;
-import java.net.URI;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -25,6 +20,7 @@ import picocli.CommandLine.Parameters;
     },
     footer = {
       "  weft java Hello.java",
+      "  weft java --rmi --name bank -jar bank.jar",
       "  weft java --name solver -Xmx4g -cp classes org.example.Solver",
       "  weft java --ticket lyon.ticket -jar solver.jar input.dat"
     })
@@ -32,6 +28,7 @@ final class JavaCommand extends Subcommand {
   @Parameters(paramLabel = "JAVA-ARGS", arity = "1..*", description = "As for java.")
   List<String> javaArgs = new ArrayList<>();
 
+  @Mixin AdapterOptions adapters = new AdapterOptions();
   @Mixin JobOptions job = new JobOptions();
   @Mixin JoinOptions options = new JoinOptions();
 
@@ -51,7 +48,7 @@ final class JavaCommand extends Subcommand {
   int run() throws IOException, InterruptedException {
     Map<String, String> variables = options.variables();
     variables.putAll(job.variables());
-    List<String> command = command(javaArgs, Share.isSlurmTask(System.getenv()));
+    List<String> command = command(javaArgs, adapters.chosen(), Share.isSlurmTask(System.getenv()));
     if (Posix.AVAILABLE) {
       Posix.exec(command, variables);
     }
@@ -63,9 +60,11 @@ final class JavaCommand extends Subcommand {
   }
 
   /** Returns the command of a JVM that has Weft, and that may be one of many ranks on its host. */
-  static List<String> command(List<String> javaArgs, boolean rank) throws ConfigException {
+  static List<String> command(List<String> javaArgs, List<Adapter> adapters, boolean rank)
+      throws ConfigException {
     List<String> arguments =
-        JavaArguments.withLibrary(javaArgs, System.getenv("CLASSPATH"), library());
+        JavaArguments.withLibrary(
+            javaArgs, System.getenv("CLASSPATH"), Library.classPath(adapters));
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.add("--enable-native-access=ALL-UNNAMED");
@@ -73,30 +72,8 @@ final class JavaCommand extends Subcommand {
     if (rank) {
       command.addAll(RankFlags.besides(arguments, System.getenv()));
     }
+    adapters.forEach(adapter -> command.addAll(adapter.javaOptions()));
     command.addAll(arguments);
     return command;
-  }
-
-  /** Returns Weft's class path without the command, which would take over the program's logging. */
-  private static String library() {
-    List<Path> own = List.of(location(Main.class), location(CommandLine.class));
-    return Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
-        .filter(entry -> !entry.isEmpty())
-        .map(entry -> Path.of(entry).toAbsolutePath())
-        .filter(entry -> own.stream().noneMatch(path -> same(path, entry)))
-        .map(Path::toString)
-        .collect(Collectors.joining(File.pathSeparator));
-  }
-
-  private static Path location(Class<?> type) {
-    return Path.of(URI.create(type.getProtectionDomain().getCodeSource().getLocation().toString()));
-  }
-
-  private static boolean same(Path one, Path other) {
-    try {
-      return Files.isSameFile(one, other);
-    } catch (IOException missing) {
-      return false;
-    }
   }
 }

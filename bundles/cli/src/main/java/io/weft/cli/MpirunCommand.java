@@ -44,6 +44,7 @@ final class MpirunCommand extends Subcommand {
   @Parameters(paramLabel = "JAVA-ARGS", arity = "1..*", description = "As for java.")
   List<String> javaArgs = new ArrayList<>();
 
+  @Mixin AdapterOptions adapters = new AdapterOptions();
   @Mixin JobOptions job = new JobOptions();
   @Mixin JoinOptions options = new JoinOptions();
 
@@ -61,7 +62,7 @@ final class MpirunCommand extends Subcommand {
     variables.putAll(options.variables());
     variables.putAll(job.variables());
     Share share = Share.ofPart(variables, count);
-    List<String> command = JavaCommand.command(javaArgs, true);
+    List<String> command = JavaCommand.command(javaArgs, adapters.chosen(), true);
 
     // The ranks need the cores more than this process's waits do.
     System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");

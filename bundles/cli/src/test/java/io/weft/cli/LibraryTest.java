@@ -1,0 +1,26 @@
+package io.weft.cli;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class LibraryTest {
+  private final Adapter orb = new Adapter(List.of("orb", "log"), List.of());
+  private final Adapter rpc = new Adapter(List.of("rpc", "log"), List.of());
+
+  private List<String> given(Adapter... chosen) {
+    return Stream.of("core-1.0.jar", "orb-3.9.jar", "orb-tools-1.jar", "rpc-1.jar", "log-2.jar")
+        .filter(jar -> Library.isWanted(Path.of("lib", jar), List.of(orb, rpc), List.of(chosen)))
+        .toList();
+  }
+
+  @Test
+  void aProgramSeesTheJarsOfOnlyTheAdaptersThatItAskedFor() {
+    assertEquals(List.of("core-1.0.jar", "orb-tools-1.jar"), given());
+    assertEquals(
+        List.of("core-1.0.jar", "orb-3.9.jar", "orb-tools-1.jar", "log-2.jar"), given(orb));
+  }
+}

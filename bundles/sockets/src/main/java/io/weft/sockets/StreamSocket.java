@@ -1,0 +1,200 @@
+package io.weft.sockets;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.Connection;
+import io.weft.Node;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.SocketAddress;
+import java.net.SocketException;
+import java.net.SocketOption;
+import java.net.StandardSocketOptions;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** The inside of a {@link WeftSocket}. The address that it connects to decides what carries it. */
+final class StreamSocket extends SocketBase {
+  private static final AtomicInteger CALLERS = new AtomicInteger();
+
+  private sealed interface Carrier {}
+
+  private record OnGrid(Connection connection, GridInput input) implements Carrier {}
+
+  private record OnTcp(Socket socket) implements Carrier {}
+
+  private volatile @Nullable Carrier carrier;
+
+  StreamSocket(NodeSource nodes) {
+    super(nodes, new Options(false));
+  }
+
+  Optional<Connection> connection() {
+    return carrier instanceof OnGrid grid ? Optional.of(grid.connection) : Optional.empty();
+  }
+
+  /** A caller has no port on the grid, but servers tell their clients apart by one. */
+  private static int callerPort() {
+    return FIRST_DYNAMIC_PORT + Math.floorMod(CALLERS.getAndIncrement(), DYNAMIC_PORTS);
+  }
+
+  @Override
+  protected void bind(InetAddress host, int port) throws IOException {
+    local = new InetSocketAddress(host, port);
+    if (GridNames.node(local) == null) {
+      Socket socket = tcp();
+      socket.bind(local);
+      local = (InetSocketAddress) socket.getLocalSocketAddress();
+    }
+  }
+
+  @Override
+  protected void connect(SocketAddress address, int timeoutMillis) throws IOException {
+    InetSocketAddress target = (InetSocketAddress) address;
+    String peer = GridNames.node(target);
+    if (peer == null) {
+      Socket socket = tcp();
+      socket.connect(target, timeoutMillis);
+      adopt(socket);
+      return;
+    }
+    Node node = nodes.get();
+    CompletableFuture<Connection> call = node.connectAsync(peer, String.valueOf(target.getPort()));
+    Closeable giveUp = own(() -> call.cancel(true));
+    try {
+      String what = "Connect to " + peer;
+      Connection connection =
+          Blocking.call(timeoutMillis, timeout -> Blocking.await(call, timeout, what));
+      adopt(node, connection, local.getPort() > 0 ? local.getPort() : callerPort());
+      this.port = target.getPort();
+    } catch (IOException e) {
+      giveUp.close();
+      var _ = call.thenAccept(Connection::abort);
+      throw Blocking.isInterrupt(e) ? new SocketException("Closed by interrupt", e) : e;
+    }
+  }
+
+  private Socket tcp() throws IOException {
+    if (carrier instanceof OnTcp(Socket socket)) {
+      return socket;
+    }
+    Socket socket = new Socket();
+    follow(socket);
+    return socket;
+  }
+
+  private void follow(Socket socket) throws IOException {
+    carrier = new OnTcp(own(socket));
+    socket.setSoTimeout(options.timeoutMillis());
+    options.lead(
+        new Options.Follower() {
+          @Override
+          public <T> void set(SocketOption<T> option, T value) throws IOException {
+            if (option.equals(Options.OOB_INLINE)) {
+              socket.setOOBInline((Boolean) value);
+            } else {
+              socket.setOption(option, value);
+            }
+          }
+        });
+  }
+
+  /** Takes over a connected TCP socket. */
+  void adopt(Socket socket) throws IOException {
+    if (carrier == null) {
+      follow(socket);
+    }
+    local = (InetSocketAddress) socket.getLocalSocketAddress();
+    address = socket.getInetAddress();
+    port = socket.getPort();
+  }
+
+  /** Takes over a connection. To its own node it is on loopback, as RMI's registry requires. */
+  void adopt(Node node, Connection connection, int localPort) throws IOException {
+    own(() -> end(connection));
+    local = new InetSocketAddress(GridNames.standIn(node.name()), localPort);
+    address =
+        connection.peer().equals(node.name())
+            ? InetAddress.getByAddress(
+                GridNames.host(node), InetAddress.getLoopbackAddress().getAddress())
+            : GridNames.standIn(connection.peer());
+    port = callerPort();
+    carrier = new OnGrid(connection, new GridInput(connection, options));
+  }
+
+  private void end(Connection connection) {
+    int lingerSeconds = options.get(StandardSocketOptions.SO_LINGER);
+    if (lingerSeconds == 0) {
+      connection.abort();
+      return;
+    }
+    connection.close();
+    if (lingerSeconds > 0) {
+      connection.delivered().completeOnTimeout(false, lingerSeconds, TimeUnit.SECONDS).join();
+    }
+  }
+
+  @Override
+  public void setOption(int number, Object value) throws SocketException {
+    super.setOption(number, value);
+    if (number == SO_TIMEOUT && carrier instanceof OnTcp(Socket socket)) {
+      socket.setSoTimeout(options.timeoutMillis());
+    }
+  }
+
+  @Override
+  protected InputStream getInputStream() throws IOException {
+    return switch (requireNonNull(carrier)) {
+      case OnGrid grid -> grid.input;
+      case OnTcp tcp -> tcp.socket.getInputStream();
+    };
+  }
+
+  @Override
+  protected OutputStream getOutputStream() throws IOException {
+    return switch (requireNonNull(carrier)) {
+      case OnGrid grid -> new GridOutput(grid.connection);
+      case OnTcp tcp -> tcp.socket.getOutputStream();
+    };
+  }
+
+  @Override
+  protected void shutdownInput() throws IOException {
+    switch (requireNonNull(carrier)) {
+      case OnGrid grid -> grid.input.shutdown();
+      case OnTcp tcp -> tcp.socket.shutdownInput();
+    }
+  }
+
+  @Override
+  protected void shutdownOutput() throws IOException {
+    switch (requireNonNull(carrier)) {
+      case OnGrid grid ->
+          Blocking.call(
+              0,
+              _ -> {
+                grid.connection.shutdownOutput();
+                return true;
+              });
+      case OnTcp tcp -> tcp.socket.shutdownOutput();
+    }
+  }
+
+  @Override
+  protected boolean supportsUrgentData() {
+    return carrier instanceof OnTcp;
+  }
+
+  @Override
+  protected void sendUrgentData(int data) throws IOException {
+    tcp().sendUrgentData(data);
+  }
+}

@@ -1,0 +1,61 @@
+package io.weft.sockets;
+
+import io.weft.Node;
+import io.weft.support.ProcessNode;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import javax.net.ServerSocketFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes server sockets whose port is a service of a node. One that is bound to a particular IP
+ * address, such as loopback, listens there by ordinary TCP and is not on the grid.
+ */
+public final class WeftServerSocketFactory extends ServerSocketFactory {
+  private final NodeSource nodes;
+
+  /** Uses the {@link ProcessNode}, from the first socket that is bound on the grid. */
+  public WeftServerSocketFactory() {
+    this(ProcessNode::get);
+  }
+
+  /** Uses that node, which the caller closes. */
+  public WeftServerSocketFactory(Node node) {
+    this(() -> node);
+  }
+
+  private WeftServerSocketFactory(NodeSource nodes) {
+    this.nodes = nodes;
+    GridResolverProvider.offerStandIns();
+  }
+
+  @Override
+  public ServerSocket createServerSocket() {
+    return new WeftServerSocket(nodes);
+  }
+
+  @Override
+  public ServerSocket createServerSocket(int port) throws IOException {
+    return createServerSocket(port, 0, null);
+  }
+
+  @Override
+  public ServerSocket createServerSocket(int port, int backlog) throws IOException {
+    return createServerSocket(port, backlog, null);
+  }
+
+  @Override
+  public ServerSocket createServerSocket(int port, int backlog, @Nullable InetAddress address)
+      throws IOException {
+    ServerSocket server = createServerSocket();
+    try {
+      server.bind(new InetSocketAddress(address, port), backlog);
+      return server;
+    } catch (IOException | RuntimeException e) {
+      server.close();
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,7 @@
+package io.weft.sockets;
+
+class TlsSocketsTest extends GridContract {
+  TlsSocketsTest() {
+    super("tls/tcp");
+  }
+}

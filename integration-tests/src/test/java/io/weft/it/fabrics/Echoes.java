@@ -1,5 +1,6 @@
 package io.weft.it.fabrics;
 
+import java.time.Duration;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -18,7 +19,7 @@ final class Echoes {
 
   /** Connects by the rules, or by one assembly, and checks that several slots come back whole. */
   static Connection open(Node from, String to, String... assembly) throws IOException {
-    ConnectOptions options = ConnectOptions.DEFAULTS;
+    ConnectOptions options = ConnectOptions.DEFAULTS.withTimeout(Duration.ofMinutes(5));
     for (String only : assembly) {
       options = options.withAssembly(only);
     }

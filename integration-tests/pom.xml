@@ -50,7 +50,9 @@
         <!-- These tests spend much of their time waiting for other processes and for timeouts. -->
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <forkCount>2</forkCount>
+          <forkCount>3</forkCount>
+          <!-- The long ones, which are in subpackages, start first. -->
+          <runOrder>reversealphabetical</runOrder>
         </configuration>
       </plugin>
       <plugin>

@@ -72,11 +72,11 @@ final class Bulk {
   double measureEchoes(Duration warmUp, Duration time) throws IOException {
     block.put(0, content).put(0, MORE);
     ByteBuffer inbox = ByteBuffer.allocateDirect(WRITE_BYTES);
- runEchoes(inbox, warmUp);
- double rate = runEchoes(inbox, time);
+    runEchoes(inbox, warmUp);
+    double rate = runEchoes(inbox, time);
     wire.send(block.clear().put(0, STOP));
     wire.receive(inbox.clear());
- if (!inbox.flip().equals(ByteBuffer.wrap(content))) {
+    if (!inbox.flip().equals(ByteBuffer.wrap(content))) {
       throw new IOException("the echo differs from what was sent");
     }
     return rate;
@@ -87,7 +87,8 @@ final class Bulk {
     long writes = 0;
     for (; System.nanoTime() - start < time.toNanos(); writes += 2) {
       wire.send(block.clear());
- wire.receive(inbox.clear()); }
+      wire.receive(inbox.clear());
+    }
     return (double) writes * WRITE_BYTES / (System.nanoTime() - start);
   }
 

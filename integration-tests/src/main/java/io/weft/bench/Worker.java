@@ -29,7 +29,9 @@ record Worker(String transport, Work work, int core, boolean quick, Path folder,
     HEAP_BULK,
     /** As {@link #BULK}, with the text of {@link Compression}. */
     TEXT,
-    /** GB/s with a write of {@link #BULK} answered by another before the next, both ways counted. */
+    /**
+     * GB/s with a write of {@link #BULK} answered by another before the next, both ways counted.
+     */
     BULK_ECHO,
     /** The median time from connecting to the first echoed byte, in µs. */
     CONNECT

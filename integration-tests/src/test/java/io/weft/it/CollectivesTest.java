@@ -1,5 +1,7 @@
 package io.weft.it;
 
+import static io.weft.it.Outputs.assertHas;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -7,8 +9,6 @@ import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static io.weft.it.Outputs.assertHas;
-import static io.weft.it.Outputs.assertLacks;
 
 /** The example plug-in, the tuning and {@code weft collectives}, in real processes. */
 class CollectivesTest {
@@ -31,14 +31,21 @@ class CollectivesTest {
 
   private static String siteFile(String tune) throws IOException {
     Path file = Files.createTempFile(folder, "site", ".xml");
-    return Files.writeString(file, "<site>\n<collectives tune='" + tune + "'/>\n</site>").toString();
+    return Files.writeString(file, "<site>\n<collectives tune='" + tune + "'/>\n</site>")
+        .toString();
   }
 
   @Test
   void theCommandSaysWhoWinsWhereAndWhy() throws Exception {
     String site = siteFile("allreduce:0-8k:@tree");
     Map<String, String> variables =
-        Map.of("WEFT_COLL_TUNE", "allreduce:0-4k:@ring", "WEFT_PLUGINS", plugins, "WEFT_SITE_FILE", site);
+        Map.of(
+            "WEFT_COLL_TUNE",
+            "allreduce:0-4k:@ring",
+            "WEFT_PLUGINS",
+            plugins,
+            "WEFT_SITE_FILE",
+            site);
 
     assertHas(
         WeftProcess.run(0, variables, "collectives", "--ranks", "8").out().replaceAll(" +", " "),
@@ -47,7 +54,15 @@ class CollectivesTest {
         "allreduce 8 0-4k ring inf WEFT_COLL_TUNE: allreduce:0-4k:@ring",
         "allreduce 8 4097-8k tree inf " + site + ":2: allreduce:0-8k:@tree");
     assertHas(
-        WeftProcess.run(0, variables, "collectives", "allreduce", "--sites=2", "--non-commutative", "--json").out(),
+        WeftProcess.run(
+                0,
+                variables,
+                "collectives",
+                "allreduce",
+                "--sites=2",
+                "--non-commutative",
+                "--json")
+            .out(),
         "\"winner\":\"hierarchical\"",
         "offered only for commutative operations");
   }

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.weft.NodeName;
 import io.weft.Weft;
+import io.weft.sites.SmallJvm;
 import io.weft.support.foreign.Libc;
 import io.weft.support.foreign.Memory;
 import java.io.BufferedReader;
@@ -31,25 +32,11 @@ final class EchoProcess implements AutoCloseable {
   EchoProcess(Map<String, String> variables, Path folder, String... wrapper) throws IOException {
     log = Files.createTempFile(folder, "echo", ".log");
     var builder = new ProcessBuilder(wrapper);
-    builder.command().addAll(java(EchoProcess.class));
+    builder.command().addAll(SmallJvm.command(EchoProcess.class.getName()));
     builder.environment().putAll(variables);
     process = builder.redirectError(log.toFile()).start();
     answers = process.inputReader(UTF_8);
     orders = new PrintStream(process.getOutputStream(), true, UTF_8);
-  }
-
-  /** Returns the command that runs a class of these tests, with options for a quick start. */
-  static List<String> java(Class<?> main) {
-    return List.of(
-        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-        "--enable-native-access=ALL-UNNAMED",
-        "--sun-misc-unsafe-memory-access=allow",
-        "-XX:TieredStopAtLevel=1",
-        "-XX:+UseSerialGC",
-        "-XX:-UsePerfData",
-        "-cp",
-        System.getProperty("java.class.path"),
-        main.getName());
   }
 
   void join(String name) throws IOException {

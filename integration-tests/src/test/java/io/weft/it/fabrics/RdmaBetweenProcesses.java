@@ -1,8 +1,8 @@
 package io.weft.it.fabrics;
 
-import static org.junit.jupiter.api.Assertions.assertThrows;
 import static io.weft.it.fabrics.Echoes.assertHas;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.Connection;

@@ -3,6 +3,7 @@ package io.weft.it.fabrics;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.sites.SmallJvm;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -29,7 +30,7 @@ class RdmaGuestTest {
             "env",
             "WEFT_INTERFACES=lo",
             "JAVA_TOOL_OPTIONS=" + JAVA_OPTIONS);
-    guest.command().addAll(EchoProcess.java(Suite.class));
+    guest.command().addAll(SmallJvm.command(Suite.class.getName()));
     IN_GUEST.forEach(type -> guest.command().add(type.getName()));
     guest.environment().put("GUEST_TIMEOUT", "900");
     Path log = folder.resolve("guest.log");

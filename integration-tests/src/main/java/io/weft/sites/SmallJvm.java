@@ -1,0 +1,119 @@
+package io.weft.sites;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import io.weft.cli.Main;
+import java.io.File;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * Commands for the hundreds of short-lived JVMs that tests start. They share an AOT cache of this
+ * JVM's jars, which takes a third off each start.
+ */
+public final class SmallJvm {
+  private static final String JAVA =
+      Path.of(System.getProperty("java.home"), "bin", "java").toString();
+  private static final List<String> OPTIONS =
+      List.of(
+          "-XX:+UseSerialGC",
+          "-XX:TieredStopAtLevel=1",
+          "-XX:-UsePerfData",
+          "-Xms16m",
+          "--enable-native-access=ALL-UNNAMED",
+          "--sun-misc-unsafe-memory-access=allow");
+  private static final Duration TIME_TO_TRAIN = Duration.ofMinutes(3);
+
+  private static final List<String> JARS = entries(File::isFile);
+  private static final List<String> FOLDERS = entries(File::isDirectory);
+
+  /** Missing when Maven has stopped short of making jars, as in {@code mvn test}. */
+  private static final Optional<Path> CACHE =
+      JARS.stream().anyMatch(jar -> jar.contains("weft-cli-"))
+          ? FOLDERS.stream().findFirst().map(SmallJvm::cacheBeside)
+          : Optional.empty();
+
+  private SmallJvm() {}
+
+  /** Returns the command that runs a main class of this JVM's class path. */
+  public static List<String> command(String mainClass, String... args) {
+    List<String> options = new ArrayList<>();
+    CACHE.ifPresent(cache -> options.addAll(List.of("-Xlog:disable", "-XX:AOTCache=" + cache)));
+    // A cache serves a class path that begins with its jars.
+    List<String> command = java(Stream.concat(JARS.stream(), FOLDERS.stream()).toList(), options);
+    command.add(mainClass);
+    command.addAll(List.of(args));
+    return command;
+  }
+
+  private static List<String> entries(Predicate<File> kind) {
+    return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+        .filter(entry -> kind.test(new File(entry)))
+        .toList();
+  }
+
+  private static List<String> java(List<String> classPath, List<String> options) {
+    List<String> command = new ArrayList<>(List.of(JAVA));
+    command.addAll(OPTIONS);
+    command.addAll(options);
+    command.addAll(List.of("-cp", String.join(File.pathSeparator, classPath)));
+    return command;
+  }
+
+  /** Whichever test JVM comes first makes it. */
+  private static Path cacheBeside(String classes) {
+    Path cache =
+        Path.of(classes)
+            .toAbsolutePath()
+            .resolveSibling("tests-%08x.aot".formatted(JARS.hashCode()));
+    long built = JARS.stream().mapToLong(name -> new File(name).lastModified()).max().orElseThrow();
+    try (FileChannel lock = FileChannel.open(Path.of(cache + ".lock"), CREATE, WRITE);
+        FileLock _ = lock.lock()) {
+      if (cache.toFile().lastModified() < built) {
+        train(cache);
+      }
+      return cache;
+    } catch (IOException | InterruptedException e) {
+      throw new IllegalStateException("cannot make " + cache, e);
+    }
+  }
+
+  private static void train(Path cache) throws IOException, InterruptedException {
+    String recording = "-XX:AOTConfiguration=" + cache + "conf";
+    List<String> ping = java(JARS, List.of());
+    ping.add("io.weft.cli.Training");
+    ping.addAll(java(JARS, List.of("-XX:AOTMode=record", recording)));
+    ping.addAll(List.of(Main.class.getName(), "ping", "target"));
+    run(ping, cache);
+
+    Path draft = Path.of(cache + ".draft");
+    List<String> create = java(JARS, List.of("-XX:AOTMode=create", recording));
+    // Cached adapters are machine code for this processor, which the Soft-RoCE guest lacks.
+    create.addAll(List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:-AOTAdapterCaching"));
+    create.add("-XX:AOTCache=" + draft);
+    run(create, cache);
+    Files.move(draft, cache, StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  private static void run(List<String> command, Path cache)
+      throws IOException, InterruptedException {
+    File log = new File(cache + ".log");
+    Process process =
+        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log).start();
+    if (!process.waitFor(TIME_TO_TRAIN) || process.exitValue() != 0) {
+      process.destroyForcibly();
+      throw new IOException("training failed; see " + log);
+    }
+  }
+}

@@ -155,7 +155,7 @@ final class Connections {
     }
   }
 
-  private static void greet(Connection connection, boolean keep) throws IOException {
+  static void greet(Connection connection, boolean keep) throws IOException {
     connection.write(
         ByteBuffer.allocate(GREETING_BYTES)
             .putInt(MAGIC)
@@ -165,7 +165,7 @@ final class Connections {
             .flip());
   }
 
-  private static boolean hear(Connection connection) throws IOException {
+  static boolean hear(Connection connection) throws IOException {
     connection.setReadTimeout(PATIENCE.multipliedBy(2));
     ByteBuffer greeting = ByteBuffer.wrap(connection.inputStream().readNBytes(GREETING_BYTES));
     if (greeting.remaining() < GREETING_BYTES || greeting.getInt() != MAGIC) {

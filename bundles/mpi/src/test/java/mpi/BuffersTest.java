@@ -1,0 +1,185 @@
+package mpi;
+
+import static mpi.Expect.contents;
+import static mpi.Expect.ints;
+import static mpi.MPI.BYTE;
+import static mpi.MPI.COMM_SELF;
+import static mpi.MPI.COMM_WORLD;
+import static mpi.MPI.DOUBLE;
+import static mpi.MPI.INT;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.mpi.Ranks;
+import java.lang.reflect.Array;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class BuffersTest {
+  /** Passes the last two of three elements through a direct buffer, each way to a slice. */
+  private static void passes(
+      Datatype type, Object array, Buffer tail, Buffer direct, Buffer directTail) {
+    assertTrue(direct.isDirect());
+    int other = 1 - COMM_WORLD.getRank();
+    COMM_WORLD.sendRecv(tail, 2, type, other, 0, directTail, 2, type, other, 0);
+    Object got = Array.newInstance(array.getClass().componentType(), 3);
+    COMM_WORLD.sendRecv(direct, 3, type, other, 0, got, 3, type, other, 0);
+    Array.set(array, 0, Array.get(Array.newInstance(array.getClass().componentType(), 1), 0));
+    assertArrayEquals(new Object[] {array}, new Object[] {got});
+  }
+
+  @Test
+  void everyPrimitivePassesBetweenArraysSlicesAndDirectBuffers() throws Exception {
+    Ranks.run(
+        2,
+        rank -> {
+          byte[] bytes = {1, 2, -3};
+          ByteBuffer byteBuffer = MPI.newByteBuffer(3);
+          passes(BYTE, bytes, MPI.slice(bytes, 1), byteBuffer, MPI.slice(byteBuffer, 1));
+          char[] chars = {'a', 'b', '€'};
+          CharBuffer charBuffer = MPI.newCharBuffer(3);
+          passes(MPI.CHAR, chars, MPI.slice(chars, 1), charBuffer, MPI.slice(charBuffer, 1));
+          short[] shorts = {1, 2, -300};
+          ShortBuffer shortBuffer = MPI.newShortBuffer(3);
+          passes(MPI.SHORT, shorts, MPI.slice(shorts, 1), shortBuffer, MPI.slice(shortBuffer, 1));
+          int[] numbers = {1, 2, -70_000};
+          IntBuffer intBuffer = MPI.newIntBuffer(3);
+          passes(INT, numbers, MPI.slice(numbers, 1), intBuffer, MPI.slice(intBuffer, 1));
+          long[] longs = {1, 2, Long.MIN_VALUE};
+          LongBuffer longBuffer = MPI.newLongBuffer(3);
+          passes(MPI.LONG, longs, MPI.slice(longs, 1), longBuffer, MPI.slice(longBuffer, 1));
+          float[] floats = {1, 2, -0.1f};
+          FloatBuffer floatBuffer = MPI.newFloatBuffer(3);
+          passes(MPI.FLOAT, floats, MPI.slice(floats, 1), floatBuffer, MPI.slice(floatBuffer, 1));
+          double[] doubles = {1, 2, -0.1};
+          DoubleBuffer doubleBuffer = MPI.newDoubleBuffer(3);
+          passes(DOUBLE, doubles, MPI.slice(doubles, 1), doubleBuffer, MPI.slice(doubleBuffer, 1));
+          assertEquals(
+              List.of('€', (short) -300, -70_000, Long.MIN_VALUE, -0.1f, -0.1),
+              List.of(
+                  charBuffer.get(2),
+                  shortBuffer.get(2),
+                  intBuffer.get(2),
+                  longBuffer.get(2),
+                  floatBuffer.get(2),
+                  doubleBuffer.get(2)));
+
+          boolean[] flags = {false, rank == 0, rank == 1};
+          COMM_WORLD.Sendrecv_replace(flags, 1, 2, MPI.BOOLEAN, 1 - rank, 0, 1 - rank, 0);
+          assertArrayEquals(new boolean[] {false, rank == 1, rank == 0}, flags);
+        });
+  }
+
+  @Test
+  void positionAndLimitAreNeitherUsedNorChanged() throws Exception {
+    Ranks.run(
+        2,
+        _ -> {
+          IntBuffer got = MPI.newIntBuffer(3).position(1).limit(2);
+          COMM_SELF.sendRecv(ints(1, 2, 3).limit(1), 3, INT, 0, 0, got, 3, INT, 0, 0);
+          assertArrayEquals(new int[] {1, 2, 3}, contents(got));
+          assertEquals(List.of(1, 2), List.of(got.position(), got.limit()));
+        });
+  }
+
+  @Test
+  void complexNumbersAreViewsOfPairs() {
+    double[] doubles = new double[4];
+    DoubleComplex.get(doubles, 1).putReal(3);
+    DoubleComplex.get(doubles).putImag(2);
+    assertArrayEquals(new double[] {0, 2, 3, 0}, doubles);
+    assertEquals(
+        3,
+        DoubleComplex.get(DoubleComplex.get(DoubleBuffer.wrap(doubles), 1).getBuffer()).getReal());
+    float[] floats = new float[4];
+    FloatComplex.get(floats, 1).putReal(3);
+    FloatComplex.get(floats).putImag(2);
+    assertArrayEquals(new float[] {0, 2, 3, 0}, floats);
+    assertEquals(
+        3, FloatComplex.get(FloatComplex.get(FloatBuffer.wrap(floats), 1).getBuffer()).getReal());
+    ByteBuffer bytes = MPI.newByteBuffer(16).putDouble(8, 5);
+    assertEquals(5, DoubleComplex.get(bytes).getImag());
+    assertEquals(6, FloatComplex.get(bytes.putFloat(4, 6)).getImag());
+  }
+
+  private static final class Sample extends Struct {
+    final int flag = addByte();
+    final int letter = setOffset(2).addChar();
+    final int small = addShort(2);
+    final int number = addInt();
+    final int real = addFloat();
+    final int large = addLong();
+    final int precise = addDouble(2);
+    final int pair = addStruct(MPI.int2);
+    final int complex = addData(MPI.FLOAT_COMPLEX);
+
+    @Override
+    protected Fields newData() {
+      return new Fields();
+    }
+
+    final class Fields extends Struct.Data {
+      void fill(int seed) {
+        putByte(flag, (byte) seed);
+        putChar(letter, 'x');
+        putShort(small, (short) 1);
+        putShort(small, 1, (short) 2);
+        putInt(number, 3);
+        putFloat(real, 4);
+        putLong(large, 5);
+        putDouble(precise, 6);
+        putDouble(precise, 1, 7);
+        Int2.Data inner = getData(MPI.int2, pair);
+        inner.putIndex(8);
+        FloatComplex.get(getBuffer(MPI.FLOAT_COMPLEX, complex)).putImag(9);
+      }
+
+      String describe() {
+        Int2.Data inner = getData(MPI.int2, pair);
+        return List.of(
+                getByte(flag),
+                getChar(letter),
+                getShort(small),
+                getShort(small, 1),
+                getInt(number),
+                getFloat(real),
+                getLong(large),
+                getDouble(precise),
+                getDouble(precise, 1),
+                inner.getIndex(),
+                getBuffer().getFloat(complex + 4))
+            .toString();
+      }
+    }
+  }
+
+  @Test
+  void aStructTravelsWithEveryKindOfField() throws Exception {
+    Ranks.run(
+        2,
+        rank -> {
+          Sample sample = new Sample();
+          assertEquals(List.of(56, 55), List.of(sample.getExtent(), sample.getType().getSize()));
+          ByteBuffer out = MPI.newByteBuffer(112);
+          sample.<Sample.Fields>getData(out).fill(rank);
+          sample.<Sample.Fields>getData(out, 1).fill(10 + rank);
+          byte[] in = new byte[112];
+          COMM_WORLD.sendRecv(
+              out, 2, sample.getType(), 1 - rank, 0, in, 2, sample.getType(), 1 - rank, 0);
+          String rest = ", x, 1, 2, 3, 4.0, 5, 6.0, 7.0, 8, 9.0]";
+          assertEquals("[" + (1 - rank) + rest, sample.<Sample.Fields>getData(in).describe());
+          assertEquals("[" + (11 - rank) + rest, sample.<Sample.Fields>getData(in, 1).describe());
+          assertThrows(IllegalStateException.class, sample::addInt);
+        });
+  }
+}

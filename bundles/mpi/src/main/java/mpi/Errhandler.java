@@ -13,6 +13,9 @@ public final class Errhandler implements Freeable {
   /** Ends the job if this handler is fatal. Returns what the caller should throw. */
   MPIException apply(Fault fault) {
     MPIException exception = new MPIException(fault);
+    if (MPI.isRunning()) {
+      MPI.engine().job().awaitEndIfEnding();
+    }
     if (fatal && MPI.isRunning()) {
       Caller caller = Caller.find();
       MPI.engine()

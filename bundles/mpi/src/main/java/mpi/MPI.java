@@ -152,6 +152,8 @@ public final class MPI extends BufferCalls {
       ending.engine.leave();
       finalized = true;
       session = null;
+      ending.ports.close();
+      ending.names.close();
       ending.engine.close();
       ending.engine.job().close();
     } catch (Fault fault) {

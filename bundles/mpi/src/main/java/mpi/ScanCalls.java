@@ -7,7 +7,7 @@ import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /** An intracommunicator's prefix reductions. */
-abstract class ScanCalls extends Comm {
+abstract class ScanCalls extends PortCalls {
   ScanCalls(@Nullable Context context) {
     super(context);
   }

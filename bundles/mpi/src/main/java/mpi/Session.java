@@ -2,6 +2,8 @@ package mpi;
 
 import io.weft.mpi.coll.Algorithms;
 import io.weft.mpi.engine.Engine;
+import io.weft.mpi.port.Names;
+import io.weft.mpi.port.Ports;
 
 /** What a process has from {@link MPI#Init} to {@link MPI#Finalize}. */
 final class Session {
@@ -11,12 +13,16 @@ final class Session {
   final Thread mainThread = Thread.currentThread();
   final SendSpace sendSpace;
   final ObjectFilter objectFilter;
+  final Ports ports;
+  final Names names;
 
   Session(Engine engine, Algorithms algorithms, int level) {
     this.algorithms = algorithms;
     this.engine = engine;
     this.level = level;
     sendSpace = new SendSpace(engine);
+    ports = new Ports(engine);
+    names = new Names(engine);
     objectFilter =
         new ObjectFilter(
             engine.job().environment().get(ObjectFilter.VARIABLE), Caller.find().program());

@@ -18,10 +18,24 @@ public final class Exit {
         .name("weft-job-halt")
         .start(
             () -> {
-              for (Deadline end = Deadline.after(HOOK_TIME); !end.expired(); ) {
-                LockSupport.parkNanos(end.remainingNanos());
-              }
+              pause(HOOK_TIME);
               Runtime.getRuntime().halt(status);
             });
+  }
+
+  /** Tells whether the JVM is exiting. */
+  static boolean hasBegun() {
+    try {
+      Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
+      return false;
+    } catch (IllegalStateException exiting) {
+      return true;
+    }
+  }
+
+  static void pause(Duration time) {
+    for (Deadline end = Deadline.after(time); !end.expired(); ) {
+      LockSupport.parkNanos(end.remainingNanos());
+    }
   }
 }

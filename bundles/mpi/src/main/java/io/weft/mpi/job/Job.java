@@ -67,6 +67,12 @@ public interface Job extends Closeable {
   void lost(int rank, IOException cause);
 
   /**
+   * Waits for the end of this process, for a few seconds at most, if it is on its way out. An error
+   * that only follows from that would bury the report of the cause.
+   */
+  default void awaitEndIfEnding() {}
+
+  /**
    * Says that this rank has finalized. The result completes when all have, or fails with the job.
    * Until then the caller keeps its connections open, and goes on serving them.
    */

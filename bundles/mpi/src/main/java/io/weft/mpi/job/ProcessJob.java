@@ -26,6 +26,9 @@ final class ProcessJob implements Job {
 
   private static final int MAX_PROFILE_CHARS = 8192;
 
+  /** Covers the last words and the shutdown hooks. */
+  private static final Duration END_TIME = Duration.ofSeconds(8);
+
   private final Membership membership;
   private final Share share;
   private final Listener listener;
@@ -148,6 +151,13 @@ final class ProcessJob implements Job {
   public void lost(int rank, IOException cause) {
     if (!left.get()) {
       steward.lost(rank, Text.reason(cause));
+    }
+  }
+
+  @Override
+  public void awaitEndIfEnding() {
+    if (steward.isFailing() || Exit.hasBegun()) {
+      Exit.pause(END_TIME);
     }
   }
 

@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +48,9 @@ final class Steward {
 
   /** Completes when nobody who should hear of a failure is still to be met. */
   private final CompletableFuture<Void> met = new CompletableFuture<>();
+
+  /** Completes when the steward above has given its verdict, or cannot. */
+  private final CompletableFuture<Void> answered = new CompletableFuture<>();
 
   // All guarded by this.
   private final Set<Line> below = new HashSet<>();
@@ -81,6 +85,7 @@ final class Steward {
   synchronized void start(Duration wait, boolean launcher) throws IOException {
     if (share.first() == 0) {
       roll = new Roll(share);
+      answered.complete(null);
       if (roll.hasAllParts()) {
         met.complete(null);
       }
@@ -134,6 +139,7 @@ final class Steward {
           try {
             line = new Line(dial.call());
           } catch (Exception e) {
+            answered.complete(null);
             met.complete(null);
             fail(new Failure(1, Text.reason(e)));
             return;
@@ -144,11 +150,15 @@ final class Steward {
           }
           met.complete(null);
           try {
-            while (!over.isDone()) {
-              announce(List.of(line.read(Duration.ZERO)));
-            }
+            Word word;
+            do {
+              word = line.read(Duration.ZERO);
+              announce(List.of(word));
+            } while (word instanceof Word.Arrived);
           } catch (IOException e) {
             fail(new Failure(1, who + " was lost: " + Text.reason(e)));
+          } finally {
+            answered.complete(null);
           }
         };
     Thread.ofPlatform().daemon().name("weft-job").start(task);
@@ -307,6 +317,10 @@ final class Steward {
     }
   }
 
+  synchronized boolean isFailing() {
+    return ending && over.state() != Future.State.SUCCESS;
+  }
+
   private synchronized boolean beginEnd() {
     boolean first = !ending && !over.isDone();
     ending = true;
@@ -323,9 +337,13 @@ final class Steward {
     over.completeExceptionally(error);
   }
 
-  /** Sends the last words, for a bounded time. Parts that start just now get to hear them too. */
+  /**
+   * Sends the last words, for a bounded time. Parts that start just now get to hear them too. It
+   * waits for the verdict from above, since this process's exit could otherwise be taken for the
+   * cause.
+   */
   void close() {
-    await(met, LINGER);
+    await(CompletableFuture.allOf(met, answered), LINGER);
     List<Line> lines;
     synchronized (this) {
       ending = true;

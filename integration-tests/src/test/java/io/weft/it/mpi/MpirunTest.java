@@ -1,0 +1,88 @@
+package io.weft.it.mpi;
+
+import static io.weft.it.mpi.Example.awaitGone;
+import static io.weft.it.mpi.Example.mpirun;
+import static io.weft.it.mpi.Example.process;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.weft.it.WeftProcess;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** {@code weft mpirun} on one machine, with no ticket. */
+class MpirunTest {
+  @Test
+  void outputComesInWholeLinesAndOnlyRankZeroHasTheInput() throws Exception {
+    try (WeftProcess job = WeftProcess.start(Map.of(), mpirun("-n 3", "input lines"))) {
+      job.type("hello\n").endInput().assertExit(0);
+
+      List<String> lines = job.out().lines().toList();
+      for (String rank : List.of("0", "1", "2")) {
+        List<String> expected =
+            new ArrayList<>(List.of(rank + " read " + (rank.equals("0") ? "hello" : null)));
+        for (int line = 0; line < Steps.LINES; line++) {
+          expected.add(rank.repeat(20 * (line * 5 + 1)));
+        }
+        assertEquals(expected, lines.stream().filter(line -> line.startsWith(rank)).toList());
+      }
+      assertEquals(3 * (Steps.LINES + 1), lines.size());
+      assertEquals(
+          List.of("errors of 0", "errors of 1", "errors of 2"),
+          job.err().lines().sorted().toList());
+    }
+  }
+
+  @Test
+  void anAbortEndsEveryProcessWithItsCodeAndOneMessage() throws Exception {
+    String steps = "pid 0:child init barrier 0:input barrier 1:abort barrier";
+    try (WeftProcess job = WeftProcess.start(Map.of(), mpirun("-n 2", steps))) {
+      List<ProcessHandle> all =
+          List.of(process(job, "0"), process(job, "1"), process(job, "child"));
+
+      assertEquals("weft: rank 1 aborted with code 7\n", job.endInput().assertExit(7).err());
+      for (ProcessHandle process : all) {
+        awaitGone(process);
+      }
+    }
+  }
+
+  @Test
+  void aRankThatFailsBeforeInitTakesTheOthersWithIt() throws Exception {
+    WeftProcess job = WeftProcess.run(3, Map.of(), mpirun("-n 2", "1:exit sleep"));
+
+    assertEquals("weft: rank 1 exited with status 3\n", job.err());
+  }
+
+  @Test
+  void ranksDoNotOutliveALauncherThatIsKilled() throws Exception {
+    try (WeftProcess job = WeftProcess.start(Map.of(), mpirun("-n 2", "pid sleep"))) {
+      List<ProcessHandle> ranks = List.of(process(job, "0"), process(job, "1"));
+      job.signal("KILL");
+
+      for (ProcessHandle rank : ranks) {
+        awaitGone(rank);
+      }
+    }
+  }
+
+  @Test
+  void anotherAdapterSharesTheRanksNodeBeforeInitAndAfterFinalize() throws Exception {
+    String steps = "0:adapter init adapter finalize adapter";
+    WeftProcess job = WeftProcess.run(0, Map.of(), mpirun("-n 2 --job left", steps));
+
+    List<String> expected = new ArrayList<>(Collections.nCopies(3, "left-0.local is one of 1"));
+    expected.addAll(Collections.nCopies(2, "left-1.local is one of 1"));
+    assertEquals(expected, job.out().lines().sorted().toList());
+    assertEquals("", job.err());
+  }
+
+  @Test
+  void partsWithoutATicketAreToldSo() throws Exception {
+    assertEquals(
+        "weft: the 4 ranks of job cg need a ticket to find each other: give --ticket or WEFT_TICKET\n",
+        WeftProcess.run(2, Map.of(), mpirun("-n 2 --job cg --size 4", "init")).err());
+  }
+}

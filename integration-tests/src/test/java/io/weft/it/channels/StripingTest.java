@@ -15,6 +15,7 @@ import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.spi.Descriptor;
+import io.weft.spi.Trait;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Collections;
@@ -44,7 +45,8 @@ class StripingTest extends OnOpenGrid {
   void buildTheRoad() throws IOException {
     a = grid.join("a.lyon");
     components = new MadeComponents(a);
-    road = new Road(components, "road");
+    // The trait spares most cases a handshake for each lane, and the cipher.
+    road = new Road(components, "road", Trait.ENCRYPTS);
     listener = grid.join("b.nice").listen("talk");
   }
 
@@ -74,12 +76,12 @@ class StripingTest extends OnOpenGrid {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "zstd:level=3/parallel:lanes=8/tls/road",
+        "lz4/parallel:lanes=8/road",
         "tls/parallel:lanes=8/road",
-        "resume/parallel:lanes=8/tls/road",
-        "parallel:lanes=8/resume/tls/road",
-        "mux/resume/parallel:lanes=8/tls/road",
-        "parallel:lanes=4/parallel:lanes=2/tls/road"
+        "resume/parallel:lanes=8/road",
+        "parallel:lanes=8/resume/road",
+        "mux/resume/parallel:lanes=8/road",
+        "parallel:lanes=4/parallel:lanes=2/road"
       })
   void everyLaneCarriesBytesWhateverIsAboveAndBelow(String assembly) throws Exception {
     connect(assembly);
@@ -95,13 +97,13 @@ class StripingTest extends OnOpenGrid {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "parallel:lanes=4/tls/road",
-        "parallel:lanes=4/mux/tls/road",
-        "parallel:lanes=4/mux/resume/tls/road",
-        "parallel:lanes=4/resume/mux/tls/road"
+        "parallel:lanes=4/road",
+        "parallel:lanes=4/mux/road",
+        "parallel:lanes=4/mux/resume/road",
+        "parallel:lanes=4/resume/mux/road"
       })
   void lanesKeepLinksOfTheirOwnBesideASharedOne(String assembly) throws Exception {
-    ping(a, "b.nice", "mux/resume/tls/road");
+    ping(a, "b.nice", "mux/resume/road");
 
     for (int connections = 1; connections <= 2; connections++) {
       connect(assembly);
@@ -116,7 +118,7 @@ class StripingTest extends OnOpenGrid {
   /** The lane takes all that it is given, so only the lack of receipts shows how slow it is. */
   @Test
   void aLaneThatDeliversNothingHoldsUpNeitherMessagesNorBulkNorTheEnd() throws Exception {
-    connect("parallel:lanes=3/tls/road");
+    connect("parallel:lanes=3/road");
     road.silence(0);
 
     assertCarries(near, far);
@@ -130,7 +132,7 @@ class StripingTest extends OnOpenGrid {
 
   @Test
   void aStreamLastsAsLongAsOneOfItsLanes() throws Exception {
-    connect("parallel:lanes=3/tls/road");
+    connect("parallel:lanes=3/road");
     for (int lane = 0; lane < 2; lane++) {
       road.cut(lane);
       assertCarriesBulk(near, far);
@@ -144,7 +146,7 @@ class StripingTest extends OnOpenGrid {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"resume/parallel:lanes=3/tls/road", "parallel:lanes=3/resume/tls/road"})
+  @ValueSource(strings = {"resume/parallel:lanes=3/road", "parallel:lanes=3/resume/road"})
   void withResumeItOutlivesAllOfItsLinks(String assembly) throws Exception {
     connect(assembly);
     assertCarriesBulk(near, far);
@@ -159,9 +161,9 @@ class StripingTest extends OnOpenGrid {
 
   @ParameterizedTest
   @CsvSource({
-    "parallel/tls/road, true",
-    "parallel/tls/road, false",
-    "parallel/resume/tls/road, true"
+    "parallel/road, true",
+    "parallel/road, false",
+    "parallel/resume/road, true"
   })
   void autoStartsWithOneLaneAndEitherEndTriesMoreUnderBulk(String assembly, boolean outwards)
       throws Exception {
@@ -175,7 +177,7 @@ class StripingTest extends OnOpenGrid {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"parallel/tls/gate", "parallel/resume/tls/gate"})
+  @ValueSource(strings = {"parallel/gate", "parallel/resume/gate"})
   void autoGoesOnWhenNoFurtherLaneOpens(String assembly) throws Exception {
     AtomicInteger asked = new AtomicInteger();
     components.register(
@@ -208,15 +210,15 @@ class StripingTest extends OnOpenGrid {
   void aStackThatCannotWorkIsRefused() {
     assertFails(
         NO_PATH,
-        () -> connect("parallel:lanes=33/tls/road"),
+        () -> connect("parallel:lanes=33/road"),
         "auto, or a whole number from 1 to 32");
-    assertFails(NO_PATH, () -> connect("parallel:lanes=many/tls/road"), "\"many\"");
+    assertFails(NO_PATH, () -> connect("parallel:lanes=many/road"), "\"many\"");
     assertSays(
         assertThrows(
             IOException.class,
             () -> grid.join("c.nice", "<rule channel='control' use='parallel/tls/tcp'/>")),
         "parallel is for data connections");
     road.closed = true;
-    assertFails(NO_PATH, () -> connect("parallel:lanes=4/tls/road"), "road: it is closed");
+    assertFails(NO_PATH, () -> connect("parallel:lanes=4/road"), "road: it is closed");
   }
 }

@@ -52,7 +52,7 @@ final class FileCopies {
   }
 
   private static Path source(Stage stage, Host host) throws IOException {
-    byte[] bytes = new byte[stage.quick() ? 2 << 20 : 128 << 20];
+    byte[] bytes = new byte[stage.quick() ? 2 << 20 : 100 << 20];
     new SplittableRandom(1).nextBytes(bytes);
     return Files.write(host.home().resolve("data"), bytes);
   }

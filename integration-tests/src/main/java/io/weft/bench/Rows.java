@@ -187,7 +187,8 @@ final class Rows {
                       "iperf3",
                       AT_LEAST,
                       0.9))),
-          lanes(),
+          lanes("lanes-8", "parallel:lanes=8/tls/tcp"),
+          lanes("lanes-auto", "parallel:lanes=auto/tls/tcp"),
           new Row(
               "send",
               2,
@@ -196,7 +197,7 @@ final class Rows {
                   stage -> Map.of("scp", FileCopies.scp(stage))),
               List.of(
                   new Target(
-                      "`weft send` of 128 MiB, whole process, 50 ms apart, 256 KiB window",
+                      "`weft send` of 100 MiB, whole process, 50 ms apart, 256 KiB window",
                       "MB/s",
                       WEFT,
                       "scp",
@@ -261,18 +262,16 @@ final class Rows {
     return workers(assembly, assembly, Work.ALLOCATION);
   }
 
-  private static Row lanes() {
+  private static Row lanes(String name, String stack) {
     String peer = "`iperf3 -P 8`";
-    List<Probe> probes = new ArrayList<>();
-    List<Target> targets = new ArrayList<>();
-    for (String stack : List.of("parallel:lanes=8/tls/tcp", "parallel:lanes=auto/tls/tcp")) {
-      probes.add(stage -> Map.of(stack, LongPath.NARROW.weft(stage, stack)));
-      targets.add(
-          new Target(
-              "`" + stack + "`, 50 ms apart, 256 KiB window", "MB/s", stack, peer, AT_LEAST, 0.9));
-    }
-    probes.add(stage -> Map.of(peer, LongPath.NARROW.iperf(stage, 8)));
-    return new Row("lanes", 3, probes, targets);
+    String work = "`" + stack + "`, 50 ms apart, 256 KiB window";
+    return new Row(
+        name,
+        3,
+        List.of(
+            stage -> Map.of(WEFT, LongPath.NARROW.weft(stage, stack)),
+            stage -> Map.of(peer, LongPath.NARROW.iperf(stage, 8))),
+        List.of(new Target(work, "MB/s", WEFT, peer, AT_LEAST, 0.9)));
   }
 
   private static Row idle(List<String> assemblies) {

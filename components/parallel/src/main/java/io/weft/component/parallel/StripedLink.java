@@ -170,6 +170,9 @@ final class StripedLink implements Link {
     @Override
     public void frame(int type, long first, long second) throws IOException {
       lane.frame(type, first, second);
+      if (type == Stripes.RECEIPT) {
+        wire.drained();
+      }
     }
 
     @Override

@@ -87,6 +87,17 @@ public final class Wire {
     }
   }
 
+  /**
+   * Learns that bytes have arrived at the other end, so a full link has room again. Linux would say
+   * so only when a third of a socket's buffer is free. If that buffer is no larger than the window,
+   * the socket has by then run out of bytes to send.
+   */
+  public void drained() {
+    if (wishes.get() > 0) {
+      link.retryWrite();
+    }
+  }
+
   private void sendSlowly(ByteBuffer first) {
     try {
       for (ByteBuffer out = first; out != null; out = next()) {

@@ -102,6 +102,11 @@ public final class BlockingLink implements Closeable {
     return writer.tryWrite(src);
   }
 
+  /** Has a write that waits for room try again now. For any thread. */
+  public void retryWrite() {
+    writer.wake();
+  }
+
   /** Sends what was held back, and tells whether that was all. */
   public boolean tryFlush() throws IOException {
     return writer.tryFlush();

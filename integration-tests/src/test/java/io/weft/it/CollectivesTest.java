@@ -1,11 +1,14 @@
 package io.weft.it;
 
 import static io.weft.it.Outputs.assertHas;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import io.weft.mpi.Ranks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import mpi.Workout;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -65,6 +68,31 @@ class CollectivesTest {
             .out(),
         "\"winner\":\"hierarchical\"",
         "offered only for commutative operations");
+  }
+
+  @Test
+  void thePluginServesOnlyTheCommunicatorsWhoseRanksAllHaveIt() throws Exception {
+    Ranks.Setup setup =
+        Ranks.Setup.of(5)
+            .with(
+                "WEFT_COLL_TUNE",
+                "bcast:0:@tree#bcast:0:@ring#bcast:0:@direct#bcast:0:@hierarchical#bcast:inf:@example");
+    for (int rank = 0; rank < 4; rank++) {
+      setup = setup.with(rank, "WEFT_PLUGINS", plugins);
+    }
+    try (Ranks ranks = new Ranks(setup)) {
+      Workout.broadcastOnlyAmong(ranks, 4);
+    }
+  }
+
+  @Test
+  void aTypoInTheVariableStopsTheJobAndListsTheValidValues() {
+    Ranks.Setup setup = Ranks.Setup.of(1).with(0, "WEFT_COLL_TUNE", "alreduce:@ring");
+    assertHas(
+        assertThrows(AssertionError.class, () -> new Ranks(setup)).toString(),
+        "alreduce",
+        "allreduce",
+        "bcast");
   }
 
   @Test

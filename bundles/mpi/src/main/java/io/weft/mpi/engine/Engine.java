@@ -49,7 +49,7 @@ public final class Engine implements Closeable {
   /** Peers to which a write has failed, and whose last frames are yet to be read. */
   private final Map<Peer, IOException> broken = new LinkedHashMap<>();
 
-  private final @Nullable Thread assistant;
+  private volatile @Nullable Thread assistant;
 
   /** Starts to serve the other ranks of the job. The caller closes the job after the engine. */
   @SuppressWarnings("FutureReturnValueIgnored") // Failing does not throw.
@@ -71,10 +71,16 @@ public final class Engine implements Closeable {
             this, 0, new Roster(List.of(everyone.get(job.rank())), new int[] {selfId}), null);
     job.failure().thenAccept(failure -> fail(failure.message()));
     connections.listen();
-    assistant =
-        limits.progressThread()
-            ? Thread.ofPlatform().name("weft-mpi-progress").daemon().start(progress::assist)
-            : null;
+    if (limits.progressThread()) {
+      assist();
+    }
+  }
+
+  /** Starts the thread that makes progress while the program makes no call, unless it runs. */
+  public synchronized void assist() {
+    if (assistant == null) {
+      assistant = Thread.ofPlatform().name("weft-mpi-progress").daemon().start(progress::assist);
+    }
   }
 
   /** Returns the job. */

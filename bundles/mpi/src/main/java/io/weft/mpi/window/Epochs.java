@@ -1,0 +1,227 @@
+package io.weft.mpi.window;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import io.weft.mpi.engine.Context;
+import java.util.BitSet;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A window's synchronisation at one rank: fences, post and start, and locks. It is safe for many
+ * threads. A call that ends an epoch throws the failure of any access, and still ends the epoch.
+ */
+public final class Epochs {
+  private final Context context;
+  private final Traffic traffic;
+
+  // Guarded by the engine's lock.
+  private boolean fenced;
+  private @Nullable BitSet started;
+  private boolean posted;
+  private boolean lockedAll;
+  private final BitSet locked = new BitSet();
+
+  /** The locks that their targets know of: those that were not taken unchecked. */
+  private final BitSet granted = new BitSet();
+
+  Epochs(Context context, Traffic traffic) {
+    this.context = context;
+    this.traffic = traffic;
+  }
+
+  /** Completes the accesses of all ranks, given their barrier, and may allow further ones. */
+  public void fence(boolean opens, Runnable barrier) {
+    guarded(
+        () ->
+            expect(
+                started == null && !posted && locked.isEmpty(),
+                "a lock, a start or a post has not been ended"));
+    try {
+      guarded(traffic::flushAll);
+    } finally {
+      barrier.run();
+      guarded(() -> fenced = opens);
+    }
+  }
+
+  /** Allows accesses to those ranks. Each holds them back until it has posted. */
+  public void start(BitSet targets) {
+    guarded(
+        () -> {
+          expect(started == null && locked.isEmpty(), "a lock or a start has not been ended");
+          started = targets;
+          fenced = false;
+          targets.stream().forEach(target -> traffic.give(target, Order.Kind.START));
+        });
+  }
+
+  /** Ends a {@link #start}. */
+  public void complete() {
+    guarded(
+        () -> {
+          BitSet targets = started;
+          expect(targets != null, "there is no start to complete");
+          started = null;
+          requireNonNull(targets).stream()
+              .forEach(target -> traffic.give(target, Order.Kind.COMPLETE));
+          traffic.flushAll();
+        });
+  }
+
+  /** Lets those ranks start. */
+  public void post(BitSet origins) {
+    guarded(
+        () -> {
+          expect(!posted, "the last post has not been waited for");
+          posted = true;
+          traffic.doors.invite(origins);
+          context.engine().wake();
+        });
+  }
+
+  /** Ends a {@link #post} if its origins have completed, or else waits for that if told to. */
+  public boolean endPost(boolean wait) {
+    return under(
+        context,
+        () -> {
+          expect(posted, "there is no post to end");
+          if (wait) {
+            context.engine().await(traffic.doors::haveAllCompleted);
+          }
+          posted = !context.engine().test(traffic.doors::haveAllCompleted);
+          return !posted;
+        });
+  }
+
+  /** Waits for a rank's lock, unless the program vouches that nobody else wants it. */
+  public void lock(int target, boolean exclusive, boolean unchecked) {
+    guarded(
+        () -> {
+          checkRank(target);
+          expect(started == null, "a start has not been completed");
+          expect(!locked.get(target), "rank " + target + " is locked already");
+          locked.set(target);
+          fenced = false;
+          if (!unchecked) {
+            granted.set(target);
+            traffic.give(target, exclusive ? Order.Kind.LOCK_EXCLUSIVE : Order.Kind.LOCK_SHARED);
+            traffic.flush(List.of(target));
+          }
+        });
+  }
+
+  /** Takes every shared lock. They go by rank, or two callers could wait for each other. */
+  public void lockAll(boolean unchecked) {
+    guarded(
+        () -> {
+          expect(started == null && locked.isEmpty(), "a lock or a start has not been ended");
+          lockedAll = true;
+          for (int target = 0; target < context.local().size(); target++) {
+            lock(target, false, unchecked);
+          }
+        });
+  }
+
+  /** Completes the accesses to a rank, and gives its lock back. */
+  public void unlock(int target) {
+    guarded(
+        () -> {
+          expectLocked(target);
+          expect(!lockedAll, "only unlockAll ends a lockAll");
+          release(target);
+          traffic.flush(List.of(target));
+        });
+  }
+
+  /** Ends a {@link #lockAll}. */
+  public void unlockAll() {
+    guarded(
+        () -> {
+          expect(lockedAll, "there is no lockAll to end");
+          lockedAll = false;
+          for (int target = 0; target < context.local().size(); target++) {
+            release(target);
+          }
+          traffic.flushAll();
+        });
+  }
+
+  private void release(int target) {
+    locked.clear(target);
+    if (granted.get(target)) {
+      granted.clear(target);
+      traffic.give(target, Order.Kind.UNLOCK);
+    }
+  }
+
+  /** Completes the accesses to a locked rank. */
+  public void flush(int target) {
+    guarded(
+        () -> {
+          expectLocked(target);
+          traffic.flush(List.of(target));
+        });
+  }
+
+  /** Completes the accesses to all locked ranks. */
+  public void flushAll() {
+    guarded(
+        () -> {
+          expect(!locked.isEmpty(), "no rank is locked");
+          traffic.flushAll();
+        });
+  }
+
+  /** Throws unless that rank may be accessed now. */
+  void checkAccess(int target) {
+    checkRank(target);
+    if (!(fenced || locked.get(target) || (started != null && started.get(target)))) {
+      throw new Fault(
+          ErrorClass.RMA_SYNC,
+          "an access to rank " + target + " needs a fence, a start or a lock first");
+    }
+  }
+
+  private void expectLocked(int target) {
+    checkRank(target);
+    if (!locked.get(target)) {
+      throw new Fault(ErrorClass.RMA_SYNC, "rank " + target + " is not locked");
+    }
+  }
+
+  private void checkRank(int target) {
+    int size = context.local().size();
+    if (target < 0 || target >= size) {
+      throw new Fault(
+          ErrorClass.RANK, "the target " + target + " is not one of the ranks 0 to " + (size - 1));
+    }
+  }
+
+  private static void expect(boolean holds, String otherwise) {
+    if (!holds) {
+      throw new Fault(ErrorClass.RMA_SYNC, otherwise);
+    }
+  }
+
+  void guarded(Runnable work) {
+    context.engine().lock();
+    try {
+      work.run();
+    } finally {
+      context.engine().unlock();
+    }
+  }
+
+  static <T> T under(Context context, Supplier<T> work) {
+    context.engine().lock();
+    try {
+      return work.get();
+    } finally {
+      context.engine().unlock();
+    }
+  }
+}

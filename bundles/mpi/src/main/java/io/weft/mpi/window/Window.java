@@ -1,0 +1,175 @@
+package io.weft.mpi.window;
+
+import io.weft.mpi.data.Buffers;
+import io.weft.mpi.data.Element;
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import io.weft.mpi.data.Operator;
+import io.weft.mpi.data.TypeMap;
+import io.weft.mpi.engine.Context;
+import io.weft.mpi.engine.Task;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One rank's part of a window. It is safe for many threads. An access is an order that its target
+ * carries out, in the order given, and answers. Each returns a task that is finished when the
+ * answer has come, and that need not be looked at.
+ */
+public final class Window {
+  /**
+   * What a rank exposes.
+   *
+   * @param bytes {@link #DYNAMIC} if only that rank knows
+   * @param unit the bytes of one step of displacement
+   */
+  public record Extent(long bytes, long unit) {
+    /** Memory comes and goes, and displacements are addresses. */
+    public static final Extent DYNAMIC = new Extent(Integer.MAX_VALUE, 1);
+  }
+
+  private final Context context;
+  private final List<Extent> extents;
+  private final Traffic traffic;
+  private final Epochs epochs;
+
+  /** Starts to serve the other ranks, on a context of its own. */
+  public Window(Context context, List<Extent> extents, @Nullable MemorySegment memory) {
+    this.context = context;
+    this.extents = extents;
+    traffic = new Traffic(context);
+    epochs = new Epochs(context, traffic);
+    if (memory != null) {
+      traffic.memory.attach(memory);
+    }
+    context.engine().start(traffic);
+  }
+
+  /** Returns its synchronisation. */
+  public Epochs epochs() {
+    return epochs;
+  }
+
+  /** Exposes more memory, at the lowest address where it fits. */
+  public void attach(MemorySegment memory) {
+    epochs.guarded(() -> traffic.memory.attach(memory));
+  }
+
+  /** Returns the address of the attached memory that starts there. */
+  public long addressOf(MemorySegment start) {
+    return Epochs.under(context, () -> traffic.memory.addressOf(start));
+  }
+
+  /** Ends an {@link #attach}. */
+  public void detach(MemorySegment start) {
+    epochs.guarded(() -> traffic.memory.detach(start));
+  }
+
+  /** Writes to a target. */
+  public Task put(Local from, Remote to) {
+    long bytes = fitting(from.bytesToRead(), to.bytes());
+    return give(to, Order.of(Order.Kind.PUT, runs(to, bytes)), from.packed(), Local.NONE);
+  }
+
+  /** Reads from a target. */
+  public Task get(Local to, Remote from) {
+    long bytes = fitting(from.bytes(), to.roomToWrite());
+    return give(from, Order.of(Order.Kind.GET, runs(from, bytes)), Buffers.NOTHING, to);
+  }
+
+  /** Combines items with a target's, and fetches what those were if there is a {@code result}. */
+  public Task accumulate(Local from, @Nullable Local result, Remote to, Operator operator) {
+    Element element = elementOf(to.type());
+    operator.on(element);
+    if (operator == Operator.NO_OP) {
+      if (result == null) {
+        throw new Fault(ErrorClass.OP, "MPI.NO_OP is only for the calls that fetch");
+      }
+      long bytes = fitting(to.bytes(), alike(result, element).roomToWrite());
+      return give(to, Order.of(Order.Kind.FETCH, runs(to, bytes)), Buffers.NOTHING, result);
+    }
+    long bytes = fitting(alike(from, element).bytesToRead(), to.bytes());
+    if (result != null) {
+      fitting(bytes, alike(result, element).roomToWrite());
+    }
+    Order.Kind kind = result == null ? Order.Kind.ACCUMULATE : Order.Kind.FETCH_AND_ACCUMULATE;
+    return give(
+        to,
+        new Order(kind, operator, element, runs(to, bytes)),
+        from.packed(),
+        result == null ? Local.NONE : result);
+  }
+
+  /** Replaces one item if it has the expected bytes, and fetches what it was. */
+  public Task compareAndSwap(Local value, Local expected, Local result, Remote at) {
+    long bytes = result.roomToWrite();
+    MemorySegment both = Buffers.allocate(2 * bytes);
+    both.copyFrom(value.packed()).asSlice(bytes).copyFrom(expected.packed());
+    return give(at, Order.of(Order.Kind.COMPARE_AND_SWAP, runs(at, bytes)), both, result);
+  }
+
+  /** Stops serving, after the ranks' last fence. */
+  public void close() {
+    epochs.guarded(traffic::close);
+  }
+
+  private Task give(Remote remote, Order order, MemorySegment operand, Local result) {
+    return Epochs.under(context, () -> traffic.give(remote.rank(), order, operand, result));
+  }
+
+  /** Checks an access, and returns the places of its first bytes. */
+  private Runs runs(Remote remote, long bytes) {
+    epochs.guarded(() -> epochs.checkAccess(remote.rank()));
+    if (remote.displacement() < 0) {
+      throw new Fault(
+          ErrorClass.DISP, "the displacement " + remote.displacement() + " is negative");
+    }
+    if (bytes == 0) {
+      return Runs.NONE;
+    }
+    Extent extent = extents.get(remote.rank());
+    TypeMap type = remote.type();
+    long count = Math.ceilDiv(bytes, type.size());
+    try {
+      long address = Math.multiplyExact(remote.displacement(), extent.unit());
+      long start = Math.addExact(address, type.start(count));
+      long end = Math.addExact(address, type.end(count));
+      if (start < 0 || end > extent.bytes()) {
+        throw new Fault(
+            ErrorClass.RMA_RANGE,
+            "the access needs bytes %d to %d, but the window of rank %d has %d"
+                .formatted(start, end, remote.rank(), extent.bytes()));
+      }
+      return Runs.of(address, type, bytes);
+    } catch (ArithmeticException e) {
+      throw new Fault(ErrorClass.RMA_RANGE, "the access spans more than 2^63 bytes", e);
+    }
+  }
+
+  private static long fitting(long bytes, long room) {
+    if (bytes > room) {
+      throw new Fault(
+          ErrorClass.TRUNCATE, "the access moves %d bytes into room for %d".formatted(bytes, room));
+    }
+    return bytes;
+  }
+
+  private static Element elementOf(TypeMap type) {
+    Element element = type.size() == 0 ? Element.INT : type.element();
+    if (element == null) {
+      throw new Fault(ErrorClass.TYPE, "cannot accumulate a datatype that mixes elements");
+    }
+    return element;
+  }
+
+  private static Local alike(Local local, Element element) {
+    if (local.type().size() > 0 && elementOf(local.type()) != element) {
+      throw new Fault(
+          ErrorClass.TYPE,
+          "the origin has MPI.%s, but the target MPI.%s"
+              .formatted(elementOf(local.type()), element));
+    }
+    return local;
+  }
+}

@@ -1,0 +1,5 @@
+/** One-sided access to other ranks' memory, as orders and replies on the point-to-point engine. */
+@NullMarked
+package io.weft.mpi.window;
+
+import org.jspecify.annotations.NullMarked;

@@ -24,7 +24,7 @@ final class Report {
       if (target.peer() != null) {
         double[] peer = samples.sorted(target.peer());
         judged /= median(peer);
-        peerCell = target.peer() + ": " + summary(peer, target.unit());
+        peerCell = target.peer().split(Samples.PART, 2)[0] + ": " + summary(peer, target.unit());
         ratioCell = format(judged);
       }
       String met = target.bound().holds(judged, target.limit()) ? "yes" : "**no**";

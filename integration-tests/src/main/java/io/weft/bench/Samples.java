@@ -12,6 +12,9 @@ import java.util.stream.Collectors;
 
 /** The figures of one row: a series for each contender, with a value for each round. */
 final class Samples {
+  /** In the name of a series, it parts the contender from one of its several works. */
+  static final String PART = "#";
+
   private final Map<String, List<Double>> series = new TreeMap<>();
 
   void add(Map<String, Double> values) {

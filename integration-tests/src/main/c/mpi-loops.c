@@ -1,0 +1,91 @@
+/* The loops of io.weft.bench.MpiLoops, for Open MPI: WARM-UP-SECONDS SECONDS WORK... */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MEBIBYTE = 1 << 20, DOUBLES = MEBIBYTE / sizeof(double) };
+
+static int rank, size;
+static _Alignas(64) char bytes[MEBIBYTE];
+static _Alignas(64) double terms[DOUBLES], sums[DOUBLES];
+
+static void pass(int count, int sending) {
+  if (sending) {
+    MPI_Send(bytes, count, MPI_BYTE, rank ^ 1, 0, MPI_COMM_WORLD);
+  } else {
+    MPI_Recv(bytes, count, MPI_BYTE, rank ^ 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  }
+}
+
+static void ping_pong(int trips) {
+  for (int i = 0; i < trips; i++) {
+    pass(8, rank % 2 == 0);
+    pass(8, rank % 2 == 1);
+  }
+}
+
+static void stream(int steps) {
+  for (int i = 0; i < steps; i++) {
+    pass(MEBIBYTE, rank % 2 == 0);
+  }
+  pass(1, rank % 2 == 1);
+}
+
+static void allreduce(int steps, int count) {
+  for (int i = 0; i < steps; i++) {
+    MPI_Allreduce(terms, sums, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  }
+  if (sums[count - 1] != size) {
+    fprintf(stderr, "the sum is %g among %d ranks\n", sums[count - 1], size);
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+}
+
+static double time_work(const char *work, double seconds) {
+  int steps = strstr(work, "-1m") ? 32 : 1000;
+  double spent = 0;
+  long done = 0;
+  for (int more = 1; more;) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    double start = MPI_Wtime();
+    if (strcmp(work, "pingpong-8") == 0) {
+      ping_pong(steps / 2);
+    } else if (strcmp(work, "stream-1m") == 0) {
+      stream(steps);
+    } else if (strcmp(work, "allreduce-8") == 0) {
+      allreduce(steps, 1);
+    } else if (strcmp(work, "allreduce-1m") == 0) {
+      allreduce(steps, DOUBLES);
+    } else {
+      fprintf(stderr, "no work is called %s\n", work);
+      MPI_Abort(MPI_COMM_WORLD, 2);
+    }
+    spent += MPI_Wtime() - start;
+    done += steps;
+    more = spent < seconds;
+    MPI_Bcast(&more, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  }
+  return spent * 1e6 / done;
+}
+
+int main(int argc, char **argv) {
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  /* Pages that were never written would all be the kernel's one page of zeros. */
+  memset(bytes, 1, sizeof bytes);
+  for (int i = 0; i < DOUBLES; i++) {
+    terms[i] = 1;
+  }
+  for (int i = 3; i < argc; i++) {
+    time_work(argv[i], atof(argv[1]) / (argc - 3));
+  }
+  for (int i = 3; i < argc; i++) {
+    double micros = time_work(argv[i], atof(argv[2]));
+    if (rank == 0) {
+      printf("%s %f\n", argv[i], micros);
+    }
+  }
+  return MPI_Finalize();
+}

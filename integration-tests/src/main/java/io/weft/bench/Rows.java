@@ -218,7 +218,7 @@ final class Rows {
           Scale.row());
 
   private static final List<Row> ALL =
-      Stream.of(OWN, FabricRows.rows(), MpiRows.rows()).flatMap(List::stream).toList();
+      Stream.of(OWN, FabricRows.rows(), MpiRows.rows(), SocketRows.rows()).flatMap(List::stream).toList();
 
   private Rows() {}
 

@@ -1,5 +1,6 @@
 package io.weft.it;
 
+import static org.junit.jupiter.api.Assertions.assertTrue;
 import static io.weft.it.Outputs.assertHas;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
@@ -73,6 +74,13 @@ class JavaCommandTest {
     assertEquals(
         "b\n", WeftProcess.run(42, Map.of("CLASSPATH", classes), "java", "Probe", "b").out());
     assertHas(WeftProcess.run(2, Map.of(), "java", "-jar", "absent.jar").err(), "absent.jar");
+  }
+
+  @Test
+  void withRmiAndNoTicketTheProgramDoesNotStart() throws Exception {
+    WeftProcess probe = WeftProcess.run(2, Map.of(), "java", "--rmi", "-jar", jar, "up");
+    assertEquals("", probe.out());
+    assertTrue(probe.err().matches("weft: .*ticket.*\\n"), probe::toString);
   }
 
   @Test

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketException;
+import java.nio.channels.ClosedChannelException;
 
 /** A server socket that accepts {@link WeftSocket}s. */
 final class WeftServerSocket extends ServerSocket {
@@ -23,7 +24,15 @@ final class WeftServerSocket extends ServerSocket {
       throw new SocketException("Socket is not bound yet");
     }
     Socket socket = new WeftSocket(nodes);
-    implAccept(socket);
+    try {
+      implAccept(socket);
+    } catch (SocketException e) {
+      // The node may have left. A server that goes on until its socket is closed would spin.
+      if (e.getCause() instanceof ClosedChannelException) {
+        close();
+      }
+      throw e;
+    }
     return socket;
   }
 }

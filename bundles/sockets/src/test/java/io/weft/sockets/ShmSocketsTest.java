@@ -89,6 +89,16 @@ class ShmSocketsTest extends GridContract {
   }
 
   @Test
+  void aServerClosesWhenItsNodeLeaves() throws Exception {
+    Node leaving = grid.join("leaving");
+    ServerSocket orphan = new WeftServerSocketFactory(leaving).createServerSocket(80);
+    var accept = Call.blocked(orphan::accept);
+    leaving.close();
+    assertInstanceOf(SocketException.class, accept.failure());
+    assertTrue(orphan.isClosed());
+  }
+
+  @Test
   void factoriesWithNoNodeUseTheSharedOneUntilItCloses() throws IOException {
     for (String name : List.of("first", "second")) {
       try (Node node = grid.builder("lyon").name(name).join()) {

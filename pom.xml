@@ -27,6 +27,7 @@
     <module>framework-core/testkit</module>
     <module>bundles/mpi</module>
     <module>bundles/sockets</module>
+    <module>bundles/corba</module>
     <module>integration-tests/lab</module>
     <module>bundles/cli</module>
     <module>integration-tests</module>

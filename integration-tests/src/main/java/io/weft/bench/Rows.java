@@ -215,6 +215,7 @@ final class Rows {
                       LongPath.IDLE,
                       AT_MOST,
                       1.2))),
+          CorbaCalls.row(),
           Scale.row());
 
   private static final List<Row> ALL =

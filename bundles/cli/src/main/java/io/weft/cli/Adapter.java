@@ -15,7 +15,20 @@ record Adapter(List<String> artifacts, List<String> javaOptions) {
   static final Adapter RMI =
       new Adapter(List.of(), List.of("-javaagent:" + Library.location(RmiAgent.class)));
 
-  static final List<Adapter> ALL = List.of(RMI);
+  static final Adapter CORBA =
+      new Adapter(
+          List.of(
+              "weft-corba",
+              "jacorb",
+              "jacorb-omgapi",
+              "jacorb-idl-compiler",
+              "java_cup",
+              "jboss-rmi-api_1.0_spec",
+              "slf4j-api",
+              "slf4j-jdk14"),
+          List.of("-Djacorb.transport.factories=io.weft.corba.GridTransport"));
+
+  static final List<Adapter> ALL = List.of(RMI, CORBA);
 
   /** Tells whether a file is the jar of one of the artifacts, in any version. */
   boolean owns(Path file) {

@@ -12,10 +12,19 @@ final class AdapterOptions {
       description = "Put the program's RMI registries, objects and callbacks on the grid.")
   boolean rmi;
 
+  @Option(
+      names = "--corba",
+      order = 11,
+      description = "Give the program JacORB, with references that carry node names.")
+  boolean corba;
+
   List<Adapter> chosen() {
     List<Adapter> adapters = new ArrayList<>();
     if (rmi) {
       adapters.add(Adapter.RMI);
+    }
+    if (corba) {
+      adapters.add(Adapter.CORBA);
     }
     return adapters;
   }

@@ -28,6 +28,7 @@
     <module>bundles/mpi</module>
     <module>bundles/sockets</module>
     <module>bundles/corba</module>
+    <module>bundles/grpc</module>
     <module>integration-tests/lab</module>
     <module>bundles/cli</module>
     <module>integration-tests</module>

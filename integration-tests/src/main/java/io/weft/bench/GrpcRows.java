@@ -2,6 +2,7 @@ package io.weft.bench;
 
 import static io.weft.bench.Row.Bound.AT_LEAST;
 import static io.weft.bench.Row.Bound.AT_MOST;
+
 import io.weft.bench.Row.Bound;
 import io.weft.bench.Row.Probe;
 import io.weft.bench.Row.Target;
@@ -21,8 +22,7 @@ final class GrpcRows {
   static List<Row> rows() {
     List<Target> targets = new ArrayList<>(targets("shm", 0.6, 1.5));
     targets.addAll(targets("tcp", 1.15, 0.85));
-    List<Probe> probes =
-        Stream.of("shm", GrpcWorker.STOCK, "tcp").map(GrpcRows::probe).toList();
+    List<Probe> probes = Stream.of("shm", GrpcWorker.STOCK, "tcp").map(GrpcRows::probe).toList();
     return List.of(new Row("grpc", ROUNDS, probes, targets));
   }
 
@@ -33,7 +33,8 @@ final class GrpcRows {
         target(assembly, GrpcWorker.STREAM, "GB/s", AT_LEAST, rate));
   }
 
-  private static Target target(String assembly, String work, String unit, Bound bound, double limit) {
+  private static Target target(
+      String assembly, String work, String unit, Bound bound, double limit) {
     return new Target(
         "gRPC on `" + assembly + "`, " + work,
         unit,

@@ -104,7 +104,10 @@ public final class MpiLoops {
     for (int i = 0; i < steps; i++) {
       MPI.COMM_WORLD.Allreduce(terms, 0, sums, 0, count, MPI.DOUBLE, MPI.SUM);
     }
-    double last = sums instanceof ByteBuffer direct ? direct.getDouble(Double.BYTES * (count - 1)) : ((double[]) sums)[count - 1];
+    double last =
+        sums instanceof ByteBuffer direct
+            ? direct.getDouble(Double.BYTES * (count - 1))
+            : ((double[]) sums)[count - 1];
     if (last != size) {
       throw new IllegalStateException("the sum is " + last + " among " + size + " ranks");
     }

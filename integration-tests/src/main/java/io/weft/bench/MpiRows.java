@@ -35,7 +35,8 @@ final class MpiRows {
 
     Target target(String prefix, String own, String peer, double ratio) {
       Bound bound = isRate() ? AT_LEAST : AT_MOST;
-      return new Target(prefix + description, isRate() ? "GB/s" : "µs", series(own), series(peer), bound, ratio);
+      return new Target(
+          prefix + description, isRate() ? "GB/s" : "µs", series(own), series(peer), bound, ratio);
     }
 
     String series(String contender) {
@@ -49,10 +50,7 @@ final class MpiRows {
   private MpiRows() {}
 
   static List<Row> rows() {
-    return List.of(
-        pair("shm", 1),
-        pair("tcp", 1.1),
-        crowd());
+    return List.of(pair("shm", 1), pair("tcp", 1.1), crowd());
   }
 
   private static List<Work> works(double latency, double stream, double allreduce) {
@@ -66,7 +64,8 @@ final class MpiRows {
   private static Row pair(String link, double latency) {
     Job job = new Job(link, 2, works(latency, 1, 1.2));
     List<Target> targets = new ArrayList<>();
-    job.works.forEach(work -> targets.add(work.target("`" + link + "`, ", WEFT, OPEN_MPI, work.limit)));
+    job.works.forEach(
+        work -> targets.add(work.target("`" + link + "`, ", WEFT, OPEN_MPI, work.limit)));
     job.works.forEach(work -> targets.add(work.target("`" + link + "`, arrays, ", ARRAYS, MPJ, 1)));
     List<Probe> probes =
         List.of(
@@ -85,16 +84,25 @@ final class MpiRows {
         List.of(
             stage -> figures(job, WEFT, weft(stage, job, "direct")),
             stage -> figures(job, OPEN_MPI, openMpi(stage, job))),
-        job.works.stream().map(work -> work.target("8 ranks, ", WEFT, OPEN_MPI, work.limit)).toList());
+        job.works.stream()
+            .map(work -> work.target("8 ranks, ", WEFT, OPEN_MPI, work.limit))
+            .toList());
   }
 
-  private static Map<String, Double> figures(Job job, String contender, String output) throws IOException {
+  private static Map<String, Double> figures(Job job, String contender, String output)
+      throws IOException {
     Map<String, Double> figures = new HashMap<>();
     for (Work work : job.works) {
       String line =
-          output.lines().filter(each -> each.startsWith(work.name + " ")).findFirst()
-              .orElseThrow(() -> new IOException(contender + " did not do " + work.name + "\n" + output));
-      figures.put(work.series(contender), work.figure(Double.parseDouble(line.substring(work.name.length()))));
+          output
+              .lines()
+              .filter(each -> each.startsWith(work.name + " "))
+              .findFirst()
+              .orElseThrow(
+                  () -> new IOException(contender + " did not do " + work.name + "\n" + output));
+      figures.put(
+          work.series(contender),
+          work.figure(Double.parseDouble(line.substring(work.name.length()))));
     }
     return figures;
   }
@@ -106,20 +114,34 @@ final class MpiRows {
     return command;
   }
 
-  private static String run(Stage stage, List<String> command) throws IOException, InterruptedException {
+  private static String run(Stage stage, List<String> command)
+      throws IOException, InterruptedException {
     try (Child child = stage.start(command)) {
       return child.finish();
     }
   }
 
-  /** Returns the jar or folder of the benchmarks alone, so that each contender brings its own MPI. */
+  /**
+   * Returns the jar or folder of the benchmarks alone, so that each contender brings its own MPI.
+   */
   private static String loops() {
     return System.getProperty("java.class.path").split(File.pathSeparator, 2)[0];
   }
 
-  private static String weft(Stage stage, Job job, String buffers) throws IOException, InterruptedException {
+  private static String weft(Stage stage, Job job, String buffers)
+      throws IOException, InterruptedException {
     List<String> start =
-        List.of(stage.weft(), "mpirun", "-n", "" + job.ranks, "--assembly", job.link, "-cp", loops(), MpiLoops.class.getName(), buffers);
+        List.of(
+            stage.weft(),
+            "mpirun",
+            "-n",
+            "" + job.ranks,
+            "--assembly",
+            job.link,
+            "-cp",
+            loops(),
+            MpiLoops.class.getName(),
+            buffers);
     // Every JVM compiles for itself, on the same two cores.
     return run(stage, withLoops(stage, job, 2.0 * job.ranks, start));
   }
@@ -127,14 +149,32 @@ final class MpiRows {
   private static String openMpi(Stage stage, Job job) throws IOException, InterruptedException {
     Path program = stage.file("mpi-loops");
     if (!Files.exists(program)) {
-      Path source = Path.of(stage.weft()).resolveSibling("integration-tests/src/main/c/mpi-loops.c");
+      Path source =
+          Path.of(stage.weft()).resolveSibling("integration-tests/src/main/c/mpi-loops.c");
       run(stage, List.of("mpicc.openmpi", "-O2", "-o", program.toString(), source.toString()));
     }
-    List<String> start = new ArrayList<>(List.of("mpirun.openmpi", "--allow-run-as-root", "-n", "" + job.ranks));
+    List<String> start =
+        new ArrayList<>(List.of("mpirun.openmpi", "--allow-run-as-root", "-n", "" + job.ranks));
     // With two slots it knows when it is oversubscribed, and then yields.
-    start.addAll(List.of("--host", "localhost:2", "--oversubscribe", "--cpu-set", stage.bothCores()));
-    start.addAll(List.of("--mca", "pml", "ob1", "--mca", "btl", job.link.equals("shm") ? "self,vader" : "self,tcp"));
-    start.addAll(List.of("--mca", "btl_tcp_if_include", "lo", "--mca", "oob_tcp_if_include", "lo", program.toString()));
+    start.addAll(
+        List.of("--host", "localhost:2", "--oversubscribe", "--cpu-set", stage.bothCores()));
+    start.addAll(
+        List.of(
+            "--mca",
+            "pml",
+            "ob1",
+            "--mca",
+            "btl",
+            job.link.equals("shm") ? "self,vader" : "self,tcp"));
+    start.addAll(
+        List.of(
+            "--mca",
+            "btl_tcp_if_include",
+            "lo",
+            "--mca",
+            "oob_tcp_if_include",
+            "lo",
+            program.toString()));
     return run(stage, withLoops(stage, job, 0.2, start));
   }
 

@@ -219,7 +219,9 @@ final class Rows {
           Scale.row());
 
   private static final List<Row> ALL =
-      Stream.of(OWN, FabricRows.rows(), MpiRows.rows(), SocketRows.rows(), GrpcRows.rows()).flatMap(List::stream).toList();
+      Stream.of(OWN, FabricRows.rows(), MpiRows.rows(), SocketRows.rows(), GrpcRows.rows())
+          .flatMap(List::stream)
+          .toList();
 
   private Rows() {}
 

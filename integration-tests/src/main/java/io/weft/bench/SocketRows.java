@@ -1,13 +1,16 @@
 package io.weft.bench;
 
+import static io.weft.bench.Row.Bound.AT_MOST;
+
+import io.weft.bench.Row.Target;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import static io.weft.bench.Row.Bound.AT_MOST;
-import io.weft.bench.Row.Target;
 
-/** The rows of virtual sockets and RMI. In each, two contenders take turns between two processes. */
+/**
+ * The rows of virtual sockets and RMI. In each, two contenders take turns between two processes.
+ */
 final class SocketRows {
   private static final int ROUNDS = 5;
   private static final String WEFT = "Weft";
@@ -39,7 +42,12 @@ final class SocketRows {
                 }),
             List.of(
                 new Target(
-                    "added to `Connection` on `shm`, 8 B, one way", "µs", ADDED, null, AT_MOST, 0.2))),
+                    "added to `Connection` on `shm`, 8 B, one way",
+                    "µs",
+                    ADDED,
+                    null,
+                    AT_MOST,
+                    0.2))),
         new Row(
             "rmi",
             ROUNDS,

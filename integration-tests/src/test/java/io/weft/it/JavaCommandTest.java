@@ -1,8 +1,8 @@
 package io.weft.it;
 
-import static org.junit.jupiter.api.Assertions.assertTrue;
 import static io.weft.it.Outputs.assertHas;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.file.Files;
 import java.nio.file.Path;

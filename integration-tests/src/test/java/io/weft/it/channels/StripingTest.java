@@ -160,11 +160,7 @@ class StripingTest extends OnOpenGrid {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "parallel/road, true",
-    "parallel/road, false",
-    "parallel/resume/road, true"
-  })
+  @CsvSource({"parallel/road, true", "parallel/road, false", "parallel/resume/road, true"})
   void autoStartsWithOneLaneAndEitherEndTriesMoreUnderBulk(String assembly, boolean outwards)
       throws Exception {
     connect(assembly);
@@ -209,9 +205,7 @@ class StripingTest extends OnOpenGrid {
   @Test
   void aStackThatCannotWorkIsRefused() {
     assertFails(
-        NO_PATH,
-        () -> connect("parallel:lanes=33/road"),
-        "auto, or a whole number from 1 to 32");
+        NO_PATH, () -> connect("parallel:lanes=33/road"), "auto, or a whole number from 1 to 32");
     assertFails(NO_PATH, () -> connect("parallel:lanes=many/road"), "\"many\"");
     assertSays(
         assertThrows(

@@ -1,31 +1,30 @@
 package io.weft.it.grpc;
 
-import java.util.function.UnaryOperator;
 import static io.weft.it.grpc.Methods.bytes;
 import static io.weft.it.grpc.Methods.text;
-import org.junit.jupiter.params.ParameterizedClass;
-import java.io.IOException;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.Random;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import io.grpc.CallOptions;
-import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.Server;
 import io.grpc.Status;
 import io.weft.grpc.GridPeer;
 import io.weft.grpc.WeftGrpc;
-import java.util.concurrent.CountDownLatch;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What gRPC promises, on each kind of stack. */
 @ParameterizedClass
@@ -189,8 +188,6 @@ class GrpcContractTest extends OnTwoNodes {
     serve();
     assertEquals("client.local " + assembly, who(channel, CallOptions.DEFAULT.withWaitForReady()));
   }
-
-  
 
   private OpenCall hold(CallOptions options, Metadata headers) {
     return new OpenCall(channel.newCall(Methods.HOLD, options), headers);

@@ -1,14 +1,17 @@
 package io.weft.it.grpc;
 
-import java.util.spi.ToolProvider;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import io.weft.it.NeedsRoot;
 import io.weft.lab.Counter;
+import io.weft.lab.Host;
 import io.weft.lab.Kind;
 import io.weft.lab.Lab;
 import io.weft.lab.Program;
 import io.weft.sites.LabGrid;
 import io.weft.spi.Deadline;
-import io.weft.lab.Host;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,13 +19,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.spi.ToolProvider;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 /** Compiles the example, and runs it with no more of gRPC than the guide puts on its class path. */
 @NeedsRoot
@@ -62,16 +63,17 @@ class GrpcLabTest {
   /** Returns the class path on which the example then runs. */
   private String compile() throws IOException {
     String libraries = Files.readString(CHECKOUT.resolve("bundles/grpc/target/libraries"));
-    String adapter = CHECKOUT.resolve("bundles/grpc/target/classes") + File.pathSeparator + libraries;
+    String adapter =
+        CHECKOUT.resolve("bundles/grpc/target/classes") + File.pathSeparator + libraries;
     String source = CHECKOUT.resolve("examples/grpc/Greeter.java").toString();
     ToolProvider javac = ToolProvider.findFirst("javac").orElseThrow();
     assertEquals(
         0, javac.run(System.out, System.err, "-cp", adapter, "-d", classes.toString(), source));
     return Stream.concat(
-                Stream.of(classes.toString(), adapter),
-                Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
-                    .filter(entry -> !entry.matches(".*/(io/(grpc|netty|perfmark)|com/google)/.*")))
-            .collect(Collectors.joining(File.pathSeparator));
+            Stream.of(classes.toString(), adapter),
+            Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
+                .filter(entry -> !entry.matches(".*/(io/(grpc|netty|perfmark)|com/google)/.*")))
+        .collect(Collectors.joining(File.pathSeparator));
   }
 
   private static Program start(LabGrid grid, Host host, String classPath, String... args)

@@ -1,16 +1,17 @@
 package io.weft.it.grpc;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.grpc.ManagedChannel;
 import io.weft.ConnectOptions;
 import io.weft.grpc.WeftGrpc;
-import java.time.Duration;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import java.io.IOException;
+import java.time.Duration;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import io.grpc.ManagedChannel;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Runs in the Soft-RoCE guest. */
 public class GrpcOverRdma extends OnTwoNodes {

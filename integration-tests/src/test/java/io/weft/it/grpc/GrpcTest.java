@@ -1,36 +1,16 @@
 package io.weft.it.grpc;
 
-import java.util.function.UnaryOperator;
-import java.net.InetSocketAddress;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.nio.NioIoHandler;
-import io.netty.channel.socket.nio.NioSocketChannel;
 import static io.weft.it.grpc.Methods.bytes;
 import static io.weft.it.grpc.Methods.text;
-import io.weft.ConnectFailedException;
-import io.weft.ConnectOptions;
-import io.weft.Connection;
-import io.weft.Grid;
-import io.weft.Node;
-import java.io.IOException;
-import java.net.BindException;
-import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientInterceptor;
-import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.Server;
@@ -41,9 +21,28 @@ import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.stub.MetadataUtils;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioSocketChannel;
+import io.weft.ConnectFailedException;
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Grid;
+import io.weft.Node;
 import io.weft.grpc.GridPeer;
 import io.weft.grpc.WeftGrpc;
-import java.util.concurrent.CountDownLatch;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What does not depend on the stack. */
 class GrpcTest extends OnTwoNodes {
@@ -117,7 +116,9 @@ class GrpcTest extends OnTwoNodes {
     // A build that fails would never give gRPC's own event loops back.
     var loops = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
     var stock =
-        NettyChannelBuilder.forTarget(TARGET).eventLoopGroup(loops).channelType(NioSocketChannel.class, InetSocketAddress.class);
+        NettyChannelBuilder.forTarget(TARGET)
+            .eventLoopGroup(loops)
+            .channelType(NioSocketChannel.class, InetSocketAddress.class);
     assertHas(assertThrows(IllegalArgumentException.class, stock::build).getMessage(), "weft");
     loops.shutdownGracefully(0, 0, TimeUnit.SECONDS).syncUninterruptibly();
   }
@@ -242,8 +243,6 @@ class GrpcTest extends OnTwoNodes {
     }
     assertEquals("client.local shm", who(channel));
   }
-
-  
 
   private static Status failure(Channel channel) {
     return assertThrows(StatusRuntimeException.class, () -> who(channel)).getStatus();

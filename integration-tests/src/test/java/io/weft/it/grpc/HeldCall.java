@@ -1,11 +1,11 @@
 package io.weft.it.grpc;
 
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
 import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
 
 /** The server's end of a call, which does nothing until the test says so. */
 final class HeldCall extends ServerCall.Listener<byte[]> {

@@ -1,13 +1,14 @@
 package io.weft.it.grpc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.grpc.MethodDescriptor;
 import io.grpc.MethodDescriptor.MethodType;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.Random;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import io.grpc.MethodDescriptor;
-import java.io.ByteArrayInputStream;
 import java.io.UncheckedIOException;
+import java.util.Random;
 
 /** The descriptors that a code generator would make, for messages that are plain bytes. */
 final class Methods {
@@ -37,7 +38,8 @@ final class Methods {
   static final MethodDescriptor<byte[], byte[]> WHO = method(MethodType.UNARY, "Who");
 
   /** Answers with each word of the request. */
-  static final MethodDescriptor<byte[], byte[]> SPLIT = method(MethodType.SERVER_STREAMING, "Split");
+  static final MethodDescriptor<byte[], byte[]> SPLIT =
+      method(MethodType.SERVER_STREAMING, "Split");
 
   /** Answers with all requests, end to end. */
   static final MethodDescriptor<byte[], byte[]> JOIN = method(MethodType.CLIENT_STREAMING, "Join");

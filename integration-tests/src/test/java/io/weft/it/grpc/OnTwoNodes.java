@@ -1,30 +1,14 @@
 package io.weft.it.grpc;
 
-import io.weft.NodeBuilder;
-import java.util.function.UnaryOperator;
 import static io.weft.it.grpc.Methods.bytes;
 import static io.weft.it.grpc.Methods.text;
-import io.grpc.ConnectivityState;
-import java.util.concurrent.CountDownLatch;
-import io.weft.ConnectOptions;
-import io.weft.Grid;
-import io.weft.Node;
-import io.weft.Weft;
-import io.weft.testkit.LeakCheck;
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.extension.ExtendWith;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import io.grpc.CallOptions;
 import io.grpc.Channel;
+import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.Server;
@@ -32,7 +16,24 @@ import io.grpc.ServerBuilder;
 import io.grpc.Status;
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.stub.ClientCalls;
+import io.weft.ConnectOptions;
+import io.weft.Grid;
+import io.weft.Node;
+import io.weft.NodeBuilder;
+import io.weft.Weft;
 import io.weft.grpc.WeftGrpc;
+import io.weft.testkit.LeakCheck;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
  * A client's node and a server's, for a whole class. Each test's servers and channels must
@@ -70,7 +71,7 @@ abstract class OnTwoNodes {
   @AfterEach
   void terminate() throws InterruptedException {
     channels.forEach(ManagedChannel::shutdownNow);
-    
+
     for (ManagedChannel channel : channels) {
       assertTrue(channel.awaitTermination(100, TimeUnit.SECONDS), "a channel does not terminate");
     }

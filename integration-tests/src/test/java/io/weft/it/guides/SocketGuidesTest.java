@@ -1,13 +1,16 @@
 package io.weft.it.guides;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import io.weft.it.NeedsRoot;
 import io.weft.it.WeftProcess;
 import io.weft.lab.Counter;
+import io.weft.lab.Host;
 import io.weft.lab.Kind;
 import io.weft.lab.Lab;
 import io.weft.lab.Program;
 import io.weft.sites.LabGrid;
-import io.weft.lab.Host;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,13 +22,13 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 /** Sockets, RMI and SOAP between two NATs. */
 @NeedsRoot
 class SocketGuidesTest {
-  /** What the built-in rules come to here. They would start on the relay if the splice were slow. */
+  /**
+   * What the built-in rules come to here. They would start on the relay if the splice were slow.
+   */
   private static final String RULES =
       "<site><rule peer='*.%s' use='mux/resume/tls/splice'/></site>";
 
@@ -41,7 +44,8 @@ class SocketGuidesTest {
     node = lab.site("lyon", Kind.NAT).host("node");
     grid = new LabGrid(lab);
     for (Host host : List.of(laptop, node)) {
-      Files.createSymbolicLink(host.home().resolve("examples"), Path.of("../examples").toRealPath());
+      Files.createSymbolicLink(
+          host.home().resolve("examples"), Path.of("../examples").toRealPath());
       Files.writeString(siteFile(host), RULES.formatted(host.equals(node) ? "home" : "lyon"));
     }
   }
@@ -92,12 +96,12 @@ class SocketGuidesTest {
   @Test
   void aVirtualSocketGetsItsReplyAfterAHalfClose() throws Throwable {
     Guide guide = open("sockets.md");
-    
+
     guide.next();
     String digest = laptop.shell("seq 100000 | sha256sum | cut -d' ' -f1");
     assertSpliced(laptop, node, 500_000, () -> assertEquals(digest, guide.next()));
     guide.shell(node).awaitOut("call from laptop.home.weft");
-    
+
     guide.assertFinished();
   }
 

@@ -39,9 +39,12 @@ public final class Lz4Codec implements Codec {
     return "lz4";
   }
 
-  @Override public int maxRunBytes() { return 256 * 1024; }
+  @Override
+  public int maxRunBytes() {
+    return 256 * 1024;
+  }
 
-@Override
+  @Override
   public int maxPackedBytes(int plainBytes) {
     return compressor.maxCompressedLength(plainBytes);
   }

@@ -138,21 +138,6 @@
     </pluginManagement>
     <plugins>
       <plugin>
-        <!-- Lets a Maven that runs on an older Java compile and test with a JDK 25. -->
-        <artifactId>maven-toolchains-plugin</artifactId>
-        <version>3.3.0</version>
-        <executions>
-          <execution>
-            <goals>
-              <goal>select-jdk-toolchain</goal>
-            </goals>
-            <configuration>
-              <version>[25,)</version>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
         <groupId>biz.aQute.bnd</groupId>
         <artifactId>bnd-maven-plugin</artifactId>
         <version>7.4.0</version>
@@ -168,6 +153,31 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- Lets a Maven that runs on an older Java compile and test with a JDK 25. -->
+      <id>older-java</id>
+      <activation>
+        <jdk>(,25)</jdk>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-toolchains-plugin</artifactId>
+            <version>3.3.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>select-jdk-toolchain</goal>
+                </goals>
+                <configuration>
+                  <version>[25,)</version>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <!-- The formatter, Error Prone and NullAway. Maven itself must run on Java 25. -->
       <id>lint</id>

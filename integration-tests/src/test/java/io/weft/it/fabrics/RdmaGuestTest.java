@@ -3,6 +3,7 @@ package io.weft.it.fabrics;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.it.grpc.GrpcOverRdma;
 import io.weft.sites.SmallJvm;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,7 +15,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** Boots the Soft-RoCE guest once, and runs the classes that need an adapter there. */
 class RdmaGuestTest {
   private static final List<Class<?>> IN_GUEST =
-      List.of(RdmaContract.class, RdmaBetweenProcesses.class);
+      List.of(
+          RdmaContract.class, RdmaBetweenProcesses.class, MpiOverRdma.class, GrpcOverRdma.class);
 
   /** An emulated processor is some twenty times slower. The guest as a whole has a time limit. */
   private static final String JAVA_OPTIONS =

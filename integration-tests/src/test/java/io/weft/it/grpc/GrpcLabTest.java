@@ -44,9 +44,11 @@ class GrpcLabTest {
           Program client = start(grid, alice, classPath, "solver.lyon")) {
         // On a busy machine the stream may begin on the relay, and move.
         Deadline deadline = Deadline.after(Duration.ofSeconds(90));
-        for (String answer; !(answer = client.ask("Hello")).equals("Hello" + ANSWER); ) {
+        String answer = client.ask("Hello");
+        while (!answer.equals("Hello" + ANSWER)) {
           assertFalse(deadline.expired(), answer);
           Thread.sleep(100);
+          answer = client.ask("Hello");
         }
 
         String speech = "la".repeat(500_000);

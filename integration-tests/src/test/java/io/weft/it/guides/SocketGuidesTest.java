@@ -26,12 +26,6 @@ import org.junit.jupiter.api.function.Executable;
 /** Sockets, RMI and SOAP between two NATs. */
 @NeedsRoot
 class SocketGuidesTest {
-  /**
-   * What the built-in rules come to here. They would start on the relay if the splice were slow.
-   */
-  private static final String RULES =
-      "<site><rule peer='*.%s' use='mux/resume/tls/splice'/></site>";
-
   private static Lab lab;
   private static LabGrid grid;
   private static Host laptop;
@@ -46,7 +40,11 @@ class SocketGuidesTest {
     for (Host host : List.of(laptop, node)) {
       Files.createSymbolicLink(
           host.home().resolve("examples"), Path.of("../examples").toRealPath());
-      Files.writeString(siteFile(host), RULES.formatted(host.equals(node) ? "home" : "lyon"));
+      // What the built-in rules come to here. They would start on the relay if a splice were slow.
+      Files.writeString(
+          siteFile(host),
+          "<site><rule peer='*.%s' use='mux/resume/tls/splice'/></site>"
+              .formatted(host.equals(node) ? "home" : "lyon"));
     }
   }
 

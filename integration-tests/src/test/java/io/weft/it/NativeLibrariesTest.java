@@ -66,13 +66,17 @@ class NativeLibrariesTest {
         WeftProcess b = new WeftProcess(weft(grid, "node", "--name", "b")).awaitReady()) {
       Path maps = Path.of("/proc/" + b.process().pid() + "/maps");
       a.connect("b", Node.PING_SERVICE).close();
-      for (var use : Map.of("zstd/shm", "libzstd-jni", "unix", "/jffi").entrySet()) {
+      var libraries = Map.of("zstd/shm", "libzstd-jni", "unix", "/jffi", "lz4/shm", "liblz4-java");
+      for (var use : libraries.entrySet()) {
         assertFalse(Files.readString(maps).contains(use.getValue()), use::toString);
         a.connect("b", Node.PING_SERVICE, ConnectOptions.DEFAULTS.withAssembly(use.getKey()))
             .close();
         assertTrue(Files.readString(maps).contains(use.getValue()), use::toString);
       }
 
+      // The next start removes Felix's folder, so this is what a killed process would leave.
+      assertEquals(
+          List.of(), List.of(folder.toFile().list((_, name) -> !name.startsWith("weft-felix-"))));
       b.signal("TERM");
       b.awaitExit();
 

@@ -26,7 +26,9 @@ public final class Lz4Codec implements Codec {
   /** Inside a bundle the library's own {@code fastestInstance()} never tries the native codec. */
   private static LZ4Factory fastestFactory() {
     try {
-      return LZ4Factory.nativeInstance();
+      LZ4Factory factory = LZ4Factory.nativeInstance();
+      UnpackedLibrary.remove();
+      return factory;
     } catch (LinkageError | AssertionError | RuntimeException e) {
       // An unknown processor, or a temporary folder that is read-only or noexec.
       System.getLogger("io.weft").log(Level.DEBUG, "lz4 uses its slower codec, in Java", e);

@@ -7,10 +7,10 @@ import io.weft.spi.Link;
 import io.weft.spi.Setup;
 import io.weft.spi.Trait;
 import io.weft.support.NativeCode;
+import io.weft.support.foreign.Library;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
 import org.osgi.framework.BundleActivator;
 import org.osgi.framework.BundleContext;
@@ -28,6 +28,8 @@ public final class UnixDriver implements Component, BundleActivator {
               "A Unix socket between one user's processes in one network namespace.")
           .withTraits(Trait.HOST_ONLY);
 
+  private final Jffi jffi = new Jffi(Path.of(System.getProperty("java.io.tmpdir")));
+
   @Override
   public Descriptor descriptor() {
     return DESCRIPTOR;
@@ -35,13 +37,10 @@ public final class UnixDriver implements Component, BundleActivator {
 
   @Override
   public Optional<String> whyUnavailable() {
-    return "Linux".equals(System.getProperty("os.name"))
-            && List.of("amd64", "aarch64").contains(System.getProperty("os.arch"))
-        ? whyCannotUnpack()
-        : Optional.of("it needs Linux on x86-64 or AArch64");
+    return Library.whyUnsupported().or(UnixDriver::whyCannotUnpack);
   }
 
-  /** Where jnr cannot run its library in the temporary folder, it would try the working folder. */
+  /** Finds out without loading jnr, which takes a good part of a second. */
   private static Optional<String> whyCannotUnpack() {
     try {
       Path probe = Files.createTempFile("weft-", ".so");
@@ -60,6 +59,7 @@ public final class UnixDriver implements Component, BundleActivator {
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
     try {
+      jffi.load();
       return Meeting.open(setup, deadline);
     } catch (LinkageError e) {
       throw new IOException("unix is unavailable: " + NativeCode.explain(e), e);
@@ -72,5 +72,7 @@ public final class UnixDriver implements Component, BundleActivator {
   }
 
   @Override
-  public void stop(BundleContext context) {}
+  public void stop(BundleContext context) {
+    jffi.close();
+  }
 }

@@ -34,12 +34,20 @@ public final class Library {
     this.beforeLoading = beforeLoading;
   }
 
+  /** Says why Weft's bindings do not fit this system, if they do not. */
+  public static Optional<String> whyUnsupported() {
+    return "Linux".equals(System.getProperty("os.name"))
+            && PROCESSORS.contains(System.getProperty("os.arch"))
+        ? Optional.empty()
+        : Optional.of("it needs Linux on x86-64 or AArch64");
+  }
+
   /** Looks for the library without loading it, which can take a third of a second. */
   public Optional<String> whyAbsent() {
-    if (!"Linux".equals(System.getProperty("os.name"))
-        || !PROCESSORS.contains(System.getProperty("os.arch"))) {
-      return Optional.of("it needs Linux on x86-64 or AArch64");
-    }
+    return whyUnsupported().or(this::whyNotFound);
+  }
+
+  private Optional<String> whyNotFound() {
     return onSearchPath() || inLoadersCache()
         ? Optional.empty()
         : Optional.of(

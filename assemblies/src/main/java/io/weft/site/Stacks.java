@@ -73,13 +73,21 @@ public final class Stacks {
                 + " passes through a third party, so it needs an encrypting layer above it, one of: "
                 + namesOf(catalog, Stacks::encrypts));
       }
-      if (layer.has(Trait.SHARES)
-          && stack.subList(0, i).stream().anyMatch(above -> above.has(Trait.SHARES))) {
+      if (repeats(stack, i, Trait.SHARES)) {
         return impossible(stack, "only one layer can share its link");
+      }
+      // Lanes would multiply, and a peer could ask for any number of links.
+      if (repeats(stack, i, Trait.STRIPES)) {
+        return impossible(stack, "only one layer can stripe");
       }
       encrypted |= encrypts(layer);
     }
     return Optional.empty();
+  }
+
+  private static boolean repeats(List<Descriptor> stack, int index, Trait trait) {
+    return stack.get(index).has(trait)
+        && stack.subList(0, index).stream().anyMatch(above -> above.has(trait));
   }
 
   /** Returns why a stack, sound in itself, cannot lead to the rendezvous. */

@@ -128,5 +128,7 @@ class SharingTest extends OnOpenGrid {
             () -> grid.join("b.nice", "<rule channel='control' use='resume/tls/tcp'/>")),
         "resume is for data connections");
     assertFails(NO_PATH, () -> ping(a, "first", "mux/mux/tcp"), "only one layer can share");
+    assertFails(
+        NO_PATH, () -> ping(a, "first", "parallel/tls/parallel/tcp"), "only one layer can stripe");
   }
 }

@@ -80,8 +80,7 @@ class StripingTest extends OnOpenGrid {
         "tls/parallel:lanes=8/road",
         "resume/parallel:lanes=8/road",
         "parallel:lanes=8/resume/road",
-        "mux/resume/parallel:lanes=8/road",
-        "parallel:lanes=4/parallel:lanes=2/road"
+        "mux/resume/parallel:lanes=8/road"
       })
   void everyLaneCarriesBytesWhateverIsAboveAndBelow(String assembly) throws Exception {
     connect(assembly);

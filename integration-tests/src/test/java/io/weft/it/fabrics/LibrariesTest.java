@@ -4,21 +4,24 @@ import static io.weft.it.fabrics.Echoes.assertHas;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConnectFailedException;
-import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Grid;
-import io.weft.Listener;
 import io.weft.Node;
 import io.weft.Weft;
 import io.weft.spi.Deadline;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -86,35 +89,58 @@ class LibrariesTest {
     }
   }
 
-  /** With room for one pipe, only its reuse lets the later connections open. */
   @Test
-  void ringsAreBoundedAndAKeptPipeServesAgain() throws Exception {
-    String settings = "<settings><ucx memory='128k'/></settings>";
-    String assembly = "ucx:size=64k,via=shm";
-    try (Node a = join("a", settings);
-        Node b = join("b", settings);
-        Listener listener = b.listen("s")) {
-      ConnectOptions options = ConnectOptions.DEFAULTS.withAssembly(assembly);
-      for (int round = 0; round < 5; round++) {
-        Connection near = connectOnceKept(a, options);
-        Connection far = listener.accept();
+  void ringsAreBoundedAndAKeptPipeGivesWayToAnotherPeer() throws Exception {
+    try (Node a = join("a", "<settings><ucx memory='128k'/></settings>");
+        Node _ = join("b", "");
+        Node _ = join("c", "")) {
+      String assembly = "ucx:size=64k,via=shm";
+      try (Connection _ = Echoes.open(a, "b", assembly)) {
         assertHas(
-            assertThrows(IOException.class, () -> a.connect("b", "s", options)).getMessage(),
+            assertThrows(IOException.class, () -> Echoes.open(a, "c", assembly)).getMessage(),
             "the limit is 128 KiB; raise <ucx memory=");
-        near.outputStream().write(round);
-        assertEquals(round, far.inputStream().read());
-        near.abort();
-        far.abort();
       }
+
+      assertEquals(assembly, openOnceSettled(a, "c", assembly).assembly());
     }
   }
 
-  /** The peer's word that it keeps the pipe may still be on its way. An unused pipe lasts 20 s. */
-  private static Connection connectOnceKept(Node from, ConnectOptions options) throws Exception {
+  /** A new worker has sockets of its own. The peer's word that it keeps a pipe may come late. */
+  @Test
+  void aKeptPipeServesAgain() throws Exception {
+    try (Node a = join("a", "");
+        Node _ = join("b", "")) {
+      boolean reused = false;
+      for (int round = 0; round < 100 && !reused; round++) {
+        Set<String> before = sockets();
+        try (Connection _ = Echoes.open(a, "b", "ucx:size=64k,via=tcp")) {
+          reused = before.containsAll(sockets());
+        }
+      }
+      assertTrue(reused);
+    }
+  }
+
+  private static Set<String> sockets() throws IOException {
+    Set<String> sockets = new HashSet<>();
+    for (File descriptor : new File("/proc/self/fd").listFiles()) {
+      try {
+        sockets.add(Files.readSymbolicLink(descriptor.toPath()).toString());
+      } catch (NoSuchFileException closedMeanwhile) {
+        // It is no longer a socket of this process.
+      }
+    }
+    sockets.removeIf(target -> !target.startsWith("socket:"));
+    return sockets;
+  }
+
+  /** The peer's word that it has all may still be on its way. An unused pipe lasts 20 s. */
+  private static Connection openOnceSettled(Node from, String to, String assembly)
+      throws Exception {
     Deadline deadline = Deadline.after(Duration.ofSeconds(15));
     while (true) {
       try {
-        return from.connect("b", "s", options);
+        return Echoes.open(from, to, assembly);
       } catch (ConnectFailedException e) {
         if (deadline.expired()) {
           throw e;

@@ -3,7 +3,7 @@ package io.weft.component.ofi;
 import static io.weft.component.ofi.FabricHeader.FID_OPS_TABLE;
 import static io.weft.component.ofi.FabricHeader.FI_ENOMEM;
 
-import io.weft.support.fabric.Adapters;
+import io.weft.support.fabric.Failures;
 import io.weft.support.foreign.Field;
 import io.weft.support.foreign.Function;
 import io.weft.support.foreign.Libc;
@@ -40,7 +40,7 @@ final class Fi {
   static void check(String name, long status) throws IOException {
     if (status < 0) {
       String cause = name + ": " + describe(-status);
-      throw status == -FI_ENOMEM ? Adapters.cannotPin(cause) : new IOException(cause);
+      throw status == -FI_ENOMEM ? Failures.cannotPin(cause) : new IOException(cause);
     }
   }
 

@@ -27,8 +27,8 @@ import static io.weft.component.ofi.FabricHeader.TAGGED_OPS_SEND;
 import static io.weft.component.ofi.FabricHeader.TX_INJECT_SIZE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.weft.support.fabric.Adapters;
 import io.weft.support.fabric.Endpoint;
+import io.weft.support.fabric.Failures;
 import io.weft.support.fabric.Slots;
 import io.weft.support.foreign.Function;
 import io.weft.support.foreign.Memory;
@@ -126,7 +126,7 @@ final class OfiEndpoint implements Endpoint {
     long result = parts.memory.word();
     Function insert = AV_OPS_INSERT.function(AV_TABLE.get(parts.addresses));
     if ((int) Fi.call(insert, parts.addresses, parts.memory.copy(peersName), 1, result) != 1) {
-      throw Adapters.noWay(describe(), new IOException("fi_av_insert refused the peer's address"));
+      throw Failures.noWay(describe(), new IOException("fi_av_insert refused the peer's address"));
     }
     peer = Memory.readWord(result);
     unposted = (1 << SLOTS) - 1;

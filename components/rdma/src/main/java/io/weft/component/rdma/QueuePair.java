@@ -53,8 +53,8 @@ import static io.weft.component.rdma.VerbsHeader.QP_INIT_SEND_CQ;
 import static io.weft.component.rdma.VerbsHeader.QP_INIT_TYPE;
 import static io.weft.component.rdma.VerbsHeader.QP_NUM;
 
-import io.weft.support.fabric.Adapters;
 import io.weft.support.fabric.Endpoint;
+import io.weft.support.fabric.Failures;
 import io.weft.support.fabric.Slots;
 import io.weft.support.foreign.Libc;
 import io.weft.support.foreign.Memory;
@@ -190,7 +190,7 @@ final class QueuePair implements Endpoint {
               | IBV_QP_MAX_DEST_RD_ATOMIC
               | IBV_QP_MIN_RNR_TIMER);
     } catch (IOException e) {
-      throw Adapters.noWay(describe(), e);
+      throw Failures.noWay(describe(), e);
     }
     QP_ATTR_TIMEOUT.set(attr, ACK_TIMEOUT);
     QP_ATTR_RETRY_CNT.set(attr, RETRIES);

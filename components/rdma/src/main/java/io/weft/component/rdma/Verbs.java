@@ -1,6 +1,6 @@
 package io.weft.component.rdma;
 
-import io.weft.support.fabric.Adapters;
+import io.weft.support.fabric.Failures;
 import io.weft.support.foreign.Function;
 import io.weft.support.foreign.Libc;
 import io.weft.support.foreign.Library;
@@ -48,7 +48,7 @@ final class Verbs {
   static IOException failure(String name, int errno) {
     String cause = name + ": " + Libc.describe(errno);
     return errno == Libc.ENOMEM || errno == Libc.EPERM || errno == Libc.EAGAIN
-        ? Adapters.cannotPin(cause)
+        ? Failures.cannotPin(cause)
         : new IOException(cause);
   }
 }

@@ -41,8 +41,8 @@ import static io.weft.component.ucx.UcpHeader.WORKER_PARAMS_THREAD_MODE;
 
 import io.weft.spi.Deadline;
 import io.weft.support.Text;
-import io.weft.support.fabric.Adapters;
 import io.weft.support.fabric.Endpoint;
+import io.weft.support.fabric.Failures;
 import io.weft.support.fabric.Slots;
 import io.weft.support.foreign.Memory;
 import io.weft.support.foreign.Undo;
@@ -115,7 +115,7 @@ final class UcxEndpoint implements Endpoint {
     try {
       ucp.run("ucp_mem_map", context.handle(), params, result);
     } catch (IOException e) {
-      throw Adapters.cannotPin(Text.reason(e));
+      throw Failures.cannotPin(Text.reason(e));
     }
     long region = Memory.readWord(result);
     undo.add(() -> ucp.run("ucp_mem_unmap", context.handle(), region));
@@ -159,7 +159,7 @@ final class UcxEndpoint implements Endpoint {
     try {
       ucp.run("ucp_ep_create", worker, params, result);
     } catch (IOException e) {
-      throw Adapters.noWay(describe(), e);
+      throw Failures.noWay(describe(), e);
     }
     endpoint = Memory.readWord(result);
     undo.add(this::closeEndpoint);

@@ -1,8 +1,6 @@
 package io.weft.support.fabric;
 
 import io.weft.spi.Host;
-import io.weft.support.Text;
-import io.weft.support.foreign.Libc;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -14,7 +12,6 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
@@ -61,27 +58,6 @@ public final class Adapters {
     return Files.exists(softwaresParent)
         ? List.of(Files.readString(softwaresParent).strip())
         : list(new File(DEVICES, adapter + "/device/net"));
-  }
-
-  /** Returns the error for memory that a device would not take, which mostly means memlock. */
-  public static IOException cannotPin(String cause) {
-    OptionalLong limit = Libc.memlockLimit();
-    return new IOException(
-        "cannot pin memory ("
-            + cause
-            + ")"
-            + (limit.isEmpty()
-                ? ""
-                : ": the memlock limit is %d KiB; raise it with \"ulimit -l unlimited\", or LimitMEMLOCK=infinity under systemd"
-                    .formatted(limit.getAsLong() >> 10)));
-  }
-
-  /** Returns the error for a peer that a device does not reach. */
-  public static IOException noWay(String device, IOException cause) {
-    return new IOException(
-        "%s does not reach the peer (%s); check that both hosts are on one fabric, or name the device in the site file"
-            .formatted(device, Text.reason(cause)),
-        cause);
   }
 
   /** Returns how many leading bits two addresses share, to find the one in the peer's subnet. */

@@ -302,6 +302,21 @@ final class Conduit {
     }
   }
 
+  /** Destroys a kept pipe whose last bytes have arrived, and tells whether it did. */
+  boolean dropIfKept() {
+    lock();
+    try {
+      if (destroyed || !kept || !pipe.isSettled()) {
+        return false;
+      }
+      pipe.leave(false);
+      destroy();
+      return true;
+    } finally {
+      leave();
+    }
+  }
+
   boolean isDestroyed() {
     return destroyed;
   }

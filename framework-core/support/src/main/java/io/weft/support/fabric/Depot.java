@@ -41,6 +41,40 @@ final class Depot implements Closeable {
     if (closed) {
       throw new IOException("the node has gone");
     }
+    try {
+      return makeRoomAndMake(ringBytes, via, peersAddress);
+    } catch (IOException | RuntimeException e) {
+      if (!(e instanceof NoFabricException) && !warned) {
+        warned = true;
+        System.getLogger("io.weft")
+            .log(Level.WARNING, driver + " is passed over: " + Text.printable(Text.reason(e)));
+      }
+      throw e;
+    }
+  }
+
+  /** Kept pipes count against the limit here and against memlock, so they give way. */
+  private Conduit makeRoomAndMake(int ringBytes, Via via, Optional<byte[]> peersAddress)
+      throws IOException {
+    try {
+      return make(ringBytes, via, peersAddress);
+    } catch (IOException e) {
+      if (e instanceof NoFabricException || !dropKept()) {
+        throw e;
+      }
+      return make(ringBytes, via, peersAddress);
+    }
+  }
+
+  private boolean dropKept() {
+    boolean any = false;
+    for (Conduit conduit : conduits) {
+      any |= conduit.dropIfKept();
+    }
+    return any;
+  }
+
+  private Conduit make(int ringBytes, Via via, Optional<byte[]> peersAddress) throws IOException {
     if (usedBytes.get() + 2L * ringBytes > limitBytes) {
       throw new IOException(
           "its rings take %d KiB and the limit is %d KiB; raise <%s memory=\"...\"/> in the site file"
@@ -54,11 +88,6 @@ final class Depot implements Closeable {
       return conduit;
     } catch (IOException | RuntimeException e) {
       slots.free(false);
-      if (!(e instanceof NoFabricException) && !warned) {
-        warned = true;
-        System.getLogger("io.weft")
-            .log(Level.WARNING, driver + " is passed over: " + Text.printable(Text.reason(e)));
-      }
       throw e;
     }
   }

@@ -152,7 +152,7 @@ record Hookup(Setup setup, Depot depot, WarmPipes warm, int ringBytes, Via via, 
       }
       wire.write(mine, soon);
     } catch (IOException e) {
-      throw Adapters.noWay(claim.conduit.endpoint.describe(), e);
+      throw Failures.noWay(claim.conduit.endpoint.describe(), e);
     }
     claim.conduit.endpoint.proven();
     claim.handedOver = true;

@@ -50,11 +50,16 @@ final class Attributes {
   }
 
   @Nullable Object get(int key) {
-    return Serial.copy(values.get(keys.checked(key)));
+    return Serial.copy(values.get(usable(key)));
   }
 
   void delete(int key) {
-    values.remove(values.containsKey(key) ? key : keys.checked(key));
+    values.remove(usable(key));
+  }
+
+  /** A key that has been freed lasts as long as it has a value. */
+  private int usable(int key) {
+    return values.containsKey(key) ? key : keys.checked(key);
   }
 
   void copyFrom(Attributes other) {

@@ -1,5 +1,6 @@
 package mpi;
 
+import io.weft.mpi.data.DirectBuffers;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.CharBuffer;
@@ -15,7 +16,7 @@ abstract class BufferCalls extends Constants {
 
   /** Returns a direct buffer in this host's byte order. */
   public static ByteBuffer newByteBuffer(int capacity) {
-    return ByteBuffer.allocateDirect(capacity).order(ByteOrder.nativeOrder());
+    return DirectBuffers.allocate(capacity).order(ByteOrder.nativeOrder());
   }
 
   /** Returns a view from that index to the capacity. */

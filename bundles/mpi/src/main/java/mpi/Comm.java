@@ -311,14 +311,16 @@ public class Comm extends ReductionCalls implements Freeable, Cloneable {
             .apply(new Fault(ErrorClass.of(errorCode), "the program raised error " + errorCode));
   }
 
-  /** The mpiJava 1.2 form of {@link #getSize}. */
+  /** The mpiJava 1.2 form of {@link #getSize}. As in MPJ Express, it outlasts the job. */
   public int Size() {
-    return getSize();
+    Context known = context;
+    return known != null ? known.local().size() : getSize();
   }
 
-  /** The mpiJava 1.2 form of {@link #getRank}. */
+  /** The mpiJava 1.2 form of {@link #getRank}. As in MPJ Express, it outlasts the job. */
   public int Rank() {
-    return getRank();
+    Context known = context;
+    return known != null ? known.rank() : getRank();
   }
 
   /** The mpiJava 1.2 form of {@link #getGroup}. */

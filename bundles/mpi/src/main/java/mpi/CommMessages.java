@@ -226,6 +226,11 @@ abstract class CommMessages extends CommBase {
     return started(() -> sending(buf, 0, count, type, dest, tag, Sending.Mode.STANDARD));
   }
 
+  /** The same from an array, which Open MPI does not take. */
+  public Request iSend(Object buf, int count, Datatype type, int dest, int tag) {
+    return started(() -> sending(buf, 0, count, type, dest, tag, Sending.Mode.STANDARD));
+  }
+
   /** Prepares a {@link #send} that can be started many times. */
   public Prequest sendInit(Buffer buf, int count, Datatype type, int dest, int tag) {
     return prepared(() -> sending(buf, 0, count, type, dest, tag, Sending.Mode.STANDARD));
@@ -283,6 +288,11 @@ abstract class CommMessages extends CommBase {
 
   /** Starts a {@link #recv}. */
   public Request iRecv(Buffer buf, int count, Datatype type, int source, int tag) {
+    return started(() -> receiving(buf, 0, count, type, source, tag));
+  }
+
+  /** The same into an array, which Open MPI does not take. */
+  public Request iRecv(Object buf, int count, Datatype type, int source, int tag) {
     return started(() -> receiving(buf, 0, count, type, source, tag));
   }
 

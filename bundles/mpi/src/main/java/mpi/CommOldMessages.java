@@ -15,9 +15,12 @@ abstract class CommOldMessages extends CommMessages {
     sendNow(buf, offset, count, type, dest, tag, Sending.Mode.STANDARD);
   }
 
-  /** The mpiJava 1.2 form of {@link #iSend}. */
+  /**
+   * The mpiJava 1.2 form of {@link #iSend}. It sends a copy, since programs for MPJ Express reuse
+   * the array without waiting.
+   */
   public Request Isend(Object buf, int offset, int count, Datatype type, int dest, int tag) {
-    return started(() -> sending(buf, offset, count, type, dest, tag, Sending.Mode.STANDARD));
+    return started(() -> sending(buf, offset, count, type, dest, tag, Sending.Mode.COPIED));
   }
 
   /** The mpiJava 1.2 form of {@link #sendInit}. */
@@ -60,9 +63,9 @@ abstract class CommOldMessages extends CommMessages {
     sendNow(buf, offset, count, type, dest, tag, Sending.Mode.STANDARD);
   }
 
-  /** The mpiJava 1.2 form of {@link #irSend}. */
+  /** The mpiJava 1.2 form of {@link #irSend}. It sends a copy too. */
   public Request Irsend(Object buf, int offset, int count, Datatype type, int dest, int tag) {
-    return started(() -> sending(buf, offset, count, type, dest, tag, Sending.Mode.STANDARD));
+    return started(() -> sending(buf, offset, count, type, dest, tag, Sending.Mode.COPIED));
   }
 
   /** The mpiJava 1.2 form of {@link #rSendInit}. */
@@ -152,5 +155,17 @@ abstract class CommOldMessages extends CommMessages {
   /** The mpiJava 1.2 form of {@link #packSize}. */
   public int Pack_size(int incount, Datatype type) {
     return packSize(incount, type);
+  }
+
+  /** MPJ Express's form of {@link #pack}. */
+  public int Pack(
+      Object inbuf, int offset, int incount, Datatype type, mpjbuf.Buffer outbuf, int position) {
+    return packAt(inbuf, offset, incount, type, outbuf.array(), position);
+  }
+
+  /** MPJ Express's form of {@link #unpack}. */
+  public int Unpack(
+      mpjbuf.Buffer inbuf, int position, Object outbuf, int offset, int outcount, Datatype type) {
+    return unpackAt(inbuf.array(), position, outbuf, offset, outcount, type);
   }
 }

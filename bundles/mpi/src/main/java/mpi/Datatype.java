@@ -67,7 +67,9 @@ public final class Datatype implements Freeable, Cloneable {
     if (!committed || objects) {
       throw new Fault(
           ErrorClass.TYPE,
-          objects ? "this call cannot take MPI.OBJECT" : "the datatype has not been committed");
+          objects
+              ? "this call cannot take MPI.OBJECT; the collectives of mpiJava 1.2 can"
+              : "the datatype has not been committed");
     }
     return layout;
   }

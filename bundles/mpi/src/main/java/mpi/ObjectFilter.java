@@ -24,7 +24,8 @@ final class ObjectFilter {
           "java.time",
           "java.util",
           "java.util.concurrent",
-          "java.util.concurrent.atomic");
+          "java.util.concurrent.atomic",
+          "java.util.concurrent.locks");
 
   private final @Nullable String patterns;
   private final String programSource;

@@ -2,6 +2,7 @@ package mpi;
 
 import static io.weft.mpi.spi.Collective.*;
 
+import io.weft.mpi.coll.Operation;
 import io.weft.mpi.engine.Context;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
@@ -40,14 +41,14 @@ abstract class ScanCalls extends PortCalls {
   public void exScan(
       @Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
       throws MPIException {
-    run(() -> reduction(EXSCAN, 0, false, sendbuf, 0, recvbuf, 0, count, type, op));
+    run(() -> exclusive(sendbuf, recvbuf, count, type, op));
   }
 
   /** Starts the same without waiting. */
   public Request iExScan(
       @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op)
       throws MPIException {
-    return start(() -> reduction(EXSCAN, 0, false, sendbuf, 0, recvbuf, 0, count, type, op));
+    return start(() -> exclusive(sendbuf, recvbuf, count, type, op));
   }
 
   /** The same in place: the result replaces the items of each rank but 0. */
@@ -59,5 +60,12 @@ abstract class ScanCalls extends PortCalls {
   public Request iExScan(@Nullable Buffer buf, int count, Datatype type, Op op)
       throws MPIException {
     return start(() -> reduction(EXSCAN, 0, true, buf, 0, buf, 0, count, type, op));
+  }
+
+  /** Rank 0 gets no result, so it needs no buffer for one. */
+  private Operation exclusive(
+      @Nullable Object in, @Nullable Object out, int count, Datatype type, Op op) {
+    boolean inPlace = out == null && context().rank() == 0;
+    return reduction(EXSCAN, 0, inPlace, in, 0, inPlace ? in : out, 0, count, type, op);
   }
 }

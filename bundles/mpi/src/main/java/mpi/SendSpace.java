@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * lock.
  */
 final class SendSpace {
+  /** The room while no buffer is attached. Open MPI needs none for a short message either. */
+  private static final int UNATTACHED_BYTES = 4096;
+
   private final Engine engine;
   private final ArrayDeque<Transfer> sends = new ArrayDeque<>();
   private final Map<Transfer, Long> charges = new HashMap<>();
@@ -33,7 +36,8 @@ final class SendSpace {
   void attach(byte @Nullable [] buffer, int bytes) {
     engine.lock();
     try {
-      if (capacity >= 0) {
+      // MPJ Express's form, which gives no array, takes the place of an earlier one.
+      if (capacity >= 0 && (buffer != null || array != null)) {
         throw new Fault(ErrorClass.BUFFER, "a buffer is attached already");
       }
       array = buffer;
@@ -65,7 +69,7 @@ final class SendSpace {
         throw new Fault(
             ErrorClass.BUFFER,
             capacity < 0
-                ? "a buffered send needs MPI.attachBuffer first"
+                ? "a buffered send of " + bytes + " bytes needs MPI.attachBuffer first"
                 : "a buffered send of %d bytes does not fit: %d of the %d attached are in use"
                     .formatted(bytes, used, capacity));
       }
@@ -81,10 +85,11 @@ final class SendSpace {
   }
 
   private boolean fits(long bytes) {
-    if (used + bytes > capacity) {
+    long room = capacity < 0 ? UNATTACHED_BYTES : capacity;
+    if (used + bytes > room) {
       sends.removeIf(this::retire);
     }
-    return used + bytes <= capacity;
+    return used + bytes <= room;
   }
 
   /** Waits until every buffered message has left. */

@@ -11,9 +11,11 @@ import io.weft.support.Text;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.ObjectInputFilter;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
+import java.io.ObjectStreamClass;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.concurrent.atomic.AtomicReference;
@@ -76,7 +78,7 @@ final class Serial {
             : ByteBuffer.wrap(message).order(ByteOrder.nativeOrder()).getInt();
     AtomicReference<String> refusal = new AtomicReference<>();
     try (ObjectInputStream in =
-        new ObjectInputStream(
+        reader(
             new ByteArrayInputStream(
                 message, Integer.BYTES, Math.max(0, message.length - Integer.BYTES)))) {
       if (objects < 0 || objects > indexes.length) {
@@ -102,6 +104,21 @@ final class Serial {
               + Text.printable(requireNonNullElse(refusal.get(), e.toString())),
           e);
     }
+  }
+
+  /** The program's classes may be out of this library's sight, as when it runs from source. */
+  private static ObjectInputStream reader(InputStream bytes) throws IOException {
+    return new ObjectInputStream(bytes) {
+      @Override
+      protected Class<?> resolveClass(ObjectStreamClass type)
+          throws IOException, ClassNotFoundException {
+        try {
+          return super.resolveClass(type);
+        } catch (ClassNotFoundException e) {
+          return Class.forName(type.getName(), false, MPI.session().program.getClassLoader());
+        }
+      }
+    };
   }
 
   /** Returns a deep copy of one of this process's own objects, or that object if it has none. */

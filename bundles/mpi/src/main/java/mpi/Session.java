@@ -11,6 +11,10 @@ final class Session {
   final Algorithms algorithms;
   final int level;
   final Thread mainThread = Thread.currentThread();
+
+  /** The class that started MPI. */
+  final Class<?> program = Caller.find().program();
+
   final SendSpace sendSpace;
   final ObjectFilter objectFilter;
   final Ports ports;
@@ -23,8 +27,6 @@ final class Session {
     sendSpace = new SendSpace(engine);
     ports = new Ports(engine);
     names = new Names(engine);
-    objectFilter =
-        new ObjectFilter(
-            engine.job().environment().get(ObjectFilter.VARIABLE), Caller.find().program());
+    objectFilter = new ObjectFilter(engine.job().environment().get(ObjectFilter.VARIABLE), program);
   }
 }

@@ -15,6 +15,7 @@ public abstract class Struct {
 
   private final List<Field> fields = new ArrayList<>();
   private int end;
+  private int extent;
   private @Nullable Datatype type;
 
   /** For subclasses. */
@@ -24,8 +25,9 @@ public abstract class Struct {
   protected abstract Data newData();
 
   /** Returns the bytes from one record to the next. */
-  public final int getExtent() {
-    return getType().getExtent();
+  public final synchronized int getExtent() {
+    getType();
+    return extent;
   }
 
   /** Returns the committed datatype. No field can be added afterwards. */
@@ -37,6 +39,7 @@ public abstract class Struct {
               fields.stream().mapToInt(Field::offset).toArray(),
               fields.stream().map(Field::type).toArray(Datatype[]::new));
       type.commit();
+      extent = type.getExtent(); // Records are still read after the type has been freed.
     }
     return type;
   }

@@ -18,11 +18,15 @@ abstract class WinBase {
   /** A duplicate that only the window uses. It holds the window's error handler. */
   final Intracomm comm;
 
+  /** False if the program has promised to use no locks. */
+  final boolean lockable;
+
   /** Null once it has been freed. */
   volatile @Nullable Window window;
 
   /** Makes a window together with the other ranks. Without memory, it is a dynamic one. */
   WinBase(Comm parent, @Nullable Exposed exposed, Info info) {
+    lockable = !"true".equals(Info.hints(info).get("no_locks"));
     try {
       if (parent.context().isInter()) {
         throw new Fault(ErrorClass.COMM, "a window cannot be made on an intercommunicator");
@@ -40,7 +44,7 @@ abstract class WinBase {
               .toList();
       comm.errhandler = MPI.ERRORS_ARE_FATAL;
       window = new Window(comm.context(), extents, exposed == null ? null : exposed.memory());
-      if (!"true".equals(Info.hints(info).get("no_locks"))) {
+      if (lockable) {
         // A locked rank has to answer while its program computes.
         MPI.engine().assist();
       }

@@ -61,6 +61,7 @@ abstract class WinEpochs extends WinAccesses {
     at(
         rank,
         epochs -> {
+          checkLockable();
           if (lockType != MPI.LOCK_EXCLUSIVE && lockType != MPI.LOCK_SHARED) {
             throw new Fault(
                 ErrorClass.LOCKTYPE,
@@ -80,7 +81,17 @@ abstract class WinEpochs extends WinAccesses {
 
   /** Waits for a shared lock of every rank. */
   public void lockAll(int assertion) throws MPIException {
-    tell(window -> window.epochs().lockAll(asserts(assertion, MPI.MODE_NOCHECK, MPI.MODE_NOCHECK)));
+    tell(
+        window -> {
+          checkLockable();
+          window.epochs().lockAll(asserts(assertion, MPI.MODE_NOCHECK, MPI.MODE_NOCHECK));
+        });
+  }
+
+  private void checkLockable() {
+    if (!lockable) {
+      throw new Fault(ErrorClass.RMA_SYNC, "the window was made with the hint no_locks");
+    }
   }
 
   /** Completes all accesses, and ends a {@link #lockAll}. */

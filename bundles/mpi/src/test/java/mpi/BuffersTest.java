@@ -23,6 +23,7 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 import java.util.List;
+import mpjbuf.BufferFactory;
 import org.junit.jupiter.api.Test;
 
 class BuffersTest {
@@ -180,6 +181,112 @@ class BuffersTest {
           assertEquals("[" + (1 - rank) + rest, sample.<Sample.Fields>getData(in).describe());
           assertEquals("[" + (11 - rank) + rest, sample.<Sample.Fields>getData(in, 1).describe());
           assertThrows(IllegalStateException.class, sample::addInt);
+        });
+  }
+
+  @Test
+  void aDatatypeReachesBackFromASliceButNotOutOfItsBuffer() throws Exception {
+    Ranks.run(
+        2,
+        rank -> {
+          Datatype backwards = Datatype.createVector(3, 1, -2, INT);
+          Datatype before = Datatype.createIndexed(new int[] {2}, new int[] {-2}, INT);
+          backwards.commit();
+          before.commit();
+          IntBuffer direct = ints(0, 1, 2, 3, 4, 5);
+          int[] array = new int[6];
+          int other = 1 - rank;
+          COMM_WORLD.sendRecv(
+              MPI.slice(direct, 5),
+              1,
+              backwards,
+              other,
+              0,
+              MPI.slice(array, 4),
+              1,
+              backwards,
+              other,
+              0);
+          assertArrayEquals(new int[] {1, 0, 3, 0, 5, 0}, array);
+          COMM_WORLD.allGather(MPI.slice(array, 3), 1, before, MPI.slice(direct, 2), 1, before);
+          assertArrayEquals(new int[] {0, 3, 0, 3, 4, 5}, contents(direct));
+          for (IntBuffer tooEarly :
+              List.of(
+                  MPI.slice(direct, 3),
+                  MPI.slice(array, 3),
+                  ByteBuffer.allocateDirect(24).asIntBuffer())) {
+            Expect.fails(MPI.ERR_BUFFER, () -> COMM_WORLD.send(tooEarly, 1, backwards, other, 0));
+          }
+        });
+  }
+
+  @Test
+  void mpjExpressPacksIntoItsOwnKindOfBuffer() throws Exception {
+    Ranks.run(
+        2,
+        rank -> {
+          mpjbuf.Buffer out = new mpjbuf.Buffer(BufferFactory.create(12), MPI.SEND_OVERHEAD, 12);
+          mpjbuf.Buffer in = new mpjbuf.Buffer(20);
+          int middle = COMM_WORLD.Pack(new int[] {9, rank}, 1, 1, INT, out, 0);
+          int end = COMM_WORLD.Pack(new double[] {0.5}, 0, 1, DOUBLE, out, middle);
+          assertEquals(out.getStaticBuffer().capacity(), end);
+          Expect.fails(MPI.ERR_TRUNCATE, () -> COMM_WORLD.Pack(new int[1], 0, 1, INT, out, end));
+          COMM_WORLD.Sendrecv(
+              out, 0, end, MPI.PACKED, 1 - rank, 0, in, 0, 20, MPI.PACKED, 1 - rank, 0);
+          BufferFactory.destroy(out.getStaticBuffer());
+
+          int[] whole = new int[1];
+          double[] real = new double[1];
+          assertEquals(middle, COMM_WORLD.Unpack(in, 0, whole, 0, 1, INT));
+          assertEquals(end, COMM_WORLD.Unpack(in, middle, real, 0, 1, DOUBLE));
+          assertEquals(List.of(1 - rank, 0.5), List.of(whole[0], real[0]));
+        });
+  }
+
+  @Test
+  void recordsCanBeReadAfterTheirTypeIsFreed() throws Exception {
+    Ranks.run(
+        2,
+        _ -> {
+          Int2 pair = new Int2();
+          ByteBuffer buffer = MPI.newByteBuffer(2 * pair.getExtent()).putInt(8, 5);
+          pair.getType().free();
+          assertEquals(5, pair.<Int2.Data>getData(buffer, 1).getValue());
+        });
+  }
+
+  @Test
+  void rankZeroNeedsNoBufferForAnExclusiveScan() throws Exception {
+    Ranks.run(
+        2,
+        rank -> {
+          int[] own = {rank + 5};
+          int[] before = {0};
+          COMM_WORLD.exScan(own, rank == 0 ? null : before, 1, INT, MPI.SUM);
+          assertEquals(List.of(rank + 5, 5 * rank), List.of(own[0], before[0]));
+        });
+  }
+
+  @Test
+  void eachFieldOfAStructStartsWhereTheLastOneEnded() throws Exception {
+    Ranks.run(
+        2,
+        _ -> {
+          Struct fields = new Int2();
+          assertArrayEquals(
+              new int[] {8, 11, 17, 19, 31, 55, 67, 75, 91, 103},
+              new int[] {
+                fields.addByte(3),
+                fields.addChar(3),
+                fields.addShort(),
+                fields.addInt(3),
+                fields.addLong(3),
+                fields.addFloat(3),
+                fields.addDouble(),
+                fields.addStruct(MPI.int2, 2),
+                fields.addData(INT, 3),
+                fields.getType().getSize()
+              });
         });
   }
 }

@@ -197,7 +197,10 @@ class CommunicatorsTest {
           assertNull(copy.split(0, 0).getAttr(key));
           copy.Attr_delete(key);
           assertNull(copy.Attr_get(key));
+          copy.setAttr(key, 3);
           Comm.freeKeyval(key);
+          assertEquals(3, copy.getAttr(key));
+          fails(MPI.ERR_KEYVAL, () -> comm.getAttr(key));
           fails(MPI.ERR_KEYVAL, () -> comm.setAttr(key, 1));
           fails(MPI.ERR_KEYVAL, () -> comm.setAttr(MPI.TAG_UB, 1));
           fails(MPI.ERR_KEYVAL, () -> comm.getAttr(Datatype.createKeyval()));
@@ -238,6 +241,28 @@ class CommunicatorsTest {
           comm.setName("n".repeat(100));
           assertEquals("n".repeat(MPI.MAX_OBJECT_NAME - 1), comm.getName());
           reaches(comm, 0, 1);
+        });
+  }
+
+  /** Without eager messages, a rank has no receive under way while its vote is only offered. */
+  @Test
+  void aDuplicateThatIsUnderWayOutlivesItsParent() throws Exception {
+    Ranks.run(
+        Ranks.Setup.of(2).with("WEFT_MPI_EAGER", "0"),
+        rank -> {
+          Intracomm parent = COMM_WORLD.dup();
+          if (rank == 0) {
+            meet();
+          }
+          Intracomm copy = parent.iDup();
+          parent.free();
+          if (rank == 1) {
+            meet();
+          }
+          copy.getRequest().waitFor();
+          int[] sum = {1};
+          copy.allReduce(sum, 1, INT, MPI.SUM);
+          assertEquals(2, sum[0]);
         });
   }
 }

@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.Test;
 
 class ObjectsTest {
@@ -109,5 +110,16 @@ class ObjectsTest {
                     .contains("rejects java.util.HashSet"));
           });
     }
+  }
+
+  @Test
+  void concurrentCollectionsTravelWithTheirLocks() throws Exception {
+    Ranks.run(
+        2,
+        _ -> {
+          Object[] got = new Object[1];
+          pass(new Object[] {new ConcurrentHashMap<>(Map.of(1, 2))}, got);
+          assertEquals(Map.of(1, 2), got[0]);
+        });
   }
 }

@@ -174,7 +174,7 @@ class SendModesTest {
           int[] data = pattern(LONG, 7);
           if (rank == 0) {
             assertTrue(
-                fails(MPI.ERR_BUFFER, () -> COMM_WORLD.bSend(data, 1, INT, 1, 0))
+                fails(MPI.ERR_BUFFER, () -> COMM_WORLD.bSend(data, LONG, INT, 1, 0))
                     .contains("attachBuffer"));
             byte[] room = new byte[4 * LONG + MPI.BSEND_OVERHEAD];
             MPI.Buffer_attach(room);
@@ -319,6 +319,55 @@ class SendModesTest {
           meet();
           assertNull(COMM_WORLD.iProbe(other, 0));
           meet();
+        });
+  }
+
+  @Test
+  void aShortBufferedSendNeedsNoBufferAndMpjExpressMayAttachTwice() throws Exception {
+    Ranks.run(
+        2,
+        rank -> {
+          int other = 1 - rank;
+          int[] got = new int[LONG];
+          COMM_WORLD.ibSend(ints(rank), 1, INT, other, 0).waitFor();
+          COMM_WORLD.recv(got, 1, INT, other, 0);
+          assertEquals(other, got[0]);
+
+          MPI.Buffer_attach(ByteBuffer.allocate(8));
+          MPI.Buffer_attach(ByteBuffer.allocate(4 * LONG));
+          COMM_WORLD.Bsend(pattern(LONG, rank), 0, LONG, INT, other, 0);
+          COMM_WORLD.recv(got, LONG, INT, other, 0);
+          assertArrayEquals(pattern(LONG, other), got);
+          assertNull(MPI.Buffer_detach());
+        });
+  }
+
+  @Test
+  void aNonBlockingSendAndReceiveTakeArrays() throws Exception {
+    Ranks.run(
+        2,
+        rank -> {
+          int[] got = new int[LONG];
+          Request.waitAll(
+              new Request[] {
+                COMM_WORLD.iRecv(got, LONG, INT, 1 - rank, 0),
+                COMM_WORLD.iSend(pattern(LONG, rank), LONG, INT, 1 - rank, 0)
+              });
+          assertArrayEquals(pattern(LONG, 1 - rank), got);
+        });
+  }
+
+  @Test
+  void theOlderIsendLetsItsArrayBeReusedAtOnce() throws Exception {
+    Ranks.run(
+        2,
+        rank -> {
+          int[] data = pattern(LONG, rank);
+          Request send = COMM_WORLD.Isend(data, 0, LONG, INT, 1 - rank, 0);
+          Arrays.fill(data, -1);
+          COMM_WORLD.Recv(data, 0, LONG, INT, 1 - rank, 0);
+          send.Wait();
+          assertArrayEquals(pattern(LONG, 1 - rank), data);
         });
   }
 }

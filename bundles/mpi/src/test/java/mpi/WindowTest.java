@@ -352,6 +352,8 @@ class WindowTest {
           assertEquals(ERRORS_ARE_FATAL, win.getErrhandler());
           win.setErrhandler(ERRORS_RETURN);
           win.callErrhandler(ERR_OTHER);
+          assertFault(ERR_RMA_SYNC, "no_locks", () -> win.lock(LOCK_SHARED, 0, 0));
+          assertFault(ERR_RMA_SYNC, "no_locks", () -> win.lockAll(0));
           assertEquals(IDENT, Group.compare(COMM_WORLD.getGroup(), win.getGroup()));
           assertEquals(
               Arrays.asList(20, 8, java.lang.foreign.MemorySegment.ofBuffer(memory).address()),

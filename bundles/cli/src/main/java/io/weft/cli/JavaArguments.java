@@ -48,15 +48,19 @@ final class JavaArguments {
   /**
    * Returns the arguments with one {@code -cp}: the user's class path, then the library.
    *
+   * @param ahead what goes before the user's class path
    * @param variable the value of {@code CLASSPATH}
    */
-  static List<String> withLibrary(List<String> args, @Nullable String variable, String library)
+  static List<String> withLibrary(
+      List<String> args, @Nullable String variable, List<String> ahead, String library)
       throws ConfigException {
     JavaArguments parsed = new JavaArguments(args, variable == null ? "." : variable);
     parsed.takeOptions();
     List<String> result = new ArrayList<>(parsed.options);
     result.add("-cp");
-    result.add(parsed.classPath + File.pathSeparator + library);
+    List<String> entries = new ArrayList<>(ahead);
+    entries.addAll(List.of(parsed.classPath, library));
+    result.add(String.join(File.pathSeparator, entries));
     result.addAll(parsed.rest);
     return result;
   }

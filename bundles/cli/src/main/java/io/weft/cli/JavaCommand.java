@@ -62,9 +62,11 @@ final class JavaCommand extends Subcommand {
   /** Returns the command of a JVM that has Weft, and that may be one of many ranks on its host. */
   static List<String> command(List<String> javaArgs, List<Adapter> adapters, boolean rank)
       throws ConfigException {
+    // A program for another MPI often brings that library's package mpi along.
+    List<String> ahead = rank ? List.of(Library.location(Share.class).toString()) : List.of();
     List<String> arguments =
         JavaArguments.withLibrary(
-            javaArgs, System.getenv("CLASSPATH"), Library.classPath(adapters));
+            javaArgs, System.getenv("CLASSPATH"), ahead, Library.classPath(adapters));
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.add("--enable-native-access=ALL-UNNAMED");

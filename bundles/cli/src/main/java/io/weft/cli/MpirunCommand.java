@@ -62,7 +62,10 @@ final class MpirunCommand extends Subcommand {
     variables.putAll(options.variables());
     variables.putAll(job.variables());
     Share share = Share.ofPart(variables, count);
-    List<String> command = JavaCommand.command(javaArgs, adapters.chosen(), true);
+    // Other launchers want the word java here.
+    int first = javaArgs.size() > 1 && javaArgs.getFirst().equals("java") ? 1 : 0;
+    List<String> command =
+        JavaCommand.command(javaArgs.subList(first, javaArgs.size()), adapters.chosen(), true);
 
     // The ranks need the cores more than this process's waits do.
     System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class JavaArgumentsTest {
   private static List<String> rewrite(String... args) throws ConfigException {
-    return JavaArguments.withLibrary(List.of(args), null, "W");
+    return JavaArguments.withLibrary(List.of(args), null, List.of(), "W");
   }
 
   @ParameterizedTest

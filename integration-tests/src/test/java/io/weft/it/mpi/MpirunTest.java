@@ -6,11 +6,14 @@ import static io.weft.it.mpi.Example.process;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.weft.it.WeftProcess;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** {@code weft mpirun} on one machine, with no ticket. */
 class MpirunTest {
@@ -84,5 +87,42 @@ class MpirunTest {
     assertEquals(
         "weft: the 4 ranks of job cg need a ticket to find each other: give --ticket or WEFT_TICKET\n",
         WeftProcess.run(2, Map.of(), mpirun("-n 2 --job cg --size 4", "init")).err());
+  }
+
+  @Test
+  void aProgramForMpjExpressRunsFromSourceWithAnotherMpiOnItsClassPath(@TempDir Path folder)
+      throws Exception {
+    String program =
+        """
+        import mpi.MPI;
+
+        record Point(int x) implements Serializable {}
+
+        void main(String[] args) {
+          MPI.Init(args);
+          Object[] points = {new Point(7)};
+          MPI.COMM_WORLD.Sendrecv_replace(points, 0, 1, MPI.OBJECT, 0, 0, 0, 0);
+          MPI.Finalize();
+          IO.println(MPI.COMM_WORLD.Rank() + " of " + MPI.COMM_WORLD.Size() + ": " + points[0]);
+        }
+        """;
+    Path source = Files.writeString(folder.resolve("Old.java"), program);
+    Path other = Files.createDirectories(folder.resolve("other/mpi"));
+    Files.writeString(other.resolve("MPI.class"), "another library's");
+
+    WeftProcess job =
+        WeftProcess.run(
+            0,
+            Map.of(),
+            "mpirun",
+            "-np",
+            "1",
+            "java",
+            "-XX:TieredStopAtLevel=1",
+            "-cp",
+            other.getParent().toString(),
+            source.toString());
+
+    assertEquals("0 of 1: Point[x=7]\n", job.out());
   }
 }

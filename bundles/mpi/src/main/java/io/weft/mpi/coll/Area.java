@@ -40,7 +40,7 @@ final class Area {
   void bind(Layout layout, @Nullable Object buffer, long origin, boolean read, boolean apart) {
     if (layout.bytes() == 0) {
       reserve(0);
-    } else if (!apart && layout.fitsIn(buffer)) {
+    } else if (!apart && layout.fitsIn(buffer) && origin + layout.base() >= 0) {
       memory = Buffers.segment(buffer);
       base = origin + layout.base();
     } else {

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Turns a program's buffer into contiguous bytes and back. A buffer is an array of any primitive, a
  * {@link Buffer}, whose position and limit are ignored, or a {@link MemorySegment}. An
- * <i>origin</i> is the place of the first item in it, in bytes.
+ * <i>origin</i> is the place of the first item in it, in bytes. A datatype may reach back from a
+ * slice into the array, or the one of {@link DirectBuffers}, that it was cut from.
  */
 public final class Buffers {
   /** Stands in where there are no bytes. */
@@ -50,7 +51,7 @@ public final class Buffers {
     try {
       long start = Math.addExact(origin, type.start(count));
       long end = Math.addExact(origin, type.end(count));
-      if (start < 0 || end > capacity) {
+      if ((start < 0 && (origin < 0 || start < -lead(buffer))) || end > capacity) {
         throw new Fault(
             ErrorClass.BUFFER,
             "%d items need bytes %d to %d of a buffer that has %d"
@@ -79,7 +80,9 @@ public final class Buffers {
     if (count == 0 || type.size() == 0) {
       return NOTHING;
     }
-    return type.isContiguous(count) && !(buffer instanceof boolean[]) ? segment(buffer) : null;
+    return type.isContiguous(count) && type.start() >= 0 && !(buffer instanceof boolean[])
+        ? segment(buffer)
+        : null;
   }
 
   /** Returns new heap memory for packed data. */
@@ -121,12 +124,13 @@ public final class Buffers {
           });
       return;
     }
-    MemorySegment items = segment(buffer);
+    long lead = origin + type.start(count) < 0 ? lead(buffer) : 0;
+    MemorySegment items = lead > 0 ? whole(buffer) : segment(buffer);
     if (type.isContiguous(count)) {
-      MemorySegment.copy(items, origin + type.start(), packed, at, bytes);
+      MemorySegment.copy(items, lead + origin + type.start(), packed, at, bytes);
     } else {
       type.walk(
-          origin,
+          lead + origin,
           count,
           at,
           at + bytes,
@@ -159,17 +163,30 @@ public final class Buffers {
           });
       return;
     }
-    MemorySegment items = segment(buffer);
+    long lead = origin + type.start(count) < 0 ? lead(buffer) : 0;
+    MemorySegment items = lead > 0 ? whole(buffer) : segment(buffer);
     if (type.isContiguous(count)) {
-      MemorySegment.copy(packed, at, items, origin + type.start(), bytes);
+      MemorySegment.copy(packed, at, items, lead + origin + type.start(), bytes);
     } else {
       type.walk(
-          origin,
+          lead + origin,
           count,
           at,
           at + bytes,
           (place, from, length) -> MemorySegment.copy(packed, from, items, place, length));
     }
+  }
+
+  /** Returns how many bytes lie before a slice in what it was cut from. */
+  private static long lead(@Nullable Object buffer) {
+    return buffer instanceof Buffer ? segment(buffer).address() - whole(buffer).address() : 0;
+  }
+
+  private static MemorySegment whole(@Nullable Object slice) {
+    MemorySegment part = segment(slice);
+    return part.isNative()
+        ? DirectBuffers.around(part)
+        : part.heapBase().map(Buffers::view).orElse(part);
   }
 
   /** Returns the bytes from one index of the buffer to the next. */
@@ -212,6 +229,7 @@ public final class Buffers {
           throw new Fault(ErrorClass.BUFFER, "a CharBuffer must be direct, or wrap an array");
       case Buffer nio -> MemorySegment.ofBuffer(nio.duplicate().clear());
       case MemorySegment segment -> segment;
+      case mpjbuf.Buffer packed -> MemorySegment.ofArray(packed.array());
       default ->
           throw new Fault(
               ErrorClass.BUFFER,

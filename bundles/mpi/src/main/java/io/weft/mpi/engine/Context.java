@@ -109,4 +109,28 @@ public final class Context {
           return idle;
         });
   }
+
+  /** Returns the same work with a {@link #hold} from its first turn to its last. */
+  Task heldBy(Task work) {
+    return new Task() {
+      private boolean started;
+
+      @Override
+      public boolean advance() {
+        if (!started) {
+          started = true;
+          hold();
+        }
+        boolean over = true;
+        try {
+          over = work.advance();
+          return over;
+        } finally {
+          if (over) {
+            release();
+          }
+        }
+      }
+    };
+  }
 }

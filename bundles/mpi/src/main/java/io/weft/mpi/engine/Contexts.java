@@ -41,12 +41,14 @@ public final class Contexts {
   /** Returns a task that makes a duplicate and gives it to {@code taker}. */
   public static Task dupLater(Context parent, Consumer<Context> taker) {
     int mailbox = open(parent.engine());
-    return census(parent, 0, 0, mailbox)
-        .then(
-            votes -> {
-              taker.accept(requireNonNull(part(parent, votes, 0, mailbox)));
-              return Talk.of(votes);
-            });
+    Talk talk =
+        census(parent, 0, 0, mailbox)
+            .then(
+                votes -> {
+                  taker.accept(requireNonNull(part(parent, votes, 0, mailbox)));
+                  return Talk.of(votes);
+                });
+    return parent.heldBy(talk);
   }
 
   /**

@@ -39,6 +39,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <felix.version>7.0.5</felix.version>
+    <jacorb.version>3.9</jacorb.version>
+    <jacorb.slf4j.version>1.7.14</jacorb.slf4j.version>
     <junit.version>5.14.5</junit.version>
   </properties>
 

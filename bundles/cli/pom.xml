@@ -37,6 +37,25 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <!-- With this and the next, "weft java" completes JacORB. A library leaves both to its user. -->
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-jdk14</artifactId>
+      <version>${jacorb.slf4j.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.jacorb</groupId>
+      <artifactId>jacorb-idl-compiler</artifactId>
+      <version>${jacorb.version}</version>
+      <scope>runtime</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.ant</groupId>
+          <artifactId>ant</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>io.weft</groupId>
       <artifactId>weft-lab</artifactId>
       <version>${project.version}</version>

@@ -10,10 +10,6 @@
   <artifactId>weft-corba</artifactId>
   <description>A transport for JacORB, whose references carry node names.</description>
 
-  <properties>
-    <jacorb.version>3.9</jacorb.version>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.weft</groupId>
@@ -35,20 +31,8 @@
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-jdk14</artifactId>
-      <version>1.7.14</version>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.jacorb</groupId>
-      <artifactId>jacorb-idl-compiler</artifactId>
-      <version>${jacorb.version}</version>
-      <scope>runtime</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>org.apache.ant</groupId>
-          <artifactId>ant</artifactId>
-        </exclusion>
-      </exclusions>
+      <version>${jacorb.slf4j.version}</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -26,6 +26,7 @@ class JavaCommandTest {
             public class Probe {
               public static void main(String[] args) throws Exception {
                 Class.forName("io.weft.Weft");
+                if (Probe.class.getResource("/org/omg/CORBA/ORB.class") != null) System.exit(3);
                 System.out.println(String.join("|", args));
                 if (System.in.read() < 0) System.exit(42);
               }

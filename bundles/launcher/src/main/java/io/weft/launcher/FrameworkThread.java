@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.weft.ConfigException;
 import io.weft.Engine;
 import io.weft.spi.Deadline;
+import io.weft.support.BeforeExit;
 import io.weft.support.Resources;
 import io.weft.support.Text;
 import java.io.IOException;
@@ -30,6 +31,9 @@ import org.jspecify.annotations.Nullable;
  * caller's interrupt cannot leave a framework half started or half stopped.
  */
 final class FrameworkThread implements Runnable {
+  /** False for a program whose own shutdown hooks, which run beside ours, need its nodes. */
+  private static final String CLOSE_ON_EXIT = "weft.closeOnExit";
+
   private static final Duration START_LIMIT = Duration.ofMinutes(5);
 
   /** The 30 seconds for which nodes deliver what was written, and as much again for the rest. */
@@ -46,8 +50,13 @@ final class FrameworkThread implements Runnable {
       new Thread("weft-framework-exit") {
         @Override
         public void run() {
-          stopping.set(true);
-          stopAndWait();
+          if ("false".equals(System.getProperty(CLOSE_ON_EXIT))) {
+            removeFolder();
+          } else {
+            BeforeExit.run();
+            stopping.set(true);
+            stopAndWait();
+          }
         }
       };
 

@@ -8,9 +8,7 @@ import java.util.Optional;
 import java.util.ServiceLoader;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The one node that MPI, sockets, RMI and CORBA share in a process. It is safe for many threads.
- */
+/** The one node that MPI and the other adapters share in a process. It is safe for many threads. */
 public final class ProcessNode {
   // Guarded by the class.
   private static @Nullable Node node;

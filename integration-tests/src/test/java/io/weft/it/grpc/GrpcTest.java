@@ -81,6 +81,26 @@ class GrpcTest extends OnTwoNodes {
     assertThrows(IllegalStateException.class, WeftGrpc::caller);
   }
 
+  /** The stacks that {@link GrpcContractTest} leaves out. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "unix",
+        "ofi:via=shm",
+        "lz4/tcp",
+        "zstd/tcp",
+        "deflate/shm",
+        "parallel:lanes=2/tcp",
+        "tls/reverse",
+        "tls/relay"
+      })
+  void allFourKindsOfCallWorkOver(String assembly) throws Exception {
+    serve();
+    ManagedChannel channel = open(over(assembly));
+    assertEquals("client.local " + assembly, who(channel));
+    assertAllFourKindsWork(channel);
+  }
+
   @Test
   void aTargetMayHaveAShortNameAndAnyService() throws Exception {
     start(WeftGrpc.server(serverNode, "a b/ç+?"));

@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.support.link.BlockingLink;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import java.io.IOException;
@@ -48,9 +49,12 @@ final class Trunk {
 
   /**
    * Until the peer has accepted it, it may be declined for a path that {@code user} does not name.
+   * Its users see its link close a moment before its conversation ends.
    */
   boolean canServe(Conversation user) {
-    return !conversation.ended.isDone() && (link.isDone() || conversation.whole.equals(user.whole));
+    return !conversation.ended.isDone()
+        && conversation.link().map(BlockingLink::isOpen).orElse(true)
+        && (link.isDone() || conversation.whole.equals(user.whole));
   }
 
   /** Adds a connection, which then fails with this trunk for as long as it is opening. */

@@ -1,5 +1,6 @@
 package io.weft.mpi.engine;
 
+import io.weft.support.link.Spinner;
 import io.weft.Connection;
 import io.weft.Poller;
 import io.weft.mpi.data.ErrorClass;
@@ -22,11 +23,8 @@ import org.jspecify.annotations.Nullable;
 final class Progress {
   private static final Duration LONG = Duration.ofDays(1);
 
-  /** Reads of the expected peer alone before the poller is asked: about a round trip. */
-  private static final int DIRECT_READS = 24;
-
   /** So often the other peers are looked at, however promptly the expected one answers. */
-  private static final int WAITS_PER_ROUND = 64;
+  private static final int WAITS_PER_ROUND = 256;
 
   /** A program that loops on a test would keep the rank that it waits for off the core. */
   private static final int TESTS_PER_YIELD = 8;
@@ -45,6 +43,7 @@ final class Progress {
 
   // Guarded by the lock.
   private final List<Running> tasks = new ArrayList<>();
+  private final Spinner spinner = Spinner.brief();
   private long events;
   private long eventsAdvanced;
   private long eventsPublished;
@@ -144,17 +143,24 @@ final class Progress {
     }
   }
 
-  /** Reading the one link that matters is quicker than asking whether it is ready. */
+  /**
+   * Reading the one link that matters is quicker than asking whether it is ready. A peer that has
+   * let a round trip pass is no longer expected, so that it does not hold up the others again.
+   */
   private boolean readExpected() {
     Peer peer = expected;
     long seen = events + moves;
-    for (int i = 0; i < DIRECT_READS && peer != null && peer.connection != null; i++) {
+    spinner.reset();
+    while (peer != null && peer.connection != null) {
       peer.serve();
       if (events + moves != seen) {
         return true;
       }
-      Thread.onSpinWait();
+      if (lock.hasQueuedThreads() || !spinner.spin()) {
+        break;
+      }
     }
+    expected = null;
     return false;
   }
 

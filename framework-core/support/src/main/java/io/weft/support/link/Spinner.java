@@ -18,30 +18,49 @@ public final class Spinner {
   /** About two sleeps and wake-ups, so that a pair that once slept finds back to spinning. */
   private static final long PLATFORM_NANOS = 60_000;
 
-  /** A virtual thread cannot lend its carrier to others while it spins. */
-  private static final long VIRTUAL_NANOS = 4_000;
+  /** Also the most for a virtual thread, which cannot lend its carrier to others while it spins. */
+  private static final long BRIEF_NANOS = 4_000;
 
   /** A virtual thread whose answers always come in time would otherwise never unmount. */
   private static final int WAITS_PER_UNMOUNT = 1024;
 
-  private final int pollsPerRound;
+  /** A yield that takes longer has let another thread run. */
+  private static final long IDLE_YIELD_NANOS = 2_000;
+
+  /** After a yield this long the core has gone to one that keeps it, and a sleeper is back sooner. */
+  private static final long LONG_YIELD_NANOS = 250_000;
+
+  private final int mostPollsPerRound;
+  private final long budgetNanos;
+  private int pollsPerRound;
   private int polls;
   private int waits;
-  private long startNanos;
+  
+  /** This thread's own time in the wait, without its first round. Negative during that round. */
+  private long spentNanos = -1;
+
+  private long roundStartNanos;
   private boolean exhausted;
 
-  private Spinner(int pollsPerRound) {
+  private Spinner(int pollsPerRound, long budgetNanos) {
+    this.mostPollsPerRound = pollsPerRound;
     this.pollsPerRound = pollsPerRound;
+    this.budgetNanos = budgetNanos;
   }
 
-  /** Returns a spinner for an answer from another process, which has a core of its own. */
+  /** Returns a spinner for an answer from another process, which may have a core of its own. */
   public static Spinner eager() {
-    return new Spinner(POLLS_PER_ROUND);
+    return new Spinner(POLLS_PER_ROUND, PLATFORM_NANOS);
+  }
+
+  /** Returns a spinner that gives up after about a round trip, for one who has more to look at. */
+  public static Spinner brief() {
+    return new Spinner(POLLS_PER_ROUND, BRIEF_NANOS);
   }
 
   /** Returns a spinner that yields after every poll, for work that passes between threads. */
   public static Spinner courteous() {
-    return new Spinner(1);
+    return new Spinner(1, PLATFORM_NANOS);
   }
 
   /** Returns whether the current thread has a core of its own to spin on. */
@@ -52,11 +71,11 @@ public final class Spinner {
   /** Starts a new wait. */
   public void reset() {
     polls = 0;
+    spentNanos = -1;
     exhausted = false;
   }
 
   /** Pauses between two polls. Returns false, from then on, once it is time to sleep. */
-  @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
   public boolean spin() {
     if (exhausted || !ENABLED) {
       return false;
@@ -69,15 +88,24 @@ public final class Spinner {
       return true;
     }
     long now = System.nanoTime();
-    if (polls == pollsPerRound) {
-      startNanos = now;
-    }
+    spentNanos = spentNanos < 0 ? 0 : spentNanos + now - roundStartNanos;
     boolean virtual = Thread.currentThread().isVirtual();
-    exhausted = now - startNanos > (virtual ? VIRTUAL_NANOS : PLATFORM_NANOS);
-    if (!exhausted && !virtual) {
-      // With more busy threads than cores, the one that we wait for may need this core.
-      Thread.yield();
-    }
+    exhausted = spentNanos > (virtual ? BRIEF_NANOS : budgetNanos);
+    roundStartNanos = exhausted || virtual ? now : lendCore(now);
     return !exhausted;
+  }
+
+  /**
+   * Yields, since the thread that we wait for may need this core, and returns the time. While others
+   * take the core, polling on would only keep them waiting, and their time is not ours to count.
+   */
+  @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
+  private long lendCore(long beforeNanos) {
+    Thread.yield();
+    long now = System.nanoTime();
+    long away = now - beforeNanos;
+    pollsPerRound = away > IDLE_YIELD_NANOS ? 1 : mostPollsPerRound;
+    spentNanos += away > LONG_YIELD_NANOS ? away : Math.min(away, IDLE_YIELD_NANOS);
+    return now;
   }
 }

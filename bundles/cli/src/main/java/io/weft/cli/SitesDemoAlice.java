@@ -35,21 +35,26 @@ final class SitesDemoAlice {
       System.out.println(Duration.ofNanos(System.nanoTime() - start));
       first.settled().join();
     }
-    Explanation explanation = node.explain(bob, Receiver.SERVICE);
+    try (Connection connection = node.connect(bob, Receiver.SERVICE)) {
+      // A stream starts on whichever path opens first, and then moves to the best.
+      connection.settled().join();
+      tellRace(node.explain(bob, Receiver.SERVICE));
+
+      Path file = Path.of(URLDecoder.decode(cue(input), UTF_8));
+      Duration time = Sender.send(connection, List.of(file), Progress.NONE).time();
+      System.out.println(connection.assembly());
+      System.out.println(time);
+    }
+    input.transferTo(Writer.nullWriter());
+  }
+
+  private static void tellRace(Explanation explanation) {
     for (Explanation.Candidate candidate : explanation.candidates()) {
       System.out.println(
           "%-14s  %s"
               .formatted(candidate.assembly(), ExplainCommand.outcome(explanation, candidate)));
     }
     System.out.println();
-
-    Path file = Path.of(URLDecoder.decode(cue(input), UTF_8));
-    try (Connection connection = node.connect(bob, Receiver.SERVICE)) {
-      Duration time = Sender.send(connection, List.of(file), Progress.NONE).time();
-      System.out.println(connection.assembly());
-      System.out.println(time);
-    }
-    input.transferTo(Writer.nullWriter());
   }
 
   private static String cue(BufferedReader input) throws IOException {

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 
 /** gRPC over Weft beside stock grpc-netty on loopback TCP. */
 final class GrpcRows {
-  private static final int ROUNDS = 5;
+  private static final int ROUNDS = 3;
 
   private GrpcRows() {}
 

@@ -113,11 +113,12 @@ final class GrpcWorker {
   }
 
   private void measure() throws Exception {
-    chain(time(5000));
+    // The compilers have much to do, and share two cores with both ends.
+    chain(time(15_000));
     System.out.println(chain(time(1000)) + " " + ASYNC);
-    block(time(1500));
+    block(time(4000));
     System.out.println(block(time(1000)) + " " + BLOCKING);
-    System.out.println(stream(time(2000), time(1000)) + " " + STREAM);
+    System.out.println(stream(time(5000), time(1000)) + " " + STREAM);
   }
 
   /** Returns the mean µs of calls that each start when the last one has ended. */

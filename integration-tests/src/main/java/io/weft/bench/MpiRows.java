@@ -17,7 +17,7 @@ import java.util.Map;
 
 /** The rows of MPI: the loops of {@link MpiLoops} beside Open MPI in C, and MPJ Express. */
 final class MpiRows {
-  private static final int ROUNDS = 5;
+  private static final int ROUNDS = 3;
   private static final String WEFT = "Weft";
   private static final String ARRAYS = "Weft on arrays";
   private static final String OPEN_MPI = "Open MPI";
@@ -143,7 +143,7 @@ final class MpiRows {
             MpiLoops.class.getName(),
             buffers);
     // Every JVM compiles for itself, on the same two cores.
-    return run(stage, withLoops(stage, job, 2.0 * job.ranks, start));
+    return run(stage, withLoops(stage, job, 4 + 3.0 * job.ranks, start));
   }
 
   private static String openMpi(Stage stage, Job job) throws IOException, InterruptedException {

@@ -1,5 +1,6 @@
 package io.weft.it;
 
+import io.weft.lab.Signals;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.fail;
@@ -148,9 +149,8 @@ public final class WeftProcess implements AutoCloseable {
   }
 
   /** Sends it a signal, such as {@code INT} or {@code KILL}, and leaves its streams open. */
-  public void signal(String name) throws IOException, InterruptedException {
-    Process kill = new ProcessBuilder("kill", "-" + name, Long.toString(process.pid())).start();
-    assertEquals(0, kill.waitFor(), this::toString);
+  public void signal(String name) throws IOException {
+    Signals.send(name, process.pid());
   }
 
   @Override

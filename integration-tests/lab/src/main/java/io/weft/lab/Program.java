@@ -93,15 +93,11 @@ public final class Program implements Closeable {
 
   /** Stops it with SIGSTOP, until {@link #wake}. Its kernel still acknowledges packets. */
   public void pause() throws IOException {
-    signal("STOP");
+    Signals.send("STOP", pid());
   }
 
   public void wake() throws IOException {
-    signal("CONT");
-  }
-
-  private void signal(String signal) throws IOException {
-    new Program("kill", new ProcessBuilder("sh", "-c", "kill -s " + signal + " " + pid())).finish();
+    Signals.send("CONT", pid());
   }
 
   /** Kills it and its descendants. */

@@ -60,8 +60,8 @@ class UnixTest extends OnOpenGrid {
       Path classes = folder.resolve("classes");
       ProcessBuilder node =
           sites.weft(lab.site("lyon", Kind.OPEN).host("b"), "node", "--name", "b");
-      node.environment()
-          .merge("JAVA_TOOL_OPTIONS", " -Xlog:class+load:file=" + classes, String::concat);
+      // This variable counts after the command line, which turns logging off.
+      node.environment().put("_JAVA_OPTIONS", "-Xlog:class+load:file=" + classes);
       grid.own(new WeftProcess(node)).awaitReady();
       ProcessBuilder explain =
           sites.weft(lab.site("oslo", Kind.OPEN).host("a"), "explain", "b.lyon");

@@ -119,7 +119,12 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
+            <!-- C2 compiles the hottest loops alone: the rest would cost more than it saves. -->
+            <argLine>
+              --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:+UseSerialGC
+              -XX:Tier4InvocationThreshold=200000 -XX:Tier4MinInvocationThreshold=20000
+              -XX:Tier4CompileThreshold=400000 -XX:Tier4BackEdgeThreshold=1000000
+            </argLine>
             <environmentVariables>
               <WEFT_INTERFACES>lo</WEFT_INTERFACES>
             </environmentVariables>

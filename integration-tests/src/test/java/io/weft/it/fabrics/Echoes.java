@@ -24,12 +24,17 @@ final class Echoes {
       options = options.withAssembly(only);
     }
     Connection connection = from.connect(to, Node.PING_SERVICE, options);
-    byte[] bytes = new byte[100_000];
-    new SplittableRandom(1).nextBytes(bytes);
-    CompletableFuture<Integer> written = connection.writeAsync(ByteBuffer.wrap(bytes));
-    assertArrayEquals(bytes, connection.inputStream().readNBytes(bytes.length));
-    assertEquals(bytes.length, written.join());
+    assertEchoes(connection, new SplittableRandom(1), 100_000);
     return connection;
+  }
+
+  static void assertEchoes(Connection connection, SplittableRandom random, int size)
+      throws IOException {
+    byte[] bytes = new byte[size];
+    random.nextBytes(bytes);
+    CompletableFuture<Integer> written = connection.writeAsync(ByteBuffer.wrap(bytes));
+    assertArrayEquals(bytes, connection.inputStream().readNBytes(size));
+    assertEquals(size, written.join());
   }
 
   static String whyLost(Connection connection, String assembly) {

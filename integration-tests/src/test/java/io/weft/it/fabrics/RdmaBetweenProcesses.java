@@ -1,5 +1,7 @@
 package io.weft.it.fabrics;
 
+import java.util.SplittableRandom;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static io.weft.it.fabrics.Echoes.assertHas;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -75,6 +77,24 @@ class RdmaBetweenProcesses {
       assertEquals("rdma", connection.assembly(), connection.losers()::toString);
       assertEquals("rdma", connection.controlAssembly());
       assertTrue(packetsSent() - before >= 2 * 100_000 / 4096, "the adapter carried the bytes");
+    }
+  }
+
+  /** The contract suite has both ends in one JVM, where they share a protection domain. */
+  @Test
+  @Order(2)
+  void boundarySizesAFullRingAndAHalfCloseCrossBetweenTheTwo() throws Exception {
+    var random = new SplittableRandom(2);
+    try (Connection connection = Echoes.open(node, "b", "rdma")) {
+      for (int boundary : new int[] {8, 64, 256, 4096, 65_536}) {
+        for (int size = boundary - 1; size <= boundary + 1; size++) {
+          Echoes.assertEchoes(connection, random, size);
+        }
+      }
+      Echoes.assertEchoes(connection, random, 3 << 20);
+      connection.outputStream().write(7);
+      connection.shutdownOutput();
+      assertArrayEquals(new byte[] {7}, connection.inputStream().readAllBytes());
     }
   }
 

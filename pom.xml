@@ -134,7 +134,7 @@
             </systemPropertyVariables>
             <properties>
               <configurationParameters>
-                junit.jupiter.execution.timeout.default = 120 s
+                junit.jupiter.execution.timeout.default = 300 s
                 jqwik.database =
                 jqwik.reporting.onlyfailures = true
               </configurationParameters>

@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class DeflateTcpContractTest extends AssemblyContract {
+class DeflateTcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "deflate:level=1/tcp";

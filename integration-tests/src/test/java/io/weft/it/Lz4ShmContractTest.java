@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class Lz4ShmContractTest extends AssemblyContract {
+class Lz4ShmContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "lz4/shm";

@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class Lz4TcpContractTest extends AssemblyContract {
+class Lz4TcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "lz4/tcp";

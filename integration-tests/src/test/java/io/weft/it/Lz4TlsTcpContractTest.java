@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class Lz4TlsTcpContractTest extends AssemblyContract {
+class Lz4TlsTcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "lz4/tls/tcp";

@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class MuxResumeTlsTcpContractTest extends AssemblyContract {
+class MuxResumeTlsTcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "mux/resume/tls/tcp";

@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class MuxTcpContractTest extends AssemblyContract {
+class MuxTcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "mux/tcp";

@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class ParallelAutoTcpContractTest extends AssemblyContract {
+class ParallelAutoTcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "parallel:lanes=auto/tcp";

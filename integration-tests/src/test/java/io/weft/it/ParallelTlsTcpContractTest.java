@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class ParallelTlsTcpContractTest extends AssemblyContract {
+class ParallelTlsTcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "parallel:lanes=3/tls/tcp";

@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class ResumeTcpContractTest extends AssemblyContract {
+class ResumeTcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "resume/tcp";

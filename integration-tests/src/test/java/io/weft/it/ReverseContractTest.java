@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class ReverseContractTest extends AssemblyContract {
+class ReverseContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "reverse";

@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class ShmContractTest extends AssemblyContract {
+class ShmContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "shm";

@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class TcpContractTest extends AssemblyContract {
+class TcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "tcp";

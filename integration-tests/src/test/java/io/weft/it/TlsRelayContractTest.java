@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class TlsRelayContractTest extends AssemblyContract {
+class TlsRelayContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "tls/relay";

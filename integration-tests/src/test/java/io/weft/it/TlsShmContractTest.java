@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class TlsShmContractTest extends AssemblyContract {
+class TlsShmContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "tls/shm";

@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class TlsSpliceContractTest extends AssemblyContract {
+class TlsSpliceContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "tls/splice";

@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class TlsTcpContractTest extends AssemblyContract {
+class TlsTcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "tls/tcp";

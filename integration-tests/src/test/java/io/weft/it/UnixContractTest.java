@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class UnixContractTest extends AssemblyContract {
+class UnixContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "unix";

@@ -1,8 +1,7 @@
 package io.weft.it;
 
-import io.weft.testkit.AssemblyContract;
 
-class ZstdTlsTcpContractTest extends AssemblyContract {
+class ZstdTlsTcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "zstd:level=auto/tls/tcp";

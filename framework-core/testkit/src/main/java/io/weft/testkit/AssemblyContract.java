@@ -1,5 +1,6 @@
 package io.weft.testkit;
 
+import java.util.List;
 import io.weft.Connection;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -53,5 +54,19 @@ public abstract class AssemblyContract
   /** Returns the site file of every node, for a stack that needs settings. Asked once. */
   protected Optional<Path> siteFile() throws IOException {
     return Optional.empty();
+  }
+
+  /** Returns the command of the second JVM, which runs a main class of this one's class path. */
+  protected List<String> java(String mainClass) {
+    return List.of(
+        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+        "--enable-native-access=ALL-UNNAMED",
+        "--sun-misc-unsafe-memory-access=allow",
+        "-XX:TieredStopAtLevel=1",
+        "-XX:+UseSerialGC",
+        "-XX:-UsePerfData",
+        "-cp",
+        System.getProperty("java.class.path"),
+        mainClass);
   }
 }

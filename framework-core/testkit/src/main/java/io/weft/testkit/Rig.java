@@ -1,5 +1,6 @@
 package io.weft.testkit;
 
+import java.util.List;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.weft.Connection;
@@ -28,6 +29,7 @@ final class Rig {
     ACCEPTOR
   }
 
+  private final AssemblyContract contract;
   private final String assembly;
   private final Map<String, String> variables = new HashMap<>();
   private final Deque<Runnable> cleanUps = new ArrayDeque<>();
@@ -36,15 +38,17 @@ final class Rig {
   private final Node server;
   private int serial;
 
-  Rig(String assembly, String interfaces, Optional<Path> plugins, Optional<Path> siteFile)
-      throws IOException {
-    this.assembly = Assembly.parse(assembly).toString();
+  Rig(AssemblyContract contract) throws IOException {
+    this.contract = contract;
+    assembly = Assembly.parse(contract.assembly()).toString();
+    Optional<Path> plugins = contract.plugins();
+    Optional<Path> siteFile = contract.siteFile();
     grid = Weft.localGrid();
     try {
       variables.put("WEFT_TICKET", grid.ticket(Grid.SITE));
-      variables.put("WEFT_INTERFACES", interfaces);
+      variables.put("WEFT_INTERFACES", contract.interfaces());
       variables.put("no_proxy", "*");
-      variables.put("WEFT_ASSEMBLY", this.assembly);
+      variables.put("WEFT_ASSEMBLY", assembly);
       plugins.ifPresent(folder -> variables.put("WEFT_PLUGINS", folder.toString()));
       siteFile.ifPresent(file -> variables.put("WEFT_SITE_FILE", file.toString()));
       client = join("client");
@@ -69,6 +73,11 @@ final class Rig {
   /** Returns the variables with which another process joins as these nodes did. */
   Map<String, String> variables() {
     return Map.copyOf(variables);
+  }
+
+  /** Returns the command of another process. */
+  List<String> java(Class<?> main) {
+    return contract.java(main.getName());
   }
 
   /** Joins a node for this test alone. */

@@ -17,10 +17,7 @@ final class RigExtension
   @Override
   public void beforeAll(ExtensionContext context) throws IOException {
     var contract = (AssemblyContract) context.getRequiredTestInstance();
-    Rig rig =
-        new Rig(
-            contract.assembly(), contract.interfaces(), contract.plugins(), contract.siteFile());
-    context.getStore(NAMESPACE).put(Rig.class, rig);
+    context.getStore(NAMESPACE).put(Rig.class, new Rig(contract));
   }
 
   @Override

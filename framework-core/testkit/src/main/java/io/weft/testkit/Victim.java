@@ -33,21 +33,10 @@ final class Victim implements AutoCloseable {
   /** Starts one that connects to the rig's server, and keeps its temporary files in a folder. */
   static Victim start(Rig rig, Listener listener, int connections, Path folder) throws IOException {
     Path log = folder.resolve("victim.log");
-    var builder =
-        new ProcessBuilder(
-            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-            "--enable-native-access=ALL-UNNAMED",
-            "--sun-misc-unsafe-memory-access=allow",
-            "-XX:TieredStopAtLevel=1",
-            "-XX:+UseSerialGC",
-            "-XX:-UsePerfData",
-            "-Djava.io.tmpdir=" + folder,
-            "-cp",
-            System.getProperty("java.class.path"),
-            Victim.class.getName(),
-            rig.server().name(),
-            listener.service(),
-            Integer.toString(connections));
+    List<String> command = new ArrayList<>(rig.java(Victim.class));
+    command.add(1, "-Djava.io.tmpdir=" + folder);
+    command.addAll(List.of(rig.server().name(), listener.service(), Integer.toString(connections)));
+    var builder = new ProcessBuilder(command);
     builder.environment().keySet().removeIf(variable -> variable.startsWith("WEFT_"));
     builder.environment().putAll(rig.variables());
     builder.redirectErrorStream(true).redirectOutput(log.toFile());

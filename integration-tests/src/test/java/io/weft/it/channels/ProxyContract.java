@@ -1,6 +1,6 @@
 package io.weft.it.channels;
 
-import io.weft.testkit.AssemblyContract;
+import io.weft.it.ShippedContract;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -8,7 +8,7 @@ import java.util.Optional;
 import org.junit.jupiter.api.AfterAll;
 
 /** The contract, with every node behind one real proxy. */
-abstract class ProxyContract extends AssemblyContract {
+abstract class ProxyContract extends ShippedContract {
   private final LoopbackProxy.Kind kind;
   private final String assembly;
   private LoopbackProxy proxy;

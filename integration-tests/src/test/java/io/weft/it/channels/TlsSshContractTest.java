@@ -1,6 +1,6 @@
 package io.weft.it.channels;
 
-import io.weft.testkit.AssemblyContract;
+import io.weft.it.ShippedContract;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -8,7 +8,7 @@ import java.util.Optional;
 import org.junit.jupiter.api.AfterAll;
 
 /** The contract, with every node behind a login of its own to one real server. */
-class TlsSshContractTest extends AssemblyContract {
+class TlsSshContractTest extends ShippedContract {
   private Sshd login;
 
   @Override

@@ -1,8 +1,8 @@
 package io.weft.it.fabrics;
 
-import io.weft.testkit.AssemblyContract;
+import io.weft.it.ShippedContract;
 
-class OfiTcpContractTest extends AssemblyContract {
+class OfiTcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "ofi:via=tcp";

@@ -1,9 +1,9 @@
 package io.weft.it.fabrics;
 
-import io.weft.testkit.AssemblyContract;
+import io.weft.it.ShippedContract;
 
 /** Runs in the guest of {@link RdmaGuestTest}. */
-class RdmaContract extends AssemblyContract {
+class RdmaContract extends ShippedContract {
   @Override
   protected String assembly() {
     return "rdma";

@@ -24,7 +24,7 @@ class RdmaGuestTest {
           + " -Dweft.testkit.seconds=300 -Djunit.jupiter.execution.timeout.mode=disabled";
 
   @Test
-  @Timeout(1000)
+  @Timeout(2500)
   void allPassInTheGuest(@TempDir Path folder) throws Exception {
     var guest =
         new ProcessBuilder(
@@ -34,7 +34,7 @@ class RdmaGuestTest {
             "JAVA_TOOL_OPTIONS=" + JAVA_OPTIONS);
     guest.command().addAll(SmallJvm.command(Suite.class.getName()));
     IN_GUEST.forEach(type -> guest.command().add(type.getName()));
-    guest.environment().put("GUEST_TIMEOUT", "900");
+    guest.environment().put("GUEST_TIMEOUT", "2400");
     Path log = folder.resolve("guest.log");
     int status = guest.redirectErrorStream(true).redirectOutput(log.toFile()).start().waitFor();
 

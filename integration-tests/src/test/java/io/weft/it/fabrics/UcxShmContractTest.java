@@ -1,8 +1,8 @@
 package io.weft.it.fabrics;
 
-import io.weft.testkit.AssemblyContract;
+import io.weft.it.ShippedContract;
 
-class UcxShmContractTest extends AssemblyContract {
+class UcxShmContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "ucx:via=shm";

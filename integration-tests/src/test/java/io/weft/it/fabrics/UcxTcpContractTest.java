@@ -1,8 +1,8 @@
 package io.weft.it.fabrics;
 
-import io.weft.testkit.AssemblyContract;
+import io.weft.it.ShippedContract;
 
-class UcxTcpContractTest extends AssemblyContract {
+class UcxTcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {
     return "ucx:via=tcp";

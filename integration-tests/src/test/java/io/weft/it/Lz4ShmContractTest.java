@@ -1,6 +1,5 @@
 package io.weft.it;
 
-
 class Lz4ShmContractTest extends ShippedContract {
   @Override
   protected String assembly() {

@@ -1,6 +1,5 @@
 package io.weft.it;
 
-
 class Lz4TlsTcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {

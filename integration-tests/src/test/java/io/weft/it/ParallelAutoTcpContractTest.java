@@ -1,6 +1,5 @@
 package io.weft.it;
 
-
 class ParallelAutoTcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {

@@ -1,6 +1,5 @@
 package io.weft.it;
 
-
 class ResumeTcpContractTest extends ShippedContract {
   @Override
   protected String assembly() {

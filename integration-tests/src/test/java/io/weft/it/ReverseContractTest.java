@@ -1,6 +1,5 @@
 package io.weft.it;
 
-
 class ReverseContractTest extends ShippedContract {
   @Override
   protected String assembly() {

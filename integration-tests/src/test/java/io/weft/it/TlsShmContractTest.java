@@ -1,6 +1,5 @@
 package io.weft.it;
 
-
 class TlsShmContractTest extends ShippedContract {
   @Override
   protected String assembly() {

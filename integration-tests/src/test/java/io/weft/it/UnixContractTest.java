@@ -1,6 +1,5 @@
 package io.weft.it;
 
-
 class UnixContractTest extends ShippedContract {
   @Override
   protected String assembly() {

@@ -1,10 +1,10 @@
 package io.weft.it;
 
-import io.weft.lab.Signals;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.fail;
 
+import io.weft.lab.Signals;
 import io.weft.sites.SmallJvm;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

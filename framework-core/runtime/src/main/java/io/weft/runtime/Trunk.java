@@ -1,8 +1,8 @@
 package io.weft.runtime;
 
-import io.weft.support.link.BlockingLink;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
+import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;

@@ -1,9 +1,9 @@
 package io.weft.testkit;
 
-import java.util.List;
 import io.weft.Connection;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.Timeout;

@@ -1,6 +1,5 @@
 package io.weft.testkit;
 
-import java.util.List;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.weft.Connection;
@@ -15,6 +14,7 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 

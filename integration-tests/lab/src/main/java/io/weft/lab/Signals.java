@@ -14,8 +14,8 @@ public final class Signals {
   private Signals() {}
 
   /**
-   * Sends a signal, such as {@code INT}. After {@code STOP} it waits until every thread has stopped:
-   * they run on until the one that got the signal has had a core.
+   * Sends a signal, such as {@code INT}. After {@code STOP} it waits until every thread has
+   * stopped: they run on until the one that got the signal has had a core.
    */
   public static void send(String name, long pid) throws IOException {
     new Program("kill", new ProcessBuilder("sh", "-c", "kill -s " + name + " " + pid)).finish();

@@ -1,11 +1,11 @@
 package io.weft.mpi.engine;
 
-import io.weft.support.link.Spinner;
 import io.weft.Connection;
 import io.weft.Poller;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.support.Text;
+import io.weft.support.link.Spinner;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;

@@ -27,7 +27,9 @@ public final class Spinner {
   /** A yield that takes longer has let another thread run. */
   private static final long IDLE_YIELD_NANOS = 2_000;
 
-  /** After a yield this long the core has gone to one that keeps it, and a sleeper is back sooner. */
+  /**
+   * After a yield this long the core has gone to one that keeps it, and a sleeper is back sooner.
+   */
   private static final long LONG_YIELD_NANOS = 250_000;
 
   private final int mostPollsPerRound;
@@ -35,7 +37,7 @@ public final class Spinner {
   private int pollsPerRound;
   private int polls;
   private int waits;
-  
+
   /** This thread's own time in the wait, without its first round. Negative during that round. */
   private long spentNanos = -1;
 
@@ -96,8 +98,9 @@ public final class Spinner {
   }
 
   /**
-   * Yields, since the thread that we wait for may need this core, and returns the time. While others
-   * take the core, polling on would only keep them waiting, and their time is not ours to count.
+   * Yields, since the thread that we wait for may need this core, and returns the time. While
+   * others take the core, polling on would only keep them waiting, and their time is not ours to
+   * count.
    */
   @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
   private long lendCore(long beforeNanos) {

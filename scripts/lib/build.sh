@@ -9,18 +9,15 @@
 
 store=$root/.weft
 
-# For training and running alike. The JVM logs to standard output, a stale AOT cache included.
-jvm_flags=(
-  -Xlog:disable -XX:+DisplayVMOutputToStderr -XX:-UsePerfData
-  --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow
-)
+# shellcheck source=scripts/lib/jvm.sh
+source "$root/scripts/lib/jvm.sh"
 
 # changed_since FILE: tells whether a source of the command is newer than the file.
 changed_since() {
   local path sources=()
   for path in "$root"/{,*/,*/*/}{pom.xml,bnd.bnd,src/main}; do
     case ${path#"$root"/} in
-      integration-tests/pom.xml | integration-tests/src/* | framework-core/testkit/*) ;;
+      integration-tests/pom.xml | integration-tests/src/* | framework-core/testkit/* | examples/*) ;;
       *) [[ ! -e $path ]] || sources+=("$path") ;;
     esac
   done
@@ -34,10 +31,7 @@ read_build() {
   [[ -r $store/current ]] && read -r id <"$store/current" || return 1
   build=$store/$id
   [[ -r $build/class-path ]] || return 1
-  class_path=
-  while IFS= read -r name; do
-    class_path+=${class_path:+:}$build/$name
-  done <"$build/class-path"
+  read_class_path "$build"
   name=$jdk-$jdk_version
   aot_cache=$build/${name//[^A-Za-z0-9.]/_}.aot
 }
@@ -56,14 +50,24 @@ need_build() {
   { : >"$build/used-on.$HOSTNAME"; } 2>/dev/null || true
 }
 
+# Sets class_path for a tool that has no use for the AOT cache.
+need_jars() {
+  with_lock "$store/lock" update_jars
+  read_build
+}
+
 update_build() {
+  update_jars
+  [[ -e $aot_cache ]] || train
+}
+
+update_jars() {
   if ! is_built; then
     find_maven_output || compile
     copy_jars
     read_build
     remove_old_builds
   fi
-  [[ -e $aot_cache ]] || train
 }
 
 # Sets jars to what the last Maven run made, and dates $store/next with the start of that run.
@@ -124,22 +128,4 @@ remove_old_builds() {
     [[ -n $(find "$old" -name 'used-on.*' \( -mmin -10 -o ! -name "used-on.$HOSTNAME" -mtime -90 \)) ]] ||
       rm -rf -- "$old"
   done
-}
-
-# Records a real ping on loopback, and makes the AOT cache from it. Weft runs without one, too.
-train() {
-  local java=("$jdk/bin/java" "${jvm_flags[@]}" -XX:+UseSerialGC -cp "$class_path")
-  local draft=$store/draft.aot recording=$store/draft.aotconf
-  say "preparing a fast start"
-  rm -f -- "$draft"
-  (
-    unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS
-    # Cached adapters are machine code for this processor, and hosts can share a checkout.
-    "${java[@]}" -XX:TieredStopAtLevel=1 io.weft.cli.Training \
-      "${java[@]}" -XX:AOTMode=record "-XX:AOTConfiguration=$recording" io.weft.cli.Main ping target &&
-      "${java[@]}" -XX:AOTMode=create "-XX:AOTConfiguration=$recording" "-XX:AOTCache=$draft" \
-        -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching &&
-      mv -f -- "$draft" "$aot_cache"
-  ) >"$store/training.log" 2>&1 || : >"$aot_cache"
-  rm -f -- "$draft" "$recording"
 }

@@ -54,7 +54,8 @@ final class FakeCheckout {
     Files.createDirectories(source.getParent());
     Files.writeString(source, "first");
     Files.createDirectories(root.resolve("scripts/lib"));
-    for (String file : List.of("weft", "scripts/lib/tools.sh", "scripts/lib/build.sh")) {
+    for (String file :
+        List.of("weft", "scripts/lib/tools.sh", "scripts/lib/build.sh", "scripts/lib/jvm.sh")) {
       Files.copy(Path.of(System.getProperty("weft.checkout"), file), root.resolve(file));
     }
     Files.writeString(

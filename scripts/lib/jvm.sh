@@ -1,0 +1,76 @@
+# shellcheck shell=bash disable=SC2154 # The caller sets jdk, class_path, aot_cache and store.
+# How the command's JVM is started, in a checkout and in the archive alike.
+
+# For training and running alike. The JVM logs to standard output, a stale AOT cache included.
+jvm_flags=(
+  -Xlog:disable -XX:+DisplayVMOutputToStderr -XX:-UsePerfData
+  --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow
+)
+
+# read_class_path FOLDER: sets class_path to the jars that the folder's file class-path names.
+read_class_path() {
+  local name
+  class_path=
+  while IFS= read -r name; do
+    class_path+=${class_path:+:}$1/$name
+  done <"$1/class-path"
+}
+
+# exec_weft ARGS...: replaces this shell with the command.
+exec_weft() {
+  local chosen method flags=("${jvm_flags[@]}")
+  [[ ! -s $aot_cache ]] || flags+=("-XX:AOTCache=$aot_cache")
+
+  # The JVM refuses a second collector, and a heap that starts above its limit.
+  chosen="${JAVA_TOOL_OPTIONS-} ${JDK_JAVA_OPTIONS-} ${_JAVA_OPTIONS-} ${WEFT_JAVA_OPTS-}"
+  [[ $chosen =~ -XX:\+Use[A-Za-z0-9]+GC ]] || flags+=(-XX:+UseSerialGC)
+  [[ $chosen == *-Xms* ]] || flags+=(-Xms16m)
+
+  # C2 pays for itself only in commands that move data.
+  case ${1-} in
+    '' | -h | --help | --version | help | init | invite | nodes | components | check | doctor | ping | java | mpirun)
+      flags+=(-XX:TieredStopAtLevel=1)
+      ;;
+    *)
+      # Only C2 uses the processor's AES instructions, and left to itself it gets to these callers of
+      # them after seconds of TLS at a tenth of the speed.
+      flags+=(-XX:CompileCommand=quiet)
+      for method in GaloisCounterMode::implGCMCrypt GHASH::update CounterMode::crypt AESCrypt::encryptBlock; do
+        flags+=("-XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.provider.$method,0.005")
+      done
+      ;;
+  esac
+
+  # These spend their time in the kernel and the cipher. Less inlining costs them little, and cuts the
+  # time that C2 takes from their first transfer from 3 s to 1 s.
+  case ${1-} in
+    expose | forward | proxy | send | receive) flags+=(-XX:MaxInlineLevel=4 -XX:FreqInlineSize=35 -XX:InlineSmallCode=500) ;;
+  esac
+
+  set -f
+  # shellcheck disable=SC2086 # WEFT_JAVA_OPTS is a list of words.
+  exec "$jdk/bin/java" "${flags[@]}" ${WEFT_JAVA_OPTS-} -cp "$class_path" io.weft.cli.Main "$@"
+}
+
+# Records a real ping on loopback, and makes the AOT cache from it. Weft runs without one, too.
+train() {
+  local java=("$jdk/bin/java" "${jvm_flags[@]}" -XX:+UseSerialGC -cp "$class_path")
+  local draft=$store/draft.aot recording=$store/draft.aotconf
+  say "preparing a fast start"
+  rm -f -- "$draft"
+  (
+    unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS
+    # Cached adapters are machine code for this processor, and hosts can share a checkout.
+    "${java[@]}" -XX:TieredStopAtLevel=1 io.weft.cli.Training \
+      "${java[@]}" -XX:AOTMode=record "-XX:AOTConfiguration=$recording" io.weft.cli.Main ping target &&
+      "${java[@]}" -XX:AOTMode=create "-XX:AOTConfiguration=$recording" "-XX:AOTCache=$draft" \
+        -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching &&
+      mv -f -- "$draft" "$aot_cache"
+  ) >"$store/training.log" 2>&1 || : >"$aot_cache"
+  rm -f -- "$draft" "$recording"
+}
+
+# run_main CLASS ARGS...: runs one of the build's short tools.
+run_main() {
+  "$jdk/bin/java" "${jvm_flags[@]}" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$class_path" "$@"
+}

@@ -97,14 +97,14 @@ final class ComponentsCommand extends Subcommand {
         .toList();
   }
 
-  private static List<String> traits(Descriptor descriptor) {
+  static List<String> traits(Descriptor descriptor) {
     return Arrays.stream(Trait.values())
         .filter(descriptor::has)
         .map(ComponentsCommand::word)
         .toList();
   }
 
-  private static String word(Enum<?> constant) {
+  static String word(Enum<?> constant) {
     return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 }

@@ -1,0 +1,143 @@
+package io.weft.it;
+
+import static io.weft.it.Outputs.assertHas;
+import static io.weft.it.Outputs.assertLacks;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.weft.Grid;
+import io.weft.Weft;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The archive's folder, on this JDK. scripts/check-release tries the whole, with its runtime. */
+class ArchiveTest {
+  private static final String LAY_OUT =
+      """
+      set -euo pipefail
+      root=$1
+      for library in tools build dist; do source "$root/scripts/lib/$library.sh"; done
+      need_jdk
+      store=$2
+      find_maven_output --any-age
+      lay_out "$2/$3" "${jars[@]}"
+      """;
+  private static final Map<String, String> JDK =
+      Map.of("WEFT_JAVA_HOME", System.getProperty("java.home"));
+
+  @TempDir static Path folder;
+  private static Path home;
+
+  @BeforeAll
+  static void layOut() throws Exception {
+    assumeTrue(
+        Files.exists(BuiltModule.CHECKOUT.resolve("bundles/cli/target/class-paths")),
+        "it needs the jars of mvn verify");
+    home = folder.resolve("shared tools");
+    bash(0, LAY_OUT, BuiltModule.CHECKOUT, folder, home.getFileName());
+  }
+
+  private static WeftProcess bash(int status, String script, Object... args) throws Exception {
+    List<String> command = new ArrayList<>(List.of("bash", "-c", script, "bash"));
+    Stream.of(args).forEach(arg -> command.add(arg.toString()));
+    try (WeftProcess process = new WeftProcess(WeftProcess.program(JDK, command))) {
+      return process.endInput().assertExit(status);
+    }
+  }
+
+  @Test
+  void throughALinkItPingsOverTcpAndLoadsNoOtherTransport() throws Exception {
+    Path link = Files.createSymbolicLink(folder.resolve("weft"), home.resolve("bin/weft"));
+    try (Grid grid = Weft.localGrid()) {
+      grid.join("target");
+      String script =
+          """
+          cd "$1"
+          WEFT_TICKET=$3 WEFT_JAVA_OPTS=-Xlog:class+load:file=loaded "$2" ping target --assembly tcp
+          """;
+      assertHas(bash(0, script, folder, link, grid.ticket(Grid.SITE)).out(), "tcp");
+    }
+
+    List<String> loaded =
+        Files.readAllLines(folder.resolve("loaded")).stream()
+            .map(line -> line.replaceFirst(".*?\\] (\\S+) source.*", "$1"))
+            .toList();
+    assertTrue(loaded.stream().anyMatch(name -> name.startsWith("io.weft.component.tcp.")));
+    String unwanted =
+        "(io\\.weft\\.(component\\.(ssh|rdma|ucx|ofi)|corba|grpc)|org\\.(jacorb|omg))\\..*";
+    assertEquals(List.of(), loaded.stream().filter(name -> name.matches(unwanted)).toList());
+  }
+
+  @Test
+  void withoutItsRuntimeItSaysWhatToDo() throws Exception {
+    String err = bash(1, "unset WEFT_JAVA_HOME; cd \"$1\"/bin; ./weft --version", home).err();
+
+    assertHas(err, "shared tools/runtime/bin/java", "unpack the whole archive");
+  }
+
+  @Test
+  void theSbomHasEachJarsChecksumAndNoPathOfThisMachine() throws Exception {
+    String sbom = Files.readString(home.resolve("sbom.cdx.json"));
+
+    for (String name : Files.readAllLines(home.resolve("lib/class-path"))) {
+      byte[] jar = Files.readAllBytes(home.resolve("lib").resolve(name));
+      String sum = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(jar));
+      assertTrue(sbom.lines().anyMatch(line -> line.contains(sum) && line.contains(name)), name);
+    }
+    assertHas(sbom, "pkg:maven/com.github.jnr/jffi@", "?classifier=native", "pkg:generic/openjdk@");
+    assertLacks(sbom, "\"/");
+    assertLacks(sbom, "://");
+  }
+
+  @Test
+  void theNoticesCoverJarsInsideJarsAndKeepThoseThatAJarBrings() throws IOException {
+    String notices = Files.readString(home.resolve("licenses/THIRD-PARTY.txt"));
+
+    assertHas(notices, "!/jnr-posix-", "EPL-2.0", "org.jacorb:jacorb:", "LGPL-2.1-only", "INRIA");
+    try (Stream<Path> files = Files.walk(home.resolve("licenses"))) {
+      assertTrue(files.anyMatch(file -> file.toString().matches(".*felix.*/NOTICE")));
+    }
+  }
+
+  @Test
+  void aJarWithNoKnownLicenceIsRefused() throws Exception {
+    String script =
+        """
+        root=$1
+        source "$root/scripts/lib/tools.sh"
+        source "$root/scripts/lib/dist.sh"
+        describe_jar . stranger-1.0.jar lib/stranger-1.0.jar
+        """;
+
+    assertHas(
+        bash(1, script, BuiltModule.CHECKOUT).err(), "stranger-1.0.jar is unknown", "add a row");
+  }
+
+  @Test
+  void bashCompletesCommandsAndOptions() throws Exception {
+    String script =
+        """
+        source "$1/share/bash-completion/completions/weft"
+        offer() {
+          COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) COMP_LINE=$*
+          _complete_weft
+          echo "${COMPREPLY[*]}"
+        }
+        offer weft rend
+        offer weft ping --ass
+        """;
+
+    assertEquals("rendezvous\n--assembly\n", bash(0, script, home).out());
+  }
+}

@@ -55,6 +55,9 @@ public interface Node extends Closeable {
   /** Asks the rendezvous for the nodes that are registered, this one included, sorted by name. */
   List<Member> nodes() throws IOException;
 
+  /** Returns the control channels and open connections of this node, sorted by peer. */
+  List<PeerPath> paths();
+
   /** Returns a new poller, with which one thread serves many connections. */
   <T> Poller<T> newPoller() throws IOException;
 

@@ -80,6 +80,19 @@ public final class NodeBuilder {
     return set("WEFT_PLUGINS", folder.toString());
   }
 
+  /** {@code WEFT_AUDIT}: a file that gets a line for each connection and refusal. */
+  public NodeBuilder audit(Path file) {
+    return set("WEFT_AUDIT", file.toString());
+  }
+
+  /**
+   * {@code WEFT_REPORTS}: whether the node tells its rendezvous its {@link Node#paths} when that
+   * asks, for a status page. The default is on.
+   */
+  public NodeBuilder reports(boolean on) {
+    return set("WEFT_REPORTS", on ? "on" : "off");
+  }
+
   private NodeBuilder set(String variable, String value) {
     overrides.put(variable, value);
     return this;

@@ -20,6 +20,10 @@ public final class NodeConfig {
     } catch (IllegalArgumentException e) {
       throw new ConfigException("WEFT_WAIT: " + e.getMessage(), e);
     }
+    String reports = find("WEFT_REPORTS").orElse("on");
+    if (!reports.equalsIgnoreCase("on") && !reports.equalsIgnoreCase("off")) {
+      throw new ConfigException("WEFT_REPORTS is " + reports + ": expected on or off");
+    }
   }
 
   /** Returns the ticket, or the path of the file that holds it. */
@@ -55,6 +59,17 @@ public final class NodeConfig {
   /** Returns the plug-in folder, which need not exist. */
   public Path plugins() {
     return find("WEFT_PLUGINS").map(Path::of).orElseGet(() -> configFolder().resolve("plugins"));
+  }
+
+  /** Returns the file of the audit log. */
+  public Optional<Path> audit() {
+    Optional<String> file = find("WEFT_AUDIT");
+    return file.isEmpty() ? Optional.empty() : Optional.of(Path.of(file.get()));
+  }
+
+  /** Returns whether the node tells its rendezvous which paths it uses, when that asks. */
+  public boolean reports() {
+    return !find("WEFT_REPORTS").orElse("on").equalsIgnoreCase("off");
   }
 
   /** Returns the variables that {@code ${NAME}} in a site file stands for. */

@@ -23,7 +23,7 @@ class NodeCommandsTest {
   @BeforeAll
   static void startANode() throws Exception {
     grid = new CommandGrid();
-    solver = grid.start("node", "--name", "solver");
+    solver = grid.start("node", "--name", "solver", "--http", "0");
     solver.awaitReady();
   }
 
@@ -31,6 +31,11 @@ class NodeCommandsTest {
   static void stop() {
     solver.close();
     grid.close();
+  }
+
+  @Test
+  void aNodeServesItsStatus() throws Exception {
+    assertHas(solver.fetch("status.json"), "\"name\":\"node solver.lyon\"", "\"ok\":true");
   }
 
   @Test

@@ -84,8 +84,18 @@ class OfflineCommandsTest {
     assertHas(run(2, "init", grid, "--rendezvous", "127.0.0.1:1").err(), grid);
     assertEquals("*\n", Files.readString(Path.of(grid, ".gitignore")));
     String own = grid + "/rendezvous.ticket";
+    Path audit = folder.resolve("audit");
     try (WeftProcess server =
-        WeftProcess.start(Map.of(), "rendezvous", "--ticket", own, "--listen", ":0", "--json")) {
+        WeftProcess.start(
+            Map.of(),
+            "rendezvous",
+            "--ticket",
+            own,
+            "--listen",
+            ":0",
+            "--json",
+            "--http=0",
+            "--audit=" + audit)) {
       String address = server.awaitErr("is ready on (127\\.0\\.0\\.1:[0-9]+)\n").group(1);
       server.awaitOut("\n");
       assertJson("{'address':'" + address + "','port':#}", server.out());
@@ -102,6 +112,8 @@ class OfflineCommandsTest {
       assertEquals(365, Duration.between(Instant.now(), expires).plusHours(1).toDays());
 
       assertHas(run(0, "nodes", "--ticket", ticket.toString()).err(), "no other node");
+      assertHas(Files.readString(audit), "\"event\":\"join\"");
+      assertHas(server.fetch("metrics"), "weft_grid_servers 1");
       assertHas(run(2, "nodes", "--ticket", own).err(), "rendezvous");
       assertHas(run(1, "rendezvous", "--ticket", own, "--listen", address).err(), address);
     }

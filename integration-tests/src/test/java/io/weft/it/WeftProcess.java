@@ -9,6 +9,8 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.net.Proxy;
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -151,6 +153,14 @@ public final class WeftProcess implements AutoCloseable {
   public void signal(String name) throws IOException, InterruptedException {
     Process kill = new ProcessBuilder("kill", "-" + name, Long.toString(process.pid())).start();
     assertEquals(0, kill.waitFor(), this::toString);
+  }
+
+  /** Returns a page of the status server that {@code --http} has started. */
+  String fetch(String page) throws Exception {
+    URI address = URI.create(awaitErr("the status page is at (\\S+)\n").group(1) + page);
+    try (InputStream in = address.toURL().openConnection(Proxy.NO_PROXY).getInputStream()) {
+      return new String(in.readAllBytes(), UTF_8);
+    }
   }
 
   @Override

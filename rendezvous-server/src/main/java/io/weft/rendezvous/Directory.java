@@ -197,23 +197,37 @@ final class Directory {
 
   /** Returns the nodes of the whole grid that match, sorted by name. */
   List<Entry> list(Glob pattern) {
-    List<Holder> live;
+    return nodes(pattern).stream().map(found -> found.holder.entry()).toList();
+  }
+
+  /** Does the same, with the server of each. */
+  List<Found> nodes(Glob pattern) {
+    List<Found> live = new ArrayList<>();
     synchronized (this) {
-      live =
-          ledgers.all().stream()
-              .filter(ledgers::reaches)
-              .flatMap(Ledger::holders)
+      for (Ledger ledger : ledgers.all()) {
+        if (ledgers.reaches(ledger)) {
+          ledger
+              .holders()
               .filter(Holder::live)
-              .toList();
-    }
-    TreeMap<String, Holder> sorted = new TreeMap<>();
-    for (Holder holder : live) {
-      String name = holder.name().toString();
-      if (pattern.matches(name)) {
-        sorted.merge(name, holder, (one, other) -> other.outranks(one) ? other : one);
+              .forEach(one -> live.add(new Found(ledger.server, one)));
+        }
       }
     }
-    return sorted.values().stream().map(Holder::entry).toList();
+    TreeMap<String, Found> sorted = new TreeMap<>();
+    for (Found found : live) {
+      String name = found.holder.name().toString();
+      if (pattern.matches(name)) {
+        sorted.merge(name, found, (one, other) -> other.holder.outranks(one.holder) ? other : one);
+      }
+    }
+    return List.copyOf(sorted.values());
+  }
+
+  /** Returns the servers that can be reached, each with the neighbours that it names. */
+  synchronized Map<Long, Set<Long>> servers() {
+    return ledgers.all().stream()
+        .filter(ledgers::reaches)
+        .collect(Collectors.toMap(ledger -> ledger.server, Ledger::neighbours));
   }
 
   /** Returns the open disputes, and forgets what is out of date. */

@@ -21,6 +21,7 @@ final class Federation {
   private final Rivals rivals;
   private final Legs legs;
   private final Relay relay;
+  private final Inquiries inquiries;
   private final Refusals refusals;
   private final Log log;
 
@@ -31,6 +32,7 @@ final class Federation {
       Rivals rivals,
       Legs legs,
       Relay relay,
+      Inquiries inquiries,
       Refusals refusals,
       Log log) {
     this.directory = directory;
@@ -39,6 +41,7 @@ final class Federation {
     this.rivals = rivals;
     this.legs = legs;
     this.relay = relay;
+    this.inquiries = inquiries;
     this.refusals = refusals;
     this.log = log;
   }
@@ -74,10 +77,12 @@ final class Federation {
     peers.add(link);
     rivals.startReviews();
     log.event("linked with " + link);
+    log.audit.linked(client);
     try {
       link.run(this::receive);
     } catch (IOException e) {
       log.event("lost the link with " + link + ": " + Text.reason(e));
+      log.audit.unlinked(client, Text.reason(e));
     } finally {
       peers.remove(link);
     }
@@ -91,6 +96,7 @@ final class Federation {
       case Verdict verdict -> rivals.receive(verdict);
       case CallBack request -> legs.callBack(from, request, this::serveCall);
       case CallFailed failure -> legs.receive(failure);
+      case PeerMessage.Observation observation -> inquiries.route(observation);
       default -> {}
     }
   }

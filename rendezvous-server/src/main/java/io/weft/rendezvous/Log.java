@@ -1,15 +1,22 @@
 package io.weft.rendezvous;
 
+import io.weft.support.BoundedLog;
 import io.weft.support.Text;
 import java.lang.System.Logger.Level;
 
 /** The rendezvous's log. Any line may quote a client, so each is made printable. */
 final class Log {
-  private static final System.Logger LOGGER = System.getLogger("io.weft.rendezvous");
+  private static final System.Logger LOGGER = BoundedLog.named("io.weft.rendezvous");
 
+  final ServerAudit audit;
   private final Level eventLevel;
 
   Log(Level eventLevel) {
+    this(eventLevel, ServerAudit.NONE);
+  }
+
+  Log(Level eventLevel, ServerAudit audit) {
+    this.audit = audit;
     this.eventLevel = eventLevel;
   }
 

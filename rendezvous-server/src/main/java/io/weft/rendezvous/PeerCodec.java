@@ -47,6 +47,9 @@ final class PeerCodec {
   private static final int CALL_BACK = 72;
   private static final int CALLED_BACK = 73;
   private static final int CALL_FAILED = 74;
+  private static final int INQUIRY = 80;
+  private static final int PORTRAIT = 81;
+  private static final int ACCOUNT = 82;
 
   // Tags, each with one meaning in every type.
   private static final int PROTOCOL_VERSION = 1;
@@ -67,6 +70,7 @@ final class PeerCodec {
   private static final int ATTEMPT = 16;
   private static final int TICKET = 17;
   private static final int STATE = 18;
+  private static final int SITE = 30;
 
   private PeerCodec() {}
 
@@ -117,9 +121,24 @@ final class PeerCodec {
           case CalledBack m -> opening(CALLED_BACK).number(REQUEST, m.request());
           case CallFailed m ->
               new FieldWriter(CALL_FAILED).number(REQUEST, m.request()).text(REASON, m.reason());
+          case PeerMessage.Inquiry m -> observation(INQUIRY, m);
+          case PeerMessage.Portrait m ->
+              observation(PORTRAIT, m).text(SITE, m.site()).text(ENDPOINT, m.address());
+          case PeerMessage.Account m ->
+              observation(ACCOUNT, m)
+                  .text(NAME, m.name().toString())
+                  .number(INCARNATION, m.incarnation())
+                  .bytes(BODY, m.report());
           case Other m -> new FieldWriter(m.type());
         };
     return out.toBytes();
+  }
+
+  private static FieldWriter observation(int type, PeerMessage.Observation message) {
+    return new FieldWriter(type)
+        .number(SERVER, message.to())
+        .number(HOPS, message.hops())
+        .number(FROM, message.from());
   }
 
   private static FieldWriter opening(int type) {
@@ -182,6 +201,22 @@ final class PeerCodec {
       case CALL_BACK -> new CallBack(in.number(REQUEST));
       case CALLED_BACK -> new CalledBack(in.number(REQUEST));
       case CALL_FAILED -> new CallFailed(in.number(REQUEST), Text.printable(in.text(REASON)));
+      case INQUIRY -> new PeerMessage.Inquiry(in.number(SERVER), hops(in), in.number(FROM));
+      case PORTRAIT ->
+          new PeerMessage.Portrait(
+              in.number(SERVER),
+              hops(in),
+              in.number(FROM),
+              Text.printable(in.text(SITE)),
+              Text.printable(in.text(ENDPOINT)));
+      case ACCOUNT ->
+          new PeerMessage.Account(
+              in.number(SERVER),
+              hops(in),
+              in.number(FROM),
+              in.nodeName(NAME),
+              in.number(INCARNATION),
+              in.bytes(BODY));
       default -> new Other(in.type());
     };
   }

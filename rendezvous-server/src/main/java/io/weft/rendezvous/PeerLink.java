@@ -85,9 +85,18 @@ final class PeerLink {
 
   /** Queues a message without waiting, unless the queue is full. */
   boolean offer(PeerMessage message) {
+    return offer(message, QUEUE_BYTES);
+  }
+
+  /** Queues a message that may be lost, and that must leave room for those that may not. */
+  void offerIfIdle(PeerMessage message) {
+    offer(message, QUEUE_BYTES / 8);
+  }
+
+  private boolean offer(PeerMessage message, int limitBytes) {
     byte[] encoded = message.encode();
     synchronized (this) {
-      if (queuedBytes + encoded.length > QUEUE_BYTES) {
+      if (queuedBytes + encoded.length > limitBytes) {
         return false;
       }
       queue.add(encoded);

@@ -52,6 +52,44 @@ sealed interface PeerMessage {
   /** Says why a {@link CallBack} came to nothing. */
   record CallFailed(long request, String reason) implements PeerMessage {}
 
+  /** Serves only the status of the grid, so a busy link drops it. */
+  sealed interface Observation extends PeerMessage {
+    long to();
+
+    int hops();
+
+    long from();
+
+    /** Returns it as it crosses one more link. */
+    Observation onward();
+  }
+
+  /** Has server {@code to} ask its nodes for their paths. */
+  record Inquiry(long to, int hops, long from) implements Observation {
+    @Override
+    public Inquiry onward() {
+      return new Inquiry(to, hops + 1, from);
+    }
+  }
+
+  /** A server's own answer to an {@link Inquiry}: the site of its ticket, and where it listens. */
+  record Portrait(long to, int hops, long from, String site, String address)
+      implements Observation {
+    @Override
+    public Portrait onward() {
+      return new Portrait(to, hops + 1, from, site, address);
+    }
+  }
+
+  /** A node's answer: an encoded {@code Report}. */
+  record Account(long to, int hops, long from, NodeName name, long incarnation, byte[] report)
+      implements Observation {
+    @Override
+    public Account onward() {
+      return new Account(to, hops + 1, from, name, incarnation, report);
+    }
+  }
+
   /** Any other message, which is ignored. */
   record Other(int type) implements PeerMessage {}
 }

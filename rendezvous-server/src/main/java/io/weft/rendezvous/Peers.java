@@ -6,6 +6,7 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The links to neighbouring servers. Two servers that dial each other have two. */
 final class Peers {
@@ -51,9 +52,12 @@ final class Peers {
 
   /** Returns a peer that this server dials, and has no link to now. */
   Optional<PeerAddress> firstDown() {
+    return down().findFirst();
+  }
+
+  Stream<PeerAddress> down() {
     return wanted.stream()
-        .filter(peer -> links.stream().noneMatch(link -> link.dialled.equals(Optional.of(peer))))
-        .findFirst();
+        .filter(peer -> links.stream().noneMatch(link -> link.dialled.equals(Optional.of(peer))));
   }
 
   /** Queues a message on the way to a server, and tells whether it could. */

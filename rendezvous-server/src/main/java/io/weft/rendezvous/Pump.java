@@ -33,8 +33,11 @@ final class Pump {
     void attempt() throws IOException;
   }
 
-  private final Client source;
-  private final LongAdder bytes;
+  final Client source;
+
+  /** What it has read from its source. */
+  final LongAdder bytes = new LongAdder();
+
   private final Bandwidth.Share share;
   private final ByteBuffer buffer;
   private final CountDownLatch done = new CountDownLatch(1);
@@ -43,9 +46,9 @@ final class Pump {
   /** Set by the reverse pump once it can no longer write to this one's source. */
   private volatile boolean sourceGone;
 
-  Pump(Client source, LongAdder bytes, Bandwidth.Share share) {
+  Pump(Client source, Bandwidth.Share share) {
     this.source = source;
-    this.bytes = bytes;
+
     this.share = share;
     this.buffer = ByteBuffer.allocate((int) Math.min(BUFFER_BYTES, share.turnBytes()));
   }
@@ -142,7 +145,7 @@ final class Pump {
     reverse().source.link.close();
   }
 
-  private Pump reverse() {
+  Pump reverse() {
     return Objects.requireNonNull(reverse);
   }
 }

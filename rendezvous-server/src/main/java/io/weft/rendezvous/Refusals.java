@@ -24,7 +24,8 @@ final class Refusals {
     try {
       service.run();
     } catch (Refusal | ProtocolException e) {
-      note(client.toString(), Text.reason(e));
+      log.audit.refused(client, Text.reason(e));
+      tally(client.toString(), Text.reason(e));
       client.refuse(Text.reason(e));
     } catch (IOException e) {
       Log.debug("dropped " + client + ": " + Text.reason(e));
@@ -36,7 +37,13 @@ final class Refusals {
     }
   }
 
-  void note(String whom, String reason) {
+  /** Notes the refusal of a caller that has shown no valid ticket. */
+  void note(String address, String reason) {
+    log.audit.refusedStranger(address, reason);
+    tally(address, reason);
+  }
+
+  private void tally(String whom, String reason) {
     count.increment();
     log.event("refused " + whom + ": " + reason);
   }

@@ -1,6 +1,7 @@
 package io.weft.rendezvous;
 
 import io.weft.NodeName;
+import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.bootstrap.BootstrapMessage.Routed;
 import io.weft.bootstrap.BootstrapMessage.Undeliverable;
@@ -16,13 +17,21 @@ final class Registry {
   private final Residents residents;
   private final Rivals rivals;
   private final Post post;
+  private final Inquiries inquiries;
 
-  Registry(Limits limits, Directory directory, Residents residents, Rivals rivals, Post post) {
+  Registry(
+      Limits limits,
+      Directory directory,
+      Residents residents,
+      Rivals rivals,
+      Post post,
+      Inquiries inquiries) {
     this.quota = new Quota("nodes", limits, Limit.NODES, Limit.NODES_PER_TICKET);
     this.directory = directory;
     this.residents = residents;
     this.rivals = rivals;
     this.post = post;
+    this.inquiries = inquiries;
   }
 
   /** Finds room for a node, which it must have while it claims or holds its name. */
@@ -47,6 +56,10 @@ final class Registry {
   /** Queues a message for a node without waiting, or says why it was dropped. */
   Optional<Undeliverable> route(NodeName to, Routed message) {
     return post.route(to, message);
+  }
+
+  void report(Session node, BootstrapMessage.Report report) {
+    inquiries.answer(node, report);
   }
 
   List<Entry> list(Glob pattern) {

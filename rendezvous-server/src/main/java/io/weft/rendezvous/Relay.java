@@ -7,9 +7,11 @@ import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
 
 /**
@@ -26,12 +28,15 @@ final class Relay {
   private final Quota quota;
   private final Bandwidth bandwidth;
   private final LongAdder links = new LongAdder();
-  private final LongAdder bytes = new LongAdder();
+  private final ServerAudit audit;
 
   // Guarded by this.
   private final Map<String, Pump> waiting = new HashMap<>();
+  private final Set<Pump> running = new HashSet<>();
+  private long bytesOfEnded;
 
-  Relay(Limits limits, Legs legs, Tasks tasks) {
+  Relay(Limits limits, Legs legs, Tasks tasks, ServerAudit audit) {
+    this.audit = audit;
     this.limits = limits;
     this.legs = legs;
     this.tasks = tasks;
@@ -55,14 +60,29 @@ final class Relay {
     try {
       Pump mine = pumpFrom(client);
       pair(key, mine, leg);
-      mine.run();
+      run(mine);
+      audit.relayed(mine, leg.map(Leg::to));
     } finally {
       place.release();
     }
   }
 
+  private void run(Pump pump) {
+    synchronized (this) {
+      running.add(pump);
+    }
+    try {
+      pump.run();
+    } finally {
+      synchronized (this) {
+        running.remove(pump);
+        bytesOfEnded += pump.bytes.sum();
+      }
+    }
+  }
+
   private Pump pumpFrom(Client client) {
-    return new Pump(client, bytes, bandwidth.shareOf(client));
+    return new Pump(client, bandwidth.shareOf(client));
   }
 
   private void pair(String key, Pump mine, Optional<Leg> leg) throws IOException {
@@ -88,7 +108,7 @@ final class Relay {
   private void passOn(Pump mine, Client next) throws IOException {
     Pump back = pumpFrom(next);
     mine.pairWith(back);
-    if (!tasks.start("leg", back::run)) {
+    if (!tasks.start("leg", () -> run(back))) {
       next.link.close();
       throw Threads.closing();
     }
@@ -137,7 +157,7 @@ final class Relay {
     return links.sum();
   }
 
-  long bytes() {
-    return bytes.sum();
+  synchronized long bytes() {
+    return bytesOfEnded + running.stream().mapToLong(pump -> pump.bytes.sum()).sum();
   }
 }

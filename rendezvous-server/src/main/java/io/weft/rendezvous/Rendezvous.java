@@ -3,6 +3,7 @@ package io.weft.rendezvous;
 import io.weft.ConfigException;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
+import io.weft.support.AuditLog;
 import io.weft.support.Text;
 import io.weft.trust.Credential;
 import io.weft.trust.Role;
@@ -13,6 +14,8 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.security.cert.CertificateException;
+import java.time.Instant;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 
 /** A running rendezvous. It keeps nothing on disk, and its threads do not keep a process alive. */
@@ -45,10 +48,13 @@ public final class Rendezvous implements Closeable {
   }
 
   private final Trust trust;
+  private final Credential own;
   private final Log log;
   private final Tasks tasks = new Tasks();
   private final Directory directory = new Directory();
   private final Peers peers = new Peers(directory);
+  private final Census census = new Census(directory, peers);
+  private final Inquiries inquiries;
   private final Residents residents;
   private final Post post;
   private final Relay relay;
@@ -60,19 +66,23 @@ public final class Rendezvous implements Closeable {
   private Rendezvous(Trust trust, Credential own, InetSocketAddress listen, Limits limits, Log log)
       throws IOException {
     this.trust = trust;
+    this.own = own;
     this.log = log;
     refusals = new Refusals(log);
     residents = new Residents(limits, directory);
     post = new Post(directory, residents, peers);
     Rivals rivals = new Rivals(directory, residents, peers, tasks, limits.time(Limit.PROBE_TIME));
     Legs legs = new Legs(directory, peers, tasks);
-    relay = new Relay(limits, legs, tasks);
-    federation = new Federation(directory, peers, post, rivals, legs, relay, refusals, log);
-    Registry registry = new Registry(limits, directory, residents, rivals, post);
+    relay = new Relay(limits, legs, tasks, log.audit);
+    inquiries = new Inquiries(directory, residents, peers, tasks, census, own.site());
+    federation =
+        new Federation(directory, peers, post, rivals, legs, relay, inquiries, refusals, log);
+    Registry registry = new Registry(limits, directory, residents, rivals, post, inquiries);
     Lobby lobby = new Lobby(limits);
     Reception reception =
         new Reception(trust, own, lobby, registry, relay, federation, refusals, limits, log);
     acceptor = Acceptor.start(listen, lobby, reception::serve);
+    inquiries.listensOn(acceptor.address());
   }
 
   /**
@@ -89,6 +99,13 @@ public final class Rendezvous implements Closeable {
   public static Rendezvous start(Ticket ticket, InetSocketAddress listen, Limits limits)
       throws IOException {
     return start(ticket, listen, limits, new Log(Level.INFO));
+  }
+
+  /** Starts one as {@link #start(Ticket, InetSocketAddress, Limits)} does, and has it audited. */
+  public static Rendezvous start(
+      Ticket ticket, InetSocketAddress listen, Limits limits, Optional<AuditLog> audit)
+      throws IOException {
+    return start(ticket, listen, limits, new Log(Level.INFO, new ServerAudit(audit)));
   }
 
   /** Starts one inside an application: as {@link #start} does, but logging at {@code DEBUG}. */
@@ -112,6 +129,11 @@ public final class Rendezvous implements Closeable {
     return new Rendezvous(trust, ticket.credential(), listen, limits, log);
   }
 
+  /** Returns when its ticket expires. */
+  public Instant expires() {
+    return own.expires();
+  }
+
   /** Returns where it listens. */
   public InetSocketAddress address() {
     return acceptor.address();
@@ -131,6 +153,15 @@ public final class Rendezvous implements Closeable {
   /** Returns what it can reach now. This looks at every name of the grid. */
   public Reach reach() {
     return directory.reach();
+  }
+
+  /**
+   * Returns the servers and nodes of the grid, and the paths that the nodes use. Only this call has
+   * nodes asked for those, at most every 2 s. It waits up to 1.5 s for their answers, and later
+   * ones show in the next call.
+   */
+  public GridView view() throws InterruptedException {
+    return census.take(inquiries::ask);
   }
 
   /** Returns the counters as they are now. */

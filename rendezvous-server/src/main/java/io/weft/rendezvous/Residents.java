@@ -6,6 +6,7 @@ import io.weft.bootstrap.BootstrapMessage.Undeliverable;
 import io.weft.rendezvous.Fact.Holder;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -117,6 +118,10 @@ final class Residents {
                 limits.explain(
                     to + " is not reading, and its queue at the rendezvous is full",
                     Limit.QUEUE_SIZE)));
+  }
+
+  List<Session> all() {
+    return List.copyOf(sessions.values());
   }
 
   int size() {

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,6 +52,7 @@ final class Session {
   private final Log log;
   private final Meter meter;
   private final Thread reader = Thread.currentThread();
+  private final AtomicBoolean asked = new AtomicBoolean();
 
   /** For the reader, which logs only the first message that it refuses. */
   private boolean refusedBefore;
@@ -107,16 +109,17 @@ final class Session {
     answer(new Registered(client.address, Instant.now()));
     Thread.ofVirtual().name("weft-rendezvous-outbox").start(this::emptyOutbox);
     log.event(entry.name() + " joined from " + client);
+    log.audit.joined(entry.name(), client);
     try {
       while (!reader.isInterrupted()) {
         handle(next());
       }
       throw new InterruptedIOException();
     } catch (IOException e) {
-      log.event(
-          entry.name()
-              + " left: "
-              + (reader.isInterrupted() ? "the rendezvous closed its connection" : Text.reason(e)));
+      String reason =
+          reader.isInterrupted() ? "the rendezvous closed its connection" : Text.reason(e);
+      log.event(entry.name() + " left: " + reason);
+      log.audit.left(entry.name(), client, reason);
       throw e;
     }
   }
@@ -151,6 +154,11 @@ final class Session {
       case ListNodes request -> list(request);
       case Ping _ -> answer(new Pong());
       case Pong _ -> notePong();
+      case BootstrapMessage.Report report -> {
+        if (asked.getAndSet(false)) {
+          registry.report(this, report);
+        }
+      }
       case Unknown _ -> {}
       default ->
           throw new Refusal("a registered node may not send " + message.getClass().getSimpleName());
@@ -163,6 +171,7 @@ final class Session {
       if (!refusedBefore) {
         log.event("refused a message from " + client + ": " + refusal.get());
       }
+      log.audit.refused(client, refusal.get());
       refusedBefore = true;
       answer(new Undeliverable(route.to(), false, refusal.get()));
       return;
@@ -197,6 +206,12 @@ final class Session {
     } catch (IOException | InterruptedException e) {
       client.link.close(); // The reader notices, and reports it.
     }
+  }
+
+  /** Asks the node which paths it uses. One answer then counts. */
+  void askForReport() {
+    asked.set(true);
+    outbox.offer(new BootstrapMessage.Inquire().encode());
   }
 
   /** Returns whether the node answers a ping in time. Callers that overlap share one ping. */

@@ -57,6 +57,8 @@ class PeerCodecTest {
           new CallBack(1),
           new CalledBack(1),
           new CallFailed(1, "no"),
+          new PeerMessage.Inquiry(1, 2, 3),
+          new PeerMessage.Portrait(1, 2, 3, "lyon", "[::1]:4"),
           new Other(200));
 
   @Test
@@ -71,6 +73,7 @@ class PeerCodecTest {
     Random random = new Random(seed);
     List<PeerMessage> all = new ArrayList<>(SAMPLES);
     all.addAll(List.of(new Mail(NAME, 1, new byte[9]), new Leg(NAME, 1, new byte[32])));
+    all.add(new PeerMessage.Account(1, 2, 3, NAME, 4, new byte[9]));
     byte[] bytes = all.get(random.nextInt(all.size())).encode();
     bytes[random.nextInt(bytes.length)] = (byte) random.nextInt();
     try {

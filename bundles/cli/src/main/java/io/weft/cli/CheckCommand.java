@@ -3,6 +3,7 @@ package io.weft.cli;
 import io.weft.ConfigException;
 import io.weft.mpi.coll.Algorithms;
 import io.weft.spi.Launcher;
+import io.weft.support.Json;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.nio.file.Path;

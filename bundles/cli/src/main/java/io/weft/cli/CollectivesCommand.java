@@ -11,6 +11,7 @@ import io.weft.mpi.coll.Situation;
 import io.weft.mpi.spi.Collective;
 import io.weft.mpi.spi.Offer;
 import io.weft.spi.Launcher;
+import io.weft.support.Json;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.nio.file.Path;

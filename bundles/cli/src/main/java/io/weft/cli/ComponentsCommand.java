@@ -6,6 +6,7 @@ import io.weft.spi.Attribute;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Launcher;
 import io.weft.spi.Trait;
+import io.weft.support.Json;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;

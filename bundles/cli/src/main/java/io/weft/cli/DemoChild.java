@@ -10,6 +10,7 @@ import io.weft.cli.transfer.Progress;
 import io.weft.cli.transfer.Receiver;
 import io.weft.lab.Program;
 import io.weft.rendezvous.Rendezvous;
+import io.weft.support.BoundedLog;
 import io.weft.support.Text;
 import io.weft.trust.Ticket;
 import java.io.BufferedReader;
@@ -37,7 +38,7 @@ final class DemoChild {
   /** The rendezvous's port in the lab, where it listens on every interface. */
   static final int LAB_PORT = 7400;
 
-  private static final System.Logger LOG = System.getLogger("io.weft.cli");
+  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
   private static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
 
   private DemoChild() {}

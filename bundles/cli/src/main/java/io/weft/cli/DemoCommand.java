@@ -1,6 +1,7 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
+import io.weft.support.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,6 +3,7 @@ package io.weft.cli;
 import io.weft.Finding;
 import io.weft.NodeConfig;
 import io.weft.spi.Launcher;
+import io.weft.support.Json;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;

@@ -3,6 +3,7 @@ package io.weft.cli;
 import io.weft.Node;
 import io.weft.cli.forward.Addresses;
 import io.weft.cli.forward.Entrance;
+import io.weft.support.Json;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;

@@ -2,6 +2,7 @@ package io.weft.cli;
 
 import io.weft.Explanation;
 import io.weft.Node;
+import io.weft.support.Json;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,7 @@
 package io.weft.cli;
 
 import io.weft.authority.Authority;
+import io.weft.support.Json;
 import io.weft.support.Text;
 import io.weft.trust.Endpoints;
 import java.io.IOException;

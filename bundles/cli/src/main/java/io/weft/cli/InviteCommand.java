@@ -2,6 +2,7 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.authority.Authority;
+import io.weft.support.Json;
 import io.weft.trust.Credential;
 import io.weft.trust.Endpoints;
 import io.weft.trust.Ticket;

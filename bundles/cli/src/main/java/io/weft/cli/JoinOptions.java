@@ -67,6 +67,13 @@ final class JoinOptions {
       description = "Get out through this SSH host, as in me@login. Default: WEFT_SSH.")
   @Nullable String ssh;
 
+  @Option(
+      names = "--audit",
+      paramLabel = "FILE",
+      order = 57,
+      description = "Append connections and refusals as JSON lines. Default: WEFT_AUDIT.")
+  @Nullable String audit;
+
   @Mixin PluginsOption plugins = new PluginsOption();
 
   /** Joins the grid. */
@@ -104,6 +111,7 @@ final class JoinOptions {
     put(variables, "WEFT_SITE_FILE", siteFile);
     put(variables, "WEFT_INTERFACES", interfaces);
     put(variables, "WEFT_SSH", ssh);
+    put(variables, "WEFT_AUDIT", audit);
     if (assembly != null) {
       variables.put("WEFT_ASSEMBLY", Assembly.parse(assembly).toString());
     }

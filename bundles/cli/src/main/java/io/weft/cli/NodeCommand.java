@@ -2,6 +2,8 @@ package io.weft.cli;
 
 import io.weft.Listener;
 import io.weft.Node;
+import io.weft.cli.status.NodeSubject;
+import io.weft.cli.status.StatusServer;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -11,12 +13,15 @@ import picocli.CommandLine.Mixin;
     description = "Stay joined, and answer ping and perf.",
     footer = "  weft node --ticket lyon.ticket --name solver")
 final class NodeCommand extends Subcommand {
+  @Mixin HttpOptions http = new HttpOptions();
   @Mixin JoinOptions options = new JoinOptions();
 
   @Override
   int run() throws IOException {
+    http.check();
     try (Node node = options.join();
-        Listener listener = node.listen(Perf.SERVICE)) {
+        Listener listener = node.listen(Perf.SERVICE);
+        StatusServer _ = http.serve(new NodeSubject(node))) {
       Terminal.note(node.name() + " is ready");
       new PerfServer().serve(listener);
     }

@@ -2,6 +2,7 @@ package io.weft.cli;
 
 import io.weft.Member;
 import io.weft.Node;
+import io.weft.support.Json;
 import java.io.IOException;
 import java.time.temporal.ChronoUnit;
 import java.util.List;

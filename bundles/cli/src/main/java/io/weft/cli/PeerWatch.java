@@ -5,6 +5,7 @@ import io.weft.ConnectFailedException.Reason;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
+import io.weft.support.BoundedLog;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
@@ -18,7 +19,7 @@ final class PeerWatch {
   /** A node that is just leaving has no path either, but is soon reported as absent. */
   private static final int DOUBTFUL_FAILURES = 3;
 
-  private static final System.Logger LOG = System.getLogger("io.weft.cli");
+  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
   private static final long LONGEST_PAUSE_MILLIS = 5000;
 
   private final Node node;

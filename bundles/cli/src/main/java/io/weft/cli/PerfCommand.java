@@ -4,6 +4,7 @@ import io.weft.ConfigException;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.spi.Quantities;
+import io.weft.support.Json;
 import java.io.IOException;
 import java.time.Duration;
 import picocli.CommandLine.Command;

@@ -2,6 +2,7 @@ package io.weft.cli;
 
 import io.weft.Connection;
 import io.weft.Listener;
+import io.weft.support.BoundedLog;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
@@ -15,7 +16,7 @@ import java.util.concurrent.TimeUnit;
 final class PerfServer {
   static final int MAX_CLIENTS = 4;
 
-  private static final System.Logger LOG = System.getLogger("io.weft.cli");
+  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
   private static final Duration MAX_SESSION = Perf.MAX_TIME.multipliedBy(2).plus(Perf.PATIENCE);
   private static final int READ_BYTES = 1 << 20;
 

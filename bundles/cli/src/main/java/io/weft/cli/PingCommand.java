@@ -6,6 +6,7 @@ import io.weft.ConfigException;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.NodeName;
+import io.weft.support.Json;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.time.Duration;

@@ -1,9 +1,14 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
+import io.weft.Weft;
+import io.weft.cli.status.RendezvousSubject;
+import io.weft.cli.status.StatusServer;
 import io.weft.rendezvous.Limits;
 import io.weft.rendezvous.Rendezvous;
+import io.weft.support.AuditLog;
 import io.weft.support.Glob;
+import io.weft.support.Json;
 import io.weft.support.Text;
 import io.weft.support.link.Spinner;
 import io.weft.trust.Endpoints;
@@ -13,8 +18,11 @@ import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
+import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -49,6 +57,14 @@ final class RendezvousCommand extends Subcommand {
 
   @Mixin PeerOptions peers = new PeerOptions();
   @Mixin LimitOption limits = new LimitOption();
+  @Mixin HttpOptions http = new HttpOptions();
+
+  @Option(
+      names = "--audit",
+      paramLabel = "FILE",
+      order = 42,
+      description = "Append joins, refusals and relayed links as JSON lines. Default: WEFT_AUDIT.")
+  @Nullable Path audit;
 
   @Mixin JsonOption json = new JsonOption();
 
@@ -59,16 +75,24 @@ final class RendezvousCommand extends Subcommand {
     InetSocketAddress address = address();
     Limits chosen = limits.read();
     Ticket own = Ticket.load(ticket);
+    http.check();
+    Optional<AuditLog> log = auditLog();
     peers.around(
         ticket,
         federate -> {
-          try (Rendezvous rendezvous = Rendezvous.start(own, address, chosen)) {
+          try (Rendezvous rendezvous = Rendezvous.start(own, address, chosen, log);
+              StatusServer _ = http.serve(new RendezvousSubject(rendezvous))) {
             federate.accept(rendezvous);
             announce(rendezvous.address());
             rendezvous.awaitClosed();
           }
         });
     return DONE;
+  }
+
+  private Optional<AuditLog> auditLog() throws ConfigException {
+    Optional<Path> file = audit != null ? Optional.of(audit) : Weft.builder().config().audit();
+    return file.isEmpty() ? Optional.empty() : Optional.of(AuditLog.open(file.get()));
   }
 
   private InetSocketAddress address() throws IOException {

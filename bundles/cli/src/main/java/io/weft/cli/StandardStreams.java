@@ -3,6 +3,7 @@ package io.weft.cli;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.launcher.FelixLauncher;
+import io.weft.support.BoundedLog;
 import io.weft.support.Text;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
@@ -21,7 +22,7 @@ final class StandardStreams {
           + " directions have, or when the peer's has and the input is a terminal or the peer has"
           + " left. If the connection breaks, it exits with 1.";
 
-  private static final System.Logger LOG = System.getLogger("io.weft.cli");
+  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
   private static final int BUFFER_BYTES = 256 << 10;
 
   private final PeerWatch watch;

@@ -3,6 +3,7 @@ package io.weft.cli;
 import io.weft.Connection;
 import io.weft.cli.transfer.Progress;
 import io.weft.cli.transfer.Summary;
+import io.weft.support.Json;
 import io.weft.support.Text;
 import java.nio.file.Path;
 

@@ -1,5 +1,6 @@
 package io.weft.launcher;
 
+import io.weft.support.BoundedLog;
 import io.weft.support.Text;
 import java.lang.System.Logger.Level;
 
@@ -8,10 +9,10 @@ final class Log {
   private Log() {}
 
   static void warn(String message) {
-    System.getLogger("io.weft.launcher").log(Level.WARNING, Text.printable(message));
+    BoundedLog.named("io.weft.launcher").log(Level.WARNING, Text.printable(message));
   }
 
   static void debug(String message, Throwable failure) {
-    System.getLogger("io.weft.launcher").log(Level.DEBUG, Text.printable(message), failure);
+    BoundedLog.named("io.weft.launcher").log(Level.DEBUG, Text.printable(message), failure);
   }
 }

@@ -1,6 +1,8 @@
 package io.weft.bootstrap;
 
+import io.weft.PeerPath;
 import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.bootstrap.BootstrapMessage.Inquire;
 import io.weft.bootstrap.BootstrapMessage.JoinRelay;
 import io.weft.bootstrap.BootstrapMessage.ListNodes;
 import io.weft.bootstrap.BootstrapMessage.NodeList;
@@ -12,6 +14,7 @@ import io.weft.bootstrap.BootstrapMessage.Refused;
 import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.RelayJoined;
+import io.weft.bootstrap.BootstrapMessage.Report;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Routed;
 import io.weft.bootstrap.BootstrapMessage.Undeliverable;
@@ -48,6 +51,8 @@ final class BootstrapCodec {
   private static final int RELAY_JOINED = 12;
   private static final int OBSERVE = 13;
   private static final int OBSERVED = 14;
+  private static final int INQUIRE = 20;
+  private static final int REPORT = 21;
 
   // Tags, each with one meaning in every type.
   private static final int VERSION = 1;
@@ -66,6 +71,14 @@ final class BootstrapCodec {
   private static final int ENDPOINT = 14;
   private static final int TOKEN = 15;
   private static final int ATTEMPT = 16;
+  private static final int PATH = 30;
+  private static final int SERVICE = 31;
+  private static final int ASSEMBLY = 32;
+  private static final int OUTGOING = 33;
+  private static final int INCOMING = 34;
+  private static final int OMITTED = 35;
+
+  private static final int MAX_COUNT = 1_000_000_000;
 
   private BootstrapCodec() {}
 
@@ -92,6 +105,8 @@ final class BootstrapCodec {
           case Pong _ -> new FieldWriter(PONG);
           case JoinRelay m -> joinRelay(m);
           case RelayJoined _ -> new FieldWriter(RELAY_JOINED);
+          case Inquire _ -> new FieldWriter(INQUIRE);
+          case Report m -> report(m);
           case Unknown m -> new FieldWriter(m.type());
         };
     return out.toBytes();
@@ -148,6 +163,21 @@ final class BootstrapCodec {
     return out;
   }
 
+  private static FieldWriter report(Report report) {
+    FieldWriter out = new FieldWriter(REPORT).number(OMITTED, report.omitted());
+    for (PeerPath path : report.paths()) {
+      FieldWriter item =
+          new FieldWriter(0)
+              .text(NAME, path.peer())
+              .text(ASSEMBLY, path.assembly())
+              .number(OUTGOING, path.outgoing())
+              .number(INCOMING, path.incoming());
+      path.service().ifPresent(service -> item.text(SERVICE, service));
+      out.bytes(PATH, item.toBytes());
+    }
+    return out;
+  }
+
   static BootstrapMessage decode(byte[] message) throws ProtocolException {
     Fields in = Fields.parse(message);
     if (in.type() == REGISTER || in.type() == JOIN_RELAY || in.type() == OBSERVE) {
@@ -182,6 +212,8 @@ final class BootstrapCodec {
             new JoinRelay(
                 in.bytes(TOKEN), in.has(NAME) ? Optional.of(in.nodeName(NAME)) : Optional.empty());
         case RELAY_JOINED -> new RelayJoined();
+        case INQUIRE -> new Inquire();
+        case REPORT -> new Report(paths(in), count(in, OMITTED));
         default -> new Unknown(in.type());
       };
     } catch (IllegalArgumentException | ArithmeticException | UnknownHostException e) {
@@ -209,6 +241,25 @@ final class BootstrapCodec {
               time(in)));
     }
     return entries;
+  }
+
+  private static List<PeerPath> paths(Fields report) throws ProtocolException {
+    List<PeerPath> paths = new ArrayList<>();
+    for (byte[] item : report.all(PATH)) {
+      Fields in = Fields.parse(item);
+      paths.add(
+          new PeerPath(
+              in.nodeName(NAME).toString(),
+              in.has(SERVICE) ? Optional.of(Text.printable(in.text(SERVICE))) : Optional.empty(),
+              Text.printable(in.text(ASSEMBLY)),
+              count(in, OUTGOING),
+              count(in, INCOMING)));
+    }
+    return paths;
+  }
+
+  private static int count(Fields in, int tag) throws ProtocolException {
+    return Math.clamp(in.number(tag), 0, MAX_COUNT);
   }
 
   private static InetAddress address(Fields in) throws ProtocolException, UnknownHostException {

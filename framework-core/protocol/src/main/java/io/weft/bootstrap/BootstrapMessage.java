@@ -1,6 +1,7 @@
 package io.weft.bootstrap;
 
 import io.weft.NodeName;
+import io.weft.PeerPath;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
@@ -138,6 +139,42 @@ public sealed interface BootstrapMessage {
 
   /** The address and port at which the rendezvous sees the link, and its clock. */
   record Observed(InetSocketAddress address, Instant serverTime) implements BootstrapMessage {}
+
+  /** The rendezvous asks for a {@link Report}, which a node need not give. */
+  record Inquire() implements BootstrapMessage {}
+
+  /**
+   * The paths that a node uses. It is sent only as the answer to {@link Inquire}.
+   *
+   * @param omitted how many more there are
+   */
+  record Report(List<PeerPath> paths, int omitted) implements BootstrapMessage {
+    /** The most paths in one. */
+    public static final int MAX_PATHS = 32;
+
+    /** The longest service or assembly in one. */
+    public static final int MAX_TEXT_CHARS = 200;
+
+    /** Checks the sizes. */
+    public Report {
+      paths = List.copyOf(paths);
+      checkLimit("a list of paths", paths.size(), MAX_PATHS);
+      for (PeerPath path : paths) {
+        checkLimit("a service", path.service().orElse("").length(), MAX_TEXT_CHARS);
+        checkLimit("an assembly", path.assembly().length(), MAX_TEXT_CHARS);
+      }
+    }
+
+    /** Makes one of the first paths that fit. */
+    public static Report of(List<PeerPath> all) {
+      List<PeerPath> paths =
+          all.stream()
+              .filter(path -> path.assembly().length() <= MAX_TEXT_CHARS)
+              .limit(MAX_PATHS)
+              .toList();
+      return new Report(paths, all.size() - paths.size());
+    }
+  }
 
   /** A message of a later version, which is ignored. */
   record Unknown(int type) implements BootstrapMessage {}

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.NodeName;
+import io.weft.PeerPath;
 import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.bootstrap.BootstrapMessage.JoinRelay;
 import io.weft.bootstrap.BootstrapMessage.ListNodes;
@@ -29,8 +30,10 @@ import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Random;
 import net.jqwik.api.Arbitraries;
@@ -58,6 +61,12 @@ class BootstrapMessageTest {
         new Ping(),
         new Pong(),
         new RelayJoined(),
+        new BootstrapMessage.Inquire(),
+        new BootstrapMessage.Report(
+            List.of(
+                new PeerPath("a.lyon", Optional.empty(), "shm", 0, 0),
+                new PeerPath("a.lyon", Optional.of("<é>"), "tls/relay", 1, 2)),
+            3),
         new Unknown(200));
   }
 
@@ -126,5 +135,17 @@ class BootstrapMessageTest {
   @Test
   void aReasonCannotSteerATerminal() throws ProtocolException {
     assertEquals(new Refused("?[2J?"), BootstrapMessage.decode(new Refused("\033[2J\n").encode()));
+  }
+
+  @Test
+  void theLargestReportFitsInAFrameAndCountsWhatItLeavesOut() throws ProtocolException {
+    String label = "n".repeat(63);
+    String text = "€".repeat(BootstrapMessage.Report.MAX_TEXT_CHARS);
+    PeerPath path = new PeerPath(label + "." + label, Optional.of(text), text, 1, 1);
+    BootstrapMessage.Report report = BootstrapMessage.Report.of(Collections.nCopies(1000, path));
+
+    assertEquals(1000 - BootstrapMessage.Report.MAX_PATHS, report.omitted());
+    assertTrue(report.encode().length < 48 * 1024);
+    assertEquals(report, BootstrapMessage.decode(report.encode()));
   }
 }

@@ -25,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -59,6 +60,9 @@ final class BootstrapChannel {
   private record Registration(BlockingLink link, FrameReader frames, String where) {}
 
   private record Listed(String name, String address, Instant since) implements Member {}
+
+  /** Answers the rendezvous's inquiries, unless the node keeps its paths to itself. */
+  volatile @Nullable PathReporter reporter;
 
   private final LocalNode local;
   private final Hosts hosts;
@@ -247,6 +251,12 @@ final class BootstrapChannel {
         }
       }
       case BootstrapMessage.Ping _ -> write(current, new BootstrapMessage.Pong());
+      case BootstrapMessage.Inquire _ -> {
+        var report = Optional.ofNullable(reporter).flatMap(PathReporter::report);
+        if (report.isPresent()) {
+          write(current, report.get());
+        }
+      }
       case BootstrapMessage.Refused refused ->
           throw new IOException(Text.printable(refused.reason()));
       default -> {}

@@ -42,6 +42,7 @@ final class Broker {
   final LocalNode local;
   final Hosts hosts;
   final PeerProcess peer;
+  final NodeAudit audit;
 
   private final Conversations all;
   private final Purpose purpose;
@@ -57,6 +58,7 @@ final class Broker {
     this.hosts = node.hosts();
     this.all = node.conversations();
     this.peer = peer;
+    this.audit = node.audit();
     this.purpose = purpose;
   }
 
@@ -138,6 +140,7 @@ final class Broker {
       conversation = admit(carrier, propose);
     } catch (IOException | IllegalArgumentException e) {
       Refusal why = Refusal.of(e);
+      audit.refused(peer, propose, why);
       Refusal.Kind kind = why.spareOthers() ? Refusal.Kind.DECLINED : why.kind;
       tell(
           carrier,

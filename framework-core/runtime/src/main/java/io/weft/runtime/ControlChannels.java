@@ -12,6 +12,7 @@ import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -142,6 +143,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
       replaced.ifPresent(old -> old.fail(crossed()));
       incoming.post(welcome);
     } catch (Refusal e) {
+      node.audit().distrusted(from, e);
       incoming.fail(e);
       reply(from, Envelope.refusing(session, e));
     }
@@ -188,6 +190,10 @@ final class ControlChannels implements BootstrapChannel.Inbox {
   @Override
   public void lost(Refusal reason) {
     opening.values().forEach(introduction -> introduction.fail(reason));
+  }
+
+  List<Remote> remotes() {
+    return List.copyOf(remotes.values());
   }
 
   /** Returns the record of that process, which keeps its connections across control channels. */

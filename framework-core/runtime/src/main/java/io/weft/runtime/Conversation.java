@@ -212,7 +212,7 @@ final class Conversation {
       if (top == null) {
         throw new Refusal(Refusal.Kind.ASSEMBLY, "the stack was chosen before it was ready");
       }
-      link = new BlockingLink(top.link(), label);
+      link = new BlockingLink(broker.audit.opened(this, top.link()), label);
       built = null;
       committed = link;
     }

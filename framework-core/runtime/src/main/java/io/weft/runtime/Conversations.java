@@ -89,7 +89,14 @@ final class Conversations {
     end(_ -> true, true, BlockingLink.FLUSH_LIMIT);
   }
 
-  private static boolean isConnection(Conversation conversation) {
+  /** Returns the connections that have won, and that this end has not closed. */
+  List<Conversation> openConnections() {
+    return live.stream()
+        .filter(one -> isConnection(one) && one.link().filter(BlockingLink::isOpen).isPresent())
+        .toList();
+  }
+
+  static boolean isConnection(Conversation conversation) {
     return conversation.request.service() != null && !conversation.mount.isBranch();
   }
 

@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.ConfigException;
 import io.weft.ConnectFailedException;
 import io.weft.ConnectFailedException.Reason;
 import io.weft.ConnectOptions;
@@ -8,7 +9,9 @@ import io.weft.Explanation;
 import io.weft.Listener;
 import io.weft.Member;
 import io.weft.Node;
+import io.weft.NodeConfig;
 import io.weft.NodeName;
+import io.weft.PeerPath;
 import io.weft.Poller;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -37,6 +40,7 @@ final class GridNode implements Node {
   private final BootstrapChannel bootstrap;
   private final Admission admission;
   private final ControlChannels channels;
+  private final boolean reports;
   private final Scope pollers = new Scope();
   private final Scope afterClose = new Scope();
 
@@ -45,9 +49,10 @@ final class GridNode implements Node {
 
   private volatile boolean closed;
 
-  GridNode(LocalNode local) {
+  GridNode(LocalNode local, NodeConfig config) throws ConfigException {
     this.local = local;
-    this.parts = new NodeParts(local);
+    this.parts = new NodeParts(local, NodeAudit.of(config, local.name()));
+    this.reports = config.reports();
     this.bootstrap = new BootstrapChannel(local, parts.hosts());
     this.admission = new Admission(local);
     this.channels = new ControlChannels(parts, bootstrap, admission);
@@ -55,6 +60,9 @@ final class GridNode implements Node {
 
   void join() throws IOException {
     admission.add(PING_SERVICE, new PingService());
+    if (reports) {
+      bootstrap.reporter = new PathReporter(parts, channels);
+    }
     bootstrap.join(channels);
   }
 
@@ -77,7 +85,12 @@ final class GridNode implements Node {
   @Override
   public Connection connect(String node, String service, ConnectOptions options)
       throws IOException {
-    return reach(node, service, options, Remote::connect);
+    try {
+      return reach(node, service, options, Remote::connect);
+    } catch (ConnectFailedException e) {
+      parts.audit().failed(NodeName.parse(node, local.name().site()), service, e);
+      throw e;
+    }
   }
 
   @Override
@@ -158,6 +171,11 @@ final class GridNode implements Node {
   @Override
   public List<Member> nodes() throws IOException {
     return bootstrap.nodes();
+  }
+
+  @Override
+  public List<PeerPath> paths() {
+    return new PathReporter(parts, channels).paths();
   }
 
   @Override

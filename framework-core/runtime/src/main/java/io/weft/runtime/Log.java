@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.support.BoundedLog;
 import java.lang.System.Logger.Level;
 
 /** The runtime's log. The logger is looked up on first use, which a quiet run never pays for. */
@@ -7,23 +8,23 @@ final class Log {
   private Log() {}
 
   static void info(String message) {
-    System.getLogger("io.weft").log(Level.INFO, message);
+    BoundedLog.named("io.weft").log(Level.INFO, message);
   }
 
   static void warn(String message) {
-    System.getLogger("io.weft").log(Level.WARNING, message);
+    BoundedLog.named("io.weft").log(Level.WARNING, message);
   }
 
   static void debug(String message, Throwable cause) {
-    System.getLogger("io.weft").log(Level.DEBUG, message, cause);
+    BoundedLog.named("io.weft").log(Level.DEBUG, message, cause);
   }
 
   /** Has a logger of its own, so that a program can show these and no other debug message. */
   static void waiting(String message) {
-    System.getLogger("io.weft.wait").log(Level.DEBUG, message);
+    BoundedLog.named("io.weft.wait").log(Level.DEBUG, message);
   }
 
   static void bug(String message, Throwable cause) {
-    System.getLogger("io.weft").log(Level.ERROR, message, cause);
+    BoundedLog.named("io.weft").log(Level.ERROR, message, cause);
   }
 }

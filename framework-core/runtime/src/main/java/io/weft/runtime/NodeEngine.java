@@ -37,7 +37,7 @@ final class NodeEngine implements Engine {
 
   @Override
   public Node join(NodeConfig config) throws IOException {
-    GridNode node = new GridNode(LocalNode.configure(config, registry));
+    GridNode node = new GridNode(LocalNode.configure(config, registry), config);
     nodes.add(node);
     node.onClose(() -> nodes.remove(node));
     try {

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Closes what nobody can do anything more about. */
 public final class Resources {
-  private static final System.Logger LOG = System.getLogger("io.weft");
+  private static final System.Logger LOG = BoundedLog.named("io.weft");
 
   private Resources() {}
 

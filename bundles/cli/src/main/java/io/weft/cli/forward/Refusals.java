@@ -7,6 +7,7 @@ import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.spi.Deadline;
+import io.weft.support.BoundedLog;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -24,7 +25,7 @@ import java.util.SequencedMap;
 final class Refusals {
   static final String SERVICE = "weft.why";
 
-  private static final System.Logger LOG = System.getLogger("io.weft.cli");
+  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
   private static final byte VERSION = 1;
   private static final int MAX_PEERS = 1024;
   private static final int MAX_ANSWER_BYTES = 1024;

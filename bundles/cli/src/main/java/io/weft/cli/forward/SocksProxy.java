@@ -6,6 +6,7 @@ import io.weft.Connection;
 import io.weft.Node;
 import io.weft.cli.forward.Socks.Reply;
 import io.weft.spi.Deadline;
+import io.weft.support.BoundedLog;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
@@ -20,7 +21,7 @@ public final class SocksProxy {
   static final int MAX_UNDECIDED = 256;
 
   private static final Duration TIME_TO_ASK = Duration.ofSeconds(10);
-  private static final System.Logger LOG = System.getLogger("io.weft.cli");
+  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
 
   private final Node node;
   private final FailureLog log;

@@ -5,6 +5,7 @@ import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.NodeName;
+import io.weft.support.BoundedLog;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -13,7 +14,7 @@ import java.util.function.Consumer;
 
 /** A service of a node. The name is looked up for each caller, so the node may come and go. */
 public record Target(String node, String service) {
-  private static final System.Logger LOG = System.getLogger("io.weft.cli");
+  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
   private static final Duration SCOUTING = Duration.ofSeconds(10);
 
   /**

@@ -7,6 +7,7 @@ import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.job.Job;
 import io.weft.mpi.job.Place;
+import io.weft.support.BoundedLog;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.util.List;
@@ -62,6 +63,6 @@ public final class Repertoire {
   }
 
   private static void warn(String text) {
-    System.getLogger("io.weft.mpi").log(System.Logger.Level.WARNING, text);
+    BoundedLog.named("io.weft.mpi").log(System.Logger.Level.WARNING, text);
   }
 }

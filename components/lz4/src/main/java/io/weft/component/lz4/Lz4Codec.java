@@ -1,5 +1,6 @@
 package io.weft.component.lz4;
 
+import io.weft.support.BoundedLog;
 import io.weft.support.compress.Codec;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -29,7 +30,7 @@ public final class Lz4Codec implements Codec {
       return LZ4Factory.nativeInstance();
     } catch (LinkageError | AssertionError | RuntimeException e) {
       // An unknown processor, or a temporary folder that is read-only or noexec.
-      System.getLogger("io.weft").log(Level.DEBUG, "lz4 uses its slower codec, in Java", e);
+      BoundedLog.named("io.weft").log(Level.DEBUG, "lz4 uses its slower codec, in Java", e);
       return LZ4Factory.safeInstance();
     }
   }

@@ -2,6 +2,7 @@ package io.weft.component.ssh;
 
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
+import io.weft.support.BoundedLog;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -13,7 +14,7 @@ import java.util.Map;
 
 /** A master connection that this node started, and ends. */
 final class OwnMaster extends Master {
-  private static final System.Logger LOG = System.getLogger("io.weft");
+  private static final System.Logger LOG = BoundedLog.named("io.weft");
   private static final Duration POLL = Duration.ofMillis(10);
 
   /** Words that ssh prints and then lives this long are for the user, and are not its last. */

@@ -1,5 +1,6 @@
 package io.weft.support.fabric;
 
+import io.weft.support.BoundedLog;
 import io.weft.support.Text;
 import java.io.Closeable;
 import java.io.IOException;
@@ -56,7 +57,7 @@ final class Depot implements Closeable {
       slots.free(false);
       if (!(e instanceof NoFabricException) && !warned) {
         warned = true;
-        System.getLogger("io.weft")
+        BoundedLog.named("io.weft")
             .log(Level.WARNING, driver + " is passed over: " + Text.printable(Text.reason(e)));
       }
       throw e;

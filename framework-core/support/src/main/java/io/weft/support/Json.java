@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.support;
 
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -8,20 +8,26 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** A JSON object on one line of ASCII, with its members in the order in which they were put. */
-final class Json {
+public final class Json {
   private final StringJoiner members = new StringJoiner(",", "{", "}");
 
   /**
    * Adds a member. A {@code Double} keeps three decimals. Whatever is no number, boolean, list,
    * {@code Json} or null becomes a string.
    */
-  Json put(String name, @Nullable Object value) {
+  public Json put(String name, @Nullable Object value) {
     members.add(quote(name) + ":" + encode(value));
     return this;
   }
 
-  /** Prints it as a line of the result. */
-  void print() {
+  /** Adds the members of another. */
+  public Json putAll(Json other) {
+    members.merge(other.members);
+    return this;
+  }
+
+  /** Prints it as a line of standard output. */
+  public void print() {
     System.out.println(members);
   }
 

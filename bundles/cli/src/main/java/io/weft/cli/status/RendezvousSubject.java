@@ -1,0 +1,42 @@
+package io.weft.cli.status;
+
+import io.weft.rendezvous.GridView;
+import io.weft.rendezvous.Rendezvous;
+import io.weft.support.Text;
+import java.time.Instant;
+import java.util.Optional;
+
+/** A rendezvous, which shows the whole grid. */
+public record RendezvousSubject(Rendezvous server) implements Subject {
+  @Override
+  public String name() {
+    return "rendezvous " + Text.hostPort(server.address());
+  }
+
+  @Override
+  public Optional<String> trouble() {
+    Instant expires = server.expires();
+    return Instant.now().isAfter(expires)
+        ? Optional.of("its ticket expired at " + expires)
+        : Optional.empty();
+  }
+
+  @Override
+  public GridView view() throws InterruptedException {
+    return server.view();
+  }
+
+  @Override
+  public void measure(Metrics out) {
+    Rendezvous.Counters now = server.counters();
+    out.gauge("rendezvous_nodes", "Nodes registered at this server.", now.nodes());
+    out.gauge(
+        "rendezvous_ticket_expiry_timestamp_seconds",
+        "When this server's ticket expires.",
+        server.expires().getEpochSecond());
+    out.counter("rendezvous_routed_messages", "Messages passed on.", now.routedMessages());
+    out.counter("rendezvous_relayed_links", "Links that were relayed.", now.relayedLinks());
+    out.counter("rendezvous_relayed_bytes", "Bytes relayed, both ways.", now.relayedBytes());
+    out.counter("rendezvous_refusals", "Clients turned away or dropped.", now.refusals());
+  }
+}

@@ -1,0 +1,184 @@
+package io.weft.cli.status;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.sun.net.httpserver.Headers;
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import io.weft.spi.Deadline;
+import io.weft.support.Json;
+import io.weft.support.Text;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves health, metrics, JSON and the status page over HTTP. Nothing can be changed through it.
+ */
+public final class StatusServer implements Closeable {
+  /** The JDK's server has no other way to set its limits. The times are in seconds. */
+  private static final Map<String, String> LIMITS =
+      Map.of(
+          "jdk.httpserver.maxConnections", "128",
+          "sun.net.httpserver.maxReqHeaderSize", "32768",
+          "sun.net.httpserver.maxReqTime", "10",
+          "sun.net.httpserver.maxRspTime", "60");
+
+  /** Even if a name were taken for markup, the browser would run and fetch nothing for it. */
+  private static final String POLICY =
+      "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:;"
+          + " base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
+          + " require-trusted-types-for 'script'";
+
+  /** However many look, the grid is worked through only this often. */
+  private static final Duration ANSWER_LASTS = Duration.ofMillis(500);
+
+  private static final String TEXT = "text/plain; charset=utf-8";
+  private static final String JSON = "application/json";
+
+  @SuppressWarnings("ArrayRecordComponent") // The body is only written out.
+  private record Answer(int status, String type, byte[] body) {
+    Answer(int status, String type, Object text) {
+      this(status, type, (text.toString().stripTrailing() + "\n").getBytes(UTF_8));
+    }
+  }
+
+  private record Recent(Answer status, Answer metrics, Deadline outdated) {}
+
+  private final Access access;
+  private final Subject subject;
+  private final HttpServer server;
+  private final ExecutorService threads =
+      Executors.newThreadPerTaskExecutor(Thread.ofVirtual().name("weft-http").factory());
+
+  /** Guarded by this. */
+  private @Nullable Recent recent;
+
+  private StatusServer(Access access, Subject subject, HttpServer server) {
+    this.access = access;
+    this.subject = subject;
+    this.server = server;
+  }
+
+  /** Starts to listen, and returns. */
+  public static StatusServer start(Access access, Subject subject) throws IOException {
+    LIMITS.forEach(System.getProperties()::putIfAbsent);
+    HttpServer server;
+    try {
+      server = HttpServer.create(access.address, 0);
+    } catch (IOException e) {
+      throw new IOException(
+          "cannot serve --http on " + Text.hostPort(access.address) + ": " + Text.reason(e), e);
+    }
+    StatusServer status = new StatusServer(access, subject, server);
+    server.createContext("/", status::serve);
+    server.setExecutor(status.threads);
+    server.start();
+    return status;
+  }
+
+  /** Returns the address of the page. */
+  public URI uri() {
+    return URI.create("http://" + Text.hostPort(server.getAddress()) + "/");
+  }
+
+  private void serve(HttpExchange exchange) throws IOException {
+    try (exchange) {
+      Answer answer = answer(exchange);
+      Headers headers = exchange.getResponseHeaders();
+      headers.set("Content-Type", answer.type());
+      headers.set("Content-Security-Policy", POLICY);
+      headers.set("X-Content-Type-Options", "nosniff");
+      headers.set("Cache-Control", "no-store");
+      if (exchange.getRequestMethod().equals("HEAD")) {
+        exchange.sendResponseHeaders(answer.status(), -1);
+      } else {
+        exchange.sendResponseHeaders(answer.status(), answer.body().length);
+        exchange.getResponseBody().write(answer.body());
+      }
+    } catch (InterruptedException closing) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private Answer answer(HttpExchange exchange) throws IOException, InterruptedException {
+    Headers request = exchange.getRequestHeaders();
+    if (!access.allowsHost(request.getFirst("Host"))) {
+      return new Answer(403, TEXT, "with no token, this server answers only as localhost");
+    }
+    if (!access.allows(request.getFirst("Authorization"))) {
+      exchange.getResponseHeaders().set("WWW-Authenticate", "Basic realm=\"Weft\"");
+      return new Answer(401, TEXT, "give the token as a bearer token, or as any user's password");
+    }
+    if (!List.of("GET", "HEAD").contains(exchange.getRequestMethod())) {
+      exchange.getResponseHeaders().set("Allow", "GET, HEAD");
+      return new Answer(405, TEXT, "only GET and HEAD are served");
+    }
+    return switch (exchange.getRequestURI().getPath()) {
+      case "/" -> asset("index.html", "text/html");
+      case "/page.css" -> asset("page.css", "text/css");
+      case "/page.js" -> asset("page.js", "text/javascript");
+      case "/map.js" -> asset("map.js", "text/javascript");
+      case "/layout.js" -> asset("layout.js", "text/javascript");
+      case "/health" -> health();
+      case "/metrics" -> recent().metrics();
+      case "/status.json" -> recent().status();
+      default -> new Answer(404, TEXT, "there are /, /health, /metrics and /status.json");
+    };
+  }
+
+  private static Answer asset(String name, String type) throws IOException {
+    try (InputStream in = requireNonNull(StatusServer.class.getResourceAsStream(name))) {
+      return new Answer(200, type + "; charset=utf-8", in.readAllBytes());
+    }
+  }
+
+  private Answer health() throws InterruptedException {
+    Optional<String> trouble = subject.trouble();
+    return new Answer(trouble.isEmpty() ? 200 : 503, JSON, health(trouble));
+  }
+
+  private static Json health(Optional<String> trouble) {
+    return new Json().put("ok", trouble.isEmpty()).put("trouble", trouble.orElse(null));
+  }
+
+  private synchronized Recent recent() throws InterruptedException {
+    if (recent == null || recent.outdated().expired()) {
+      Snapshot grid = new Snapshot(subject.view());
+      Optional<String> trouble = subject.trouble();
+      Json status =
+          new Json()
+              .put("name", subject.name())
+              .put("time", Instant.now().truncatedTo(ChronoUnit.SECONDS))
+              .putAll(health(trouble))
+              .putAll(grid.toJson());
+      Metrics metrics = new Metrics();
+      metrics.gauge("healthy", "1 if /health says so, else 0.", trouble.isEmpty() ? 1 : 0);
+      subject.measure(metrics);
+      grid.measure(metrics);
+      recent =
+          new Recent(
+              new Answer(200, JSON, status),
+              new Answer(200, "text/plain; version=0.0.4; charset=utf-8", metrics),
+              Deadline.after(ANSWER_LASTS));
+    }
+    return recent;
+  }
+
+  @Override
+  public void close() {
+    server.stop(0);
+    threads.shutdownNow();
+  }
+}

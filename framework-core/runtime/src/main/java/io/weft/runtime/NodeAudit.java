@@ -1,0 +1,147 @@
+package io.weft.runtime;
+
+import io.weft.ConfigException;
+import io.weft.ConnectFailedException;
+import io.weft.NodeConfig;
+import io.weft.NodeName;
+import io.weft.spi.FilterLink;
+import io.weft.spi.Link;
+import io.weft.support.AuditLog;
+import io.weft.support.Json;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** What a node writes to its audit log. If it has none, every call returns at once. */
+final class NodeAudit {
+  static final NodeAudit NONE = new NodeAudit(null, "");
+
+  private final @Nullable AuditLog log;
+  private final String node;
+  private final AtomicLong lastConnection = new AtomicLong();
+
+  private NodeAudit(@Nullable AuditLog log, String node) {
+    this.log = log;
+    this.node = node;
+  }
+
+  static NodeAudit of(NodeConfig config, NodeName node) throws ConfigException {
+    Optional<Path> file = config.audit();
+    return file.isEmpty() ? NONE : new NodeAudit(AuditLog.open(file.get()), node.toString());
+  }
+
+  /**
+   * Records that a stack has won, if it is a connection, and returns the link to use for it. Only
+   * an audited connection has its bytes counted.
+   */
+  Link opened(Conversation winner, Link top) {
+    if (log == null || !Conversations.isConnection(winner)) {
+      return top;
+    }
+    Json about =
+        about(winner.initiator, winner.request.peer(), winner.request.service())
+            .putAll(ticket(winner.broker.peer))
+            .put("connection", lastConnection.incrementAndGet());
+    log.write("open", new Json().putAll(about).put("assembly", winner.route.assembly()));
+    return new Counted(top, log, about, winner.route);
+  }
+
+  /** Records that this node has turned down a peer's proposal of a connection. */
+  void refused(PeerProcess peer, Signal.Propose proposal, Refusal why) {
+    // A path that comes too late for its connection was not refused by any rule.
+    if (log != null && proposal.service() != null && why.kind != Refusal.Kind.GONE) {
+      log.writeRefusal(
+          about(false, peer.name, Text.printable(proposal.service()))
+              .putAll(ticket(peer))
+              .put("assembly", Text.printable(proposal.assembly())),
+          why.reason());
+    }
+  }
+
+  /** Records that a caller has not proved to be that node. */
+  void distrusted(NodeName claimed, Refusal why) {
+    if (log != null && why.kind == Refusal.Kind.DENIED) {
+      log.writeRefusal(about(false, claimed, null), why.reason());
+    }
+  }
+
+  /** Records that the application got no connection. */
+  void failed(NodeName peer, String service, ConnectFailedException why) {
+    if (log != null) {
+      log.write(
+          "fail",
+          about(true, peer, service)
+              .put("cause", why.reason().name().toLowerCase(Locale.ROOT))
+              .put("reason", Text.printable(Text.reason(why).replaceAll("\\s+", " "))));
+    }
+  }
+
+  private Json about(boolean outgoing, NodeName peer, @Nullable String service) {
+    return new Json()
+        .put("node", node)
+        .put("from", outgoing ? node : peer)
+        .put("to", outgoing ? peer : node)
+        .put("service", service);
+  }
+
+  private static Json ticket(PeerProcess peer) {
+    return new Json()
+        .put("peer_ticket", peer.credential.id())
+        .put("peer_issued_ticket", peer.credential.originId());
+  }
+
+  /** Counts the application's bytes, and records them when the link is closed. */
+  private static final class Counted extends FilterLink {
+    private final AuditLog log;
+    private final Json about;
+    private final Route route;
+    private final long openedNanos = System.nanoTime();
+
+    // Each is written in one direction's turn, and closing takes both turns.
+    private long received;
+    private long sent;
+
+    Counted(Link below, AuditLog log, Json about, Route route) {
+      super(below);
+      this.log = log;
+      this.about = about;
+      this.route = route;
+    }
+
+    @Override
+    public int read(ByteBuffer dst) throws IOException {
+      int count = below.read(dst);
+      if (count > 0) {
+        received += count;
+      }
+      return count;
+    }
+
+    @Override
+    public int write(ByteBuffer src) throws IOException {
+      int count = below.write(src);
+      sent += count;
+      return count;
+    }
+
+    @Override
+    public void close() {
+      try {
+        below.close();
+      } finally {
+        log.write(
+            "close",
+            about
+                .put("assembly", route.assembly())
+                .put("sent", sent)
+                .put("received", received)
+                .put("seconds", (System.nanoTime() - openedNanos) / 1e9));
+      }
+    }
+  }
+}

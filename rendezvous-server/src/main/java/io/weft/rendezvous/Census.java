@@ -1,0 +1,170 @@
+package io.weft.rendezvous;
+
+import io.weft.NodeName;
+import io.weft.PeerPath;
+import io.weft.bootstrap.BootstrapMessage;
+import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.bootstrap.BootstrapMessage.Report;
+import io.weft.rendezvous.Directory.Found;
+import io.weft.rendezvous.PeerMessage.Portrait;
+import io.weft.spi.Deadline;
+import io.weft.support.Glob;
+import io.weft.support.Text;
+import java.net.ProtocolException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
+
+/**
+ * What the grid's servers and nodes have said of themselves. Its lock is taken before any other.
+ */
+final class Census {
+  /** Some 20 MB with ordinary names. Beyond it, a node's paths count as omitted. */
+  static final int MAX_PATHS = 100_000;
+
+  private static final Duration BETWEEN_ROUNDS = Duration.ofSeconds(2);
+  private static final Duration ANSWER_TIME = Duration.ofMillis(1500);
+  private static final Duration KEPT_FOR = Duration.ofMinutes(5);
+
+  private record Heard(long incarnation, GridView.Account account) {}
+
+  private final Directory directory;
+  private final Peers peers;
+
+  // Guarded by this.
+  private final Map<NodeName, Heard> heard = new HashMap<>();
+  private final Map<Long, Portrait> portraits = new HashMap<>();
+  private final Set<NodeName> awaitedNodes = new HashSet<>();
+  private final Set<Long> awaitedServers = new HashSet<>();
+  private int paths;
+  private Deadline nextRound = Deadline.after(Duration.ZERO);
+  private Deadline answersDue = nextRound;
+  private Deadline listening = nextRound;
+
+  Census(Directory directory, Peers peers) {
+    this.directory = directory;
+    this.peers = peers;
+  }
+
+  /** Has each server asked unless that has just been done, and waits a little for the answers. */
+  GridView take(LongConsumer ask) throws InterruptedException {
+    openRound().forEach(ask::accept);
+    awaitAnswers();
+    return view(directory.servers(), directory.nodes(new Glob("*")));
+  }
+
+  /** Returns the servers to ask, and forgets what is out of date. */
+  private synchronized Set<Long> openRound() {
+    if (!nextRound.expired()) {
+      return Set.of();
+    }
+    nextRound = Deadline.after(BETWEEN_ROUNDS);
+    answersDue = Deadline.after(ANSWER_TIME);
+    listening = Deadline.after(Inquiries.INTEREST);
+    awaitedServers.clear();
+    awaitedServers.addAll(directory.servers().keySet());
+    awaitedNodes.clear();
+    directory.nodes(new Glob("*")).forEach(node -> awaitedNodes.add(node.holder().name()));
+
+    Instant oldest = Instant.now().minus(KEPT_FOR);
+    portraits.keySet().retainAll(awaitedServers);
+    heard.keySet().retainAll(awaitedNodes);
+    heard.values().removeIf(old -> old.account().time().isBefore(oldest));
+    paths = heard.values().stream().mapToInt(kept -> kept.account().paths().size()).sum();
+    return Set.copyOf(awaitedServers);
+  }
+
+  private synchronized void awaitAnswers() throws InterruptedException {
+    for (Deadline due = answersDue; !isComplete() && !due.expired(); ) {
+      TimeUnit.NANOSECONDS.timedWait(this, due.remainingNanos());
+    }
+  }
+
+  private boolean isComplete() {
+    return awaitedNodes.isEmpty() && awaitedServers.isEmpty();
+  }
+
+  synchronized void note(Portrait portrait) {
+    if (awaitedServers.remove(portrait.from())) {
+      portraits.put(portrait.from(), portrait);
+      wakeIfComplete();
+    }
+  }
+
+  /** Keeps a node's report, if it was asked for and comes from that node's own server. */
+  synchronized void note(PeerMessage.Account account) {
+    boolean resident =
+        directory.find(account.name()).filter(at -> at.server() == account.from()).isPresent();
+    try {
+      if (resident
+          && !listening.expired()
+          && BootstrapMessage.decode(account.report()) instanceof Report report) {
+        keep(account.name(), account.incarnation(), report);
+      }
+    } catch (ProtocolException e) {
+      Log.debug("dropped a report of " + account.name() + ": " + Text.reason(e));
+    }
+  }
+
+  private void keep(NodeName name, long incarnation, Report report) {
+    Heard old = heard.get(name);
+    paths -= old == null ? 0 : old.account().paths().size();
+    List<PeerPath> kept = report.paths().stream().limit(MAX_PATHS - paths).toList();
+    paths += kept.size();
+    int omitted = report.omitted() + report.paths().size() - kept.size();
+    heard.put(name, new Heard(incarnation, new GridView.Account(kept, omitted, Instant.now())));
+    awaitedNodes.remove(name);
+    wakeIfComplete();
+  }
+
+  private void wakeIfComplete() {
+    if (isComplete()) {
+      notifyAll();
+    }
+  }
+
+  private synchronized GridView view(Map<Long, Set<Long>> servers, List<Found> nodes) {
+    return new GridView(
+        servers.entrySet().stream()
+            .map(server -> describe(server.getKey(), server.getValue()))
+            .sorted(Comparator.comparing(GridView.Server::id))
+            .toList(),
+        nodes.stream().map(this::describe).toList(),
+        peers.down().map(PeerAddress::toString).toList());
+  }
+
+  private GridView.Server describe(long server, Set<Long> neighbours) {
+    Optional<Portrait> said = Optional.ofNullable(portraits.get(server));
+    return new GridView.Server(
+        id(server),
+        server == directory.self,
+        said.map(Portrait::site).orElse(""),
+        said.map(Portrait::address).orElse(""),
+        neighbours.stream().map(Census::id).sorted().toList());
+  }
+
+  private GridView.Resident describe(Found node) {
+    Entry entry = node.holder().entry();
+    return new GridView.Resident(
+        entry.name(),
+        entry.address(),
+        entry.since(),
+        id(node.server()),
+        Optional.ofNullable(heard.get(entry.name()))
+            .filter(said -> said.incarnation() == entry.incarnation())
+            .map(Heard::account));
+  }
+
+  private static String id(long server) {
+    return HexFormat.of().toHexDigits(server);
+  }
+}

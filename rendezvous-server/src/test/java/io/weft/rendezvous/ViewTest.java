@@ -1,0 +1,114 @@
+package io.weft.rendezvous;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+
+import io.weft.PeerPath;
+import io.weft.bootstrap.BootstrapMessage;
+import io.weft.bootstrap.BootstrapMessage.Inquire;
+import io.weft.bootstrap.BootstrapMessage.Report;
+import io.weft.spi.Deadline;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.junit.jupiter.api.Test;
+
+class ViewTest extends FederationFixture {
+  private static final Report REPORT =
+      new Report(List.of(new PeerPath("b.lyon", Optional.of("files"), "tls/relay", 2, 1)), 3);
+
+  /** Plays a node that answers every inquiry, until it is closed. */
+  private void answer(TestClient node) {
+    var _ =
+        threads.submit(
+            () -> {
+              while (node.receive() instanceof Inquire) {
+                node.send(REPORT);
+              }
+              return null;
+            });
+  }
+
+  private static GridView awaitView(Rendezvous at, Predicate<GridView> wanted) throws Exception {
+    for (Deadline deadline = TestClient.soon(); ; Thread.sleep(20)) {
+      GridView view = at.view();
+      if (wanted.test(view)) {
+        return view;
+      }
+      assertFalse(deadline.expired(), view::toString);
+    }
+  }
+
+  @Test
+  void aServerSeesThePathsOfANodeTwoLinksAway() throws Exception {
+    List<Rendezvous> servers = chain(3);
+    answer(join(servers.getLast(), "a.nice"));
+    awaitReach(3, 1, servers);
+
+    GridView view =
+        awaitView(
+            servers.getFirst(),
+            seen ->
+                seen.nodes().getFirst().account().isPresent()
+                    && seen.servers().stream().noneMatch(one -> one.address().isEmpty()));
+
+    GridView.Resident node = view.nodes().getFirst();
+    assertEquals(REPORT.paths(), node.account().orElseThrow().paths());
+    assertEquals(3, node.account().orElseThrow().omitted());
+    GridView.Server home =
+        view.servers().stream()
+            .filter(one -> one.id().equals(node.server()))
+            .findAny()
+            .orElseThrow();
+    assertEquals(Text.hostPort(servers.getLast().address()), home.address());
+    assertFalse(home.self());
+    assertEquals(
+        List.of(1, 1, 2),
+        view.servers().stream().map(one -> one.neighbours().size()).sorted().toList());
+    servers.forEach(one -> assertEquals(0, one.counters().routedMessages()));
+  }
+
+  @Test
+  void aNodeIsAskedOnlyWhenSomeoneLooksAndAnUnaskedReportIsDropped() throws Exception {
+    start();
+    TestClient node = join("a");
+    node.send(REPORT);
+    node.expectNothing();
+
+    assertEquals(Optional.empty(), server.view().nodes().getFirst().account());
+    node.expect(Inquire.class);
+
+    node.send(REPORT);
+    node.send(new Report(List.of(), 0));
+    node.expectNothing();
+    assertEquals(REPORT.paths(), server.view().nodes().getFirst().account().orElseThrow().paths());
+  }
+
+  @Test
+  void aNewProcessDoesNotInheritTheReportOfItsName() throws Exception {
+    start();
+    TestClient first = join("a");
+    answer(first);
+    awaitView(server, seen -> seen.nodes().getFirst().account().isPresent());
+    first.close();
+    await(() -> server.counters().nodes() == 0);
+
+    TestClient second = connect(invite("*"));
+    second.send(new BootstrapMessage.Register(name("a"), 8));
+    second.expect(BootstrapMessage.Registered.class);
+    assertEquals(Optional.empty(), server.view().nodes().getFirst().account());
+  }
+
+  @Test
+  void aPeerThatCannotBeReachedIsListed() throws Exception {
+    start();
+    server.peerWith(
+        UNUSED.getFirst(),
+        (_, _) -> {
+          throw new IOException("the cable is cut");
+        });
+    assertEquals(List.of("127.0.0.1:1"), server.view().peersDown());
+  }
+}

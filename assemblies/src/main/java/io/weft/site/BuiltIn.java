@@ -1,5 +1,7 @@
 package io.weft.site;
 
+import java.util.HashSet;
+import java.util.Set;
 import io.weft.spi.Assembly;
 import io.weft.support.Glob;
 import java.io.IOException;
@@ -11,10 +13,15 @@ import java.util.Objects;
 import java.util.StringJoiner;
 
 /** The contents of {@code built-in.xml}. A test checks it, so loading it starts no component. */
-record BuiltIn(Assembly bootstrap, List<String> gateways, List<Rule> rules) {
+record BuiltIn(Assembly bootstrap, List<String> gateways, List<Rule> rules, Set<String> components) {
   private static final String FILE = "built-in.xml";
 
   static final BuiltIn INSTANCE = load();
+
+  /** Returns whether a built-in stack has that component, on a host with any adapter. */
+  boolean names(String component) {
+    return components.contains(component);
+  }
 
   private static BuiltIn load() {
     Element root;
@@ -26,11 +33,16 @@ record BuiltIn(Assembly bootstrap, List<String> gateways, List<Rule> rules) {
     StringJoiner bootstrap = new StringJoiner("/");
     List<String> gateways = new ArrayList<>();
     List<Rule> rules = new ArrayList<>();
+ Set<String> components = new HashSet<>();
     for (Element child : root.children()) {
       switch (child.name()) {
         case "rule" -> {
-          if (Rule.anyExists(child.text(Rule.IF_EXISTS, Rule.ALWAYS))) {
-            rules.add(rule(child));
+          Rule rule = rule(child);
+          for (Assembly stack : rule.stacks()) {
+            stack.layers().forEach(layer -> components.add(layer.component()));
+          }
+          if (Rule.anyExists(rule.paths())) {
+            rules.add(rule);
           }
         }
         case "settings" -> child.children().forEach(gateway -> gateways.add(gateway.name()));
@@ -38,7 +50,7 @@ record BuiltIn(Assembly bootstrap, List<String> gateways, List<Rule> rules) {
       }
     }
     return new BuiltIn(
-        Assembly.parse(bootstrap.toString()), List.copyOf(gateways), List.copyOf(rules));
+        Assembly.parse(bootstrap.toString()), List.copyOf(gateways), List.copyOf(rules), Set.copyOf(components));
   }
 
   private static Rule rule(Element element) {

@@ -20,14 +20,14 @@ final class GatewayVariables {
     this.environment = environment;
   }
 
-  /** Returns a file's settings with those that the variables add or replace. */
-  Map<String, Map<String, String>> apply(Map<String, Map<String, String>> written, Catalog catalog)
-      throws ConfigException {
+  /** Returns a site with the settings that the variables add or replace, as its policy allows. */
+  Site apply(Site site, Site policy, Catalog catalog) throws ConfigException {
+    Map<String, Map<String, String>> written = site.allSettings();
     Map<String, Map<String, String>> settings = new HashMap<>(written);
     String sshHost = first("WEFT_SSH").orElse(null);
     if (sshHost != null) {
-      checkSshHost(sshHost, catalog);
-      settings.merge("ssh", Map.of("host", sshHost), GatewayVariables::override);
+      checkSshHost(sshHost, policy, catalog);
+      settings.merge("ssh", Map.of("host", sshHost), Site::override);
     }
     String proxy = first("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY").orElse(null);
     String direct = first("no_proxy", "NO_PROXY").orElse("");
@@ -36,27 +36,23 @@ final class GatewayVariables {
       String inFile = written.getOrDefault(driver, Map.of()).getOrDefault(DirectList.SETTING, "");
       String all = String.join(" ", LOOPBACK, direct, inFile).strip();
       settings.merge(
-          driver, Map.of("proxy", proxy, DirectList.SETTING, all), GatewayVariables::override);
+          driver, Map.of("proxy", proxy, DirectList.SETTING, all), Site::override);
     }
-    return settings;
+    return site.withSettings(settings);
   }
 
-  private static void checkSshHost(String host, Catalog catalog) throws ConfigException {
+  private static void checkSshHost(String host, Site policy, Catalog catalog) throws ConfigException {
     Optional<Descriptor> ssh = catalog.find("ssh");
     Optional<String> problem =
         ssh.isPresent()
             ? Parameter.SETTING.problem(ssh.get(), "host", host)
             : Optional.of(Stacks.unknownComponent("ssh", catalog));
+    if (problem.isEmpty()) {
+      problem = new Loosening(policy).settings("ssh", Map.of("host", host)).stream().findFirst();
+    }
     if (problem.isPresent()) {
       throw new ConfigException("--ssh or WEFT_SSH: " + problem.get());
     }
-  }
-
-  private static Map<String, String> override(
-      Map<String, String> file, Map<String, String> variables) {
-    Map<String, String> both = new HashMap<>(file);
-    both.putAll(variables);
-    return Map.copyOf(both);
   }
 
   private Optional<String> first(String... names) {

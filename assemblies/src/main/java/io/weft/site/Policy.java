@@ -1,5 +1,6 @@
 package io.weft.site;
 
+import org.jspecify.annotations.Nullable;
 import io.weft.NodeName;
 import io.weft.spi.Assembly;
 import io.weft.spi.Descriptor;
@@ -12,7 +13,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
- * What one node's site file decides about a connection. It is safe for many threads.
+ * What one node's site file, under its policies, decides about a connection. It is safe for many threads.
  *
  * <p>Every connect runs through here, so text is made only for a refusal. A refusal is shown to the
  * peer, and holds no path or setting.
@@ -23,6 +24,8 @@ public final class Policy {
   private final List<String> gateways;
   private final List<Allow> allows;
   private final List<Rule> rules;
+ private final Limits limits;
+ private final @Nullable Policy above;
   private final List<Rule> autoRules = BuiltIn.INSTANCE.rules();
 
   /** The candidates by built-in rule and then by rule, with a last entry for no match. */
@@ -35,6 +38,8 @@ public final class Policy {
     gateways = site.gateways();
     allows = site.allows();
     rules = site.rules();
+ limits = site.limits();
+ above = site.above().map(policy -> new Policy(policy, self, catalog)).orElse(null);
     for (Rule auto : autoRules) {
       List<List<Assembly>> byRule = new ArrayList<>();
       for (Rule rule : rules) {
@@ -47,6 +52,9 @@ public final class Policy {
 
   /** Returns whether {@code peer} may connect to one of this node's services. */
   public boolean allows(NodeName peer, String service) {
+    if (above != null && !above.allows(peer, service)) {
+      return false;
+    }
     boolean restricted = false;
     for (Allow allow : allows) {
       if (allow.service().matches(service)) {
@@ -61,6 +69,9 @@ public final class Policy {
 
   /** Tells a peer that is not {@linkplain #allows allowed} so, and the likely slip if any. */
   public String refusal(NodeName peer, String service) {
+    if (above != null && !above.allows(peer, service)) {
+      return above.refusal(peer, service);
+    }
     String refusal = "its site file does not allow " + peer + " to use " + service;
     Peers.Entry bareSite = new Peers.Entry(new Glob(peer.site()), null);
     for (Allow allow : allows) {
@@ -72,14 +83,63 @@ public final class Policy {
     return refusal;
   }
 
-  /** Returns the stacks to try, in order and with no repeats. It asks no catalog. */
-  public List<Assembly> candidates(Request request) {
-    return candidates.get(firstMatch(autoRules, request)).get(firstMatch(rules, request));
+  /** Returns why there may be no such connection, whichever end asks for it. */
+  public Optional<String> whyClosed(Request request) {
+    String service = request.service();
+    if (limits.forbidsPeer(request.peer(), self)) {
+      return byPolicy("does not allow the peer " + request.peer());
+    }
+    if (service != null && limits.forbidsService(service)) {
+      return byPolicy("does not allow " + purpose(request));
+    }
+    return above == null ? Optional.empty() : above.whyClosed(request);
   }
 
-  /** Returns a number that is the same for two requests of one peer if the same rule applies. */
-  public int ruleNumber(Request request) {
-    return firstMatch(rules, request);
+  /** Returns why one of these layers may not be used here. It asks no catalog. */
+  public Optional<String> whyForbidden(List<Assembly.Layer> layers) {
+    for (Assembly.Layer layer : layers) {
+      if (limits.forbidsComponent(layer.component())) {
+        return byPolicy("forbids " + layer.component());
+      }
+    }
+    return above == null ? Optional.empty() : above.whyForbidden(layers);
+  }
+
+  /** Returns why a limit, or a rule of a policy, rules out a stack. */
+  public Optional<String> whyBarred(Request request, Assembly assembly) {
+    Optional<String> why = whyForbidden(assembly.layers());
+    if (why.isEmpty() && above != null) {
+      why = above.whyUnlisted(request, assembly);
+    }
+    return why.isEmpty() && requiresEncryption() && !isPrivate(assembly)
+        ? byPolicy("requires encryption, which " + components(assembly) + " lacks")
+        : why;
+  }
+
+  private boolean requiresEncryption() {
+    return limits.encryption() || (above != null && above.requiresEncryption());
+  }
+
+  private Optional<String> byPolicy(String what) {
+    return Optional.of("the site policy of " + self + " " + what);
+  }
+
+  /** Returns the stacks to try, in order and with no repeats. It asks no catalog. */
+  public List<Assembly> candidates(Request request) {
+    int match = firstMatch(rules, request);
+    if (above == null) {
+      return candidates.get(firstMatch(autoRules, request)).get(match);
+    }
+    List<Assembly> auto = above.candidates(request);
+    return match < rules.size() ? rules.get(match).expand(auto) : auto;
+  }
+
+  /** Returns a value that is equal for two requests if the same rules apply, across reloads too. */
+  public List<?> rulesFor(Request request) {
+    List<Object> found = new ArrayList<>(above == null ? List.of() : above.rulesFor(request));
+    int match = firstMatch(rules, request);
+    found.add(match < rules.size() ? rules.get(match) : Rule.AUTO);
+    return found;
   }
 
   /** Returns whether a stack's driver needs a gateway that neither end has. It asks no catalog. */
@@ -93,6 +153,9 @@ public final class Policy {
   /** Describes the rule that applies, for people to read. */
   public String describeRule(Request request) {
     int match = firstMatch(rules, request);
+    if (match == rules.size() && above != null) {
+      return above.describeRule(request);
+    }
     return Text.printable(
         match < rules.size()
             ? rules.get(match).toString()
@@ -102,25 +165,36 @@ public final class Policy {
   /** Returns why a stack is impossible here, or exposes too much. Both ends ask. */
   public Optional<String> whyUnsafe(Request request, Assembly assembly) {
     Optional<String> problem = Stacks.problem(assembly, catalog);
-    if (problem.isPresent() || request.peer().site().equals(self.site()) || isPrivate(assembly)) {
-      return problem;
+    if (problem.isEmpty()) {
+      problem = whyBarred(request, assembly);
     }
-    int match = firstMatch(rules, request);
-    if (match < rules.size() && rules.get(match).names(assembly)) {
-      return Optional.empty();
+    if (problem.isPresent()
+        || request.peer().site().equals(self.site())
+        || isPrivate(assembly)
+        || allowsInTheClear(request, assembly)) {
+      return problem;
     }
     return Optional.of(
         ("%s is not encrypted, so between the sites %s and %s both site files must name it in"
-                + " their rule for %s, and that of %s does not")
+                + " their rule for %s, and %s of %s does not")
             .formatted(
-                components(assembly), self.site(), request.peer().site(), purpose(request), self));
+                components(assembly), self.site(), request.peer().site(), purpose(request), above == null ? "that" : "the policy or the file", self));
+  }
+
+  /** That loosens the defaults, so the topmost file has to name the stack. */
+  private boolean allowsInTheClear(Request request, Assembly assembly) {
+    if (above != null) {
+      return above.allowsInTheClear(request, assembly) && whyUnlisted(request, assembly).isEmpty();
+    }
+    int match = firstMatch(rules, request);
+    return match < rules.size() && rules.get(match).names(assembly);
   }
 
   /** Returns why this node's rules do not accept a proposed stack. The acceptor asks. */
   public Optional<String> whyUnlisted(Request request, Assembly assembly) {
     int match = firstMatch(rules, request);
     if (match == rules.size() || rules.get(match).hasAuto() || rules.get(match).names(assembly)) {
-      return Optional.empty();
+      return above == null ? Optional.empty() : above.whyUnlisted(request, assembly);
     }
     String accepted =
         rules.get(match).stacks().stream()

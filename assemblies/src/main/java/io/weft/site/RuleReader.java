@@ -152,7 +152,7 @@ final class RuleReader {
     return channel.equals("control");
   }
 
-  private static Glob service(String text) {
+  static Glob service(String text) {
     if (!SERVICE.matcher(text).matches()) {
       throw new IllegalArgumentException(
           "bad service "

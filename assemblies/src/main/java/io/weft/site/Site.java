@@ -1,5 +1,7 @@
 package io.weft.site;
 
+import java.util.Objects;
+import java.util.HashMap;
 import io.weft.ConfigException;
 import io.weft.spi.Assembly;
 import io.weft.spi.Attribute;
@@ -22,7 +24,7 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A site file that has been read and found right. It is immutable. */
+/** A site file that has been read and found right, with the policies above it. It is immutable. */
 public final class Site {
   static final int MAX_BYTES = 1 << 20;
 
@@ -31,17 +33,27 @@ public final class Site {
   private final @Nullable Assembly bootstrap;
   private final List<Rule> rules;
   private final List<Allow> allows;
+  private final Limits limits;
+
+  /** The policy that the rules, allows and limits here can only tighten. */
+  private final @Nullable Site above;
 
   Site(
       Map<String, Map<String, String>> settings,
       @Nullable Assembly bootstrap,
       List<Rule> rules,
-      List<Allow> allows) {
-    this.settings = Map.copyOf(settings);
-    this.gateways = gatewaysIn(settings);
-    this.bootstrap = bootstrap;
+      List<Allow> allows,
+      Limits limits,
+      @Nullable Site above) {
     this.rules = List.copyOf(rules);
     this.allows = List.copyOf(allows);
+    this.limits = limits;
+    this.above = above;
+    Map<String, Map<String, String>> permitted = new HashMap<>(settings);
+    BuiltIn.INSTANCE.gateways().stream().filter(this::forbids).forEach(permitted::remove);
+    this.settings = Map.copyOf(permitted);
+    this.gateways = gatewaysIn(permitted);
+    this.bootstrap = bootstrap != null && mayBootstrap(bootstrap) ? bootstrap : null;
   }
 
   /** A gateway's other settings may wait for a variable to say where it is. */
@@ -54,36 +66,61 @@ public final class Site {
         .toList();
   }
 
-  /**
-   * Returns what holds for a node: its file if it has one, and the proxy or SSH host that its
-   * environment names.
-   */
-  public static Site of(Optional<Path> file, Catalog catalog, Map<String, String> environment)
-      throws ConfigException {
-    Site written = file.isPresent() ? read(file.get(), catalog, environment) : builtIn();
+  /** Returns what one file says, once it stands under a policy. */
+  Site under(Site policy) {
+    Map<String, Map<String, String>> both = new HashMap<>(policy.settings);
+    settings.forEach((component, own) -> both.merge(component, own, Site::override));
     return new Site(
-        new GatewayVariables(environment).apply(written.settings, catalog),
-        written.bootstrap,
-        written.rules,
-        written.allows);
+        both, bootstrap != null ? bootstrap : policy.bootstrap, rules, allows, limits, policy);
+  }
+
+  static Map<String, String> override(Map<String, String> first, Map<String, String> second) {
+    Map<String, String> both = new HashMap<>(first);
+    both.putAll(second);
+    return Map.copyOf(both);
+  }
+
+  Site withSettings(Map<String, Map<String, String>> others) {
+    return new Site(others, bootstrap, rules, allows, limits, above);
+  }
+
+  Site withSettingsOf(Site other) {
+    return new Site(other.settings, other.bootstrap, rules, allows, limits, above);
+  }
+
+  boolean hasSettingsOf(Site other) {
+    return settings.equals(other.settings) && Objects.equals(bootstrap, other.bootstrap);
+  }
+
+  boolean forbids(String component) {
+    return limits.forbidsComponent(component) || (above != null && above.forbids(component));
+  }
+
+  /** A site that forbids direct links to peers still has to reach its rendezvous. */
+  boolean mayBootstrap(Assembly stack) {
+    return stack.driver().equals(BuiltIn.INSTANCE.bootstrap().driver())
+        || !forbids(stack.driver().component());
   }
 
   /** Returns what holds with no site file: {@code auto} for everything, open to the grid. */
   static Site builtIn() {
-    return new Site(Map.of(), null, List.of(), List.of());
+    return new Site(Map.of(), null, List.of(), List.of(), Limits.NONE, null);
   }
 
   /**
-   * Reads a site file. If it is right, the catalog is asked only for the components that it names.
+   * Reads a site file that stands under no policy, and makes of the environment only its variables.
    *
-   * @param environment supplies each <code>${VARIABLE}</code>
    * @throws ConfigException with one line, {@code FILE:LINE: what is wrong}, for each mistake
    */
-  static Site read(Path file, Catalog catalog, Map<String, String> environment)
+  public static Site read(Path file, Catalog catalog, Map<String, String> environment)
       throws ConfigException {
-    Mistakes mistakes = new Mistakes(file.toString());
-    Element root = XmlParser.parse(bytesOf(file), mistakes);
-    return new SiteReader(catalog, new Variables(environment, mistakes), mistakes).read(root);
+    return SiteReader.read(file, bytesOf(file), false, builtIn(), catalog, environment);
+  }
+
+  /** Does the same for a policy. */
+  public static Site readPolicy(Path file, Catalog catalog, Map<String, String> environment)
+      throws ConfigException {
+    return SiteReader.read(file, bytesOf(file), true, builtIn(), catalog, environment);
   }
 
   static byte[] bytesOf(Path file) throws ConfigException {
@@ -159,14 +196,39 @@ public final class Site {
         }
       }
     }
+    lines.addAll(describeRules());
+    return lines.stream().map(Text::printable).toList();
+  }
+
+  private List<String> describeRules() {
+    List<String> lines = new ArrayList<>(limits.describe());
     rules.forEach(rule -> lines.add(rule.toString()));
     allows.forEach(allow -> lines.add(allow.toString()));
-    return lines.stream().map(Text::printable).toList();
+    if (above != null) {
+      above.describeRules().forEach(line -> lines.add("policy: " + line));
+    }
+    return lines;
   }
 
   /** Returns what is valid but probably not meant, one matter a line. */
   public List<String> warnings() {
     return HiddenRules.warnings(rules);
+  }
+
+  Map<String, Map<String, String>> allSettings() {
+    return settings;
+  }
+
+  Optional<Assembly> writtenBootstrap() {
+    return Optional.ofNullable(bootstrap);
+  }
+
+  Limits limits() {
+    return limits;
+  }
+
+  Optional<Site> above() {
+    return Optional.ofNullable(above);
   }
 
   List<Rule> rules() {

@@ -1,5 +1,6 @@
 package io.weft.site;
 
+import java.nio.file.Path;
 import io.weft.ConfigException;
 import io.weft.spi.Assembly;
 import java.util.ArrayList;
@@ -15,14 +16,18 @@ import org.jspecify.annotations.Nullable;
 final class SiteReader {
   private static final int VERSION = 1;
   private static final List<String> SECTIONS =
-      List.of("settings", "bootstrap", "assembly", "rule", "allow", Tuning.ELEMENT);
+      List.of("settings", "bootstrap", "assembly", "rule", "allow", "forbid", "require", "limit", Tuning.ELEMENT);
   private static final Pattern ASSEMBLY_NAME = Pattern.compile("[a-z0-9][a-z0-9._-]{0,62}");
 
   private final Catalog catalog;
   private final Mistakes mistakes;
   private final Variables variables;
   private final ComponentReader components;
+  private final ComponentReader settingsReader;
   private final RuleReader ruleReader;
+  private final LimitReader limits;
+  private final Loosening loosening;
+  private final boolean policy;
 
   private final Map<String, Integer> firstLines = new HashMap<>();
   private final Map<String, Optional<Assembly>> named = new HashMap<>();
@@ -31,15 +36,44 @@ final class SiteReader {
   private final List<Allow> allows = new ArrayList<>();
   private @Nullable Assembly bootstrap;
 
-  SiteReader(Catalog catalog, Variables variables, Mistakes mistakes) {
+  private SiteReader(
+      boolean policy,
+      Site above,
+      Catalog catalog,
+      Map<String, String> environment,
+      Mistakes mistakes) {
+    this.policy = policy;
     this.catalog = catalog;
     this.mistakes = mistakes;
-    this.variables = variables;
+    variables = new Variables(policy ? null : environment, mistakes);
     components = new ComponentReader(catalog, variables, mistakes);
+    settingsReader = new ComponentReader(catalog, new Variables(environment, mistakes), mistakes);
     ruleReader = new RuleReader(catalog, variables, mistakes, named);
+    limits = new LimitReader(catalog, variables, mistakes);
+    loosening = new Loosening(above);
   }
 
-  Site read(Element root) throws ConfigException {
+  /**
+   * Returns what the file alone says. If it is right, the catalog is asked only for the components
+   * that it names.
+   *
+   * @param policy whether it binds users, whose variables then count only in its settings
+   * @param above what it must not loosen
+   */
+  static Site read(
+      Path file,
+      byte[] bytes,
+      boolean policy,
+      Site above,
+      Catalog catalog,
+      Map<String, String> environment)
+      throws ConfigException {
+    Mistakes mistakes = new Mistakes(file.toString());
+    Element root = XmlParser.parse(bytes, mistakes);
+    return new SiteReader(policy, above, catalog, environment, mistakes).read(root);
+  }
+
+  private Site read(Element root) throws ConfigException {
     checkRoot(root);
     // A rule may use an assembly that stands further down.
     for (Element child : root.children()) {
@@ -54,12 +88,23 @@ final class SiteReader {
         case "bootstrap" -> readBootstrap(child);
         case "rule" -> ruleReader.rule(child).ifPresent(rule -> addRule(rule, child));
         case "allow" -> ruleReader.allow(child).ifPresent(allows::add);
-        case Tuning.ELEMENT -> Tuning.entries(child, variables, mistakes);
+        case "forbid" -> limits.forbid(child);
+        case "require" -> limits.require(child);
+        case "limit" -> limits.limit(child);
+        case Tuning.ELEMENT -> readTuning(child);
         default -> mistakes.add(child.line(), misplaced(child));
       }
     }
     mistakes.throwIfAny();
-    return new Site(settings, bootstrap, rules, allows);
+    return new Site(settings, bootstrap, rules, allows, limits.limits(), null);
+  }
+
+  private void readTuning(Element element) {
+    if (policy) {
+      mistakes.add(element.line(), element.tag() + " belongs in a user's site file, not a policy");
+    } else {
+      Tuning.entries(element, variables, mistakes);
+    }
   }
 
   private String misplaced(Element child) {
@@ -118,14 +163,18 @@ final class SiteReader {
     element.expectAttributes(mistakes);
     for (Element child : element.children()) {
       expectOnce(child.tag() + " under <settings>", child, "merge the two");
-      settings.put(child.name(), components.settings(child));
+      Map<String, String> given = settingsReader.settings(child);
+      loosening.settings(child.name(), given).forEach(what -> mistakes.add(child.line(), what));
+      settings.put(child.name(), given);
     }
   }
 
   private void readBootstrap(Element element) {
     element.expectAttributes(mistakes);
     expectOnce(element.tag(), element, "remove one");
-    bootstrap = components.stack(element).orElse(bootstrap);
+    Optional<Assembly> stack = components.stack(element);
+    stack.flatMap(loosening::bootstrap).ifPresent(what -> mistakes.add(element.line(), what));
+    bootstrap = stack.orElse(bootstrap);
   }
 
   private void addRule(Rule rule, Element element) {

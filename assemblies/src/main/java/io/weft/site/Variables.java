@@ -1,14 +1,17 @@
 package io.weft.site;
 
+import org.jspecify.annotations.Nullable;
 import java.util.Map;
 import java.util.Optional;
 
 /** Puts environment variables into attribute values. What it puts in is not looked at again. */
 final class Variables {
-  private final Map<String, String> environment;
+  /** Null where users must have no say. */
+  private final @Nullable Map<String, String> environment;
+
   private final Mistakes mistakes;
 
-  Variables(Map<String, String> environment, Mistakes mistakes) {
+  Variables(@Nullable Map<String, String> environment, Mistakes mistakes) {
     this.environment = environment;
     this.mistakes = mistakes;
   }
@@ -44,6 +47,10 @@ final class Variables {
   }
 
   private String lookUp(String name, int line) {
+    if (environment == null) {
+      mistakes.add(line, "a policy takes variables only in <settings>, since users set them");
+      return "";
+    }
     String found = environment.get(name);
     if (found == null) {
       mistakes.add(

@@ -30,7 +30,8 @@ class GatewayVariablesTest {
       environment.put(variable.split("=", -1)[0], variable.split("=", -1)[1]);
     }
     Path file = Files.writeString(folder.resolve("site.xml"), "<site>" + xml + "</site>");
-    return Site.of(xml.isEmpty() ? Optional.empty() : Optional.of(file), sites, environment);
+    Optional<Path> own = xml.isEmpty() ? Optional.empty() : Optional.of(file);
+    return new SiteFiles(file.resolveSibling("none"), Optional.empty(), own, sites, environment).site();
   }
 
   private static String wayTo(String host, Site site) {

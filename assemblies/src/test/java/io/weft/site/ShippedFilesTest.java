@@ -1,5 +1,6 @@
 package io.weft.site;
 
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -33,7 +34,7 @@ class ShippedFilesTest {
 
   static List<String> manualsExamples() throws IOException {
     return Pattern.compile("```xml\n(.*?)```", Pattern.DOTALL)
-        .matcher(Files.readString(Path.of("../docs/site-files.md")))
+        .matcher(Files.readString(Path.of("../docs/site-files.md")) + Files.readString(Path.of("../docs/policy.md")))
         .results()
         .map(block -> block.group(1))
         .toList();
@@ -59,7 +60,7 @@ class ShippedFilesTest {
   void anExampleInTheManualSuitsTheSchemaAndTheReader(String xml) throws Exception {
     validate(xml);
 
-    assertFalse(sites.read(xml).rules().isEmpty());
+    assertNotEquals(Site.builtIn().describe(sites), sites.read(xml).describe(sites));
   }
 
   @Test

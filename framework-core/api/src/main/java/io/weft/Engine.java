@@ -28,6 +28,9 @@ public interface Engine {
    */
   List<String> check(Path siteFile, Map<String, String> environment) throws ConfigException;
 
+  /** Does the same for a policy, which is read by itself. */
+  List<String> checkPolicy(Path policy, Map<String, String> environment) throws ConfigException;
+
   /**
    * Examines all that a node with these options needs, and goes on after a problem as far as it
    * can. It dials the rendezvous but does not join, so it takes no name.

@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The options of one node, as {@link NodeBuilder} describes them. An empty variable is unset. */
 public final class NodeConfig {
+  /** The policy of this host. No option or variable turns it off, and it need not exist. */
+  public static final Path SYSTEM_POLICY = Path.of("/etc/weft/site.xml");
+
   private final Map<String, String> variables;
   private final Duration wait;
 
@@ -39,6 +42,11 @@ public final class NodeConfig {
   /** Returns the site file. */
   public Optional<Path> siteFile() {
     return find("WEFT_SITE_FILE").map(Path::of);
+  }
+
+  /** Returns a policy that holds besides that of the host, such as a batch queue's. */
+  public Optional<Path> policy() {
+    return find("WEFT_POLICY").map(Path::of);
   }
 
   /** Returns the one stack that data connections may use. */

@@ -1,5 +1,6 @@
 package io.weft.cli;
 
+import io.weft.Engine;
 import io.weft.ConfigException;
 import io.weft.mpi.coll.Algorithms;
 import io.weft.spi.Launcher;
@@ -22,12 +23,15 @@ import picocli.CommandLine.Parameters;
       "Check a site file against the installed components.",
       "It names each mistake with its line, and then exits with 2. It needs no ticket."
     },
-    footer = "  weft check site.xml")
+    footer = {"  weft check site.xml", "  weft check --policy draft.xml"})
 final class CheckCommand extends Subcommand {
   private static final String WARNING = "warning: ";
 
   @Parameters(paramLabel = "SITE-FILE", description = "The file to check.")
   Path file = Path.of("");
+
+  @Option(names = "--policy", description = "Check it as a policy, apart from the one installed.")
+  boolean policy;
 
   @Mixin PluginsOption plugins = new PluginsOption();
   @Mixin JsonOption json = new JsonOption();
@@ -38,15 +42,16 @@ final class CheckCommand extends Subcommand {
     List<String> warnings = new ArrayList<>();
     try (Launcher.Lease lease = plugins.launch()) {
       try {
-        for (String line : lease.engine().check(file, System.getenv())) {
+        Engine engine = lease.engine();
+        Map<String, String> environment = new HashMap<>(System.getenv());
+        for (String line :
+            policy ? engine.checkPolicy(file, environment) : engine.check(file, environment)) {
           if (line.startsWith(WARNING)) {
             warnings.add(line.substring(WARNING.length()));
           } else if (verbose) {
             Terminal.note(line);
           }
-        }
-        Map<String, String> environment = new HashMap<>(System.getenv());
-        environment.remove(Algorithms.VARIABLE);
+        } environment.remove(Algorithms.VARIABLE);
         Algorithms.load(lease, Optional.of(file), environment).alone();
       } catch (ConfigException e) {
         mistakes = Text.reason(e).lines().toList();

@@ -1,5 +1,8 @@
 package io.weft.cli;
 
+import io.weft.NodeConfig;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import io.weft.ConfigException;
 import io.weft.Engine;
 import io.weft.NodeBuilder;
@@ -48,7 +51,7 @@ final class PeerOptions {
     void run(Consumer<Rendezvous> federate) throws IOException, InterruptedException;
   }
 
-  /** Checks the options and runs the service. A server without peers loads no component. */
+  /** Checks the options and runs the service. With no peers and no policy, it loads no component. */
   void around(String ticket, Service service) throws IOException, InterruptedException {
     List<InetSocketAddress> addresses = peers.stream().map(Endpoints::parse).toList();
     if (addresses.isEmpty()) {
@@ -56,7 +59,8 @@ final class PeerOptions {
         throw new ConfigException(
             "--site-file and --ssh give the way to other servers: name those with --peer");
       }
-      service.run(_ -> {});
+      checkPolicy();
+service.run(_ -> {});
       return;
     }
     NodeBuilder builder = Weft.builder().ticket(ticket);
@@ -65,6 +69,15 @@ final class PeerOptions {
     try (Launcher.Lease lease = plugins.launch();
         Engine.WayOut way = lease.engine().wayOut(builder.config())) {
       service.run(server -> addresses.forEach(peer -> server.peerWith(peer, way::dial)));
+    }
+  }
+
+  /** A server has no use for the host's policy, but nothing may start while that is broken. */
+  private void checkPolicy() throws IOException {
+    if (!Files.notExists(NodeConfig.SYSTEM_POLICY, LinkOption.NOFOLLOW_LINKS)) {
+      try (Launcher.Lease lease = plugins.launch()) {
+        lease.engine().checkPolicy(NodeConfig.SYSTEM_POLICY, System.getenv());
+      }
     }
   }
 }

@@ -55,9 +55,18 @@ final class Admission {
     services.remove(name, service);
   }
 
+  /** Checks the site's limits on peers and services, which hold in both directions. */
+  void checkOpen(Request request) throws Refusal {
+    Optional<String> closed = local.policy().whyClosed(request);
+    if (closed.isPresent()) {
+      throw new Refusal(Refusal.Kind.DENIED, closed.get());
+    }
+  }
+
   void check(Request request, Assembly assembly) throws Refusal {
     String name = Objects.requireNonNullElse(request.service(), "");
-    // This comes first, so that a peer that is not allowed learns nothing of the service.
+    checkOpen(request);
+// This comes first, so that a peer that is not allowed learns nothing of the service.
     if (!local.policy().allows(request.peer(), name)) {
       throw new Refusal(Refusal.Kind.DENIED, local.policy().refusal(request.peer(), name));
     }

@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.site.Request;
 import io.weft.NodeName;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -138,7 +139,8 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     long session = hello.envelope().session();
     Introduction incoming = new Introduction(node, bootstrap, this, from, session, false);
     try {
-      Envelope welcome = incoming.answer(hello);
+      admission.checkOpen(new Request(from, null));
+Envelope welcome = incoming.answer(hello);
       Optional<Introduction> replaced = makeWayFor(incoming);
       replaced.ifPresent(old -> old.fail(crossed()));
       incoming.post(welcome);

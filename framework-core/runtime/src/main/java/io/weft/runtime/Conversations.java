@@ -1,5 +1,7 @@
 package io.weft.runtime;
 
+import java.util.Comparator;
+import java.util.Optional;
 import io.weft.support.link.BlockingLink;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -50,6 +52,13 @@ final class Conversations {
         conversation.abort(unloaded(provider));
       }
     }
+  }
+
+  /** Ends the stacks for which there is a reason. Connections go first, so that they can tell it. */
+  void abortEach(Function<Conversation, Optional<Refusal>> reason) {
+    live.stream()
+        .sorted(Comparator.comparing(conversation -> !isConnection(conversation)))
+        .forEach(conversation -> reason.apply(conversation).ifPresent(conversation::abort));
   }
 
   /** Ends the stacks that a peer proposed and then neither chose nor withdrew, and idle trunks. */

@@ -46,17 +46,25 @@ record Errand(
 
   /** Returns whether a stack is left out, so that its component need not even be loaded. */
   boolean leavesOut(Assembly assembly) {
-    return lacksGateway(assembly) || outOfReach(assembly);
+    return lacksGateway(assembly) || outOfReach(assembly) || whyBarred(assembly).isPresent();
   }
 
   /** Returns why a stack is {@linkplain #leavesOut left out}, if it is. */
   Optional<String> whyLeftOut(Assembly assembly) {
+    Optional<String> barred = whyBarred(assembly);
+    if (barred.isPresent()) {
+      return barred;
+    }
     if (lacksGateway(assembly)) {
       return Optional.of("neither end has <" + assembly.driver().component() + "> in its settings");
     }
     return outOfReach(assembly)
         ? Optional.of("the two processes do not share a network namespace")
         : Optional.empty();
+  }
+
+  private Optional<String> whyBarred(Assembly assembly) {
+    return broker.local.policy().whyBarred(request, mount.over(assembly));
   }
 
   private boolean lacksGateway(Assembly assembly) {

@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.site.SiteFiles;
 import static io.weft.Finding.Level.NOTE;
 import static io.weft.Finding.Level.OK;
 import static io.weft.Finding.Level.PROBLEM;
@@ -59,7 +60,7 @@ final class Examination {
         ticket
             .filter(found -> found.credential().role() == Role.NODE)
             .flatMap(found -> findings.attempt("name", () -> found.chooseName(config.name())));
-    Optional<Site> site = findings.attempt("site-file", this::readSite);
+    Optional<SiteFiles> site = findings.attempt("site-file", this::readSite);
     if (ticket.isEmpty() || name.isEmpty() || site.isEmpty()) {
       return Optional.empty();
     }
@@ -83,8 +84,9 @@ final class Examination {
     }
   }
 
-  private Site readSite() throws ConfigException {
-    Site site = Site.of(config.siteFile(), registry, config.environment());
+  private SiteFiles readSite() throws ConfigException {
+    SiteFiles site = SiteFiles.of(config, registry);
+    site.policyFiles().forEach(file -> findings.add("policy", OK, file.toString()));
     findings.add(
         "site-file",
         OK,

@@ -1,6 +1,7 @@
 package io.weft.runtime;
 
 import io.weft.ConfigException;
+import io.weft.site.Request;
 import io.weft.ConnectFailedException;
 import io.weft.ConnectFailedException.Reason;
 import io.weft.ConnectOptions;
@@ -42,6 +43,7 @@ final class GridNode implements Node {
   private final ControlChannels channels;
   private final boolean reports;
   private final Scope pollers = new Scope();
+ private final Scope siteWatch = new Scope();
   private final Scope afterClose = new Scope();
 
   /** Held while closing, so that a second closer returns only when the first is done. */
@@ -63,7 +65,8 @@ final class GridNode implements Node {
     if (reports) {
       bootstrap.reporter = new PathReporter(parts, channels);
     }
-    bootstrap.join(channels);
+    siteWatch.own(local.rules().follow(parts.conversations()));
+bootstrap.join(channels);
   }
 
   @Override
@@ -73,6 +76,10 @@ final class GridNode implements Node {
 
   @Override
   public Listener listen(String service) throws IOException {
+    Optional<String> barred = local.policy().whyClosed(new Request(local.name(), service));
+    if (barred.isPresent()) {
+      throw new ConfigException("cannot listen: " + barred.get());
+    }
     ServiceListener listener = new ServiceListener(service, admission);
     admission.add(service, listener);
     if (closed) {
@@ -112,7 +119,8 @@ final class GridNode implements Node {
       }
       Deadline deadline = Deadline.after(options.timeout());
       try {
-        return visit.pay(channels.reach(peer, deadline), service, only, deadline);
+        admission.checkOpen(new Request(peer, service));
+return visit.pay(channels.reach(peer, deadline), service, only, deadline);
       } catch (SocketTimeoutException e) {
         String obstacle = obstacle(peer, service, e);
         if (patience.end.expired()) {
@@ -214,7 +222,8 @@ final class GridNode implements Node {
         return;
       }
       closed = true;
-      admission.close();
+ siteWatch.close();
+ admission.close();
       parts.conversations().closeConnections(cleanly);
       channels.stopOpening();
       parts.conversations().closeTheRest();

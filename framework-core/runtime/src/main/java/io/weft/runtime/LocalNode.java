@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.site.SiteFiles;
 import io.weft.ConfigException;
 import io.weft.NodeConfig;
 import io.weft.NodeName;
@@ -27,8 +28,7 @@ record LocalNode(
     long incarnation,
     Ticket ticket,
     Trust trust,
-    Site site,
-    Policy policy,
+    SiteRules rules,
     Optional<Assembly> onlyAssembly,
     Duration waitFor,
     Interfaces interfaces,
@@ -41,12 +41,11 @@ record LocalNode(
     ticket.checkUsable(Role.NODE);
     ticket.expiryWarning().ifPresent(warning -> Log.warn(warning));
     NodeName name = ticket.chooseName(config.name());
-    Site site = Site.of(config.siteFile(), registry, config.environment());
-    return configure(config, registry, ticket, name, site);
+    return configure(config, registry, ticket, name, SiteFiles.of(config, registry));
   }
 
   static LocalNode configure(
-      NodeConfig config, ComponentRegistry registry, Ticket ticket, NodeName name, Site site)
+      NodeConfig config, ComponentRegistry registry, Ticket ticket, NodeName name, SiteFiles files)
       throws IOException {
     Optional<Assembly> onlyAssembly =
         config.assembly().isPresent()
@@ -57,12 +56,19 @@ record LocalNode(
         RANDOM.nextLong(),
         ticket,
         new Trust(ticket),
-        site,
-        new Policy(site, name, registry),
+        new SiteRules(files, name, registry),
         onlyAssembly,
         config.waitFor(),
         Interfaces.matching(config.interfaces()),
         registry);
+  }
+
+  Site site() {
+    return rules.site();
+  }
+
+  Policy policy() {
+    return rules.policy();
   }
 
   private static Assembly checkAssembly(String text, ComponentRegistry registry)

@@ -1,5 +1,7 @@
 package io.weft.runtime;
 
+import io.weft.NodeBuilder;
+import io.weft.site.SiteFiles;
 import io.weft.ConfigException;
 import io.weft.Engine;
 import io.weft.Finding;
@@ -59,7 +61,17 @@ final class NodeEngine implements Engine {
 
   @Override
   public List<String> check(Path siteFile, Map<String, String> environment) throws ConfigException {
-    Site site = Site.of(Optional.of(siteFile), registry, environment);
+    return describe(
+        SiteFiles.of(new NodeBuilder(environment).siteFile(siteFile).config(), registry).site());
+  }
+
+  @Override
+  public List<String> checkPolicy(Path policy, Map<String, String> environment)
+      throws ConfigException {
+    return describe(Site.readPolicy(policy, registry, environment));
+  }
+
+  private List<String> describe(Site site) {
     List<String> lines = new ArrayList<>(site.describe(registry));
     site.warnings().forEach(warning -> lines.add("warning: " + warning));
     return lines;
@@ -72,10 +84,10 @@ final class NodeEngine implements Engine {
 
   @Override
   public WayOut wayOut(NodeConfig config) throws IOException {
-    Site site = Site.of(config.siteFile(), registry, config.environment());
+    SiteFiles files = SiteFiles.of(config, registry);
     Hosts hosts =
         new Hosts(
-            LocalNode.configure(config, registry, Ticket.load(config.ticket()), NOBODY, site));
+            LocalNode.configure(config, registry, Ticket.load(config.ticket()), NOBODY, files));
     waysOut.add(hosts);
     return new WayOut() {
       @Override

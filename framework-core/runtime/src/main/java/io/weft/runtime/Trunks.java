@@ -30,7 +30,7 @@ final class Trunks {
    * @param layers those of the whole assembly that never change
    * @param service one that the peer has a rule of its own for, or else nothing
    */
-  private record Key(List<Assembly.Layer> layers, int rule, String service) {}
+  private record Key(List<Assembly.Layer> layers, List<?> rules, String service) {}
 
   private final Broker broker;
 
@@ -117,12 +117,12 @@ final class Trunks {
 
   /** Returns the stack of a trunk that this node has open by the rule for {@code request}. */
   synchronized Optional<String> inUse(Request request) {
-    int rule = broker.local.policy().ruleNumber(request);
+    List<?> rules = broker.local.policy().rulesFor(request);
     List<Assembly> listed = broker.local.policy().candidates(request);
     return initiated.entrySet().stream()
         .filter(
             entry ->
-                entry.getKey().rule() == rule
+                entry.getKey().rules().equals(rules)
                     && entry.getKey().service().equals(ownLinkFor(request)))
         .map(entry -> entry.getValue().conversation)
         .filter(trunk -> !trunk.fixed && trunk.route.hasMoved())
@@ -134,7 +134,7 @@ final class Trunks {
   private synchronized Key key(Conversation conversation, boolean fixed) {
     return new Key(
         fixed ? conversation.whole.layers() : conversation.lastingLayers(),
-        fixed ? -1 : broker.local.policy().ruleNumber(conversation.request),
+        fixed ? List.of() : broker.local.policy().rulesFor(conversation.request),
         conversation.initiator ? ownLinkFor(conversation.request) : "");
   }
 

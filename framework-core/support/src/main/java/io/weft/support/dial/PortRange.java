@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 public record PortRange(int first, int last) {
   static final PortRange ANY = new PortRange(0, 0);
 
-  static PortRange parse(String text) {
+  /** Reads a port or a range that {@linkplain #isValid is valid}. */
+ public static PortRange parse(String text) {
     String[] ends = text.split("-", 2);
     return new PortRange(
         Integer.parseInt(ends[0].strip()), Integer.parseInt(ends[ends.length - 1].strip()));
@@ -23,6 +24,11 @@ public record PortRange(int first, int last) {
   public static boolean isValid(String text) {
     PortRange range = parse(text);
     return 1 <= range.first && range.first <= range.last && range.last <= 0xffff;
+  }
+
+  /** Returns whether every port of {@code other} is in this range. */
+  public boolean contains(PortRange other) {
+    return first <= other.first && other.last <= last;
   }
 
   /**

@@ -1,0 +1,119 @@
+package io.weft.site;
+
+import io.weft.support.Glob;
+import io.weft.support.Text;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Gathers the {@code <forbid>}, {@code <require>} and {@code <limit>} elements of one file. */
+final class LimitReader {
+  private static final Pattern COMPONENT = Pattern.compile("[a-z][a-z0-9-]{0,62}");
+
+  private final Catalog catalog;
+  private final Variables variables;
+  private final Mistakes mistakes;
+
+  private final Set<String> forbidden = new HashSet<>();
+  private final List<Set<String>> components = new ArrayList<>();
+  private final List<Peers> peers = new ArrayList<>();
+  private final List<List<Glob>> services = new ArrayList<>();
+  private boolean encryption;
+
+  LimitReader(Catalog catalog, Variables variables, Mistakes mistakes) {
+    this.catalog = catalog;
+    this.variables = variables;
+    this.mistakes = mistakes;
+  }
+
+  void forbid(Element element) {
+    expectSome(element, "component");
+    read(element, "component", text -> words(text).map(this::known).forEach(forbidden::add));
+  }
+
+  void require(Element element) {
+    expectSome(element, "encryption");
+    read(element, "encryption", text -> encryption |= isTrue(text));
+  }
+
+  void limit(Element element) {
+    expectSome(element, "component", "peer", "service");
+    read(
+        element,
+        "component",
+        text -> components.add(Set.copyOf(words(text).map(LimitReader::component).toList())));
+    read(element, "peer", text -> peers.add(Peers.parse(text)));
+    read(element, "service", text -> services.add(words(text).map(RuleReader::service).toList()));
+  }
+
+  Limits limits() {
+    return new Limits(
+        Set.copyOf(forbidden),
+        encryption,
+        List.copyOf(components),
+        List.copyOf(peers),
+        List.copyOf(services));
+  }
+
+  private void expectSome(Element element, String... attributes) {
+    element.expectAttributes(mistakes, attributes);
+    element.expectNoChildren(mistakes);
+    if (element.attributes().isEmpty()) {
+      mistakes.add(
+          element.line(),
+          element.tag() + " says nothing; give it " + String.join(" or ", attributes));
+    }
+  }
+
+  private void read(Element element, String attribute, Consumer<String> reader) {
+    Element.Value value = element.attributes().get(attribute);
+    if (value != null) {
+      try {
+        variables.expand(value).ifPresent(reader);
+      } catch (IllegalArgumentException e) {
+        mistakes.add(value.line(), Text.reason(e));
+      }
+    }
+  }
+
+  /** A mistyped name would forbid nothing. A shipped driver need not be installed everywhere. */
+  private String known(String word) {
+    String name = component(word);
+    if (catalog.names().contains(name) || BuiltIn.INSTANCE.names(name)) {
+      return name;
+    }
+    throw new IllegalArgumentException(Stacks.unknownComponent(name, catalog));
+  }
+
+  private static String component(String word) {
+    String name = word.toLowerCase(Locale.ROOT);
+    if (!COMPONENT.matcher(name).matches()) {
+      throw new IllegalArgumentException(
+          "bad component " + Wording.quote(word) + "; expected names, as in \"ssh relay\"");
+    }
+    return name;
+  }
+
+  private static boolean isTrue(String text) {
+    return switch (text.toLowerCase(Locale.ROOT)) {
+      case "true" -> true;
+      case "false" -> false;
+      default ->
+          throw new IllegalArgumentException(
+              "bad value " + Wording.quote(text) + " for encryption; valid values: false, true");
+    };
+  }
+
+  private static Stream<String> words(String text) {
+    List<String> words = Stream.of(text.split("[\\s,]+", -1)).filter(w -> !w.isEmpty()).toList();
+    if (words.isEmpty()) {
+      throw new IllegalArgumentException("the list is empty; expected names, separated by spaces");
+    }
+    return words.stream();
+  }
+}

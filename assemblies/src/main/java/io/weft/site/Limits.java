@@ -1,0 +1,66 @@
+package io.weft.site;
+
+import io.weft.Node;
+import io.weft.NodeName;
+import io.weft.support.Glob;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * What the {@code <forbid>}, {@code <require>} and {@code <limit>} of one file rule out. Each
+ * element of a list comes from one {@code <limit>}, and all of them must hold.
+ */
+record Limits(
+    Set<String> forbidden,
+    boolean encryption,
+    List<Set<String>> components,
+    List<Peers> peers,
+    List<List<Glob>> services) {
+  static final Limits NONE = new Limits(Set.of(), false, List.of(), List.of(), List.of());
+
+  boolean forbidsComponent(String name) {
+    for (Set<String> listed : components) {
+      if (!listed.contains(name)) {
+        return true;
+      }
+    }
+    return forbidden.contains(name);
+  }
+
+  /** A node may always reach itself. */
+  boolean forbidsPeer(NodeName peer, NodeName self) {
+    for (Peers listed : peers) {
+      if (!listed.include(peer, self.site()) && !peer.equals(self)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Weft's own commands need their services, such as that for pings, whatever the list. */
+  boolean forbidsService(String service) {
+    for (List<Glob> listed : services) {
+      if (listed.stream().noneMatch(glob -> glob.matches(service))) {
+        return !service.startsWith("weft.");
+      }
+    }
+    return false;
+  }
+
+  List<String> describe() {
+    List<String> lines = new ArrayList<>();
+    if (!forbidden.isEmpty()) {
+      lines.add("forbid components " + Wording.list(forbidden));
+    }
+    if (encryption) {
+      lines.add("require encryption");
+    }
+    components.forEach(listed -> lines.add("limit components to " + Wording.list(listed)));
+    peers.forEach(listed -> lines.add("limit peers to " + listed));
+    for (List<Glob> listed : services) {
+      lines.add("limit services to " + Wording.list(listed.stream().map(Glob::pattern).toList()));
+    }
+    return lines;
+  }
+}

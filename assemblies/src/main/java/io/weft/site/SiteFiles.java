@@ -1,0 +1,171 @@
+package io.weft.site;
+
+import java.util.function.Consumer;
+import io.weft.ConfigException;
+import io.weft.NodeConfig;
+import io.weft.support.Text;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The files that govern one node: the policies, and under them the user's own. Each keeps its last
+ * good contents, so a fault in one never holds back a change to another. For one thread at a time.
+ */
+public final class SiteFiles {
+  private static final class Source {
+    final Path path;
+    final boolean policy;
+
+    /** Null while a policy file has never existed. */
+    @Nullable Site good;
+
+    byte @Nullable [] lastSeen;
+    boolean refused;
+    @Nullable String lastComplaint;
+
+    Source(Path path, boolean policy) {
+      this.path = path;
+      this.policy = policy;
+    }
+  }
+
+  private final Catalog catalog;
+  private final Map<String, String> environment;
+  private final List<Source> sources = new ArrayList<>();
+  private final Site atStart;
+
+  /**
+   * Reads them all.
+   *
+   * @param system the policy of the host, which need not exist
+   * @param policy one more, under that
+   * @throws ConfigException if one is bad, or loosens one above it
+   */
+  public SiteFiles(
+      Path system,
+      Optional<Path> policy,
+      Optional<Path> own,
+      Catalog catalog,
+      Map<String, String> environment)
+      throws ConfigException {
+    this.catalog = catalog;
+    this.environment = environment;
+    sources.add(new Source(system, true));
+    policy.ifPresent(path -> sources.add(new Source(path, true)));
+    own.ifPresent(path -> sources.add(new Source(path, false)));
+    for (Source source : sources) {
+      if (!source.equals(sources.getFirst()) || !isAbsent(system)) {
+        source.lastSeen = Site.bytesOf(source.path);
+        source.good = read(source, source.lastSeen);
+      }
+    }
+    atStart = new GatewayVariables(environment).apply(combined(), policies(), catalog);
+  }
+
+  /** Reads the files that these options and the host name. */
+  public static SiteFiles of(NodeConfig config, Catalog catalog) throws ConfigException {
+    return new SiteFiles(
+        NodeConfig.SYSTEM_POLICY, config.policy(), config.siteFile(), catalog, config.environment());
+  }
+
+  /** A broken link, or a folder that cannot be entered, may hide a policy. */
+  private static boolean isAbsent(Path file) {
+    return Files.notExists(file, LinkOption.NOFOLLOW_LINKS);
+  }
+
+  /** Returns what holds now. The settings stay as they were at the start. */
+  public Site site() {
+    return combined().withSettingsOf(atStart);
+  }
+
+  /** Returns the policy files that are in force, the host's first. */
+  public List<Path> policyFiles() {
+    return sources.stream().filter(s -> s.policy && s.good != null).map(s -> s.path).toList();
+  }
+
+  /**
+   * Takes in each file that has changed and is right, and returns those.
+   *
+   * @param warnings hears once of each edit that is refused, or that needs a restart
+   */
+  public List<Path> refresh(Consumer<String> warnings) {
+    List<Path> reloaded = new ArrayList<>();
+    for (Source source : sources) {
+      if (source.refused && !reloaded.isEmpty()) {
+        source.lastSeen = null; // What the old policy refused may be right under the new one.
+      }
+      try {
+        if (refresh(source, warnings)) {
+          reloaded.add(source.path);
+        }
+        source.lastComplaint = null;
+      } catch (ConfigException e) {
+        String complaint = Text.reason(e);
+        if (!complaint.equals(source.lastComplaint)) {
+          source.lastComplaint = complaint;
+          warnings.accept(complaint + "; the node keeps the rules that it had from that file");
+        }
+      }
+    }
+    return reloaded;
+  }
+
+  private boolean refresh(Source source, Consumer<String> warnings) throws ConfigException {
+    if (isAbsent(source.path) ? source.good == null : isPipe(source.path)) {
+      return false;
+    }
+    byte[] bytes = Site.bytesOf(source.path);
+    if (Arrays.equals(bytes, source.lastSeen)) {
+      return false;
+    }
+    source.lastSeen = bytes;
+    source.refused = true;
+    Site old = Objects.requireNonNullElseGet(source.good, Site::builtIn);
+    Site edited = read(source, bytes);
+    source.good = edited;
+    source.refused = false;
+    
+    if (!edited.hasSettingsOf(old)) {
+      warnings.accept(
+          Text.printable(source.path.toString())
+              + ": its new <settings> and <bootstrap> apply only after a restart");
+    }
+    return true;
+  }
+
+  /** What the shell passes for {@code <(command)} can be read only once. */
+  private static boolean isPipe(Path file) {
+    return Files.exists(file) && !Files.isRegularFile(file) && !Files.isDirectory(file);
+  }
+
+  private Site read(Source source, byte[] bytes) throws ConfigException {
+    Site above = stack(sources.subList(0, sources.indexOf(source))).orElseGet(Site::builtIn);
+    return SiteReader.read(source.path, bytes, source.policy, above, catalog, environment);
+  }
+
+  /** A policy's rules bind a user who has no file, as they bind one whose file is empty. */
+  private Site combined() {
+    Site all = stack(sources).orElseGet(Site::builtIn);
+    return sources.getLast().policy && !policyFiles().isEmpty() ? Site.builtIn().under(all) : all;
+  }
+
+  private Site policies() {
+    return stack(sources.stream().filter(source -> source.policy).toList())
+        .orElseGet(Site::builtIn);
+  }
+
+  private static Optional<Site> stack(List<Source> topFirst) {
+    return topFirst.stream()
+        .flatMap(source -> Stream.ofNullable(source.good))
+        .reduce((above, below) -> below.under(above));
+  }
+}

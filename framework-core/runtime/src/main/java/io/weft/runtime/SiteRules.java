@@ -1,0 +1,107 @@
+package io.weft.runtime;
+
+import io.weft.NodeName;
+import io.weft.lab.Site;
+import io.weft.site.Catalog;
+import io.weft.site.Policy;
+import io.weft.site.Request;
+import io.weft.site.SiteFiles;
+import io.weft.support.Text;
+import java.io.Closeable;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+
+/** The rules by which a node lives. They follow its files as those are edited. */
+final class SiteRules {
+  private static final Duration LOOK_EVERY = Duration.ofSeconds(2);
+
+  private final SiteFiles files;
+  private final NodeName self;
+  private final Catalog catalog;
+  private volatile Site site;
+  private volatile Policy policy;
+
+  SiteRules(SiteFiles files, NodeName self, Catalog catalog) {
+    this.files = files;
+    this.self = self;
+    this.catalog = catalog;
+    site = files.site();
+    policy = new Policy(site, self, catalog);
+  }
+
+  Site site() {
+    return site;
+  }
+
+  Policy policy() {
+    return policy;
+  }
+
+  /** Watches the files until the result is closed, and ends the stacks that an edit rules out. */
+  Closeable follow(Conversations conversations) {
+    CountDownLatch stop = new CountDownLatch(1);
+    Thread watcher = Background.start("site-files", () -> watch(conversations, stop));
+    return () -> {
+      stop.countDown();
+      Background.awaitEnd(watcher);
+    };
+  }
+
+  private void watch(Conversations conversations, CountDownLatch stop) {
+    try {
+      boolean changedBefore = false;
+      while (!stop.await(LOOK_EVERY.toMillis(), TimeUnit.MILLISECONDS)) {
+        boolean changed = reload();
+        // The second sweep finds a stack that the old rules had just admitted during the first.
+        if (changed || changedBefore) {
+          conversations.abortEach(this::whyEnded);
+        }
+        changedBefore = changed;
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private boolean reload() {
+    List<Path> reloaded = new ArrayList<>();
+    try {
+      reloaded.addAll(files.refresh(Log::warn));
+    } catch (RuntimeException e) {
+      Log.bug("cannot reload the site files", e);
+    }
+    if (!reloaded.isEmpty()) {
+      site = files.site();
+      policy = new Policy(site, self, catalog);
+      reloaded.forEach(file -> Log.info(Text.printable(self + " has reloaded " + file)));
+    }
+    return !reloaded.isEmpty();
+  }
+
+  private Optional<Refusal> whyEnded(Conversation stack) {
+    Request request = stack.request;
+    // A branch bears the service of its first user, and may carry others.
+    String service = stack.mount.isBranch() ? null : request.service();
+    Optional<String> closed = policy.whyClosed(new Request(request.peer(), service));
+    if (closed.isEmpty()
+        && service != null
+        && !stack.initiator
+        && !policy.allows(request.peer(), service)) {
+      closed = Optional.of(policy.refusal(request.peer(), service));
+    }
+    if (closed.isPresent()) {
+      return Optional.of(new Refusal(Refusal.Kind.DENIED, closed.get()));
+    }
+    // A stream that moves has left its first path, or can. Each path is judged by itself.
+    Optional<String> barred =
+        stack.plan.moves()
+            ? policy.whyForbidden(stack.lastingLayers())
+            : policy.whyUnsafe(request, stack.whole);
+    return barred.map(why -> new Refusal(Refusal.Kind.ASSEMBLY, why));
+  }
+}

@@ -1,19 +1,20 @@
 package io.weft.site;
 
-import java.util.HashSet;
-import java.util.Set;
 import io.weft.spi.Assembly;
 import io.weft.support.Glob;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.StringJoiner;
 
 /** The contents of {@code built-in.xml}. A test checks it, so loading it starts no component. */
-record BuiltIn(Assembly bootstrap, List<String> gateways, List<Rule> rules, Set<String> components) {
+record BuiltIn(
+    Assembly bootstrap, List<String> gateways, List<Rule> rules, Set<String> components) {
   private static final String FILE = "built-in.xml";
 
   static final BuiltIn INSTANCE = load();
@@ -33,7 +34,7 @@ record BuiltIn(Assembly bootstrap, List<String> gateways, List<Rule> rules, Set<
     StringJoiner bootstrap = new StringJoiner("/");
     List<String> gateways = new ArrayList<>();
     List<Rule> rules = new ArrayList<>();
- Set<String> components = new HashSet<>();
+    Set<String> components = new HashSet<>();
     for (Element child : root.children()) {
       switch (child.name()) {
         case "rule" -> {
@@ -50,7 +51,10 @@ record BuiltIn(Assembly bootstrap, List<String> gateways, List<Rule> rules, Set<
       }
     }
     return new BuiltIn(
-        Assembly.parse(bootstrap.toString()), List.copyOf(gateways), List.copyOf(rules), Set.copyOf(components));
+        Assembly.parse(bootstrap.toString()),
+        List.copyOf(gateways),
+        List.copyOf(rules),
+        Set.copyOf(components));
   }
 
   private static Rule rule(Element element) {

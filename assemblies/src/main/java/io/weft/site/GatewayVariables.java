@@ -35,13 +35,13 @@ final class GatewayVariables {
       String driver = proxy.toLowerCase(Locale.ROOT).startsWith("socks") ? "socks" : "http-proxy";
       String inFile = written.getOrDefault(driver, Map.of()).getOrDefault(DirectList.SETTING, "");
       String all = String.join(" ", LOOPBACK, direct, inFile).strip();
-      settings.merge(
-          driver, Map.of("proxy", proxy, DirectList.SETTING, all), Site::override);
+      settings.merge(driver, Map.of("proxy", proxy, DirectList.SETTING, all), Site::override);
     }
     return site.withSettings(settings);
   }
 
-  private static void checkSshHost(String host, Site policy, Catalog catalog) throws ConfigException {
+  private static void checkSshHost(String host, Site policy, Catalog catalog)
+      throws ConfigException {
     Optional<Descriptor> ssh = catalog.find("ssh");
     Optional<String> problem =
         ssh.isPresent()

@@ -1,6 +1,5 @@
 package io.weft.site;
 
-import io.weft.Node;
 import io.weft.NodeName;
 import io.weft.support.Glob;
 import java.util.ArrayList;

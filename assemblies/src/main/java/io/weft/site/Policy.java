@@ -1,6 +1,5 @@
 package io.weft.site;
 
-import org.jspecify.annotations.Nullable;
 import io.weft.NodeName;
 import io.weft.spi.Assembly;
 import io.weft.spi.Descriptor;
@@ -11,9 +10,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What one node's site file, under its policies, decides about a connection. It is safe for many threads.
+ * What one node's site file, under its policies, decides about a connection. It is safe for many
+ * threads.
  *
  * <p>Every connect runs through here, so text is made only for a refusal. A refusal is shown to the
  * peer, and holds no path or setting.
@@ -24,8 +25,8 @@ public final class Policy {
   private final List<String> gateways;
   private final List<Allow> allows;
   private final List<Rule> rules;
- private final Limits limits;
- private final @Nullable Policy above;
+  private final Limits limits;
+  private final @Nullable Policy above;
   private final List<Rule> autoRules = BuiltIn.INSTANCE.rules();
 
   /** The candidates by built-in rule and then by rule, with a last entry for no match. */
@@ -38,8 +39,8 @@ public final class Policy {
     gateways = site.gateways();
     allows = site.allows();
     rules = site.rules();
- limits = site.limits();
- above = site.above().map(policy -> new Policy(policy, self, catalog)).orElse(null);
+    limits = site.limits();
+    above = site.above().map(policy -> new Policy(policy, self, catalog)).orElse(null);
     for (Rule auto : autoRules) {
       List<List<Assembly>> byRule = new ArrayList<>();
       for (Rule rule : rules) {
@@ -178,7 +179,12 @@ public final class Policy {
         ("%s is not encrypted, so between the sites %s and %s both site files must name it in"
                 + " their rule for %s, and %s of %s does not")
             .formatted(
-                components(assembly), self.site(), request.peer().site(), purpose(request), above == null ? "that" : "the policy or the file", self));
+                components(assembly),
+                self.site(),
+                request.peer().site(),
+                purpose(request),
+                above == null ? "that" : "the policy or the file",
+                self));
   }
 
   /** That loosens the defaults, so the topmost file has to name the stack. */

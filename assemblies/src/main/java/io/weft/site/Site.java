@@ -1,7 +1,5 @@
 package io.weft.site;
 
-import java.util.Objects;
-import java.util.HashMap;
 import io.weft.ConfigException;
 import io.weft.spi.Assembly;
 import io.weft.spi.Attribute;
@@ -17,8 +15,10 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeSet;
 import java.util.function.Predicate;

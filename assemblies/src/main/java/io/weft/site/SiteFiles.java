@@ -1,6 +1,5 @@
 package io.weft.site;
 
-import java.util.function.Consumer;
 import io.weft.ConfigException;
 import io.weft.NodeConfig;
 import io.weft.support.Text;
@@ -13,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -74,7 +74,11 @@ public final class SiteFiles {
   /** Reads the files that these options and the host name. */
   public static SiteFiles of(NodeConfig config, Catalog catalog) throws ConfigException {
     return new SiteFiles(
-        NodeConfig.SYSTEM_POLICY, config.policy(), config.siteFile(), catalog, config.environment());
+        NodeConfig.SYSTEM_POLICY,
+        config.policy(),
+        config.siteFile(),
+        catalog,
+        config.environment());
   }
 
   /** A broken link, or a folder that cannot be entered, may hide a policy. */
@@ -133,7 +137,7 @@ public final class SiteFiles {
     Site edited = read(source, bytes);
     source.good = edited;
     source.refused = false;
-    
+
     if (!edited.hasSettingsOf(old)) {
       warnings.accept(
           Text.printable(source.path.toString())

@@ -1,8 +1,8 @@
 package io.weft.site;
 
-import java.nio.file.Path;
 import io.weft.ConfigException;
 import io.weft.spi.Assembly;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -16,7 +16,16 @@ import org.jspecify.annotations.Nullable;
 final class SiteReader {
   private static final int VERSION = 1;
   private static final List<String> SECTIONS =
-      List.of("settings", "bootstrap", "assembly", "rule", "allow", "forbid", "require", "limit", Tuning.ELEMENT);
+      List.of(
+          "settings",
+          "bootstrap",
+          "assembly",
+          "rule",
+          "allow",
+          "forbid",
+          "require",
+          "limit",
+          Tuning.ELEMENT);
   private static final Pattern ASSEMBLY_NAME = Pattern.compile("[a-z0-9][a-z0-9._-]{0,62}");
 
   private final Catalog catalog;

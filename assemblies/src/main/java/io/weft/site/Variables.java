@@ -1,8 +1,8 @@
 package io.weft.site;
 
-import org.jspecify.annotations.Nullable;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Puts environment variables into attribute values. What it puts in is not looked at again. */
 final class Variables {

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Pattern;
 import javax.xml.parsers.ParserConfigurationException;
 import javax.xml.parsers.SAXParserFactory;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,12 @@ final class XmlParser extends DefaultHandler2 {
   /** A right file is three deep. The rest lets layers that were nested be told so. */
   private static final int MAX_DEPTH = 16;
 
+  /** Each rule is compared with those above it, and each connection goes through them. */
+  private static final int MAX_ELEMENTS = 4096;
+
+  private static final Pattern CURLY_QUOTE =
+      Pattern.compile("=\\s*[\\u2018-\\u201e\\u00ab]|[\\u2019\\u201d\\u00bb]\\s*/?>");
+
   private final Mistakes mistakes;
   private final String[] lines;
 
@@ -39,6 +46,7 @@ final class XmlParser extends DefaultHandler2 {
   private final StringBuilder pendingText = new StringBuilder();
   private Locator locator = new LocatorImpl();
   private int lastMarkupLine = 1;
+  private int elements;
 
   private XmlParser(String text, Mistakes mistakes) {
     this.mistakes = mistakes;
@@ -71,7 +79,10 @@ final class XmlParser extends DefaultHandler2 {
       throw mistakes.fatal(
           line,
           "bad XML: "
-              + Text.reason(e).replaceAll(".*\\bentity\\b.*\"[^\"]+\".*", "write & as &amp;"));
+              + Text.reason(e).replaceAll(".*\\bentity\\b.*\"[^\"]+\".*", "write & as &amp;")
+              + (CURLY_QUOTE.matcher(text).find()
+                  ? " The file has curly quotes; write \" for each."
+                  : ""));
     } catch (SAXException | IOException e) {
       throw mistakes.fatal(parser.line(), Text.reason(e));
     } catch (ParserConfigurationException e) {
@@ -103,6 +114,10 @@ final class XmlParser extends DefaultHandler2 {
       throws SAXException {
     if (open.size() == MAX_DEPTH) {
       throw new SAXException("elements are nested over " + MAX_DEPTH + " deep; is a / missing?");
+    }
+    if (++elements > MAX_ELEMENTS) {
+      throw new SAXException(
+          "the file has over " + MAX_ELEMENTS + " elements, which is the limit; use patterns");
     }
     int first = firstLineOf(tag);
     endText();

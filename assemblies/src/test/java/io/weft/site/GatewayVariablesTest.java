@@ -31,7 +31,8 @@ class GatewayVariablesTest {
     }
     Path file = Files.writeString(folder.resolve("site.xml"), "<site>" + xml + "</site>");
     Optional<Path> own = xml.isEmpty() ? Optional.empty() : Optional.of(file);
-    return new SiteFiles(file.resolveSibling("none"), Optional.empty(), own, sites, environment).site();
+    return new SiteFiles(file.resolveSibling("none"), Optional.empty(), own, sites, environment)
+        .site();
   }
 
   private static String wayTo(String host, Site site) {

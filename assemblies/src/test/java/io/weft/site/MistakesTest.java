@@ -108,6 +108,8 @@ class MistakesTest {
     assertLinesMatch(List.of("1: unknown element <project>.*<site>"), mistakes("<project/>"));
     assertLinesMatch(List.of("1: bad version \"one\".*"), mistakes("<site version='one'/>"));
     assertLinesMatch(List.of("4: bad XML: .*rule.*"), mistakes("\n<site>\n<rule>\n</site>"));
+    assertLinesMatch(
+        List.of("1: bad XML: .*curly quotes.*"), mistakes("<site version=\u201c1\u201d/>"));
     assertLinesMatch(List.of("1: bad XML: .*"), mistakes("{\"site\": {}}"));
   }
 
@@ -127,6 +129,10 @@ class MistakesTest {
   void sizeDepthAndTheReportAreBounded() {
     assertLinesMatch(List.of(".*limit of 1 MiB"), mistakes("<site/>" + " ".repeat(1 << 20)));
     assertLinesMatch(List.of("1: elements are nested .*"), mistakes("<site>".repeat(100_000)));
+
+    assertLinesMatch(
+        List.of("1: the file has over 4096 elements.*"),
+        mistakes("<site>" + "<x/>".repeat(200_000)));
 
     List<String> many = mistakes("<site>" + "<x/>".repeat(Mistakes.MAX_REPORTED + 7) + "</site>");
     assertEquals(Mistakes.MAX_REPORTED + 1, many.size());

@@ -1,8 +1,8 @@
 package io.weft.site;
 
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -34,7 +34,9 @@ class ShippedFilesTest {
 
   static List<String> manualsExamples() throws IOException {
     return Pattern.compile("```xml\n(.*?)```", Pattern.DOTALL)
-        .matcher(Files.readString(Path.of("../docs/site-files.md")) + Files.readString(Path.of("../docs/policy.md")))
+        .matcher(
+            Files.readString(Path.of("../docs/site-files.md"))
+                + Files.readString(Path.of("../docs/policy.md")))
         .results()
         .map(block -> block.group(1))
         .toList();

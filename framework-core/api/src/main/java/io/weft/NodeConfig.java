@@ -1,6 +1,7 @@
 package io.weft;
 
 import io.weft.spi.Quantities;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -18,6 +19,9 @@ public final class NodeConfig {
 
   NodeConfig(Map<String, String> variables, @Nullable Duration wait) throws ConfigException {
     this.variables = Map.copyOf(variables);
+    for (String variable : List.of("WEFT_SITE_FILE", "WEFT_POLICY", "WEFT_PLUGINS")) {
+      checkPath(variable);
+    }
     try {
       this.wait = wait != null ? wait : Quantities.duration(find("WEFT_WAIT").orElse("0"));
     } catch (IllegalArgumentException e) {
@@ -26,6 +30,16 @@ public final class NodeConfig {
     String reports = find("WEFT_REPORTS").orElse("on");
     if (!reports.equalsIgnoreCase("on") && !reports.equalsIgnoreCase("off")) {
       throw new ConfigException("WEFT_REPORTS is " + reports + ": expected on or off");
+    }
+  }
+
+  /** In the C locale, which batch jobs and containers often have, Java cannot spell an accent. */
+  private void checkPath(String variable) throws ConfigException {
+    try {
+      var _ = find(variable).map(Path::of);
+    } catch (InvalidPathException e) {
+      throw new ConfigException(
+          variable + ": this process's locale cannot spell that name; set LC_ALL=C.UTF-8", e);
     }
   }
 

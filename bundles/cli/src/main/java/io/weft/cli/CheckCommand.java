@@ -1,7 +1,7 @@
 package io.weft.cli;
 
-import io.weft.Engine;
 import io.weft.ConfigException;
+import io.weft.Engine;
 import io.weft.mpi.coll.Algorithms;
 import io.weft.spi.Launcher;
 import io.weft.support.Json;
@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -51,7 +52,8 @@ final class CheckCommand extends Subcommand {
           } else if (verbose) {
             Terminal.note(line);
           }
-        } environment.remove(Algorithms.VARIABLE);
+        }
+        environment.remove(Algorithms.VARIABLE);
         Algorithms.load(lease, Optional.of(file), environment).alone();
       } catch (ConfigException e) {
         mistakes = Text.reason(e).lines().toList();

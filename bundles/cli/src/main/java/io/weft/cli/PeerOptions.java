@@ -1,17 +1,17 @@
 package io.weft.cli;
 
-import io.weft.NodeConfig;
-import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import io.weft.ConfigException;
 import io.weft.Engine;
 import io.weft.NodeBuilder;
+import io.weft.NodeConfig;
 import io.weft.Weft;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.spi.Launcher;
 import io.weft.trust.Endpoints;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,7 +51,9 @@ final class PeerOptions {
     void run(Consumer<Rendezvous> federate) throws IOException, InterruptedException;
   }
 
-  /** Checks the options and runs the service. With no peers and no policy, it loads no component. */
+  /**
+   * Checks the options and runs the service. With no peers and no policy, it loads no component.
+   */
   void around(String ticket, Service service) throws IOException, InterruptedException {
     List<InetSocketAddress> addresses = peers.stream().map(Endpoints::parse).toList();
     if (addresses.isEmpty()) {
@@ -60,7 +62,7 @@ final class PeerOptions {
             "--site-file and --ssh give the way to other servers: name those with --peer");
       }
       checkPolicy();
-service.run(_ -> {});
+      service.run(_ -> {});
       return;
     }
     NodeBuilder builder = Weft.builder().ticket(ticket);

@@ -26,7 +26,15 @@ final class TicketText {
   static final int MAX_CHARS = 64 * 1024;
 
   private static final String PREFIX = "weft1.";
-  private static final String QUOTES = "\"'`\u2018\u2019\u201c\u201d\u00ab\u00bb<>";
+  private static final String QUOTES =
+      "\"'`\u2018\u2019\u201c\u201d\u201a\u201e\u00ab\u00bb\u2039\u203a<>";
+
+  /** Half of each character in UTF-16, a quote in an older encoding, and the end of a DOS file. */
+  private static final String DEBRIS = "\0\ufffd\u001a";
+
+  /** How a shell and quoted-printable mail continue a line. */
+  private static final Pattern CONTINUATION = Pattern.compile("[\\\\=](?=[\r\n])");
+
   private static final String HOW_TO_GET_ONE =
       "Whoever runs the grid makes one with `weft invite SITE --grid DIR`; give it with --ticket"
           + " or WEFT_TICKET";
@@ -49,13 +57,18 @@ final class TicketText {
       return unwrap(line, "the text given as a ticket");
     }
     String file = Text.printable(ticketOrPath);
-    return unwrap(clean(read(ticketOrPath, file)), "the ticket file " + file);
+    return fromFile(read(ticketOrPath, file), "the ticket file " + file);
+  }
+
+  static byte[] fromFile(byte[] saved, String source) throws ConfigException {
+    boolean wide = saved.length >= 2 && (saved[0] & 0xfe) == 0xfe && (saved[0] ^ saved[1]) == 1;
+    return unwrap(clean(new String(saved, wide ? UTF_16 : UTF_8)), source);
   }
 
   /** Also true of a ticket that has lost its start or end, which must not be shown as a path. */
   private static boolean resemblesTicket(String line) {
     return (line.length() > 64 && line.indexOf('/') < 0 && line.indexOf('\\') < 0)
-        || Pattern.compile("^weft[0-9]+\\.[\\w-]{16,}$|weft[0-9]+\\.[\\w-]{48}")
+        || Pattern.compile("(?i)^weft[0-9]+\\.[\\w-]{16,}$|weft[0-9]+\\.[\\w-]{48}")
             .matcher(line)
             .find();
   }
@@ -68,11 +81,16 @@ final class TicketText {
     }
   }
 
-  private static String read(String path, String shown) throws ConfigException {
+  private static byte[] read(String path, String shown) throws ConfigException {
     byte[] bytes;
     try (InputStream in = Files.newInputStream(Path.of(path))) {
       bytes = in.readNBytes(MAX_CHARS + 1);
-    } catch (NoSuchFileException | InvalidPathException e) {
+    } catch (InvalidPathException e) {
+      throw new ConfigException(
+          "cannot read the ticket file %s: this process's locale cannot spell that name; set LC_ALL=C.UTF-8"
+              .formatted(shown),
+          e);
+    } catch (NoSuchFileException e) {
       throw new ConfigException("there is no ticket file " + shown + ". " + HOW_TO_GET_ONE, e);
     } catch (IOException e) {
       if (Files.isDirectory(Path.of(path))) {
@@ -89,19 +107,20 @@ final class TicketText {
     if (bytes.length > MAX_CHARS) {
       throw tooLong("the ticket file " + shown);
     }
-    boolean wide = bytes.length >= 2 && (bytes[0] & 0xfe) == 0xfe && (bytes[0] ^ bytes[1]) == 1;
-    return new String(bytes, wide ? UTF_16 : UTF_8);
+    return bytes;
   }
 
   /** Drops what editors, shells and mail clients add. None of it is in a ticket's alphabet. */
-  private static String clean(String text) {
+  private static String clean(String saved) {
+    String text = CONTINUATION.matcher(saved).replaceAll("");
     StringBuilder line = new StringBuilder(text.length());
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);
       if (!Character.isWhitespace(c)
           && !Character.isSpaceChar(c)
           && Character.getType(c) != Character.FORMAT
-          && QUOTES.indexOf(c) < 0) {
+          && QUOTES.indexOf(c) < 0
+          && DEBRIS.indexOf(c) < 0) {
         line.append(c);
       }
     }
@@ -112,7 +131,17 @@ final class TicketText {
     if (line.isEmpty()) {
       throw new ConfigException(source + " is empty. " + HOW_TO_GET_ONE);
     }
-    if (!line.startsWith(PREFIX)) {
+    if (line.indexOf(PREFIX, 1) > 0) {
+      throw new ConfigException(
+          source
+              + (line.startsWith(PREFIX)
+                  ? " holds more than one ticket"
+                  : " has other text before the ticket")
+              + "; keep only the part from one \""
+              + PREFIX
+              + "\" to its end");
+    }
+    if (!line.regionMatches(true, 0, PREFIX, 0, PREFIX.length())) {
       throw new ConfigException(
           Pattern.compile("weft[0-9]+\\.").matcher(line).lookingAt()
               ? source + " has a format that this version cannot read; upgrade Weft"

@@ -11,6 +11,7 @@ import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Random;
+import java.util.regex.Matcher;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
@@ -42,6 +43,30 @@ class TicketTextTest {
     Path file = folder.resolve("my ticket");
     Files.writeString(file, "\ufeff" + LINE + "\r\n", Charset.forName(charset));
     assertArrayEquals(CONTENT, TicketText.load(file.toString()));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-16LE", "UTF-16BE", "windows-1252"})
+  void aFileNeedsNoMarkAndMayHaveAnOlderEncoding(String charset, @TempDir Path folder)
+      throws IOException {
+    Path file = folder.resolve("mon été");
+    String saved = charset.startsWith("UTF") ? LINE : "\u201c" + LINE + "\u201d\u00a0\u001a";
+    Files.writeString(file, saved + "\r\n", Charset.forName(charset));
+    assertArrayEquals(CONTENT, TicketText.load(file.toString()));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"=\r\n", " \\\n  "})
+  void aContinuedLineAndACapitalAtItsStartAreForgiven(String wrap) throws ConfigException {
+    String pasted =
+        ("W" + LINE.substring(1)).replaceAll(".{75}", "$0" + Matcher.quoteReplacement(wrap));
+    assertArrayEquals(CONTENT, TicketText.load("\u201e" + pasted + "\u201c"));
+  }
+
+  @Test
+  void aSecondTicketOrTheRestOfAMailIsNamed() {
+    assertRefused(LINE + "\n" + LINE, "holds more than one ticket");
+    assertRefused("Here it is:\n" + LINE, "has other text before the ticket");
   }
 
   @Property(seed = "1", tries = 300)

@@ -66,7 +66,7 @@ final class Admission {
   void check(Request request, Assembly assembly) throws Refusal {
     String name = Objects.requireNonNullElse(request.service(), "");
     checkOpen(request);
-// This comes first, so that a peer that is not allowed learns nothing of the service.
+    // This comes first, so that a peer that is not allowed learns nothing of the service.
     if (!local.policy().allows(request.peer(), name)) {
       throw new Refusal(Refusal.Kind.DENIED, local.policy().refusal(request.peer(), name));
     }

@@ -1,7 +1,7 @@
 package io.weft.runtime;
 
-import io.weft.site.Request;
 import io.weft.NodeName;
+import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.support.Backoff;
@@ -140,7 +140,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     Introduction incoming = new Introduction(node, bootstrap, this, from, session, false);
     try {
       admission.checkOpen(new Request(from, null));
-Envelope welcome = incoming.answer(hello);
+      Envelope welcome = incoming.answer(hello);
       Optional<Introduction> replaced = makeWayFor(incoming);
       replaced.ifPresent(old -> old.fail(crossed()));
       incoming.post(welcome);

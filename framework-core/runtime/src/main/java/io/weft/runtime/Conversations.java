@@ -1,11 +1,11 @@
 package io.weft.runtime;
 
-import java.util.Comparator;
-import java.util.Optional;
 import io.weft.support.link.BlockingLink;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -54,7 +54,9 @@ final class Conversations {
     }
   }
 
-  /** Ends the stacks for which there is a reason. Connections go first, so that they can tell it. */
+  /**
+   * Ends the stacks for which there is a reason. Connections go first, so that they can tell it.
+   */
   void abortEach(Function<Conversation, Optional<Refusal>> reason) {
     live.stream()
         .sorted(Comparator.comparing(conversation -> !isConnection(conversation)))

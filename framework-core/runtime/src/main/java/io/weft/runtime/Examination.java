@@ -1,6 +1,5 @@
 package io.weft.runtime;
 
-import io.weft.site.SiteFiles;
 import static io.weft.Finding.Level.NOTE;
 import static io.weft.Finding.Level.OK;
 import static io.weft.Finding.Level.PROBLEM;
@@ -11,7 +10,7 @@ import io.weft.Engine;
 import io.weft.Finding;
 import io.weft.NodeConfig;
 import io.weft.NodeName;
-import io.weft.site.Site;
+import io.weft.site.SiteFiles;
 import io.weft.spi.Deadline;
 import io.weft.support.Text;
 import io.weft.trust.Role;

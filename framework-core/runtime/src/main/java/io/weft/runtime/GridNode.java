@@ -1,7 +1,6 @@
 package io.weft.runtime;
 
 import io.weft.ConfigException;
-import io.weft.site.Request;
 import io.weft.ConnectFailedException;
 import io.weft.ConnectFailedException.Reason;
 import io.weft.ConnectOptions;
@@ -14,6 +13,7 @@ import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.PeerPath;
 import io.weft.Poller;
+import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.support.Backoff;
@@ -43,7 +43,7 @@ final class GridNode implements Node {
   private final ControlChannels channels;
   private final boolean reports;
   private final Scope pollers = new Scope();
- private final Scope siteWatch = new Scope();
+  private final Scope siteWatch = new Scope();
   private final Scope afterClose = new Scope();
 
   /** Held while closing, so that a second closer returns only when the first is done. */
@@ -66,7 +66,7 @@ final class GridNode implements Node {
       bootstrap.reporter = new PathReporter(parts, channels);
     }
     siteWatch.own(local.rules().follow(parts.conversations()));
-bootstrap.join(channels);
+    bootstrap.join(channels);
   }
 
   @Override
@@ -120,7 +120,7 @@ bootstrap.join(channels);
       Deadline deadline = Deadline.after(options.timeout());
       try {
         admission.checkOpen(new Request(peer, service));
-return visit.pay(channels.reach(peer, deadline), service, only, deadline);
+        return visit.pay(channels.reach(peer, deadline), service, only, deadline);
       } catch (SocketTimeoutException e) {
         String obstacle = obstacle(peer, service, e);
         if (patience.end.expired()) {
@@ -222,8 +222,8 @@ return visit.pay(channels.reach(peer, deadline), service, only, deadline);
         return;
       }
       closed = true;
- siteWatch.close();
- admission.close();
+      siteWatch.close();
+      admission.close();
       parts.conversations().closeConnections(cleanly);
       channels.stopOpening();
       parts.conversations().closeTheRest();

@@ -101,7 +101,7 @@ final class Introduction implements Carrier, Broker.Purpose {
       Stream.of(request, new Request(peer, Node.PING_SERVICE))
           .flatMap(use -> local.policy().candidates(use).stream())
           .filter(stack -> !local.policy().lacksGateway(stack, List.of()))
-.filter(stack -> local.policy().whyForbidden(stack.layers()).isEmpty())
+          .filter(stack -> local.policy().whyForbidden(stack.layers()).isEmpty())
           .filter(stack -> !local.registry().needsOneNamespace(stack.driver().component()))
           .flatMap(stack -> stack.layers().stream())
           .forEach(layer -> local.registry().provider(layer.component()));

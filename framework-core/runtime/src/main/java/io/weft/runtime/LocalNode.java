@@ -1,11 +1,11 @@
 package io.weft.runtime;
 
-import io.weft.site.SiteFiles;
 import io.weft.ConfigException;
 import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.site.Policy;
 import io.weft.site.Site;
+import io.weft.site.SiteFiles;
 import io.weft.site.Stacks;
 import io.weft.spi.Assembly;
 import io.weft.support.Text;

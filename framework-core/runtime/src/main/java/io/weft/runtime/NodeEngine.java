@@ -1,14 +1,14 @@
 package io.weft.runtime;
 
-import io.weft.NodeBuilder;
-import io.weft.site.SiteFiles;
 import io.weft.ConfigException;
 import io.weft.Engine;
 import io.weft.Finding;
 import io.weft.Node;
+import io.weft.NodeBuilder;
 import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.site.Site;
+import io.weft.site.SiteFiles;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.trust.Ticket;
@@ -18,7 +18,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 

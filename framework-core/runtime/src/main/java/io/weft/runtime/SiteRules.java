@@ -1,10 +1,10 @@
 package io.weft.runtime;
 
 import io.weft.NodeName;
-import io.weft.lab.Site;
 import io.weft.site.Catalog;
 import io.weft.site.Policy;
 import io.weft.site.Request;
+import io.weft.site.Site;
 import io.weft.site.SiteFiles;
 import io.weft.support.Text;
 import java.io.Closeable;

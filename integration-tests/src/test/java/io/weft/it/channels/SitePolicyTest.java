@@ -1,12 +1,22 @@
 package io.weft.it.channels;
 
+import static io.weft.ConnectFailedException.Reason.NO_PATH;
+import static io.weft.ConnectFailedException.Reason.REFUSED;
+import static io.weft.it.channels.OpenGrid.assertCarries;
+import static io.weft.it.channels.OpenGrid.assertFails;
+import static io.weft.it.channels.OpenGrid.assertSays;
+import static io.weft.it.channels.OpenGrid.ping;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import io.weft.ConfigException;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.it.WeftProcess;
 import java.io.IOException;
-import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -16,16 +26,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static io.weft.ConnectFailedException.Reason.NO_PATH;
-import static io.weft.ConnectFailedException.Reason.REFUSED;
-import static io.weft.it.channels.OpenGrid.assertCarries;
-import static io.weft.it.channels.OpenGrid.assertFails;
-import static io.weft.it.channels.OpenGrid.assertSays;
-import static io.weft.it.channels.OpenGrid.ping;
 
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class SitePolicyTest {
@@ -99,8 +101,16 @@ class SitePolicyTest {
   }
 
   @Test
+  void noNodeStartsUnderAMalformedPolicy() {
+    assertSays(
+        assertThrows(ConfigException.class, () -> bound("g.lyon", "<forbid")),
+        "g.lyon.xml:1: bad XML");
+  }
+
+  @Test
   void aNodeListensInThePolicysPorts() throws IOException {
-    try (ServerSocket taken = new ServerSocket(0, 1, OpenGrid.LOOPBACK)) {
+    try (Socket taken = new Socket()) {
+      taken.bind(null); // It holds the port on every address, and does not listen.
       int port = taken.getLocalPort();
       bound("d.lyon", "<settings><tcp ports='" + port + "'/></settings>");
 
@@ -121,7 +131,8 @@ class SitePolicyTest {
     Connection direct = ping(free, "e.paris", "tls/tcp");
 
     writePolicy(
-        "e.paris", OFF_THE_HOST + "<limit service='kept'/><forbid component='tcp reverse splice'/>");
+        "e.paris",
+        OFF_THE_HOST + "<limit service='kept'/><forbid component='tcp reverse splice'/>");
 
     assertSays(
         assertThrows(IOException.class, () -> doomedIn.inputStream().read()),
@@ -143,7 +154,8 @@ class SitePolicyTest {
   }
 
   @Test
-  void theHostsPolicyStopsAllWhileItIsMalformedAndANodeOutlivesABadEdit() throws Exception {
+  @Timeout(300)
+  void theHostsPolicyBindsServerAndNodeAndANodeOutlivesABadEdit() throws Exception {
     Path layer = folder.resolve("etc");
     Path system = Files.createDirectories(layer.resolve("weft")).resolve("site.xml");
     Files.writeString(system, "<site><forbid component='rely'/></site>");
@@ -151,13 +163,9 @@ class SitePolicyTest {
     Path own = Path.of(variables.get("WEFT_SITE_FILE"));
     String ticket = grid.authority.rendezvousTicket().encode();
 
-    for (WeftProcess refused :
-        List.of(
-            underSystemPolicy(layer, variables, "node"),
-            underSystemPolicy(
-                layer, Map.of(), "rendezvous", "--ticket", ticket, "--listen", "127.0.0.1:0"))) {
-      refused.assertExit(2).awaitErr("/etc/weft/site.xml:1: unknown component \"rely\"");
-    }
+    underSystemPolicy(layer, Map.of(), "rendezvous", "--ticket", ticket, "--listen", "127.0.0.1:0")
+        .assertExit(2)
+        .awaitErr("/etc/weft/site.xml:1: unknown component \"rely\"");
 
     Files.writeString(system, "<site><forbid component='lz4'/></site>");
     Files.writeString(own, "<site><allow service='*' peer='nobody'/></site>");

@@ -26,7 +26,8 @@ final class Session implements Wire.End {
   private final Thread sweeper = Thread.ofVirtual().name("weft-mux-sweep").unstarted(this::sweep);
   private volatile @Nullable String failure;
 
-  private Session(Link link) {
+  /** Makes one that reads nothing by itself. */
+  Session(Link link) {
     wire = new Wire("mux", link, this);
   }
 

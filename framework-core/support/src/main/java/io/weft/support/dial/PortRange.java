@@ -14,7 +14,7 @@ public record PortRange(int first, int last) {
   static final PortRange ANY = new PortRange(0, 0);
 
   /** Reads a port or a range that {@linkplain #isValid is valid}. */
- public static PortRange parse(String text) {
+  public static PortRange parse(String text) {
     String[] ends = text.split("-", 2);
     return new PortRange(
         Integer.parseInt(ends[0].strip()), Integer.parseInt(ends[ends.length - 1].strip()));

@@ -1,0 +1,33 @@
+package io.weft.component.mux;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.fuzz.Playback;
+import java.nio.ByteBuffer;
+
+/** Feeds frames to two streams that are being read. */
+public final class MuxProbe {
+  private MuxProbe() {}
+
+  public static void read(byte[] input) throws Exception {
+    Session session = new Session(new Playback(new byte[0]));
+    Budget budget = new Budget(1 << 20);
+    try (MuxStream first = session.add(1, budget);
+        MuxStream second = session.add(2, budget)) {
+      first.begin(1000);
+      second.begin(1000);
+      Playback.frames(
+          input,
+          session,
+          _ -> {
+            first.read(ByteBuffer.allocate(16));
+            first.write(ByteBuffer.allocate(16));
+            second.giveBackIfIdle();
+            assertTrue(budget.used() >= 0 && budget.used() <= 1 << 20);
+          });
+    } finally {
+      assertEquals(0, budget.used());
+    }
+  }
+}

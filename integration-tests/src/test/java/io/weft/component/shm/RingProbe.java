@@ -1,0 +1,47 @@
+package io.weft.component.shm;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/** Plays the other process of a ring, which may write anything. */
+public final class RingProbe {
+  private static final int RING_BYTES = 16 * 1024;
+  private static final int POSITION_AT = 128;
+  private static final ByteBuffer RING = ByteBuffer.allocateDirect(RING_BYTES);
+  private static final ByteBuffer HEADER = ByteBuffer.allocateDirect(256);
+
+  /** Nobody ever sleeps, so it needs no socket. */
+  private static final Doorbell SILENT = new Doorbell(null, HEADER, 8, 16);
+
+  private RingProbe() {}
+
+  /** Reads a ring that is filled with copies of the input. */
+  public static void read(byte[] input) throws ProtocolException {
+    byte[] unit = Arrays.copyOf(input, Math.clamp((input.length + 15) & -16, 16, RING_BYTES));
+    for (int at = 0; at < RING_BYTES; at += unit.length) {
+      RING.put(at, unit, 0, Math.min(unit.length, RING_BYTES - at));
+    }
+    RingReader reader = new RingReader(RING, HEADER, POSITION_AT, SILENT);
+    ByteBuffer dst = ByteBuffer.allocate(1000);
+    for (int reads = 0, count; reads < 40 && (count = reader.read(dst.clear())) > 0; reads++) {
+      assertEquals(count, dst.position());
+      // A length may change while its record is half read.
+      RING.put(0, unit[reads % unit.length]);
+    }
+  }
+
+  /** Writes to a ring whose reader claims positions: each of 8 bytes, then a length of 2. */
+  public static void write(byte[] input) {
+    RingWriter writer = new RingWriter(RING, HEADER, POSITION_AT, SILENT);
+    ByteBuffer src = ByteBuffer.allocate(1 << 16);
+    for (ByteBuffer steps = ByteBuffer.wrap(input); steps.remaining() >= 10; ) {
+      Segment.WORD.setVolatile(HEADER, POSITION_AT, steps.getLong());
+      writer.hasRoom();
+      assertEquals(writer.write(src.clear().limit(1 + steps.getChar())), src.position());
+    }
+    writer.end();
+  }
+}

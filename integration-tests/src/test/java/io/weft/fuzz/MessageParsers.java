@@ -1,0 +1,63 @@
+package io.weft.fuzz;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.weft.support.wire.FieldWriter;
+import java.util.List;
+
+/**
+ * The messages that are made of fields. An input is a type and then fields, each of them {@link
+ * #FIELD}, a tag and the value. So the fuzzer can resize a value, and need not mend its length.
+ */
+final class MessageParsers {
+  private static final char FIELD = 0xfe;
+
+  /** Eight bytes, so that it passes for a number, a text and a node's name alike. */
+  private static final String ANYTHING = "abc.lyon";
+
+  private MessageParsers() {}
+
+  static List<Parser> all() {
+    return List.of(
+        decoder("signal", "runtime.Signal", seed(1, "3lz4:a=1/tls/tcp")),
+        decoder("envelope", "runtime.Envelope", seed(1)),
+        decoder("bootstrap", "bootstrap.BootstrapCodec", seed(99)),
+        decoder("federation", "rendezvous.PeerCodec", seed(200)),
+        decoder("offer", "support.dial.Offer", "\1\u00fe\1\177\0\0\1\u00fe\00280"),
+        decoder("transfer", "cli.transfer.Message", seed(1)),
+        decoder("job", "mpi.job.Word", seed(5, "0\0\0\0\0\0\0\0\1", "1\0\0\0\0\0\0\0\1")),
+        decoder(
+            "rdma",
+            "component.rdma.Address",
+            seed(1, "4" + ANYTHING + ANYTHING, "6\0\0\0\0\0\0\0\1")),
+        decoder("ofi", "component.ofi.Address", seed(1)));
+  }
+
+  /** Returns a message with every tag. Each of {@code first} is a digit, its tag, and a value. */
+  private static String seed(int type, String... first) {
+    StringBuilder seed = new StringBuilder().append((char) type);
+    for (String field : first) {
+      seed.append(FIELD).append((char) (field.charAt(0) - '0')).append(field.substring(1));
+    }
+    for (char tag = 1; tag <= 40; tag++) {
+      seed.append(FIELD).append(tag).append(ANYTHING);
+    }
+    return seed.toString();
+  }
+
+  private static Parser decoder(String name, String type, String seed) {
+    Hidden.Call decode = Hidden.method(type, "decode", byte[].class);
+    return new Parser(name, Parser.bytes(seed), input -> decode.with(message(input)));
+  }
+
+  static byte[] message(byte[] input) {
+    String[] parts = new String(input, ISO_8859_1).split(String.valueOf(FIELD), -1);
+    FieldWriter out = new FieldWriter(parts[0].isEmpty() ? FIELD : parts[0].charAt(0));
+    for (int i = 1; i < parts.length; i++) {
+      if (!parts[i].isEmpty()) {
+        out.bytes(parts[i].charAt(0), Parser.bytes(parts[i].substring(1)));
+      }
+    }
+    return out.toBytes();
+  }
+}

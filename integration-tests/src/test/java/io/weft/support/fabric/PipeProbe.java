@@ -1,0 +1,83 @@
+package io.weft.support.fabric;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** Plays the peer of a fabric's pipe. A message is a slot, a length of 2 bytes and a note of 4. */
+public final class PipeProbe implements Endpoint {
+  private static final int MESSAGE_BYTES = 7;
+
+  private final ByteBuffer messages;
+
+  private PipeProbe(byte[] input) {
+    messages = ByteBuffer.wrap(input);
+  }
+
+  public static void read(byte[] input) throws IOException {
+    Slots slots = new Slots(4096);
+    try (PipeProbe peer = new PipeProbe(input)) {
+      Pipe pipe = new Pipe(peer, slots);
+      ByteBuffer buffer = ByteBuffer.allocate(200);
+      while (peer.messages.remaining() >= MESSAGE_BYTES) {
+        pipe.write(buffer.clear());
+        pipe.advance();
+        int count = pipe.read(buffer.clear());
+        assertEquals(Math.max(count, 0), buffer.position());
+      }
+    } finally {
+      slots.free(false);
+    }
+  }
+
+  @Override
+  public void poll(Arrivals arrivals) throws IOException {
+    if (messages.remaining() >= MESSAGE_BYTES) {
+      arrivals.arrived(Byte.toUnsignedInt(messages.get()), messages.getShort(), messages.getInt());
+    }
+  }
+
+  @Override
+  public boolean send(int slot, int length, int note) {
+    assertTrue(slot >= 0 && slot <= Slots.CONTROL && length >= 0 && length <= 4096 / Slots.COUNT);
+    return true;
+  }
+
+  @Override
+  public void restock(int slot) {}
+
+  @Override
+  public byte[] address() {
+    return new byte[0];
+  }
+
+  @Override
+  public List<InetAddress> ipAddresses() {
+    return List.of();
+  }
+
+  @Override
+  public String describe() {
+    return "the input";
+  }
+
+  @Override
+  public void connect(byte[] peersAddress) {}
+
+  @Override
+  public int descriptor() {
+    return NO_DESCRIPTOR;
+  }
+
+  @Override
+  public boolean arm() {
+    return false;
+  }
+
+  @Override
+  public void close() {}
+}

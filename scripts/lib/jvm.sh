@@ -28,7 +28,7 @@ exec_weft() {
 
   # C2 pays for itself only in commands that move data.
   case ${1-} in
-    '' | -h | --help | --version | help | init | invite | nodes | components | check | doctor | ping | java | mpirun)
+    '' | -h | --help | --version | help | init | invite | derive | enrol | tickets | revoke | nodes | components | check | doctor | ping | java | mpirun)
       flags+=(-XX:TieredStopAtLevel=1)
       ;;
     *)

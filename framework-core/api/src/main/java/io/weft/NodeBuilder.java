@@ -122,6 +122,19 @@ public final class NodeBuilder {
     return engine.join(config());
   }
 
+  /**
+   * Returns a narrower ticket, made in memory from this builder's, to give to {@link
+   * #ticket(String)} or to another process as {@code WEFT_TICKET}. It is a secret, and it is
+   * revoked with the one that it derives from.
+   *
+   * @param names a pattern that the present ticket's covers, such as {@code job7-*}
+   * @param lifetime cut short where the present ticket ends
+   * @throws ConfigException if the present ticket is bad, or does not allow those names
+   */
+  public String deriveTicket(String names, Duration lifetime) throws IOException {
+    return Weft.launcher().deriveTicket(config().ticket(), names, lifetime);
+  }
+
   /** Returns the options as they stand, with the defaults filled in. */
   public NodeConfig config() throws ConfigException {
     Map<String, String> variables = new HashMap<>(environment);

@@ -2,6 +2,7 @@ package io.weft.fuzz;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -10,11 +11,14 @@ import io.weft.authority.Authority;
 import io.weft.support.Text;
 import io.weft.trust.Endpoints;
 import io.weft.trust.Grant;
+import io.weft.trust.RevocationList;
 import io.weft.trust.Role;
+import io.weft.trust.SubjectMap;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
+import java.security.cert.CRLException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Base64;
@@ -23,6 +27,14 @@ import java.util.Optional;
 
 /** Tickets, as text and behind their checksum, and the parts of them. */
 final class TicketParsers {
+  private static final String LIST =
+      """
+      MIHvMIGXAgEBMAoGCCqGSM49BAMCMCAxHjAcBgNVBAMTFWdyaWQgNzIxNWI5ZGNjZDkwOWE3ORcNMjYxMjI5
+      MjExNTEwWhcNNDYxMjI0MjExMzIzWjA2MBkCCGwwGXthQA5WFw0yNjEyMjkyMTE1MTBaMBkCCHkT2vi+6K53
+      Fw0yNjEyMjkyMTE0MjRaoA4wDDAKBgNVHRQEAwIBAjAKBggqhkjOPQQDAgNHADBEAiBzh6qRdBAEL/lh2qsA
+      c0q/oy7ARfGGzjvIPVU2yXyg7QIgPCW3EvRIJsD53AfhxDPcD2kKqaPzwO8HSx2fqgZyOUI=
+      """;
+
   private TicketParsers() {}
 
   static List<Parser> all() {
@@ -45,6 +57,14 @@ final class TicketParsers {
             "grant",
             new String(new Grant(Role.NODE, "lyon", "w-*").encode(), UTF_8),
             text -> grant.with(text.getBytes(UTF_8))),
+        new Parser("list", Base64.getMimeDecoder().decode(LIST), TicketParsers::readList),
+        Parser.ofText(
+            "subjects",
+            "node lyon {cn}-* CN=*,O=Example",
+            text -> {
+              String written = SubjectMap.parse(text).toString();
+              assertEquals(written, SubjectMap.parse(written).toString());
+            }),
         Parser.ofText(
             "address",
             "[::1]:7400",
@@ -52,6 +72,15 @@ final class TicketParsers {
               InetSocketAddress read = Endpoints.parse(text);
               assertEquals(read, Endpoints.parse(Text.hostPort(read)));
             }));
+  }
+
+  private static void readList(byte[] input) throws IOException {
+    try {
+      RevocationList list = RevocationList.decode(input);
+      assertFalse(list.supersedes(list), list.toString());
+    } catch (CRLException refusal) {
+      throw new IOException(refusal);
+    }
   }
 
   private static String sample() {

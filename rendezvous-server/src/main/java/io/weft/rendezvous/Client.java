@@ -11,20 +11,31 @@ import io.weft.trust.Credential;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
 
 /** An authenticated connection. One thread receives, and any may send. */
 final class Client {
   private static final Duration FAREWELL_LIMIT = Duration.ofSeconds(1);
 
   final BlockingLink link;
-  final Credential credential;
   final InetSocketAddress address;
+
+  /** A registered node can renew it. */
+  volatile Credential credential;
+
+  /**
+   * How to end the connection from any thread, given the reason. Its owner may know a kinder way.
+   */
+  volatile Consumer<String> expulsion;
+
   private final FrameReader frames;
 
   Client(TlsLink tls, Credential credential, InetSocketAddress address) {
     this.link = new BlockingLink(tls, "the connection");
     this.credential = credential;
     this.address = address;
+    this.expulsion = link::abort;
     this.frames = new FrameReader(link);
   }
 
@@ -47,6 +58,22 @@ final class Client {
     } catch (IOException e) {
       link.abort(Text.reason(e));
       throw e;
+    }
+  }
+
+  void expel(String reason) {
+    expulsion.accept(reason);
+  }
+
+  /** Sends messages ahead of a refusal, if the client still reads. */
+  void offerLast(List<? extends BootstrapMessage> messages) {
+    Deadline deadline = Deadline.after(FAREWELL_LIMIT);
+    try {
+      for (BootstrapMessage message : messages) {
+        send(message, deadline);
+      }
+    } catch (IOException e) {
+      Log.debug("could not say the last to " + this + ": " + Text.reason(e));
     }
   }
 

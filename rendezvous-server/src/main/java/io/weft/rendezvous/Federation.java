@@ -23,6 +23,7 @@ final class Federation {
   private final Relay relay;
   private final Inquiries inquiries;
   private final Refusals refusals;
+  private final Bans bans;
   private final Log log;
 
   Federation(
@@ -34,7 +35,9 @@ final class Federation {
       Relay relay,
       Inquiries inquiries,
       Refusals refusals,
+      Bans bans,
       Log log) {
+    this.bans = bans;
     this.directory = directory;
     this.peers = peers;
     this.post = post;
@@ -75,6 +78,7 @@ final class Federation {
     }
     PeerLink link = new PeerLink(client, theirs, dialled, directory);
     peers.add(link);
+    bans.lists().forEach(list -> link.insist(new PeerMessage.Revoked(list)));
     rivals.startReviews();
     log.event("linked with " + link);
     log.audit.linked(client);
@@ -96,6 +100,7 @@ final class Federation {
       case Verdict verdict -> rivals.receive(verdict);
       case CallBack request -> legs.callBack(from, request, this::serveCall);
       case CallFailed failure -> legs.receive(failure);
+      case PeerMessage.Revoked revoked -> bans.overhear(revoked.list());
       case PeerMessage.Observation observation -> inquiries.route(observation);
       default -> {}
     }

@@ -12,6 +12,7 @@ import io.weft.rendezvous.PeerMessage.Mail;
 import io.weft.rendezvous.PeerMessage.News;
 import io.weft.rendezvous.PeerMessage.Other;
 import io.weft.rendezvous.PeerMessage.Probe;
+import io.weft.rendezvous.PeerMessage.Revoked;
 import io.weft.rendezvous.PeerMessage.Rewind;
 import io.weft.rendezvous.PeerMessage.Verdict;
 import io.weft.support.Text;
@@ -47,6 +48,7 @@ final class PeerCodec {
   private static final int CALL_BACK = 72;
   private static final int CALLED_BACK = 73;
   private static final int CALL_FAILED = 74;
+  private static final int REVOKED = 75;
   private static final int INQUIRY = 80;
   private static final int PORTRAIT = 81;
   private static final int ACCOUNT = 82;
@@ -121,6 +123,7 @@ final class PeerCodec {
           case CalledBack m -> opening(CALLED_BACK).number(REQUEST, m.request());
           case CallFailed m ->
               new FieldWriter(CALL_FAILED).number(REQUEST, m.request()).text(REASON, m.reason());
+          case Revoked m -> new FieldWriter(REVOKED).bytes(BODY, m.list());
           case PeerMessage.Inquiry m -> observation(INQUIRY, m);
           case PeerMessage.Portrait m ->
               observation(PORTRAIT, m).text(SITE, m.site()).text(ENDPOINT, m.address());
@@ -201,6 +204,7 @@ final class PeerCodec {
       case CALL_BACK -> new CallBack(in.number(REQUEST));
       case CALLED_BACK -> new CalledBack(in.number(REQUEST));
       case CALL_FAILED -> new CallFailed(in.number(REQUEST), Text.printable(in.text(REASON)));
+      case REVOKED -> new Revoked(in.bytes(BODY));
       case INQUIRY -> new PeerMessage.Inquiry(in.number(SERVER), hops(in), in.number(FROM));
       case PORTRAIT ->
           new PeerMessage.Portrait(

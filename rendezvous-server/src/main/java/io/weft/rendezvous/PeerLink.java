@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The connection on which two servers exchange ledgers and messages. Its owner's thread reads. The
@@ -45,11 +46,16 @@ final class PeerLink {
   private int queuedBytes;
   private boolean hasNews = true;
 
+  private volatile @Nullable String dismissal;
+
   PeerLink(Client client, Hello theirs, Optional<PeerAddress> dialled, Directory directory) {
     this.server = theirs.server();
     this.dialled = dialled;
     this.client = client;
     this.directory = directory;
+    // The reader ends the link at its next message, by when a revoked server has mostly got the
+    // list.
+    client.expulsion = reason -> dismissal = reason;
     this.known = new HashMap<>(theirs.versions());
   }
 
@@ -77,7 +83,11 @@ final class PeerLink {
       throw new IOException("its ticket expired at " + client.credential.expires());
     }
     try {
-      return PeerCodec.decode(client.receiveFrame(Deadline.after(SILENCE)));
+      byte[] frame = client.receiveFrame(Deadline.after(SILENCE));
+      if (dismissal != null) {
+        throw new IOException(dismissal);
+      }
+      return PeerCodec.decode(frame);
     } catch (SocketTimeoutException e) {
       throw new SocketTimeoutException("it was silent for " + SILENCE.toSeconds() + " s");
     }
@@ -103,6 +113,13 @@ final class PeerLink {
       queuedBytes += encoded.length;
       notifyAll();
       return true;
+    }
+  }
+
+  /** Queues what every link starts with, or else ends this one so that the next brings it. */
+  void insist(PeerMessage message) {
+    if (!offer(message)) {
+      dismissal = "its queue is full";
     }
   }
 

@@ -52,6 +52,9 @@ sealed interface PeerMessage {
   /** Says why a {@link CallBack} came to nothing. */
   record CallFailed(long request, String reason) implements PeerMessage {}
 
+  /** Passes on a revocation list. */
+  record Revoked(byte[] list) implements PeerMessage {}
+
   /** Serves only the status of the grid, so a busy link drops it. */
   sealed interface Observation extends PeerMessage {
     long to();

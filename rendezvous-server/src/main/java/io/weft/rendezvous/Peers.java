@@ -66,6 +66,10 @@ final class Peers {
     return !ways.isEmpty() && ways.getFirst().offer(message);
   }
 
+  void tellAll(PeerMessage message) {
+    links.forEach(link -> link.insist(message));
+  }
+
   private void announce() {
     directory.setNeighbours(links.stream().map(link -> link.server).collect(Collectors.toSet()));
   }

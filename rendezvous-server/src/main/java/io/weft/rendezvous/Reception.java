@@ -10,6 +10,7 @@ import io.weft.support.Text;
 import io.weft.support.link.ProxiedLink;
 import io.weft.support.link.TlsLink;
 import io.weft.trust.Credential;
+import io.weft.trust.Keyring;
 import io.weft.trust.Role;
 import io.weft.trust.Trust;
 import java.io.IOException;
@@ -22,8 +23,8 @@ import javax.net.ssl.SSLEngine;
  * Finds out who a new connection is and what it wants, and hands it to the part that serves that.
  */
 final class Reception {
-  private final Trust trust;
-  private final Credential own;
+  private final Keyring keyring;
+  private final Bans bans;
   private final Lobby lobby;
   private final Registry registry;
   private final Relay relay;
@@ -33,8 +34,8 @@ final class Reception {
   private final Refusals refusals;
 
   Reception(
-      Trust trust,
-      Credential own,
+      Keyring keyring,
+      Bans bans,
       Lobby lobby,
       Registry registry,
       Relay relay,
@@ -42,8 +43,8 @@ final class Reception {
       Refusals refusals,
       Limits limits,
       Log log) {
-    this.trust = trust;
-    this.own = own;
+    this.keyring = keyring;
+    this.bans = bans;
     this.lobby = lobby;
     this.registry = registry;
     this.relay = relay;
@@ -57,16 +58,17 @@ final class Reception {
   void serve(Link path, InetSocketAddress from) {
     Deadline deadline = Deadline.after(limits.time(Limit.HANDSHAKE_TIME));
     try {
-      Client client = authenticate(path, from, deadline);
-      refusals.attend(client, () -> serve(client, deadline));
+      Trust trust = keyring.trust();
+      Client client = authenticate(trust, path, from, deadline);
+      refusals.attend(client, () -> serve(client, trust.ticket().credential(), deadline));
     } catch (IOException e) {
       Resources.closeQuietly(path);
       noteStranger(Text.hostPort(from), e);
     }
   }
 
-  private Client authenticate(Link path, InetSocketAddress from, Deadline deadline)
-      throws IOException {
+  private static Client authenticate(
+      Trust trust, Link path, InetSocketAddress from, Deadline deadline) throws IOException {
     SSLEngine engine = trust.engineForClients();
     TlsLink link = TlsLink.open(new ProxiedLink(path), engine, deadline);
     return new Client(link, trust.peerOf(engine), from);
@@ -83,16 +85,32 @@ final class Reception {
     }
   }
 
-  private void serve(Client client, Deadline deadline) throws IOException {
+  /** Serves a client to which this server has shown {@code own}. */
+  private void serve(Client client, Credential own, Deadline deadline) throws IOException {
     byte[] frame = client.receiveFrame(deadline);
-    if (client.credential.role() == Role.NODE) {
-      serveNode(client, BootstrapMessage.decode(frame), deadline);
-    } else if (lobby.leave()) {
-      federation.serve(client, frame);
+    BootstrapMessage first = BootstrapMessage.decode(frame);
+    if (first instanceof BootstrapMessage.Revoked revoked) {
+      client.send(bans.publish(revoked.list()), deadline);
+      client.link.finish();
+      return;
+    }
+    try {
+      bans.admit(client);
+      if (client.credential.role() == Role.NODE) {
+        serveNode(client, own, first, deadline);
+      } else if (lobby.leave()) {
+        federation.serve(client, frame);
+      }
+    } catch (Refusal e) {
+      if (first instanceof Register && bans.whyRevoked(client).isPresent()) {
+        // With the list, nodes that share the ticket close their connections with each other too.
+        client.offerLast(bans.lists().stream().map(BootstrapMessage.Revoked::new).toList());
+      }
+      throw e;
     }
   }
 
-  private void serveNode(Client client, BootstrapMessage first, Deadline deadline)
+  private void serveNode(Client client, Credential own, BootstrapMessage first, Deadline deadline)
       throws IOException {
     if (!own.serves(client.credential.site())) {
       throw new Refusal("this rendezvous serves only the site " + own.site());
@@ -100,7 +118,7 @@ final class Reception {
     if (first instanceof BootstrapMessage.Observe) {
       observe(client, deadline);
     } else if (lobby.leave()) {
-      dispatch(client, first);
+      dispatch(client, own, first);
     }
   }
 
@@ -110,12 +128,19 @@ final class Reception {
     client.receive(deadline);
   }
 
-  private void dispatch(Client client, BootstrapMessage first) throws IOException {
+  private void dispatch(Client client, Credential own, BootstrapMessage first) throws IOException {
     Credential credential = client.credential;
 
     switch (first) {
       case Register register when credential.allows(register.name()) ->
-          new Session(client, register, registry, limits, log).run();
+          new Session(
+                  client,
+                  register,
+                  registry,
+                  new SessionTickets(client, register, own, keyring, bans),
+                  limits,
+                  log)
+              .run();
       case Register register ->
           throw new Refusal(
               "the ticket does not allow the name %s, only %s.%s"

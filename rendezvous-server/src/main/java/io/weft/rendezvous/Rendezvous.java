@@ -5,7 +5,7 @@ import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.support.AuditLog;
 import io.weft.support.Text;
-import io.weft.trust.Credential;
+import io.weft.trust.Keyring;
 import io.weft.trust.Role;
 import io.weft.trust.Ticket;
 import io.weft.trust.Trust;
@@ -13,12 +13,13 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.security.cert.CertificateException;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 
-/** A running rendezvous. It keeps nothing on disk, and its threads do not keep a process alive. */
+/** A running rendezvous. Its threads do not keep a process alive. */
 public final class Rendezvous implements Closeable {
   /**
    * What a rendezvous has done since it started.
@@ -47,8 +48,8 @@ public final class Rendezvous implements Closeable {
     Link dial(InetSocketAddress address, Deadline deadline) throws IOException;
   }
 
-  private final Trust trust;
-  private final Credential own;
+  private final Keyring keyring;
+  private final Bans bans;
   private final Log log;
   private final Tasks tasks = new Tasks();
   private final Directory directory = new Directory();
@@ -63,30 +64,37 @@ public final class Rendezvous implements Closeable {
   private final Acceptor acceptor;
   private final CountDownLatch closed = new CountDownLatch(1);
 
-  private Rendezvous(Trust trust, Credential own, InetSocketAddress listen, Limits limits, Log log)
+  private Rendezvous(
+      Keyring keyring, Optional<ListStore> store, InetSocketAddress listen, Limits limits, Log log)
       throws IOException {
-    this.trust = trust;
-    this.own = own;
+    this.keyring = keyring;
     this.log = log;
     refusals = new Refusals(log);
     residents = new Residents(limits, directory);
+    bans = new Bans(keyring, store, residents, peers, log);
     post = new Post(directory, residents, peers);
     Rivals rivals = new Rivals(directory, residents, peers, tasks, limits.time(Limit.PROBE_TIME));
     Legs legs = new Legs(directory, peers, tasks);
     relay = new Relay(limits, legs, tasks, log.audit);
-    inquiries = new Inquiries(directory, residents, peers, tasks, census, own.site());
+    inquiries =
+        new Inquiries(
+            directory, residents, peers, tasks, census, keyring.ticket().credential().site());
     federation =
-        new Federation(directory, peers, post, rivals, legs, relay, inquiries, refusals, log);
+        new Federation(directory, peers, post, rivals, legs, relay, inquiries, refusals, bans, log);
     Registry registry = new Registry(limits, directory, residents, rivals, post, inquiries);
     Lobby lobby = new Lobby(limits);
     Reception reception =
-        new Reception(trust, own, lobby, registry, relay, federation, refusals, limits, log);
+        new Reception(keyring, bans, lobby, registry, relay, federation, refusals, limits, log);
+    OwnTicket own = new OwnTicket(keyring, log);
+    keyring.look(own);
     acceptor = Acceptor.start(listen, lobby, reception::serve);
     inquiries.listensOn(acceptor.address());
+    tasks.start("ticket", () -> keyring.watch(own));
   }
 
   /**
-   * Starts to listen, and returns. Joins, leaves and refusals are logged at {@code INFO}.
+   * Starts to listen, and returns. It keeps nothing on disk. Joins, leaves and refusals are logged
+   * at {@code INFO}.
    *
    * @param listen port 0 stands for any free one
    * @throws ConfigException if the ticket is not that of a rendezvous, or not valid now
@@ -108,6 +116,26 @@ public final class Rendezvous implements Closeable {
     return start(ticket, listen, limits, new Log(Level.INFO, new ServerAudit(audit)));
   }
 
+  /**
+   * Starts one that takes up a replaced ticket file, and keeps revocation lists in {@code state}.
+   *
+   * @throws ConfigException also if a stored list is damaged, or revokes the ticket
+   */
+  public static Rendezvous start(
+      Keyring keyring,
+      Path state,
+      InetSocketAddress listen,
+      Limits limits,
+      Optional<AuditLog> audit)
+      throws IOException {
+    return start(
+        keyring,
+        Optional.of(new ListStore(state)),
+        listen,
+        limits,
+        new Log(Level.INFO, new ServerAudit(audit)));
+  }
+
   /** Starts one inside an application: as {@link #start} does, but logging at {@code DEBUG}. */
   public static Rendezvous startQuietly(Ticket ticket, InetSocketAddress listen)
       throws IOException {
@@ -116,8 +144,18 @@ public final class Rendezvous implements Closeable {
 
   static Rendezvous start(Ticket ticket, InetSocketAddress listen, Limits limits, Log log)
       throws IOException {
+    return start(new Keyring(ticket), Optional.empty(), listen, limits, log);
+  }
+
+  static Rendezvous start(
+      Keyring keyring, Optional<ListStore> store, InetSocketAddress listen, Limits limits, Log log)
+      throws IOException {
+    Ticket ticket = keyring.ticket();
     ticket.checkUsable(Role.RENDEZVOUS);
-    Trust trust = new Trust(ticket);
+    if (store.isPresent()) {
+      store.get().restore(keyring);
+    }
+    Trust trust = keyring.trust();
     try {
       trust.verify(ticket.credential().encoded());
     } catch (CertificateException e) {
@@ -125,13 +163,12 @@ public final class Rendezvous implements Closeable {
     }
     // The first engine reads files of the JDK, which must not happen once descriptors are short.
     trust.engineForClients();
-    ticket.expiryWarning().ifPresent(Log::warning);
-    return new Rendezvous(trust, ticket.credential(), listen, limits, log);
+    return new Rendezvous(keyring, store, listen, limits, log);
   }
 
   /** Returns when its ticket expires. */
   public Instant expires() {
-    return own.expires();
+    return keyring.ticket().credential().expires();
   }
 
   /** Returns where it listens. */
@@ -144,7 +181,7 @@ public final class Rendezvous implements Closeable {
    * harmless to name a peer twice, one that dials this server too, or this server itself.
    */
   public void peerWith(InetSocketAddress address, Dialling way) {
-    PeerAddress peer = new PeerAddress(address, way, trust);
+    PeerAddress peer = new PeerAddress(address, way, keyring, bans);
     if (peers.want(peer)) {
       tasks.start("uplink", new Uplink(peer, federation, log)::run);
     }

@@ -120,6 +120,12 @@ final class Residents {
                     Limit.QUEUE_SIZE)));
   }
 
+  /** Queues a message for every node, ahead of the others and however full its queue is. */
+  void tellAll(BootstrapMessage message) {
+    byte[] encoded = message.encode();
+    sessions.values().forEach(session -> session.outbox.putFirst(encoded));
+  }
+
   List<Session> all() {
     return List.copyOf(sessions.values());
   }

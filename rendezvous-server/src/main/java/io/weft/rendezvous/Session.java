@@ -48,6 +48,7 @@ final class Session {
 
   private final Client client;
   private final Registry registry;
+  private final SessionTickets tickets;
   private final Limits limits;
   private final Log log;
   private final Meter meter;
@@ -64,7 +65,14 @@ final class Session {
   private boolean ended;
 
   /** Makes a session for the calling thread to run. */
-  Session(Client client, Register register, Registry registry, Limits limits, Log log) {
+  Session(
+      Client client,
+      Register register,
+      Registry registry,
+      SessionTickets tickets,
+      Limits limits,
+      Log log) {
+    this.tickets = tickets;
     this.client = client;
     this.registry = registry;
     this.limits = limits;
@@ -83,6 +91,7 @@ final class Session {
     Quota.Place place = registry.admit(client, entry.name());
     boolean departed = false;
     try {
+      client.expulsion = this::dismiss;
       registry.claim(this);
       serve();
     } catch (IOException e) {
@@ -106,6 +115,10 @@ final class Session {
   }
 
   private void serve() throws IOException {
+    // First, so that the node answers no peer without them.
+    for (BootstrapMessage list : tickets.lists()) {
+      answer(list);
+    }
     answer(new Registered(client.address, Instant.now()));
     Thread.ofVirtual().name("weft-rendezvous-outbox").start(this::emptyOutbox);
     log.event(entry.name() + " joined from " + client);
@@ -147,13 +160,18 @@ final class Session {
 
   private void handle(BootstrapMessage message) throws IOException {
     if (!(message instanceof Route)) {
-      meter.pace(1);
+      meter.pace(SessionTickets.cost(message));
     }
     switch (message) {
       case Route route -> route(route);
       case ListNodes request -> list(request);
       case Ping _ -> answer(new Pong());
       case Pong _ -> notePong();
+      case BootstrapMessage.Revoked revoked -> tickets.receive(revoked);
+      case BootstrapMessage.Renew renew -> {
+        tickets.renew(renew.renewal());
+        log.event(entry.name() + " goes on from " + client);
+      }
       case BootstrapMessage.Report report -> {
         if (asked.getAndSet(false)) {
           registry.report(this, report);

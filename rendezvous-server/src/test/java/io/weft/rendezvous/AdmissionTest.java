@@ -6,7 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConfigException;
 import io.weft.authority.Authority;
-import io.weft.authority.DerivedTickets;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.support.Text;
@@ -53,10 +52,7 @@ class AdmissionTest extends RendezvousFixture {
   /** Returns the chain and key of {@code ticket} with the root of the test's own grid. */
   private static Ticket trustingThisGrid(Ticket ticket) throws Exception {
     return Ticket.of(
-        UNUSED,
-        DerivedTickets.rootOf(GRID.rendezvousTicket()),
-        ticket.credential().chain(),
-        DerivedTickets.keyOf(ticket));
+        UNUSED, GRID.rendezvousTicket().authorities(), ticket.credential().chain(), ticket.key());
   }
 
   @Test

@@ -1,6 +1,5 @@
 package io.weft.rendezvous;
 
-import io.weft.authority.DerivedTickets;
 import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.trust.Ticket;
@@ -14,13 +13,13 @@ class QuotaTest extends RendezvousFixture {
     limits = limits.with("nodes-per-ticket=2");
     start();
     Ticket ticket = invite("*");
-    Ticket child = DerivedTickets.from(ticket);
+    Ticket child = derive(ticket);
     TestClient first = claim(ticket, "a");
     first.expect(Registered.class);
     claim(child, "b").expect(Registered.class);
 
     String origin = "ticket " + ticket.credential().id();
-    claim(DerivedTickets.from(child), "c").expectRefusal(origin);
+    claim(derive(child), "c").expectRefusal(origin);
     claim(ticket, "c").expectRefusal(naming("nodes-per-ticket", "2"));
     join("of-another-ticket").expectNothing();
 
@@ -50,10 +49,10 @@ class QuotaTest extends RendezvousFixture {
     start();
     Ticket ticket = invite("*");
     Ticket other = invite("*");
-    relay(ticket, DerivedTickets.from(ticket), 1);
+    relay(ticket, derive(ticket), 1);
     relay(other, ticket, 2);
 
-    offer(DerivedTickets.from(ticket), 3).expectRefusal(naming("relayed-links-per-ticket", "2"));
+    offer(derive(ticket), 3).expectRefusal(naming("relayed-links-per-ticket", "2"));
     relay(other, other, 4);
     offer(other, 5).expectRefusal(naming("relayed-links-per-ticket", "2"));
   }

@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.weft.authority.DerivedTickets;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Routed;
 import io.weft.spi.Deadline;
@@ -87,7 +86,7 @@ class RateTest extends RendezvousFixture {
     start();
     Ticket ticket = invite("*");
     List<TestClient> first = relay(ticket, invite("*"), 1);
-    List<TestClient> second = relay(DerivedTickets.from(ticket), invite("*"), 2);
+    List<TestClient> second = relay(derive(ticket), invite("*"), 2);
 
     // Less the burst of a tenth of a second.
     Deadline earned = Deadline.after(Duration.ofMillis(890));

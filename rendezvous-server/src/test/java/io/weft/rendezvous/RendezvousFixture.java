@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.NodeName;
 import io.weft.authority.Authority;
+import io.weft.authority.Derivation;
 import io.weft.bootstrap.BootstrapMessage.JoinRelay;
 import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Registered;
@@ -82,6 +83,10 @@ abstract class RendezvousFixture {
 
   static Ticket invite(String names) throws IOException {
     return GRID.invite("lyon", names, NEVER, List.of());
+  }
+
+  static Ticket derive(Ticket parent) throws IOException {
+    return Derivation.derive(parent, parent.credential().names(), NEVER);
   }
 
   TestClient connect(Ticket ticket) throws IOException {

@@ -31,6 +31,10 @@ final class Commands extends Subcommand {
           "demo",
           "init",
           "invite",
+          "derive",
+          "enrol",
+          "tickets",
+          "revoke",
           "rendezvous",
           "node",
           "nodes",
@@ -68,6 +72,10 @@ final class Commands extends Subcommand {
       case "demo" -> new DemoCommand();
       case "init" -> new InitCommand();
       case "invite" -> new InviteCommand();
+      case "derive" -> new DeriveCommand();
+      case "enrol" -> new EnrolCommand();
+      case "tickets" -> new TicketsCommand();
+      case "revoke" -> new RevokeCommand();
       case "rendezvous" -> new RendezvousCommand();
       case "node" -> new NodeCommand();
       case "nodes" -> new NodesCommand();

@@ -2,15 +2,11 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.authority.Authority;
-import io.weft.support.Json;
-import io.weft.trust.Credential;
 import io.weft.trust.Endpoints;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -67,30 +63,7 @@ final class InviteCommand extends Subcommand {
 
   @Override
   int run() throws IOException {
-    Ticket ticket = issue();
-    Credential credential = ticket.credential();
-    protectOutput();
-    if (json.wanted) {
-      new Json()
-          .put("ticket", ticket.encode())
-          .put("id", credential.id())
-          .put("site", credential.site())
-          .put("names", credential.names())
-          .put("expires", credential.expires())
-          .print();
-    } else {
-      // Terminal would shorten so long a line.
-      System.out.println(ticket.encode());
-      Terminal.note(
-          server
-              ? credential + " lasts until " + credential.expires()
-              : "ticket %s admits %s.%s until %s"
-                  .formatted(
-                      credential.id(),
-                      credential.names(),
-                      credential.site(),
-                      credential.expires()));
-    }
+    TicketOutput.print(issue(), json);
     return DONE;
   }
 
@@ -104,17 +77,5 @@ final class InviteCommand extends Subcommand {
           "--names and --rendezvous are for the tickets of nodes: leave them out, and give the server its peers with `weft rendezvous --peer`");
     }
     return Authority.open(grid).inviteServer(site, lifetime);
-  }
-
-  /** The shell makes the file of {@code > FILE} readable by all, under the usual umask. */
-  private static void protectOutput() {
-    Path output = Path.of("/dev/stdout");
-    try {
-      if (Files.isRegularFile(output) && Files.size(output) == 0) {
-        Files.setPosixFilePermissions(output, PosixFilePermissions.fromString("rw-------"));
-      }
-    } catch (IOException | UnsupportedOperationException e) {
-      Terminal.note("warning: others may be able to read the ticket's file: chmod 600 it");
-    }
   }
 }

@@ -12,7 +12,7 @@ import io.weft.support.Json;
 import io.weft.support.Text;
 import io.weft.support.link.Spinner;
 import io.weft.trust.Endpoints;
-import io.weft.trust.Ticket;
+import io.weft.trust.Keyring;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -55,6 +55,13 @@ final class RendezvousCommand extends Subcommand {
               + " first that WEFT_INTERFACES allows.")
   String listen = "";
 
+  @Option(
+      names = "--state",
+      paramLabel = "DIR",
+      description =
+          "Where revocation lists are kept. Default: STATE_DIRECTORY, else ~/.local/state/weft.")
+  @Nullable Path state;
+
   @Mixin PeerOptions peers = new PeerOptions();
   @Mixin LimitOption limits = new LimitOption();
   @Mixin HttpOptions http = new HttpOptions();
@@ -74,13 +81,13 @@ final class RendezvousCommand extends Subcommand {
     System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
     InetSocketAddress address = address();
     Limits chosen = limits.read();
-    Ticket own = Ticket.load(ticket);
+    Keyring own = Keyring.load(ticket);
     http.check();
     Optional<AuditLog> log = auditLog();
     peers.around(
         ticket,
         federate -> {
-          try (Rendezvous rendezvous = Rendezvous.start(own, address, chosen, log);
+          try (Rendezvous rendezvous = Rendezvous.start(own, stateFolder(), address, chosen, log);
               StatusServer _ = http.serve(new RendezvousSubject(rendezvous))) {
             federate.accept(rendezvous);
             announce(rendezvous.address());
@@ -101,6 +108,24 @@ final class RendezvousCommand extends Subcommand {
     return listen.strip().matches(":?[0-9]+") && !interfaces.isEmpty() && !interfaces.equals("*")
         ? new InetSocketAddress(firstAddressOf(interfaces), address.getPort())
         : address;
+  }
+
+  /** The first variable is systemd's, which may list several folders. */
+  private Path stateFolder() {
+    return Optional.ofNullable(state)
+        .or(() -> variable("STATE_DIRECTORY").map(folders -> Path.of(folders.split(":", 2)[0])))
+        .or(() -> variable("XDG_STATE_HOME").map(folder -> Path.of(folder, "weft")))
+        .orElseGet(
+            () ->
+                Path.of(
+                    variable("HOME").orElse(System.getProperty("user.home")),
+                    ".local",
+                    "state",
+                    "weft"));
+  }
+
+  private static Optional<String> variable(String name) {
+    return Optional.ofNullable(System.getenv(name)).filter(value -> !value.isBlank());
   }
 
   private void announce(InetSocketAddress address) {

@@ -2,9 +2,12 @@ package io.weft.launcher;
 
 import io.weft.Engine;
 import io.weft.Grid;
+import io.weft.authority.Derivation;
 import io.weft.spi.Launcher;
+import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +36,12 @@ public final class FelixLauncher implements Launcher {
   @Override
   public Grid startGrid() throws IOException {
     return LocalGrid.start();
+  }
+
+  @Override
+  public String deriveTicket(String ticketOrPath, String names, Duration lifetime)
+      throws IOException {
+    return Derivation.derive(Ticket.load(ticketOrPath), names, lifetime).encode();
   }
 
   /**

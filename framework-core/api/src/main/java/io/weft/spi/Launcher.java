@@ -4,6 +4,7 @@ import io.weft.Engine;
 import io.weft.Grid;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.ServiceLoader;
 
@@ -23,6 +24,9 @@ public interface Launcher {
 
   /** Starts the framework that watches that plug-in folder, or shares the one that does. */
   Lease launch(Path plugins) throws IOException;
+
+  /** Does the work of {@link io.weft.NodeBuilder#deriveTicket}. */
+  String deriveTicket(String ticketOrPath, String names, Duration lifetime) throws IOException;
 
   /** Starts a grid in this process. */
   Grid startGrid() throws IOException;

@@ -2,6 +2,7 @@ package io.weft.authority;
 
 import io.weft.ConfigException;
 import io.weft.support.Text;
+import io.weft.trust.Authorities;
 import io.weft.trust.Grant;
 import io.weft.trust.Role;
 import io.weft.trust.Ticket;
@@ -9,7 +10,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -49,7 +49,7 @@ public final class Authority {
     Instant now = Instant.now();
     Instant end = now.plus(ROOT_LIFETIME);
     Issuer root = Issuer.root(now, end);
-    Ticket ticket = issue(root, new Grant(Role.RENDEZVOUS, "*", "*"), now, end, rendezvous);
+    Ticket ticket = issue(root, new Grant(Role.RENDEZVOUS, "*", "*"), end, rendezvous);
     return new Authority(root, ticket.rendezvous(), ticket, null);
   }
 
@@ -122,15 +122,26 @@ public final class Authority {
     return invite(Role.RENDEZVOUS, site, "*", lifetime, List.of());
   }
 
+  /**
+   * Returns a ticket that any server accepts for an hour, to take a list there. It has no record.
+   */
+  public Ticket messenger() throws ConfigException {
+    return issue(root, new Grant(Role.RENDEZVOUS, "*", "*"), endOf(Duration.ofHours(1)), addresses);
+  }
+
+  /** Returns the records and the revocation list of a grid that has a folder. */
+  public Revoker revoker() {
+    return new Revoker(root, Objects.requireNonNull(folder, "this grid has no folder"));
+  }
+
   private Ticket invite(
       Role role, String site, String names, Duration lifetime, List<InetSocketAddress> rendezvous)
       throws IOException {
-    Instant now = Instant.now();
-    Instant end = endOf(lifetime, now);
+    Instant end = endOf(lifetime);
     Ticket ticket;
     try {
       Grant grant = new Grant(role, site, names);
-      ticket = issue(root, grant, now, end, rendezvous.isEmpty() ? addresses : rendezvous);
+      ticket = issue(root, grant, end, rendezvous.isEmpty() ? addresses : rendezvous);
     } catch (IllegalArgumentException e) {
       throw new ConfigException(Text.printable(Text.reason(e)), e);
     }
@@ -140,28 +151,19 @@ public final class Authority {
     return ticket;
   }
 
-  private Instant endOf(Duration lifetime, Instant now) throws ConfigException {
-    if (!lifetime.isPositive()) {
-      throw new ConfigException("a ticket must last for some time, such as 30d");
-    }
+  private Instant endOf(Duration lifetime) throws ConfigException {
+    Instant now = Instant.now();
     Instant rootEnd = root.certificate.getNotAfter().toInstant();
     if (!now.isBefore(rootEnd)) {
       throw new ConfigException(
           "the grid expired at %s, and the local time is %s; make a new one with `weft init`"
               .formatted(rootEnd, now.truncatedTo(ChronoUnit.SECONDS)));
     }
-    return lifetime.compareTo(Duration.between(now, rootEnd)) >= 0
-        ? rootEnd
-        : now.plus(lifetime).plusNanos(999_999_999).truncatedTo(ChronoUnit.SECONDS);
+    return Issuer.endOf(lifetime, rootEnd);
   }
 
   private static Ticket issue(
-      Issuer root, Grant grant, Instant now, Instant end, List<InetSocketAddress> rendezvous) {
-    Issuer holder = root.issue(grant, now, end);
-    try {
-      return Ticket.of(rendezvous, root.certificate, List.of(holder.certificate), holder.key);
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException("a new ticket is not sound", e);
-    }
+      Issuer root, Grant grant, Instant end, List<InetSocketAddress> rendezvous) {
+    return root.ticket(grant, end, List.of(), Authorities.of(root.certificate), rendezvous);
   }
 }

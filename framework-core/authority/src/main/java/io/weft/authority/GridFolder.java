@@ -6,36 +6,52 @@ import static java.util.stream.Collectors.joining;
 import io.weft.ConfigException;
 import io.weft.support.Resources;
 import io.weft.support.Text;
+import io.weft.trust.Authorities;
 import io.weft.trust.Credential;
 import io.weft.trust.Endpoints;
+import io.weft.trust.Grant;
+import io.weft.trust.RevocationList;
+import io.weft.trust.Role;
 import io.weft.trust.Signatures;
 import io.weft.trust.Ticket;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.StringReader;
+import java.math.BigInteger;
 import java.net.InetSocketAddress;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.PrivateKey;
+import java.security.cert.CRLException;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
 import java.security.spec.PKCS8EncodedKeySpec;
+import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** The files of a grid. Each is written once and never changed, so nothing needs a lock. */
+/** The files of a grid. All but the revocation list are written once, and need no lock. */
 final class GridFolder {
   private static final String FORMAT = "1";
   private static final String SETTINGS = "grid.properties";
@@ -43,7 +59,14 @@ final class GridFolder {
   private static final String ROOT_CERTIFICATE = "root.pem";
   private static final String RENDEZVOUS_TICKET = "rendezvous.ticket";
   private static final String ISSUED = "issued";
-  private static final int MAX_FILE_BYTES = 64 * 1024;
+  private static final String REVOKED = "revoked.crl";
+  private static final String LOCK = "revoked.lock";
+  private static final int MAX_FILE_BYTES = 128 * 1024;
+
+  /** What is done under the lock. */
+  interface Change<T> {
+    T make() throws IOException;
+  }
 
   private final Path folder;
   private final String shown;
@@ -115,6 +138,84 @@ final class GridFolder {
     }
   }
 
+  boolean hasRecord(String id) {
+    return Files.exists(folder.resolve(ISSUED).resolve(id));
+  }
+
+  /** Returns the records, the oldest first. An empty one is still being written. */
+  List<Issued> readIssued(Map<BigInteger, Instant> revoked) throws ConfigException {
+    List<String> ids;
+    try (Stream<Path> entries = Files.list(folder.resolve(ISSUED))) {
+      ids =
+          entries.map(entry -> String.valueOf(entry.getFileName())).filter(Revoker::isId).toList();
+    } catch (IOException e) {
+      throw failure("cannot read " + ISSUED + " in " + shown, e);
+    }
+    List<Issued> records = new ArrayList<>();
+    for (String id : ids) {
+      String text = read(ISSUED + "/" + id);
+      if (!text.isEmpty()) {
+        records.add(
+            parseRecord(id, text, Optional.ofNullable(revoked.get(new BigInteger(id, 16)))));
+      }
+    }
+    records.sort(Comparator.comparing(Issued::issued).thenComparing(Issued::id));
+    return records;
+  }
+
+  private Issued parseRecord(String id, String text, Optional<Instant> revoked)
+      throws ConfigException {
+    Properties fields = new Properties();
+    UnaryOperator<String> field = name -> fields.getProperty(name, "").strip();
+    try {
+      fields.load(new StringReader(text));
+      Role role = Role.valueOf(field.apply("role").toUpperCase(Locale.ROOT));
+      return new Issued(
+          id,
+          new Grant(role, field.apply("site"), field.apply("names")),
+          Instant.parse(field.apply("issued")),
+          Instant.parse(field.apply("expires")),
+          revoked);
+    } catch (IOException | IllegalArgumentException | DateTimeException e) {
+      throw damaged(ISSUED + "/" + id, "it is no record of a ticket");
+    }
+  }
+
+  Optional<RevocationList> readRevoked(Authorities root) throws ConfigException {
+    if (Files.notExists(folder.resolve(REVOKED))) {
+      return Optional.empty();
+    }
+    try {
+      RevocationList list = RevocationList.decode(read(REVOKED).getBytes(UTF_8));
+      root.verify(list);
+      return Optional.of(list);
+    } catch (CRLException e) {
+      throw damaged(REVOKED, Text.reason(e));
+    }
+  }
+
+  /** Replaces the list in one step. The caller has the lock. */
+  void writeRevoked(RevocationList list) throws IOException {
+    Path draft = folder.resolve(REVOKED + ".new");
+    Files.deleteIfExists(draft);
+    PrivateFiles.write(draft, pem("X509 CRL", list.encode()));
+    Files.move(draft, folder.resolve(REVOKED), StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  /** A file's lock keeps processes apart, and refuses a second thread of the same one. */
+  <T> T locked(Change<T> change) throws ConfigException {
+    synchronized (GridFolder.class) {
+      try (FileChannel file = PrivateFiles.open(folder.resolve(LOCK));
+          FileLock _ = file.lock()) {
+        return change.make();
+      } catch (ConfigException e) {
+        throw e;
+      } catch (IOException e) {
+        throw failure("cannot change " + REVOKED + " in " + shown, e);
+      }
+    }
+  }
+
   /** Checks the folder's format, and returns where its rendezvous is. */
   List<InetSocketAddress> readAddresses() throws IOException {
     if (Files.notExists(folder.resolve(SETTINGS)) || Files.isRegularFile(folder)) {
@@ -181,7 +282,7 @@ final class GridFolder {
         name + " in " + shown + " is damaged: " + problem + "; restore it from a backup");
   }
 
-  private static ConfigException failure(String what, Exception cause) {
+  static ConfigException failure(String what, Exception cause) {
     String reason =
         switch (cause) {
           case AccessDeniedException _ -> "permission denied";
@@ -192,7 +293,7 @@ final class GridFolder {
     return new ConfigException(what + ": " + Text.printable(reason), cause);
   }
 
-  private static String pem(String label, byte[] der) {
+  static String pem(String label, byte[] der) {
     String body = Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(der);
     return "-----BEGIN " + label + "-----\n" + body + "\n-----END " + label + "-----\n";
   }

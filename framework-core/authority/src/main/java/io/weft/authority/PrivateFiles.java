@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
@@ -46,6 +47,11 @@ final class PrivateFiles {
       Files.deleteIfExists(file);
       throw e;
     }
+  }
+
+  /** Opens a file for writing, and makes it if need be. */
+  static FileChannel open(Path file) throws IOException {
+    return FileChannel.open(file, Set.of(StandardOpenOption.CREATE, WRITE), mode(file, FILE_MODE));
   }
 
   private static FileAttribute<?>[] mode(Path path, String mode) {

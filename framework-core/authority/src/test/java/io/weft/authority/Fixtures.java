@@ -3,6 +3,7 @@ package io.weft.authority;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.trust.Authorities;
 import io.weft.trust.Grant;
 import io.weft.trust.Role;
 import io.weft.trust.Ticket;
@@ -29,7 +30,7 @@ final class Fixtures {
   /** Returns the ticket of the first of {@code links}, each of which the next one signed. */
   static Ticket ticket(Issuer root, Issuer... links) throws GeneralSecurityException {
     List<X509Certificate> chain = Stream.of(links).map(link -> link.certificate).toList();
-    return Ticket.of(HERE, root.certificate, chain, links[0].key);
+    return Ticket.of(HERE, Authorities.of(root.certificate), chain, links[0].key);
   }
 
   static void assertFails(Class<? extends Exception> type, Executable action, String... phrases) {

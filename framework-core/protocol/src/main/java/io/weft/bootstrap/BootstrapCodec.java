@@ -10,11 +10,14 @@ import io.weft.bootstrap.BootstrapMessage.Observe;
 import io.weft.bootstrap.BootstrapMessage.Observed;
 import io.weft.bootstrap.BootstrapMessage.Ping;
 import io.weft.bootstrap.BootstrapMessage.Pong;
+import io.weft.bootstrap.BootstrapMessage.Published;
 import io.weft.bootstrap.BootstrapMessage.Refused;
 import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.RelayJoined;
+import io.weft.bootstrap.BootstrapMessage.Renew;
 import io.weft.bootstrap.BootstrapMessage.Report;
+import io.weft.bootstrap.BootstrapMessage.Revoked;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Routed;
 import io.weft.bootstrap.BootstrapMessage.Undeliverable;
@@ -22,6 +25,7 @@ import io.weft.bootstrap.BootstrapMessage.Unknown;
 import io.weft.support.Text;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
+import io.weft.trust.Renewal;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
@@ -51,6 +55,9 @@ final class BootstrapCodec {
   private static final int RELAY_JOINED = 12;
   private static final int OBSERVE = 13;
   private static final int OBSERVED = 14;
+  private static final int REVOKED = 15;
+  private static final int PUBLISHED = 16;
+  private static final int RENEW = 17;
   private static final int INQUIRE = 20;
   private static final int REPORT = 21;
 
@@ -71,6 +78,8 @@ final class BootstrapCodec {
   private static final int ENDPOINT = 14;
   private static final int TOKEN = 15;
   private static final int ATTEMPT = 16;
+  private static final int CERTIFICATE = 17;
+  private static final int SIGNATURE = 18;
   private static final int PATH = 30;
   private static final int SERVICE = 31;
   private static final int ASSEMBLY = 32;
@@ -101,6 +110,10 @@ final class BootstrapCodec {
           case ListNodes m ->
               new FieldWriter(LIST_NODES).number(REQUEST, m.request()).text(PATTERN, m.pattern());
           case NodeList m -> nodeList(m);
+          case Revoked m -> new FieldWriter(REVOKED).bytes(PAYLOAD, m.list());
+          case Published m ->
+              new FieldWriter(PUBLISHED).bytes(PAYLOAD, m.list()).text(REASON, m.problem());
+          case Renew m -> renew(m.renewal());
           case Ping _ -> new FieldWriter(PING);
           case Pong _ -> new FieldWriter(PONG);
           case JoinRelay m -> joinRelay(m);
@@ -122,6 +135,12 @@ final class BootstrapCodec {
             .text(NAME, claim.name().toString())
             .number(INCARNATION, claim.incarnation());
     return claim.attempt() == 0 ? out : out.number(ATTEMPT, claim.attempt());
+  }
+
+  private static FieldWriter renew(Renewal renewal) {
+    FieldWriter out = new FieldWriter(RENEW).bytes(SIGNATURE, renewal.signature());
+    renewal.chain().forEach(link -> out.bytes(CERTIFICATE, link));
+    return out;
   }
 
   private static FieldWriter joinRelay(JoinRelay join) {
@@ -206,6 +225,9 @@ final class BootstrapCodec {
                     : OptionalLong.empty());
         case LIST_NODES -> new ListNodes(in.number(REQUEST), in.text(PATTERN));
         case NODE_LIST -> new NodeList(in.number(REQUEST), entries(in), in.has(LAST));
+        case REVOKED -> new Revoked(in.bytes(PAYLOAD));
+        case PUBLISHED -> new Published(in.bytes(PAYLOAD), Text.printable(in.text(REASON)));
+        case RENEW -> new Renew(new Renewal(in.all(CERTIFICATE), in.bytes(SIGNATURE)));
         case PING -> new Ping();
         case PONG -> new Pong();
         case JOIN_RELAY ->

@@ -2,6 +2,7 @@ package io.weft.bootstrap;
 
 import io.weft.NodeName;
 import io.weft.PeerPath;
+import io.weft.trust.Renewal;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
@@ -12,7 +13,8 @@ import java.util.OptionalLong;
 
 /**
  * One frame on a TLS link to the rendezvous. A client's first is {@link Register}, {@link
- * JoinRelay} or {@link Observe}. Arrays are not copied, and {@code equals} does not look into them.
+ * JoinRelay}, {@link Observe} or {@link Revoked}. Arrays are not copied, and {@code equals} does
+ * not look into them.
  */
 @SuppressWarnings("ArrayRecordComponent") // Opaque bytes that are only passed on.
 public sealed interface BootstrapMessage {
@@ -139,6 +141,22 @@ public sealed interface BootstrapMessage {
 
   /** The address and port at which the rendezvous sees the link, and its clock. */
   record Observed(InetSocketAddress address, Instant serverTime) implements BootstrapMessage {}
+
+  /**
+   * A revocation list, from either end. As a client's first message it is answered by {@link
+   * Published}.
+   */
+  record Revoked(byte[] list) implements BootstrapMessage {}
+
+  /**
+   * The list that the rendezvous had of that authority, or no bytes.
+   *
+   * @param problem why it would not have the new one after a restart, or nothing
+   */
+  record Published(byte[] list, String problem) implements BootstrapMessage {}
+
+  /** A registered node goes on under another ticket. */
+  record Renew(Renewal renewal) implements BootstrapMessage {}
 
   /** The rendezvous asks for a {@link Report}, which a node need not give. */
   record Inquire() implements BootstrapMessage {}

@@ -1,6 +1,8 @@
 package io.weft.trust;
 
 import java.io.ByteArrayInputStream;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.security.cert.CertificateEncodingException;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
@@ -8,13 +10,25 @@ import java.security.cert.X509Certificate;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 
 /** Reads and writes certificates, and checks them against a clock. */
 final class Certificates {
   private static final int MAX_BYTES = 8 * 1024;
 
+  /** Behind a credential's tickets can come a site's certificate, and the authorities above it. */
+  private static final int MAX_CHAIN = Credential.MAX_LINKS + 4;
+
   private Certificates() {}
+
+  static String fingerprint(byte[] data) {
+    try {
+      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(data), 0, 8);
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("this Java lacks SHA-256", e);
+    }
+  }
 
   static X509Certificate decode(byte[] der) throws CertificateException {
     if (der.length > MAX_BYTES) {
@@ -31,7 +45,9 @@ final class Certificates {
   }
 
   static List<X509Certificate> decodeChain(List<byte[]> encoded) throws CertificateException {
-    checkLength(encoded.size());
+    if (encoded.isEmpty() || encoded.size() > MAX_CHAIN) {
+      checkLength(encoded.size());
+    }
     List<X509Certificate> chain = new ArrayList<>();
     for (byte[] der : encoded) {
       chain.add(decode(der));

@@ -12,19 +12,26 @@ import org.jspecify.annotations.Nullable;
  * {@link Trust}, which has verified it, or from one's own {@link Ticket}. It holds no secret.
  */
 public final class Credential {
-  /** The most certificates in a chain, not counting the root. */
+  /** The most tickets in a chain. */
   public static final int MAX_LINKS = 4;
 
   private final List<X509Certificate> chain;
   private final Grant grant;
+  private final int tickets;
 
-  /** Reads the grants and checks that they narrow. Signatures and the time are the caller's. */
-  Credential(List<X509Certificate> links, X509Certificate root) throws CertificateException {
-    Certificates.checkLength(links.size());
+  /**
+   * Reads the grants and checks that they narrow. Signatures and the time are the caller's.
+   *
+   * @param tickets how many links, from the first on, carry a grant
+   * @param origin signed the last of those, and could grant {@code widest}
+   */
+  Credential(List<X509Certificate> links, int tickets, X509Certificate origin, Grant widest)
+      throws CertificateException {
     chain = List.copyOf(links);
-    X509Certificate signer = root;
-    Grant narrowest = Grant.of(chain.getLast());
-    for (X509Certificate link : chain.reversed()) {
+    this.tickets = tickets;
+    X509Certificate signer = origin;
+    Grant narrowest = widest;
+    for (X509Certificate link : chain.subList(0, tickets).reversed()) {
       Grant own = Grant.of(link);
       if (!narrowest.covers(own)) {
         throw new CertificateException(
@@ -60,10 +67,21 @@ public final class Credential {
 
   /**
    * Returns the {@link #id} of the ticket that the authority itself issued: this one, or the one
-   * from which it derives. A holder can derive any number of tickets, but cannot change this.
+   * from which it derives, or a site's certificate. A holder can derive any number of tickets, but
+   * cannot change this.
    */
   public String originId() {
-    return Certificates.id(chain.getLast());
+    return Certificates.id(chain.get(Math.min(tickets, chain.size() - 1)));
+  }
+
+  /** Returns whether the chain has room for a further ticket. */
+  public boolean canSign() {
+    return tickets < MAX_LINKS;
+  }
+
+  /** Returns its role, site and names. */
+  public Grant grant() {
+    return grant;
   }
 
   /** Returns what the holder may be. */

@@ -53,6 +53,10 @@ public record Grant(Role role, String site, String names) {
         .toBytes();
   }
 
+  static boolean isIn(X509Certificate certificate) {
+    return certificate.getExtensionValue(OID) != null;
+  }
+
   static Grant of(X509Certificate certificate) throws CertificateException {
     byte[] extension = certificate.getExtensionValue(OID);
     if (extension == null) {
@@ -105,7 +109,7 @@ public record Grant(Role role, String site, String names) {
   }
 
   /** Returns whether this grant allows all that {@code other} does. */
-  boolean covers(Grant other) {
+  public boolean covers(Grant other) {
     return role == other.role && covers(site, other.site) && covers(names, other.names);
   }
 

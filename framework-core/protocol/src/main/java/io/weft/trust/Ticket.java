@@ -24,7 +24,7 @@ import java.util.Optional;
 
 /**
  * All that a process needs to join a grid: where the rendezvous is, the grid's root, a credential
- * and its secret key. Only {@link #encode} shows the secret. It is immutable.
+ * and its secret key. Only {@link #encode} and {@link #key} show the secret. It is immutable.
  */
 public final class Ticket {
   private static final int TYPE = 1;
@@ -32,6 +32,7 @@ public final class Ticket {
   private static final int ROOT = 2;
   private static final int KEY = 3;
   private static final int CHAIN = 4;
+  private static final int SUBJECTS = 5;
 
   private static final int MAX_ADDRESSES = 16;
   private static final Duration EARLIEST_WARNING = Duration.ofDays(7);
@@ -40,12 +41,12 @@ public final class Ticket {
   private static final int MAX_NAME_CHARS = 63;
 
   private final List<InetSocketAddress> rendezvous;
-  private final X509Certificate root;
+  private final Authorities authorities;
   private final Credential credential;
   private final PrivateKey key;
 
   private Ticket(
-      List<String> addresses, X509Certificate root, List<X509Certificate> chain, PrivateKey key)
+      List<String> addresses, Authorities authorities, List<X509Certificate> chain, PrivateKey key)
       throws CertificateException {
     if (addresses.isEmpty() || addresses.size() > MAX_ADDRESSES) {
       throw new IllegalArgumentException(
@@ -56,8 +57,8 @@ public final class Ticket {
       parsed.add(Endpoints.parse(address));
     }
     this.rendezvous = List.copyOf(parsed);
-    this.root = root;
-    this.credential = new Credential(chain, root);
+    this.authorities = authorities;
+    this.credential = authorities.read(chain);
     this.key = key;
   }
 
@@ -68,11 +69,12 @@ public final class Ticket {
    */
   public static Ticket of(
       List<InetSocketAddress> rendezvous,
-      X509Certificate root,
+      Authorities authorities,
       List<X509Certificate> chain,
       PrivateKey key)
       throws GeneralSecurityException {
-    Ticket ticket = new Ticket(rendezvous.stream().map(Text::hostPort).toList(), root, chain, key);
+    Ticket ticket =
+        new Ticket(rendezvous.stream().map(Text::hostPort).toList(), authorities, chain, key);
     if (!Signatures.arePair(key, chain.getFirst().getPublicKey())) {
       throw new InvalidKeyException("the secret key does not belong to the certificate");
     }
@@ -96,12 +98,24 @@ public final class Ticket {
       List<X509Certificate> chain = Certificates.decodeChain(fields.all(CHAIN));
       return new Ticket(
           fields.texts(RENDEZVOUS),
-          Certificates.decode(fields.bytes(ROOT)),
+          decodeAuthorities(fields),
           chain,
           decodeKey(fields.bytes(KEY), chain.getFirst()));
     } catch (ProtocolException | GeneralSecurityException | IllegalArgumentException e) {
       throw new ConfigException("the ticket cannot be used: " + Text.printable(Text.reason(e)), e);
     }
+  }
+
+  private static Authorities decodeAuthorities(Fields fields)
+      throws ProtocolException, CertificateException {
+    if (!fields.has(SUBJECTS)) {
+      return Authorities.of(Certificates.decode(fields.bytes(ROOT)));
+    }
+    List<X509Certificate> certificates = new ArrayList<>();
+    for (byte[] der : fields.all(ROOT)) {
+      certificates.add(Certificates.decode(der));
+    }
+    return Authorities.of(certificates, SubjectMap.parse(fields.text(SUBJECTS)));
   }
 
   private static PrivateKey decodeKey(byte[] pkcs8, X509Certificate own)
@@ -119,7 +133,9 @@ public final class Ticket {
     FieldWriter out = new FieldWriter(TYPE);
     rendezvous.forEach(address -> out.text(RENDEZVOUS, Text.hostPort(address)));
     // The key is in the middle, so that a stray first or last line of a ticket does not hold it.
-    out.bytes(ROOT, Certificates.encode(root)).bytes(KEY, key.getEncoded());
+    authorities.certificates().forEach(one -> out.bytes(ROOT, Certificates.encode(one)));
+    authorities.subjects().ifPresent(map -> out.text(SUBJECTS, map.toString()));
+    out.bytes(KEY, key.getEncoded());
     credential.encoded().forEach(link -> out.bytes(CHAIN, link));
     return TicketText.wrap(out.toBytes());
   }
@@ -150,18 +166,28 @@ public final class Ticket {
     }
   }
 
-  /** Returns a warning in the last quarter of the ticket's life, but at most a week ahead. */
+  /** Returns whether the last quarter of a life has begun, and its last week too. */
+  public static boolean endsSoon(Instant start, Instant end, Instant now) {
+    Duration left = Duration.between(now, end);
+    return left.compareTo(EARLIEST_WARNING) <= 0
+        && left.multipliedBy(4).compareTo(Duration.between(start, end)) <= 0;
+  }
+
+  /** Returns a warning if the ticket {@link #endsSoon}. */
   public Optional<String> expiryWarning() {
     Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
     Instant end = credential.expires();
-    Duration life = Duration.between(Certificates.start(credential.chain().getFirst()), end);
-    Duration left = Duration.between(now, end);
-    if (left.compareTo(EARLIEST_WARNING) > 0 || left.multipliedBy(4).compareTo(life) > 0) {
+    if (!endsSoon(Certificates.start(credential.chain().getFirst()), end, now)) {
       return Optional.empty();
     }
     return Optional.of(
-        "ticket %s %s at %s, and the local time is %s; get a new one with `weft invite`"
-            .formatted(credential.id(), left.isNegative() ? "expired" : "expires", end, now));
+        "ticket %s %s at %s, and the local time is %s; get a new one with `weft %s`"
+            .formatted(
+                credential.id(),
+                now.isAfter(end) ? "expired" : "expires",
+                end,
+                now,
+                authorities.subjects().isPresent() ? "enrol" : "invite"));
   }
 
   /**
@@ -211,11 +237,13 @@ public final class Ticket {
     }
   }
 
-  X509Certificate root() {
-    return root;
+  /** Returns whom its holder believes. */
+  public Authorities authorities() {
+    return authorities;
   }
 
-  PrivateKey key() {
+  /** Returns the secret key, with which a further ticket is signed. */
+  public PrivateKey key() {
     return key;
   }
 

@@ -1,20 +1,11 @@
 package io.weft.trust;
 
-import io.weft.support.Text;
 import java.security.GeneralSecurityException;
-import java.security.cert.CertPathValidator;
-import java.security.cert.CertPathValidatorException;
 import java.security.cert.CertificateException;
-import java.security.cert.CertificateFactory;
-import java.security.cert.PKIXParameters;
-import java.security.cert.PKIXReason;
-import java.security.cert.TrustAnchor;
 import java.security.cert.X509Certificate;
-import java.time.Instant;
 import java.time.InstantSource;
-import java.util.Date;
 import java.util.List;
-import java.util.Set;
+import java.util.Optional;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
@@ -41,6 +32,7 @@ public final class Trust {
 
   private final Ticket ticket;
   private final InstantSource clock;
+  private final Revocations revocations;
   private final Gatekeeper gatekeeper = new Gatekeeper();
 
   /** Made on first use. Guarded by this. */
@@ -53,13 +45,23 @@ public final class Trust {
 
   /** Trusts the root in {@code ticket}, by a clock that is read at each check. */
   public Trust(Ticket ticket, InstantSource clock) {
+    this(ticket, clock, new Revocations());
+  }
+
+  Trust(Ticket ticket, InstantSource clock, Revocations revocations) {
     this.ticket = ticket;
     this.clock = clock;
+    this.revocations = revocations;
+  }
+
+  /** Returns the ticket that its engines show. */
+  public Ticket ticket() {
+    return ticket;
   }
 
   /**
-   * Checks that a chain leads to this grid's root, only narrows, and is valid now. That does not
-   * show that the sender holds its key: see {@link Credential#signed}.
+   * Checks that a chain leads to this grid's root, only narrows, is valid now and not revoked. That
+   * does not show that the sender holds its key: see {@link Credential#signed}.
    *
    * @throws CertificateException with a message that is fit for a user
    */
@@ -68,27 +70,15 @@ public final class Trust {
   }
 
   private Credential validate(List<X509Certificate> chain) throws CertificateException {
-    Certificates.checkLength(chain.size());
-    Instant now = clock.instant();
-    try {
-      PKIXParameters parameters = new PKIXParameters(Set.of(new TrustAnchor(ticket.root(), null)));
-      parameters.setRevocationEnabled(false);
-      parameters.setDate(Date.from(now));
-      CertPathValidator.getInstance("PKIX")
-          .validate(CertificateFactory.getInstance("X.509").generateCertPath(chain), parameters);
-    } catch (GeneralSecurityException | RuntimeException e) {
-      if (e instanceof CertPathValidatorException invalid
-          && invalid.getReason() == PKIXReason.NO_TRUST_ANCHOR) {
-        throw new CertificateException(
-            "the other end belongs to another grid: its ticket and the one used here do not come"
-                + " from the same `weft init`",
-            e);
-      }
-      Certificates.checkCurrent(chain, now);
-      throw new CertificateException(
-          "the other end's ticket is not valid: " + Text.printable(Text.reason(e)), e);
+    return unrevoked(ticket.authorities().verify(chain, clock.instant()));
+  }
+
+  private Credential unrevoked(Credential credential) throws CertificateException {
+    Optional<String> revoked = revocations.whyRevoked(credential);
+    if (revoked.isPresent()) {
+      throw new CertificateException(revoked.get());
     }
-    return new Credential(chain, ticket.root());
+    return credential;
   }
 
   /**
@@ -112,21 +102,26 @@ public final class Trust {
         });
   }
 
-  /** Returns a server's engine that accepts any credential of this grid. See {@link #peerOf}. */
+  /**
+   * Returns a server's engine that accepts any credential of this grid. See {@link #peerOf}. It
+   * accepts a revoked one too, so that the server can say why it refuses, as no TLS alert can.
+   */
   public SSLEngine engineForClients() {
-    return engine(false, this::validate);
+    return engine(false, chain -> ticket.authorities().verify(chain, clock.instant()));
   }
 
-  /** Returns an engine that accepts only {@code expected}, and only while that is valid. */
-  public SSLEngine engineToPeer(boolean client, Credential expected) {
+  /** Returns an engine that accepts only one of {@code expected}, and only while that is valid. */
+  public SSLEngine engineToPeer(boolean client, Credential... expected) {
     return engine(
         client,
         chain -> {
-          if (!chain.equals(expected.chain())) {
-            throw new CertificateException("the other end does not show the expected " + expected);
+          for (Credential one : expected) {
+            if (chain.equals(one.chain())) {
+              Certificates.checkCurrent(chain, clock.instant());
+              return unrevoked(one);
+            }
           }
-          Certificates.checkCurrent(chain, clock.instant());
-          return expected;
+          throw new CertificateException("the other end does not show the expected " + expected[0]);
         });
   }
 

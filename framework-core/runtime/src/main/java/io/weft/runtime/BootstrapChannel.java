@@ -12,6 +12,7 @@ import io.weft.support.Resources;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.wire.FrameReader;
+import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.ConnectException;
@@ -57,7 +58,8 @@ final class BootstrapChannel {
     void lost(Refusal reason);
   }
 
-  private record Registration(BlockingLink link, FrameReader frames, String where) {}
+  private record Registration(
+      BlockingLink link, FrameReader frames, String where, ServerTalk tickets) {}
 
   private record Listed(String name, String address, Instant since) implements Member {}
 
@@ -108,10 +110,16 @@ final class BootstrapChannel {
   }
 
   private void register() throws IOException {
+    Ticket shown = local.ticket();
     Hosts.Dialled dialled = hosts.findRendezvous();
     String where = "the rendezvous at " + Text.hostPort(dialled.address());
     BlockingLink link = new BlockingLink(dialled.link(), "the connection");
-    Registration fresh = new Registration(link, new FrameReader(link), where);
+    Registration fresh =
+        new Registration(
+            link,
+            new FrameReader(link),
+            where,
+            new ServerTalk(local, shown, hosts.serverOf(dialled)));
     try {
       write(
           fresh,
@@ -143,6 +151,9 @@ final class BootstrapChannel {
       BootstrapMessage answer = BootstrapMessage.decode(fresh.frames().read(deadline));
       if (answer instanceof BootstrapMessage.Registered registered) {
         return registered;
+      }
+      if (answer instanceof BootstrapMessage.Revoked revoked) {
+        fresh.tickets().receive(revoked);
       }
       if (answer instanceof BootstrapMessage.Refused refused) {
         throw new Refusal(
@@ -211,6 +222,10 @@ final class BootstrapChannel {
   private void serve(Registration current, Inbox inbox) throws IOException {
     Heartbeat heartbeat = new Heartbeat(local.interfaces(), local.ticket().rendezvous().size() > 1);
     while (!closed) {
+      for (BootstrapMessage news : current.tickets().news()) {
+        write(current, news);
+      }
+      current.tickets().checkServer();
       if (heartbeat.wantsPing()) {
         write(current, new BootstrapMessage.Ping());
       }
@@ -250,6 +265,7 @@ final class BootstrapChannel {
           request.offer(list);
         }
       }
+      case BootstrapMessage.Revoked revoked -> current.tickets().receive(revoked);
       case BootstrapMessage.Ping _ -> write(current, new BootstrapMessage.Pong());
       case BootstrapMessage.Inquire _ -> {
         var report = Optional.ofNullable(reporter).flatMap(PathReporter::report);

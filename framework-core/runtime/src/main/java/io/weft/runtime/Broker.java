@@ -121,7 +121,7 @@ final class Broker {
       case Signal.Forgotten forgotten ->
           accepted(forgotten.id()).ifPresent(c -> c.branches.end("the other end has closed it"));
       case Signal.Ping _ -> tell(carrier, new Signal.Pong());
-      case Signal.Pong _, Signal.Moved _ -> {}
+      case Signal.Pong _, Signal.Moved _, Signal.OfTickets _ -> {}
     }
   }
 
@@ -165,7 +165,7 @@ final class Broker {
     if (accepted.containsKey(propose.id())) {
       throw new ProtocolException("the number of the proposal is in use");
     }
-    peer.checkUnexpired();
+    peer.standing.check();
     Request request = new Request(peer.name, propose.service());
     Assembly assembly = lastProposed;
     if (assembly == null || !assembly.toString().equals(propose.assembly())) {

@@ -35,6 +35,7 @@ final class ControlChannel implements Carrier {
   private final Remote remote;
   private final ControlLoop loop;
   private final Route route;
+  private final TicketTalk tickets;
   private final AtomicReference<@Nullable String> whyClosed = new AtomicReference<>();
 
   /** Completes with the next signal, or with false when the channel is closed. */
@@ -51,6 +52,7 @@ final class ControlChannel implements Carrier {
     this.remote = remote;
     this.origin = origin;
     this.loop = loop;
+    this.tickets = new TicketTalk(remote.broker.local, remote.peer, this, origin.trust);
     this.route = new Route(assembly.toString());
     links.add(new ControlLink(link));
   }
@@ -60,6 +62,7 @@ final class ControlChannel implements Carrier {
     synchronized (this) {
       first = links.getFirst();
     }
+    tickets.passOnLists();
     first.setReading(true);
     watch(first);
   }
@@ -182,6 +185,8 @@ final class ControlChannel implements Carrier {
           one.setReading(false);
         }
         retire();
+      } else if (signal instanceof Signal.OfTickets news) {
+        tickets.receive(news);
       } else {
         remote.broker.receive(this, signal);
       }
@@ -209,6 +214,7 @@ final class ControlChannel implements Carrier {
       close(whyDead.get());
       return;
     }
+    tickets.tick();
     if (pulse.wantsPing()) {
       Broker.tell(this, new Signal.Ping());
     }

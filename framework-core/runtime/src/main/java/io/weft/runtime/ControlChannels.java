@@ -94,6 +94,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     }
     if (name.equals(node.local().name())) {
       remotes.put(name, Remote.self(node, this, admission));
+      loop.start();
       return null;
     }
     Introduction introduction = opening.get(name);
@@ -201,7 +202,9 @@ final class ControlChannels implements BootstrapChannel.Inbox {
   /** Returns the record of that process, which keeps its connections across control channels. */
   synchronized Remote remoteFor(PeerProcess process) {
     Remote known = remotes.get(process.name);
-    if (known != null && known.peer.sameAs(process)) {
+    if (known != null
+        && known.peer.incarnation == process.incarnation
+        && known.peer.standing.absorb(process.standing)) {
       known.peer.whereabouts = process.whereabouts;
       known.peer.paths.clear();
       return known;
@@ -215,6 +218,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     Optional<ControlChannel> replaced;
     synchronized (this) {
       replaced = Optional.ofNullable(remotes.put(origin.peer, remote)).flatMap(Remote::channel);
+      remote.peer.standing.show(origin.trust);
       remote.attach(channel);
       opening.remove(origin.peer, origin);
     }
@@ -249,7 +253,10 @@ final class ControlChannels implements BootstrapChannel.Inbox {
       }
     }
     ages = older;
-    remotes.values().forEach(remote -> remote.channel().ifPresent(ControlChannel::tick));
+    if (!node.local().keyring().revocations().lists().isEmpty()) {
+      node.conversations().abortEach(one -> one.broker.peer.standing.whyRevoked());
+    }
+    remotes.values().forEach(Remote::tick);
     node.conversations().expire();
   }
 

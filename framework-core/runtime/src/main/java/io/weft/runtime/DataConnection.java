@@ -40,7 +40,7 @@ final class DataConnection implements Connection {
   /** Commits a stack. */
   DataConnection(Conversation winner, List<Attempt> losers, Outlook outlook) throws Refusal {
     this.peer = winner.request.peer().toString();
-    this.peerChain = winner.broker.peer.credential.chain();
+    this.peerChain = winner.broker.peer.standing.theirs().chain();
     this.service = requireNonNull(winner.request.service());
     this.route = winner.route;
     this.controlRoute = winner.carrier.route();

@@ -13,6 +13,7 @@ import io.weft.NodeName;
 import io.weft.site.SiteFiles;
 import io.weft.spi.Deadline;
 import io.weft.support.Text;
+import io.weft.trust.Keyring;
 import io.weft.trust.Role;
 import io.weft.trust.Ticket;
 import java.io.IOException;
@@ -65,7 +66,9 @@ final class Examination {
     }
     return findings.attempt(
         "options",
-        () -> LocalNode.configure(config, registry, ticket.get(), name.get(), site.get()));
+        () ->
+            LocalNode.configure(
+                config, registry, new Keyring(ticket.get()), name.get(), site.get()));
   }
 
   private void examineTicket(Ticket ticket) {

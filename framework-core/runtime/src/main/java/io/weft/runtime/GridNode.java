@@ -41,6 +41,7 @@ final class GridNode implements Node {
   private final BootstrapChannel bootstrap;
   private final Admission admission;
   private final ControlChannels channels;
+  private final TicketWatch ticketWatch;
   private final boolean reports;
   private final Scope pollers = new Scope();
   private final Scope siteWatch = new Scope();
@@ -57,11 +58,13 @@ final class GridNode implements Node {
     this.reports = config.reports();
     this.bootstrap = new BootstrapChannel(local, parts.hosts());
     this.admission = new Admission(local);
+    this.ticketWatch = new TicketWatch(local);
     this.channels = new ControlChannels(parts, bootstrap, admission);
   }
 
   void join() throws IOException {
     admission.add(PING_SERVICE, new PingService());
+    ticketWatch.start();
     if (reports) {
       bootstrap.reporter = new PathReporter(parts, channels);
     }
@@ -229,6 +232,7 @@ final class GridNode implements Node {
       parts.conversations().closeTheRest();
       bootstrap.close();
       channels.close();
+      ticketWatch.close();
       pollers.close();
       parts.hosts().close();
     }

@@ -7,6 +7,8 @@ import io.weft.spi.Assembly;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import io.weft.trust.Credential;
+import io.weft.trust.Keyring;
+import io.weft.trust.Trust;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
@@ -37,6 +39,7 @@ final class Handshake {
   private static final int NETWORK_STACK = 6;
   private static final int ASSEMBLY = 7;
   private static final int GATEWAY = 8;
+  private static final int HERITAGE = 9;
 
   /** Keeps these signatures apart from any other that the same key makes. */
   private static final byte[] CONTEXT = "weft greeting\0".getBytes(UTF_8);
@@ -45,17 +48,21 @@ final class Handshake {
   record Greeting(
       long incarnation,
       Credential credential,
+      List<byte[]> heritage,
       PublicKey key,
       boolean sameNetworkStack,
       List<String> assemblies,
       List<String> gateways) {}
 
   private final LocalNode local;
+  private final Trust trust;
   private final NodeName peer;
   private final long session;
   private final KeyPair ephemeral;
 
-  Handshake(LocalNode local, NodeName peer, long session) throws GeneralSecurityException {
+  Handshake(LocalNode local, Trust trust, NodeName peer, long session)
+      throws GeneralSecurityException {
+    this.trust = trust;
     this.local = local;
     this.peer = peer;
     this.session = session;
@@ -72,12 +79,14 @@ final class Handshake {
             .number(INCARNATION, local.incarnation())
             .bytes(KEY, key)
             .bytes(NETWORK_STACK, NetworkStack.mark(key));
-    local.ticket().credential().encoded().forEach(cert -> out.bytes(CERTIFICATE, cert));
+    Credential own = trust.ticket().credential();
+    own.encoded().forEach(cert -> out.bytes(CERTIFICATE, cert));
+    Standing.heritage(local, own).forEach(signature -> out.bytes(HERITAGE, signature));
     assemblies.forEach(assembly -> out.text(ASSEMBLY, assembly.toString()));
     local.site().gateways().forEach(gateway -> out.text(GATEWAY, gateway));
     byte[] body = out.toBytes();
     Envelope.Kind kind = hello == null ? Envelope.Kind.HELLO : Envelope.Kind.WELCOME;
-    return new Envelope(kind, session, body, local.ticket().sign(transcript(hello, body)));
+    return new Envelope(kind, session, body, trust.ticket().sign(transcript(hello, body)));
   }
 
   /** Checks the peer's greeting: a hello, or the welcome that answers {@code hello}. */
@@ -88,7 +97,7 @@ final class Handshake {
       throw new ProtocolException(
           "it has version " + in.type() + " of the control protocol; expected " + VERSION);
     }
-    Credential credential = local.trust().verify(in.all(CERTIFICATE));
+    Credential credential = trust.verify(in.all(CERTIFICATE));
     if (!credential.signed(transcript(hello, greeting.body()), greeting.signature())) {
       throw new GeneralSecurityException("its greeting was altered on the way");
     }
@@ -103,6 +112,7 @@ final class Handshake {
     return new Greeting(
         in.number(INCARNATION),
         credential,
+        in.all(HERITAGE).stream().limit(Keyring.FORMER_TICKETS).toList(),
         KeyFactory.getInstance("X25519").generatePublic(new X509EncodedKeySpec(key)),
         MessageDigest.isEqual(in.bytes(NETWORK_STACK), NetworkStack.mark(key)),
         in.texts(ASSEMBLY),

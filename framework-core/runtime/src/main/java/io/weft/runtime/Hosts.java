@@ -12,6 +12,8 @@ import io.weft.spi.Keeper;
 import io.weft.spi.Link;
 import io.weft.support.Text;
 import io.weft.support.link.TlsLink;
+import io.weft.trust.Credential;
+import io.weft.trust.Trust;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -22,9 +24,11 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
 
 /** The local node as components see it, and the way to the rendezvous. */
@@ -42,6 +46,9 @@ final class Hosts {
 
   /** This node's address, as the rendezvous sees it. */
   volatile InetAddress observed = InetAddress.getLoopbackAddress();
+
+  /** What each rendezvous showed when it was last dialled to join. */
+  private final Map<InetSocketAddress, Credential> servers = new ConcurrentHashMap<>();
 
   /** Where this node is registered, and so where its relayed links go. */
   private volatile InetSocketAddress rendezvous;
@@ -89,7 +96,16 @@ final class Hosts {
           return path;
         };
     // The handshake has its own time, since the dial may have waited for a person to log in.
-    return dial(address, way, () -> Deadline.after(Pace.DIAL_TIME));
+    Trust trust = local.trust();
+    SSLEngine engine = trust.engineToRendezvous();
+    Link link = dial(address, way, engine, () -> Deadline.after(Pace.DIAL_TIME));
+    servers.put(address, trust.peerOf(engine));
+    return link;
+  }
+
+  /** Returns the ticket that was shown on a link from {@link #findRendezvous}. */
+  Credential serverOf(Dialled dialled) {
+    return requireNonNull(servers.get(dialled.address()));
   }
 
   private IOException summary(List<IOException> failures) {
@@ -118,11 +134,12 @@ final class Hosts {
     return dialer.dial(viewFor(driver), address, deadline);
   }
 
-  private Link dial(InetSocketAddress address, Host.Way way, Supplier<Deadline> deadline)
+  private Link dial(
+      InetSocketAddress address, Host.Way way, SSLEngine engine, Supplier<Deadline> deadline)
       throws IOException {
     String where = "the rendezvous at " + Text.hostPort(address);
     try {
-      return shakeHands(way.open(address), deadline.get());
+      return shakeHands(way.open(address), engine, deadline.get());
     } catch (ConfigException e) {
       throw e;
     } catch (IOException e) {
@@ -133,9 +150,10 @@ final class Hosts {
     }
   }
 
-  private Link shakeHands(Link path, Deadline deadline) throws IOException {
+  private static Link shakeHands(Link path, SSLEngine engine, Deadline deadline)
+      throws IOException {
     try {
-      return TlsLink.open(path, local.trust().engineToRendezvous(), deadline);
+      return TlsLink.open(path, engine, deadline);
     } catch (IOException e) {
       // A gateway may tell only now that it has made no connection.
       throw switch (e.getCause()) {
@@ -153,7 +171,11 @@ final class Hosts {
   /** Opens one more link to where this node is registered, by {@code way} or as the site says. */
   Link redial(Host.@Nullable Way way, Deadline deadline) throws IOException {
     try {
-      return dial(rendezvous, way != null ? way : to -> openPath(to, deadline), () -> deadline);
+      return dial(
+          rendezvous,
+          way != null ? way : to -> openPath(to, deadline),
+          local.trust().engineToRendezvous(),
+          () -> deadline);
     } catch (Refusal e) {
       throw new IOException(e.reason()); // It fails this assembly, and not the others.
     }

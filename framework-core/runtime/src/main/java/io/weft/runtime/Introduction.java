@@ -9,6 +9,7 @@ import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
+import io.weft.trust.Trust;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ProtocolException;
@@ -36,6 +37,9 @@ final class Introduction implements Carrier, Broker.Purpose {
   final NodeName peer;
   final long session;
   final boolean caller;
+
+  /** Shows the ticket of the greeting, even if that is replaced meanwhile. */
+  final Trust trust;
 
   /** Completes with the reason for failing, or with nothing once the channel is open. */
   final CompletableFuture<Optional<IOException>> outcome = new CompletableFuture<>();
@@ -67,6 +71,7 @@ final class Introduction implements Carrier, Broker.Purpose {
     this.peer = peer;
     this.session = session;
     this.caller = caller;
+    this.trust = node.local().trust();
     this.request = new Request(peer, null);
   }
 
@@ -111,7 +116,7 @@ final class Introduction implements Carrier, Broker.Purpose {
   }
 
   private Agreed shakeHands() throws IOException, GeneralSecurityException {
-    Handshake handshake = new Handshake(node.local(), peer, session);
+    Handshake handshake = new Handshake(node.local(), trust, peer, session);
     Envelope mine = handshake.greet(null, node.local().policy().candidates(request));
     hello = mine;
     post(mine);
@@ -127,7 +132,7 @@ final class Introduction implements Carrier, Broker.Purpose {
   /** Checks a hello, and returns the welcome to send if this introduction is to go ahead. */
   Envelope answer(Arrival arrival) throws Refusal {
     try {
-      Handshake handshake = new Handshake(node.local(), peer, session);
+      Handshake handshake = new Handshake(node.local(), trust, peer, session);
       Envelope theirHello = arrival.envelope();
       Handshake.Greeting theirs = handshake.verify(null, theirHello);
       loadComponentsMeanwhile();
@@ -148,7 +153,7 @@ final class Introduction implements Carrier, Broker.Purpose {
         new PeerProcess(
             peer,
             theirs.incarnation(),
-            theirs.credential(),
+            new Standing(local, peer, trust, theirs.credential(), theirs.heritage()),
             theirs.gateways(),
             where,
             local.interfaces());

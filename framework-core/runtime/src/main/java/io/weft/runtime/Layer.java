@@ -16,6 +16,7 @@ import io.weft.spi.Values;
 import io.weft.support.Resources;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
+import io.weft.trust.Trust;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
@@ -137,8 +138,10 @@ final class Layer implements Setup, Closeable {
 
   @Override
   public SSLEngine newTlsEngine() {
-    Broker broker = conversation.broker;
-    return broker.local.trust().engineToPeer(initiator(), broker.peer.credential);
+    Standing standing = conversation.broker.peer.standing;
+    Trust own =
+        conversation.carrier instanceof Introduction opening ? opening.trust : standing.own();
+    return standing.newEngine(own, initiator());
   }
 
   @Override

@@ -9,6 +9,7 @@ import io.weft.site.SiteFiles;
 import io.weft.site.Stacks;
 import io.weft.spi.Assembly;
 import io.weft.support.Text;
+import io.weft.trust.Keyring;
 import io.weft.trust.Role;
 import io.weft.trust.Ticket;
 import io.weft.trust.Trust;
@@ -18,7 +19,7 @@ import java.time.Duration;
 import java.util.Optional;
 
 /**
- * Who this node is and how it is set up. None of it changes.
+ * Who this node is and how it is set up. Only what its keyring and rules hold changes.
  *
  * @param incarnation tells this process from others that have had, or will have, its name
  * @param onlyAssembly the one stack that data connections may use, if the user gave one
@@ -26,8 +27,7 @@ import java.util.Optional;
 record LocalNode(
     NodeName name,
     long incarnation,
-    Ticket ticket,
-    Trust trust,
+    Keyring keyring,
     SiteRules rules,
     Optional<Assembly> onlyAssembly,
     Duration waitFor,
@@ -36,16 +36,31 @@ record LocalNode(
 
   static final SecureRandom RANDOM = new SecureRandom();
 
+  /** Returns the present ticket. */
+  Ticket ticket() {
+    return keyring.ticket();
+  }
+
+  /** Returns what shows the present ticket. */
+  Trust trust() {
+    return keyring.trust();
+  }
+
   static LocalNode configure(NodeConfig config, ComponentRegistry registry) throws IOException {
-    Ticket ticket = Ticket.load(config.ticket());
+    Keyring keyring = Keyring.load(config.ticket());
+    Ticket ticket = keyring.ticket();
     ticket.checkUsable(Role.NODE);
-    ticket.expiryWarning().ifPresent(warning -> Log.warn(warning));
+
     NodeName name = ticket.chooseName(config.name());
-    return configure(config, registry, ticket, name, SiteFiles.of(config, registry));
+    return configure(config, registry, keyring, name, SiteFiles.of(config, registry));
   }
 
   static LocalNode configure(
-      NodeConfig config, ComponentRegistry registry, Ticket ticket, NodeName name, SiteFiles files)
+      NodeConfig config,
+      ComponentRegistry registry,
+      Keyring keyring,
+      NodeName name,
+      SiteFiles files)
       throws IOException {
     Optional<Assembly> onlyAssembly =
         config.assembly().isPresent()
@@ -54,8 +69,7 @@ record LocalNode(
     return new LocalNode(
         name,
         RANDOM.nextLong(),
-        ticket,
-        new Trust(ticket),
+        keyring,
         new SiteRules(files, name, registry),
         onlyAssembly,
         config.waitFor(),

@@ -91,8 +91,8 @@ final class NodeAudit {
 
   private static Json ticket(PeerProcess peer) {
     return new Json()
-        .put("peer_ticket", peer.credential.id())
-        .put("peer_issued_ticket", peer.credential.originId());
+        .put("peer_ticket", peer.standing.theirs().id())
+        .put("peer_issued_ticket", peer.standing.theirs().originId());
   }
 
   /** Counts the application's bytes, and records them when the link is closed. */

@@ -11,7 +11,7 @@ import io.weft.site.Site;
 import io.weft.site.SiteFiles;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
-import io.weft.trust.Ticket;
+import io.weft.trust.Keyring;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -86,7 +86,7 @@ final class NodeEngine implements Engine {
     SiteFiles files = SiteFiles.of(config, registry);
     Hosts hosts =
         new Hosts(
-            LocalNode.configure(config, registry, Ticket.load(config.ticket()), NOBODY, files));
+            LocalNode.configure(config, registry, Keyring.load(config.ticket()), NOBODY, files));
     waysOut.add(hosts);
     return new WayOut() {
       @Override

@@ -135,7 +135,7 @@ final class PathSearch {
   /** Offers the slot each leader of a race, and returns those that had lost when the first led. */
   private List<Attempt> race(Carrier carrier, List<Assembly> among, Duration time)
       throws IOException {
-    remote.peer.checkUnexpired();
+    remote.peer.standing.check();
     Errand errand =
         new Errand(
             parent.broker,

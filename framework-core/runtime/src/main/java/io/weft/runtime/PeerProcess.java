@@ -2,11 +2,9 @@ package io.weft.runtime;
 
 import io.weft.NodeName;
 import io.weft.spi.Peer;
-import io.weft.trust.Credential;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
@@ -14,7 +12,7 @@ import java.util.Optional;
 final class PeerProcess {
   final NodeName name;
   final long incarnation;
-  final Credential credential;
+  final Standing standing;
 
   /** The drivers for which its site file names a proxy or a login node. */
   final List<String> gateways;
@@ -28,33 +26,16 @@ final class PeerProcess {
   PeerProcess(
       NodeName name,
       long incarnation,
-      Credential credential,
+      Standing standing,
       List<String> gateways,
       Whereabouts whereabouts,
       Interfaces interfaces) {
     this.name = name;
     this.incarnation = incarnation;
-    this.credential = credential;
+    this.standing = standing;
     this.gateways = gateways;
     this.whereabouts = whereabouts;
     this.interfaces = interfaces;
-  }
-
-  boolean sameAs(PeerProcess other) {
-    return name.equals(other.name)
-        && incarnation == other.incarnation
-        && credential.chain().equals(other.credential.chain());
-  }
-
-  /** A control channel outlives the check of the peer's ticket, but must not extend the ticket. */
-  void checkUnexpired() throws Refusal {
-    Instant now = Instant.now();
-    if (now.isAfter(credential.expires())) {
-      throw new Refusal(
-          Refusal.Kind.DENIED,
-          "the ticket of %s expired at %s, and the time here is %s"
-              .formatted(name, credential.expires(), now));
-    }
   }
 
   Peer viewFor(Provider provider) {

@@ -53,7 +53,8 @@ final class Remote implements Broker.Purpose {
         new PeerProcess(
             local.name(),
             local.incarnation(),
-            local.ticket().credential(),
+            new Standing(
+                local, local.name(), local.trust(), local.ticket().credential(), List.of()),
             local.site().gateways(),
             new Whereabouts(true, true, here, here),
             local.interfaces());
@@ -111,7 +112,7 @@ final class Remote implements Broker.Purpose {
   }
 
   private Errand errand(String service, Optional<Assembly> only, Deadline deadline) throws Refusal {
-    peer.checkUnexpired();
+    peer.standing.check();
     Carrier current = carrier.get();
     if (current == null) {
       throw new Refusal(Refusal.Kind.CHANNEL_LOST, "the control channel was lost");
@@ -126,6 +127,14 @@ final class Remote implements Broker.Purpose {
 
   boolean connectedWithout(@Nullable ControlChannel unwanted) {
     return connected() && (unwanted == null || !unwanted.equals(carrier.get()));
+  }
+
+  /** Keeps time. A node that is its own peer has nobody to tell of a new ticket. */
+  void tick() {
+    if (carrier.get() instanceof Monologue) {
+      peer.standing.renewSelf();
+    }
+    channel().ifPresent(ControlChannel::tick);
   }
 
   Optional<ControlChannel> channel() {

@@ -4,6 +4,7 @@ import io.weft.spi.Assembly;
 import io.weft.support.Text;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
+import io.weft.trust.Renewal;
 import java.net.ProtocolException;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,6 +36,9 @@ sealed interface Signal {
   int MOVED = 8;
   int STALLED = 9;
   int FORGOTTEN = 10;
+  int REVOKED = 11;
+  int RENEW = 12;
+  int RENEWED = 13;
 
   // Fields.
   int ID = 1;
@@ -49,6 +53,7 @@ sealed interface Signal {
   int ABOVE = 10;
   int PARENT = 11;
   int PARENT_PATH = 12;
+  int CERTIFICATE = 13;
 
   int MAX_ALTERNATIVES = 8;
 
@@ -92,6 +97,19 @@ sealed interface Signal {
   /** The answer to {@link Stalled} for a connection that the initiator has ended. */
   record Forgotten(long id) implements Signal {}
 
+  /** What concerns the tickets of a control channel's ends, and no one stack. */
+  sealed interface OfTickets extends Signal {}
+
+  /** Passes on a revocation list. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Revoked(byte[] list) implements OfTickets {}
+
+  /** The sender has a new ticket, which it will show once it has got {@link Renewed}. */
+  record Renew(Renewal renewal) implements OfTickets {}
+
+  /** The answer to {@link Renew}: nothing, or why the new ticket does not count. */
+  record Renewed(String objection) implements OfTickets {}
+
   record Ping() implements Signal {}
 
   /** Also stands for any type that a later version adds: it shows life and asks nothing. */
@@ -117,6 +135,9 @@ sealed interface Signal {
                   .text(PARENT_PATH, stalled.path())
                   .number(ID, stalled.leg());
           case Forgotten forgotten -> new FieldWriter(FORGOTTEN).number(ID, forgotten.id());
+          case Revoked revoked -> new FieldWriter(REVOKED).bytes(BODY, revoked.list());
+          case Renew renew -> write(renew.renewal());
+          case Renewed renewed -> new FieldWriter(RENEWED).text(REASON, renewed.objection());
           case Ping _ -> new FieldWriter(PING);
           case Pong _ -> new FieldWriter(PONG);
         };
@@ -138,6 +159,12 @@ sealed interface Signal {
     if (propose.first() != null) {
       out.text(PATH, propose.first().path()).bytes(BODY, propose.first().body());
     }
+    return out;
+  }
+
+  private static FieldWriter write(Renewal renewal) {
+    FieldWriter out = new FieldWriter(RENEW).bytes(BODY, renewal.signature());
+    renewal.chain().forEach(link -> out.bytes(CERTIFICATE, link));
     return out;
   }
 
@@ -174,6 +201,9 @@ sealed interface Signal {
       case MOVED -> new Moved();
       case STALLED -> new Stalled(in.number(PARENT), in.text(PARENT_PATH), in.number(ID));
       case FORGOTTEN -> new Forgotten(in.number(ID));
+      case REVOKED -> new Revoked(in.bytes(BODY));
+      case RENEW -> new Renew(new Renewal(in.all(CERTIFICATE), in.bytes(BODY)));
+      case RENEWED -> new Renewed(Text.printable(in.text(REASON)));
       case PING -> new Ping();
       default -> new Pong();
     };

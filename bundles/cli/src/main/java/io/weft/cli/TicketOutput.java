@@ -1,0 +1,50 @@
+package io.weft.cli;
+
+import io.weft.support.Json;
+import io.weft.trust.Credential;
+import io.weft.trust.Role;
+import io.weft.trust.Ticket;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+
+/** Prints a new ticket. */
+final class TicketOutput {
+  private TicketOutput() {}
+
+  static void print(Ticket ticket, JsonOption json) {
+    Credential credential = ticket.credential();
+    protectOutput();
+    if (json.wanted) {
+      new Json()
+          .put("ticket", ticket.encode())
+          .put("id", credential.id())
+          .put("site", credential.site())
+          .put("names", credential.names())
+          .put("expires", credential.expires())
+          .print();
+      return;
+    }
+    // Terminal would shorten so long a line.
+    System.out.println(ticket.encode());
+    Terminal.note(
+        credential.role() == Role.RENDEZVOUS
+            ? credential + " lasts until " + credential.expires()
+            : "ticket %s admits %s.%s until %s"
+                .formatted(
+                    credential.id(), credential.names(), credential.site(), credential.expires()));
+  }
+
+  /** The shell makes the file of {@code > FILE} readable by all, under the usual umask. */
+  private static void protectOutput() {
+    Path output = Path.of("/dev/stdout");
+    try {
+      if (Files.isRegularFile(output) && Files.size(output) == 0) {
+        Files.setPosixFilePermissions(output, PosixFilePermissions.fromString("rw-------"));
+      }
+    } catch (IOException | UnsupportedOperationException e) {
+      Terminal.note("warning: others may be able to read the ticket's file: chmod 600 it");
+    }
+  }
+}

@@ -1,0 +1,13 @@
+package io.weft.authority;
+
+import io.weft.trust.Grant;
+import java.time.Instant;
+import java.util.Optional;
+
+/**
+ * The record of one ticket in a grid's folder.
+ *
+ * @param revoked when it was, if it was
+ */
+public record Issued(
+    String id, Grant grant, Instant issued, Instant expires, Optional<Instant> revoked) {}

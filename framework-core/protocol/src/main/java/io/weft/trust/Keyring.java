@@ -1,0 +1,147 @@
+package io.weft.trust;
+
+import io.weft.ConfigException;
+import io.weft.support.Text;
+import java.security.cert.CRLException;
+import java.security.cert.CertificateException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The ticket of a running process, which a replaced file can renew, and what that process knows to
+ * be revoked. It is safe for many threads, of which one may {@link #watch}.
+ */
+public final class Keyring {
+  private static final Duration LOOK_EVERY = Duration.ofSeconds(1);
+  private static final Duration WARN_EVERY = Duration.ofDays(1);
+
+  /** How many replaced tickets it keeps. */
+  public static final int FORMER_TICKETS = 4;
+
+  /** Whoever has the ticket. */
+  public interface Holder {
+    /** Throws if this process cannot go on under that ticket. */
+    void check(Ticket replacement) throws ConfigException;
+
+    /** Learns that the ticket has been replaced. */
+    void renewed(String news);
+
+    /** Tells the user of an expiry, or of a file that is not used. */
+    void warn(String warning);
+  }
+
+  private final Revocations revocations = new Revocations();
+  private final @Nullable TicketFile file;
+  private volatile Trust trust;
+  private volatile List<Ticket> former = List.of();
+
+  // For the thread that watches.
+  private Instant quietUntil = Instant.MIN;
+
+  /** Holds a ticket that is never replaced. */
+  public Keyring(Ticket ticket) {
+    this(ticket, null);
+  }
+
+  private Keyring(Ticket ticket, @Nullable TicketFile file) {
+    this.file = file;
+    trust = new Trust(ticket, InstantSource.system(), revocations);
+  }
+
+  /** Reads a ticket as {@link Ticket#load} does, and remembers its file, if it has one. */
+  public static Keyring load(String ticketOrPath) throws ConfigException {
+    // First, so that a change during the reading is seen.
+    TicketFile file = TicketFile.find(ticketOrPath).orElse(null);
+    return new Keyring(Ticket.load(ticketOrPath), file);
+  }
+
+  /** Returns what shows the present ticket, and goes on showing that one. */
+  public Trust trust() {
+    return trust;
+  }
+
+  /** Returns the present ticket. */
+  public Ticket ticket() {
+    return trust.ticket();
+  }
+
+  /** Returns the last few tickets that were replaced. */
+  public List<Ticket> former() {
+    return former;
+  }
+
+  /** Returns what is known to be revoked. */
+  public Revocations revocations() {
+    return revocations;
+  }
+
+  /**
+   * Takes a list from anybody, and tells whether it is news.
+   *
+   * @throws CRLException if it claims to be, and no authority of the grid has signed it
+   */
+  public boolean learn(RevocationList list) throws CRLException {
+    return revocations.learn(list, ticket().authorities());
+  }
+
+  /** Calls {@link #look} every second, until the thread is interrupted. */
+  public void watch(Holder holder) {
+    try {
+      while (true) {
+        Thread.sleep(LOOK_EVERY);
+        look(holder);
+      }
+    } catch (InterruptedException closing) {
+      // The holder is closing.
+    }
+  }
+
+  /** Takes up a replaced file, and warns of the expiry: once a day, and when it has come. */
+  public void look(Holder holder) {
+    if (file != null && file.isPending()) {
+      try {
+        renew(file.read(), holder);
+        file.accept();
+      } catch (ConfigException | CertificateException e) {
+        if (file.reject()) {
+          holder.warn(
+              "%s has changed and is not used, so %s stays: %s"
+                  .formatted(file, ticket(), Text.reason(e)));
+        }
+      }
+    }
+    Instant now = Instant.now();
+    Optional<String> warning =
+        now.isAfter(quietUntil) ? ticket().expiryWarning() : Optional.empty();
+    if (warning.isPresent()) {
+      holder.warn(warning.get());
+      Instant end = ticket().credential().expires().plusSeconds(1);
+      Instant tomorrow = now.plus(WARN_EVERY);
+      quietUntil = now.isBefore(end) && end.isBefore(tomorrow) ? end : tomorrow;
+    }
+  }
+
+  private void renew(Ticket next, Holder holder) throws ConfigException, CertificateException {
+    Ticket last = ticket();
+    if (next.encode().equals(last.encode())) {
+      return;
+    }
+    if (Collections.disjoint(next.authorities().keyIds(), last.authorities().keyIds())) {
+      throw new ConfigException("the new ticket belongs to another grid; restart to join that");
+    }
+    next.checkUsable(last.credential().role());
+    holder.check(next);
+    Trust renewed = new Trust(next, InstantSource.system(), revocations);
+    renewed.verify(next.credential().encoded());
+    former = Stream.concat(Stream.of(last), former.stream()).limit(FORMER_TICKETS).toList();
+    trust = renewed;
+    quietUntil = Instant.MIN;
+    holder.renewed("now using " + next + ", valid until " + next.credential().expires());
+  }
+}

@@ -1,0 +1,151 @@
+package io.weft.trust;
+
+import io.weft.NodeName;
+import io.weft.support.Glob;
+import io.weft.support.Text;
+import java.security.cert.CertificateException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import javax.security.auth.x500.X500Principal;
+
+/**
+ * Says what the subjects of a site's own authorities may be. A line is {@code ROLE SITE NAMES
+ * SUBJECT}, and the first whose subject matches counts.
+ */
+public final class SubjectMap {
+  /** The longest map, not counting comments and empty lines. */
+  public static final int MAX_CHARS = 16 * 1024;
+
+  private static final String COMMON_NAME = "{cn}";
+  private static final Map<String, String> KEYWORDS =
+      Map.of("1.2.840.113549.1.9.1", "emailAddress", "2.5.4.5", "serialNumber");
+
+  /** Either a character behind a backslash, or any but a comma. */
+  private static final Pattern PART = Pattern.compile("(?:\\\\.|[^,\\\\])++", Pattern.DOTALL);
+
+  private record Line(String text, Role role, String site, String names, List<Glob> subject) {
+    /** Part by part, so that no wildcard reaches over a comma. */
+    boolean matches(List<String> parts) {
+      return parts.size() == subject.size()
+          && IntStream.range(0, parts.size()).allMatch(i -> subject.get(i).matches(parts.get(i)));
+    }
+  }
+
+  private final List<Line> lines;
+
+  private SubjectMap(List<Line> lines) {
+    this.lines = List.copyOf(lines);
+  }
+
+  /**
+   * Reads a map.
+   *
+   * @throws IllegalArgumentException with the number of a bad line
+   */
+  public static SubjectMap parse(String text) {
+    List<Line> lines = new ArrayList<>();
+    int number = 0;
+    int chars = 0;
+    for (String raw : text.lines().toList()) {
+      number++;
+      String line = raw.strip();
+      if (line.isEmpty() || line.startsWith("#")) {
+        continue;
+      }
+      chars += line.length() + 1;
+      if (chars > MAX_CHARS) {
+        throw new IllegalArgumentException(
+            "it has more than " + MAX_CHARS + " characters; cover several subjects with a *");
+      }
+      try {
+        lines.add(parseLine(line));
+      } catch (IllegalArgumentException e) {
+        throw new IllegalArgumentException(
+            "line " + number + ": " + Text.printable(Text.reason(e)), e);
+      }
+    }
+    if (lines.isEmpty()) {
+      throw new IllegalArgumentException("it maps no subject");
+    }
+    return new SubjectMap(lines);
+  }
+
+  private static Line parseLine(String text) {
+    String[] words = text.split("\\s+", 4);
+    if (words.length < 4) {
+      throw new IllegalArgumentException(
+          "expected ROLE SITE NAMES SUBJECT, as in: node lyon * CN=*,O=Example");
+    }
+    Role role =
+        Stream.of(Role.values())
+            .filter(known -> known.word().equalsIgnoreCase(words[0]))
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "unknown role \"" + words[0] + "\": expected node or rendezvous"));
+    String names = words[2].toLowerCase(Locale.ROOT);
+    Grant sample = new Grant(role, words[1], names.replace(COMMON_NAME, "x"));
+    List<String> subject;
+    try {
+      subject = parts(new X500Principal(words[3]));
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(
+          "bad subject \"%s\": write it as `openssl x509 -noout -subject -nameopt RFC2253` does, as in CN=*,O=Example"
+              .formatted(words[3]),
+          e);
+    }
+    return new Line(text, role, sample.site(), names, subject.stream().map(Glob::new).toList());
+  }
+
+  private static List<String> parts(X500Principal subject) {
+    return PART.matcher(subject.getName(X500Principal.RFC2253, KEYWORDS))
+        .results()
+        .map(part -> part.group().toLowerCase(Locale.ROOT))
+        .toList();
+  }
+
+  /** Writes a subject as a map has it. */
+  public static String show(X500Principal subject) {
+    return Text.printable(subject.getName(X500Principal.RFC2253, KEYWORDS));
+  }
+
+  Grant grantOf(X500Principal subject) throws CertificateException {
+    List<String> parts = parts(subject);
+    for (Line line : lines) {
+      if (line.matches(parts)) {
+        try {
+          String names =
+              line.names().contains(COMMON_NAME)
+                  ? line.names().replace(COMMON_NAME, commonName(parts))
+                  : line.names();
+          return new Grant(line.role(), line.site(), names);
+        } catch (IllegalArgumentException e) {
+          throw new CertificateException(
+              "the subject %s gives no node name: %s"
+                  .formatted(show(subject), Text.printable(Text.reason(e))),
+              e);
+        }
+      }
+    }
+    throw new CertificateException("no line of the subject map matches " + show(subject));
+  }
+
+  /** Returns the common name up to its first dot. It must bring no wildcard into a pattern. */
+  private static String commonName(List<String> parts) {
+    String name = parts.stream().filter(part -> part.startsWith("cn=")).findFirst().orElse("cn=");
+    return NodeName.label("common name", name.substring("cn=".length()).split("\\.", 2)[0]);
+  }
+
+  /** Returns the lines, without comments. */
+  @Override
+  public String toString() {
+    return lines.stream().map(Line::text).collect(Collectors.joining("\n"));
+  }
+}

@@ -1,0 +1,80 @@
+package io.weft.trust;
+
+import io.weft.ConfigException;
+import io.weft.support.Text;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A ticket's file, and whether it has changed since it was last taken. For one thread. */
+final class TicketFile {
+  /** {@code weft invite > FILE} leaves it empty for a moment, which deserves no warning. */
+  private static final int LOOKS_BEFORE_COMPLAINT = 3;
+
+  private record Stamp(FileTime changed, long size, @Nullable Object key) {}
+
+  private final Path path;
+  private Stamp taken;
+  private Stamp seen;
+  private long rejections;
+
+  private TicketFile(Path path, Stamp stamp) {
+    this.path = path;
+    taken = stamp;
+    seen = stamp;
+  }
+
+  /** Returns nothing for a ticket that is given as text, or through a pipe. */
+  static Optional<TicketFile> find(String ticketOrPath) {
+    try {
+      Path path = Path.of(ticketOrPath);
+      return stamp(path).map(stamp -> new TicketFile(path, stamp));
+    } catch (InvalidPathException text) {
+      return Optional.empty();
+    }
+  }
+
+  private static Optional<Stamp> stamp(Path path) {
+    try {
+      BasicFileAttributes now = Files.readAttributes(path, BasicFileAttributes.class);
+      return now.isRegularFile()
+          ? Optional.of(new Stamp(now.lastModifiedTime(), now.size(), now.fileKey()))
+          : Optional.empty();
+    } catch (IOException absent) {
+      return Optional.empty();
+    }
+  }
+
+  /** Returns whether it is worth reading. One that has been removed is not. */
+  boolean isPending() {
+    Stamp now = stamp(path).orElse(taken);
+    if (!now.equals(seen)) {
+      seen = now;
+      rejections = 0;
+    }
+    return !now.equals(taken);
+  }
+
+  Ticket read() throws ConfigException {
+    return Ticket.load(path.toString());
+  }
+
+  void accept() {
+    taken = seen;
+  }
+
+  /** Leaves it pending, since a mode or a clock may be put right. Tells whether to complain now. */
+  boolean reject() {
+    return ++rejections == LOOKS_BEFORE_COMPLAINT;
+  }
+
+  @Override
+  public String toString() {
+    return "the ticket file " + Text.printable(path.toString());
+  }
+}

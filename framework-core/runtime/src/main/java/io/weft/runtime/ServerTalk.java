@@ -1,0 +1,53 @@
+package io.weft.runtime;
+
+import io.weft.bootstrap.BootstrapMessage;
+import io.weft.trust.Credential;
+import io.weft.trust.Renewal;
+import io.weft.trust.Ticket;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What a node and its rendezvous tell each other of revoked and renewed tickets, during one
+ * registration. For one thread at a time.
+ */
+final class ServerTalk {
+  private final LocalNode local;
+  private final Credential server;
+  private final ListExchange lists;
+  private Ticket shown;
+
+  ServerTalk(LocalNode local, Ticket shown, Credential server) {
+    this.local = local;
+    this.shown = shown;
+    this.server = server;
+    this.lists = new ListExchange(local.keyring());
+  }
+
+  void receive(BootstrapMessage.Revoked revoked) {
+    lists.receive(revoked.list());
+  }
+
+  /** Returns what to send now. A new ticket goes first, since a list may revoke the old one. */
+  List<BootstrapMessage> news() {
+    List<BootstrapMessage> news = new ArrayList<>();
+    Ticket present = local.ticket();
+    if (!present.equals(shown)) {
+      shown = present;
+      byte[] binding = Renewal.binding(server, local.name(), local.incarnation());
+      news.add(new BootstrapMessage.Renew(Renewal.of(present, binding)));
+    }
+    lists.unsent().forEach(list -> news.add(new BootstrapMessage.Revoked(list)));
+    return news;
+  }
+
+  /** Throws if the server's own ticket is revoked. */
+  void checkServer() throws IOException {
+    Optional<String> revoked = local.keyring().revocations().whyRevoked(server);
+    if (revoked.isPresent()) {
+      throw new IOException("its " + revoked.get());
+    }
+  }
+}

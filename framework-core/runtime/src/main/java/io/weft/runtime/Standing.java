@@ -1,0 +1,128 @@
+package io.weft.runtime;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.NodeName;
+import io.weft.support.wire.FieldWriter;
+import io.weft.trust.Credential;
+import io.weft.trust.Revocations;
+import io.weft.trust.Trust;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import javax.net.ssl.SSLEngine;
+
+/**
+ * The tickets under which this node and one peer process know each other. All their connections
+ * stand or fall with these two, and either end can go on under a new one.
+ */
+final class Standing {
+  private static final byte[] CONTEXT = "weft heritage\0".getBytes(UTF_8);
+
+  private final LocalNode local;
+  private final NodeName peer;
+  private final List<byte[]> heritage;
+  private volatile Trust own;
+
+  // Changed under this. A handshake that began before a renewal still shows the former.
+  private volatile Credential theirs;
+  private volatile Credential former;
+
+  /** Makes one from a greeting, whose {@code heritage} is as {@link #heritage} makes it. */
+  Standing(LocalNode local, NodeName peer, Trust own, Credential theirs, List<byte[]> heritage) {
+    this.local = local;
+    this.peer = peer;
+    this.own = own;
+    this.theirs = theirs;
+    this.former = theirs;
+    this.heritage = heritage;
+  }
+
+  /** Has the tickets that this node had before sign that {@code heir} has taken their place. */
+  static List<byte[]> heritage(LocalNode local, Credential heir) {
+    return local.keyring().former().stream().map(old -> old.sign(will(heir))).toList();
+  }
+
+  private static byte[] will(Credential heir) {
+    return new FieldWriter(0).bytes(1, CONTEXT).bytes(2, heir.encoded().getFirst()).toBytes();
+  }
+
+  /**
+   * Takes over what a later greeting of that name and incarnation says, and tells whether it came
+   * from the same process. An incarnation is no secret, so the key that is known must vouch for it.
+   */
+  synchronized boolean absorb(Standing later) {
+    if (whyRevoked().isPresent()) {
+      return false;
+    }
+    if (later.theirs.equals(theirs) || later.theirs.equals(former)) {
+      return true;
+    }
+    byte[] will = will(later.theirs);
+    boolean heir = later.heritage.stream().anyMatch(signature -> theirs.signed(will, signature));
+    if (heir) {
+      renew(later.theirs);
+    }
+    return heir;
+  }
+
+  /** Goes on under a ticket that the peer has proved to hold. */
+  synchronized void renew(Credential next) {
+    if (!next.equals(theirs)) {
+      former = theirs;
+      theirs = next;
+    }
+  }
+
+  /** Goes on under a ticket of this node that the peer knows. */
+  void show(Trust known) {
+    own = known;
+  }
+
+  void renewSelf() {
+    Trust present = local.trust();
+    renew(present.ticket().credential());
+    show(present);
+  }
+
+  Trust own() {
+    return own;
+  }
+
+  Credential theirs() {
+    return theirs;
+  }
+
+  SSLEngine newEngine(Trust shown, boolean client) {
+    return shown.engineToPeer(client, theirs, former);
+  }
+
+  Optional<Refusal> whyRevoked() {
+    Revocations revocations = local.keyring().revocations();
+
+    return revocations
+        .whyRevoked(theirs)
+        .map(why -> peer + " is shut out: " + why)
+        .or(
+            () ->
+                revocations
+                    .whyRevoked(own.ticket().credential())
+                    .map(why -> local.name() + " is shut out: " + why))
+        .map(why -> new Refusal(Refusal.Kind.DENIED, why));
+  }
+
+  /** A control channel outlives the check of the peer's ticket, but must not extend the ticket. */
+  void check() throws Refusal {
+    Optional<Refusal> revoked = whyRevoked();
+    if (revoked.isPresent()) {
+      throw revoked.get();
+    }
+    Instant now = Instant.now();
+    if (now.isAfter(theirs.expires())) {
+      throw new Refusal(
+          Refusal.Kind.DENIED,
+          "the ticket of %s expired at %s, and the time here is %s"
+              .formatted(peer, theirs.expires(), now));
+    }
+  }
+}

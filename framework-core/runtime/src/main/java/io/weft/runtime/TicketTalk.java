@@ -1,0 +1,70 @@
+package io.weft.runtime;
+
+import io.weft.support.Text;
+import io.weft.trust.Renewal;
+import io.weft.trust.Trust;
+import java.security.cert.CertificateException;
+
+/** What the ends of one control channel tell each other of revoked and renewed tickets. */
+final class TicketTalk {
+  private final LocalNode local;
+  private final PeerProcess peer;
+  private final Carrier channel;
+  private final ListExchange lists;
+
+  // For the control loop's thread.
+  private Trust offered;
+  private boolean answered = true;
+
+  TicketTalk(LocalNode local, PeerProcess peer, Carrier channel, Trust shown) {
+    this.local = local;
+    this.peer = peer;
+    this.channel = channel;
+    this.lists = new ListExchange(local.keyring());
+    this.offered = shown;
+  }
+
+  void passOnLists() {
+    lists.unsent().forEach(list -> Broker.tell(channel, new Signal.Revoked(list)));
+  }
+
+  void tick() {
+    passOnLists();
+    Trust present = local.trust();
+    if (answered && !present.equals(offered)) {
+      offered = present;
+      answered = false;
+      Broker.tell(channel, new Signal.Renew(Renewal.of(present.ticket(), binding(true))));
+    }
+  }
+
+  void receive(Signal.OfTickets signal) {
+    switch (signal) {
+      case Signal.Revoked revoked -> lists.receive(revoked.list());
+      case Signal.Renew renew -> Broker.tell(channel, new Signal.Renewed(judge(renew.renewal())));
+      case Signal.Renewed answer -> {
+        if (!answered && answer.objection().isEmpty()) {
+          peer.standing.show(offered);
+        } else if (!answered) {
+          Log.warn(peer.name + " does not accept the new ticket: " + answer.objection());
+        }
+        answered = true;
+      }
+    }
+  }
+
+  /** Returns nothing, or an objection. */
+  private String judge(Renewal renewal) {
+    try {
+      peer.standing.renew(renewal.verify(local.trust(), peer.name, binding(false)));
+      return "";
+    } catch (CertificateException e) {
+      return Text.printable(Text.reason(e));
+    }
+  }
+
+  /** No conversation has the number 0. */
+  private byte[] binding(boolean mine) {
+    return channel.keys().secret(0, mine, "", "renewal");
+  }
+}

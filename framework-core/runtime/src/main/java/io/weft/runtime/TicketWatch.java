@@ -1,0 +1,42 @@
+package io.weft.runtime;
+
+import io.weft.ConfigException;
+import io.weft.trust.Keyring;
+import io.weft.trust.Ticket;
+import java.util.Optional;
+
+/** Has a node's ticket file taken up when it is replaced, and its expiry announced. */
+final class TicketWatch implements Keyring.Holder {
+  private final LocalNode local;
+  private final Thread thread;
+
+  TicketWatch(LocalNode local) {
+    this.local = local;
+    thread = Thread.ofVirtual().name("weft-ticket").unstarted(() -> local.keyring().watch(this));
+  }
+
+  /** The first look is this thread's, so that even a short command gives its warning. */
+  void start() {
+    local.keyring().look(this);
+    thread.start();
+  }
+
+  @Override
+  public void check(Ticket replacement) throws ConfigException {
+    replacement.chooseName(Optional.of(local.name().toString()));
+  }
+
+  @Override
+  public void renewed(String news) {
+    Log.info(local.name() + " is " + news);
+  }
+
+  @Override
+  public void warn(String warning) {
+    Log.warn(warning);
+  }
+
+  void close() {
+    thread.interrupt();
+  }
+}

@@ -1,0 +1,28 @@
+package io.weft.rendezvous;
+
+import io.weft.ConfigException;
+import io.weft.trust.Keyring;
+import io.weft.trust.Ticket;
+
+/** Judges a new ticket for a running server, and reports on its ticket. */
+record OwnTicket(Keyring keyring, Log log) implements Keyring.Holder {
+  @Override
+  public void check(Ticket replacement) throws ConfigException {
+    String site = keyring.ticket().credential().site();
+    if (!replacement.credential().serves(site)) {
+      throw new ConfigException(
+          "the new %s would turn away nodes that are served now; restart to narrow it"
+              .formatted(replacement));
+    }
+  }
+
+  @Override
+  public void renewed(String news) {
+    log.event(news);
+  }
+
+  @Override
+  public void warn(String warning) {
+    Log.warning(warning);
+  }
+}

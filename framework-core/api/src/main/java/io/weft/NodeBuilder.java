@@ -80,6 +80,19 @@ public final class NodeBuilder {
     return set("WEFT_PLUGINS", folder.toString());
   }
 
+  /** {@code WEFT_AUDIT}: a file that gets a line for each connection and refusal. */
+  public NodeBuilder audit(Path file) {
+    return set("WEFT_AUDIT", file.toString());
+  }
+
+  /**
+   * {@code WEFT_REPORTS}: whether the node tells its rendezvous its {@link Node#paths} when that
+   * asks, for a status page. The default is on.
+   */
+  public NodeBuilder reports(boolean on) {
+    return set("WEFT_REPORTS", on ? "on" : "off");
+  }
+
   private NodeBuilder set(String variable, String value) {
     overrides.put(variable, value);
     return this;
@@ -107,6 +120,19 @@ public final class NodeBuilder {
   /** Joins through the {@link Engine} service of an OSGi framework that the caller runs. */
   public Node join(Engine engine) throws IOException {
     return engine.join(config());
+  }
+
+  /**
+   * Returns a narrower ticket, made in memory from this builder's, to give to {@link
+   * #ticket(String)} or to another process as {@code WEFT_TICKET}. It is a secret, and it is
+   * revoked with the one that it derives from.
+   *
+   * @param names a pattern that the present ticket's covers, such as {@code job7-*}
+   * @param lifetime cut short where the present ticket ends
+   * @throws ConfigException if the present ticket is bad, or does not allow those names
+   */
+  public String deriveTicket(String names, Duration lifetime) throws IOException {
+    return Weft.launcher().deriveTicket(config().ticket(), names, lifetime);
   }
 
   /** Returns the options as they stand, with the defaults filled in. */

@@ -1,6 +1,7 @@
 package io.weft;
 
 import io.weft.spi.Quantities;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -10,15 +11,35 @@ import org.jspecify.annotations.Nullable;
 
 /** The options of one node, as {@link NodeBuilder} describes them. An empty variable is unset. */
 public final class NodeConfig {
+  /** The policy of this host. No option or variable turns it off, and it need not exist. */
+  public static final Path SYSTEM_POLICY = Path.of("/etc/weft/site.xml");
+
   private final Map<String, String> variables;
   private final Duration wait;
 
   NodeConfig(Map<String, String> variables, @Nullable Duration wait) throws ConfigException {
     this.variables = Map.copyOf(variables);
+    for (String variable : List.of("WEFT_SITE_FILE", "WEFT_POLICY", "WEFT_PLUGINS")) {
+      checkPath(variable);
+    }
     try {
       this.wait = wait != null ? wait : Quantities.duration(find("WEFT_WAIT").orElse("0"));
     } catch (IllegalArgumentException e) {
       throw new ConfigException("WEFT_WAIT: " + e.getMessage(), e);
+    }
+    String reports = find("WEFT_REPORTS").orElse("on");
+    if (!reports.equalsIgnoreCase("on") && !reports.equalsIgnoreCase("off")) {
+      throw new ConfigException("WEFT_REPORTS is " + reports + ": expected on or off");
+    }
+  }
+
+  /** In the C locale, which batch jobs and containers often have, Java cannot spell an accent. */
+  private void checkPath(String variable) throws ConfigException {
+    try {
+      var _ = find(variable).map(Path::of);
+    } catch (InvalidPathException e) {
+      throw new ConfigException(
+          variable + ": this process's locale cannot spell that name; set LC_ALL=C.UTF-8", e);
     }
   }
 
@@ -35,6 +56,11 @@ public final class NodeConfig {
   /** Returns the site file. */
   public Optional<Path> siteFile() {
     return find("WEFT_SITE_FILE").map(Path::of);
+  }
+
+  /** Returns a policy that holds besides that of the host, such as a batch queue's. */
+  public Optional<Path> policy() {
+    return find("WEFT_POLICY").map(Path::of);
   }
 
   /** Returns the one stack that data connections may use. */
@@ -55,6 +81,17 @@ public final class NodeConfig {
   /** Returns the plug-in folder, which need not exist. */
   public Path plugins() {
     return find("WEFT_PLUGINS").map(Path::of).orElseGet(() -> configFolder().resolve("plugins"));
+  }
+
+  /** Returns the file of the audit log. */
+  public Optional<Path> audit() {
+    Optional<String> file = find("WEFT_AUDIT");
+    return file.isEmpty() ? Optional.empty() : Optional.of(Path.of(file.get()));
+  }
+
+  /** Returns whether the node tells its rendezvous which paths it uses, when that asks. */
+  public boolean reports() {
+    return !find("WEFT_REPORTS").orElse("on").equalsIgnoreCase("off");
   }
 
   /** Returns the variables that {@code ${NAME}} in a site file stands for. */

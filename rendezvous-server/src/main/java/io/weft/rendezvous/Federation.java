@@ -21,7 +21,9 @@ final class Federation {
   private final Rivals rivals;
   private final Legs legs;
   private final Relay relay;
+  private final Inquiries inquiries;
   private final Refusals refusals;
+  private final Bans bans;
   private final Log log;
 
   Federation(
@@ -31,14 +33,18 @@ final class Federation {
       Rivals rivals,
       Legs legs,
       Relay relay,
+      Inquiries inquiries,
       Refusals refusals,
+      Bans bans,
       Log log) {
+    this.bans = bans;
     this.directory = directory;
     this.peers = peers;
     this.post = post;
     this.rivals = rivals;
     this.legs = legs;
     this.relay = relay;
+    this.inquiries = inquiries;
     this.refusals = refusals;
     this.log = log;
   }
@@ -72,12 +78,15 @@ final class Federation {
     }
     PeerLink link = new PeerLink(client, theirs, dialled, directory);
     peers.add(link);
+    bans.lists().forEach(list -> link.insist(new PeerMessage.Revoked(list)));
     rivals.startReviews();
     log.event("linked with " + link);
+    log.audit.linked(client);
     try {
       link.run(this::receive);
     } catch (IOException e) {
       log.event("lost the link with " + link + ": " + Text.reason(e));
+      log.audit.unlinked(client, Text.reason(e));
     } finally {
       peers.remove(link);
     }
@@ -91,6 +100,8 @@ final class Federation {
       case Verdict verdict -> rivals.receive(verdict);
       case CallBack request -> legs.callBack(from, request, this::serveCall);
       case CallFailed failure -> legs.receive(failure);
+      case PeerMessage.Revoked revoked -> bans.overhear(revoked.list());
+      case PeerMessage.Observation observation -> inquiries.route(observation);
       default -> {}
     }
   }

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The connection on which two servers exchange ledgers and messages. Its owner's thread reads. The
@@ -45,11 +46,16 @@ final class PeerLink {
   private int queuedBytes;
   private boolean hasNews = true;
 
+  private volatile @Nullable String dismissal;
+
   PeerLink(Client client, Hello theirs, Optional<PeerAddress> dialled, Directory directory) {
     this.server = theirs.server();
     this.dialled = dialled;
     this.client = client;
     this.directory = directory;
+    // The reader ends the link at its next message, by when a revoked server has mostly got the
+    // list.
+    client.expulsion = reason -> dismissal = reason;
     this.known = new HashMap<>(theirs.versions());
   }
 
@@ -77,7 +83,11 @@ final class PeerLink {
       throw new IOException("its ticket expired at " + client.credential.expires());
     }
     try {
-      return PeerCodec.decode(client.receiveFrame(Deadline.after(SILENCE)));
+      byte[] frame = client.receiveFrame(Deadline.after(SILENCE));
+      if (dismissal != null) {
+        throw new IOException(dismissal);
+      }
+      return PeerCodec.decode(frame);
     } catch (SocketTimeoutException e) {
       throw new SocketTimeoutException("it was silent for " + SILENCE.toSeconds() + " s");
     }
@@ -85,15 +95,31 @@ final class PeerLink {
 
   /** Queues a message without waiting, unless the queue is full. */
   boolean offer(PeerMessage message) {
+    return offer(message, QUEUE_BYTES);
+  }
+
+  /** Queues a message that may be lost, and that must leave room for those that may not. */
+  void offerIfIdle(PeerMessage message) {
+    offer(message, QUEUE_BYTES / 8);
+  }
+
+  private boolean offer(PeerMessage message, int limitBytes) {
     byte[] encoded = message.encode();
     synchronized (this) {
-      if (queuedBytes + encoded.length > QUEUE_BYTES) {
+      if (queuedBytes + encoded.length > limitBytes) {
         return false;
       }
       queue.add(encoded);
       queuedBytes += encoded.length;
       notifyAll();
       return true;
+    }
+  }
+
+  /** Queues what every link starts with, or else ends this one so that the next brings it. */
+  void insist(PeerMessage message) {
+    if (!offer(message)) {
+      dismissal = "its queue is full";
     }
   }
 

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,10 +48,12 @@ final class Session {
 
   private final Client client;
   private final Registry registry;
+  private final SessionTickets tickets;
   private final Limits limits;
   private final Log log;
   private final Meter meter;
   private final Thread reader = Thread.currentThread();
+  private final AtomicBoolean asked = new AtomicBoolean();
 
   /** For the reader, which logs only the first message that it refuses. */
   private boolean refusedBefore;
@@ -62,7 +65,14 @@ final class Session {
   private boolean ended;
 
   /** Makes a session for the calling thread to run. */
-  Session(Client client, Register register, Registry registry, Limits limits, Log log) {
+  Session(
+      Client client,
+      Register register,
+      Registry registry,
+      SessionTickets tickets,
+      Limits limits,
+      Log log) {
+    this.tickets = tickets;
     this.client = client;
     this.registry = registry;
     this.limits = limits;
@@ -81,6 +91,7 @@ final class Session {
     Quota.Place place = registry.admit(client, entry.name());
     boolean departed = false;
     try {
+      client.expulsion = this::dismiss;
       registry.claim(this);
       serve();
     } catch (IOException e) {
@@ -104,19 +115,24 @@ final class Session {
   }
 
   private void serve() throws IOException {
+    // First, so that the node answers no peer without them.
+    for (BootstrapMessage list : tickets.lists()) {
+      answer(list);
+    }
     answer(new Registered(client.address, Instant.now()));
     Thread.ofVirtual().name("weft-rendezvous-outbox").start(this::emptyOutbox);
     log.event(entry.name() + " joined from " + client);
+    log.audit.joined(entry.name(), client);
     try {
       while (!reader.isInterrupted()) {
         handle(next());
       }
       throw new InterruptedIOException();
     } catch (IOException e) {
-      log.event(
-          entry.name()
-              + " left: "
-              + (reader.isInterrupted() ? "the rendezvous closed its connection" : Text.reason(e)));
+      String reason =
+          reader.isInterrupted() ? "the rendezvous closed its connection" : Text.reason(e);
+      log.event(entry.name() + " left: " + reason);
+      log.audit.left(entry.name(), client, reason);
       throw e;
     }
   }
@@ -144,13 +160,23 @@ final class Session {
 
   private void handle(BootstrapMessage message) throws IOException {
     if (!(message instanceof Route)) {
-      meter.pace(1);
+      meter.pace(SessionTickets.cost(message));
     }
     switch (message) {
       case Route route -> route(route);
       case ListNodes request -> list(request);
       case Ping _ -> answer(new Pong());
       case Pong _ -> notePong();
+      case BootstrapMessage.Revoked revoked -> tickets.receive(revoked);
+      case BootstrapMessage.Renew renew -> {
+        tickets.renew(renew.renewal());
+        log.event(entry.name() + " goes on from " + client);
+      }
+      case BootstrapMessage.Report report -> {
+        if (asked.getAndSet(false)) {
+          registry.report(this, report);
+        }
+      }
       case Unknown _ -> {}
       default ->
           throw new Refusal("a registered node may not send " + message.getClass().getSimpleName());
@@ -163,6 +189,7 @@ final class Session {
       if (!refusedBefore) {
         log.event("refused a message from " + client + ": " + refusal.get());
       }
+      log.audit.refused(client, refusal.get());
       refusedBefore = true;
       answer(new Undeliverable(route.to(), false, refusal.get()));
       return;
@@ -197,6 +224,12 @@ final class Session {
     } catch (IOException | InterruptedException e) {
       client.link.close(); // The reader notices, and reports it.
     }
+  }
+
+  /** Asks the node which paths it uses. One answer then counts. */
+  void askForReport() {
+    asked.set(true);
+    outbox.offer(new BootstrapMessage.Inquire().encode());
   }
 
   /** Returns whether the node answers a ping in time. Callers that overlap share one ping. */

@@ -6,6 +6,7 @@ import io.weft.spi.Attribute;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Launcher;
 import io.weft.spi.Trait;
+import io.weft.support.Json;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -97,14 +98,14 @@ final class ComponentsCommand extends Subcommand {
         .toList();
   }
 
-  private static List<String> traits(Descriptor descriptor) {
+  static List<String> traits(Descriptor descriptor) {
     return Arrays.stream(Trait.values())
         .filter(descriptor::has)
         .map(ComponentsCommand::word)
         .toList();
   }
 
-  private static String word(Enum<?> constant) {
+  static String word(Enum<?> constant) {
     return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 }

@@ -1,20 +1,28 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
+import io.weft.Weft;
+import io.weft.cli.status.RendezvousSubject;
+import io.weft.cli.status.StatusServer;
 import io.weft.rendezvous.Limits;
 import io.weft.rendezvous.Rendezvous;
+import io.weft.support.AuditLog;
 import io.weft.support.Glob;
+import io.weft.support.Json;
 import io.weft.support.Text;
 import io.weft.support.link.Spinner;
 import io.weft.trust.Endpoints;
-import io.weft.trust.Ticket;
+import io.weft.trust.Keyring;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
+import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -47,8 +55,23 @@ final class RendezvousCommand extends Subcommand {
               + " first that WEFT_INTERFACES allows.")
   String listen = "";
 
+  @Option(
+      names = "--state",
+      paramLabel = "DIR",
+      description =
+          "Where revocation lists are kept. Default: STATE_DIRECTORY, else ~/.local/state/weft.")
+  @Nullable Path state;
+
   @Mixin PeerOptions peers = new PeerOptions();
   @Mixin LimitOption limits = new LimitOption();
+  @Mixin HttpOptions http = new HttpOptions();
+
+  @Option(
+      names = "--audit",
+      paramLabel = "FILE",
+      order = 42,
+      description = "Append joins, refusals and relayed links as JSON lines. Default: WEFT_AUDIT.")
+  @Nullable Path audit;
 
   @Mixin JsonOption json = new JsonOption();
 
@@ -58,11 +81,14 @@ final class RendezvousCommand extends Subcommand {
     System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
     InetSocketAddress address = address();
     Limits chosen = limits.read();
-    Ticket own = Ticket.load(ticket);
+    Keyring own = Keyring.load(ticket);
+    http.check();
+    Optional<AuditLog> log = auditLog();
     peers.around(
         ticket,
         federate -> {
-          try (Rendezvous rendezvous = Rendezvous.start(own, address, chosen)) {
+          try (Rendezvous rendezvous = Rendezvous.start(own, stateFolder(), address, chosen, log);
+              StatusServer _ = http.serve(new RendezvousSubject(rendezvous))) {
             federate.accept(rendezvous);
             announce(rendezvous.address());
             rendezvous.awaitClosed();
@@ -71,12 +97,35 @@ final class RendezvousCommand extends Subcommand {
     return DONE;
   }
 
+  private Optional<AuditLog> auditLog() throws ConfigException {
+    Optional<Path> file = audit != null ? Optional.of(audit) : Weft.builder().config().audit();
+    return file.isEmpty() ? Optional.empty() : Optional.of(AuditLog.open(file.get()));
+  }
+
   private InetSocketAddress address() throws IOException {
     InetSocketAddress address = Endpoints.parseListen(listen);
     String interfaces = System.getenv().getOrDefault("WEFT_INTERFACES", "").strip();
     return listen.strip().matches(":?[0-9]+") && !interfaces.isEmpty() && !interfaces.equals("*")
         ? new InetSocketAddress(firstAddressOf(interfaces), address.getPort())
         : address;
+  }
+
+  /** The first variable is systemd's, which may list several folders. */
+  private Path stateFolder() {
+    return Optional.ofNullable(state)
+        .or(() -> variable("STATE_DIRECTORY").map(folders -> Path.of(folders.split(":", 2)[0])))
+        .or(() -> variable("XDG_STATE_HOME").map(folder -> Path.of(folder, "weft")))
+        .orElseGet(
+            () ->
+                Path.of(
+                    variable("HOME").orElse(System.getProperty("user.home")),
+                    ".local",
+                    "state",
+                    "weft"));
+  }
+
+  private static Optional<String> variable(String name) {
+    return Optional.ofNullable(System.getenv(name)).filter(value -> !value.isBlank());
   }
 
   private void announce(InetSocketAddress address) {

@@ -1,6 +1,8 @@
 package io.weft.bootstrap;
 
+import io.weft.PeerPath;
 import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.bootstrap.BootstrapMessage.Inquire;
 import io.weft.bootstrap.BootstrapMessage.JoinRelay;
 import io.weft.bootstrap.BootstrapMessage.ListNodes;
 import io.weft.bootstrap.BootstrapMessage.NodeList;
@@ -8,10 +10,14 @@ import io.weft.bootstrap.BootstrapMessage.Observe;
 import io.weft.bootstrap.BootstrapMessage.Observed;
 import io.weft.bootstrap.BootstrapMessage.Ping;
 import io.weft.bootstrap.BootstrapMessage.Pong;
+import io.weft.bootstrap.BootstrapMessage.Published;
 import io.weft.bootstrap.BootstrapMessage.Refused;
 import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.RelayJoined;
+import io.weft.bootstrap.BootstrapMessage.Renew;
+import io.weft.bootstrap.BootstrapMessage.Report;
+import io.weft.bootstrap.BootstrapMessage.Revoked;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Routed;
 import io.weft.bootstrap.BootstrapMessage.Undeliverable;
@@ -19,6 +25,7 @@ import io.weft.bootstrap.BootstrapMessage.Unknown;
 import io.weft.support.Text;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
+import io.weft.trust.Renewal;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
@@ -48,6 +55,11 @@ final class BootstrapCodec {
   private static final int RELAY_JOINED = 12;
   private static final int OBSERVE = 13;
   private static final int OBSERVED = 14;
+  private static final int REVOKED = 15;
+  private static final int PUBLISHED = 16;
+  private static final int RENEW = 17;
+  private static final int INQUIRE = 20;
+  private static final int REPORT = 21;
 
   // Tags, each with one meaning in every type.
   private static final int VERSION = 1;
@@ -66,6 +78,16 @@ final class BootstrapCodec {
   private static final int ENDPOINT = 14;
   private static final int TOKEN = 15;
   private static final int ATTEMPT = 16;
+  private static final int CERTIFICATE = 17;
+  private static final int SIGNATURE = 18;
+  private static final int PATH = 30;
+  private static final int SERVICE = 31;
+  private static final int ASSEMBLY = 32;
+  private static final int OUTGOING = 33;
+  private static final int INCOMING = 34;
+  private static final int OMITTED = 35;
+
+  private static final int MAX_COUNT = 1_000_000_000;
 
   private BootstrapCodec() {}
 
@@ -88,10 +110,16 @@ final class BootstrapCodec {
           case ListNodes m ->
               new FieldWriter(LIST_NODES).number(REQUEST, m.request()).text(PATTERN, m.pattern());
           case NodeList m -> nodeList(m);
+          case Revoked m -> new FieldWriter(REVOKED).bytes(PAYLOAD, m.list());
+          case Published m ->
+              new FieldWriter(PUBLISHED).bytes(PAYLOAD, m.list()).text(REASON, m.problem());
+          case Renew m -> renew(m.renewal());
           case Ping _ -> new FieldWriter(PING);
           case Pong _ -> new FieldWriter(PONG);
           case JoinRelay m -> joinRelay(m);
           case RelayJoined _ -> new FieldWriter(RELAY_JOINED);
+          case Inquire _ -> new FieldWriter(INQUIRE);
+          case Report m -> report(m);
           case Unknown m -> new FieldWriter(m.type());
         };
     return out.toBytes();
@@ -107,6 +135,12 @@ final class BootstrapCodec {
             .text(NAME, claim.name().toString())
             .number(INCARNATION, claim.incarnation());
     return claim.attempt() == 0 ? out : out.number(ATTEMPT, claim.attempt());
+  }
+
+  private static FieldWriter renew(Renewal renewal) {
+    FieldWriter out = new FieldWriter(RENEW).bytes(SIGNATURE, renewal.signature());
+    renewal.chain().forEach(link -> out.bytes(CERTIFICATE, link));
+    return out;
   }
 
   private static FieldWriter joinRelay(JoinRelay join) {
@@ -148,6 +182,21 @@ final class BootstrapCodec {
     return out;
   }
 
+  private static FieldWriter report(Report report) {
+    FieldWriter out = new FieldWriter(REPORT).number(OMITTED, report.omitted());
+    for (PeerPath path : report.paths()) {
+      FieldWriter item =
+          new FieldWriter(0)
+              .text(NAME, path.peer())
+              .text(ASSEMBLY, path.assembly())
+              .number(OUTGOING, path.outgoing())
+              .number(INCOMING, path.incoming());
+      path.service().ifPresent(service -> item.text(SERVICE, service));
+      out.bytes(PATH, item.toBytes());
+    }
+    return out;
+  }
+
   static BootstrapMessage decode(byte[] message) throws ProtocolException {
     Fields in = Fields.parse(message);
     if (in.type() == REGISTER || in.type() == JOIN_RELAY || in.type() == OBSERVE) {
@@ -176,12 +225,17 @@ final class BootstrapCodec {
                     : OptionalLong.empty());
         case LIST_NODES -> new ListNodes(in.number(REQUEST), in.text(PATTERN));
         case NODE_LIST -> new NodeList(in.number(REQUEST), entries(in), in.has(LAST));
+        case REVOKED -> new Revoked(in.bytes(PAYLOAD));
+        case PUBLISHED -> new Published(in.bytes(PAYLOAD), Text.printable(in.text(REASON)));
+        case RENEW -> new Renew(new Renewal(in.all(CERTIFICATE), in.bytes(SIGNATURE)));
         case PING -> new Ping();
         case PONG -> new Pong();
         case JOIN_RELAY ->
             new JoinRelay(
                 in.bytes(TOKEN), in.has(NAME) ? Optional.of(in.nodeName(NAME)) : Optional.empty());
         case RELAY_JOINED -> new RelayJoined();
+        case INQUIRE -> new Inquire();
+        case REPORT -> new Report(paths(in), count(in, OMITTED));
         default -> new Unknown(in.type());
       };
     } catch (IllegalArgumentException | ArithmeticException | UnknownHostException e) {
@@ -209,6 +263,25 @@ final class BootstrapCodec {
               time(in)));
     }
     return entries;
+  }
+
+  private static List<PeerPath> paths(Fields report) throws ProtocolException {
+    List<PeerPath> paths = new ArrayList<>();
+    for (byte[] item : report.all(PATH)) {
+      Fields in = Fields.parse(item);
+      paths.add(
+          new PeerPath(
+              in.nodeName(NAME).toString(),
+              in.has(SERVICE) ? Optional.of(Text.printable(in.text(SERVICE))) : Optional.empty(),
+              Text.printable(in.text(ASSEMBLY)),
+              count(in, OUTGOING),
+              count(in, INCOMING)));
+    }
+    return paths;
+  }
+
+  private static int count(Fields in, int tag) throws ProtocolException {
+    return Math.clamp(in.number(tag), 0, MAX_COUNT);
   }
 
   private static InetAddress address(Fields in) throws ProtocolException, UnknownHostException {

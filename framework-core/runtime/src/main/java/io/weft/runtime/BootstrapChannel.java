@@ -12,6 +12,7 @@ import io.weft.support.Resources;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.wire.FrameReader;
+import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.ConnectException;
@@ -25,6 +26,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -56,9 +58,13 @@ final class BootstrapChannel {
     void lost(Refusal reason);
   }
 
-  private record Registration(BlockingLink link, FrameReader frames, String where) {}
+  private record Registration(
+      BlockingLink link, FrameReader frames, String where, ServerTalk tickets) {}
 
   private record Listed(String name, String address, Instant since) implements Member {}
+
+  /** Answers the rendezvous's inquiries, unless the node keeps its paths to itself. */
+  volatile @Nullable PathReporter reporter;
 
   private final LocalNode local;
   private final Hosts hosts;
@@ -104,10 +110,16 @@ final class BootstrapChannel {
   }
 
   private void register() throws IOException {
+    Ticket shown = local.ticket();
     Hosts.Dialled dialled = hosts.findRendezvous();
     String where = "the rendezvous at " + Text.hostPort(dialled.address());
     BlockingLink link = new BlockingLink(dialled.link(), "the connection");
-    Registration fresh = new Registration(link, new FrameReader(link), where);
+    Registration fresh =
+        new Registration(
+            link,
+            new FrameReader(link),
+            where,
+            new ServerTalk(local, shown, hosts.serverOf(dialled)));
     try {
       write(
           fresh,
@@ -139,6 +151,9 @@ final class BootstrapChannel {
       BootstrapMessage answer = BootstrapMessage.decode(fresh.frames().read(deadline));
       if (answer instanceof BootstrapMessage.Registered registered) {
         return registered;
+      }
+      if (answer instanceof BootstrapMessage.Revoked revoked) {
+        fresh.tickets().receive(revoked);
       }
       if (answer instanceof BootstrapMessage.Refused refused) {
         throw new Refusal(
@@ -207,6 +222,10 @@ final class BootstrapChannel {
   private void serve(Registration current, Inbox inbox) throws IOException {
     Heartbeat heartbeat = new Heartbeat(local.interfaces(), local.ticket().rendezvous().size() > 1);
     while (!closed) {
+      for (BootstrapMessage news : current.tickets().news()) {
+        write(current, news);
+      }
+      current.tickets().checkServer();
       if (heartbeat.wantsPing()) {
         write(current, new BootstrapMessage.Ping());
       }
@@ -246,7 +265,14 @@ final class BootstrapChannel {
           request.offer(list);
         }
       }
+      case BootstrapMessage.Revoked revoked -> current.tickets().receive(revoked);
       case BootstrapMessage.Ping _ -> write(current, new BootstrapMessage.Pong());
+      case BootstrapMessage.Inquire _ -> {
+        var report = Optional.ofNullable(reporter).flatMap(PathReporter::report);
+        if (report.isPresent()) {
+          write(current, report.get());
+        }
+      }
       case BootstrapMessage.Refused refused ->
           throw new IOException(Text.printable(refused.reason()));
       default -> {}

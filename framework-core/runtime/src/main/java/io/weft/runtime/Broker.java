@@ -42,6 +42,7 @@ final class Broker {
   final LocalNode local;
   final Hosts hosts;
   final PeerProcess peer;
+  final NodeAudit audit;
 
   private final Conversations all;
   private final Purpose purpose;
@@ -57,6 +58,7 @@ final class Broker {
     this.hosts = node.hosts();
     this.all = node.conversations();
     this.peer = peer;
+    this.audit = node.audit();
     this.purpose = purpose;
   }
 
@@ -119,7 +121,7 @@ final class Broker {
       case Signal.Forgotten forgotten ->
           accepted(forgotten.id()).ifPresent(c -> c.branches.end("the other end has closed it"));
       case Signal.Ping _ -> tell(carrier, new Signal.Pong());
-      case Signal.Pong _, Signal.Moved _ -> {}
+      case Signal.Pong _, Signal.Moved _, Signal.OfTickets _ -> {}
     }
   }
 
@@ -138,6 +140,7 @@ final class Broker {
       conversation = admit(carrier, propose);
     } catch (IOException | IllegalArgumentException e) {
       Refusal why = Refusal.of(e);
+      audit.refused(peer, propose, why);
       Refusal.Kind kind = why.spareOthers() ? Refusal.Kind.DECLINED : why.kind;
       tell(
           carrier,
@@ -162,7 +165,7 @@ final class Broker {
     if (accepted.containsKey(propose.id())) {
       throw new ProtocolException("the number of the proposal is in use");
     }
-    peer.checkUnexpired();
+    peer.standing.check();
     Request request = new Request(peer.name, propose.service());
     Assembly assembly = lastProposed;
     if (assembly == null || !assembly.toString().equals(propose.assembly())) {

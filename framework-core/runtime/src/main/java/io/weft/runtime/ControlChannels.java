@@ -1,6 +1,7 @@
 package io.weft.runtime;
 
 import io.weft.NodeName;
+import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.support.Backoff;
@@ -12,6 +13,7 @@ import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -92,6 +94,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     }
     if (name.equals(node.local().name())) {
       remotes.put(name, Remote.self(node, this, admission));
+      loop.start();
       return null;
     }
     Introduction introduction = opening.get(name);
@@ -137,11 +140,13 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     long session = hello.envelope().session();
     Introduction incoming = new Introduction(node, bootstrap, this, from, session, false);
     try {
+      admission.checkOpen(new Request(from, null));
       Envelope welcome = incoming.answer(hello);
       Optional<Introduction> replaced = makeWayFor(incoming);
       replaced.ifPresent(old -> old.fail(crossed()));
       incoming.post(welcome);
     } catch (Refusal e) {
+      node.audit().distrusted(from, e);
       incoming.fail(e);
       reply(from, Envelope.refusing(session, e));
     }
@@ -190,10 +195,16 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     opening.values().forEach(introduction -> introduction.fail(reason));
   }
 
+  List<Remote> remotes() {
+    return List.copyOf(remotes.values());
+  }
+
   /** Returns the record of that process, which keeps its connections across control channels. */
   synchronized Remote remoteFor(PeerProcess process) {
     Remote known = remotes.get(process.name);
-    if (known != null && known.peer.sameAs(process)) {
+    if (known != null
+        && known.peer.incarnation == process.incarnation
+        && known.peer.standing.absorb(process.standing)) {
       known.peer.whereabouts = process.whereabouts;
       known.peer.paths.clear();
       return known;
@@ -207,6 +218,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     Optional<ControlChannel> replaced;
     synchronized (this) {
       replaced = Optional.ofNullable(remotes.put(origin.peer, remote)).flatMap(Remote::channel);
+      remote.peer.standing.show(origin.trust);
       remote.attach(channel);
       opening.remove(origin.peer, origin);
     }
@@ -241,7 +253,10 @@ final class ControlChannels implements BootstrapChannel.Inbox {
       }
     }
     ages = older;
-    remotes.values().forEach(remote -> remote.channel().ifPresent(ControlChannel::tick));
+    if (!node.local().keyring().revocations().lists().isEmpty()) {
+      node.conversations().abortEach(one -> one.broker.peer.standing.whyRevoked());
+    }
+    remotes.values().forEach(Remote::tick);
     node.conversations().expire();
   }
 

@@ -3,7 +3,9 @@ package io.weft.runtime;
 import io.weft.support.link.BlockingLink;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -52,6 +54,15 @@ final class Conversations {
     }
   }
 
+  /**
+   * Ends the stacks for which there is a reason. Connections go first, so that they can tell it.
+   */
+  void abortEach(Function<Conversation, Optional<Refusal>> reason) {
+    live.stream()
+        .sorted(Comparator.comparing(conversation -> !isConnection(conversation)))
+        .forEach(conversation -> reason.apply(conversation).ifPresent(conversation::abort));
+  }
+
   /** Ends the stacks that a peer proposed and then neither chose nor withdrew, and idle trunks. */
   void expire() {
     for (Conversation conversation : live) {
@@ -89,7 +100,14 @@ final class Conversations {
     end(_ -> true, true, BlockingLink.FLUSH_LIMIT);
   }
 
-  private static boolean isConnection(Conversation conversation) {
+  /** Returns the connections that have won, and that this end has not closed. */
+  List<Conversation> openConnections() {
+    return live.stream()
+        .filter(one -> isConnection(one) && one.link().filter(BlockingLink::isOpen).isPresent())
+        .toList();
+  }
+
+  static boolean isConnection(Conversation conversation) {
     return conversation.request.service() != null && !conversation.mount.isBranch();
   }
 

@@ -10,9 +10,10 @@ import io.weft.Engine;
 import io.weft.Finding;
 import io.weft.NodeConfig;
 import io.weft.NodeName;
-import io.weft.site.Site;
+import io.weft.site.SiteFiles;
 import io.weft.spi.Deadline;
 import io.weft.support.Text;
+import io.weft.trust.Keyring;
 import io.weft.trust.Role;
 import io.weft.trust.Ticket;
 import java.io.IOException;
@@ -59,13 +60,15 @@ final class Examination {
         ticket
             .filter(found -> found.credential().role() == Role.NODE)
             .flatMap(found -> findings.attempt("name", () -> found.chooseName(config.name())));
-    Optional<Site> site = findings.attempt("site-file", this::readSite);
+    Optional<SiteFiles> site = findings.attempt("site-file", this::readSite);
     if (ticket.isEmpty() || name.isEmpty() || site.isEmpty()) {
       return Optional.empty();
     }
     return findings.attempt(
         "options",
-        () -> LocalNode.configure(config, registry, ticket.get(), name.get(), site.get()));
+        () ->
+            LocalNode.configure(
+                config, registry, new Keyring(ticket.get()), name.get(), site.get()));
   }
 
   private void examineTicket(Ticket ticket) {
@@ -83,8 +86,9 @@ final class Examination {
     }
   }
 
-  private Site readSite() throws ConfigException {
-    Site site = Site.of(config.siteFile(), registry, config.environment());
+  private SiteFiles readSite() throws ConfigException {
+    SiteFiles site = SiteFiles.of(config, registry);
+    site.policyFiles().forEach(file -> findings.add("policy", OK, file.toString()));
     findings.add(
         "site-file",
         OK,

@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.ConfigException;
 import io.weft.ConnectFailedException;
 import io.weft.ConnectFailedException.Reason;
 import io.weft.ConnectOptions;
@@ -8,8 +9,11 @@ import io.weft.Explanation;
 import io.weft.Listener;
 import io.weft.Member;
 import io.weft.Node;
+import io.weft.NodeConfig;
 import io.weft.NodeName;
+import io.weft.PeerPath;
 import io.weft.Poller;
+import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.support.Backoff;
@@ -37,7 +41,10 @@ final class GridNode implements Node {
   private final BootstrapChannel bootstrap;
   private final Admission admission;
   private final ControlChannels channels;
+  private final TicketWatch ticketWatch;
+  private final boolean reports;
   private final Scope pollers = new Scope();
+  private final Scope siteWatch = new Scope();
   private final Scope afterClose = new Scope();
 
   /** Held while closing, so that a second closer returns only when the first is done. */
@@ -45,16 +52,23 @@ final class GridNode implements Node {
 
   private volatile boolean closed;
 
-  GridNode(LocalNode local) {
+  GridNode(LocalNode local, NodeConfig config) throws ConfigException {
     this.local = local;
-    this.parts = new NodeParts(local);
+    this.parts = new NodeParts(local, NodeAudit.of(config, local.name()));
+    this.reports = config.reports();
     this.bootstrap = new BootstrapChannel(local, parts.hosts());
     this.admission = new Admission(local);
+    this.ticketWatch = new TicketWatch(local);
     this.channels = new ControlChannels(parts, bootstrap, admission);
   }
 
   void join() throws IOException {
     admission.add(PING_SERVICE, new PingService());
+    ticketWatch.start();
+    if (reports) {
+      bootstrap.reporter = new PathReporter(parts, channels);
+    }
+    siteWatch.own(local.rules().follow(parts.conversations()));
     bootstrap.join(channels);
   }
 
@@ -65,6 +79,10 @@ final class GridNode implements Node {
 
   @Override
   public Listener listen(String service) throws IOException {
+    Optional<String> barred = local.policy().whyClosed(new Request(local.name(), service));
+    if (barred.isPresent()) {
+      throw new ConfigException("cannot listen: " + barred.get());
+    }
     ServiceListener listener = new ServiceListener(service, admission);
     admission.add(service, listener);
     if (closed) {
@@ -77,7 +95,12 @@ final class GridNode implements Node {
   @Override
   public Connection connect(String node, String service, ConnectOptions options)
       throws IOException {
-    return reach(node, service, options, Remote::connect);
+    try {
+      return reach(node, service, options, Remote::connect);
+    } catch (ConnectFailedException e) {
+      parts.audit().failed(NodeName.parse(node, local.name().site()), service, e);
+      throw e;
+    }
   }
 
   @Override
@@ -99,6 +122,7 @@ final class GridNode implements Node {
       }
       Deadline deadline = Deadline.after(options.timeout());
       try {
+        admission.checkOpen(new Request(peer, service));
         return visit.pay(channels.reach(peer, deadline), service, only, deadline);
       } catch (SocketTimeoutException e) {
         String obstacle = obstacle(peer, service, e);
@@ -161,6 +185,11 @@ final class GridNode implements Node {
   }
 
   @Override
+  public List<PeerPath> paths() {
+    return new PathReporter(parts, channels).paths();
+  }
+
+  @Override
   public <T> Poller<T> newPoller() {
     return pollers.own(new ConnectionPoller<>(pollers));
   }
@@ -196,12 +225,14 @@ final class GridNode implements Node {
         return;
       }
       closed = true;
+      siteWatch.close();
       admission.close();
       parts.conversations().closeConnections(cleanly);
       channels.stopOpening();
       parts.conversations().closeTheRest();
       bootstrap.close();
       channels.close();
+      ticketWatch.close();
       pollers.close();
       parts.hosts().close();
     }

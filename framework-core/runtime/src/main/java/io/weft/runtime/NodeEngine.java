@@ -4,19 +4,20 @@ import io.weft.ConfigException;
 import io.weft.Engine;
 import io.weft.Finding;
 import io.weft.Node;
+import io.weft.NodeBuilder;
 import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.site.Site;
+import io.weft.site.SiteFiles;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
-import io.weft.trust.Ticket;
+import io.weft.trust.Keyring;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -37,7 +38,7 @@ final class NodeEngine implements Engine {
 
   @Override
   public Node join(NodeConfig config) throws IOException {
-    GridNode node = new GridNode(LocalNode.configure(config, registry));
+    GridNode node = new GridNode(LocalNode.configure(config, registry), config);
     nodes.add(node);
     node.onClose(() -> nodes.remove(node));
     try {
@@ -59,7 +60,17 @@ final class NodeEngine implements Engine {
 
   @Override
   public List<String> check(Path siteFile, Map<String, String> environment) throws ConfigException {
-    Site site = Site.of(Optional.of(siteFile), registry, environment);
+    return describe(
+        SiteFiles.of(new NodeBuilder(environment).siteFile(siteFile).config(), registry).site());
+  }
+
+  @Override
+  public List<String> checkPolicy(Path policy, Map<String, String> environment)
+      throws ConfigException {
+    return describe(Site.readPolicy(policy, registry, environment));
+  }
+
+  private List<String> describe(Site site) {
     List<String> lines = new ArrayList<>(site.describe(registry));
     site.warnings().forEach(warning -> lines.add("warning: " + warning));
     return lines;
@@ -72,10 +83,10 @@ final class NodeEngine implements Engine {
 
   @Override
   public WayOut wayOut(NodeConfig config) throws IOException {
-    Site site = Site.of(config.siteFile(), registry, config.environment());
+    SiteFiles files = SiteFiles.of(config, registry);
     Hosts hosts =
         new Hosts(
-            LocalNode.configure(config, registry, Ticket.load(config.ticket()), NOBODY, site));
+            LocalNode.configure(config, registry, Keyring.load(config.ticket()), NOBODY, files));
     waysOut.add(hosts);
     return new WayOut() {
       @Override

@@ -1,5 +1,6 @@
 package io.weft.component.lz4;
 
+import io.weft.support.BoundedLog;
 import java.io.File;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -22,7 +23,7 @@ final class UnpackedLibrary {
         Files.deleteIfExists(copy.toPath());
       }
     } catch (IOException e) {
-      System.getLogger("io.weft").log(Level.DEBUG, "lz4's unpacked library stays until exit", e);
+      BoundedLog.named("io.weft").log(Level.DEBUG, "lz4's unpacked library stays until exit", e);
     }
   }
 }

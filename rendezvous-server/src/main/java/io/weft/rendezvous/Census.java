@@ -45,6 +45,10 @@ final class Census {
   private final Map<Long, Portrait> portraits = new HashMap<>();
   private final Set<NodeName> awaitedNodes = new HashSet<>();
   private final Set<Long> awaitedServers = new HashSet<>();
+  
+  /** Those that have not answered since an earlier round are asked, but not waited for. */
+  private final Set<NodeName> silent = new HashSet<>();
+
   private int paths;
   private Deadline nextRound = Deadline.after(Duration.ZERO);
   private Deadline answersDue = nextRound;
@@ -72,12 +76,16 @@ final class Census {
     listening = Deadline.after(Inquiries.INTEREST);
     awaitedServers.clear();
     awaitedServers.addAll(directory.servers().keySet());
+    Set<NodeName> live = new HashSet<>();
+    directory.nodes(new Glob("*")).forEach(node -> live.add(node.holder().name()));
+    silent.addAll(awaitedNodes);
+    silent.retainAll(live);
     awaitedNodes.clear();
-    directory.nodes(new Glob("*")).forEach(node -> awaitedNodes.add(node.holder().name()));
+    live.stream().filter(name -> !silent.contains(name)).forEach(awaitedNodes::add);
 
     Instant oldest = Instant.now().minus(KEPT_FOR);
     portraits.keySet().retainAll(awaitedServers);
-    heard.keySet().retainAll(awaitedNodes);
+    heard.keySet().retainAll(live);
     heard.values().removeIf(old -> old.account().time().isBefore(oldest));
     paths = heard.values().stream().mapToInt(kept -> kept.account().paths().size()).sum();
     return Set.copyOf(awaitedServers);
@@ -123,6 +131,7 @@ final class Census {
     int omitted = report.omitted() + report.paths().size() - kept.size();
     heard.put(name, new Heard(incarnation, new GridView.Account(kept, omitted, Instant.now())));
     awaitedNodes.remove(name);
+    silent.remove(name);
     wakeIfComplete();
   }
 

@@ -11,48 +11,60 @@ export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 /** Returns the height, and maps from the names of sites and nodes and the IDs of servers. */
 export function layOut(status) {
   const groups = [...Map.groupBy(status.nodes, node => node.site)];
-  // Sites of one server become neighbours.
-  groups.sort(([a, [ofA]], [b, [ofB]]) =>
-    (ofA.server ?? '').localeCompare(ofB.server ?? '') || a.localeCompare(b));
-  const height = groups.length > 2 ? 620 : status.nodes.length > 16 ? 500 : 360;
+  const order = walk(status);
+  const rank = ([, [first]]) => order.indexOf(first.server);
+  groups.sort((a, b) => rank(a) - rank(b) || a[0].localeCompare(b[0]));
+  const height = status.nodes.length <= 16 ? groups.length > 2 ? 480 : 360 : groups.length > 2 ? 640 : 500;
   const sites = placeSites(groups, height);
   const nodes = new Map(sites.flatMap(placeNodes));
   return {height, sites, nodes, servers: placeServers(status, sites, height)};
 }
 
-/** Puts discs round an ellipse, as large as they can be without touching. */
+/** Lists the servers depth first. With their sites in that order, the links of a tree do not cross. */
+function walk(status) {
+  const seen = new Set();
+  const visit = id => {
+    if (!seen.has(id)) {
+      seen.add(id);
+      status.links.filter(ends => ends.includes(id)).flat().forEach(visit);
+    }
+  };
+  status.servers.forEach(server => visit(server.id));
+  return [...seen];
+}
+
+/** Puts discs round an ellipse, as large as they can be if they leave its middle to the servers. */
 function placeSites(groups, height) {
+  const centre = {x: WIDTH / 2, y: height / 2};
   const most = Math.max(...groups.map(([, members]) => members.length));
-  for (let room = height / 2 - MARGIN; ; room *= 0.96) {
-    const reach = {x: WIDTH / 2 - MARGIN - Math.max(room, 60), y: height / 2 - MARGIN - room};
-    const centres = groups.length === 1 ? [{x: -room / 2, y: 0}] : spread(groups.length, reach);
-    const fits = centres.every((a, i) =>
-      centres.slice(i + 1).every(b => distance(a, b) > 2.3 * room) &&
-      (groups.length === 1 || Math.hypot(a.x, a.y) > room + 80));
-    if (fits || room < 4) {
-      return groups.map(([name, members], i) => ({
-        name,
-        members,
-        x: WIDTH / 2 + centres[i].x * (groups.length === 2 ? 0.8 : 1),
-        y: height / 2 + centres[i].y,
-        r: room * Math.max(0.55, Math.sqrt(members.length / most)),
-      }));
+  const rings = [0, 0.5, 0.25, 0.75].map(turn => spread(groups.length, turn, WIDTH / height));
+  for (let room = centre.y - MARGIN; ; room *= 0.96) {
+    for (const ring of rings) {
+      const sites = groups.map(([name, members], i) => {
+        const r = room * Math.max(0.55, Math.sqrt(members.length / most));
+        const reach = groups.length === 1 ? r / 2 : centre.x - Math.max(r, 60) - (groups.length === 2 ? 140 : MARGIN);
+        return {name, members, r, x: centre.x + reach * ring[i].x, y: centre.y + (centre.y - MARGIN - r) * ring[i].y};
+      });
+      const fits = (site, i) => distance(site, centre) > site.r + 150 &&
+        sites.slice(i + 1).every(other => distance(site, other) > 1.25 * (site.r + other.r));
+      if (sites.length === 1 || room < 4 || sites.every(fits)) {
+        return sites;
+      }
     }
   }
 }
 
-/** Returns points at equal steps along an ellipse, which equal angles would not give. */
-function spread(count, reach) {
-  const start = count === 2 ? Math.PI : count % 2 ? -Math.PI / 2 : Math.PI + Math.PI / count;
+/** Returns points of the unit circle that are evenly spaced once it is stretched to an ellipse. */
+function spread(count, turn, stretch) {
   const points = [];
   let length = 0;
   for (let step = 0; step <= 720; step++) {
-    const angle = start + step * Math.PI / 360;
-    const point = {x: reach.x * Math.cos(angle), y: reach.y * Math.sin(angle)};
-    length += step ? distance(point, points.at(-1)) : 0;
-    points.push({...point, length});
+    const angle = Math.PI * (1 + step / 360);
+    points.push({x: Math.cos(angle), y: Math.sin(angle), length});
+    length += Math.hypot(stretch * Math.sin(angle), Math.cos(angle));
   }
-  return Array.from({length: count}, (_, i) => points.find(p => p.length >= i * length / count));
+  const whole = points.at(-1).length;
+  return Array.from({length: count}, (_, i) => points.find(p => p.length >= (i + turn) * whole / count));
 }
 
 /** A few nodes stand in a ring with room for their names, and many like a sunflower's seeds. */

@@ -45,7 +45,7 @@ final class Census {
   private final Map<Long, Portrait> portraits = new HashMap<>();
   private final Set<NodeName> awaitedNodes = new HashSet<>();
   private final Set<Long> awaitedServers = new HashSet<>();
-  
+
   /** Those that have not answered since an earlier round are asked, but not waited for. */
   private final Set<NodeName> silent = new HashSet<>();
 

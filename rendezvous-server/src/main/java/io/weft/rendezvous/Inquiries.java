@@ -5,7 +5,7 @@ import io.weft.rendezvous.PeerMessage.Account;
 import io.weft.rendezvous.PeerMessage.Inquiry;
 import io.weft.rendezvous.PeerMessage.Portrait;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
+import io.weft.support.ThisHost;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Map;
@@ -54,7 +54,7 @@ final class Inquiries {
   }
 
   void listensOn(InetSocketAddress bound) {
-    address = Text.hostPort(bound);
+    address = ThisHost.describe(bound);
   }
 
   /** Has a server, which may be this one, ask its nodes. */

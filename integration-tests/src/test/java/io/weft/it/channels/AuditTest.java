@@ -17,8 +17,11 @@ import io.weft.rendezvous.Limits;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.spi.Deadline;
 import io.weft.support.AuditLog;
+import io.weft.support.link.SocketLink;
+import io.weft.trust.Endpoints;
 import io.weft.trust.Ticket;
 import java.io.IOException;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -130,6 +133,17 @@ class AuditTest extends OnOpenGrid {
         "'event':'refuse','address':'~','site':'lyon','ticket':'~','issued_ticket':'~',"
             + "'reason':'the name a.lyon is in use~'");
     assertFalse(Files.readString(log).contains("\"event\":\"open\""));
+  }
+
+  @Test
+  void aLinkWithAnotherServerIsRecorded() throws Exception {
+    String about = "'address':'127.0.0.1:~','site':'*','ticket':'~','issued_ticket':'~'";
+    try (Rendezvous other =
+        Rendezvous.start(grid.authority.rendezvousTicket(), Endpoints.parseListen("127.0.0.1:0"))) {
+      other.peerWith(grid.rendezvous.address(), (to, _) -> new SocketLink(SocketChannel.open(to)));
+      awaitLine("'event':'link'," + about);
+    }
+    awaitLine("'event':'unlink'," + about + ",'reason':'~'");
   }
 
   @Test

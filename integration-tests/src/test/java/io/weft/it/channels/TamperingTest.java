@@ -10,9 +10,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.Connection;
 import io.weft.Node;
+import io.weft.NodeBuilder;
 import io.weft.it.channels.TamperingRendezvous.Mail;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
@@ -21,6 +23,8 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -157,6 +161,12 @@ class TamperingTest extends OnOpenGrid {
       assertFails(
           REFUSED, () -> ping(eve, "bob"), "bob.lyon cannot trust eve.lyon", "another grid");
       assertFails(REFUSED, () -> ping(bob, "eve"), "another grid");
+
+      Path audit = folder.resolve("audit");
+      grid.own(new NodeBuilder(grid.variables("carl.lyon", via)).audit(audit).join());
+      assertFails(REFUSED, () -> ping(eve, "carl"), "another grid");
+      String line = Files.readAllLines(audit).getFirst();
+      assertTrue(line.matches(".*\"refuse\".*\"from\":\"eve.lyon\".*another grid.*"), line);
     }
   }
 

@@ -2,7 +2,7 @@ package io.weft.cli.status;
 
 import io.weft.rendezvous.GridView;
 import io.weft.rendezvous.Rendezvous;
-import io.weft.support.Text;
+import io.weft.support.ThisHost;
 import java.time.Instant;
 import java.util.Optional;
 
@@ -10,7 +10,7 @@ import java.util.Optional;
 public record RendezvousSubject(Rendezvous server) implements Subject {
   @Override
   public String name() {
-    return "rendezvous " + Text.hostPort(server.address());
+    return "rendezvous " + ThisHost.describe(server.address());
   }
 
   @Override

@@ -11,6 +11,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.ConfigException;
 import io.weft.Node;
 import io.weft.NodeBuilder;
+import io.weft.PeerPath;
+import io.weft.rendezvous.GridView;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.support.Text;
 import java.io.IOException;
@@ -106,6 +108,27 @@ class StatusServerTest {
     WatchedGrid.await(() -> own.view().nodes().getFirst().account().isPresent());
     assertEquals(Optional.empty(), own.view().nodes().getLast().account());
     assertThrows(ConfigException.class, new NodeBuilder(Map.of("WEFT_REPORTS", "no"))::config);
+  }
+
+  @Test
+  void aFullReportKeepsTheRelayedPathAndCountsTheRest() throws Exception {
+    Rendezvous own = grid.server();
+    Node busy = grid.own(grid.node("busy.lyon", own).join());
+    Node peer = grid.own(grid.node("peer.lyon", own).join());
+    for (int i = 0; i < 40; i++) {
+      grid.connect(busy, peer, "service-" + i, "shm");
+    }
+    grid.connect(busy, peer, "sorts-last", "tls/relay");
+    assertEquals(42, busy.paths().size());
+
+    WatchedGrid.await(() -> own.view().nodes().getFirst().account().isPresent());
+    GridView.Account account = own.view().nodes().getFirst().account().orElseThrow();
+    assertEquals(
+        new PeerPath("peer.lyon", Optional.of("sorts-last"), "tls/relay", 1, 0),
+        account.paths().getFirst());
+    assertEquals(10, account.omitted());
+    busy.close();
+    peer.close();
   }
 
   @Test

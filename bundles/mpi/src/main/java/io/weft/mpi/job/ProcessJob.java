@@ -4,9 +4,8 @@ import io.weft.ConfigException;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.support.Text;
+import io.weft.support.ThisHost;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +49,7 @@ final class ProcessJob implements Job {
     Membership membership = Membership.ofRank(variables, share);
     try {
       Node node = membership.node();
-      Place place = new Place(node.name(), hostName(variables), profile.apply(node));
+      Place place = new Place(node.name(), ThisHost.name(variables), profile.apply(node));
       if (place.profile().length() > MAX_PROFILE_CHARS) {
         throw new ConfigException(
             "the collective algorithms and their tuning take %d characters; the limit is %d"
@@ -95,16 +94,6 @@ final class ProcessJob implements Job {
 
   private static void awaitExit() {
     new Semaphore(0).acquireUninterruptibly();
-  }
-
-  /** A look-up of the local name can take seconds, or fail. */
-  private static String hostName(Map<String, String> variables) {
-    try {
-      return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
-    } catch (IOException notLinux) {
-      return variables.getOrDefault(
-          "HOSTNAME", variables.getOrDefault("COMPUTERNAME", "localhost"));
-    }
   }
 
   @Override

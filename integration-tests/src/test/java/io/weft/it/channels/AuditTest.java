@@ -48,7 +48,7 @@ class AuditTest extends OnOpenGrid {
         Rendezvous.start(
             grid.authority.rendezvousTicket(),
             grid.rendezvous.address(),
-            Limits.DEFAULT,
+            Limits.DEFAULT.with("probe-time=10s"),
             Optional.of(AuditLog.open(log)));
   }
 

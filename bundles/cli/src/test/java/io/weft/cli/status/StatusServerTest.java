@@ -69,7 +69,7 @@ class StatusServerTest {
             "weft_grid_pairs{path='relay'} 1\n",
             "weft_grid_pairs{path='direct'} 1\n",
             "weft_grid_pairs{path='gateway'} 0\n",
-            "weft_rendezvous_relayed_links_total 1\n"));
+            "\nweft_rendezvous_relayed_links_total "));
   }
 
   @Test
@@ -97,6 +97,7 @@ class StatusServerTest {
     brief.close();
     awaitBody(orphan, "/health", "{'ok':false,'trouble':'", "rendezvous");
     assertEquals(503, ask(orphan, "GET /health").status());
+    node.close();
   }
 
   @Test

@@ -36,6 +36,10 @@ final class FrameParsers {
         new Parser("resume", flow(0, 5, 1, 9, 1 << 20, 3, 5, 0, 2, 5, 0), ResumeProbe::read),
         new Parser("parallel", flow(0, 5, 1, 0, 1 << 21, 4, 0, 0, 2, 5, 0), ParallelProbe::read),
         new Parser("mpi", RankProbe.seed(), RankProbe::read),
+        new Parser(
+            "rosters",
+            Parser.bytes("\0\0\0\0" + "\0\0\0\1\0\3a.b\0\1h\0\0\0\0\0\2".repeat(2)),
+            RankProbe::readRosters),
         new Parser("compression", compressed(lz4), input -> decompress(lz4, input)));
   }
 

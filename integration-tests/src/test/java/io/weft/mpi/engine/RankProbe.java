@@ -1,10 +1,13 @@
 package io.weft.mpi.engine;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.Poller;
 import io.weft.fuzz.Playback;
+import io.weft.mpi.data.Fault;
 import io.weft.mpi.job.Job;
 import io.weft.mpi.job.Place;
 import java.io.EOFException;
@@ -61,6 +64,15 @@ public final class RankProbe {
     }
     if (!(losses.getFirst() instanceof EOFException)) {
       throw losses.getFirst();
+    }
+  }
+
+  /** Reads the two lists of ranks that a group's leader passes on. */
+  public static void readRosters(byte[] input) throws IOException {
+    try (Engine engine = new Engine(job(new ArrayList<>()))) {
+      assertEquals(2, Introductions.read(engine, input).size());
+    } catch (Fault refusal) {
+      throw new IOException(refusal);
     }
   }
 

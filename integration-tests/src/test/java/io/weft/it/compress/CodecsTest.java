@@ -1,5 +1,9 @@
 package io.weft.it.compress;
 
+import io.weft.component.lz4.Lz4Codec;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import net.jpountz.lz4.LZ4Factory;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -90,6 +94,19 @@ class CodecsTest {
     wire.putInt(0, 1 << 24 | (longest + 1));
 
     assertThrows(ProtocolException.class, () -> decode(filter, wire.array()));
+  }
+
+  @Test
+  void lz4KeepsNoUnpackedLibraryThatAKillWouldLeave() throws IOException {
+    assertEquals("lz4", new Lz4Codec(LZ4Factory.nativeInstance()).name());
+
+    assertEquals(
+        List.of(true),
+        Files.readAllLines(Path.of("/proc/self/maps")).stream()
+            .filter(line -> line.contains("/liblz4-java-"))
+            .map(line -> line.endsWith("(deleted)"))
+            .distinct()
+            .toList());
   }
 
   @Test

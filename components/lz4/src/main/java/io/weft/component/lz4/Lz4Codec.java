@@ -5,6 +5,9 @@ import io.weft.support.compress.Codec;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import net.jpountz.lz4.LZ4Compressor;
 import net.jpountz.lz4.LZ4Exception;
 import net.jpountz.lz4.LZ4Factory;
@@ -27,11 +30,26 @@ public final class Lz4Codec implements Codec {
   /** Inside a bundle the library's own {@code fastestInstance()} never tries the native codec. */
   private static LZ4Factory fastestFactory() {
     try {
-      return LZ4Factory.nativeInstance();
+      LZ4Factory factory = LZ4Factory.nativeInstance();
+      removeUnpackedLibrary();
+      return factory;
     } catch (LinkageError | AssertionError | RuntimeException e) {
       // An unknown processor, or a temporary folder that is read-only or noexec.
       BoundedLog.named("io.weft").log(Level.DEBUG, "lz4 uses its slower codec, in Java", e);
       return LZ4Factory.safeInstance();
+    }
+  }
+
+  /** The library removes its copy only at a clean exit, so each killed process would leave one. */
+  private static void removeUnpackedLibrary() {
+    try {
+      for (String line : Files.readAllLines(Path.of("/proc/self/maps"))) {
+        if (line.matches(".*/liblz4-java-\\d+\\.so")) {
+          Files.deleteIfExists(Path.of(line.substring(line.indexOf('/'))));
+        }
+      }
+    } catch (IOException | InvalidPathException notLinux) {
+      // It goes at the exit, then.
     }
   }
 

@@ -18,7 +18,8 @@ read_class_path() {
 
 # exec_weft ARGS...: replaces this shell with the command.
 exec_weft() {
-  local chosen method flags=("${jvm_flags[@]}")
+  # Left to itself, each node on a login node of 256 cores could start a dozen compiler threads.
+  local chosen method flags=("${jvm_flags[@]}" -XX:CICompilerCount=2)
   [[ ! -s $aot_cache ]] || flags+=("-XX:AOTCache=$aot_cache")
 
   # The JVM refuses a second collector, and a heap that starts above its limit.

@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The threads, descriptors and shared mappings of this process at one moment, a line for each. */
-final class Holdings {
+public final class Holdings {
   private static final Pattern THREAD = Pattern.compile("#\\d+ \"(.*)\"( virtual)?");
   private static final Pattern LASTING_THREAD =
       Pattern.compile(
@@ -42,7 +42,8 @@ final class Holdings {
     this.items = items;
   }
 
-  static Holdings now() {
+  /** Takes stock, leaving out what the JDK keeps for good once it has used it. */
+  public static Holdings now() {
     long pid = ProcessHandle.current().pid();
     List<String> items = threads();
     Set<String> excused = new HashSet<>();
@@ -55,6 +56,11 @@ final class Holdings {
     }
     sharedMappings(pid).forEach(file -> items.add("mapping " + file));
     return new Holdings(items);
+  }
+
+  /** Returns the lines, which start with "thread", "descriptor" or "mapping". */
+  public List<String> items() {
+    return List.copyOf(items);
   }
 
   /** Returns what is held here and was not held then. */

@@ -128,6 +128,8 @@ class GrpcContractTest extends OnTwoNodes {
   void aServerThatDoesNotReadHoldsBackThatCallAlone() throws Exception {
     OpenCall client = new OpenCall(channel, Methods.HOLD);
     HeldCall held = service.held.take();
+    // The server can hear of a call before the client's stream counts as open.
+    awaitReady(client);
     int sent = 0;
     // After a later call's round trip, all that can move has moved.
     for (int before = -1; sent > before; who(channel)) {
@@ -146,6 +148,10 @@ class GrpcContractTest extends OnTwoNodes {
     for (int i = 0; i < sent; i++) {
       assertArrayEquals(Methods.random(i, MESSAGE_BYTES), held.messages.take());
     }
+    awaitReady(client);
+  }
+
+  private void awaitReady(OpenCall client) throws Exception {
     while (!client.call.isReady()) {
       who(channel);
     }

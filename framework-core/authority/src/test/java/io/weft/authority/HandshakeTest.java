@@ -14,6 +14,7 @@ import io.weft.trust.Trust;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.concurrent.atomic.AtomicReference;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLEngineResult;
@@ -47,6 +48,17 @@ class HandshakeTest {
   @Test
   void theServerSendsNoSessionTicket() throws SSLException {
     assertEquals(0, shake(new Trust(a).engineToRendezvous(), new Trust(server).engineForClients()));
+  }
+
+  @Test
+  void sessionsDoNotPileUp() throws SSLException {
+    Trust mine = new Trust(a);
+    SSLEngine client = null;
+    for (int i = 0; i < 3; i++) {
+      client = mine.engineToPeer(true, b.credential());
+      shake(client, new Trust(b).engineToPeer(false, a.credential()));
+    }
+    assertEquals(1, Collections.list(client.getSession().getSessionContext().getIds()).size());
   }
 
   @Test

@@ -153,6 +153,9 @@ public final class Trust {
         SSLContext made = SSLContext.getInstance("TLSv1.3");
         made.init(new KeyManager[] {new OwnKey(ticket)}, new TrustManager[] {gatekeeper}, null);
         made.getServerSessionContext().setSessionTimeout(SESSION_TIMEOUT_SECONDS);
+        // No session is ever resumed, but the JDK would keep 20,480 with their keys. 0 means all.
+        made.getServerSessionContext().setSessionCacheSize(1);
+        made.getClientSessionContext().setSessionCacheSize(1);
         context = made;
       } catch (GeneralSecurityException e) {
         throw new IllegalStateException("this Java has no TLS 1.3", e);

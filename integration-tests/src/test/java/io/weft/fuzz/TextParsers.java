@@ -67,7 +67,7 @@ final class TextParsers {
         text("target", "cli.forward.Target", "parse", "a.lyon:web"),
         text("grpc", "grpc.ServiceAddress", "parse", "weft:///a.lyon/web"),
         text("corbaloc", "corba.GridProfile", "parse", "iiop:1.2@a.lyon.weft:2809"),
-        text("arguments", "cli.ArgumentFile", "split", "-cp \"a\\\n b\" # remark\n"),
+        text("arguments", "cli.jvm.ArgumentFile", "split", "-cp \"a\\\n b\" # remark\n"),
         Parser.ofText("tune", "allreduce:0-4k:[2-8]:inf:@ring#@tree", TuneProbe::read),
         new Parser(
             "manifest",

@@ -1,5 +1,6 @@
 package io.weft.cli;
 
+import io.weft.cli.jvm.Adapter;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Option;

@@ -2,6 +2,7 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.Engine;
+import io.weft.cli.shell.Terminal;
 import io.weft.mpi.coll.Algorithms;
 import io.weft.spi.Launcher;
 import io.weft.support.Json;

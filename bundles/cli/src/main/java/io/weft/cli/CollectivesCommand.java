@@ -2,6 +2,8 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.Weft;
+import io.weft.cli.shell.Table;
+import io.weft.cli.shell.Terminal;
 import io.weft.mpi.coll.Algorithms;
 import io.weft.mpi.coll.Range;
 import io.weft.mpi.coll.Selector;

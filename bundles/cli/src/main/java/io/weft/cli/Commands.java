@@ -1,6 +1,7 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
+import io.weft.cli.shell.Terminal;
 import io.weft.support.Spelling;
 import java.util.ArrayList;
 import java.util.List;

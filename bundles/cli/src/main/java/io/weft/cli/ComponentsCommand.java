@@ -2,6 +2,7 @@ package io.weft.cli;
 
 import io.weft.Engine.Installed;
 import io.weft.Engine.Inventory;
+import io.weft.cli.shell.Terminal;
 import io.weft.spi.Attribute;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Launcher;

@@ -3,6 +3,7 @@ package io.weft.cli;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.cli.forward.Target;
+import io.weft.cli.shell.Posix;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

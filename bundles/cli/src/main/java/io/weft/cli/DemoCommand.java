@@ -1,11 +1,15 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
+import io.weft.cli.demo.Demo;
+import io.weft.cli.demo.SitesDemo;
+import io.weft.cli.shell.Figures;
+import io.weft.cli.shell.Table;
+import io.weft.cli.shell.Terminal;
 import io.weft.support.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -22,9 +26,6 @@ import picocli.CommandLine.Parameters;
     },
     footer = {"  weft demo", "  weft demo results.csv", "  weft demo --sites"})
 final class DemoCommand extends Subcommand {
-  private static final List<String> ASSEMBLIES =
-      List.of("shm", "tcp", "tls/tcp", "lz4/tls/tcp", "tls/relay");
-
   @Parameters(
       paramLabel = "FILE",
       arity = "0..1",
@@ -72,16 +73,7 @@ final class DemoCommand extends Subcommand {
   }
 
   private int compareStacks() throws IOException {
-    List<Demo.Row> rows = new ArrayList<>();
-    try (DemoStage stage = new DemoStage();
-        Demo demo = Demo.bootstrap(stage)) {
-      demo.showControl();
-      DemoFile sample = DemoFile.prepare(file, stage.folder());
-      for (String assembly : ASSEMBLIES) {
-        rows.add(demo.send(sample, assembly));
-      }
-      demo.showRelayed();
-    }
+    List<Demo.Row> rows = Demo.run(file);
     if (json.wanted) {
       rows.forEach(row -> toJson(row).print());
     } else {

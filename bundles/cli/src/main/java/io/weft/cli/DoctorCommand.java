@@ -2,6 +2,7 @@ package io.weft.cli;
 
 import io.weft.Finding;
 import io.weft.NodeConfig;
+import io.weft.cli.shell.Table;
 import io.weft.spi.Launcher;
 import io.weft.support.Json;
 import java.io.IOException;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.ConfigException;
 import io.weft.authority.Enrolment;
+import io.weft.cli.shell.Terminal;
 import io.weft.trust.Endpoints;
 import java.io.IOException;
 import java.io.InputStream;

@@ -3,6 +3,8 @@ package io.weft.cli;
 import io.weft.Node;
 import io.weft.cli.forward.Addresses;
 import io.weft.cli.forward.Entrance;
+import io.weft.cli.shell.Posix;
+import io.weft.cli.shell.Terminal;
 import io.weft.support.Json;
 import java.io.IOException;
 import java.net.InetSocketAddress;

@@ -2,6 +2,10 @@ package io.weft.cli;
 
 import io.weft.Explanation;
 import io.weft.Node;
+import io.weft.cli.shell.Candidates;
+import io.weft.cli.shell.Figures;
+import io.weft.cli.shell.Table;
+import io.weft.cli.shell.Terminal;
 import io.weft.support.Json;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -56,14 +60,9 @@ final class ExplainCommand extends Subcommand {
       table.add(
           candidate.assembly(),
           candidate.tried() ? Figures.time(candidate.time()) : "-",
-          outcome(explanation, candidate));
+          Candidates.outcome(explanation, candidate));
     }
     table.print();
-  }
-
-  static String outcome(Explanation explanation, Explanation.Candidate candidate) {
-    boolean chosen = explanation.assembly().filter(candidate.assembly()::equals).isPresent();
-    return candidate.failure().orElse(chosen ? "chosen" : "works");
   }
 
   private static void printJson(Explanation explanation, String service) {

@@ -3,6 +3,7 @@ package io.weft.cli;
 import io.weft.Node;
 import io.weft.cli.forward.Addresses;
 import io.weft.cli.forward.Exposer;
+import io.weft.cli.shell.Terminal;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;

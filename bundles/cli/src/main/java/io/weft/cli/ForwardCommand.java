@@ -4,6 +4,7 @@ import io.weft.Node;
 import io.weft.cli.forward.Entrance;
 import io.weft.cli.forward.Forwarder;
 import io.weft.cli.forward.Target;
+import io.weft.cli.shell.Terminal;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;

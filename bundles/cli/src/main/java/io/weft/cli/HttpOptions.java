@@ -1,6 +1,7 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
+import io.weft.cli.shell.Terminal;
 import io.weft.cli.status.Access;
 import io.weft.cli.status.StatusServer;
 import io.weft.cli.status.Subject;

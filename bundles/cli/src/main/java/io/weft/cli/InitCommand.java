@@ -1,6 +1,8 @@
 package io.weft.cli;
 
 import io.weft.authority.Authority;
+import io.weft.cli.shell.Posix;
+import io.weft.cli.shell.Terminal;
 import io.weft.support.Json;
 import io.weft.support.Text;
 import io.weft.trust.Endpoints;

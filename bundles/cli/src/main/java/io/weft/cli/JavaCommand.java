@@ -1,9 +1,9 @@
 package io.weft.cli;
 
-import io.weft.ConfigException;
+import io.weft.cli.jvm.Jvm;
+import io.weft.cli.shell.Posix;
 import io.weft.mpi.job.Share;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +48,8 @@ final class JavaCommand extends Subcommand {
   int run() throws IOException, InterruptedException {
     Map<String, String> variables = options.variables();
     variables.putAll(job.variables());
-    List<String> command = command(javaArgs, adapters.chosen(), Share.isSlurmTask(System.getenv()));
+    List<String> command =
+        Jvm.command(javaArgs, adapters.chosen(), Share.isSlurmTask(System.getenv()));
     if (Posix.AVAILABLE) {
       Posix.exec(command, variables);
     }
@@ -57,25 +58,5 @@ final class JavaCommand extends Subcommand {
     Process program = builder.start();
     Runtime.getRuntime().addShutdownHook(new Thread(program::destroy));
     return program.waitFor();
-  }
-
-  /** Returns the command of a JVM that has Weft, and that may be one of many ranks on its host. */
-  static List<String> command(List<String> javaArgs, List<Adapter> adapters, boolean rank)
-      throws ConfigException {
-    // A program for another MPI often brings that library's package mpi along.
-    List<String> ahead = rank ? List.of(Library.location(Share.class).toString()) : List.of();
-    List<String> arguments =
-        JavaArguments.withLibrary(
-            javaArgs, System.getenv("CLASSPATH"), ahead, Library.classPath(adapters));
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.add("--enable-native-access=ALL-UNNAMED");
-    command.add("--sun-misc-unsafe-memory-access=allow");
-    if (rank) {
-      command.addAll(RankFlags.besides(arguments, System.getenv()));
-    }
-    adapters.forEach(adapter -> command.addAll(adapter.javaOptions()));
-    command.addAll(arguments);
-    return command;
   }
 }

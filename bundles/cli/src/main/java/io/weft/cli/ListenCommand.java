@@ -3,6 +3,8 @@ package io.weft.cli;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
+import io.weft.cli.shell.Posix;
+import io.weft.cli.shell.Terminal;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -1,6 +1,9 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
+import io.weft.cli.shell.PlainLog;
+import io.weft.cli.shell.Terminal;
+import io.weft.support.BeforeExit;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -77,7 +80,8 @@ public final class Main {
   }
 
   private static int fail(Throwable failure, boolean verbose) {
-    if (!stoppedBySignal()) {
+    // The exit after a signal closes nodes, and what then fails is no news.
+    if (!BeforeExit.hasBegun()) {
       Terminal.error(Terminal.explain(failure));
     }
     if (verbose) {
@@ -86,15 +90,5 @@ public final class Main {
     return failure instanceof ConfigException || failure instanceof IllegalArgumentException
         ? Subcommand.USAGE
         : Subcommand.FAILED;
-  }
-
-  /** Tells whether the JVM is exiting. That closes nodes, and what then fails is no news. */
-  static boolean stoppedBySignal() {
-    try {
-      Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
-      return false;
-    } catch (IllegalStateException exiting) {
-      return true;
-    }
   }
 }

@@ -1,6 +1,8 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
+import io.weft.cli.jvm.Jvm;
+import io.weft.cli.jvm.Launch;
 import io.weft.mpi.job.Exit;
 import io.weft.mpi.job.Failure;
 import io.weft.mpi.job.Part;
@@ -65,7 +67,7 @@ final class MpirunCommand extends Subcommand {
     // Other launchers want the word java here.
     int first = javaArgs.size() > 1 && javaArgs.getFirst().equals("java") ? 1 : 0;
     List<String> command =
-        JavaCommand.command(javaArgs.subList(first, javaArgs.size()), adapters.chosen(), true);
+        Jvm.command(javaArgs.subList(first, javaArgs.size()), adapters.chosen(), true);
 
     // The ranks need the cores more than this process's waits do.
     System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");

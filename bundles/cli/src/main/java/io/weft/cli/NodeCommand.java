@@ -2,6 +2,9 @@ package io.weft.cli;
 
 import io.weft.Listener;
 import io.weft.Node;
+import io.weft.cli.measure.Perf;
+import io.weft.cli.measure.PerfServer;
+import io.weft.cli.shell.Terminal;
 import io.weft.cli.status.NodeSubject;
 import io.weft.cli.status.StatusServer;
 import java.io.IOException;

@@ -2,6 +2,8 @@ package io.weft.cli;
 
 import io.weft.Member;
 import io.weft.Node;
+import io.weft.cli.shell.Table;
+import io.weft.cli.shell.Terminal;
 import io.weft.support.Json;
 import java.io.IOException;
 import java.time.temporal.ChronoUnit;

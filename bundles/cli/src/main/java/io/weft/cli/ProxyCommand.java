@@ -3,6 +3,7 @@ package io.weft.cli;
 import io.weft.Node;
 import io.weft.cli.forward.Entrance;
 import io.weft.cli.forward.SocksProxy;
+import io.weft.cli.shell.Terminal;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;

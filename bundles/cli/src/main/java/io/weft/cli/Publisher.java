@@ -3,6 +3,7 @@ package io.weft.cli;
 import io.weft.Engine;
 import io.weft.NodeBuilder;
 import io.weft.Weft;
+import io.weft.cli.shell.Terminal;
 import io.weft.rendezvous.Publication;
 import io.weft.spi.Launcher;
 import io.weft.support.Text;

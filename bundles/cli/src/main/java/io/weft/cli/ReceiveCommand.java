@@ -3,6 +3,7 @@ package io.weft.cli;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
+import io.weft.cli.shell.Terminal;
 import io.weft.cli.transfer.Receiver;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;

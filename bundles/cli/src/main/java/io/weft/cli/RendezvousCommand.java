@@ -2,6 +2,7 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.Weft;
+import io.weft.cli.shell.Terminal;
 import io.weft.cli.status.RendezvousSubject;
 import io.weft.cli.status.StatusServer;
 import io.weft.rendezvous.Limits;

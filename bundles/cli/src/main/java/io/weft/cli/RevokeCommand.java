@@ -3,6 +3,7 @@ package io.weft.cli;
 import io.weft.ConfigException;
 import io.weft.authority.Authority;
 import io.weft.authority.Revoker;
+import io.weft.cli.shell.Terminal;
 import io.weft.support.Json;
 import io.weft.support.Text;
 import io.weft.trust.RevocationList;

@@ -2,6 +2,7 @@ package io.weft.cli;
 
 import io.weft.Connection;
 import io.weft.Node;
+import io.weft.cli.shell.Posix;
 import io.weft.launcher.FelixLauncher;
 import io.weft.support.BoundedLog;
 import io.weft.support.Text;

@@ -55,7 +55,7 @@ abstract class Subcommand {
   }
 
   /** Applies {@code reader} so that its complaint is reported under the option's name. */
-  static <T> T convert(Function<String, T> reader, String text) {
+  private static <T> T convert(Function<String, T> reader, String text) {
     try {
       return reader.apply(text);
     } catch (IllegalArgumentException e) {

@@ -1,5 +1,6 @@
 package io.weft.cli;
 
+import io.weft.cli.shell.Terminal;
 import io.weft.support.Json;
 import io.weft.trust.Credential;
 import io.weft.trust.Role;

@@ -2,6 +2,7 @@ package io.weft.cli;
 
 import io.weft.authority.Authority;
 import io.weft.authority.Issued;
+import io.weft.cli.shell.Table;
 import io.weft.support.Json;
 import io.weft.trust.Grant;
 import io.weft.trust.Ticket;

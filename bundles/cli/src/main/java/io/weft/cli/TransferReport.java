@@ -1,6 +1,8 @@
 package io.weft.cli;
 
 import io.weft.Connection;
+import io.weft.cli.shell.Figures;
+import io.weft.cli.shell.Terminal;
 import io.weft.cli.transfer.Progress;
 import io.weft.cli.transfer.Summary;
 import io.weft.support.Json;

@@ -4,6 +4,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.cli.shell.Figures;
+import io.weft.cli.shell.PlainLog;
+import io.weft.cli.shell.Terminal;
 import io.weft.support.Json;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;

@@ -17,6 +17,16 @@ public final class BeforeExit {
     ACTIONS.add(action);
   }
 
+  /** Tells whether the JVM is exiting. */
+  public static boolean hasBegun() {
+    try {
+      Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
+      return false;
+    } catch (IllegalStateException exiting) {
+      return true;
+    }
+  }
+
   /** Runs the actions. The launcher's hook calls this. */
   public static void run() {
     ACTIONS.forEach(Runnable::run);

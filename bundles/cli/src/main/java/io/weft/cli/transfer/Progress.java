@@ -10,7 +10,7 @@ public interface Progress {
   /** Tells how many of the files' bytes are done, each time that some have passed this end. */
   default void advanced(long doneBytes, long totalBytes) {}
 
-  /** Tells how many are done, each time that the receiver turns out to have some already. */
+  /** Tells how many are done, each time that a block matches what the receiver has already. */
   default void compared(long doneBytes, long totalBytes) {}
 
   /** Tells how many of the bytes that are done did not have to be sent. */

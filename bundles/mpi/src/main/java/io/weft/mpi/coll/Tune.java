@@ -71,7 +71,7 @@ record Tune(
     return new Tune(origin, text, collectives, bytes, ranks, score, algorithm.substring(1));
   }
 
-  boolean covers(Collective collective) {
+  private boolean covers(Collective collective) {
     return collectives.isEmpty() || collectives.contains(collective);
   }
 

@@ -23,16 +23,6 @@ public final class Exit {
             });
   }
 
-  /** Tells whether the JVM is exiting. */
-  static boolean hasBegun() {
-    try {
-      Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
-      return false;
-    } catch (IllegalStateException exiting) {
-      return true;
-    }
-  }
-
   static void pause(Duration time) {
     for (Deadline end = Deadline.after(time); !end.expired(); ) {
       LockSupport.parkNanos(end.remainingNanos());

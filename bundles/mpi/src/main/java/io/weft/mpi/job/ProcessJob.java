@@ -3,6 +3,7 @@ package io.weft.mpi.job;
 import io.weft.ConfigException;
 import io.weft.Listener;
 import io.weft.Node;
+import io.weft.support.BeforeExit;
 import io.weft.support.Text;
 import io.weft.support.ThisHost;
 import java.io.IOException;
@@ -145,7 +146,7 @@ final class ProcessJob implements Job {
 
   @Override
   public void awaitEndIfEnding() {
-    if (steward.isFailing() || Exit.hasBegun()) {
+    if (steward.isFailing() || BeforeExit.hasBegun()) {
       Exit.pause(END_TIME);
     }
   }

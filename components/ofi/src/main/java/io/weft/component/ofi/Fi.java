@@ -22,8 +22,7 @@ final class Fi {
   private static void tame() {
     // Intel's PSM library would take SIGSEGV, SIGTERM and others from the JVM as it is loaded.
     Libc.setenv("IPATH_NO_BACKTRACE", "1", true);
-    // It would patch mmap under running threads, for a cache that rings registered once do not
-    // need.
+    // It would patch mmap under running threads, for a cache that Weft's rings do not need.
     Libc.setenv("FI_MR_CACHE_MONITOR", "disabled", false);
   }
 

@@ -73,9 +73,8 @@ final class SshProcess implements Closeable {
       line.add(folder.path().toString());
       line.addAll(command.apply(folder));
       ProcessBuilder builder = new ProcessBuilder(line).redirectErrorStream(true);
-      builder
-          .environment()
-          .remove("WEFT_TICKET"); // SendEnv and helper programs have no use for it.
+      // SendEnv and helper programs have no use for it.
+      builder.environment().remove("WEFT_TICKET");
       return new SshProcess(folder, log, builder.redirectOutput(Redirect.appendTo(file)).start());
     } catch (IOException e) {
       Resources.closeQuietly(log);

@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.cli.measure;
 
 import io.weft.Connection;
 import java.io.IOException;
@@ -17,26 +17,26 @@ import java.util.Random;
  *   <li>It reads to the end of the stream, and answers with how many bytes that was.
  * </ol>
  */
-final class Perf {
-  static final String SERVICE = "weft.perf";
+public final class Perf {
+  public static final String SERVICE = "weft.perf";
   static final long VERSION = 1;
   static final long BUSY = 0;
   static final long BULK = -1;
 
   /** The longest that either measurement may be asked to take. */
-  static final Duration MAX_TIME = Duration.ofSeconds(60);
+  public static final Duration MAX_TIME = Duration.ofSeconds(60);
 
   /** How long either end waits for the other to make progress. */
   static final Duration PATIENCE = Duration.ofSeconds(30);
 
-  /** Only the latest round trips count, since the first run before the JIT compiler has. */
+  /** Only the latest round trips count, since the JIT compiler is still at work in the first. */
   private static final int KEPT_TRIPS = 1 << 16;
 
   private final Connection connection;
   private final Echo echo;
 
   /** Waits for the server's greeting. */
-  Perf(Connection connection) throws IOException {
+  public Perf(Connection connection) throws IOException {
     this.connection = connection;
     this.echo = new Echo(connection);
     connection.setReadTimeout(PATIENCE);
@@ -53,7 +53,7 @@ final class Perf {
   }
 
   /** Returns half of the median round trip. */
-  double latencyNanos(Duration time) throws IOException {
+  public double latencyNanos(Duration time) throws IOException {
     long[] trips = new long[KEPT_TRIPS];
     long count = 0;
     for (long left = time.toNanos(); left > 0 || count == 0; count++) {
@@ -67,7 +67,7 @@ final class Perf {
   }
 
   /** Writes random bytes, and returns how many a second arrived. It ends the conversation. */
-  double bytesPerSecond(Duration time, int writeSize) throws IOException {
+  public double bytesPerSecond(Duration time, int writeSize) throws IOException {
     byte[] noise = new byte[writeSize];
     new Random().nextBytes(noise);
     ByteBuffer block = ByteBuffer.allocateDirect(writeSize).put(noise);

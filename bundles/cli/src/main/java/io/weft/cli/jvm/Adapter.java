@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.cli.jvm;
 
 import io.weft.sockets.RmiAgent;
 import java.nio.file.Path;
@@ -11,11 +11,11 @@ import java.util.regex.Pattern;
  * @param artifacts the Maven artifacts that a program sees only if it asks for this adapter
  * @param javaOptions what turns it on. The user's own options come later, and win.
  */
-record Adapter(List<String> artifacts, List<String> javaOptions) {
-  static final Adapter RMI =
+public record Adapter(List<String> artifacts, List<String> javaOptions) {
+  public static final Adapter RMI =
       new Adapter(List.of(), List.of("-javaagent:" + Library.location(RmiAgent.class)));
 
-  static final Adapter CORBA =
+  public static final Adapter CORBA =
       new Adapter(
           List.of(
               "weft-corba",

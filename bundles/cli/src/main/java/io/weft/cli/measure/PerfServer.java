@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.cli.measure;
 
 import io.weft.Connection;
 import io.weft.Listener;
@@ -13,7 +13,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /** The answering end of {@link Perf}. */
-final class PerfServer {
+public final class PerfServer {
   static final int MAX_CLIENTS = 4;
 
   private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
@@ -23,7 +23,7 @@ final class PerfServer {
   private final Semaphore places = new Semaphore(MAX_CLIENTS);
 
   /** Answers until the listener is closed. */
-  void serve(Listener listener) throws IOException {
+  public void serve(Listener listener) throws IOException {
     while (true) {
       Connection connection;
       try {

@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.cli.jvm;
 
 import java.util.ArrayList;
 import java.util.List;

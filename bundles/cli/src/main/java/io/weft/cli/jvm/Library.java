@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.cli.jvm;
 
 import java.io.File;
 import java.io.IOException;
@@ -16,7 +16,7 @@ final class Library {
 
   /** Leaves out the command, which would take over the program's logging, and unwanted adapters. */
   static String classPath(List<Adapter> chosen) {
-    List<Path> own = List.of(location(Main.class), location(CommandLine.class));
+    List<Path> own = List.of(location(Library.class), location(CommandLine.class));
     return Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
         .filter(entry -> !entry.isEmpty())
         .map(entry -> Path.of(entry).toAbsolutePath())

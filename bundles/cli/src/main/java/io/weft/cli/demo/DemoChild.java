@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.cli.demo;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -6,6 +6,10 @@ import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.NodeBuilder;
+import io.weft.cli.measure.Perf;
+import io.weft.cli.measure.PerfServer;
+import io.weft.cli.shell.PlainLog;
+import io.weft.cli.shell.Terminal;
 import io.weft.cli.transfer.Progress;
 import io.weft.cli.transfer.Receiver;
 import io.weft.lab.Program;
@@ -94,7 +98,7 @@ final class DemoChild {
       Terminal.error(args[0] + ": " + Terminal.explain(e));
     }
     DemoStage.delete(folder.toFile());
-    System.exit(Subcommand.FAILED);
+    System.exit(1);
   }
 
   /** Joins on one interface, whatever the user's variables and plug-ins are. */

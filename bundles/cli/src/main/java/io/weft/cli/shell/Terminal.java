@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.cli.shell;
 
 import io.weft.support.Text;
 import java.io.IOException;
@@ -14,32 +14,33 @@ import java.nio.file.Path;
 import java.util.StringJoiner;
 
 /** Results go to standard output and all else to standard error, as text that steers nothing. */
-final class Terminal {
+public final class Terminal {
   private Terminal() {}
 
   /** Prints a line of the result. */
-  static void result(String text) {
+  public static void result(String text) {
     System.out.println(printable(text));
   }
 
   /** Tells the user how things stand. */
-  static void note(String text) {
+  public static void note(String text) {
     System.err.println(printable(text));
   }
 
   /** Tells the user what went wrong. */
-  static void error(String text) {
+  public static void error(String text) {
     note("weft: " + text);
   }
 
-  static void trace(Throwable failure) {
+  /** Prints a stack trace. */
+  public static void trace(Throwable failure) {
     StringWriter text = new StringWriter();
     failure.printStackTrace(new PrintWriter(text));
     note(text.toString().replace("\t", "    "));
   }
 
   /** Puts a failure into words, also where the JDK's message is only a path. */
-  static String explain(Throwable failure) {
+  public static String explain(Throwable failure) {
     String reason = Text.reason(failure);
     return switch (failure) {
       case FileSystemException e when e.getReason() != null -> reason;
@@ -57,7 +58,7 @@ final class Terminal {
    * {@link System#console} knows only of input and output. A character device is a terminal or
    * {@code /dev/null}, where a moving line does no harm.
    */
-  static boolean errorIsTerminal() {
+  public static boolean errorIsTerminal() {
     try {
       int mode = (Integer) Files.getAttribute(Path.of("/dev/stderr"), "unix:mode");
       return (mode & 0170000) == 0020000 && !"dumb".equals(System.getenv("TERM"));

@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.cli.shell;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
@@ -17,8 +17,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The calls that a well-behaved command needs and the JDK lacks. Linking them takes a while. */
-final class Posix {
-  static final boolean AVAILABLE = File.separatorChar == '/';
+public final class Posix {
+  /** Whether this system has them. */
+  public static final boolean AVAILABLE = File.separatorChar == '/';
 
   private static final int SIGHUP = 1;
   private static final int SIGINT = 2;
@@ -32,7 +33,7 @@ final class Posix {
       AVAILABLE ? link("signal", FunctionDescriptor.of(ADDRESS, JAVA_INT, ADDRESS)) : null;
 
   /** Lets the kernel end this process on a signal, with no shutdown hook, unless it is ignored. */
-  void dieAtOnceOnSignals() {
+  public void dieAtOnceOnSignals() {
     if (signal != null) {
       for (int number : List.of(SIGINT, SIGTERM, SIGHUP)) {
         if (SIG_IGN.equals(call(signal, number, SIG_DFL))) {
@@ -45,14 +46,14 @@ final class Posix {
   /**
    * Leaves group and others no access to the files and sockets that this process goes on to make.
    */
-  static void keepNewFilesPrivate() {
+  public static void keepNewFilesPrivate() {
     if (AVAILABLE) {
       call(link("umask", FunctionDescriptor.of(JAVA_INT, JAVA_INT)), GROUP_AND_OTHERS);
     }
   }
 
   /** On Linux, keeps a child's children among this process's descendants when the child dies. */
-  static void adoptOrphans() {
+  public static void adoptOrphans() {
     Linker linker = Linker.nativeLinker();
     FunctionDescriptor type = FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_LONG);
     linker
@@ -62,13 +63,15 @@ final class Posix {
         .ifPresent(prctl -> call(prctl, PR_SET_CHILD_SUBREAPER, 1L));
   }
 
-  boolean inputIsTerminal() {
+  /** Tells whether standard input is a terminal. */
+  public boolean inputIsTerminal() {
     return AVAILABLE
         && call(link("isatty", FunctionDescriptor.of(JAVA_INT, JAVA_INT)), 0).equals(1);
   }
 
   /** Replaces this process with a program, which so gets its signals and gives its status. */
-  static void exec(List<String> command, Map<String, String> addedVariables) throws IOException {
+  public static void exec(List<String> command, Map<String, String> addedVariables)
+      throws IOException {
     MethodHandle setenv =
         link("setenv", FunctionDescriptor.of(JAVA_INT, ADDRESS, ADDRESS, JAVA_INT));
     MethodHandle execv = link("execv", FunctionDescriptor.of(JAVA_INT, ADDRESS, ADDRESS));

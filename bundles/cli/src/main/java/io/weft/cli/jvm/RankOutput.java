@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.cli.jvm;
 
 import io.weft.spi.Deadline;
 import java.io.IOException;

@@ -1,6 +1,7 @@
-package io.weft.cli;
+package io.weft.cli.jvm;
 
 import io.weft.ConfigException;
+import io.weft.cli.shell.Terminal;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.Charset;

@@ -1,20 +1,22 @@
-package io.weft.cli;
+package io.weft.cli.shell;
 
 import io.weft.support.Text;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Columns of text, each as wide as its widest cell. */
-final class Table {
+public final class Table {
   private final List<List<String>> rows = new ArrayList<>();
   private final int[] widths;
 
-  Table(String... headings) {
+  /** Starts with a row of headings. */
+  public Table(String... headings) {
     widths = new int[headings.length];
     add(headings);
   }
 
-  void add(String... cells) {
+  /** Adds a row. */
+  public void add(String... cells) {
     List<String> row = new ArrayList<>();
     for (int i = 0; i < cells.length; i++) {
       row.add(Text.printable(cells[i]));
@@ -24,7 +26,7 @@ final class Table {
   }
 
   /** Prints it as the result. */
-  void print() {
+  public void print() {
     for (List<String> row : rows) {
       StringBuilder line = new StringBuilder();
       for (int i = 0; i < row.size(); i++) {

@@ -1,10 +1,13 @@
-package io.weft.cli;
+package io.weft.cli.jvm;
 
+import io.weft.cli.shell.Posix;
+import io.weft.cli.shell.Terminal;
 import io.weft.mpi.job.Exit;
 import io.weft.mpi.job.Failure;
 import io.weft.mpi.job.Part;
 import io.weft.mpi.job.Share;
 import io.weft.spi.Deadline;
+import io.weft.support.BeforeExit;
 import io.weft.support.Text;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -20,7 +23,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the ranks of one part of a job, and sees to it that none outlives a failure. */
-final class Launch {
+public final class Launch {
   /** How long a rank gets for its shutdown hooks, and later for the rest of its output. */
   private static final Duration GRACE = Duration.ofSeconds(2);
 
@@ -34,7 +37,8 @@ final class Launch {
   /** The first bad exit after every rank had finalized. */
   private final AtomicReference<@Nullable Failure> late = new AtomicReference<>();
 
-  Launch(Part part, Share share, List<String> command) {
+  /** Will run {@code command} once for each rank of the share. */
+  public Launch(Part part, Share share, List<String> command) {
     this.part = part;
     this.share = share;
     this.command = command;
@@ -48,7 +52,7 @@ final class Launch {
   }
 
   /** Returns once every process has ended, with the failure if there was one. */
-  Optional<Failure> run() throws IOException, InterruptedException {
+  public Optional<Failure> run() throws IOException, InterruptedException {
     var _ = part.outcome().thenAccept(outcome -> outcome.ifPresent(this::fail));
     Runtime.getRuntime().addShutdownHook(new Thread(this::interrupt, "weft-mpirun-exit"));
     Posix.adoptOrphans();
@@ -73,7 +77,7 @@ final class Launch {
       Thread lastWords = Thread.ofPlatform().name("weft-mpirun-tell").start(part::sayLastWords);
       stopRanks();
       output.finish(Deadline.after(GRACE));
-      if (!Main.stoppedBySignal()) {
+      if (!BeforeExit.hasBegun()) {
         output.endErrorLine();
         Terminal.error(failure.get().message());
       }

@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.cli.measure;
 
 import io.weft.Connection;
 import java.io.EOFException;
@@ -7,16 +7,17 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 
 /** Exchanges 8-byte numbers over a connection, without allocating. */
-final class Echo {
+public final class Echo {
   private final Connection connection;
   private final ByteBuffer buffer = ByteBuffer.allocateDirect(Long.BYTES);
 
-  Echo(Connection connection) {
+  /** Uses a connection that the caller closes. */
+  public Echo(Connection connection) {
     this.connection = connection;
   }
 
   /** Sends a number, and times how long it takes to come back. */
-  long roundTripNanos(long number) throws IOException {
+  public long roundTripNanos(long number) throws IOException {
     long start = System.nanoTime();
     send(number);
     if (receive() != number) {

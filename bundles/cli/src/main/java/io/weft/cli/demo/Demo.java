@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.cli.demo;
 
 import io.weft.Attempt;
 import io.weft.ConnectOptions;
@@ -6,20 +6,30 @@ import io.weft.Connection;
 import io.weft.Member;
 import io.weft.Node;
 import io.weft.authority.Authority;
+import io.weft.cli.measure.Echo;
+import io.weft.cli.measure.Perf;
+import io.weft.cli.shell.Figures;
+import io.weft.cli.shell.Terminal;
 import io.weft.cli.transfer.Progress;
 import io.weft.cli.transfer.Receiver;
 import io.weft.cli.transfer.Sender;
 import io.weft.lab.Program;
+import io.weft.support.BeforeExit;
 import io.weft.support.Text;
 import io.weft.trust.Endpoints;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The steps of {@code weft demo}, told as they happen. This process is the node alice. */
-final class Demo implements Closeable {
+public final class Demo implements Closeable {
+  private static final List<String> ASSEMBLIES =
+      List.of("shm", "tcp", "tls/tcp", "lz4/tls/tcp", "tls/relay");
   private static final String SITE = "demo";
   private static final Duration MEASURING = Duration.ofMillis(250);
   private static final int MAX_ROUNDS = 6;
@@ -30,11 +40,11 @@ final class Demo implements Closeable {
   private record Speed(double latencyNanos, double bytesPerSecond) {}
 
   /** What happened on one stack. */
-  sealed interface Row {
+  public sealed interface Row {
     String assembly();
   }
 
-  record Intact(
+  public record Intact(
       String assembly,
       double latencyNanos,
       double bytesPerSecond,
@@ -42,7 +52,7 @@ final class Demo implements Closeable {
       String checksum)
       implements Row {}
 
-  record Failed(String assembly, String reason) implements Row {}
+  public record Failed(String assembly, String reason) implements Row {}
 
   private final DemoStage stage;
   private final Program rendezvous;
@@ -54,8 +64,23 @@ final class Demo implements Closeable {
     this.alice = alice;
   }
 
+  /** Sends that file, or one that it makes, over each stack. */
+  public static List<Row> run(@Nullable Path file) throws IOException {
+    List<Row> rows = new ArrayList<>();
+    try (DemoStage stage = new DemoStage();
+        Demo demo = bootstrap(stage)) {
+      demo.showControl();
+      DemoFile sample = DemoFile.prepare(file, stage.folder());
+      for (String assembly : ASSEMBLIES) {
+        rows.add(demo.send(sample, assembly));
+      }
+      demo.showRelayed();
+    }
+    return rows;
+  }
+
   /** Makes the grid, and starts its processes. */
-  static Demo bootstrap(DemoStage stage) throws IOException {
+  private static Demo bootstrap(DemoStage stage) throws IOException {
     Terminal.note("1. Bootstrap: each node registers with the rendezvous, over TLS.");
     // The port is not known yet. The nodes' ticket gets the real one.
     Authority authority = Authority.create(List.of(Endpoints.parse("127.0.0.1:1")));
@@ -82,7 +107,7 @@ final class Demo implements Closeable {
   }
 
   /** Makes two connections, to show what the rendezvous sees of each. */
-  void showControl() throws IOException {
+  private void showControl() throws IOException {
     Terminal.note("2. Control: on first use, two nodes negotiate a channel of their own.");
     long before = routedMessages();
     try (Connection first = alice.connect("bob", Node.PING_SERVICE)) {
@@ -106,7 +131,7 @@ final class Demo implements Closeable {
   }
 
   /** Measures a stack, sends the file over it, and checks what bob wrote to disk. */
-  Row send(DemoFile sample, String assembly) throws IOException {
+  private Row send(DemoFile sample, String assembly) throws IOException {
     ConnectOptions options = ConnectOptions.DEFAULTS.withAssembly(assembly);
     try {
       Speed speed = measure(options);
@@ -118,7 +143,7 @@ final class Demo implements Closeable {
             connection.assembly(), speed.latencyNanos, speed.bytesPerSecond, time, checksum);
       }
     } catch (IOException e) {
-      if (Main.stoppedBySignal()) {
+      if (BeforeExit.hasBegun()) {
         throw e;
       }
       detail("failed over %s: %s".formatted(assembly, Terminal.explain(e)));
@@ -126,7 +151,7 @@ final class Demo implements Closeable {
     }
   }
 
-  /** Keeps the best of several rounds, because the first run before the JIT compiler has. */
+  /** Keeps the best of several rounds, because the JIT compiler is still at work in the first. */
   private Speed measure(ConnectOptions options) throws IOException {
     Speed best = new Speed(Double.MAX_VALUE, 0);
     boolean warming = true;
@@ -142,7 +167,7 @@ final class Demo implements Closeable {
     return best;
   }
 
-  void showRelayed() throws IOException {
+  private void showRelayed() throws IOException {
     double bytes = Double.parseDouble(rendezvous.ask(DemoChild.RELAYED_BYTES));
     detail("the rendezvous relayed %s, under TLS from node to node".formatted(Figures.size(bytes)));
   }

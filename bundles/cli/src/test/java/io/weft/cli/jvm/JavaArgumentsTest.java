@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.cli.jvm;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;

@@ -1,5 +1,6 @@
-package io.weft.cli;
+package io.weft.cli.demo;
 
+import io.weft.cli.shell.PlainLog;
 import io.weft.lab.Program;
 import java.io.Closeable;
 import java.io.File;

@@ -1,7 +1,9 @@
-package io.weft.cli;
+package io.weft.cli.demo;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.weft.cli.shell.Figures;
+import io.weft.cli.shell.Terminal;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -1,28 +1,32 @@
-package io.weft.cli;
+package io.weft.cli.shell;
 
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.time.Duration;
 
 /** Writes measurements to three digits, in ASCII and alike in every locale. */
-final class Figures {
+public final class Figures {
   private static final MathContext DIGITS = new MathContext(3);
 
   private Figures() {}
 
-  static String time(Duration time) {
+  /** Writes a time in us, ms or s. */
+  public static String time(Duration time) {
     return time((double) time.toNanos());
   }
 
-  static String time(double nanos) {
+  /** Writes a time in us, ms or s. */
+  public static String time(double nanos) {
     return scale(nanos / 1000, "us", "ms", "s");
   }
 
-  static String size(double bytes) {
+  /** Writes a size in powers of 1,000. */
+  public static String size(double bytes) {
     return scale(bytes, "B", "kB", "MB", "GB", "TB");
   }
 
-  static String rate(double bytesPerSecond) {
+  /** Writes a size for each second. */
+  public static String rate(double bytesPerSecond) {
     return size(bytesPerSecond) + "/s";
   }
 

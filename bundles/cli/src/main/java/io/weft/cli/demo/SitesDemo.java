@@ -1,8 +1,10 @@
-package io.weft.cli;
+package io.weft.cli.demo;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.authority.Authority;
+import io.weft.cli.shell.Figures;
+import io.weft.cli.shell.Terminal;
 import io.weft.lab.Host;
 import io.weft.lab.Kind;
 import io.weft.lab.Lab;
@@ -19,11 +21,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The steps of {@code weft demo --sites}, told as they happen. Its processes run in the lab. */
-final class SitesDemo {
+public final class SitesDemo {
   private static final Duration ROUND_TRIP = Duration.ofMillis(40);
 
   /** How the file crossed, and what the relay carried meanwhile. */
-  record Outcome(
+  public record Outcome(
       String assembly,
       Duration connectTime,
       Duration fileTime,
@@ -32,7 +34,8 @@ final class SitesDemo {
 
   private SitesDemo() {}
 
-  static Outcome run(@Nullable Path file) throws IOException {
+  /** Sends that file, or one that it makes. */
+  public static Outcome run(@Nullable Path file) throws IOException {
     try (Lab lab = Lab.open(ROUND_TRIP.dividedBy(4))) {
       Runtime.getRuntime()
           .addShutdownHook(new Thread(() -> Resources.closeQuietly(lab), "weft-demo-exit"));

@@ -1,7 +1,8 @@
-package io.weft.cli;
+package io.weft.cli.jvm;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.weft.cli.shell.Posix;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;

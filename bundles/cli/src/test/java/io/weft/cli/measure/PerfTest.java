@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.cli.measure;
 
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;

@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.cli.demo;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -6,6 +6,8 @@ import io.weft.Connection;
 import io.weft.Explanation;
 import io.weft.Member;
 import io.weft.Node;
+import io.weft.cli.measure.Echo;
+import io.weft.cli.shell.Candidates;
 import io.weft.cli.transfer.Progress;
 import io.weft.cli.transfer.Receiver;
 import io.weft.cli.transfer.Sender;
@@ -51,8 +53,7 @@ final class SitesDemoAlice {
   private static void tellRace(Explanation explanation) {
     for (Explanation.Candidate candidate : explanation.candidates()) {
       System.out.println(
-          "%-14s  %s"
-              .formatted(candidate.assembly(), ExplainCommand.outcome(explanation, candidate)));
+          "%-14s  %s".formatted(candidate.assembly(), Candidates.outcome(explanation, candidate)));
     }
     System.out.println();
   }

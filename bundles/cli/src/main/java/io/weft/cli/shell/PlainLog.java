@@ -1,4 +1,4 @@
-package io.weft.cli;
+package io.weft.cli.shell;
 
 import io.weft.support.Text;
 import java.text.MessageFormat;
@@ -17,12 +17,12 @@ public final class PlainLog extends System.LoggerFinder {
   public PlainLog() {}
 
   /** Adds Weft's debug messages, and stack traces. */
-  static void setVerbose(boolean on) {
+  public static void setVerbose(boolean on) {
     verbose = on;
   }
 
   /** Drops all messages from now on. */
-  static void silence() {
+  public static void silence() {
     silent = true;
   }
 

@@ -44,34 +44,27 @@ final class BootstrapChannel {
 
   private static final Duration CHECK_TIME = Duration.ofSeconds(2);
   private static final Duration TIME_TO_BE_MISSED = Duration.ofMillis(5);
-  private static final int MAX_NODES_LISTED = 1_000_000;
+  
 
   /** Gets what arrives, on the channel's thread. */
   interface Inbox {
-    void routed(NodeName from, InetAddress fromAddress, byte[] payload);
+    void routed(BootstrapMessage.Routed message);
 
-    /**
-     * Learns of a message that was dropped, and which incarnation is known to have left, if any.
-     */
-    void undeliverable(NodeName to, Refusal reason, OptionalLong departed);
+    void undeliverable(BootstrapMessage.Undeliverable bounce);
 
     void lost(Refusal reason);
   }
 
-  private record Registration(
-      BlockingLink link, FrameReader frames, String where, ServerTalk tickets) {}
-
-  private record Listed(String name, String address, Instant since) implements Member {}
+  
 
   /** Answers the rendezvous's inquiries, unless the node keeps its paths to itself. */
   volatile @Nullable PathReporter reporter;
 
   private final LocalNode local;
-  private final Hosts hosts;
+  private final RendezvousDialler rendezvous;
   private final AtomicReference<@Nullable Link> abandoned = new AtomicReference<>();
   private final AtomicLong attempts = new AtomicLong();
-  private final AtomicLong lastRequest = new AtomicLong();
-  private final Map<Long, Mailbox<BootstrapMessage.NodeList>> requests = new ConcurrentHashMap<>();
+  private final NodeLists nodeLists = new NodeLists();
   private final AtomicLong framesHeard = new AtomicLong();
   private final AtomicBoolean checking = new AtomicBoolean();
   private volatile @Nullable Registration registration;
@@ -83,9 +76,9 @@ final class BootstrapChannel {
   private volatile @Nullable Thread thread;
   private volatile boolean closed;
 
-  BootstrapChannel(LocalNode local, Hosts hosts) {
+  BootstrapChannel(LocalNode local, RendezvousDialler rendezvous) {
     this.local = local;
-    this.hosts = hosts;
+    this.rendezvous = rendezvous;
   }
 
   /** Registers, waiting for an absent rendezvous as long as the user asked. */
@@ -111,29 +104,21 @@ final class BootstrapChannel {
 
   private void register() throws IOException {
     Ticket shown = local.ticket();
-    Hosts.Dialled dialled = hosts.findRendezvous();
-    String where = "the rendezvous at " + Text.hostPort(dialled.address());
-    BlockingLink link = new BlockingLink(dialled.link(), "the connection");
-    Registration fresh =
-        new Registration(
-            link,
-            new FrameReader(link),
-            where,
-            new ServerTalk(local, shown, hosts.serverOf(dialled)));
+    Registration fresh = new Registration(local, shown, rendezvous.find());
     try {
       write(
           fresh,
           new BootstrapMessage.Register(
               local.name(), local.incarnation(), attempts.getAndIncrement()));
-      hosts.observed = awaitRegistered(fresh).observed().getAddress();
+      rendezvous.observed = fresh.awaitGrant(local.name());
       registration = fresh;
       back.complete(true);
     } catch (IOException e) {
       if (e instanceof SocketTimeoutException) {
         giveUp(fresh);
       } else {
-        link.close();
-        hosts.avoidRendezvous();
+        fresh.link.close();
+        rendezvous.avoidPresent();
       }
       throw e instanceof Refusal
           ? e
@@ -141,25 +126,7 @@ final class BootstrapChannel {
               e.getCause() instanceof SSLException
                   ? Refusal.Kind.DENIED
                   : Refusal.Kind.NO_RENDEZVOUS,
-              where + " did not register " + local.name() + ": " + Text.reason(e));
-    }
-  }
-
-  private BootstrapMessage.Registered awaitRegistered(Registration fresh) throws IOException {
-    Deadline deadline = Deadline.after(Pace.ANSWER_TIME);
-    while (true) {
-      BootstrapMessage answer = BootstrapMessage.decode(fresh.frames().read(deadline));
-      if (answer instanceof BootstrapMessage.Registered registered) {
-        return registered;
-      }
-      if (answer instanceof BootstrapMessage.Revoked revoked) {
-        fresh.tickets().receive(revoked);
-      }
-      if (answer instanceof BootstrapMessage.Refused refused) {
-        throw new Refusal(
-            Refusal.Kind.DENIED,
-            fresh.where() + " refused " + local.name() + ": " + Text.printable(refused.reason()));
-      }
+              fresh.where + " did not register " + local.name() + ": " + Text.reason(e));
     }
   }
 
@@ -167,20 +134,20 @@ final class BootstrapChannel {
     for (Registration current; (current = registration) != null; ) {
       try {
         serve(current, inbox);
-      } catch (SocketTimeoutException e) {
-        giveUp(current);
-        whyAway = "lost " + current.where() + ": " + Text.reason(e);
       } catch (IOException e) {
-        whyAway = "lost " + current.where() + ": " + Text.reason(e);
+        if (e instanceof SocketTimeoutException) {
+          giveUp(current);
+        }
+        whyAway = current.describeLoss(e);
       }
       backSoon = Deadline.after(CHECK_TIME);
       back = new CompletableFuture<>();
       registration = null;
-      if (current.link().isOpen()) {
-        current.link().close(); // Otherwise close() is saying goodbye on it.
+      if (current.link.isOpen()) {
+        current.link.close(); // Otherwise close() is saying goodbye on it.
       }
       Refusal reason = away();
-      requests.values().forEach(request -> request.close(() -> reason));
+      nodeLists.fail(reason);
       inbox.lost(reason);
       if (!closed) {
         Log.warn(
@@ -222,16 +189,16 @@ final class BootstrapChannel {
   private void serve(Registration current, Inbox inbox) throws IOException {
     Heartbeat heartbeat = new Heartbeat(local.interfaces(), local.ticket().rendezvous().size() > 1);
     while (!closed) {
-      for (BootstrapMessage news : current.tickets().news()) {
+      for (BootstrapMessage news : current.tickets.news()) {
         write(current, news);
       }
-      current.tickets().checkServer();
+      current.tickets.checkServer();
       if (heartbeat.wantsPing()) {
         write(current, new BootstrapMessage.Ping());
       }
       byte[] frame;
       try {
-        frame = current.frames().read(heartbeat.nextLook());
+        frame = current.read(heartbeat.nextLook());
       } catch (SocketTimeoutException timeToLook) {
         continue;
       }
@@ -240,7 +207,7 @@ final class BootstrapChannel {
       try {
         dispatch(current, BootstrapMessage.decode(frame), inbox);
       } catch (RuntimeException e) {
-        Log.bug("could not handle a message from " + current.where(), e);
+        Log.bug("could not handle a message from " + current.where, e);
       }
     }
   }
@@ -248,24 +215,10 @@ final class BootstrapChannel {
   private void dispatch(Registration current, BootstrapMessage message, Inbox inbox)
       throws IOException {
     switch (message) {
-      case BootstrapMessage.Routed routed ->
-          inbox.routed(routed.from(), routed.fromAddress(), routed.payload());
-      case BootstrapMessage.Undeliverable bounce ->
-          inbox.undeliverable(
-              bounce.to(),
-              bounce.absent()
-                  ? new Refusal(
-                      Refusal.Kind.NO_NODE,
-                      Text.printable(bounce.reason()) + " (\"weft nodes\" lists those that are)")
-                  : new Refusal(Refusal.Kind.DENIED, Text.printable(bounce.reason())),
-              bounce.departed());
-      case BootstrapMessage.NodeList list -> {
-        Mailbox<BootstrapMessage.NodeList> request = requests.get(list.request());
-        if (request != null) {
-          request.offer(list);
-        }
-      }
-      case BootstrapMessage.Revoked revoked -> current.tickets().receive(revoked);
+      case BootstrapMessage.Routed routed -> inbox.routed(routed);
+      case BootstrapMessage.Undeliverable bounce -> inbox.undeliverable(bounce);
+      case BootstrapMessage.NodeList page -> nodeLists.receive(page);
+      case BootstrapMessage.Revoked revoked -> current.tickets.receive(revoked);
       case BootstrapMessage.Ping _ -> write(current, new BootstrapMessage.Pong());
       case BootstrapMessage.Inquire _ -> {
         var report = Optional.ofNullable(reporter).flatMap(PathReporter::report);
@@ -274,7 +227,7 @@ final class BootstrapChannel {
         }
       }
       case BootstrapMessage.Refused refused ->
-          throw new IOException(Text.printable(refused.reason()));
+          throw new IOException(refused.reason());
       default -> {}
     }
   }
@@ -297,11 +250,11 @@ final class BootstrapChannel {
         Background.sleep(Deadline.after(CHECK_TIME.dividedBy(10)));
       }
       if (framesHeard.get() == before) {
-        current.link().condemn("it has stopped answering");
+        current.link.condemn("it has stopped answering");
         giveUp(current);
       }
     } catch (IOException e) {
-      current.link().abort(Text.reason(e));
+      current.link.abort(Text.reason(e));
     } finally {
       checking.set(false);
     }
@@ -313,8 +266,8 @@ final class BootstrapChannel {
    */
   private void giveUp(Registration silent) {
     try {
-      hosts.avoidRendezvous();
-      Resources.closeQuietly(abandoned.getAndSet(silent.link().detach()));
+      rendezvous.avoidPresent();
+      Resources.closeQuietly(abandoned.getAndSet(silent.link.detach()));
     } catch (ClosedChannelException lostMeanwhile) {
       // There is nothing left to keep.
     }
@@ -328,31 +281,7 @@ final class BootstrapChannel {
   }
 
   List<Member> nodes() throws IOException {
-    long id = lastRequest.incrementAndGet();
-    Mailbox<BootstrapMessage.NodeList> answers = new Mailbox<>();
-    requests.put(id, answers);
-    try {
-      send(new BootstrapMessage.ListNodes(id, "*"));
-      List<Member> members = new ArrayList<>();
-      Deadline deadline = Deadline.after(Pace.ANSWER_TIME);
-      for (boolean last = false; !last; ) {
-        BootstrapMessage.NodeList page = answers.take(deadline);
-        if (page == null || members.size() > MAX_NODES_LISTED) {
-          throw new IOException("the rendezvous did not finish its list of nodes");
-        }
-        for (var entry : page.entries()) {
-          String address = Text.printable(entry.address());
-          members.add(new Listed(entry.name().toString(), address, entry.since()));
-        }
-        last = page.last();
-      }
-      members.sort(Comparator.comparing(Member::name));
-      return members;
-    } catch (Refusal e) {
-      throw new IOException(e.reason());
-    } finally {
-      requests.remove(id);
-    }
+    return nodeLists.ask(this::send);
   }
 
   private void send(BootstrapMessage message) throws Refusal {
@@ -364,34 +293,15 @@ final class BootstrapChannel {
     try {
       write(current, message);
     } catch (IOException e) {
-      current.link().abort(Text.reason(e));
+      current.link.abort(Text.reason(e));
       throw new Refusal(
-          Refusal.Kind.NO_RENDEZVOUS, "lost " + current.where() + ": " + Text.reason(e));
+          Refusal.Kind.NO_RENDEZVOUS, current.describeLoss(e));
     }
   }
 
-  /** An interrupt that is meant for one connection must not cut a frame that all depend on. */
+  /** One message at a time, so that a write which goes on after an interrupt stays whole. */
   private synchronized void write(Registration to, BootstrapMessage message) throws IOException {
-    ByteBuffer frame = FrameReader.frame(message.encode());
-    Deadline deadline = Deadline.after(Pace.ANSWER_TIME);
-    boolean interrupted = false;
-    try {
-      while (true) {
-        try {
-          to.link().write(frame, deadline);
-          return;
-        } catch (InterruptedIOException e) {
-          if (!Thread.interrupted()) {
-            throw e;
-          }
-          interrupted = true;
-        }
-      }
-    } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
-    }
+    to.write(message);
   }
 
   /** Returns whether the connection was lost a moment ago, so that it may well be back soon. */
@@ -416,8 +326,8 @@ final class BootstrapChannel {
     closed = true;
     Registration current = registration;
     if (current != null) {
-      current.link().finish();
-      current.link().close();
+      current.link.finish();
+      current.link.close();
     }
     Resources.closeQuietly(abandoned.getAndSet(null));
     Thread running = thread;

@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.bootstrap.BootstrapMessage;
 import io.weft.NodeName;
 import io.weft.site.Request;
 import io.weft.spi.Assembly;
@@ -114,10 +115,11 @@ final class ControlChannels implements BootstrapChannel.Inbox {
   }
 
   @Override
-  public void routed(NodeName from, InetAddress fromAddress, byte[] payload) {
+  public void routed(BootstrapMessage.Routed message) {
+    NodeName from = message.from();
     Envelope envelope;
     try {
-      envelope = Envelope.decode(payload).orElse(null);
+      envelope = Envelope.decode(message.payload()).orElse(null);
     } catch (ProtocolException e) {
       Log.debug("a bad message from " + from, e);
       return;
@@ -125,7 +127,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     if (envelope == null) {
       return;
     }
-    Introduction.Arrival arrival = new Introduction.Arrival(envelope, fromAddress);
+    Introduction.Arrival arrival = new Introduction.Arrival(envelope, message.fromAddress());
     Introduction known = sessions.get(key(from, envelope.session()));
     if (known != null) {
       known.receive(arrival);
@@ -185,8 +187,14 @@ final class ControlChannels implements BootstrapChannel.Inbox {
   }
 
   @Override
-  public void undeliverable(NodeName to, Refusal reason, OptionalLong departed) {
-    Optional.ofNullable(remotes.get(to)).ifPresent(remote -> remote.lifeline.learn(departed));
+  public void undeliverable(BootstrapMessage.Undeliverable bounce) {
+    NodeName to = bounce.to();
+    Refusal reason =
+        bounce.absent()
+            ? new Refusal(
+                Refusal.Kind.NO_NODE, bounce.reason() + " (\"weft nodes\" lists those that are)")
+            : new Refusal(Refusal.Kind.DENIED, bounce.reason());
+    Optional.ofNullable(remotes.get(to)).ifPresent(remote -> remote.lifeline.learn(bounce.departed()));
     Optional.ofNullable(opening.get(to)).ifPresent(introduction -> introduction.fail(reason));
   }
 

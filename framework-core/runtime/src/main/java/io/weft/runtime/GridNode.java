@@ -56,7 +56,7 @@ final class GridNode implements Node {
     this.local = local;
     this.parts = new NodeParts(local, NodeAudit.of(config, local.name()));
     this.reports = config.reports();
-    this.bootstrap = new BootstrapChannel(local, parts.hosts());
+    this.bootstrap = new BootstrapChannel(local, parts.hosts().rendezvous);
     this.admission = new Admission(local);
     this.ticketWatch = new TicketWatch(local);
     this.channels = new ControlChannels(parts, bootstrap, admission);

@@ -43,23 +43,22 @@ record HostView(LocalNode local, Hosts hosts, Provider provider) implements Host
 
   @Override
   public Link dialRendezvous(Deadline deadline) throws IOException {
-    return hosts.redial(null, deadline);
+    return hosts.rendezvous.redial(null, deadline);
   }
 
   @Override
   public Link dialRendezvous(Way way, Deadline deadline) throws IOException {
-    return hosts.redial(way, deadline);
+    return hosts.rendezvous.redial(way, deadline);
   }
 
   @Override
   public Optional<String> gateway() {
-    return Optional.of(hosts.bootstrapStack().driver().component())
-        .filter(local.site().gateways()::contains);
+    return hosts.rendezvous.gateway();
   }
 
   @Override
   public InetAddress observedAddress() {
-    return hosts.observed;
+    return hosts.rendezvous.observed;
   }
 
   @Override

@@ -2,41 +2,18 @@ package io.weft.runtime;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weft.ConfigException;
-import io.weft.bootstrap.Pace;
-import io.weft.spi.Assembly;
-import io.weft.spi.Deadline;
-import io.weft.spi.Dialer;
 import io.weft.spi.Host;
 import io.weft.spi.Keeper;
-import io.weft.spi.Link;
-import io.weft.support.Text;
-import io.weft.support.link.TlsLink;
-import io.weft.trust.Credential;
-import io.weft.trust.Trust;
 import java.io.Closeable;
 import java.io.IOException;
-import java.net.ConnectException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.security.cert.CertificateException;
-import java.util.Comparator;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import javax.net.ssl.SSLEngine;
-import org.jspecify.annotations.Nullable;
 
-/** The local node as components see it, and the way to the rendezvous. */
+/** What a node keeps for its components, and what each of them sees of it. */
 final class Hosts {
-  /** An authenticated link to the rendezvous at that address. */
-  record Dialled(Link link, InetSocketAddress address) {}
 
   final Shelf shelf = new Shelf();
+  final RendezvousDialler rendezvous;
 
   private final LocalNode local;
   private final Scope sharedScope = new Scope();
@@ -44,150 +21,13 @@ final class Hosts {
   // Guarded by itself.
   private final Map<Class<?>, Closeable> shared = new HashMap<>();
 
-  /** This node's address, as the rendezvous sees it. */
-  volatile InetAddress observed = InetAddress.getLoopbackAddress();
-
-  /** What each rendezvous showed when it was last dialled to join. */
-  private final Map<InetSocketAddress, Credential> servers = new ConcurrentHashMap<>();
-
-  /** Where this node is registered, and so where its relayed links go. */
-  private volatile InetSocketAddress rendezvous;
-
-  /** The addresses that were silent or turned this node away, in the order in which they did. */
-  private final List<InetSocketAddress> avoided = new CopyOnWriteArrayList<>();
-
   Hosts(LocalNode local) {
     this.local = local;
-    this.rendezvous = local.ticket().rendezvous().getFirst();
-  }
-
-  /** Opens a link to the first of the ticket's addresses that answers. */
-  Dialled findRendezvous() throws IOException {
-    List<InetSocketAddress> addresses =
-        local.ticket().rendezvous().stream()
-            .distinct()
-            .sorted(Comparator.comparingInt(List.copyOf(avoided)::indexOf))
-            .toList();
-    // Starting the driver's bundle must not use up the first address's head start.
-    local.registry().provider(local.site().bootstrap(addresses.getFirst()).driver().component());
-    RendezvousSearch search = new RendezvousSearch(addresses, this::dialToJoin);
-    Dialled dialled = search.run().orElseThrow(() -> summary(search.failures()));
-    rendezvous = dialled.address();
-    avoided.remove(rendezvous);
-    search.overtaken(rendezvous).forEach(this::avoid);
-    return dialled;
-  }
-
-  /** Has the next search come last to the present rendezvous. */
-  void avoidRendezvous() {
-    avoid(rendezvous);
-  }
-
-  private void avoid(InetSocketAddress address) {
-    avoided.remove(address);
-    avoided.add(address);
-  }
-
-  private Link dialToJoin(InetSocketAddress address, Runnable connected) throws IOException {
-    Host.Way way =
-        to -> {
-          Link path = openPath(to, Deadline.after(Pace.DIAL_TIME));
-          connected.run();
-          return path;
-        };
-    // The handshake has its own time, since the dial may have waited for a person to log in.
-    Trust trust = local.trust();
-    SSLEngine engine = trust.engineToRendezvous();
-    Link link = dial(address, way, engine, () -> Deadline.after(Pace.DIAL_TIME));
-    servers.put(address, trust.peerOf(engine));
-    return link;
-  }
-
-  /** Returns the ticket that was shown on a link from {@link #findRendezvous}. */
-  Credential serverOf(Dialled dialled) {
-    return requireNonNull(servers.get(dialled.address()));
-  }
-
-  private IOException summary(List<IOException> failures) {
-    String reasons = failures.stream().map(Text::reason).collect(Collectors.joining("; "));
-    Refusal refusal =
-        failures.stream().allMatch(e -> e instanceof Refusal r && r.kind == Refusal.Kind.DENIED)
-            ? new Refusal(Refusal.Kind.DENIED, reasons)
-            : new Refusal(Refusal.Kind.NO_RENDEZVOUS, reasons + advice());
-    return failures.stream().filter(ConfigException.class::isInstance).findFirst().orElse(refusal);
-  }
-
-  /** A gateway's own errors end with their fix. */
-  private String advice() {
-    return local.site().gateways().contains(bootstrapStack().driver().component())
-        ? ""
-        : ". Check that \"weft rendezvous\" runs there and that its port is open. If this site has no direct way out, set https_proxy or give --ssh HOST.";
-  }
-
-  /** Opens a path to a rendezvous as the site says, with no TLS yet. */
-  Link openPath(InetSocketAddress address, Deadline deadline) throws IOException {
-    Provider driver =
-        local.registry().require(local.site().bootstrap(address).driver().component());
-    if (!(driver.component instanceof Dialer dialer)) {
-      throw new ConfigException(driver.name() + " cannot carry the bootstrap channel");
-    }
-    return dialer.dial(viewFor(driver), address, deadline);
-  }
-
-  private Link dial(
-      InetSocketAddress address, Host.Way way, SSLEngine engine, Supplier<Deadline> deadline)
-      throws IOException {
-    String where = "the rendezvous at " + Text.hostPort(address);
-    try {
-      return shakeHands(way.open(address), engine, deadline.get());
-    } catch (ConfigException e) {
-      throw e;
-    } catch (IOException e) {
-      throw e.getCause() instanceof CertificateException
-          ? new Refusal(Refusal.Kind.DENIED, "cannot trust " + where + ": " + Text.reason(e))
-          : new Refusal(
-              Refusal.Kind.NO_RENDEZVOUS, "cannot reach " + where + ": " + Text.reason(e));
-    }
-  }
-
-  private static Link shakeHands(Link path, SSLEngine engine, Deadline deadline)
-      throws IOException {
-    try {
-      return TlsLink.open(path, engine, deadline);
-    } catch (IOException e) {
-      // A gateway may tell only now that it has made no connection.
-      throw switch (e.getCause()) {
-        case ConfigException forbidden -> forbidden;
-        case ConnectException unreachable -> unreachable;
-        case null, default -> e;
-      };
-    }
+    this.rendezvous = new RendezvousDialler(local, this::viewFor);
   }
 
   Host viewFor(Provider provider) {
     return new HostView(local, this, provider);
-  }
-
-  /** Opens one more link to where this node is registered, by {@code way} or as the site says. */
-  Link redial(Host.@Nullable Way way, Deadline deadline) throws IOException {
-    try {
-      return dial(
-          rendezvous,
-          way != null ? way : to -> openPath(to, deadline),
-          local.trust().engineToRendezvous(),
-          () -> deadline);
-    } catch (Refusal e) {
-      throw new IOException(e.reason()); // It fails this assembly, and not the others.
-    }
-  }
-
-  /** Describes the way to the rendezvous. */
-  String bootstrap() {
-    return bootstrapStack() + " to " + Text.hostPort(rendezvous);
-  }
-
-  Assembly bootstrapStack() {
-    return local.site().bootstrap(rendezvous);
   }
 
   <T extends Closeable> T share(Class<T> type, Keeper.Factory<T> factory) throws IOException {

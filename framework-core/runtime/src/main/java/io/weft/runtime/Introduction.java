@@ -148,7 +148,8 @@ final class Introduction implements Carrier, Broker.Purpose {
     LocalNode local = node.local();
     boolean sameSite = peer.site().equals(local.name().site());
     Whereabouts where =
-        new Whereabouts(theirs.sameNetworkStack(), sameSite, node.hosts().observed, from);
+        new Whereabouts(
+            theirs.sameNetworkStack(), sameSite, node.hosts().rendezvous.observed, from);
     PeerProcess process =
         new PeerProcess(
             peer,
@@ -274,7 +275,7 @@ final class Introduction implements Carrier, Broker.Purpose {
 
   @Override
   public Route route() {
-    return new Route(node.hosts().bootstrapStack().toString());
+    return new Route(node.hosts().rendezvous.stack().toString());
   }
 
   @Override

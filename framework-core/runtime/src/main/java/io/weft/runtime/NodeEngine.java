@@ -91,7 +91,7 @@ final class NodeEngine implements Engine {
     return new WayOut() {
       @Override
       public Link dial(InetSocketAddress address, Deadline deadline) throws IOException {
-        return hosts.openPath(address, deadline);
+        return hosts.rendezvous.openPath(address, deadline);
       }
 
       @Override

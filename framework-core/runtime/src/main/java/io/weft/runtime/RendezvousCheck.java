@@ -37,11 +37,11 @@ record RendezvousCheck(LocalNode local, Hosts hosts, Findings findings) {
   /** Returns by how much the local clock is ahead. */
   private Duration visit() throws IOException {
     long start = System.nanoTime();
-    Hosts.Dialled dialled = hosts.findRendezvous();
+    RendezvousDialler.Dialled dialled = hosts.rendezvous.find();
     Duration connect = Duration.ofNanos(System.nanoTime() - start);
     BootstrapMessage.Observed observed = observe(dialled);
     Duration ahead = Duration.between(observed.serverTime(), Instant.now());
-    hosts.observed = observed.address().getAddress();
+    hosts.rendezvous.observed = observed.address().getAddress();
     findings.add(
         "rendezvous",
         OK,
@@ -50,11 +50,12 @@ record RendezvousCheck(LocalNode local, Hosts hosts, Findings findings) {
                 Text.hostPort(dialled.address()),
                 way(dialled.address()),
                 connect.toMillis(),
-                hosts.observed.getHostAddress()));
+                hosts.rendezvous.observed.getHostAddress()));
     return ahead;
   }
 
-  private static BootstrapMessage.Observed observe(Hosts.Dialled dialled) throws IOException {
+  private static BootstrapMessage.Observed observe(RendezvousDialler.Dialled dialled)
+      throws IOException {
     Deadline deadline = Deadline.after(ANSWER_TIME);
     String reason;
     try (BlockingLink link = new BlockingLink(dialled.link(), "the connection")) {

@@ -1,6 +1,7 @@
 package io.weft.runtime;
 
 import io.weft.ConfigException;
+import io.weft.runtime.RendezvousDialler.Dialled;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.support.Backoff;
@@ -32,7 +33,7 @@ final class RendezvousSearch {
 
   interface Dial {
     /** Opens an authenticated link, and runs {@code connected} before the handshake. */
-    Link open(InetSocketAddress address, Runnable connected) throws IOException;
+    Dialled open(InetSocketAddress address, Runnable connected) throws IOException;
   }
 
   private final List<InetSocketAddress> addresses;
@@ -41,7 +42,7 @@ final class RendezvousSearch {
   // Guarded by this.
   private final Map<InetSocketAddress, IOException> failures = new HashMap<>();
   private final Map<InetSocketAddress, Deadline> headStarts = new HashMap<>();
-  private Hosts.@Nullable Dialled winner;
+  private @Nullable Dialled winner;
   private boolean over;
 
   /** Takes addresses that differ, the best first. */
@@ -51,7 +52,7 @@ final class RendezvousSearch {
   }
 
   /** Returns the first link to open, or nothing once every address has failed. */
-  synchronized Optional<Hosts.Dialled> run() throws InterruptedIOException {
+  synchronized Optional<Dialled> run() throws InterruptedIOException {
     List<Thread> threads = new ArrayList<>();
     try {
       for (int i = 0; i < addresses.size() && winner == null; i++) {
@@ -111,9 +112,9 @@ final class RendezvousSearch {
   /** Dials once, and tells whether to do so again. */
   private boolean attempt(InetSocketAddress address) {
     try {
-      Link link = dial.open(address, () -> allow(address, HEAD_START_ONCE_CONNECTED));
-      if (!win(new Hosts.Dialled(link, address))) {
-        link.close();
+      Dialled dialled = dial.open(address, () -> allow(address, HEAD_START_ONCE_CONNECTED));
+      if (!win(dialled)) {
+        dialled.link().close();
       }
       return false;
     } catch (IOException e) {
@@ -126,7 +127,7 @@ final class RendezvousSearch {
     }
   }
 
-  private synchronized boolean win(Hosts.Dialled dialled) {
+  private synchronized boolean win(Dialled dialled) {
     if (over || winner != null) {
       return false;
     }

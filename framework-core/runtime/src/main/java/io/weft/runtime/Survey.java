@@ -52,7 +52,7 @@ final class Survey {
     Policy policy = errand.broker().local.policy();
     return new Report(
         request.peer().toString(),
-        errand.broker().hosts.bootstrap(),
+        errand.broker().hosts.rendezvous.describe(),
         policy.describeRule(new Request(request.peer(), null)),
         errand.carrier().route().assembly(),
         errand.fixed() ? "request for " + errand.listed().getFirst() : policy.describeRule(request),

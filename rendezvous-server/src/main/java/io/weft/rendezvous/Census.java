@@ -63,7 +63,7 @@ final class Census {
   GridView take(LongConsumer ask) throws InterruptedException {
     openRound().forEach(ask::accept);
     awaitAnswers();
-    return view(directory.servers(), directory.nodes(new Glob("*")));
+    return view(directory.servers(), directory.nodes(Glob.ANY));
   }
 
   /** Returns the servers to ask, and forgets what is out of date. */
@@ -77,7 +77,7 @@ final class Census {
     awaitedServers.clear();
     awaitedServers.addAll(directory.servers().keySet());
     Set<NodeName> live = new HashSet<>();
-    directory.nodes(new Glob("*")).forEach(node -> live.add(node.holder().name()));
+    directory.nodes(Glob.ANY).forEach(node -> live.add(node.holder().name()));
     silent.addAll(awaitedNodes);
     silent.retainAll(live);
     awaitedNodes.clear();

@@ -32,7 +32,11 @@ final class Directory {
   /** A line takes at most 400 bytes, but for the one of neighbours, so these fit in a frame. */
   private static final int LINES_PER_MESSAGE = 64;
 
-  record Found(long server, Holder holder) {}
+  record Found(long server, Holder holder) {
+    Found orBetter(Found other) {
+      return other.holder.outranks(holder) ? other : this;
+    }
+  }
 
   /** A name that is registered here, and that another server's node has the better right to. */
   record Dispute(Holder own, Found rival) {}
@@ -152,7 +156,7 @@ final class Directory {
   }
 
   Rendezvous.Reach reach() {
-    int nodes = list(new Glob("*")).size();
+    int nodes = list(Glob.ANY).size();
     synchronized (this) {
       return new Rendezvous.Reach(ledgers.reachable(), nodes);
     }
@@ -165,8 +169,7 @@ final class Directory {
 
   /** Returns the live registration of a name that counts, among the servers that can be reached. */
   synchronized Optional<Found> find(NodeName name) {
-    return holders(name).stream()
-        .reduce((one, other) -> other.holder.outranks(one.holder) ? other : one);
+    return holders(name).stream().reduce(Found::orBetter);
   }
 
   /** Returns all live registrations of a name at servers that can be reached. */
@@ -217,7 +220,7 @@ final class Directory {
     for (Found found : live) {
       String name = found.holder.name().toString();
       if (pattern.matches(name)) {
-        sorted.merge(name, found, (one, other) -> other.holder.outranks(one.holder) ? other : one);
+        sorted.merge(name, found, Found::orBetter);
       }
     }
     return List.copyOf(sorted.values());

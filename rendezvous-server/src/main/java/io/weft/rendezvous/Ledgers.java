@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * The ledgers of all known servers, and the shortest ways to them. The {@link Directory} guards it.
  */
 final class Ledgers {
-  static final int MAX_SERVERS = 1024;
+  private static final int MAX_SERVERS = 1024;
   static final int MAX_LINES = 1_000_000;
 
   /** A server that is back by then need not send all its names again. */

@@ -5,7 +5,6 @@ import io.weft.rendezvous.PeerMessage.News;
 import io.weft.rendezvous.PeerMessage.Rewind;
 import io.weft.spi.Deadline;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.time.Instant;
@@ -70,7 +69,7 @@ final class PeerLink {
           case PeerMessage other -> inbox.receive(this, other);
         }
       }
-      throw new InterruptedIOException("the rendezvous is closing");
+      throw Threads.closing();
     } finally {
       writer.interrupt();
       client.link.close();

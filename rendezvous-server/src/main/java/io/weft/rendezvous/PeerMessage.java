@@ -33,12 +33,32 @@ sealed interface PeerMessage {
   /** An encoded {@code Routed} or {@code Undeliverable}, on its way to a node. */
   record Mail(NodeName to, int hops, byte[] message) implements PeerMessage {}
 
+  /** Is for the server {@code to}, and others pass it on. */
+  sealed interface Addressed extends PeerMessage {
+    long to();
+
+    int hops();
+
+    /** Returns it as it crosses one more link. */
+    Addressed onward();
+  }
+
   /** Asks server {@code to} whether its holder of a name lives, and to drop it if not. */
   record Probe(long to, int hops, long from, long request, NodeName name, long incarnation)
-      implements PeerMessage {}
+      implements Addressed {
+    @Override
+    public Probe onward() {
+      return new Probe(to, hops + 1, from, request, name, incarnation);
+    }
+  }
 
   /** The answer to a {@link Probe}. */
-  record Verdict(long to, int hops, long request, boolean alive) implements PeerMessage {}
+  record Verdict(long to, int hops, long request, boolean alive) implements Addressed {
+    @Override
+    public Verdict onward() {
+      return new Verdict(to, hops + 1, request, alive);
+    }
+  }
 
   /** Makes this connection one hop of a relayed link to a node. No further frame follows. */
   record Leg(NodeName to, int hops, byte[] token) implements PeerMessage {}
@@ -56,15 +76,8 @@ sealed interface PeerMessage {
   record Revoked(byte[] list) implements PeerMessage {}
 
   /** Serves only the status of the grid, so a busy link drops it. */
-  sealed interface Observation extends PeerMessage {
-    long to();
-
-    int hops();
-
+  sealed interface Observation extends Addressed {
     long from();
-
-    /** Returns it as it crosses one more link. */
-    Observation onward();
   }
 
   /** Has server {@code to} ask its nodes for their paths. */

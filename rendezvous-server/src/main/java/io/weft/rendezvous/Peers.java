@@ -50,20 +50,16 @@ final class Peers {
     wanted.remove(peer);
   }
 
-  /** Returns a peer that this server dials, and has no link to now. */
-  Optional<PeerAddress> firstDown() {
-    return down().findFirst();
-  }
-
+  /** Returns the peers that this server dials, and has no link to now. */
   Stream<PeerAddress> down() {
     return wanted.stream()
         .filter(peer -> links.stream().noneMatch(link -> link.dialled.equals(Optional.of(peer))));
   }
 
   /** Queues a message on the way to a server, and tells whether it could. */
-  boolean send(long server, int hops, PeerMessage message) {
-    List<PeerLink> ways = towards(server, hops);
-    return !ways.isEmpty() && ways.getFirst().offer(message);
+  boolean send(PeerMessage.Addressed message) {
+    List<PeerLink> ways = towards(message.to(), message.hops());
+    return !ways.isEmpty() && ways.getFirst().offer(message.onward());
   }
 
   void tellAll(PeerMessage message) {

@@ -93,7 +93,8 @@ final class Post {
   private Undeliverable absent(NodeName to) {
     String cut =
         peers
-            .firstDown()
+            .down()
+            .findFirst()
             .map(
                 peer ->
                     ", unless it is cut off: the link to the rendezvous at " + peer + " is down")

@@ -51,7 +51,7 @@ final class Requests<T> {
       return Optional.of(answer.resultNow());
     }
     if (Thread.currentThread().isInterrupted()) {
-      throw new InterruptedIOException("the rendezvous is closing");
+      throw Threads.closing();
     }
     return Optional.empty();
   }

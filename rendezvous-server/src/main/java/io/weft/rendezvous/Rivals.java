@@ -105,7 +105,7 @@ final class Rivals {
     return verdicts
         .ask(
             request ->
-                send(
+                peers.send(
                     new Probe(
                         rival.server(),
                         0,
@@ -120,7 +120,7 @@ final class Rivals {
 
   void receive(Probe probe) {
     if (probe.to() != directory.self) {
-      send(probe);
+      peers.send(probe);
     } else if (probes.tryAcquire()) {
       tasks.start("probe", () -> answer(probe));
     }
@@ -128,7 +128,7 @@ final class Rivals {
 
   private void answer(Probe probe) {
     try {
-      send(
+      peers.send(
           new Verdict(
               probe.from(),
               0,
@@ -145,18 +145,7 @@ final class Rivals {
     if (verdict.to() == directory.self) {
       verdicts.answer(verdict.request(), verdict.alive());
     } else {
-      send(verdict);
+      peers.send(verdict);
     }
-  }
-
-  private boolean send(Probe m) {
-    return peers.send(
-        m.to(),
-        m.hops(),
-        new Probe(m.to(), m.hops() + 1, m.from(), m.request(), m.name(), m.incarnation()));
-  }
-
-  private void send(Verdict m) {
-    peers.send(m.to(), m.hops(), new Verdict(m.to(), m.hops() + 1, m.request(), m.alive()));
   }
 }

@@ -10,26 +10,16 @@ import io.weft.spi.Link;
 import io.weft.support.Backoff;
 import io.weft.support.Resources;
 import io.weft.support.Text;
-import io.weft.support.link.BlockingLink;
-import io.weft.support.wire.FrameReader;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.ConnectException;
-import java.net.InetAddress;
 import java.net.SocketTimeoutException;
-import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -44,7 +34,6 @@ final class BootstrapChannel {
 
   private static final Duration CHECK_TIME = Duration.ofSeconds(2);
   private static final Duration TIME_TO_BE_MISSED = Duration.ofMillis(5);
-  
 
   /** Gets what arrives, on the channel's thread. */
   interface Inbox {
@@ -54,8 +43,6 @@ final class BootstrapChannel {
 
     void lost(Refusal reason);
   }
-
-  
 
   /** Answers the rendezvous's inquiries, unless the node keeps its paths to itself. */
   volatile @Nullable PathReporter reporter;
@@ -169,9 +156,7 @@ final class BootstrapChannel {
         Log.info(local.name() + " has rejoined");
       } catch (IOException e) {
         whyAway = Text.reason(e);
-        boolean lasting =
-            e instanceof ConfigException
-                || (e instanceof Refusal r && r.kind == Refusal.Kind.DENIED);
+        boolean lasting = e instanceof ConfigException || Refusal.is(e, Refusal.Kind.DENIED);
         if (!warned && !closed && lasting) {
           Log.warn(whyAway);
           warned = true;
@@ -226,8 +211,7 @@ final class BootstrapChannel {
           write(current, report.get());
         }
       }
-      case BootstrapMessage.Refused refused ->
-          throw new IOException(refused.reason());
+      case BootstrapMessage.Refused refused -> throw new IOException(refused.reason());
       default -> {}
     }
   }
@@ -294,8 +278,7 @@ final class BootstrapChannel {
       write(current, message);
     } catch (IOException e) {
       current.link.abort(Text.reason(e));
-      throw new Refusal(
-          Refusal.Kind.NO_RENDEZVOUS, current.describeLoss(e));
+      throw new Refusal(Refusal.Kind.NO_RENDEZVOUS, current.describeLoss(e));
     }
   }
 

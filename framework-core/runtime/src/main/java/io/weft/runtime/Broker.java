@@ -112,10 +112,10 @@ final class Broker {
       case Signal.Abort abort ->
           find(abort.id(), abort.fromInitiator()).ifPresent(c -> c.fail(fromPeer(abort.refusal())));
       case Signal.Stalled stalled -> {
-        if (!find(stalled.id(), false)
-            .map(c -> c.branches.complain(stalled.path(), stalled.leg()))
+        if (!find(stalled.parent(), false)
+            .map(c -> c.branches.complain(stalled.layer(), stalled.path()))
             .orElse(false)) {
-          tell(carrier, new Signal.Forgotten(stalled.id()));
+          tell(carrier, new Signal.Forgotten(stalled.parent()));
         }
       }
       case Signal.Forgotten forgotten ->
@@ -175,8 +175,7 @@ final class Broker {
     Mount mount = Mount.proposed(propose, assembly);
     purpose.admit(request, mount, assembly);
     checkInstalled(assembly);
-    Plan plan =
-        plan(request, mount, mount.isBranch() ? mount.within(assembly).orElseThrow() : assembly);
+    Plan plan = plan(request, mount, mount.within(assembly).orElseThrow());
     plan.checkWireVersions(propose.wireVersions());
     boolean fixed = propose.service() != null && local.onlyAssembly().isPresent();
     Conversation conversation =

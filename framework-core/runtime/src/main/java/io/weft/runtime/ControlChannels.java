@@ -1,7 +1,7 @@
 package io.weft.runtime;
 
-import io.weft.bootstrap.BootstrapMessage;
 import io.weft.NodeName;
+import io.weft.bootstrap.BootstrapMessage;
 import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -9,7 +9,6 @@ import io.weft.support.Backoff;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.net.InetAddress;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
@@ -17,7 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -73,7 +71,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
         throw introduction.tardiness();
       }
       IOException failure = introduction.outcome.join().orElse(null);
-      boolean superseded = failure instanceof Refusal r && r.kind == Refusal.Kind.CHANNEL_LOST;
+      boolean superseded = Refusal.is(failure, Refusal.Kind.CHANNEL_LOST);
       if (failure != null && ((introduction.caller && !superseded) || deadline.expired())) {
         throw failure;
       }
@@ -194,7 +192,8 @@ final class ControlChannels implements BootstrapChannel.Inbox {
             ? new Refusal(
                 Refusal.Kind.NO_NODE, bounce.reason() + " (\"weft nodes\" lists those that are)")
             : new Refusal(Refusal.Kind.DENIED, bounce.reason());
-    Optional.ofNullable(remotes.get(to)).ifPresent(remote -> remote.lifeline.learn(bounce.departed()));
+    Optional.ofNullable(remotes.get(to))
+        .ifPresent(remote -> remote.lifeline.learn(bounce.departed()));
     Optional.ofNullable(opening.get(to)).ifPresent(introduction -> introduction.fail(reason));
   }
 

@@ -56,9 +56,8 @@ record Envelope(Kind kind, long session, byte[] body, byte[] signature) {
   /** Ends an introduction: for good, unless the reason is one that passes. */
   static Envelope refusing(long session, IOException reason) {
     boolean passing =
-        reason instanceof Refusal refusal
-            && (refusal.kind == Refusal.Kind.CHANNEL_LOST
-                || refusal.kind == Refusal.Kind.NO_SERVICE);
+        Refusal.is(reason, Refusal.Kind.CHANNEL_LOST)
+            || Refusal.is(reason, Refusal.Kind.NO_SERVICE);
     return saying(passing ? Kind.RETRY : Kind.DECLINE, session, Text.reason(reason));
   }
 

@@ -144,7 +144,7 @@ final class Heat {
     if (refusal == null) {
       race.ready(result.candidate(), runner.endNanos);
       for (int i = 0; i < result.candidate(); i++) {
-        race.rate(i, errand.memory().standing(lineup.candidates().get(i)));
+        race.rate(i, errand.memory().reputation(lineup.candidates().get(i)));
       }
     } else if (Thread.currentThread().isInterrupted()) {
       throw Background.interrupted();

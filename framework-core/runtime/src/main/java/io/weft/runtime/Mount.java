@@ -12,7 +12,7 @@ import java.util.stream.Stream;
  * is either a path, which serves one layer of its parent for a time, or a trunk, which many share.
  *
  * @param above the layers that it serves, top first; none if it is no branch
- * @param parent the conversation that a path belongs to, or else 0
+ * @param parent the conversation that a path belongs to, {@link #TRIAL}, or else 0
  * @param layer which of the parent's layers that is
  */
 record Mount(List<Assembly.Layer> above, long parent, String layer) {
@@ -53,6 +53,9 @@ record Mount(List<Assembly.Layer> above, long parent, String layer) {
 
   /** Returns the stack that would stand here in {@code whole}, if that starts as this does. */
   Optional<Assembly> within(Assembly whole) {
+    if (!isBranch()) {
+      return Optional.of(whole);
+    }
     List<Assembly.Layer> layers = whole.layers();
     return layers.size() > above.size() && layers.subList(0, above.size()).equals(above)
         ? Optional.of(new Assembly(layers.subList(above.size(), layers.size())))

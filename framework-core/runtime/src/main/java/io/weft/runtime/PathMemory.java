@@ -50,11 +50,11 @@ final class PathMemory {
     doubted.add(assembly);
   }
 
-  synchronized Race.Standing standing(Assembly assembly) {
+  synchronized Race.Reputation reputation(Assembly assembly) {
     if (hasWon(assembly)) {
-      return Race.Standing.PROVEN;
+      return Race.Reputation.PROVEN;
     }
-    return doubted.contains(assembly) ? Race.Standing.DOUBTED : Race.Standing.UNKNOWN;
+    return doubted.contains(assembly) ? Race.Reputation.DOUBTED : Race.Reputation.UNKNOWN;
   }
 
   private void makeRoom() {

@@ -178,8 +178,8 @@ final class PathSearch {
   }
 
   private void note(IOException failure) {
-    if (failure instanceof Refusal refusal && refusal.kind == Refusal.Kind.GONE) {
-      slot.end(refusal.reason());
+    if (Refusal.is(failure, Refusal.Kind.GONE)) {
+      slot.end(Text.reason(failure));
     } else {
       slot.noteObstacle(Text.reason(failure));
     }

@@ -62,12 +62,16 @@ final class PathSlot implements Paths {
     }
   }
 
+  private synchronized @Nullable Link untaken() {
+    return taken || latest == null ? null : latest.link();
+  }
+
   /** Returns a link that nobody will take. */
   private synchronized @Nullable Link hold(Held fresh) {
     if (whyEnded != null) {
       return fresh.link();
     }
-    Link missed = taken || latest == null ? null : latest.link();
+    Link missed = untaken();
     latest = fresh;
     taken = false;
     failing = false;
@@ -154,7 +158,7 @@ final class PathSlot implements Paths {
     Link missed;
     synchronized (this) {
       whyEnded = whyEnded != null ? whyEnded : reason;
-      missed = taken || latest == null ? null : latest.link();
+      missed = untaken();
       latest = null;
       notifyAll();
     }

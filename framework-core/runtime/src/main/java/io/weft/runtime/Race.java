@@ -20,10 +20,10 @@ final class Race {
   /** Long enough for a splice, and short for a peer that is unlike the others of its site. */
   static final long HUNCH_STAGGER_NANOS = 500_000_000L;
 
-  static final long SHORTEST_GRACE_NANOS = 100_000_000L;
+  private static final long SHORTEST_GRACE_NANOS = 100_000_000L;
 
   /** What other races have shown of a candidate, which says how long it is worth waiting for. */
-  enum Standing {
+  enum Reputation {
     /** It has been silent in a race that began earlier. */
     DOUBTED,
     UNKNOWN,
@@ -46,7 +46,7 @@ final class Race {
   private final int[] waves;
   private final boolean[] started;
   private final boolean[] lost;
-  private final Standing[] standings;
+  private final Reputation[] reputations;
   private int released = -1;
   private long releasedNanos;
   private int bestReady = -1;
@@ -67,12 +67,12 @@ final class Race {
     this.waves = waves;
     this.started = new boolean[waves.length];
     this.lost = new boolean[waves.length];
-    this.standings = new Standing[waves.length];
-    Arrays.fill(standings, Standing.UNKNOWN);
+    this.reputations = new Reputation[waves.length];
+    Arrays.fill(reputations, Reputation.UNKNOWN);
   }
 
-  void rate(int candidate, Standing standing) {
-    standings[candidate] = standing;
+  void rate(int candidate, Reputation reputation) {
+    reputations[candidate] = reputation;
   }
 
   void lost(int candidate) {
@@ -145,7 +145,7 @@ final class Race {
     if (!hunch && waves[rival] < waves[bestReady]) {
       return SETTLE_NANOS;
     }
-    return switch (standings[rival]) {
+    return switch (reputations[rival]) {
       case DOUBTED -> 0;
       // Stacks of one wave differ by a few round trips: a splice takes up to 1.5 times a relay.
       case UNKNOWN -> Math.max(SHORTEST_GRACE_NANOS, (firstReadyNanos - releasedNanos) / 2);

@@ -5,18 +5,21 @@ import io.weft.spi.Assembly;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Why a negotiation ended without a link, and what is worth trying next. */
 final class Refusal extends IOException {
   private static final long serialVersionUID = 1;
 
-  /** The names travel in {@link Signal.Abort}. */
+  /** The names travel in {@link Signal.Abort}. A peer's word counts for only some of them. */
   enum Kind {
     /** This assembly failed, and another may work. */
     ASSEMBLY,
     /** The other end would not try this assembly, which says nothing of the path. */
     DECLINED,
+    /** Nothing listens there, or the node is closed. It may be there later. */
     NO_SERVICE,
+    /** A ticket, a rule or a limit says no, whatever the assembly. */
     DENIED,
     NO_NODE,
     NO_RENDEZVOUS,
@@ -61,6 +64,10 @@ final class Refusal extends IOException {
     return failure instanceof Refusal refusal
         ? refusal
         : new Refusal(Kind.ASSEMBLY, Text.reason(failure));
+  }
+
+  static boolean is(@Nullable Throwable failure, Kind kind) {
+    return failure instanceof Refusal refusal && refusal.kind == kind;
   }
 
   /** Returns whether it concerns one assembly alone. */

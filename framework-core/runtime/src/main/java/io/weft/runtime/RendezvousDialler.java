@@ -1,31 +1,24 @@
 package io.weft.runtime;
 
-import java.util.Optional;
-import static java.util.Objects.requireNonNull;
-
 import io.weft.ConfigException;
 import io.weft.bootstrap.Pace;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.spi.Dialer;
 import io.weft.spi.Host;
-import io.weft.spi.Keeper;
 import io.weft.spi.Link;
 import io.weft.support.Text;
 import io.weft.support.link.TlsLink;
 import io.weft.trust.Credential;
 import io.weft.trust.Trust;
-import java.io.Closeable;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.security.cert.CertificateException;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -101,7 +94,7 @@ final class RendezvousDialler {
   private IOException summary(List<IOException> failures) {
     String reasons = failures.stream().map(Text::reason).collect(Collectors.joining("; "));
     Refusal refusal =
-        failures.stream().allMatch(e -> e instanceof Refusal r && r.kind == Refusal.Kind.DENIED)
+        failures.stream().allMatch(e -> Refusal.is(e, Refusal.Kind.DENIED))
             ? new Refusal(Refusal.Kind.DENIED, reasons)
             : new Refusal(Refusal.Kind.NO_RENDEZVOUS, reasons + advice());
     return failures.stream().filter(ConfigException.class::isInstance).findFirst().orElse(refusal);

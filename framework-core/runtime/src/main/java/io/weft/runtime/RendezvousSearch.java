@@ -3,7 +3,6 @@ package io.weft.runtime;
 import io.weft.ConfigException;
 import io.weft.runtime.RendezvousDialler.Dialled;
 import io.weft.spi.Deadline;
-import io.weft.spi.Link;
 import io.weft.support.Backoff;
 import io.weft.support.Text;
 import java.io.IOException;
@@ -118,7 +117,7 @@ final class RendezvousSearch {
       }
       return false;
     } catch (IOException e) {
-      return lose(address, e) && e instanceof Refusal r && r.kind == Refusal.Kind.NO_RENDEZVOUS;
+      return lose(address, e) && Refusal.is(e, Refusal.Kind.NO_RENDEZVOUS);
     } catch (RuntimeException | LinkageError e) {
       lose(
           address,

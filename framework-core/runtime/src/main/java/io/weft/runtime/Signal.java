@@ -64,7 +64,7 @@ sealed interface Signal {
    * @param assembly the whole, also for a branch
    * @param above how many of its layers are above a branch
    * @param parent as in {@link Mount}, and so is {@code parentPath}
-   * @param wireVersions one for each layer
+   * @param wireVersions one for each layer that it opens, down to the first that moves
    * @param first the driver's first message, if it was ready
    */
   record Propose(
@@ -91,8 +91,8 @@ sealed interface Signal {
   /** The last signal on a link that the control channel has left for a better one. */
   record Moved() implements Signal {}
 
-  /** The acceptor gets nothing on the path with the number {@code leg}, which serves that layer. */
-  record Stalled(long id, String path, long leg) implements Signal {}
+  /** The acceptor gets nothing on that path, which serves that layer of its parent. */
+  record Stalled(long parent, String layer, long path) implements Signal {}
 
   /** The answer to {@link Stalled} for a connection that the initiator has ended. */
   record Forgotten(long id) implements Signal {}
@@ -131,9 +131,9 @@ sealed interface Signal {
           case Moved _ -> new FieldWriter(MOVED);
           case Stalled stalled ->
               new FieldWriter(STALLED)
-                  .number(PARENT, stalled.id())
-                  .text(PARENT_PATH, stalled.path())
-                  .number(ID, stalled.leg());
+                  .number(PARENT, stalled.parent())
+                  .text(PARENT_PATH, stalled.layer())
+                  .number(ID, stalled.path());
           case Forgotten forgotten -> new FieldWriter(FORGOTTEN).number(ID, forgotten.id());
           case Revoked revoked -> new FieldWriter(REVOKED).bytes(BODY, revoked.list());
           case Renew renew -> write(renew.renewal());

@@ -1,9 +1,9 @@
 package io.weft.support.compress;
 
 import static io.weft.support.compress.Codec.MAX_BLOCK_BYTES;
-import static io.weft.support.compress.Frames.BLOCK_HEADER_BYTES;
-import static io.weft.support.compress.Frames.HEADER_BYTES;
-import static io.weft.support.compress.Frames.LEAD_BYTES;
+import static io.weft.support.compress.Layout.BLOCK_HEADER_BYTES;
+import static io.weft.support.compress.Layout.HEADER_BYTES;
+import static io.weft.support.compress.Layout.LEAD_BYTES;
 
 import io.weft.spi.Link;
 import java.io.EOFException;
@@ -56,9 +56,9 @@ final class FrameDecoder {
     if (!isValid(header)) {
       throw codec.corrupt("the frame header %08x is not valid".formatted(header));
     }
-    return switch (Frames.kind(header)) {
-      case Frames.RAW -> startRun(Frames.length(header), dst);
-      case Frames.BLOCK -> readBlock(Frames.length(header), dst);
+    return switch (Layout.kind(header)) {
+      case Layout.RAW -> startRun(Layout.length(header), dst);
+      case Layout.BLOCK -> readBlock(Layout.length(header), dst);
       default -> readEnd();
     };
   }
@@ -79,19 +79,19 @@ final class FrameDecoder {
     if (!isValid(header)) {
       return HEADER_BYTES;
     }
-    return switch (Frames.kind(header)) {
-      case Frames.RAW -> HEADER_BYTES + 1;
-      case Frames.BLOCK -> BLOCK_HEADER_BYTES + Frames.length(header);
+    return switch (Layout.kind(header)) {
+      case Layout.RAW -> HEADER_BYTES + 1;
+      case Layout.BLOCK -> BLOCK_HEADER_BYTES + Layout.length(header);
       default -> HEADER_BYTES;
     };
   }
 
   private boolean isValid(int header) {
-    int length = Frames.length(header);
-    return switch (Frames.kind(header)) {
-      case Frames.RAW -> length > 0 && length <= codec.maxRunBytes();
-      case Frames.BLOCK -> length > 0 && length < MAX_BLOCK_BYTES;
-      case Frames.END -> length == 0;
+    int length = Layout.length(header);
+    return switch (Layout.kind(header)) {
+      case Layout.RAW -> length > 0 && length <= codec.maxRunBytes();
+      case Layout.BLOCK -> length > 0 && length < MAX_BLOCK_BYTES;
+      case Layout.END -> length == 0;
       default -> false;
     };
   }
@@ -106,7 +106,7 @@ final class FrameDecoder {
   private int readRun(ByteBuffer dst) {
     int count = Math.min(runBytesLeft, Math.min(framed.remaining(), dst.remaining()));
     runBytesLeft -= count;
-    return Frames.move(framed, dst, count);
+    return Layout.move(framed, dst, count);
   }
 
   private int readRunStraight(ByteBuffer dst) throws IOException {
@@ -136,7 +136,7 @@ final class FrameDecoder {
       return plain;
     }
     // At its limit until it is filled, so that a failure leaves nothing to read.
-    restored = Frames.atLeast(plain, restored).limit(plain).position(plain);
+    restored = Layout.atLeast(plain, restored).limit(plain).position(plain);
     codec.decompress(framed, start, packed, restored, 0, plain);
     framed.position(start + packed);
     restored.position(0);
@@ -144,7 +144,7 @@ final class FrameDecoder {
   }
 
   private int readRestored(ByteBuffer dst) {
-    return Frames.move(restored, dst, Math.min(restored.remaining(), dst.remaining()));
+    return Layout.move(restored, dst, Math.min(restored.remaining(), dst.remaining()));
   }
 
   private int readEnd() throws ProtocolException {
@@ -159,7 +159,7 @@ final class FrameDecoder {
   private boolean fill() throws IOException {
     int wanted = Math.max(bytesNeeded(), lookAheadBytes);
     if (framed.capacity() < wanted) {
-      framed = Frames.atLeast(wanted, framed).put(framed);
+      framed = Layout.atLeast(wanted, framed).put(framed);
     } else if (framed.position() > 0) {
       framed.compact();
     } else {

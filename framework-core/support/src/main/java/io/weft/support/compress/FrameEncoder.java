@@ -1,9 +1,9 @@
 package io.weft.support.compress;
 
 import static io.weft.support.compress.Codec.MAX_BLOCK_BYTES;
-import static io.weft.support.compress.Frames.BLOCK_HEADER_BYTES;
-import static io.weft.support.compress.Frames.HEADER_BYTES;
-import static io.weft.support.compress.Frames.LEAD_BYTES;
+import static io.weft.support.compress.Layout.BLOCK_HEADER_BYTES;
+import static io.weft.support.compress.Layout.HEADER_BYTES;
+import static io.weft.support.compress.Layout.LEAD_BYTES;
 
 import io.weft.spi.Link;
 import java.io.IOException;
@@ -15,10 +15,10 @@ import java.nio.ByteBuffer;
  */
 final class FrameEncoder {
   /** Less than this fits any packet, so compressing it would only add delay. */
-  static final int MIN_BLOCK_BYTES = 256;
+  private static final int MIN_BLOCK_BYTES = 256;
 
   /** One wasted block in 4 MiB is 1.6% of the data, and text is noticed again soon enough. */
-  static final int MAX_BACKOFF_BYTES = 4 << 20;
+  private static final int MAX_BACKOFF_BYTES = 4 << 20;
 
   /** A block must save a sixteenth of its size to be worth restoring. */
   private static final int MIN_SAVING_DIVISOR = 16;
@@ -62,7 +62,7 @@ final class FrameEncoder {
   /** Returns false, having taken nothing, if the next bytes do not shrink. */
   private boolean writeBlock(ByteBuffer src) throws IOException {
     int plain = Math.min(src.remaining(), MAX_BLOCK_BYTES);
-    held = Frames.atLeast(BLOCK_HEADER_BYTES + codec.maxPackedBytes(plain), held);
+    held = Layout.atLeast(BLOCK_HEADER_BYTES + codec.maxPackedBytes(plain), held);
     throttle.packing();
     int packed = codec.compress(src, src.position(), plain, held, BLOCK_HEADER_BYTES);
     throttle.packed(plain);
@@ -73,7 +73,7 @@ final class FrameEncoder {
     }
     backoffBytes = 0;
     src.position(src.position() + plain);
-    held.putInt(Frames.header(Frames.BLOCK, packed)).putInt(plain);
+    held.putInt(Layout.header(Layout.BLOCK, packed)).putInt(plain);
     push(held.position(0).limit(BLOCK_HEADER_BYTES + packed));
     return true;
   }
@@ -86,8 +86,8 @@ final class FrameEncoder {
     int limit = src.limit();
     src.limit(src.position() + run);
     try {
-      held = Frames.atLeast(HEADER_BYTES + lead, held).putInt(Frames.header(Frames.RAW, run));
-      Frames.move(src, held, lead);
+      held = Layout.atLeast(HEADER_BYTES + lead, held).putInt(Layout.header(Layout.RAW, run));
+      Layout.move(src, held, lead);
       if (push(held.flip())) {
         push(src);
       }
@@ -105,7 +105,7 @@ final class FrameEncoder {
     if (held.capacity() >= total) {
       held.compact();
     } else {
-      held = Frames.atLeast(total, held).put(held);
+      held = Layout.atLeast(total, held).put(held);
     }
     held.put(run).flip();
   }
@@ -132,7 +132,7 @@ final class FrameEncoder {
     }
     if (endFrameDue) {
       endFrameDue = false;
-      held = Frames.atLeast(HEADER_BYTES, held).putInt(Frames.header(Frames.END, 0)).flip();
+      held = Layout.atLeast(HEADER_BYTES, held).putInt(Layout.header(Layout.END, 0)).flip();
       return flush();
     }
     if (closeBelowDue) {

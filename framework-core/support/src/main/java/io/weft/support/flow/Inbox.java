@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The window doubles when the sender has run out of credit and the reader then runs out of
  * bytes, so a reader that is slow or stalled gains nothing. Past the size that any path needs, it
- * grows only as its {@link Pace} demands, and otherwise shrinks slowly. It is safe for many
+ * grows only as its {@link IdleGauge} demands, and otherwise shrinks slowly. It is safe for many
  * threads.
  */
 public final class Inbox {
@@ -38,7 +38,7 @@ public final class Inbox {
 
   // Guarded by this.
   private final ByteQueue bytes = new ByteQueue();
-  private final Pace pace;
+  private final IdleGauge gauge;
   private long window;
   private long received;
   private long limit;
@@ -58,7 +58,7 @@ public final class Inbox {
   }
 
   Inbox(long window, Allowance allowance, LongSupplier clock) {
-    this.pace = new Pace(clock);
+    this.gauge = new IdleGauge(clock);
     this.allowance = allowance;
     this.window = window;
     this.limit = window;
@@ -70,7 +70,7 @@ public final class Inbox {
       throw new ProtocolException("the other end sent beyond its credit, or after its end");
     }
     received += src.remaining();
-    pace.arrived();
+    gauge.arrived();
     if (!shut) {
       bytes.put(src, src.remaining());
       signal();
@@ -96,7 +96,7 @@ public final class Inbox {
 
   /** Notes that the sender has run out of credit. */
   public synchronized void press() {
-    pace.blocked();
+    gauge.blocked();
     pressed = received >= limitWhenGrown;
     growIfStarved();
   }
@@ -104,7 +104,7 @@ public final class Inbox {
   private void growIfStarved() {
     if (pressed && bytes.size() == 0 && !shut) {
       pressed = false;
-      if (pace.wasHeldBack() || window < SHORT_PATH_WINDOW) {
+      if (gauge.wasHeldBack() || window < SHORT_PATH_WINDOW) {
         window += allowance.grow(window);
         calmSince = received;
       }

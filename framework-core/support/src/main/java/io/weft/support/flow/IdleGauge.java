@@ -7,7 +7,7 @@ import java.util.function.LongSupplier;
  * what holds a stream back, more bytes are right behind the word that credit has run out, and a
  * wider window would only fill memory and queues. For one thread at a time.
  */
-final class Pace {
+final class IdleGauge {
   /** A shorter pause is a sender waiting for its turn on a core. */
   private static final long SHORTEST_PAUSE_NANOS = 2_000_000;
 
@@ -19,7 +19,7 @@ final class Pace {
   private long idleNanos;
   private long markNanos;
 
-  Pace(LongSupplier clock) {
+  IdleGauge(LongSupplier clock) {
     this.clock = clock;
     this.markNanos = clock.getAsLong();
   }

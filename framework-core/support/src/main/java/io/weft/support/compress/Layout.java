@@ -5,7 +5,7 @@ import static io.weft.support.compress.Codec.MAX_BLOCK_BYTES;
 import java.nio.ByteBuffer;
 
 /** The constants of the layout that {@link CompressingLink} describes, and its buffers. */
-final class Frames {
+final class Layout {
   static final int RAW = 1;
   static final int BLOCK = 2;
   static final int END = 3;
@@ -22,7 +22,7 @@ final class Frames {
   /** Only bulk needs more, and then it pays to spare a socket its copy of a heap buffer. */
   private static final int MAX_HEAP_BUFFER_BYTES = 2 * MAX_BLOCK_BYTES;
 
-  private Frames() {}
+  private Layout() {}
 
   static int header(int kind, int length) {
     return kind << KIND_SHIFT | length;

@@ -19,7 +19,7 @@ public final class NodeConfig {
 
   NodeConfig(Map<String, String> variables, @Nullable Duration wait) throws ConfigException {
     this.variables = Map.copyOf(variables);
-    for (String variable : List.of("WEFT_SITE_FILE", "WEFT_POLICY", "WEFT_PLUGINS")) {
+    for (String variable : List.of("WEFT_SITE_FILE", "WEFT_POLICY", "WEFT_PLUGINS", "WEFT_AUDIT")) {
       checkPath(variable);
     }
     try {
@@ -85,8 +85,7 @@ public final class NodeConfig {
 
   /** Returns the file of the audit log. */
   public Optional<Path> audit() {
-    Optional<String> file = find("WEFT_AUDIT");
-    return file.isEmpty() ? Optional.empty() : Optional.of(Path.of(file.get()));
+    return find("WEFT_AUDIT").map(Path::of);
   }
 
   /** Returns whether the node tells its rendezvous which paths it uses, when that asks. */

@@ -118,8 +118,8 @@ public interface Connection extends ByteChannel {
 
   /**
    * Completes after this end has been closed. It is false if the end of the stream is known not to
-   * have left, or if a stack with {@code mux} or {@code resume} failed before the peer confirmed
-   * it.
+   * have left, or if a stack with {@code mux}, {@code resume} or {@code parallel} failed before the
+   * peer confirmed it.
    */
   CompletableFuture<Boolean> delivered();
 }

@@ -42,7 +42,7 @@ final class Background {
                 if (!future.complete(result)) {
                   unclaimed.accept(result);
                 }
-              } catch (IOException | RuntimeException e) {
+              } catch (IOException | RuntimeException | Error e) {
                 returned.set(true);
                 future.completeExceptionally(e);
               }

@@ -40,7 +40,7 @@ final class CallQueue {
               turn.complete(true);
             }
             result.complete(count);
-          } catch (IOException | RuntimeException e) {
+          } catch (IOException | RuntimeException | Error e) {
             result.completeExceptionally(e);
           }
         };

@@ -22,6 +22,8 @@ final class ControlLoop {
   private final LinkPoller<Server> poller = new LinkPoller<>(Spinner.courteous());
   private final Runnable tick;
   private final AtomicBoolean started = new AtomicBoolean();
+  private final Thread thread =
+      Thread.ofPlatform().name("weft-control").daemon().unstarted(this::run);
   private volatile boolean closed;
 
   ControlLoop(Runnable tick) {
@@ -31,7 +33,7 @@ final class ControlLoop {
   /** Starts the thread, if this is the first call. A node that talks to nobody needs none. */
   void start() {
     if (!started.getAndSet(true)) {
-      Thread.ofPlatform().name("weft-control").daemon().start(this::run);
+      thread.start();
     }
   }
 
@@ -57,8 +59,12 @@ final class ControlLoop {
     }
   }
 
+  /** Waits for the signal that is being served, which may still need the framework. */
   void close() {
     closed = true;
     poller.close();
+    if (thread.isAlive()) {
+      Background.awaitEnd(thread);
+    }
   }
 }

@@ -5,6 +5,7 @@ import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.support.AuditLog;
 import io.weft.support.Text;
+import io.weft.trust.Credential;
 import io.weft.trust.Keyring;
 import io.weft.trust.Role;
 import io.weft.trust.Ticket;
@@ -169,6 +170,14 @@ public final class Rendezvous implements Closeable {
   /** Returns when its ticket expires. */
   public Instant expires() {
     return keyring.ticket().credential().expires();
+  }
+
+  /** Returns why no node will use it: its ticket has expired or been revoked. */
+  public Optional<String> trouble() {
+    Credential own = keyring.ticket().credential();
+    return Instant.now().isAfter(own.expires())
+        ? Optional.of("its ticket expired at " + own.expires())
+        : keyring.revocations().whyRevoked(own).map(why -> "its " + why);
   }
 
   /** Returns where it listens. */

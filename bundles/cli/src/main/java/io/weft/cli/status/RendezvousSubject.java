@@ -3,7 +3,6 @@ package io.weft.cli.status;
 import io.weft.rendezvous.GridView;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.support.ThisHost;
-import java.time.Instant;
 import java.util.Optional;
 
 /** A rendezvous, which shows the whole grid. */
@@ -15,10 +14,7 @@ public record RendezvousSubject(Rendezvous server) implements Subject {
 
   @Override
   public Optional<String> trouble() {
-    Instant expires = server.expires();
-    return Instant.now().isAfter(expires)
-        ? Optional.of("its ticket expired at " + expires)
-        : Optional.empty();
+    return server.trouble();
   }
 
   @Override

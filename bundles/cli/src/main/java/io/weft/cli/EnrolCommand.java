@@ -1,10 +1,9 @@
 package io.weft.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.weft.ConfigException;
 import io.weft.authority.Enrolment;
 import io.weft.cli.shell.Terminal;
+import io.weft.support.Text;
 import io.weft.trust.Endpoints;
 import java.io.IOException;
 import java.io.InputStream;
@@ -101,7 +100,7 @@ final class EnrolCommand extends Subcommand {
   private char[] password(Path locked) throws ConfigException {
     if (passwordFile != null) {
       try (InputStream in = Files.newInputStream(passwordFile)) {
-        String text = new String(in.readNBytes(MAX_PASSWORD_BYTES), UTF_8).replace("\ufeff", "");
+        String text = Text.ofFile(in.readNBytes(MAX_PASSWORD_BYTES));
         return text.lines().findFirst().orElse("").toCharArray();
       } catch (IOException e) {
         throw new ConfigException("--password-file: " + Terminal.explain(e), e);

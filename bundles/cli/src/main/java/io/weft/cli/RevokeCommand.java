@@ -1,5 +1,7 @@
 package io.weft.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.weft.ConfigException;
 import io.weft.authority.Authority;
 import io.weft.authority.Revoker;
@@ -17,6 +19,7 @@ import java.security.cert.CRLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -112,7 +115,7 @@ final class RevokeCommand extends Subcommand {
     Ticket own = ticket.load();
     RevocationList list;
     try (InputStream in = Files.newInputStream(file)) {
-      list = RevocationList.decode(in.readNBytes(MAX_CRL_FILE_BYTES));
+      list = RevocationList.decode(asWritten(in.readNBytes(MAX_CRL_FILE_BYTES)));
       own.authorities().verify(list);
     } catch (IOException e) {
       throw new ConfigException("--crl: " + Terminal.explain(e), e);
@@ -127,6 +130,14 @@ final class RevokeCommand extends Subcommand {
           return list;
         };
     return report(publisher.publish(list, own, publisher.addresses(), rival), List.of());
+  }
+
+  /** Undoes what an editor or a shell has done to PEM, and leaves DER as it is. */
+  private static byte[] asWritten(byte[] saved) {
+    String text = Text.ofFile(saved);
+    return text.contains("-----BEGIN")
+        ? text.lines().map(String::strip).collect(Collectors.joining("\n")).getBytes(UTF_8)
+        : saved;
   }
 
   private int report(Publisher.Outcome outcome, List<String> ids) throws IOException {

@@ -83,7 +83,7 @@ public record Enrolment(Path authorities, Path subjects, Path certificate, Path 
 
   private SubjectMap readMap() throws ConfigException {
     try {
-      return SubjectMap.parse(KeyFiles.text(KeyFiles.read(subjects)));
+      return SubjectMap.parse(Text.ofFile(KeyFiles.read(subjects)));
     } catch (IllegalArgumentException e) {
       throw new ConfigException(Text.printable(subjects + ": " + Text.reason(e)), e);
     }

@@ -1,6 +1,5 @@
 package io.weft.authority;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -81,12 +80,6 @@ final class KeyFiles {
     return bytes;
   }
 
-  /** Decodes UTF-8, or UTF-16 with its byte order mark. */
-  static String text(byte[] bytes) {
-    boolean wide = bytes.length >= 2 && (bytes[0] & 0xfe) == 0xfe && (bytes[0] ^ bytes[1]) == 1;
-    return new String(bytes, wide ? UTF_16 : UTF_8).replace("\ufeff", "");
-  }
-
   private byte[] content(Path file) throws ConfigException {
     byte[] bytes = contents.get(file);
     if (bytes == null) {
@@ -99,7 +92,7 @@ final class KeyFiles {
   /** Returns the PEM blocks whose label ends so, each line without the spaces round it. */
   private static List<String> blocks(byte[] bytes, String label) {
     return BLOCK
-        .matcher(text(bytes))
+        .matcher(Text.ofFile(bytes))
         .results()
         .filter(block -> block.group(1).endsWith(label))
         .map(block -> block.group().lines().map(String::strip).collect(Collectors.joining("\n")))

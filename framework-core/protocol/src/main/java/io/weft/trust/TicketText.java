@@ -1,8 +1,5 @@
 package io.weft.trust;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.weft.ConfigException;
 import io.weft.support.Text;
 import java.io.IOException;
@@ -61,8 +58,7 @@ final class TicketText {
   }
 
   static byte[] fromFile(byte[] saved, String source) throws ConfigException {
-    boolean wide = saved.length >= 2 && (saved[0] & 0xfe) == 0xfe && (saved[0] ^ saved[1]) == 1;
-    return unwrap(clean(new String(saved, wide ? UTF_16 : UTF_8)), source);
+    return unwrap(clean(Text.ofFile(saved)), source);
   }
 
   /** Also true of a ticket that has lost its start or end, which must not be shown as a path. */

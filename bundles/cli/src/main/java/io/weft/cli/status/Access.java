@@ -67,7 +67,7 @@ public final class Access {
 
   private static String read(Path file) throws ConfigException {
     try (InputStream in = Files.newInputStream(file)) {
-      return new String(in.readNBytes(MAX_TOKEN_FILE_BYTES), UTF_8).replace("\uFEFF", "");
+      return Text.ofFile(in.readNBytes(MAX_TOKEN_FILE_BYTES));
     } catch (IOException e) {
       String why = e instanceof NoSuchFileException ? "it does not exist" : e.toString();
       throw new ConfigException("cannot read the token file " + file + ": " + why, e);

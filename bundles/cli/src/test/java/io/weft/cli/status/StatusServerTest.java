@@ -3,6 +3,7 @@ package io.weft.cli.status;
 import static io.weft.cli.status.WatchedGrid.TOKEN;
 import static io.weft.cli.status.WatchedGrid.ask;
 import static io.weft.cli.status.WatchedGrid.awaitBody;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -17,6 +18,7 @@ import io.weft.rendezvous.Rendezvous;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -166,8 +168,10 @@ class StatusServerTest {
     assertRefused("16 to 256", "9400", Files.writeString(file, ""));
     assertRefused("16 to 256", "9400", Files.writeString(file, "short"));
 
-    Files.writeString(file, "\uFEFF" + TOKEN + "\r\n");
-    assertTrue(Access.of("0.0.0.0:9400", file, Map.of()).allows("Bearer " + TOKEN));
+    for (Charset charset : List.of(UTF_8, UTF_16LE)) {
+      Files.writeString(file, "\uFEFF" + TOKEN + "\r\n", charset);
+      assertTrue(Access.of("0.0.0.0:9400", file, Map.of()).allows("Bearer " + TOKEN));
+    }
     assertEquals("127.0.0.1:9400", Text.hostPort(Access.of(":9400", null, Map.of()).address));
   }
 

@@ -66,7 +66,7 @@ final class Bans {
       RevocationList list = RevocationList.decode(encoded);
       keyring.ticket().authorities().verify(list);
       byte[] before =
-          keyring.revocations().fromIssuerOf(list).map(RevocationList::encode).orElse(new byte[0]);
+          keyring.revocations().inSeriesOf(list).map(RevocationList::encode).orElse(new byte[0]);
       learn(list);
       return new BootstrapMessage.Published(before, save(list));
     } catch (CRLException e) {
@@ -89,12 +89,12 @@ final class Bans {
     return true;
   }
 
-  /** Stores the latest list of that one's authority, and returns nothing or what went wrong. */
+  /** Stores the latest list of that one's series, and returns nothing or what went wrong. */
   private synchronized String save(RevocationList list) throws CRLException {
     if (store.isEmpty()) {
       return "it keeps nothing on disk";
     }
-    RevocationList latest = keyring.revocations().fromIssuerOf(list).orElseThrow();
+    RevocationList latest = keyring.revocations().inSeriesOf(list).orElseThrow();
     String problem = store.get().save(keyring.ticket().authorities().verify(latest), latest);
     if (!problem.isEmpty()) {
       Log.warning(problem);

@@ -161,10 +161,14 @@ class BansTest extends FederationFixture {
     link(site, hub);
     awaitReach(2, 0, List.of(hub, site));
 
-    publish(list(first), hub);
+    RevocationList list = list(first);
+    publish(list, hub);
+    publish(list, site);
     awaitReach(1, 0, List.of(hub, site));
+    assertTrue(site.trouble().orElseThrow().contains("has been revoked"));
     Files.writeString(file, grid.inviteServer("lyon", NEVER).encode() + "\n");
     awaitReach(2, 0, List.of(hub, site));
+    assertEquals(Optional.empty(), site.trouble());
   }
 
   @Test
@@ -185,6 +189,18 @@ class BansTest extends FederationFixture {
     publish(list(first), server);
     honest.expect(Revoked.class);
     honest.expectNothing();
+  }
+
+  @Test
+  void anOlderListDoesNotReplaceThatOfAServerWhichSharesTheFolder() throws Exception {
+    Rendezvous informed = serve("state");
+    Rendezvous behind = serve("state");
+    RevocationList older = list(ticket());
+    RevocationList newer = list(ticket());
+    publish(newer, informed);
+    publish(older, behind);
+
+    assertEquals(Optional.of(newer), publish(older, serve("state")).before());
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.weft.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -128,10 +129,14 @@ class TicketCommandsTest {
         done
         printf 'rendezvous * * CN=hub,O=Example\\nnode lyon {cn} CN=*,O=Example\\n' > map
         printf '[ca]\\ndefault_ca=own\\n[own]\\ndatabase=db\\ndefault_md=sha256\\n' > cnf
-        echo sesame > password
         touch db
         openssl ca -config cnf -cert ca.pem -keyfile ca.key -revoke b.pem
         openssl ca -config cnf -cert ca.pem -keyfile ca.key -gencrl -crldays 1 -out ca.crl
+        : > db
+        echo 07 > number
+        printf 'crlnumber=number\\n[part]\\nissuingDistributionPoint=critical,@scope\\n[scope]\\nonlyCA=TRUE\\n' >> cnf
+        openssl ca -config cnf -cert ca.pem -keyfile ca.key -gencrl -crldays 1 -crlexts part |
+          openssl crl -outform DER -out authorities.crl
         """;
     Process openssl =
         new ProcessBuilder("bash", "-ec", script)
@@ -140,6 +145,9 @@ class TicketCommandsTest {
             .start();
     String said = new String(openssl.getInputStream().readAllBytes(), UTF_8);
     assertEquals(0, openssl.waitFor(), said);
+    Files.writeString(folder.resolve("password"), "sesame\r\n", UTF_16);
+    Path crl = folder.resolve("ca.crl");
+    Files.writeString(crl, Files.readString(crl).replace("\n", " \r\n"), UTF_16);
     String enrol =
         "enrol --ca @ca.pem --map @map --cert @%1$s.pem --key @%1$s.key --rendezvous %2$s";
     String unlocked = enrol + " --password-file @password";
@@ -148,7 +156,8 @@ class TicketCommandsTest {
         enrol.formatted("a", "127.0.0.1:1"),
         "a.key is encrypted: give its password");
 
-    try (Rendezvous server = serve(save("hub", unlocked.formatted("hub", "127.0.0.1:1")))) {
+    String hub = save("hub", unlocked.formatted("hub", "127.0.0.1:1"));
+    try (Rendezvous server = serve(hub)) {
       String at = Text.hostPort(server.address());
       String stolen = weft(unlocked.formatted("b", at));
       try (Node a = join(save("a", unlocked.formatted("a", at)));
@@ -164,7 +173,15 @@ class TicketCommandsTest {
         weft("revoke --crl @ca.crl --ticket @a");
         assertThrows(IOException.class, () -> echo.inputStream().read());
         assertRevoked(stolen);
+
+        // It has a higher number and no entry, but is about other certificates.
+        weft("revoke --crl @authorities.crl --ticket @a");
+        assertRevoked(stolen);
       }
+    }
+    try (Rendezvous restarted = serve(hub)) {
+      String at = Text.hostPort(restarted.address());
+      assertRevoked(weft(unlocked.formatted("b", at)));
     }
   }
 }

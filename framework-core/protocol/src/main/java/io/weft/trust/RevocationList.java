@@ -1,6 +1,7 @@
 package io.weft.trust;
 
 import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.math.BigInteger;
 import java.security.GeneralSecurityException;
 import java.security.cert.CRLException;
@@ -14,12 +15,13 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import javax.security.auth.x500.X500Principal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that one authority has revoked, as an X.509 CRL. {@link Authorities#verify(RevocationList)}
- * checks its signature. It is immutable, and stands until one with a higher number comes.
+ * What one authority has revoked, as an X.509 CRL. {@link Authorities#verify(RevocationList)}
+ * checks its signature. It is immutable, and stands until one of its {@link #series} supersedes it.
  */
 public final class RevocationList {
   /** The longest list, which fits in one frame. */
@@ -27,10 +29,12 @@ public final class RevocationList {
 
   private static final String NUMBER = "2.5.29.20";
   private static final String DISTRIBUTION_POINT = "2.5.29.28";
+  private static final String SIGNING_KEY = "2.5.29.35";
 
   private final X509CRL crl;
   private final byte[] encoded;
   private final BigInteger number;
+  private final String series;
   private final Map<BigInteger, Instant> entries = new HashMap<>();
 
   private RevocationList(X509CRL crl) throws CRLException {
@@ -49,11 +53,20 @@ public final class RevocationList {
     byte[] extension = crl.getExtensionValue(NUMBER);
     number =
         extension == null ? BigInteger.ZERO : new BigInteger(1, extension, 4, extension.length - 4);
+    series = seriesOf(crl);
     Set<? extends X509CRLEntry> revoked = crl.getRevokedCertificates();
     if (revoked != null) {
       revoked.forEach(
           one -> entries.put(one.getSerialNumber(), one.getRevocationDate().toInstant()));
     }
+  }
+
+  private static String seriesOf(X509CRL crl) {
+    ByteArrayOutputStream marks = new ByteArrayOutputStream();
+    Stream.of(SIGNING_KEY, DISTRIBUTION_POINT)
+        .flatMap(oid -> Stream.ofNullable(crl.getExtensionValue(oid)))
+        .forEach(marks::writeBytes);
+    return marks.size() == 0 ? "" : Certificates.fingerprint(marks.toByteArray());
   }
 
   /** Reads a list in DER or PEM. */
@@ -83,6 +96,14 @@ public final class RevocationList {
     return number;
   }
 
+  /**
+   * Tells apart the lists that an authority keeps side by side: for each of its keys, or each part
+   * of its certificates. It is sixteen hex digits, or empty if the list names neither.
+   */
+  public String series() {
+    return series;
+  }
+
   /** Returns when each serial number, which is a ticket's ID, was revoked. */
   public Map<BigInteger, Instant> entries() {
     return Collections.unmodifiableMap(entries);
@@ -92,7 +113,7 @@ public final class RevocationList {
     return crl.getIssuerX500Principal();
   }
 
-  /** Returns whether it replaces another of the same authority. Time decides between equals. */
+  /** Returns whether it replaces another of the same series. Time decides between equals. */
   public boolean supersedes(RevocationList other) {
     int order = number.compareTo(other.number);
     return order > 0 || (order == 0 && signed().isAfter(other.signed()));

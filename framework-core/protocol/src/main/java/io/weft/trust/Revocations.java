@@ -6,8 +6,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** The latest list that a process has of each authority. It is safe for many threads. */
+/** The latest list that a process has of each series. It is safe for many threads. */
 public final class Revocations {
+  /** Together they fit in the queue of a link between servers. */
+  private static final int MAX_LISTS = 64;
+
   /** Replaced under this. */
   private volatile List<RevocationList> lists = List.of();
 
@@ -16,18 +19,25 @@ public final class Revocations {
     return lists;
   }
 
-  /** Returns the list that is held from the authority of {@code list}. */
-  public Optional<RevocationList> fromIssuerOf(RevocationList list) {
-    return lists.stream().filter(held -> held.issuer().equals(list.issuer())).findFirst();
+  /** Returns the list that is held of the same authority and series as {@code list}. */
+  public Optional<RevocationList> inSeriesOf(RevocationList list) {
+    return lists.stream()
+        .filter(held -> held.issuer().equals(list.issuer()) && held.series().equals(list.series()))
+        .findFirst();
   }
 
   /** Takes a list, and tells whether it is news. An older one costs no check of a signature. */
   synchronized boolean learn(RevocationList list, Authorities authorities) throws CRLException {
-    Optional<RevocationList> held = fromIssuerOf(list);
+    Optional<RevocationList> held = inSeriesOf(list);
     if (held.isPresent() && !list.supersedes(held.get())) {
       return false;
     }
     authorities.verify(list);
+    if (held.isEmpty() && lists.size() >= MAX_LISTS) {
+      throw new CRLException(
+          "a grid holds %d revocation lists, and this would be one more; use a CRL that is not partitioned"
+              .formatted(MAX_LISTS));
+    }
     List<RevocationList> next = new ArrayList<>(lists);
     held.ifPresent(next::remove);
     next.add(list);

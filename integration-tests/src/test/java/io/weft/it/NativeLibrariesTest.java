@@ -74,6 +74,8 @@ class NativeLibrariesTest {
         assertTrue(Files.readString(maps).contains(use.getValue()), use::toString);
       }
 
+      assertTrue(Pattern.compile("/weft-felix-.*/jffi").matcher(Files.readString(maps)).find());
+
       // The next start removes Felix's folder, so this is what a killed process would leave.
       assertEquals(
           List.of(), List.of(folder.toFile().list((_, name) -> !name.startsWith("weft-felix-"))));

@@ -27,8 +27,16 @@ final class Admission {
     void close();
   }
 
+  /** Opens the connection that has won. It does not block. */
+  interface Winner {
+    Connection open() throws Refusal;
+  }
+
   private final LocalNode local;
   private final Map<String, Service> services = new ConcurrentHashMap<>();
+
+  /** Guarded by this. */
+  private boolean closed;
 
   Admission(LocalNode local) {
     this.local = local;
@@ -97,7 +105,15 @@ final class Admission {
     }
   }
 
-  void deliver(Connection connection) {
+  /**
+   * Opens a connection and gives it to its service, in one step. A closing node gives each open
+   * connection a clean end, which one that no service has seen must not get.
+   */
+  synchronized void deliver(Winner winner) throws Refusal {
+    if (closed) {
+      throw Conversations.nodeClosed();
+    }
+    Connection connection = winner.open();
     Service service = services.get(connection.service());
     if (service == null) {
       connection.abort();
@@ -107,6 +123,9 @@ final class Admission {
   }
 
   void close() {
+    synchronized (this) {
+      closed = true;
+    }
     services.values().forEach(Service::close);
     services.clear();
   }

@@ -213,7 +213,7 @@ final class Remote implements Broker.Purpose {
       trunks.accept(winner).commit();
     } else {
       admission.deliver(
-          new DataConnection(winner, List.of(), new Outlook(peer.paths, winner.whole)));
+          () -> new DataConnection(winner, List.of(), new Outlook(peer.paths, winner.whole)));
     }
   }
 

@@ -12,14 +12,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
-import org.osgi.framework.BundleActivator;
-import org.osgi.framework.BundleContext;
 
 /**
  * Abstract Unix sockets, between one user's processes in one network namespace. It needs no shared
  * folder. This class names nothing of jnr, which is loaded by the first link.
  */
-public final class UnixDriver implements Component, BundleActivator {
+final class UnixDriver implements Component {
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(
               SPI_VERSION,
@@ -28,7 +26,13 @@ public final class UnixDriver implements Component, BundleActivator {
               "A Unix socket between one user's processes in one network namespace.")
           .withTraits(Trait.HOST_ONLY);
 
-  private final Jffi jffi = new Jffi(Path.of(System.getProperty("java.io.tmpdir")));
+  private final Path scratch;
+  private final Jffi jffi;
+
+  UnixDriver(Path scratch) {
+    this.scratch = scratch;
+    this.jffi = new Jffi(scratch);
+  }
 
   @Override
   public Descriptor descriptor() {
@@ -37,13 +41,13 @@ public final class UnixDriver implements Component, BundleActivator {
 
   @Override
   public Optional<String> whyUnavailable() {
-    return Library.whyUnsupported().or(UnixDriver::whyCannotUnpack);
+    return Library.whyUnsupported().or(this::whyCannotUnpack);
   }
 
   /** Finds out without loading jnr, which takes a good part of a second. */
-  private static Optional<String> whyCannotUnpack() {
+  private Optional<String> whyCannotUnpack() {
     try {
-      Path probe = Files.createTempFile("weft-", ".so");
+      Path probe = Files.createTempFile(scratch, "weft-", ".so");
       try {
         return probe.toFile().setExecutable(true) && Files.isExecutable(probe)
             ? Optional.empty()
@@ -66,13 +70,7 @@ public final class UnixDriver implements Component, BundleActivator {
     }
   }
 
-  @Override
-  public void start(BundleContext context) {
-    context.registerService(Component.class, this, null);
-  }
-
-  @Override
-  public void stop(BundleContext context) {
+  void close() {
     jffi.close();
   }
 }

@@ -69,7 +69,7 @@ final class Caller implements AutoCloseable {
       Exchange.answer(connection);
       connection.close();
     } catch (IOException e) {
-      note(e, "from " + connection.peer() + " over " + connection.assembly());
+      note(e, "in a call from " + connection.peer() + " over " + connection.assembly());
       connection.abort();
     }
   }
@@ -114,7 +114,7 @@ final class Caller implements AutoCloseable {
       connection.close();
       tally.add(Tally.DONE, 1);
     } catch (IOException e) {
-      note(e, "from " + peer + " over " + stack);
+      note(e, "in the answer of " + peer + " over " + stack);
       connection.abort();
       throw e;
     }

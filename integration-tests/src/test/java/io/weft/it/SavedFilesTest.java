@@ -72,7 +72,8 @@ class SavedFilesTest {
 
   /** No locale can spell half of a surrogate pair, as the C locale cannot spell an accent. */
   @ParameterizedTest
-  @ValueSource(strings = {"WEFT_SITE_FILE", "WEFT_POLICY", "WEFT_PLUGINS", "WEFT_AUDIT", "WEFT_TICKET"})
+  @ValueSource(
+      strings = {"WEFT_SITE_FILE", "WEFT_POLICY", "WEFT_PLUGINS", "WEFT_AUDIT", "WEFT_TICKET"})
   void aPathThatTheLocaleCannotSpellIsNamedAsSuch(String variable) {
     Map<String, String> variables = Map.of(variable, "/caf" + Character.MIN_SURROGATE);
 

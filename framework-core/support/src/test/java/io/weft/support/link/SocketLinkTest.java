@@ -1,11 +1,18 @@
 package io.weft.support.link;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.weft.spi.Deadline;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import org.junit.jupiter.api.Test;
 
 class SocketLinkTest {
@@ -29,6 +36,27 @@ class SocketLinkTest {
 
       pair.near().readFully(ByteBuffer.allocate(3), Deadline.NONE);
       assertEquals(-1, pair.near().read(ByteBuffer.allocate(1), Deadline.NONE));
+    }
+  }
+
+  /** The reader's small window holds the bytes in the writer's kernel, as a slow start does. */
+  @Test
+  void aFewBytesThatAreStillInTheKernelSurviveLateInput() throws Exception {
+    try (ServerSocketChannel server = ServerSocketChannel.open()) {
+      server.setOption(StandardSocketOptions.SO_RCVBUF, 2048);
+      server.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+      try (SocketLink writer = new SocketLink(SocketChannel.open(server.getLocalAddress()));
+          SocketChannel reader = server.accept()) {
+        int sent = writer.write(ByteBuffer.allocate(20_000));
+        writer.closeWrite();
+        assertFalse(writer.linger());
+
+        reader.write(ByteBuffer.allocate(1));
+        assertEquals(sent, Channels.newInputStream(reader).readAllBytes().length);
+        while (!writer.linger()) {
+          Thread.sleep(10);
+        }
+      }
     }
   }
 

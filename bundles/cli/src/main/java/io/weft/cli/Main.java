@@ -1,6 +1,7 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
+import io.weft.cli.jvm.Carriers;
 import io.weft.cli.shell.PlainLog;
 import io.weft.cli.shell.Terminal;
 import io.weft.support.BeforeExit;
@@ -22,6 +23,10 @@ public final class Main {
     // picocli would otherwise look for Groovy, and load JDBC for converters that nothing uses.
     System.setProperty("picocli.disable.closures", "true");
     System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
+    // A host may run dozens of nodes, but its one server has use for every core.
+    if (args.length == 0 || !args[0].equals("rendezvous")) {
+      Carriers.limit();
+    }
     headStart(List.of(args));
     int status = run(args);
     if (System.out.checkError() && status == Subcommand.DONE) {

@@ -10,7 +10,6 @@ import java.util.regex.Pattern;
  * machine, which dozens of ranks cannot all have. The user's own options come later, and win.
  */
 final class RankFlags {
-  private static final int MAX_CARRIERS = 4;
   private static final Pattern COLLECTOR = Pattern.compile("-XX:\\+Use\\w+GC\\b");
   private static final Pattern HEAP = Pattern.compile("-Xm[sxn]|HeapSize=|RAM(Percentage)?=");
 
@@ -36,8 +35,7 @@ final class RankFlags {
     }
     flags.add(HEAP.matcher(chosen).find() ? "-XX:InitialRAMPercentage=0" : "-Xms64m");
     flags.addAll(List.of("-XX:CICompilerCount=2", "-XX:-UsePerfData", "-XX:CompileCommand=quiet"));
-    int carriers = Math.min(MAX_CARRIERS, Runtime.getRuntime().availableProcessors());
-    flags.add("-Djdk.virtualThreadScheduler.parallelism=" + carriers);
+    flags.add(Carriers.option());
     for (String method : CIPHER_METHODS) {
       flags.add(
           "-XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.provider."

@@ -52,10 +52,11 @@ class SocketLinkTest {
         assertFalse(writer.linger());
 
         reader.write(ByteBuffer.allocate(1));
-        assertEquals(sent, Channels.newInputStream(reader).readAllBytes().length);
         while (!writer.linger()) {
           Thread.sleep(10);
         }
+        writer.close();
+        assertEquals(sent, Channels.newInputStream(reader).readAllBytes().length);
       }
     }
   }

@@ -14,7 +14,7 @@ import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator's reductions. */
-abstract class ReductionCalls extends ExchangeCalls {
+abstract class ReductionCalls extends NeighbourCalls {
   ReductionCalls(@Nullable Context context) {
     super(context);
   }

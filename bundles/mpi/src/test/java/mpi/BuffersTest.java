@@ -111,6 +111,8 @@ class BuffersTest {
     ByteBuffer bytes = MPI.newByteBuffer(16).putDouble(8, 5);
     assertEquals(5, DoubleComplex.get(bytes).getImag());
     assertEquals(6, FloatComplex.get(bytes.putFloat(4, 6)).getImag());
+    assertEquals(7, FloatComplex.get(bytes.putFloat(8, 7), 1).getReal());
+    assertEquals(8, DoubleComplex.get(MPI.newByteBuffer(32).putDouble(16, 8), 1).getReal());
   }
 
   private static final class Sample extends Struct {
@@ -240,6 +242,12 @@ class BuffersTest {
           assertEquals(middle, COMM_WORLD.Unpack(in, 0, whole, 0, 1, INT));
           assertEquals(end, COMM_WORLD.Unpack(in, middle, real, 0, 1, DOUBLE));
           assertEquals(List.of(1 - rank, 0.5), List.of(whole[0], real[0]));
+
+          in.clear();
+          assertEquals(middle, COMM_WORLD.Pack(new int[] {7}, 0, 1, INT, in, 0));
+          out.free();
+          COMM_WORLD.Unpack(in, 0, whole, 0, 1, INT);
+          assertEquals(7, whole[0]);
         });
   }
 

@@ -47,6 +47,16 @@ class EnvironmentTest {
   }
 
   @Test
+  void aProgramsOwnErrorsAreOfTheClassOther() {
+    Throwable cause = new IllegalStateException();
+    assertSame(cause, new MPIException(cause).getCause());
+    assertEquals("mine", new MPIException("mine").getMessage());
+    assertNull(new MPIException().getMessage());
+    assertEquals(MPI.ERR_OTHER, new MPIException(cause).getErrorClass());
+    assertEquals(MPI.ERR_OTHER, new MPIException().getErrorCode());
+  }
+
+  @Test
   void aCallBeforeInitSaysSo() {
     assertFalse(MPI.isInitialized());
     assertTrue(fails(MPI.ERR_OTHER, COMM_WORLD::getRank).contains("call MPI.Init first"));

@@ -56,6 +56,14 @@ public abstract class AssemblyContract
     return Optional.empty();
   }
 
+  /**
+   * Returns whether each connection leads to a second JVM, which passes it on by the same assembly.
+   * That is for a driver whose two ends would share state within one process.
+   */
+  protected boolean throughSecondJvm() {
+    return false;
+  }
+
   /** Returns the command of the second JVM, which runs a main class of this one's class path. */
   protected List<String> java(String mainClass) {
     return List.of(

@@ -28,7 +28,8 @@ interface NonBlockingChecks {
   default void asyncCallsRunInTheOrderOfAsking(Rig rig) throws Exception {
     Listener listener = rig.listen(rig.server());
     CompletableFuture<Connection> accepted = listener.acceptAsync();
-    Connection near = rig.adopt(rig.client().connectAsync("server", listener.service()).get());
+    String server = rig.wayTo(rig.server(), listener);
+    Connection near = rig.adopt(rig.client().connectAsync(server, listener.service()).get());
     Connection far = rig.adopt(accepted.get());
 
     ByteBuffer head = ByteBuffer.allocate(50);

@@ -12,11 +12,12 @@ import io.weft.spi.Assembly;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A grid with two nodes that connect by one assembly. For the test's own thread. */
 final class Rig {
@@ -36,6 +37,7 @@ final class Rig {
   private final Grid grid;
   private final Node client;
   private final Node server;
+  private final @Nullable Mirror mirror;
   private int serial;
 
   Rig(AssemblyContract contract) throws IOException {
@@ -53,6 +55,7 @@ final class Rig {
       siteFile.ifPresent(file -> variables.put("WEFT_SITE_FILE", file.toString()));
       client = join("client");
       server = join("server");
+      mirror = contract.throughSecondJvm() ? new Mirror(this) : null;
     } catch (IOException | RuntimeException e) {
       tidy();
       grid.close();
@@ -70,14 +73,25 @@ final class Rig {
     return server;
   }
 
-  /** Returns the variables with which another process joins as these nodes did. */
-  Map<String, String> variables() {
-    return Map.copyOf(variables);
+  /** Prepares another process, which can join as these nodes did. */
+  ProcessBuilder process(Class<?> main) {
+    var builder = new ProcessBuilder(new ArrayList<>(contract.java(main.getName())));
+    builder.environment().keySet().removeIf(variable -> variable.startsWith("WEFT_"));
+    builder.environment().putAll(variables);
+    return builder;
   }
 
-  /** Returns the command of another process. */
-  List<String> java(Class<?> main) {
-    return contract.java(main.getName());
+  /** Returns the name to call, once, for a connection to a node's listener. */
+  String wayTo(Node node, Listener listener) throws IOException {
+    if (mirror != null) {
+      mirror.leadTo(node.name(), listener.service());
+    }
+    return seenAs(node.name());
+  }
+
+  /** Returns the peer that a connection with that node reports. */
+  String seenAs(String node) {
+    return mirror == null ? node : Mirror.NAME;
   }
 
   /** Joins a node for this test alone. */
@@ -114,7 +128,7 @@ final class Rig {
     Node from = side == Side.INITIATOR ? near : server;
     Node to = side == Side.INITIATOR ? server : near;
     try (Listener listener = listen(to)) {
-      Connection out = adopt(from.connect(to.name(), listener.service()));
+      Connection out = adopt(from.connect(wayTo(to, listener), listener.service()));
       Connection in = adopt(listener.accept(Eventually.LIMIT));
       return side == Side.INITIATOR ? new Pair(out, in) : new Pair(in, out);
     }
@@ -135,6 +149,9 @@ final class Rig {
   }
 
   void close() {
+    if (mirror != null) {
+      mirror.close();
+    }
     client.close();
     server.close();
     grid.close();

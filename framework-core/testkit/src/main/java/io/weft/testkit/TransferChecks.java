@@ -30,8 +30,8 @@ interface TransferChecks {
   @Test
   default void eachEndKnowsItsPeerAndService(Rig rig) throws Exception {
     Pair pair = rig.connect();
-    assertEquals("server.local", pair.near().peer());
-    assertEquals("client.local", pair.far().peer());
+    assertEquals(rig.seenAs("server.local"), pair.near().peer());
+    assertEquals(rig.seenAs("client.local"), pair.far().peer());
     assertTrue(pair.near().service().startsWith("contract"), pair.near().service());
     assertEquals(pair.near().service(), pair.far().service());
     assertEquals(pair.near().controlAssembly(), pair.far().controlAssembly());

@@ -33,12 +33,10 @@ final class Victim implements AutoCloseable {
   /** Starts one that connects to the rig's server, and keeps its temporary files in a folder. */
   static Victim start(Rig rig, Listener listener, int connections, Path folder) throws IOException {
     Path log = folder.resolve("victim.log");
-    List<String> command = new ArrayList<>(rig.java(Victim.class));
+    ProcessBuilder builder = rig.process(Victim.class);
+    List<String> command = builder.command();
     command.add(1, "-Djava.io.tmpdir=" + folder);
     command.addAll(List.of(rig.server().name(), listener.service(), Integer.toString(connections)));
-    var builder = new ProcessBuilder(command);
-    builder.environment().keySet().removeIf(variable -> variable.startsWith("WEFT_"));
-    builder.environment().putAll(rig.variables());
     builder.redirectErrorStream(true).redirectOutput(log.toFile());
     return new Victim(builder.start(), listener, log);
   }

@@ -80,7 +80,6 @@ class RdmaBetweenProcesses {
     }
   }
 
-  /** The contract suite has both ends in one JVM, where they share a protection domain. */
   @Test
   @Order(2)
   void boundarySizesAFullRingAndAHalfCloseCrossBetweenTheTwo() throws Exception {

@@ -13,4 +13,10 @@ class RdmaContract extends ShippedContract {
   protected String interfaces() {
     return "lo,dummy0";
   }
+
+  /** Within one JVM the two ends would share a protection domain. */
+  @Override
+  protected boolean throughSecondJvm() {
+    return true;
+  }
 }

@@ -32,6 +32,8 @@ class SocketLinkTest {
     try (SocketPair pair = SocketPair.open()) {
       pair.far().write(ByteBuffer.allocate(3), Deadline.NONE);
       pair.far().finish();
+      // While it lingers, the far end swallows what it is sent.
+      pair.far().released().get();
       writeUntilItFails(pair.near());
 
       pair.near().readFully(ByteBuffer.allocate(3), Deadline.NONE);

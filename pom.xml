@@ -187,7 +187,8 @@
       </build>
     </profile>
     <profile>
-      <!-- The formatter, Error Prone and NullAway. Maven itself must run on Java 25. -->
+      <!-- The formatter, Error Prone and NullAway. Maven itself must run on Java 25.
+           Each compilation loads Error Prone anew, so .mvn/jvm.config makes room for the code. -->
       <id>lint</id>
       <properties>
         <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>

@@ -70,6 +70,13 @@
   <build>
     <plugins>
       <plugin>
+        <!-- Nothing else can be built while these tests run. -->
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+        </configuration>
+      </plugin>
+      <plugin>
         <!-- Tells ./weft which jars to run and, by the file's name, when their build began. -->
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>

@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Another JVM, which joins a node for each name that it is given. Nodes echo by themselves. */
-final class EchoProcess implements AutoCloseable {
+public final class EchoProcess implements AutoCloseable {
   private static final String HANDLERS = "?handlers";
 
   private final Process process;
@@ -29,7 +29,8 @@ final class EchoProcess implements AutoCloseable {
   private final Path log;
 
   /** Starts one under a command such as {@code unshare}, if any. */
-  EchoProcess(Map<String, String> variables, Path folder, String... wrapper) throws IOException {
+  public EchoProcess(Map<String, String> variables, Path folder, String... wrapper)
+      throws IOException {
     log = Files.createTempFile(folder, "echo", ".log");
     var builder = new ProcessBuilder(wrapper);
     builder.command().addAll(SmallJvm.command(EchoProcess.class.getName()));
@@ -39,7 +40,7 @@ final class EchoProcess implements AutoCloseable {
     orders = new PrintStream(process.getOutputStream(), true, UTF_8);
   }
 
-  void join(String name) throws IOException {
+  public void join(String name) throws IOException {
     assertEquals(name, ask(name), this::log);
   }
 
@@ -53,12 +54,12 @@ final class EchoProcess implements AutoCloseable {
     return answers.readLine();
   }
 
-  ProcessHandle handle() {
+  public ProcessHandle handle() {
     return process.toHandle();
   }
 
   /** Returns its standard error. */
-  String log() {
+  public String log() {
     try {
       return Files.readString(log);
     } catch (IOException e) {

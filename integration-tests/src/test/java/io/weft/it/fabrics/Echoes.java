@@ -14,11 +14,11 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 
 /** Connections to a node's own echo service. */
-final class Echoes {
+public final class Echoes {
   private Echoes() {}
 
   /** Connects by the rules, or by one assembly, and checks that several slots come back whole. */
-  static Connection open(Node from, String to, String... assembly) throws IOException {
+  public static Connection open(Node from, String to, String... assembly) throws IOException {
     ConnectOptions options = ConnectOptions.DEFAULTS.withTimeout(Duration.ofMinutes(5));
     for (String only : assembly) {
       options = options.withAssembly(only);
@@ -28,7 +28,7 @@ final class Echoes {
     return connection;
   }
 
-  static void assertEchoes(Connection connection, SplittableRandom random, int size)
+  public static void assertEchoes(Connection connection, SplittableRandom random, int size)
       throws IOException {
     byte[] bytes = new byte[size];
     random.nextBytes(bytes);
@@ -37,7 +37,7 @@ final class Echoes {
     assertEquals(size, written.join());
   }
 
-  static String whyLost(Connection connection, String assembly) {
+  public static String whyLost(Connection connection, String assembly) {
     return connection.losers().stream()
         .filter(loser -> loser.assembly().equals(assembly))
         .findAny()
@@ -45,7 +45,7 @@ final class Echoes {
         .reason();
   }
 
-  static void assertHas(String text, String phrase) {
+  public static void assertHas(String text, String phrase) {
     assertTrue(text.contains(phrase), () -> phrase + " is not in: " + text);
   }
 }

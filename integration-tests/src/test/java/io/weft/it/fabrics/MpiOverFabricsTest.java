@@ -9,9 +9,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class MpiOverFabricsTest {
+public class MpiOverFabricsTest {
   /** Runs the workout on a job, and checks which stacks have carried it. */
-  static void workOut(Ranks.Setup setup, String within, String beyond) throws Exception {
+  public static void workOut(Ranks.Setup setup, String within, String beyond) throws Exception {
     try (Ranks ranks = new Ranks(setup)) {
       Workout.pointToPoint(ranks);
       Workout.collectives(ranks);

@@ -1,4 +1,4 @@
-package io.weft.it.fabrics;
+package io.weft.it.softroce;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;

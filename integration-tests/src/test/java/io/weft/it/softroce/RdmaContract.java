@@ -1,4 +1,4 @@
-package io.weft.it.fabrics;
+package io.weft.it.softroce;
 
 import io.weft.it.ShippedContract;
 

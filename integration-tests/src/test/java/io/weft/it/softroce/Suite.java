@@ -1,4 +1,4 @@
-package io.weft.it.fabrics;
+package io.weft.it.softroce;
 
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.discovery.DiscoverySelectors;

@@ -1,4 +1,4 @@
-package io.weft.it.fabrics;
+package io.weft.it.softroce;
 
 import static io.weft.it.fabrics.Echoes.assertHas;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
@@ -12,6 +12,8 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeConfig;
 import io.weft.Weft;
+import io.weft.it.fabrics.EchoProcess;
+import io.weft.it.fabrics.Echoes;
 import io.weft.spi.Launcher;
 import java.io.IOException;
 import java.nio.file.Files;

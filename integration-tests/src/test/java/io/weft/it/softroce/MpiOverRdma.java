@@ -1,5 +1,6 @@
-package io.weft.it.fabrics;
+package io.weft.it.softroce;
 
+import io.weft.it.fabrics.MpiOverFabricsTest;
 import io.weft.mpi.Ranks;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -70,6 +70,13 @@
           <forkCount>3</forkCount>
           <!-- The long ones, which are in subpackages, start first. -->
           <runOrder>reversealphabetical</runOrder>
+          <systemPropertyVariables>
+            <!-- Most JVMs that tests start end before an early compilation has paid for itself. -->
+            <weft.smallJvm.tuning>
+              -XX:+UnlockDiagnosticVMOptions -XX:-AOTReplayTraining -XX:Tier3CompileThreshold=8000
+              -XX:Tier3InvocationThreshold=1000 -XX:Tier3MinInvocationThreshold=500
+            </weft.smallJvm.tuning>
+          </systemPropertyVariables>
         </configuration>
       </plugin>
       <plugin>

@@ -23,6 +23,9 @@ import java.util.stream.Stream;
  * JVM's jars, which takes a third off each start.
  */
 public final class SmallJvm {
+  /** More options, parted by white space. The tests set some, and the benchmarks none. */
+  public static final String TUNING = System.getProperty("weft.smallJvm.tuning", "");
+
   private static final String JAVA =
       Path.of(System.getProperty("java.home"), "bin", "java").toString();
   private static final List<String> OPTIONS =
@@ -49,6 +52,7 @@ public final class SmallJvm {
   /** Returns the command that runs a main class of this JVM's class path. */
   public static List<String> command(String mainClass, String... args) {
     List<String> options = new ArrayList<>();
+    Stream.of(TUNING.split("\\s+")).filter(option -> !option.isEmpty()).forEach(options::add);
     CACHE.ifPresent(cache -> options.addAll(List.of("-Xlog:disable", "-XX:AOTCache=" + cache)));
     // A cache serves a class path that begins with its jars.
     List<String> command = java(Stream.concat(JARS.stream(), FOLDERS.stream()).toList(), options);

@@ -31,7 +31,7 @@ class RdmaGuestTest {
             Path.of(System.getProperty("weft.checkout"), "scripts", "rdma-guest").toString(),
             "env",
             "WEFT_INTERFACES=lo",
-            "JAVA_TOOL_OPTIONS=" + JAVA_OPTIONS);
+            "JAVA_TOOL_OPTIONS=" + JAVA_OPTIONS + " " + SmallJvm.TUNING);
     guest.command().addAll(SmallJvm.command(Suite.class.getName()));
     IN_GUEST.forEach(type -> guest.command().add(type.getName()));
     guest.environment().put("GUEST_TIMEOUT", "2400");

@@ -100,20 +100,27 @@ final class Commands extends Subcommand {
     };
   }
 
+  /** Returns the word that stands where a command's name does, or "" if there is none. */
+  static String nameIn(List<String> args) {
+    for (String arg : args) {
+      if (!List.of("--verbose", "--help", "-h").contains(arg)) {
+        return arg;
+      }
+    }
+    return "";
+  }
+
   /** Returns the command that {@code args} names, and removes its name from them. */
   static Subcommand take(List<String> args) {
     if (!args.isEmpty() && args.getFirst().equals("help")) {
       args.set(0, "--help");
     }
-    int at = 0;
-    while (at < args.size() && List.of("--verbose", "--help", "-h").contains(args.get(at))) {
-      at++;
-    }
-    Subcommand command = at < args.size() ? create(args.get(at)) : null;
+    String name = nameIn(args);
+    Subcommand command = create(name);
     if (command == null) {
       return new Commands();
     }
-    args.remove(at);
+    args.remove(name);
     return command;
   }
 

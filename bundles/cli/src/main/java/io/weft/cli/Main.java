@@ -24,7 +24,7 @@ public final class Main {
     System.setProperty("picocli.disable.closures", "true");
     System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
     // A host may run dozens of nodes, but its one server has use for every core.
-    if (args.length == 0 || !args[0].equals("rendezvous")) {
+    if (!Commands.nameIn(List.of(args)).equals("rendezvous")) {
       Carriers.limit();
     }
     headStart(List.of(args));

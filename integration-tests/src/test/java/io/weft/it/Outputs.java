@@ -6,10 +6,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.util.regex.Pattern;
 
 /** Checks on what a command printed. */
-final class Outputs {
+public final class Outputs {
   private Outputs() {}
 
-  static void assertHas(String text, String... parts) {
+  public static void assertHas(String text, String... parts) {
     for (String part : parts) {
       assertTrue(text.contains(part), () -> "no \"" + part + "\" in:\n" + text);
     }

@@ -76,8 +76,7 @@ final class Rig {
   /** Prepares another process, which can join as these nodes did. */
   ProcessBuilder process(Class<?> main) {
     var builder = new ProcessBuilder(new ArrayList<>(contract.java(main.getName())));
-    builder.environment().keySet().removeIf(variable -> variable.startsWith("WEFT_"));
-    builder.environment().putAll(variables);
+    setVariables(builder.environment());
     return builder;
   }
 
@@ -101,11 +100,16 @@ final class Rig {
 
   private Node join(String name) throws IOException {
     Map<String, String> environment = new HashMap<>(System.getenv());
-    environment.keySet().removeIf(variable -> variable.startsWith("WEFT_"));
-    environment.putAll(variables);
+    setVariables(environment);
     Node node = new NodeBuilder(environment).name(name).join();
     cleanUps.push(node::close);
     return node;
+  }
+
+  /** Puts the rig's variables in place of the user's. */
+  private void setVariables(Map<String, String> environment) {
+    environment.keySet().removeIf(variable -> variable.startsWith("WEFT_"));
+    environment.putAll(variables);
   }
 
   /** Listens on a new service, so that no test accepts what a failed one left behind. */

@@ -2,7 +2,6 @@ package io.weft.it.fabrics;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConnectOptions;
 import io.weft.Connection;
@@ -43,9 +42,5 @@ public final class Echoes {
         .findAny()
         .orElseThrow(() -> new AssertionError(assembly + " is not in " + connection.losers()))
         .reason();
-  }
-
-  public static void assertHas(String text, String phrase) {
-    assertTrue(text.contains(phrase), () -> phrase + " is not in: " + text);
   }
 }

@@ -1,6 +1,6 @@
 package io.weft.it.fabrics;
 
-import static io.weft.it.fabrics.Echoes.assertHas;
+import static io.weft.it.Outputs.assertHas;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;

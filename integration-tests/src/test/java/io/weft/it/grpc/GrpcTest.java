@@ -1,12 +1,12 @@
 package io.weft.it.grpc;
 
+import static io.weft.it.Outputs.assertHas;
 import static io.weft.it.grpc.Methods.bytes;
 import static io.weft.it.grpc.Methods.text;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.grpc.CallOptions;
 import io.grpc.Channel;
@@ -266,9 +266,5 @@ class GrpcTest extends OnTwoNodes {
 
   private static Status failure(Channel channel) {
     return assertThrows(StatusRuntimeException.class, () -> who(channel)).getStatus();
-  }
-
-  private static void assertHas(String text, String part) {
-    assertTrue(text.contains(part), text);
   }
 }

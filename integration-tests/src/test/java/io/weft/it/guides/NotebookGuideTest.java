@@ -1,5 +1,6 @@
 package io.weft.it.guides;
 
+import static io.weft.it.Outputs.assertHas;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -78,9 +79,5 @@ class NotebookGuideTest {
     assertArrayEquals(result, Files.readAllBytes(laptop.home().resolve("copy")));
     assertTrue(bySsh.bytes() > result.length, "the bytes did not pass sshd");
     assertTrue(relayed.bytes() < result.length / 100, "the bytes passed the rendezvous");
-  }
-
-  private static void assertHas(String output, String part) {
-    assertTrue(output.contains(part), output);
   }
 }

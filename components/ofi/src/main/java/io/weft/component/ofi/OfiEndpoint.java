@@ -38,6 +38,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * An endpoint with one peer. A message's label is its tag, and the receive for each slot matches
@@ -45,6 +48,7 @@ import java.util.List;
  */
 final class OfiEndpoint implements Endpoint {
   private static final long NOTE_MASK = (1L << NOTE_BITS) - 1;
+  private static final Pattern REGION = Pattern.compile(Siblings.SCHEME + "([\\w:-]+)");
   private static final int BATCH = 8;
   private static final int SLOTS = Slots.CONTROL + 1;
 
@@ -61,6 +65,7 @@ final class OfiEndpoint implements Endpoint {
   private final long waitList;
   private final byte[] name;
   private final Siblings siblings;
+  private final RegionLocks locks = new RegionLocks();
 
   /** The provider's scratch space for each slot's receive, and then for each slot's send. */
   private final long contexts;
@@ -70,6 +75,7 @@ final class OfiEndpoint implements Endpoint {
 
   private int unposted;
   private long peer;
+  private ProcessHandle neighbour = ProcessHandle.current();
 
   OfiEndpoint(Offering offering, Slots slots) throws IOException {
     this.offering = offering;
@@ -120,9 +126,15 @@ final class OfiEndpoint implements Endpoint {
   }
 
   @Override
+  public void follow(ProcessHandle peer) {
+    neighbour = peer;
+  }
+
+  @Override
   public void connect(byte[] peersAddress) throws IOException {
     byte[] peersName = Arrays.copyOf(Address.decode(peersAddress).name(), Address.MAX_NAME_BYTES);
     siblings.pair(text(peersName));
+    watchLocks(peersName);
     long result = parts.memory.word();
     Function insert = AV_OPS_INSERT.function(AV_TABLE.get(parts.addresses));
     if ((int) Fi.call(insert, parts.addresses, parts.memory.copy(peersName), 1, result) != 1) {
@@ -133,12 +145,31 @@ final class OfiEndpoint implements Endpoint {
     postReceives();
   }
 
+  private void watchLocks(byte[] peersName) throws IOException {
+    Optional<Path> own = regionFile(name);
+    Optional<Path> peers = regionFile(peersName);
+    if (own.isPresent() && peers.isPresent() && !neighbour.equals(ProcessHandle.current())) {
+      try {
+        locks.watch(neighbour, own.get(), peers.get());
+      } catch (IOException e) {
+        throw Failures.noWay(describe(), e);
+      }
+    }
+  }
+
   /** The shm provider's file would outlive a killed process. The peer has mapped it by now. */
   @Override
   public void proven() throws IOException {
-    if (text(name).startsWith(Siblings.SCHEME)) {
-      Files.deleteIfExists(Path.of("/dev/shm", text(name).substring(Siblings.SCHEME.length())));
+    Optional<Path> own = regionFile(name);
+    if (own.isPresent()) {
+      Files.deleteIfExists(own.get());
     }
+  }
+
+  /** Returns the file behind a name of the shm provider, and nothing for any other name. */
+  private static Optional<Path> regionFile(byte[] name) {
+    Matcher region = REGION.matcher(text(name));
+    return region.matches() ? Optional.of(Path.of("/dev/shm", region.group(1))) : Optional.empty();
   }
 
   private static String text(byte[] name) {
@@ -249,5 +280,6 @@ final class OfiEndpoint implements Endpoint {
   @Override
   public void close() {
     siblings.close();
+    locks.close();
   }
 }

@@ -118,7 +118,11 @@ record Hookup(Setup setup, Depot depot, WarmPipes warm, int ringBytes, Via via, 
 
   private void connect(Claim claim, Fields peer) throws IOException {
     checkMayDial(peer.all(IP_ADDRESS));
-    claim.conduit.liveness.follow(peer.text(PID_SPACE), peer.number(PID));
+    claim
+        .conduit
+        .liveness
+        .follow(peer.text(PID_SPACE), peer.number(PID))
+        .ifPresent(claim.conduit.endpoint::follow);
     claim.conduit.connect(peer.bytes(ADDRESS));
   }
 

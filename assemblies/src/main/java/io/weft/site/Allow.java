@@ -1,9 +1,16 @@
 package io.weft.site;
 
 import io.weft.support.Glob;
+import java.util.Locale;
 
 /** Opens the services that match to some peers, and thereby closes them to the rest. */
 record Allow(Glob service, Peers peers) {
+  /** Letter case does not count, since a pattern that missed its service would protect nothing. */
+  boolean covers(String name) {
+    return new Glob(service.pattern().toLowerCase(Locale.ROOT))
+        .matches(name.toLowerCase(Locale.ROOT));
+  }
+
   @Override
   public String toString() {
     return "allow " + service + " to " + peers;

@@ -18,6 +18,9 @@ record Limits(
     List<List<Glob>> services) {
   static final Limits NONE = new Limits(Set.of(), false, List.of(), List.of(), List.of());
 
+  private static final Set<String> DIAGNOSTIC_SERVICES =
+      Set.of("weft.ping", "weft.perf", "weft.why");
+
   boolean forbidsComponent(String name) {
     for (Set<String> listed : components) {
       if (!listed.contains(name)) {
@@ -37,11 +40,11 @@ record Limits(
     return false;
   }
 
-  /** Weft's own commands need their services, such as that for pings, whatever the list. */
+  /** The diagnostic services lead to no program or file, so a list need not name them. */
   boolean forbidsService(String service) {
     for (List<Glob> listed : services) {
       if (listed.stream().noneMatch(glob -> glob.matches(service))) {
-        return !service.startsWith("weft.");
+        return !DIAGNOSTIC_SERVICES.contains(service);
       }
     }
     return false;

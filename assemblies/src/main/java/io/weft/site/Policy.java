@@ -4,7 +4,6 @@ import io.weft.NodeName;
 import io.weft.spi.Assembly;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Trait;
-import io.weft.support.Glob;
 import io.weft.support.Text;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +22,6 @@ public final class Policy {
   private final NodeName self;
   private final Catalog catalog;
   private final List<String> gateways;
-  private final List<Allow> allows;
   private final List<Rule> rules;
   private final Limits limits;
   private final @Nullable Policy above;
@@ -37,7 +35,6 @@ public final class Policy {
     this.self = self;
     this.catalog = catalog;
     gateways = site.gateways();
-    allows = site.allows();
     rules = site.rules();
     limits = site.limits();
     above = site.above().map(policy -> new Policy(policy, self, catalog)).orElse(null);
@@ -49,39 +46,6 @@ public final class Policy {
       byRule.add(auto.stacks());
       candidates.add(byRule);
     }
-  }
-
-  /** Returns whether {@code peer} may connect to one of this node's services. */
-  public boolean allows(NodeName peer, String service) {
-    if (above != null && !above.allows(peer, service)) {
-      return false;
-    }
-    boolean restricted = false;
-    for (Allow allow : allows) {
-      if (allow.service().matches(service)) {
-        if (allow.peers().include(peer, self.site())) {
-          return true;
-        }
-        restricted = true;
-      }
-    }
-    return !restricted;
-  }
-
-  /** Tells a peer that is not {@linkplain #allows allowed} so, and the likely slip if any. */
-  public String refusal(NodeName peer, String service) {
-    if (above != null && !above.allows(peer, service)) {
-      return above.refusal(peer, service);
-    }
-    String refusal = "its site file does not allow " + peer + " to use " + service;
-    Peers.Entry bareSite = new Peers.Entry(new Glob(peer.site()), null);
-    for (Allow allow : allows) {
-      if (allow.service().matches(service) && allow.peers().entries().contains(bareSite)) {
-        return "%s; peer=\"%s\" there names a node, and the whole site is \"*.%s\""
-            .formatted(refusal, peer.site(), peer.site());
-      }
-    }
-    return refusal;
   }
 
   /** Returns why there may be no such connection, whichever end asks for it. */

@@ -1,8 +1,6 @@
 package io.weft.site;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.NodeName;
 import io.weft.spi.Assembly;
@@ -83,38 +81,6 @@ class PolicyTest {
         "[tls/relay, stripe:lanes=2/tcp, shm, unix, tls/tcp, tls/reverse, tls/splice, tls/socks,"
             + " tls/http-proxy, tls/ssh, tcp]",
         candidates(policy, "a.paris", "x"));
-  }
-
-  @ParameterizedTest
-  @CsvSource({
-    "*, a.lyon, true",
-    "?*, a.paris, true",
-    "?*, a.lyon, false",
-    "worker-*, worker-1.paris, true",
-    "worker-*, worker-1.lyon, false",
-    "lyon, a.lyon, false",
-    "*lyon, a.lyon, false",
-    "*.lyon, a.lyon2, false",
-    "a.*, a.nice, true",
-    "A.Lyon.weft, a.lyon, true",
-    "b *.nice a.lyon, a.lyon, true",
-    "'b,a', a.paris, true"
-  })
-  void peerPatternsMatch(String pattern, String peer, boolean matches) throws IOException {
-    Policy policy = policy("<allow service='*' peer='" + pattern + "'/>");
-
-    assertEquals(matches, policy.allows(NodeName.parse(peer), "files"));
-  }
-
-  @Test
-  void allowsAddUpAndLeaveOtherServicesOpen() throws IOException {
-    Policy policy = policy("<allow service='files' peer='*.lyon'/><allow service='f*' peer='b'/>");
-
-    assertTrue(policy.allows(NodeName.parse("a.lyon"), "files"));
-    assertTrue(policy.allows(NodeName.parse("b.paris"), "files"));
-    assertFalse(policy.allows(NodeName.parse("a.paris"), "files"));
-    assertFalse(policy.allows(NodeName.parse("a.lyon"), "fonts"));
-    assertTrue(policy.allows(NodeName.parse("a.nice"), "echo"));
   }
 
   @ParameterizedTest

@@ -107,17 +107,6 @@ class SiteFilesTest {
   }
 
   @Test
-  void aPeerMustPassTheAllowsOfEachFile() throws IOException {
-    Policy policy =
-        open(
-            "<allow service='a' peer='?*'/>",
-            "<allow service='a' peer='*'/> <allow service='b' peer='*.lyon'/>");
-
-    assertTrue(policy.allows(NEAR, "a") && policy.allows(FAR, "b"));
-    assertFalse(policy.allows(FAR, "a") || policy.allows(NEAR, "b"));
-  }
-
-  @Test
   void theUsersRulesChooseAmongThoseOfThePolicy() throws IOException {
     Policy policy =
         open("<rule use='lz4/tls/tcp tls/relay'/>", "<rule peer='f.lyon' use='tls/relay auto'/>");

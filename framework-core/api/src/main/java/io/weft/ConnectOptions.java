@@ -9,16 +9,19 @@ import org.jspecify.annotations.Nullable;
 public final class ConnectOptions {
   /** The node's assembly and wait, and a timeout of 30 seconds. */
   public static final ConnectOptions DEFAULTS =
-      new ConnectOptions(null, null, Duration.ofSeconds(30));
+      new ConnectOptions(null, null, Duration.ofSeconds(30), false);
 
   private final @Nullable Assembly assembly;
   private final @Nullable Duration wait;
   private final Duration timeout;
+  private final boolean callbacks;
 
-  private ConnectOptions(@Nullable Assembly assembly, @Nullable Duration wait, Duration timeout) {
+  private ConnectOptions(
+      @Nullable Assembly assembly, @Nullable Duration wait, Duration timeout, boolean callbacks) {
     this.assembly = assembly;
     this.wait = wait;
     this.timeout = timeout;
+    this.callbacks = callbacks;
   }
 
   /**
@@ -27,12 +30,12 @@ public final class ConnectOptions {
    * @throws IllegalArgumentException if it is not in the short form
    */
   public ConnectOptions withAssembly(String stack) {
-    return new ConnectOptions(Assembly.parse(stack), wait, timeout);
+    return new ConnectOptions(Assembly.parse(stack), wait, timeout, callbacks);
   }
 
   /** Sets how long to wait for the peer and the service to appear. */
   public ConnectOptions withWait(Duration time) {
-    return new ConnectOptions(assembly, time, timeout);
+    return new ConnectOptions(assembly, time, timeout, callbacks);
   }
 
   /** Sets how long negotiation may take once the peer and the service are there. */
@@ -40,7 +43,17 @@ public final class ConnectOptions {
     if (!time.isPositive()) {
       throw new IllegalArgumentException("the timeout must be positive, not " + time);
     }
-    return new ConnectOptions(assembly, wait, time);
+    return new ConnectOptions(assembly, wait, time, callbacks);
+  }
+
+  /** Lets the peer connect from then on to this node's {@link Access#WITH_CALLBACKS} services. */
+  public ConnectOptions withCallbacks() {
+    return new ConnectOptions(assembly, wait, timeout, true);
+  }
+
+  /** Returns whether the peer may call back. */
+  public boolean callbacks() {
+    return callbacks;
   }
 
   /** Returns the stack that was asked for. */

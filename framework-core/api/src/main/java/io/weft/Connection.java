@@ -26,6 +26,15 @@ public interface Connection extends ByteChannel {
   /** Returns the peer's authenticated {@code NAME.SITE}. */
   String peer();
 
+  /** Returns the {@linkplain Node#owner owner} of the peer's ticket. */
+  String peerOwner();
+
+  /**
+   * Returns the ID of the issued ticket that the peer holds or has derived its own from. A peer can
+   * take many names but not change this, so count its share of a limit under it.
+   */
+  String peerTicket();
+
   /** Returns the certificates with which the peer proved its name, its own first. */
   List<X509Certificate> peerChain();
 

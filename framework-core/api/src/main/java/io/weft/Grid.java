@@ -3,7 +3,10 @@ package io.weft;
 import java.io.Closeable;
 import java.io.IOException;
 
-/** A grid whose authority and rendezvous live in this process and listen on loopback. */
+/**
+ * A grid whose authority and rendezvous live in this process and listen on loopback. All of its
+ * tickets have one owner.
+ */
 public interface Grid extends Closeable {
   /** The site of the nodes that {@link #join} makes. */
   String SITE = "local";
@@ -13,7 +16,8 @@ public interface Grid extends Closeable {
 
   /**
    * Returns a builder with a ticket for that site, limited to loopback, that ignores the other
-   * {@code WEFT_} variables and any proxy in the environment. The caller closes its nodes.
+   * {@code WEFT_} variables, the default site file and any proxy in the environment. The caller
+   * closes its nodes.
    */
   NodeBuilder builder(String site);
 
@@ -22,5 +26,5 @@ public interface Grid extends Closeable {
 
   /** Closes the nodes from {@link #join} and stops the rendezvous. */
   @Override
-  void close();
+  void close() throws IOException;
 }

@@ -14,12 +14,31 @@ public interface Node extends Closeable {
   String name();
 
   /**
-   * Starts to accept connections.
+   * Returns the owner of this node's ticket: the name from {@code weft invite --owner}, or else the
+   * ID of the issued ticket. Under a site's PKI it is the certificate's subject.
+   */
+  String owner();
+
+  /**
+   * Starts to accept connections from the peers that {@link Access#DEFAULT} admits.
    *
    * @param service a name or number: 1 to 128 characters, none of them a control character
+   * @throws IllegalArgumentException if the name is malformed or starts with {@code weft.}
    * @throws java.net.BindException if this node already listens on it
    */
-  Listener listen(String service) throws IOException;
+  default Listener listen(String service) throws IOException {
+    if (service.regionMatches(true, 0, "weft.", 0, 5)) {
+      throw new IllegalArgumentException(
+          "the names of services that start with \"weft.\" are reserved: choose another");
+    }
+    return listen(service, Access.DEFAULT);
+  }
+
+  /**
+   * Starts to accept connections from the peers that {@code access} admits. Weft's own commands
+   * offer their reserved services through this method.
+   */
+  Listener listen(String service, Access access) throws IOException;
 
   /**
    * Connects by the first assembly that the rules offer and that works.
@@ -70,5 +89,5 @@ public interface Node extends Closeable {
    * patience.
    */
   @Override
-  void close();
+  void close() throws IOException;
 }

@@ -37,7 +37,18 @@ public final class NodeBuilder {
     return set("WEFT_NAME", name);
   }
 
-  /** {@code WEFT_SITE_FILE}: the site's rules. The default is the built-in rules. */
+  /**
+   * {@code WEFT_ALLOW}: the peers that may use this node's services, besides those of its site and
+   * of its owner. They are patterns separated by commas, such as {@code *.oslo} or {@code *.*}.
+   */
+  public NodeBuilder allow(String peers) {
+    return set("WEFT_ALLOW", peers);
+  }
+
+  /**
+   * {@code WEFT_SITE_FILE}: the site's rules. The default is {@code weft/site.xml} in the user's
+   * configuration folder if it exists, and else the built-in rules.
+   */
   public NodeBuilder siteFile(Path file) {
     return set("WEFT_SITE_FILE", file.toString());
   }

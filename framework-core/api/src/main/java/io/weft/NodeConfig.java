@@ -1,7 +1,9 @@
 package io.weft;
 
 import io.weft.spi.Quantities;
+import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -13,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 public final class NodeConfig {
   /** The policy of this host. No option or variable turns it off, and it need not exist. */
   public static final Path SYSTEM_POLICY = Path.of("/etc/weft/site.xml");
+
+  /** The value of {@code WEFT_SITE_FILE} with which a node reads no file of the user's. */
+  public static final String NO_SITE_FILE = "none";
 
   private final Map<String, String> variables;
   private final Duration wait;
@@ -53,9 +58,19 @@ public final class NodeConfig {
     return find("WEFT_NAME");
   }
 
-  /** Returns the site file. */
+  /** Returns the patterns of the further peers that may use the node's services. */
+  public Optional<String> allow() {
+    return find("WEFT_ALLOW");
+  }
+
+  /** Returns the site file that was named, or else the default one if it exists. */
   public Optional<Path> siteFile() {
-    return find("WEFT_SITE_FILE").map(Path::of);
+    Optional<String> named = find("WEFT_SITE_FILE");
+    if (named.isPresent()) {
+      return named.filter(name -> !name.equals(NO_SITE_FILE)).map(Path::of);
+    }
+    Path file = configFolder().resolve("site.xml");
+    return Files.exists(file, LinkOption.NOFOLLOW_LINKS) ? Optional.of(file) : Optional.empty();
   }
 
   /** Returns a policy that holds besides that of the host, such as a batch queue's. */

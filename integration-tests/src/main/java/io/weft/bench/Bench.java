@@ -1,5 +1,6 @@
 package io.weft.bench;
 
+import io.weft.support.Resources;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -56,7 +57,7 @@ public final class Bench implements Callable<Integer> {
     Report report = new Report(quick);
     boolean failed = false;
     try (Stage stage = new Stage(Path.of(System.getProperty("weft.checkout", ".")), quick)) {
-      Runtime.getRuntime().addShutdownHook(new Thread(stage::close));
+      Runtime.getRuntime().addShutdownHook(new Thread(() -> Resources.closeQuietly(stage)));
       for (Row row : rows) {
         try {
           report.add(row, measure(row, stage));

@@ -188,7 +188,7 @@ final class Stage implements AutoCloseable {
 
   /** Also runs on Ctrl-C, while a probe may have children. */
   @Override
-  public synchronized void close() {
+  public synchronized void close() throws IOException {
     if (closed) {
       return;
     }

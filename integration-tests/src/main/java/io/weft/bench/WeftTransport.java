@@ -43,7 +43,7 @@ final class WeftTransport implements Transport {
   }
 
   @Override
-  public void close() {
+  public void close() throws IOException {
     node.close();
   }
 }

@@ -88,7 +88,7 @@ public final class LabGrid {
     List<String> chosen =
         servers.length > 0 ? List.of(servers) : addresses.getOrDefault(site, List.of());
     return authority
-        .invite(site, "*", LIFETIME, chosen.stream().map(Endpoints::parse).toList())
+        .invite(site, "*", "lab", LIFETIME, chosen.stream().map(Endpoints::parse).toList())
         .encode();
   }
 

@@ -49,7 +49,7 @@ class SendReceiveTest {
   }
 
   @AfterEach
-  void stopGrid() {
+  void stopGrid() throws IOException {
     grid.close();
   }
 

@@ -155,7 +155,7 @@ final class Caller implements AutoCloseable {
 
   /** Finishes the answers first, since closing the node would give them an early clean end. */
   @Override
-  public void close() throws InterruptedException {
+  public void close() throws InterruptedException, IOException {
     listener.close();
     acceptor.join();
     node.close();

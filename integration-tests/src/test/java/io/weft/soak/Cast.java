@@ -33,7 +33,7 @@ final class Cast implements AutoCloseable {
     Authority authority = Authority.create(address);
     Files.writeString(folder.resolve("server.ticket"), authority.rendezvousTicket().encode());
     for (String site : List.of("east", "west")) {
-      String ticket = authority.invite(site, "*", Duration.ofDays(365), address).encode();
+      String ticket = authority.invite(site, "*", "soak", Duration.ofDays(365), address).encode();
       Files.writeString(folder.resolve(site + ".ticket"), ticket);
     }
     Program server =

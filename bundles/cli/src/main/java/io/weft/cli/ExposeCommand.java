@@ -19,7 +19,7 @@ import picocli.CommandLine.Parameters;
     name = "expose",
     description = {
       "Offer a program's port or Unix socket as a service.",
-      "Any node of the grid may connect, unless the site file limits the service. To be reached"
+      "Nodes of the same site or owner may connect, and those of --allow. To be reached"
           + " through 'weft proxy', the service must be a number."
     },
     footer = {

@@ -59,7 +59,7 @@ final class InitCommand extends Subcommand {
         "Made a grid in " + folder + ". Start its rendezvous on " + first.getHostString());
     Terminal.note("  weft rendezvous --ticket " + quote(ticket) + " --listen :" + first.getPort());
     Terminal.note("and make a ticket for each site:");
-    Terminal.note("  weft invite SITE --grid " + quote(folder) + " > SITE.ticket");
+    Terminal.note("  weft invite SITE --grid " + quote(folder) + " --owner PERSON > SITE.ticket");
     return DONE;
   }
 

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -22,7 +23,7 @@ import picocli.CommandLine.Parameters;
       "A ticket is a secret. If the output is a new file, only its owner can read it."
     },
     footer = {
-      "  weft invite lyon --grid grid > lyon.ticket",
+      "  weft invite lyon --grid grid --owner alice > alice.ticket",
       "  weft invite lyon --grid grid --names 'job7-*' --expires 12h",
       "  weft invite lyon --grid grid --server > lyon-server.ticket"
     })
@@ -42,6 +43,14 @@ final class InviteCommand extends Subcommand {
       paramLabel = "GLOB",
       description = "The names that its holders may take. Default: *.")
   String names = "*";
+
+  @Option(
+      names = "--owner",
+      paramLabel = "NAME",
+      description =
+          "The person whose ticket it is. Nodes of one owner may connect to each other across"
+              + " sites. Default: the ticket's ID.")
+  @Nullable String owner;
 
   @Option(names = "--expires", paramLabel = "TIME", description = "Its lifetime. Default: 365d.")
   Duration lifetime = Duration.ofDays(365);
@@ -70,11 +79,11 @@ final class InviteCommand extends Subcommand {
   private Ticket issue() throws IOException {
     List<InetSocketAddress> addresses = rendezvous.stream().map(Endpoints::parse).toList();
     if (!server) {
-      return Authority.open(grid).invite(site, names, lifetime, addresses);
+      return Authority.open(grid).invite(site, names, owner, lifetime, addresses);
     }
-    if (!names.equals("*") || !addresses.isEmpty()) {
+    if (!names.equals("*") || owner != null || !addresses.isEmpty()) {
       throw new ConfigException(
-          "--names and --rendezvous are for the tickets of nodes: leave them out, and give the server its peers with `weft rendezvous --peer`");
+          "--names, --owner and --rendezvous are for the tickets of nodes: leave them out, and give the server its peers with `weft rendezvous --peer`");
     }
     return Authority.open(grid).inviteServer(site, lifetime);
   }

@@ -9,6 +9,7 @@ import io.weft.support.link.Spinner;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -34,7 +35,8 @@ final class JoinOptions {
       names = "--site-file",
       paramLabel = "FILE",
       order = 52,
-      description = "The site's rules. Default: WEFT_SITE_FILE, else the built-in ones.")
+      description =
+          "The site's rules, or 'none'. Default: WEFT_SITE_FILE, else the file%n~/.config/weft/site.xml if it exists.")
   @Nullable String siteFile;
 
   @Option(
@@ -74,6 +76,17 @@ final class JoinOptions {
       description = "Append connections and refusals as JSON lines. Default: WEFT_AUDIT.")
   @Nullable String audit;
 
+  @Option(
+      names = "--allow",
+      paramLabel = "PEERS",
+      order = 58,
+      split = ",",
+      hideParamSyntax = true,
+      description =
+          "Who may use this node's services besides its site and its owner, as in '*.oslo' or"
+              + " '*.*'. Default: WEFT_ALLOW.")
+  @Nullable List<String> allow;
+
   @Mixin PluginsOption plugins = new PluginsOption();
 
   /** Joins the grid. */
@@ -112,6 +125,7 @@ final class JoinOptions {
     put(variables, "WEFT_INTERFACES", interfaces);
     put(variables, "WEFT_SSH", ssh);
     put(variables, "WEFT_AUDIT", audit);
+    put(variables, "WEFT_ALLOW", allow == null ? null : String.join(",", allow));
     if (assembly != null) {
       variables.put("WEFT_ASSEMBLY", Assembly.parse(assembly).toString());
     }

@@ -1,5 +1,6 @@
 package io.weft.cli;
 
+import io.weft.Access;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.cli.measure.Perf;
@@ -23,7 +24,7 @@ final class NodeCommand extends Subcommand {
   int run() throws IOException {
     http.check();
     try (Node node = options.join();
-        Listener listener = node.listen(Perf.SERVICE);
+        Listener listener = node.listen(Perf.SERVICE, Access.DEFAULT);
         StatusServer _ = http.serve(new NodeSubject(node))) {
       Terminal.note(node.name() + " is ready");
       new PerfServer().serve(listener);

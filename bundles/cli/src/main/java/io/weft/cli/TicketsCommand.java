@@ -32,7 +32,7 @@ final class TicketsCommand extends Subcommand {
 
   @Override
   int run() throws IOException {
-    Table table = new Table("ID", "ROLE", "SITE", "NAMES", "ISSUED", "EXPIRES", "STATE");
+    Table table = new Table("ID", "ROLE", "SITE", "NAMES", "OWNER", "ISSUED", "EXPIRES", "STATE");
     for (Issued one : Authority.open(grid).revoker().issued()) {
       Grant grant = one.grant();
       if (json.wanted) {
@@ -41,6 +41,7 @@ final class TicketsCommand extends Subcommand {
             .put("role", grant.role().word())
             .put("site", grant.site())
             .put("names", grant.names())
+            .put("owner", one.owner())
             .put("issued", one.issued())
             .put("expires", one.expires())
             .put("state", state(one))
@@ -52,6 +53,7 @@ final class TicketsCommand extends Subcommand {
             grant.role().word(),
             grant.site(),
             grant.names(),
+            one.owner(),
             one.issued().toString(),
             one.expires().toString(),
             state(one));

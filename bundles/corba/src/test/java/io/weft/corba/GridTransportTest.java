@@ -82,7 +82,7 @@ class GridTransportTest {
   }
 
   @AfterAll
-  static void leave() {
+  static void leave() throws IOException {
     here.close();
     there.close();
     grid.close();

@@ -3,8 +3,10 @@ package io.weft.launcher;
 import io.weft.Grid;
 import io.weft.Node;
 import io.weft.NodeBuilder;
+import io.weft.NodeConfig;
 import io.weft.authority.Authority;
 import io.weft.rendezvous.Rendezvous;
+import io.weft.support.Resources;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -19,6 +21,7 @@ import java.util.Set;
 /** A grid whose authority lives in memory and whose rendezvous listens on 127.0.0.1. */
 final class LocalGrid implements Grid {
   private static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
+  private static final String OWNER = "local";
   private static final Duration TICKET_LIFETIME = Duration.ofDays(365);
 
   private final Authority authority;
@@ -74,6 +77,7 @@ final class LocalGrid implements Grid {
   public NodeBuilder builder(String site) {
     Map<String, String> environment = new HashMap<>(System.getenv());
     environment.keySet().removeIf(variable -> variable.startsWith("WEFT_"));
+    environment.put("WEFT_SITE_FILE", NodeConfig.NO_SITE_FILE);
     environment.put("no_proxy", "*");
     return new NodeBuilder(environment).ticket(ticket(site)).interfaces(loopbackInterface);
   }
@@ -85,7 +89,9 @@ final class LocalGrid implements Grid {
 
   private String invite(String site) {
     try {
-      return authority.invite(site, "*", TICKET_LIFETIME, List.of(rendezvous.address())).encode();
+      return authority
+          .invite(site, "*", OWNER, TICKET_LIFETIME, List.of(rendezvous.address()))
+          .encode();
     } catch (IOException e) {
       // An authority in memory does no I/O, so only the site's name can be at fault.
       throw new IllegalArgumentException(e.getMessage(), e);
@@ -93,14 +99,14 @@ final class LocalGrid implements Grid {
   }
 
   @Override
-  public void close() {
+  public void close() throws IOException {
     List<Node> open;
     synchronized (this) {
       closed = true;
       open = List.copyOf(nodes);
     }
     try {
-      open.forEach(Node::close);
+      Resources.closeAll(open);
     } finally {
       rendezvous.close();
     }

@@ -7,6 +7,7 @@ import io.weft.Weft;
 import io.weft.mpi.coll.Repertoire;
 import io.weft.mpi.job.InProcessJob;
 import io.weft.mpi.job.Job;
+import io.weft.support.Resources;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -248,7 +249,7 @@ public final class Ranks implements AutoCloseable {
   @Override
   public void close() {
     jobs.forEach(Job::close);
-    nodes.forEach(Node::close);
+    nodes.forEach(Resources::closeQuietly);
     threads.forEach(ExecutorService::shutdownNow);
   }
 

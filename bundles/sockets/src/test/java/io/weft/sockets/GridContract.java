@@ -36,7 +36,7 @@ abstract class GridContract extends SocketContract {
   }
 
   @AfterAll
-  void leave() {
+  void leave() throws IOException {
     client.close();
     service.close();
     grid.close();

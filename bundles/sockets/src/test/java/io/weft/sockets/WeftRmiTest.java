@@ -15,7 +15,6 @@ import java.net.Socket;
 import java.rmi.AccessException;
 import java.rmi.Naming;
 import java.rmi.Remote;
-import java.rmi.RemoteException;
 import java.rmi.ServerException;
 import java.rmi.registry.LocateRegistry;
 import java.rmi.registry.Registry;
@@ -59,7 +58,7 @@ class WeftRmiTest {
   }
 
   @AfterAll
-  static void leave() throws RemoteException {
+  static void leave() throws IOException {
     UnicastRemoteObject.unexportObject(MIRROR, true);
     UnicastRemoteObject.unexportObject(registry, true);
     grid.close();

@@ -12,6 +12,9 @@ public interface Peer extends Keeper {
   /** Returns its {@code NAME.SITE}. */
   String name();
 
+  /** Returns the ID of its issued ticket, under which to count its share of a limit. */
+  String ticket();
+
   /**
    * Returns why an address that this peer offered must not be dialled, or nothing if it may be.
    * Drivers ask before every dial.

@@ -98,18 +98,30 @@ public final class Authority {
     return rendezvousTicket;
   }
 
+  /** Issues a ticket for nodes that is its own owner. */
+  public Ticket invite(
+      String site, String names, Duration lifetime, List<InetSocketAddress> rendezvous)
+      throws IOException {
+    return invite(site, names, null, lifetime, rendezvous);
+  }
+
   /**
    * Issues a ticket for nodes, and records it if there is a folder.
    *
    * @param names a glob on the {@code NAME} of {@code NAME.SITE}
+   * @param owner the person whose ticket it is, or null for the ticket's ID
    * @param lifetime rounded up to a second, and cut short where the root ends
    * @param rendezvous where its holders will dial; if empty, the grid's own addresses
    * @throws ConfigException for a bad argument
    */
   public Ticket invite(
-      String site, String names, Duration lifetime, List<InetSocketAddress> rendezvous)
+      String site,
+      String names,
+      @Nullable String owner,
+      Duration lifetime,
+      List<InetSocketAddress> rendezvous)
       throws IOException {
-    return invite(Role.NODE, site, names, lifetime, rendezvous);
+    return invite(Role.NODE, site, names, owner, lifetime, rendezvous);
   }
 
   /**
@@ -119,7 +131,7 @@ public final class Authority {
    * @throws ConfigException for a bad argument
    */
   public Ticket inviteServer(String site, Duration lifetime) throws IOException {
-    return invite(Role.RENDEZVOUS, site, "*", lifetime, List.of());
+    return invite(Role.RENDEZVOUS, site, "*", null, lifetime, List.of());
   }
 
   /**
@@ -135,12 +147,17 @@ public final class Authority {
   }
 
   private Ticket invite(
-      Role role, String site, String names, Duration lifetime, List<InetSocketAddress> rendezvous)
+      Role role,
+      String site,
+      String names,
+      @Nullable String owner,
+      Duration lifetime,
+      List<InetSocketAddress> rendezvous)
       throws IOException {
     Instant end = endOf(lifetime);
     Ticket ticket;
     try {
-      Grant grant = new Grant(role, site, names);
+      Grant grant = new Grant(role, site, names, owner);
       ticket = issue(root, grant, end, rendezvous.isEmpty() ? addresses : rendezvous);
     } catch (IllegalArgumentException e) {
       throw new ConfigException(Text.printable(Text.reason(e)), e);

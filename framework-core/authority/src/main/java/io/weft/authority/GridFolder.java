@@ -128,6 +128,7 @@ final class GridFolder {
             "role=" + credential.role().word(),
             "site=" + credential.site(),
             "names=" + credential.names(),
+            "owner=" + credential.owner(),
             "issued=" + Instant.now().truncatedTo(ChronoUnit.SECONDS),
             "expires=" + credential.expires() + "\n");
     try {
@@ -173,6 +174,7 @@ final class GridFolder {
       return new Issued(
           id,
           new Grant(role, field.apply("site"), field.apply("names")),
+          fields.getProperty("owner", id).strip(),
           Instant.parse(field.apply("issued")),
           Instant.parse(field.apply("expires")),
           revoked);

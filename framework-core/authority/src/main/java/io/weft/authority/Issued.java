@@ -10,4 +10,9 @@ import java.util.Optional;
  * @param revoked when it was, if it was
  */
 public record Issued(
-    String id, Grant grant, Instant issued, Instant expires, Optional<Instant> revoked) {}
+    String id,
+    Grant grant,
+    String owner,
+    Instant issued,
+    Instant expires,
+    Optional<Instant> revoked) {}

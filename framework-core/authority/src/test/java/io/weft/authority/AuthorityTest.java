@@ -97,6 +97,7 @@ class AuthorityTest {
               "role=node",
               "site=lyon",
               "names=job-*",
+              "owner=" + issued.id(),
               "expires=" + issued.expires()),
           record.lines().filter(line -> !line.startsWith("issued=")).toList());
     }

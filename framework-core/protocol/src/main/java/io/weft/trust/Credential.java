@@ -5,6 +5,7 @@ import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,7 @@ public final class Credential {
   private final List<X509Certificate> chain;
   private final Grant grant;
   private final int tickets;
+  private final String owner;
 
   /**
    * Reads the grants and checks that they narrow. Signatures and the time are the caller's.
@@ -48,6 +50,11 @@ public final class Credential {
       narrowest = own;
     }
     grant = narrowest;
+    // The holder signs every link but the one that an authority issued, so only that one counts.
+    owner =
+        tickets < chain.size()
+            ? SubjectMap.show(origin.getSubjectX500Principal())
+            : Objects.requireNonNullElseGet(widest.owner(), this::originId);
   }
 
   /** Returns the holder's certificate, then those that signed it, without the root. */
@@ -72,6 +79,14 @@ public final class Credential {
    */
   public String originId() {
     return Certificates.id(chain.get(Math.min(tickets, chain.size() - 1)));
+  }
+
+  /**
+   * Returns the person whose ticket this is: the name that the authority signed into it, or else
+   * {@link #originId}. Under a site's PKI it is the subject of the holder's certificate.
+   */
+  public String owner() {
+    return owner;
   }
 
   /** Returns whether the chain has room for a further ticket. */

@@ -11,14 +11,17 @@ import java.security.cert.X509Certificate;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one certificate allows.
  *
  * @param site one site, or for a rendezvous {@code *}
  * @param names a {@link Glob} on the {@code NAME} of {@code NAME.SITE}
+ * @param owner the person whose ticket it is, if named. Only the authority's word counts: see
+ *     {@link Credential#owner}.
  */
-public record Grant(Role role, String site, String names) {
+public record Grant(Role role, String site, String names, @Nullable String owner) {
   /** The certificate extension, under the arc that anyone may derive from a UUID. */
   public static final String OID = "2.25.185889621153930230907349883951930851108";
 
@@ -26,10 +29,17 @@ public record Grant(Role role, String site, String names) {
   private static final int ROLE = 1;
   private static final int SITE = 2;
   private static final int NAMES = 3;
+  private static final int OWNER = 4;
   private static final int DER_OCTET_STRING = 4;
   private static final Pattern NAME_PATTERN = Pattern.compile("[A-Za-z0-9*?][A-Za-z0-9_*?-]{0,62}");
+  private static final Pattern OWNER_NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._@-]{0,63}");
 
-  /** Checks the site and the pattern, and puts them in lower case. */
+  /** Makes a grant that names no owner. */
+  public Grant(Role role, String site, String names) {
+    this(role, site, names, null);
+  }
+
+  /** Checks the site, the pattern and the owner, and puts them in lower case. */
   public Grant {
     if (role != Role.RENDEZVOUS || !site.equals("*")) {
       site = NodeName.label("site", site);
@@ -42,15 +52,21 @@ public record Grant(Role role, String site, String names) {
               + " characters, as in worker-*");
     }
     names = names.toLowerCase(Locale.ROOT);
+    if (owner != null) {
+      if (!OWNER_NAME.matcher(owner).matches()) {
+        throw new IllegalArgumentException(
+            "bad owner \"%s\": expected 1 to 64 letters, digits and . _ @ -, as in alice"
+                .formatted(owner));
+      }
+      owner = owner.toLowerCase(Locale.ROOT);
+    }
   }
 
   /** Returns the content of the octet string that is the extension's value. */
   public byte[] encode() {
-    return new FieldWriter(VERSION)
-        .text(ROLE, role.word())
-        .text(SITE, site)
-        .text(NAMES, names)
-        .toBytes();
+    FieldWriter fields =
+        new FieldWriter(VERSION).text(ROLE, role.word()).text(SITE, site).text(NAMES, names);
+    return (owner == null ? fields : fields.text(OWNER, owner)).toBytes();
   }
 
   static boolean isIn(X509Certificate certificate) {
@@ -80,7 +96,8 @@ public record Grant(Role role, String site, String names) {
     String word = fields.text(ROLE);
     for (Role role : Role.values()) {
       if (role.word().equals(word)) {
-        return new Grant(role, fields.text(SITE), fields.text(NAMES));
+        String owner = fields.has(OWNER) ? fields.text(OWNER) : null;
+        return new Grant(role, fields.text(SITE), fields.text(NAMES), owner);
       }
     }
     throw new ProtocolException("unknown role \"" + word + "\"");

@@ -1,10 +1,13 @@
 package io.weft.runtime;
 
+import io.weft.Access;
 import io.weft.Connection;
+import io.weft.site.Caller;
 import io.weft.site.Policy;
 import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.support.Text;
+import io.weft.trust.Credential;
 import java.net.BindException;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +22,10 @@ final class Admission {
   /** Where the connections to one service go. Neither method blocks. */
   interface Service {
 
-    boolean hasRoom();
+    Access access();
+
+    /** Returns whether the share of that issued ticket has room for one more connection. */
+    boolean hasRoom(String ticket);
 
     /** Takes over a connection, and aborts it if the service has closed. */
     void deliver(Connection connection);
@@ -32,7 +38,12 @@ final class Admission {
     Connection open() throws Refusal;
   }
 
+  /** The facts on which a connection was admitted, to judge it again when the rules change. */
+  record Admitted(String ownOwner, Caller caller, Access access) {}
+
   private final LocalNode local;
+  private final CalledPeers called = new CalledPeers();
+  private final RefusalLog refusals = new RefusalLog();
   private final Map<String, Service> services = new ConcurrentHashMap<>();
 
   /** Guarded by this. */
@@ -71,21 +82,41 @@ final class Admission {
     }
   }
 
-  void check(Request request, Assembly assembly) throws Refusal {
+  /** Lets a peer that this node has called use the services that take callbacks. */
+  void allowCallbacks(Connection outgoing) {
+    called.add(outgoing.peer(), outgoing.peerOwner());
+  }
+
+  void check(Request request, Credential peer, Assembly assembly) throws Refusal {
     String name = Objects.requireNonNullElse(request.service(), "");
     checkOpen(request);
-    // This comes first, so that a peer that is not allowed learns nothing of the service.
-    if (!local.policy().allows(request.peer(), name)) {
-      throw new Refusal(Refusal.Kind.DENIED, local.policy().refusal(request.peer(), name));
-    }
     Service service = services.get(name);
+    // This comes first, so that a peer that an <allow> excludes learns nothing of the service.
+    admit(request, peer, service == null ? new Access.Everyone() : service.access());
     if (service == null) {
       throw new Refusal(Refusal.Kind.NO_SERVICE, "nothing listens on " + name);
     }
-    if (!service.hasRoom()) {
-      throw new Refusal(Refusal.Kind.DENIED, name + " has no room for more connections");
+    if (!service.hasRoom(peer.originId())) {
+      throw new Refusal(
+          Refusal.Kind.DENIED,
+          name + " has no room for more connections of ticket " + peer.originId());
     }
     checkStack(request, assembly);
+  }
+
+  private Admitted admit(Request request, Credential peer, Access access) throws Refusal {
+    String service = Objects.requireNonNullElse(request.service(), "");
+    boolean mayCallBack =
+        access.equals(Access.WITH_CALLBACKS)
+            && called.contains(request.peer().toString(), peer.owner());
+    Caller caller = new Caller(request.peer(), peer.owner(), mayCallBack);
+    String ownOwner = local.owner();
+    Optional<String> refusal = local.rules().whyRefused(ownOwner, caller, service, access);
+    if (refusal.isPresent()) {
+      refusals.warn(local.name() + " refused a connection: " + refusal.get());
+      throw new Refusal(Refusal.Kind.DENIED, refusal.get());
+    }
+    return new Admitted(ownOwner, caller, access);
   }
 
   /** Checks the stack alone. A connection may need a new path after its service has closed. */
@@ -109,17 +140,18 @@ final class Admission {
    * Opens a connection and gives it to its service, in one step. A closing node gives each open
    * connection a clean end, which one that no service has seen must not get.
    */
-  synchronized void deliver(Winner winner) throws Refusal {
+  synchronized void deliver(Conversation stack, Winner winner) throws Refusal {
     if (closed) {
       throw Conversations.nodeClosed();
     }
-    Connection connection = winner.open();
-    Service service = services.get(connection.service());
+    Service service = services.get(stack.request.service());
     if (service == null) {
-      connection.abort();
-    } else {
-      service.deliver(connection);
+      winner.open().abort();
+      return;
     }
+    // Another listener may have taken the name since the proposal.
+    stack.admitted = admit(stack.request, stack.broker.peer.standing.theirs(), service.access());
+    service.deliver(winner.open());
   }
 
   void close() {

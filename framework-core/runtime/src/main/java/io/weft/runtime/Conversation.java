@@ -49,6 +49,9 @@ final class Conversation {
   /** When to close a trunk that no connection uses. */
   volatile Deadline unusedUntil = Deadline.NONE;
 
+  /** On what grounds a service took it, if it is an accepted connection. */
+  volatile Admission.@Nullable Admitted admitted;
+
   private final Mailbox<Signal.Ready> ready = new Mailbox<>();
 
   private final AtomicBoolean proposed;

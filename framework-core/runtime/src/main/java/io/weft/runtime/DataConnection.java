@@ -9,6 +9,7 @@ import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
+import io.weft.trust.Credential;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -25,7 +26,7 @@ final class DataConnection implements Connection {
   final BlockingLink link;
 
   private final String peer;
-  private final List<X509Certificate> peerChain;
+  private final Credential peerCredential;
   private final String service;
   private final Route route;
   private final Route controlRoute;
@@ -40,7 +41,7 @@ final class DataConnection implements Connection {
   /** Commits a stack. */
   DataConnection(Conversation winner, List<Attempt> losers, Outlook outlook) throws Refusal {
     this.peer = winner.request.peer().toString();
-    this.peerChain = winner.broker.peer.standing.theirs().chain();
+    this.peerCredential = winner.broker.peer.standing.theirs();
     this.service = requireNonNull(winner.request.service());
     this.route = winner.route;
     this.controlRoute = winner.carrier.route();
@@ -60,8 +61,18 @@ final class DataConnection implements Connection {
   }
 
   @Override
+  public String peerOwner() {
+    return peerCredential.owner();
+  }
+
+  @Override
+  public String peerTicket() {
+    return peerCredential.originId();
+  }
+
+  @Override
   public List<X509Certificate> peerChain() {
-    return peerChain;
+    return peerCredential.chain();
   }
 
   @Override

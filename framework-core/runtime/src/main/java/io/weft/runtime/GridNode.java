@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.Access;
 import io.weft.ConfigException;
 import io.weft.ConnectFailedException;
 import io.weft.ConnectFailedException.Reason;
@@ -78,12 +79,17 @@ final class GridNode implements Node {
   }
 
   @Override
-  public Listener listen(String service) throws IOException {
+  public String owner() {
+    return local.owner();
+  }
+
+  @Override
+  public Listener listen(String service, Access access) throws IOException {
     Optional<String> barred = local.policy().whyClosed(new Request(local.name(), service));
     if (barred.isPresent()) {
       throw new ConfigException("cannot listen: " + barred.get());
     }
-    ServiceListener listener = new ServiceListener(service, admission);
+    ServiceListener listener = new ServiceListener(service, access, admission);
     admission.add(service, listener);
     if (closed) {
       listener.close();
@@ -96,7 +102,11 @@ final class GridNode implements Node {
   public Connection connect(String node, String service, ConnectOptions options)
       throws IOException {
     try {
-      return reach(node, service, options, Remote::connect);
+      Connection connection = reach(node, service, options, Remote::connect);
+      if (options.callbacks()) {
+        admission.allowCallbacks(connection);
+      }
+      return connection;
     } catch (ConnectFailedException e) {
       parts.audit().failed(NodeName.parse(node, local.name().site()), service, e);
       throw e;

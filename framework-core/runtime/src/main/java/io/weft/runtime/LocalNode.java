@@ -3,6 +3,7 @@ package io.weft.runtime;
 import io.weft.ConfigException;
 import io.weft.NodeConfig;
 import io.weft.NodeName;
+import io.weft.site.AccessControl;
 import io.weft.site.Policy;
 import io.weft.site.Site;
 import io.weft.site.SiteFiles;
@@ -41,6 +42,10 @@ record LocalNode(
     return keyring.ticket();
   }
 
+  String owner() {
+    return ticket().credential().owner();
+  }
+
   /** Returns what shows the present ticket. */
   Trust trust() {
     return keyring.trust();
@@ -70,7 +75,7 @@ record LocalNode(
         name,
         RANDOM.nextLong(),
         keyring,
-        new SiteRules(files, name, registry),
+        new SiteRules(files, name, registry, new AccessControl(name, config.allow())),
         onlyAssembly,
         config.waitFor(),
         Interfaces.matching(config.interfaces()),

@@ -92,7 +92,8 @@ final class NodeAudit {
   private static Json ticket(PeerProcess peer) {
     return new Json()
         .put("peer_ticket", peer.standing.theirs().id())
-        .put("peer_issued_ticket", peer.standing.theirs().originId());
+        .put("peer_issued_ticket", peer.standing.theirs().originId())
+        .put("peer_owner", peer.standing.theirs().owner());
   }
 
   /** Counts the application's bytes, and records them when the link is closed. */

@@ -46,6 +46,11 @@ final class PeerProcess {
       }
 
       @Override
+      public String ticket() {
+        return standing.theirs().originId();
+      }
+
+      @Override
       public Optional<String> whyNotDial(InetAddress address) throws IOException {
         Optional<String> why = whereabouts.whyNotDial(address, interfaces.isOwn(address));
         return why.isPresent() || interfaces.reaches(address)

@@ -1,27 +1,36 @@
 package io.weft.runtime;
 
+import io.weft.Access;
 import io.weft.Connection;
+import io.weft.support.FairShare;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** Echoes what it reads, so that any node can be pinged. */
 final class PingService implements Admission.Service {
   private static final Duration IDLE_LIMIT = Duration.ofMinutes(5);
+
+  /** For one ticket. All others together get as many again. */
   private static final int MAX_CONNECTIONS = 128;
+
   private static final int BUFFER_BYTES = 4096;
 
-  private final AtomicInteger serving = new AtomicInteger();
+  private final FairShare serving = new FairShare(MAX_CONNECTIONS, MAX_CONNECTIONS);
 
   @Override
-  public boolean hasRoom() {
-    return serving.get() < MAX_CONNECTIONS;
+  public Access access() {
+    return new Access.Everyone();
+  }
+
+  @Override
+  public boolean hasRoom(String ticket) {
+    return serving.available(ticket) > 0;
   }
 
   @Override
   public void deliver(Connection connection) {
-    serving.incrementAndGet();
+    serving.take(connection.peerTicket(), 1);
     Background.start("ping", () -> echo(connection));
   }
 
@@ -37,7 +46,7 @@ final class PingService implements Admission.Service {
     } catch (IOException thePingersToReport) {
       connection.abort();
     } finally {
-      serving.decrementAndGet();
+      serving.release(connection.peerTicket(), 1);
     }
   }
 

@@ -187,7 +187,7 @@ final class Remote implements Broker.Purpose {
       slotFor(request, mount).checkOpen();
       admission.checkStack(request, whole);
     } else {
-      admission.check(request, whole);
+      admission.check(request, peer.standing.theirs(), whole);
     }
   }
 
@@ -213,6 +213,7 @@ final class Remote implements Broker.Purpose {
       trunks.accept(winner).commit();
     } else {
       admission.deliver(
+          winner,
           () -> new DataConnection(winner, List.of(), new Outlook(peer.paths, winner.whole)));
     }
   }

@@ -1,8 +1,10 @@
 package io.weft.runtime;
 
+import io.weft.Access;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.spi.Deadline;
+import io.weft.support.FairShare;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
@@ -10,14 +12,18 @@ import java.util.concurrent.CompletableFuture;
 
 /** A service whose connections wait until the application accepts them. */
 final class ServiceListener implements Listener, Admission.Service {
+  /** For one ticket. All others together get as much again. */
   private static final int BACKLOG = 1024;
 
   private final String service;
+  private final Access access;
   private final Admission admission;
+  private final FairShare backlog = new FairShare(BACKLOG, BACKLOG);
   private final Mailbox<Connection> waiting = new Mailbox<>();
 
-  ServiceListener(String service, Admission admission) {
+  ServiceListener(String service, Access access, Admission admission) {
     this.service = service;
+    this.access = access;
     this.admission = admission;
   }
 
@@ -27,12 +33,18 @@ final class ServiceListener implements Listener, Admission.Service {
   }
 
   @Override
-  public boolean hasRoom() {
-    return waiting.size() < BACKLOG;
+  public Access access() {
+    return access;
+  }
+
+  @Override
+  public boolean hasRoom(String ticket) {
+    return backlog.available(ticket) > 0;
   }
 
   @Override
   public void deliver(Connection connection) {
+    backlog.take(connection.peerTicket(), 1);
     if (!waiting.offer(connection)) {
       connection.abort();
     }
@@ -51,6 +63,7 @@ final class ServiceListener implements Listener, Admission.Service {
       throw new SocketTimeoutException(
           "nobody connected to " + service + " within " + timeout.toMillis() + " ms");
     }
+    backlog.release(connection.peerTicket(), 1);
     return connection;
   }
 
@@ -60,6 +73,7 @@ final class ServiceListener implements Listener, Admission.Service {
         "accept",
         this::accept,
         unclaimed -> {
+          backlog.take(unclaimed.peerTicket(), 1);
           if (!waiting.putBack(unclaimed)) {
             unclaimed.abort();
           }

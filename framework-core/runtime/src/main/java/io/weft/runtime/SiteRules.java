@@ -1,6 +1,9 @@
 package io.weft.runtime;
 
+import io.weft.Access;
 import io.weft.NodeName;
+import io.weft.site.AccessControl;
+import io.weft.site.Caller;
 import io.weft.site.Catalog;
 import io.weft.site.Policy;
 import io.weft.site.Request;
@@ -23,10 +26,12 @@ final class SiteRules {
   private final SiteFiles files;
   private final NodeName self;
   private final Catalog catalog;
+  private final AccessControl accessControl;
   private volatile Site site;
   private volatile Policy policy;
 
-  SiteRules(SiteFiles files, NodeName self, Catalog catalog) {
+  SiteRules(SiteFiles files, NodeName self, Catalog catalog, AccessControl accessControl) {
+    this.accessControl = accessControl;
     this.files = files;
     this.self = self;
     this.catalog = catalog;
@@ -40,6 +45,10 @@ final class SiteRules {
 
   Policy policy() {
     return policy;
+  }
+
+  Optional<String> whyRefused(String ownOwner, Caller caller, String service, Access access) {
+    return accessControl.whyRefused(site, ownOwner, caller, service, access);
   }
 
   /** Watches the files until the result is closed, and ends the stacks that an edit rules out. */
@@ -88,11 +97,9 @@ final class SiteRules {
     // A branch bears the service of its first user, and may carry others.
     String service = stack.mount.isBranch() ? null : request.service();
     Optional<String> closed = policy.whyClosed(new Request(request.peer(), service));
-    if (closed.isEmpty()
-        && service != null
-        && !stack.initiator
-        && !policy.allows(request.peer(), service)) {
-      closed = Optional.of(policy.refusal(request.peer(), service));
+    Admission.Admitted admitted = stack.admitted;
+    if (closed.isEmpty() && service != null && admitted != null) {
+      closed = whyRefused(admitted.ownOwner(), admitted.caller(), service, admitted.access());
     }
     if (closed.isPresent()) {
       return Optional.of(new Refusal(Refusal.Kind.DENIED, closed.get()));

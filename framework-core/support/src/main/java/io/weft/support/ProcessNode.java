@@ -57,7 +57,7 @@ public final class ProcessNode {
   }
 
   /** Closes a borrowed node, unless {@link #get} or {@link #set} has been called for it. */
-  public static void giveBack(Node borrowed) {
+  public static void giveBack(Node borrowed) throws IOException {
     synchronized (ProcessNode.class) {
       if (kept) {
         return;

@@ -9,6 +9,7 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.Weft;
 import io.weft.spi.Assembly;
+import io.weft.support.Resources;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -102,7 +103,7 @@ final class Rig {
     Map<String, String> environment = new HashMap<>(System.getenv());
     setVariables(environment);
     Node node = new NodeBuilder(environment).name(name).join();
-    cleanUps.push(node::close);
+    cleanUps.push(() -> Resources.closeQuietly(node));
     return node;
   }
 
@@ -152,7 +153,7 @@ final class Rig {
     }
   }
 
-  void close() {
+  void close() throws IOException {
     if (mirror != null) {
       mirror.close();
     }

@@ -26,7 +26,7 @@ final class RigExtension
   }
 
   @Override
-  public void afterAll(ExtensionContext context) {
+  public void afterAll(ExtensionContext context) throws IOException {
     Rig rig = context.getStore(NAMESPACE).remove(Rig.class, Rig.class);
     if (rig != null) {
       rig.close();

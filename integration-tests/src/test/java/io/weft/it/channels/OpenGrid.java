@@ -58,7 +58,9 @@ final class OpenGrid implements AutoCloseable {
     Map<String, String> variables = new HashMap<>();
     variables.put(
         "WEFT_TICKET",
-        authority.invite(node.site(), node.name(), Duration.ofDays(99), List.of(via)).encode());
+        authority
+            .invite(node.site(), node.name(), "tests", Duration.ofDays(99), List.of(via))
+            .encode());
     variables.put("WEFT_INTERFACES", "lo");
     variables.put("WEFT_PLUGINS", folder.resolve("plugins").toString());
     if (siteFile.length > 0) {

@@ -11,6 +11,7 @@ import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.it.WeftProcess;
+import io.weft.support.Resources;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.Socket;
@@ -72,7 +73,7 @@ class SshPathsTest extends OnSshd {
     int size = 1 << 20; // Less than SSH's window, so all of it leaves the node at once.
     out.write(ByteBuffer.allocate(size));
 
-    Thread leaving = Thread.ofPlatform().start(behind::close);
+    Thread leaving = Thread.ofPlatform().start(() -> Resources.closeQuietly(behind));
     assertFalse(leaving.join(Duration.ofSeconds(3)), "left before the peer had read");
     assertEquals(size, in.inputStream().readAllBytes().length);
     in.close();

@@ -40,7 +40,7 @@ class LibrariesTest {
   }
 
   @AfterEach
-  void stopGrid() {
+  void stopGrid() throws IOException {
     grid.close();
   }
 

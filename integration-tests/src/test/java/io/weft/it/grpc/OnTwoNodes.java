@@ -62,7 +62,7 @@ abstract class OnTwoNodes {
   }
 
   @AfterAll
-  static void leave() {
+  static void leave() throws IOException {
     clientNode.close();
     serverNode.close();
     grid.close();

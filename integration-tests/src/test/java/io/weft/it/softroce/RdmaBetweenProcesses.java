@@ -61,7 +61,7 @@ class RdmaBetweenProcesses {
   }
 
   @AfterAll
-  void stop() {
+  void stop() throws IOException {
     peer.close();
     node.close();
     grid.close();

@@ -181,7 +181,7 @@ public final class Demo implements Closeable {
   }
 
   @Override
-  public void close() {
+  public void close() throws IOException {
     alice.close();
   }
 }

@@ -2,10 +2,12 @@ package io.weft.cli.demo;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weft.Access;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.NodeBuilder;
+import io.weft.NodeConfig;
 import io.weft.cli.measure.Perf;
 import io.weft.cli.measure.PerfServer;
 import io.weft.cli.shell.PlainLog;
@@ -66,6 +68,7 @@ final class DemoChild {
             folder.toString(),
             Boolean.toString(inLab));
     builder.environment().keySet().removeIf(name -> name.matches("WEFT_.*|.*JAVA.*_OPTIONS"));
+    builder.environment().put("WEFT_SITE_FILE", NodeConfig.NO_SITE_FILE);
     builder.environment().put("no_proxy", "*");
     return builder;
   }
@@ -130,7 +133,7 @@ final class DemoChild {
   }
 
   private static void bob(Node node, Path folder, BufferedReader input) throws IOException {
-    Listener perf = node.listen(Perf.SERVICE);
+    Listener perf = node.listen(Perf.SERVICE, Access.DEFAULT);
     Listener files = node.listen(Receiver.SERVICE);
     Receiver receiver = new Receiver(Files.createDirectory(folder.resolve(INBOX)), true);
     inBackground(() -> new PerfServer().serve(perf));

@@ -56,8 +56,8 @@ public final class SitesDemo {
     Program rendezvous = start("rendezvous", lab.hub(), authority.rendezvousTicket());
     rendezvous.readLine();
     Duration day = Duration.ofDays(1);
-    Program bob = start("bob", lyon, authority.invite("lyon", "bob", day, List.of()));
-    Program alice = start("alice", home, authority.invite("home", "alice", day, List.of()));
+    Program bob = start("bob", lyon, authority.invite("lyon", "bob", "demo", day, List.of()));
+    Program alice = start("alice", home, authority.invite("home", "alice", "demo", day, List.of()));
     alice.tell(bob.readLine());
     relayStory(alice);
 

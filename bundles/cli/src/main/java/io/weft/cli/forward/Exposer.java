@@ -1,5 +1,6 @@
 package io.weft.cli.forward;
 
+import io.weft.Access;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
@@ -8,6 +9,7 @@ import java.io.IOException;
 import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
@@ -26,7 +28,7 @@ public final class Exposer {
 
   Exposer(Node node, Map<String, SocketAddress> services, Sessions sessions) throws IOException {
     this.sessions = sessions;
-    this.askers = node.listen(Refusals.SERVICE);
+    this.askers = node.listen(Refusals.SERVICE, new Access.UsersOf(List.copyOf(services.keySet())));
     for (Map.Entry<String, SocketAddress> service : services.entrySet()) {
       programs.put(node.listen(service.getKey()), new Program(service.getValue()));
     }

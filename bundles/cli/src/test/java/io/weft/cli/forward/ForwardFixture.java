@@ -50,7 +50,7 @@ abstract class ForwardFixture {
   }
 
   @AfterAll
-  static void stopGrid() {
+  static void stopGrid() throws IOException {
     grid.close();
   }
 

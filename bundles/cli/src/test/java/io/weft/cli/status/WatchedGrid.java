@@ -73,7 +73,8 @@ final class WatchedGrid implements AutoCloseable {
   NodeBuilder node(String name, Rendezvous at) throws IOException {
     NodeName node = NodeName.parse(name);
     Ticket ticket =
-        authority.invite(node.site(), node.name(), Duration.ofDays(99), List.of(at.address()));
+        authority.invite(
+            node.site(), node.name(), "tests", Duration.ofDays(99), List.of(at.address()));
     return new NodeBuilder(Map.of()).ticket(ticket.encode()).interfaces("lo");
   }
 

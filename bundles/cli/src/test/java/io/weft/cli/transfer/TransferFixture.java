@@ -46,7 +46,7 @@ abstract class TransferFixture {
   }
 
   @AfterAll
-  static void stopGrid() {
+  static void stopGrid() throws IOException {
     grid.close();
   }
 

@@ -19,7 +19,7 @@ import java.util.Map;
 /** A node, and the private grid that was started for it if there is no ticket. */
 public final class Membership implements Closeable {
   private final Node node;
-  private final Runnable leave;
+  private final Closeable leave;
   private final Map<String, String> variables;
 
   /** Gets the node, once the variables hold a ticket. */
@@ -27,7 +27,7 @@ public final class Membership implements Closeable {
     Membership with(Map<String, String> variables) throws IOException;
   }
 
-  private Membership(Node node, Runnable leave, Map<String, String> variables) {
+  private Membership(Node node, Closeable leave, Map<String, String> variables) {
     this.node = node;
     this.leave = leave;
     this.variables = Map.copyOf(variables);
@@ -129,7 +129,7 @@ public final class Membership implements Closeable {
   }
 
   @Override
-  public void close() {
-    leave.run();
+  public void close() throws IOException {
+    leave.close();
   }
 }

@@ -115,7 +115,7 @@ public final class Part implements Closeable {
   }
 
   @Override
-  public void close() {
+  public void close() throws IOException {
     membership.close();
   }
 }

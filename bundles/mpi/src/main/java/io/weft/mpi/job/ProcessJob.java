@@ -4,6 +4,7 @@ import io.weft.ConfigException;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.support.BeforeExit;
+import io.weft.support.Resources;
 import io.weft.support.Text;
 import io.weft.support.ThisHost;
 import java.io.IOException;
@@ -60,7 +61,7 @@ final class ProcessJob implements Job {
       job.meet(place, variables.getOrDefault(LAUNCHER, ""), wait);
       return job;
     } catch (IOException | RuntimeException e) {
-      membership.close();
+      Resources.closeQuietly(membership);
       throw e;
     }
   }
@@ -166,6 +167,6 @@ final class ProcessJob implements Job {
     }
     steward.close();
     listener.close();
-    membership.close();
+    Resources.closeQuietly(membership);
   }
 }

@@ -15,6 +15,7 @@ import io.weft.mpi.engine.Engine;
 import io.weft.mpi.job.Membership;
 import io.weft.spi.Deadline;
 import io.weft.support.Backoff;
+import io.weft.support.Resources;
 import io.weft.support.Text;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
@@ -201,7 +202,7 @@ public final class Names implements Closeable {
 
   @Override
   public void close() {
-    published.values().forEach(signpost -> signpost.node.close());
+    published.values().forEach(signpost -> Resources.closeQuietly(signpost.node));
     published.clear();
   }
 }

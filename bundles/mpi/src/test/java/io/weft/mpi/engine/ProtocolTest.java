@@ -11,6 +11,7 @@ import io.weft.mpi.Ranks;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.job.InProcessJob;
 import io.weft.mpi.job.Job;
+import io.weft.support.Resources;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -42,7 +43,7 @@ class ProtocolTest {
 
   @AfterAll
   static void leave() {
-    NODES.forEach(Node::close);
+    NODES.forEach(Resources::closeQuietly);
   }
 
   @BeforeEach

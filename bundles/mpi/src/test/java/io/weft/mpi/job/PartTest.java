@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.mpi.Ranks;
+import io.weft.support.Resources;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,10 +34,10 @@ class PartTest {
   }
 
   @AfterEach
-  void close() {
+  void close() throws IOException {
     for (Part part : parts) {
       part.sayLastWords();
-      part.close();
+      Resources.closeQuietly(part);
     }
   }
 

@@ -1,0 +1,127 @@
+package io.weft.site;
+
+import io.weft.Access;
+import io.weft.ConfigException;
+import io.weft.NodeName;
+import io.weft.support.Glob;
+import io.weft.support.Text;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Decides who may connect to a node's services, from each service's {@link Access}, the node's
+ * {@code --allow} and the {@code <allow>} elements of its files. It is safe for many threads.
+ *
+ * <p>A refusal is shown at both ends, and names what would permit the connection.
+ */
+public final class AccessControl {
+  private final NodeName self;
+  private final Peers allowed;
+
+  /**
+   * Makes the one for the node called {@code self}.
+   *
+   * @param allow the patterns of {@code --allow}
+   * @throws ConfigException if one of them is malformed
+   */
+  public AccessControl(NodeName self, Optional<String> allow) throws ConfigException {
+    this.self = self;
+    try {
+      this.allowed = allow.map(Peers::parse).orElseGet(() -> new Peers(List.of()));
+    } catch (IllegalArgumentException e) {
+      throw new ConfigException("--allow or WEFT_ALLOW: " + Text.reason(e), e);
+    }
+  }
+
+  /**
+   * Returns why the caller may not use the service.
+   *
+   * @param site the user's file, under its policies
+   * @param ownOwner the owner of this node's present ticket
+   */
+  public Optional<String> whyRefused(
+      Site site, String ownOwner, Caller caller, String service, Access access) {
+    return switch (access) {
+      case Access.Service(boolean callbacks) ->
+          whyUnlisted(site, caller.name(), service)
+              .or(
+                  () ->
+                      hasAllow(site, service) || isTrusted(caller, ownOwner, callbacks)
+                          ? Optional.empty()
+                          : Optional.of(notTrusted(caller.name(), service)));
+      case Access.Owners owners ->
+          owners.admits(ownOwner, caller.owner())
+              ? whyUnlisted(site, caller.name(), service)
+              : Optional.of(otherOwner(caller, service, owners.option()));
+      case Access.UsersOf(List<String> services) ->
+          services.stream()
+                  .anyMatch(
+                      used -> whyRefused(site, ownOwner, caller, used, Access.DEFAULT).isEmpty())
+              ? Optional.empty()
+              : Optional.of(caller.name() + " may use none of the services behind " + service);
+      case Access.Everyone _ -> whyUnlisted(site, caller.name(), service);
+    };
+  }
+
+  private boolean isTrusted(Caller caller, String ownOwner, boolean callbacks) {
+    return caller.name().site().equals(self.site())
+        || caller.owner().equals(ownOwner)
+        || allowed.include(caller.name(), self.site())
+        || (callbacks && caller.mayCallBack());
+  }
+
+  private String notTrusted(NodeName peer, String service) {
+    return ("%s may not use %s, since it has another site and another owner; to permit it, start"
+                + " %s with --allow %s or WEFT_ALLOW")
+            .formatted(peer, service, self, peer)
+        + bareSiteHint(allowed, peer, "--allow " + peer.site());
+  }
+
+  private String otherOwner(Caller caller, String service, String option) {
+    return "%s may not use %s, since it has another owner; to permit it, start %s with %s '%s'"
+        .formatted(caller.name(), service, self, option, caller.owner());
+  }
+
+  private static boolean hasAllow(Site site, String service) {
+    return site.allows().stream().anyMatch(allow -> allow.covers(service));
+  }
+
+  /** In each file that has an {@code <allow>} for the service, one of them must list the peer. */
+  private Optional<String> whyUnlisted(Site own, NodeName peer, String service) {
+    Optional<String> refusal = whyUnlisted(own, "its site file", peer, service);
+    for (Site policy = own.above().orElse(null);
+        policy != null;
+        policy = policy.above().orElse(null)) {
+      Optional<String> byPolicy = whyUnlisted(policy, "its site policy", peer, service);
+      refusal = byPolicy.isPresent() ? byPolicy : refusal;
+    }
+    return refusal;
+  }
+
+  private Optional<String> whyUnlisted(Site file, String title, NodeName peer, String service) {
+    if (!hasAllow(file, service)) {
+      return Optional.empty();
+    }
+    String hint = "";
+    for (Allow allow : file.allows()) {
+      if (allow.covers(service)) {
+        if (allow.peers().include(peer, self.site())) {
+          return Optional.empty();
+        }
+        if (hint.isEmpty()) {
+          hint = bareSiteHint(allow.peers(), peer, "peer=\"" + peer.site() + "\" there");
+        }
+      }
+    }
+    return Optional.of(
+        "%s does not allow %s to use %s; to permit it, list it there in an <allow> for that service%s"
+            .formatted(title, peer, service, hint));
+  }
+
+  /** A pattern with no dot names a node, but is often meant as a site. */
+  private static String bareSiteHint(Peers listed, NodeName peer, String written) {
+    return listed.entries().contains(new Peers.Entry(new Glob(peer.site()), null))
+        ? "; %s names a node, and the whole site is \"*.%s\"".formatted(written, peer.site())
+        : "";
+  }
+}

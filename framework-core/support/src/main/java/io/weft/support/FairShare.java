@@ -56,7 +56,8 @@ public final class FairShare {
     add(ticket, -amount);
   }
 
-  private long held(String ticket) {
+  /** Returns how much the ticket holds. */
+  public synchronized long held(String ticket) {
     return held.getOrDefault(ticket, 0L);
   }
 

@@ -91,7 +91,7 @@ class AuditTest extends OnOpenGrid {
 
     String about =
         "'from':'a.lyon','to':'b.nice','service':'\\'files\\'','peer_ticket':'~',"
-            + "'peer_issued_ticket':'~','connection':1,'assembly':'tls/relay'";
+            + "'peer_issued_ticket':'~','peer_owner':'tests','connection':1,'assembly':'tls/relay'";
     awaitLine("'event':'open','node':'b.nice'," + about);
     awaitLine(
         "'event':'close','node':'a.lyon'," + about + ",'sent':28000,'received':5,'seconds':~");
@@ -127,7 +127,7 @@ class AuditTest extends OnOpenGrid {
     awaitLine(
         "'event':'refuse','node':'b.nice',"
             + about
-            + "'peer_ticket':'~','peer_issued_ticket':'~','assembly':'~','reason':'~allow~'");
+            + "'peer_ticket':'~','peer_issued_ticket':'~','peer_owner':'tests','assembly':'~','reason':'~allow~'");
     awaitLine("'event':'fail','node':'a.lyon'," + about + "'cause':'refused','reason':'~'");
     awaitLine(
         "'event':'refuse','address':'~','site':'lyon','ticket':'~','issued_ticket':'~',"

@@ -99,7 +99,7 @@ class SharingTest extends OnOpenGrid {
   void pastTheMemoryCapAConnectIsRefusedAndTheOthersGoOn() throws Exception {
     grid.join("b.nice", "<settings><mux memory='1m'/></settings>");
     List<Connection> open = new ArrayList<>();
-    for (int i = 0; i < 64; i++) {
+    for (int i = 0; i < 48; i++) {
       open.add(ping(a, "b.nice"));
     }
 

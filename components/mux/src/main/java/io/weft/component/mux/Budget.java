@@ -1,13 +1,14 @@
 package io.weft.component.mux;
 
 import io.weft.spi.Quantities;
+import io.weft.support.FairShare;
 import io.weft.support.flow.Inbox;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Optional;
 
-/** The memory that the windows of all of a node's streams come from. */
-final class Budget implements Inbox.Allowance, Closeable {
+/** One ticket's share of the memory that the receive windows of a node's streams come from. */
+final class Budget implements Inbox.Allowance {
   private static final long SMALLEST_WINDOW = 16 * 1024;
   private static final long FIRST_WINDOW = 256 * 1024;
 
@@ -16,55 +17,66 @@ final class Budget implements Inbox.Allowance, Closeable {
    */
   private static final long LARGEST_WINDOW = 32 << 20;
 
-  private final long total;
+  /** The memory of a whole node. One ticket can have three quarters of what the others leave. */
+  record Pool(FairShare shares, long total) implements Closeable {
+    Pool(long total) {
+      this(new FairShare(total - total / 4, total / 4), total);
+    }
 
-  // Guarded by this.
-  private long free;
+    static Pool of(Optional<String> setting) {
+      return new Pool(
+          setting
+              .map(Quantities::size)
+              .orElse(Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4)));
+    }
 
-  Budget(long total) {
-    this.total = total;
-    this.free = total;
+    @Override
+    public void close() {}
   }
 
-  static Budget of(Optional<String> setting) {
-    return new Budget(
-        setting
-            .map(Quantities::size)
-            .orElse(Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4)));
+  private final Pool pool;
+  private final String ticket;
+
+  Budget(Pool pool, String ticket) {
+    this.pool = pool;
+    this.ticket = ticket;
+  }
+
+  /** Makes the budget of the only ticket of a pool. */
+  Budget(long total) {
+    this(new Pool(total), "");
   }
 
   /**
    * Returns a new stream's window, which is the smaller the less is left. By default there is room
    * for more streams than one link carries.
    */
-  synchronized long open() throws IOException {
-    long window = Math.clamp(free / 2048, SMALLEST_WINDOW, FIRST_WINDOW);
-    if (window > free) {
+  long open() throws IOException {
+    long window = Math.clamp(pool.shares.available(ticket) / 1536, SMALLEST_WINDOW, FIRST_WINDOW);
+    if (!pool.shares.tryTake(ticket, window)) {
       throw new IOException(
-          "its streams have used up their %d KiB; close some, or raise <mux memory> in the site file's settings"
-              .formatted(total / 1024));
+          ("the streams with ticket %s have used up their share of %d KiB; close some, or raise"
+                  + " <mux memory> in the site file's settings")
+              .formatted(ticket, pool.total / 1024));
     }
-    free -= window;
     return window;
   }
 
-  /** A quarter is kept for new streams, and no step takes more than half of the rest. */
+  /** A third of the share is kept for new streams, and no step takes over half of the rest. */
   @Override
-  public synchronized long grow(long window) {
-    long step = Math.clamp(Math.min(LARGEST_WINDOW - window, (free - total / 4) / 2), 0, window);
-    free -= step;
-    return step;
+  public long grow(long window) {
+    long available = pool.shares.available(ticket);
+    long spare = available - (available + used()) / 3;
+    long step = Math.clamp(Math.min(LARGEST_WINDOW - window, spare / 2), 0, window);
+    return pool.shares.tryTake(ticket, step) ? step : 0;
   }
 
   @Override
-  public synchronized void release(long bytes) {
-    free += bytes;
+  public void release(long bytes) {
+    pool.shares.release(ticket, bytes);
   }
 
-  synchronized long used() {
-    return total - free;
+  long used() {
+    return pool.shares.held(ticket);
   }
-
-  @Override
-  public void close() {}
 }

@@ -44,7 +44,9 @@ public final class MuxComposite implements Component, BundleActivator {
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
     Host host = setup.host();
-    Budget budget = host.keep(Budget.class, () -> Budget.of(host.settings().find("memory")));
+    Budget.Pool pool =
+        host.keep(Budget.Pool.class, () -> Budget.Pool.of(host.settings().find("memory")));
+    Budget budget = new Budget(pool, setup.peer().ticket());
     Session session = setup.shareBelow(Session.class, Session::start, deadline);
     if (setup.initiator()) {
       MuxStream stream = setup.own(session.add(session.nextNumber(), budget));

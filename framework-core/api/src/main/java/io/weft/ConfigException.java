@@ -1,18 +1,22 @@
 package io.weft;
 
+import io.weft.spi.Secrets;
 import java.io.IOException;
 
-/** A ticket, a site file or an option is wrong. Trying again will not help. */
+/**
+ * A ticket, a site file or an option is wrong. Trying again will not help. Secrets in the message
+ * are redacted.
+ */
 public final class ConfigException extends IOException {
   private static final long serialVersionUID = 1;
 
   /** Makes one whose message names the mistake and the fix. */
   public ConfigException(String message) {
-    super(message);
+    super(Secrets.redact(message));
   }
 
   /** Makes one with a cause. */
   public ConfigException(String message, Throwable cause) {
-    super(message, cause);
+    super(Secrets.redact(message), cause);
   }
 }

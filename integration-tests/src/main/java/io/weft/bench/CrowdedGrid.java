@@ -6,6 +6,7 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.authority.Authority;
 import io.weft.bench.Crowd.Traffic;
+import io.weft.support.SecretFiles;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -65,7 +66,7 @@ final class CrowdedGrid {
       try (Child crowd = startCrowd()) {
         crowd.line(0, "join");
         try (Child node =
-            stage.startWeft("node", "--name", RESIDENT, "--ticket", invite(tap.address()))) {
+            stage.startWeft("node", "--name", RESIDENT, "--ticket", save(invite(tap.address())))) {
           watchSpell(server, crowd);
           visit(ticket);
           figures.put("node resident", node.residentBytes() / 1e6);
@@ -151,9 +152,14 @@ final class CrowdedGrid {
     List<String> command =
         new ArrayList<>(
             List.of(stage.weft(), "rendezvous", "--json", "--listen", Text.hostPort(listen)));
-    command.addAll(List.of("--ticket", authority.rendezvousTicket().encode()));
+    command.addAll(List.of("--ticket", save(authority.rendezvousTicket().encode())));
     command.addAll(List.of(options));
     return stage.start(command);
+  }
+
+  private String save(String ticket) throws IOException {
+    Path file = Files.writeString(stage.newFolder().resolve("ticket"), ticket);
+    return SecretFiles.restrict(file).toString();
   }
 
   private Child startCrowd() throws IOException {

@@ -12,10 +12,12 @@ import io.weft.rendezvous.Rendezvous;
 import io.weft.trust.Endpoints;
 import io.weft.trust.Ticket;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A limit of the rendezvous reaches the user of a node. */
 class LimitsCommandTest {
@@ -39,13 +41,13 @@ class LimitsCommandTest {
   }
 
   @Test
-  void aRefusalNamesTheLimitAndHowToChangeIt() throws Exception {
+  void aRefusalNamesTheLimitAndHowToChangeIt(@TempDir Path folder) throws Exception {
     Authority grid = Authority.create(List.of(Endpoints.parse("127.0.0.1:1")));
     try (WeftProcess server =
         WeftProcess.start(
             Map.of(),
             "rendezvous",
-            "--ticket=" + grid.rendezvousTicket().encode(),
+            "--ticket=" + WeftProcess.ticketFile(folder, grid.rendezvousTicket().encode()),
             "--listen=127.0.0.1:0",
             "--limit=nodes-per-ticket=2,relayed-links=0")) {
       var address = List.of(Endpoints.parse(server.awaitErr("ready on (.*)\n").group(1)));

@@ -159,9 +159,10 @@ class NodeCommandsTest {
   }
 
   @Test
-  void aTicketOfAnotherGridIsRefused() throws Exception {
+  void aTicketOfAnotherGridIsRefused(@TempDir Path home) throws Exception {
     String foreign = grid.ticketFrom(Authority.create(List.of(Endpoints.parse("127.0.0.1:1"))));
-    WeftProcess ping = grid.run(1, "ping", "solver", "--ticket", foreign);
+    WeftProcess ping =
+        grid.run(1, "ping", "solver", "--ticket", WeftProcess.ticketFile(home, foreign));
     assertEquals("", ping.out());
     assertHas(ping.err(), "another grid");
     assertLacks(ping.err(), foreign.substring(foreign.length() - 40));

@@ -12,6 +12,7 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.Weft;
 import io.weft.spi.Launcher;
+import io.weft.support.SecretFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -61,7 +62,9 @@ class SavedFilesTest {
           grid.builder("lyon")
               .name("a")
               .plugins(folder.resolve("plugins"))
-              .ticket(Files.writeString(home.resolve("mon billet é"), mail, UTF_16))
+              .ticket(
+                  SecretFiles.restrict(
+                      Files.writeString(home.resolve("mon billet é"), mail, UTF_16)))
               .siteFile(Files.writeString(home.resolve("mes règles.xml"), rules, UTF_16));
       try (Node node = builder.join();
           Connection connection = node.connect("a.lyon", Node.PING_SERVICE)) {

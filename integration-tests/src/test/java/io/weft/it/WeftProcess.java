@@ -12,6 +12,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.Proxy;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -74,6 +75,11 @@ public final class WeftProcess implements AutoCloseable {
     environment.put("XDG_CONFIG_HOME", Path.of("target/no-config").toAbsolutePath().toString());
     environment.putAll(variables);
     return builder;
+  }
+
+  /** Saves a ticket in a new private file of that folder, and returns the value for --ticket. */
+  public static String ticketFile(Path folder, String ticket) throws IOException {
+    return Files.writeString(Files.createTempFile(folder, "", ".ticket"), ticket).toString();
   }
 
   /** Lets a process get SIGINT and SIGHUP, even if the tests run with {@code &} or nohup. */

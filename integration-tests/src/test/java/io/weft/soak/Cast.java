@@ -2,6 +2,7 @@ package io.weft.soak;
 
 import io.weft.authority.Authority;
 import io.weft.lab.Program;
+import io.weft.support.SecretFiles;
 import io.weft.trust.Endpoints;
 import java.io.File;
 import java.io.IOException;
@@ -31,10 +32,11 @@ final class Cast implements AutoCloseable {
   void start() throws IOException, InterruptedException {
     List<InetSocketAddress> address = List.of(Endpoints.parse(ADDRESS));
     Authority authority = Authority.create(address);
-    Files.writeString(folder.resolve("server.ticket"), authority.rendezvousTicket().encode());
+    SecretFiles.restrict(
+        Files.writeString(folder.resolve("server.ticket"), authority.rendezvousTicket().encode()));
     for (String site : List.of("east", "west")) {
       String ticket = authority.invite(site, "*", "soak", Duration.ofDays(365), address).encode();
-      Files.writeString(folder.resolve(site + ".ticket"), ticket);
+      SecretFiles.restrict(Files.writeString(folder.resolve(site + ".ticket"), ticket));
     }
     Program server =
         start("rendezvous", "--ticket", "server.ticket", "--listen", ADDRESS, "--http", HTTP);

@@ -13,6 +13,7 @@ import io.weft.bootstrap.BootstrapMessage.Refused;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.Renew;
 import io.weft.bootstrap.BootstrapMessage.Revoked;
+import io.weft.support.SecretFiles;
 import io.weft.trust.Keyring;
 import io.weft.trust.Renewal;
 import io.weft.trust.RevocationList;
@@ -156,7 +157,7 @@ class BansTest extends FederationFixture {
   void aRevokedServerLosesItsLinkUntilItsFileIsReplaced() throws Exception {
     Rendezvous hub = serve("hub");
     Ticket first = grid.inviteServer("lyon", NEVER);
-    Path file = Files.writeString(folder.resolve("ticket"), first.encode());
+    Path file = SecretFiles.restrict(Files.writeString(folder.resolve("ticket"), first.encode()));
     Rendezvous site = serve("site", Keyring.load(file.toString()));
     link(site, hub);
     awaitReach(2, 0, List.of(hub, site));

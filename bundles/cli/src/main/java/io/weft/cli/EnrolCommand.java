@@ -2,13 +2,10 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.authority.Enrolment;
-import io.weft.cli.shell.Terminal;
-import io.weft.support.Text;
+import io.weft.support.SecretFiles;
 import io.weft.trust.Endpoints;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -99,12 +96,9 @@ final class EnrolCommand extends Subcommand {
 
   private char[] password(Path locked) throws ConfigException {
     if (passwordFile != null) {
-      try (InputStream in = Files.newInputStream(passwordFile)) {
-        String text = Text.ofFile(in.readNBytes(MAX_PASSWORD_BYTES));
-        return text.lines().findFirst().orElse("").toCharArray();
-      } catch (IOException e) {
-        throw new ConfigException("--password-file: " + Terminal.explain(e), e);
-      }
+      String text =
+          SecretFiles.read(passwordFile, "password", "--password-file", MAX_PASSWORD_BYTES);
+      return text.lines().findFirst().orElse("").toCharArray();
     }
     String variable = System.getenv("WEFT_KEY_PASSWORD");
     if (variable == null) {

@@ -65,7 +65,6 @@ final class InitCommand extends Subcommand {
 
   /** Makes a path safe to paste into a shell. */
   private static String quote(Path path) {
-    String text = path.toString();
-    return text.matches("[\\w./-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
+    return Text.shellWord(path.toString());
   }
 }

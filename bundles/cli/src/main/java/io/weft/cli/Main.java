@@ -4,6 +4,7 @@ import io.weft.ConfigException;
 import io.weft.cli.jvm.Carriers;
 import io.weft.cli.shell.PlainLog;
 import io.weft.cli.shell.Terminal;
+import io.weft.spi.Secrets;
 import io.weft.support.BeforeExit;
 import io.weft.support.Text;
 import java.io.IOException;
@@ -67,13 +68,14 @@ public final class Main {
     Subcommand command = Commands.take(rest);
     CommandLine parser = command.parser();
     try {
+      refuseTickets(rest);
       if (CommandLine.printHelpIfRequested(parser.parseArgs(rest.toArray(new String[0])))) {
         return Subcommand.DONE;
       }
       PlainLog.setVerbose(command.verbose);
       return command.run();
     } catch (ParameterException e) {
-      Terminal.error(Text.reason(e));
+      Terminal.error(usageError(e));
       UnmatchedArgumentException.printSuggestions(e, parser.getErr());
       Terminal.note("Try '" + parser.getCommandSpec().qualifiedName() + " --help'.");
       return Subcommand.USAGE;
@@ -82,6 +84,23 @@ public final class Main {
     } catch (Exception | LinkageError | OutOfMemoryError e) {
       return fail(e, command.verbose);
     }
+  }
+
+  /** Other users can read the command line, and a command could pass an argument on. */
+  private static void refuseTickets(List<String> args) throws ConfigException {
+    if (Secrets.holdsTicket(String.join(" ", args))) {
+      throw new ConfigException(
+          "an argument holds a ticket's text, which other users can see in the process list; save"
+              + " it in a file with mode 600 and give the file's name, or put it in WEFT_TICKET");
+    }
+  }
+
+  /** Leaves out what follows an unknown option, since that may be a token or a password. */
+  private static String usageError(ParameterException failure) {
+    if (failure instanceof UnmatchedArgumentException unmatched && unmatched.isUnknownOption()) {
+      return "Unknown option: '" + unmatched.getUnmatched().getFirst().split("=", 2)[0] + "'";
+    }
+    return Text.reason(failure);
   }
 
   private static int fail(Throwable failure, boolean verbose) {

@@ -2,13 +2,13 @@ package io.weft.cli;
 
 import io.weft.cli.shell.Terminal;
 import io.weft.support.Json;
+import io.weft.support.SecretFiles;
 import io.weft.trust.Credential;
 import io.weft.trust.Role;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 
 /** Prints a new ticket. */
 final class TicketOutput {
@@ -19,7 +19,7 @@ final class TicketOutput {
     protectOutput();
     if (json.wanted) {
       new Json()
-          .put("ticket", ticket.encode())
+          .putSecret("ticket", ticket.encode())
           .put("id", credential.id())
           .put("site", credential.site())
           .put("names", credential.names())
@@ -27,8 +27,11 @@ final class TicketOutput {
           .print();
       return;
     }
-    // Terminal would shorten so long a line.
+    // Terminal would redact it.
     System.out.println(ticket.encode());
+    if (System.out.checkError()) {
+      return; // Main reports it.
+    }
     Terminal.note(
         credential.role() == Role.RENDEZVOUS
             ? credential + " lasts until " + credential.expires()
@@ -42,7 +45,7 @@ final class TicketOutput {
     Path output = Path.of("/dev/stdout");
     try {
       if (Files.isRegularFile(output) && Files.size(output) == 0) {
-        Files.setPosixFilePermissions(output, PosixFilePermissions.fromString("rw-------"));
+        SecretFiles.restrict(output);
       }
     } catch (IOException | UnsupportedOperationException e) {
       Terminal.note("warning: others may be able to read the ticket's file: chmod 600 it");

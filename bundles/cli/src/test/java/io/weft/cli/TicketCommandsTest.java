@@ -14,6 +14,7 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.rendezvous.Limits;
 import io.weft.rendezvous.Rendezvous;
+import io.weft.support.SecretFiles;
 import io.weft.support.Text;
 import io.weft.trust.Endpoints;
 import io.weft.trust.Keyring;
@@ -61,7 +62,7 @@ class TicketCommandsTest {
   }
 
   private String save(String file, String line) throws Exception {
-    return Files.writeString(folder.resolve(file), weft(line)).toString();
+    return SecretFiles.restrict(Files.writeString(folder.resolve(file), weft(line))).toString();
   }
 
   private Rendezvous serve(String ticket) throws IOException {
@@ -145,7 +146,7 @@ class TicketCommandsTest {
             .start();
     String said = new String(openssl.getInputStream().readAllBytes(), UTF_8);
     assertEquals(0, openssl.waitFor(), said);
-    Files.writeString(folder.resolve("password"), "sesame\r\n", UTF_16);
+    SecretFiles.restrict(Files.writeString(folder.resolve("password"), "sesame\r\n", UTF_16));
     Path crl = folder.resolve("ca.crl");
     Files.writeString(crl, Files.readString(crl).replace("\n", " \r\n"), UTF_16);
     String enrol =

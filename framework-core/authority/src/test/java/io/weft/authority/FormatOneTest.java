@@ -4,6 +4,7 @@ import static io.weft.authority.Fixtures.DAY;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.support.SecretFiles;
 import io.weft.trust.Credential;
 import io.weft.trust.Endpoints;
 import io.weft.trust.Grant;
@@ -39,7 +40,10 @@ class FormatOneTest {
     Path samples = Path.of(FormatOneTest.class.getResource("/format-1").toURI());
     try (Stream<Path> files = Files.walk(samples)) {
       for (Path file : files.skip(1).toList()) {
-        Files.copy(file, folder.resolve(samples.relativize(file)));
+        Path copy = Files.copy(file, folder.resolve(samples.relativize(file)));
+        if (Files.isRegularFile(copy)) {
+          SecretFiles.restrict(copy); // Weft wrote them so, and Git keeps no modes.
+        }
       }
     }
   }

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConfigException;
 import io.weft.NodeName;
+import io.weft.support.SecretFiles;
 import io.weft.trust.Keyring;
 import io.weft.trust.Renewal;
 import io.weft.trust.Ticket;
@@ -54,7 +55,7 @@ class KeyringTest implements Keyring.Holder {
   }
 
   private String write(String text) throws IOException {
-    Path file = Files.writeString(folder.resolve("ticket"), text);
+    Path file = SecretFiles.restrict(Files.writeString(folder.resolve("ticket"), text));
     return Files.setLastModifiedTime(file, FileTime.from(++writes, TimeUnit.DAYS)).toString();
   }
 

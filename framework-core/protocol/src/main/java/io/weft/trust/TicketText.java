@@ -1,6 +1,7 @@
 package io.weft.trust;
 
 import io.weft.ConfigException;
+import io.weft.support.SecretFiles;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.io.InputStream;
@@ -33,8 +34,8 @@ final class TicketText {
   private static final Pattern CONTINUATION = Pattern.compile("[\\\\=](?=[\r\n])");
 
   private static final String HOW_TO_GET_ONE =
-      "Whoever runs the grid makes one with `weft invite SITE --grid DIR`; give it with --ticket"
-          + " or WEFT_TICKET";
+      "Whoever runs the grid makes one with `weft invite SITE --grid DIR`; give its file with"
+          + " --ticket or WEFT_TICKET";
 
   private TicketText() {}
 
@@ -54,7 +55,10 @@ final class TicketText {
       return unwrap(line, "the text given as a ticket");
     }
     String file = Text.printable(ticketOrPath);
-    return fromFile(read(ticketOrPath, file), "the ticket file " + file);
+    byte[] content = fromFile(read(ticketOrPath, file), "the ticket file " + file);
+    // Last, so that nobody is told to chmod a file that holds no ticket.
+    SecretFiles.checkPrivate(Path.of(ticketOrPath), "ticket");
+    return content;
   }
 
   static byte[] fromFile(byte[] saved, String source) throws ConfigException {
@@ -87,7 +91,7 @@ final class TicketText {
               .formatted(shown),
           e);
     } catch (NoSuchFileException e) {
-      throw new ConfigException("there is no ticket file " + shown + ". " + HOW_TO_GET_ONE, e);
+      throw new ConfigException("there is no ticket file " + shown + ". " + HOW_TO_GET_ONE);
     } catch (IOException e) {
       if (Files.isDirectory(Path.of(path))) {
         throw new ConfigException(

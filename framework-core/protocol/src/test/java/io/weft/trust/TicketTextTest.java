@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConfigException;
+import io.weft.support.SecretFiles;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -41,7 +42,8 @@ class TicketTextTest {
   @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
   void aFileMayHaveAByteOrderMark(String charset, @TempDir Path folder) throws IOException {
     Path file = folder.resolve("my ticket");
-    Files.writeString(file, "\ufeff" + LINE + "\r\n", Charset.forName(charset));
+    SecretFiles.restrict(
+        Files.writeString(file, "\ufeff" + LINE + "\r\n", Charset.forName(charset)));
     assertArrayEquals(CONTENT, TicketText.load(file.toString()));
   }
 
@@ -51,7 +53,7 @@ class TicketTextTest {
       throws IOException {
     Path file = folder.resolve("mon été");
     String saved = charset.startsWith("UTF") ? LINE : "\u201c" + LINE + "\u201d\u00a0\u001a";
-    Files.writeString(file, saved + "\r\n", Charset.forName(charset));
+    SecretFiles.restrict(Files.writeString(file, saved + "\r\n", Charset.forName(charset)));
     assertArrayEquals(CONTENT, TicketText.load(file.toString()));
   }
 

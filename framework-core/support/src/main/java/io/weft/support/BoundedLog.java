@@ -1,5 +1,6 @@
 package io.weft.support;
 
+import io.weft.spi.Secrets;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.ResourceBundle;
@@ -7,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A {@link System.Logger} that passes on only so many lines of each level, so that no peer can fill
- * a disk, and no flood of debug lines hides a warning. It finds the real logger on first use, which
- * a quiet run never pays for.
+ * a disk, and no flood of debug lines hides a warning. It redacts secrets. It finds the real logger
+ * on first use, which a quiet run never pays for.
  */
 public final class BoundedLog implements System.Logger {
   /** For each logger and level, in {@link Ration#PERIOD}. */
@@ -46,7 +47,7 @@ public final class BoundedLog implements System.Logger {
   public void log(
       Level level, @Nullable ResourceBundle bundle, String message, @Nullable Throwable thrown) {
     if (isLoggable(level) && ration(level).take()) {
-      target().log(level, bundle, message, thrown);
+      target().log(level, bundle, Secrets.redact(message), thrown);
     }
   }
 
@@ -54,7 +55,7 @@ public final class BoundedLog implements System.Logger {
   public void log(
       Level level, @Nullable ResourceBundle bundle, String format, Object @Nullable ... values) {
     if (isLoggable(level) && ration(level).take()) {
-      target().log(level, bundle, format, values);
+      target().log(level, bundle, Secrets.redact(format), values);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.weft.support;
 
+import io.weft.spi.Secrets;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.HexFormat;
@@ -13,10 +14,16 @@ public final class Json {
 
   /**
    * Adds a member. A {@code Double} keeps three decimals. Whatever is no number, boolean, list,
-   * {@code Json} or null becomes a string.
+   * {@code Json} or null becomes a string, in which secrets are redacted.
    */
   public Json put(String name, @Nullable Object value) {
     members.add(quote(name) + ":" + encode(value));
+    return this;
+  }
+
+  /** Adds a string that is not redacted. */
+  public Json putSecret(String name, String secret) {
+    members.add(quote(name) + ":" + quote(secret));
     return this;
   }
 
@@ -49,7 +56,7 @@ public final class Json {
             || value instanceof Number
             || value instanceof Boolean
             || value instanceof Json;
-    return bare ? String.valueOf(value) : quote(String.valueOf(value));
+    return bare ? String.valueOf(value) : quote(Secrets.redact(String.valueOf(value)));
   }
 
   private static String quote(String text) {

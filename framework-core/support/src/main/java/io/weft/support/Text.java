@@ -3,6 +3,7 @@ package io.weft.support;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weft.spi.Secrets;
 import java.net.InetSocketAddress;
 
 /** Makes text fit for messages and logs. */
@@ -11,8 +12,11 @@ public final class Text {
 
   private Text() {}
 
-  /** Shortens text from another party to one line that cannot steer a terminal. */
-  public static String printable(String text) {
+  /**
+   * Shortens text from another party to one line that has no secret and cannot steer a terminal.
+   */
+  public static String printable(String foreign) {
+    String text = Secrets.redact(foreign);
     StringBuilder out = new StringBuilder();
     for (int at = 0, count = 0; at < text.length() && count < MAX_FOREIGN_CHARS; count++) {
       int c = text.codePointAt(at);
@@ -39,10 +43,17 @@ public final class Text {
     return new String(saved, wide ? UTF_16 : UTF_8).replace("\ufeff", "");
   }
 
-  /** Returns a failure's message, or its kind if it has none. */
+  /** Returns a failure's message without secrets, or its kind if it has none. */
   public static String reason(Throwable failure) {
     String message = failure.getMessage();
-    return message == null || message.isBlank() ? failure.getClass().getSimpleName() : message;
+    return message == null || message.isBlank()
+        ? failure.getClass().getSimpleName()
+        : Secrets.redact(message);
+  }
+
+  /** Quotes a word for a shell, if it needs that. */
+  public static String shellWord(String word) {
+    return word.matches("[\\w./:@%+=-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
   }
 
   /** Writes an address as {@code HOST:PORT}, with brackets round an IPv6 host and no look-up. */

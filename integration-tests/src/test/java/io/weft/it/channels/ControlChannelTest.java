@@ -17,6 +17,7 @@ import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.it.WeftProcess;
+import io.weft.support.SecretFiles;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.io.InputStream;
@@ -78,7 +79,8 @@ class ControlChannelTest extends OnOpenGrid {
   @Test
   void killingTheRendezvousProcessBreaksOnlyWhatItRelays() throws Exception {
     Path ticket =
-        Files.writeString(folder.resolve("r"), grid.authority.rendezvousTicket().encode());
+        SecretFiles.restrict(
+            Files.writeString(folder.resolve("r"), grid.authority.rendezvousTicket().encode()));
     WeftProcess server =
         grid.own(
             WeftProcess.start(

@@ -18,6 +18,7 @@ import io.weft.authority.Authority;
 import io.weft.rendezvous.Publication;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.support.Resources;
+import io.weft.support.SecretFiles;
 import io.weft.support.link.SocketLink;
 import io.weft.trust.Ticket;
 import java.io.IOException;
@@ -181,7 +182,7 @@ class RevocationTest {
   @Test
   void aReplacedFileCarriesConnectionsPastTheEndOfTheFirstTicket() throws Exception {
     Ticket first = invite(server);
-    Path file = Files.writeString(folder.resolve("ticket"), first.encode());
+    Path file = SecretFiles.restrict(Files.writeString(folder.resolve("ticket"), first.encode()));
     Node a = join("a", file.toString());
     Node b = join("b", invite(server).encode());
     Connection copy = link(join("thief", first.encode()), b, "tls/tcp");
@@ -210,7 +211,7 @@ class RevocationTest {
   void aStreamResumesUnderATicketThatCameDuringItsOutage() throws Exception {
     Ticket first = invite(server);
     InetSocketAddress address = server.address();
-    Path file = Files.writeString(folder.resolve("ticket"), first.encode());
+    Path file = SecretFiles.restrict(Files.writeString(folder.resolve("ticket"), first.encode()));
     Path site =
         Files.writeString(
             folder.resolve("site.xml"), "<site><rule channel='control' use='tls/relay'/></site>");

@@ -161,7 +161,7 @@ class SitePolicyTest {
     Files.writeString(system, "<site><forbid component='rely'/></site>");
     Map<String, String> variables = grid.variables("f.lyon", "");
     Path own = Path.of(variables.get("WEFT_SITE_FILE"));
-    String ticket = grid.authority.rendezvousTicket().encode();
+    String ticket = WeftProcess.ticketFile(layer, grid.authority.rendezvousTicket().encode());
 
     underSystemPolicy(layer, Map.of(), "rendezvous", "--ticket", ticket, "--listen", "127.0.0.1:0")
         .assertExit(2)

@@ -1,5 +1,6 @@
 package io.weft.cli.shell;
 
+import io.weft.spi.Secrets;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -69,7 +70,7 @@ public final class Terminal {
 
   private static String printable(String text) {
     StringJoiner lines = new StringJoiner(System.lineSeparator());
-    for (String line : text.lines().toList()) {
+    for (String line : Secrets.redact(text).lines().toList()) {
       lines.add(Text.printable(line));
     }
     return lines.toString();

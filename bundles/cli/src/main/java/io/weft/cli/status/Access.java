@@ -3,13 +3,10 @@ package io.weft.cli.status;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.ConfigException;
+import io.weft.support.SecretFiles;
 import io.weft.support.Text;
 import io.weft.trust.Endpoints;
-import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.Base64;
@@ -66,12 +63,7 @@ public final class Access {
   }
 
   private static String read(Path file) throws ConfigException {
-    try (InputStream in = Files.newInputStream(file)) {
-      return Text.ofFile(in.readNBytes(MAX_TOKEN_FILE_BYTES));
-    } catch (IOException e) {
-      String why = e instanceof NoSuchFileException ? "it does not exist" : e.toString();
-      throw new ConfigException("cannot read the token file " + file + ": " + why, e);
-    }
+    return SecretFiles.read(file, "token", "--http-token-file", MAX_TOKEN_FILE_BYTES);
   }
 
   /**

@@ -15,6 +15,7 @@ import io.weft.NodeBuilder;
 import io.weft.PeerPath;
 import io.weft.rendezvous.GridView;
 import io.weft.rendezvous.Rendezvous;
+import io.weft.support.SecretFiles;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -165,7 +166,7 @@ class StatusServerTest {
     assertRefused("needs a token", "0.0.0.0:9400", null);
     assertRefused("needs a token", "[::]:9400", null);
     assertRefused("does not exist", "9400", file);
-    assertRefused("16 to 256", "9400", Files.writeString(file, ""));
+    assertRefused("16 to 256", "9400", SecretFiles.restrict(Files.writeString(file, "")));
     assertRefused("16 to 256", "9400", Files.writeString(file, "short"));
 
     for (Charset charset : List.of(UTF_8, UTF_16LE)) {

@@ -6,16 +6,14 @@
        The first that is filled in takes the place of tcp in the bootstrap stack. -->
   <settings> <socks/> <http-proxy/> <ssh/> </settings>
   <bootstrap> <tls/> <tcp/> </bootstrap>
-  <!-- A pattern with no site stands for nodes of this node's own.
+  <!-- Here ?* stands for the nodes of this site with no NAT or gateway between them and this one,
+       and "auto" for the stacks that any other node gets.
        A host with no fabric adapter loads nothing of the first two rules. -->
   <rule channel="data" peer="?*" if-exists="/dev/infiniband /dev/cxi0 /dev/hfi1_0"
-        use="shm rdma ucx:via=fabric ofi:via=fabric unix
-             tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
+        use="shm rdma ucx:via=fabric ofi:via=fabric unix tls/tcp tls/reverse auto"/>
   <rule channel="control" peer="?*" if-exists="/dev/infiniband /dev/cxi0 /dev/hfi1_0"
-        use="shm rdma ucx:via=fabric ofi:via=fabric unix
-             tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
-  <rule channel="data" peer="?*"
-        use="shm unix tls/tcp tls/reverse tls/splice tls/socks tls/http-proxy tls/ssh tls/relay"/>
+        use="shm rdma ucx:via=fabric ofi:via=fabric auto"/>
+  <rule channel="data" peer="?*" use="shm unix tls/tcp tls/reverse auto"/>
   <!-- The service of "weft send". All of an SSH login is one TCP connection, and the relay's
        links and bandwidth are everybody's, so those two get one lane. -->
   <rule channel="data" service="files"

@@ -11,6 +11,7 @@
     <shm size="1m"/>
   </assembly>
 
-  <!-- A pattern without a dot means this site, so ?* is every node in it. -->
+  <!-- A pattern without a dot means this site, so ?* is every node in it.
+       Across a NAT or a gateway, tcp is refused and auto serves. -->
   <rule peer="?*" use="big-rings tcp auto"/>
 </site>

@@ -12,9 +12,17 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
 
-/** The contents of {@code built-in.xml}. A test checks it, so loading it starts no component. */
+/**
+ * The contents of {@code built-in.xml}. A test checks it, so loading it starts no component.
+ *
+ * @param mediumAttributes those that its rules give to drivers, to select what carries the bytes
+ */
 record BuiltIn(
-    Assembly bootstrap, List<String> gateways, List<Rule> rules, Set<String> components) {
+    Assembly bootstrap,
+    List<String> gateways,
+    List<Rule> rules,
+    Set<String> components,
+    Set<String> mediumAttributes) {
   private static final String FILE = "built-in.xml";
 
   static final BuiltIn INSTANCE = load();
@@ -22,6 +30,17 @@ record BuiltIn(
   /** Returns whether a built-in stack has that component, on a host with any adapter. */
   boolean names(String component) {
     return components.contains(component);
+  }
+
+  /** Returns whether a driver has each value of {@code named} that selects what carries bytes. */
+  boolean sameMedium(Assembly.Layer named, Assembly.Layer driver) {
+    for (String attribute : mediumAttributes) {
+      String value = named.attributes().get(attribute);
+      if (value != null && !value.equalsIgnoreCase(driver.attributes().get(attribute))) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private static BuiltIn load() {
@@ -35,12 +54,14 @@ record BuiltIn(
     List<String> gateways = new ArrayList<>();
     List<Rule> rules = new ArrayList<>();
     Set<String> components = new HashSet<>();
+    Set<String> mediumAttributes = new HashSet<>();
     for (Element child : root.children()) {
       switch (child.name()) {
         case "rule" -> {
           Rule rule = rule(child);
           for (Assembly stack : rule.stacks()) {
             stack.layers().forEach(layer -> components.add(layer.component()));
+            mediumAttributes.addAll(stack.driver().attributes().keySet());
           }
           if (Rule.anyExists(rule.paths())) {
             rules.add(rule);
@@ -54,13 +75,19 @@ record BuiltIn(
         Assembly.parse(bootstrap.toString()),
         List.copyOf(gateways),
         List.copyOf(rules),
-        Set.copyOf(components));
+        Set.copyOf(components),
+        Set.copyOf(mediumAttributes));
   }
 
   private static Rule rule(Element element) {
     List<Assembly> stacks = new ArrayList<>();
+    int autoIndex = Rule.NO_AUTO;
     for (String stack : element.text("use", "").split("\\s+", -1)) {
-      stacks.add(Assembly.parse(stack));
+      if (stack.equals(Rule.AUTO)) {
+        autoIndex = stacks.size();
+      } else {
+        stacks.add(Assembly.parse(stack));
+      }
     }
     boolean control = element.text("channel", "data").equals("control");
     return new Rule(
@@ -68,6 +95,6 @@ record BuiltIn(
         control ? null : new Glob(element.text("service", "*")),
         element.text(Rule.IF_EXISTS, Rule.ALWAYS),
         List.copyOf(stacks),
-        Rule.NO_AUTO);
+        autoIndex);
   }
 }

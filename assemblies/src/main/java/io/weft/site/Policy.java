@@ -25,7 +25,7 @@ public final class Policy {
   private final List<Rule> rules;
   private final Limits limits;
   private final @Nullable Policy above;
-  private final List<Rule> autoRules = BuiltIn.INSTANCE.rules();
+  private final AutoRules autoRules;
 
   /** The candidates by built-in rule and then by rule, with a last entry for no match. */
   private final List<List<List<Assembly>>> candidates = new ArrayList<>();
@@ -38,7 +38,8 @@ public final class Policy {
     rules = site.rules();
     limits = site.limits();
     above = site.above().map(policy -> new Policy(policy, self, catalog)).orElse(null);
-    for (Rule auto : autoRules) {
+    autoRules = new AutoRules(BuiltIn.INSTANCE.rules(), self.site());
+    for (Rule auto : autoRules.all()) {
       List<List<Assembly>> byRule = new ArrayList<>();
       for (Rule rule : rules) {
         byRule.add(rule.expand(auto.stacks()));
@@ -91,9 +92,9 @@ public final class Policy {
 
   /** Returns the stacks to try, in order and with no repeats. It asks no catalog. */
   public List<Assembly> candidates(Request request) {
-    int match = firstMatch(rules, request);
+    int match = firstMatch(request);
     if (above == null) {
-      return candidates.get(firstMatch(autoRules, request)).get(match);
+      return candidates.get(autoRules.indexFor(request)).get(match);
     }
     List<Assembly> auto = above.candidates(request);
     return match < rules.size() ? rules.get(match).expand(auto) : auto;
@@ -102,7 +103,7 @@ public final class Policy {
   /** Returns a value that is equal for two requests if the same rules apply, across reloads too. */
   public List<?> rulesFor(Request request) {
     List<Object> found = new ArrayList<>(above == null ? List.of() : above.rulesFor(request));
-    int match = firstMatch(rules, request);
+    int match = firstMatch(request);
     found.add(match < rules.size() ? rules.get(match) : Rule.AUTO);
     return found;
   }
@@ -117,14 +118,14 @@ public final class Policy {
 
   /** Describes the rule that applies, for people to read. */
   public String describeRule(Request request) {
-    int match = firstMatch(rules, request);
+    int match = firstMatch(request);
     if (match == rules.size() && above != null) {
       return above.describeRule(request);
     }
     return Text.printable(
         match < rules.size()
             ? rules.get(match).toString()
-            : "built-in " + autoRules.get(firstMatch(autoRules, request)));
+            : "built-in " + autoRules.ruleFor(request));
   }
 
   /** Returns why a stack is impossible here, or exposes too much. Both ends ask. */
@@ -133,11 +134,18 @@ public final class Policy {
     if (problem.isEmpty()) {
       problem = whyBarred(request, assembly);
     }
-    if (problem.isPresent()
-        || request.peer().site().equals(self.site())
-        || isPrivate(assembly)
-        || allowsInTheClear(request, assembly)) {
+    if (problem.isPresent() || isPrivate(assembly)) {
       return problem;
+    }
+    if (request.peer().site().equals(self.site())) {
+      return request.locality() != Locality.TRANSLATED
+          ? Optional.empty()
+          : Optional.of(
+              "%s is not encrypted, and a NAT or a gateway is between %s and %s; use a stack that encrypts"
+                  .formatted(components(assembly), self, request.peer()));
+    }
+    if (allowsInTheClear(request, assembly)) {
+      return Optional.empty();
     }
     return Optional.of(
         ("%s is not encrypted, so between the sites %s and %s both site files must name it in"
@@ -156,13 +164,41 @@ public final class Policy {
     if (above != null) {
       return above.allowsInTheClear(request, assembly) && whyUnlisted(request, assembly).isEmpty();
     }
-    int match = firstMatch(rules, request);
+    int match = firstMatch(request);
     return match < rules.size() && rules.get(match).names(assembly);
+  }
+
+  /**
+   * Returns why a caller may not do without encryption, on a stack that is otherwise safe. The
+   * acceptor asks, unless it was started with that very stack.
+   */
+  public Optional<String> whyPlainRefused(Request request, Assembly assembly) {
+    if (isPrivate(assembly) || request.peer().equals(self) || namesPlain(request, assembly)) {
+      return Optional.empty();
+    }
+    String permit =
+        request.service() == null
+            ? "put <rule channel=\"control\" use=\"%s auto\"/> in its site file".formatted(assembly)
+            : "start it with --assembly %1$s, or put <rule peer=\"?*\" use=\"%1$s auto\"/> in its site file"
+                .formatted(assembly);
+    return Optional.of(
+        "%s is not encrypted, and the rule of %s for %s does not name it; to permit it, %s"
+            .formatted(assembly, self, purpose(request), permit));
+  }
+
+  private boolean namesPlain(Request request, Assembly assembly) {
+    int match = firstMatch(request);
+    if (match < rules.size() && rules.get(match).namesWithMedium(assembly)) {
+      return true;
+    }
+    return above != null
+        ? above.namesPlain(request, assembly)
+        : autoRules.namesBare(request, assembly.driver());
   }
 
   /** Returns why this node's rules do not accept a proposed stack. The acceptor asks. */
   public Optional<String> whyUnlisted(Request request, Assembly assembly) {
-    int match = firstMatch(rules, request);
+    int match = firstMatch(request);
     if (match == rules.size() || rules.get(match).hasAuto() || rules.get(match).names(assembly)) {
       return above == null ? Optional.empty() : above.whyUnlisted(request, assembly);
     }
@@ -177,12 +213,8 @@ public final class Policy {
   }
 
   /** Returns the index of the first rule that matches, or the size of the list. */
-  private int firstMatch(List<Rule> among, Request request) {
-    int index = 0;
-    while (index < among.size() && !among.get(index).matches(request, self.site())) {
-      index++;
-    }
-    return index;
+  private int firstMatch(Request request) {
+    return Rule.firstMatch(rules, request, self.site());
   }
 
   private boolean isPrivate(Assembly assembly) {

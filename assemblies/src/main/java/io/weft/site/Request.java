@@ -8,5 +8,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param peer the other end, whichever end asked
  * @param service the service of a data connection, or null for the control channel
+ * @param locality where the peer was when the request was made
  */
-public record Request(NodeName peer, @Nullable String service) {}
+public record Request(NodeName peer, @Nullable String service, Locality locality) {
+  /** Makes one for a peer of which only the name is known. */
+  public Request(NodeName peer, @Nullable String service) {
+    this(peer, service, Locality.ROUTED);
+  }
+}

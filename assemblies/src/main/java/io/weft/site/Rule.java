@@ -50,6 +50,15 @@ record Rule(
     return sameChannel && peers.include(request.peer(), ownSite);
   }
 
+  /** Returns the index of the first rule that matches, or the size of the list. */
+  static int firstMatch(List<Rule> rules, Request request, String ownSite) {
+    int index = 0;
+    while (index < rules.size() && !rules.get(index).matches(request, ownSite)) {
+      index++;
+    }
+    return index;
+  }
+
   boolean hasAuto() {
     return autoIndex != NO_AUTO;
   }
@@ -58,6 +67,20 @@ record Rule(
   boolean names(Assembly assembly) {
     for (Assembly stack : stacks) {
       if (sameComponents(stack.layers(), assembly.layers())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Answers as {@link #names} does, and also compares the driver's attributes that choose a medium.
+   * Who permits plain bytes on a fabric has not permitted them on that library's TCP transport.
+   */
+  boolean namesWithMedium(Assembly assembly) {
+    for (Assembly stack : stacks) {
+      if (sameComponents(stack.layers(), assembly.layers())
+          && BuiltIn.INSTANCE.sameMedium(stack.driver(), assembly.driver())) {
         return true;
       }
     }

@@ -102,7 +102,7 @@ public final class Site {
         || !forbids(stack.driver().component());
   }
 
-  /** Returns what holds with no site file: {@code auto} for everything, open to the grid. */
+  /** Returns what holds with no site file: {@code auto} for everything, and no limits. */
   static Site builtIn() {
     return new Site(Map.of(), null, List.of(), List.of(), Limits.NONE, null);
   }

@@ -1,12 +1,16 @@
 package io.weft.site;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.NodeName;
 import io.weft.spi.Assembly;
+import io.weft.support.Glob;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -20,6 +24,11 @@ class PolicyTest {
   static final String AUTO_BETWEEN_SITES = AUTO.replace("tls/", "mux/resume/tls/");
   static final String AUTO_FOR_FILES =
       AUTO.replace("tls/", "resume/parallel/tls/").replaceAll("/tls/(ssh|relay)", ":lanes=1$0");
+
+  /** Inside a site, direct links need no more, and every other path is taken as between sites. */
+  static String insideASite(String betweenSites) {
+    return betweenSites.replace("unix, ", "unix, tls/tcp, tls/reverse, ");
+  }
 
   private final Sites sites = new Sites();
 
@@ -67,7 +76,7 @@ class PolicyTest {
 
     assertEquals(AUTO, candidates(policy, "a.paris", null));
     assertEquals("[tcp]", candidates(policy, "b.paris", null));
-    assertEquals(AUTO, candidates(policy, "b.paris", "files"));
+    assertEquals(insideASite(AUTO_FOR_FILES), candidates(policy, "b.paris", "files"));
   }
 
   @Test
@@ -78,8 +87,9 @@ class PolicyTest {
                 + "<assembly name='bulk'><stripe lanes='2'/><tcp/></assembly>");
 
     assertEquals(
-        "[tls/relay, stripe:lanes=2/tcp, shm, unix, tls/tcp, tls/reverse, tls/splice, tls/socks,"
-            + " tls/http-proxy, tls/ssh, tcp]",
+        insideASite(AUTO_BETWEEN_SITES)
+            .replace("[", "[tls/relay, stripe:lanes=2/tcp, ")
+            .replace("]", ", tcp]"),
         candidates(policy, "a.paris", "x"));
   }
 
@@ -105,6 +115,57 @@ class PolicyTest {
             "<rule peer='first.lyon' use='auto'/><rule peer='*.lyon' service='files' use='tcp auto'/>");
 
     assertEquals(safe, policy.whyUnsafe(request(peer, service), Assembly.parse(stack)).isEmpty());
+  }
+
+  @Test
+  void aPeerOfThisSiteBeyondANatGetsTheStacksOfOtherSitesAndNoPlainOne() throws IOException {
+    Policy policy = policy("<rule service='plain' use='tcp'/>");
+    NodeName peer = NodeName.parse("a.paris");
+
+    assertEquals(
+        AUTO_BETWEEN_SITES,
+        policy.candidates(new Request(peer, "x", Locality.TRANSLATED)).toString());
+    assertEquals(
+        AUTO_FOR_FILES,
+        policy.candidates(new Request(peer, "files", Locality.TRANSLATED)).toString());
+    assertTrue(
+        policy
+            .whyUnsafe(new Request(peer, "plain", Locality.TRANSLATED), Assembly.parse("tcp"))
+            .isPresent());
+  }
+
+  @Test
+  void anAcceptorTakesOnlyThePlainStacksAndMediaThatItsRuleNames() throws IOException {
+    sites.withAllDrivers();
+    Policy policy = policy("<rule service='a' use='tcp ucx:via=fabric auto'/>");
+
+    for (String stack : List.of("tcp", "ucx:via=fabric", "shm", "lz4/tls/tcp")) {
+      assertEquals(
+          Optional.empty(), policy.whyPlainRefused(request("a.paris", "a"), Assembly.parse(stack)));
+    }
+    for (String stack : List.of("lz4/tcp", "reverse", "ucx:via=tcp", "ucx")) {
+      assertTrue(
+          policy.whyPlainRefused(request("a.paris", "a"), Assembly.parse(stack)).isPresent(),
+          stack);
+    }
+    assertTrue(policy.whyPlainRefused(request("a.paris", "b"), Assembly.parse("tcp")).isPresent());
+  }
+
+  @Test
+  void theBuiltInRulesOfAFabricHostNameItsFabricsForRoutedPeersAlone() {
+    Rule fabric =
+        new Rule(Peers.parse("?*"), Glob.ANY, "/", List.of(Assembly.parse("ucx:via=fabric")), 1);
+    Rule others =
+        new Rule(Peers.parse("*"), Glob.ANY, "/", List.of(Assembly.parse("tls/tcp")), Rule.NO_AUTO);
+    AutoRules rules = new AutoRules(List.of(fabric, others), "paris");
+    Request routed = request("a.paris", "x");
+    Assembly.Layer driver = fabric.stacks().getFirst().driver();
+
+    assertEquals("[ucx:via=fabric, tls/tcp]", rules.ruleFor(routed).stacks().toString());
+    assertTrue(rules.namesBare(routed, driver));
+    assertFalse(rules.namesBare(routed, Assembly.parse("ucx:via=tcp").driver()));
+    assertFalse(rules.namesBare(new Request(routed.peer(), "x", Locality.TRANSLATED), driver));
+    assertFalse(rules.namesBare(request("a.lyon", "x"), driver));
   }
 
   @Test

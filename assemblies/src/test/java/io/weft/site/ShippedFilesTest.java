@@ -102,10 +102,11 @@ class ShippedFilesTest {
     for (String peer : List.of("a.paris", "a.lyon")) {
       for (String service : new String[] {"files", "other", null}) {
         Request request = new Request(NodeName.parse(peer), service);
-        boolean shared = service != null && peer.endsWith("lyon");
         String far =
             "files".equals(service) ? PolicyTest.AUTO_FOR_FILES : PolicyTest.AUTO_BETWEEN_SITES;
-        assertEquals(shared ? far : PolicyTest.AUTO, policy.candidates(request).toString());
+        String data = peer.endsWith("lyon") ? far : PolicyTest.insideASite(far);
+        assertEquals(
+            service == null ? PolicyTest.AUTO : data, policy.candidates(request).toString());
       }
     }
     assertEquals("tls/tcp", Site.builtIn().bootstrap().toString());

@@ -5,7 +5,8 @@ import java.io.IOException;
 
 /**
  * A grid whose authority and rendezvous live in this process and listen on loopback. All of its
- * tickets have one owner.
+ * tickets have one owner. Nodes from {@link #join} and {@link #builder} accept stacks without
+ * encryption from their own site, since no byte leaves the host.
  */
 public interface Grid extends Closeable {
   /** The site of the nodes that {@link #join} makes. */

@@ -19,6 +19,9 @@ public final class NodeConfig {
   /** The value of {@code WEFT_SITE_FILE} with which a node reads no file of the user's. */
   public static final String NO_SITE_FILE = "none";
 
+  /** The variable behind {@link #plainOnHost}, which is {@code on} or {@code off}. */
+  public static final String PLAIN_ON_HOST = "WEFT_PLAIN_ON_HOST";
+
   private final Map<String, String> variables;
   private final Duration wait;
 
@@ -32,9 +35,11 @@ public final class NodeConfig {
     } catch (IllegalArgumentException e) {
       throw new ConfigException("WEFT_WAIT: " + e.getMessage(), e);
     }
-    String reports = find("WEFT_REPORTS").orElse("on");
-    if (!reports.equalsIgnoreCase("on") && !reports.equalsIgnoreCase("off")) {
-      throw new ConfigException("WEFT_REPORTS is " + reports + ": expected on or off");
+    for (String variable : List.of("WEFT_REPORTS", PLAIN_ON_HOST)) {
+      String value = find(variable).orElse("on");
+      if (!value.equalsIgnoreCase("on") && !value.equalsIgnoreCase("off")) {
+        throw new ConfigException(variable + " is " + value + ": expected on or off");
+      }
     }
   }
 
@@ -106,6 +111,14 @@ public final class NodeConfig {
   /** Returns whether the node tells its rendezvous which paths it uses, when that asks. */
   public boolean reports() {
     return !find("WEFT_REPORTS").orElse("on").equalsIgnoreCase("off");
+  }
+
+  /**
+   * Returns whether callers in this kernel and network namespace may choose any stack without
+   * encryption, as they may in a {@link Grid}. Their bytes do not leave the host.
+   */
+  public boolean plainOnHost() {
+    return find(PLAIN_ON_HOST).orElse("off").equalsIgnoreCase("on");
   }
 
   /** Returns the variables that {@code ${NAME}} in a site file stands for. */

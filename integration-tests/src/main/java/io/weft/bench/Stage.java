@@ -2,6 +2,7 @@ package io.weft.bench;
 
 import io.weft.Grid;
 import io.weft.Node;
+import io.weft.NodeConfig;
 import io.weft.Weft;
 import io.weft.bench.Machine.Cores;
 import io.weft.bench.Worker.Work;
@@ -125,6 +126,7 @@ final class Stage implements AutoCloseable {
     environment.put("JAVA_HOME", System.getProperty("java.home"));
     environment.put("WEFT_TICKET", ticket);
     environment.put("WEFT_INTERFACES", "lo");
+    environment.put(NodeConfig.PLAIN_ON_HOST, "on");
     environment.put("WEFT_PLUGINS", folder.resolve("no-plugins").toString());
     environment.putAll(variables);
     if (host != null) {

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -27,6 +28,7 @@ public final class LabGrid {
   private final LabServer first;
   private final Map<String, List<String>> addresses = new ConcurrentHashMap<>();
   private final Set<Site> served = ConcurrentHashMap.newKeySet();
+  private volatile Optional<String> onlyTicket = Optional.empty();
 
   /** Starts the rendezvous on port 443 of the hub, which every kind of site can reach. */
   public LabGrid(Lab lab) throws IOException {
@@ -71,6 +73,11 @@ public final class LabGrid {
     return server;
   }
 
+  /** Gives all nodes that start from now on one ticket of that site, wherever their hosts are. */
+  public void useOneTicket(String site) throws IOException {
+    onlyTicket = Optional.of(ticket(site));
+  }
+
   /** Has the nodes of a site that start from now on try these HOST:PORT, in this order. */
   public void setAddresses(Site site, String... servers) {
     addresses.put(site.name(), List.of(servers));
@@ -104,7 +111,9 @@ public final class LabGrid {
   public ProcessBuilder java(Host host, Class<?> main, String... args) throws IOException {
     ProcessBuilder builder = host.command(jvm(main, args));
     Site site = host.site();
-    builder.environment().put("WEFT_TICKET", ticket(site == null ? "lab" : site.name()));
+    builder
+        .environment()
+        .put("WEFT_TICKET", onlyTicket.orElse(ticket(site == null ? "lab" : site.name())));
     return site != null && served.contains(site) ? builder : withSettings(builder, host);
   }
 

@@ -3,7 +3,10 @@ package io.weft.sites;
 import io.weft.lab.Host;
 import io.weft.lab.Program;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** A node on a host of the lab, in a process that stays up and is told what to do. */
 public final class LabNode {
@@ -24,12 +27,21 @@ public final class LabNode {
 
   /** Starts a node that is called after its host, and waits until it has joined. */
   public LabNode(LabGrid grid, Host host, String... settings) throws IOException {
+    this(
+        grid, host, settings.length > 0 ? LabGrid.siteFile(host, String.join("", settings)) : null);
+  }
+
+  /** Does the same, with these rules in its site file. */
+  public static LabNode withRules(LabGrid grid, Host host, String rules) throws IOException {
+    Path file = Files.createTempFile(host.home(), "site", ".xml");
+    return new LabNode(grid, host, Files.writeString(file, "<site>" + rules + "</site>"));
+  }
+
+  private LabNode(LabGrid grid, Host host, @Nullable Path siteFile) throws IOException {
     this.host = host;
     ProcessBuilder builder = grid.java(host, NodeAgent.class);
-    if (settings.length > 0) {
-      builder
-          .environment()
-          .put("WEFT_SITE_FILE", LabGrid.siteFile(host, String.join("", settings)).toString());
+    if (siteFile != null) {
+      builder.environment().put("WEFT_SITE_FILE", siteFile.toString());
     }
     builder.environment().put("WEFT_NAME", host.name());
     agent = new Program("the node on " + host + " of " + host.site(), builder);

@@ -1,5 +1,6 @@
 package io.weft.it;
 
+import io.weft.NodeConfig;
 import io.weft.authority.Authority;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.trust.Endpoints;
@@ -18,7 +19,8 @@ final class CommandGrid implements AutoCloseable {
           authority.rendezvousTicket(),
           new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0));
   final String ticket = ticketFrom(authority);
-  final Map<String, String> variables = Map.of("WEFT_TICKET", ticket);
+  final Map<String, String> variables =
+      Map.of("WEFT_TICKET", ticket, NodeConfig.PLAIN_ON_HOST, "on");
 
   CommandGrid() throws IOException {}
 

@@ -69,9 +69,12 @@ class NodeCommandsTest {
     assertHas(out, "control    shm\n");
     assertHas(out, "data       shm\n             by the built-in rule for service *");
     assertTrue(
-        out.matches("(?s).*\nshm +[0-9.]+ .?s +chosen\n.*\ntls/splice +[0-9.]+ .?s +works\n.*"),
+        out.matches(
+            "(?s).*\nshm +[0-9.]+ .?s +chosen\n.*\nmux/resume/tls/splice +[0-9.]+ .?s +works\n.*"),
         out);
-    assertTrue(out.matches("(?s).*\ntls/ssh +- +neither end has <ssh> in its settings\n.*"), out);
+    assertTrue(
+        out.matches("(?s).*\nmux/resume/tls/ssh +- +neither end has <ssh> in its settings\n.*"),
+        out);
   }
 
   @Test

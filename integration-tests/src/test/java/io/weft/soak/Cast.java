@@ -1,5 +1,6 @@
 package io.weft.soak;
 
+import io.weft.NodeConfig;
 import io.weft.authority.Authority;
 import io.weft.lab.Program;
 import io.weft.support.SecretFiles;
@@ -72,6 +73,7 @@ final class Cast implements AutoCloseable {
     builder.command().addAll(List.of(args));
     builder.environment().keySet().removeIf(name -> name.startsWith("WEFT_"));
     builder.environment().putAll(Map.of("WEFT_INTERFACES", "lo", "no_proxy", "*"));
+    builder.environment().put(NodeConfig.PLAIN_ON_HOST, "on");
     builder.environment().put("XDG_CONFIG_HOME", folder.toString());
     builder.environment().put("STATE_DIRECTORY", folder.toString());
     // The rendezvous logs every join, so its log is shown only if it fails.

@@ -78,6 +78,7 @@ final class LocalGrid implements Grid {
     Map<String, String> environment = new HashMap<>(System.getenv());
     environment.keySet().removeIf(variable -> variable.startsWith("WEFT_"));
     environment.put("WEFT_SITE_FILE", NodeConfig.NO_SITE_FILE);
+    environment.put(NodeConfig.PLAIN_ON_HOST, "on");
     environment.put("no_proxy", "*");
     return new NodeBuilder(environment).ticket(ticket(site)).interfaces(loopbackInterface);
   }

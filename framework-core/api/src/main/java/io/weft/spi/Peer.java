@@ -26,4 +26,12 @@ public interface Peer extends Keeper {
    * host's own addresses and interfaces do not matter.
    */
   Optional<String> whyNotDialThroughGateway(InetAddress address) throws IOException;
+
+  /**
+   * Reports a link that one end has dialled to the other with no gateway, so that the rules know
+   * whether a NAT is between them. Both ends report the same, before their {@code open} returns.
+   *
+   * @param translated whether the two ends saw different addresses on it
+   */
+  void reportDirectLink(boolean translated);
 }

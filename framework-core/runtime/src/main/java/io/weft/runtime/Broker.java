@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.site.Locality;
 import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -166,7 +167,7 @@ final class Broker {
       throw new ProtocolException("the number of the proposal is in use");
     }
     peer.standing.check();
-    Request request = new Request(peer.name, propose.service());
+    Request request = peer.request(propose.service());
     Assembly assembly = lastProposed;
     if (assembly == null || !assembly.toString().equals(propose.assembly())) {
       assembly = Assembly.parse(propose.assembly());
@@ -176,6 +177,10 @@ final class Broker {
     purpose.admit(request, mount, assembly);
     checkInstalled(assembly);
     Plan plan = plan(request, mount, mount.within(assembly).orElseThrow());
+    Optional<String> plain = whyPlainRefused(request, assembly);
+    if (plain.isPresent()) {
+      throw new Refusal(Refusal.Kind.ASSEMBLY, plain.get(), local.policy().candidates(request));
+    }
     plan.checkWireVersions(propose.wireVersions());
     boolean fixed = propose.service() != null && local.onlyAssembly().isPresent();
     Conversation conversation =
@@ -193,6 +198,14 @@ final class Broker {
     acceptedOpening.add(conversation);
     all.add(conversation);
     return conversation;
+  }
+
+  /** Returns why this node does not let the peer choose that stack, if it has no encryption. */
+  Optional<String> whyPlainRefused(Request request, Assembly whole) {
+    boolean permitted =
+        (request.service() != null && whole.equals(local.onlyAssembly().orElse(null)))
+            || (local.plainOnHost() && request.locality() == Locality.SAME_HOST);
+    return permitted ? Optional.empty() : local.policy().whyPlainRefused(request, whole);
   }
 
   /** The peer has every component that it proposes, so an unknown one is no typing mistake. */

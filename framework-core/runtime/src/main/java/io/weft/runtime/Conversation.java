@@ -135,7 +135,7 @@ final class Conversation {
 
   private Layer proved(Layer top) throws IOException {
     try {
-      if (mount.isPath() || controlsBetweenSites()) {
+      if (mount.isPath() || controlsWideArea()) {
         PathProof.run(top.link(), deadline);
       }
       return top;
@@ -146,10 +146,10 @@ final class Conversation {
   }
 
   /** Such a channel finds the paths of streams, so it must not stall where they do. */
-  private boolean controlsBetweenSites() {
+  private boolean controlsWideArea() {
     return request.service() == null
         && !plan.prompt()
-        && !request.peer().site().equals(broker.local.name().site());
+        && broker.peer.whereabouts.presumedWideArea();
   }
 
   private void awaitFirstPaths() throws IOException {

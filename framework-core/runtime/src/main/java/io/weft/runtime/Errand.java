@@ -1,5 +1,7 @@
 package io.weft.runtime;
 
+import io.weft.site.Locality;
+import io.weft.site.Policy;
 import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -86,7 +88,52 @@ record Errand(
 
   /** Returns whether {@code next} starts without waiting for the candidate before it. */
   boolean together(Assembly previous, Assembly next) {
-    return !near() && (Lineup.alike(previous, next) || staysOnTheHost(previous));
+    if (near()) {
+      return Lineup.extendsStack(previous, next) && memory().isSuspect(previous) && !sameHost();
+    }
+    return Lineup.alike(previous, next)
+        || staysOnTheHost(previous)
+        || (Lineup.extendsStack(previous, next) && !broker.peer.whereabouts.nat().provedRouted());
+  }
+
+  private boolean sameHost() {
+    return request.locality() == Locality.SAME_HOST;
+  }
+
+  /**
+   * Returns how long a candidate is waited for once a worse one is ready. Among stacks that differ
+   * only in their way through the network, silence means a firewall. A near peer's other stacks,
+   * such as a fabric's, are more likely to be loading a native library at one end.
+   */
+  long settleNanos(Assembly candidate) {
+    Whereabouts where = broker.peer.whereabouts;
+    boolean otherMedium =
+        candidate.layers().size() == 1 || !Lineup.extendsStack(candidate, listed.getLast());
+    boolean mayBeLoading =
+        otherMedium
+            && (near() || (where.sameSite() && where.nat().provedRouted()))
+            && !memory().hasLost(candidate);
+    return mayBeLoading
+        ? Math.clamp(deadline.remainingNanos() / 2, Race.SETTLE_NANOS, Race.LOADING_NANOS)
+        : Race.SETTLE_NANOS;
+  }
+
+  /** Returns why a stack that has opened must not serve, after what its own dial has shown. */
+  Optional<String> whyOutdated(Assembly assembly) {
+    if (request.locality() == Locality.TRANSLATED
+        || broker.peer.whereabouts.nat().locality() != Locality.TRANSLATED) {
+      return Optional.empty();
+    }
+    Request now = broker.peer.request(request.service());
+    Policy policy = broker.local.policy();
+    boolean offered =
+        fixed
+            || mount.isBranch()
+            || !listed.contains(assembly)
+            || policy.candidates(now).contains(assembly);
+    return offered
+        ? policy.whyUnsafe(now, mount.over(assembly))
+        : Optional.of("a NAT is between the two nodes");
   }
 
   boolean staysOnTheHost(Assembly assembly) {

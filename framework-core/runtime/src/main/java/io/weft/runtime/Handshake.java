@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * signature covers the hello too.
  */
 final class Handshake {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   // The fields of a greeting, whose type is the version.
   private static final int FROM = 1;
@@ -40,6 +40,7 @@ final class Handshake {
   private static final int ASSEMBLY = 7;
   private static final int GATEWAY = 8;
   private static final int HERITAGE = 9;
+  private static final int POSITION = 20;
 
   /** Keeps these signatures apart from any other that the same key makes. */
   private static final byte[] CONTEXT = "weft greeting\0".getBytes(UTF_8);
@@ -51,6 +52,7 @@ final class Handshake {
       List<byte[]> heritage,
       PublicKey key,
       boolean sameNetworkStack,
+      NetworkPosition position,
       List<String> assemblies,
       List<String> gateways) {}
 
@@ -70,7 +72,7 @@ final class Handshake {
   }
 
   /** Makes this end's greeting: the hello, or the welcome that answers {@code hello}. */
-  Envelope greet(@Nullable Envelope hello, List<Assembly> assemblies) {
+  Envelope greet(@Nullable Envelope hello, List<Assembly> assemblies, NetworkPosition position) {
     byte[] key = ephemeral.getPublic().getEncoded();
     FieldWriter out =
         new FieldWriter(VERSION)
@@ -78,6 +80,7 @@ final class Handshake {
             .text(TO, peer.toString())
             .number(INCARNATION, local.incarnation())
             .bytes(KEY, key)
+            .bytes(POSITION, position.encode())
             .bytes(NETWORK_STACK, NetworkStack.mark(key));
     Credential own = trust.ticket().credential();
     own.encoded().forEach(cert -> out.bytes(CERTIFICATE, cert));
@@ -115,6 +118,7 @@ final class Handshake {
         in.all(HERITAGE).stream().limit(Keyring.FORMER_TICKETS).toList(),
         KeyFactory.getInstance("X25519").generatePublic(new X509EncodedKeySpec(key)),
         MessageDigest.isEqual(in.bytes(NETWORK_STACK), NetworkStack.mark(key)),
+        NetworkPosition.decode(in.bytes(POSITION)),
         in.texts(ASSEMBLY),
         in.texts(GATEWAY));
   }

@@ -110,9 +110,14 @@ final class Heat {
         .filter(i -> runners[i] == null && below.within(lineup.candidates().get(i)).isPresent());
   }
 
-  private static Result open(int candidate, Conversation conversation) {
+  private Result open(int candidate, Conversation conversation) {
     try {
       conversation.open();
+      Optional<String> outdated = errand.whyOutdated(conversation.plan.assembly());
+      if (outdated.isPresent()) {
+        // The path works, and may serve under other layers.
+        throw conversation.abort(new Refusal(Refusal.Kind.DECLINED, outdated.get()));
+      }
       return new Result(candidate, null);
     } catch (Refusal e) {
       return new Result(candidate, e);
@@ -145,6 +150,7 @@ final class Heat {
       race.ready(result.candidate(), runner.endNanos);
       for (int i = 0; i < result.candidate(); i++) {
         race.rate(i, errand.memory().reputation(lineup.candidates().get(i)));
+        race.allow(i, errand.settleNanos(lineup.candidates().get(i)));
       }
     } else if (Thread.currentThread().isInterrupted()) {
       throw Background.interrupted();

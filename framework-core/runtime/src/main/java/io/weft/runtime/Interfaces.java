@@ -5,10 +5,12 @@ import io.weft.spi.Deadline;
 import io.weft.support.Glob;
 import io.weft.support.Text;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.net.BindException;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.InterfaceAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
 import java.time.Duration;
@@ -27,7 +29,11 @@ final class Interfaces {
   /** Connecting a datagram socket picks a route and sends nothing, so any port serves. */
   private static final int DISCARD_PORT = 9;
 
-  private record Snapshot(List<InetAddress> usable, Set<InetAddress> all, Deadline stale) {}
+  private record Snapshot(
+      List<InetAddress> usable,
+      Set<InetAddress> all,
+      List<InterfaceAddress> subnets,
+      Deadline stale) {}
 
   private final List<Glob> patterns;
   private volatile @Nullable Snapshot snapshot;
@@ -70,6 +76,20 @@ final class Interfaces {
     return current().all().contains(address);
   }
 
+  /** Returns whether that address is in the subnet of an interface that may be used. */
+  boolean isOnLink(InetAddress address) throws IOException {
+    byte[] bytes = address.getAddress();
+    for (InterfaceAddress subnet : current().subnets()) {
+      byte[] own = subnet.getAddress().getAddress();
+      if (own.length == bytes.length
+          && new BigInteger(1, own).xor(new BigInteger(1, bytes)).bitLength()
+              <= own.length * Byte.SIZE - subnet.getNetworkPrefixLength()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Returns whether this host no longer has that address. It is far cheaper than a listing. */
   static boolean isGone(InetAddress address) {
     try {
@@ -109,7 +129,9 @@ final class Interfaces {
   private Snapshot list() throws IOException {
     List<InetAddress> usable = new ArrayList<>();
     Set<InetAddress> all = new HashSet<>();
+    List<InterfaceAddress> subnets = new ArrayList<>();
     for (NetworkInterface nic : Collections.list(NetworkInterface.getNetworkInterfaces())) {
+      subnets.addAll(nic.getInterfaceAddresses());
       for (InetAddress address : Collections.list(nic.getInetAddresses())) {
         all.add(address);
         if (!address.isLinkLocalAddress() && usable(nic)) {
@@ -117,7 +139,8 @@ final class Interfaces {
         }
       }
     }
-    return new Snapshot(List.copyOf(usable), all, Deadline.after(FRESH_FOR));
+    subnets.removeIf(subnet -> !usable.contains(subnet.getAddress()));
+    return new Snapshot(List.copyOf(usable), all, subnets, Deadline.after(FRESH_FOR));
   }
 
   private boolean usable(NetworkInterface nic) {

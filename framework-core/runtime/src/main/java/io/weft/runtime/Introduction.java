@@ -50,6 +50,7 @@ final class Introduction implements Carrier, Broker.Purpose {
   private final BootstrapChannel bootstrap;
   private final ControlChannels channels;
   private final Request request;
+  private final NetworkPosition position;
   private final Mailbox<Arrival> welcome = new Mailbox<>();
   private volatile @Nullable Envelope hello;
   private volatile @Nullable Agreed agreed;
@@ -73,6 +74,7 @@ final class Introduction implements Carrier, Broker.Purpose {
     this.caller = caller;
     this.trust = node.local().trust();
     this.request = new Request(peer, null);
+    this.position = NetworkPosition.of(node.hosts().rendezvous, node.local().interfaces());
   }
 
   /** Plays the caller's part to the end, on a thread of the runtime. */
@@ -82,7 +84,14 @@ final class Introduction implements Carrier, Broker.Purpose {
       PathSelector.Taker<ControlChannel> taker = (leader, _, _) -> adopt(leader);
       node.selector()
           .select(
-              Errand.of(result.broker(), this, request, Optional.empty(), deadline), taker, taker);
+              Errand.of(
+                  result.broker(),
+                  this,
+                  result.remote().peer.request(null),
+                  Optional.empty(),
+                  deadline),
+              taker,
+              taker);
     } catch (GeneralSecurityException | ProtocolException e) {
       decline(distrust(e));
     } catch (IOException e) {
@@ -117,7 +126,7 @@ final class Introduction implements Carrier, Broker.Purpose {
 
   private Agreed shakeHands() throws IOException, GeneralSecurityException {
     Handshake handshake = new Handshake(node.local(), trust, peer, session);
-    Envelope mine = handshake.greet(null, node.local().policy().candidates(request));
+    Envelope mine = handshake.greet(null, node.local().policy().candidates(request), position);
     hello = mine;
     post(mine);
     loadComponentsMeanwhile();
@@ -136,7 +145,8 @@ final class Introduction implements Carrier, Broker.Purpose {
       Envelope theirHello = arrival.envelope();
       Handshake.Greeting theirs = handshake.verify(null, theirHello);
       loadComponentsMeanwhile();
-      Envelope mine = handshake.greet(theirHello, node.local().policy().candidates(request));
+      Envelope mine =
+          handshake.greet(theirHello, node.local().policy().candidates(request), position);
       agree(theirs, handshake.agree(theirs, theirHello, mine, false), arrival.from());
       return mine;
     } catch (GeneralSecurityException | ProtocolException e) {
@@ -149,7 +159,11 @@ final class Introduction implements Carrier, Broker.Purpose {
     boolean sameSite = peer.site().equals(local.name().site());
     Whereabouts where =
         new Whereabouts(
-            theirs.sameNetworkStack(), sameSite, node.hosts().rendezvous.observed, from);
+            theirs.sameNetworkStack(),
+            sameSite,
+            position.observed(),
+            from,
+            new NatDetector(theirs.sameNetworkStack(), position, theirs.position()));
     PeerProcess process =
         new PeerProcess(
             peer,

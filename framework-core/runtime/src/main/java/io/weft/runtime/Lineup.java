@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiPredicate;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,7 +62,7 @@ record Lineup(
         boolean joins =
             previous != null
                 && (together.test(previous, candidate)
-                    || (remembered && alike(previous, candidate)));
+                    || (remembered && extendsStack(previous, candidate)));
         waves[i] = joins ? wave : ++wave;
         previous = candidate;
       }
@@ -78,10 +77,24 @@ record Lineup(
 
   /** Returns whether two stacks have the same components above their drivers. */
   static boolean alike(Assembly one, Assembly other) {
+    return other.layers().size() == one.layers().size() && extendsStack(one, other);
+  }
+
+  /**
+   * Returns whether {@code other} is {@linkplain #alike alike}, or would be without some top
+   * layers. No stack extends a bare driver.
+   */
+  static boolean extendsStack(Assembly one, Assembly other) {
     int depth = one.layers().size() - 1;
-    return other.layers().size() == depth + 1
-        && IntStream.range(0, depth)
-            .allMatch(
-                i -> one.layers().get(i).component().equals(other.layers().get(i).component()));
+    int added = other.layers().size() - one.layers().size();
+    if (added < 0 || (added > 0 && depth == 0)) {
+      return false;
+    }
+    for (int i = 0; i < depth; i++) {
+      if (!one.layers().get(i).component().equals(other.layers().get(added + i).component())) {
+        return false;
+      }
+    }
+    return true;
   }
 }

@@ -31,6 +31,7 @@ record LocalNode(
     Keyring keyring,
     SiteRules rules,
     Optional<Assembly> onlyAssembly,
+    boolean plainOnHost,
     Duration waitFor,
     Interfaces interfaces,
     ComponentRegistry registry) {
@@ -77,6 +78,7 @@ record LocalNode(
         keyring,
         new SiteRules(files, name, registry, new AccessControl(name, config.allow())),
         onlyAssembly,
+        config.plainOnHost(),
         config.waitFor(),
         Interfaces.matching(config.interfaces()),
         registry);

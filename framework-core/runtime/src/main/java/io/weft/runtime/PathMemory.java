@@ -74,6 +74,16 @@ final class PathMemory {
     return wonNanos.containsKey(assembly);
   }
 
+  /** Returns whether it has lost, however long ago, and not won since. */
+  synchronized boolean hasLost(Assembly assembly) {
+    return losses.containsKey(assembly);
+  }
+
+  /** Returns whether it has lost, or is still opening though another has opened. */
+  synchronized boolean isSuspect(Assembly assembly) {
+    return doubted.contains(assembly) || hasLost(assembly);
+  }
+
   synchronized Optional<Attempt> recentLoss(Assembly assembly) {
     Loss loss = losses.get(assembly);
     return loss == null || loss.forgotten().expired()

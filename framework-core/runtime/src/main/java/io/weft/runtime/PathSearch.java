@@ -140,7 +140,7 @@ final class PathSearch {
         new Errand(
             parent.broker,
             carrier,
-            parent.request,
+            remote.peer.request(parent.request.service()),
             mount,
             among,
             parent.fixed,

@@ -95,9 +95,16 @@ final class PathSelector {
   }
 
   private Heat heat(Errand errand, List<Assembly> candidates) {
-    Favourite site = favourites.get(errand.request().peer().site());
+    Favourite site = favourites.get(network(errand));
     Assembly winner = site == null || site.forgotten().expired() ? null : site.assembly();
     return new Heat(errand, Lineup.of(candidates, errand::together, errand.memory(), winner));
+  }
+
+  /** This node's own site may be one person's machines, each on a network of its own. */
+  private static String network(Errand errand) {
+    Whereabouts where = errand.broker().peer.whereabouts;
+    String site = errand.request().peer().site();
+    return where.sameSite() && !errand.near() ? site + " " + where.peerObserved() : site;
   }
 
   private void remember(Errand errand, Conversation leader) {
@@ -111,15 +118,14 @@ final class PathSelector {
         favourites.clear();
       }
       favourites.put(
-          errand.request().peer().site(),
-          new Favourite(leader.plan.assembly(), Deadline.after(MEMORY)));
+          network(errand), new Favourite(leader.plan.assembly(), Deadline.after(MEMORY)));
     }
   }
 
   private ConnectFailedException noPath(Errand errand, List<Attempt> losers) {
     Request request = errand.request();
     if (!errand.fixed()) {
-      favourites.remove(request.peer().site());
+      favourites.remove(network(errand));
     }
     return new ConnectFailedException(
         ConnectFailedException.Reason.NO_PATH,

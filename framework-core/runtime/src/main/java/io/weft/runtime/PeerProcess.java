@@ -1,12 +1,14 @@
 package io.weft.runtime;
 
 import io.weft.NodeName;
+import io.weft.site.Request;
 import io.weft.spi.Peer;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** One authenticated incarnation of another node. */
 final class PeerProcess {
@@ -38,6 +40,13 @@ final class PeerProcess {
     this.interfaces = interfaces;
   }
 
+  /**
+   * Makes a request for that service, or else for a control channel, from where the peer is now.
+   */
+  Request request(@Nullable String service) {
+    return new Request(name, service, whereabouts.nat().locality());
+  }
+
   Peer viewFor(Provider provider) {
     return new Peer() {
       @Override
@@ -53,6 +62,9 @@ final class PeerProcess {
       @Override
       public Optional<String> whyNotDial(InetAddress address) throws IOException {
         Optional<String> why = whereabouts.whyNotDial(address, interfaces.isOwn(address));
+        if (why.isEmpty() && whereabouts.isBehindPeer(address) && !interfaces.isOnLink(address)) {
+          return Optional.of("private to another network");
+        }
         return why.isPresent() || interfaces.reaches(address)
             ? why
             : Optional.of("outside the interfaces that this node may use");
@@ -64,6 +76,11 @@ final class PeerProcess {
           return Optional.of("it would lead to the gateway");
         }
         return whereabouts.whyNotDial(address, false);
+      }
+
+      @Override
+      public void reportDirectLink(boolean translated) {
+        whereabouts.nat().report(translated);
       }
 
       @Override

@@ -14,8 +14,11 @@ final class Race {
   /** Longer than a healthy set-up, so that usually only one wave runs. */
   static final long STAGGER_NANOS = 1_000_000_000L;
 
-  /** Covers two lost SYNs, or a peer that is still loading the better component. */
+  /** Covers two lost SYNs. */
   static final long SETTLE_NANOS = 4_000_000_000L;
+
+  /** Covers a native library that starts from a busy shared file system, or probes many devices. */
+  static final long LOADING_NANOS = 30_000_000_000L;
 
   /** Long enough for a splice, and short for a peer that is unlike the others of its site. */
   static final long HUNCH_STAGGER_NANOS = 500_000_000L;
@@ -47,6 +50,7 @@ final class Race {
   private final boolean[] started;
   private final boolean[] lost;
   private final Reputation[] reputations;
+  private final long[] settleNanos;
   private int released = -1;
   private long releasedNanos;
   private int bestReady = -1;
@@ -69,6 +73,13 @@ final class Race {
     this.lost = new boolean[waves.length];
     this.reputations = new Reputation[waves.length];
     Arrays.fill(reputations, Reputation.UNKNOWN);
+    this.settleNanos = new long[waves.length];
+    Arrays.fill(settleNanos, SETTLE_NANOS);
+  }
+
+  /** Sets how long a candidate may go on opening once a worse one is ready. */
+  void allow(int candidate, long nanos) {
+    settleNanos[candidate] = nanos;
   }
 
   void rate(int candidate, Reputation reputation) {
@@ -117,15 +128,15 @@ final class Race {
   }
 
   private Step choose(long sinceReadyNanos) {
-    boolean rivals = false;
+    long settle = 0;
     long grace = 0;
     for (int i = 0; i < bestReady; i++) {
       if (started[i] && !lost[i]) {
-        rivals = true;
+        settle = Math.max(settle, settleNanos[i]);
         grace = Math.max(grace, graceFor(i));
       }
     }
-    long untilSettled = rivals ? SETTLE_NANOS - sinceReadyNanos : 0;
+    long untilSettled = settle - sinceReadyNanos;
     if (leader == bestReady) {
       return untilSettled > 0 ? new Wait(untilSettled) : new Over();
     }
@@ -143,7 +154,7 @@ final class Race {
       return 0;
     }
     if (!hunch && waves[rival] < waves[bestReady]) {
-      return SETTLE_NANOS;
+      return settleNanos[rival];
     }
     return switch (reputations[rival]) {
       case DOUBTED -> 0;

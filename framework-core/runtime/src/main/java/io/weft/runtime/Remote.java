@@ -6,10 +6,10 @@ import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.Semaphore;
@@ -48,7 +48,6 @@ final class Remote implements Broker.Purpose {
   /** Returns the node as its own peer, to which a signal is a method call. */
   static Remote self(NodeParts node, ControlChannels channels, Admission admission) {
     LocalNode local = node.local();
-    InetAddress here = InetAddress.getLoopbackAddress();
     PeerProcess process =
         new PeerProcess(
             local.name(),
@@ -56,7 +55,7 @@ final class Remote implements Broker.Purpose {
             new Standing(
                 local, local.name(), local.trust(), local.ticket().credential(), List.of()),
             local.site().gateways(),
-            new Whereabouts(true, true, here, here),
+            Whereabouts.self(),
             local.interfaces());
     Remote remote = new Remote(node, channels, admission, process);
     remote.attach(new Monologue(remote.broker, SessionKeys.forSelf()));
@@ -117,7 +116,7 @@ final class Remote implements Broker.Purpose {
     if (current == null) {
       throw new Refusal(Refusal.Kind.CHANNEL_LOST, "the control channel was lost");
     }
-    return Errand.of(broker, current, new Request(peer.name, service), only, deadline);
+    return Errand.of(broker, current, peer.request(service), only, deadline);
   }
 
   boolean connected() {
@@ -198,7 +197,7 @@ final class Remote implements Broker.Purpose {
             .accepted(mount.parent())
             .filter(
                 found ->
-                    found.request.equals(request)
+                    Objects.equals(found.request.service(), request.service())
                         && found.plan.moves()
                         && found.lastingLayers().equals(mount.above()))
             .orElseThrow(() -> new Refusal(Refusal.Kind.GONE, "the connection is closed"));

@@ -109,6 +109,9 @@ final class SiteRules {
         stack.plan.moves()
             ? policy.whyForbidden(stack.lastingLayers())
             : policy.whyUnsafe(request, stack.whole);
+    if (barred.isEmpty() && !stack.initiator && !stack.plan.moves()) {
+      barred = stack.broker.whyPlainRefused(request, stack.whole);
+    }
     return barred.map(why -> new Refusal(Refusal.Kind.ASSEMBLY, why));
   }
 }

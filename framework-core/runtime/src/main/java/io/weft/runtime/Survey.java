@@ -53,18 +53,26 @@ final class Survey {
     return new Report(
         request.peer().toString(),
         errand.broker().hosts.rendezvous.describe(),
-        policy.describeRule(new Request(request.peer(), null)),
+        policy.describeRule(errand.broker().peer.request(null)),
         errand.carrier().route().assembly(),
         errand.fixed() ? "request for " + errand.listed().getFirst() : policy.describeRule(request),
         inUse().or(this::best),
         List.copyOf(trials.values()));
   }
 
-  /** A new connection would share the link that is open, wherever that is now. */
+  /**
+   * A new connection on the same layers would share the link that is open, wherever that is now.
+   */
   private Optional<String> inUse() throws IOException {
+    Optional<Assembly> best = best().map(Assembly::parse);
     return errand.fixed()
         ? Optional.empty()
-        : errand.broker().remote().trunks.inUse(errand.request());
+        : errand
+            .broker()
+            .remote()
+            .trunks
+            .inUse(errand.request())
+            .filter(open -> best.isEmpty() || Lineup.alike(best.get(), Assembly.parse(open)));
   }
 
   private Optional<String> best() {
@@ -103,9 +111,11 @@ final class Survey {
     Optional<String> failure = Optional.empty();
     try {
       Conversation conversation =
-          errand.trial(assembly, Duration.ofNanos(Race.SETTLE_NANOS + Race.STAGGER_NANOS));
+          errand.trial(
+              assembly, Duration.ofNanos(errand.settleNanos(assembly) + Race.STAGGER_NANOS));
       conversation.open();
       conversation.abort(new Refusal(Refusal.Kind.ASSEMBLY, "it was only a trial"));
+      failure = errand.whyOutdated(assembly);
     } catch (IOException e) {
       Refusal refusal = Refusal.of(e);
       if (!refusal.spareOthers()) {

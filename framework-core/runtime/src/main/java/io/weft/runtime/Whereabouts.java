@@ -3,6 +3,7 @@ package io.weft.runtime;
 import static io.weft.support.AddressRanges.isPrivate;
 import static io.weft.support.AddressRanges.isPublic;
 
+import io.weft.site.Locality;
 import java.net.InetAddress;
 import java.util.Optional;
 
@@ -15,13 +16,35 @@ import java.util.Optional;
  *     the address is another site's private one, it is the wildcard, which equals nothing.
  */
 record Whereabouts(
-    boolean sameNetworkStack, boolean sameSite, InetAddress ownObserved, InetAddress peerObserved) {
+    boolean sameNetworkStack,
+    boolean sameSite,
+    InetAddress ownObserved,
+    InetAddress peerObserved,
+    NatDetector nat) {
+
+  /** Returns that of a node as its own peer. */
+  static Whereabouts self() {
+    InetAddress loopback = InetAddress.getLoopbackAddress();
+    NetworkPosition here = new NetworkPosition(loopback, false, false);
+    return new Whereabouts(true, true, loopback, loopback, new NatDetector(true, here, here));
+  }
+
+  /** Returns whether the key agreement suggested a wide-area path. Both ends answer alike. */
+  boolean presumedWideArea() {
+    return !sameSite || !nat.presumedRouted();
+  }
 
   /** Returns whether the two are probably on one network, with no firewall or NAT between them. */
   boolean sameNetwork() {
     return sameSite
+        && nat.locality() != Locality.TRANSLATED
         && (ownObserved.equals(peerObserved)
             || (isPrivate(ownObserved) && isPrivate(peerObserved)));
+  }
+
+  /** Returns whether it is a private address of a peer that this node reaches at a public one. */
+  boolean isBehindPeer(InetAddress address) {
+    return isPrivate(address) && nat.peerIsOutside() && !ownObserved.equals(peerObserved);
   }
 
   /** Applies the rules to an address; {@code own} tells whether this host has it too. */

@@ -58,6 +58,19 @@ class RaceTest {
   }
 
   @Test
+  void aCandidateThatMayBeLoadingIsWaitedForUntilItFails() {
+    Race race = started(0, 1, 2);
+    race.next(STAGGER);
+    race.next(STAGGER);
+    race.allow(0, Race.LOADING_NANOS);
+    race.ready(2, STAGGER);
+
+    assertEquals(new Race.Wait(Race.LOADING_NANOS - SETTLE), race.next(STAGGER + SETTLE));
+    race.lost(0);
+    assertEquals(new Race.Lead(2, true), race.next(STAGGER + SETTLE));
+  }
+
+  @Test
   void withinAWaveTheFirstLeadsSoonAndCanBeOvertakenUntilTheRaceSettles() {
     Race race = started(0, 0, 0);
     long ready = 200_000_000;

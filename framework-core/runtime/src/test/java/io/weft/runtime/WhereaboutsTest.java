@@ -10,6 +10,16 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** These addresses are only classified. Nothing is sent to them. */
 class WhereaboutsTest {
+  private static Whereabouts between(
+      boolean sameStack, boolean sameSite, InetAddress us, InetAddress them) {
+    NatDetector nat =
+        new NatDetector(
+            sameStack,
+            new NetworkPosition(us, true, false),
+            new NetworkPosition(them, true, false));
+    return new Whereabouts(sameStack, sameSite, us, them, nat);
+  }
+
   @ParameterizedTest
   @CsvSource({
     // offered, same stack, same site, we are seen at, peer is seen at, dialled
@@ -39,8 +49,7 @@ class WhereaboutsTest {
       String them,
       boolean dialled) {
     var where =
-        new Whereabouts(
-            sameStack, sameSite, InetAddress.ofLiteral(us), InetAddress.ofLiteral(them));
+        between(sameStack, sameSite, InetAddress.ofLiteral(us), InetAddress.ofLiteral(them));
 
     assertEquals(dialled, where.whyNotDial(InetAddress.ofLiteral(offered), false).isEmpty());
   }
@@ -49,6 +58,6 @@ class WhereaboutsTest {
   void anAddressThatThisHostHasTooLeadsToNoOtherHost() {
     InetAddress bridge = InetAddress.ofLiteral("172.17.0.1");
 
-    assertTrue(new Whereabouts(false, true, bridge, bridge).whyNotDial(bridge, true).isPresent());
+    assertTrue(between(false, true, bridge, bridge).whyNotDial(bridge, true).isPresent());
   }
 }

@@ -10,6 +10,7 @@ import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.NodeBuilder;
+import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.authority.Authority;
 import io.weft.it.WeftProcess;
@@ -62,6 +63,7 @@ final class OpenGrid implements AutoCloseable {
             .invite(node.site(), node.name(), "tests", Duration.ofDays(99), List.of(via))
             .encode());
     variables.put("WEFT_INTERFACES", "lo");
+    variables.put(NodeConfig.PLAIN_ON_HOST, "on");
     variables.put("WEFT_PLUGINS", folder.resolve("plugins").toString());
     if (siteFile.length > 0) {
       Path file = Files.createTempFile(folder, "site", ".xml");

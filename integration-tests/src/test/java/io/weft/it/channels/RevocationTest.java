@@ -14,6 +14,7 @@ import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.NodeBuilder;
+import io.weft.NodeConfig;
 import io.weft.authority.Authority;
 import io.weft.rendezvous.Publication;
 import io.weft.rendezvous.Rendezvous;
@@ -70,7 +71,7 @@ class RevocationTest {
   }
 
   private NodeBuilder builder(String ticket) {
-    return new NodeBuilder(Map.of())
+    return new NodeBuilder(Map.of(NodeConfig.PLAIN_ON_HOST, "on"))
         .ticket(ticket)
         .interfaces("lo")
         .plugins(folder.resolve("plugins"));

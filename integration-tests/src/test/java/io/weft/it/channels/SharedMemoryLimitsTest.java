@@ -48,7 +48,7 @@ class SharedMemoryLimitsTest extends OnOpenGrid {
 
     assertEquals("shm", ping(a, "b").assembly());
     OpenGrid.assertFails(
-        ConnectFailedException.Reason.NO_PATH, () -> ping(a, "b", "tcp"), "not dialled");
+        ConnectFailedException.Reason.NO_PATH, () -> ping(a, "b", "tls/tcp"), "not dialled");
   }
 
   @Test

@@ -3,6 +3,7 @@ package io.weft.it.fabrics;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.Weft;
 import io.weft.sites.SmallJvm;
@@ -34,6 +35,7 @@ public final class EchoProcess implements AutoCloseable {
     log = Files.createTempFile(folder, "echo", ".log");
     var builder = new ProcessBuilder(wrapper);
     builder.command().addAll(SmallJvm.command(EchoProcess.class.getName()));
+    builder.environment().put(NodeConfig.PLAIN_ON_HOST, "on");
     builder.environment().putAll(variables);
     process = builder.redirectError(log.toFile()).start();
     answers = process.inputReader(UTF_8);

@@ -18,9 +18,9 @@ import io.weft.spi.Launcher;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.ServiceLoader;
-import java.util.Set;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -48,16 +48,12 @@ class RdmaBetweenProcesses {
   void start(@TempDir Path folder) throws IOException {
     grid = Weft.localGrid();
     var variables = Map.of("WEFT_TICKET", grid.ticket(Grid.SITE), "WEFT_INTERFACES", "lo,dummy0");
-    peer = new EchoProcess(variables, folder, "unshare", "--mount", "sh", "-c", APART, "sh");
+    // Only the built-in rules permit this peer's plain links.
+    Map<String, String> strict = new HashMap<>(variables);
+    strict.put(NodeConfig.PLAIN_ON_HOST, "off");
+    peer = new EchoProcess(strict, folder, "unshare", "--mount", "sh", "-c", APART, "sh");
     node = new NodeBuilder(variables).name("a").join();
     peer.join("b");
-
-    // An emulated processor loads a driver more slowly than a race waits for it.
-    String rules = "<site><rule channel='control' use='rdma'/><rule use='rdma'/></site>";
-    Path siteFile = Files.writeString(folder.resolve("site.xml"), rules);
-    try (Node early = new NodeBuilder(variables).siteFile(siteFile).join()) {
-      Echoes.open(early, "b").close();
-    }
   }
 
   @AfterAll
@@ -77,7 +73,7 @@ class RdmaBetweenProcesses {
     long before = packetsSent();
     try (Connection connection = Echoes.open(node, "b")) {
       assertEquals("rdma", connection.assembly(), connection.losers()::toString);
-      assertEquals("rdma", connection.controlAssembly());
+      assertEquals("rdma", connection.settled().get().controlAssembly());
       assertTrue(packetsSent() - before >= 2 * 100_000 / 4096, "the adapter carried the bytes");
     }
   }
@@ -135,8 +131,9 @@ class RdmaBetweenProcesses {
       String line = "the memlock limit is 64 KiB; raise it with \"ulimit -l unlimited\"";
       assertHas(Echoes.whyLost(connection, "rdma"), line);
       assertHas(peer.log(), "rdma is passed over: cannot pin memory");
-      assertEquals(connection.assembly(), connection.controlAssembly());
-      assertTrue(Set.of("unix", "tls/tcp").contains(connection.assembly()), connection::assembly);
+      assertEquals("unix", connection.assembly(), connection.losers()::toString);
+      // A control channel starts on whatever opens first, and moves until its race has settled.
+      assertEquals("unix", connection.settled().get().controlAssembly());
     }
   }
 }

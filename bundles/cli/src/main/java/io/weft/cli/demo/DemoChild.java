@@ -110,7 +110,7 @@ final class DemoChild {
     if (loopback == null) {
       throw new IOException("no interface has the address 127.0.0.1: bring loopback up");
     }
-    return new NodeBuilder(Map.of())
+    return new NodeBuilder(Map.of(NodeConfig.PLAIN_ON_HOST, "on"))
         .ticket(ticket)
         .name(name)
         .interfaces(inLab ? "eth0" : loopback.getName())

@@ -1,5 +1,7 @@
 package io.weft.support.dial;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
@@ -9,7 +11,9 @@ import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** One end offers its addresses, and the other dials them until the right peer answers. */
 public final class Calls {
@@ -29,9 +33,12 @@ public final class Calls {
   public static Link answer(Setup setup, Deadline deadline) throws IOException {
     Host host = setup.host();
     Doorway doorway = Doorway.of(host);
-    try (Doorway.Visit visit = doorway.expect(new Knock(setup, setup.initiator()))) {
+    Knock knock = new Knock(setup, setup.initiator());
+    try (Doorway.Visit visit = doorway.expect(knock)) {
       setup.send(new Offer(doorway.addresses(host), false).encode());
-      return visit.await(deadline);
+      Link link = visit.await(deadline);
+      setup.peer().reportDirectLink(knock.translated());
+      return link;
     }
   }
 
@@ -42,12 +49,16 @@ public final class Calls {
 
   /** Plays the end that dials. */
   public static Link call(Setup setup, Deadline deadline) throws IOException {
-    return call(
-        Offer.decode(setup.receive(deadline)),
-        new Knock(setup, !setup.initiator()),
-        setup.peer()::whyNotDial,
-        address -> Sockets.connect(address, deadline),
-        deadline);
+    Knock knock = new Knock(setup, !setup.initiator(), setup.host().addresses());
+    Link link =
+        call(
+            Offer.decode(setup.receive(deadline)),
+            knock,
+            setup.peer()::whyNotDial,
+            address -> Sockets.connect(address, deadline),
+            deadline);
+    setup.peer().reportDirectLink(knock.translated());
+    return link;
   }
 
   static Link call(Offer offer, Knock knock, Rule rule, Dial dial, Deadline deadline)
@@ -56,15 +67,24 @@ public final class Calls {
       throw new ConnectException("the other end cannot listen");
     }
     FirstOf race = FirstOf.addresses(deadline);
+    Map<Link, InetAddress> dialled = new ConcurrentHashMap<>();
     boolean loopbackOnly =
         offer.addresses().stream().allMatch(way -> way.getAddress().isLoopbackAddress());
     for (InetSocketAddress address : offer.addresses()) {
       Optional<String> whyNot = rule.whyNot(address.getAddress());
       // Every host offers its loopback addresses, so they would only lengthen the report.
       if (whyNot.isEmpty() || loopbackOnly || !address.getAddress().isLoopbackAddress()) {
-        race.enter(address, whyNot, () -> knock.knock(dial.open(address), deadline));
+        race.enter(
+            address,
+            whyNot,
+            () -> {
+              Link link = knock.knock(dial.open(address), deadline);
+              dialled.put(link, address.getAddress());
+              return link;
+            });
       }
     }
-    return knock.confirm(race.run(), deadline);
+    Link winner = race.run();
+    return knock.confirm(winner, requireNonNull(dialled.get(winner)), deadline);
   }
 }

@@ -97,7 +97,7 @@ class DoorwayTest {
         Doorway.Visit visit = peer.expect(knock)) {
       Link eavesdropper =
           knock.knock(Sockets.connect(peer.addresses(host).getFirst(), deadline), deadline);
-      knock("another connection").confirm(eavesdropper, deadline);
+      knock("another connection").confirm(eavesdropper, LOOPBACK, deadline);
 
       assertThrows(
           EOFException.class,

@@ -3,6 +3,7 @@ package io.weft.cli;
 import io.weft.Node;
 import io.weft.cli.forward.Addresses;
 import io.weft.cli.forward.Entrance;
+import io.weft.cli.forward.LocalAccess;
 import io.weft.cli.shell.Posix;
 import io.weft.cli.shell.Terminal;
 import io.weft.support.Json;
@@ -10,9 +11,16 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 /** What the commands share that let this host's programs into the grid. */
 abstract class EntranceCommand extends Subcommand {
+  @Option(
+      names = "--shared",
+      order = 40,
+      description = "Serve every user of this host. Default: only you, on loopback.")
+  boolean shared;
+
   @Mixin JoinOptions options = new JoinOptions();
   @Mixin JsonOption json = new JsonOption();
 
@@ -32,8 +40,9 @@ abstract class EntranceCommand extends Subcommand {
     if (!(wanted instanceof InetSocketAddress)) {
       Posix.keepNewFilesPrivate();
     }
+    LocalAccess access = new LocalAccess(wanted, shared, options.auditLog(), Terminal::error);
     // In this order, an address that is in use is reported before any wait for the rendezvous.
-    try (Entrance entrance = Entrance.open(wanted)) {
+    try (Entrance entrance = Entrance.open(wanted, access)) {
       Node node = options.joinAsMiddleman();
       prepare(node);
       String bound = Addresses.text(entrance.address());

@@ -44,6 +44,6 @@ final class ForwardCommand extends EntranceCommand {
 
   @Override
   void serve(Entrance entrance, Node node) throws IOException, InterruptedException {
-    Forwarder.serve(entrance, node, Target.parse(target), options.waits(), Terminal::error);
+    Forwarder.serve(entrance, node, Target.parse(target), options.waits());
   }
 }

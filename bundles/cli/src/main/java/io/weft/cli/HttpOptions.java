@@ -5,8 +5,10 @@ import io.weft.cli.shell.Terminal;
 import io.weft.cli.status.Access;
 import io.weft.cli.status.StatusServer;
 import io.weft.cli.status.Subject;
+import io.weft.support.AuditLog;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -28,6 +30,13 @@ final class HttpOptions {
           "The token that --http asks for, and needs beyond loopback. Default: WEFT_HTTP_TOKEN.")
   @Nullable Path tokenFile;
 
+  @Option(
+      names = "--shared",
+      order = 41,
+      description =
+          "Let every user of this host use --http. Default: only you, unless it has a token.")
+  boolean shared;
+
   private @Nullable Access access;
 
   /** Reports a mistake before anything has started. */
@@ -36,15 +45,19 @@ final class HttpOptions {
       access = Access.of(address, tokenFile, System.getenv());
     } else if (tokenFile != null) {
       throw new ConfigException("--http-token-file guards a status server: start one with --http");
+    } else if (shared) {
+      throw new ConfigException(
+          "--shared opens a status server to other users: start one with --http");
     }
   }
 
   /** Starts the server, if {@link #check} has found that one is wanted. */
-  @Nullable StatusServer serve(Subject subject) throws IOException {
+  @Nullable StatusServer serve(Subject subject, Optional<AuditLog> audit) throws IOException {
     if (access == null) {
       return null;
     }
-    StatusServer server = StatusServer.start(access, subject);
+    StatusServer server =
+        StatusServer.start(access, access.users(shared, audit, Terminal::error), subject);
     Terminal.note("the status page is at " + server.uri());
     return server;
   }

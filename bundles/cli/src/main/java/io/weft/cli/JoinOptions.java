@@ -5,12 +5,15 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeName;
 import io.weft.spi.Assembly;
+import io.weft.support.AuditLog;
 import io.weft.support.link.Spinner;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -109,6 +112,12 @@ final class JoinOptions {
   Node joinAsMiddleman() throws IOException {
     System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
     return join();
+  }
+
+  /** Opens the audit log, if there is one, for what the command itself refuses. */
+  Optional<AuditLog> auditLog() throws ConfigException {
+    Optional<Path> file = builder().config().audit();
+    return file.isEmpty() ? Optional.empty() : Optional.of(AuditLog.open(file.get()));
   }
 
   /** Returns whether the node waits for what is absent. */

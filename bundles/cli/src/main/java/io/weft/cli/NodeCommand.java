@@ -25,7 +25,7 @@ final class NodeCommand extends Subcommand {
     http.check();
     try (Node node = options.join();
         Listener listener = node.listen(Perf.SERVICE, Access.DEFAULT);
-        StatusServer _ = http.serve(new NodeSubject(node))) {
+        StatusServer _ = http.serve(new NodeSubject(node), options.auditLog())) {
       Terminal.note(node.name() + " is ready");
       new PerfServer().serve(listener);
     }

@@ -3,7 +3,6 @@ package io.weft.cli;
 import io.weft.Node;
 import io.weft.cli.forward.Entrance;
 import io.weft.cli.forward.SocksProxy;
-import io.weft.cli.shell.Terminal;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -32,7 +31,7 @@ final class ProxyCommand extends EntranceCommand {
   }
 
   @Override
-  void serve(Entrance entrance, Node node) throws InterruptedException {
-    SocksProxy.serve(entrance, node, Terminal::error);
+  void serve(Entrance entrance, Node node) throws IOException, InterruptedException {
+    SocksProxy.serve(entrance, node);
   }
 }

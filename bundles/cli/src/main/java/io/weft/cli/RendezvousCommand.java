@@ -89,7 +89,7 @@ final class RendezvousCommand extends Subcommand {
         ticket,
         federate -> {
           try (Rendezvous rendezvous = Rendezvous.start(own, stateFolder(), address, chosen, log);
-              StatusServer _ = http.serve(new RendezvousSubject(rendezvous))) {
+              StatusServer _ = http.serve(new RendezvousSubject(rendezvous), log)) {
             federate.accept(rendezvous);
             announce(rendezvous.address());
             rendezvous.awaitClosed();

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +20,8 @@ final class Bridge {
   /** What TLS seals for one system call: 15 records. A buffer grows to it once it has been full. */
   private static final int BULK_BUFFER_BYTES = 240 << 10;
 
-  /** How long the last words of an end that takes no more input may take to cross. */
-  private static final Duration LAST_WORDS = Duration.ofSeconds(5);
+  /** How long the answer of an end that takes no more input may go without progress. */
+  private static final Duration STALL_TIMEOUT = Duration.ofSeconds(60);
 
   private final Direction forth;
   private final Direction back;
@@ -74,6 +75,7 @@ final class Bridge {
     /** Completes when the copying is over, with whether the clean end has crossed. */
     final CompletableFuture<Boolean> whole = new CompletableFuture<>();
 
+    private final AtomicLong writes = new AtomicLong();
     private boolean writing;
 
     Direction(End from, End to) {
@@ -89,7 +91,7 @@ final class Bridge {
         failure.compareAndSet(null, e);
         whole.complete(false);
         // A server may answer and close with the request half read. Its answer must still arrive.
-        if (writing && opposite.endsWholeSoon()) {
+        if (writing && opposite.awaitEnd()) {
           from.close();
         }
       } catch (OutOfMemoryError e) {
@@ -108,6 +110,7 @@ final class Bridge {
         writing = true;
         to.write(buffer.flip());
         writing = false;
+        writes.incrementAndGet();
         if (count == FIRST_BUFFER_BYTES && buffer.capacity() == FIRST_BUFFER_BYTES) {
           buffer = ByteBuffer.allocate(BULK_BUFFER_BYTES);
         }
@@ -115,8 +118,19 @@ final class Bridge {
       to.shutdownOutput();
     }
 
-    private boolean endsWholeSoon() {
-      return whole.copy().completeOnTimeout(false, LAST_WORDS.toSeconds(), TimeUnit.SECONDS).join();
+    /** Waits for as long as bytes cross, and tells whether the clean end followed them. */
+    private boolean awaitEnd() {
+      long before;
+      boolean clean;
+      do {
+        before = writes.get();
+        clean =
+            whole
+                .copy()
+                .completeOnTimeout(false, STALL_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
+                .join();
+      } while (!whole.isDone() && writes.get() != before);
+      return clean || whole.getNow(false);
     }
   }
 }

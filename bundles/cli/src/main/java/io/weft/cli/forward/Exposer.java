@@ -50,6 +50,7 @@ public final class Exposer {
         String peer = connection.peer();
         GridEnd caller = new GridEnd(connection);
         sessions.start(
+            connection.peerTicket(),
             caller,
             () -> Bridge.join(caller, dial(program, peer)),
             reason -> {

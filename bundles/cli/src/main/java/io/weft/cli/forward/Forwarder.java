@@ -11,7 +11,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Consumer;
 
 /** Joins each caller at an entrance to a new connection to one target. */
 public final class Forwarder {
@@ -24,15 +23,13 @@ public final class Forwarder {
    *
    * @param holds whether the node waits for an absent target
    */
-  public static void serve(
-      Entrance entrance, Node node, Target target, boolean holds, Consumer<String> sink)
-      throws InterruptedException {
-    FailureLog log = new FailureLog(sink);
-    Sessions sessions = new Sessions(Sessions.LIMIT, log);
+  public static void serve(Entrance entrance, Node node, Target target, boolean holds)
+      throws IOException, InterruptedException {
+    Sessions sessions = new Sessions(Sessions.LIMIT, entrance.log());
     entrance.serve(
-        log,
         caller ->
             sessions.start(
+                Sessions.LOCAL_CALLERS,
                 caller,
                 () -> target.carry(caller, node, connect(caller, node, target, holds)),
                 _ -> caller.abort()));
@@ -50,14 +47,19 @@ public final class Forwarder {
     }
   }
 
-  /** A caller that has given up must neither keep its place nor have its request carried out. */
+  /**
+   * A caller that resets has given up, so it loses its place and its request is not carried out.
+   * One that closes has only finished writing.
+   */
   private static Connection hold(
       SocketEnd caller, CompletableFuture<Connection> attempt, Target target) throws IOException {
     try {
       while (true) {
         boolean connected = await(attempt);
-        if (caller.hasEnded()) {
-          throw new IOException("a caller hung up while it was held for " + target);
+        try {
+          caller.readAhead();
+        } catch (IOException reset) {
+          throw new IOException("a caller was reset while it was held for " + target, reset);
         }
         if (connected) {
           return attempt.join();

@@ -1,14 +1,19 @@
 package io.weft.cli.forward;
 
+import io.weft.support.FairShare;
 import io.weft.support.Text;
 import java.io.IOException;
-import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 
-/** Gives each caller a thread of its own, up to a limit, and reports how it failed. */
+/**
+ * Gives each caller a thread of its own, up to a limit for each ticket, and reports how it failed.
+ */
 final class Sessions {
   /** Each takes two threads, up to six descriptors, and up to 2 MiB while it moves bulk data. */
   static final int LIMIT = 1024;
+
+  /** Stands for the ticket of callers on this host, which have none. */
+  static final String LOCAL_CALLERS = "";
 
   /** What is done for one caller. */
   interface Work {
@@ -16,12 +21,13 @@ final class Sessions {
   }
 
   private final int limit;
-  private final Semaphore places;
+  private final FairShare places;
   private final FailureLog log;
 
+  /** One ticket may have {@code limit} sessions, and then leaves a quarter as many for others. */
   Sessions(int limit, FailureLog log) {
     this.limit = limit;
-    this.places = new Semaphore(limit);
+    this.places = new FairShare(limit, Math.ceilDiv(limit, 4));
     this.log = log;
   }
 
@@ -30,15 +36,19 @@ final class Sessions {
    *
    * @param turnAway gets the reason instead if there is no room, and closes the caller
    */
-  void start(End caller, Work work, Consumer<String> turnAway) {
-    String reason = "it already carries " + limit + " connections, which is the limit";
-    if (places.tryAcquire()) {
+  void start(String ticket, End caller, Work work, Consumer<String> turnAway) {
+    String reason =
+        "it already carries as many connections as its limit allows"
+            + (ticket.equals(LOCAL_CALLERS) ? "" : " for the ticket " + ticket)
+            + ", which is at most "
+            + limit;
+    if (places.tryTake(ticket, 1)) {
       try {
         // A virtual thread would wait for its sockets through another thread.
-        Thread.ofPlatform().daemon().name("weft-bridge").start(() -> run(caller, work));
+        Thread.ofPlatform().daemon().name("weft-bridge").start(() -> run(ticket, caller, work));
         return;
       } catch (OutOfMemoryError e) {
-        places.release();
+        places.release(ticket, 1);
         reason = "it cannot start a thread: " + Text.reason(e);
       }
     }
@@ -46,12 +56,12 @@ final class Sessions {
     log.add("turned a caller away: " + reason);
   }
 
-  private void run(End caller, Work work) {
+  private void run(String ticket, End caller, Work work) {
     try {
       try {
         work.run();
       } finally {
-        places.release();
+        places.release(ticket, 1);
         caller.abort();
       }
     } catch (IOException | OutOfMemoryError e) {

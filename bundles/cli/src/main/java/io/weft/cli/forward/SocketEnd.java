@@ -16,7 +16,7 @@ final class SocketEnd implements End {
 
   private final BlockingLink link;
 
-  /** For the reader: what {@link #hasEnded} has taken. */
+  /** For the reader: what {@link #readAhead} has taken. */
   private ByteBuffer ahead = ByteBuffer.allocate(0);
 
   /**
@@ -35,8 +35,8 @@ final class SocketEnd implements End {
     return bytes.array();
   }
 
-  /** Tells whether the program has ended its output, as far as reading a little ahead shows. */
-  boolean hasEnded() throws IOException {
+  /** Buffers a little of what has arrived, and so throws if the program has reset the socket. */
+  void readAhead() throws IOException {
     if (ahead.capacity() == 0) {
       ahead = ByteBuffer.allocate(MAX_READ_AHEAD_BYTES).flip();
     }
@@ -45,7 +45,6 @@ final class SocketEnd implements End {
       count = link.tryRead(ahead);
     }
     ahead.flip();
-    return count < 0;
   }
 
   @Override

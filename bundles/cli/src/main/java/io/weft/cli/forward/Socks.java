@@ -62,6 +62,16 @@ final class Socks {
 
   private Socks() {}
 
+  /** Returns the answers to both the greeting and the request, for a caller that is not read. */
+  static ByteBuffer refusalInAdvance() {
+    ByteBuffer reply = Reply.NOT_ALLOWED.bytes();
+    return ByteBuffer.allocate(2 + reply.remaining())
+        .put(VERSION)
+        .put(NO_AUTHENTICATION)
+        .put(reply)
+        .flip();
+  }
+
   /** Agrees on a method, and reads the request. */
   static Request read(Input in, Output out) throws IOException {
     if (in.read(1)[0] != VERSION) {

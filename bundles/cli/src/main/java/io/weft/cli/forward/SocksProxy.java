@@ -13,10 +13,9 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.SequencedSet;
-import java.util.function.Consumer;
 
 /** A SOCKS5 server that leads to the grid's services, and nowhere else. */
-public final class SocksProxy {
+public final class SocksProxy implements Entrance.Handler {
   /** Callers that have not said what they want. The oldest gives way, so silence blocks nobody. */
   static final int MAX_UNDECIDED = 256;
 
@@ -37,13 +36,17 @@ public final class SocksProxy {
   }
 
   /** Serves callers until the entrance is closed. */
-  public static void serve(Entrance entrance, Node node, Consumer<String> sink)
-      throws InterruptedException {
-    SocksProxy proxy = new SocksProxy(node, new FailureLog(sink));
-    entrance.serve(proxy.log, proxy::admit);
+  public static void serve(Entrance entrance, Node node) throws IOException, InterruptedException {
+    entrance.serve(new SocksProxy(node, entrance.log()));
   }
 
-  private void admit(SocketEnd caller) {
+  @Override
+  public void refuse(SocketEnd caller) {
+    dismiss(caller, Socks.refusalInAdvance());
+  }
+
+  @Override
+  public void admit(SocketEnd caller) {
     SocketEnd oldest;
     synchronized (undecided) {
       undecided.add(caller);
@@ -61,6 +64,7 @@ public final class SocksProxy {
       switch (Socks.read(count -> caller.read(count, deadline), caller::write)) {
         case Socks.Connect(Target target) ->
             sessions.start(
+                Sessions.LOCAL_CALLERS,
                 caller,
                 () -> connect(caller, target),
                 _ -> dismiss(caller, Reply.GENERAL_FAILURE.bytes()));

@@ -3,6 +3,8 @@ package io.weft.cli.status;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.ConfigException;
+import io.weft.cli.forward.LocalAccess;
+import io.weft.support.AuditLog;
 import io.weft.support.SecretFiles;
 import io.weft.support.Text;
 import io.weft.trust.Endpoints;
@@ -13,6 +15,7 @@ import java.util.Base64;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -64,6 +67,11 @@ public final class Access {
 
   private static String read(Path file) throws ConfigException {
     return SecretFiles.read(file, "token", "--http-token-file", MAX_TOKEN_FILE_BYTES);
+  }
+
+  /** Returns the check of callers' Unix users. A token takes its place. */
+  public LocalAccess users(boolean shared, Optional<AuditLog> audit, Consumer<String> log) {
+    return new LocalAccess(address, shared || token.isPresent(), audit, log);
   }
 
   /**

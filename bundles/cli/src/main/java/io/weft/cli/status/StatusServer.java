@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import io.weft.cli.forward.LocalAccess;
 import io.weft.spi.Deadline;
 import io.weft.support.Json;
 import io.weft.support.Text;
@@ -57,6 +58,7 @@ public final class StatusServer implements Closeable {
   private record Recent(Answer status, Answer metrics, Deadline outdated) {}
 
   private final Access access;
+  private final LocalAccess users;
   private final Subject subject;
   private final HttpServer server;
   private final ExecutorService threads =
@@ -65,14 +67,16 @@ public final class StatusServer implements Closeable {
   /** Guarded by this. */
   private @Nullable Recent recent;
 
-  private StatusServer(Access access, Subject subject, HttpServer server) {
+  private StatusServer(Access access, LocalAccess users, Subject subject, HttpServer server) {
     this.access = access;
+    this.users = users;
     this.subject = subject;
     this.server = server;
   }
 
   /** Starts to listen, and returns. */
-  public static StatusServer start(Access access, Subject subject) throws IOException {
+  public static StatusServer start(Access access, LocalAccess users, Subject subject)
+      throws IOException {
     LIMITS.forEach(System.getProperties()::putIfAbsent);
     HttpServer server;
     try {
@@ -81,7 +85,7 @@ public final class StatusServer implements Closeable {
       throw new IOException(
           "cannot serve --http on " + Text.hostPort(access.address) + ": " + Text.reason(e), e);
     }
-    StatusServer status = new StatusServer(access, subject, server);
+    StatusServer status = new StatusServer(access, users, subject, server);
     server.createContext("/", status::serve);
     server.setExecutor(status.threads);
     server.start();
@@ -113,6 +117,12 @@ public final class StatusServer implements Closeable {
   }
 
   private Answer answer(HttpExchange exchange) throws IOException, InterruptedException {
+    Optional<String> refusal =
+        users.whyRefused(exchange.getRemoteAddress(), exchange.getLocalAddress());
+    if (refusal.isPresent()) {
+      exchange.getResponseHeaders().set("Connection", "close");
+      return new Answer(403, TEXT, refusal.get());
+    }
     Headers request = exchange.getRequestHeaders();
     if (!access.allowsHost(request.getFirst("Host"))) {
       return new Answer(403, TEXT, "with no token, this server answers only as localhost");

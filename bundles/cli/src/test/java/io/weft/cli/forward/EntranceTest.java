@@ -31,8 +31,12 @@ class EntranceTest {
     return socket(name);
   }
 
+  private static Entrance open(SocketAddress address) throws IOException {
+    return ForwardFixture.open(address, System.err::println);
+  }
+
   private static void assertRefused(SocketAddress address, String reason) {
-    String message = assertThrows(IOException.class, () -> Entrance.open(address)).getMessage();
+    String message = assertThrows(IOException.class, () -> open(address)).getMessage();
     assertTrue(message.contains(Addresses.text(address) + ": " + reason), message);
   }
 
@@ -56,13 +60,13 @@ class EntranceTest {
   @Test
   void theLongestPathThatIsTakenCanBeBound() throws IOException {
     String longest = "unix:" + (folder + "/" + "x".repeat(106)).substring(0, 106);
-    Entrance.open(Addresses.toListen(longest)).close();
+    open(Addresses.toListen(longest)).close();
     assertThrows(IllegalArgumentException.class, () -> Addresses.toListen(longest + "x"));
   }
 
   @Test
   void aStaleSocketIsReplacedAndTheNewOneRemoved() throws IOException {
-    try (Entrance entrance = Entrance.open(stale("s"))) {
+    try (Entrance entrance = open(stale("s"))) {
       SocketChannel.open(entrance.address()).close();
     }
     assertFalse(Files.exists(folder.resolve("s")));
@@ -70,8 +74,8 @@ class EntranceTest {
 
   @Test
   void anAddressInUseIsLeftAlone() throws IOException {
-    try (Entrance unix = Entrance.open(socket("s"));
-        Entrance tcp = Entrance.open(Addresses.toListen("0"))) {
+    try (Entrance unix = open(socket("s"));
+        Entrance tcp = open(Addresses.toListen("0"))) {
       assertRefused(unix.address(), "another program listens there");
       assertRefused(tcp.address(), "Address already in use");
       SocketChannel.open(unix.address()).close();
@@ -91,9 +95,9 @@ class EntranceTest {
 
   @Test
   void aSuccessorsSocketIsNotRemoved() throws IOException {
-    Entrance first = Entrance.open(socket("s"));
+    Entrance first = open(socket("s"));
     Files.delete(folder.resolve("s"));
-    try (Entrance second = Entrance.open(socket("s"))) {
+    try (Entrance second = open(socket("s"))) {
       first.close();
       SocketChannel.open(second.address()).close();
     }

@@ -20,6 +20,7 @@ import java.net.SocketAddress;
 import java.net.SocketException;
 import java.util.Deque;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedDeque;
@@ -27,6 +28,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -74,6 +76,10 @@ abstract class ForwardFixture {
     return task;
   }
 
+  static Entrance open(SocketAddress address, Consumer<String> log) throws IOException {
+    return Entrance.open(address, new LocalAccess(address, false, Optional.empty(), log));
+  }
+
   ServerSocket program() throws IOException {
     ServerSocket server = own(new ServerSocket(0, 200, InetAddress.getLoopbackAddress()));
     server.setSoTimeout(PATIENCE_MILLIS);
@@ -102,16 +108,12 @@ abstract class ForwardFixture {
   /** Leads an entrance to {@code web:80}, and returns its address. */
   SocketAddress forward(NodeBuilder builder, String listen) throws IOException {
     Node node = own(builder.join());
-    Entrance entrance = own(Entrance.open(Addresses.toListen(listen)));
+    Entrance entrance = own(open(Addresses.toListen(listen), nearLog::add));
     var _ =
         background(
             () -> {
               Forwarder.serve(
-                  entrance,
-                  node,
-                  Target.parse("web:80"),
-                  builder.config().waitFor().isPositive(),
-                  nearLog::add);
+                  entrance, node, Target.parse("web:80"), builder.config().waitFor().isPositive());
               return null;
             });
     return entrance.address();

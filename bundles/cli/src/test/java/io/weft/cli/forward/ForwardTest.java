@@ -7,7 +7,9 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.Connection;
+import io.weft.Grid;
 import io.weft.Node;
+import io.weft.NodeBuilder;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -24,6 +26,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -191,20 +194,84 @@ class ForwardTest extends ForwardFixture {
   }
 
   @Test
-  void aHeldCallerThatHangsUpIsDroppedAndItsRequestIsNotDelivered() throws Exception {
+  void aHeldCallerThatResetsIsDroppedAndItsRequestIsNotDelivered() throws Exception {
     ServerSocket program = program();
     SocketAddress entrance = forward(node("near").waitFor(Duration.ofSeconds(40)), "0");
     Socket patient = call(entrance);
     patient.getOutputStream().write('p');
     try (Socket impatient = call(entrance)) {
       impatient.getOutputStream().write('i');
+      awaitHeld(2);
+      impatient.setSoLinger(true, 0);
     }
-    assertLogged(nearLog, "hung up while it was held for web:80");
+    assertLogged(nearLog, "was reset while it was held for web:80");
 
     expose(program);
 
     assertEquals('p', accept(program).getInputStream().read());
     assertCrosses("next", call(entrance), accept(program));
+  }
+
+  /** Nothing outside the process shows that a caller is held. */
+  private static void awaitHeld(int callers) throws InterruptedException {
+    while (Thread.getAllStackTraces().values().stream()
+            .flatMap(Stream::of)
+            .filter(frame -> frame.getClassName().equals(Forwarder.class.getName()))
+            .filter(frame -> frame.getMethodName().equals("hold"))
+            .count()
+        != callers) {
+      Thread.sleep(10);
+    }
+  }
+
+  @Test
+  void aHeldCallerThatWritesAndClosesIsDelivered() throws Exception {
+    ServerSocket program = program();
+    SocketAddress entrance = forward(node("near").waitFor(Duration.ofSeconds(40)), "0");
+    try (Socket caller = call(entrance)) {
+      caller.getOutputStream().write("job 7".getBytes(UTF_8));
+      awaitHeld(1);
+    }
+    expose(program);
+    assertEquals("job 7", new String(accept(program).getInputStream().readAllBytes(), UTF_8));
+  }
+
+  @Test
+  void aCallerThatClosedBeforeTheNodeJoinedIsDelivered() throws Exception {
+    ServerSocket program = program();
+    expose(program);
+    Entrance entrance = own(open(Addresses.toListen("0"), nearLog::add));
+    Socket caller = call(entrance.address());
+    caller.getOutputStream().write('e');
+    caller.shutdownOutput();
+    Node near = own(node("near").join());
+    var _ =
+        background(
+            () -> {
+              Forwarder.serve(entrance, near, Target.parse("web:80"), false);
+              return null;
+            });
+    assertArrayEquals(new byte[] {'e'}, accept(program).getInputStream().readAllBytes());
+  }
+
+  @Test
+  void aTicketAtItsLimitLeavesRoomForAnother() throws Exception {
+    ServerSocket program = program();
+    expose(node("web"), program.getLocalSocketAddress(), 2);
+    NodeBuilder greedy = node("greedy");
+    Node first = own(greedy.join());
+    for (int i = 0; i < 2; i++) {
+      own(first.connect("web", "80"));
+      accept(program);
+    }
+    Node derived =
+        own(node("twin").ticket(greedy.deriveTicket("twin", Duration.ofHours(1))).join());
+    assertThrows(IOException.class, () -> derived.connect("web", "80").inputStream().read());
+    assertLogged(farLog, "turned a caller away", "for the ticket");
+
+    Node other = own(grid.builder("oslo").name("other").join());
+    other.connect("web." + Grid.SITE, "80").outputStream().write('o');
+    assertEquals('o', accept(program).getInputStream().read());
   }
 
   @Test

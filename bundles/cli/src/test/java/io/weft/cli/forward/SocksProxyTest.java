@@ -32,12 +32,12 @@ class SocksProxyTest extends ForwardFixture {
     program = program();
     expose(node("web").siteFile(rules), program.getLocalSocketAddress(), Sessions.LIMIT);
     Node node = own(node("near").join());
-    Entrance entrance = own(Entrance.open(Addresses.toListen("0")));
+    Entrance entrance = own(open(Addresses.toListen("0"), nearLog::add));
     proxy = entrance.address();
     var _ =
         background(
             () -> {
-              SocksProxy.serve(entrance, node, nearLog::add);
+              SocksProxy.serve(entrance, node);
               return null;
             });
   }

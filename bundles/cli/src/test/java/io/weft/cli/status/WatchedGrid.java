@@ -26,6 +26,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -90,7 +91,10 @@ final class WatchedGrid implements AutoCloseable {
   }
 
   StatusServer serve(Subject subject, Map<String, String> environment) throws IOException {
-    return own(StatusServer.start(Access.of("0", null, environment), subject));
+    Access access = Access.of("0", null, environment);
+    return own(
+        StatusServer.start(
+            access, access.users(false, Optional.empty(), System.err::println), subject));
   }
 
   /** Sends a request as it is written, since the JDK's clients will not set every header. */

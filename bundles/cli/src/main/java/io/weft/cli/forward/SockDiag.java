@@ -1,0 +1,117 @@
+package io.weft.cli.forward;
+
+import io.weft.support.UnixFile;
+import io.weft.support.foreign.Function;
+import io.weft.support.foreign.Libc;
+import io.weft.support.foreign.Memory;
+import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.OptionalInt;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Asks Linux which user owns a TCP socket of this host. See sock_diag(7). */
+final class SockDiag {
+  private static final int ENOENT = 2;
+  private static final int AF_INET = 2;
+  private static final int AF_INET6 = 10;
+  private static final int AF_NETLINK = 16;
+  private static final int SOCK_DGRAM = 2;
+  private static final int SOCK_CLOEXEC = 0x80000;
+  private static final int MSG_DONTWAIT = 0x40;
+  private static final int IPPROTO_TCP = 6;
+  private static final int NETLINK_SOCK_DIAG = 4;
+  private static final short SOCK_DIAG_BY_FAMILY = 20;
+  private static final short NLM_F_REQUEST = 1;
+  private static final int LOOPBACK_IFINDEX = 1;
+  private static final int ALL_STATES = -1;
+  private static final long NO_COOKIE = -1;
+  private static final int TCP_SYN_RECV = 3;
+  private static final int TCP_LISTEN = 10;
+  private static final int TIME_WAIT_TIMER = 3;
+
+  // An nlmsghdr comes before the inet_diag_req_v2, and before the inet_diag_msg or the nlmsgerr.
+  private static final int REQUEST_BYTES = 72;
+  private static final int REPLY_BYTES = 88;
+  private static final int TYPE_AT = 4;
+  private static final int ERROR_AT = 16;
+  private static final int STATE_AT = 17;
+  private static final int TIMER_AT = 18;
+  private static final int UID_AT = 80;
+  private static final int INODE_AT = 84;
+
+  private final Function socket = Libc.function("socket");
+  private final Function send = Libc.function("send");
+  private final Function recv = Libc.function("recv");
+  private final Function close = Libc.function("close");
+  private final boolean closedSocketsKeepUid = keepsUid(System.getProperty("os.version", ""));
+
+  /** Older kernels report uid 0 for every socket that its program has closed. */
+  private static boolean keepsUid(String release) {
+    Matcher version = Pattern.compile("([0-9]{1,3})\\.([0-9]{1,3})").matcher(release);
+    return version.lookingAt()
+        && Integer.parseInt(version.group(1)) * 1000 + Integer.parseInt(version.group(2)) >= 6018;
+  }
+
+  /**
+   * Returns the uid of the socket at {@code from} that is connected to {@code to}, or nothing if it
+   * is gone or has lost its owner. An IPv4 look-up also finds sockets with v4-mapped addresses.
+   */
+  OptionalInt owner(InetSocketAddress from, InetSocketAddress to) throws IOException {
+    ByteBuffer reply = exchange(request(from, to));
+    if (reply.getShort(TYPE_AT) != SOCK_DIAG_BY_FAMILY) {
+      int errno = -reply.getInt(ERROR_AT);
+      if (errno == ENOENT) {
+        return OptionalInt.empty();
+      }
+      throw new IOException("sock_diag: " + Libc.describe(errno));
+    }
+    int state = reply.get(STATE_AT);
+    int uid = reply.getInt(UID_AT);
+    // With no such connection the kernel answers with a listener of that port, if there is one.
+    if (state == TCP_LISTEN || state == TCP_SYN_RECV || reply.get(TIMER_AT) == TIME_WAIT_TIMER) {
+      return OptionalInt.empty();
+    }
+    boolean open = reply.getInt(INODE_AT) != 0;
+    return open || uid != UnixFile.ROOT || closedSocketsKeepUid
+        ? OptionalInt.of(uid)
+        : OptionalInt.empty();
+  }
+
+  private static byte[] request(InetSocketAddress from, InetSocketAddress to) {
+    ByteBuffer out = ByteBuffer.allocate(REQUEST_BYTES).order(ByteOrder.nativeOrder());
+    out.putInt(REQUEST_BYTES).putShort(SOCK_DIAG_BY_FAMILY).putShort(NLM_F_REQUEST).putLong(0);
+    out.put((byte) (from.getAddress() instanceof Inet4Address ? AF_INET : AF_INET6));
+    out.put((byte) IPPROTO_TCP).putShort((short) 0).putInt(ALL_STATES);
+    out.order(ByteOrder.BIG_ENDIAN).putShort((short) from.getPort()).putShort((short) to.getPort());
+    out.put(Arrays.copyOf(from.getAddress().getAddress(), 16));
+    out.put(Arrays.copyOf(to.getAddress().getAddress(), 16));
+    return out.order(ByteOrder.nativeOrder()).putInt(LOOPBACK_IFINDEX).putLong(NO_COOKIE).array();
+  }
+
+  /** The kernel has queued its reply by the time that the request is sent. */
+  private ByteBuffer exchange(byte[] request) throws IOException {
+    int fd = check(socket.attempt(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
+    try (Memory memory = new Memory()) {
+      long reply = memory.allocate(REPLY_BYTES);
+      check(send.attempt(fd, memory.copy(request), request.length, 0));
+      if (check(recv.attempt(fd, reply, REPLY_BYTES, MSG_DONTWAIT)) < REPLY_BYTES) {
+        throw new IOException("sock_diag: the reply is too short");
+      }
+      return ByteBuffer.wrap(Memory.read(reply, REPLY_BYTES)).order(ByteOrder.nativeOrder());
+    } finally {
+      close.call(fd);
+    }
+  }
+
+  private static int check(Function.Outcome outcome) throws IOException {
+    if ((int) outcome.value() < 0) {
+      throw new IOException("sock_diag: " + Libc.describe(outcome.errno()));
+    }
+    return (int) outcome.value();
+  }
+}

@@ -73,6 +73,14 @@ class OfflineCommandsTest {
   }
 
   @Test
+  void aPluginFolderThatOthersCanWriteIsShownAsRefused() throws Exception {
+    Path open = Files.createDirectory(folder.resolve("open"));
+    Files.setPosixFilePermissions(open, PosixFilePermissions.fromString("rwxrwxrwx"));
+    assertHas(run(0, "components", "--plugins=" + open).out(), open + " is refused", "chmod go-w");
+    assertHas(run(1, "doctor", "--plugins=" + open).out(), open + " is refused");
+  }
+
+  @Test
   void verboseShowsTheStackTrace() throws Exception {
     assertHas(run(2, "--verbose", "connect", "solver").err(), "at io.weft.cli.");
   }

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.ReentrantLock;
@@ -85,7 +86,7 @@ final class PluginFolder implements BundleSource {
   private void scan() {
     List<String> lines = new ArrayList<>(standingProblems);
     try {
-      Map<Path, List<?>> found = list();
+      Map<Path, List<?>> found = list(lines);
       if (!found.equals(stamps)) {
         apply(found);
       }
@@ -109,22 +110,42 @@ final class PluginFolder implements BundleSource {
     problems = List.copyOf(lines);
   }
 
-  /** Returns each jar with a value that changes when the jar does. */
-  private Map<Path, List<?>> list() throws IOException {
+  /**
+   * Returns each jar with a value that changes when the jar does.
+   *
+   * @param refusals gets a line for the folder or each jar that is left out, as others can write it
+   */
+  private Map<Path, List<?>> list(List<String> refusals) throws IOException {
     Map<Path, List<?>> found = new HashMap<>();
     // A home that cannot be searched is no problem for somebody who has no plug-ins.
     if (plugins.isEmpty() ? !Files.exists(folder) : Files.notExists(folder)) {
+      return found;
+    }
+    if (isRefused("the plug-in folder ", folder, refusals)) {
       return found;
     }
     try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
       for (Path file : files) {
         String name = file.getFileName().toString();
         if (name.endsWith(".jar") && !name.startsWith(".")) {
-          found.put(file, stamp(file));
+          List<?> stamp = stamp(file);
+          if (stamp.isEmpty()) {
+            refusals.add(
+                Text.printable("plug-in " + file + " is not a regular file, nor a link to one"));
+          } else if (!isRefused("plug-in ", file, refusals)) {
+            found.put(file, stamp);
+          }
         }
       }
     }
     return found;
+  }
+
+  private static boolean isRefused(String kind, Path path, List<String> refusals)
+      throws IOException {
+    Optional<String> reason = WriteAccess.whyOpen(path);
+    reason.ifPresent(why -> refusals.add(Text.printable(kind + path + " is refused: " + why)));
+    return reason.isPresent();
   }
 
   private static List<?> stamp(Path file) {

@@ -20,7 +20,10 @@ import org.apache.felix.framework.Felix;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleActivator;
 import org.osgi.framework.BundleContext;
@@ -184,6 +187,64 @@ class PluginFolderTest {
     plugins.refresh();
     assertTrue(Thread.interrupted());
     assertEquals(Bundle.ACTIVE, bundle("a").getState());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"not", "not/yet", "not/yet/a.jar"})
+  void whatOthersCanWriteOrReplaceIsRefusedUntilItIsMended(String open) throws IOException {
+    Jars.write(folder.resolve("a.jar"), Jars.bundle("a", Quiet.class));
+    setMode(temp.resolve(open), "757");
+    assertNull(bundle("a"));
+    assertContains(onlyProblem(), "is refused", "chmod go-w " + temp.toRealPath().resolve(open));
+
+    setMode(temp.resolve(open), "755");
+    assertEquals(Bundle.ACTIVE, bundle("a").getState());
+  }
+
+  @Test
+  void aStickyParentIsSafeButAStickyFolderIsNot() throws IOException {
+    drop("a.jar", Jars.bundle("a"));
+    setMode(folder.getParent(), "1777");
+    assertEquals(List.of(), plugins.problems());
+
+    setMode(folder, "1777");
+    assertContains(onlyProblem(), "the plug-in folder", "mode 1777");
+    assertNull(bundle("a"));
+  }
+
+  @Test
+  void aLinkIsFollowedThroughEachFolderOnItsWay() throws IOException {
+    Jars.write(temp.resolve("safe/a.jar"), Jars.bundle("a"));
+    Path hop = Files.createDirectory(temp.resolve("hop"));
+    Files.createSymbolicLink(hop.resolve("a.jar"), temp.resolve("safe/a.jar"));
+    Files.createSymbolicLink(
+        Files.createDirectories(folder).resolve("a.jar"), Path.of("../../hop/a.jar"));
+    setMode(hop, "755");
+    assertEquals(Bundle.ACTIVE, bundle("a").getState());
+
+    setMode(hop, "777");
+    assertContains(onlyProblem(), "a.jar is refused", "hop (mode 777)");
+  }
+
+  @Test
+  @EnabledIfSystemProperty(named = "user.name", matches = "root", disabledReason = "needs root")
+  void onlyTheUsersPrivateGroupMayWriteAndNoOtherUserMayOwn() throws IOException {
+    drop("a.jar", Jars.bundle("a"));
+    setMode(folder, "775");
+    assertEquals(List.of(), plugins.problems());
+
+    Files.setAttribute(folder, "unix:gid", 4711);
+    plugins.refresh();
+    assertContains(onlyProblem(), "mode 775");
+
+    Files.setAttribute(folder.resolve("a.jar"), "unix:uid", 4711);
+    setMode(folder, "755");
+    assertContains(onlyProblem(), "a.jar belongs to uid 4711");
+  }
+
+  private void setMode(Path path, String octal) throws IOException {
+    Files.setAttribute(path, "unix:mode", Integer.parseInt(octal, 8));
+    plugins.refresh();
   }
 
   private void drop(String name, byte[] jar) throws IOException {

@@ -21,6 +21,14 @@ die() {
   exit 1
 }
 
+# The JVM would give a closed stream's number to the first file that it opens. Closed input becomes
+# empty, and writes to closed output still fail, so that no lost result passes for success.
+open_standard_streams() {
+  true 3>&2 || exec 2>/dev/null
+  { true 3<&0; } 2>/dev/null || exec </dev/null
+  { true 3>&1; } 2>/dev/null || exec 1</dev/null
+}
+
 # In the C locale, Java cannot open a file with an accent in its name.
 use_utf8_names() {
   case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in

@@ -6,6 +6,7 @@ source "$root/libexec/tools.sh"
 # shellcheck source=scripts/lib/jvm.sh
 source "$root/libexec/jvm.sh"
 
+open_standard_streams
 [[ $root != *:* ]] || die "Java cannot run from $root: move it to a path without a colon"
 use_utf8_names
 if [[ -n ${WEFT_JAVA_HOME-} ]]; then

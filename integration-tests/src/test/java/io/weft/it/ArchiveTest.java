@@ -80,6 +80,22 @@ class ArchiveTest {
   }
 
   @Test
+  void closedStreamsAreNotTakenForFilesOfTheJdk() throws Exception {
+    Path probe =
+        Files.writeString(
+            folder.resolve("Probe.java"),
+            """
+            void main() throws Exception {
+              var errors = Files.readSymbolicLink(Path.of("/proc/self/fd/2"));
+              IO.println(System.in.read() + " " + errors);
+            }
+            """);
+    Path weft = home.resolve("bin/weft");
+    assertEquals("-1 /dev/null\n", bash(0, "\"$1\" java \"$2\" <&- 2>&-", weft, probe).out());
+    assertHas(bash(1, "\"$1\" --version <&- >&-", weft).err(), "cannot write to standard output");
+  }
+
+  @Test
   void withoutItsRuntimeItSaysWhatToDo() throws Exception {
     String err = bash(1, "unset WEFT_JAVA_HOME; cd \"$1\"/bin; ./weft --version", home).err();
 

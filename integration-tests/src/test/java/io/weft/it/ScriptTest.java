@@ -44,6 +44,15 @@ class ScriptTest {
   }
 
   @Test
+  void closedInputIsEmptyInput() throws Exception {
+    useJdk();
+    try (WeftProcess closed =
+        checkout.start(checkout.bin.resolve("bash"), "-c", "\"$0\" <&-", "" + checkout.script)) {
+      assertLacks(closed.assertExit(0).err(), "cat:");
+    }
+  }
+
+  @Test
   void theFirstJdkThatIsNewEnoughWins() throws Exception {
     checkout.variables.put("JAVA_HOME", checkout.jdk("old", "17.0.15").toString());
     checkout.jdk("usual/a", "1.8.0_402");

@@ -119,16 +119,25 @@ public interface Connection extends ByteChannel {
 
   /**
    * Closes without waiting for the peer, which reads all that was written and then a clean end,
-   * even if the node is closed next. If a write is under way, or the last one ended early, the peer
-   * gets an error instead.
+   * even if the node is closed next. If that fails, {@link #delivered} or {@link Node#close} says
+   * so. If a write is under way, or the last one ended early, the peer gets an error instead.
    */
   @Override
   void close();
 
   /**
-   * Completes after this end has been closed. It is false if the end of the stream is known not to
-   * have left, or if a stack with {@code mux}, {@code resume} or {@code parallel} failed before the
-   * peer confirmed it.
+   * Makes this connection end as a TCP socket does, for an adapter whose protocol expects that. If
+   * it is open when the process exits, the peer reads a clean end and not an error. Bytes that
+   * arrive after the peer has closed its end are not reported by {@link Node#close}.
+   */
+  void useSocketSemantics();
+
+  /**
+   * Completes after this end has been closed. It is true once the peer's node has acknowledged all
+   * that was written, whether or not its application has read it yet. It is false after {@link
+   * #abort}, or if the peer closes or dies first, or makes no progress for 30 seconds plus the
+   * patience of {@code resume}. Calling this takes over the duty to report a failure that comes
+   * before {@link Node#close} is called.
    */
   CompletableFuture<Boolean> delivered();
 }

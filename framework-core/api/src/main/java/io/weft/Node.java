@@ -84,9 +84,13 @@ public interface Node extends Closeable {
   void onClose(Runnable action);
 
   /**
-   * Leaves the grid and closes every listener and connection. It waits until what was written is on
-   * its way, for at most 30 seconds; or with {@code resume} until it has arrived, for at most the
-   * patience.
+   * Leaves the grid and closes every listener and connection. It waits until the peers have
+   * acknowledged what was written, for as long as they make progress.
+   *
+   * @throws IOException naming the peer, the service and the cause, if written bytes were not
+   *     {@linkplain Connection#delivered delivered}. That includes connections that were closed
+   *     earlier, unless they were aborted, a call on them threw, or {@code delivered} was called.
+   *     The node is closed all the same.
    */
   @Override
   void close() throws IOException;

@@ -113,7 +113,7 @@ final class Pump {
         return true;
       } catch (SocketTimeoutException stalled) {
         // A source that has gone is owed as long a wait as a direct link would give it.
-        giveUp = sourceGone ? giveUp.atMost(BlockingLink.FLUSH_LIMIT) : giveUp;
+        giveUp = sourceGone ? giveUp.atMost(BlockingLink.CLOSE_TIMEOUT) : giveUp;
         if (giveUp.expired()) {
           throw stalled;
         }

@@ -45,6 +45,7 @@ class ConnectionChannel extends AbstractChannel {
 
   /** Takes over a connection, which closing this channel closes. */
   final void attach(Connection opened) throws IOException {
+    opened.useSocketSemantics();
     connection = opened;
     key = loop().add(this, opened);
     want(false, false);

@@ -54,7 +54,7 @@ final class ListeningChannel extends AbstractServerChannel {
     } else if (closed) {
       connection.abort();
     } else {
-      pipeline().fireChannelRead(Callers.keep(new ConnectionChannel(this, node, connection)));
+      pipeline().fireChannelRead(new ConnectionChannel(this, node, connection));
       pipeline().fireChannelReadComplete();
     }
   }

@@ -7,7 +7,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.weft.ConfigException;
 import io.weft.Engine;
 import io.weft.spi.Deadline;
-import io.weft.support.BeforeExit;
 import io.weft.support.Resources;
 import io.weft.support.Text;
 import java.io.IOException;
@@ -31,12 +30,9 @@ import org.jspecify.annotations.Nullable;
  * caller's interrupt cannot leave a framework half started or half stopped.
  */
 final class FrameworkThread implements Runnable {
-  /** False for a program whose own shutdown hooks, which run beside ours, need its nodes. */
-  private static final String CLOSE_ON_EXIT = "weft.closeOnExit";
-
   private static final Duration START_LIMIT = Duration.ofMinutes(5);
 
-  /** The 30 seconds for which nodes deliver what was written, and as much again for the rest. */
+  /** The nodes have been closed by then, so this is for a plug-in that does not stop. */
   private static final Duration STOP_LIMIT = Duration.ofSeconds(60);
 
   private final Path plugins;
@@ -46,19 +42,6 @@ final class FrameworkThread implements Runnable {
   private final AtomicBoolean stopping = new AtomicBoolean();
   private final CountDownLatch stopRequest = new CountDownLatch(1);
   private final Thread thread = new Thread(null, this, "weft-framework", 0, false);
-  private final Thread hook =
-      new Thread("weft-framework-exit") {
-        @Override
-        public void run() {
-          if ("false".equals(System.getProperty(CLOSE_ON_EXIT))) {
-            removeFolder();
-          } else {
-            BeforeExit.run();
-            stopping.set(true);
-            stopAndWait();
-          }
-        }
-      };
 
   /** The cache, once the framework has started and until it is removed. Guarded by this. */
   private @Nullable CacheFolder folder;
@@ -72,11 +55,7 @@ final class FrameworkThread implements Runnable {
   static FrameworkThread start(Path plugins) {
     FrameworkThread framework = new FrameworkThread(plugins);
     framework.thread.setDaemon(true);
-    try {
-      Runtime.getRuntime().addShutdownHook(framework.hook);
-    } catch (IllegalStateException exiting) {
-      // The caller is itself a shutdown hook, and closing its lease stops the framework.
-    }
+    ExitHook.add(framework);
     framework.thread.start();
     return framework;
   }
@@ -117,6 +96,12 @@ final class FrameworkThread implements Runnable {
     }
   }
 
+  /** Stops the framework and waits for that, even if it is stopping already. */
+  void stopAtExit() {
+    stopping.set(true);
+    stopAndWait();
+  }
+
   @Override
   public void run() {
     try (CacheFolder cache = CacheFolder.create(Path.of(System.getProperty("java.io.tmpdir")));
@@ -136,11 +121,7 @@ final class FrameworkThread implements Runnable {
         Log.warn("the OSGi framework failed: " + Text.reason(e));
       }
     } finally {
-      try {
-        Runtime.getRuntime().removeShutdownHook(hook);
-      } catch (IllegalStateException exiting) {
-        // The hook has started, and ends with this thread.
-      }
+      ExitHook.remove(this);
     }
   }
 

@@ -119,6 +119,7 @@ final class StreamSocket extends SocketBase {
 
   /** Takes over a connection. To its own node it is on loopback, as RMI's registry requires. */
   void adopt(Node node, Connection connection, int localPort) throws IOException {
+    connection.useSocketSemantics();
     own(() -> end(connection));
     local = new InetSocketAddress(GridNames.standIn(node.name()), localPort);
     address =

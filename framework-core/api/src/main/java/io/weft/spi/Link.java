@@ -67,25 +67,38 @@ public interface Link extends Closeable {
   boolean ready(Direction direction, Watch watch) throws IOException;
 
   /**
-   * Discards input and tells whether {@link #close} would now lose nothing that was flushed. A
-   * connection that is being closed calls it instead of {@link #read}, for a bounded time.
+   * Discards input and tells whether {@link #close} would now lose nothing that was flushed. It is
+   * called instead of {@link #read}, for a bounded time, on a link that carries no connection, such
+   * as that of a control channel. A connection waits for the peer's acknowledgement instead.
    */
   default boolean linger() throws IOException {
     return true;
   }
 
   /**
-   * Tells whether the peer has confirmed the end of the stream, or has closed, for a layer that
-   * sends on threads of its own what {@link #flush} called done. A connection that is being closed
-   * asks, for a bounded time, and no other call runs meanwhile.
+   * Tells whether the peer's end of this layer has acknowledged all that was flushed, including the
+   * end of the stream if that was. A connection that is being closed asks, and no other call runs
+   * meanwhile. A layer without acknowledgements keeps the default, and the runtime then gets one
+   * from the peer's node.
+   *
+   * @throws IOException if the acknowledgement can no longer come
    */
   default boolean confirmed() throws IOException {
-    return true;
+    return false;
+  }
+
+  /**
+   * Tells whether {@link #confirmed} at the other end sees every byte that this end has read, even
+   * after this end has closed or died. The runtime then sends no acknowledgements of its own unless
+   * it is asked. It is false for a filter, whose bytes are not those of the link below.
+   */
+  default boolean confirmsReads() {
+    return false;
   }
 
   /**
    * Releases this link and those below it, at once. Unless the end of the stream has been flushed,
-   * the peer's reads fail.
+   * the peer's reads fail, after the bytes that have been {@link #confirmed}.
    */
   @Override
   void close();

@@ -45,7 +45,8 @@ final class Broker {
   final PeerProcess peer;
   final NodeAudit audit;
 
-  private final Conversations all;
+  final Conversations all;
+
   private final Purpose purpose;
   private final Map<Long, Conversation> initiated = new ConcurrentHashMap<>();
   private final Map<Long, Conversation> accepted = new ConcurrentHashMap<>();
@@ -121,6 +122,15 @@ final class Broker {
       }
       case Signal.Forgotten forgotten ->
           accepted(forgotten.id()).ifPresent(c -> c.branches.end("the other end has closed it"));
+      case Signal.Closing closing ->
+          find(closing.id(), closing.fromInitiator())
+              .ifPresentOrElse(
+                  c -> c.delivery().ifPresent(d -> d.acknowledger.peerIsClosing(closing.bytes())),
+                  () -> tell(carrier, Acknowledger.forUnknown(closing)));
+      case Signal.Ack ack ->
+          find(ack.id(), ack.fromInitiator())
+              .flatMap(Conversation::delivery)
+              .ifPresent(d -> d.acknowledged(ack));
       case Signal.Ping _ -> tell(carrier, new Signal.Pong());
       case Signal.Pong _, Signal.Moved _, Signal.OfTickets _ -> {}
     }

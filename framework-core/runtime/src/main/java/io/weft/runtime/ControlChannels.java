@@ -264,7 +264,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
       node.conversations().abortEach(one -> one.broker.peer.standing.whyRevoked());
     }
     remotes.values().forEach(Remote::tick);
-    node.conversations().expire();
+    node.conversations().tick();
   }
 
   /** Finds out whether what broke a path has cut this node off from its rendezvous too. */

@@ -7,6 +7,7 @@ import io.weft.support.Resources;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -49,6 +50,9 @@ final class Conversation {
   /** When to close a trunk that no connection uses. */
   volatile Deadline unusedUntil = Deadline.NONE;
 
+  /** How long a layer that moves waits for a new path. Zero if there is no such layer. */
+  volatile Duration patience = Duration.ZERO;
+
   /** On what grounds a service took it, if it is an accepted connection. */
   volatile Admission.@Nullable Admitted admitted;
 
@@ -61,6 +65,7 @@ final class Conversation {
   private @Nullable Thread opener;
   private @Nullable Layer built;
   private @Nullable BlockingLink committed;
+  private @Nullable Delivery delivery;
   private @Nullable Refusal failure;
 
   Conversation(
@@ -209,6 +214,7 @@ final class Conversation {
   BlockingLink commit(String label) throws Refusal {
     Layer top;
     BlockingLink link;
+    Remote remote = Conversations.isConnection(this) ? remote() : null;
     synchronized (this) {
       checkAlive();
       top = built;
@@ -218,6 +224,9 @@ final class Conversation {
       link = new BlockingLink(broker.audit.opened(this, top.link()), label);
       built = null;
       committed = link;
+      if (remote != null) {
+        delivery = new Delivery(this, remote, link, label, top.link().confirmsReads());
+      }
     }
     Background.whenDone(
         link.released(),
@@ -233,6 +242,19 @@ final class Conversation {
       }
     }
     return link;
+  }
+
+  private Remote remote() throws Refusal {
+    try {
+      return broker.remote();
+    } catch (IOException e) {
+      throw Refusal.of(e);
+    }
+  }
+
+  /** Returns what ends the stack, once it has won, if it is a connection. */
+  synchronized Optional<Delivery> delivery() {
+    return Optional.ofNullable(delivery);
   }
 
   boolean uses(Provider provider) {
@@ -277,6 +299,7 @@ final class Conversation {
         opener.interrupt();
       }
     }
+    delivery().ifPresent(ending -> ending.end(reason.reason()));
     broker.forget(this);
     Resources.closeQuietly(unused);
     if (link != null) {

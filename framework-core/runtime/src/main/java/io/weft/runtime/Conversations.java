@@ -1,10 +1,13 @@
 package io.weft.runtime;
 
+import io.weft.support.FairShare;
 import io.weft.support.link.BlockingLink;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -13,11 +16,26 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Every stack of a node, opening or open, control or data. */
 final class Conversations {
-  /** How long a closing node waits for peers to confirm what its kernel will send anyway. */
-  private static final Duration LINGER = Duration.ofSeconds(1);
+  /**
+   * How long a closing node waits for goodbyes, whose loss costs none of the application's bytes.
+   */
+  private static final Duration GOODBYE_TIME = Duration.ofSeconds(1);
+
+  private static final int MAX_UNDELIVERED = 1000;
+  private static final int MAX_LOSSES_NAMED = 5;
+  private static final long READ_AHEAD_SHARE =
+      Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 8);
+
+  /** For the unread bytes of connections that their peers have closed. */
+  final FairShare readAheadMemory = new FairShare(READ_AHEAD_SHARE, READ_AHEAD_SHARE);
+
+  /** Connections that lost bytes, of which the application knows nothing yet. */
+  final Set<Delivery> undelivered = ConcurrentHashMap.newKeySet();
 
   private final Set<Conversation> live = ConcurrentHashMap.newKeySet();
   private final AtomicLong lastId = new AtomicLong();
@@ -63,9 +81,19 @@ final class Conversations {
         .forEach(conversation -> reason.apply(conversation).ifPresent(conversation::abort));
   }
 
-  /** Ends the stacks that a peer proposed and then neither chose nor withdrew, and idle trunks. */
-  void expire() {
+  void keepUndelivered(Delivery failed) {
+    if (undelivered.size() < MAX_UNDELIVERED) {
+      undelivered.add(failed);
+    }
+  }
+
+  /**
+   * Acknowledges what has been read. Ends the stacks that a peer proposed and then neither chose
+   * nor withdrew, and idle trunks.
+   */
+  void tick() {
     for (Conversation conversation : live) {
+      conversation.delivery().ifPresent(delivery -> delivery.acknowledger.tick());
       if (!conversation.initiator
           && conversation.link().isEmpty()
           && conversation.deadline.expired()) {
@@ -80,24 +108,43 @@ final class Conversations {
    * Ends the connections. Until they have delivered what was written, they may need their trunks,
    * new paths, and control channels.
    *
-   * @param cleanly whether open connections get a clean end; closed ones get theirs in any case
+   * @param exiting whether the application has left its open connections unfinished
+   * @throws IOException if written bytes were not delivered, now or earlier
    */
-  void closeConnections(boolean cleanly) {
+  void closeConnections(boolean exiting) throws IOException {
     closing = true;
-    // Those that move go last, and fail by themselves when their patience ends.
-    end(
-        one -> isConnection(one) && !(cleanly && one.plan.moves()),
-        cleanly,
-        BlockingLink.FLUSH_LIMIT);
-    end(Conversations::isConnection, cleanly, BlockingLink.CONFIRM_LIMIT);
+    List<Delivery> pending = new ArrayList<>();
+    for (Conversation conversation : live.stream().filter(Conversations::isConnection).toList()) {
+      conversation.delivery().ifPresentOrElse(pending::add, () -> conversation.abort(nodeClosed()));
+    }
+    pending.removeIf(delivery -> delivery.result.isDone());
+    pending.forEach(
+        exiting ? delivery -> delivery.closeAtExit(nodeClosed().reason()) : Delivery::close);
+    // This ignores interrupts, which must not turn a clean close into a loss.
+    pending.stream().filter(Delivery::matters).forEach(delivery -> delivery.result.join());
+    awaitAll(pending, delivery -> delivery.result, GOODBYE_TIME);
+    pending.forEach(delivery -> delivery.end(nodeClosed().reason()));
+
+    List<String> losses =
+        Stream.concat(undelivered.stream(), pending.stream())
+            .distinct()
+            .map(Delivery::loss)
+            .filter(Objects::nonNull)
+            .toList();
+    if (!losses.isEmpty()) {
+      int more = losses.size() - MAX_LOSSES_NAMED;
+      throw new IOException(
+          losses.stream().limit(MAX_LOSSES_NAMED).collect(Collectors.joining("; "))
+              + (more > 0 ? "; and " + more + " more" : ""));
+    }
   }
 
-  /** Ends the branches, and then the control channels, which may still have a choice to carry. */
+  /** Ends the branches, and then the control channels, which carry the last acknowledgements. */
   void closeTheRest() {
     closed = true;
-    end(trunk -> trunk.mount.isBranch() && !trunk.mount.isPath(), true, LINGER);
-    end(path -> path.mount.isPath(), false, LINGER);
-    end(_ -> true, true, BlockingLink.FLUSH_LIMIT);
+    end(trunk -> trunk.mount.isBranch() && !trunk.mount.isPath(), true);
+    end(path -> path.mount.isPath(), false);
+    end(_ -> true, true);
   }
 
   /** Returns the connections that have won, and that this end has not closed. */
@@ -111,7 +158,7 @@ final class Conversations {
     return conversation.request.service() != null && !conversation.mount.isBranch();
   }
 
-  private void end(Predicate<Conversation> which, boolean cleanly, Duration timeToFlush) {
+  private void end(Predicate<Conversation> which, boolean cleanly) {
     List<BlockingLink> links = new ArrayList<>();
     for (Conversation conversation : live.stream().filter(which).toList()) {
       BlockingLink link = conversation.link().orElse(null);
@@ -124,15 +171,13 @@ final class Conversations {
         links.add(link);
       }
     }
-    awaitAll(links, BlockingLink::flushed, timeToFlush);
-    awaitAll(links, BlockingLink::released, LINGER);
+    awaitAll(links, BlockingLink::released, GOODBYE_TIME);
     links.forEach(BlockingLink::close);
   }
 
-  /** Ignores interrupts, which must not turn a clean close into a loss. */
-  private static void awaitAll(
-      List<BlockingLink> links, Function<BlockingLink, CompletableFuture<?>> step, Duration limit) {
-    var all = CompletableFuture.allOf(links.stream().map(step).toArray(CompletableFuture[]::new));
+  private static <T> void awaitAll(
+      List<T> items, Function<T, CompletableFuture<?>> step, Duration limit) {
+    var all = CompletableFuture.allOf(items.stream().map(step).toArray(CompletableFuture[]::new));
     if (!all.isDone()) {
       all.completeOnTimeout(null, limit.toMillis(), TimeUnit.MILLISECONDS).join();
     }

@@ -7,8 +7,10 @@ import io.weft.Choice;
 import io.weft.Connection;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
+import io.weft.support.BeforeExit;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
+import io.weft.support.link.BrokenLinkException;
 import io.weft.trust.Credential;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,6 +27,7 @@ import java.util.concurrent.TimeUnit;
 final class DataConnection implements Connection {
   final BlockingLink link;
 
+  private final Delivery delivery;
   private final String peer;
   private final Credential peerCredential;
   private final String service;
@@ -53,6 +56,7 @@ final class DataConnection implements Connection {
         winner.commit(
             describe(
                 winner.plan.moves() ? new Assembly(winner.plan.lasting()).toString() : assembly()));
+    this.delivery = winner.delivery().orElseThrow();
   }
 
   @Override
@@ -102,34 +106,66 @@ final class DataConnection implements Connection {
 
   @Override
   public int read(ByteBuffer dst) throws IOException {
-    return link.read(dst, Deadline.NONE, readPatienceNanos);
+    try {
+      return delivery.acknowledger.afterRead(link.read(dst, Deadline.NONE, readPatienceNanos));
+    } catch (IOException e) {
+      throw told(e);
+    }
   }
 
   @Override
   public int write(ByteBuffer src) throws IOException {
     int count = src.remaining();
-    link.write(src, Deadline.NONE, writePatienceNanos);
+    try {
+      link.write(src, Deadline.NONE, writePatienceNanos);
+    } catch (IOException e) {
+      throw told(e);
+    }
     return count;
   }
 
   @Override
   public int tryRead(ByteBuffer dst) throws IOException {
-    return link.tryRead(dst);
+    try {
+      return delivery.acknowledger.afterRead(link.tryRead(dst));
+    } catch (IOException e) {
+      throw told(e);
+    }
   }
 
   @Override
   public int tryWrite(ByteBuffer src) throws IOException {
-    return link.tryWrite(src);
+    try {
+      return link.tryWrite(src);
+    } catch (IOException e) {
+      throw told(e);
+    }
   }
 
   @Override
   public boolean tryFlush() throws IOException {
-    return link.tryFlush();
+    try {
+      return link.tryFlush();
+    } catch (IOException e) {
+      throw told(e);
+    }
   }
 
   @Override
   public void tryShutdownOutput() throws IOException {
-    link.queueEnd();
+    try {
+      link.queueEnd();
+    } catch (IOException e) {
+      throw told(e);
+    }
+  }
+
+  /** A failure that leaves the connection usable, or comes from closing it, tells of no loss. */
+  private IOException told(IOException failure) {
+    if (failure instanceof BrokenLinkException && !delivery.isExiting()) {
+      delivery.markTold();
+    }
+    return failure;
   }
 
   @Override
@@ -148,6 +184,7 @@ final class DataConnection implements Connection {
       return write(src);
     } catch (IOException e) {
       if (link.isOpen()) {
+        delivery.markTold();
         link.abort("an asynchronous write failed: " + Text.reason(e));
       }
       throw e;
@@ -184,7 +221,11 @@ final class DataConnection implements Connection {
   @Override
   public void shutdownOutput() throws IOException {
     writes.awaitIdle();
-    link.closeWrite(Deadline.NONE, writePatienceNanos);
+    try {
+      link.closeWrite(Deadline.NONE, writePatienceNanos);
+    } catch (IOException e) {
+      throw told(e);
+    }
   }
 
   @Override
@@ -194,17 +235,25 @@ final class DataConnection implements Connection {
 
   @Override
   public void abort() {
-    link.close();
+    delivery.abort();
   }
 
   @Override
   public void close() {
-    link.finish();
+    delivery.close();
+    if (BeforeExit.isTooLate()) {
+      delivery.awaitAndReport();
+    }
+  }
+
+  @Override
+  public void useSocketSemantics() {
+    delivery.useSocketSemantics();
   }
 
   @Override
   public CompletableFuture<Boolean> delivered() {
-    return link.flushed().copy();
+    return delivery.observe();
   }
 
   @Override

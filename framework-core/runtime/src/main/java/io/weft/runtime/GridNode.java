@@ -216,20 +216,23 @@ final class GridNode implements Node {
   }
 
   @Override
-  public void close() {
-    shutDown(true);
-    afterClose.close();
+  public void close() throws IOException {
+    try {
+      shutDown(false);
+    } finally {
+      afterClose.close();
+    }
   }
 
   /**
-   * Closes because the framework is stopping. The application has not finished with the connections
-   * that are still open, so their peers must not see a clean end.
+   * Closes because the process or the framework is stopping. The application has not finished with
+   * the connections that are still open, so their peers must not see a clean end.
    */
-  void abandon() {
-    shutDown(false);
+  void abandon() throws IOException {
+    shutDown(true);
   }
 
-  private void shutDown(boolean cleanly) {
+  private void shutDown(boolean exiting) throws IOException {
     synchronized (closing) {
       if (closed) {
         return;
@@ -237,14 +240,17 @@ final class GridNode implements Node {
       closed = true;
       siteWatch.close();
       admission.close();
-      parts.conversations().closeConnections(cleanly);
-      channels.stopOpening();
-      parts.conversations().closeTheRest();
-      bootstrap.close();
-      channels.close();
-      ticketWatch.close();
-      pollers.close();
-      parts.hosts().close();
+      try {
+        parts.conversations().closeConnections(exiting);
+      } finally {
+        channels.stopOpening();
+        parts.conversations().closeTheRest();
+        bootstrap.close();
+        channels.close();
+        ticketWatch.close();
+        pollers.close();
+        parts.hosts().close();
+      }
     }
   }
 

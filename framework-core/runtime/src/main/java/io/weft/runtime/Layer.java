@@ -157,6 +157,7 @@ final class Layer implements Setup, Closeable {
   @Override
   public Paths paths(Duration patience) throws IOException {
     require(Trait.MOVES);
+    conversation.patience = patience;
     Remote remote = conversation.broker.remote();
     PathSlot slot = own(conversation.branches.slot(conversation, path));
     Mount mount = conversation.mount.below(plan.assembly(), index + 1, conversation.id, path);
@@ -185,6 +186,7 @@ final class Layer implements Setup, Closeable {
             ? trunks.lead(conversation, mount, stackBelow(), path, deadline)
             : trunks.follow(conversation, mount, path, deadline);
     T shared = trunk.share(type, maker, deadline);
+    conversation.patience = trunk.conversation.patience;
     conversation.route.follow(trunk.conversation.route);
     trunk.conversation.branches.firstPaths().forEach(conversation.branches::expect);
     return shared;

@@ -80,6 +80,10 @@ final class Lifeline {
     left = true;
   }
 
+  boolean hasLeft() {
+    return left;
+  }
+
   /**
    * Learns what the rendezvous knows of a departure, or else that the peer is there. A gateway that
    * fails closes the connection just as a process that dies does, so behind one it shows nothing.

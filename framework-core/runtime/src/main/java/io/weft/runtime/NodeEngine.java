@@ -11,7 +11,11 @@ import io.weft.site.Site;
 import io.weft.site.SiteFiles;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
+import io.weft.support.BeforeExit;
+import io.weft.support.Resources;
+import io.weft.support.Text;
 import io.weft.trust.Keyring;
+import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -29,6 +33,7 @@ final class NodeEngine implements Engine {
   private final ComponentRegistry registry;
   private final Set<Hosts> waysOut = ConcurrentHashMap.newKeySet();
   private final Set<GridNode> nodes = ConcurrentHashMap.newKeySet();
+  private final Closeable exitAction = BeforeExit.add(this::abandonNodes);
   private volatile boolean stopped;
 
   NodeEngine(ComponentRegistry registry) {
@@ -48,7 +53,7 @@ final class NodeEngine implements Engine {
       node.join();
       return node;
     } catch (IOException | RuntimeException e) {
-      node.close();
+      Resources.closeQuietly(node);
       throw e;
     }
   }
@@ -102,10 +107,19 @@ final class NodeEngine implements Engine {
     };
   }
 
-  void stop() {
+  private void abandonNodes() throws IOException {
     stopped = true;
+    Resources.closeAll(nodes.stream().<Closeable>map(node -> node::abandon).toList());
+  }
+
+  void stop() {
+    Resources.closeQuietly(exitAction);
+    try {
+      abandonNodes();
+    } catch (IOException e) {
+      Log.warn(Text.reason(e));
+    }
     waysOut.forEach(Hosts::close);
-    nodes.forEach(GridNode::abandon);
     registry.close();
   }
 }

@@ -6,6 +6,8 @@ import io.weft.support.FairShare;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Echoes what it reads, so that any node can be pinged. */
 final class PingService implements Admission.Service {
@@ -17,6 +19,7 @@ final class PingService implements Admission.Service {
   private static final int BUFFER_BYTES = 4096;
 
   private final FairShare serving = new FairShare(MAX_CONNECTIONS, MAX_CONNECTIONS);
+  private final Set<Connection> echoing = ConcurrentHashMap.newKeySet();
 
   @Override
   public Access access() {
@@ -31,6 +34,7 @@ final class PingService implements Admission.Service {
   @Override
   public void deliver(Connection connection) {
     serving.take(connection.peerTicket(), 1);
+    echoing.add(connection);
     Background.start("ping", () -> echo(connection));
   }
 
@@ -43,13 +47,17 @@ final class PingService implements Admission.Service {
         connection.write(buffer.flip());
       }
       connection.close();
+      connection.delivered().join();
     } catch (IOException thePingersToReport) {
       connection.abort();
     } finally {
+      echoing.remove(connection);
       serving.release(connection.peerTicket(), 1);
     }
   }
 
   @Override
-  public void close() {}
+  public void close() {
+    echoing.forEach(Connection::abort); // A lost echo is for the pinger to report.
+  }
 }

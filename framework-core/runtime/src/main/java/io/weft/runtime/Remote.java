@@ -124,6 +124,14 @@ final class Remote implements Broker.Purpose {
     return current instanceof ControlChannel channel ? channel.isOpen() : current != null;
   }
 
+  /** Sends a signal if there is a control channel now. It opens none, and so never waits. */
+  void tellIfConnected(Signal signal) {
+    Carrier current = carrier.get();
+    if (current != null) {
+      Broker.tell(current, signal);
+    }
+  }
+
   boolean connectedWithout(@Nullable ControlChannel unwanted) {
     return connected() && (unwanted == null || !unwanted.equals(carrier.get()));
   }

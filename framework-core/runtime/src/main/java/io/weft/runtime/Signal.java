@@ -39,6 +39,8 @@ sealed interface Signal {
   int REVOKED = 11;
   int RENEW = 12;
   int RENEWED = 13;
+  int CLOSING = 14;
+  int ACK = 15;
 
   // Fields.
   int ID = 1;
@@ -54,6 +56,8 @@ sealed interface Signal {
   int PARENT = 11;
   int PARENT_PATH = 12;
   int CERTIFICATE = 13;
+  int BYTES = 14;
+  int STATE = 15;
 
   int MAX_ALTERNATIVES = 8;
 
@@ -87,6 +91,24 @@ sealed interface Signal {
   record Commit(long id) implements Signal {}
 
   record Abort(long id, boolean fromInitiator, Refusal refusal) implements Signal {}
+
+  /**
+   * The sender has closed a connection after writing that many bytes, and asks for an {@link Ack}.
+   */
+  record Closing(long id, boolean fromInitiator, long bytes) implements Signal {}
+
+  /** The sender has received that many of a connection's bytes. */
+  record Ack(long id, boolean fromInitiator, long bytes, State state) implements Signal {
+    /** The name is sent. All but the first say that the count is final. */
+    enum State {
+      RECEIVING,
+      /** The clean end has arrived. */
+      ENDED,
+      /** The application has closed or aborted the connection, or has exited. */
+      CLOSED,
+      BROKEN
+    }
+  }
 
   /** The last signal on a link that the control channel has left for a better one. */
   record Moved() implements Signal {}
@@ -128,6 +150,17 @@ sealed interface Signal {
           case Ready ready -> new FieldWriter(READY).number(ID, ready.id());
           case Commit commit -> new FieldWriter(COMMIT).number(ID, commit.id());
           case Abort abort -> write(abort);
+          case Closing closing ->
+              new FieldWriter(CLOSING)
+                  .number(ID, closing.id())
+                  .flag(FROM_INITIATOR, closing.fromInitiator())
+                  .number(BYTES, closing.bytes());
+          case Ack ack ->
+              new FieldWriter(ACK)
+                  .number(ID, ack.id())
+                  .flag(FROM_INITIATOR, ack.fromInitiator())
+                  .number(BYTES, ack.bytes())
+                  .text(STATE, ack.state().name());
           case Moved _ -> new FieldWriter(MOVED);
           case Stalled stalled ->
               new FieldWriter(STALLED)
@@ -198,6 +231,8 @@ sealed interface Signal {
       case READY -> new Ready(in.number(ID));
       case COMMIT -> new Commit(in.number(ID));
       case ABORT -> new Abort(in.number(ID), in.has(FROM_INITIATOR), readRefusal(in));
+      case CLOSING -> new Closing(in.number(ID), in.has(FROM_INITIATOR), in.number(BYTES));
+      case ACK -> readAck(in);
       case MOVED -> new Moved();
       case STALLED -> new Stalled(in.number(PARENT), in.text(PARENT_PATH), in.number(ID));
       case FORGOTTEN -> new Forgotten(in.number(ID));
@@ -211,6 +246,17 @@ sealed interface Signal {
 
   private static Talk readTalk(Fields in, boolean fromInitiator) throws ProtocolException {
     return new Talk(in.number(ID), fromInitiator, in.text(PATH), in.bytes(BODY));
+  }
+
+  private static Ack readAck(Fields in) throws ProtocolException {
+    Ack.State state =
+        switch (in.text(STATE)) {
+          case "RECEIVING" -> Ack.State.RECEIVING;
+          case "ENDED" -> Ack.State.ENDED;
+          case "CLOSED" -> Ack.State.CLOSED;
+          default -> Ack.State.BROKEN;
+        };
+    return new Ack(in.number(ID), in.has(FROM_INITIATOR), in.number(BYTES), state);
   }
 
   private static Refusal readRefusal(Fields in) throws ProtocolException {

@@ -1,20 +1,27 @@
 package io.weft.support;
 
+import io.weft.spi.Deadline;
+import java.io.Closeable;
+import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/**
- * Work that needs the nodes of an exiting JVM. A shutdown hook cannot do it, since all hooks start
- * at once and Weft's own closes the nodes.
- */
+/** The last work of an exiting JVM. It runs after the program's own shutdown hooks have ended. */
 public final class BeforeExit {
-  private static final List<Runnable> ACTIONS = new CopyOnWriteArrayList<>();
+  private static final List<Closeable> ACTIONS = new CopyOnWriteArrayList<>();
+  private static volatile Deadline deadline = Deadline.NONE;
+  private static volatile boolean tooLate;
 
   private BeforeExit() {}
 
-  /** Adds an action for good. It must end by itself, and may run more than once. */
-  public static void add(Runnable action) {
+  /**
+   * Adds an action, whose failure is printed and makes the exit status 1.
+   *
+   * @return what removes it again
+   */
+  public static Closeable add(Closeable action) {
     ACTIONS.add(action);
+    return () -> ACTIONS.remove(action);
   }
 
   /** Tells whether the JVM is exiting. */
@@ -27,8 +34,24 @@ public final class BeforeExit {
     }
   }
 
+  /** Notes that Weft was first used by a shutdown hook, so that the actions will never run. */
+  public static void markTooLate() {
+    tooLate = true;
+  }
+
+  /** Tells whether the JVM may halt as soon as the caller's shutdown hook returns. */
+  public static boolean isTooLate() {
+    return tooLate;
+  }
+
+  /** Returns when to stop waiting for peers. It never comes unless a signal caused the exit. */
+  public static Deadline deadline() {
+    return deadline;
+  }
+
   /** Runs the actions. The launcher's hook calls this. */
-  public static void run() {
-    ACTIONS.forEach(Runnable::run);
+  public static void run(Deadline until) throws IOException {
+    deadline = until;
+    Resources.closeAll(ACTIONS);
   }
 }

@@ -25,16 +25,21 @@ import org.junit.jupiter.api.extension.ExtendWith;
  * }
  *
  * <p>The tests of a class share one grid on loopback, whose nodes are in one site. Both ends of
- * every connection must report the assembly. One test starts a second JVM with this one's class
- * path, and kills it. At the end the nodes are closed and {@link LeakCheck} runs, so do not run
- * other tests in the same JVM at the same time. A wait for something that must happen fails after
- * 40 s; on a slow machine, give more in the system property {@code weft.testkit.seconds}.
+ * every connection must report the assembly. Two tests start a second JVM with this one's class
+ * path, which they pause or kill. At the end the nodes are closed and {@link LeakCheck} runs, so do
+ * not run other tests in the same JVM at the same time. A wait for something that must happen fails
+ * after 40 s; on a slow machine, give more in the system property {@code weft.testkit.seconds}.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @Timeout(120)
 @ExtendWith({LeakCheck.class, RigExtension.class})
 public abstract class AssemblyContract
-    implements TransferChecks, EndingChecks, FailureChecks, WaitingChecks, NonBlockingChecks {
+    implements TransferChecks,
+        EndingChecks,
+        DeliveryChecks,
+        FailureChecks,
+        WaitingChecks,
+        NonBlockingChecks {
   /** For subclasses. */
   protected AssemblyContract() {}
 

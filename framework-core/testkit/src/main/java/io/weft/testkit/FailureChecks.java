@@ -91,7 +91,7 @@ interface FailureChecks {
     Listener listener = rig.listen(rig.server());
     List<Task> calls = new ArrayList<>();
     Set<Path> files;
-    try (Victim victim = Victim.start(rig, listener, 2 * Task.Kind.values().length, folder)) {
+    try (PeerJvm victim = PeerJvm.start(rig, Victim.class, folder, listener)) {
       for (Task.Kind kind : Task.Kind.values()) {
         Connection in = rig.adopt(victim.accept());
         Connection out = rig.adopt(victim.accept());

@@ -24,8 +24,11 @@ final class Payload {
   private static final int CHUNK_BYTES = 128 * KIB;
   private static final byte[] PERIOD = period();
 
-  /** More than any stack may buffer for a reader that does not read. */
-  private static final ByteBuffer FLOOD = new Payload(0).fill(ByteBuffer.allocateDirect(128 * MIB));
+  /** A class of its own, so that a second JVM that needs no flood does not make it. */
+  private static final class Flood {
+    /** More than any stack may buffer for a reader that does not read. */
+    static final ByteBuffer BYTES = new Payload(0).fill(ByteBuffer.allocateDirect(128 * MIB));
+  }
 
   private final long origin;
   private long position;
@@ -48,7 +51,7 @@ final class Payload {
 
   /** Returns so much of the stream of seed 0 that a write of it must block. */
   static ByteBuffer flood() {
-    return FLOOD.asReadOnlyBuffer();
+    return Flood.BYTES.asReadOnlyBuffer();
   }
 
   /** Sends some bytes from one end to the other, to show that this direction works. */
@@ -100,6 +103,15 @@ final class Payload {
     ByteBuffer buffer = next(size);
     assertEquals(size, connection.write(buffer), "what write returned");
     assertEquals(0, buffer.remaining(), "bytes left after write");
+  }
+
+  /** Writes as many of the next bytes as fit without waiting, and returns their number. */
+  int sendWhatFits(Connection connection, int most) throws IOException {
+    ByteBuffer buffer = next(most);
+    while (buffer.hasRemaining() && connection.tryWrite(buffer) > 0) {
+      // It may take more.
+    }
+    return buffer.position();
   }
 
   /** Reads and checks exactly that many bytes. */

@@ -16,6 +16,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -157,8 +158,6 @@ final class Rig {
     if (mirror != null) {
       mirror.close();
     }
-    client.close();
-    server.close();
-    grid.close();
+    Resources.closeAll(List.of(client, server, grid));
   }
 }

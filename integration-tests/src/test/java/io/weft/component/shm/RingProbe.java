@@ -11,7 +11,7 @@ public final class RingProbe {
   private static final int RING_BYTES = 16 * 1024;
   private static final int POSITION_AT = 128;
   private static final ByteBuffer RING = ByteBuffer.allocateDirect(RING_BYTES);
-  private static final ByteBuffer HEADER = ByteBuffer.allocateDirect(256);
+  private static final ByteBuffer HEADER = ByteBuffer.allocateDirect(512);
 
   /** Nobody ever sleeps, so it needs no socket. */
   private static final Doorbell SILENT = new Doorbell(null, HEADER, 8, 16);

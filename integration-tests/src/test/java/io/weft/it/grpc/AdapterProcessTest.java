@@ -59,10 +59,9 @@ class AdapterProcessTest extends OnTwoNodes {
   }
 
   @Test
-  void aProgramCanKeepItsNodeForItsOwnHooks() throws Exception {
+  void theNodeOutlivesTheProgramsHooks() throws Exception {
     ProcessBuilder builder =
         WeftProcess.java(Map.of("WEFT_TICKET", grid.ticket(Grid.SITE)), OwnHook.class.getName());
-    builder.command().add(1, "-Dweft.closeOnExit=false");
     try (Listener listener = serverNode.listen("4000");
         WeftProcess process = new WeftProcess(builder);
         Connection caller = listener.accept()) {

@@ -98,9 +98,7 @@ final class MuxStream implements Link {
     }
   }
 
-  /** A reader that has closed wants nothing more, so there is nothing to confirm. */
-  synchronized void closedByPeer() {
-    arrived = true;
+  void closedByPeer() {
     fail("the other end has closed it");
   }
 
@@ -175,6 +173,11 @@ final class MuxStream implements Link {
   public void closeWrite() {
     session.outbox.put(END, number, 0);
     session.send();
+  }
+
+  @Override
+  public boolean linger() throws IOException {
+    return confirmed();
   }
 
   @Override

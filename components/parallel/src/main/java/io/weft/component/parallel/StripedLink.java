@@ -29,7 +29,6 @@ final class StripedLink implements Link {
   private boolean over;
 
   private volatile boolean ended;
-  private volatile boolean peerClosed;
 
   StripedLink(Stripes stripes) {
     this.stripes = stripes;
@@ -112,8 +111,13 @@ final class StripedLink implements Link {
   }
 
   @Override
+  public boolean linger() throws IOException {
+    return confirmed();
+  }
+
+  @Override
   public boolean confirmed() throws IOException {
-    return peerClosed || stripes.confirmed();
+    return stripes.confirmed();
   }
 
   @Override
@@ -196,7 +200,6 @@ final class StripedLink implements Link {
     public void ended(@Nullable IOException failure) {
       String reason = failure == null ? "the other end has closed it" : Text.reason(failure);
       if (failure == null) {
-        peerClosed = true;
         stripes.fail(reason);
       }
       wire.close();

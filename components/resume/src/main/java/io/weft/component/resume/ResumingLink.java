@@ -44,8 +44,6 @@ final class ResumingLink implements Link {
   private volatile @Nullable Path current;
   private volatile boolean over;
 
-  private volatile boolean peerClosed;
-
   ResumingLink(Paths paths, Ledger ledger, Duration patience) {
     this.paths = paths;
     this.ledger = ledger;
@@ -150,8 +148,13 @@ final class ResumingLink implements Link {
   }
 
   @Override
+  public boolean linger() throws IOException {
+    return confirmed();
+  }
+
+  @Override
   public boolean confirmed() throws IOException {
-    return peerClosed || ledger.confirmed();
+    return ledger.confirmed();
   }
 
   @Override
@@ -229,7 +232,6 @@ final class ResumingLink implements Link {
     @Override
     public void ended(@Nullable IOException failure) {
       if (failure == null) {
-        peerClosed = true;
         end("the other end has closed it", Wire::close);
       } else if (failure instanceof ProtocolException) {
         end(Text.reason(failure), Wire::close);

@@ -59,6 +59,7 @@ final class RingReader {
     if (taken == length) {
       taken = 0;
       position += Records.next(offset, length) - offset;
+      Segment.WORD.setOpaque(header, readPositionAt + Segment.EXACT_POSITION_OFFSET, position);
       // Seldom, since it costs the writer a cache line. A drained ring still shows as 7/8 free.
       if (position - publishedPosition >= size / Records.RECORDS_PER_RING) {
         publishedPosition = position;

@@ -74,6 +74,12 @@ final class RingWriter {
     doorbell.ring();
   }
 
+  /** Tells whether the reader has taken every record. */
+  boolean allRead() {
+    return position
+        == (long) Segment.WORD.getVolatile(header, readPositionAt + Segment.EXACT_POSITION_OFFSET);
+  }
+
   /** Looks at the reader's position, and tells whether the longest record fits. */
   boolean hasRoom() {
     limit = (long) Segment.WORD.getVolatile(header, readPositionAt) + size;

@@ -26,6 +26,7 @@ import java.util.List;
  *       + 16      8   set while side N's writer sleeps
  *       + 128     8   how far side N has read
  *       + 256    16   side N's token
+ *       + 384     8   how far side N has read, exactly; the other side looks only when it closes
  * 4096          size  ring 0, then ring 1
  * </pre>
  *
@@ -53,6 +54,9 @@ final class Segment implements Closeable {
   private static final int READ_POSITION = 128;
   private static final int TOKEN = 256;
   private static final int TOKEN_BYTES = 16;
+
+  /** From the read position that is published seldom to the exact one. */
+  static final int EXACT_POSITION_OFFSET = 256;
 
   final String name;
   final int side;
@@ -112,6 +116,7 @@ final class Segment implements Closeable {
   void reset() {
     for (int base = 0; base <= SIDE_BYTES; base += SIDE_BYTES) {
       header.putLong(base + STATE, OPEN).putLong(base + READ_POSITION, 0);
+      header.putLong(base + READ_POSITION + EXACT_POSITION_OFFSET, 0);
       header.putLong(base + READER_SLEEPS, 0).putLong(base + WRITER_SLEEPS, 0);
     }
     rings.forEach(ring -> ring.putLong(0, Records.NOTHING));

@@ -43,6 +43,7 @@ final class ShmDriver implements Component {
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(SPI_VERSION, Descriptor.Kind.DRIVER, "shm", "Shared memory on one host.")
           .withTraits(Trait.HOST_ONLY, Trait.PROMPT)
+          .withWireVersion(2)
           .withAttribute(
               Attribute.of(
                   "size",

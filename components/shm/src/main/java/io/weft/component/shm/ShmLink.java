@@ -78,6 +78,24 @@ final class ShmLink implements Link {
     writer.end();
   }
 
+  /** The ring is the peer's memory too, so a peer that is still there has what is in it. */
+  @Override
+  public boolean confirmed() throws IOException {
+    if (writer.allRead()) {
+      return true;
+    }
+    writersBell.listen();
+    if (peerLeft(writersBell) && !writer.allRead()) {
+      throw departure("the peer has closed the connection");
+    }
+    return true;
+  }
+
+  @Override
+  public boolean confirmsReads() {
+    return true;
+  }
+
   @Override
   public boolean ready(Direction direction, Watch watch) throws IOException {
     if (ready(direction)) {

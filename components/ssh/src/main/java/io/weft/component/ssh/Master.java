@@ -1,7 +1,6 @@
 package io.weft.component.ssh;
 
 import io.weft.spi.Deadline;
-import io.weft.spi.Link;
 import io.weft.support.Text;
 import io.weft.support.link.SocketLink;
 import java.io.Closeable;
@@ -37,9 +36,6 @@ abstract sealed class Master implements Closeable permits OwnMaster, UsersMaster
 
   /** Is called before each connection, of whose failure ssh tells nothing on the socket itself. */
   abstract Inquest watch(String destination) throws IOException;
-
-  /** Takes over and closes a socket whose last bytes may still be inside ssh or its server. */
-  abstract void deliver(Link socket);
 
   /** Asks on a thread of its own, since an interrupt would leave a forward behind. */
   final SocketLink tunnel(InetSocketAddress destination) throws IOException {

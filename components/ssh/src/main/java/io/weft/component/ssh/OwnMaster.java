@@ -1,7 +1,6 @@
 package io.weft.component.ssh;
 
 import io.weft.spi.Deadline;
-import io.weft.spi.Link;
 import io.weft.support.BoundedLog;
 import io.weft.support.Text;
 import java.io.IOException;
@@ -24,7 +23,6 @@ final class OwnMaster extends Master {
   private static final Duration GOODBYE_TIME = Duration.ofSeconds(1);
 
   private final SshProcess ssh;
-  private final Deliveries deliveries = new Deliveries();
 
   private OwnMaster(String host, SshProcess ssh) {
     super(host, ssh.folder.socket());
@@ -86,11 +84,6 @@ final class OwnMaster extends Master {
     return () -> Verdicts.ofConnection(host, destination, ssh.linesSince(mark));
   }
 
-  @Override
-  void deliver(Link socket) {
-    deliveries.add(socket);
-  }
-
   /** The server drops what it still holds when the login ends, so links get time to end first. */
   @Override
   public void close() {
@@ -99,7 +92,6 @@ final class OwnMaster extends Master {
         socket.retire();
       }
       ssh.outwait(GOODBYE_TIME);
-      deliveries.await();
     } catch (IOException alreadyLost) {
       // Nothing more can be delivered.
     } finally {

@@ -9,20 +9,17 @@ import java.nio.ByteBuffer;
 
 /** A socket that ssh forwards. If the server cannot connect it, ssh just closes it. */
 final class TunnelLink extends FilterLink {
-  private final Master master;
   private final Master.Inquest inquest;
   private volatile boolean answered;
-  private volatile boolean ended;
 
-  private TunnelLink(Link socket, Master master, Master.Inquest inquest) {
+  private TunnelLink(Link socket, Master.Inquest inquest) {
     super(socket);
-    this.master = master;
     this.inquest = inquest;
   }
 
   static TunnelLink open(Master master, InetSocketAddress destination) throws IOException {
     Master.Inquest inquest = master.watch(Text.hostPort(destination));
-    return new TunnelLink(master.tunnel(destination), master, inquest);
+    return new TunnelLink(master.tunnel(destination), inquest);
   }
 
   @Override
@@ -49,21 +46,6 @@ final class TunnelLink extends FilterLink {
       return below.write(src);
     } catch (IOException e) {
       throw answered ? e : inquest.verdict();
-    }
-  }
-
-  @Override
-  public void closeWrite() throws IOException {
-    below.closeWrite();
-    ended = true;
-  }
-
-  @Override
-  public void close() {
-    if (ended) {
-      master.deliver(below);
-    } else {
-      below.close();
     }
   }
 }

@@ -1,6 +1,5 @@
 package io.weft.component.ssh;
 
-import io.weft.spi.Link;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.nio.file.Path;
@@ -31,11 +30,6 @@ final class UsersMaster extends Master {
             which, on its standard error\
             """
                 .formatted(host, destination));
-  }
-
-  @Override
-  void deliver(Link socket) {
-    socket.close(); // The master goes on without us.
   }
 
   @Override

@@ -5,6 +5,7 @@ import io.weft.spi.Direction;
 import io.weft.spi.Watch;
 import io.weft.support.Text;
 import io.weft.support.flow.Bell;
+import io.weft.support.link.BlockingLink;
 import io.weft.support.link.Spinner;
 import java.io.IOException;
 import java.time.Duration;
@@ -34,9 +35,6 @@ final class Conduit {
   private static final long SHORTEST_NAP_NANOS = 50_000;
   private static final long LONGEST_NAP_NANOS = 25_000_000;
   private static final int NAPS_PER_SILENCE = 8;
-
-  /** How long a pipe that is not kept waits for its last bytes to arrive. */
-  private static final Duration LINGER = Duration.ofSeconds(10);
 
   private static final int SPINS_FOR_LOCK = 256;
 
@@ -278,7 +276,7 @@ final class Conduit {
     try {
       if (!destroyed) {
         kept = keepFor.isPresent();
-        expiry = Deadline.after(keepFor.orElse(LINGER));
+        expiry = Deadline.after(keepFor.orElse(BlockingLink.CLOSE_TIMEOUT));
         pipe.leave(kept);
         visitWithin(0);
       }

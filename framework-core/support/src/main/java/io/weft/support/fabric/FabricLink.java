@@ -58,6 +58,11 @@ final class FabricLink implements Link {
   }
 
   @Override
+  public boolean linger() throws IOException {
+    return confirmed();
+  }
+
+  @Override
   public boolean confirmed() throws IOException {
     Pipe pipe = conduit.enter();
     try {

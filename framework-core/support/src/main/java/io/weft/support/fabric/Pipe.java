@@ -89,12 +89,13 @@ final class Pipe implements Endpoint.Arrivals {
     return !endOwed && out.allSent();
   }
 
+  /** A peer that has left still acknowledges slots, but drops them. */
   boolean confirmed() throws IOException {
     advance();
-    if (out.allArrived() || peersFarewell != NONE) {
+    if (out.allArrived() && peersFarewell == NONE) {
       return true;
     }
-    checkWhole();
+    checkWritable();
     return false;
   }
 

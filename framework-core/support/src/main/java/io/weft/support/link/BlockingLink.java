@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes a {@link Link} safe for any threads, and gives it blocking calls and an orderly close. The
@@ -28,13 +29,9 @@ public final class BlockingLink implements Closeable {
   /** The patience of a call that waits for progress without limit. */
   public static final long PATIENT = Long.MAX_VALUE;
 
-  /** How long {@link #finish} waits for room to send the last bytes. */
-  public static final Duration FLUSH_LIMIT = Duration.ofSeconds(30);
+  /** How long a link that is being closed waits for a peer that makes no progress. */
+  public static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
 
-  /** A link that resumes fails by itself before this, when its patience ends. */
-  public static final Duration CONFIRM_LIMIT = Duration.ofDays(1);
-
-  private static final Duration LINGER_LIMIT = Duration.ofSeconds(10);
   private static final long FIRST_NAP_NANOS = 100_000;
   private static final long LONGEST_NAP_NANOS = 50_000_000;
 
@@ -42,7 +39,6 @@ public final class BlockingLink implements Closeable {
   final ReadLane reader;
   final WriteLane writer;
 
-  private final CompletableFuture<Boolean> flushed = new CompletableFuture<>();
   private final CompletableFuture<Boolean> released = new CompletableFuture<>();
   private volatile boolean hurry;
   private volatile boolean endSent;
@@ -132,19 +128,56 @@ public final class BlockingLink implements Closeable {
     return !custody.closed.get();
   }
 
-  /** Completes when {@link #finish} has sent the end of the stream, or the link is released. */
-  public CompletableFuture<Boolean> flushed() {
-    return flushed;
-  }
-
   /** Completes when the link has been closed or detached. */
   public CompletableFuture<Boolean> released() {
     return released;
   }
 
+  /** Returns how many bytes have been taken from the link. While a read runs it may be too low. */
+  public long received() {
+    return reader.received;
+  }
+
+  /** Tells whether the clean end has been taken from the link. */
+  public boolean inputEnded() {
+    return reader.ended;
+  }
+
+  /**
+   * Takes what has arrived into memory, where later reads find it even if the link then breaks. It
+   * does nothing while another thread is reading.
+   *
+   * @param maxBytes the most to hold unread
+   */
+  public void readAhead(long maxBytes) throws IOException {
+    reader.readAhead(maxBytes);
+  }
+
+  /** Returns how many bytes {@link #readAhead} holds. */
+  public long bytesAhead() {
+    return reader.bytesAhead();
+  }
+
+  /**
+   * Ends the owner's calls but keeps the link, for a caller that sees to the delivery itself and
+   * then calls {@link #close}.
+   *
+   * @param reason with which those calls fail, or null if the owner itself is closing
+   */
+  public ClosingLink beginClose(@Nullable String reason) {
+    if (reason == null) {
+      custody.verdict = null;
+    } else {
+      condemn(reason);
+    }
+    markClosed();
+    return new ClosingLink(this);
+  }
+
   /**
    * Closes so that the peer reads all that was written, and then a clean end; or an error, if a
-   * write was left unfinished. What cannot be done at once goes on in the background.
+   * write was left unfinished. What cannot be done at once goes on in the background, until the
+   * peer has closed too. Nobody learns of a failure, so a connection does not end this way.
    */
   public void finish() {
     custody.verdict = null;
@@ -158,17 +191,11 @@ public final class BlockingLink implements Closeable {
   }
 
   private void finishSlowly() {
-    Deadline flushBy = Deadline.after(FLUSH_LIMIT);
-    Deadline confirmBy = Deadline.after(CONFIRM_LIMIT);
-    Deadline lingerBy = Deadline.NONE;
+    Deadline deadline = Deadline.after(CLOSE_TIMEOUT);
     for (long nap = FIRST_NAP_NANOS;
-        !hurry && !(flushed.isDone() ? lingerBy : flushBy).expired() && !finishStep(nap);
+        !hurry && !deadline.expired() && !finishStep(nap);
         nap = Math.min(2 * nap, LONGEST_NAP_NANOS)) {
-      if (flushed.isDone()) {
-        lingerBy = lingerBy.atMost(LINGER_LIMIT);
-      }
       if (endSent) {
-        flushBy = confirmBy;
         LockSupport.parkNanos(nap);
       }
     }
@@ -177,27 +204,22 @@ public final class BlockingLink implements Closeable {
 
   /** Returns true when there is nothing more to wait for. */
   private boolean finishStep(long napNanos) {
-    boolean delivered = false;
     enterBoth();
     try {
       Link link = custody.link;
-      if (link == null) {
+      if (link == null || writer.isCutShort()) {
         return true;
       }
-      endSent = writer.sendEnd(link);
-      delivered = endSent && link.confirmed();
+      endSent = writer.sendRest(link, true);
       boolean quiet = link.linger();
       if (!endSent && napNanos > 0) {
         writer.sleep(link, napNanos);
       }
-      return delivered && quiet;
+      return endSent && quiet;
     } catch (IOException | RuntimeException noCleanEndIsPossible) {
       return true;
     } finally {
       leaveBoth();
-      if (delivered) {
-        flushed.complete(true);
-      }
     }
   }
 
@@ -218,6 +240,11 @@ public final class BlockingLink implements Closeable {
   @Override
   public void close() {
     custody.verdict = null;
+    release(Resources::closeQuietly);
+  }
+
+  /** Closes at once, and leaves the reason with which the owner's calls fail as it is. */
+  public void release() {
     release(Resources::closeQuietly);
   }
 
@@ -248,13 +275,13 @@ public final class BlockingLink implements Closeable {
       // The selectors go first: a channel that one still holds would not really close.
       reader.closeSelector();
       writer.closeSelector();
+      reader.dropAhead();
     } finally {
       leaveBoth();
     }
     if (link != null) {
       disposal.accept(link);
       custody.announceRelease();
-      flushed.complete(false);
       released.complete(true);
     }
     return Optional.ofNullable(link);
@@ -267,12 +294,12 @@ public final class BlockingLink implements Closeable {
     return first;
   }
 
-  private void enterBoth() {
+  void enterBoth() {
     reader.turn.takeUninterruptibly();
     writer.turn.takeUninterruptibly();
   }
 
-  private void leaveBoth() {
+  void leaveBoth() {
     writer.turn.leave();
     reader.turn.leave();
   }

@@ -41,7 +41,9 @@ final class Custody {
   void checkOpen() throws IOException {
     if (closed.get()) {
       String reason = verdict;
-      throw reason == null ? new ClosedChannelException() : new IOException(label + ": " + reason);
+      throw reason == null
+          ? new ClosedChannelException()
+          : new BrokenLinkException(label + ": " + reason, null);
     }
   }
 

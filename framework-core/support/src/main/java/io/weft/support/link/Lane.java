@@ -71,7 +71,7 @@ abstract class Lane implements Watch {
 
   final void checkWhole() throws IOException {
     if (failure != null) {
-      throw new IOException(failure);
+      throw new BrokenLinkException(failure, null);
     }
   }
 
@@ -79,7 +79,7 @@ abstract class Lane implements Watch {
   final IOException broke(Throwable cause) {
     failure = custody.explain(cause);
     // A verdict says it all, and the trace of the cause could pin a bundle that is being unloaded.
-    return new IOException(failure, custody.verdict == null ? cause : null);
+    return new BrokenLinkException(failure, custody.verdict == null ? cause : null);
   }
 
   /** Notes that a call got somewhere, so that the next pause starts a new wait. */
@@ -124,12 +124,17 @@ abstract class Lane implements Watch {
       return true;
     }
     try {
-      return link().ready(direction, watch);
+      return hasBuffered() || link().ready(direction, watch);
     } catch (IOException | RuntimeException reportedByTheNextCall) {
       return true;
     } finally {
       turn.leave();
     }
+  }
+
+  /** Tells whether a call would make progress without the link. */
+  boolean hasBuffered() {
+    return false;
   }
 
   final void closeSelector() {

@@ -5,9 +5,25 @@ import io.weft.spi.Direction;
 import io.weft.spi.Link;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** The reading direction of a {@link BlockingLink}. */
 final class ReadLane extends Lane {
+  /** So that a peer that keeps sending cannot hold the closing thread. */
+  private static final int MAX_DISCARDED_BYTES = 8 << 20;
+
+  private static final int PROBE_BYTES = 32;
+  private static final int DISCARD_BYTES = 32 * 1024;
+
+  /** Bytes taken from the link. Outside the turn a stale value is too low, which is safe. */
+  long received;
+
+  volatile boolean ended;
+
+  /** Null unless the link has been read ahead of its owner. */
+  private volatile @Nullable ReadAhead ahead;
+
   ReadLane(Custody custody) {
     super(Direction.READ, custody);
   }
@@ -36,13 +52,76 @@ final class ReadLane extends Lane {
     }
   }
 
+  /** See {@link BlockingLink#readAhead}. */
+  void readAhead(long maxBytes) throws IOException {
+    if (!tryEnter()) {
+      return;
+    }
+    try {
+      Link link = link();
+      ReadAhead buffer = Objects.requireNonNullElseGet(ahead, ReadAhead::new);
+      ahead = buffer;
+      try {
+        while (!ended
+            && buffer.size() < maxBytes
+            && count(buffer.fill(link, maxBytes - buffer.size())) > 0) {
+          // There may be more.
+        }
+      } catch (IOException | RuntimeException | LinkageError e) {
+        throw broke(e);
+      }
+    } finally {
+      leave();
+    }
+  }
+
+  long bytesAhead() {
+    ReadAhead buffer = ahead;
+    return buffer == null ? 0 : buffer.size();
+  }
+
+  @Override
+  boolean hasBuffered() {
+    return ahead != null && (bytesAhead() > 0 || ended);
+  }
+
+  /** Counts and drops what has arrived. For the holder of the turn, once the link is closing. */
+  void discard(Link link) throws IOException {
+    checkWhole();
+    ByteBuffer scratch = ByteBuffer.allocate(PROBE_BYTES);
+    long until = received + MAX_DISCARDED_BYTES;
+    while (!ended && received < until && count(link.read(scratch.clear())) > 0) {
+      if (scratch.capacity() < DISCARD_BYTES) {
+        scratch = ByteBuffer.allocate(DISCARD_BYTES);
+      }
+    }
+  }
+
+  void dropAhead() {
+    ahead = null;
+  }
+
+  private int count(int read) {
+    if (read < 0) {
+      ended = true;
+    } else {
+      received += read;
+    }
+    return read;
+  }
+
   private int readOnce(ByteBuffer dst) throws IOException {
-    Link link = link();
     if (dst.isReadOnly()) {
       throw new IllegalArgumentException("cannot read into a read-only buffer");
     }
+    ReadAhead buffer = ahead;
+    if (buffer != null && hasBuffered()) {
+      custody.checkOpen();
+      return buffer.size() > 0 || !dst.hasRemaining() ? buffer.take(dst) : -1;
+    }
+    Link link = link();
     try {
-      return dst.hasRemaining() ? link.read(dst) : 0;
+      return dst.hasRemaining() ? count(link.read(dst)) : 0;
     } catch (IOException | RuntimeException | LinkageError e) {
       throw broke(e);
     }

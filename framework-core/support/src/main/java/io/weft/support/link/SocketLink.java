@@ -1,6 +1,5 @@
 package io.weft.support.link;
 
-import io.weft.spi.Deadline;
 import io.weft.spi.Direction;
 import io.weft.spi.Link;
 import io.weft.spi.Watch;
@@ -12,7 +11,6 @@ import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
-import java.time.Duration;
 import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
 
@@ -25,12 +23,6 @@ import org.jspecify.annotations.Nullable;
 public final class SocketLink implements Link {
   /** The JDK copies all of a heap buffer for each call, however little the socket then takes. */
   private static final int MAX_BYTES_PER_CALL = 256 * 1024;
-
-  /** Any receive buffer holds this much, so it leaves our kernel without the peer's help. */
-  private static final int FEW_BYTES = 32 * 1024;
-
-  /** The congestion window counts packets, so even a few bytes may wait for an acknowledgement. */
-  private static final Duration TIME_TO_LEAVE = Duration.ofMillis(250);
 
   /** A peer that sends this much to a closed connection needs to be told. */
   static final int MAX_DISCARDED_BYTES = 8 << 20;
@@ -47,7 +39,6 @@ public final class SocketLink implements Link {
   // Guarded by this.
   private long sentBytes;
   private @Nullable String writeFailure;
-  private Deadline fewHaveLeft = Deadline.NONE;
 
   /** Takes over a connected socket, and closes it on failure. */
   public SocketLink(SocketChannel socket) throws IOException {
@@ -146,10 +137,7 @@ public final class SocketLink implements Link {
   /** Bytes that reach a closed socket make the kernel drop whatever it has yet to send. */
   @Override
   public synchronized boolean linger() throws IOException {
-    fewHaveLeft = fewHaveLeft.atMost(TIME_TO_LEAVE);
-    return (!endDeferred && discardInput())
-        || sentBytes == 0
-        || (sentBytes <= FEW_BYTES && fewHaveLeft.expired());
+    return (!endDeferred && discardInput()) || sentBytes == 0;
   }
 
   /** Returns true if the input has ended, or is too much. */

@@ -12,6 +12,9 @@ final class WriteLane extends Lane {
   /** Writes that have been accepted from the application, and will be made later. */
   final AtomicInteger promised = new AtomicInteger();
 
+  /** Bytes that the link has taken. */
+  long written;
+
   private volatile boolean endWanted;
   private boolean ended;
   private boolean unflushed;
@@ -94,17 +97,23 @@ final class WriteLane extends Lane {
     }
   }
 
+  boolean isShutDown() {
+    return ended || endWanted;
+  }
+
+  /** Tells whether a write was left unfinished, so that there can be no clean end. */
+  boolean isCutShort() {
+    return !ended && (cutShort || promised.get() > 0);
+  }
+
   /**
-   * Gets on with ending a link that is being closed, and tells whether the end has been sent.
-   *
-   * @throws IOException if there can be no clean end
+   * Gets on with sending the rest of a link that is being closed, and tells whether all is sent.
    */
-  boolean sendEnd(Link link) throws IOException {
+  boolean sendRest(Link link, boolean withEnd) throws IOException {
     checkWhole();
-    if (!ended && (cutShort || promised.get() > 0)) {
-      throw new IOException("a write was cut short");
+    if (withEnd) {
+      end(link);
     }
-    end(link);
     return flushOnce(link);
   }
 
@@ -118,7 +127,9 @@ final class WriteLane extends Lane {
     }
     unflushed = true;
     try {
-      return link.write(src);
+      int count = link.write(src);
+      written += count;
+      return count;
     } catch (IOException | RuntimeException | LinkageError e) {
       throw broke(e);
     }

@@ -32,8 +32,7 @@ class SocketLinkTest {
     try (SocketPair pair = SocketPair.open()) {
       pair.far().write(ByteBuffer.allocate(3), Deadline.NONE);
       pair.far().finish();
-      // While it lingers, the far end swallows what it is sent.
-      pair.far().released().get();
+      pair.far().close(); // Until then it would discard what it is sent.
       writeUntilItFails(pair.near());
 
       pair.near().readFully(ByteBuffer.allocate(3), Deadline.NONE);
@@ -54,11 +53,13 @@ class SocketLinkTest {
         assertFalse(writer.linger());
 
         reader.write(ByteBuffer.allocate(1));
+        assertFalse(writer.linger());
+        assertEquals(sent, Channels.newInputStream(reader).readAllBytes().length);
+
+        reader.shutdownOutput();
         while (!writer.linger()) {
           Thread.sleep(10);
         }
-        writer.close();
-        assertEquals(sent, Channels.newInputStream(reader).readAllBytes().length);
       }
     }
   }

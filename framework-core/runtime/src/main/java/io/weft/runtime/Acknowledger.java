@@ -1,0 +1,183 @@
+package io.weft.runtime;
+
+import io.weft.runtime.Signal.Ack.State;
+import io.weft.spi.Deadline;
+import io.weft.support.FairShare;
+import io.weft.support.link.BlockingLink;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * The receiving half of {@link Delivery}: tells the peer how many of a connection's bytes this node
+ * has. Once the peer closes, it reads the rest into memory, so that the acknowledgement does not
+ * wait for the application. Nothing is sent under its lock.
+ */
+final class Acknowledger {
+  /**
+   * More than the kernels, proxies and relays of a path hold. Beyond it the application sets the
+   * pace.
+   */
+  private static final long MAX_READ_AHEAD_BYTES = 32 << 20;
+
+  /**
+   * So many reads of a new or idle connection are acknowledged at once, since the process may die
+   * before the next tick. A busy connection pays for none.
+   */
+  private static final int PROMPT_ACKS = 4;
+
+  /** A peer that still waits repeats its request every second. */
+  private static final Duration REQUEST_LIFETIME = Duration.ofSeconds(10);
+
+  private final Remote remote;
+  private final long id;
+  private final boolean initiator;
+  private final BlockingLink link;
+  private final FairShare memory;
+  private final String ticket;
+
+  /** Whether the peer sees through the link itself what has been read here. */
+  private final boolean onRequestOnly;
+
+  /** Not synchronized: a lost update only changes when an acknowledgement is sent. */
+  private int promptAcks;
+
+  private volatile long peerWrote;
+  private volatile Deadline requestExpires = Deadline.NONE;
+
+  // Guarded by this.
+  private State state = State.RECEIVING;
+  private long bytes;
+  private long bytesAtLastTick;
+  private long reservedBytes;
+  private boolean readingAhead;
+
+  Acknowledger(Conversation conversation, Remote remote, BlockingLink link, boolean onRequestOnly) {
+    this.remote = remote;
+    this.id = conversation.id;
+    this.initiator = conversation.initiator;
+    this.link = link;
+    this.memory = remote.broker.all.readAheadMemory;
+    this.ticket = remote.peer.standing.theirs().originId();
+    this.onRequestOnly = onRequestOnly;
+    this.promptAcks = onRequestOnly ? 0 : PROMPT_ACKS;
+  }
+
+  /** Returns the answer for a connection that this node no longer has. */
+  static Signal.Ack forUnknown(Signal.Closing request) {
+    return new Signal.Ack(request.id(), !request.fromInitiator(), 0, State.CLOSED);
+  }
+
+  /** Is called with the result of each of the application's reads, and returns it. */
+  int afterRead(int count) {
+    if (count < 0 || (promptAcks > 0 && count > 0)) {
+      promptAcks--;
+      update(State.RECEIVING, false);
+    }
+    return count;
+  }
+
+  /** Is called once a second. */
+  void tick() {
+    if (!onRequestOnly) {
+      update(State.RECEIVING, false);
+    }
+    synchronized (this) {
+      if (bytes == bytesAtLastTick && !onRequestOnly) {
+        promptAcks = PROMPT_ACKS;
+      }
+      bytesAtLastTick = bytes;
+      releaseUnusedMemory();
+    }
+  }
+
+  /** Sends the final count, since this end takes no more. */
+  void stop(State why) {
+    update(why, false);
+    synchronized (this) {
+      releaseUnusedMemory();
+    }
+  }
+
+  /** Answers {@link Signal.Closing}, on the control channel's thread. */
+  void peerIsClosing(long written) {
+    peerWrote = written;
+    requestExpires = Deadline.after(REQUEST_LIFETIME);
+    if (update(State.RECEIVING, true) == State.RECEIVING && beginReadingAhead()) {
+      Background.start("read-ahead", this::readAhead);
+    }
+  }
+
+  /** Sends the count if it has changed or was asked for, and returns the state. */
+  private State update(State next, boolean requested) {
+    Signal.Ack ack;
+    synchronized (this) {
+      boolean changed = false;
+      // While the link is being closed its input is discarded, and counts only through stop().
+      if (state == State.RECEIVING && (next != State.RECEIVING || link.isOpen())) {
+        state = link.inputEnded() ? State.ENDED : next;
+        long received = link.received();
+        changed = received > bytes || state != State.RECEIVING;
+        bytes = Math.max(bytes, received);
+      }
+      if (!requested && (!changed || onRequestOnly)) {
+        return state;
+      }
+      ack = new Signal.Ack(id, initiator, bytes, state);
+    }
+    remote.tellIfConnected(ack);
+    return ack.state();
+  }
+
+  private synchronized boolean beginReadingAhead() {
+    boolean first = !readingAhead;
+    readingAhead = true;
+    return first;
+  }
+
+  private void readAhead() {
+    try {
+      long nap = Delivery.FIRST_NAP_NANOS;
+      boolean complete = false;
+      while (!link.inputEnded() && link.isOpen() && !requestExpires.expired()) {
+        long before = link.received();
+        link.readAhead(reserveMemory());
+        if (!complete && link.received() >= peerWrote) {
+          complete = true; // A peer that is exiting sends no end.
+          update(State.RECEIVING, false);
+        }
+        nap = link.received() > before ? Delivery.FIRST_NAP_NANOS : Delivery.longer(nap);
+        LockSupport.parkNanos(link.inputEnded() ? 0 : nap);
+      }
+      update(State.RECEIVING, false);
+    } catch (IOException theApplicationsReadThrowsItToo) {
+      if (link.isOpen()) {
+        update(State.BROKEN, false);
+      }
+    } finally {
+      synchronized (this) {
+        readingAhead = false;
+        releaseUnusedMemory();
+      }
+    }
+  }
+
+  /** Returns how much may be held. One byte more than that leaves room to see the end. */
+  private synchronized long reserveMemory() {
+    long missing = Math.clamp(peerWrote - link.received(), 0, MAX_READ_AHEAD_BYTES);
+    long wanted = Math.min(link.bytesAhead() + missing, MAX_READ_AHEAD_BYTES);
+    long more = Math.min(wanted - reservedBytes, memory.available(ticket));
+    if (more > 0 && memory.tryTake(ticket, more)) {
+      reservedBytes += more;
+    }
+    return reservedBytes + 1;
+  }
+
+  private void releaseUnusedMemory() {
+    if (!readingAhead && reservedBytes > 0) {
+      long unused = link.isOpen() ? Math.max(0, reservedBytes - link.bytesAhead()) : reservedBytes;
+      memory.release(ticket, unused);
+      reservedBytes -= unused;
+    }
+  }
+}

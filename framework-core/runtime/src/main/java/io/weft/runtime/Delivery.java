@@ -1,0 +1,284 @@
+package io.weft.runtime;
+
+import static io.weft.support.link.BlockingLink.CLOSE_TIMEOUT;
+
+import io.weft.runtime.Signal.Ack.State;
+import io.weft.spi.Deadline;
+import io.weft.support.BeforeExit;
+import io.weft.support.link.BlockingLink;
+import io.weft.support.link.ClosingLink;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Ends one connection by the rule for every stack: the bytes that were written arrive, or the
+ * writer is told.
+ *
+ * <p>The link stays open until the peer has acknowledged them, either through a layer's own
+ * protocol or by a {@link Signal.Ack} from its {@link Acknowledger}. So a component need do nothing
+ * for the rule. It refers to no component once the link is released.
+ */
+final class Delivery {
+  static final long FIRST_NAP_NANOS = 100_000;
+  private static final long LONGEST_NAP_NANOS = 20_000_000;
+
+  /** A peer that is reading acknowledges the end without being asked. */
+  private static final Duration FIRST_REQUEST = Duration.ofMillis(2);
+
+  private static final Duration LATER_REQUESTS = Duration.ofSeconds(1);
+
+  /** After this much silence the control channel may be what is broken. */
+  private static final Duration CONTROL_SILENCE = Duration.ofSeconds(10);
+
+  final Acknowledger acknowledger;
+  final CompletableFuture<Boolean> result = new CompletableFuture<>();
+
+  private final Remote remote;
+  private final long id;
+  private final boolean initiator;
+  private final BlockingLink link;
+  private final String label;
+  private final Duration patience;
+  private final AtomicBoolean begun = new AtomicBoolean();
+  private final AtomicBoolean decided = new AtomicBoolean();
+  private final AtomicBoolean reconnecting = new AtomicBoolean();
+
+  private volatile Signal.Ack latest;
+  private volatile Deadline controlSuspect = Deadline.NONE;
+  private volatile @Nullable String peerGone;
+  private volatile @Nullable ClosingLink closing;
+  private volatile @Nullable Thread waiter;
+  private volatile boolean socketSemantics;
+  private volatile boolean exiting;
+
+  /** Whether the application knows that bytes may be lost: it aborted, or a call of its threw. */
+  private volatile boolean told;
+
+  /** Whether the application has asked for the result. */
+  private volatile boolean observed;
+
+  private volatile @Nullable String loss;
+
+  Delivery(
+      Conversation conversation,
+      Remote remote,
+      BlockingLink link,
+      String label,
+      boolean confirmsReads) {
+    this.remote = remote;
+    this.id = conversation.id;
+    this.initiator = conversation.initiator;
+    this.link = link;
+    this.label = label;
+    this.patience = conversation.patience;
+    this.acknowledger = new Acknowledger(conversation, remote, link, confirmsReads);
+    this.latest = new Signal.Ack(id, !initiator, 0, State.RECEIVING);
+  }
+
+  static long longer(long napNanos) {
+    return Math.min(2 * napNanos, LONGEST_NAP_NANOS);
+  }
+
+  void useSocketSemantics() {
+    socketSemantics = true;
+  }
+
+  /** Tells whether calls fail only because of the exit, which tells the application of no loss. */
+  boolean isExiting() {
+    return exiting;
+  }
+
+  /** Notes that the application has been told that the connection is broken. */
+  void markTold() {
+    told = true;
+    remote.broker.all.undelivered.remove(this);
+  }
+
+  CompletableFuture<Boolean> observe() {
+    observed = true;
+    remote.broker.all.undelivered.remove(this);
+    return result.copy();
+  }
+
+  /** Returns what was lost and why, unless nothing was or the application has been told. */
+  @Nullable String loss() {
+    return told ? null : loss;
+  }
+
+  /** Tells whether the outcome can still be a {@link #loss}, or a stream without its end. */
+  boolean matters() {
+    ClosingLink output = closing;
+    return !told && (output == null || output.written() > (socketSemantics ? latest.bytes() : 0));
+  }
+
+  /** Takes the peer's acknowledgement, on the control channel's thread. */
+  synchronized void acknowledged(Signal.Ack ack) {
+    // The peer's threads may send them out of order.
+    State state = latest.state() == State.RECEIVING ? ack.state() : latest.state();
+    latest = new Signal.Ack(id, !initiator, Math.max(ack.bytes(), latest.bytes()), state);
+    controlSuspect = Deadline.NONE;
+    LockSupport.unpark(waiter);
+  }
+
+  /** Sends the rest and the clean end. It returns at once. */
+  void close() {
+    begin(link.beginClose(null), true);
+  }
+
+  /**
+   * Sends the rest because the process is exiting. A stream that the application has not ended then
+   * breaks.
+   */
+  void closeAtExit(String reason) {
+    exiting = true;
+    ClosingLink output = link.beginClose(reason);
+    begin(output, (socketSemantics || output.isShutDown()) && !output.isCutShort());
+  }
+
+  /** Waits for the result and prints a loss, where nothing at exit will. */
+  void awaitAndReport() {
+    String lost = result.join() ? null : loss();
+    if (lost != null) {
+      System.err.println("weft: " + lost);
+    }
+  }
+
+  void abort() {
+    markTold();
+    link.close();
+  }
+
+  private void begin(ClosingLink output, boolean withEnd) {
+    if (begun.getAndSet(true)) {
+      return;
+    }
+    closing = output;
+    if (withEnd && output.isCutShort()) {
+      abort(); // The write that was cut short has thrown, or will.
+      return;
+    }
+    boolean confirmed = output.advance(withEnd);
+    acknowledger.stop(State.CLOSED);
+    if (!tryDecide(output, withEnd, confirmed)) {
+      waiter = Background.start("deliver", () -> await(output, withEnd));
+    }
+  }
+
+  /** Learns that the link is being taken away, by the application or by the runtime. */
+  void end(String reason) {
+    if (decided.get()) {
+      return;
+    }
+    ClosingLink output = link.beginClose(reason);
+    acknowledger.stop(told ? State.CLOSED : State.BROKEN);
+    boolean arrived = told || latest.bytes() >= output.written() || output.advance(false);
+    decide(false, arrived ? null : describe(output, reason));
+  }
+
+  private void await(ClosingLink output, boolean withEnd) {
+    Deadline request = Deadline.after(FIRST_REQUEST);
+    long progress = latest.bytes();
+    long progressNanos = System.nanoTime();
+    for (long nap = FIRST_NAP_NANOS; !decided.get(); nap = longer(nap)) {
+      LockSupport.parkNanos(nap);
+      if (tryDecide(output, withEnd, output.advance(withEnd))) {
+        return;
+      }
+      if (latest.bytes() > progress && progress < output.written()) {
+        progress = latest.bytes();
+        progressNanos = System.nanoTime();
+      }
+      Duration timeout = timeout(output);
+      if (System.nanoTime() - progressNanos > timeout.toNanos()) {
+        String broken = output.failure();
+        giveUp(
+            output,
+            broken != null
+                ? broken
+                : "the peer made no progress for " + timeout.toSeconds() + " s");
+      } else if (BeforeExit.deadline().expired()) {
+        giveUp(output, "a signal ended the process");
+      } else if (request.expired()) {
+        request = Deadline.after(LATER_REQUESTS);
+        requestAck(output);
+      }
+    }
+  }
+
+  /** A link that resumes breaks by itself when its patience ends. */
+  private Duration timeout(ClosingLink output) {
+    if (output.failure() == null) {
+      return CLOSE_TIMEOUT.plus(patience);
+    }
+    return patience.isPositive() && patience.compareTo(CLOSE_TIMEOUT) < 0
+        ? patience
+        : CLOSE_TIMEOUT;
+  }
+
+  private void requestAck(ClosingLink output) {
+    controlSuspect = controlSuspect.atMost(CONTROL_SILENCE);
+    Signal request = new Signal.Closing(id, initiator, output.written());
+    remote.tellIfConnected(request);
+    if ((!remote.connected() || controlSuspect.expired()) && !reconnecting.getAndSet(true)) {
+      Background.start("reconnect", () -> reconnect(request));
+    }
+  }
+
+  private void reconnect(Signal request) {
+    try {
+      Broker.tell(remote.lifeline.revive(Lifeline.timeToReturn(patience)), request);
+    } catch (IOException e) {
+      if (e instanceof Refusal refusal && refusal.kind == Refusal.Kind.GONE) {
+        peerGone = refusal.reason();
+      }
+    } finally {
+      reconnecting.set(false);
+    }
+  }
+
+  /** Decides, if the link or the peer has said enough. */
+  private boolean tryDecide(ClosingLink output, boolean withEnd, boolean confirmed) {
+    // In this order, because a control channel passes on its last signals before it closes.
+    String gone = output.failure() != null && !remote.connected() ? output.failure() : peerGone;
+    Signal.Ack ack = latest;
+    boolean more = gone == null && ack.state() == State.RECEIVING;
+    if (confirmed || (ack.bytes() >= output.written() && !(more && withEnd))) {
+      decide(true, null);
+    } else if (more) {
+      return false;
+    } else if (ack.state() == State.CLOSED || remote.lifeline.hasLeft()) {
+      decide(
+          false, socketSemantics ? null : describe(output, "the peer closed the connection first"));
+    } else {
+      giveUp(output, gone != null ? gone : "the connection broke");
+    }
+    return true;
+  }
+
+  private void giveUp(ClosingLink output, String cause) {
+    decide(false, latest.bytes() >= output.written() ? null : describe(output, cause));
+  }
+
+  private String describe(ClosingLink output, String cause) {
+    return label + " did not deliver all of its " + output.written() + " bytes: " + cause;
+  }
+
+  private void decide(boolean delivered, @Nullable String lost) {
+    if (decided.getAndSet(true)) {
+      return;
+    }
+    loss = lost;
+    if (lost != null) {
+      remote.broker.all.keepUndelivered(this);
+      if (told || observed) {
+        remote.broker.all.undelivered.remove(this);
+      }
+    }
+    link.release();
+    result.complete(delivered);
+  }
+}

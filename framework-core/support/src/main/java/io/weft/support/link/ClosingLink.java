@@ -1,0 +1,86 @@
+package io.weft.support.link;
+
+import io.weft.spi.Link;
+import io.weft.support.Text;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** The last use of a {@link BlockingLink}, whose owner's calls have ended. No method blocks. */
+public final class ClosingLink {
+  private final BlockingLink owner;
+  private final long written;
+  private final boolean cutShort;
+  private final boolean shutDown;
+  private volatile @Nullable String failure;
+
+  ClosingLink(BlockingLink owner) {
+    this.owner = owner;
+    owner.enterBoth();
+    try {
+      written = owner.writer.written;
+      cutShort = owner.writer.isCutShort();
+      shutDown = owner.writer.isShutDown();
+    } finally {
+      owner.leaveBoth();
+    }
+  }
+
+  /** Returns how many bytes the link took in all. */
+  public long written() {
+    return written;
+  }
+
+  /** Tells whether a write was left unfinished, so that there must be no clean end. */
+  public boolean isCutShort() {
+    return cutShort;
+  }
+
+  /** Tells whether the owner had asked for the clean end before. */
+  public boolean isShutDown() {
+    return shutDown;
+  }
+
+  /** Returns why the link broke, if {@link #advance} has found that it did. */
+  public @Nullable String failure() {
+    return failure;
+  }
+
+  /**
+   * Discards the input that has arrived, and sends what the link holds back.
+   *
+   * @return whether the link itself has {@linkplain Link#confirmed confirmed} all of the output
+   */
+  public boolean advance(boolean withEnd) {
+    owner.enterBoth();
+    try {
+      Link link = owner.custody.link;
+      if (link == null) {
+        return false;
+      }
+      discardInput(link);
+      return owner.writer.sendRest(link, withEnd) && link.confirmed();
+    } catch (IOException | RuntimeException | LinkageError e) {
+      fail(e);
+      return false;
+    } finally {
+      owner.leaveBoth();
+    }
+  }
+
+  /** The output may have arrived though the input is broken. */
+  private void discardInput(Link link) {
+    try {
+      if (failure == null) {
+        owner.reader.discard(link);
+      }
+    } catch (IOException | RuntimeException | LinkageError e) {
+      fail(e);
+    }
+  }
+
+  private void fail(Throwable cause) {
+    if (failure == null) {
+      failure = Text.reason(cause);
+    }
+  }
+}

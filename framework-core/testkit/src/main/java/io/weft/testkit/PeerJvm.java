@@ -1,0 +1,86 @@
+package io.weft.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.Connection;
+import io.weft.Listener;
+import io.weft.Node;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Another process that connects to the rig's server, and says which assembly each connection has.
+ */
+final class PeerJvm implements AutoCloseable {
+  private final Process process;
+  private final Listener listener;
+  private final Path log;
+
+  private PeerJvm(Process process, Listener listener, Path log) {
+    this.process = process;
+    this.listener = listener;
+    this.log = log;
+  }
+
+  /**
+   * Starts one that keeps its temporary files in a folder. Its arguments are for {@link #connect}.
+   */
+  static PeerJvm start(Rig rig, Class<?> main, Path folder, Listener listener) throws IOException {
+    Path log = folder.resolve("peer.log");
+    ProcessBuilder builder = rig.process(main);
+    List<String> command = builder.command();
+    command.add(1, "-Djava.io.tmpdir=" + folder);
+    command.addAll(List.of(rig.server().name(), listener.service()));
+    return new PeerJvm(builder.redirectError(log.toFile()).start(), listener, log);
+  }
+
+  /** For the other process: opens the connection that {@link #accept} returns. */
+  static Connection connect(Node node, String[] args) throws IOException {
+    Connection connection = node.connect(args[0], args[1]);
+    new DataOutputStream(connection.outputStream()).writeUTF(connection.assembly());
+    return connection;
+  }
+
+  long pid() {
+    return process.pid();
+  }
+
+  /** Returns the next connection, once both ends agree on its assembly. */
+  Connection accept() throws Exception {
+    CompletableFuture<Connection> next = listener.acceptAsync();
+    Eventually.holds(() -> next.isDone() || !process.isAlive(), () -> "no peer has connected");
+    assertTrue(next.isDone(), "the peer ended: " + errors());
+    Connection connection = next.get();
+    assertEquals(connection.assembly(), new DataInputStream(connection.inputStream()).readUTF());
+    return connection;
+  }
+
+  void signal(String name) throws IOException, InterruptedException {
+    Process kill = new ProcessBuilder("sh", "-c", "kill -s " + name + " " + pid()).start();
+    assertEquals(0, kill.waitFor(), "the status of kill");
+  }
+
+  /** Waits for status 0, and returns the last line of the output. */
+  String awaitSuccess() throws IOException, InterruptedException {
+    assertTrue(process.waitFor(Eventually.LIMIT), "the peer has not exited");
+    assertEquals(0, process.exitValue(), errors());
+    return process.inputReader(UTF_8).lines().toList().getLast();
+  }
+
+  private String errors() throws IOException {
+    return new String(Files.readAllBytes(log), UTF_8);
+  }
+
+  /** Kills the process with SIGKILL, and waits until it is gone. */
+  @Override
+  public void close() {
+    process.destroyForcibly().onExit().join();
+  }
+}

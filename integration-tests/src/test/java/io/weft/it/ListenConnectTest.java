@@ -149,6 +149,52 @@ class ListenConnectTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"tls/tcp, true", "shm, false"})
+  void aFullDiskFailsTheSenderAlthoughTheReceiverHasEndedItsOwnStream(
+      String assembly, boolean connectorSends) throws Exception {
+    ProcessBuilder sending = connectorSends ? connect(assembly) : listen();
+    ProcessBuilder receiving = connectorSends ? listen() : connect(assembly);
+    try (WeftProcess receiver = new WeftProcess(receiving.redirectOutput(new File("/dev/full")));
+        WeftProcess sender = new WeftProcess(sending)) {
+      receiver.endInput();
+      sender.awaitOutputEnd();
+      sender.type("precious").endInput();
+      assertHas(receiver.assertExit(1).err(), "cannot write to standard output");
+      sender.assertExit(1);
+    }
+  }
+
+  @Test
+  void aLastLineThatThePeerNeverGetsIsAFailure() throws Exception {
+    try (WeftProcess listener = new WeftProcess(listen());
+        WeftProcess connector = new WeftProcess(connect("tls/relay"))) {
+      listener.endInput();
+      connector.type("first\n").awaitErr("watching host.lyon");
+      listener.awaitOut("first\n");
+      listener.signal("STOP");
+      connector.type("last\n").endInput().awaitErr("waiting for host.lyon to confirm");
+      grid.rendezvous.close();
+      assertHas(connector.assertExit(1).err(), "broke");
+    }
+  }
+
+  @Test
+  void aPeerWithoutReceiptsThatClosesAtOnceIsNoFailure() throws Exception {
+    try (WeftProcess server =
+            new WeftProcess(WeftProcess.java(grid.variables, Greeter.class.getName()));
+        WeftProcess connector = new WeftProcess(connect("tls/tcp"))) {
+      assertEquals("hello", connector.endInput().assertExit(0).out());
+      server.assertExit(0);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"listen weft.x", "expose weft.x 1"})
+  void aReservedServiceIsWrongUsage(String line) throws Exception {
+    assertHas(grid.run(2, line.split(" ")).err(), "\"weft.\" are reserved");
+  }
+
   /** Says hello, closes and leaves. */
   static final class Greeter {
     private Greeter() {}

@@ -2,6 +2,7 @@ package io.weft.cli;
 
 import io.weft.Connection;
 import io.weft.Node;
+import io.weft.cli.forward.Receipts;
 import io.weft.cli.forward.Target;
 import io.weft.cli.shell.Posix;
 import java.io.IOException;
@@ -28,7 +29,8 @@ final class ConnectCommand extends Subcommand {
     Posix posix = new Posix();
     try (Node node = options.join()) {
       Connection connection = node.connect(far.node(), far.service());
-      StandardStreams streams = new StandardStreams(node, connection, posix);
+      StandardStreams streams =
+          new StandardStreams(node, connection, Receipts.request(node, connection.peer()), posix);
       try {
         streams.copy();
       } catch (IOException e) {

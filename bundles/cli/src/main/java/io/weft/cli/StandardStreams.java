@@ -2,6 +2,7 @@ package io.weft.cli;
 
 import io.weft.Connection;
 import io.weft.Node;
+import io.weft.cli.forward.Receipts;
 import io.weft.cli.shell.Posix;
 import io.weft.launcher.FelixLauncher;
 import io.weft.support.BoundedLog;
@@ -13,6 +14,8 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 
@@ -21,13 +24,14 @@ final class StandardStreams {
   static final String HELP =
       "The end of the input half-closes the connection, and replies still arrive. It ends when both"
           + " directions have, or when the peer's has and the input is a terminal or the peer has"
-          + " left. If the connection breaks, it exits with 1.";
+          + " left. It exits with 1 unless all of the input was delivered.";
 
   private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
   private static final int BUFFER_BYTES = 256 << 10;
 
   private final PeerWatch watch;
   private final Connection connection;
+  private final Receipts receipts;
   private final Posix posix;
 
   /** Completes when nothing more will be sent. */
@@ -36,12 +40,14 @@ final class StandardStreams {
   /** Whether input has been read that the connection has not taken yet. */
   private volatile boolean writing;
 
+  private volatile boolean wrote;
   private volatile boolean halfClosed;
   private boolean heard;
 
-  StandardStreams(Node node, Connection connection, Posix posix) {
+  StandardStreams(Node node, Connection connection, Receipts receipts, Posix posix) {
     this.watch = new PeerWatch(node, connection.peer());
     this.connection = connection;
+    this.receipts = receipts;
     this.posix = posix;
   }
 
@@ -56,6 +62,7 @@ final class StandardStreams {
     try {
       Thread.ofPlatform().daemon().name("weft-input").start(this::send);
       receive();
+      receipts.send();
       if (!sent.isDone()) {
         stopSendingWhenPointless();
       }
@@ -71,9 +78,12 @@ final class StandardStreams {
         connection.abort();
       }
     }
-    if (halfClosed && !connection.delivered().join()) {
+    CompletableFuture<Boolean> delivered = connection.delivered();
+    LOG.log(Level.DEBUG, "waiting for " + connection.peer() + " to confirm the input");
+    boolean confirmed = receipts.await();
+    if (!delivered.join() && !confirmed && (wrote || halfClosed)) {
       throw new IOException(
-          "the path to " + connection.peer() + " was lost, so it may not have got all the input");
+          connection.peer() + " closed, or the path to it broke, before it had all the input");
     }
   }
 
@@ -93,11 +103,22 @@ final class StandardStreams {
           }
         }
       } catch (IOException e) {
-        throw new IOException("cannot write to standard output: " + Text.reason(e), e);
+        throw outputFailed(e);
       }
     }
-    // So that the next program of a pipeline sees the end while this one still sends.
-    output.close();
+    // Closing lets the next program of a pipeline see the end while this one still sends.
+    try (output) {
+      // NFS reports a full disk only now, and the sender may delete its copy after the receipt.
+      if (Files.isRegularFile(Path.of("/dev/stdout"))) {
+        output.force(false);
+      }
+    } catch (IOException e) {
+      throw outputFailed(e);
+    }
+  }
+
+  private static IOException outputFailed(IOException cause) {
+    return new IOException("cannot write to standard output: " + Text.reason(cause), cause);
   }
 
   private int read(ByteBuffer buffer) throws IOException, InterruptedException, ExecutionException {
@@ -120,6 +141,7 @@ final class StandardStreams {
     try {
       while (fill(input, buffer)) {
         writing = true;
+        wrote = true;
         connection.write(buffer);
         writing = false;
       }

@@ -50,6 +50,8 @@ final class Bridge {
       if (back.whole.join() && forth.whole.join()) {
         forth.from.close();
         forth.to.close();
+        forth.from.awaitDelivery();
+        forth.to.awaitDelivery();
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

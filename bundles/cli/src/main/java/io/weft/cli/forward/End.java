@@ -19,6 +19,9 @@ interface End {
   /** Closes so that the other party reads all that was written, and then a clean end. */
   void close();
 
+  /** After {@link #close}, throws if what was written is found not to have arrived. */
+  default void awaitDelivery() throws IOException {}
+
   /** Closes so that the other party sees a break. It does nothing after {@link #close}. */
   void abort();
 }

@@ -46,6 +46,16 @@ final class GridEnd implements End {
   @Override
   public void close() {
     connection.close();
+    var _ = connection.delivered(); // The bridge reports a loss, so the node need not keep it.
+  }
+
+  @Override
+  public void awaitDelivery() throws IOException {
+    if (!connection.delivered().join()) {
+      throw new IOException(
+          "the last bytes for %s on %s were not delivered: it closed, or the path broke"
+              .formatted(connection.peer(), connection.service()));
+    }
   }
 
   @Override

@@ -79,6 +79,7 @@ final class Refusals {
   static Optional<String> ask(Node node, String peer) {
     ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO).withTimeout(PATIENCE);
     try (Connection connection = node.connect(peer, SERVICE, now)) {
+      connection.shutdownOutput(); // Unlike a request for Receipts.
       connection.setReadTimeout(PATIENCE);
       byte[] answer = connection.inputStream().readNBytes(MAX_ANSWER_BYTES);
       return answer.length > 1 && answer[0] == VERSION

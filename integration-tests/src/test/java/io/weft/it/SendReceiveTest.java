@@ -26,6 +26,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -64,12 +65,13 @@ class SendReceiveTest {
         WeftProcess sender = small("send", "--json", folder.toString(), "store")) {
       sender.assertExit(0);
       receiver.assertExit(0);
-      assertTrue(sender.out().contains("\"files\":2,\"bytes\":209715204,\"skipped\":1"));
-      assertTrue(sender.err().contains("skipped the symbolic link"), sender::toString);
+      assertTrue(
+          sender.out().contains("\"files\":2,\"bytes\":209715204,\"links\":1,\"skipped\":0"));
       assertFalse(sender.err().contains("\r"), "progress is for terminals");
       assertTrue(sender.out().contains(receiver.awaitOut("sha256 (\\w{64})").group(1)));
     }
     assertEquals(-1, Files.mismatch(big, inbox.resolve("data/big")));
+    assertEquals(big, Files.readSymbolicLink(inbox.resolve("data/link")));
     assertEquals("noir", Files.readString(Path.of(URI.create(inbox.toUri() + "data/caf%C3%A9"))));
   }
 
@@ -100,10 +102,16 @@ class SendReceiveTest {
   @Test
   void aTransferGoesOnAfterEitherEndWasKilled() throws Exception {
     // Too long to end before a kill. It is cut short for the last run.
-    Path big = sparse("big", 2000 * MIB);
+    Path big = sparse("big", 4000L * MIB);
     byte[] noise = new byte[MIB];
     new Random(1).nextBytes(noise);
-    Files.write(big, noise, StandardOpenOption.WRITE);
+    try (RandomAccessFile file = new RandomAccessFile(big.toFile(), "rw")) {
+      // A partial file grows only with data, not with holes.
+      for (long offset = 0; offset < file.length(); offset += 4 * MIB) {
+        file.seek(offset);
+        file.write(noise, 0, 4096);
+      }
+    }
     String[] send = {"send", "--json", big.toString(), "store"};
 
     try (WeftProcess receiver = receiver()) {
@@ -131,6 +139,52 @@ class SendReceiveTest {
     }
     assertEquals(List.of("big"), List.of(inbox.toFile().list()));
     assertEquals(-1, Files.mismatch(big, inbox.resolve("big")));
+  }
+
+  @Test
+  void whatCannotBeSentIsNamedAndBothEndsExitWith1() throws Exception {
+    Path folder = Files.createDirectory(temp.resolve("data"));
+    Files.writeString(folder.resolve("good"), "x");
+    Files.writeString(Path.of(URI.create(folder.toUri() + "%E9.o")), "x");
+    Files.writeString(Path.of(URI.create(temp.toUri() + "caf%E9")), "x");
+    Files.setPosixFilePermissions(Files.createFile(folder.resolve("secret")), Set.of());
+    Files.setPosixFilePermissions(Files.createDirectory(folder.resolve("closed")), Set.of());
+    ProcessBuilder send = WeftProcess.command(variables, "send").directory(temp.toFile());
+    String script = "exec \"$@\" --exclude=$'\\xe9.*' data caf* store";
+    send.command().addAll(0, List.of("bash", "-c", script, "bash"));
+    if (Files.isReadable(folder.resolve("secret"))) {
+      send.command().addAll(0, List.of("setpriv", "--bounding-set=-dac_override,-dac_read_search"));
+    }
+
+    try (WeftProcess receiver = receiver("--once");
+        WeftProcess sender = new WeftProcess(send)) {
+      sender.assertExit(1).awaitErr("cannot send \"data/secret\": permission denied");
+      sender.awaitErr("cannot send \"data/closed\": permission denied");
+      receiver.assertExit(1).awaitErr("incomplete: 2 entries");
+    }
+    assertEquals(Set.of("good", "closed"), Set.of(inbox.resolve("data").toFile().list()));
+    assertEquals("x", Files.readString(Path.of(URI.create(inbox.toUri() + "caf%E9"))));
+  }
+
+  @Test
+  void oneTicketCannotTakeEveryPlace() throws Exception {
+    Path file = Files.writeString(temp.resolve("f"), "one");
+    Node greedy = grid.builder("far").name("greedy").join();
+    try (WeftProcess receiver = receiver("--allow", "*.*")) {
+      List<Connection> silent = new ArrayList<>();
+      for (int i = 0; i < 40; i++) {
+        silent.add(greedy.connect("store." + Grid.SITE, Receiver.SERVICE));
+      }
+      try (Connection good = grid.join("a").connect("store", Receiver.SERVICE)) {
+        Sender.send(good, List.of(file), Progress.NONE);
+      }
+      receiver.awaitOut("received 1 file");
+      assertFalse(receiver.err().contains("was silent"), receiver::toString);
+
+      Connection last = silent.removeLast();
+      silent.forEach(Connection::abort);
+      Sender.send(last, List.of(file), Progress.NONE);
+    }
   }
 
   @Test

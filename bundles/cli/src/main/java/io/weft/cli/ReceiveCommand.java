@@ -4,10 +4,11 @@ import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.cli.shell.Terminal;
+import io.weft.cli.transfer.PathBytes;
 import io.weft.cli.transfer.Receiver;
+import io.weft.cli.transfer.SenderQueue;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
-import java.util.concurrent.Semaphore;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -17,40 +18,45 @@ import picocli.CommandLine.Parameters;
     name = "receive",
     description = {
       "Store what 'weft send' sends in a folder.",
-      "Any node of the grid may send, unless the site file limits the service 'files'. A file gets"
-          + " its name only when it is whole and its SHA-256 matches."
+      "A file gets its name only when it is whole, its SHA-256 matches and it is on disk. Names that start with a dot are refused directly in DIR, and so are Weft's own folders."
     },
     footer = {
       "  weft receive --name store incoming/",
       "  weft receive --name store --once --overwrite ."
     })
 final class ReceiveCommand extends Subcommand {
-  /** Each takes 512 KiB of buffers. Further senders wait in the listener's queue. */
-  private static final int MAX_SENDERS = 16;
-
   @Parameters(paramLabel = "DIR", description = "The folder, which is made if it is missing.")
   String folder = "";
 
   @Option(names = "--once", order = 1, description = "Exit after one transfer, with its status.")
   boolean once;
 
-  @Option(names = "--overwrite", order = 2, description = "Replace files that exist.")
+  @Option(names = "--overwrite", order = 2, description = "Replace files and links that exist.")
   boolean overwrite;
 
   @Mixin JoinOptions options = new JoinOptions();
   @Mixin JsonOption json = new JsonOption();
 
-  private final Semaphore places = new Semaphore(MAX_SENDERS);
-
   @Override
-  int run() throws IOException, InterruptedException {
-    Receiver receiver = new Receiver(SendCommand.path(folder), overwrite);
+  int run() throws IOException {
+    Receiver receiver =
+        new Receiver(
+            PathBytes.toPath(new ArgumentBytes().path(folder)),
+            overwrite,
+            options.builder().config());
+    if (!receiver.keepsPermissions()) {
+      Terminal.note(
+          "warning: the file system of "
+              + folder
+              + " ignores permissions, so its mount decides who can read what arrives");
+    }
+    SenderQueue queue = new SenderQueue(connection -> serve(connection, receiver));
     try (Node node = options.join()) {
       Connection only;
       try (Listener listener = node.listen(Receiver.SERVICE)) {
         Terminal.note(node.name() + " is ready to receive into " + folder);
         while (!once) {
-          serveNext(listener, receiver);
+          enqueue(listener.accept(), queue);
         }
         only = listener.accept();
       } catch (ClosedChannelException e) {
@@ -61,12 +67,12 @@ final class ReceiveCommand extends Subcommand {
     }
   }
 
-  private void serveNext(Listener listener, Receiver receiver)
-      throws IOException, InterruptedException {
-    places.acquire();
-    Connection connection = listener.accept();
-    // File I/O would hold a virtual thread's carrier, which the node's own threads need.
-    Thread.ofPlatform().daemon().name("weft-receive").start(() -> serve(connection, receiver));
+  private static void enqueue(Connection connection, SenderQueue queue) {
+    if (!queue.offer(connection)) {
+      Terminal.error(
+          "dropped " + connection.peer() + ": too many senders with its ticket are waiting");
+      connection.abort();
+    }
   }
 
   private void serve(Connection connection, Receiver receiver) {
@@ -77,8 +83,6 @@ final class ReceiveCommand extends Subcommand {
       if (verbose) {
         Terminal.trace(e);
       }
-    } finally {
-      places.release();
     }
   }
 

@@ -4,14 +4,14 @@ import io.weft.ConfigException;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.cli.transfer.Receiver;
+import io.weft.cli.transfer.Selection;
 import io.weft.cli.transfer.Sender;
 import java.io.IOException;
-import java.nio.file.InvalidPathException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -19,11 +19,11 @@ import picocli.CommandLine.Parameters;
     customSynopsis = "weft send [OPTIONS] PATH... NODE",
     description = {
       "Send files and folders to a node that runs 'weft receive'.",
-      "Exits with 0 once the receiver has stored every file and verified its SHA-256. Symbolic"
-          + " links and special files inside folders are skipped, each with a warning. If a transfer breaks off, run it again: it goes on where it stopped."
+      "Exits with 0 only if the receiver has verified everything and has it on disk. What cannot be sent is named, the rest arrives, and the status is 1. If a transfer breaks off, run it again: it goes on where it stopped."
     },
     footer = {
       "  weft send results.dat store.lyon",
+      "  weft send --exclude '*.o' --exclude .git project store.lyon",
       "  weft send --wait 5m --assembly lz4/tls/tcp logs/ notes.txt store.lyon"
     })
 final class SendCommand extends Subcommand {
@@ -32,6 +32,13 @@ final class SendCommand extends Subcommand {
       hideParamSyntax = true,
       description = "What to send, then the receiver's name.")
   List<String> words = new ArrayList<>();
+
+  @Option(
+      names = "--exclude",
+      paramLabel = "PATTERN",
+      order = 1,
+      description = "Leave out what matches, by rsync's rules. May be repeated.")
+  List<String> excludes = new ArrayList<>();
 
   @Mixin JoinOptions options = new JoinOptions();
   @Mixin JsonOption json = new JsonOption();
@@ -43,32 +50,27 @@ final class SendCommand extends Subcommand {
     }
     String peer = words.getLast();
     JoinOptions.checkPeer(peer);
-    List<Path> paths = new ArrayList<>();
-    for (String word : words.subList(0, words.size() - 1)) {
-      paths.add(path(word));
-    }
-    Sender.check(paths);
+    Selection selection = selection();
     try (Node node = options.join();
         Connection connection =
             Services.connect(node, peer, Receiver.SERVICE, "run 'weft receive DIR' there");
         TransferReport report = TransferReport.sending(connection, json.wanted)) {
       boolean named = options.builder().config().name().isPresent();
-      report.done(Sender.send(connection, named, paths, report));
+      report.done(Sender.send(connection, named, selection, report));
     }
     return DONE;
   }
 
-  /** Reads a path from the command line, which Java has decoded by the locale. */
-  static Path path(String word) throws ConfigException {
-    // It would mean the current folder, and is more likely a variable that was never set.
-    if (word.isEmpty()) {
-      throw new ConfigException("a path is empty: write . for the current folder");
+  private Selection selection() throws ConfigException {
+    ArgumentBytes arguments = new ArgumentBytes();
+    List<byte[]> paths = new ArrayList<>();
+    for (String word : words.subList(0, words.size() - 1)) {
+      paths.add(arguments.path(word));
     }
-    try {
-      return Path.of(word);
-    } catch (InvalidPathException e) {
-      throw new ConfigException(
-          "the locale cannot spell the path \"" + word + "\": run with LC_ALL=C.UTF-8", e);
+    List<byte[]> patterns = new ArrayList<>();
+    for (String word : excludes) {
+      patterns.add(arguments.of(word));
     }
+    return new Selection(paths, patterns);
   }
 }

@@ -3,10 +3,11 @@ package io.weft.cli;
 import io.weft.Connection;
 import io.weft.cli.shell.Figures;
 import io.weft.cli.shell.Terminal;
+import io.weft.cli.transfer.PathBytes;
 import io.weft.cli.transfer.Progress;
 import io.weft.cli.transfer.Summary;
 import io.weft.support.Json;
-import io.weft.support.Text;
+import java.io.IOException;
 import java.nio.file.Path;
 
 /** What the user sees of one transfer: a moving line on a terminal, and then the result. */
@@ -23,7 +24,6 @@ final class TransferReport implements Progress, AutoCloseable {
   private final long startNanos = System.nanoTime();
   private long nextDrawNanos = startNanos;
   private boolean drawn;
-  private int skipped;
   private long reusedBytes;
 
   private TransferReport(Connection connection, boolean sending, boolean json) {
@@ -76,13 +76,31 @@ final class TransferReport implements Progress, AutoCloseable {
   }
 
   @Override
-  public void skipped(Path path, String kind) {
-    skipped++;
-    Terminal.note("warning: skipped the " + kind + " " + Text.printable(path.toString()));
+  public void skipped(Path path, String reason) {
+    close();
+    Terminal.error("cannot send " + PathBytes.quote(path) + ": " + reason);
   }
 
-  void done(Summary summary) {
+  /**
+   * Prints what has arrived.
+   *
+   * @throws IOException if that is not everything
+   */
+  void done(Summary summary) throws IOException {
     close();
+    print(summary);
+    if (summary.skipped() > 0) {
+      throw new IOException(
+          "the transfer %s is incomplete: %s could not be sent"
+              .formatted(party, count(summary.skipped(), "entry", "entries")));
+    }
+  }
+
+  private static String count(int number, String one, String many) {
+    return number + " " + (number == 1 ? one : many);
+  }
+
+  private void print(Summary summary) {
     long nanos = summary.time().toNanos();
     if (json) {
       new Json()
@@ -90,7 +108,8 @@ final class TransferReport implements Progress, AutoCloseable {
           .put("assembly", connection.assembly())
           .put("files", summary.files())
           .put("bytes", summary.bytes())
-          .put("skipped", sending ? skipped : null)
+          .put("links", summary.links())
+          .put("skipped", summary.skipped())
           .put("reused_bytes", summary.reusedBytes())
           .put("seconds", nanos / 1e9)
           .put("sha256", summary.checksum())
@@ -98,11 +117,11 @@ final class TransferReport implements Progress, AutoCloseable {
       return;
     }
     Terminal.result(
-        "%s %s %s, %s, %s over %s at %s%s%s\nsha256 %s"
+        "%s %s%s, %s, %s over %s at %s%s\nsha256 %s"
             .formatted(
                 sending ? "sent" : "received",
-                summary.files(),
-                summary.files() == 1 ? "file" : "files",
+                count(summary.files(), "file", "files"),
+                summary.links() == 0 ? "" : " and " + count(summary.links(), "link", "links"),
                 Figures.size((double) summary.bytes()),
                 party,
                 connection.assembly(),
@@ -110,7 +129,6 @@ final class TransferReport implements Progress, AutoCloseable {
                 summary.reusedBytes() == 0
                     ? ""
                     : "; " + Figures.size((double) summary.reusedBytes()) + " had arrived before",
-                skipped == 0 ? "" : "; skipped " + skipped,
                 summary.checksum()));
   }
 

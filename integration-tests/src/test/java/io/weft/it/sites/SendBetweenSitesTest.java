@@ -96,7 +96,8 @@ class SendBetweenSitesTest {
     String from = requireNonNull(near.site()).gateway().address();
     Path file = file(near, "large", 16 * MIB);
     ProcessBuilder command = send(near, file, "store.east");
-    resize(file, 1024 * MIB);
+    // Not a hole, which would cross in no time.
+    near.shell("head -c 496M /dev/zero >>" + file);
     try (Program _ = receive(far);
         Program _ = new Program("send", command)) {
       List<String> lanes = awaitLanes(far, from, List.of());

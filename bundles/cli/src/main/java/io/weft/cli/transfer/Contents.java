@@ -5,7 +5,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.security.MessageDigest;
 import java.time.Duration;
-import java.util.HexFormat;
 import java.util.function.Supplier;
 
 /** Copies, compares, hashes and counts the contents of one transfer's files. */
@@ -14,7 +13,7 @@ final class Contents {
   static final int BLOCK_BYTES = 64 << 20;
 
   /** Small enough to stay in a core's cache from the read, through the hash, to the write. */
-  private static final int CHUNK_BYTES = 256 * 1024;
+  static final int CHUNK_BYTES = 256 * 1024;
 
   /** Fills or empties all that remains of a buffer. */
   interface Step {
@@ -36,6 +35,8 @@ final class Contents {
   private final long totalBytes;
   private Prefix last = Prefix.EMPTY;
   private int files;
+  private int links;
+  private long fileBytes;
   private long copiedBytes;
   private long reusedBytes;
 
@@ -44,7 +45,7 @@ final class Contents {
     this.progress = progress;
   }
 
-  /** Copies what a file has after {@code start}, counts the file, and returns all of it. */
+  /** Copies what a file has after {@code start}, and returns all of it. */
   Prefix copy(Prefix start, long size, Step reader, Step writer) throws IOException {
     reuse(start.bytes());
     Step counting =
@@ -54,7 +55,7 @@ final class Contents {
           copiedBytes += count;
           progress.advanced(reusedBytes + copiedBytes, totalBytes);
         };
-    return count(extend(start, size, reader, counting));
+    return extend(start, size, reader, counting);
   }
 
   /** Counts a file that the receiver has already. */
@@ -81,11 +82,28 @@ final class Contents {
     return new Match(agreed, true);
   }
 
+  /** Counts a file that has arrived whole. */
+  void count(Prefix whole) {
+    ofAll.update(whole.digest());
+    files++;
+    fileBytes += whole.bytes();
+    last = whole;
+  }
+
+  void countLink() {
+    links++;
+  }
+
+  /** Returns the SHA-256 of the one file so far, or else of all the files' SHA-256 in turn. */
+  String checksum() {
+    return (files == 1 ? last : new Prefix(0, ofAll)).hex();
+  }
+
   /** Ends the transfer. */
-  Summary finish() {
-    String checksum = files == 1 ? last.hex() : HexFormat.of().formatHex(ofAll.digest());
+  Summary finish(int skipped) {
     Duration time = Duration.ofNanos(System.nanoTime() - startNanos);
-    return new Summary(files, reusedBytes + copiedBytes, reusedBytes, checksum, time);
+    long reused = Math.min(reusedBytes, fileBytes);
+    return new Summary(files, links, skipped, fileBytes, reused, checksum(), time);
   }
 
   /** Returns a step that reads on in a file, and throws that failure if the file ends early. */
@@ -99,7 +117,8 @@ final class Contents {
     };
   }
 
-  private Prefix extend(Prefix start, long end, Step reader, Step writer) throws IOException {
+  /** Reads on to {@code end}, and passes each chunk to the writer. It counts nothing. */
+  Prefix extend(Prefix start, long end, Step reader, Step writer) throws IOException {
     MessageDigest digest = start.continuation();
     for (long left = end - start.bytes(); left > 0; left -= CHUNK_BYTES) {
       reader.apply(chunk.clear().limit((int) Math.min(CHUNK_BYTES, left)));
@@ -112,12 +131,5 @@ final class Contents {
   private void reuse(long bytes) {
     reusedBytes += bytes;
     progress.reused(reusedBytes);
-  }
-
-  private Prefix count(Prefix whole) {
-    ofAll.update(whole.digest());
-    files++;
-    last = whole;
-    return whole;
   }
 }

@@ -1,21 +1,21 @@
 package io.weft.cli.transfer;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.weft.cli.transfer.Message.Cancelled;
 import io.weft.cli.transfer.Message.Entry;
+import io.weft.cli.transfer.ProtectedPaths.Position;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,93 +23,108 @@ import org.jspecify.annotations.Nullable;
  * the receiving folder down, since the sender is told them.
  */
 final class Destination {
-  private static final int OWNER_ALL = 0700;
-
-  /** Work on one file. */
+  /** Work on one entry. */
   interface Work<T> {
     T run() throws IOException;
   }
 
   /**
-   * Where an entry goes, and what is there.
+   * Where an entry goes.
    *
-   * @param taken whether something has its name
-   * @param takenBytes the size of that
-   * @param mayHold whether that could be the entry itself, stored by an earlier transfer
+   * @param existing what had its name when it was checked
+   * @param leftovers the partial files beside it
    */
-  record Place(Path path, boolean taken, long takenBytes, boolean mayHold, Leftovers leftovers) {}
+  record Place(Entry entry, Path path, @Nullable FileStatus existing, Leftovers leftovers) {
+    Path folder() {
+      return leftovers.folder();
+    }
 
-  /** A folder on the way to the current entry, and whether this transfer makes it. */
-  private record Level(Entry entry, Path path, boolean fresh, Leftovers leftovers) {}
+    /** Returns the path as the sender knows it, in quotes. */
+    String shown() {
+      return Destination.shown(entry, path);
+    }
 
-  private final Path root;
-  private final Clashes clashes;
+    /** Does work on the entry, and names that in a failure. */
+    <T> T explaining(Work<T> work) throws IOException {
+      return Destination.explaining(entry, path, work);
+    }
+  }
+
+  /** A folder on the way to the current entry. */
+  private record Level(Path path, Position position, Leftovers leftovers, Set<String> names) {}
+
+  /** What a remembered name takes in memory, beyond its characters. */
+  private static final int NAME_OVERHEAD_BYTES = 96;
+
   private final String owner;
-  private final Leftovers inRoot;
+  private final Inbox inbox;
+  private final MemoryShare memory;
+
+  /** The receiving folder, and then those below it. */
   private final List<Level> levels = new ArrayList<>();
 
   /** Takes the words that tell this sender's partial files from those of others. */
-  Destination(Path root, Clashes clashes, String owner) {
-    this.root = root;
-    this.clashes = clashes;
+  Destination(Inbox inbox, ProtectedPaths protectedPaths, String owner, MemoryShare memory) {
+    this.inbox = inbox;
     this.owner = owner;
-    inRoot = new Leftovers(root, owner).scan();
+    this.memory = memory;
+    push(inbox.root(), false, protectedPaths.at(inbox.root()));
   }
 
-  boolean overwrites() {
-    return clashes.overwrite();
-  }
-
-  /** Checks an offered entry, and makes nothing. */
-  Place preview(Entry entry) throws IOException {
-    while (levels.size() > entry.depth()) {
-      levels.removeLast();
-    }
-    Path path = locate(entry);
-    boolean inFreshFolder = !levels.isEmpty() && levels.getLast().fresh;
-    return visit(entry, path, inFreshFolder ? null : checkWay(entry, path));
-  }
-
-  /** Forgets the folders of a listing that was only previewed. */
+  /** Forgets the folders of the last listing. */
   void rewind() {
-    levels.clear();
+    leaveTo(0);
   }
 
-  /** Checks an entry anew, and makes it if it is a folder. */
-  Place enter(Entry entry) throws IOException {
+  /** Checks the next entry of a listing, and makes nothing. */
+  Place check(Entry entry) throws IOException {
+    if (entry.depth() >= levels.size()) {
+      throw new ProtocolException(PathBytes.quote(entry.name().bytes()) + " lies in no folder");
+    }
     leaveTo(entry.depth());
-    Path path = locate(entry);
-    for (Level level : levels) {
-      if (!Files.isDirectory(level.path, NOFOLLOW_LINKS)) {
-        throw new IOException("a folder above " + shown(entry) + " was removed or replaced");
+    Level parent = levels.getLast();
+    Path path = entry.name().in(parent.path);
+    if (entry.name().folded().startsWith(".") && (entry.depth() == 0 || parent.position.isHome())) {
+      throw new IOException(
+          shown(entry, path)
+              + " starts with a dot, which is refused directly in the receiving folder and in the home folder; send it inside a folder");
+    }
+    FileStatus existing = explaining(entry, path, () -> FileStatus.find(path));
+    Position position = parent.position.enter(entry.name(), existing);
+    if (position.isProtected() || (position.leadsToProtected() && !entry.folder())) {
+      throw new IOException(
+          shown(entry, path) + " is refused, since the receiver's Weft has its own files there");
+    }
+    Place place = new Place(entry, path, existing, parent.leftovers);
+    if (existing != null) {
+      checkType(place, existing);
+    }
+    if (entry.folder()) {
+      push(path, existing == null, position);
+    }
+    return place;
+  }
+
+  /** Checks that the folders above an entry are still folders, and not links. */
+  void checkFolders(Entry entry) throws IOException {
+    for (int depth = 1; depth <= entry.depth() && depth < levels.size(); depth++) {
+      if (!Files.isDirectory(levels.get(depth).path, NOFOLLOW_LINKS)) {
+        throw new IOException(
+            "a folder above " + PathBytes.quote(entry.name().bytes()) + " was removed or replaced");
       }
     }
-    BasicFileAttributes existing = checkWay(entry, path);
-    if (entry.folder() && existing == null) {
-      makeFolder(entry, path);
-    }
-    return visit(entry, path, existing);
   }
 
-  private Place visit(Entry entry, Path path, @Nullable BasicFileAttributes existing) {
-    Leftovers beside = levels.isEmpty() ? inRoot : levels.getLast().leftovers;
-    if (entry.folder()) {
-      Leftovers inside = new Leftovers(path, owner);
-      levels.add(
-          new Level(entry, path, existing == null, existing == null ? inside : inside.scan()));
-    }
-    if (existing == null) {
-      return new Place(path, false, 0, false, beside);
-    }
-    boolean mayHold =
-        !entry.folder() && clashes.mayStandFor(entry, existing) && Files.isReadable(path);
-    return new Place(path, true, existing.size(), mayHold, beside);
-  }
-
-  /** Checks that a file can be written to its place. */
-  void checkFree(Entry entry, Place place) throws IOException {
-    if (place.taken && !clashes.overwrite()) {
-      throw exists(entry);
+  /** Checks that the file system can tell the entry from those that were offered before it. */
+  void checkSpelling(Place place) throws IOException {
+    if (inbox.ignoresCase()) {
+      String name = place.entry.name().folded();
+      if (!levels.get(place.entry.depth()).names.add(name)) {
+        throw new IOException(
+            place.shown()
+                + " differs only in case from another name, and the receiver's file system ignores case");
+      }
+      memory.take(name.length() + NAME_OVERHEAD_BYTES);
     }
   }
 
@@ -117,7 +132,7 @@ final class Destination {
   void checkRoom(long bytes) throws IOException {
     long free;
     try {
-      FileStore store = Files.getFileStore(root);
+      FileStore store = Files.getFileStore(inbox.root());
       free = store.getTotalSpace() > 0 ? store.getUsableSpace() : Long.MAX_VALUE;
     } catch (IOException unknown) {
       return;
@@ -128,88 +143,53 @@ final class Destination {
     }
   }
 
-  /** Leaves the deeper folders. Only now can new ones get their time: each file changed it. */
-  void leaveTo(int depth) throws IOException {
-    while (levels.size() > depth) {
-      Level level = levels.removeLast();
-      try {
-        if (level.fresh) {
-          FileTime time = FileTime.from(level.entry.modifiedNanos(), NANOSECONDS);
-          Files.setLastModifiedTime(level.path, time);
-        }
-      } catch (IOException e) {
-        throw unstored(level.entry, e);
-      }
-    }
-  }
-
-  private void makeFolder(Entry entry, Path path) throws IOException {
-    try {
-      Files.createDirectory(path, Modes.atCreation(entry.mode() | OWNER_ALL));
-    } catch (FileAlreadyExistsException byAnotherSender) {
-      checkWay(entry, path);
-    } catch (IOException e) {
-      throw unstored(entry, e);
-    }
-  }
-
-  private Path locate(Entry entry) throws ProtocolException {
-    if (entry.depth() != levels.size()) {
-      throw new ProtocolException(FileNames.quote(entry.name()) + " lies in no folder");
-    }
-    return FileNames.resolve(levels.isEmpty() ? root : levels.getLast().path, entry.name());
-  }
-
-  /** Returns what has the entry's name now, if anything, unless that is in the way. */
-  private @Nullable BasicFileAttributes checkWay(Entry entry, Path path) throws IOException {
-    BasicFileAttributes existing;
-    try {
-      existing = Files.readAttributes(path, Modes.ATTRIBUTES, NOFOLLOW_LINKS);
-    } catch (NoSuchFileException free) {
-      return null;
-    } catch (IOException e) {
-      throw unstored(entry, e);
-    }
-    if (entry.folder() ? !existing.isDirectory() : !existing.isRegularFile()) {
-      String kind =
-          existing.isSymbolicLink() ? "symbolic link" : existing.isDirectory() ? "folder" : "file";
+  /** Checks that what has an entry's name is of its type. */
+  static void checkType(Place place, FileStatus existing) throws IOException {
+    boolean same =
+        switch (place.entry.kind()) {
+          case FILE, HARD_LINK -> existing.isFile();
+          case FOLDER -> existing.isFolder();
+          case SYMLINK -> existing.isSymlink();
+        };
+    if (!same) {
       throw new IOException(
-          "%s exists as a %s%s, which is never replaced or followed; move it away"
-              .formatted(shown(entry), existing.isOther() ? "special " : "", kind));
+          "%s exists as a %s, which is never followed or replaced by another type; move it away"
+              .formatted(place.shown(), existing.typeName()));
     }
-
-    return existing;
   }
 
-  /** Does work on the current entry, and names that in a failure. */
-  <T> T explaining(Entry entry, Work<T> work) throws IOException {
+  private void push(Path path, boolean absent, Position position) {
+    Leftovers inside = new Leftovers(path, owner);
+    levels.add(new Level(path, position, absent ? inside : inside.scan(), new HashSet<>()));
+  }
+
+  private void leaveTo(int depth) {
+    while (levels.size() > depth + 1) {
+      levels
+          .removeLast()
+          .names
+          .forEach(name -> memory.release(name.length() + NAME_OVERHEAD_BYTES));
+    }
+  }
+
+  private static <T> T explaining(Entry entry, Path path, Work<T> work) throws IOException {
     try {
       return work.run();
-    } catch (SocketTimeoutException e) {
+    } catch (SocketTimeoutException | Cancelled e) {
       throw e;
+    } catch (FileAlreadyExistsException e) {
+      throw new IOException(exists(shown(entry, path)), e);
     } catch (IOException e) {
-      throw unstored(entry, e);
+      throw new IOException("cannot store " + shown(entry, path) + ": " + Failures.reason(e), e);
     }
   }
 
-  private IOException unstored(Entry entry, IOException failure) {
-    return failure instanceof FileAlreadyExistsException
-        ? exists(entry)
-        : new IOException(
-            "cannot store " + shown(entry) + ": " + Failures.reason(failure), failure);
+  static String exists(String shown) {
+    return shown + " already exists; move it away, or run \"weft receive\" with --overwrite";
   }
 
-  private IOException exists(Entry entry) {
-    return new IOException(
-        shown(entry) + " already exists; move it away, or run \"weft receive\" with --overwrite");
-  }
-
-  /** Returns the current entry's path as the sender knows it. */
-  private String shown(Entry entry) {
-    StringBuilder path = new StringBuilder();
-    for (Level level : levels.subList(0, entry.depth())) {
-      path.append(level.entry.name()).append('/');
-    }
-    return FileNames.quote(path.append(entry.name()));
+  private static String shown(Entry entry, Path path) {
+    int names = path.getNameCount();
+    return PathBytes.quote(path.subpath(names - entry.depth() - 1, names));
   }
 }

@@ -1,29 +1,30 @@
 package io.weft.cli.transfer;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.weft.cli.transfer.Contents.Step;
 import io.weft.cli.transfer.Message.Accept;
+import io.weft.cli.transfer.Message.Cancel;
 import io.weft.cli.transfer.Message.Digest;
 import io.weft.cli.transfer.Message.End;
 import io.weft.cli.transfer.Message.Entry;
 import io.weft.cli.transfer.Message.Held;
 import io.weft.cli.transfer.Message.Kept;
+import io.weft.cli.transfer.Message.Kind;
 import io.weft.cli.transfer.Message.Offer;
+import io.weft.cli.transfer.Message.Outcome;
 import io.weft.cli.transfer.Message.Refused;
+import io.weft.cli.transfer.Message.Resume;
 import io.weft.cli.transfer.Message.Stored;
 import io.weft.cli.transfer.Message.Verdict;
+import io.weft.cli.transfer.Source.Item;
+import io.weft.cli.transfer.SourceFile.Unreadable;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.net.ProtocolException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.file.Path;
-import java.security.MessageDigest;
 import java.util.ArrayDeque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** The sender's part in one transfer. {@link Message} shows the order. */
 final class Dispatch {
@@ -39,39 +40,57 @@ final class Dispatch {
     }
   }
 
-  private interface Visitor {
-    void visit(int index, Entry entry, Path path) throws IOException;
-  }
-
   /** A whole file whose digest has gone out. */
-  private record Question(int index, long mark, Prefix whole) {}
+  private record Question(Item item, Prefix whole) {}
 
   private final Wire wire;
-  private final List<Path> paths;
+  private final Source source;
   private final Progress progress;
-  private final Tally offer = new Tally();
   private final Holdings held = new Holdings();
   private final Queue<Question> unanswered = new ArrayDeque<>();
   private long unansweredBytes;
 
-  /** The marks of the files that the receiver has, less the marks of those that were left out. */
-  private long balance;
+  /** Why a file with several names could not be sent, by its link ID. */
+  private final Map<Long, String> failedLinks = new HashMap<>();
 
-  Dispatch(Wire wire, List<Path> paths, Progress progress) {
+  Dispatch(Wire wire, Selection selection, Progress progress) {
     this.wire = wire;
-    this.paths = paths;
+    this.source = new Source(selection, progress, wire);
     this.progress = progress;
   }
 
   Summary run(boolean named) throws IOException {
-    wire.write(new Offer(Message.VERSION, true, !named));
+    Contents contents = new Contents(offer(named).bytes(), progress);
+    List<Item> items = source.items();
+    if (!held.whole.isEmpty()) {
+      for (int index = 0; index < items.size(); index++) {
+        compare(items.get(index), held.whole.get(index), contents);
+      }
+      wire.write(new End());
+      takeVerdicts(contents);
+    }
+    for (int index = 0; index < items.size(); index++) {
+      send(items.get(index), held.partial.get(index), contents);
+    }
+    wire.write(new End());
+    Stored stored = answer().as(Stored.class);
+    if (!stored.checksum().equals(contents.checksum())) {
+      throw new ProtocolException("the receiver confirmed other data than was sent");
+    }
+    source.recheck();
+    wire.write(new Outcome(source.skipped()));
     wire.flush();
-    Source.walk(
-        paths,
-        progress,
-        (entry, _) -> {
-          offer.add(entry);
-          say(entry);
+    return contents.finish(source.skipped());
+  }
+
+  private Tally offer(boolean named) throws IOException {
+    wire.write(new Offer(Message.VERSION, !named));
+    wire.flush();
+    Tally offer = new Tally();
+    source.scan(
+        item -> {
+          offer.add(item.entry);
+          say(item.entry);
         });
     wire.write(new End());
     Message answer = answer();
@@ -80,42 +99,15 @@ final class Dispatch {
       answer = answer();
     }
     answer.as(Accept.class);
-
-    Contents contents = new Contents(offer.bytes(), progress);
-    if (!held.whole.isEmpty()) {
-      walkAgain((index, entry, path) -> compare(index, entry, path, contents));
-      wire.write(new End());
-      takeVerdicts(contents);
-    }
-    walkAgain((index, entry, path) -> send(index, entry, path, contents));
-    if (balance != 0) {
-      throw Tally.changed();
-    }
-    wire.write(new End());
-    Stored stored = answer().as(Stored.class);
-    Summary summary = contents.finish();
-    if (!stored.checksum().equals(summary.checksum())) {
-      throw new ProtocolException("the receiver confirmed other data than was sent");
-    }
-    return summary;
+    return offer;
   }
 
-  private void walkAgain(Visitor visitor) throws IOException {
-    Tally left = offer.copy();
-    AtomicInteger index = new AtomicInteger();
-    Source.walk(
-        paths,
-        Progress.NONE,
-        (entry, path) -> {
-          left.take(entry);
-          visitor.visit(index.getAndIncrement(), entry, path);
-        });
-    left.checkAllTaken();
-  }
-
-  private void compare(int index, Entry entry, Path path, Contents contents) throws IOException {
-    wire.write(entry);
-    if (entry.folder() || !held.whole.get(index)) {
+  private void compare(Item item, boolean mayBeHeld, Contents contents) throws IOException {
+    Entry entry = item.entry;
+    if (entry.folder()) {
+      wire.write(entry);
+    }
+    if (entry.kind() != Kind.FILE || !mayBeHeld) {
       return;
     }
     unansweredBytes += entry.size();
@@ -124,73 +116,83 @@ final class Dispatch {
       takeVerdicts(contents);
       unansweredBytes = entry.size();
     }
-    // It counts as held only once the last verdict says so.
-    held.whole.clear(index);
-    try (FileChannel file = Source.open(path)) {
+    wire.write(entry);
+    try (SourceFile file = new SourceFile(item)) {
       var _ =
           contents.match(
               entry.size(),
-              Source.reader(file, path),
+              file.from(0),
               mine -> {
                 if (mine.bytes() < entry.size()) {
                   return ask(mine);
                 }
+                file.verify(mine, contents, wire);
                 wire.write(new Digest(mine.hex()));
-                return unanswered.add(new Question(index, mark(entry, path), mine));
+                return unanswered.add(new Question(item, mine));
               });
+    } catch (Unreadable e) {
+      cancel(item, e);
     }
   }
 
   private void takeVerdicts(Contents contents) throws IOException {
     for (Question question; (question = unanswered.poll()) != null; ) {
       if (answer().as(Verdict.class).same()) {
-        held.whole.set(question.index);
-        balance += question.mark;
+        question.item.settled = true;
         contents.keep(question.whole);
       }
     }
   }
 
-  /**
-   * Stands for a file as it is now, to show that the files left out are those that were compared.
-   */
-  private static long mark(Entry entry, Path path) {
-    MessageDigest digest = Prefix.EMPTY.continuation();
-    digest.update(path.toString().getBytes(UTF_8));
-    return ByteBuffer.wrap(digest.digest(entry.encode())).getLong();
-  }
-
-  private void send(int index, Entry entry, Path path, Contents contents) throws IOException {
+  private void send(Item item, boolean partial, Contents contents) throws IOException {
+    Entry entry = item.entry;
+    String failure = failedLinks.get(entry.linkId());
     if (entry.folder()) {
       say(entry);
-    } else if (held.whole.get(index)) {
-      balance -= mark(entry, path);
+    } else if (failure != null) {
+      source.skip(item, failure);
+    } else if (entry.kind() != Kind.FILE) {
       say(entry);
-    } else {
-      sendFile(entry, path, held.partial.get(index), contents);
+      contents.countLink();
+    } else if (!item.settled) {
+      say(entry);
+      try (SourceFile file = new SourceFile(item)) {
+        sendFile(entry, file, partial ? resume(entry, file, contents) : Prefix.EMPTY, contents);
+      } catch (Unreadable e) {
+        cancel(item, e);
+      }
     }
   }
 
-  private void sendFile(Entry entry, Path path, boolean partial, Contents contents)
+  /** Returns the start of the file that the receiver has from an earlier run. */
+  private Prefix resume(Entry entry, SourceFile file, Contents contents) throws IOException {
+    wire.write(new Resume());
+    long kept = answer().as(Kept.class).bytes();
+    if (kept < 0 || kept > entry.size()) {
+      throw new ProtocolException("the receiver claims " + kept + " of " + entry.size() + " bytes");
+    }
+    return contents.match(kept, file.from(0), this::ask).prefix();
+  }
+
+  private void sendFile(Entry entry, SourceFile file, Prefix start, Contents contents)
       throws IOException {
-    try (FileChannel file = Source.open(path)) {
-      Step reader = Source.reader(file, path);
-      Prefix start = Prefix.EMPTY;
-      if (partial) {
-        wire.write(entry);
-        long kept = answer().as(Kept.class).bytes();
-        if (kept < 0 || kept > entry.size()) {
-          throw new ProtocolException(
-              "the receiver claims " + kept + " of " + entry.size() + " bytes");
-        }
-        start = contents.match(kept, reader, this::ask).prefix();
-        file.position(start.bytes());
-      } else {
-        say(entry);
-      }
-      Prefix whole = contents.copy(start, entry.size(), reader, chunk -> heed(wire.write(chunk)));
-      Source.checkUnchanged(entry, path);
-      say(new Digest(whole.hex()));
+    Step encoder = new Extents.Encoder(wire, entry.allocated() < entry.size(), start.bytes());
+    Step writer =
+        chunk -> {
+          encoder.apply(chunk);
+          heed();
+        };
+    Prefix whole = contents.copy(start, entry.size(), file.from(start.bytes()), writer);
+    file.verify(whole, contents, wire);
+    say(new Digest(whole.hex()));
+    contents.count(whole);
+  }
+
+  private void cancel(Item item, Unreadable failure) throws IOException {
+    wire.write(new Cancel());
+    source.skip(item, Text.reason(failure));
+    if (item.entry.linkId() != 0) {
+      failedLinks.put(item.entry.linkId(), Text.reason(failure));
     }
   }
 
@@ -201,12 +203,13 @@ final class Dispatch {
 
   /** Says something while the receiver has nothing to answer. */
   private void say(Message message) throws IOException {
-    heed(wire.write(message));
+    wire.write(message);
+    heed();
   }
 
   /** Looks for a refusal each time that something has gone out. */
-  private void heed(boolean sent) throws IOException {
-    if (sent && wire.hasInput()) {
+  private void heed() throws IOException {
+    if (wire.flushedSinceAsked() && wire.hasInput()) {
       throw new Refusal(wire.read().as(Refused.class));
     }
   }

@@ -9,6 +9,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.security.MessageDigest;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -29,7 +30,7 @@ final class Leftovers {
   /** How long a partial file is kept after the last write to it. */
   static final Duration LIFETIME = Duration.ofDays(7);
 
-  private static final int MAX_KNOWN = 4096;
+  private static final int MAX_KNOWN = 16_384;
   private static final int KEY_BYTES = 16;
 
   /** It ignores case, as some file systems do. Older receivers wrote no key. */
@@ -46,6 +47,10 @@ final class Leftovers {
   Leftovers(Path folder, String owner) {
     this.folder = folder;
     this.owner = owner;
+  }
+
+  Path folder() {
+    return folder;
   }
 
   /** Tells whether a name is that of a partial file. No sender may use such a name. */
@@ -84,27 +89,28 @@ final class Leftovers {
   }
 
   /** Returns the longest that this sender has left for that name. */
-  Optional<Leftover> longest(String name) {
+  Optional<Leftover> longest(FileName name) {
     return of(name).stream().max(Comparator.comparingLong(Leftover::bytes));
   }
 
   /** Removes those that this sender has left for that name. */
-  void remove(String name) {
+  void remove(FileName name) {
     of(name).forEach(leftover -> PartialFile.removeIfUnused(leftover.path));
   }
 
   /** Returns a path for a new partial file of this sender. */
-  Path newPath(String name) {
+  Path newPath(FileName name) {
     String random = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
     return folder.resolve(".weft-" + key(name) + "-" + random + ".part");
   }
 
-  private List<Leftover> of(String name) {
+  private List<Leftover> of(FileName name) {
     return byKey.isEmpty() ? List.of() : byKey.getOrDefault(key(name), List.of());
   }
 
-  private String key(String name) {
-    byte[] digest = Prefix.EMPTY.continuation().digest((owner + "/" + name).getBytes(UTF_8));
-    return HexFormat.of().formatHex(digest, 0, KEY_BYTES);
+  private String key(FileName name) {
+    MessageDigest digest = Prefix.EMPTY.continuation();
+    digest.update((owner + "/").getBytes(UTF_8));
+    return HexFormat.of().formatHex(digest.digest(name.bytes()), 0, KEY_BYTES);
   }
 }

@@ -7,67 +7,152 @@ import java.net.ProtocolException;
 /**
  * What the two ends say. The sender lists its entries first alone, so that the receiver can refuse
  * before any data flows, and last with the data. In between, if the receiver may hold some files
- * whole, it lists them to compare those. Neither end has to remember the list.
+ * whole, it lists them to compare those. The receiver does not have to remember the list.
  *
  * <pre>
- * sender    Offer Entry... End            [(Entry Digest...)... End]  (Entry [file])... End
+ * sender    Offer Entry... End            [(Entry Digest...)... End]  (Entry [file])... End      Outcome
  * receiver                 Held... Accept         Verdict...                              Stored
  *
- * file           [Digest...]   bytes Digest
- * receiver  [Kept Verdict...]
+ * file      [Resume    Digest...]   Extent... Digest
+ * receiver        [Kept Verdict...]
  * </pre>
  *
- * The receiver may say {@link Refused} at any time instead.
+ * The sender may say {@link Cancel} instead of a file's next message. The receiver may say {@link
+ * Refused} at any time instead.
  */
 sealed interface Message {
-  int VERSION = 1;
+  int VERSION = 2;
 
   byte[] encode();
 
   /**
    * Opens a transfer.
    *
-   * @param continues whether the sender knows {@link Held}
    * @param unnamed whether its name was drawn at random, and so will differ in its next run
    */
-  record Offer(long version, boolean continues, boolean unnamed) implements Message {
+  record Offer(long version, boolean unnamed) implements Message {
     @Override
     public byte[] encode() {
-      return new FieldWriter(1).number(1, version).flag(2, continues).flag(3, unnamed).toBytes();
+      return new FieldWriter(1).number(1, version).flag(3, unnamed).toBytes();
+    }
+  }
+
+  /** The type of an entry. */
+  enum Kind {
+    FILE(0),
+    FOLDER(1),
+    SYMLINK(2),
+    /** A further name of a file that is earlier in the list. */
+    HARD_LINK(3);
+
+    private final int code;
+
+    Kind(int code) {
+      this.code = code;
+    }
+
+    private static Kind of(long code) throws ProtocolException {
+      for (Kind kind : values()) {
+        if (kind.code == code) {
+          return kind;
+        }
+      }
+      throw new ProtocolException("an entry has the unknown type " + code);
     }
   }
 
   /**
-   * A file or folder. It has one name and no path: it lies in the last folder of the depth above.
+   * A file, folder or link. It has one name and no path: it lies in the last folder of the depth
+   * above.
    *
+   * @param allocated how much of the size is known to take room, which is less in a sparse file
    * @param mode the nine permission bits
+   * @param group the name of the group that the mode speaks of
+   * @param linkId a number that all names of a file share, or 0 if it has only one
+   * @param target what a symbolic link holds
    */
-  record Entry(int depth, String name, boolean folder, long size, int mode, long modifiedNanos)
+  record Entry(
+      int depth,
+      FileName name,
+      Kind kind,
+      long size,
+      long allocated,
+      int mode,
+      String group,
+      long modifiedNanos,
+      long linkId,
+      FileName target)
       implements Message {
     static final int MAX_DEPTH = 200;
-    static final int MODE_BITS = 0777;
+    static final FileName NO_TARGET = new FileName("");
+
+    private static final int MAX_TARGET_BYTES = 4095;
+    private static final int MAX_GROUP_CHARS = 1024;
+
+    boolean folder() {
+      return kind == Kind.FOLDER;
+    }
+
+    /** Returns the entry for another name of this file. */
+    Entry hardLink(int otherDepth, FileName otherName) {
+      return new Entry(
+          otherDepth,
+          otherName,
+          Kind.HARD_LINK,
+          size,
+          0,
+          mode,
+          group,
+          modifiedNanos,
+          linkId,
+          target);
+    }
 
     @Override
     public byte[] encode() {
       return new FieldWriter(2)
           .number(1, depth)
-          .text(2, name)
-          .flag(3, folder)
+          .bytes(2, name.bytes())
+          .number(3, kind.code)
           .number(4, size)
           .number(5, mode)
           .number(6, modifiedNanos)
+          .number(7, allocated)
+          .text(8, group)
+          .number(9, linkId)
+          .bytes(10, target.bytes())
           .toBytes();
     }
 
     private static Entry from(Fields fields) throws ProtocolException {
       long depth = fields.number(1);
+      Kind kind = Kind.of(fields.number(3));
       long size = fields.number(4);
-      if (depth < 0 || depth > MAX_DEPTH || size < 0 || (fields.has(3) && size != 0)) {
+      if (depth < 0 || depth > MAX_DEPTH || size < 0 || (kind == Kind.FOLDER && size != 0)) {
         throw new ProtocolException("an entry has the depth " + depth + " and the size " + size);
       }
-      String name = FileNames.decode(fields.bytes(2));
-      int mode = (int) (fields.number(5) & MODE_BITS);
-      return new Entry((int) depth, name, fields.has(3), size, mode, fields.number(6));
+      FileName target = FileName.of(fields.bytes(10));
+      if (target.latin1().isEmpty() == (kind == Kind.SYMLINK)
+          || target.latin1().length() > MAX_TARGET_BYTES
+          || target.latin1().indexOf(0) >= 0) {
+        throw new ProtocolException("an entry has a link target that is missing or malformed");
+      }
+      String group = fields.text(8);
+      if (group.length() > MAX_GROUP_CHARS) {
+        throw new ProtocolException(
+            "an entry has a group name of " + group.length() + " characters");
+      }
+      return new Entry(
+          (int) depth,
+          FileName.of(fields.bytes(2)),
+          kind,
+          size,
+          Math.clamp(fields.number(7), 0, size),
+          (int) (fields.number(5) & Permissions.ALL),
+          group,
+          fields.number(6),
+          fields.number(9),
+          target);
     }
   }
 
@@ -140,10 +225,59 @@ sealed interface Message {
     }
   }
 
+  /** Announces that many bytes of a file, which follow unless they are a hole. */
+  record Extent(long bytes, boolean hole) implements Message {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(11).number(1, bytes).flag(2, hole).toBytes();
+    }
+  }
+
+  /** Asks to continue the current file from the receiver's part of it. */
+  record Resume() implements Message {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(12).toBytes();
+    }
+  }
+
+  /** Gives up the current file. The transfer goes on with the next entry. */
+  record Cancel() implements Message {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(13).toBytes();
+    }
+  }
+
+  /** Shows that the sender is still at work. */
+  record KeepAlive() implements Message {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(14).toBytes();
+    }
+  }
+
+  /** Ends a transfer, and says of how many entries the receiver has no faithful copy. */
+  record Outcome(int skipped) implements Message {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(15).number(1, skipped).toBytes();
+    }
+  }
+
+  /** Thrown where {@link Cancel} came instead of the message that was due. */
+  final class Cancelled extends ProtocolException {
+    private static final long serialVersionUID = 1;
+
+    Cancelled() {
+      super("the sender cancelled a file");
+    }
+  }
+
   static Message decode(byte[] message) throws ProtocolException {
     Fields fields = Fields.parse(message);
     return switch (fields.type()) {
-      case 1 -> new Offer(fields.number(1), fields.has(2), fields.has(3));
+      case 1 -> new Offer(fields.number(1), fields.has(3));
       case 2 -> Entry.from(fields);
       case 3 -> new End();
       case 4 -> new Accept();
@@ -153,12 +287,20 @@ sealed interface Message {
       case 8 -> Held.from(fields);
       case 9 -> new Kept(fields.number(1));
       case 10 -> new Verdict(fields.has(1));
+      case 11 -> new Extent(fields.number(1), fields.has(2));
+      case 12 -> new Resume();
+      case 13 -> new Cancel();
+      case 14 -> new KeepAlive();
+      case 15 -> new Outcome(Math.clamp(fields.number(1), 0, Integer.MAX_VALUE));
       default -> throw new ProtocolException("unknown message type " + fields.type());
     };
   }
 
   /** Returns this message as the kind that the protocol has next. */
   default <T extends Message> T as(Class<T> kind) throws ProtocolException {
+    if (this instanceof Cancel) {
+      throw new Cancelled();
+    }
     if (!kind.isInstance(this)) {
       throw new ProtocolException(
           "expected the message " + kind.getSimpleName() + ", not " + getClass().getSimpleName());

@@ -16,16 +16,15 @@ import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
-import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
 
 /**
  * A file that has a temporary name until it is whole. If its transfer breaks off it stays, and a
@@ -40,8 +39,12 @@ final class PartialFile implements Closeable {
    */
   private static final Duration STALL = Duration.ofSeconds(2);
 
+  /** After this much, writing to disk starts, so that little is left to wait for at the end. */
+  private static final long WRITEBACK_BYTES = 32 << 20;
+
+  private static final int OWNER_READ_WRITE = 0600;
+
   private static final Map<Path, PartialFile> OPEN = new ConcurrentHashMap<>();
-  private static final Object RENAMING = new Object();
 
   private final Path temporary;
   private final Entry entry;
@@ -49,54 +52,88 @@ final class PartialFile implements Closeable {
   private final CountDownLatch closed = new CountDownLatch(1);
   private volatile long usedAtNanos = System.nanoTime();
   private volatile boolean evicted;
+  private volatile boolean finished;
+  private final DiskSync disk;
   private boolean worthKeeping;
+  private boolean endsInHole;
+  private long unforcedBytes;
+  private Future<?> writeback = CompletableFuture.completedFuture(null);
 
-  private PartialFile(Path temporary, Entry entry, FileChannel channel) {
+  private PartialFile(Path temporary, Entry entry, FileChannel channel, DiskSync disk) {
+    this.disk = disk;
     this.temporary = temporary;
     this.entry = entry;
     this.channel = channel;
   }
 
   /** Starts an empty file. */
-  static PartialFile create(Path temporary, Entry entry) throws IOException {
+  static PartialFile create(Path temporary, Entry entry, DiskSync disk) throws IOException {
     FileChannel channel =
-        FileChannel.open(
-            temporary,
-            Set.of(CREATE_NEW, READ, WRITE),
-            Modes.atCreation(entry.mode() | Modes.OWNER_READ));
+        FileChannel.open(temporary, Set.of(CREATE_NEW, READ, WRITE), Permissions.atCreation(entry));
     // Where there are no locks, nobody adopts it either.
     var _ = lock(channel, false);
-    return new PartialFile(temporary, entry, channel).opened();
+    return new PartialFile(temporary, entry, channel, disk).opened();
   }
 
   /** Goes on with a leftover under a new name, or starts an empty file if that cannot be had. */
-  static PartialFile adopt(Path leftover, Path temporary, Entry entry) throws IOException {
+  static PartialFile adopt(Path leftover, Path temporary, Entry entry, DiskSync disk)
+      throws IOException {
     PartialFile holder = OPEN.get(leftover);
-    if (holder != null && holder.entry.equals(entry)) {
+    if (holder != null
+        && holder.entry.size() == entry.size()
+        && holder.entry.modifiedNanos() == entry.modifiedNanos()) {
       holder.giveWayIfStalled();
     }
-    if (unused(leftover) && !Modes.hasOtherNames(leftover)) {
+    if (unused(leftover) && !hasOtherNames(leftover)) {
       FileChannel channel = null;
-      try (PartialFile model = create(temporary, entry)) {
-        channel = Modes.reopenLike(model.temporary, leftover);
+      try (PartialFile model = create(temporary, entry, disk)) {
+        channel = reopenLike(model.temporary, leftover);
       } catch (IOException unusable) {
         // The file then comes from its start.
       }
       if (channel != null && lock(channel, false) && take(leftover, temporary)) {
-        PartialFile adopted = new PartialFile(temporary, entry, channel);
+        PartialFile adopted = new PartialFile(temporary, entry, channel, disk);
         adopted.worthKeeping = true;
         return adopted.opened();
       }
       Resources.closeQuietly(channel);
     }
-    return create(temporary, entry);
+    return create(temporary, entry, disk);
+  }
+
+  /** Gives a file of the model's owner the model's permissions, and opens it to read and write. */
+  private static FileChannel reopenLike(Path model, Path file) throws IOException {
+    if (!FileStatus.UNIX) {
+      return FileChannel.open(file, READ, WRITE, NOFOLLOW_LINKS);
+    }
+    if (!Files.getOwner(file, NOFOLLOW_LINKS).equals(Files.getOwner(model))) {
+      throw new IOException("it belongs to another user");
+    }
+    FileStatus wanted = FileStatus.of(model);
+    Permissions.set(file, wanted, OWNER_READ_WRITE);
+    FileChannel channel = FileChannel.open(file, READ, WRITE, NOFOLLOW_LINKS);
+    try {
+      Permissions.set(file, wanted, wanted.permissions());
+    } catch (IOException e) {
+      channel.close();
+      throw e;
+    }
+    return channel;
+  }
+
+  private static boolean hasOtherNames(Path file) {
+    try {
+      return FileStatus.of(file, NOFOLLOW_LINKS).links() != 1;
+    } catch (IOException gone) {
+      return true;
+    }
   }
 
   /** Of all who want a file, and its last writer who may be publishing it, only one succeeds. */
   private static boolean take(Path leftover, Path temporary) {
     try {
       Files.move(leftover, temporary, ATOMIC_MOVE);
-      if (!Modes.hasOtherNames(temporary)) {
+      if (!hasOtherNames(temporary)) {
         return true;
       }
       Files.delete(temporary);
@@ -141,7 +178,7 @@ final class PartialFile implements Closeable {
     long seen = usedAtNanos;
     try {
       long left = seen + STALL.toNanos() - System.nanoTime();
-      if (!closed.await(left, NANOSECONDS) && usedAtNanos == seen) {
+      if (!closed.await(left, NANOSECONDS) && usedAtNanos == seen && !finished) {
         evicted = true;
         channel.close();
         OPEN.remove(temporary);
@@ -150,6 +187,10 @@ final class PartialFile implements Closeable {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("interrupted");
     }
+  }
+
+  Path path() {
+    return temporary;
   }
 
   long size() throws IOException {
@@ -170,10 +211,39 @@ final class PartialFile implements Closeable {
   void write(ByteBuffer chunk) throws IOException {
     use();
     worthKeeping = false; // if the disk is full, it gets its room back
+    unforcedBytes += chunk.remaining();
     while (chunk.hasRemaining()) {
       channel.write(chunk);
     }
+    if (unforcedBytes >= WRITEBACK_BYTES && writeback.isDone()) {
+      DiskSync.await(writeback);
+      writeback = disk.start(() -> channel.force(false));
+      unforcedBytes = 0;
+    }
+    endsInHole = false;
     worthKeeping = true;
+  }
+
+  /** Leaves a hole of that many bytes. */
+  void skip(long bytes) throws IOException {
+    use();
+    channel.position(channel.position() + bytes);
+    endsInHole = true;
+  }
+
+  /** Ends the writing. The file keeps its temporary name. */
+  void finish() throws IOException {
+    use();
+    finished = true;
+    discard();
+    if (endsInHole) {
+      // A channel can lengthen a file only by writing, and this block is freed again.
+      long length = channel.position();
+      channel.write(ByteBuffer.allocate(1), length + Contents.CHUNK_BYTES);
+      channel.truncate(length);
+    }
+    DiskSync.await(writeback);
+    channel.close(); // where a network file system reports a failed write
   }
 
   private void use() throws IOException {
@@ -188,34 +258,17 @@ final class PartialFile implements Closeable {
     worthKeeping = false;
   }
 
-  /**
-   * Gives the file its final name in one step.
-   *
-   * @throws FileAlreadyExistsException if the name is taken and {@code overwrite} is false
-   */
-  void publish(Path target, boolean overwrite) throws IOException {
-    use();
-    discard();
-    channel.close(); // where a network file system reports a failed write
-    Files.setLastModifiedTime(temporary, FileTime.from(entry.modifiedNanos(), NANOSECONDS));
-    if (overwrite) {
-      Files.move(temporary, target, ATOMIC_MOVE);
+  @Override
+  public void close() throws IOException {
+    if (closed.getCount() == 0) {
       return;
     }
     try {
-      // Unlike a rename, a link fails if the name is taken, whichever process took it.
-      Files.createLink(target, temporary);
-    } catch (FileAlreadyExistsException e) {
-      throw e;
-    } catch (FileSystemException | UnsupportedOperationException noHardLinks) {
-      synchronized (RENAMING) {
-        Files.move(temporary, target);
-      }
+      DiskSync.await(writeback);
+    } catch (IOException notOnDisk) {
+      // The error is reported only once, so a later run would take the file for good.
+      discard();
     }
-  }
-
-  @Override
-  public void close() throws IOException {
     Resources.closeQuietly(channel);
     try {
       if (!worthKeeping && !evicted) {

@@ -16,10 +16,6 @@ public interface Progress {
   /** Tells how many of the bytes that are done did not have to be sent. */
   default void reused(long bytes) {}
 
-  /**
-   * Tells the sender of something in a folder that it leaves out.
-   *
-   * @param kind "symbolic link", "special file" or "partial file"
-   */
-  default void skipped(Path path, String kind) {}
+  /** Tells the sender, once, of an entry of which the receiver gets no faithful copy. */
+  default void skipped(Path path, String reason) {}
 }

@@ -2,16 +2,17 @@ package io.weft.cli.transfer;
 
 import io.weft.ConfigException;
 import io.weft.Connection;
+import io.weft.NodeBuilder;
+import io.weft.NodeConfig;
 import io.weft.cli.transfer.Message.Offer;
 import io.weft.cli.transfer.Message.Refused;
 import io.weft.spi.Deadline;
+import io.weft.support.FairShare;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
-import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HexFormat;
@@ -26,39 +27,50 @@ public final class Receiver {
   /** How long a refused sender has to notice, before closing could break its writes. */
   private static final Duration REFUSAL_GRACE = Duration.ofSeconds(10);
 
-  private final Path root;
-  private final Clashes clashes;
+  private final Inbox inbox;
+  private final NodeConfig config;
   private final Duration patience;
+  private final FairShare memory =
+      new FairShare(Runtime.getRuntime().maxMemory() / 4, Runtime.getRuntime().maxMemory() / 4);
 
-  /**
-   * Makes {@code folder} if it is missing.
-   *
-   * @param overwrite whether a file may replace a file of the same name
-   * @throws ConfigException if it is no folder or cannot be written
-   */
+  /** Receives for a node that this process's environment configures. */
   public Receiver(Path folder, boolean overwrite) throws IOException {
     this(folder, overwrite, PATIENCE);
   }
 
+  /**
+   * Makes {@code folder} if it is missing.
+   *
+   * @param overwrite whether a file may replace a file of the same name, and a link a link
+   * @param config tells where the node's own files are, which no sender may write
+   * @throws ConfigException if it is no folder, cannot be written or is one of Weft's own
+   */
+  public Receiver(Path folder, boolean overwrite, NodeConfig config) throws IOException {
+    this(folder, overwrite, config, PATIENCE);
+  }
+
   Receiver(Path folder, boolean overwrite, Duration patience) throws ConfigException {
-    String cannot = "cannot receive into " + FileNames.quote(folder) + ": ";
+    this(folder, overwrite, new NodeBuilder(System.getenv()).config(), patience);
+  }
+
+  private Receiver(Path folder, boolean overwrite, NodeConfig config, Duration patience)
+      throws ConfigException {
+    String cannot = "cannot receive into " + PathBytes.quote(folder) + ": ";
+    if (WeftFolders.of(config).at(folder).isProtected()) {
+      throw new ConfigException(cannot + "Weft has its own files there; choose another folder");
+    }
     try {
-      this.root = Files.createDirectories(folder).toRealPath();
-    } catch (FileAlreadyExistsException e) {
-      throw new ConfigException(cannot + "it is not a folder", e);
+      this.inbox = Inbox.open(folder, overwrite);
     } catch (IOException e) {
       throw new ConfigException(cannot + Failures.reason(e), e);
     }
-    if (!Files.isWritable(root)) {
-      throw new ConfigException(cannot + "it is not writable");
-    }
-    try {
-      Path probe = new Leftovers(root, "").newPath("");
-      this.clashes = new Clashes(overwrite, overwrite ? Modes.allowed(probe) : 0);
-    } catch (IOException e) {
-      throw new ConfigException(cannot + Failures.reason(e), e);
-    }
+    this.config = config;
     this.patience = patience;
+  }
+
+  /** Tells whether the folder's file system can keep a file as private as its source. */
+  public boolean keepsPermissions() {
+    return inbox.permissions().supported();
   }
 
   /**
@@ -76,8 +88,13 @@ public final class Receiver {
             "the sender has transfer version %d and the receiver %d; upgrade the older Weft"
                 .formatted(offer.version(), Message.VERSION));
       }
-      Destination destination = new Destination(root, clashes, owner(connection, offer));
-      return new Intake(wire, destination, offer.continues()).run(progress);
+      try (MemoryShare share = new MemoryShare(memory, connection.peerTicket());
+          Storage storage = new Storage(inbox, share)) {
+        // Links to Weft's own files may have changed since the last transfer.
+        Destination destination =
+            new Destination(inbox, WeftFolders.of(config), owner(connection, offer), share);
+        return new Intake(wire, destination, storage).run(progress);
+      }
     } catch (IOException e) {
       String reason =
           e instanceof SocketTimeoutException

@@ -1,11 +1,9 @@
 package io.weft.cli.transfer;
 
-import io.weft.ConfigException;
 import io.weft.Connection;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -17,49 +15,28 @@ public final class Sender {
 
   private Sender() {}
 
-  /**
-   * Looks through {@code paths} without reading or sending them.
-   *
-   * @throws ConfigException for the first thing that cannot be sent
-   */
-  public static void check(List<Path> paths) throws ConfigException {
-    try {
-      Source.walk(
-          paths,
-          Progress.NONE,
-          (entry, path) -> {
-            if (!Files.isReadable(path)) {
-              throw Source.unsendable(path, "permission denied");
-            }
-          });
-    } catch (ConfigException e) {
-      throw e;
-    } catch (IOException e) {
-      throw new ConfigException("cannot read what is to be sent: " + Text.reason(e), e);
-    }
-  }
-
-  /** Sends as a node that has chosen its name. */
+  /** Sends all of those paths, as a node that has chosen its name. */
   public static Summary send(Connection connection, List<Path> paths, Progress progress)
       throws IOException {
-    return send(connection, true, paths, progress);
+    return send(connection, true, Selection.of(paths), progress);
   }
 
   /**
-   * Sends each path under its last name, and returns once the receiver has stored all of them. What
-   * the receiver has already is left out. It sets the connection's timeouts, and aborts it on
-   * failure. The caller closes it.
+   * Sends each path under its last name, and returns once the receiver has them on disk. What
+   * cannot be sent is told to {@code progress} and counted in the summary. What the receiver has
+   * already is left out. It sets the connection's timeouts, and aborts it on failure. The caller
+   * closes it.
    *
    * @param named whether this node has chosen its name, and so has it in its next run too. If not,
    *     any such node with its ticket can continue the transfer.
    */
   public static Summary send(
-      Connection connection, boolean named, List<Path> paths, Progress progress)
+      Connection connection, boolean named, Selection selection, Progress progress)
       throws IOException {
     connection.setReadTimeout(PATIENCE);
     connection.setWriteTimeout(PATIENCE);
     try {
-      return new Dispatch(new Wire(connection), paths, progress).run(named);
+      return new Dispatch(new Wire(connection), selection, progress).run(named);
     } catch (IOException e) {
       connection.abort();
       String peer = connection.peer();

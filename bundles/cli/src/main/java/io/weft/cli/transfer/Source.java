@@ -1,157 +1,250 @@
 package io.weft.cli.transfer;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.weft.ConfigException;
+import io.weft.cli.transfer.FileStatus.Identity;
 import io.weft.cli.transfer.Message.Entry;
-import java.io.EOFException;
+import io.weft.cli.transfer.Message.Kind;
+import io.weft.cli.transfer.Selection.Root;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** Walks what is to be sent, each folder before its contents, without keeping a list. */
+/** The list of what is to be sent, as it was found, and an account of what could not be sent. */
 final class Source {
-  /** Is shown each file and folder. */
+  /** Is shown each item, a folder before its contents. */
   interface Visitor {
-    void visit(Entry entry, Path path) throws IOException;
+    void visit(Item item) throws IOException;
   }
 
-  private final Visitor visitor;
+  /** One entry of the list. It holds only its own name, since a list may have millions. */
+  static final class Item {
+    final Entry entry;
+    final FileStatus status;
+
+    /** Whether the receiver has it, or the user has been told why not. */
+    boolean settled;
+
+    private final @Nullable Item parent;
+    private final Path name;
+    private final List<Item> children;
+    private boolean skipped;
+
+    private Item(@Nullable Item parent, Path name, Entry entry, FileStatus status) {
+      this.parent = parent;
+      this.name = name;
+      this.entry = entry;
+      this.status = status;
+      children = entry.folder() ? new ArrayList<>() : List.of();
+    }
+
+    Path path() {
+      return parent == null ? name : parent.path().resolve(name);
+    }
+
+    /** Returns whether to follow a link, which is so only for a path that the user named. */
+    LinkOption[] linkOptions() {
+      return Source.linkOptions(parent);
+    }
+  }
+
+  private final Selection selection;
   private final Progress progress;
+  private final Wire wire;
+  private final List<Item> items = new ArrayList<>();
+  private final Map<Root, Item> tops = new HashMap<>();
+  private final Map<Identity, Item> firstNames = new HashMap<>();
+  private final Set<Path> skipped = new HashSet<>();
 
-  private Source(Visitor visitor, Progress progress) {
-    this.visitor = visitor;
+  /** Takes the wire on which it shows the receiver that a long search is still going on. */
+  Source(Selection selection, Progress progress, Wire wire) {
+    this.selection = selection;
     this.progress = progress;
+    this.wire = wire;
   }
 
-  /**
-   * Follows a link that is named in {@code paths}, and skips those inside folders.
-   *
-   * @throws ConfigException for something that cannot be sent
-   */
-  static void walk(List<Path> paths, Progress progress, Visitor visitor) throws IOException {
-    Source source = new Source(visitor, progress);
-    Map<String, Path> taken = new HashMap<>();
-    for (Path path : paths) {
-      BasicFileAttributes attributes = attributes(path);
-      if (!attributes.isRegularFile() && !attributes.isDirectory()) {
-        throw unsendable(path, "it is no file or folder; for a stream use \"weft connect\"");
-      }
-      String name = nameOf(named(path));
-      Path rival = taken.put(name, path);
-      if (rival != null) {
-        throw unsendable(path, FileNames.quote(rival) + " would arrive under the same name");
-      }
-      source.visit(0, name, path, attributes);
+  /** Returns the list, with each folder before its contents. */
+  List<Item> items() {
+    return items;
+  }
+
+  int skipped() {
+    return skipped.size();
+  }
+
+  /** Makes the list. */
+  void scan(Visitor visitor) throws IOException {
+    for (Root root : selection.roots()) {
+      scan(root, null, root.path(), visitor);
     }
   }
 
-  /** Gives "." and ".." the name of the folder that they stand for. */
-  private static Path named(Path path) throws IOException {
-    boolean dots = path.endsWith(".") || path.endsWith("..") || path.toString().isEmpty();
-    Path named = dots ? path.toRealPath() : path;
-    if (named.getFileName() == null) {
-      throw unsendable(path, "it has no name; send the folders in it");
-    }
-    return named;
-  }
-
-  private void visit(int depth, String name, Path path, BasicFileAttributes attributes)
+  private void scan(Root root, @Nullable Item parent, Path path, Visitor visitor)
       throws IOException {
-    if (depth > Entry.MAX_DEPTH) {
-      throw unsendable(path, "it lies more than " + Entry.MAX_DEPTH + " folders deep");
-    }
-    boolean folder = attributes.isDirectory();
-    long size = folder ? 0 : attributes.size();
-    long modified = attributes.lastModifiedTime().to(NANOSECONDS);
-    visitor.visit(new Entry(depth, name, folder, size, Modes.of(attributes), modified), path);
-    if (!folder) {
+    wire.keepAlive();
+    if (excluded(root, parent, path)) {
       return;
     }
-    try (DirectoryStream<Path> children = Files.newDirectoryStream(path)) {
-      for (Path child : children) {
-        BasicFileAttributes found = attributes(child, NOFOLLOW_LINKS);
-        if (found.isRegularFile() && Leftovers.reserved(String.valueOf(child.getFileName()))) {
-          progress.skipped(child, "partial file");
-        } else if (found.isRegularFile() || found.isDirectory()) {
-          visit(depth + 1, nameOf(child), child, found);
-        } else {
-          progress.skipped(child, found.isSymbolicLink() ? "symbolic link" : "special file");
-        }
-      }
-    } catch (FileSystemException e) {
-      throw unsendable(path, Failures.reason(e));
-    } catch (DirectoryIteratorException e) {
-      throw unsendable(path, "its listing broke off");
-    }
-  }
-
-  static FileChannel open(Path path) throws ConfigException {
+    Item item;
     try {
-      return FileChannel.open(path);
+      item = describe(root, parent, path);
     } catch (IOException e) {
-      throw unsendable(path, Failures.reason(e));
+      skip(path, Failures.reason(e));
+      return;
+    }
+    items.add(item);
+    if (parent == null) {
+      tops.put(root, item);
+    } else {
+      parent.children.add(item);
+    }
+    visitor.visit(item);
+    for (Path child : list(item)) {
+      scan(root, item, child, visitor);
     }
   }
 
-  /** Returns a step that reads on in a file, and names it in a failure. */
-  static Contents.Step reader(FileChannel file, Path path) {
-    Contents.Step reader = Contents.reader(file, EOFException::new);
-    return chunk -> {
-      try {
-        reader.apply(chunk);
-      } catch (EOFException e) {
-        throw changed(path);
-      } catch (IOException e) {
-        throw unsendable(path, Failures.reason(e));
-      }
-    };
+  private static boolean excluded(Root root, @Nullable Item parent, Path path) {
+    return root.excludes(path, true)
+        && (root.excludes(path, false) || Files.isDirectory(path, linkOptions(parent)));
   }
 
-  /** Checks that a file still has the size and time with which it was announced. */
-  static void checkUnchanged(Entry entry, Path path) throws IOException {
-    BasicFileAttributes now = attributes(path);
-    if (now.size() != entry.size()
-        || now.lastModifiedTime().to(NANOSECONDS) != entry.modifiedNanos()) {
-      throw changed(path);
-    }
+  private static LinkOption[] linkOptions(@Nullable Item parent) {
+    return parent == null ? new LinkOption[0] : new LinkOption[] {NOFOLLOW_LINKS};
   }
 
-  private static IOException changed(Path path) {
-    return new IOException(FileNames.quote(path) + " changed while it was read; send it again");
-  }
-
-  private static String nameOf(Path path) throws ConfigException {
-    String name =
-        FileNames.of(path).orElseThrow(() -> unsendable(path, "its name is not UTF-8; rename it"));
-    Optional<String> problem = FileNames.problem(name);
+  private Item describe(Root root, @Nullable Item parent, Path path) throws IOException {
+    FileStatus status = FileStatus.of(path, linkOptions(parent));
+    FileName name = parent == null ? root.name() : FileName.of(path);
+    int depth = parent == null ? 0 : parent.entry.depth() + 1;
+    Optional<String> problem = name.problem();
     if (problem.isPresent()) {
-      throw unsendable(path, "it " + problem.get() + "; rename it");
+      throw new IOException("it " + problem.get());
     }
-    return name;
+    if (depth > Entry.MAX_DEPTH) {
+      throw new IOException("it lies more than " + Entry.MAX_DEPTH + " folders deep");
+    }
+    boolean linked = status.isFile() && status.links() > 1;
+    Item first = linked ? firstNames.get(status.identity()) : null;
+    // Some file systems reuse inode numbers, so all else must be equal too.
+    Entry entry =
+        first != null && first.status.equals(status)
+            ? first.entry.hardLink(depth, name)
+            : entry(depth, name, path, status, linked ? items.size() + 1 : 0);
+    Item item =
+        new Item(
+            parent, parent == null ? path : path.getName(path.getNameCount() - 1), entry, status);
+    if (linked && entry.kind() == Kind.FILE) {
+      firstNames.put(status.identity(), item);
+    }
+    return item;
   }
 
-  private static BasicFileAttributes attributes(Path path, LinkOption... options)
-      throws ConfigException {
+  private static Entry entry(int depth, FileName name, Path path, FileStatus status, long linkId)
+      throws IOException {
+    long modified = status.modifiedNanos();
+    if (status.isSymlink()) {
+      FileName target = FileName.of(PathBytes.of(Files.readSymbolicLink(path)));
+      return new Entry(depth, name, Kind.SYMLINK, 0, 0, 0, "", modified, 0, target);
+    }
+    if (!status.isFile() && !status.isFolder()) {
+      throw new IOException("it is a " + status.typeName());
+    }
+    long size = status.isFile() ? status.size() : 0;
+    long allocated = size > Extents.BLOCK_BYTES ? LinuxFiles.allocatedBytes(path).orElse(0) : size;
+    return new Entry(
+        depth,
+        name,
+        status.isFile() ? Kind.FILE : Kind.FOLDER,
+        size,
+        Math.min(size, allocated),
+        Permissions.ofSource(path, status),
+        Permissions.groupName(path, status),
+        modified,
+        linkId,
+        Entry.NO_TARGET);
+  }
+
+  /** Returns what a folder holds now, as far as it can be read, and nothing for other items. */
+  private List<Path> list(Item item) {
+    List<Path> paths = new ArrayList<>();
+    if (item.entry.folder()) {
+      try (DirectoryStream<Path> children = Files.newDirectoryStream(item.path())) {
+        children.forEach(paths::add);
+      } catch (IOException e) {
+        skip(item, Failures.reason(e));
+      } catch (DirectoryIteratorException e) {
+        skip(item, "its listing broke off");
+      }
+    }
+    return paths;
+  }
+
+  /** Reports what has appeared or changed since the list was made. It would else be lost. */
+  void recheck() throws IOException {
+    for (Root root : selection.roots()) {
+      Item top = tops.get(root);
+      if (top != null) {
+        recheck(root, top);
+      }
+    }
+  }
+
+  private void recheck(Root root, Item item) throws IOException {
+    wire.keepAlive();
+    if (item.skipped || !unchanged(item)) {
+      return;
+    }
+    Set<Path> known = new HashSet<>();
+    for (Item child : item.children) {
+      known.add(child.name);
+      recheck(root, child);
+    }
+    for (Path child : list(item)) {
+      if (!known.contains(child.getFileName()) && !excluded(root, item, child)) {
+        skip(child, "it appeared during the transfer; send it again");
+      }
+    }
+  }
+
+  private boolean unchanged(Item item) {
     try {
-      return Files.readAttributes(path, Modes.ATTRIBUTES, options);
+      FileStatus now = FileStatus.of(item.path(), item.linkOptions());
+      // A folder's times change with entries that are excluded, too.
+      if (item.entry.folder() ? now.mode() == item.status.mode() : now.equals(item.status)) {
+        return true;
+      }
+      skip(item, SourceFile.CHANGED);
+    } catch (NoSuchFileException removed) {
+      // Its copy is stored, and nothing is left to lose.
     } catch (IOException e) {
-      throw unsendable(path, Failures.reason(e));
+      skip(item, Failures.reason(e));
     }
+    return false;
   }
 
-  static ConfigException unsendable(Path path, String why) {
-    return new ConfigException("cannot send " + FileNames.quote(path) + ": " + why);
+  /** Tells the user that the receiver has no faithful copy of an item. */
+  void skip(Item item, String reason) {
+    item.settled = true;
+    item.skipped = true;
+    skip(item.path(), reason);
+  }
+
+  private void skip(Path path, String reason) {
+    if (skipped.add(path)) {
+      progress.skipped(path, reason);
+    }
   }
 }

@@ -3,7 +3,7 @@ package io.weft.cli.transfer;
 import io.weft.cli.transfer.Message.Entry;
 import java.io.IOException;
 
-/** The size of an offer, to which both ends then hold the transfer. */
+/** The size of an offer, to which the receiver then holds the transfer. */
 final class Tally {
   private int entries;
   private long bytes;
@@ -12,11 +12,8 @@ final class Tally {
     return bytes;
   }
 
-  Tally copy() {
-    Tally copy = new Tally();
-    copy.entries = entries;
-    copy.bytes = bytes;
-    return copy;
+  int entries() {
+    return entries;
   }
 
   /** Counts an entry that is offered. */
@@ -25,13 +22,13 @@ final class Tally {
       throw new IOException("the transfer is too large to count");
     }
     entries++;
-    bytes += entry.size();
+    bytes += contentBytes(entry);
   }
 
   /** Counts off an entry that is sent. */
   void take(Entry entry) throws IOException {
     entries--;
-    bytes -= entry.size();
+    bytes -= contentBytes(entry);
     if (entries < 0 || bytes < 0) {
       throw changed();
     }
@@ -43,7 +40,11 @@ final class Tally {
     }
   }
 
-  static IOException changed() {
-    return new IOException("the files changed after they were offered; send them once they rest");
+  private static long contentBytes(Entry entry) {
+    return entry.kind() == Message.Kind.FILE ? entry.size() : 0;
+  }
+
+  private static IOException changed() {
+    return new IOException("the list of files changed after it was offered");
   }
 }

@@ -1,11 +1,13 @@
 package io.weft.cli.transfer;
 
 import io.weft.Connection;
+import io.weft.cli.transfer.Message.KeepAlive;
 import io.weft.support.wire.FrameReader;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Messages and file data on a connection. Small pieces are gathered, so that many small files share
@@ -21,21 +23,21 @@ final class Wire {
   private final ByteBuffer in = ByteBuffer.allocateDirect(BUFFER_BYTES).flip();
   private final ByteBuffer out = ByteBuffer.allocateDirect(BUFFER_BYTES);
   private long flushedAtNanos = System.nanoTime();
+  private boolean flushed;
+  private @Nullable Message unread;
 
   Wire(Connection connection) {
     this.connection = connection;
   }
 
-  /** Queues a message, and returns whether anything was passed to the connection. */
-  boolean write(Message message) throws IOException {
-    return write(FrameReader.frame(message.encode()));
+  /** Queues a message. */
+  void write(Message message) throws IOException {
+    write(FrameReader.frame(message.encode()));
   }
 
-  /** Queues all of {@code bytes}, and returns whether anything was passed to the connection. */
-  boolean write(ByteBuffer bytes) throws IOException {
-    boolean due =
-        bytes.remaining() > out.remaining() || System.nanoTime() - flushedAtNanos > HOLD_NANOS;
-    if (due) {
+  /** Queues all of {@code bytes}. */
+  void write(ByteBuffer bytes) throws IOException {
+    if (bytes.remaining() > out.remaining() || flushIsDue()) {
       flush();
     }
     if (bytes.remaining() > out.remaining()) {
@@ -43,7 +45,25 @@ final class Wire {
     } else {
       out.put(bytes);
     }
-    return due;
+  }
+
+  /** Shows the other end, if it has heard nothing for a while, that this one is still at work. */
+  void keepAlive() throws IOException {
+    if (flushIsDue()) {
+      write(new KeepAlive());
+      flush();
+    }
+  }
+
+  private boolean flushIsDue() {
+    return System.nanoTime() - flushedAtNanos > HOLD_NANOS;
+  }
+
+  /** Tells whether anything was passed to the connection since the last call. */
+  boolean flushedSinceAsked() {
+    boolean answer = flushed;
+    flushed = false;
+    return answer;
   }
 
   void flush() throws IOException {
@@ -52,6 +72,7 @@ final class Wire {
       out.clear();
     }
     flushedAtNanos = System.nanoTime();
+    flushed = true;
   }
 
   /** Tells, without waiting, whether the other end has said something or has ended. */
@@ -66,7 +87,24 @@ final class Wire {
     }
   }
 
+  /** Reads the next message only if it is of that kind. */
+  boolean takeIf(Class<? extends Message> kind) throws IOException {
+    Message next = read();
+    unread = kind.isInstance(next) ? null : next;
+    return unread == null;
+  }
+
+  /** Reads the next message that is not a keep-alive. */
   Message read() throws IOException {
+    Message next = unread;
+    unread = null;
+    while (next == null || next instanceof KeepAlive) {
+      next = readFrame();
+    }
+    return next;
+  }
+
+  private Message readFrame() throws IOException {
     ByteBuffer header = ByteBuffer.allocate(Integer.BYTES);
     readFully(header);
     int length = header.getInt(0);

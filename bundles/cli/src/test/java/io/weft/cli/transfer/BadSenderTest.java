@@ -3,14 +3,19 @@ package io.weft.cli.transfer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import io.weft.cli.transfer.Destination.Place;
 import io.weft.cli.transfer.Message.Accept;
 import io.weft.cli.transfer.Message.Digest;
 import io.weft.cli.transfer.Message.End;
 import io.weft.cli.transfer.Message.Entry;
+import io.weft.cli.transfer.Message.Extent;
+import io.weft.cli.transfer.Message.Kind;
 import io.weft.cli.transfer.Message.Offer;
 import io.weft.cli.transfer.Message.Refused;
 import io.weft.cli.transfer.Message.Stored;
+import io.weft.support.FairShare;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -25,7 +30,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A real receiver, and a sender whose every message the test chooses. */
 class BadSenderTest extends TransferFixture {
-  private static final Offer OFFER = new Offer(Message.VERSION, true, false);
+  private static final Offer OFFER = new Offer(Message.VERSION, false);
   private static final Entry FILE = file(0, "f", 3);
 
   @ParameterizedTest
@@ -54,8 +59,8 @@ class BadSenderTest extends TransferFixture {
 
   @Test
   void whatMakesNoSenseIsRefusedWithTheReason() throws IOException {
-    assertContains(new Script().say(new Offer(2, true, false)).refusal(), "version 2", "upgrade");
-    assertContains(new Script().data("GET / HTTP/1.1\r\n").refusal(), "does not speak");
+    assertContains(new Script().say(new Offer(1, false)).refusal(), "version 1", "upgrade");
+    assertContains(new Script().raw("GET / HTTP/1.1\r\n").refusal(), "does not speak");
     assertContains(new Script().say(new Accept()).refusal(), "expected the message Offer");
     assertContains(new Script().say(OFFER, file(1, "f", 0)).refusal(), "lies in no folder");
     assertContains(new Script().say(OFFER, file(0, "f", -1)).refusal(), "size -1");
@@ -77,7 +82,7 @@ class BadSenderTest extends TransferFixture {
 
   @Test
   void aSenderThatLeavesBeforeAnyDataIsWrittenLeavesNothing() throws Exception {
-    Script script = new Script().offer(FILE).say(FILE).data("ab");
+    Script script = new Script().offer(FILE).say(FILE).say(new Extent(3, false)).raw("ab");
     await("the temporary file is there", () -> tree(inbox).size() == 1);
     assertContains(tree(inbox).getFirst(), ".weft-", ".part");
 
@@ -88,10 +93,43 @@ class BadSenderTest extends TransferFixture {
   }
 
   @Test
-  void aSenderThatCannotContinueIsNeverAskedToCompare() throws Exception {
-    write(inbox.resolve("f"), "old");
-    Offer older = new Offer(Message.VERSION, false, false);
-    assertContains(new Script().say(older, FILE, new End()).refusal(), "already exists");
+  void anExtentOrALinkThatLeadsOutsideItsFileOrTransferIsRefused() throws IOException {
+    for (long bytes : new long[] {-1, 0, 4, 1L << 32}) {
+      assertContains(
+          new Script().offer(FILE).say(FILE, new Extent(bytes, true)).refusal(), "extent");
+    }
+    Entry link = FILE.hardLink(0, FileName.of("g"));
+    assertContains(new Script().offer(link).say(link, new End()).refusal(), "to no file");
+    assertEquals(List.of(), tree(inbox));
+  }
+
+  @Test
+  void aLinkAndAFolderOfOneNameInOneTransferLeadNowhere() throws Exception {
+    FileName outside = FileName.of(source.toString());
+    Entry link = new Entry(0, FileName.of("d"), Kind.SYMLINK, 0, 0, 0, "", 0, 0, outside);
+    Entry[] entries = {link, folder("d"), file(1, "f", 0)};
+
+    new Script().offer(entries).say(entries).say(digest(""), new End()).refusal();
+    assertContains(new Script().say(OFFER, link, file(1, "f", 0)).refusal(), "\"d\"");
+    assertEquals(List.of(), tree(source));
+  }
+
+  @Test
+  void namesThatDifferInCaseAreRefusedWhereTheyWouldShareAFile() throws IOException {
+    Inbox folding = new Inbox(inbox, true, new Permissions(0755, true), true);
+    ProtectedPaths none = new ProtectedPaths(List.of(), List.of());
+    try (MemoryShare memory = new MemoryShare(new FairShare(250, 250), "ticket")) {
+      Destination destination = new Destination(folding, none, "", memory);
+      destination.checkSpelling(destination.check(file(0, "Résumé", 0)));
+      Place twin = destination.check(file(0, "RÉSUMÉ", 0));
+      assertContains(
+          assertThrows(IOException.class, () -> destination.checkSpelling(twin)).getMessage(),
+          "only in case");
+      Place large = destination.check(file(0, "x".repeat(200), 0));
+      assertContains(
+          assertThrows(IOException.class, () -> destination.checkSpelling(large)).getMessage(),
+          "memory");
+    }
   }
 
   @Test
@@ -126,7 +164,7 @@ class BadSenderTest extends TransferFixture {
 
   @Test
   void aFolderThatBecomesALinkOnTheWayIsNotFollowed() throws Exception {
-    Entry folder = new Entry(0, "d", true, 0, 0755, 0);
+    Entry folder = folder("d");
     Script script = new Script().offer(folder, file(1, "f", 0)).say(folder);
     Path made = inbox.resolve("d");
     await("the folder is made", () -> Files.exists(made));
@@ -138,7 +176,12 @@ class BadSenderTest extends TransferFixture {
   }
 
   private static Entry file(int depth, String name, long size) {
-    return new Entry(depth, name, false, size, 0644, 0);
+    return new Entry(
+        depth, FileName.of(name), Kind.FILE, size, size, 0644, "", 0, 0, Entry.NO_TARGET);
+  }
+
+  private static Entry folder(String name) {
+    return new Entry(0, FileName.of(name), Kind.FOLDER, 0, 0, 0755, "", 0, 0, Entry.NO_TARGET);
   }
 
   private static Digest digest(String text) throws Exception {
@@ -168,6 +211,10 @@ class BadSenderTest extends TransferFixture {
     }
 
     Script data(String text) throws IOException {
+      return say(new Extent(text.length(), false)).raw(text);
+    }
+
+    Script raw(String text) throws IOException {
       wire.write(ByteBuffer.wrap(text.getBytes(UTF_8)));
       return say();
     }

@@ -1,5 +1,6 @@
 package io.weft.cli.transfer;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -15,7 +16,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.security.MessageDigest;
 import java.time.Instant;
+import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -106,7 +110,7 @@ class ContinuationTest extends TransferFixture {
   @Test
   void aDamagedPartialFileIsGoodUpToTheDamagedBlock() throws Exception {
     Path file = source.resolve("f");
-    poke(file, Contents.BLOCK_BYTES + SIZE - 1);
+    Files.write(file, new byte[Contents.BLOCK_BYTES + SIZE]);
     breakOff(Contents.BLOCK_BYTES + BREAK, file);
     poke(partial(), Contents.BLOCK_BYTES + 7);
 
@@ -142,7 +146,7 @@ class ContinuationTest extends TransferFixture {
   }
 
   @Test
-  void aFileThatChangesAfterItWasComparedFailsTheTransfer() throws Exception {
+  void aFileThatChangesAfterItWasComparedIsReported() throws Exception {
     Path file = noise("f", SIZE, 1);
     send(file);
     Progress meddler =
@@ -152,8 +156,7 @@ class ContinuationTest extends TransferFixture {
             assertTrue(file.toFile().setLastModified(1000));
           }
         };
-    assertContains(
-        assertThrows(IOException.class, () -> send(meddler, file)).getMessage(), "changed");
+    assertEquals(1, send(meddler, file).skipped());
   }
 
   @Test
@@ -182,6 +185,36 @@ class ContinuationTest extends TransferFixture {
     }
     from = sending;
     assertEquals(BREAK, send(file).reusedBytes(), "a run without a name has another each time");
+  }
+
+  /** Partial files outlive upgrades, so their names are spelt out here as version 1 wrote them. */
+  @Test
+  void aPartialFileOfTransferVersion1GoesOn() throws Exception {
+    Path file = Files.move(noise("f", SIZE, 1), source.resolve("café"));
+    byte[] senderKey = senderKey();
+    String owner = HexFormat.of().formatHex(senderKey) + " a.local";
+    byte[] key = MessageDigest.getInstance("SHA-256").digest((owner + "/café").getBytes(UTF_8));
+    String name = ".weft-" + HexFormat.of().formatHex(key, 0, 16) + "-0123456789abcdef.part";
+    Files.write(inbox.resolve(name), Arrays.copyOf(Files.readAllBytes(file), BREAK));
+
+    assertEquals(BREAK, send(file).reusedBytes());
+    assertCrossed(SIZE - BREAK);
+    assertEquals(List.of("café"), tree(inbox));
+    assertEquals(-1, Files.mismatch(file, inbox.resolve("café")));
+  }
+
+  @Test
+  void aSparseFileGoesOnFromAnyOffset() throws Exception {
+    Path file = noise("f", MIB, 1);
+    for (long offset : new long[] {MIB + 4097, BREAK + 4095, SIZE + 9}) {
+      poke(file, offset);
+    }
+    breakOff(MIB, file);
+    Files.write(partial(), Arrays.copyOf(Files.readAllBytes(file), MIB - 1001));
+
+    assertEquals(MIB - 1001, send(file).reusedBytes());
+    assertCrossed(1001 + 2 * 4096 + 10);
+    assertOnlyCopyOf(file);
   }
 
   @Test
@@ -240,7 +273,7 @@ class ContinuationTest extends TransferFixture {
     Session session = connect(from, new Receiver(inbox, overwrite));
     Summary sent;
     try (Connection connection = counted(session.connection())) {
-      sent = Sender.send(connection, named, List.of(paths), progress);
+      sent = Sender.send(connection, named, Selection.of(List.of(paths)), progress);
     } catch (IOException e) {
       var _ = failure(session.received());
       throw e;
@@ -255,7 +288,8 @@ class ContinuationTest extends TransferFixture {
     Session session = connect(from, new Receiver(inbox, overwrite));
     Progress cutter = at(bytes, session.connection()::close);
     assertThrows(
-        IOException.class, () -> Sender.send(session.connection(), named, List.of(path), cutter));
+        IOException.class,
+        () -> Sender.send(session.connection(), named, Selection.of(List.of(path)), cutter));
     assertContains(failure(session.received()), "closed the connection early");
   }
 

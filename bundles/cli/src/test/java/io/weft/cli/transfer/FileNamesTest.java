@@ -1,6 +1,5 @@
 package io.weft.cli.transfer;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -10,8 +9,6 @@ import io.weft.support.Text;
 import io.weft.support.wire.FieldWriter;
 import java.net.ProtocolException;
 import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.Optional;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -43,7 +40,7 @@ class FileNamesTest {
   @Property(seed = "1", tries = 3000)
   void aNameIsRefusedOrLiesDirectlyInTheFolder(@ForAll("tricky") String name) {
     try {
-      assertEquals(FOLDER, FileNames.resolve(FOLDER, name).normalize().getParent());
+      assertEquals(FOLDER, FileName.of(name).in(FOLDER).normalize().getParent());
     } catch (ProtocolException refused) {
       assertEquals(Text.printable(refused.getMessage()), refused.getMessage());
     }
@@ -52,29 +49,36 @@ class FileNamesTest {
   @Property(seed = "1", tries = 500)
   void anOrdinaryNameSurvivesTheWireAndTheDisk(@ForAll("ordinary") String name)
       throws ProtocolException {
-    Entry entry = new Entry(1, name, false, 2, 0644, -3);
-    assertEquals(entry, Message.decode(entry.encode()));
-    assertEquals(Optional.of(name), FileNames.of(FileNames.resolve(FOLDER, name)));
+    assertSurvives(FileName.of(name));
+    assertEquals(name, FileName.of(name).text());
   }
 
   @Property(seed = "1", tries = 1000)
-  void anyBytesAreRefusedOrKeptExactly(@ForAll @Size(max = 4) byte[] name) {
-    try {
-      assertTrue(Arrays.equals(name, FileNames.decode(name).getBytes(UTF_8)));
-    } catch (ProtocolException refused) {
-      assertTrue(refused.getMessage().contains("not a UTF-8 name"));
+  void anyBytesAreRefusedOrKeptExactly(@ForAll @Size(max = 4) byte[] bytes)
+      throws ProtocolException {
+    FileName name = FileName.of(bytes);
+    if (name.problem().isPresent()) {
+      assertTrue(name.latin1().matches("(?s)\\.{0,2}|.*[/\\x00].*"));
+    } else {
+      assertSurvives(name);
     }
+  }
+
+  private static void assertSurvives(FileName name) throws ProtocolException {
+    Entry entry = new Entry(1, name, Message.Kind.SYMLINK, 2, 1, 0644, "staff", -3, 7, name);
+    assertEquals(entry, Message.decode(entry.encode()));
+    assertEquals(name, FileName.of(name.in(FOLDER)));
   }
 
   @Test
   void theLimitCountsBytes() throws ProtocolException {
-    FileNames.resolve(FOLDER, "a".repeat(255));
-    assertThrows(ProtocolException.class, () -> FileNames.resolve(FOLDER, "é".repeat(128)));
+    FileName.of("a".repeat(255)).in(FOLDER);
+    assertThrows(ProtocolException.class, () -> FileName.of("é".repeat(128)).in(FOLDER));
   }
 
   @Test
   void aFieldOfALaterVersionIsSkipped() throws ProtocolException {
     byte[] offer = new FieldWriter(1).flag(99, true).number(1, 1).toBytes();
-    assertEquals(new Message.Offer(1, false, false), Message.decode(offer));
+    assertEquals(new Message.Offer(1, false), Message.decode(offer));
   }
 }

@@ -74,6 +74,14 @@ abstract class TransferFixture {
     return new Session(out, task);
   }
 
+  /** Returns the public key by which the receiver knows the sending node. */
+  static byte[] senderKey() throws IOException {
+    try (Connection _ = sending.connect("b." + Grid.SITE, Receiver.SERVICE);
+        Connection in = listener.accept()) {
+      return in.peerChain().getFirst().getPublicKey().getEncoded();
+    }
+  }
+
   Session connect() throws IOException {
     return connect(new Receiver(inbox, false));
   }

@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.net.StandardProtocolFamily;
-import java.net.URI;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
@@ -80,7 +79,7 @@ class TransferTest extends TransferFixture {
   }
 
   @Test
-  void aNamedLinkIsFollowedAndLinksAndSpecialFilesInFoldersAreReported() throws Exception {
+  void aNamedLinkIsFollowedAndASocketInAFolderIsReported() throws Exception {
     Path secret = write(temp.resolve("secret"), "s");
     Files.createSymbolicLink(source.resolve("link"), secret);
     Path named = Files.createSymbolicLink(temp.resolve("named"), secret);
@@ -90,9 +89,9 @@ class TransferTest extends TransferFixture {
 
     send(false, source, named);
 
-    assertEquals(List.of("named", "source"), tree(inbox));
+    assertEquals(List.of("named", "source", "source/link"), tree(inbox));
     assertEquals("s", Files.readString(inbox.resolve("named")));
-    assertEquals(Set.of("link: symbolic link", "socket: special file"), skipped);
+    assertEquals(Set.of("socket: it is a socket"), skipped);
     assertContains(checkFailure(source.resolve("socket")), "no file or folder");
   }
 
@@ -117,10 +116,10 @@ class TransferTest extends TransferFixture {
     Path small = write(source.resolve("small"), "new");
     onProgress = once(() -> write(inbox.resolve("small"), "old"));
 
-    String why = sendFailure(false, small, sparse("big", 1024 * MIB));
+    String why = sendFailure(false, small, sparse("big", 16_384L * MIB));
 
     assertContains(why, "\"small\" already exists");
-    assertTrue(sentBytes.getLast() < 1024 * MIB);
+    assertTrue(sentBytes.getLast() < 16_384L * MIB);
     assertEquals(List.of("small"), tree(inbox));
     assertEquals("old", Files.readString(inbox.resolve("small")));
   }
@@ -142,7 +141,8 @@ class TransferTest extends TransferFixture {
     Path file = sparse("growing", 3 * MIB);
     onProgress = once(() -> sparse("growing", 4 * MIB));
 
-    assertContains(sendFailure(false, file), "changed while it was read");
+    assertEquals(1, send(false, file).skipped());
+    assertContains(skipped.toString(), "growing: it changed");
     assertFalse(Files.exists(inbox.resolve("growing")));
   }
 
@@ -153,10 +153,6 @@ class TransferTest extends TransferFixture {
     assertContains(
         checkFailure(write(source.resolve("1/x"), ""), write(source.resolve("2/x"), "")),
         "the same name");
-    write(source.resolve("1/a\nb"), "");
-    assertContains(checkFailure(source.resolve("1")), "a?b", "control character");
-    Files.createFile(Path.of(URI.create(source.resolve("2").toUri() + "%FF")));
-    assertContains(checkFailure(source.resolve("2")), "not UTF-8");
   }
 
   private Summary send(boolean overwrite, Path... paths) throws Exception {
@@ -179,7 +175,7 @@ class TransferTest extends TransferFixture {
   }
 
   private static String checkFailure(Path... paths) {
-    return assertThrows(ConfigException.class, () -> Sender.check(List.of(paths))).getMessage();
+    return assertThrows(ConfigException.class, () -> Selection.of(List.of(paths))).getMessage();
   }
 
   private Path sparse(String name, long size) throws IOException {
@@ -212,8 +208,8 @@ class TransferTest extends TransferFixture {
     }
 
     @Override
-    public void skipped(Path path, String kind) {
-      skipped.add(path.getFileName() + ": " + kind);
+    public void skipped(Path path, String reason) {
+      skipped.add(path.getFileName() + ": " + reason);
     }
   }
 }

@@ -1,0 +1,126 @@
+package io.weft.cli.transfer;
+
+import static java.nio.file.StandardOpenOption.READ;
+
+import io.weft.cli.transfer.LinuxFiles.Volume;
+import io.weft.support.Resources;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+
+/**
+ * Writes files and folders to disk, many at a time. Many on one local file system take one syncfs.
+ * Others take an fsync each, in parallel, so that they share journal commits and round trips.
+ */
+final class DiskSync implements Closeable {
+  /** Fewer are not worth waiting for what other programs have written. */
+  private static final int MIN_FOR_SYNCFS = 64;
+
+  private static final int THREADS = 16;
+
+  /** On FUSE and some network file systems, syncfs does not reach the server's disk. */
+  private static final Set<String> LOCAL = Set.of("ext4", "xfs", "btrfs", "f2fs", "tmpfs");
+
+  private final Map<Long, Optional<Volume>> volumes = new HashMap<>();
+  private final Map<Optional<Volume>, Set<Path>> unsynced = new HashMap<>();
+  private final ExecutorService threads =
+      Executors.newFixedThreadPool(
+          THREADS, Thread.ofPlatform().daemon().name("weft-sync").factory());
+  private Path watched = Path.of("");
+  private Optional<Volume> volume = Optional.empty();
+
+  /** Starts to look out for write errors in a folder. Call it before writing there. */
+  void watch(Path folder) throws IOException {
+    if (!folder.equals(watched)) {
+      FileStatus status = FileStatus.of(folder);
+      boolean local = LOCAL.contains(FileSystemTypes.of(folder, status));
+      volume =
+          volumes.computeIfAbsent(
+              status.device(), _ -> local ? LinuxFiles.volume(folder) : Optional.empty());
+      watched = folder;
+    }
+  }
+
+  /** Has the next {@link #sync} write a folder, or a file in it. */
+  void add(Path folder, Path path) throws IOException {
+    watch(folder);
+    unsynced.computeIfAbsent(volume, _ -> new LinkedHashSet<>()).add(path);
+  }
+
+  /** Returns once all that was added is on disk. */
+  void sync() throws IOException {
+    List<Future<?>> running = new ArrayList<>();
+    for (var group : unsynced.entrySet()) {
+      if (group.getKey().isPresent() && group.getValue().size() >= MIN_FOR_SYNCFS) {
+        running.add(start(group.getKey().get()::sync));
+      } else {
+        group.getValue().forEach(path -> running.add(start(() -> force(path))));
+      }
+    }
+    unsynced.clear();
+    for (Future<?> one : running) {
+      await(one);
+    }
+  }
+
+  /** Starts a write to disk on another thread. */
+  Future<?> start(Storage.Action write) {
+    return threads.submit(
+        () -> {
+          write.run();
+          return null;
+        });
+  }
+
+  static void await(Future<?> write) throws IOException {
+    try {
+      write.get();
+    } catch (ExecutionException e) {
+      Throwable cause = e.getCause();
+      String reason = cause instanceof IOException io ? Failures.reason(io) : String.valueOf(cause);
+      throw new IOException("writing to the receiver's disk failed: " + reason, e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted");
+    }
+  }
+
+  /** Writes one file or folder to disk. */
+  static void force(Path path) throws IOException {
+    try (FileChannel channel = FileChannel.open(path, READ)) {
+      channel.force(true);
+    } catch (IOException e) {
+      // A drop box cannot be opened, and some file systems have no fsync for folders.
+      boolean impossible =
+          Files.isDirectory(path) && (e instanceof AccessDeniedException || !isLocal(path));
+      if (!impossible) {
+        throw e;
+      }
+    }
+  }
+
+  private static boolean isLocal(Path path) throws IOException {
+    return LOCAL.contains(FileSystemTypes.of(path, FileStatus.of(path)));
+  }
+
+  @Override
+  public void close() {
+    threads.close();
+    volumes.values().forEach(open -> open.ifPresent(Resources::closeQuietly));
+  }
+}

@@ -1,0 +1,83 @@
+package io.weft.cli.transfer;
+
+import io.weft.cli.transfer.Contents.Step;
+import io.weft.cli.transfer.Message.Extent;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+
+/** A file's contents on the wire: runs of data, and holes that stand for zeros. */
+final class Extents {
+  /** The smallest hole, which is the block size of most file systems. */
+  static final int BLOCK_BYTES = 4096;
+
+  private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(Contents.CHUNK_BYTES);
+
+  private Extents() {}
+
+  /** Sends a file's chunks. */
+  static final class Encoder implements Step {
+    private final Wire wire;
+    private final boolean sparse;
+    private long offset;
+
+    /** Takes whether blocks of zeros become holes, and the offset of the first chunk. */
+    Encoder(Wire wire, boolean sparse, long offset) {
+      this.wire = wire;
+      this.sparse = sparse;
+      this.offset = offset;
+    }
+
+    @Override
+    public void apply(ByteBuffer chunk) throws IOException {
+      while (chunk.hasRemaining()) {
+        boolean hole = sparse && isZero(block(chunk, 0));
+        int length = sparse ? 0 : chunk.remaining();
+        while (length < chunk.remaining() && isZero(block(chunk, length)) == hole) {
+          length += block(chunk, length).remaining();
+        }
+        ByteBuffer run = take(chunk, length);
+        wire.write(new Extent(length, hole));
+        if (!hole) {
+          wire.write(run);
+        }
+        offset += length;
+      }
+    }
+
+    /** Returns the part of a chunk from that many bytes on to the end of the file's block. */
+    private ByteBuffer block(ByteBuffer chunk, int from) {
+      int toBoundary = BLOCK_BYTES - Math.floorMod(offset + from, BLOCK_BYTES);
+      return chunk.slice(chunk.position() + from, Math.min(toBoundary, chunk.remaining() - from));
+    }
+
+    private static boolean isZero(ByteBuffer block) {
+      return block.mismatch(ZEROS.slice(0, block.remaining())) < 0;
+    }
+  }
+
+  /** Fills a chunk from the wire, and appends the same to a file. No extent spans two chunks. */
+  static void decode(Wire wire, ByteBuffer chunk, PartialFile file) throws IOException {
+    while (chunk.hasRemaining()) {
+      Extent extent = wire.read().as(Extent.class);
+      if (extent.bytes() <= 0 || extent.bytes() > chunk.remaining()) {
+        throw new ProtocolException(
+            "an extent has " + extent.bytes() + " bytes, and " + chunk.remaining() + " are due");
+      }
+      ByteBuffer run = take(chunk, (int) extent.bytes());
+      if (extent.hole()) {
+        run.put(ZEROS.slice(0, run.remaining()));
+        file.skip(extent.bytes());
+      } else {
+        wire.readFully(run);
+        file.write(run.flip());
+      }
+    }
+  }
+
+  private static ByteBuffer take(ByteBuffer chunk, int length) {
+    ByteBuffer run = chunk.slice(chunk.position(), length);
+    chunk.position(chunk.position() + length);
+    return run;
+  }
+}

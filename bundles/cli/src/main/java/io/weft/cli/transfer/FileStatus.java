@@ -1,0 +1,113 @@
+package io.weft.cli.transfer;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.io.IOException;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What {@code stat} tells. Where the system has no such call, a file has one name, no inode number
+ * and every permission.
+ *
+ * @param mode the type and permission bits
+ * @param changedNanos when the contents or attributes last changed, which no program can set
+ */
+record FileStatus(
+    int mode,
+    long device,
+    long inode,
+    int links,
+    int gid,
+    long size,
+    long modifiedNanos,
+    long changedNanos) {
+  static final boolean UNIX =
+      FileSystems.getDefault().supportedFileAttributeViews().contains("unix");
+
+  private static final int TYPE = 0170000;
+  private static final int PIPE = 0010000;
+  private static final int FOLDER = 0040000;
+  private static final int FILE = 0100000;
+  private static final int SYMLINK = 0120000;
+  private static final int SOCKET = 0140000;
+
+  /** What all names of one file have in common. */
+  record Identity(long device, long inode) {}
+
+  static FileStatus of(Path path, LinkOption... options) throws IOException {
+    if (!UNIX) {
+      BasicFileAttributes basic = Files.readAttributes(path, BasicFileAttributes.class, options);
+      int mode = basic.isDirectory() ? FOLDER | 0777 : basic.isRegularFile() ? FILE | 0666 : 0;
+      long modified = basic.lastModifiedTime().to(NANOSECONDS);
+      return new FileStatus(
+          basic.isSymbolicLink() ? SYMLINK : mode, 0, 0, 1, 0, basic.size(), modified, modified);
+    }
+    Map<String, Object> found =
+        Files.readAttributes(
+            path, "unix:mode,dev,ino,nlink,gid,size,lastModifiedTime,ctime", options);
+    return new FileStatus(
+        (int) field(found, "mode"),
+        (long) field(found, "dev"),
+        (long) field(found, "ino"),
+        (int) field(found, "nlink"),
+        (int) field(found, "gid"),
+        (long) field(found, "size"),
+        ((FileTime) field(found, "lastModifiedTime")).to(NANOSECONDS),
+        ((FileTime) field(found, "ctime")).to(NANOSECONDS));
+  }
+
+  /** Returns the status of what has that name, if anything, without following a link. */
+  static @Nullable FileStatus find(Path path) throws IOException {
+    try {
+      return of(path, NOFOLLOW_LINKS);
+    } catch (NoSuchFileException free) {
+      return null;
+    }
+  }
+
+  private static Object field(Map<String, Object> found, String name) {
+    return Objects.requireNonNull(found.get(name));
+  }
+
+  boolean isFile() {
+    return (mode & TYPE) == FILE;
+  }
+
+  boolean isFolder() {
+    return (mode & TYPE) == FOLDER;
+  }
+
+  boolean isSymlink() {
+    return (mode & TYPE) == SYMLINK;
+  }
+
+  /** Returns the nine permission bits. */
+  int permissions() {
+    return mode & Permissions.ALL;
+  }
+
+  Identity identity() {
+    return new Identity(device, inode);
+  }
+
+  String typeName() {
+    return switch (mode & TYPE) {
+      case FILE -> "file";
+      case FOLDER -> "folder";
+      case SYMLINK -> "symbolic link";
+      case PIPE -> "named pipe";
+      case SOCKET -> "socket";
+      default -> "device";
+    };
+  }
+}

@@ -1,0 +1,63 @@
+package io.weft.cli.transfer;
+
+import io.weft.Connection;
+import io.weft.support.FairShare;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.function.Consumer;
+
+/**
+ * Limits how many transfers run and wait, with a share for each ticket. It is safe for many
+ * threads.
+ */
+public final class SenderQueue {
+  /** For one ticket, and as many again for all others. Each takes 512 KiB of buffers. */
+  static final int MAX_RUNNING = 16;
+
+  private static final int MAX_WAITING = 1024;
+
+  private final Consumer<Connection> server;
+  private final FairShare running = new FairShare(MAX_RUNNING, MAX_RUNNING);
+  private final FairShare queued = new FairShare(MAX_WAITING, MAX_WAITING);
+  private final Deque<Connection> waiting = new ArrayDeque<>();
+
+  /** Takes what serves and closes a connection. It is called on a thread for each. */
+  public SenderQueue(Consumer<Connection> server) {
+    this.server = server;
+  }
+
+  /** Has a connection served in its turn, or returns false if too many of its ticket wait. */
+  public synchronized boolean offer(Connection connection) {
+    if (!queued.tryTake(connection.peerTicket(), 1)) {
+      return false;
+    }
+    waiting.add(connection);
+    startDue();
+    return true;
+  }
+
+  private void startDue() {
+    for (Iterator<Connection> line = waiting.iterator(); line.hasNext(); ) {
+      Connection connection = line.next();
+      String ticket = connection.peerTicket();
+      if (running.tryTake(ticket, 1)) {
+        line.remove();
+        queued.release(ticket, 1);
+        // File I/O would hold a virtual thread's carrier, which the node's own threads need.
+        Thread.ofPlatform().daemon().name("weft-receive").start(() -> serve(connection, ticket));
+      }
+    }
+  }
+
+  private void serve(Connection connection, String ticket) {
+    try {
+      server.accept(connection);
+    } finally {
+      synchronized (this) {
+        running.release(ticket, 1);
+        startDue();
+      }
+    }
+  }
+}

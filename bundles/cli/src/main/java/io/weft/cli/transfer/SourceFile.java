@@ -1,0 +1,139 @@
+package io.weft.cli.transfer;
+
+import static java.nio.file.StandardOpenOption.READ;
+
+import io.weft.cli.transfer.Source.Item;
+import io.weft.support.Resources;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.OpenOption;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Reads one file that is sent, and finds out whether what was read is what the file holds. */
+final class SourceFile implements Closeable {
+  static final String CHANGED = "it changed during the transfer; send it again";
+
+  /** Up to this size, reading again is cheaper than asking whether it is needed. */
+  private static final int SMALL_BYTES = 16 * 1024;
+
+  /** The coarsest clock of a file system. */
+  private static final Duration TICK = Duration.ofSeconds(2);
+
+  /** A failure of this one file, after which the transfer goes on. */
+  static final class Unreadable extends IOException {
+    private static final long serialVersionUID = 1;
+
+    Unreadable(String reason) {
+      super(reason);
+    }
+
+    Unreadable(IOException cause) {
+      super(Failures.reason(cause), cause);
+    }
+  }
+
+  private final Item item;
+  private final Path path;
+  private final FileChannel channel;
+  private final boolean timesShowWrites;
+
+  /** Opens a file that must still be as it was listed. */
+  SourceFile(Item item) throws Unreadable {
+    this.item = item;
+    path = item.path();
+    checkStatus();
+    timesShowWrites = timesShowWrites();
+    Set<OpenOption> options = new HashSet<>(List.of(item.linkOptions()));
+    options.add(READ);
+    try {
+      channel = FileChannel.open(path, options);
+    } catch (IOException e) {
+      throw new Unreadable(e);
+    }
+  }
+
+  /**
+   * A write through a mapping changes the file's times only if it is the first to its page, and on
+   * tmpfs perhaps never. Nor does a write in the same tick of a coarse clock as the one before.
+   */
+  private boolean timesShowWrites() {
+    Instant changed = Instant.EPOCH.plusNanos(item.status.changedNanos());
+    boolean sameTick =
+        item.status.changedNanos() % 1_000_000_000 == 0
+            && changed.plus(TICK).isAfter(Instant.now());
+    return item.entry.size() > SMALL_BYTES
+        && !sameTick
+        && !FileSystemTypes.of(path, item.status).equals("tmpfs")
+        && LinuxFiles.hasNoWriter(path);
+  }
+
+  /** Returns a step that reads on from that offset. */
+  Contents.Step from(long offset) throws Unreadable {
+    try {
+      channel.position(offset);
+    } catch (IOException e) {
+      throw new Unreadable(e);
+    }
+    return chunk -> {
+      while (chunk.hasRemaining()) {
+        if (read(chunk) < 0) {
+          throw wrongSize();
+        }
+      }
+    };
+  }
+
+  /** Checks, once the last byte has been read, that the file has exactly those contents. */
+  void verify(Prefix whole, Contents contents, Wire wire) throws IOException {
+    if (read(ByteBuffer.allocate(1)) >= 0) {
+      throw wrongSize();
+    }
+    if (!timesShowWrites || !LinuxFiles.hasNoWriter(path)) {
+      Prefix again = contents.extend(Prefix.EMPTY, whole.bytes(), from(0), _ -> wire.keepAlive());
+      if (!again.hex().equals(whole.hex())) {
+        throw new Unreadable(CHANGED);
+      }
+    }
+    checkStatus();
+  }
+
+  private int read(ByteBuffer chunk) throws Unreadable {
+    try {
+      return channel.read(chunk);
+    } catch (IOException e) {
+      throw new Unreadable(e);
+    }
+  }
+
+  private Unreadable wrongSize() throws Unreadable {
+    checkStatus();
+    return new Unreadable(
+        "its size is given as "
+            + item.entry.size()
+            + " bytes, which is not what it holds; copy it with cat first");
+  }
+
+  private void checkStatus() throws Unreadable {
+    FileStatus now;
+    try {
+      now = FileStatus.of(path, item.linkOptions());
+    } catch (IOException e) {
+      throw new Unreadable(e);
+    }
+    if (!now.equals(item.status)) {
+      throw new Unreadable(CHANGED);
+    }
+  }
+
+  @Override
+  public void close() {
+    Resources.closeQuietly(channel);
+  }
+}

@@ -128,6 +128,7 @@
             </argLine>
             <environmentVariables>
               <WEFT_INTERFACES>lo</WEFT_INTERFACES>
+              <XDG_STATE_HOME>${project.build.directory}/state</XDG_STATE_HOME>
             </environmentVariables>
             <excludedEnvironmentVariables>https_proxy,HTTPS_PROXY,all_proxy,ALL_PROXY,no_proxy,NO_PROXY</excludedEnvironmentVariables>
             <systemPropertyVariables>

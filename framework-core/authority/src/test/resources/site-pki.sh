@@ -1,6 +1,7 @@
 #!/bin/bash
 # Makes a site's authority in the current folder, and keys in every form that OpenSSL writes.
 set -euo pipefail
+umask 077
 
 curve=(-newkey ec -pkeyopt ec_paramgen_curve:P-256)
 holder=(-addext 'basicConstraints=critical,CA:FALSE' -addext 'keyUsage=critical,digitalSignature')

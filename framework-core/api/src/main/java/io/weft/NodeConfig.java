@@ -1,6 +1,7 @@
 package io.weft;
 
 import io.weft.spi.Quantities;
+import io.weft.spi.Secrets;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
@@ -22,11 +23,29 @@ public final class NodeConfig {
   /** The variable behind {@link #plainOnHost}, which is {@code on} or {@code off}. */
   public static final String PLAIN_ON_HOST = "WEFT_PLAIN_ON_HOST";
 
+  /** Their values can reach messages, peers or the command line of {@code ssh}. */
+  private static final List<String> NEVER_TICKETS =
+      List.of(
+          "WEFT_NAME",
+          "WEFT_SITE_FILE",
+          "WEFT_POLICY",
+          "WEFT_PLUGINS",
+          "WEFT_AUDIT",
+          "WEFT_SSH",
+          "WEFT_ALLOW",
+          "WEFT_ASSEMBLY",
+          "WEFT_INTERFACES");
+
   private final Map<String, String> variables;
   private final Duration wait;
 
   NodeConfig(Map<String, String> variables, @Nullable Duration wait) throws ConfigException {
     this.variables = Map.copyOf(variables);
+    for (String variable : NEVER_TICKETS) {
+      if (find(variable).filter(Secrets::holdsTicket).isPresent()) {
+        throw new ConfigException(variable + " holds a ticket, which belongs in WEFT_TICKET");
+      }
+    }
     for (String variable : List.of("WEFT_SITE_FILE", "WEFT_POLICY", "WEFT_PLUGINS", "WEFT_AUDIT")) {
       checkPath(variable);
     }
@@ -103,6 +122,15 @@ public final class NodeConfig {
     return find("WEFT_PLUGINS").map(Path::of).orElseGet(() -> configFolder().resolve("plugins"));
   }
 
+  /** Returns the folder in which revocation lists are kept, which need not exist. */
+  public Path stateFolder() {
+    // The first variable is systemd's, which may list several folders.
+    return find("STATE_DIRECTORY")
+        .map(folders -> Path.of(folders.split(":", 2)[0]))
+        .or(() -> find("XDG_STATE_HOME").map(folder -> Path.of(folder, "weft")))
+        .orElseGet(() -> Path.of(home(), ".local", "state", "weft"));
+  }
+
   /** Returns the file of the audit log. */
   public Optional<Path> audit() {
     return find("WEFT_AUDIT").map(Path::of);
@@ -130,8 +158,12 @@ public final class NodeConfig {
     return find("XDG_CONFIG_HOME")
         .or(() -> find("APPDATA"))
         .map(Path::of)
-        .orElseGet(() -> Path.of(find("HOME").orElse(System.getProperty("user.home")), ".config"))
+        .orElseGet(() -> Path.of(home(), ".config"))
         .resolve("weft");
+  }
+
+  private String home() {
+    return find("HOME").orElse(System.getProperty("user.home"));
   }
 
   private Optional<String> find(String variable) {

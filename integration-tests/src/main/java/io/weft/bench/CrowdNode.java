@@ -4,10 +4,10 @@ import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Ping;
 import io.weft.bootstrap.BootstrapMessage.Pong;
-import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Routed;
+import io.weft.bootstrap.NameClaim;
 import io.weft.bootstrap.Pace;
 import io.weft.spi.Deadline;
 import io.weft.support.Backoff;
@@ -75,7 +75,7 @@ final class CrowdNode implements Runnable {
       }
       try (BlockingLink link = dial()) {
         FrameReader frames = new FrameReader(link);
-        send(link, new Register(name, incarnation));
+        send(link, new NameClaim(name, incarnation, 0, "*").register(trust.ticket()));
         BootstrapMessage answer =
             BootstrapMessage.decode(frames.read(Deadline.after(Pace.ANSWER_TIME)));
         if (!(answer instanceof Registered)) {

@@ -128,6 +128,7 @@ final class Stage implements AutoCloseable {
     environment.put("WEFT_INTERFACES", "lo");
     environment.put(NodeConfig.PLAIN_ON_HOST, "on");
     environment.put("WEFT_PLUGINS", folder.resolve("no-plugins").toString());
+    environment.put("XDG_STATE_HOME", folder.resolve("state").toString());
     environment.putAll(variables);
     if (host != null) {
       host.command(builder);

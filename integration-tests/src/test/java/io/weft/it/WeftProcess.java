@@ -73,6 +73,7 @@ public final class WeftProcess implements AutoCloseable {
     environment.keySet().removeIf(name -> name.matches("WEFT_.*|.*JAVA.*_OPTIONS|CLASSPATH"));
     environment.put("WEFT_INTERFACES", "lo");
     environment.put("XDG_CONFIG_HOME", Path.of("target/no-config").toAbsolutePath().toString());
+    environment.put("XDG_STATE_HOME", Path.of("target/state").toAbsolutePath().toString());
     environment.putAll(variables);
     return builder;
   }

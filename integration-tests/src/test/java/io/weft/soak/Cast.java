@@ -75,6 +75,7 @@ final class Cast implements AutoCloseable {
     builder.environment().putAll(Map.of("WEFT_INTERFACES", "lo", "no_proxy", "*"));
     builder.environment().put(NodeConfig.PLAIN_ON_HOST, "on");
     builder.environment().put("XDG_CONFIG_HOME", folder.toString());
+    builder.environment().put("XDG_STATE_HOME", folder.resolve("state").toString());
     builder.environment().put("STATE_DIRECTORY", folder.toString());
     // The rendezvous logs every join, so its log is shown only if it fails.
     if (args.length == 1) {

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 
 /** Shares out the relay's bytes a second, in all and for each ticket that sends. */
 final class Bandwidth {
@@ -15,11 +16,26 @@ final class Bandwidth {
   /** A turn lasts 10 ms, so a busy link keeps a quiet one waiting for no longer. */
   private static final int TURNS_PER_SECOND = 100;
 
-  /** What holds back one sender: it reads at most {@code turnBytes}, and then pays for them. */
-  record Share(List<Allowance> allowances, long turnBytes) {
+  /**
+   * What holds back the senders of one ticket: each reads at most {@code turnBytes}, and then pays
+   * for them. They pay one at a time, so that many links earn a ticket no more turns than one.
+   */
+  record Share(List<Allowance> allowances, long turnBytes, Semaphore paying) {
     void pay(int bytes) throws InterruptedIOException {
-      for (Allowance allowance : allowances) {
-        Threads.sleep(allowance.borrow(bytes));
+      if (allowances.isEmpty()) {
+        return;
+      }
+      try {
+        paying.acquire();
+      } catch (InterruptedException e) {
+        throw Threads.closing();
+      }
+      try {
+        for (Allowance allowance : allowances) {
+          Threads.sleep(allowance.borrow(bytes));
+        }
+      } finally {
+        paying.release();
       }
     }
   }
@@ -29,7 +45,7 @@ final class Bandwidth {
   private final Allowance all;
 
   /** Only the authority can add a key. Each is kept, so that a new link earns no new burst. */
-  private final Map<String, Allowance> tickets = new ConcurrentHashMap<>();
+  private final Map<String, Share> tickets = new ConcurrentHashMap<>();
 
   Bandwidth(Limits limits) {
     inAll = limits.get(Limit.RELAY_BANDWIDTH);
@@ -38,16 +54,20 @@ final class Bandwidth {
   }
 
   Share shareOf(Client sender) {
+    return tickets.computeIfAbsent(sender.credential.originId(), _ -> newShare());
+  }
+
+  private Share newShare() {
     List<Allowance> allowances = new ArrayList<>();
     // Its own comes first, so that a ticket which is held back takes no turns from others.
     if (perTicket != Limit.NONE) {
-      allowances.add(
-          tickets.computeIfAbsent(sender.credential.originId(), _ -> allowance(perTicket)));
+      allowances.add(allowance(perTicket));
     }
     if (inAll != Limit.NONE) {
       allowances.add(all);
     }
-    return new Share(allowances, Math.min(inAll, perTicket) / TURNS_PER_SECOND);
+    return new Share(
+        allowances, Math.min(inAll, perTicket) / TURNS_PER_SECOND, new Semaphore(1, true));
   }
 
   private static Allowance allowance(long bytesPerSecond) {

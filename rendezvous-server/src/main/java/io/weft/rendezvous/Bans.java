@@ -13,25 +13,25 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Passes each new revocation list on, stores it, and ends the connections that it names. */
 final class Bans {
   private final Keyring keyring;
-  private final Optional<ListStore> store;
+  private final Clients clients;
   private final Residents residents;
   private final Peers peers;
   private final Log log;
-  private final Set<Client> clients = ConcurrentHashMap.newKeySet();
 
-  Bans(Keyring keyring, Optional<ListStore> store, Residents residents, Peers peers, Log log) {
+  /** Lists that only a node has brought. The server had missed them, and may lack later ones. */
+  private final Set<RevocationList> unconfirmed = ConcurrentHashMap.newKeySet();
+
+  Bans(Keyring keyring, Clients clients, Residents residents, Peers peers, Log log) {
     this.keyring = keyring;
-    this.store = store;
+    this.clients = clients;
     this.residents = residents;
     this.peers = peers;
     this.log = log;
   }
 
-  /** Refuses a connection whose ticket is revoked, and expels it if that happens later. */
-  @SuppressWarnings("FutureReturnValueIgnored") // Removing does not throw.
+  /** Refuses a connection whose ticket is revoked, and expels it when that ticket ends. */
   void admit(Client client) throws Refusal {
     clients.add(client);
-    client.link.released().whenComplete((_, _) -> clients.remove(client));
     Optional<String> revoked = whyRevoked(client);
     if (revoked.isPresent()) {
       throw new Refusal(revoked.get());
@@ -42,19 +42,39 @@ final class Bans {
     return keyring.revocations().whyRevoked(client.credential);
   }
 
-  List<byte[]> lists() {
-    return keyring.revocations().lists().stream().map(RevocationList::encode).toList();
+  List<BootstrapMessage.Revoked> listsForNodes() {
+    return keyring.revocations().lists().stream()
+        .map(list -> new BootstrapMessage.Revoked(list.encode()))
+        .toList();
+  }
+
+  List<PeerMessage.Revoked> listsForServers() {
+    return keyring.revocations().lists().stream().map(this::forServers).toList();
+  }
+
+  private PeerMessage.Revoked forServers(RevocationList list) {
+    return new PeerMessage.Revoked(list.encode(), !unconfirmed.contains(list));
+  }
+
+  /** Says so if this server is known to have fallen behind. */
+  Optional<String> whyBehind() {
+    return unconfirmed.stream().findAny().map(Bans::behind);
+  }
+
+  private static String behind(RevocationList list) {
+    return "it lacked %s until a node brought it, so it may have admitted revoked tickets and may lack a later list; run `weft revoke` again"
+        .formatted(list);
   }
 
   /**
    * Takes a list from a node or a server, which may believe an authority that this one does not.
+   *
+   * @param confirmed whether it came from {@code weft revoke} by way of servers alone
    */
-  void overhear(byte[] encoded) {
+  void overhear(byte[] encoded, boolean confirmed) {
     try {
-      RevocationList list = RevocationList.decode(encoded);
-      if (learn(list)) {
-        save(list);
-      }
+      learn(RevocationList.decode(encoded), confirmed);
+      keyring.storeNewLists().ifPresent(Log::warning);
     } catch (CRLException e) {
       Log.debug("a revocation list is ignored: " + Text.reason(e));
     }
@@ -67,38 +87,37 @@ final class Bans {
       keyring.ticket().authorities().verify(list);
       byte[] before =
           keyring.revocations().inSeriesOf(list).map(RevocationList::encode).orElse(new byte[0]);
-      learn(list);
-      return new BootstrapMessage.Published(before, save(list));
+      learn(list, true);
+      keyring.storeNewLists().ifPresent(Log::warning);
+      // A list that was known may not have been stored, or its file may have gone.
+      return new BootstrapMessage.Published(before, keyring.storeLists().orElse(""));
     } catch (CRLException e) {
       throw new Refusal(Text.reason(e));
     }
   }
 
-  private boolean learn(RevocationList list) throws CRLException {
-    if (!keyring.learn(list)) {
-      return false;
+  private synchronized void learn(RevocationList list, boolean confirmed) throws CRLException {
+    if (keyring.learn(list)) {
+      unconfirmed.retainAll(keyring.revocations().lists());
+      if (!confirmed) {
+        unconfirmed.add(list);
+        Log.warning("this rendezvous is behind: " + behind(list));
+      }
+      enforce(list);
+    } else if (confirmed && unconfirmed.remove(list)) {
+      log.event("is up to date: " + list + " is confirmed");
+      peers.tellAll(forServers(list));
     }
+  }
+
+  private void enforce(RevocationList list) {
     log.event("has " + list + ", with " + list.entries().size() + " entries");
     residents.tellAll(new BootstrapMessage.Revoked(list.encode()));
-    peers.tellAll(new PeerMessage.Revoked(list.encode()));
-    clients.forEach(client -> whyRevoked(client).ifPresent(client::expel));
+    peers.tellAll(forServers(list));
+    clients.expelRevoked();
     keyring
         .revocations()
         .whyRevoked(keyring.ticket().credential())
         .ifPresent(why -> Log.warning("no node will use this rendezvous: its " + why));
-    return true;
-  }
-
-  /** Stores the latest list of that one's series, and returns nothing or what went wrong. */
-  private synchronized String save(RevocationList list) throws CRLException {
-    if (store.isEmpty()) {
-      return "it keeps nothing on disk";
-    }
-    RevocationList latest = keyring.revocations().inSeriesOf(list).orElseThrow();
-    String problem = store.get().save(keyring.ticket().authorities().verify(latest), latest);
-    if (!problem.isEmpty()) {
-      Log.warning(problem);
-    }
-    return problem;
   }
 }

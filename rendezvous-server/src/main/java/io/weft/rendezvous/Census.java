@@ -2,15 +2,13 @@ package io.weft.rendezvous;
 
 import io.weft.NodeName;
 import io.weft.PeerPath;
-import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.bootstrap.BootstrapMessage.Report;
 import io.weft.rendezvous.Directory.Found;
 import io.weft.rendezvous.PeerMessage.Portrait;
 import io.weft.spi.Deadline;
+import io.weft.support.FairShare;
 import io.weft.support.Glob;
-import io.weft.support.Text;
-import java.net.ProtocolException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -29,13 +27,15 @@ import java.util.function.LongConsumer;
  */
 final class Census {
   /** Some 20 MB with ordinary names. Beyond it, a node's paths count as omitted. */
-  static final int MAX_PATHS = 100_000;
+  private static final int PATHS_PER_TICKET = 100_000;
+
+  private static final int PATHS_IN_RESERVE = 25_000;
 
   private static final Duration BETWEEN_ROUNDS = Duration.ofSeconds(2);
   private static final Duration ANSWER_TIME = Duration.ofMillis(1500);
   private static final Duration KEPT_FOR = Duration.ofMinutes(5);
 
-  private record Heard(long incarnation, GridView.Account account) {}
+  private record Heard(String ticket, long incarnation, GridView.Account account) {}
 
   private final Directory directory;
   private final Peers peers;
@@ -49,7 +49,7 @@ final class Census {
   /** Those that have not answered since an earlier round are asked, but not waited for. */
   private final Set<NodeName> silent = new HashSet<>();
 
-  private int paths;
+  private FairShare paths = noPaths();
   private Deadline nextRound = Deadline.after(Duration.ZERO);
   private Deadline answersDue = nextRound;
   private Deadline listening = nextRound;
@@ -81,14 +81,21 @@ final class Census {
     silent.addAll(awaitedNodes);
     silent.retainAll(live);
     awaitedNodes.clear();
-    live.stream().filter(name -> !silent.contains(name)).forEach(awaitedNodes::add);
+    live.stream()
+        .filter(name -> !silent.contains(name) && directory.serves(directory.self, name.site()))
+        .forEach(awaitedNodes::add);
 
     Instant oldest = Instant.now().minus(KEPT_FOR);
     portraits.keySet().retainAll(awaitedServers);
     heard.keySet().retainAll(live);
     heard.values().removeIf(old -> old.account().time().isBefore(oldest));
-    paths = heard.values().stream().mapToInt(kept -> kept.account().paths().size()).sum();
+    paths = noPaths();
+    heard.values().forEach(kept -> paths.take(kept.ticket(), kept.account().paths().size()));
     return Set.copyOf(awaitedServers);
+  }
+
+  private static FairShare noPaths() {
+    return new FairShare(PATHS_PER_TICKET, PATHS_IN_RESERVE);
   }
 
   private synchronized void awaitAnswers() throws InterruptedException {
@@ -109,27 +116,23 @@ final class Census {
   }
 
   /** Keeps a node's report, if it was asked for and comes from that node's own server. */
-  synchronized void note(PeerMessage.Account account) {
-    boolean resident =
-        directory.find(account.name()).filter(at -> at.server() == account.from()).isPresent();
-    try {
-      if (resident
-          && !listening.expired()
-          && BootstrapMessage.decode(account.report()) instanceof Report report) {
-        keep(account.name(), account.incarnation(), report);
-      }
-    } catch (ProtocolException e) {
-      Log.debug("dropped a report of " + account.name() + ": " + Text.reason(e));
-    }
+  synchronized void note(long server, NodeName name, long incarnation, Report report) {
+    directory
+        .find(name)
+        .filter(at -> at.server() == server && !listening.expired())
+        .ifPresent(at -> keep(name, at.holder().ticket(), incarnation, report));
   }
 
-  private void keep(NodeName name, long incarnation, Report report) {
+  private void keep(NodeName name, String ticket, long incarnation, Report report) {
     Heard old = heard.get(name);
-    paths -= old == null ? 0 : old.account().paths().size();
-    List<PeerPath> kept = report.paths().stream().limit(MAX_PATHS - paths).toList();
-    paths += kept.size();
+    if (old != null) {
+      paths.release(old.ticket(), old.account().paths().size());
+    }
+    List<PeerPath> kept = report.paths().stream().limit(paths.available(ticket)).toList();
+    paths.take(ticket, kept.size());
     int omitted = report.omitted() + report.paths().size() - kept.size();
-    heard.put(name, new Heard(incarnation, new GridView.Account(kept, omitted, Instant.now())));
+    heard.put(
+        name, new Heard(ticket, incarnation, new GridView.Account(kept, omitted, Instant.now())));
     awaitedNodes.remove(name);
     silent.remove(name);
     wakeIfComplete();

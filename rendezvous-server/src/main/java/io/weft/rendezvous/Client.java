@@ -2,6 +2,7 @@ package io.weft.rendezvous;
 
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Refused;
+import io.weft.bootstrap.Bytes;
 import io.weft.spi.Deadline;
 import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
@@ -23,6 +24,12 @@ final class Client {
 
   /** A registered node can renew it. */
   volatile Credential credential;
+
+  /** What it sent with {@link BootstrapMessage.Identify}, if it did. */
+  volatile Bytes secret = Bytes.EMPTY;
+
+  /** Whether it is a node's end of a relayed link. */
+  volatile boolean relayed;
 
   /**
    * How to end the connection from any thread, given the reason. Its owner may know a kinder way.

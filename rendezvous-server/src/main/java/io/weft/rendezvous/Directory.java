@@ -2,11 +2,14 @@ package io.weft.rendezvous;
 
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.bootstrap.Bytes;
 import io.weft.rendezvous.Fact.Holder;
 import io.weft.rendezvous.PeerMessage.News;
 import io.weft.rendezvous.PeerMessage.Rewind;
 import io.weft.support.Glob;
-import java.security.SecureRandom;
+import io.weft.trust.Credential;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -18,19 +21,30 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
  * Which server has which node, as far as this one has heard. All of it comes from live servers, so
  * none of it needs to outlast a restart. No call waits, and no other lock is taken under this one
- * but that of a {@link PeerLink}'s queue.
+ * but those of a {@link PeerLink}'s queue and of the {@link Signer}.
+ *
+ * <p>A registration at another server counts only if the node signed it, and that server's ticket
+ * serves the node's site. The others are kept and passed on, but never returned.
  */
 final class Directory {
   /** How many ended registrations a ledger keeps before their slots are used again. */
   static final int REMEMBERED = 4096;
 
-  /** A line takes at most 400 bytes, but for the one of neighbours, so these fit in a frame. */
-  private static final int LINES_PER_MESSAGE = 64;
+  /** Vouches for this server's own ledger. */
+  interface Signer {
+    long server();
+
+    /** Returns the identity under the present ticket. */
+    ServerIdentity identity();
+
+    Bytes sign(byte[] data);
+  }
 
   record Found(long server, Holder holder) {
     Found orBetter(Found other) {
@@ -41,15 +55,25 @@ final class Directory {
   /** A name that is registered here, and that another server's node has the better right to. */
   record Dispute(Holder own, Found rival) {}
 
-  final long self = new SecureRandom().nextLong();
+  final long self;
 
+  private final Signer signer;
+  private final Predicate<Credential> inForce;
   private volatile Runnable onNews = () -> {};
 
   // Guarded by this.
-  private final Ledgers ledgers = new Ledgers(self);
+  private final Ledgers ledgers;
   private final LinkedHashSet<Integer> endedSlots = new LinkedHashSet<>();
   private final Set<NodeName> heldTwice = new HashSet<>();
   private int lastSlot = Ledger.NEIGHBOURS_SLOT;
+
+  /** Makes one that hides the names of tickets, and of servers, that are not {@code inForce}. */
+  Directory(Signer signer, Predicate<Credential> inForce) {
+    this.signer = signer;
+    this.inForce = inForce;
+    self = signer.server();
+    ledgers = new Ledgers(self, signer.identity());
+  }
 
   /** Sets what is run, under the lock, whenever {@link #news} may have more. */
   void onNews(Runnable action) {
@@ -57,21 +81,31 @@ final class Directory {
   }
 
   synchronized void joined(Holder holder) {
-    int slot =
-        ledgers
-            .own
-            .slotOf(holder.name())
-            .orElseGet(() -> endedSlots.size() >= REMEMBERED ? endedSlots.getFirst() : ++lastSlot);
+    int slot = ledgers.own.slotOf(holder.name()).orElseGet(this::freeSlot);
     endedSlots.remove(slot);
     write(slot, holder);
     noteIfHeldTwice(holder.name());
   }
 
-  /** Ends the registration that a name has here. */
-  synchronized void left(Holder holder, boolean departed) {
-    int slot = ledgers.own.slotOf(holder.name()).orElseThrow();
+  private int freeSlot() {
+    boolean reusable =
+        endedSlots.size() >= REMEMBERED
+            && !(ledgers.own.fact(endedSlots.getFirst()).orElseThrow() instanceof Holder oldest
+                && oldest.isReserved());
+    return reusable ? endedSlots.getFirst() : ++lastSlot;
+  }
+
+  /** Replaces the registration that a name has here with one that has ended. */
+  synchronized void left(Holder ended) {
+    int slot = ledgers.own.slotOf(ended.name()).orElseThrow();
     endedSlots.add(slot);
-    write(slot, holder.ended(departed));
+    write(slot, ended);
+  }
+
+  /** Has other servers learn this one's present ticket, which travels with its next line. */
+  synchronized void announceTicket() {
+    ledgers.own.identity = signer.identity();
+    setNeighbours(ledgers.own.neighbours());
   }
 
   synchronized void setNeighbours(Set<Long> servers) {
@@ -80,7 +114,7 @@ final class Directory {
   }
 
   private void write(int slot, Fact fact) {
-    ledgers.own.put(new Ledger.Line(slot, ledgers.own.version() + 1, fact));
+    ledgers.own.put(new Ledger.Line(slot, ledgers.own.version() + 1, fact, Bytes.EMPTY));
     onNews.run();
   }
 
@@ -90,15 +124,45 @@ final class Directory {
         .collect(Collectors.toMap(ledger -> ledger.server, Ledger::version));
   }
 
+  synchronized long version(long server) {
+    return ledgers.version(server);
+  }
+
+  synchronized Optional<ServerIdentity> identity(long server) {
+    return ledgers.find(server).map(ledger -> ledger.identity);
+  }
+
+  /** Returns whether that server has proved a ticket that is in force, and serves that site. */
+  synchronized boolean serves(long server, String site) {
+    return ledgers.find(server).filter(ledger -> serves(ledger, site)).isPresent();
+  }
+
+  private boolean serves(Ledger ledger, String site) {
+    Credential server = ledger.identity.credential();
+    return server != null && server.serves(site) && inForce.test(server);
+  }
+
+  private boolean isVerified(Ledger ledger, Holder holder) {
+    return ledger.server == self
+        || (holder.credential() != null
+            && serves(ledger, holder.name().site())
+            && serves(ledger, holder.claim().serverSite()));
+  }
+
+  private boolean isInForce(Ledger ledger, Holder holder) {
+    return isVerified(ledger, holder) && inForce.test(Objects.requireNonNull(holder.credential()));
+  }
+
   /** Returns lines that a neighbour lacks, if any, and notes in {@code known} that it has them. */
   synchronized Optional<News> news(Map<Long, Long> known) {
     for (Ledger ledger : ledgers.all()) {
       long after = known.getOrDefault(ledger.server, 0L);
       // A dead server's ledger is not passed on, or it might go round for ever.
       if (ledger.version() > after && ledgers.reaches(ledger)) {
-        List<Ledger.Line> lines = ledger.after(after, LINES_PER_MESSAGE);
+        List<Ledger.Line> lines =
+            ledger.after(after).stream().map(line -> signed(ledger, line)).toList();
         known.put(ledger.server, lines.getLast().version());
-        return Optional.of(new News(ledger.server, after, lines));
+        return Optional.of(new News(ledger.server, ledger.identity, after, lines));
       }
     }
     // If such a one returns, the neighbour gets its ledger from the start.
@@ -108,12 +172,26 @@ final class Directory {
     return Optional.empty();
   }
 
-  /** Takes in a neighbour's lines, or returns the answer that asks for those before them. */
+  /** A server with no peer signs nothing. */
+  private Ledger.Line signed(Ledger ledger, Ledger.Line line) {
+    if (ledger.server != self || !line.signature().equals(Bytes.EMPTY)) {
+      return line;
+    }
+    Bytes signature = signer.sign(LedgerCodec.statement(self, line));
+    Ledger.Line signed = new Ledger.Line(line.slot(), line.version(), line.fact(), signature);
+    ledger.put(signed);
+    return signed;
+  }
+
+  /**
+   * Takes in what a {@link NewsVerifier} has passed, or returns the answer that asks for earlier
+   * lines.
+   */
   synchronized Optional<Rewind> learn(News news, Map<Long, Long> known) throws Refusal {
     if (news.server() == self) {
       return Optional.empty();
     }
-    Ledger ledger = ledgers.open(news.server());
+    Ledger ledger = ledgers.open(news.server(), news.identity());
     if (news.after() > ledger.version()) {
       return Optional.of(new Rewind(ledger.server, ledger.version()));
     }
@@ -124,7 +202,9 @@ final class Directory {
         switch (line.fact()) {
           case Holder holder -> {
             noteIfHeldTwice(holder.name());
-            retractDeparture(holder);
+            if (isVerified(ledger, holder)) {
+              retractDeparture(holder);
+            }
           }
           case Fact.Neighbours _ -> ledgers.findWays();
         }
@@ -141,7 +221,7 @@ final class Directory {
         && own.state() == Fact.State.DEPARTED
         && later.sameProcess(own)
         && later.outranks(own)) {
-      left(own, false);
+      left(own.ended(false, own.reservedUntil()));
     }
   }
 
@@ -177,11 +257,50 @@ final class Directory {
     List<Found> found = new ArrayList<>(1);
     for (Ledger ledger : ledgers.all()) {
       Holder holder = ledger.holder(name);
-      if (holder != null && holder.live() && ledgers.reaches(ledger)) {
+      if (holder != null && holder.live() && ledgers.reaches(ledger) && isInForce(ledger, holder)) {
         found.add(new Found(ledger.server, holder));
       }
     }
     return found;
+  }
+
+  /**
+   * Returns the owners for whom a name is reserved: its connection broke, or the way to its server
+   * was lost less than {@code time} ago, and the owner has not registered it since.
+   */
+  synchronized List<String> reservedFor(NodeName name, Duration time) {
+    List<String> owners = new ArrayList<>();
+    for (Ledger ledger : ledgers.all()) {
+      Holder holder = ledger.holder(name);
+      if (holder != null
+          && (holder.live() ? ledgers.lostWithin(ledger, time) : holder.isReserved())
+          && isInForce(ledger, holder)
+          && !registeredAfter(name, holder.owner(), holder.entry().since())) {
+        owners.add(holder.owner());
+      }
+    }
+    return owners;
+  }
+
+  synchronized boolean registeredAfter(NodeName name, String owner, Instant time) {
+    return everywhere(name).stream()
+        .anyMatch(later -> later.owner().equals(owner) && later.entry().since().isAfter(time));
+  }
+
+  /** Returns the owner of each name that is held or reserved at this server. */
+  synchronized Map<NodeName, String> owners() {
+    return ledgers
+        .own
+        .holders()
+        .filter(holder -> holder.live() || holder.isReserved())
+        .collect(Collectors.toMap(Holder::name, Holder::owner));
+  }
+
+  /** Returns the issued ticket of the node that has the name, or that last had it. */
+  synchronized Optional<String> ticketOf(NodeName name) {
+    return everywhere(name).stream()
+        .max(Comparator.comparing(Holder::live).thenComparing(holder -> holder.entry().since()))
+        .map(Holder::ticket);
   }
 
   /** Returns the last process of that name to have hung up, and not to have registered since. */
@@ -211,7 +330,7 @@ final class Directory {
         if (ledgers.reaches(ledger)) {
           ledger
               .holders()
-              .filter(Holder::live)
+              .filter(holder -> holder.live() && isInForce(ledger, holder))
               .forEach(one -> live.add(new Found(ledger.server, one)));
         }
       }
@@ -260,9 +379,13 @@ final class Directory {
   }
 
   private List<Holder> everywhere(NodeName name) {
-    return ledgers.all().stream()
-        .map(ledger -> ledger.holder(name))
-        .filter(Objects::nonNull)
-        .toList();
+    List<Holder> all = new ArrayList<>(1);
+    for (Ledger ledger : ledgers.all()) {
+      Holder holder = ledger.holder(name);
+      if (holder != null && isVerified(ledger, holder)) {
+        all.add(holder);
+      }
+    }
+    return all;
   }
 }

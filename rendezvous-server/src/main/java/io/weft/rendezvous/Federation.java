@@ -16,6 +16,7 @@ import java.util.Optional;
 /** Serves the connections of other servers, and hands each message to the part that it is for. */
 final class Federation {
   private final Directory directory;
+  private final NewsVerifier verifier;
   private final Peers peers;
   private final Post post;
   private final Rivals rivals;
@@ -28,6 +29,7 @@ final class Federation {
 
   Federation(
       Directory directory,
+      NewsVerifier verifier,
       Peers peers,
       Post post,
       Rivals rivals,
@@ -37,6 +39,7 @@ final class Federation {
       Refusals refusals,
       Bans bans,
       Log log) {
+    this.verifier = verifier;
     this.bans = bans;
     this.directory = directory;
     this.peers = peers;
@@ -78,12 +81,12 @@ final class Federation {
     }
     PeerLink link = new PeerLink(client, theirs, dialled, directory);
     peers.add(link);
-    bans.lists().forEach(list -> link.insist(new PeerMessage.Revoked(list)));
+    bans.listsForServers().forEach(link::insist);
     rivals.startReviews();
     log.event("linked with " + link);
     log.audit.linked(client);
     try {
-      link.run(this::receive);
+      link.run(verifier, this::receive);
     } catch (IOException e) {
       log.event("lost the link with " + link + ": " + Text.reason(e));
       log.audit.unlinked(client, Text.reason(e));
@@ -95,12 +98,12 @@ final class Federation {
 
   private void receive(PeerLink from, PeerMessage message) throws IOException {
     switch (message) {
-      case Mail mail -> post.forward(mail);
-      case Probe probe -> rivals.receive(probe);
-      case Verdict verdict -> rivals.receive(verdict);
+      case Mail mail -> post.forward(from, mail);
+      case Probe probe -> rivals.receive(from, probe, verifier);
+      case Verdict verdict -> rivals.receive(from, verdict);
       case CallBack request -> legs.callBack(from, request, this::serveCall);
       case CallFailed failure -> legs.receive(failure);
-      case PeerMessage.Revoked revoked -> bans.overhear(revoked.list());
+      case PeerMessage.Revoked revoked -> bans.overhear(revoked.list(), revoked.confirmed());
       case PeerMessage.Observation observation -> inquiries.route(observation);
       default -> {}
     }

@@ -1,19 +1,28 @@
 package io.weft.rendezvous;
 
+import io.weft.NodeName;
+import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Report;
 import io.weft.rendezvous.PeerMessage.Account;
 import io.weft.rendezvous.PeerMessage.Inquiry;
 import io.weft.rendezvous.PeerMessage.Portrait;
 import io.weft.spi.Deadline;
+import io.weft.support.Text;
 import io.weft.support.ThisHost;
 import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.security.GeneralSecurityException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Asks this server's nodes for their paths, on behalf of any server that wants to know, and sends
  * it the answers. While none does, nothing runs and no node is asked.
+ *
+ * <p>A server gets only the reports of nodes whose site its ticket serves. They are encrypted for
+ * it, since their way may lead through the server of another site.
  */
 final class Inquiries {
   /** That is at most 1,000 nodes a second, however many servers ask. */
@@ -30,6 +39,7 @@ final class Inquiries {
   private final Peers peers;
   private final Tasks tasks;
   private final Census census;
+  private final ServerKeys keys;
   private final String site;
   private final Map<Long, Deadline> askers = new ConcurrentHashMap<>();
   private volatile String address = "";
@@ -44,12 +54,14 @@ final class Inquiries {
       Peers peers,
       Tasks tasks,
       Census census,
+      ServerKeys keys,
       String site) {
     this.directory = directory;
     this.residents = residents;
     this.peers = peers;
     this.tasks = tasks;
     this.census = census;
+    this.keys = keys;
     this.site = site;
   }
 
@@ -62,13 +74,41 @@ final class Inquiries {
     route(new Inquiry(server, 0, directory.self));
   }
 
-  /** Sends a node's answer to those who have asked. */
+  /** Sends a node's answer to those who have asked, and may see it. */
   void answer(Session node, Report report) {
+    NodeName name = node.entry.name();
+    long incarnation = node.entry.incarnation();
+    byte[] context = Account.context(directory.self, name, incarnation);
+    for (long asker : askersOf(name)) {
+      try {
+        byte[] body = keys.encrypt(identityOf(asker), context, report.encode());
+        route(new Account(asker, 0, directory.self, name, incarnation, body));
+      } catch (GeneralSecurityException e) {
+        Log.debug("cannot encrypt a report of " + name + ": " + Text.reason(e));
+      }
+    }
+  }
+
+  private List<Long> askersOf(NodeName node) {
     askers.values().removeIf(Deadline::expired);
-    byte[] body = report.encode();
-    for (long asker : askers.keySet()) {
-      route(
-          new Account(asker, 0, directory.self, node.entry.name(), node.entry.incarnation(), body));
+    return askers.keySet().stream().filter(asker -> directory.serves(asker, node.site())).toList();
+  }
+
+  private ServerIdentity identityOf(long server) throws GeneralSecurityException {
+    return directory
+        .identity(server)
+        .orElseThrow(() -> new GeneralSecurityException("the other server is not known"));
+  }
+
+  private void receive(Account account) {
+    byte[] context = Account.context(account.from(), account.name(), account.incarnation());
+    try {
+      byte[] body = keys.decrypt(identityOf(account.from()), context, account.report());
+      if (BootstrapMessage.decode(body) instanceof Report report) {
+        census.note(account.from(), account.name(), account.incarnation(), report);
+      }
+    } catch (GeneralSecurityException | ProtocolException e) {
+      Log.debug("dropped a report of " + account.name() + ": " + Text.reason(e));
     }
   }
 
@@ -83,7 +123,7 @@ final class Inquiries {
     switch (message) {
       case Inquiry inquiry -> serve(inquiry.from());
       case Portrait portrait -> census.note(portrait);
-      case Account account -> census.note(account);
+      case Account account -> receive(account);
     }
   }
 
@@ -112,6 +152,9 @@ final class Inquiries {
       while (takeWish()) {
         int asked = 0;
         for (Session session : residents.all()) {
+          if (askersOf(session.entry.name()).isEmpty()) {
+            continue;
+          }
           session.askForReport();
           if (++asked % NODES_PER_STEP == 0) {
             Thread.sleep(STEP);

@@ -1,9 +1,12 @@
 package io.weft.rendezvous;
 
 import io.weft.NodeName;
+import io.weft.bootstrap.Bytes;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
@@ -19,15 +22,27 @@ final class Ledger {
   /** The slot of the {@link Fact.Neighbours}. All others have a {@link Fact.Holder}. */
   static final int NEIGHBOURS_SLOT = 0;
 
-  record Line(int slot, long version, Fact fact) {}
+  private static final int BYTES_PER_MESSAGE = 32 * 1024;
+
+  /** Without a claim's chain and signature, and without neighbours. */
+  private static final int MAX_LINE_BYTES = 600;
+
+  private static final int NEIGHBOUR_BYTES = 15;
+
+  /** One write. The server's own have no signature until they are first sent. */
+  record Line(int slot, long version, Fact fact, Bytes signature) {}
 
   final long server;
+
+  /** The latest that its server has signed. */
+  ServerIdentity identity;
 
   private final Map<Integer, Line> bySlot = new HashMap<>();
   private final TreeMap<Long, Line> byVersion = new TreeMap<>();
   private final Map<NodeName, Line> byName = new HashMap<>();
 
-  Ledger(long server) {
+  Ledger(long server, ServerIdentity identity) {
+    this.identity = identity;
     this.server = server;
   }
 
@@ -39,7 +54,7 @@ final class Ledger {
     return bySlot.size();
   }
 
-  /** Writes a line whose version is above all others. */
+  /** Writes a line whose version is above all others, or the same one with its signature. */
   void put(Line line) {
     Line old = bySlot.put(line.slot(), line);
     if (old != null) {
@@ -54,8 +69,23 @@ final class Ledger {
     }
   }
 
-  List<Line> after(long version, int atMost) {
-    return byVersion.tailMap(version, false).values().stream().limit(atMost).toList();
+  /** Returns the next lines, as many as fit in a frame beside the server's identity. */
+  List<Line> after(long version) {
+    List<Line> lines = new ArrayList<>();
+    int bytes = 0;
+    for (Line line : byVersion.tailMap(version, false).values()) {
+      bytes +=
+          MAX_LINE_BYTES
+              + switch (line.fact()) {
+                case Fact.Holder holder -> holder.claim().size();
+                case Fact.Neighbours neighbours -> NEIGHBOUR_BYTES * neighbours.servers().size();
+              };
+      if (bytes > BYTES_PER_MESSAGE) {
+        break;
+      }
+      lines.add(line);
+    }
+    return lines;
   }
 
   Set<Long> neighbours() {
@@ -68,6 +98,10 @@ final class Ledger {
   OptionalInt slotOf(NodeName name) {
     Line line = byName.get(name);
     return line == null ? OptionalInt.empty() : OptionalInt.of(line.slot());
+  }
+
+  Optional<Fact> fact(int slot) {
+    return Optional.ofNullable(bySlot.get(slot)).map(Line::fact);
   }
 
   Fact.@Nullable Holder holder(NodeName name) {

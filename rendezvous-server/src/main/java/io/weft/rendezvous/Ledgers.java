@@ -9,15 +9,19 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The ledgers of all known servers, and the shortest ways to them. The {@link Directory} guards it.
  */
 final class Ledgers {
-  private static final int MAX_SERVERS = 1024;
+  static final int MAX_SERVERS = 1024;
   static final int MAX_LINES = 1_000_000;
+  private static final int SERVERS_PER_TICKET = MAX_SERVERS / 4 * 3;
+  private static final int LINES_PER_TICKET = MAX_LINES / 4 * 3;
 
   /** A server that is back by then need not send all its names again. */
   private static final Duration KEPT_FOR = Duration.ofMinutes(10);
@@ -32,8 +36,8 @@ final class Ledgers {
   /** When each of the others is to be forgotten, the earliest first. */
   private final LinkedHashMap<Long, Deadline> unreachable = new LinkedHashMap<>();
 
-  Ledgers(long self) {
-    own = new Ledger(self);
+  Ledgers(long self, ServerIdentity identity) {
+    own = new Ledger(self, identity);
     all.put(self, own);
     findWays();
   }
@@ -45,6 +49,16 @@ final class Ledgers {
   long version(long server) {
     Ledger ledger = all.get(server);
     return ledger == null ? 0 : ledger.version();
+  }
+
+  Optional<Ledger> find(long server) {
+    return Optional.ofNullable(all.get(server));
+  }
+
+  /** Returns whether the way to that server was lost less than {@code time} ago. */
+  boolean lostWithin(Ledger ledger, Duration time) {
+    Deadline forgotten = unreachable.get(ledger.server);
+    return forgotten != null && KEPT_FOR.toNanos() - forgotten.remainingNanos() < time.toNanos();
   }
 
   boolean reaches(Ledger ledger) {
@@ -64,19 +78,34 @@ final class Ledgers {
   }
 
   /** Returns a server's ledger, with room for more lines, at the cost of unreachable servers'. */
-  Ledger open(long server) throws Refusal {
-    while (all.size() >= MAX_SERVERS + (all.containsKey(server) ? 1 : 0) || lines() >= MAX_LINES) {
+  Ledger open(long server, ServerIdentity identity) throws Refusal {
+    while (isFull(server, _ -> true, MAX_SERVERS, MAX_LINES)
+        || isFull(
+            server,
+            other -> other.identity.ticket().equals(identity.ticket()),
+            SERVERS_PER_TICKET,
+            LINES_PER_TICKET)) {
       if (unreachable.isEmpty()) {
         throw new Refusal(
-            "the grid is too large: the limits are %d servers and %d names"
-                .formatted(MAX_SERVERS, MAX_LINES));
+            "the grid is too large: the limits are %d servers and %d names, and for the servers of one ticket %d and %d"
+                .formatted(MAX_SERVERS, MAX_LINES, SERVERS_PER_TICKET, LINES_PER_TICKET));
       }
       all.remove(unreachable.pollFirstEntry().getKey());
     }
     if (!all.containsKey(server)) {
       unreachable.put(server, Deadline.after(KEPT_FOR));
     }
-    return all.computeIfAbsent(server, Ledger::new);
+    Ledger ledger = all.computeIfAbsent(server, _ -> new Ledger(server, identity));
+    if (identity.serial() > ledger.identity.serial()) {
+      ledger.identity = identity;
+    }
+    return ledger;
+  }
+
+  private boolean isFull(long server, Predicate<Ledger> counted, int servers, int lines) {
+    List<Ledger> some = all.values().stream().filter(counted).toList();
+    return some.size() >= servers + (all.containsKey(server) ? 1 : 0)
+        || some.stream().mapToInt(Ledger::size).sum() >= lines;
   }
 
   void forgetOld() {

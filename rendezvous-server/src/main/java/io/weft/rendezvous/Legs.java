@@ -7,6 +7,7 @@ import io.weft.rendezvous.PeerMessage.CallFailed;
 import io.weft.rendezvous.PeerMessage.CalledBack;
 import io.weft.rendezvous.PeerMessage.Leg;
 import io.weft.spi.Deadline;
+import io.weft.support.FairShare;
 import io.weft.support.Text;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -14,7 +15,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Legs {
   private static final Duration CALL_BACK_TIME = Duration.ofSeconds(15);
-  private static final int MAX_CALLS = 2048;
+  private static final int CALLS_PER_TICKET = 2048;
+  private static final int CALLS_IN_RESERVE = 512;
 
   /** The connection that was asked for, or else why there is none. */
   private record Call(@Nullable Client client, String failure) {}
@@ -33,7 +34,7 @@ final class Legs {
   private final Peers peers;
   private final Tasks tasks;
   private final Requests<Call> awaited = new Requests<>();
-  private final Semaphore calls = new Semaphore(MAX_CALLS);
+  private final FairShare calls = new FairShare(CALLS_PER_TICKET, CALLS_IN_RESERVE);
 
   Legs(Directory directory, Peers peers, Tasks tasks) {
     this.directory = directory;
@@ -95,7 +96,7 @@ final class Legs {
 
   /** Dials a neighbour that has asked for it, and has {@code server} serve that connection. */
   void callBack(PeerLink asker, CallBack request, Consumer<Client> server) {
-    if (asker.dialled.isEmpty() || !calls.tryAcquire()) {
+    if (asker.dialled.isEmpty() || !calls.tryTake(asker.ticket, 1)) {
       asker.offer(new CallFailed(request.request(), "it cannot make more calls"));
     } else {
       tasks.start("call-back", () -> call(asker, request.request()).ifPresent(server));
@@ -109,7 +110,7 @@ final class Legs {
       asker.offer(new CallFailed(request, Text.printable(Text.reason(e))));
       return Optional.empty();
     } finally {
-      calls.release();
+      calls.release(asker.ticket, 1);
     }
   }
 }

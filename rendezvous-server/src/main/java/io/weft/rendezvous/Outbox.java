@@ -1,36 +1,29 @@
 package io.weft.rendezvous;
 
-import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /** The messages that others have sent to one node. Adding one never waits. */
 final class Outbox {
-  private final long capacityBytes;
-
   // Guarded by this.
-  private final ArrayDeque<byte[]> messages = new ArrayDeque<>();
-  private long bytes;
+  private final MessageQueue messages;
   private boolean closed;
 
   Outbox(long capacityBytes) {
-    this.capacityBytes = capacityBytes;
+    messages = new MessageQueue(capacityBytes);
   }
 
-  /** Adds a message at the end, unless the outbox is full or closed. */
-  synchronized boolean offer(byte[] message) {
-    if (closed || bytes + message.length > capacityBytes) {
+  /** Adds a message at the end, unless the outbox is closed or that ticket's share is full. */
+  synchronized boolean offer(String ticket, byte[] message) {
+    if (closed || !messages.offer(ticket, message)) {
       return false;
     }
-    messages.addLast(message);
-    bytes += message.length;
     notifyAll();
     return true;
   }
 
   /** Adds a message at the front, even if the outbox is full. The caller bounds their number. */
   synchronized void putFirst(byte[] message) {
-    messages.addFirst(message);
-    bytes += message.length;
+    messages.putFirst(message);
     notifyAll();
   }
 
@@ -39,12 +32,7 @@ final class Outbox {
     while (messages.isEmpty() && !closed) {
       wait();
     }
-    if (closed) {
-      return null;
-    }
-    byte[] message = messages.removeFirst();
-    bytes -= message.length;
-    return message;
+    return closed ? null : messages.removeFirst();
   }
 
   synchronized boolean isClosed() {
@@ -53,7 +41,7 @@ final class Outbox {
 
   synchronized void close() {
     closed = true;
-    messages.clear();
+    messages.removeAll();
     notifyAll();
   }
 }

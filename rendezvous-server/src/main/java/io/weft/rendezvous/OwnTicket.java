@@ -5,7 +5,7 @@ import io.weft.trust.Keyring;
 import io.weft.trust.Ticket;
 
 /** Judges a new ticket for a running server, and reports on its ticket. */
-record OwnTicket(Keyring keyring, Log log) implements Keyring.Holder {
+record OwnTicket(Keyring keyring, Directory directory, Log log) implements Keyring.Holder {
   @Override
   public void check(Ticket replacement) throws ConfigException {
     String site = keyring.ticket().credential().site();
@@ -18,6 +18,7 @@ record OwnTicket(Keyring keyring, Log log) implements Keyring.Holder {
 
   @Override
   public void renewed(String news) {
+    directory.announceTicket();
     log.event(news);
   }
 

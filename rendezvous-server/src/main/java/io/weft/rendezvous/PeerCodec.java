@@ -1,7 +1,6 @@
 package io.weft.rendezvous;
 
 import io.weft.bootstrap.BootstrapMessage;
-import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.rendezvous.PeerMessage.Beat;
 import io.weft.rendezvous.PeerMessage.CallBack;
 import io.weft.rendezvous.PeerMessage.CallFailed;
@@ -20,21 +19,16 @@ import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.io.IOException;
 import java.net.ProtocolException;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /** The bytes of the messages between servers. Their types start above those of a node's. */
 final class PeerCodec {
-  private static final int PROTOCOL = 1;
-  private static final int MAX_TEXT_CHARS = 80;
+  private static final int PROTOCOL = 2;
 
   // Types.
   private static final int HELLO = 64;
@@ -66,12 +60,9 @@ final class PeerCodec {
   private static final int INCARNATION = 10;
   private static final int ALIVE = 11;
   private static final int REASON = 12;
-  private static final int SLOT = 13;
   private static final int ENDPOINT = 14;
-  private static final int TIME = 15;
-  private static final int ATTEMPT = 16;
-  private static final int TICKET = 17;
-  private static final int STATE = 18;
+  private static final int CONFIRMED = 19;
+  private static final int IDENTITY = 20;
   private static final int SITE = 30;
 
   private PeerCodec() {}
@@ -90,9 +81,12 @@ final class PeerCodec {
           case Beat _ -> new FieldWriter(BEAT);
           case News m ->
               items(
-                  new FieldWriter(NEWS).number(SERVER, m.server()).number(VERSION, m.after()),
+                  new FieldWriter(NEWS)
+                      .number(SERVER, m.server())
+                      .number(VERSION, m.after())
+                      .bytes(IDENTITY, LedgerCodec.encode(m.identity())),
                   m.lines(),
-                  PeerCodec::line);
+                  LedgerCodec::line);
           case Rewind m ->
               new FieldWriter(REWIND).number(SERVER, m.server()).number(VERSION, m.version());
           case Mail m ->
@@ -106,8 +100,8 @@ final class PeerCodec {
                   .number(HOPS, m.hops())
                   .number(FROM, m.from())
                   .number(REQUEST, m.request())
-                  .text(NAME, m.name().toString())
-                  .number(INCARNATION, m.incarnation());
+                  .number(INCARNATION, m.incarnation())
+                  .bytes(ITEM, LedgerCodec.encode(m.claimant()));
           case Verdict m ->
               new FieldWriter(VERDICT)
                   .number(SERVER, m.to())
@@ -123,7 +117,8 @@ final class PeerCodec {
           case CalledBack m -> opening(CALLED_BACK).number(REQUEST, m.request());
           case CallFailed m ->
               new FieldWriter(CALL_FAILED).number(REQUEST, m.request()).text(REASON, m.reason());
-          case Revoked m -> new FieldWriter(REVOKED).bytes(BODY, m.list());
+          case Revoked m ->
+              new FieldWriter(REVOKED).bytes(BODY, m.list()).flag(CONFIRMED, m.confirmed());
           case PeerMessage.Inquiry m -> observation(INQUIRY, m);
           case PeerMessage.Portrait m ->
               observation(PORTRAIT, m).text(SITE, m.site()).text(ENDPOINT, m.address());
@@ -154,22 +149,6 @@ final class PeerCodec {
     return out;
   }
 
-  private static FieldWriter line(Ledger.Line line) {
-    FieldWriter out = new FieldWriter(0).number(SLOT, line.slot()).number(VERSION, line.version());
-    return switch (line.fact()) {
-      case Fact.Neighbours fact ->
-          items(out, fact.servers(), server -> new FieldWriter(0).number(SERVER, server));
-      case Fact.Holder fact ->
-          out.text(NAME, fact.name().toString())
-              .number(INCARNATION, fact.entry().incarnation())
-              .text(ENDPOINT, fact.entry().address())
-              .number(TIME, fact.entry().since().toEpochMilli())
-              .number(ATTEMPT, fact.attempt())
-              .text(TICKET, fact.ticket())
-              .text(STATE, fact.state().name());
-    };
-  }
-
   /**
    * Reads a message.
    *
@@ -188,7 +167,12 @@ final class PeerCodec {
     return switch (in.type()) {
       case HELLO -> new Hello(in.number(SERVER), versions(in));
       case BEAT -> new Beat();
-      case NEWS -> new News(in.number(SERVER), in.number(VERSION), lines(in));
+      case NEWS ->
+          new News(
+              in.number(SERVER),
+              LedgerCodec.identity(Fields.parse(in.bytes(IDENTITY))),
+              in.number(VERSION),
+              lines(in));
       case REWIND -> new Rewind(in.number(SERVER), in.number(VERSION));
       case MAIL -> new Mail(in.nodeName(NAME), hops(in), in.bytes(BODY));
       case PROBE ->
@@ -197,14 +181,14 @@ final class PeerCodec {
               hops(in),
               in.number(FROM),
               in.number(REQUEST),
-              in.nodeName(NAME),
-              in.number(INCARNATION));
+              in.number(INCARNATION),
+              LedgerCodec.holder(Fields.parse(in.bytes(ITEM))));
       case VERDICT -> new Verdict(in.number(SERVER), hops(in), in.number(REQUEST), in.has(ALIVE));
       case LEG -> new Leg(in.nodeName(NAME), hops(in), token(in));
       case CALL_BACK -> new CallBack(in.number(REQUEST));
       case CALLED_BACK -> new CalledBack(in.number(REQUEST));
       case CALL_FAILED -> new CallFailed(in.number(REQUEST), Text.printable(in.text(REASON)));
-      case REVOKED -> new Revoked(in.bytes(BODY));
+      case REVOKED -> new Revoked(in.bytes(BODY), in.has(CONFIRMED));
       case INQUIRY -> new PeerMessage.Inquiry(in.number(SERVER), hops(in), in.number(FROM));
       case PORTRAIT ->
           new PeerMessage.Portrait(
@@ -245,48 +229,9 @@ final class PeerCodec {
   private static List<Ledger.Line> lines(Fields news) throws ProtocolException {
     List<Ledger.Line> lines = new ArrayList<>();
     for (byte[] item : news.all(ITEM)) {
-      Fields in = Fields.parse(item);
-      int slot = within(in, SLOT, Ledgers.MAX_LINES);
-      lines.add(
-          new Ledger.Line(
-              slot,
-              in.number(VERSION),
-              slot == Ledger.NEIGHBOURS_SLOT ? neighbours(in) : holder(in)));
+      lines.add(LedgerCodec.line(Fields.parse(item)));
     }
     return lines;
-  }
-
-  private static Fact neighbours(Fields line) throws ProtocolException {
-    Set<Long> servers = new HashSet<>();
-    for (byte[] item : line.all(ITEM)) {
-      servers.add(Fields.parse(item).number(SERVER));
-    }
-    check(servers.size() <= Peers.MAX_LINKS, "a server names too many neighbours");
-    return new Fact.Neighbours(servers);
-  }
-
-  private static Fact holder(Fields in) throws ProtocolException {
-    String state = in.text(STATE);
-    return new Fact.Holder(
-        new Entry(
-            in.nodeName(NAME),
-            in.number(INCARNATION),
-            shortText(in, ENDPOINT),
-            Instant.ofEpochMilli(in.number(TIME))),
-        in.number(ATTEMPT),
-        shortText(in, TICKET),
-        Stream.of(Fact.State.values())
-            .filter(known -> known.name().equals(state))
-            .findAny()
-            .orElse(Fact.State.DROPPED));
-  }
-
-  private static String shortText(Fields in, int tag) throws ProtocolException {
-    String text = in.text(tag);
-    check(
-        text.length() <= MAX_TEXT_CHARS && text.chars().allMatch(c -> c > ' ' && c <= '~'),
-        "a node's address or ticket is malformed");
-    return text;
   }
 
   private static byte[] token(Fields in) throws ProtocolException {
@@ -299,7 +244,7 @@ final class PeerCodec {
     return within(in, HOPS, PeerMessage.MAX_HOPS);
   }
 
-  private static int within(Fields in, int tag, int most) throws ProtocolException {
+  static int within(Fields in, int tag, int most) throws ProtocolException {
     long value = in.number(tag);
     if (value < 0 || value > most) {
       throw new ProtocolException("field %d is %d; expected 0 to %d".formatted(tag, value, most));
@@ -307,7 +252,7 @@ final class PeerCodec {
     return (int) value;
   }
 
-  private static void check(boolean holds, String complaint) throws ProtocolException {
+  static void check(boolean holds, String complaint) throws ProtocolException {
     if (!holds) {
       throw new ProtocolException(complaint);
     }

@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +33,9 @@ final class PeerLink {
   /** How to dial that server again, if this one dialled it. */
   final Optional<PeerAddress> dialled;
 
+  /** The issued ticket of that server. */
+  final String ticket;
+
   private final Client client;
   private final Directory directory;
 
@@ -41,8 +43,7 @@ final class PeerLink {
   private final Map<Long, Long> known;
 
   // Guarded by this.
-  private List<byte[]> queue = new ArrayList<>();
-  private int queuedBytes;
+  private final MessageQueue queue = new MessageQueue(QUEUE_BYTES);
   private boolean hasNews = true;
 
   private volatile @Nullable String dismissal;
@@ -51,6 +52,7 @@ final class PeerLink {
     this.server = theirs.server();
     this.dialled = dialled;
     this.client = client;
+    this.ticket = client.credential.originId();
     this.directory = directory;
     // The reader ends the link at its next message, by when a revoked server has mostly got the
     // list.
@@ -59,12 +61,12 @@ final class PeerLink {
   }
 
   /** Serves the link. It only ever ends with the reason why. */
-  void run(Inbox inbox) throws IOException {
+  void run(NewsVerifier verifier, Inbox inbox) throws IOException {
     Thread writer = Thread.ofPlatform().name("weft-rendezvous-peer").daemon().start(this::writeAll);
     try {
       while (!Thread.currentThread().isInterrupted()) {
         switch (next()) {
-          case News news -> directory.learn(news, known).ifPresent(this::offer);
+          case News news -> directory.learn(verifier.verify(news), known).ifPresent(this::offer);
           case Rewind request -> directory.rewind(request, known);
           case PeerMessage other -> inbox.receive(this, other);
         }
@@ -92,26 +94,24 @@ final class PeerLink {
     }
   }
 
-  /** Queues a message without waiting, unless the queue is full. */
+  /** Queues a message of this server without waiting, unless the queue is full. */
   boolean offer(PeerMessage message) {
-    return offer(message, QUEUE_BYTES);
+    return offer(MessageQueue.SERVER, message);
+  }
+
+  /** Queues a message that this ticket has caused, unless its share of the queue is full. */
+  boolean offer(String cause, PeerMessage message) {
+    byte[] encoded = message.encode();
+    synchronized (this) {
+      notifyAll();
+      return queue.offer(cause, encoded);
+    }
   }
 
   /** Queues a message that may be lost, and that must leave room for those that may not. */
-  void offerIfIdle(PeerMessage message) {
-    offer(message, QUEUE_BYTES / 8);
-  }
-
-  private boolean offer(PeerMessage message, int limitBytes) {
-    byte[] encoded = message.encode();
-    synchronized (this) {
-      if (queuedBytes + encoded.length > limitBytes) {
-        return false;
-      }
-      queue.add(encoded);
-      queuedBytes += encoded.length;
-      notifyAll();
-      return true;
+  synchronized void offerIfIdle(PeerMessage message) {
+    if (queue.bytes() < QUEUE_BYTES / 8) {
+      offer(message);
     }
   }
 
@@ -161,11 +161,8 @@ final class PeerLink {
     while (queue.isEmpty() && !hasNews && !until.expired()) {
       wait(until.timeoutMillis());
     }
-    List<byte[]> taken = queue;
-    queue = new ArrayList<>();
-    queuedBytes = 0;
     hasNews = false;
-    return taken;
+    return queue.removeAll();
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.weft.rendezvous;
 
 import io.weft.NodeName;
+import io.weft.support.wire.FieldWriter;
 import java.util.List;
 import java.util.Map;
 
@@ -25,7 +26,8 @@ sealed interface PeerMessage {
   record Beat() implements PeerMessage {}
 
   /** The next lines of a server's ledger, for one who has it up to the version {@code after}. */
-  record News(long server, long after, List<Ledger.Line> lines) implements PeerMessage {}
+  record News(long server, ServerIdentity identity, long after, List<Ledger.Line> lines)
+      implements PeerMessage {}
 
   /** The sender has that ledger only up to this version. */
   record Rewind(long server, long version) implements PeerMessage {}
@@ -43,12 +45,15 @@ sealed interface PeerMessage {
     Addressed onward();
   }
 
-  /** Asks server {@code to} whether its holder of a name lives, and to drop it if not. */
-  record Probe(long to, int hops, long from, long request, NodeName name, long incarnation)
+  /**
+   * Asks server {@code to} whether its holder keeps the name against a claimant, and else to drop
+   * it.
+   */
+  record Probe(long to, int hops, long from, long request, long incarnation, Fact.Holder claimant)
       implements Addressed {
     @Override
     public Probe onward() {
-      return new Probe(to, hops + 1, from, request, name, incarnation);
+      return new Probe(to, hops + 1, from, request, incarnation, claimant);
     }
   }
 
@@ -72,8 +77,8 @@ sealed interface PeerMessage {
   /** Says why a {@link CallBack} came to nothing. */
   record CallFailed(long request, String reason) implements PeerMessage {}
 
-  /** Passes on a revocation list. */
-  record Revoked(byte[] list) implements PeerMessage {}
+  /** Passes on a revocation list. It is {@code confirmed} unless only a node has brought it. */
+  record Revoked(byte[] list, boolean confirmed) implements PeerMessage {}
 
   /** Serves only the status of the grid, so a busy link drops it. */
   sealed interface Observation extends Addressed {
@@ -97,12 +102,21 @@ sealed interface PeerMessage {
     }
   }
 
-  /** A node's answer: an encoded {@code Report}. */
+  /** A node's answer: an encoded {@code Report}, encrypted for the server that asked. */
   record Account(long to, int hops, long from, NodeName name, long incarnation, byte[] report)
       implements Observation {
     @Override
     public Account onward() {
       return new Account(to, hops + 1, from, name, incarnation, report);
+    }
+
+    /** Returns what the encryption of a report authenticates. */
+    static byte[] context(long from, NodeName name, long incarnation) {
+      return new FieldWriter(0)
+          .number(1, from)
+          .text(2, name.toString())
+          .number(3, incarnation)
+          .toBytes();
     }
   }
 

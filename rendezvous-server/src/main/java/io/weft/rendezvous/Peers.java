@@ -1,5 +1,6 @@
 package io.weft.rendezvous;
 
+import io.weft.support.FairShare;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -11,10 +12,12 @@ import java.util.stream.Stream;
 /** The links to neighbouring servers. Two servers that dial each other have two. */
 final class Peers {
   static final int MAX_LINKS = 256;
+  private static final int LINKS_PER_TICKET = 192;
   static final String NO_WAY =
       "no way of at most " + PeerMessage.MAX_HOPS + " links leads to the rendezvous of that node";
 
   private final Directory directory;
+  private final FairShare room = new FairShare(LINKS_PER_TICKET, MAX_LINKS - LINKS_PER_TICKET);
 
   /** The oldest first. Changed under this, which is taken before the directory. */
   private final List<PeerLink> links = new CopyOnWriteArrayList<>();
@@ -27,9 +30,10 @@ final class Peers {
   }
 
   synchronized void add(PeerLink link) throws Refusal {
-    if (links.size() >= MAX_LINKS) {
+    if (!room.tryTake(link.ticket, 1)) {
       throw new Refusal(
-          "a rendezvous has at most " + MAX_LINKS + " links to others; peer with another");
+          "a rendezvous has at most %d links to others, and %d with one ticket; peer with another"
+              .formatted(MAX_LINKS, LINKS_PER_TICKET));
     }
     links.add(link);
     announce();
@@ -37,6 +41,7 @@ final class Peers {
 
   synchronized void remove(PeerLink link) {
     links.remove(link);
+    room.release(link.ticket, 1);
     announce();
   }
 
@@ -56,10 +61,13 @@ final class Peers {
         .filter(peer -> links.stream().noneMatch(link -> link.dialled.equals(Optional.of(peer))));
   }
 
-  /** Queues a message on the way to a server, and tells whether it could. */
-  boolean send(PeerMessage.Addressed message) {
+  /**
+   * Queues a message on the way to a server, in the share of that ticket, and tells whether it
+   * could.
+   */
+  boolean send(String cause, PeerMessage.Addressed message) {
     List<PeerLink> ways = towards(message.to(), message.hops());
-    return !ways.isEmpty() && ways.getFirst().offer(message.onward());
+    return !ways.isEmpty() && ways.getFirst().offer(cause, message.onward());
   }
 
   void tellAll(PeerMessage message) {

@@ -30,19 +30,31 @@ final class Post {
   }
 
   /** Queues the message of a node of this server without waiting, or says why it was dropped. */
-  Optional<Undeliverable> route(NodeName to, Routed message) {
-    return send(to, message, 0);
+  Optional<Undeliverable> route(NodeName to, Routed message, String ticket) {
+    return send(to, message, ticket, 0);
   }
 
-  /** Passes on what another server has sent. */
-  void forward(Mail mail) throws ProtocolException {
+  /** Passes on what another server has sent, unless it comes from a name that nobody has proved. */
+  void forward(PeerLink from, Mail mail) throws ProtocolException {
     switch (BootstrapMessage.decode(mail.message())) {
       case Routed message ->
-          send(mail.to(), asSeenFromHere(message, mail.to()), mail.hops())
-              .ifPresent(bounce -> send(message.from(), bounce, 0));
-      case Undeliverable bounce -> send(mail.to(), bounce, mail.hops());
+          directory
+              .ticketOf(message.from())
+              .ifPresent(
+                  ticket ->
+                      send(mail.to(), asSeenFromHere(message, mail.to()), ticket, mail.hops())
+                          .ifPresent(bounce -> send(message.from(), bounce, ticket, 0)));
+      case Undeliverable bounce -> send(mail.to(), verified(bounce), from.ticket, mail.hops());
       default -> {}
     }
+  }
+
+  /** A departure ends a node's streams, so only the signed word of its own server counts. */
+  private Undeliverable verified(Undeliverable bounce) {
+    return bounce.departed().isEmpty()
+        ? bounce
+        : new Undeliverable(
+            bounce.to(), bounce.absent(), bounce.reason(), directory.departure(bounce.to()));
   }
 
   /**
@@ -55,15 +67,16 @@ final class Post {
         : new Routed(message.from(), UNKNOWN, message.payload());
   }
 
-  private Optional<Undeliverable> send(NodeName to, BootstrapMessage message, int hops) {
+  private Optional<Undeliverable> send(
+      NodeName to, BootstrapMessage message, String ticket, int hops) {
     Optional<Undeliverable> failure =
         directory
             .find(to)
             .map(
                 found ->
                     found.server() == directory.self
-                        ? deliver(to, message)
-                        : passOn(found, message, hops))
+                        ? deliver(to, message, ticket)
+                        : passOn(found, message, ticket, hops))
             .orElseGet(() -> Optional.of(absent(to)));
     if (failure.isEmpty() && message instanceof Routed) {
       routed.increment();
@@ -71,17 +84,20 @@ final class Post {
     return failure;
   }
 
-  private Optional<Undeliverable> deliver(NodeName to, BootstrapMessage message) {
-    return residents.deliver(to, message).map(bounce -> bounce.absent() ? absent(to) : bounce);
+  private Optional<Undeliverable> deliver(NodeName to, BootstrapMessage message, String ticket) {
+    return residents
+        .deliver(to, message, ticket)
+        .map(bounce -> bounce.absent() ? absent(to) : bounce);
   }
 
-  private Optional<Undeliverable> passOn(Found found, BootstrapMessage message, int hops) {
+  private Optional<Undeliverable> passOn(
+      Found found, BootstrapMessage message, String ticket, int hops) {
     NodeName to = found.holder().name();
     List<PeerLink> links = peers.towards(found.server(), hops);
     if (links.isEmpty()) {
       return Optional.of(new Undeliverable(to, true, Peers.NO_WAY));
     }
-    return links.getFirst().offer(new Mail(to, hops + 1, message.encode()))
+    return links.getFirst().offer(ticket, new Mail(to, hops + 1, message.encode()))
         ? Optional.empty()
         : Optional.of(
             new Undeliverable(

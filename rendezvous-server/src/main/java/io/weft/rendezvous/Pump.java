@@ -35,6 +35,9 @@ final class Pump {
 
   final Client source;
 
+  /** Whether its source is the end that named the other. */
+  final boolean calls;
+
   /** What it has read from its source. */
   final LongAdder bytes = new LongAdder();
 
@@ -46,7 +49,8 @@ final class Pump {
   /** Set by the reverse pump once it can no longer write to this one's source. */
   private volatile boolean sourceGone;
 
-  Pump(Client source, Bandwidth.Share share) {
+  Pump(Client source, Bandwidth.Share share, boolean calls) {
+    this.calls = calls;
     this.source = source;
 
     this.share = share;

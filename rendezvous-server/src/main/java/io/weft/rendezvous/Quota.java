@@ -1,16 +1,46 @@
 package io.weft.rendezvous;
 
+import io.weft.trust.Role;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Counts the places that are taken, in all and for each ticket. Two holders of the same thing share
  * a place: the ends of a relayed link, or the holder of a name and the one who would replace it.
  */
 final class Quota {
-  /** What a client holds, until it calls this once. */
-  interface Place {
-    void release();
+  /** What a client holds, until it calls {@link #release} once. */
+  final class Place {
+    private final String ticket;
+    private final Object thing;
+    private @Nullable Tally own;
+
+    private Place(String ticket, Tally own, Object thing) {
+      this.ticket = ticket;
+      this.own = own;
+      this.thing = thing;
+    }
+
+    /** Keeps the place, but no longer counts it against the client's ticket. */
+    void exemptTicket() {
+      synchronized (Quota.this) {
+        if (own != null) {
+          own.remove(thing);
+          if (own.places == 0) {
+            tickets.remove(ticket);
+          }
+          own = null;
+        }
+      }
+    }
+
+    void release() {
+      synchronized (Quota.this) {
+        exemptTicket();
+        all.remove(thing);
+      }
+    }
   }
 
   private static final class Tally {
@@ -54,7 +84,7 @@ final class Quota {
     if (!all.hasRoom(thing, limits.get(inAll))) {
       throw new Refusal(limits.explain("the rendezvous has no room for more " + things, inAll));
     }
-    if (!own.hasRoom(thing, limits.get(perTicket))) {
+    if (!own.hasRoom(thing, shareOf(client))) {
       throw new Refusal(
           limits.explain(
               "ticket %s, with those derived from it, may have no more %s"
@@ -64,14 +94,14 @@ final class Quota {
     tickets.put(ticket, own);
     all.add(thing);
     own.add(thing);
-    return () -> release(ticket, own, thing);
+    return new Place(ticket, own, thing);
   }
 
-  private synchronized void release(String ticket, Tally own, Object thing) {
-    all.remove(thing);
-    own.remove(thing);
-    if (own.places == 0) {
-      tickets.remove(ticket);
-    }
+  /** A server acts for many tickets, so it gets more than any one of them can use up. */
+  private long shareOf(Client client) {
+    long share = limits.get(perTicket);
+    return client.credential.role() == Role.NODE
+        ? share
+        : Math.max(share, (share + limits.get(inAll)) / 2);
   }
 }

@@ -25,6 +25,7 @@ import javax.net.ssl.SSLEngine;
 final class Reception {
   private final Keyring keyring;
   private final Bans bans;
+  private final Clients clients;
   private final Lobby lobby;
   private final Registry registry;
   private final Relay relay;
@@ -36,6 +37,7 @@ final class Reception {
   Reception(
       Keyring keyring,
       Bans bans,
+      Clients clients,
       Lobby lobby,
       Registry registry,
       Relay relay,
@@ -45,6 +47,7 @@ final class Reception {
       Log log) {
     this.keyring = keyring;
     this.bans = bans;
+    this.clients = clients;
     this.lobby = lobby;
     this.registry = registry;
     this.relay = relay;
@@ -89,6 +92,16 @@ final class Reception {
   private void serve(Client client, Credential own, Deadline deadline) throws IOException {
     byte[] frame = client.receiveFrame(deadline);
     BootstrapMessage first = BootstrapMessage.decode(frame);
+    if (first instanceof BootstrapMessage.Identify identify) {
+      client.secret = identify.secret();
+      frame = client.receiveFrame(deadline);
+      first = BootstrapMessage.decode(frame);
+    }
+    if (first instanceof BootstrapMessage.ListRevocations) {
+      client.offerLast(bans.listsForNodes());
+      client.link.finish();
+      return;
+    }
     if (first instanceof BootstrapMessage.Revoked revoked) {
       client.send(bans.publish(revoked.list()), deadline);
       client.link.finish();
@@ -104,7 +117,7 @@ final class Reception {
     } catch (Refusal e) {
       if (first instanceof Register && bans.whyRevoked(client).isPresent()) {
         // With the list, nodes that share the ticket close their connections with each other too.
-        client.offerLast(bans.lists().stream().map(BootstrapMessage.Revoked::new).toList());
+        client.offerLast(bans.listsForNodes());
       }
       throw e;
     }
@@ -137,7 +150,7 @@ final class Reception {
                   client,
                   register,
                   registry,
-                  new SessionTickets(client, register, own, keyring, bans),
+                  new SessionTickets(client, register, own, keyring, bans, clients),
                   limits,
                   log)
               .run();
@@ -145,7 +158,10 @@ final class Reception {
           throw new Refusal(
               "the ticket does not allow the name %s, only %s.%s"
                   .formatted(register.name(), credential.names(), credential.site()));
-      case JoinRelay join -> relay.serve(client, join);
+      case JoinRelay join -> {
+        clients.relayed(client);
+        relay.serve(client, join);
+      }
       default -> throw new Refusal("the first message must register a node or join a relay");
     }
   }

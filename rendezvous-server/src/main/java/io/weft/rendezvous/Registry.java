@@ -40,7 +40,7 @@ final class Registry {
   }
 
   /**
-   * Gives a session its name, unless another process holds it and answers a probe. Whatever the
+   * Gives a session its name, unless another process keeps it or it is reserved. Whatever the
    * outcome, the session must then call {@link #release} once.
    */
   void claim(Session newcomer) throws IOException {
@@ -48,14 +48,23 @@ final class Registry {
     residents.seat(newcomer);
   }
 
-  /** Frees a session's name. It has {@code departed} if its own end closed the connection. */
-  void release(Session session, boolean departed) {
-    residents.unseat(session, departed);
+  /**
+   * Frees a session's name.
+   *
+   * @param departed whether its own end closed the connection
+   * @param mayReturn whether the node neither said goodbye nor was dismissed
+   */
+  void release(Session session, boolean departed, boolean mayReturn) {
+    residents.unseat(session, departed, mayReturn);
   }
 
-  /** Queues a message for a node without waiting, or says why it was dropped. */
-  Optional<Undeliverable> route(NodeName to, Routed message) {
-    return post.route(to, message);
+  void renew(Session session, Fact.Holder renewed) {
+    residents.renew(session, renewed);
+  }
+
+  /** Queues a message of that issued ticket without waiting, or says why it was dropped. */
+  Optional<Undeliverable> route(NodeName to, Routed message, String ticket) {
+    return post.route(to, message, ticket);
   }
 
   void report(Session node, BootstrapMessage.Report report) {

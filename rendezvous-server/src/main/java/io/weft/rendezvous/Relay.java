@@ -58,8 +58,12 @@ final class Relay {
     String key = HexFormat.of().formatHex(token);
     Quota.Place place = quota.take(client, key);
     try {
-      Pump mine = pumpFrom(client);
+      Pump mine = new Pump(client, bandwidth.shareOf(client), leg.isPresent());
       pair(key, mine, leg);
+      if (!mine.calls && mine.reverse().calls) {
+        // Otherwise any caller could use up the links of the ticket that it calls.
+        place.exemptTicket();
+      }
       run(mine);
       audit.relayed(mine, leg.map(Leg::to));
     } finally {
@@ -79,10 +83,6 @@ final class Relay {
         bytesOfEnded += pump.bytes.sum();
       }
     }
-  }
-
-  private Pump pumpFrom(Client client) {
-    return new Pump(client, bandwidth.shareOf(client));
   }
 
   private void pair(String key, Pump mine, Optional<Leg> leg) throws IOException {
@@ -106,7 +106,7 @@ final class Relay {
   }
 
   private void passOn(Pump mine, Client next) throws IOException {
-    Pump back = pumpFrom(next);
+    Pump back = new Pump(next, bandwidth.shareOf(next), false);
     mine.pairWith(back);
     if (!tasks.start("leg", () -> run(back))) {
       next.link.close();

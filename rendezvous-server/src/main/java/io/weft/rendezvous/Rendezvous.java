@@ -7,6 +7,7 @@ import io.weft.support.AuditLog;
 import io.weft.support.Text;
 import io.weft.trust.Credential;
 import io.weft.trust.Keyring;
+import io.weft.trust.RevocationStore;
 import io.weft.trust.Role;
 import io.weft.trust.Ticket;
 import io.weft.trust.Trust;
@@ -53,9 +54,10 @@ public final class Rendezvous implements Closeable {
   private final Bans bans;
   private final Log log;
   private final Tasks tasks = new Tasks();
-  private final Directory directory = new Directory();
-  private final Peers peers = new Peers(directory);
-  private final Census census = new Census(directory, peers);
+  private final Directory directory;
+  private final Peers peers;
+  private final Census census;
+  private final Reservations reservations;
   private final Inquiries inquiries;
   private final Residents residents;
   private final Post post;
@@ -66,31 +68,55 @@ public final class Rendezvous implements Closeable {
   private final CountDownLatch closed = new CountDownLatch(1);
 
   private Rendezvous(
-      Keyring keyring, Optional<ListStore> store, InetSocketAddress listen, Limits limits, Log log)
+      Keyring keyring, Optional<Path> state, InetSocketAddress listen, Limits limits, Log log)
       throws IOException {
     this.keyring = keyring;
     this.log = log;
     refusals = new Refusals(log);
-    residents = new Residents(limits, directory);
-    bans = new Bans(keyring, store, residents, peers, log);
+    ServerKeys keys = new ServerKeys(keyring);
+    directory = new Directory(keys, keyring::isInForce);
+    peers = new Peers(directory);
+    census = new Census(directory, peers);
+    reservations =
+        new Reservations(
+            directory,
+            limits.time(Limit.SILENCE_TIME),
+            state.flatMap(folder -> Reservations.fileIn(folder, keyring.ticket(), listen)));
+    residents = new Residents(limits, directory, reservations);
+    Clients clients = new Clients(keyring);
+    bans = new Bans(keyring, clients, residents, peers, log);
     post = new Post(directory, residents, peers);
     Rivals rivals = new Rivals(directory, residents, peers, tasks, limits.time(Limit.PROBE_TIME));
     Legs legs = new Legs(directory, peers, tasks);
     relay = new Relay(limits, legs, tasks, log.audit);
     inquiries =
         new Inquiries(
-            directory, residents, peers, tasks, census, keyring.ticket().credential().site());
+            directory, residents, peers, tasks, census, keys, keyring.ticket().credential().site());
     federation =
-        new Federation(directory, peers, post, rivals, legs, relay, inquiries, refusals, bans, log);
+        new Federation(
+            directory,
+            new NewsVerifier(keyring, directory),
+            peers,
+            post,
+            rivals,
+            legs,
+            relay,
+            inquiries,
+            refusals,
+            bans,
+            log);
     Registry registry = new Registry(limits, directory, residents, rivals, post, inquiries);
     Lobby lobby = new Lobby(limits);
     Reception reception =
-        new Reception(keyring, bans, lobby, registry, relay, federation, refusals, limits, log);
-    OwnTicket own = new OwnTicket(keyring, log);
+        new Reception(
+            keyring, bans, clients, lobby, registry, relay, federation, refusals, limits, log);
+    OwnTicket own = new OwnTicket(keyring, directory, log);
     keyring.look(own);
     acceptor = Acceptor.start(listen, lobby, reception::serve);
     inquiries.listensOn(acceptor.address());
     tasks.start("ticket", () -> keyring.watch(own));
+    tasks.start("expiry", clients::watchExpiry);
+    tasks.start("names", reservations::keepSaving);
   }
 
   /**
@@ -118,7 +144,8 @@ public final class Rendezvous implements Closeable {
   }
 
   /**
-   * Starts one that takes up a replaced ticket file, and keeps revocation lists in {@code state}.
+   * Starts one that takes up a replaced ticket file, and keeps revocation lists and the owners of
+   * its names in {@code state}.
    *
    * @throws ConfigException also if a stored list is damaged, or revokes the ticket
    */
@@ -130,11 +157,7 @@ public final class Rendezvous implements Closeable {
       Optional<AuditLog> audit)
       throws IOException {
     return start(
-        keyring,
-        Optional.of(new ListStore(state)),
-        listen,
-        limits,
-        new Log(Level.INFO, new ServerAudit(audit)));
+        keyring, Optional.of(state), listen, limits, new Log(Level.INFO, new ServerAudit(audit)));
   }
 
   /** Starts one inside an application: as {@link #start} does, but logging at {@code DEBUG}. */
@@ -149,12 +172,17 @@ public final class Rendezvous implements Closeable {
   }
 
   static Rendezvous start(
-      Keyring keyring, Optional<ListStore> store, InetSocketAddress listen, Limits limits, Log log)
+      Keyring keyring, Optional<Path> state, InetSocketAddress listen, Limits limits, Log log)
       throws IOException {
     Ticket ticket = keyring.ticket();
     ticket.checkUsable(Role.RENDEZVOUS);
-    if (store.isPresent()) {
-      store.get().restore(keyring);
+    if (state.isPresent()) {
+      RevocationStore store =
+          new RevocationStore(state.get(), "give `weft rendezvous` a writable folder with --state");
+      keyring.keepListsIn(store);
+      store
+          .whyUnwritable()
+          .ifPresent(why -> Log.warning("revocations will not outlast a restart: " + why));
     }
     Trust trust = keyring.trust();
     try {
@@ -164,7 +192,7 @@ public final class Rendezvous implements Closeable {
     }
     // The first engine reads files of the JDK, which must not happen once descriptors are short.
     trust.engineForClients();
-    return new Rendezvous(keyring, store, listen, limits, log);
+    return new Rendezvous(keyring, state, listen, limits, log);
   }
 
   /** Returns when its ticket expires. */
@@ -172,12 +200,12 @@ public final class Rendezvous implements Closeable {
     return keyring.ticket().credential().expires();
   }
 
-  /** Returns why no node will use it: its ticket has expired or been revoked. */
+  /** Returns what is wrong: its ticket has ended, or it is behind with revocations. */
   public Optional<String> trouble() {
     Credential own = keyring.ticket().credential();
     return Instant.now().isAfter(own.expires())
         ? Optional.of("its ticket expired at " + own.expires())
-        : keyring.revocations().whyRevoked(own).map(why -> "its " + why);
+        : keyring.revocations().whyRevoked(own).map(why -> "its " + why).or(bans::whyBehind);
   }
 
   /** Returns where it listens. */
@@ -226,6 +254,7 @@ public final class Rendezvous implements Closeable {
   public void close() {
     acceptor.close();
     tasks.close();
+    reservations.save();
     closed.countDown();
   }
 }

@@ -6,6 +6,7 @@ import io.weft.bootstrap.BootstrapMessage.Undeliverable;
 import io.weft.rendezvous.Fact.Holder;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -22,16 +23,18 @@ final class Residents {
 
   private final Limits limits;
   private final Directory directory;
+  private final Reservations reservations;
 
   /** Changed under this. */
   private final Map<NodeName, Session> sessions = new ConcurrentHashMap<>();
 
-  Residents(Limits limits, Directory directory) {
+  Residents(Limits limits, Directory directory, Reservations reservations) {
+    this.reservations = reservations;
     this.limits = limits;
     this.directory = directory;
   }
 
-  /** Gives a session its name, unless another process holds it here and answers a probe. */
+  /** Gives a session its name, unless another process keeps it here or it is reserved. */
   void seat(Session newcomer) throws IOException {
     // A second round means that another claimant was quicker, and is now probed in its turn.
     for (Session old = null; !replace(old, newcomer); ) {
@@ -47,18 +50,29 @@ final class Residents {
       if (old.holder.attempt() > newcomer.holder.attempt()) {
         throw new Refusal(RETURNED);
       }
-    } else if (old.answersProbe()) {
-      throw new Refusal(
-          "the name %s is in use by a live node at %s; stop that one or choose another name"
-              .formatted(old.entry.name(), old.entry.address()));
+    } else if (old.keepsNameAgainst(newcomer.holder)) {
+      throw new Refusal(inUse(old.holder, newcomer.holder, ""));
     }
   }
 
-  private boolean replace(@Nullable Session old, Session newcomer) {
+  /** Says that a name is taken. {@code where} follows the holder's address. */
+  static String inUse(Holder holder, Holder claimant, String where) {
+    return "the name %s is in use by %s at %s%s; stop that one or choose another name"
+        .formatted(
+            holder.name(),
+            holder.sameOwner(claimant) ? "a live node" : "a node of another owner",
+            holder.entry().address(),
+            where);
+  }
+
+  private boolean replace(@Nullable Session old, Session newcomer) throws Refusal {
     NodeName name = newcomer.entry.name();
     synchronized (this) {
       if (!Objects.equals(sessions.get(name), old)) {
         return false;
+      }
+      if (old == null) {
+        reservations.check(newcomer.holder);
       }
       sessions.put(name, newcomer);
       directory.joined(newcomer.holder);
@@ -69,31 +83,40 @@ final class Residents {
     return true;
   }
 
-  /** Frees a session's name, if it has it. It has {@code departed} if its own end hung up. */
-  synchronized void unseat(Session session, boolean departed) {
+  /** Frees a session's name, if it has it, and reserves it for a node that {@code mayReturn}. */
+  synchronized void unseat(Session session, boolean departed, boolean mayReturn) {
     if (sessions.remove(session.entry.name(), session)) {
-      directory.left(session.holder, departed);
+      directory.left(
+          session.holder.ended(departed, mayReturn ? reservations.end() : Instant.EPOCH));
     }
   }
 
-  /** Probes a holder for a claimant at another server, and drops it if it does not answer. */
-  boolean defends(NodeName name, long incarnation) throws InterruptedIOException {
-    Session session = sessions.get(name);
+  synchronized void renew(Session session, Holder renewed) {
+    session.holder = renewed;
+    if (session.equals(sessions.get(renewed.name()))) {
+      directory.joined(renewed);
+    }
+  }
+
+  /** Tells whether a holder keeps its name against a claimant at another server, or drops it. */
+  boolean defends(long incarnation, Holder claimant) throws InterruptedIOException {
+    Session session = sessions.get(claimant.name());
     if (session == null || session.entry.incarnation() != incarnation) {
       return false;
     }
-    boolean alive = session.answersProbe();
-    if (!alive) {
-      evict(session.holder, taken(name));
+    // Any server has the holder's own claim, so that one must not count against it.
+    boolean keeps = session.holder.sameProcess(claimant) || session.keepsNameAgainst(claimant);
+    if (!keeps) {
+      evict(session.holder, taken(claimant.name()));
     }
-    return alive;
+    return keeps;
   }
 
   /** Ends a registration, if it still stands, and has the node told why. */
   void evict(Holder holder, String reason) {
     Session session = sessions.get(holder.name());
     if (session != null && session.holder.equals(holder)) {
-      unseat(session, false);
+      unseat(session, false, false);
       session.dismiss(reason);
     }
   }
@@ -104,9 +127,9 @@ final class Residents {
   }
 
   /** Queues a message for a node of this server without waiting, or says why it was dropped. */
-  Optional<Undeliverable> deliver(NodeName to, BootstrapMessage message) {
+  Optional<Undeliverable> deliver(NodeName to, BootstrapMessage message, String ticket) {
     Session holder = sessions.get(to);
-    if (holder != null && holder.outbox.offer(message.encode())) {
+    if (holder != null && holder.outbox.offer(ticket, message.encode())) {
       return Optional.empty();
     }
     return Optional.of(

@@ -1,18 +1,18 @@
 package io.weft.rendezvous;
 
 import io.weft.NodeName;
-import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.rendezvous.Directory.Dispute;
 import io.weft.rendezvous.Directory.Found;
 import io.weft.rendezvous.Fact.Holder;
 import io.weft.rendezvous.PeerMessage.Probe;
 import io.weft.rendezvous.PeerMessage.Verdict;
+import io.weft.support.FairShare;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
@@ -26,7 +26,8 @@ final class Rivals {
   /** For the way there and back, on top of the probe's own time. */
   private static final Duration TRAVEL_TIME = Duration.ofSeconds(2);
 
-  private static final int MAX_PROBES = 1024;
+  private static final int PROBES_PER_TICKET = 1024;
+  private static final int PROBES_IN_RESERVE = 256;
 
   private final Directory directory;
   private final Residents residents;
@@ -34,7 +35,8 @@ final class Rivals {
   private final Tasks tasks;
   private final Duration patience;
   private final Requests<Boolean> verdicts = new Requests<>();
-  private final Semaphore probes = new Semaphore(MAX_PROBES);
+  private final FairShare probes = new FairShare(PROBES_PER_TICKET, PROBES_IN_RESERVE);
+  private final FairShare disputes = new FairShare(PROBES_PER_TICKET, PROBES_IN_RESERVE);
   private final AtomicBoolean reviewing = new AtomicBoolean();
   private final Set<NodeName> settling = ConcurrentHashMap.newKeySet();
 
@@ -46,13 +48,13 @@ final class Rivals {
     this.patience = probeTime.plus(TRAVEL_TIME);
   }
 
-  /** Refuses a newcomer if another process has its name at another server, and answers there. */
+  /** Refuses a newcomer if another process has its name at another server, and keeps it. */
   void check(Holder newcomer) throws IOException {
     for (Found rival : directory.holders(newcomer.name())) {
       if (rival.server() != directory.self
           && !rival.holder().sameProcess(newcomer)
-          && lives(rival)) {
-        throw new Refusal(inUse(rival));
+          && keepsName(rival, newcomer).orElse(!rival.holder().sameOwner(newcomer))) {
+        throw new Refusal(inUse(rival, newcomer));
       }
     }
   }
@@ -78,74 +80,72 @@ final class Rivals {
   private void settle(Dispute dispute) {
     if (dispute.rival().holder().sameProcess(dispute.own())) {
       residents.evict(dispute.own(), "the node has moved to another rendezvous");
-    } else if (settling.size() < MAX_PROBES && settling.add(dispute.own().name())) {
-      tasks.start("dispute", () -> yieldIfAlive(dispute));
+    } else if (!settling.contains(dispute.own().name())
+        && disputes.tryTake(dispute.own().ticket(), 1)) {
+      settling.add(dispute.own().name());
+      tasks.start("dispute", () -> yieldIfKept(dispute));
     }
   }
 
-  private void yieldIfAlive(Dispute dispute) {
+  private void yieldIfKept(Dispute dispute) {
     try {
-      if (lives(dispute.rival())) {
-        residents.evict(dispute.own(), inUse(dispute.rival()));
+      if (keepsName(dispute.rival(), dispute.own()).orElse(false)) {
+        residents.evict(dispute.own(), inUse(dispute.rival(), dispute.own()));
       }
     } catch (InterruptedIOException closing) {
       // The rendezvous is closing.
     } finally {
+      disputes.release(dispute.own().ticket(), 1);
       settling.remove(dispute.own().name());
     }
   }
 
-  private static String inUse(Found rival) {
-    return "the name %s is in use by a live node at %s, on another rendezvous; stop that one or choose another name"
-        .formatted(rival.holder().name(), rival.holder().entry().address());
+  private static String inUse(Found rival, Holder claimant) {
+    return Residents.inUse(rival.holder(), claimant, ", on another rendezvous");
   }
 
-  private boolean lives(Found rival) throws InterruptedIOException {
-    Entry entry = rival.holder().entry();
-    return verdicts
-        .ask(
-            request ->
-                peers.send(
-                    new Probe(
-                        rival.server(),
-                        0,
-                        directory.self,
-                        request,
-                        entry.name(),
-                        entry.incarnation())),
-            patience,
-            () -> directory.firstHop(rival.server()).isPresent())
-        .orElse(false);
+  /** Returns the verdict of the rival's server, if one comes. */
+  private Optional<Boolean> keepsName(Found rival, Holder claimant) throws InterruptedIOException {
+    long incarnation = rival.holder().entry().incarnation();
+    return verdicts.ask(
+        request ->
+            peers.send(
+                claimant.ticket(),
+                new Probe(rival.server(), 0, directory.self, request, incarnation, claimant)),
+        patience,
+        () -> directory.firstHop(rival.server()).isPresent());
   }
 
-  void receive(Probe probe) {
+  /** Acts on a probe only if its claimant has signed for the name. */
+  void receive(PeerLink from, Probe probe, NewsVerifier verifier) {
     if (probe.to() != directory.self) {
-      peers.send(probe);
-    } else if (probes.tryAcquire()) {
-      tasks.start("probe", () -> answer(probe));
+      peers.send(from.ticket, probe);
+      return;
+    }
+    Holder claimant = verifier.verify(probe.claimant());
+    if (claimant.credential() != null
+        && directory.serves(probe.from(), claimant.claim().serverSite())
+        && probes.tryTake(claimant.ticket(), 1)) {
+      tasks.start("probe", () -> answer(probe, claimant));
     }
   }
 
-  private void answer(Probe probe) {
+  private void answer(Probe probe, Holder claimant) {
     try {
-      peers.send(
-          new Verdict(
-              probe.from(),
-              0,
-              probe.request(),
-              residents.defends(probe.name(), probe.incarnation())));
+      boolean keeps = residents.defends(probe.incarnation(), claimant);
+      peers.send(claimant.ticket(), new Verdict(probe.from(), 0, probe.request(), keeps));
     } catch (InterruptedIOException closing) {
       // The rendezvous is closing.
     } finally {
-      probes.release();
+      probes.release(claimant.ticket(), 1);
     }
   }
 
-  void receive(Verdict verdict) {
+  void receive(PeerLink from, Verdict verdict) {
     if (verdict.to() == directory.self) {
       verdicts.answer(verdict.request(), verdict.alive());
     } else {
-      peers.send(verdict);
+      peers.send(from.ticket, verdict);
     }
   }
 }

@@ -19,12 +19,11 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.SocketTimeoutException;
-import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -43,8 +42,10 @@ final class Session {
   private static final int ENTRIES_PER_UNIT = 20;
 
   final Entry entry;
-  final Fact.Holder holder;
   final Outbox outbox;
+
+  /** A renewal replaces it, under the lock of {@link Residents}. */
+  volatile Fact.Holder holder;
 
   private final Client client;
   private final Registry registry;
@@ -53,6 +54,7 @@ final class Session {
   private final Log log;
   private final Meter meter;
   private final Thread reader = Thread.currentThread();
+  private final CountDownLatch released = new CountDownLatch(1);
   private final AtomicBoolean asked = new AtomicBoolean();
 
   /** For the reader, which logs only the first message that it refuses. */
@@ -71,7 +73,8 @@ final class Session {
       Registry registry,
       SessionTickets tickets,
       Limits limits,
-      Log log) {
+      Log log)
+      throws Refusal {
     this.tickets = tickets;
     this.client = client;
     this.registry = registry;
@@ -83,16 +86,24 @@ final class Session {
         new Entry(
             register.name(), register.incarnation(), Text.hostPort(client.address), Instant.now());
     holder =
-        new Fact.Holder(entry, register.attempt(), client.credential.originId(), Fact.State.LIVE);
+        new Fact.Holder(
+            entry,
+            register.attempt(),
+            tickets.proof(register.signature()),
+            Fact.State.LIVE,
+            Instant.EPOCH,
+            client.credential);
   }
 
   /** Claims the name and serves the node. It only ever ends with the reason why. */
   void run() throws IOException {
     Quota.Place place = registry.admit(client, entry.name());
     boolean departed = false;
+    boolean mayReturn = false;
     try {
       client.expulsion = this::dismiss;
       registry.claim(this);
+      tickets.registered();
       serve();
     } catch (IOException e) {
       departed =
@@ -100,11 +111,13 @@ final class Session {
               || e.getCause() instanceof EOFException
               || Text.reason(e).contains("reset");
       String reason = end();
+      mayReturn = reason == null && !(e instanceof EOFException);
       throw reason != null ? new Refusal(reason) : e;
     } finally {
       end();
       place.release();
-      registry.release(this, departed);
+      registry.release(this, departed, mayReturn);
+      released.countDown();
     }
   }
 
@@ -138,23 +151,10 @@ final class Session {
   }
 
   private BootstrapMessage next() throws IOException {
-    Deadline silence = Deadline.after(limits.time(Limit.SILENCE_TIME));
-    while (true) {
-      Instant now = Instant.now();
-      Instant expires = client.credential.expires();
-      if (now.isAfter(expires)) {
-        throw new Refusal(
-            "the ticket expired at %s, and the time at the rendezvous is %s; get a new one with"
-                    .formatted(expires, now.truncatedTo(ChronoUnit.SECONDS))
-                + " `weft invite`");
-      }
-      try {
-        return client.receive(silence.atMost(Duration.between(now, expires)));
-      } catch (SocketTimeoutException e) {
-        if (silence.expired()) {
-          throw new Refusal(limits.explain("the node was silent for too long", Limit.SILENCE_TIME));
-        }
-      }
+    try {
+      return client.receive(Deadline.after(limits.time(Limit.SILENCE_TIME)));
+    } catch (SocketTimeoutException e) {
+      throw new Refusal(limits.explain("the node was silent for too long", Limit.SILENCE_TIME));
     }
   }
 
@@ -170,6 +170,8 @@ final class Session {
       case BootstrapMessage.Revoked revoked -> tickets.receive(revoked);
       case BootstrapMessage.Renew renew -> {
         tickets.renew(renew.renewal());
+        registry.renew(
+            this, holder.provedBy(tickets.proof(renew.claimSignature()), client.credential));
         log.event(entry.name() + " goes on from " + client);
       }
       case BootstrapMessage.Report report -> {
@@ -195,7 +197,7 @@ final class Session {
       return;
     }
     Routed routed = new Routed(entry.name(), client.address.getAddress(), route.payload());
-    var failure = registry.route(route.to(), routed);
+    var failure = registry.route(route.to(), routed, holder.ticket());
     if (failure.isPresent()) {
       answer(failure.get());
     }
@@ -229,11 +231,31 @@ final class Session {
   /** Asks the node which paths it uses. One answer then counts. */
   void askForReport() {
     asked.set(true);
-    outbox.offer(new BootstrapMessage.Inquire().encode());
+    outbox.offer(MessageQueue.SERVER, new BootstrapMessage.Inquire().encode());
+  }
+
+  /**
+   * Returns whether this session keeps its name against a claimant. Against its own owner it must
+   * answer a ping in time. Against another it must only not end, which it may be about to do.
+   */
+  boolean keepsNameAgainst(Fact.Holder claimant) throws InterruptedIOException {
+    boolean answers = answersProbe();
+    if (answers || holder.sameOwner(claimant)) {
+      return answers;
+    }
+    if (!outbox.isClosed()) {
+      return true;
+    }
+    try {
+      released.await(); // Only then is any reservation in the directory.
+      return false;
+    } catch (InterruptedException e) {
+      throw Threads.closing();
+    }
   }
 
   /** Returns whether the node answers a ping in time. Callers that overlap share one ping. */
-  synchronized boolean answersProbe() throws InterruptedIOException {
+  private synchronized boolean answersProbe() throws InterruptedIOException {
     if (probeEnds == null) {
       probeEnds = Deadline.after(limits.time(Limit.PROBE_TIME));
       outbox.putFirst(new Ping().encode());

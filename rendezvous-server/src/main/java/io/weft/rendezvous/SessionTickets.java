@@ -1,6 +1,7 @@
 package io.weft.rendezvous;
 
 import io.weft.bootstrap.BootstrapMessage;
+import io.weft.bootstrap.Bytes;
 import io.weft.support.Text;
 import io.weft.trust.Credential;
 import io.weft.trust.Keyring;
@@ -14,7 +15,12 @@ import java.util.List;
  * @param shown the server's ticket, as the node has seen it
  */
 record SessionTickets(
-    Client client, BootstrapMessage.Register claim, Credential shown, Keyring keyring, Bans bans) {
+    Client client,
+    BootstrapMessage.Register claim,
+    Credential shown,
+    Keyring keyring,
+    Bans bans,
+    Clients clients) {
   /** Checking signatures costs about as much as this many messages. */
   private static final int COST_OF_A_CHECK = 20;
 
@@ -26,11 +32,20 @@ record SessionTickets(
   }
 
   List<BootstrapMessage.Revoked> lists() {
-    return bans.lists().stream().map(BootstrapMessage.Revoked::new).toList();
+    return bans.listsForNodes();
   }
 
   void receive(BootstrapMessage.Revoked revoked) {
-    bans.overhear(revoked.list());
+    bans.overhear(revoked.list(), false);
+  }
+
+  /** Returns the proof of this registration for other servers, which check the signature. */
+  Claim proof(Bytes signature) throws Refusal {
+    return Claim.of(client.credential, shown, signature);
+  }
+
+  void registered() {
+    clients.registered(client);
   }
 
   void renew(Renewal renewal) throws Refusal {
@@ -40,6 +55,7 @@ record SessionTickets(
     } catch (CertificateException e) {
       throw new Refusal("the new ticket is refused: " + Text.reason(e));
     }
+    registered();
     // A list may have come since the check, and have found only the old ticket here.
     bans.whyRevoked(client).ifPresent(client::expel);
   }

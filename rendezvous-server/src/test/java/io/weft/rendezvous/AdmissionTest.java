@@ -74,8 +74,8 @@ class AdmissionTest extends RendezvousFixture {
     start();
     TestClient client = connect(invite("*"));
     client.link.write(
-        FrameReader.frame(new FieldWriter(1).number(1, 2).toBytes()), TestClient.soon());
-    client.expectRefusal("version 2 of the bootstrap protocol and the rendezvous 1");
+        FrameReader.frame(new FieldWriter(1).number(1, 1).toBytes()), TestClient.soon());
+    client.expectRefusal("version 1 of the bootstrap protocol and the rendezvous 2");
   }
 
   @Test

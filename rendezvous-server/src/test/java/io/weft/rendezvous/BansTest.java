@@ -13,11 +13,13 @@ import io.weft.bootstrap.BootstrapMessage.Refused;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.Renew;
 import io.weft.bootstrap.BootstrapMessage.Revoked;
+import io.weft.bootstrap.Bytes;
 import io.weft.support.SecretFiles;
 import io.weft.trust.Keyring;
 import io.weft.trust.Renewal;
 import io.weft.trust.RevocationList;
 import io.weft.trust.Ticket;
+import java.io.File;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
@@ -44,7 +46,7 @@ class BansTest extends FederationFixture {
         own(
             Rendezvous.start(
                 keyring,
-                Optional.of(new ListStore(folder.resolve(state))),
+                Optional.of(folder.resolve(state)),
                 ANY_PORT,
                 limits.with(Limit.SILENCE_TIME, NEVER),
                 new Log(Level.DEBUG)));
@@ -85,11 +87,8 @@ class BansTest extends FederationFixture {
   }
 
   private void awaitStored(String state) throws InterruptedException {
-    Path file =
-        folder
-            .resolve(state)
-            .resolve(grid.rendezvousTicket().authorities().keyIds().getFirst() + ".crl");
-    await(() -> Files.exists(file));
+    File stored = folder.resolve(state).toFile();
+    await(() -> stored.exists() && stored.list((_, name) -> name.endsWith(".crl")).length > 0);
   }
 
   @Test
@@ -181,7 +180,8 @@ class BansTest extends FederationFixture {
     Renew renew =
         new Renew(
             Renewal.of(
-                ticket(), Renewal.binding(grid.rendezvousTicket().credential(), name("a"), 7)));
+                ticket(), Renewal.binding(grid.rendezvousTicket().credential(), name("a"), 7)),
+            Bytes.EMPTY);
     honest.send(renew);
     honest.expectNothing();
     thief.send(renew);
@@ -218,5 +218,29 @@ class BansTest extends FederationFixture {
         assertThrows(ConfigException.class, () -> serve("state"))
             .getMessage()
             .contains("cannot use the revocation list"));
+  }
+
+  @Test
+  void aServerThatANodeHasToTeachIsUnhealthyUntilTheListIsPublished() throws Exception {
+    Rendezvous hub = serve("hub");
+    Rendezvous site = serve("site");
+    link(site, hub);
+    awaitReach(2, 0, List.of(hub, site));
+    RevocationList list = list(ticket());
+    joined(ticket(), "a").send(new Revoked(list.encode()));
+    await(() -> hub.trouble().isPresent() && site.trouble().isPresent());
+    assertTrue(site.trouble().orElseThrow().contains("weft revoke"));
+
+    publish(list, hub);
+    await(() -> hub.trouble().isEmpty() && site.trouble().isEmpty());
+  }
+
+  @Test
+  void aListThatTheFirstReleaseStoredIsRead() throws Exception {
+    Ticket stolen = ticket();
+    String file = stolen.authorities().keyIds().getFirst() + ".crl";
+    Files.write(Files.createDirectory(folder.resolve("old")).resolve(file), list(stolen).encode());
+    serve("old");
+    assertShutOut(claim(stolen, "thief"));
   }
 }

@@ -4,9 +4,12 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.bootstrap.Bytes;
 import io.weft.rendezvous.Fact.Holder;
 import io.weft.rendezvous.PeerMessage.News;
 import io.weft.rendezvous.PeerMessage.Rewind;
+import io.weft.trust.Keyring;
+import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -18,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -28,7 +32,8 @@ import org.junit.jupiter.api.Test;
 /** Directories that pass news by hand, in the order that a seed dictates. */
 class DirectoryTest {
   /** One end of a link: what it believes that the other has, and what is on its way there. */
-  private record End(Directory own, Directory other, Map<Long, Long> known, Deque<byte[]> sent) {
+  private record End(
+      Directory own, Directory other, Map<Long, Long> known, Deque<PeerMessage> sent) {
     End(Directory own, Directory other) {
       this(own, other, new HashMap<>(other.versions()), new ArrayDeque<>());
     }
@@ -43,25 +48,47 @@ class DirectoryTest {
 
     private static boolean step(End from, End to, Random random) throws IOException {
       Optional<News> news = from.own.news(from.known);
-      news.ifPresent(lines -> from.sent.add(lines.encode()));
+      news.ifPresent(from.sent::add);
       if (from.sent.isEmpty() || (news.isPresent() && random.nextBoolean())) {
         return news.isPresent();
       }
-      switch (PeerCodec.decode(from.sent.remove())) {
-        case News lines ->
-            to.own.learn(lines, to.known).ifPresent(back -> to.sent.add(back.encode()));
+      switch (from.sent.remove()) {
+        case News lines -> to.own.learn(lines, to.known).ifPresent(to.sent::add);
         case PeerMessage back -> to.own.rewind((Rewind) back, to.known);
       }
       return true;
     }
   }
 
+  private static final Ticket TICKET = RendezvousFixture.GRID.rendezvousTicket();
+  private static final ServerIdentity IDENTITY = new ServerKeys(new Keyring(TICKET)).identity();
+  private static final Claim CLAIM = new Claim(List.of(), "*", Bytes.EMPTY);
+
+  /** Signatures are the subject of {@link ForgeryTest}, and would make this test slow. */
+  private record Unsigned(long server) implements Directory.Signer {
+    @Override
+    public ServerIdentity identity() {
+      return IDENTITY;
+    }
+
+    @Override
+    public Bytes sign(byte[] data) {
+      return Bytes.EMPTY;
+    }
+  }
+
+  private static Directory directory() {
+    return new Directory(new Unsigned(ThreadLocalRandom.current().nextLong()), _ -> true);
+  }
+
   private static Holder holder(String name) {
     return new Holder(
         new Entry(NodeName.parse(name, "lyon"), 1, "127.0.0.1:1", Instant.EPOCH),
         0,
-        "t",
-        Fact.State.LIVE);
+        CLAIM,
+        Fact.State.LIVE,
+        Instant.EPOCH,
+        TICKET.credential());
   }
 
   private static void announce(List<Directory> servers, List<Wire> wires) {
@@ -91,7 +118,8 @@ class DirectoryTest {
   @Property(tries = 200, seed = "4")
   void allAgreeAfterAnyMixOfJoinsLeavesCutsAndRestarts(@ForAll long seed) throws IOException {
     Random random = new Random(seed);
-    List<Directory> servers = new ArrayList<>(Stream.generate(Directory::new).limit(5).toList());
+    List<Directory> servers =
+        new ArrayList<>(Stream.generate(DirectoryTest::directory).limit(5).toList());
     List<Wire> wires = new ArrayList<>();
     Map<String, Directory> live = new TreeMap<>();
     for (int step = 0; step < 300; step++) {
@@ -100,7 +128,7 @@ class DirectoryTest {
       String name = "n" + random.nextInt(30);
       int dice = random.nextInt(100);
       if (dice < 1) {
-        servers.set(servers.indexOf(server), new Directory());
+        servers.set(servers.indexOf(server), directory());
         live.values().removeIf(server::equals);
         wires.removeIf(wire -> wire.one.own.equals(server) || wire.other.own.equals(server));
       } else if (dice < 6 && !wires.isEmpty()) {
@@ -108,7 +136,7 @@ class DirectoryTest {
       } else if (dice < 13 && !server.equals(other)) {
         wires.add(wire(server, other));
       } else if (dice < 40 && live.containsKey(name)) {
-        live.remove(name).left(holder(name), true);
+        live.remove(name).left(holder(name).ended(true, Instant.EPOCH));
       } else if (dice < 40) {
         live.put(name, server);
         server.joined(holder(name));
@@ -134,12 +162,12 @@ class DirectoryTest {
 
   @Test
   void aJoinCostsOneLineHoweverManyCameBeforeAndEndedOnesDoNotPileUp() throws IOException {
-    List<Directory> servers = List.of(new Directory(), new Directory());
+    List<Directory> servers = List.of(directory(), directory());
     Directory busy = servers.getFirst();
     for (int i = 0; i < 20_000; i++) {
       busy.joined(holder("n" + i));
       if (i >= 10_000) {
-        busy.left(holder("n" + i), true);
+        busy.left(holder("n" + i).ended(true, Instant.EPOCH));
       }
     }
     Wire wire = wire(busy, servers.getLast());
@@ -159,7 +187,7 @@ class DirectoryTest {
 
   @Test
   void aGapIsFilledBeforeLaterLinesCount() throws IOException {
-    List<Directory> servers = List.of(new Directory(), new Directory());
+    List<Directory> servers = List.of(directory(), directory());
     Wire wire = wire(servers.getFirst(), servers.getLast());
     servers.getFirst().joined(holder("a"));
     wire.one.known.put(servers.getFirst().self, 1L);

@@ -1,6 +1,5 @@
 package io.weft.rendezvous;
 
-import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Routed;
@@ -41,7 +40,7 @@ abstract class FederationFixture extends RendezvousFixture {
   }
 
   static Ticket ticketFor(String node) throws IOException {
-    return GRID.invite(name(node).site(), "*", NEVER, List.of());
+    return GRID.invite(name(node).site(), "*", OWNER, NEVER, List.of());
   }
 
   TestClient connect(Rendezvous at, Ticket ticket) throws IOException {
@@ -50,7 +49,7 @@ abstract class FederationFixture extends RendezvousFixture {
 
   TestClient claim(Rendezvous at, Ticket ticket, String node, long attempt) throws IOException {
     TestClient client = connect(at, ticket);
-    client.send(new Register(name(node), 7, attempt));
+    client.register(ticket, name(node), 7, attempt);
     return client;
   }
 

@@ -13,6 +13,7 @@ import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Routed;
 import io.weft.bootstrap.BootstrapMessage.Undeliverable;
+import io.weft.bootstrap.Bytes;
 import io.weft.rendezvous.PeerMessage.Hello;
 import io.weft.spi.Deadline;
 import io.weft.support.Text;
@@ -170,7 +171,7 @@ class FederationTest extends FederationFixture {
     assertTrue(reason.contains("serves only the site lyon"), reason);
     SSLEngine heedless = new Trust(ticketFor("b.paris")).engineToPeer(true, ticket.credential());
     TestClient stranger = own(new TestClient(site.address(), heedless));
-    stranger.send(new Register(name("b.paris"), 7));
+    stranger.send(new Register(name("b.paris"), 7, 0, Bytes.EMPTY));
     stranger.expectRefusal("serves only the site lyon");
     claim(newServer(), ticket, "c.lyon", 0).expectRefusal("ticket of a rendezvous");
   }

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Registered;
+import io.weft.bootstrap.Bytes;
 import io.weft.trust.Ticket;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -117,7 +118,7 @@ class JunkTest extends RendezvousFixture {
 
   private void register(InetSocketAddress address, String name) throws IOException {
     TestClient node = own(new TestClient(address, invite("*")));
-    node.send(new Register(name(name), 1));
+    node.send(new Register(name(name), 1, 0, Bytes.EMPTY));
     node.expect(Registered.class);
     node.expectNothing();
   }

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertNotNull;
 
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.bootstrap.Bytes;
 import io.weft.rendezvous.Fact.Holder;
 import io.weft.rendezvous.PeerMessage.Beat;
 import io.weft.rendezvous.PeerMessage.CallBack;
@@ -34,25 +35,29 @@ import org.junit.jupiter.api.Test;
 class PeerCodecTest {
   private static final NodeName NAME = NodeName.parse("a.lyon");
 
+  private static final Bytes SOME = bytes(9);
+  private static final Holder HOLDER =
+      new Holder(
+          new Entry(NAME, 5, "[::1]:6", Instant.ofEpochMilli(7)),
+          8,
+          new Claim(List.of(bytes(1), bytes(2)), "*", bytes(3)),
+          Fact.State.DEPARTED,
+          Instant.ofEpochMilli(10),
+          null);
   private static final List<PeerMessage> SAMPLES =
       List.of(
           new Hello(-1, Map.of(2L, 3L)),
           new Beat(),
           new News(
               1,
+              new ServerIdentity(
+                  bytes(1), bytes(2), 3, List.of(bytes(4)), bytes(5), bytes(6), null),
               2,
               List.of(
-                  new Ledger.Line(0, 3, new Fact.Neighbours(Set.of(9L))),
-                  new Ledger.Line(
-                      1,
-                      4,
-                      new Holder(
-                          new Entry(NAME, 5, "[::1]:6", Instant.ofEpochMilli(7)),
-                          8,
-                          "ab",
-                          Fact.State.DEPARTED)))),
+                  new Ledger.Line(0, 3, new Fact.Neighbours(Set.of(9L)), SOME),
+                  new Ledger.Line(1, 4, HOLDER, SOME))),
           new Rewind(1, 2),
-          new Probe(1, 2, 3, 4, NAME, 5),
+          new Probe(1, 2, 3, 4, 5, HOLDER),
           new Verdict(1, 2, 3, true),
           new CallBack(1),
           new CalledBack(1),
@@ -60,6 +65,10 @@ class PeerCodecTest {
           new PeerMessage.Inquiry(1, 2, 3),
           new PeerMessage.Portrait(1, 2, 3, "lyon", "[::1]:4"),
           new Other(200));
+
+  private static Bytes bytes(int count) {
+    return new Bytes(new byte[count]);
+  }
 
   @Test
   void whatIsWrittenIsReadBack() throws IOException {

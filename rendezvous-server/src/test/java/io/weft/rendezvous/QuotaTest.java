@@ -1,6 +1,5 @@
 package io.weft.rendezvous;
 
-import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.trust.Ticket;
 import java.io.IOException;
@@ -38,7 +37,7 @@ class QuotaTest extends RendezvousFixture {
     claim(ticket, "a").expect(Registered.class);
 
     TestClient successor = connect(ticket);
-    successor.send(new Register(name("a"), 8));
+    successor.register(ticket, name("a"), 8, 0);
     successor.expect(Registered.class);
     claim(ticket, "b").expectRefusal(naming("nodes", "1"));
   }

@@ -10,6 +10,7 @@ import io.weft.bootstrap.BootstrapMessage.RelayJoined;
 import io.weft.bootstrap.BootstrapMessage.Unknown;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
+import io.weft.trust.Ticket;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
@@ -179,5 +180,14 @@ class RelayTest extends RendezvousFixture {
       all.write(buffer.array(), 0, count);
     }
     return all.toByteArray();
+  }
+
+  @Test
+  void aLinkEndsWithTheTicketOfEitherEnd() throws IOException {
+    start();
+    Ticket brief = GRID.invite("lyon", "*", BRIEF.multipliedBy(4), List.of());
+    for (TestClient end : relay(invite("*"), brief, 1)) {
+      assertBreaks(end::receive);
+    }
   }
 }

@@ -8,7 +8,6 @@ import io.weft.NodeName;
 import io.weft.authority.Authority;
 import io.weft.authority.Derivation;
 import io.weft.bootstrap.BootstrapMessage.JoinRelay;
-import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.RelayJoined;
 import io.weft.spi.Deadline;
@@ -37,6 +36,7 @@ abstract class RendezvousFixture {
       new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
   static final List<InetSocketAddress> UNUSED =
       List.of(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 1));
+  static final String OWNER = "alice";
   static final Authority GRID = Authority.create(UNUSED);
 
   final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
@@ -82,7 +82,12 @@ abstract class RendezvousFixture {
   }
 
   static Ticket invite(String names) throws IOException {
-    return GRID.invite("lyon", names, NEVER, List.of());
+    return GRID.invite("lyon", names, OWNER, NEVER, List.of());
+  }
+
+  /** Returns a ticket with an owner of its own. */
+  static Ticket stranger() throws IOException {
+    return GRID.invite("lyon", "*", NEVER, List.of());
   }
 
   static Ticket derive(Ticket parent) throws IOException {
@@ -95,7 +100,7 @@ abstract class RendezvousFixture {
 
   TestClient claim(Ticket ticket, String name) throws IOException {
     TestClient client = connect(ticket);
-    client.send(new Register(name(name), 7));
+    client.register(ticket, name(name), 7, 0);
     return client;
   }
 

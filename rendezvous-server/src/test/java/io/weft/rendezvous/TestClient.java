@@ -5,11 +5,13 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Ping;
 import io.weft.bootstrap.BootstrapMessage.Pong;
 import io.weft.bootstrap.BootstrapMessage.Refused;
 import io.weft.bootstrap.BootstrapMessage.Undeliverable;
+import io.weft.bootstrap.NameClaim;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.SocketLink;
@@ -22,7 +24,9 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.SocketChannel;
+import java.security.cert.CertificateException;
 import java.time.Duration;
+import java.util.List;
 import javax.net.ssl.SSLEngine;
 
 /** A client that speaks the bootstrap protocol over real TLS, one message at a time. */
@@ -30,12 +34,14 @@ final class TestClient implements Closeable {
   final BlockingLink link;
   final InetSocketAddress localAddress;
   private final FrameReader frames;
+  private final SSLEngine engine;
 
   TestClient(InetSocketAddress server, Ticket ticket) throws IOException {
     this(server, new Trust(ticket).engineToRendezvous());
   }
 
   TestClient(InetSocketAddress server, SSLEngine engine) throws IOException {
+    this.engine = engine;
     SocketChannel socket = SocketChannel.open(server);
     localAddress = (InetSocketAddress) socket.getLocalAddress();
     link = new BlockingLink(TlsLink.open(new SocketLink(socket), engine, soon()), "the test link");
@@ -48,6 +54,20 @@ final class TestClient implements Closeable {
 
   void send(BootstrapMessage message) throws IOException {
     link.write(FrameReader.frame(message.encode()), soon());
+  }
+
+  /** Asks for a name, with the signature of that ticket. */
+  void register(Ticket ticket, NodeName name, long incarnation, long attempt) throws IOException {
+    send(new NameClaim(name, incarnation, attempt, serverSite(ticket)).register(ticket));
+  }
+
+  private String serverSite(Ticket ticket) throws IOException {
+    try {
+      byte[] shown = engine.getSession().getPeerCertificates()[0].getEncoded();
+      return new Trust(ticket).verify(List.of(shown)).site();
+    } catch (CertificateException e) {
+      throw new IOException(e);
+    }
   }
 
   BootstrapMessage receive() throws IOException {

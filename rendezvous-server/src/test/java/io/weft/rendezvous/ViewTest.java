@@ -9,6 +9,7 @@ import io.weft.bootstrap.BootstrapMessage.Inquire;
 import io.weft.bootstrap.BootstrapMessage.Report;
 import io.weft.spi.Deadline;
 import io.weft.support.Text;
+import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -71,6 +72,31 @@ class ViewTest extends FederationFixture {
   }
 
   @Test
+  void aSitesServerSeesOnlyItsOwnSiteAndStillPassesOnWhatTheHubAsks() throws Exception {
+    Rendezvous hub = newServer();
+    Rendezvous lyon = own(Rendezvous.startQuietly(GRID.inviteServer("lyon", NEVER), ANY_PORT));
+    Rendezvous nice = own(Rendezvous.startQuietly(GRID.inviteServer("nice", NEVER), ANY_PORT));
+    link(lyon, hub);
+    link(nice, lyon);
+    answer(join(hub, "a.lyon"));
+    answer(join(hub, "b.oslo"));
+    answer(join(lyon, "c.lyon"));
+    answer(join(nice, "d.nice"));
+    awaitReach(3, 4, List.of(hub, lyon, nice));
+
+    awaitView(hub, seen -> reporting(seen).size() == 4);
+    List<String> own = List.of("a.lyon", "c.lyon");
+    assertEquals(own, reporting(awaitView(lyon, seen -> reporting(seen).containsAll(own))));
+  }
+
+  private static List<String> reporting(GridView view) {
+    return view.nodes().stream()
+        .filter(node -> node.account().isPresent())
+        .map(node -> node.name().toString())
+        .toList();
+  }
+
+  @Test
   void aNodeIsAskedOnlyWhenSomeoneLooksAndAnUnaskedReportIsDropped() throws Exception {
     start();
     TestClient node = join("a");
@@ -95,8 +121,9 @@ class ViewTest extends FederationFixture {
     first.close();
     await(() -> server.counters().nodes() == 0);
 
-    TestClient second = connect(invite("*"));
-    second.send(new BootstrapMessage.Register(name("a"), 8));
+    Ticket ticket = invite("*");
+    TestClient second = connect(ticket);
+    second.register(ticket, name("a"), 8, 0);
     second.expect(BootstrapMessage.Registered.class);
     assertEquals(Optional.empty(), server.view().nodes().getFirst().account());
   }

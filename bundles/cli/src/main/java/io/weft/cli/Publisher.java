@@ -14,7 +14,9 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -26,8 +28,13 @@ final class Publisher {
     RevocationList answer(RevocationList held) throws IOException;
   }
 
-  /** The last list that was sent, and the servers that have taken a list. */
-  record Outcome(RevocationList list, List<String> reached) {}
+  /**
+   * The last list that was sent, and what became of it.
+   *
+   * @param reached the servers that have taken it
+   * @param failures for each server that has not taken it or not stored it, the reason
+   */
+  record Outcome(RevocationList list, List<String> reached, Map<String, String> failures) {}
 
   @Option(
       names = "--rendezvous",
@@ -62,39 +69,52 @@ final class Publisher {
     NodeBuilder builder = Weft.builder().ticket(ticket.encode());
     Optional.ofNullable(siteFile).ifPresent(builder::siteFile);
     Optional.ofNullable(ssh).ifPresent(builder::ssh);
-    RevocationList list = first;
-    List<String> reached = new ArrayList<>();
     try (Launcher.Lease lease = new PluginsOption().launch();
         Engine.WayOut way = lease.engine().wayOut(builder.config())) {
-      for (InetSocketAddress address : addresses.isEmpty() ? ticket.rendezvous() : addresses) {
-        String where = Text.hostPort(address);
-        try {
-          Publication answer = Publication.send(list, ticket, address, way::dial);
-          RevocationList better =
-              answer.before().isPresent() ? rival.answer(answer.before().get()) : list;
-          if (!better.equals(list)) {
-            Terminal.note(
-                "the rendezvous at "
-                    + where
-                    + " had a list from another copy of the grid's folder; they are merged");
-            list = better;
-            answer = Publication.send(list, ticket, address, way::dial);
-          }
-          answer
-              .problem()
-              .ifPresent(
-                  problem ->
-                      Terminal.note(
-                          "warning: the rendezvous at "
-                              + where
-                              + " will forget the list when it restarts: "
-                              + problem));
-          reached.add(where);
-        } catch (IOException e) {
-          Terminal.note("warning: cannot publish at " + where + ": " + Text.reason(e));
+      List<InetSocketAddress> servers = addresses.isEmpty() ? ticket.rendezvous() : addresses;
+      RevocationList list = first;
+      // Each server can force one merge, after which those before it need the merged list too.
+      for (int round = 0; round <= servers.size(); round++) {
+        Outcome outcome = sendToEach(list, ticket, servers, way, rival);
+        if (outcome.list().equals(list)) {
+          return outcome;
         }
+        list = outcome.list();
+      }
+      throw new IOException("the servers keep getting other lists; run this command again");
+    }
+  }
+
+  /** Stops at a server whose list has to be merged, and then returns the merged one. */
+  private static Outcome sendToEach(
+      RevocationList list,
+      Ticket ticket,
+      List<InetSocketAddress> servers,
+      Engine.WayOut way,
+      Rival rival) {
+    List<String> reached = new ArrayList<>();
+    Map<String, String> failures = new LinkedHashMap<>();
+    for (InetSocketAddress address : servers) {
+      String where = Text.hostPort(address);
+      try {
+        Publication answer = Publication.send(list, ticket, address, way::dial);
+        RevocationList merged =
+            answer.before().isPresent() ? rival.answer(answer.before().get()) : list;
+        if (!merged.equals(list)) {
+          Terminal.note(
+              "the rendezvous at "
+                  + where
+                  + " had a list from another copy of the grid's folder; they are merged");
+          return new Outcome(merged, List.of(), Map.of());
+        }
+        reached.add(where);
+        answer
+            .problem()
+            .ifPresent(why -> failures.put(where, "will forget it when it restarts: " + why));
+      } catch (IOException e) {
+        failures.put(where, "has not taken it: " + Text.reason(e));
       }
     }
-    return new Outcome(list, reached);
+    return new Outcome(list, reached, failures);
   }
 }

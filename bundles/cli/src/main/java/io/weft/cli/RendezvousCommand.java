@@ -60,7 +60,7 @@ final class RendezvousCommand extends Subcommand {
       names = "--state",
       paramLabel = "DIR",
       description =
-          "Where revocation lists are kept. Default: STATE_DIRECTORY, else ~/.local/state/weft.")
+          "Where revocation lists and the owners of names are kept. Default: STATE_DIRECTORY, else ~/.local/state/weft.")
   @Nullable Path state;
 
   @Mixin PeerOptions peers = new PeerOptions();
@@ -111,22 +111,8 @@ final class RendezvousCommand extends Subcommand {
         : address;
   }
 
-  /** The first variable is systemd's, which may list several folders. */
-  private Path stateFolder() {
-    return Optional.ofNullable(state)
-        .or(() -> variable("STATE_DIRECTORY").map(folders -> Path.of(folders.split(":", 2)[0])))
-        .or(() -> variable("XDG_STATE_HOME").map(folder -> Path.of(folder, "weft")))
-        .orElseGet(
-            () ->
-                Path.of(
-                    variable("HOME").orElse(System.getProperty("user.home")),
-                    ".local",
-                    "state",
-                    "weft"));
-  }
-
-  private static Optional<String> variable(String name) {
-    return Optional.ofNullable(System.getenv(name)).filter(value -> !value.isBlank());
+  private Path stateFolder() throws ConfigException {
+    return state != null ? state : Weft.builder().config().stateFolder();
   }
 
   private void announce(InetSocketAddress address) {

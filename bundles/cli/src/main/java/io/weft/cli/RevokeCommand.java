@@ -30,7 +30,8 @@ import picocli.CommandLine.Parameters;
     name = "revoke",
     description = {
       "Revoke tickets and all that derive from them, and close their connections.",
-      "It signs a new list and gives it to the rendezvous. With no ticket, it gives the present one."
+      "It signs a new list and gives it to the rendezvous. With no ticket, it gives the present one.",
+      "The exit status is 1 unless every server that it is sent to has stored it."
     },
     footer = {
       "  weft revoke job7.ticket --grid grid",
@@ -148,16 +149,24 @@ final class RevokeCommand extends Subcommand {
           .put("list", list.number())
           .put("entries", list.entries().size())
           .put("published", outcome.reached())
+          .put("failed", List.copyOf(outcome.failures().keySet()))
           .print();
     }
-    if (outcome.reached().isEmpty()) {
-      throw new IOException(
-          "no rendezvous has taken list %s, so it is not in force; run this command again"
-              .formatted(list.number()));
+    if (!outcome.reached().isEmpty()) {
+      Terminal.note(
+          "list %s is published at %s"
+              .formatted(list.number(), String.join(", ", outcome.reached())));
     }
-    Terminal.note(
-        "list %s is published at %s"
-            .formatted(list.number(), String.join(", ", outcome.reached())));
+    if (!outcome.failures().isEmpty()) {
+      throw new IOException(
+          "list %s is %s: %s. Run this command again once that is mended"
+              .formatted(
+                  list.number(),
+                  outcome.reached().isEmpty() ? "not in force" : "not safe at every server",
+                  outcome.failures().entrySet().stream()
+                      .map(one -> "the rendezvous at " + one.getKey() + " " + one.getValue())
+                      .collect(Collectors.joining("; "))));
+    }
     return DONE;
   }
 }

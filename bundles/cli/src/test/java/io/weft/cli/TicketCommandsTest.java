@@ -70,11 +70,12 @@ class TicketCommandsTest {
         Keyring.load(ticket), folder.resolve("state"), ANY_PORT, Limits.DEFAULT, Optional.empty());
   }
 
-  private static Node join(String ticket) throws IOException {
-    return new NodeBuilder(Map.of()).ticket(ticket).interfaces("lo").join();
+  private Node join(String ticket) throws IOException {
+    String state = Files.createTempDirectory(folder, "home").toString();
+    return new NodeBuilder(Map.of("XDG_STATE_HOME", state)).ticket(ticket).interfaces("lo").join();
   }
 
-  private static void assertRevoked(String ticket) {
+  private void assertRevoked(String ticket) {
     String message = assertThrows(IOException.class, () -> join(ticket)).getMessage();
     assertTrue(message.contains("has been revoked"), message);
   }
@@ -184,5 +185,32 @@ class TicketCommandsTest {
       String at = Text.hostPort(restarted.address());
       assertRevoked(weft(unlocked.formatted("b", at)));
     }
+  }
+
+  @Test
+  void revokeFailsUnlessEveryServerHasStoredTheList() throws Exception {
+    weft("init @grid --rendezvous 127.0.0.1:1");
+    save("lyon", "invite lyon --grid @grid");
+    String ticket = folder + "/grid/rendezvous.ticket";
+    Path noFolder = Files.createFile(folder.resolve("file"));
+    try (Rendezvous good = serve(ticket);
+        Rendezvous forgetful =
+            Rendezvous.start(
+                Keyring.load(ticket), noFolder, ANY_PORT, Limits.DEFAULT, Optional.empty())) {
+      String revoke = "revoke @lyon --grid @grid --rendezvous " + Text.hostPort(good.address());
+      String other = Text.hostPort(forgetful.address());
+      assertFails(IOException.class, revoke + ",127.0.0.1:1", "127.0.0.1:1");
+      assertFails(IOException.class, revoke + "," + other, other);
+      weft(revoke);
+    }
+  }
+
+  @Test
+  void aTicketInAnotherVariableIsRefused() throws Exception {
+    weft("init @grid --rendezvous 127.0.0.1:1");
+    NodeBuilder builder = new NodeBuilder(Map.of("WEFT_SSH", weft("invite lyon --grid @grid")));
+    assertEquals(
+        "WEFT_SSH holds a ticket, which belongs in WEFT_TICKET",
+        assertThrows(ConfigException.class, builder::config).getMessage());
   }
 }

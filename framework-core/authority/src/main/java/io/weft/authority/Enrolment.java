@@ -1,6 +1,7 @@
 package io.weft.authority;
 
 import io.weft.ConfigException;
+import io.weft.support.SecretFiles;
 import io.weft.support.Text;
 import io.weft.trust.Authorities;
 import io.weft.trust.Grant;
@@ -57,6 +58,7 @@ public record Enrolment(Path authorities, Path subjects, Path certificate, Path 
     List<X509Certificate> believed = files.certificates(authorities);
     List<X509Certificate> given = files.certificates(certificate);
     PrivateKey secret = files.key(key);
+    SecretFiles.checkPrivate(key, "key");
     X509Certificate holder = holderOf(secret, given);
     try {
       Authorities grid = Authorities.of(believed, readMap());

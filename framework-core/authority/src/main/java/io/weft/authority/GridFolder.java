@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.weft.ConfigException;
 import io.weft.support.Resources;
+import io.weft.support.SecretFiles;
 import io.weft.support.Text;
 import io.weft.trust.Authorities;
 import io.weft.trust.Credential;
@@ -245,6 +246,7 @@ final class GridFolder {
   }
 
   Issuer readRoot() throws ConfigException {
+    SecretFiles.checkPrivate(folder.resolve(ROOT_KEY), "key");
     X509Certificate certificate;
     try {
       InputStream in = new ByteArrayInputStream(unpem(read(ROOT_CERTIFICATE)));

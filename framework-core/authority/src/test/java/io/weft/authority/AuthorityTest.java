@@ -5,6 +5,8 @@ import static io.weft.authority.Fixtures.HERE;
 import static io.weft.authority.Fixtures.assertFails;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConfigException;
 import io.weft.trust.Credential;
@@ -145,5 +147,14 @@ class AuthorityTest {
     try (ExecutorService threads = Executors.newFixedThreadPool(8)) {
       return threads.invokeAll(Collections.nCopies(8, task));
     }
+  }
+
+  @Test
+  void aRootKeyThatOthersCanReadIsRefused() throws IOException {
+    Authority.init(folder, HERE);
+    Files.setPosixFilePermissions(
+        folder.resolve("root.key"), PosixFilePermissions.fromString("rw-r--r--"));
+    String reason = assertThrows(ConfigException.class, () -> Authority.open(folder)).getMessage();
+    assertTrue(reason.contains("chmod 600"), reason);
   }
 }

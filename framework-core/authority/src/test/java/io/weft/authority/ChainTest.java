@@ -139,4 +139,13 @@ class ChainTest {
     }
     return new Trust(ticket(root, jobs), InstantSource.fixed(now)).verify(encoded);
   }
+
+  @Test
+  void aDerivedTicketCannotClaimAnotherOwner() throws GeneralSecurityException {
+    Grant asBob = new Grant(Role.NODE, "lyon", "job-7", "bob");
+    Issuer alice = root.issue(new Grant(Role.NODE, "lyon", "*", "Alice"), issued, end);
+    assertEquals("alice", verify(issued, alice.issue(asBob, issued, end), alice).owner());
+    assertEquals(
+        verify(issued, jobs).id(), verify(issued, jobs.issue(asBob, issued, end), jobs).owner());
+  }
 }

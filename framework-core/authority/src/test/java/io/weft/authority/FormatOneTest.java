@@ -67,9 +67,18 @@ class FormatOneTest {
             .verify(ticket.credential().encoded());
 
     assertEquals(new Grant(role, site, names), seen.grant());
+    assertEquals(seen.id(), seen.owner());
     assertEquals(List.of(Endpoints.parse(address)), ticket.rendezvous());
     assertTrue(seen.signed(new byte[] {1}, ticket.sign(new byte[] {1})));
     assertEquals(Files.readString(folder.resolve(file)).strip(), ticket.encode());
+  }
+
+  @Test
+  void aNewTicketCanCarryOnTheOwnerOfAnOldOne() throws Exception {
+    Credential old = load("lyon.ticket").credential();
+    Ticket renewed =
+        Authority.open(folder.resolve("grid")).invite("lyon", "*", old.id(), DAY, List.of());
+    assertEquals(old.owner(), Derivation.derive(renewed, "a", DAY).credential().owner());
   }
 
   @Test

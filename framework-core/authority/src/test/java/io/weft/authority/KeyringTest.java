@@ -51,7 +51,7 @@ class KeyringTest implements Keyring.Holder {
   }
 
   private static Ticket invite(String names, Duration lifetime) throws IOException {
-    return GRID.invite("lyon", names, lifetime, List.of());
+    return GRID.invite("lyon", names, "alice", lifetime, List.of());
   }
 
   private String write(String text) throws IOException {
@@ -96,6 +96,18 @@ class KeyringTest implements Keyring.Holder {
     write(second.encode());
     assertSaysOnce(keyring, "now using " + second);
     assertEquals(second.credential(), keyring.ticket().credential());
+  }
+
+  @Test
+  void aRenewalToAnotherOwnerIsTakenUpWithAWarning() throws IOException {
+    Keyring keyring = Keyring.load(write(invite("*", DAY).encode()));
+    write(GRID.invite("lyon", "*", "bob", DAY, List.of()).encode());
+    for (int look = 0; look < 10; look++) {
+      keyring.look(this);
+    }
+    assertEquals("bob", keyring.ticket().credential().owner());
+    assertEquals(2, said.size(), said::toString);
+    assertTrue(said.getLast().contains("weft invite --owner alice"), said::toString);
   }
 
   @Test

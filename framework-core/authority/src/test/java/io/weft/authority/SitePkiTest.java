@@ -11,6 +11,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConfigException;
+import io.weft.support.SecretFiles;
 import io.weft.trust.Credential;
 import io.weft.trust.Grant;
 import io.weft.trust.Keyring;
@@ -22,6 +23,7 @@ import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.security.cert.CRLException;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
@@ -109,7 +111,7 @@ class SitePkiTest {
   void filesThatAnEditorHasSavedGiveTheSame() throws IOException {
     for (String name : List.of("map", "ca.pem", "pkcs1-aes.pem")) {
       String text = Files.readString(folder.resolve(name)).replace("\n", " \r\n");
-      Files.writeString(folder.resolve("é " + name), text, UTF_16);
+      SecretFiles.restrict(Files.writeString(folder.resolve("é " + name), text, UTF_16));
     }
     assertEquals(
         nodes("lyon", "node7"),
@@ -225,5 +227,31 @@ class SitePkiTest {
                     ""));
       }
     }
+  }
+
+  @Test
+  void anEnrolledTicketCannotClaimAnotherOwner() throws Exception {
+    Ticket honest = enrol("rsa.pem", "rsa.key");
+    List<X509Certificate> chain = honest.credential().chain();
+    Ticket claimed =
+        new Issuer(chain.get(1), new KeyFiles(_ -> new char[0]).key(folder.resolve("rsa.key")))
+            .ticket(
+                new Grant(Role.NODE, "lyon", "node7", "bob"),
+                honest.credential().expires(),
+                chain.subList(1, chain.size()),
+                honest.authorities(),
+                HERE);
+    String owner = new Trust(honest).verify(claimed.credential().encoded()).owner();
+    assertEquals(honest.credential().owner(), owner);
+    assertTrue(owner.startsWith("CN=Node7.example.org,"), owner);
+  }
+
+  @Test
+  void aKeyThatOthersCanReadIsRefused() throws IOException {
+    Path key = Files.copy(folder.resolve("rsa.key"), folder.resolve("readable.key"));
+    Files.setPosixFilePermissions(key, PosixFilePermissions.fromString("rw-r--r--"));
+    String reason =
+        assertThrows(ConfigException.class, () -> enrol("rsa.pem", "readable.key")).getMessage();
+    assertTrue(reason.contains("chmod 600"), reason);
   }
 }

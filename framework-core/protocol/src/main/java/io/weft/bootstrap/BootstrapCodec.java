@@ -2,9 +2,11 @@ package io.weft.bootstrap;
 
 import io.weft.PeerPath;
 import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.bootstrap.BootstrapMessage.Identify;
 import io.weft.bootstrap.BootstrapMessage.Inquire;
 import io.weft.bootstrap.BootstrapMessage.JoinRelay;
 import io.weft.bootstrap.BootstrapMessage.ListNodes;
+import io.weft.bootstrap.BootstrapMessage.ListRevocations;
 import io.weft.bootstrap.BootstrapMessage.NodeList;
 import io.weft.bootstrap.BootstrapMessage.Observe;
 import io.weft.bootstrap.BootstrapMessage.Observed;
@@ -58,6 +60,8 @@ final class BootstrapCodec {
   private static final int REVOKED = 15;
   private static final int PUBLISHED = 16;
   private static final int RENEW = 17;
+  private static final int IDENTIFY = 18;
+  private static final int LIST_REVOCATIONS = 19;
   private static final int INQUIRE = 20;
   private static final int REPORT = 21;
 
@@ -80,6 +84,7 @@ final class BootstrapCodec {
   private static final int ATTEMPT = 16;
   private static final int CERTIFICATE = 17;
   private static final int SIGNATURE = 18;
+  private static final int CLAIM_SIGNATURE = 19;
   private static final int PATH = 30;
   private static final int SERVICE = 31;
   private static final int ASSEMBLY = 32;
@@ -113,7 +118,9 @@ final class BootstrapCodec {
           case Revoked m -> new FieldWriter(REVOKED).bytes(PAYLOAD, m.list());
           case Published m ->
               new FieldWriter(PUBLISHED).bytes(PAYLOAD, m.list()).text(REASON, m.problem());
-          case Renew m -> renew(m.renewal());
+          case Renew m -> renew(m.renewal()).bytes(CLAIM_SIGNATURE, m.claimSignature().array());
+          case Identify m -> new FieldWriter(IDENTIFY).bytes(TOKEN, m.secret().array());
+          case ListRevocations _ -> opening(LIST_REVOCATIONS);
           case Ping _ -> new FieldWriter(PING);
           case Pong _ -> new FieldWriter(PONG);
           case JoinRelay m -> joinRelay(m);
@@ -130,11 +137,11 @@ final class BootstrapCodec {
   }
 
   private static FieldWriter register(Register claim) {
-    FieldWriter out =
-        opening(REGISTER)
-            .text(NAME, claim.name().toString())
-            .number(INCARNATION, claim.incarnation());
-    return claim.attempt() == 0 ? out : out.number(ATTEMPT, claim.attempt());
+    return opening(REGISTER)
+        .text(NAME, claim.name().toString())
+        .number(INCARNATION, claim.incarnation())
+        .number(ATTEMPT, claim.attempt())
+        .bytes(CLAIM_SIGNATURE, claim.signature().array());
   }
 
   private static FieldWriter renew(Renewal renewal) {
@@ -199,7 +206,10 @@ final class BootstrapCodec {
 
   static BootstrapMessage decode(byte[] message) throws ProtocolException {
     Fields in = Fields.parse(message);
-    if (in.type() == REGISTER || in.type() == JOIN_RELAY || in.type() == OBSERVE) {
+    if (in.type() == REGISTER
+        || in.type() == JOIN_RELAY
+        || in.type() == OBSERVE
+        || in.type() == LIST_REVOCATIONS) {
       checkVersion(in.number(VERSION));
     }
     try {
@@ -208,7 +218,10 @@ final class BootstrapCodec {
             new Register(
                 in.nodeName(NAME),
                 in.number(INCARNATION),
-                in.has(ATTEMPT) ? in.number(ATTEMPT) : 0);
+                in.number(ATTEMPT),
+                new Bytes(in.bytes(CLAIM_SIGNATURE)));
+        case IDENTIFY -> new Identify(new Bytes(in.bytes(TOKEN)));
+        case LIST_REVOCATIONS -> new ListRevocations();
         case REGISTERED -> new Registered(socketAddress(in), time(in));
         case OBSERVE -> new Observe();
         case OBSERVED -> new Observed(socketAddress(in), time(in));
@@ -227,7 +240,10 @@ final class BootstrapCodec {
         case NODE_LIST -> new NodeList(in.number(REQUEST), entries(in), in.has(LAST));
         case REVOKED -> new Revoked(in.bytes(PAYLOAD));
         case PUBLISHED -> new Published(in.bytes(PAYLOAD), Text.printable(in.text(REASON)));
-        case RENEW -> new Renew(new Renewal(in.all(CERTIFICATE), in.bytes(SIGNATURE)));
+        case RENEW ->
+            new Renew(
+                new Renewal(in.all(CERTIFICATE), in.bytes(SIGNATURE)),
+                new Bytes(in.bytes(CLAIM_SIGNATURE)));
         case PING -> new Ping();
         case PONG -> new Pong();
         case JOIN_RELAY ->

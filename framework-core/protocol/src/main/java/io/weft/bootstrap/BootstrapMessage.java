@@ -12,14 +12,14 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
- * One frame on a TLS link to the rendezvous. A client's first is {@link Register}, {@link
- * JoinRelay}, {@link Observe} or {@link Revoked}. Arrays are not copied, and {@code equals} does
- * not look into them.
+ * One frame on a TLS link to the rendezvous. A client's request is {@link Register}, {@link
+ * JoinRelay}, {@link Observe}, {@link ListRevocations} or {@link Revoked}, and only {@link
+ * Identify} may precede it. Arrays are not copied, and {@code equals} does not look into them.
  */
 @SuppressWarnings("ArrayRecordComponent") // Opaque bytes that are only passed on.
 public sealed interface BootstrapMessage {
   /** The version of this protocol, which a client's first message carries. */
-  int VERSION = 1;
+  int VERSION = 2;
 
   /** The largest payload of a {@link Route}. */
   int MAX_PAYLOAD_BYTES = 32 * 1024;
@@ -49,13 +49,24 @@ public sealed interface BootstrapMessage {
    *
    * @param attempt how often this process has asked before, by which servers tell which of its
    *     registrations is the latest
+   * @param signature covers a {@link NameClaim}
    */
-  record Register(NodeName name, long incarnation, long attempt) implements BootstrapMessage {
-    /** Makes a process's first. */
-    public Register(NodeName name, long incarnation) {
-      this(name, incarnation, 0);
+  record Register(NodeName name, long incarnation, long attempt, Bytes signature)
+      implements BootstrapMessage {}
+
+  /**
+   * Precedes a request. A node shows one server the same secret on all its connections, so that its
+   * relayed links go on under the ticket to which it renews its registration.
+   */
+  record Identify(Bytes secret) implements BootstrapMessage {
+    /** Checks the size. */
+    public Identify {
+      checkLimit("a node's secret", secret.array().length, TOKEN_BYTES);
     }
   }
+
+  /** Asks for the server's revocation lists. Each comes as {@link Revoked}, and the link ends. */
+  record ListRevocations() implements BootstrapMessage {}
 
   /** The name is the node's. {@code observed} is where the rendezvous sees it. */
   record Registered(InetSocketAddress observed, Instant serverTime) implements BootstrapMessage {}
@@ -155,8 +166,8 @@ public sealed interface BootstrapMessage {
    */
   record Published(byte[] list, String problem) implements BootstrapMessage {}
 
-  /** A registered node goes on under another ticket. */
-  record Renew(Renewal renewal) implements BootstrapMessage {}
+  /** A registered node goes on under another ticket, with which it signs its claim again. */
+  record Renew(Renewal renewal, Bytes claimSignature) implements BootstrapMessage {}
 
   /** The rendezvous asks for a {@link Report}, which a node need not give. */
   record Inquire() implements BootstrapMessage {}

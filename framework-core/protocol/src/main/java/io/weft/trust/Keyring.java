@@ -41,6 +41,10 @@ public final class Keyring {
   private volatile Trust trust;
   private volatile List<Ticket> former = List.of();
 
+  // Guarded by this.
+  private @Nullable RevocationStore store;
+  private List<RevocationList> lastStored = List.of();
+
   // For the thread that watches.
   private Instant quietUntil = Instant.MIN;
 
@@ -90,6 +94,48 @@ public final class Keyring {
     return revocations.learn(list, ticket().authorities());
   }
 
+  /**
+   * Takes the lists that are in {@code store}, and keeps later ones there.
+   *
+   * @throws ConfigException if one is damaged or cannot be read
+   */
+  public synchronized void keepListsIn(RevocationStore store) throws ConfigException {
+    store.restore(this);
+    this.store = store;
+    lastStored = revocations.lists();
+  }
+
+  /** Stores every list, or returns why one will not outlast this process. */
+  public synchronized Optional<String> storeLists() {
+    if (store == null) {
+      return Optional.of("it keeps nothing on disk");
+    }
+    lastStored = revocations.lists();
+    Optional<String> problem = Optional.empty();
+    for (RevocationList list : lastStored) {
+      try {
+        Optional<String> failure = store.save(ticket().authorities().verify(list), list);
+        problem = problem.or(() -> failure);
+      } catch (CRLException ofAFormerAuthority) {
+        // The present ticket does not name its signer, so a restart would not read it.
+      }
+    }
+    return problem;
+  }
+
+  /** Stores the lists if there is a store and one is new, and returns what went wrong. */
+  public synchronized Optional<String> storeNewLists() {
+    return store == null || lastStored.equals(revocations.lists())
+        ? Optional.empty()
+        : storeLists();
+  }
+
+  /** Returns whether that credential has neither expired nor been revoked. */
+  public boolean isInForce(Credential credential) {
+    return !Instant.now().isAfter(credential.expires())
+        && revocations.whyRevoked(credential).isEmpty();
+  }
+
   /** Calls {@link #look} every second, until the thread is interrupted. */
   public void watch(Holder holder) {
     try {
@@ -102,8 +148,12 @@ public final class Keyring {
     }
   }
 
-  /** Takes up a replaced file, and warns of the expiry: once a day, and when it has come. */
+  /**
+   * Takes up a replaced file, stores new lists, and warns of the expiry: once a day, and when it
+   * has come.
+   */
   public void look(Holder holder) {
+    storeNewLists().ifPresent(holder::warn);
     if (file != null && file.isPending()) {
       try {
         renew(file.read(), holder);
@@ -143,5 +193,17 @@ public final class Keyring {
     trust = renewed;
     quietUntil = Instant.MIN;
     holder.renewed("now using " + next + ", valid until " + next.credential().expires());
+    String owner = last.credential().owner();
+    if (next.credential().role() == Role.NODE && !next.credential().owner().equals(owner)) {
+      holder.warn(
+          "the new ticket %s has the owner %s, and the one before had %s, so what is open only to that owner is now closed to this node%s"
+              .formatted(
+                  next.credential().id(),
+                  next.credential().owner(),
+                  owner,
+                  next.authorities().subjects().isPresent()
+                      ? ""
+                      : "; to keep the owner, renew with `weft invite --owner " + owner + "`"));
+    }
   }
 }

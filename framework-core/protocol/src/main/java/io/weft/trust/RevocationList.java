@@ -113,6 +113,10 @@ public final class RevocationList {
     return crl.getIssuerX500Principal();
   }
 
+  boolean isInSeriesOf(RevocationList other) {
+    return issuer().equals(other.issuer()) && series.equals(other.series);
+  }
+
   /** Returns whether it replaces another of the same series. Time decides between equals. */
   public boolean supersedes(RevocationList other) {
     int order = number.compareTo(other.number);

@@ -21,9 +21,7 @@ public final class Revocations {
 
   /** Returns the list that is held of the same authority and series as {@code list}. */
   public Optional<RevocationList> inSeriesOf(RevocationList list) {
-    return lists.stream()
-        .filter(held -> held.issuer().equals(list.issuer()) && held.series().equals(list.series()))
-        .findFirst();
+    return lists.stream().filter(list::isInSeriesOf).findFirst();
   }
 
   /** Takes a list, and tells whether it is news. An older one costs no check of a signature. */

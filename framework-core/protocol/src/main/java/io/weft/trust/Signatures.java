@@ -37,7 +37,8 @@ public final class Signatures {
     }
   }
 
-  static byte[] sign(PrivateKey key, byte[] data) throws GeneralSecurityException {
+  /** Signs {@code data} so that {@link #verify} accepts it. */
+  public static byte[] sign(PrivateKey key, byte[] data) throws GeneralSecurityException {
     Signature signer = Signature.getInstance(algorithm(key));
     signer.initSign(key);
     signer.update(CONTEXT);
@@ -45,7 +46,8 @@ public final class Signatures {
     return signer.sign();
   }
 
-  static boolean verify(PublicKey key, byte[] data, byte[] signature) {
+  /** Returns whether the holder of that key made the signature with {@link #sign}. */
+  public static boolean verify(PublicKey key, byte[] data, byte[] signature) {
     try {
       Signature verifier = Signature.getInstance(algorithm(key));
       verifier.initVerify(key);

@@ -49,7 +49,9 @@ class BootstrapMessageTest {
 
   private static List<BootstrapMessage> withoutArrays() {
     return List.of(
-        new Register(NAME, -7),
+        new Register(NAME, -7, 3, new Bytes(new byte[] {1, 2})),
+        new BootstrapMessage.Identify(new Bytes(new byte[32])),
+        new BootstrapMessage.ListRevocations(),
         new Registered(new InetSocketAddress(InetAddress.ofLiteral("::1"), 4000), TIME),
         new Refused("no"),
         new Undeliverable(NAME, true, "gone"),
@@ -93,8 +95,13 @@ class BootstrapMessageTest {
   @Test
   void theBytesOfARegistrationDoNotChange() {
     assertEquals(
-        "01" + "0100080000000000000001" + "020006612e6c796f6e" + "0300080000000000000007",
-        HexFormat.of().formatHex(new Register(NAME, 7).encode()));
+        "01"
+            + "0100080000000000000002"
+            + "020006612e6c796f6e"
+            + "0300080000000000000007"
+            + "1000080000000000000000"
+            + "130001ff",
+        HexFormat.of().formatHex(new Register(NAME, 7, 0, new Bytes(new byte[] {-1})).encode()));
   }
 
   @Property(seed = "1", tries = 200)

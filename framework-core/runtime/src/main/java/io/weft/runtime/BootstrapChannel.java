@@ -49,6 +49,7 @@ final class BootstrapChannel {
 
   private final LocalNode local;
   private final RendezvousDialler rendezvous;
+  private final RevocationQueries revocations;
   private final AtomicReference<@Nullable Link> abandoned = new AtomicReference<>();
   private final AtomicLong attempts = new AtomicLong();
   private final NodeLists nodeLists = new NodeLists();
@@ -66,6 +67,7 @@ final class BootstrapChannel {
   BootstrapChannel(LocalNode local, RendezvousDialler rendezvous) {
     this.local = local;
     this.rendezvous = rendezvous;
+    this.revocations = new RevocationQueries(local, rendezvous);
   }
 
   /** Registers, waiting for an absent rendezvous as long as the user asked. */
@@ -74,7 +76,7 @@ final class BootstrapChannel {
     Backoff backoff = new Backoff(Duration.ofMillis(500));
     while (registration == null) {
       try {
-        register();
+        register(true);
       } catch (Refusal e) {
         if (e.kind != Refusal.Kind.NO_RENDEZVOUS || closed) {
           throw new ConnectException(e.reason());
@@ -89,17 +91,32 @@ final class BootstrapChannel {
     thread = Thread.ofPlatform().name("weft-bootstrap").daemon().start(() -> run(inbox));
   }
 
-  private void register() throws IOException {
+  /** Returns false if the server proved to be revoked. The next search then passes it over. */
+  private boolean register(boolean askOtherServers) throws IOException {
     Ticket shown = local.ticket();
-    Registration fresh = new Registration(local, shown, rendezvous.find());
+    RendezvousDialler.Dialled dialled =
+        askOtherServers ? revocations.findAfterAskingAll() : rendezvous.find();
+    Registration fresh = new Registration(local, shown, dialled, attempts.getAndIncrement());
     try {
-      write(
-          fresh,
-          new BootstrapMessage.Register(
-              local.name(), local.incarnation(), attempts.getAndIncrement()));
-      rendezvous.observed = fresh.awaitGrant(local.name());
+      if (!isRevoked(dialled)) {
+        write(fresh, rendezvous.identify(dialled.address()));
+        write(fresh, fresh.tickets.register());
+        rendezvous.observed = fresh.awaitGrant(local.name());
+        sendNews(fresh);
+        local.keyring().storeNewLists().ifPresent(Log::warn);
+      }
+      if (isRevoked(dialled)) {
+        fresh.link.close();
+        return false;
+      }
+      Optional<String> revoked =
+          local.keyring().revocations().whyRevoked(local.ticket().credential());
+      if (revoked.isPresent()) {
+        throw new Refusal(Refusal.Kind.DENIED, revoked.get());
+      }
       registration = fresh;
       back.complete(true);
+      return true;
     } catch (IOException e) {
       if (e instanceof SocketTimeoutException) {
         giveUp(fresh);
@@ -114,6 +131,16 @@ final class BootstrapChannel {
                   ? Refusal.Kind.DENIED
                   : Refusal.Kind.NO_RENDEZVOUS,
               fresh.where + " did not register " + local.name() + ": " + Text.reason(e));
+    }
+  }
+
+  private boolean isRevoked(RendezvousDialler.Dialled dialled) {
+    return local.keyring().revocations().whyRevoked(dialled.server()).isPresent();
+  }
+
+  private void sendNews(Registration to) throws IOException {
+    for (BootstrapMessage news : to.tickets.news()) {
+      write(to, news);
     }
   }
 
@@ -152,8 +179,9 @@ final class BootstrapChannel {
         if (!first || !isMissed()) {
           backoff.pause(Deadline.NONE);
         }
-        register();
-        Log.info(local.name() + " has rejoined");
+        if (register(false)) {
+          Log.info(local.name() + " has rejoined");
+        }
       } catch (IOException e) {
         whyAway = Text.reason(e);
         boolean lasting = e instanceof ConfigException || Refusal.is(e, Refusal.Kind.DENIED);
@@ -174,10 +202,9 @@ final class BootstrapChannel {
   private void serve(Registration current, Inbox inbox) throws IOException {
     Heartbeat heartbeat = new Heartbeat(local.interfaces(), local.ticket().rendezvous().size() > 1);
     while (!closed) {
-      for (BootstrapMessage news : current.tickets.news()) {
-        write(current, news);
-      }
+      sendNews(current);
       current.tickets.checkServer();
+      revocations.askOneIfDue();
       if (heartbeat.wantsPing()) {
         write(current, new BootstrapMessage.Ping());
       }
@@ -307,6 +334,7 @@ final class BootstrapChannel {
 
   void close() {
     closed = true;
+    revocations.close();
     Registration current = registration;
     if (current != null) {
       current.link.finish();

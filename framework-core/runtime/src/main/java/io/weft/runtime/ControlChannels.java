@@ -6,6 +6,7 @@ import io.weft.site.Request;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.support.Backoff;
+import io.weft.support.FairShare;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -26,13 +27,18 @@ import org.jspecify.annotations.Nullable;
  * <p>Lock order: an introduction's lock, then this one. Nothing is sent or closed under this one.
  */
 final class ControlChannels implements BootstrapChannel.Inbox {
-  private static final int MAX_INTRODUCTIONS = 1024;
+  private static final int INTRODUCTIONS_PER_TICKET = 1024;
+  private static final int INTRODUCTIONS_IN_RESERVE = 256;
   private static final int TICKS_PER_PROBE = 2;
 
   private final NodeParts node;
   private final BootstrapChannel bootstrap;
   private final Admission admission;
   private final ControlLoop loop = new ControlLoop(this::tick);
+
+  /** The introductions that peers have begun, and that have not ended. */
+  private final FairShare unfinished =
+      new FairShare(INTRODUCTIONS_PER_TICKET, INTRODUCTIONS_IN_RESERVE);
 
   // Changed under this.
   private final Map<NodeName, Remote> remotes = new ConcurrentHashMap<>();
@@ -160,9 +166,13 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     if (other != null && other.caller && node.local().name().compareTo(incoming.peer) < 0) {
       throw crossed();
     }
-    if (other == null && opening.size() >= MAX_INTRODUCTIONS) {
-      throw new Refusal(Refusal.Kind.CHANNEL_LOST, "it is opening too many control channels");
+    String ticket = incoming.peerTicket();
+    if (!unfinished.tryTake(ticket, 1)) {
+      throw new Refusal(
+          Refusal.Kind.CHANNEL_LOST,
+          "it is opening too many control channels for ticket " + ticket);
     }
+    Background.whenDone(incoming.outcome, () -> unfinished.release(ticket, 1));
     enter(incoming);
     return Optional.ofNullable(other);
   }
@@ -206,8 +216,13 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     return List.copyOf(remotes.values());
   }
 
-  /** Returns the record of that process, which keeps its connections across control channels. */
-  synchronized Remote remoteFor(PeerProcess process) {
+  /**
+   * Returns the record of that process, which keeps its connections across control channels.
+   *
+   * @throws Refusal if this node is still connected to another owner's process of that name. A
+   *     server that has lost its state can give the name away.
+   */
+  synchronized Remote remoteFor(PeerProcess process) throws Refusal {
     Remote known = remotes.get(process.name);
     if (known != null
         && known.peer.incarnation == process.incarnation
@@ -215,6 +230,15 @@ final class ControlChannels implements BootstrapChannel.Inbox {
       known.peer.whereabouts = process.whereabouts;
       known.peer.paths.clear();
       return known;
+    }
+    if (known != null
+        && known.connected()
+        && known.peer.standing.whyEnded().isEmpty()
+        && !known.peer.standing.theirs().owner().equals(process.standing.theirs().owner())) {
+      throw new Refusal(
+          Refusal.Kind.DENIED,
+          "%s is still connected to a %s of another owner; stop that one or choose another name"
+              .formatted(node.local().name(), process.name));
     }
     return new Remote(node, this, admission, process);
   }
@@ -260,11 +284,21 @@ final class ControlChannels implements BootstrapChannel.Inbox {
       }
     }
     ages = older;
-    if (!node.local().keyring().revocations().lists().isEmpty()) {
-      node.conversations().abortEach(one -> one.broker.peer.standing.whyRevoked());
-    }
     remotes.values().forEach(Remote::tick);
+    node.conversations().abortEach(one -> one.broker.peer.standing.whyEnded());
     node.conversations().tick();
+    remotes.values().forEach(this::reopenToRenew);
+  }
+
+  /** Connections outlive their control channel, and only a new one can carry a renewal to them. */
+  private void reopenToRenew(Remote remote) {
+    if (remote.peer.standing.lacksRenewal() && !remote.connected() && !bootstrap.isAway()) {
+      try {
+        introduce(remote.peer.name, null);
+      } catch (Refusal nodeClosed) {
+        // Its connections are ending anyway.
+      }
+    }
   }
 
   /** Finds out whether what broke a path has cut this node off from its rendezvous too. */

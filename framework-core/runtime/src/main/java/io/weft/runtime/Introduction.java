@@ -154,7 +154,8 @@ final class Introduction implements Carrier, Broker.Purpose {
     }
   }
 
-  private Agreed agree(Handshake.Greeting theirs, SessionKeys keys, InetAddress from) {
+  private Agreed agree(Handshake.Greeting theirs, SessionKeys keys, InetAddress from)
+      throws Refusal {
     LocalNode local = node.local();
     boolean sameSite = peer.site().equals(local.name().site());
     Whereabouts where =
@@ -178,6 +179,11 @@ final class Introduction implements Carrier, Broker.Purpose {
     Agreed result = new Agreed(remote, keys, new Broker(node, remote.peer, this), assemblies);
     agreed = result;
     return result;
+  }
+
+  /** Returns the ID of the peer's issued ticket, once its greeting has been verified. */
+  String peerTicket() {
+    return requireNonNull(agreed).remote().peer.standing.theirs().originId();
   }
 
   /** Says how far it got in the time that it had. */

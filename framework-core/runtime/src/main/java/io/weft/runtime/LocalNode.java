@@ -11,6 +11,7 @@ import io.weft.site.Stacks;
 import io.weft.spi.Assembly;
 import io.weft.support.Text;
 import io.weft.trust.Keyring;
+import io.weft.trust.RevocationStore;
 import io.weft.trust.Role;
 import io.weft.trust.Ticket;
 import io.weft.trust.Trust;
@@ -58,6 +59,8 @@ record LocalNode(
     ticket.checkUsable(Role.NODE);
 
     NodeName name = ticket.chooseName(config.name());
+    keyring.keepListsIn(
+        new RevocationStore(config.stateFolder(), "set XDG_STATE_HOME to a folder of your own"));
     return configure(config, registry, keyring, name, SiteFiles.of(config, registry));
   }
 

@@ -25,9 +25,9 @@ final class Registration {
   private final FrameReader frames;
 
   /** Takes over a link on which this node has shown that ticket. */
-  Registration(LocalNode local, Ticket shown, RendezvousDialler.Dialled dialled) {
+  Registration(LocalNode local, Ticket shown, RendezvousDialler.Dialled dialled, long attempt) {
     this.link = new BlockingLink(dialled.link(), "the connection");
-    this.tickets = new ServerTalk(local, shown, dialled.server());
+    this.tickets = new ServerTalk(local, shown, dialled.server(), attempt);
     this.where = "the rendezvous at " + Text.hostPort(dialled.address());
     this.frames = new FrameReader(link);
   }

@@ -1,6 +1,8 @@
 package io.weft.runtime;
 
 import io.weft.ConfigException;
+import io.weft.bootstrap.BootstrapMessage;
+import io.weft.bootstrap.Bytes;
 import io.weft.bootstrap.Pace;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -8,7 +10,9 @@ import io.weft.spi.Dialer;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
 import io.weft.support.Text;
+import io.weft.support.link.BlockingLink;
 import io.weft.support.link.TlsLink;
+import io.weft.support.wire.FrameReader;
 import io.weft.trust.Credential;
 import io.weft.trust.Trust;
 import java.io.IOException;
@@ -18,7 +22,9 @@ import java.net.InetSocketAddress;
 import java.security.cert.CertificateException;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -44,6 +50,9 @@ final class RendezvousDialler {
   /** The addresses that were silent or turned this node away, in the order in which they did. */
   private final List<InetSocketAddress> avoided = new CopyOnWriteArrayList<>();
 
+  private final Map<InetSocketAddress, BootstrapMessage.Identify> secrets =
+      new ConcurrentHashMap<>();
+
   RendezvousDialler(LocalNode local, Function<Provider, Host> views) {
     this.local = local;
     this.views = views;
@@ -52,11 +61,7 @@ final class RendezvousDialler {
 
   /** Opens a link to the first of the ticket's addresses that answers. */
   Dialled find() throws IOException {
-    List<InetSocketAddress> addresses =
-        local.ticket().rendezvous().stream()
-            .distinct()
-            .sorted(Comparator.comparingInt(List.copyOf(avoided)::indexOf))
-            .toList();
+    List<InetSocketAddress> addresses = addresses();
     // Starting the driver's bundle must not use up the first address's head start.
     local.registry().provider(local.site().bootstrap(addresses.getFirst()).driver().component());
     RendezvousSearch search = new RendezvousSearch(addresses, this::dialToJoin);
@@ -65,6 +70,30 @@ final class RendezvousDialler {
     avoided.remove(rendezvous);
     search.overtaken(rendezvous).forEach(this::avoid);
     return dialled;
+  }
+
+  /** Returns the ticket's addresses in the order in which {@link #find} tries them. */
+  List<InetSocketAddress> addresses() {
+    return local.ticket().rendezvous().stream()
+        .distinct()
+        .sorted(Comparator.comparingInt(List.copyOf(avoided)::indexOf))
+        .toList();
+  }
+
+  /** Returns the ticket's addresses, but for the one at which this node is registered. */
+  List<InetSocketAddress> others() {
+    return addresses().stream().filter(address -> !address.equals(rendezvous)).toList();
+  }
+
+  /** Returns the message by which that server tells which connections are this node's. */
+  BootstrapMessage.Identify identify(InetSocketAddress server) {
+    return secrets.computeIfAbsent(
+        server,
+        _ -> {
+          byte[] secret = new byte[BootstrapMessage.TOKEN_BYTES];
+          LocalNode.RANDOM.nextBytes(secret);
+          return new BootstrapMessage.Identify(new Bytes(secret));
+        });
   }
 
   /** Has the next search come last to the present rendezvous. */
@@ -77,7 +106,8 @@ final class RendezvousDialler {
     avoided.add(address);
   }
 
-  private Dialled dialToJoin(InetSocketAddress address, Runnable connected) throws IOException {
+  /** Opens an authenticated link, and runs {@code connected} before the handshake. */
+  Dialled dialToJoin(InetSocketAddress address, Runnable connected) throws IOException {
     Host.Way way =
         to -> {
           Link path = openPath(to, Deadline.after(Pace.DIAL_TIME));
@@ -149,12 +179,14 @@ final class RendezvousDialler {
 
   /** Opens one more link to where this node is registered, by {@code way} or as the site says. */
   Link redial(Host.@Nullable Way way, Deadline deadline) throws IOException {
-    try {
-      return dial(
-          rendezvous,
-          way != null ? way : to -> openPath(to, deadline),
-          local.trust().engineToRendezvous(),
-          () -> deadline);
+    InetSocketAddress server = rendezvous;
+    Host.Way chosen = way != null ? way : to -> openPath(to, deadline);
+    try (BlockingLink link =
+        new BlockingLink(
+            dial(server, chosen, local.trust().engineToRendezvous(), () -> deadline),
+            "the link to the rendezvous")) {
+      link.write(FrameReader.frame(identify(server).encode()), deadline);
+      return link.detach();
     } catch (Refusal e) {
       throw new IOException(e.reason()); // It fails this assembly, and not the others.
     }

@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.weft.NodeName;
 import io.weft.support.wire.FieldWriter;
 import io.weft.trust.Credential;
-import io.weft.trust.Revocations;
 import io.weft.trust.Trust;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 import javax.net.ssl.SSLEngine;
@@ -52,7 +52,7 @@ final class Standing {
    * from the same process. An incarnation is no secret, so the key that is known must vouch for it.
    */
   synchronized boolean absorb(Standing later) {
-    if (whyRevoked().isPresent()) {
+    if (whyEnded().isPresent()) {
       return false;
     }
     if (later.theirs.equals(theirs) || later.theirs.equals(former)) {
@@ -97,32 +97,36 @@ final class Standing {
     return shown.engineToPeer(client, theirs, former);
   }
 
-  Optional<Refusal> whyRevoked() {
-    Revocations revocations = local.keyring().revocations();
+  /** Returns whether this node has a ticket that the peer has not accepted yet. */
+  boolean lacksRenewal() {
+    return !own.equals(local.trust());
+  }
 
-    return revocations
-        .whyRevoked(theirs)
-        .map(why -> peer + " is shut out: " + why)
-        .or(
-            () ->
-                revocations
-                    .whyRevoked(own.ticket().credential())
-                    .map(why -> local.name() + " is shut out: " + why))
+  /** Returns why the two may no longer be connected: either ticket is revoked or has expired. */
+  Optional<Refusal> whyEnded() {
+    return whyEnded(peer, theirs)
+        .or(() -> whyEnded(local.name(), own.ticket().credential()))
         .map(why -> new Refusal(Refusal.Kind.DENIED, why));
   }
 
-  /** A control channel outlives the check of the peer's ticket, but must not extend the ticket. */
-  void check() throws Refusal {
-    Optional<Refusal> revoked = whyRevoked();
-    if (revoked.isPresent()) {
-      throw revoked.get();
-    }
+  private Optional<String> whyEnded(NodeName node, Credential ticket) {
     Instant now = Instant.now();
-    if (now.isAfter(theirs.expires())) {
-      throw new Refusal(
-          Refusal.Kind.DENIED,
+    if (now.isAfter(ticket.expires())) {
+      return Optional.of(
           "the ticket of %s expired at %s, and the time here is %s"
-              .formatted(peer, theirs.expires(), now));
+              .formatted(node, ticket.expires(), now.truncatedTo(ChronoUnit.SECONDS)));
+    }
+    return local
+        .keyring()
+        .revocations()
+        .whyRevoked(ticket)
+        .map(why -> node + " is shut out: " + why);
+  }
+
+  void check() throws Refusal {
+    Optional<Refusal> ended = whyEnded();
+    if (ended.isPresent()) {
+      throw ended.get();
     }
   }
 }

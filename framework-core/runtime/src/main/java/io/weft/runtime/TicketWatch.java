@@ -5,7 +5,9 @@ import io.weft.trust.Keyring;
 import io.weft.trust.Ticket;
 import java.util.Optional;
 
-/** Has a node's ticket file taken up when it is replaced, and its expiry announced. */
+/**
+ * Has a node's ticket file taken up when it is replaced, its expiry announced, and lists stored.
+ */
 final class TicketWatch implements Keyring.Holder {
   private final LocalNode local;
   private final Thread thread;
@@ -38,5 +40,6 @@ final class TicketWatch implements Keyring.Holder {
 
   void close() {
     thread.interrupt();
+    local.keyring().storeNewLists().ifPresent(this::warn);
   }
 }

@@ -6,6 +6,7 @@ import static io.weft.it.channels.OpenGrid.assertSays;
 import static io.weft.it.channels.OpenGrid.echoes;
 import static io.weft.it.channels.OpenGrid.ping;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.weft.ConfigException;
@@ -24,11 +25,15 @@ import io.weft.support.link.SocketLink;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -36,11 +41,14 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What nodes do when a ticket is revoked or replaced. */
+@Timeout(60)
 class RevocationTest {
   private static final Duration DAY = Duration.ofDays(1);
+  private static final Duration BRIEF_LIFE = Duration.ofSeconds(15);
   private static final List<String> STACKS =
       List.of("shm", "tcp", "tls/tcp", "tls/relay", "mux/resume/tls/tcp");
 
@@ -67,11 +75,27 @@ class RevocationTest {
   }
 
   private Ticket invite(Rendezvous... at) throws IOException {
-    return authority.invite("lyon", "*", DAY, Stream.of(at).map(Rendezvous::address).toList());
+    return invite(DAY, Stream.of(at).map(Rendezvous::address).toList());
   }
 
-  private NodeBuilder builder(String ticket) {
-    return new NodeBuilder(Map.of(NodeConfig.PLAIN_ON_HOST, "on"))
+  private Ticket invite(Duration life, List<InetSocketAddress> at) throws IOException {
+    return authority.invite("lyon", "*", life, at);
+  }
+
+  private void restartServer() throws IOException {
+    server.close();
+    server = Rendezvous.startQuietly(authority.rendezvousTicket(), server.address());
+    open.add(server);
+  }
+
+  /** Each builder has a state folder of its own, so that a node learns only by the network. */
+  private NodeBuilder builder(String ticket) throws IOException {
+    return builder(ticket, Files.createTempDirectory(folder, "home"));
+  }
+
+  private NodeBuilder builder(String ticket, Path state) {
+    return new NodeBuilder(
+            Map.of("XDG_STATE_HOME", state.toString(), NodeConfig.PLAIN_ON_HOST, "on"))
         .ticket(ticket)
         .interfaces("lo")
         .plugins(folder.resolve("plugins"));
@@ -237,5 +261,140 @@ class RevocationTest {
     echoes(stream);
     awaitShown(second, b, "a");
     stream.abort();
+  }
+
+  @Test
+  void aStoredListOutlastsTheNodeAndAServerThatHasLostIt() throws Exception {
+    Path state = folder.resolve("state");
+    Ticket stolen = invite(server);
+    NodeBuilder honest = builder(invite(server).encode(), state).name("a");
+    honest.join().close();
+    assertFalse(Files.exists(state), "a grid with no revocation writes nothing");
+    revoke(stolen, server);
+    honest.join().close();
+
+    restartServer();
+    Node thief = join("thief", stolen.encode());
+    open.add(honest.join());
+    assertThrows(IOException.class, () -> ping(thief, "a"));
+    while (server.trouble().isEmpty()) {
+      Thread.sleep(20);
+    }
+    assertSays(assertThrows(IOException.class, () -> join("b", stolen.encode())), "revoked");
+  }
+
+  @Test
+  void aNodeThatCannotStoreTheListStillJoins() throws Exception {
+    revoke(invite(server), server);
+    Path noFolder = Files.createFile(folder.resolve("file"));
+    try (Node node = builder(invite(server).encode(), noFolder).join()) {
+      ping(node, node.name()).abort();
+    }
+  }
+
+  @Test
+  void aNodeDoesNotRegisterWithARevokedServerThatWithholdsTheList() throws Exception {
+    Ticket stolen = authority.inviteServer("*", DAY);
+    Rendezvous rogue = serve(stolen);
+    Node b = join("b", invite(server).encode());
+    revoke(stolen, server);
+    join("a", invite(rogue, server).encode());
+    assertEquals(0, rogue.counters().nodes());
+    ping(b, "a");
+  }
+
+  @Test
+  void aSilentServerDoesNotKeepANodeFromJoining() throws Exception {
+    try (ServerSocket silent = new ServerSocket(0, 1, LOOPBACK)) {
+      var addresses = List.of(server.address(), (InetSocketAddress) silent.getLocalSocketAddress());
+      join("a", invite(DAY, addresses).encode());
+      try (Socket asked = silent.accept()) {
+        assertEquals(1, server.counters().nodes());
+        asked.setSoTimeout(100);
+        assertThrows(
+            SocketTimeoutException.class,
+            asked.getInputStream()::readAllBytes,
+            "the join is over while the node still waits for this server");
+      }
+    }
+  }
+
+  @Test
+  void connectionsEndWithTheirTicketUnlessItWasRenewed() throws Exception {
+    Node b = join("b", invite(server).encode());
+    for (String stack : STACKS) {
+      ping(join("scout-" + open.size(), invite(server).encode()), "b", stack).abort();
+    }
+    Ticket brief = invite(BRIEF_LIFE, List.of(server.address()));
+    Path file = SecretFiles.restrict(Files.writeString(folder.resolve("ticket"), brief.encode()));
+    Node renewed = join("renewed", file.toString());
+    Node lapsed = join("lapsed", brief.encode());
+    List<Connection> kept = new ArrayList<>();
+    List<Connection> doomed = new ArrayList<>(List.of(ping(lapsed, "lapsed")));
+    for (String stack : STACKS) {
+      kept.add(ping(renewed, "b", stack));
+      kept.add(ping(b, "renewed", stack));
+      doomed.add(link(lapsed, b, stack));
+    }
+    Files.writeString(file, invite(server).encode() + "\n");
+
+    doomed.forEach(RevocationTest::assertBreaks);
+    assertSays(assertBreaks(doomed.getFirst()), "expired");
+    awaitEnforced(brief);
+    for (Connection connection : kept) {
+      echoes(connection);
+    }
+  }
+
+  @Test
+  void aRenewalReachesAPeerToWhichThereIsNoControlChannel() throws Exception {
+    Path site =
+        Files.writeString(
+            folder.resolve("site.xml"), "<site><rule channel='control' use='tls/relay'/></site>");
+    Ticket first = invite(server);
+    Path file = SecretFiles.restrict(Files.writeString(folder.resolve("ticket"), first.encode()));
+    Node a = builder(file.toString()).name("a").siteFile(site).join();
+    open.add(a);
+    Node b = builder(invite(server).encode()).name("b").siteFile(site).join();
+    open.add(b);
+    Connection copy = link(join("thief", first.encode()), b, "tls/tcp");
+    Connection kept = ping(a, "b", "tls/tcp");
+    restartServer();
+    while (server.counters().nodes() < 3) {
+      Thread.sleep(20);
+    }
+
+    Ticket second = invite(server);
+    Files.writeString(file, second.encode() + "\n");
+    while (b.paths().stream()
+        .noneMatch(path -> path.peer().equals("a.lyon") && path.service().isEmpty())) {
+      Thread.sleep(20);
+    }
+    awaitShown(second, b, "a");
+    revoke(first, server);
+    assertBreaks(copy);
+    echoes(kept);
+  }
+
+  @Test
+  void aPeerDoesNotMoveToAnotherOwnersNodeWhileTheFirstIsConnected() throws Exception {
+    Rendezvous spare = serve(authority.rendezvousTicket());
+    Node a = join("a", invite(server).encode());
+    Node b = join("b", invite(server, spare).encode());
+    Connection first = ping(b, "a", "tls/tcp");
+    ping(a, "b", "tls/tcp");
+    server.close();
+    while (spare.counters().nodes() == 0) {
+      Thread.sleep(20);
+    }
+
+    Node newcomer = join("a", invite(spare).encode());
+    assertSays(assertThrows(IOException.class, () -> ping(newcomer, "b")), "another owner");
+    assertEquals(first.peerOwner(), ping(b, "a", "tls/tcp").peerOwner());
+  }
+
+  /** Nodes and servers look for expired tickets every second. */
+  private static void awaitEnforced(Ticket ticket) throws InterruptedException {
+    Thread.sleep(Duration.between(Instant.now(), ticket.credential().expires().plusSeconds(3)));
   }
 }

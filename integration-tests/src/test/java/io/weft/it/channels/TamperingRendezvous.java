@@ -81,6 +81,7 @@ final class TamperingRendezvous implements AutoCloseable {
   private Void talk(Link tls) throws Exception {
     try (BlockingLink link = new BlockingLink(tls, "a node")) {
       FrameReader frames = new FrameReader(link);
+      frames.read(Deadline.NONE); // Identify.
       if (!(BootstrapMessage.decode(frames.read(Deadline.NONE)) instanceof Register register)) {
         return null;
       }

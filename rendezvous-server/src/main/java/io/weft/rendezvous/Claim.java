@@ -1,0 +1,38 @@
+package io.weft.rendezvous;
+
+import io.weft.bootstrap.Bytes;
+import io.weft.bootstrap.NameClaim;
+import io.weft.trust.Credential;
+import java.util.List;
+
+/**
+ * A node's proof of its registration, which travels with it between servers.
+ *
+ * @param serverSite as in the {@link NameClaim} that {@code signature} covers
+ */
+record Claim(List<Bytes> chain, String serverSite, Bytes signature) {
+  /** The longest chain of a node or a server. One of each fits in a frame. */
+  static final int MAX_CHAIN_BYTES = 24 * 1024;
+
+  static List<Bytes> chainOf(Credential credential) {
+    return credential.encoded().stream().map(Bytes::new).toList();
+  }
+
+  static int size(List<Bytes> chain) {
+    return chain.stream().mapToInt(link -> link.array().length).sum();
+  }
+
+  static Claim of(Credential node, Credential server, Bytes signature) throws Refusal {
+    Claim claim = new Claim(chainOf(node), server.site(), signature);
+    if (claim.size() > MAX_CHAIN_BYTES) {
+      throw new Refusal(
+          "the ticket's certificates and signature have %d bytes; the limit is %d"
+              .formatted(claim.size(), MAX_CHAIN_BYTES));
+    }
+    return claim;
+  }
+
+  int size() {
+    return size(chain) + signature.array().length;
+  }
+}

@@ -1,0 +1,134 @@
+package io.weft.rendezvous;
+
+import io.weft.bootstrap.Bytes;
+import io.weft.bootstrap.NameClaim;
+import io.weft.rendezvous.Fact.Holder;
+import io.weft.rendezvous.PeerMessage.News;
+import io.weft.support.Text;
+import io.weft.trust.Credential;
+import io.weft.trust.Keyring;
+import io.weft.trust.Signatures;
+import java.net.ProtocolException;
+import java.security.GeneralSecurityException;
+import java.security.KeyFactory;
+import java.security.PublicKey;
+import java.security.cert.CertificateException;
+import java.security.spec.X509EncodedKeySpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Checks the signatures on what other servers say about names, before the {@link Directory} sees
+ * it.
+ *
+ * <p>A line that its server did not sign ends the link, since no honest neighbour passes one on. A
+ * ticket or a claim that is not accepted here only hides its names: the neighbour may have a later
+ * clock or other authorities, and the line must still reach the servers beyond this one.
+ */
+final class NewsVerifier {
+  private static final int CACHED_CHAINS = 4096;
+
+  private record Verified(List<Bytes> chain, Credential credential) {}
+
+  private final Keyring keyring;
+  private final Directory directory;
+
+  /** Many nodes share a ticket, and so its one check and its one copy in memory. */
+  private final Map<List<Bytes>, Verified> chains = new ConcurrentHashMap<>();
+
+  NewsVerifier(Keyring keyring, Directory directory) {
+    this.keyring = keyring;
+    this.directory = directory;
+  }
+
+  /** Returns the news with the credentials that it proves. Lines that are known cost nothing. */
+  News verify(News news) throws ProtocolException {
+    if (news.server() == directory.self) {
+      return news;
+    }
+    long known = directory.version(news.server());
+    PublicKey key = signingKey(news);
+    ServerIdentity identity = directory.identity(news.server()).orElse(null);
+    if (identity == null || identity.serial() < news.identity().serial()) {
+      identity = verify(news.identity(), key);
+    }
+    List<Ledger.Line> lines = new ArrayList<>();
+    for (Ledger.Line line : news.lines()) {
+      lines.add(line.version() <= known ? line : verify(news.server(), line, key));
+    }
+    // If the ledger is forgotten meanwhile, the unchecked lines lead to a rewind and are not taken.
+    return new News(news.server(), identity, Math.max(news.after(), known), lines);
+  }
+
+  private static PublicKey signingKey(News news) throws ProtocolException {
+    Bytes key = news.identity().signingKey();
+    if (ServerKeys.numberOf(key) != news.server()) {
+      throw new ProtocolException("a ledger comes with the key of another server");
+    }
+    try {
+      return KeyFactory.getInstance("EC").generatePublic(new X509EncodedKeySpec(key.array()));
+    } catch (GeneralSecurityException e) {
+      throw new ProtocolException("the key of a ledger is malformed: " + Text.reason(e));
+    }
+  }
+
+  private ServerIdentity verify(ServerIdentity identity, PublicKey key) throws ProtocolException {
+    byte[] statement = identity.statement();
+    if (!Signatures.verify(key, statement, identity.keySignature().array())) {
+      throw new ProtocolException("a server did not sign the ticket that comes with its ledger");
+    }
+    return identity.verifiedAs(
+        verify(identity.chain())
+            .map(Verified::credential)
+            .filter(server -> server.signed(statement, identity.ticketSignature().array()))
+            .orElse(null));
+  }
+
+  private Ledger.Line verify(long server, Ledger.Line line, PublicKey key)
+      throws ProtocolException {
+    if (!Signatures.verify(key, LedgerCodec.statement(server, line), line.signature().array())) {
+      throw new ProtocolException("a server did not sign a line of its ledger");
+    }
+    return line.fact() instanceof Holder holder
+        ? new Ledger.Line(line.slot(), line.version(), verify(holder), line.signature())
+        : line;
+  }
+
+  /** Returns the holder with its credential, or as it is if its node did not sign the claim. */
+  Holder verify(Holder holder) {
+    Claim claim = holder.claim();
+    NameClaim signed =
+        new NameClaim(
+            holder.name(), holder.entry().incarnation(), holder.attempt(), claim.serverSite());
+    return verify(claim.chain())
+        .filter(node -> signed.isSignedBy(node.credential(), claim.signature()))
+        .map(
+            node ->
+                holder.provedBy(
+                    new Claim(node.chain(), claim.serverSite(), claim.signature()),
+                    node.credential()))
+        .orElse(holder);
+  }
+
+  /** A cached ticket may have ended since, so the directory asks about that at each use. */
+  private Optional<Verified> verify(List<Bytes> chain) {
+    Verified verified = chains.get(chain);
+    if (verified == null) {
+      try {
+        verified =
+            new Verified(chain, keyring.trust().verify(chain.stream().map(Bytes::array).toList()));
+      } catch (CertificateException e) {
+        Log.debug("a ticket that another server passes on is not accepted: " + Text.reason(e));
+        return Optional.empty();
+      }
+      if (chains.size() >= CACHED_CHAINS) {
+        chains.clear();
+      }
+      chains.put(chain, verified);
+    }
+    return Optional.of(verified);
+  }
+}

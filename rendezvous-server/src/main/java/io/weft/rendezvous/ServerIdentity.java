@@ -1,0 +1,51 @@
+package io.weft.rendezvous;
+
+import io.weft.bootstrap.Bytes;
+import io.weft.support.wire.FieldWriter;
+import io.weft.trust.Credential;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Ties the keys that a server makes at its start to its ticket. The server's number comes from the
+ * first key, so nobody else can write its ledger, and a renewal changes neither.
+ *
+ * @param serial rises with each renewal
+ * @param ticketSignature made with the ticket, and {@code keySignature} with the signing key
+ * @param credential what the chain grants, once this server has verified it. It does not travel.
+ */
+record ServerIdentity(
+    Bytes signingKey,
+    Bytes agreementKey,
+    long serial,
+    List<Bytes> chain,
+    Bytes ticketSignature,
+    Bytes keySignature,
+    @Nullable Credential credential) {
+
+  /** Returns what both signatures cover. */
+  static byte[] statement(Bytes signingKey, Bytes agreementKey, long serial, List<Bytes> chain) {
+    FieldWriter out =
+        new FieldWriter(0)
+            .text(1, "weft server")
+            .bytes(2, signingKey.array())
+            .bytes(3, agreementKey.array())
+            .number(4, serial);
+    chain.forEach(link -> out.bytes(5, link.array()));
+    return out.toBytes();
+  }
+
+  byte[] statement() {
+    return statement(signingKey, agreementKey, serial, chain);
+  }
+
+  ServerIdentity verifiedAs(@Nullable Credential verified) {
+    return new ServerIdentity(
+        signingKey, agreementKey, serial, chain, ticketSignature, keySignature, verified);
+  }
+
+  /** Returns the ID of the issued ticket, or nothing if this server does not accept the chain. */
+  String ticket() {
+    return credential == null ? "" : credential.originId();
+  }
+}

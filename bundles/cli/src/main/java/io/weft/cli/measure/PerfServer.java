@@ -3,24 +3,25 @@ package io.weft.cli.measure;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.support.BoundedLog;
+import io.weft.support.FairShare;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /** The answering end of {@link Perf}. */
 public final class PerfServer {
+  /** For one ticket, which then leaves one place for the others. */
   static final int MAX_CLIENTS = 4;
 
   private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
   private static final Duration MAX_SESSION = Perf.MAX_TIME.multipliedBy(2).plus(Perf.PATIENCE);
   private static final int READ_BYTES = 1 << 20;
 
-  private final Semaphore places = new Semaphore(MAX_CLIENTS);
+  private final FairShare places = new FairShare(MAX_CLIENTS, 1);
 
   /** Answers until the listener is closed. */
   public void serve(Listener listener) throws IOException {
@@ -33,7 +34,7 @@ public final class PerfServer {
       }
       connection.setReadTimeout(Perf.PATIENCE);
       connection.setWriteTimeout(Perf.PATIENCE);
-      if (places.tryAcquire()) {
+      if (places.tryTake(connection.peerTicket(), 1)) {
         // A virtual thread does not spin, and would add its wake-up to every round trip.
         Thread.ofPlatform().daemon().name("weft-perf").start(() -> answer(connection));
       } else {
@@ -67,7 +68,7 @@ public final class PerfServer {
       LOG.log(Level.DEBUG, "the measurement by " + connection.peer() + " broke off", e);
     } finally {
       finished.complete(true);
-      places.release();
+      places.release(connection.peerTicket(), 1);
     }
   }
 

@@ -17,7 +17,8 @@ import org.junit.jupiter.api.Test;
 class PerfTest {
   @Test
   void oneClientTooManyIsToldSoAndTheOthersAreServed() throws Exception {
-    try (Grid grid = Weft.localGrid()) {
+    try (Grid grid = Weft.localGrid();
+        Node other = grid.builder("oslo").name("other").join()) {
       Listener listener = grid.join("server").listen(Perf.SERVICE);
       FutureTask<Boolean> serving =
           new FutureTask<>(
@@ -35,6 +36,7 @@ class PerfTest {
       IOException refusal =
           assertThrows(IOException.class, () -> new Perf(client.connect("server", Perf.SERVICE)));
       assertTrue(refusal.getMessage().contains("busy"), refusal.getMessage());
+      served.add(new Perf(other.connect("server." + Grid.SITE, Perf.SERVICE)));
       for (Perf perf : served) {
         assertTrue(perf.latencyNanos(Duration.ofMillis(1)) > 0);
         assertTrue(perf.bytesPerSecond(Duration.ofMillis(1), 1000) > 0);

@@ -110,17 +110,9 @@ class LauncherProcessTest {
   }
 
   private Process start(List<String> options, String... args) throws IOException {
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(List.of("-XX:-UsePerfData", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
-    command.addAll(options);
-    command.add("-Djava.io.tmpdir=" + caches);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Guest.class.getName()));
-    command.add(temp.resolve("plugins").toString());
-    command.addAll(List.of(args));
-    ProcessBuilder builder = new ProcessBuilder(command);
-    builder.environment().keySet().removeIf(variable -> variable.startsWith("WEFT_"));
-    builder.environment().put("WEFT_INTERFACES", "lo");
+    List<String> arguments = new ArrayList<>(List.of(args));
+    arguments.addFirst(temp.resolve("plugins").toString());
+    ProcessBuilder builder = Jvms.command(caches, options, Guest.class, arguments);
     processes.add(
         builder.redirectError(ProcessBuilder.Redirect.appendTo(errors().toFile())).start());
     return processes.getLast();

@@ -121,6 +121,9 @@ final class Delivery {
     State state = latest.state() == State.RECEIVING ? ack.state() : latest.state();
     latest = new Signal.Ack(id, !initiator, Math.max(ack.bytes(), latest.bytes()), state);
     controlSuspect = Deadline.NONE;
+    if (state == State.CLOSED && !socketSemantics) {
+      link.refuseWrites("the peer has closed the connection");
+    }
     LockSupport.unpark(waiter);
   }
 
@@ -176,7 +179,7 @@ final class Delivery {
     ClosingLink output = link.beginClose(reason);
     acknowledger.stop(told ? State.CLOSED : State.BROKEN);
     boolean arrived = told || latest.bytes() >= output.written() || output.advance(false);
-    decide(false, arrived ? null : describe(output, reason));
+    decide(false, arrived ? null : describe(reason));
   }
 
   private void await(ClosingLink output, boolean withEnd) {
@@ -251,8 +254,7 @@ final class Delivery {
     } else if (more) {
       return false;
     } else if (ack.state() == State.CLOSED || remote.lifeline.hasLeft()) {
-      decide(
-          false, socketSemantics ? null : describe(output, "the peer closed the connection first"));
+      decide(false, socketSemantics ? null : describe("the peer closed the connection first"));
     } else {
       giveUp(output, gone != null ? gone : "the connection broke");
     }
@@ -260,11 +262,11 @@ final class Delivery {
   }
 
   private void giveUp(ClosingLink output, String cause) {
-    decide(false, latest.bytes() >= output.written() ? null : describe(output, cause));
+    decide(false, latest.bytes() >= output.written() ? null : describe(cause));
   }
 
-  private String describe(ClosingLink output, String cause) {
-    return label + " did not deliver all of its " + output.written() + " bytes: " + cause;
+  private String describe(String cause) {
+    return label + " did not deliver all that was written: " + cause;
   }
 
   private void decide(boolean delivered, @Nullable String lost) {

@@ -15,17 +15,10 @@ final class OwnHook {
 
   private static void echo(Socket socket) {
     try (socket) {
-      // By then Weft's hook has done all that it does.
-      while (Thread.getAllStackTraces().keySet().stream().anyMatch(OwnHook::isWeftsHook)) {
-        Thread.sleep(1);
-      }
+      Thread.sleep(200); // A node that did not wait for this hook would be closed by then.
       socket.getInputStream().transferTo(socket.getOutputStream());
     } catch (IOException | InterruptedException e) {
       throw new IllegalStateException(e);
     }
-  }
-
-  private static boolean isWeftsHook(Thread thread) {
-    return thread.getName().equals("weft-framework-exit");
   }
 }

@@ -133,7 +133,7 @@ final class Login implements Closeable {
       last = closed ? null : latest;
       closed = true;
     }
-    // An interrupt must not turn the delivery of the last bytes into a loss.
+    // An interrupt must not cut off the last messages of the control channels.
     boolean interrupted = Thread.interrupted();
     end(last);
     if (interrupted) {

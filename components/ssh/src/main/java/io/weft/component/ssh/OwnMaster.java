@@ -93,7 +93,7 @@ final class OwnMaster extends Master {
       }
       ssh.outwait(GOODBYE_TIME);
     } catch (IOException alreadyLost) {
-      // Nothing more can be delivered.
+      // There is nobody to say goodbye to.
     } finally {
       ssh.close();
     }

@@ -103,6 +103,12 @@ public final class BlockingLink implements Closeable {
     writer.wake();
   }
 
+  /** Has writes fail with that reason from now on. Reads go on. For any thread. */
+  public void refuseWrites(String reason) {
+    writer.refusal = reason;
+    writer.wake();
+  }
+
   /** Sends what was held back, and tells whether that was all. */
   public boolean tryFlush() throws IOException {
     return writer.tryFlush();

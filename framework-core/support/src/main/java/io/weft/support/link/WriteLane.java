@@ -6,6 +6,7 @@ import io.weft.spi.Link;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** The writing direction of a {@link BlockingLink}. It never lets a part pass for the whole. */
 final class WriteLane extends Lane {
@@ -14,6 +15,9 @@ final class WriteLane extends Lane {
 
   /** Bytes that the link has taken. */
   long written;
+
+  /** Why the peer takes no more, if that is known before the link shows it. */
+  volatile @Nullable String refusal;
 
   private volatile boolean endWanted;
   private boolean ended;
@@ -124,6 +128,10 @@ final class WriteLane extends Lane {
     }
     if (!src.hasRemaining()) {
       return 0;
+    }
+    String reason = refusal;
+    if (reason != null) {
+      throw broke(new IOException(reason));
     }
     unflushed = true;
     try {

@@ -19,7 +19,7 @@ import org.omg.ETF.Profile;
 
 /** The caller's end of a connection: on the grid for a {@link GridProfile}, else JacORB's own. */
 final class Outgoing extends ClientIIOPConnection {
-  private final WeftSocketFactory sockets = new WeftSocketFactory();
+  private final WeftSocketFactory sockets = new WeftSocketFactory().withCallbacks();
   private int idleMillis;
 
   @Override

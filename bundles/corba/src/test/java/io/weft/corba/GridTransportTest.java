@@ -5,12 +5,13 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.Access;
+import io.weft.ConnectFailedException;
 import io.weft.Connection;
-import io.weft.Grid;
 import io.weft.Listener;
 import io.weft.Node;
-import io.weft.Weft;
 import io.weft.support.ProcessNode;
+import io.weft.testkit.OwnersGrid;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.ArrayList;
@@ -19,6 +20,8 @@ import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import org.jacorb.orb.ParsedIOR;
+import org.jacorb.orb.iiop.IIOPAddress;
+import org.jacorb.orb.iiop.IIOPProfile;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -46,7 +49,7 @@ class GridTransportTest {
   /** What brought the request that this thread serves. */
   private static final ThreadLocal<String> CARRIER = new ThreadLocal<>();
 
-  private static Grid grid;
+  private static OwnersGrid grid;
   private static Node here;
   private static Node there;
 
@@ -73,9 +76,9 @@ class GridTransportTest {
 
   @BeforeAll
   static void join() throws IOException {
-    grid = Weft.localGrid();
-    here = grid.builder("lyon").name("here").join();
-    there = grid.builder("lyon").name("there").join();
+    grid = new OwnersGrid();
+    here = grid.join("alice", "here.lyon");
+    there = grid.join("alice", "there.lyon");
     ProcessNode.set(here);
     InetAddress.getAllByName("recorded.test");
     assertTrue(RecordingResolver.ASKED.contains("recorded.test"));
@@ -83,8 +86,6 @@ class GridTransportTest {
 
   @AfterAll
   static void leave() throws IOException {
-    here.close();
-    there.close();
     grid.close();
   }
 
@@ -99,7 +100,6 @@ class GridTransportTest {
     Properties properties = new Properties();
     properties.setProperty(GridTransport.PROPERTY, GridTransport.class.getName());
     properties.setProperty("jacorb.log.default.verbosity", "0");
-    properties.setProperty("OAIAddr", "127.0.0.1");
     properties.setProperty("jacorb.iiop.enable_loopback", "false");
     for (String setting : settings) {
       String[] parts = setting.split("=", 2);
@@ -179,8 +179,54 @@ class GridTransportTest {
 
   @Test
   void otherReferencesGoByTcp() throws UserException {
-    String reference = serve(orb(GridTransport.PROPERTY + "=" + STOCK));
+    String reference = serve(orb(GridTransport.PROPERTY + "=" + STOCK, "OAIAddr=127.0.0.1"));
     assertEquals("tcp:hello", echo(orb().string_to_object(reference), "hello"));
+  }
+
+  @Test
+  void anOrbThatIsBoundToLoopbackServesThereAndNotOnTheGrid() throws UserException {
+    for (String setting : List.of("OAIAddr=127.0.0.1", "OAAddress=iiop://localhost:0")) {
+      String reference = serve(orb(setting));
+      ParsedIOR parsed = new ParsedIOR((org.jacorb.orb.ORB) orb(), reference);
+      int port =
+          ((IIOPAddress) ((IIOPProfile) parsed.getEffectiveProfile()).getAddress()).getPort();
+
+      assertEquals("tcp:hello", echo(orb().string_to_object(reference), "hello"), setting);
+      var refusal =
+          assertThrows(ConnectFailedException.class, () -> there.connect("here", "" + port));
+      assertEquals(ConnectFailedException.Reason.NO_SUCH_SERVICE, refusal.reason());
+    }
+  }
+
+  @Test
+  void anOrbThatIsBoundToAnotherAddressIsRefusedAndTheWildcardIsTheGrid() throws UserException {
+    String message =
+        assertThrows(INITIALIZE.class, () -> serve(orb("OAIAddr=192.0.2.1"))).getMessage();
+    assertTrue(message.contains("192.0.2.1") && message.contains("OAIAddr"), message);
+
+    String reference = serve(orb("OAIAddr=0.0.0.0"));
+    assertEquals("grid:hello", echo(orb().string_to_object(reference), "hello"));
+  }
+
+  @Test
+  void aNodeThatTheOrbHasCalledMayCallBackAndNoOtherMay() throws Exception {
+    serve(orb("OAPort=7004"));
+    Node called = grid.join("bob", "called.oslo");
+    Node third = grid.join("carol", "third.oslo");
+    assertThrows(ConnectFailedException.class, () -> called.connect("here.lyon", "7004"));
+
+    try (Listener listener = called.listen("7005", new Access.Everyone())) {
+      org.omg.CORBA.Object target = orb().string_to_object("corbaloc::called.oslo.weft:7005/Echo");
+      CompletableFuture<String> call = CompletableFuture.supplyAsync(() -> echo(target, "hello"));
+      Connection incoming = listener.accept();
+      assertEquals('G', incoming.inputStream().read());
+      called.connect("here.lyon", "7004").close();
+      incoming.abort();
+      assertThrows(ExecutionException.class, call::get);
+    }
+    var refusal =
+        assertThrows(ConnectFailedException.class, () -> third.connect("here.lyon", "7004"));
+    assertTrue(refusal.getMessage().contains("--allow third.oslo"), refusal::getMessage);
   }
 
   @Test

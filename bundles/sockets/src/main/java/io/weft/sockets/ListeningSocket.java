@@ -59,7 +59,10 @@ final class ListeningSocket extends SocketBase {
 
   private void listenOn(Node node) throws IOException {
     Listener listener =
-        own(local.getPort() == 0 ? anyPort(node) : node.listen(String.valueOf(local.getPort())));
+        own(
+            local.getPort() == 0
+                ? anyPort(node)
+                : node.listen(String.valueOf(local.getPort()), nodes.access()));
     int number = Integer.parseInt(listener.service());
     local = new InetSocketAddress(GridNames.standIn(node.name()), number);
     acceptor =
@@ -68,11 +71,12 @@ final class ListeningSocket extends SocketBase {
   }
 
   /** Starts at random, so that a reference to an earlier process of this name finds nothing. */
-  private static Listener anyPort(Node node) throws IOException {
+  private Listener anyPort(Node node) throws IOException {
     int start = ThreadLocalRandom.current().nextInt(DYNAMIC_PORTS);
     for (int i = 0; ; i++) {
       try {
-        return node.listen(String.valueOf(FIRST_DYNAMIC_PORT + (start + i) % DYNAMIC_PORTS));
+        return node.listen(
+            String.valueOf(FIRST_DYNAMIC_PORT + (start + i) % DYNAMIC_PORTS), nodes.access());
       } catch (BindException taken) {
         if (i == DYNAMIC_PORTS - 1) {
           throw new BindException("all ports from " + FIRST_DYNAMIC_PORT + " up are in use");

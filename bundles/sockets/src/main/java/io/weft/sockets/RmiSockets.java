@@ -19,8 +19,8 @@ final class RmiSockets extends RMISocketFactory {
 
   RmiSockets(Node node) {
     ownHost = GridNames.host(node);
-    clients = new WeftSocketFactory(node);
-    servers = new WeftServerSocketFactory(node);
+    clients = new WeftSocketFactory(node).withCallbacks();
+    servers = new WeftServerSocketFactory(node).withCallbacks();
   }
 
   @Override

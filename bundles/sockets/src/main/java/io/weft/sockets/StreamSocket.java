@@ -67,7 +67,8 @@ final class StreamSocket extends SocketBase {
       return;
     }
     Node node = nodes.get();
-    CompletableFuture<Connection> call = node.connectAsync(peer, String.valueOf(target.getPort()));
+    CompletableFuture<Connection> call =
+        node.connectAsync(peer, String.valueOf(target.getPort()), nodes.connectOptions());
     Closeable giveUp = own(() -> call.cancel(true));
     try {
       String what = "Connect to " + peer;

@@ -18,17 +18,25 @@ public final class WeftServerSocketFactory extends ServerSocketFactory {
 
   /** Uses the {@link ProcessNode}, from the first socket that is bound on the grid. */
   public WeftServerSocketFactory() {
-    this(ProcessNode::get);
+    this(new NodeSource(ProcessNode::get));
   }
 
   /** Uses that node, which the caller closes. */
   public WeftServerSocketFactory(Node node) {
-    this(() -> node);
+    this(new NodeSource(() -> node));
   }
 
   private WeftServerSocketFactory(NodeSource nodes) {
     this.nodes = nodes;
     GridResolverProvider.offerStandIns();
+  }
+
+  /**
+   * Returns a factory whose server sockets also admit each node that a socket of {@link
+   * WeftSocketFactory#withCallbacks} has called.
+   */
+  public WeftServerSocketFactory withCallbacks() {
+    return new WeftServerSocketFactory(nodes.withCallbacks());
   }
 
   @Override

@@ -19,17 +19,25 @@ public final class WeftSocketFactory extends SocketFactory {
 
   /** Uses the {@link ProcessNode}, from the first grid name on. */
   public WeftSocketFactory() {
-    this(ProcessNode::get);
+    this(new NodeSource(ProcessNode::get));
   }
 
   /** Uses that node, which the caller closes. */
   public WeftSocketFactory(Node node) {
-    this(() -> node);
+    this(new NodeSource(() -> node));
   }
 
   private WeftSocketFactory(NodeSource nodes) {
     this.nodes = nodes;
     GridResolverProvider.offerStandIns();
+  }
+
+  /**
+   * Returns a factory whose sockets let each node that they call connect to the server sockets of
+   * {@link WeftServerSocketFactory#withCallbacks}.
+   */
+  public WeftSocketFactory withCallbacks() {
+    return new WeftSocketFactory(nodes.withCallbacks());
   }
 
   @Override

@@ -26,6 +26,12 @@
       <artifactId>weft-assemblies</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.weft</groupId>
+      <artifactId>weft-testkit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -26,7 +26,7 @@ abstract class BufferCalls extends Constants {
 
   /** Returns a view from that index to the end. */
   public static ByteBuffer slice(byte[] buf, int offset) {
-    return slice(ByteBuffer.wrap(buf), offset);
+    return slice(ByteBuffer.wrap(MPI.checkArray(buf, "items")), offset);
   }
 
   /** Returns a direct buffer in this host's byte order. */
@@ -41,7 +41,7 @@ abstract class BufferCalls extends Constants {
 
   /** Returns a view from that index to the end. */
   public static CharBuffer slice(char[] buf, int offset) {
-    return slice(CharBuffer.wrap(buf), offset);
+    return slice(CharBuffer.wrap(MPI.checkArray(buf, "items")), offset);
   }
 
   /** Returns a direct buffer in this host's byte order. */
@@ -56,7 +56,7 @@ abstract class BufferCalls extends Constants {
 
   /** Returns a view from that index to the end. */
   public static ShortBuffer slice(short[] buf, int offset) {
-    return slice(ShortBuffer.wrap(buf), offset);
+    return slice(ShortBuffer.wrap(MPI.checkArray(buf, "items")), offset);
   }
 
   /** Returns a direct buffer in this host's byte order. */
@@ -71,7 +71,7 @@ abstract class BufferCalls extends Constants {
 
   /** Returns a view from that index to the end. */
   public static IntBuffer slice(int[] buf, int offset) {
-    return slice(IntBuffer.wrap(buf), offset);
+    return slice(IntBuffer.wrap(MPI.checkArray(buf, "items")), offset);
   }
 
   /** Returns a direct buffer in this host's byte order. */
@@ -86,7 +86,7 @@ abstract class BufferCalls extends Constants {
 
   /** Returns a view from that index to the end. */
   public static LongBuffer slice(long[] buf, int offset) {
-    return slice(LongBuffer.wrap(buf), offset);
+    return slice(LongBuffer.wrap(MPI.checkArray(buf, "items")), offset);
   }
 
   /** Returns a direct buffer in this host's byte order. */
@@ -101,7 +101,7 @@ abstract class BufferCalls extends Constants {
 
   /** Returns a view from that index to the end. */
   public static FloatBuffer slice(float[] buf, int offset) {
-    return slice(FloatBuffer.wrap(buf), offset);
+    return slice(FloatBuffer.wrap(MPI.checkArray(buf, "items")), offset);
   }
 
   /** Returns a direct buffer in this host's byte order. */
@@ -116,6 +116,6 @@ abstract class BufferCalls extends Constants {
 
   /** Returns a view from that index to the end. */
   public static DoubleBuffer slice(double[] buf, int offset) {
-    return slice(DoubleBuffer.wrap(buf), offset);
+    return slice(DoubleBuffer.wrap(MPI.checkArray(buf, "items")), offset);
   }
 }

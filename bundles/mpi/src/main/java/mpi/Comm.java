@@ -171,6 +171,7 @@ public class Comm extends ReductionCalls implements Freeable, Cloneable {
   public final void disconnect() {
     try {
       Contexts.meet(freeable());
+      confirm(false);
       free();
     } catch (Fault fault) {
       throw failed(fault);

@@ -31,12 +31,21 @@ abstract class CommBase {
    * the standard says; but mpiJava 1.2 programs expect exceptions.
    */
   final MPIException failed(Fault fault) {
+    confirm(true);
     Errhandler handler =
         errhandler == null && context == null ? MPI.COMM_WORLD.errhandler : errhandler;
     if (handler == null) {
       handler = Caller.find().usesOldFace() ? MPI.ERRORS_RETURN : MPI.ERRORS_ARE_FATAL;
     }
     return handler.apply(fault);
+  }
+
+  /** As {@link io.weft.mpi.engine.Engine#confirm}, for the processes that this reaches. */
+  final void confirm(boolean lostOnly) {
+    Context current = context;
+    if (current != null && MPI.isRunning()) {
+      MPI.engine().confirm(current.user().peers(), lostOnly);
+    }
   }
 
   static String shortened(String name) {

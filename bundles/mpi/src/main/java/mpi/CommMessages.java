@@ -206,7 +206,7 @@ abstract class CommMessages extends CommBase {
   }
 
   private static MemorySegment room(byte[] packed, int position, long bytes) {
-    MemorySegment all = Buffers.segment(packed);
+    MemorySegment all = Buffers.segment(Fault.checkArray(packed, "packed bytes"));
     if (position < 0 || bytes < 0 || position + bytes > all.byteSize()) {
       throw new Fault(
           position < 0 ? ErrorClass.ARG : ErrorClass.TRUNCATE,

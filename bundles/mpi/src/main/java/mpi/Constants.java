@@ -2,7 +2,10 @@ package mpi;
 
 import io.weft.mpi.data.ErrorClass;
 
-/** The numbers of {@link MPI}. They have the values that they have in Open MPI, errors apart. */
+/**
+ * The numbers of {@link MPI}. They have the values that they have in Open MPI, apart from errors
+ * and {@link #PROC_NULL}.
+ */
 abstract class Constants {
   public static final int THREAD_SINGLE = 0;
   public static final int THREAD_FUNNELED = 1;
@@ -13,7 +16,10 @@ abstract class Constants {
   public static final int DIST_GRAPH = 3;
   public static final int ANY_SOURCE = -1;
   public static final int ANY_TAG = -1;
-  public static final int PROC_NULL = -2;
+
+  /** MPJ Express's number. Open MPI's, -2, is any source there, so here it is an error. */
+  public static final int PROC_NULL = -3;
+
   public static final int ROOT = -4;
   public static final int UNDEFINED = -32766;
   public static final int IDENT = 0;

@@ -113,7 +113,8 @@ public final class Datatype implements Freeable, Cloneable {
 
   private static TypeMap listed(
       int[] lengths, int[] displacements, long step, IntFunction<TypeMap> types) {
-    if (displacements.length < lengths.length) {
+    if (Fault.checkArray(displacements, "displacements").length
+        < Fault.checkArray(lengths, "lengths").length) {
       throw new Fault(
           ErrorClass.ARG,
           displacements.length + " displacements are too few for " + lengths.length + " blocks");
@@ -129,7 +130,8 @@ public final class Datatype implements Freeable, Cloneable {
     return derive(
         base,
         _ -> {
-          if (types.length < lengths.length) {
+          if (Fault.checkArray(types, "datatypes").length
+              < Fault.checkArray(lengths, "lengths").length) {
             throw new Fault(
                 ErrorClass.ARG,
                 types.length + " types are too few for " + lengths.length + " blocks");
@@ -366,9 +368,8 @@ public final class Datatype implements Freeable, Cloneable {
   /** As {@link #Hindexed}, with a type for each block. All are built from the same primitive. */
   public static Datatype Struct(int[] blocklengths, int[] displacements, Datatype[] types) {
     List<Datatype> parts =
-        Arrays.stream(types)
-            .map(Datatype::given)
-            .filter(type -> type.map != null && type.map.size() > 0)
+        Arrays.stream(MPI.checkArray(types, "datatypes"))
+            .filter(type -> type != null && type.map != null && type.map.size() > 0)
             .toList();
     if (parts.stream().map(type -> type.oldBase).distinct().count() > 1) {
       throw MPI.failed(

@@ -22,6 +22,8 @@ final class DistGraphs {
       int @Nullable [] sourceWeights,
       int[] destinations,
       int @Nullable [] destWeights) {
+    Fault.checkArray(sources, "sources");
+    Fault.checkArray(destinations, "destinations");
     int me = comm.getRank();
     return new DistGraphNeighbors(
         IntStream.range(0, sources.length)
@@ -37,6 +39,9 @@ final class DistGraphs {
 
   static DistGraphNeighbors fromAny(
       Comm comm, int[] sources, int[] degrees, int[] destinations, int @Nullable [] weights) {
+    Fault.checkArray(sources, "sources");
+    Fault.checkArray(degrees, "degrees");
+    Fault.checkArray(destinations, "destinations");
     List<Edge> named = new ArrayList<>();
     for (int i = 0; i < sources.length; i++) {
       for (int left = entry("degrees", degrees, i); left > 0; left--) {

@@ -30,7 +30,7 @@ public final class DoubleComplex {
 
   /** Returns a view of the number with that index. */
   public static DoubleComplex get(double[] array, int index) {
-    return new DoubleComplex(DoubleBuffer.wrap(array), index);
+    return new DoubleComplex(DoubleBuffer.wrap(MPI.checkArray(array, "numbers")), index);
   }
 
   /** Returns a view of the first number. */

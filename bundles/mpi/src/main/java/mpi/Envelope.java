@@ -21,7 +21,13 @@ final class Envelope {
 
   static void checkRank(int rank, int size) {
     if (rank < 0 || rank >= size) {
-      throw new Fault(ErrorClass.RANK, "there is no rank " + rank + " in a group of " + size);
+      throw new Fault(
+          ErrorClass.RANK,
+          "there is no rank "
+              + rank
+              + " in a group of "
+              + size
+              + (rank == -2 ? ": write MPI.ANY_SOURCE or MPI.PROC_NULL, and compile again" : ""));
     }
   }
 

@@ -30,7 +30,7 @@ public final class FloatComplex {
 
   /** Returns a view of the number with that index. */
   public static FloatComplex get(float[] array, int index) {
-    return new FloatComplex(FloatBuffer.wrap(array), index);
+    return new FloatComplex(FloatBuffer.wrap(MPI.checkArray(array, "numbers")), index);
   }
 
   /** Returns a view of the first number. */

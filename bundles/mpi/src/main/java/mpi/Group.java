@@ -61,10 +61,10 @@ public final class Group implements Freeable {
   }
 
   private static IntStream expand(int[][] ranges) {
-    return Arrays.stream(ranges)
+    return Arrays.stream(Fault.checkArray(ranges, "ranges"))
         .flatMapToInt(
             range -> {
-              if (range.length < 3
+              if (Fault.checkArray(range, "a range").length < 3
                   || range[2] == 0
                   || ((long) range[1] - range[0]) * range[2] < 0) {
                 throw new Fault(
@@ -117,7 +117,7 @@ public final class Group implements Freeable {
       List<Peer> from = membersOf(group1);
       Map<Peer, Integer> to = new HashMap<>();
       membersOf(group2).forEach(peer -> to.put(peer, to.size()));
-      int[] ranks = ranks1.clone();
+      int[] ranks = Fault.checkArray(ranks1, "ranks").clone();
       for (int i = 0; i < ranks.length; i++) {
         if (ranks[i] != MPI.PROC_NULL) {
           Envelope.checkRank(ranks[i], from.size());
@@ -175,7 +175,7 @@ public final class Group implements Freeable {
   /** Returns these members, in this order. */
   public Group incl(int[] ranks) {
     try {
-      return pick(Arrays.stream(ranks));
+      return pick(Arrays.stream(Fault.checkArray(ranks, "ranks")));
     } catch (Fault fault) {
       throw MPI.failed(fault);
     }

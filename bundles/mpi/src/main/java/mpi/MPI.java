@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -103,10 +104,13 @@ public final class MPI extends BufferCalls {
 
   private MPI() {}
 
-  /** Joins the job, waits for its other ranks, and returns {@code args}. */
+  /**
+   * Joins the job, waits for its other ranks, and returns {@code args}, without the three of MPJ
+   * Express's launcher if they come first.
+   */
   public static String[] Init(String[] args) {
     InitThread(args, THREAD_SINGLE);
-    return args;
+    return MpjArguments.strip(args);
   }
 
   /**
@@ -118,11 +122,19 @@ public final class MPI extends BufferCalls {
       throw new MPIException(new Fault(ErrorClass.OTHER, "MPI is already initialized"));
     }
     try {
+      MpjArguments.check(args);
+    } catch (Fault fault) {
+      throw new MPIException(fault);
+    }
+    try {
       Repertoire repertoire = new Repertoire(System.getenv());
       start(Job.join(_ -> repertoire.profile()), repertoire, required);
     } catch (IOException e) {
       throw new MPIException(
           new Fault(ErrorClass.OTHER, "cannot join the job: " + Text.reason(e), e));
+    }
+    if (MpjArguments.arePresent(args)) {
+      args[0] = Integer.toString(COMM_WORLD.getRank());
     }
     return queryThread();
   }
@@ -144,7 +156,10 @@ public final class MPI extends BufferCalls {
     INFO_ENV.set("host", getProcessorName());
   }
 
-  /** Waits until every rank has called it, and leaves the job. */
+  /**
+   * Waits until every rank has called it, and leaves the job. It fails if messages to another job
+   * may have been lost.
+   */
   public static synchronized void Finalize() {
     try {
       Session ending = session();
@@ -154,11 +169,22 @@ public final class MPI extends BufferCalls {
       session = null;
       ending.ports.close();
       ending.names.close();
+      Optional<Fault> loss = ending.engine.unreportedLoss();
       ending.engine.close();
       ending.engine.job().close();
+      if (loss.isPresent()) {
+        throw undelivered(loss.get());
+      }
+    } catch (IOException e) {
+      throw MPI.failed(undelivered(e));
     } catch (Fault fault) {
       throw MPI.failed(fault);
     }
+  }
+
+  private static Fault undelivered(Exception cause) {
+    return new Fault(
+        ErrorClass.OTHER, "messages may not have arrived: " + Text.reason(cause), cause);
   }
 
   /** Returns what exists between the start and the end. */
@@ -183,6 +209,15 @@ public final class MPI extends BufferCalls {
   /** Handles the error of a call that has no communicator. */
   static MPIException failed(Fault fault) {
     return COMM_WORLD.failed(fault);
+  }
+
+  /** As {@link Fault#checkArray}, in a call that has no communicator and catches no fault. */
+  static <T> T checkArray(@Nullable T array, String what) {
+    try {
+      return Fault.checkArray(array, what);
+    } catch (Fault fault) {
+      throw failed(fault);
+    }
   }
 
   static MPIException unsupported(String what) {
@@ -251,7 +286,7 @@ public final class MPI extends BufferCalls {
   /** Lets buffered sends hold as many bytes as the array has. */
   public static void attachBuffer(byte[] buffer) {
     try {
-      session().sendSpace.attach(buffer, buffer.length);
+      session().sendSpace.attach(buffer, Fault.checkArray(buffer, "bytes").length);
     } catch (Fault fault) {
       throw MPI.failed(fault);
     }
@@ -321,7 +356,7 @@ public final class MPI extends BufferCalls {
   /** MPJ Express's form of {@link #InitThread}. */
   public static String[] initThread(int required, int provided, String[] args) {
     InitThread(args, required);
-    return args;
+    return MpjArguments.strip(args);
   }
 
   /** MPJ Express's form of {@link #isThreadMain}. */

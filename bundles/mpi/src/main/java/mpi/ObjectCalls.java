@@ -28,8 +28,9 @@ final class ObjectCalls {
     static IntFunction<Block> placed(
         @Nullable Object array, int offset, int[] counts, int[] displs, Datatype type) {
       return rank -> {
-        Data.checkLength("counts", counts.length, rank + 1);
-        Data.checkLength("displacements", displs.length, rank + 1);
+        Data.checkLength("counts", Fault.checkArray(counts, "counts").length, rank + 1);
+        Data.checkLength(
+            "displacements", Fault.checkArray(displs, "displacements").length, rank + 1);
         return new Block(array, offset, 0, type).at(displs[rank], counts[rank]);
       };
     }

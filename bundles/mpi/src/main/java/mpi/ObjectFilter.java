@@ -2,6 +2,7 @@ package mpi;
 
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
+import io.weft.support.GadgetFilter;
 import io.weft.support.Text;
 import java.io.ObjectInputFilter;
 import java.util.Set;
@@ -11,12 +12,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Decides which classes a message of objects may hold: what the variable's patterns say, and
  * otherwise the JDK's values and collections and the program's own classes. Other libraries are
- * left out, since an unwanted effect of deserializing usually starts in one.
+ * left out, since an unwanted effect of deserializing usually starts in one. So are known gadgets,
+ * which the program's own jar may bundle.
  */
 final class ObjectFilter {
   static final String VARIABLE = "WEFT_MPI_OBJECTS";
 
-  private static final int MOST_DEPTH = 1000;
   private static final Set<String> JDK_PACKAGES =
       Set.of(
           "java.lang",
@@ -43,16 +44,17 @@ final class ObjectFilter {
       ObjectInputFilter.Status said =
           given == null ? ObjectInputFilter.Status.UNDECIDED : given.checkInput(info);
       // A hash table has up to 8 slots for each entry, and an entry takes at least a byte.
-      if (info.depth() > MOST_DEPTH || info.arrayLength() > 8L * bytes + 1024) {
+      if (info.depth() > GadgetFilter.MAX_DEPTH || info.arrayLength() > 8L * bytes + 1024) {
         refusal.accept(
             "it is nested more than "
-                + MOST_DEPTH
+                + GadgetFilter.MAX_DEPTH
                 + " deep, or claims an array that it cannot hold");
       } else if (said == ObjectInputFilter.Status.REJECTED) {
         refusal.accept(VARIABLE + " rejects " + (type == null ? "it" : type.getTypeName()));
       } else if (type != null
           && said != ObjectInputFilter.Status.ALLOWED
-          && !isUsual(type, wanted)) {
+          && (!isUsual(type, wanted)
+              || GadgetFilter.INSTANCE.checkInput(info) == ObjectInputFilter.Status.REJECTED)) {
         refusal.accept(
             type.getTypeName() + " is not allowed; name it in " + VARIABLE + " if you trust it");
       } else {

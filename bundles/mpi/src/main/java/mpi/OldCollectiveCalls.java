@@ -357,7 +357,7 @@ abstract class OldCollectiveCalls extends ScanCalls {
                     Items.origin(recvbuf, recvoffset),
                     combiner(op, type)),
         objects -> {
-          Data.checkLength("counts", recvcounts.length, getSize());
+          Data.checkLength("counts", Fault.checkArray(recvcounts, "counts").length, getSize());
           Block all =
               new Block(sendbuf, sendoffset, Arrays.stream(recvcounts, 0, getSize()).sum(), type);
           Block own = new Block(recvbuf, recvoffset, recvcounts[getRank()], type);

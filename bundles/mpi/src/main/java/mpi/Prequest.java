@@ -1,5 +1,6 @@
 package mpi;
 
+import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 
 /** A send or a receive that can be started many times. It lasts until it is freed. */
@@ -24,7 +25,10 @@ public final class Prequest extends Request {
 
   /** Starts each, in order. */
   public static void startAll(Prequest[] requests) {
-    for (Prequest request : requests) {
+    for (Prequest request : MPI.checkArray(requests, "requests")) {
+      if (request == null) {
+        throw MPI.failed(new Fault(ErrorClass.REQUEST, "the request is null"));
+      }
       request.start();
     }
   }

@@ -28,6 +28,7 @@ final class Requests {
   }
 
   static Status @Nullable [] all(Request[] requests, boolean waiting) {
+    MPI.checkArray(requests, "requests");
     int[] next = {0};
     Task task =
         () -> {
@@ -48,6 +49,7 @@ final class Requests {
 
   /** Returns the places of the active requests that are complete, or null if none is active. */
   private static int @Nullable [] ready(Request[] requests, boolean waiting) {
+    MPI.checkArray(requests, "requests");
     int[] active =
         IntStream.range(0, requests.length)
             .filter(i -> requests[i] != null && requests[i].isActive())

@@ -30,7 +30,10 @@ abstract class TopologyCalls extends OldCollectiveCalls {
       int[] sources, int[] degrees, int[] destinations, int[] weights, Info info, boolean reorder)
       throws MPIException {
     return attempt(
-        () -> distributed(DistGraphs.fromAny(this, sources, degrees, destinations, weights)));
+        () ->
+            distributed(
+                DistGraphs.fromAny(
+                    this, sources, degrees, destinations, Fault.checkArray(weights, "weights"))));
   }
 
   /** The same without weights. */
@@ -53,7 +56,12 @@ abstract class TopologyCalls extends OldCollectiveCalls {
     return attempt(
         () ->
             distributed(
-                DistGraphs.fromOwn(this, sources, sourceWeights, destinations, destWeights)));
+                DistGraphs.fromOwn(
+                    this,
+                    sources,
+                    Fault.checkArray(sourceWeights, "weights"),
+                    destinations,
+                    Fault.checkArray(destWeights, "weights"))));
   }
 
   /** The same without weights. */

@@ -97,6 +97,17 @@ class ObjectsTest {
   }
 
   @Test
+  void aGadgetIsRejectedEvenAmongTheProgramsOwnClasses() throws Exception {
+    Ranks.run(
+        2,
+        _ -> {
+          Object[] gadget = {new bsh.StandIn()};
+          String refusal = fails(MPI.ERR_TYPE, () -> pass(gadget, new Object[1]));
+          assertTrue(refusal.contains("bsh.StandIn is not allowed"), refusal);
+        });
+  }
+
+  @Test
   void theVariableAllowsAndRejectsClasses() throws Exception {
     try (Ranks ranks =
         new Ranks(Setup.of(1).with("WEFT_MPI_OBJECTS", "java.net.URI;!java.util.HashSet"))) {

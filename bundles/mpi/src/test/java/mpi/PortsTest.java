@@ -8,8 +8,12 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.ConnectFailedException;
 import io.weft.Connection;
 import io.weft.mpi.Ranks;
+import io.weft.mpi.engine.PeerConnections;
+import io.weft.testkit.OwnersGrid;
+import java.util.List;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
@@ -88,6 +92,95 @@ class PortsTest {
         _ ->
             assertFails(
                 MPI.ERR_NAME, "has published", () -> Intracomm.lookupName("oc\u00e9an model")));
+  }
+
+  private static Ranks jobOf(OwnersGrid grid, String owner, String with) throws Exception {
+    String ticket = grid.variables(owner, "lyon").get("WEFT_TICKET");
+    return new Ranks(
+        Ranks.Setup.at("lyon/a").with("WEFT_TICKET", ticket).with("WEFT_JOB_WITH", with));
+  }
+
+  @Test
+  void namesAndPortsAreTheirOwnersUnlessBothJobsNameTheOther() throws Exception {
+    try (OwnersGrid grid = new OwnersGrid();
+        Ranks alice = jobOf(grid, "alice", "carol");
+        Ranks bob = jobOf(grid, "bob", "alice");
+        Ranks carol = jobOf(grid, "carol", "alice");
+        Ranks carolAlone = jobOf(grid, "carol", "")) {
+      alice.run(_ -> Intracomm.publishName("sea", Intracomm.openPort()));
+      bob.run(_ -> assertFails(MPI.ERR_NAME, "--with 'bob'", () -> Intracomm.lookupName("sea")));
+      carolAlone.run(
+          _ -> assertFails(MPI.ERR_NAME, "--with 'alice'", () -> Intracomm.lookupName("sea")));
+      bob.run(
+          _ -> {
+            Intracomm.publishName("sea", "bob's");
+            assertEquals("bob's", Intracomm.lookupName("sea"));
+          });
+      String port = publishedPort(alice);
+      bob.run(_ -> assertFails(MPI.ERR_PORT, "--with 'bob'", () -> COMM_WORLD.connect(port, 0)));
+      carolAlone.run(
+          _ -> assertFails(MPI.ERR_PORT, "--with 'alice'", () -> COMM_WORLD.connect(port, 0)));
+      String rank = alice.job(0).node().name();
+      assertThrows(ConnectFailedException.class, () -> bob.job(0).node().connect(rank, "mpi"));
+
+      FutureTask<Boolean> called =
+          inBackground(carol, _ -> swap(COMM_WORLD.connect(Intracomm.lookupName("sea"), 0), 1));
+      alice.run(_ -> swap(COMM_WORLD.accept(port, 0), 0));
+      assertTrue(called.get());
+      for (Ranks job : List.of(alice, bob, carol, carolAlone)) {
+        job.run(_ -> MPI.Finalize());
+      }
+    }
+  }
+
+  /** A rank's classes are its own, so the answer comes back through a property. */
+  private static String publishedPort(Ranks job) throws Exception {
+    job.run(_ -> System.setProperty("test.port", Intracomm.lookupName("sea")));
+    return System.clearProperty("test.port");
+  }
+
+  private static FutureTask<Boolean> inBackground(Ranks job, Ranks.Body body) {
+    FutureTask<Boolean> task =
+        new FutureTask<>(
+            () -> {
+              job.run(body);
+              return true;
+            });
+    Thread.ofPlatform().start(task);
+    return task;
+  }
+
+  private static void swap(Intercomm other, int own) {
+    int[] got = new int[1];
+    other.sendRecv(new int[] {own}, 1, INT, 0, 0, got, 1, INT, 0, 0);
+    assertEquals(1 - own, got[0]);
+    other.disconnect();
+  }
+
+  @Test
+  void finalizeFailsIfAJobThatWasSentAMessageIsLostAndNoCallSaidSo() throws Exception {
+    try (Ranks sender = new Ranks(Ranks.Setup.of(1));
+        Ranks victim = new Ranks(Ranks.Setup.of(1))) {
+      FutureTask<Boolean> called =
+          inBackground(
+              victim,
+              _ -> {
+                Intercomm other =
+                    COMM_WORLD.connect(Intracomm.lookupName("lost", timeout("90")), 0);
+                other.probe(0, 0);
+                PeerConnections.abort(other.context().remote().getFirst());
+              });
+      sender.run(
+          _ -> {
+            String port = Intracomm.openPort();
+            Intracomm.publishName("lost", port);
+            Intercomm other = COMM_WORLD.accept(port, 0);
+            other.send(new int[1], 1, INT, 0, 0);
+            MPI.engine().await(() -> MPI.engine().unreportedLoss().isPresent());
+            assertFails(MPI.ERR_OTHER, "may not have arrived", MPI::Finalize);
+          });
+      assertTrue(called.get());
+    }
   }
 
   @Test

@@ -48,8 +48,7 @@ final class JavaCommand extends Subcommand {
   int run() throws IOException, InterruptedException {
     Map<String, String> variables = options.variables();
     variables.putAll(job.variables());
-    List<String> command =
-        Jvm.command(javaArgs, adapters.chosen(), Share.isSlurmTask(System.getenv()));
+    List<String> command = Jvm.command(javaArgs, adapters.chosen(), Share.isTask(System.getenv()));
     if (Posix.AVAILABLE) {
       Posix.exec(command, variables);
     }

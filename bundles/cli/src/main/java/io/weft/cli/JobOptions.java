@@ -1,8 +1,12 @@
 package io.weft.cli;
 
+import io.weft.ConfigException;
 import io.weft.NodeName;
+import io.weft.mpi.job.JobAccess;
 import io.weft.mpi.job.Share;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -30,9 +34,22 @@ final class JobOptions {
       description = "The lowest of these ranks. Default: WEFT_FIRST_RANK, else 0.")
   @Nullable Integer firstRank;
 
+  @Option(
+      names = JobAccess.OPTION,
+      paramLabel = "OWNERS",
+      order = 13,
+      description =
+          "Other owners whose parts may join, and whose jobs may connect. Both ends need it."
+              + " Default: WEFT_JOB_WITH.")
+  List<String> with = new ArrayList<>();
+
   /** Returns the options that were given, as variables. */
-  Map<String, String> variables() {
-    Map<String, String> variables = new HashMap<>();
+  Map<String, String> variables() throws ConfigException {
+    Map<String, String> variables = new HashMap<>(Share.withoutOuterJob(System.getenv()));
+    if (!with.isEmpty()) {
+      variables.put(JobAccess.VARIABLE, String.join(";", with));
+      var _ = JobAccess.of(variables);
+    }
     if (job != null) {
       variables.put(Share.JOB, NodeName.label("job name", job));
     }

@@ -134,6 +134,8 @@ public final class Ranks implements AutoCloseable {
     for (int rank = 0; rank < setup.places.size(); rank++) {
       String[] place = setup.places.get(rank).split("/", 2);
       NodeBuilder builder = grid().builder(place[0]).name("job" + job + "-" + rank);
+      String ticket = setup.variables.get("WEFT_TICKET");
+      builder = ticket == null ? builder : builder.ticket(ticket);
       String siteFile = setup.variablesAt(rank).get("WEFT_SITE_FILE");
       builder = siteFile == null ? builder : builder.siteFile(Path.of(siteFile));
       String assembly = setup.assemblies.get(rank);
@@ -248,7 +250,7 @@ public final class Ranks implements AutoCloseable {
   /** Ends the job, whether or not its ranks have finalized. */
   @Override
   public void close() {
-    jobs.forEach(Job::close);
+    jobs.forEach(Resources::closeQuietly);
     nodes.forEach(Resources::closeQuietly);
     threads.forEach(ExecutorService::shutdownNow);
   }

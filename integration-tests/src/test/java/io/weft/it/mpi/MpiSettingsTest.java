@@ -128,7 +128,9 @@ class MpiSettingsTest {
         for (WeftProcess part : List.of(first, second)) {
           assertNotEquals(0, part.awaitExit());
           assertTrue(
-              part.err().matches("weft: rank 2 (died with status 137|was lost).*\n"),
+              part.err()
+                  .matches(
+                      "weft: .*join.* job cg .*\nweft: rank 2 (died with status 137|was lost).*\n"),
               part::toString);
         }
         for (ProcessHandle rank : ranks) {

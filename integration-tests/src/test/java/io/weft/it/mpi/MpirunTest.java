@@ -4,8 +4,10 @@ import static io.weft.it.mpi.Example.awaitGone;
 import static io.weft.it.mpi.Example.mpirun;
 import static io.weft.it.mpi.Example.process;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.WeftProcess;
+import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -80,6 +82,49 @@ class MpirunTest {
     expected.addAll(Collections.nCopies(2, "left-1.local is one of 1"));
     assertEquals(expected, job.out().lines().sorted().toList());
     assertEquals("", job.err());
+  }
+
+  @Test
+  void outputThatCannotBeWrittenFailsTheJobAndSaysSo() throws Exception {
+    ProcessBuilder builder = WeftProcess.command(Map.of(), mpirun("-n 1", "unended"));
+    try (WeftProcess job = new WeftProcess(builder.redirectOutput(new File("/dev/full")))) {
+      String errors = job.endInput().assertExit(1).err();
+      assertTrue(errors.startsWith("weft: cannot write the output of rank 0: "), errors);
+    }
+  }
+
+  @Test
+  void aPrivateJobIgnoresTheGatewaysOfTheDefaultSiteFile(@TempDir Path folder) throws Exception {
+    Files.writeString(
+        Files.createDirectory(folder.resolve("weft")).resolve("site.xml"),
+        "<site><settings><http-proxy proxy='127.0.0.1:1'/></settings>"
+            + "<bootstrap><tls/><http-proxy/></bootstrap></site>");
+    Map<String, String> variables = Map.of("XDG_CONFIG_HOME", folder.toString());
+
+    WeftProcess job = WeftProcess.run(0, variables, mpirun("-n 1", "init sum finalize"));
+
+    assertEquals("rank 0 has 1\n", job.out());
+  }
+
+  @Test
+  void aProgramThatSkipsMpjExpressArgumentsNeverGetsAWrongOne(@TempDir Path folder)
+      throws Exception {
+    String program =
+        """
+        void main(String[] args) {
+          String[] own = mpi.MPI.Init(args);
+          IO.println(args[0] + " " + args[3] + " " + own[0]);
+          mpi.MPI.Finalize();
+        }
+        """;
+    String command =
+        "mpirun -n 1 -XX:TieredStopAtLevel=1 "
+            + Files.writeString(folder.resolve("Old.java"), program);
+
+    String errors = WeftProcess.run(1, Map.of(), (command + " a b c d").split(" ")).err();
+    assertTrue(errors.contains("\"0 weft niodev\""), errors);
+    assertEquals(
+        "0 a a\n", WeftProcess.run(0, Map.of(), (command + " 9 weft niodev a").split(" ")).out());
   }
 
   @Test

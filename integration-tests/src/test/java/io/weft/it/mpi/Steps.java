@@ -56,6 +56,8 @@ final class Steps {
           Class.forName("ConjugateGradient")
               .getMethod("solve", Intracomm.class, int.class)
               .invoke(null, WORLD, Example.SIDE);
+      case "sum" -> sum();
+      case "unended" -> unended();
       case "bcast" -> broadcast();
       default -> throw new IllegalArgumentException(step);
     }
@@ -79,6 +81,20 @@ final class Steps {
     long own =
         node.nodes().stream().filter(member -> member.name().contains("-" + rank + ".")).count();
     System.out.println(node.name() + " is one of " + own);
+  }
+
+  /** Adds the property {@code term} over all ranks. */
+  private static void sum() {
+    int[] sum = {Integer.getInteger("term", 1)};
+    WORLD.allReduce(sum, 1, MPI.INT, MPI.SUM);
+    System.out.println("rank " + WORLD.getRank() + " has " + sum[0]);
+  }
+
+  /** Leaves a line without its end, and a process that keeps the output open for a while. */
+  private static void unended() throws IOException {
+    System.out.print("the result");
+    System.out.flush();
+    new ProcessBuilder("sleep", "10").inheritIO().start();
   }
 
   private static void size() throws IOException {

@@ -34,8 +34,8 @@ public final class Launch {
   private final CompletableFuture<Optional<Failure>> end = new CompletableFuture<>();
   private final RankOutput output;
 
-  /** The first bad exit after every rank had finalized. */
-  private final AtomicReference<@Nullable Failure> late = new AtomicReference<>();
+  /** The first bad exit. It counts even if the other parts have already ended. */
+  private final AtomicReference<@Nullable Failure> badExit = new AtomicReference<>();
 
   /** Will run {@code command} once for each rank of the share. */
   public Launch(Part part, Share share, List<String> command) {
@@ -54,6 +54,13 @@ public final class Launch {
   /** Returns once every process has ended, with the failure if there was one. */
   public Optional<Failure> run() throws IOException, InterruptedException {
     var _ = part.outcome().thenAccept(outcome -> outcome.ifPresent(this::fail));
+    // After a late failure the other ranks may be printing the job's results.
+    var _ =
+        part.result()
+            .thenAccept(
+                result ->
+                    result.ifPresent(
+                        _ -> end.completeOnTimeout(result, GRACE.toNanos(), TimeUnit.NANOSECONDS)));
     Runtime.getRuntime().addShutdownHook(new Thread(this::interrupt, "weft-mpirun-exit"));
     Posix.adoptOrphans();
     try (Undertaker undertaker = new Undertaker()) {
@@ -63,16 +70,12 @@ public final class Launch {
       }
       var _ =
           CompletableFuture.allOf(awaited.toArray(CompletableFuture[]::new))
-              .thenRun(
-                  () ->
-                      end.complete(
-                          part.outcome().join().or(() -> Optional.ofNullable(late.get()))));
+              .thenRunAsync(
+                  this::finish, Thread.ofPlatform().daemon().name("weft-mpirun-end")::start);
       Optional<Failure> failure = end.join();
       if (failure.isEmpty()) {
         part.sayLastWords();
-        return output.finish(Deadline.NONE)
-            ? failure
-            : Optional.of(new Failure(1, "cannot write the output"));
+        return failure;
       }
       Thread lastWords = Thread.ofPlatform().name("weft-mpirun-tell").start(part::sayLastWords);
       stopRanks();
@@ -113,11 +116,25 @@ public final class Launch {
     }
   }
 
+  /** Runs once the ranks have exited, and waits until those of the other parts have too. */
+  private void finish() {
+    Optional<Failure> failure = part.outcome().join();
+    if (failure.isEmpty()) {
+      output.finish(Deadline.NONE);
+      part.finish();
+      failure = part.result().join();
+    }
+    end.complete(failure.or(() -> Optional.ofNullable(badExit.get())));
+  }
+
   private void exited(int rank, int status) {
+    if (status != 0) {
+      badExit.compareAndSet(null, Part.verdict(rank, status));
+    }
     part.exited(rank, status);
-    if (status != 0 && part.isOver() && late.compareAndSet(null, Part.verdict(rank, status))) {
-      // The others may be printing the job's results.
-      end.completeOnTimeout(Optional.ofNullable(late.get()), GRACE.toNanos(), TimeUnit.NANOSECONDS);
+    if (status != 0 && part.result().isDone()) {
+      end.completeOnTimeout(
+          Optional.ofNullable(badExit.get()), GRACE.toNanos(), TimeUnit.NANOSECONDS);
     }
   }
 

@@ -29,8 +29,6 @@ final class RankOutput {
   /** Covers both sinks, which may be one pipe. */
   private final Object writing = new Object();
 
-  private volatile boolean failed;
-
   RankOutput(OutputStream out, OutputStream err, Consumer<IOException> onFailure) {
     this.out = new Sink(out);
     this.err = new Sink(err);
@@ -44,8 +42,8 @@ final class RankOutput {
     }
   }
 
-  /** Waits for the rest of the output, once the ranks have ended. Tells whether all got out. */
-  boolean finish(Deadline deadline) {
+  /** Waits for the rest of the output, once the ranks have ended. */
+  void finish(Deadline deadline) {
     Deadline patience = Deadline.after(SILENCE);
     for (Pump pump : pumps) {
       try {
@@ -56,10 +54,12 @@ final class RankOutput {
         }
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
-        return false;
+        return;
+      }
+      if (pump.isSilent()) {
+        pump.flush();
       }
     }
-    return !failed;
   }
 
   /** Lets a message of the launcher start on a line of its own. */
@@ -87,7 +87,6 @@ final class RankOutput {
           unfinished = bytes[length - 1] == '\n' ? null : from;
         }
       } catch (IOException e) {
-        failed = true;
         onFailure.accept(e);
       }
     }
@@ -119,35 +118,46 @@ final class RankOutput {
     }
 
     private void run() {
+      byte[] buffer = new byte[READ_BYTES];
       try (source) {
-        for (int count; (count = read()) >= 0; ) {
-          int start = size;
-          size += count;
-          int end = size;
-          while (end > start && held[end - 1] != '\n') {
-            end--;
-          }
-          if (end > start || size == MAX_LINE_BYTES) {
-            pass(end > start ? end : size);
-          }
+        for (int count; (count = read(buffer)) >= 0; ) {
+          append(buffer, count);
         }
       } catch (IOException closed) {
         // The process is gone, and what it wrote before goes out below.
       }
-      if (size > 0) {
-        pass(size);
+      flush();
+    }
+
+    private int read(byte[] buffer) throws IOException {
+      silentAt = Deadline.after(SILENCE);
+      try {
+        return source.read(buffer);
+      } finally {
+        silentAt = Deadline.NONE;
       }
     }
 
-    private int read() throws IOException {
-      if (size == held.length) {
-        held = Arrays.copyOf(held, 2 * size);
+    private synchronized void append(byte[] buffer, int count) {
+      if (size + count > held.length) {
+        held = Arrays.copyOf(held, 2 * held.length);
       }
-      silentAt = Deadline.after(SILENCE);
-      try {
-        return source.read(held, size, held.length - size);
-      } finally {
-        silentAt = Deadline.NONE;
+      int start = size;
+      System.arraycopy(buffer, 0, held, start, count);
+      size += count;
+      int end = size;
+      while (end > start && held[end - 1] != '\n') {
+        end--;
+      }
+      if (end > start || size >= MAX_LINE_BYTES) {
+        pass(end > start ? end : size);
+      }
+    }
+
+    /** Passes on a last line that has no end. */
+    synchronized void flush() {
+      if (size > 0) {
+        pass(size);
       }
     }
 

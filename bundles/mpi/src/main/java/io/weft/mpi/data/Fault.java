@@ -19,6 +19,14 @@ public final class Fault extends RuntimeException {
     this.errorClass = errorClass;
   }
 
+  /** Returns an argument, which must not be null. */
+  public static <T> T checkArray(@Nullable T array, String what) {
+    if (array == null) {
+      throw new Fault(ErrorClass.ARG, "the array of " + what + " is null");
+    }
+    return array;
+  }
+
   /** Returns the class of the error. */
   public ErrorClass errorClass() {
     return errorClass;

@@ -79,9 +79,12 @@ final class Connections {
     IOException failure = null;
     try {
       connection =
-          job.node()
+          job.access()
               .connect(
-                  peer.place().node(), Job.SERVICE, ConnectOptions.DEFAULTS.withTimeout(PATIENCE));
+                  job.node(),
+                  peer.place().node(),
+                  Job.SERVICE,
+                  ConnectOptions.DEFAULTS.withTimeout(PATIENCE));
       greet(connection, true);
       if (hear(connection)) {
         attach(peer, connection);

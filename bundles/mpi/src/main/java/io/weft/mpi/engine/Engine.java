@@ -20,8 +20,11 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -223,6 +226,7 @@ public final class Engine implements Closeable {
     }
     peer.fail(fault);
     boolean orderly = cause instanceof EOFException;
+    peer.unconfirmed &= !orderly;
     mailboxes.failReceives(
         receive ->
             receive.peer == null
@@ -250,6 +254,35 @@ public final class Engine implements Closeable {
     await(() -> left.isDone() && !left.isCompletedExceptionally());
   }
 
+  /**
+   * Says that the program needs no report at the end about these processes.
+   *
+   * @param lostOnly whether that holds only for those that are lost, and not after a disconnect
+   */
+  public void confirm(List<Peer> processes, boolean lostOnly) {
+    lock();
+    try {
+      processes.forEach(peer -> peer.unconfirmed &= lostOnly && peer.failure == null);
+    } finally {
+      unlock();
+    }
+  }
+
+  /**
+   * Returns the loss of another job's process that was sent messages, if no call has reported it.
+   */
+  public Optional<Fault> unreportedLoss() {
+    lock();
+    try {
+      return peers.values().stream()
+          .filter(peer -> peer.unconfirmed && !world.local().contains(peer))
+          .flatMap(peer -> Stream.ofNullable(peer.failure))
+          .findFirst();
+    } finally {
+      unlock();
+    }
+  }
+
   /** Closes the connections, and ends the engine's threads. */
   @Override
   public void close() {
@@ -258,7 +291,12 @@ public final class Engine implements Closeable {
     try {
       Fault closed = new Fault(ErrorClass.OTHER, "MPI is finalized");
       progress.fail(closed);
+      Set<Peer> own = Set.copyOf(world.local());
       for (Peer peer : peers.values()) {
+        // A rank that has finalized receives nothing more, so only other jobs need delivery.
+        if (peer.connection != null && own.contains(peer)) {
+          peer.connection.abort();
+        }
         Resources.closeQuietly(peer.connection);
         peer.fail(closed);
       }

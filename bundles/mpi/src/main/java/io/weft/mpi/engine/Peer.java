@@ -24,6 +24,9 @@ public final class Peer {
   /** Set once this end has dialled, or has taken the peer's call. */
   boolean called;
 
+  /** Whether a message was sent to it since the last disconnect, or the report of its loss. */
+  boolean unconfirmed;
+
   @Nullable Connection connection;
   @Nullable Fault failure;
 
@@ -97,6 +100,7 @@ public final class Peer {
       send.fail(failure);
     } else if (eager && cost <= credit) {
       credit -= cost;
+      unconfirmed = true;
       frame.kind = Frame.EAGER;
       if (self) {
         copyToSelf(send);
@@ -104,6 +108,7 @@ public final class Peer {
         outlet.add(frame);
       }
     } else {
+      unconfirmed = true;
       frame.kind = Frame.OFFER;
       frame.id = ++lastOffer;
       frame.amount = send.bytes;

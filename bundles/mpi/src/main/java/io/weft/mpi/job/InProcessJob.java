@@ -15,6 +15,7 @@ import java.util.function.Function;
 /** A rank whose fellows are all in this process, on nodes that the caller owns. */
 public final class InProcessJob implements Job {
   private final Node node;
+  private final JobAccess access;
   private final Listener listener;
   private final int rank;
   private final Shared shared;
@@ -29,7 +30,8 @@ public final class InProcessJob implements Job {
 
   private InProcessJob(Node node, int rank, Shared shared) throws IOException {
     this.node = node;
-    this.listener = node.listen(SERVICE);
+    this.access = JobAccess.of(shared.environment);
+    this.listener = access.listen(node, SERVICE);
     this.rank = rank;
     this.shared = shared;
   }
@@ -68,6 +70,11 @@ public final class InProcessJob implements Job {
   @Override
   public Node node() {
     return node;
+  }
+
+  @Override
+  public JobAccess access() {
+    return access;
   }
 
   @Override

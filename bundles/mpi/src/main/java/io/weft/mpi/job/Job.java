@@ -21,7 +21,7 @@ public interface Job extends Closeable {
 
   /**
    * Joins the job that this process's variables describe, and waits for all of its ranks. A process
-   * that neither {@code weft mpirun} nor Slurm started is a job of its own.
+   * that no launcher started is a job of its own.
    *
    * @param profile gives this rank's {@link Place#profile}, of at most 8 KiB, once it has a node
    */
@@ -31,6 +31,9 @@ public interface Job extends Closeable {
 
   /** Returns this rank's node. */
   Node node();
+
+  /** Returns whom the job works with. */
+  JobAccess access();
 
   /** Returns the listener of {@link #SERVICE}. Every rank's is open before any has its job. */
   Listener listener();
@@ -80,7 +83,9 @@ public interface Job extends Closeable {
 
   /**
    * Closes the listener, and the node unless others use it. Before {@link #leave} it is a death.
+   *
+   * @throws IOException if bytes that were sent to another job were not delivered
    */
   @Override
-  void close();
+  void close() throws IOException;
 }

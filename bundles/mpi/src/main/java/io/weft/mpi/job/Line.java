@@ -33,6 +33,11 @@ final class Line {
     return out.toByteArray();
   }
 
+  /** Names the other end, for people. */
+  String peer() {
+    return "%s, of owner %s".formatted(connection.peer(), connection.peerOwner());
+  }
+
   void send(Word word) {
     send(frames(List.of(word)));
   }

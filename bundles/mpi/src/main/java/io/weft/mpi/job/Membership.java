@@ -1,11 +1,14 @@
 package io.weft.mpi.job;
 
 import io.weft.ConfigException;
+import io.weft.ConnectOptions;
+import io.weft.Connection;
 import io.weft.Grid;
 import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeConfig;
 import io.weft.Weft;
+import io.weft.spi.Deadline;
 import io.weft.support.ProcessNode;
 import io.weft.support.Resources;
 import io.weft.trust.Ticket;
@@ -13,6 +16,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -39,14 +43,14 @@ public final class Membership implements Closeable {
         environment,
         share,
         variables -> {
-          Node node = joinAs(variables, RootSearch.partTag(share));
+          Node node = joinAsOwner(variables, RootSearch.partTag(share));
           return new Membership(node, node::close, variables);
         });
   }
 
   /** Takes the process's node for a rank. A job of one process keeps the name that it was given. */
   static Membership ofRank(Map<String, String> environment, Share share) throws IOException {
-    boolean alone = share.size() == 1 && !environment.containsKey(Share.RANK);
+    boolean alone = share.size() == 1 && environment.getOrDefault(Share.RANK, "").isEmpty();
     String tag = RootSearch.rankTag(share);
     return join(
         environment,
@@ -54,8 +58,10 @@ public final class Membership implements Closeable {
         variables -> {
           Node node =
               ProcessNode.borrow(
-                  () -> alone ? new NodeBuilder(variables).join() : joinAs(variables, tag));
-          if (!alone && !variables.containsKey(ProcessJob.LAUNCHER) && !node.name().contains(tag)) {
+                  () -> alone ? new NodeBuilder(variables).join() : joinAsRank(variables, tag));
+          if (!alone
+              && variables.getOrDefault(ProcessJob.LAUNCHER, "").isEmpty()
+              && !node.name().contains(tag)) {
             throw new ConfigException(
                 "the other ranks cannot find this one as "
                     + node.name()
@@ -83,6 +89,10 @@ public final class Membership implements Closeable {
       variables.put("WEFT_TICKET", local.ticket());
       variables.merge("WEFT_INTERFACES", local.interfaces().getFirst(), (a, b) -> b + "," + a);
       variables.remove("WEFT_SSH");
+      // The default site file describes the way to another grid.
+      if (variables.getOrDefault("WEFT_SITE_FILE", "").isBlank()) {
+        variables.put("WEFT_SITE_FILE", NodeConfig.NO_SITE_FILE);
+      }
       Membership membership = entry.with(variables);
       membership.node.onClose(() -> Resources.closeQuietly(grid));
       return membership;
@@ -97,16 +107,51 @@ public final class Membership implements Closeable {
         || Files.exists(Path.of(new NodeBuilder(variables).config().ticket()));
   }
 
-  /**
-   * Joins under a name that holds {@code tag}: behind {@code WEFT_NAME}, or else in the place of
-   * the star in the ticket's pattern.
-   */
-  public static Node joinAs(Map<String, String> variables, String tag) throws IOException {
+  /** Joins under a name that holds {@code tag}, and that no other owner's node would choose. */
+  public static Node joinAsOwner(Map<String, String> variables, String tag) throws IOException {
     NodeBuilder builder = new NodeBuilder(variables);
     NodeConfig config = builder.config();
+    String owner = Ticket.load(config.ticket()).credential().owner();
+    return builder.name(name(config, tag + JobAccess.suffix(owner))).join();
+  }
+
+  /** Joins under the name that others expect of a rank, unless another owner's node has it. */
+  static Node joinAsRank(Map<String, String> variables, String tag) throws IOException {
+    NodeBuilder builder = new NodeBuilder(variables);
+    NodeConfig config = builder.config();
+    String name = name(config, tag);
+    Deadline deadline = Deadline.after(config.waitFor());
+    try {
+      return builder.name(name).join();
+    } catch (IOException e) {
+      if (e instanceof ConfigException || (config.waitFor().isPositive() && deadline.expired())) {
+        throw e;
+      }
+      Node node = joinAsOwner(variables, tag);
+      if (hasSameOwner(node, name)) {
+        Resources.closeQuietly(node);
+        throw e;
+      }
+      return node;
+    }
+  }
+
+  private static boolean hasSameOwner(Node node, String peer) {
+    try {
+      Connection probe =
+          node.connect(peer, Node.PING_SERVICE, ConnectOptions.DEFAULTS.withWait(Duration.ZERO));
+      probe.abort();
+      return probe.peerOwner().equals(node.owner());
+    } catch (IOException goneOrClosedToThisNode) {
+      return false;
+    }
+  }
+
+  /** Puts {@code tag} behind {@code WEFT_NAME}, or else in the place of the ticket's star. */
+  private static String name(NodeConfig config, String tag) throws ConfigException {
     String pattern =
         config.name().isPresent() ? config.name().get().split("\\.", 2)[0] + "-*" : pattern(config);
-    return builder.name(pattern.replaceFirst("\\*", tag).replace("*", "").replace('?', 'x')).join();
+    return pattern.replaceFirst("\\*", tag).replace("*", "").replace('?', 'x');
   }
 
   private static String pattern(NodeConfig config) throws ConfigException {

@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
@@ -28,20 +27,23 @@ public final class Part implements Closeable {
   private final Steward steward;
   private final List<CompletableFuture<Integer>> statuses;
 
-  private Part(Membership membership, Share share) {
+  private Part(Membership membership, JobAccess access, Share share) {
     this.membership = membership;
     this.share = share;
-    this.steward = new Steward(membership.node(), share, this::inquire);
+    this.steward =
+        new Steward(
+            membership.node(), access, new Word.Hello(share, share.count(), true), this::inquire);
     this.statuses = Stream.generate(CompletableFuture<Integer>::new).limit(share.count()).toList();
   }
 
   /** Joins the grid, or starts a private one, and begins to look for the other parts. */
   public static Part open(Share share, Map<String, String> variables) throws IOException {
     Duration wait = Steward.patience(variables);
+    JobAccess access = JobAccess.of(variables);
     Membership membership = Membership.ofPart(variables, share);
     try {
-      Part part = new Part(membership, share);
-      part.steward.start(wait, true);
+      Part part = new Part(membership, access, share);
+      part.steward.start(wait);
       return part;
     } catch (IOException | RuntimeException e) {
       membership.close();
@@ -94,7 +96,7 @@ public final class Part implements Closeable {
     return new Failure(status, "rank " + rank + " " + how);
   }
 
-  /** Fails the job, unless it is over. */
+  /** Fails the job, unless all parts have finished. */
   public void fail(Failure cause) {
     steward.fail(cause);
   }
@@ -104,9 +106,14 @@ public final class Part implements Closeable {
     return steward.over.handle((_, _) -> Optional.ofNullable(steward.failure.getNow(null)));
   }
 
-  /** Returns whether all ranks of all parts have finalized. */
-  public boolean isOver() {
-    return steward.over.state() == Future.State.SUCCESS;
+  /** Says that all of these ranks have exited with status 0, and their output is written. */
+  public void finish() {
+    steward.finish();
+  }
+
+  /** Completes after a good {@link #outcome}: when all parts have finished, or one fails late. */
+  public CompletableFuture<Optional<Failure>> result() {
+    return steward.done.copy();
   }
 
   /** Tells the other parts the outcome, which takes a few seconds at most. */

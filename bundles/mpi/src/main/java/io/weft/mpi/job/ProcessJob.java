@@ -31,23 +31,27 @@ final class ProcessJob implements Job {
   private static final Duration END_TIME = Duration.ofSeconds(8);
 
   private final Membership membership;
+  private final JobAccess access;
   private final Share share;
   private final Listener listener;
   private final Steward steward;
   private final CompletableFuture<Failure> failure = new CompletableFuture<>();
   private final AtomicBoolean left = new AtomicBoolean();
 
-  private ProcessJob(Membership membership, Share share) throws IOException {
+  private ProcessJob(Membership membership, JobAccess access, Share share) throws IOException {
+    this.access = access;
     this.membership = membership;
     this.share = share;
-    this.listener = membership.node().listen(SERVICE);
-    this.steward = new Steward(membership.node(), share, _ -> Optional.empty());
+    this.listener = access.listen(membership.node(), SERVICE);
+    Word.Hello hello = new Word.Hello(share, Share.ranksLedBy(membership.variables()), false);
+    this.steward = new Steward(membership.node(), access, hello, _ -> Optional.empty());
   }
 
   static Job join(Map<String, String> variables, Function<Node, String> profile)
       throws IOException {
     Share share = Share.of(variables);
     Duration wait = Steward.patience(variables);
+    JobAccess access = JobAccess.of(variables);
     Membership membership = Membership.ofRank(variables, share);
     try {
       Node node = membership.node();
@@ -57,7 +61,7 @@ final class ProcessJob implements Job {
             "the collective algorithms and their tuning take %d characters; the limit is %d"
                 .formatted(place.profile().length(), MAX_PROFILE_CHARS));
       }
-      ProcessJob job = new ProcessJob(membership, share);
+      ProcessJob job = new ProcessJob(membership, access, share);
       job.meet(place, variables.getOrDefault(LAUNCHER, ""), wait);
       return job;
     } catch (IOException | RuntimeException e) {
@@ -101,6 +105,11 @@ final class ProcessJob implements Job {
   @Override
   public Node node() {
     return membership.node();
+  }
+
+  @Override
+  public JobAccess access() {
+    return access;
   }
 
   @Override
@@ -161,12 +170,12 @@ final class ProcessJob implements Job {
   }
 
   @Override
-  public void close() {
+  public void close() throws IOException {
     if (!left.get()) {
       steward.fail(new Failure(1, "rank " + rank() + " ended without calling MPI.Finalize"));
     }
     steward.close();
     listener.close();
-    Resources.closeQuietly(membership);
+    membership.close();
   }
 }

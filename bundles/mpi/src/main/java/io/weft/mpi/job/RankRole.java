@@ -1,5 +1,6 @@
 package io.weft.mpi.job;
 
+import io.weft.ConfigException;
 import io.weft.support.ProcessNode;
 import java.util.Map;
 import java.util.Optional;
@@ -12,9 +13,17 @@ public final class RankRole implements ProcessNode.Role {
   @Override
   public Optional<ProcessNode.Joiner> joiner(Map<String, String> variables) {
     // A task that has a name and no job may well be a server that knows nothing of MPI.
-    boolean named = variables.containsKey("WEFT_NAME") && !variables.containsKey(Share.JOB);
-    return variables.containsKey(Share.RANK) || (Share.isSlurmTask(variables) && !named)
-        ? Optional.of(() -> Membership.joinAs(variables, RootSearch.rankTag(Share.of(variables))))
-        : Optional.empty();
+    boolean named =
+        variables.containsKey("WEFT_NAME") && variables.getOrDefault(Share.JOB, "").isEmpty();
+    try {
+      if (variables.getOrDefault(Share.RANK, "").isEmpty() && (named || !Share.isTask(variables))) {
+        return Optional.empty();
+      }
+      String tag = RootSearch.rankTag(Share.of(variables));
+      return Optional.of(() -> Membership.joinAsRank(variables, tag));
+    } catch (ConfigException noJob) {
+      // MPI.Init reports it, if the program is one of MPI.
+      return Optional.empty();
+    }
   }
 }

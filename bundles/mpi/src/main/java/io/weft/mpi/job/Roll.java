@@ -72,7 +72,7 @@ final class Roll {
   static Failure timedOut(Share share, BitSet missing, Duration waited) {
     return new Failure(
         1,
-        "%s did not join job %s within %d s: start every part, or raise --wait"
+        "%s did not join job %s within %d s: start every part, or raise --wait; parts of different owners need --with at both ends"
             .formatted(
                 Share.describe(missing), share.job(), Math.ceilDiv(waited.toMillis(), 1000)));
   }

@@ -20,15 +20,17 @@ import org.jspecify.annotations.Nullable;
 /** Finds the steward of rank 0, whose site and ticket the others do not know. */
 final class RootSearch {
   private final Node node;
+  private final JobAccess access;
   private final Share share;
   private final Pattern names;
   private final BitSet seen;
   private @Nullable IOException obstacle;
 
-  RootSearch(Node node, Share share) {
+  RootSearch(Node node, JobAccess access, Share share) {
+    this.access = access;
     this.node = node;
     this.share = share;
-    this.names = Pattern.compile(Pattern.quote(share.job()) + "-(part)?(\\d{1,5})(?!\\d)");
+    this.names = Pattern.compile(Pattern.quote(share.job()) + "-(?:part)?(\\d{1,5})(?!\\d)");
     this.seen = share.ranks();
   }
 
@@ -76,10 +78,10 @@ final class RootSearch {
     try {
       for (Member member : node.nodes()) {
         for (Matcher name = names.matcher(member.name()); name.find(); ) {
-          int rank = Integer.parseInt(name.group(2));
-          boolean launcher = name.group(1) != null;
+          int rank = Integer.parseInt(name.group(1));
           if (rank == 0) {
-            candidates.add(launcher ? 0 : candidates.size(), member.name());
+            candidates.add(
+                access.hasSuffix(node, member.name()) ? 0 : candidates.size(), member.name());
           }
           if (rank < share.size()) {
             seen.set(rank);
@@ -91,8 +93,8 @@ final class RootSearch {
     }
     for (String candidate : candidates) {
       try {
-        return node.connect(
-            candidate, share.service(), ConnectOptions.DEFAULTS.withWait(Duration.ZERO));
+        return access.connect(
+            node, candidate, share.service(), ConnectOptions.DEFAULTS.withWait(Duration.ZERO));
       } catch (ConnectFailedException e) {
         switch (e.reason()) {
           case NO_SUCH_NODE, NO_SUCH_SERVICE -> {}

@@ -34,9 +34,6 @@ public record Share(String job, int size, int first, int count) {
   /** Leaves room in a node's 63 characters for a rank and a prefix. */
   private static final int MAX_JOB_CHARS = 40;
 
-  /** The step of the shell that {@code salloc} starts, which is no task of a job. */
-  private static final String INTERACTIVE_STEP = "4294967290";
-
   /** Checks that the ranks exist. */
   public Share {
     job = NodeName.label("job name", job);
@@ -57,8 +54,7 @@ public record Share(String job, int size, int first, int count) {
 
   /** Returns the ranks that a launcher is to start. */
   public static Share ofPart(Map<String, String> variables, int count) throws ConfigException {
-    String name = "mpi-" + Long.toHexString(new SecureRandom().nextLong() >>> 24);
-    return part(variables, count, name);
+    return part(variables, count, "");
   }
 
   private static Share part(Map<String, String> variables, int count, String defaultName)
@@ -68,11 +64,16 @@ public record Share(String job, int size, int first, int count) {
     if (job.isEmpty() && size > count) {
       throw new ConfigException("a job of several parts needs a name: give --job or " + JOB);
     }
-    return new Share(
-        job.isEmpty() ? defaultName : job, size, number(variables, FIRST_RANK, 0), count);
+    String name = job.isEmpty() ? defaultName : job;
+    if (name.isEmpty()) {
+      name = "mpi-" + Long.toHexString(new SecureRandom().nextLong() >>> 24);
+    }
+    return new Share(name, size, number(variables, FIRST_RANK, 0), count);
   }
 
-  /** Returns the one rank that {@code weft mpirun}, Slurm or the user gave to a process. */
+  /**
+   * Returns the one rank that {@code weft mpirun}, another launcher or the user gave to a process.
+   */
   static Share of(Map<String, String> variables) throws ConfigException {
     String job = variables.getOrDefault(JOB, "");
     try {
@@ -82,36 +83,53 @@ public record Share(String job, int size, int first, int count) {
         }
         return new Share(job, number(variables, SIZE, 1), number(variables, RANK, 0), 1);
       }
-      if (!isSlurmTask(variables)) {
+      LauncherTask task = LauncherTask.of(variables).orElse(null);
+      if (task == null) {
         return ofPart(variables, 1);
       }
-      int tasks = number(variables, "SLURM_STEP_NUM_TASKS", number(variables, "SLURM_NTASKS", 1));
-      Share step = part(variables, tasks, slurmName(variables));
-      return new Share(step.job, step.size, step.first + number(variables, "SLURM_PROCID", 0), 1);
+      if (task.count() == 0 && (job.isEmpty() || number(variables, SIZE, 0) == 0)) {
+        throw new ConfigException(
+            "%s started this process, and does not say how many it started: give --job and --size"
+                .formatted(task.launcher()));
+      }
+      if (task.count() > 1 && job.isEmpty() && task.job().isEmpty()) {
+        throw new ConfigException(
+            "%s started this process as one of %d, and does not name their job: give --job"
+                .formatted(task.launcher(), task.count()));
+      }
+      Share part = part(variables, Math.max(1, task.count()), task.job());
+      return new Share(part.job, part.size, part.first + task.index(), 1);
     } catch (IllegalArgumentException e) {
       throw new ConfigException(Text.reason(e), e);
     }
   }
 
-  /** Tells whether {@code srun} started the process. A batch script has a task number too. */
-  public static boolean isSlurmTask(Map<String, String> variables) {
-    String step = variables.get("SLURM_STEP_ID");
-    return variables.containsKey("SLURM_PROCID")
-        && (step == null
-            ? !"BATCH".equals(variables.get("ENVIRONMENT"))
-            : !step.equals(INTERACTIVE_STEP));
+  /** Returns how many ranks a process with no {@code weft mpirun} is the first of, or else 0. */
+  static int ranksLedBy(Map<String, String> variables) throws ConfigException {
+    if (!variables.getOrDefault(RANK, "").isEmpty()) {
+      return 1;
+    }
+    return LauncherTask.of(variables)
+        .map(task -> task.count() == 0 ? 1 : task.index() == 0 ? task.count() : 0)
+        .orElse(1);
   }
 
-  /** Two clusters of one grid can give out the same job number. */
-  private static String slurmName(Map<String, String> variables) {
-    return "slurm-%s-%s-%04x"
-        .formatted(
-            variables.getOrDefault("SLURM_JOB_ID", "0"),
-            variables.getOrDefault("SLURM_STEP_ID", "0"),
-            variables.getOrDefault("SLURM_CLUSTER_NAME", "").hashCode() & 0xffff);
+  /** Tells whether another launcher, such as {@code srun}, started the process. */
+  public static boolean isTask(Map<String, String> variables) throws ConfigException {
+    return LauncherTask.of(variables).isPresent();
   }
 
-  private static int number(Map<String, String> variables, String name, int otherwise)
+  /**
+   * Returns empty values for the variables that a process has inherited from a rank of {@code weft
+   * mpirun}, so that what a rank starts is a job of its own.
+   */
+  public static Map<String, String> withoutOuterJob(Map<String, String> variables) {
+    return variables.getOrDefault(ProcessJob.LAUNCHER, "").isEmpty()
+        ? Map.of()
+        : Map.of(JOB, "", SIZE, "", FIRST_RANK, "", RANK, "", ProcessJob.LAUNCHER, "");
+  }
+
+  static int number(Map<String, String> variables, String name, int otherwise)
       throws ConfigException {
     String text = variables.getOrDefault(name, "").strip();
     try {

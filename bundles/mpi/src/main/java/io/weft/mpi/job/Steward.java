@@ -1,6 +1,7 @@
 package io.weft.mpi.job;
 
 import io.weft.ConfigException;
+import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
@@ -28,7 +29,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One process's part in starting and ending a job. Stewards form a tree. A rank's hangs from its
  * launcher's, and one with no launcher above it hangs from the root, which answers for rank 0.
- * Arrivals and departures go up, the root's conclusions go down, and a failure goes everywhere.
+ * Arrivals and departures go up, the root's conclusions go down, and a failure goes everywhere. The
+ * launchers stay connected after Finalize, until each has seen its ranks exit.
  */
 final class Steward {
   private static final Duration DEFAULT_WAIT = Duration.ofMinutes(2);
@@ -42,7 +44,13 @@ final class Steward {
   final CompletableFuture<Void> over = new CompletableFuture<>();
   final CompletableFuture<Failure> failure = new CompletableFuture<>();
 
+  /** At a launcher, completes after {@link #over}: empty once all launchers have finished. */
+  final CompletableFuture<Optional<Failure>> done = new CompletableFuture<>();
+
   private final Node node;
+  private final JobAccess access;
+  private final boolean launcher;
+  private final int partSize;
   private final Share share;
   private final Inquest inquest;
 
@@ -54,6 +62,8 @@ final class Steward {
 
   // All guarded by this.
   private final Set<Line> below = new HashSet<>();
+  private final Set<Line> launchers = new HashSet<>();
+  private final Set<Line> unfinished = new HashSet<>();
   private final List<Word> unsent = new ArrayList<>();
   private final List<Place> table = new ArrayList<>();
   private final BitSet greeted = new BitSet();
@@ -62,17 +72,21 @@ final class Steward {
   private @Nullable Line above;
   private @Nullable Listener listener;
   private boolean ending;
+  private boolean finished;
 
   /** Finds out what became of a rank whose connection broke. It may take a moment. */
   interface Inquest {
     Optional<Failure> into(int rank);
   }
 
-  Steward(Node node, Share share, Inquest inquest) {
+  Steward(Node node, JobAccess access, Word.Hello hello, Inquest inquest) {
     this.node = node;
-    this.share = share;
+    this.access = access;
+    this.share = hello.share();
+    this.launcher = hello.launcher();
+    this.partSize = hello.partSize();
     this.inquest = inquest;
-    unsent.add(new Word.Hello(share));
+    unsent.add(hello);
   }
 
   /** Returns how long the ranks of a job wait for each other. */
@@ -82,7 +96,7 @@ final class Steward {
   }
 
   /** Becomes the root, or looks for it. A launcher also takes the stewards of its own ranks. */
-  synchronized void start(Duration wait, boolean launcher) throws IOException {
+  synchronized void start(Duration wait) throws IOException {
     if (share.first() == 0) {
       roll = new Roll(share);
       answered.complete(null);
@@ -94,25 +108,32 @@ final class Steward {
       Deadline deadline = Deadline.after(wait);
       hang(
           () -> {
-            Connection root = new RootSearch(node, share).find(wait);
+            Connection root = new RootSearch(node, access, share).find(wait);
+            if (partSize > 0) {
+              note(
+                  "joining job %s at %s, of owner %s"
+                      .formatted(share.job(), root.peer(), root.peerOwner()));
+            }
             runOut(deadline, new Word.Impatient(wait, launcher));
             return root;
           },
           "rank 0");
     }
     if (launcher || roll != null) {
-      Listener opened = node.listen(share.service());
+      Listener opened = access.listen(node, share.service());
       listener = opened;
       Thread.ofVirtual().name("weft-job-accept").start(() -> accept(opened));
     }
   }
 
   /** Starts the steward of a rank, below the launcher's node if one is named. */
-  synchronized void arrive(Place place, String launcher, Duration wait) throws IOException {
-    if (launcher.isEmpty()) {
-      start(wait, false);
+  synchronized void arrive(Place place, String parent, Duration wait) throws IOException {
+    if (parent.isEmpty()) {
+      start(wait);
     } else {
-      hang(() -> node.connect(launcher, share.service()), "the weft mpirun of " + share);
+      hang(
+          () -> access.connect(node, parent, share.service(), ConnectOptions.DEFAULTS),
+          "the weft mpirun of " + share);
       runOut(wait, false);
     }
     report(new Word.Arrived(share.first(), place));
@@ -154,7 +175,7 @@ final class Steward {
             do {
               word = line.read(Duration.ZERO);
               announce(List.of(word));
-            } while (word instanceof Word.Arrived);
+            } while (word instanceof Word.Arrived || (launcher && word instanceof Word.Over));
           } catch (IOException e) {
             fail(new Failure(1, who + " was lost: " + Text.reason(e)));
           } finally {
@@ -178,11 +199,11 @@ final class Steward {
   private void serve(Line line) {
     Share part;
     try {
-      if (!(line.read(HELLO_TIME) instanceof Word.Hello(Share claimed))) {
+      if (!(line.read(HELLO_TIME) instanceof Word.Hello hello)) {
         throw new ProtocolException("expected a greeting");
       }
-      part = claimed;
-      admit(line, part);
+      part = hello.share();
+      admit(line, hello);
     } catch (IOException e) {
       // A part that does not fit is no reason to give up on those that do.
       line.send(new Word.Failed(new Failure(2, Text.reason(e))));
@@ -191,14 +212,18 @@ final class Steward {
     }
     try {
       while (true) {
-        hear(line.read(Duration.ZERO), part);
+        hear(line, line.read(Duration.ZERO), part);
       }
     } catch (IOException e) {
       BitSet gone = part.ranks();
+      boolean wasRunning;
       synchronized (this) {
         gone.andNot(left);
+        wasRunning = unfinished.contains(line);
       }
-      if (gone.cardinality() == 1) {
+      if (gone.isEmpty() && wasRunning) {
+        fail(new Failure(1, "the weft mpirun of " + part + " was lost: " + Text.reason(e)));
+      } else if (gone.cardinality() == 1) {
         lost(gone.nextSetBit(0), Text.reason(e));
       } else if (!gone.isEmpty()) {
         fail(new Failure(1, Share.describe(gone) + " were lost: " + Text.reason(e)));
@@ -206,8 +231,13 @@ final class Steward {
     }
   }
 
-  private synchronized void admit(Line line, Share part) throws IOException {
-    boolean ownRank = part.count() == 1 && part.size() == share.size() && share.has(part.first());
+  private synchronized void admit(Line line, Word.Hello hello) throws IOException {
+    Share part = hello.share();
+    boolean ownRank =
+        !hello.launcher()
+            && part.count() == 1
+            && part.size() == share.size()
+            && share.has(part.first());
     if (ownRank && !greeted.get(part.first())) {
       greeted.set(part.first());
     } else if (roll == null) {
@@ -216,6 +246,16 @@ final class Steward {
       Optional<String> refusal = roll.claim(part);
       if (refusal.isPresent()) {
         throw new ProtocolException(refusal.get());
+      }
+      if (hello.partSize() > 0) {
+        BitSet ranks = new BitSet();
+        ranks.set(
+            part.first(), part.first() + Math.min(hello.partSize(), part.size() - part.first()));
+        note("%s joined job %s from %s".formatted(Share.describe(ranks), share.job(), line.peer()));
+      }
+      if (hello.launcher()) {
+        launchers.add(line);
+        unfinished.add(line);
       }
     }
     below.add(line);
@@ -227,11 +267,16 @@ final class Steward {
     }
   }
 
-  private void hear(Word word, Share part) throws ProtocolException {
+  private static void note(String text) {
+    System.err.println("weft: " + Text.printable(text));
+  }
+
+  private void hear(Line line, Word word, Share part) throws ProtocolException {
     switch (word) {
       case Word.Arrived(int rank, _) when part.has(rank) -> report(word);
       case Word.Left(int rank) when part.has(rank) -> report(word);
       case Word.Impatient _ -> report(word);
+      case Word.Finished _ -> finished(line);
       case Word.Failed(Failure cause) -> fail(cause);
       case Word.Lost(int rank, String reason) -> lost(rank, reason);
       default -> throw new ProtocolException(part + " sent " + word.getClass().getSimpleName());
@@ -282,11 +327,48 @@ final class Steward {
           if (!ending) {
             sendDown(List.of(word));
             over.complete(null);
+            concludeIfFinished();
           }
         }
+        case Word.Done _ -> done.complete(Optional.empty());
         case Word.Failed(Failure cause) -> fail(cause);
         default -> fail(new Failure(1, "rank 0 sent " + word.getClass().getSimpleName()));
       }
+    }
+  }
+
+  /** Says that this launcher's ranks have exited with status 0, and their output is written. */
+  synchronized void finish() {
+    finished = true;
+    if (roll == null && !done.isDone()) {
+      sendUp(new Word.Finished());
+    }
+    concludeIfFinished();
+  }
+
+  private synchronized void finished(Line line) {
+    unfinished.remove(line);
+    concludeIfFinished();
+  }
+
+  /** A root that is a rank cannot wait for the launchers, since its Finalize has to return. */
+  private synchronized void concludeIfFinished() {
+    if (roll != null
+        && over.state() == Future.State.SUCCESS
+        && (!launcher || (finished && unfinished.isEmpty()))
+        && done.complete(Optional.empty())) {
+      launchers.forEach(line -> line.send(new Word.Done()));
+    }
+  }
+
+  /** After Finalize only the launchers hear of a failure. */
+  private synchronized void failLate(Failure cause) {
+    if (launcher && over.state() == Future.State.SUCCESS && done.complete(Optional.of(cause))) {
+      Word.Failed word = new Word.Failed(cause);
+      if (roll == null) {
+        sendUp(word);
+      }
+      launchers.forEach(line -> line.send(word));
     }
   }
 
@@ -314,6 +396,8 @@ final class Steward {
   void fail(Failure cause) {
     if (beginEnd()) {
       end(cause, null);
+    } else {
+      failLate(cause);
     }
   }
 
@@ -356,7 +440,8 @@ final class Steward {
     CompletableFuture<?>[] closed =
         lines.stream().map(Line::close).toArray(CompletableFuture[]::new);
     // After a good end the node waits for delivery, as long as the rules say.
-    if (!await(CompletableFuture.allOf(closed), LAST_WORDS) && failure.isDone()) {
+    if (!await(CompletableFuture.allOf(closed), LAST_WORDS)
+        && (failure.isDone() || done.getNow(Optional.empty()).isPresent())) {
       lines.forEach(Line::abort);
     }
   }

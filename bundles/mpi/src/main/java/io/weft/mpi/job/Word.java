@@ -8,10 +8,15 @@ import java.time.Duration;
 
 /** What the stewards of a job tell each other. */
 sealed interface Word {
-  int VERSION = 1;
+  int VERSION = 2;
 
-  /** Up, first: the ranks that the sender answers for. */
-  record Hello(Share share) implements Word {}
+  /**
+   * Up, first: the ranks that the sender answers for.
+   *
+   * @param partSize how many ranks the sender's part has, or 0 unless the sender is the first of it
+   * @param launcher whether the sender will say {@link Finished}, and waits for {@link Done}
+   */
+  record Hello(Share share, int partSize, boolean launcher) implements Word {}
 
   /** Up: a rank has called Init. Down, once all have: each rank's place. */
   record Arrived(int rank, Place place) implements Word {}
@@ -25,6 +30,12 @@ sealed interface Word {
   /** Down: all ranks have left. */
   record Over() implements Word {}
 
+  /** Up: all of a launcher's ranks have exited with status 0, and their output is written. */
+  record Finished() implements Word {}
+
+  /** Down, to launchers: all launchers have finished. */
+  record Done() implements Word {}
+
   /** Both ways: the job has failed. */
   record Failed(Failure failure) implements Word {}
 
@@ -35,13 +46,15 @@ sealed interface Word {
   static byte[] encode(Word word) {
     FieldWriter out =
         switch (word) {
-          case Hello(Share share) ->
+          case Hello(Share share, int partSize, boolean launcher) ->
               new FieldWriter(1)
                   .number(0, VERSION)
                   .text(1, share.job())
                   .number(2, share.size())
                   .number(3, share.first())
-                  .number(4, share.count());
+                  .number(4, share.count())
+                  .number(5, partSize)
+                  .flag(6, launcher);
           case Arrived(int rank, Place place) ->
               new FieldWriter(2)
                   .number(1, rank)
@@ -51,6 +64,8 @@ sealed interface Word {
           case Left(int rank) -> new FieldWriter(3).number(1, rank);
           case Impatient(Duration waited, boolean forParts) ->
               new FieldWriter(4).number(1, waited.toMillis()).flag(2, forParts);
+          case Finished() -> new FieldWriter(8);
+          case Done() -> new FieldWriter(9);
           case Over() -> new FieldWriter(5);
           case Failed(Failure failure) ->
               new FieldWriter(6).number(1, failure.status()).text(2, cut(failure.message()));
@@ -72,6 +87,8 @@ sealed interface Word {
         case 5 -> new Over();
         case 6 -> new Failed(new Failure(small(in, 1), in.text(2)));
         case 7 -> new Lost(small(in, 1), in.text(2));
+        case 8 -> new Finished();
+        case 9 -> new Done();
         default -> throw new ProtocolException("a job has no message of type " + in.type());
       };
     } catch (IllegalArgumentException e) {
@@ -85,7 +102,8 @@ sealed interface Word {
           "its parts speak versions %d and %d: use one release of Weft"
               .formatted(VERSION, in.number(0)));
     }
-    return new Hello(new Share(in.text(1), small(in, 2), small(in, 3), small(in, 4)));
+    return new Hello(
+        new Share(in.text(1), small(in, 2), small(in, 3), small(in, 4)), small(in, 5), in.has(6));
   }
 
   private static int small(Fields in, int tag) throws ProtocolException {

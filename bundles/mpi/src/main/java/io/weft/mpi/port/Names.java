@@ -1,7 +1,5 @@
 package io.weft.mpi.port;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.weft.ConnectFailedException;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
@@ -12,6 +10,8 @@ import io.weft.NodeBuilder;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Engine;
+import io.weft.mpi.job.Job;
+import io.weft.mpi.job.JobAccess;
 import io.weft.mpi.job.Membership;
 import io.weft.spi.Deadline;
 import io.weft.support.Backoff;
@@ -23,19 +23,22 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The names that a rank has published, and the search for anybody's. A name is a node of its own,
- * called after the name's hash. So the whole grid sees it, and it goes when its publisher does.
+ * called after the name's hash. So it goes when its publisher does. Each owner has names of its
+ * own.
  */
 public final class Names implements Closeable {
   private static final String SERVICE = "mpi-name";
@@ -54,7 +57,7 @@ public final class Names implements Closeable {
     this.engine = engine;
   }
 
-  /** Lets every job of the grid find {@code port} under {@code service}. */
+  /** Lets the jobs that this one works with find {@code port} under {@code service}. */
   public void publish(String service, String port) {
     check(service, ErrorClass.SERVICE);
     check(port, ErrorClass.PORT);
@@ -66,7 +69,8 @@ public final class Names implements Closeable {
           if (published.size() >= MAX_PUBLISHED) {
             throw new IOException("a rank can publish at most " + MAX_PUBLISHED + " names");
           }
-          Optional<String> other = find(service);
+          String own = JobAccess.suffix(engine.job().node().owner());
+          Optional<String> other = find(service, name -> name.contains(own), _ -> {});
           if (other.isPresent()) {
             throw new IOException("it already stands for " + other.get());
           }
@@ -83,9 +87,9 @@ public final class Names implements Closeable {
     out.writeUTF(port);
     Map<String, String> variables = new HashMap<>(engine.job().environment());
     variables.remove("WEFT_NAME");
-    Node node = Membership.joinAs(variables, tag(service));
+    Node node = Membership.joinAsOwner(variables, tag(service));
     try {
-      Listener listener = node.listen(SERVICE);
+      Listener listener = engine.job().access().listen(node, SERVICE);
       Thread.ofVirtual().name("weft-mpi-name").start(() -> serve(listener, answer.toByteArray()));
       return node;
     } catch (IOException e) {
@@ -98,11 +102,17 @@ public final class Names implements Closeable {
     try {
       while (true) {
         Connection asker = listener.accept();
-        var _ = asker.writeAsync(ByteBuffer.wrap(answer)).whenComplete((_, _) -> asker.close());
+        var _ = asker.writeAsync(ByteBuffer.wrap(answer)).whenComplete((_, _) -> close(asker));
       }
     } catch (IOException closed) {
       // The name was withdrawn.
     }
+  }
+
+  /** An asker that does not get its answer reports that itself. */
+  private static void close(Connection asker) {
+    asker.close();
+    var _ = asker.delivered();
   }
 
   /** Withdraws a name that this rank published for that port. */
@@ -136,27 +146,55 @@ public final class Names implements Closeable {
           Duration wait = new NodeBuilder(engine.job().environment()).config().waitFor();
           Deadline deadline = Deadline.after(timeout.orElse(wait));
           Backoff backoff = new Backoff(Duration.ofMillis(50), Duration.ofSeconds(1));
+          Job job = engine.job();
           while (true) {
-            Optional<String> port = find(service);
+            // The last round asks other owners too, so that both ends learn of --with.
+            boolean last = deadline.expired();
+            List<String> obstacles = new ArrayList<>();
+            Optional<String> port =
+                find(
+                    service,
+                    name -> last || job.access().hasSuffix(job.node(), name),
+                    obstacles::add);
             if (port.isPresent()) {
               return port.get();
             }
-            if (deadline.expired()) {
+            if (last) {
               throw new IOException(
-                  "no job of this grid has published it: give both jobs a ticket, and --wait if it comes later");
+                  "no job that this one works with has published it: "
+                      + (obstacles.isEmpty()
+                          ? "give both jobs a ticket, --with if their owners differ, and --wait if it comes later"
+                          : obstacles.getFirst()));
             }
             backoff.pause(deadline);
           }
         });
   }
 
-  private Optional<String> find(String service) throws IOException {
+  /**
+   * Asks the chosen nodes of a name, this owner's first. Another owner's cannot fail the search.
+   */
+  private Optional<String> find(
+      String service, Predicate<String> chosen, Consumer<String> obstacles) throws IOException {
     String tag = tag(service);
-    for (Member member : engine.job().node().nodes()) {
-      Optional<String> port =
-          member.name().contains(tag) ? ask(member.name(), service) : Optional.empty();
-      if (port.isPresent()) {
-        return port;
+    String own = JobAccess.suffix(engine.job().node().owner());
+    List<String> candidates =
+        engine.job().node().nodes().stream()
+            .map(Member::name)
+            .filter(name -> name.contains(tag) && chosen.test(name))
+            .sorted(Comparator.comparing(name -> !name.contains(own)))
+            .toList();
+    for (String candidate : candidates) {
+      try {
+        Optional<String> port = ask(candidate, service);
+        if (port.isPresent()) {
+          return port;
+        }
+      } catch (ConnectFailedException e) {
+        if (candidate.contains(own) && e.reason() != ConnectFailedException.Reason.REFUSED) {
+          throw e;
+        }
+        obstacles.accept(Text.reason(e));
       }
     }
     return Optional.empty();
@@ -164,7 +202,8 @@ public final class Names implements Closeable {
 
   private Optional<String> ask(String signpost, String service) throws IOException {
     ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO);
-    try (Connection connection = engine.job().node().connect(signpost, SERVICE, now)) {
+    try (Connection connection =
+        engine.job().access().connect(engine.job().node(), signpost, SERVICE, now)) {
       connection.setReadTimeout(PATIENCE);
       DataInputStream in = new DataInputStream(connection.inputStream());
       return in.readUTF().equals(service) ? Optional.of(in.readUTF()) : Optional.empty();
@@ -182,12 +221,7 @@ public final class Names implements Closeable {
   }
 
   private static String tag(String service) {
-    try {
-      byte[] hash = MessageDigest.getInstance("SHA-256").digest(service.getBytes(UTF_8));
-      return "name-" + HexFormat.of().formatHex(hash, 0, HASH_BYTES);
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("every JDK has SHA-256", e);
-    }
+    return "name-" + JobAccess.hash(service, HASH_BYTES);
   }
 
   private static String check(@Nullable String text, ErrorClass error) {

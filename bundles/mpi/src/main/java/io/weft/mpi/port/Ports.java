@@ -38,7 +38,7 @@ public final class Ports implements Closeable {
     String service = PREFIX + Long.toHexString(new SecureRandom().nextLong());
     String port = node.name() + ":" + service;
     try {
-      open.put(port, node.listen(service));
+      open.put(port, engine.job().access().listen(node, service));
     } catch (IOException e) {
       throw new Fault(ErrorClass.PORT, "cannot open a port: " + Text.reason(e), e);
     }
@@ -104,7 +104,8 @@ public final class Ports implements Closeable {
         ErrorClass.PORT,
         "cannot connect to " + port,
         () -> {
-          try (Connection connection = node.connect(parts[0], parts[1], now)) {
+          try (Connection connection =
+              engine.job().access().connect(node, parts[0], parts[1], now)) {
             return new Handshake(connection).call(mine, timeout);
           } catch (ConnectFailedException e) {
             throw e.reason() == ConnectFailedException.Reason.NO_SUCH_NODE

@@ -15,7 +15,7 @@ public final class Factors {
    */
   public static void fill(int points, int[] dims) {
     int rest = points;
-    for (int length : dims) {
+    for (int length : Fault.checkArray(dims, "dimensions")) {
       if (points < 1 || length < 0 || (length > 0 && rest % length != 0)) {
         throw impossible(points, dims);
       }

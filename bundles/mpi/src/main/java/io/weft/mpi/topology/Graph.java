@@ -11,7 +11,8 @@ public final class Graph {
 
   /** Checks and copies the standard's form of a graph on at most {@code ranks} nodes. */
   public Graph(int[] index, int[] edges, int ranks) {
-    if (index.length > ranks) {
+    Fault.checkArray(edges, "edges");
+    if (Fault.checkArray(index, "indexes").length > ranks) {
       throw new Fault(
           ErrorClass.ARG,
           "a graph of " + index.length + " nodes needs more than " + ranks + " ranks");

@@ -17,7 +17,10 @@ public final class Lattice {
 
   /** Checks and copies the shape of a grid of at most {@code ranks} points. */
   public Lattice(int[] dims, boolean[] periods, int ranks) {
-    checkAxes("periods", periods.length, dims.length);
+    checkAxes(
+        "periods",
+        Fault.checkArray(periods, "periods").length,
+        Fault.checkArray(dims, "dimensions").length);
     long points = 1;
     for (int length : dims) {
       points *= length;
@@ -59,7 +62,7 @@ public final class Lattice {
 
   /** Returns the rank at a point. */
   public int rank(int[] coordinates) {
-    checkAxes("coordinates", coordinates.length, dims.length);
+    checkAxes("coordinates", Fault.checkArray(coordinates, "coordinates").length, dims.length);
     int rank = 0;
     for (int axis = 0; axis < dims.length; axis++) {
       if (isOutside(axis, coordinates[axis])) {
@@ -95,7 +98,7 @@ public final class Lattice {
 
   /** Returns the grid of the axes that are kept. */
   public Lattice slice(boolean[] kept) {
-    checkAxes("axes to keep", kept.length, dims.length);
+    checkAxes("axes to keep", Fault.checkArray(kept, "axes to keep").length, dims.length);
     int[] axes = IntStream.range(0, dims.length).filter(axis -> kept[axis]).toArray();
     boolean[] wraps = new boolean[axes.length];
     for (int i = 0; i < axes.length; i++) {

@@ -61,7 +61,7 @@ class ProtocolTest {
   void close() {
     wire.abort();
     engine.close();
-    jobs.forEach(Job::close);
+    jobs.forEach(Resources::closeQuietly);
   }
 
   private static ByteBuffer header(

@@ -1,11 +1,15 @@
 package io.weft.mpi.job;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.mpi.Ranks;
 import io.weft.support.Resources;
+import io.weft.testkit.OwnersGrid;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +17,9 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Launchers that meet in one grid. The tests stand in for their ranks' processes. */
 class PartTest {
@@ -55,6 +62,75 @@ class PartTest {
     last.exited(2, 0);
     assertEquals(Optional.empty(), root.outcome().join());
     assertEquals(Optional.empty(), last.outcome().join());
+
+    root.finish();
+    assertFalse(root.result().isDone());
+    last.finish();
+    assertEquals(Optional.empty(), root.result().join());
+    assertEquals(Optional.empty(), last.result().join());
+  }
+
+  @Test
+  void aFailureAfterFinalizeReachesEveryPart() throws Exception {
+    List<String> sites = List.of("lyon", "oslo", "rome");
+    for (int rank = 0; rank < 3; rank++) {
+      open(sites.get(rank), 3, rank, 1, "90s").exited(rank, 0);
+    }
+    parts.forEach(part -> assertEquals(Optional.empty(), part.outcome().join()));
+
+    parts.get(0).finish();
+    parts.get(1).finish();
+    Failure late = new Failure(1, "cannot write the output");
+    parts.get(2).fail(late);
+
+    parts.forEach(part -> assertEquals(Optional.of(late), part.result().join()));
+  }
+
+  @Test
+  void aPartThatVanishesAfterFinalizeFailsTheJob() throws Exception {
+    Part root = open("lyon", 2, 0, 1, "90s");
+    Part other = open("oslo", 2, 1, 1, "90s");
+    root.exited(0, 0);
+    other.exited(1, 0);
+    assertEquals(Optional.empty(), other.outcome().join());
+
+    root.finish();
+    other.close();
+
+    String message = root.result().join().orElseThrow().message();
+    assertTrue(message.startsWith("the weft mpirun of rank 1 was lost"), message);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', alice, --with 'bob'", "bob, '', --with 'alice'"})
+  void aPartOfAnotherOwnerStaysOutUnlessBothEndsNameEachOther(
+      String aliceWith, String bobWith, String advice) throws Exception {
+    try (OwnersGrid grid = new OwnersGrid()) {
+      Map<String, String> alice = grid.variables("alice", "lyon");
+      alice.putAll(Map.of("WEFT_JOB_WITH", aliceWith, "WEFT_ALLOW", "*.*"));
+      Map<String, String> bob = grid.variables("bob", "lyon");
+      bob.putAll(Map.of("WEFT_JOB_WITH", bobWith, "WEFT_WAIT", "1s"));
+      try (Part root = Part.open(new Share(job, 2, 0, 1), alice);
+          Part stranger = Part.open(new Share(job, 2, 1, 1), bob)) {
+        assertTrue(failure(stranger).message().contains(advice), failure(stranger)::message);
+        assertFalse(root.outcome().isDone());
+      }
+    }
+  }
+
+  @Test
+  void anAllowForTheJobNarrowsWhateverItsLetterCase(@TempDir Path folder) throws Exception {
+    String rule = "<site><allow service='mpi-job-CG' peer='*.rome'/></site>";
+    try (OwnersGrid grid = new OwnersGrid()) {
+      Map<String, String> lyon = grid.variables("alice", "lyon");
+      lyon.put("WEFT_SITE_FILE", Files.writeString(folder.resolve("site.xml"), rule).toString());
+      Map<String, String> oslo = grid.variables("alice", "oslo");
+      oslo.put("WEFT_WAIT", "1s");
+      try (Part _ = Part.open(new Share("CG", 2, 0, 1), lyon);
+          Part other = Part.open(new Share("CG", 2, 1, 1), oslo)) {
+        assertTrue(failure(other).message().contains("<allow>"), failure(other)::message);
+      }
+    }
   }
 
   @Test
@@ -75,6 +151,7 @@ class PartTest {
 
     String missing = "ranks 2, 3, 6-19 did not join job " + job + " within 1 s";
     assertTrue(failure(impatient).message().startsWith(missing), failure(impatient)::message);
+    assertTrue(failure(impatient).message().contains("--with"));
     assertEquals(failure(impatient), failure(parts.getFirst()));
   }
 

@@ -13,7 +13,10 @@ import org.junit.jupiter.api.Test;
 class WordTest {
   private static final List<Word> WORDS =
       List.of(
-          new Word.Hello(new Share("cg", 6, 4, 2)),
+          new Word.Hello(new Share("cg", 6, 4, 2), 2, true),
+          new Word.Hello(new Share("cg", 6, 4, 1), 0, false),
+          new Word.Finished(),
+          new Word.Done(),
           new Word.Arrived(3, new Place("cg-3.lyon", "n\u00e9", "")),
           new Word.Left(0),
           new Word.Impatient(Duration.ofSeconds(3), true),

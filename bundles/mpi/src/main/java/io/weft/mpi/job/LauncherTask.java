@@ -1,0 +1,107 @@
+package io.weft.mpi.job;
+
+import io.weft.ConfigException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * What another launcher's variables say of this process.
+ *
+ * @param launcher the launcher's name, for messages
+ * @param count how many tasks it started, or 0 if it does not say
+ * @param job a name that only these tasks share, or "" if it gives none
+ */
+record LauncherTask(String launcher, int index, int count, String job) {
+  /** Higher steps, which newer versions print as negative, are batch scripts and shells. */
+  private static final long MAX_SLURM_STEP = 0xffff_fff0L;
+
+  private static final int JOB_HASH_BYTES = 6;
+
+  /**
+   * Returns the task of the innermost launcher. A launcher passes on the variables of the one that
+   * it runs under, so MPI's launchers count before the resource managers.
+   */
+  static Optional<LauncherTask> of(Map<String, String> variables) throws ConfigException {
+    Optional<LauncherTask> slurm = slurm(variables);
+    String pid = Long.toString(ProcessHandle.current().pid());
+    if (slurm.isPresent() && pid.equals(variables.get("SLURM_TASK_PID"))) {
+      return slurm;
+    }
+    List<LauncherTask> tasks = new ArrayList<>();
+    read(variables, "Open MPI", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE")
+        .map(
+            task ->
+                task.named(
+                    "ompi", variables, "PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"))
+        .ifPresent(tasks::add);
+    read(variables, "a PMI launcher", "PMI_RANK", "PMI_SIZE").ifPresent(tasks::add);
+    read(variables, "a PMI launcher", "PMI_ID", "PMI_SIZE")
+        .filter(_ -> variables.containsKey("PMI_PORT"))
+        .ifPresent(tasks::add);
+    read(variables, "Flux", "FLUX_TASK_RANK", "FLUX_JOB_SIZE")
+        .map(task -> task.named("flux", variables, "FLUX_JOB_ID", "FLUX_JOB_ID_PATH"))
+        .ifPresent(tasks::add);
+    if (slurm.isEmpty() || !variables.getOrDefault("PMIX_NAMESPACE", "").startsWith("slurm.")) {
+      read(variables, "a PMIx launcher", "PMIX_RANK", "PMI_SIZE")
+          .map(task -> task.named("pmix", variables, "PMIX_NAMESPACE"))
+          .ifPresent(tasks::add);
+    }
+    slurm.ifPresent(tasks::add);
+    // Flux and Slurm set PMI's variables beside their own, which also name the job.
+    return tasks.stream()
+        .reduce(
+            (inner, outer) ->
+                inner.job.isEmpty() && inner.index == outer.index && inner.count == outer.count
+                    ? outer
+                    : inner);
+  }
+
+  private static Optional<LauncherTask> read(
+      Map<String, String> variables, String launcher, String index, String count)
+      throws ConfigException {
+    if (variables.getOrDefault(index, "").isBlank()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new LauncherTask(
+            launcher, Share.number(variables, index, 0), Share.number(variables, count, 0), ""));
+  }
+
+  private LauncherTask named(String prefix, Map<String, String> variables, String... identifiers) {
+    List<String> values = Stream.of(identifiers).map(id -> variables.getOrDefault(id, "")).toList();
+    return values.stream().allMatch(String::isEmpty)
+        ? this
+        : new LauncherTask(
+            launcher,
+            index,
+            count,
+            prefix + "-" + JobAccess.hash(String.join(" ", values), JOB_HASH_BYTES));
+  }
+
+  /** A batch script has a task number too. */
+  private static Optional<LauncherTask> slurm(Map<String, String> variables)
+      throws ConfigException {
+    String step = variables.get("SLURM_STEP_ID");
+    boolean task =
+        step == null
+            ? !"BATCH".equals(variables.get("ENVIRONMENT"))
+            : step.matches("\\d{1,10}") && Long.parseLong(step) <= MAX_SLURM_STEP;
+    if (!task || !variables.containsKey("SLURM_PROCID")) {
+      return Optional.empty();
+    }
+    // Two clusters of one grid can give out the same job number.
+    String job =
+        "slurm-%s-%s-%04x"
+            .formatted(
+                variables.getOrDefault("SLURM_JOB_ID", "0"),
+                step == null ? "0" : step,
+                variables.getOrDefault("SLURM_CLUSTER_NAME", "").hashCode() & 0xffff);
+    int count =
+        Share.number(variables, "SLURM_STEP_NUM_TASKS", Share.number(variables, "SLURM_NTASKS", 1));
+    return Optional.of(
+        new LauncherTask("Slurm", Share.number(variables, "SLURM_PROCID", 0), count, job));
+  }
+}

@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -96,6 +97,20 @@ class KeyringTest implements Keyring.Holder {
     write(second.encode());
     assertSaysOnce(keyring, "now using " + second);
     assertEquals(second.credential(), keyring.ticket().credential());
+  }
+
+  @Test
+  void aReplacementThatOthersCanReadIsTakenUpOnceItIsPrivate() throws IOException {
+    Ticket first = invite("*", DAY);
+    Keyring keyring = Keyring.load(write(first.encode()));
+    Ticket second = invite("a", DAY);
+    Path file = Path.of(write(second.encode()));
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-r--r--"));
+    assertSaysOnce(keyring, "chmod 600");
+    assertEquals(first.credential(), keyring.ticket().credential());
+
+    SecretFiles.restrict(file);
+    assertSaysOnce(keyring, "now using " + second);
   }
 
   @Test

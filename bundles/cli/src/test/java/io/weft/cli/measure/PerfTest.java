@@ -3,6 +3,7 @@ package io.weft.cli.measure;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.Access;
 import io.weft.Grid;
 import io.weft.Listener;
 import io.weft.Node;
@@ -19,7 +20,7 @@ class PerfTest {
   void oneClientTooManyIsToldSoAndTheOthersAreServed() throws Exception {
     try (Grid grid = Weft.localGrid();
         Node other = grid.builder("oslo").name("other").join()) {
-      Listener listener = grid.join("server").listen(Perf.SERVICE);
+      Listener listener = grid.join("server").listen(Perf.SERVICE, Access.DEFAULT);
       FutureTask<Boolean> serving =
           new FutureTask<>(
               () -> {

@@ -243,4 +243,21 @@ class BansTest extends FederationFixture {
     serve("old");
     assertShutOut(claim(stolen, "thief"));
   }
+
+  @Test
+  void anExpiredServerDropsItsNodesAndARenewedOneKeepsItsNames() throws Exception {
+    Rendezvous hub = serve("hub");
+    Ticket brief = grid.inviteServer("lyon", BRIEF.multipliedBy(6));
+    Path file = SecretFiles.restrict(Files.writeString(folder.resolve("ticket"), brief.encode()));
+    serve("lapsed", new Keyring(brief));
+    TestClient dropped = joined(ticket(), "dropped");
+    link(serve("renewed", Keyring.load(file.toString())), hub);
+    TestClient kept = joined(ticket(), "kept");
+    awaitReach(2, 1, List.of(hub));
+    Files.writeString(file, grid.inviteServer("lyon", NEVER).encode() + "\n");
+
+    dropped.expectRefusal("the ticket of the rendezvous expired");
+    awaitReach(2, 1, List.of(hub));
+    kept.expectNothing();
+  }
 }

@@ -10,6 +10,7 @@ import io.weft.spi.Descriptor;
 import io.weft.support.dial.Calls;
 import java.io.InterruptedIOException;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 
 /** The preferred driver takes long to start at the accepting end, as a native library can. */
@@ -21,7 +22,7 @@ class SlowStartTest extends OnOpenGrid {
   void aDriverThatIsSlowToStartStillGetsBothChannels() throws Exception {
     String rules = "<rule use='sluggish tls/tcp'/><rule channel='control' use='sluggish tls/tcp'/>";
     MadeComponents components = new MadeComponents(grid.join("first.lyon"));
-    Deadline started = Deadline.after(TIME_TO_START);
+    AtomicReference<Deadline> started = new AtomicReference<>(Deadline.NONE);
     components.register(
         Descriptor.Kind.DRIVER,
         "sluggish",
@@ -29,8 +30,9 @@ class SlowStartTest extends OnOpenGrid {
           if (setup.initiator()) {
             return Calls.call(setup, deadline);
           }
+          started.compareAndSet(Deadline.NONE, Deadline.after(TIME_TO_START));
           try {
-            Thread.sleep(Duration.ofNanos(started.remainingNanos()));
+            Thread.sleep(Duration.ofNanos(started.get().remainingNanos()));
           } catch (InterruptedException e) {
             throw new InterruptedIOException();
           }

@@ -21,6 +21,10 @@ record Limits(
   private static final Set<String> DIAGNOSTIC_SERVICES =
       Set.of("weft.ping", "weft.perf", "weft.why");
 
+  boolean restrictsComponents() {
+    return !forbidden.isEmpty() || !components.isEmpty();
+  }
+
   boolean forbidsComponent(String name) {
     for (Set<String> listed : components) {
       if (!listed.contains(name)) {

@@ -63,9 +63,11 @@ public final class Policy {
 
   /** Returns why one of these layers may not be used here. It asks no catalog. */
   public Optional<String> whyForbidden(List<Assembly.Layer> layers) {
-    for (Assembly.Layer layer : layers) {
-      if (limits.forbidsComponent(layer.component())) {
-        return byPolicy("forbids " + layer.component());
+    if (limits.restrictsComponents()) {
+      for (Assembly.Layer layer : layers) {
+        if (limits.forbidsComponent(layer.component())) {
+          return byPolicy("forbids " + layer.component());
+        }
       }
     }
     return above == null ? Optional.empty() : above.whyForbidden(layers);

@@ -89,7 +89,7 @@ record Errand(
   /** Returns whether {@code next} starts without waiting for the candidate before it. */
   boolean together(Assembly previous, Assembly next) {
     if (near()) {
-      return Lineup.extendsStack(previous, next) && memory().isSuspect(previous) && !sameHost();
+      return !sameHost() && Lineup.extendsStack(previous, next) && memory().isSuspect(previous);
     }
     return Lineup.alike(previous, next)
         || staysOnTheHost(previous)

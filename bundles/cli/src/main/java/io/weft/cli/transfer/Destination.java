@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -89,7 +90,8 @@ final class Destination {
           shown(entry, path)
               + " starts with a dot, which is refused directly in the receiving folder and in the home folder; send it inside a folder");
     }
-    FileStatus existing = explaining(entry, path, () -> FileStatus.find(path));
+    FileStatus existing =
+        explaining(entry, path, () -> Optional.ofNullable(FileStatus.find(path))).orElse(null);
     Position position = parent.position.enter(entry.name(), existing);
     if (position.isProtected() || (position.leadsToProtected() && !entry.folder())) {
       throw new IOException(
@@ -98,6 +100,7 @@ final class Destination {
     Place place = new Place(entry, path, existing, parent.leftovers);
     if (existing != null) {
       checkType(place, existing);
+      checkDistinct(place, existing);
     }
     if (entry.folder()) {
       push(path, existing == null, position);
@@ -155,6 +158,14 @@ final class Destination {
       throw new IOException(
           "%s exists as a %s, which is never followed or replaced by another type; move it away"
               .formatted(place.shown(), existing.typeName()));
+    }
+  }
+
+  /** On a shared file system, the source would pass for its own copy, and then be removed. */
+  private static void checkDistinct(Place place, FileStatus existing) throws IOException {
+    if (place.entry.stamp() != 0 && place.entry.stamp() == existing.stamp()) {
+      throw new IOException(
+          place.shown() + " is the source itself and not a copy; receive into another folder");
     }
   }
 

@@ -100,6 +100,11 @@ record FileStatus(
     return new Identity(device, inode);
   }
 
+  /** Returns a number that is the same on every host that mounts this file, or 0 if unknown. */
+  long stamp() {
+    return inode == 0 ? 0 : Long.rotateLeft(inode, 32) ^ changedNanos;
+  }
+
   String typeName() {
     return switch (mode & TYPE) {
       case FILE -> "file";

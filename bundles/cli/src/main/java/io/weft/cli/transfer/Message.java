@@ -69,6 +69,7 @@ sealed interface Message {
    * @param mode the nine permission bits
    * @param group the name of the group that the mode speaks of
    * @param linkId a number that all names of a file share, or 0 if it has only one
+   * @param stamp the source's {@link FileStatus#stamp}
    * @param target what a symbolic link holds
    */
   record Entry(
@@ -81,6 +82,7 @@ sealed interface Message {
       String group,
       long modifiedNanos,
       long linkId,
+      long stamp,
       FileName target)
       implements Message {
     static final int MAX_DEPTH = 200;
@@ -105,6 +107,7 @@ sealed interface Message {
           group,
           modifiedNanos,
           linkId,
+          stamp,
           target);
     }
 
@@ -121,6 +124,7 @@ sealed interface Message {
           .text(8, group)
           .number(9, linkId)
           .bytes(10, target.bytes())
+          .number(11, stamp)
           .toBytes();
     }
 
@@ -152,6 +156,7 @@ sealed interface Message {
           group,
           fields.number(6),
           fields.number(9),
+          fields.number(11),
           target);
     }
   }

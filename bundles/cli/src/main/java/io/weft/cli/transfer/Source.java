@@ -157,7 +157,7 @@ final class Source {
     long modified = status.modifiedNanos();
     if (status.isSymlink()) {
       FileName target = FileName.of(PathBytes.of(Files.readSymbolicLink(path)));
-      return new Entry(depth, name, Kind.SYMLINK, 0, 0, 0, "", modified, 0, target);
+      return new Entry(depth, name, Kind.SYMLINK, 0, 0, 0, "", modified, 0, 0, target);
     }
     if (!status.isFile() && !status.isFolder()) {
       throw new IOException("it is a " + status.typeName());
@@ -174,6 +174,7 @@ final class Source {
         Permissions.groupName(path, status),
         modified,
         linkId,
+        status.stamp(),
         Entry.NO_TARGET);
   }
 

@@ -69,6 +69,7 @@ final class WeftFolders {
       variable(name).ifPresent(folder -> addWithLinks(folder.resolve("weft")));
     }
     addWithLinks(config.plugins());
+    paths.add(config.stateFolder());
     addWithLinks(NodeConfig.SYSTEM_POLICY.resolveSibling(""));
     Stream.of(config.siteFile(), config.policy(), config.audit(), path(config.ticket()))
         .forEach(file -> file.ifPresent(paths::add));

@@ -106,7 +106,7 @@ class BadSenderTest extends TransferFixture {
   @Test
   void aLinkAndAFolderOfOneNameInOneTransferLeadNowhere() throws Exception {
     FileName outside = FileName.of(source.toString());
-    Entry link = new Entry(0, FileName.of("d"), Kind.SYMLINK, 0, 0, 0, "", 0, 0, outside);
+    Entry link = new Entry(0, FileName.of("d"), Kind.SYMLINK, 0, 0, 0, "", 0, 0, 0, outside);
     Entry[] entries = {link, folder("d"), file(1, "f", 0)};
 
     new Script().offer(entries).say(entries).say(digest(""), new End()).refusal();
@@ -177,11 +177,11 @@ class BadSenderTest extends TransferFixture {
 
   private static Entry file(int depth, String name, long size) {
     return new Entry(
-        depth, FileName.of(name), Kind.FILE, size, size, 0644, "", 0, 0, Entry.NO_TARGET);
+        depth, FileName.of(name), Kind.FILE, size, size, 0644, "", 0, 0, 0, Entry.NO_TARGET);
   }
 
   private static Entry folder(String name) {
-    return new Entry(0, FileName.of(name), Kind.FOLDER, 0, 0, 0755, "", 0, 0, Entry.NO_TARGET);
+    return new Entry(0, FileName.of(name), Kind.FOLDER, 0, 0, 0755, "", 0, 0, 0, Entry.NO_TARGET);
   }
 
   private static Digest digest(String text) throws Exception {

@@ -275,6 +275,14 @@ class CompleteCopyTest extends TransferFixture {
   }
 
   @Test
+  void aSourceDoesNotPassForItsOwnCopy() throws Exception {
+    Path file = write(inbox.resolve("data/f"), "only once");
+
+    assertContains(refusal(file.getParent()), "\"data\" is the source itself");
+    assertContains(refusal(write(inbox.resolve("g"), "x")), "\"g\" is the source itself");
+  }
+
+  @Test
   void aDotNameIsRefusedAtTheTopAndStoredBelow() throws Exception {
     write(source.resolve(".ssh/authorized_keys"), "key");
     assertContains(refusal(source.resolve(".ssh")), "\".ssh\"", "dot");

@@ -65,7 +65,7 @@ class FileNamesTest {
   }
 
   private static void assertSurvives(FileName name) throws ProtocolException {
-    Entry entry = new Entry(1, name, Message.Kind.SYMLINK, 2, 1, 0644, "staff", -3, 7, name);
+    Entry entry = new Entry(1, name, Message.Kind.SYMLINK, 2, 1, 0644, "staff", -3, 7, 8, name);
     assertEquals(entry, Message.decode(entry.encode()));
     assertEquals(name, FileName.of(name.in(FOLDER)));
   }

@@ -27,6 +27,7 @@ class OwnFoldersTest extends TransferFixture {
     "XDG_CONFIG_HOME, cfg, cfg/weft/plugins/x.jar",
     "XDG_CONFIG_HOME, cfg, CFG/Weft/site.xml",
     "XDG_STATE_HOME, a/state, a/state/weft/revoked",
+    "STATE_DIRECTORY, state, state/revoked",
     "XDG_CACHE_HOME, cache, cache/weft/jdk",
     "WEFT_PLUGINS, a/jars, a/jars/x.jar",
     "WEFT_SITE_FILE, site.xml, site.xml",

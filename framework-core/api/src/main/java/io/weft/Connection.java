@@ -128,7 +128,8 @@ public interface Connection extends ByteChannel {
   /**
    * Makes this connection end as a TCP socket does, for an adapter whose protocol expects that. If
    * it is open when the process exits, the peer reads a clean end and not an error. Bytes that
-   * arrive after the peer has closed its end are not reported by {@link Node#close}.
+   * arrive after the peer has closed its end are not reported by {@link Node#close}; other losses
+   * are, even if {@link #delivered} was called.
    */
   void useSocketSemantics();
 

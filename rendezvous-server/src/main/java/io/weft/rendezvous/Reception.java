@@ -7,7 +7,6 @@ import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.support.Resources;
 import io.weft.support.Text;
-import io.weft.support.link.ProxiedLink;
 import io.weft.support.link.TlsLink;
 import io.weft.trust.Credential;
 import io.weft.trust.Keyring;
@@ -73,7 +72,7 @@ final class Reception {
   private static Client authenticate(
       Trust trust, Link path, InetSocketAddress from, Deadline deadline) throws IOException {
     SSLEngine engine = trust.engineForClients();
-    TlsLink link = TlsLink.open(new ProxiedLink(path), engine, deadline);
+    TlsLink link = TlsLink.open(path, engine, deadline);
     return new Client(link, trust.peerOf(engine), from);
   }
 

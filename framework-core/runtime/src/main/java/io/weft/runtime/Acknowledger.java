@@ -4,6 +4,7 @@ import io.weft.runtime.Signal.Ack.State;
 import io.weft.spi.Deadline;
 import io.weft.support.FairShare;
 import io.weft.support.link.BlockingLink;
+import io.weft.trust.Credential;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
@@ -34,7 +35,7 @@ final class Acknowledger {
   private final boolean initiator;
   private final BlockingLink link;
   private final FairShare memory;
-  private final String ticket;
+  private final Credential peer;
 
   /** Whether the peer sees through the link itself what has been read here. */
   private final boolean onRequestOnly;
@@ -58,7 +59,7 @@ final class Acknowledger {
     this.initiator = conversation.initiator;
     this.link = link;
     this.memory = remote.broker.all.readAheadMemory;
-    this.ticket = remote.peer.standing.theirs().originId();
+    this.peer = remote.peer.standing.theirs();
     this.onRequestOnly = onRequestOnly;
     this.promptAcks = onRequestOnly ? 0 : PROMPT_ACKS;
   }
@@ -166,8 +167,8 @@ final class Acknowledger {
   private synchronized long reserveMemory() {
     long missing = Math.clamp(peerWrote - link.received(), 0, MAX_READ_AHEAD_BYTES);
     long wanted = Math.min(link.bytesAhead() + missing, MAX_READ_AHEAD_BYTES);
-    long more = Math.min(wanted - reservedBytes, memory.available(ticket));
-    if (more > 0 && memory.tryTake(ticket, more)) {
+    long more = Math.min(wanted - reservedBytes, memory.available(peer.originId()));
+    if (more > 0 && memory.tryTake(peer.originId(), more)) {
       reservedBytes += more;
     }
     return reservedBytes + 1;
@@ -176,7 +177,7 @@ final class Acknowledger {
   private void releaseUnusedMemory() {
     if (!readingAhead && reservedBytes > 0) {
       long unused = link.isOpen() ? Math.max(0, reservedBytes - link.bytesAhead()) : reservedBytes;
-      memory.release(ticket, unused);
+      memory.release(peer.originId(), unused);
       reservedBytes -= unused;
     }
   }

@@ -99,8 +99,11 @@ final class Delivery {
   }
 
   CompletableFuture<Boolean> observe() {
-    observed = true;
-    remote.broker.all.undelivered.remove(this);
+    // A socket waits here for SO_LINGER, and has no way to pass on the result.
+    if (!socketSemantics) {
+      observed = true;
+      remote.broker.all.undelivered.remove(this);
+    }
     return result.copy();
   }
 

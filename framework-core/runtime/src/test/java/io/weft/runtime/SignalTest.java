@@ -42,6 +42,21 @@ class SignalTest {
     assertEquals(wanted, read.alternatives);
   }
 
+  @Property(seed = "1", tries = 100)
+  void acknowledgementsAndTheirRequestsKeepTheirFields(
+      @ForAll long id,
+      @ForAll boolean fromInitiator,
+      @ForAll long bytes,
+      @ForAll Signal.Ack.State state)
+      throws Exception {
+    for (Signal sent :
+        List.of(
+            new Signal.Closing(id, fromInitiator, bytes),
+            new Signal.Ack(id, fromInitiator, bytes, state))) {
+      assertEquals(sent, Signal.decode(sent.encode()));
+    }
+  }
+
   @Test
   void aLaterVersionsSignalAsksNothing() throws Exception {
     assertEquals(new Signal.Pong(), Signal.decode(new FieldWriter(99).text(1, "new").toBytes()));

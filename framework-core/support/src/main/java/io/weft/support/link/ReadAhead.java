@@ -4,6 +4,7 @@ import io.weft.spi.Link;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Bytes that were taken from a link before its owner asked for them. For the reader's turn. */
 final class ReadAhead {
@@ -13,11 +14,11 @@ final class ReadAhead {
   /** Each holds its unread bytes between position and limit. */
   private final ArrayDeque<ByteBuffer> chunks = new ArrayDeque<>();
 
-  private volatile long size;
+  private final AtomicLong size = new AtomicLong();
 
   /** Returns the number of unread bytes. For any thread. */
   long size() {
-    return size;
+    return size.get();
   }
 
   /** Reads once, and at most {@code room} bytes. Returns what {@link Link#read} did. */
@@ -33,7 +34,7 @@ final class ReadAhead {
             last.duplicate().limit((int) Math.min(last.capacity(), end + room)).position(end));
     if (count > 0) {
       last.limit(end + count);
-      size = size + count;
+      size.addAndGet(count);
     }
     return count;
   }
@@ -43,13 +44,13 @@ final class ReadAhead {
     int total = 0;
     for (ByteBuffer first; dst.hasRemaining() && (first = chunks.peek()) != null; ) {
       int count = Math.min(first.remaining(), dst.remaining());
-      dst.put(first.array(), first.position(), count);
+      dst.put(first.slice(first.position(), count));
       total += count;
       if (!first.position(first.position() + count).hasRemaining()) {
         chunks.remove();
       }
     }
-    size = size - total;
+    size.addAndGet(-total);
     return total;
   }
 }

@@ -6,14 +6,12 @@ import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
-import io.weft.spi.Setup;
 import io.weft.spi.Trait;
 import io.weft.spi.Values;
 import io.weft.support.Text;
 import io.weft.support.dial.GatewayDriver;
 import io.weft.support.dial.Sockets;
 import io.weft.support.link.BlockingLink;
-import io.weft.support.link.ProxiedLink;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -125,12 +123,6 @@ public abstract class ProxyDriver extends GatewayDriver {
     return descriptor;
   }
 
-  /** The end that listens has the proxy at the other end of its socket too. */
-  @Override
-  public final Link open(Setup setup, Deadline deadline) throws IOException {
-    return new ProxiedLink(super.open(setup, deadline));
-  }
-
   @Override
   public final Link dial(Host host, InetSocketAddress target, Deadline deadline)
       throws IOException {
@@ -151,7 +143,7 @@ public abstract class ProxyDriver extends GatewayDriver {
       } catch (IOException e) {
         throw new IOException(hop + " " + explain(e, Text.hostPort(target)), e);
       }
-      return new ProxiedLink(wire.detach());
+      return wire.detach();
     }
   }
 

@@ -44,7 +44,7 @@ public final class Membership implements Closeable {
         share,
         variables -> {
           Node node = joinAsOwner(variables, RootSearch.partTag(share));
-          return new Membership(node, node::close, variables);
+          return new Membership(node, node, variables);
         });
   }
 

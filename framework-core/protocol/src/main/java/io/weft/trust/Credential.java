@@ -19,6 +19,7 @@ public final class Credential {
   private final List<X509Certificate> chain;
   private final Grant grant;
   private final int tickets;
+  private final String originId;
   private final String owner;
 
   /**
@@ -50,11 +51,12 @@ public final class Credential {
       narrowest = own;
     }
     grant = narrowest;
+    originId = Certificates.id(chain.get(Math.min(tickets, chain.size() - 1)));
     // The holder signs every link but the one that an authority issued, so only that one counts.
     owner =
         tickets < chain.size()
             ? SubjectMap.show(origin.getSubjectX500Principal())
-            : Objects.requireNonNullElseGet(widest.owner(), this::originId);
+            : Objects.requireNonNullElse(widest.owner(), originId);
   }
 
   /** Returns the holder's certificate, then those that signed it, without the root. */
@@ -78,7 +80,7 @@ public final class Credential {
    * cannot change this.
    */
   public String originId() {
-    return Certificates.id(chain.get(Math.min(tickets, chain.size() - 1)));
+    return originId;
   }
 
   /**

@@ -40,7 +40,7 @@ final class CaseReader {
       }
       IO.println(plan.id() + " " + stack + ": " + read(connection.inputStream(), plan));
     } catch (IOException | InterruptedException e) {
-      e.printStackTrace();
+      throw new IllegalStateException(e);
     }
   }
 

@@ -6,14 +6,15 @@ import io.weft.Node;
 import io.weft.Weft;
 import io.weft.it.delivery.DeliveryCase.Ending;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.Predicate;
 
 /**
  * Opens the cases that its arguments name, and writes them after a line of input. Each way of
@@ -35,13 +36,7 @@ final class CaseWriter {
     IO.println("connected");
     IO.readln();
 
-    ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
-    List<Future<?>> writes = new ArrayList<>();
-    connections.forEach(
-        (plan, connection) -> writes.add(threads.submit(() -> write(connection, plan))));
-    for (Future<?> write : writes) {
-      write.get();
-    }
+    writeAll(connections, ending -> ending != Ending.EXIT);
     IO.println("written");
     if (nodes.containsKey(Ending.CLOSE_NODE)) {
       try {
@@ -56,6 +51,21 @@ final class CaseWriter {
             IO.println("not delivered: " + plan);
           }
         });
+    writeAll(connections, ending -> ending == Ending.EXIT);
+  }
+
+  private static void writeAll(Map<DeliveryCase, Connection> connections, Predicate<Ending> which)
+      throws Exception {
+    List<Callable<Boolean>> writes =
+        connections.entrySet().stream()
+            .filter(entry -> which.test(entry.getKey().ending()))
+            .<Callable<Boolean>>map(entry -> () -> write(entry.getValue(), entry.getKey()))
+            .toList();
+    try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+      for (Future<Boolean> write : threads.invokeAll(writes)) {
+        write.get();
+      }
+    }
   }
 
   private static Connection open(Node node, DeliveryCase plan) throws IOException {

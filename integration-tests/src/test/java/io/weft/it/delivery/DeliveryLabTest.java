@@ -108,7 +108,10 @@ class DeliveryLabTest {
         () -> cutForGood(Ending.CLOSE_NODE));
     start("are reported when an exit finds the network gone", () -> cutForGood(Ending.EXIT));
     start("reach a reader that is slow for longer than the timeout", this::verySlowReader);
-    start("outlast a second of loss while the peer sends heartbeats", this::briefCut);
+    start(
+        "outlast a second of loss at a close, amid heartbeats",
+        () -> briefCut(Ending.CLOSE, Ending.CLOSE_NODE));
+    start("outlast a second of loss at an exit, amid heartbeats", () -> briefCut(Ending.EXIT));
     start("leave a Weft socket on a slow link after main has returned", this::socketAtExit);
     Random random = new Random(seed);
     List<DeliveryCase> onHost = deal(ON_HOST, random);
@@ -158,15 +161,17 @@ class DeliveryLabTest {
         });
   }
 
-  private void briefCut() throws Exception {
+  /** Only the writer's packets are lost, so heartbeats keep reaching its closed connections. */
+  private void briefCut(Ending... endings) throws Exception {
     Host host = newHost(Kind.OPEN);
-    List<DeliveryCase> cases = smallCases(Ending.values());
+    Host gateway = host.site().gateway();
+    List<DeliveryCase> cases = smallCases(endings);
     WeftProcess writer = connect(host, cases);
-    drop(host, "eth0", EVERYTHING);
+    drop(gateway, "wan", "ip daddr " + readersHost.address());
     writer.type("\n").awaitOut("written");
     Thread.sleep(Duration.ofSeconds(1));
-    assertDropped(host);
-    host.shell("nft delete table inet loss");
+    assertDropped(gateway);
+    gateway.shell("nft delete table inet loss");
     assertDelivered(writer, cases);
   }
 

@@ -1,8 +1,8 @@
 package mpi;
 
+import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
-import io.weft.support.Text;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;

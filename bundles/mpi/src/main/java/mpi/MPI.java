@@ -1,5 +1,6 @@
 package mpi;
 
+import io.weft.internal.text.Text;
 import io.weft.mpi.coll.Algorithms;
 import io.weft.mpi.coll.Repertoire;
 import io.weft.mpi.data.Element;
@@ -9,7 +10,6 @@ import io.weft.mpi.data.Operator;
 import io.weft.mpi.data.TypeMap;
 import io.weft.mpi.engine.Engine;
 import io.weft.mpi.job.Job;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;

@@ -1,9 +1,9 @@
 package mpi;
 
+import io.weft.internal.serial.GadgetFilter;
+import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
-import io.weft.support.GadgetFilter;
-import io.weft.support.Text;
 import java.io.ObjectInputFilter;
 import java.util.Set;
 import java.util.function.Consumer;

@@ -1,10 +1,10 @@
 package mpi;
 
+import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Context;
 import io.weft.mpi.engine.Contexts;
-import io.weft.support.Text;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;

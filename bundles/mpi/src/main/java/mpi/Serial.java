@@ -3,11 +3,11 @@ package mpi;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.weft.internal.text.Text;
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.data.TypeMap;
-import io.weft.support.Text;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

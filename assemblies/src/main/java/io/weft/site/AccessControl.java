@@ -3,8 +3,8 @@ package io.weft.site;
 import io.weft.Access;
 import io.weft.ConfigException;
 import io.weft.NodeName;
-import io.weft.support.Glob;
-import io.weft.support.Text;
+import io.weft.internal.text.Glob;
+import io.weft.internal.text.Text;
 import java.util.List;
 import java.util.Optional;
 
@@ -40,7 +40,7 @@ public final class AccessControl {
    * @param ownOwner the owner of this node's present ticket
    */
   public Optional<String> whyRefused(
-      Site site, String ownOwner, Caller caller, String service, Access access) {
+      SiteConfig site, String ownOwner, Caller caller, String service, Access access) {
     return switch (access) {
       case Access.Service(boolean callbacks) ->
           whyUnlisted(site, caller.name(), service)
@@ -82,14 +82,14 @@ public final class AccessControl {
         .formatted(caller.name(), service, self, option, caller.owner());
   }
 
-  private static boolean hasAllow(Site site, String service) {
+  private static boolean hasAllow(SiteConfig site, String service) {
     return site.allows().stream().anyMatch(allow -> allow.covers(service));
   }
 
   /** In each file that has an {@code <allow>} for the service, one of them must list the peer. */
-  private Optional<String> whyUnlisted(Site own, NodeName peer, String service) {
+  private Optional<String> whyUnlisted(SiteConfig own, NodeName peer, String service) {
     Optional<String> refusal = whyUnlisted(own, "its site file", peer, service);
-    for (Site policy = own.above().orElse(null);
+    for (SiteConfig policy = own.above().orElse(null);
         policy != null;
         policy = policy.above().orElse(null)) {
       Optional<String> byPolicy = whyUnlisted(policy, "its site policy", peer, service);
@@ -98,7 +98,8 @@ public final class AccessControl {
     return refusal;
   }
 
-  private Optional<String> whyUnlisted(Site file, String title, NodeName peer, String service) {
+  private Optional<String> whyUnlisted(
+      SiteConfig file, String title, NodeName peer, String service) {
     if (!hasAllow(file, service)) {
       return Optional.empty();
     }

@@ -1,6 +1,6 @@
 package io.weft.site;
 
-import io.weft.support.Glob;
+import io.weft.internal.text.Glob;
 import java.util.Locale;
 
 /** Opens the services that match to some peers, and thereby closes them to the rest. */

@@ -31,7 +31,7 @@ final class AutoRules {
     return expanded;
   }
 
-  int indexFor(Request request) {
+  int indexFor(StackRequest request) {
     int anywhere = Rule.firstMatch(rules, request, NO_SITE);
     int first =
         request.locality() == Locality.TRANSLATED
@@ -40,12 +40,12 @@ final class AutoRules {
     return first * rules.size() + anywhere;
   }
 
-  Rule ruleFor(Request request) {
+  Rule ruleFor(StackRequest request) {
     return expanded.get(indexFor(request));
   }
 
   /** Returns whether the request's rule has that driver alone as a stack, as it has the fabrics. */
-  boolean namesBare(Request request, Assembly.Layer driver) {
+  boolean namesBare(StackRequest request, Assembly.Layer driver) {
     return ruleFor(request).namesWithMedium(new Assembly(List.of(driver)));
   }
 }

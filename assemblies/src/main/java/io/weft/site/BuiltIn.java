@@ -1,7 +1,7 @@
 package io.weft.site;
 
+import io.weft.internal.text.Glob;
 import io.weft.spi.Assembly;
-import io.weft.support.Glob;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -1,9 +1,9 @@
 package io.weft.site;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
 import io.weft.spi.Attribute;
 import io.weft.spi.Descriptor;
-import io.weft.support.Text;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -13,11 +13,11 @@ import java.util.Optional;
 
 /** Reads the elements that are named after components: settings, and the layers of a stack. */
 final class ComponentReader {
-  private final Catalog catalog;
+  private final ComponentCatalog catalog;
   private final Variables variables;
   private final Mistakes mistakes;
 
-  ComponentReader(Catalog catalog, Variables variables, Mistakes mistakes) {
+  ComponentReader(ComponentCatalog catalog, Variables variables, Mistakes mistakes) {
     this.catalog = catalog;
     this.variables = variables;
     this.mistakes = mistakes;
@@ -54,10 +54,10 @@ final class ComponentReader {
     } else if (components.size() == count && !hasNestedLayers(parent)) {
       Optional<String> problem =
           parent.name().equals("bootstrap")
-              ? Stacks.bootstrapProblem(components, catalog)
+              ? StackValidator.bootstrapProblem(components, catalog)
               : Optional.empty();
       problem
-          .or(() -> Stacks.orderProblem(components, catalog))
+          .or(() -> StackValidator.orderProblem(components, catalog))
           .ifPresent(what -> mistakes.add(parent.line(), what));
     }
     return mistakes.count() == before ? Optional.of(new Assembly(layers)) : Optional.empty();
@@ -71,7 +71,7 @@ final class ComponentReader {
     element.expectNoChildren(mistakes);
     Optional<Descriptor> component = catalog.find(element.name());
     if (component.isEmpty()) {
-      mistakes.add(element.line(), Stacks.unknownComponent(element.name(), catalog));
+      mistakes.add(element.line(), StackValidator.unknownComponent(element.name(), catalog));
     }
     return component;
   }

@@ -1,8 +1,8 @@
 package io.weft.site;
 
 import io.weft.ConfigException;
+import io.weft.internal.net.NoProxyList;
 import io.weft.spi.Descriptor;
-import io.weft.support.proxy.DirectList;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -21,32 +21,34 @@ final class GatewayVariables {
   }
 
   /** Returns a site with the settings that the variables add or replace, as its policy allows. */
-  Site apply(Site site, Site policy, Catalog catalog) throws ConfigException {
+  SiteConfig apply(SiteConfig site, SiteConfig policy, ComponentCatalog catalog)
+      throws ConfigException {
     Map<String, Map<String, String>> written = site.allSettings();
     Map<String, Map<String, String>> settings = new HashMap<>(written);
     String sshHost = first("WEFT_SSH").orElse(null);
     if (sshHost != null) {
       checkSshHost(sshHost, policy, catalog);
-      settings.merge("ssh", Map.of("host", sshHost), Site::override);
+      settings.merge("ssh", Map.of("host", sshHost), SiteConfig::override);
     }
     String proxy = first("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY").orElse(null);
     String direct = first("no_proxy", "NO_PROXY").orElse("");
-    if (proxy != null && !direct.equals("*") && Site.gatewaysIn(settings).isEmpty()) {
+    if (proxy != null && !direct.equals("*") && SiteConfig.gatewaysIn(settings).isEmpty()) {
       String driver = proxy.toLowerCase(Locale.ROOT).startsWith("socks") ? "socks" : "http-proxy";
-      String inFile = written.getOrDefault(driver, Map.of()).getOrDefault(DirectList.SETTING, "");
+      String inFile = written.getOrDefault(driver, Map.of()).getOrDefault(NoProxyList.SETTING, "");
       String all = String.join(" ", LOOPBACK, direct, inFile).strip();
-      settings.merge(driver, Map.of("proxy", proxy, DirectList.SETTING, all), Site::override);
+      settings.merge(
+          driver, Map.of("proxy", proxy, NoProxyList.SETTING, all), SiteConfig::override);
     }
     return site.withSettings(settings);
   }
 
-  private static void checkSshHost(String host, Site policy, Catalog catalog)
+  private static void checkSshHost(String host, SiteConfig policy, ComponentCatalog catalog)
       throws ConfigException {
     Optional<Descriptor> ssh = catalog.find("ssh");
     Optional<String> problem =
         ssh.isPresent()
             ? Parameter.SETTING.problem(ssh.get(), "host", host)
-            : Optional.of(Stacks.unknownComponent("ssh", catalog));
+            : Optional.of(StackValidator.unknownComponent("ssh", catalog));
     if (problem.isEmpty()) {
       problem = new Loosening(policy).settings("ssh", Map.of("host", host)).stream().findFirst();
     }

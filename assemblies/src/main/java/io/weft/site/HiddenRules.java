@@ -1,7 +1,7 @@
 package io.weft.site;
 
-import io.weft.support.Glob;
-import io.weft.support.Text;
+import io.weft.internal.text.Glob;
+import io.weft.internal.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,7 +1,7 @@
 package io.weft.site;
 
-import io.weft.support.Glob;
-import io.weft.support.Text;
+import io.weft.internal.text.Glob;
+import io.weft.internal.text.Text;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 final class LimitReader {
   private static final Pattern COMPONENT = Pattern.compile("[a-z][a-z0-9-]{0,62}");
 
-  private final Catalog catalog;
+  private final ComponentCatalog catalog;
   private final Variables variables;
   private final Mistakes mistakes;
 
@@ -25,7 +25,7 @@ final class LimitReader {
   private final List<List<Glob>> services = new ArrayList<>();
   private boolean encryption;
 
-  LimitReader(Catalog catalog, Variables variables, Mistakes mistakes) {
+  LimitReader(ComponentCatalog catalog, Variables variables, Mistakes mistakes) {
     this.catalog = catalog;
     this.variables = variables;
     this.mistakes = mistakes;
@@ -87,7 +87,7 @@ final class LimitReader {
     if (catalog.names().contains(name) || BuiltIn.INSTANCE.names(name)) {
       return name;
     }
-    throw new IllegalArgumentException(Stacks.unknownComponent(name, catalog));
+    throw new IllegalArgumentException(StackValidator.unknownComponent(name, catalog));
   }
 
   private static String component(String word) {

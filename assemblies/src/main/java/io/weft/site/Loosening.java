@@ -1,7 +1,7 @@
 package io.weft.site;
 
+import io.weft.internal.net.PortRange;
 import io.weft.spi.Assembly;
-import io.weft.support.dial.PortRange;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -10,16 +10,16 @@ import java.util.TreeMap;
 
 /** Finds where a file would undo what the policy above it has set. */
 final class Loosening {
-  private final Site policy;
+  private final SiteConfig policy;
 
-  Loosening(Site policy) {
+  Loosening(SiteConfig policy) {
     this.policy = policy;
   }
 
   /** Returns what is wrong with these settings of a component. It quotes no secret. */
   List<String> settings(String component, Map<String, String> given) {
     List<String> problems = new ArrayList<>();
-    if (!Site.gatewaysIn(Map.of(component, given)).isEmpty() && policy.forbids(component)) {
+    if (!SiteConfig.gatewaysIn(Map.of(component, given)).isEmpty() && policy.forbids(component)) {
       problems.add("the site policy forbids " + component);
     }
     new TreeMap<>(given)

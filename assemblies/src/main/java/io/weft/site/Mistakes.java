@@ -1,7 +1,7 @@
 package io.weft.site;
 
 import io.weft.ConfigException;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.weft.site;
 
 import io.weft.NodeName;
-import io.weft.support.Glob;
+import io.weft.internal.text.Glob;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

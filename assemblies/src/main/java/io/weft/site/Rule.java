@@ -1,7 +1,7 @@
 package io.weft.site;
 
+import io.weft.internal.text.Glob;
 import io.weft.spi.Assembly;
-import io.weft.support.Glob;
 import java.io.File;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -43,7 +43,7 @@ record Rule(
     return found;
   }
 
-  boolean matches(Request request, String ownSite) {
+  boolean matches(StackRequest request, String ownSite) {
     String wanted = request.service();
     boolean sameChannel =
         service == null ? wanted == null : wanted != null && service.matches(wanted);
@@ -51,7 +51,7 @@ record Rule(
   }
 
   /** Returns the index of the first rule that matches, or the size of the list. */
-  static int firstMatch(List<Rule> rules, Request request, String ownSite) {
+  static int firstMatch(List<Rule> rules, StackRequest request, String ownSite) {
     int index = 0;
     while (index < rules.size() && !rules.get(index).matches(request, ownSite)) {
       index++;

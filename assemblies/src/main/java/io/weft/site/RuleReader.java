@@ -1,8 +1,8 @@
 package io.weft.site;
 
+import io.weft.internal.text.Glob;
+import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
-import io.weft.support.Glob;
-import io.weft.support.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -23,7 +23,7 @@ final class RuleReader {
 
   private static final Pattern SEPARATOR = Pattern.compile(" |,(?![\\w-]+=)");
 
-  private final Catalog catalog;
+  private final ComponentCatalog catalog;
   private final Variables variables;
   private final Mistakes mistakes;
 
@@ -31,7 +31,7 @@ final class RuleReader {
   private final Map<String, Optional<Assembly>> named;
 
   RuleReader(
-      Catalog catalog,
+      ComponentCatalog catalog,
       Variables variables,
       Mistakes mistakes,
       Map<String, Optional<Assembly>> named) {
@@ -77,7 +77,7 @@ final class RuleReader {
     if (control) {
       stacks.forEach(
           stack ->
-              Stacks.controlProblem(stack, catalog)
+              StackValidator.controlProblem(stack, catalog)
                   .ifPresent(what -> mistakes.add(lineOf(element, "use"), what)));
     }
     if (mistakes.count() > before || !applies) {
@@ -110,7 +110,7 @@ final class RuleReader {
     }
     try {
       Assembly assembly = Assembly.parse(word);
-      Stacks.problems(assembly, catalog).forEach(what -> mistakes.add(line, what));
+      StackValidator.problems(assembly, catalog).forEach(what -> mistakes.add(line, what));
       return Optional.of(assembly);
     } catch (IllegalArgumentException e) {
       mistakes.add(line, "bad stack " + Wording.quote(word) + ": " + Text.reason(e));

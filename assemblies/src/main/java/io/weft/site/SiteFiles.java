@@ -2,7 +2,7 @@ package io.weft.site;
 
 import io.weft.ConfigException;
 import io.weft.NodeConfig;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -26,7 +26,7 @@ public final class SiteFiles {
     final boolean policy;
 
     /** Null while a policy file has never existed. */
-    @Nullable Site good;
+    @Nullable SiteConfig good;
 
     byte @Nullable [] lastSeen;
     boolean refused;
@@ -38,10 +38,10 @@ public final class SiteFiles {
     }
   }
 
-  private final Catalog catalog;
+  private final ComponentCatalog catalog;
   private final Map<String, String> environment;
   private final List<Source> sources = new ArrayList<>();
-  private final Site atStart;
+  private final SiteConfig atStart;
 
   /**
    * Reads them all.
@@ -54,7 +54,7 @@ public final class SiteFiles {
       Path system,
       Optional<Path> policy,
       Optional<Path> own,
-      Catalog catalog,
+      ComponentCatalog catalog,
       Map<String, String> environment)
       throws ConfigException {
     this.catalog = catalog;
@@ -64,7 +64,7 @@ public final class SiteFiles {
     own.ifPresent(path -> sources.add(new Source(path, false)));
     for (Source source : sources) {
       if (!source.equals(sources.getFirst()) || !isAbsent(system)) {
-        source.lastSeen = Site.bytesOf(source.path);
+        source.lastSeen = SiteConfig.bytesOf(source.path);
         source.good = read(source, source.lastSeen);
       }
     }
@@ -72,7 +72,7 @@ public final class SiteFiles {
   }
 
   /** Reads the files that these options and the host name. */
-  public static SiteFiles of(NodeConfig config, Catalog catalog) throws ConfigException {
+  public static SiteFiles of(NodeConfig config, ComponentCatalog catalog) throws ConfigException {
     return new SiteFiles(
         NodeConfig.SYSTEM_POLICY,
         config.policy(),
@@ -87,7 +87,7 @@ public final class SiteFiles {
   }
 
   /** Returns what holds now. The settings stay as they were at the start. */
-  public Site site() {
+  public SiteConfig site() {
     return combined().withSettingsOf(atStart);
   }
 
@@ -127,14 +127,14 @@ public final class SiteFiles {
     if (isAbsent(source.path) ? source.good == null : isPipe(source.path)) {
       return false;
     }
-    byte[] bytes = Site.bytesOf(source.path);
+    byte[] bytes = SiteConfig.bytesOf(source.path);
     if (Arrays.equals(bytes, source.lastSeen)) {
       return false;
     }
     source.lastSeen = bytes;
     source.refused = true;
-    Site old = Objects.requireNonNullElseGet(source.good, Site::builtIn);
-    Site edited = read(source, bytes);
+    SiteConfig old = Objects.requireNonNullElseGet(source.good, SiteConfig::builtIn);
+    SiteConfig edited = read(source, bytes);
     source.good = edited;
     source.refused = false;
 
@@ -151,23 +151,26 @@ public final class SiteFiles {
     return Files.exists(file) && !Files.isRegularFile(file) && !Files.isDirectory(file);
   }
 
-  private Site read(Source source, byte[] bytes) throws ConfigException {
-    Site above = stack(sources.subList(0, sources.indexOf(source))).orElseGet(Site::builtIn);
+  private SiteConfig read(Source source, byte[] bytes) throws ConfigException {
+    SiteConfig above =
+        stack(sources.subList(0, sources.indexOf(source))).orElseGet(SiteConfig::builtIn);
     return SiteReader.read(source.path, bytes, source.policy, above, catalog, environment);
   }
 
   /** A policy's rules bind a user who has no file, as they bind one whose file is empty. */
-  private Site combined() {
-    Site all = stack(sources).orElseGet(Site::builtIn);
-    return sources.getLast().policy && !policyFiles().isEmpty() ? Site.builtIn().under(all) : all;
+  private SiteConfig combined() {
+    SiteConfig all = stack(sources).orElseGet(SiteConfig::builtIn);
+    return sources.getLast().policy && !policyFiles().isEmpty()
+        ? SiteConfig.builtIn().under(all)
+        : all;
   }
 
-  private Site policies() {
+  private SiteConfig policies() {
     return stack(sources.stream().filter(source -> source.policy).toList())
-        .orElseGet(Site::builtIn);
+        .orElseGet(SiteConfig::builtIn);
   }
 
-  private static Optional<Site> stack(List<Source> topFirst) {
+  private static Optional<SiteConfig> stack(List<Source> topFirst) {
     return topFirst.stream()
         .flatMap(source -> Stream.ofNullable(source.good))
         .reduce((above, below) -> below.under(above));

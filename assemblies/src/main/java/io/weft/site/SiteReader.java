@@ -12,7 +12,9 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a {@link Site} of one file's elements. It reads on after a mistake, to find them all. */
+/**
+ * Makes a {@link SiteConfig} of one file's elements. It reads on after a mistake, to find them all.
+ */
 final class SiteReader {
   private static final int VERSION = 1;
   private static final List<String> SECTIONS =
@@ -25,10 +27,10 @@ final class SiteReader {
           "forbid",
           "require",
           "limit",
-          Tuning.ELEMENT);
+          CollectiveTuning.ELEMENT);
   private static final Pattern ASSEMBLY_NAME = Pattern.compile("[a-z0-9][a-z0-9._-]{0,62}");
 
-  private final Catalog catalog;
+  private final ComponentCatalog catalog;
   private final Mistakes mistakes;
   private final Variables variables;
   private final ComponentReader components;
@@ -47,8 +49,8 @@ final class SiteReader {
 
   private SiteReader(
       boolean policy,
-      Site above,
-      Catalog catalog,
+      SiteConfig above,
+      ComponentCatalog catalog,
       Map<String, String> environment,
       Mistakes mistakes) {
     this.policy = policy;
@@ -69,12 +71,12 @@ final class SiteReader {
    * @param policy whether it binds users, whose variables then count only in its settings
    * @param above what it must not loosen
    */
-  static Site read(
+  static SiteConfig read(
       Path file,
       byte[] bytes,
       boolean policy,
-      Site above,
-      Catalog catalog,
+      SiteConfig above,
+      ComponentCatalog catalog,
       Map<String, String> environment)
       throws ConfigException {
     Mistakes mistakes = new Mistakes(file.toString());
@@ -82,7 +84,7 @@ final class SiteReader {
     return new SiteReader(policy, above, catalog, environment, mistakes).read(root);
   }
 
-  private Site read(Element root) throws ConfigException {
+  private SiteConfig read(Element root) throws ConfigException {
     checkRoot(root);
     // A rule may use an assembly that stands further down.
     for (Element child : root.children()) {
@@ -100,19 +102,19 @@ final class SiteReader {
         case "forbid" -> limits.forbid(child);
         case "require" -> limits.require(child);
         case "limit" -> limits.limit(child);
-        case Tuning.ELEMENT -> readTuning(child);
+        case CollectiveTuning.ELEMENT -> readTuning(child);
         default -> mistakes.add(child.line(), misplaced(child));
       }
     }
     mistakes.throwIfAny();
-    return new Site(settings, bootstrap, rules, allows, limits.limits(), null);
+    return new SiteConfig(settings, bootstrap, rules, allows, limits.limits(), null);
   }
 
   private void readTuning(Element element) {
     if (policy) {
       mistakes.add(element.line(), element.tag() + " belongs in a user's site file, not a policy");
     } else {
-      Tuning.entries(element, variables, mistakes);
+      CollectiveTuning.entries(element, variables, mistakes);
     }
   }
 

@@ -36,7 +36,7 @@ final class Variables {
         return Optional.empty();
       }
       out.append(lookUp(text.substring(start + 2, end).strip(), value.line()));
-      if (out.length() > Site.MAX_BYTES) {
+      if (out.length() > SiteConfig.MAX_BYTES) {
         mistakes.add(value.line(), "with its variables this value is over the limit of 1 MiB");
         return Optional.empty();
       }

@@ -1,7 +1,7 @@
 package io.weft.site;
 
-import io.weft.support.Spelling;
-import io.weft.support.Text;
+import io.weft.internal.text.Spelling;
+import io.weft.internal.text.Text;
 import java.util.Collection;
 import java.util.TreeSet;
 

@@ -1,7 +1,7 @@
 package io.weft.site;
 
 import io.weft.ConfigException;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.ArrayDeque;

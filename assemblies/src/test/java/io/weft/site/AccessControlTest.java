@@ -23,14 +23,14 @@ class AccessControlTest {
   private static final Caller GUEST = caller("g.lyon", "guest");
   private static final Access JOB = new Access.Owners(List.of(), "--with");
 
-  private Site site = Site.builtIn();
+  private SiteConfig site = SiteConfig.builtIn();
   private Optional<String> option = Optional.empty();
 
   private static Caller caller(String name, String owner) {
     return new Caller(NodeName.parse(name), owner, false);
   }
 
-  private static Site read(String elements) throws IOException {
+  private static SiteConfig read(String elements) throws IOException {
     return new Sites().read("<site>" + elements + "</site>");
   }
 

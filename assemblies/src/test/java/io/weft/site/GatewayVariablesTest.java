@@ -24,7 +24,7 @@ class GatewayVariablesTest {
   private final Sites sites = new Sites().withAllDrivers();
   @TempDir Path folder;
 
-  private Site site(String xml, String variables) throws IOException {
+  private SiteConfig site(String xml, String variables) throws IOException {
     Map<String, String> environment = new HashMap<>();
     for (String variable : variables.split(" ", -1)) {
       environment.put(variable.split("=", -1)[0], variable.split("=", -1)[1]);
@@ -35,7 +35,7 @@ class GatewayVariablesTest {
         .site();
   }
 
-  private static String wayTo(String host, Site site) {
+  private static String wayTo(String host, SiteConfig site) {
     return site.bootstrap(InetSocketAddress.createUnresolved(host, 443)).toString();
   }
 
@@ -67,8 +67,9 @@ class GatewayVariablesTest {
 
   @Test
   void aFileThatNamesAGatewayOrABootstrapStackWins() throws IOException {
-    Site named = site("<settings><socks proxy='s:1'/></settings>", "https_proxy=p:1 no_proxy=hub");
-    Site stacked = site("<bootstrap><tls/><tcp/></bootstrap>", "https_proxy=p:1");
+    SiteConfig named =
+        site("<settings><socks proxy='s:1'/></settings>", "https_proxy=p:1 no_proxy=hub");
+    SiteConfig stacked = site("<bootstrap><tls/><tcp/></bootstrap>", "https_proxy=p:1");
 
     assertEquals(List.of("socks"), named.gateways());
     assertEquals("tls/socks", wayTo("hub", named));
@@ -77,7 +78,8 @@ class GatewayVariablesTest {
 
   @Test
   void aFileCanGiveThePasswordOfTheEnvironmentsProxy() throws IOException {
-    Site site = site("<settings><http-proxy password='pw'/></settings>", "https_proxy=me@p:1");
+    SiteConfig site =
+        site("<settings><http-proxy password='pw'/></settings>", "https_proxy=me@p:1");
 
     assertEquals("me@p:1", site.settings("http-proxy").get("proxy"));
     assertEquals("pw", site.settings("http-proxy").get("password"));
@@ -85,7 +87,8 @@ class GatewayVariablesTest {
 
   @Test
   void theSshHostReplacesTheFilesAndKeepsItsOptions() throws IOException {
-    Site site = site("<settings><ssh host='old' options='-4'/></settings>", "WEFT_SSH=me@new");
+    SiteConfig site =
+        site("<settings><ssh host='old' options='-4'/></settings>", "WEFT_SSH=me@new");
 
     assertEquals(Map.of("host", "me@new", "options", "-4"), site.settings("ssh"));
     assertEquals(

@@ -155,7 +155,8 @@ class MistakesTest {
             (file, reason) ->
                 assertEquals(
                     file + ": cannot read the site file: " + reason,
-                    assertThrows(ConfigException.class, () -> Site.read(file, sites, Map.of()))
+                    assertThrows(
+                            ConfigException.class, () -> SiteConfig.read(file, sites, Map.of()))
                         .getMessage()));
   }
 

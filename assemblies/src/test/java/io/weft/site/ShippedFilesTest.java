@@ -44,7 +44,7 @@ class ShippedFilesTest {
 
   private static void validate(String xml) throws SAXException, IOException {
     SchemaFactory.newDefaultInstance()
-        .newSchema(Site.class.getResource("site.xsd"))
+        .newSchema(SiteConfig.class.getResource("site.xsd"))
         .newValidator()
         .validate(new StreamSource(new StringReader(xml)));
   }
@@ -54,7 +54,7 @@ class ShippedFilesTest {
   void anExampleSuitsTheSchemaAndTheReader(Path example) throws Exception {
     validate(Files.readString(example));
 
-    assertFalse(Site.read(example, sites, Sites.ENVIRONMENT).rules().isEmpty());
+    assertFalse(SiteConfig.read(example, sites, Sites.ENVIRONMENT).rules().isEmpty());
   }
 
   @ParameterizedTest
@@ -62,7 +62,7 @@ class ShippedFilesTest {
   void anExampleInTheManualSuitsTheSchemaAndTheReader(String xml) throws Exception {
     validate(xml);
 
-    assertNotEquals(Site.builtIn().describe(sites), sites.read(xml).describe(sites));
+    assertNotEquals(SiteConfig.builtIn().describe(sites), sites.read(xml).describe(sites));
   }
 
   @Test
@@ -70,18 +70,18 @@ class ShippedFilesTest {
     String xml = Files.readString(Path.of("built-in.xml"));
     validate(xml);
 
-    Site checked = sites.read(xml);
+    SiteConfig checked = sites.read(xml);
 
     assertEquals(checked.rules(), BuiltIn.INSTANCE.rules());
-    assertEquals(checked.bootstrap(), Site.builtIn().bootstrap());
+    assertEquals(checked.bootstrap(), SiteConfig.builtIn().bootstrap());
   }
 
   @Test
   void aGatewayServesTheBootstrapChannelAndIsTriedIfEitherEndHasIt() throws Exception {
     String settings =
         "<settings><ssh host='login'/><http-proxy proxy='gw:3128'/><socks/></settings>";
-    Site site = sites.read("<site>" + settings + "</site>");
-    Policy policy = new Policy(site, NodeName.parse("me.paris"), sites);
+    SiteConfig site = sites.read("<site>" + settings + "</site>");
+    StackPolicy policy = new StackPolicy(site, NodeName.parse("me.paris"), sites);
 
     assertEquals("tls/http-proxy", site.bootstrap().toString());
     assertEquals(
@@ -97,19 +97,21 @@ class ShippedFilesTest {
 
   @Test
   void theBuiltInListServesBothChannelsAndAsksNoCatalog() {
-    Policy policy = new Policy(Site.builtIn(), NodeName.parse("me.paris"), sites);
+    StackPolicy policy = new StackPolicy(SiteConfig.builtIn(), NodeName.parse("me.paris"), sites);
 
     for (String peer : List.of("a.paris", "a.lyon")) {
       for (String service : new String[] {"files", "other", null}) {
-        Request request = new Request(NodeName.parse(peer), service);
+        StackRequest request = new StackRequest(NodeName.parse(peer), service);
         String far =
-            "files".equals(service) ? PolicyTest.AUTO_FOR_FILES : PolicyTest.AUTO_BETWEEN_SITES;
-        String data = peer.endsWith("lyon") ? far : PolicyTest.insideASite(far);
+            "files".equals(service)
+                ? StackPolicyTest.AUTO_FOR_FILES
+                : StackPolicyTest.AUTO_BETWEEN_SITES;
+        String data = peer.endsWith("lyon") ? far : StackPolicyTest.insideASite(far);
         assertEquals(
-            service == null ? PolicyTest.AUTO : data, policy.candidates(request).toString());
+            service == null ? StackPolicyTest.AUTO : data, policy.candidates(request).toString());
       }
     }
-    assertEquals("tls/tcp", Site.builtIn().bootstrap().toString());
+    assertEquals("tls/tcp", SiteConfig.builtIn().bootstrap().toString());
     assertEquals(0, sites.asked.size());
   }
 

@@ -45,20 +45,20 @@ class SiteFilesTest {
     Files.writeString(file, "<site>\n" + elements + "</site>");
   }
 
-  private Policy open() throws IOException {
+  private StackPolicy open() throws IOException {
     Optional<Path> given = Optional.of(own).filter(Files::exists);
     files = new SiteFiles(system, Optional.empty(), given, sites, environment);
     return now();
   }
 
-  private Policy open(String policy, String user) throws IOException {
+  private StackPolicy open(String policy, String user) throws IOException {
     write(system, policy);
     write(own, user);
     return open();
   }
 
-  private Policy now() {
-    return new Policy(files.site(), NodeName.parse("me.paris"), sites);
+  private StackPolicy now() {
+    return new StackPolicy(files.site(), NodeName.parse("me.paris"), sites);
   }
 
   private List<Path> refresh() {
@@ -72,11 +72,11 @@ class SiteFilesTest {
   }
 
   private String whyNot(NodeName peer, String stack) {
-    return now().whyUnsafe(new Request(peer, "s"), Assembly.parse(stack)).orElse("");
+    return now().whyUnsafe(new StackRequest(peer, "s"), Assembly.parse(stack)).orElse("");
   }
 
   private boolean isOpen(NodeName peer, String service) {
-    return now().whyClosed(new Request(peer, service)).isEmpty();
+    return now().whyClosed(new StackRequest(peer, service)).isEmpty();
   }
 
   @Test
@@ -108,11 +108,13 @@ class SiteFilesTest {
 
   @Test
   void theUsersRulesChooseAmongThoseOfThePolicy() throws IOException {
-    Policy policy =
+    StackPolicy policy =
         open("<rule use='lz4/tls/tcp tls/relay'/>", "<rule peer='f.lyon' use='tls/relay auto'/>");
 
-    assertEquals("[tls/relay, lz4/tls/tcp]", policy.candidates(new Request(FAR, "s")).toString());
-    assertEquals("[lz4/tls/tcp, tls/relay]", policy.candidates(new Request(NEAR, "s")).toString());
+    assertEquals(
+        "[tls/relay, lz4/tls/tcp]", policy.candidates(new StackRequest(FAR, "s")).toString());
+    assertEquals(
+        "[lz4/tls/tcp, tls/relay]", policy.candidates(new StackRequest(NEAR, "s")).toString());
     assertTrue(whyNot(FAR, "tls/tcp").endsWith("it accepts lz4/tls/tcp, tls/relay"));
     Files.delete(own);
     open();

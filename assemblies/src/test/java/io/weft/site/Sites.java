@@ -20,7 +20,7 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /** Reads site files against a catalog that is shaped like the shipped one and notes each ask. */
-final class Sites implements Catalog {
+final class Sites implements ComponentCatalog {
   static final Map<String, String> ENVIRONMENT =
       Map.of("HOME", "/home/me", "PARTNER", "lyon", "PROXY_PASSWORD", "pw", "TRICKY", "${HOME}<x>");
 
@@ -89,14 +89,14 @@ final class Sites implements Catalog {
     return !component.equals("relay");
   }
 
-  Site read(String xml) throws IOException {
+  SiteConfig read(String xml) throws IOException {
     return read(xml.getBytes(UTF_8));
   }
 
-  Site read(byte[] bytes) throws IOException {
+  SiteConfig read(byte[] bytes) throws IOException {
     Path file = Files.createTempFile("weft-", "-site.xml");
     try {
-      return Site.read(Files.write(file, bytes), this, ENVIRONMENT);
+      return SiteConfig.read(Files.write(file, bytes), this, ENVIRONMENT);
     } finally {
       Files.delete(file);
     }

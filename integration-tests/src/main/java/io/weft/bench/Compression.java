@@ -5,10 +5,10 @@ import static io.weft.bench.Row.Bound.AT_LEAST;
 import io.weft.bench.Row.Probe;
 import io.weft.bench.Row.Target;
 import io.weft.bench.Worker.Work;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Site;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabSite;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -97,8 +97,8 @@ final class Compression {
   private static Probe slow(String assembly, Work work) {
     return stage -> {
       try (Lab lab = stage.openLab(Duration.ZERO)) {
-        Site site = lab.site("west", Kind.OPEN);
-        Host sender = site.host("sender");
+        LabSite site = lab.site("west", SiteKind.OPEN);
+        LabHost sender = site.host("sender");
         sender.shell("tc qdisc add dev eth0 root tbf rate 100mbit burst 64kb latency 50ms");
         Map<String, String> ticket = Map.of("WEFT_TICKET", new LabGrid(lab).ticket("west"));
         Child server =

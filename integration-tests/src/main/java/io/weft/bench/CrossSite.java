@@ -1,7 +1,7 @@
 package io.weft.bench;
 
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import io.weft.sites.LabNode;
 import java.io.IOException;
@@ -19,16 +19,16 @@ final class CrossSite {
   private static final Duration ROUND_TRIP = Duration.ofMillis(40);
   private static final Duration SPLICE_LIMIT = Duration.ofSeconds(5);
   private static final int TRIES = 100;
-  private static final List<Kind> SPLICING =
-      List.of(Kind.FIREWALL, Kind.NAT, Kind.RESETTING_NAT, Kind.DOUBLE_NAT);
+  private static final List<SiteKind> SPLICING =
+      List.of(SiteKind.FIREWALL, SiteKind.NAT, SiteKind.RESETTING_NAT, SiteKind.DOUBLE_NAT);
 
-  record Pair(Kind west, Kind east) {
+  record Pair(SiteKind west, SiteKind east) {
     @Override
     public String toString() {
       return words(west) + " and " + words(east);
     }
 
-    private static String words(Kind kind) {
+    private static String words(SiteKind kind) {
       return kind.name().toLowerCase(Locale.ROOT).replace('_', ' ').replace("nat", "NAT");
     }
   }
@@ -40,7 +40,8 @@ final class CrossSite {
    * that have just started and joined. That very connection must settle on the driver. The next
    * connection is timed too, in round trips.
    */
-  static Map<String, Double> firstByte(Stage stage, Kind kind, String driver) throws IOException {
+  static Map<String, Double> firstByte(Stage stage, SiteKind kind, String driver)
+      throws IOException {
     String assembly = "mux/resume/tls/" + driver;
     try (Lab lab = stage.openLab(ROUND_TRIP.dividedBy(4))) {
       LabGrid grid = new LabGrid(lab);
@@ -63,7 +64,7 @@ final class CrossSite {
   static List<Pair> splicingPairs() {
     List<Pair> pairs = new ArrayList<>();
     for (int i = 0; i < SPLICING.size(); i++) {
-      for (Kind east : SPLICING.subList(i, SPLICING.size())) {
+      for (SiteKind east : SPLICING.subList(i, SPLICING.size())) {
         pairs.add(new Pair(SPLICING.get(i), east));
       }
     }
@@ -75,8 +76,8 @@ final class CrossSite {
     int each = stage.quick() ? 1 : TRIES / 2;
     try (Lab lab = stage.openLab(ROUND_TRIP.dividedBy(4))) {
       LabGrid grid = new LabGrid(lab);
-      Map<Kind, LabNode> wests = nodes(lab, grid, "west");
-      Map<Kind, LabNode> easts = nodes(lab, grid, "east");
+      Map<SiteKind, LabNode> wests = nodes(lab, grid, "west");
+      Map<SiteKind, LabNode> easts = nodes(lab, grid, "east");
       Map<String, Double> figures = new HashMap<>();
       for (Pair pair : splicingPairs()) {
         LabNode west = Objects.requireNonNull(wests.get(pair.west));
@@ -95,9 +96,10 @@ final class CrossSite {
     return successes;
   }
 
-  private static Map<Kind, LabNode> nodes(Lab lab, LabGrid grid, String side) throws IOException {
-    Map<Kind, LabNode> nodes = new EnumMap<>(Kind.class);
-    for (Kind kind : SPLICING) {
+  private static Map<SiteKind, LabNode> nodes(Lab lab, LabGrid grid, String side)
+      throws IOException {
+    Map<SiteKind, LabNode> nodes = new EnumMap<>(SiteKind.class);
+    for (SiteKind kind : SPLICING) {
       nodes.put(kind, new LabNode(grid, lab.site(side + nodes.size(), kind).host("node")));
     }
     return nodes;

@@ -2,8 +2,8 @@ package io.weft.bench;
 
 import io.weft.Grid;
 import io.weft.NodeName;
-import io.weft.bootstrap.Pace;
-import io.weft.support.link.Switchboard;
+import io.weft.bootstrap.BootstrapTiming;
+import io.weft.support.link.SharedSelector;
 import io.weft.trust.Ticket;
 import io.weft.trust.Trust;
 import java.io.IOException;
@@ -94,7 +94,7 @@ final class Crowd implements CrowdNode.Witness {
   }
 
   private void gather(InetSocketAddress server, List<String> tickets) throws IOException {
-    Switchboard switchboard = new Switchboard();
+    SharedSelector switchboard = new SharedSelector();
     List<Trust> trusts = new ArrayList<>();
     for (String ticket : tickets) {
       trusts.add(new Trust(Ticket.load(ticket)));
@@ -128,7 +128,7 @@ final class Crowd implements CrowdNode.Witness {
   }
 
   private Traffic traffic(Duration spell) {
-    boolean pingsWereDue = spell.compareTo(Pace.PING_EVERY) > 0;
+    boolean pingsWereDue = spell.compareTo(BootstrapTiming.PING_EVERY) > 0;
     if (losses.get() > 0 || delays.isEmpty() || (pingsWereDue && pongs.get() < size)) {
       throw new IllegalStateException(
           "%s nodes were dropped, %s pings answered and %d messages delivered"

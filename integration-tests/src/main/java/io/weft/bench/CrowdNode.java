@@ -7,14 +7,14 @@ import io.weft.bootstrap.BootstrapMessage.Pong;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Routed;
+import io.weft.bootstrap.BootstrapTiming;
 import io.weft.bootstrap.NameClaim;
-import io.weft.bootstrap.Pace;
+import io.weft.internal.framing.FrameReader;
+import io.weft.internal.limit.Backoff;
 import io.weft.spi.Deadline;
-import io.weft.support.Backoff;
 import io.weft.support.link.BlockingLink;
-import io.weft.support.link.Switchboard;
+import io.weft.support.link.SharedSelector;
 import io.weft.support.link.TlsLink;
-import io.weft.support.wire.FrameReader;
 import io.weft.trust.Trust;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a rendezvous sees of a node: a TLS connection of its own, a name, pings, and the way back
- * after a loss, all at a real node's {@link Pace}. It takes one virtual thread and one descriptor.
+ * after a loss, all at a real node's {@link BootstrapTiming}. It takes one virtual thread and one
+ * descriptor.
  */
 final class CrowdNode implements Runnable {
   /** Is told what happens to a node, on that node's thread. */
@@ -47,7 +48,7 @@ final class CrowdNode implements Runnable {
   private final long incarnation = ThreadLocalRandom.current().nextLong();
   private final InetSocketAddress server;
   private final Trust trust;
-  private final Switchboard switchboard;
+  private final SharedSelector switchboard;
   private final Witness witness;
   private volatile @Nullable BlockingLink registered;
 
@@ -55,7 +56,7 @@ final class CrowdNode implements Runnable {
       NodeName name,
       InetSocketAddress server,
       Trust trust,
-      Switchboard switchboard,
+      SharedSelector switchboard,
       Witness witness) {
     this.name = name;
     this.server = server;
@@ -67,7 +68,7 @@ final class CrowdNode implements Runnable {
   /** Stays joined until the thread is interrupted. */
   @Override
   public void run() {
-    for (Backoff backoff = Pace.rejoining(); ; ) {
+    for (Backoff backoff = BootstrapTiming.rejoining(); ; ) {
       try {
         backoff.pause(Deadline.NONE);
       } catch (InterruptedIOException toldToEnd) {
@@ -77,11 +78,11 @@ final class CrowdNode implements Runnable {
         FrameReader frames = new FrameReader(link);
         send(link, new NameClaim(name, incarnation, 0, "*").register(trust.ticket()));
         BootstrapMessage answer =
-            BootstrapMessage.decode(frames.read(Deadline.after(Pace.ANSWER_TIME)));
+            BootstrapMessage.decode(frames.read(Deadline.after(BootstrapTiming.ANSWER_TIME)));
         if (!(answer instanceof Registered)) {
           throw new IllegalStateException(name + " got " + answer);
         }
-        backoff = Pace.rejoining();
+        backoff = BootstrapTiming.rejoining();
         serve(link, frames);
       } catch (IOException e) {
         witness.failedToJoin();
@@ -92,14 +93,16 @@ final class CrowdNode implements Runnable {
   private BlockingLink dial() throws IOException {
     SocketChannel socket = SocketChannel.open();
     try {
-      socket.socket().connect(server, Deadline.after(Pace.DIAL_TIME).timeoutMillis());
+      socket.socket().connect(server, Deadline.after(BootstrapTiming.DIAL_TIME).timeoutMillis());
     } catch (IOException e) {
       socket.close();
       throw e;
     }
     return new BlockingLink(
         TlsLink.open(
-            switchboard.link(socket), trust.engineToRendezvous(), Deadline.after(Pace.DIAL_TIME)),
+            switchboard.link(socket),
+            trust.engineToRendezvous(),
+            Deadline.after(BootstrapTiming.DIAL_TIME)),
         name.toString());
   }
 
@@ -108,7 +111,7 @@ final class CrowdNode implements Runnable {
     witness.joined();
     try {
       while (true) {
-        listen(link, frames, Deadline.after(Pace.PING_EVERY));
+        listen(link, frames, Deadline.after(BootstrapTiming.PING_EVERY));
         send(link, new Ping());
       }
     } catch (IOException e) {
@@ -145,6 +148,6 @@ final class CrowdNode implements Runnable {
   }
 
   private static void send(BlockingLink link, BootstrapMessage message) throws IOException {
-    link.write(FrameReader.frame(message.encode()), Deadline.after(Pace.ANSWER_TIME));
+    link.write(FrameReader.frame(message.encode()), Deadline.after(BootstrapTiming.ANSWER_TIME));
   }
 }

@@ -1,6 +1,6 @@
 package io.weft.bench;
 
-import io.weft.lab.Host;
+import io.weft.lab.LabHost;
 import io.weft.sites.LabGrid;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -51,7 +51,7 @@ final class FileCopies {
         });
   }
 
-  private static Path source(Stage stage, Host host) throws IOException {
+  private static Path source(Stage stage, LabHost host) throws IOException {
     byte[] bytes = new byte[stage.quick() ? 2 << 20 : 100 << 20];
     new SplittableRandom(1).nextBytes(bytes);
     return Files.write(host.home().resolve("data"), bytes);

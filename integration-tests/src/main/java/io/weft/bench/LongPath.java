@@ -1,8 +1,8 @@
 package io.weft.bench;
 
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
+import io.weft.lab.LabHost;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import java.io.IOException;
 import java.time.Duration;
@@ -29,7 +29,7 @@ record LongPath(boolean narrow) {
   private static final int NARROW_WINDOW_BYTES = 256 * 1024;
 
   interface Measurement<T> {
-    T take(Lab lab, Host near, Host far) throws IOException, InterruptedException;
+    T take(Lab lab, LabHost near, LabHost far) throws IOException, InterruptedException;
   }
 
   /** Returns the MB/s of one connection: with that assembly, or else by the default rules. */
@@ -105,8 +105,8 @@ record LongPath(boolean narrow) {
 
   <T> T measure(Stage stage, Measurement<T> measurement) throws IOException, InterruptedException {
     try (Lab lab = stage.openLab(ROUND_TRIP.dividedBy(4))) {
-      Host near = lab.site("west", Kind.NAT).host("near");
-      Host far = lab.site("east", Kind.OPEN).host("far");
+      LabHost near = lab.site("west", SiteKind.NAT).host("near");
+      LabHost far = lab.site("east", SiteKind.OPEN).host("far");
       if (narrow) {
         near.limitTcpWindow(NARROW_WINDOW_BYTES);
         far.limitTcpWindow(NARROW_WINDOW_BYTES);

@@ -1,10 +1,10 @@
 package io.weft.bench;
 
 import io.weft.lab.Flow;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Site;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabSite;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import io.weft.sites.LabNode;
 import io.weft.sites.LabTransfer;
@@ -21,7 +21,8 @@ final class Recovery {
   private static final Duration PACE = Duration.ofMillis(10);
 
   interface Fault {
-    void strike(Lab lab, Site west, Site east, Host caller, Flow carrier) throws IOException;
+    void strike(Lab lab, LabSite west, LabSite east, LabHost caller, Flow carrier)
+        throws IOException;
   }
 
   /** Every connection between the caller and the other end of the path, the control channel too. */
@@ -40,12 +41,12 @@ final class Recovery {
   private Recovery() {}
 
   /** Returns the longest wait for bytes at either end, in ms. The path must have that driver. */
-  static double gap(Stage stage, Kind kind, String driver, Fault fault)
+  static double gap(Stage stage, SiteKind kind, String driver, Fault fault)
       throws IOException, InterruptedException {
     try (Lab lab = stage.openLab(ROUND_TRIP.dividedBy(4))) {
       LabGrid grid = new LabGrid(lab);
-      Site west = lab.site("west", kind);
-      Site east = lab.site("east", kind);
+      LabSite west = lab.site("west", kind);
+      LabSite east = lab.site("east", kind);
       LabNode called = new LabNode(grid, east.host("node"));
       LabNode caller = new LabNode(grid, west.host("node"));
       LabTransfer transfer = new LabTransfer(caller, called, PACE);

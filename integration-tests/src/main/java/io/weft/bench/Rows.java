@@ -7,7 +7,7 @@ import static io.weft.bench.Row.Bound.UNDER;
 import io.weft.bench.Row.Probe;
 import io.weft.bench.Row.Target;
 import io.weft.bench.Worker.Work;
-import io.weft.lab.Kind;
+import io.weft.lab.SiteKind;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -90,7 +90,8 @@ final class Rows {
           new Row(
               "first-byte",
               ALL_ROUNDS,
-              List.of(firstByte(Kind.NAT, "splice"), firstByte(Kind.SYMMETRIC_NAT, "relay")),
+              List.of(
+                  firstByte(SiteKind.NAT, "splice"), firstByte(SiteKind.SYMMETRIC_NAT, "relay")),
               List.of(
                   new Target(
                       "first connection and echo, 40 ms apart, two NATs, `splice`",
@@ -133,8 +134,8 @@ final class Rows {
               "reset",
               ALL_ROUNDS,
               List.of(
-                  gap("splice", Kind.NAT, "splice", Recovery.RESET),
-                  gap("relay", Kind.SYMMETRIC_NAT, "relay", Recovery.RESET)),
+                  gap("splice", SiteKind.NAT, "splice", Recovery.RESET),
+                  gap("relay", SiteKind.SYMMETRIC_NAT, "relay", Recovery.RESET)),
               List.of(
                   new Target(
                       "pause after a reset, 40 ms apart, on `splice`",
@@ -148,9 +149,9 @@ final class Rows {
               "cut",
               3,
               List.of(
-                  gap("hole", Kind.NAT, "splice", Recovery.BLACK_HOLE),
-                  gap("address", Kind.NAT, "splice", Recovery.NEW_ADDRESS),
-                  gap("flush", Kind.SYMMETRIC_NAT, "relay", Recovery.FLUSH)),
+                  gap("hole", SiteKind.NAT, "splice", Recovery.BLACK_HOLE),
+                  gap("address", SiteKind.NAT, "splice", Recovery.NEW_ADDRESS),
+                  gap("flush", SiteKind.SYMMETRIC_NAT, "relay", Recovery.FLUSH)),
               List.of(
                   new Target(
                       "pause after the path is black-holed, 40 ms apart",
@@ -253,11 +254,11 @@ final class Rows {
     return stage -> Map.of(series, stage.runWorkers(transport, work));
   }
 
-  private static Probe firstByte(Kind kind, String driver) {
+  private static Probe firstByte(SiteKind kind, String driver) {
     return stage -> CrossSite.firstByte(stage, kind, driver);
   }
 
-  private static Probe gap(String series, Kind kind, String driver, Recovery.Fault fault) {
+  private static Probe gap(String series, SiteKind kind, String driver, Recovery.Fault fault) {
     return stage -> Map.of(series, Recovery.gap(stage, kind, driver, fault));
   }
 

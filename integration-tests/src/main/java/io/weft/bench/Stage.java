@@ -6,9 +6,9 @@ import io.weft.NodeConfig;
 import io.weft.Weft;
 import io.weft.bench.Machine.Cores;
 import io.weft.bench.Worker.Work;
-import io.weft.lab.Host;
+import io.weft.internal.lifecycle.Resources;
 import io.weft.lab.Lab;
-import io.weft.support.Resources;
+import io.weft.lab.LabHost;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -82,7 +82,8 @@ final class Stage implements AutoCloseable {
   }
 
   /** Starts such a process on a host of the lab, with which it ends. */
-  Child startIn(Host host, Map<String, String> variables, List<String> command) throws IOException {
+  Child startIn(LabHost host, Map<String, String> variables, List<String> command)
+      throws IOException {
     return start(host, bothCores(), variables, command);
   }
 
@@ -115,7 +116,7 @@ final class Stage implements AutoCloseable {
   }
 
   private synchronized Child start(
-      @Nullable Host host, String cpus, Map<String, String> variables, List<String> command)
+      @Nullable LabHost host, String cpus, Map<String, String> variables, List<String> command)
       throws IOException {
     checkOpen();
     var builder = new ProcessBuilder("taskset", "-c", cpus);

@@ -1,8 +1,8 @@
 package io.weft.bench;
 
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
+import io.weft.lab.LabHost;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import java.io.IOException;
 import java.time.Duration;
@@ -19,7 +19,7 @@ final class Tunnels {
   private static final int SSH = 22;
 
   private interface Tunnel {
-    void dig(Lab lab, Host near, Host far) throws IOException, InterruptedException;
+    void dig(Lab lab, LabHost near, LabHost far) throws IOException, InterruptedException;
   }
 
   private Tunnels() {}
@@ -56,8 +56,8 @@ final class Tunnels {
   private static double measure(Stage stage, Tunnel tunnel)
       throws IOException, InterruptedException {
     try (Lab lab = stage.openLab(Duration.ZERO)) {
-      Host near = lab.site("west", Kind.NAT).host("near");
-      Host far = lab.site("east", Kind.OPEN).host("far");
+      LabHost near = lab.site("west", SiteKind.NAT).host("near");
+      LabHost far = lab.site("east", SiteKind.OPEN).host("far");
       stage.startIn(far, Map.of(), NativePeers.words("iperf3 -s -B 127.0.0.1 -p " + SERVER));
       far.awaitListening(SERVER);
       tunnel.dig(lab, near, far);

@@ -2,11 +2,11 @@ package io.weft.sites;
 
 import io.weft.authority.Authority;
 import io.weft.cli.Main;
-import io.weft.lab.Host;
 import io.weft.lab.Lab;
-import io.weft.lab.Site;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabSite;
 import io.weft.rendezvous.Rendezvous;
-import io.weft.trust.Endpoints;
+import io.weft.trust.HostPortParser;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,7 +27,7 @@ public final class LabGrid {
   private final Authority authority;
   private final LabServer first;
   private final Map<String, List<String>> addresses = new ConcurrentHashMap<>();
-  private final Set<Site> served = ConcurrentHashMap.newKeySet();
+  private final Set<LabSite> served = ConcurrentHashMap.newKeySet();
   private volatile Optional<String> onlyTicket = Optional.empty();
 
   /** Starts the rendezvous on port 443 of the hub, which every kind of site can reach. */
@@ -40,9 +40,9 @@ public final class LabGrid {
    *
    * @param address the HOST:PORT in tickets. It listens on that port of every interface.
    */
-  public LabGrid(Host host, String address) throws IOException {
-    authority = Authority.create(List.of(Endpoints.parse(address)));
-    first = start(host, authority.rendezvousTicket(), Endpoints.parse(address).getPort());
+  public LabGrid(LabHost host, String address) throws IOException {
+    authority = Authority.create(List.of(HostPortParser.parse(address)));
+    first = start(host, authority.rendezvousTicket(), HostPortParser.parse(address).getPort());
   }
 
   /** Returns the rendezvous that the grid began with. */
@@ -56,7 +56,7 @@ public final class LabGrid {
   }
 
   /** Starts a further rendezvous for all sites, which dials its peers as a node there would. */
-  public LabServer addServer(Host host, int port, String... peers) throws IOException {
+  public LabServer addServer(LabHost host, int port, String... peers) throws IOException {
     return start(host, authority.inviteServer("*", LIFETIME), port, peers);
   }
 
@@ -64,12 +64,12 @@ public final class LabGrid {
    * Starts the rendezvous of a site on its gateway or another of its hosts. Nodes of that site that
    * start from now on know that server alone, and no proxy or SSH host.
    */
-  public LabServer addSiteServer(Host host, String... peers) throws IOException {
-    Site site = Objects.requireNonNull(host.site(), "the hub is in no site");
+  public LabServer addSiteServer(LabHost host, String... peers) throws IOException {
+    LabSite site = Objects.requireNonNull(host.site(), "the hub is in no site");
     LabServer server = start(host, authority.inviteServer(site.name(), LIFETIME), SITE_PORT, peers);
     served.add(site);
     setAddresses(
-        site, (host.equals(site.gateway()) ? Site.GATEWAY : host.address()) + ":" + SITE_PORT);
+        site, (host.equals(site.gateway()) ? LabSite.GATEWAY : host.address()) + ":" + SITE_PORT);
     return server;
   }
 
@@ -79,11 +79,12 @@ public final class LabGrid {
   }
 
   /** Has the nodes of a site that start from now on try these HOST:PORT, in this order. */
-  public void setAddresses(Site site, String... servers) {
+  public void setAddresses(LabSite site, String... servers) {
     addresses.put(site.name(), List.of(servers));
   }
 
-  private LabServer start(Host host, Ticket ticket, int port, String... peers) throws IOException {
+  private LabServer start(LabHost host, Ticket ticket, int port, String... peers)
+      throws IOException {
     ProcessBuilder builder = jvm(RendezvousAgent.class, Integer.toString(port));
     builder.command().addAll(List.of(peers));
     host.command(builder).environment().put("WEFT_TICKET", ticket.encode());
@@ -95,12 +96,12 @@ public final class LabGrid {
     List<String> chosen =
         servers.length > 0 ? List.of(servers) : addresses.getOrDefault(site, List.of());
     return authority
-        .invite(site, "*", "lab", LIFETIME, chosen.stream().map(Endpoints::parse).toList())
+        .invite(site, "*", "lab", LIFETIME, chosen.stream().map(HostPortParser::parse).toList())
         .encode();
   }
 
   /** Describes {@code weft ARGS...} on a host; see {@link #java}. */
-  public ProcessBuilder weft(Host host, String... args) throws IOException {
+  public ProcessBuilder weft(LabHost host, String... args) throws IOException {
     return java(host, Main.class, args);
   }
 
@@ -108,17 +109,18 @@ public final class LabGrid {
    * Describes a JVM on a host. Its variables, which the caller may change, give it the ticket of
    * the host's site and, if that kind of site needs settings, a site file.
    */
-  public ProcessBuilder java(Host host, Class<?> main, String... args) throws IOException {
+  public ProcessBuilder java(LabHost host, Class<?> main, String... args) throws IOException {
     ProcessBuilder builder = host.command(jvm(main, args));
-    Site site = host.site();
+    LabSite site = host.site();
     builder
         .environment()
         .put("WEFT_TICKET", onlyTicket.orElse(ticket(site == null ? "lab" : site.name())));
     return site != null && served.contains(site) ? builder : withSettings(builder, host);
   }
 
-  private static ProcessBuilder withSettings(ProcessBuilder builder, Host host) throws IOException {
-    Site site = host.site();
+  private static ProcessBuilder withSettings(ProcessBuilder builder, LabHost host)
+      throws IOException {
+    LabSite site = host.site();
     if (site != null && !site.settings().isEmpty() && !host.equals(site.gateway())) {
       builder.environment().put("WEFT_SITE_FILE", siteFile(host, site.settings()).toString());
     }
@@ -126,7 +128,7 @@ public final class LabGrid {
   }
 
   /** Writes a site file with these elements as its settings. */
-  public static Path siteFile(Host host, String settings) throws IOException {
+  public static Path siteFile(LabHost host, String settings) throws IOException {
     return Files.writeString(
         Files.createTempFile(host.home(), "site", ".xml"),
         "<site><settings>" + settings + "</settings></site>");

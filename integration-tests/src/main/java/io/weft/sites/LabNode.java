@@ -1,7 +1,7 @@
 package io.weft.sites;
 
-import io.weft.lab.Host;
-import io.weft.lab.Program;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,30 +21,30 @@ public final class LabNode {
   /** The stacks that a choice has settled on. */
   public record Settled(String assembly, String controlAssembly) {}
 
-  private final Host host;
-  private final Program agent;
+  private final LabHost host;
+  private final LabProcess agent;
   private final String name;
 
   /** Starts a node that is called after its host, and waits until it has joined. */
-  public LabNode(LabGrid grid, Host host, String... settings) throws IOException {
+  public LabNode(LabGrid grid, LabHost host, String... settings) throws IOException {
     this(
         grid, host, settings.length > 0 ? LabGrid.siteFile(host, String.join("", settings)) : null);
   }
 
   /** Does the same, with these rules in its site file. */
-  public static LabNode withRules(LabGrid grid, Host host, String rules) throws IOException {
+  public static LabNode withRules(LabGrid grid, LabHost host, String rules) throws IOException {
     Path file = Files.createTempFile(host.home(), "site", ".xml");
     return new LabNode(grid, host, Files.writeString(file, "<site>" + rules + "</site>"));
   }
 
-  private LabNode(LabGrid grid, Host host, @Nullable Path siteFile) throws IOException {
+  private LabNode(LabGrid grid, LabHost host, @Nullable Path siteFile) throws IOException {
     this.host = host;
     ProcessBuilder builder = grid.java(host, NodeAgent.class);
     if (siteFile != null) {
       builder.environment().put("WEFT_SITE_FILE", siteFile.toString());
     }
     builder.environment().put("WEFT_NAME", host.name());
-    agent = new Program("the node on " + host + " of " + host.site(), builder);
+    agent = new LabProcess("the node on " + host + " of " + host.site(), builder);
     name = agent.readLine();
   }
 
@@ -77,12 +77,12 @@ public final class LabNode {
     return ask("explain " + peer);
   }
 
-  public Host host() {
+  public LabHost host() {
     return host;
   }
 
   /** Returns its process, to pause or kill it. */
-  public Program process() {
+  public LabProcess process() {
     return agent;
   }
 

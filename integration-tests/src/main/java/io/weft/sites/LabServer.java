@@ -1,7 +1,7 @@
 package io.weft.sites;
 
-import io.weft.lab.Host;
-import io.weft.lab.Program;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabProcess;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.spi.Deadline;
 import java.io.IOException;
@@ -17,12 +17,12 @@ public final class LabServer {
   private final ProcessBuilder command;
 
   // Guarded by this.
-  private Program process;
+  private LabProcess process;
 
-  LabServer(Host host, ProcessBuilder command) throws IOException {
+  LabServer(LabHost host, ProcessBuilder command) throws IOException {
     this.name = "the rendezvous on " + host + (host.site() == null ? "" : " of " + host.site());
     this.command = command;
-    process = new Program(name, command);
+    process = new LabProcess(name, command);
     counters();
   }
 
@@ -56,7 +56,7 @@ public final class LabServer {
   /** Kills it, starts it again, and waits until it listens. */
   public synchronized void restart() throws IOException {
     kill();
-    process = new Program(name, command);
+    process = new LabProcess(name, command);
     counters();
   }
 

@@ -8,7 +8,7 @@ import io.weft.Weft;
 import io.weft.launcher.FelixLauncher;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.spi.Launcher;
-import io.weft.trust.Endpoints;
+import io.weft.trust.HostPortParser;
 import io.weft.trust.Ticket;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -31,7 +31,9 @@ final class RendezvousAgent {
       }
       try (Launcher.Lease lease = new FelixLauncher().launch(config.plugins());
           Engine.WayOut way = lease.engine().wayOut(config)) {
-        Stream.of(args).skip(1).forEach(peer -> server.peerWith(Endpoints.parse(peer), way::dial));
+        Stream.of(args)
+            .skip(1)
+            .forEach(peer -> server.peerWith(HostPortParser.parse(peer), way::dial));
         report(server);
       }
     }

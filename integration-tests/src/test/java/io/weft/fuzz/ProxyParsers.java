@@ -3,10 +3,10 @@ package io.weft.fuzz;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.cli.forward.SocksProbe;
-import io.weft.support.proxy.DirectList;
+import io.weft.internal.net.NoProxyList;
+import io.weft.internal.net.ProxyUrl;
 import io.weft.support.proxy.ProxyDriver;
 import io.weft.support.proxy.ProxyProbe;
-import io.weft.support.proxy.ProxyUrl;
 import java.net.InetSocketAddress;
 import java.util.List;
 
@@ -33,7 +33,7 @@ final class ProxyParsers {
             "direct",
             ".example.org,10.0.0.0/8 [::1]:80",
             text -> {
-              DirectList list = new DirectList(text + " localhost 127.0.0.1");
+              NoProxyList list = new NoProxyList(text + " localhost 127.0.0.1");
               assertTrue(list.contains(DESTINATION));
               assertTrue(list.contains(InetSocketAddress.createUnresolved("localhost", 80)));
             }));

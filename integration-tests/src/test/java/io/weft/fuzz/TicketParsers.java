@@ -8,9 +8,9 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConfigException;
 import io.weft.authority.Authority;
-import io.weft.support.Text;
-import io.weft.trust.Endpoints;
+import io.weft.internal.text.Text;
 import io.weft.trust.Grant;
+import io.weft.trust.HostPortParser;
 import io.weft.trust.RevocationList;
 import io.weft.trust.Role;
 import io.weft.trust.SubjectMap;
@@ -69,8 +69,8 @@ final class TicketParsers {
             "address",
             "[::1]:7400",
             text -> {
-              InetSocketAddress read = Endpoints.parse(text);
-              assertEquals(read, Endpoints.parse(Text.hostPort(read)));
+              InetSocketAddress read = HostPortParser.parse(text);
+              assertEquals(read, HostPortParser.parse(Text.hostPort(read)));
             }));
   }
 

@@ -3,7 +3,7 @@ package io.weft.it;
 import io.weft.NodeConfig;
 import io.weft.authority.Authority;
 import io.weft.rendezvous.Rendezvous;
-import io.weft.trust.Endpoints;
+import io.weft.trust.HostPortParser;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -13,7 +13,8 @@ import java.util.Map;
 
 /** A rendezvous in the test's process, for commands to join as nodes of the site lyon. */
 final class CommandGrid implements AutoCloseable {
-  private final Authority authority = Authority.create(List.of(Endpoints.parse("127.0.0.1:1")));
+  private final Authority authority =
+      Authority.create(List.of(HostPortParser.parse("127.0.0.1:1")));
   final Rendezvous rendezvous =
       Rendezvous.start(
           authority.rendezvousTicket(),
@@ -27,7 +28,7 @@ final class CommandGrid implements AutoCloseable {
   /** Returns a ticket of that authority which leads to this rendezvous. */
   String ticketFrom(Authority issuer) throws IOException {
     List<InetSocketAddress> address =
-        List.of(Endpoints.parse("127.0.0.1:" + rendezvous.address().getPort()));
+        List.of(HostPortParser.parse("127.0.0.1:" + rendezvous.address().getPort()));
     return issuer.invite("lyon", "*", Duration.ofDays(365), address).encode();
   }
 

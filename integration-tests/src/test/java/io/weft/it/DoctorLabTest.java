@@ -5,9 +5,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
+import io.weft.lab.LabHost;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import java.io.IOException;
 import java.util.Map;
@@ -35,11 +35,11 @@ class DoctorLabTest {
     lab.close();
   }
 
-  private static Host behind(Kind kind) throws IOException {
+  private static LabHost behind(SiteKind kind) throws IOException {
     return lab.site("site" + ++sites, kind).host("here");
   }
 
-  private static WeftProcess doctor(Host host, int status, Map<String, String> variables)
+  private static WeftProcess doctor(LabHost host, int status, Map<String, String> variables)
       throws Exception {
     ProcessBuilder command = grid.weft(host, "doctor", "--json");
     command.environment().remove("WEFT_SITE_FILE");
@@ -55,7 +55,7 @@ class DoctorLabTest {
     "DOUBLE_NAT,    ok,   keeps ports: 192.168.1.10:",
     "SYMMETRIC_NAT, note, probably symmetric"
   })
-  void tellsTheKindOfNat(Kind kind, String result, String detail) throws Exception {
+  void tellsTheKindOfNat(SiteKind kind, String result, String detail) throws Exception {
     WeftProcess doctor = doctor(behind(kind), 0, Map.of());
 
     assertFinds(doctor, "rendezvous", "ok", "hub.lab:443 by tls/tcp in ");
@@ -68,9 +68,9 @@ class DoctorLabTest {
     "HTTP_ONLY,  https_proxy, http://%s@gateway:3128,    http-proxy",
     "SOCKS_ONLY, ALL_PROXY,   socks5://%s@gateway:1080, socks"
   })
-  void goesThroughTheProxyThatAVariableNames(Kind kind, String variable, String url, String driver)
-      throws Exception {
-    Host host = behind(kind);
+  void goesThroughTheProxyThatAVariableNames(
+      SiteKind kind, String variable, String url, String driver) throws Exception {
+    LabHost host = behind(kind);
     String login = Lab.PROXY_USER + ":" + Lab.PROXY_PASSWORD;
 
     WeftProcess right = doctor(host, 0, Map.of(variable, url.formatted(login)));
@@ -85,9 +85,9 @@ class DoctorLabTest {
   @Test
   void aRendezvousInNoProxyIsDialledDirectlySoThatSplicingWorks() throws Exception {
     Map<String, String> variables = Map.of("https_proxy", "gateway:3128", "no_proxy", ".lab");
-    ProcessBuilder ping = grid.weft(behind(Kind.NAT), "ping", "far.other", "--json");
+    ProcessBuilder ping = grid.weft(behind(SiteKind.NAT), "ping", "far.other", "--json");
     ping.environment().putAll(variables);
-    Host far = lab.site("other", Kind.NAT).host("far");
+    LabHost far = lab.site("other", SiteKind.NAT).host("far");
 
     try (WeftProcess node = new WeftProcess(grid.weft(far, "node", "--name", "far"))) {
       node.awaitReady();

@@ -7,13 +7,13 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.authority.Authority;
 import io.weft.bootstrap.BootstrapMessage.Observed;
+import io.weft.internal.framing.FrameReader;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.SocketLink;
 import io.weft.support.link.TlsLink;
-import io.weft.support.wire.FrameReader;
-import io.weft.trust.Endpoints;
+import io.weft.trust.HostPortParser;
 import io.weft.trust.Trust;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -97,7 +97,7 @@ class DoctorTest {
 
   @Test
   void namesATicketOfAnotherGrid() throws Exception {
-    String ticket = grid.ticketFrom(Authority.create(List.of(Endpoints.parse("127.0.0.1:1"))));
+    String ticket = grid.ticketFrom(Authority.create(List.of(HostPortParser.parse("127.0.0.1:1"))));
 
     String table = WeftProcess.run(1, Map.of("WEFT_TICKET", ticket), "doctor").out();
 
@@ -106,7 +106,7 @@ class DoctorTest {
 
   @Test
   void comparesTheClocksAndWarnsOfAnExpiry() throws Exception {
-    Authority authority = Authority.create(List.of(Endpoints.parse("127.0.0.1:1")));
+    Authority authority = Authority.create(List.of(HostPortParser.parse("127.0.0.1:1")));
     try (ServerSocketChannel server = ServerSocketChannel.open()) {
       server.bind(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0));
       InetSocketAddress address = (InetSocketAddress) server.getLocalAddress();

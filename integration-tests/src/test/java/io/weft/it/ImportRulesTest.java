@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 /** Holds the rules of docs/architecture.md on who may use whom, against the compiled classes. */
 class ImportRulesTest {
   private static final String API = "io\\.weft(\\.spi)?";
-  private static final String SUPPORT = API + "|io\\.weft\\.support.*";
+  private static final String SUPPORT = API + "|io\\.weft\\.(support|internal).*";
   private static final String PROTOCOL = SUPPORT + "|io\\.weft\\.(trust|bootstrap).*";
   private static final String OSGI = "|org\\.osgi\\..*";
 

@@ -9,7 +9,7 @@ import io.weft.authority.Authority;
 import io.weft.rendezvous.Limit;
 import io.weft.rendezvous.Limits;
 import io.weft.rendezvous.Rendezvous;
-import io.weft.trust.Endpoints;
+import io.weft.trust.HostPortParser;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -23,11 +23,11 @@ import org.junit.jupiter.api.io.TempDir;
 class LimitsCommandTest {
   @Test
   void aConnectFailsWithTheLimitThatItsMessageMet() throws Exception {
-    Authority grid = Authority.create(List.of(Endpoints.parse("127.0.0.1:1")));
+    Authority grid = Authority.create(List.of(HostPortParser.parse("127.0.0.1:1")));
     try (Rendezvous server =
         Rendezvous.start(
             grid.rendezvousTicket(),
-            Endpoints.parseListen("127.0.0.1:0"),
+            HostPortParser.parseListen("127.0.0.1:0"),
             Limits.DEFAULT.with(Limit.MESSAGE_SIZE, "256"))) {
       String ticket =
           grid.invite("lyon", "*", Duration.ofHours(1), List.of(server.address())).encode();
@@ -42,7 +42,7 @@ class LimitsCommandTest {
 
   @Test
   void aRefusalNamesTheLimitAndHowToChangeIt(@TempDir Path folder) throws Exception {
-    Authority grid = Authority.create(List.of(Endpoints.parse("127.0.0.1:1")));
+    Authority grid = Authority.create(List.of(HostPortParser.parse("127.0.0.1:1")));
     try (WeftProcess server =
         WeftProcess.start(
             Map.of(),
@@ -50,7 +50,7 @@ class LimitsCommandTest {
             "--ticket=" + WeftProcess.ticketFile(folder, grid.rendezvousTicket().encode()),
             "--listen=127.0.0.1:0",
             "--limit=nodes-per-ticket=2,relayed-links=0")) {
-      var address = List.of(Endpoints.parse(server.awaitErr("ready on (.*)\n").group(1)));
+      var address = List.of(HostPortParser.parse(server.awaitErr("ready on (.*)\n").group(1)));
       String ticket = grid.invite("lyon", "*", Duration.ofHours(1), address).encode();
       Ticket other = grid.invite("lyon", "*", Duration.ofHours(1), address);
       try (Node _ = join(ticket, "a");

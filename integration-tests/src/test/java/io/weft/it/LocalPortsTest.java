@@ -9,7 +9,7 @@ import io.weft.Listener;
 import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.authority.Authority;
-import io.weft.trust.Endpoints;
+import io.weft.trust.HostPortParser;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
@@ -124,7 +124,9 @@ class LocalPortsTest {
     List<String> args = new ArrayList<>(List.of(command, "--http=0", audit()));
     if (command.equals("rendezvous")) {
       String ticket =
-          Authority.create(List.of(Endpoints.parse("127.0.0.1:1"))).rendezvousTicket().encode();
+          Authority.create(List.of(HostPortParser.parse("127.0.0.1:1")))
+              .rendezvousTicket()
+              .encode();
       args.add("--ticket=" + WeftProcess.ticketFile(folder, ticket));
       args.addAll(List.of("--listen=127.0.0.1:0", "--state=" + folder.resolve("state")));
     }

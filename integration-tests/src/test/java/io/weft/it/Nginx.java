@@ -1,7 +1,7 @@
 package io.weft.it;
 
-import io.weft.lab.Host;
-import io.weft.lab.Program;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,7 +11,8 @@ public final class Nginx {
   private Nginx() {}
 
   /** Serves one file on a loopback port, until the lab is closed. */
-  public static Program serve(Host host, int port, String file, String content) throws IOException {
+  public static LabProcess serve(LabHost host, int port, String file, String content)
+      throws IOException {
     Path folder = Files.createTempDirectory(host.home(), "www");
     Files.writeString(folder.resolve(file), content);
     String configuration =
@@ -32,7 +33,7 @@ public final class Nginx {
       """
             .formatted(port);
     Files.writeString(folder.resolve("nginx.conf"), configuration);
-    Program nginx = host.start("nginx", "-e", "stderr", "-p", folder + "/", "-c", "nginx.conf");
+    LabProcess nginx = host.start("nginx", "-e", "stderr", "-p", folder + "/", "-c", "nginx.conf");
     host.awaitListening(port);
     return nginx;
   }

@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.authority.Authority;
-import io.weft.trust.Endpoints;
+import io.weft.trust.HostPortParser;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -163,7 +163,8 @@ class NodeCommandsTest {
 
   @Test
   void aTicketOfAnotherGridIsRefused(@TempDir Path home) throws Exception {
-    String foreign = grid.ticketFrom(Authority.create(List.of(Endpoints.parse("127.0.0.1:1"))));
+    String foreign =
+        grid.ticketFrom(Authority.create(List.of(HostPortParser.parse("127.0.0.1:1"))));
     WeftProcess ping =
         grid.run(1, "ping", "solver", "--ticket", WeftProcess.ticketFile(home, foreign));
     assertEquals("", ping.out());

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.fail;
 
-import io.weft.lab.Signals;
+import io.weft.lab.ProcessSignals;
 import io.weft.sites.SmallJvm;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -159,7 +159,7 @@ public final class WeftProcess implements AutoCloseable {
 
   /** Sends it a signal, such as {@code INT} or {@code KILL}, and leaves its streams open. */
   public void signal(String name) throws IOException {
-    Signals.send(name, process.pid());
+    ProcessSignals.send(name, process.pid());
   }
 
   /** Returns a page of the status server that {@code --http} has started. */

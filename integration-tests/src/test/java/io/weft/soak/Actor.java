@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.weft.NodeBuilder;
 import io.weft.Weft;
 import io.weft.cli.Main;
-import io.weft.testkit.Holdings;
+import io.weft.testkit.ResourceSnapshot;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -65,7 +65,7 @@ final class Actor {
         return Level.now();
       }
       case "holdings" -> {
-        return Holdings.now().items();
+        return ResourceSnapshot.now().items();
       }
       case "tally" -> {}
       default -> throw new IllegalArgumentException("no command " + words[0]);

@@ -2,9 +2,9 @@ package io.weft.soak;
 
 import io.weft.NodeConfig;
 import io.weft.authority.Authority;
-import io.weft.lab.Program;
-import io.weft.support.SecretFiles;
-import io.weft.trust.Endpoints;
+import io.weft.internal.files.SecretFiles;
+import io.weft.lab.LabProcess;
+import io.weft.trust.HostPortParser;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -21,7 +21,7 @@ final class Cast implements AutoCloseable {
   private static final String ADDRESS = "127.0.0.1:7400";
   private static final String HTTP = "127.0.0.1:7401";
 
-  final Map<String, Program> lasting = new LinkedHashMap<>();
+  final Map<String, LabProcess> lasting = new LinkedHashMap<>();
   private final Path folder;
   private final Path temporary;
 
@@ -31,7 +31,7 @@ final class Cast implements AutoCloseable {
   }
 
   void start() throws IOException, InterruptedException {
-    List<InetSocketAddress> address = List.of(Endpoints.parse(ADDRESS));
+    List<InetSocketAddress> address = List.of(HostPortParser.parse(ADDRESS));
     Authority authority = Authority.create(address);
     SecretFiles.restrict(
         Files.writeString(folder.resolve("server.ticket"), authority.rendezvousTicket().encode()));
@@ -39,7 +39,7 @@ final class Cast implements AutoCloseable {
       String ticket = authority.invite(site, "*", "soak", Duration.ofDays(365), address).encode();
       SecretFiles.restrict(Files.writeString(folder.resolve(site + ".ticket"), ticket));
     }
-    Program server =
+    LabProcess server =
         start("rendezvous", "--ticket", "server.ticket", "--listen", ADDRESS, "--http", HTTP);
     lasting.put("rendezvous", server);
     while (Junk.ports().size() < 2) {
@@ -53,7 +53,7 @@ final class Cast implements AutoCloseable {
   }
 
   /** The heap is fixed and touched, so that the resident size shows only what grows beside it. */
-  private Program start(String... args) throws IOException {
+  private LabProcess start(String... args) throws IOException {
     ProcessBuilder builder =
         new ProcessBuilder(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -81,7 +81,7 @@ final class Cast implements AutoCloseable {
     if (args.length == 1) {
       builder.redirectError(ProcessBuilder.Redirect.INHERIT);
     }
-    return new Program(args[0], builder.directory(folder.toFile()));
+    return new LabProcess(args[0], builder.directory(folder.toFile()));
   }
 
   /** Returns the sum of their tallies. */
@@ -96,7 +96,7 @@ final class Cast implements AutoCloseable {
   /** Starts a process, lets it call and be called for some seconds, and ends it. */
   void visit(SplittableRandom random, boolean kill, Tally tally)
       throws IOException, InterruptedException {
-    try (Program visitor = start(Actor.VISITORS.get(random.nextInt(Actor.VISITORS.size())))) {
+    try (LabProcess visitor = start(Actor.VISITORS.get(random.nextInt(Actor.VISITORS.size())))) {
       visitor.ask("work " + random.nextLong() + " PT0.1S");
       Thread.sleep(random.nextInt(1000, 8000));
       tally.addAll(kill ? visitor.ask("tally") : visitor.finish());
@@ -107,7 +107,7 @@ final class Cast implements AutoCloseable {
   /** Returns the level of each process that stays, and that of the host's files. */
   Map<String, Tally> levels() throws IOException {
     Map<String, Tally> levels = new LinkedHashMap<>();
-    for (Map.Entry<String, Program> process : lasting.entrySet()) {
+    for (Map.Entry<String, LabProcess> process : lasting.entrySet()) {
       levels.put(process.getKey(), new Tally().addAll(process.getValue().ask("level")));
     }
     Tally host = new Tally();
@@ -120,6 +120,6 @@ final class Cast implements AutoCloseable {
 
   @Override
   public void close() {
-    lasting.values().forEach(Program::close);
+    lasting.values().forEach(LabProcess::close);
   }
 }

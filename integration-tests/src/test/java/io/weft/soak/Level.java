@@ -1,6 +1,6 @@
 package io.weft.soak;
 
-import io.weft.testkit.Holdings;
+import io.weft.testkit.ResourceSnapshot;
 import java.io.IOException;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
@@ -32,7 +32,7 @@ final class Level {
     for (BufferPoolMXBean pool : ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class)) {
       level.add("buffers-KiB", pool.getMemoryUsed() >> 10);
     }
-    List<String> items = Holdings.now().items();
+    List<String> items = ResourceSnapshot.now().items();
     for (String kind : COUNTED) {
       level.add(kind + "s", items.stream().filter(item -> item.startsWith(kind)).count());
     }

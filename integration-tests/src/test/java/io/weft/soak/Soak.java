@@ -1,6 +1,6 @@
 package io.weft.soak;
 
-import io.weft.lab.Program;
+import io.weft.lab.LabProcess;
 import io.weft.spi.Deadline;
 import io.weft.spi.Quantities;
 import java.io.IOException;
@@ -142,7 +142,7 @@ final class Soak {
     } while (!leaks.isEmpty() && !deadline.expired());
     end.forEach((name, level) -> System.out.println("end, " + name + ": " + level));
     if (!leaks.isEmpty()) {
-      for (Map.Entry<String, Program> process : cast.lasting.entrySet()) {
+      for (Map.Entry<String, LabProcess> process : cast.lasting.entrySet()) {
         System.out.println(process.getKey() + " holds " + process.getValue().ask("holdings"));
       }
     }

@@ -1,9 +1,9 @@
 package io.weft.rendezvous;
 
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
 import io.weft.spi.Link;
-import io.weft.support.Resources;
-import io.weft.support.Text;
-import io.weft.support.link.Switchboard;
+import io.weft.support.link.SharedSelector;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -45,14 +45,14 @@ final class Acceptor implements Closeable {
   private final Thread accepting;
   private final Set<Thread> serving = ConcurrentHashMap.newKeySet();
 
-  private final Switchboard switchboard;
+  private final SharedSelector switchboard;
 
   private Acceptor(ServerSocketChannel listener, Lobby lobby, Handler handler) throws IOException {
     this.listener = listener;
     this.address = (InetSocketAddress) listener.getLocalAddress();
     this.lobby = lobby;
     this.handler = handler;
-    this.switchboard = new Switchboard();
+    this.switchboard = new SharedSelector();
     // What a virtual thread starts would jump the carriers' queue.
     this.accepting =
         Thread.ofPlatform().name("weft-rendezvous").daemon().unstarted(this::acceptAll);

@@ -1,7 +1,7 @@
 package io.weft.rendezvous;
 
 import io.weft.bootstrap.BootstrapMessage;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import io.weft.trust.Keyring;
 import io.weft.trust.RevocationList;
 import java.security.cert.CRLException;

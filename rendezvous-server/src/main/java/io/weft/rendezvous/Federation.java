@@ -1,5 +1,6 @@
 package io.weft.rendezvous;
 
+import io.weft.internal.text.Text;
 import io.weft.rendezvous.PeerMessage.CallBack;
 import io.weft.rendezvous.PeerMessage.CallFailed;
 import io.weft.rendezvous.PeerMessage.CalledBack;
@@ -9,7 +10,6 @@ import io.weft.rendezvous.PeerMessage.Mail;
 import io.weft.rendezvous.PeerMessage.Probe;
 import io.weft.rendezvous.PeerMessage.Verdict;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.util.Optional;
 

@@ -3,12 +3,12 @@ package io.weft.rendezvous;
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Report;
+import io.weft.internal.net.LocalHostName;
+import io.weft.internal.text.Text;
 import io.weft.rendezvous.PeerMessage.Account;
 import io.weft.rendezvous.PeerMessage.Inquiry;
 import io.weft.rendezvous.PeerMessage.Portrait;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
-import io.weft.support.ThisHost;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.security.GeneralSecurityException;
@@ -66,7 +66,7 @@ final class Inquiries {
   }
 
   void listensOn(InetSocketAddress bound) {
-    address = ThisHost.describe(bound);
+    address = LocalHostName.describe(bound);
   }
 
   /** Has a server, which may be this one, ask its nodes. */

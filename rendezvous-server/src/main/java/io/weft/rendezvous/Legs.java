@@ -1,14 +1,14 @@
 package io.weft.rendezvous;
 
 import io.weft.NodeName;
+import io.weft.internal.limit.FairShare;
+import io.weft.internal.text.Text;
 import io.weft.rendezvous.Directory.Found;
 import io.weft.rendezvous.PeerMessage.CallBack;
 import io.weft.rendezvous.PeerMessage.CallFailed;
 import io.weft.rendezvous.PeerMessage.CalledBack;
 import io.weft.rendezvous.PeerMessage.Leg;
 import io.weft.spi.Deadline;
-import io.weft.support.FairShare;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;

@@ -1,8 +1,8 @@
 package io.weft.rendezvous;
 
+import io.weft.internal.text.Spelling;
+import io.weft.internal.text.Text;
 import io.weft.spi.Quantities;
-import io.weft.support.Spelling;
-import io.weft.support.Text;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;

@@ -1,7 +1,7 @@
 package io.weft.rendezvous;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;

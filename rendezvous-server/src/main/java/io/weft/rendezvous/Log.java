@@ -1,7 +1,7 @@
 package io.weft.rendezvous;
 
-import io.weft.support.BoundedLog;
-import io.weft.support.Text;
+import io.weft.internal.log.BoundedLog;
+import io.weft.internal.text.Text;
 import java.lang.System.Logger.Level;
 
 /** The rendezvous's log. Any line may quote a client, so each is made printable. */

@@ -1,6 +1,6 @@
 package io.weft.rendezvous;
 
-import io.weft.support.FairShare;
+import io.weft.internal.limit.FairShare;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,9 +2,9 @@ package io.weft.rendezvous;
 
 import io.weft.bootstrap.Bytes;
 import io.weft.bootstrap.NameClaim;
+import io.weft.internal.text.Text;
 import io.weft.rendezvous.Fact.Holder;
 import io.weft.rendezvous.PeerMessage.News;
-import io.weft.support.Text;
 import io.weft.trust.Credential;
 import io.weft.trust.Keyring;
 import io.weft.trust.Signatures;

@@ -1,8 +1,8 @@
 package io.weft.rendezvous;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
-import io.weft.support.Text;
 import io.weft.support.link.TlsLink;
 import io.weft.trust.Keyring;
 import io.weft.trust.Trust;

@@ -1,6 +1,7 @@
 package io.weft.rendezvous;
 
 import io.weft.bootstrap.BootstrapMessage;
+import io.weft.internal.text.Text;
 import io.weft.rendezvous.PeerMessage.Beat;
 import io.weft.rendezvous.PeerMessage.CallBack;
 import io.weft.rendezvous.PeerMessage.CallFailed;
@@ -14,7 +15,6 @@ import io.weft.rendezvous.PeerMessage.Probe;
 import io.weft.rendezvous.PeerMessage.Revoked;
 import io.weft.rendezvous.PeerMessage.Rewind;
 import io.weft.rendezvous.PeerMessage.Verdict;
-import io.weft.support.Text;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package io.weft.rendezvous;
 
-import io.weft.support.FairShare;
+import io.weft.internal.limit.FairShare;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

@@ -1,8 +1,8 @@
 package io.weft.rendezvous;
 
 import io.weft.bootstrap.BootstrapMessage.RelayJoined;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.io.InterruptedIOException;

@@ -1,6 +1,6 @@
 package io.weft.rendezvous;
 
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.concurrent.atomic.LongAdder;

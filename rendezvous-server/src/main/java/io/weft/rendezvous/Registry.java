@@ -5,7 +5,7 @@ import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.bootstrap.BootstrapMessage.Routed;
 import io.weft.bootstrap.BootstrapMessage.Undeliverable;
-import io.weft.support.Glob;
+import io.weft.internal.text.Glob;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

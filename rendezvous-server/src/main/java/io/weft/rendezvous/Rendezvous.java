@@ -1,10 +1,10 @@
 package io.weft.rendezvous;
 
 import io.weft.ConfigException;
+import io.weft.internal.log.AuditLog;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
-import io.weft.support.AuditLog;
-import io.weft.support.Text;
 import io.weft.trust.Credential;
 import io.weft.trust.Keyring;
 import io.weft.trust.RevocationStore;

@@ -1,9 +1,9 @@
 package io.weft.rendezvous;
 
 import io.weft.NodeName;
+import io.weft.internal.net.LocalHostName;
+import io.weft.internal.text.Text;
 import io.weft.rendezvous.Fact.Holder;
-import io.weft.support.Text;
-import io.weft.support.ThisHost;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -51,7 +51,7 @@ final class Reservations {
 
   /** Returns the file of the server at that address. No node can return to a random port. */
   static Optional<Path> fileIn(Path folder, Ticket ticket, InetSocketAddress listen) {
-    String where = listen.isUnresolved() ? Text.hostPort(listen) : ThisHost.describe(listen);
+    String where = listen.isUnresolved() ? Text.hostPort(listen) : LocalHostName.describe(listen);
     String name = ticket.authorities().keyIds().getFirst() + "-" + where + ".names";
     return listen.getPort() == 0
         ? Optional.empty()

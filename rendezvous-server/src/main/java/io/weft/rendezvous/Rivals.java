@@ -1,12 +1,12 @@
 package io.weft.rendezvous;
 
 import io.weft.NodeName;
+import io.weft.internal.limit.FairShare;
 import io.weft.rendezvous.Directory.Dispute;
 import io.weft.rendezvous.Directory.Found;
 import io.weft.rendezvous.Fact.Holder;
 import io.weft.rendezvous.PeerMessage.Probe;
 import io.weft.rendezvous.PeerMessage.Verdict;
-import io.weft.support.FairShare;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;

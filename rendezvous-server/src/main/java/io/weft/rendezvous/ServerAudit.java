@@ -1,9 +1,9 @@
 package io.weft.rendezvous;
 
 import io.weft.NodeName;
-import io.weft.support.AuditLog;
-import io.weft.support.Json;
-import io.weft.support.Text;
+import io.weft.internal.log.AuditLog;
+import io.weft.internal.text.Json;
+import io.weft.internal.text.Text;
 import java.util.Optional;
 
 /** What a rendezvous writes to its audit log, if it has one. */

@@ -2,7 +2,7 @@ package io.weft.rendezvous;
 
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.Bytes;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import io.weft.trust.Credential;
 import io.weft.trust.Keyring;
 import io.weft.trust.Renewal;

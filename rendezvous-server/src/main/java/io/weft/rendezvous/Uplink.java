@@ -1,9 +1,9 @@
 package io.weft.rendezvous;
 
 import io.weft.ConfigException;
+import io.weft.internal.text.Text;
 import io.weft.rendezvous.PeerMessage.Hello;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.net.ProtocolException;

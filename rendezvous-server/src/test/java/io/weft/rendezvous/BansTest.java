@@ -14,7 +14,7 @@ import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.Renew;
 import io.weft.bootstrap.BootstrapMessage.Revoked;
 import io.weft.bootstrap.Bytes;
-import io.weft.support.SecretFiles;
+import io.weft.internal.files.SecretFiles;
 import io.weft.trust.Keyring;
 import io.weft.trust.Renewal;
 import io.weft.trust.RevocationList;
@@ -65,8 +65,8 @@ class BansTest extends FederationFixture {
     return grid.revoker().revoke(List.of(revoked.credential().id()));
   }
 
-  private Publication publish(RevocationList list, Rendezvous at) throws IOException {
-    return Publication.send(list, grid.messenger(), at.address(), new Cable());
+  private RevocationReceipt publish(RevocationList list, Rendezvous at) throws IOException {
+    return RevocationReceipt.send(list, grid.messenger(), at.address(), new Cable());
   }
 
   private TestClient joined(Ticket ticket, String name) throws IOException {
@@ -100,7 +100,7 @@ class BansTest extends FederationFixture {
     List<TestClient> relayed = relay(stolen, ticket(), 1);
     RevocationList list = list(stolen);
 
-    assertEquals(new Publication(Optional.empty(), Optional.empty()), publish(list, server));
+    assertEquals(new RevocationReceipt(Optional.empty(), Optional.empty()), publish(list, server));
     assertShutOut(thief);
     assertBreaks(relayed.getLast()::receive);
     assertArrayEquals(list.encode(), honest.expect(Revoked.class).list());

@@ -1,9 +1,9 @@
 package io.weft.rendezvous;
 
+import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Deadline;
 import io.weft.spi.FilterLink;
 import io.weft.spi.Link;
-import io.weft.support.Resources;
 import io.weft.support.link.SocketLink;
 import java.io.IOException;
 import java.net.ConnectException;

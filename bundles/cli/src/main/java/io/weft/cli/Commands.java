@@ -2,7 +2,7 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.cli.shell.Terminal;
-import io.weft.support.Spelling;
+import io.weft.internal.text.Spelling;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -2,8 +2,8 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.authority.Enrolment;
-import io.weft.support.SecretFiles;
-import io.weft.trust.Endpoints;
+import io.weft.internal.files.SecretFiles;
+import io.weft.trust.HostPortParser;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -86,7 +86,7 @@ final class EnrolCommand extends Subcommand {
 
   @Override
   int run() throws IOException {
-    List<InetSocketAddress> addresses = rendezvous.stream().map(Endpoints::parse).toList();
+    List<InetSocketAddress> addresses = rendezvous.stream().map(HostPortParser::parse).toList();
     Enrolment enrolment =
         new Enrolment(authorities, subjects, certificate, key != null ? key : certificate);
     TicketOutput.print(

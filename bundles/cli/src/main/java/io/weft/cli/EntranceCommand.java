@@ -6,7 +6,7 @@ import io.weft.cli.forward.Entrance;
 import io.weft.cli.forward.LocalAccess;
 import io.weft.cli.shell.Posix;
 import io.weft.cli.shell.Terminal;
-import io.weft.support.Json;
+import io.weft.internal.text.Json;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;

@@ -6,7 +6,7 @@ import io.weft.cli.shell.Candidates;
 import io.weft.cli.shell.Figures;
 import io.weft.cli.shell.Table;
 import io.weft.cli.shell.Terminal;
-import io.weft.support.Json;
+import io.weft.internal.text.Json;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

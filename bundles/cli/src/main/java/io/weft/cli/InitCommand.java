@@ -3,9 +3,9 @@ package io.weft.cli;
 import io.weft.authority.Authority;
 import io.weft.cli.shell.Posix;
 import io.weft.cli.shell.Terminal;
-import io.weft.support.Json;
-import io.weft.support.Text;
-import io.weft.trust.Endpoints;
+import io.weft.internal.text.Json;
+import io.weft.internal.text.Text;
+import io.weft.trust.HostPortParser;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -40,7 +40,7 @@ final class InitCommand extends Subcommand {
 
   @Override
   int run() throws IOException {
-    List<InetSocketAddress> addresses = rendezvous.stream().map(Endpoints::parse).toList();
+    List<InetSocketAddress> addresses = rendezvous.stream().map(HostPortParser::parse).toList();
     Authority.init(folder, addresses);
     // A grid is often made inside a checkout, where "git add -A" would stage its key.
     Posix.keepNewFilesPrivate();

@@ -2,7 +2,7 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.authority.Authority;
-import io.weft.trust.Endpoints;
+import io.weft.trust.HostPortParser;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -77,7 +77,7 @@ final class InviteCommand extends Subcommand {
   }
 
   private Ticket issue() throws IOException {
-    List<InetSocketAddress> addresses = rendezvous.stream().map(Endpoints::parse).toList();
+    List<InetSocketAddress> addresses = rendezvous.stream().map(HostPortParser::parse).toList();
     if (!server) {
       return Authority.open(grid).invite(site, names, owner, lifetime, addresses);
     }

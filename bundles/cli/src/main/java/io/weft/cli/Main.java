@@ -4,9 +4,9 @@ import io.weft.ConfigException;
 import io.weft.cli.jvm.Carriers;
 import io.weft.cli.shell.PlainLog;
 import io.weft.cli.shell.Terminal;
+import io.weft.internal.lifecycle.ExitTasks;
+import io.weft.internal.text.Text;
 import io.weft.spi.Secrets;
-import io.weft.support.BeforeExit;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -105,7 +105,7 @@ public final class Main {
 
   private static int fail(Throwable failure, boolean verbose) {
     // The exit after a signal closes nodes, and what then fails is no news.
-    if (!BeforeExit.hasBegun()) {
+    if (!ExitTasks.hasBegun()) {
       Terminal.error(Terminal.explain(failure));
     }
     if (verbose) {

@@ -4,7 +4,7 @@ import io.weft.Member;
 import io.weft.Node;
 import io.weft.cli.shell.Table;
 import io.weft.cli.shell.Terminal;
-import io.weft.support.Json;
+import io.weft.internal.text.Json;
 import java.io.IOException;
 import java.time.temporal.ChronoUnit;
 import java.util.List;

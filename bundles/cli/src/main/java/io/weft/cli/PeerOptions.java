@@ -7,7 +7,7 @@ import io.weft.NodeConfig;
 import io.weft.Weft;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.spi.Launcher;
-import io.weft.trust.Endpoints;
+import io.weft.trust.HostPortParser;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -55,7 +55,7 @@ final class PeerOptions {
    * Checks the options and runs the service. With no peers and no policy, it loads no component.
    */
   void around(String ticket, Service service) throws IOException, InterruptedException {
-    List<InetSocketAddress> addresses = peers.stream().map(Endpoints::parse).toList();
+    List<InetSocketAddress> addresses = peers.stream().map(HostPortParser::parse).toList();
     if (addresses.isEmpty()) {
       if (siteFile != null || ssh != null) {
         throw new ConfigException(

@@ -5,7 +5,7 @@ import io.weft.ConnectFailedException.Reason;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
-import io.weft.support.BoundedLog;
+import io.weft.internal.log.BoundedLog;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;

@@ -4,10 +4,10 @@ import io.weft.Engine;
 import io.weft.NodeBuilder;
 import io.weft.Weft;
 import io.weft.cli.shell.Terminal;
-import io.weft.rendezvous.Publication;
+import io.weft.internal.text.Text;
+import io.weft.rendezvous.RevocationReceipt;
 import io.weft.spi.Launcher;
-import io.weft.support.Text;
-import io.weft.trust.Endpoints;
+import io.weft.trust.HostPortParser;
 import io.weft.trust.RevocationList;
 import io.weft.trust.Ticket;
 import java.io.IOException;
@@ -60,7 +60,7 @@ final class Publisher {
 
   /** Returns the addresses that were given, which may be none. */
   List<InetSocketAddress> addresses() {
-    return rendezvous.stream().map(Endpoints::parse).toList();
+    return rendezvous.stream().map(HostPortParser::parse).toList();
   }
 
   Outcome publish(
@@ -97,7 +97,7 @@ final class Publisher {
     for (InetSocketAddress address : servers) {
       String where = Text.hostPort(address);
       try {
-        Publication answer = Publication.send(list, ticket, address, way::dial);
+        RevocationReceipt answer = RevocationReceipt.send(list, ticket, address, way::dial);
         RevocationList merged =
             answer.before().isPresent() ? rival.answer(answer.before().get()) : list;
         if (!merged.equals(list)) {

@@ -5,14 +5,14 @@ import io.weft.Weft;
 import io.weft.cli.shell.Terminal;
 import io.weft.cli.status.RendezvousSubject;
 import io.weft.cli.status.StatusServer;
+import io.weft.internal.log.AuditLog;
+import io.weft.internal.text.Glob;
+import io.weft.internal.text.Json;
+import io.weft.internal.text.Text;
 import io.weft.rendezvous.Limits;
 import io.weft.rendezvous.Rendezvous;
-import io.weft.support.AuditLog;
-import io.weft.support.Glob;
-import io.weft.support.Json;
-import io.weft.support.Text;
 import io.weft.support.link.Spinner;
-import io.weft.trust.Endpoints;
+import io.weft.trust.HostPortParser;
 import io.weft.trust.Keyring;
 import java.io.IOException;
 import java.net.Inet4Address;
@@ -104,7 +104,7 @@ final class RendezvousCommand extends Subcommand {
   }
 
   private InetSocketAddress address() throws IOException {
-    InetSocketAddress address = Endpoints.parseListen(listen);
+    InetSocketAddress address = HostPortParser.parseListen(listen);
     String interfaces = System.getenv().getOrDefault("WEFT_INTERFACES", "").strip();
     return listen.strip().matches(":?[0-9]+") && !interfaces.isEmpty() && !interfaces.equals("*")
         ? new InetSocketAddress(firstAddressOf(interfaces), address.getPort())

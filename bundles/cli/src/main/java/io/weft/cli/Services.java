@@ -3,7 +3,7 @@ package io.weft.cli;
 import io.weft.ConnectFailedException;
 import io.weft.Connection;
 import io.weft.Node;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 
 /** Connects to the services that other commands offer. */

@@ -1,7 +1,7 @@
 package io.weft.cli;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Quantities;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.function.Function;

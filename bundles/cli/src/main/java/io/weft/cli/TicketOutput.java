@@ -1,8 +1,8 @@
 package io.weft.cli;
 
 import io.weft.cli.shell.Terminal;
-import io.weft.support.Json;
-import io.weft.support.SecretFiles;
+import io.weft.internal.files.SecretFiles;
+import io.weft.internal.text.Json;
 import io.weft.trust.Credential;
 import io.weft.trust.Role;
 import io.weft.trust.Ticket;

@@ -1,9 +1,9 @@
 package io.weft.cli;
 
 import io.weft.authority.Authority;
-import io.weft.authority.Issued;
+import io.weft.authority.TicketRecord;
 import io.weft.cli.shell.Table;
-import io.weft.support.Json;
+import io.weft.internal.text.Json;
 import io.weft.trust.Grant;
 import io.weft.trust.Ticket;
 import java.io.IOException;
@@ -33,7 +33,7 @@ final class TicketsCommand extends Subcommand {
   @Override
   int run() throws IOException {
     Table table = new Table("ID", "ROLE", "SITE", "NAMES", "OWNER", "ISSUED", "EXPIRES", "STATE");
-    for (Issued one : Authority.open(grid).revoker().issued()) {
+    for (TicketRecord one : Authority.open(grid).revoker().issued()) {
       Grant grant = one.grant();
       if (json.wanted) {
         new Json()
@@ -65,7 +65,7 @@ final class TicketsCommand extends Subcommand {
     return DONE;
   }
 
-  private static String state(Issued ticket) {
+  private static String state(TicketRecord ticket) {
     if (ticket.revoked().isPresent()) {
       return "revoked";
     }

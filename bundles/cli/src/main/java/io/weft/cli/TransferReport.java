@@ -6,7 +6,7 @@ import io.weft.cli.shell.Terminal;
 import io.weft.cli.transfer.PathBytes;
 import io.weft.cli.transfer.Progress;
 import io.weft.cli.transfer.Summary;
-import io.weft.support.Json;
+import io.weft.internal.text.Json;
 import java.io.IOException;
 import java.nio.file.Path;
 

@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.cli.shell.Figures;
 import io.weft.cli.shell.PlainLog;
 import io.weft.cli.shell.Terminal;
-import io.weft.support.Json;
+import io.weft.internal.text.Json;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.List;

@@ -12,11 +12,11 @@ import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.NodeBuilder;
+import io.weft.internal.files.SecretFiles;
+import io.weft.internal.text.Text;
 import io.weft.rendezvous.Limits;
 import io.weft.rendezvous.Rendezvous;
-import io.weft.support.SecretFiles;
-import io.weft.support.Text;
-import io.weft.trust.Endpoints;
+import io.weft.trust.HostPortParser;
 import io.weft.trust.Keyring;
 import io.weft.trust.Ticket;
 import java.io.ByteArrayOutputStream;
@@ -35,7 +35,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The commands that make, list and revoke tickets, run in this process against a real server. */
 class TicketCommandsTest {
-  private static final InetSocketAddress ANY_PORT = Endpoints.parseListen("127.0.0.1:0");
+  private static final InetSocketAddress ANY_PORT = HostPortParser.parseListen("127.0.0.1:0");
 
   @TempDir Path folder;
 

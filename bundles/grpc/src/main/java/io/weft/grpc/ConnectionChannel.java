@@ -17,7 +17,7 @@ import io.netty.channel.RecvByteBufAllocator;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.Poller;
-import io.weft.support.Resources;
+import io.weft.internal.lifecycle.Resources;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.nio.channels.AlreadyConnectedException;

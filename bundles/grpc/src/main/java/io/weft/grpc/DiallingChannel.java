@@ -5,7 +5,7 @@ import io.netty.channel.ChannelPromise;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;

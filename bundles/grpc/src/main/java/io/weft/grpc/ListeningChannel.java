@@ -9,7 +9,7 @@ import io.netty.channel.EventLoop;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
-import io.weft.support.Resources;
+import io.weft.internal.lifecycle.Resources;
 import java.io.IOException;
 import java.net.SocketAddress;
 import org.jspecify.annotations.Nullable;

@@ -3,7 +3,7 @@ package io.weft.grpc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.NodeName;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.net.SocketAddress;
 import java.net.URI;
 import java.net.URISyntaxException;

@@ -1,6 +1,6 @@
 package io.weft.launcher;
 
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;

@@ -2,8 +2,8 @@ package io.weft.launcher;
 
 import io.weft.ConfigException;
 import io.weft.Engine;
+import io.weft.internal.text.Text;
 import io.weft.spi.BundleSource;
-import io.weft.support.Text;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;

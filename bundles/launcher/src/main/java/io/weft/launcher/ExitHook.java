@@ -1,8 +1,8 @@
 package io.weft.launcher;
 
+import io.weft.internal.lifecycle.ExitTasks;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.BeforeExit;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashSet;
@@ -30,7 +30,7 @@ final class ExitHook extends LastHook {
         installed = hook;
       }
     } catch (IllegalStateException exiting) {
-      BeforeExit.markTooLate();
+      ExitTasks.markTooLate();
     }
   }
 
@@ -54,7 +54,7 @@ final class ExitHook extends LastHook {
   void runLast(boolean bySignal) {
     boolean failed = false;
     try {
-      BeforeExit.run(bySignal ? Deadline.after(TIME_AFTER_SIGNAL) : Deadline.NONE);
+      ExitTasks.run(bySignal ? Deadline.after(TIME_AFTER_SIGNAL) : Deadline.NONE);
     } catch (IOException e) {
       failed = true;
       // Not logged: the logging framework's own hook has closed its handlers by now.

@@ -6,9 +6,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.weft.ConfigException;
 import io.weft.Engine;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Resources;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.invoke.MethodHandles;

@@ -1,7 +1,7 @@
 package io.weft.launcher;
 
-import io.weft.support.BoundedLog;
-import io.weft.support.Text;
+import io.weft.internal.log.BoundedLog;
+import io.weft.internal.text.Text;
 import java.lang.System.Logger.Level;
 
 /** Finds the logger only when there is something to say, which keeps it out of start-up. */

@@ -1,6 +1,6 @@
 package io.weft.launcher;
 
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -2,8 +2,8 @@ package io.weft.launcher;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.BundleSource;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;

@@ -3,11 +3,11 @@ package io.weft.launcher;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import io.weft.support.Text;
-import io.weft.support.UnixFile;
-import io.weft.support.foreign.Libc;
+import io.weft.internal.ffi.Libc;
+import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.files.UnixFile;
+import io.weft.internal.text.Text;
 import io.weft.support.foreign.Library;
-import io.weft.support.foreign.Memory;
 import java.io.IOException;
 import java.nio.file.FileSystemLoopException;
 import java.nio.file.Files;
@@ -111,7 +111,7 @@ final class WriteAccess {
     if (Library.whyUnsupported().isPresent()) {
       return false;
     }
-    try (Memory memory = new Memory()) {
+    try (NativeMemory memory = new NativeMemory()) {
       long path = memory.string(file.path().toString());
       return Libc.function("getxattr").call(path, memory.string("system.posix_acl_access")) >= 0;
     }

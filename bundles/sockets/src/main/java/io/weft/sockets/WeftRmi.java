@@ -1,7 +1,7 @@
 package io.weft.sockets;
 
 import io.weft.Node;
-import io.weft.support.GadgetFilter;
+import io.weft.internal.serial.GadgetFilter;
 import java.io.IOException;
 import java.io.ObjectInputFilter;
 import java.rmi.server.RMISocketFactory;

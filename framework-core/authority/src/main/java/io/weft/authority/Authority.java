@@ -1,7 +1,7 @@
 package io.weft.authority;
 
 import io.weft.ConfigException;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import io.weft.trust.Authorities;
 import io.weft.trust.Grant;
 import io.weft.trust.Role;

@@ -1,8 +1,8 @@
 package io.weft.authority;
 
 import io.weft.ConfigException;
-import io.weft.support.SecretFiles;
-import io.weft.support.Text;
+import io.weft.internal.files.SecretFiles;
+import io.weft.internal.text.Text;
 import io.weft.trust.Authorities;
 import io.weft.trust.Grant;
 import io.weft.trust.Signatures;

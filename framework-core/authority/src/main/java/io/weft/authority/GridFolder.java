@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.weft.ConfigException;
-import io.weft.support.Resources;
-import io.weft.support.SecretFiles;
-import io.weft.support.Text;
+import io.weft.internal.files.SecretFiles;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
 import io.weft.trust.Authorities;
 import io.weft.trust.Credential;
-import io.weft.trust.Endpoints;
 import io.weft.trust.Grant;
+import io.weft.trust.HostPortParser;
 import io.weft.trust.RevocationList;
 import io.weft.trust.Role;
 import io.weft.trust.Signatures;
@@ -145,7 +145,7 @@ final class GridFolder {
   }
 
   /** Returns the records, the oldest first. An empty one is still being written. */
-  List<Issued> readIssued(Map<BigInteger, Instant> revoked) throws ConfigException {
+  List<TicketRecord> readIssued(Map<BigInteger, Instant> revoked) throws ConfigException {
     List<String> ids;
     try (Stream<Path> entries = Files.list(folder.resolve(ISSUED))) {
       ids =
@@ -153,7 +153,7 @@ final class GridFolder {
     } catch (IOException e) {
       throw failure("cannot read " + ISSUED + " in " + shown, e);
     }
-    List<Issued> records = new ArrayList<>();
+    List<TicketRecord> records = new ArrayList<>();
     for (String id : ids) {
       String text = read(ISSUED + "/" + id);
       if (!text.isEmpty()) {
@@ -161,18 +161,18 @@ final class GridFolder {
             parseRecord(id, text, Optional.ofNullable(revoked.get(new BigInteger(id, 16)))));
       }
     }
-    records.sort(Comparator.comparing(Issued::issued).thenComparing(Issued::id));
+    records.sort(Comparator.comparing(TicketRecord::issued).thenComparing(TicketRecord::id));
     return records;
   }
 
-  private Issued parseRecord(String id, String text, Optional<Instant> revoked)
+  private TicketRecord parseRecord(String id, String text, Optional<Instant> revoked)
       throws ConfigException {
     Properties fields = new Properties();
     UnaryOperator<String> field = name -> fields.getProperty(name, "").strip();
     try {
       fields.load(new StringReader(text));
       Role role = Role.valueOf(field.apply("role").toUpperCase(Locale.ROOT));
-      return new Issued(
+      return new TicketRecord(
           id,
           new Grant(role, field.apply("site"), field.apply("names")),
           fields.getProperty("owner", id).strip(),
@@ -238,7 +238,7 @@ final class GridFolder {
                 .formatted(shown, Text.printable(format), FORMAT));
       }
       return Arrays.stream(settings.getProperty("rendezvous", "").split(",", -1))
-          .map(Endpoints::parse)
+          .map(HostPortParser::parse)
           .toList();
     } catch (IllegalArgumentException e) {
       throw damaged(SETTINGS, Text.reason(e));

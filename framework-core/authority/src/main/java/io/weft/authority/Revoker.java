@@ -1,7 +1,7 @@
 package io.weft.authority;
 
 import io.weft.ConfigException;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import io.weft.trust.Authorities;
 import io.weft.trust.Credential;
 import io.weft.trust.RevocationList;
@@ -49,7 +49,7 @@ public final class Revoker {
   }
 
   /** Returns what the grid has issued, the oldest first. */
-  public List<Issued> issued() throws ConfigException {
+  public List<TicketRecord> issued() throws ConfigException {
     return folder.readIssued(list().map(RevocationList::entries).orElse(Map.of()));
   }
 

@@ -4,10 +4,10 @@ import static io.weft.authority.Fixtures.DAY;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.weft.support.SecretFiles;
+import io.weft.internal.files.SecretFiles;
 import io.weft.trust.Credential;
-import io.weft.trust.Endpoints;
 import io.weft.trust.Grant;
+import io.weft.trust.HostPortParser;
 import io.weft.trust.Keyring;
 import io.weft.trust.Role;
 import io.weft.trust.Ticket;
@@ -68,7 +68,7 @@ class FormatOneTest {
 
     assertEquals(new Grant(role, site, names), seen.grant());
     assertEquals(seen.id(), seen.owner());
-    assertEquals(List.of(Endpoints.parse(address)), ticket.rendezvous());
+    assertEquals(List.of(HostPortParser.parse(address)), ticket.rendezvous());
     assertTrue(seen.signed(new byte[] {1}, ticket.sign(new byte[] {1})));
     assertEquals(Files.readString(folder.resolve(file)).strip(), ticket.encode());
   }
@@ -97,7 +97,7 @@ class FormatOneTest {
         List.of(job.credential().grant()),
         grid.revoker().issued().stream()
             .filter(one -> one.revoked().isPresent())
-            .map(Issued::grant)
+            .map(TicketRecord::grant)
             .toList());
   }
 }

@@ -8,7 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConfigException;
 import io.weft.NodeName;
-import io.weft.support.SecretFiles;
+import io.weft.internal.files.SecretFiles;
 import io.weft.trust.Keyring;
 import io.weft.trust.Renewal;
 import io.weft.trust.Ticket;

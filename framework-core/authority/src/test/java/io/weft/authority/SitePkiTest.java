@@ -11,7 +11,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConfigException;
-import io.weft.support.SecretFiles;
+import io.weft.internal.files.SecretFiles;
 import io.weft.trust.Credential;
 import io.weft.trust.Grant;
 import io.weft.trust.Keyring;

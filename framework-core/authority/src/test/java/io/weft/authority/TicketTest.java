@@ -12,7 +12,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConfigException;
 import io.weft.NodeName;
-import io.weft.support.Glob;
+import io.weft.internal.text.Glob;
 import io.weft.trust.Role;
 import io.weft.trust.Ticket;
 import java.io.IOException;

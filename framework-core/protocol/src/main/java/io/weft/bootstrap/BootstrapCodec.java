@@ -24,7 +24,7 @@ import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Routed;
 import io.weft.bootstrap.BootstrapMessage.Undeliverable;
 import io.weft.bootstrap.BootstrapMessage.Unknown;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import io.weft.trust.Renewal;

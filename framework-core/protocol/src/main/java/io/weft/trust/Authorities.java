@@ -2,7 +2,7 @@ package io.weft.trust;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.security.GeneralSecurityException;
 import java.security.cert.CRLException;
 import java.security.cert.CertPathValidator;

@@ -1,8 +1,8 @@
 package io.weft.trust;
 
 import io.weft.NodeName;
-import io.weft.support.Glob;
-import io.weft.support.Text;
+import io.weft.internal.text.Glob;
+import io.weft.internal.text.Text;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.net.ProtocolException;

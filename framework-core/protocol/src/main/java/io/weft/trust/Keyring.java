@@ -1,7 +1,7 @@
 package io.weft.trust;
 
 import io.weft.ConfigException;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.security.cert.CRLException;
 import java.security.cert.CertificateException;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package io.weft.trust;
 
 import io.weft.ConfigException;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

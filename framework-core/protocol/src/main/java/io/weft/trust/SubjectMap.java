@@ -1,8 +1,8 @@
 package io.weft.trust;
 
 import io.weft.NodeName;
-import io.weft.support.Glob;
-import io.weft.support.Text;
+import io.weft.internal.text.Glob;
+import io.weft.internal.text.Text;
 import java.security.cert.CertificateException;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.weft.trust;
 
 import io.weft.ConfigException;
 import io.weft.NodeName;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.net.InetSocketAddress;
@@ -54,7 +54,7 @@ public final class Ticket {
     }
     List<InetSocketAddress> parsed = new ArrayList<>();
     for (String address : addresses) {
-      parsed.add(Endpoints.parse(address));
+      parsed.add(HostPortParser.parse(address));
     }
     this.rendezvous = List.copyOf(parsed);
     this.authorities = authorities;

@@ -1,7 +1,7 @@
 package io.weft.trust;
 
 import io.weft.ConfigException;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;

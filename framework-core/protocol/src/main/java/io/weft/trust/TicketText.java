@@ -1,8 +1,8 @@
 package io.weft.trust;
 
 import io.weft.ConfigException;
-import io.weft.support.SecretFiles;
-import io.weft.support.Text;
+import io.weft.internal.files.SecretFiles;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

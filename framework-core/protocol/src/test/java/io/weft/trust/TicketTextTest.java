@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConfigException;
-import io.weft.support.SecretFiles;
+import io.weft.internal.files.SecretFiles;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;

@@ -1,8 +1,8 @@
 package io.weft.runtime;
 
+import io.weft.internal.limit.FairShare;
 import io.weft.runtime.Signal.Ack.State;
 import io.weft.spi.Deadline;
-import io.weft.support.FairShare;
 import io.weft.support.link.BlockingLink;
 import io.weft.trust.Credential;
 import java.io.IOException;

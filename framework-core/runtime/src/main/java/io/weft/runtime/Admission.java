@@ -2,11 +2,11 @@ package io.weft.runtime;
 
 import io.weft.Access;
 import io.weft.Connection;
+import io.weft.internal.text.Text;
 import io.weft.site.Caller;
-import io.weft.site.Policy;
-import io.weft.site.Request;
+import io.weft.site.StackPolicy;
+import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
-import io.weft.support.Text;
 import io.weft.trust.Credential;
 import java.net.BindException;
 import java.util.List;
@@ -75,7 +75,7 @@ final class Admission {
   }
 
   /** Checks the site's limits on peers and services, which hold in both directions. */
-  void checkOpen(Request request) throws Refusal {
+  void checkOpen(StackRequest request) throws Refusal {
     Optional<String> closed = local.policy().whyClosed(request);
     if (closed.isPresent()) {
       throw new Refusal(Refusal.Kind.DENIED, closed.get());
@@ -87,7 +87,7 @@ final class Admission {
     called.add(outgoing.peer(), outgoing.peerOwner());
   }
 
-  void check(Request request, Credential peer, Assembly assembly) throws Refusal {
+  void check(StackRequest request, Credential peer, Assembly assembly) throws Refusal {
     String name = Objects.requireNonNullElse(request.service(), "");
     checkOpen(request);
     Service service = services.get(name);
@@ -104,7 +104,7 @@ final class Admission {
     checkStack(request, assembly);
   }
 
-  private Admitted admit(Request request, Credential peer, Access access) throws Refusal {
+  private Admitted admit(StackRequest request, Credential peer, Access access) throws Refusal {
     String service = Objects.requireNonNullElse(request.service(), "");
     boolean mayCallBack =
         access.equals(Access.WITH_CALLBACKS)
@@ -120,7 +120,7 @@ final class Admission {
   }
 
   /** Checks the stack alone. A connection may need a new path after its service has closed. */
-  void checkStack(Request request, Assembly assembly) throws Refusal {
+  void checkStack(StackRequest request, Assembly assembly) throws Refusal {
     Assembly only = local.onlyAssembly().orElse(null);
     if (only == null) {
       checkListed(local.policy(), request, assembly);
@@ -129,7 +129,8 @@ final class Admission {
     }
   }
 
-  static void checkListed(Policy policy, Request request, Assembly assembly) throws Refusal {
+  static void checkListed(StackPolicy policy, StackRequest request, Assembly assembly)
+      throws Refusal {
     Optional<String> unlisted = policy.whyUnlisted(request, assembly);
     if (unlisted.isPresent()) {
       throw new Refusal(Refusal.Kind.ASSEMBLY, unlisted.get(), policy.candidates(request));

@@ -4,12 +4,12 @@ import io.weft.ConfigException;
 import io.weft.Member;
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage;
-import io.weft.bootstrap.Pace;
+import io.weft.bootstrap.BootstrapTiming;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.limit.Backoff;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
-import io.weft.support.Backoff;
-import io.weft.support.Resources;
-import io.weft.support.Text;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -172,7 +172,7 @@ final class BootstrapChannel {
   }
 
   private void rejoin() {
-    Backoff backoff = Pace.rejoining();
+    Backoff backoff = BootstrapTiming.rejoining();
     boolean warned = false;
     for (boolean first = true; registration == null && !closed; first = false) {
       try {

@@ -1,7 +1,7 @@
 package io.weft.runtime;
 
 import io.weft.site.Locality;
-import io.weft.site.Request;
+import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import java.io.IOException;
@@ -28,7 +28,7 @@ final class Broker {
     Carrier carrier() throws IOException;
 
     /** Checks a proposal that has passed the site's rules on safety. */
-    void admit(Request request, Mount mount, Assembly whole) throws Refusal;
+    void admit(StackRequest request, Mount mount, Assembly whole) throws Refusal;
 
     /** Returns what stacks with branches need. */
     Remote remote() throws IOException;
@@ -80,7 +80,7 @@ final class Broker {
   /** Starts a conversation, which says nothing until it is opened. */
   Conversation initiate(
       Carrier carrier,
-      Request request,
+      StackRequest request,
       Mount mount,
       Assembly stack,
       boolean fixed,
@@ -95,7 +95,7 @@ final class Broker {
   }
 
   /** Resolves a stack that is safe for the request. */
-  Plan plan(Request request, Mount mount, Assembly stack) throws IOException {
+  Plan plan(StackRequest request, Mount mount, Assembly stack) throws IOException {
     Optional<String> unsafe = local.policy().whyUnsafe(request, mount.over(stack));
     if (unsafe.isPresent()) {
       throw new IOException(local.registry().withProblems(unsafe.get()));
@@ -177,7 +177,7 @@ final class Broker {
       throw new ProtocolException("the number of the proposal is in use");
     }
     peer.standing.check();
-    Request request = peer.request(propose.service());
+    StackRequest request = peer.request(propose.service());
     Assembly assembly = lastProposed;
     if (assembly == null || !assembly.toString().equals(propose.assembly())) {
       assembly = Assembly.parse(propose.assembly());
@@ -211,7 +211,7 @@ final class Broker {
   }
 
   /** Returns why this node does not let the peer choose that stack, if it has no encryption. */
-  Optional<String> whyPlainRefused(Request request, Assembly whole) {
+  Optional<String> whyPlainRefused(StackRequest request, Assembly whole) {
     boolean permitted =
         (request.service() != null && whole.equals(local.onlyAssembly().orElse(null)))
             || (local.plainOnHost() && request.locality() == Locality.SAME_HOST);

@@ -1,12 +1,12 @@
 package io.weft.runtime;
 
 import io.weft.Engine;
-import io.weft.site.Catalog;
+import io.weft.internal.text.Text;
+import io.weft.site.ComponentCatalog;
 import io.weft.spi.BundleSource;
 import io.weft.spi.Component;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Dialer;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -30,7 +30,7 @@ import org.osgi.util.tracker.ServiceTracker;
 import org.osgi.util.tracker.ServiceTrackerCustomizer;
 
 /** Finds components in the service registry, and starts a bundle when its component is needed. */
-final class ComponentRegistry implements Catalog {
+final class ComponentRegistry implements ComponentCatalog {
   private static final String COMPONENT_HEADER = "Weft-Component";
 
   private static final String PEERS_HEADER = "Weft-Peers";

@@ -1,9 +1,9 @@
 package io.weft.runtime;
 
 import io.weft.Poller;
+import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import java.io.EOFException;
 import java.io.IOException;

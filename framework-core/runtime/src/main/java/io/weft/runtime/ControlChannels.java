@@ -2,11 +2,11 @@ package io.weft.runtime;
 
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage;
-import io.weft.site.Request;
+import io.weft.internal.limit.Backoff;
+import io.weft.internal.limit.FairShare;
+import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
-import io.weft.support.Backoff;
-import io.weft.support.FairShare;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -146,7 +146,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     long session = hello.envelope().session();
     Introduction incoming = new Introduction(node, bootstrap, this, from, session, false);
     try {
-      admission.checkOpen(new Request(from, null));
+      admission.checkOpen(new StackRequest(from, null));
       Envelope welcome = incoming.answer(hello);
       Optional<Introduction> replaced = makeWayFor(incoming);
       replaced.ifPresent(old -> old.fail(crossed()));

@@ -1,8 +1,8 @@
 package io.weft.runtime;
 
 import io.weft.Poller;
+import io.weft.internal.framing.FrameReader;
 import io.weft.support.link.BlockingLink;
-import io.weft.support.wire.FrameReader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;

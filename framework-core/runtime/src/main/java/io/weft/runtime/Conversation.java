@@ -1,9 +1,9 @@
 package io.weft.runtime;
 
-import io.weft.site.Request;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
-import io.weft.support.Resources;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
@@ -22,7 +22,7 @@ final class Conversation {
 
   final long id;
   final boolean initiator;
-  final Request request;
+  final StackRequest request;
   final Mount mount;
   final Plan plan;
 
@@ -71,7 +71,7 @@ final class Conversation {
   Conversation(
       long id,
       boolean initiator,
-      Request request,
+      StackRequest request,
       Mount mount,
       Plan plan,
       boolean fixed,

@@ -1,6 +1,6 @@
 package io.weft.runtime;
 
-import io.weft.support.FairShare;
+import io.weft.internal.limit.FairShare;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.time.Duration;

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.weft.Attempt;
 import io.weft.Choice;
 import io.weft.Connection;
+import io.weft.internal.lifecycle.ExitTasks;
+import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
-import io.weft.support.BeforeExit;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.BrokenLinkException;
 import io.weft.trust.Credential;
@@ -241,7 +241,7 @@ final class DataConnection implements Connection {
   @Override
   public void close() {
     delivery.close();
-    if (BeforeExit.isTooLate()) {
+    if (ExitTasks.isTooLate()) {
       delivery.awaitAndReport();
     }
   }

@@ -2,9 +2,9 @@ package io.weft.runtime;
 
 import static io.weft.support.link.BlockingLink.CLOSE_TIMEOUT;
 
+import io.weft.internal.lifecycle.ExitTasks;
 import io.weft.runtime.Signal.Ack.State;
 import io.weft.spi.Deadline;
-import io.weft.support.BeforeExit;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.ClosingLink;
 import java.io.IOException;
@@ -206,7 +206,7 @@ final class Delivery {
             broken != null
                 ? broken
                 : "the peer made no progress for " + timeout.toSeconds() + " s");
-      } else if (BeforeExit.deadline().expired()) {
+      } else if (ExitTasks.deadline().expired()) {
         giveUp(output, "a signal ended the process");
       } else if (request.expired()) {
         request = Deadline.after(LATER_REQUESTS);

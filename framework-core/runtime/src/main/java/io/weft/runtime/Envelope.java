@@ -2,7 +2,7 @@ package io.weft.runtime;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.io.IOException;

@@ -1,8 +1,8 @@
 package io.weft.runtime;
 
 import io.weft.site.Locality;
-import io.weft.site.Policy;
-import io.weft.site.Request;
+import io.weft.site.StackPolicy;
+import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
@@ -23,7 +23,7 @@ import java.util.Optional;
 record Errand(
     Broker broker,
     Carrier carrier,
-    Request request,
+    StackRequest request,
     Mount mount,
     List<Assembly> listed,
     boolean fixed,
@@ -31,7 +31,11 @@ record Errand(
 
   /** Makes the wish for a whole stack: {@code only} that one, or else by the rules. */
   static Errand of(
-      Broker broker, Carrier carrier, Request request, Optional<Assembly> only, Deadline deadline) {
+      Broker broker,
+      Carrier carrier,
+      StackRequest request,
+      Optional<Assembly> only,
+      Deadline deadline) {
     List<Assembly> listed =
         only.isPresent() ? List.of(only.get()) : broker.local.policy().candidates(request);
     return new Errand(broker, carrier, request, Mount.NONE, listed, only.isPresent(), deadline);
@@ -124,8 +128,8 @@ record Errand(
         || broker.peer.whereabouts.nat().locality() != Locality.TRANSLATED) {
       return Optional.empty();
     }
-    Request now = broker.peer.request(request.service());
-    Policy policy = broker.local.policy();
+    StackRequest now = broker.peer.request(request.service());
+    StackPolicy policy = broker.local.policy();
     boolean offered =
         fixed
             || mount.isBranch()

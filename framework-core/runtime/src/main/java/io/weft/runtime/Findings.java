@@ -1,7 +1,7 @@
 package io.weft.runtime;
 
 import io.weft.Finding;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -14,11 +14,11 @@ import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.PeerPath;
 import io.weft.Poller;
-import io.weft.site.Request;
+import io.weft.internal.limit.Backoff;
+import io.weft.internal.text.Text;
+import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
-import io.weft.support.Backoff;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.nio.channels.ClosedChannelException;
@@ -85,7 +85,7 @@ final class GridNode implements Node {
 
   @Override
   public Listener listen(String service, Access access) throws IOException {
-    Optional<String> barred = local.policy().whyClosed(new Request(local.name(), service));
+    Optional<String> barred = local.policy().whyClosed(new StackRequest(local.name(), service));
     if (barred.isPresent()) {
       throw new ConfigException("cannot listen: " + barred.get());
     }
@@ -132,7 +132,7 @@ final class GridNode implements Node {
       }
       Deadline deadline = Deadline.after(options.timeout());
       try {
-        admission.checkOpen(new Request(peer, service));
+        admission.checkOpen(new StackRequest(peer, service));
         return visit.pay(channels.reach(peer, deadline), service, only, deadline);
       } catch (SocketTimeoutException e) {
         String obstacle = obstacle(peer, service, e);

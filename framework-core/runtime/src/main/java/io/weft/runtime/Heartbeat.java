@@ -1,6 +1,6 @@
 package io.weft.runtime;
 
-import io.weft.bootstrap.Pace;
+import io.weft.bootstrap.BootstrapTiming;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -14,7 +14,7 @@ import java.util.Optional;
  */
 final class Heartbeat {
   private static final Duration LOOK_EVERY = Duration.ofSeconds(2);
-  private static final int LOOKS_PER_PING = (int) Pace.PING_EVERY.dividedBy(LOOK_EVERY);
+  private static final int LOOKS_PER_PING = (int) BootstrapTiming.PING_EVERY.dividedBy(LOOK_EVERY);
   private static final int LOOKS_UNTIL_LOST = 3 * LOOKS_PER_PING;
 
   /** A connection from an address that has gone just falls silent, so then patience is short. */

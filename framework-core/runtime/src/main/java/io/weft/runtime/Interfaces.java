@@ -1,9 +1,9 @@
 package io.weft.runtime;
 
 import io.weft.ConfigException;
+import io.weft.internal.text.Glob;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Glob;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.net.BindException;

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.Node;
 import io.weft.NodeName;
-import io.weft.site.Request;
+import io.weft.internal.text.Text;
+import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import io.weft.trust.Trust;
 import java.io.IOException;
@@ -49,7 +49,7 @@ final class Introduction implements Carrier, Broker.Purpose {
   private final NodeParts node;
   private final BootstrapChannel bootstrap;
   private final ControlChannels channels;
-  private final Request request;
+  private final StackRequest request;
   private final NetworkPosition position;
   private final Mailbox<Arrival> welcome = new Mailbox<>();
   private volatile @Nullable Envelope hello;
@@ -73,7 +73,7 @@ final class Introduction implements Carrier, Broker.Purpose {
     this.session = session;
     this.caller = caller;
     this.trust = node.local().trust();
-    this.request = new Request(peer, null);
+    this.request = new StackRequest(peer, null);
     this.position = NetworkPosition.of(node.hosts().rendezvous, node.local().interfaces());
   }
 
@@ -112,7 +112,7 @@ final class Introduction implements Carrier, Broker.Purpose {
   private void loadComponents() {
     LocalNode local = node.local();
     try {
-      Stream.of(request, new Request(peer, Node.PING_SERVICE))
+      Stream.of(request, new StackRequest(peer, Node.PING_SERVICE))
           .flatMap(use -> local.policy().candidates(use).stream())
           .filter(stack -> !local.policy().lacksGateway(stack, List.of()))
           .filter(stack -> local.policy().whyForbidden(stack.layers()).isEmpty())
@@ -309,7 +309,7 @@ final class Introduction implements Carrier, Broker.Purpose {
   }
 
   @Override
-  public void admit(Request proposed, Mount mount, Assembly assembly) throws Refusal {
+  public void admit(StackRequest proposed, Mount mount, Assembly assembly) throws Refusal {
     if (caller
         || mount.isBranch()
         || outcome.getNow(Optional.empty()).isPresent()

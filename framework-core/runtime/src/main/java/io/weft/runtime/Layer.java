@@ -3,6 +3,8 @@ package io.weft.runtime;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.Attempt;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.spi.FilterLink;
@@ -13,8 +15,6 @@ import io.weft.spi.Peer;
 import io.weft.spi.Setup;
 import io.weft.spi.Trait;
 import io.weft.spi.Values;
-import io.weft.support.Resources;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import io.weft.trust.Trust;
 import java.io.Closeable;

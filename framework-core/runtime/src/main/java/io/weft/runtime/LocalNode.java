@@ -3,13 +3,13 @@ package io.weft.runtime;
 import io.weft.ConfigException;
 import io.weft.NodeConfig;
 import io.weft.NodeName;
+import io.weft.internal.text.Text;
 import io.weft.site.AccessControl;
-import io.weft.site.Policy;
-import io.weft.site.Site;
+import io.weft.site.SiteConfig;
 import io.weft.site.SiteFiles;
-import io.weft.site.Stacks;
+import io.weft.site.StackPolicy;
+import io.weft.site.StackValidator;
 import io.weft.spi.Assembly;
-import io.weft.support.Text;
 import io.weft.trust.Keyring;
 import io.weft.trust.RevocationStore;
 import io.weft.trust.Role;
@@ -87,11 +87,11 @@ record LocalNode(
         registry);
   }
 
-  Site site() {
+  SiteConfig site() {
     return rules.site();
   }
 
-  Policy policy() {
+  StackPolicy policy() {
     return rules.policy();
   }
 
@@ -100,7 +100,7 @@ record LocalNode(
     String problem;
     try {
       Assembly assembly = Assembly.parse(text);
-      problem = Stacks.problem(assembly, registry).map(registry::withProblems).orElse(null);
+      problem = StackValidator.problem(assembly, registry).map(registry::withProblems).orElse(null);
       if (problem == null) {
         return assembly;
       }

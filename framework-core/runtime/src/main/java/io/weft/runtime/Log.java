@@ -1,6 +1,6 @@
 package io.weft.runtime;
 
-import io.weft.support.BoundedLog;
+import io.weft.internal.log.BoundedLog;
 import java.lang.System.Logger.Level;
 
 /** The runtime's log. The logger is looked up on first use, which a quiet run never pays for. */

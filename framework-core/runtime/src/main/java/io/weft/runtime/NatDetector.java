@@ -1,6 +1,6 @@
 package io.weft.runtime;
 
-import static io.weft.support.AddressRanges.isPublic;
+import static io.weft.internal.net.AddressRanges.isPublic;
 
 import io.weft.site.Locality;
 

@@ -7,13 +7,13 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeConfig;
 import io.weft.NodeName;
-import io.weft.site.Site;
+import io.weft.internal.lifecycle.ExitTasks;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
+import io.weft.site.SiteConfig;
 import io.weft.site.SiteFiles;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
-import io.weft.support.BeforeExit;
-import io.weft.support.Resources;
-import io.weft.support.Text;
 import io.weft.trust.Keyring;
 import java.io.Closeable;
 import java.io.IOException;
@@ -33,7 +33,7 @@ final class NodeEngine implements Engine {
   private final ComponentRegistry registry;
   private final Set<Hosts> waysOut = ConcurrentHashMap.newKeySet();
   private final Set<GridNode> nodes = ConcurrentHashMap.newKeySet();
-  private final Closeable exitAction = BeforeExit.add(this::abandonNodes);
+  private final Closeable exitAction = ExitTasks.add(this::abandonNodes);
   private volatile boolean stopped;
 
   NodeEngine(ComponentRegistry registry) {
@@ -72,10 +72,10 @@ final class NodeEngine implements Engine {
   @Override
   public List<String> checkPolicy(Path policy, Map<String, String> environment)
       throws ConfigException {
-    return describe(Site.readPolicy(policy, registry, environment));
+    return describe(SiteConfig.readPolicy(policy, registry, environment));
   }
 
-  private List<String> describe(Site site) {
+  private List<String> describe(SiteConfig site) {
     List<String> lines = new ArrayList<>(site.describe(registry));
     site.warnings().forEach(warning -> lines.add("warning: " + warning));
     return lines;

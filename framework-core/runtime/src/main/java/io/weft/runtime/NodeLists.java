@@ -2,7 +2,7 @@ package io.weft.runtime;
 
 import io.weft.Member;
 import io.weft.bootstrap.BootstrapMessage;
-import io.weft.bootstrap.Pace;
+import io.weft.bootstrap.BootstrapTiming;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.time.Instant;
@@ -44,7 +44,7 @@ final class NodeLists {
 
   private static List<Member> gather(Mailbox<BootstrapMessage.NodeList> pages) throws IOException {
     List<Member> members = new ArrayList<>();
-    Deadline deadline = Deadline.after(Pace.ANSWER_TIME);
+    Deadline deadline = Deadline.after(BootstrapTiming.ANSWER_TIME);
     for (boolean last = false; !last; ) {
       BootstrapMessage.NodeList page = pages.take(deadline);
       if (page == null || members.size() > MAX_NODES) {

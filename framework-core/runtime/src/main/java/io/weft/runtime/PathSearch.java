@@ -2,10 +2,10 @@ package io.weft.runtime;
 
 import io.weft.Attempt;
 import io.weft.ConnectFailedException;
+import io.weft.internal.limit.Backoff;
+import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
-import io.weft.support.Backoff;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;

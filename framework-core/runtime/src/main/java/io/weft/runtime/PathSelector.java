@@ -2,7 +2,7 @@ package io.weft.runtime;
 
 import io.weft.Attempt;
 import io.weft.ConnectFailedException;
-import io.weft.site.Request;
+import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import java.io.IOException;
@@ -123,7 +123,7 @@ final class PathSelector {
   }
 
   private ConnectFailedException noPath(Errand errand, List<Attempt> losers) {
-    Request request = errand.request();
+    StackRequest request = errand.request();
     if (!errand.fixed()) {
       favourites.remove(network(errand));
     }

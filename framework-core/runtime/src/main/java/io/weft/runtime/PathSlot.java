@@ -1,11 +1,11 @@
 package io.weft.runtime;
 
+import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.spi.Paths;
 import io.weft.spi.Trait;
-import io.weft.support.Resources;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.channels.ClosedChannelException;

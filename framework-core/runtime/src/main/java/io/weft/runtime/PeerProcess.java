@@ -1,7 +1,7 @@
 package io.weft.runtime;
 
 import io.weft.NodeName;
-import io.weft.site.Request;
+import io.weft.site.StackRequest;
 import io.weft.spi.Peer;
 import java.io.Closeable;
 import java.io.IOException;
@@ -43,8 +43,8 @@ final class PeerProcess {
   /**
    * Makes a request for that service, or else for a control channel, from where the peer is now.
    */
-  Request request(@Nullable String service) {
-    return new Request(name, service, whereabouts.nat().locality());
+  StackRequest request(@Nullable String service) {
+    return new StackRequest(name, service, whereabouts.nat().locality());
   }
 
   Peer viewFor(Provider provider) {

@@ -2,7 +2,7 @@ package io.weft.runtime;
 
 import io.weft.Access;
 import io.weft.Connection;
-import io.weft.support.FairShare;
+import io.weft.internal.limit.FairShare;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;

@@ -1,8 +1,8 @@
 package io.weft.runtime;
 
 import io.weft.Attempt;
+import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.weft.runtime;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import java.time.Duration;
 
 /** Warns of refused peers. One connect proposes several stacks, so it leaves out quick repeats. */

@@ -2,11 +2,11 @@ package io.weft.runtime;
 
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage;
-import io.weft.bootstrap.Pace;
+import io.weft.bootstrap.BootstrapTiming;
+import io.weft.internal.framing.FrameReader;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
-import io.weft.support.wire.FrameReader;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -34,7 +34,7 @@ final class Registration {
 
   /** Waits for the answer to the claim of {@code name}, and returns where the node is seen. */
   InetAddress awaitGrant(NodeName name) throws IOException {
-    Deadline deadline = Deadline.after(Pace.ANSWER_TIME);
+    Deadline deadline = Deadline.after(BootstrapTiming.ANSWER_TIME);
     while (true) {
       switch (BootstrapMessage.decode(read(deadline))) {
         case BootstrapMessage.Registered registered -> {
@@ -56,7 +56,7 @@ final class Registration {
   /** An interrupt that is meant for one connection must not cut a frame that all depend on. */
   void write(BootstrapMessage message) throws IOException {
     ByteBuffer frame = FrameReader.frame(message.encode());
-    Deadline deadline = Deadline.after(Pace.ANSWER_TIME);
+    Deadline deadline = Deadline.after(BootstrapTiming.ANSWER_TIME);
     boolean interrupted = false;
     try {
       while (true) {

@@ -2,7 +2,7 @@ package io.weft.runtime;
 
 import io.weft.Attempt;
 import io.weft.Explanation;
-import io.weft.site.Request;
+import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import java.io.IOException;
@@ -189,7 +189,7 @@ final class Remote implements Broker.Purpose {
   }
 
   @Override
-  public void admit(Request request, Mount mount, Assembly whole) throws Refusal {
+  public void admit(StackRequest request, Mount mount, Assembly whole) throws Refusal {
     if (mount.isPath() && mount.parent() != Mount.TRIAL) {
       slotFor(request, mount).checkOpen();
       admission.checkStack(request, whole);
@@ -199,7 +199,7 @@ final class Remote implements Broker.Purpose {
   }
 
   /** The rules have judged a path under the layers that it names, so those must be its parent's. */
-  private PathSlot slotFor(Request request, Mount mount) throws Refusal {
+  private PathSlot slotFor(StackRequest request, Mount mount) throws Refusal {
     Conversation parent =
         broker
             .accepted(mount.parent())

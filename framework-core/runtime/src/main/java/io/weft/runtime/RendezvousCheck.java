@@ -6,12 +6,12 @@ import static io.weft.Finding.Level.PROBLEM;
 import static io.weft.Finding.Level.WARNING;
 
 import io.weft.bootstrap.BootstrapMessage;
+import io.weft.internal.framing.FrameReader;
+import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
 import io.weft.spi.Attribute;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
-import io.weft.support.wire.FrameReader;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;

@@ -2,17 +2,17 @@ package io.weft.runtime;
 
 import io.weft.ConfigException;
 import io.weft.bootstrap.BootstrapMessage;
+import io.weft.bootstrap.BootstrapTiming;
 import io.weft.bootstrap.Bytes;
-import io.weft.bootstrap.Pace;
+import io.weft.internal.framing.FrameReader;
+import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.spi.Dialer;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.TlsLink;
-import io.weft.support.wire.FrameReader;
 import io.weft.trust.Credential;
 import io.weft.trust.Trust;
 import java.io.IOException;
@@ -110,14 +110,14 @@ final class RendezvousDialler {
   Dialled dialToJoin(InetSocketAddress address, Runnable connected) throws IOException {
     Host.Way way =
         to -> {
-          Link path = openPath(to, Deadline.after(Pace.DIAL_TIME));
+          Link path = openPath(to, Deadline.after(BootstrapTiming.DIAL_TIME));
           connected.run();
           return path;
         };
     // The handshake has its own time, since the dial may have waited for a person to log in.
     Trust trust = local.trust();
     SSLEngine engine = trust.engineToRendezvous();
-    Link link = dial(address, way, engine, () -> Deadline.after(Pace.DIAL_TIME));
+    Link link = dial(address, way, engine, () -> Deadline.after(BootstrapTiming.DIAL_TIME));
     return new Dialled(link, address, trust.peerOf(engine));
   }
 

@@ -1,10 +1,10 @@
 package io.weft.runtime;
 
 import io.weft.ConfigException;
+import io.weft.internal.limit.Backoff;
+import io.weft.internal.text.Text;
 import io.weft.runtime.RendezvousDialler.Dialled;
 import io.weft.spi.Deadline;
-import io.weft.support.Backoff;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetSocketAddress;

@@ -1,12 +1,12 @@
 package io.weft.runtime;
 
 import io.weft.bootstrap.BootstrapMessage;
-import io.weft.bootstrap.Pace;
+import io.weft.bootstrap.BootstrapTiming;
+import io.weft.internal.framing.FrameReader;
+import io.weft.internal.text.Text;
 import io.weft.runtime.RendezvousDialler.Dialled;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
-import io.weft.support.wire.FrameReader;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -118,7 +118,7 @@ final class RevocationQueries {
 
   /** Takes lists until the server ends the link, which comes as an exception. */
   private void fetch(Dialled dialled) throws IOException {
-    Deadline deadline = Deadline.after(Pace.ANSWER_TIME);
+    Deadline deadline = Deadline.after(BootstrapTiming.ANSWER_TIME);
     ListExchange lists = new ListExchange(local.keyring());
     try (BlockingLink link = new BlockingLink(dialled.link(), "the connection")) {
       link.write(FrameReader.frame(new BootstrapMessage.ListRevocations().encode()), deadline);

@@ -1,6 +1,6 @@
 package io.weft.runtime;
 
-import io.weft.support.Resources;
+import io.weft.internal.lifecycle.Resources;
 import java.io.Closeable;
 import java.util.ArrayList;
 import java.util.List;

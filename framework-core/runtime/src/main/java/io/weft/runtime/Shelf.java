@@ -2,8 +2,8 @@ package io.weft.runtime;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Keeper;
-import io.weft.support.Resources;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.weft.runtime;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
-import io.weft.support.Text;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import io.weft.trust.Renewal;

@@ -2,14 +2,14 @@ package io.weft.runtime;
 
 import io.weft.Access;
 import io.weft.NodeName;
+import io.weft.internal.text.Text;
 import io.weft.site.AccessControl;
 import io.weft.site.Caller;
-import io.weft.site.Catalog;
-import io.weft.site.Policy;
-import io.weft.site.Request;
-import io.weft.site.Site;
+import io.weft.site.ComponentCatalog;
+import io.weft.site.SiteConfig;
 import io.weft.site.SiteFiles;
-import io.weft.support.Text;
+import io.weft.site.StackPolicy;
+import io.weft.site.StackRequest;
 import java.io.Closeable;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -25,25 +25,25 @@ final class SiteRules {
 
   private final SiteFiles files;
   private final NodeName self;
-  private final Catalog catalog;
+  private final ComponentCatalog catalog;
   private final AccessControl accessControl;
-  private volatile Site site;
-  private volatile Policy policy;
+  private volatile SiteConfig site;
+  private volatile StackPolicy policy;
 
-  SiteRules(SiteFiles files, NodeName self, Catalog catalog, AccessControl accessControl) {
+  SiteRules(SiteFiles files, NodeName self, ComponentCatalog catalog, AccessControl accessControl) {
     this.accessControl = accessControl;
     this.files = files;
     this.self = self;
     this.catalog = catalog;
     site = files.site();
-    policy = new Policy(site, self, catalog);
+    policy = new StackPolicy(site, self, catalog);
   }
 
-  Site site() {
+  SiteConfig site() {
     return site;
   }
 
-  Policy policy() {
+  StackPolicy policy() {
     return policy;
   }
 
@@ -86,17 +86,17 @@ final class SiteRules {
     }
     if (!reloaded.isEmpty()) {
       site = files.site();
-      policy = new Policy(site, self, catalog);
+      policy = new StackPolicy(site, self, catalog);
       reloaded.forEach(file -> Log.info(Text.printable(self + " has reloaded " + file)));
     }
     return !reloaded.isEmpty();
   }
 
   private Optional<Refusal> whyEnded(Conversation stack) {
-    Request request = stack.request;
+    StackRequest request = stack.request;
     // A branch bears the service of its first user, and may carry others.
     String service = stack.mount.isBranch() ? null : request.service();
-    Optional<String> closed = policy.whyClosed(new Request(request.peer(), service));
+    Optional<String> closed = policy.whyClosed(new StackRequest(request.peer(), service));
     Admission.Admitted admitted = stack.admitted;
     if (closed.isEmpty() && service != null && admitted != null) {
       closed = whyRefused(admitted.ownOwner(), admitted.caller(), service, admitted.access());

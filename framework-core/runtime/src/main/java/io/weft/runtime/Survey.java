@@ -1,8 +1,8 @@
 package io.weft.runtime;
 
 import io.weft.Explanation;
-import io.weft.site.Policy;
-import io.weft.site.Request;
+import io.weft.site.StackPolicy;
+import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import java.io.IOException;
 import java.time.Duration;
@@ -48,8 +48,8 @@ final class Survey {
       tryAll(errand.acceptable(List.copyOf(wishes)));
     }
     Background.await(errand.memory().settled(), errand.deadline());
-    Request request = errand.request();
-    Policy policy = errand.broker().local.policy();
+    StackRequest request = errand.request();
+    StackPolicy policy = errand.broker().local.policy();
     return new Report(
         request.peer().toString(),
         errand.broker().hosts.rendezvous.describe(),

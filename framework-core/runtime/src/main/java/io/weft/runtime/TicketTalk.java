@@ -1,6 +1,6 @@
 package io.weft.runtime;
 
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import io.weft.trust.Renewal;
 import io.weft.trust.Trust;
 import java.security.cert.CertificateException;

@@ -1,6 +1,6 @@
 package io.weft.runtime;
 
-import io.weft.site.Request;
+import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.support.wire.FieldWriter;
@@ -116,7 +116,7 @@ final class Trunks {
   }
 
   /** Returns the stack of a trunk that this node has open by the rule for {@code request}. */
-  synchronized Optional<String> inUse(Request request) {
+  synchronized Optional<String> inUse(StackRequest request) {
     List<?> rules = broker.local.policy().rulesFor(request);
     List<Assembly> listed = broker.local.policy().candidates(request);
     return initiated.entrySet().stream()
@@ -138,7 +138,7 @@ final class Trunks {
         conversation.initiator ? ownLinkFor(conversation.request) : "");
   }
 
-  private String ownLinkFor(Request request) {
+  private String ownLinkFor(StackRequest request) {
     String service = request.service();
     return service != null && apart.contains(service) ? service : "";
   }

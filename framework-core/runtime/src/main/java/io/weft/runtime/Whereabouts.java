@@ -1,7 +1,7 @@
 package io.weft.runtime;
 
-import static io.weft.support.AddressRanges.isPrivate;
-import static io.weft.support.AddressRanges.isPublic;
+import static io.weft.internal.net.AddressRanges.isPrivate;
+import static io.weft.internal.net.AddressRanges.isPublic;
 
 import io.weft.site.Locality;
 import java.net.InetAddress;

@@ -128,7 +128,7 @@ interface EndingChecks {
   @Test
   default void successiveConnectionsShareNoBytesAndPileUpNothing(Rig rig) throws Exception {
     int rounds = 40;
-    Holdings before = Holdings.now();
+    ResourceSnapshot before = ResourceSnapshot.now();
     for (int round = 0; round < rounds; round++) {
       Pair pair = rig.connect(round / 5 % 2 == 0 ? Side.INITIATOR : Side.ACCEPTOR);
       Connection near = pair.near();
@@ -158,7 +158,7 @@ interface EndingChecks {
     }
     // A warm pool may stay, but not something for each connection.
     Eventually.holds(
-        () -> Holdings.now().beyond(before).size() < rounds,
-        () -> rounds + " closed connections still hold " + Holdings.now().beyond(before));
+        () -> ResourceSnapshot.now().beyond(before).size() < rounds,
+        () -> rounds + " closed connections still hold " + ResourceSnapshot.now().beyond(before));
   }
 }

@@ -98,7 +98,7 @@ interface FailureChecks {
         calls.add(Task.blocked(kind, () -> in.read(ByteBuffer.allocate(1))));
         calls.add(Task.blocked(kind, () -> out.write(Payload.flood())));
       }
-      files = Holdings.sharedMemoryFiles(victim.pid());
+      files = ResourceSnapshot.sharedMemoryFiles(victim.pid());
     }
     for (Task call : calls) {
       assertBroken(call);

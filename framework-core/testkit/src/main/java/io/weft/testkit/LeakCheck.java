@@ -29,14 +29,14 @@ public final class LeakCheck
     implements BeforeAllCallback, AfterTestExecutionCallback, AfterAllCallback {
   private static final Namespace NAMESPACE = Namespace.create(LeakCheck.class);
 
-  private record Baseline(Holdings holdings, Set<Path> olderFiles, Set<Path> usedFiles) {}
+  private record Baseline(ResourceSnapshot holdings, Set<Path> olderFiles, Set<Path> usedFiles) {}
 
   /** For JUnit. */
   public LeakCheck() {}
 
   @Override
   public void beforeAll(ExtensionContext context) {
-    var baseline = new Baseline(Holdings.now(), ownFiles(), ConcurrentHashMap.newKeySet());
+    var baseline = new Baseline(ResourceSnapshot.now(), ownFiles(), ConcurrentHashMap.newKeySet());
     context.getStore(NAMESPACE).put(Baseline.class, baseline);
   }
 
@@ -49,8 +49,10 @@ public final class LeakCheck
   public void afterAll(ExtensionContext context) throws Exception {
     Baseline baseline = baseline(context);
     Eventually.holds(
-        () -> Holdings.now().beyond(baseline.holdings()).isEmpty(),
-        () -> "these leaked:\n" + String.join("\n", Holdings.now().beyond(baseline.holdings())));
+        () -> ResourceSnapshot.now().beyond(baseline.holdings()).isEmpty(),
+        () ->
+            "these leaked:\n"
+                + String.join("\n", ResourceSnapshot.now().beyond(baseline.holdings())));
     baseline.usedFiles().addAll(ownFiles());
     baseline.usedFiles().removeAll(baseline.olderFiles());
     assertEquals(
@@ -66,6 +68,6 @@ public final class LeakCheck
   }
 
   private static Set<Path> ownFiles() {
-    return Holdings.sharedMemoryFiles(ProcessHandle.current().pid());
+    return ResourceSnapshot.sharedMemoryFiles(ProcessHandle.current().pid());
   }
 }

@@ -40,7 +40,7 @@ final class Accounts {
   }
 
   /** Makes the one user key and the one host key of a lab, unless they exist. */
-  static synchronized void makeKeys(Host host, Path keys) throws IOException {
+  static synchronized void makeKeys(LabHost host, Path keys) throws IOException {
     if (!Files.exists(keys)) {
       String keygen = Tools.find("ssh-keygen", "openssh-client");
       Files.createDirectory(keys);

@@ -17,7 +17,7 @@ final class Firewall {
 
   private Firewall() {}
 
-  static void install(Host router, Kind kind) throws IOException {
+  static void install(LabHost router, SiteKind kind) throws IOException {
     String unasked =
         switch (kind) {
           case OPEN, OPEN_IPV6 -> "accept";
@@ -47,7 +47,7 @@ final class Firewall {
             .formatted(unasked, translation);
     router.shell("nft \"$1\"", rules);
     if (kind.routes()) {
-      router.shell(kind == Kind.OPEN_IPV6 ? Lab.FORWARD_IPV6 : Lab.FORWARD_IPV4);
+      router.shell(kind == SiteKind.OPEN_IPV6 ? Lab.FORWARD_IPV6 : Lab.FORWARD_IPV4);
     }
   }
 }

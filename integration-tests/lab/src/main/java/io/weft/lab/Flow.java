@@ -17,7 +17,7 @@ public record Flow(String id, String remote, long receivedBytes) {
       Pattern.compile("\\d+ +\\d+ +\\S+ +\\[?(?:::ffff:)?([^\\s\\]]+)]?:\\d+ .*\\bsk:(\\w+).*");
   private static final Pattern RECEIVED = Pattern.compile("bytes_received:(\\d+)");
 
-  static List<Flow> listOn(Host host) throws IOException {
+  static List<Flow> listOn(LabHost host) throws IOException {
     List<Flow> flows = new ArrayList<>();
     for (String line : host.shell("ss -HOtnie state established").lines().toList()) {
       Matcher flow = LINE.matcher(line);

@@ -44,10 +44,10 @@ public final class Lab implements Closeable {
   private static final String UPLINK_END = "address 02:00:00:00:00:01";
 
   private final Path folder;
-  private final Host hub;
+  private final LabHost hub;
 
   /** Where the {@link DelayLine} runs. Without it, uplinks are plain veth pairs. */
-  private final @Nullable Host wire;
+  private final @Nullable LabHost wire;
 
   private final AtomicInteger sites = new AtomicInteger();
 
@@ -88,34 +88,34 @@ public final class Lab implements Closeable {
     return new Lab(delay);
   }
 
-  public Host hub() {
+  public LabHost hub() {
     return hub;
   }
 
   /** Adds a site, with its gateway and no other host. */
-  public Site site(String name, Kind kind) throws IOException {
+  public LabSite site(String name, SiteKind kind) throws IOException {
     int number = sites.incrementAndGet();
     if (number > MAX_SITES) {
       throw new IllegalStateException("a lab has at most " + MAX_SITES + " sites");
     }
-    return new Site(this, name, kind, number);
+    return new LabSite(this, name, kind, number);
   }
 
   /** Drops all packets between two sites. Both still reach the hub and other sites. */
-  public Blockade blackHole(Site one, Site other) throws IOException {
-    return new Blockade(hub, one, other, "");
+  public NetworkPartition blackHole(LabSite one, LabSite other) throws IOException {
+    return new NetworkPartition(hub, one, other, "");
   }
 
   /** Drops the packets of over 1,200 bytes between two sites, and sends no ICMP about it. */
-  public Blockade dropLargePackets(Site one, Site other) throws IOException {
-    return new Blockade(hub, one, other, "meta length > 1200");
+  public NetworkPartition dropLargePackets(LabSite one, LabSite other) throws IOException {
+    return new NetworkPartition(hub, one, other, "meta length > 1200");
   }
 
   Path keys() {
     return folder.resolve("hub.lab/keys");
   }
 
-  synchronized Host newHost(String name, String site) throws IOException {
+  synchronized LabHost newHost(String name, String site) throws IOException {
     String fullName = name + "." + site;
     if (!fullName.matches("[a-z0-9][a-z0-9-]*\\.[a-z0-9-]+")) {
       throw new IllegalArgumentException(fullName + ": names take a-z, 0-9 and hyphens");
@@ -128,13 +128,13 @@ public final class Lab implements Closeable {
       throw new IOException("the lab is closed");
     }
     made.add(new Namespaces(own, made.isEmpty() ? null : made.getFirst()));
-    Host host = new Host(this, name, own, made.getLast());
+    LabHost host = new LabHost(this, name, own, made.getLast());
     host.boot();
     return host;
   }
 
   /** Gives a site's outermost router the device {@code wan}, which leads to the hub. */
-  void connect(Host edge, int number, String device, Subnet uplink) throws IOException {
+  void connect(LabHost edge, int number, String device, Subnet uplink) throws IOException {
     String near = device + " netns " + hub.namespaces.pid() + " " + UPLINK_END;
     String far = "wan netns " + edge.namespaces.pid() + " " + UPLINK_END;
     if (wire == null) {

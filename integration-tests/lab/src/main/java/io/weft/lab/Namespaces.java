@@ -36,7 +36,7 @@ final class Namespaces {
 
   private static final List<String> KINDS = List.of("--net", "--mount", "--uts");
 
-  private final Program holder;
+  private final LabProcess holder;
 
   /** The options with which a plain user becomes the lab's root. */
   private final List<String> asRoot;
@@ -57,7 +57,7 @@ final class Namespaces {
     command.addAll(List.of("sh", "-c", HOLDER, "weft-lab", folder.toString()));
     ProcessBuilder builder = new ProcessBuilder(command);
     builder.environment().put("PATH", Tools.PATH);
-    holder = new Program("unshare", builder);
+    holder = new LabProcess("unshare", builder);
     try {
       holder.readLine();
     } catch (IOException e) {

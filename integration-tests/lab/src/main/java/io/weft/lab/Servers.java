@@ -13,7 +13,7 @@ final class Servers {
 
   private Servers() {}
 
-  static Program dante(Host gateway, String inside) throws IOException {
+  static LabProcess dante(LabHost gateway, String inside) throws IOException {
     String configuration =
         """
         logoutput: stderr
@@ -35,7 +35,7 @@ final class Servers {
     return start(gateway, Tools.find("danted", "dante-server"), configuration, script, SOCKS_PORT);
   }
 
-  static Program tinyproxy(Host gateway, String inside) throws IOException {
+  static LabProcess tinyproxy(LabHost gateway, String inside) throws IOException {
     String configuration =
         """
         Listen %s
@@ -52,7 +52,7 @@ final class Servers {
         gateway, Tools.find("tinyproxy", "tinyproxy-bin"), configuration, script, HTTP_PORT);
   }
 
-  static Program sshd(Host host, int port, List<String> options) throws IOException {
+  static LabProcess sshd(LabHost host, int port, List<String> options) throws IOException {
     Path keys = host.lab.keys();
     Accounts.makeKeys(host, keys);
     String configuration =
@@ -77,14 +77,15 @@ final class Servers {
   }
 
   /** Runs a script whose arguments are the program and its configuration file. */
-  private static Program start(
-      Host host, String program, String configuration, String script, int port) throws IOException {
+  private static LabProcess start(
+      LabHost host, String program, String configuration, String script, int port)
+      throws IOException {
     if (!Tools.isRoot()) {
       throw new IOException("the network lab needs root for " + program + ", which changes users");
     }
     Path file = Files.writeString(Files.createTempFile(host.home(), "", ".conf"), configuration);
     ProcessBuilder command = new ProcessBuilder("sh", "-ec", script, "sh", program, "" + file);
-    Program server = new Program(program + " on " + host, host.command(command));
+    LabProcess server = new LabProcess(program + " on " + host, host.command(command));
     if (!host.listensSoon(port, server)) {
       throw server.failure("does not listen on port " + port);
     }

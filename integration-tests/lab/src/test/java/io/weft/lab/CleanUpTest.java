@@ -20,17 +20,17 @@ class CleanUpTest {
   static final class Owner {
     public static void main(String[] args) throws IOException {
       try (Lab lab = Lab.open(Duration.ofMillis(1))) {
-        Host host = lab.site("lyon", Kind.SOCKS_ONLY).host("a");
+        LabHost host = lab.site("lyon", SiteKind.SOCKS_ONLY).host("a");
         System.out.print(host.shell("setsid sleep 600 >/dev/null 2>&1 & echo $!"));
         System.in.read();
       }
     }
   }
 
-  private Program startOwner(List<ProcessHandle> processes) throws IOException {
+  private LabProcess startOwner(List<ProcessHandle> processes) throws IOException {
     List<String> command = Tools.java(Owner.class);
     command.add(1, "-Djava.io.tmpdir=" + temporary);
-    Program owner = new Program("the owner", new ProcessBuilder(command));
+    LabProcess owner = new LabProcess("the owner", new ProcessBuilder(command));
     processes.add(ProcessHandle.of(Long.parseLong(owner.readLine())).orElseThrow());
     ProcessHandle.of(owner.pid()).orElseThrow().descendants().forEach(processes::add);
     assertTrue(processes.size() > 6, processes::toString);

@@ -40,15 +40,15 @@ class LabTest {
     lab.close();
   }
 
-  private static Host hostBehind(Kind kind) throws IOException {
+  private static LabHost hostBehind(SiteKind kind) throws IOException {
     return lab.site("site" + ++sites, kind).host("a");
   }
 
-  private static String curl(Host host, String arguments) throws IOException {
+  private static String curl(LabHost host, String arguments) throws IOException {
     return host.shell("curl -qsSf " + arguments).strip();
   }
 
-  private static void assertCurlFails(Host host, String arguments, String why) {
+  private static void assertCurlFails(LabHost host, String arguments, String why) {
     IOException e = assertThrows(IOException.class, () -> curl(host, arguments));
     assertTrue(e.getMessage().contains(why), e::getMessage);
   }
@@ -62,9 +62,9 @@ class LabTest {
     "DOUBLE_NAT, true, true",
     "SYMMETRIC_NAT, true, false"
   })
-  void theHubSeesWhatTheKindMakesOfAnAddress(Kind kind, boolean translated, boolean keepsPorts)
+  void theHubSeesWhatTheKindMakesOfAnAddress(SiteKind kind, boolean translated, boolean keepsPorts)
       throws IOException {
-    Host host = hostBehind(kind);
+    LabHost host = hostBehind(kind);
     String seen = (translated ? host.site().gateway() : host).address();
     String answer = curl(host, "--local-port 5000 " + URL);
     assertTrue(answer.startsWith(seen + " "), answer);
@@ -82,8 +82,8 @@ class LabTest {
     "DOUBLE_NAT, (28)",
     "SSH_ONLY, (28)"
   })
-  void whatComesUnaskedIsRefusedOrTimesOut(Kind kind, String curlCode) throws IOException {
-    Host host = hostBehind(kind);
+  void whatComesUnaskedIsRefusedOrTimesOut(SiteKind kind, String curlCode) throws IOException {
+    LabHost host = hostBehind(kind);
     String address = (host.address().startsWith("192") ? host.site().gateway() : host).address();
     String url = "http://" + (address.contains(":") ? "[" + address + "]" : address);
     assertCurlFails(lab.hub(), (curlCode.equals("(7)") ? "" : "-m 0.3 ") + url, curlCode);
@@ -91,7 +91,7 @@ class LabTest {
 
   @Test
   void socksIsTheOnlyWayOutAndWantsItsPassword() throws IOException {
-    Host host = hostBehind(Kind.SOCKS_ONLY);
+    LabHost host = hostBehind(SiteKind.SOCKS_ONLY);
     String answer = curl(host, "-x socks5h://" + LOGIN + "@gateway:1080 " + URL);
     assertTrue(answer.startsWith(host.site().gateway().address()), answer);
     assertCurlFails(host, "-x socks5h://weft:wrong@gateway:1080 " + URL, "rejected");
@@ -100,7 +100,7 @@ class LabTest {
 
   @Test
   void theHttpProxyAloneHasNamesAndConnectsToOnePort() throws IOException {
-    Host host = hostBehind(Kind.HTTP_ONLY);
+    LabHost host = hostBehind(SiteKind.HTTP_ONLY);
     String proxy = "-p -x http://" + LOGIN + "@gateway:3128 ";
     assertTrue(curl(host, proxy + URL).startsWith(host.site().gateway().address()));
     assertCurlFails(host, proxy + "http://" + Lab.HUB, "403");
@@ -110,22 +110,22 @@ class LabTest {
 
   @Test
   void theLoginNodeLetsInItsOwnHostsAndOthers() throws IOException {
-    Host host = hostBehind(Kind.SSH_ONLY);
-    Host login = host.site().gateway();
+    LabHost host = hostBehind(SiteKind.SSH_ONLY);
+    LabHost login = host.site().gateway();
     assertEquals(login.home() + "\n", host.shell("ssh gateway pwd"));
-    assertEquals("gateway\n", hostBehind(Kind.NAT).shell("ssh $1 hostname", login.address()));
+    assertEquals("gateway\n", hostBehind(SiteKind.NAT).shell("ssh $1 hostname", login.address()));
   }
 
   @Test
   void anIpv6HostHasNoOtherAddress() throws IOException {
-    Host host = hostBehind(Kind.OPEN_IPV6);
+    LabHost host = hostBehind(SiteKind.OPEN_IPV6);
     assertTrue(curl(host, URL).startsWith("2001:db8:2:"));
     assertEquals("", host.shell("ip -4 addr show scope global"));
   }
 
   @Test
   void aRoundTripToTheHubTakesTwoDelaysAndBulkDataPasses() throws IOException {
-    Host host = hostBehind(Kind.NAT);
+    LabHost host = hostBehind(SiteKind.NAT);
     String[] figures =
         curl(host, "-o /dev/null -w '%{time_connect} %{size_download}' " + URL + "bulk")
             .split(" ", -1);
@@ -135,7 +135,7 @@ class LabTest {
 
   @Test
   void aNatGetsAnotherAddress() throws IOException {
-    Host host = hostBehind(Kind.DOUBLE_NAT);
+    LabHost host = hostBehind(SiteKind.DOUBLE_NAT);
     String before = host.site().gateway().address();
     host.site().changePublicAddress();
     assertNotEquals(before, host.site().gateway().address());
@@ -144,16 +144,16 @@ class LabTest {
 
   @Test
   void aBlockadeDropsWhatItSaysUntilItIsClosed() throws IOException {
-    Host client = hostBehind(Kind.NAT);
-    Host server = hostBehind(Kind.OPEN);
+    LabHost client = hostBehind(SiteKind.NAT);
+    LabHost server = hostBehind(SiteKind.OPEN);
     server.start(Tools.java(Mirror.class, "80").toArray(String[]::new)).readLine();
     String url = "http://" + server.address() + "/";
-    try (Blockade hole = lab.blackHole(server.site(), client.site())) {
+    try (NetworkPartition hole = lab.blackHole(server.site(), client.site())) {
       assertCurlFails(client, "-m 0.3 " + url, "(28)");
       assertTrue(hole.packets() > 0);
       curl(client, URL);
     }
-    try (Blockade narrow = lab.dropLargePackets(client.site(), server.site())) {
+    try (NetworkPartition narrow = lab.dropLargePackets(client.site(), server.site())) {
       curl(client, url);
       assertEquals(0, narrow.packets());
       assertCurlFails(client, "-m 0.5 -o /dev/null " + url + "bulk", "(28)");
@@ -162,9 +162,9 @@ class LabTest {
 
   @Test
   void aConnectionIsListedUntilItIsReset() throws IOException {
-    Host host = hostBehind(Kind.NAT);
+    LabHost host = hostBehind(SiteKind.NAT);
     String hub = lab.hub().address();
-    Program client =
+    LabProcess client =
         host.start("bash", "-c", "exec 3<>/dev/tcp/" + hub + "/443; echo open; cat <&3");
     client.readLine();
     assertEquals(List.of(hub), host.flows().stream().map(Flow::remote).toList());
@@ -181,8 +181,8 @@ class LabTest {
 
   @Test
   void hostsShareNoMemoryOrTemporaryFolder() throws IOException {
-    Host a = hostBehind(Kind.NAT);
-    Host b = a.site().host("b");
+    LabHost a = hostBehind(SiteKind.NAT);
+    LabHost b = a.site().host("b");
     a.shell("touch /dev/shm/weft-lab-mark $TMPDIR/mark");
     assertEquals("b\n", b.shell("hostname; ls -A /dev/shm; ls -A $TMPDIR"));
     assertFalse(Files.exists(Path.of("/dev/shm/weft-lab-mark")));
@@ -191,14 +191,14 @@ class LabTest {
 
   @Test
   void aHostThatMovesIsSeenElsewhereAndItsPacketsAreCounted() throws IOException {
-    Host host = hostBehind(Kind.OPEN);
-    Counter web = host.countSent("tcp dport 443");
-    Counter other = host.countSent("tcp dport 22", "udp dport 53");
+    LabHost host = hostBehind(SiteKind.OPEN);
+    PacketCounter web = host.countSent("tcp dport 443");
+    PacketCounter other = host.countSent("tcp dport 22", "udp dport 53");
     String before = host.address();
     host.moveTo(host.site());
     assertNotEquals(before, host.address());
     assertTrue(curl(host, URL).startsWith(host.address() + " "));
-    Site cafe = lab.site("cafe", Kind.NAT);
+    LabSite cafe = lab.site("cafe", SiteKind.NAT);
     host.moveTo(cafe);
     assertTrue(curl(host, URL).startsWith(cafe.gateway().address() + " "));
     assertTrue(web.packets() > 0 && web.bytes() > web.packets());

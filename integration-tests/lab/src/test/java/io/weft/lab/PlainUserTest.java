@@ -22,8 +22,9 @@ class PlainUserTest {
     public static void main(String[] args) throws IOException {
       try (Lab lab = Lab.open(Duration.ofMillis(1))) {
         lab.hub().start(Tools.java(Mirror.class, "80").toArray(String[]::new)).readLine();
-        System.out.println(lab.site("home", Kind.NAT).host("a").shell("curl -qsS hub.lab").strip());
-        lab.site("lyon", Kind.SSH_ONLY);
+        System.out.println(
+            lab.site("home", SiteKind.NAT).host("a").shell("curl -qsS hub.lab").strip());
+        lab.site("lyon", SiteKind.SSH_ONLY);
       } catch (IOException e) {
         System.out.println(e.getMessage());
       }
@@ -41,14 +42,14 @@ class PlainUserTest {
   void getsNatsAndDelaysAndIsToldThatServersNeedRoot() throws Exception {
     // The checkout may be in a folder that only root can read.
     String copy = "cp -r target/classes/. target/test-classes/. \"$0\"; chown -R 65534 \"$0\"";
-    new Program("cp", new ProcessBuilder("sh", "-ec", copy, folder.toString())).finish();
+    new LabProcess("cp", new ProcessBuilder("sh", "-ec", copy, folder.toString())).finish();
     List<String> java = Tools.java(User.class);
     java.set(java.indexOf("-cp") + 1, folder.toString());
     java.add(1, "-Djava.io.tmpdir=" + folder);
     List<String> probe = List.of("unshare", "-rn", "test", "-x", java.getFirst());
     assumeTrue(asNobody(probe).start().waitFor() == 0, "nobody lacks namespaces or this JDK");
 
-    String output = new Program("the user", asNobody(java)).finish();
+    String output = new LabProcess("the user", asNobody(java)).finish();
 
     assertTrue(output.matches("198\\.19\\.1\\.2 \\d+\n.* needs root for .*sshd.*\n"), output);
     assertEquals(0, folder.toFile().list((_, name) -> name.startsWith("weft-lab")).length);

@@ -3,8 +3,8 @@ package io.weft.cli.forward;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.weft.fuzz.Playback;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.net.ProtocolException;

@@ -8,7 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.component.ScriptedLink;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
-import io.weft.support.proxy.Login;
+import io.weft.support.proxy.ProxyCredentials;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Optional;
@@ -20,7 +20,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class HttpProxyDriverTest {
-  private static final Optional<Login> LOGIN = Optional.of(new Login("a", "b\r\nc"));
+  private static final Optional<ProxyCredentials> LOGIN =
+      Optional.of(new ProxyCredentials("a", "b\r\nc"));
 
   private static ScriptedLink shakeHands(String host, String answer) throws IOException {
     ScriptedLink proxy = new ScriptedLink(answer.getBytes(ISO_8859_1), Integer.MAX_VALUE);

@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.component.ScriptedLink;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
-import io.weft.support.proxy.Login;
+import io.weft.support.proxy.ProxyCredentials;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.HexFormat;
@@ -24,7 +24,7 @@ class SocksDriverTest {
   private static final String GRANTED = "05000001 7f000001 0050";
 
   private static ScriptedLink shakeHands(
-      String host, Optional<Login> login, String answers, int step) throws IOException {
+      String host, Optional<ProxyCredentials> login, String answers, int step) throws IOException {
     ScriptedLink proxy = new ScriptedLink(HEX.parseHex(answers.replace(" ", "")), step);
     try (BlockingLink wire = new BlockingLink(proxy, "the proxy")) {
       new SocksDriver()
@@ -43,7 +43,7 @@ class SocksDriverTest {
 
   @Test
   void sendsThePasswordOnlyWhenAsked() throws IOException {
-    Optional<Login> login = Optional.of(new Login("a", "é"));
+    Optional<ProxyCredentials> login = Optional.of(new ProxyCredentials("a", "é"));
 
     ScriptedLink asking = shakeHands("b", login, "0502 0100" + GRANTED, 99);
     ScriptedLink open = shakeHands("b", login, "0500" + GRANTED, 99);
@@ -89,7 +89,7 @@ class SocksDriverTest {
 
   @Test
   void refusesAPasswordThatDoesNotFit() {
-    Optional<Login> login = Optional.of(new Login("a", "é".repeat(128)));
+    Optional<ProxyCredentials> login = Optional.of(new ProxyCredentials("a", "é".repeat(128)));
 
     IOException failure = assertThrows(IOException.class, () -> shakeHands("b", login, "0502", 9));
 

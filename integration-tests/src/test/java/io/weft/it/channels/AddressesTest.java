@@ -4,10 +4,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.NeedsRoot;
 import io.weft.it.WeftProcess;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Site;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabSite;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -26,11 +26,11 @@ class AddressesTest {
 
   @ParameterizedTest
   @EnumSource(names = {"NAT", "OPEN_IPV6"})
-  void hostsConnectDirectlyWithNoInterfaceSetting(Kind kind) throws Exception {
+  void hostsConnectDirectlyWithNoInterfaceSetting(SiteKind kind) throws Exception {
     try (Lab lab = Lab.open()) {
-      Site lyon = lab.site("lyon", kind);
-      Host near = lyon.host("near");
-      Host far = lyon.host("far");
+      LabSite lyon = lab.site("lyon", kind);
+      LabHost near = lyon.host("near");
+      LabHost far = lyon.host("far");
       far.shell(DECOYS + "ip addr add 10.9.0.2/24 dev dead; ip addr add 169.254.0.2/16 dev dead");
       near.shell(DECOYS + "ip addr add 10.9.0.1/24 dev dead");
       near.shell("ip neigh add 10.9.0.2 lladdr 02:00:00:00:00:09 dev dead");

@@ -13,12 +13,12 @@ import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.NodeBuilder;
+import io.weft.internal.log.AuditLog;
 import io.weft.rendezvous.Limits;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.spi.Deadline;
-import io.weft.support.AuditLog;
 import io.weft.support.link.SocketLink;
-import io.weft.trust.Endpoints;
+import io.weft.trust.HostPortParser;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
@@ -139,7 +139,8 @@ class AuditTest extends OnOpenGrid {
   void aLinkWithAnotherServerIsRecorded() throws Exception {
     String about = "'address':'127.0.0.1:~','site':'*','ticket':'~','issued_ticket':'~'";
     try (Rendezvous other =
-        Rendezvous.start(grid.authority.rendezvousTicket(), Endpoints.parseListen("127.0.0.1:0"))) {
+        Rendezvous.start(
+            grid.authority.rendezvousTicket(), HostPortParser.parseListen("127.0.0.1:0"))) {
       other.peerWith(grid.rendezvous.address(), (to, _) -> new SocketLink(SocketChannel.open(to)));
       awaitLine("'event':'link'," + about);
     }

@@ -17,10 +17,10 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeConfig;
 import io.weft.authority.Authority;
-import io.weft.rendezvous.Publication;
+import io.weft.internal.files.SecretFiles;
+import io.weft.internal.lifecycle.Resources;
 import io.weft.rendezvous.Rendezvous;
-import io.weft.support.Resources;
-import io.weft.support.SecretFiles;
+import io.weft.rendezvous.RevocationReceipt;
 import io.weft.support.link.SocketLink;
 import io.weft.trust.Ticket;
 import java.io.IOException;
@@ -108,7 +108,7 @@ class RevocationTest {
   }
 
   private void revoke(Ticket ticket, Rendezvous at) throws IOException {
-    Publication.send(
+    RevocationReceipt.send(
         authority.revoker().revoke(List.of(ticket.credential().id())),
         authority.messenger(),
         at.address(),

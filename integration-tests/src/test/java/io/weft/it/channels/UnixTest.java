@@ -12,8 +12,8 @@ import io.weft.Listener;
 import io.weft.Node;
 import io.weft.it.NeedsRoot;
 import io.weft.it.WeftProcess;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -59,12 +59,12 @@ class UnixTest extends OnOpenGrid {
       LabGrid sites = new LabGrid(lab);
       Path classes = folder.resolve("classes");
       ProcessBuilder node =
-          sites.weft(lab.site("lyon", Kind.OPEN).host("b"), "node", "--name", "b");
+          sites.weft(lab.site("lyon", SiteKind.OPEN).host("b"), "node", "--name", "b");
       // This variable counts after the command line, which turns logging off.
       node.environment().put("_JAVA_OPTIONS", "-Xlog:class+load:file=" + classes);
       grid.own(new WeftProcess(node)).awaitReady();
       ProcessBuilder explain =
-          sites.weft(lab.site("oslo", Kind.OPEN).host("a"), "explain", "b.lyon");
+          sites.weft(lab.site("oslo", SiteKind.OPEN).host("a"), "explain", "b.lyon");
 
       String out = grid.own(new WeftProcess(explain)).assertExit(0).out();
 

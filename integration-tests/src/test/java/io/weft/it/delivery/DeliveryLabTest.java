@@ -8,9 +8,9 @@ import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 import io.weft.it.NeedsRoot;
 import io.weft.it.WeftProcess;
 import io.weft.it.delivery.DeliveryCase.Ending;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
+import io.weft.lab.LabHost;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -82,14 +82,14 @@ class DeliveryLabTest {
   private final AtomicInteger ids = new AtomicInteger();
   private Lab lab;
   private LabGrid grid;
-  private Host readersHost;
+  private LabHost readersHost;
   private WeftProcess reader;
 
   @BeforeEach
   void startTheReader() throws Exception {
     lab = Lab.open();
     grid = new LabGrid(lab);
-    readersHost = lab.site(SITE, Kind.OPEN).host("reader");
+    readersHost = lab.site(SITE, SiteKind.OPEN).host("reader");
     reader = new WeftProcess(java(readersHost, CaseReader.class, List.of()));
     reader.awaitOut("listening");
   }
@@ -118,11 +118,11 @@ class DeliveryLabTest {
     start(
         "arrive on one host",
         () -> assertDelivered(connect(readersHost, onHost).type("\n"), onHost));
-    startLossy(Kind.OPEN, deal(DIRECT, random));
-    startLossy(Kind.NAT, deal(BEHIND_NAT, random));
-    startLossy(Kind.SOCKS_ONLY, deal(SOCKS, random));
-    startLossy(Kind.HTTP_ONLY, deal(HTTP, random));
-    startLossy(Kind.SSH_ONLY, deal(SSH, random));
+    startLossy(SiteKind.OPEN, deal(DIRECT, random));
+    startLossy(SiteKind.NAT, deal(BEHIND_NAT, random));
+    startLossy(SiteKind.SOCKS_ONLY, deal(SOCKS, random));
+    startLossy(SiteKind.HTTP_ONLY, deal(HTTP, random));
+    startLossy(SiteKind.SSH_ONLY, deal(SSH, random));
     return tests;
   }
 
@@ -148,13 +148,13 @@ class DeliveryLabTest {
   }
 
   /** No cut lasts here, so an error at the writer is a failure too. */
-  private void startLossy(Kind kind, List<DeliveryCase> cases) {
+  private void startLossy(SiteKind kind, List<DeliveryCase> cases) {
     start(
         "arrive through random loss from a site of kind " + kind + ", with seed " + seed,
         () -> {
-          Host host = newHost(kind);
+          LabHost host = newHost(kind);
           WeftProcess writer = connect(host, cases);
-          Host gateway = host.site().gateway();
+          LabHost gateway = host.site().gateway();
           drop(gateway, "wan", LOSS);
           assertDelivered(writer.type("\n"), cases);
           assertDropped(gateway);
@@ -163,8 +163,8 @@ class DeliveryLabTest {
 
   /** Only the writer's packets are lost, so heartbeats keep reaching its closed connections. */
   private void briefCut(Ending... endings) throws Exception {
-    Host host = newHost(Kind.OPEN);
-    Host gateway = host.site().gateway();
+    LabHost host = newHost(SiteKind.OPEN);
+    LabHost gateway = host.site().gateway();
     List<DeliveryCase> cases = smallCases(endings);
     WeftProcess writer = connect(host, cases);
     drop(gateway, "wan", "ip daddr " + readersHost.address());
@@ -176,7 +176,7 @@ class DeliveryLabTest {
   }
 
   private void cutForGood(Ending ending) throws Exception {
-    Host host = newHost(Kind.OPEN);
+    LabHost host = newHost(SiteKind.OPEN);
     List<DeliveryCase> cases =
         ending == Ending.EXIT ? smallCases(ending) : smallCases(Ending.CLOSE, ending);
     WeftProcess writer = connect(host, cases);
@@ -206,11 +206,11 @@ class DeliveryLabTest {
                 0,
                 40_000,
                 false));
-    assertDelivered(connect(newHost(Kind.OPEN), cases).type("\n"), cases);
+    assertDelivered(connect(newHost(SiteKind.OPEN), cases).type("\n"), cases);
   }
 
   private void socketAtExit() throws Exception {
-    Host host = newHost(Kind.OPEN);
+    LabHost host = newHost(SiteKind.OPEN);
     host.shell("tc qdisc add dev eth0 root tbf rate 10mbit burst 16kb limit 2mb");
     DeliveryCase plan =
         new DeliveryCase(ids.incrementAndGet(), "tls/tcp", Ending.EXIT, 1_000_000, 0, 0, true);
@@ -248,7 +248,7 @@ class DeliveryLabTest {
     return reader.awaitOut("(?m)^" + plan.id() + " (.*)\n").group(1);
   }
 
-  private WeftProcess connect(Host host, List<DeliveryCase> cases) throws Exception {
+  private WeftProcess connect(LabHost host, List<DeliveryCase> cases) throws Exception {
     WeftProcess writer = new WeftProcess(java(host, CaseWriter.class, cases));
     // Many JVMs start at once, which can take longer than awaitOut allows.
     while (writer.out().isEmpty() && !writer.process().waitFor(Duration.ofMillis(50))) {
@@ -258,7 +258,7 @@ class DeliveryLabTest {
     return writer;
   }
 
-  private ProcessBuilder java(Host host, Class<?> main, List<DeliveryCase> cases)
+  private ProcessBuilder java(LabHost host, Class<?> main, List<DeliveryCase> cases)
       throws IOException {
     ProcessBuilder builder =
         grid.java(host, main, cases.stream().map(Object::toString).toArray(String[]::new));
@@ -279,12 +279,12 @@ class DeliveryLabTest {
     return builder;
   }
 
-  private Host newHost(Kind kind) throws IOException {
+  private LabHost newHost(SiteKind kind) throws IOException {
     return lab.site("site" + ids.incrementAndGet(), kind).host("writer");
   }
 
   /** Drops the packets that match as they enter or leave by a device. */
-  private static void drop(Host host, String device, String match) throws IOException {
+  private static void drop(LabHost host, String device, String match) throws IOException {
     host.shell(
         "nft \"$1\"",
         """
@@ -296,7 +296,7 @@ class DeliveryLabTest {
             .formatted(device, match));
   }
 
-  private static void assertDropped(Host host) throws IOException {
+  private static void assertDropped(LabHost host) throws IOException {
     String counters = host.shell("nft list table inet loss");
     assertTrue(Pattern.compile("packets [1-9]").matcher(counters).find(), "no packet was dropped");
   }

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.weft.support.foreign.Field;
-import io.weft.support.foreign.Struct;
+import io.weft.internal.ffi.NativeStruct;
+import io.weft.internal.ffi.StructField;
 import java.lang.reflect.Modifier;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,7 +23,7 @@ class BindingsTest {
 
   @ParameterizedTest(name = "{0}")
   @CsvSource({
-    "io.weft.support.foreign.Libc, errno.h poll.h signal.h sys/ioctl.h sys/mman.h sys/resource.h",
+    "io.weft.internal.ffi.Libc, errno.h poll.h signal.h sys/ioctl.h sys/mman.h sys/resource.h",
     "io.weft.component.unix.UnixHeader, errno.h fcntl.h poll.h sys/epoll.h sys/socket.h",
     "io.weft.component.rdma.VerbsHeader, infiniband/verbs.h",
     "io.weft.component.ucx.UcpHeader, ucp/api/ucp.h",
@@ -38,7 +38,7 @@ class BindingsTest {
 
   @Test
   void aWrongOffsetIsCaught() throws Exception {
-    Field wrong = new Struct("struct pollfd", 8).field("events", 6, 2);
+    StructField wrong = new NativeStruct("struct pollfd", 8).field("events", 6, 2);
 
     assertTrue(compile("poll.h", List.of(claim(wrong))).contains("static assertion failed"));
   }
@@ -48,9 +48,9 @@ class BindingsTest {
     for (var member : binding.getDeclaredFields()) {
       member.setAccessible(true);
       switch (Modifier.isStatic(member.getModifiers()) ? member.get(null) : null) {
-        case Struct struct ->
+        case NativeStruct struct ->
             claims.add("sizeof(%s) == %s".formatted(struct.type(), struct.bytes()));
-        case Field field -> claims.add(claim(field));
+        case StructField field -> claims.add(claim(field));
         case Number number -> claims.add("(long) (%s) == %sL".formatted(member.getName(), number));
         case null, default -> {}
       }
@@ -58,7 +58,7 @@ class BindingsTest {
     return claims;
   }
 
-  private static String claim(Field field) {
+  private static String claim(StructField field) {
     return "offsetof(%1$s, %2$s) == %3$s && sizeof(((%1$s *) 0)->%2$s) == %4$s"
         .formatted(field.struct().type(), field.member(), field.offset(), field.bytes());
   }

@@ -6,9 +6,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.Weft;
+import io.weft.internal.ffi.Libc;
+import io.weft.internal.ffi.NativeMemory;
 import io.weft.sites.SmallJvm;
-import io.weft.support.foreign.Libc;
-import io.weft.support.foreign.Memory;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -86,11 +86,11 @@ public final class EchoProcess implements AutoCloseable {
 
   private static List<Long> handlers() {
     List<Long> handlers = new ArrayList<>();
-    try (Memory memory = new Memory()) {
+    try (NativeMemory memory = new NativeMemory()) {
       for (int signal = 1; signal < 32; signal++) {
         long action = memory.allocate(1024);
         Libc.function("sigaction").call(signal, 0, action);
-        handlers.add(Memory.readWord(action));
+        handlers.add(NativeMemory.readWord(action));
       }
     }
     return handlers;

@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import io.weft.Connection;
 import io.weft.Grid;
 import io.weft.Weft;
-import io.weft.support.foreign.Libc;
+import io.weft.internal.ffi.Libc;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

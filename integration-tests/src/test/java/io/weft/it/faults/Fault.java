@@ -5,7 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.lab.Flow;
-import io.weft.lab.Site;
+import io.weft.lab.LabSite;
 import io.weft.sites.LabNode;
 import io.weft.sites.LabServer;
 import java.time.Duration;
@@ -35,8 +35,8 @@ enum Fault {
           default -> scene.carrier(end);
         };
     scene.transfer.longestGap();
-    Site near = Scene.site(end);
-    Site far = Scene.site(scene.other(end));
+    LabSite near = Scene.site(end);
+    LabSite far = Scene.site(scene.other(end));
     switch (this) {
       case CONNTRACK_FLUSHED -> near.flushConntrack();
       case PUBLIC_ADDRESS_CHANGED -> near.changePublicAddress();

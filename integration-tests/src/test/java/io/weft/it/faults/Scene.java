@@ -5,18 +5,18 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.weft.lab.Blockade;
+import io.weft.internal.lifecycle.Resources;
 import io.weft.lab.Flow;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Site;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabSite;
+import io.weft.lab.NetworkPartition;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import io.weft.sites.LabNode;
 import io.weft.sites.LabServer;
 import io.weft.sites.LabTransfer;
 import io.weft.spi.Deadline;
-import io.weft.support.Resources;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -57,7 +57,7 @@ final class Scene implements AutoCloseable {
   /** By address. */
   final Map<String, LabServer> servers = new HashMap<>();
 
-  private @Nullable Blockade blockade;
+  private @Nullable NetworkPartition blockade;
 
   static Scene open(Feature... features) throws Exception {
     STARTING.acquire();
@@ -77,10 +77,10 @@ final class Scene implements AutoCloseable {
     this.lab = lab;
     grid = new LabGrid(lab);
     servers.put(lab.hub().address(), grid.server());
-    Site westSite = lab.site("west", Kind.NAT);
-    Site eastSite = lab.site("east", Kind.NAT);
+    LabSite westSite = lab.site("west", SiteKind.NAT);
+    LabSite eastSite = lab.site("east", SiteKind.NAT);
     if (features.contains(Feature.TWO_SERVERS)) {
-      Host cloud = lab.site("cloud", Kind.OPEN).host("server");
+      LabHost cloud = lab.site("cloud", SiteKind.OPEN).host("server");
       String first = Lab.HUB + ":443";
       String second = cloud.address() + ":443";
       servers.put(cloud.address(), grid.addServer(cloud, 443, first));
@@ -94,7 +94,7 @@ final class Scene implements AutoCloseable {
         features.contains(Feature.IMPATIENT)
             ? new String[] {"<resume patience='8s'/>"}
             : new String[0];
-    Host far = eastSite.host("node");
+    LabHost far = eastSite.host("node");
     FutureTask<LabNode> starting = new FutureTask<>(() -> new LabNode(grid, far, settings));
     Thread.startVirtualThread(starting);
     west = new LabNode(grid, westSite.host("node"), settings);
@@ -114,7 +114,7 @@ final class Scene implements AutoCloseable {
     return end.equals(west) ? east : west;
   }
 
-  static Site site(LabNode end) {
+  static LabSite site(LabNode end) {
     return requireNonNull(end.host().site());
   }
 
@@ -163,7 +163,7 @@ final class Scene implements AutoCloseable {
   /**
    * Blocks the way between the sites, which is open, and checks that this drives the bytes off it.
    */
-  void block(Blockade fresh, LabNode end) throws Exception {
+  void block(NetworkPartition fresh, LabNode end) throws Exception {
     blockade = fresh;
     settle(end);
     assertTrue(fresh.packets() > 0, "nothing was dropped");

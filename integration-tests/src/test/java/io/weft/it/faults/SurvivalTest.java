@@ -9,8 +9,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.NeedsRoot;
 import io.weft.lab.Flow;
-import io.weft.lab.Kind;
-import io.weft.lab.Site;
+import io.weft.lab.LabSite;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabNode;
 import io.weft.spi.Deadline;
 import java.io.IOException;
@@ -208,7 +208,7 @@ class SurvivalTest {
 
   private static void roam(Scene scene) throws Exception {
     Flow carrier = scene.carrier(scene.east);
-    Site cafe = scene.lab.site("cafe", Kind.FIREWALL);
+    LabSite cafe = scene.lab.site("cafe", SiteKind.FIREWALL);
     scene.west.host().moveTo(cafe);
     scene.assertLeft(carrier, scene.east);
     scene.finish();

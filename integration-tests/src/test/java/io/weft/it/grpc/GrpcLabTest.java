@@ -5,11 +5,11 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.NeedsRoot;
-import io.weft.lab.Counter;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Program;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabProcess;
+import io.weft.lab.PacketCounter;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import io.weft.spi.Deadline;
 import java.io.File;
@@ -38,10 +38,10 @@ class GrpcLabTest {
     String classPath = compile();
     try (Lab lab = Lab.open(Duration.ofMillis(2))) {
       var grid = new LabGrid(lab);
-      Host solver = lab.site("lyon", Kind.NAT).host("solver");
-      Host alice = lab.site("home", Kind.NAT).host("alice");
-      try (Program _ = start(grid, solver, classPath);
-          Program client = start(grid, alice, classPath, "solver.lyon")) {
+      LabHost solver = lab.site("lyon", SiteKind.NAT).host("solver");
+      LabHost alice = lab.site("home", SiteKind.NAT).host("alice");
+      try (LabProcess _ = start(grid, solver, classPath);
+          LabProcess client = start(grid, alice, classPath, "solver.lyon")) {
         // On a busy machine the stream may begin on the relay, and move.
         Deadline deadline = Deadline.after(Duration.ofSeconds(90));
         String answer = client.ask("Hello");
@@ -53,7 +53,7 @@ class GrpcLabTest {
 
         String speech = "la".repeat(500_000);
         long relayed = grid.counters().relayedBytes();
-        Counter toHub = alice.countSent("tcp dport 443");
+        PacketCounter toHub = alice.countSent("tcp dport 443");
         assertEquals(speech + ANSWER, client.ask(speech));
         assertTrue(toHub.bytes() < speech.length() / 10, "the request went to the rendezvous");
         assertTrue(grid.counters().relayedBytes() - relayed < speech.length() / 10, "relayed");
@@ -78,7 +78,7 @@ class GrpcLabTest {
         .collect(Collectors.joining(File.pathSeparator));
   }
 
-  private static Program start(LabGrid grid, Host host, String classPath, String... args)
+  private static LabProcess start(LabGrid grid, LabHost host, String classPath, String... args)
       throws IOException {
     ProcessBuilder builder = grid.java(host, GrpcLabTest.class, args);
     List<String> command = builder.command();
@@ -87,6 +87,6 @@ class GrpcLabTest {
     command.set(main, "Greeter");
     builder.environment().put("WEFT_NAME", host.name());
     builder.environment().put("WEFT_WAIT", "90s");
-    return new Program("the example on " + host, builder);
+    return new LabProcess("the example on " + host, builder);
   }
 }

@@ -7,10 +7,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.it.NeedsRoot;
 import io.weft.it.WeftProcess;
 import io.weft.lab.Flow;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Site;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabSite;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -37,18 +37,18 @@ class CorbaGuideTest {
 
   private LabGrid grid;
   private Guide guide;
-  private Host lyon;
-  private Host paris;
-  private Host laptop;
+  private LabHost lyon;
+  private LabHost paris;
+  private LabHost laptop;
 
   @Test
   @Timeout(value = 10, unit = TimeUnit.MINUTES)
   void everyExampleRunsOverThePathThatItsSitesAllow() throws Exception {
     try (Lab lab = Lab.open(Duration.ofMillis(2))) {
-      lyon = lab.site("lyon", Kind.FIREWALL).host("node");
-      paris = lab.site("paris", Kind.SYMMETRIC_NAT).host("node");
-      laptop = lab.site("home", Kind.NAT).host("laptop");
-      Site office = lab.site("office", Kind.NAT);
+      lyon = lab.site("lyon", SiteKind.FIREWALL).host("node");
+      paris = lab.site("paris", SiteKind.SYMMETRIC_NAT).host("node");
+      laptop = lab.site("home", SiteKind.NAT).host("laptop");
+      LabSite office = lab.site("office", SiteKind.NAT);
       grid = new LabGrid(lab);
       guide =
           new Guide("corba.md", Map.of("Lyon node", lyon, "Paris node", paris, "laptop", laptop));
@@ -62,7 +62,7 @@ class CorbaGuideTest {
   }
 
   private void buildTheExamples() throws IOException, InterruptedException {
-    for (Host host : List.of(lyon, paris, laptop)) {
+    for (LabHost host : List.of(lyon, paris, laptop)) {
       guide.run(
           host,
           "export WEFT_TICKET='%s' JDK_JAVA_OPTIONS='%s'"
@@ -70,16 +70,16 @@ class CorbaGuideTest {
     }
     copy(Path.of("../examples/corba").toAbsolutePath(), laptop);
     guide.next();
-    for (Host host : List.of(lyon, paris)) {
+    for (LabHost host : List.of(lyon, paris)) {
       copy(laptop.home().resolve("corba"), host);
     }
   }
 
-  private void copy(Path folder, Host to) throws IOException, InterruptedException {
+  private void copy(Path folder, LabHost to) throws IOException, InterruptedException {
     guide.run(to, "cp -r '%s' . && cd corba".formatted(folder));
   }
 
-  private void theViewerMissesNoStepWhenTheLaptopMovesTo(Site office) throws Exception {
+  private void theViewerMissesNoStepWhenTheLaptopMovesTo(LabSite office) throws Exception {
     guide.next();
     guide.shell(lyon).awaitOut("the simulation is ready\n");
     guide.next();
@@ -127,7 +127,7 @@ class CorbaGuideTest {
         .toList();
   }
 
-  private void stopLastJob(Host host) throws IOException, InterruptedException {
+  private void stopLastJob(LabHost host) throws IOException, InterruptedException {
     guide.run(host, "kill $!; wait $! || true");
   }
 
@@ -147,7 +147,7 @@ class CorbaGuideTest {
     assertTrue(grid.counters().relayedBytes() - relayed > 2L * steps * HEADER_BYTES);
   }
 
-  private double meanAt(Host host) throws IOException, InterruptedException {
+  private double meanAt(LabHost host) throws IOException, InterruptedException {
     return Double.parseDouble(guide.shell(host).awaitOut("is at (\\S+) degrees").group(1));
   }
 

@@ -4,10 +4,10 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.NeedsRoot;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Site;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabSite;
+import io.weft.lab.SiteKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -17,9 +17,9 @@ import org.junit.jupiter.api.Test;
 
 @NeedsRoot
 class FederationGuideTest {
-  private static Host computeNode(Lab lab, String name) throws IOException {
-    Site site = lab.site(name, Kind.SSH_ONLY);
-    Host host = site.host("compute");
+  private static LabHost computeNode(Lab lab, String name) throws IOException {
+    LabSite site = lab.site(name, SiteKind.SSH_ONLY);
+    LabHost host = site.host("compute");
     host.addName("login", host.shell("getent hosts gateway").split(" ", -1)[0]);
     site.gateway().addName("hub.example.org", lab.hub().address());
     return host;
@@ -28,10 +28,10 @@ class FederationGuideTest {
   @Test
   void aFileCrossesThreeServersBetweenSitesThatReachOnlyTheirLoginNodes() throws Exception {
     try (Lab lab = Lab.open()) {
-      Host hub = lab.hub();
-      Host lyon = computeNode(lab, "lyon");
-      Host paris = computeNode(lab, "paris");
-      Host spare = lab.site("cloud", Kind.OPEN).host("spare");
+      LabHost hub = lab.hub();
+      LabHost lyon = computeNode(lab, "lyon");
+      LabHost paris = computeNode(lab, "paris");
+      LabHost spare = lab.site("cloud", SiteKind.OPEN).host("spare");
       spare.addName("hub.example.org", hub.address());
       Guide guide =
           new Guide(
@@ -54,7 +54,7 @@ class FederationGuideTest {
       Files.write(lyon.home().resolve("results.dat"), results);
 
       guide.next();
-      for (Host host : List.of(lyon, paris)) {
+      for (LabHost host : List.of(lyon, paris)) {
         Guide.copy(hub, host.site().name() + ".ticket", host);
         Guide.copy(hub, host.site().name() + "-server.ticket", host.site().gateway());
         guide.next();

@@ -5,7 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.WeftProcess;
-import io.weft.lab.Host;
+import io.weft.lab.LabHost;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -32,8 +32,8 @@ final class Guide {
   private static final Pattern PLACE = Pattern.compile("# on (?:the )?([^,:\n]+)");
 
   private final Queue<String> blocks = new ArrayDeque<>();
-  private final Map<String, Host> places;
-  private final Map<Host, WeftProcess> shells = new HashMap<>();
+  private final Map<String, LabHost> places;
+  private final Map<LabHost, WeftProcess> shells = new HashMap<>();
   private int scripts;
 
   /**
@@ -41,7 +41,7 @@ final class Guide {
    *
    * @param places the hosts, by the words that follow "on" or "on the" up to a comma or colon
    */
-  Guide(String page, Map<String, Host> places) throws IOException {
+  Guide(String page, Map<String, LabHost> places) throws IOException {
     this.places = places;
     String text = Files.readString(Path.of("../docs/guides", page));
     BLOCK.matcher(text).results().forEach(block -> blocks.add(block.group(1)));
@@ -59,7 +59,7 @@ final class Guide {
   }
 
   /** Runs what the guide leaves to its reader, as {@link #next} runs a block. */
-  String run(Host host, String script) throws IOException, InterruptedException {
+  String run(LabHost host, String script) throws IOException, InterruptedException {
     WeftProcess shell = shell(host);
     String mark = "script-" + ++scripts;
     Path file = Files.writeString(host.temporaryFolder().resolve(mark), script);
@@ -72,7 +72,7 @@ final class Guide {
   }
 
   /** Returns a host's shell, to wait for what its background jobs print. */
-  WeftProcess shell(Host host) throws IOException {
+  WeftProcess shell(LabHost host) throws IOException {
     WeftProcess shell = shells.get(host);
     if (shell == null) {
       ProcessBuilder bash =
@@ -89,7 +89,7 @@ final class Guide {
   }
 
   /** Carries a file from one home to another, as the reader would by hand. */
-  static void copy(Host from, String file, Host to) throws IOException {
+  static void copy(LabHost from, String file, LabHost to) throws IOException {
     Files.copy(from.home().resolve(file), to.home().resolve(Path.of(file).getFileName()));
   }
 
@@ -98,7 +98,7 @@ final class Guide {
   }
 
   /** Returns a folder with a {@code weft} that runs from the test class path. */
-  private static String installWeft(Host host) throws IOException {
+  private static String installWeft(LabHost host) throws IOException {
     List<String> words = WeftProcess.command(Map.of()).command();
     words.addAll(
         1, List.of("-Djava.io.tmpdir=" + host.temporaryFolder(), "-Duser.home=" + host.home()));

@@ -2,10 +2,10 @@ package io.weft.it.guides;
 
 import io.weft.it.NeedsRoot;
 import io.weft.it.WeftProcess;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Site;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabSite;
+import io.weft.lab.SiteKind;
 import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -15,10 +15,10 @@ class LaptopGuideTest {
   @Test
   void theViewerMissesNoLineWhenTheLaptopHasMoved() throws Exception {
     try (Lab lab = Lab.open(Duration.ofMillis(2))) {
-      Host server = lab.hub();
-      Host node = lab.site("lyon", Kind.NAT).host("node1");
-      Host laptop = lab.site("home", Kind.NAT).host("laptop");
-      Site office = lab.site("office", Kind.FIREWALL);
+      LabHost server = lab.hub();
+      LabHost node = lab.site("lyon", SiteKind.NAT).host("node1");
+      LabHost laptop = lab.site("home", SiteKind.NAT).host("laptop");
+      LabSite office = lab.site("office", SiteKind.FIREWALL);
       node.addName("meet.example.org", server.address());
       laptop.addName("meet.example.org", server.address());
       Guide guide =

@@ -6,11 +6,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.NeedsRoot;
-import io.weft.lab.Counter;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Site;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabSite;
+import io.weft.lab.PacketCounter;
+import io.weft.lab.SiteKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -26,11 +26,11 @@ class NotebookGuideTest {
   void aLaptopWithOnlySshFollowsTheJobFromNodeToNode() throws Exception {
     new Random(1).nextBytes(result);
     try (Lab lab = Lab.open(Duration.ofMillis(2))) {
-      Site cluster = lab.site("cluster", Kind.SSH_ONLY);
-      Host login = cluster.gateway();
-      Host first = cluster.host("node1");
-      Host second = cluster.host("node2");
-      Host laptop = lab.site("home", Kind.NAT).host("laptop");
+      LabSite cluster = lab.site("cluster", SiteKind.SSH_ONLY);
+      LabHost login = cluster.gateway();
+      LabHost first = cluster.host("node1");
+      LabHost second = cluster.host("node2");
+      LabHost laptop = lab.site("home", SiteKind.NAT).host("laptop");
       laptop.addName("login.example.org", login.address());
       login.addName(login.name(), first.shell("getent hosts gateway").split(" ", 2)[0]);
       Guide guide =
@@ -64,7 +64,7 @@ class NotebookGuideTest {
     }
   }
 
-  private void shareHome(Host login, Host node) throws IOException {
+  private void shareHome(LabHost login, LabHost node) throws IOException {
     Guide.copy(login, "job.ticket", node);
     Guide.copy(login, "job.sh", node);
     Files.write(
@@ -72,9 +72,9 @@ class NotebookGuideTest {
         result);
   }
 
-  private void assertSshdCarries(Host node, Host laptop) throws IOException {
-    Counter relayed = node.countSent("tcp dport 7400");
-    Counter bySsh = node.site().gateway().countSent("tcp sport 22");
+  private void assertSshdCarries(LabHost node, LabHost laptop) throws IOException {
+    PacketCounter relayed = node.countSent("tcp dport 7400");
+    PacketCounter bySsh = node.site().gateway().countSent("tcp sport 22");
     laptop.shell("curl -sSf -o \"$HOME/copy\" http://127.0.0.1:8888/" + node.name() + ".bin");
     assertArrayEquals(result, Files.readAllBytes(laptop.home().resolve("copy")));
     assertTrue(bySsh.bytes() > result.length, "the bytes did not pass sshd");

@@ -5,9 +5,9 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.NeedsRoot;
 import io.weft.it.Nginx;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
+import io.weft.lab.LabHost;
+import io.weft.lab.SiteKind;
 import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -17,9 +17,9 @@ class PartnerGuideTest {
   @Test
   void onlyTheAllowedNamesReachTheServiceBehindTheFirewall() throws Exception {
     try (Lab lab = Lab.open(Duration.ofMillis(2))) {
-      Host server = lab.hub();
-      Host partner = lab.site("acme", Kind.FIREWALL).host("db");
-      Host workstation = lab.site("lyon", Kind.NAT).host("desk");
+      LabHost server = lab.hub();
+      LabHost partner = lab.site("acme", SiteKind.FIREWALL).host("db");
+      LabHost workstation = lab.site("lyon", SiteKind.NAT).host("desk");
       partner.addName("meet.example.org", server.address());
       workstation.addName("meet.example.org", server.address());
       Guide guide =

@@ -5,11 +5,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.NeedsRoot;
 import io.weft.it.WeftProcess;
-import io.weft.lab.Counter;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Program;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabProcess;
+import io.weft.lab.PacketCounter;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,16 +28,16 @@ import org.junit.jupiter.api.function.Executable;
 class SocketGuidesTest {
   private static Lab lab;
   private static LabGrid grid;
-  private static Host laptop;
-  private static Host node;
+  private static LabHost laptop;
+  private static LabHost node;
 
   @BeforeAll
   static void start() throws IOException {
     lab = Lab.open(Duration.ofMillis(2));
-    laptop = lab.site("home", Kind.NAT).host("laptop");
-    node = lab.site("lyon", Kind.NAT).host("node");
+    laptop = lab.site("home", SiteKind.NAT).host("laptop");
+    node = lab.site("lyon", SiteKind.NAT).host("node");
     grid = new LabGrid(lab);
-    for (Host host : List.of(laptop, node)) {
+    for (LabHost host : List.of(laptop, node)) {
       Files.createSymbolicLink(
           host.home().resolve("examples"), Path.of("../examples").toRealPath());
       // What the built-in rules come to here. They would start on the relay if a splice were slow.
@@ -53,13 +53,13 @@ class SocketGuidesTest {
     lab.close();
   }
 
-  private static Path siteFile(Host host) {
+  private static Path siteFile(LabHost host) {
     return host.home().resolve("site.xml");
   }
 
   private static Guide open(String page) throws Exception {
     Guide guide = new Guide(page, Map.of("laptop", laptop, "compute node", node));
-    for (Host host : List.of(laptop, node)) {
+    for (LabHost host : List.of(laptop, node)) {
       String ticket = grid.ticket(host.site().name());
       guide.run(host, "export WEFT_TICKET='%s' WEFT_SITE_FILE=site.xml".formatted(ticket));
       guide.run(host, "export JDK_JAVA_OPTIONS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC'");
@@ -68,9 +68,9 @@ class SocketGuidesTest {
   }
 
   /** Checks that so many bytes went straight to the other NAT, and not through the relay. */
-  private static void assertSpliced(Host from, Host to, int bytes, Executable call)
+  private static void assertSpliced(LabHost from, LabHost to, int bytes, Executable call)
       throws Throwable {
-    Counter direct = from.countSent("ip daddr " + to.site().gateway().address());
+    PacketCounter direct = from.countSent("ip daddr " + to.site().gateway().address());
     long before = grid.counters().relayedBytes();
     call.execute();
     assertTrue(direct.bytes() >= bytes, "only " + direct.bytes() + " bytes went directly");
@@ -111,7 +111,7 @@ class SocketGuidesTest {
     String call =
         "http_proxy=socks5h://127.0.0.1:1080 no_proxy= /usr/bin/python3 \"$1\""
             + " 'http://soap.lyon.weft/?wsdl' <\"$2\"";
-    try (Program _ = node.start("/usr/bin/python3", scripts + "/server.py");
+    try (LabProcess _ = node.start("/usr/bin/python3", scripts + "/server.py");
         WeftProcess exposer = weft(node, "expose", "80", "127.0.0.1:8000", "--name", "soap");
         WeftProcess proxy = weft(laptop, "proxy", "1080")) {
       node.awaitListening(8000);
@@ -128,7 +128,7 @@ class SocketGuidesTest {
     }
   }
 
-  private static WeftProcess weft(Host host, String... args) throws IOException {
+  private static WeftProcess weft(LabHost host, String... args) throws IOException {
     ProcessBuilder builder = grid.weft(host, args);
     builder.environment().put("WEFT_SITE_FILE", siteFile(host).toString());
     return new WeftProcess(builder);

@@ -9,10 +9,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.NeedsRoot;
 import io.weft.it.WeftProcess;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Site;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabSite;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -47,7 +47,7 @@ class MpiSettingsTest {
   private static String classes;
   private static Lab lab;
   private static LabGrid grid;
-  private static Host login;
+  private static LabHost login;
   private static Path scratch;
   private static WeftProcess local;
 
@@ -57,7 +57,7 @@ class MpiSettingsTest {
     classes = Example.compile(folder);
     lab = Lab.open();
     grid = new LabGrid(lab);
-    login = lab.site("campus", Kind.FIREWALL).host("login");
+    login = lab.site("campus", SiteKind.FIREWALL).host("login");
     scratch = Files.createDirectory(login.temporaryFolder().resolve("long".repeat(50)));
 
     String[] machine = {"-XX:ActiveProcessorCount=256", "-Djava.io.tmpdir=" + scratch};
@@ -103,8 +103,8 @@ class MpiSettingsTest {
   /** With the root alone in its site, a flat tree would send to both of the other site's hosts. */
   @Test
   void aJobSpansTwoNatsBroadcastsAcrossOnceAndEndsWithARank() throws Exception {
-    Host near = lab.site("lyon", Kind.NAT).host("near");
-    Host far = lab.site("oslo", Kind.NAT).host("far");
+    LabHost near = lab.site("lyon", SiteKind.NAT).host("near");
+    LabHost far = lab.site("oslo", SiteKind.NAT).host("far");
     String steps = "pid init solve barrier 0:input bcast 0:sleep barrier";
     String job = " --job cg --size 3 --wait 90s";
     try (WeftProcess second =
@@ -141,7 +141,7 @@ class MpiSettingsTest {
   }
 
   /** Returns the bytes that a host's open TCP connections have received from other sites. */
-  private static long received(Host host) throws IOException {
+  private static long received(LabHost host) throws IOException {
     return Pattern.compile("bytes_received:(\\d+)")
         .matcher(host.shell("ss -Htni state established dst 198.18.0.0/15"))
         .results()
@@ -151,7 +151,7 @@ class MpiSettingsTest {
 
   @Test
   void slurmGivesRankAndSizeAndATimeOutListsWhoIsMissing() throws Exception {
-    Site cluster = lab.site("cluster", Kind.NAT);
+    LabSite cluster = lab.site("cluster", SiteKind.NAT);
     Slurm slurm = new Slurm(List.of(cluster.host("node1"), cluster.host("node2")));
     Map<String, String> ticket = Map.of("WEFT_TICKET", grid.ticket("cluster"));
     String quick = "-XX:TieredStopAtLevel=1";

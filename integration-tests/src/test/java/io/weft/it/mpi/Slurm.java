@@ -1,8 +1,8 @@
 package io.weft.it.mpi;
 
 import io.weft.it.WeftProcess;
-import io.weft.lab.Host;
-import io.weft.lab.Program;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,24 +22,24 @@ final class Slurm {
         --seed-file="$1/seed" --log-file="$1/munge.log"
       """;
 
-  private final Host head;
+  private final LabHost head;
   private final Path file;
 
   /** The first host runs the controller too. */
-  Slurm(List<Host> hosts) throws IOException {
+  Slurm(List<LabHost> hosts) throws IOException {
     head = hosts.getFirst();
     Path folder = Files.createDirectory(head.home().resolve("slurm"));
     StringBuilder nodes = new StringBuilder();
-    for (Host host : hosts) {
+    for (LabHost host : hosts) {
       nodes.append("NodeName=%s NodeAddr=%s CPUs=4\n".formatted(host.name(), host.address()));
-      for (Host other : hosts) {
+      for (LabHost other : hosts) {
         host.addName(other.name(), other.address());
       }
     }
     file = Files.writeString(folder.resolve("slurm.conf"), nodes + configuration(folder, head));
     head.shell(MUNGE, folder.toString());
     start(head, CONTROLLER_PORT, "slurmctld");
-    for (Host host : hosts) {
+    for (LabHost host : hosts) {
       start(host, NODE_PORT, "slurmd");
     }
     head.shell(
@@ -47,7 +47,7 @@ final class Slurm {
         file.toString(), Integer.toString(hosts.size()));
   }
 
-  private static String configuration(Path folder, Host head) {
+  private static String configuration(Path folder, LabHost head) {
     return """
       ClusterName=lab
       SlurmctldHost=%2$s(%3$s)
@@ -71,8 +71,8 @@ final class Slurm {
         .formatted(folder, head.name(), head.address());
   }
 
-  private void start(Host host, int port, String daemon) throws IOException {
-    Program program = host.start(daemon, "-D", "-f", file.toString());
+  private void start(LabHost host, int port, String daemon) throws IOException {
+    LabProcess program = host.start(daemon, "-D", "-f", file.toString());
     try {
       host.awaitListening(port);
     } catch (IOException e) {

@@ -7,12 +7,12 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.it.NeedsRoot;
 import io.weft.it.Nginx;
 import io.weft.it.WeftProcess;
-import io.weft.lab.Counter;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Program;
-import io.weft.lab.Site;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabProcess;
+import io.weft.lab.LabSite;
+import io.weft.lab.PacketCounter;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -37,15 +37,15 @@ class ForwardsTest {
 
   private static Lab lab;
   private static LabGrid grid;
-  private static Site lyon;
-  private static Host laptop;
-  private static Host server;
+  private static LabSite lyon;
+  private static LabHost laptop;
+  private static LabHost server;
 
   @BeforeAll
   static void start() throws Exception {
     lab = Lab.open(Duration.ofMillis(2));
-    laptop = lab.site("home", Kind.NAT).host("laptop");
-    lyon = lab.site("lyon", Kind.NAT);
+    laptop = lab.site("home", SiteKind.NAT).host("laptop");
+    lyon = lab.site("lyon", SiteKind.NAT);
     server = lyon.host("server");
     grid = new LabGrid(lab);
     List<WeftProcess> exposers =
@@ -69,7 +69,7 @@ class ForwardsTest {
     return HexFormat.of().formatHex(bytes) + "\n";
   }
 
-  private static WeftProcess expose(Host host, String name, int port) throws IOException {
+  private static WeftProcess expose(LabHost host, String name, int port) throws IOException {
     return new WeftProcess(
         grid.weft(host, "expose", "" + port, "127.0.0.1:" + port, "--name", name));
   }
@@ -81,7 +81,7 @@ class ForwardsTest {
 
   /** Checks that the bytes went straight to the laptop's NAT, and not through the relay. */
   private static void assertDirect(Executable download) throws Throwable {
-    Counter direct = server.countSent("ip daddr " + laptop.site().gateway().address());
+    PacketCounter direct = server.countSent("ip daddr " + laptop.site().gateway().address());
     long before = grid.counters().relayedBytes();
     download.execute();
     assertTrue(direct.bytes() >= BYTES, "only " + direct.bytes() + " bytes went directly");
@@ -108,7 +108,7 @@ class ForwardsTest {
 
   @Test
   void iperfReachesItsServer() throws Throwable {
-    try (Program _ = server.start("iperf3", "--server", "--bind", "127.0.0.1");
+    try (LabProcess _ = server.start("iperf3", "--server", "--bind", "127.0.0.1");
         WeftProcess _ = forward(5201, "perf.lyon:5201")) {
       server.awaitListening(5201);
       assertDirect(
@@ -122,7 +122,7 @@ class ForwardsTest {
       proxy.awaitErr("warning: 0.0.0.0:1080 is not loopback");
       String curl = "curl -sSf --proxy socks5h://127.0.0.1:1080 ";
       assertEquals(TEXT, laptop.shell(curl + "http://web.lyon.weft/text"));
-      Counter dialled = laptop.countSent("tcp dport 81");
+      PacketCounter dialled = laptop.countSent("tcp dport 81");
       assertEquals("97\n", laptop.shell(curl + "http://hub.lab:81/ || echo $?"));
       proxy.awaitErr("it asks for hub.lab");
       assertEquals(0, dialled.packets());
@@ -131,7 +131,7 @@ class ForwardsTest {
 
   @Test
   void aForwardFollowsItsTargetToAnotherHost() throws Exception {
-    Host successor = lyon.host("successor");
+    LabHost successor = lyon.host("successor");
     Nginx.serve(server, 81, "who", "the first\n");
     Nginx.serve(successor, 81, "who", "the second\n");
     String curl = "curl -sSf http://127.0.0.1:8081/who";
@@ -139,7 +139,7 @@ class ForwardsTest {
         WeftProcess _ = forward(8081, "job.lyon:81")) {
       assertEquals("the first\n", laptop.shell(curl));
       first.close();
-      Program held = laptop.start("sh", "-c", curl);
+      LabProcess held = laptop.start("sh", "-c", curl);
       try (WeftProcess _ = expose(successor, "job", 81)) {
         assertEquals("the second\n", held.finish());
       }
@@ -148,7 +148,7 @@ class ForwardsTest {
 
   @Test
   void connectServesAsAProxyCommand() throws Exception {
-    Host client = laptop.site().host("client");
+    LabHost client = laptop.site().host("client");
     // Only the variables are kept of the first, since ssh itself starts the command.
     Map<String, String> variables = grid.weft(client).environment();
     List<String> weft = new ArrayList<>(WeftProcess.command(Map.of()).command());

@@ -2,7 +2,7 @@ package io.weft.it.sites;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import io.weft.lab.Kind;
+import io.weft.lab.SiteKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,11 +15,11 @@ import java.util.stream.Stream;
 
 /** The table of docs/reach.md that says which driver each pair of kinds gets. */
 final class Matrix {
-  static final Set<Kind> KINDS = EnumSet.complementOf(EnumSet.of(Kind.OPEN_IPV6));
+  static final Set<SiteKind> KINDS = EnumSet.complementOf(EnumSet.of(SiteKind.OPEN_IPV6));
 
   private static final String HEADING = "## Which path each pair gets";
 
-  record Cell(Kind from, Kind to, String driver) {}
+  record Cell(SiteKind from, SiteKind to, String driver) {}
 
   private Matrix() {}
 
@@ -35,7 +35,7 @@ final class Matrix {
     List<Cell> cells = new ArrayList<>();
     for (List<String> row : rows.subList(1, rows.size())) {
       for (int column = 1; column < row.size(); column++) {
-        Kind to = kind(rows.getFirst().get(column));
+        SiteKind to = kind(rows.getFirst().get(column));
         cells.add(new Cell(kind(row.getFirst()), to, row.get(column).replace("`", "")));
       }
     }
@@ -46,7 +46,7 @@ final class Matrix {
     return cells;
   }
 
-  private static Kind kind(String words) {
-    return Kind.valueOf(words.toUpperCase(Locale.ROOT).replace(' ', '_'));
+  private static SiteKind kind(String words) {
+    return SiteKind.valueOf(words.toUpperCase(Locale.ROOT).replace(' ', '_'));
   }
 }

@@ -5,11 +5,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.NeedsRoot;
-import io.weft.lab.Counter;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Site;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabSite;
+import io.weft.lab.PacketCounter;
+import io.weft.lab.SiteKind;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.sites.LabGrid;
 import io.weft.sites.LabNode;
@@ -64,7 +64,7 @@ class MatrixTest {
   private Lab lab;
   private LabGrid grid;
   private final List<Pair> pairs = new ArrayList<>();
-  private final Map<Host, Counter> strays = new LinkedHashMap<>();
+  private final Map<LabHost, PacketCounter> strays = new LinkedHashMap<>();
 
   @BeforeAll
   @Timeout(300)
@@ -72,21 +72,21 @@ class MatrixTest {
     lab = Lab.open(Duration.ofMillis(2));
     grid = new LabGrid(lab);
     try (ExecutorService two = Executors.newFixedThreadPool(2)) {
-      Map<Kind, Future<LabNode>> west = new EnumMap<>(Kind.class);
-      Map<Kind, Future<LabNode>> east = new EnumMap<>(Kind.class);
-      for (Kind kind : Kind.values()) {
-        Host caller = lonelyHost("west", kind, 71);
-        Host called = lonelyHost("east", kind, 72);
+      Map<SiteKind, Future<LabNode>> west = new EnumMap<>(SiteKind.class);
+      Map<SiteKind, Future<LabNode>> east = new EnumMap<>(SiteKind.class);
+      for (SiteKind kind : SiteKind.values()) {
+        LabHost caller = lonelyHost("west", kind, 71);
+        LabHost called = lonelyHost("east", kind, 72);
         west.put(kind, two.submit(() -> new LabNode(grid, caller)));
         east.put(kind, two.submit(() -> new LabNode(grid, called)));
       }
       List<Matrix.Cell> cells = new ArrayList<>(Matrix.read());
-      cells.add(new Matrix.Cell(Kind.OPEN_IPV6, Kind.OPEN_IPV6, "tcp"));
+      cells.add(new Matrix.Cell(SiteKind.OPEN_IPV6, SiteKind.OPEN_IPV6, "tcp"));
       for (Matrix.Cell cell : cells) {
         pairs.add(new Pair(west.get(cell.from()).get(), east.get(cell.to()).get(), cell.driver()));
       }
     }
-    Site office = lab.site("office", Kind.NAT);
+    LabSite office = lab.site("office", SiteKind.NAT);
     pairs.add(
         new Pair(
             new LabNode(grid, office.host("a")),
@@ -96,10 +96,11 @@ class MatrixTest {
   }
 
   /** Makes a site whose one host also has a private and a link-local address to tempt peers. */
-  private Host lonelyHost(String side, Kind kind, int number) throws IOException {
-    Site site = lab.site(side + "-" + kind.name().toLowerCase(Locale.ROOT).replace('_', '-'), kind);
-    Host host = site.host("node");
-    if (kind != Kind.OPEN_IPV6) {
+  private LabHost lonelyHost(String side, SiteKind kind, int number) throws IOException {
+    LabSite site =
+        lab.site(side + "-" + kind.name().toLowerCase(Locale.ROOT).replace('_', '-'), kind);
+    LabHost host = site.host("node");
+    if (kind != SiteKind.OPEN_IPV6) {
       host.shell(
           "ip addr add 192.168.1.$1 dev eth0; ip addr add 169.254.0.$1/16 dev eth0", "" + number);
     }
@@ -145,12 +146,12 @@ class MatrixTest {
   @Test
   @Order(3)
   void nobodyDialledAnotherSitesPrivateOrALinkLocalAddress() throws IOException {
-    for (Map.Entry<Host, Counter> entry : strays.entrySet()) {
-      Host host = entry.getKey();
+    for (Map.Entry<LabHost, PacketCounter> entry : strays.entrySet()) {
+      LabHost host = entry.getKey();
       assertEquals(0, entry.getValue().packets(), () -> host + " of " + host.site());
     }
     // The counters would have seen it.
-    Host host = strays.keySet().iterator().next();
+    LabHost host = strays.keySet().iterator().next();
     host.shell("curl -qs -m 0.2 http://192.168.1.72 || true");
     assertTrue(strays.get(host).packets() > 0);
   }

@@ -3,10 +3,10 @@ package io.weft.it.sites;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.weft.it.NeedsRoot;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Site;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabSite;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import io.weft.sites.LabNode;
 import java.io.IOException;
@@ -28,8 +28,8 @@ class MixedSitesTest {
   void aForwardedPortIsUsedAndTheSitesOtherHostsStillGetTheirOwnPath() throws Exception {
     try (Lab lab = Lab.open(Duration.ofMillis(2))) {
       LabGrid grid = new LabGrid(lab);
-      Site cloud = lab.site("cloud", Kind.NAT);
-      Host server = cloud.host("server");
+      LabSite cloud = lab.site("cloud", SiteKind.NAT);
+      LabHost server = cloud.host("server");
       cloud
           .gateway()
           .shell(
@@ -41,7 +41,7 @@ class MixedSitesTest {
               server.address());
       LabNode forwarded = new LabNode(grid, server, "<tcp ports='20000'/>");
       LabNode hidden = new LabNode(grid, cloud.host("hidden"));
-      LabNode caller = new LabNode(grid, lab.site("hotel", Kind.SYMMETRIC_NAT).host("laptop"));
+      LabNode caller = new LabNode(grid, lab.site("hotel", SiteKind.SYMMETRIC_NAT).host("laptop"));
 
       assertEquals(DIRECT, settle(caller, forwarded));
       assertEquals("mux/resume/tls/tcp", caller.exchange(forwarded, 100_000));

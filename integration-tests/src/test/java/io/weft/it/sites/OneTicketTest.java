@@ -4,11 +4,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.NeedsRoot;
-import io.weft.lab.Counter;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Site;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabSite;
+import io.weft.lab.PacketCounter;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import io.weft.sites.LabNode;
 import io.weft.sites.LabTransfer;
@@ -44,7 +44,7 @@ class OneTicketTest {
   }
 
   /** Starts a node that would accept plain {@code tcp} from its site, if the network allowed it. */
-  private LabNode trusting(Host host) throws IOException {
+  private LabNode trusting(LabHost host) throws IOException {
     return LabNode.withRules(grid, host, "<rule peer='?*' use='auto tcp'/>");
   }
 
@@ -71,7 +71,7 @@ class OneTicketTest {
   }
 
   /** Moves a host to a second subnet of its site, behind the same router. */
-  private static Host inSecondSubnet(Host host, Site site) throws IOException {
+  private static LabHost inSecondSubnet(LabHost host, LabSite site) throws IOException {
     site.gateway().shell("ip addr add 10.7.0.1/24 dev lan");
     host.shell(
         "ip -4 addr flush dev eth0; ip addr add 10.7.0.5/24 dev eth0; ip route add default via 10.7.0.1");
@@ -80,8 +80,8 @@ class OneTicketTest {
 
   @Test
   void twoHomesWithOneSubnetKeepAStreamThroughAResetAndANewAddress() throws Exception {
-    Site home = lab.site("home", Kind.NAT);
-    Site office = lab.site("office", Kind.NAT);
+    LabSite home = lab.site("home", SiteKind.NAT);
+    LabSite office = lab.site("office", SiteKind.NAT);
     office.host("printer"); // It has the address that the laptop has at home.
     LabNode laptop = new LabNode(grid, home.host("laptop"));
     LabNode desktop = new LabNode(grid, office.host("desktop"));
@@ -94,10 +94,10 @@ class OneTicketTest {
 
   @Test
   void aLaptopAndAPublicServerResumeAndNeverDropEncryption() throws Exception {
-    Host cloud = lab.site("hosting", Kind.OPEN).host("server");
+    LabHost cloud = lab.site("hosting", SiteKind.OPEN).host("server");
     cloud.shell("ip addr add 172.17.0.1/16 dev eth0");
-    Host roaming = lab.site("cafe", Kind.NAT).host("tablet");
-    Counter strays = roaming.countSent("ip daddr 172.17.0.0/16");
+    LabHost roaming = lab.site("cafe", SiteKind.NAT).host("tablet");
+    PacketCounter strays = roaming.countSent("ip daddr 172.17.0.0/16");
     LabNode server = trusting(cloud);
     LabNode tablet = trusting(roaming);
 
@@ -110,7 +110,7 @@ class OneTicketTest {
 
   @Test
   void aHostWithOnlySshResumesEvenToAHostAtItsLoginNodesAddress() throws Exception {
-    Site campus = lab.site("campus", Kind.SSH_ONLY);
+    LabSite campus = lab.site("campus", SiteKind.SSH_ONLY);
     LabNode guest = new LabNode(grid, campus.host("guest"));
     campus
         .gateway()
@@ -126,7 +126,7 @@ class OneTicketTest {
 
   @Test
   void aRoutedClusterBehindOneNatKeepsItsBareStacks() throws Exception {
-    Site cluster = lab.site("cluster", Kind.NAT);
+    LabSite cluster = lab.site("cluster", SiteKind.NAT);
     LabNode one = trusting(cluster.host("rack1"));
     LabNode other = trusting(inSecondSubnet(cluster.host("rack2"), cluster));
 
@@ -137,8 +137,8 @@ class OneTicketTest {
 
   @Test
   void hostsOfOneNetworkThatEachHaveAPublicAddressKeepTheirBareStacks() throws Exception {
-    Site vpc = lab.site("vpc", Kind.NAT);
-    Host second = vpc.host("vm2");
+    LabSite vpc = lab.site("vpc", SiteKind.NAT);
+    LabHost second = vpc.host("vm2");
     vpc.gateway()
         .shell(
             "ip addr add $2/32 dev wan; nft insert rule inet site outbound oifname wan ip saddr $1 snat ip to $2",
@@ -150,9 +150,9 @@ class OneTicketTest {
 
   @Test
   void aSecondNatBehindOnePublicAddressIsFoundOnTheLink() throws Exception {
-    Site shop = lab.site("shop", Kind.NAT);
+    LabSite shop = lab.site("shop", SiteKind.NAT);
     LabNode outer = trusting(shop.host("outer"));
-    Host container = inSecondSubnet(shop.host("inner"), shop);
+    LabHost container = inSecondSubnet(shop.host("inner"), shop);
     shop.gateway()
         .shell(
             """

@@ -7,10 +7,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.NeedsRoot;
 import io.weft.lab.Flow;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Program;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabProcess;
+import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -50,29 +50,29 @@ class SendBetweenSitesTest {
     lab.close();
   }
 
-  private Host host(String site, Kind kind) throws IOException {
-    Host host = lab.site(site, kind).host("node");
+  private LabHost host(String site, SiteKind kind) throws IOException {
+    LabHost host = lab.site(site, kind).host("node");
     host.limitTcpWindow(WINDOW_BYTES);
     return host;
   }
 
-  private Program receive(Host host) throws IOException {
-    return new Program(
+  private LabProcess receive(LabHost host) throws IOException {
+    return new LabProcess(
         "receive", grid.weft(host, "receive", "--name=store", host.home().toString()));
   }
 
-  private ProcessBuilder send(Host host, Path file, String receiver) throws IOException {
+  private ProcessBuilder send(LabHost host, Path file, String receiver) throws IOException {
     return grid.weft(host, "send", "--json", "--wait=2m", file.toString(), receiver);
   }
 
-  private static Path file(Host host, String name, int size) throws IOException {
+  private static Path file(LabHost host, String name, int size) throws IOException {
     byte[] bytes = new byte[size];
     ThreadLocalRandom.current().nextBytes(bytes);
     return Files.write(host.home().resolve(name), bytes);
   }
 
   /** Waits until four new connections from an address have each brought a part of a file. */
-  private static List<String> awaitLanes(Host host, String from, List<String> old)
+  private static List<String> awaitLanes(LabHost host, String from, List<String> old)
       throws IOException, InterruptedException {
     while (true) {
       List<String> lanes =
@@ -91,15 +91,15 @@ class SendBetweenSitesTest {
   /** The file is larger than the test lasts, so no wait here races with the end of a transfer. */
   @Test
   void splicedLanesShareAFileSurviveAResetAndContinueIt() throws Exception {
-    Host near = host("west", Kind.NAT);
-    Host far = host("east", Kind.NAT);
+    LabHost near = host("west", SiteKind.NAT);
+    LabHost far = host("east", SiteKind.NAT);
     String from = requireNonNull(near.site()).gateway().address();
     Path file = file(near, "large", 16 * MIB);
     ProcessBuilder command = send(near, file, "store.east");
     // Not a hole, which would cross in no time.
     near.shell("head -c 496M /dev/zero >>" + file);
-    try (Program _ = receive(far);
-        Program _ = new Program("send", command)) {
+    try (LabProcess _ = receive(far);
+        LabProcess _ = new LabProcess("send", command)) {
       List<String> lanes = awaitLanes(far, from, List.of());
       far.resetFlowsTo(from);
       awaitLanes(far, from, lanes);
@@ -107,8 +107,8 @@ class SendBetweenSitesTest {
     long arrived = Long.parseLong(far.shell("stat -c %s ~/.weft-*.part").strip());
     resize(file, arrived + MIB);
 
-    try (Program _ = receive(far)) {
-      String result = new Program("send", command).finish();
+    try (LabProcess _ = receive(far)) {
+      String result = new LabProcess("send", command).finish();
       assertTrue(result.contains("\"reused_bytes\":" + arrived + ","), result);
     }
     assertEquals(-1, Files.mismatch(file, far.home().resolve("large")));
@@ -122,19 +122,19 @@ class SendBetweenSitesTest {
 
   @Test
   void itGetsThroughProxiesSshAndTheRelay() throws Exception {
-    Host far = host("open", Kind.OPEN);
+    LabHost far = host("open", SiteKind.OPEN);
     // That HTTP proxy connects to the port of the rendezvous alone.
-    Map<Kind, String> stacks =
+    Map<SiteKind, String> stacks =
         Map.of(
-            Kind.SOCKS_ONLY, "resume/parallel/tls/socks",
-            Kind.SSH_ONLY, "resume/parallel:lanes=1/tls/ssh",
-            Kind.HTTP_ONLY, "resume/parallel:lanes=1/tls/relay");
-    try (Program _ = receive(far)) {
+            SiteKind.SOCKS_ONLY, "resume/parallel/tls/socks",
+            SiteKind.SSH_ONLY, "resume/parallel:lanes=1/tls/ssh",
+            SiteKind.HTTP_ONLY, "resume/parallel:lanes=1/tls/relay");
+    try (LabProcess _ = receive(far)) {
       List<Executable> checks = new ArrayList<>();
-      for (Kind kind : stacks.keySet()) {
-        Host near = host("site" + checks.size(), kind);
+      for (SiteKind kind : stacks.keySet()) {
+        LabHost near = host("site" + checks.size(), kind);
         Path file = file(near, kind.name(), 2 * MIB);
-        Program sender = new Program("send", send(near, file, "store.open"));
+        LabProcess sender = new LabProcess("send", send(near, file, "store.open"));
         checks.add(
             () -> {
               String result = sender.finish();

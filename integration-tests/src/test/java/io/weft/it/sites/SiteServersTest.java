@@ -5,9 +5,9 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.NeedsRoot;
-import io.weft.lab.Kind;
 import io.weft.lab.Lab;
-import io.weft.lab.Site;
+import io.weft.lab.LabSite;
+import io.weft.lab.SiteKind;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.sites.LabGrid;
 import io.weft.sites.LabNode;
@@ -45,8 +45,8 @@ class SiteServersTest {
     try (Lab lab = Lab.open()) {
       LabGrid grid = new LabGrid(lab);
       LabServer hub = grid.server();
-      Site lyon = lab.site("lyon", Kind.SSH_ONLY);
-      Site paris = lab.site("paris", Kind.HTTP_ONLY);
+      LabSite lyon = lab.site("lyon", SiteKind.SSH_ONLY);
+      LabSite paris = lab.site("paris", SiteKind.HTTP_ONLY);
       LabServer inLyon = grid.addSiteServer(lyon.host("login"), HUB);
       LabServer inParis = grid.addSiteServer(paris.host("login"), HUB);
       LabNode solver = new LabNode(grid, lyon.host("solver"));

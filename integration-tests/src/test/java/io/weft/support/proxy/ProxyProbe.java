@@ -3,8 +3,8 @@ package io.weft.support.proxy;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.weft.fuzz.Playback;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -17,7 +17,8 @@ public final class ProxyProbe {
   public static void read(ProxyDriver driver, InetSocketAddress target, byte[] input)
       throws IOException {
     try (BlockingLink wire = Playback.blocking(input)) {
-      driver.shakeHands(wire, target, Optional.of(new Login("me", "secret")), Deadline.NONE);
+      driver.shakeHands(
+          wire, target, Optional.of(new ProxyCredentials("me", "secret")), Deadline.NONE);
     } catch (IOException refusal) {
       assertEquals(Text.printable(refusal.getMessage()), refusal.getMessage());
       throw refusal;

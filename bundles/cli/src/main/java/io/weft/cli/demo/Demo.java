@@ -13,10 +13,10 @@ import io.weft.cli.shell.Terminal;
 import io.weft.cli.transfer.Progress;
 import io.weft.cli.transfer.Receiver;
 import io.weft.cli.transfer.Sender;
-import io.weft.lab.Program;
-import io.weft.support.BeforeExit;
-import io.weft.support.Text;
-import io.weft.trust.Endpoints;
+import io.weft.internal.lifecycle.ExitTasks;
+import io.weft.internal.text.Text;
+import io.weft.lab.LabProcess;
+import io.weft.trust.HostPortParser;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -55,10 +55,10 @@ public final class Demo implements Closeable {
   public record Failed(String assembly, String reason) implements Row {}
 
   private final DemoStage stage;
-  private final Program rendezvous;
+  private final LabProcess rendezvous;
   private final Node alice;
 
-  private Demo(DemoStage stage, Program rendezvous, Node alice) {
+  private Demo(DemoStage stage, LabProcess rendezvous, Node alice) {
     this.stage = stage;
     this.rendezvous = rendezvous;
     this.alice = alice;
@@ -83,13 +83,13 @@ public final class Demo implements Closeable {
   private static Demo bootstrap(DemoStage stage) throws IOException {
     Terminal.note("1. Bootstrap: each node registers with the rendezvous, over TLS.");
     // The port is not known yet. The nodes' ticket gets the real one.
-    Authority authority = Authority.create(List.of(Endpoints.parse("127.0.0.1:1")));
-    Program rendezvous = stage.start("rendezvous", authority.rendezvousTicket().encode());
+    Authority authority = Authority.create(List.of(HostPortParser.parse("127.0.0.1:1")));
+    LabProcess rendezvous = stage.start("rendezvous", authority.rendezvousTicket().encode());
     String address = rendezvous.readLine();
     detail("rendezvous  process %s, listens on %s".formatted(rendezvous.pid(), address));
-    List<InetSocketAddress> addresses = List.of(Endpoints.parse(address));
+    List<InetSocketAddress> addresses = List.of(HostPortParser.parse(address));
     String ticket = authority.invite(SITE, "*", Duration.ofDays(1), addresses).encode();
-    Program bob = stage.start("bob", ticket);
+    LabProcess bob = stage.start("bob", ticket);
     Demo demo = new Demo(stage, rendezvous, DemoChild.join("alice", ticket, stage.folder(), false));
     try {
       String bobsName = bob.readLine();
@@ -143,7 +143,7 @@ public final class Demo implements Closeable {
             connection.assembly(), speed.latencyNanos, speed.bytesPerSecond, time, checksum);
       }
     } catch (IOException e) {
-      if (BeforeExit.hasBegun()) {
+      if (ExitTasks.hasBegun()) {
         throw e;
       }
       detail("failed over %s: %s".formatted(assembly, Terminal.explain(e)));

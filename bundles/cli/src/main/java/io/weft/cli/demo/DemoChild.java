@@ -14,10 +14,10 @@ import io.weft.cli.shell.PlainLog;
 import io.weft.cli.shell.Terminal;
 import io.weft.cli.transfer.Progress;
 import io.weft.cli.transfer.Receiver;
-import io.weft.lab.Program;
+import io.weft.internal.log.BoundedLog;
+import io.weft.internal.text.Text;
+import io.weft.lab.LabProcess;
 import io.weft.rendezvous.Rendezvous;
-import io.weft.support.BoundedLog;
-import io.weft.support.Text;
 import io.weft.trust.Ticket;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -73,8 +73,8 @@ final class DemoChild {
     return builder;
   }
 
-  static Program start(String role, ProcessBuilder command) throws IOException {
-    return new Program("the demo's process \"" + role + "\"", command);
+  static LabProcess start(String role, ProcessBuilder command) throws IOException {
+    return new LabProcess("the demo's process \"" + role + "\"", command);
   }
 
   /** Takes the arguments of {@link #command}. */

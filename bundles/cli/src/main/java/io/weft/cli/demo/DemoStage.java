@@ -1,7 +1,7 @@
 package io.weft.cli.demo;
 
 import io.weft.cli.shell.PlainLog;
-import io.weft.lab.Program;
+import io.weft.lab.LabProcess;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
@@ -17,7 +17,7 @@ final class DemoStage implements Closeable {
   private final Path folder;
 
   // Guarded by this.
-  private final List<Program> children = new ArrayList<>();
+  private final List<LabProcess> children = new ArrayList<>();
   private boolean closed;
 
   DemoStage() throws IOException {
@@ -32,11 +32,11 @@ final class DemoStage implements Closeable {
   }
 
   /** Starts a {@link DemoChild}. Its ticket goes by pipe, where other users cannot see it. */
-  synchronized Program start(String role, String ticket) throws IOException {
+  synchronized LabProcess start(String role, String ticket) throws IOException {
     if (closed) {
       throw new InterruptedIOException("the demo was stopped");
     }
-    Program child =
+    LabProcess child =
         DemoChild.start(
             role, DemoChild.command(role, folder, false).redirectError(Redirect.INHERIT));
     children.add(child);
@@ -52,7 +52,7 @@ final class DemoStage implements Closeable {
   @Override
   public synchronized void close() {
     closed = true;
-    children.reversed().forEach(Program::close);
+    children.reversed().forEach(LabProcess::close);
     children.clear();
     if (folder != null) {
       delete(folder.toFile());

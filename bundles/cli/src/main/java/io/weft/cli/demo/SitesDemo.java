@@ -5,13 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.weft.authority.Authority;
 import io.weft.cli.shell.Figures;
 import io.weft.cli.shell.Terminal;
-import io.weft.lab.Host;
-import io.weft.lab.Kind;
+import io.weft.internal.lifecycle.Resources;
 import io.weft.lab.Lab;
-import io.weft.lab.Program;
-import io.weft.lab.Site;
-import io.weft.support.Resources;
-import io.weft.trust.Endpoints;
+import io.weft.lab.LabHost;
+import io.weft.lab.LabProcess;
+import io.weft.lab.LabSite;
+import io.weft.lab.SiteKind;
+import io.weft.trust.HostPortParser;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.net.URLEncoder;
@@ -47,17 +47,18 @@ public final class SitesDemo {
     Terminal.note(
         "1. Sites: two NATs that let nothing in, %s apart, made of network namespaces."
             .formatted(Figures.time(ROUND_TRIP)));
-    Host home = hostBehindNat(lab, "alice", "home");
-    Host lyon = hostBehindNat(lab, "bob", "lyon");
+    LabHost home = hostBehindNat(lab, "alice", "home");
+    LabHost lyon = hostBehindNat(lab, "bob", "lyon");
 
     Terminal.note("2. Bootstrap: each node dials the rendezvous, on " + lab.hub().address() + ".");
     Authority authority =
-        Authority.create(List.of(Endpoints.parse(Lab.HUB + ":" + DemoChild.LAB_PORT)));
-    Program rendezvous = start("rendezvous", lab.hub(), authority.rendezvousTicket());
+        Authority.create(List.of(HostPortParser.parse(Lab.HUB + ":" + DemoChild.LAB_PORT)));
+    LabProcess rendezvous = start("rendezvous", lab.hub(), authority.rendezvousTicket());
     rendezvous.readLine();
     Duration day = Duration.ofDays(1);
-    Program bob = start("bob", lyon, authority.invite("lyon", "bob", "demo", day, List.of()));
-    Program alice = start("alice", home, authority.invite("home", "alice", "demo", day, List.of()));
+    LabProcess bob = start("bob", lyon, authority.invite("lyon", "bob", "demo", day, List.of()));
+    LabProcess alice =
+        start("alice", home, authority.invite("home", "alice", "demo", day, List.of()));
     alice.tell(bob.readLine());
     relayStory(alice);
 
@@ -76,24 +77,24 @@ public final class SitesDemo {
     return new Outcome(assembly, connectTime, fileTime, relayed, checksum);
   }
 
-  private static Host hostBehindNat(Lab lab, String name, String siteName) throws IOException {
-    Site site = lab.site(siteName, Kind.NAT);
-    Host host = site.host(name);
+  private static LabHost hostBehindNat(Lab lab, String name, String siteName) throws IOException {
+    LabSite site = lab.site(siteName, SiteKind.NAT);
+    LabHost host = site.host(name);
     Demo.detail(
         "%-10s  has %s, behind %s"
             .formatted(name + "." + siteName, host.address(), site.gateway().address()));
     return host;
   }
 
-  private static Program start(String role, Host host, Ticket ticket) throws IOException {
+  private static LabProcess start(String role, LabHost host, Ticket ticket) throws IOException {
     ProcessBuilder command = DemoChild.command(role, host.temporaryFolder(), true);
-    Program child = DemoChild.start(role, host.command(command));
+    LabProcess child = DemoChild.start(role, host.command(command));
     child.tell(ticket.encode());
     return child;
   }
 
   /** Prints what alice has to tell, up to an empty line. */
-  private static void relayStory(Program alice) throws IOException {
+  private static void relayStory(LabProcess alice) throws IOException {
     for (String line = alice.readLine(); !line.isEmpty(); line = alice.readLine()) {
       Demo.detail(line);
     }

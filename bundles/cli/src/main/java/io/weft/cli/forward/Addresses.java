@@ -1,7 +1,7 @@
 package io.weft.cli.forward;
 
-import io.weft.support.Text;
-import io.weft.trust.Endpoints;
+import io.weft.internal.text.Text;
+import io.weft.trust.HostPortParser;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
@@ -20,7 +20,7 @@ public final class Addresses {
   public static SocketAddress toDial(String text) {
     return isUnix(text)
         ? unix(text)
-        : Endpoints.parse(text.strip().replaceFirst("^:?([0-9]+)$", "localhost:$1"));
+        : HostPortParser.parse(text.strip().replaceFirst("^:?([0-9]+)$", "localhost:$1"));
   }
 
   private static boolean isUnix(String text) {
@@ -37,7 +37,7 @@ public final class Addresses {
     if (isUnix(text)) {
       return unix(text);
     }
-    return Endpoints.parseListen(text.strip().replaceFirst("^:?([0-9]+)$", "127.0.0.1:$1"));
+    return HostPortParser.parseListen(text.strip().replaceFirst("^:?([0-9]+)$", "127.0.0.1:$1"));
   }
 
   private static UnixDomainSocketAddress unix(String text) {

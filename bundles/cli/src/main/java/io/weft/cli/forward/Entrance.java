@@ -1,7 +1,7 @@
 package io.weft.cli.forward;
 
-import io.weft.support.Resources;
-import io.weft.support.Text;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.Inet4Address;

@@ -4,7 +4,7 @@ import io.weft.Access;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;

@@ -1,9 +1,9 @@
 package io.weft.cli.forward;
 
-import io.weft.support.AuditLog;
-import io.weft.support.Json;
-import io.weft.support.Text;
-import io.weft.support.UnixFile;
+import io.weft.internal.files.UnixFile;
+import io.weft.internal.log.AuditLog;
+import io.weft.internal.text.Json;
+import io.weft.internal.text.Text;
 import io.weft.support.foreign.Library;
 import java.io.IOException;
 import java.net.InetAddress;

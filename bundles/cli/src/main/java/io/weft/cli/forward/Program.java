@@ -1,6 +1,6 @@
 package io.weft.cli.forward;
 
-import io.weft.support.Resources;
+import io.weft.internal.lifecycle.Resources;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

@@ -1,7 +1,7 @@
 package io.weft.cli.forward;
 
-import io.weft.support.FairShare;
-import io.weft.support.Text;
+import io.weft.internal.limit.FairShare;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.util.function.Consumer;
 

@@ -1,9 +1,9 @@
 package io.weft.cli.forward;
 
-import io.weft.support.UnixFile;
+import io.weft.internal.ffi.Libc;
+import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.files.UnixFile;
 import io.weft.support.foreign.Function;
-import io.weft.support.foreign.Libc;
-import io.weft.support.foreign.Memory;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetSocketAddress;
@@ -96,13 +96,13 @@ final class SockDiag {
   /** The kernel has queued its reply by the time that the request is sent. */
   private ByteBuffer exchange(byte[] request) throws IOException {
     int fd = check(socket.attempt(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
-    try (Memory memory = new Memory()) {
+    try (NativeMemory memory = new NativeMemory()) {
       long reply = memory.allocate(REPLY_BYTES);
       check(send.attempt(fd, memory.copy(request), request.length, 0));
       if (check(recv.attempt(fd, reply, REPLY_BYTES, MSG_DONTWAIT)) < REPLY_BYTES) {
         throw new IOException("sock_diag: the reply is too short");
       }
-      return ByteBuffer.wrap(Memory.read(reply, REPLY_BYTES)).order(ByteOrder.nativeOrder());
+      return ByteBuffer.wrap(NativeMemory.read(reply, REPLY_BYTES)).order(ByteOrder.nativeOrder());
     } finally {
       close.call(fd);
     }

@@ -2,7 +2,7 @@ package io.weft.cli.forward;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import io.weft.support.Resources;
+import io.weft.internal.lifecycle.Resources;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.BindException;

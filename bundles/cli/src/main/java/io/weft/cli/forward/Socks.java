@@ -3,7 +3,7 @@ package io.weft.cli.forward;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.weft.NodeName;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;

@@ -2,13 +2,13 @@ package io.weft.cli.jvm;
 
 import io.weft.cli.shell.Posix;
 import io.weft.cli.shell.Terminal;
+import io.weft.internal.lifecycle.ExitTasks;
+import io.weft.internal.text.Text;
 import io.weft.mpi.job.Exit;
 import io.weft.mpi.job.Failure;
 import io.weft.mpi.job.Part;
 import io.weft.mpi.job.Share;
 import io.weft.spi.Deadline;
-import io.weft.support.BeforeExit;
-import io.weft.support.Text;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -80,7 +80,7 @@ public final class Launch {
       Thread lastWords = Thread.ofPlatform().name("weft-mpirun-tell").start(part::sayLastWords);
       stopRanks();
       output.finish(Deadline.after(GRACE));
-      if (!BeforeExit.hasBegun()) {
+      if (!ExitTasks.hasBegun()) {
         output.endErrorLine();
         Terminal.error(failure.get().message());
       }

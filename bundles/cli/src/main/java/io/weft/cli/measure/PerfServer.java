@@ -2,8 +2,8 @@ package io.weft.cli.measure;
 
 import io.weft.Connection;
 import io.weft.Listener;
-import io.weft.support.BoundedLog;
-import io.weft.support.FairShare;
+import io.weft.internal.limit.FairShare;
+import io.weft.internal.log.BoundedLog;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;

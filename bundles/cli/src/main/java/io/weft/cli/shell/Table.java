@@ -1,6 +1,6 @@
 package io.weft.cli.shell;
 
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 

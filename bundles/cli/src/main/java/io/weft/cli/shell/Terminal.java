@@ -1,7 +1,7 @@
 package io.weft.cli.shell;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Secrets;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -1,8 +1,8 @@
 package io.weft.cli.status;
 
 import io.weft.PeerPath;
+import io.weft.internal.text.Json;
 import io.weft.rendezvous.GridView;
-import io.weft.support.Json;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;

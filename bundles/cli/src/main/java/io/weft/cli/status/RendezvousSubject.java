@@ -1,15 +1,15 @@
 package io.weft.cli.status;
 
+import io.weft.internal.net.LocalHostName;
 import io.weft.rendezvous.GridView;
 import io.weft.rendezvous.Rendezvous;
-import io.weft.support.ThisHost;
 import java.util.Optional;
 
 /** A rendezvous, which shows the whole grid. */
 public record RendezvousSubject(Rendezvous server) implements Subject {
   @Override
   public String name() {
-    return "rendezvous " + ThisHost.describe(server.address());
+    return "rendezvous " + LocalHostName.describe(server.address());
   }
 
   @Override

@@ -1,7 +1,7 @@
 package io.weft.cli.status;
 
+import io.weft.internal.text.Json;
 import io.weft.rendezvous.GridView;
-import io.weft.support.Json;
 import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -17,7 +17,7 @@ import io.weft.cli.transfer.Message.Stored;
 import io.weft.cli.transfer.Message.Verdict;
 import io.weft.cli.transfer.Source.Item;
 import io.weft.cli.transfer.SourceFile.Unreadable;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.ArrayDeque;

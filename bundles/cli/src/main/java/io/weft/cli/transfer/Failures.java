@@ -1,6 +1,6 @@
 package io.weft.cli.transfer;
 
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;

@@ -1,9 +1,9 @@
 package io.weft.cli.transfer;
 
+import io.weft.internal.ffi.Libc;
+import io.weft.internal.ffi.NativeMemory;
 import io.weft.support.foreign.Function;
 import io.weft.support.foreign.Function.Outcome;
-import io.weft.support.foreign.Libc;
-import io.weft.support.foreign.Memory;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.foreign.Linker;
@@ -69,11 +69,11 @@ final class LinuxFiles {
     if (!has("statx")) {
       return OptionalLong.empty();
     }
-    try (Memory memory = new Memory()) {
+    try (NativeMemory memory = new NativeMemory()) {
       long status = memory.allocate(STATX_BYTES);
       Outcome outcome = call("statx", AT_FDCWD, string(memory, file), 0, STATX_BLOCKS, status);
       return (int) outcome.value() == 0
-          ? OptionalLong.of(512 * Memory.readWord(status + STX_BLOCKS_OFFSET))
+          ? OptionalLong.of(512 * NativeMemory.readWord(status + STX_BLOCKS_OFFSET))
           : OptionalLong.empty();
     }
   }
@@ -84,12 +84,12 @@ final class LinuxFiles {
   }
 
   private static Optional<byte[]> acl(Path path, int room) throws IOException {
-    try (Memory memory = new Memory()) {
+    try (NativeMemory memory = new NativeMemory()) {
       long value = memory.allocate(room);
       long name = memory.string("system.posix_acl_access");
       Outcome outcome = call("getxattr", string(memory, path), name, value, room);
       if (outcome.value() >= 0) {
-        return Optional.of(Memory.read(value, outcome.value()));
+        return Optional.of(NativeMemory.read(value, outcome.value()));
       }
       if (outcome.errno() == ERANGE && room < MAX_XATTR_BYTES) {
         return acl(path, MAX_XATTR_BYTES);
@@ -125,22 +125,22 @@ final class LinuxFiles {
       Files.createSymbolicLink(link, PathBytes.toPath(target));
       return;
     }
-    try (Memory memory = new Memory()) {
+    try (NativeMemory memory = new NativeMemory()) {
       check(link, call("symlink", string(memory, target), string(memory, link)));
     }
   }
 
   private static int open(Path path) {
-    try (Memory memory = new Memory()) {
+    try (NativeMemory memory = new NativeMemory()) {
       return (int) call("open", string(memory, path), O_NONBLOCK | O_CLOEXEC).value();
     }
   }
 
-  private static long string(Memory memory, Path path) {
+  private static long string(NativeMemory memory, Path path) {
     return string(memory, PathBytes.of(path));
   }
 
-  private static long string(Memory memory, byte[] bytes) {
+  private static long string(NativeMemory memory, byte[] bytes) {
     return memory.copy(Arrays.copyOf(bytes, bytes.length + 1));
   }
 

@@ -1,6 +1,6 @@
 package io.weft.cli.transfer;
 
-import io.weft.support.FairShare;
+import io.weft.internal.limit.FairShare;
 import java.io.IOException;
 
 /** The memory that one transfer takes for names that it must remember. For one thread. */

@@ -8,7 +8,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.weft.cli.transfer.Message.Entry;
-import io.weft.support.Resources;
+import io.weft.internal.lifecycle.Resources;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;

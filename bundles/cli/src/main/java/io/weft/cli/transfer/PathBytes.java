@@ -3,7 +3,7 @@ package io.weft.cli.transfer;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.net.URI;

@@ -1,7 +1,7 @@
 package io.weft.cli.transfer;
 
 import io.weft.Connection;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package io.weft.cli.transfer;
 
 import io.weft.Connection;
-import io.weft.support.FairShare;
+import io.weft.internal.limit.FairShare;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;

@@ -3,7 +3,7 @@ package io.weft.cli.transfer;
 import static java.nio.file.StandardOpenOption.READ;
 
 import io.weft.cli.transfer.Source.Item;
-import io.weft.support.Resources;
+import io.weft.internal.lifecycle.Resources;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;

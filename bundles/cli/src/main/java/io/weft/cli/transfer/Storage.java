@@ -9,7 +9,7 @@ import io.weft.cli.transfer.FileStatus.Identity;
 import io.weft.cli.transfer.Leftovers.Leftover;
 import io.weft.cli.transfer.Message.Entry;
 import io.weft.cli.transfer.Message.Kind;
-import io.weft.support.Resources;
+import io.weft.internal.lifecycle.Resources;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;

@@ -2,7 +2,7 @@ package io.weft.cli.transfer;
 
 import io.weft.Connection;
 import io.weft.cli.transfer.Message.KeepAlive;
-import io.weft.support.wire.FrameReader;
+import io.weft.internal.framing.FrameReader;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.ProtocolException;

@@ -10,7 +10,7 @@ import io.weft.Grid;
 import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.Weft;
-import io.weft.support.Resources;
+import io.weft.internal.lifecycle.Resources;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

@@ -11,11 +11,11 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeName;
 import io.weft.authority.Authority;
+import io.weft.internal.lifecycle.Resources;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.spi.Deadline;
-import io.weft.support.Resources;
 import io.weft.support.link.SocketLink;
-import io.weft.trust.Endpoints;
+import io.weft.trust.HostPortParser;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -46,7 +46,8 @@ final class WatchedGrid implements AutoCloseable {
   final Node laptop;
   final Connection relayed;
 
-  private final Authority authority = Authority.create(List.of(Endpoints.parse("127.0.0.1:1")));
+  private final Authority authority =
+      Authority.create(List.of(HostPortParser.parse("127.0.0.1:1")));
   private final Deque<AutoCloseable> owned = new ArrayDeque<>();
 
   WatchedGrid() throws Exception {
@@ -64,7 +65,7 @@ final class WatchedGrid implements AutoCloseable {
   Rendezvous server() throws IOException {
     return own(
         Rendezvous.startQuietly(
-            authority.rendezvousTicket(), Endpoints.parseListen("127.0.0.1:0")));
+            authority.rendezvousTicket(), HostPortParser.parseListen("127.0.0.1:0")));
   }
 
   static void link(Rendezvous from, Rendezvous to) {

@@ -15,7 +15,7 @@ import io.weft.cli.transfer.Message.Kind;
 import io.weft.cli.transfer.Message.Offer;
 import io.weft.cli.transfer.Message.Refused;
 import io.weft.cli.transfer.Message.Stored;
-import io.weft.support.FairShare;
+import io.weft.internal.limit.FairShare;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;

@@ -11,8 +11,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.weft.Connection;
-import io.weft.support.foreign.Libc;
-import io.weft.support.foreign.Memory;
+import io.weft.internal.ffi.Libc;
+import io.weft.internal.ffi.NativeMemory;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
@@ -346,7 +346,7 @@ class CompleteCopyTest extends TransferFixture {
     for (int[] entry : entries) {
       acl.putShort((short) entry[0]).putShort((short) entry[1]).putInt(entry[0] == 2 ? 54321 : -1);
     }
-    try (Memory memory = new Memory()) {
+    try (NativeMemory memory = new NativeMemory()) {
       long name = memory.string("system.posix_acl_" + kind);
       var outcome =
           Libc.function("setxattr")
@@ -357,13 +357,15 @@ class CompleteCopyTest extends TransferFixture {
 
   /** Returns how many pages of a file are dirty or under writeback, or -1 if that is unknown. */
   private static long dirtyPages(Path file) {
-    try (Memory memory = new Memory()) {
+    try (NativeMemory memory = new NativeMemory()) {
       long fd = (int) Libc.function("open").attempt(memory.string(file.toString()), 0).value();
       long counts = memory.allocate(40);
       long status =
           Libc.function("syscall").attempt(SYS_CACHESTAT, fd, memory.allocate(16), counts).value();
       Libc.function("close").call(fd);
-      return status != 0 ? -1 : Memory.readWord(counts + 8) + Memory.readWord(counts + 16);
+      return status != 0
+          ? -1
+          : NativeMemory.readWord(counts + 8) + NativeMemory.readWord(counts + 16);
     }
   }
 

@@ -5,7 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.cli.transfer.Message.Entry;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import io.weft.support.wire.FieldWriter;
 import java.net.ProtocolException;
 import java.nio.file.Path;

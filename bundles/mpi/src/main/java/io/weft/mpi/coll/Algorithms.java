@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.ConfigException;
 import io.weft.NodeConfig;
+import io.weft.internal.text.Spelling;
+import io.weft.internal.text.Text;
 import io.weft.mpi.coll.algorithms.BuiltIn;
 import io.weft.mpi.spi.Algorithm;
 import io.weft.mpi.spi.Collective;
-import io.weft.site.Tuning;
+import io.weft.site.CollectiveTuning;
 import io.weft.spi.Launcher;
-import io.weft.support.Spelling;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -81,7 +81,7 @@ public final class Algorithms {
       throws ConfigException {
     List<Tune> tuning = new ArrayList<>();
     if (siteFile.isPresent()) {
-      for (Tuning written : Tuning.read(siteFile.get(), environment)) {
+      for (CollectiveTuning written : CollectiveTuning.read(siteFile.get(), environment)) {
         tuning.addAll(Tune.parseAll(written.origin(), written.entries()));
       }
     }

@@ -1,10 +1,10 @@
 package io.weft.mpi.coll;
 
+import io.weft.internal.text.Text;
 import io.weft.mpi.spi.Algorithm;
 import io.weft.mpi.spi.Call;
 import io.weft.mpi.spi.Offer;
 import io.weft.mpi.spi.Schedule;
-import io.weft.support.Text;
 import java.util.List;
 
 /** A plug-in's algorithm, with what it declared when it was found. That can no longer change. */

@@ -1,5 +1,6 @@
 package io.weft.mpi.coll;
 
+import io.weft.internal.text.Text;
 import io.weft.mpi.coll.algorithms.BetweenGroups;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -9,7 +10,6 @@ import io.weft.mpi.job.Place;
 import io.weft.mpi.spi.Call;
 import io.weft.mpi.spi.Placement;
 import io.weft.mpi.spi.Region;
-import io.weft.support.Text;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.stream.Stream;

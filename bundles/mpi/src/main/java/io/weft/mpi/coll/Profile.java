@@ -1,9 +1,9 @@
 package io.weft.mpi.coll;
 
+import io.weft.internal.text.Text;
 import io.weft.mpi.coll.algorithms.BuiltIn;
 import io.weft.mpi.spi.Algorithm;
 import io.weft.mpi.spi.Offer;
-import io.weft.support.Text;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

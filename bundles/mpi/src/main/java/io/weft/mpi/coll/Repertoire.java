@@ -3,12 +3,12 @@ package io.weft.mpi.coll;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.NodeBuilder;
+import io.weft.internal.log.BoundedLog;
+import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.job.Job;
 import io.weft.mpi.job.Place;
-import io.weft.support.BoundedLog;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package io.weft.mpi.coll;
 
 import io.weft.ConfigException;
+import io.weft.internal.text.Text;
 import io.weft.mpi.spi.Collective;
-import io.weft.support.Text;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumSet;

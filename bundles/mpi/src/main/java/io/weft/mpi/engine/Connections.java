@@ -2,9 +2,9 @@ package io.weft.mpi.engine;
 
 import io.weft.ConnectOptions;
 import io.weft.Connection;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
 import io.weft.mpi.job.Job;
-import io.weft.support.Resources;
-import io.weft.support.Text;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;

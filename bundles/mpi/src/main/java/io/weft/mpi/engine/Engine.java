@@ -3,13 +3,13 @@ package io.weft.mpi.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.Connection;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.job.Job;
 import io.weft.mpi.job.Place;
 import io.weft.spi.Deadline;
-import io.weft.support.Resources;
-import io.weft.support.Text;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;

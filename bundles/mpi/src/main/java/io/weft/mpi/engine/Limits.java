@@ -1,9 +1,9 @@
 package io.weft.mpi.engine;
 
+import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.spi.Quantities;
-import io.weft.support.Text;
 import java.util.Map;
 
 /**

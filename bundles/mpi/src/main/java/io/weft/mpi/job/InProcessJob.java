@@ -2,7 +2,7 @@ package io.weft.mpi.job;
 
 import io.weft.Listener;
 import io.weft.Node;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -9,7 +9,7 @@ import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;

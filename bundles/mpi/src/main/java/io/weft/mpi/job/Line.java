@@ -1,7 +1,7 @@
 package io.weft.mpi.job;
 
 import io.weft.Connection;
-import io.weft.support.wire.FrameReader;
+import io.weft.internal.framing.FrameReader;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;

@@ -3,10 +3,10 @@ package io.weft.mpi.job;
 import io.weft.ConfigException;
 import io.weft.Listener;
 import io.weft.Node;
-import io.weft.support.BeforeExit;
-import io.weft.support.Resources;
-import io.weft.support.Text;
-import io.weft.support.ThisHost;
+import io.weft.internal.lifecycle.ExitTasks;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.net.LocalHostName;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -55,7 +55,7 @@ final class ProcessJob implements Job {
     Membership membership = Membership.ofRank(variables, share);
     try {
       Node node = membership.node();
-      Place place = new Place(node.name(), ThisHost.name(variables), profile.apply(node));
+      Place place = new Place(node.name(), LocalHostName.name(variables), profile.apply(node));
       if (place.profile().length() > MAX_PROFILE_CHARS) {
         throw new ConfigException(
             "the collective algorithms and their tuning take %d characters; the limit is %d"
@@ -156,7 +156,7 @@ final class ProcessJob implements Job {
 
   @Override
   public void awaitEndIfEnding() {
-    if (steward.isFailing() || BeforeExit.hasBegun()) {
+    if (steward.isFailing() || ExitTasks.hasBegun()) {
       Exit.pause(END_TIME);
     }
   }

@@ -2,7 +2,7 @@ package io.weft.mpi.job;
 
 import io.weft.ConfigException;
 import io.weft.NodeName;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.security.SecureRandom;
 import java.util.BitSet;
 import java.util.Map;

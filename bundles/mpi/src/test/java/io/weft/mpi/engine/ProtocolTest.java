@@ -7,11 +7,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.Connection;
 import io.weft.Node;
+import io.weft.internal.lifecycle.Resources;
 import io.weft.mpi.Ranks;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.job.InProcessJob;
 import io.weft.mpi.job.Job;
-import io.weft.support.Resources;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

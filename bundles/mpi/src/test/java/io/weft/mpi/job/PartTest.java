@@ -4,8 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.internal.lifecycle.Resources;
 import io.weft.mpi.Ranks;
-import io.weft.support.Resources;
 import io.weft.testkit.OwnersGrid;
 import java.io.IOException;
 import java.nio.file.Files;

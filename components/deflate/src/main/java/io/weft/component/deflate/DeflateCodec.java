@@ -1,7 +1,7 @@
 package io.weft.component.deflate;
 
+import io.weft.internal.codec.CodecStatePool;
 import io.weft.support.compress.Codec;
-import io.weft.support.compress.Workspaces;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.zip.DataFormatException;
@@ -9,7 +9,8 @@ import java.util.zip.Deflater;
 import java.util.zip.Inflater;
 
 /** Each block is one raw DEFLATE stream (RFC 1951), with no header and no checksum. */
-record DeflateCodec(int level, Workspaces<Deflater> deflaters, Workspaces<Inflater> inflaters)
+record DeflateCodec(
+    int level, CodecStatePool<Deflater> deflaters, CodecStatePool<Inflater> inflaters)
     implements Codec {
 
   @Override

@@ -1,5 +1,7 @@
 package io.weft.component.deflate;
 
+import io.weft.internal.codec.CodecStatePool;
+import io.weft.internal.codec.LevelAttribute;
 import io.weft.spi.Component;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
@@ -7,8 +9,6 @@ import io.weft.spi.Link;
 import io.weft.spi.Setup;
 import io.weft.spi.Trait;
 import io.weft.support.compress.CompressingLink;
-import io.weft.support.compress.Levels;
-import io.weft.support.compress.Workspaces;
 import java.io.IOException;
 import java.util.zip.Deflater;
 import java.util.zip.Inflater;
@@ -17,7 +17,7 @@ import org.osgi.framework.BundleContext;
 
 /** Compresses with the JDK's own zlib, so it works wherever Java does. */
 public final class DeflateFilter implements Component, BundleActivator {
-  private static final Levels LEVELS = new Levels(3, Deflater.BEST_COMPRESSION);
+  private static final LevelAttribute LEVELS = new LevelAttribute(3, Deflater.BEST_COMPRESSION);
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(
               SPI_VERSION,
@@ -28,10 +28,10 @@ public final class DeflateFilter implements Component, BundleActivator {
           .withTraits(Trait.PROMPT)
           .withAttribute(LEVELS.attribute());
 
-  private final Workspaces<Deflater> deflaters =
-      new Workspaces<>(() -> new Deflater(LEVELS.usual(), true), Deflater::end);
-  private final Workspaces<Inflater> inflaters =
-      new Workspaces<>(() -> new Inflater(true), Inflater::end);
+  private final CodecStatePool<Deflater> deflaters =
+      new CodecStatePool<>(() -> new Deflater(LEVELS.usual(), true), Deflater::end);
+  private final CodecStatePool<Inflater> inflaters =
+      new CodecStatePool<>(() -> new Inflater(true), Inflater::end);
 
   @Override
   public Descriptor descriptor() {

@@ -1,7 +1,7 @@
 package io.weft.component.httpproxy;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.proxy.ProxyDriver.Declined;
 import java.io.IOException;

@@ -3,10 +3,10 @@ package io.weft.component.httpproxy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.ConfigException;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
-import io.weft.support.proxy.Login;
+import io.weft.support.proxy.ProxyCredentials;
 import io.weft.support.proxy.ProxyDriver;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -23,7 +23,10 @@ final class HttpProxyDriver extends ProxyDriver {
 
   @Override
   protected void shakeHands(
-      BlockingLink wire, InetSocketAddress target, Optional<Login> login, Deadline deadline)
+      BlockingLink wire,
+      InetSocketAddress target,
+      Optional<ProxyCredentials> login,
+      Deadline deadline)
       throws IOException {
     String authority = Text.hostPort(target);
     wire.write(ByteBuffer.wrap(request(authority, login).getBytes(UTF_8)), deadline);
@@ -33,7 +36,8 @@ final class HttpProxyDriver extends ProxyDriver {
     }
   }
 
-  private static String request(String authority, Optional<Login> login) throws Declined {
+  private static String request(String authority, Optional<ProxyCredentials> login)
+      throws Declined {
     if (!authority.matches("[\\w.:%\\[\\]-]+")) {
       throw new Declined(
           "cannot be asked for \"" + Text.printable(authority) + "\"; use a host name or address");

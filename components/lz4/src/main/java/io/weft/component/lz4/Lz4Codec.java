@@ -1,6 +1,6 @@
 package io.weft.component.lz4;
 
-import io.weft.support.BoundedLog;
+import io.weft.internal.log.BoundedLog;
 import io.weft.support.compress.Codec;
 import java.io.IOException;
 import java.lang.System.Logger.Level;

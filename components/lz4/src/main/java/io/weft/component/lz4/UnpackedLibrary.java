@@ -1,6 +1,6 @@
 package io.weft.component.lz4;
 
-import io.weft.support.BoundedLog;
+import io.weft.internal.log.BoundedLog;
 import java.io.File;
 import java.io.IOException;
 import java.lang.System.Logger.Level;

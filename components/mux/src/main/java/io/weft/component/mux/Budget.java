@@ -1,7 +1,7 @@
 package io.weft.component.mux;
 
+import io.weft.internal.limit.FairShare;
 import io.weft.spi.Quantities;
-import io.weft.support.FairShare;
 import io.weft.support.flow.Inbox;
 import java.io.Closeable;
 import java.io.IOException;

@@ -1,9 +1,9 @@
 package io.weft.component.mux;
 
+import io.weft.internal.buffer.WakeupSlot;
 import io.weft.spi.Direction;
 import io.weft.spi.Link;
 import io.weft.spi.Watch;
-import io.weft.support.flow.Bell;
 import io.weft.support.flow.Frames;
 import io.weft.support.flow.Inbox;
 import java.io.IOException;
@@ -39,7 +39,7 @@ final class MuxStream implements Link {
   final Inbox inbox;
   private final Session session;
   private final Budget budget;
-  private final Bell writer = new Bell();
+  private final WakeupSlot writer = new WakeupSlot();
   private final Runnable onTurn = this::takeTurn;
   private final AtomicBoolean closed = new AtomicBoolean();
   private volatile boolean queued;

@@ -1,7 +1,7 @@
 package io.weft.component.mux;
 
+import io.weft.internal.buffer.ObjectPool;
 import io.weft.support.flow.Frames;
-import io.weft.support.flow.Spares;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 final class Outbox {
   private static final int LARGE_BYTES = Frames.HEADER_BYTES + Frames.MAX_DATA_BYTES;
   private static final int SMALL_BYTES = 4 * 1024;
-  private static final Spares<ByteBuffer> LARGE =
-      new Spares<>(16, () -> ByteBuffer.allocate(LARGE_BYTES));
+  private static final ObjectPool<ByteBuffer> LARGE =
+      new ObjectPool<>(16, () -> ByteBuffer.allocate(LARGE_BYTES));
 
   /** Far more than honest streams cause: each has a few, until the other end has read them. */
   private static final int MAX_FRAMES = 16 * Session.MAX_STREAMS;

@@ -1,7 +1,7 @@
 package io.weft.component.mux;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Link;
-import io.weft.support.Text;
 import io.weft.support.flow.Wire;
 import java.io.IOException;
 import java.net.ProtocolException;

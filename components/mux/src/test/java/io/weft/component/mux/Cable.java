@@ -1,10 +1,10 @@
 package io.weft.component.mux;
 
+import io.weft.internal.buffer.ByteQueue;
+import io.weft.internal.buffer.WakeupSlot;
 import io.weft.spi.Direction;
 import io.weft.spi.Link;
 import io.weft.spi.Watch;
-import io.weft.support.flow.Bell;
-import io.weft.support.flow.ByteQueue;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -16,8 +16,8 @@ final class Cable implements Link {
 
   private static final class Pipe {
     final ByteQueue bytes = new ByteQueue();
-    final Bell reader = new Bell();
-    final Bell writer = new Bell();
+    final WakeupSlot reader = new WakeupSlot();
+    final WakeupSlot writer = new WakeupSlot();
     boolean closed;
   }
 

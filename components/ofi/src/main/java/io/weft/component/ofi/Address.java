@@ -1,6 +1,6 @@
 package io.weft.component.ofi;
 
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.net.ProtocolException;

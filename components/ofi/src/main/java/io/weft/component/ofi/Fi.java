@@ -3,13 +3,13 @@ package io.weft.component.ofi;
 import static io.weft.component.ofi.FabricHeader.FID_OPS_TABLE;
 import static io.weft.component.ofi.FabricHeader.FI_ENOMEM;
 
-import io.weft.support.fabric.Failures;
-import io.weft.support.foreign.Field;
+import io.weft.internal.fabric.FabricErrors;
+import io.weft.internal.ffi.Libc;
+import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.ffi.SignalHandlers;
+import io.weft.internal.ffi.StructField;
 import io.weft.support.foreign.Function;
-import io.weft.support.foreign.Libc;
 import io.weft.support.foreign.Library;
-import io.weft.support.foreign.Memory;
-import io.weft.support.foreign.Signals;
 import java.io.IOException;
 
 /** Calls libfabric. Most of its functions are inline, and call through a table in their object. */
@@ -33,22 +33,22 @@ final class Fi {
   }
 
   static long call(Function function, long... arguments) {
-    return Signals.guard(() -> function.attempt(arguments).value());
+    return SignalHandlers.guard(() -> function.attempt(arguments).value());
   }
 
   static void check(String name, long status) throws IOException {
     if (status < 0) {
       String cause = name + ": " + describe(-status);
-      throw status == -FI_ENOMEM ? Failures.cannotPin(cause) : new IOException(cause);
+      throw status == -FI_ENOMEM ? FabricErrors.cannotPin(cause) : new IOException(cause);
     }
   }
 
   static String describe(long error) throws IOException {
-    return Memory.readString(LIBRARY.function("fi_strerror").call(error));
+    return NativeMemory.readString(LIBRARY.function("fi_strerror").call(error));
   }
 
   /** Returns one of the functions that every object has. */
-  static Function method(Field member, long object) {
+  static Function method(StructField member, long object) {
     return member.function(FID_OPS_TABLE.get(object));
   }
 }

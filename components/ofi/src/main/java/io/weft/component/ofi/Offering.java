@@ -9,8 +9,8 @@ import static io.weft.component.ofi.FabricHeader.INFO_DOMAIN_ATTR;
 import static io.weft.component.ofi.FabricHeader.INFO_FABRIC_ATTR;
 import static io.weft.component.ofi.FabricHeader.INFO_SRC_ADDR;
 
+import io.weft.internal.ffi.NativeMemory;
 import io.weft.support.fabric.Via;
-import io.weft.support.foreign.Memory;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.Optional;
@@ -35,13 +35,13 @@ record Offering(long info, String provider, String domain, Optional<InetAddress>
         };
     return new Offering(
         info,
-        Memory.readString(FABRIC_ATTR_PROV_NAME.get(INFO_FABRIC_ATTR.get(info))),
-        Memory.readString(DOMAIN_ATTR_NAME.get(INFO_DOMAIN_ATTR.get(info))),
+        NativeMemory.readString(FABRIC_ATTR_PROV_NAME.get(INFO_FABRIC_ATTR.get(info))),
+        NativeMemory.readString(DOMAIN_ATTR_NAME.get(INFO_DOMAIN_ATTR.get(info))),
         address);
   }
 
   private static Optional<InetAddress> ip(long at, int length) throws IOException {
-    return Optional.of(InetAddress.getByAddress(Memory.read(at, length)));
+    return Optional.of(InetAddress.getByAddress(NativeMemory.read(at, length)));
   }
 
   /** Returns the provider that moves the bytes, without the layers above it. */

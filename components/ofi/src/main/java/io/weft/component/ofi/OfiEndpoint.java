@@ -27,11 +27,11 @@ import static io.weft.component.ofi.FabricHeader.TAGGED_OPS_SEND;
 import static io.weft.component.ofi.FabricHeader.TX_INJECT_SIZE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weft.internal.fabric.FabricErrors;
+import io.weft.internal.ffi.NativeMemory;
 import io.weft.support.fabric.Endpoint;
-import io.weft.support.fabric.Failures;
 import io.weft.support.fabric.Slots;
 import io.weft.support.foreign.Function;
-import io.weft.support.foreign.Memory;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
@@ -92,7 +92,7 @@ final class OfiEndpoint implements Endpoint {
       entries = parts.memory.allocate(BATCH * ENTRY.bytes());
       contexts = parts.memory.allocate(2 * SLOTS * CONTEXT.bytes());
       waitList = parts.memory.word();
-      Memory.writeWord(waitList, parts.completions);
+      NativeMemory.writeWord(waitList, parts.completions);
       name = ownName();
       siblings = new Siblings(text(name), parts);
     } catch (IOException | RuntimeException e) {
@@ -104,10 +104,10 @@ final class OfiEndpoint implements Endpoint {
   private byte[] ownName() throws IOException {
     long buffer = parts.memory.allocate(Address.MAX_NAME_BYTES);
     long length = parts.memory.word();
-    Memory.writeWord(length, Address.MAX_NAME_BYTES);
+    NativeMemory.writeWord(length, Address.MAX_NAME_BYTES);
     Function getName = CM_OPS_GETNAME.function(EP_CM.get(parts.endpoint));
     Fi.run("fi_getname", getName, parts.endpoint, buffer, length);
-    return Memory.read(buffer, Memory.readWord(length));
+    return NativeMemory.read(buffer, NativeMemory.readWord(length));
   }
 
   @Override
@@ -138,9 +138,10 @@ final class OfiEndpoint implements Endpoint {
     long result = parts.memory.word();
     Function insert = AV_OPS_INSERT.function(AV_TABLE.get(parts.addresses));
     if ((int) Fi.call(insert, parts.addresses, parts.memory.copy(peersName), 1, result) != 1) {
-      throw Failures.noWay(describe(), new IOException("fi_av_insert refused the peer's address"));
+      throw FabricErrors.noWay(
+          describe(), new IOException("fi_av_insert refused the peer's address"));
     }
-    peer = Memory.readWord(result);
+    peer = NativeMemory.readWord(result);
     unposted = (1 << SLOTS) - 1;
     postReceives();
   }
@@ -152,7 +153,7 @@ final class OfiEndpoint implements Endpoint {
       try {
         locks.watch(neighbour, own.get(), peers.get());
       } catch (IOException e) {
-        throw Failures.noWay(describe(), e);
+        throw FabricErrors.noWay(describe(), e);
       }
     }
   }
@@ -259,7 +260,7 @@ final class OfiEndpoint implements Endpoint {
   }
 
   private IOException readError() throws IOException {
-    try (Memory memory = new Memory()) {
+    try (NativeMemory memory = new NativeMemory()) {
       long error = memory.allocate(ERROR);
       CQ_OPS_READERR.function(CQ_TABLE.get(parts.completions)).call(parts.completions, error, 0);
       return new IOException("the peer is lost: " + Fi.describe(Math.abs(ERROR_CODE.get(error))));

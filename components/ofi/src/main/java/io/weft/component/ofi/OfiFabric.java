@@ -28,15 +28,15 @@ import static io.weft.component.ofi.FabricHeader.INFO_TX_ATTR;
 import static io.weft.component.ofi.FabricHeader.RX_MSG_ORDER;
 import static io.weft.component.ofi.FabricHeader.TX_MSG_ORDER;
 
+import io.weft.internal.fabric.RdmaAdapters;
+import io.weft.internal.ffi.CleanupStack;
+import io.weft.internal.ffi.NativeMemory;
 import io.weft.spi.Host;
-import io.weft.support.fabric.Adapters;
 import io.weft.support.fabric.Endpoint;
 import io.weft.support.fabric.Fabric;
 import io.weft.support.fabric.NoFabricException;
 import io.weft.support.fabric.Slots;
 import io.weft.support.fabric.Via;
-import io.weft.support.foreign.Memory;
-import io.weft.support.foreign.Undo;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -63,7 +63,7 @@ final class OfiFabric implements Fabric {
   private final Host host;
 
   // Guarded by this.
-  private final Undo undo = new Undo();
+  private final CleanupStack undo = new CleanupStack();
   private @Nullable List<Offering> offerings;
 
   OfiFabric(Host host) {
@@ -74,7 +74,7 @@ final class OfiFabric implements Fabric {
   public synchronized Endpoint open(Slots slots, Via via, Optional<byte[]> peersAddress)
       throws IOException {
     if (via == Via.FABRIC
-        && Adapters.names().isEmpty()
+        && RdmaAdapters.names().isEmpty()
         && OTHER_ADAPTERS.stream().map(File::new).noneMatch(File::exists)) {
       throw new NoFabricException("this host has no fabric adapter; via=tcp and via=shm need none");
     }
@@ -87,7 +87,9 @@ final class OfiFabric implements Fabric {
         usable.stream()
             .filter(own -> own.provider().equals(peer.provider()))
             .filter(own -> own.addressBytes().length == peer.ip().length)
-            .max(Comparator.comparingInt(own -> Adapters.sharedBits(own.addressBytes(), peer.ip())))
+            .max(
+                Comparator.comparingInt(
+                    own -> RdmaAdapters.sharedBits(own.addressBytes(), peer.ip())))
             .orElseThrow(
                 () ->
                     new IOException(
@@ -129,12 +131,12 @@ final class OfiFabric implements Fabric {
     // Some domains are an adapter's name with a suffix, such as -rdm.
     return offering.address().isPresent()
         ? host.addresses().contains(offering.address().get())
-        : Adapters.allows(host, offering.domain().split("-", -1)[0]);
+        : RdmaAdapters.allows(host, offering.domain().split("-", -1)[0]);
   }
 
   private List<Offering> discover() throws IOException {
     var freeInfo = Fi.LIBRARY.function("fi_freeinfo");
-    try (Undo scratch = new Undo()) {
+    try (CleanupStack scratch = new CleanupStack()) {
       long result = scratch.memory().word();
       long hints = Fi.call(Fi.LIBRARY.function("fi_dupinfo"), 0);
       Fi.check("fi_dupinfo", hints == 0 ? -FI_ENOMEM : 0);
@@ -143,7 +145,7 @@ final class OfiFabric implements Fabric {
       var getInfo = Fi.LIBRARY.function("fi_getinfo");
       int status = (int) Fi.call(getInfo, API_VERSION, 0, 0, 0, hints, result);
       Fi.check("fi_getinfo", status == -FI_ENODATA ? 0 : status);
-      long first = Memory.readWord(result);
+      long first = NativeMemory.readWord(result);
       undo.add(() -> freeInfo.call(first));
       List<Offering> found = new ArrayList<>();
       for (long info = first; info != 0; info = INFO_NEXT.get(info)) {

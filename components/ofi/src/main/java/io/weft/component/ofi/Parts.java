@@ -35,11 +35,11 @@ import static io.weft.component.ofi.FabricHeader.MR_OPS_REG;
 import static io.weft.component.ofi.FabricHeader.RX_SIZE;
 import static io.weft.component.ofi.FabricHeader.TX_SIZE;
 
+import io.weft.internal.ffi.CleanupStack;
+import io.weft.internal.ffi.NativeMemory;
 import io.weft.support.fabric.Endpoint;
 import io.weft.support.fabric.Slots;
 import io.weft.support.foreign.Function;
-import io.weft.support.foreign.Memory;
-import io.weft.support.foreign.Undo;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.OptionalLong;
@@ -49,8 +49,8 @@ final class Parts implements AutoCloseable {
   /** Of each queue: the slots, and room for the notes between them. */
   private static final int DEPTH = 64;
 
-  private final Undo undo = new Undo();
-  final Memory memory = undo.memory();
+  private final CleanupStack undo = new CleanupStack();
+  final NativeMemory memory = undo.memory();
   private final long result = memory.word();
 
   final long fabric;
@@ -99,7 +99,7 @@ final class Parts implements AutoCloseable {
     long[] arguments = Arrays.copyOf(first, first.length + 2);
     arguments[first.length] = result;
     Fi.run(name, function, arguments);
-    long object = Memory.readWord(result);
+    long object = NativeMemory.readWord(result);
     undo.add(() -> Fi.run("fi_close", Fi.method(FID_OPS_CLOSE, object), object));
     return object;
   }
@@ -122,7 +122,7 @@ final class Parts implements AutoCloseable {
 
   private int descriptorOf(long queue) throws IOException {
     Fi.run("fi_control", Fi.method(FID_OPS_CONTROL, queue), queue, FI_GETWAIT, result);
-    return (int) Memory.readWord(result);
+    return (int) NativeMemory.readWord(result);
   }
 
   private long register(long domain, Slots slots) throws IOException {

@@ -1,6 +1,6 @@
 package io.weft.component.parallel;
 
-import io.weft.support.flow.ByteQueue;
+import io.weft.internal.buffer.ByteQueue;
 import io.weft.support.flow.Frames;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;

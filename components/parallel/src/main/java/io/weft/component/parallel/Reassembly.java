@@ -1,7 +1,7 @@
 package io.weft.component.parallel;
 
+import io.weft.internal.buffer.ObjectPool;
 import io.weft.support.flow.Inbox;
-import io.weft.support.flow.Spares;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -15,7 +15,8 @@ import java.util.TreeMap;
 final class Reassembly {
   private static final int PAGE_BYTES = 16 * 1024;
   private static final long UNKNOWN = Long.MAX_VALUE;
-  private static final Spares<byte[]> SPARES = new Spares<>(512, () -> new byte[PAGE_BYTES]);
+  private static final ObjectPool<byte[]> SPARES =
+      new ObjectPool<>(512, () -> new byte[PAGE_BYTES]);
 
   private final Inbox inbox;
 

@@ -1,9 +1,9 @@
 package io.weft.component.parallel;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Direction;
 import io.weft.spi.Link;
 import io.weft.spi.Watch;
-import io.weft.support.Text;
 import io.weft.support.flow.Frames;
 import io.weft.support.flow.Wire;
 import java.io.IOException;

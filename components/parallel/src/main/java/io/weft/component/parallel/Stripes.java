@@ -1,6 +1,6 @@
 package io.weft.component.parallel;
 
-import io.weft.support.flow.Bell;
+import io.weft.internal.buffer.WakeupSlot;
 import io.weft.support.flow.Frames;
 import io.weft.support.flow.Inbox;
 import java.io.IOException;
@@ -46,7 +46,7 @@ final class Stripes {
   record Progress(long confirmed, long unconfirmed, long roundTripNanos) {}
 
   final Inbox inbox;
-  final Bell writer = new Bell();
+  final WakeupSlot writer = new WakeupSlot();
 
   // Guarded by this.
   private final Outflow outflow;

@@ -3,7 +3,7 @@ package io.weft.component.parallel;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.weft.support.flow.ByteQueue;
+import io.weft.internal.buffer.ByteQueue;
 import io.weft.support.flow.Frames;
 import java.io.IOException;
 import java.nio.ByteBuffer;

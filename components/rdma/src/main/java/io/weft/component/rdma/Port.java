@@ -19,7 +19,7 @@ import static io.weft.component.rdma.VerbsHeader.PORT_ATTR_LID;
 import static io.weft.component.rdma.VerbsHeader.PORT_ATTR_LINK_LAYER;
 import static io.weft.component.rdma.VerbsHeader.PORT_ATTR_STATE;
 
-import io.weft.support.foreign.Memory;
+import io.weft.internal.ffi.NativeMemory;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -71,7 +71,7 @@ record Port(
   /** Lists a device's active ports, once for each GID that could serve. */
   static List<Port> list(Verbs verbs, RdmaFabric.Device device) throws IOException {
     List<Port> ports = new ArrayList<>();
-    try (Memory memory = new Memory()) {
+    try (NativeMemory memory = new NativeMemory()) {
       long deviceAttr = memory.allocate(DEVICE_ATTR);
       verbs.run("ibv_query_device", device.context(), deviceAttr);
       for (int number = 1; number <= DEVICE_ATTR_PHYS_PORT_CNT.get(deviceAttr); number++) {
@@ -103,13 +103,13 @@ record Port(
   private static List<Gid> gids(Verbs verbs, RdmaFabric.Device device, int port, int tableLength)
       throws IOException {
     List<Gid> gids = new ArrayList<>();
-    try (Memory memory = new Memory()) {
+    try (NativeMemory memory = new NativeMemory()) {
       long entry = memory.allocate(GID_ENTRY);
       // A queue pair names its GID in one byte. An empty entry is an error.
       for (int index = 0; index < Math.min(tableLength, 256); index++) {
         long[] query = {device.context(), port, index, entry, 0, GID_ENTRY.bytes()};
         if ((int) verbs.attempt("_ibv_query_gid_ex", query).value() == 0) {
-          byte[] bytes = Memory.read(GID_ENTRY_GID.in(entry), GID_ENTRY_GID.bytes());
+          byte[] bytes = NativeMemory.read(GID_ENTRY_GID.in(entry), GID_ENTRY_GID.bytes());
           Gid gid = new Gid(index, bytes, GID_ENTRY_TYPE.get(entry) == IBV_GID_TYPE_ROCE_V2);
           if (gid.address().filter(InetAddress::isLinkLocalAddress).isEmpty()) {
             gids.add(gid);

@@ -53,12 +53,12 @@ import static io.weft.component.rdma.VerbsHeader.QP_INIT_SEND_CQ;
 import static io.weft.component.rdma.VerbsHeader.QP_INIT_TYPE;
 import static io.weft.component.rdma.VerbsHeader.QP_NUM;
 
+import io.weft.internal.fabric.FabricErrors;
+import io.weft.internal.ffi.CleanupStack;
+import io.weft.internal.ffi.Libc;
+import io.weft.internal.ffi.NativeMemory;
 import io.weft.support.fabric.Endpoint;
-import io.weft.support.fabric.Failures;
 import io.weft.support.fabric.Slots;
-import io.weft.support.foreign.Libc;
-import io.weft.support.foreign.Memory;
-import io.weft.support.foreign.Undo;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.List;
@@ -85,8 +85,8 @@ final class QueuePair implements Endpoint {
 
   private final Verbs verbs;
   private final Port port;
-  private final Undo undo = new Undo();
-  private final Memory memory = undo.memory();
+  private final CleanupStack undo = new CleanupStack();
+  private final NativeMemory memory = undo.memory();
   private final long pair;
   private final int descriptor;
   private final Address address;
@@ -177,7 +177,7 @@ final class QueuePair implements Endpoint {
       QP_ATTR_IS_GLOBAL.set(attr, 1);
       QP_ATTR_SGID_INDEX.set(attr, port.gid().index());
       QP_ATTR_HOP_LIMIT.set(attr, HOP_LIMIT);
-      Memory.write(QP_ATTR_DGID.in(attr), peer.gid());
+      NativeMemory.write(QP_ATTR_DGID.in(attr), peer.gid());
     }
     try {
       move(
@@ -190,7 +190,7 @@ final class QueuePair implements Endpoint {
               | IBV_QP_MAX_DEST_RD_ATOMIC
               | IBV_QP_MIN_RNR_TIMER);
     } catch (IOException e) {
-      throw Failures.noWay(describe(), e);
+      throw FabricErrors.noWay(describe(), e);
     }
     QP_ATTR_TIMEOUT.set(attr, ACK_TIMEOUT);
     QP_ATTR_RETRY_CNT.set(attr, RETRIES);

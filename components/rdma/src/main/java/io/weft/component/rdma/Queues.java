@@ -34,11 +34,11 @@ import static io.weft.component.rdma.VerbsHeader.WC_IMM_DATA;
 import static io.weft.component.rdma.VerbsHeader.WC_OPCODE;
 import static io.weft.component.rdma.VerbsHeader.WC_STATUS;
 
+import io.weft.internal.ffi.NativeMemory;
 import io.weft.spi.Deadline;
 import io.weft.support.fabric.Endpoint;
 import io.weft.support.fabric.Slots;
 import io.weft.support.foreign.Function;
-import io.weft.support.foreign.Memory;
 import java.io.IOException;
 import java.nio.ByteOrder;
 import java.time.Duration;
@@ -87,7 +87,7 @@ final class Queues {
   private int receivesUsed = DEPTH;
   private boolean broken;
 
-  Queues(Verbs verbs, Handles handles, Slots slots, int inlineBytes, Memory memory)
+  Queues(Verbs verbs, Handles handles, Slots slots, int inlineBytes, NativeMemory memory)
       throws IOException {
     this.verbs = verbs;
     this.handles = handles;
@@ -164,7 +164,7 @@ final class Queues {
       throw new IOException(
           status == IBV_WC_RETRY_EXC_ERR
               ? "the peer's adapter does not answer"
-              : Memory.readString(verbs.make("ibv_wc_status_str", status)));
+              : NativeMemory.readString(verbs.make("ibv_wc_status_str", status)));
     }
     if ((WC_OPCODE.get(completion) & IBV_WC_RECV) == 0) {
       finished = WC_ID.get(completion);

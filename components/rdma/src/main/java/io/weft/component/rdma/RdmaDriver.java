@@ -1,10 +1,10 @@
 package io.weft.component.rdma;
 
+import io.weft.internal.fabric.RdmaAdapters;
 import io.weft.spi.Attribute;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Host;
 import io.weft.spi.Values;
-import io.weft.support.fabric.Adapters;
 import io.weft.support.fabric.Fabric;
 import io.weft.support.fabric.FabricDriver;
 import io.weft.support.fabric.Via;
@@ -42,7 +42,7 @@ final class RdmaDriver extends FabricDriver {
         .whyAbsent()
         .or(
             () ->
-                Adapters.names().isEmpty()
+                RdmaAdapters.names().isEmpty()
                     ? Optional.of("this host has no InfiniBand or RoCE adapter")
                     : Optional.empty());
   }

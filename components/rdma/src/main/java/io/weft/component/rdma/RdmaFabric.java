@@ -4,18 +4,18 @@ import static io.weft.component.rdma.VerbsHeader.DEVICE_NAME;
 import static io.weft.component.rdma.VerbsHeader.DEVICE_TRANSPORT_TYPE;
 import static io.weft.component.rdma.VerbsHeader.IBV_TRANSPORT_IB;
 
+import io.weft.internal.fabric.RdmaAdapters;
+import io.weft.internal.ffi.CleanupStack;
+import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
 import io.weft.spi.Values;
-import io.weft.support.Text;
-import io.weft.support.fabric.Adapters;
 import io.weft.support.fabric.Endpoint;
 import io.weft.support.fabric.Fabric;
 import io.weft.support.fabric.NoFabricException;
 import io.weft.support.fabric.Slots;
 import io.weft.support.fabric.Via;
-import io.weft.support.foreign.Memory;
-import io.weft.support.foreign.Undo;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -42,7 +42,7 @@ final class RdmaFabric implements Fabric {
   private final Verbs verbs;
   private final Host host;
   private final List<Device> devices = new ArrayList<>();
-  private final Undo undo = new Undo();
+  private final CleanupStack undo = new CleanupStack();
   private final List<String> troubles = new ArrayList<>();
 
   // Guarded by this.
@@ -54,8 +54,8 @@ final class RdmaFabric implements Fabric {
     this.host = host;
     long list = verbs.make("ibv_get_device_list", 0);
     try {
-      for (long at = list, device; (device = Memory.readWord(at)) != 0; at += Long.BYTES) {
-        String name = Memory.readString(DEVICE_NAME.in(device));
+      for (long at = list, device; (device = NativeMemory.readWord(at)) != 0; at += Long.BYTES) {
+        String name = NativeMemory.readString(DEVICE_NAME.in(device));
         try {
           open(name, device);
         } catch (IOException e) {
@@ -99,7 +99,7 @@ final class RdmaFabric implements Fabric {
 
   /** On InfiniBand only the first half of a GID names the subnet. */
   private static int nearness(Port own, Address peer) {
-    int bits = Adapters.sharedBits(own.gid().bytes(), peer.gid());
+    int bits = RdmaAdapters.sharedBits(own.gid().bytes(), peer.gid());
     return own.gid().routable() ? bits : Math.min(bits, Long.SIZE);
   }
 
@@ -155,7 +155,7 @@ final class RdmaFabric implements Fabric {
     Optional<InetAddress> address = port.gid().address();
     return (address.isPresent() && host.interfacesLimited())
         ? host.addresses().contains(address.get())
-        : Adapters.allows(host, port.device().name());
+        : RdmaAdapters.allows(host, port.device().name());
   }
 
   @Override

@@ -1,8 +1,8 @@
 package io.weft.component.rdma;
 
-import io.weft.support.fabric.Failures;
+import io.weft.internal.fabric.FabricErrors;
+import io.weft.internal.ffi.Libc;
 import io.weft.support.foreign.Function;
-import io.weft.support.foreign.Libc;
 import io.weft.support.foreign.Library;
 import java.io.IOException;
 
@@ -48,7 +48,7 @@ final class Verbs {
   static IOException failure(String name, int errno) {
     String cause = name + ": " + Libc.describe(errno);
     return errno == Libc.ENOMEM || errno == Libc.EPERM || errno == Libc.EAGAIN
-        ? Failures.cannotPin(cause)
+        ? FabricErrors.cannotPin(cause)
         : new IOException(cause);
   }
 }

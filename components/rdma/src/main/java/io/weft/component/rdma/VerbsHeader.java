@@ -1,100 +1,100 @@
 package io.weft.component.rdma;
 
-import io.weft.support.foreign.Field;
-import io.weft.support.foreign.Struct;
+import io.weft.internal.ffi.NativeStruct;
+import io.weft.internal.ffi.StructField;
 
 /** The structs and constants of {@code infiniband/verbs.h}. */
 final class VerbsHeader {
-  static final Struct DEVICE = new Struct("struct ibv_device", 664);
-  static final Field DEVICE_TRANSPORT_TYPE = DEVICE.field("transport_type", 20, 4);
-  static final Field DEVICE_NAME = DEVICE.field("name", 24, 64);
+  static final NativeStruct DEVICE = new NativeStruct("struct ibv_device", 664);
+  static final StructField DEVICE_TRANSPORT_TYPE = DEVICE.field("transport_type", 20, 4);
+  static final StructField DEVICE_NAME = DEVICE.field("name", 24, 64);
 
-  static final Struct CONTEXT = new Struct("struct ibv_context", 328);
-  static final Field CONTEXT_POLL_CQ = CONTEXT.field("ops.poll_cq", 96, 8);
-  static final Field CONTEXT_REQ_NOTIFY_CQ = CONTEXT.field("ops.req_notify_cq", 104, 8);
-  static final Field CONTEXT_POST_SEND = CONTEXT.field("ops.post_send", 208, 8);
-  static final Field CONTEXT_POST_RECV = CONTEXT.field("ops.post_recv", 216, 8);
+  static final NativeStruct CONTEXT = new NativeStruct("struct ibv_context", 328);
+  static final StructField CONTEXT_POLL_CQ = CONTEXT.field("ops.poll_cq", 96, 8);
+  static final StructField CONTEXT_REQ_NOTIFY_CQ = CONTEXT.field("ops.req_notify_cq", 104, 8);
+  static final StructField CONTEXT_POST_SEND = CONTEXT.field("ops.post_send", 208, 8);
+  static final StructField CONTEXT_POST_RECV = CONTEXT.field("ops.post_recv", 216, 8);
 
-  static final Struct DEVICE_ATTR = new Struct("struct ibv_device_attr", 232);
-  static final Field DEVICE_ATTR_PHYS_PORT_CNT = DEVICE_ATTR.field("phys_port_cnt", 227, 1);
+  static final NativeStruct DEVICE_ATTR = new NativeStruct("struct ibv_device_attr", 232);
+  static final StructField DEVICE_ATTR_PHYS_PORT_CNT = DEVICE_ATTR.field("phys_port_cnt", 227, 1);
 
-  static final Struct PORT_ATTR = new Struct("struct ibv_port_attr", 52);
-  static final Field PORT_ATTR_STATE = PORT_ATTR.field("state", 0, 4);
-  static final Field PORT_ATTR_ACTIVE_MTU = PORT_ATTR.field("active_mtu", 8, 4);
-  static final Field PORT_ATTR_GID_TBL_LEN = PORT_ATTR.field("gid_tbl_len", 12, 4);
-  static final Field PORT_ATTR_LID = PORT_ATTR.field("lid", 34, 2);
-  static final Field PORT_ATTR_ACTIVE_WIDTH = PORT_ATTR.field("active_width", 43, 1);
-  static final Field PORT_ATTR_ACTIVE_SPEED = PORT_ATTR.field("active_speed", 44, 1);
-  static final Field PORT_ATTR_LINK_LAYER = PORT_ATTR.field("link_layer", 46, 1);
-  static final Field PORT_ATTR_FLAGS = PORT_ATTR.field("flags", 47, 1);
+  static final NativeStruct PORT_ATTR = new NativeStruct("struct ibv_port_attr", 52);
+  static final StructField PORT_ATTR_STATE = PORT_ATTR.field("state", 0, 4);
+  static final StructField PORT_ATTR_ACTIVE_MTU = PORT_ATTR.field("active_mtu", 8, 4);
+  static final StructField PORT_ATTR_GID_TBL_LEN = PORT_ATTR.field("gid_tbl_len", 12, 4);
+  static final StructField PORT_ATTR_LID = PORT_ATTR.field("lid", 34, 2);
+  static final StructField PORT_ATTR_ACTIVE_WIDTH = PORT_ATTR.field("active_width", 43, 1);
+  static final StructField PORT_ATTR_ACTIVE_SPEED = PORT_ATTR.field("active_speed", 44, 1);
+  static final StructField PORT_ATTR_LINK_LAYER = PORT_ATTR.field("link_layer", 46, 1);
+  static final StructField PORT_ATTR_FLAGS = PORT_ATTR.field("flags", 47, 1);
 
-  static final Struct GID_ENTRY = new Struct("struct ibv_gid_entry", 32);
-  static final Field GID_ENTRY_GID = GID_ENTRY.field("gid", 0, 16);
-  static final Field GID_ENTRY_TYPE = GID_ENTRY.field("gid_type", 24, 4);
+  static final NativeStruct GID_ENTRY = new NativeStruct("struct ibv_gid_entry", 32);
+  static final StructField GID_ENTRY_GID = GID_ENTRY.field("gid", 0, 16);
+  static final StructField GID_ENTRY_TYPE = GID_ENTRY.field("gid_type", 24, 4);
 
-  static final Struct MR = new Struct("struct ibv_mr", 48);
-  static final Field MR_LKEY = MR.field("lkey", 36, 4);
-  static final Field MR_RKEY = MR.field("rkey", 40, 4);
+  static final NativeStruct MR = new NativeStruct("struct ibv_mr", 48);
+  static final StructField MR_LKEY = MR.field("lkey", 36, 4);
+  static final StructField MR_RKEY = MR.field("rkey", 40, 4);
 
-  static final Struct CHANNEL = new Struct("struct ibv_comp_channel", 16);
-  static final Field CHANNEL_FD = CHANNEL.field("fd", 8, 4);
+  static final NativeStruct CHANNEL = new NativeStruct("struct ibv_comp_channel", 16);
+  static final StructField CHANNEL_FD = CHANNEL.field("fd", 8, 4);
 
-  static final Struct QP = new Struct("struct ibv_qp", 160);
-  static final Field QP_NUM = QP.field("qp_num", 52, 4);
+  static final NativeStruct QP = new NativeStruct("struct ibv_qp", 160);
+  static final StructField QP_NUM = QP.field("qp_num", 52, 4);
 
-  static final Struct QP_INIT = new Struct("struct ibv_qp_init_attr", 64);
-  static final Field QP_INIT_SEND_CQ = QP_INIT.field("send_cq", 8, 8);
-  static final Field QP_INIT_RECV_CQ = QP_INIT.field("recv_cq", 16, 8);
-  static final Field QP_INIT_MAX_SEND_WR = QP_INIT.field("cap.max_send_wr", 32, 4);
-  static final Field QP_INIT_MAX_RECV_WR = QP_INIT.field("cap.max_recv_wr", 36, 4);
-  static final Field QP_INIT_MAX_SEND_SGE = QP_INIT.field("cap.max_send_sge", 40, 4);
-  static final Field QP_INIT_MAX_RECV_SGE = QP_INIT.field("cap.max_recv_sge", 44, 4);
-  static final Field QP_INIT_MAX_INLINE_DATA = QP_INIT.field("cap.max_inline_data", 48, 4);
-  static final Field QP_INIT_TYPE = QP_INIT.field("qp_type", 52, 4);
+  static final NativeStruct QP_INIT = new NativeStruct("struct ibv_qp_init_attr", 64);
+  static final StructField QP_INIT_SEND_CQ = QP_INIT.field("send_cq", 8, 8);
+  static final StructField QP_INIT_RECV_CQ = QP_INIT.field("recv_cq", 16, 8);
+  static final StructField QP_INIT_MAX_SEND_WR = QP_INIT.field("cap.max_send_wr", 32, 4);
+  static final StructField QP_INIT_MAX_RECV_WR = QP_INIT.field("cap.max_recv_wr", 36, 4);
+  static final StructField QP_INIT_MAX_SEND_SGE = QP_INIT.field("cap.max_send_sge", 40, 4);
+  static final StructField QP_INIT_MAX_RECV_SGE = QP_INIT.field("cap.max_recv_sge", 44, 4);
+  static final StructField QP_INIT_MAX_INLINE_DATA = QP_INIT.field("cap.max_inline_data", 48, 4);
+  static final StructField QP_INIT_TYPE = QP_INIT.field("qp_type", 52, 4);
 
-  static final Struct QP_ATTR = new Struct("struct ibv_qp_attr", 144);
-  static final Field QP_ATTR_STATE = QP_ATTR.field("qp_state", 0, 4);
-  static final Field QP_ATTR_PATH_MTU = QP_ATTR.field("path_mtu", 8, 4);
-  static final Field QP_ATTR_RQ_PSN = QP_ATTR.field("rq_psn", 20, 4);
-  static final Field QP_ATTR_SQ_PSN = QP_ATTR.field("sq_psn", 24, 4);
-  static final Field QP_ATTR_DEST_QP_NUM = QP_ATTR.field("dest_qp_num", 28, 4);
-  static final Field QP_ATTR_ACCESS = QP_ATTR.field("qp_access_flags", 32, 4);
-  static final Field QP_ATTR_DGID = QP_ATTR.field("ah_attr.grh.dgid", 56, 16);
-  static final Field QP_ATTR_SGID_INDEX = QP_ATTR.field("ah_attr.grh.sgid_index", 76, 1);
-  static final Field QP_ATTR_HOP_LIMIT = QP_ATTR.field("ah_attr.grh.hop_limit", 77, 1);
-  static final Field QP_ATTR_DLID = QP_ATTR.field("ah_attr.dlid", 80, 2);
-  static final Field QP_ATTR_IS_GLOBAL = QP_ATTR.field("ah_attr.is_global", 85, 1);
-  static final Field QP_ATTR_AH_PORT = QP_ATTR.field("ah_attr.port_num", 86, 1);
-  static final Field QP_ATTR_MIN_RNR_TIMER = QP_ATTR.field("min_rnr_timer", 128, 1);
-  static final Field QP_ATTR_PORT = QP_ATTR.field("port_num", 129, 1);
-  static final Field QP_ATTR_TIMEOUT = QP_ATTR.field("timeout", 130, 1);
-  static final Field QP_ATTR_RETRY_CNT = QP_ATTR.field("retry_cnt", 131, 1);
-  static final Field QP_ATTR_RNR_RETRY = QP_ATTR.field("rnr_retry", 132, 1);
+  static final NativeStruct QP_ATTR = new NativeStruct("struct ibv_qp_attr", 144);
+  static final StructField QP_ATTR_STATE = QP_ATTR.field("qp_state", 0, 4);
+  static final StructField QP_ATTR_PATH_MTU = QP_ATTR.field("path_mtu", 8, 4);
+  static final StructField QP_ATTR_RQ_PSN = QP_ATTR.field("rq_psn", 20, 4);
+  static final StructField QP_ATTR_SQ_PSN = QP_ATTR.field("sq_psn", 24, 4);
+  static final StructField QP_ATTR_DEST_QP_NUM = QP_ATTR.field("dest_qp_num", 28, 4);
+  static final StructField QP_ATTR_ACCESS = QP_ATTR.field("qp_access_flags", 32, 4);
+  static final StructField QP_ATTR_DGID = QP_ATTR.field("ah_attr.grh.dgid", 56, 16);
+  static final StructField QP_ATTR_SGID_INDEX = QP_ATTR.field("ah_attr.grh.sgid_index", 76, 1);
+  static final StructField QP_ATTR_HOP_LIMIT = QP_ATTR.field("ah_attr.grh.hop_limit", 77, 1);
+  static final StructField QP_ATTR_DLID = QP_ATTR.field("ah_attr.dlid", 80, 2);
+  static final StructField QP_ATTR_IS_GLOBAL = QP_ATTR.field("ah_attr.is_global", 85, 1);
+  static final StructField QP_ATTR_AH_PORT = QP_ATTR.field("ah_attr.port_num", 86, 1);
+  static final StructField QP_ATTR_MIN_RNR_TIMER = QP_ATTR.field("min_rnr_timer", 128, 1);
+  static final StructField QP_ATTR_PORT = QP_ATTR.field("port_num", 129, 1);
+  static final StructField QP_ATTR_TIMEOUT = QP_ATTR.field("timeout", 130, 1);
+  static final StructField QP_ATTR_RETRY_CNT = QP_ATTR.field("retry_cnt", 131, 1);
+  static final StructField QP_ATTR_RNR_RETRY = QP_ATTR.field("rnr_retry", 132, 1);
 
-  static final Struct SGE = new Struct("struct ibv_sge", 16);
-  static final Field SGE_ADDR = SGE.field("addr", 0, 8);
-  static final Field SGE_LENGTH = SGE.field("length", 8, 4);
-  static final Field SGE_LKEY = SGE.field("lkey", 12, 4);
+  static final NativeStruct SGE = new NativeStruct("struct ibv_sge", 16);
+  static final StructField SGE_ADDR = SGE.field("addr", 0, 8);
+  static final StructField SGE_LENGTH = SGE.field("length", 8, 4);
+  static final StructField SGE_LKEY = SGE.field("lkey", 12, 4);
 
-  static final Struct SEND_WR = new Struct("struct ibv_send_wr", 128);
-  static final Field SEND_WR_ID = SEND_WR.field("wr_id", 0, 8);
-  static final Field SEND_WR_SG_LIST = SEND_WR.field("sg_list", 16, 8);
-  static final Field SEND_WR_NUM_SGE = SEND_WR.field("num_sge", 24, 4);
-  static final Field SEND_WR_OPCODE = SEND_WR.field("opcode", 28, 4);
-  static final Field SEND_WR_FLAGS = SEND_WR.field("send_flags", 32, 4);
-  static final Field SEND_WR_IMM_DATA = SEND_WR.field("imm_data", 36, 4);
-  static final Field SEND_WR_REMOTE_ADDR = SEND_WR.field("wr.rdma.remote_addr", 40, 8);
-  static final Field SEND_WR_RKEY = SEND_WR.field("wr.rdma.rkey", 48, 4);
+  static final NativeStruct SEND_WR = new NativeStruct("struct ibv_send_wr", 128);
+  static final StructField SEND_WR_ID = SEND_WR.field("wr_id", 0, 8);
+  static final StructField SEND_WR_SG_LIST = SEND_WR.field("sg_list", 16, 8);
+  static final StructField SEND_WR_NUM_SGE = SEND_WR.field("num_sge", 24, 4);
+  static final StructField SEND_WR_OPCODE = SEND_WR.field("opcode", 28, 4);
+  static final StructField SEND_WR_FLAGS = SEND_WR.field("send_flags", 32, 4);
+  static final StructField SEND_WR_IMM_DATA = SEND_WR.field("imm_data", 36, 4);
+  static final StructField SEND_WR_REMOTE_ADDR = SEND_WR.field("wr.rdma.remote_addr", 40, 8);
+  static final StructField SEND_WR_RKEY = SEND_WR.field("wr.rdma.rkey", 48, 4);
 
-  static final Struct RECV_WR = new Struct("struct ibv_recv_wr", 32);
-  static final Field RECV_WR_NEXT = RECV_WR.field("next", 8, 8);
+  static final NativeStruct RECV_WR = new NativeStruct("struct ibv_recv_wr", 32);
+  static final StructField RECV_WR_NEXT = RECV_WR.field("next", 8, 8);
 
-  static final Struct WC = new Struct("struct ibv_wc", 48);
-  static final Field WC_ID = WC.field("wr_id", 0, 8);
-  static final Field WC_STATUS = WC.field("status", 8, 4);
-  static final Field WC_OPCODE = WC.field("opcode", 12, 4);
-  static final Field WC_BYTE_LEN = WC.field("byte_len", 20, 4);
-  static final Field WC_IMM_DATA = WC.field("imm_data", 24, 4);
+  static final NativeStruct WC = new NativeStruct("struct ibv_wc", 48);
+  static final StructField WC_ID = WC.field("wr_id", 0, 8);
+  static final StructField WC_STATUS = WC.field("status", 8, 4);
+  static final StructField WC_OPCODE = WC.field("opcode", 12, 4);
+  static final StructField WC_BYTE_LEN = WC.field("byte_len", 20, 4);
+  static final StructField WC_IMM_DATA = WC.field("imm_data", 24, 4);
 
   static final int IBV_TRANSPORT_IB = 0;
   static final int IBV_PORT_ACTIVE = 4;

@@ -1,7 +1,7 @@
 package io.weft.component.resume;
 
-import io.weft.support.flow.Bell;
-import io.weft.support.flow.ByteQueue;
+import io.weft.internal.buffer.ByteQueue;
+import io.weft.internal.buffer.WakeupSlot;
 import io.weft.support.flow.Frames;
 import io.weft.support.flow.Inbox;
 import java.io.IOException;
@@ -36,7 +36,7 @@ final class Ledger {
   private static final int BACKLOG_BYTES = 128 * 1024;
 
   final Inbox inbox;
-  final Bell writer = new Bell();
+  final WakeupSlot writer = new WakeupSlot();
   private final long bufferBytes;
 
   // Guarded by this.

@@ -1,10 +1,10 @@
 package io.weft.component.resume;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Direction;
 import io.weft.spi.Link;
 import io.weft.spi.Paths;
 import io.weft.spi.Watch;
-import io.weft.support.Text;
 import io.weft.support.flow.Wire;
 import java.io.IOException;
 import java.net.ProtocolException;

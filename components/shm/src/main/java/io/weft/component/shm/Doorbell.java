@@ -1,7 +1,7 @@
 package io.weft.component.shm;
 
+import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Watch;
-import io.weft.support.Resources;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;

@@ -2,8 +2,8 @@ package io.weft.component.shm;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weft.support.Resources;
-import io.weft.support.Text;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;

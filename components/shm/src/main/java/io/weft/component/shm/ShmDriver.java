@@ -1,6 +1,7 @@
 package io.weft.component.shm;
 
 import io.weft.Finding;
+import io.weft.internal.text.Text;
 import io.weft.spi.Attribute;
 import io.weft.spi.Component;
 import io.weft.spi.Deadline;
@@ -10,7 +11,6 @@ import io.weft.spi.Link;
 import io.weft.spi.Quantities;
 import io.weft.spi.Setup;
 import io.weft.spi.Trait;
-import io.weft.support.Text;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.io.IOException;

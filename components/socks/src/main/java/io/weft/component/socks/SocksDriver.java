@@ -3,11 +3,11 @@ package io.weft.component.socks;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.ConfigException;
+import io.weft.internal.net.NoProxyList;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
-import io.weft.support.proxy.DirectList;
-import io.weft.support.proxy.Login;
+import io.weft.support.proxy.ProxyCredentials;
 import io.weft.support.proxy.ProxyDriver;
 import java.io.IOException;
 import java.net.Inet4Address;
@@ -43,7 +43,10 @@ final class SocksDriver extends ProxyDriver {
 
   @Override
   protected void shakeHands(
-      BlockingLink wire, InetSocketAddress target, Optional<Login> login, Deadline deadline)
+      BlockingLink wire,
+      InetSocketAddress target,
+      Optional<ProxyCredentials> login,
+      Deadline deadline)
       throws IOException {
     byte[] methods = login.isPresent() ? new byte[] {ANONYMOUS, PASSWORD} : new byte[] {ANONYMOUS};
     wire.write(message(VERSION).put((byte) methods.length).put(methods).flip(), deadline);
@@ -64,7 +67,8 @@ final class SocksDriver extends ProxyDriver {
     skipBoundAddress(wire, deadline);
   }
 
-  private static void logIn(BlockingLink wire, Login login, Deadline deadline) throws IOException {
+  private static void logIn(BlockingLink wire, ProxyCredentials login, Deadline deadline)
+      throws IOException {
     ByteBuffer message = message(LOGIN_VERSION);
     putField(message, login.user(), "user");
     putField(message, login.password(), "password");
@@ -77,7 +81,7 @@ final class SocksDriver extends ProxyDriver {
 
   private static ByteBuffer request(InetSocketAddress target) throws Declined {
     ByteBuffer message = message(VERSION).put(CONNECT).put((byte) 0);
-    InetAddress address = DirectList.literal(target.getHostString()).orElse(null);
+    InetAddress address = NoProxyList.literal(target.getHostString()).orElse(null);
     if (address == null) {
       putField(message.put(NAME), target.getHostString(), "host name");
     } else {

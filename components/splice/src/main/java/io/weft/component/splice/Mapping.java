@@ -1,13 +1,13 @@
 package io.weft.component.splice;
 
 import io.weft.bootstrap.BootstrapMessage;
+import io.weft.internal.framing.FrameReader;
+import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
-import io.weft.support.Resources;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.SocketLink;
-import io.weft.support.wire.FrameReader;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ConnectException;

@@ -4,10 +4,10 @@ import static io.weft.Finding.Level.NOTE;
 import static io.weft.Finding.Level.OK;
 
 import io.weft.Finding;
+import io.weft.internal.net.AddressRanges;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
-import io.weft.support.AddressRanges;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.util.List;
 

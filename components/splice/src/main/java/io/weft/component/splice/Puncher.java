@@ -1,8 +1,8 @@
 package io.weft.component.splice;
 
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Resources;
-import io.weft.support.Text;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;

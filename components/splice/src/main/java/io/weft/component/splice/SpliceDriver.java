@@ -1,15 +1,15 @@
 package io.weft.component.splice;
 
 import io.weft.Finding;
+import io.weft.internal.net.AddressRanges;
+import io.weft.internal.net.PeerProof;
+import io.weft.internal.text.Text;
 import io.weft.spi.Component;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
-import io.weft.support.AddressRanges;
-import io.weft.support.Text;
-import io.weft.support.dial.Greetings;
 import io.weft.support.link.SocketLink;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
@@ -186,7 +186,7 @@ final class SpliceDriver implements Component {
     try (Puncher puncher = new Puncher(mine.local(), theirs.address())) {
       for (SocketChannel socket; (socket = puncher.punch(giveUp)) != null; ) {
         try {
-          return Greetings.exchange(new SocketLink(socket), proof, expected, deadline);
+          return PeerProof.exchange(new SocketLink(socket), proof, expected, deadline);
         } catch (InterruptedIOException | ProtocolException e) {
           throw e;
         } catch (IOException reset) {

@@ -2,12 +2,12 @@ package io.weft.component.ssh;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weft.internal.framing.FrameReader;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Resources;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.SocketLink;
-import io.weft.support.wire.FrameReader;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;

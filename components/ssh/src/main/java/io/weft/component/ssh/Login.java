@@ -3,9 +3,9 @@ package io.weft.component.ssh;
 import static java.util.stream.Collectors.toMap;
 
 import io.weft.ConfigException;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Resources;
-import io.weft.support.Text;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;

@@ -1,7 +1,7 @@
 package io.weft.component.ssh;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import io.weft.support.link.SocketLink;
 import java.io.Closeable;
 import java.io.IOException;

@@ -1,8 +1,8 @@
 package io.weft.component.ssh;
 
+import io.weft.internal.log.BoundedLog;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.BoundedLog;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.SocketTimeoutException;

@@ -2,7 +2,7 @@ package io.weft.component.ssh;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.weft.support.Resources;
+import io.weft.internal.lifecycle.Resources;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;

@@ -1,8 +1,8 @@
 package io.weft.component.ssh;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.FilterLink;
 import io.weft.spi.Link;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;

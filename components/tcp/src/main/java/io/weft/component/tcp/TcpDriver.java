@@ -1,6 +1,9 @@
 package io.weft.component.tcp;
 
 import io.weft.Finding;
+import io.weft.internal.net.PortRange;
+import io.weft.internal.net.TcpSockets;
+import io.weft.internal.text.Text;
 import io.weft.spi.Attribute;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
@@ -8,10 +11,7 @@ import io.weft.spi.Dialer;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
-import io.weft.support.Text;
 import io.weft.support.dial.Calls;
-import io.weft.support.dial.PortRange;
-import io.weft.support.dial.Sockets;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;
@@ -41,7 +41,7 @@ final class TcpDriver implements Dialer {
 
   @Override
   public Link dial(Host host, InetSocketAddress target, Deadline deadline) throws IOException {
-    return Sockets.connect(host, target, deadline);
+    return TcpSockets.connect(host, target, deadline);
   }
 
   /** With no port a node still dials out, and the port may be held by a node that runs. */

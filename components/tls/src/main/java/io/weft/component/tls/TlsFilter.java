@@ -1,12 +1,12 @@
 package io.weft.component.tls;
 
+import io.weft.internal.net.PeerProof;
 import io.weft.spi.Component;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
 import io.weft.spi.Trait;
-import io.weft.support.dial.Greetings;
 import io.weft.support.link.TlsLink;
 import java.io.IOException;
 
@@ -29,6 +29,6 @@ final class TlsFilter implements Component {
     Link tls = TlsLink.open(setup.below(deadline), setup.newTlsEngine(), deadline);
     byte[] mine = setup.secret(setup.initiator() ? "initiator" : "acceptor");
     byte[] expected = setup.secret(setup.initiator() ? "acceptor" : "initiator");
-    return Greetings.exchange(tls, mine, expected, deadline);
+    return PeerProof.exchange(tls, mine, expected, deadline);
   }
 }

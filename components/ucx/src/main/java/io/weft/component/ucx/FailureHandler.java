@@ -3,8 +3,8 @@ package io.weft.component.ucx;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.weft.support.foreign.Memory;
-import io.weft.support.foreign.Undo;
+import io.weft.internal.ffi.CleanupStack;
+import io.weft.internal.ffi.NativeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -19,7 +19,7 @@ final class FailureHandler {
 
   /** Returns its address, which is good until {@code undo} is closed. */
   @SuppressWarnings({"restricted", "MustBeClosedChecker"})
-  static long make(Undo undo) {
+  static long make(CleanupStack undo) {
     Arena arena = Arena.ofShared();
     undo.add(arena);
     try {
@@ -36,6 +36,6 @@ final class FailureHandler {
   }
 
   static void failed(long word, long unusedEndpoint, byte status) {
-    Memory.writeWord(word, status);
+    NativeMemory.writeWord(word, status);
   }
 }

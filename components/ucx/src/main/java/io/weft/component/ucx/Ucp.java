@@ -3,10 +3,10 @@ package io.weft.component.ucx;
 import static io.weft.component.ucx.UcpHeader.UCS_ERR_LAST;
 import static io.weft.component.ucx.UcpHeader.UCS_OK;
 
+import io.weft.internal.ffi.Libc;
+import io.weft.internal.ffi.NativeMemory;
 import io.weft.support.foreign.Function;
-import io.weft.support.foreign.Libc;
 import io.weft.support.foreign.Library;
-import io.weft.support.foreign.Memory;
 import java.io.IOException;
 
 /** Calls libucp. */
@@ -53,7 +53,7 @@ final class Ucp {
   /** A status is one signed byte. */
   void check(String what, byte code) throws IOException {
     if (code < UCS_OK) {
-      throw new IOException(what + ": " + Memory.readString(describe.call(code)));
+      throw new IOException(what + ": " + NativeMemory.readString(describe.call(code)));
     }
   }
 

@@ -39,13 +39,13 @@ import static io.weft.component.ucx.UcpHeader.WORKER_PARAMS;
 import static io.weft.component.ucx.UcpHeader.WORKER_PARAMS_MASK;
 import static io.weft.component.ucx.UcpHeader.WORKER_PARAMS_THREAD_MODE;
 
+import io.weft.internal.fabric.FabricErrors;
+import io.weft.internal.ffi.CleanupStack;
+import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.Text;
 import io.weft.support.fabric.Endpoint;
-import io.weft.support.fabric.Failures;
 import io.weft.support.fabric.Slots;
-import io.weft.support.foreign.Memory;
-import io.weft.support.foreign.Undo;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -62,8 +62,8 @@ final class UcxEndpoint implements Endpoint {
   private final UcxFabric.Context context;
   private final Ucp ucp;
   private final Slots slots;
-  private final Undo undo = new Undo();
-  private final Memory memory = undo.memory();
+  private final CleanupStack undo = new CleanupStack();
+  private final NativeMemory memory = undo.memory();
   private final long result = memory.word();
   private final long failure = memory.word();
   private final long info = memory.allocate(RECV_INFO);
@@ -92,15 +92,15 @@ final class UcxEndpoint implements Endpoint {
       WORKER_PARAMS_MASK.set(params, UCP_WORKER_PARAM_FIELD_THREAD_MODE);
       WORKER_PARAMS_THREAD_MODE.set(params, UCS_THREAD_MODE_SERIALIZED);
       ucp.run("ucp_worker_create", context.handle(), params, result);
-      worker = Memory.readWord(result);
+      worker = NativeMemory.readWord(result);
       undo.add(() -> ucp.call("ucp_worker_destroy", worker));
       undo.add(this::cancelReceives);
       ucp.run("ucp_worker_get_efd", worker, result);
-      descriptor = (int) Memory.readWord(result);
+      descriptor = (int) NativeMemory.readWord(result);
       long length = memory.word();
       ucp.run("ucp_worker_get_address", worker, result, length);
-      address = Memory.read(Memory.readWord(result), Memory.readWord(length));
-      ucp.call("ucp_worker_release_address", worker, Memory.readWord(result));
+      address = NativeMemory.read(NativeMemory.readWord(result), NativeMemory.readWord(length));
+      ucp.call("ucp_worker_release_address", worker, NativeMemory.readWord(result));
     } catch (IOException | RuntimeException e) {
       undo.close();
       throw e;
@@ -115,9 +115,9 @@ final class UcxEndpoint implements Endpoint {
     try {
       ucp.run("ucp_mem_map", context.handle(), params, result);
     } catch (IOException e) {
-      throw Failures.cannotPin(Text.reason(e));
+      throw FabricErrors.cannotPin(Text.reason(e));
     }
-    long region = Memory.readWord(result);
+    long region = NativeMemory.readWord(result);
     undo.add(() -> ucp.run("ucp_mem_unmap", context.handle(), region));
     int fields = UCP_OP_ATTR_FIELD_MEMORY_TYPE | UCP_OP_ATTR_FIELD_MEMH;
     REQUEST_MASK.set(sendParams, fields);
@@ -159,9 +159,9 @@ final class UcxEndpoint implements Endpoint {
     try {
       ucp.run("ucp_ep_create", worker, params, result);
     } catch (IOException e) {
-      throw Failures.noWay(describe(), e);
+      throw FabricErrors.noWay(describe(), e);
     }
-    endpoint = Memory.readWord(result);
+    endpoint = NativeMemory.readWord(result);
     undo.add(this::closeEndpoint);
     for (int slot = 0; slot <= Slots.CONTROL; slot++) {
       restock(slot);
@@ -204,7 +204,7 @@ final class UcxEndpoint implements Endpoint {
       restock(Slots.CONTROL);
     }
     unchecked = false;
-    ucp.check("the peer is lost", (byte) Memory.readWord(failure));
+    ucp.check("the peer is lost", (byte) NativeMemory.readWord(failure));
   }
 
   private boolean take(int slot, Arrivals arrivals) throws IOException {

@@ -9,15 +9,15 @@ import static io.weft.component.ucx.UcpHeader.UCP_FEATURE_WAKEUP;
 import static io.weft.component.ucx.UcpHeader.UCP_PARAM_FIELD_FEATURES;
 import static io.weft.component.ucx.UcpHeader.UCP_PARAM_FIELD_MT_WORKERS_SHARED;
 
+import io.weft.internal.fabric.RdmaAdapters;
+import io.weft.internal.ffi.CleanupStack;
+import io.weft.internal.ffi.NativeMemory;
 import io.weft.spi.Host;
-import io.weft.support.fabric.Adapters;
 import io.weft.support.fabric.Endpoint;
 import io.weft.support.fabric.Fabric;
 import io.weft.support.fabric.NoFabricException;
 import io.weft.support.fabric.Slots;
 import io.weft.support.fabric.Via;
-import io.weft.support.foreign.Memory;
-import io.weft.support.foreign.Undo;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.ArrayList;
@@ -38,7 +38,7 @@ final class UcxFabric implements Fabric {
 
   // Guarded by this.
   private final Map<Via, Context> contexts = new EnumMap<>(Via.class);
-  private final Undo undo = new Undo();
+  private final CleanupStack undo = new CleanupStack();
 
   UcxFabric(Host host) {
     this.host = host;
@@ -63,11 +63,11 @@ final class UcxFabric implements Fabric {
     }
     Map<String, String> options = options(via, ports);
     Ucp ucp = new Ucp();
-    try (Undo scratch = new Undo()) {
-      Memory memory = scratch.memory();
+    try (CleanupStack scratch = new CleanupStack()) {
+      NativeMemory memory = scratch.memory();
       long result = memory.word();
       ucp.run("ucp_config_read", 0, 0, result);
-      long config = Memory.readWord(result);
+      long config = NativeMemory.readWord(result);
       scratch.add(() -> ucp.call("ucp_config_release", config));
       for (var option : options.entrySet()) {
         long name = memory.string(option.getKey());
@@ -79,10 +79,13 @@ final class UcxFabric implements Fabric {
       PARAMS_MT_WORKERS_SHARED.set(params, 1);
       long failureHandler = FailureHandler.make(undo);
       ucp.run("ucp_init_version", 1, 13, params, config, result);
-      long handle = Memory.readWord(result);
+      long handle = NativeMemory.readWord(result);
       undo.add(() -> ucp.call("ucp_cleanup", handle));
       String name =
-          "UCX " + Memory.readString(ucp.call("ucp_get_version_string")) + " via " + via.word();
+          "UCX "
+              + NativeMemory.readString(ucp.call("ucp_get_version_string"))
+              + " via "
+              + via.word();
       return new Context(
           ucp,
           handle,
@@ -94,9 +97,9 @@ final class UcxFabric implements Fabric {
 
   private List<String> allowedPorts() throws IOException {
     List<String> ports = new ArrayList<>();
-    for (String adapter : Adapters.names()) {
-      if (Adapters.allows(host, adapter)) {
-        ports.addAll(Adapters.ports(adapter));
+    for (String adapter : RdmaAdapters.names()) {
+      if (RdmaAdapters.allows(host, adapter)) {
+        ports.addAll(RdmaAdapters.ports(adapter));
       }
     }
     return ports;
@@ -116,7 +119,7 @@ final class UcxFabric implements Fabric {
     }
     if (host.interfacesLimited() && via != Via.SHM) {
       List<String> devices = new ArrayList<>(via == Via.TCP ? List.of() : ports);
-      devices.addAll(via == Via.FABRIC ? Set.of() : Adapters.interfaces(host).keySet());
+      devices.addAll(via == Via.FABRIC ? Set.of() : RdmaAdapters.interfaces(host).keySet());
       options.put("NET_DEVICES", String.join(",", devices));
     }
     return options;

@@ -12,12 +12,12 @@ import static io.weft.component.unix.UnixHeader.EVENT_FD;
 import static io.weft.component.unix.UnixHeader.O_CLOEXEC;
 import static java.util.Objects.requireNonNull;
 
+import io.weft.internal.ffi.CleanupStack;
+import io.weft.internal.ffi.Libc;
+import io.weft.internal.ffi.NativeMemory;
 import io.weft.spi.Direction;
 import io.weft.spi.Watch;
 import io.weft.support.foreign.Function;
-import io.weft.support.foreign.Libc;
-import io.weft.support.foreign.Memory;
-import io.weft.support.foreign.Undo;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
@@ -43,7 +43,7 @@ final class Epoll implements Closeable {
     @Nullable Watch writer;
   }
 
-  private final Undo undo = new Undo();
+  private final CleanupStack undo = new CleanupStack();
   private final int epoll;
   private final int stop;
   private final long request;
@@ -55,7 +55,7 @@ final class Epoll implements Closeable {
 
   Epoll() throws IOException {
     try {
-      Memory memory = undo.memory();
+      NativeMemory memory = undo.memory();
       request = memory.allocate(EVENT);
       results = memory.allocate(MAX_EVENTS * EVENT.bytes());
       epoll = own(Libc.function("epoll_create1").attempt(O_CLOEXEC));

@@ -1,8 +1,8 @@
 package io.weft.component.unix;
 
 import com.kenai.jffi.internal.StubLoader;
-import io.weft.support.NativeCode;
-import io.weft.support.Text;
+import io.weft.internal.files.NativeLibraryFolder;
+import io.weft.internal.text.Text;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -45,7 +45,7 @@ final class Jffi {
         failure = failure.getCause();
       }
       throw new IOException(
-          "unix is unavailable: " + NativeCode.explain(Text.reason(failure)), failure);
+          "unix is unavailable: " + NativeLibraryFolder.explain(Text.reason(failure)), failure);
     }
   }
 

@@ -1,10 +1,10 @@
 package io.weft.component.unix;
 
+import io.weft.internal.ffi.Libc;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
-import io.weft.support.Text;
-import io.weft.support.foreign.Libc;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.io.IOException;

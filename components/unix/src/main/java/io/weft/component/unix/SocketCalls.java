@@ -9,9 +9,9 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.weft.internal.ffi.Libc;
 import io.weft.spi.Direction;
 import io.weft.support.foreign.Function;
-import io.weft.support.foreign.Libc;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;

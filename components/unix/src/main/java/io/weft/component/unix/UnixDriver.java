@@ -1,12 +1,12 @@
 package io.weft.component.unix;
 
+import io.weft.internal.files.NativeLibraryFolder;
 import io.weft.spi.Component;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
 import io.weft.spi.Trait;
-import io.weft.support.NativeCode;
 import io.weft.support.foreign.Library;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -51,12 +51,12 @@ final class UnixDriver implements Component {
       try {
         return probe.toFile().setExecutable(true) && Files.isExecutable(probe)
             ? Optional.empty()
-            : Optional.of(NativeCode.explain("no file there may be executed"));
+            : Optional.of(NativeLibraryFolder.explain("no file there may be executed"));
       } finally {
         Files.delete(probe);
       }
     } catch (IOException e) {
-      return Optional.of(NativeCode.explain(e.getClass().getSimpleName()));
+      return Optional.of(NativeLibraryFolder.explain(e.getClass().getSimpleName()));
     }
   }
 
@@ -66,7 +66,7 @@ final class UnixDriver implements Component {
       jffi.load();
       return Meeting.open(setup, deadline);
     } catch (LinkageError e) {
-      throw new IOException("unix is unavailable: " + NativeCode.explain(e), e);
+      throw new IOException("unix is unavailable: " + NativeLibraryFolder.explain(e), e);
     }
   }
 

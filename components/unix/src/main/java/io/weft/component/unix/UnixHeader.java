@@ -1,7 +1,7 @@
 package io.weft.component.unix;
 
-import io.weft.support.foreign.Field;
-import io.weft.support.foreign.Struct;
+import io.weft.internal.ffi.NativeStruct;
+import io.weft.internal.ffi.StructField;
 
 /** What this driver uses of the system's headers. */
 final class UnixHeader {
@@ -19,11 +19,12 @@ final class UnixHeader {
   static final int O_CLOEXEC = 0x80000;
 
   /** Only x86-64 packs it. */
-  static final Struct EVENT =
-      new Struct("struct epoll_event", "amd64".equals(System.getProperty("os.arch")) ? 12 : 16);
+  static final NativeStruct EVENT =
+      new NativeStruct(
+          "struct epoll_event", "amd64".equals(System.getProperty("os.arch")) ? 12 : 16);
 
-  static final Field EVENTS = EVENT.field("events", 0, 4);
-  static final Field EVENT_FD = EVENT.field("data.fd", EVENT.bytes() - 8, 4);
+  static final StructField EVENTS = EVENT.field("events", 0, 4);
+  static final StructField EVENT_FD = EVENT.field("data.fd", EVENT.bytes() - 8, 4);
 
   private UnixHeader() {}
 }

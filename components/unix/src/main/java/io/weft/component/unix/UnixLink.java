@@ -1,9 +1,9 @@
 package io.weft.component.unix;
 
+import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Direction;
 import io.weft.spi.Link;
 import io.weft.spi.Watch;
-import io.weft.support.Resources;
 import java.io.IOException;
 import java.net.SocketException;
 import java.nio.ByteBuffer;

@@ -5,12 +5,12 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
 import io.weft.spi.Peer;
 import io.weft.spi.Setup;
-import io.weft.support.Resources;
 import io.weft.support.wire.FieldWriter;
 import java.io.Closeable;
 import java.io.IOException;

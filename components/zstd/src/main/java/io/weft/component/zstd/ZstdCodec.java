@@ -1,8 +1,8 @@
 package io.weft.component.zstd;
 
 import com.github.luben.zstd.ZstdException;
+import io.weft.internal.codec.CodecStatePool;
 import io.weft.support.compress.Codec;
-import io.weft.support.compress.Workspaces;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
  * Each block is a Zstandard frame (RFC 8878) without its magic number. It is restored in one call,
  * which allocates no window, whatever size the frame asks for.
  */
-record ZstdCodec(int level, Workspaces<Workspace> workspaces) implements Codec {
+record ZstdCodec(int level, CodecStatePool<Workspace> workspaces) implements Codec {
   @Override
   public String name() {
     return "zstd";

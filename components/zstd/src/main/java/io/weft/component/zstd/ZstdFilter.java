@@ -1,16 +1,16 @@
 package io.weft.component.zstd;
 
 import com.github.luben.zstd.util.Native;
+import io.weft.internal.codec.CodecStatePool;
+import io.weft.internal.codec.LevelAttribute;
+import io.weft.internal.files.NativeLibraryFolder;
 import io.weft.spi.Component;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
 import io.weft.spi.Trait;
-import io.weft.support.NativeCode;
 import io.weft.support.compress.CompressingLink;
-import io.weft.support.compress.Levels;
-import io.weft.support.compress.Workspaces;
 import java.io.IOException;
 import java.util.Optional;
 import org.osgi.framework.BundleActivator;
@@ -19,7 +19,7 @@ import org.osgi.framework.BundleContext;
 /** Compresses with Zstandard, whose native library is loaded when this bundle is first needed. */
 public final class ZstdFilter implements Component, BundleActivator {
   /** The levels above 19 differ only in their windows, which are far larger than a block. */
-  private static final Levels LEVELS = new Levels(3, 19);
+  private static final LevelAttribute LEVELS = new LevelAttribute(3, 19);
 
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(
@@ -28,8 +28,8 @@ public final class ZstdFilter implements Component, BundleActivator {
           .withTraits(Trait.PROMPT)
           .withAttribute(LEVELS.attribute());
 
-  private final Workspaces<Workspace> workspaces =
-      new Workspaces<>(Workspace::new, Workspace::free);
+  private final CodecStatePool<Workspace> workspaces =
+      new CodecStatePool<>(Workspace::new, Workspace::free);
 
   @Override
   public Descriptor descriptor() {
@@ -42,7 +42,7 @@ public final class ZstdFilter implements Component, BundleActivator {
       Native.load();
       return Optional.empty();
     } catch (LinkageError e) {
-      return Optional.of(NativeCode.explain(e));
+      return Optional.of(NativeLibraryFolder.explain(e));
     }
   }
 

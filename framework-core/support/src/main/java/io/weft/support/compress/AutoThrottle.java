@@ -14,7 +14,7 @@ import java.util.function.LongSupplier;
  *
  * <p>The clock is read around a block and around a wait, never for plain bytes that flow.
  */
-final class AutoThrottle implements Throttle {
+public final class AutoThrottle implements Throttle {
   /** What a link that is faster than the codec loses at its start, or after a false alarm. */
   private static final long FIRST_LEASE_NANOS = 8_000_000;
 
@@ -56,7 +56,7 @@ final class AutoThrottle implements Throttle {
   private boolean waiting;
   private long waitStart;
 
-  AutoThrottle(LongSupplier clock) {
+  public AutoThrottle(LongSupplier clock) {
     this.clock = clock;
   }
 

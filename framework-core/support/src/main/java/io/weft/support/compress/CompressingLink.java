@@ -34,7 +34,7 @@ public final class CompressingLink extends FilterLink {
     this(below, codec, Throttle.NONE);
   }
 
-  CompressingLink(Link below, Codec codec, Throttle throttle) {
+  public CompressingLink(Link below, Codec codec, Throttle throttle) {
     super(below);
     input = new FrameDecoder(below, codec);
     output = new FrameEncoder(below, codec, throttle);

@@ -2,6 +2,7 @@ package io.weft.support.dial;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.internal.net.TcpSockets;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
@@ -55,7 +56,7 @@ public final class Calls {
             Offer.decode(setup.receive(deadline)),
             knock,
             setup.peer()::whyNotDial,
-            address -> Sockets.connect(address, deadline),
+            address -> TcpSockets.connect(address, deadline),
             deadline);
     setup.peer().reportDirectLink(knock.translated());
     return link;

@@ -2,11 +2,12 @@ package io.weft.support.dial;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.net.PortRange;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
-import io.weft.support.Resources;
-import io.weft.support.Text;
 import io.weft.support.link.SocketLink;
 import java.io.Closeable;
 import java.io.IOException;

@@ -1,9 +1,9 @@
 package io.weft.support.dial;
 
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
-import io.weft.support.Resources;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.ConnectException;
@@ -19,9 +19,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Tries several ways to open a link, each a little after the one before, and keeps the first. */
-final class FirstOf {
+public final class FirstOf {
   /** One way. Its thread is interrupted once another has won. */
-  interface Way {
+  public interface Way {
     Link open() throws IOException;
   }
 
@@ -43,7 +43,7 @@ final class FirstOf {
   }
 
   /** Makes a race between the addresses of one host. */
-  static FirstOf addresses(Deadline deadline) {
+  public static FirstOf addresses(Deadline deadline) {
     // Longer than a round trip within a site, and short against a dead interface's timeout.
     return new FirstOf(Duration.ofMillis(100), deadline);
   }
@@ -54,7 +54,7 @@ final class FirstOf {
   }
 
   /** Adds an address, which is only reported if there is a reason not to dial it. */
-  synchronized void enter(InetSocketAddress address, Optional<String> whyNot, Way way) {
+  public synchronized void enter(InetSocketAddress address, Optional<String> whyNot, Way way) {
     if (whyNot.isPresent()) {
       reasons.put(Text.hostPort(address), "not dialled: " + whyNot.get());
     } else {
@@ -63,12 +63,12 @@ final class FirstOf {
   }
 
   /** Returns the first link, or throws with each way and its reason. */
-  Link run() throws IOException {
+  public Link run() throws IOException {
     return run((name, reason) -> name + " (" + reason + ")");
   }
 
   /** The same, with the words for a way's name and reason. */
-  synchronized Link run(BinaryOperator<String> wording) throws IOException {
+  public synchronized Link run(BinaryOperator<String> wording) throws IOException {
     List<Thread> threads = new ArrayList<>();
     try {
       for (int i = 0; i < entrants.size() && winner == null; i++) {

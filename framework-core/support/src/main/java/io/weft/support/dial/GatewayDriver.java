@@ -1,6 +1,8 @@
 package io.weft.support.dial;
 
 import io.weft.Finding;
+import io.weft.internal.net.PeerProof;
+import io.weft.internal.text.Text;
 import io.weft.spi.Attribute;
 import io.weft.spi.Deadline;
 import io.weft.spi.Dialer;
@@ -8,7 +10,6 @@ import io.weft.spi.Host;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
 import io.weft.spi.Trait;
-import io.weft.support.Text;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.io.IOException;
@@ -102,7 +103,7 @@ public abstract class GatewayDriver implements Dialer {
         () -> awaitMark(setup, callOrSayWhyNot(setup, theirs, deadline), deadline));
     race.enter("through the other's", () -> awaitMark(setup, visit.await(deadline), deadline));
     Link link = race.run();
-    return setup.initiator() ? Greetings.exchange(link, new byte[1], new byte[0], deadline) : link;
+    return setup.initiator() ? PeerProof.exchange(link, new byte[1], new byte[0], deadline) : link;
   }
 
   private Link callOrSayWhyNot(Setup setup, Offer theirs, Deadline deadline) throws IOException {
@@ -115,6 +116,6 @@ public abstract class GatewayDriver implements Dialer {
   }
 
   private static Link awaitMark(Setup setup, Link link, Deadline deadline) throws IOException {
-    return setup.initiator() ? link : Greetings.exchange(link, new byte[0], new byte[1], deadline);
+    return setup.initiator() ? link : PeerProof.exchange(link, new byte[0], new byte[1], deadline);
   }
 }

@@ -1,5 +1,6 @@
 package io.weft.support.dial;
 
+import io.weft.internal.net.PeerProof;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
@@ -55,7 +56,7 @@ final class Knock {
 
   /** The dialler's first two steps. It returns the link, or closes it. */
   Link knock(Link link, Deadline deadline) throws IOException {
-    return Greetings.exchange(link, tag, listenersProof, deadline);
+    return PeerProof.exchange(link, tag, listenersProof, deadline);
   }
 
   /** The dialler's last step. It returns the link, or closes it. */
@@ -93,7 +94,7 @@ final class Knock {
     encode(socket.socket().getLocalAddress(), reply);
     socket.socket().getOutputStream().write(reply.array());
     byte[] last = Arrays.copyOf(read(socket, BYTES + 1, deadline), BYTES + 1);
-    Greetings.check(Arrays.copyOf(last, BYTES), diallersProof);
+    PeerProof.check(Arrays.copyOf(last, BYTES), diallersProof);
     translated = last[BYTES] != 0;
   }
 

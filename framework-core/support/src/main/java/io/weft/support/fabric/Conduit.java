@@ -1,10 +1,10 @@
 package io.weft.support.fabric;
 
+import io.weft.internal.buffer.WakeupSlot;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Direction;
 import io.weft.spi.Watch;
-import io.weft.support.Text;
-import io.weft.support.flow.Bell;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.Spinner;
 import java.io.IOException;
@@ -45,8 +45,8 @@ final class Conduit {
 
   private final Depot depot;
   private final ReentrantLock lock = new ReentrantLock();
-  private final Bell readers = new Bell();
-  private final Bell writers = new Bell();
+  private final WakeupSlot readers = new WakeupSlot();
+  private final WakeupSlot writers = new WakeupSlot();
 
   /** One object, so that the minder lists it once however often it is asked to watch. */
   @SuppressWarnings("UnnecessaryLambda")

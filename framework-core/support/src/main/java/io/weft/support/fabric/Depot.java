@@ -1,7 +1,7 @@
 package io.weft.support.fabric;
 
-import io.weft.support.BoundedLog;
-import io.weft.support.Text;
+import io.weft.internal.log.BoundedLog;
+import io.weft.internal.text.Text;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.System.Logger.Level;

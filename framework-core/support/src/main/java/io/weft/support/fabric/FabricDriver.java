@@ -1,6 +1,7 @@
 package io.weft.support.fabric;
 
 import io.weft.Finding;
+import io.weft.internal.text.Text;
 import io.weft.spi.Attribute;
 import io.weft.spi.Component;
 import io.weft.spi.Deadline;
@@ -10,7 +11,6 @@ import io.weft.spi.Link;
 import io.weft.spi.Quantities;
 import io.weft.spi.Setup;
 import io.weft.spi.Values;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.nio.ByteBuffer;

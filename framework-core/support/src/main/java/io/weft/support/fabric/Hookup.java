@@ -1,5 +1,6 @@
 package io.weft.support.fabric;
 
+import io.weft.internal.fabric.FabricErrors;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
@@ -156,7 +157,7 @@ record Hookup(Setup setup, Depot depot, WarmPipes warm, int ringBytes, Via via, 
       }
       wire.write(mine, soon);
     } catch (IOException e) {
-      throw Failures.noWay(claim.conduit.endpoint.describe(), e);
+      throw FabricErrors.noWay(claim.conduit.endpoint.describe(), e);
     }
     claim.conduit.endpoint.proven();
     claim.handedOver = true;

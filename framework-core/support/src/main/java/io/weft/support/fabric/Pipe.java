@@ -1,7 +1,7 @@
 package io.weft.support.fabric;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Direction;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.weft.support.fabric;
 
-import io.weft.support.foreign.Memory;
-import io.weft.support.foreign.Pages;
+import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.ffi.PageAllocator;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
@@ -13,16 +13,16 @@ public final class Slots {
   /** Stands for a slot in messages that have no bytes, and need no credit. */
   public static final int CONTROL = COUNT;
 
-  private final Pages pages;
+  private final PageAllocator pages;
   private final int slotBytes;
   final ByteBuffer outgoing;
   final ByteBuffer incoming;
 
   Slots(int ringBytes) throws IOException {
-    pages = Pages.map(2 * ringBytes);
+    pages = PageAllocator.map(2 * ringBytes);
     slotBytes = ringBytes / COUNT;
-    outgoing = Memory.view(outgoing(0), ringBytes);
-    incoming = Memory.view(incoming(0), ringBytes);
+    outgoing = NativeMemory.view(outgoing(0), ringBytes);
+    incoming = NativeMemory.view(incoming(0), ringBytes);
   }
 
   public int slotBytes() {

@@ -1,5 +1,7 @@
 package io.weft.support.flow;
 
+import io.weft.internal.buffer.ByteQueue;
+import io.weft.internal.buffer.WakeupSlot;
 import io.weft.spi.Link;
 import io.weft.spi.Watch;
 import java.io.IOException;
@@ -34,7 +36,7 @@ public final class Inbox {
   private static final int WINDOWS_PER_SHRINK = 8;
 
   private final Allowance allowance;
-  private final Bell bell = new Bell();
+  private final WakeupSlot bell = new WakeupSlot();
 
   // Guarded by this.
   private final ByteQueue bytes = new ByteQueue();

@@ -1,8 +1,8 @@
 package io.weft.support.flow;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
-import io.weft.support.Text;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.nio.ByteBuffer;

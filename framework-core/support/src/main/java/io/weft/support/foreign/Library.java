@@ -1,5 +1,6 @@
 package io.weft.support.foreign;
 
+import io.weft.internal.ffi.SignalHandlers;
 import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -76,7 +77,7 @@ public final class Library {
     if (symbols == null) {
       beforeLoading.run();
       try {
-        symbols = Signals.guard(() -> SymbolLookup.libraryLookup(file, Arena.global()));
+        symbols = SignalHandlers.guard(() -> SymbolLookup.libraryLookup(file, Arena.global()));
       } catch (IllegalArgumentException e) {
         throw new IOException(file + " cannot be loaded; \"ldd\" shows what it lacks", e);
       }

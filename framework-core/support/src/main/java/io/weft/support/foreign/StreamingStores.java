@@ -3,6 +3,8 @@ package io.weft.support.foreign;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.ffi.PageAllocator;
 import java.io.IOException;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -57,8 +59,8 @@ final class StreamingStores {
       return null;
     }
     try {
-      Pages page = Pages.map(PAGE_BYTES);
-      Memory.write(page.address(), code());
+      PageAllocator page = PageAllocator.map(PAGE_BYTES);
+      NativeMemory.write(page.address(), code());
       page.makeExecutable();
       return Linker.nativeLinker()
           .downcallHandle(

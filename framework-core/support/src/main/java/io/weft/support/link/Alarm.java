@@ -1,7 +1,7 @@
 package io.weft.support.link;
 
+import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Watch;
-import io.weft.support.Resources;
 import java.io.IOException;
 import java.nio.channels.CancelledKeyException;
 import java.nio.channels.ClosedChannelException;

@@ -1,8 +1,8 @@
 package io.weft.support.link;
 
+import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
-import io.weft.support.Resources;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;

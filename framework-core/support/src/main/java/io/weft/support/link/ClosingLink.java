@@ -1,7 +1,7 @@
 package io.weft.support.link;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Link;
-import io.weft.support.Text;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

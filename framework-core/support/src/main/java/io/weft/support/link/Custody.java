@@ -1,8 +1,8 @@
 package io.weft.support.link;
 
+import io.weft.internal.text.Text;
 import io.weft.spi.Direction;
 import io.weft.spi.Link;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.weft.support.link;
 
+import io.weft.internal.ffi.Libc;
+import io.weft.internal.ffi.NativeMemory;
 import io.weft.support.foreign.Function;
-import io.weft.support.foreign.Libc;
-import io.weft.support.foreign.Memory;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -27,7 +27,7 @@ public final class DescriptorWatcher implements Closeable {
   private static final Function WRITE = Libc.function("write");
   private static final Function CLOSE = Libc.function("close");
 
-  private final Memory memory = new Memory();
+  private final NativeMemory memory = new NativeMemory();
   private final long oneByte = memory.word();
   private final int pipeOut;
   private final int pipeIn;
@@ -44,7 +44,7 @@ public final class DescriptorWatcher implements Closeable {
       memory.close();
       throw new IOException("cannot make a pipe; raise the limit on open files (ulimit -n)");
     }
-    ByteBuffer both = Memory.view(ends, Long.BYTES).order(ByteOrder.nativeOrder());
+    ByteBuffer both = NativeMemory.view(ends, Long.BYTES).order(ByteOrder.nativeOrder());
     pipeOut = both.getInt();
     pipeIn = both.getInt();
   }
@@ -94,7 +94,7 @@ public final class DescriptorWatcher implements Closeable {
   }
 
   private List<Runnable> poll(List<Integer> fds) {
-    try (Memory scratch = new Memory()) {
+    try (NativeMemory scratch = new NativeMemory()) {
       long stride = Libc.POLLFD.bytes();
       long table = scratch.allocate(Libc.POLLFD.bytes() * fds.size());
       for (int i = 0; i < fds.size(); i++) {

@@ -1,10 +1,10 @@
 package io.weft.support.link;
 
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
 import io.weft.spi.Direction;
 import io.weft.spi.Link;
 import io.weft.spi.Watch;
-import io.weft.support.Resources;
-import io.weft.support.Text;
 import java.io.IOException;
 import java.net.SocketException;
 import java.net.StandardSocketOptions;

@@ -1,6 +1,10 @@
 package io.weft.support.proxy;
 
 import io.weft.ConfigException;
+import io.weft.internal.net.NoProxyList;
+import io.weft.internal.net.ProxyUrl;
+import io.weft.internal.net.TcpSockets;
+import io.weft.internal.text.Text;
 import io.weft.spi.Attribute;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
@@ -8,9 +12,7 @@ import io.weft.spi.Host;
 import io.weft.spi.Link;
 import io.weft.spi.Trait;
 import io.weft.spi.Values;
-import io.weft.support.Text;
 import io.weft.support.dial.GatewayDriver;
-import io.weft.support.dial.Sockets;
 import io.weft.support.link.BlockingLink;
 import java.io.Closeable;
 import java.io.EOFException;
@@ -98,7 +100,7 @@ public abstract class ProxyDriver extends GatewayDriver {
                     .withMask(_ -> ProxyUrl.HIDDEN))
             .withSetting(
                 Attribute.of(
-                    DirectList.SETTING,
+                    NoProxyList.SETTING,
                     "The destinations that do not go through the proxy.",
                     "names, domains, addresses and networks, as in no_proxy",
                     _ -> true));
@@ -115,7 +117,10 @@ public abstract class ProxyDriver extends GatewayDriver {
    * @throws ConfigException worded as {@link Declined} is, for a login that it is no use to repeat
    */
   protected abstract void shakeHands(
-      BlockingLink wire, InetSocketAddress target, Optional<Login> login, Deadline deadline)
+      BlockingLink wire,
+      InetSocketAddress target,
+      Optional<ProxyCredentials> login,
+      Deadline deadline)
       throws IOException;
 
   @Override
@@ -127,7 +132,7 @@ public abstract class ProxyDriver extends GatewayDriver {
   public final Link dial(Host host, InetSocketAddress target, Deadline deadline)
       throws IOException {
     Values settings = host.settings();
-    if (new DirectList(settings.find(DirectList.SETTING).orElse("")).contains(target)) {
+    if (new NoProxyList(settings.find(NoProxyList.SETTING).orElse("")).contains(target)) {
       throw new IOException(
           Text.hostPort(target) + " is not for " + title + ", by no_proxy or the setting direct");
     }
@@ -171,7 +176,7 @@ public abstract class ProxyDriver extends GatewayDriver {
   private static Link reach(Host host, ProxyUrl url, String hop, Deadline deadline)
       throws IOException {
     try {
-      return Sockets.connect(host, url.address(), deadline);
+      return TcpSockets.connect(host, url.address(), deadline);
     } catch (IOException e) {
       throw new IOException(
           "%s cannot be reached (%s); check that it runs, and its address in the site file or in https_proxy"
@@ -180,13 +185,13 @@ public abstract class ProxyDriver extends GatewayDriver {
     }
   }
 
-  private static Optional<Login> login(ProxyUrl url, Values settings) {
+  private static Optional<ProxyCredentials> login(ProxyUrl url, Values settings) {
     String password =
-        settings.find("password").or(() -> url.login().map(Login::password)).orElse("");
+        settings.find("password").or(() -> url.login().map(ProxyCredentials::password)).orElse("");
     return settings
         .find("user")
-        .or(() -> url.login().map(Login::user))
-        .map(user -> new Login(user, password));
+        .or(() -> url.login().map(ProxyCredentials::user))
+        .map(user -> new ProxyCredentials(user, password));
   }
 
   private static String explain(IOException failure, String target) {

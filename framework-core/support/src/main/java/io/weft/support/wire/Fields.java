@@ -3,7 +3,7 @@ package io.weft.support.wire;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.NodeName;
-import io.weft.support.Text;
+import io.weft.internal.text.Text;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

@@ -6,13 +6,16 @@ import static org.junit.jupiter.api.Assertions.assertNotSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.net.PeerProof;
+import io.weft.internal.net.PortRange;
+import io.weft.internal.net.TcpSockets;
+import io.weft.internal.text.Text;
 import io.weft.spi.Attribute;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
-import io.weft.support.Resources;
-import io.weft.support.Text;
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
@@ -50,14 +53,14 @@ class DoorwayTest {
         Offer.decode(new Offer(List.of(addresses), false).encode()),
         knock,
         address -> address.equals(LOOPBACK) ? Optional.empty() : Optional.of("a rule"),
-        address -> Sockets.connect(address, deadline),
+        address -> TcpSockets.connect(address, deadline),
         deadline);
   }
 
   private void assertJoined(Link one, Link other) throws IOException {
     byte[] word = {1, 2, 3};
-    try (Link writer = Greetings.exchange(one, word, new byte[0], deadline);
-        Link reader = Greetings.exchange(other, new byte[0], word, deadline)) {
+    try (Link writer = PeerProof.exchange(one, word, new byte[0], deadline);
+        Link reader = PeerProof.exchange(other, new byte[0], word, deadline)) {
       assertNotSame(writer, reader);
     }
   }
@@ -96,12 +99,12 @@ class DoorwayTest {
     try (Doorway peer = new Doorway(PortRange.ANY);
         Doorway.Visit visit = peer.expect(knock)) {
       Link eavesdropper =
-          knock.knock(Sockets.connect(peer.addresses(host).getFirst(), deadline), deadline);
+          knock.knock(TcpSockets.connect(peer.addresses(host).getFirst(), deadline), deadline);
       knock("another connection").confirm(eavesdropper, LOOPBACK, deadline);
 
       assertThrows(
           EOFException.class,
-          () -> Greetings.exchange(eavesdropper, new byte[0], new byte[1], deadline));
+          () -> PeerProof.exchange(eavesdropper, new byte[0], new byte[1], deadline));
       assertThrows(SocketTimeoutException.class, () -> visit.await(Deadline.after(Duration.ZERO)));
     }
   }

@@ -1,0 +1,241 @@
+package io.weft.site;
+
+import io.weft.ConfigException;
+import io.weft.internal.net.NoProxyList;
+import io.weft.internal.text.Text;
+import io.weft.spi.Assembly;
+import io.weft.spi.Attribute;
+import io.weft.spi.Descriptor;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetSocketAddress;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** A site file that has been read and found right, with the policies above it. It is immutable. */
+public final class SiteConfig {
+  static final int MAX_BYTES = 1 << 20;
+
+  private final Map<String, Map<String, String>> settings;
+  private final List<String> gateways;
+  private final @Nullable Assembly bootstrap;
+  private final List<Rule> rules;
+  private final List<Allow> allows;
+  private final Limits limits;
+
+  /** The policy that the rules, allows and limits here can only tighten. */
+  private final @Nullable SiteConfig above;
+
+  SiteConfig(
+      Map<String, Map<String, String>> settings,
+      @Nullable Assembly bootstrap,
+      List<Rule> rules,
+      List<Allow> allows,
+      Limits limits,
+      @Nullable SiteConfig above) {
+    this.rules = List.copyOf(rules);
+    this.allows = List.copyOf(allows);
+    this.limits = limits;
+    this.above = above;
+    Map<String, Map<String, String>> permitted = new HashMap<>(settings);
+    BuiltIn.INSTANCE.gateways().stream().filter(this::forbids).forEach(permitted::remove);
+    this.settings = Map.copyOf(permitted);
+    this.gateways = gatewaysIn(permitted);
+    this.bootstrap = bootstrap != null && mayBootstrap(bootstrap) ? bootstrap : null;
+  }
+
+  /** A gateway's other settings may wait for a variable to say where it is. */
+  static List<String> gatewaysIn(Map<String, Map<String, String>> settings) {
+    return BuiltIn.INSTANCE.gateways().stream()
+        .filter(
+            name ->
+                !Collections.disjoint(
+                    settings.getOrDefault(name, Map.of()).keySet(), List.of("proxy", "host")))
+        .toList();
+  }
+
+  /** Returns what one file says, once it stands under a policy. */
+  SiteConfig under(SiteConfig policy) {
+    Map<String, Map<String, String>> both = new HashMap<>(policy.settings);
+    settings.forEach((component, own) -> both.merge(component, own, SiteConfig::override));
+    return new SiteConfig(
+        both, bootstrap != null ? bootstrap : policy.bootstrap, rules, allows, limits, policy);
+  }
+
+  static Map<String, String> override(Map<String, String> first, Map<String, String> second) {
+    Map<String, String> both = new HashMap<>(first);
+    both.putAll(second);
+    return Map.copyOf(both);
+  }
+
+  SiteConfig withSettings(Map<String, Map<String, String>> others) {
+    return new SiteConfig(others, bootstrap, rules, allows, limits, above);
+  }
+
+  SiteConfig withSettingsOf(SiteConfig other) {
+    return new SiteConfig(other.settings, other.bootstrap, rules, allows, limits, above);
+  }
+
+  boolean hasSettingsOf(SiteConfig other) {
+    return settings.equals(other.settings) && Objects.equals(bootstrap, other.bootstrap);
+  }
+
+  boolean forbids(String component) {
+    return limits.forbidsComponent(component) || (above != null && above.forbids(component));
+  }
+
+  /** A site that forbids direct links to peers still has to reach its rendezvous. */
+  boolean mayBootstrap(Assembly stack) {
+    return stack.driver().equals(BuiltIn.INSTANCE.bootstrap().driver())
+        || !forbids(stack.driver().component());
+  }
+
+  /** Returns what holds with no site file: {@code auto} for everything, and no limits. */
+  static SiteConfig builtIn() {
+    return new SiteConfig(Map.of(), null, List.of(), List.of(), Limits.NONE, null);
+  }
+
+  /**
+   * Reads a site file that stands under no policy, and makes of the environment only its variables.
+   *
+   * @throws ConfigException with one line, {@code FILE:LINE: what is wrong}, for each mistake
+   */
+  public static SiteConfig read(
+      Path file, ComponentCatalog catalog, Map<String, String> environment) throws ConfigException {
+    return SiteReader.read(file, bytesOf(file), false, builtIn(), catalog, environment);
+  }
+
+  /** Does the same for a policy. */
+  public static SiteConfig readPolicy(
+      Path file, ComponentCatalog catalog, Map<String, String> environment) throws ConfigException {
+    return SiteReader.read(file, bytesOf(file), true, builtIn(), catalog, environment);
+  }
+
+  static byte[] bytesOf(Path file) throws ConfigException {
+    String reason;
+    try (InputStream in = Files.newInputStream(file)) {
+      byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+      if (bytes.length <= MAX_BYTES) {
+        return bytes;
+      }
+      reason = "it is larger than the limit of 1 MiB";
+    } catch (NoSuchFileException e) {
+      reason = "there is no such file";
+    } catch (AccessDeniedException e) {
+      reason = "permission denied";
+    } catch (IOException e) {
+      reason = Files.isDirectory(file) ? "it is a folder" : Text.reason(e);
+    }
+    throw new ConfigException(Text.printable(file + ": cannot read the site file: " + reason));
+  }
+
+  /** Returns the settings that the file gives a component, without its defaults. */
+  public Map<String, String> settings(String component) {
+    return settings.getOrDefault(component, Map.of());
+  }
+
+  /** Returns the drivers for which a proxy or a login node is set, in order of preference. */
+  public List<String> gateways() {
+    return gateways;
+  }
+
+  /** Returns the stack to a rendezvous: an encrypting layer over the driver that dials. */
+  public Assembly bootstrap(InetSocketAddress rendezvous) {
+    return bootstrapThrough(
+        gateway ->
+            !new NoProxyList(settings(gateway).getOrDefault(NoProxyList.SETTING, ""))
+                .contains(rendezvous));
+  }
+
+  /** Returns the stack to a rendezvous that no gateway's settings leave out. */
+  Assembly bootstrap() {
+    return bootstrapThrough(_ -> true);
+  }
+
+  private Assembly bootstrapThrough(Predicate<String> serves) {
+    if (bootstrap != null) {
+      return bootstrap;
+    }
+    Assembly direct = BuiltIn.INSTANCE.bootstrap();
+    return gateways.stream()
+        .filter(serves)
+        .findFirst()
+        .map(
+            name ->
+                new Assembly(
+                    List.of(direct.layers().getFirst(), new Assembly.Layer(name, Map.of()))))
+        .orElse(direct);
+  }
+
+  /**
+   * Says how the file was understood, one fact a line. It is for people, and may change.
+   *
+   * @param catalog knows which settings hold secrets
+   */
+  public List<String> describe(ComponentCatalog catalog) {
+    List<String> lines = new ArrayList<>();
+    lines.add("bootstrap " + bootstrap());
+    for (String component : new TreeSet<>(settings.keySet())) {
+      for (Attribute setting :
+          catalog.find(component).map(Descriptor::settings).orElse(List.of())) {
+        String value = settings(component).get(setting.name());
+        if (value != null) {
+          lines.add("setting " + component + " " + setting.name() + "=" + setting.shown(value));
+        }
+      }
+    }
+    lines.addAll(describeRules());
+    return lines.stream().map(Text::printable).toList();
+  }
+
+  private List<String> describeRules() {
+    List<String> lines = new ArrayList<>(limits.describe());
+    rules.forEach(rule -> lines.add(rule.toString()));
+    allows.forEach(allow -> lines.add(allow.toString()));
+    if (above != null) {
+      above.describeRules().forEach(line -> lines.add("policy: " + line));
+    }
+    return lines;
+  }
+
+  /** Returns what is valid but probably not meant, one matter a line. */
+  public List<String> warnings() {
+    return HiddenRules.warnings(rules);
+  }
+
+  Map<String, Map<String, String>> allSettings() {
+    return settings;
+  }
+
+  Optional<Assembly> writtenBootstrap() {
+    return Optional.ofNullable(bootstrap);
+  }
+
+  Limits limits() {
+    return limits;
+  }
+
+  Optional<SiteConfig> above() {
+    return Optional.ofNullable(above);
+  }
+
+  List<Rule> rules() {
+    return rules;
+  }
+
+  List<Allow> allows() {
+    return allows;
+  }
+}

@@ -1,0 +1,23 @@
+package io.weft.bootstrap;
+
+import io.weft.internal.limit.Backoff;
+import java.time.Duration;
+
+/** The times that a node keeps with its rendezvous, which decide the load of a large grid. */
+public final class BootstrapTiming {
+  /** How long a node waits for a connection to one address, and as long again for its handshake. */
+  public static final Duration DIAL_TIME = Duration.ofSeconds(10);
+
+  /** How long it waits for the answer to a request. */
+  public static final Duration ANSWER_TIME = Duration.ofSeconds(15);
+
+  /** The time between its pings. */
+  public static final Duration PING_EVERY = Duration.ofSeconds(14);
+
+  private BootstrapTiming() {}
+
+  /** Returns the pauses that come before each attempt to rejoin. */
+  public static Backoff rejoining() {
+    return new Backoff(Duration.ofMillis(200), Duration.ofSeconds(3));
+  }
+}

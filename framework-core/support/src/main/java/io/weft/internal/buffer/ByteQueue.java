@@ -1,0 +1,57 @@
+package io.weft.internal.buffer;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A queue of bytes that holds memory only for what is in it. For one thread at a time. */
+public final class ByteQueue {
+  private static final int CHUNK_BYTES = 16 * 1024;
+  private static final ObjectPool<byte[]> SPARES =
+      new ObjectPool<>(1024, () -> new byte[CHUNK_BYTES]);
+
+  private final List<byte[]> chunks = new ArrayList<>();
+  private int head;
+  private long size;
+
+  /** Returns the number of bytes in it. */
+  public long size() {
+    return size;
+  }
+
+  /** Moves {@code count} bytes from {@code src} to the end. */
+  public void put(ByteBuffer src, int count) {
+    while (count > 0) {
+      int at = (int) ((head + size) % CHUNK_BYTES);
+      if (at == 0) {
+        chunks.add(SPARES.take());
+      }
+      int step = Math.min(count, CHUNK_BYTES - at);
+      src.get(chunks.getLast(), at, step);
+      size += step;
+      count -= step;
+    }
+  }
+
+  /** Copies to {@code dst} the {@code count} bytes that follow the first {@code skipped}. */
+  public void copy(long skipped, ByteBuffer dst, int count) {
+    for (long from = head + skipped, to = from + count; from < to; ) {
+      int at = (int) (from % CHUNK_BYTES);
+      int step = (int) Math.min(to - from, CHUNK_BYTES - at);
+      dst.put(chunks.get((int) (from / CHUNK_BYTES)), at, step);
+      from += step;
+    }
+  }
+
+  /** Removes the first {@code count} bytes. */
+  public void drop(long count) {
+    size -= count;
+    int emptied = size == 0 ? chunks.size() : (int) ((head + count) / CHUNK_BYTES);
+    head = size == 0 ? 0 : (int) ((head + count) % CHUNK_BYTES);
+    if (emptied > 0) {
+      List<byte[]> done = chunks.subList(0, emptied);
+      done.forEach(SPARES::give);
+      done.clear();
+    }
+  }
+}

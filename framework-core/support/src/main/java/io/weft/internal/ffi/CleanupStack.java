@@ -1,0 +1,28 @@
+package io.weft.internal.ffi;
+
+import io.weft.internal.lifecycle.Resources;
+import java.util.ArrayDeque;
+import java.util.Deque;
+
+/** Releases native objects in the reverse of the order in which they were made. */
+public final class CleanupStack implements AutoCloseable {
+  private final Deque<AutoCloseable> steps = new ArrayDeque<>();
+
+  public void add(AutoCloseable step) {
+    steps.push(step);
+  }
+
+  /** Returns memory that is freed after all that is added later. */
+  public NativeMemory memory() {
+    NativeMemory memory = new NativeMemory();
+    add(memory);
+    return memory;
+  }
+
+  @Override
+  public void close() {
+    while (!steps.isEmpty()) {
+      Resources.closeQuietly(steps.pop());
+    }
+  }
+}

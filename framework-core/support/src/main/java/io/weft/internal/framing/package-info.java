@@ -1,0 +1,5 @@
+/** Length-prefixed messages on a link. */
+@NullMarked
+package io.weft.internal.framing;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,38 @@
+package io.weft.internal.limit;
+
+import io.weft.spi.Deadline;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+
+/** Waits longer after each failure, with jitter, so that many nodes do not return at once. */
+public final class Backoff {
+  private final long longestMillis;
+  private long millis;
+
+  /** Makes one that starts with a pause of a few milliseconds. */
+  public Backoff(Duration longest) {
+    this(Duration.ofMillis(20), longest);
+  }
+
+  /**
+   * Makes one whose pauses double from {@code first}. Each is cut at random, to a quarter at most.
+   */
+  public Backoff(Duration first, Duration longest) {
+    this.millis = first.toMillis();
+    this.longestMillis = longest.toMillis();
+  }
+
+  /** Sleeps for the next pause, but not beyond the deadline. An interrupt is kept. */
+  public void pause(Deadline deadline) throws InterruptedIOException {
+    long jittered = ThreadLocalRandom.current().nextLong(millis / 4, millis + 1);
+    try {
+      TimeUnit.NANOSECONDS.sleep(deadline.atMost(Duration.ofMillis(jittered)).remainingNanos());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted");
+    }
+    millis = Math.min(2 * millis, longestMillis);
+  }
+}

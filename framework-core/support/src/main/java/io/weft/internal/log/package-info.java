@@ -1,0 +1,5 @@
+/** Rate-limited logging, and the audit log. */
+@NullMarked
+package io.weft.internal.log;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** Addresses, ports and plain TCP sockets. */
+@NullMarked
+package io.weft.internal.net;
+
+import org.jspecify.annotations.NullMarked;

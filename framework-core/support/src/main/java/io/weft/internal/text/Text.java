@@ -1,0 +1,64 @@
+package io.weft.internal.text;
+
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.spi.Secrets;
+import java.net.InetSocketAddress;
+
+/** Makes text fit for messages and logs. */
+public final class Text {
+  private static final int MAX_FOREIGN_CHARS = 1000;
+
+  private Text() {}
+
+  /**
+   * Shortens text from another party to one line that has no secret and cannot steer a terminal.
+   */
+  public static String printable(String foreign) {
+    String text = Secrets.redact(foreign);
+    StringBuilder out = new StringBuilder();
+    for (int at = 0, count = 0; at < text.length() && count < MAX_FOREIGN_CHARS; count++) {
+      int c = text.codePointAt(at);
+      out.appendCodePoint(steers(c) ? '?' : c);
+      at += Character.charCount(c);
+    }
+    return out.toString();
+  }
+
+  private static boolean steers(int c) {
+    return switch (Character.getType(c)) {
+      case Character.CONTROL,
+          Character.FORMAT,
+          Character.LINE_SEPARATOR,
+          Character.PARAGRAPH_SEPARATOR ->
+          true;
+      default -> false;
+    };
+  }
+
+  /** Decodes a file as an editor or a shell saved it: UTF-8, or UTF-16 with its byte order mark. */
+  public static String ofFile(byte[] saved) {
+    boolean wide = saved.length >= 2 && (saved[0] & 0xfe) == 0xfe && (saved[0] ^ saved[1]) == 1;
+    return new String(saved, wide ? UTF_16 : UTF_8).replace("\ufeff", "");
+  }
+
+  /** Returns a failure's message without secrets, or its kind if it has none. */
+  public static String reason(Throwable failure) {
+    String message = failure.getMessage();
+    return message == null || message.isBlank()
+        ? failure.getClass().getSimpleName()
+        : Secrets.redact(message);
+  }
+
+  /** Quotes a word for a shell, if it needs that. */
+  public static String shellWord(String word) {
+    return word.matches("[\\w./:@%+=-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+  }
+
+  /** Writes an address as {@code HOST:PORT}, with brackets round an IPv6 host and no look-up. */
+  public static String hostPort(InetSocketAddress address) {
+    String host = address.getHostString();
+    return (host.indexOf(':') >= 0 ? "[" + host + "]" : host) + ":" + address.getPort();
+  }
+}

@@ -1,0 +1,122 @@
+package io.weft.support.link;
+
+import io.weft.internal.lifecycle.Resources;
+import io.weft.spi.Direction;
+import io.weft.spi.FilterLink;
+import io.weft.spi.Link;
+import io.weft.spi.Watch;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.CancelledKeyException;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.ClosedSelectorException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One selector and one thread that watch any number of sockets. A thread that waits for a plain
+ * {@link SocketLink} opens a selector of its own, which is quicker and takes two more descriptors.
+ */
+public final class SharedSelector implements Closeable {
+  private final Selector selector;
+
+  /** Starts the thread, which does not keep a process alive. */
+  public SharedSelector() throws IOException {
+    selector = Selector.open();
+    Thread.ofPlatform().name("weft-switchboard").daemon().start(this::run);
+  }
+
+  /** Takes over a connected socket, and closes it on failure. */
+  public Link link(SocketChannel socket) throws IOException {
+    SocketLink plain = new SocketLink(socket);
+    try {
+      Line line = new Line(plain, socket.register(selector, 0));
+      line.key.attach(line);
+      return line;
+    } catch (ClosedChannelException | ClosedSelectorException e) {
+      plain.close();
+      throw new ClosedChannelException();
+    }
+  }
+
+  private void run() {
+    try {
+      while (true) {
+        selector.select(key -> ((Line) key.attachment()).fire());
+      }
+    } catch (ClosedSelectorException closed) {
+      // That is how it is told to end.
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Ends the thread. Close the links first: none of them is woken from now on. */
+  @Override
+  public void close() {
+    // Sockets that were closed keep their descriptors until this is done.
+    Resources.closeQuietly(selector);
+  }
+
+  private static final class Line extends FilterLink {
+    final SelectionKey key;
+    private volatile @Nullable Watch reader;
+    private volatile @Nullable Watch writer;
+
+    Line(SocketLink socket, SelectionKey key) {
+      super(socket);
+      this.key = key;
+    }
+
+    @Override
+    public boolean ready(Direction direction, Watch watch) throws IOException {
+      if (direction == Direction.READ) {
+        reader = watch;
+      } else {
+        writer = watch;
+      }
+      int operation = direction == Direction.READ ? SelectionKey.OP_READ : SelectionKey.OP_WRITE;
+      try {
+        if ((key.interestOpsOr(operation) & operation) == 0) {
+          key.selector().wakeup();
+        }
+      } catch (CancelledKeyException | ClosedSelectorException e) {
+        throw new ClosedChannelException();
+      }
+      return false;
+    }
+
+    void fire() {
+      int ready;
+      try {
+        ready = key.readyOps();
+        key.interestOpsAnd(~ready);
+      } catch (CancelledKeyException closedMeanwhile) {
+        return;
+      }
+      wake((ready & SelectionKey.OP_READ) != 0 ? reader : null);
+      wake((ready & SelectionKey.OP_WRITE) != 0 ? writer : null);
+    }
+
+    private static void wake(@Nullable Watch watch) {
+      if (watch != null) {
+        watch.wake();
+      }
+    }
+
+    @Override
+    public boolean deferEnd() throws IOException {
+      return below.deferEnd();
+    }
+
+    @Override
+    public void close() {
+      below.close();
+      // The descriptor stays open until the selector next runs.
+      key.selector().wakeup();
+    }
+  }
+}

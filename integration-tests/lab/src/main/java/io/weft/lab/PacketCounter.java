@@ -1,0 +1,46 @@
+package io.weft.lab;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
+
+/** Counts the packets that pass a host and match an nftables expression. */
+public final class PacketCounter {
+  private static final AtomicInteger TABLES = new AtomicInteger();
+
+  private final LabHost host;
+  private final String table = "inet counter" + TABLES.incrementAndGet();
+
+  PacketCounter(LabHost host, String hook, List<String> matches, String verdict)
+      throws IOException {
+    this.host = host;
+    StringBuilder rules = new StringBuilder();
+    matches.forEach(match -> rules.append(match).append(" counter ").append(verdict).append("; "));
+    host.shell(
+        "nft \"$1\"",
+        "table %s { chain counted { type filter hook %s priority 0; %s}; }"
+            .formatted(table, hook, rules));
+  }
+
+  void remove() throws IOException {
+    host.shell("nft delete table " + table);
+  }
+
+  public long packets() throws IOException {
+    return sum("packets");
+  }
+
+  /** Returns their size, with their IP headers. */
+  public long bytes() throws IOException {
+    return sum("bytes");
+  }
+
+  private long sum(String unit) throws IOException {
+    return Pattern.compile(" " + unit + " ([0-9]+)")
+        .matcher(host.shell("nft list table " + table))
+        .results()
+        .mapToLong(result -> Long.parseLong(result.group(1)))
+        .sum();
+  }
+}

@@ -29,7 +29,7 @@
     <module>bundles/sockets</module>
     <module>bundles/corba</module>
     <module>bundles/grpc</module>
-    <module>integration-tests/lab</module>
+    <module>bundles/lab</module>
     <module>bundles/cli</module>
     <module>bundles/bom</module>
     <module>integration-tests</module>

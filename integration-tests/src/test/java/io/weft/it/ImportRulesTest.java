@@ -47,7 +47,7 @@ class ImportRulesTest {
   @Test
   void theApiAndTheLabNeedTheJdkAlone() {
     assertUsesOnly("framework-core/api", "");
-    assertUsesOnly("integration-tests/lab", "");
+    assertUsesOnly("bundles/lab", "");
   }
 
   @Test

@@ -35,8 +35,8 @@ class ShippedFilesTest {
   static List<String> manualsExamples() throws IOException {
     return Pattern.compile("```xml\n(.*?)```", Pattern.DOTALL)
         .matcher(
-            Files.readString(Path.of("../docs/site-files.md"))
-                + Files.readString(Path.of("../docs/policy.md")))
+            Files.readString(Path.of("../docs/operating/site-files.md"))
+                + Files.readString(Path.of("../docs/operating/policy.md")))
         .results()
         .map(block -> block.group(1))
         .toList();

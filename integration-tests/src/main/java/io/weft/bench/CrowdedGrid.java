@@ -47,7 +47,7 @@ final class CrowdedGrid {
     authority = Authority.create(List.of(address));
   }
 
-  /** Returns the figures that docs/scale.md explains. */
+  /** Returns the figures that docs/operating/scale.md explains. */
   static Map<String, Double> measure(Stage stage, int size)
       throws IOException, InterruptedException {
     CrowdedGrid grid = new CrowdedGrid(stage, size);

@@ -20,7 +20,7 @@ final class BundleJars {
   /** Builds the filter of the manual, after an edit to its source and manifest. */
   static Path xor(Path work, UnaryOperator<String> edit) throws IOException {
     String manual =
-        Files.readString(Path.of(System.getProperty("weft.checkout"), "docs/components.md"));
+        Files.readString(Path.of(System.getProperty("weft.checkout"), "docs/guides/components.md"));
     return build(
         work, "Xor", edit.apply(block(manual, "java")), edit.apply(block(manual, "properties")));
   }

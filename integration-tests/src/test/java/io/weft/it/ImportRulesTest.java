@@ -17,7 +17,10 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
-/** Holds the rules of docs/architecture.md on who may use whom, against the compiled classes. */
+/**
+ * Holds the rules of docs/internals/architecture.md on who may use whom, against the compiled
+ * classes.
+ */
 class ImportRulesTest {
   private static final String API = "io\\.weft(\\.spi)?";
   private static final String SUPPORT = API + "|io\\.weft\\.(support|internal).*";

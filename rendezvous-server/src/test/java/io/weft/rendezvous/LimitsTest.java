@@ -67,7 +67,7 @@ class LimitsTest {
 
   @Test
   void theManualHasEachLimitWithItsDefault() throws IOException {
-    String manual = Files.readString(Path.of("../docs/rendezvous.md"));
+    String manual = Files.readString(Path.of("../docs/operating/rendezvous.md"));
     for (Limit limit : Limit.values()) {
       String row = "| `%s` | %s |".formatted(limit, limit.defaultValue());
       assertTrue(manual.contains(row), row);

@@ -35,7 +35,8 @@ final class CommandPage {
         (name, command) ->
             index.add(List.of(Markdown.link(name), plain(usage(command).description()[0]))));
     page.block("# Command reference")
-        .block("[Commands](../commands.md) explains their use, output and exit status.")
+        .block(
+            "[Commands](../getting-started/command-line.md) explains their use, output and exit status.")
         .table(List.of("Command", "Does"), index)
         .block("## Options of every command")
         .table(HEADS, common)

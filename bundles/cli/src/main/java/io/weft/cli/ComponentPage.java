@@ -16,7 +16,8 @@ final class ComponentPage {
     Markdown page =
         new Markdown()
             .block("# Component reference")
-            .block("[Components](../components.md) explains traits, attributes and settings.")
+            .block(
+                "[Components](../guides/components.md) explains traits, attributes and settings.")
             .table(
                 List.of("Component", "Kind", "Traits", "Wire version"),
                 components.stream().map(ComponentPage::summary).toList());

@@ -35,7 +35,7 @@ class FederationGuideTest {
       spare.addName("hub.example.org", hub.address());
       Guide guide =
           new Guide(
-              "../federation.md",
+              "../operating/federation.md",
               Map.of(
                   "hub",
                   hub,

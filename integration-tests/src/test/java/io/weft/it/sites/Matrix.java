@@ -13,7 +13,7 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** The table of docs/reach.md that says which driver each pair of kinds gets. */
+/** The table of docs/guides/reach.md that says which driver each pair of kinds gets. */
 final class Matrix {
   static final Set<SiteKind> KINDS = EnumSet.complementOf(EnumSet.of(SiteKind.OPEN_IPV6));
 
@@ -25,7 +25,8 @@ final class Matrix {
 
   static List<Cell> read() throws IOException {
     List<List<String>> rows =
-        Files.readAllLines(Path.of(System.getProperty("weft.checkout"), "docs/reach.md")).stream()
+        Files.readAllLines(Path.of(System.getProperty("weft.checkout"), "docs/guides/reach.md"))
+            .stream()
             .dropWhile(line -> !line.equals(HEADING))
             .dropWhile(line -> !line.startsWith("|"))
             .takeWhile(line -> line.startsWith("|"))

@@ -1,12 +1,12 @@
 package mpi;
 
 import io.weft.mpi.engine.Context;
-import io.weft.mpi.topology.Lattice;
+import io.weft.mpi.topology.CartesianGrid;
 import org.jspecify.annotations.Nullable;
 
 /** The mpiJava 1.2 form of {@link CartComm}. */
 public final class Cartcomm extends GridCalls {
-  Cartcomm(@Nullable Context context, Lattice grid) {
+  Cartcomm(@Nullable Context context, CartesianGrid grid) {
     super(context, grid);
   }
 

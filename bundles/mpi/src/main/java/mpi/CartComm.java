@@ -1,12 +1,12 @@
 package mpi;
 
 import io.weft.mpi.engine.Context;
-import io.weft.mpi.topology.Lattice;
+import io.weft.mpi.topology.CartesianGrid;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator whose ranks form a Cartesian grid, and count fastest along its last axis. */
 public final class CartComm extends GridCalls {
-  CartComm(@Nullable Context context, Lattice grid) {
+  CartComm(@Nullable Context context, CartesianGrid grid) {
     super(context, grid);
   }
 

@@ -1,8 +1,8 @@
 package mpi;
 
+import io.weft.mpi.coll.BlockBuffer;
+import io.weft.mpi.coll.CollectiveOperation;
 import io.weft.mpi.coll.Collectives;
-import io.weft.mpi.coll.Data;
-import io.weft.mpi.coll.Operation;
 import io.weft.mpi.data.Combiner;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -31,7 +31,7 @@ abstract class CollectiveCalls extends CommOldMessages {
     return collectives;
   }
 
-  final void run(Supplier<Operation> operation) {
+  final void run(Supplier<CollectiveOperation> operation) {
     try {
       collectives().run(operation.get());
     } catch (Fault fault) {
@@ -39,7 +39,7 @@ abstract class CollectiveCalls extends CommOldMessages {
     }
   }
 
-  final Request start(Supplier<Operation> operation) {
+  final Request start(Supplier<CollectiveOperation> operation) {
     return attempt(() -> new Request(this, operation.get()));
   }
 
@@ -57,8 +57,8 @@ abstract class CollectiveCalls extends CommOldMessages {
       return root;
     }
     return root == MPI.ROOT
-        ? Collectives.HERE
-        : root == MPI.PROC_NULL ? Collectives.NOBODY : Integer.MIN_VALUE;
+        ? Collectives.LOCAL_ROOT
+        : root == MPI.PROC_NULL ? Collectives.NOT_INVOLVED : Integer.MIN_VALUE;
   }
 
   static TypeMap map(@Nullable Datatype type) {
@@ -72,19 +72,19 @@ abstract class CollectiveCalls extends CommOldMessages {
     return op.combiner(Datatype.given(type));
   }
 
-  static Data.Spec even(@Nullable Object buf, int offset, int count, Datatype type) {
-    return ranks -> Data.even(buf, Items.origin(buf, offset), count, map(type), ranks);
+  static BlockBuffer.Spec even(@Nullable Object buf, int offset, int count, Datatype type) {
+    return ranks -> BlockBuffer.even(buf, Items.origin(buf, offset), count, map(type), ranks);
   }
 
-  static Data.Spec uneven(@Nullable Object buf, int offset, int[] counts, Datatype type) {
-    return ranks -> Data.uneven(buf, Items.origin(buf, offset), counts, map(type), ranks);
+  static BlockBuffer.Spec uneven(@Nullable Object buf, int offset, int[] counts, Datatype type) {
+    return ranks -> BlockBuffer.uneven(buf, Items.origin(buf, offset), counts, map(type), ranks);
   }
 
-  static Data.Spec placed(
+  static BlockBuffer.Spec placed(
       @Nullable Object buf, int offset, int[] counts, int[] displs, Datatype type) {
     return ranks -> {
       TypeMap map = map(type);
-      return Data.placed(
+      return BlockBuffer.placed(
           buf, Items.origin(buf, offset), counts, displs, map.extent(), _ -> map, ranks);
     };
   }

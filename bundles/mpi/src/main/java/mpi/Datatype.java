@@ -1,6 +1,6 @@
 package mpi;
 
-import io.weft.mpi.data.Element;
+import io.weft.mpi.data.ElementType;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.data.TypeMap;
@@ -20,9 +20,9 @@ public final class Datatype implements Freeable, Cloneable {
   private static final Attributes.Keys KEYS = new Attributes.Keys();
 
   /** What an array of this type holds, in each of the two faces. They differ for {@code INT2}. */
-  final Element base;
+  final ElementType base;
 
-  final Element oldBase;
+  final ElementType oldBase;
 
   private final boolean objects;
   private final Attributes attributes = new Attributes(KEYS);
@@ -31,19 +31,19 @@ public final class Datatype implements Freeable, Cloneable {
   private boolean committed;
   private String name = "";
 
-  private Datatype(@Nullable TypeMap map, Element base, Element oldBase, boolean objects) {
+  private Datatype(@Nullable TypeMap map, ElementType base, ElementType oldBase, boolean objects) {
     this.map = map;
     this.base = base;
     this.oldBase = oldBase;
     this.objects = objects;
   }
 
-  static Datatype basic(Element element, Element base, Element oldBase) {
+  static Datatype basic(ElementType element, ElementType base, ElementType oldBase) {
     return new Datatype(TypeMap.of(element), base, oldBase, false).predefine(element.name());
   }
 
   static Datatype special(String name, @Nullable TypeMap map, boolean objects) {
-    return new Datatype(map, Element.BYTE, Element.BYTE, objects).predefine(name);
+    return new Datatype(map, ElementType.BYTE, ElementType.BYTE, objects).predefine(name);
   }
 
   private Datatype predefine(String shortName) {

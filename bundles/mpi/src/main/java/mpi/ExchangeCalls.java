@@ -2,7 +2,7 @@ package mpi;
 
 import static io.weft.mpi.spi.Collective.*;
 
-import io.weft.mpi.coll.Data;
+import io.weft.mpi.coll.BlockBuffer;
 import io.weft.mpi.engine.Context;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
@@ -233,11 +233,11 @@ abstract class ExchangeCalls extends RootedCalls {
                     mixed(recvbuf, recvcounts, rdispls, recvtypes)));
   }
 
-  private static Data.Spec mixed(
+  private static BlockBuffer.Spec mixed(
       @Nullable Buffer buf, int[] counts, int[] displs, Datatype[] types) {
     return ranks -> {
-      Data.checkLength("datatypes", types == null ? 0 : types.length, ranks);
-      return Data.placed(buf, 0, counts, displs, 1, i -> map(types[i]), ranks);
+      BlockBuffer.checkLength("datatypes", types == null ? 0 : types.length, ranks);
+      return BlockBuffer.placed(buf, 0, counts, displs, 1, i -> map(types[i]), ranks);
     };
   }
 }

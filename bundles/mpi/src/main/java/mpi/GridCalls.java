@@ -4,17 +4,17 @@ import io.weft.mpi.coll.Neighbourhood;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Context;
 import io.weft.mpi.engine.Contexts;
-import io.weft.mpi.topology.Factors;
-import io.weft.mpi.topology.Lattice;
+import io.weft.mpi.topology.CartesianGrid;
+import io.weft.mpi.topology.GridDimensions;
 import java.util.List;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The calls of a communicator on a Cartesian grid, in both faces. */
 abstract class GridCalls extends Intracomm {
-  final Lattice grid;
+  final CartesianGrid grid;
 
-  GridCalls(@Nullable Context context, Lattice grid) {
+  GridCalls(@Nullable Context context, CartesianGrid grid) {
     super(context);
     this.grid = grid;
   }
@@ -51,16 +51,17 @@ abstract class GridCalls extends Intracomm {
    */
   public static void createDims(int nnodes, int[] dims) throws MPIException {
     try {
-      Factors.fill(nnodes, dims);
+      GridDimensions.fill(nnodes, dims);
     } catch (Fault fault) {
       throw MPI.failed(fault);
     }
   }
 
-  final <T extends Comm> T slice(boolean[] kept, BiFunction<@Nullable Context, Lattice, T> make) {
+  final <T extends Comm> T slice(
+      boolean[] kept, BiFunction<@Nullable Context, CartesianGrid, T> make) {
     return attempt(
         () -> {
-          Lattice slice = grid.slice(kept);
+          CartesianGrid slice = grid.slice(kept);
           return child(
               make.apply(Contexts.split(context(), grid.sliceOf(getRank(), kept), 0), slice));
         });
@@ -79,6 +80,6 @@ abstract class GridCalls extends Intracomm {
 
   private int partner(int axis, long steps) {
     int rank = grid.neighbour(getRank(), axis, steps);
-    return rank == Lattice.NOBODY ? MPI.PROC_NULL : rank;
+    return rank == CartesianGrid.NO_NEIGHBOUR ? MPI.PROC_NULL : rank;
   }
 }

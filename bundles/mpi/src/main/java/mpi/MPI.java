@@ -1,9 +1,9 @@
 package mpi;
 
 import io.weft.internal.text.Text;
-import io.weft.mpi.coll.Algorithms;
-import io.weft.mpi.coll.Repertoire;
-import io.weft.mpi.data.Element;
+import io.weft.mpi.coll.AlgorithmLoader;
+import io.weft.mpi.coll.AlgorithmRegistry;
+import io.weft.mpi.data.ElementType;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.data.Operator;
@@ -24,36 +24,44 @@ import org.jspecify.annotations.Nullable;
  * #Init}, {@link #InitThread} and {@link #Finalize}. The others are those of mpiJava 1.2.
  */
 public final class MPI extends BufferCalls {
-  public static final Datatype BYTE = Datatype.basic(Element.BYTE, Element.BYTE, Element.BYTE);
-  public static final Datatype CHAR = Datatype.basic(Element.CHAR, Element.CHAR, Element.CHAR);
-  public static final Datatype SHORT = Datatype.basic(Element.SHORT, Element.SHORT, Element.SHORT);
+  public static final Datatype BYTE =
+      Datatype.basic(ElementType.BYTE, ElementType.BYTE, ElementType.BYTE);
+  public static final Datatype CHAR =
+      Datatype.basic(ElementType.CHAR, ElementType.CHAR, ElementType.CHAR);
+  public static final Datatype SHORT =
+      Datatype.basic(ElementType.SHORT, ElementType.SHORT, ElementType.SHORT);
   public static final Datatype BOOLEAN =
-      Datatype.basic(Element.BOOLEAN, Element.BOOLEAN, Element.BOOLEAN);
-  public static final Datatype INT = Datatype.basic(Element.INT, Element.INT, Element.INT);
-  public static final Datatype LONG = Datatype.basic(Element.LONG, Element.LONG, Element.LONG);
-  public static final Datatype FLOAT = Datatype.basic(Element.FLOAT, Element.FLOAT, Element.FLOAT);
+      Datatype.basic(ElementType.BOOLEAN, ElementType.BOOLEAN, ElementType.BOOLEAN);
+  public static final Datatype INT =
+      Datatype.basic(ElementType.INT, ElementType.INT, ElementType.INT);
+  public static final Datatype LONG =
+      Datatype.basic(ElementType.LONG, ElementType.LONG, ElementType.LONG);
+  public static final Datatype FLOAT =
+      Datatype.basic(ElementType.FLOAT, ElementType.FLOAT, ElementType.FLOAT);
   public static final Datatype DOUBLE =
-      Datatype.basic(Element.DOUBLE, Element.DOUBLE, Element.DOUBLE);
+      Datatype.basic(ElementType.DOUBLE, ElementType.DOUBLE, ElementType.DOUBLE);
   public static final Datatype FLOAT_COMPLEX =
-      Datatype.basic(Element.FLOAT_COMPLEX, Element.FLOAT, Element.FLOAT);
+      Datatype.basic(ElementType.FLOAT_COMPLEX, ElementType.FLOAT, ElementType.FLOAT);
   public static final Datatype DOUBLE_COMPLEX =
-      Datatype.basic(Element.DOUBLE_COMPLEX, Element.DOUBLE, Element.DOUBLE);
-  public static final Datatype INT2 = Datatype.basic(Element.INT2, Element.BYTE, Element.INT);
+      Datatype.basic(ElementType.DOUBLE_COMPLEX, ElementType.DOUBLE, ElementType.DOUBLE);
+  public static final Datatype INT2 =
+      Datatype.basic(ElementType.INT2, ElementType.BYTE, ElementType.INT);
   public static final Datatype SHORT_INT =
-      Datatype.basic(Element.SHORT_INT, Element.BYTE, Element.BYTE);
+      Datatype.basic(ElementType.SHORT_INT, ElementType.BYTE, ElementType.BYTE);
   public static final Datatype LONG_INT =
-      Datatype.basic(Element.LONG_INT, Element.BYTE, Element.BYTE);
+      Datatype.basic(ElementType.LONG_INT, ElementType.BYTE, ElementType.BYTE);
   public static final Datatype FLOAT_INT =
-      Datatype.basic(Element.FLOAT_INT, Element.BYTE, Element.BYTE);
+      Datatype.basic(ElementType.FLOAT_INT, ElementType.BYTE, ElementType.BYTE);
   public static final Datatype DOUBLE_INT =
-      Datatype.basic(Element.DOUBLE_INT, Element.BYTE, Element.BYTE);
+      Datatype.basic(ElementType.DOUBLE_INT, ElementType.BYTE, ElementType.BYTE);
   public static final Datatype SHORT2 =
-      Datatype.basic(Element.SHORT2, Element.SHORT, Element.SHORT);
-  public static final Datatype LONG2 = Datatype.basic(Element.LONG2, Element.LONG, Element.LONG);
+      Datatype.basic(ElementType.SHORT2, ElementType.SHORT, ElementType.SHORT);
+  public static final Datatype LONG2 =
+      Datatype.basic(ElementType.LONG2, ElementType.LONG, ElementType.LONG);
   public static final Datatype FLOAT2 =
-      Datatype.basic(Element.FLOAT2, Element.FLOAT, Element.FLOAT);
+      Datatype.basic(ElementType.FLOAT2, ElementType.FLOAT, ElementType.FLOAT);
   public static final Datatype DOUBLE2 =
-      Datatype.basic(Element.DOUBLE2, Element.DOUBLE, Element.DOUBLE);
+      Datatype.basic(ElementType.DOUBLE2, ElementType.DOUBLE, ElementType.DOUBLE);
   public static final Datatype PACKED = Datatype.special("PACKED", BYTE.layout(), false);
   public static final Datatype OBJECT = Datatype.special("OBJECT", BYTE.layout(), true);
   public static final Datatype LB = Datatype.special("LB", TypeMap.LOWER, false);
@@ -127,7 +135,7 @@ public final class MPI extends BufferCalls {
       throw new MPIException(fault);
     }
     try {
-      Repertoire repertoire = new Repertoire(System.getenv());
+      AlgorithmLoader repertoire = new AlgorithmLoader(System.getenv());
       start(Job.join(_ -> repertoire.profile()), repertoire, required);
     } catch (IOException e) {
       throw new MPIException(
@@ -139,8 +147,8 @@ public final class MPI extends BufferCalls {
     return queryThread();
   }
 
-  static void start(Job job, Repertoire repertoire, int level) throws IOException {
-    Algorithms algorithms;
+  static void start(Job job, AlgorithmLoader repertoire, int level) throws IOException {
+    AlgorithmRegistry algorithms;
     Engine engine;
     try {
       algorithms = repertoire.checked(job);
@@ -267,7 +275,7 @@ public final class MPI extends BufferCalls {
   public static String getProcessorName() {
     try {
       Job job = engine().job();
-      return job.places().get(job.rank()).host();
+      return job.locations().get(job.rank()).host();
     } catch (Fault fault) {
       throw MPI.failed(fault);
     }

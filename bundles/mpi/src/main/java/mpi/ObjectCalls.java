@@ -2,7 +2,7 @@ package mpi;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weft.mpi.coll.Data;
+import io.weft.mpi.coll.BlockBuffer;
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -28,8 +28,8 @@ final class ObjectCalls {
     static IntFunction<Block> placed(
         @Nullable Object array, int offset, int[] counts, int[] displs, Datatype type) {
       return rank -> {
-        Data.checkLength("counts", Fault.checkArray(counts, "counts").length, rank + 1);
-        Data.checkLength(
+        BlockBuffer.checkLength("counts", Fault.checkArray(counts, "counts").length, rank + 1);
+        BlockBuffer.checkLength(
             "displacements", Fault.checkArray(displs, "displacements").length, rank + 1);
         return new Block(array, offset, 0, type).at(displs[rank], counts[rank]);
       };

@@ -2,8 +2,8 @@ package mpi;
 
 import static io.weft.mpi.spi.Collective.*;
 
-import io.weft.mpi.coll.Data;
-import io.weft.mpi.coll.Operation;
+import io.weft.mpi.coll.BlockBuffer;
+import io.weft.mpi.coll.CollectiveOperation;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Context;
 import java.util.Arrays;
@@ -357,7 +357,8 @@ abstract class OldCollectiveCalls extends ScanCalls {
                     Items.origin(recvbuf, recvoffset),
                     combiner(op, type)),
         objects -> {
-          Data.checkLength("counts", Fault.checkArray(recvcounts, "counts").length, getSize());
+          BlockBuffer.checkLength(
+              "counts", Fault.checkArray(recvcounts, "counts").length, getSize());
           Block all =
               new Block(sendbuf, sendoffset, Arrays.stream(recvcounts, 0, getSize()).sum(), type);
           Block own = new Block(recvbuf, recvoffset, recvcounts[getRank()], type);
@@ -365,7 +366,8 @@ abstract class OldCollectiveCalls extends ScanCalls {
         });
   }
 
-  private void either(Datatype type, Supplier<Operation> onBytes, Consumer<ObjectCalls> onObjects) {
+  private void either(
+      Datatype type, Supplier<CollectiveOperation> onBytes, Consumer<ObjectCalls> onObjects) {
     try {
       if (Datatype.given(type).holdsObjects()) {
         onObjects.accept(new ObjectCalls(this));

@@ -1,7 +1,7 @@
 package mpi;
 
 import io.weft.mpi.data.Combiner;
-import io.weft.mpi.data.Element;
+import io.weft.mpi.data.ElementType;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.data.Operator;
@@ -50,7 +50,7 @@ public final class Op implements Freeable {
   Combiner combiner(Datatype type) {
     TypeMap map = type.map();
     if (operator != null) {
-      return operator.on(map.size() == 0 ? Element.INT : map.element());
+      return operator.on(map.size() == 0 ? ElementType.INT : map.element());
     }
     if (function == null) {
       throw new Fault(ErrorClass.OP, "the operation has been freed");

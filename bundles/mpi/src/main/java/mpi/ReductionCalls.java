@@ -2,7 +2,7 @@ package mpi;
 
 import static io.weft.mpi.spi.Collective.*;
 
-import io.weft.mpi.coll.Operation;
+import io.weft.mpi.coll.CollectiveOperation;
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.Combiner;
 import io.weft.mpi.data.Fault;
@@ -178,7 +178,7 @@ abstract class ReductionCalls extends NeighbourCalls {
     }
   }
 
-  final Operation reduction(
+  final CollectiveOperation reduction(
       Collective collective,
       int root,
       boolean inPlace,

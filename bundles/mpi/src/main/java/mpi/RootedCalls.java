@@ -2,8 +2,8 @@ package mpi;
 
 import static io.weft.mpi.spi.Collective.*;
 
-import io.weft.mpi.coll.Data;
-import io.weft.mpi.coll.Operation;
+import io.weft.mpi.coll.BlockBuffer;
+import io.weft.mpi.coll.CollectiveOperation;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.data.TypeMap;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A communicator's barrier, and its calls that move data to or from a root. */
 abstract class RootedCalls extends CollectiveCalls {
-  private static final Data.Spec NOT_FOR_ROOT =
+  private static final BlockBuffer.Spec NOT_FOR_ROOT =
       refused("this form of the call is not for the root");
 
   RootedCalls(@Nullable Context context) {
@@ -330,22 +330,23 @@ abstract class RootedCalls extends CollectiveCalls {
                     SCATTERV, NOT_FOR_ROOT, even(recvbuf, 0, recvcount, recvtype), root(root)));
   }
 
-  private Operation meeting() {
+  private CollectiveOperation meeting() {
     return collectives().simple(BARRIER, 0, false, null, 0, null, 0, 0, TypeMap.LOWER, null);
   }
 
-  final Operation broadcast(@Nullable Object buf, long origin, int count, Datatype type, int root) {
+  final CollectiveOperation broadcast(
+      @Nullable Object buf, long origin, int count, Datatype type, int root) {
     return collectives()
         .simple(BCAST, root(root), false, buf, origin, buf, origin, count, map(type), null);
   }
 
-  private Data.@Nullable Spec onlyAt(int root) {
+  private BlockBuffer.@Nullable Spec onlyAt(int root) {
     return collectives().isRoot(root(root))
         ? null
         : refused("this form of the call is only for the root");
   }
 
-  private static Data.Spec refused(String why) {
+  private static BlockBuffer.Spec refused(String why) {
     return _ -> {
       throw new Fault(ErrorClass.ARG, why);
     };

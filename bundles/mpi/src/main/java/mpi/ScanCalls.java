@@ -2,7 +2,7 @@ package mpi;
 
 import static io.weft.mpi.spi.Collective.*;
 
-import io.weft.mpi.coll.Operation;
+import io.weft.mpi.coll.CollectiveOperation;
 import io.weft.mpi.engine.Context;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +63,7 @@ abstract class ScanCalls extends PortCalls {
   }
 
   /** Rank 0 gets no result, so it needs no buffer for one. */
-  private Operation exclusive(
+  private CollectiveOperation exclusive(
       @Nullable Object in, @Nullable Object out, int count, Datatype type, Op op) {
     boolean inPlace = out == null && context().rank() == 0;
     return reduction(EXSCAN, 0, inPlace, in, 0, inPlace ? in : out, 0, count, type, op);

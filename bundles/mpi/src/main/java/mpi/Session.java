@@ -1,14 +1,14 @@
 package mpi;
 
-import io.weft.mpi.coll.Algorithms;
+import io.weft.mpi.coll.AlgorithmRegistry;
 import io.weft.mpi.engine.Engine;
-import io.weft.mpi.port.Names;
+import io.weft.mpi.port.NameService;
 import io.weft.mpi.port.Ports;
 
 /** What a process has from {@link MPI#Init} to {@link MPI#Finalize}. */
 final class Session {
   final Engine engine;
-  final Algorithms algorithms;
+  final AlgorithmRegistry algorithms;
   final int level;
   final Thread mainThread = Thread.currentThread();
 
@@ -18,15 +18,15 @@ final class Session {
   final SendSpace sendSpace;
   final ObjectFilter objectFilter;
   final Ports ports;
-  final Names names;
+  final NameService names;
 
-  Session(Engine engine, Algorithms algorithms, int level) {
+  Session(Engine engine, AlgorithmRegistry algorithms, int level) {
     this.algorithms = algorithms;
     this.engine = engine;
     this.level = level;
     sendSpace = new SendSpace(engine);
     ports = new Ports(engine);
-    names = new Names(engine);
+    names = new NameService(engine);
     objectFilter = new ObjectFilter(engine.job().environment().get(ObjectFilter.VARIABLE), program);
   }
 }

@@ -3,8 +3,8 @@ package mpi;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Context;
 import io.weft.mpi.engine.Contexts;
+import io.weft.mpi.topology.CartesianGrid;
 import io.weft.mpi.topology.Graph;
-import io.weft.mpi.topology.Lattice;
 import org.jspecify.annotations.Nullable;
 
 /** The calls that make communicators with a topology. None of them reorders the ranks. */
@@ -15,7 +15,7 @@ abstract class TopologyCalls extends OldCollectiveCalls {
 
   /** Returns a grid of the lowest ranks. At any other, the result {@code isNull}. */
   public CartComm createCart(int[] dims, boolean[] periods, boolean reorder) throws MPIException {
-    Lattice grid = lattice(dims, periods);
+    CartesianGrid grid = lattice(dims, periods);
     return child(new CartComm(lowest(grid.size()), grid));
   }
 
@@ -72,7 +72,7 @@ abstract class TopologyCalls extends OldCollectiveCalls {
 
   /** As {@link #createCart}, but a rank that is left out gets null. */
   public @Nullable Cartcomm Create_cart(int[] dims, boolean[] periods, boolean reorder) {
-    Lattice grid = lattice(dims, periods);
+    CartesianGrid grid = lattice(dims, periods);
     Context members = lowest(grid.size());
     return members == null ? null : child(new Cartcomm(members, grid));
   }
@@ -84,8 +84,8 @@ abstract class TopologyCalls extends OldCollectiveCalls {
     return members == null ? null : child(new Graphcomm(members, graph));
   }
 
-  final Lattice lattice(int[] dims, boolean[] periods) {
-    return attempt(() -> new Lattice(dims, periods, getSize()));
+  final CartesianGrid lattice(int[] dims, boolean[] periods) {
+    return attempt(() -> new CartesianGrid(dims, periods, getSize()));
   }
 
   final Graph graph(int[] index, int[] edges) {

@@ -1,7 +1,7 @@
 package mpi;
 
 import io.weft.mpi.data.Buffers;
-import io.weft.mpi.data.Element;
+import io.weft.mpi.data.ElementType;
 import io.weft.mpi.data.TypeMap;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.Array;
@@ -28,14 +28,14 @@ public abstract class UserFunction {
   }
 
   static void onArrays(
-      ByteBuffer in, ByteBuffer inOut, Element base, BiConsumer<Object, Object> function) {
+      ByteBuffer in, ByteBuffer inOut, ElementType base, BiConsumer<Object, Object> function) {
     Object result = array(inOut, base);
     function.accept(array(in, base), result);
     Buffers.pack(
         result, 0, Array.getLength(result), TypeMap.of(base), MemorySegment.ofBuffer(inOut), 0);
   }
 
-  private static Object array(ByteBuffer bytes, Element base) {
+  private static Object array(ByteBuffer bytes, ElementType base) {
     int length = bytes.remaining() / base.bytes();
     Object array =
         switch (base) {

@@ -4,8 +4,8 @@ import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.data.Operator;
 import io.weft.mpi.engine.Task;
-import io.weft.mpi.window.Local;
-import io.weft.mpi.window.Remote;
+import io.weft.mpi.window.OriginBuffer;
+import io.weft.mpi.window.TargetBuffer;
 import io.weft.mpi.window.Window;
 import java.nio.Buffer;
 import java.util.function.Function;
@@ -273,12 +273,12 @@ abstract class WinAccesses extends WinBase {
     return ask(targetRank == MPI.PROC_NULL ? _ -> () -> true : start);
   }
 
-  private static Local local(@Nullable Buffer buffer, int count, Datatype type) {
-    return new Local(buffer, count, Datatype.given(type).map());
+  private static OriginBuffer local(@Nullable Buffer buffer, int count, Datatype type) {
+    return new OriginBuffer(buffer, count, Datatype.given(type).map());
   }
 
-  private static Remote remote(int rank, int displacement, int count, Datatype type) {
-    return new Remote(rank, displacement, count, Datatype.given(type).map());
+  private static TargetBuffer remote(int rank, int displacement, int count, Datatype type) {
+    return new TargetBuffer(rank, displacement, count, Datatype.given(type).map());
   }
 
   private static Operator operator(@Nullable Op op) {

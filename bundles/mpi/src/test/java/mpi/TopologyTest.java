@@ -92,7 +92,7 @@ class TopologyTest {
             assertArrayEquals(each[2], each[1]);
           }
           for (int[] dims : new int[][] {{0, 3}, {-1, 0}, {1, 1}}) {
-            assertThrows(Fault.class, () -> io.weft.mpi.topology.Factors.fill(7, dims));
+            assertThrows(Fault.class, () -> io.weft.mpi.topology.GridDimensions.fill(7, dims));
           }
         });
   }

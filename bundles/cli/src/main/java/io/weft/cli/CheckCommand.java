@@ -5,7 +5,7 @@ import io.weft.Engine;
 import io.weft.cli.shell.Terminal;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
-import io.weft.mpi.coll.Algorithms;
+import io.weft.mpi.coll.AlgorithmRegistry;
 import io.weft.spi.Launcher;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -54,8 +54,8 @@ final class CheckCommand extends Subcommand {
             Terminal.note(line);
           }
         }
-        environment.remove(Algorithms.VARIABLE);
-        Algorithms.load(lease, Optional.of(file), environment).alone();
+        environment.remove(AlgorithmRegistry.VARIABLE);
+        AlgorithmRegistry.load(lease, Optional.of(file), environment).localSelector();
       } catch (ConfigException e) {
         mistakes = Text.reason(e).lines().toList();
       }

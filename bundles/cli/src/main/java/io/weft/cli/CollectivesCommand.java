@@ -6,12 +6,12 @@ import io.weft.cli.shell.Table;
 import io.weft.cli.shell.Terminal;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
-import io.weft.mpi.coll.Algorithms;
-import io.weft.mpi.coll.Range;
-import io.weft.mpi.coll.Selector;
-import io.weft.mpi.coll.Selector.Row;
-import io.weft.mpi.coll.Selector.Standing;
-import io.weft.mpi.coll.Situation;
+import io.weft.mpi.coll.AlgorithmRegistry;
+import io.weft.mpi.coll.AlgorithmSelector;
+import io.weft.mpi.coll.AlgorithmSelector.Candidate;
+import io.weft.mpi.coll.AlgorithmSelector.Row;
+import io.weft.mpi.coll.SelectionCriteria;
+import io.weft.mpi.coll.SizeRange;
 import io.weft.mpi.spi.Collective;
 import io.weft.mpi.spi.Offer;
 import io.weft.spi.Launcher;
@@ -65,13 +65,14 @@ final class CollectivesCommand extends Subcommand {
       throw new ConfigException("--ranks, --hosts and --sites must be at least 1");
     }
     List<Collective> collectives = collectives();
-    Range sizes = ranks == null ? new Range(1, Long.MAX_VALUE) : new Range(ranks, ranks);
-    Set<Offer.Need> facts = Situation.facts(hosts, sites, !ordered);
+    SizeRange sizes =
+        ranks == null ? new SizeRange(1, Long.MAX_VALUE) : new SizeRange(ranks, ranks);
+    Set<Offer.Need> facts = SelectionCriteria.facts(hosts, sites, !ordered);
     Optional<Path> file =
         siteFile != null ? Optional.of(siteFile) : Weft.builder().config().siteFile();
     try (Launcher.Lease lease = plugins.launch()) {
-      Algorithms algorithms = Algorithms.load(lease, file, System.getenv());
-      Selector selector = algorithms.alone();
+      AlgorithmRegistry algorithms = AlgorithmRegistry.load(lease, file, System.getenv());
+      AlgorithmSelector selector = algorithms.localSelector();
       List<Row> rows = new ArrayList<>();
       collectives.forEach(collective -> rows.addAll(selector.table(collective, sizes, facts)));
       if (json.wanted) {
@@ -88,7 +89,7 @@ final class CollectivesCommand extends Subcommand {
     try {
       return names.isEmpty()
           ? List.of(Collective.values())
-          : names.stream().map(Algorithms::collective).toList();
+          : names.stream().map(AlgorithmRegistry::collective).toList();
     } catch (IllegalArgumentException e) {
       throw new ConfigException(Text.reason(e), e);
     }
@@ -99,7 +100,7 @@ final class CollectivesCommand extends Subcommand {
         new Table(
             "COLLECTIVE", "RANKS", "BYTES", "WINNER", "SCORE", "WHY", verbose ? "" : "OTHERS");
     for (Row row : rows) {
-      Standing best = row.standings().getFirst();
+      Candidate best = row.candidates().getFirst();
       List<String> others =
           losers(row).stream()
               .map(each -> each.algorithm().name() + "=" + each.scoreText())
@@ -112,7 +113,7 @@ final class CollectivesCommand extends Subcommand {
           best.scoreText(),
           best.why(),
           verbose ? "" : String.join(" ", others));
-      for (Standing loser : verbose ? losers(row) : List.<Standing>of()) {
+      for (Candidate loser : verbose ? losers(row) : List.<Candidate>of()) {
         table.add("", "", "", "  not " + loser.algorithm().name(), loser.scoreText(), loser.why());
       }
     }
@@ -120,7 +121,7 @@ final class CollectivesCommand extends Subcommand {
   }
 
   private static Json toJson(Row row) {
-    Standing best = row.standings().getFirst();
+    Candidate best = row.candidates().getFirst();
     return new Json()
         .put("collective", row.collective().toString())
         .put("ranks", row.ranks().toString())
@@ -131,14 +132,14 @@ final class CollectivesCommand extends Subcommand {
         .put("others", losers(row).stream().map(CollectivesCommand::toJson).toList());
   }
 
-  private static Json toJson(Standing standing) {
+  private static Json toJson(Candidate standing) {
     return new Json()
         .put("algorithm", standing.algorithm().name())
         .put("score", standing.scoreText())
         .put("why", standing.why());
   }
 
-  private static List<Standing> losers(Row row) {
-    return row.standings().stream().skip(row.standings().getFirst().score() > 0 ? 1 : 0).toList();
+  private static List<Candidate> losers(Row row) {
+    return row.candidates().stream().skip(row.candidates().getFirst().score() > 0 ? 1 : 0).toList();
   }
 }

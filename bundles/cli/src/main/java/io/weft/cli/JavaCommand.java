@@ -2,7 +2,7 @@ package io.weft.cli;
 
 import io.weft.cli.jvm.Jvm;
 import io.weft.cli.shell.Posix;
-import io.weft.mpi.job.Share;
+import io.weft.mpi.job.RankRange;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,7 +48,8 @@ final class JavaCommand extends Subcommand {
   int run() throws IOException, InterruptedException {
     Map<String, String> variables = options.variables();
     variables.putAll(job.variables());
-    List<String> command = Jvm.command(javaArgs, adapters.chosen(), Share.isTask(System.getenv()));
+    List<String> command =
+        Jvm.command(javaArgs, adapters.chosen(), RankRange.isTask(System.getenv()));
     if (Posix.AVAILABLE) {
       Posix.exec(command, variables);
     }

@@ -3,7 +3,7 @@ package io.weft.cli;
 import io.weft.ConfigException;
 import io.weft.NodeName;
 import io.weft.mpi.job.JobAccess;
-import io.weft.mpi.job.Share;
+import io.weft.mpi.job.RankRange;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -45,19 +45,19 @@ final class JobOptions {
 
   /** Returns the options that were given, as variables. */
   Map<String, String> variables() throws ConfigException {
-    Map<String, String> variables = new HashMap<>(Share.withoutOuterJob(System.getenv()));
+    Map<String, String> variables = new HashMap<>(RankRange.withoutOuterJob(System.getenv()));
     if (!with.isEmpty()) {
       variables.put(JobAccess.VARIABLE, String.join(";", with));
       var _ = JobAccess.of(variables);
     }
     if (job != null) {
-      variables.put(Share.JOB, NodeName.label("job name", job));
+      variables.put(RankRange.JOB, NodeName.label("job name", job));
     }
     if (size != null) {
-      variables.put(Share.SIZE, size.toString());
+      variables.put(RankRange.SIZE, size.toString());
     }
     if (firstRank != null) {
-      variables.put(Share.FIRST_RANK, firstRank.toString());
+      variables.put(RankRange.FIRST_RANK, firstRank.toString());
     }
     return variables;
   }

@@ -3,10 +3,10 @@ package io.weft.cli;
 import io.weft.ConfigException;
 import io.weft.cli.jvm.Jvm;
 import io.weft.cli.jvm.Launch;
-import io.weft.mpi.job.Exit;
-import io.weft.mpi.job.Failure;
-import io.weft.mpi.job.Part;
-import io.weft.mpi.job.Share;
+import io.weft.mpi.job.JobFailure;
+import io.weft.mpi.job.JobPart;
+import io.weft.mpi.job.ProcessExit;
+import io.weft.mpi.job.RankRange;
 import io.weft.support.link.Spinner;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -63,7 +63,7 @@ final class MpirunCommand extends Subcommand {
     Map<String, String> variables = new HashMap<>(System.getenv());
     variables.putAll(options.variables());
     variables.putAll(job.variables());
-    Share share = Share.ofPart(variables, count);
+    RankRange share = RankRange.ofPart(variables, count);
     // Other launchers want the word java here.
     int first = javaArgs.size() > 1 && javaArgs.getFirst().equals("java") ? 1 : 0;
     List<String> command =
@@ -71,11 +71,11 @@ final class MpirunCommand extends Subcommand {
 
     // The ranks need the cores more than this process's waits do.
     System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
-    Part part = Part.open(share, variables);
-    Optional<Failure> failure = new Launch(part, share, command).run();
+    JobPart part = JobPart.open(share, variables);
+    Optional<JobFailure> failure = new Launch(part, share, command).run();
     if (failure.isPresent()) {
       // The exit closes the node, which could wait long for a part that is gone.
-      Exit.soon(failure.get().status());
+      ProcessExit.haltAfterHooks(failure.get().status());
       return failure.get().status();
     }
     part.close();

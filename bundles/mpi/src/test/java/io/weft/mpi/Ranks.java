@@ -5,7 +5,7 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.Weft;
 import io.weft.internal.lifecycle.Resources;
-import io.weft.mpi.coll.Repertoire;
+import io.weft.mpi.coll.AlgorithmLoader;
 import io.weft.mpi.job.InProcessJob;
 import io.weft.mpi.job.Job;
 import java.io.ByteArrayInputStream;
@@ -153,10 +153,10 @@ public final class Ranks implements AutoCloseable {
     Map<String, String> variables = new HashMap<>(setup.variables);
     variables.putIfAbsent("WEFT_TICKET", grid().ticket(setup.places.getFirst().split("/", 2)[0]));
     variables.putIfAbsent("WEFT_INTERFACES", "lo");
-    Map<Map<String, String>, Repertoire> alike = new HashMap<>();
-    List<Repertoire> repertoires =
+    Map<Map<String, String>, AlgorithmLoader> alike = new HashMap<>();
+    List<AlgorithmLoader> repertoires =
         IntStream.range(0, nodes.size())
-            .mapToObj(rank -> alike.computeIfAbsent(setup.variablesAt(rank), Repertoire::new))
+            .mapToObj(rank -> alike.computeIfAbsent(setup.variablesAt(rank), AlgorithmLoader::new))
             .toList();
     jobs =
         InProcessJob.on(
@@ -168,7 +168,7 @@ public final class Ranks implements AutoCloseable {
                 loaders
                     .get(rank)
                     .loadClass("mpi.MPI")
-                    .getDeclaredMethod("start", Job.class, Repertoire.class, int.class);
+                    .getDeclaredMethod("start", Job.class, AlgorithmLoader.class, int.class);
             start.setAccessible(true);
             try {
               start.invoke(null, jobs.get(rank), repertoires.get(rank), 3);

@@ -9,6 +9,6 @@ public final class TuneProbe {
   private TuneProbe() {}
 
   public static void read(String text) throws ConfigException {
-    Tune.parseAll("the input", text).forEach(tune -> assertTrue(tune.score() >= 0));
+    TuningRule.parseAll("the input", text).forEach(tune -> assertTrue(tune.score() >= 0));
   }
 }

@@ -9,7 +9,7 @@ import io.weft.Poller;
 import io.weft.fuzz.Playback;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.job.Job;
-import io.weft.mpi.job.Place;
+import io.weft.mpi.job.RankLocation;
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -24,8 +24,8 @@ import java.util.concurrent.CompletableFuture;
 
 /** Plays rank 1 to an engine that has receives posted and a send on offer. */
 public final class RankProbe {
-  private static final List<Place> PLACES =
-      List.of(new Place("r0.lyon", "h", ""), new Place("r1.lyon", "h", ""));
+  private static final List<RankLocation> PLACES =
+      List.of(new RankLocation("r0.lyon", "h", ""), new RankLocation("r1.lyon", "h", ""));
 
   private interface Answers {
     /** Returns null for a method that has no part here. */
@@ -91,7 +91,7 @@ public final class RankProbe {
             switch (method) {
               case "node" -> stub(Node.class, (_, _) -> poller);
               case "listener" -> closed;
-              case "places" -> PLACES;
+              case "locations" -> PLACES;
               case "rank" -> 0;
               case "size" -> PLACES.size();
               case "environment" -> Map.of("WEFT_MPI_UNEXPECTED", "1m");

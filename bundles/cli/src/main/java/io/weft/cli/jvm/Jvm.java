@@ -1,7 +1,7 @@
 package io.weft.cli.jvm;
 
 import io.weft.ConfigException;
-import io.weft.mpi.job.Share;
+import io.weft.mpi.job.RankRange;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,7 +14,7 @@ public final class Jvm {
   public static List<String> command(List<String> javaArgs, List<Adapter> adapters, boolean rank)
       throws ConfigException {
     // A program for another MPI often brings that library's package mpi along.
-    List<String> ahead = rank ? List.of(Library.location(Share.class).toString()) : List.of();
+    List<String> ahead = rank ? List.of(Library.location(RankRange.class).toString()) : List.of();
     List<String> arguments =
         JavaArguments.withLibrary(
             javaArgs, System.getenv("CLASSPATH"), ahead, Library.classPath(adapters));

@@ -4,10 +4,10 @@ import io.weft.cli.shell.Posix;
 import io.weft.cli.shell.Terminal;
 import io.weft.internal.lifecycle.ExitTasks;
 import io.weft.internal.text.Text;
-import io.weft.mpi.job.Exit;
-import io.weft.mpi.job.Failure;
-import io.weft.mpi.job.Part;
-import io.weft.mpi.job.Share;
+import io.weft.mpi.job.JobFailure;
+import io.weft.mpi.job.JobPart;
+import io.weft.mpi.job.ProcessExit;
+import io.weft.mpi.job.RankRange;
 import io.weft.spi.Deadline;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -27,18 +27,18 @@ public final class Launch {
   /** How long a rank gets for its shutdown hooks, and later for the rest of its output. */
   private static final Duration GRACE = Duration.ofSeconds(2);
 
-  private final Part part;
-  private final Share share;
+  private final JobPart part;
+  private final RankRange share;
   private final List<String> command;
   private final List<Process> processes = new CopyOnWriteArrayList<>();
-  private final CompletableFuture<Optional<Failure>> end = new CompletableFuture<>();
+  private final CompletableFuture<Optional<JobFailure>> end = new CompletableFuture<>();
   private final RankOutput output;
 
   /** The first bad exit. It counts even if the other parts have already ended. */
-  private final AtomicReference<@Nullable Failure> badExit = new AtomicReference<>();
+  private final AtomicReference<@Nullable JobFailure> badExit = new AtomicReference<>();
 
   /** Will run {@code command} once for each rank of the share. */
-  public Launch(Part part, Share share, List<String> command) {
+  public Launch(JobPart part, RankRange share, List<String> command) {
     this.part = part;
     this.share = share;
     this.command = command;
@@ -48,11 +48,12 @@ public final class Launch {
             new FileOutputStream(FileDescriptor.err),
             e ->
                 fail(
-                    new Failure(1, "cannot write the output of " + share + ": " + Text.reason(e))));
+                    new JobFailure(
+                        1, "cannot write the output of " + share + ": " + Text.reason(e))));
   }
 
   /** Returns once every process has ended, with the failure if there was one. */
-  public Optional<Failure> run() throws IOException, InterruptedException {
+  public Optional<JobFailure> run() throws IOException, InterruptedException {
     var _ = part.outcome().thenAccept(outcome -> outcome.ifPresent(this::fail));
     // After a late failure the other ranks may be printing the job's results.
     var _ =
@@ -72,12 +73,12 @@ public final class Launch {
           CompletableFuture.allOf(awaited.toArray(CompletableFuture[]::new))
               .thenRunAsync(
                   this::finish, Thread.ofPlatform().daemon().name("weft-mpirun-end")::start);
-      Optional<Failure> failure = end.join();
+      Optional<JobFailure> failure = end.join();
       if (failure.isEmpty()) {
-        part.sayLastWords();
+        part.sendOutcome();
         return failure;
       }
-      Thread lastWords = Thread.ofPlatform().name("weft-mpirun-tell").start(part::sayLastWords);
+      Thread lastWords = Thread.ofPlatform().name("weft-mpirun-tell").start(part::sendOutcome);
       stopRanks();
       output.finish(Deadline.after(GRACE));
       if (!ExitTasks.hasBegun()) {
@@ -111,14 +112,14 @@ public final class Launch {
                 exited(rank, process.exitValue());
               });
     } catch (IOException e) {
-      fail(new Failure(1, "rank " + rank + " could not start: " + Text.reason(e)));
+      fail(new JobFailure(1, "rank " + rank + " could not start: " + Text.reason(e)));
       return end;
     }
   }
 
   /** Runs once the ranks have exited, and waits until those of the other parts have too. */
   private void finish() {
-    Optional<Failure> failure = part.outcome().join();
+    Optional<JobFailure> failure = part.outcome().join();
     if (failure.isEmpty()) {
       output.finish(Deadline.NONE);
       part.finish();
@@ -129,7 +130,7 @@ public final class Launch {
 
   private void exited(int rank, int status) {
     if (status != 0) {
-      badExit.compareAndSet(null, Part.verdict(rank, status));
+      badExit.compareAndSet(null, JobPart.describeExit(rank, status));
     }
     part.exited(rank, status);
     if (status != 0 && part.result().isDone()) {
@@ -138,7 +139,7 @@ public final class Launch {
     }
   }
 
-  private void fail(Failure failure) {
+  private void fail(JobFailure failure) {
     part.fail(failure);
     end.complete(Optional.of(failure));
   }
@@ -146,11 +147,11 @@ public final class Launch {
   /** Runs when a signal ends this process. */
   private void interrupt() {
     if (!end.isDone()) {
-      fail(new Failure(1, "the weft mpirun of " + share + " was stopped"));
+      fail(new JobFailure(1, "the weft mpirun of " + share + " was stopped"));
       stopRanks();
       killStrays();
       output.finish(Deadline.after(GRACE));
-      Exit.soon(1);
+      ProcessExit.haltAfterHooks(1);
     }
   }
 

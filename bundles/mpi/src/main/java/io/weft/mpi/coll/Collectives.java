@@ -1,6 +1,6 @@
 package io.weft.mpi.coll;
 
-import io.weft.mpi.coll.algorithms.BetweenGroups;
+import io.weft.mpi.coll.algorithms.IntercommAlgorithm;
 import io.weft.mpi.data.Combiner;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -15,49 +15,50 @@ import org.jspecify.annotations.Nullable;
  * which rank. Each method returns an operation that has not started: give it to {@link #run}, or to
  * the engine. As the standard says, only one thread at a time may call them.
  *
- * <p>A null {@link Data.Spec} means that the call is in place.
+ * <p>A null {@link BlockBuffer.Spec} means that the call is in place.
  */
 public final class Collectives {
   /** The root of an intercommunicator's operation, at the rank that is the root. */
-  public static final int HERE = BetweenGroups.HERE;
+  public static final int LOCAL_ROOT = IntercommAlgorithm.LOCAL_ROOT;
 
   /** The same at the other ranks of its group. */
-  public static final int NOBODY = -2;
+  public static final int NOT_INVOLVED = -2;
 
   /** Tags go round long before an operation with the same one can still be running. */
   private static final int TAG_MASK = (1 << 30) - 1;
 
   private final Context context;
-  private final Plans plans;
+  private final PlanCache plans;
 
   /** How many ranks there are to talk to: the remote ones, if there are any. */
   private final int partners;
 
   /** Calls on one block that were made last, so that a loop of them allocates nothing. */
-  private final @Nullable Simple[] recent = new Simple[8];
+  private final @Nullable RecentCall[] recent = new RecentCall[8];
 
   private int nextRecent;
   private int calls;
-  private @Nullable Operation spare;
+  private @Nullable CollectiveOperation spare;
 
-  private record Simple(int root, int count, TypeMap type, boolean inPlace, Prepared prepared) {}
+  private record RecentCall(
+      int root, int count, TypeMap type, boolean inPlace, PreparedCall prepared) {}
 
   /** Settles which algorithms the communicator uses. It sends nothing. */
-  public Collectives(Context context, Algorithms algorithms) {
+  public Collectives(Context context, AlgorithmRegistry algorithms) {
     this.context = context;
-    plans = new Plans(context, algorithms);
+    plans = new PlanCache(context, algorithms);
     partners = (context.isInter() ? context.remote() : context.local()).size();
   }
 
   /** Runs an operation to its end. */
-  public void run(Operation operation) {
+  public void run(CollectiveOperation operation) {
     context.engine().await(operation);
     spare = operation;
   }
 
   /** Says whether a rank that names that root is the root. */
   public boolean isRoot(int root) {
-    return root == (context.isInter() ? HERE : context.rank());
+    return root == (context.isInter() ? LOCAL_ROOT : context.rank());
   }
 
   /**
@@ -67,7 +68,7 @@ public final class Collectives {
    * @param root 0 if there is none
    */
   @SuppressWarnings("ReferenceEquality") // A type that is only equal has a plan of its own.
-  public Operation simple(
+  public CollectiveOperation simple(
       Collective collective,
       int root,
       boolean inPlace,
@@ -79,24 +80,26 @@ public final class Collectives {
       TypeMap type,
       @Nullable Combiner combiner) {
     int tag = nextTag();
-    for (Simple last : recent) {
+    for (RecentCall last : recent) {
       if (last != null
-          && last.prepared.form().collective() == collective
+          && last.prepared.shape().collective() == collective
           && last.root == root
           && last.count == count
           && last.type == type
           && last.inPlace == inPlace
-          && last.prepared.form().unit() == unit(combiner)
-          && last.prepared.form().commutative() == commutative(combiner)) {
+          && last.prepared.shape().unit() == unit(combiner)
+          && last.prepared.shape().commutative() == commutative(combiner)) {
         return bind(last.prepared, tag, in, inOrigin, out, outOrigin, combiner);
       }
     }
-    Prepared prepared = plans.get(simpleForm(collective, root, inPlace, count, type, combiner));
-    recent[nextRecent++ & (recent.length - 1)] = new Simple(root, count, type, inPlace, prepared);
+    PreparedCall prepared =
+        plans.get(simpleShape(collective, root, inPlace, count, type, combiner));
+    recent[nextRecent++ & (recent.length - 1)] =
+        new RecentCall(root, count, type, inPlace, prepared);
     return bind(prepared, tag, in, inOrigin, out, outOrigin, combiner);
   }
 
-  private Form simpleForm(
+  private CallShape simpleShape(
       Collective collective,
       int root,
       boolean inPlace,
@@ -122,69 +125,74 @@ public final class Collectives {
       checkInPlace();
     }
     boolean shared = collective == Collective.BCAST ? gives || gets : inPlace && gives && gets;
-    List<TypeMap.Block> block = Data.even(null, 0, count, type, gives || gets ? 1 : 0).blocks();
-    return new Form(
+    List<TypeMap.Block> block =
+        BlockBuffer.even(null, 0, count, type, gives || gets ? 1 : 0).blocks();
+    return new CallShape(
         collective,
         root,
         gives && !(shared && gets) ? block : List.of(),
         gets ? block : List.of(),
-        shared ? 0 : Form.APART,
+        shared ? 0 : CallShape.APART,
         unit(combiner),
         commutative(combiner),
         null);
   }
 
   /** Prepares a gather. In place, {@code all} is every other rank's own block. */
-  public Operation gather(Collective collective, Data.@Nullable Spec own, Data.Spec all, int root) {
+  public CollectiveOperation gather(
+      Collective collective, BlockBuffer.@Nullable Spec own, BlockBuffer.Spec all, int root) {
     int tag = nextTag();
     return rooted(collective, tag, root, ownBlock(own, all, root), allBlocks(all, root), own);
   }
 
   /** Prepares a scatter. In place, {@code all} is every other rank's own block. */
-  public Operation scatter(
-      Collective collective, Data.Spec all, Data.@Nullable Spec own, int root) {
+  public CollectiveOperation scatter(
+      Collective collective, BlockBuffer.Spec all, BlockBuffer.@Nullable Spec own, int root) {
     int tag = nextTag();
     return rooted(collective, tag, root, allBlocks(all, root), ownBlock(own, all, root), own);
   }
 
   /** Prepares an allgather. */
-  public Operation allgather(Collective collective, Data.@Nullable Spec own, Data.Spec all) {
+  public CollectiveOperation allgather(
+      Collective collective, BlockBuffer.@Nullable Spec own, BlockBuffer.Spec all) {
     int tag = nextTag();
     if (own == null) {
       checkInPlace();
       return start(
-          collective, tag, 0, Data.NONE, all.forRanks(partners), context.rank(), null, null);
+          collective, tag, 0, BlockBuffer.NONE, all.forRanks(partners), context.rank(), null, null);
     }
     return start(
-        collective, tag, 0, own.forRanks(1), all.forRanks(partners), Form.APART, null, null);
+        collective, tag, 0, own.forRanks(1), all.forRanks(partners), CallShape.APART, null, null);
   }
 
   /** Prepares an all-to-all. */
-  public Operation alltoall(Collective collective, Data.Spec in, Data.Spec out) {
+  public CollectiveOperation alltoall(
+      Collective collective, BlockBuffer.Spec in, BlockBuffer.Spec out) {
     return start(
         collective,
         nextTag(),
         0,
         in.forRanks(partners),
         out.forRanks(partners),
-        Form.APART,
+        CallShape.APART,
         null,
         null);
   }
 
   /** Prepares a reduction whose result is scattered to the start of each rank's {@code out}. */
-  public Operation reduceScatter(
-      Data.Spec in, @Nullable Object out, long outOrigin, Combiner combiner) {
+  public CollectiveOperation reduceScatter(
+      BlockBuffer.Spec in, @Nullable Object out, long outOrigin, Combiner combiner) {
     int tag = nextTag();
-    Data all = in.forRanks(context.local().size());
+    BlockBuffer all = in.forRanks(context.local().size());
     TypeMap.Block own = all.blocks().get(context.rank());
-    Data result = new Data(out, outOrigin, List.of(new TypeMap.Block(0, own.count(), own.type())));
-    return start(Collective.REDUCE_SCATTER, tag, 0, all, result, Form.APART, combiner, null);
+    BlockBuffer result =
+        new BlockBuffer(out, outOrigin, List.of(new TypeMap.Block(0, own.count(), own.type())));
+    return start(Collective.REDUCE_SCATTER, tag, 0, all, result, CallShape.APART, combiner, null);
   }
 
   /** Prepares an allgather or an all-to-all among neighbours. */
-  public Operation amongNeighbours(
-      Collective collective, Neighbourhood neighbours, Data.Spec in, Data.Spec out) {
+  public CollectiveOperation amongNeighbours(
+      Collective collective, Neighbourhood neighbours, BlockBuffer.Spec in, BlockBuffer.Spec out) {
     int inputs = collective == Collective.ALLGATHER ? 1 : neighbours.destinations().size();
     return start(
         collective,
@@ -192,40 +200,45 @@ public final class Collectives {
         0,
         in.forRanks(inputs),
         out.forRanks(neighbours.sources().size()),
-        Form.APART,
+        CallShape.APART,
         null,
         neighbours);
   }
 
-  private Data ownBlock(Data.@Nullable Spec own, Data.Spec all, int root) {
+  private BlockBuffer ownBlock(BlockBuffer.@Nullable Spec own, BlockBuffer.Spec all, int root) {
     if (!facesRoot(root) || (own == null && isRoot(root))) {
-      return Data.NONE;
+      return BlockBuffer.NONE;
     }
     return (own != null ? own : all).forRanks(1);
   }
 
-  private Data allBlocks(Data.Spec all, int root) {
-    return isRoot(root) ? all.forRanks(partners) : Data.NONE;
+  private BlockBuffer allBlocks(BlockBuffer.Spec all, int root) {
+    return isRoot(root) ? all.forRanks(partners) : BlockBuffer.NONE;
   }
 
-  private Operation rooted(
-      Collective collective, int tag, int root, Data in, Data out, Data.@Nullable Spec own) {
-    checkRoot(root);
-    boolean shared = own == null && isRoot(root) && !context.isInter();
-    return start(collective, tag, root, in, out, shared ? root : Form.APART, null, null);
-  }
-
-  private Operation start(
+  private CollectiveOperation rooted(
       Collective collective,
       int tag,
       int root,
-      Data in,
-      Data out,
+      BlockBuffer in,
+      BlockBuffer out,
+      BlockBuffer.@Nullable Spec own) {
+    checkRoot(root);
+    boolean shared = own == null && isRoot(root) && !context.isInter();
+    return start(collective, tag, root, in, out, shared ? root : CallShape.APART, null, null);
+  }
+
+  private CollectiveOperation start(
+      Collective collective,
+      int tag,
+      int root,
+      BlockBuffer in,
+      BlockBuffer out,
       int shared,
       @Nullable Combiner combiner,
       @Nullable Neighbourhood neighbours) {
-    Form form =
-        new Form(
+    CallShape shape =
+        new CallShape(
             collective,
             root,
             in.blocks(),
@@ -235,18 +248,19 @@ public final class Collectives {
             commutative(combiner),
             neighbours);
     return bind(
-        plans.get(form), tag, in.buffer(), in.origin(), out.buffer(), out.origin(), combiner);
+        plans.get(shape), tag, in.buffer(), in.origin(), out.buffer(), out.origin(), combiner);
   }
 
-  private Operation bind(
-      Prepared prepared,
+  private CollectiveOperation bind(
+      PreparedCall prepared,
       int tag,
       @Nullable Object in,
       long inOrigin,
       @Nullable Object out,
       long outOrigin,
       @Nullable Combiner combiner) {
-    Operation operation = spare != null ? spare : new Operation(context, prepared);
+    CollectiveOperation operation =
+        spare != null ? spare : new CollectiveOperation(context, prepared);
     spare = null;
     operation.bind(prepared, tag, in, inOrigin, out, outOrigin, combiner);
     return operation;
@@ -263,7 +277,7 @@ public final class Collectives {
   }
 
   private void checkRoot(int root) {
-    if (root >= partners || (root < 0 && !(context.isInter() && root >= NOBODY))) {
+    if (root >= partners || (root < 0 && !(context.isInter() && root >= NOT_INVOLVED))) {
       throw new Fault(ErrorClass.ROOT, "the root is not one of the ranks 0 to " + (partners - 1));
     }
   }

@@ -1,7 +1,7 @@
 package io.weft.mpi.coll;
 
-import io.weft.mpi.coll.Plan.Kind;
-import io.weft.mpi.coll.Plan.Step;
+import io.weft.mpi.coll.StepPlan.Kind;
+import io.weft.mpi.coll.StepPlan.Step;
 import io.weft.mpi.spi.Call;
 import io.weft.mpi.spi.Region;
 import io.weft.mpi.spi.Schedule;
@@ -36,9 +36,9 @@ final class Planner implements Schedule {
     call.outputs().forEach(this::allow);
   }
 
-  Plan finish() {
+  StepPlan finish() {
     fence();
-    return new Plan(steps, slots, limits.getOrDefault(Region.Area.SCRATCH, 0L));
+    return new StepPlan(steps, slots, limits.getOrDefault(Region.Area.SCRATCH, 0L));
   }
 
   @Override

@@ -25,9 +25,9 @@ public enum Operator {
    * @param element null for a datatype that mixes several
    * @throws Fault if it is not defined on them
    */
-  public Combiner on(@Nullable Element element) {
+  public Combiner on(@Nullable ElementType element) {
     if (this == REPLACE || this == NO_OP) {
-      return Kernel.of(this, Element.BYTE);
+      return PredefinedCombiner.of(this, ElementType.BYTE);
     }
     if (element == null || !accepts(element)) {
       throw new Fault(
@@ -37,11 +37,11 @@ public enum Operator {
               + " is not defined on "
               + (element == null ? "a datatype that mixes elements" : "MPI." + element));
     }
-    return Kernel.of(this, element);
+    return PredefinedCombiner.of(this, element);
   }
 
-  private boolean accepts(Element element) {
-    boolean number = !element.isPair() && element != Element.BOOLEAN;
+  private boolean accepts(ElementType element) {
+    boolean number = !element.isPair() && element != ElementType.BOOLEAN;
     return switch (this) {
       case MINLOC, MAXLOC -> element.isPair();
       case SUM, PROD -> number;

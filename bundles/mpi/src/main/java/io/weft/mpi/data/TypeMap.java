@@ -23,11 +23,11 @@ public final class TypeMap {
   private final long stride;
 
   // Set while the map is being made.
-  private @Nullable Element element;
+  private @Nullable ElementType element;
   private long size;
   private long elements;
   private int alignment = 1;
-  private Bounds bounds = new Bounds();
+  private TypeBounds bounds = new TypeBounds();
   private long extent;
 
   /** Whether one item's elements lie in order with no gap. */
@@ -40,7 +40,7 @@ public final class TypeMap {
   }
 
   /** Returns the map of a predefined type. A pair is laid out as C would. */
-  public static TypeMap of(Element element) {
+  public static TypeMap of(ElementType element) {
     TypeMap map;
     if (element.isPair()) {
       int indexAt = Math.max(element.value.bytes(), element.index.bytes());
@@ -52,7 +52,7 @@ public final class TypeMap {
       map.extent = map.size;
       map.elements = 1;
       map.alignment = element.isComplex() ? element.bytes() / 2 : element.bytes();
-      map.bounds = Bounds.ofData(map.size);
+      map.bounds = TypeBounds.ofData(map.size);
     }
     map.element = element;
     return map;
@@ -151,7 +151,7 @@ public final class TypeMap {
   }
 
   /** Returns the one kind of element that it holds, or null if it holds several or none. */
-  public @Nullable Element element() {
+  public @Nullable ElementType element() {
     return element;
   }
 

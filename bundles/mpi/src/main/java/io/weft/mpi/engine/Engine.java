@@ -8,7 +8,7 @@ import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.job.Job;
-import io.weft.mpi.job.Place;
+import io.weft.mpi.job.RankLocation;
 import io.weft.spi.Deadline;
 import java.io.Closeable;
 import java.io.EOFException;
@@ -42,7 +42,7 @@ public final class Engine implements Closeable {
   boolean reading;
 
   private final Job job;
-  private final Place here;
+  private final RankLocation here;
   private final Context world;
   private final Context self;
 
@@ -58,11 +58,11 @@ public final class Engine implements Closeable {
   @SuppressWarnings("FutureReturnValueIgnored") // Failing does not throw.
   public Engine(Job job) throws IOException {
     this.job = job;
-    here = job.places().get(job.rank());
+    here = job.locations().get(job.rank());
     limits = Limits.of(job.environment(), job.size());
     progress = new Progress(job.node().newPoller());
     connections = new Connections(this, job);
-    List<Peer> everyone = job.places().stream().map(this::peer).toList();
+    List<Peer> everyone = job.locations().stream().map(this::peer).toList();
     // Every rank opens these first, so their numbers are known.
     int worldId = mailboxes.open();
     int selfId = mailboxes.open();
@@ -156,7 +156,7 @@ public final class Engine implements Closeable {
   }
 
   /** Returns the process at that place, whose calls are answered from now on. */
-  public Peer peer(Place place) {
+  public Peer peer(RankLocation place) {
     lock();
     try {
       synchronized (peers) {

@@ -3,7 +3,7 @@ package io.weft.mpi.engine;
 import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
-import io.weft.mpi.job.Place;
+import io.weft.mpi.job.RankLocation;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -39,7 +39,7 @@ final class Introductions {
             out -> {
               out.writeInt(ours.peers().size());
               for (int rank = 0; rank < ours.peers().size(); rank++) {
-                Place place = ours.peers().get(rank).place();
+                RankLocation place = ours.peers().get(rank).place();
                 out.writeUTF(place.node());
                 out.writeUTF(place.host());
                 out.writeUTF(place.profile());
@@ -87,7 +87,7 @@ final class Introductions {
     List<Peer> peers = new ArrayList<>();
     int[] mailboxes = new int[size];
     for (int rank = 0; rank < size; rank++) {
-      peers.add(engine.peer(new Place(in.readUTF(), in.readUTF(), in.readUTF())));
+      peers.add(engine.peer(new RankLocation(in.readUTF(), in.readUTF(), in.readUTF())));
       mailboxes[rank] = in.readInt();
     }
     return new Roster(List.copyOf(peers), mailboxes);

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.Connection;
 import io.weft.mpi.data.Fault;
-import io.weft.mpi.job.Place;
+import io.weft.mpi.job.RankLocation;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.util.HashMap;
@@ -30,7 +30,7 @@ public final class Peer {
   @Nullable Connection connection;
   @Nullable Fault failure;
 
-  private final Place place;
+  private final RankLocation place;
   private final boolean self;
   private final long eagerLimit;
 
@@ -44,7 +44,7 @@ public final class Peer {
   private long owed;
   private int offersHeld;
 
-  Peer(Engine engine, Place place, Place here) {
+  Peer(Engine engine, RankLocation place, RankLocation here) {
     this.engine = engine;
     this.place = place;
     this.self = place.node().equals(here.node());
@@ -56,7 +56,7 @@ public final class Peer {
   }
 
   /** Returns where the process is. */
-  public Place place() {
+  public RankLocation place() {
     return place;
   }
 

@@ -22,11 +22,11 @@ public final class InProcessJob implements Job {
   private final AtomicBoolean left = new AtomicBoolean();
 
   private record Shared(
-      List<Place> places,
+      List<RankLocation> locations,
       Map<String, String> environment,
-      AtomicInteger staying,
-      CompletableFuture<Void> over,
-      CompletableFuture<Failure> failure) {}
+      AtomicInteger unfinalized,
+      CompletableFuture<Void> allFinalized,
+      CompletableFuture<JobFailure> failure) {}
 
   private InProcessJob(Node node, int rank, Shared shared) throws IOException {
     this.node = node;
@@ -40,7 +40,7 @@ public final class InProcessJob implements Job {
    * Makes a job with one rank on each node. Its failure ends no process.
    *
    * @param hosts the host that each rank is said to be on
-   * @param profile gives each rank's {@link Place#profile}
+   * @param profile gives each rank's {@link RankLocation#profile}
    */
   public static List<Job> on(
       List<Node> nodes,
@@ -48,14 +48,15 @@ public final class InProcessJob implements Job {
       Map<String, String> environment,
       Function<Node, String> profile)
       throws IOException {
-    List<Place> places = new ArrayList<>();
+    List<RankLocation> locations = new ArrayList<>();
     for (int rank = 0; rank < nodes.size(); rank++) {
-      places.add(
-          new Place(nodes.get(rank).name(), hosts.get(rank), profile.apply(nodes.get(rank))));
+      locations.add(
+          new RankLocation(
+              nodes.get(rank).name(), hosts.get(rank), profile.apply(nodes.get(rank))));
     }
     Shared shared =
         new Shared(
-            List.copyOf(places),
+            List.copyOf(locations),
             Map.copyOf(environment),
             new AtomicInteger(nodes.size()),
             new CompletableFuture<>(),
@@ -88,8 +89,8 @@ public final class InProcessJob implements Job {
   }
 
   @Override
-  public List<Place> places() {
-    return shared.places;
+  public List<RankLocation> locations() {
+    return shared.locations;
   }
 
   @Override
@@ -98,33 +99,33 @@ public final class InProcessJob implements Job {
   }
 
   @Override
-  public CompletableFuture<Failure> failure() {
+  public CompletableFuture<JobFailure> failure() {
     return shared.failure;
   }
 
   @Override
   public void abort(int code, String reason) {
-    fail(new Failure(code, "rank " + rank + " " + reason));
+    fail(new JobFailure(code, "rank " + rank + " " + reason));
   }
 
   @Override
   public void lost(int other, IOException cause) {
     if (!left.get()) {
-      fail(new Failure(1, "rank " + other + " was lost: " + Text.reason(cause)));
+      fail(new JobFailure(1, "rank " + other + " was lost: " + Text.reason(cause)));
     }
   }
 
-  private void fail(Failure failure) {
+  private void fail(JobFailure failure) {
     shared.failure.complete(failure);
-    shared.over.completeExceptionally(new IOException(failure.message()));
+    shared.allFinalized.completeExceptionally(new IOException(failure.message()));
   }
 
   @Override
   public CompletableFuture<Void> leave() {
-    if (!left.getAndSet(true) && shared.staying.decrementAndGet() == 0) {
-      shared.over.complete(null);
+    if (!left.getAndSet(true) && shared.unfinalized.decrementAndGet() == 0) {
+      shared.allFinalized.complete(null);
     }
-    return shared.over;
+    return shared.allFinalized;
   }
 
   @Override

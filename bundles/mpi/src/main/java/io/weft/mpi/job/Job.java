@@ -23,7 +23,8 @@ public interface Job extends Closeable {
    * Joins the job that this process's variables describe, and waits for all of its ranks. A process
    * that no launcher started is a job of its own.
    *
-   * @param profile gives this rank's {@link Place#profile}, of at most 8 KiB, once it has a node
+   * @param profile gives this rank's {@link RankLocation#profile}, of at most 8 KiB, once it has a
+   *     node
    */
   static Job join(Function<Node, String> profile) throws IOException {
     return ProcessJob.join(System.getenv(), profile);
@@ -42,18 +43,18 @@ public interface Job extends Closeable {
   int rank();
 
   /** Returns where each rank is, in the order of their numbers. */
-  List<Place> places();
+  List<RankLocation> locations();
 
   /** Returns the number of ranks. */
   default int size() {
-    return places().size();
+    return locations().size();
   }
 
   /** Returns the variables that this rank was started with. */
   Map<String, String> environment();
 
   /** Completes, on any thread, when the job has failed. */
-  CompletableFuture<Failure> failure();
+  CompletableFuture<JobFailure> failure();
 
   /**
    * Ends every rank of the job. In a rank that has a process of its own it does not return.

@@ -67,7 +67,10 @@ record LauncherTask(String launcher, int index, int count, String job) {
     }
     return Optional.of(
         new LauncherTask(
-            launcher, Share.number(variables, index, 0), Share.number(variables, count, 0), ""));
+            launcher,
+            RankRange.number(variables, index, 0),
+            RankRange.number(variables, count, 0),
+            ""));
   }
 
   private LauncherTask named(String prefix, Map<String, String> variables, String... identifiers) {
@@ -100,8 +103,9 @@ record LauncherTask(String launcher, int index, int count, String job) {
                 step == null ? "0" : step,
                 variables.getOrDefault("SLURM_CLUSTER_NAME", "").hashCode() & 0xffff);
     int count =
-        Share.number(variables, "SLURM_STEP_NUM_TASKS", Share.number(variables, "SLURM_NTASKS", 1));
+        RankRange.number(
+            variables, "SLURM_STEP_NUM_TASKS", RankRange.number(variables, "SLURM_NTASKS", 1));
     return Optional.of(
-        new LauncherTask("Slurm", Share.number(variables, "SLURM_PROCID", 0), count, job));
+        new LauncherTask("Slurm", RankRange.number(variables, "SLURM_PROCID", 0), count, job));
   }
 }

@@ -28,71 +28,74 @@ final class ProcessJob implements Job {
   private static final int MAX_PROFILE_CHARS = 8192;
 
   /** Covers the last words and the shutdown hooks. */
-  private static final Duration END_TIME = Duration.ofSeconds(8);
+  private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(8);
 
-  private final Membership membership;
+  private final JobNode jobNode;
   private final JobAccess access;
-  private final Share share;
+  private final RankRange range;
   private final Listener listener;
-  private final Steward steward;
-  private final CompletableFuture<Failure> failure = new CompletableFuture<>();
+  private final JobCoordinator coordinator;
+  private final CompletableFuture<JobFailure> failure = new CompletableFuture<>();
   private final AtomicBoolean left = new AtomicBoolean();
 
-  private ProcessJob(Membership membership, JobAccess access, Share share) throws IOException {
+  private ProcessJob(JobNode jobNode, JobAccess access, RankRange range) throws IOException {
     this.access = access;
-    this.membership = membership;
-    this.share = share;
-    this.listener = access.listen(membership.node(), SERVICE);
-    Word.Hello hello = new Word.Hello(share, Share.ranksLedBy(membership.variables()), false);
-    this.steward = new Steward(membership.node(), access, hello, _ -> Optional.empty());
+    this.jobNode = jobNode;
+    this.range = range;
+    this.listener = access.listen(jobNode.node(), SERVICE);
+    JobMessage.Hello hello =
+        new JobMessage.Hello(range, RankRange.ranksLedBy(jobNode.variables()), false);
+    this.coordinator = new JobCoordinator(jobNode.node(), access, hello, _ -> Optional.empty());
   }
 
   static Job join(Map<String, String> variables, Function<Node, String> profile)
       throws IOException {
-    Share share = Share.of(variables);
-    Duration wait = Steward.patience(variables);
+    RankRange range = RankRange.of(variables);
+    Duration wait = JobCoordinator.joinTimeout(variables);
     JobAccess access = JobAccess.of(variables);
-    Membership membership = Membership.ofRank(variables, share);
+    JobNode jobNode = JobNode.ofRank(variables, range);
     try {
-      Node node = membership.node();
-      Place place = new Place(node.name(), LocalHostName.name(variables), profile.apply(node));
-      if (place.profile().length() > MAX_PROFILE_CHARS) {
+      Node node = jobNode.node();
+      RankLocation location =
+          new RankLocation(node.name(), LocalHostName.name(variables), profile.apply(node));
+      if (location.profile().length() > MAX_PROFILE_CHARS) {
         throw new ConfigException(
             "the collective algorithms and their tuning take %d characters; the limit is %d"
-                .formatted(place.profile().length(), MAX_PROFILE_CHARS));
+                .formatted(location.profile().length(), MAX_PROFILE_CHARS));
       }
-      ProcessJob job = new ProcessJob(membership, access, share);
-      job.meet(place, variables.getOrDefault(LAUNCHER, ""), wait);
+      ProcessJob job = new ProcessJob(jobNode, access, range);
+      job.awaitAllRanks(location, variables.getOrDefault(LAUNCHER, ""), wait);
       return job;
     } catch (IOException | RuntimeException e) {
-      Resources.closeQuietly(membership);
+      Resources.closeQuietly(jobNode);
       throw e;
     }
   }
 
-  private void meet(Place place, String launcher, Duration wait) throws IOException {
+  private void awaitAllRanks(RankLocation location, String launcher, Duration wait)
+      throws IOException {
     // Not a daemon, so that a main method which returns meanwhile cannot make the status 0.
     var _ =
-        steward.failure.thenAccept(
+        coordinator.failure.thenAccept(
             cause ->
                 Thread.ofPlatform()
                     .daemon(false)
                     .name("weft-job-exit")
                     .start(() -> exit(cause, launcher.isEmpty())));
-    steward.arrive(place, launcher, wait);
+    coordinator.startRank(location, launcher, wait);
     try {
-      steward.places.join();
+      coordinator.locations.join();
     } catch (CompletionException failed) {
       awaitExit();
     }
   }
 
-  private void exit(Failure cause, boolean tell) {
-    if (tell) {
+  private void exit(JobFailure cause, boolean print) {
+    if (print) {
       cause.message().lines().forEach(line -> System.err.println("weft: " + Text.printable(line)));
     }
-    steward.close();
-    Exit.soon(cause.status());
+    coordinator.close();
+    ProcessExit.haltAfterHooks(cause.status());
     // Late, so that ranks which only wait do not each print a trace.
     failure.completeOnTimeout(cause, 1, TimeUnit.SECONDS);
     System.exit(cause.status());
@@ -104,7 +107,7 @@ final class ProcessJob implements Job {
 
   @Override
   public Node node() {
-    return membership.node();
+    return jobNode.node();
   }
 
   @Override
@@ -119,29 +122,29 @@ final class ProcessJob implements Job {
 
   @Override
   public int rank() {
-    return share.first();
+    return range.first();
   }
 
   @Override
-  public List<Place> places() {
-    return steward.places.join();
+  public List<RankLocation> locations() {
+    return coordinator.locations.join();
   }
 
   @Override
   public Map<String, String> environment() {
-    return membership.variables();
+    return jobNode.variables();
   }
 
   @Override
-  public CompletableFuture<Failure> failure() {
+  public CompletableFuture<JobFailure> failure() {
     return failure;
   }
 
   @Override
   public void abort(int code, String reason) {
-    Failure cause = new Failure(code, "rank " + rank() + " " + reason);
-    steward.fail(cause);
-    if (steward.over.state() == Future.State.SUCCESS) {
+    JobFailure cause = new JobFailure(code, "rank " + rank() + " " + reason);
+    coordinator.fail(cause);
+    if (coordinator.allFinalized.state() == Future.State.SUCCESS) {
       exit(cause, true);
     }
     awaitExit();
@@ -150,32 +153,32 @@ final class ProcessJob implements Job {
   @Override
   public void lost(int rank, IOException cause) {
     if (!left.get()) {
-      steward.lost(rank, Text.reason(cause));
+      coordinator.lost(rank, Text.reason(cause));
     }
   }
 
   @Override
   public void awaitEndIfEnding() {
-    if (steward.isFailing() || ExitTasks.hasBegun()) {
-      Exit.pause(END_TIME);
+    if (coordinator.isFailing() || ExitTasks.hasBegun()) {
+      ProcessExit.sleepUninterruptibly(EXIT_TIMEOUT);
     }
   }
 
   @Override
   public CompletableFuture<Void> leave() {
     if (!left.getAndSet(true)) {
-      steward.report(new Word.Left(rank()));
+      coordinator.report(new JobMessage.Finalized(rank()));
     }
-    return steward.over;
+    return coordinator.allFinalized;
   }
 
   @Override
   public void close() throws IOException {
     if (!left.get()) {
-      steward.fail(new Failure(1, "rank " + rank() + " ended without calling MPI.Finalize"));
+      coordinator.fail(new JobFailure(1, "rank " + rank() + " ended without calling MPI.Finalize"));
     }
-    steward.close();
+    coordinator.close();
     listener.close();
-    membership.close();
+    jobNode.close();
   }
 }

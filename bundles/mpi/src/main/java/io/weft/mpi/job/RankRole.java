@@ -14,13 +14,14 @@ public final class RankRole implements ProcessNode.Role {
   public Optional<ProcessNode.Joiner> joiner(Map<String, String> variables) {
     // A task that has a name and no job may well be a server that knows nothing of MPI.
     boolean named =
-        variables.containsKey("WEFT_NAME") && variables.getOrDefault(Share.JOB, "").isEmpty();
+        variables.containsKey("WEFT_NAME") && variables.getOrDefault(RankRange.JOB, "").isEmpty();
     try {
-      if (variables.getOrDefault(Share.RANK, "").isEmpty() && (named || !Share.isTask(variables))) {
+      if (variables.getOrDefault(RankRange.RANK, "").isEmpty()
+          && (named || !RankRange.isTask(variables))) {
         return Optional.empty();
       }
-      String tag = RootSearch.rankTag(Share.of(variables));
-      return Optional.of(() -> Membership.joinAsRank(variables, tag));
+      String tag = RootSearch.rankTag(RankRange.of(variables));
+      return Optional.of(() -> JobNode.joinAsRank(variables, tag));
     } catch (ConfigException noJob) {
       // MPI.Init reports it, if the program is one of MPI.
       return Optional.empty();

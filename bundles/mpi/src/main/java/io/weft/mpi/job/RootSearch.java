@@ -21,27 +21,27 @@ import org.jspecify.annotations.Nullable;
 final class RootSearch {
   private final Node node;
   private final JobAccess access;
-  private final Share share;
+  private final RankRange range;
   private final Pattern names;
   private final BitSet seen;
-  private @Nullable IOException obstacle;
+  private @Nullable IOException lastError;
 
-  RootSearch(Node node, JobAccess access, Share share) {
+  RootSearch(Node node, JobAccess access, RankRange range) {
     this.access = access;
     this.node = node;
-    this.share = share;
-    this.names = Pattern.compile(Pattern.quote(share.job()) + "-(?:part)?(\\d{1,5})(?!\\d)");
-    this.seen = share.ranks();
+    this.range = range;
+    this.names = Pattern.compile(Pattern.quote(range.job()) + "-(?:part)?(\\d{1,5})(?!\\d)");
+    this.seen = range.ranks();
   }
 
   /** Returns what the name of a rank's node holds. */
-  static String rankTag(Share share) {
-    return share.job() + "-" + share.first();
+  static String rankTag(RankRange range) {
+    return range.job() + "-" + range.first();
   }
 
   /** Returns what the name of a launcher's node holds. */
-  static String partTag(Share share) {
-    return share.job() + "-part" + share.first();
+  static String partTag(RankRange range) {
+    return range.job() + "-part" + range.first();
   }
 
   /**
@@ -53,7 +53,7 @@ final class RootSearch {
     Deadline deadline = Deadline.after(wait);
     Backoff backoff = new Backoff(Duration.ofMillis(50), Duration.ofSeconds(1));
     while (true) {
-      Connection root = look();
+      Connection root = tryConnect();
       if (root != null) {
         return root;
       }
@@ -62,18 +62,18 @@ final class RootSearch {
       }
       backoff.pause(deadline);
     }
-    if (obstacle != null) {
+    if (lastError != null) {
       throw new IOException(
-          "cannot reach rank 0 of job " + share.job() + ": " + Text.reason(obstacle), obstacle);
+          "cannot reach rank 0 of job " + range.job() + ": " + Text.reason(lastError), lastError);
     }
     BitSet missing = (BitSet) seen.clone();
-    missing.flip(0, share.size());
+    missing.flip(0, range.size());
     missing.set(0);
-    throw new IOException(Roll.timedOut(share, missing, wait).message());
+    throw new IOException(RankTable.timedOut(range, missing, wait).message());
   }
 
-  private @Nullable Connection look() throws IOException {
-    obstacle = null;
+  private @Nullable Connection tryConnect() throws IOException {
+    lastError = null;
     List<String> candidates = new ArrayList<>();
     try {
       for (Member member : node.nodes()) {
@@ -83,25 +83,25 @@ final class RootSearch {
             candidates.add(
                 access.hasSuffix(node, member.name()) ? 0 : candidates.size(), member.name());
           }
-          if (rank < share.size()) {
+          if (rank < range.size()) {
             seen.set(rank);
           }
         }
       }
     } catch (IOException e) {
-      obstacle = e;
+      lastError = e;
     }
     for (String candidate : candidates) {
       try {
         return access.connect(
-            node, candidate, share.service(), ConnectOptions.DEFAULTS.withWait(Duration.ZERO));
+            node, candidate, range.service(), ConnectOptions.DEFAULTS.withWait(Duration.ZERO));
       } catch (ConnectFailedException e) {
         switch (e.reason()) {
           case NO_SUCH_NODE, NO_SUCH_SERVICE -> {}
-          case REFUSED, NO_PATH -> obstacle = e;
+          case REFUSED, NO_PATH -> lastError = e;
         }
       } catch (IOException e) {
-        obstacle = e;
+        lastError = e;
       }
     }
     return null;

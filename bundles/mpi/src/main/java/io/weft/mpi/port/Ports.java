@@ -65,7 +65,7 @@ public final class Ports implements Closeable {
   public byte[] accept(@Nullable String port, byte[] mine, Duration timeout) {
     Listener listener = listener(port);
     Deadline deadline = timeout.isZero() ? Deadline.NONE : Deadline.after(timeout);
-    return Errand.run(
+    return BlockingCall.run(
         engine,
         ErrorClass.PORT,
         "cannot accept on " + port,
@@ -82,7 +82,7 @@ public final class Ports implements Closeable {
               throw new IOException("it was closed", e);
             }
             try (caller) {
-              return new Handshake(caller).answer(mine);
+              return new PortHandshake(caller).accept(mine);
             } catch (IOException goneOrStranger) {
               // The next caller may do better.
             }
@@ -99,14 +99,14 @@ public final class Ports implements Closeable {
     }
     // A port exists before its name does, so waiting for one that is absent is of no use.
     ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO);
-    return Errand.run(
+    return BlockingCall.run(
         engine,
         ErrorClass.PORT,
         "cannot connect to " + port,
         () -> {
           try (Connection connection =
               engine.job().access().connect(node, parts[0], parts[1], now)) {
-            return new Handshake(connection).call(mine, timeout);
+            return new PortHandshake(connection).connect(mine, timeout);
           } catch (ConnectFailedException e) {
             throw e.reason() == ConnectFailedException.Reason.NO_SUCH_NODE
                 ? new IOException(

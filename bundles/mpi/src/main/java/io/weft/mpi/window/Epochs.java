@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Epochs {
   private final Context context;
-  private final Traffic traffic;
+  private final RmaProtocol protocol;
 
   // Guarded by the engine's lock.
   private boolean fenced;
@@ -28,9 +28,9 @@ public final class Epochs {
   /** The locks that their targets know of: those that were not taken unchecked. */
   private final BitSet granted = new BitSet();
 
-  Epochs(Context context, Traffic traffic) {
+  Epochs(Context context, RmaProtocol protocol) {
     this.context = context;
-    this.traffic = traffic;
+    this.protocol = protocol;
   }
 
   /** Completes the accesses of all ranks, given their barrier, and may allow further ones. */
@@ -41,7 +41,7 @@ public final class Epochs {
                 started == null && !posted && locked.isEmpty(),
                 "a lock, a start or a post has not been ended"));
     try {
-      guarded(traffic::flushAll);
+      guarded(protocol::flushAll);
     } finally {
       barrier.run();
       guarded(() -> fenced = opens);
@@ -55,7 +55,7 @@ public final class Epochs {
           expect(started == null && locked.isEmpty(), "a lock or a start has not been ended");
           started = targets;
           fenced = false;
-          targets.stream().forEach(target -> traffic.give(target, Order.Kind.START));
+          targets.stream().forEach(target -> protocol.send(target, RmaRequest.Kind.START));
         });
   }
 
@@ -67,8 +67,8 @@ public final class Epochs {
           expect(targets != null, "there is no start to complete");
           started = null;
           requireNonNull(targets).stream()
-              .forEach(target -> traffic.give(target, Order.Kind.COMPLETE));
-          traffic.flushAll();
+              .forEach(target -> protocol.send(target, RmaRequest.Kind.COMPLETE));
+          protocol.flushAll();
         });
   }
 
@@ -78,7 +78,7 @@ public final class Epochs {
         () -> {
           expect(!posted, "the last post has not been waited for");
           posted = true;
-          traffic.doors.invite(origins);
+          protocol.locks.post(origins);
           context.engine().wake();
         });
   }
@@ -90,9 +90,9 @@ public final class Epochs {
         () -> {
           expect(posted, "there is no post to end");
           if (wait) {
-            context.engine().await(traffic.doors::haveAllCompleted);
+            context.engine().await(protocol.locks::haveAllCompleted);
           }
-          posted = !context.engine().test(traffic.doors::haveAllCompleted);
+          posted = !context.engine().test(protocol.locks::haveAllCompleted);
           return !posted;
         });
   }
@@ -108,8 +108,9 @@ public final class Epochs {
           fenced = false;
           if (!unchecked) {
             granted.set(target);
-            traffic.give(target, exclusive ? Order.Kind.LOCK_EXCLUSIVE : Order.Kind.LOCK_SHARED);
-            traffic.flush(List.of(target));
+            protocol.send(
+                target, exclusive ? RmaRequest.Kind.LOCK_EXCLUSIVE : RmaRequest.Kind.LOCK_SHARED);
+            protocol.flush(List.of(target));
           }
         });
   }
@@ -133,7 +134,7 @@ public final class Epochs {
           expectLocked(target);
           expect(!lockedAll, "only unlockAll ends a lockAll");
           release(target);
-          traffic.flush(List.of(target));
+          protocol.flush(List.of(target));
         });
   }
 
@@ -146,7 +147,7 @@ public final class Epochs {
           for (int target = 0; target < context.local().size(); target++) {
             release(target);
           }
-          traffic.flushAll();
+          protocol.flushAll();
         });
   }
 
@@ -154,7 +155,7 @@ public final class Epochs {
     locked.clear(target);
     if (granted.get(target)) {
       granted.clear(target);
-      traffic.give(target, Order.Kind.UNLOCK);
+      protocol.send(target, RmaRequest.Kind.UNLOCK);
     }
   }
 
@@ -163,7 +164,7 @@ public final class Epochs {
     guarded(
         () -> {
           expectLocked(target);
-          traffic.flush(List.of(target));
+          protocol.flush(List.of(target));
         });
   }
 
@@ -172,7 +173,7 @@ public final class Epochs {
     guarded(
         () -> {
           expect(!locked.isEmpty(), "no rank is locked");
-          traffic.flushAll();
+          protocol.flushAll();
         });
   }
 

@@ -1,7 +1,7 @@
 package io.weft.mpi.window;
 
 import io.weft.mpi.data.Buffers;
-import io.weft.mpi.data.Element;
+import io.weft.mpi.data.ElementType;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.data.Operator;
@@ -31,19 +31,19 @@ public final class Window {
 
   private final Context context;
   private final List<Extent> extents;
-  private final Traffic traffic;
+  private final RmaProtocol protocol;
   private final Epochs epochs;
 
   /** Starts to serve the other ranks, on a context of its own. */
   public Window(Context context, List<Extent> extents, @Nullable MemorySegment memory) {
     this.context = context;
     this.extents = extents;
-    traffic = new Traffic(context);
-    epochs = new Epochs(context, traffic);
+    protocol = new RmaProtocol(context);
+    epochs = new Epochs(context, protocol);
     if (memory != null) {
-      traffic.memory.attach(memory);
+      protocol.memory.attach(memory);
     }
-    context.engine().start(traffic);
+    context.engine().start(protocol);
   }
 
   /** Returns its synchronisation. */
@@ -53,80 +53,86 @@ public final class Window {
 
   /** Exposes more memory, at the lowest address where it fits. */
   public void attach(MemorySegment memory) {
-    epochs.guarded(() -> traffic.memory.attach(memory));
+    epochs.guarded(() -> protocol.memory.attach(memory));
   }
 
   /** Returns the address of the attached memory that starts there. */
   public long addressOf(MemorySegment start) {
-    return Epochs.under(context, () -> traffic.memory.addressOf(start));
+    return Epochs.under(context, () -> protocol.memory.addressOf(start));
   }
 
   /** Ends an {@link #attach}. */
   public void detach(MemorySegment start) {
-    epochs.guarded(() -> traffic.memory.detach(start));
+    epochs.guarded(() -> protocol.memory.detach(start));
   }
 
   /** Writes to a target. */
-  public Task put(Local from, Remote to) {
+  public Task put(OriginBuffer from, TargetBuffer to) {
     long bytes = fitting(from.bytesToRead(), to.bytes());
-    return give(to, Order.of(Order.Kind.PUT, runs(to, bytes)), from.packed(), Local.NONE);
+    return send(
+        to, RmaRequest.of(RmaRequest.Kind.PUT, runs(to, bytes)), from.packed(), OriginBuffer.NONE);
   }
 
   /** Reads from a target. */
-  public Task get(Local to, Remote from) {
+  public Task get(OriginBuffer to, TargetBuffer from) {
     long bytes = fitting(from.bytes(), to.roomToWrite());
-    return give(from, Order.of(Order.Kind.GET, runs(from, bytes)), Buffers.NOTHING, to);
+    return send(from, RmaRequest.of(RmaRequest.Kind.GET, runs(from, bytes)), Buffers.NOTHING, to);
   }
 
   /** Combines items with a target's, and fetches what those were if there is a {@code result}. */
-  public Task accumulate(Local from, @Nullable Local result, Remote to, Operator operator) {
-    Element element = elementOf(to.type());
+  public Task accumulate(
+      OriginBuffer from, @Nullable OriginBuffer result, TargetBuffer to, Operator operator) {
+    ElementType element = elementOf(to.type());
     operator.on(element);
     if (operator == Operator.NO_OP) {
       if (result == null) {
         throw new Fault(ErrorClass.OP, "MPI.NO_OP is only for the calls that fetch");
       }
       long bytes = fitting(to.bytes(), alike(result, element).roomToWrite());
-      return give(to, Order.of(Order.Kind.FETCH, runs(to, bytes)), Buffers.NOTHING, result);
+      return send(
+          to, RmaRequest.of(RmaRequest.Kind.FETCH, runs(to, bytes)), Buffers.NOTHING, result);
     }
     long bytes = fitting(alike(from, element).bytesToRead(), to.bytes());
     if (result != null) {
       fitting(bytes, alike(result, element).roomToWrite());
     }
-    Order.Kind kind = result == null ? Order.Kind.ACCUMULATE : Order.Kind.FETCH_AND_ACCUMULATE;
-    return give(
+    RmaRequest.Kind kind =
+        result == null ? RmaRequest.Kind.ACCUMULATE : RmaRequest.Kind.FETCH_AND_ACCUMULATE;
+    return send(
         to,
-        new Order(kind, operator, element, runs(to, bytes)),
+        new RmaRequest(kind, operator, element, runs(to, bytes)),
         from.packed(),
-        result == null ? Local.NONE : result);
+        result == null ? OriginBuffer.NONE : result);
   }
 
   /** Replaces one item if it has the expected bytes, and fetches what it was. */
-  public Task compareAndSwap(Local value, Local expected, Local result, Remote at) {
+  public Task compareAndSwap(
+      OriginBuffer value, OriginBuffer expected, OriginBuffer result, TargetBuffer at) {
     long bytes = result.roomToWrite();
     MemorySegment both = Buffers.allocate(2 * bytes);
     both.copyFrom(value.packed()).asSlice(bytes).copyFrom(expected.packed());
-    return give(at, Order.of(Order.Kind.COMPARE_AND_SWAP, runs(at, bytes)), both, result);
+    return send(at, RmaRequest.of(RmaRequest.Kind.COMPARE_AND_SWAP, runs(at, bytes)), both, result);
   }
 
   /** Stops serving, after the ranks' last fence. */
   public void close() {
-    epochs.guarded(traffic::close);
+    epochs.guarded(protocol::close);
   }
 
-  private Task give(Remote remote, Order order, MemorySegment operand, Local result) {
-    return Epochs.under(context, () -> traffic.give(remote.rank(), order, operand, result));
+  private Task send(
+      TargetBuffer remote, RmaRequest request, MemorySegment operand, OriginBuffer result) {
+    return Epochs.under(context, () -> protocol.send(remote.rank(), request, operand, result));
   }
 
   /** Checks an access, and returns the places of its first bytes. */
-  private Runs runs(Remote remote, long bytes) {
+  private AddressRuns runs(TargetBuffer remote, long bytes) {
     epochs.guarded(() -> epochs.checkAccess(remote.rank()));
     if (remote.displacement() < 0) {
       throw new Fault(
           ErrorClass.DISP, "the displacement " + remote.displacement() + " is negative");
     }
     if (bytes == 0) {
-      return Runs.NONE;
+      return AddressRuns.NONE;
     }
     Extent extent = extents.get(remote.rank());
     TypeMap type = remote.type();
@@ -141,7 +147,7 @@ public final class Window {
             "the access needs bytes %d to %d, but the window of rank %d has %d"
                 .formatted(start, end, remote.rank(), extent.bytes()));
       }
-      return Runs.of(address, type, bytes);
+      return AddressRuns.of(address, type, bytes);
     } catch (ArithmeticException e) {
       throw new Fault(ErrorClass.RMA_RANGE, "the access spans more than 2^63 bytes", e);
     }
@@ -155,15 +161,15 @@ public final class Window {
     return bytes;
   }
 
-  private static Element elementOf(TypeMap type) {
-    Element element = type.size() == 0 ? Element.INT : type.element();
+  private static ElementType elementOf(TypeMap type) {
+    ElementType element = type.size() == 0 ? ElementType.INT : type.element();
     if (element == null) {
       throw new Fault(ErrorClass.TYPE, "cannot accumulate a datatype that mixes elements");
     }
     return element;
   }
 
-  private static Local alike(Local local, Element element) {
+  private static OriginBuffer alike(OriginBuffer local, ElementType element) {
     if (local.type().size() > 0 && elementOf(local.type()) != element) {
       throw new Fault(
           ErrorClass.TYPE,

@@ -34,13 +34,16 @@ class SelectionTest {
     }
   }
 
-  private static Algorithms process(String tune, Algorithm... plugins) throws ConfigException {
-    return new Algorithms(List.of(plugins), Tune.parseAll("WEFT_COLL_TUNE", tune));
+  private static AlgorithmRegistry process(String tune, Algorithm... plugins)
+      throws ConfigException {
+    return new AlgorithmRegistry(List.of(plugins), TuningRule.parseAll("WEFT_COLL_TUNE", tune));
   }
 
-  private static String winner(Selector selector, Collective collective, long bytes, int ranks) {
+  private static String winner(
+      AlgorithmSelector selector, Collective collective, long bytes, int ranks) {
     return selector
-        .choose(new Situation(collective, bytes, ranks, Situation.facts(1, 1, true)))
+        .choose(
+            new SelectionCriteria(collective, bytes, ranks, SelectionCriteria.facts(1, 1, true)))
         .name();
   }
 
@@ -72,13 +75,15 @@ class SelectionTest {
       })
   void theHighestScoreWins(
       String tune, Collective collective, long bytes, int ranks, String expected) throws Exception {
-    assertEquals(expected, winner(process(tune, EXAMPLE).alone(), collective, bytes, ranks));
+    assertEquals(
+        expected, winner(process(tune, EXAMPLE).localSelector(), collective, bytes, ranks));
   }
 
   @Test
   void tuningNeverGivesAnOrderedReductionToAnAlgorithmThatReorders() throws Exception {
-    Situation ordered = new Situation(ALLREDUCE, 1 << 20, 4, Situation.facts(1, 1, false));
-    List<Selector.Standing> standings = process("@ring").alone().rank(ordered);
+    SelectionCriteria ordered =
+        new SelectionCriteria(ALLREDUCE, 1 << 20, 4, SelectionCriteria.facts(1, 1, false));
+    List<AlgorithmSelector.Candidate> standings = process("@ring").localSelector().rank(ordered);
 
     assertEquals("recursive-doubling", standings.getFirst().algorithm().name());
     assertMentions("offered only for commutative operations", standings.getLast().why());
@@ -100,7 +105,8 @@ class SelectionTest {
         "bcast::@ring        | bad field"
       })
   void aTypoIsAnErrorThatSaysWhatIsValid(String tune, String advice) {
-    String message = assertThrows(ConfigException.class, () -> process(tune).alone()).getMessage();
+    String message =
+        assertThrows(ConfigException.class, () -> process(tune).localSelector()).getMessage();
     assertMentions("WEFT_COLL_TUNE: in \"" + tune + "\"", message);
     assertMentions(advice, message);
   }
@@ -119,8 +125,8 @@ class SelectionTest {
               "",
               random.ints(1 + random.nextInt(5), 0, parts.size()).mapToObj(parts::get).toList());
       try {
-        Algorithms process = process(text);
-        Selector here = process.alone();
+        AlgorithmRegistry process = process(text);
+        AlgorithmSelector here = process.localSelector();
         assertEquals(
             winner(here, BCAST, 8, 2),
             winner(process.among(List.of(process.profile())), BCAST, 8, 2));
@@ -134,8 +140,8 @@ class SelectionTest {
 
   @Test
   void aPlugInServesOnlyWhereEveryRankHasTheSameOne() throws Exception {
-    Algorithms has = process("bcast:@example", EXAMPLE);
-    for (Algorithms other :
+    AlgorithmRegistry has = process("bcast:@example", EXAMPLE);
+    for (AlgorithmRegistry other :
         List.of(
             process("bcast:@example"),
             process("", new Fake("example", 2, 1, 99)),
@@ -151,10 +157,10 @@ class SelectionTest {
 
   @Test
   void everyRanksTuningCountsAndTheLowestRankWinsADispute() throws Exception {
-    List<Algorithms> ranks =
+    List<AlgorithmRegistry> ranks =
         List.of(process(""), process("bcast:@ring"), process("bcast:@direct#allreduce:@tree"));
-    List<String> job = ranks.stream().map(Algorithms::profile).toList();
-    for (Algorithms rank : ranks) {
+    List<String> job = ranks.stream().map(AlgorithmRegistry::profile).toList();
+    for (AlgorithmRegistry rank : ranks) {
       assertEquals("ring", winner(rank.among(job), BCAST, 8, 3));
       assertEquals("tree", winner(rank.among(job), ALLREDUCE, 8, 3));
     }
@@ -162,7 +168,7 @@ class SelectionTest {
 
   @Test
   void oneRanksTypoIsReportedByAll() throws Exception {
-    Algorithms innocent = process("");
+    AlgorithmRegistry innocent = process("");
     List<String> job = List.of(innocent.profile(), process("@rign").profile());
 
     assertMentions(
@@ -172,7 +178,7 @@ class SelectionTest {
 
   @Test
   void ranksWhoseBuiltInAlgorithmsDifferAreRefused() throws Exception {
-    Algorithms process = process("");
+    AlgorithmRegistry process = process("");
     List<String> job = List.of(process.profile(), "99\nnovelty\tx");
 
     assertMentions(
@@ -182,7 +188,7 @@ class SelectionTest {
 
   @Test
   void aBadPlugInIsLeftOutWithItsReason() throws Exception {
-    Algorithms process =
+    AlgorithmRegistry process =
         process(
             "bcast:@future",
             new Fake("future", 1, 2, 99),
@@ -190,7 +196,7 @@ class SelectionTest {
             new Fake("A b", 1, 1, 99),
             new Fake("zero", 1, 1, 0));
 
-    String message = assertThrows(ConfigException.class, process::alone).getMessage();
+    String message = assertThrows(ConfigException.class, process::localSelector).getMessage();
     for (String reason :
         List.of(
             "unknown algorithm \"future\"",
@@ -210,13 +216,13 @@ class SelectionTest {
         "example failed to plan a bcast: out of order",
         assertThrows(
                 IllegalArgumentException.class,
-                () -> Installed.of(EXAMPLE).plan(call, new Planner(1, call)))
+                () -> PluginAlgorithm.of(EXAMPLE).plan(call, new Planner(1, call)))
             .getMessage());
   }
 
   @Test
   void turningEveryAlgorithmOffIsAnError() throws Exception {
-    Selector selector = process("gatherv:0:@direct").alone();
+    AlgorithmSelector selector = process("gatherv:0:@direct").localSelector();
 
     assertMentions(
         "gatherv:0:@direct",
@@ -226,10 +232,11 @@ class SelectionTest {
 
   @Test
   void theTableHasARowWhereverAStandingChanges() throws Exception {
-    List<Selector.Row> rows =
+    List<AlgorithmSelector.Row> rows =
         process("allreduce:0-4k:[3-inf]:@ring")
-            .alone()
-            .table(ALLREDUCE, new Range(1, Long.MAX_VALUE), Situation.facts(1, 1, true));
+            .localSelector()
+            .table(
+                ALLREDUCE, new SizeRange(1, Long.MAX_VALUE), SelectionCriteria.facts(1, 1, true));
 
     assertEquals(
         List.of(
@@ -245,7 +252,7 @@ class SelectionTest {
                         + " "
                         + row.bytes()
                         + " "
-                        + row.standings().getFirst().algorithm().name())
+                        + row.candidates().getFirst().algorithm().name())
             .toList());
   }
 }

@@ -3,8 +3,8 @@ package io.weft.mpi.coll;
 import static java.util.Objects.requireNonNull;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import io.weft.mpi.coll.Plan.Kind;
-import io.weft.mpi.coll.Plan.Step;
+import io.weft.mpi.coll.StepPlan.Kind;
+import io.weft.mpi.coll.StepPlan.Step;
 import io.weft.mpi.spi.Algorithm;
 import io.weft.mpi.spi.Call;
 import io.weft.mpi.spi.Region;
@@ -36,13 +36,13 @@ final class Simulation {
   private final LongBinaryOperator operation;
 
   private static final class Rank {
-    final Plan plan;
+    final StepPlan plan;
     final Map<Region.Area, ByteBuffer> memory = new EnumMap<>(Region.Area.class);
     final Set<Integer> ended = new HashSet<>();
     final List<Step> running = new ArrayList<>();
     int next;
 
-    Rank(Plan plan) {
+    Rank(StepPlan plan) {
       this.plan = plan;
     }
 

@@ -8,7 +8,7 @@ import io.weft.mpi.spi.Schedule;
 import java.util.List;
 
 /** {@code tree}: up and down a binomial tree, in log n rounds and with the fewest messages. */
-final class Binomial extends BuiltIn {
+final class Binomial extends BuiltInAlgorithm {
   Binomial() {
     super(
         "tree",
@@ -22,7 +22,7 @@ final class Binomial extends BuiltIn {
 
   @Override
   public void plan(Call call, Schedule schedule) {
-    Tree tree = Tree.binomial(call.size(), Team.of(call).ranks(), call.root());
+    RankTree tree = RankTree.binomial(call.size(), Participants.of(call).ranks(), call.root());
     new TreeSteps(tree, call.rank(), schedule).plan(call);
   }
 }

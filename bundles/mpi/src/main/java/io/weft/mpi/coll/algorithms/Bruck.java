@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.function.IntFunction;
 
 /** {@code bruck}: log n rounds for any n, with partners 1, 2, 4 and so on ranks away. */
-final class Bruck extends BuiltIn {
+final class Bruck extends BuiltInAlgorithm {
   Bruck() {
     super(
         "bruck",
@@ -24,7 +24,7 @@ final class Bruck extends BuiltIn {
 
   @Override
   public void plan(Call call, Schedule schedule) {
-    Team team = Team.of(call);
+    Participants team = Participants.of(call);
     switch (call.collective()) {
       case BARRIER -> barrier(schedule, team);
       case ALLGATHER, ALLGATHERV -> {
@@ -36,7 +36,7 @@ final class Bruck extends BuiltIn {
     }
   }
 
-  static void barrier(Schedule schedule, Team team) {
+  static void barrier(Schedule schedule, Participants team) {
     for (int distance = 1; distance < team.size(); distance *= 2) {
       schedule.send(team.rank(distance), Blocks.EMPTY);
       schedule.receive(team.rank(-distance), Blocks.EMPTY);
@@ -45,7 +45,8 @@ final class Bruck extends BuiltIn {
   }
 
   /** Brings every member's blocks to every other member, once. */
-  static void allgather(Schedule schedule, Team team, IntFunction<List<Region>> blocksOfRank) {
+  static void allgather(
+      Schedule schedule, Participants team, IntFunction<List<Region>> blocksOfRank) {
     for (int distance = 1; distance < team.size(); distance *= 2) {
       List<Region> ours = new ArrayList<>();
       List<Region> theirs = new ArrayList<>();
@@ -59,7 +60,7 @@ final class Bruck extends BuiltIn {
   }
 
   /** A block that must go i ranks on hops once for each bit of i, and rests where it will end. */
-  private static void alltoall(Call call, Schedule schedule, Team team) {
+  private static void alltoall(Call call, Schedule schedule, Participants team) {
     schedule.copy(call.inputs().get(call.rank()), call.outputs().get(call.rank()));
     for (int bit = 1; bit < team.size(); bit *= 2) {
       List<Region> leaving = new ArrayList<>();

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.function.IntFunction;
 
 /** {@code direct}: each block goes straight to the rank that needs it. */
-final class Direct extends BuiltIn {
+final class Direct extends BuiltInAlgorithm {
   /** How many partners a rank exchanges with at once. */
   private static final int WINDOW = 32;
 
@@ -46,7 +46,7 @@ final class Direct extends BuiltIn {
       schedule.receive(call.root(), call.output());
       return;
     }
-    Team team = Team.of(call);
+    Participants team = Participants.of(call);
     for (int distance = 1; distance < team.size(); distance++) {
       schedule.send(team.rank(distance), blocks.apply(team.rank(distance)));
     }
@@ -58,7 +58,7 @@ final class Direct extends BuiltIn {
       schedule.send(call.root(), call.input());
       return;
     }
-    Team team = Team.of(call);
+    Participants team = Participants.of(call);
     for (int distance = 1; distance < team.size(); distance++) {
       schedule.receive(team.rank(distance), call.outputs().get(team.rank(distance)));
     }
@@ -67,7 +67,7 @@ final class Direct extends BuiltIn {
 
   private static void exchange(
       Call call, Schedule schedule, IntFunction<Region> inputs, List<Region> outputs) {
-    Team team = Team.of(call);
+    Participants team = Participants.of(call);
     for (int distance = 1; distance < team.size(); distance++) {
       schedule.send(team.rank(distance), inputs.apply(team.rank(distance)));
       schedule.receive(team.rank(-distance), outputs.get(team.rank(-distance)));

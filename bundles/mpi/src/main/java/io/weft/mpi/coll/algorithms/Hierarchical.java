@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
  * {@code hierarchical}: one rank speaks for each host and one for each site, so that no byte enters
  * either twice. In an operation without a root, the leaders of the widest level work as equals.
  */
-final class Hierarchical extends BuiltIn {
+final class Hierarchical extends BuiltInAlgorithm {
   /** From this size on, a ring among the leaders beats recursive doubling. */
   private static final long RING_BYTES = 512 * KIB;
 
@@ -62,13 +62,14 @@ final class Hierarchical extends BuiltIn {
   }
 
   private static void throughRoot(Call call, Schedule schedule) {
-    new TreeSteps(Tree.byPlace(call.placement(), call.root()), call.rank(), schedule).plan(call);
+    new TreeSteps(RankTree.byPlace(call.placement(), call.root()), call.rank(), schedule)
+        .plan(call);
   }
 
   private void amongLeaders(Call call, Schedule schedule) {
-    Tree places = Tree.forEachPlace(call.placement());
+    RankTree places = RankTree.forEachPlace(call.placement());
     TreeSteps local = new TreeSteps(places, call.rank(), schedule);
-    Team leaders = Team.of(places.roots(), call);
+    Participants leaders = Participants.of(places.roots(), call);
     switch (call.collective()) {
       case BARRIER -> {
         local.arrive();
@@ -91,8 +92,9 @@ final class Hierarchical extends BuiltIn {
     }
   }
 
-  private static void allreduce(Call call, Schedule schedule, TreeSteps local, Team leaders) {
-    List<Integer> placeOf = Tree.widest(call.placement());
+  private static void allreduce(
+      Call call, Schedule schedule, TreeSteps local, Participants leaders) {
+    List<Integer> placeOf = RankTree.widest(call.placement());
     if (!call.commutative() && !placeOf.equals(placeOf.stream().sorted().toList())) {
       // The places take turns in the order of the ranks, so none can combine its own operands.
       throughRoot(call, schedule);
@@ -110,7 +112,8 @@ final class Hierarchical extends BuiltIn {
   }
 
   /** Each leader collects its ranks' rows, and sends one message to each other leader. */
-  private static void alltoall(Call call, Schedule schedule, Tree places, Team leaders) {
+  private static void alltoall(
+      Call call, Schedule schedule, RankTree places, Participants leaders) {
     TreeSteps local = new TreeSteps(places, call.rank(), schedule);
     IntFunction<Region> sent = local.slots(Blocks.room(schedule, call.inputs()));
     IntFunction<Region> received = local.slots(Blocks.room(schedule, call.outputs()));
@@ -141,13 +144,13 @@ final class Hierarchical extends BuiltIn {
 
   /** Each run of consecutive ranks in one place scans alone, and one total passes to the next. */
   private static void scan(Call call, Schedule schedule) {
-    List<Integer> placeOf = Tree.widest(call.placement());
+    List<Integer> placeOf = RankTree.widest(call.placement());
     int first = endOfRun(placeOf, call.rank(), -1);
     int last = endOfRun(placeOf, call.rank(), 1);
-    Team run = Team.of(IntStream.rangeClosed(first, last).boxed().toList(), call);
-    Prefix prefix = new Prefix(call, schedule);
+    Participants run = Participants.of(IntStream.rangeClosed(first, last).boxed().toList(), call);
+    PartialScan prefix = new PartialScan(call, schedule);
     RecursiveDoubling.scan(run, prefix);
-    Tree tree = Tree.binomial(call.size(), run.ranks(), last);
+    RankTree tree = RankTree.binomial(call.size(), run.ranks(), last);
     if (first > 0) {
       Region before = prefix.receive(call.rank() == last ? first - 1 : tree.parent(call.rank()));
       tree.children(call.rank()).forEach(child -> schedule.send(child, before));

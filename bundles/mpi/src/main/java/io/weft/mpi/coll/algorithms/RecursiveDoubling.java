@@ -9,7 +9,7 @@ import io.weft.mpi.spi.Schedule;
 import java.util.List;
 
 /** {@code recursive-doubling}: in each of log n rounds, pairs swap all that they have so far. */
-final class RecursiveDoubling extends BuiltIn {
+final class RecursiveDoubling extends BuiltInAlgorithm {
   RecursiveDoubling() {
     super(
         "recursive-doubling",
@@ -21,7 +21,7 @@ final class RecursiveDoubling extends BuiltIn {
 
   @Override
   public void plan(Call call, Schedule schedule) {
-    Team team = Team.of(call);
+    Participants team = Participants.of(call);
     switch (call.collective()) {
       case BARRIER -> new Rounds(team).run(new Signals(schedule));
       case ALLGATHER, ALLGATHERV -> {
@@ -29,18 +29,19 @@ final class RecursiveDoubling extends BuiltIn {
         new Rounds(team).run(new Gathering(schedule, call.outputs()));
       }
       case ALLREDUCE -> allreduce(call, schedule, team, call.input());
-      case SCAN, EXSCAN -> scan(team, new Prefix(call, schedule));
+      case SCAN, EXSCAN -> scan(team, new PartialScan(call, schedule));
       default -> throw notOffered(call);
     }
   }
 
   /** Combines the members' operands in their order, into each one's output. */
-  static void allreduce(Call call, Schedule schedule, Team team, Region own) {
-    Partial partial = new Partial(schedule, call.commutative(), own, call.output());
+  static void allreduce(Call call, Schedule schedule, Participants team, Region own) {
+    PartialReduction partial =
+        new PartialReduction(schedule, call.commutative(), own, call.output());
     new Rounds(team).run(new Reducing(schedule, partial, call));
   }
 
-  static void scan(Team team, Prefix prefix) {
+  static void scan(Participants team, PartialScan prefix) {
     for (int distance = 1; distance < team.size(); distance *= 2) {
       if (team.me() + distance < team.size()) {
         prefix.send(team.rank(distance));
@@ -52,7 +53,7 @@ final class RecursiveDoubling extends BuiltIn {
   }
 
   /** What is swapped. {@code from} and {@code to} bound the members whose share a message holds. */
-  private interface Shares {
+  private interface Exchange {
     void send(int rank, int from, int to);
 
     void receive(int rank, int from, int to);
@@ -68,42 +69,42 @@ final class RecursiveDoubling extends BuiltIn {
    * The rounds are among a power of two of seats. Each of the first seats stands for two members,
    * of which the second hands its share to the first and waits for the result.
    */
-  private record Rounds(Team team) {
-    void run(Shares shares) {
+  private record Rounds(Participants team) {
+    void run(Exchange exchange) {
       int me = team.me();
       boolean paired = me < 2 * pairs();
       if (paired && me % 2 == 1) {
-        shares.send(team.rank(-1), me, me + 1);
-        shares.receiveResult(team.rank(-1), team.size());
+        exchange.send(team.rank(-1), me, me + 1);
+        exchange.receiveResult(team.rank(-1), team.size());
         return;
       }
       if (paired) {
-        shares.receive(team.rank(1), me + 1, me + 2);
+        exchange.receive(team.rank(1), me + 1, me + 2);
       }
-      int seat = paired ? me / 2 : me - pairs();
+      int virtualRank = paired ? me / 2 : me - pairs();
       for (int width = 1; width < team.size() - pairs(); width *= 2) {
-        int partner = team.ranks().get(member(seat ^ width));
-        int ours = seat & -width;
+        int partner = team.ranks().get(member(virtualRank ^ width));
+        int ours = virtualRank & -width;
         int theirs = ours ^ width;
-        shares.send(partner, member(ours), member(ours + width));
-        shares.receive(partner, member(theirs), member(theirs + width));
+        exchange.send(partner, member(ours), member(ours + width));
+        exchange.receive(partner, member(theirs), member(theirs + width));
       }
       if (paired) {
-        shares.send(team.rank(1), 0, team.size());
+        exchange.send(team.rank(1), 0, team.size());
       }
-      shares.finish();
+      exchange.finish();
     }
 
     private int pairs() {
       return team.size() - Integer.highestOneBit(team.size());
     }
 
-    private int member(int seat) {
-      return seat + Math.min(seat, pairs());
+    private int member(int virtualRank) {
+      return virtualRank + Math.min(virtualRank, pairs());
     }
   }
 
-  private record Signals(Schedule schedule) implements Shares {
+  private record Signals(Schedule schedule) implements Exchange {
     @Override
     public void send(int rank, int from, int to) {
       schedule.send(rank, Blocks.EMPTY);
@@ -116,7 +117,7 @@ final class RecursiveDoubling extends BuiltIn {
     }
   }
 
-  private record Gathering(Schedule schedule, List<Region> blocks) implements Shares {
+  private record Gathering(Schedule schedule, List<Region> blocks) implements Exchange {
     @Override
     public void send(int rank, int from, int to) {
       Blocks.send(schedule, rank, blocks.subList(from, to));
@@ -128,7 +129,8 @@ final class RecursiveDoubling extends BuiltIn {
     }
   }
 
-  private record Reducing(Schedule schedule, Partial partial, Call call) implements Shares {
+  private record Reducing(Schedule schedule, PartialReduction partial, Call call)
+      implements Exchange {
     @Override
     public void send(int rank, int from, int to) {
       schedule.send(rank, partial.value());

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** {@code ring}: each rank talks only to its neighbours. Many rounds, but the fewest bytes. */
-final class Ring extends BuiltIn {
+final class Ring extends BuiltInAlgorithm {
   Ring() {
     super(
         "ring",
@@ -27,29 +27,29 @@ final class Ring extends BuiltIn {
 
   @Override
   public void plan(Call call, Schedule schedule) {
-    Team team = Team.of(call);
+    Participants team = Participants.of(call);
     switch (call.collective()) {
       case BCAST ->
-          new TreeSteps(Tree.chain(call.size(), call.root()), call.rank(), schedule).plan(call);
+          new TreeSteps(RankTree.chain(call.size(), call.root()), call.rank(), schedule).plan(call);
       case ALLGATHER, ALLGATHERV -> {
         schedule.copy(call.input(), call.outputs().get(call.rank()));
         allgather(schedule, team, call.outputs());
       }
       case ALLREDUCE -> allreduce(call, schedule, team, call.input());
       case REDUCE_SCATTER -> reduceScatter(call, schedule, team);
-      case SCAN, EXSCAN -> scan(team, new Prefix(call, schedule));
+      case SCAN, EXSCAN -> scan(team, new PartialScan(call, schedule));
       default -> throw notOffered(call);
     }
   }
 
   /** Combines the members' operands in any order, into each one's output. */
-  static void allreduce(Call call, Schedule schedule, Team team, Region own) {
+  static void allreduce(Call call, Schedule schedule, Participants team, Region own) {
     List<Region> sums = Blocks.cut(call.output(), team.size(), call.unit());
     reduceScatter(schedule, team, Blocks.cut(own, team.size(), call.unit()), sums);
     allgather(schedule, team, sums);
   }
 
-  private static void reduceScatter(Call call, Schedule schedule, Team team) {
+  private static void reduceScatter(Call call, Schedule schedule, Participants team) {
     // Three places take turns: one is being sent, one received, and one may still be leaving.
     List<Region> places =
         Stream.generate(() -> longest(schedule, call.inputs()))
@@ -65,7 +65,7 @@ final class Ring extends BuiltIn {
 
   /** Leaves the full sum of each member's block in that member's {@code sums}. */
   private static void reduceScatter(
-      Schedule schedule, Team team, List<Region> operands, List<Region> sums) {
+      Schedule schedule, Participants team, List<Region> operands, List<Region> sums) {
     if (team.size() == 1) {
       schedule.copy(operands.getFirst(), sums.getFirst());
     }
@@ -88,14 +88,14 @@ final class Ring extends BuiltIn {
     return schedule.scratch(blocks.stream().mapToLong(Region::length).max().orElse(0));
   }
 
-  private static void allgather(Schedule schedule, Team team, List<Region> blocks) {
+  private static void allgather(Schedule schedule, Participants team, List<Region> blocks) {
     for (int round = 0; round < team.size() - 1; round++) {
       schedule.send(team.rank(1), blocks.get(team.index(-round)));
       schedule.receive(team.rank(-1), blocks.get(team.index(-round - 1)));
     }
   }
 
-  private static void scan(Team team, Prefix prefix) {
+  private static void scan(Participants team, PartialScan prefix) {
     if (team.me() > 0) {
       prefix.receive(team.rank(-1));
     }

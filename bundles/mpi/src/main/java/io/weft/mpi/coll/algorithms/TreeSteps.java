@@ -22,12 +22,12 @@ final class TreeSteps {
 
   private static final int MAX_PIECES = 64;
 
-  private final Tree tree;
+  private final RankTree tree;
   private final Schedule schedule;
   private final int me;
   private final int parent;
 
-  TreeSteps(Tree tree, int me, Schedule schedule) {
+  TreeSteps(RankTree tree, int me, Schedule schedule) {
     this.tree = tree;
     this.schedule = schedule;
     this.me = me;
@@ -35,7 +35,7 @@ final class TreeSteps {
   }
 
   boolean atRoot() {
-    return parent == Tree.NONE;
+    return parent == RankTree.NONE;
   }
 
   /** Plans a whole operation on a tree whose only root is the call's. */
@@ -149,7 +149,7 @@ final class TreeSteps {
   }
 
   private List<Region> inAnyOrder(Region own, @Nullable Region result) {
-    Partial partial = new Partial(schedule, true, own, result);
+    PartialReduction partial = new PartialReduction(schedule, true, own, result);
     tree.children(me).reversed().forEach(child -> partial.absorb(child, false));
     return List.of(partial.value());
   }

@@ -1,0 +1,67 @@
+package io.weft.mpi.coll;
+
+import io.weft.mpi.data.Buffers;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.SoftReference;
+import org.jspecify.annotations.Nullable;
+
+/** The memory behind one kind of region during one operation: a program's buffer, or a stand-in. */
+final class BoundBuffer {
+  /** Kept for the next operation, unless the heap runs short. */
+  private SoftReference<MemorySegment> spare = new SoftReference<>(Buffers.NOTHING);
+
+  /** The program's buffer, while a stand-in serves for it. */
+  private @Nullable Object buffer;
+
+  private long origin;
+
+  MemorySegment memory = Buffers.NOTHING;
+
+  /** Where in that memory region offset 0 is. */
+  long base;
+
+  /** Uses memory of its own. */
+  void reserve(long bytes) {
+    MemorySegment kept = bytes == 0 ? Buffers.NOTHING : spare.get();
+    if (kept == null || kept.byteSize() < bytes) {
+      kept = Buffers.allocate(bytes);
+      spare = new SoftReference<>(kept);
+    }
+    memory = kept;
+    base = 0;
+  }
+
+  /**
+   * Uses a checked buffer, directly if it can.
+   *
+   * @param read whether a stand-in must start with the buffer's contents
+   * @param apart whether there must be a stand-in
+   */
+  void bind(BlockLayout layout, @Nullable Object buffer, long origin, boolean read, boolean apart) {
+    if (layout.bytes() == 0) {
+      reserve(0);
+    } else if (!apart && layout.fitsIn(buffer) && origin + layout.base() >= 0) {
+      memory = Buffers.segment(buffer);
+      base = origin + layout.base();
+    } else {
+      reserve(layout.bytes());
+      this.buffer = buffer;
+      this.origin = origin;
+      if (read) {
+        layout.pack(buffer, origin, memory);
+      }
+    }
+  }
+
+  /** Copies from the stand-in to the buffer, if there is one. */
+  void writeBack(BlockLayout layout) {
+    if (buffer != null) {
+      layout.unpack(memory, buffer, origin);
+    }
+  }
+
+  void release() {
+    buffer = null;
+    memory = Buffers.NOTHING;
+  }
+}

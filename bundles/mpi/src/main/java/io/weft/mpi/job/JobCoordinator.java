@@ -1,0 +1,467 @@
+package io.weft.mpi.job;
+
+import io.weft.ConfigException;
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Listener;
+import io.weft.Node;
+import io.weft.NodeBuilder;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
+import io.weft.spi.Deadline;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One process's part in starting and ending a job. Stewards form a tree. A rank's hangs from its
+ * launcher's, and one with no launcher above it hangs from the root, which answers for rank 0.
+ * Arrivals and departures go up, the root's conclusions go down, and a failure goes everywhere. The
+ * launchers stay connected after Finalize, until each has seen its ranks exit.
+ */
+final class JobCoordinator {
+  private static final Duration DEFAULT_WAIT = Duration.ofMinutes(2);
+  private static final Duration HELLO_TIMEOUT = Duration.ofSeconds(30);
+
+  // With a launcher's 2 s to learn an exit status, these keep a job's end within 10 s.
+  private static final Duration LINGER = Duration.ofSeconds(4);
+  private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(2);
+
+  final CompletableFuture<List<RankLocation>> locations = new CompletableFuture<>();
+  final CompletableFuture<Void> allFinalized = new CompletableFuture<>();
+  final CompletableFuture<JobFailure> failure = new CompletableFuture<>();
+
+  /**
+   * At a launcher, completes after {@link #allFinalized}: empty once all launchers have finished.
+   */
+  final CompletableFuture<Optional<JobFailure>> done = new CompletableFuture<>();
+
+  private final Node node;
+  private final JobAccess access;
+  private final boolean launcher;
+  private final int partSize;
+  private final RankRange range;
+  private final ExitStatusLookup exitStatuses;
+
+  /** Completes when nobody who should hear of a failure is still to be met. */
+  private final CompletableFuture<Void> allConnected = new CompletableFuture<>();
+
+  /** Completes when the steward above has given its verdict, or cannot. */
+  private final CompletableFuture<Void> parentDone = new CompletableFuture<>();
+
+  // All guarded by this.
+  private final Set<CoordinatorConnection> children = new HashSet<>();
+  private final Set<CoordinatorConnection> launchers = new HashSet<>();
+  private final Set<CoordinatorConnection> unfinished = new HashSet<>();
+  private final List<JobMessage> unsent = new ArrayList<>();
+  private final List<RankLocation> knownLocations = new ArrayList<>();
+  private final BitSet initialized = new BitSet();
+  private final BitSet finalized = new BitSet();
+  private @Nullable RankTable rankTable;
+  private @Nullable CoordinatorConnection parent;
+  private @Nullable Listener listener;
+  private boolean ending;
+  private boolean finished;
+
+  /** Finds out what became of a rank whose connection broke. It may take a moment. */
+  interface ExitStatusLookup {
+    Optional<JobFailure> find(int rank);
+  }
+
+  JobCoordinator(
+      Node node, JobAccess access, JobMessage.Hello hello, ExitStatusLookup exitStatuses) {
+    this.node = node;
+    this.access = access;
+    this.range = hello.range();
+    this.launcher = hello.launcher();
+    this.partSize = hello.partSize();
+    this.exitStatuses = exitStatuses;
+    unsent.add(hello);
+  }
+
+  /** Returns how long the ranks of a job wait for each other. */
+  static Duration joinTimeout(Map<String, String> variables) throws ConfigException {
+    Duration wait = new NodeBuilder(variables).config().waitFor();
+    return wait.isPositive() ? wait : DEFAULT_WAIT;
+  }
+
+  /** Becomes the root, or looks for it. A launcher also takes the stewards of its own ranks. */
+  synchronized void start(Duration wait) throws IOException {
+    if (range.first() == 0) {
+      rankTable = new RankTable(range);
+      parentDone.complete(null);
+      if (rankTable.hasAllParts()) {
+        allConnected.complete(null);
+      }
+      scheduleTimeout(wait, launcher);
+    } else {
+      Deadline deadline = Deadline.after(wait);
+      connectToParent(
+          () -> {
+            Connection root = new RootSearch(node, access, range).find(wait);
+            if (partSize > 0) {
+              print(
+                  "joining job %s at %s, of owner %s"
+                      .formatted(range.job(), root.peer(), root.peerOwner()));
+            }
+            scheduleTimeout(deadline, new JobMessage.TimedOut(wait, launcher));
+            return root;
+          },
+          "rank 0");
+    }
+    if (launcher || rankTable != null) {
+      Listener opened = access.listen(node, range.service());
+      listener = opened;
+      Thread.ofVirtual().name("weft-job-accept").start(() -> accept(opened));
+    }
+  }
+
+  /** Starts the steward of a rank, below the launcher's node if one is named. */
+  synchronized void startRank(RankLocation location, String launcherNode, Duration wait)
+      throws IOException {
+    if (launcherNode.isEmpty()) {
+      start(wait);
+    } else {
+      connectToParent(
+          () -> access.connect(node, launcherNode, range.service(), ConnectOptions.DEFAULTS),
+          "the weft mpirun of " + range);
+      scheduleTimeout(wait, false);
+    }
+    report(new JobMessage.Initialized(range.first(), location));
+  }
+
+  private void scheduleTimeout(Duration wait, boolean forParts) {
+    scheduleTimeout(Deadline.after(wait), new JobMessage.TimedOut(wait, forParts));
+  }
+
+  private void scheduleTimeout(Deadline deadline, JobMessage.TimedOut message) {
+    CompletableFuture.delayedExecutor(deadline.remainingNanos(), TimeUnit.NANOSECONDS)
+        .execute(
+            () -> {
+              if (!locations.isDone()) {
+                report(message);
+              }
+            });
+  }
+
+  private void connectToParent(Callable<Connection> dial, String who) {
+    Runnable task =
+        () -> {
+          CoordinatorConnection connection;
+          try {
+            connection = new CoordinatorConnection(dial.call());
+          } catch (Exception e) {
+            parentDone.complete(null);
+            allConnected.complete(null);
+            fail(new JobFailure(1, Text.reason(e)));
+            return;
+          }
+          synchronized (this) {
+            parent = connection;
+            connection.send(CoordinatorConnection.encode(unsent));
+          }
+          allConnected.complete(null);
+          try {
+            JobMessage message;
+            do {
+              message = connection.read(Duration.ZERO);
+              announce(List.of(message));
+            } while (message instanceof JobMessage.Initialized
+                || (launcher && message instanceof JobMessage.AllFinalized));
+          } catch (IOException e) {
+            fail(new JobFailure(1, who + " was lost: " + Text.reason(e)));
+          } finally {
+            parentDone.complete(null);
+          }
+        };
+    Thread.ofPlatform().daemon().name("weft-job").start(task);
+  }
+
+  private void accept(Listener from) {
+    try {
+      while (true) {
+        CoordinatorConnection connection = new CoordinatorConnection(from.accept());
+        Thread.ofVirtual().name("weft-job-below").start(() -> serve(connection));
+      }
+    } catch (IOException closed) {
+      // The steward or its node has closed.
+    }
+  }
+
+  private void serve(CoordinatorConnection connection) {
+    RankRange part;
+    try {
+      if (!(connection.read(HELLO_TIMEOUT) instanceof JobMessage.Hello hello)) {
+        throw new ProtocolException("expected a greeting");
+      }
+      part = hello.range();
+      admit(connection, hello);
+    } catch (IOException e) {
+      // A part that does not fit is no reason to give up on those that do.
+      connection.send(new JobMessage.Failed(new JobFailure(2, Text.reason(e))));
+      var _ = connection.close();
+      return;
+    }
+    try {
+      while (true) {
+        receive(connection, connection.read(Duration.ZERO), part);
+      }
+    } catch (IOException e) {
+      BitSet gone = part.ranks();
+      boolean wasRunning;
+      synchronized (this) {
+        gone.andNot(finalized);
+        wasRunning = unfinished.contains(connection);
+      }
+      if (gone.isEmpty() && wasRunning) {
+        fail(new JobFailure(1, "the weft mpirun of " + part + " was lost: " + Text.reason(e)));
+      } else if (gone.cardinality() == 1) {
+        lost(gone.nextSetBit(0), Text.reason(e));
+      } else if (!gone.isEmpty()) {
+        fail(new JobFailure(1, RankRange.describe(gone) + " were lost: " + Text.reason(e)));
+      }
+    }
+  }
+
+  private synchronized void admit(CoordinatorConnection connection, JobMessage.Hello hello)
+      throws IOException {
+    RankRange part = hello.range();
+    boolean ownRank =
+        !hello.launcher()
+            && part.count() == 1
+            && part.size() == range.size()
+            && range.has(part.first());
+    if (ownRank && !initialized.get(part.first())) {
+      initialized.set(part.first());
+    } else if (rankTable == null) {
+      throw new ProtocolException(node.name() + " does not expect " + part);
+    } else {
+      Optional<String> refusal = rankTable.claim(part);
+      if (refusal.isPresent()) {
+        throw new ProtocolException(refusal.get());
+      }
+      if (hello.partSize() > 0) {
+        BitSet ranks = new BitSet();
+        ranks.set(
+            part.first(), part.first() + Math.min(hello.partSize(), part.size() - part.first()));
+        print(
+            "%s joined job %s from %s"
+                .formatted(RankRange.describe(ranks), range.job(), connection.peer()));
+      }
+      if (hello.launcher()) {
+        launchers.add(connection);
+        unfinished.add(connection);
+      }
+    }
+    children.add(connection);
+    if (failure.isDone()) {
+      connection.send(new JobMessage.Failed(failure.join()));
+    }
+    if (rankTable != null && rankTable.hasAllParts()) {
+      allConnected.complete(null);
+    }
+  }
+
+  private static void print(String text) {
+    System.err.println("weft: " + Text.printable(text));
+  }
+
+  private void receive(CoordinatorConnection connection, JobMessage message, RankRange part)
+      throws ProtocolException {
+    switch (message) {
+      case JobMessage.Initialized(int rank, _) when part.has(rank) -> report(message);
+      case JobMessage.Finalized(int rank) when part.has(rank) -> report(message);
+      case JobMessage.TimedOut _ -> report(message);
+      case JobMessage.Finished _ -> finished(connection);
+      case JobMessage.Failed(JobFailure cause) -> fail(cause);
+      case JobMessage.Lost(int rank, String reason) -> lost(rank, reason);
+      default -> throw new ProtocolException(part + " sent " + message.getClass().getSimpleName());
+    }
+  }
+
+  /** Passes a word towards the root. */
+  synchronized void report(JobMessage message) {
+    switch (message) {
+      case JobMessage.Initialized(int rank, _) -> initialized.set(rank);
+      case JobMessage.Finalized(int rank) -> finalized.set(rank);
+      default -> {}
+    }
+    if (rankTable == null) {
+      sendUp(message);
+      return;
+    }
+    List<? extends JobMessage> decisions = rankTable.record(message);
+    if (message instanceof JobMessage.TimedOut && !decisions.isEmpty()) {
+      allConnected.complete(null);
+    }
+    announce(decisions);
+  }
+
+  private synchronized void sendUp(JobMessage message) {
+    if (parent != null) {
+      parent.send(message);
+    } else {
+      unsent.add(message);
+    }
+  }
+
+  /** Acts on the root's conclusions, and passes them down. */
+  private synchronized void announce(List<? extends JobMessage> messages) {
+    for (JobMessage message : messages) {
+      switch (message) {
+        case JobMessage.Initialized(int rank, RankLocation location)
+            when rank == knownLocations.size() -> {
+          knownLocations.add(location);
+          if (knownLocations.size() == range.size()) {
+            sendDown(
+                IntStream.range(0, knownLocations.size())
+                    .mapToObj(each -> new JobMessage.Initialized(each, knownLocations.get(each)))
+                    .toList());
+            locations.complete(List.copyOf(knownLocations));
+          }
+        }
+        case JobMessage.AllFinalized _ -> {
+          if (!ending) {
+            sendDown(List.of(message));
+            allFinalized.complete(null);
+            concludeIfFinished();
+          }
+        }
+        case JobMessage.AllFinished _ -> done.complete(Optional.empty());
+        case JobMessage.Failed(JobFailure cause) -> fail(cause);
+        default -> fail(new JobFailure(1, "rank 0 sent " + message.getClass().getSimpleName()));
+      }
+    }
+  }
+
+  /** Says that this launcher's ranks have exited with status 0, and their output is written. */
+  synchronized void finish() {
+    finished = true;
+    if (rankTable == null && !done.isDone()) {
+      sendUp(new JobMessage.Finished());
+    }
+    concludeIfFinished();
+  }
+
+  private synchronized void finished(CoordinatorConnection connection) {
+    unfinished.remove(connection);
+    concludeIfFinished();
+  }
+
+  /** A root that is a rank cannot wait for the launchers, since its Finalize has to return. */
+  private synchronized void concludeIfFinished() {
+    if (rankTable != null
+        && allFinalized.state() == Future.State.SUCCESS
+        && (!launcher || (finished && unfinished.isEmpty()))
+        && done.complete(Optional.empty())) {
+      launchers.forEach(connection -> connection.send(new JobMessage.AllFinished()));
+    }
+  }
+
+  /** After Finalize only the launchers hear of a failure. */
+  private synchronized void failLate(JobFailure cause) {
+    if (launcher
+        && allFinalized.state() == Future.State.SUCCESS
+        && done.complete(Optional.of(cause))) {
+      JobMessage.Failed message = new JobMessage.Failed(cause);
+      if (rankTable == null) {
+        sendUp(message);
+      }
+      launchers.forEach(connection -> connection.send(message));
+    }
+  }
+
+  private synchronized void sendDown(List<? extends JobMessage> messages) {
+    byte[] frames = CoordinatorConnection.encode(messages);
+    children.forEach(connection -> connection.send(frames));
+  }
+
+  /** Tells whether a rank has called Init, and so must call Finalize. */
+  synchronized boolean hasInitialized(int rank) {
+    return initialized.get(rank);
+  }
+
+  /** Fails the job over a broken connection, with the rank's exit status if that can be had. */
+  void lost(int rank, String reason) {
+    if (beginEnd()) {
+      Optional<JobFailure> exit = exitStatuses.find(rank);
+      end(
+          exit.orElse(new JobFailure(1, "rank " + rank + " was lost: " + reason)),
+          exit.isEmpty() ? new JobMessage.Lost(rank, reason) : null);
+    }
+  }
+
+  /** Fails the job. The first cause counts, since the others follow from it. */
+  void fail(JobFailure cause) {
+    if (beginEnd()) {
+      end(cause, null);
+    } else {
+      failLate(cause);
+    }
+  }
+
+  synchronized boolean isFailing() {
+    return ending && allFinalized.state() != Future.State.SUCCESS;
+  }
+
+  private synchronized boolean beginEnd() {
+    boolean first = !ending && !allFinalized.isDone();
+    ending = true;
+    return first;
+  }
+
+  private synchronized void end(JobFailure cause, JobMessage.@Nullable Lost suspicion) {
+    JobMessage.Failed message = new JobMessage.Failed(cause);
+    sendUp(suspicion != null ? suspicion : message);
+    sendDown(List.of(message));
+    failure.complete(cause);
+    IOException error = new IOException(cause.message());
+    locations.completeExceptionally(error);
+    allFinalized.completeExceptionally(error);
+  }
+
+  /**
+   * Sends the last words, for a bounded time. Parts that start just now get to hear them too. It
+   * waits for the verdict from above, since this process's exit could otherwise be taken for the
+   * cause.
+   */
+  void close() {
+    await(CompletableFuture.allOf(allConnected, parentDone), LINGER);
+    List<CoordinatorConnection> connections;
+    synchronized (this) {
+      ending = true;
+      Resources.closeQuietly(listener);
+      connections = new ArrayList<>(children);
+      if (parent != null) {
+        connections.add(parent);
+      }
+    }
+    CompletableFuture<?>[] closed =
+        connections.stream().map(CoordinatorConnection::close).toArray(CompletableFuture[]::new);
+    // After a good end the node waits for delivery, as long as the rules say.
+    if (!await(CompletableFuture.allOf(closed), FLUSH_TIMEOUT)
+        && (failure.isDone() || done.getNow(Optional.empty()).isPresent())) {
+      connections.forEach(CoordinatorConnection::abort);
+    }
+  }
+
+  private static boolean await(CompletableFuture<?> event, Duration limit) {
+    return event
+        .handle((_, _) -> true)
+        .completeOnTimeout(false, limit.toNanos(), TimeUnit.NANOSECONDS)
+        .join();
+  }
+}

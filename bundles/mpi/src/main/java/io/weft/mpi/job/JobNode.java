@@ -1,0 +1,180 @@
+package io.weft.mpi.job;
+
+import io.weft.ConfigException;
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Grid;
+import io.weft.Node;
+import io.weft.NodeBuilder;
+import io.weft.NodeConfig;
+import io.weft.Weft;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.spi.Deadline;
+import io.weft.support.ProcessNode;
+import io.weft.trust.Ticket;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+
+/** A node, and the private grid that was started for it if there is no ticket. */
+public final class JobNode implements Closeable {
+  private final Node node;
+  private final Closeable leave;
+  private final Map<String, String> variables;
+
+  /** Gets the node, once the variables hold a ticket. */
+  private interface NodeFactory {
+    JobNode join(Map<String, String> variables) throws IOException;
+  }
+
+  private JobNode(Node node, Closeable leave, Map<String, String> variables) {
+    this.node = node;
+    this.leave = leave;
+    this.variables = Map.copyOf(variables);
+  }
+
+  /** Joins as a launcher. */
+  static JobNode ofPart(Map<String, String> environment, RankRange range) throws IOException {
+    return join(
+        environment,
+        range,
+        variables -> {
+          Node node = joinAsOwner(variables, RootSearch.partTag(range));
+          return new JobNode(node, node, variables);
+        });
+  }
+
+  /** Takes the process's node for a rank. A job of one process keeps the name that it was given. */
+  static JobNode ofRank(Map<String, String> environment, RankRange range) throws IOException {
+    boolean alone = range.size() == 1 && environment.getOrDefault(RankRange.RANK, "").isEmpty();
+    String tag = RootSearch.rankTag(range);
+    return join(
+        environment,
+        range,
+        variables -> {
+          Node node =
+              ProcessNode.borrow(
+                  () -> alone ? new NodeBuilder(variables).join() : joinAsRank(variables, tag));
+          if (!alone
+              && variables.getOrDefault(ProcessJob.LAUNCHER, "").isEmpty()
+              && !node.name().contains(tag)) {
+            throw new ConfigException(
+                "the other ranks cannot find this one as "
+                    + node.name()
+                    + ": give --job, or call MPI.Init before anything else joins");
+          }
+          return new JobNode(node, () -> ProcessNode.giveBack(node), variables);
+        });
+  }
+
+  /** Joins the ticket's grid, or without a ticket a private one if the share is the whole job. */
+  private static JobNode join(Map<String, String> environment, RankRange range, NodeFactory factory)
+      throws IOException {
+    Map<String, String> variables = new HashMap<>(environment);
+    if (hasTicket(variables)) {
+      return factory.join(variables);
+    }
+    if (range.count() < range.size()) {
+      throw new ConfigException(
+          "the %d ranks of job %s need a ticket to find each other: give --ticket or WEFT_TICKET"
+              .formatted(range.size(), range.job()));
+    }
+    Grid grid = Weft.localGrid();
+    try {
+      NodeConfig local = grid.builder(Grid.SITE).config();
+      variables.put("WEFT_TICKET", local.ticket());
+      variables.merge("WEFT_INTERFACES", local.interfaces().getFirst(), (a, b) -> b + "," + a);
+      variables.remove("WEFT_SSH");
+      // The default site file describes the way to another grid.
+      if (variables.getOrDefault("WEFT_SITE_FILE", "").isBlank()) {
+        variables.put("WEFT_SITE_FILE", NodeConfig.NO_SITE_FILE);
+      }
+      JobNode jobNode = factory.join(variables);
+      jobNode.node.onClose(() -> Resources.closeQuietly(grid));
+      return jobNode;
+    } catch (IOException | RuntimeException e) {
+      grid.close();
+      throw e;
+    }
+  }
+
+  private static boolean hasTicket(Map<String, String> variables) throws ConfigException {
+    return !variables.getOrDefault("WEFT_TICKET", "").isBlank()
+        || Files.exists(Path.of(new NodeBuilder(variables).config().ticket()));
+  }
+
+  /** Joins under a name that holds {@code tag}, and that no other owner's node would choose. */
+  public static Node joinAsOwner(Map<String, String> variables, String tag) throws IOException {
+    NodeBuilder builder = new NodeBuilder(variables);
+    NodeConfig config = builder.config();
+    String owner = Ticket.load(config.ticket()).credential().owner();
+    return builder.name(name(config, tag + JobAccess.suffix(owner))).join();
+  }
+
+  /** Joins under the name that others expect of a rank, unless another owner's node has it. */
+  static Node joinAsRank(Map<String, String> variables, String tag) throws IOException {
+    NodeBuilder builder = new NodeBuilder(variables);
+    NodeConfig config = builder.config();
+    String name = name(config, tag);
+    Deadline deadline = Deadline.after(config.waitFor());
+    try {
+      return builder.name(name).join();
+    } catch (IOException e) {
+      if (e instanceof ConfigException || (config.waitFor().isPositive() && deadline.expired())) {
+        throw e;
+      }
+      Node node = joinAsOwner(variables, tag);
+      if (hasSameOwner(node, name)) {
+        Resources.closeQuietly(node);
+        throw e;
+      }
+      return node;
+    }
+  }
+
+  private static boolean hasSameOwner(Node node, String peer) {
+    try {
+      Connection probe =
+          node.connect(peer, Node.PING_SERVICE, ConnectOptions.DEFAULTS.withWait(Duration.ZERO));
+      probe.abort();
+      return probe.peerOwner().equals(node.owner());
+    } catch (IOException goneOrClosedToThisNode) {
+      return false;
+    }
+  }
+
+  /** Puts {@code tag} behind {@code WEFT_NAME}, or else in the place of the ticket's star. */
+  private static String name(NodeConfig config, String tag) throws ConfigException {
+    String pattern =
+        config.name().isPresent() ? config.name().get().split("\\.", 2)[0] + "-*" : pattern(config);
+    return pattern.replaceFirst("\\*", tag).replace("*", "").replace('?', 'x');
+  }
+
+  private static String pattern(NodeConfig config) throws ConfigException {
+    String pattern = Ticket.load(config.ticket()).credential().names();
+    if (!pattern.contains("*")) {
+      throw new ConfigException(
+          "each rank needs a name, and the ticket allows only \"%s\": invite with --names '%<s-*'"
+              .formatted(pattern));
+    }
+    return pattern;
+  }
+
+  Node node() {
+    return node;
+  }
+
+  /** Returns the variables with which others join the same grid. */
+  Map<String, String> variables() {
+    return variables;
+  }
+
+  @Override
+  public void close() throws IOException {
+    leave.close();
+  }
+}

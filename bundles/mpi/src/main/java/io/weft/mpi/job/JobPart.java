@@ -1,0 +1,132 @@
+package io.weft.mpi.job;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/**
+ * A launcher's place in a job. Its node outlives the ranks that it starts, so it can tell the other
+ * parts at once how one of them ended.
+ */
+public final class JobPart implements Closeable {
+  /** How long a rank whose connection broke gets to show its exit status. */
+  private static final Duration EXIT_STATUS_TIMEOUT = Duration.ofSeconds(2);
+
+  private static final int SIGNALLED = 128;
+  private static final int MAX_SIGNAL = 64;
+
+  private final JobNode jobNode;
+  private final RankRange range;
+  private final JobCoordinator coordinator;
+  private final List<CompletableFuture<Integer>> statuses;
+
+  private JobPart(JobNode jobNode, JobAccess access, RankRange range) {
+    this.jobNode = jobNode;
+    this.range = range;
+    this.coordinator =
+        new JobCoordinator(
+            jobNode.node(),
+            access,
+            new JobMessage.Hello(range, range.count(), true),
+            this::awaitExitStatus);
+    this.statuses = Stream.generate(CompletableFuture<Integer>::new).limit(range.count()).toList();
+  }
+
+  /** Joins the grid, or starts a private one, and begins to look for the other parts. */
+  public static JobPart open(RankRange range, Map<String, String> variables) throws IOException {
+    Duration wait = JobCoordinator.joinTimeout(variables);
+    JobAccess access = JobAccess.of(variables);
+    JobNode jobNode = JobNode.ofPart(variables, range);
+    try {
+      JobPart part = new JobPart(jobNode, access, range);
+      part.coordinator.start(wait);
+      return part;
+    } catch (IOException | RuntimeException e) {
+      jobNode.close();
+      throw e;
+    }
+  }
+
+  /** Returns the whole environment of a rank's process. */
+  public Map<String, String> variables(int rank) {
+    Map<String, String> variables = new HashMap<>(jobNode.variables());
+    variables.put(RankRange.JOB, range.job());
+    variables.put(RankRange.SIZE, Integer.toString(range.size()));
+    variables.put(RankRange.RANK, Integer.toString(rank));
+    variables.put(ProcessJob.LAUNCHER, jobNode.node().name());
+    return variables;
+  }
+
+  /** Says that a rank's process has ended. */
+  public void exited(int rank, int status) {
+    statuses.get(rank - range.first()).complete(status);
+    if (status != 0) {
+      coordinator.fail(describeExit(rank, status));
+    } else if (!coordinator.hasInitialized(rank)) {
+      coordinator.report(new JobMessage.Finalized(rank));
+    }
+    // Otherwise the end of its connection shows whether it had finalized.
+  }
+
+  private Optional<JobFailure> awaitExitStatus(int rank) {
+    if (!range.has(rank)) {
+      return Optional.empty();
+    }
+    return statuses
+        .get(rank - range.first())
+        .thenApply(status -> Optional.of(describeExit(rank, status)))
+        .completeOnTimeout(Optional.empty(), EXIT_STATUS_TIMEOUT.toNanos(), TimeUnit.NANOSECONDS)
+        .join();
+  }
+
+  /** Puts the end of a rank's process into words. */
+  public static JobFailure describeExit(int rank, int status) {
+    String how;
+    if (status == 0) {
+      how = "ended without calling MPI.Finalize";
+    } else if (status > SIGNALLED && status <= SIGNALLED + MAX_SIGNAL) {
+      how = "died with status %d (signal %d)".formatted(status, status - SIGNALLED);
+    } else {
+      how = "exited with status " + status;
+    }
+    return new JobFailure(status, "rank " + rank + " " + how);
+  }
+
+  /** Fails the job, unless all parts have finished. */
+  public void fail(JobFailure cause) {
+    coordinator.fail(cause);
+  }
+
+  /** Completes when all ranks of all parts have finalized, or with the reason why they will not. */
+  public CompletableFuture<Optional<JobFailure>> outcome() {
+    return coordinator.allFinalized.handle(
+        (_, _) -> Optional.ofNullable(coordinator.failure.getNow(null)));
+  }
+
+  /** Says that all of these ranks have exited with status 0, and their output is written. */
+  public void finish() {
+    coordinator.finish();
+  }
+
+  /** Completes after a good {@link #outcome}: when all parts have finished, or one fails late. */
+  public CompletableFuture<Optional<JobFailure>> result() {
+    return coordinator.done.copy();
+  }
+
+  /** Tells the other parts the outcome, which takes a few seconds at most. */
+  public void sendOutcome() {
+    coordinator.close();
+  }
+
+  @Override
+  public void close() throws IOException {
+    jobNode.close();
+  }
+}

@@ -1,0 +1,40 @@
+package io.weft.mpi.port;
+
+import io.weft.internal.text.Text;
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import io.weft.mpi.engine.Engine;
+import java.io.IOException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+
+/** Runs blocking work on another thread, so that the caller's goes on serving the other ranks. */
+final class BlockingCall {
+  private BlockingCall() {}
+
+  interface Work<T> {
+    T run() throws IOException;
+  }
+
+  /** Returns the work's result. An I/O error becomes a fault that starts with {@code what}. */
+  static <T> T run(Engine engine, ErrorClass error, String what, Work<T> work) {
+    FutureTask<T> task = new FutureTask<>(work::run);
+    Thread.ofVirtual()
+        .name("weft-mpi-errand")
+        .start(
+            () -> {
+              task.run();
+              engine.wake();
+            });
+    try {
+      engine.await(task::isDone);
+    } finally {
+      task.cancel(true);
+    }
+    if (task.state() == Future.State.SUCCESS) {
+      return task.resultNow();
+    }
+    Throwable cause = task.exceptionNow();
+    throw new Fault(error, Text.printable(what + ": " + Text.reason(cause)), cause);
+  }
+}

@@ -1,0 +1,137 @@
+package io.weft.mpi.window;
+
+import io.weft.mpi.data.Buffers;
+import io.weft.mpi.data.Fault;
+import io.weft.mpi.engine.Arrival;
+import io.weft.mpi.engine.Channel;
+import io.weft.mpi.engine.Context;
+import io.weft.mpi.engine.Task;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A window's messages at one rank: the orders that it has given, and those that it serves. Every
+ * thread's progress advances it. The callers hold the engine's lock.
+ */
+final class RmaProtocol implements Task {
+  /** An origin waits rather than have more under way, which also bounds a target's queue. */
+  private static final int MAX_PENDING_REQUESTS = 256;
+
+  private static final long MAX_PENDING_BYTES = 16 << 20;
+
+  final WindowMemory memory = new WindowMemory();
+  final WindowLocks locks = new WindowLocks();
+
+  private final Context context;
+  private final RankQueues incoming = new RankQueues();
+  private final RankQueues outgoing = new RankQueues();
+  private int pendingRequests;
+  private long pendingBytes;
+  private boolean closed;
+
+  /** The first failure of an access that no call has reported yet. */
+  private @Nullable Fault failure;
+
+  RmaProtocol(Context context) {
+    this.context = context;
+  }
+
+  @Override
+  public boolean advance() {
+    if (closed) {
+      return true;
+    }
+    Channel channel = context.user();
+    for (Arrival request; (request = channel.take(Channel.ANY, RmaRequest.TAG)) != null; ) {
+      int origin = request.source();
+      incoming.add(
+          origin,
+          new TargetOperation(
+              context, memory, locks, origin, channel.receive(request, Buffers.NOTHING, 0, -1)));
+    }
+    incoming.advance();
+    outgoing.advance();
+    return false;
+  }
+
+  void send(int target, RmaRequest.Kind kind) {
+    send(target, RmaRequest.of(kind, AddressRuns.NONE), Buffers.NOTHING, OriginBuffer.NONE);
+  }
+
+  /** Gives an order, once there is room for it. The task throws if the order fails. */
+  Task send(int target, RmaRequest request, MemorySegment operand, OriginBuffer result) {
+    byte[] encoded = request.encode();
+    long resultBytes = request.kind().fetches ? request.runs().bytes() : 0;
+    long cost = encoded.length + operand.byteSize() + resultBytes;
+    context
+        .engine()
+        .await(() -> pendingRequests < MAX_PENDING_REQUESTS && pendingBytes < MAX_PENDING_BYTES);
+    OriginOperation access =
+        new OriginOperation(
+            context,
+            target,
+            encoded,
+            request.kind().operands > 0 ? operand : null,
+            result,
+            resultBytes);
+    pendingRequests++;
+    pendingBytes += cost;
+    outgoing.add(target, new PendingRequest(access, cost));
+    context.engine().wake();
+    return () -> {
+      boolean done = access.advance();
+      Fault fault = access.failure();
+      if (fault != null) {
+        failure = fault.equals(failure) ? null : failure;
+        throw fault;
+      }
+      return done;
+    };
+  }
+
+  /** Waits for the orders given so far to those ranks, and throws if any order has failed. */
+  void flush(List<Integer> targets) {
+    for (Task last : targets.stream().map(outgoing::last).filter(Objects::nonNull).toList()) {
+      context.engine().await(() -> ((PendingRequest) last).settled);
+    }
+    Fault fault = failure;
+    failure = null;
+    if (fault != null) {
+      throw fault;
+    }
+  }
+
+  void flushAll() {
+    flush(outgoing.ranks());
+  }
+
+  void close() {
+    closed = true;
+    context.engine().wake();
+  }
+
+  /** An access, and the room that it takes. */
+  private final class PendingRequest implements Task {
+    private final OriginOperation access;
+    private final long cost;
+    private boolean settled;
+
+    PendingRequest(OriginOperation access, long cost) {
+      this.access = access;
+      this.cost = cost;
+    }
+
+    @Override
+    public boolean advance() {
+      settled = access.advance();
+      if (settled) {
+        pendingRequests--;
+        pendingBytes -= cost;
+        failure = failure != null ? failure : access.failure();
+      }
+      return settled;
+    }
+  }
+}

@@ -2,6 +2,7 @@ package io.weft.site;
 
 import io.weft.ConfigException;
 import io.weft.internal.text.Text;
+import io.weft.internal.text.TextFiles;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.ArrayDeque;
@@ -28,6 +29,9 @@ import org.xml.sax.helpers.LocatorImpl;
 final class XmlParser extends DefaultHandler2 {
   /** A right file is three deep. The rest lets layers that were nested be told so. */
   private static final int MAX_DEPTH = 16;
+
+  /** Text that was copied from a web page has these for spaces. */
+  private static final char NO_BREAK_SPACE = '\u00A0';
 
   /** Each rule is compared with those above it, and each connection goes through them. */
   private static final int MAX_ELEMENTS = 4096;
@@ -60,7 +64,11 @@ final class XmlParser extends DefaultHandler2 {
 
   /** Returns the root. Mistakes that leave the tree whole are only noted. */
   static Element parse(byte[] bytes, Mistakes mistakes) throws ConfigException {
-    String text = Encodings.decode(bytes);
+    String text =
+        TextFiles.decodeXml(bytes)
+            .replace("\r\n", "\n")
+            .replace('\r', '\n')
+            .replace(NO_BREAK_SPACE, ' ');
     if (text.isBlank()) {
       throw mistakes.fatal(1, "the file is empty; the least site file is <site/>");
     }
@@ -149,7 +157,7 @@ final class XmlParser extends DefaultHandler2 {
         continue;
       }
       String text = attributes.getValue(i).strip();
-      if (text.indexOf(Encodings.UNREADABLE) >= 0) {
+      if (text.indexOf(TextFiles.UNREADABLE) >= 0) {
         mistakes.add(line, "the value of " + name + " is not UTF-8; save the file as UTF-8");
       }
       if (values.putIfAbsent(name, new Element.Value(text, line)) != null) {

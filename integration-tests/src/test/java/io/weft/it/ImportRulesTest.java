@@ -55,7 +55,7 @@ class ImportRulesTest {
 
   @Test
   void eachLibraryUsesOnlyThoseBelowIt() {
-    assertUsesOnly("framework-core/support", API);
+    assertUsesOnly("framework-core/support", API + "|org\\.apache\\.commons\\.io.*");
     assertUsesOnly("framework-core/protocol", SUPPORT);
     assertUsesOnly("assemblies", SUPPORT);
     assertUsesOnly("rendezvous-server", PROTOCOL);

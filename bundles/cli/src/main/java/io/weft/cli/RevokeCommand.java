@@ -8,6 +8,7 @@ import io.weft.authority.Revoker;
 import io.weft.cli.shell.Terminal;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
+import io.weft.internal.text.TextFiles;
 import io.weft.trust.RevocationList;
 import io.weft.trust.Ticket;
 import java.io.IOException;
@@ -135,7 +136,7 @@ final class RevokeCommand extends Subcommand {
 
   /** Undoes what an editor or a shell has done to PEM, and leaves DER as it is. */
   private static byte[] asWritten(byte[] saved) {
-    String text = Text.ofFile(saved);
+    String text = TextFiles.decode(saved);
     return text.contains("-----BEGIN")
         ? text.lines().map(String::strip).collect(Collectors.joining("\n")).getBytes(UTF_8)
         : saved;

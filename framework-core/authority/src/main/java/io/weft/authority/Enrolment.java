@@ -3,6 +3,7 @@ package io.weft.authority;
 import io.weft.ConfigException;
 import io.weft.internal.files.SecretFiles;
 import io.weft.internal.text.Text;
+import io.weft.internal.text.TextFiles;
 import io.weft.trust.Authorities;
 import io.weft.trust.Grant;
 import io.weft.trust.Signatures;
@@ -85,7 +86,7 @@ public record Enrolment(Path authorities, Path subjects, Path certificate, Path 
 
   private SubjectMap readMap() throws ConfigException {
     try {
-      return SubjectMap.parse(Text.ofFile(KeyFiles.read(subjects)));
+      return SubjectMap.parse(TextFiles.decode(KeyFiles.read(subjects)));
     } catch (IllegalArgumentException e) {
       throw new ConfigException(Text.printable(subjects + ": " + Text.reason(e)), e);
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.weft.ConfigException;
 import io.weft.internal.text.Text;
+import io.weft.internal.text.TextFiles;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -92,7 +93,7 @@ final class KeyFiles {
   /** Returns the PEM blocks whose label ends so, each line without the spaces round it. */
   private static List<String> blocks(byte[] bytes, String label) {
     return BLOCK
-        .matcher(Text.ofFile(bytes))
+        .matcher(TextFiles.decode(bytes))
         .results()
         .filter(block -> block.group(1).endsWith(label))
         .map(block -> block.group().lines().map(String::strip).collect(Collectors.joining("\n")))

@@ -3,6 +3,7 @@ package io.weft.trust;
 import io.weft.ConfigException;
 import io.weft.internal.files.SecretFiles;
 import io.weft.internal.text.Text;
+import io.weft.internal.text.TextFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -62,7 +63,7 @@ final class TicketText {
   }
 
   static byte[] fromFile(byte[] saved, String source) throws ConfigException {
-    return unwrap(clean(Text.ofFile(saved)), source);
+    return unwrap(clean(TextFiles.decode(saved)), source);
   }
 
   /** Also true of a ticket that has lost its start or end, which must not be shown as a path. */

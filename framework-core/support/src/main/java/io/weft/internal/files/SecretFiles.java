@@ -2,6 +2,7 @@ package io.weft.internal.files;
 
 import io.weft.ConfigException;
 import io.weft.internal.text.Text;
+import io.weft.internal.text.TextFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
@@ -53,7 +54,7 @@ public final class SecretFiles {
       throws ConfigException {
     checkPrivate(file, kind);
     try (InputStream in = Files.newInputStream(file)) {
-      return Text.ofFile(in.readNBytes(maxBytes));
+      return TextFiles.decode(in.readNBytes(maxBytes));
     } catch (IOException e) {
       if (e instanceof NoSuchFileException || !Files.exists(file)) {
         throw new ConfigException(

@@ -1,7 +1,5 @@
 package io.weft.internal.text;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.spi.Secrets;
 import java.net.InetSocketAddress;
@@ -35,12 +33,6 @@ public final class Text {
           true;
       default -> false;
     };
-  }
-
-  /** Decodes a file as an editor or a shell saved it: UTF-8, or UTF-16 with its byte order mark. */
-  public static String ofFile(byte[] saved) {
-    boolean wide = saved.length >= 2 && (saved[0] & 0xfe) == 0xfe && (saved[0] ^ saved[1]) == 1;
-    return new String(saved, wide ? UTF_16 : UTF_8).replace("\ufeff", "");
   }
 
   /** Returns a failure's message without secrets, or its kind if it has none. */

@@ -35,7 +35,7 @@ final class Census {
   private static final Duration ANSWER_TIME = Duration.ofMillis(1500);
   private static final Duration KEPT_FOR = Duration.ofMinutes(5);
 
-  private record Heard(String ticket, long incarnation, GridView.Account account) {}
+  private record Heard(String ticket, long incarnation, GridView.PathReport account) {}
 
   private final Directory directory;
   private final Peers peers;
@@ -132,7 +132,8 @@ final class Census {
     paths.take(ticket, kept.size());
     int omitted = report.omitted() + report.paths().size() - kept.size();
     heard.put(
-        name, new Heard(ticket, incarnation, new GridView.Account(kept, omitted, Instant.now())));
+        name,
+        new Heard(ticket, incarnation, new GridView.PathReport(kept, omitted, Instant.now())));
     awaitedNodes.remove(name);
     silent.remove(name);
     wakeIfComplete();
@@ -164,9 +165,9 @@ final class Census {
         neighbours.stream().map(Census::id).sorted().toList());
   }
 
-  private GridView.Resident describe(Found node) {
+  private GridView.RegisteredNode describe(Found node) {
     Entry entry = node.holder().entry();
-    return new GridView.Resident(
+    return new GridView.RegisteredNode(
         entry.name(),
         entry.address(),
         entry.since(),

@@ -13,7 +13,7 @@ import java.util.Optional;
  * @param nodes sorted by name
  * @param peersDown the addresses that it is to dial, and has no link to
  */
-public record GridView(List<Server> servers, List<Resident> nodes, List<String> peersDown) {
+public record GridView(List<Server> servers, List<RegisteredNode> nodes, List<String> peersDown) {
   /**
    * A rendezvous.
    *
@@ -29,10 +29,10 @@ public record GridView(List<Server> servers, List<Resident> nodes, List<String> 
    * A registered node.
    *
    * @param server the ID of its rendezvous, or empty if that is not known
-   * @param account what it last said of its paths, which nothing has checked
+   * @param report what it last said of its paths, which nothing has checked
    */
-  public record Resident(
-      NodeName name, String address, Instant since, String server, Optional<Account> account) {}
+  public record RegisteredNode(
+      NodeName name, String address, Instant since, String server, Optional<PathReport> report) {}
 
   /**
    * The paths of a node.
@@ -40,5 +40,5 @@ public record GridView(List<Server> servers, List<Resident> nodes, List<String> 
    * @param omitted how many more it has
    * @param time when this arrived
    */
-  public record Account(List<PeerPath> paths, int omitted, Instant time) {}
+  public record PathReport(List<PeerPath> paths, int omitted, Instant time) {}
 }

@@ -5,7 +5,7 @@ import io.weft.trust.Keyring;
 import io.weft.trust.Ticket;
 
 /** Judges a new ticket for a running server, and reports on its ticket. */
-record OwnTicket(Keyring keyring, Directory directory, Log log) implements Keyring.Holder {
+record OwnTicket(Keyring keyring, Directory directory, Log log) implements Keyring.Listener {
   @Override
   public void check(Ticket replacement) throws ConfigException {
     String site = keyring.ticket().credential().site();

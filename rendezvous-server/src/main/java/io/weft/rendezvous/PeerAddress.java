@@ -12,7 +12,7 @@ import java.time.Duration;
 import javax.net.ssl.SSLEngine;
 
 /** Where another server listens, and the way out to there. */
-record PeerAddress(InetSocketAddress address, Rendezvous.Dialling way, Keyring keyring, Bans bans) {
+record PeerAddress(InetSocketAddress address, Rendezvous.Dialer way, Keyring keyring, Bans bans) {
   private static final Duration CONNECT_TIME = Duration.ofSeconds(5);
   static final Duration ANSWER_TIME = Duration.ofSeconds(10);
 
@@ -29,7 +29,7 @@ record PeerAddress(InetSocketAddress address, Rendezvous.Dialling way, Keyring k
     return server;
   }
 
-  static Client dial(InetSocketAddress address, Rendezvous.Dialling way, Trust trust)
+  static Client dial(InetSocketAddress address, Rendezvous.Dialer way, Trust trust)
       throws IOException {
     Link path = way.dial(address, Deadline.after(CONNECT_TIME));
     // The handshake has its own time, since the dial may have waited for a person to log in.

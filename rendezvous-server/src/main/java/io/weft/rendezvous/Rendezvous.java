@@ -45,7 +45,7 @@ public final class Rendezvous implements Closeable {
   public record Reach(int servers, int nodes) {}
 
   /** Opens plain links to another server: directly, or by a proxy or SSH. Many threads call it. */
-  public interface Dialling {
+  public interface Dialer {
     /** Opens one, and gives up when its thread is interrupted. */
     Link dial(InetSocketAddress address, Deadline deadline) throws IOException;
   }
@@ -74,7 +74,7 @@ public final class Rendezvous implements Closeable {
     this.log = log;
     refusals = new Refusals(log);
     ServerKeys keys = new ServerKeys(keyring);
-    directory = new Directory(keys, keyring::isInForce);
+    directory = new Directory(keys, keyring::isValid);
     peers = new Peers(directory);
     census = new Census(directory, peers);
     reservations =
@@ -111,7 +111,7 @@ public final class Rendezvous implements Closeable {
         new Reception(
             keyring, bans, clients, lobby, registry, relay, federation, refusals, limits, log);
     OwnTicket own = new OwnTicket(keyring, directory, log);
-    keyring.look(own);
+    keyring.poll(own);
     acceptor = Acceptor.start(listen, lobby, reception::serve);
     inquiries.listensOn(acceptor.address());
     tasks.start("ticket", () -> keyring.watch(own));
@@ -217,7 +217,7 @@ public final class Rendezvous implements Closeable {
    * Keeps up a link to another rendezvous of the grid from now on, and returns at once. It is
    * harmless to name a peer twice, one that dials this server too, or this server itself.
    */
-  public void peerWith(InetSocketAddress address, Dialling way) {
+  public void peerWith(InetSocketAddress address, Dialer way) {
     PeerAddress peer = new PeerAddress(address, way, keyring, bans);
     if (peers.want(peer)) {
       tasks.start("uplink", new Uplink(peer, federation, log)::run);

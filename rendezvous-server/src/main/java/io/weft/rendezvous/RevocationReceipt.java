@@ -22,7 +22,7 @@ import java.util.Optional;
 public record RevocationReceipt(Optional<RevocationList> before, Optional<String> problem) {
   /** Gives a list to the rendezvous at that address. Any ticket of the grid will do. */
   public static RevocationReceipt send(
-      RevocationList list, Ticket ticket, InetSocketAddress address, Rendezvous.Dialling way)
+      RevocationList list, Ticket ticket, InetSocketAddress address, Rendezvous.Dialer way)
       throws IOException {
     Client server = PeerAddress.dial(address, way, new Trust(ticket));
     try (BlockingLink _ = server.link) {

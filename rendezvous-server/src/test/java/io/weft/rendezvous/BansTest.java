@@ -66,7 +66,7 @@ class BansTest extends FederationFixture {
   }
 
   private RevocationReceipt publish(RevocationList list, Rendezvous at) throws IOException {
-    return RevocationReceipt.send(list, grid.messenger(), at.address(), new Cable());
+    return RevocationReceipt.send(list, grid.publisherTicket(), at.address(), new Cable());
   }
 
   private TestClient joined(Ticket ticket, String name) throws IOException {

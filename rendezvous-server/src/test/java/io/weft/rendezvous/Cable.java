@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** The way from one server to a peer on loopback, which a test can cut. */
-final class Cable implements Rendezvous.Dialling {
+final class Cable implements Rendezvous.Dialer {
   private final List<SocketChannel> sockets = new CopyOnWriteArrayList<>();
   private volatile boolean plugged = true;
   private volatile boolean silent;

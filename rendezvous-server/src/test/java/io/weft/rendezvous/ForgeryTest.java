@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
 class ForgeryTest extends RendezvousFixture {
   private final Keyring hubTicket = new Keyring(GRID.rendezvousTicket());
   private final ServerKeys hubKeys = new ServerKeys(hubTicket);
-  private final Directory hub = new Directory(hubKeys, hubTicket::isInForce);
+  private final Directory hub = new Directory(hubKeys, hubTicket::isValid);
   private final NewsVerifier verifier = new NewsVerifier(hubTicket, hub);
   private ServerKeys lyonKeys;
   private Directory lyon;

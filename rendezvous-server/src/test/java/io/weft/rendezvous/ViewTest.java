@@ -52,12 +52,12 @@ class ViewTest extends FederationFixture {
         awaitView(
             servers.getFirst(),
             seen ->
-                seen.nodes().getFirst().account().isPresent()
+                seen.nodes().getFirst().report().isPresent()
                     && seen.servers().stream().noneMatch(one -> one.address().isEmpty()));
 
-    GridView.Resident node = view.nodes().getFirst();
-    assertEquals(REPORT.paths(), node.account().orElseThrow().paths());
-    assertEquals(3, node.account().orElseThrow().omitted());
+    GridView.RegisteredNode node = view.nodes().getFirst();
+    assertEquals(REPORT.paths(), node.report().orElseThrow().paths());
+    assertEquals(3, node.report().orElseThrow().omitted());
     GridView.Server home =
         view.servers().stream()
             .filter(one -> one.id().equals(node.server()))
@@ -91,7 +91,7 @@ class ViewTest extends FederationFixture {
 
   private static List<String> reporting(GridView view) {
     return view.nodes().stream()
-        .filter(node -> node.account().isPresent())
+        .filter(node -> node.report().isPresent())
         .map(node -> node.name().toString())
         .toList();
   }
@@ -103,13 +103,13 @@ class ViewTest extends FederationFixture {
     node.send(REPORT);
     node.expectNothing();
 
-    assertEquals(Optional.empty(), server.view().nodes().getFirst().account());
+    assertEquals(Optional.empty(), server.view().nodes().getFirst().report());
     node.expect(Inquire.class);
 
     node.send(REPORT);
     node.send(new Report(List.of(), 0));
     node.expectNothing();
-    assertEquals(REPORT.paths(), server.view().nodes().getFirst().account().orElseThrow().paths());
+    assertEquals(REPORT.paths(), server.view().nodes().getFirst().report().orElseThrow().paths());
   }
 
   @Test
@@ -117,7 +117,7 @@ class ViewTest extends FederationFixture {
     start();
     TestClient first = join("a");
     answer(first);
-    awaitView(server, seen -> seen.nodes().getFirst().account().isPresent());
+    awaitView(server, seen -> seen.nodes().getFirst().report().isPresent());
     first.close();
     await(() -> server.counters().nodes() == 0);
 
@@ -125,7 +125,7 @@ class ViewTest extends FederationFixture {
     TestClient second = connect(ticket);
     second.register(ticket, name("a"), 8, 0);
     second.expect(BootstrapMessage.Registered.class);
-    assertEquals(Optional.empty(), server.view().nodes().getFirst().account());
+    assertEquals(Optional.empty(), server.view().nodes().getFirst().report());
   }
 
   @Test

@@ -94,7 +94,7 @@ final class RevokeCommand extends Subcommand {
             : revoker.revoke(ids);
     ids.forEach(id -> Terminal.note("ticket " + id + " is on the revocation list"));
     return report(
-        publisher.publish(list, authority.messenger(), addresses, revoker::catchUpWith), ids);
+        publisher.publish(list, authority.publisherTicket(), addresses, revoker::catchUpWith), ids);
   }
 
   private String identify(Revoker revoker, String target) throws ConfigException {

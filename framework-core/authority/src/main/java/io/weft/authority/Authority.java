@@ -137,7 +137,7 @@ public final class Authority {
   /**
    * Returns a ticket that any server accepts for an hour, to take a list there. It has no record.
    */
-  public Ticket messenger() throws ConfigException {
+  public Ticket publisherTicket() throws ConfigException {
     return issue(root, new Grant(Role.RENDEZVOUS, "*", "*"), endOf(Duration.ofHours(1)), addresses);
   }
 

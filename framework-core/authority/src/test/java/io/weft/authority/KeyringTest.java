@@ -28,7 +28,7 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class KeyringTest implements Keyring.Holder {
+class KeyringTest implements Keyring.Listener {
   private static final NodeName NAME = NodeName.parse("a.lyon");
   private static final Authority GRID = Authority.create(HERE);
 
@@ -62,7 +62,7 @@ class KeyringTest implements Keyring.Holder {
 
   private void assertSaysOnce(Keyring keyring, String phrase) {
     for (int look = 0; look < 10; look++) {
-      keyring.look(this);
+      keyring.poll(this);
     }
     assertEquals(1, said.size(), said::toString);
     assertTrue(said.getFirst().contains(phrase), said::toString);
@@ -93,7 +93,7 @@ class KeyringTest implements Keyring.Holder {
 
     Ticket second = invite("a", DAY);
     Files.delete(folder.resolve("ticket"));
-    keyring.look(this);
+    keyring.poll(this);
     write(second.encode());
     assertSaysOnce(keyring, "now using " + second);
     assertEquals(second.credential(), keyring.ticket().credential());
@@ -118,7 +118,7 @@ class KeyringTest implements Keyring.Holder {
     Keyring keyring = Keyring.load(write(invite("*", DAY).encode()));
     write(GRID.invite("lyon", "*", "bob", DAY, List.of()).encode());
     for (int look = 0; look < 10; look++) {
-      keyring.look(this);
+      keyring.poll(this);
     }
     assertEquals("bob", keyring.ticket().credential().owner());
     assertEquals(2, said.size(), said::toString);
@@ -128,7 +128,7 @@ class KeyringTest implements Keyring.Holder {
   @Test
   void anExpiryIsAnnouncedEarlyAndNotAtEveryLook() throws IOException {
     Keyring keyring = Keyring.load(write(invite("*", DAY).encode()));
-    keyring.look(this);
+    keyring.poll(this);
     assertEquals(List.of(), said);
 
     // With the ten minutes by which it is backdated, three are less than a quarter of its life.

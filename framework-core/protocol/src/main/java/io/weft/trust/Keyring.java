@@ -25,7 +25,7 @@ public final class Keyring {
   public static final int FORMER_TICKETS = 4;
 
   /** Whoever has the ticket. */
-  public interface Holder {
+  public interface Listener {
     /** Throws if this process cannot go on under that ticket. */
     void check(Ticket replacement) throws ConfigException;
 
@@ -131,17 +131,17 @@ public final class Keyring {
   }
 
   /** Returns whether that credential has neither expired nor been revoked. */
-  public boolean isInForce(Credential credential) {
+  public boolean isValid(Credential credential) {
     return !Instant.now().isAfter(credential.expires())
         && revocations.whyRevoked(credential).isEmpty();
   }
 
-  /** Calls {@link #look} every second, until the thread is interrupted. */
-  public void watch(Holder holder) {
+  /** Calls {@link #poll} every second, until the thread is interrupted. */
+  public void watch(Listener holder) {
     try {
       while (true) {
         Thread.sleep(LOOK_EVERY);
-        look(holder);
+        poll(holder);
       }
     } catch (InterruptedException closing) {
       // The holder is closing.
@@ -152,7 +152,7 @@ public final class Keyring {
    * Takes up a replaced file, stores new lists, and warns of the expiry: once a day, and when it
    * has come.
    */
-  public void look(Holder holder) {
+  public void poll(Listener holder) {
     storeNewLists().ifPresent(holder::warn);
     if (file != null && file.isPending()) {
       try {
@@ -177,7 +177,7 @@ public final class Keyring {
     }
   }
 
-  private void renew(Ticket next, Holder holder) throws ConfigException, CertificateException {
+  private void renew(Ticket next, Listener holder) throws ConfigException, CertificateException {
     Ticket last = ticket();
     if (next.encode().equals(last.encode())) {
       return;

@@ -8,7 +8,7 @@ import java.util.Optional;
 /**
  * Has a node's ticket file taken up when it is replaced, its expiry announced, and lists stored.
  */
-final class TicketWatch implements Keyring.Holder {
+final class TicketWatch implements Keyring.Listener {
   private final LocalNode local;
   private final Thread thread;
 
@@ -19,7 +19,7 @@ final class TicketWatch implements Keyring.Holder {
 
   /** The first look is this thread's, so that even a short command gives its warning. */
   void start() {
-    local.keyring().look(this);
+    local.keyring().poll(this);
     thread.start();
   }
 

@@ -110,7 +110,7 @@ class RevocationTest {
   private void revoke(Ticket ticket, Rendezvous at) throws IOException {
     RevocationReceipt.send(
         authority.revoker().revoke(List.of(ticket.credential().id())),
-        authority.messenger(),
+        authority.publisherTicket(),
         at.address(),
         (address, _) -> new SocketLink(SocketChannel.open(address)));
   }

@@ -48,7 +48,7 @@ public final class NodeSubject implements Subject {
   @Override
   public synchronized GridView view() {
     refresh();
-    Map<String, GridView.Resident> nodes = new TreeMap<>();
+    Map<String, GridView.RegisteredNode> nodes = new TreeMap<>();
     for (Member member : members) {
       nodes.put(member.name(), resident(member.name(), member.address(), member.since()));
     }
@@ -56,12 +56,12 @@ public final class NodeSubject implements Subject {
     return new GridView(List.of(), List.copyOf(nodes.values()), List.of());
   }
 
-  private GridView.Resident resident(String name, String address, Instant since) {
-    Optional<GridView.Account> account =
+  private GridView.RegisteredNode resident(String name, String address, Instant since) {
+    Optional<GridView.PathReport> account =
         name.equals(node.name())
-            ? Optional.of(new GridView.Account(node.paths(), 0, Instant.now()))
+            ? Optional.of(new GridView.PathReport(node.paths(), 0, Instant.now()))
             : Optional.empty();
-    return new GridView.Resident(NodeName.parse(name), address, since, "", account);
+    return new GridView.RegisteredNode(NodeName.parse(name), address, since, "", account);
   }
 
   private void refresh() {

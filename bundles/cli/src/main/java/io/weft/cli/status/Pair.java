@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  *
  * @param paths at least one, all to the same peer
  */
-record Pair(String reporter, GridView.Account account, List<PeerPath> paths) {
+record Pair(String reporter, GridView.PathReport account, List<PeerPath> paths) {
   /** Of the two ends' reports a whole one counts, and then the later. */
   private static final Comparator<Pair> BY_WEIGHT =
       Comparator.comparing((Pair pair) -> pair.account.omitted() == 0)
@@ -35,8 +35,8 @@ record Pair(String reporter, GridView.Account account, List<PeerPath> paths) {
     return pairs.values().stream().sorted(Comparator.comparing(Pair::kind).reversed()).toList();
   }
 
-  private static Stream<Pair> reportedBy(GridView.Resident node) {
-    return node.account().stream()
+  private static Stream<Pair> reportedBy(GridView.RegisteredNode node) {
+    return node.report().stream()
         .flatMap(
             account ->
                 account.paths().stream()

@@ -36,7 +36,7 @@ final class Snapshot {
         .put("address", server.address());
   }
 
-  private static Json toJson(GridView.Resident node) {
+  private static Json toJson(GridView.RegisteredNode node) {
     return new Json()
         .put("name", node.name())
         .put("site", node.name().site())
@@ -45,8 +45,8 @@ final class Snapshot {
         .put("server", node.server().isEmpty() ? null : node.server())
         .put(
             "reported",
-            node.account().map(said -> said.time().truncatedTo(ChronoUnit.SECONDS)).orElse(null))
-        .put("omitted", node.account().map(GridView.Account::omitted).orElse(0));
+            node.report().map(said -> said.time().truncatedTo(ChronoUnit.SECONDS)).orElse(null))
+        .put("omitted", node.report().map(GridView.PathReport::omitted).orElse(0));
   }
 
   /** A link counts if both of its ends name it. */
@@ -70,7 +70,7 @@ final class Snapshot {
     pairs.forEach(pair -> byPath.merge(pair.kind().toString(), 1L, Long::sum));
     out.gauge("grid_pairs", "Pairs of nodes in touch, by kind of path.", "path", byPath);
 
-    long reporting = view.nodes().stream().filter(node -> node.account().isPresent()).count();
+    long reporting = view.nodes().stream().filter(node -> node.report().isPresent()).count();
     out.gauge("grid_reporting_nodes", "Nodes whose paths are known.", reporting);
     if (!view.servers().isEmpty()) {
       out.gauge("grid_servers", "Servers that can be reached.", view.servers().size());

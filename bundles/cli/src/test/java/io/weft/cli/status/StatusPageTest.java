@@ -108,12 +108,12 @@ class StatusPageTest {
 
   /** A ring of 300 nodes at 6 sites, with one relayed pair. */
   private static GridView crowd() {
-    List<GridView.Resident> nodes = new ArrayList<>();
+    List<GridView.RegisteredNode> nodes = new ArrayList<>();
     for (int i = 0; i < 300; i++) {
       String assembly = i == 150 ? "tls/relay" : "tls/tcp";
       PeerPath path = new PeerPath("" + name((i + 1) % 300), Optional.of("mpi"), assembly, 1, 0);
-      var account = Optional.of(new GridView.Account(List.of(path), 0, Instant.EPOCH));
-      nodes.add(new GridView.Resident(name(i), "192.0.2.1:1", Instant.EPOCH, "1", account));
+      var account = Optional.of(new GridView.PathReport(List.of(path), 0, Instant.EPOCH));
+      nodes.add(new GridView.RegisteredNode(name(i), "192.0.2.1:1", Instant.EPOCH, "1", account));
     }
     var server = new GridView.Server("1", true, "*", "192.0.2.2:7400", List.of());
     return new GridView(List.of(server), nodes, List.of());

@@ -109,8 +109,8 @@ class StatusServerTest {
     Node open = grid.own(grid.node("open.lyon", own).join());
     Node shy = grid.own(grid.node("shy.lyon", own).reports(false).join());
     grid.connect(open, shy, "work", "tls/tcp");
-    WatchedGrid.await(() -> own.view().nodes().getFirst().account().isPresent());
-    assertEquals(Optional.empty(), own.view().nodes().getLast().account());
+    WatchedGrid.await(() -> own.view().nodes().getFirst().report().isPresent());
+    assertEquals(Optional.empty(), own.view().nodes().getLast().report());
     assertThrows(ConfigException.class, new NodeBuilder(Map.of("WEFT_REPORTS", "no"))::config);
   }
 
@@ -125,8 +125,8 @@ class StatusServerTest {
     grid.connect(busy, peer, "sorts-last", "tls/relay");
     assertEquals(42, busy.paths().size());
 
-    WatchedGrid.await(() -> own.view().nodes().getFirst().account().isPresent());
-    GridView.Account account = own.view().nodes().getFirst().account().orElseThrow();
+    WatchedGrid.await(() -> own.view().nodes().getFirst().report().isPresent());
+    GridView.PathReport account = own.view().nodes().getFirst().report().orElseThrow();
     assertEquals(
         new PeerPath("peer.lyon", Optional.of("sorts-last"), "tls/relay", 1, 0),
         account.paths().getFirst());

@@ -12,11 +12,9 @@ import io.weft.support.compress.CompressingLink;
 import java.io.IOException;
 import java.util.zip.Deflater;
 import java.util.zip.Inflater;
-import org.osgi.framework.BundleActivator;
-import org.osgi.framework.BundleContext;
 
 /** Compresses with the JDK's own zlib, so it works wherever Java does. */
-public final class DeflateFilter implements Component, BundleActivator {
+public final class DeflateFilter implements Component, AutoCloseable {
   private static final LevelAttribute LEVELS = new LevelAttribute(3, Deflater.BEST_COMPRESSION);
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(
@@ -47,12 +45,7 @@ public final class DeflateFilter implements Component, BundleActivator {
   }
 
   @Override
-  public void start(BundleContext context) {
-    context.registerService(Component.class, this, null);
-  }
-
-  @Override
-  public void stop(BundleContext context) {
+  public void close() {
     deflaters.close();
     inflaters.close();
   }

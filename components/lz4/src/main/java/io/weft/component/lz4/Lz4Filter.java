@@ -8,11 +8,9 @@ import io.weft.spi.Setup;
 import io.weft.spi.Trait;
 import io.weft.support.compress.CompressingLink;
 import java.io.IOException;
-import org.osgi.framework.BundleActivator;
-import org.osgi.framework.BundleContext;
 
 /** Compresses what shrinks and passes the rest on as it is. */
-public final class Lz4Filter implements Component, BundleActivator {
+public final class Lz4Filter implements Component {
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(
               SPI_VERSION,
@@ -31,12 +29,4 @@ public final class Lz4Filter implements Component, BundleActivator {
   public Link open(Setup setup, Deadline deadline) throws IOException {
     return new CompressingLink(setup.below(deadline), Lz4Codec.FASTEST);
   }
-
-  @Override
-  public void start(BundleContext context) {
-    context.registerService(Component.class, this, null);
-  }
-
-  @Override
-  public void stop(BundleContext context) {}
 }

@@ -11,11 +11,9 @@ import io.weft.spi.Trait;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.io.IOException;
-import org.osgi.framework.BundleActivator;
-import org.osgi.framework.BundleContext;
 
 /** Has the connections that this node opens to one peer share the stack below. */
-public final class MuxComposite implements Component, BundleActivator {
+final class MuxComposite implements Component {
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(
               SPI_VERSION,
@@ -66,12 +64,4 @@ public final class MuxComposite implements Component, BundleActivator {
         .number(WINDOW, stream.firstWindow)
         .toBytes();
   }
-
-  @Override
-  public void start(BundleContext context) {
-    context.registerService(Component.class, this, null);
-  }
-
-  @Override
-  public void stop(BundleContext context) {}
 }

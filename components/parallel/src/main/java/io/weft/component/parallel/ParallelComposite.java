@@ -15,11 +15,9 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletionService;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorCompletionService;
-import org.osgi.framework.BundleActivator;
-import org.osgi.framework.BundleContext;
 
 /** Stripes one stream over several links, for paths on which one alone cannot go fast. */
-public final class ParallelComposite implements Component, BundleActivator {
+final class ParallelComposite implements Component {
   private static final String AUTO = "auto";
   private static final int MAX_FIXED_LANES = 32;
 
@@ -93,12 +91,4 @@ public final class ParallelComposite implements Component, BundleActivator {
       throw e.getCause() instanceof IOException failure ? failure : new IOException(e);
     }
   }
-
-  @Override
-  public void start(BundleContext context) {
-    context.registerService(Component.class, this, null);
-  }
-
-  @Override
-  public void stop(BundleContext context) {}
 }

@@ -11,11 +11,9 @@ import io.weft.spi.Trait;
 import io.weft.spi.Values;
 import java.io.IOException;
 import java.time.Duration;
-import org.osgi.framework.BundleActivator;
-import org.osgi.framework.BundleContext;
 
 /** Keeps a stream whole while the path below it dies, stalls or gives way to a better one. */
-public final class ResumeComposite implements Component, BundleActivator {
+final class ResumeComposite implements Component {
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(
               SPI_VERSION,
@@ -50,12 +48,4 @@ public final class ResumeComposite implements Component, BundleActivator {
     setup.run("time", link::keepTime);
     return link;
   }
-
-  @Override
-  public void start(BundleContext context) {
-    context.registerService(Component.class, this, null);
-  }
-
-  @Override
-  public void stop(BundleContext context) {}
 }

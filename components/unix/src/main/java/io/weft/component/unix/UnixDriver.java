@@ -12,12 +12,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
+import org.osgi.framework.FrameworkUtil;
 
 /**
  * Abstract Unix sockets, between one user's processes in one network namespace. It needs no shared
  * folder. This class names nothing of jnr, which is loaded by the first link.
  */
-final class UnixDriver implements Component {
+final class UnixDriver implements Component, AutoCloseable {
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(
               SPI_VERSION,
@@ -26,13 +27,12 @@ final class UnixDriver implements Component {
               "A Unix socket between one user's processes in one network namespace.")
           .withTraits(Trait.HOST_ONLY);
 
-  private final Path scratch;
-  private final Jffi jffi;
+  /**
+   * The bundle's own folder: what a killed process leaves there goes with the framework's cache.
+   */
+  private final Path scratch = FrameworkUtil.getBundle(UnixDriver.class).getDataFile("").toPath();
 
-  UnixDriver(Path scratch) {
-    this.scratch = scratch;
-    this.jffi = new Jffi(scratch);
-  }
+  private final Jffi jffi = new Jffi(scratch);
 
   @Override
   public Descriptor descriptor() {
@@ -70,7 +70,8 @@ final class UnixDriver implements Component {
     }
   }
 
-  void close() {
+  @Override
+  public void close() {
     jffi.close();
   }
 }

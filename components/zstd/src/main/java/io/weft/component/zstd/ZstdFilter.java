@@ -13,11 +13,9 @@ import io.weft.spi.Trait;
 import io.weft.support.compress.CompressingLink;
 import java.io.IOException;
 import java.util.Optional;
-import org.osgi.framework.BundleActivator;
-import org.osgi.framework.BundleContext;
 
 /** Compresses with Zstandard, whose native library is loaded when this bundle is first needed. */
-public final class ZstdFilter implements Component, BundleActivator {
+public final class ZstdFilter implements Component, AutoCloseable {
   /** The levels above 19 differ only in their windows, which are far larger than a block. */
   private static final LevelAttribute LEVELS = new LevelAttribute(3, 19);
 
@@ -53,12 +51,7 @@ public final class ZstdFilter implements Component, BundleActivator {
   }
 
   @Override
-  public void start(BundleContext context) {
-    context.registerService(Component.class, this, null);
-  }
-
-  @Override
-  public void stop(BundleContext context) {
+  public void close() {
     workspaces.close();
   }
 }

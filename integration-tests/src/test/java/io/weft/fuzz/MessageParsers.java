@@ -24,7 +24,7 @@ final class MessageParsers {
         decoder("bootstrap", "bootstrap.BootstrapCodec", seed(99)),
         decoder("federation", "rendezvous.PeerCodec", seed(200)),
         decoder("offer", "support.dial.Offer", "\1\u00fe\1\177\0\0\1\u00fe\00280"),
-        decoder("transfer", "cli.transfer.Message", seed(1)),
+        decoder("transfer", "cli.transfer.TransferMessage", seed(1)),
         decoder("job", "mpi.job.JobMessage", seed(5, "0\0\0\0\0\0\0\0\1", "1\0\0\0\0\0\0\0\1")),
         decoder(
             "rdma",

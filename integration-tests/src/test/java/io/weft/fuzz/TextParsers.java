@@ -64,7 +64,7 @@ final class TextParsers {
             text -> assertEquals(NodeName.parse(text), NodeName.parse(NodeName.parse(text) + ""))),
         Parser.ofText("size", "1.5 MiB", text -> assertTrue(Quantities.size(text) >= 0)),
         Parser.ofText("time", "30s", text -> assertFalse(Quantities.duration(text).isNegative())),
-        text("target", "cli.forward.Target", "parse", "a.lyon:web"),
+        text("target", "cli.forward.ServiceTarget", "parse", "a.lyon:web"),
         text("grpc", "grpc.ServiceAddress", "parse", "weft:///a.lyon/web"),
         text("corbaloc", "corba.GridProfile", "parse", "iiop:1.2@a.lyon.weft:2809"),
         text("arguments", "cli.jvm.ArgumentFile", "split", "-cp \"a\\\n b\" # remark\n"),

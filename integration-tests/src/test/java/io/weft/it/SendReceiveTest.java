@@ -8,9 +8,9 @@ import io.weft.Connection;
 import io.weft.Grid;
 import io.weft.Node;
 import io.weft.Weft;
-import io.weft.cli.transfer.Progress;
-import io.weft.cli.transfer.Receiver;
-import io.weft.cli.transfer.Sender;
+import io.weft.cli.transfer.FileReceiver;
+import io.weft.cli.transfer.FileSender;
+import io.weft.cli.transfer.TransferListener;
 import io.weft.spi.Deadline;
 import java.io.File;
 import java.io.IOException;
@@ -80,15 +80,15 @@ class SendReceiveTest {
     Path file = Files.writeString(temp.resolve("f"), "one");
     Node node = grid.join("a");
     try (WeftProcess receiver = receiver();
-        Connection _ = node.connect("store", Receiver.SERVICE)) {
+        Connection _ = node.connect("store", FileReceiver.SERVICE)) {
       for (int i = 0; i < 20; i++) {
-        try (Connection junk = node.connect("store", Receiver.SERVICE)) {
+        try (Connection junk = node.connect("store", FileReceiver.SERVICE)) {
           junk.outputStream().write(new byte[100]);
           assertTrue(junk.inputStream().readAllBytes().length > 0);
         }
       }
-      try (Connection good = node.connect("store", Receiver.SERVICE)) {
-        Sender.send(good, List.of(file), Progress.NONE);
+      try (Connection good = node.connect("store", FileReceiver.SERVICE)) {
+        FileSender.send(good, List.of(file), TransferListener.NONE);
       }
       receiver.awaitOut("received 1 file, 3 B, from a.local");
 
@@ -173,17 +173,17 @@ class SendReceiveTest {
     try (WeftProcess receiver = receiver("--allow", "*.*")) {
       List<Connection> silent = new ArrayList<>();
       for (int i = 0; i < 40; i++) {
-        silent.add(greedy.connect("store." + Grid.SITE, Receiver.SERVICE));
+        silent.add(greedy.connect("store." + Grid.SITE, FileReceiver.SERVICE));
       }
-      try (Connection good = grid.join("a").connect("store", Receiver.SERVICE)) {
-        Sender.send(good, List.of(file), Progress.NONE);
+      try (Connection good = grid.join("a").connect("store", FileReceiver.SERVICE)) {
+        FileSender.send(good, List.of(file), TransferListener.NONE);
       }
       receiver.awaitOut("received 1 file");
       assertFalse(receiver.err().contains("was silent"), receiver::toString);
 
       Connection last = silent.removeLast();
       silent.forEach(Connection::abort);
-      Sender.send(last, List.of(file), Progress.NONE);
+      FileSender.send(last, List.of(file), TransferListener.NONE);
     }
   }
 

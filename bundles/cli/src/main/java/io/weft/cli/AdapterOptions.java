@@ -1,6 +1,6 @@
 package io.weft.cli;
 
-import io.weft.cli.jvm.Adapter;
+import io.weft.cli.jvm.MiddlewareAdapter;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Option;
@@ -19,13 +19,13 @@ final class AdapterOptions {
       description = "Give the program JacORB, with references that carry node names.")
   boolean corba;
 
-  List<Adapter> chosen() {
-    List<Adapter> adapters = new ArrayList<>();
+  List<MiddlewareAdapter> chosen() {
+    List<MiddlewareAdapter> adapters = new ArrayList<>();
     if (rmi) {
-      adapters.add(Adapter.RMI);
+      adapters.add(MiddlewareAdapter.RMI);
     }
     if (corba) {
-      adapters.add(Adapter.CORBA);
+      adapters.add(MiddlewareAdapter.CORBA);
     }
     return adapters;
   }

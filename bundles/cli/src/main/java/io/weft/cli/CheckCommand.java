@@ -62,7 +62,7 @@ final class CheckCommand extends Subcommand {
     }
     mistakes.forEach(Terminal::note);
     warnings.forEach(warning -> Terminal.note(file + ": " + WARNING + warning));
-    if (json.wanted) {
+    if (json.enabled) {
       new Json()
           .put("file", file)
           .put("ok", mistakes.isEmpty())

@@ -2,8 +2,8 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.Weft;
-import io.weft.cli.shell.Table;
 import io.weft.cli.shell.Terminal;
+import io.weft.cli.shell.TextTable;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
 import io.weft.mpi.coll.AlgorithmRegistry;
@@ -75,7 +75,7 @@ final class CollectivesCommand extends Subcommand {
       AlgorithmSelector selector = algorithms.localSelector();
       List<Row> rows = new ArrayList<>();
       collectives.forEach(collective -> rows.addAll(selector.table(collective, sizes, facts)));
-      if (json.wanted) {
+      if (json.enabled) {
         rows.forEach(row -> toJson(row).print());
       } else {
         print(rows);
@@ -96,8 +96,8 @@ final class CollectivesCommand extends Subcommand {
   }
 
   private void print(List<Row> rows) {
-    Table table =
-        new Table(
+    TextTable table =
+        new TextTable(
             "COLLECTIVE", "RANKS", "BYTES", "WINNER", "SCORE", "WHY", verbose ? "" : "OTHERS");
     for (Row row : rows) {
       Candidate best = row.candidates().getFirst();

@@ -16,7 +16,7 @@ import picocli.CommandLine.Model.UsageMessageSpec;
 
 /** The reference of the commands. Options that many share are listed once. */
 final class CommandPage {
-  private static final List<String> HEADS = List.of("Argument", "Meaning");
+  private static final List<String> HEADINGS = List.of("Argument", "Meaning");
 
   private final Markdown page = new Markdown();
   private final List<List<String>> common = rows(CommandSpec.forAnnotatedObject(new Bare()));
@@ -39,9 +39,9 @@ final class CommandPage {
             "[Commands](../getting-started/command-line.md) explains their use, output and exit status.")
         .table(List.of("Command", "Does"), index)
         .block("## Options of every command")
-        .table(HEADS, common)
+        .table(HEADINGS, common)
         .block("## Options of joining")
-        .table(HEADS, joining);
+        .table(HEADINGS, joining);
     commands.forEach(this::describe);
     return page.toString();
   }
@@ -57,7 +57,7 @@ final class CommandPage {
     page.block("## " + name)
         .block(code(help.synopsis(0).strip().replaceAll("\\s+", " ")))
         .block(plain(usage(command).description()))
-        .table(HEADS, rows);
+        .table(HEADINGS, rows);
     String examples = help.footer().stripTrailing().stripIndent();
     if (!examples.isEmpty()) {
       page.block("```sh\n" + examples + "\n```");

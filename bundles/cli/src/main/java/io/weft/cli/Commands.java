@@ -143,7 +143,7 @@ final class Commands extends Subcommand {
   @Override
   int run() throws ConfigException {
     if (!unknown.isEmpty()) {
-      throw new ConfigException(complaint(unknown.getFirst()));
+      throw new ConfigException(usageError(unknown.getFirst()));
     }
     if (version) {
       Terminal.result("weft " + Main.class.getPackage().getImplementationVersion());
@@ -153,7 +153,7 @@ final class Commands extends Subcommand {
     return USAGE;
   }
 
-  private String complaint(String word) {
+  private String usageError(String word) {
     if (word.startsWith("-")) {
       // Its value is left out, since it may be a ticket.
       return "options go after the command, as in: weft %s %s ..."

@@ -31,14 +31,14 @@ final class ComponentsCommand extends Subcommand {
     try (Launcher.Lease lease = plugins.launch()) {
       Inventory inventory = lease.engine().inventory();
       for (Installed component : inventory.components()) {
-        if (json.wanted) {
+        if (json.enabled) {
           toJson(component).print();
         } else {
           print(component);
         }
       }
       for (String problem : inventory.problems()) {
-        if (json.wanted) {
+        if (json.enabled) {
           new Json().put("problem", problem).print();
         } else {
           Terminal.result("problem: " + problem);

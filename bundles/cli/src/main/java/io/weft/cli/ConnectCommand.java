@@ -2,8 +2,8 @@ package io.weft.cli;
 
 import io.weft.Connection;
 import io.weft.Node;
-import io.weft.cli.forward.Receipts;
-import io.weft.cli.forward.Target;
+import io.weft.cli.forward.DeliveryReceipts;
+import io.weft.cli.forward.ServiceTarget;
 import io.weft.cli.shell.Posix;
 import java.io.IOException;
 import picocli.CommandLine.Command;
@@ -25,16 +25,17 @@ final class ConnectCommand extends Subcommand {
 
   @Override
   int run() throws IOException, InterruptedException {
-    Target far = Target.parse(target);
+    ServiceTarget remote = ServiceTarget.parse(target);
     Posix posix = new Posix();
     try (Node node = options.join()) {
-      Connection connection = node.connect(far.node(), far.service());
+      Connection connection = node.connect(remote.node(), remote.service());
       StandardStreams streams =
-          new StandardStreams(node, connection, Receipts.request(node, connection.peer()), posix);
+          new StandardStreams(
+              node, connection, DeliveryReceipts.request(node, connection.peer()), posix);
       try {
         streams.copy();
       } catch (IOException e) {
-        throw streams.heard() ? e : Target.explain(e, node, connection);
+        throw streams.received() ? e : ServiceTarget.explain(e, node, connection);
       }
     }
     return DONE;

@@ -3,9 +3,9 @@ package io.weft.cli;
 import io.weft.ConfigException;
 import io.weft.cli.demo.Demo;
 import io.weft.cli.demo.SitesDemo;
-import io.weft.cli.shell.Figures;
-import io.weft.cli.shell.Table;
 import io.weft.cli.shell.Terminal;
+import io.weft.cli.shell.TextTable;
+import io.weft.cli.shell.Units;
 import io.weft.internal.text.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -50,7 +50,7 @@ final class DemoCommand extends Subcommand {
 
   private int crossSites() throws IOException {
     SitesDemo.Outcome outcome = SitesDemo.run(file);
-    if (json.wanted) {
+    if (json.enabled) {
       new Json()
           .put("assembly", outcome.assembly())
           .put("ok", true)
@@ -60,12 +60,12 @@ final class DemoCommand extends Subcommand {
           .print();
     } else {
       Terminal.note("");
-      Table table = new Table("ASSEMBLY", "CONNECT", "FILE", "RELAYED", "CHECKSUM");
+      TextTable table = new TextTable("ASSEMBLY", "CONNECT", "FILE", "RELAYED", "CHECKSUM");
       table.add(
           outcome.assembly(),
-          Figures.time(outcome.connectTime()),
-          Figures.time(outcome.fileTime()),
-          Figures.size((double) outcome.relayedBytes()),
+          Units.time(outcome.connectTime()),
+          Units.time(outcome.fileTime()),
+          Units.size((double) outcome.relayedBytes()),
           outcome.checksum().substring(0, 16) + " ok");
       table.print();
     }
@@ -74,7 +74,7 @@ final class DemoCommand extends Subcommand {
 
   private int compareStacks() throws IOException {
     List<Demo.Row> rows = Demo.run(file);
-    if (json.wanted) {
+    if (json.enabled) {
       rows.forEach(row -> toJson(row).print());
     } else {
       Terminal.note("");
@@ -94,17 +94,17 @@ final class DemoCommand extends Subcommand {
     };
   }
 
-  private static Table toTable(List<Demo.Row> rows) {
-    Table table = new Table("ASSEMBLY", "LATENCY", "THROUGHPUT", "FILE", "CHECKSUM");
+  private static TextTable toTable(List<Demo.Row> rows) {
+    TextTable table = new TextTable("ASSEMBLY", "LATENCY", "THROUGHPUT", "FILE", "CHECKSUM");
     for (Demo.Row row : rows) {
       switch (row) {
         case Demo.Failed failed -> table.add(failed.assembly(), "-", "-", "-", "FAILED");
         case Demo.Intact intact ->
             table.add(
                 intact.assembly(),
-                Figures.time(intact.latencyNanos()),
-                Figures.rate(intact.bytesPerSecond()),
-                Figures.time(intact.fileTime()),
+                Units.time(intact.latencyNanos()),
+                Units.rate(intact.bytesPerSecond()),
+                Units.time(intact.fileTime()),
                 intact.checksum().substring(0, 16) + " ok");
       }
     }

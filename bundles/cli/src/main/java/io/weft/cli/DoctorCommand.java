@@ -2,7 +2,7 @@ package io.weft.cli;
 
 import io.weft.Finding;
 import io.weft.NodeConfig;
-import io.weft.cli.shell.Table;
+import io.weft.cli.shell.TextTable;
 import io.weft.internal.text.Json;
 import io.weft.spi.Launcher;
 import java.io.IOException;
@@ -30,10 +30,10 @@ final class DoctorCommand extends Subcommand {
     try (Launcher.Lease lease = options.plugins.launch()) {
       findings = lease.engine().examine(config);
     }
-    Table table = new Table("CHECK", "RESULT", "DETAIL");
+    TextTable table = new TextTable("CHECK", "RESULT", "DETAIL");
     for (Finding finding : findings) {
       String level = finding.level().name().toLowerCase(Locale.ROOT);
-      if (json.wanted) {
+      if (json.enabled) {
         new Json()
             .put("check", finding.subject())
             .put("result", level)
@@ -43,7 +43,7 @@ final class DoctorCommand extends Subcommand {
         table.add(finding.subject(), level, finding.text());
       }
     }
-    if (!json.wanted) {
+    if (!json.enabled) {
       table.print();
     }
     return findings.stream().anyMatch(found -> found.level() == Finding.Level.PROBLEM)

@@ -3,9 +3,9 @@ package io.weft.cli;
 import io.weft.Explanation;
 import io.weft.Node;
 import io.weft.cli.shell.Candidates;
-import io.weft.cli.shell.Figures;
-import io.weft.cli.shell.Table;
 import io.weft.cli.shell.Terminal;
+import io.weft.cli.shell.TextTable;
+import io.weft.cli.shell.Units;
 import io.weft.internal.text.Json;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -39,7 +39,7 @@ final class ExplainCommand extends Subcommand {
     try (Node node = options.join()) {
       explanation = node.explain(parts[0], service);
     }
-    if (json.wanted) {
+    if (json.enabled) {
       printJson(explanation, service);
     } else {
       print(explanation, service);
@@ -55,11 +55,11 @@ final class ExplainCommand extends Subcommand {
     Terminal.result("  data       " + explanation.assembly().orElse("nothing works"));
     Terminal.result("             by the " + explanation.rule());
     Terminal.result("");
-    Table table = new Table("CANDIDATE", "TIME", "OUTCOME");
+    TextTable table = new TextTable("CANDIDATE", "TIME", "OUTCOME");
     for (Explanation.Candidate candidate : explanation.candidates()) {
       table.add(
           candidate.assembly(),
-          candidate.tried() ? Figures.time(candidate.time()) : "-",
+          candidate.tried() ? Units.time(candidate.time()) : "-",
           Candidates.outcome(explanation, candidate));
     }
     table.print();

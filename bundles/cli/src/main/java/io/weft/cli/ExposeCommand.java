@@ -1,8 +1,8 @@
 package io.weft.cli;
 
 import io.weft.Node;
-import io.weft.cli.forward.Addresses;
 import io.weft.cli.forward.Exposer;
+import io.weft.cli.forward.SocketAddresses;
 import io.weft.cli.shell.Terminal;
 import java.io.IOException;
 import java.net.SocketAddress;
@@ -46,18 +46,18 @@ final class ExposeCommand extends Subcommand {
     }
     Map<String, SocketAddress> services = new LinkedHashMap<>();
     for (int i = 0; i < words.size(); i += 2) {
-      if (services.put(words.get(i), Addresses.toDial(words.get(i + 1))) != null) {
+      if (services.put(words.get(i), SocketAddresses.toDial(words.get(i + 1))) != null) {
         throw new IllegalArgumentException("the service \"" + words.get(i) + "\" is given twice");
       }
     }
-    Node node = options.joinAsMiddleman();
+    Node node = options.joinAsForwarder();
     try {
       Exposer exposer = new Exposer(node, services, Terminal::error);
       services.forEach(
           (service, address) ->
               Terminal.note(
                   "%s:%s is ready, and leads to %s"
-                      .formatted(node.name(), service, Addresses.text(address))));
+                      .formatted(node.name(), service, SocketAddresses.text(address))));
       exposer.serve();
     } catch (ClosedChannelException e) {
       throw new IOException("the node has left the grid", e);

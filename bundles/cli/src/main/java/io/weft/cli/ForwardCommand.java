@@ -1,9 +1,9 @@
 package io.weft.cli;
 
 import io.weft.Node;
-import io.weft.cli.forward.Entrance;
 import io.weft.cli.forward.Forwarder;
-import io.weft.cli.forward.Target;
+import io.weft.cli.forward.LocalListener;
+import io.weft.cli.forward.ServiceTarget;
 import io.weft.cli.shell.Terminal;
 import java.io.IOException;
 import picocli.CommandLine.Command;
@@ -20,7 +20,7 @@ import picocli.CommandLine.Parameters;
       "  weft forward 8080 web.lyon:http --wait 1m",
       "  weft forward unix:db.sock store.lyon:postgres"
     })
-final class ForwardCommand extends EntranceCommand {
+final class ForwardCommand extends LocalListenerCommand {
   @Parameters(
       index = "0",
       paramLabel = "[HOST:]PORT|unix:PATH",
@@ -34,16 +34,16 @@ final class ForwardCommand extends EntranceCommand {
 
   @Override
   int run() throws IOException, InterruptedException {
-    return listen(listen, Target.parse(target).toString());
+    return listen(listen, ServiceTarget.parse(target).toString());
   }
 
   @Override
   void prepare(Node node) {
-    Target.parse(target).scout(node, Terminal::note);
+    ServiceTarget.parse(target).preconnect(node, Terminal::note);
   }
 
   @Override
-  void serve(Entrance entrance, Node node) throws IOException, InterruptedException {
-    Forwarder.serve(entrance, node, Target.parse(target), options.waits());
+  void serve(LocalListener listener, Node node) throws IOException, InterruptedException {
+    Forwarder.serve(listener, node, ServiceTarget.parse(target), options.waits());
   }
 }

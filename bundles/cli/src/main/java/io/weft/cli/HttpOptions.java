@@ -2,9 +2,9 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.cli.shell.Terminal;
-import io.weft.cli.status.Access;
+import io.weft.cli.status.HttpAccess;
 import io.weft.cli.status.StatusServer;
-import io.weft.cli.status.Subject;
+import io.weft.cli.status.StatusSource;
 import io.weft.internal.log.AuditLog;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -37,12 +37,12 @@ final class HttpOptions {
           "Let every user of this host use --http. Default: only you, unless it has a token.")
   boolean shared;
 
-  private @Nullable Access access;
+  private @Nullable HttpAccess access;
 
   /** Reports a mistake before anything has started. */
   void check() throws ConfigException {
     if (address != null) {
-      access = Access.of(address, tokenFile, System.getenv());
+      access = HttpAccess.of(address, tokenFile, System.getenv());
     } else if (tokenFile != null) {
       throw new ConfigException("--http-token-file guards a status server: start one with --http");
     } else if (shared) {
@@ -52,12 +52,12 @@ final class HttpOptions {
   }
 
   /** Starts the server, if {@link #check} has found that one is wanted. */
-  @Nullable StatusServer serve(Subject subject, Optional<AuditLog> audit) throws IOException {
+  @Nullable StatusServer serve(StatusSource source, Optional<AuditLog> audit) throws IOException {
     if (access == null) {
       return null;
     }
     StatusServer server =
-        StatusServer.start(access, access.users(shared, audit, Terminal::error), subject);
+        StatusServer.start(access, access.users(shared, audit, Terminal::error), source);
     Terminal.note("the status page is at " + server.uri());
     return server;
   }

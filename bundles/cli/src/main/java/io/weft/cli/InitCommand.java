@@ -46,7 +46,7 @@ final class InitCommand extends Subcommand {
     Posix.keepNewFilesPrivate();
     Files.writeString(folder.resolve(".gitignore"), "*\n");
     Path ticket = folder.resolve("rendezvous.ticket");
-    if (json.wanted) {
+    if (json.enabled) {
       new Json()
           .put("grid", folder)
           .put("ticket", ticket)

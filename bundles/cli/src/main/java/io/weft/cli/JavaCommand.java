@@ -1,6 +1,6 @@
 package io.weft.cli;
 
-import io.weft.cli.jvm.Jvm;
+import io.weft.cli.jvm.JavaCommandLine;
 import io.weft.cli.shell.Posix;
 import io.weft.mpi.job.RankRange;
 import java.io.IOException;
@@ -49,7 +49,7 @@ final class JavaCommand extends Subcommand {
     Map<String, String> variables = options.variables();
     variables.putAll(job.variables());
     List<String> command =
-        Jvm.command(javaArgs, adapters.chosen(), RankRange.isTask(System.getenv()));
+        JavaCommandLine.build(javaArgs, adapters.chosen(), RankRange.isTask(System.getenv()));
     if (Posix.AVAILABLE) {
       Posix.exec(command, variables);
     }

@@ -109,7 +109,7 @@ final class JoinOptions {
    * waits do, so those never spin. The node is left open: closing it would give its connections a
    * clean end, whereas the exit breaks them.
    */
-  Node joinAsMiddleman() throws IOException {
+  Node joinAsForwarder() throws IOException {
     System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
     return join();
   }

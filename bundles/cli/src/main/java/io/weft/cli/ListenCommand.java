@@ -3,7 +3,7 @@ package io.weft.cli;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
-import io.weft.cli.forward.Receipts;
+import io.weft.cli.forward.DeliveryReceipts;
 import io.weft.cli.shell.Posix;
 import io.weft.cli.shell.Terminal;
 import java.io.IOException;
@@ -28,13 +28,14 @@ final class ListenCommand extends Subcommand {
   int run() throws IOException, InterruptedException {
     Posix posix = new Posix();
     try (Node node = options.join();
-        Listener requests = Receipts.listen(node, service)) {
+        Listener requests = DeliveryReceipts.listen(node, service)) {
       Connection connection;
       try (Listener listener = node.listen(service)) {
         Terminal.note(node.name() + " is ready: weft connect " + node.name() + ":" + service);
         connection = listener.accept();
       }
-      new StandardStreams(node, connection, Receipts.offer(requests, connection.peer()), posix)
+      new StandardStreams(
+              node, connection, DeliveryReceipts.offer(requests, connection.peer()), posix)
           .copy();
     }
     return DONE;

@@ -1,8 +1,8 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
-import io.weft.cli.jvm.Carriers;
-import io.weft.cli.shell.PlainLog;
+import io.weft.cli.jvm.CarrierThreads;
+import io.weft.cli.shell.ConsoleLog;
 import io.weft.cli.shell.Terminal;
 import io.weft.internal.lifecycle.ExitTasks;
 import io.weft.internal.text.Text;
@@ -26,9 +26,9 @@ public final class Main {
     System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
     // A host may run dozens of nodes, but its one server has use for every core.
     if (!Commands.nameIn(List.of(args)).equals("rendezvous")) {
-      Carriers.limit();
+      CarrierThreads.limit();
     }
-    headStart(List.of(args));
+    preloadFramework(List.of(args));
     int status = run(args);
     if (System.out.checkError() && status == Subcommand.DONE) {
       Terminal.error("cannot write to standard output");
@@ -41,7 +41,7 @@ public final class Main {
    * Starts the framework while picocli loads, if the command will want the one that the environment
    * names. The lease lasts as long as the process. A failure is met again by the command.
    */
-  private static void headStart(List<String> args) {
+  private static void preloadFramework(List<String> args) {
     if (args.isEmpty() || !Commands.JOINING.contains(args.getFirst())) {
       return;
     }
@@ -72,7 +72,7 @@ public final class Main {
       if (CommandLine.printHelpIfRequested(parser.parseArgs(rest.toArray(new String[0])))) {
         return Subcommand.DONE;
       }
-      PlainLog.setVerbose(command.verbose);
+      ConsoleLog.setVerbose(command.verbose);
       return command.run();
     } catch (ParameterException e) {
       Terminal.error(usageError(e));

@@ -31,9 +31,9 @@ final class Markdown {
   }
 
   /** Adds a table, unless it has no rows. */
-  Markdown table(List<String> heads, List<List<String>> rows) {
+  Markdown table(List<String> headings, List<List<String>> rows) {
     if (!rows.isEmpty()) {
-      block(row(heads) + "\n" + "|---".repeat(heads.size()) + "|");
+      block(row(headings) + "\n" + "|---".repeat(headings.size()) + "|");
       rows.forEach(cells -> text.append(row(cells)).append('\n'));
     }
     return this;

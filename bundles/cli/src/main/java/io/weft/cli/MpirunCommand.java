@@ -1,8 +1,8 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
-import io.weft.cli.jvm.Jvm;
-import io.weft.cli.jvm.Launch;
+import io.weft.cli.jvm.JavaCommandLine;
+import io.weft.cli.jvm.RankLauncher;
 import io.weft.mpi.job.JobFailure;
 import io.weft.mpi.job.JobPart;
 import io.weft.mpi.job.ProcessExit;
@@ -67,12 +67,12 @@ final class MpirunCommand extends Subcommand {
     // Other launchers want the word java here.
     int first = javaArgs.size() > 1 && javaArgs.getFirst().equals("java") ? 1 : 0;
     List<String> command =
-        Jvm.command(javaArgs.subList(first, javaArgs.size()), adapters.chosen(), true);
+        JavaCommandLine.build(javaArgs.subList(first, javaArgs.size()), adapters.chosen(), true);
 
     // The ranks need the cores more than this process's waits do.
     System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
     JobPart part = JobPart.open(share, variables);
-    Optional<JobFailure> failure = new Launch(part, share, command).run();
+    Optional<JobFailure> failure = new RankLauncher(part, share, command).run();
     if (failure.isPresent()) {
       // The exit closes the node, which could wait long for a part that is gone.
       ProcessExit.haltAfterHooks(failure.get().status());

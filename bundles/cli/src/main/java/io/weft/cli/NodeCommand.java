@@ -3,10 +3,10 @@ package io.weft.cli;
 import io.weft.Access;
 import io.weft.Listener;
 import io.weft.Node;
-import io.weft.cli.measure.Perf;
+import io.weft.cli.measure.PerfClient;
 import io.weft.cli.measure.PerfServer;
 import io.weft.cli.shell.Terminal;
-import io.weft.cli.status.NodeSubject;
+import io.weft.cli.status.NodeStatus;
 import io.weft.cli.status.StatusServer;
 import java.io.IOException;
 import picocli.CommandLine.Command;
@@ -24,8 +24,8 @@ final class NodeCommand extends Subcommand {
   int run() throws IOException {
     http.check();
     try (Node node = options.join();
-        Listener listener = node.listen(Perf.SERVICE, Access.DEFAULT);
-        StatusServer _ = http.serve(new NodeSubject(node), options.auditLog())) {
+        Listener listener = node.listen(PerfClient.SERVICE, Access.DEFAULT);
+        StatusServer _ = http.serve(new NodeStatus(node), options.auditLog())) {
       Terminal.note(node.name() + " is ready");
       new PerfServer().serve(listener);
     }

@@ -2,8 +2,8 @@ package io.weft.cli;
 
 import io.weft.Member;
 import io.weft.Node;
-import io.weft.cli.shell.Table;
 import io.weft.cli.shell.Terminal;
+import io.weft.cli.shell.TextTable;
 import io.weft.internal.text.Json;
 import java.io.IOException;
 import java.time.temporal.ChronoUnit;
@@ -27,7 +27,7 @@ final class NodesCommand extends Subcommand {
     }
     if (others.isEmpty()) {
       Terminal.note("no other node is registered");
-    } else if (json.wanted) {
+    } else if (json.enabled) {
       for (Member member : others) {
         new Json()
             .put("node", member.name())
@@ -36,7 +36,7 @@ final class NodesCommand extends Subcommand {
             .print();
       }
     } else {
-      Table table = new Table("NODE", "ADDRESS", "SINCE");
+      TextTable table = new TextTable("NODE", "ADDRESS", "SINCE");
       others.forEach(member -> table.add(member.name(), member.address(), since(member)));
       table.print();
     }

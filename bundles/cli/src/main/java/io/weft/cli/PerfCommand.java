@@ -3,9 +3,9 @@ package io.weft.cli;
 import io.weft.ConfigException;
 import io.weft.Connection;
 import io.weft.Node;
-import io.weft.cli.measure.Perf;
-import io.weft.cli.shell.Figures;
+import io.weft.cli.measure.PerfClient;
 import io.weft.cli.shell.Terminal;
+import io.weft.cli.shell.Units;
 import io.weft.internal.text.Json;
 import io.weft.spi.Quantities;
 import java.io.IOException;
@@ -51,13 +51,13 @@ final class PerfCommand extends Subcommand {
     if (writeSize < 1 || writeSize > MAX_WRITE_BYTES) {
       throw new ConfigException("--size is " + size + ": expected 1 to 16m");
     }
-    if (!time.isPositive() || time.compareTo(Perf.MAX_TIME) > 0) {
+    if (!time.isPositive() || time.compareTo(PerfClient.MAX_TIME) > 0) {
       throw new ConfigException("--time is " + time.toMillis() + "ms: expected 1ms to 60s");
     }
     try (Node node = options.join();
         Connection connection =
-            Services.connect(node, peer, Perf.SERVICE, "only 'weft node' answers perf")) {
-      Perf perf = new Perf(connection);
+            Services.connect(node, peer, PerfClient.SERVICE, "only 'weft node' answers perf")) {
+      PerfClient perf = new PerfClient(connection);
       double latency = perf.latencyNanos(time);
       report(connection, latency, perf.bytesPerSecond(time, (int) writeSize));
     }
@@ -65,7 +65,7 @@ final class PerfCommand extends Subcommand {
   }
 
   private void report(Connection connection, double latencyNanos, double bytesPerSecond) {
-    if (json.wanted) {
+    if (json.enabled) {
       new Json()
           .put("node", connection.peer())
           .put("assembly", connection.assembly())
@@ -78,8 +78,8 @@ final class PerfCommand extends Subcommand {
               .formatted(
                   connection.peer(),
                   connection.assembly(),
-                  Figures.time(latencyNanos),
-                  Figures.rate(bytesPerSecond)));
+                  Units.time(latencyNanos),
+                  Units.rate(bytesPerSecond)));
     }
   }
 }

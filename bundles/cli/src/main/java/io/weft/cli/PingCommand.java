@@ -7,8 +7,8 @@ import io.weft.Connection;
 import io.weft.Node;
 import io.weft.NodeName;
 import io.weft.cli.measure.Echo;
-import io.weft.cli.shell.Figures;
 import io.weft.cli.shell.Terminal;
+import io.weft.cli.shell.Units;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
 import java.io.IOException;
@@ -33,7 +33,7 @@ import picocli.CommandLine.Parameters;
     })
 final class PingCommand extends Subcommand {
   private static final int ROUND_TRIPS = 9;
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration READ_TIMEOUT = Duration.ofSeconds(10);
 
   @Parameters(paramLabel = "NODE", arity = "1..*", description = "NAME.SITE, or NAME in this site.")
   List<String> peers = new ArrayList<>();
@@ -79,7 +79,7 @@ final class PingCommand extends Subcommand {
   }
 
   private static double roundTripNanos(Connection connection) throws IOException {
-    connection.setReadTimeout(PATIENCE);
+    connection.setReadTimeout(READ_TIMEOUT);
     Echo echo = new Echo(connection);
     long[] trips = new long[ROUND_TRIPS];
     for (int i = 0; i < trips.length; i++) {
@@ -90,7 +90,7 @@ final class PingCommand extends Subcommand {
   }
 
   private void report(Connection connection, double connectNanos, double tripNanos) {
-    if (json.wanted) {
+    if (json.enabled) {
       new Json()
           .put("node", connection.peer())
           .put("ok", true)
@@ -106,12 +106,12 @@ final class PingCommand extends Subcommand {
                   connection.peer(),
                   connection.assembly(),
                   connection.controlAssembly(),
-                  Figures.time(connectNanos),
-                  Figures.time(tripNanos)));
+                  Units.time(connectNanos),
+                  Units.time(tripNanos)));
     }
     if (verbose) {
       for (Attempt loser : connection.losers()) {
-        String time = Figures.time(loser.time());
+        String time = Units.time(loser.time());
         Terminal.note("  " + loser.assembly() + " lost after " + time + ": " + loser.reason());
       }
     }
@@ -119,7 +119,7 @@ final class PingCommand extends Subcommand {
 
   private void reportFailure(String peer, IOException failure) {
     String reason = Text.reason(failure);
-    if (json.wanted) {
+    if (json.enabled) {
       new Json()
           .put("node", peer)
           .put("ok", false)

@@ -1,7 +1,7 @@
 package io.weft.cli;
 
 import io.weft.Node;
-import io.weft.cli.forward.Entrance;
+import io.weft.cli.forward.LocalListener;
 import io.weft.cli.forward.SocksProxy;
 import java.io.IOException;
 import picocli.CommandLine.Command;
@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
       "  weft proxy 1080 &",
       "  curl --proxy socks5h://localhost:1080 http://web.lyon.weft:80/"
     })
-final class ProxyCommand extends EntranceCommand {
+final class ProxyCommand extends LocalListenerCommand {
   @Parameters(
       paramLabel = "[HOST:]PORT",
       description =
@@ -31,7 +31,7 @@ final class ProxyCommand extends EntranceCommand {
   }
 
   @Override
-  void serve(Entrance entrance, Node node) throws IOException, InterruptedException {
-    SocksProxy.serve(entrance, node);
+  void serve(LocalListener listener, Node node) throws IOException, InterruptedException {
+    SocksProxy.serve(listener, node);
   }
 }

@@ -4,8 +4,8 @@ import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.cli.shell.Terminal;
+import io.weft.cli.transfer.FileReceiver;
 import io.weft.cli.transfer.PathBytes;
-import io.weft.cli.transfer.Receiver;
 import io.weft.cli.transfer.SenderQueue;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
@@ -39,8 +39,8 @@ final class ReceiveCommand extends Subcommand {
 
   @Override
   int run() throws IOException {
-    Receiver receiver =
-        new Receiver(
+    FileReceiver receiver =
+        new FileReceiver(
             PathBytes.toPath(new ArgumentBytes().path(folder)),
             overwrite,
             options.builder().config());
@@ -53,7 +53,7 @@ final class ReceiveCommand extends Subcommand {
     SenderQueue queue = new SenderQueue(connection -> serve(connection, receiver));
     try (Node node = options.join()) {
       Connection only;
-      try (Listener listener = node.listen(Receiver.SERVICE)) {
+      try (Listener listener = node.listen(FileReceiver.SERVICE)) {
         Terminal.note(node.name() + " is ready to receive into " + folder);
         while (!once) {
           enqueue(listener.accept(), queue);
@@ -75,7 +75,7 @@ final class ReceiveCommand extends Subcommand {
     }
   }
 
-  private void serve(Connection connection, Receiver receiver) {
+  private void serve(Connection connection, FileReceiver receiver) {
     try {
       receive(connection, receiver);
     } catch (IOException | RuntimeException e) {
@@ -86,9 +86,9 @@ final class ReceiveCommand extends Subcommand {
     }
   }
 
-  private void receive(Connection connection, Receiver receiver) throws IOException {
+  private void receive(Connection connection, FileReceiver receiver) throws IOException {
     try (connection;
-        TransferReport report = TransferReport.receiving(connection, json.wanted)) {
+        TransferReport report = TransferReport.receiving(connection, json.enabled)) {
       report.done(receiver.receive(connection, report));
     }
   }

@@ -3,7 +3,7 @@ package io.weft.cli;
 import io.weft.ConfigException;
 import io.weft.Weft;
 import io.weft.cli.shell.Terminal;
-import io.weft.cli.status.RendezvousSubject;
+import io.weft.cli.status.RendezvousStatus;
 import io.weft.cli.status.StatusServer;
 import io.weft.internal.log.AuditLog;
 import io.weft.internal.text.Glob;
@@ -63,7 +63,7 @@ final class RendezvousCommand extends Subcommand {
           "Where revocation lists and the owners of names are kept. Default: STATE_DIRECTORY, else ~/.local/state/weft.")
   @Nullable Path state;
 
-  @Mixin PeerOptions peers = new PeerOptions();
+  @Mixin FederationOptions peers = new FederationOptions();
   @Mixin LimitOption limits = new LimitOption();
   @Mixin HttpOptions http = new HttpOptions();
 
@@ -85,11 +85,11 @@ final class RendezvousCommand extends Subcommand {
     Keyring own = Keyring.load(ticket);
     http.check();
     Optional<AuditLog> log = auditLog();
-    peers.around(
+    peers.run(
         ticket,
         federate -> {
           try (Rendezvous rendezvous = Rendezvous.start(own, stateFolder(), address, chosen, log);
-              StatusServer _ = http.serve(new RendezvousSubject(rendezvous), log)) {
+              StatusServer _ = http.serve(new RendezvousStatus(rendezvous), log)) {
             federate.accept(rendezvous);
             announce(rendezvous.address());
             rendezvous.awaitClosed();
@@ -117,7 +117,7 @@ final class RendezvousCommand extends Subcommand {
 
   private void announce(InetSocketAddress address) {
     String bound = Text.hostPort(address);
-    if (json.wanted) {
+    if (json.enabled) {
       new Json().put("address", bound).put("port", address.getPort()).print();
     }
     Terminal.note("the rendezvous is ready on " + bound);

@@ -61,7 +61,7 @@ final class RevokeCommand extends Subcommand {
   @Nullable Path crl;
 
   @Mixin TicketOption ticket = new TicketOption();
-  @Mixin Publisher publisher = new Publisher();
+  @Mixin RevocationPublisher publisher = new RevocationPublisher();
   @Mixin JsonOption json = new JsonOption();
 
   @Override
@@ -117,34 +117,34 @@ final class RevokeCommand extends Subcommand {
     Ticket own = ticket.load();
     RevocationList list;
     try (InputStream in = Files.newInputStream(file)) {
-      list = RevocationList.decode(asWritten(in.readNBytes(MAX_CRL_FILE_BYTES)));
+      list = RevocationList.decode(normalizePem(in.readNBytes(MAX_CRL_FILE_BYTES)));
       own.authorities().verify(list);
     } catch (IOException e) {
       throw new ConfigException("--crl: " + Terminal.explain(e), e);
     } catch (CRLException e) {
       throw new ConfigException(file + ": " + Text.reason(e), e);
     }
-    Publisher.Rival rival =
+    RevocationPublisher.Merger merger =
         held -> {
           if (!held.equals(list) && !list.supersedes(held)) {
             throw new IOException("it has " + held + ", and this one is no later");
           }
           return list;
         };
-    return report(publisher.publish(list, own, publisher.addresses(), rival), List.of());
+    return report(publisher.publish(list, own, publisher.addresses(), merger), List.of());
   }
 
   /** Undoes what an editor or a shell has done to PEM, and leaves DER as it is. */
-  private static byte[] asWritten(byte[] saved) {
+  private static byte[] normalizePem(byte[] saved) {
     String text = TextFiles.decode(saved);
     return text.contains("-----BEGIN")
         ? text.lines().map(String::strip).collect(Collectors.joining("\n")).getBytes(UTF_8)
         : saved;
   }
 
-  private int report(Publisher.Outcome outcome, List<String> ids) throws IOException {
+  private int report(RevocationPublisher.Outcome outcome, List<String> ids) throws IOException {
     RevocationList list = outcome.list();
-    if (json.wanted) {
+    if (json.enabled) {
       new Json()
           .put("revoked", ids)
           .put("list", list.number())

@@ -3,9 +3,9 @@ package io.weft.cli;
 import io.weft.ConfigException;
 import io.weft.Connection;
 import io.weft.Node;
-import io.weft.cli.transfer.Receiver;
-import io.weft.cli.transfer.Selection;
-import io.weft.cli.transfer.Sender;
+import io.weft.cli.transfer.FileReceiver;
+import io.weft.cli.transfer.FileSelection;
+import io.weft.cli.transfer.FileSender;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,18 +50,18 @@ final class SendCommand extends Subcommand {
     }
     String peer = words.getLast();
     JoinOptions.checkPeer(peer);
-    Selection selection = selection();
+    FileSelection selection = selection();
     try (Node node = options.join();
         Connection connection =
-            Services.connect(node, peer, Receiver.SERVICE, "run 'weft receive DIR' there");
-        TransferReport report = TransferReport.sending(connection, json.wanted)) {
+            Services.connect(node, peer, FileReceiver.SERVICE, "run 'weft receive DIR' there");
+        TransferReport report = TransferReport.sending(connection, json.enabled)) {
       boolean named = options.builder().config().name().isPresent();
-      report.done(Sender.send(connection, named, selection, report));
+      report.done(FileSender.send(connection, named, selection, report));
     }
     return DONE;
   }
 
-  private Selection selection() throws ConfigException {
+  private FileSelection selection() throws ConfigException {
     ArgumentBytes arguments = new ArgumentBytes();
     List<byte[]> paths = new ArrayList<>();
     for (String word : words.subList(0, words.size() - 1)) {
@@ -71,6 +71,6 @@ final class SendCommand extends Subcommand {
     for (String word : excludes) {
       patterns.add(arguments.of(word));
     }
-    return new Selection(paths, patterns);
+    return new FileSelection(paths, patterns);
   }
 }

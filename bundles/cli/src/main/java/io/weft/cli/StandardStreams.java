@@ -2,7 +2,7 @@ package io.weft.cli;
 
 import io.weft.Connection;
 import io.weft.Node;
-import io.weft.cli.forward.Receipts;
+import io.weft.cli.forward.DeliveryReceipts;
 import io.weft.cli.shell.Posix;
 import io.weft.internal.log.BoundedLog;
 import io.weft.internal.text.Text;
@@ -29,9 +29,9 @@ final class StandardStreams {
   private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
   private static final int BUFFER_BYTES = 256 << 10;
 
-  private final PeerWatch watch;
+  private final PeerMonitor monitor;
   private final Connection connection;
-  private final Receipts receipts;
+  private final DeliveryReceipts receipts;
   private final Posix posix;
 
   /** Completes when nothing more will be sent. */
@@ -42,10 +42,10 @@ final class StandardStreams {
 
   private volatile boolean wrote;
   private volatile boolean halfClosed;
-  private boolean heard;
+  private boolean received;
 
-  StandardStreams(Node node, Connection connection, Receipts receipts, Posix posix) {
-    this.watch = new PeerWatch(node, connection.peer());
+  StandardStreams(Node node, Connection connection, DeliveryReceipts receipts, Posix posix) {
+    this.monitor = new PeerMonitor(node, connection.peer());
     this.connection = connection;
     this.receipts = receipts;
     this.posix = posix;
@@ -56,7 +56,7 @@ final class StandardStreams {
     // An orderly exit would close the connection, and Ctrl-C also ends the program that feeds the
     // input. Either would pass off a part of the stream as the whole.
     FelixLauncher.removeTemporaryFolders();
-    posix.dieAtOnceOnSignals();
+    posix.restoreDefaultSignals();
     LOG.log(Level.DEBUG, "connected to " + connection.peer() + " over " + connection.assembly());
     boolean clean = false;
     try {
@@ -64,10 +64,10 @@ final class StandardStreams {
       receive();
       receipts.send();
       if (!sent.isDone()) {
-        stopSendingWhenPointless();
+        stopSendingWhenPeerLeaves();
       }
       sent.get();
-      watch.checkReachable();
+      monitor.checkReachable();
       clean = true;
     } catch (ExecutionException e) {
       throw new IOException(Text.reason(e.getCause() == null ? e : e.getCause()), e);
@@ -88,8 +88,8 @@ final class StandardStreams {
   }
 
   /** Tells whether {@link #copy} got a byte or the end of the stream from the peer. */
-  boolean heard() {
-    return heard;
+  boolean received() {
+    return received;
   }
 
   private void receive() throws IOException, InterruptedException, ExecutionException {
@@ -124,7 +124,7 @@ final class StandardStreams {
   private int read(ByteBuffer buffer) throws IOException, InterruptedException, ExecutionException {
     try {
       int count = connection.read(buffer);
-      heard = true;
+      received = true;
       return count;
     } catch (IOException e) {
       if (!connection.isOpen() && sent.isCompletedExceptionally()) {
@@ -180,7 +180,7 @@ final class StandardStreams {
    * The peer has sent all, but a stream does not say whether it still reads. A terminal is taken to
    * have no more to say. A program may yet reply, so its input is sent while the peer's node lives.
    */
-  private void stopSendingWhenPointless() {
+  private void stopSendingWhenPeerLeaves() {
     if (posix.inputIsTerminal() && !writing) {
       sent.complete(true);
     } else {
@@ -190,7 +190,7 @@ final class StandardStreams {
 
   private void watchPeer() {
     try {
-      watch.awaitDeparture();
+      monitor.awaitDeparture();
       while (writing && !sent.isDone()) {
         Thread.sleep(10); // That write is about to fail, and its failure is the outcome.
       }

@@ -17,7 +17,7 @@ final class TicketOutput {
   static void print(Ticket ticket, JsonOption json) {
     Credential credential = ticket.credential();
     protectOutput();
-    if (json.wanted) {
+    if (json.enabled) {
       new Json()
           .putSecret("ticket", ticket.encode())
           .put("id", credential.id())

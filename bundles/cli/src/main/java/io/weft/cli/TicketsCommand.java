@@ -2,7 +2,7 @@ package io.weft.cli;
 
 import io.weft.authority.Authority;
 import io.weft.authority.TicketRecord;
-import io.weft.cli.shell.Table;
+import io.weft.cli.shell.TextTable;
 import io.weft.internal.text.Json;
 import io.weft.trust.Grant;
 import io.weft.trust.Ticket;
@@ -32,10 +32,11 @@ final class TicketsCommand extends Subcommand {
 
   @Override
   int run() throws IOException {
-    Table table = new Table("ID", "ROLE", "SITE", "NAMES", "OWNER", "ISSUED", "EXPIRES", "STATE");
+    TextTable table =
+        new TextTable("ID", "ROLE", "SITE", "NAMES", "OWNER", "ISSUED", "EXPIRES", "STATE");
     for (TicketRecord one : Authority.open(grid).revoker().issued()) {
       Grant grant = one.grant();
-      if (json.wanted) {
+      if (json.enabled) {
         new Json()
             .put("id", one.id())
             .put("role", grant.role().word())
@@ -59,7 +60,7 @@ final class TicketsCommand extends Subcommand {
             state(one));
       }
     }
-    if (!json.wanted) {
+    if (!json.enabled) {
       table.print();
     }
     return DONE;

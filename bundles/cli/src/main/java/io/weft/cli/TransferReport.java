@@ -1,17 +1,17 @@
 package io.weft.cli;
 
 import io.weft.Connection;
-import io.weft.cli.shell.Figures;
 import io.weft.cli.shell.Terminal;
+import io.weft.cli.shell.Units;
 import io.weft.cli.transfer.PathBytes;
-import io.weft.cli.transfer.Progress;
-import io.weft.cli.transfer.Summary;
+import io.weft.cli.transfer.TransferListener;
+import io.weft.cli.transfer.TransferSummary;
 import io.weft.internal.text.Json;
 import java.io.IOException;
 import java.nio.file.Path;
 
 /** What the user sees of one transfer: a moving line on a terminal, and then the result. */
-final class TransferReport implements Progress, AutoCloseable {
+final class TransferReport implements TransferListener, AutoCloseable {
   private static final long REDRAW_NANOS = 200_000_000;
   private static final int MAX_COLUMNS = 79;
   private static final String ERASE_LINE = "\r\033[K";
@@ -19,7 +19,7 @@ final class TransferReport implements Progress, AutoCloseable {
 
   private final Connection connection;
   private final boolean sending;
-  private final String party;
+  private final String direction;
   private final boolean json;
   private final long startNanos = System.nanoTime();
   private long nextDrawNanos = startNanos;
@@ -29,7 +29,7 @@ final class TransferReport implements Progress, AutoCloseable {
   private TransferReport(Connection connection, boolean sending, boolean json) {
     this.connection = connection;
     this.sending = sending;
-    this.party = (sending ? "to " : "from ") + connection.peer();
+    this.direction = (sending ? "to " : "from ") + connection.peer();
     this.json = json;
   }
 
@@ -66,10 +66,10 @@ final class TransferReport implements Progress, AutoCloseable {
         "%s%%  %s of %s  %s  %s"
             .formatted(
                 (int) (100.0 * doneBytes / totalBytes),
-                Figures.size((double) doneBytes),
-                Figures.size((double) totalBytes),
+                Units.size((double) doneBytes),
+                Units.size((double) totalBytes),
                 comparing ? "comparing" : rate(doneBytes - reusedBytes, now - startNanos),
-                party);
+                direction);
     System.err.print(ERASE_LINE + line.substring(0, Math.min(line.length(), MAX_COLUMNS)));
     System.err.flush();
     drawn = true;
@@ -86,13 +86,13 @@ final class TransferReport implements Progress, AutoCloseable {
    *
    * @throws IOException if that is not everything
    */
-  void done(Summary summary) throws IOException {
+  void done(TransferSummary summary) throws IOException {
     close();
     print(summary);
     if (summary.skipped() > 0) {
       throw new IOException(
           "the transfer %s is incomplete: %s could not be sent"
-              .formatted(party, count(summary.skipped(), "entry", "entries")));
+              .formatted(direction, count(summary.skipped(), "entry", "entries")));
     }
   }
 
@@ -100,7 +100,7 @@ final class TransferReport implements Progress, AutoCloseable {
     return number + " " + (number == 1 ? one : many);
   }
 
-  private void print(Summary summary) {
+  private void print(TransferSummary summary) {
     long nanos = summary.time().toNanos();
     if (json) {
       new Json()
@@ -122,13 +122,13 @@ final class TransferReport implements Progress, AutoCloseable {
                 sending ? "sent" : "received",
                 count(summary.files(), "file", "files"),
                 summary.links() == 0 ? "" : " and " + count(summary.links(), "link", "links"),
-                Figures.size((double) summary.bytes()),
-                party,
+                Units.size((double) summary.bytes()),
+                direction,
                 connection.assembly(),
                 rate(summary.bytes() - summary.reusedBytes(), nanos),
                 summary.reusedBytes() == 0
                     ? ""
-                    : "; " + Figures.size((double) summary.reusedBytes()) + " had arrived before",
+                    : "; " + Units.size((double) summary.reusedBytes()) + " had arrived before",
                 summary.checksum()));
   }
 
@@ -144,6 +144,6 @@ final class TransferReport implements Progress, AutoCloseable {
   }
 
   private static String rate(long bytes, long nanos) {
-    return Figures.rate(1e9 * (double) bytes / (double) Math.max(1, nanos));
+    return Units.rate(1e9 * (double) bytes / (double) Math.max(1, nanos));
   }
 }

@@ -4,9 +4,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.weft.cli.shell.Figures;
-import io.weft.cli.shell.PlainLog;
+import io.weft.cli.shell.ConsoleLog;
 import io.weft.cli.shell.Terminal;
+import io.weft.cli.shell.Units;
 import io.weft.internal.text.Json;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
@@ -32,10 +32,10 @@ class OutputTest {
 
   @Test
   void figuresHaveThreeDigitsAndTheNearestUnit() {
-    assertEquals("0.123 us", Figures.time(123.4));
-    assertEquals("1.00 ms", Figures.time(999_700));
-    assertEquals("18.2 GB/s", Figures.rate(18.24e9));
-    assertEquals("0 B", Figures.size(0));
+    assertEquals("0.123 us", Units.time(123.4));
+    assertEquals("1.00 ms", Units.time(999_700));
+    assertEquals("18.2 GB/s", Units.rate(18.24e9));
+    assertEquals("0 B", Units.size(0));
   }
 
   @Test
@@ -58,7 +58,7 @@ class OutputTest {
   }
 
   @Test
-  void loggingGoesToThePlainLog() {
-    assertSame(PlainLog.class, System.LoggerFinder.getLoggerFinder().getClass());
+  void loggingGoesToTheConsoleLog() {
+    assertSame(ConsoleLog.class, System.LoggerFinder.getLoggerFinder().getClass());
   }
 }

@@ -18,7 +18,7 @@ final class Firewall {
   private Firewall() {}
 
   static void install(LabHost router, SiteKind kind) throws IOException {
-    String unasked =
+    String unsolicited =
         switch (kind) {
           case OPEN, OPEN_IPV6 -> "accept";
           case RESETTING_NAT -> "meta l4proto tcp reject with tcp reset; drop";
@@ -44,7 +44,7 @@ final class Firewall {
         chain outbound { type nat hook postrouting priority 100; oifname "wan" %s; }
       }
       """
-            .formatted(unasked, translation);
+            .formatted(unsolicited, translation);
     router.shell("nft \"$1\"", rules);
     if (kind.routes()) {
       router.shell(kind == SiteKind.OPEN_IPV6 ? Lab.FORWARD_IPV6 : Lab.FORWARD_IPV4);

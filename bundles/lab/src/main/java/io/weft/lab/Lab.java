@@ -47,24 +47,24 @@ public final class Lab implements Closeable {
   private final LabHost hub;
 
   /** Where the {@link DelayLine} runs. Without it, uplinks are plain veth pairs. */
-  private final @Nullable LabHost wire;
+  private final @Nullable LabHost delayHost;
 
   private final AtomicInteger sites = new AtomicInteger();
 
   // Guarded by this.
-  private final List<Namespaces> made = new ArrayList<>();
+  private final List<Namespaces> namespaces = new ArrayList<>();
   private boolean closed;
 
   private Lab(Duration delay) throws IOException {
     folder = Files.createTempDirectory("weft-lab-").toRealPath();
     try {
       hub = newHost("hub", "lab");
-      hub.setPlace(null, HUB_IPV4);
+      hub.setLocation(null, HUB_IPV4);
       hub.addName(HUB, HUB_IPV4);
       hub.shell(FORWARD_IPV4 + "ip addr add " + HUB_IPV4 + " dev lo");
-      wire = delay.isZero() ? null : newHost("wire", "lab");
-      if (wire != null) {
-        DelayLine.start(wire, delay);
+      delayHost = delay.isZero() ? null : newHost("wire", "lab");
+      if (delayHost != null) {
+        DelayLine.start(delayHost, delay);
       }
     } catch (IOException e) {
       close();
@@ -127,8 +127,8 @@ public final class Lab implements Closeable {
     if (closed) {
       throw new IOException("the lab is closed");
     }
-    made.add(new Namespaces(own, made.isEmpty() ? null : made.getFirst()));
-    LabHost host = new LabHost(this, name, own, made.getLast());
+    namespaces.add(new Namespaces(own, namespaces.isEmpty() ? null : namespaces.getFirst()));
+    LabHost host = new LabHost(this, name, own, namespaces.getLast());
     host.boot();
     return host;
   }
@@ -137,10 +137,10 @@ public final class Lab implements Closeable {
   void connect(LabHost edge, int number, String device, Subnet uplink) throws IOException {
     String near = device + " netns " + hub.namespaces.pid() + " " + UPLINK_END;
     String far = "wan netns " + edge.namespaces.pid() + " " + UPLINK_END;
-    if (wire == null) {
+    if (delayHost == null) {
       hub.shell("ip link add " + near + " type veth peer name " + far);
     } else {
-      wire.shell(DelayLine.between(number, near, far));
+      delayHost.shell(DelayLine.between(number, near, far));
     }
     edge.shell("ip link set wan arp off");
     hub.shell("ip link set " + device + " arp off\n" + uplink.serve(device));
@@ -154,11 +154,11 @@ public final class Lab implements Closeable {
   public synchronized void close() throws IOException {
     closed = true;
     // All go even if the wait for one fails or is interrupted.
-    for (Namespaces host : made) {
+    for (Namespaces host : namespaces) {
       host.release();
     }
-    while (!made.isEmpty()) {
-      made.removeLast().awaitGone();
+    while (!namespaces.isEmpty()) {
+      namespaces.removeLast().awaitGone();
     }
     Files.deleteIfExists(folder);
   }

@@ -21,7 +21,7 @@ public final class LabHost {
   private static final Duration POLL = Duration.ofMillis(10);
 
   /** Variables that describe the real machine. */
-  private static final Pattern FOREIGN =
+  private static final Pattern OUTER_VARIABLES =
       Pattern.compile("(?i:(https?|all|no)_proxy)|WEFT_INTERFACES|SSH_AUTH_SOCK");
 
   private static final String BOOT =
@@ -99,7 +99,7 @@ public final class LabHost {
       }
     }
     Map<String, String> variables = builder.environment();
-    variables.keySet().removeIf(FOREIGN.asMatchPredicate());
+    variables.keySet().removeIf(OUTER_VARIABLES.asMatchPredicate());
     variables.put("PATH", variables.getOrDefault("PATH", "") + ":" + Tools.PATH);
     variables.put("HOME", home().toString());
     variables.put("TMPDIR", temporaryFolder().toString());
@@ -137,7 +137,7 @@ public final class LabHost {
   boolean listensSoon(int port, @Nullable LabProcess server) throws IOException {
     Pattern listening = Pattern.compile(String.format(Locale.ROOT, ":%04X 0+:0000 0A ", port));
     long start = System.nanoTime();
-    while (System.nanoTime() - start < LabProcess.PATIENCE.toNanos()
+    while (System.nanoTime() - start < LabProcess.TIMEOUT.toNanos()
         && (server == null || server.isAlive())) {
       for (String table : List.of("tcp", "tcp6")) {
         Path file = Path.of("/proc/" + namespaces.pid(), "net", table);
@@ -203,7 +203,7 @@ public final class LabHost {
     }
   }
 
-  void setPlace(@Nullable LabSite newSite, String newAddress) {
+  void setLocation(@Nullable LabSite newSite, String newAddress) {
     site = newSite;
     address = newAddress;
   }

@@ -16,7 +16,7 @@ import java.util.concurrent.TimeUnit;
 
 /** A child process that is talked to in lines. Every wait is bounded, and a failure shows why. */
 public final class LabProcess implements Closeable {
-  static final Duration PATIENCE = Duration.ofMinutes(2);
+  static final Duration TIMEOUT = Duration.ofMinutes(2);
 
   private static final int MAX_UNREAD_LINES = 4096;
   private static final int MAX_LOG_CHARS = 1 << 20;
@@ -125,7 +125,7 @@ public final class LabProcess implements Closeable {
 
   private Optional<String> nextLine() throws IOException {
     try {
-      Optional<String> line = lines.poll(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+      Optional<String> line = lines.poll(TIMEOUT.toSeconds(), TimeUnit.SECONDS);
       if (line == null) {
         throw failure("does not answer");
       }
@@ -140,7 +140,7 @@ public final class LabProcess implements Closeable {
 
   private int awaitExit() throws IOException {
     try {
-      if (!process.waitFor(PATIENCE) || !logger.join(PATIENCE)) {
+      if (!process.waitFor(TIMEOUT) || !logger.join(TIMEOUT)) {
         throw failure("does not end");
       }
       return process.exitValue();

@@ -51,12 +51,12 @@ public final class LabSite {
           default -> PRIVATE;
         };
     gateway = lab.newHost(GATEWAY, name);
-    gateway.setPlace(this, uplink.address(CUSTOMER));
+    gateway.setLocation(this, uplink.address(CUSTOMER));
     edge = kind == SiteKind.DOUBLE_NAT ? lab.newHost("carrier", name) : gateway;
     lab.connect(edge, number, hubDevice(), uplink);
     edge.shell(uplink.join("wan", CUSTOMER));
     if (kind == SiteKind.DOUBLE_NAT) {
-      edge.shell(cable("lan", gateway, "wan") + CARRIER.serve("lan"));
+      edge.shell(vethPair("lan", gateway, "wan") + CARRIER.serve("lan"));
       gateway.shell(CARRIER.join("wan", CUSTOMER));
       Firewall.install(edge, kind);
     }
@@ -67,11 +67,11 @@ public final class LabSite {
       lab.hub().shell("ip route add " + inside.withLength(0) + " via " + gateway.address());
     }
     gateway.addName(Lab.HUB, hubAddress());
-    String door = inside.address(Subnet.ROUTER);
+    String insideAddress = inside.address(Subnet.ROUTER);
     server =
         switch (kind) {
-          case SOCKS_ONLY -> Servers.dante(gateway, door);
-          case HTTP_ONLY -> Servers.tinyproxy(gateway, door);
+          case SOCKS_ONLY -> Servers.dante(gateway, insideAddress);
+          case HTTP_ONLY -> Servers.tinyproxy(gateway, insideAddress);
           case SSH_ONLY -> gateway.startSshd(Servers.SSH_PORT);
           default -> null;
         };
@@ -139,7 +139,7 @@ public final class LabSite {
     }
     int next = customer.updateAndGet(last -> last == LAST_CUSTOMER ? CUSTOMER : last + 1);
     edge.shell("ip -4 addr flush dev wan\n" + uplink.join("wan", next));
-    gateway.setPlace(this, uplink.address(next));
+    gateway.setLocation(this, uplink.address(next));
   }
 
   /** Returns the hub's end of its uplink. */
@@ -148,11 +148,11 @@ public final class LabSite {
   }
 
   void plugIn(LabHost host) throws IOException {
-    int place = nextHost.getAndIncrement();
-    String port = "port" + place;
-    gateway.shell(cable(port, host, "eth0") + "ip link set " + port + " master lan up");
-    host.shell(inside.join("eth0", place));
-    host.setPlace(this, inside.address(place));
+    int hostNumber = nextHost.getAndIncrement();
+    String port = "port" + hostNumber;
+    gateway.shell(vethPair(port, host, "eth0") + "ip link set " + port + " master lan up");
+    host.shell(inside.join("eth0", hostNumber));
+    host.setLocation(this, inside.address(hostNumber));
     host.addName(GATEWAY, inside.address(Subnet.ROUTER));
     if (kind.routes()) {
       host.addName(Lab.HUB, hubAddress());
@@ -163,7 +163,7 @@ public final class LabSite {
     return inside.isIpv6() ? Lab.HUB_IPV6 : lab.hub().address();
   }
 
-  private static String cable(String device, LabHost other, String otherDevice) {
+  private static String vethPair(String device, LabHost other, String otherDevice) {
     return "ip link add %s type veth peer name %s netns %s\n"
         .formatted(device, otherDevice, other.namespaces.pid());
   }

@@ -16,13 +16,13 @@ public final class SocksProbe {
 
   public static void read(byte[] input) throws IOException {
     try (BlockingLink wire = Playback.blocking(input)) {
-      Socks.Input in =
+      SocksServerCodec.Input in =
           count -> {
             ByteBuffer bytes = ByteBuffer.allocate(count);
             wire.readFully(bytes, Deadline.NONE);
             return bytes.array();
           };
-      if (Socks.read(in, _ -> {}) instanceof Socks.Refused refused) {
+      if (SocksServerCodec.read(in, _ -> {}) instanceof SocksServerCodec.Refused refused) {
         assertEquals(Text.printable(refused.reason()), refused.reason());
         throw new ProtocolException(refused.reason());
       }

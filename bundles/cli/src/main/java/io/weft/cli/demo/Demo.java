@@ -7,12 +7,12 @@ import io.weft.Member;
 import io.weft.Node;
 import io.weft.authority.Authority;
 import io.weft.cli.measure.Echo;
-import io.weft.cli.measure.Perf;
-import io.weft.cli.shell.Figures;
+import io.weft.cli.measure.PerfClient;
 import io.weft.cli.shell.Terminal;
-import io.weft.cli.transfer.Progress;
-import io.weft.cli.transfer.Receiver;
-import io.weft.cli.transfer.Sender;
+import io.weft.cli.shell.Units;
+import io.weft.cli.transfer.FileReceiver;
+import io.weft.cli.transfer.FileSender;
+import io.weft.cli.transfer.TransferListener;
 import io.weft.internal.lifecycle.ExitTasks;
 import io.weft.internal.text.Text;
 import io.weft.lab.LabProcess;
@@ -31,11 +31,11 @@ public final class Demo implements Closeable {
   private static final List<String> ASSEMBLIES =
       List.of("shm", "tcp", "tls/tcp", "lz4/tls/tcp", "tls/relay");
   private static final String SITE = "demo";
-  private static final Duration MEASURING = Duration.ofMillis(250);
+  private static final Duration MEASUREMENT_TIME = Duration.ofMillis(250);
   private static final int MAX_ROUNDS = 6;
 
   /** A round that beats the best by this factor shows that the code is still warming up. */
-  private static final double GAIN = 1.2;
+  private static final double WARM_UP_GAIN = 1.2;
 
   private record Speed(double latencyNanos, double bytesPerSecond) {}
 
@@ -54,12 +54,12 @@ public final class Demo implements Closeable {
 
   public record Failed(String assembly, String reason) implements Row {}
 
-  private final DemoStage stage;
+  private final DemoProcesses processes;
   private final LabProcess rendezvous;
   private final Node alice;
 
-  private Demo(DemoStage stage, LabProcess rendezvous, Node alice) {
-    this.stage = stage;
+  private Demo(DemoProcesses processes, LabProcess rendezvous, Node alice) {
+    this.processes = processes;
     this.rendezvous = rendezvous;
     this.alice = alice;
   }
@@ -67,10 +67,10 @@ public final class Demo implements Closeable {
   /** Sends that file, or one that it makes, over each stack. */
   public static List<Row> run(@Nullable Path file) throws IOException {
     List<Row> rows = new ArrayList<>();
-    try (DemoStage stage = new DemoStage();
-        Demo demo = bootstrap(stage)) {
+    try (DemoProcesses processes = new DemoProcesses();
+        Demo demo = bootstrap(processes)) {
       demo.showControl();
-      DemoFile sample = DemoFile.prepare(file, stage.folder());
+      DemoFile sample = DemoFile.prepare(file, processes.folder());
       for (String assembly : ASSEMBLIES) {
         rows.add(demo.send(sample, assembly));
       }
@@ -80,17 +80,18 @@ public final class Demo implements Closeable {
   }
 
   /** Makes the grid, and starts its processes. */
-  private static Demo bootstrap(DemoStage stage) throws IOException {
+  private static Demo bootstrap(DemoProcesses processes) throws IOException {
     Terminal.note("1. Bootstrap: each node registers with the rendezvous, over TLS.");
     // The port is not known yet. The nodes' ticket gets the real one.
     Authority authority = Authority.create(List.of(HostPortParser.parse("127.0.0.1:1")));
-    LabProcess rendezvous = stage.start("rendezvous", authority.rendezvousTicket().encode());
+    LabProcess rendezvous = processes.start("rendezvous", authority.rendezvousTicket().encode());
     String address = rendezvous.readLine();
     detail("rendezvous  process %s, listens on %s".formatted(rendezvous.pid(), address));
     List<InetSocketAddress> addresses = List.of(HostPortParser.parse(address));
     String ticket = authority.invite(SITE, "*", Duration.ofDays(1), addresses).encode();
-    LabProcess bob = stage.start("bob", ticket);
-    Demo demo = new Demo(stage, rendezvous, DemoChild.join("alice", ticket, stage.folder(), false));
+    LabProcess bob = processes.start("bob", ticket);
+    Demo demo =
+        new Demo(processes, rendezvous, DemoChild.join("alice", ticket, processes.folder(), false));
     try {
       String bobsName = bob.readLine();
       for (Member member : demo.alice.nodes()) {
@@ -135,9 +136,10 @@ public final class Demo implements Closeable {
     ConnectOptions options = ConnectOptions.DEFAULTS.withAssembly(assembly);
     try {
       Speed speed = measure(options);
-      try (Connection connection = alice.connect("bob", Receiver.SERVICE, options)) {
-        Duration time = Sender.send(connection, List.of(sample.file()), Progress.NONE).time();
-        String checksum = sample.takeCopy(stage.folder().resolve(DemoChild.INBOX));
+      try (Connection connection = alice.connect("bob", FileReceiver.SERVICE, options)) {
+        Duration time =
+            FileSender.send(connection, List.of(sample.file()), TransferListener.NONE).time();
+        String checksum = sample.verifyAndDelete(processes.folder().resolve(DemoChild.INBOX));
         detail("arrived intact over %s".formatted(connection.assembly()));
         return new Intact(
             connection.assembly(), speed.latencyNanos, speed.bytesPerSecond, time, checksum);
@@ -156,11 +158,12 @@ public final class Demo implements Closeable {
     Speed best = new Speed(Double.MAX_VALUE, 0);
     boolean warming = true;
     for (int round = 0; warming && round < MAX_ROUNDS; round++) {
-      try (Connection connection = alice.connect("bob", Perf.SERVICE, options)) {
-        Perf perf = new Perf(connection);
-        double latency = perf.latencyNanos(MEASURING);
-        double rate = perf.bytesPerSecond(MEASURING, 1 << 20);
-        warming = latency * GAIN < best.latencyNanos || rate > best.bytesPerSecond * GAIN;
+      try (Connection connection = alice.connect("bob", PerfClient.SERVICE, options)) {
+        PerfClient perf = new PerfClient(connection);
+        double latency = perf.latencyNanos(MEASUREMENT_TIME);
+        double rate = perf.bytesPerSecond(MEASUREMENT_TIME, 1 << 20);
+        warming =
+            latency * WARM_UP_GAIN < best.latencyNanos || rate > best.bytesPerSecond * WARM_UP_GAIN;
         best = new Speed(Math.min(latency, best.latencyNanos), Math.max(rate, best.bytesPerSecond));
       }
     }
@@ -169,7 +172,7 @@ public final class Demo implements Closeable {
 
   private void showRelayed() throws IOException {
     double bytes = Double.parseDouble(rendezvous.ask(DemoChild.RELAYED_BYTES));
-    detail("the rendezvous relayed %s, under TLS from node to node".formatted(Figures.size(bytes)));
+    detail("the rendezvous relayed %s, under TLS from node to node".formatted(Units.size(bytes)));
   }
 
   private long routedMessages() throws IOException {

@@ -8,12 +8,12 @@ import io.weft.Listener;
 import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeConfig;
-import io.weft.cli.measure.Perf;
+import io.weft.cli.measure.PerfClient;
 import io.weft.cli.measure.PerfServer;
-import io.weft.cli.shell.PlainLog;
+import io.weft.cli.shell.ConsoleLog;
 import io.weft.cli.shell.Terminal;
-import io.weft.cli.transfer.Progress;
-import io.weft.cli.transfer.Receiver;
+import io.weft.cli.transfer.FileReceiver;
+import io.weft.cli.transfer.TransferListener;
 import io.weft.internal.log.BoundedLog;
 import io.weft.internal.text.Text;
 import io.weft.lab.LabProcess;
@@ -80,7 +80,7 @@ final class DemoChild {
   /** Takes the arguments of {@link #command}. */
   public static void main(String[] args) {
     // What goes wrong here also reaches alice, who reports it once.
-    PlainLog.silence();
+    ConsoleLog.silence();
     Path folder = Path.of(args[1]);
     boolean inLab = Boolean.parseBoolean(args[2]);
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
@@ -91,7 +91,7 @@ final class DemoChild {
       } else if (ticket != null) {
         try (Node node = join(args[0], ticket, folder, inLab)) {
           if (args[0].equals("alice")) {
-            SitesDemoAlice.act(node, input);
+            SitesDemoClient.run(node, input);
           } else {
             bob(node, folder, input);
           }
@@ -100,7 +100,7 @@ final class DemoChild {
     } catch (IOException | IllegalStateException e) {
       Terminal.error(args[0] + ": " + Terminal.explain(e));
     }
-    DemoStage.delete(folder.toFile());
+    DemoProcesses.delete(folder.toFile());
     System.exit(1);
   }
 
@@ -133,20 +133,20 @@ final class DemoChild {
   }
 
   private static void bob(Node node, Path folder, BufferedReader input) throws IOException {
-    Listener perf = node.listen(Perf.SERVICE, Access.DEFAULT);
-    Listener files = node.listen(Receiver.SERVICE);
-    Receiver receiver = new Receiver(Files.createDirectory(folder.resolve(INBOX)), true);
+    Listener perf = node.listen(PerfClient.SERVICE, Access.DEFAULT);
+    Listener files = node.listen(FileReceiver.SERVICE);
+    FileReceiver receiver = new FileReceiver(Files.createDirectory(folder.resolve(INBOX)), true);
     inBackground(() -> new PerfServer().serve(perf));
     inBackground(() -> receive(files, receiver));
     System.out.println(node.name());
     input.transferTo(Writer.nullWriter());
   }
 
-  private static void receive(Listener listener, Receiver receiver) throws IOException {
+  private static void receive(Listener listener, FileReceiver receiver) throws IOException {
     while (true) {
       Connection connection = listener.accept();
       try (connection) {
-        receiver.receive(connection, Progress.NONE);
+        receiver.receive(connection, TransferListener.NONE);
       } catch (IOException e) {
         LOG.log(Level.DEBUG, "a transfer failed", e);
       }

@@ -2,8 +2,8 @@ package io.weft.cli.demo;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.weft.cli.shell.Figures;
 import io.weft.cli.shell.Terminal;
+import io.weft.cli.shell.Units;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -28,13 +28,13 @@ record DemoFile(Path file, String checksum) {
         "4. Transfer: %s, %s, SHA-256 %s."
             .formatted(
                 file.getFileName(),
-                Figures.size((double) Files.size(file)),
+                Units.size((double) Files.size(file)),
                 sample.checksum.substring(0, 16)));
     return sample;
   }
 
   /** Returns the checksum of an intact copy, and deletes it so that it needs room only once. */
-  String takeCopy(Path inbox) throws IOException {
+  String verifyAndDelete(Path inbox) throws IOException {
     Path copy = inbox.resolve(file.getFileName());
     String found = sha256(copy);
     Files.delete(copy);

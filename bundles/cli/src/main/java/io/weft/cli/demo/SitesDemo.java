@@ -3,8 +3,8 @@ package io.weft.cli.demo;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.authority.Authority;
-import io.weft.cli.shell.Figures;
 import io.weft.cli.shell.Terminal;
+import io.weft.cli.shell.Units;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.lab.Lab;
 import io.weft.lab.LabHost;
@@ -46,7 +46,7 @@ public final class SitesDemo {
   private static Outcome cross(Lab lab, @Nullable Path file) throws IOException {
     Terminal.note(
         "1. Sites: two NATs that let nothing in, %s apart, made of network namespaces."
-            .formatted(Figures.time(ROUND_TRIP)));
+            .formatted(Units.time(ROUND_TRIP)));
     LabHost home = hostBehindNat(lab, "alice", "home");
     LabHost lyon = hostBehindNat(lab, "bob", "lyon");
 
@@ -60,19 +60,19 @@ public final class SitesDemo {
     LabProcess alice =
         start("alice", home, authority.invite("home", "alice", "demo", day, List.of()));
     alice.tell(bob.readLine());
-    relayStory(alice);
+    printDetails(alice);
 
     Terminal.note(
         "3. Crossing: the candidates race. For splice both ends dial at the same moment.");
     Duration connectTime = Duration.parse(alice.readLine());
-    relayStory(alice);
+    printDetails(alice);
 
     DemoFile sample = DemoFile.prepare(file, home.temporaryFolder());
     long before = Long.parseLong(rendezvous.ask(DemoChild.RELAYED_BYTES));
     String assembly = alice.ask(URLEncoder.encode(sample.file().toString(), UTF_8));
     Duration fileTime = Duration.parse(alice.readLine());
     long relayed = Long.parseLong(rendezvous.ask(DemoChild.RELAYED_BYTES)) - before;
-    String checksum = sample.takeCopy(lyon.temporaryFolder().resolve(DemoChild.INBOX));
+    String checksum = sample.verifyAndDelete(lyon.temporaryFolder().resolve(DemoChild.INBOX));
     Demo.detail("arrived intact over " + assembly);
     return new Outcome(assembly, connectTime, fileTime, relayed, checksum);
   }
@@ -94,7 +94,7 @@ public final class SitesDemo {
   }
 
   /** Prints what alice has to tell, up to an empty line. */
-  private static void relayStory(LabProcess alice) throws IOException {
+  private static void printDetails(LabProcess alice) throws IOException {
     for (String line = alice.readLine(); !line.isEmpty(); line = alice.readLine()) {
       Demo.detail(line);
     }

@@ -23,13 +23,13 @@ final class Bridge {
   /** How long the answer of an end that takes no more input may go without progress. */
   private static final Duration STALL_TIMEOUT = Duration.ofSeconds(60);
 
-  private final Direction forth;
-  private final Direction back;
+  private final Direction forward;
+  private final Direction backward;
   private final AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
 
-  private Bridge(End one, End other) {
-    forth = new Direction(one, other);
-    back = new Direction(other, one);
+  private Bridge(BridgeEnd one, BridgeEnd other) {
+    forward = new Direction(one, other);
+    backward = new Direction(other, one);
   }
 
   /**
@@ -37,21 +37,21 @@ final class Bridge {
    *
    * @throws IOException with the first break
    */
-  static void join(End one, End other) throws IOException {
+  static void join(BridgeEnd one, BridgeEnd other) throws IOException {
     new Bridge(one, other).run();
   }
 
   private void run() throws IOException {
     try {
       Thread other =
-          Thread.ofPlatform().daemon().name("weft-bridge-back").start(() -> back.run(forth));
-      forth.run(back);
+          Thread.ofPlatform().daemon().name("weft-bridge-back").start(() -> backward.run(forward));
+      forward.run(backward);
       other.join();
-      if (back.whole.join() && forth.whole.join()) {
-        forth.from.close();
-        forth.to.close();
-        forth.from.awaitDelivery();
-        forth.to.awaitDelivery();
+      if (backward.endedCleanly.join() && forward.endedCleanly.join()) {
+        forward.from.close();
+        forward.to.close();
+        forward.from.awaitDelivery();
+        forward.to.awaitDelivery();
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -66,21 +66,21 @@ final class Bridge {
   }
 
   private void abort() {
-    forth.from.abort();
-    forth.to.abort();
+    forward.from.abort();
+    forward.to.abort();
   }
 
   private final class Direction {
-    final End from;
-    final End to;
+    final BridgeEnd from;
+    final BridgeEnd to;
 
     /** Completes when the copying is over, with whether the clean end has crossed. */
-    final CompletableFuture<Boolean> whole = new CompletableFuture<>();
+    final CompletableFuture<Boolean> endedCleanly = new CompletableFuture<>();
 
     private final AtomicLong writes = new AtomicLong();
     private boolean writing;
 
-    Direction(End from, End to) {
+    Direction(BridgeEnd from, BridgeEnd to) {
       this.from = from;
       this.to = to;
     }
@@ -88,10 +88,10 @@ final class Bridge {
     void run(Direction opposite) {
       try {
         copy();
-        whole.complete(true);
+        endedCleanly.complete(true);
       } catch (IOException e) {
         failure.compareAndSet(null, e);
-        whole.complete(false);
+        endedCleanly.complete(false);
         // A server may answer and close with the request half read. Its answer must still arrive.
         if (writing && opposite.awaitEnd()) {
           from.close();
@@ -99,8 +99,8 @@ final class Bridge {
       } catch (OutOfMemoryError e) {
         failure.compareAndSet(null, new IOException("out of memory: " + e.getMessage(), e));
       } finally {
-        whole.complete(false);
-        if (!whole.join()) {
+        endedCleanly.complete(false);
+        if (!endedCleanly.join()) {
           abort();
         }
       }
@@ -127,12 +127,12 @@ final class Bridge {
       do {
         before = writes.get();
         clean =
-            whole
+            endedCleanly
                 .copy()
                 .completeOnTimeout(false, STALL_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
                 .join();
-      } while (!whole.isDone() && writes.get() != before);
-      return clean || whole.getNow(false);
+      } while (!endedCleanly.isDone() && writes.get() != before);
+      return clean || endedCleanly.getNow(false);
     }
   }
 }

@@ -15,47 +15,49 @@ import java.util.function.Consumer;
 
 /** Joins each connection to a service to a new connection to a program, and adds no byte. */
 public final class Exposer {
-  private final Map<Listener, Program> programs = new LinkedHashMap<>();
-  private final Listener askers;
-  private final Sessions sessions;
-  private final Refusals refusals = new Refusals();
+  private final Map<Listener, Backend> backends = new LinkedHashMap<>();
+  private final Listener reasonQueries;
+  private final SessionLimiter sessions;
+  private final RefusalReasons refusals = new RefusalReasons();
 
   /** Starts to listen on the service of each program, until the node is closed. */
   public Exposer(Node node, Map<String, SocketAddress> services, Consumer<String> log)
       throws IOException {
-    this(node, services, new Sessions(Sessions.LIMIT, new FailureLog(log)));
+    this(node, services, new SessionLimiter(SessionLimiter.LIMIT, new FailureLog(log)));
   }
 
-  Exposer(Node node, Map<String, SocketAddress> services, Sessions sessions) throws IOException {
+  Exposer(Node node, Map<String, SocketAddress> services, SessionLimiter sessions)
+      throws IOException {
     this.sessions = sessions;
-    this.askers = node.listen(Refusals.SERVICE, new Access.UsersOf(List.copyOf(services.keySet())));
+    this.reasonQueries =
+        node.listen(RefusalReasons.SERVICE, new Access.UsersOf(List.copyOf(services.keySet())));
     for (Map.Entry<String, SocketAddress> service : services.entrySet()) {
-      programs.put(node.listen(service.getKey()), new Program(service.getValue()));
+      backends.put(node.listen(service.getKey()), new Backend(service.getValue()));
     }
   }
 
   /** Serves callers, and throws when the node is closed. */
   public void serve() throws IOException {
-    programs.forEach(
-        (listener, program) ->
-            Thread.ofPlatform().daemon().name("weft-expose").start(() -> serve(listener, program)));
-    refusals.serve(askers);
+    backends.forEach(
+        (listener, backend) ->
+            Thread.ofPlatform().daemon().name("weft-expose").start(() -> serve(listener, backend)));
+    refusals.serve(reasonQueries);
     throw new ClosedChannelException();
   }
 
-  private void serve(Listener listener, Program program) {
+  private void serve(Listener listener, Backend backend) {
     try {
       while (true) {
         Connection connection = listener.accept();
         String peer = connection.peer();
-        GridEnd caller = new GridEnd(connection);
+        ConnectionEnd client = new ConnectionEnd(connection);
         sessions.start(
             connection.peerTicket(),
-            caller,
-            () -> Bridge.join(caller, dial(program, peer)),
+            client,
+            () -> Bridge.join(client, dial(backend, peer)),
             reason -> {
               refusals.add(peer, reason);
-              caller.abort();
+              client.abort();
             });
       }
     } catch (IOException theNodeIsClosed) {
@@ -63,15 +65,15 @@ public final class Exposer {
     }
   }
 
-  private SocketEnd dial(Program program, String peer) throws IOException {
+  private SocketEnd dial(Backend backend, String peer) throws IOException {
     try {
-      SocketEnd end = program.dial();
+      SocketEnd end = backend.dial();
       refusals.forget(peer);
       return end;
     } catch (IOException e) {
       refusals.add(peer, "cannot connect to the exposed program: " + Text.reason(e));
       throw new IOException(
-          "cannot connect to %s for %s: %s".formatted(program, peer, Text.reason(e)), e);
+          "cannot connect to %s for %s: %s".formatted(backend, peer, Text.reason(e)), e);
     }
   }
 }

@@ -14,36 +14,36 @@ import java.util.concurrent.TimeoutException;
 
 /** Joins each caller at an entrance to a new connection to one target. */
 public final class Forwarder {
-  private static final Duration LOOK_EVERY = Duration.ofMillis(250);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(250);
 
   private Forwarder() {}
 
   /**
    * Serves callers until the entrance is closed.
    *
-   * @param holds whether the node waits for an absent target
+   * @param waits whether the node waits for an absent target
    */
-  public static void serve(Entrance entrance, Node node, Target target, boolean holds)
+  public static void serve(LocalListener listener, Node node, ServiceTarget target, boolean waits)
       throws IOException, InterruptedException {
-    Sessions sessions = new Sessions(Sessions.LIMIT, entrance.log());
-    entrance.serve(
-        caller ->
+    SessionLimiter sessions = new SessionLimiter(SessionLimiter.LIMIT, listener.log());
+    listener.serve(
+        client ->
             sessions.start(
-                Sessions.LOCAL_CALLERS,
-                caller,
-                () -> target.carry(caller, node, connect(caller, node, target, holds)),
-                _ -> caller.abort()));
+                SessionLimiter.LOCAL_CLIENTS,
+                client,
+                () -> target.bridge(client, node, connect(client, node, target, waits)),
+                _ -> client.abort()));
   }
 
-  private static Connection connect(SocketEnd caller, Node node, Target target, boolean holds)
-      throws IOException {
+  private static Connection connect(
+      SocketEnd client, Node node, ServiceTarget target, boolean waits) throws IOException {
     try {
       return target.connect(node, ConnectOptions.DEFAULTS.withWait(Duration.ZERO));
     } catch (ConnectFailedException e) {
-      if (!holds || e.reason() == ConnectFailedException.Reason.REFUSED) {
+      if (!waits || e.reason() == ConnectFailedException.Reason.REFUSED) {
         throw e;
       }
-      return hold(caller, node.connectAsync(target.node(), target.service()), target);
+      return awaitTarget(client, node.connectAsync(target.node(), target.service()), target);
     }
   }
 
@@ -51,13 +51,14 @@ public final class Forwarder {
    * A caller that resets has given up, so it loses its place and its request is not carried out.
    * One that closes has only finished writing.
    */
-  private static Connection hold(
-      SocketEnd caller, CompletableFuture<Connection> attempt, Target target) throws IOException {
+  private static Connection awaitTarget(
+      SocketEnd client, CompletableFuture<Connection> attempt, ServiceTarget target)
+      throws IOException {
     try {
       while (true) {
         boolean connected = await(attempt);
         try {
-          caller.readAhead();
+          client.readAhead();
         } catch (IOException reset) {
           throw new IOException("a caller was reset while it was held for " + target, reset);
         }
@@ -75,7 +76,7 @@ public final class Forwarder {
 
   private static boolean await(CompletableFuture<Connection> attempt) throws IOException {
     try {
-      attempt.get(LOOK_EVERY.toMillis(), TimeUnit.MILLISECONDS);
+      attempt.get(POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
       return true;
     } catch (TimeoutException notYet) {
       return false;

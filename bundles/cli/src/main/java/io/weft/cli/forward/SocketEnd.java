@@ -11,7 +11,7 @@ import java.nio.channels.SocketChannel;
  * The end of a bridge that leads to an unmodified program. Until its output is shut down, a TCP
  * socket is reset however it closes, even if this process is killed.
  */
-final class SocketEnd implements End {
+final class SocketEnd implements BridgeEnd {
   private static final int MAX_READ_AHEAD_BYTES = 64 * 1024;
 
   private final BlockingLink link;

@@ -4,7 +4,7 @@ import io.weft.ConnectFailedException;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
-import io.weft.cli.forward.Socks.Reply;
+import io.weft.cli.forward.SocksServerCodec.Reply;
 import io.weft.internal.log.BoundedLog;
 import io.weft.spi.Deadline;
 import java.io.IOException;
@@ -15,93 +15,94 @@ import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 
 /** A SOCKS5 server that leads to the grid's services, and nowhere else. */
-public final class SocksProxy implements Entrance.Handler {
+public final class SocksProxy implements LocalListener.Handler {
   /** Callers that have not said what they want. The oldest gives way, so silence blocks nobody. */
-  static final int MAX_UNDECIDED = 256;
+  static final int MAX_HANDSHAKES = 256;
 
-  private static final Duration TIME_TO_ASK = Duration.ofSeconds(10);
+  private static final Duration HANDSHAKE_TIMEOUT = Duration.ofSeconds(10);
   private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
 
   private final Node node;
   private final FailureLog log;
-  private final Sessions sessions;
+  private final SessionLimiter sessions;
 
   /** Oldest first. Guarded by itself. */
-  private final SequencedSet<SocketEnd> undecided = new LinkedHashSet<>();
+  private final SequencedSet<SocketEnd> handshakes = new LinkedHashSet<>();
 
   private SocksProxy(Node node, FailureLog log) {
     this.node = node;
     this.log = log;
-    this.sessions = new Sessions(Sessions.LIMIT, log);
+    this.sessions = new SessionLimiter(SessionLimiter.LIMIT, log);
   }
 
   /** Serves callers until the entrance is closed. */
-  public static void serve(Entrance entrance, Node node) throws IOException, InterruptedException {
-    entrance.serve(new SocksProxy(node, entrance.log()));
+  public static void serve(LocalListener listener, Node node)
+      throws IOException, InterruptedException {
+    listener.serve(new SocksProxy(node, listener.log()));
   }
 
   @Override
-  public void refuse(SocketEnd caller) {
-    dismiss(caller, Socks.refusalInAdvance());
+  public void refuse(SocketEnd client) {
+    replyAndClose(client, SocksServerCodec.earlyRefusal());
   }
 
   @Override
-  public void admit(SocketEnd caller) {
+  public void admit(SocketEnd client) {
     SocketEnd oldest;
-    synchronized (undecided) {
-      undecided.add(caller);
-      oldest = undecided.size() > MAX_UNDECIDED ? undecided.removeFirst() : null;
+    synchronized (handshakes) {
+      handshakes.add(client);
+      oldest = handshakes.size() > MAX_HANDSHAKES ? handshakes.removeFirst() : null;
     }
     if (oldest != null) {
       oldest.abort();
     }
-    Thread.ofVirtual().name("weft-socks").start(() -> hear(caller));
+    Thread.ofVirtual().name("weft-socks").start(() -> handshake(client));
   }
 
-  private void hear(SocketEnd caller) {
-    Deadline deadline = Deadline.after(TIME_TO_ASK);
+  private void handshake(SocketEnd client) {
+    Deadline deadline = Deadline.after(HANDSHAKE_TIMEOUT);
     try {
-      switch (Socks.read(count -> caller.read(count, deadline), caller::write)) {
-        case Socks.Connect(Target target) ->
+      switch (SocksServerCodec.read(count -> client.read(count, deadline), client::write)) {
+        case SocksServerCodec.Connect(ServiceTarget target) ->
             sessions.start(
-                Sessions.LOCAL_CALLERS,
-                caller,
-                () -> connect(caller, target),
-                _ -> dismiss(caller, Reply.GENERAL_FAILURE.bytes()));
-        case Socks.Refused(ByteBuffer answer, String reason) -> {
-          dismiss(caller, answer);
+                SessionLimiter.LOCAL_CLIENTS,
+                client,
+                () -> connect(client, target),
+                _ -> replyAndClose(client, Reply.GENERAL_FAILURE.bytes()));
+        case SocksServerCodec.Refused(ByteBuffer answer, String reason) -> {
+          replyAndClose(client, answer);
           log.add("refused a caller: " + reason);
         }
       }
     } catch (IOException e) {
-      caller.abort();
+      client.abort();
       LOG.log(Level.DEBUG, "a caller made no request", e);
     } finally {
-      decided(caller);
+      endHandshake(client);
     }
   }
 
-  private void decided(SocketEnd caller) {
-    synchronized (undecided) {
-      undecided.remove(caller);
+  private void endHandshake(SocketEnd client) {
+    synchronized (handshakes) {
+      handshakes.remove(client);
     }
   }
 
-  private void connect(SocketEnd caller, Target target) throws IOException {
+  private void connect(SocketEnd client, ServiceTarget target) throws IOException {
     Connection connection;
     try {
       connection = target.connect(node, ConnectOptions.DEFAULTS);
     } catch (IOException e) {
-      dismiss(caller, reply(e).bytes());
+      replyAndClose(client, reply(e).bytes());
       throw e;
     }
     try {
-      caller.write(Reply.SUCCEEDED.bytes());
+      client.write(Reply.SUCCEEDED.bytes());
     } catch (IOException e) {
       connection.abort();
       throw e;
     }
-    target.carry(caller, node, connection);
+    target.bridge(client, node, connection);
   }
 
   private static Reply reply(IOException failure) {
@@ -117,12 +118,12 @@ public final class SocksProxy implements Entrance.Handler {
   }
 
   /** Nothing but two bytes went before the answer, so the write never waits. */
-  private static void dismiss(SocketEnd caller, ByteBuffer answer) {
+  private static void replyAndClose(SocketEnd client, ByteBuffer answer) {
     try {
-      caller.write(answer);
-      caller.close();
+      client.write(answer);
+      client.close();
     } catch (IOException gone) {
-      caller.abort();
+      client.abort();
     }
   }
 }

@@ -23,7 +23,7 @@ final class RankFlags {
 
   private RankFlags() {}
 
-  static List<String> besides(List<String> javaArgs, Map<String, String> variables) {
+  static List<String> defaults(List<String> javaArgs, Map<String, String> variables) {
     StringBuilder chosen = new StringBuilder(String.join(" ", javaArgs));
     for (String name : List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")) {
       chosen.append(' ').append(variables.getOrDefault(name, ""));
@@ -35,7 +35,7 @@ final class RankFlags {
     }
     flags.add(HEAP.matcher(chosen).find() ? "-XX:InitialRAMPercentage=0" : "-Xms64m");
     flags.addAll(List.of("-XX:CICompilerCount=2", "-XX:-UsePerfData", "-XX:CompileCommand=quiet"));
-    flags.add(Carriers.option());
+    flags.add(CarrierThreads.option());
     for (String method : CIPHER_METHODS) {
       flags.add(
           "-XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.provider."

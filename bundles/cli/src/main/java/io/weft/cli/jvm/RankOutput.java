@@ -19,12 +19,12 @@ final class RankOutput {
   private static final int READ_BYTES = 8192;
 
   /** A pipe that is silent so long after its rank has ended is held by a process that it left. */
-  private static final Duration SILENCE = Duration.ofSeconds(1);
+  private static final Duration IDLE_TIMEOUT = Duration.ofSeconds(1);
 
   private final Sink out;
   private final Sink err;
   private final Consumer<IOException> onFailure;
-  private final List<Pump> pumps = new CopyOnWriteArrayList<>();
+  private final List<LineCopier> copiers = new CopyOnWriteArrayList<>();
 
   /** Covers both sinks, which may be one pipe. */
   private final Object writing = new Object();
@@ -36,28 +36,28 @@ final class RankOutput {
   }
 
   void forward(InputStream output, InputStream errors) {
-    for (Pump pump : List.of(new Pump(output, out), new Pump(errors, err))) {
-      pumps.add(pump);
-      pump.thread.start();
+    for (LineCopier copier : List.of(new LineCopier(output, out), new LineCopier(errors, err))) {
+      copiers.add(copier);
+      copier.thread.start();
     }
   }
 
   /** Waits for the rest of the output, once the ranks have ended. */
   void finish(Deadline deadline) {
-    Deadline patience = Deadline.after(SILENCE);
-    for (Pump pump : pumps) {
+    Deadline idleLimit = Deadline.after(IDLE_TIMEOUT);
+    for (LineCopier copier : copiers) {
       try {
-        while (!pump.thread.join(Duration.ofMillis(20))
+        while (!copier.thread.join(Duration.ofMillis(20))
             && !deadline.expired()
-            && !(patience.expired() && pump.isSilent())) {
+            && !(idleLimit.expired() && copier.isIdle())) {
           // A slow reader of the output gets all of it.
         }
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
         return;
       }
-      if (pump.isSilent()) {
-        pump.flush();
+      if (copier.isIdle()) {
+        copier.flush();
       }
     }
   }
@@ -71,13 +71,13 @@ final class RankOutput {
 
   private final class Sink {
     private final OutputStream stream;
-    private volatile @Nullable Pump unfinished;
+    private volatile @Nullable LineCopier unfinished;
 
     Sink(OutputStream stream) {
       this.stream = stream;
     }
 
-    void write(Pump from, byte[] bytes, int length) {
+    void write(LineCopier from, byte[] bytes, int length) {
       try {
         synchronized (writing) {
           if (unfinished != null && !from.equals(unfinished)) {
@@ -92,7 +92,7 @@ final class RankOutput {
     }
   }
 
-  private static final class Pump {
+  private static final class LineCopier {
     final Thread thread;
     private final InputStream source;
     private final Sink sink;
@@ -100,9 +100,9 @@ final class RankOutput {
     private int size;
 
     /** When the read that is under way counts as silence. */
-    private volatile Deadline silentAt = Deadline.NONE;
+    private volatile Deadline idleAt = Deadline.NONE;
 
-    Pump(InputStream source, Sink sink) {
+    LineCopier(InputStream source, Sink sink) {
       this.source = source;
       this.sink = sink;
       this.thread =
@@ -113,8 +113,8 @@ final class RankOutput {
               .unstarted(this::run);
     }
 
-    boolean isSilent() {
-      return silentAt.expired();
+    boolean isIdle() {
+      return idleAt.expired();
     }
 
     private void run() {
@@ -130,11 +130,11 @@ final class RankOutput {
     }
 
     private int read(byte[] buffer) throws IOException {
-      silentAt = Deadline.after(SILENCE);
+      idleAt = Deadline.after(IDLE_TIMEOUT);
       try {
         return source.read(buffer);
       } finally {
-        silentAt = Deadline.NONE;
+        idleAt = Deadline.NONE;
       }
     }
 

@@ -12,16 +12,17 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** The answering end of {@link Perf}. */
+/** The answering end of {@link PerfClient}. */
 public final class PerfServer {
   /** For one ticket, which then leaves one place for the others. */
   static final int MAX_CLIENTS = 4;
 
   private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
-  private static final Duration MAX_SESSION = Perf.MAX_TIME.multipliedBy(2).plus(Perf.PATIENCE);
+  private static final Duration MAX_SESSION =
+      PerfClient.MAX_TIME.multipliedBy(2).plus(PerfClient.TIMEOUT);
   private static final int READ_BYTES = 1 << 20;
 
-  private final FairShare places = new FairShare(MAX_CLIENTS, 1);
+  private final FairShare slots = new FairShare(MAX_CLIENTS, 1);
 
   /** Answers until the listener is closed. */
   public void serve(Listener listener) throws IOException {
@@ -32,9 +33,9 @@ public final class PerfServer {
       } catch (ClosedChannelException closed) {
         return;
       }
-      connection.setReadTimeout(Perf.PATIENCE);
-      connection.setWriteTimeout(Perf.PATIENCE);
-      if (places.tryTake(connection.peerTicket(), 1)) {
+      connection.setReadTimeout(PerfClient.TIMEOUT);
+      connection.setWriteTimeout(PerfClient.TIMEOUT);
+      if (slots.tryTake(connection.peerTicket(), 1)) {
         // A virtual thread does not spin, and would add its wake-up to every round trip.
         Thread.ofPlatform().daemon().name("weft-perf").start(() -> answer(connection));
       } else {
@@ -45,7 +46,7 @@ public final class PerfServer {
 
   private static void refuse(Connection connection) {
     try (connection) {
-      new Echo(connection).send(Perf.BUSY);
+      new Echo(connection).send(PerfClient.BUSY);
     } catch (IOException e) {
       LOG.log(Level.DEBUG, "could not turn away " + connection.peer(), e);
     }
@@ -63,18 +64,18 @@ public final class PerfServer {
                   }
                 });
     try (connection) {
-      converse(connection);
+      runSession(connection);
     } catch (IOException e) {
       LOG.log(Level.DEBUG, "the measurement by " + connection.peer() + " broke off", e);
     } finally {
       finished.complete(true);
-      places.release(connection.peerTicket(), 1);
+      slots.release(connection.peerTicket(), 1);
     }
   }
 
-  private static void converse(Connection connection) throws IOException {
+  private static void runSession(Connection connection) throws IOException {
     Echo echo = new Echo(connection);
-    for (long number = Perf.VERSION; number != Perf.BULK; number = echo.receive()) {
+    for (long number = PerfClient.VERSION; number != PerfClient.BULK; number = echo.receive()) {
       echo.send(number);
     }
     ByteBuffer sink = ByteBuffer.allocateDirect(READ_BYTES);

@@ -33,7 +33,7 @@ public final class Posix {
       AVAILABLE ? link("signal", FunctionDescriptor.of(ADDRESS, JAVA_INT, ADDRESS)) : null;
 
   /** Lets the kernel end this process on a signal, with no shutdown hook, unless it is ignored. */
-  public void dieAtOnceOnSignals() {
+  public void restoreDefaultSignals() {
     if (signal != null) {
       for (int number : List.of(SIGINT, SIGTERM, SIGHUP)) {
         if (SIG_IGN.equals(call(signal, number, SIG_DFL))) {

@@ -27,7 +27,7 @@ enum PathKind {
   }
 
   /** Returns counts to add to. An alert needs a series that is there while it is zero. */
-  static Map<String, Long> noneOfEach() {
+  static Map<String, Long> zeroCounts() {
     Map<String, Long> counts = new LinkedHashMap<>();
     for (PathKind kind : values()) {
       counts.put(kind.toString(), 0L);

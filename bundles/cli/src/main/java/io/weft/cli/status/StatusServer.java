@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import io.weft.cli.forward.LocalAccess;
+import io.weft.cli.forward.LocalUserCheck;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
@@ -43,39 +43,40 @@ public final class StatusServer implements Closeable {
           + " require-trusted-types-for 'script'";
 
   /** However many look, the grid is worked through only this often. */
-  private static final Duration ANSWER_LASTS = Duration.ofMillis(500);
+  private static final Duration CACHE_TIME = Duration.ofMillis(500);
 
   private static final String TEXT = "text/plain; charset=utf-8";
   private static final String JSON = "application/json";
 
   @SuppressWarnings("ArrayRecordComponent") // The body is only written out.
-  private record Answer(int status, String type, byte[] body) {
-    Answer(int status, String type, Object text) {
+  private record Response(int status, String type, byte[] body) {
+    Response(int status, String type, Object text) {
       this(status, type, (text.toString().stripTrailing() + "\n").getBytes(UTF_8));
     }
   }
 
-  private record Recent(Answer status, Answer metrics, Deadline outdated) {}
+  private record Cached(Response status, Response metrics, Deadline expiry) {}
 
-  private final Access access;
-  private final LocalAccess users;
-  private final Subject subject;
+  private final HttpAccess access;
+  private final LocalUserCheck users;
+  private final StatusSource source;
   private final HttpServer server;
   private final ExecutorService threads =
       Executors.newThreadPerTaskExecutor(Thread.ofVirtual().name("weft-http").factory());
 
   /** Guarded by this. */
-  private @Nullable Recent recent;
+  private @Nullable Cached cached;
 
-  private StatusServer(Access access, LocalAccess users, Subject subject, HttpServer server) {
+  private StatusServer(
+      HttpAccess access, LocalUserCheck users, StatusSource source, HttpServer server) {
     this.access = access;
     this.users = users;
-    this.subject = subject;
+    this.source = source;
     this.server = server;
   }
 
   /** Starts to listen, and returns. */
-  public static StatusServer start(Access access, LocalAccess users, Subject subject)
+  public static StatusServer start(HttpAccess access, LocalUserCheck users, StatusSource source)
       throws IOException {
     LIMITS.forEach(System.getProperties()::putIfAbsent);
     HttpServer server;
@@ -85,7 +86,7 @@ public final class StatusServer implements Closeable {
       throw new IOException(
           "cannot serve --http on " + Text.hostPort(access.address) + ": " + Text.reason(e), e);
     }
-    StatusServer status = new StatusServer(access, users, subject, server);
+    StatusServer status = new StatusServer(access, users, source, server);
     server.createContext("/", status::serve);
     server.setExecutor(status.threads);
     server.start();
@@ -99,41 +100,41 @@ public final class StatusServer implements Closeable {
 
   private void serve(HttpExchange exchange) throws IOException {
     try (exchange) {
-      Answer answer = answer(exchange);
+      Response response = respond(exchange);
       Headers headers = exchange.getResponseHeaders();
-      headers.set("Content-Type", answer.type());
+      headers.set("Content-Type", response.type());
       headers.set("Content-Security-Policy", POLICY);
       headers.set("X-Content-Type-Options", "nosniff");
       headers.set("Cache-Control", "no-store");
       if (exchange.getRequestMethod().equals("HEAD")) {
-        exchange.sendResponseHeaders(answer.status(), -1);
+        exchange.sendResponseHeaders(response.status(), -1);
       } else {
-        exchange.sendResponseHeaders(answer.status(), answer.body().length);
-        exchange.getResponseBody().write(answer.body());
+        exchange.sendResponseHeaders(response.status(), response.body().length);
+        exchange.getResponseBody().write(response.body());
       }
     } catch (InterruptedException closing) {
       Thread.currentThread().interrupt();
     }
   }
 
-  private Answer answer(HttpExchange exchange) throws IOException, InterruptedException {
+  private Response respond(HttpExchange exchange) throws IOException, InterruptedException {
     Optional<String> refusal =
         users.whyRefused(exchange.getRemoteAddress(), exchange.getLocalAddress());
     if (refusal.isPresent()) {
       exchange.getResponseHeaders().set("Connection", "close");
-      return new Answer(403, TEXT, refusal.get());
+      return new Response(403, TEXT, refusal.get());
     }
     Headers request = exchange.getRequestHeaders();
     if (!access.allowsHost(request.getFirst("Host"))) {
-      return new Answer(403, TEXT, "with no token, this server answers only as localhost");
+      return new Response(403, TEXT, "with no token, this server answers only as localhost");
     }
     if (!access.allows(request.getFirst("Authorization"))) {
       exchange.getResponseHeaders().set("WWW-Authenticate", "Basic realm=\"Weft\"");
-      return new Answer(401, TEXT, "give the token as a bearer token, or as any user's password");
+      return new Response(401, TEXT, "give the token as a bearer token, or as any user's password");
     }
     if (!List.of("GET", "HEAD").contains(exchange.getRequestMethod())) {
       exchange.getResponseHeaders().set("Allow", "GET, HEAD");
-      return new Answer(405, TEXT, "only GET and HEAD are served");
+      return new Response(405, TEXT, "only GET and HEAD are served");
     }
     return switch (exchange.getRequestURI().getPath()) {
       case "/" -> asset("index.html", "text/html");
@@ -142,48 +143,48 @@ public final class StatusServer implements Closeable {
       case "/map.js" -> asset("map.js", "text/javascript");
       case "/layout.js" -> asset("layout.js", "text/javascript");
       case "/health" -> health();
-      case "/metrics" -> recent().metrics();
-      case "/status.json" -> recent().status();
-      default -> new Answer(404, TEXT, "there are /, /health, /metrics and /status.json");
+      case "/metrics" -> cached().metrics();
+      case "/status.json" -> cached().status();
+      default -> new Response(404, TEXT, "there are /, /health, /metrics and /status.json");
     };
   }
 
-  private static Answer asset(String name, String type) throws IOException {
+  private static Response asset(String name, String type) throws IOException {
     try (InputStream in = requireNonNull(StatusServer.class.getResourceAsStream(name))) {
-      return new Answer(200, type + "; charset=utf-8", in.readAllBytes());
+      return new Response(200, type + "; charset=utf-8", in.readAllBytes());
     }
   }
 
-  private Answer health() throws InterruptedException {
-    Optional<String> trouble = subject.trouble();
-    return new Answer(trouble.isEmpty() ? 200 : 503, JSON, health(trouble));
+  private Response health() throws InterruptedException {
+    Optional<String> problem = source.problem();
+    return new Response(problem.isEmpty() ? 200 : 503, JSON, health(problem));
   }
 
-  private static Json health(Optional<String> trouble) {
-    return new Json().put("ok", trouble.isEmpty()).put("trouble", trouble.orElse(null));
+  private static Json health(Optional<String> problem) {
+    return new Json().put("ok", problem.isEmpty()).put("trouble", problem.orElse(null));
   }
 
-  private synchronized Recent recent() throws InterruptedException {
-    if (recent == null || recent.outdated().expired()) {
-      Snapshot grid = new Snapshot(subject.view());
-      Optional<String> trouble = subject.trouble();
+  private synchronized Cached cached() throws InterruptedException {
+    if (cached == null || cached.expiry().expired()) {
+      GridSnapshot grid = new GridSnapshot(source.view());
+      Optional<String> problem = source.problem();
       Json status =
           new Json()
-              .put("name", subject.name())
+              .put("name", source.name())
               .put("time", Instant.now().truncatedTo(ChronoUnit.SECONDS))
-              .putAll(health(trouble))
+              .putAll(health(problem))
               .putAll(grid.toJson());
       Metrics metrics = new Metrics();
-      metrics.gauge("healthy", "1 if /health says so, else 0.", trouble.isEmpty() ? 1 : 0);
-      subject.measure(metrics);
-      grid.measure(metrics);
-      recent =
-          new Recent(
-              new Answer(200, JSON, status),
-              new Answer(200, "text/plain; version=0.0.4; charset=utf-8", metrics),
-              Deadline.after(ANSWER_LASTS));
+      metrics.gauge("healthy", "1 if /health says so, else 0.", problem.isEmpty() ? 1 : 0);
+      source.addMetrics(metrics);
+      grid.addMetrics(metrics);
+      cached =
+          new Cached(
+              new Response(200, JSON, status),
+              new Response(200, "text/plain; version=0.0.4; charset=utf-8", metrics),
+              Deadline.after(CACHE_TIME));
     }
-    return recent;
+    return cached;
   }
 
   @Override

@@ -2,9 +2,10 @@ package io.weft.cli.transfer;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import io.weft.cli.transfer.Message.Cancelled;
-import io.weft.cli.transfer.Message.Entry;
+import io.weft.cli.shell.FileErrors;
 import io.weft.cli.transfer.ProtectedPaths.Position;
+import io.weft.cli.transfer.TransferMessage.Cancelled;
+import io.weft.cli.transfer.TransferMessage.Entry;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
@@ -33,11 +34,11 @@ final class Destination {
    * Where an entry goes.
    *
    * @param existing what had its name when it was checked
-   * @param leftovers the partial files beside it
+   * @param partials the partial files beside it
    */
-  record Place(Entry entry, Path path, @Nullable FileStatus existing, Leftovers leftovers) {
+  record Place(Entry entry, Path path, @Nullable FileStatus existing, PartialFileIndex partials) {
     Path folder() {
-      return leftovers.folder();
+      return partials.folder();
     }
 
     /** Returns the path as the sender knows it, in quotes. */
@@ -46,30 +47,32 @@ final class Destination {
     }
 
     /** Does work on the entry, and names that in a failure. */
-    <T> T explaining(Work<T> work) throws IOException {
-      return Destination.explaining(entry, path, work);
+    <T> T attempt(Work<T> work) throws IOException {
+      return Destination.attempt(entry, path, work);
     }
   }
 
   /** A folder on the way to the current entry. */
-  private record Level(Path path, Position position, Leftovers leftovers, Set<String> names) {}
+  private record Level(
+      Path path, Position position, PartialFileIndex partials, Set<String> names) {}
 
   /** What a remembered name takes in memory, beyond its characters. */
   private static final int NAME_OVERHEAD_BYTES = 96;
 
   private final String owner;
-  private final Inbox inbox;
-  private final MemoryShare memory;
+  private final ReceiveFolder folder;
+  private final MemoryQuota memory;
 
   /** The receiving folder, and then those below it. */
   private final List<Level> levels = new ArrayList<>();
 
   /** Takes the words that tell this sender's partial files from those of others. */
-  Destination(Inbox inbox, ProtectedPaths protectedPaths, String owner, MemoryShare memory) {
-    this.inbox = inbox;
+  Destination(
+      ReceiveFolder folder, ProtectedPaths protectedPaths, String owner, MemoryQuota memory) {
+    this.folder = folder;
     this.owner = owner;
     this.memory = memory;
-    push(inbox.root(), false, protectedPaths.at(inbox.root()));
+    push(folder.root(), false, protectedPaths.at(folder.root()));
   }
 
   /** Forgets the folders of the last listing. */
@@ -91,13 +94,13 @@ final class Destination {
               + " starts with a dot, which is refused directly in the receiving folder and in the home folder; send it inside a folder");
     }
     FileStatus existing =
-        explaining(entry, path, () -> Optional.ofNullable(FileStatus.find(path))).orElse(null);
+        attempt(entry, path, () -> Optional.ofNullable(FileStatus.find(path))).orElse(null);
     Position position = parent.position.enter(entry.name(), existing);
     if (position.isProtected() || (position.leadsToProtected() && !entry.folder())) {
       throw new IOException(
           shown(entry, path) + " is refused, since the receiver's Weft has its own files there");
     }
-    Place place = new Place(entry, path, existing, parent.leftovers);
+    Place place = new Place(entry, path, existing, parent.partials);
     if (existing != null) {
       checkType(place, existing);
       checkDistinct(place, existing);
@@ -119,8 +122,8 @@ final class Destination {
   }
 
   /** Checks that the file system can tell the entry from those that were offered before it. */
-  void checkSpelling(Place place) throws IOException {
-    if (inbox.ignoresCase()) {
+  void checkCaseConflict(Place place) throws IOException {
+    if (folder.ignoresCase()) {
       String name = place.entry.name().folded();
       if (!levels.get(place.entry.depth()).names.add(name)) {
         throw new IOException(
@@ -132,10 +135,10 @@ final class Destination {
   }
 
   /** Checks that the disk has room. Some file systems cannot tell, and are trusted to. */
-  void checkRoom(long bytes) throws IOException {
+  void checkFreeSpace(long bytes) throws IOException {
     long free;
     try {
-      FileStore store = Files.getFileStore(inbox.root());
+      FileStore store = Files.getFileStore(folder.root());
       free = store.getTotalSpace() > 0 ? store.getUsableSpace() : Long.MAX_VALUE;
     } catch (IOException unknown) {
       return;
@@ -170,7 +173,7 @@ final class Destination {
   }
 
   private void push(Path path, boolean absent, Position position) {
-    Leftovers inside = new Leftovers(path, owner);
+    PartialFileIndex inside = new PartialFileIndex(path, owner);
     levels.add(new Level(path, position, absent ? inside : inside.scan(), new HashSet<>()));
   }
 
@@ -183,7 +186,7 @@ final class Destination {
     }
   }
 
-  private static <T> T explaining(Entry entry, Path path, Work<T> work) throws IOException {
+  private static <T> T attempt(Entry entry, Path path, Work<T> work) throws IOException {
     try {
       return work.run();
     } catch (SocketTimeoutException | Cancelled e) {
@@ -191,7 +194,7 @@ final class Destination {
     } catch (FileAlreadyExistsException e) {
       throw new IOException(exists(shown(entry, path)), e);
     } catch (IOException e) {
-      throw new IOException("cannot store " + shown(entry, path) + ": " + Failures.reason(e), e);
+      throw new IOException("cannot store " + shown(entry, path) + ": " + FileErrors.reason(e), e);
     }
   }
 

@@ -2,6 +2,7 @@ package io.weft.cli.transfer;
 
 import static java.nio.file.StandardOpenOption.READ;
 
+import io.weft.cli.shell.FileErrors;
 import io.weft.cli.transfer.LinuxFiles.Volume;
 import io.weft.internal.lifecycle.Resources;
 import java.io.Closeable;
@@ -79,7 +80,7 @@ final class DiskSync implements Closeable {
   }
 
   /** Starts a write to disk on another thread. */
-  Future<?> start(Storage.Action write) {
+  Future<?> start(BatchWriter.Action write) {
     return threads.submit(
         () -> {
           write.run();
@@ -92,7 +93,8 @@ final class DiskSync implements Closeable {
       write.get();
     } catch (ExecutionException e) {
       Throwable cause = e.getCause();
-      String reason = cause instanceof IOException io ? Failures.reason(io) : String.valueOf(cause);
+      String reason =
+          cause instanceof IOException io ? FileErrors.reason(io) : String.valueOf(cause);
       throw new IOException("writing to the receiver's disk failed: " + reason, e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

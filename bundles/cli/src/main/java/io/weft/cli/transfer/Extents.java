@@ -1,7 +1,7 @@
 package io.weft.cli.transfer;
 
-import io.weft.cli.transfer.Contents.Step;
-import io.weft.cli.transfer.Message.Extent;
+import io.weft.cli.transfer.ContentCopier.ChunkStep;
+import io.weft.cli.transfer.TransferMessage.Extent;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -11,19 +11,19 @@ final class Extents {
   /** The smallest hole, which is the block size of most file systems. */
   static final int BLOCK_BYTES = 4096;
 
-  private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(Contents.CHUNK_BYTES);
+  private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(ContentCopier.CHUNK_BYTES);
 
   private Extents() {}
 
   /** Sends a file's chunks. */
-  static final class Encoder implements Step {
-    private final Wire wire;
+  static final class Encoder implements ChunkStep {
+    private final TransferChannel channel;
     private final boolean sparse;
     private long offset;
 
     /** Takes whether blocks of zeros become holes, and the offset of the first chunk. */
-    Encoder(Wire wire, boolean sparse, long offset) {
-      this.wire = wire;
+    Encoder(TransferChannel channel, boolean sparse, long offset) {
+      this.channel = channel;
       this.sparse = sparse;
       this.offset = offset;
     }
@@ -37,9 +37,9 @@ final class Extents {
           length += block(chunk, length).remaining();
         }
         ByteBuffer run = take(chunk, length);
-        wire.write(new Extent(length, hole));
+        channel.write(new Extent(length, hole));
         if (!hole) {
-          wire.write(run);
+          channel.write(run);
         }
         offset += length;
       }
@@ -57,9 +57,10 @@ final class Extents {
   }
 
   /** Fills a chunk from the wire, and appends the same to a file. No extent spans two chunks. */
-  static void decode(Wire wire, ByteBuffer chunk, PartialFile file) throws IOException {
+  static void decode(TransferChannel channel, ByteBuffer chunk, PartialFile file)
+      throws IOException {
     while (chunk.hasRemaining()) {
-      Extent extent = wire.read().as(Extent.class);
+      Extent extent = channel.read().as(Extent.class);
       if (extent.bytes() <= 0 || extent.bytes() > chunk.remaining()) {
         throw new ProtocolException(
             "an extent has " + extent.bytes() + " bytes, and " + chunk.remaining() + " are due");
@@ -69,7 +70,7 @@ final class Extents {
         run.put(ZEROS.slice(0, run.remaining()));
         file.skip(extent.bytes());
       } else {
-        wire.readFully(run);
+        channel.readFully(run);
         file.write(run.flip());
       }
     }

@@ -62,7 +62,7 @@ record FileName(String latin1) {
         || latin1.indexOf(0) >= 0) {
       return Optional.of("is not a plain file name");
     }
-    if (Leftovers.reserved(folded())) {
+    if (PartialFileIndex.reserved(folded())) {
       return Optional.of("has a name that is reserved for partial files");
     }
     if (latin1.length() > MAX_BYTES) {

@@ -7,7 +7,7 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.weft.cli.transfer.Message.Entry;
+import io.weft.cli.transfer.TransferMessage.Entry;
 import io.weft.internal.lifecycle.Resources;
 import java.io.Closeable;
 import java.io.EOFException;
@@ -37,7 +37,7 @@ final class PartialFile implements Closeable {
    * A writer that has been idle for this long gives way to a new run of its transfer. A receiver
    * takes far longer to find out that a sender's host has gone.
    */
-  private static final Duration STALL = Duration.ofSeconds(2);
+  private static final Duration STALL_TIMEOUT = Duration.ofSeconds(2);
 
   /** After this much, writing to disk starts, so that little is left to wait for at the end. */
   private static final long WRITEBACK_BYTES = 32 << 20;
@@ -54,7 +54,7 @@ final class PartialFile implements Closeable {
   private volatile boolean evicted;
   private volatile boolean finished;
   private final DiskSync disk;
-  private boolean worthKeeping;
+  private boolean keepOnClose;
   private boolean endsInHole;
   private long unforcedBytes;
   private Future<?> writeback = CompletableFuture.completedFuture(null);
@@ -76,24 +76,24 @@ final class PartialFile implements Closeable {
   }
 
   /** Goes on with a leftover under a new name, or starts an empty file if that cannot be had. */
-  static PartialFile adopt(Path leftover, Path temporary, Entry entry, DiskSync disk)
+  static PartialFile adopt(Path earlier, Path temporary, Entry entry, DiskSync disk)
       throws IOException {
-    PartialFile holder = OPEN.get(leftover);
+    PartialFile holder = OPEN.get(earlier);
     if (holder != null
         && holder.entry.size() == entry.size()
         && holder.entry.modifiedNanos() == entry.modifiedNanos()) {
-      holder.giveWayIfStalled();
+      holder.evictIfStalled();
     }
-    if (unused(leftover) && !hasOtherNames(leftover)) {
+    if (unused(earlier) && !hasOtherNames(earlier)) {
       FileChannel channel = null;
       try (PartialFile model = create(temporary, entry, disk)) {
-        channel = reopenLike(model.temporary, leftover);
+        channel = reopenLike(model.temporary, earlier);
       } catch (IOException unusable) {
         // The file then comes from its start.
       }
-      if (channel != null && lock(channel, false) && take(leftover, temporary)) {
+      if (channel != null && lock(channel, false) && take(earlier, temporary)) {
         PartialFile adopted = new PartialFile(temporary, entry, channel, disk);
-        adopted.worthKeeping = true;
+        adopted.keepOnClose = true;
         return adopted.opened();
       }
       Resources.closeQuietly(channel);
@@ -130,9 +130,9 @@ final class PartialFile implements Closeable {
   }
 
   /** Of all who want a file, and its last writer who may be publishing it, only one succeeds. */
-  private static boolean take(Path leftover, Path temporary) {
+  private static boolean take(Path earlier, Path temporary) {
     try {
-      Files.move(leftover, temporary, ATOMIC_MOVE);
+      Files.move(earlier, temporary, ATOMIC_MOVE);
       if (!hasOtherNames(temporary)) {
         return true;
       }
@@ -143,18 +143,18 @@ final class PartialFile implements Closeable {
     }
   }
 
-  static void removeIfUnused(Path leftover) {
-    if (unused(leftover)) {
-      Resources.closeQuietly(() -> Files.deleteIfExists(leftover));
+  static void removeIfUnused(Path earlier) {
+    if (unused(earlier)) {
+      Resources.closeQuietly(() -> Files.deleteIfExists(earlier));
     }
   }
 
-  private static boolean unused(Path leftover) {
+  private static boolean unused(Path earlier) {
     // Closing any descriptor of a file would end this process's lock on it.
-    if (OPEN.containsKey(leftover)) {
+    if (OPEN.containsKey(earlier)) {
       return false;
     }
-    try (FileChannel probe = FileChannel.open(leftover, READ, NOFOLLOW_LINKS)) {
+    try (FileChannel probe = FileChannel.open(earlier, READ, NOFOLLOW_LINKS)) {
       return lock(probe, true);
     } catch (IOException gone) {
       return false;
@@ -174,10 +174,10 @@ final class PartialFile implements Closeable {
     return this;
   }
 
-  private void giveWayIfStalled() throws IOException {
+  private void evictIfStalled() throws IOException {
     long seen = usedAtNanos;
     try {
-      long left = seen + STALL.toNanos() - System.nanoTime();
+      long left = seen + STALL_TIMEOUT.toNanos() - System.nanoTime();
       if (!closed.await(left, NANOSECONDS) && usedAtNanos == seen && !finished) {
         evicted = true;
         channel.close();
@@ -200,17 +200,18 @@ final class PartialFile implements Closeable {
   /** Reads on, from the start. */
   void read(ByteBuffer chunk) throws IOException {
     use();
-    Contents.reader(channel, () -> new EOFException("its partial file has shrunk")).apply(chunk);
+    ContentCopier.reader(channel, () -> new EOFException("its partial file has shrunk"))
+        .apply(chunk);
   }
 
   /** Drops all but that many bytes, after which writing goes on. */
-  void cut(long bytes) throws IOException {
+  void truncate(long bytes) throws IOException {
     channel.truncate(bytes).position(bytes);
   }
 
   void write(ByteBuffer chunk) throws IOException {
     use();
-    worthKeeping = false; // if the disk is full, it gets its room back
+    keepOnClose = false; // if the disk is full, it gets its room back
     unforcedBytes += chunk.remaining();
     while (chunk.hasRemaining()) {
       channel.write(chunk);
@@ -221,7 +222,7 @@ final class PartialFile implements Closeable {
       unforcedBytes = 0;
     }
     endsInHole = false;
-    worthKeeping = true;
+    keepOnClose = true;
   }
 
   /** Leaves a hole of that many bytes. */
@@ -239,7 +240,7 @@ final class PartialFile implements Closeable {
     if (endsInHole) {
       // A channel can lengthen a file only by writing, and this block is freed again.
       long length = channel.position();
-      channel.write(ByteBuffer.allocate(1), length + Contents.CHUNK_BYTES);
+      channel.write(ByteBuffer.allocate(1), length + ContentCopier.CHUNK_BYTES);
       channel.truncate(length);
     }
     DiskSync.await(writeback);
@@ -255,7 +256,7 @@ final class PartialFile implements Closeable {
 
   /** Has {@link #close} remove it. */
   void discard() {
-    worthKeeping = false;
+    keepOnClose = false;
   }
 
   @Override
@@ -271,7 +272,7 @@ final class PartialFile implements Closeable {
     }
     Resources.closeQuietly(channel);
     try {
-      if (!worthKeeping && !evicted) {
+      if (!keepOnClose && !evicted) {
         Files.deleteIfExists(temporary);
       }
     } finally {

@@ -2,7 +2,8 @@ package io.weft.cli.transfer;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import io.weft.cli.transfer.Message.Entry;
+import io.weft.cli.shell.FileErrors;
+import io.weft.cli.transfer.TransferMessage.Entry;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -128,7 +129,7 @@ record Permissions(int allowed, boolean supported) {
                 .formatted(
                     Integer.toOctalString(status.permissions()),
                     Integer.toOctalString(mode),
-                    Failures.reason(e)),
+                    FileErrors.reason(e)),
             e);
       }
     }

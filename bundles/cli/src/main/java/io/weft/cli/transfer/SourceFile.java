@@ -2,7 +2,8 @@ package io.weft.cli.transfer;
 
 import static java.nio.file.StandardOpenOption.READ;
 
-import io.weft.cli.transfer.Source.Item;
+import io.weft.cli.shell.FileErrors;
+import io.weft.cli.transfer.SourceTree.Item;
 import io.weft.internal.lifecycle.Resources;
 import java.io.Closeable;
 import java.io.IOException;
@@ -35,7 +36,7 @@ final class SourceFile implements Closeable {
     }
 
     Unreadable(IOException cause) {
-      super(Failures.reason(cause), cause);
+      super(FileErrors.reason(cause), cause);
     }
   }
 
@@ -75,7 +76,7 @@ final class SourceFile implements Closeable {
   }
 
   /** Returns a step that reads on from that offset. */
-  Contents.Step from(long offset) throws Unreadable {
+  ContentCopier.ChunkStep from(long offset) throws Unreadable {
     try {
       channel.position(offset);
     } catch (IOException e) {
@@ -91,12 +92,13 @@ final class SourceFile implements Closeable {
   }
 
   /** Checks, once the last byte has been read, that the file has exactly those contents. */
-  void verify(Prefix whole, Contents contents, Wire wire) throws IOException {
+  void verify(PrefixDigest whole, ContentCopier contents, TransferChannel peer) throws IOException {
     if (read(ByteBuffer.allocate(1)) >= 0) {
       throw wrongSize();
     }
     if (!timesShowWrites || !LinuxFiles.hasNoWriter(path)) {
-      Prefix again = contents.extend(Prefix.EMPTY, whole.bytes(), from(0), _ -> wire.keepAlive());
+      PrefixDigest again =
+          contents.extend(PrefixDigest.EMPTY, whole.bytes(), from(0), _ -> peer.keepAlive());
       if (!again.hex().equals(whole.hex())) {
         throw new Unreadable(CHANGED);
       }

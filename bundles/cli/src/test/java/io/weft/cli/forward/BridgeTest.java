@@ -18,7 +18,7 @@ class BridgeTest extends ForwardFixture {
   private Pair pair(int sendBuffer, int receiveBuffer) throws IOException {
     try (ServerSocketChannel server = ServerSocketChannel.open()) {
       server.setOption(StandardSocketOptions.SO_RCVBUF, receiveBuffer);
-      Socket program = call(server.bind(Addresses.toListen("0")).getLocalAddress());
+      Socket program = call(server.bind(SocketAddresses.toListen("0")).getLocalAddress());
       SocketChannel accepted = server.accept();
       accepted.setOption(StandardSocketOptions.SO_SNDBUF, sendBuffer);
       return new Pair(program, new SocketEnd(accepted, "an end"));

@@ -76,8 +76,8 @@ abstract class ForwardFixture {
     return task;
   }
 
-  static Entrance open(SocketAddress address, Consumer<String> log) throws IOException {
-    return Entrance.open(address, new LocalAccess(address, false, Optional.empty(), log));
+  static LocalListener open(SocketAddress address, Consumer<String> log) throws IOException {
+    return LocalListener.open(address, new LocalUserCheck(address, false, Optional.empty(), log));
   }
 
   ServerSocket program() throws IOException {
@@ -90,7 +90,8 @@ abstract class ForwardFixture {
   Node expose(NodeBuilder builder, SocketAddress program, int limit) throws IOException {
     Node node = own(builder.join());
     Exposer exposer =
-        new Exposer(node, Map.of("80", program), new Sessions(limit, new FailureLog(farLog::add)));
+        new Exposer(
+            node, Map.of("80", program), new SessionLimiter(limit, new FailureLog(farLog::add)));
     var _ =
         background(
             () -> {
@@ -102,18 +103,21 @@ abstract class ForwardFixture {
 
   /** Offers a program as {@code web:80}. */
   Node expose(ServerSocket program) throws IOException {
-    return expose(node("web"), program.getLocalSocketAddress(), Sessions.LIMIT);
+    return expose(node("web"), program.getLocalSocketAddress(), SessionLimiter.LIMIT);
   }
 
   /** Leads an entrance to {@code web:80}, and returns its address. */
   SocketAddress forward(NodeBuilder builder, String listen) throws IOException {
     Node node = own(builder.join());
-    Entrance entrance = own(open(Addresses.toListen(listen), nearLog::add));
+    LocalListener entrance = own(open(SocketAddresses.toListen(listen), nearLog::add));
     var _ =
         background(
             () -> {
               Forwarder.serve(
-                  entrance, node, Target.parse("web:80"), builder.config().waitFor().isPositive());
+                  entrance,
+                  node,
+                  ServiceTarget.parse("web:80"),
+                  builder.config().waitFor().isPositive());
               return null;
             });
     return entrance.address();

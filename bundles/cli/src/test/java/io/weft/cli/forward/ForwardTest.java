@@ -145,8 +145,8 @@ class ForwardTest extends ForwardFixture {
   void bothSidesLearnThatTheProgramRefused(String assembly) throws Exception {
     // Bound and not listening, so that nothing else can take the port.
     Socket closed = own(new Socket());
-    closed.bind(Addresses.toListen("0"));
-    expose(node("web"), closed.getLocalSocketAddress(), Sessions.LIMIT);
+    closed.bind(SocketAddresses.toListen("0"));
+    expose(node("web"), closed.getLocalSocketAddress(), SessionLimiter.LIMIT);
     assertCallIsReset(forward(node("near").assembly(assembly), "0"));
     assertLogged(farLog, ":" + closed.getLocalPort() + " for near.local", "Connection refused");
     assertLogged(nearLog, "web.local:80 says", "the exposed program", "Connection refused");
@@ -240,7 +240,7 @@ class ForwardTest extends ForwardFixture {
   void aCallerThatClosedBeforeTheNodeJoinedIsDelivered() throws Exception {
     ServerSocket program = program();
     expose(program);
-    Entrance entrance = own(open(Addresses.toListen("0"), nearLog::add));
+    LocalListener entrance = own(open(SocketAddresses.toListen("0"), nearLog::add));
     Socket caller = call(entrance.address());
     caller.getOutputStream().write('e');
     caller.shutdownOutput();
@@ -248,7 +248,7 @@ class ForwardTest extends ForwardFixture {
     var _ =
         background(
             () -> {
-              Forwarder.serve(entrance, near, Target.parse("web:80"), false);
+              Forwarder.serve(entrance, near, ServiceTarget.parse("web:80"), false);
               return null;
             });
     assertArrayEquals(new byte[] {'e'}, accept(program).getInputStream().readAllBytes());
@@ -308,8 +308,8 @@ class ForwardTest extends ForwardFixture {
   @Test
   void unixSocketsWorkAtBothEnds(@TempDir Path folder) throws Exception {
     ServerSocketChannel program = own(ServerSocketChannel.open(StandardProtocolFamily.UNIX));
-    program.bind(Addresses.toListen("unix:" + folder.resolve("p")));
-    expose(node("web"), program.getLocalAddress(), Sessions.LIMIT);
+    program.bind(SocketAddresses.toListen("unix:" + folder.resolve("p")));
+    expose(node("web"), program.getLocalAddress(), SessionLimiter.LIMIT);
     SocketChannel caller =
         own(SocketChannel.open(forward(node("near"), "unix:" + folder.resolve("f"))));
     caller.write(ByteBuffer.wrap(new byte[] {'a'}));

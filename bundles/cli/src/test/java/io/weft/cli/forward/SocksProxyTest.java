@@ -30,9 +30,9 @@ class SocksProxyTest extends ForwardFixture {
         Files.writeString(
             folder.resolve("site.xml"), "<site><allow service='22' peer='admin'/></site>");
     program = program();
-    expose(node("web").siteFile(rules), program.getLocalSocketAddress(), Sessions.LIMIT);
+    expose(node("web").siteFile(rules), program.getLocalSocketAddress(), SessionLimiter.LIMIT);
     Node node = own(node("near").join());
-    Entrance entrance = own(open(Addresses.toListen("0"), nearLog::add));
+    LocalListener entrance = own(open(SocketAddresses.toListen("0"), nearLog::add));
     proxy = entrance.address();
     var _ =
         background(
@@ -54,7 +54,7 @@ class SocksProxyTest extends ForwardFixture {
 
   @Test
   void bytesSentAheadOfTheReplyArrive() throws IOException {
-    byte[] request = SocksTest.connect("web.local.weft", 80);
+    byte[] request = SocksServerCodecTest.connect("web.local.weft", 80);
     Socket caller = call(proxy);
     caller.getOutputStream().write(Arrays.copyOf(request, request.length + 3));
     caller.shutdownOutput();
@@ -71,7 +71,7 @@ class SocksProxyTest extends ForwardFixture {
   void aFailureHasItsCodeAndIsLogged(String host, int port, byte code, String cause)
       throws Exception {
     Socket caller = call(proxy);
-    caller.getOutputStream().write(SocksTest.connect(host, port));
+    caller.getOutputStream().write(SocksServerCodecTest.connect(host, port));
     assertArrayEquals(
         new byte[] {5, 0, 5, code, 0, 1, 0, 0, 0, 0, 0, 0}, caller.getInputStream().readAllBytes());
     assertLogged(nearLog, cause);
@@ -88,7 +88,7 @@ class SocksProxyTest extends ForwardFixture {
       }
     }
     Socket oldest = call(proxy);
-    for (int i = 0; i < SocksProxy.MAX_UNDECIDED; i++) {
+    for (int i = 0; i < SocksProxy.MAX_HANDSHAKES; i++) {
       call(proxy);
     }
     assertServesTheJdksClient();

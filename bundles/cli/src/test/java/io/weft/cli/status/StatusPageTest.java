@@ -26,11 +26,11 @@ class StatusPageTest {
           + ".map(kind => document.querySelectorAll('#map ' + kind).length)";
 
   /** Shows a rendezvous, until it is given another view. */
-  private static final class Switch implements Subject {
-    private final Subject real;
+  private static final class Switch implements StatusSource {
+    private final StatusSource real;
     volatile GridView instead;
 
-    Switch(Subject real) {
+    Switch(StatusSource real) {
       this.real = real;
     }
 
@@ -40,8 +40,8 @@ class StatusPageTest {
     }
 
     @Override
-    public Optional<String> trouble() throws InterruptedException {
-      return real.trouble();
+    public Optional<String> problem() throws InterruptedException {
+      return real.problem();
     }
 
     @Override
@@ -50,8 +50,8 @@ class StatusPageTest {
     }
 
     @Override
-    public void measure(Metrics out) {
-      real.measure(out);
+    public void addMetrics(Metrics out) {
+      real.addMetrics(out);
     }
   }
 
@@ -59,8 +59,8 @@ class StatusPageTest {
   @Timeout(value = 5, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
   void thePageFollowsTheGridAndShowsMarkupAsText(@TempDir Path folder) throws Exception {
     try (WatchedGrid grid = new WatchedGrid()) {
-      Switch subject = new Switch(new RendezvousSubject(grid.hub));
-      StatusServer server = grid.serve(subject, Map.of(Access.VARIABLE, TOKEN));
+      Switch subject = new Switch(new RendezvousStatus(grid.hub));
+      StatusServer server = grid.serve(subject, Map.of(HttpAccess.VARIABLE, TOKEN));
       Browser browser = grid.own(new Browser(folder, server));
       browser.open("http://anyone:" + TOKEN + "@" + Browser.HOST + "/");
 

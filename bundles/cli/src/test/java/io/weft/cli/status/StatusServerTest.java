@@ -42,7 +42,7 @@ class StatusServerTest {
   @BeforeAll
   static void start() throws Exception {
     grid = new WatchedGrid();
-    hub = grid.serve(new RendezvousSubject(grid.hub), Map.of());
+    hub = grid.serve(new RendezvousStatus(grid.hub), Map.of());
   }
 
   @AfterAll
@@ -89,13 +89,13 @@ class StatusServerTest {
 
   @Test
   void aNodeShowsItsOwnPathsAndIsUnhealthyWithoutItsRendezvous() throws Exception {
-    StatusServer solver = grid.serve(new NodeSubject(grid.solver), Map.of());
+    StatusServer solver = grid.serve(new NodeStatus(grid.solver), Map.of());
     assertPassesPromtool(awaitBody(solver, "/metrics", "weft_node_connections{path='relay'} 1\n"));
     awaitBody(solver, "/status.json", "'name':'node solver.lyon'", "'path':'relay'");
 
     Rendezvous brief = grid.server();
     Node node = grid.own(grid.node("orphan.lyon", brief).join());
-    StatusServer orphan = grid.serve(new NodeSubject(node), Map.of());
+    StatusServer orphan = grid.serve(new NodeStatus(node), Map.of());
     assertEquals(200, ask(orphan, "GET /health").status());
     brief.close();
     awaitBody(orphan, "/health", "{'ok':false,'trouble':'", "rendezvous");
@@ -150,8 +150,8 @@ class StatusServerTest {
   @ParameterizedTest
   @ValueSource(strings = {"/", "/health", "/metrics", "/status.json"})
   void aTokenGuardsEveryPath(String path) throws IOException {
-    Subject subject = new NodeSubject(grid.store);
-    StatusServer guarded = grid.serve(subject, Map.of(Access.VARIABLE, TOKEN));
+    StatusSource subject = new NodeStatus(grid.store);
+    StatusServer guarded = grid.serve(subject, Map.of(HttpAccess.VARIABLE, TOKEN));
     for (String wrong : List.of("", "Bearer", "Bearer " + TOKEN + "0", "Basic !", TOKEN)) {
       assertEquals(401, ask(guarded, "GET " + path, "Authorization: " + wrong).status(), wrong);
     }
@@ -171,14 +171,14 @@ class StatusServerTest {
 
     for (Charset charset : List.of(UTF_8, UTF_16LE)) {
       Files.writeString(file, "\uFEFF" + TOKEN + "\r\n", charset);
-      assertTrue(Access.of("0.0.0.0:9400", file, Map.of()).allows("Bearer " + TOKEN));
+      assertTrue(HttpAccess.of("0.0.0.0:9400", file, Map.of()).allows("Bearer " + TOKEN));
     }
-    assertEquals("127.0.0.1:9400", Text.hostPort(Access.of(":9400", null, Map.of()).address));
+    assertEquals("127.0.0.1:9400", Text.hostPort(HttpAccess.of(":9400", null, Map.of()).address));
   }
 
   private static void assertRefused(String phrase, String address, Path tokenFile) {
     String message =
-        assertThrows(ConfigException.class, () -> Access.of(address, tokenFile, Map.of()))
+        assertThrows(ConfigException.class, () -> HttpAccess.of(address, tokenFile, Map.of()))
             .getMessage();
     assertTrue(message.contains(phrase), message);
   }

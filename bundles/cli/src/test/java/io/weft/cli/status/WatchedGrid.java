@@ -91,8 +91,8 @@ final class WatchedGrid implements AutoCloseable {
     }
   }
 
-  StatusServer serve(Subject subject, Map<String, String> environment) throws IOException {
-    Access access = Access.of("0", null, environment);
+  StatusServer serve(StatusSource subject, Map<String, String> environment) throws IOException {
+    HttpAccess access = HttpAccess.of("0", null, environment);
     return own(
         StatusServer.start(
             access, access.users(false, Optional.empty(), System.err::println), subject));

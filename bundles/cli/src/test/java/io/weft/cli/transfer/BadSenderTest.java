@@ -6,15 +6,15 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.weft.cli.transfer.Destination.Place;
-import io.weft.cli.transfer.Message.Accept;
-import io.weft.cli.transfer.Message.Digest;
-import io.weft.cli.transfer.Message.End;
-import io.weft.cli.transfer.Message.Entry;
-import io.weft.cli.transfer.Message.Extent;
-import io.weft.cli.transfer.Message.Kind;
-import io.weft.cli.transfer.Message.Offer;
-import io.weft.cli.transfer.Message.Refused;
-import io.weft.cli.transfer.Message.Stored;
+import io.weft.cli.transfer.TransferMessage.Accept;
+import io.weft.cli.transfer.TransferMessage.Digest;
+import io.weft.cli.transfer.TransferMessage.End;
+import io.weft.cli.transfer.TransferMessage.Entry;
+import io.weft.cli.transfer.TransferMessage.Extent;
+import io.weft.cli.transfer.TransferMessage.Kind;
+import io.weft.cli.transfer.TransferMessage.Offer;
+import io.weft.cli.transfer.TransferMessage.Refused;
+import io.weft.cli.transfer.TransferMessage.Stored;
 import io.weft.internal.limit.FairShare;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -30,7 +30,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A real receiver, and a sender whose every message the test chooses. */
 class BadSenderTest extends TransferFixture {
-  private static final Offer OFFER = new Offer(Message.VERSION, false);
+  private static final Offer OFFER = new Offer(TransferMessage.VERSION, false);
   private static final Entry FILE = file(0, "f", 3);
 
   @ParameterizedTest
@@ -73,7 +73,7 @@ class BadSenderTest extends TransferFixture {
   @Test
   void aWrongChecksumLeavesTheOldFile() throws Exception {
     write(inbox.resolve("f"), "old");
-    Script script = new Script(new Receiver(inbox, true)).offer(FILE);
+    Script script = new Script(new FileReceiver(inbox, true)).offer(FILE);
 
     assertContains(script.say(FILE).data("new").say(digest("wen")).refusal(), "\"f\"", "checksum");
     assertEquals(List.of("f"), tree(inbox));
@@ -116,18 +116,18 @@ class BadSenderTest extends TransferFixture {
 
   @Test
   void namesThatDifferInCaseAreRefusedWhereTheyWouldShareAFile() throws IOException {
-    Inbox folding = new Inbox(inbox, true, new Permissions(0755, true), true);
+    ReceiveFolder folding = new ReceiveFolder(inbox, true, new Permissions(0755, true), true);
     ProtectedPaths none = new ProtectedPaths(List.of(), List.of());
-    try (MemoryShare memory = new MemoryShare(new FairShare(250, 250), "ticket")) {
+    try (MemoryQuota memory = new MemoryQuota(new FairShare(250, 250), "ticket")) {
       Destination destination = new Destination(folding, none, "", memory);
-      destination.checkSpelling(destination.check(file(0, "Résumé", 0)));
+      destination.checkCaseConflict(destination.check(file(0, "Résumé", 0)));
       Place twin = destination.check(file(0, "RÉSUMÉ", 0));
       assertContains(
-          assertThrows(IOException.class, () -> destination.checkSpelling(twin)).getMessage(),
+          assertThrows(IOException.class, () -> destination.checkCaseConflict(twin)).getMessage(),
           "only in case");
       Place large = destination.check(file(0, "x".repeat(200), 0));
       assertContains(
-          assertThrows(IOException.class, () -> destination.checkSpelling(large)).getMessage(),
+          assertThrows(IOException.class, () -> destination.checkCaseConflict(large)).getMessage(),
           "memory");
     }
   }
@@ -144,7 +144,7 @@ class BadSenderTest extends TransferFixture {
   @Test
   void aSilentSenderIsGivenUp() throws IOException {
     assertContains(
-        new Script(new Receiver(inbox, false, Duration.ofSeconds(1))).refusal(), "silent");
+        new Script(new FileReceiver(inbox, false, Duration.ofSeconds(1))).refusal(), "silent");
   }
 
   @Test
@@ -191,19 +191,19 @@ class BadSenderTest extends TransferFixture {
 
   private final class Script {
     final Session session;
-    final Wire wire;
+    final TransferChannel wire;
 
     Script() throws IOException {
-      this(new Receiver(inbox, false));
+      this(new FileReceiver(inbox, false));
     }
 
-    Script(Receiver receiver) throws IOException {
+    Script(FileReceiver receiver) throws IOException {
       session = connect(receiver);
-      wire = new Wire(session.connection());
+      wire = new TransferChannel(session.connection());
     }
 
-    Script say(Message... messages) throws IOException {
-      for (Message message : messages) {
+    Script say(TransferMessage... messages) throws IOException {
+      for (TransferMessage message : messages) {
         wire.write(message);
       }
       wire.flush();

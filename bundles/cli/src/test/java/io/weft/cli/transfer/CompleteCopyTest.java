@@ -157,7 +157,7 @@ class CompleteCopyTest extends TransferFixture {
     Path second = Files.createDirectory(temp.resolve("second"));
     Path vanishing = write(temp.resolve("vanishing"), "x");
     Path big = Files.write(temp.resolve("big"), new byte[MIB]);
-    Progress meddler =
+    TransferListener meddler =
         new Recorder() {
           @Override
           public void advanced(long doneBytes, long totalBytes) {
@@ -296,12 +296,12 @@ class CompleteCopyTest extends TransferFixture {
     send(new Recorder(), paths);
   }
 
-  private void send(Progress progress, Path... paths) throws Exception {
+  private void send(TransferListener progress, Path... paths) throws Exception {
     skipped.clear();
-    Session session = connect(new Receiver(inbox, overwrite));
+    Session session = connect(new FileReceiver(inbox, overwrite));
     try (Connection connection = session.connection()) {
-      Summary sent = Sender.send(connection, List.of(paths), progress);
-      Summary received = session.received().get();
+      TransferSummary sent = FileSender.send(connection, List.of(paths), progress);
+      TransferSummary received = session.received().get();
       assertEquals(sent.checksum(), received.checksum());
       assertEquals(skipped.size(), sent.skipped());
       assertEquals(skipped.size(), received.skipped());
@@ -309,11 +309,11 @@ class CompleteCopyTest extends TransferFixture {
   }
 
   private String refusal(Path path) throws IOException {
-    Session session = connect(new Receiver(inbox, overwrite));
+    Session session = connect(new FileReceiver(inbox, overwrite));
     var refused =
         assertThrows(
             IOException.class,
-            () -> Sender.send(session.connection(), List.of(path), Progress.NONE));
+            () -> FileSender.send(session.connection(), List.of(path), TransferListener.NONE));
     var _ = failure(session.received());
     return refused.getMessage();
   }
@@ -377,7 +377,7 @@ class CompleteCopyTest extends TransferFixture {
     }
   }
 
-  private class Recorder implements Progress {
+  private class Recorder implements TransferListener {
     @Override
     public void advanced(long doneBytes, long totalBytes) {
       run(afterFirstBytes);

@@ -45,14 +45,15 @@ class ExcludeTest extends TransferFixture {
     for (String file : FILES) {
       write(source.resolve(file), file);
     }
-    Selection selection =
-        new Selection(
+    FileSelection selection =
+        new FileSelection(
             List.of((source + suffix).getBytes(UTF_8)),
             Stream.of(patterns.split(" "))
                 .map(pattern -> pattern.replace("SOURCE", source.toString()).getBytes(UTF_8))
                 .toList());
     try (Connection connection = connect().connection()) {
-      assertEquals(0, Sender.send(connection, true, selection, Progress.NONE).skipped());
+      assertEquals(
+          0, FileSender.send(connection, true, selection, TransferListener.NONE).skipped());
     }
 
     List<String> expected = new ArrayList<>(FILES);

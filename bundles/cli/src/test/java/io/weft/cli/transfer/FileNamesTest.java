@@ -4,7 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.weft.cli.transfer.Message.Entry;
+import io.weft.cli.transfer.TransferMessage.Entry;
 import io.weft.internal.text.Text;
 import io.weft.support.wire.FieldWriter;
 import java.net.ProtocolException;
@@ -65,8 +65,9 @@ class FileNamesTest {
   }
 
   private static void assertSurvives(FileName name) throws ProtocolException {
-    Entry entry = new Entry(1, name, Message.Kind.SYMLINK, 2, 1, 0644, "staff", -3, 7, 8, name);
-    assertEquals(entry, Message.decode(entry.encode()));
+    Entry entry =
+        new Entry(1, name, TransferMessage.Kind.SYMLINK, 2, 1, 0644, "staff", -3, 7, 8, name);
+    assertEquals(entry, TransferMessage.decode(entry.encode()));
     assertEquals(name, FileName.of(name.in(FOLDER)));
   }
 
@@ -79,6 +80,6 @@ class FileNamesTest {
   @Test
   void aFieldOfALaterVersionIsSkipped() throws ProtocolException {
     byte[] offer = new FieldWriter(1).flag(99, true).number(1, 1).toBytes();
-    assertEquals(new Message.Offer(1, false), Message.decode(offer));
+    assertEquals(new TransferMessage.Offer(1, false), TransferMessage.decode(offer));
   }
 }

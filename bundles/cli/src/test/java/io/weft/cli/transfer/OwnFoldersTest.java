@@ -86,13 +86,13 @@ class OwnFoldersTest extends TransferFixture {
     assertFalse(Files.exists(inbox.resolve(sent)));
   }
 
-  private Receiver receiver(Path folder) throws IOException {
-    return new Receiver(folder, true, new NodeBuilder(variables).config());
+  private FileReceiver receiver(Path folder) throws IOException {
+    return new FileReceiver(folder, true, new NodeBuilder(variables).config());
   }
 
   private void send(Path path) throws IOException {
     try (Connection connection = connect(receiver(inbox)).connection()) {
-      Sender.send(connection, List.of(path), Progress.NONE);
+      FileSender.send(connection, List.of(path), TransferListener.NONE);
     }
   }
 }

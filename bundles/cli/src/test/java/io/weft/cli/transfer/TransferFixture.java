@@ -36,13 +36,13 @@ abstract class TransferFixture {
   Path inbox;
 
   /** The sender's end of a connection, and the receiver's outcome. */
-  record Session(Connection connection, Future<Summary> received) {}
+  record Session(Connection connection, Future<TransferSummary> received) {}
 
   @BeforeAll
   static void startGrid() throws IOException {
     grid = Weft.localGrid();
     sending = grid.join("a");
-    listener = grid.join("b").listen(Receiver.SERVICE);
+    listener = grid.join("b").listen(FileReceiver.SERVICE);
   }
 
   @AfterAll
@@ -56,18 +56,18 @@ abstract class TransferFixture {
     inbox = Files.createDirectory(temp.resolve("inbox"));
   }
 
-  Session connect(Receiver receiver) throws IOException {
+  Session connect(FileReceiver receiver) throws IOException {
     return connect(sending, receiver);
   }
 
-  Session connect(Node from, Receiver receiver) throws IOException {
-    Connection out = from.connect("b." + Grid.SITE, Receiver.SERVICE);
+  Session connect(Node from, FileReceiver receiver) throws IOException {
+    Connection out = from.connect("b." + Grid.SITE, FileReceiver.SERVICE);
     Connection in = listener.accept();
-    FutureTask<Summary> task =
+    FutureTask<TransferSummary> task =
         new FutureTask<>(
             () -> {
               try (in) {
-                return receiver.receive(in, Progress.NONE);
+                return receiver.receive(in, TransferListener.NONE);
               }
             });
     Thread.startVirtualThread(task);
@@ -76,14 +76,14 @@ abstract class TransferFixture {
 
   /** Returns the public key by which the receiver knows the sending node. */
   static byte[] senderKey() throws IOException {
-    try (Connection _ = sending.connect("b." + Grid.SITE, Receiver.SERVICE);
+    try (Connection _ = sending.connect("b." + Grid.SITE, FileReceiver.SERVICE);
         Connection in = listener.accept()) {
       return in.peerChain().getFirst().getPublicKey().getEncoded();
     }
   }
 
   Session connect() throws IOException {
-    return connect(new Receiver(inbox, false));
+    return connect(new FileReceiver(inbox, false));
   }
 
   static String failure(Future<?> outcome) {

@@ -43,7 +43,7 @@ class TransferTest extends TransferFixture {
     new Random(size).nextBytes(bytes);
     Path file = Files.write(source.resolve("f"), bytes);
 
-    Summary summary = send(false, file);
+    TransferSummary summary = send(false, file);
 
     assertEquals(-1, Files.mismatch(file, inbox.resolve("f")));
     assertEquals(List.of("f"), tree(inbox));
@@ -155,27 +155,27 @@ class TransferTest extends TransferFixture {
         "the same name");
   }
 
-  private Summary send(boolean overwrite, Path... paths) throws Exception {
-    Session session = connect(new Receiver(inbox, overwrite));
+  private TransferSummary send(boolean overwrite, Path... paths) throws Exception {
+    Session session = connect(new FileReceiver(inbox, overwrite));
     try (Connection connection = session.connection()) {
-      Summary sent = Sender.send(connection, List.of(paths), new Recorder());
+      TransferSummary sent = FileSender.send(connection, List.of(paths), new Recorder());
       assertEquals(sent.checksum(), session.received().get().checksum());
       return sent;
     }
   }
 
   private String sendFailure(boolean overwrite, Path... paths) throws IOException {
-    Session session = connect(new Receiver(inbox, overwrite));
+    Session session = connect(new FileReceiver(inbox, overwrite));
     IOException failure =
         assertThrows(
             IOException.class,
-            () -> Sender.send(session.connection(), List.of(paths), new Recorder()));
+            () -> FileSender.send(session.connection(), List.of(paths), new Recorder()));
     assertContains(failure(session.received()), "a.local");
     return failure.getMessage();
   }
 
   private static String checkFailure(Path... paths) {
-    return assertThrows(ConfigException.class, () -> Selection.of(List.of(paths))).getMessage();
+    return assertThrows(ConfigException.class, () -> FileSelection.of(List.of(paths))).getMessage();
   }
 
   private Path sparse(String name, long size) throws IOException {
@@ -200,7 +200,7 @@ class TransferTest extends TransferFixture {
     };
   }
 
-  private final class Recorder implements Progress {
+  private final class Recorder implements TransferListener {
     @Override
     public void advanced(long doneBytes, long totalBytes) {
       sentBytes.add(doneBytes);

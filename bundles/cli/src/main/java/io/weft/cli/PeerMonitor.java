@@ -1,0 +1,74 @@
+package io.weft.cli;
+
+import io.weft.ConnectFailedException;
+import io.weft.ConnectFailedException.Reason;
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Node;
+import io.weft.internal.log.BoundedLog;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+
+/**
+ * Finds out what becomes of a peer whose stream has ended, which no read can tell any more. A
+ * silent connection to its echo service ends when its node or the path does, and in the same way.
+ */
+final class PeerMonitor {
+  /** A node that is just leaving has no path either, but is soon reported as absent. */
+  private static final int TOLERATED_FAILURES = 3;
+
+  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
+  private static final long MAX_BACKOFF_MILLIS = 5000;
+
+  private final Node node;
+  private final String peer;
+  private volatile boolean unreachable;
+
+  PeerMonitor(Node node, String peer) {
+    this.node = node;
+    this.peer = peer;
+  }
+
+  /** Returns once the peer has left the grid, and throws if it or the path to it breaks. */
+  void awaitDeparture() throws IOException, InterruptedException {
+    ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO);
+    long backoffMillis = 100;
+    for (int failures = 0; ; failures++) {
+      Connection idle;
+      try {
+        idle = node.connect(peer, Node.PING_SERVICE, now);
+      } catch (IOException e) {
+        Reason reason = e instanceof ConnectFailedException known ? known.reason() : Reason.NO_PATH;
+        unreachable = reason == Reason.NO_PATH && failures >= TOLERATED_FAILURES;
+        if (reason == Reason.NO_SUCH_NODE) {
+          return;
+        }
+        Thread.sleep(backoffMillis);
+        backoffMillis = Math.min(2 * backoffMillis, MAX_BACKOFF_MILLIS);
+        continue;
+      }
+      unreachable = false;
+      try (idle) {
+        LOG.log(Level.DEBUG, "watching " + peer);
+        idle.read(ByteBuffer.allocate(1));
+        return;
+      } catch (IOException e) {
+        LOG.log(Level.DEBUG, "the watch broke", e);
+        throw broken();
+      }
+    }
+  }
+
+  /** Throws if the path was gone before it could be watched, and has not come back. */
+  void checkReachable() throws IOException {
+    if (unreachable) {
+      throw broken();
+    }
+  }
+
+  private IOException broken() {
+    return new IOException("the path to " + peer + " broke, so it may not have got all the input");
+  }
+}

@@ -1,0 +1,139 @@
+package io.weft.cli.forward;
+
+import io.weft.Access;
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Listener;
+import io.weft.Node;
+import io.weft.internal.log.BoundedLog;
+import io.weft.internal.text.Text;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets {@code connect} and {@code listen} tell each other that they have written out all that they
+ * received. The stream has no room for that, so they use a second connection, to {@link
+ * RefusalReasons#SERVICE}. Any other peer declines it, and sees a plain stream.
+ *
+ * <p>{@code connect} sends {@link #HELLO} and waits for the same byte before it sends any input, so
+ * {@code listen} knows by the end of the stream whether a receipt will come. Each end then sends
+ * {@link #WRITTEN}.
+ */
+public final class DeliveryReceipts {
+  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
+  private static final int HELLO = 2;
+  private static final int WRITTEN = 3;
+  private static final Duration HELLO_TIMEOUT = Duration.ofSeconds(30);
+
+  private volatile @Nullable Connection channel;
+
+  private DeliveryReceipts() {}
+
+  /** Asks the peer that this node has just connected to. */
+  public static DeliveryReceipts request(Node node, String peer) {
+    DeliveryReceipts receipts = new DeliveryReceipts();
+    Connection channel = null;
+    try {
+      channel =
+          node.connect(
+              peer, RefusalReasons.SERVICE, ConnectOptions.DEFAULTS.withWait(Duration.ZERO));
+      channel.outputStream().write(HELLO);
+      if (readsHello(channel)) {
+        receipts.channel = channel;
+        return receipts;
+      }
+    } catch (IOException e) {
+      LOG.log(Level.DEBUG, peer + " gives no receipt: " + Text.reason(e));
+    }
+    if (channel != null) {
+      channel.abort();
+    }
+    return receipts;
+  }
+
+  /** Returns the listener for {@link #offer}. Open it before that of the service. */
+  public static Listener listen(Node node, String service) throws IOException {
+    return node.listen(RefusalReasons.SERVICE, new Access.UsersOf(List.of(service)));
+  }
+
+  /** Answers the request of {@code peer} in the background, until the listener is closed. */
+  public static DeliveryReceipts offer(Listener requests, String peer) {
+    DeliveryReceipts receipts = new DeliveryReceipts();
+    Thread.ofPlatform().daemon().name("weft-receipts").start(() -> receipts.serve(requests, peer));
+    return receipts;
+  }
+
+  private void serve(Listener requests, String peer) {
+    try {
+      while (true) {
+        Connection request = requests.accept();
+        if (channel != null || !request.peer().equals(peer) || !answer(request)) {
+          request.abort();
+        }
+      }
+    } catch (IOException theListenerIsClosed) {
+      // The command is ending.
+    }
+  }
+
+  private boolean answer(Connection request) {
+    try {
+      if (!readsHello(request)) {
+        return false;
+      }
+      channel = request;
+      request.outputStream().write(HELLO);
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  private static boolean readsHello(Connection channel) throws IOException {
+    channel.setReadTimeout(HELLO_TIMEOUT);
+    boolean hello = channel.inputStream().read() == HELLO;
+    channel.setReadTimeout(Duration.ZERO);
+    return hello;
+  }
+
+  /** Tells the peer that its whole stream has been written out. */
+  public void send() {
+    Connection open = channel;
+    try {
+      if (open != null) {
+        open.outputStream().write(WRITTEN);
+      }
+    } catch (IOException reportedByAwait) {
+      LOG.log(Level.DEBUG, "could not send the receipt", reportedByAwait);
+    }
+  }
+
+  /**
+   * Waits for the peer's receipt, for as long as the peer and the path are alive.
+   *
+   * @return false if the peer gives no receipts
+   * @throws IOException if it does, and this one will not come
+   */
+  public boolean await() throws IOException {
+    Connection open = channel;
+    if (open == null) {
+      return false;
+    }
+    IOException cause = null;
+    try (open) {
+      if (open.inputStream().read() == WRITTEN) {
+        open.close();
+        open.delivered().join(); // If this end's receipt is lost, the peer reports that.
+        return true;
+      }
+    } catch (IOException e) {
+      cause = e;
+    }
+    throw new IOException(
+        open.peer() + " failed, or the path to it broke, before it had written out all the input",
+        cause);
+  }
+}

@@ -1,0 +1,93 @@
+package io.weft.cli.forward;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Listener;
+import io.weft.Node;
+import io.weft.internal.log.BoundedLog;
+import io.weft.internal.text.Text;
+import io.weft.spi.Deadline;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Optional;
+import java.util.SequencedMap;
+
+/**
+ * Tells a peer why its connection to an exposed service broke at once. The stream has no room for
+ * that, so the peer asks on a second service. The answer is a version byte and the reason in UTF-8,
+ * or nothing.
+ */
+final class RefusalReasons {
+  static final String SERVICE = "weft.why";
+
+  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
+  private static final byte VERSION = 1;
+  private static final int MAX_PEERS = 1024;
+  private static final int MAX_ANSWER_BYTES = 1024;
+  private static final Duration TIMEOUT = Duration.ofSeconds(5);
+
+  private record Refusal(String reason, Deadline expiry) {}
+
+  /** By peer, oldest first. Guarded by this. */
+  private final SequencedMap<String, Refusal> latest = new LinkedHashMap<>();
+
+  /** Notes a reason, before the peer's connection is aborted. */
+  synchronized void add(String peer, String reason) {
+    latest.putLast(peer, new Refusal(reason, Deadline.after(TIMEOUT)));
+    if (latest.size() > MAX_PEERS) {
+      latest.pollFirstEntry();
+    }
+  }
+
+  /** Notes that a connection of the peer got through, so that its break has another cause. */
+  synchronized void forget(String peer) {
+    latest.remove(peer);
+  }
+
+  private synchronized ByteBuffer answerFor(String peer) {
+    Refusal refusal = latest.get(peer);
+    return refusal == null || refusal.expiry.expired()
+        ? ByteBuffer.allocate(0)
+        : UTF_8.encode((char) VERSION + refusal.reason);
+  }
+
+  /** Answers each peer about its own connections, until the listener is closed. */
+  void serve(Listener listener) {
+    try {
+      while (true) {
+        answer(listener.accept());
+      }
+    } catch (IOException e) {
+      LOG.log(Level.DEBUG, SERVICE + " has stopped", e);
+    }
+  }
+
+  private void answer(Connection query) {
+    try (query) {
+      query.tryWrite(answerFor(query.peer())); // A new connection has room for it.
+    } catch (IOException e) {
+      LOG.log(Level.DEBUG, "could not answer " + query.peer(), e);
+    }
+  }
+
+  /** Returns the reason, if {@code peer} has just turned this node away and may say so. */
+  static Optional<String> ask(Node node, String peer) {
+    ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO).withTimeout(TIMEOUT);
+    try (Connection connection = node.connect(peer, SERVICE, now)) {
+      connection.shutdownOutput(); // Unlike a request for Receipts.
+      connection.setReadTimeout(TIMEOUT);
+      byte[] answer = connection.inputStream().readNBytes(MAX_ANSWER_BYTES);
+      return answer.length > 1 && answer[0] == VERSION
+          ? Optional.of(Text.printable(new String(answer, 1, answer.length - 1, UTF_8)))
+          : Optional.empty();
+    } catch (IOException e) {
+      LOG.log(Level.DEBUG, "could not ask " + peer + " why", e);
+      return Optional.empty();
+    }
+  }
+}

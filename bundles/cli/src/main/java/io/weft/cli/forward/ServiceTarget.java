@@ -1,0 +1,85 @@
+package io.weft.cli.forward;
+
+import io.weft.ConnectFailedException;
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Node;
+import io.weft.NodeName;
+import io.weft.internal.log.BoundedLog;
+import io.weft.internal.text.Text;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.function.Consumer;
+
+/** A service of a node. The name is looked up for each caller, so the node may come and go. */
+public record ServiceTarget(String node, String service) {
+  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
+  private static final Duration PRECONNECT_TIMEOUT = Duration.ofSeconds(10);
+
+  /**
+   * Reads {@code NODE:SERVICE}.
+   *
+   * @throws IllegalArgumentException for anything else
+   */
+  public static ServiceTarget parse(String text) {
+    String[] parts = text.split(":", 2);
+    if (parts.length < 2 || !parts[1].matches("(?!\\s*$)[^\\p{C}\\p{Zl}\\p{Zp}]{1,128}")) {
+      throw new IllegalArgumentException(
+          "bad target \"" + text + "\": expected NODE:SERVICE, as in solver.lyon:results");
+    }
+    NodeName.parse(parts[0], "any");
+    return new ServiceTarget(parts[0], parts[1]);
+  }
+
+  /**
+   * Opens the control channel, if the node is there, so that the first caller need not. If that
+   * starts on the relay it waits for a better path, since a connection stays where it began.
+   *
+   * @param warn gets the reason if the node cannot be reached
+   */
+  public void preconnect(Node from, Consumer<String> warn) {
+    ConnectOptions now =
+        ConnectOptions.DEFAULTS.withWait(Duration.ZERO).withTimeout(PRECONNECT_TIMEOUT);
+    try (Connection ping = from.connect(node, Node.PING_SERVICE, now)) {
+      if (ping.assembly().endsWith("relay")) {
+        ping.settled().join();
+      }
+    } catch (IOException e) {
+      // A peer may keep pings out, and still let this service in.
+      if (!(e instanceof ConnectFailedException failed
+          && failed.reason() == ConnectFailedException.Reason.REFUSED)) {
+        warn.accept("warning: " + node + " cannot be reached yet: " + Text.reason(e));
+      }
+    }
+  }
+
+  Connection connect(Node from, ConnectOptions options) throws IOException {
+    Connection connection = from.connect(node, service, options);
+    LOG.log(Level.DEBUG, "connected to " + this + " over " + connection.assembly());
+    return connection;
+  }
+
+  /** Joins a caller to a connection from {@link #connect}, until both have ended. */
+  void bridge(BridgeEnd client, Node from, Connection connection) throws IOException {
+    ConnectionEnd remote = new ConnectionEnd(connection);
+    try {
+      Bridge.join(client, remote);
+    } catch (IOException e) {
+      throw remote.brokeBeforeFirstByte() ? explain(e, from, connection) : e;
+    }
+  }
+
+  /** For a connection that broke before anything came, returns the cause that the peer gives. */
+  public static IOException explain(IOException failure, Node from, Connection connection) {
+    String target = connection.peer() + ":" + connection.service();
+    return RefusalReasons.ask(from, connection.peer())
+        .map(reason -> new IOException(target + " says: " + reason, failure))
+        .orElse(failure);
+  }
+
+  @Override
+  public String toString() {
+    return node + ":" + service;
+  }
+}

@@ -1,0 +1,71 @@
+package io.weft.cli.forward;
+
+import io.weft.internal.limit.FairShare;
+import io.weft.internal.text.Text;
+import java.io.IOException;
+import java.util.function.Consumer;
+
+/**
+ * Gives each caller a thread of its own, up to a limit for each ticket, and reports how it failed.
+ */
+final class SessionLimiter {
+  /** Each takes two threads, up to six descriptors, and up to 2 MiB while it moves bulk data. */
+  static final int LIMIT = 1024;
+
+  /** Stands for the ticket of callers on this host, which have none. */
+  static final String LOCAL_CLIENTS = "";
+
+  /** What is done for one caller. */
+  interface Work {
+    void run() throws IOException;
+  }
+
+  private final int limit;
+  private final FairShare slots;
+  private final FailureLog log;
+
+  /** One ticket may have {@code limit} sessions, and then leaves a quarter as many for others. */
+  SessionLimiter(int limit, FailureLog log) {
+    this.limit = limit;
+    this.slots = new FairShare(limit, Math.ceilDiv(limit, 4));
+    this.log = log;
+  }
+
+  /**
+   * Starts {@code work}, and aborts the caller if that leaves it open.
+   *
+   * @param reject gets the reason instead if there is no room, and closes the caller
+   */
+  void start(String ticket, BridgeEnd client, Work work, Consumer<String> reject) {
+    String reason =
+        "it already carries as many connections as its limit allows"
+            + (ticket.equals(LOCAL_CLIENTS) ? "" : " for the ticket " + ticket)
+            + ", which is at most "
+            + limit;
+    if (slots.tryTake(ticket, 1)) {
+      try {
+        // A virtual thread would wait for its sockets through another thread.
+        Thread.ofPlatform().daemon().name("weft-bridge").start(() -> run(ticket, client, work));
+        return;
+      } catch (OutOfMemoryError e) {
+        slots.release(ticket, 1);
+        reason = "it cannot start a thread: " + Text.reason(e);
+      }
+    }
+    reject.accept(reason);
+    log.add("turned a caller away: " + reason);
+  }
+
+  private void run(String ticket, BridgeEnd client, Work work) {
+    try {
+      try {
+        work.run();
+      } finally {
+        slots.release(ticket, 1);
+        client.abort();
+      }
+    } catch (IOException | OutOfMemoryError e) {
+      log.add(Text.reason(e));
+    }
+  }
+}

@@ -1,0 +1,34 @@
+package io.weft.cli.jvm;
+
+import io.weft.ConfigException;
+import io.weft.mpi.job.RankRange;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Puts together the command line of a user's program. */
+public final class JavaCommandLine {
+  private JavaCommandLine() {}
+
+  /** Returns the command of a JVM that has Weft, and that may be one of many ranks on its host. */
+  public static List<String> build(
+      List<String> javaArgs, List<MiddlewareAdapter> adapters, boolean rank)
+      throws ConfigException {
+    // A program for another MPI often brings that library's package mpi along.
+    List<String> ahead =
+        rank ? List.of(WeftClassPath.location(RankRange.class).toString()) : List.of();
+    List<String> arguments =
+        JavaArguments.withLibrary(
+            javaArgs, System.getenv("CLASSPATH"), ahead, WeftClassPath.classPath(adapters));
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.add("--enable-native-access=ALL-UNNAMED");
+    command.add("--sun-misc-unsafe-memory-access=allow");
+    if (rank) {
+      command.addAll(RankFlags.defaults(arguments, System.getenv()));
+    }
+    adapters.forEach(adapter -> command.addAll(adapter.javaOptions()));
+    command.addAll(arguments);
+    return command;
+  }
+}

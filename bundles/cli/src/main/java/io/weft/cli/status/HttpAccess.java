@@ -1,0 +1,110 @@
+package io.weft.cli.status;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.ConfigException;
+import io.weft.cli.forward.LocalUserCheck;
+import io.weft.internal.files.SecretFiles;
+import io.weft.internal.log.AuditLog;
+import io.weft.internal.text.Text;
+import io.weft.trust.HostPortParser;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.Base64;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Where a status server listens, and who may look. */
+public final class HttpAccess {
+  /** Where the token is, unless it is in a file. */
+  public static final String VARIABLE = "WEFT_HTTP_TOKEN";
+
+  private static final int MAX_TOKEN_FILE_BYTES = 1024;
+  private static final Pattern TOKEN = Pattern.compile("[!-~]{16,256}");
+  private static final Pattern LOOPBACK_HOST =
+      Pattern.compile("(?i)(localhost|127(\\.[0-9]{1,3}){3}|\\[::1])(:[0-9]+)?");
+
+  final InetSocketAddress address;
+  private final Optional<String> token;
+
+  private HttpAccess(InetSocketAddress address, Optional<String> token) {
+    this.address = address;
+    this.token = token;
+  }
+
+  /**
+   * Reads the options, and binds nothing.
+   *
+   * @param where {@code ADDR:PORT}, or a port alone for 127.0.0.1
+   * @throws ConfigException if the token is bad, or there is none and the address is no loopback
+   */
+  public static HttpAccess of(
+      String where, @Nullable Path tokenFile, Map<String, String> environment)
+      throws ConfigException {
+    InetSocketAddress address =
+        HostPortParser.parseListen(where.strip().replaceFirst("^:?([0-9]+)$", "127.0.0.1:$1"));
+    String token = (tokenFile != null ? read(tokenFile) : environment.getOrDefault(VARIABLE, ""));
+    if (tokenFile == null && token.isBlank()) {
+      if (!address.getAddress().isLoopbackAddress()) {
+        throw new ConfigException(
+            "--http %s reaches beyond this machine, so it needs a token: give --http-token-file or"
+                    .formatted(Text.hostPort(address))
+                + " set WEFT_HTTP_TOKEN, or listen on 127.0.0.1");
+      }
+      return new HttpAccess(address, Optional.empty());
+    }
+    if (!TOKEN.matcher(token.strip()).matches()) {
+      throw new ConfigException(
+          "the token in %s must be 16 to 256 ASCII characters with no space; make one with: %s"
+              .formatted(tokenFile != null ? tokenFile : VARIABLE, "openssl rand -hex 16"));
+    }
+    return new HttpAccess(address, Optional.of(token.strip()));
+  }
+
+  private static String read(Path file) throws ConfigException {
+    return SecretFiles.read(file, "token", "--http-token-file", MAX_TOKEN_FILE_BYTES);
+  }
+
+  /** Returns the check of callers' Unix users. A token takes its place. */
+  public LocalUserCheck users(boolean shared, Optional<AuditLog> audit, Consumer<String> log) {
+    return new LocalUserCheck(address, shared || token.isPresent(), audit, log);
+  }
+
+  /**
+   * Tells whether a request may name that host. With no token, a web site could otherwise point its
+   * own name at 127.0.0.1 and have its visitor's browser read the answers.
+   */
+  boolean allowsHost(@Nullable String host) {
+    return token.isPresent() || host == null || LOOPBACK_HOST.matcher(host).matches();
+  }
+
+  /** Takes the token as a bearer's, or as the password of any user, which a browser asks for. */
+  boolean allows(@Nullable String authorization) {
+    return token.isEmpty()
+        || (authorization != null
+            && MessageDigest.isEqual(
+                presentedToken(authorization).getBytes(UTF_8), token.get().getBytes(UTF_8)));
+  }
+
+  private static String presentedToken(String authorization) {
+    String[] parts = authorization.strip().split(" +", 2);
+    String value = parts[parts.length - 1];
+    try {
+      return switch (parts[0].toLowerCase(Locale.ROOT)) {
+        case "bearer" -> value;
+        case "basic" -> {
+          String login = new String(Base64.getDecoder().decode(value), UTF_8);
+          yield login.substring(login.indexOf(':') + 1);
+        }
+        default -> "";
+      };
+    } catch (IllegalArgumentException notBase64) {
+      return "";
+    }
+  }
+}

@@ -1,0 +1,337 @@
+package io.weft.cli.transfer;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.weft.cli.transfer.Destination.Place;
+import io.weft.cli.transfer.FileStatus.Identity;
+import io.weft.cli.transfer.PartialFileIndex.Partial;
+import io.weft.cli.transfer.TransferMessage.Entry;
+import io.weft.cli.transfer.TransferMessage.Kind;
+import io.weft.internal.lifecycle.Resources;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributeView;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Puts the entries of one transfer on disk. It commits them in batches: the contents of all files
+ * go to disk together, and only then do the files get their names. So a name never leads to less
+ * than a whole file, even after a power cut.
+ */
+final class BatchWriter implements Closeable {
+  private static final int BATCH_ENTRIES = 4096;
+  private static final long BATCH_BYTES = 64 << 20;
+  private static final Duration BATCH_TIME = Duration.ofSeconds(5);
+
+  /** What a remembered file takes in memory, beyond its path. */
+  private static final int LINK_OVERHEAD_BYTES = 192;
+
+  private static final Object RENAMING = new Object();
+
+  interface Action {
+    void run() throws IOException;
+  }
+
+  /** What is left to do for an entry once the contents before it are on disk. */
+  private record Pending(Place place, Action action) {}
+
+  /** A stored file that has more names to come. */
+  private record Original(Path path, Identity identity) {}
+
+  private final ReceiveFolder folder;
+  private final MemoryQuota memory;
+  private final DiskSync disk = new DiskSync();
+  private final Deque<Place> newFolders = new ArrayDeque<>();
+  private final List<Pending> pending = new ArrayList<>();
+  private final List<PartialFile> files = new ArrayList<>();
+  private final Map<Long, Original> originals = new HashMap<>();
+  private long pendingBytes;
+  private long committedAtNanos = System.nanoTime();
+
+  BatchWriter(ReceiveFolder folder, MemoryQuota memory) {
+    this.folder = folder;
+    this.memory = memory;
+  }
+
+  /** Tells whether what has an entry's name could be the entry itself, from an earlier transfer. */
+  boolean mayHold(Place place) throws IOException {
+    Entry entry = place.entry();
+    FileStatus existing = place.existing();
+    if (existing == null || entry.folder()) {
+      return existing != null;
+    }
+    if (entry.kind() == Kind.SYMLINK) {
+      return entry.target().equals(FileName.of(PathBytes.of(Files.readSymbolicLink(place.path()))));
+    }
+    if (existing.size() != entry.size() || !Files.isReadable(place.path())) {
+      return false;
+    }
+    // A file that may be replaced is to end with the entry's time and permissions.
+    return !folder.overwrite()
+        || (Math.floorDiv(existing.modifiedNanos(), 1_000_000_000)
+                == Math.floorDiv(entry.modifiedNanos(), 1_000_000_000)
+            && folder.permissions().matches(entry, place.path(), existing));
+  }
+
+  /** Checks that an entry can be written to its place. */
+  void checkFree(Place place) throws IOException {
+    if (place.existing() != null && !folder.overwrite()) {
+      throw new IOException(Destination.exists(place.shown()));
+    }
+  }
+
+  /** Takes an existing file, which has the entry's contents, for its copy. */
+  void keep(Place place) throws IOException {
+    defer(
+        place,
+        () -> {
+          adoptExisting(place);
+          remember(place);
+          place.partials().remove(place.entry().name());
+        });
+  }
+
+  void addFolder(Place place) throws IOException {
+    leaveTo(place.entry().depth());
+    if (place.attempt(() -> makeFolder(place))) {
+      newFolders.addLast(place);
+    }
+    defer(place, () -> disk.add(place.path(), place.path()));
+  }
+
+  /** Returns whether the folder is new. */
+  private boolean makeFolder(Place place) throws IOException {
+    disk.watch(place.folder());
+    try {
+      Files.createDirectory(place.path(), Permissions.atCreation(place.entry()));
+    } catch (FileAlreadyExistsException e) {
+      FileStatus existing = FileStatus.of(place.path(), NOFOLLOW_LINKS);
+      Destination.checkType(place, existing);
+      folder.permissions().restrict(place.entry(), place.path(), existing);
+      return false;
+    }
+    folder.permissions().complete(place.entry(), place.path());
+    return true;
+  }
+
+  /** Keeps the files that are whole from waiting for their names while a large one arrives. */
+  void expect(Entry file) throws IOException {
+    if (file.size() >= BATCH_BYTES) {
+      commit();
+    }
+  }
+
+  /** Starts a file, from this sender's longest partial one if it {@code resumes}. */
+  PartialFile open(Place place, boolean resumes) throws IOException {
+    disk.watch(place.folder());
+    Entry entry = place.entry();
+    Path temporary = place.partials().newPath(entry.name());
+    Optional<Partial> partial = resumes ? place.partials().longest(entry.name()) : Optional.empty();
+    return partial.isPresent()
+        ? PartialFile.adopt(partial.get().path(), temporary, entry, disk)
+        : PartialFile.create(temporary, entry, disk);
+  }
+
+  /** Takes over a file that is whole. */
+  void addFile(Place place, PartialFile file) throws IOException {
+    files.add(file);
+    disk.add(place.folder(), file.path());
+    leaveTo(place.entry().depth());
+    pendingBytes += place.entry().size();
+    defer(
+        place,
+        () -> {
+          folder.permissions().complete(place.entry(), file.path());
+          setTime(place, file.path());
+          publish(file.path(), place);
+          file.close();
+          remember(place);
+          place.partials().remove(place.entry().name());
+        });
+  }
+
+  void addLink(Place place) throws IOException {
+    leaveTo(place.entry().depth());
+    defer(
+        place,
+        () -> {
+          Path temporary = place.partials().newPath(place.entry().name());
+          try {
+            if (place.entry().kind() == Kind.SYMLINK) {
+              storeSymlink(place, temporary);
+            } else {
+              storeHardLink(place, temporary);
+            }
+          } finally {
+            Files.deleteIfExists(temporary);
+          }
+        });
+  }
+
+  private void storeSymlink(Place place, Path temporary) throws IOException {
+    byte[] target = place.entry().target().bytes();
+    FileStatus existing = FileStatus.find(place.path());
+    if (existing == null) {
+      LinuxFiles.symlink(place.path(), target);
+    } else if (existing.isSymlink()
+        && mayHold(new Place(place.entry(), place.path(), existing, place.partials()))) {
+      return;
+    } else if (existing.isSymlink() && folder.overwrite()) {
+      LinuxFiles.symlink(temporary, target);
+      Files.move(temporary, place.path(), ATOMIC_MOVE);
+    } else {
+      throw new FileAlreadyExistsException(null);
+    }
+    try {
+      setTime(place, place.path());
+    } catch (IOException unsupported) {
+      // Many systems cannot set the time of a link.
+    }
+  }
+
+  private void storeHardLink(Place place, Path temporary) throws IOException {
+    Original original = originals.get(place.entry().linkId());
+    if (original == null) {
+      throw new ProtocolException("it is a hard link to no file of this transfer");
+    }
+    if (!FileStatus.of(original.path, NOFOLLOW_LINKS).identity().equals(original.identity)) {
+      throw new IOException("the file that it is a hard link to was replaced; send it again");
+    }
+    FileStatus existing = FileStatus.find(place.path());
+    if (existing != null && existing.identity().equals(original.identity)) {
+      return;
+    }
+    try {
+      Files.createLink(temporary, original.path);
+    } catch (FileSystemException | UnsupportedOperationException noHardLinks) {
+      Files.copy(original.path, temporary, NOFOLLOW_LINKS);
+      folder.permissions().restrict(place.entry(), temporary, FileStatus.of(temporary));
+      setTime(place, temporary);
+      DiskSync.force(temporary);
+    }
+    publish(temporary, place);
+  }
+
+  /** Gives a whole file its final name in one step. Its temporary name may remain. */
+  private void publish(Path temporary, Place place) throws IOException {
+    if (folder.overwrite()) {
+      Files.move(temporary, place.path(), ATOMIC_MOVE);
+      return;
+    }
+    try {
+      renameIfFree(temporary, place.path());
+    } catch (FileAlreadyExistsException e) {
+      // An earlier run of this transfer may have stored it.
+      if (!Files.isRegularFile(place.path(), NOFOLLOW_LINKS)
+          || Files.mismatch(temporary, place.path()) >= 0) {
+        throw e;
+      }
+      adoptExisting(place);
+    }
+  }
+
+  private static void renameIfFree(Path temporary, Path target) throws IOException {
+    try {
+      // Unlike a rename, a link fails if the name is taken, whichever process took it.
+      Files.createLink(target, temporary);
+    } catch (FileAlreadyExistsException e) {
+      throw e;
+    } catch (FileSystemException | UnsupportedOperationException noHardLinks) {
+      synchronized (RENAMING) {
+        Files.move(temporary, target);
+      }
+    }
+  }
+
+  /** Whoever wrote the file may not have waited for the disk, or kept it private. */
+  private void adoptExisting(Place place) throws IOException {
+    FileStatus existing = FileStatus.of(place.path(), NOFOLLOW_LINKS);
+    Destination.checkType(place, existing);
+    folder.permissions().restrict(place.entry(), place.path(), existing);
+    disk.add(place.folder(), place.path());
+  }
+
+  private void remember(Place place) throws IOException {
+    if (place.entry().linkId() != 0) {
+      byte[] path = PathBytes.of(place.path());
+      memory.take(2L * path.length + LINK_OVERHEAD_BYTES);
+      Identity identity = FileStatus.of(place.path(), NOFOLLOW_LINKS).identity();
+      originals.put(place.entry().linkId(), new Original(place.path(), identity));
+    }
+  }
+
+  /** Leaves the deeper folders. Only now can new ones get their time: each entry changed it. */
+  private void leaveTo(int depth) {
+    while (!newFolders.isEmpty() && newFolders.getLast().entry().depth() >= depth) {
+      Place created = newFolders.removeLast();
+      pending.add(new Pending(created, () -> setTime(created, created.path())));
+    }
+  }
+
+  private static void setTime(Place place, Path path) throws IOException {
+    Files.getFileAttributeView(path, BasicFileAttributeView.class, NOFOLLOW_LINKS)
+        .setTimes(FileTime.from(place.entry().modifiedNanos(), NANOSECONDS), null, null);
+  }
+
+  private void defer(Place place, Action action) throws IOException {
+    pending.add(new Pending(place, action));
+    if (pending.size() >= BATCH_ENTRIES
+        || pendingBytes >= BATCH_BYTES
+        || System.nanoTime() - committedAtNanos > BATCH_TIME.toNanos()) {
+      commit();
+    }
+  }
+
+  private void commit() throws IOException {
+    try {
+      disk.sync();
+      for (Pending next : pending) {
+        Place place = next.place;
+        place.attempt(
+            () -> {
+              disk.add(place.folder(), place.folder());
+              next.action.run();
+              return place;
+            });
+      }
+    } finally {
+      // After a failed write, even what reads back right may not be on disk.
+      files.forEach(PartialFile::discard);
+      files.forEach(Resources::closeQuietly);
+      files.clear();
+      pending.clear();
+      pendingBytes = 0;
+      committedAtNanos = System.nanoTime();
+    }
+  }
+
+  /** Returns once every entry has its name, and all is on disk. */
+  void finish() throws IOException {
+    leaveTo(0);
+    commit();
+    disk.sync();
+  }
+
+  /** Gives the files that are whole their names, also when the transfer has failed. */
+  @Override
+  public void close() throws IOException {
+    try (disk) {
+      commit();
+    }
+  }
+}

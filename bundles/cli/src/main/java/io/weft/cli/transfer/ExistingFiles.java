@@ -1,0 +1,29 @@
+package io.weft.cli.transfer;
+
+import io.weft.cli.transfer.TransferMessage.Held;
+import java.io.IOException;
+import java.util.BitSet;
+import java.util.List;
+
+/** Of which files in a listing the receiver may have all or a part, by their place in it. */
+final class ExistingFiles {
+  /** Keeps each set within 4 MiB. Later entries are treated as if the receiver had nothing. */
+  static final int MAX_ENTRIES = 1 << 25;
+
+  final BitSet whole = new BitSet();
+  final BitSet partial = new BitSet();
+
+  void add(Held held) {
+    (held.whole() ? whole : partial).set(held.index());
+  }
+
+  /** Tells the sender of them. */
+  void writeTo(TransferChannel channel) throws IOException {
+    for (boolean all : List.of(true, false)) {
+      BitSet set = all ? whole : partial;
+      for (int index = set.nextSetBit(0); index >= 0; index = set.nextSetBit(index + 1)) {
+        channel.write(new Held(index, all));
+      }
+    }
+  }
+}

@@ -1,0 +1,56 @@
+package io.weft.cli.transfer;
+
+import io.weft.Connection;
+import io.weft.internal.text.Text;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/** Sends files and folders to a {@link FileReceiver}. */
+public final class FileSender {
+  /** Long, because a busy receiver lets senders wait their turn. */
+  private static final Duration TIMEOUT = Duration.ofMinutes(10);
+
+  private FileSender() {}
+
+  /** Sends all of those paths, as a node that has chosen its name. */
+  public static TransferSummary send(
+      Connection connection, List<Path> paths, TransferListener progress) throws IOException {
+    return send(connection, true, FileSelection.of(paths), progress);
+  }
+
+  /**
+   * Sends each path under its last name, and returns once the receiver has them on disk. What
+   * cannot be sent is told to {@code progress} and counted in the summary. What the receiver has
+   * already is left out. It sets the connection's timeouts, and aborts it on failure. The caller
+   * closes it.
+   *
+   * @param named whether this node has chosen its name, and so has it in its next run too. If not,
+   *     any such node with its ticket can continue the transfer.
+   */
+  public static TransferSummary send(
+      Connection connection, boolean named, FileSelection selection, TransferListener progress)
+      throws IOException {
+    connection.setReadTimeout(TIMEOUT);
+    connection.setWriteTimeout(TIMEOUT);
+    try {
+      return new SendSession(new TransferChannel(connection), selection, progress).run(named);
+    } catch (IOException e) {
+      connection.abort();
+      String peer = connection.peer();
+      throw new IOException(
+          switch (e) {
+            case SendSession.RefusedException _ -> peer + " refused: " + e.getMessage();
+            case SocketTimeoutException _ ->
+                peer + " took nothing for " + TIMEOUT.toMinutes() + " minutes; try again later";
+            default -> "the transfer to " + peer + " failed: " + Text.reason(e);
+          },
+          e);
+    } catch (RuntimeException e) {
+      connection.abort();
+      throw e;
+    }
+  }
+}

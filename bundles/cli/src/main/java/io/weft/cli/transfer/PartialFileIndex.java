@@ -1,0 +1,114 @@
+package io.weft.cli.transfer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import java.io.IOException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.security.MessageDigest;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Pattern;
+
+/**
+ * The partial files in one folder, as one sender may see them. Each is called {@code
+ * .weft-KEY-RANDOM.part}, where the key is a hash of its sender and its final name.
+ */
+final class PartialFileIndex {
+  /** How long a partial file is kept after the last write to it. */
+  static final Duration LIFETIME = Duration.ofDays(7);
+
+  private static final int MAX_KNOWN = 16_384;
+  private static final int KEY_BYTES = 16;
+
+  /** It ignores case, as some file systems do. Older receivers wrote no key. */
+  private static final Pattern NAME =
+      Pattern.compile("\\.weft-([0-9a-f]{32}-)?[0-9a-f]{16}\\.part", Pattern.CASE_INSENSITIVE);
+
+  record Partial(Path path, long bytes) {}
+
+  private final Path folder;
+  private final String owner;
+  private final Map<String, List<Partial>> byKey = new HashMap<>();
+
+  /** Knows of none, until {@link #scan}. */
+  PartialFileIndex(Path folder, String owner) {
+    this.folder = folder;
+    this.owner = owner;
+  }
+
+  Path folder() {
+    return folder;
+  }
+
+  /** Tells whether a name is that of a partial file. No sender may use such a name. */
+  static boolean reserved(String name) {
+    return NAME.matcher(name).matches();
+  }
+
+  /** Looks through the folder, and removes the partial files of any sender that are too old. */
+  PartialFileIndex scan() {
+    Instant oldest = Instant.now().minus(LIFETIME);
+    int known = 0;
+    try (DirectoryStream<Path> paths =
+        Files.newDirectoryStream(folder, path -> reserved(String.valueOf(path.getFileName())))) {
+      for (Path path : paths) {
+        try {
+          var found = Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);
+          if (!found.isRegularFile()) {
+            continue;
+          }
+          if (found.lastModifiedTime().toInstant().isBefore(oldest)) {
+            PartialFile.removeIfUnused(path);
+          } else if (known++ < MAX_KNOWN) {
+            String key = String.valueOf(path.getFileName()).split("-", -1)[1];
+            byKey.computeIfAbsent(key, _ -> new ArrayList<>()).add(new Partial(path, found.size()));
+          }
+        } catch (IOException goneMeanwhile) {
+          // Its transfer has ended.
+        }
+      }
+    } catch (IOException | DirectoryIteratorException unlistable) {
+      // A drop box takes files all the same, each from its start.
+    }
+    return this;
+  }
+
+  /** Returns the longest that this sender has left for that name. */
+  Optional<Partial> longest(FileName name) {
+    return of(name).stream().max(Comparator.comparingLong(Partial::bytes));
+  }
+
+  /** Removes those that this sender has left for that name. */
+  void remove(FileName name) {
+    of(name).forEach(partial -> PartialFile.removeIfUnused(partial.path));
+  }
+
+  /** Returns a path for a new partial file of this sender. */
+  Path newPath(FileName name) {
+    String random = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+    return folder.resolve(".weft-" + key(name) + "-" + random + ".part");
+  }
+
+  private List<Partial> of(FileName name) {
+    return byKey.isEmpty() ? List.of() : byKey.getOrDefault(key(name), List.of());
+  }
+
+  private String key(FileName name) {
+    MessageDigest digest = PrefixDigest.EMPTY.continuation();
+    digest.update((owner + "/").getBytes(UTF_8));
+    return HexFormat.of().formatHex(digest.digest(name.bytes()), 0, KEY_BYTES);
+  }
+}

@@ -1,0 +1,48 @@
+package io.weft.cli.transfer;
+
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+
+/** The first bytes of a file, known by their number and their SHA-256. It never changes. */
+final class PrefixDigest {
+  static final PrefixDigest EMPTY = new PrefixDigest(0, sha256());
+
+  private final long bytes;
+  private final MessageDigest state;
+
+  /** Takes over a digest that has seen those bytes. */
+  PrefixDigest(long bytes, MessageDigest state) {
+    this.bytes = bytes;
+    this.state = state;
+  }
+
+  long bytes() {
+    return bytes;
+  }
+
+  byte[] digest() {
+    return continuation().digest();
+  }
+
+  String hex() {
+    return HexFormat.of().formatHex(digest());
+  }
+
+  /** Returns a digest that has seen these bytes, and can take the next. */
+  MessageDigest continuation() {
+    try {
+      return (MessageDigest) state.clone();
+    } catch (CloneNotSupportedException e) {
+      throw new AssertionError("the JDK's SHA-256 can be cloned", e);
+    }
+  }
+
+  private static MessageDigest sha256() {
+    try {
+      return MessageDigest.getInstance("SHA-256");
+    } catch (NoSuchAlgorithmException e) {
+      throw new AssertionError("every JDK has SHA-256", e);
+    }
+  }
+}

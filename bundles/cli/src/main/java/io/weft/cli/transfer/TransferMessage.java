@@ -1,0 +1,315 @@
+package io.weft.cli.transfer;
+
+import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.Fields;
+import java.net.ProtocolException;
+
+/**
+ * What the two ends say. The sender lists its entries first alone, so that the receiver can refuse
+ * before any data flows, and last with the data. In between, if the receiver may hold some files
+ * whole, it lists them to compare those. The receiver does not have to remember the list.
+ *
+ * <pre>
+ * sender    Offer Entry... End            [(Entry Digest...)... End]  (Entry [file])... End      Outcome
+ * receiver                 Held... Accept         Verdict...                              Stored
+ *
+ * file      [Resume    Digest...]   Extent... Digest
+ * receiver        [Kept Verdict...]
+ * </pre>
+ *
+ * The sender may say {@link Cancel} instead of a file's next message. The receiver may say {@link
+ * Refused} at any time instead.
+ */
+sealed interface TransferMessage {
+  int VERSION = 2;
+
+  byte[] encode();
+
+  /**
+   * Opens a transfer.
+   *
+   * @param unnamed whether its name was drawn at random, and so will differ in its next run
+   */
+  record Offer(long version, boolean unnamed) implements TransferMessage {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(1).number(1, version).flag(3, unnamed).toBytes();
+    }
+  }
+
+  /** The type of an entry. */
+  enum Kind {
+    FILE(0),
+    FOLDER(1),
+    SYMLINK(2),
+    /** A further name of a file that is earlier in the list. */
+    HARD_LINK(3);
+
+    private final int code;
+
+    Kind(int code) {
+      this.code = code;
+    }
+
+    private static Kind of(long code) throws ProtocolException {
+      for (Kind kind : values()) {
+        if (kind.code == code) {
+          return kind;
+        }
+      }
+      throw new ProtocolException("an entry has the unknown type " + code);
+    }
+  }
+
+  /**
+   * A file, folder or link. It has one name and no path: it lies in the last folder of the depth
+   * above.
+   *
+   * @param allocated how much of the size is known to take room, which is less in a sparse file
+   * @param mode the nine permission bits
+   * @param group the name of the group that the mode speaks of
+   * @param linkId a number that all names of a file share, or 0 if it has only one
+   * @param stamp the source's {@link FileStatus#stamp}
+   * @param target what a symbolic link holds
+   */
+  record Entry(
+      int depth,
+      FileName name,
+      Kind kind,
+      long size,
+      long allocated,
+      int mode,
+      String group,
+      long modifiedNanos,
+      long linkId,
+      long stamp,
+      FileName target)
+      implements TransferMessage {
+    static final int MAX_DEPTH = 200;
+    static final FileName NO_TARGET = new FileName("");
+
+    private static final int MAX_TARGET_BYTES = 4095;
+    private static final int MAX_GROUP_CHARS = 1024;
+
+    boolean folder() {
+      return kind == Kind.FOLDER;
+    }
+
+    /** Returns the entry for another name of this file. */
+    Entry hardLink(int otherDepth, FileName otherName) {
+      return new Entry(
+          otherDepth,
+          otherName,
+          Kind.HARD_LINK,
+          size,
+          0,
+          mode,
+          group,
+          modifiedNanos,
+          linkId,
+          stamp,
+          target);
+    }
+
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(2)
+          .number(1, depth)
+          .bytes(2, name.bytes())
+          .number(3, kind.code)
+          .number(4, size)
+          .number(5, mode)
+          .number(6, modifiedNanos)
+          .number(7, allocated)
+          .text(8, group)
+          .number(9, linkId)
+          .bytes(10, target.bytes())
+          .number(11, stamp)
+          .toBytes();
+    }
+
+    private static Entry from(Fields fields) throws ProtocolException {
+      long depth = fields.number(1);
+      Kind kind = Kind.of(fields.number(3));
+      long size = fields.number(4);
+      if (depth < 0 || depth > MAX_DEPTH || size < 0 || (kind == Kind.FOLDER && size != 0)) {
+        throw new ProtocolException("an entry has the depth " + depth + " and the size " + size);
+      }
+      FileName target = FileName.of(fields.bytes(10));
+      if (target.latin1().isEmpty() == (kind == Kind.SYMLINK)
+          || target.latin1().length() > MAX_TARGET_BYTES
+          || target.latin1().indexOf(0) >= 0) {
+        throw new ProtocolException("an entry has a link target that is missing or malformed");
+      }
+      String group = fields.text(8);
+      if (group.length() > MAX_GROUP_CHARS) {
+        throw new ProtocolException(
+            "an entry has a group name of " + group.length() + " characters");
+      }
+      return new Entry(
+          (int) depth,
+          FileName.of(fields.bytes(2)),
+          kind,
+          size,
+          Math.clamp(fields.number(7), 0, size),
+          (int) (fields.number(5) & Permissions.ALL),
+          group,
+          fields.number(6),
+          fields.number(9),
+          fields.number(11),
+          target);
+    }
+  }
+
+  record End() implements TransferMessage {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(3).toBytes();
+    }
+  }
+
+  record Accept() implements TransferMessage {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(4).toBytes();
+    }
+  }
+
+  record Digest(String sha256) implements TransferMessage {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(5).text(1, sha256).toBytes();
+    }
+  }
+
+  record Stored(String checksum) implements TransferMessage {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(6).text(1, checksum).toBytes();
+    }
+  }
+
+  record Refused(String reason) implements TransferMessage {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(7).text(1, reason).toBytes();
+    }
+  }
+
+  /**
+   * Says that the receiver may have all, or else a part, of the entry at that place in the list.
+   */
+  record Held(int index, boolean whole) implements TransferMessage {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(8).number(1, index).flag(2, whole).toBytes();
+    }
+
+    private static Held from(Fields fields) throws ProtocolException {
+      long index = fields.number(1);
+      if (index < 0 || index >= ExistingFiles.MAX_ENTRIES) {
+        throw new ProtocolException("the receiver claims to hold entry " + index);
+      }
+      return new Held((int) index, fields.has(2));
+    }
+  }
+
+  /** Says how long the receiver's part of the current file is. */
+  record Kept(long bytes) implements TransferMessage {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(9).number(1, bytes).toBytes();
+    }
+  }
+
+  /** Answers a digest that was sent for comparison. The receiver never tells its own. */
+  record CompareResult(boolean same) implements TransferMessage {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(10).flag(1, same).toBytes();
+    }
+  }
+
+  /** Announces that many bytes of a file, which follow unless they are a hole. */
+  record Extent(long bytes, boolean hole) implements TransferMessage {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(11).number(1, bytes).flag(2, hole).toBytes();
+    }
+  }
+
+  /** Asks to continue the current file from the receiver's part of it. */
+  record Resume() implements TransferMessage {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(12).toBytes();
+    }
+  }
+
+  /** Gives up the current file. The transfer goes on with the next entry. */
+  record Cancel() implements TransferMessage {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(13).toBytes();
+    }
+  }
+
+  /** Shows that the sender is still at work. */
+  record KeepAlive() implements TransferMessage {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(14).toBytes();
+    }
+  }
+
+  /** Ends a transfer, and says of how many entries the receiver has no faithful copy. */
+  record Outcome(int skipped) implements TransferMessage {
+    @Override
+    public byte[] encode() {
+      return new FieldWriter(15).number(1, skipped).toBytes();
+    }
+  }
+
+  /** Thrown where {@link Cancel} came instead of the message that was due. */
+  final class Cancelled extends ProtocolException {
+    private static final long serialVersionUID = 1;
+
+    Cancelled() {
+      super("the sender cancelled a file");
+    }
+  }
+
+  static TransferMessage decode(byte[] message) throws ProtocolException {
+    Fields fields = Fields.parse(message);
+    return switch (fields.type()) {
+      case 1 -> new Offer(fields.number(1), fields.has(3));
+      case 2 -> Entry.from(fields);
+      case 3 -> new End();
+      case 4 -> new Accept();
+      case 5 -> new Digest(fields.text(1));
+      case 6 -> new Stored(fields.text(1));
+      case 7 -> new Refused(fields.text(1));
+      case 8 -> Held.from(fields);
+      case 9 -> new Kept(fields.number(1));
+      case 10 -> new CompareResult(fields.has(1));
+      case 11 -> new Extent(fields.number(1), fields.has(2));
+      case 12 -> new Resume();
+      case 13 -> new Cancel();
+      case 14 -> new KeepAlive();
+      case 15 -> new Outcome(Math.clamp(fields.number(1), 0, Integer.MAX_VALUE));
+      default -> throw new ProtocolException("unknown message type " + fields.type());
+    };
+  }
+
+  /** Returns this message as the kind that the protocol has next. */
+  default <T extends TransferMessage> T as(Class<T> kind) throws ProtocolException {
+    if (this instanceof Cancel) {
+      throw new Cancelled();
+    }
+    if (!kind.isInstance(this)) {
+      throw new ProtocolException(
+          "expected the message " + kind.getSimpleName() + ", not " + getClass().getSimpleName());
+    }
+    return kind.cast(this);
+  }
+}

@@ -1,0 +1,23 @@
+package io.weft.cli.transfer;
+
+import java.time.Duration;
+
+/**
+ * A transfer that the receiver has stored.
+ *
+ * @param files how many files, not counting folders and links
+ * @param links how many symbolic links, and further names of files
+ * @param skipped of how many entries the receiver has no faithful copy. Unless it is 0, the job is
+ *     not done.
+ * @param bytes the size of the files
+ * @param reusedBytes how many of those the receiver had already, so that they were not sent
+ * @param checksum in hex: the SHA-256 of the one file, or else of all the files' SHA-256 in turn
+ */
+public record TransferSummary(
+    int files,
+    int links,
+    int skipped,
+    long bytes,
+    long reusedBytes,
+    String checksum,
+    Duration time) {}

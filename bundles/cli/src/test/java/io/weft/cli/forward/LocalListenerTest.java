@@ -1,0 +1,105 @@
+package io.weft.cli.forward;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class LocalListenerTest {
+  @TempDir Path folder;
+
+  private UnixDomainSocketAddress socket(String name) {
+    return UnixDomainSocketAddress.of(folder.resolve(name));
+  }
+
+  private UnixDomainSocketAddress stale(String name) throws IOException {
+    ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(socket(name)).close();
+    return socket(name);
+  }
+
+  private static LocalListener open(SocketAddress address) throws IOException {
+    return ForwardFixture.open(address, System.err::println);
+  }
+
+  private static void assertRefused(SocketAddress address, String reason) {
+    String message = assertThrows(IOException.class, () -> open(address)).getMessage();
+    assertTrue(message.contains(SocketAddresses.text(address) + ": " + reason), message);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "80, 127.0.0.1:80",
+    ":80, 127.0.0.1:80",
+    "0.0.0.0:0, 0.0.0.0:0",
+    "unix:a:b, unix:a:b"
+  })
+  void withNoHostItIsLoopback(String given, String meant) {
+    assertEquals(meant, SocketAddresses.text(SocketAddresses.toListen(given)));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "65536", "-1", "http", "unix:", "127.0.0.1:", "::1:80"})
+  void aBadAddressIsRefused(String given) {
+    assertThrows(IllegalArgumentException.class, () -> SocketAddresses.toListen(given));
+  }
+
+  @Test
+  void theLongestPathThatIsTakenCanBeBound() throws IOException {
+    String longest = "unix:" + (folder + "/" + "x".repeat(106)).substring(0, 106);
+    open(SocketAddresses.toListen(longest)).close();
+    assertThrows(IllegalArgumentException.class, () -> SocketAddresses.toListen(longest + "x"));
+  }
+
+  @Test
+  void aStaleSocketIsReplacedAndTheNewOneRemoved() throws IOException {
+    try (LocalListener entrance = open(stale("s"))) {
+      SocketChannel.open(entrance.address()).close();
+    }
+    assertFalse(Files.exists(folder.resolve("s")));
+  }
+
+  @Test
+  void anAddressInUseIsLeftAlone() throws IOException {
+    try (LocalListener unix = open(socket("s"));
+        LocalListener tcp = open(SocketAddresses.toListen("0"))) {
+      assertRefused(unix.address(), "another program listens there");
+      assertRefused(tcp.address(), "Address already in use");
+      SocketChannel.open(unix.address()).close();
+    }
+  }
+
+  @Test
+  void otherKindsOfFileAreLeftAlone() throws IOException {
+    Path file = Files.writeString(folder.resolve("file"), "precious");
+    Path link = Files.createSymbolicLink(folder.resolve("link"), stale("s").getPath());
+    Path empty = Files.createDirectory(folder.resolve("folder"));
+    for (Path path : new Path[] {file, link, empty}) {
+      assertRefused(UnixDomainSocketAddress.of(path), "it exists and is not a socket");
+      assertTrue(Files.exists(path));
+    }
+  }
+
+  @Test
+  void aSuccessorsSocketIsNotRemoved() throws IOException {
+    LocalListener first = open(socket("s"));
+    Files.delete(folder.resolve("s"));
+    try (LocalListener second = open(socket("s"))) {
+      first.close();
+      SocketChannel.open(second.address()).close();
+    }
+  }
+}

@@ -49,14 +49,15 @@ public final class Bench implements Callable<Integer> {
       if (rounds < 1) {
         throw new IllegalArgumentException("--rounds must be at least 1, not " + rounds);
       }
-      Machine.cores();
+      CpuInfo.cores();
     } catch (IllegalArgumentException | IllegalStateException e) {
       System.err.println("scripts/bench: " + e.getMessage());
       return 2;
     }
-    Report report = new Report(quick);
+    ResultTable report = new ResultTable(quick);
     boolean failed = false;
-    try (Stage stage = new Stage(Path.of(System.getProperty("weft.checkout", ".")), quick)) {
+    try (BenchEnvironment stage =
+        new BenchEnvironment(Path.of(System.getProperty("weft.checkout", ".")), quick)) {
       Runtime.getRuntime().addShutdownHook(new Thread(() -> Resources.closeQuietly(stage)));
       for (Row row : rows) {
         try {
@@ -68,11 +69,12 @@ public final class Bench implements Callable<Integer> {
         }
       }
     }
-    System.out.print(report.markdown(Machine.describe()));
+    System.out.print(report.markdown(CpuInfo.describe()));
     return failed ? 1 : 0;
   }
 
-  private Samples measure(Row row, Stage stage) throws IOException, InterruptedException {
+  private Samples measure(Row row, BenchEnvironment stage)
+      throws IOException, InterruptedException {
     Samples samples = new Samples();
     List<Row.Probe> probes = new ArrayList<>(row.probes());
     int count = quick ? 1 : Math.min(rounds, row.maxRounds());

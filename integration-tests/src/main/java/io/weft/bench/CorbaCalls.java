@@ -47,14 +47,15 @@ final class CorbaCalls extends Servant implements InvokeHandler {
 
   private static Probe probe(String transport) {
     return stage -> {
-      try (Child server = start(stage, transport, Worker.SERVE);
-          Child client = start(stage, transport, server.firstLine())) {
+      try (ChildProcess server = start(stage, transport, Worker.SERVE);
+          ChildProcess client = start(stage, transport, server.firstLine())) {
         return Map.of(transport, Double.valueOf(client.finish()));
       }
     };
   }
 
-  private static Child start(Stage stage, String transport, String address) throws IOException {
+  private static ChildProcess start(BenchEnvironment stage, String transport, String address)
+      throws IOException {
     List<String> command = stage.javaRunning(CorbaCalls.class);
     command.addAll(List.of(transport, String.valueOf(stage.quick()), address));
     return stage.start(command);

@@ -36,7 +36,7 @@ final class FabricRows {
   }
 
   private interface Tool {
-    double measure(Stage stage) throws IOException, InterruptedException;
+    double measure(BenchEnvironment stage) throws IOException, InterruptedException;
   }
 
   private static Row latency(String driver, String via, String toolName, Tool tool) {

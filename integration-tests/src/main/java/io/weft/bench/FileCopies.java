@@ -16,7 +16,7 @@ final class FileCopies {
   private FileCopies() {}
 
   /** Returns the MB/s of {@code weft send}, with no site file. */
-  static double send(Stage stage) throws IOException, InterruptedException {
+  static double send(BenchEnvironment stage) throws IOException, InterruptedException {
     return LongPath.NARROW.measure(
         stage,
         (lab, near, far) -> {
@@ -37,7 +37,7 @@ final class FileCopies {
   }
 
   /** Returns the MB/s of scp. */
-  static double scp(Stage stage) throws IOException, InterruptedException {
+  static double scp(BenchEnvironment stage) throws IOException, InterruptedException {
     return LongPath.NARROW.measure(
         stage,
         (_, near, far) -> {
@@ -51,7 +51,7 @@ final class FileCopies {
         });
   }
 
-  private static Path source(Stage stage, LabHost host) throws IOException {
+  private static Path source(BenchEnvironment stage, LabHost host) throws IOException {
     byte[] bytes = new byte[stage.quick() ? 2 << 20 : 100 << 20];
     new SplittableRandom(1).nextBytes(bytes);
     return Files.write(host.home().resolve("data"), bytes);

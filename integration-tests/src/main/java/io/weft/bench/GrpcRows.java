@@ -50,8 +50,8 @@ final class GrpcRows {
 
   private static Probe probe(String transport) {
     return stage -> {
-      try (Child server = start(stage, transport, Worker.SERVE);
-          Child client = start(stage, transport, server.firstLine())) {
+      try (ChildProcess server = start(stage, transport, Worker.SERVE);
+          ChildProcess client = start(stage, transport, server.firstLine())) {
         Map<String, Double> figures = new HashMap<>();
         for (String line : client.finish().lines().toList()) {
           String[] words = line.split(" ", 2);
@@ -62,7 +62,8 @@ final class GrpcRows {
     };
   }
 
-  private static Child start(Stage stage, String transport, String address) throws IOException {
+  private static ChildProcess start(BenchEnvironment stage, String transport, String address)
+      throws IOException {
     List<String> command = stage.javaRunning(GrpcWorker.class);
     command.addAll(List.of(transport, Boolean.toString(stage.quick()), address));
     return stage.start(command);

@@ -33,12 +33,13 @@ record LongPath(boolean narrow) {
   }
 
   /** Returns the MB/s of one connection: with that assembly, or else by the default rules. */
-  double weft(Stage stage, @Nullable String assembly) throws IOException, InterruptedException {
-    return 1000 * Double.parseDouble(runWorkers(stage, FarWorker.BULK, assembly));
+  double weft(BenchEnvironment stage, @Nullable String assembly)
+      throws IOException, InterruptedException {
+    return 1000 * Double.parseDouble(runWorkers(stage, LongPathWorker.BULK, assembly));
   }
 
   /** Returns the MB/s of iperf3 with that many streams, over the same seconds. */
-  double iperf(Stage stage, int streams) throws IOException, InterruptedException {
+  double iperf(BenchEnvironment stage, int streams) throws IOException, InterruptedException {
     return measure(
         stage,
         (_, near, far) -> {
@@ -48,7 +49,8 @@ record LongPath(boolean narrow) {
               stage.quick()
                   ? "-n 8M"
                   : "-O %s -t %s"
-                      .formatted(FarWorker.WARM_UP.toSeconds(), FarWorker.TIME.toSeconds());
+                      .formatted(
+                          LongPathWorker.WARM_UP.toSeconds(), LongPathWorker.TIME.toSeconds());
           String client =
               "iperf3 -c %s -p %s -P %s -J %s"
                   .formatted(far.address(), IPERF_PORT, streams, length);
@@ -58,18 +60,18 @@ record LongPath(boolean narrow) {
   }
 
   /** Returns the median round trips in ms, {@link #IDLE} and {@link #BESIDE} a stalled stream. */
-  Map<String, Double> pings(Stage stage) throws IOException, InterruptedException {
-    String[] figures = runWorkers(stage, FarWorker.PINGS, null).split(" ", -1);
+  Map<String, Double> pings(BenchEnvironment stage) throws IOException, InterruptedException {
+    String[] figures = runWorkers(stage, LongPathWorker.PINGS, null).split(" ", -1);
     return Map.of(IDLE, Double.parseDouble(figures[0]), BESIDE, Double.parseDouble(figures[1]));
   }
 
-  private String runWorkers(Stage stage, String work, @Nullable String assembly)
+  private String runWorkers(BenchEnvironment stage, String work, @Nullable String assembly)
       throws IOException, InterruptedException {
     return measure(
         stage,
         (lab, near, far) -> {
           LabGrid grid = new LabGrid(lab);
-          Child server =
+          ChildProcess server =
               stage.startIn(
                   far,
                   Map.of("WEFT_TICKET", grid.ticket("east")),
@@ -83,8 +85,9 @@ record LongPath(boolean narrow) {
         });
   }
 
-  private static List<String> worker(Stage stage, String work, String peer) {
-    List<String> command = Stage.java("-Xms256m", "-Xmx256m", "-XX:CompileCommand=quiet");
+  private static List<String> worker(BenchEnvironment stage, String work, String peer) {
+    List<String> command =
+        BenchEnvironment.java("-Xms256m", "-Xmx256m", "-XX:CompileCommand=quiet");
     // As the weft script does. At these speeds the cipher would not be compiled during the warm-up.
     for (String method :
         List.of(
@@ -98,12 +101,13 @@ record LongPath(boolean narrow) {
               + ",0.005");
     }
     command.addAll(
-        List.of("-cp", System.getProperty("java.class.path"), FarWorker.class.getName()));
+        List.of("-cp", System.getProperty("java.class.path"), LongPathWorker.class.getName()));
     command.addAll(List.of(work, "" + stage.quick(), peer));
     return command;
   }
 
-  <T> T measure(Stage stage, Measurement<T> measurement) throws IOException, InterruptedException {
+  <T> T measure(BenchEnvironment stage, Measurement<T> measurement)
+      throws IOException, InterruptedException {
     try (Lab lab = stage.openLab(ROUND_TRIP.dividedBy(4))) {
       LabHost near = lab.site("west", SiteKind.NAT).host("near");
       LabHost far = lab.site("east", SiteKind.OPEN).host("far");

@@ -107,16 +107,17 @@ final class MpiRows {
     return figures;
   }
 
-  private static List<String> withLoops(Stage stage, Job job, double warmUp, List<String> start) {
+  private static List<String> withLoops(
+      BenchEnvironment stage, Job job, double warmUp, List<String> start) {
     List<String> command = new ArrayList<>(start);
     command.addAll(stage.quick() ? List.of("0", "0") : List.of(Double.toString(warmUp), "0.3"));
     job.works.forEach(work -> command.add(work.name));
     return command;
   }
 
-  private static String run(Stage stage, List<String> command)
+  private static String run(BenchEnvironment stage, List<String> command)
       throws IOException, InterruptedException {
-    try (Child child = stage.start(command)) {
+    try (ChildProcess child = stage.start(command)) {
       return child.finish();
     }
   }
@@ -128,7 +129,7 @@ final class MpiRows {
     return System.getProperty("java.class.path").split(File.pathSeparator, 2)[0];
   }
 
-  private static String weft(Stage stage, Job job, String buffers)
+  private static String weft(BenchEnvironment stage, Job job, String buffers)
       throws IOException, InterruptedException {
     List<String> start =
         List.of(
@@ -146,7 +147,8 @@ final class MpiRows {
     return run(stage, withLoops(stage, job, 4 + 3.0 * job.ranks, start));
   }
 
-  private static String openMpi(Stage stage, Job job) throws IOException, InterruptedException {
+  private static String openMpi(BenchEnvironment stage, Job job)
+      throws IOException, InterruptedException {
     Path program = stage.file("mpi-loops");
     if (!Files.exists(program)) {
       Path source =
@@ -178,7 +180,8 @@ final class MpiRows {
     return run(stage, withLoops(stage, job, 0.2, start));
   }
 
-  private static String mpj(Stage stage, Job job) throws IOException, InterruptedException {
+  private static String mpj(BenchEnvironment stage, Job job)
+      throws IOException, InterruptedException {
     List<String> arguments = withLoops(stage, job, 2, List.of("array"));
     return job.link.equals("shm")
         ? run(stage, MpjExpress.onThreads(loops(), MpiLoops.class, arguments))

@@ -55,7 +55,8 @@ final class MpjExpress {
    * Runs its cluster mode, and returns the output of rank 0. This process tells the ranks each
    * other's ports, so that no daemon is needed.
    */
-  static String runOnSockets(Stage stage, String classPath, Class<?> main, List<String> arguments)
+  static String runOnSockets(
+      BenchEnvironment stage, String classPath, Class<?> main, List<String> arguments)
       throws IOException, InterruptedException {
     try (ServerSocket server = new ServerSocket(0, 2, InetAddress.getLoopbackAddress())) {
       server.setSoTimeout(PATIENCE_MILLIS);
@@ -68,8 +69,8 @@ final class MpjExpress {
       second.addAll(List.of("1", settings, "niodev"));
       first.addAll(arguments);
       second.addAll(arguments);
-      try (Child rank0 = stage.start(first);
-          Child rank1 = stage.start(second);
+      try (ChildProcess rank0 = stage.start(first);
+          ChildProcess rank1 = stage.start(second);
           Socket one = server.accept();
           Socket other = server.accept()) {
         String ports = ";#Peer Information" + ports(one) + ports(other);

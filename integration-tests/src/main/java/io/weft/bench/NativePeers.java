@@ -27,20 +27,22 @@ final class NativePeers {
   private NativePeers() {}
 
   /** Returns the mean of half a round trip of 8 bytes, in µs. */
-  static double ucxLatency(Stage stage, String transport) throws IOException, InterruptedException {
+  static double ucxLatency(BenchEnvironment stage, String transport)
+      throws IOException, InterruptedException {
     int count = transport.equals("tcp") ? 80_000 : 2_000_000;
     return ucx(stage, transport, "tag_lat", Long.BYTES, count, ONE_WAY_MICROS);
   }
 
   /** Returns GB/s. */
-  static double ucxBandwidth(Stage stage, String transport)
+  static double ucxBandwidth(BenchEnvironment stage, String transport)
       throws IOException, InterruptedException {
-    double rate = ucx(stage, transport, "tag_bw", Bulk.WRITE_BYTES, 10_000, MEBIBYTES_PER_SECOND);
+    double rate =
+        ucx(stage, transport, "tag_bw", BulkTransfer.WRITE_BYTES, 10_000, MEBIBYTES_PER_SECOND);
     return rate * (1 << 20) / 1e9;
   }
 
   private static double ucx(
-      Stage stage, String transport, String test, int size, int fullCount, int column)
+      BenchEnvironment stage, String transport, String test, int size, int fullCount, int column)
       throws IOException, InterruptedException {
     int port = freePort();
     int count = stage.quick() ? 100 : fullCount;
@@ -53,19 +55,21 @@ final class NativePeers {
   }
 
   /** Returns the mean of half a round trip of 8 bytes, in µs. */
-  static double ofiLatency(Stage stage, String provider) throws IOException, InterruptedException {
+  static double ofiLatency(BenchEnvironment stage, String provider)
+      throws IOException, InterruptedException {
     return Long.BYTES
         / pingPong(stage, provider, Long.BYTES, provider.equals("tcp") ? 80_000 : 2_000_000);
   }
 
   /** Returns GB/s. */
-  static double ofiBandwidth(Stage stage, String provider)
+  static double ofiBandwidth(BenchEnvironment stage, String provider)
       throws IOException, InterruptedException {
-    return pingPong(stage, provider, Bulk.WRITE_BYTES, provider.equals("tcp") ? 2000 : 6000) / 1e3;
+    return pingPong(stage, provider, BulkTransfer.WRITE_BYTES, provider.equals("tcp") ? 2000 : 6000)
+        / 1e3;
   }
 
   /** Returns MB/s. */
-  private static double pingPong(Stage stage, String provider, int size, int count)
+  private static double pingPong(BenchEnvironment stage, String provider, int size, int count)
       throws IOException, InterruptedException {
     int port = freePort();
     String command =
@@ -78,7 +82,7 @@ final class NativePeers {
   }
 
   /** Returns the GB/s that the receiver counted, in writes of 1 MiB after a second of warm-up. */
-  static double iperf(Stage stage) throws IOException, InterruptedException {
+  static double iperf(BenchEnvironment stage) throws IOException, InterruptedException {
     int port = freePort();
     String server = "iperf3 -s -1 -B %s -p %s".formatted(LOOPBACK, port);
     String client =
@@ -88,7 +92,7 @@ final class NativePeers {
   }
 
   /** Waits for a client of iperf3 that prints JSON, and returns the GB/s of its receiver. */
-  static double iperfRate(Child client) throws IOException, InterruptedException {
+  static double iperfRate(ChildProcess client) throws IOException, InterruptedException {
     return gigabytes(figure(client, IPERF_RESULT));
   }
 
@@ -96,7 +100,7 @@ final class NativePeers {
     return Double.parseDouble(bits) / 8e9;
   }
 
-  private static String figure(Child client, Pattern result)
+  private static String figure(ChildProcess client, Pattern result)
       throws IOException, InterruptedException {
     Matcher figure = result.matcher(client.finish());
     if (!figure.find()) {
@@ -107,16 +111,18 @@ final class NativePeers {
 
   /** Runs a server and its client, and returns the pattern's first group in the client's output. */
   private static String run(
-      Stage stage,
+      BenchEnvironment stage,
       Map<String, String> variables,
       int port,
       String serverCommand,
       String clientCommand,
       Pattern result)
       throws IOException, InterruptedException {
-    try (Child server = stage.startOn(stage.cores().server(), variables, words(serverCommand))) {
+    try (ChildProcess server =
+        stage.startOn(stage.cores().server(), variables, words(serverCommand))) {
       server.await("listen", () -> listening(port));
-      try (Child client = stage.startOn(stage.cores().client(), variables, words(clientCommand))) {
+      try (ChildProcess client =
+          stage.startOn(stage.cores().client(), variables, words(clientCommand))) {
         String figure = figure(client, result);
         server.finish();
         return figure;

@@ -32,14 +32,14 @@ final class PairedWorker {
       if (serving) {
         System.out.println(node.name());
       }
-      byte[] text = Compression.text();
-      List<Bulk> contenders = new ArrayList<>();
+      byte[] text = CompressionRows.text();
+      List<BulkTransfer> contenders = new ArrayList<>();
       for (String assembly : List.of(args[3], args[4])) {
         ConnectOptions options = ConnectOptions.DEFAULTS.withAssembly(assembly);
         Connection stream = serving ? listener.accept() : node.connect(args[2], SERVICE, options);
-        contenders.add(new Bulk(WeftTransport.checked(stream, assembly), true, text));
+        contenders.add(new BulkTransfer(WeftTransport.checked(stream, assembly), true, text));
       }
-      Machine.pinThread(Integer.parseInt(args[0]));
+      CpuInfo.pinThread(Integer.parseInt(args[0]));
       takeTurns(contenders, WARM_TURNS / hurry, serving);
       double[] means = takeTurns(contenders, TURNS / hurry, serving);
       if (!serving) {
@@ -48,7 +48,7 @@ final class PairedWorker {
     }
   }
 
-  private static double[] takeTurns(List<Bulk> contenders, int turns, boolean serving)
+  private static double[] takeTurns(List<BulkTransfer> contenders, int turns, boolean serving)
       throws IOException {
     double[] means = new double[contenders.size()];
     for (int turn = 0; turn < turns; turn++) {

@@ -37,7 +37,7 @@ final class RmiWorker {
 
     @Override
     public void pin() throws IOException {
-      Machine.pinThread(core);
+      CpuInfo.pinThread(core);
     }
   }
 
@@ -80,7 +80,7 @@ final class RmiWorker {
     Echo tcp = (Echo) registry.lookup("tcp");
     shm.pin();
     tcp.pin();
-    Machine.pinThread(core);
+    CpuInfo.pinThread(core);
     SocketRows.compare(Boolean.parseBoolean(args[1]), () -> shm.echo(1), () -> tcp.echo(1));
     node.close();
   }

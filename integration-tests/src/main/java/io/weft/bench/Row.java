@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 record Row(String name, int maxRounds, List<Probe> probes, List<Target> targets) {
   /** Takes one sample of each of the series that it names. */
   interface Probe {
-    Map<String, Double> run(Stage stage) throws IOException, InterruptedException;
+    Map<String, Double> run(BenchEnvironment stage) throws IOException, InterruptedException;
   }
 
   enum Bound {

@@ -62,8 +62,8 @@ final class Rows {
               workers(WEFT, "lz4/tcp", Work.BULK),
               workers("`tcp`", "tcp", Work.BULK),
               new Target("`lz4/tcp`, 1 MiB random writes", "GB/s", WEFT, "`tcp`", AT_LEAST, 0.9)),
-          Compression.slowLink(),
-          Compression.loopback(),
+          CompressionRows.slowLink(),
+          CompressionRows.loopback(),
           versus(
               "connect",
               workers(WEFT, "shm", Work.CONNECT),
@@ -73,9 +73,9 @@ final class Rows {
               "ping",
               ALL_ROUNDS,
               List.of(
-                  stage -> Map.of(WEFT, WholeProcesses.ping(stage)),
-                  stage -> Map.of(FELIX, WholeProcesses.emptyFelix(stage, false)),
-                  stage -> Map.of(FELIX_AOT, WholeProcesses.emptyFelix(stage, true))),
+                  stage -> Map.of(WEFT, CommandRows.ping(stage)),
+                  stage -> Map.of(FELIX, CommandRows.emptyFelix(stage, false)),
+                  stage -> Map.of(FELIX_AOT, CommandRows.emptyFelix(stage, true))),
               List.of(
                   new Target("`weft ping`, whole process", "ms", WEFT, FELIX, AT_MOST, 2.5),
                   new Target("`weft ping`, whole process", "ms", WEFT, FELIX_AOT, AT_MOST, 2.5))),
@@ -112,8 +112,8 @@ final class Rows {
           new Row(
               "splice",
               1,
-              List.of(CrossSite::splices),
-              CrossSite.splicingPairs().stream()
+              List.of(CrossSiteRows::splices),
+              CrossSiteRows.splicingPairs().stream()
                   .map(
                       pair ->
                           new Target(
@@ -126,16 +126,16 @@ final class Rows {
                   .toList()),
           versus(
               "forward-bw",
-              stage -> Map.of(WEFT, Tunnels.weft(stage)),
-              stage -> Map.of(SSH, Tunnels.ssh(stage)),
+              stage -> Map.of(WEFT, TunnelRows.weft(stage)),
+              stage -> Map.of(SSH, TunnelRows.ssh(stage)),
               new Target(
                   "iperf3 through `forward`, between sites", "GB/s", WEFT, SSH, AT_LEAST, 1)),
           new Row(
               "reset",
               ALL_ROUNDS,
               List.of(
-                  gap("splice", SiteKind.NAT, "splice", Recovery.RESET),
-                  gap("relay", SiteKind.SYMMETRIC_NAT, "relay", Recovery.RESET)),
+                  gap("splice", SiteKind.NAT, "splice", RecoveryRows.RESET),
+                  gap("relay", SiteKind.SYMMETRIC_NAT, "relay", RecoveryRows.RESET)),
               List.of(
                   new Target(
                       "pause after a reset, 40 ms apart, on `splice`",
@@ -149,9 +149,9 @@ final class Rows {
               "cut",
               3,
               List.of(
-                  gap("hole", SiteKind.NAT, "splice", Recovery.BLACK_HOLE),
-                  gap("address", SiteKind.NAT, "splice", Recovery.NEW_ADDRESS),
-                  gap("flush", SiteKind.SYMMETRIC_NAT, "relay", Recovery.FLUSH)),
+                  gap("hole", SiteKind.NAT, "splice", RecoveryRows.BLACK_HOLE),
+                  gap("address", SiteKind.NAT, "splice", RecoveryRows.NEW_ADDRESS),
+                  gap("flush", SiteKind.SYMMETRIC_NAT, "relay", RecoveryRows.FLUSH)),
               List.of(
                   new Target(
                       "pause after the path is black-holed, 40 ms apart",
@@ -217,7 +217,7 @@ final class Rows {
                       AT_MOST,
                       1.2))),
           CorbaCalls.row(),
-          Scale.row());
+          ScaleRow.row());
 
   private static final List<Row> ALL =
       Stream.of(OWN, FabricRows.rows(), MpiRows.rows(), SocketRows.rows(), GrpcRows.rows())
@@ -255,11 +255,11 @@ final class Rows {
   }
 
   private static Probe firstByte(SiteKind kind, String driver) {
-    return stage -> CrossSite.firstByte(stage, kind, driver);
+    return stage -> CrossSiteRows.firstByte(stage, kind, driver);
   }
 
-  private static Probe gap(String series, SiteKind kind, String driver, Recovery.Fault fault) {
-    return stage -> Map.of(series, Recovery.gap(stage, kind, driver, fault));
+  private static Probe gap(String series, SiteKind kind, String driver, RecoveryRows.Fault fault) {
+    return stage -> Map.of(series, RecoveryRows.gap(stage, kind, driver, fault));
   }
 
   private static Probe allocation(String assembly) {
@@ -281,10 +281,10 @@ final class Rows {
   private static Row idle(List<String> assemblies) {
     List<Target> targets = new ArrayList<>();
     for (String assembly : assemblies) {
-      String work = "idle node, " + WholeProcesses.IDLE_CONNECTIONS + " on `" + assembly + "`, ";
+      String work = "idle node, " + CommandRows.IDLE_CONNECTIONS + " on `" + assembly + "`, ";
       targets.add(new Target(work + "CPU", "%", assembly + " CPU", null, UNDER, 1));
       targets.add(new Target(work + "resident", "MB", assembly + " resident", null, UNDER, 150));
     }
-    return new Row("idle", 2, List.of(stage -> WholeProcesses.idle(stage, assemblies)), targets);
+    return new Row("idle", 2, List.of(stage -> CommandRows.idle(stage, assemblies)), targets);
   }
 }

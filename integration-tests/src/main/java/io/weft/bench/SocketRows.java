@@ -59,15 +59,15 @@ final class SocketRows {
             List.of(new Target("RMI call on `shm`", "µs", WEFT, TCP, AT_MOST, 0.6))));
   }
 
-  private static double[] run(Stage stage, Class<?> worker)
+  private static double[] run(BenchEnvironment stage, Class<?> worker)
       throws IOException, InterruptedException {
-    try (Child server = start(stage, worker, stage.cores().server(), Worker.SERVE);
-        Child client = start(stage, worker, stage.cores().client(), server.firstLine())) {
+    try (ChildProcess server = start(stage, worker, stage.cores().server(), Worker.SERVE);
+        ChildProcess client = start(stage, worker, stage.cores().client(), server.firstLine())) {
       return client.finish().lines().mapToDouble(Double::parseDouble).toArray();
     }
   }
 
-  private static Child start(Stage stage, Class<?> worker, int core, String peer)
+  private static ChildProcess start(BenchEnvironment stage, Class<?> worker, int core, String peer)
       throws IOException {
     List<String> command = stage.javaRunning(worker);
     command.addAll(List.of("" + core, "" + stage.quick(), peer));

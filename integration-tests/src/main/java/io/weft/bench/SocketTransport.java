@@ -10,7 +10,7 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** Blocking TCP sockets on loopback, plain or under {@link TlsWire}. */
+/** Blocking TCP sockets on loopback, plain or under {@link SslEngineLoop}. */
 final class SocketTransport implements Transport {
   private static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
 
@@ -38,7 +38,7 @@ final class SocketTransport implements Transport {
   @Override
   public Wire accept() throws IOException {
     SocketChannel socket = server.accept();
-    return keyStore == null ? new ChannelWire(socket) : TlsWire.open(socket, keyStore, false);
+    return keyStore == null ? new ChannelWire(socket) : SslEngineLoop.open(socket, keyStore, false);
   }
 
   @Override
@@ -46,7 +46,7 @@ final class SocketTransport implements Transport {
     SocketChannel socket = SocketChannel.open(StandardProtocolFamily.INET);
     socket.connect(new InetSocketAddress(LOOPBACK, Integer.parseInt(port)));
     if (keyStore != null) {
-      return TlsWire.open(socket, keyStore, true);
+      return SslEngineLoop.open(socket, keyStore, true);
     }
     // Thousands of sockets in TIME_WAIT would slow down the kernel's search for a port.
     socket.setOption(StandardSocketOptions.SO_LINGER, 0);

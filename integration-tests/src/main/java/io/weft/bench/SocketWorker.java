@@ -46,7 +46,7 @@ final class SocketWorker {
       Socket socket =
           serving ? server.accept() : new WeftSocketFactory(node).createSocket(args[2], PORT);
       SocketWorker end = new SocketWorker((WeftSocket) socket);
-      Machine.pinThread(Integer.parseInt(args[0]));
+      CpuInfo.pinThread(Integer.parseInt(args[0]));
       if (serving) {
         end.echo();
       } else {

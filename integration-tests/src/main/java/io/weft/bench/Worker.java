@@ -27,7 +27,7 @@ record Worker(String transport, Work work, int core, boolean quick, Path folder,
     BULK,
     /** The same between heap buffers, on which the JDK's ciphers are fastest. */
     HEAP_BULK,
-    /** As {@link #BULK}, with the text of {@link Compression}. */
+    /** As {@link #BULK}, with the text of {@link CompressionRows}. */
     TEXT,
     /**
      * GB/s with a write of {@link #BULK} answered by another before the next, both ways counted.
@@ -61,7 +61,7 @@ record Worker(String transport, Work work, int core, boolean quick, Path folder,
   private Transport open() throws IOException {
     return switch (transport) {
       case AERON -> new AeronTransport(folder);
-      case SSL_ENGINE -> SocketTransport.tls(folder.resolve(TlsWire.KEY_STORE));
+      case SSL_ENGINE -> SocketTransport.tls(folder.resolve(SslEngineLoop.KEY_STORE));
       case SOCKET -> SocketTransport.plain();
       default -> new WeftTransport(transport);
     };
@@ -71,35 +71,35 @@ record Worker(String transport, Work work, int core, boolean quick, Path folder,
 
   private void serve(Transport opened) throws IOException {
     try (Transport.Wire wire = opened.accept()) {
-      Machine.pinThread(core);
+      CpuInfo.pinThread(core);
       switch (work) {
         case LATENCY, ALLOCATION -> new PingPong(wire).serve();
-        case BULK, HEAP_BULK -> new Bulk(wire, work == Work.BULK).serve();
+        case BULK, HEAP_BULK -> new BulkTransfer(wire, work == Work.BULK).serve();
         case TEXT -> text(wire).serve();
-        case BULK_ECHO -> new Bulk(wire, true).echo();
-        case CONNECT -> new Connects(opened).serve();
+        case BULK_ECHO -> new BulkTransfer(wire, true).echo();
+        case CONNECT -> new ConnectLoop(opened).serve();
       }
     }
   }
 
   private double measure(Transport opened) throws IOException {
     try (Transport.Wire wire = opened.connect(address)) {
-      Machine.pinThread(core);
+      CpuInfo.pinThread(core);
       // Ciphers and the connecting code take the compiler far longer than the other loops.
       return switch (work) {
         case LATENCY -> new PingPong(wire).measure(time(3500), time(1000)).oneWayMicros();
         case ALLOCATION -> new PingPong(wire).measure(time(2000), time(1000)).bytesPerMessage();
-        case BULK -> new Bulk(wire, true).measure(time(3500), time(1000));
-        case BULK_ECHO -> new Bulk(wire, true).measureEchoes(time(3500), time(1000));
-        case HEAP_BULK -> new Bulk(wire, false).measure(time(2500), time(1000));
+        case BULK -> new BulkTransfer(wire, true).measure(time(3500), time(1000));
+        case BULK_ECHO -> new BulkTransfer(wire, true).measureEchoes(time(3500), time(1000));
+        case HEAP_BULK -> new BulkTransfer(wire, false).measure(time(2500), time(1000));
         case TEXT -> text(wire).measure(time(2500), time(1500));
-        case CONNECT -> new Connects(opened).measure(address, time(8000), time(1000));
+        case CONNECT -> new ConnectLoop(opened).measure(address, time(8000), time(1000));
       };
     }
   }
 
-  private Bulk text(Transport.Wire wire) throws IOException {
-    return new Bulk(wire, true, Compression.text());
+  private BulkTransfer text(Transport.Wire wire) throws IOException {
+    return new BulkTransfer(wire, true, CompressionRows.text());
   }
 
   private Duration time(long millis) {

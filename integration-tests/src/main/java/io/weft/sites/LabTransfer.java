@@ -18,7 +18,7 @@ public final class LabTransfer {
   private static final Duration POLL = Duration.ofMillis(100);
 
   /** Far more than any heartbeats, or the proof of a new path. */
-  private static final int SAMPLE_BYTES = 10 * Traffic.BLOCK_BYTES;
+  private static final int SAMPLE_BYTES = 10 * TrafficEndpoint.BLOCK_BYTES;
 
   private final List<LabNode> ends;
 

@@ -35,11 +35,11 @@ final class NodeAgent {
   private final Node node;
   private final Map<String, CompletableFuture<Choice>> choices = new ConcurrentHashMap<>();
 
-  private final Traffic traffic;
+  private final TrafficEndpoint traffic;
 
   private NodeAgent(Node node) {
     this.node = node;
-    traffic = new Traffic(node);
+    traffic = new TrafficEndpoint(node);
   }
 
   /** Joins, prints its name, and answers each line with one. */

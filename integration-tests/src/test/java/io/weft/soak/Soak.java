@@ -45,7 +45,7 @@ final class Soak {
   boolean help;
 
   /** What this process and the visitors count. */
-  private final Tally tally = new Tally();
+  private final EventCounts tally = new EventCounts();
 
   public static void main(String[] args) throws IOException, InterruptedException {
     Soak soak = new Soak();
@@ -70,23 +70,23 @@ final class Soak {
   private List<String> run() throws IOException, InterruptedException {
     long wanted = connections > 0 ? connections : Math.ceilDiv(time.toMillis(), 18);
     SplittableRandom random = new SplittableRandom(seed);
-    Junk junk = new Junk(tally);
-    try (Cast cast = new Cast()) {
+    PortScanner junk = new PortScanner(tally);
+    try (SoakGrid cast = new SoakGrid()) {
       cast.start();
       load(cast, junk, random, WARM_UP, 500);
       Thread.sleep(REST);
-      Map<String, Tally> start = cast.levels();
+      Map<String, EventCounts> start = cast.levels();
       start.forEach((name, level) -> System.out.println("start, " + name + ": " + level));
 
       long made = load(cast, junk, random, time, wanted);
       List<String> faults = new ArrayList<>(awaitLevels(cast, start));
-      Tally all = cast.askStayers("tally").addAll(tally.toString());
+      EventCounts all = cast.askStayers("tally").addAll(tally.toString());
       System.out.println(made + " connections between the nodes that stay, or with their guests");
       System.out.println("in all, with the warm-up: " + all);
       if (made < wanted) {
         faults.add("only " + made + " of " + wanted + " connections were made");
       }
-      for (String kind : List.of(Tally.WRONG, Tally.FAILED)) {
+      for (String kind : List.of(EventCounts.WRONG, EventCounts.FAILED)) {
         if (all.get(kind) > 0) {
           faults.add(all.get(kind) + " " + kind);
         }
@@ -96,15 +96,16 @@ final class Soak {
   }
 
   /** Returns how many connections it made. If it falls behind, it takes up to twice as long. */
-  private long load(Cast cast, Junk junk, SplittableRandom random, Duration length, long wanted)
+  private long load(
+      SoakGrid cast, PortScanner junk, SplittableRandom random, Duration length, long wanted)
       throws IOException, InterruptedException {
-    long before = cast.askStayers("tally").get(Tally.DONE);
-    Duration period = length.multipliedBy(Actor.STAYERS.size()).dividedBy(wanted);
-    for (String name : Actor.STAYERS) {
+    long before = cast.askStayers("tally").get(EventCounts.DONE);
+    Duration period = length.multipliedBy(SoakProcess.STAYERS.size()).dividedBy(wanted);
+    for (String name : SoakProcess.STAYERS) {
       cast.lasting.get(name).ask("work " + random.nextLong() + " " + period);
     }
     AtomicInteger visits = new AtomicInteger();
-    try (Crew crew = new Crew(random.nextLong(), tally)) {
+    try (WorkerThreads crew = new WorkerThreads(random.nextLong(), tally)) {
       crew.start(1, Duration.ofMillis(200), junk::scan);
       crew.start(
           1, Duration.ZERO, own -> cast.visit(own, visits.getAndIncrement() % 2 == 0, tally));
@@ -113,7 +114,7 @@ final class Soak {
       long made = 0;
       for (int second = 1; !latest.expired() && !(end.expired() && made >= wanted); second++) {
         Thread.sleep(1000);
-        made = cast.askStayers("tally").get(Tally.DONE) - before;
+        made = cast.askStayers("tally").get(EventCounts.DONE) - before;
         if (second % 60 == 0) {
           System.out.println(made + " connections after " + second / 60 + " min");
         }
@@ -122,15 +123,15 @@ final class Soak {
     junk.hangUp();
     // A process that starts removes what killed ones have left.
     cast.visit(random, false, tally);
-    long made = cast.askStayers("rest").get(Tally.DONE) - before;
+    long made = cast.askStayers("rest").get(EventCounts.DONE) - before;
     cast.askStayers("fill");
     return made;
   }
 
-  private static List<String> awaitLevels(Cast cast, Map<String, Tally> start)
+  private static List<String> awaitLevels(SoakGrid cast, Map<String, EventCounts> start)
       throws IOException, InterruptedException {
     Deadline deadline = Deadline.after(LONGEST_REST);
-    Map<String, Tally> end;
+    Map<String, EventCounts> end;
     List<String> leaks = new ArrayList<>();
     do {
       Thread.sleep(5000);
@@ -138,7 +139,8 @@ final class Soak {
       leaks.clear();
       end.forEach(
           (name, level) ->
-              Level.excess(start.get(name), level).forEach(leak -> leaks.add(name + ": " + leak)));
+              ResourceLevel.excess(start.get(name), level)
+                  .forEach(leak -> leaks.add(name + ": " + leak)));
     } while (!leaks.isEmpty() && !deadline.expired());
     end.forEach((name, level) -> System.out.println("end, " + name + ": " + level));
     if (!leaks.isEmpty()) {

@@ -30,11 +30,11 @@ class SoakChecksTest {
 
   @Test
   void oneMoreThreadIsALeakAndMemoryHasSlack() {
-    Tally start = new Tally().addAll("threads 10, heap-KiB 5000, buffers-KiB 100");
-    Tally end = new Tally().addAll("threads 11, heap-KiB 6000, buffers-KiB 9000");
+    EventCounts start = new EventCounts().addAll("threads 10, heap-KiB 5000, buffers-KiB 100");
+    EventCounts end = new EventCounts().addAll("threads 11, heap-KiB 6000, buffers-KiB 9000");
 
     assertEquals(
         List.of("buffers-KiB rose from 100 to 9000", "threads rose from 10 to 11"),
-        Level.excess(start, end));
+        ResourceLevel.excess(start, end));
   }
 }

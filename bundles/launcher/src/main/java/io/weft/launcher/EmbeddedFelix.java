@@ -26,11 +26,11 @@ final class EmbeddedFelix implements AutoCloseable {
   private static final long STOP_LIMIT_MILLIS = 20_000;
 
   private final Felix felix;
-  private final ClassPath classPath;
+  private final ClassPathBundles classPath;
   private final List<Bundle> services = new ArrayList<>();
   private @Nullable PluginFolder plugins;
 
-  EmbeddedFelix(Path storage, ClassPath classPath) {
+  EmbeddedFelix(Path storage, ClassPathBundles classPath) {
     Map<String, Object> config = new HashMap<>();
     config.put(Constants.FRAMEWORK_STORAGE, storage.toString());
     config.put(Constants.FRAMEWORK_SYSTEMPACKAGES_EXTRA, classPath.hostExports());
@@ -46,7 +46,7 @@ final class EmbeddedFelix implements AutoCloseable {
   Engine start(Path pluginFolder) throws BundleException, ConfigException {
     felix.start();
     BundleContext context = felix.getBundleContext();
-    for (ClassPath.Entry entry : classPath.bundles()) {
+    for (ClassPathBundles.Entry entry : classPath.bundles()) {
       Bundle bundle = context.installBundle(entry.location());
       if (entry.isService()) {
         services.add(bundle);
@@ -60,7 +60,7 @@ final class EmbeddedFelix implements AutoCloseable {
         service.start(Bundle.START_TRANSIENT);
       } catch (BundleException e) {
         throw new ConfigException(
-            service.getSymbolicName() + " on the class path " + Diagnosis.of(e), e);
+            service.getSymbolicName() + " on the class path " + BundleDiagnostics.of(e), e);
       }
     }
     // Only now, so that the runtime is never wired to a plug-in that may be removed.

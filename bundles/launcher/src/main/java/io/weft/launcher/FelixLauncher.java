@@ -16,14 +16,14 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /** Runs one embedded Felix for each plug-in folder, for as long as somebody holds a lease on it. */
 public final class FelixLauncher implements Launcher {
   /** Static because each {@code ServiceLoader} makes its own launcher. Guarded by itself. */
-  private static final Map<Path, Shared> RUNNING = new HashMap<>();
+  private static final Map<Path, RunningFramework> RUNNING = new HashMap<>();
 
   /** Makes a launcher. All of them share the same frameworks. */
   public FelixLauncher() {}
 
   @Override
   public Lease launch(Path plugins) throws IOException {
-    Shared shared = acquire(plugins.toAbsolutePath());
+    RunningFramework shared = acquire(plugins.toAbsolutePath());
     CryptoWarmUp.startOnce();
     try {
       return new SharedLease(shared, shared.framework.awaitEngine());
@@ -54,12 +54,12 @@ public final class FelixLauncher implements Launcher {
     }
   }
 
-  private static Shared acquire(Path plugins) {
+  private static RunningFramework acquire(Path plugins) {
     Path key = plugins.normalize();
     synchronized (RUNNING) {
-      Shared shared = RUNNING.get(key);
+      RunningFramework shared = RUNNING.get(key);
       if (shared == null) {
-        shared = new Shared(key, FrameworkThread.start(plugins));
+        shared = new RunningFramework(key, FrameworkThread.start(plugins));
         RUNNING.put(key, shared);
       }
       shared.leases++;
@@ -67,7 +67,7 @@ public final class FelixLauncher implements Launcher {
     }
   }
 
-  private static void release(Shared shared) {
+  private static void release(RunningFramework shared) {
     synchronized (RUNNING) {
       if (--shared.leases > 0) {
         return;
@@ -77,23 +77,23 @@ public final class FelixLauncher implements Launcher {
     shared.framework.stop();
   }
 
-  private static final class Shared {
+  private static final class RunningFramework {
     final Path key;
     final FrameworkThread framework;
     int leases; // guarded by RUNNING
 
-    Shared(Path key, FrameworkThread framework) {
+    RunningFramework(Path key, FrameworkThread framework) {
       this.key = key;
       this.framework = framework;
     }
   }
 
   private static final class SharedLease implements Lease {
-    private final Shared shared;
+    private final RunningFramework shared;
     private final Engine engine;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    SharedLease(Shared shared, Engine engine) {
+    SharedLease(RunningFramework shared, Engine engine) {
       this.shared = shared;
       this.engine = engine;
     }

@@ -37,14 +37,14 @@ final class FrameworkThread implements Runnable {
 
   private final Path plugins;
   private final CompletableFuture<Engine> engine = new CompletableFuture<>();
-  private final FutureTask<ClassPath> classPath =
-      new FutureTask<>(() -> ClassPath.scan(FrameworkThread.class.getClassLoader()));
+  private final FutureTask<ClassPathBundles> classPath =
+      new FutureTask<>(() -> ClassPathBundles.scan(FrameworkThread.class.getClassLoader()));
   private final AtomicBoolean stopping = new AtomicBoolean();
   private final CountDownLatch stopRequest = new CountDownLatch(1);
   private final Thread thread = new Thread(null, this, "weft-framework", 0, false);
 
   /** The cache, once the framework has started and until it is removed. Guarded by this. */
-  private @Nullable CacheFolder folder;
+  private @Nullable FelixCacheFolder folder;
 
   private volatile @Nullable EmbeddedFelix running;
 
@@ -55,7 +55,7 @@ final class FrameworkThread implements Runnable {
   static FrameworkThread start(Path plugins) {
     FrameworkThread framework = new FrameworkThread(plugins);
     framework.thread.setDaemon(true);
-    ExitHook.add(framework);
+    NodeShutdownHook.add(framework);
     framework.thread.start();
     return framework;
   }
@@ -104,7 +104,8 @@ final class FrameworkThread implements Runnable {
 
   @Override
   public void run() {
-    try (CacheFolder cache = CacheFolder.create(Path.of(System.getProperty("java.io.tmpdir")));
+    try (FelixCacheFolder cache =
+            FelixCacheFolder.create(Path.of(System.getProperty("java.io.tmpdir")));
         EmbeddedFelix felix = newFelix(cache)) {
       Engine started = felix.start(plugins);
       synchronized (this) {
@@ -121,7 +122,7 @@ final class FrameworkThread implements Runnable {
         Log.warn("the OSGi framework failed: " + Text.reason(e));
       }
     } finally {
-      ExitHook.remove(this);
+      NodeShutdownHook.remove(this);
     }
   }
 
@@ -137,7 +138,7 @@ final class FrameworkThread implements Runnable {
     folder = null;
   }
 
-  private EmbeddedFelix newFelix(CacheFolder cache)
+  private EmbeddedFelix newFelix(FelixCacheFolder cache)
       throws IllegalAccessException, InterruptedException, ExecutionException {
     MethodHandles.lookup().ensureInitialized(Felix.class);
     classPath.run(); // does nothing if a caller got there first

@@ -56,7 +56,7 @@ final class Plugin {
     if (!Files.isRegularFile(file)) {
       return "is not a regular file, nor a link to one";
     }
-    Headers headers = Headers.of(file.toFile());
+    ManifestHeaders headers = ManifestHeaders.of(file.toFile());
     String name = headers.symbolicName();
     if (name.isEmpty()) {
       return "is not an OSGi bundle: its manifest needs a Bundle-SymbolicName header";
@@ -81,14 +81,14 @@ final class Plugin {
       return;
     }
     if (!wiring.resolveBundles(List.of(installed))) {
-      problem = Diagnosis.unresolved(installed, wiring);
+      problem = BundleDiagnostics.unresolved(installed, wiring);
       uninstall();
     } else if (installed.getHeaders("").get("Weft-Component") == null
         && installed.getHeaders("").get(Constants.FRAGMENT_HOST) == null) {
       try {
         installed.start(Bundle.START_TRANSIENT);
       } catch (BundleException e) {
-        problem = Diagnosis.of(e);
+        problem = BundleDiagnostics.of(e);
       }
     }
   }

@@ -143,7 +143,7 @@ final class PluginFolder implements BundleSource {
 
   private static boolean isRefused(String kind, Path path, List<String> refusals)
       throws IOException {
-    Optional<String> reason = WriteAccess.whyOpen(path);
+    Optional<String> reason = PluginPermissions.whyOpen(path);
     reason.ifPresent(why -> refusals.add(Text.printable(kind + path + " is refused: " + why)));
     return reason.isPresent();
   }

@@ -27,7 +27,7 @@ enum Fault {
   private static final Duration PAUSE = Duration.ofSeconds(10);
 
   /** Strikes at one end, or at its site or its server. Returns how long the bytes stood still. */
-  Duration strike(Scene scene, LabNode end) throws Exception {
+  Duration strike(FaultScenario scene, LabNode end) throws Exception {
     Flow carrier =
         switch (this) {
           case DIRECT_PATH_BLACK_HOLED, LARGE_PACKETS_DROPPED -> scene.direct(end);
@@ -35,8 +35,8 @@ enum Fault {
           default -> scene.carrier(end);
         };
     scene.transfer.longestGap();
-    LabSite near = Scene.site(end);
-    LabSite far = Scene.site(scene.other(end));
+    LabSite near = FaultScenario.site(end);
+    LabSite far = FaultScenario.site(scene.other(end));
     switch (this) {
       case CONNTRACK_FLUSHED -> near.flushConntrack();
       case PUBLIC_ADDRESS_CHANGED -> near.changePublicAddress();
@@ -53,7 +53,7 @@ enum Fault {
     return scene.transfer.longestGap();
   }
 
-  private static void restartAll(Scene scene) throws Exception {
+  private static void restartAll(FaultScenario scene) throws Exception {
     scene.servers.values().forEach(LabServer::kill);
     for (LabServer server : scene.servers.values()) {
       server.restart();
@@ -61,7 +61,7 @@ enum Fault {
     scene.awaitServers();
   }
 
-  private static void killOne(Scene scene, LabNode end, String address) throws Exception {
+  private static void killOne(FaultScenario scene, LabNode end, String address) throws Exception {
     LabServer victim = requireNonNull(scene.servers.get(address));
     assertTrue(victim.counters().relayedBytes() > 0);
     victim.kill();
@@ -70,7 +70,7 @@ enum Fault {
     scene.awaitServers();
   }
 
-  private static Duration pause(Scene scene, LabNode end) throws Exception {
+  private static Duration pause(FaultScenario scene, LabNode end) throws Exception {
     end.process().pause();
     Thread.sleep(PAUSE);
     end.process().wake();

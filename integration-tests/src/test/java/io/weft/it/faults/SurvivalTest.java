@@ -1,8 +1,8 @@
 package io.weft.it.faults;
 
-import static io.weft.it.faults.Scene.Feature.IMPATIENT;
-import static io.weft.it.faults.Scene.Feature.RELAYED;
-import static io.weft.it.faults.Scene.Feature.TWO_SERVERS;
+import static io.weft.it.faults.FaultScenario.Feature.IMPATIENT;
+import static io.weft.it.faults.FaultScenario.Feature.RELAYED;
+import static io.weft.it.faults.FaultScenario.Feature.TWO_SERVERS;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -39,7 +39,7 @@ class SurvivalTest {
   private static final int FAULTS_PER_MIX = 10;
 
   private interface Script {
-    void play(Scene scene) throws Exception;
+    void play(FaultScenario scene) throws Exception;
   }
 
   private final ExecutorService labs = Executors.newVirtualThreadPerTaskExecutor();
@@ -78,7 +78,7 @@ class SurvivalTest {
     return cases;
   }
 
-  private void survives(Fault fault, Scene.Feature... features) {
+  private void survives(Fault fault, FaultScenario.Feature... features) {
     start(
         "survives " + fault,
         scene -> {
@@ -88,14 +88,14 @@ class SurvivalTest {
         features);
   }
 
-  private void start(String name, Script script, Scene.Feature... features) {
+  private void start(String name, Script script, FaultScenario.Feature... features) {
     if (!Pattern.compile(System.getProperty("weft.case", "")).matcher(name).find()) {
       return;
     }
     Future<?> outcome =
         labs.submit(
             () -> {
-              try (Scene scene = Scene.open(features)) {
+              try (FaultScenario scene = FaultScenario.open(features)) {
                 try {
                   scene.settle(scene.west);
                   script.play(scene);
@@ -112,7 +112,7 @@ class SurvivalTest {
   }
 
   /** Deals every fault once and some twice, each to a random end. */
-  private static void mix(Scene scene, long seed) throws Exception {
+  private static void mix(FaultScenario scene, long seed) throws Exception {
     Random random = new Random(seed);
     List<Fault> faults = new ArrayList<>(List.of(Fault.values()));
     while (faults.size() < FAULTS_PER_MIX) {
@@ -129,7 +129,7 @@ class SurvivalTest {
     scene.finish();
   }
 
-  private static void upgrade(Scene scene) throws Exception {
+  private static void upgrade(FaultScenario scene) throws Exception {
     assertReported(scene, "relay");
     assertTrue(scene.grid.counters().relayedBytes() > 0);
 
@@ -155,38 +155,38 @@ class SurvivalTest {
   }
 
   /** Checks what a ping and {@code explain} say at the node that has the transfer. */
-  private static void assertReported(Scene scene, String driver) throws IOException {
-    assertEquals(Scene.STACK + driver, scene.west.explain(scene.east));
-    assertEquals(Scene.STACK + driver, scene.west.echo(scene.east).assembly());
+  private static void assertReported(FaultScenario scene, String driver) throws IOException {
+    assertEquals(FaultScenario.STACK + driver, scene.west.explain(scene.east));
+    assertEquals(FaultScenario.STACK + driver, scene.west.echo(scene.east).assembly());
   }
 
-  private static void narrow(Scene scene) throws Exception {
+  private static void narrow(FaultScenario scene) throws Exception {
     Fault.LARGE_PACKETS_DROPPED.strike(scene, scene.east);
     // A handshake fits through, so only the proof keeps the next control channel off that path.
-    scene.west.host().resetFlowsTo(Scene.site(scene.east).gateway().address());
+    scene.west.host().resetFlowsTo(FaultScenario.site(scene.east).gateway().address());
     scene.west.echo(scene.east);
     assertEquals("tls/relay", scene.west.settled(scene.east).controlAssembly());
     scene.finish();
   }
 
-  private static void noPath(Scene scene) throws Exception {
-    Scene.site(scene.east).gateway().shell("ip link set wan down");
+  private static void noPath(FaultScenario scene) throws Exception {
+    FaultScenario.site(scene.east).gateway().shell("ip link set wan down");
     for (LabNode end : List.of(scene.west, scene.east)) {
       String reason = scene.transfer.awaitFailure(end);
       assertTrue(reason.contains("out of reach for 8 s"), reason);
     }
   }
 
-  private static void kill(Scene scene, LabNode victim) throws Exception {
+  private static void kill(FaultScenario scene, LabNode victim) throws Exception {
     victim.process().close();
     String reason = scene.transfer.awaitFailure(scene.other(victim));
     assertTrue(reason.contains(victim + " has gone"), reason);
   }
 
-  private static void idle(Scene scene) throws Exception {
+  private static void idle(FaultScenario scene) throws Exception {
     Flow carrier = scene.carrier(scene.west);
     int flows = tracked(scene);
-    Scene.site(scene.west).forgetIdleAfter(5);
+    FaultScenario.site(scene.west).forgetIdleAfter(5);
     // Each connection gets the new timeout with its next packet.
     scene.west.explain(scene.east);
     scene.transfer.hold(true);
@@ -197,16 +197,16 @@ class SurvivalTest {
     scene.finish();
   }
 
-  private static int tracked(Scene scene) throws IOException {
+  private static int tracked(FaultScenario scene) throws IOException {
     return (int)
-        Scene.site(scene.west)
+        FaultScenario.site(scene.west)
             .gateway()
             .shell("conntrack -L -p tcp --state ESTABLISHED")
             .lines()
             .count();
   }
 
-  private static void roam(Scene scene) throws Exception {
+  private static void roam(FaultScenario scene) throws Exception {
     Flow carrier = scene.carrier(scene.east);
     LabSite cafe = scene.lab.site("cafe", SiteKind.FIREWALL);
     scene.west.host().moveTo(cafe);

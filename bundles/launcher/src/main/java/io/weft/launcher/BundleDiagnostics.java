@@ -1,0 +1,80 @@
+package io.weft.launcher;
+
+import io.weft.internal.text.Text;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.osgi.framework.Bundle;
+import org.osgi.framework.BundleException;
+import org.osgi.framework.Constants;
+import org.osgi.framework.wiring.BundleRequirement;
+import org.osgi.framework.wiring.BundleRevision;
+import org.osgi.framework.wiring.FrameworkWiring;
+
+/** Says in plain words why a bundle does not work. Each answer follows the bundle's name. */
+final class BundleDiagnostics {
+  private static final int MAX_CAUSES = 10;
+  private static final Pattern PACKAGE =
+      Pattern.compile(
+          "\\(osgi\\.wiring\\.package=([^)]+)\\)(?:\\(version>=([^)]+)\\))?"
+              + "(?:\\(!\\(version>=([^)]+)\\)\\))?");
+
+  private BundleDiagnostics() {}
+
+  /** Explains a failure to start. */
+  static String of(BundleException failure) {
+    if (failure.getType() == BundleException.RESOLVE_ERROR) {
+      return "cannot be resolved: " + Text.reason(failure);
+    }
+    Throwable root = failure;
+    for (int depth = 0; depth < MAX_CAUSES && root.getCause() != null; depth++) {
+      root = root.getCause();
+    }
+    return "failed to start: " + root;
+  }
+
+  /** Explains a failure to resolve. */
+  static String unresolved(Bundle bundle, FrameworkWiring wiring) {
+    List<String> missing = new ArrayList<>();
+    for (BundleRequirement need :
+        bundle.adapt(BundleRevision.class).getDeclaredRequirements(null)) {
+      if (isMandatory(need) && !isMet(need, bundle, wiring)) {
+        missing.add(describe(need));
+      }
+    }
+    if (missing.isEmpty()) {
+      return "cannot be resolved: the bundles that it needs are unusable or conflict";
+    }
+    return "needs "
+        + String.join(" and ", missing)
+        + ", which no usable bundle provides: add one that does, or rebuild it for this Weft";
+  }
+
+  private static boolean isMandatory(BundleRequirement need) {
+    return need.getDirectives()
+            .getOrDefault(Constants.RESOLUTION_DIRECTIVE, Constants.RESOLUTION_MANDATORY)
+            .equals(Constants.RESOLUTION_MANDATORY)
+        && need.getDirectives()
+            .getOrDefault(Constants.EFFECTIVE_DIRECTIVE, Constants.EFFECTIVE_RESOLVE)
+            .equals(Constants.EFFECTIVE_RESOLVE);
+  }
+
+  private static boolean isMet(BundleRequirement need, Bundle bundle, FrameworkWiring wiring) {
+    return wiring.findProviders(need).stream()
+        .map(capability -> capability.getRevision().getBundle())
+        .anyMatch(provider -> provider.equals(bundle) || wiring.resolveBundles(List.of(provider)));
+  }
+
+  private static String describe(BundleRequirement need) {
+    String filter = need.getDirectives().getOrDefault(Constants.FILTER_DIRECTIVE, "");
+    Matcher wanted = PACKAGE.matcher(filter);
+    if (!wanted.find()) {
+      return need.getNamespace() + " " + filter;
+    }
+    return "the package "
+        + wanted.group(1)
+        + (wanted.group(2) == null ? "" : " from version " + wanted.group(2))
+        + (wanted.group(3) == null ? "" : " and below " + wanted.group(3));
+  }
+}

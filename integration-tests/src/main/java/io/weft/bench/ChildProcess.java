@@ -1,0 +1,105 @@
+package io.weft.bench;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** A process whose output goes to files, so that nothing here runs while it is measured. */
+final class ChildProcess implements AutoCloseable {
+  private static final Duration LIMIT = Duration.ofMinutes(3);
+
+  interface Condition {
+    boolean holds() throws IOException;
+  }
+
+  private final String name;
+  private final Process process;
+  private final Path out;
+  private final Path err;
+
+  ChildProcess(String name, ProcessBuilder builder, Path folder) throws IOException {
+    this.name = name;
+    out = Files.createTempFile(folder, "out", "");
+    err = Files.createTempFile(folder, "err", "");
+    process = builder.redirectOutput(out.toFile()).redirectError(err.toFile()).start();
+  }
+
+  ProcessHandle handle() {
+    return process.toHandle();
+  }
+
+  /** Waits until the running process has brought something about. */
+  void await(String what, Condition condition) throws IOException, InterruptedException {
+    long start = System.nanoTime();
+    while (!condition.holds()) {
+      if (process.waitFor(Duration.ofMillis(20)) || System.nanoTime() - start > LIMIT.toNanos()) {
+        throw failure("did not " + what);
+      }
+    }
+  }
+
+  /** Waits for the first line of output. */
+  String firstLine() throws IOException, InterruptedException {
+    return line(0, "get ready");
+  }
+
+  /** Waits for the line of output with that index, which is printed on doing {@code what}. */
+  String line(int index, String what) throws IOException, InterruptedException {
+    await(what, () -> Files.readString(out).chars().filter(c -> c == '\n').count() > index);
+    return Files.readAllLines(out).get(index);
+  }
+
+  /** Waits for a successful end, and returns the output. */
+  String finish() throws IOException, InterruptedException {
+    if (!process.waitFor(LIMIT)) {
+      throw failure("did not end within " + LIMIT.toSeconds() + " s");
+    }
+    if (process.exitValue() != 0) {
+      throw failure("ended with status " + process.exitValue());
+    }
+    return Files.readString(out);
+  }
+
+  IOException failure(String what) throws IOException {
+    return new IOException(
+        name + " " + what + "\n" + Files.readString(out) + Files.readString(err));
+  }
+
+  /** The process and any that it started, in case a script stays as the JVM's parent. */
+  private List<ProcessHandle> family() {
+    return Stream.concat(Stream.of(handle()), process.descendants()).toList();
+  }
+
+  /** The JDK reads user and system time from {@code /proc/PID/stat}. */
+  long cpuNanos() {
+    return family().stream()
+        .mapToLong(member -> member.info().totalCpuDuration().orElseThrow().toNanos())
+        .sum();
+  }
+
+  long residentBytes() throws IOException {
+    return statusBytes("VmRSS");
+  }
+
+  long peakResidentBytes() throws IOException {
+    return statusBytes("VmHWM");
+  }
+
+  private long statusBytes(String field) throws IOException {
+    long kibibytes = 0;
+    for (ProcessHandle member : family()) {
+      String size = CpuInfo.field("/proc/" + member.pid() + "/status", field).orElseThrow();
+      kibibytes += Long.parseLong(size.replace(" kB", ""));
+    }
+    return kibibytes * 1024;
+  }
+
+  @Override
+  public void close() {
+    process.descendants().forEach(ProcessHandle::destroyForcibly);
+    process.destroyForcibly().onExit().join();
+  }
+}

@@ -38,7 +38,7 @@ public interface Engine {
   List<Finding> examine(NodeConfig config);
 
   /**
-   * Gives a server the way out that a node with these options would take to its rendezvous. The
+   * Gives a server the dialler with which a node with these options would reach its rendezvous. The
    * ticket may be of any role. It is closed when the runtime bundle stops, if not before.
    *
    * @throws ConfigException if the ticket, the site file or another option is bad

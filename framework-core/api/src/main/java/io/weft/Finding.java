@@ -1,6 +1,9 @@
 package io.weft;
 
-/** One line of what {@link Engine#examine} found. It is immutable. */
+/**
+ * One result of {@link Engine#examine}, which {@code weft doctor} prints as a line. It is
+ * immutable.
+ */
 public final class Finding {
   /** How much it matters. */
   public enum Level {

@@ -20,7 +20,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What the probes share: a grid, two cores and a folder for temporary files. */
+/** The grid, the two cores and the temporary folder that all benchmarks share. */
 final class BenchEnvironment implements AutoCloseable {
   private final Path checkout;
   private final boolean quick;

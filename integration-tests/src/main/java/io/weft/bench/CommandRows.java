@@ -19,7 +19,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.felix.framework.Felix;
 
-/** What the real {@code weft} command costs: the time of a ping, and an idle node's upkeep. */
+/**
+ * Measures the {@code weft} command as a process: the time of a ping, and the CPU and memory of an
+ * idle node.
+ */
 final class CommandRows {
   static final int IDLE_CONNECTIONS = 100;
 

@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** What compression gains on a slow link, and what it costs where it cannot help. */
+/** Measures compression on a slow link, where it should gain, and on data that does not shrink. */
 final class CompressionRows {
 
   private static final String PLAIN = "tls/tcp";

@@ -5,7 +5,9 @@ import org.apache.felix.framework.FrameworkFactory;
 import org.osgi.framework.BundleException;
 import org.osgi.framework.launch.Framework;
 
-/** A process that starts and stops Felix with no bundle: the floor under any command of Weft. */
+/**
+ * A process that starts and stops Felix with no bundle: the lower bound for any command of Weft.
+ */
 final class EmptyFelix {
   private EmptyFelix() {}
 

@@ -12,7 +12,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * From behind a NAT to an open host that is 50 ms away.
+ * A lab network with a host behind a NAT and a public host that is 50 ms away.
  *
  * @param narrow whether both hosts have a TCP window of 256 KiB, and not the kernel's default
  */

@@ -12,7 +12,7 @@ import java.io.IOException;
 import java.time.Duration;
 
 /**
- * How long a two-way transfer stands still after a fault, between two NATs that are 40 ms apart.
+ * Measures the pause in a two-way transfer after a fault, between two NATs that are 40 ms apart.
  */
 final class RecoveryRows {
   private static final Duration ROUND_TRIP = Duration.ofMillis(40);

@@ -5,7 +5,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Measurements that take turns, and what their medians are held against. */
+/**
+ * One benchmark: measurements that run in alternation, and the targets for the ratios of their
+ * medians.
+ */
 record Row(String name, int maxRounds, List<Probe> probes, List<Target> targets) {
   /** Takes one sample of each of the series that it names. */
   interface Probe {

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** What is measured, against which peer, and the targets. */
+/** The list of benchmarks, each with its peer and its target. */
 final class Rows {
   private static final int ALL_ROUNDS = Integer.MAX_VALUE;
   private static final String WEFT = "Weft";

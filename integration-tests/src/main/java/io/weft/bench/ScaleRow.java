@@ -11,7 +11,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The row that holds a {@link LoadedGrid} of 10,000 nodes against one of 1,000. */
+/** Compares a {@link LoadedGrid} of 10,000 nodes with one of 1,000. */
 final class ScaleRow {
   private static final int SMALL = 1_000;
   private static final int LARGE = 10_000;

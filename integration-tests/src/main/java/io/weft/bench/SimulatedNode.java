@@ -25,8 +25,8 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a rendezvous sees of a node: a TLS connection of its own, a name, pings, and the way back
- * after a loss, all at a real node's {@link BootstrapTiming}. It takes one virtual thread and one
+ * Loads a rendezvous as a node does: it opens a TLS connection, registers, sends keep-alives and
+ * reconnects, all with a real node's {@link BootstrapTiming}. It takes one virtual thread and one
  * descriptor.
  */
 final class SimulatedNode implements Runnable {

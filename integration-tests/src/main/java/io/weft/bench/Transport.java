@@ -6,7 +6,10 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ByteChannel;
 
-/** Weft or a peer, as the loops see it. A process loads one kind, so its calls are inlined. */
+/**
+ * The send and receive calls of Weft or of a peer, for the measuring loops. A process loads one
+ * implementation, so its calls are inlined.
+ */
 interface Transport extends Closeable {
   /** One connection. */
   interface Wire extends Closeable {

@@ -12,7 +12,10 @@ import org.osgi.framework.wiring.BundleRequirement;
 import org.osgi.framework.wiring.BundleRevision;
 import org.osgi.framework.wiring.FrameworkWiring;
 
-/** Says in plain words why a bundle does not work. Each answer follows the bundle's name. */
+/**
+ * Explains why a bundle failed to resolve or start. Each message is written to follow the bundle's
+ * name.
+ */
 final class BundleDiagnostics {
   private static final int MAX_CAUSES = 10;
   private static final Pattern PACKAGE =

@@ -17,7 +17,8 @@ import java.util.jar.JarFile;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the manifests on a class path ask of the framework.
+ * The bundles to install and the packages to export, as the manifests on the class path declare
+ * them.
  *
  * @param bundles the services and components, and the third-party bundles that they name
  * @param hostExports the packages that bundles share with the host, as in {@code Export-Package}

@@ -7,8 +7,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import javax.net.ssl.SSLContext;
 
 /**
- * Has the JDK build its elliptic-curve tables while Felix starts. A node's first handshake would
- * otherwise spend longer on that than Felix takes.
+ * Initialises the JDK's elliptic-curve tables in the background while Felix starts. A node's first
+ * TLS handshake would otherwise spend longer on that than Felix takes.
  */
 final class CryptoWarmUp implements Runnable {
   private static final AtomicBoolean STARTED = new AtomicBoolean();

@@ -21,7 +21,10 @@ import org.osgi.framework.Constants;
 import org.osgi.framework.InvalidSyntaxException;
 import org.osgi.framework.ServiceReference;
 
-/** A Felix that holds the bundles of the class path and of a plug-in folder. For one thread. */
+/**
+ * An Apache Felix framework with the bundles of the class path and of a plug-in folder. It is not
+ * thread-safe.
+ */
 final class EmbeddedFelix implements AutoCloseable {
   private static final long STOP_LIMIT_MILLIS = 20_000;
 

@@ -19,8 +19,9 @@ import java.time.Instant;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * One framework's owner-only folder for Felix's cache. A lock on a file in it shows that its
- * process lives, which a process id could not do across containers or hosts.
+ * A private temporary folder for Felix's bundle cache. The owning process holds a file lock in it,
+ * so that a later start can tell which folders are stale. A process ID could not show that across
+ * containers or hosts.
  */
 final class FelixCacheFolder implements Closeable {
   private static final String PREFIX = "weft-felix-";

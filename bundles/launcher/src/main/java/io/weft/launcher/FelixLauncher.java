@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Runs one embedded Felix for each plug-in folder, for as long as somebody holds a lease on it. */
+/** Runs one embedded Felix for each plug-in folder, and stops it when its last lease is closed. */
 public final class FelixLauncher implements Launcher {
   /** Static because each {@code ServiceLoader} makes its own launcher. Guarded by itself. */
   private static final Map<Path, RunningFramework> RUNNING = new HashMap<>();

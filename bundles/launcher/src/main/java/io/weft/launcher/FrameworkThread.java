@@ -25,9 +25,9 @@ import org.apache.felix.framework.Felix;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The life of one framework: start, watch the plug-in folder, stop. It has a daemon thread of its
- * own because Felix's threads take their daemon status from whoever starts them, and so that a
- * caller's interrupt cannot leave a framework half started or half stopped.
+ * The thread that starts one framework, polls its plug-in folder, and stops it. It is a daemon
+ * thread because Felix's threads inherit that status. It is separate from the caller so that an
+ * interrupt cannot leave a framework half started or half stopped.
  */
 final class FrameworkThread implements Runnable {
   private static final Duration START_LIMIT = Duration.ofMinutes(5);

@@ -15,7 +15,10 @@ import org.osgi.framework.Constants;
 import org.osgi.framework.Version;
 import org.osgi.framework.wiring.FrameworkWiring;
 
-/** One jar of the plug-in folder, and the bundle made from it. Its folder's lock guards it. */
+/**
+ * One jar of the plug-in folder, and the bundle installed from it. The lock of its {@link
+ * PluginFolder} guards it.
+ */
 final class Plugin {
   private final Path file;
   private @Nullable Bundle bundle;

@@ -24,7 +24,7 @@ import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.wiring.FrameworkWiring;
 
-/** Keeps a framework's plug-ins in step with the jars in a folder. It is safe for many threads. */
+/** Installs, updates and removes plug-ins as the jars in a folder change. It is thread-safe. */
 final class PluginFolder implements BundleSource {
   /** How long to wait for another thread's scan, or for Felix, which a plug-in can hold up. */
   private static final int WAIT_SECONDS = 20;

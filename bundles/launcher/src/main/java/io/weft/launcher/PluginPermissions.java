@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
-/** Finds out whether another user could change the code that a path leads to. */
+/** Checks that no other user can write or replace a plug-in or its folder. */
 final class PluginPermissions {
   private static final int MAX_LINKS = 40;
   private static final int STICKY = 0b1_000_000_000;

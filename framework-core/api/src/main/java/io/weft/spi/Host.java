@@ -42,7 +42,7 @@ public interface Host extends Keeper {
   /** Returns the address at which the rendezvous saw this node when it last registered. */
   InetAddress observedAddress();
 
-  /** Makes a path to the rendezvous. */
+  /** Opens the transport under a link to the rendezvous. */
   @FunctionalInterface
   interface Way {
     /** Opens a link to {@code address}, which is unresolved. */

@@ -3,7 +3,10 @@ package io.weft.spi;
 import java.io.Closeable;
 import java.io.IOException;
 
-/** A place for what a component shares between connections: listeners, logins, warm resources. */
+/**
+ * Stores the resources that a component shares between connections, such as listening sockets,
+ * logins and pools.
+ */
 public interface Keeper {
   /** Makes a shared resource. */
   @FunctionalInterface

@@ -5,10 +5,10 @@ import java.io.IOException;
 import java.util.Optional;
 
 /**
- * The links, one after another, below a layer that {@linkplain Trait#MOVES moves} its stream. The
- * runtime races the stacks that the rules allow there, and goes on looking while the winner passes
- * through a third party. Every link leads to the same process, and has carried full-sized packets
- * both ways. It is safe for many threads.
+ * Supplies successive links to a layer that {@linkplain Trait#MOVES moves} its stream between
+ * network paths. The runtime races the stacks that the rules allow below that layer, and keeps
+ * looking for a direct path while the current one is relayed or proxied. Every link leads to the
+ * same process, and has carried full-sized packets both ways. It is thread-safe.
  */
 public interface Paths extends Closeable {
   /**

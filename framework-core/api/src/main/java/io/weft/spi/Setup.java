@@ -7,8 +7,9 @@ import java.util.function.Function;
 import javax.net.ssl.SSLEngine;
 
 /**
- * What the runtime gives one layer of one connection. It is safe for many threads, and stays valid
- * until the layer's link is closed, also across a reconnection of the control channel.
+ * The context in which a component opens one layer of one connection: its attributes, messages to
+ * the peer's layer, and the layers below. It is thread-safe, and stays valid until the layer's link
+ * is closed, also across a reconnection of the control channel.
  */
 public interface Setup {
   /** The largest message that {@link #send} takes. */
@@ -83,10 +84,10 @@ public interface Setup {
    * Starts the search for links, in place of {@link #below}, for a layer that {@linkplain
    * Trait#MOVES moves}. Its {@code open} need not wait for the first: the connect does.
    *
-   * @param patience how long the layer goes without a link. A peer that may have died gets a part
-   *     of that to show otherwise.
+   * @param timeout how long the layer waits for a link. A peer that seems to have died gets a
+   *     fraction of that to reappear.
    */
-  Paths paths(Duration patience) throws IOException;
+  Paths paths(Duration timeout) throws IOException;
 
   /**
    * Shares the rest of the stack with the other connections that this initiator opens to this

@@ -5,13 +5,13 @@ import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 
 /**
- * How a link that is not {@linkplain Link#ready ready} wakes whoever waits for it. Each request
- * holds until the next wake-up, after which the link is asked again.
+ * Registers how a link that is not {@linkplain Link#ready ready} will wake the thread that waits
+ * for it. A registration lasts until the next wake-up, after which the link is polled again.
  */
 public interface Watch {
   /**
    * Returns whether the caller stops asking after a no. While it is false the caller spins, so a
-   * link that lives in memory need not arrange for a doorbell.
+   * link that lives in memory need not request a wake-up.
    */
   boolean sleeping();
 

@@ -1,9 +1,9 @@
 package io.weft.rendezvous;
 
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.poll.SharedSelector;
 import io.weft.internal.text.Text;
 import io.weft.spi.Link;
-import io.weft.support.link.SharedSelector;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;

@@ -56,7 +56,7 @@ class LegsTest extends FederationFixture {
     byte[] request = RelayTest.random(3 << 20);
     Future<byte[]> received = threads.submit(() -> RelayTest.readAll(ends.getLast()));
     ends.getFirst().write(ByteBuffer.wrap(request), TestClient.soon());
-    ends.getFirst().closeWrite(TestClient.soon(), BlockingLink.PATIENT);
+    ends.getFirst().closeWrite(TestClient.soon(), BlockingLink.NO_TIMEOUT);
     assertArrayEquals(request, received.get());
 
     ends.getLast().write(ByteBuffer.wrap(RelayTest.random(1000)), TestClient.soon());

@@ -43,7 +43,7 @@ class RelayTest extends RendezvousFixture {
     byte[] reply = random(100_001);
     Future<byte[]> received = threads.submit(() -> readAll(b));
     a.write(ByteBuffer.wrap(request), TestClient.soon());
-    a.closeWrite(TestClient.soon(), BlockingLink.PATIENT);
+    a.closeWrite(TestClient.soon(), BlockingLink.NO_TIMEOUT);
     assertArrayEquals(request, received.get());
     b.write(ByteBuffer.wrap(reply), TestClient.soon());
     b.finish();
@@ -88,7 +88,7 @@ class RelayTest extends RendezvousFixture {
     TestClient node = join("a");
     node.expectNothing();
     Future<byte[]> received = threads.submit(() -> readAll(b));
-    a.closeWrite(TestClient.soon(), BlockingLink.PATIENT);
+    a.closeWrite(TestClient.soon(), BlockingLink.NO_TIMEOUT);
     assertEquals(written, received.get().length);
   }
 
@@ -97,7 +97,7 @@ class RelayTest extends RendezvousFixture {
     pair();
     byte[] sent = random(30_000);
     a.write(ByteBuffer.wrap(sent), TestClient.soon());
-    a.closeWrite(TestClient.soon(), BlockingLink.PATIENT);
+    a.closeWrite(TestClient.soon(), BlockingLink.NO_TIMEOUT);
     a.close();
     // More than all buffers hold, so it ends only once the relay has given up on this direction.
     assertBreaks(() -> b.write(ByteBuffer.allocate(64 << 20), TestClient.soon()));
@@ -109,7 +109,7 @@ class RelayTest extends RendezvousFixture {
     pair();
     byte[] sent = random(512 << 10);
     a.write(ByteBuffer.wrap(sent), TestClient.soon());
-    a.closeWrite(TestClient.soon(), BlockingLink.PATIENT);
+    a.closeWrite(TestClient.soon(), BlockingLink.NO_TIMEOUT);
     await(() -> server.counters().relayedBytes() == sent.length);
     a.close();
     b.write(ByteBuffer.allocate(6 << 20), TestClient.soon());
@@ -139,7 +139,7 @@ class RelayTest extends RendezvousFixture {
     offer(2).expectRefusal("did not reach");
     for (BlockingLink end : List.of(a, b)) {
       end.write(ByteBuffer.wrap(random(10)), TestClient.soon());
-      end.closeWrite(TestClient.soon(), BlockingLink.PATIENT);
+      end.closeWrite(TestClient.soon(), BlockingLink.NO_TIMEOUT);
     }
     assertArrayEquals(random(10), readAll(a));
     assertArrayEquals(random(10), readAll(b));

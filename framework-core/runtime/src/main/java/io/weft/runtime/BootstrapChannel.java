@@ -261,7 +261,7 @@ final class BootstrapChannel {
         Background.sleep(Deadline.after(CHECK_TIME.dividedBy(10)));
       }
       if (framesHeard.get() == before) {
-        current.link.condemn("it has stopped answering");
+        current.link.setFailureReason("it has stopped answering");
         giveUp(current);
       }
     } catch (IOException e) {

@@ -2,8 +2,8 @@ package io.weft.runtime;
 
 import io.weft.Connection;
 import io.weft.Poller;
+import io.weft.internal.poll.Spinner;
 import io.weft.support.link.LinkPoller;
-import io.weft.support.link.Spinner;
 import java.io.IOException;
 import java.time.Duration;
 

@@ -1,10 +1,10 @@
 package io.weft.runtime;
 
 import io.weft.Poller;
+import io.weft.internal.poll.Spinner;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.LinkPoller;
-import io.weft.support.link.Spinner;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -19,7 +19,7 @@ final class ControlLoop {
     void serve(boolean readable, boolean writable);
   }
 
-  private final LinkPoller<Server> poller = new LinkPoller<>(Spinner.courteous());
+  private final LinkPoller<Server> poller = new LinkPoller<>(Spinner.yielding());
   private final Runnable tick;
   private final AtomicBoolean started = new AtomicBoolean();
   private final Thread thread =

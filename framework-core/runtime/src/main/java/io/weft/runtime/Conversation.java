@@ -274,7 +274,7 @@ final class Conversation {
       news = failure == null && proposed.get();
     }
     // The reason is set here, and sent there, before either end can see the stack break.
-    link().ifPresent(link -> link.condemn(reason.reason()));
+    link().ifPresent(link -> link.setFailureReason(reason.reason()));
     if (news) {
       Broker.tell(carrier, new Signal.Abort(id, initiator, reason));
     }

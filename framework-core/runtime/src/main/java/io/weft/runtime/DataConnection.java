@@ -38,8 +38,8 @@ final class DataConnection implements Connection {
   private final List<Attempt> losers;
   private final CallQueue reads = new CallQueue();
   private final CallQueue writes = new CallQueue();
-  private volatile long readPatienceNanos = BlockingLink.PATIENT;
-  private volatile long writePatienceNanos = BlockingLink.PATIENT;
+  private volatile long readPatienceNanos = BlockingLink.NO_TIMEOUT;
+  private volatile long writePatienceNanos = BlockingLink.NO_TIMEOUT;
 
   /** Commits a stack. */
   DataConnection(Conversation winner, List<Attempt> losers, Outlook outlook) throws Refusal {
@@ -175,8 +175,8 @@ final class DataConnection implements Connection {
 
   @Override
   public CompletableFuture<Integer> writeAsync(ByteBuffer src) {
-    link.promiseWrite();
-    return writes.submit(() -> keepPromise(src), link::settleWrite);
+    link.beginPendingWrite();
+    return writes.submit(() -> keepPromise(src), link::endPendingWrite);
   }
 
   private int keepPromise(ByteBuffer src) throws IOException {
@@ -215,7 +215,7 @@ final class DataConnection implements Connection {
     if (timeout.isNegative()) {
       throw new IllegalArgumentException("a timeout cannot be negative: " + timeout);
     }
-    return timeout.isZero() ? BlockingLink.PATIENT : TimeUnit.NANOSECONDS.convert(timeout);
+    return timeout.isZero() ? BlockingLink.NO_TIMEOUT : TimeUnit.NANOSECONDS.convert(timeout);
   }
 
   @Override

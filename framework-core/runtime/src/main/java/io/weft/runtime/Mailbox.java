@@ -1,7 +1,7 @@
 package io.weft.runtime;
 
+import io.weft.internal.poll.Spinner;
 import io.weft.spi.Deadline;
-import io.weft.support.link.Spinner;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.channels.ClosedChannelException;
@@ -68,7 +68,7 @@ final class Mailbox<T> {
 
   /** Returns the oldest item, or null if none came in time. */
   @Nullable T take(Deadline deadline) throws IOException {
-    Spinner spinner = Spinner.courteous();
+    Spinner spinner = Spinner.yielding();
     while (!worthALook && spinner.spin()) {
       // The spinner pauses.
     }

@@ -65,7 +65,7 @@ final class SocketEnd implements BridgeEnd {
 
   @Override
   public void shutdownOutput() throws IOException {
-    link.closeWrite(Deadline.NONE, BlockingLink.PATIENT);
+    link.closeWrite(Deadline.NONE, BlockingLink.NO_TIMEOUT);
   }
 
   @Override

@@ -2,10 +2,10 @@ package io.weft.mpi.engine;
 
 import io.weft.Connection;
 import io.weft.Poller;
+import io.weft.internal.poll.Spinner;
 import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
-import io.weft.support.link.Spinner;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;

@@ -70,7 +70,7 @@ class SessionTest {
       count = Math.min(bytes.length - at, 1 + random.nextInt(1 << random.nextInt(19)));
       link.write(ByteBuffer.wrap(bytes, at, count), Deadline.NONE);
     }
-    link.closeWrite(Deadline.NONE, BlockingLink.PATIENT);
+    link.closeWrite(Deadline.NONE, BlockingLink.NO_TIMEOUT);
     return true;
   }
 

@@ -29,8 +29,8 @@ import static io.weft.component.ofi.FabricHeader.RX_MSG_ORDER;
 import static io.weft.component.ofi.FabricHeader.TX_MSG_ORDER;
 
 import io.weft.internal.fabric.RdmaAdapters;
-import io.weft.internal.ffi.CleanupStack;
 import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.spi.Host;
 import io.weft.support.fabric.Endpoint;
 import io.weft.support.fabric.Fabric;

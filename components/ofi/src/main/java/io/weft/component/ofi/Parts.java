@@ -35,8 +35,8 @@ import static io.weft.component.ofi.FabricHeader.MR_OPS_REG;
 import static io.weft.component.ofi.FabricHeader.RX_SIZE;
 import static io.weft.component.ofi.FabricHeader.TX_SIZE;
 
-import io.weft.internal.ffi.CleanupStack;
 import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.support.fabric.Endpoint;
 import io.weft.support.fabric.Slots;
 import io.weft.support.foreign.Function;

@@ -54,9 +54,9 @@ import static io.weft.component.rdma.VerbsHeader.QP_INIT_TYPE;
 import static io.weft.component.rdma.VerbsHeader.QP_NUM;
 
 import io.weft.internal.fabric.FabricErrors;
-import io.weft.internal.ffi.CleanupStack;
 import io.weft.internal.ffi.Libc;
 import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.support.fabric.Endpoint;
 import io.weft.support.fabric.Slots;
 import java.io.IOException;

@@ -5,8 +5,8 @@ import static io.weft.component.rdma.VerbsHeader.DEVICE_TRANSPORT_TYPE;
 import static io.weft.component.rdma.VerbsHeader.IBV_TRANSPORT_IB;
 
 import io.weft.internal.fabric.RdmaAdapters;
-import io.weft.internal.ffi.CleanupStack;
 import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;

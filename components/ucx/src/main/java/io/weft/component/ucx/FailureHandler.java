@@ -3,8 +3,8 @@ package io.weft.component.ucx;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.weft.internal.ffi.CleanupStack;
 import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.lifecycle.CleanupStack;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;

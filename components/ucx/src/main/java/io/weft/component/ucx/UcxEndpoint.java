@@ -40,8 +40,8 @@ import static io.weft.component.ucx.UcpHeader.WORKER_PARAMS_MASK;
 import static io.weft.component.ucx.UcpHeader.WORKER_PARAMS_THREAD_MODE;
 
 import io.weft.internal.fabric.FabricErrors;
-import io.weft.internal.ffi.CleanupStack;
 import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.support.fabric.Endpoint;

@@ -10,8 +10,8 @@ import static io.weft.component.ucx.UcpHeader.UCP_PARAM_FIELD_FEATURES;
 import static io.weft.component.ucx.UcpHeader.UCP_PARAM_FIELD_MT_WORKERS_SHARED;
 
 import io.weft.internal.fabric.RdmaAdapters;
-import io.weft.internal.ffi.CleanupStack;
 import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.spi.Host;
 import io.weft.support.fabric.Endpoint;
 import io.weft.support.fabric.Fabric;

@@ -12,9 +12,9 @@ import static io.weft.component.unix.UnixHeader.EVENT_FD;
 import static io.weft.component.unix.UnixHeader.O_CLOEXEC;
 import static java.util.Objects.requireNonNull;
 
-import io.weft.internal.ffi.CleanupStack;
 import io.weft.internal.ffi.Libc;
 import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.spi.Direction;
 import io.weft.spi.Watch;
 import io.weft.support.foreign.Function;

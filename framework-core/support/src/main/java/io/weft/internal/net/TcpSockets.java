@@ -3,7 +3,6 @@ package io.weft.internal.net;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
-import io.weft.support.dial.FirstOf;
 import io.weft.support.link.SocketLink;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -21,7 +20,7 @@ public final class TcpSockets {
    */
   public static Link connect(Host host, InetSocketAddress target, Deadline deadline)
       throws IOException {
-    FirstOf race = FirstOf.addresses(deadline);
+    HappyEyeballs race = HappyEyeballs.addresses(deadline);
     InetAddress[] all = InetAddress.getAllByName(target.getHostString());
     for (InetAddress found : all) {
       InetSocketAddress address = new InetSocketAddress(found, target.getPort());

@@ -2,6 +2,7 @@ package io.weft.support.dial;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.internal.net.HappyEyeballs;
 import io.weft.internal.net.TcpSockets;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
@@ -67,7 +68,7 @@ public final class Calls {
     if (offer.addresses().isEmpty()) {
       throw new ConnectException("the other end cannot listen");
     }
-    FirstOf race = FirstOf.addresses(deadline);
+    HappyEyeballs race = HappyEyeballs.addresses(deadline);
     Map<Link, InetAddress> dialled = new ConcurrentHashMap<>();
     boolean loopbackOnly =
         offer.addresses().stream().allMatch(way -> way.getAddress().isLoopbackAddress());

@@ -1,6 +1,7 @@
 package io.weft.support.dial;
 
 import io.weft.Finding;
+import io.weft.internal.net.HappyEyeballs;
 import io.weft.internal.net.PeerProof;
 import io.weft.internal.text.Text;
 import io.weft.spi.Attribute;
@@ -97,7 +98,7 @@ public abstract class GatewayDriver implements Dialer {
     setup.run(
         "listen",
         () -> visit.cancel(Text.printable(Fields.parse(setup.receive(deadline)).text(REASON))));
-    FirstOf race = new FirstOf(Duration.ZERO, deadline);
+    HappyEyeballs race = new HappyEyeballs(Duration.ZERO, deadline);
     race.enter(
         "through this end's gateway",
         () -> awaitMark(setup, callOrSayWhyNot(setup, theirs, deadline), deadline));

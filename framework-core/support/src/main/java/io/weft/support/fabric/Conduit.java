@@ -1,12 +1,12 @@
 package io.weft.support.fabric;
 
 import io.weft.internal.buffer.WakeupSlot;
+import io.weft.internal.poll.Spinner;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Direction;
 import io.weft.spi.Watch;
 import io.weft.support.link.BlockingLink;
-import io.weft.support.link.Spinner;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;

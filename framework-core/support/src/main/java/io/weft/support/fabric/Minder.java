@@ -1,6 +1,6 @@
 package io.weft.support.fabric;
 
-import io.weft.support.link.DescriptorWatcher;
+import io.weft.internal.poll.DescriptorWatcher;
 import java.io.IOException;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;

@@ -1,6 +1,7 @@
 package io.weft.support.link;
 
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.poll.DescriptorWatcher;
 import io.weft.spi.Watch;
 import java.io.IOException;
 import java.nio.channels.CancelledKeyException;

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BlockingLink implements Closeable {
   /** The patience of a call that waits for progress without limit. */
-  public static final long PATIENT = Long.MAX_VALUE;
+  public static final long NO_TIMEOUT = Long.MAX_VALUE;
 
   /** How long a link that is being closed waits for a peer that makes no progress. */
   public static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
@@ -56,7 +56,7 @@ public final class BlockingLink implements Closeable {
 
   /** Waits for at least one byte, and returns how many were read, or -1 at the clean end. */
   public int read(ByteBuffer dst, Deadline deadline) throws IOException {
-    return reader.read(dst, deadline, PATIENT);
+    return reader.read(dst, deadline, NO_TIMEOUT);
   }
 
   /** Reads as {@link #read(ByteBuffer, Deadline)} does, but waits at most that long. */
@@ -75,7 +75,7 @@ public final class BlockingLink implements Closeable {
 
   /** Writes and flushes all of {@code src}. */
   public void write(ByteBuffer src, Deadline deadline) throws IOException {
-    writer.write(src, deadline, PATIENT);
+    writer.write(src, deadline, NO_TIMEOUT);
   }
 
   /** Writes and flushes all of {@code src}, but waits at most that long without progress. */
@@ -120,12 +120,12 @@ public final class BlockingLink implements Closeable {
   }
 
   /** Announces a write that will be made later. Until it is settled, no clean end is sent. */
-  public void promiseWrite() {
+  public void beginPendingWrite() {
     writer.promised.incrementAndGet();
   }
 
   /** Says that a promised write has returned or thrown. */
-  public void settleWrite() {
+  public void endPendingWrite() {
     writer.promised.decrementAndGet();
   }
 
@@ -174,7 +174,7 @@ public final class BlockingLink implements Closeable {
     if (reason == null) {
       custody.verdict = null;
     } else {
-      condemn(reason);
+      setFailureReason(reason);
     }
     markClosed();
     return new ClosingLink(this);
@@ -230,7 +230,7 @@ public final class BlockingLink implements Closeable {
   }
 
   /** Names the reason for a break that is about to happen, for the calls that meet it. */
-  public void condemn(String reason) {
+  public void setFailureReason(String reason) {
     if (isOpen()) {
       custody.verdict = reason;
     }
@@ -238,7 +238,7 @@ public final class BlockingLink implements Closeable {
 
   /** Closes under the owner, whose calls fail with that reason until it closes too. */
   public void abort(String reason) {
-    condemn(reason);
+    setFailureReason(reason);
     release(Resources::closeQuietly);
   }
 

@@ -2,6 +2,7 @@ package io.weft.support.link;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.internal.poll.Spinner;
 import io.weft.spi.Deadline;
 import io.weft.spi.Direction;
 import io.weft.spi.Link;
@@ -100,7 +101,7 @@ abstract class Lane implements Watch {
       throw interrupted();
     }
     long left = deadline.remainingNanos();
-    if (patienceNanos != BlockingLink.PATIENT) {
+    if (patienceNanos != BlockingLink.NO_TIMEOUT) {
       long now = System.nanoTime();
       sleepingSinceNanos = slept ? sleepingSinceNanos : now;
       left = Math.min(left, patienceNanos - (now - sleepingSinceNanos));

@@ -1,6 +1,7 @@
 package io.weft.support.link;
 
 import io.weft.Poller;
+import io.weft.internal.poll.Spinner;
 import io.weft.spi.Direction;
 import io.weft.spi.Watch;
 import java.io.Closeable;

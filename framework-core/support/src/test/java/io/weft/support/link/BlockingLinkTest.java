@@ -29,7 +29,7 @@ class BlockingLinkTest {
   @Test
   void aPromisedWriteTurnsACloseIntoAnError() throws Exception {
     try (SocketPair pair = SocketPair.open()) {
-      pair.near().promiseWrite();
+      pair.near().beginPendingWrite();
 
       pair.near().finish();
 
@@ -40,12 +40,12 @@ class BlockingLinkTest {
   @Test
   void aQueuedEndWaitsForAPromisedWrite() throws Exception {
     try (SocketPair pair = SocketPair.open()) {
-      pair.near().promiseWrite();
+      pair.near().beginPendingWrite();
       pair.near().queueEnd();
       assertFalse(pair.near().tryFlush());
 
       pair.near().write(ByteBuffer.allocate(5), Deadline.NONE);
-      pair.near().settleWrite();
+      pair.near().endPendingWrite();
 
       assertTrue(pair.near().tryFlush());
       assertEquals(5, drain(pair.far()));
@@ -55,7 +55,7 @@ class BlockingLinkTest {
   @Test
   void aBreakThatWasAnnouncedKeepsNoTraceOfTheLayers() throws Exception {
     try (SocketPair pair = SocketPair.open()) {
-      pair.near().condemn("it was removed");
+      pair.near().setFailureReason("it was removed");
       pair.far().close();
 
       IOException failure = assertThrows(IOException.class, () -> drain(pair.near()));

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.weft.Poller;
+import io.weft.internal.poll.Spinner;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.nio.ByteBuffer;

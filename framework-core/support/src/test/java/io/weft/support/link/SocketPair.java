@@ -7,7 +7,7 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 
 /** Two links joined by a loopback socket. */
-record SocketPair(BlockingLink near, BlockingLink far) implements AutoCloseable {
+public record SocketPair(BlockingLink near, BlockingLink far) implements AutoCloseable {
   static SocketPair open() throws IOException {
     try (ServerSocketChannel server = ServerSocketChannel.open()) {
       server.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));

@@ -1,4 +1,4 @@
-package io.weft.support.link;
+package io.weft.internal.poll;
 
 import io.weft.internal.ffi.Libc;
 import io.weft.internal.ffi.NativeMemory;

@@ -1,4 +1,4 @@
-package io.weft.support.link;
+package io.weft.internal.poll;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.sun.management.UnixOperatingSystemMXBean;
 import io.weft.spi.Deadline;
+import io.weft.support.link.BlockingLink;
+import io.weft.support.link.SocketPair;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;

@@ -1,4 +1,4 @@
-package io.weft.support.dial;
+package io.weft.internal.net;
 
 import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.text.Text;
@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Tries several ways to open a link, each a little after the one before, and keeps the first. */
-public final class FirstOf {
+public final class HappyEyeballs {
   /** One way. Its thread is interrupted once another has won. */
   public interface Way {
     Link open() throws IOException;
@@ -37,18 +37,18 @@ public final class FirstOf {
   private int running;
   private boolean over;
 
-  FirstOf(Duration stagger, Deadline deadline) {
+  public HappyEyeballs(Duration stagger, Deadline deadline) {
     this.stagger = stagger;
     this.deadline = deadline;
   }
 
   /** Makes a race between the addresses of one host. */
-  public static FirstOf addresses(Deadline deadline) {
+  public static HappyEyeballs addresses(Deadline deadline) {
     // Longer than a round trip within a site, and short against a dead interface's timeout.
-    return new FirstOf(Duration.ofMillis(100), deadline);
+    return new HappyEyeballs(Duration.ofMillis(100), deadline);
   }
 
-  synchronized void enter(String name, Way way) {
+  public synchronized void enter(String name, Way way) {
     reasons.put(name, "no answer in time");
     entrants.add(new Entrant(name, way));
   }

@@ -1,10 +1,11 @@
-package io.weft.support.link;
+package io.weft.internal.poll;
 
 import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Direction;
 import io.weft.spi.FilterLink;
 import io.weft.spi.Link;
 import io.weft.spi.Watch;
+import io.weft.support.link.SocketLink;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -1,6 +1,6 @@
-package io.weft.internal.ffi;
+package io.weft.internal.lifecycle;
 
-import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.ffi.NativeMemory;
 import java.util.ArrayDeque;
 import java.util.Deque;
 

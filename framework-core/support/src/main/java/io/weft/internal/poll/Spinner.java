@@ -1,4 +1,4 @@
-package io.weft.support.link;
+package io.weft.internal.poll;
 
 import java.util.concurrent.locks.LockSupport;
 
@@ -61,7 +61,7 @@ public final class Spinner {
   }
 
   /** Returns a spinner that yields after every poll, for work that passes between threads. */
-  public static Spinner courteous() {
+  public static Spinner yielding() {
     return new Spinner(1, PLATFORM_NANOS);
   }
 

@@ -2,14 +2,13 @@ package io.weft.runtime;
 
 import io.weft.Connection;
 import io.weft.Poller;
-import io.weft.internal.poll.Spinner;
 import io.weft.support.link.LinkPoller;
 import java.io.IOException;
 import java.time.Duration;
 
 /** A {@link LinkPoller} that takes the application's connections. */
 final class ConnectionPoller<T> implements Poller<T> {
-  private final LinkPoller<T> poller = new LinkPoller<>(Spinner.eager());
+  private final LinkPoller<T> poller = LinkPoller.spinning();
   private final Scope owner;
 
   ConnectionPoller(Scope owner) {
@@ -21,7 +20,7 @@ final class ConnectionPoller<T> implements Poller<T> {
     if (!(connection instanceof DataConnection data)) {
       throw new IllegalArgumentException(connection + " belongs to another Weft framework");
     }
-    return poller.register(data.link, attachment);
+    return data.link.register(poller, attachment);
   }
 
   @Override

@@ -1,7 +1,6 @@
 package io.weft.runtime;
 
 import io.weft.Poller;
-import io.weft.internal.poll.Spinner;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.LinkPoller;
@@ -19,7 +18,7 @@ final class ControlLoop {
     void serve(boolean readable, boolean writable);
   }
 
-  private final LinkPoller<Server> poller = new LinkPoller<>(Spinner.yielding());
+  private final LinkPoller<Server> poller = LinkPoller.yielding();
   private final Runnable tick;
   private final AtomicBoolean started = new AtomicBoolean();
   private final Thread thread =
@@ -38,7 +37,7 @@ final class ControlLoop {
   }
 
   Poller.Key register(BlockingLink link, Server server) {
-    return poller.register(link, server);
+    return link.register(poller, server);
   }
 
   private void run() {

@@ -137,7 +137,7 @@ final class OfiFabric implements Fabric {
   private List<Offering> discover() throws IOException {
     var freeInfo = Fi.LIBRARY.function("fi_freeinfo");
     try (CleanupStack scratch = new CleanupStack()) {
-      long result = scratch.memory().word();
+      long result = scratch.own(new NativeMemory()).word();
       long hints = Fi.call(Fi.LIBRARY.function("fi_dupinfo"), 0);
       Fi.check("fi_dupinfo", hints == 0 ? -FI_ENOMEM : 0);
       scratch.add(() -> freeInfo.call(hints));

@@ -50,7 +50,7 @@ final class Parts implements AutoCloseable {
   private static final int DEPTH = 64;
 
   private final CleanupStack undo = new CleanupStack();
-  final NativeMemory memory = undo.memory();
+  final NativeMemory memory = undo.own(new NativeMemory());
   private final long result = memory.word();
 
   final long fabric;

@@ -86,7 +86,7 @@ final class QueuePair implements Endpoint {
   private final Verbs verbs;
   private final Port port;
   private final CleanupStack undo = new CleanupStack();
-  private final NativeMemory memory = undo.memory();
+  private final NativeMemory memory = undo.own(new NativeMemory());
   private final long pair;
   private final int descriptor;
   private final Address address;

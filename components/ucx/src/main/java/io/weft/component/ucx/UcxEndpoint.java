@@ -63,7 +63,7 @@ final class UcxEndpoint implements Endpoint {
   private final Ucp ucp;
   private final Slots slots;
   private final CleanupStack undo = new CleanupStack();
-  private final NativeMemory memory = undo.memory();
+  private final NativeMemory memory = undo.own(new NativeMemory());
   private final long result = memory.word();
   private final long failure = memory.word();
   private final long info = memory.allocate(RECV_INFO);

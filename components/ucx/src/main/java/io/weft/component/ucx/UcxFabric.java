@@ -64,7 +64,7 @@ final class UcxFabric implements Fabric {
     Map<String, String> options = options(via, ports);
     Ucp ucp = new Ucp();
     try (CleanupStack scratch = new CleanupStack()) {
-      NativeMemory memory = scratch.memory();
+      NativeMemory memory = scratch.own(new NativeMemory());
       long result = memory.word();
       ucp.run("ucp_config_read", 0, 0, result);
       long config = NativeMemory.readWord(result);

@@ -55,7 +55,7 @@ final class Epoll implements Closeable {
 
   Epoll() throws IOException {
     try {
-      NativeMemory memory = undo.memory();
+      NativeMemory memory = undo.own(new NativeMemory());
       request = memory.allocate(EVENT);
       results = memory.allocate(MAX_EVENTS * EVENT.bytes());
       epoll = own(Libc.function("epoll_create1").attempt(O_CLOEXEC));

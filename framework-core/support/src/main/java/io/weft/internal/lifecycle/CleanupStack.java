@@ -1,28 +1,51 @@
 package io.weft.internal.lifecycle;
 
-import io.weft.internal.ffi.NativeMemory;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.io.Closeable;
+import java.util.ArrayList;
+import java.util.List;
 
-/** Releases native objects in the reverse of the order in which they were made. */
-public final class CleanupStack implements AutoCloseable {
-  private final Deque<AutoCloseable> steps = new ArrayDeque<>();
+/**
+ * Closes resources in the reverse of the order in which they were added. A failure to close one is
+ * logged, and the rest are still closed. It is thread-safe, and holds no lock while it closes them.
+ */
+public final class CleanupStack implements Closeable {
+  // Guarded by this.
+  private final List<AutoCloseable> resources = new ArrayList<>();
+  private boolean closed;
 
+  /** Adds a clean-up step, or runs it now if this stack is closed. */
   public void add(AutoCloseable step) {
-    steps.push(step);
+    synchronized (this) {
+      if (!closed) {
+        resources.add(step);
+        return;
+      }
+    }
+    Resources.closeQuietly(step);
   }
 
-  /** Returns memory that is freed after all that is added later. */
-  public NativeMemory memory() {
-    NativeMemory memory = new NativeMemory();
-    add(memory);
-    return memory;
+  /** Adds a resource as {@link #add} does, and returns it. */
+  public <T extends AutoCloseable> T own(T resource) {
+    add(resource);
+    return resource;
+  }
+
+  /** Removes a resource without closing it. */
+  public synchronized void disown(AutoCloseable resource) {
+    resources.remove(resource);
   }
 
   @Override
   public void close() {
-    while (!steps.isEmpty()) {
-      Resources.closeQuietly(steps.pop());
+    List<AutoCloseable> closing;
+    synchronized (this) {
+      closed = true;
+      if (resources.isEmpty()) {
+        return;
+      }
+      closing = List.copyOf(resources);
+      resources.clear();
     }
+    closing.reversed().forEach(Resources::closeQuietly);
   }
 }

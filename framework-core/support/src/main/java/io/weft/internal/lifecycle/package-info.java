@@ -1,4 +1,4 @@
-/** Closing resources, and work at the exit of the JVM. */
+/** Starting and joining threads, closing resources, and work at the exit of the JVM. */
 @NullMarked
 package io.weft.internal.lifecycle;
 

@@ -1,10 +1,10 @@
 package io.weft.internal.limit;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.spi.Deadline;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 
 /** Waits longer after each failure, with jitter, so that many nodes do not return at once. */
 public final class Backoff {
@@ -27,12 +27,7 @@ public final class Backoff {
   /** Sleeps for the next pause, but not beyond the deadline. An interrupt is kept. */
   public void pause(Deadline deadline) throws InterruptedIOException {
     long jittered = ThreadLocalRandom.current().nextLong(millis / 4, millis + 1);
-    try {
-      TimeUnit.NANOSECONDS.sleep(deadline.atMost(Duration.ofMillis(jittered)).remainingNanos());
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted");
-    }
+    Threads.sleep(deadline.atMost(Duration.ofMillis(jittered)));
     millis = Math.min(2 * millis, longestMillis);
   }
 }

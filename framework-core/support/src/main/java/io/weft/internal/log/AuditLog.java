@@ -69,7 +69,7 @@ public final class AuditLog {
 
   /** Adds the event {@code refuse}, unless there have been too many of late. */
   public void writeRefusal(Json details, String reason) {
-    if (refusals.take()) {
+    if (refusals.tryAcquire()) {
       write("refuse", details.put("reason", Text.printable(reason)));
     }
   }

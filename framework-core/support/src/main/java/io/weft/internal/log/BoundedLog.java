@@ -21,7 +21,7 @@ public final class BoundedLog implements System.Logger {
   private volatile System.@Nullable Logger target;
 
   // Guarded by this.
-  private final Map<Level, LogRateLimiter> rations = new HashMap<>();
+  private final Map<Level, LogRateLimiter> limiters = new HashMap<>();
 
   private BoundedLog(String name) {
     this.name = name;
@@ -46,7 +46,7 @@ public final class BoundedLog implements System.Logger {
   @Override
   public void log(
       Level level, @Nullable ResourceBundle bundle, String message, @Nullable Throwable thrown) {
-    if (isLoggable(level) && ration(level).take()) {
+    if (isLoggable(level) && limiter(level).tryAcquire()) {
       target().log(level, bundle, Secrets.redact(message), thrown);
     }
   }
@@ -54,17 +54,17 @@ public final class BoundedLog implements System.Logger {
   @Override
   public void log(
       Level level, @Nullable ResourceBundle bundle, String format, Object @Nullable ... values) {
-    if (isLoggable(level) && ration(level).take()) {
+    if (isLoggable(level) && limiter(level).tryAcquire()) {
       target().log(level, bundle, Secrets.redact(format), values);
     }
   }
 
-  private synchronized LogRateLimiter ration(Level level) {
-    return rations.computeIfAbsent(
-        level, _ -> new LogRateLimiter(LINES_PER_PERIOD, count -> confess(level, count)));
+  private synchronized LogRateLimiter limiter(Level level) {
+    return limiters.computeIfAbsent(
+        level, _ -> new LogRateLimiter(LINES_PER_PERIOD, count -> reportSuppressed(level, count)));
   }
 
-  private void confess(Level level, long count) {
+  private void reportSuppressed(Level level, long count) {
     target()
         .log(
             level,

@@ -1,63 +1,91 @@
 package io.weft.internal.log;
 
 import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
-/** Lets so many events through in each period, and tells later how many more there were. */
-final class LogRateLimiter {
-  static final Duration PERIOD = Duration.ofSeconds(10);
+/**
+ * Limits how many lines are logged in a period, and can suppress repeated lines. The first line
+ * after a period has ended starts the next one. It is thread-safe.
+ */
+public final class LogRateLimiter {
+  public static final Duration PERIOD = Duration.ofSeconds(10);
 
-  private final int perPeriod;
-  private final LongConsumer onWithheld;
+  private final int linesPerPeriod;
+  private final @Nullable LongConsumer onSuppressed;
   private final LongSupplier clock;
   private final Executor afterPeriod;
 
   // Guarded by this.
+  private final Set<String> logged = new HashSet<>();
   private long periodStartNanos;
-  private int taken;
-  private long withheld;
+  private int acquired;
+  private long suppressed;
 
-  LogRateLimiter(int perPeriod, LongConsumer onWithheld) {
-    this(perPeriod, onWithheld, System::nanoTime, LogRateLimiter::later);
+  /**
+   * Creates a limiter.
+   *
+   * @param onSuppressed gets the number of suppressed lines, on another thread and one period after
+   *     the first of them; null if they are not reported
+   */
+  public LogRateLimiter(int linesPerPeriod, @Nullable LongConsumer onSuppressed) {
+    this(linesPerPeriod, onSuppressed, System::nanoTime, LogRateLimiter::runAfterPeriod);
   }
 
   LogRateLimiter(
-      int perPeriod, LongConsumer onWithheld, LongSupplier nanoClock, Executor afterPeriod) {
-    this.perPeriod = perPeriod;
-    this.onWithheld = onWithheld;
+      int linesPerPeriod,
+      @Nullable LongConsumer onSuppressed,
+      LongSupplier nanoClock,
+      Executor afterPeriod) {
+    this.linesPerPeriod = linesPerPeriod;
+    this.onSuppressed = onSuppressed;
     this.clock = nanoClock;
     this.afterPeriod = afterPeriod;
-    this.periodStartNanos = nanoClock.getAsLong();
   }
 
-  private static void later(Runnable task) {
+  private static void runAfterPeriod(Runnable task) {
     CompletableFuture.delayedExecutor(PERIOD.toSeconds(), TimeUnit.SECONDS).execute(task);
   }
 
-  /** Tells whether one more may pass now. */
-  synchronized boolean take() {
+  /** Returns whether one more line may be logged now. */
+  public boolean tryAcquire() {
+    return admit(null);
+  }
+
+  /**
+   * Returns whether this line may be logged now: it is within the limit, and new in this period.
+   */
+  public boolean tryAcquire(String line) {
+    return admit(line);
+  }
+
+  private synchronized boolean admit(@Nullable String line) {
     long now = clock.getAsLong();
-    if (now - periodStartNanos >= PERIOD.toNanos()) {
+    if (acquired == 0 || now - periodStartNanos >= PERIOD.toNanos()) {
       periodStartNanos = now;
-      taken = 0;
+      acquired = 0;
+      logged.clear();
     }
-    if (taken < perPeriod) {
-      taken++;
+    if (acquired < linesPerPeriod && (line == null || logged.add(line))) {
+      acquired++;
       return true;
     }
-    if (withheld++ == 0) {
-      afterPeriod.execute(() -> onWithheld.accept(takeWithheld()));
+    LongConsumer report = onSuppressed;
+    if (report != null && suppressed++ == 0) {
+      afterPeriod.execute(() -> report.accept(takeSuppressed()));
     }
     return false;
   }
 
-  private synchronized long takeWithheld() {
-    long count = withheld;
-    withheld = 0;
+  private synchronized long takeSuppressed() {
+    long count = suppressed;
+    suppressed = 0;
     return count;
   }
 }

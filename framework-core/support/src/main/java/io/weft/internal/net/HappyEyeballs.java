@@ -1,129 +1,155 @@
 package io.weft.internal.net;
 
-import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.spi.Link;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.net.ConnectException;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.function.BinaryOperator;
-import java.util.stream.Collectors;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Tries several ways to open a link, each a little after the one before, and keeps the first. */
-public final class HappyEyeballs {
-  /** One way. Its thread is interrupted once another has won. */
-  public interface Way {
-    Link open() throws IOException;
+/**
+ * Runs connection attempts with staggered starts and keeps the first that succeeds, in the manner
+ * of Happy Eyeballs. An attempt starts when the previous one has failed or used up its head start.
+ * An instance runs once.
+ *
+ * @param <T> the connection
+ */
+public final class HappyEyeballs<T> {
+  /** Opens one connection on a thread of its own, which is interrupted when the race ends. */
+  public interface Connector<T> {
+    T connect(Attempt attempt) throws IOException;
   }
 
-  private record Entrant(String name, Way way) {}
+  /** The state of one connection attempt. */
+  public static final class Attempt {
+    private final HappyEyeballs<?> race;
 
-  private final Duration stagger;
+    // Guarded by the race.
+    private Deadline headStart = Deadline.NONE;
+    private @Nullable IOException failure;
+
+    private Attempt(HappyEyeballs<?> race) {
+      this.race = race;
+    }
+
+    /** Delays the next attempt until that long from now, unless it has started. */
+    public void extendHeadStart(Duration time) {
+      synchronized (race) {
+        headStart = race.deadline.atMost(time);
+      }
+    }
+
+    /**
+     * Records a failure. A connector calls this only if it wants to retry; otherwise it throws.
+     *
+     * @return whether the race goes on, because another attempt has not failed yet
+     */
+    public boolean reportFailure(IOException cause) {
+      synchronized (race) {
+        if (!race.finished) {
+          failure = cause;
+          race.notifyAll();
+        }
+        return !race.finished && !race.allFailed();
+      }
+    }
+
+    /** Returns the last failure before the race ended, if there was one. */
+    public Optional<IOException> failure() {
+      synchronized (race) {
+        return Optional.ofNullable(failure);
+      }
+    }
+  }
+
+  private record Entry<T>(Attempt attempt, Connector<T> connector) {}
+
+  private final Duration headStart;
   private final Deadline deadline;
-  private final List<Entrant> entrants = new ArrayList<>();
+  private final ThreadFactory threads;
+  private final Consumer<T> closer;
 
   // Guarded by this.
-  private final Map<String, String> reasons = new LinkedHashMap<>();
-  private @Nullable Link winner;
-  private int running;
-  private boolean over;
+  private final List<Entry<T>> entries = new ArrayList<>();
+  private @Nullable T winner;
+  private boolean finished;
 
-  public HappyEyeballs(Duration stagger, Deadline deadline) {
-    this.stagger = stagger;
+  /**
+   * Creates a race with no attempts.
+   *
+   * @param closer closes a connection that opened but did not win
+   */
+  public HappyEyeballs(
+      Duration headStart, Deadline deadline, ThreadFactory threads, Consumer<T> closer) {
+    this.headStart = headStart;
     this.deadline = deadline;
+    this.threads = threads;
+    this.closer = closer;
   }
 
-  /** Makes a race between the addresses of one host. */
-  public static HappyEyeballs addresses(Deadline deadline) {
-    // Longer than a round trip within a site, and short against a dead interface's timeout.
-    return new HappyEyeballs(Duration.ofMillis(100), deadline);
+  /** Adds an attempt, which starts after those that were added before. */
+  public synchronized Attempt add(Connector<T> connector) {
+    Attempt attempt = new Attempt(this);
+    entries.add(new Entry<>(attempt, connector));
+    return attempt;
   }
 
-  public synchronized void enter(String name, Way way) {
-    reasons.put(name, "no answer in time");
-    entrants.add(new Entrant(name, way));
-  }
-
-  /** Adds an address, which is only reported if there is a reason not to dial it. */
-  public synchronized void enter(InetSocketAddress address, Optional<String> whyNot, Way way) {
-    if (whyNot.isPresent()) {
-      reasons.put(Text.hostPort(address), "not dialled: " + whyNot.get());
-    } else {
-      enter(Text.hostPort(address), way);
-    }
-  }
-
-  /** Returns the first link, or throws with each way and its reason. */
-  public Link run() throws IOException {
-    return run((name, reason) -> name + " (" + reason + ")");
-  }
-
-  /** The same, with the words for a way's name and reason. */
-  public synchronized Link run(BinaryOperator<String> wording) throws IOException {
-    List<Thread> threads = new ArrayList<>();
+  /** Returns the first connection, or nothing once all attempts have failed or time is up. */
+  public synchronized Optional<T> run() throws InterruptedIOException {
+    List<Thread> started = new ArrayList<>();
     try {
-      for (int i = 0; i < entrants.size() && winner == null; i++) {
-        Entrant entrant = entrants.get(i);
-        running++;
-        threads.add(Thread.ofVirtual().name("weft-dial").start(() -> attempt(entrant)));
-        awaitFewerThan(running, deadline.atMost(stagger));
+      for (int i = 0; i < entries.size() && winner == null; i++) {
+        Entry<T> entry = entries.get(i);
+        Attempt attempt = entry.attempt();
+        attempt.extendHeadStart(headStart);
+        started.add(threads.newThread(() -> connect(entry)));
+        started.getLast().start();
+        while (winner == null && attempt.failure == null && !attempt.headStart.expired()) {
+          wait(attempt.headStart.timeoutMillis());
+        }
       }
-      awaitFewerThan(1, deadline);
+      while (winner == null && !allFailed() && !deadline.expired()) {
+        wait(deadline.timeoutMillis());
+      }
+      return Optional.ofNullable(winner);
     } catch (InterruptedException e) {
-      Resources.closeQuietly(winner);
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted");
+      Optional.ofNullable(winner).ifPresent(closer);
+      throw Threads.interrupted();
     } finally {
-      over = true;
-      threads.forEach(Thread::interrupt);
+      finished = true;
+      started.forEach(Thread::interrupt);
     }
-    if (winner == null) {
-      throw new ConnectException(
-          reasons.entrySet().stream()
-              .map(entry -> wording.apply(entry.getKey(), entry.getValue()))
-              .collect(Collectors.joining(", ")));
-    }
-    return winner;
   }
 
-  private void attempt(Entrant entrant) {
+  private void connect(Entry<T> entry) {
     try {
-      Link link = entrant.way().open();
-      if (!win(link)) {
-        link.close();
+      T connection = entry.connector().connect(entry.attempt());
+      if (!tryWin(connection)) {
+        closer.accept(connection);
       }
-    } catch (IOException | RuntimeException e) {
-      lose(entrant, Text.reason(e));
+    } catch (IOException e) {
+      entry.attempt().reportFailure(e);
+    } catch (RuntimeException | LinkageError e) {
+      entry.attempt().reportFailure(new IOException(Text.reason(e), e));
     }
   }
 
-  private synchronized boolean win(Link link) {
-    if (over || winner != null) {
+  private synchronized boolean tryWin(T connection) {
+    if (finished || winner != null) {
       return false;
     }
-    winner = link;
+    winner = connection;
     notifyAll();
     return true;
   }
 
-  private synchronized void lose(Entrant entrant, String reason) {
-    reasons.put(entrant.name(), reason);
-    running--;
-    notifyAll();
-  }
-
-  private synchronized void awaitFewerThan(int count, Deadline until) throws InterruptedException {
-    while (winner == null && running >= count && !until.expired()) {
-      wait(until.timeoutMillis());
-    }
+  private synchronized boolean allFailed() {
+    return entries.stream().allMatch(entry -> entry.attempt().failure != null);
   }
 }

@@ -20,13 +20,13 @@ public final class TcpSockets {
    */
   public static Link connect(Host host, InetSocketAddress target, Deadline deadline)
       throws IOException {
-    HappyEyeballs race = HappyEyeballs.addresses(deadline);
+    LinkRace race = LinkRace.ofAddresses(deadline);
     InetAddress[] all = InetAddress.getAllByName(target.getHostString());
     for (InetAddress found : all) {
       InetSocketAddress address = new InetSocketAddress(found, target.getPort());
       InetSocketAddress numeric =
           InetSocketAddress.createUnresolved(found.getHostAddress(), target.getPort());
-      race.enter(numeric, whyNotDial(host, found), () -> connect(address, deadline));
+      race.add(numeric, whyNotDial(host, found), _ -> connect(address, deadline));
     }
     return all.length == 1 ? race.run((_, reason) -> reason) : race.run();
   }

@@ -2,7 +2,7 @@ package io.weft.support.dial;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weft.internal.net.HappyEyeballs;
+import io.weft.internal.net.LinkRace;
 import io.weft.internal.net.TcpSockets;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
@@ -68,7 +68,7 @@ public final class Calls {
     if (offer.addresses().isEmpty()) {
       throw new ConnectException("the other end cannot listen");
     }
-    HappyEyeballs race = HappyEyeballs.addresses(deadline);
+    LinkRace race = LinkRace.ofAddresses(deadline);
     Map<Link, InetAddress> dialled = new ConcurrentHashMap<>();
     boolean loopbackOnly =
         offer.addresses().stream().allMatch(way -> way.getAddress().isLoopbackAddress());
@@ -76,10 +76,10 @@ public final class Calls {
       Optional<String> whyNot = rule.whyNot(address.getAddress());
       // Every host offers its loopback addresses, so they would only lengthen the report.
       if (whyNot.isEmpty() || loopbackOnly || !address.getAddress().isLoopbackAddress()) {
-        race.enter(
+        race.add(
             address,
             whyNot,
-            () -> {
+            _ -> {
               Link link = knock.knock(dial.open(address), deadline);
               dialled.put(link, address.getAddress());
               return link;

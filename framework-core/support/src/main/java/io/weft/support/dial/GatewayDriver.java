@@ -1,7 +1,7 @@
 package io.weft.support.dial;
 
 import io.weft.Finding;
-import io.weft.internal.net.HappyEyeballs;
+import io.weft.internal.net.LinkRace;
 import io.weft.internal.net.PeerProof;
 import io.weft.internal.text.Text;
 import io.weft.spi.Attribute;
@@ -98,11 +98,11 @@ public abstract class GatewayDriver implements Dialer {
     setup.run(
         "listen",
         () -> visit.cancel(Text.printable(Fields.parse(setup.receive(deadline)).text(REASON))));
-    HappyEyeballs race = new HappyEyeballs(Duration.ZERO, deadline);
-    race.enter(
+    LinkRace race = new LinkRace(Duration.ZERO, deadline);
+    race.add(
         "through this end's gateway",
-        () -> awaitMark(setup, callOrSayWhyNot(setup, theirs, deadline), deadline));
-    race.enter("through the other's", () -> awaitMark(setup, visit.await(deadline), deadline));
+        _ -> awaitMark(setup, callOrSayWhyNot(setup, theirs, deadline), deadline));
+    race.add("through the other's", _ -> awaitMark(setup, visit.await(deadline), deadline));
     Link link = race.run();
     return setup.initiator() ? PeerProof.exchange(link, new byte[1], new byte[0], deadline) : link;
   }

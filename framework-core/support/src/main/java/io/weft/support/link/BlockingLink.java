@@ -1,5 +1,6 @@
 package io.weft.support.link;
 
+import io.weft.Poller;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
@@ -127,6 +128,11 @@ public final class BlockingLink implements Closeable {
   /** Says that a promised write has returned or thrown. */
   public void endPendingWrite() {
     writer.promised.decrementAndGet();
+  }
+
+  /** Adds this link to a poller, with an interest in reading. It can be in one poller at a time. */
+  public <T> Poller.Key register(LinkPoller<T> poller, T attachment) {
+    return poller.register(this, attachment);
   }
 
   /** Returns false once this end has begun to close. */

@@ -47,13 +47,21 @@ public final class LinkPoller<T> implements Closeable {
   private int rounds;
   private boolean hotChannel;
 
-  /** Makes a poller that waits as {@code spinner} says before it sleeps. */
-  public LinkPoller(Spinner spinner) {
+  private LinkPoller(Spinner spinner) {
     this.spinner = spinner;
   }
 
-  /** Adds a link, with an interest in reading. A link can be in one poller at a time. */
-  public Poller.Key register(BlockingLink link, T attachment) {
+  /** Creates a poller that busy-polls before it sleeps, for the lowest latency. */
+  public static <T> LinkPoller<T> spinning() {
+    return new LinkPoller<>(Spinner.eager());
+  }
+
+  /** Creates a poller that yields its core between polls, for a background thread. */
+  public static <T> LinkPoller<T> yielding() {
+    return new LinkPoller<>(Spinner.yielding());
+  }
+
+  Poller.Key register(BlockingLink link, T attachment) {
     Entry entry = new Entry(link, attachment);
     if (!link.custody.observer.compareAndSet(null, entry)) {
       throw new IllegalStateException("the connection is registered with a poller already");

@@ -36,14 +36,31 @@ class BoundedLogTest {
     AtomicLong clock = new AtomicLong();
     List<Runnable> later = new ArrayList<>();
     List<Long> withheld = new ArrayList<>();
-    LogRateLimiter ration = new LogRateLimiter(3, withheld::add, clock::get, later::add);
+    LogRateLimiter limiter = new LogRateLimiter(3, withheld::add, clock::get, later::add);
 
     for (int period = 0; period < 2; period++) {
-      assertEquals(3, IntStream.range(0, 10 + period).filter(_ -> ration.take()).count());
+      assertEquals(3, IntStream.range(0, 10 + period).filter(_ -> limiter.tryAcquire()).count());
       clock.addAndGet(LogRateLimiter.PERIOD.toNanos());
       later.removeFirst().run();
     }
     assertEquals(List.of(7L, 8L), withheld);
     assertEquals(List.of(), later);
+  }
+
+  @Test
+  void repeatsAreCountedAndHideNoOtherLine() {
+    AtomicLong clock = new AtomicLong();
+    List<Runnable> later = new ArrayList<>();
+    List<Long> suppressed = new ArrayList<>();
+    LogRateLimiter limiter = new LogRateLimiter(3, suppressed::add, clock::get, later::add);
+
+    assertEquals(1, IntStream.range(0, 1000).filter(_ -> limiter.tryAcquire("refused")).count());
+    assertEquals(2, IntStream.range(0, 10).filter(i -> limiter.tryAcquire("other " + i)).count());
+    clock.addAndGet(LogRateLimiter.PERIOD.toNanos());
+    later.removeFirst().run();
+
+    assertEquals(List.of(999L + 8), suppressed);
+    assertEquals(List.of(), later);
+    assertTrue(limiter.tryAcquire("refused"));
   }
 }

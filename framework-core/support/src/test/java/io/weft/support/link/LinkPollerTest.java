@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.weft.Poller;
-import io.weft.internal.poll.Spinner;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -18,7 +17,7 @@ import org.junit.jupiter.api.Test;
 class LinkPollerTest {
   private static final Duration LONG = Duration.ofMinutes(1);
 
-  private final LinkPoller<BlockingLink> poller = new LinkPoller<>(Spinner.eager());
+  private final LinkPoller<BlockingLink> poller = LinkPoller.spinning();
 
   @AfterEach
   void closePoller() {

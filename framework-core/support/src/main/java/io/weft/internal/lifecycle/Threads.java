@@ -1,0 +1,84 @@
+package io.weft.internal.lifecycle;
+
+import io.weft.spi.Deadline;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+
+/** Starts named threads, and waits in ways that keep the caller's interrupt status. */
+public final class Threads {
+  private Threads() {}
+
+  /** Starts a virtual thread. The name is used as given, and by convention starts with "weft-". */
+  public static Thread startVirtual(String name, Runnable task) {
+    return Thread.ofVirtual().name(name).start(task);
+  }
+
+  /** Starts a daemon platform thread. */
+  public static Thread startDaemon(String name, Runnable task) {
+    return Thread.ofPlatform().daemon().name(name).start(task);
+  }
+
+  /**
+   * Returns a factory of daemon platform threads, for an executor or a thread that starts later.
+   */
+  public static ThreadFactory daemons(String name) {
+    return Thread.ofPlatform().daemon().name(name).factory();
+  }
+
+  /** Waits for a thread that has been told to end, even if the caller is interrupted. */
+  public static void join(Thread thread) {
+    boolean interrupted = false;
+    while (thread.isAlive()) {
+      try {
+        thread.join();
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /**
+   * Waits for a thread until the timeout or an interrupt. It returns at once for the current thread
+   * and for one that was never started.
+   */
+  public static void join(Thread thread, Duration timeout) {
+    try {
+      if (thread.isAlive() && !thread.equals(Thread.currentThread())) {
+        thread.join(timeout);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Sleeps for that long. It returns at once if the time is not positive. */
+  public static void sleep(Duration time) throws InterruptedIOException {
+    sleepNanos(TimeUnit.NANOSECONDS.convert(time));
+  }
+
+  /** Sleeps until the deadline. */
+  public static void sleep(Deadline until) throws InterruptedIOException {
+    sleepNanos(until.remainingNanos());
+  }
+
+  private static void sleepNanos(long nanos) throws InterruptedIOException {
+    try {
+      TimeUnit.NANOSECONDS.sleep(nanos);
+    } catch (InterruptedException e) {
+      throw interrupted();
+    }
+  }
+
+  /**
+   * Restores the interrupt status after an {@link InterruptedException}, and returns its report.
+   */
+  public static InterruptedIOException interrupted() {
+    Thread.currentThread().interrupt();
+    return new InterruptedIOException("interrupted");
+  }
+}

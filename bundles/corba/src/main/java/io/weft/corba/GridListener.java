@@ -41,7 +41,7 @@ final class GridListener extends IIOPListener {
       throw new ConfigurationException("cannot serve on the grid: " + e.getMessage(), e);
     }
     profile = GridProfile.of(server.getInetAddress(), server.getLocalPort(), config);
-    acceptor = new Door(server, idleMillis);
+    acceptor = new GridAcceptor(server, idleMillis);
   }
 
   /** Refuses any other particular address, since the grid is wider and plain TCP has no tickets. */
@@ -59,11 +59,11 @@ final class GridListener extends IIOPListener {
     return true;
   }
 
-  private final class Door extends ListenerBase.Acceptor {
+  private final class GridAcceptor extends ListenerBase.Acceptor {
     private final ServerSocket server;
     private final int idleMillis;
 
-    Door(ServerSocket server, int idleMillis) {
+    GridAcceptor(ServerSocket server, int idleMillis) {
       this.server = server;
       this.idleMillis = idleMillis;
       setName("weft-corba-accept");
@@ -89,7 +89,7 @@ final class GridListener extends IIOPListener {
     private void admit(WeftSocket socket) throws IOException {
       try {
         socket.setSoTimeout(idleMillis);
-        Incoming connection = new Incoming(socket);
+        GridServerConnection connection = new GridServerConnection(socket);
         connection.configure(configuration);
         deliverConnection(connection);
       } catch (IOException | ConfigurationException | SystemException e) {

@@ -28,15 +28,15 @@ final class GridProfile extends IIOPProfile {
   private static final Pattern CORBALOC =
       Pattern.compile("(?i:iiop)?:(?:1\\.([012])@)?([^:@]*)(?::(\\d{1,5}))?");
 
-  private final WrittenAddress primary;
+  private final UnresolvedAddress primary;
 
-  private GridProfile(WrittenAddress primary, int minorVersion) {
+  private GridProfile(UnresolvedAddress primary, int minorVersion) {
     super(primary, null, minorVersion);
     this.primary = primary;
   }
 
   private GridProfile(IIOPProfile source) {
-    this(WrittenAddress.of((IIOPAddress) source.getAddress()), source.version().minor);
+    this(UnresolvedAddress.of((IIOPAddress) source.getAddress()), source.version().minor);
     objectKey = source.get_object_key();
     components.addAll(source.getComponents());
   }
@@ -45,7 +45,7 @@ final class GridProfile extends IIOPProfile {
   static GridProfile of(InetAddress node, int port, Configuration config) {
     GridProfile profile =
         new GridProfile(
-            new WrittenAddress(node.getHostName(), port), config.getORB().getGIOPMinorVersion());
+            new UnresolvedAddress(node.getHostName(), port), config.getORB().getGIOPMinorVersion());
     profile.configure(config);
     return profile;
   }
@@ -68,7 +68,7 @@ final class GridProfile extends IIOPProfile {
       int port = parts.group(3) == null ? CORBALOC_PORT : Integer.parseInt(parts.group(3));
       int minorVersion = Integer.parseInt(Objects.requireNonNullElse(parts.group(1), "0"));
       if (port <= MAX_PORT) {
-        return new GridProfile(new WrittenAddress(parts.group(2), port), minorVersion);
+        return new GridProfile(new UnresolvedAddress(parts.group(2), port), minorVersion);
       }
     }
     throw new IllegalArgumentException(
@@ -76,15 +76,15 @@ final class GridProfile extends IIOPProfile {
   }
 
   /** Returns the addresses that are on the grid, in the order in which to try them. */
-  List<WrittenAddress> gridAddresses() {
+  List<UnresolvedAddress> gridAddresses() {
     return Stream.concat(Stream.of(primary), alternates())
-        .filter(WrittenAddress::isOnGrid)
+        .filter(UnresolvedAddress::isOnGrid)
         .toList();
   }
 
-  private Stream<WrittenAddress> alternates() {
+  private Stream<UnresolvedAddress> alternates() {
     List<?> unresolved = components.getComponents(null, ALTERNATE, IIOPAddress.class);
-    return unresolved.stream().map(address -> WrittenAddress.of((IIOPAddress) address));
+    return unresolved.stream().map(address -> UnresolvedAddress.of((IIOPAddress) address));
   }
 
   @Override
@@ -104,7 +104,7 @@ final class GridProfile extends IIOPProfile {
    */
   @Override
   public void patchPrimaryAddress(@Nullable ProtocolAddressBase replacement) {
-    WrittenAddress own = primary.copy();
+    UnresolvedAddress own = primary.copy();
     super.patchPrimaryAddress(replacement);
     if (own.isOnGrid() && !primary.equals(own)) {
       components.addComponent(ALTERNATE, own.toCDR());

@@ -50,7 +50,7 @@ public final class GridTransport extends IIOPFactories {
 
   @Override
   protected Connection create_connection_internal() {
-    return new Outgoing();
+    return new GridClientConnection();
   }
 
   @Override

@@ -109,7 +109,8 @@ class GridTransportTest {
     ((org.jacorb.orb.ORB) orb)
         .getTransportManager()
         .addTransportListener(
-            event -> CARRIER.set(event.transport() instanceof Incoming ? "grid:" : "tcp:"));
+            event ->
+                CARRIER.set(event.transport() instanceof GridServerConnection ? "grid:" : "tcp:"));
     orbs.add(orb);
     return orb;
   }

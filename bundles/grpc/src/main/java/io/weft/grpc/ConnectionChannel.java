@@ -23,13 +23,13 @@ import java.net.SocketAddress;
 import java.nio.channels.AlreadyConnectedException;
 import org.jspecify.annotations.Nullable;
 
-/** A Weft connection as a Netty channel. All of it runs on its {@link PollerLoop}. */
+/** A Weft connection as a Netty channel. All of it runs on its {@link PollerEventLoop}. */
 class ConnectionChannel extends AbstractChannel {
   private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
 
   private final ChannelConfig config = new Options(this);
   private final String nodeName;
-  private final Outflow outflow = new Outflow();
+  private final GatheringWriter writer = new GatheringWriter();
   private volatile @Nullable Connection connection;
   private volatile boolean closed;
   private Poller.@Nullable Key key;
@@ -48,7 +48,7 @@ class ConnectionChannel extends AbstractChannel {
     opened.useSocketSemantics();
     connection = opened;
     key = loop().add(this, opened);
-    want(false, false);
+    setInterest(false, false);
   }
 
   /** Answers Netty's request to connect. */
@@ -107,20 +107,20 @@ class ConnectionChannel extends AbstractChannel {
 
   @Override
   protected final void doWrite(ChannelOutboundBuffer queue) {
-    boolean done = outflow.send(queue, requireNonNull(connection), alloc());
+    boolean done = writer.send(queue, requireNonNull(connection), alloc());
     if (done == awaitingRoom) {
-      want(reading, !done);
+      setInterest(reading, !done);
     }
   }
 
   @Override
   protected final void doBeginRead() {
     if (!reading) {
-      want(true, awaitingRoom);
+      setInterest(true, awaitingRoom);
     }
   }
 
-  private void want(boolean read, boolean room) {
+  private void setInterest(boolean read, boolean room) {
     reading = read;
     awaitingRoom = room;
     if (key != null) {
@@ -149,7 +149,7 @@ class ConnectionChannel extends AbstractChannel {
       key = null;
       loop().remove(this);
     }
-    outflow.close();
+    writer.close();
     Resources.closeQuietly(connection);
   }
 
@@ -169,13 +169,13 @@ class ConnectionChannel extends AbstractChannel {
     return ByteBuf.class.cast(message);
   }
 
-  private PollerLoop loop() {
-    return (PollerLoop) eventLoop();
+  private PollerEventLoop loop() {
+    return (PollerEventLoop) eventLoop();
   }
 
   @Override
   protected final boolean isCompatible(EventLoop loop) {
-    return loop instanceof PollerLoop;
+    return loop instanceof PollerEventLoop;
   }
 
   @Override
@@ -187,7 +187,7 @@ class ConnectionChannel extends AbstractChannel {
   @Override
   protected final @Nullable SocketAddress remoteAddress0() {
     Connection current = connection;
-    return current == null ? null : new PeerAddress(current);
+    return current == null ? null : new GridPeerAddress(current);
   }
 
   @Override

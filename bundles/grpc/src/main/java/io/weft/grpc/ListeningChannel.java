@@ -67,7 +67,7 @@ final class ListeningChannel extends AbstractServerChannel {
 
   @Override
   protected boolean isCompatible(EventLoop loop) {
-    return loop instanceof PollerLoop;
+    return loop instanceof PollerEventLoop;
   }
 
   @Override

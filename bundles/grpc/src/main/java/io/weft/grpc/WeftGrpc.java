@@ -48,7 +48,7 @@ public final class WeftGrpc {
   public static NettyChannelBuilder channel(Node node, String target, ConnectOptions options) {
     return NettyChannelBuilder.forTarget(ServiceAddress.parse(target).toString())
         .channelFactory(() -> new DiallingChannel(node, options), ServiceAddress.class)
-        .eventLoopGroup(NodeLoops.of(node))
+        .eventLoopGroup(NodeEventLoopGroup.of(node))
         .usePlaintext();
   }
 
@@ -65,7 +65,7 @@ public final class WeftGrpc {
 
   /** Starts a server that listens on a service of that node, from {@code start} to shutdown. */
   public static NettyServerBuilder server(Node node, String service) {
-    EventLoopGroup loops = NodeLoops.of(node);
+    EventLoopGroup loops = NodeEventLoopGroup.of(node);
     return NettyServerBuilder.forAddress(new ServiceAddress(node.name(), service))
         .channelFactory(() -> new ListeningChannel(node))
         .bossEventLoopGroup(loops)

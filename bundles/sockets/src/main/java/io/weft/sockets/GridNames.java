@@ -52,7 +52,7 @@ public final class GridNames {
     try {
       return NodeName.parse(name.substring(0, name.length() - SUFFIX.length())).toString();
     } catch (IllegalArgumentException e) {
-      throw Failures.because(new UnknownHostException(host + ": " + e.getMessage()), e);
+      throw SocketExceptions.withCause(new UnknownHostException(host + ": " + e.getMessage()), e);
     }
   }
 
@@ -62,7 +62,7 @@ public final class GridNames {
     if (isGridName(host)) {
       return node(host);
     }
-    return address.isUnresolved() || !isStandIn(address.getAddress().getAddress())
+    return address.isUnresolved() || !isSynthetic(address.getAddress().getAddress())
         ? null
         : node(nameOf(address.getAddress().getAddress()));
   }
@@ -78,7 +78,7 @@ public final class GridNames {
   }
 
   /** Returns the address that stands in for a {@code NAME.SITE}. It carries the grid name. */
-  static InetAddress standIn(String node) throws UnknownHostException {
+  static InetAddress syntheticAddress(String node) throws UnknownHostException {
     byte[] bytes;
     try {
       bytes = MessageDigest.getInstance("SHA-256").digest(node.getBytes(UTF_8));
@@ -98,13 +98,13 @@ public final class GridNames {
     return address;
   }
 
-  static boolean isStandIn(byte[] address) {
+  static boolean isSynthetic(byte[] address) {
     return address.length == ADDRESS_BYTES && address[0] == (byte) 0xff && address[1] == 1;
   }
 
   /** Returns the grid name behind a stand-in. */
-  static String nameOf(byte[] standIn) throws UnknownHostException {
-    InetAddress address = InetAddress.getByAddress(standIn);
+  static String nameOf(byte[] synthetic) throws UnknownHostException {
+    InetAddress address = InetAddress.getByAddress(synthetic);
     String name;
     synchronized (NAMES) {
       name = NAMES.get(address);

@@ -14,7 +14,7 @@ public final class GridResolverProvider extends InetAddressResolverProvider {
   /** Makes one. */
   public GridResolverProvider() {}
 
-  static void offerStandIns() {
+  static void enableSyntheticAddresses() {
     hasFactory = true;
   }
 
@@ -39,12 +39,12 @@ public final class GridResolverProvider extends InetAddressResolverProvider {
         throw new UnknownHostException(
             host + ": a grid name needs WeftSocketFactory or weft proxy");
       }
-      return Stream.of(GridNames.standIn(GridNames.node(host)));
+      return Stream.of(GridNames.syntheticAddress(GridNames.node(host)));
     }
 
     @Override
     public String lookupByAddress(byte[] address) throws UnknownHostException {
-      return GridNames.isStandIn(address)
+      return GridNames.isSynthetic(address)
           ? GridNames.nameOf(address)
           : others.lookupByAddress(address);
     }

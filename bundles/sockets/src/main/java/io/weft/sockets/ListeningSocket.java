@@ -22,7 +22,7 @@ final class ListeningSocket extends SocketBase {
   private volatile @Nullable Acceptor acceptor;
 
   ListeningSocket(NodeSource nodes) {
-    super(nodes, new Options(true));
+    super(nodes, new SocketOptionTable(true));
   }
 
   @Override
@@ -47,7 +47,7 @@ final class ListeningSocket extends SocketBase {
 
   private void listenOnTcp(int backlog) throws IOException {
     ServerSocket server = own(new ServerSocket());
-    options.lead(server::setOption);
+    options.delegateTo(server::setOption);
     server.bind(local, backlog);
     local = (InetSocketAddress) server.getLocalSocketAddress();
     acceptor =
@@ -64,10 +64,11 @@ final class ListeningSocket extends SocketBase {
                 ? anyPort(node)
                 : node.listen(String.valueOf(local.getPort()), nodes.access()));
     int number = Integer.parseInt(listener.service());
-    local = new InetSocketAddress(GridNames.standIn(node.name()), number);
+    local = new InetSocketAddress(GridNames.syntheticAddress(node.name()), number);
     acceptor =
         socket ->
-            socket.adopt(node, Blocking.call(options.timeoutMillis(), listener::accept), number);
+            socket.adopt(
+                node, BlockingCalls.call(options.timeoutMillis(), listener::accept), number);
   }
 
   /** Starts at random, so that a reference to an earlier process of this name finds nothing. */

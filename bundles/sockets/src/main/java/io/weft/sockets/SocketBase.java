@@ -22,14 +22,14 @@ abstract class SocketBase extends SocketImpl {
   static final int DYNAMIC_PORTS = 65_536 - FIRST_DYNAMIC_PORT;
 
   final NodeSource nodes;
-  final Options options;
+  final SocketOptionTable options;
 
   volatile InetSocketAddress local = new InetSocketAddress(0);
 
   private final List<Closeable> owned = new ArrayList<>(); // guarded by itself
   private volatile boolean closed;
 
-  SocketBase(NodeSource nodes, Options options) {
+  SocketBase(NodeSource nodes, SocketOptionTable options) {
     this.nodes = nodes;
     this.options = options;
   }
@@ -43,7 +43,7 @@ abstract class SocketBase extends SocketImpl {
       }
     }
     resource.close();
-    throw Failures.closed();
+    throw SocketExceptions.closed();
   }
 
   @Override

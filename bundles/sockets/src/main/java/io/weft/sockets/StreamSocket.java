@@ -25,20 +25,20 @@ import org.jspecify.annotations.Nullable;
 final class StreamSocket extends SocketBase {
   private static final AtomicInteger CALLERS = new AtomicInteger();
 
-  private sealed interface Carrier {}
+  private sealed interface Transport {}
 
-  private record OnGrid(Connection connection, GridInput input) implements Carrier {}
+  private record OnGrid(Connection connection, GridInputStream input) implements Transport {}
 
-  private record OnTcp(Socket socket) implements Carrier {}
+  private record OnTcp(Socket socket) implements Transport {}
 
-  private volatile @Nullable Carrier carrier;
+  private volatile @Nullable Transport transport;
 
   StreamSocket(NodeSource nodes) {
-    super(nodes, new Options(false));
+    super(nodes, new SocketOptionTable(false));
   }
 
   Optional<Connection> connection() {
-    return carrier instanceof OnGrid grid ? Optional.of(grid.connection) : Optional.empty();
+    return transport instanceof OnGrid grid ? Optional.of(grid.connection) : Optional.empty();
   }
 
   /** A caller has no port on the grid, but servers tell their clients apart by one. */
@@ -73,33 +73,33 @@ final class StreamSocket extends SocketBase {
     try {
       String what = "Connect to " + peer;
       Connection connection =
-          Blocking.call(timeoutMillis, timeout -> Blocking.await(call, timeout, what));
+          BlockingCalls.call(timeoutMillis, timeout -> BlockingCalls.await(call, timeout, what));
       adopt(node, connection, local.getPort() > 0 ? local.getPort() : callerPort());
       this.port = target.getPort();
     } catch (IOException e) {
       giveUp.close();
       var _ = call.thenAccept(Connection::abort);
-      throw Blocking.isInterrupt(e) ? new SocketException("Closed by interrupt", e) : e;
+      throw BlockingCalls.isInterrupt(e) ? new SocketException("Closed by interrupt", e) : e;
     }
   }
 
   private Socket tcp() throws IOException {
-    if (carrier instanceof OnTcp(Socket socket)) {
+    if (transport instanceof OnTcp(Socket socket)) {
       return socket;
     }
     Socket socket = new Socket();
-    follow(socket);
+    useTcp(socket);
     return socket;
   }
 
-  private void follow(Socket socket) throws IOException {
-    carrier = new OnTcp(own(socket));
+  private void useTcp(Socket socket) throws IOException {
+    transport = new OnTcp(own(socket));
     socket.setSoTimeout(options.timeoutMillis());
-    options.lead(
-        new Options.Follower() {
+    options.delegateTo(
+        new SocketOptionTable.Delegate() {
           @Override
           public <T> void set(SocketOption<T> option, T value) throws IOException {
-            if (option.equals(Options.OOB_INLINE)) {
+            if (option.equals(SocketOptionTable.OOB_INLINE)) {
               socket.setOOBInline((Boolean) value);
             } else {
               socket.setOption(option, value);
@@ -110,8 +110,8 @@ final class StreamSocket extends SocketBase {
 
   /** Takes over a connected TCP socket. */
   void adopt(Socket socket) throws IOException {
-    if (carrier == null) {
-      follow(socket);
+    if (transport == null) {
+      useTcp(socket);
     }
     local = (InetSocketAddress) socket.getLocalSocketAddress();
     address = socket.getInetAddress();
@@ -122,14 +122,14 @@ final class StreamSocket extends SocketBase {
   void adopt(Node node, Connection connection, int localPort) throws IOException {
     connection.useSocketSemantics();
     own(() -> end(connection));
-    local = new InetSocketAddress(GridNames.standIn(node.name()), localPort);
+    local = new InetSocketAddress(GridNames.syntheticAddress(node.name()), localPort);
     address =
         connection.peer().equals(node.name())
             ? InetAddress.getByAddress(
                 GridNames.host(node), InetAddress.getLoopbackAddress().getAddress())
-            : GridNames.standIn(connection.peer());
+            : GridNames.syntheticAddress(connection.peer());
     port = callerPort();
-    carrier = new OnGrid(connection, new GridInput(connection, options));
+    transport = new OnGrid(connection, new GridInputStream(connection, options));
   }
 
   private void end(Connection connection) {
@@ -147,14 +147,14 @@ final class StreamSocket extends SocketBase {
   @Override
   public void setOption(int number, Object value) throws SocketException {
     super.setOption(number, value);
-    if (number == SO_TIMEOUT && carrier instanceof OnTcp(Socket socket)) {
+    if (number == SO_TIMEOUT && transport instanceof OnTcp(Socket socket)) {
       socket.setSoTimeout(options.timeoutMillis());
     }
   }
 
   @Override
   protected InputStream getInputStream() throws IOException {
-    return switch (requireNonNull(carrier)) {
+    return switch (requireNonNull(transport)) {
       case OnGrid grid -> grid.input;
       case OnTcp tcp -> tcp.socket.getInputStream();
     };
@@ -162,15 +162,15 @@ final class StreamSocket extends SocketBase {
 
   @Override
   protected OutputStream getOutputStream() throws IOException {
-    return switch (requireNonNull(carrier)) {
-      case OnGrid grid -> new GridOutput(grid.connection);
+    return switch (requireNonNull(transport)) {
+      case OnGrid grid -> new GridOutputStream(grid.connection);
       case OnTcp tcp -> tcp.socket.getOutputStream();
     };
   }
 
   @Override
   protected void shutdownInput() throws IOException {
-    switch (requireNonNull(carrier)) {
+    switch (requireNonNull(transport)) {
       case OnGrid grid -> grid.input.shutdown();
       case OnTcp tcp -> tcp.socket.shutdownInput();
     }
@@ -178,9 +178,9 @@ final class StreamSocket extends SocketBase {
 
   @Override
   protected void shutdownOutput() throws IOException {
-    switch (requireNonNull(carrier)) {
+    switch (requireNonNull(transport)) {
       case OnGrid grid ->
-          Blocking.call(
+          BlockingCalls.call(
               0,
               _ -> {
                 grid.connection.shutdownOutput();
@@ -192,7 +192,7 @@ final class StreamSocket extends SocketBase {
 
   @Override
   protected boolean supportsUrgentData() {
-    return carrier instanceof OnTcp;
+    return transport instanceof OnTcp;
   }
 
   @Override

@@ -20,7 +20,7 @@ public final class WeftRmi {
    * @throws java.net.SocketException if this JVM already has an RMI socket factory
    */
   public static void install(Node node) throws IOException {
-    RMISocketFactory.setSocketFactory(new RmiSockets(node));
+    RMISocketFactory.setSocketFactory(new GridRmiSocketFactory(node));
     System.setProperty("java.rmi.server.hostname", GridNames.host(node));
     installFilter();
   }

@@ -28,7 +28,7 @@ public final class WeftServerSocketFactory extends ServerSocketFactory {
 
   private WeftServerSocketFactory(NodeSource nodes) {
     this.nodes = nodes;
-    GridResolverProvider.offerStandIns();
+    GridResolverProvider.enableSyntheticAddresses();
   }
 
   /**

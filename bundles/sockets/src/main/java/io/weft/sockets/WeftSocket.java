@@ -7,15 +7,15 @@ import java.util.Optional;
 
 /** A socket from Weft's factories. It is on the grid if its peer has a grid name, else on TCP. */
 public final class WeftSocket extends Socket {
-  private final StreamSocket inside;
+  private final StreamSocket socket;
 
   WeftSocket(NodeSource nodes) throws SocketException {
     this(new StreamSocket(nodes));
   }
 
-  private WeftSocket(StreamSocket inside) throws SocketException {
-    super(inside);
-    this.inside = inside;
+  private WeftSocket(StreamSocket socket) throws SocketException {
+    super(socket);
+    this.socket = socket;
   }
 
   /**
@@ -23,6 +23,6 @@ public final class WeftSocket extends Socket {
    * connecting, and on TCP. Read and write through the socket only.
    */
   public Optional<Connection> connection() {
-    return inside.connection();
+    return socket.connection();
   }
 }

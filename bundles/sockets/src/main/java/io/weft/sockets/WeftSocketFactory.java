@@ -29,7 +29,7 @@ public final class WeftSocketFactory extends SocketFactory {
 
   private WeftSocketFactory(NodeSource nodes) {
     this.nodes = nodes;
-    GridResolverProvider.offerStandIns();
+    GridResolverProvider.enableSyntheticAddresses();
   }
 
   /**

@@ -38,7 +38,7 @@ class GridNamesTest {
 
   @BeforeAll
   static void asAFactoryDoes() {
-    GridResolverProvider.offerStandIns();
+    GridResolverProvider.enableSyntheticAddresses();
   }
 
   @Test
@@ -58,8 +58,8 @@ class GridNamesTest {
   @Test
   void theJvmUsesTheResolver() throws UnknownHostException {
     InetAddress address = InetAddress.getAllByName("b.lyon.weft")[0];
-    assertEquals(GridNames.standIn("b.lyon"), address);
-    assertNotEquals(GridNames.standIn("c.lyon"), address);
+    assertEquals(GridNames.syntheticAddress("b.lyon"), address);
+    assertNotEquals(GridNames.syntheticAddress("c.lyon"), address);
     assertTrue(address.isMCNodeLocal());
   }
 }

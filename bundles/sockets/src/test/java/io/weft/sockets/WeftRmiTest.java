@@ -129,7 +129,7 @@ class WeftRmiTest {
     Node called = grid.join("bob", "called.oslo");
     Node third = grid.join("carol", "third.oslo");
     Node own = grid.join("alice", "viewer.local");
-    RMISocketFactory sockets = new RmiSockets(own);
+    RMISocketFactory sockets = new GridRmiSocketFactory(own);
     try (Listener _ = called.listen("7000", new Access.Everyone());
         ServerSocket _ = sockets.createServerSocket(7001);
         ServerSocket _ = new WeftServerSocketFactory(own).createServerSocket(7002)) {
@@ -178,7 +178,7 @@ class WeftRmiTest {
 
   @Test
   void aLocalPortIsReachedByTcpUnlessThisProgramListensOnIt() throws IOException {
-    RMISocketFactory sockets = new RmiSockets(other);
+    RMISocketFactory sockets = new GridRmiSocketFactory(other);
     try (ServerSocket plain = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       int port = plain.getLocalPort();
       try (ServerSocket _ = sockets.createServerSocket(port);

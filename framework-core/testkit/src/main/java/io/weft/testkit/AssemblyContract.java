@@ -32,7 +32,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @Timeout(120)
-@ExtendWith({LeakCheck.class, RigExtension.class})
+@ExtendWith({LeakCheck.class, FixtureExtension.class})
 public abstract class AssemblyContract
     implements TransferChecks,
         EndingChecks,

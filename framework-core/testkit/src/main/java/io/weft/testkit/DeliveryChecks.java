@@ -9,8 +9,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
-import io.weft.testkit.Rig.Pair;
-import io.weft.testkit.Rig.Side;
+import io.weft.testkit.ContractFixture.Pair;
+import io.weft.testkit.ContractFixture.Side;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -20,12 +20,12 @@ import org.junit.jupiter.api.io.TempDir;
 /** Bytes that were written before a close or an exit arrive, or the writer is told. */
 interface DeliveryChecks {
   @Test
-  default void aLateReaderThatAlsoWritesGetsEverything(Rig rig) throws Exception {
-    Node node = rig.newNode();
-    Pair pair = rig.connect(node, Side.INITIATOR);
+  default void aLateReaderThatAlsoWritesGetsEverything(ContractFixture fixture) throws Exception {
+    Node node = fixture.newNode();
+    Pair pair = fixture.connect(node, Side.INITIATOR);
     int written = new Payload(1).sendWhatFits(pair.near(), Payload.MIB);
     pair.near().close();
-    Task.start(node::close).join();
+    BackgroundCall.start(node::close).join();
     assertTrue(isDelivered(pair.near()));
 
     writeIfPossible(pair.far());
@@ -34,14 +34,14 @@ interface DeliveryChecks {
 
   /** One test, because a second JVM is slow to start. {@link ExitingPeer} is the other end. */
   @Test
-  default void deliveryOutlastsASilentPeerAnExitAndShutdownHooks(Rig rig, @TempDir Path folder)
-      throws Exception {
-    Listener listener = rig.listen(rig.server());
-    try (PeerJvm peer = PeerJvm.start(rig, ExitingPeer.class, folder, listener)) {
-      Connection closedByPeer = rig.adopt(peer.accept());
-      Connection heartbeats = rig.adopt(peer.accept());
-      Connection unclosed = rig.adopt(peer.accept());
-      Connection ofHook = rig.adopt(peer.accept());
+  default void deliveryOutlastsASilentPeerAnExitAndShutdownHooks(
+      ContractFixture fixture, @TempDir Path folder) throws Exception {
+    Listener listener = fixture.listen(fixture.server());
+    try (PeerJvm peer = PeerJvm.start(fixture, ExitingPeer.class, folder, listener)) {
+      Connection closedByPeer = fixture.adopt(peer.accept());
+      Connection heartbeats = fixture.adopt(peer.accept());
+      Connection unclosed = fixture.adopt(peer.accept());
+      Connection ofHook = fixture.adopt(peer.accept());
 
       assertEquals(0, new Payload(0).receiveAll(closedByPeer));
       if (writeIfPossible(closedByPeer)) {

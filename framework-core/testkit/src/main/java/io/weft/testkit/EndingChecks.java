@@ -8,8 +8,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.Connection;
 import io.weft.Node;
-import io.weft.testkit.Rig.Pair;
-import io.weft.testkit.Rig.Side;
+import io.weft.testkit.ContractFixture.Pair;
+import io.weft.testkit.ContractFixture.Side;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
@@ -22,8 +22,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 interface EndingChecks {
   @ParameterizedTest
   @EnumSource
-  default void theReplyFollowsAHalfClose(Side side, Rig rig) throws Exception {
-    Pair pair = rig.connect(side);
+  default void theReplyFollowsAHalfClose(Side side, ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect(side);
     new Payload(1).send(pair.near(), 1000);
     pair.near().shutdownOutput();
     pair.near().shutdownOutput();
@@ -32,8 +32,8 @@ interface EndingChecks {
 
     assertEquals(1000, new Payload(1).receiveAll(pair.far()));
     assertEquals(-1, pair.far().read(ByteBuffer.allocate(1)));
-    Task reply =
-        Task.start(
+    BackgroundCall reply =
+        BackgroundCall.start(
             () -> {
               new Payload(2).send(pair.far(), MIB);
               pair.far().shutdownOutput();
@@ -44,15 +44,15 @@ interface EndingChecks {
 
   @ParameterizedTest
   @EnumSource
-  default void closeWithoutAWriteIsACleanEnd(Side side, Rig rig) throws Exception {
-    Pair pair = rig.connect(side);
+  default void closeWithoutAWriteIsACleanEnd(Side side, ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect(side);
     pair.near().close();
     assertEquals(0, new Payload(0).receiveAll(pair.far()));
   }
 
   @Test
-  default void aClosedConnectionRefusesEveryCall(Rig rig) throws Exception {
-    Connection closed = rig.connect().near();
+  default void aClosedConnectionRefusesEveryCall(ContractFixture fixture) throws Exception {
+    Connection closed = fixture.connect().near();
     closed.close();
     closed.close();
     ByteBuffer buffer = ByteBuffer.allocate(1);
@@ -76,10 +76,10 @@ interface EndingChecks {
     "ACCEPTOR,  true,  true,  true"
   })
   default void closeDeliversThoughTheNodeIsClosedNext(
-      Side side, boolean full, boolean unreadInput, boolean lateShutdown, Rig rig)
+      Side side, boolean full, boolean unreadInput, boolean lateShutdown, ContractFixture fixture)
       throws Exception {
-    Node node = rig.newNode();
-    Pair pair = rig.connect(node, side);
+    Node node = fixture.newNode();
+    Pair pair = fixture.connect(node, side);
     if (unreadInput) {
       new Payload(1).send(pair.far(), 1000);
     }
@@ -92,9 +92,9 @@ interface EndingChecks {
     }
     pair.near().close();
     // With a full path, closing the node may wait for the reader.
-    Task leaving = Task.start(node::close);
+    BackgroundCall leaving = BackgroundCall.start(node::close);
     if (full) {
-      leaving.settle();
+      leaving.awaitBlockedOrDone();
     } else {
       leaving.join();
     }
@@ -107,17 +107,18 @@ interface EndingChecks {
   }
 
   @Test
-  default void closingAfterAWriteThatWasCutShortIsNoCleanEnd(Rig rig) throws Exception {
-    Pair pair = rig.connect();
+  default void closingAfterAWriteThatWasCutShortIsNoCleanEnd(ContractFixture fixture)
+      throws Exception {
+    Pair pair = fixture.connect();
     WaitingChecks.saturate(pair.near());
     pair.near().close();
     assertThrows(IOException.class, () -> new Payload(0).receiveAll(pair.far()));
   }
 
   @Test
-  default void closingTheNodeClosesItsConnectionsInOrder(Rig rig) throws Exception {
-    Node node = rig.newNode();
-    Pair pair = rig.connect(node, Side.INITIATOR);
+  default void closingTheNodeClosesItsConnectionsInOrder(ContractFixture fixture) throws Exception {
+    Node node = fixture.newNode();
+    Pair pair = fixture.connect(node, Side.INITIATOR);
     new Payload(1).send(pair.near(), 5000);
     node.close();
     assertFalse(pair.near().isOpen());
@@ -126,11 +127,12 @@ interface EndingChecks {
 
   /** Each round leaves bytes unread and ends in another way, to soil whatever is kept warm. */
   @Test
-  default void successiveConnectionsShareNoBytesAndPileUpNothing(Rig rig) throws Exception {
+  default void successiveConnectionsShareNoBytesAndPileUpNothing(ContractFixture fixture)
+      throws Exception {
     int rounds = 40;
     ResourceSnapshot before = ResourceSnapshot.now();
     for (int round = 0; round < rounds; round++) {
-      Pair pair = rig.connect(round / 5 % 2 == 0 ? Side.INITIATOR : Side.ACCEPTOR);
+      Pair pair = fixture.connect(round / 5 % 2 == 0 ? Side.INITIATOR : Side.ACCEPTOR);
       Connection near = pair.near();
       Connection far = pair.far();
       assertEquals(0, near.tryRead(ByteBuffer.allocate(1)), "read in round " + round);

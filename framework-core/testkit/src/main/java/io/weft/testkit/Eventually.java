@@ -11,17 +11,19 @@ final class Eventually {
   /** How long anything may take. Only a failing test waits this long. */
   static final Duration LIMIT = Duration.ofSeconds(Long.getLong("weft.testkit.seconds", 40));
 
-  private static final long LONGEST_NAP_MILLIS = 100;
+  private static final long MAX_SLEEP_MILLIS = 100;
 
   private Eventually() {}
 
-  static void holds(Callable<Boolean> condition, Supplier<String> complaint) throws Exception {
+  static void holds(Callable<Boolean> condition, Supplier<String> message) throws Exception {
     long start = System.nanoTime();
-    for (long nap = 1; !condition.call(); nap = Math.min(2 * nap, LONGEST_NAP_MILLIS)) {
+    for (long sleepMillis = 1;
+        !condition.call();
+        sleepMillis = Math.min(2 * sleepMillis, MAX_SLEEP_MILLIS)) {
       if (System.nanoTime() - start > LIMIT.toNanos()) {
-        fail("after " + LIMIT.toSeconds() + " s, " + complaint.get());
+        fail("after " + LIMIT.toSeconds() + " s, " + message.get());
       }
-      Thread.sleep(nap);
+      Thread.sleep(sleepMillis);
     }
   }
 }

@@ -9,7 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Poller;
-import io.weft.testkit.Rig.Pair;
+import io.weft.testkit.ContractFixture.Pair;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
@@ -25,12 +25,13 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The calls that return a future, and those that a {@link Poller} drives. */
 interface NonBlockingChecks {
   @Test
-  default void asyncCallsRunInTheOrderOfAsking(Rig rig) throws Exception {
-    Listener listener = rig.listen(rig.server());
+  default void asyncCallsRunInTheOrderOfAsking(ContractFixture fixture) throws Exception {
+    Listener listener = fixture.listen(fixture.server());
     CompletableFuture<Connection> accepted = listener.acceptAsync();
-    String server = rig.wayTo(rig.server(), listener);
-    Connection near = rig.adopt(rig.client().connectAsync(server, listener.service()).get());
-    Connection far = rig.adopt(accepted.get());
+    String server = fixture.targetFor(fixture.server(), listener);
+    Connection near =
+        fixture.adopt(fixture.client().connectAsync(server, listener.service()).get());
+    Connection far = fixture.adopt(accepted.get());
 
     ByteBuffer head = ByteBuffer.allocate(50);
     List<CompletableFuture<Integer>> reads = new ArrayList<>();
@@ -58,8 +59,8 @@ interface NonBlockingChecks {
   }
 
   @Test
-  default void cancellingAFutureDoesNotStopItsRead(Rig rig) throws Exception {
-    Pair pair = rig.connect();
+  default void cancellingAFutureDoesNotStopItsRead(ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect();
     ByteBuffer dst = ByteBuffer.allocate(2);
     assertTrue(pair.far().readAsync(dst.slice(0, 1)).cancel(true));
     CompletableFuture<Integer> second = pair.far().readAsync(dst.slice(1, 1));
@@ -69,8 +70,8 @@ interface NonBlockingChecks {
   }
 
   @Test
-  default void closeFailsPendingAsyncCalls(Rig rig) throws Exception {
-    Connection near = rig.connect().near();
+  default void closeFailsPendingAsyncCalls(ContractFixture fixture) throws Exception {
+    Connection near = fixture.connect().near();
     List<CompletableFuture<Integer>> calls =
         List.of(
             near.readAsync(ByteBuffer.allocate(1)),
@@ -85,8 +86,9 @@ interface NonBlockingChecks {
   }
 
   @Test
-  default void tryCallsReturnZeroWhereTheOthersWouldBlock(Rig rig) throws Exception {
-    Pair pair = rig.connect();
+  default void tryCallsReturnZeroWhereTheOthersWouldBlock(ContractFixture fixture)
+      throws Exception {
+    Pair pair = fixture.connect();
     assertEquals(0, pair.far().tryRead(ByteBuffer.allocate(1)));
     assertTrue(pair.near().tryFlush());
     ByteBuffer flood = Payload.flood();
@@ -98,24 +100,26 @@ interface NonBlockingChecks {
     assertTrue(flood.hasRemaining(), "back-pressure");
 
     pair.near().tryShutdownOutput();
-    Task reader =
-        Task.start(() -> assertEquals(flood.position(), new Payload(0).receiveAll(pair.far())));
+    BackgroundCall reader =
+        BackgroundCall.start(
+            () -> assertEquals(flood.position(), new Payload(0).receiveAll(pair.far())));
     Eventually.holds(pair.near()::tryFlush, () -> "tryFlush still holds bytes back");
     reader.join();
   }
 
   @ParameterizedTest
   @EnumSource
-  default void oneThreadDrivesBothEndsThroughAPoller(Task.Kind kind, Rig rig) throws Exception {
-    Pair pair = rig.connect();
-    try (Poller<Pump> poller = rig.client().newPoller()) {
-      Pump near = new Pump(pair.near(), 0, 1, poller);
-      Pump far = new Pump(pair.far(), 1, 0, poller);
-      Task.start(
+  default void oneThreadDrivesBothEndsThroughAPoller(
+      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect();
+    try (Poller<PolledTransfer> poller = fixture.client().newPoller()) {
+      PolledTransfer near = new PolledTransfer(pair.near(), 0, 1, poller);
+      PolledTransfer far = new PolledTransfer(pair.far(), 1, 0, poller);
+      BackgroundCall.start(
               kind,
               () -> {
                 while (!near.done() || !far.done()) {
-                  poller.poll(Duration.ofDays(1), Pump::serve);
+                  poller.poll(Duration.ofDays(1), PolledTransfer::serve);
                 }
               })
           .join();
@@ -124,27 +128,31 @@ interface NonBlockingChecks {
 
   /** What a layer has taken in but not yet handed up shows on no descriptor. */
   @Test
-  default void aSleepingPollerReportsEveryByteAndTheEnd(Rig rig) throws Exception {
-    Pair pair = rig.connect();
-    try (Poller<Connection> poller = rig.server().newPoller()) {
+  default void aSleepingPollerReportsEveryByteAndTheEnd(ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect();
+    try (Poller<Connection> poller = fixture.server().newPoller()) {
       poller.register(pair.far(), pair.far());
       Payload in = new Payload(1);
-      Task reader = Task.blocked(Task.Kind.PLATFORM, () -> pollBytes(poller, in, 100));
+      BackgroundCall reader =
+          BackgroundCall.blocked(BackgroundCall.Kind.PLATFORM, () -> pollBytes(poller, in, 100));
       new Payload(1).send(pair.near(), 100);
       reader.join();
 
-      reader = Task.blocked(Task.Kind.VIRTUAL, () -> assertEquals(-1, pollByte(poller).count()));
+      reader =
+          BackgroundCall.blocked(
+              BackgroundCall.Kind.VIRTUAL, () -> assertEquals(-1, pollByte(poller).count()));
       pair.near().shutdownOutput();
       reader.join();
     }
   }
 
   @Test
-  default void aSleepingPollerReportsABreak(Rig rig) throws Exception {
-    Pair pair = rig.connect();
-    try (Poller<Connection> poller = rig.server().newPoller()) {
+  default void aSleepingPollerReportsABreak(ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect();
+    try (Poller<Connection> poller = fixture.server().newPoller()) {
       poller.register(pair.far(), pair.far());
-      Task reader = Task.blocked(Task.Kind.PLATFORM, () -> pollByte(poller));
+      BackgroundCall reader =
+          BackgroundCall.blocked(BackgroundCall.Kind.PLATFORM, () -> pollByte(poller));
       pair.near().abort();
       reader.failure(IOException.class);
     }

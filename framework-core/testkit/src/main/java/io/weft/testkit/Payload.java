@@ -55,7 +55,7 @@ final class Payload {
   }
 
   /** Sends some bytes from one end to the other, to show that this direction works. */
-  static void cross(Connection from, Connection to) throws IOException {
+  static void assertDelivers(Connection from, Connection to) throws IOException {
     new Payload(99).send(from, 100);
     new Payload(99).receive(to, 100);
   }

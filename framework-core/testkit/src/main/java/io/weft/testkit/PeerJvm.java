@@ -32,12 +32,13 @@ final class PeerJvm implements AutoCloseable {
   /**
    * Starts one that keeps its temporary files in a folder. Its arguments are for {@link #connect}.
    */
-  static PeerJvm start(Rig rig, Class<?> main, Path folder, Listener listener) throws IOException {
+  static PeerJvm start(ContractFixture fixture, Class<?> main, Path folder, Listener listener)
+      throws IOException {
     Path log = folder.resolve("peer.log");
-    ProcessBuilder builder = rig.process(main);
+    ProcessBuilder builder = fixture.process(main);
     List<String> command = builder.command();
     command.add(1, "-Djava.io.tmpdir=" + folder);
-    command.addAll(List.of(rig.server().name(), listener.service()));
+    command.addAll(List.of(fixture.server().name(), listener.service()));
     return new PeerJvm(builder.redirectError(log.toFile()).start(), listener, log);
   }
 

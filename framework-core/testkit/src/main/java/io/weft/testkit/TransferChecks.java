@@ -10,8 +10,8 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.Connection;
-import io.weft.testkit.Rig.Pair;
-import io.weft.testkit.Rig.Side;
+import io.weft.testkit.ContractFixture.Pair;
+import io.weft.testkit.ContractFixture.Side;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.foreign.Arena;
@@ -28,10 +28,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Bytes arrive whole and in order, however they are written and read. */
 interface TransferChecks {
   @Test
-  default void eachEndKnowsItsPeerAndService(Rig rig) throws Exception {
-    Pair pair = rig.connect();
-    assertEquals(rig.seenAs("server.local"), pair.near().peer());
-    assertEquals(rig.seenAs("client.local"), pair.far().peer());
+  default void eachEndKnowsItsPeerAndService(ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect();
+    assertEquals(fixture.seenAs("server.local"), pair.near().peer());
+    assertEquals(fixture.seenAs("client.local"), pair.far().peer());
     assertTrue(pair.near().service().startsWith("contract"), pair.near().service());
     assertEquals(pair.near().service(), pair.far().service());
     assertEquals(pair.near().controlAssembly(), pair.far().controlAssembly());
@@ -43,15 +43,15 @@ interface TransferChecks {
   /** Nothing follows a write until it is answered, so a byte that a layer holds back is missed. */
   @ParameterizedTest
   @EnumSource
-  default void sizesAroundEachBoundaryArriveWithoutAFlush(Task.Kind kind, Rig rig)
-      throws Exception {
+  default void sizesAroundEachBoundaryArriveWithoutAFlush(
+      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
     int[] sizes =
         IntStream.of(8, 64, 16 * KIB, 32 * KIB, 64 * KIB, 256 * KIB, MIB)
             .flatMap(size -> IntStream.of(size - 8, size - 1, size, size + 1))
             .toArray();
-    Pair pair = rig.connect();
-    Task echo =
-        Task.start(
+    Pair pair = fixture.connect();
+    BackgroundCall echo =
+        BackgroundCall.start(
             kind,
             () -> {
               for (int size : sizes) {
@@ -59,7 +59,7 @@ interface TransferChecks {
                 new Payload(size + 1).send(pair.far(), size);
               }
             });
-    Task.start(
+    BackgroundCall.start(
             kind,
             () -> {
               for (int size : sizes) {
@@ -72,10 +72,10 @@ interface TransferChecks {
   }
 
   @Test
-  default void oneByteReadsAndWritesLoseNothing(Rig rig) throws Exception {
-    Pair pair = rig.connect();
-    Task writer =
-        Task.start(
+  default void oneByteReadsAndWritesLoseNothing(ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect();
+    BackgroundCall writer =
+        BackgroundCall.start(
             () -> {
               Payload out = new Payload(1);
               out.send(pair.near(), 70_000);
@@ -94,23 +94,23 @@ interface TransferChecks {
   }
 
   @Test
-  default void emptyBuffersNeitherBlockNorEndTheStream(Rig rig) throws Exception {
-    Pair pair = rig.connect();
+  default void emptyBuffersNeitherBlockNorEndTheStream(ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect();
     assertEquals(0, pair.near().write(ByteBuffer.allocate(0)));
     assertEquals(0, pair.far().read(ByteBuffer.allocate(0)));
     assertEquals(0, pair.far().inputStream().read(new byte[1], 0, 0));
-    Payload.cross(pair.near(), pair.far());
+    Payload.assertDelivers(pair.near(), pair.far());
   }
 
   @ParameterizedTest
   @EnumSource
-  default void onlyTheBytesBetweenPositionAndLimitAreUsed(BufferKind kind, Rig rig)
+  default void onlyTheBytesBetweenPositionAndLimitAreUsed(BufferKind kind, ContractFixture fixture)
       throws Exception {
     int margin = 7;
     int[] sizes = {5, 3000, 300_000};
-    Pair pair = rig.connect();
-    Task writer =
-        Task.start(
+    Pair pair = fixture.connect();
+    BackgroundCall writer =
+        BackgroundCall.start(
             () -> {
               Payload out = new Payload(2);
               for (int size : sizes) {
@@ -142,8 +142,9 @@ interface TransferChecks {
   }
 
   @Test
-  default void readingIntoAReadOnlyBufferIsRefusedAndLosesNothing(Rig rig) throws Exception {
-    Pair pair = rig.connect();
+  default void readingIntoAReadOnlyBufferIsRefusedAndLosesNothing(ContractFixture fixture)
+      throws Exception {
+    Pair pair = fixture.connect();
     new Payload(3).send(pair.near(), 10);
     ByteBuffer readOnly = ByteBuffer.allocate(10).asReadOnlyBuffer();
     assertThrows(IllegalArgumentException.class, () -> pair.far().read(readOnly));
@@ -151,11 +152,11 @@ interface TransferChecks {
   }
 
   @Test
-  default void streamsCarryBytesAndCloseTheConnection(Rig rig) throws Exception {
-    Pair pair = rig.connect();
+  default void streamsCarryBytesAndCloseTheConnection(ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect();
     byte[] bytes = new Payload(4).next(200_000).array();
-    Task writer =
-        Task.start(
+    BackgroundCall writer =
+        BackgroundCall.start(
             () -> {
               try (OutputStream out = pair.near().outputStream()) {
                 out.write(0xFF);
@@ -175,11 +176,12 @@ interface TransferChecks {
 
   @ParameterizedTest(name = "seed {0}")
   @ValueSource(ints = {1, 2, 3})
-  default void randomWriteAndReadSizesGiveTheSameStream(int seed, Rig rig) throws Exception {
+  default void randomWriteAndReadSizesGiveTheSameStream(int seed, ContractFixture fixture)
+      throws Exception {
     int total = 3 * MIB;
-    Pair pair = rig.connect(seed % 2 == 0 ? Side.INITIATOR : Side.ACCEPTOR);
-    Task writer =
-        Task.start(
+    Pair pair = fixture.connect(seed % 2 == 0 ? Side.INITIATOR : Side.ACCEPTOR);
+    BackgroundCall writer =
+        BackgroundCall.start(
             () -> {
               var random = new SplittableRandom(seed);
               for (Payload out = new Payload(seed); out.position() < total; ) {
@@ -204,37 +206,39 @@ interface TransferChecks {
 
   @ParameterizedTest
   @EnumSource
-  default void bothDirectionsCanBeSaturatedAtOnce(Task.Kind kind, Rig rig) throws Exception {
+  default void bothDirectionsCanBeSaturatedAtOnce(BackgroundCall.Kind kind, ContractFixture fixture)
+      throws Exception {
     int total = 12 * MIB;
-    Pair pair = rig.connect();
-    List<Task> tasks = new ArrayList<>();
+    Pair pair = fixture.connect();
+    List<BackgroundCall> tasks = new ArrayList<>();
     for (Connection end : List.of(pair.near(), pair.far())) {
       int seed = end.equals(pair.near()) ? 0 : 1;
-      tasks.add(Task.start(kind, () -> new Payload(seed).send(end, total)));
-      tasks.add(Task.start(kind, () -> new Payload(1 - seed).receive(end, total)));
+      tasks.add(BackgroundCall.start(kind, () -> new Payload(seed).send(end, total)));
+      tasks.add(BackgroundCall.start(kind, () -> new Payload(1 - seed).receive(end, total)));
     }
-    for (Task task : tasks) {
+    for (BackgroundCall task : tasks) {
       task.join();
     }
   }
 
   @Test
-  default void writesOfSeveralThreadsAreNotInterleaved(Rig rig) throws Exception {
+  default void writesOfSeveralThreadsAreNotInterleaved(ContractFixture fixture) throws Exception {
     int size = 300_000;
     int writers = 4;
-    Pair pair = rig.connect();
-    List<Task> tasks = new ArrayList<>();
+    Pair pair = fixture.connect();
+    List<BackgroundCall> tasks = new ArrayList<>();
     for (int i = 0; i < writers; i++) {
       ByteBuffer src = new Payload(i).fill(ByteBuffer.allocate(1 + size).put((byte) i)).clear();
-      Task.Kind kind = i % 2 == 0 ? Task.Kind.PLATFORM : Task.Kind.VIRTUAL;
-      tasks.add(Task.start(kind, () -> pair.near().write(src)));
+      BackgroundCall.Kind kind =
+          i % 2 == 0 ? BackgroundCall.Kind.PLATFORM : BackgroundCall.Kind.VIRTUAL;
+      tasks.add(BackgroundCall.start(kind, () -> pair.near().write(src)));
     }
     for (int i = 0; i < writers; i++) {
       int seed = pair.far().inputStream().read();
       assertNotEquals(-1, seed);
       new Payload(seed).receive(pair.far(), size);
     }
-    for (Task task : tasks) {
+    for (BackgroundCall task : tasks) {
       task.join();
     }
   }

@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertThrowsExactly;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.Connection;
-import io.weft.testkit.Rig.Pair;
+import io.weft.testkit.ContractFixture.Pair;
 import java.io.InterruptedIOException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
@@ -35,54 +35,61 @@ interface WaitingChecks {
 
   @ParameterizedTest
   @EnumSource
-  default void backPressureTimesOutAWriteThatCanThenGoOn(Task.Kind kind, Rig rig) throws Exception {
-    Pair pair = rig.connect();
-    Task.start(kind, () -> assertResumes(pair, saturate(pair.near()))).join();
+  default void backPressureTimesOutAWriteThatCanThenGoOn(
+      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect();
+    BackgroundCall.start(kind, () -> assertResumes(pair, saturate(pair.near()))).join();
   }
 
   @Test
-  default void aFullDirectionStallsNeitherTheOtherNorOtherConnections(Rig rig) throws Exception {
-    Pair full = rig.connect();
+  default void aFullDirectionStallsNeitherTheOtherNorOtherConnections(ContractFixture fixture)
+      throws Exception {
+    Pair full = fixture.connect();
     saturate(full.near());
-    Task writer = Task.blocked(Task.Kind.PLATFORM, () -> full.near().write(Payload.flood()));
-    Payload.cross(full.far(), full.near());
-    Pair other = rig.connect();
-    Payload.cross(other.near(), other.far());
+    BackgroundCall writer =
+        BackgroundCall.blocked(
+            BackgroundCall.Kind.PLATFORM, () -> full.near().write(Payload.flood()));
+    Payload.assertDelivers(full.far(), full.near());
+    Pair other = fixture.connect();
+    Payload.assertDelivers(other.near(), other.far());
     full.near().abort();
     writer.failure(ClosedChannelException.class);
   }
 
   @ParameterizedTest
   @EnumSource
-  default void aReadTimesOutAndTheConnectionStaysUsable(Task.Kind kind, Rig rig) throws Exception {
-    Pair pair = rig.connect();
+  default void aReadTimesOutAndTheConnectionStaysUsable(
+      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect();
     ByteBuffer dst = ByteBuffer.allocate(10);
     pair.far().setReadTimeout(BRIEFLY);
     long start = System.nanoTime();
-    Task.start(kind, () -> pair.far().read(dst)).failure(SocketTimeoutException.class);
+    BackgroundCall.start(kind, () -> pair.far().read(dst)).failure(SocketTimeoutException.class);
     assertTrue(System.nanoTime() - start >= BRIEFLY.toNanos(), "it timed out early");
     assertEquals(0, dst.position());
 
     pair.far().setReadTimeout(Duration.ZERO);
-    Task reader = Task.blocked(kind, () -> new Payload(1).receive(pair.far(), 10));
+    BackgroundCall reader =
+        BackgroundCall.blocked(kind, () -> new Payload(1).receive(pair.far(), 10));
     new Payload(1).send(pair.near(), 10);
     reader.join();
   }
 
   @ParameterizedTest
   @EnumSource
-  default void anInterruptEndsAReadAndTheConnectionStaysUsable(Task.Kind kind, Rig rig)
-      throws Exception {
-    Pair pair = rig.connect();
+  default void anInterruptEndsAReadAndTheConnectionStaysUsable(
+      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect();
     interrupt(kind, () -> pair.far().read(ByteBuffer.allocate(1)));
-    Payload.cross(pair.near(), pair.far());
-    Payload.cross(pair.far(), pair.near());
+    Payload.assertDelivers(pair.near(), pair.far());
+    Payload.assertDelivers(pair.far(), pair.near());
   }
 
   @ParameterizedTest
   @EnumSource
-  default void anInterruptEndsAWriteThatCanThenGoOn(Task.Kind kind, Rig rig) throws Exception {
-    Pair pair = rig.connect();
+  default void anInterruptEndsAWriteThatCanThenGoOn(
+      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect();
     ByteBuffer flood = Payload.flood();
     interrupt(kind, () -> pair.near().write(flood));
     assertResumes(pair, flood);
@@ -91,10 +98,11 @@ interface WaitingChecks {
   /** A channel of the JDK may close itself when an interrupted thread uses it. */
   @ParameterizedTest
   @EnumSource
-  default void anInterruptBeforeTheCallBreaksNothing(Task.Kind kind, Rig rig) throws Exception {
-    Pair pair = rig.connect();
+  default void anInterruptBeforeTheCallBreaksNothing(
+      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect();
     ByteBuffer flood = Payload.flood();
-    Task.start(
+    BackgroundCall.start(
             kind,
             () -> {
               Thread.currentThread().interrupt();
@@ -102,18 +110,21 @@ interface WaitingChecks {
               assertInterrupted(() -> pair.near().write(flood));
             })
         .join();
-    Payload.cross(pair.far(), pair.near());
+    Payload.assertDelivers(pair.far(), pair.near());
     assertResumes(pair, flood);
   }
 
   @ParameterizedTest
   @EnumSource
-  default void closeWakesABlockedReadAndThoseWaitingTheirTurn(Task.Kind kind, Rig rig)
-      throws Exception {
-    Pair pair = rig.connect();
-    Task first = Task.blocked(kind, () -> pair.near().read(ByteBuffer.allocate(1)));
-    Task second = Task.blocked(kind, () -> pair.near().read(ByteBuffer.allocate(1)));
-    Task peer = Task.blocked(kind, () -> assertEquals(0, new Payload(0).receiveAll(pair.far())));
+  default void closeWakesABlockedReadAndThoseWaitingTheirTurn(
+      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
+    Pair pair = fixture.connect();
+    BackgroundCall first =
+        BackgroundCall.blocked(kind, () -> pair.near().read(ByteBuffer.allocate(1)));
+    BackgroundCall second =
+        BackgroundCall.blocked(kind, () -> pair.near().read(ByteBuffer.allocate(1)));
+    BackgroundCall peer =
+        BackgroundCall.blocked(kind, () -> assertEquals(0, new Payload(0).receiveAll(pair.far())));
     pair.near().close();
     first.failure(ClosedChannelException.class);
     second.failure(ClosedChannelException.class);
@@ -122,24 +133,28 @@ interface WaitingChecks {
 
   /** If a blocked read held its carrier, the virtual thread that writes would never run. */
   @Test
-  default void blockedVirtualThreadsLeaveTheirCarriersFree(Rig rig) throws Exception {
+  default void blockedVirtualThreadsLeaveTheirCarriersFree(ContractFixture fixture)
+      throws Exception {
     List<Connection> writers = new ArrayList<>();
-    List<Task> readers = new ArrayList<>();
+    List<BackgroundCall> readers = new ArrayList<>();
     for (int i = 0; i <= Runtime.getRuntime().availableProcessors(); i++) {
-      Pair pair = rig.connect();
+      Pair pair = fixture.connect();
       writers.add(pair.near());
-      readers.add(Task.blocked(Task.Kind.VIRTUAL, () -> new Payload(1).receive(pair.far(), 10)));
+      readers.add(
+          BackgroundCall.blocked(
+              BackgroundCall.Kind.VIRTUAL, () -> new Payload(1).receive(pair.far(), 10)));
     }
     for (Connection writer : writers) {
-      Task.start(Task.Kind.VIRTUAL, () -> new Payload(1).send(writer, 10)).join();
+      BackgroundCall.start(BackgroundCall.Kind.VIRTUAL, () -> new Payload(1).send(writer, 10))
+          .join();
     }
-    for (Task reader : readers) {
+    for (BackgroundCall reader : readers) {
       reader.join();
     }
   }
 
-  private static void interrupt(Task.Kind kind, Executable call) throws Exception {
-    Task task = Task.blocked(kind, () -> assertInterrupted(call));
+  private static void interrupt(BackgroundCall.Kind kind, Executable call) throws Exception {
+    BackgroundCall task = BackgroundCall.blocked(kind, () -> assertInterrupted(call));
     task.interrupt();
     task.join();
   }
@@ -152,9 +167,10 @@ interface WaitingChecks {
   /** Writes on from where a write of the flood stopped. No byte may be missing or come twice. */
   private static void assertResumes(Pair pair, ByteBuffer flood) throws Exception {
     int total = Math.min(flood.position() + MIB, flood.limit());
-    Task reader = Task.start(() -> assertEquals(total, new Payload(0).receiveAll(pair.far())));
-    Task writer =
-        Task.start(
+    BackgroundCall reader =
+        BackgroundCall.start(() -> assertEquals(total, new Payload(0).receiveAll(pair.far())));
+    BackgroundCall writer =
+        BackgroundCall.start(
             () -> {
               pair.near().write(flood.limit(total));
               pair.near().shutdownOutput();

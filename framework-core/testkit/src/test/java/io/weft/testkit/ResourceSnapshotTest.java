@@ -39,9 +39,9 @@ class ResourceSnapshotTest {
 
   @ParameterizedTest
   @EnumSource
-  void aThreadCountsUntilItEnds(Task.Kind kind) throws Exception {
+  void aThreadCountsUntilItEnds(BackgroundCall.Kind kind) throws Exception {
     var end = new CountDownLatch(1);
-    Task task = Task.blocked(kind, end::await);
+    BackgroundCall task = BackgroundCall.blocked(kind, end::await);
     assertEquals(1, added().stream().filter(item -> item.contains("contract-task")).count());
     end.countDown();
     task.join();
@@ -76,7 +76,8 @@ class ResourceSnapshotTest {
   void whatTheJdkKeepsForItselfDoesNotCount() throws Exception {
     try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       socket.setSoTimeout(10);
-      Task.start(Task.Kind.VIRTUAL, socket::accept).failure(SocketTimeoutException.class);
+      BackgroundCall.start(BackgroundCall.Kind.VIRTUAL, socket::accept)
+          .failure(SocketTimeoutException.class);
     }
     new SecureRandom().nextBytes(new byte[1]);
     new ProcessBuilder("true").start().destroyForcibly().waitFor();

@@ -85,7 +85,9 @@ class HttpProxyDriverTest {
   @Test
   void anEndlessAnswerIsCutOff() {
     assertRefused(
-        "b", "HTTP/1.1 200 OK\r\n" + "x".repeat(Answer.MAX_BYTES), "more than 32768 bytes");
+        "b",
+        "HTTP/1.1 200 OK\r\n" + "x".repeat(ConnectResponse.MAX_BYTES),
+        "more than 32768 bytes");
     assertRefused("b", "HTTP/1.1 100 Go on\r\n\r\n".repeat(2000), "more than 32768 bytes");
   }
 

@@ -11,8 +11,8 @@ public final class MuxProbe {
   private MuxProbe() {}
 
   public static void read(byte[] input) throws Exception {
-    Session session = new Session(new Playback(new byte[0]));
-    Budget budget = new Budget(1 << 20);
+    MuxSession session = new MuxSession(new Playback(new byte[0]));
+    TicketBudget budget = new TicketBudget(1 << 20);
     try (MuxStream first = session.add(1, budget);
         MuxStream second = session.add(2, budget)) {
       first.begin(1000);
@@ -23,7 +23,7 @@ public final class MuxProbe {
           _ -> {
             first.read(ByteBuffer.allocate(16));
             first.write(ByteBuffer.allocate(16));
-            second.giveBackIfIdle();
+            second.returnCreditIfIdle();
             assertTrue(budget.used() >= 0 && budget.used() <= 1 << 20);
           });
     } finally {

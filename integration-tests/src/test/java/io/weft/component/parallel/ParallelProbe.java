@@ -13,19 +13,19 @@ public final class ParallelProbe {
 
   public static void read(byte[] input) throws Exception {
     AtomicLong clock = new AtomicLong();
-    Stripes stripes = new Stripes(1 << 22, () -> clock.addAndGet(50_000_000));
-    List<Stripes.Lane> lanes = List.of(stripes.newLane(0), stripes.newLane(1));
+    StripedStream stream = new StripedStream(1 << 22, () -> clock.addAndGet(50_000_000));
+    List<StripedStream.Lane> lanes = List.of(stream.newLane(0), stream.newLane(1));
     ByteBuffer out = ByteBuffer.allocate(4096);
     Playback.frames(
         input,
         lanes.getFirst(),
         _ -> {
-          stripes.write(ByteBuffer.allocate(10));
-          stripes.tick();
-          stripes.takeDue();
+          stream.write(ByteBuffer.allocate(10));
+          stream.tick();
+          stream.takeDue();
           lanes.forEach(lane -> lane.fill(out.clear()));
-          stripes.inbox.read(ByteBuffer.allocate(16));
-          assertTrue(stripes.inbox.received() <= input.length);
+          stream.inbox.read(ByteBuffer.allocate(16));
+          assertTrue(stream.inbox.received() <= input.length);
         });
   }
 }

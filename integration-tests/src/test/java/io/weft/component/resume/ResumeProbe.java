@@ -10,17 +10,17 @@ public final class ResumeProbe {
   private ResumeProbe() {}
 
   public static void read(byte[] input) throws Exception {
-    Ledger ledger = new Ledger(1 << 20);
-    Ledger.Leg leg = ledger.newLeg();
-    ledger.write(ByteBuffer.allocate(100));
+    ResumableStream stream = new ResumableStream(1 << 20);
+    ResumableStream.PathChannel channel = stream.newChannel();
+    stream.write(ByteBuffer.allocate(100));
     Playback.frames(
         input,
-        leg,
+        channel,
         _ -> {
-          ledger.write(ByteBuffer.allocate(10));
-          leg.fill(ByteBuffer.allocate(100));
-          ledger.inbox.read(ByteBuffer.allocate(16));
-          assertTrue(ledger.inbox.received() <= input.length);
+          stream.write(ByteBuffer.allocate(10));
+          channel.fill(ByteBuffer.allocate(100));
+          stream.inbox.read(ByteBuffer.allocate(16));
+          assertTrue(stream.inbox.received() <= input.length);
         });
   }
 }

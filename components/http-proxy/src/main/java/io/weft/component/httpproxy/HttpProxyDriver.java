@@ -30,7 +30,7 @@ final class HttpProxyDriver extends ProxyDriver {
       throws IOException {
     String authority = Text.hostPort(target);
     wire.write(ByteBuffer.wrap(request(authority, login).getBytes(UTF_8)), deadline);
-    Answer answer = Answer.read(wire, deadline);
+    ConnectResponse answer = ConnectResponse.read(wire, deadline);
     if (answer.status() / 100 != 2) {
       throw refusal(answer, authority, login.isPresent());
     }
@@ -50,7 +50,7 @@ final class HttpProxyDriver extends ProxyDriver {
     return head + "\r\n";
   }
 
-  private static IOException refusal(Answer answer, String target, boolean loggedIn) {
+  private static IOException refusal(ConnectResponse answer, String target, boolean loggedIn) {
     String said = "answered \"" + answer.summary() + "\": it ";
     return switch (answer.status()) {
       // tinyproxy answers a wrong password with 401.

@@ -42,10 +42,11 @@ final class MuxComposite implements Component {
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
     Host host = setup.host();
-    Budget.Pool pool =
-        host.keep(Budget.Pool.class, () -> Budget.Pool.of(host.settings().find("memory")));
-    Budget budget = new Budget(pool, setup.peer().ticket());
-    Session session = setup.shareBelow(Session.class, Session::start, deadline);
+    TicketBudget.Pool pool =
+        host.keep(
+            TicketBudget.Pool.class, () -> TicketBudget.Pool.of(host.settings().find("memory")));
+    TicketBudget budget = new TicketBudget(pool, setup.peer().ticket());
+    MuxSession session = setup.shareBelow(MuxSession.class, MuxSession::start, deadline);
     if (setup.initiator()) {
       MuxStream stream = setup.own(session.add(session.nextNumber(), budget));
       stream.begin(Fields.parse(setup.exchange(describe(stream), deadline)).number(WINDOW));

@@ -12,7 +12,7 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** One stream of a {@link Session}. Lock order: this, then the inbox or the outbox. */
+/** One stream of a {@link MuxSession}. Lock order: this, then the inbox or the outbox. */
 final class MuxStream implements Link {
   // Frames. The first number of each is that of its stream.
   /** The other end may send this many more bytes. */
@@ -27,7 +27,7 @@ final class MuxStream implements Link {
   private static final int END = 4;
 
   /** The answer to {@link #END}. */
-  private static final int ARRIVED = 5;
+  private static final int END_ACK = 5;
 
   /** The sender reads no more. Unless {@link #END} came before, its stream is broken. */
   private static final int CLOSE = 6;
@@ -37,10 +37,10 @@ final class MuxStream implements Link {
   final long number;
   final long firstWindow;
   final Inbox inbox;
-  private final Session session;
-  private final Budget budget;
+  private final MuxSession session;
+  private final TicketBudget budget;
   private final WakeupSlot writer = new WakeupSlot();
-  private final Runnable onTurn = this::takeTurn;
+  private final Runnable onDequeued = this::dequeued;
   private final AtomicBoolean closed = new AtomicBoolean();
   private volatile boolean queued;
 
@@ -48,10 +48,10 @@ final class MuxStream implements Link {
   private long credit;
   private long firstCredit;
   private boolean idle;
-  private boolean arrived;
+  private boolean endAcknowledged;
   private @Nullable String failure;
 
-  MuxStream(Session session, long number, Budget budget) throws IOException {
+  MuxStream(MuxSession session, long number, TicketBudget budget) throws IOException {
     this.session = session;
     this.number = number;
     this.budget = budget;
@@ -78,19 +78,19 @@ final class MuxStream implements Link {
     switch (type) {
       case CREDIT -> addCredit(value);
       case BLOCKED -> {
-        inbox.press();
+        inbox.senderBlocked();
         grant();
       }
-      case YIELD -> budget.release(inbox.takeBack(value));
+      case YIELD -> budget.release(inbox.reclaim(value));
       case END -> {
         if (!inbox.ended()) {
-          session.outbox.putUrgent(ARRIVED, number, 0);
+          session.sendQueue.putUrgent(END_ACK, number, 0);
           inbox.end();
         }
       }
-      case ARRIVED -> {
+      case END_ACK -> {
         synchronized (this) {
-          arrived = true;
+          endAcknowledged = true;
         }
       }
       case CLOSE -> closedByPeer();
@@ -111,7 +111,7 @@ final class MuxStream implements Link {
   private boolean grant() {
     long granted = inbox.grant();
     if (granted > 0) {
-      session.outbox.putUrgent(CREDIT, number, granted);
+      session.sendQueue.putUrgent(CREDIT, number, granted);
     }
     return granted > 0;
   }
@@ -132,7 +132,7 @@ final class MuxStream implements Link {
   public int write(ByteBuffer src) throws IOException {
     int count;
     synchronized (this) {
-      checkWhole();
+      checkNotFailed();
       count = queued ? 0 : (int) Math.min(credit, Math.min(src.remaining(), Frames.MAX_DATA_BYTES));
       if (count == 0) {
         return 0;
@@ -140,24 +140,24 @@ final class MuxStream implements Link {
       idle = false;
       queued = true;
       credit -= count;
-      session.outbox.putData(number, src, count, onTurn);
+      session.sendQueue.putData(number, src, count, onDequeued);
       if (credit == 0) {
-        session.outbox.put(BLOCKED, number, 0);
+        session.sendQueue.put(BLOCKED, number, 0);
       }
     }
     session.send();
     return count;
   }
 
-  private void takeTurn() {
+  private void dequeued() {
     queued = false;
     writer.ring();
   }
 
   /** Lets the other end use for busy streams the window that this one grew and no longer needs. */
-  synchronized void giveBackIfIdle() {
+  synchronized void returnCreditIfIdle() {
     if (idle && credit > firstCredit && failure == null) {
-      session.outbox.put(YIELD, number, credit - firstCredit);
+      session.sendQueue.put(YIELD, number, credit - firstCredit);
       credit = firstCredit;
     }
     idle = true;
@@ -171,7 +171,7 @@ final class MuxStream implements Link {
 
   @Override
   public void closeWrite() {
-    session.outbox.put(END, number, 0);
+    session.sendQueue.put(END, number, 0);
     session.send();
   }
 
@@ -182,13 +182,13 @@ final class MuxStream implements Link {
 
   @Override
   public synchronized boolean confirmed() throws IOException {
-    if (!arrived) {
-      checkWhole();
+    if (!endAcknowledged) {
+      checkNotFailed();
     }
-    return arrived;
+    return endAcknowledged;
   }
 
-  private void checkWhole() throws IOException {
+  private void checkNotFailed() throws IOException {
     if (failure != null) {
       throw new IOException(failure);
     }
@@ -210,7 +210,7 @@ final class MuxStream implements Link {
     if (!closed.getAndSet(true)) {
       session.remove(this);
       budget.release(inbox.shut());
-      session.outbox.put(CLOSE, number, 0);
+      session.sendQueue.put(CLOSE, number, 0);
       session.send();
     }
   }

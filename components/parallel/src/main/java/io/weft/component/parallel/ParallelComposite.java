@@ -56,14 +56,14 @@ final class ParallelComposite implements Component {
   public Link open(Setup setup, Deadline deadline) throws IOException {
     String lanes = setup.attributes().text("lanes");
     long buffer = Quantities.size(setup.host().settings().text("buffer"));
-    Stripes stripes = new Stripes(buffer, System::nanoTime);
-    StripedLink link = new StripedLink(stripes);
+    StripedStream stream = new StripedStream(buffer, System::nanoTime);
+    StripedLink link = new StripedLink(stream);
     link.add(openAll(setup, firstLanes(lanes), deadline));
-    setup.run("time", link::keepTime);
+    setup.run("time", link::runTimer);
     if (lanes.equals(AUTO)) {
-      LateLanes late = new LateLanes(setup, link);
-      setup.run("follow", late::follow);
-      setup.run("tune", new Tuner(new Gauge(stripes), late)::run);
+      LaneNegotiator negotiator = new LaneNegotiator(setup, link);
+      setup.run("follow", negotiator::serveRequests);
+      setup.run("tune", new LaneTuner(new ThroughputMeter(stream), negotiator)::run);
     }
     return link;
   }

@@ -9,7 +9,7 @@ final class Piece {
   long lanes;
 
   /** When a lane was last given it. */
-  long givenNanos;
+  long assignedNanos;
 
   boolean delivered;
 

@@ -15,7 +15,7 @@ import java.util.TreeMap;
 final class Reassembly {
   private static final int PAGE_BYTES = 16 * 1024;
   private static final long UNKNOWN = Long.MAX_VALUE;
-  private static final ObjectPool<byte[]> SPARES =
+  private static final ObjectPool<byte[]> PAGE_POOL =
       new ObjectPool<>(512, () -> new byte[PAGE_BYTES]);
 
   private final Inbox inbox;
@@ -28,7 +28,7 @@ final class Reassembly {
 
   private long length = UNKNOWN;
   private long blockedAt;
-  private boolean pressDue;
+  private boolean blockedPending;
 
   Reassembly(Inbox inbox) {
     this.inbox = inbox;
@@ -43,7 +43,7 @@ final class Reassembly {
       keep(offset, src);
     } else if (repeated < src.remaining()) {
       inbox.put(src.position(src.position() + (int) repeated));
-      passOn();
+      deliverInOrder();
     }
   }
 
@@ -63,17 +63,17 @@ final class Reassembly {
       runs.remove(run.getKey());
     }
     runs.put(start, end);
-    if (runs.size() > Outflow.MAX_PIECES) {
-      throw new ProtocolException("the other end left over " + Outflow.MAX_PIECES + " gaps");
+    if (runs.size() > LaneScheduler.MAX_PIECES) {
+      throw new ProtocolException("the other end left over " + LaneScheduler.MAX_PIECES + " gaps");
     }
   }
 
   private byte[] page(long offset) {
-    return pages.computeIfAbsent(offset / PAGE_BYTES, _ -> SPARES.take());
+    return pages.computeIfAbsent(offset / PAGE_BYTES, _ -> PAGE_POOL.take());
   }
 
   /** Moves to the inbox all that no longer follows a gap. */
-  private void passOn() throws ProtocolException {
+  private void deliverInOrder() throws ProtocolException {
     long at = inbox.received();
     while (!runs.isEmpty() && runs.firstKey() <= at) {
       for (long end = runs.pollFirstEntry().getValue(); at < end; ) {
@@ -84,11 +84,11 @@ final class Reassembly {
       }
     }
     while (!pages.isEmpty() && (runs.isEmpty() || pages.firstKey() < at / PAGE_BYTES)) {
-      SPARES.give(pages.pollFirstEntry().getValue());
+      PAGE_POOL.give(pages.pollFirstEntry().getValue());
     }
-    if (pressDue && at >= blockedAt) {
-      pressDue = false;
-      inbox.press();
+    if (blockedPending && at >= blockedAt) {
+      blockedPending = false;
+      inbox.senderBlocked();
     }
     if (at == length) {
       inbox.end();
@@ -97,10 +97,10 @@ final class Reassembly {
 
   /** Learns where the sender ran out of credit. The inbox hears of it in the order of the bytes. */
   void blocked(long offset) throws ProtocolException {
-    if (!pressDue && offset > blockedAt) {
+    if (!blockedPending && offset > blockedAt) {
       blockedAt = offset;
-      pressDue = true;
-      passOn();
+      blockedPending = true;
+      deliverInOrder();
     }
   }
 
@@ -111,7 +111,7 @@ final class Reassembly {
       throw new ProtocolException("the other end ended the stream in the wrong place");
     }
     length = offset;
-    passOn();
+    deliverInOrder();
   }
 
   /** Returns the memory that early bytes take. */

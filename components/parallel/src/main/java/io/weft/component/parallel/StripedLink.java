@@ -16,64 +16,65 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
-/** Runs {@link Stripes} on links. It lasts for as long as one of them does. */
+/** Runs {@link StripedStream} on links. It lasts for as long as one of them does. */
 final class StripedLink implements Link {
   private static final Duration TICK = Duration.ofMillis(10);
   private static final int SMALL_OUT_BYTES = 2 * 1024;
-  private static final int BULK_OUT_BYTES = 2 * (Frames.MAX_DATA_BYTES + Stripes.OVERHEAD_BYTES);
+  private static final int BULK_OUT_BYTES =
+      2 * (Frames.MAX_DATA_BYTES + StripedStream.OVERHEAD_BYTES);
 
-  private final Stripes stripes;
+  private final StripedStream stream;
 
   // Changed under this.
-  private final List<Strand> strands = new CopyOnWriteArrayList<>();
-  private boolean over;
+  private final List<LaneEnd> lanes = new CopyOnWriteArrayList<>();
+  private boolean closed;
 
   private volatile boolean ended;
 
-  StripedLink(Stripes stripes) {
-    this.stripes = stripes;
+  StripedLink(StripedStream stream) {
+    this.stream = stream;
   }
 
   /** Takes over links, by the numbers of their lanes. */
   void add(Map<Integer, Link> links) {
-    List<Strand> fresh = new ArrayList<>();
+    List<LaneEnd> fresh = new ArrayList<>();
     synchronized (this) {
-      if (!over) {
-        links.forEach((number, link) -> fresh.add(new Strand(number, link)));
-        strands.addAll(fresh);
+      if (!closed) {
+        links.forEach((number, link) -> fresh.add(new LaneEnd(number, link)));
+        lanes.addAll(fresh);
       }
     }
     if (fresh.isEmpty()) {
       links.values().forEach(Link::close);
     }
-    fresh.forEach(strand -> strand.wire.start());
+    fresh.forEach(lane -> lane.wire.start());
   }
 
   /** Returns a bit for each lane that is open. */
   long lanes() {
-    return strands.stream().mapToLong(strand -> strand.bit).sum();
+    return lanes.stream().mapToLong(lane -> lane.bit).sum();
   }
 
   /** Cuts those lanes. At both ends the others take over what they had not delivered. */
-  void drop(long lanes) {
-    strands.stream().filter(strand -> (strand.bit & lanes) != 0).forEach(s -> s.wire.close());
+  void drop(long bits) {
+    lanes.stream().filter(lane -> (lane.bit & bits) != 0).forEach(lane -> lane.wire.close());
   }
 
-  void keepTime() throws InterruptedException {
+  void runTimer() throws InterruptedException {
     while (true) {
-      stripes.awaitUnconfirmed(0);
+      stream.awaitUnconfirmed(0);
       Thread.sleep(TICK);
-      stripes.tick();
+      stream.tick();
       send();
     }
   }
 
   private void send() {
-    long due = stripes.takeDue();
+    long due = stream.takeDue();
     if (due != 0) {
-      for (Strand strand : strands) {
-        if ((strand.bit & due) != 0) {
-          strand.wire.send();
+      for (LaneEnd lane : lanes) {
+        if ((lane.bit & due) != 0) {
+          lane.wire.send();
         }
       }
     }
@@ -81,8 +82,8 @@ final class StripedLink implements Link {
 
   @Override
   public int read(ByteBuffer dst) throws IOException {
-    int count = stripes.inbox.read(dst);
-    if (count > 0 && stripes.inbox.grant() > 0) {
+    int count = stream.inbox.read(dst);
+    if (count > 0 && stream.inbox.grant() > 0) {
       send();
     }
     return count;
@@ -90,7 +91,7 @@ final class StripedLink implements Link {
 
   @Override
   public int write(ByteBuffer src) throws IOException {
-    int count = stripes.write(src);
+    int count = stream.write(src);
     if (count > 0) {
       send();
     }
@@ -106,7 +107,7 @@ final class StripedLink implements Link {
   @Override
   public void closeWrite() {
     ended = true;
-    stripes.end();
+    stream.end();
     send();
   }
 
@@ -117,54 +118,54 @@ final class StripedLink implements Link {
 
   @Override
   public boolean confirmed() throws IOException {
-    return stripes.confirmed();
+    return stream.confirmed();
   }
 
   @Override
   public boolean ready(Direction direction, Watch watch) {
     if (direction == Direction.READ) {
-      return stripes.inbox.ready(watch);
+      return stream.inbox.ready(watch);
     }
-    stripes.writer.arm(watch);
-    return stripes.writable();
+    stream.writer.arm(watch);
+    return stream.writable();
   }
 
   /** A lane that is dropped is cut. So the clean end of one says that the stream is closed. */
   @Override
   public void close() {
     if (ended) {
-      strands.forEach(strand -> strand.wire.finish());
+      lanes.forEach(lane -> lane.wire.finish());
     }
     end("it is closed");
-    stripes.inbox.shut();
+    stream.inbox.shut();
   }
 
   private void end(String reason) {
     synchronized (this) {
-      over = true;
+      closed = true;
     }
-    stripes.fail(reason);
-    stripes.inbox.fail(reason);
-    strands.forEach(strand -> strand.wire.close());
+    stream.fail(reason);
+    stream.inbox.fail(reason);
+    lanes.forEach(lane -> lane.wire.close());
   }
 
   /** The stream's use of one link. */
-  private final class Strand implements Wire.End {
+  private final class LaneEnd implements Wire.End {
     private final long bit;
-    private final Stripes.Lane lane;
+    private final StripedStream.Lane lane;
     private final Wire wire;
     private ByteBuffer out = ByteBuffer.allocate(SMALL_OUT_BYTES);
 
-    Strand(int number, Link link) {
+    LaneEnd(int number, Link link) {
       this.bit = 1L << number;
-      this.lane = stripes.newLane(number);
+      this.lane = stream.newLane(number);
       this.wire = new Wire("parallel", link, this);
     }
 
     @Override
     public @Nullable ByteBuffer outgoing() {
       if (out.capacity() < BULK_OUT_BYTES
-          && lane.unsent() > SMALL_OUT_BYTES - Stripes.OVERHEAD_BYTES) {
+          && lane.unsent() > SMALL_OUT_BYTES - StripedStream.OVERHEAD_BYTES) {
         out = ByteBuffer.allocate(BULK_OUT_BYTES);
       }
       lane.fill(out.clear());
@@ -174,8 +175,8 @@ final class StripedLink implements Link {
     @Override
     public void frame(int type, long first, long second) throws IOException {
       lane.frame(type, first, second);
-      if (type == Stripes.RECEIPT) {
-        wire.drained();
+      if (type == StripedStream.RECEIPT) {
+        wire.retryWrite();
       }
     }
 
@@ -200,14 +201,14 @@ final class StripedLink implements Link {
     public void ended(@Nullable IOException failure) {
       String reason = failure == null ? "the other end has closed it" : Text.reason(failure);
       if (failure == null) {
-        stripes.fail(reason);
+        stream.fail(reason);
       }
       wire.close();
-      lane.retire();
+      lane.remove();
       boolean last;
       synchronized (StripedLink.this) {
-        strands.remove(this);
-        last = strands.isEmpty();
+        lanes.remove(this);
+        last = lanes.isEmpty();
       }
       if (last || failure instanceof ProtocolException) {
         end(reason);

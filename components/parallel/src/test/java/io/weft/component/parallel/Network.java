@@ -24,12 +24,12 @@ final class Network {
 
   final End near = new End(1);
   final End far = new End(2);
-  final List<Road> roads = new ArrayList<>();
+  final List<SimulatedLane> lanes = new ArrayList<>();
   long millis;
 
   /** A writer and a reader, who checks each byte. */
   final class End {
-    final Stripes stripes = new Stripes(BUFFER_BYTES, () -> millis * 1_000_000);
+    final StripedStream stream = new StripedStream(BUFFER_BYTES, () -> millis * 1_000_000);
     final List<Pipe> pipes = new ArrayList<>();
     final int salt;
     long toWrite;
@@ -44,22 +44,22 @@ final class Network {
     }
 
     private void step(End other) throws IOException {
-      for (int count = 1; count > 0 && written < toWrite && stripes.writable(); written += count) {
+      for (int count = 1; count > 0 && written < toWrite && stream.writable(); written += count) {
         int size = (int) Math.min(writeBytes, toWrite - written);
-        count = stripes.write(Pattern.at(written + salt, size));
+        count = stream.write(Pattern.at(written + salt, size));
       }
       for (long left = readBytesPerMilli, count = 1; left > 0 && count > 0; left -= count) {
-        count = stripes.inbox.read(scratch.clear().limit((int) Math.min(left, scratch.capacity())));
+        count = stream.inbox.read(scratch.clear().limit((int) Math.min(left, scratch.capacity())));
         sawEnd |= count < 0;
         assertEquals(Pattern.at(read + other.salt, scratch.position()), scratch.flip());
         read += scratch.limit();
       }
       if (millis % MILLIS_PER_TICK == 0) {
-        stripes.tick();
+        stream.tick();
       }
-      long due = stripes.takeDue();
+      long due = stream.takeDue();
       pipes.forEach(pipe -> pipe.fill(due));
-      assertTrue(stripes.earlyBytes() <= BUFFER_BYTES + 32 * 1024, "it holds too much");
+      assertTrue(stream.earlyBytes() <= BUFFER_BYTES + 32 * 1024, "it holds too much");
     }
   }
 
@@ -81,18 +81,18 @@ final class Network {
   private final ByteBuffer scratch = ByteBuffer.allocate(200_000);
 
   /** One lane, with the same speed and delay in both directions. */
-  final class Road {
-    final long bit = 1L << roads.size();
+  final class SimulatedLane {
+    final long bit = 1L << lanes.size();
     final Pipe out;
     final Pipe back;
     final int delayMillis;
     int bytesPerMilli;
 
-    private Road(int bytesPerMilli, int delayMillis) {
+    private SimulatedLane(int bytesPerMilli, int delayMillis) {
       this.bytesPerMilli = bytesPerMilli;
       this.delayMillis = delayMillis;
-      Stripes.Lane atNear = near.stripes.newLane(roads.size());
-      Stripes.Lane atFar = far.stripes.newLane(roads.size());
+      StripedStream.Lane atNear = near.stream.newLane(lanes.size());
+      StripedStream.Lane atFar = far.stream.newLane(lanes.size());
       out = new Pipe(this, atNear, atFar);
       back = new Pipe(this, atFar, atNear);
       near.pipes.add(out);
@@ -102,8 +102,8 @@ final class Network {
     /** Loses all that is on its way. */
     void cut() {
       if (near.pipes.remove(out) && far.pipes.remove(back)) {
-        out.from.retire();
-        back.from.retire();
+        out.from.remove();
+        back.from.remove();
       }
     }
   }
@@ -112,9 +112,9 @@ final class Network {
 
   /** One direction of a road: a socket's buffer, and then the delay. */
   final class Pipe {
-    private final Road road;
-    private final Stripes.Lane from;
-    private final Stripes.Lane to;
+    private final SimulatedLane lane;
+    private final StripedStream.Lane from;
+    private final StripedStream.Lane to;
     private final ByteQueue socket = new ByteQueue();
     private final ArrayDeque<Packet> flying = new ArrayDeque<>();
     private final Frames frames = new Frames();
@@ -122,15 +122,15 @@ final class Network {
     private boolean woken;
     long taken;
 
-    Pipe(Road road, Stripes.Lane from, Stripes.Lane to) {
-      this.road = road;
+    Pipe(SimulatedLane lane, StripedStream.Lane from, StripedStream.Lane to) {
+      this.lane = lane;
       this.from = from;
       this.to = to;
     }
 
     /** As a wire does, it asks for frames only from when it is told until there are none. */
     private void fill(long due) {
-      woken |= (due & road.bit) != 0;
+      woken |= (due & lane.bit) != 0;
       while (woken && socket.size() < SOCKET_BYTES) {
         from.fill(scratch.clear());
         woken = scratch.flip().hasRemaining();
@@ -140,12 +140,12 @@ final class Network {
     }
 
     private void move() throws IOException {
-      int count = (int) Math.min(socket.size(), road.bytesPerMilli);
+      int count = (int) Math.min(socket.size(), lane.bytesPerMilli);
       if (count > 0) {
         ByteBuffer bytes = ByteBuffer.allocate(count);
         socket.copy(0, bytes, count);
         socket.drop(count);
-        flying.add(new Packet(millis + road.delayMillis, bytes.flip()));
+        flying.add(new Packet(millis + lane.delayMillis, bytes.flip()));
       }
       while (!flying.isEmpty() && flying.peek().dueMillis() <= millis) {
         ByteBuffer bytes = flying.remove().bytes();
@@ -156,10 +156,10 @@ final class Network {
     }
   }
 
-  Road add(int bytesPerMilli, int delayMillis) {
-    Road road = new Road(bytesPerMilli, delayMillis);
-    roads.add(road);
-    return road;
+  SimulatedLane add(int bytesPerMilli, int delayMillis) {
+    SimulatedLane lane = new SimulatedLane(bytesPerMilli, delayMillis);
+    lanes.add(lane);
+    return lane;
   }
 
   void run(long forMillis) throws IOException {

@@ -60,7 +60,7 @@ class ReassemblyTest {
 
   @Test
   void theNumberOfGapsIsBounded() throws IOException {
-    for (int i = 1; i <= Outflow.MAX_PIECES; i++) {
+    for (int i = 1; i <= LaneScheduler.MAX_PIECES; i++) {
       reassembly.put(2L * i, ByteBuffer.allocate(1));
     }
     assertThrows(ProtocolException.class, () -> reassembly.put(WINDOW - 1, ByteBuffer.allocate(1)));

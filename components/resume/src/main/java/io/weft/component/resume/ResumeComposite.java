@@ -43,9 +43,11 @@ final class ResumeComposite implements Component {
     Duration patience = Quantities.duration(settings.text("patience"));
     ResumingLink link =
         new ResumingLink(
-            setup.paths(patience), new Ledger(Quantities.size(settings.text("buffer"))), patience);
+            setup.paths(patience),
+            new ResumableStream(Quantities.size(settings.text("buffer"))),
+            patience);
     setup.run("paths", link::followPaths);
-    setup.run("time", link::keepTime);
+    setup.run("time", link::runTimer);
     return link;
   }
 }

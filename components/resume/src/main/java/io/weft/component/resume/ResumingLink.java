@@ -15,49 +15,49 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a {@link Ledger} on the paths that the runtime finds, and keeps its time. */
+/** Runs a {@link ResumableStream} on the paths that the runtime finds, and keeps its time. */
 final class ResumingLink implements Link {
   /** Time is counted in ticks, which stand still while this process is paused. */
   private static final Duration TICK = Duration.ofMillis(500);
 
-  private static final int TICKS_PER_BEAT = 2;
+  private static final int TICKS_PER_KEEP_ALIVE = 2;
 
   /** Two beats are missed, and a third is due. */
   private static final int TICKS_UNTIL_STALLED = 6;
 
   /** After a false alarm the path is slow, and searching would only take from it. */
-  private static final int MOST_TICKS_UNTIL_STALLED = 30;
+  private static final int MAX_TICKS_UNTIL_STALLED = 30;
 
-  private static final int TICKS_PER_TICK_FORGIVEN = 10;
+  private static final int TICKS_PER_DECAY = 10;
 
   private static final int SMALL_OUT_BYTES = 2 * 1024;
   private static final int BULK_OUT_BYTES = 129 * 1024;
 
   private final Paths paths;
-  private final Ledger ledger;
+  private final ResumableStream stream;
   private final Duration patience;
   private final AtomicLong silentTicks = new AtomicLong();
 
   private final AtomicInteger ticksUntilStalled = new AtomicInteger(TICKS_UNTIL_STALLED);
 
   // Changed under this.
-  private volatile @Nullable Path current;
-  private volatile boolean over;
+  private volatile @Nullable PathEnd current;
+  private volatile boolean closed;
 
-  ResumingLink(Paths paths, Ledger ledger, Duration patience) {
+  ResumingLink(Paths paths, ResumableStream stream, Duration patience) {
     this.paths = paths;
-    this.ledger = ledger;
+    this.stream = stream;
     this.patience = patience;
   }
 
   void followPaths() {
     try {
       while (true) {
-        Path fresh = new Path(paths.next());
-        Path unused;
+        PathEnd fresh = new PathEnd(paths.next());
+        PathEnd unused;
         synchronized (this) {
-          unused = over ? fresh : current;
-          current = over ? null : fresh;
+          unused = closed ? fresh : current;
+          current = closed ? null : fresh;
         }
         fresh.wire.start();
         if (unused != null) {
@@ -69,17 +69,17 @@ final class ResumingLink implements Link {
     }
   }
 
-  void keepTime() throws InterruptedException {
-    for (long tick = 1; !over; tick++) {
+  void runTimer() throws InterruptedException {
+    for (long tick = 1; !closed; tick++) {
       Thread.sleep(TICK);
-      if (tick % TICKS_PER_BEAT == 0) {
-        ledger.beat();
+      if (tick % TICKS_PER_KEEP_ALIVE == 0) {
+        stream.requestKeepAlive();
         send();
       }
-      if (tick % TICKS_PER_TICK_FORGIVEN == 0) {
+      if (tick % TICKS_PER_DECAY == 0) {
         ticksUntilStalled.updateAndGet(ticks -> Math.max(TICKS_UNTIL_STALLED, ticks - 1));
       }
-      Path path = current;
+      PathEnd path = current;
       if (silentTicks.incrementAndGet() > patience.dividedBy(TICK)) {
         end(
             "the other end has been out of reach for %d s, which is the patience of resume%s"
@@ -93,13 +93,13 @@ final class ResumingLink implements Link {
   }
 
   private void end(String reason, Consumer<Wire> closing) {
-    Path last;
+    PathEnd last;
     synchronized (this) {
-      over = true;
+      closed = true;
       last = current;
       current = null;
     }
-    ledger.fail(reason);
+    stream.fail(reason);
     if (last != null) {
       closing.accept(last.wire);
     }
@@ -107,7 +107,7 @@ final class ResumingLink implements Link {
   }
 
   private void send() {
-    Path path = current;
+    PathEnd path = current;
     if (path != null) {
       path.wire.send();
     }
@@ -115,12 +115,12 @@ final class ResumingLink implements Link {
 
   @Override
   public int read(ByteBuffer dst) throws IOException {
-    int count = ledger.inbox.read(dst);
-    Path path = current;
+    int count = stream.inbox.read(dst);
+    PathEnd path = current;
     if (count == 0 && path != null && path.wire.receive()) {
-      count = ledger.inbox.read(dst);
+      count = stream.inbox.read(dst);
     }
-    if (count > 0 && ledger.inbox.grant() > 0) {
+    if (count > 0 && stream.inbox.grant() > 0) {
       send();
     }
     return count;
@@ -128,7 +128,7 @@ final class ResumingLink implements Link {
 
   @Override
   public int write(ByteBuffer src) throws IOException {
-    int count = ledger.write(src);
+    int count = stream.write(src);
     if (count > 0) {
       send();
     }
@@ -143,7 +143,7 @@ final class ResumingLink implements Link {
 
   @Override
   public void closeWrite() {
-    ledger.end();
+    stream.end();
     send();
   }
 
@@ -154,43 +154,43 @@ final class ResumingLink implements Link {
 
   @Override
   public boolean confirmed() throws IOException {
-    return ledger.confirmed();
+    return stream.confirmed();
   }
 
   @Override
   public boolean ready(Direction direction, Watch watch) {
     if (direction == Direction.READ) {
-      return ledger.inbox.ready(watch);
+      return stream.inbox.ready(watch);
     }
-    ledger.writer.arm(watch);
-    return ledger.writable();
+    stream.writer.arm(watch);
+    return stream.writable();
   }
 
   /** A path that is left for another is cut. So its clean end says that the stream is closed. */
   @Override
   public void close() {
     end("it is closed", Wire::finish);
-    ledger.inbox.shut();
+    stream.inbox.shut();
   }
 
   /** The stream's use of one link. */
-  private final class Path implements Wire.End {
+  private final class PathEnd implements Wire.End {
     private final Link link;
-    private final Ledger.Leg leg = ledger.newLeg();
+    private final ResumableStream.PathChannel channel = stream.newChannel();
     private final Wire wire;
     private ByteBuffer out = ByteBuffer.allocate(SMALL_OUT_BYTES);
 
     // Guarded by this.
-    private int ticksUnheard;
+    private int pathSilentTicks;
     private boolean stalled;
 
-    Path(Link link) {
+    PathEnd(Link link) {
       this.link = link;
       this.wire = new Wire("resume", link, this);
     }
 
     synchronized void checkSilence() {
-      if (++ticksUnheard >= ticksUntilStalled.get() && !stalled) {
+      if (++pathSilentTicks >= ticksUntilStalled.get() && !stalled) {
         stalled = true;
         paths.report(link, false);
       }
@@ -198,21 +198,21 @@ final class ResumingLink implements Link {
 
     @Override
     public @Nullable ByteBuffer outgoing() {
-      if (out.capacity() < BULK_OUT_BYTES && leg.unsent() > SMALL_OUT_BYTES / 2) {
+      if (out.capacity() < BULK_OUT_BYTES && channel.unsent() > SMALL_OUT_BYTES / 2) {
         out = ByteBuffer.allocate(BULK_OUT_BYTES);
       }
-      leg.fill(out.clear());
+      channel.fill(out.clear());
       return out.flip().hasRemaining() ? out : null;
     }
 
     @Override
     public void frame(int type, long first, long second) throws IOException {
-      leg.frame(type, first, second);
+      channel.frame(type, first, second);
     }
 
     @Override
     public void data(long offset, int before, ByteBuffer piece) throws IOException {
-      leg.data(offset, before, piece);
+      channel.data(offset, before, piece);
     }
 
     @Override
@@ -221,12 +221,12 @@ final class ResumingLink implements Link {
       synchronized (this) {
         if (stalled) {
           stalled = false;
-          ticksUntilStalled.updateAndGet(ticks -> Math.min(MOST_TICKS_UNTIL_STALLED, 2 * ticks));
+          ticksUntilStalled.updateAndGet(ticks -> Math.min(MAX_TICKS_UNTIL_STALLED, 2 * ticks));
           paths.report(link, true);
         }
-        ticksUnheard = 0;
+        pathSilentTicks = 0;
       }
-      return leg.owesStatus();
+      return channel.isStatusDue();
     }
 
     @Override

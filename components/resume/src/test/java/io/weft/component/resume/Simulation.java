@@ -25,7 +25,7 @@ final class Simulation {
   }
 
   /** How often each trouble did something, so that a test can tell that it had any. */
-  static final class Tally {
+  static final class FaultCounts {
     long cutsThatLostBytes;
     long stalls;
     long crossings;
@@ -41,11 +41,11 @@ final class Simulation {
     boolean stalled;
   }
 
-  private record Seat(Ledger.Leg leg, Pipe out, Pipe in) {}
+  private record Attachment(ResumableStream.PathChannel channel, Pipe out, Pipe in) {}
 
   private final class End {
-    final Ledger ledger = new Ledger(bufferBytes);
-    final List<Seat> seats = new ArrayList<>();
+    final ResumableStream stream = new ResumableStream(bufferBytes);
+    final List<Attachment> attachments = new ArrayList<>();
     final ByteBuffer unwritten;
     final int side;
     int pathsSeen;
@@ -63,14 +63,14 @@ final class Simulation {
   }
 
   private final Random random;
-  private final Tally tally;
+  private final FaultCounts faults;
   private final long bufferBytes;
   private final List<List<Pipe>> paths = new ArrayList<>();
   private final List<End> ends;
 
-  Simulation(long seed, Tally tally) {
+  Simulation(long seed, FaultCounts faults) {
     this.random = new Random(seed);
-    this.tally = tally;
+    this.faults = faults;
     this.bufferBytes = (1L + random.nextInt(2)) << 20;
     this.ends = List.of(new End(0), new End(1));
   }
@@ -94,7 +94,7 @@ final class Simulation {
       work(ends.get(random.nextInt(2)));
     }
     for (int steps = 0;
-        !(ends.getFirst().ledger.confirmed() && ends.getLast().ledger.confirmed());
+        !(ends.getFirst().stream.confirmed() && ends.getLast().stream.confirmed());
         steps++) {
       assertTrue(steps < 10_000, "the end is never confirmed");
       work(ends.get(random.nextInt(2)));
@@ -108,15 +108,15 @@ final class Simulation {
       case 0 -> openPath();
       case 1, 2 -> takeNewestPath(end);
       case 3 -> {
-        tally.cutsThatLostBytes += pipe.inFlight.isEmpty() ? 0 : 1;
+        faults.cutsThatLostBytes += pipe.inFlight.isEmpty() ? 0 : 1;
         pipe.cut = true;
         pipe.inFlight.clear();
       }
       case 4 -> {
-        tally.stalls += pipe.stalled ? 0 : 1;
+        faults.stalls += pipe.stalled ? 0 : 1;
         pipe.stalled = !pipe.stalled;
       }
-      default -> end.ledger.beat();
+      default -> end.stream.requestKeepAlive();
     }
   }
 
@@ -126,12 +126,12 @@ final class Simulation {
 
   private void takeNewestPath(End end) {
     if (end.pathsSeen < paths.size()) {
-      tally.crossings +=
+      faults.crossings +=
           other(end).pathsSeen > end.pathsSeen && other(end).pathsSeen < paths.size() ? 1 : 0;
       end.pathsSeen = paths.size();
-      end.seats.add(
-          new Seat(
-              end.ledger.newLeg(),
+      end.attachments.add(
+          new Attachment(
+              end.stream.newChannel(),
               paths.getLast().get(end.side),
               paths.getLast().get(1 - end.side)));
     }
@@ -141,43 +141,45 @@ final class Simulation {
     switch (random.nextInt(4)) {
       case 0 -> write(end);
       case 1 -> read(end);
-      case 2 -> seat(end).ifPresent(this::send);
+      case 2 -> attachment(end).ifPresent(this::send);
       default -> {
-        Seat seat = seat(end).orElse(null);
-        if (seat != null && deliver(seat) && !seat.equals(end.seats.getLast())) {
-          tally.lateArrivals++;
+        Attachment attachment = attachment(end).orElse(null);
+        if (attachment != null
+            && deliver(attachment)
+            && !attachment.equals(end.attachments.getLast())) {
+          faults.lateArrivals++;
         }
       }
     }
-    if (end.ended && end.ledger.confirmed()) {
-      assertTrue(other(end).ledger.inbox.ended(), "an end was confirmed before it arrived");
+    if (end.ended && end.stream.confirmed()) {
+      assertTrue(other(end).stream.inbox.ended(), "an end was confirmed before it arrived");
     }
-    assertTrue(end.ledger.inbox.received() - end.read <= bufferBytes, "too much is kept unread");
+    assertTrue(end.stream.inbox.received() - end.read <= bufferBytes, "too much is kept unread");
     assertTrue(
-        end.unwritten.position() - other(end).ledger.inbox.received() <= bufferBytes,
+        end.unwritten.position() - other(end).stream.inbox.received() <= bufferBytes,
         "too much is kept for replay");
   }
 
   /** The threads of a path that was left run on for a moment. */
-  private Optional<Seat> seat(End end) {
-    int index = end.seats.size() - 1 - (random.nextInt(6) == 0 ? random.nextInt(3) : 0);
-    return index < 0 ? Optional.empty() : Optional.of(end.seats.get(index));
+  private Optional<Attachment> attachment(End end) {
+    int index = end.attachments.size() - 1 - (random.nextInt(6) == 0 ? random.nextInt(3) : 0);
+    return index < 0 ? Optional.empty() : Optional.of(end.attachments.get(index));
   }
 
   private void write(End end) throws IOException {
     ByteBuffer rest = end.unwritten;
     if (rest.hasRemaining()) {
-      int count = end.ledger.write(rest.slice(rest.position(), Math.min(size(), rest.remaining())));
+      int count = end.stream.write(rest.slice(rest.position(), Math.min(size(), rest.remaining())));
       rest.position(rest.position() + count);
     } else {
-      end.ledger.end();
+      end.stream.end();
       end.ended = true;
     }
   }
 
   private void read(End end) throws IOException {
     ByteBuffer dst = ByteBuffer.allocate(size());
-    int count = end.ledger.inbox.read(dst);
+    int count = end.stream.inbox.read(dst);
     End writer = other(end);
     if (count < 0) {
       assertTrue(writer.ended && end.read == writer.unwritten.limit(), "a clean end came early");
@@ -189,16 +191,16 @@ final class Simulation {
     }
   }
 
-  private void send(Seat seat) {
+  private void send(Attachment attachment) {
     ByteBuffer frames = ByteBuffer.allocate(3 * Frames.HEADER_BYTES + size());
-    seat.leg.fill(frames);
-    if (frames.flip().hasRemaining() && !seat.out.cut) {
-      seat.out.inFlight.add(frames);
+    attachment.channel.fill(frames);
+    if (frames.flip().hasRemaining() && !attachment.out.cut) {
+      attachment.out.inFlight.add(frames);
     }
   }
 
-  private boolean deliver(Seat seat) throws IOException {
-    Pipe pipe = seat.in;
+  private boolean deliver(Attachment attachment) throws IOException {
+    Pipe pipe = attachment.in;
     ByteBuffer next = pipe.stalled ? null : pipe.inFlight.peek();
     if (next == null) {
       return false;
@@ -211,7 +213,7 @@ final class Simulation {
     if (!next.position(next.position() + count).hasRemaining()) {
       pipe.inFlight.remove();
     }
-    pipe.frames.split(in.flip(), seat.leg);
+    pipe.frames.split(in.flip(), attachment.channel);
     pipe.arrived.clear().put(in);
     return true;
   }

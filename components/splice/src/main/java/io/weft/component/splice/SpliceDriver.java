@@ -43,7 +43,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SpliceDriver implements Component {
   /** Long enough for a lost dial to be sent again twice, after 1 s and 3 s. */
-  private static final Duration TIME_TO_MEET = Duration.ofMillis(3500);
+  private static final Duration PUNCH_TIMEOUT = Duration.ofMillis(3500);
 
   /** A longer round trip says that the peer was busy, and not that it is far. */
   private static final Duration LONGEST_WAIT = Duration.ofMillis(200);
@@ -51,7 +51,7 @@ final class SpliceDriver implements Component {
   // Types.
   private static final int PING = 1;
   private static final int PONG = 2;
-  private static final int PLACE = 3;
+  private static final int CANDIDATE = 3;
 
   // The fields of PLACE.
   private static final int ADDRESS = 1;
@@ -65,10 +65,10 @@ final class SpliceDriver implements Component {
           "splice",
           "A direct TCP connection that both ends dial at once, through firewalls and NATs.");
 
-  private record Heard(Fields place, Optional<Duration> roundTrip) {}
+  private record PeerReply(Fields candidate, Optional<Duration> roundTrip) {}
 
   /** Where the other end is to be dialled. */
-  private record Place(InetSocketAddress address, boolean portChanged) {}
+  private record Candidate(InetSocketAddress address, boolean portChanged) {}
 
   @Override
   public Descriptor descriptor() {
@@ -77,34 +77,34 @@ final class SpliceDriver implements Component {
 
   @Override
   public List<Finding> examine(Host host, Deadline deadline) {
-    return Nat.examine(host, deadline);
+    return NatCheck.examine(host, deadline);
   }
 
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
-    Mapping.checkDirect(setup.host());
-    HeadStart headStart = setup.peer().keep(HeadStart.class, HeadStart::new);
-    HeadStart.Spare spare = setup.control() ? null : headStart.take().orElse(null);
-    Optional<Duration> known = spare == null ? Optional.empty() : spare.roundTrip();
-    FutureTask<Heard> listening = new FutureTask<>(() -> listen(setup, known, deadline));
+    NatMapping.checkDirect(setup.host());
+    MappingCache cache = setup.peer().keep(MappingCache.class, MappingCache::new);
+    MappingCache.Entry cached = setup.control() ? null : cache.take().orElse(null);
+    Optional<Duration> known = cached == null ? Optional.empty() : cached.roundTrip();
+    FutureTask<PeerReply> listening = new FutureTask<>(() -> listen(setup, known, deadline));
     setup.run("listen", listening::run);
-    try (Mapping mine = takeOrObserve(spare, setup.host(), deadline)) {
+    try (NatMapping mine = takeOrObserve(cached, setup.host(), deadline)) {
       if (setup.initiator()) {
-        setup.send(place(mine));
+        setup.send(encodeCandidate(mine));
       }
-      Heard heard = listening.get();
-      Place theirs = readPlace(setup, mine, heard.place());
+      PeerReply reply = listening.get();
+      Candidate theirs = readCandidate(setup, mine, reply.candidate());
       if (!setup.initiator()) {
-        setup.send(place(mine));
+        setup.send(encodeCandidate(mine));
       }
       if (setup.control()) {
-        headStart.prepare(setup.host(), heard.roundTrip());
+        cache.prefetch(setup.host(), reply.roundTrip());
       }
       if (!setup.initiator()) {
         Thread.sleep(
-            Collections.min(List.of(heard.roundTrip().orElseThrow().dividedBy(2), LONGEST_WAIT)));
+            Collections.min(List.of(reply.roundTrip().orElseThrow().dividedBy(2), LONGEST_WAIT)));
       }
-      return meet(setup, mine, theirs, deadline.atMost(TIME_TO_MEET), deadline);
+      return punch(setup, mine, theirs, deadline.atMost(PUNCH_TIMEOUT), deadline);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("interrupted");
@@ -113,20 +113,20 @@ final class SpliceDriver implements Component {
     }
   }
 
-  private static Mapping takeOrObserve(
-      HeadStart.@Nullable Spare spare, Host host, Deadline deadline)
+  private static NatMapping takeOrObserve(
+      MappingCache.@Nullable Entry cached, Host host, Deadline deadline)
       throws IOException, InterruptedException {
     try {
-      Mapping ready = spare == null ? null : spare.await().orElse(null);
-      return ready != null ? ready : Mapping.observe(host, deadline);
+      NatMapping ready = cached == null ? null : cached.await().orElse(null);
+      return ready != null ? ready : NatMapping.observe(host, deadline);
     } catch (InterruptedException e) {
-      Optional.ofNullable(spare).ifPresent(HeadStart.Spare::close);
+      Optional.ofNullable(cached).ifPresent(MappingCache.Entry::close);
       throw e;
     }
   }
 
   /** Waits for the other end's address. An acceptor times the round trip, unless it knows it. */
-  private static Heard listen(Setup setup, Optional<Duration> known, Deadline deadline)
+  private static PeerReply listen(Setup setup, Optional<Duration> known, Deadline deadline)
       throws IOException {
     Optional<Duration> roundTrip = known;
     boolean timing = !setup.initiator() && known.isEmpty();
@@ -134,34 +134,35 @@ final class SpliceDriver implements Component {
     if (timing) {
       setup.send(new FieldWriter(PING).toBytes());
     }
-    Fields place = null;
-    while (place == null || (timing && roundTrip.isEmpty())) {
+    Fields candidate = null;
+    while (candidate == null || (timing && roundTrip.isEmpty())) {
       Fields message = Fields.parse(setup.receive(deadline));
       switch (message.type()) {
         case PING -> setup.send(new FieldWriter(PONG).toBytes());
         case PONG -> roundTrip = Optional.of(Duration.ofNanos(System.nanoTime() - start));
-        case PLACE -> place = message;
+        case CANDIDATE -> candidate = message;
         default -> {}
       }
     }
-    return new Heard(place, roundTrip);
+    return new PeerReply(candidate, roundTrip);
   }
 
-  private static byte[] place(Mapping mine) {
-    return new FieldWriter(PLACE)
+  private static byte[] encodeCandidate(NatMapping mine) {
+    return new FieldWriter(CANDIDATE)
         .bytes(ADDRESS, mine.observed().getAddress().getAddress())
         .number(PORT, mine.observed().getPort())
         .flag(PORT_CHANGED, mine.portChanged())
         .toBytes();
   }
 
-  private static Place readPlace(Setup setup, Mapping mine, Fields in) throws IOException {
+  private static Candidate readCandidate(Setup setup, NatMapping mine, Fields in)
+      throws IOException {
     InetAddress address = InetAddress.getByAddress(in.bytes(ADDRESS));
     long port = in.number(PORT);
     if (port < 1 || port > 0xffff) {
       throw new ProtocolException("the peer offered the port " + port);
     }
-    InetSocketAddress place = new InetSocketAddress(address, (int) port);
+    InetSocketAddress candidate = new InetSocketAddress(address, (int) port);
     Optional<String> whyNot =
         mine.observed().getAddress().getClass().isInstance(address)
             ? setup.peer().whyNotDial(address)
@@ -173,18 +174,18 @@ final class SpliceDriver implements Component {
               : "; the rendezvous of %s is on its own network, and so sees no public port to splice"
                   .formatted(setup.peer().name());
       throw new ConnectException(
-          Text.hostPort(place) + " (not dialled: " + whyNot.get() + ")" + cause);
+          Text.hostPort(candidate) + " (not dialled: " + whyNot.get() + ")" + cause);
     }
-    return new Place(place, in.has(PORT_CHANGED));
+    return new Candidate(candidate, in.has(PORT_CHANGED));
   }
 
-  private static Link meet(
-      Setup setup, Mapping mine, Place theirs, Deadline giveUp, Deadline deadline)
+  private static Link punch(
+      Setup setup, NatMapping mine, Candidate theirs, Deadline punchDeadline, Deadline deadline)
       throws IOException {
     byte[] proof = setup.secret(setup.initiator() ? "initiator" : "acceptor");
     byte[] expected = setup.secret(setup.initiator() ? "acceptor" : "initiator");
-    try (Puncher puncher = new Puncher(mine.local(), theirs.address())) {
-      for (SocketChannel socket; (socket = puncher.punch(giveUp)) != null; ) {
+    try (HolePuncher puncher = new HolePuncher(mine.local(), theirs.address())) {
+      for (SocketChannel socket; (socket = puncher.punch(punchDeadline)) != null; ) {
         try {
           return PeerProof.exchange(new SocketLink(socket), proof, expected, deadline);
         } catch (InterruptedIOException | ProtocolException e) {
@@ -197,7 +198,7 @@ final class SpliceDriver implements Component {
     }
   }
 
-  private static String hint(Setup setup, Mapping mine, Place theirs) {
+  private static String hint(Setup setup, NatMapping mine, Candidate theirs) {
     if (!mine.portChanged() && !theirs.portChanged()) {
       return "";
     }

@@ -85,7 +85,7 @@ final class ControlSocket implements Closeable {
   }
 
   /** Has the master end as soon as its connections have. */
-  void retire() throws IOException {
+  void stopListening() throws IOException {
     exchange(STOP_LISTENING, ++lastRequest, NO_BODY, OK);
   }
 

@@ -32,8 +32,8 @@ final class SshDriver extends GatewayDriver {
                   "options",
                   "More options for ssh.",
                   "options of ssh such as -p 2222 -i 'my key', with closed quotes and none of "
-                      + Options.RESERVED_FLAGS,
-                  Options::valid));
+                      + SshOptions.RESERVED_FLAGS,
+                  SshOptions::valid));
 
   @Override
   public Descriptor descriptor() {
@@ -55,7 +55,7 @@ final class SshDriver extends GatewayDriver {
   /** The login has a limit of its own, and ssh connects while the caller waits for an answer. */
   @Override
   public Link dial(Host host, InetSocketAddress address, Deadline deadline) throws IOException {
-    Login login = host.keep(Login.class, () -> new Login(command(host.settings())));
+    SshLogin login = host.keep(SshLogin.class, () -> new SshLogin(command(host.settings())));
 
     return TunnelLink.open(login.await(), address);
   }
@@ -65,6 +65,6 @@ final class SshDriver extends GatewayDriver {
         settings
             .find("host")
             .orElseThrow(() -> new ConfigException("ssh needs a host: give --ssh HOST")),
-        settings.find("options").map(Options::split).orElse(List.of()));
+        settings.find("options").map(SshOptions::split).orElse(List.of()));
   }
 }

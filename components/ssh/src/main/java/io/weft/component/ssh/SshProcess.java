@@ -24,7 +24,7 @@ final class SshProcess implements Closeable {
    * The command is in the background, so Ctrl-C leaves it up while the node says goodbye. Its
    * family may include a jump host's ssh, or an askpass program, that still waits for an answer.
    */
-  private static final String LEASH =
+  private static final String SUPERVISOR_SCRIPT =
       """
       family() {
         echo "$1"
@@ -46,7 +46,7 @@ final class SshProcess implements Closeable {
       exit "$status"
       """;
 
-  private static final Duration TIME_TO_END = Duration.ofSeconds(5);
+  private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(5);
   private static final int MAX_LOG_BYTES = 1 << 20;
   private static final int MAX_READ_BYTES = 64 * 1024;
 
@@ -69,7 +69,7 @@ final class SshProcess implements Closeable {
     try {
       File file = folder.path().resolve("log").toFile();
       log = new RandomAccessFile(file, "rw");
-      List<String> line = new ArrayList<>(List.of("/bin/sh", "-c", LEASH, "weft-ssh"));
+      List<String> line = new ArrayList<>(List.of("/bin/sh", "-c", SUPERVISOR_SCRIPT, "weft-ssh"));
       line.add(folder.path().toString());
       line.addAll(command.apply(folder));
       ProcessBuilder builder = new ProcessBuilder(line).redirectErrorStream(true);
@@ -96,7 +96,7 @@ final class SshProcess implements Closeable {
   }
 
   /** Waits for its end, and ignores interrupts. */
-  void outwait(Duration limit) {
+  void awaitExitUninterruptibly(Duration limit) {
     shell.onExit().completeOnTimeout(shell, limit.toNanos(), TimeUnit.NANOSECONDS).join();
   }
 
@@ -120,7 +120,7 @@ final class SshProcess implements Closeable {
   @Override
   public void close() {
     Resources.closeQuietly(shell.getOutputStream());
-    outwait(TIME_TO_END);
+    awaitExitUninterruptibly(EXIT_TIMEOUT);
     if (shell.isAlive()) {
       shell.descendants().forEach(ProcessHandle::destroyForcibly);
       shell.destroyForcibly();

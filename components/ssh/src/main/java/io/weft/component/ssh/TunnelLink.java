@@ -9,17 +9,17 @@ import java.nio.ByteBuffer;
 
 /** A socket that ssh forwards. If the server cannot connect it, ssh just closes it. */
 final class TunnelLink extends FilterLink {
-  private final Master.Inquest inquest;
+  private final ControlMaster.FailureLookup lookup;
   private volatile boolean answered;
 
-  private TunnelLink(Link socket, Master.Inquest inquest) {
+  private TunnelLink(Link socket, ControlMaster.FailureLookup lookup) {
     super(socket);
-    this.inquest = inquest;
+    this.lookup = lookup;
   }
 
-  static TunnelLink open(Master master, InetSocketAddress destination) throws IOException {
-    Master.Inquest inquest = master.watch(Text.hostPort(destination));
-    return new TunnelLink(master.tunnel(destination), inquest);
+  static TunnelLink open(ControlMaster master, InetSocketAddress destination) throws IOException {
+    ControlMaster.FailureLookup lookup = master.watch(Text.hostPort(destination));
+    return new TunnelLink(master.tunnel(destination), lookup);
   }
 
   @Override
@@ -31,10 +31,10 @@ final class TunnelLink extends FilterLink {
     try {
       count = below.read(dst);
     } catch (IOException e) {
-      throw inquest.verdict();
+      throw lookup.failure();
     }
     if (count < 0) {
-      throw inquest.verdict();
+      throw lookup.failure();
     }
     answered = count > 0;
     return count;
@@ -45,7 +45,7 @@ final class TunnelLink extends FilterLink {
     try {
       return below.write(src);
     } catch (IOException e) {
-      throw answered ? e : inquest.verdict();
+      throw answered ? e : lookup.failure();
     }
   }
 }

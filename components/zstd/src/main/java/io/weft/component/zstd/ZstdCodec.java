@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
  * Each block is a Zstandard frame (RFC 8878) without its magic number. It is restored in one call,
  * which allocates no window, whatever size the frame asks for.
  */
-record ZstdCodec(int level, CodecStatePool<Workspace> workspaces) implements Codec {
+record ZstdCodec(int level, CodecStatePool<ZstdContext> contexts) implements Codec {
   @Override
   public String name() {
     return "zstd";
@@ -18,22 +18,22 @@ record ZstdCodec(int level, CodecStatePool<Workspace> workspaces) implements Cod
 
   @Override
   public int maxPackedBytes(int plainBytes) {
-    return Workspace.maxPackedBytes(plainBytes);
+    return ZstdContext.maxPackedBytes(plainBytes);
   }
 
   @Override
   public int compress(ByteBuffer src, int srcIndex, int plainBytes, ByteBuffer dst, int dstIndex) {
-    Workspace work = workspaces.take();
+    ZstdContext context = contexts.take();
     try {
-      work.plain.put(0, src, srcIndex, plainBytes);
-      work.compressor.setLevel(level);
+      context.plain.put(0, src, srcIndex, plainBytes);
+      context.compressor.setLevel(level);
       int count =
-          work.compressor.compressDirectByteBuffer(
-              work.packed, 0, work.packed.capacity(), work.plain, 0, plainBytes);
-      dst.put(dstIndex, work.packed, 0, count);
+          context.compressor.compressDirectByteBuffer(
+              context.packed, 0, context.packed.capacity(), context.plain, 0, plainBytes);
+      dst.put(dstIndex, context.packed, 0, count);
       return count;
     } finally {
-      workspaces.giveBack(work);
+      contexts.giveBack(context);
     }
   }
 
@@ -41,18 +41,18 @@ record ZstdCodec(int level, CodecStatePool<Workspace> workspaces) implements Cod
   public void decompress(
       ByteBuffer src, int srcIndex, int packedBytes, ByteBuffer dst, int dstIndex, int plainBytes)
       throws IOException {
-    Workspace work = workspaces.take();
+    ZstdContext context = contexts.take();
     try {
-      work.packed.put(0, src, srcIndex, packedBytes);
+      context.packed.put(0, src, srcIndex, packedBytes);
       checkLength(
           plainBytes,
-          work.decompressor.decompressDirectByteBuffer(
-              work.plain, 0, plainBytes, work.packed, 0, packedBytes));
-      dst.put(dstIndex, work.plain, 0, plainBytes);
+          context.decompressor.decompressDirectByteBuffer(
+              context.plain, 0, plainBytes, context.packed, 0, packedBytes));
+      dst.put(dstIndex, context.plain, 0, plainBytes);
     } catch (ZstdException e) {
       throw corrupt("a block is malformed: " + e.getMessage());
     } finally {
-      workspaces.giveBack(work);
+      contexts.giveBack(context);
     }
   }
 }

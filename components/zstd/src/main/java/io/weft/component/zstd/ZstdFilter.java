@@ -26,8 +26,8 @@ public final class ZstdFilter implements Component, AutoCloseable {
           .withTraits(Trait.PROMPT)
           .withAttribute(LEVELS.attribute());
 
-  private final CodecStatePool<Workspace> workspaces =
-      new CodecStatePool<>(Workspace::new, Workspace::free);
+  private final CodecStatePool<ZstdContext> contexts =
+      new CodecStatePool<>(ZstdContext::new, ZstdContext::free);
 
   @Override
   public Descriptor descriptor() {
@@ -47,11 +47,11 @@ public final class ZstdFilter implements Component, AutoCloseable {
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
     return LEVELS.over(
-        setup.below(deadline), setup.attributes(), level -> new ZstdCodec(level, workspaces));
+        setup.below(deadline), setup.attributes(), level -> new ZstdCodec(level, contexts));
   }
 
   @Override
   public void close() {
-    workspaces.close();
+    contexts.close();
   }
 }

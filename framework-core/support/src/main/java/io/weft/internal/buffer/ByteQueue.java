@@ -7,7 +7,7 @@ import java.util.List;
 /** A queue of bytes that holds memory only for what is in it. For one thread at a time. */
 public final class ByteQueue {
   private static final int CHUNK_BYTES = 16 * 1024;
-  private static final ObjectPool<byte[]> SPARES =
+  private static final ObjectPool<byte[]> CHUNK_POOL =
       new ObjectPool<>(1024, () -> new byte[CHUNK_BYTES]);
 
   private final List<byte[]> chunks = new ArrayList<>();
@@ -24,7 +24,7 @@ public final class ByteQueue {
     while (count > 0) {
       int at = (int) ((head + size) % CHUNK_BYTES);
       if (at == 0) {
-        chunks.add(SPARES.take());
+        chunks.add(CHUNK_POOL.take());
       }
       int step = Math.min(count, CHUNK_BYTES - at);
       src.get(chunks.getLast(), at, step);
@@ -50,7 +50,7 @@ public final class ByteQueue {
     head = size == 0 ? 0 : (int) ((head + count) % CHUNK_BYTES);
     if (emptied > 0) {
       List<byte[]> done = chunks.subList(0, emptied);
-      done.forEach(SPARES::give);
+      done.forEach(CHUNK_POOL::give);
       done.clear();
     }
   }

@@ -6,31 +6,31 @@ import java.util.function.Supplier;
 /** A bounded pool. It gives out the newest first, which is the likeliest to be in the cache. */
 public final class ObjectPool<T> {
   private final int limit;
-  private final Supplier<T> maker;
+  private final Supplier<T> factory;
 
   // Guarded by itself.
-  private final ArrayDeque<T> spares = new ArrayDeque<>();
+  private final ArrayDeque<T> idle = new ArrayDeque<>();
 
   /** Makes an empty one that will hold at most {@code limit}. */
-  public ObjectPool(int limit, Supplier<T> maker) {
+  public ObjectPool(int limit, Supplier<T> factory) {
     this.limit = limit;
-    this.maker = maker;
+    this.factory = factory;
   }
 
   /** Returns a spare, or else a new one. */
   public T take() {
-    T spare;
-    synchronized (spares) {
-      spare = spares.pollLast();
+    T object;
+    synchronized (idle) {
+      object = idle.pollLast();
     }
-    return spare != null ? spare : maker.get();
+    return object != null ? object : factory.get();
   }
 
   /** Takes back one that the caller no longer refers to. */
-  public void give(T spare) {
-    synchronized (spares) {
-      if (spares.size() < limit) {
-        spares.addLast(spare);
+  public void give(T object) {
+    synchronized (idle) {
+      if (idle.size() < limit) {
+        idle.addLast(object);
       }
     }
   }

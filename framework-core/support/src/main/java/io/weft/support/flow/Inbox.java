@@ -16,12 +16,12 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The window doubles when the sender has run out of credit and the reader then runs out of
  * bytes, so a reader that is slow or stalled gains nothing. Past the size that any path needs, it
- * grows only as its {@link IdleGauge} demands, and otherwise shrinks slowly. It is safe for many
- * threads.
+ * grows only as its {@link CreditWaitMeter} demands, and otherwise shrinks slowly. It is safe for
+ * many threads.
  */
 public final class Inbox {
   /** Where a window's memory comes from. */
-  public interface Allowance {
+  public interface WindowBudget {
     /** Returns by how much a window of that size may grow now: from nothing to all of its size. */
     long grow(long window);
 
@@ -35,33 +35,33 @@ public final class Inbox {
   /** A step too far costs a quarter of two round trips, so this keeps the loss near 2%. */
   private static final int WINDOWS_PER_SHRINK = 8;
 
-  private final Allowance allowance;
-  private final WakeupSlot bell = new WakeupSlot();
+  private final WindowBudget budget;
+  private final WakeupSlot reader = new WakeupSlot();
 
   // Guarded by this.
   private final ByteQueue bytes = new ByteQueue();
-  private final IdleGauge gauge;
+  private final CreditWaitMeter creditWait;
   private long window;
   private long received;
   private long limit;
   private long limitWhenGrown;
-  private long calmSince;
-  private boolean pressed;
+  private long receivedWhenResized;
+  private boolean growthRequested;
   private boolean ended;
   private boolean shut;
   private @Nullable String failure;
 
   /** Lets a reader that spins do so without the lock. */
-  private volatile boolean worthALook;
+  private volatile boolean readable;
 
   /** Makes one whose sender has {@code window} bytes of credit. */
-  public Inbox(long window, Allowance allowance) {
-    this(window, allowance, System::nanoTime);
+  public Inbox(long window, WindowBudget budget) {
+    this(window, budget, System::nanoTime);
   }
 
-  Inbox(long window, Allowance allowance, LongSupplier clock) {
-    this.gauge = new IdleGauge(clock);
-    this.allowance = allowance;
+  Inbox(long window, WindowBudget budget, LongSupplier clock) {
+    this.creditWait = new CreditWaitMeter(clock);
+    this.budget = budget;
     this.window = window;
     this.limit = window;
   }
@@ -72,43 +72,43 @@ public final class Inbox {
       throw new ProtocolException("the other end sent beyond its credit, or after its end");
     }
     received += src.remaining();
-    gauge.arrived();
+    creditWait.arrived();
     if (!shut) {
       bytes.put(src, src.remaining());
-      signal();
+      wakeReader();
     }
   }
 
   /** Notes the clean end of the stream. */
   public synchronized void end() {
     ended = true;
-    signal();
+    wakeReader();
   }
 
   /** Has reads fail once they have taken what is here, unless the stream has ended. */
   public synchronized void fail(String reason) {
     failure = failure != null ? failure : reason;
-    signal();
+    wakeReader();
   }
 
-  private void signal() {
-    worthALook = true;
-    bell.ring();
+  private void wakeReader() {
+    readable = true;
+    reader.ring();
   }
 
   /** Notes that the sender has run out of credit. */
-  public synchronized void press() {
-    gauge.blocked();
-    pressed = received >= limitWhenGrown;
+  public synchronized void senderBlocked() {
+    creditWait.blocked();
+    growthRequested = received >= limitWhenGrown;
     growIfStarved();
   }
 
   private void growIfStarved() {
-    if (pressed && bytes.size() == 0 && !shut) {
-      pressed = false;
-      if (gauge.wasHeldBack() || window < SHORT_PATH_WINDOW) {
-        window += allowance.grow(window);
-        calmSince = received;
+    if (growthRequested && bytes.size() == 0 && !shut) {
+      growthRequested = false;
+      if (creditWait.wasCreditLimited() || window < SHORT_PATH_WINDOW) {
+        window += budget.grow(window);
+        receivedWhenResized = received;
       }
       limitWhenGrown = received + window;
     }
@@ -116,7 +116,7 @@ public final class Inbox {
 
   /** Reads as {@link Link#read} does. */
   public int read(ByteBuffer dst) throws IOException {
-    if (!worthALook) {
+    if (!readable) {
       return 0;
     }
     synchronized (this) {
@@ -129,7 +129,7 @@ public final class Inbox {
       }
       bytes.copy(0, dst, count);
       bytes.drop(count);
-      worthALook = bytes.size() > 0 || ended || failure != null;
+      readable = bytes.size() > 0 || ended || failure != null;
       growIfStarved();
       return count;
     }
@@ -137,8 +137,8 @@ public final class Inbox {
 
   /** Answers as {@link Link#ready} does for reading. */
   public boolean ready(Watch watch) {
-    bell.arm(watch);
-    return worthALook;
+    reader.arm(watch);
+    return readable;
   }
 
   /** Returns credit that the caller must pass to the sender, or 0 if too little has come free. */
@@ -148,20 +148,21 @@ public final class Inbox {
       return 0;
     }
 
-    if (received - calmSince > WINDOWS_PER_SHRINK * window && window > SHORT_PATH_WINDOW) {
+    if (received - receivedWhenResized > WINDOWS_PER_SHRINK * window
+        && window > SHORT_PATH_WINDOW) {
       // Of credit that has come free, so that the window still covers all that may arrive.
       long cut = Math.min(window / 4, window - SHORT_PATH_WINDOW);
-      allowance.release(cut);
+      budget.release(cut);
       window -= cut;
       free -= cut;
-      calmSince = received;
+      receivedWhenResized = received;
     }
     limit += free;
     return free;
   }
 
   /** Narrows the window by credit that the sender has given back, and returns what that frees. */
-  public synchronized long takeBack(long credit) throws ProtocolException {
+  public synchronized long reclaim(long credit) throws ProtocolException {
     if (credit < 0 || credit >= limit - received) {
       throw new ProtocolException("the other end gave back credit that it did not have");
     }

@@ -11,7 +11,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps {@link Frames} moving on a link. Its {@link Intake} reads it all the time. Whoever has
+ * Keeps {@link Frames} moving on a link. Its {@link WireReader} reads it all the time. Whoever has
  * something to send writes it, and leaves to another thread only what the link has no room for.
  */
 public final class Wire {
@@ -36,22 +36,22 @@ public final class Wire {
   private final String name;
   private final BlockingLink link;
   private final End end;
-  private final Intake intake;
+  private final WireReader reader;
 
   /** Calls of {@link #send} that have not been served. Whoever raises it from 0 is the writer. */
-  private final AtomicInteger wishes = new AtomicInteger();
+  private final AtomicInteger sendRequests = new AtomicInteger();
 
   /** Takes over {@code link}. The name is that of the layer. */
   public Wire(String name, Link link, End end) {
     this.name = name;
     this.link = new BlockingLink(link, "the path");
     this.end = end;
-    this.intake = new Intake(name, this.link, end, this::send);
+    this.reader = new WireReader(name, this.link, end, this::send);
   }
 
   /** Begins to read, and sends what there is. */
   public void start() {
-    intake.start();
+    reader.start();
     send();
   }
 
@@ -60,12 +60,12 @@ public final class Wire {
    * end. It does not wait, and tells whether anything arrived.
    */
   public boolean receive() {
-    return intake.help();
+    return reader.readOnCaller();
   }
 
   /** Sends what the end has, without waiting. */
   public void send() {
-    if (wishes.getAndIncrement() > 0) {
+    if (sendRequests.getAndIncrement() > 0) {
       return;
     }
     try {
@@ -78,12 +78,12 @@ public final class Wire {
           // It takes more.
         }
         if (out.hasRemaining() || !link.tryFlush() || writes == WRITES_PER_CALLER) {
-          Thread.ofVirtual().name("weft-" + name + "-write").start(() -> sendSlowly(out));
+          Thread.ofVirtual().name("weft-" + name + "-write").start(() -> sendBlocking(out));
           return;
         }
       }
     } catch (IOException e) {
-      Thread.ofVirtual().name("weft-" + name + "-write").start(() -> giveUp(e));
+      Thread.ofVirtual().name("weft-" + name + "-write").start(() -> abortAfterLastReads(e));
     }
   }
 
@@ -92,24 +92,24 @@ public final class Wire {
    * so only when a third of a socket's buffer is free. If that buffer is no larger than the window,
    * the socket has by then run out of bytes to send.
    */
-  public void drained() {
-    if (wishes.get() > 0) {
+  public void retryWrite() {
+    if (sendRequests.get() > 0) {
       link.retryWrite();
     }
   }
 
-  private void sendSlowly(ByteBuffer first) {
+  private void sendBlocking(ByteBuffer first) {
     try {
       for (ByteBuffer out = first; out != null; out = next()) {
         link.write(out, Deadline.NONE);
       }
     } catch (IOException e) {
-      giveUp(e);
+      abortAfterLastReads(e);
     }
   }
 
   /** Nobody writes again. The reader first takes what has arrived, and mostly ends by itself. */
-  private void giveUp(IOException cause) {
+  private void abortAfterLastReads(IOException cause) {
     if (!link.released()
         .copy()
         .completeOnTimeout(false, LAST_READS_MILLIS, TimeUnit.MILLISECONDS)
@@ -121,9 +121,9 @@ public final class Wire {
   /** Returns more to send, or else null, and then the caller is no longer the writer. */
   private @Nullable ByteBuffer next() {
     while (true) {
-      int served = wishes.get();
+      int served = sendRequests.get();
       ByteBuffer out = end.outgoing();
-      if (out != null || wishes.compareAndSet(served, 0)) {
+      if (out != null || sendRequests.compareAndSet(served, 0)) {
         return out;
       }
     }

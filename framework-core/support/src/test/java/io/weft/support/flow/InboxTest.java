@@ -18,13 +18,13 @@ class InboxTest {
     inbox.put(ByteBuffer.allocate(100));
 
     assertThrows(ProtocolException.class, () -> inbox.put(ByteBuffer.allocate(1)));
-    assertThrows(ProtocolException.class, () -> inbox.takeBack(1));
+    assertThrows(ProtocolException.class, () -> inbox.reclaim(1));
   }
 
   @Test
   void theWindowGrowsOnlyOnceItHasHeldUpBothEnds() throws IOException {
     inbox.put(ByteBuffer.allocate(100));
-    inbox.press();
+    inbox.senderBlocked();
     assertEquals(0, inbox.grant(), "a stalled reader gains nothing");
     inbox.read(ByteBuffer.allocate(50));
     assertEquals(50, inbox.grant(), "nor does a slow one");
@@ -54,7 +54,7 @@ class InboxTest {
         inbox.put(piece.clear().limit((int) Math.min(left, piece.capacity())));
         nanos.addAndGet(inbox.read(piece.clear()));
       }
-      inbox.press();
+      inbox.senderBlocked();
       inbox.grant();
       nanos.addAndGet(roundTrip.toNanos());
     }

@@ -1,0 +1,167 @@
+package io.weft.sockets;
+
+import java.io.IOException;
+import java.net.SocketException;
+import java.net.SocketOption;
+import java.net.SocketOptions;
+import java.net.StandardSocketOptions;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The options of one socket. On the grid only the timeout and the linger time have an effect. */
+final class SocketOptionTable {
+  private static final int BUFFER_BYTES = 64 * 1024;
+
+  /** The JDK names this one only by its number. */
+  static final SocketOption<Boolean> OOB_INLINE = new OobInlineOption();
+
+  private static final Map<Integer, SocketOption<?>> BY_NUMBER =
+      Map.of(
+          SocketOptions.TCP_NODELAY, StandardSocketOptions.TCP_NODELAY,
+          SocketOptions.SO_KEEPALIVE, StandardSocketOptions.SO_KEEPALIVE,
+          SocketOptions.SO_REUSEADDR, StandardSocketOptions.SO_REUSEADDR,
+          SocketOptions.SO_REUSEPORT, StandardSocketOptions.SO_REUSEPORT,
+          SocketOptions.SO_SNDBUF, StandardSocketOptions.SO_SNDBUF,
+          SocketOptions.SO_RCVBUF, StandardSocketOptions.SO_RCVBUF,
+          SocketOptions.SO_LINGER, StandardSocketOptions.SO_LINGER,
+          SocketOptions.IP_TOS, StandardSocketOptions.IP_TOS,
+          SocketOptions.SO_OOBINLINE, OOB_INLINE);
+
+  private static final Map<SocketOption<?>, Object> CLIENT =
+      Map.of(
+          StandardSocketOptions.TCP_NODELAY,
+          false,
+          StandardSocketOptions.SO_KEEPALIVE,
+          false,
+          StandardSocketOptions.SO_REUSEADDR,
+          false,
+          StandardSocketOptions.SO_REUSEPORT,
+          false,
+          StandardSocketOptions.SO_SNDBUF,
+          BUFFER_BYTES,
+          StandardSocketOptions.SO_RCVBUF,
+          BUFFER_BYTES,
+          StandardSocketOptions.SO_LINGER,
+          -1,
+          StandardSocketOptions.IP_TOS,
+          0,
+          OOB_INLINE,
+          false);
+
+  private static final Map<SocketOption<?>, Object> SERVER =
+      Map.of(
+          StandardSocketOptions.SO_REUSEADDR,
+          true,
+          StandardSocketOptions.SO_REUSEPORT,
+          false,
+          StandardSocketOptions.SO_RCVBUF,
+          BUFFER_BYTES,
+          StandardSocketOptions.IP_TOS,
+          0);
+
+  /** A TCP socket that follows these options. */
+  interface Delegate {
+    <T> void set(SocketOption<T> option, T value) throws IOException;
+  }
+
+  private static final class OobInlineOption implements SocketOption<Boolean> {
+    @Override
+    public String name() {
+      return "SO_OOBINLINE";
+    }
+
+    @Override
+    public Class<Boolean> type() {
+      return Boolean.class;
+    }
+  }
+
+  private final Map<SocketOption<?>, Object> defaults;
+  private final Map<SocketOption<?>, Object> chosen = new HashMap<>(); // guarded by this
+  private @Nullable Delegate delegate; // guarded by this
+  private volatile int timeoutMillis;
+
+  SocketOptionTable(boolean server) {
+    defaults = server ? SERVER : CLIENT;
+  }
+
+  Set<SocketOption<?>> supported() {
+    Set<SocketOption<?>> names = new HashSet<>(defaults.keySet());
+    names.remove(OOB_INLINE);
+    return names;
+  }
+
+  int timeoutMillis() {
+    return timeoutMillis;
+  }
+
+  /** Passes on what has been set, and what will be. */
+  synchronized void delegateTo(Delegate tcp) throws IOException {
+    for (var entry : chosen.entrySet()) {
+      pass(tcp, entry.getKey(), entry.getValue());
+    }
+    delegate = tcp;
+  }
+
+  private static <T> void pass(Delegate tcp, SocketOption<T> option, Object value)
+      throws IOException {
+    tcp.set(option, option.type().cast(value));
+  }
+
+  synchronized <T> T get(SocketOption<T> option) {
+    return option.type().cast(chosen.getOrDefault(option, defaultOf(option)));
+  }
+
+  synchronized void set(SocketOption<?> option, Object value) throws IOException {
+    if (!defaultOf(option).getClass().isInstance(value) || !inRange(option, value)) {
+      throw new IllegalArgumentException("Invalid value '" + value + "' for " + option.name());
+    }
+    if (delegate != null) {
+      pass(delegate, option, value);
+    }
+    chosen.put(option, value);
+  }
+
+  private static boolean inRange(SocketOption<?> option, Object value) {
+    return !(value instanceof Integer number)
+        || option.equals(StandardSocketOptions.SO_LINGER)
+        || (number >= 0 && (number <= 0xff || !option.equals(StandardSocketOptions.IP_TOS)));
+  }
+
+  private Object defaultOf(SocketOption<?> option) {
+    Object value = defaults.get(option);
+    if (value == null) {
+      throw new UnsupportedOperationException("'" + option + "' not supported");
+    }
+    return value;
+  }
+
+  Object get(int number) throws SocketException {
+    return number == SocketOptions.SO_TIMEOUT ? timeoutMillis : get(named(number));
+  }
+
+  void set(int number, Object value) throws SocketException {
+    if (number == SocketOptions.SO_TIMEOUT) {
+      timeoutMillis = (Integer) value;
+      return;
+    }
+    try {
+      set(
+          named(number),
+          number == SocketOptions.SO_LINGER && value instanceof Boolean ? -1 : value);
+    } catch (IOException e) {
+      throw new SocketException(e.getMessage(), e);
+    }
+  }
+
+  private static SocketOption<?> named(int number) throws SocketException {
+    SocketOption<?> option = BY_NUMBER.get(number);
+    if (option == null) {
+      throw new SocketException("Unknown option " + number);
+    }
+    return option;
+  }
+}

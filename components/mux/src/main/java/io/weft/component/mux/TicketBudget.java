@@ -1,0 +1,82 @@
+package io.weft.component.mux;
+
+import io.weft.internal.limit.FairShare;
+import io.weft.spi.Quantities;
+import io.weft.support.flow.Inbox;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Optional;
+
+/** One ticket's share of the memory that the receive windows of a node's streams come from. */
+final class TicketBudget implements Inbox.WindowBudget {
+  private static final long SMALLEST_WINDOW = 16 * 1024;
+  private static final long FIRST_WINDOW = 256 * 1024;
+
+  /**
+   * Fills 1 Gbit/s at a round trip of 200 ms, though a quarter of it may be waiting for a grant.
+   */
+  private static final long LARGEST_WINDOW = 32 << 20;
+
+  /** The memory of a whole node. One ticket can have three quarters of what the others leave. */
+  record Pool(FairShare shares, long total) implements Closeable {
+    Pool(long total) {
+      this(new FairShare(total - total / 4, total / 4), total);
+    }
+
+    static Pool of(Optional<String> setting) {
+      return new Pool(
+          setting
+              .map(Quantities::size)
+              .orElse(Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4)));
+    }
+
+    @Override
+    public void close() {}
+  }
+
+  private final Pool pool;
+  private final String ticket;
+
+  TicketBudget(Pool pool, String ticket) {
+    this.pool = pool;
+    this.ticket = ticket;
+  }
+
+  /** Makes the budget of the only ticket of a pool. */
+  TicketBudget(long total) {
+    this(new Pool(total), "");
+  }
+
+  /**
+   * Returns a new stream's window, which is the smaller the less is left. By default there is room
+   * for more streams than one link carries.
+   */
+  long open() throws IOException {
+    long window = Math.clamp(pool.shares.available(ticket) / 1536, SMALLEST_WINDOW, FIRST_WINDOW);
+    if (!pool.shares.tryTake(ticket, window)) {
+      throw new IOException(
+          ("the streams with ticket %s have used up their share of %d KiB; close some, or raise"
+                  + " <mux memory> in the site file's settings")
+              .formatted(ticket, pool.total / 1024));
+    }
+    return window;
+  }
+
+  /** A third of the share is kept for new streams, and no step takes over half of the rest. */
+  @Override
+  public long grow(long window) {
+    long available = pool.shares.available(ticket);
+    long spare = available - (available + used()) / 3;
+    long step = Math.clamp(Math.min(LARGEST_WINDOW - window, spare / 2), 0, window);
+    return pool.shares.tryTake(ticket, step) ? step : 0;
+  }
+
+  @Override
+  public void release(long bytes) {
+    pool.shares.release(ticket, bytes);
+  }
+
+  long used() {
+    return pool.shares.held(ticket);
+  }
+}

@@ -1,0 +1,78 @@
+package io.weft.component.splice;
+
+import io.weft.spi.Deadline;
+import io.weft.spi.Host;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A control channel is opened because a connection is about to follow. So its splice leaves that
+ * connection an observed port and the round trip, which saves it two round trips of its own.
+ */
+final class MappingCache implements Closeable {
+  /** Well within the time for which the rendezvous keeps the link open. */
+  private static final Duration TIME_TO_LIVE = Duration.ofSeconds(3);
+
+  /** Closed by whoever takes it. */
+  record Entry(CompletableFuture<NatMapping> mapping, Optional<Duration> roundTrip) {
+    /** Returns the port, which may still be on its way, or nothing if the rendezvous gave none. */
+    Optional<NatMapping> await() throws InterruptedException {
+      try {
+        return Optional.of(mapping.get());
+      } catch (ExecutionException failed) {
+        return Optional.empty();
+      }
+    }
+
+    void close() {
+      if (!mapping.completeExceptionally(new ClosedChannelException())
+          && !mapping.isCompletedExceptionally()) {
+        mapping.join().close();
+      }
+    }
+  }
+
+  private final AtomicReference<@Nullable Entry> cached = new AtomicReference<>();
+  private volatile @Nullable Thread prefetcher;
+
+  void prefetch(Host host, Optional<Duration> roundTrip) {
+    Entry entry = new Entry(new CompletableFuture<>(), roundTrip);
+    if (cached.compareAndSet(null, entry)) {
+      prefetcher =
+          Thread.ofVirtual().name("weft-splice-spare").start(() -> fetchAndExpire(host, entry));
+    }
+  }
+
+  private void fetchAndExpire(Host host, Entry entry) {
+    try {
+      NatMapping mapping = NatMapping.observe(host, Deadline.after(TIME_TO_LIVE));
+      if (entry.mapping().complete(mapping)) {
+        Thread.sleep(TIME_TO_LIVE);
+      } else {
+        mapping.close();
+      }
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      entry.mapping().completeExceptionally(e);
+    } finally {
+      if (cached.compareAndSet(entry, null)) {
+        entry.close();
+      }
+    }
+  }
+
+  Optional<Entry> take() {
+    return Optional.ofNullable(cached.getAndSet(null));
+  }
+
+  @Override
+  public void close() {
+    Optional.ofNullable(prefetcher).ifPresent(Thread::interrupt);
+  }
+}

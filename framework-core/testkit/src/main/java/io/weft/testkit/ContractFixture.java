@@ -1,0 +1,163 @@
+package io.weft.testkit;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.weft.Connection;
+import io.weft.Grid;
+import io.weft.Listener;
+import io.weft.Node;
+import io.weft.NodeBuilder;
+import io.weft.Weft;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.spi.Assembly;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A grid with two nodes that connect by one assembly. For the test's own thread. */
+final class ContractFixture {
+  /** The two ends of one connection. */
+  record Pair(Connection near, Connection far) {}
+
+  /** Which end of a connection is the near one, since a layer may treat them differently. */
+  enum Side {
+    INITIATOR,
+    ACCEPTOR
+  }
+
+  private final AssemblyContract contract;
+  private final String assembly;
+  private final Map<String, String> variables = new HashMap<>();
+  private final Deque<Runnable> cleanUps = new ArrayDeque<>();
+  private final Grid grid;
+  private final Node client;
+  private final Node server;
+  private final @Nullable ForwardingPeer forwarder;
+  private int serial;
+
+  ContractFixture(AssemblyContract contract) throws IOException {
+    this.contract = contract;
+    assembly = Assembly.parse(contract.assembly()).toString();
+    Optional<Path> plugins = contract.plugins();
+    Optional<Path> siteFile = contract.siteFile();
+    grid = Weft.localGrid();
+    try {
+      variables.put("WEFT_TICKET", grid.ticket(Grid.SITE));
+      variables.put("WEFT_INTERFACES", contract.interfaces());
+      variables.put("no_proxy", "*");
+      variables.put("WEFT_ASSEMBLY", assembly);
+      plugins.ifPresent(folder -> variables.put("WEFT_PLUGINS", folder.toString()));
+      siteFile.ifPresent(file -> variables.put("WEFT_SITE_FILE", file.toString()));
+      client = join("client");
+      server = join("server");
+      forwarder = contract.throughSecondJvm() ? new ForwardingPeer(this) : null;
+    } catch (IOException | RuntimeException e) {
+      cleanUp();
+      grid.close();
+      throw e;
+    }
+    // These two outlast each test.
+    cleanUps.clear();
+  }
+
+  Node client() {
+    return client;
+  }
+
+  Node server() {
+    return server;
+  }
+
+  /** Prepares another process, which can join as these nodes did. */
+  ProcessBuilder process(Class<?> main) {
+    var builder = new ProcessBuilder(new ArrayList<>(contract.java(main.getName())));
+    setVariables(builder.environment());
+    return builder;
+  }
+
+  /** Returns the name to call, once, for a connection to a node's listener. */
+  String targetFor(Node node, Listener listener) throws IOException {
+    if (forwarder != null) {
+      forwarder.forwardTo(node.name(), listener.service());
+    }
+    return seenAs(node.name());
+  }
+
+  /** Returns the peer that a connection with that node reports. */
+  String seenAs(String node) {
+    return forwarder == null ? node : ForwardingPeer.NAME;
+  }
+
+  /** Joins a node for this test alone. */
+  Node newNode() throws IOException {
+    return join("guest" + ++serial);
+  }
+
+  private Node join(String name) throws IOException {
+    Map<String, String> environment = new HashMap<>(System.getenv());
+    setVariables(environment);
+    Node node = new NodeBuilder(environment).name(name).join();
+    cleanUps.push(() -> Resources.closeQuietly(node));
+    return node;
+  }
+
+  /** Puts the rig's variables in place of the user's. */
+  private void setVariables(Map<String, String> environment) {
+    environment.keySet().removeIf(variable -> variable.startsWith("WEFT_"));
+    environment.putAll(variables);
+  }
+
+  /** Listens on a new service, so that no test accepts what a failed one left behind. */
+  Listener listen(Node node) throws IOException {
+    Listener listener = node.listen("contract" + ++serial);
+    cleanUps.push(listener::close);
+    return listener;
+  }
+
+  Pair connect() throws IOException {
+    return connect(Side.INITIATOR);
+  }
+
+  Pair connect(Side side) throws IOException {
+    return connect(client, side);
+  }
+
+  /** Connects {@code near} and the server. */
+  Pair connect(Node near, Side side) throws IOException {
+    Node from = side == Side.INITIATOR ? near : server;
+    Node to = side == Side.INITIATOR ? server : near;
+    try (Listener listener = listen(to)) {
+      Connection out = adopt(from.connect(targetFor(to, listener), listener.service()));
+      Connection in = adopt(listener.accept(Eventually.LIMIT));
+      return side == Side.INITIATOR ? new Pair(out, in) : new Pair(in, out);
+    }
+  }
+
+  /** Asserts the connection's assembly, and has it aborted after the test. */
+  Connection adopt(Connection connection) {
+    cleanUps.push(connection::abort);
+    assertEquals(assembly, connection.assembly(), "the assembly in use");
+    return connection;
+  }
+
+  /** Releases what the last test opened, which also ends its blocked calls. */
+  void cleanUp() {
+    while (!cleanUps.isEmpty()) {
+      cleanUps.pop().run();
+    }
+  }
+
+  void close() throws IOException {
+    if (forwarder != null) {
+      forwarder.close();
+    }
+    Resources.closeAll(List.of(client, server, grid));
+  }
+}

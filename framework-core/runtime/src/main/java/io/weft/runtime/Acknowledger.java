@@ -30,10 +30,13 @@ final class Acknowledger {
   /** A peer that still waits repeats its request every second. */
   private static final Duration REQUEST_LIFETIME = Duration.ofSeconds(10);
 
-  private final Remote remote;
-  private final long id;
-  private final boolean initiator;
-  private final BlockingLink link;
+  static final long FIRST_NAP_NANOS = 100_000;
+  private static final long LONGEST_NAP_NANOS = 20_000_000;
+
+  final Lifeline control;
+  final long id;
+  final boolean initiator;
+  final BlockingLink link;
   private final FairShare memory;
   private final Credential peer;
 
@@ -53,13 +56,20 @@ final class Acknowledger {
   private long reservedBytes;
   private boolean readingAhead;
 
-  Acknowledger(Conversation conversation, Remote remote, BlockingLink link, boolean onRequestOnly) {
-    this.remote = remote;
-    this.id = conversation.id;
-    this.initiator = conversation.initiator;
+  Acknowledger(
+      long id,
+      boolean initiator,
+      BlockingLink link,
+      boolean onRequestOnly,
+      Lifeline control,
+      Credential peer,
+      FairShare memory) {
+    this.control = control;
+    this.id = id;
+    this.initiator = initiator;
     this.link = link;
-    this.memory = remote.broker.all.readAheadMemory;
-    this.peer = remote.peer.standing.theirs();
+    this.memory = memory;
+    this.peer = peer;
     this.onRequestOnly = onRequestOnly;
     this.promptAcks = onRequestOnly ? 0 : PROMPT_ACKS;
   }
@@ -126,7 +136,7 @@ final class Acknowledger {
       }
       ack = new Signal.Ack(id, initiator, bytes, state);
     }
-    remote.tellIfConnected(ack);
+    control.tellIfConnected(ack);
     return ack.state();
   }
 
@@ -138,7 +148,7 @@ final class Acknowledger {
 
   private void readAhead() {
     try {
-      long nap = Delivery.FIRST_NAP_NANOS;
+      long nap = FIRST_NAP_NANOS;
       boolean complete = false;
       while (!link.inputEnded() && link.isOpen() && !requestExpires.expired()) {
         long before = link.received();
@@ -147,7 +157,7 @@ final class Acknowledger {
           complete = true; // A peer that is exiting sends no end.
           update(State.RECEIVING, false);
         }
-        nap = link.received() > before ? Delivery.FIRST_NAP_NANOS : Delivery.longer(nap);
+        nap = link.received() > before ? FIRST_NAP_NANOS : longer(nap);
         LockSupport.parkNanos(link.inputEnded() ? 0 : nap);
       }
       update(State.RECEIVING, false);
@@ -180,5 +190,9 @@ final class Acknowledger {
       memory.release(peer.originId(), unused);
       reservedBytes -= unused;
     }
+  }
+
+  static long longer(long napNanos) {
+    return Math.min(2 * napNanos, LONGEST_NAP_NANOS);
   }
 }

@@ -13,7 +13,7 @@ public final class Activator implements BundleActivator {
 
   @Override
   public void start(BundleContext context) {
-    engine = new NodeEngine(new ComponentRegistry(context));
+    engine = new NodeEngine(new OsgiComponentRegistry(context));
     context.registerService(Engine.class, engine, null);
   }
 

@@ -38,9 +38,6 @@ final class Admission {
     Connection open() throws Refusal;
   }
 
-  /** The facts on which a connection was admitted, to judge it again when the rules change. */
-  record Admitted(String ownOwner, Caller caller, Access access) {}
-
   private final LocalNode local;
   private final CalledPeers called = new CalledPeers();
   private final RefusalLog refusals = new RefusalLog();
@@ -104,19 +101,20 @@ final class Admission {
     checkStack(request, assembly);
   }
 
-  private Admitted admit(StackRequest request, Credential peer, Access access) throws Refusal {
+  private SiteRules.Admitted admit(StackRequest request, Credential peer, Access access)
+      throws Refusal {
     String service = Objects.requireNonNullElse(request.service(), "");
     boolean mayCallBack =
         access.equals(Access.WITH_CALLBACKS)
             && called.contains(request.peer().toString(), peer.owner());
     Caller caller = new Caller(request.peer(), peer.owner(), mayCallBack);
-    String ownOwner = local.owner();
-    Optional<String> refusal = local.rules().whyRefused(ownOwner, caller, service, access);
+    SiteRules.Admitted facts = new SiteRules.Admitted(local.owner(), caller, access);
+    Optional<String> refusal = local.rules().whyRefused(facts, service);
     if (refusal.isPresent()) {
       refusals.warn(local.name() + " refused a connection: " + refusal.get());
       throw new Refusal(Refusal.Kind.DENIED, refusal.get());
     }
-    return new Admitted(ownOwner, caller, access);
+    return facts;
   }
 
   /** Checks the stack alone. A connection may need a new path after its service has closed. */
@@ -143,7 +141,7 @@ final class Admission {
    */
   synchronized void deliver(Conversation stack, Winner winner) throws Refusal {
     if (closed) {
-      throw Conversations.nodeClosed();
+      throw Refusal.nodeClosed();
     }
     Service service = services.get(stack.request.service());
     if (service == null) {
@@ -151,7 +149,7 @@ final class Admission {
       return;
     }
     // Another listener may have taken the name since the proposal.
-    stack.admitted = admit(stack.request, stack.broker.peer.standing.theirs(), service.access());
+    stack.recordAdmission(admit(stack.request, stack.peerCredential(), service.access()));
     service.deliver(winner.open());
   }
 

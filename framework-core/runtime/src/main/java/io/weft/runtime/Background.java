@@ -94,14 +94,6 @@ final class Background {
     }
   }
 
-  static void sleep(Deadline until) throws InterruptedIOException {
-    try {
-      TimeUnit.NANOSECONDS.sleep(until.remainingNanos());
-    } catch (InterruptedException e) {
-      throw interrupted();
-    }
-  }
-
   /** Puts the thread's interrupt back, and returns the exception that reports it. */
   static InterruptedIOException interrupted() {
     Thread.currentThread().interrupt();

@@ -23,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
@@ -44,8 +45,8 @@ final class BootstrapChannel {
     void lost(Refusal reason);
   }
 
-  /** Answers the rendezvous's inquiries, unless the node keeps its paths to itself. */
-  volatile @Nullable PathReporter reporter;
+  /** Answers the rendezvous when it asks which paths the node uses. */
+  private volatile Supplier<Optional<BootstrapMessage.Report>> reporter = Optional::empty;
 
   private final LocalNode local;
   private final RendezvousDialler rendezvous;
@@ -71,7 +72,8 @@ final class BootstrapChannel {
   }
 
   /** Registers, waiting for an absent rendezvous as long as the user asked. */
-  void join(Inbox inbox) throws IOException {
+  void join(Inbox inbox, Supplier<Optional<BootstrapMessage.Report>> reporter) throws IOException {
+    this.reporter = reporter;
     Patience patience = new Patience(local.waitFor());
     Backoff backoff = new Backoff(Duration.ofMillis(500));
     while (registration == null) {
@@ -94,14 +96,13 @@ final class BootstrapChannel {
   /** Returns false if the server proved to be revoked. The next search then passes it over. */
   private boolean register(boolean askOtherServers) throws IOException {
     Ticket shown = local.ticket();
-    RendezvousDialler.Dialled dialled =
-        askOtherServers ? revocations.findAfterAskingAll() : rendezvous.find();
+    Dialled dialled = askOtherServers ? revocations.findAfterAskingAll() : rendezvous.find();
     Registration fresh = new Registration(local, shown, dialled, attempts.getAndIncrement());
     try {
       if (!isRevoked(dialled)) {
         write(fresh, rendezvous.identify(dialled.address()));
-        write(fresh, fresh.tickets.register());
-        rendezvous.observed = fresh.awaitGrant(local.name());
+        write(fresh, fresh.claim());
+        rendezvous.setObservedAddress(fresh.awaitGrant(local.name()));
         sendNews(fresh);
         local.keyring().storeNewLists().ifPresent(Log::warn);
       }
@@ -134,12 +135,12 @@ final class BootstrapChannel {
     }
   }
 
-  private boolean isRevoked(RendezvousDialler.Dialled dialled) {
+  private boolean isRevoked(Dialled dialled) {
     return local.keyring().revocations().whyRevoked(dialled.server()).isPresent();
   }
 
   private void sendNews(Registration to) throws IOException {
-    for (BootstrapMessage news : to.tickets.news()) {
+    for (BootstrapMessage news : to.news()) {
       write(to, news);
     }
   }
@@ -195,7 +196,7 @@ final class BootstrapChannel {
 
   /** Tells whether another path has broken too, so that the first try cannot wait for its turn. */
   private boolean isMissed() throws InterruptedIOException {
-    Background.sleep(Deadline.after(TIME_TO_BE_MISSED));
+    local.clock().sleep(TIME_TO_BE_MISSED);
     return !missedUntil.expired();
   }
 
@@ -203,7 +204,7 @@ final class BootstrapChannel {
     Heartbeat heartbeat = new Heartbeat(local.interfaces(), local.ticket().rendezvous().size() > 1);
     while (!closed) {
       sendNews(current);
-      current.tickets.checkServer();
+      current.checkServer();
       revocations.askOneIfDue();
       if (heartbeat.wantsPing()) {
         write(current, new BootstrapMessage.Ping());
@@ -230,10 +231,10 @@ final class BootstrapChannel {
       case BootstrapMessage.Routed routed -> inbox.routed(routed);
       case BootstrapMessage.Undeliverable bounce -> inbox.undeliverable(bounce);
       case BootstrapMessage.NodeList page -> nodeLists.receive(page);
-      case BootstrapMessage.Revoked revoked -> current.tickets.receive(revoked);
+      case BootstrapMessage.Revoked revoked -> current.receive(revoked);
       case BootstrapMessage.Ping _ -> write(current, new BootstrapMessage.Pong());
       case BootstrapMessage.Inquire _ -> {
-        var report = Optional.ofNullable(reporter).flatMap(PathReporter::report);
+        var report = reporter.get();
         if (report.isPresent()) {
           write(current, report.get());
         }
@@ -258,7 +259,7 @@ final class BootstrapChannel {
       write(current, new BootstrapMessage.Ping());
       // In steps, so that a pause of this process does not use up the time.
       for (int step = 0; step < 10 && framesHeard.get() == before; step++) {
-        Background.sleep(Deadline.after(CHECK_TIME.dividedBy(10)));
+        local.clock().sleep(CHECK_TIME.dividedBy(10));
       }
       if (framesHeard.get() == before) {
         current.link.setFailureReason("it has stopped answering");
@@ -329,7 +330,7 @@ final class BootstrapChannel {
   }
 
   private Refusal away() {
-    return closed ? Conversations.nodeClosed() : new Refusal(Refusal.Kind.NO_RENDEZVOUS, whyAway);
+    return closed ? Refusal.nodeClosed() : new Refusal(Refusal.Kind.NO_RENDEZVOUS, whyAway);
   }
 
   void close() {

@@ -18,12 +18,12 @@ final class Branches {
   private @Nullable String whyEnded;
 
   /** Returns the slot of a layer that moves. Its first path may come before the layer has asked. */
-  synchronized PathSlot slot(Conversation owner, String layer) throws Refusal {
+  synchronized PathSlot slot(String layer, Route route, Clock clock) throws Refusal {
     if (whyEnded != null || (slots.size() >= MAX_SLOTS && !slots.containsKey(layer))) {
       throw new Refusal(
           Refusal.Kind.GONE, whyEnded != null ? whyEnded : "it has too many layers that move");
     }
-    return slots.computeIfAbsent(layer, _ -> new PathSlot(owner.route));
+    return slots.computeIfAbsent(layer, _ -> new PathSlot(route, clock));
   }
 
   /** Passes on that the other end gets nothing on a path, and tells whether that layer is known. */

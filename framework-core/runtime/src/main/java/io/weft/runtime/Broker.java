@@ -1,6 +1,5 @@
 package io.weft.runtime;
 
-import io.weft.site.Locality;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -12,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,14 +24,9 @@ final class Broker {
 
   /** What the stacks of a broker are for. */
   interface Purpose {
-    /** Returns the channel for talk after a stack has won, and opens it again if need be. */
-    Carrier carrier() throws IOException;
 
     /** Checks a proposal that has passed the site's rules on safety. */
     void admit(StackRequest request, Mount mount, Assembly whole) throws Refusal;
-
-    /** Returns what stacks with branches need. */
-    Remote remote() throws IOException;
 
     /** Takes over a stack that the peer has chosen. */
     void accept(Conversation winner) throws Refusal;
@@ -40,13 +35,11 @@ final class Broker {
     default void idle() {}
   }
 
-  final LocalNode local;
-  final Hosts hosts;
-  final PeerProcess peer;
-  final NodeAudit audit;
-
-  final Conversations all;
-
+  private final NegotiationContext context;
+  private final LocalNode local;
+  private final PeerProcess peer;
+  private final Conversations all;
+  private final Consumer<Conversation> onEnd = this::forget;
   private final Purpose purpose;
   private final Map<Long, Conversation> initiated = new ConcurrentHashMap<>();
   private final Map<Long, Conversation> accepted = new ConcurrentHashMap<>();
@@ -55,21 +48,12 @@ final class Broker {
   /** A peer mostly proposes the same again, and parsing would be a large part of a warm connect. */
   private volatile @Nullable Assembly lastProposed;
 
-  Broker(NodeParts node, PeerProcess peer, Purpose purpose) {
-    this.local = node.local();
-    this.hosts = node.hosts();
-    this.all = node.conversations();
-    this.peer = peer;
-    this.audit = node.audit();
+  Broker(NegotiationContext context, Conversations all, Purpose purpose) {
+    this.context = context;
+    this.local = context.local();
+    this.peer = context.peer();
+    this.all = all;
     this.purpose = purpose;
-  }
-
-  Carrier carrier() throws IOException {
-    return purpose.carrier();
-  }
-
-  Remote remote() throws IOException {
-    return purpose.remote();
   }
 
   /** Returns a live conversation that the peer has started. */
@@ -88,7 +72,8 @@ final class Broker {
       throws IOException {
     Plan plan = plan(request, mount, stack);
     Conversation conversation =
-        new Conversation(all.nextId(), true, request, mount, plan, fixed, this, carrier, deadline);
+        new Conversation(
+            all.nextId(), true, request, mount, plan, fixed, carrier, deadline, context, onEnd);
     initiated.put(conversation.id, conversation);
     all.add(conversation);
     return conversation;
@@ -115,23 +100,23 @@ final class Broker {
           find(abort.id(), abort.fromInitiator()).ifPresent(c -> c.fail(fromPeer(abort.refusal())));
       case Signal.Stalled stalled -> {
         if (!find(stalled.parent(), false)
-            .map(c -> c.branches.complain(stalled.layer(), stalled.path()))
+            .map(c -> c.branches().complain(stalled.layer(), stalled.path()))
             .orElse(false)) {
-          tell(carrier, new Signal.Forgotten(stalled.parent()));
+          carrier.trySend(new Signal.Forgotten(stalled.parent()));
         }
       }
       case Signal.Forgotten forgotten ->
-          accepted(forgotten.id()).ifPresent(c -> c.branches.end("the other end has closed it"));
+          accepted(forgotten.id()).ifPresent(c -> c.branches().end("the other end has closed it"));
       case Signal.Closing closing ->
           find(closing.id(), closing.fromInitiator())
               .ifPresentOrElse(
-                  c -> c.delivery().ifPresent(d -> d.acknowledger.peerIsClosing(closing.bytes())),
-                  () -> tell(carrier, Acknowledger.forUnknown(closing)));
+                  c -> c.delivery().ifPresent(d -> d.acknowledger().peerIsClosing(closing.bytes())),
+                  () -> carrier.trySend(Acknowledger.forUnknown(closing)));
       case Signal.Ack ack ->
           find(ack.id(), ack.fromInitiator())
               .flatMap(Conversation::delivery)
               .ifPresent(d -> d.acknowledged(ack));
-      case Signal.Ping _ -> tell(carrier, new Signal.Pong());
+      case Signal.Ping _ -> carrier.trySend(new Signal.Pong());
       case Signal.Pong _, Signal.Moved _, Signal.OfTickets _ -> {}
     }
   }
@@ -151,10 +136,9 @@ final class Broker {
       conversation = admit(carrier, propose);
     } catch (IOException | IllegalArgumentException e) {
       Refusal why = Refusal.of(e);
-      audit.refused(peer, propose, why);
+      context.audit().refused(peer, propose, why);
       Refusal.Kind kind = why.spareOthers() ? Refusal.Kind.DECLINED : why.kind;
-      tell(
-          carrier,
+      carrier.trySend(
           new Signal.Abort(propose.id(), false, new Refusal(kind, why.reason(), why.alternatives)));
       return;
     }
@@ -176,7 +160,7 @@ final class Broker {
     if (accepted.containsKey(propose.id())) {
       throw new ProtocolException("the number of the proposal is in use");
     }
-    peer.standing.check();
+    peer.checkTickets();
     StackRequest request = peer.request(propose.service());
     Assembly assembly = lastProposed;
     if (assembly == null || !assembly.toString().equals(propose.assembly())) {
@@ -187,7 +171,7 @@ final class Broker {
     purpose.admit(request, mount, assembly);
     checkInstalled(assembly);
     Plan plan = plan(request, mount, mount.within(assembly).orElseThrow());
-    Optional<String> plain = whyPlainRefused(request, assembly);
+    Optional<String> plain = local.whyPlainRefused(request, assembly);
     if (plain.isPresent()) {
       throw new Refusal(Refusal.Kind.ASSEMBLY, plain.get(), local.policy().candidates(request));
     }
@@ -201,21 +185,14 @@ final class Broker {
             mount,
             plan,
             fixed,
-            this,
             carrier,
-            Deadline.after(TIME_TO_ACCEPT));
+            Deadline.after(TIME_TO_ACCEPT),
+            context,
+            onEnd);
     accepted.put(conversation.id, conversation);
     acceptedOpening.add(conversation);
     all.add(conversation);
     return conversation;
-  }
-
-  /** Returns why this node does not let the peer choose that stack, if it has no encryption. */
-  Optional<String> whyPlainRefused(StackRequest request, Assembly whole) {
-    boolean permitted =
-        (request.service() != null && whole.equals(local.onlyAssembly().orElse(null)))
-            || (local.plainOnHost() && request.locality() == Locality.SAME_HOST);
-    return permitted ? Optional.empty() : local.policy().whyPlainRefused(request, whole);
   }
 
   /** The peer has every component that it proposes, so an unknown one is no typing mistake. */
@@ -248,7 +225,7 @@ final class Broker {
     }
   }
 
-  void forget(Conversation conversation) {
+  private void forget(Conversation conversation) {
     (conversation.initiator ? initiated : accepted).remove(conversation.id);
     acceptedOpening.remove(conversation);
     all.remove(conversation);
@@ -266,14 +243,5 @@ final class Broker {
     return Stream.concat(initiated.values().stream(), acceptedOpening.stream())
         .filter(c -> c.carrier.equals(carrier) && c.link().isEmpty())
         .toList();
-  }
-
-  /** Sends a signal whose loss the channel's reader will notice and report. */
-  static void tell(Carrier carrier, Signal signal) {
-    try {
-      carrier.send(signal);
-    } catch (IOException reportedByTheReader) {
-      // Nothing is left to do for this signal.
-    }
   }
 }

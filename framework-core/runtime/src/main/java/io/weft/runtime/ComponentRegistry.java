@@ -1,131 +1,25 @@
 package io.weft.runtime;
 
-import io.weft.Engine;
-import io.weft.internal.text.Text;
 import io.weft.site.ComponentCatalog;
-import io.weft.spi.BundleSource;
-import io.weft.spi.Component;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Dialer;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Consumer;
-import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
-import org.osgi.framework.Bundle;
-import org.osgi.framework.BundleContext;
-import org.osgi.framework.BundleEvent;
-import org.osgi.framework.BundleException;
-import org.osgi.framework.ServiceReference;
-import org.osgi.framework.SynchronousBundleListener;
-import org.osgi.util.tracker.ServiceTracker;
-import org.osgi.util.tracker.ServiceTrackerCustomizer;
 
-/** Finds components in the service registry, and starts a bundle when its component is needed. */
-final class ComponentRegistry implements ComponentCatalog {
-  private static final String COMPONENT_HEADER = "Weft-Component";
+/** Looks up the installed components by name. It is safe for many threads. */
+interface ComponentRegistry extends ComponentCatalog {
+  /** Loads the preferred component of that name, which may be one that cannot work on this host. */
+  Optional<Provider> provider(String name);
 
-  private static final String PEERS_HEADER = "Weft-Peers";
+  /** Returns whether a component serves only peers in this network namespace. It loads nothing. */
+  boolean needsOneNamespace(String name);
 
-  private static final Comparator<Provider> PREFERENCE =
-      Comparator.comparing((Provider provider) -> provider.whyUnusable.isEmpty())
-          .thenComparingInt(provider -> provider.descriptor.score());
-
-  private record Listing(List<Engine.Installed> components, List<String> problems)
-      implements Engine.Inventory {}
-
-  private record Entry(Descriptor descriptor, String bundle, Optional<String> whyUnused)
-      implements Engine.Installed {}
-
-  private final BundleContext context;
-  private final ServiceTracker<Component, Provider> tracker;
-  private final List<Provider> providers = new CopyOnWriteArrayList<>();
-  private final Map<Long, String> faultsByBundle = new ConcurrentHashMap<>();
-
-  /** Bundles that somebody stopped. Starting them again is up to that somebody. */
-  private final Set<Long> stoppedBundles = ConcurrentHashMap.newKeySet();
-
-  /** Replaced, not cleared, on any change, so that a look-up under way cannot leave a stale one. */
-  private volatile Map<String, Provider> chosen = new ConcurrentHashMap<>();
-
-  /** The answers of {@link #needsOneNamespace}, replaced as {@link #chosen} is. */
-  private volatile Map<String, Boolean> confined = new ConcurrentHashMap<>();
-
-  private volatile Consumer<Provider> onUnload = _ -> {};
-
-  ComponentRegistry(BundleContext context) {
-    this.context = context;
-    this.tracker = new ServiceTracker<>(context, Component.class, new Arrivals());
-  }
-
-  /** Starts to track. {@code onUnload} runs before a component's bundle has stopped. */
-  void open(Consumer<Provider> onUnload) {
-    this.onUnload = onUnload;
-    context.addBundleListener((SynchronousBundleListener) this::bundleChanged);
-    tracker.open();
-  }
-
-  void close() {
-    tracker.close();
-  }
-
-  private void bundleChanged(BundleEvent event) {
-    long id = event.getBundle().getBundleId();
-    switch (event.getType()) {
-      case BundleEvent.STOPPING -> stoppedBundles.add(id);
-      case BundleEvent.STARTING, BundleEvent.UPDATED, BundleEvent.UNINSTALLED -> {
-        stoppedBundles.remove(id);
-        faultsByBundle.remove(id);
-      }
-      default -> {}
-    }
-    confined = new ConcurrentHashMap<>();
-    chosen = new ConcurrentHashMap<>();
-  }
-
-  /** Returns the component of that name that serves, which may be one that cannot work here. */
-  Optional<Provider> provider(String name) {
-    Provider known = chosen.get(name);
-    if (known != null) {
-      return Optional.of(known);
-    }
-    startBundles(name::equals);
-    if (best(name).isEmpty()) {
-      withSource(BundleSource::refresh);
-      startBundles(name::equals);
-    }
-    Map<String, Provider> cache = chosen;
-    Optional<Provider> best = best(name);
-    best.ifPresent(provider -> cache.put(name, provider));
-    return best;
-  }
-
-  /** Returns whether a component serves only peers in this network namespace. It starts nothing. */
-  boolean needsOneNamespace(String name) {
-    Map<String, Boolean> cache = confined;
-    Boolean known = cache.get(name);
-    if (known == null) {
-      known = false;
-      for (Bundle bundle : context.getBundles()) {
-        known |=
-            name.equals(announced(bundle).orElse(null))
-                && "same-network-namespace".equals(bundle.getHeaders("").get(PEERS_HEADER));
-      }
-      cache.put(name, known);
-    }
-    return known;
-  }
+  /** Describes the bundles that could not be installed or started. */
+  List<String> problems();
 
   /** Returns a component that works, or says why there is none. */
-  Provider require(String name) throws IOException {
+  default Provider require(String name) throws IOException {
     Provider provider =
         provider(name).orElseThrow(() -> new IOException(withProblems(name + " is not installed")));
     if (provider.whyUnusable.isPresent()) {
@@ -135,128 +29,18 @@ final class ComponentRegistry implements ComponentCatalog {
   }
 
   /** Adds the bundles that failed to a complaint, since one of them may be what is missing. */
-  String withProblems(String complaint) {
+  default String withProblems(String complaint) {
     List<String> problems = problems();
     return problems.isEmpty() ? complaint : complaint + " (" + String.join("; ", problems) + ")";
   }
 
   @Override
-  public Optional<Descriptor> find(String name) {
+  default Optional<Descriptor> find(String name) {
     return provider(name).map(provider -> provider.descriptor);
   }
 
   @Override
-  public boolean dials(String name) {
+  default boolean dials(String name) {
     return provider(name).filter(provider -> provider.component instanceof Dialer).isPresent();
-  }
-
-  @Override
-  public List<String> names() {
-    Set<String> names = new TreeSet<>();
-    providers.forEach(provider -> names.add(provider.name()));
-    for (Bundle bundle : context.getBundles()) {
-      if (!stoppedBundles.contains(bundle.getBundleId())) {
-        announced(bundle).ifPresent(names::add);
-      }
-    }
-    return List.copyOf(names);
-  }
-
-  Engine.Inventory inventory() {
-    withSource(BundleSource::refresh);
-    startBundles(_ -> true);
-    List<Engine.Installed> installed =
-        providers.stream()
-            .sorted(Comparator.comparing(Provider::name).thenComparing(PREFERENCE.reversed()))
-            .map(p -> (Engine.Installed) new Entry(p.descriptor, p.bundle, whyUnused(p)))
-            .toList();
-    return new Listing(installed, problems());
-  }
-
-  private Optional<String> whyUnused(Provider provider) {
-    return provider.whyUnusable.or(
-        () ->
-            best(provider.name())
-                .filter(best -> !best.equals(provider))
-                .map(best -> best.bundle + " serves, with score " + best.descriptor.score()));
-  }
-
-  private List<String> problems() {
-    List<String> problems = new ArrayList<>(faultsByBundle.values());
-    withSource(source -> problems.addAll(source.problems()));
-    return problems;
-  }
-
-  private Optional<Provider> best(String name) {
-    return providers.stream().filter(provider -> provider.name().equals(name)).max(PREFERENCE);
-  }
-
-  private void startBundles(Predicate<String> wanted) {
-    for (Bundle bundle : context.getBundles()) {
-      if (announced(bundle).filter(wanted).isPresent()
-          && !stoppedBundles.contains(bundle.getBundleId())) {
-        try {
-          bundle.start(Bundle.START_TRANSIENT);
-        } catch (BundleException | IllegalStateException e) {
-          recordFault(bundle, e.getCause() != null ? e.getCause() : e);
-        }
-      }
-    }
-  }
-
-  private void recordFault(Bundle bundle, Throwable cause) {
-    if (bundle.getState() != Bundle.UNINSTALLED) {
-      faultsByBundle.put(
-          bundle.getBundleId(), describe(bundle) + " cannot start: " + Text.printable("" + cause));
-    }
-  }
-
-  private void withSource(Consumer<BundleSource> action) {
-    ServiceReference<BundleSource> reference = context.getServiceReference(BundleSource.class);
-    BundleSource source = reference == null ? null : context.getService(reference);
-    if (source != null) {
-      try {
-        action.accept(source);
-      } finally {
-        context.ungetService(reference);
-      }
-    }
-  }
-
-  private static Optional<String> announced(Bundle bundle) {
-    return Optional.ofNullable(bundle.getHeaders("").get(COMPONENT_HEADER));
-  }
-
-  private static String describe(Bundle bundle) {
-    return bundle.getSymbolicName() + " " + bundle.getVersion();
-  }
-
-  private final class Arrivals implements ServiceTrackerCustomizer<Component, Provider> {
-    @Override
-    public @Nullable Provider addingService(ServiceReference<Component> reference) {
-      Bundle bundle = reference.getBundle();
-      try {
-        Provider provider = new Provider(context.getService(reference), describe(bundle));
-        providers.add(provider);
-        chosen = new ConcurrentHashMap<>();
-        return provider;
-      } catch (RuntimeException | LinkageError e) {
-        context.ungetService(reference);
-        recordFault(bundle, e);
-        return null;
-      }
-    }
-
-    @Override
-    public void modifiedService(ServiceReference<Component> reference, Provider provider) {}
-
-    @Override
-    public void removedService(ServiceReference<Component> reference, Provider provider) {
-      provider.unloaded = true;
-      providers.remove(provider);
-      chosen = new ConcurrentHashMap<>();
-      onUnload.accept(provider);
-      context.ungetService(reference);
-    }
   }
 }

@@ -5,6 +5,7 @@ import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
+import io.weft.trust.Trust;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It can move to a better link with no signal lost or reordered: each end's last signal on the
  * old link is {@link Signal.Moved}, and the other end reads the new one only after that.
  */
-final class ControlChannel implements Carrier {
+final class ControlChannel implements PeerChannel {
   private static final int MAX_QUEUED_BYTES = 4 << 20;
   private static final int MAX_LINKS = 16;
   private static final int TICKS_TO_MOVE = 5;
@@ -30,8 +31,18 @@ final class ControlChannel implements Carrier {
   /** So that one busy peer cannot keep the loop from the others. */
   private static final int SIGNALS_PER_TURN = 64;
 
-  final Introduction origin;
-  final Pulse pulse = new Pulse();
+  /** The handshake that opened the channel. It can still reach the peer through the rendezvous. */
+  interface Origin {
+    SessionKeys keys();
+
+    /** Asks the peer, through the rendezvous, whether it still knows this channel. */
+    void probe();
+
+    void channelClosed();
+  }
+
+  private final Origin origin;
+  private final Pulse pulse = new Pulse();
   private final Remote remote;
   private final ControlLoop loop;
   private final Route route;
@@ -48,11 +59,17 @@ final class ControlChannel implements Carrier {
   private int ticksDrained;
 
   ControlChannel(
-      Remote remote, Introduction origin, ControlLoop loop, BlockingLink link, Assembly assembly) {
+      LocalNode local,
+      Remote remote,
+      Origin origin,
+      Trust shown,
+      ControlLoop loop,
+      BlockingLink link,
+      Assembly assembly) {
     this.remote = remote;
     this.origin = origin;
     this.loop = loop;
-    this.tickets = new TicketTalk(remote.broker.local, remote.peer, this, origin.trust);
+    this.tickets = new TicketTalk(local, remote.peer(), this, shown);
     this.route = new Route(assembly.toString());
     links.add(new ControlLink(link));
   }
@@ -72,7 +89,7 @@ final class ControlChannel implements Carrier {
     ControlLink next = new ControlLink(link);
     boolean tooMany;
     synchronized (this) {
-      Broker.tell(this, new Signal.Moved());
+      trySend(new Signal.Moved());
       links.add(next);
       tooMany = links.size() > MAX_LINKS;
     }
@@ -117,7 +134,8 @@ final class ControlChannel implements Carrier {
     old.link.finish();
   }
 
-  synchronized boolean isOpen() {
+  @Override
+  public synchronized boolean isOpen() {
     return whyClosed.get() == null && links.getLast().link.isOpen();
   }
 
@@ -136,12 +154,12 @@ final class ControlChannel implements Carrier {
     }
   }
 
-  /** Asks the peer for a sign of life, and tells whether one came in time. */
-  boolean answers(Deadline deadline) throws InterruptedIOException {
+  @Override
+  public boolean answers(Deadline deadline) throws InterruptedIOException {
     CompletableFuture<Boolean> mine = new CompletableFuture<>();
     CompletableFuture<Boolean> answer =
         Objects.requireNonNullElse(nextSignal.compareAndExchange(null, mine), mine);
-    Broker.tell(this, new Signal.Ping());
+    trySend(new Signal.Ping());
     return isOpen() && Background.await(answer, deadline) && answer.join();
   }
 
@@ -164,12 +182,12 @@ final class ControlChannel implements Carrier {
     } catch (IOException e) {
       if (uses(one)) {
         if (e instanceof EOFException) {
-          remote.lifeline.farewell();
+          remote.control().farewell();
         }
         close(e instanceof EOFException ? "the peer has left" : Text.reason(e));
       }
     } catch (RuntimeException | Error e) {
-      Log.bug("could not serve the control channel to " + remote.peer.name, e);
+      Log.bug("could not serve the control channel to " + remote.peer().name, e);
       close(e.toString());
     }
   }
@@ -188,7 +206,7 @@ final class ControlChannel implements Carrier {
       } else if (signal instanceof Signal.OfTickets news) {
         tickets.receive(news);
       } else {
-        remote.broker.receive(this, signal);
+        remote.receive(this, signal);
       }
     }
   }
@@ -206,8 +224,9 @@ final class ControlChannel implements Carrier {
     }
   }
 
-  void tick() {
-    pulse.tick(!remote.broker.opening(this).isEmpty());
+  @Override
+  public void tick() {
+    pulse.tick(remote.isNegotiatingOn(this));
     Optional<String> whyDead =
         moveIsStuck() ? Optional.of("it could not move to a better path") : pulse.whyDead();
     if (whyDead.isPresent()) {
@@ -216,7 +235,7 @@ final class ControlChannel implements Carrier {
     }
     tickets.tick();
     if (pulse.wantsPing()) {
-      Broker.tell(this, new Signal.Ping());
+      trySend(new Signal.Ping());
     }
     if (pulse.stalled()) {
       // The path may be dead, or a frozen process may have lost its name to a newcomer.
@@ -230,7 +249,19 @@ final class ControlChannel implements Carrier {
     return ticksDrained >= TICKS_TO_MOVE;
   }
 
-  void close(String reason) {
+  void peerAnsweredElsewhere() {
+    pulse.heardElsewhere();
+  }
+
+  /** The rendezvous could make up a peer's answer, so one counts only against a stalled channel. */
+  void closeIfStalled(String reason) {
+    if (pulse.stalled()) {
+      close(reason);
+    }
+  }
+
+  @Override
+  public void close(String reason) {
     boolean first = whyClosed.compareAndSet(null, reason);
     List<ControlLink> all;
     synchronized (this) {
@@ -242,6 +273,7 @@ final class ControlChannel implements Carrier {
       }
     }
     if (first) {
+      origin.channelClosed();
       remote.detach(this, lost(reason));
     }
     announce(false);

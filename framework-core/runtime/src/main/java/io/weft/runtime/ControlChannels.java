@@ -26,14 +26,14 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Lock order: an introduction's lock, then this one. Nothing is sent or closed under this one.
  */
-final class ControlChannels implements BootstrapChannel.Inbox {
+final class ControlChannels implements BootstrapChannel.Inbox, ControlConnector {
   private static final int INTRODUCTIONS_PER_TICKET = 1024;
   private static final int INTRODUCTIONS_IN_RESERVE = 256;
   private static final int TICKS_PER_PROBE = 2;
 
   private final NodeParts node;
   private final BootstrapChannel bootstrap;
-  private final Admission admission;
+
   private final ControlLoop loop = new ControlLoop(this::tick);
 
   /** The introductions that peers have begun, and that have not ended. */
@@ -49,10 +49,9 @@ final class ControlChannels implements BootstrapChannel.Inbox {
   /** For the loop's thread: how long each introduction has been under way. */
   private Map<Introduction, Integer> ages = Map.of();
 
-  ControlChannels(NodeParts node, BootstrapChannel bootstrap, Admission admission) {
+  ControlChannels(NodeParts node, BootstrapChannel bootstrap) {
     this.node = node;
     this.bootstrap = bootstrap;
-    this.admission = admission;
   }
 
   /** Returns the process that has that name, with a control channel that was open just now. */
@@ -60,13 +59,18 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     return reach(name, null, deadline);
   }
 
-  /** Does the same, and opens a new channel in place of {@code unwanted}. */
-  Remote reach(NodeName name, @Nullable ControlChannel unwanted, Deadline deadline)
+  @Override
+  public PeerProcess connect(NodeName name, @Nullable PeerChannel unwanted, Deadline deadline)
+      throws IOException {
+    return reach(name, unwanted, deadline).peer();
+  }
+
+  private Remote reach(NodeName name, @Nullable PeerChannel unwanted, Deadline deadline)
       throws IOException {
     Backoff backoff = new Backoff(Duration.ofMillis(500));
     while (true) {
       Remote remote = remotes.get(name);
-      if (remote != null && remote.connectedWithout(unwanted)) {
+      if (remote != null && remote.control().connectedWithout(unwanted)) {
         return remote;
       }
       Introduction introduction = introduce(name, unwanted);
@@ -89,16 +93,16 @@ final class ControlChannels implements BootstrapChannel.Inbox {
 
   /** Returns the introduction to wait for, or null if there is a channel by now. */
   private synchronized @Nullable Introduction introduce(
-      NodeName name, @Nullable ControlChannel unwanted) throws Refusal {
+      NodeName name, @Nullable PeerChannel unwanted) throws Refusal {
     if (closed) {
-      throw Conversations.nodeClosed();
+      throw Refusal.nodeClosed();
     }
     Remote remote = remotes.get(name);
-    if (remote != null && remote.connectedWithout(unwanted)) {
+    if (remote != null && remote.control().connectedWithout(unwanted)) {
       return null;
     }
     if (name.equals(node.local().name())) {
-      remotes.put(name, Remote.self(node, this, admission));
+      remotes.put(name, Remote.self(node, this));
       loop.start();
       return null;
     }
@@ -146,7 +150,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     long session = hello.envelope().session();
     Introduction incoming = new Introduction(node, bootstrap, this, from, session, false);
     try {
-      admission.checkOpen(new StackRequest(from, null));
+      node.admission().checkOpen(new StackRequest(from, null));
       Envelope welcome = incoming.answer(hello);
       Optional<Introduction> replaced = makeWayFor(incoming);
       replaced.ifPresent(old -> old.fail(crossed()));
@@ -161,7 +165,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
   private synchronized Optional<Introduction> makeWayFor(Introduction incoming) throws Refusal {
     Introduction other = opening.get(incoming.peer);
     if (closed) {
-      throw Conversations.nodeClosed();
+      throw Refusal.nodeClosed();
     }
     if (other != null && other.caller && node.local().name().compareTo(incoming.peer) < 0) {
       throw crossed();
@@ -203,7 +207,7 @@ final class ControlChannels implements BootstrapChannel.Inbox {
                 Refusal.Kind.NO_NODE, bounce.reason() + " (\"weft nodes\" lists those that are)")
             : new Refusal(Refusal.Kind.DENIED, bounce.reason());
     Optional.ofNullable(remotes.get(to))
-        .ifPresent(remote -> remote.lifeline.learn(bounce.departed()));
+        .ifPresent(remote -> remote.control().learn(bounce.departed()));
     Optional.ofNullable(opening.get(to)).ifPresent(introduction -> introduction.fail(reason));
   }
 
@@ -224,33 +228,31 @@ final class ControlChannels implements BootstrapChannel.Inbox {
    */
   synchronized Remote remoteFor(PeerProcess process) throws Refusal {
     Remote known = remotes.get(process.name);
-    if (known != null
-        && known.peer.incarnation == process.incarnation
-        && known.peer.standing.absorb(process.standing)) {
-      known.peer.whereabouts = process.whereabouts;
-      known.peer.paths.clear();
+    if (known != null && known.peer().update(process)) {
       return known;
     }
     if (known != null
-        && known.connected()
-        && known.peer.standing.whyEnded().isEmpty()
-        && !known.peer.standing.theirs().owner().equals(process.standing.theirs().owner())) {
+        && known.control().connected()
+        && known.peer().credentials().whyEnded().isEmpty()
+        && !known.peer().credential().owner().equals(process.credential().owner())) {
       throw new Refusal(
           Refusal.Kind.DENIED,
           "%s is still connected to a %s of another owner; stop that one or choose another name"
               .formatted(node.local().name(), process.name));
     }
-    return new Remote(node, this, admission, process);
+    return new Remote(node, this, process);
   }
 
   /** Makes a negotiated link the control channel to its peer, in place of any other. */
   ControlChannel install(Remote remote, Introduction origin, BlockingLink link, Assembly assembly) {
-    ControlChannel channel = new ControlChannel(remote, origin, loop, link, assembly);
-    Optional<ControlChannel> replaced;
+    ControlChannel channel =
+        new ControlChannel(node.local(), remote, origin, origin.trust, loop, link, assembly);
+    Optional<PeerChannel> replaced;
     synchronized (this) {
-      replaced = Optional.ofNullable(remotes.put(origin.peer, remote)).flatMap(Remote::channel);
-      remote.peer.standing.show(origin.trust);
-      remote.attach(channel);
+      replaced =
+          Optional.ofNullable(remotes.put(origin.peer, remote)).map(old -> old.control().current());
+      remote.peer().credentials().show(origin.trust);
+      remote.control().attach(channel);
       opening.remove(origin.peer, origin);
     }
     replaced.ifPresent(old -> old.close("a new one took its place"));
@@ -264,10 +266,11 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     sessions.remove(key(introduction.peer, introduction.session), introduction);
   }
 
-  /** Forgets a process that has neither a channel nor connections. */
-  synchronized void forget(Remote remote) {
-    if (!remote.connected()) {
-      remotes.remove(remote.peer.name, remote);
+  @Override
+  public synchronized void forget(PeerProcess peer) {
+    Remote remote = remotes.get(peer.name);
+    if (remote != null && remote.peer().equals(peer) && !remote.control().connected()) {
+      remotes.remove(peer.name);
     }
   }
 
@@ -284,34 +287,39 @@ final class ControlChannels implements BootstrapChannel.Inbox {
       }
     }
     ages = older;
-    remotes.values().forEach(Remote::tick);
-    node.conversations().abortEach(one -> one.broker.peer.standing.whyEnded());
+    for (Remote remote : remotes.values()) {
+      Optional.ofNullable(remote.control().current()).ifPresent(PeerChannel::tick);
+    }
+    node.conversations().abortEach(Conversation::whyTicketEnded);
     node.conversations().tick();
     remotes.values().forEach(this::reopenToRenew);
   }
 
   /** Connections outlive their control channel, and only a new one can carry a renewal to them. */
   private void reopenToRenew(Remote remote) {
-    if (remote.peer.standing.lacksRenewal() && !remote.connected() && !bootstrap.isAway()) {
+    if (remote.peer().credentials().lacksRenewal()
+        && !remote.control().connected()
+        && !bootstrap.isAway()) {
       try {
-        introduce(remote.peer.name, null);
+        introduce(remote.peer().name, null);
       } catch (Refusal nodeClosed) {
         // Its connections are ending anyway.
       }
     }
   }
 
-  /** Finds out whether what broke a path has cut this node off from its rendezvous too. */
-  void checkBootstrap() {
+  @Override
+  public void checkBootstrap() {
     bootstrap.check();
   }
 
-  void awaitBootstrap(Deadline deadline) throws InterruptedIOException {
+  @Override
+  public void awaitBootstrap(Deadline deadline) throws InterruptedIOException {
     bootstrap.awaitReturn(deadline);
   }
 
   void unload(Provider provider) {
-    remotes.values().forEach(remote -> remote.peer.shelf.clear(provider::equals));
+    remotes.values().forEach(remote -> remote.peer().resources().clear(provider::equals));
   }
 
   /** Opens no more channels. The open ones end with the node's conversations. */
@@ -319,11 +327,11 @@ final class ControlChannels implements BootstrapChannel.Inbox {
     synchronized (this) {
       closed = true;
     }
-    opening.values().forEach(introduction -> introduction.decline(Conversations.nodeClosed()));
+    opening.values().forEach(introduction -> introduction.decline(Refusal.nodeClosed()));
   }
 
   void close() {
     loop.close();
-    remotes.values().forEach(remote -> remote.peer.shelf.close());
+    remotes.values().forEach(remote -> remote.peer().resources().close());
   }
 }

@@ -5,6 +5,7 @@ import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
+import io.weft.trust.Credential;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,8 +31,6 @@ final class Conversation {
   /** The plan's assembly, under the layers of the mount. */
   final Assembly whole;
 
-  final Broker broker;
-
   /** The channel that the stack is negotiated on. Later talk may use its successor. */
   final Carrier carrier;
 
@@ -40,22 +40,23 @@ final class Conversation {
   final boolean fixed;
 
   final Route route;
-  final Correspondence mail = new Correspondence();
-
-  final Branches branches = new Branches();
 
   /** Completes with the reason when the stack has failed or been closed. */
   final CompletableFuture<Refusal> ended = new CompletableFuture<>();
 
   /** When to close a trunk that no connection uses. */
-  volatile Deadline unusedUntil = Deadline.NONE;
+  private volatile Deadline unusedUntil = Deadline.NONE;
 
   /** How long a layer that moves waits for a new path. Zero if there is no such layer. */
-  volatile Duration patience = Duration.ZERO;
+  private volatile Duration patience = Duration.ZERO;
 
   /** On what grounds a service took it, if it is an accepted connection. */
-  volatile Admission.@Nullable Admitted admitted;
+  private volatile SiteRules.@Nullable Admitted admitted;
 
+  private final NegotiationContext context;
+  private final Consumer<Conversation> onEnd;
+  private final Correspondence mail = new Correspondence();
+  private final Branches branches = new Branches();
   private final Mailbox<Signal.Ready> ready = new Mailbox<>();
 
   private final AtomicBoolean proposed;
@@ -75,9 +76,10 @@ final class Conversation {
       Mount mount,
       Plan plan,
       boolean fixed,
-      Broker broker,
       Carrier carrier,
-      Deadline deadline) {
+      Deadline deadline,
+      NegotiationContext context,
+      Consumer<Conversation> onEnd) {
     this.id = id;
     this.initiator = initiator;
     this.request = request;
@@ -86,7 +88,8 @@ final class Conversation {
     this.whole = mount.over(plan.assembly());
     this.fixed = fixed;
     this.route = new Route(whole.toString());
-    this.broker = broker;
+    this.context = context;
+    this.onEnd = onEnd;
     this.carrier = carrier;
     this.deadline = deadline;
     this.proposed = new AtomicBoolean(!initiator);
@@ -121,7 +124,7 @@ final class Conversation {
         enter();
         propose(null);
       }
-      keep(proved(Layer.open(this, 0, "", deadline)));
+      keep(proved(Layer.open(this, context, 0, "", deadline)));
       if (!initiator) {
         carrier.send(new Signal.Ready(id));
         return;
@@ -154,7 +157,7 @@ final class Conversation {
   private boolean controlsWideArea() {
     return request.service() == null
         && !plan.prompt()
-        && broker.peer.whereabouts.presumedWideArea();
+        && context.peer().location().presumedWideArea();
   }
 
   private void awaitFirstPaths() throws IOException {
@@ -197,8 +200,8 @@ final class Conversation {
             request.service(),
             whole.toString(),
             mount.above().size(),
-            mount.parent(),
-            mount.layer(),
+            mount.wireParent(),
+            mount instanceof Mount.Path path ? path.layerId() : "",
             plan.wireVersions(),
             first));
     return true;
@@ -214,19 +217,36 @@ final class Conversation {
   BlockingLink commit(String label) throws Refusal {
     Layer top;
     BlockingLink link;
-    Remote remote = Conversations.isConnection(this) ? remote() : null;
+
     synchronized (this) {
       checkAlive();
       top = built;
       if (top == null) {
         throw new Refusal(Refusal.Kind.ASSEMBLY, "the stack was chosen before it was ready");
       }
-      link = new BlockingLink(broker.audit.opened(this, top.link()), label);
+      if (isConnection() && context.purpose() instanceof NegotiationContext.Data data) {
+        link =
+            new BlockingLink(
+                context
+                    .audit()
+                    .opened(context.peer(), request.service(), initiator, route, top.link()),
+                label);
+        Deliveries all = data.deliveries();
+        Acknowledger acknowledger =
+            new Acknowledger(
+                id,
+                initiator,
+                link,
+                top.link().confirmsReads(),
+                data.control(),
+                peerCredential(),
+                all.readAheadMemory());
+        delivery = new Delivery(acknowledger, all, context.local().clock(), label, patience);
+      } else {
+        link = new BlockingLink(top.link(), label);
+      }
       built = null;
       committed = link;
-      if (remote != null) {
-        delivery = new Delivery(this, remote, link, label, top.link().confirmsReads());
-      }
     }
     Background.whenDone(
         link.released(),
@@ -244,12 +264,69 @@ final class Conversation {
     return link;
   }
 
-  private Remote remote() throws Refusal {
-    try {
-      return broker.remote();
-    } catch (IOException e) {
-      throw Refusal.of(e);
+  /** Commits this stack as the slot's next path, or aborts it if the path in use is as good. */
+  boolean offerAsPath(PathSlot slot, List<Assembly> ranking) throws Refusal {
+    boolean taken =
+        slot.offer(id, plan, whole, ranking, () -> commit("the path to " + request.peer()).lend());
+    if (!taken) {
+      abort(new Refusal(Refusal.Kind.ASSEMBLY, "the path in use is as good"));
     }
+    return taken;
+  }
+
+  /** Returns the slot of a layer that moves. Its first path may come before the layer has asked. */
+  PathSlot pathSlot(String layerId) throws Refusal {
+    return branches.slot(layerId, route, context.local().clock());
+  }
+
+  Branches branches() {
+    return branches;
+  }
+
+  /** Takes on the paths and the path timeout of the shared link that now carries this stack. */
+  void runOver(Conversation shared) {
+    patience = shared.patience;
+    route.follow(shared.route);
+    shared.branches.firstPaths().forEach(branches::expect);
+  }
+
+  Duration pathTimeout() {
+    return patience;
+  }
+
+  void setPathTimeout(Duration timeout) {
+    patience = timeout;
+  }
+
+  void setIdleDeadline(Deadline deadline) {
+    unusedUntil = deadline;
+  }
+
+  boolean idleTimeoutExpired() {
+    return unusedUntil.expired();
+  }
+
+  void recordAdmission(SiteRules.Admitted facts) {
+    admitted = facts;
+  }
+
+  SiteRules.@Nullable Admitted admission() {
+    return admitted;
+  }
+
+  Credential peerCredential() {
+    return context.peer().credential();
+  }
+
+  Optional<Refusal> whyTicketEnded() {
+    return context.peer().credentials().whyEnded();
+  }
+
+  /**
+   * Returns whether the stack is an application's connection, not a control channel or a branch.
+   */
+  boolean isConnection() {
+    return request.service() != null && !mount.isBranch();
   }
 
   /** Returns what ends the stack, once it has won, if it is a connection. */
@@ -276,7 +353,7 @@ final class Conversation {
     // The reason is set here, and sent there, before either end can see the stack break.
     link().ifPresent(link -> link.setFailureReason(reason.reason()));
     if (news) {
-      Broker.tell(carrier, new Signal.Abort(id, initiator, reason));
+      carrier.trySend(new Signal.Abort(id, initiator, reason));
     }
     return fail(reason);
   }
@@ -300,7 +377,7 @@ final class Conversation {
       }
     }
     delivery().ifPresent(ending -> ending.end(reason.reason()));
-    broker.forget(this);
+    onEnd.accept(this);
     Resources.closeQuietly(unused);
     if (link != null) {
       link.abort(reason.reason());
@@ -316,7 +393,10 @@ final class Conversation {
     }
     Signal.Talk talk = new Signal.Talk(id, initiator, path, body);
     if (!propose(talk)) {
-      (link().isPresent() ? broker.carrier() : carrier).send(talk);
+      (link().isPresent() && context.purpose() instanceof NegotiationContext.Data data
+              ? data.control().carrier()
+              : carrier)
+          .send(talk);
     }
   }
 
@@ -340,6 +420,14 @@ final class Conversation {
     } catch (IOException e) {
       abort(Refusal.of(e));
     }
+  }
+
+  void closeLayer(String path) {
+    mail.close(path);
+  }
+
+  byte[] secret(String path, String label) {
+    return carrier.keys().secret(id, initiator, path, label);
   }
 
   private void checkAlive() throws Refusal {

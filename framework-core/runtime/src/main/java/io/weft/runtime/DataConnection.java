@@ -28,6 +28,7 @@ final class DataConnection implements Connection {
   final BlockingLink link;
 
   private final Delivery delivery;
+  private final Acknowledger acknowledger;
   private final String peer;
   private final Credential peerCredential;
   private final String service;
@@ -44,19 +45,20 @@ final class DataConnection implements Connection {
   /** Commits a stack. */
   DataConnection(Conversation winner, List<Attempt> losers, Outlook outlook) throws Refusal {
     this.peer = winner.request.peer().toString();
-    this.peerCredential = winner.broker.peer.standing.theirs();
+    this.peerCredential = winner.peerCredential();
     this.service = requireNonNull(winner.request.service());
     this.route = winner.route;
     this.controlRoute = winner.carrier.route();
     this.controlAssembly = controlRoute.assembly();
     this.outlook = outlook;
-    this.losers = winner.branches.withLosers(losers);
+    this.losers = winner.branches().withLosers(losers);
     // A stack that moves may be on any path by the time that it fails.
     this.link =
         winner.commit(
             describe(
                 winner.plan.moves() ? new Assembly(winner.plan.lasting()).toString() : assembly()));
     this.delivery = winner.delivery().orElseThrow();
+    this.acknowledger = delivery.acknowledger();
   }
 
   @Override
@@ -107,7 +109,7 @@ final class DataConnection implements Connection {
   @Override
   public int read(ByteBuffer dst) throws IOException {
     try {
-      return delivery.acknowledger.afterRead(link.read(dst, Deadline.NONE, readPatienceNanos));
+      return acknowledger.afterRead(link.read(dst, Deadline.NONE, readPatienceNanos));
     } catch (IOException e) {
       throw told(e);
     }
@@ -127,7 +129,7 @@ final class DataConnection implements Connection {
   @Override
   public int tryRead(ByteBuffer dst) throws IOException {
     try {
-      return delivery.acknowledger.afterRead(link.tryRead(dst));
+      return acknowledger.afterRead(link.tryRead(dst));
     } catch (IOException e) {
       throw told(e);
     }

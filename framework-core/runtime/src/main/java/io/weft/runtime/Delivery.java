@@ -23,9 +23,6 @@ import org.jspecify.annotations.Nullable;
  * for the rule. It refers to no component once the link is released.
  */
 final class Delivery {
-  static final long FIRST_NAP_NANOS = 100_000;
-  private static final long LONGEST_NAP_NANOS = 20_000_000;
-
   /** A peer that is reading acknowledges the end without being asked. */
   private static final Duration FIRST_REQUEST = Duration.ofMillis(2);
 
@@ -34,10 +31,12 @@ final class Delivery {
   /** After this much silence the control channel may be what is broken. */
   private static final Duration CONTROL_SILENCE = Duration.ofSeconds(10);
 
-  final Acknowledger acknowledger;
   final CompletableFuture<Boolean> result = new CompletableFuture<>();
 
-  private final Remote remote;
+  private final Acknowledger acknowledger;
+  private final Lifeline control;
+  private final Deliveries deliveries;
+  private final Clock clock;
   private final long id;
   private final boolean initiator;
   private final BlockingLink link;
@@ -63,24 +62,27 @@ final class Delivery {
 
   private volatile @Nullable String loss;
 
+  /** Takes as {@code patience} how long a layer of the stack waits for a new path, or zero. */
   Delivery(
-      Conversation conversation,
-      Remote remote,
-      BlockingLink link,
+      Acknowledger acknowledger,
+      Deliveries deliveries,
+      Clock clock,
       String label,
-      boolean confirmsReads) {
-    this.remote = remote;
-    this.id = conversation.id;
-    this.initiator = conversation.initiator;
-    this.link = link;
+      Duration patience) {
+    this.acknowledger = acknowledger;
+    this.control = acknowledger.control;
+    this.id = acknowledger.id;
+    this.initiator = acknowledger.initiator;
+    this.link = acknowledger.link;
+    this.deliveries = deliveries;
+    this.clock = clock;
     this.label = label;
-    this.patience = conversation.patience;
-    this.acknowledger = new Acknowledger(conversation, remote, link, confirmsReads);
+    this.patience = patience;
     this.latest = new Signal.Ack(id, !initiator, 0, State.RECEIVING);
   }
 
-  static long longer(long napNanos) {
-    return Math.min(2 * napNanos, LONGEST_NAP_NANOS);
+  Acknowledger acknowledger() {
+    return acknowledger;
   }
 
   void useSocketSemantics() {
@@ -95,14 +97,14 @@ final class Delivery {
   /** Notes that the application has been told that the connection is broken. */
   void markTold() {
     told = true;
-    remote.broker.all.undelivered.remove(this);
+    deliveries.markReported(this);
   }
 
   CompletableFuture<Boolean> observe() {
     // A socket waits here for SO_LINGER, and has no way to pass on the result.
     if (!socketSemantics) {
       observed = true;
-      remote.broker.all.undelivered.remove(this);
+      deliveries.markReported(this);
     }
     return result.copy();
   }
@@ -188,18 +190,18 @@ final class Delivery {
   private void await(ClosingLink output, boolean withEnd) {
     Deadline request = Deadline.after(FIRST_REQUEST);
     long progress = latest.bytes();
-    long progressNanos = System.nanoTime();
-    for (long nap = FIRST_NAP_NANOS; !decided.get(); nap = longer(nap)) {
+    long progressNanos = clock.nanos();
+    for (long nap = Acknowledger.FIRST_NAP_NANOS; !decided.get(); nap = Acknowledger.longer(nap)) {
       LockSupport.parkNanos(nap);
       if (tryDecide(output, withEnd, output.advance(withEnd))) {
         return;
       }
       if (latest.bytes() > progress && progress < output.written()) {
         progress = latest.bytes();
-        progressNanos = System.nanoTime();
+        progressNanos = clock.nanos();
       }
       Duration timeout = timeout(output);
-      if (System.nanoTime() - progressNanos > timeout.toNanos()) {
+      if (clock.nanos() - progressNanos > timeout.toNanos()) {
         String broken = output.failure();
         giveUp(
             output,
@@ -228,15 +230,15 @@ final class Delivery {
   private void requestAck(ClosingLink output) {
     controlSuspect = controlSuspect.atMost(CONTROL_SILENCE);
     Signal request = new Signal.Closing(id, initiator, output.written());
-    remote.tellIfConnected(request);
-    if ((!remote.connected() || controlSuspect.expired()) && !reconnecting.getAndSet(true)) {
+    control.tellIfConnected(request);
+    if ((!control.connected() || controlSuspect.expired()) && !reconnecting.getAndSet(true)) {
       Background.start("reconnect", () -> reconnect(request));
     }
   }
 
   private void reconnect(Signal request) {
     try {
-      Broker.tell(remote.lifeline.revive(Lifeline.timeToReturn(patience)), request);
+      control.revive(Lifeline.timeToReturn(patience)).trySend(request);
     } catch (IOException e) {
       if (e instanceof Refusal refusal && refusal.kind == Refusal.Kind.GONE) {
         peerGone = refusal.reason();
@@ -249,14 +251,14 @@ final class Delivery {
   /** Decides, if the link or the peer has said enough. */
   private boolean tryDecide(ClosingLink output, boolean withEnd, boolean confirmed) {
     // In this order, because a control channel passes on its last signals before it closes.
-    String gone = output.failure() != null && !remote.connected() ? output.failure() : peerGone;
+    String gone = output.failure() != null && !control.connected() ? output.failure() : peerGone;
     Signal.Ack ack = latest;
     boolean more = gone == null && ack.state() == State.RECEIVING;
     if (confirmed || (ack.bytes() >= output.written() && !(more && withEnd))) {
       decide(true, null);
     } else if (more) {
       return false;
-    } else if (ack.state() == State.CLOSED || remote.lifeline.hasLeft()) {
+    } else if (ack.state() == State.CLOSED || control.hasLeft()) {
       decide(false, socketSemantics ? null : describe("the peer closed the connection first"));
     } else {
       giveUp(output, gone != null ? gone : "the connection broke");
@@ -278,9 +280,9 @@ final class Delivery {
     }
     loss = lost;
     if (lost != null) {
-      remote.broker.all.keepUndelivered(this);
+      deliveries.keepUndelivered(this);
       if (told || observed) {
-        remote.broker.all.undelivered.remove(this);
+        deliveries.markReported(this);
       }
     }
     link.release();

@@ -12,6 +12,7 @@ import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One wish for a stack to a peer.
@@ -21,6 +22,8 @@ import java.util.Optional;
  * @param fixed whether the user gave the one stack
  */
 record Errand(
+    LocalNode local,
+    PeerProcess peer,
     Broker broker,
     Carrier carrier,
     StackRequest request,
@@ -31,14 +34,37 @@ record Errand(
 
   /** Makes the wish for a whole stack: {@code only} that one, or else by the rules. */
   static Errand of(
+      LocalNode local,
+      PeerProcess peer,
       Broker broker,
       Carrier carrier,
-      StackRequest request,
+      @Nullable String service,
       Optional<Assembly> only,
       Deadline deadline) {
+    StackRequest request = peer.request(service);
     List<Assembly> listed =
-        only.isPresent() ? List.of(only.get()) : broker.local.policy().candidates(request);
-    return new Errand(broker, carrier, request, Mount.NONE, listed, only.isPresent(), deadline);
+        only.isPresent() ? List.of(only.get()) : local.policy().candidates(request);
+    return new Errand(
+        local, peer, broker, carrier, request, Mount.WHOLE, listed, only.isPresent(), deadline);
+  }
+
+  /** Makes the request for a further race, from where the peer is now. */
+  Errand again(Carrier channel, List<Assembly> among, Duration time) throws Refusal {
+    peer.checkTickets();
+    return new Errand(
+        local,
+        peer,
+        broker,
+        channel,
+        peer.request(request.service()),
+        mount,
+        among,
+        fixed,
+        Deadline.after(time));
+  }
+
+  Clock clock() {
+    return local.clock();
   }
 
   /** Returns whether a better stack can take the place of the first that opens. */
@@ -47,7 +73,7 @@ record Errand(
   }
 
   PathMemory memory() {
-    return broker.peer.paths;
+    return peer.history();
   }
 
   /** Returns whether a stack is left out, so that its component need not even be loaded. */
@@ -70,24 +96,24 @@ record Errand(
   }
 
   private Optional<String> whyBarred(Assembly assembly) {
-    return broker.local.policy().whyBarred(request, mount.over(assembly));
+    return local.policy().whyBarred(request, mount.over(assembly));
   }
 
   private boolean lacksGateway(Assembly assembly) {
-    return !fixed() && broker.local.policy().lacksGateway(assembly, broker.peer.gateways);
+    return !fixed() && local.policy().lacksGateway(assembly, peer.gateways);
   }
 
   private boolean outOfReach(Assembly assembly) {
     return !fixed()
-        && !broker.peer.whereabouts.sameNetworkStack()
-        && broker.local.registry().needsOneNamespace(assembly.driver().component());
+        && !peer.location().sameNetworkStack()
+        && local.registry().needsOneNamespace(assembly.driver().component());
   }
 
   /** For a near peer the first candidates are likely to work. For a far one, nobody knows. */
   boolean near() {
-    Whereabouts where = broker.peer.whereabouts;
+    Whereabouts where = peer.location();
     // Behind a gateway, the rendezvous sees the gateway's address and not the node's.
-    return where.sameNetworkStack() || (where.sameNetwork() && broker.peer.gateways.isEmpty());
+    return where.sameNetworkStack() || (where.sameNetwork() && peer.gateways.isEmpty());
   }
 
   /** Returns whether {@code next} starts without waiting for the candidate before it. */
@@ -97,7 +123,7 @@ record Errand(
     }
     return Lineup.alike(previous, next)
         || staysOnTheHost(previous)
-        || (Lineup.extendsStack(previous, next) && !broker.peer.whereabouts.nat().provedRouted());
+        || (Lineup.extendsStack(previous, next) && !peer.location().nat().provedRouted());
   }
 
   private boolean sameHost() {
@@ -110,7 +136,7 @@ record Errand(
    * such as a fabric's, are more likely to be loading a native library at one end.
    */
   long settleNanos(Assembly candidate) {
-    Whereabouts where = broker.peer.whereabouts;
+    Whereabouts where = peer.location();
     boolean otherMedium =
         candidate.layers().size() == 1 || !Lineup.extendsStack(candidate, listed.getLast());
     boolean mayBeLoading =
@@ -125,11 +151,11 @@ record Errand(
   /** Returns why a stack that has opened must not serve, after what its own dial has shown. */
   Optional<String> whyOutdated(Assembly assembly) {
     if (request.locality() == Locality.TRANSLATED
-        || broker.peer.whereabouts.nat().locality() != Locality.TRANSLATED) {
+        || peer.location().nat().locality() != Locality.TRANSLATED) {
       return Optional.empty();
     }
-    StackRequest now = broker.peer.request(request.service());
-    StackPolicy policy = broker.local.policy();
+    StackRequest now = peer.request(request.service());
+    StackPolicy policy = local.policy();
     boolean offered =
         fixed
             || mount.isBranch()
@@ -141,7 +167,7 @@ record Errand(
   }
 
   boolean staysOnTheHost(Assembly assembly) {
-    Optional<Descriptor> driver = broker.local.registry().find(assembly.driver().component());
+    Optional<Descriptor> driver = local.registry().find(assembly.driver().component());
     return driver.isPresent() && driver.get().has(Trait.HOST_ONLY);
   }
 
@@ -152,7 +178,7 @@ record Errand(
             wish ->
                 !fixed()
                     && !mount.isBranch()
-                    && broker.local.policy().whyUnlisted(request, wish).isEmpty())
+                    && local.policy().whyUnlisted(request, wish).isEmpty())
         .toList();
   }
 
@@ -160,7 +186,9 @@ record Errand(
   Conversation trial(Assembly assembly, Duration time) throws IOException {
     Plan plan = broker.plan(request, mount, assembly);
     Mount where =
-        plan.moves() ? mount.below(assembly, plan.providers().size(), Mount.TRIAL, "") : mount;
+        plan.moves()
+            ? new Mount.TrialPath(mount.layersAbove(assembly, plan.providers().size()))
+            : mount;
     return broker.initiate(
         carrier,
         request,

@@ -27,10 +27,10 @@ final class Examination {
   private static final Duration TIME_PER_COMPONENT = Duration.ofSeconds(5);
 
   private final NodeConfig config;
-  private final ComponentRegistry registry;
+  private final OsgiComponentRegistry registry;
   private final Findings findings = new Findings();
 
-  Examination(NodeConfig config, ComponentRegistry registry) {
+  Examination(NodeConfig config, OsgiComponentRegistry registry) {
     this.config = config;
     this.registry = registry;
   }

@@ -9,10 +9,6 @@ import java.util.Optional;
 
 /** What one examination has found so far. */
 final class Findings {
-  /** A step that can fail. */
-  interface Step<T> {
-    T run() throws IOException;
-  }
 
   private final List<Finding> found = new ArrayList<>();
 
@@ -21,7 +17,7 @@ final class Findings {
   }
 
   /** Returns the step's result, or notes each line of its failure as a problem. */
-  <T> Optional<T> attempt(String subject, Step<T> step) {
+  <T> Optional<T> attempt(String subject, Background.Call<T> step) {
     try {
       return Optional.of(step.run());
     } catch (IOException e) {

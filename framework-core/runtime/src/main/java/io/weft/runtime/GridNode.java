@@ -43,6 +43,7 @@ final class GridNode implements Node {
   private final Admission admission;
   private final ControlChannels channels;
   private final TicketWatch ticketWatch;
+  private final PathReporter reporter;
   private final boolean reports;
   private final Scope pollers = new Scope();
   private final Scope siteWatch = new Scope();
@@ -55,22 +56,21 @@ final class GridNode implements Node {
 
   GridNode(LocalNode local, NodeConfig config) throws ConfigException {
     this.local = local;
-    this.parts = new NodeParts(local, NodeAudit.of(config, local.name()));
+    this.parts = NodeParts.create(local, NodeAudit.of(config, local.name()));
     this.reports = config.reports();
-    this.bootstrap = new BootstrapChannel(local, parts.hosts().rendezvous);
-    this.admission = new Admission(local);
+    this.bootstrap = new BootstrapChannel(local, parts.hosts().dialler());
+    this.admission = parts.admission();
     this.ticketWatch = new TicketWatch(local);
-    this.channels = new ControlChannels(parts, bootstrap, admission);
+    this.channels = new ControlChannels(parts, bootstrap);
+    this.reporter = new PathReporter(parts, channels);
   }
 
   void join() throws IOException {
     admission.add(PING_SERVICE, new PingService());
     ticketWatch.start();
-    if (reports) {
-      bootstrap.reporter = new PathReporter(parts, channels);
-    }
-    siteWatch.own(local.rules().follow(parts.conversations()));
-    bootstrap.join(channels);
+
+    siteWatch.own(new SiteFileWatcher(local, parts.conversations()));
+    bootstrap.join(channels, reports ? reporter::report : Optional::empty);
   }
 
   @Override
@@ -196,7 +196,7 @@ final class GridNode implements Node {
 
   @Override
   public List<PeerPath> paths() {
-    return new PathReporter(parts, channels).paths();
+    return reporter.paths();
   }
 
   @Override
@@ -206,7 +206,7 @@ final class GridNode implements Node {
 
   void unload(Provider provider) {
     parts.conversations().unload(provider);
-    parts.hosts().shelf.clear(provider::equals);
+    parts.hosts().unload(provider);
     channels.unload(provider);
   }
 

@@ -23,15 +23,17 @@ final class Heat {
   private record Result(int candidate, @Nullable Refusal refusal) {}
 
   private static final class Runner {
-    final long startNanos = System.nanoTime();
+    long startNanos;
     @Nullable Conversation conversation;
     @Nullable Refusal refusal;
     long endNanos;
+    boolean ended;
     boolean handedOver;
   }
 
   final Lineup lineup;
   private final Errand errand;
+  private final Clock clock;
   private final Race race;
   private final @Nullable Runner[] runners;
   private final Mailbox<Result> results = new Mailbox<>();
@@ -40,6 +42,7 @@ final class Heat {
   Heat(Errand errand, Lineup lineup) {
     this.errand = errand;
     this.lineup = lineup;
+    this.clock = errand.clock();
     this.race = new Race(errand.movable(), lineup.hunch(), lineup.waves());
     this.runners = new Runner[lineup.candidates().size()];
   }
@@ -53,7 +56,7 @@ final class Heat {
   Optional<Conversation> nextLeader() throws IOException {
     try {
       while (!over) {
-        switch (race.next(System.nanoTime())) {
+        switch (race.next(clock.nanos())) {
           case Race.Start(int candidate) -> start(candidate);
           case Race.Wait(long nanos) -> await(nanos);
           case Race.Lead(int candidate, boolean last) -> {
@@ -83,6 +86,7 @@ final class Heat {
 
   private void start(int candidate) throws IOException {
     Runner runner = new Runner();
+    runner.startNanos = clock.nanos();
     runners[candidate] = runner;
     Conversation conversation;
     try {
@@ -105,9 +109,10 @@ final class Heat {
     if (!conversation.plan.moves()) {
       return IntStream.empty();
     }
-    Mount below = new Mount(conversation.plan.lasting(), 0, "");
+    List<Assembly.Layer> top = conversation.plan.lasting();
     return IntStream.range(0, runners.length)
-        .filter(i -> runners[i] == null && below.within(lineup.candidates().get(i)).isPresent());
+        .filter(
+            i -> runners[i] == null && Mount.below(top, lineup.candidates().get(i)).isPresent());
   }
 
   private Result open(int candidate, Conversation conversation) {
@@ -125,7 +130,7 @@ final class Heat {
   }
 
   private void await(long nanos) throws IOException {
-    Result result = results.take(errand.deadline().atMost(Duration.ofNanos(nanos)));
+    Result result = results.take(errand.deadline(), clock, nanos);
     if (result == null && errand.deadline().expired()) {
       // The layers have the same deadline, and get a moment to give their own, better reasons.
       result = results.take(Deadline.after(Duration.ofMillis(200)));
@@ -140,10 +145,11 @@ final class Heat {
 
   private void record(Result result) throws IOException {
     Runner runner = runners[result.candidate()];
-    if (runner == null || runner.endNanos != 0) {
+    if (runner == null || runner.ended) {
       return;
     }
-    runner.endNanos = System.nanoTime();
+    runner.endNanos = clock.nanos();
+    runner.ended = true;
     Refusal refusal = result.refusal();
     runner.refusal = refusal;
     if (refusal == null) {
@@ -188,7 +194,7 @@ final class Heat {
   private void noteSilence(int end, boolean lost) {
     for (int i = 0; i < end; i++) {
       Runner runner = runners[i];
-      if (runner == null || runner.endNanos != 0) {
+      if (runner == null || runner.ended) {
         continue;
       }
       if (lost) {
@@ -222,7 +228,8 @@ final class Heat {
           && !runner.handedOver
           && runner.refusal == null) {
         runner.refusal = new Refusal(Refusal.Kind.ASSEMBLY, reason(runner));
-        runner.endNanos = System.nanoTime();
+        runner.endNanos = clock.nanos();
+        runner.ended = true;
         runner.conversation.abort(runner.refusal);
       }
     }
@@ -232,11 +239,11 @@ final class Heat {
     if (runner.refusal != null) {
       return runner.refusal.reason();
     }
-    return runner.endNanos == 0 ? "it was still opening when another won" : "a better one worked";
+    return runner.ended ? "a better one worked" : "it was still opening when another won";
   }
 
   private Attempt loser(int candidate, Runner runner) {
-    long end = runner.endNanos != 0 ? runner.endNanos : System.nanoTime();
+    long end = runner.ended ? runner.endNanos : clock.nanos();
     String assembly = lineup.candidates().get(candidate).toString();
     return new Loser(assembly, reason(runner), Duration.ofNanos(end - runner.startNanos));
   }

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * The making of one control channel: a {@link Handshake} through the rendezvous, and then the usual
  * negotiation, sealed under its keys.
  */
-final class Introduction implements Carrier, Broker.Purpose {
+final class Introduction implements Carrier, Broker.Purpose, ControlChannel.Origin {
   private static final Duration TIME_LIMIT = Duration.ofSeconds(30);
 
   /** What the handshake yields. */
@@ -74,7 +74,10 @@ final class Introduction implements Carrier, Broker.Purpose {
     this.caller = caller;
     this.trust = node.local().trust();
     this.request = new StackRequest(peer, null);
-    this.position = NetworkPosition.of(node.hosts().rendezvous, node.local().interfaces());
+    RendezvousDialler dialler = node.hosts().dialler();
+    this.position =
+        NetworkPosition.of(
+            dialler.observedAddress(), dialler.gateway().isPresent(), node.local().interfaces());
   }
 
   /** Plays the caller's part to the end, on a thread of the runtime. */
@@ -85,9 +88,11 @@ final class Introduction implements Carrier, Broker.Purpose {
       node.selector()
           .select(
               Errand.of(
+                  node.local(),
+                  result.remote().peer(),
                   result.broker(),
                   this,
-                  result.remote().peer.request(null),
+                  null,
                   Optional.empty(),
                   deadline),
               taker,
@@ -167,23 +172,28 @@ final class Introduction implements Carrier, Broker.Purpose {
             new NatDetector(theirs.sameNetworkStack(), position, theirs.position()));
     PeerProcess process =
         new PeerProcess(
+            local,
             peer,
             theirs.incarnation(),
             new Standing(local, peer, trust, theirs.credential(), theirs.heritage()),
             theirs.gateways(),
-            where,
-            local.interfaces());
+            where);
     Remote remote = channels.remoteFor(process);
     Set<String> assemblies = new HashSet<>(theirs.assemblies());
     local.policy().candidates(request).forEach(assembly -> assemblies.add(assembly.toString()));
-    Agreed result = new Agreed(remote, keys, new Broker(node, remote.peer, this), assemblies);
+    Agreed result =
+        new Agreed(
+            remote,
+            keys,
+            node.newNegotiator(remote.peer(), new NegotiationContext.Control(trust), this),
+            assemblies);
     agreed = result;
     return result;
   }
 
   /** Returns the ID of the peer's issued ticket, once its greeting has been verified. */
   String peerTicket() {
-    return requireNonNull(agreed).remote().peer.standing.theirs().originId();
+    return requireNonNull(agreed).remote().peer().credential().originId();
   }
 
   /** Says how far it got in the time that it had. */
@@ -218,12 +228,11 @@ final class Introduction implements Carrier, Broker.Purpose {
       case DECLINE -> fail(new Refusal(Refusal.Kind.DENIED, envelope.text()));
       case RETRY -> {
         fail(new Refusal(Refusal.Kind.CHANNEL_LOST, envelope.text()));
-        if (current != null) {
-          current.remote().disowned(this);
-        }
+        Optional.ofNullable(channel)
+            .ifPresent(open -> open.closeIfStalled("another process has taken the name"));
       }
       case PROBE -> channels.reply(peer, Envelope.saying(Envelope.Kind.ALIVE, session, ""));
-      case ALIVE -> Optional.ofNullable(channel).ifPresent(open -> open.pulse.heardElsewhere());
+      case ALIVE -> Optional.ofNullable(channel).ifPresent(ControlChannel::peerAnsweredElsewhere);
       case HELLO -> {}
     }
   }
@@ -236,8 +245,8 @@ final class Introduction implements Carrier, Broker.Purpose {
     }
   }
 
-  /** Finds out whether the process at the other end is still the one that has the name. */
-  void probe() {
+  @Override
+  public void probe() {
     bootstrap.check(); // What silenced the peer may have cut this node off too.
     Envelope unanswered = agreed == null ? hello : null;
     if (unanswered != null || agreed != null) {
@@ -295,17 +304,12 @@ final class Introduction implements Carrier, Broker.Purpose {
 
   @Override
   public Route route() {
-    return new Route(node.hosts().rendezvous.stack().toString());
+    return new Route(node.hosts().dialler().stack().toString());
   }
 
   @Override
-  public Carrier carrier() {
-    return this;
-  }
-
-  @Override
-  public Remote remote() throws IOException {
-    throw new IOException("a control channel can neither share its link nor resume");
+  public void channelClosed() {
+    channels.withdraw(this);
   }
 
   @Override

@@ -2,7 +2,6 @@ package io.weft.runtime;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weft.Attempt;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
@@ -16,12 +15,10 @@ import io.weft.spi.Setup;
 import io.weft.spi.Trait;
 import io.weft.spi.Values;
 import io.weft.support.link.BlockingLink;
-import io.weft.trust.Trust;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -40,6 +37,7 @@ final class Layer implements Setup, Closeable {
   }
 
   private final Conversation conversation;
+  private final NegotiationContext context;
   private final Plan plan;
   private final int index;
   private final String path;
@@ -48,7 +46,13 @@ final class Layer implements Setup, Closeable {
   private final Scope scope = new Scope();
   private @Nullable Link link;
 
-  private Layer(Conversation conversation, int index, String path, Deadline openBy) {
+  private Layer(
+      Conversation conversation,
+      NegotiationContext context,
+      int index,
+      String path,
+      Deadline openBy) {
+    this.context = context;
     this.openBy = openBy;
     this.plan = conversation.plan;
     this.conversation = conversation;
@@ -58,9 +62,14 @@ final class Layer implements Setup, Closeable {
   }
 
   /** Opens the layer at {@code index}, which opens those below it. */
-  static Layer open(Conversation conversation, int index, String path, Deadline deadline)
+  static Layer open(
+      Conversation conversation,
+      NegotiationContext context,
+      int index,
+      String path,
+      Deadline deadline)
       throws IOException {
-    Layer layer = new Layer(conversation, index, path, deadline);
+    Layer layer = new Layer(conversation, context, index, path, deadline);
     try {
       layer.link = requireNonNull(layer.provider.component.open(layer, deadline), "no link");
       return layer;
@@ -82,7 +91,7 @@ final class Layer implements Setup, Closeable {
   /** Closes all but the link, whose new owner has done that. */
   void releaseResources() {
     scope.close();
-    conversation.mail.close(path);
+    conversation.closeLayer(path);
   }
 
   @Override
@@ -109,12 +118,12 @@ final class Layer implements Setup, Closeable {
 
   @Override
   public Host host() {
-    return conversation.broker.hosts.viewFor(provider);
+    return context.hosts().viewFor(provider);
   }
 
   @Override
   public Peer peer() {
-    return conversation.broker.peer.viewFor(provider);
+    return context.peer().viewFor(provider);
   }
 
   @Override
@@ -133,15 +142,12 @@ final class Layer implements Setup, Closeable {
 
   @Override
   public byte[] secret(String label) {
-    return conversation.carrier.keys().secret(conversation.id, initiator(), path, label);
+    return conversation.secret(path, label);
   }
 
   @Override
   public SSLEngine newTlsEngine() {
-    Standing standing = conversation.broker.peer.standing;
-    Trust own =
-        conversation.carrier instanceof Introduction opening ? opening.trust : standing.own();
-    return standing.newEngine(own, initiator());
+    return context.newTlsEngine(initiator());
   }
 
   @Override
@@ -151,24 +157,18 @@ final class Layer implements Setup, Closeable {
           "a driver has nothing below it, and a layer that moves has paths");
     }
     return scope.own(
-        new Below(open(conversation, index + 1, path + "/" + lane + "." + attempt, deadline)));
+        new Below(
+            open(conversation, context, index + 1, path + "/" + lane + "." + attempt, deadline)));
   }
 
   @Override
   public Paths paths(Duration patience) throws IOException {
     require(Trait.MOVES);
-    conversation.patience = patience;
-    Remote remote = conversation.broker.remote();
-    PathSlot slot = own(conversation.branches.slot(conversation, path));
-    Mount mount = conversation.mount.below(plan.assembly(), index + 1, conversation.id, path);
-    PathSearch search = new PathSearch(conversation, remote, mount, slot, stackBelow(), patience);
-    if (initiator()) {
-      CompletableFuture<List<Attempt>> first = new CompletableFuture<>();
-      conversation.branches.expect(first);
-      run("search", () -> search.lead(first, openBy));
-    } else {
-      run("search", search::follow);
-    }
+    conversation.setPathTimeout(patience);
+    BranchOpener branches = context.data().branches();
+    PathSlot slot = own(conversation.pathSlot(path));
+    Mount.Path mount = new Mount.Path(layersDownToHere(), conversation.id, path);
+    run("search", branches.searchPaths(conversation, mount, stackBelow(), slot, openBy));
     return slot;
   }
 
@@ -176,30 +176,28 @@ final class Layer implements Setup, Closeable {
   public <T> T shareBelow(Class<T> type, Function<Link, T> maker, Deadline deadline)
       throws IOException {
     require(Trait.SHARES);
-    Mount mount = conversation.mount.below(plan.assembly(), index + 1, 0, "");
+    Mount.Shared mount = new Mount.Shared(layersDownToHere());
     if (isLane(mount)) {
       return maker.apply(own(new BlockingLink(below(deadline), "the lane")).lend());
     }
-    Trunks trunks = conversation.broker.remote().trunks;
-    Trunk trunk =
-        initiator()
-            ? trunks.lead(conversation, mount, stackBelow(), path, deadline)
-            : trunks.follow(conversation, mount, path, deadline);
-    T shared = trunk.share(type, maker, deadline);
-    conversation.patience = trunk.conversation.patience;
-    conversation.route.follow(trunk.conversation.route);
-    trunk.conversation.branches.firstPaths().forEach(conversation.branches::expect);
-    return shared;
+    return context
+        .data()
+        .branches()
+        .share(conversation, path, mount, stackBelow(), type, maker, deadline);
+  }
+
+  private List<Assembly.Layer> layersDownToHere() {
+    return conversation.mount.layersAbove(plan.assembly(), index + 1);
   }
 
   private boolean isLane(Mount mount) {
     return mount.above().stream()
-        .flatMap(layer -> conversation.broker.local.registry().find(layer.component()).stream())
+        .flatMap(layer -> context.local().registry().find(layer.component()).stream())
         .anyMatch(above -> above.has(Trait.STRIPES));
   }
 
   private void require(Trait trait) {
-    if (!provider.descriptor.has(trait)) {
+    if (!provider.has(trait)) {
       throw new IllegalStateException("it does not declare " + trait);
     }
   }

@@ -7,6 +7,8 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /** Gets a control channel to one process when a path to it has failed, or finds that it is gone. */
 final class Lifeline {
@@ -18,14 +20,60 @@ final class Lifeline {
   /** A live node whose connection was cut notices in 3 s, is sure after 2 s more, and rejoins. */
   private static final Duration TIME_TO_RETURN = Duration.ofSeconds(6);
 
-  private final Remote remote;
-  private final ControlChannels channels;
+  private static final Duration TIME_TO_REOPEN = Duration.ofSeconds(30);
+
+  private final PeerProcess peer;
+  private final ControlConnector channels;
+  private final Clock clock;
+  private final AtomicReference<@Nullable PeerChannel> current = new AtomicReference<>();
   private volatile OptionalLong departedNanos = OptionalLong.empty();
   private volatile boolean left;
 
-  Lifeline(Remote remote, ControlChannels channels) {
-    this.remote = remote;
+  Lifeline(PeerProcess peer, ControlConnector channels, Clock clock) {
+    this.peer = peer;
     this.channels = channels;
+    this.clock = clock;
+  }
+
+  /** Returns the latest channel, which may have just been closed. */
+  @Nullable PeerChannel current() {
+    return current.get();
+  }
+
+  boolean connected() {
+    return connectedWithout(null);
+  }
+
+  boolean connectedWithout(@Nullable PeerChannel unwanted) {
+    PeerChannel channel = current.get();
+    return channel != null && channel.isOpen() && !channel.equals(unwanted);
+  }
+
+  /** Sends a signal if there is a control channel now. It opens none, and so never waits. */
+  void tellIfConnected(Signal signal) {
+    PeerChannel channel = current.get();
+    if (channel != null) {
+      channel.trySend(signal);
+    }
+  }
+
+  void attach(PeerChannel channel) {
+    current.set(channel);
+    learn(OptionalLong.empty());
+  }
+
+  void detach(PeerChannel channel) {
+    current.compareAndSet(channel, null);
+  }
+
+  /** Returns the channel, after opening a new one if it was closed. */
+  Carrier carrier() throws IOException {
+    PeerProcess holder = channels.connect(peer.name, null, Deadline.after(TIME_TO_REOPEN));
+    Carrier channel = current.get();
+    if (!holder.equals(peer) || channel == null) {
+      throw new IOException(peer.name + " has gone, or is another process now");
+    }
+    return channel;
   }
 
   /** A user who is patient knows of long outages, and some of those look like a death. */
@@ -40,9 +88,9 @@ final class Lifeline {
    * @throws Refusal of the kind {@code GONE} if there will never be one
    */
   Carrier revive(Duration timeToReturn) throws IOException {
-    NodeName name = remote.peer.name;
+    NodeName name = peer.name;
     channels.checkBootstrap();
-    ControlChannel suspect = remote.channel().orElse(null);
+    PeerChannel suspect = current.get();
     if (suspect != null && suspect.answers(Deadline.after(TIME_TO_ANSWER))) {
       return suspect;
     }
@@ -52,11 +100,11 @@ final class Lifeline {
     // Calls that fail meanwhile would only slow the rejoining, and lengthen the caller's pauses.
     channels.awaitBootstrap(Deadline.after(TIME_TO_ANSWER));
     try {
-      if (!channels.reach(name, suspect, Deadline.after(TIME_PER_CALL)).equals(remote)) {
+      if (!channels.connect(name, suspect, Deadline.after(TIME_PER_CALL)).equals(peer)) {
         throw gone(name + " has gone, and another process has its name");
       }
     } catch (Refusal e) {
-      long now = System.nanoTime();
+      long now = clock.nanos();
       throw e.kind == Refusal.Kind.NO_NODE
               && now - departedNanos.orElse(now) > timeToReturn.toNanos()
           ? gone(
@@ -64,14 +112,14 @@ final class Lifeline {
                   + " has gone: its connection to the rendezvous was closed, and it has not come back")
           : e;
     }
-    return remote.carrier();
+    return carrier();
   }
 
   /** Has the control channel race again, if it is on a driver that a stream could do without. */
   void leave(String driver) throws IOException {
-    ControlChannel channel = remote.channel().orElse(null);
+    PeerChannel channel = current.get();
     if (channel != null && channel.route().assembly().endsWith("/" + driver)) {
-      channels.reach(remote.peer.name, channel, Deadline.after(TIME_PER_CALL));
+      channels.connect(peer.name, channel, Deadline.after(TIME_PER_CALL));
     }
   }
 
@@ -89,10 +137,9 @@ final class Lifeline {
    * fails closes the connection just as a process that dies does, so behind one it shows nothing.
    */
   void learn(OptionalLong departed) {
-    boolean dead =
-        departed.equals(OptionalLong.of(remote.peer.incarnation)) && remote.peer.gateways.isEmpty();
+    boolean dead = departed.equals(OptionalLong.of(peer.incarnation)) && peer.gateways.isEmpty();
     departedNanos =
-        dead ? OptionalLong.of(departedNanos.orElse(System.nanoTime())) : OptionalLong.empty();
+        dead ? OptionalLong.of(departedNanos.orElse(clock.nanos())) : OptionalLong.empty();
   }
 
   private static Refusal gone(String reason) {

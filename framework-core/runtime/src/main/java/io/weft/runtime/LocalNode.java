@@ -5,9 +5,11 @@ import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.internal.text.Text;
 import io.weft.site.AccessControl;
+import io.weft.site.Locality;
 import io.weft.site.SiteConfig;
 import io.weft.site.SiteFiles;
 import io.weft.site.StackPolicy;
+import io.weft.site.StackRequest;
 import io.weft.site.StackValidator;
 import io.weft.spi.Assembly;
 import io.weft.trust.Keyring;
@@ -35,8 +37,8 @@ record LocalNode(
     boolean plainOnHost,
     Duration waitFor,
     Interfaces interfaces,
-    ComponentRegistry registry) {
-
+    ComponentRegistry registry,
+    Clock clock) {
   static final SecureRandom RANDOM = new SecureRandom();
 
   /** Returns the present ticket. */
@@ -84,7 +86,8 @@ record LocalNode(
         config.plainOnHost(),
         config.waitFor(),
         Interfaces.matching(config.interfaces()),
-        registry);
+        registry,
+        Clock.SYSTEM);
   }
 
   SiteConfig site() {
@@ -93,6 +96,14 @@ record LocalNode(
 
   StackPolicy policy() {
     return rules.policy();
+  }
+
+  /** Returns why this node does not let the peer choose that stack, if it has no encryption. */
+  Optional<String> whyPlainRefused(StackRequest request, Assembly whole) {
+    boolean permitted =
+        (request.service() != null && whole.equals(onlyAssembly.orElse(null)))
+            || (plainOnHost && request.locality() == Locality.SAME_HOST);
+    return permitted ? Optional.empty() : policy().whyPlainRefused(request, whole);
   }
 
   private static Assembly checkAssembly(String text, ComponentRegistry registry)

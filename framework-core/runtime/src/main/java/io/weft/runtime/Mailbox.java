@@ -3,7 +3,6 @@ package io.weft.runtime;
 import io.weft.internal.poll.Spinner;
 import io.weft.spi.Deadline;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.nio.channels.ClosedChannelException;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -68,34 +67,34 @@ final class Mailbox<T> {
 
   /** Returns the oldest item, or null if none came in time. */
   @Nullable T take(Deadline deadline) throws IOException {
-    Spinner spinner = Spinner.yielding();
+    return take(deadline, Clock.SYSTEM, Long.MAX_VALUE);
+  }
+
+  /** Does the same, and also gives up once {@code clock} has advanced by {@code nanos}. */
+  @Nullable T take(Deadline deadline, Clock clock, long nanos) throws IOException {
+    Spinner spinner = Spinner.courteous();
     while (!worthALook && spinner.spin()) {
       // The spinner pauses.
     }
     synchronized (this) {
+      long start = items.isEmpty() ? clock.nanos() : 0;
       while (items.isEmpty()) {
         if (failure != null) {
           throw failure.get();
         }
-        if (deadline.expired()) {
+        long left = Math.min(deadline.remainingNanos(), nanos - (clock.nanos() - start));
+        if (left <= 0) {
           return null;
         }
-        sleep(deadline);
+        sleepers++;
+        try {
+          clock.await(this, left);
+        } finally {
+          sleepers--;
+        }
       }
       worthALook = items.size() > 1;
       return items.remove();
-    }
-  }
-
-  @SuppressWarnings("WaitNotInLoop") // The caller loops.
-  private void sleep(Deadline deadline) throws InterruptedIOException {
-    sleepers++;
-    try {
-      wait(deadline.timeoutMillis());
-    } catch (InterruptedException e) {
-      throw Background.interrupted();
-    } finally {
-      sleepers--;
     }
   }
 }

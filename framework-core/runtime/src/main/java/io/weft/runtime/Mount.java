@@ -8,62 +8,93 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Where a stack stands. A <i>branch</i> is the lower part of an assembly, negotiated by itself. It
- * is either a path, which serves one layer of its parent for a time, or a trunk, which many share.
- *
- * @param above the layers that it serves, top first; none if it is no branch
- * @param parent the conversation that a path belongs to, {@link #TRIAL}, or else 0
- * @param layer which of the parent's layers that is
+ * What a negotiated stack is for. A <i>branch</i> is the lower part of an assembly that is
+ * negotiated separately from the layers above it: a shared link or a path.
  */
-record Mount(List<Assembly.Layer> above, long parent, String layer) {
-  static final Mount NONE = new Mount(List.of(), 0, "");
+sealed interface Mount {
+  Mount WHOLE = new Whole(List.of());
 
-  /** The parent of a path that is opened only to see whether it works. */
-  static final long TRIAL = -1;
+  // How a proposal's parent field marks the branches that belong to no stack.
+  long WIRE_SHARED = 0;
+  long WIRE_TRIAL = -1;
+
+  /** A complete assembly, for a connection or a control channel. No layer is above it. */
+  record Whole(List<Assembly.Layer> above) implements Mount {}
+
+  /** A link that many connections are multiplexed on. */
+  record Shared(List<Assembly.Layer> above) implements Mount {}
+
+  /** A network path for one layer of the stack {@code parent}, until another path replaces it. */
+  record Path(List<Assembly.Layer> above, long parent, String layerId) implements Mount {}
+
+  /** A path that is opened only to see whether it works. */
+  record TrialPath(List<Assembly.Layer> above) implements Mount {}
+
+  /** Returns the layers of the whole assembly that are above this stack, top first. */
+  List<Assembly.Layer> above();
 
   static Mount proposed(Signal.Propose propose, Assembly whole) throws ProtocolException {
     if (propose.above() >= whole.layers().size()) {
       throw new ProtocolException("the proposed branch has no layer");
     }
-    return propose.above() == 0
-        ? NONE
-        : new Mount(
-            whole.layers().subList(0, propose.above()), propose.parent(), propose.parentPath());
+    if (propose.above() == 0) {
+      return WHOLE;
+    }
+    List<Assembly.Layer> above = whole.layers().subList(0, propose.above());
+    if (propose.parent() == WIRE_SHARED) {
+      return new Shared(above);
+    }
+    return propose.parent() == WIRE_TRIAL
+        ? new TrialPath(above)
+        : new Path(above, propose.parent(), propose.parentPath());
   }
 
-  boolean isBranch() {
-    return !above.isEmpty();
+  /** Returns the parent field of this stack's proposal. */
+  default long wireParent() {
+    return switch (this) {
+      case Whole _, Shared _ -> WIRE_SHARED;
+      case TrialPath _ -> WIRE_TRIAL;
+      case Path path -> path.parent();
+    };
   }
 
-  boolean isPath() {
-    return parent != 0;
+  default boolean isBranch() {
+    return !above().isEmpty();
   }
 
-  /** Returns the mount of a branch below the first {@code depth} layers of {@code stack}. */
-  Mount below(Assembly stack, int depth, long parent, String layer) {
-    return new Mount(over(stack).layers().subList(0, above.size() + depth), parent, layer);
+  default boolean isPath() {
+    return this instanceof Path || this instanceof TrialPath;
   }
 
-  /** Returns the whole assembly, which is what rules and people speak of. */
-  Assembly over(Assembly stack) {
+  /**
+   * Returns the layers above a branch that begins below the first {@code depth} of {@code stack}.
+   */
+  default List<Assembly.Layer> layersAbove(Assembly stack, int depth) {
+    return over(stack).layers().subList(0, above().size() + depth);
+  }
+
+  /** Returns the whole assembly, which is what the rules judge and users see. */
+  default Assembly over(Assembly stack) {
     return isBranch()
-        ? new Assembly(Stream.concat(above.stream(), stack.layers().stream()).toList())
+        ? new Assembly(Stream.concat(above().stream(), stack.layers().stream()).toList())
         : stack;
   }
 
-  /** Returns the stack that would stand here in {@code whole}, if that starts as this does. */
-  Optional<Assembly> within(Assembly whole) {
-    if (!isBranch()) {
-      return Optional.of(whole);
-    }
+  /** Returns the part of {@code whole} that has this role, if its top layers match. */
+  default Optional<Assembly> within(Assembly whole) {
+    return isBranch() ? below(above(), whole) : Optional.of(whole);
+  }
+
+  /** Returns the rest of {@code whole}, if it begins with the layers {@code top}. */
+  static Optional<Assembly> below(List<Assembly.Layer> top, Assembly whole) {
     List<Assembly.Layer> layers = whole.layers();
-    return layers.size() > above.size() && layers.subList(0, above.size()).equals(above)
-        ? Optional.of(new Assembly(layers.subList(above.size(), layers.size())))
+    return layers.size() > top.size() && layers.subList(0, top.size()).equals(top)
+        ? Optional.of(new Assembly(layers.subList(top.size(), layers.size())))
         : Optional.empty();
   }
 
   /** Gives attempts that were made here the names of their whole assemblies. */
-  List<Attempt> name(List<Attempt> attempts) {
+  default List<Attempt> name(List<Attempt> attempts) {
     return attempts.stream()
         .<Attempt>map(
             one ->

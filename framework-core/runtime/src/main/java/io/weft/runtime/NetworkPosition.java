@@ -21,9 +21,7 @@ record NetworkPosition(InetAddress observed, boolean translated, boolean viaGate
   private static final int TRANSLATED = 2;
   private static final int VIA_GATEWAY = 3;
 
-  static NetworkPosition of(RendezvousDialler rendezvous, Interfaces interfaces) {
-    InetAddress observed = rendezvous.observed;
-    boolean viaGateway = rendezvous.gateway().isPresent();
+  static NetworkPosition of(InetAddress observed, boolean viaGateway, Interfaces interfaces) {
     boolean own;
     try {
       own = observed.isLoopbackAddress() || interfaces.isOwn(observed);

@@ -39,16 +39,16 @@ final class NodeAudit {
    * Records that a stack has won, if it is a connection, and returns the link to use for it. Only
    * an audited connection has its bytes counted.
    */
-  Link opened(Conversation winner, Link top) {
-    if (log == null || !Conversations.isConnection(winner)) {
+  Link opened(PeerProcess peer, @Nullable String service, boolean outgoing, Route route, Link top) {
+    if (log == null) {
       return top;
     }
     Json about =
-        about(winner.initiator, winner.request.peer(), winner.request.service())
-            .putAll(ticket(winner.broker.peer))
+        about(outgoing, peer.name, service)
+            .putAll(ticket(peer))
             .put("connection", lastConnection.incrementAndGet());
-    log.write("open", new Json().putAll(about).put("assembly", winner.route.assembly()));
-    return new Counted(top, log, about, winner.route);
+    log.write("open", new Json().putAll(about).put("assembly", route.assembly()));
+    return new Counted(top, log, about, route);
   }
 
   /** Records that this node has turned down a peer's proposal of a connection. */
@@ -91,9 +91,9 @@ final class NodeAudit {
 
   private static Json ticket(PeerProcess peer) {
     return new Json()
-        .put("peer_ticket", peer.standing.theirs().id())
-        .put("peer_issued_ticket", peer.standing.theirs().originId())
-        .put("peer_owner", peer.standing.theirs().owner());
+        .put("peer_ticket", peer.credential().id())
+        .put("peer_issued_ticket", peer.credential().originId())
+        .put("peer_owner", peer.credential().owner());
   }
 
   /** Counts the application's bytes, and records them when the link is closed. */

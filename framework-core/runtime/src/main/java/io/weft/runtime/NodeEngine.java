@@ -30,13 +30,13 @@ final class NodeEngine implements Engine {
   /** The name of a way out, which nobody is ever shown. */
   private static final NodeName NOBODY = new NodeName("rendezvous", "grid");
 
-  private final ComponentRegistry registry;
+  private final OsgiComponentRegistry registry;
   private final Set<Hosts> waysOut = ConcurrentHashMap.newKeySet();
   private final Set<GridNode> nodes = ConcurrentHashMap.newKeySet();
   private final Closeable exitAction = ExitTasks.add(this::abandonNodes);
   private volatile boolean stopped;
 
-  NodeEngine(ComponentRegistry registry) {
+  NodeEngine(OsgiComponentRegistry registry) {
     this.registry = registry;
     registry.open(provider -> nodes.forEach(node -> node.unload(provider)));
   }
@@ -96,7 +96,7 @@ final class NodeEngine implements Engine {
     return new WayOut() {
       @Override
       public Link dial(InetSocketAddress address, Deadline deadline) throws IOException {
-        return hosts.rendezvous.openPath(address, deadline);
+        return hosts.dialler().openPath(address, deadline);
       }
 
       @Override

@@ -2,7 +2,6 @@ package io.weft.runtime;
 
 import io.weft.Attempt;
 import io.weft.spi.Assembly;
-import io.weft.spi.Deadline;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -18,20 +17,35 @@ final class PathMemory {
 
   private static final int MAX_ASSEMBLIES = 256;
 
-  private record Loss(Attempt attempt, Deadline forgotten) {}
+  /** What other races have shown of a candidate, which says how long it is worth waiting for. */
+  enum Reputation {
+    /** It has been silent in a race that began earlier. */
+    DOUBTED,
+    UNKNOWN,
+    PROVEN
+  }
+
+  private record Loss(Attempt attempt, long nanos) {}
+
+  private final Clock clock;
 
   // Guarded by this.
   private final Map<Assembly, Long> wonNanos = new HashMap<>();
   private final Set<Assembly> doubted = new HashSet<>();
-  private long clearedNanos = System.nanoTime();
+  private long clearedNanos;
   private final Map<Assembly, Loss> losses = new HashMap<>();
   private CompletableFuture<?> settled = CompletableFuture.completedFuture(true);
+
+  PathMemory(Clock clock) {
+    this.clock = clock;
+    this.clearedNanos = clock.nanos();
+  }
 
   synchronized void won(Assembly assembly) {
     makeRoom();
     losses.remove(assembly);
     doubted.remove(assembly);
-    wonNanos.put(assembly, System.nanoTime());
+    wonNanos.put(assembly, clock.nanos());
   }
 
   /** Notes a loss, unless it is old news: silence is reported seconds after a success would be. */
@@ -42,7 +56,7 @@ final class PathMemory {
     makeRoom();
     wonNanos.remove(assembly);
     doubted.remove(assembly);
-    losses.put(assembly, new Loss(attempt, Deadline.after(LOSS_LASTS)));
+    losses.put(assembly, new Loss(attempt, clock.nanos()));
   }
 
   /** Notes that a stack is still opening though another has opened. */
@@ -50,11 +64,11 @@ final class PathMemory {
     doubted.add(assembly);
   }
 
-  synchronized Race.Reputation reputation(Assembly assembly) {
+  synchronized Reputation reputation(Assembly assembly) {
     if (hasWon(assembly)) {
-      return Race.Reputation.PROVEN;
+      return Reputation.PROVEN;
     }
-    return doubted.contains(assembly) ? Race.Reputation.DOUBTED : Race.Reputation.UNKNOWN;
+    return doubted.contains(assembly) ? Reputation.DOUBTED : Reputation.UNKNOWN;
   }
 
   private void makeRoom() {
@@ -64,7 +78,7 @@ final class PathMemory {
   }
 
   synchronized void clear() {
-    clearedNanos = System.nanoTime();
+    clearedNanos = clock.nanos();
     wonNanos.clear();
     losses.clear();
     doubted.clear();
@@ -86,7 +100,7 @@ final class PathMemory {
 
   synchronized Optional<Attempt> recentLoss(Assembly assembly) {
     Loss loss = losses.get(assembly);
-    return loss == null || loss.forgotten().expired()
+    return loss == null || clock.hasPassed(LOSS_LASTS, loss.nanos())
         ? Optional.empty()
         : Optional.of(loss.attempt());
   }

@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.NodeName;
 import io.weft.PeerPath;
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.spi.Deadline;
@@ -33,12 +34,12 @@ final class PathReporter {
   List<PeerPath> paths() {
     List<PeerPath> paths = new ArrayList<>();
     for (Remote remote : channels.remotes()) {
-      String peer = remote.peer.name.toString();
-      remote
-          .channel()
-          .filter(ControlChannel::isOpen)
-          .map(channel -> new PeerPath(peer, Optional.empty(), channel.route().assembly(), 0, 0))
-          .ifPresent(paths::add);
+      NodeName peer = remote.peer().name;
+      PeerChannel channel = remote.control().current();
+      if (channel != null && channel.isOpen() && !peer.equals(node.local().name())) {
+        paths.add(
+            new PeerPath(peer.toString(), Optional.empty(), channel.route().assembly(), 0, 0));
+      }
     }
     node.conversations().openConnections().stream()
         .filter(connection -> !connection.request.peer().equals(node.local().name()))

@@ -4,8 +4,10 @@ import io.weft.Attempt;
 import io.weft.ConnectFailedException;
 import io.weft.internal.limit.Backoff;
 import io.weft.internal.text.Text;
+import io.weft.site.StackPolicy;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
+import io.weft.spi.Setup;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
@@ -36,8 +38,11 @@ final class PathSearch {
   private static final Duration BETWEEN_COMPLAINTS = Duration.ofSeconds(1);
 
   private final Conversation parent;
-  private final Remote remote;
-  private final Mount mount;
+  private final Errand errand;
+  private final PathSelector selector;
+  private final Lifeline control;
+  private final Clock clock;
+  private final Mount.Path mount;
   private final PathSlot slot;
   private final PathRanking ranking;
   private final Duration timeToReturn;
@@ -45,37 +50,53 @@ final class PathSearch {
   /** Whether it is for a lane that joins an open stack, which can do without it. */
   private final boolean late;
 
-  /** Makes one for the stacks that the rules have at {@code mount}, {@code own} among them. */
+  /** Takes the request for the first path. Its candidates are those of all later races too. */
   PathSearch(
       Conversation parent,
-      Remote remote,
-      Mount mount,
+      Mount.Path mount,
       PathSlot slot,
-      Assembly own,
-      Duration patience) {
-    this.timeToReturn = Lifeline.timeToReturn(patience);
+      Errand errand,
+      PathSelector selector,
+      Lifeline control) {
     this.parent = parent;
-    this.late = parent.link().isPresent();
-    this.remote = remote;
     this.mount = mount;
     this.slot = slot;
-    List<Assembly> listed =
-        parent.fixed ? List.of() : parent.broker.local.policy().candidates(parent.request);
-    List<Assembly> stacks =
-        Stream.concat(
-                listed.stream().flatMap(whole -> mount.within(whole).stream()), Stream.of(own))
-            .distinct()
-            .toList();
-    this.ranking = new PathRanking(stacks, System::nanoTime);
+    this.errand = errand;
+    this.selector = selector;
+    this.control = control;
+    this.clock = errand.clock();
+    this.timeToReturn = Lifeline.timeToReturn(parent.pathTimeout());
+    this.late = parent.link().isPresent();
+    this.ranking = new PathRanking(errand.listed(), clock::nanos);
+  }
+
+  /** Returns the stacks that {@code policy} lists for that path, with {@code own} among them. */
+  static List<Assembly> candidates(
+      StackPolicy policy, Conversation parent, Mount.Path mount, Assembly own) {
+    List<Assembly> listed = parent.fixed ? List.of() : policy.candidates(parent.request);
+    return Stream.concat(
+            listed.stream().flatMap(whole -> mount.within(whole).stream()), Stream.of(own))
+        .distinct()
+        .toList();
+  }
+
+  /** Returns this end's part of the search. The initiator's connect waits for the first path. */
+  Setup.Task task() {
+    if (!parent.initiator) {
+      return this::follow;
+    }
+    CompletableFuture<List<Attempt>> first = new CompletableFuture<>();
+    parent.branches().expect(first);
+    return () -> lead(first, errand.deadline());
   }
 
   /** Runs at the initiator until it is interrupted or the slot ends. */
-  void lead(CompletableFuture<List<Attempt>> first, Deadline deadline) throws IOException {
+  private void lead(CompletableFuture<List<Attempt>> first, Deadline deadline) throws IOException {
     long left = deadline.remainingNanos();
     Duration time = Duration.ofNanos(Math.max(left / 2, left - MARGIN_NANOS));
     try {
       first.complete(
-          mount.name(race(late ? remote.carrier() : parent.carrier, ranking.now(), time)));
+          mount.name(race(late ? control.carrier() : parent.carrier, ranking.now(), time)));
     } catch (IOException e) {
       Refusal why =
           e instanceof ConnectFailedException failed
@@ -89,7 +110,7 @@ final class PathSearch {
       throw why;
     }
     for (Duration pause = FIRST_LOOK; ; ) {
-      if (slot.awaitTrouble(Deadline.after(pause))) {
+      if (slot.awaitTrouble(pause.toNanos())) {
         ranking.failed();
         repair();
         pause = FIRST_LOOK;
@@ -106,9 +127,9 @@ final class PathSearch {
     Backoff backoff = new Backoff(Duration.ofSeconds(1));
     while (slot.troubled()) {
       try {
-        Carrier carrier = remote.lifeline.revive(timeToReturn);
+        Carrier carrier = control.revive(timeToReturn);
         if (slot.troubled()) {
-          remote.peer.paths.clear(); // What was true of the network may be so no longer.
+          errand.memory().clear(); // What was true of the network may be so no longer.
           race(carrier, ranking.now(), TIME_PER_REPAIR);
         }
       } catch (IOException e) {
@@ -124,55 +145,45 @@ final class PathSearch {
     List<Assembly> better = stacks.subList(0, stacks.indexOf(old));
     try {
       if (!better.isEmpty()) {
-        race(remote.carrier(), better, TIME_PER_LOOK);
-        remote.lifeline.leave(old.driver().component());
+        race(control.carrier(), better, TIME_PER_LOOK);
+        control.leave(old.driver().component());
       }
     } catch (IOException e) {
-      Log.debug("found no better path to " + remote.peer.name, e);
+      Log.debug("found no better path to " + errand.request().peer(), e);
     }
   }
 
   /** Offers the slot each leader of a race, and returns those that had lost when the first led. */
   private List<Attempt> race(Carrier carrier, List<Assembly> among, Duration time)
       throws IOException {
-    remote.peer.standing.check();
-    Errand errand =
-        new Errand(
-            parent.broker,
-            carrier,
-            remote.peer.request(parent.request.service()),
-            mount,
-            among,
-            parent.fixed,
-            Deadline.after(time));
     PathSelector.Taker<List<Attempt>> taker =
         (leader, losers, _) -> {
-          if (slot.offer(leader, ranking.now())) {
+          if (leader.offerAsPath(slot, ranking.now())) {
             ranking.movedTo(leader.plan.assembly());
           }
           return losers;
         };
-    return remote.selector().select(errand, taker, taker);
+    return selector.select(errand.again(carrier, among, time), taker, taker);
   }
 
   /** Runs at the acceptor until it is interrupted or the slot ends. */
-  void follow() throws IOException {
-    while (slot.awaitTrouble(Deadline.NONE)) {
-      Background.sleep(Deadline.after(BEFORE_COMPLAINING));
-      if (!remote.connected()) {
+  private void follow() throws IOException {
+    while (slot.awaitTrouble(Long.MAX_VALUE)) {
+      clock.sleep(BEFORE_COMPLAINING);
+      if (!control.connected()) {
         // The initiator is likely to be calling, and a call from here would only cross its own.
-        Background.sleep(Deadline.after(BETWEEN_COMPLAINTS));
+        clock.sleep(BETWEEN_COMPLAINTS);
       }
       if (slot.troubled()) {
         try {
-          Carrier carrier = remote.lifeline.revive(timeToReturn);
+          Carrier carrier = control.revive(timeToReturn);
           if (slot.troubled()) {
-            carrier.send(new Signal.Stalled(parent.id, mount.layer(), slot.pathId()));
+            carrier.send(new Signal.Stalled(parent.id, mount.layerId(), slot.pathId()));
           }
         } catch (IOException e) {
           note(e);
         }
-        Background.sleep(Deadline.after(BETWEEN_COMPLAINTS));
+        clock.sleep(BETWEEN_COMPLAINTS);
       }
     }
   }

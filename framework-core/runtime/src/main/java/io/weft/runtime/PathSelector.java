@@ -4,7 +4,6 @@ import io.weft.Attempt;
 import io.weft.ConnectFailedException;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
-import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -19,7 +18,7 @@ final class PathSelector {
   private static final Duration MEMORY = Duration.ofMinutes(5);
   private static final int MAX_SITES_REMEMBERED = 1024;
 
-  private record Favourite(Assembly assembly, Deadline forgotten) {}
+  private record Favourite(Assembly assembly, long nanos) {}
 
   private final Map<String, Favourite> favourites = new ConcurrentHashMap<>();
 
@@ -96,13 +95,14 @@ final class PathSelector {
 
   private Heat heat(Errand errand, List<Assembly> candidates) {
     Favourite site = favourites.get(network(errand));
-    Assembly winner = site == null || site.forgotten().expired() ? null : site.assembly();
+    Assembly winner =
+        site == null || errand.clock().hasPassed(MEMORY, site.nanos()) ? null : site.assembly();
     return new Heat(errand, Lineup.of(candidates, errand::together, errand.memory(), winner));
   }
 
   /** This node's own site may be one person's machines, each on a network of its own. */
   private static String network(Errand errand) {
-    Whereabouts where = errand.broker().peer.whereabouts;
+    Whereabouts where = errand.peer().location();
     String site = errand.request().peer().site();
     return where.sameSite() && !errand.near() ? site + " " + where.peerObserved() : site;
   }
@@ -118,7 +118,7 @@ final class PathSelector {
         favourites.clear();
       }
       favourites.put(
-          network(errand), new Favourite(leader.plan.assembly(), Deadline.after(MEMORY)));
+          network(errand), new Favourite(leader.plan.assembly(), errand.clock().nanos()));
     }
   }
 

@@ -2,26 +2,30 @@ package io.weft.runtime;
 
 import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Assembly;
-import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.spi.Paths;
-import io.weft.spi.Trait;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** The path that one moving layer is on, and whether it works. Nothing is closed under its lock. */
 final class PathSlot implements Paths {
-  private record Held(Conversation conversation, Link link) {}
+  /** Commits a negotiated path, and returns its link. */
+  interface Commit {
+    Link run() throws Refusal;
+  }
+
+  private record Held(long id, Plan plan, Link link) {}
 
   /** The other end repeats it every second or two, for as long as it holds. */
   private static final Duration COMPLAINT_LASTS = Duration.ofSeconds(5);
 
   private final Route route;
+  private final Clock clock;
 
   /**
    * Held while a path is committed, so that both ends get paths in one order. Taken before this.
@@ -32,12 +36,13 @@ final class PathSlot implements Paths {
   private @Nullable Held latest;
   private boolean taken = true;
   private boolean failing;
-  private @Nullable Deadline complaint;
+  private OptionalLong complaintNanos = OptionalLong.empty();
   private @Nullable String obstacle;
   private @Nullable String whyEnded;
 
   /** Makes one that keeps {@code route} up to date. */
-  PathSlot(Route route) {
+  PathSlot(Route route, Clock clock) {
+    this.clock = clock;
     this.route = route;
   }
 
@@ -46,17 +51,18 @@ final class PathSlot implements Paths {
    *
    * @param ranking the stacks in order of preference; none at the end that does not choose
    */
-  boolean offer(Conversation path, List<Assembly> ranking) throws Refusal {
+  boolean offer(long id, Plan plan, Assembly whole, List<Assembly> ranking, Commit commit)
+      throws Refusal {
     synchronized (order) {
-      int rank = ranking.indexOf(path.plan.assembly());
+      int rank = ranking.indexOf(plan.assembly());
       if (rank >= 0
           && !troubled()
           && stack().filter(now -> ranking.indexOf(now) <= rank).isPresent()) {
-        path.abort(new Refusal(Refusal.Kind.ASSEMBLY, "the path in use is as good"));
+
         return false;
       }
-      Held fresh = new Held(path, path.commit("the path to " + path.request.peer()).lend());
-      route.moveTo(path.whole);
+      Held fresh = new Held(id, plan, commit.run());
+      route.moveTo(whole);
       Resources.closeQuietly(hold(fresh));
       return true;
     }
@@ -75,7 +81,7 @@ final class PathSlot implements Paths {
     latest = fresh;
     taken = false;
     failing = false;
-    complaint = null;
+    complaintNanos = OptionalLong.empty();
     obstacle = null;
     notifyAll();
     return missed;
@@ -87,7 +93,7 @@ final class PathSlot implements Paths {
       if (whyEnded != null) {
         throw new IOException(whyEnded);
       }
-      await(Deadline.NONE);
+      clock.await(this, Long.MAX_VALUE);
     }
     taken = true;
     return latest.link();
@@ -103,46 +109,41 @@ final class PathSlot implements Paths {
 
   /** Learns that the other end gets nothing on that path. */
   synchronized void complain(long path) {
-    complaint = path == pathId() ? Deadline.after(COMPLAINT_LASTS) : complaint;
+    complaintNanos = path == pathId() ? OptionalLong.of(clock.nanos()) : complaintNanos;
     notifyAll();
   }
 
   synchronized long pathId() {
-    return latest == null ? 0 : latest.conversation().id;
+    return latest == null ? 0 : latest.id();
   }
 
   synchronized Optional<Assembly> stack() {
-    return Optional.ofNullable(latest).map(held -> held.conversation().plan.assembly());
+    return Optional.ofNullable(latest).map(held -> held.plan().assembly());
   }
 
   /** Returns whether a third party handles the bytes. */
   synchronized boolean poor() {
-    return latest != null
-        && latest.conversation().plan.providers().getLast().descriptor.has(Trait.NEEDS_ENCRYPTION);
+    return latest != null && latest.plan().isRelayed();
   }
 
   synchronized boolean troubled() {
-    return whyEnded == null && (failing || (complaint != null && !complaint.expired()));
+    return whyEnded == null
+        && (failing
+            || (complaintNanos.isPresent()
+                && !clock.hasPassed(COMPLAINT_LASTS, complaintNanos.getAsLong())));
   }
 
   /** Waits for trouble, and tells whether it came in time. It throws once the slot has ended. */
-  synchronized boolean awaitTrouble(Deadline deadline) throws IOException {
-    while (!troubled() && whyEnded == null && !deadline.expired()) {
-      await(deadline);
+  synchronized boolean awaitTrouble(long nanos) throws IOException {
+    long start = clock.nanos();
+    for (long left = nanos; !troubled() && whyEnded == null && left > 0; ) {
+      clock.await(this, left);
+      left = nanos - (clock.nanos() - start);
     }
     if (whyEnded != null) {
       throw new ClosedChannelException();
     }
     return troubled();
-  }
-
-  @SuppressWarnings("WaitNotInLoop") // The callers loop.
-  private void await(Deadline deadline) throws InterruptedIOException {
-    try {
-      wait(deadline.timeoutMillis());
-    } catch (InterruptedException e) {
-      throw Background.interrupted();
-    }
   }
 
   synchronized void noteObstacle(String why) {

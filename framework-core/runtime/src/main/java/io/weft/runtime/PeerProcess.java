@@ -3,6 +3,7 @@ package io.weft.runtime;
 import io.weft.NodeName;
 import io.weft.site.StackRequest;
 import io.weft.spi.Peer;
+import io.weft.trust.Credential;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -14,30 +15,71 @@ import org.jspecify.annotations.Nullable;
 final class PeerProcess {
   final NodeName name;
   final long incarnation;
-  final Standing standing;
 
   /** The drivers for which its site file names a proxy or a login node. */
   final List<String> gateways;
 
-  final Shelf shelf = new Shelf();
-  final PathMemory paths = new PathMemory();
-  volatile Whereabouts whereabouts;
-
+  private final Standing standing;
+  private final Shelf shelf = new Shelf();
+  private final PathMemory paths;
   private final Interfaces interfaces;
+  private volatile Whereabouts whereabouts;
 
   PeerProcess(
+      LocalNode local,
       NodeName name,
       long incarnation,
       Standing standing,
       List<String> gateways,
-      Whereabouts whereabouts,
-      Interfaces interfaces) {
+      Whereabouts whereabouts) {
     this.name = name;
     this.incarnation = incarnation;
     this.standing = standing;
     this.gateways = gateways;
     this.whereabouts = whereabouts;
-    this.interfaces = interfaces;
+    this.interfaces = local.interfaces();
+    this.paths = new PathMemory(local.clock());
+  }
+
+  Standing credentials() {
+    return standing;
+  }
+
+  /** Returns the ticket that the peer holds now. */
+  Credential credential() {
+    return standing.theirs();
+  }
+
+  /** Throws if the ticket of either end has expired or been revoked. */
+  void checkTickets() throws Refusal {
+    Optional<Refusal> ended = standing.whyEnded();
+    if (ended.isPresent()) {
+      throw ended.get();
+    }
+  }
+
+  Whereabouts location() {
+    return whereabouts;
+  }
+
+  PathMemory history() {
+    return paths;
+  }
+
+  Shelf resources() {
+    return shelf;
+  }
+
+  /**
+   * Takes over what a later handshake found, and returns true, if it was with this same process.
+   */
+  boolean update(PeerProcess later) {
+    boolean same = incarnation == later.incarnation && standing.absorb(later.standing);
+    if (same) {
+      whereabouts = later.whereabouts;
+      paths.clear();
+    }
+    return same;
   }
 
   /**

@@ -15,7 +15,7 @@ record Plan(Assembly assembly, List<Provider> providers) {
     List<Provider> providers = new ArrayList<>(assembly.layers().size());
     for (Assembly.Layer layer : assembly.layers()) {
       providers.add(registry.require(layer.component()));
-      if (providers.getLast().descriptor.has(Trait.MOVES)) {
+      if (providers.getLast().has(Trait.MOVES)) {
         break;
       }
     }
@@ -23,7 +23,7 @@ record Plan(Assembly assembly, List<Provider> providers) {
   }
 
   boolean moves() {
-    return providers.getLast().descriptor.has(Trait.MOVES);
+    return providers.getLast().has(Trait.MOVES);
   }
 
   /** Returns the layers that have a provider. */
@@ -31,10 +31,15 @@ record Plan(Assembly assembly, List<Provider> providers) {
     return assembly.layers().subList(0, providers.size());
   }
 
+  /** Returns whether a third party handles the bytes. */
+  boolean isRelayed() {
+    return providers.getLast().has(Trait.NEEDS_ENCRYPTION);
+  }
+
   /** Returns whether the stack opens without waiting for the network. */
   boolean prompt() {
     for (Provider provider : providers) {
-      if (!provider.descriptor.has(Trait.PROMPT)) {
+      if (!provider.has(Trait.PROMPT)) {
         return false;
       }
     }

@@ -2,6 +2,7 @@ package io.weft.runtime;
 
 import io.weft.spi.Component;
 import io.weft.spi.Descriptor;
+import io.weft.spi.Trait;
 import java.util.Optional;
 
 /** One registered {@link Component} service. */
@@ -10,7 +11,7 @@ final class Provider {
   final Descriptor descriptor;
   final String bundle;
   final Optional<String> whyUnusable;
-  volatile boolean unloaded;
+  private volatile boolean unloaded;
 
   Provider(Component component, String bundle) {
     this.component = component;
@@ -26,5 +27,17 @@ final class Provider {
 
   String name() {
     return descriptor.name();
+  }
+
+  boolean has(Trait trait) {
+    return descriptor.has(trait);
+  }
+
+  boolean isUnloaded() {
+    return unloaded;
+  }
+
+  void markUnloaded() {
+    unloaded = true;
   }
 }

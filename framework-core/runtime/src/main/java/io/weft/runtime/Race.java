@@ -25,14 +25,6 @@ final class Race {
 
   private static final long SHORTEST_GRACE_NANOS = 100_000_000L;
 
-  /** What other races have shown of a candidate, which says how long it is worth waiting for. */
-  enum Reputation {
-    /** It has been silent in a race that began earlier. */
-    DOUBTED,
-    UNKNOWN,
-    PROVEN
-  }
-
   sealed interface Step {}
 
   record Start(int candidate) implements Step {}
@@ -49,7 +41,7 @@ final class Race {
   private final int[] waves;
   private final boolean[] started;
   private final boolean[] lost;
-  private final Reputation[] reputations;
+  private final PathMemory.Reputation[] reputations;
   private final long[] settleNanos;
   private int released = -1;
   private long releasedNanos;
@@ -71,8 +63,8 @@ final class Race {
     this.waves = waves;
     this.started = new boolean[waves.length];
     this.lost = new boolean[waves.length];
-    this.reputations = new Reputation[waves.length];
-    Arrays.fill(reputations, Reputation.UNKNOWN);
+    this.reputations = new PathMemory.Reputation[waves.length];
+    Arrays.fill(reputations, PathMemory.Reputation.UNKNOWN);
     this.settleNanos = new long[waves.length];
     Arrays.fill(settleNanos, SETTLE_NANOS);
   }
@@ -82,7 +74,7 @@ final class Race {
     settleNanos[candidate] = nanos;
   }
 
-  void rate(int candidate, Reputation reputation) {
+  void rate(int candidate, PathMemory.Reputation reputation) {
     reputations[candidate] = reputation;
   }
 

@@ -66,6 +66,11 @@ final class Refusal extends IOException {
         : new Refusal(Kind.ASSEMBLY, Text.reason(failure));
   }
 
+  /** To a peer that is willing to wait, a closed node is only absent: it may be restarting. */
+  static Refusal nodeClosed() {
+    return new Refusal(Kind.NO_SERVICE, "the node is closed");
+  }
+
   static boolean is(@Nullable Throwable failure, Kind kind) {
     return failure instanceof Refusal refusal && refusal.kind == kind;
   }

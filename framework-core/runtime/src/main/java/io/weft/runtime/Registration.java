@@ -3,31 +3,48 @@ package io.weft.runtime;
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapTiming;
+import io.weft.bootstrap.NameClaim;
 import io.weft.internal.framing.FrameReader;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
+import io.weft.trust.Credential;
+import io.weft.trust.Renewal;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 
 /** One connection of a {@link BootstrapChannel}, from the claim of a name until it is lost. */
 final class Registration {
 
   final BlockingLink link;
-  final ServerTalk tickets;
 
   /** Names the rendezvous, for people. */
   final String where;
 
   private final FrameReader frames;
+  private final LocalNode local;
+  private final Credential server;
+  private final ListExchange lists;
+  private final NameClaim claim;
+
+  /** The ticket that the server knows. Only the thread that reads the connection uses it. */
+  private Ticket shown;
 
   /** Takes over a link on which this node has shown that ticket. */
-  Registration(LocalNode local, Ticket shown, RendezvousDialler.Dialled dialled, long attempt) {
+  Registration(LocalNode local, Ticket shown, Dialled dialled, long attempt) {
     this.link = new BlockingLink(dialled.link(), "the connection");
-    this.tickets = new ServerTalk(local, shown, dialled.server(), attempt);
+    this.local = local;
+    this.shown = shown;
+    this.server = dialled.server();
+    this.lists = new ListExchange(local.keyring());
+    this.claim = new NameClaim(local.name(), local.incarnation(), attempt, server.site());
     this.where = "the rendezvous at " + Text.hostPort(dialled.address());
     this.frames = new FrameReader(link);
   }
@@ -40,7 +57,7 @@ final class Registration {
         case BootstrapMessage.Registered registered -> {
           return registered.observed().getAddress();
         }
-        case BootstrapMessage.Revoked revoked -> tickets.receive(revoked);
+        case BootstrapMessage.Revoked revoked -> receive(revoked);
         case BootstrapMessage.Refused refused ->
             throw new Refusal(
                 Refusal.Kind.DENIED, where + " refused " + name + ": " + refused.reason());
@@ -79,5 +96,37 @@ final class Registration {
 
   String describeLoss(IOException cause) {
     return "lost " + where + ": " + Text.reason(cause);
+  }
+
+  BootstrapMessage.Register claim() {
+    return claim.register(shown);
+  }
+
+  void receive(BootstrapMessage.Revoked revoked) {
+    lists.receive(revoked.list());
+  }
+
+  /** Returns what to send now. A new ticket goes first, since a list may revoke the old one. */
+  List<BootstrapMessage> news() {
+    List<BootstrapMessage> news = new ArrayList<>();
+    Ticket present = local.ticket();
+    if (!present.equals(shown)) {
+      shown = present;
+      byte[] binding = Renewal.binding(server, local.name(), local.incarnation());
+      news.add(new BootstrapMessage.Renew(Renewal.of(present, binding), claim.sign(present)));
+    }
+    lists.unsent().forEach(list -> news.add(new BootstrapMessage.Revoked(list)));
+    return news;
+  }
+
+  /** Throws if the ticket that the server showed has ended. Rejoining finds any new one. */
+  void checkServer() throws IOException {
+    if (Instant.now().isAfter(server.expires())) {
+      throw new IOException("the ticket that it showed expired at " + server.expires());
+    }
+    Optional<String> revoked = local.keyring().revocations().whyRevoked(server);
+    if (revoked.isPresent()) {
+      throw new IOException("its " + revoked.get());
+    }
   }
 }

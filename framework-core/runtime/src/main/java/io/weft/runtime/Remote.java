@@ -5,64 +5,67 @@ import io.weft.Explanation;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
+import io.weft.spi.Link;
+import io.weft.spi.Setup;
+import io.weft.support.foreign.Function;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
-import org.jspecify.annotations.Nullable;
 
 /** The data connections with one process, which outlive any one control channel to it. */
-final class Remote implements Broker.Purpose {
-  private static final Duration TIME_TO_REOPEN = Duration.ofSeconds(30);
+final class Remote implements Broker.Purpose, BranchOpener {
 
   /** Each race has several stacks half open, and the peer allows {@link Broker#MAX_OPENING}. */
   private static final int MAX_RACES = 64;
 
-  final PeerProcess peer;
-  final Broker broker;
-  final Trunks trunks;
-  final Lifeline lifeline;
-
   private final NodeParts node;
-  private final ControlChannels channels;
+  private final PeerProcess peer;
+  private final ControlConnector channels;
+  private final Lifeline lifeline;
+  private final Broker broker;
+  private final Trunks trunks;
   private final Admission admission;
   private final Semaphore races = new Semaphore(MAX_RACES);
-  private final AtomicReference<@Nullable Carrier> carrier = new AtomicReference<>();
 
-  Remote(NodeParts node, ControlChannels channels, Admission admission, PeerProcess peer) {
+  Remote(NodeParts node, ControlConnector channels, PeerProcess peer) {
     this.node = node;
     this.channels = channels;
-    this.admission = admission;
+    this.admission = node.admission();
     this.peer = peer;
-    this.broker = new Broker(node, peer, this);
-    this.trunks = new Trunks(broker);
-    this.lifeline = new Lifeline(this, channels);
+    this.lifeline = new Lifeline(peer, channels, node.local().clock());
+    this.broker =
+        node.newNegotiator(
+            peer, new NegotiationContext.Data(lifeline, this, node.deliveries()), this);
+    this.trunks = new Trunks(node.local(), broker);
   }
 
-  /** Returns the node as its own peer, to which a signal is a method call. */
-  static Remote self(NodeParts node, ControlChannels channels, Admission admission) {
+  /** Returns the node's session with itself. */
+  static Remote self(NodeParts node, ControlConnector channels) {
     LocalNode local = node.local();
-    PeerProcess process =
-        new PeerProcess(
-            local.name(),
-            local.incarnation(),
-            new Standing(
-                local, local.name(), local.trust(), local.ticket().credential(), List.of()),
-            local.site().gateways(),
-            Whereabouts.self(),
-            local.interfaces());
-    Remote remote = new Remote(node, channels, admission, process);
-    remote.attach(new Monologue(remote.broker, SessionKeys.forSelf()));
+    Standing standing =
+        new Standing(local, local.name(), local.trust(), local.ticket().credential(), List.of());
+    Remote remote =
+        new Remote(
+            node,
+            channels,
+            new PeerProcess(
+                local,
+                local.name(),
+                local.incarnation(),
+                standing,
+                local.site().gateways(),
+                Whereabouts.self()));
+    remote.lifeline.attach(new Monologue(remote.broker, standing, SessionKeys.forSelf()));
     return remote;
   }
 
-  private record Monologue(Broker broker, SessionKeys keys) implements Carrier {
+  /** A node's control channel to itself, on which a signal is a method call. */
+  private record Monologue(Broker broker, Standing standing, SessionKeys keys)
+      implements PeerChannel {
     @Override
     public void send(Signal signal) {
       broker.receive(this, signal);
@@ -72,6 +75,43 @@ final class Remote implements Broker.Purpose {
     public Route route() {
       return new Route("self");
     }
+
+    @Override
+    public boolean isOpen() {
+      return true;
+    }
+
+    @Override
+    public boolean answers(Deadline deadline) {
+      return true;
+    }
+
+    @Override
+    public void tick() {
+      standing.renewSelf();
+    }
+
+    @Override
+    public void close(String reason) {}
+  }
+
+  PeerProcess peer() {
+    return peer;
+  }
+
+  Lifeline control() {
+    return lifeline;
+  }
+
+  /**
+   * Acts on a signal from the peer. It runs on the channel's reader, and never waits for the peer.
+   */
+  void receive(Carrier channel, Signal signal) {
+    broker.receive(channel, signal);
+  }
+
+  boolean isNegotiatingOn(Carrier channel) {
+    return !broker.opening(channel).isEmpty();
   }
 
   DataConnection connect(String service, Optional<Assembly> only, Deadline deadline)
@@ -84,7 +124,7 @@ final class Remote implements Broker.Purpose {
       throw Background.interrupted();
     }
     try {
-      return selector()
+      return node.selector()
           .select(errand(service, only, deadline), DataConnection::new, Remote::tooLate);
     } catch (Refusal e) {
       if (e.kind == Refusal.Kind.UNSHARED) {
@@ -96,10 +136,6 @@ final class Remote implements Broker.Purpose {
     }
   }
 
-  PathSelector selector() {
-    return node.selector();
-  }
-
   /** A connection keeps its top layers, so a better one is only remembered for the next. */
   private static Refusal tooLate(Conversation better, List<Attempt> losers, Outlook outlook) {
     return better.abort(new Refusal(Refusal.Kind.ASSEMBLY, "another was quicker"));
@@ -107,99 +143,70 @@ final class Remote implements Broker.Purpose {
 
   Explanation explain(String service, Optional<Assembly> only, Deadline deadline)
       throws IOException {
-    return Survey.run(errand(service, only, deadline));
+    Errand errand = errand(service, only, deadline);
+    return Survey.run(
+        errand, node.hosts().dialler().describe(), () -> trunks.inUse(errand.request()));
   }
 
   private Errand errand(String service, Optional<Assembly> only, Deadline deadline) throws Refusal {
-    peer.standing.check();
-    Carrier current = carrier.get();
+    peer.checkTickets();
+    Carrier current = lifeline.current();
     if (current == null) {
       throw new Refusal(Refusal.Kind.CHANNEL_LOST, "the control channel was lost");
     }
-    return Errand.of(broker, current, peer.request(service), only, deadline);
-  }
-
-  boolean connected() {
-    Carrier current = carrier.get();
-    return current instanceof ControlChannel channel ? channel.isOpen() : current != null;
-  }
-
-  /** Sends a signal if there is a control channel now. It opens none, and so never waits. */
-  void tellIfConnected(Signal signal) {
-    Carrier current = carrier.get();
-    if (current != null) {
-      Broker.tell(current, signal);
-    }
-  }
-
-  boolean connectedWithout(@Nullable ControlChannel unwanted) {
-    return connected() && (unwanted == null || !unwanted.equals(carrier.get()));
-  }
-
-  /** Keeps time. A node that is its own peer has nobody to tell of a new ticket. */
-  void tick() {
-    if (carrier.get() instanceof Monologue) {
-      peer.standing.renewSelf();
-    }
-    channel().ifPresent(ControlChannel::tick);
-  }
-
-  Optional<ControlChannel> channel() {
-    return carrier.get() instanceof ControlChannel channel
-        ? Optional.of(channel)
-        : Optional.empty();
-  }
-
-  void attach(Carrier channel) {
-    carrier.set(channel);
-    lifeline.learn(OptionalLong.empty());
+    return Errand.of(node.local(), peer, broker, current, service, only, deadline);
   }
 
   /** Learns that a control channel has ended. Connections that are open go on. */
-  void detach(ControlChannel channel, Refusal reason) {
-    channels.withdraw(channel.origin);
-    carrier.compareAndSet(channel, null);
+  void detach(PeerChannel channel, Refusal reason) {
+    lifeline.detach(channel);
     broker.opening(channel).forEach(conversation -> conversation.fail(reason));
     idle();
   }
 
-  /**
-   * Learns that the holder of the name knows nothing of that introduction. The rendezvous could
-   * have made this up, so it counts only against a channel that has stalled.
-   */
-  void disowned(Introduction origin) {
-    channel()
-        .filter(channel -> channel.origin.equals(origin) && channel.pulse.stalled())
-        .ifPresent(channel -> channel.close("another process has taken the name"));
+  @Override
+  public Setup.Task searchPaths(
+      Conversation parent, Mount.Path mount, Assembly stack, PathSlot slot, Deadline deadline) {
+    List<Assembly> stacks = PathSearch.candidates(node.local().policy(), parent, mount, stack);
+    Errand first =
+        new Errand(
+            node.local(),
+            peer,
+            broker,
+            parent.carrier,
+            parent.request,
+            mount,
+            stacks,
+            parent.fixed,
+            deadline);
+    return new PathSearch(parent, mount, slot, first, node.selector(), lifeline).task();
   }
 
   @Override
-  public Carrier carrier() throws IOException {
-    Remote holder = channels.reach(peer.name, Deadline.after(TIME_TO_REOPEN));
-    Carrier current = carrier.get();
-    if (!holder.equals(this) || current == null) {
-      throw new IOException(peer.name + " has gone, or is another process now");
-    }
-    return current;
-  }
-
-  @Override
-  public Remote remote() {
-    return this;
+  public <T> T share(
+      Conversation user,
+      String layerId,
+      Mount.Shared mount,
+      Assembly stack,
+      Class<T> type,
+      Function<Link, T> maker,
+      Deadline deadline)
+      throws IOException {
+    return trunks.share(user, layerId, mount, stack, type, maker, deadline);
   }
 
   @Override
   public void admit(StackRequest request, Mount mount, Assembly whole) throws Refusal {
-    if (mount.isPath() && mount.parent() != Mount.TRIAL) {
-      slotFor(request, mount).checkOpen();
+    if (mount instanceof Mount.Path path) {
+      slotFor(request, path).checkOpen();
       admission.checkStack(request, whole);
     } else {
-      admission.check(request, peer.standing.theirs(), whole);
+      admission.check(request, peer.credential(), whole);
     }
   }
 
   /** The rules have judged a path under the layers that it names, so those must be its parent's. */
-  private PathSlot slotFor(StackRequest request, Mount mount) throws Refusal {
+  private PathSlot slotFor(StackRequest request, Mount.Path mount) throws Refusal {
     Conversation parent =
         broker
             .accepted(mount.parent())
@@ -209,27 +216,28 @@ final class Remote implements Broker.Purpose {
                         && found.plan.moves()
                         && found.lastingLayers().equals(mount.above()))
             .orElseThrow(() -> new Refusal(Refusal.Kind.GONE, "the connection is closed"));
-    return parent.branches.slot(parent, mount.layer());
+    return parent.pathSlot(mount.layerId());
   }
 
   @Override
   public void accept(Conversation winner) throws Refusal {
-    if (winner.mount.isPath()) {
-      slotFor(winner.request, winner.mount).offer(winner, List.of());
-    } else if (winner.mount.isBranch()) {
-      trunks.accept(winner).commit();
-    } else {
-      admission.deliver(
-          winner,
-          () -> new DataConnection(winner, List.of(), new Outlook(peer.paths, winner.whole)));
+    switch (winner.mount) {
+      case Mount.Whole _ ->
+          admission.deliver(
+              winner,
+              () ->
+                  new DataConnection(winner, List.of(), new Outlook(peer.history(), winner.whole)));
+      case Mount.Shared _ -> trunks.commit(winner);
+      case Mount.Path path -> winner.offerAsPath(slotFor(winner.request, path), List.of());
+      case Mount.TrialPath _ -> throw new Refusal(Refusal.Kind.GONE, "a trial cannot be committed");
     }
   }
 
   @Override
   public void idle() {
-    if (!connected() && broker.isIdle()) {
-      channels.forget(this);
-      peer.shelf.clear(_ -> true);
+    if (!lifeline.connected() && broker.isIdle()) {
+      channels.forget(peer);
+      peer.resources().clear(_ -> true);
     }
   }
 }

@@ -13,6 +13,7 @@ import io.weft.spi.Attribute;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,11 +38,12 @@ record RendezvousCheck(LocalNode local, Hosts hosts, Findings findings) {
   /** Returns by how much the local clock is ahead. */
   private Duration visit() throws IOException {
     long start = System.nanoTime();
-    RendezvousDialler.Dialled dialled = hosts.rendezvous.find();
+    Dialled dialled = hosts.dialler().find();
     Duration connect = Duration.ofNanos(System.nanoTime() - start);
     BootstrapMessage.Observed observed = observe(dialled);
     Duration ahead = Duration.between(observed.serverTime(), Instant.now());
-    hosts.rendezvous.observed = observed.address().getAddress();
+    InetAddress seenAt = observed.address().getAddress();
+    hosts.dialler().setObservedAddress(seenAt);
     findings.add(
         "rendezvous",
         OK,
@@ -50,12 +52,11 @@ record RendezvousCheck(LocalNode local, Hosts hosts, Findings findings) {
                 Text.hostPort(dialled.address()),
                 way(dialled.address()),
                 connect.toMillis(),
-                hosts.rendezvous.observed.getHostAddress()));
+                seenAt.getHostAddress()));
     return ahead;
   }
 
-  private static BootstrapMessage.Observed observe(RendezvousDialler.Dialled dialled)
-      throws IOException {
+  private static BootstrapMessage.Observed observe(Dialled dialled) throws IOException {
     Deadline deadline = Deadline.after(ANSWER_TIME);
     String reason;
     try (BlockingLink link = new BlockingLink(dialled.link(), "the connection")) {

@@ -13,7 +13,6 @@ import io.weft.spi.Host;
 import io.weft.spi.Link;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.TlsLink;
-import io.weft.trust.Credential;
 import io.weft.trust.Trust;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -35,14 +34,11 @@ import org.jspecify.annotations.Nullable;
 /** Opens links to a rendezvous as the site says, and knows at which one the node is registered. */
 final class RendezvousDialler {
 
-  /** A link to the rendezvous at that address, and the ticket that it showed. */
-  record Dialled(Link link, InetSocketAddress address, Credential server) {}
-
   private final LocalNode local;
   private final Function<Provider, Host> views;
 
   /** This node's address, as the rendezvous sees it. */
-  volatile InetAddress observed = InetAddress.getLoopbackAddress();
+  private volatile InetAddress observed = InetAddress.getLoopbackAddress();
 
   /** Where this node is registered, and so where its relayed links go. */
   private volatile InetSocketAddress rendezvous;
@@ -190,6 +186,14 @@ final class RendezvousDialler {
     } catch (Refusal e) {
       throw new IOException(e.reason()); // It fails this assembly, and not the others.
     }
+  }
+
+  InetAddress observedAddress() {
+    return observed;
+  }
+
+  void setObservedAddress(InetAddress address) {
+    observed = address;
   }
 
   /** Describes the way to the rendezvous. */

@@ -3,7 +3,6 @@ package io.weft.runtime;
 import io.weft.ConfigException;
 import io.weft.internal.limit.Backoff;
 import io.weft.internal.text.Text;
-import io.weft.runtime.RendezvousDialler.Dialled;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.io.InterruptedIOException;

@@ -4,7 +4,6 @@ import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapTiming;
 import io.weft.internal.framing.FrameReader;
 import io.weft.internal.text.Text;
-import io.weft.runtime.RendezvousDialler.Dialled;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;

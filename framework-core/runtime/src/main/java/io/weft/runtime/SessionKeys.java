@@ -6,6 +6,7 @@ import io.weft.spi.Setup;
 import io.weft.support.wire.FieldWriter;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
+import java.security.SecureRandom;
 import java.util.Arrays;
 import javax.crypto.Cipher;
 import javax.crypto.KDF;
@@ -56,7 +57,7 @@ final class SessionKeys {
   /** Returns keys for a node's connections to itself. */
   static SessionKeys forSelf() {
     byte[] material = new byte[3 * KEY_BYTES];
-    LocalNode.RANDOM.nextBytes(material);
+    new SecureRandom().nextBytes(material);
     return new SessionKeys(material, true, true);
   }
 

@@ -43,10 +43,11 @@ final class Shelf {
         slot.resource = factory.create();
       }
       T resource = type.cast(requireNonNull(slot.resource));
-      if (closed || owner.unloaded || !slot.equals(slots.get(key))) {
+      if (closed || owner.isUnloaded() || !slot.equals(slots.get(key))) {
         slots.remove(key, slot);
         Resources.closeQuietly(resource);
-        throw new IOException(owner.unloaded ? owner.name() + " was removed" : "the node has gone");
+        throw new IOException(
+            owner.isUnloaded() ? owner.name() + " was removed" : "the node has gone");
       }
       return resource;
     }

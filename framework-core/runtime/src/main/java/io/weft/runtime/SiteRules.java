@@ -9,19 +9,15 @@ import io.weft.site.ComponentCatalog;
 import io.weft.site.SiteConfig;
 import io.weft.site.SiteFiles;
 import io.weft.site.StackPolicy;
-import io.weft.site.StackRequest;
-import java.io.Closeable;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 
 /** The rules by which a node lives. They follow its files as those are edited. */
 final class SiteRules {
-  private static final Duration LOOK_EVERY = Duration.ofSeconds(2);
+  /** The facts on which a connection was admitted, to judge it again when the rules change. */
+  record Admitted(String ownOwner, Caller caller, Access access) {}
 
   private final SiteFiles files;
   private final NodeName self;
@@ -47,37 +43,13 @@ final class SiteRules {
     return policy;
   }
 
-  Optional<String> whyRefused(String ownOwner, Caller caller, String service, Access access) {
-    return accessControl.whyRefused(site, ownOwner, caller, service, access);
+  Optional<String> whyRefused(Admitted facts, String service) {
+    return accessControl.whyRefused(
+        site, facts.ownOwner(), facts.caller(), service, facts.access());
   }
 
-  /** Watches the files until the result is closed, and ends the stacks that an edit rules out. */
-  Closeable follow(Conversations conversations) {
-    CountDownLatch stop = new CountDownLatch(1);
-    Thread watcher = Background.start("site-files", () -> watch(conversations, stop));
-    return () -> {
-      stop.countDown();
-      Background.awaitEnd(watcher);
-    };
-  }
-
-  private void watch(Conversations conversations, CountDownLatch stop) {
-    try {
-      boolean changedBefore = false;
-      while (!stop.await(LOOK_EVERY.toMillis(), TimeUnit.MILLISECONDS)) {
-        boolean changed = reload();
-        // The second sweep finds a stack that the old rules had just admitted during the first.
-        if (changed || changedBefore) {
-          conversations.abortEach(this::whyEnded);
-        }
-        changedBefore = changed;
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-  }
-
-  private boolean reload() {
+  /** Reads the files that have changed, and returns whether there were any. */
+  boolean reload() {
     List<Path> reloaded = new ArrayList<>();
     try {
       reloaded.addAll(files.refresh(Log::warn));
@@ -90,28 +62,5 @@ final class SiteRules {
       reloaded.forEach(file -> Log.info(Text.printable(self + " has reloaded " + file)));
     }
     return !reloaded.isEmpty();
-  }
-
-  private Optional<Refusal> whyEnded(Conversation stack) {
-    StackRequest request = stack.request;
-    // A branch bears the service of its first user, and may carry others.
-    String service = stack.mount.isBranch() ? null : request.service();
-    Optional<String> closed = policy.whyClosed(new StackRequest(request.peer(), service));
-    Admission.Admitted admitted = stack.admitted;
-    if (closed.isEmpty() && service != null && admitted != null) {
-      closed = whyRefused(admitted.ownOwner(), admitted.caller(), service, admitted.access());
-    }
-    if (closed.isPresent()) {
-      return Optional.of(new Refusal(Refusal.Kind.DENIED, closed.get()));
-    }
-    // A stream that moves has left its first path, or can. Each path is judged by itself.
-    Optional<String> barred =
-        stack.plan.moves()
-            ? policy.whyForbidden(stack.lastingLayers())
-            : policy.whyUnsafe(request, stack.whole);
-    if (barred.isEmpty() && !stack.initiator && !stack.plan.moves()) {
-      barred = stack.broker.whyPlainRefused(request, stack.whole);
-    }
-    return barred.map(why -> new Refusal(Refusal.Kind.ASSEMBLY, why));
   }
 }

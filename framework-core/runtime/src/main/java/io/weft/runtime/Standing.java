@@ -122,11 +122,4 @@ final class Standing {
         .whyRevoked(ticket)
         .map(why -> node + " is shut out: " + why);
   }
-
-  void check() throws Refusal {
-    Optional<Refusal> ended = whyEnded();
-    if (ended.isPresent()) {
-      throw ended.get();
-    }
-  }
 }

@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Supplier;
 
 /** Opens every candidate for a service and uses none, so the service sees no connection. */
 final class Survey {
@@ -38,41 +39,44 @@ final class Survey {
     this.errand = errand;
   }
 
-  static Explanation run(Errand errand) throws IOException {
-    return new Survey(errand).run();
+  /**
+   * Tries the candidates and reports on each.
+   *
+   * @param bootstrap describes the way to the rendezvous
+   * @param shared gives the stack of the shared link that a new connection would use, if one is
+   *     open
+   */
+  static Explanation run(Errand errand, String bootstrap, Supplier<Optional<String>> shared)
+      throws IOException {
+    return new Survey(errand).run(bootstrap, shared);
   }
 
-  private Explanation run() throws IOException {
+  private Explanation run(String bootstrap, Supplier<Optional<String>> shared) throws IOException {
     tryAll(errand.listed());
     if (best().isEmpty()) {
       tryAll(errand.acceptable(List.copyOf(wishes)));
     }
     Background.await(errand.memory().settled(), errand.deadline());
     StackRequest request = errand.request();
-    StackPolicy policy = errand.broker().local.policy();
+    StackPolicy policy = errand.local().policy();
     return new Report(
         request.peer().toString(),
-        errand.broker().hosts.rendezvous.describe(),
-        policy.describeRule(errand.broker().peer.request(null)),
+        bootstrap,
+        policy.describeRule(errand.peer().request(null)),
         errand.carrier().route().assembly(),
         errand.fixed() ? "request for " + errand.listed().getFirst() : policy.describeRule(request),
-        inUse().or(this::best),
+        inUse(shared.get()).or(this::best),
         List.copyOf(trials.values()));
   }
 
   /**
    * A new connection on the same layers would share the link that is open, wherever that is now.
    */
-  private Optional<String> inUse() throws IOException {
+  private Optional<String> inUse(Optional<String> shared) {
     Optional<Assembly> best = best().map(Assembly::parse);
     return errand.fixed()
         ? Optional.empty()
-        : errand
-            .broker()
-            .remote()
-            .trunks
-            .inUse(errand.request())
-            .filter(open -> best.isEmpty() || Lineup.alike(best.get(), Assembly.parse(open)));
+        : shared.filter(open -> best.isEmpty() || Lineup.alike(best.get(), Assembly.parse(open)));
   }
 
   private Optional<String> best() {

@@ -25,7 +25,7 @@ final class TicketTalk {
   }
 
   void passOnLists() {
-    lists.unsent().forEach(list -> Broker.tell(channel, new Signal.Revoked(list)));
+    lists.unsent().forEach(list -> channel.trySend(new Signal.Revoked(list)));
   }
 
   void tick() {
@@ -34,17 +34,17 @@ final class TicketTalk {
     if (answered && !present.equals(offered)) {
       offered = present;
       answered = false;
-      Broker.tell(channel, new Signal.Renew(Renewal.of(present.ticket(), binding(true))));
+      channel.trySend(new Signal.Renew(Renewal.of(present.ticket(), binding(true))));
     }
   }
 
   void receive(Signal.OfTickets signal) {
     switch (signal) {
       case Signal.Revoked revoked -> lists.receive(revoked.list());
-      case Signal.Renew renew -> Broker.tell(channel, new Signal.Renewed(judge(renew.renewal())));
+      case Signal.Renew renew -> channel.trySend(new Signal.Renewed(judge(renew.renewal())));
       case Signal.Renewed answer -> {
         if (!answered && answer.objection().isEmpty()) {
-          peer.standing.show(offered);
+          peer.credentials().show(offered);
         } else if (!answered) {
           Log.warn(peer.name + " does not accept the new ticket: " + answer.objection());
         }
@@ -56,7 +56,7 @@ final class TicketTalk {
   /** Returns nothing, or an objection. */
   private String judge(Renewal renewal) {
     try {
-      peer.standing.renew(renewal.verify(local.trust(), peer.name, binding(false)));
+      peer.credentials().renew(renewal.verify(local.trust(), peer.name, binding(false)));
       return "";
     } catch (CertificateException e) {
       return Text.printable(Text.reason(e));

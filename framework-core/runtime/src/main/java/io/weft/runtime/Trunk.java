@@ -21,7 +21,7 @@ final class Trunk {
 
   private static final Duration IDLE_AT_ACCEPTOR = Duration.ofSeconds(90);
 
-  final Conversation conversation;
+  private final Conversation conversation;
   private final CompletableFuture<Link> link = new CompletableFuture<>();
 
   // Guarded by this.
@@ -30,6 +30,10 @@ final class Trunk {
 
   Trunk(Conversation conversation) {
     this.conversation = conversation;
+  }
+
+  Conversation negotiation() {
+    return conversation;
   }
 
   /** Opens the initiator's end. It commits before it has a path, which saves a round trip. */
@@ -61,7 +65,7 @@ final class Trunk {
   void join(Conversation user) {
     synchronized (this) {
       users.add(user);
-      conversation.unusedUntil = Deadline.NONE;
+      conversation.setIdleDeadline(Deadline.NONE);
     }
     Background.whenDone(
         user.ended,
@@ -80,8 +84,8 @@ final class Trunk {
   private synchronized void leave(Conversation user) {
     users.remove(user);
     if (users.isEmpty()) {
-      conversation.unusedUntil =
-          Deadline.after(conversation.initiator ? IDLE_AT_INITIATOR : IDLE_AT_ACCEPTOR);
+      conversation.setIdleDeadline(
+          Deadline.after(conversation.initiator ? IDLE_AT_INITIATOR : IDLE_AT_ACCEPTOR));
     }
   }
 
@@ -113,7 +117,7 @@ final class Trunk {
     }
     Refusal reason = conversation.ended.join();
     boolean worked =
-        link.isDone() && conversation.branches.firstPaths().stream().allMatch(Future::isDone);
+        link.isDone() && conversation.branches().firstPaths().stream().allMatch(Future::isDone);
     if (!user.initiator) {
       user.fail(reason); // The initiator's own end of the trunk has the better reason.
     } else if (!worked && (reason.spareOthers() || user.request.equals(conversation.request))) {

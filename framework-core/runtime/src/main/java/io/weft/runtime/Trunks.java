@@ -3,6 +3,8 @@ package io.weft.runtime;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
+import io.weft.spi.Link;
+import io.weft.support.foreign.Function;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.io.IOException;
@@ -32,6 +34,7 @@ final class Trunks {
    */
   private record Key(List<Assembly.Layer> layers, List<?> rules, String service) {}
 
+  private final LocalNode local;
   private final Broker broker;
 
   // Guarded by this.
@@ -39,12 +42,40 @@ final class Trunks {
   private final Map<Long, Trunk> accepted = new HashMap<>();
   private final Set<String> apart = new HashSet<>();
 
-  Trunks(Broker broker) {
+  Trunks(LocalNode local, Broker broker) {
+    this.local = local;
     this.broker = broker;
   }
 
+  /**
+   * Puts a layer of {@code user} on a shared link, and returns what {@code maker} made of the link.
+   */
+  <T> T share(
+      Conversation user,
+      String layer,
+      Mount.Shared mount,
+      Assembly stack,
+      Class<T> type,
+      Function<Link, T> maker,
+      Deadline deadline)
+      throws IOException {
+    Trunk trunk =
+        user.initiator
+            ? lead(user, mount, stack, layer, deadline)
+            : follow(user, mount, layer, deadline);
+    T shared = trunk.share(type, maker, deadline);
+    user.runOver(trunk.negotiation());
+    return shared;
+  }
+
+  /** Takes over a shared link that the peer has committed. */
+  void commit(Conversation accepted) throws Refusal {
+    accept(accepted).commit();
+  }
+
   /** Finds or starts the trunk for a layer of {@code user}, and tells the other end which it is. */
-  Trunk lead(Conversation user, Mount mount, Assembly stack, String layer, Deadline deadline)
+  private Trunk lead(
+      Conversation user, Mount mount, Assembly stack, String layer, Deadline deadline)
       throws IOException {
     Trunk trunk;
     synchronized (this) {
@@ -55,18 +86,19 @@ final class Trunks {
             new Trunk(
                 broker.initiate(user.carrier, user.request, mount, stack, user.fixed, deadline));
         // Under the lock, so that no connection names it before the peer has heard of it.
-        trunk.conversation.announce();
+        trunk.negotiation().announce();
         keep(initiated, key, trunk);
         Background.start("trunk", trunk::open);
       }
     }
     trunk.join(user);
-    user.send(layer, new FieldWriter(JOIN).number(ID, trunk.conversation.id).toBytes());
+    user.send(layer, new FieldWriter(JOIN).number(ID, trunk.negotiation().id).toBytes());
     return trunk;
   }
 
   /** Returns the trunk that the other end names for a layer of {@code user}. */
-  Trunk follow(Conversation user, Mount mount, String layer, Deadline deadline) throws IOException {
+  private Trunk follow(Conversation user, Mount mount, String layer, Deadline deadline)
+      throws IOException {
     long id = Fields.parse(user.receive(layer, deadline)).number(ID);
     Conversation named =
         broker
@@ -81,7 +113,7 @@ final class Trunks {
     return trunk;
   }
 
-  synchronized Trunk accept(Conversation conversation) throws Refusal {
+  private synchronized Trunk accept(Conversation conversation) throws Refusal {
     Trunk trunk = accepted.get(conversation.id);
     if (trunk == null) {
       if (accepted.size() >= MAX_TRUNKS) {
@@ -98,7 +130,7 @@ final class Trunks {
   private <K> void keep(Map<K, Trunk> table, K key, Trunk trunk) {
     table.put(key, trunk);
     Background.whenDone(
-        trunk.conversation.ended,
+        trunk.negotiation().ended,
         () -> {
           synchronized (this) {
             table.remove(key, trunk);
@@ -117,16 +149,16 @@ final class Trunks {
 
   /** Returns the stack of a trunk that this node has open by the rule for {@code request}. */
   synchronized Optional<String> inUse(StackRequest request) {
-    List<?> rules = broker.local.policy().rulesFor(request);
-    List<Assembly> listed = broker.local.policy().candidates(request);
+    List<?> rules = local.policy().rulesFor(request);
+    List<Assembly> listed = local.policy().candidates(request);
     return initiated.entrySet().stream()
         .filter(
             entry ->
                 entry.getKey().rules().equals(rules)
                     && entry.getKey().service().equals(ownLinkFor(request)))
-        .map(entry -> entry.getValue().conversation)
+        .map(entry -> entry.getValue().negotiation())
         .filter(trunk -> !trunk.fixed && trunk.route.hasMoved())
-        .filter(trunk -> listed.equals(broker.local.policy().candidates(trunk.request)))
+        .filter(trunk -> listed.equals(local.policy().candidates(trunk.request)))
         .map(trunk -> trunk.route.assembly())
         .findFirst();
   }
@@ -134,7 +166,7 @@ final class Trunks {
   private synchronized Key key(Conversation conversation, boolean fixed) {
     return new Key(
         fixed ? conversation.whole.layers() : conversation.lastingLayers(),
-        fixed ? List.of() : broker.local.policy().rulesFor(conversation.request),
+        fixed ? List.of() : local.policy().rulesFor(conversation.request),
         conversation.initiator ? ownLinkFor(conversation.request) : "");
   }
 

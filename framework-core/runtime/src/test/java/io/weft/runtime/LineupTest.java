@@ -20,7 +20,7 @@ class LineupTest {
       List.of(Assembly.parse("shm"), TCP, SPLICE, Assembly.parse("tls/relay"));
   private static final Attempt SILENCE = new Loser("tls/tcp", "silence", Duration.ZERO);
 
-  private final PathMemory memory = new PathMemory();
+  private final PathMemory memory = new PathMemory(Clock.SYSTEM);
 
   @Test
   void attributesDoNotKeepDriversApart() {

@@ -90,9 +90,9 @@ class RaceTest {
     Race race = started(0, 0);
     race.ready(1, 5);
 
-    race.rate(0, Race.Reputation.PROVEN);
+    race.rate(0, PathMemory.Reputation.PROVEN);
     assertEquals(new Race.Wait(STAGGER), race.next(5));
-    race.rate(0, Race.Reputation.DOUBTED);
+    race.rate(0, PathMemory.Reputation.DOUBTED);
     assertEquals(new Race.Lead(1, false), race.next(5));
   }
 

@@ -1,0 +1,26 @@
+package io.weft.runtime;
+
+import io.weft.spi.Assembly;
+import io.weft.spi.Deadline;
+import io.weft.spi.Link;
+import io.weft.spi.Setup;
+import io.weft.support.foreign.Function;
+import java.io.IOException;
+
+/** Opens the branches below layers that share or move. The packages above this one supply it. */
+interface BranchOpener {
+  /** Returns the task that supplies {@code slot} with paths until it is interrupted. */
+  Setup.Task searchPaths(
+      Conversation parent, Mount.Path mount, Assembly stack, PathSlot slot, Deadline deadline);
+
+  /** Implements {@link Setup#shareBelow} for one layer of {@code user}. */
+  <T> T share(
+      Conversation user,
+      String layerId,
+      Mount.Shared mount,
+      Assembly stack,
+      Class<T> type,
+      Function<Link, T> maker,
+      Deadline deadline)
+      throws IOException;
+}

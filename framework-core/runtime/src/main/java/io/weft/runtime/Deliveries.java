@@ -1,0 +1,82 @@
+package io.weft.runtime;
+
+import io.weft.internal.limit.FairShare;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * What the connections of one node share for delivery: read-ahead memory, and unreported losses.
+ */
+final class Deliveries {
+  /**
+   * How long a closing node waits for goodbyes, whose loss costs none of the application's bytes.
+   */
+  private static final Duration GOODBYE_TIME = Duration.ofSeconds(1);
+
+  private static final int MAX_UNDELIVERED = 1000;
+  private static final int MAX_LOSSES_NAMED = 5;
+  private static final long READ_AHEAD_SHARE =
+      Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 8);
+
+  /** For the unread bytes of connections that their peers have closed. */
+  private final FairShare readAheadMemory = new FairShare(READ_AHEAD_SHARE, READ_AHEAD_SHARE);
+
+  /** Connections that lost bytes, of which the application knows nothing yet. */
+  private final Set<Delivery> undelivered = ConcurrentHashMap.newKeySet();
+
+  FairShare readAheadMemory() {
+    return readAheadMemory;
+  }
+
+  void keepUndelivered(Delivery failed) {
+    if (undelivered.size() < MAX_UNDELIVERED) {
+      undelivered.add(failed);
+    }
+  }
+
+  void markReported(Delivery failed) {
+    undelivered.remove(failed);
+  }
+
+  /** Closes the connections of a closing node, and throws if bytes were lost, now or earlier. */
+  void closeAll(List<Delivery> pending, boolean exiting) throws IOException {
+    pending.removeIf(delivery -> delivery.result.isDone());
+    pending.forEach(
+        exiting
+            ? delivery -> delivery.closeAtExit(Refusal.nodeClosed().reason())
+            : Delivery::close);
+    // This ignores interrupts, which must not turn a clean close into a loss.
+    pending.stream().filter(Delivery::matters).forEach(delivery -> delivery.result.join());
+    awaitBriefly(pending.stream().map(delivery -> delivery.result));
+    pending.forEach(delivery -> delivery.end(Refusal.nodeClosed().reason()));
+
+    List<String> losses =
+        Stream.concat(undelivered.stream(), pending.stream())
+            .distinct()
+            .map(Delivery::loss)
+            .filter(Objects::nonNull)
+            .toList();
+    if (!losses.isEmpty()) {
+      int more = losses.size() - MAX_LOSSES_NAMED;
+      throw new IOException(
+          losses.stream().limit(MAX_LOSSES_NAMED).collect(Collectors.joining("; "))
+              + (more > 0 ? "; and " + more + " more" : ""));
+    }
+  }
+
+  /** Waits a short time for closing handshakes. It ignores interrupts. */
+  static void awaitBriefly(Stream<CompletableFuture<?>> steps) {
+    var all = CompletableFuture.allOf(steps.toArray(CompletableFuture[]::new));
+    if (!all.isDone()) {
+      all.completeOnTimeout(null, GOODBYE_TIME.toMillis(), TimeUnit.MILLISECONDS).join();
+    }
+  }
+}

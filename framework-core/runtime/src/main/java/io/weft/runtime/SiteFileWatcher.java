@@ -1,0 +1,72 @@
+package io.weft.runtime;
+
+import io.weft.site.StackPolicy;
+import io.weft.site.StackRequest;
+import java.io.Closeable;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+
+/** Reloads the site files when they change, and ends the stacks that the new rules forbid. */
+final class SiteFileWatcher implements Closeable {
+  private static final Duration POLL_INTERVAL = Duration.ofSeconds(2);
+
+  private final LocalNode local;
+  private final Conversations conversations;
+  private final CountDownLatch stop = new CountDownLatch(1);
+  private final Thread thread;
+
+  /** Starts watching. */
+  SiteFileWatcher(LocalNode local, Conversations conversations) {
+    this.local = local;
+    this.conversations = conversations;
+    this.thread = Background.start("site-files", this::watch);
+  }
+
+  private void watch() {
+    try {
+      boolean changedBefore = false;
+      while (!stop.await(POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)) {
+        boolean changed = local.rules().reload();
+        // The second sweep finds a stack that the old rules had just admitted during the first.
+        if (changed || changedBefore) {
+          conversations.abortEach(this::whyEnded);
+        }
+        changedBefore = changed;
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private Optional<Refusal> whyEnded(Conversation stack) {
+    StackPolicy policy = local.policy();
+    StackRequest request = stack.request;
+    // A branch bears the service of its first user, and may carry others.
+    String service = stack.mount.isBranch() ? null : request.service();
+    Optional<String> closed = policy.whyClosed(new StackRequest(request.peer(), service));
+    SiteRules.Admitted admitted = stack.admission();
+    if (closed.isEmpty() && service != null && admitted != null) {
+      closed = local.rules().whyRefused(admitted, service);
+    }
+    if (closed.isPresent()) {
+      return Optional.of(new Refusal(Refusal.Kind.DENIED, closed.get()));
+    }
+    // A stream that moves has left its first path, or can. Each path is judged by itself.
+    Optional<String> barred =
+        stack.plan.moves()
+            ? policy.whyForbidden(stack.lastingLayers())
+            : policy.whyUnsafe(request, stack.whole);
+    if (barred.isEmpty() && !stack.initiator && !stack.plan.moves()) {
+      barred = local.whyPlainRefused(request, stack.whole);
+    }
+    return barred.map(why -> new Refusal(Refusal.Kind.ASSEMBLY, why));
+  }
+
+  @Override
+  public void close() {
+    stop.countDown();
+    Background.awaitEnd(thread);
+  }
+}

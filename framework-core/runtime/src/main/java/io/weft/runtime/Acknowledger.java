@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.limit.FairShare;
 import io.weft.runtime.Signal.Ack.State;
 import io.weft.spi.Deadline;
@@ -115,7 +116,7 @@ final class Acknowledger {
     peerWrote = written;
     requestExpires = Deadline.after(REQUEST_LIFETIME);
     if (update(State.RECEIVING, true) == State.RECEIVING && beginReadingAhead()) {
-      Background.start("read-ahead", this::readAhead);
+      Threads.startVirtual("weft-read-ahead", this::readAhead);
     }
   }
 

@@ -2,6 +2,8 @@ package io.weft.runtime;
 
 import io.weft.Access;
 import io.weft.Connection;
+import io.weft.internal.log.Log;
+import io.weft.internal.log.LogRateLimiter;
 import io.weft.internal.text.Text;
 import io.weft.site.Caller;
 import io.weft.site.StackPolicy;
@@ -17,7 +19,11 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** The services of a node, and the rules by which a peer's connection reaches one. */
 final class Admission {
+  private static final Log LOG = Log.named("io.weft");
   private static final int MAX_SERVICE_CHARS = 128;
+
+  /** In each period of the rate limiter. */
+  private static final int MAX_REFUSALS_LOGGED = 1000;
 
   /** Where the connections to one service go. Neither method blocks. */
   interface Service {
@@ -40,7 +46,7 @@ final class Admission {
 
   private final LocalNode local;
   private final CalledPeers called = new CalledPeers();
-  private final RefusalLog refusals = new RefusalLog();
+  private final LogRateLimiter refusals = new LogRateLimiter(MAX_REFUSALS_LOGGED, null);
   private final Map<String, Service> services = new ConcurrentHashMap<>();
 
   /** Guarded by this. */
@@ -111,7 +117,10 @@ final class Admission {
     SiteRules.Admitted facts = new SiteRules.Admitted(local.owner(), caller, access);
     Optional<String> refusal = local.rules().whyRefused(facts, service);
     if (refusal.isPresent()) {
-      refusals.warn(local.name() + " refused a connection: " + refusal.get());
+      String line = Text.printable(local.name() + " refused a connection: " + refusal.get());
+      if (refusals.tryAcquire(line)) { // One connect proposes several stacks.
+        LOG.warn(line);
+      }
       throw new Refusal(Refusal.Kind.DENIED, refusal.get());
     }
     return facts;

@@ -1,5 +1,7 @@
 package io.weft.runtime;
 
+import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.log.Log;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -13,16 +15,19 @@ import java.util.function.Consumer;
 
 /** Runs blocking calls on virtual threads, and waits for their results. */
 final class Background {
+  private static final Log LOG = Log.named("io.weft");
+
+  /**
+   * How long to wait for a stopping thread, which can load no class once the bundle has stopped.
+   */
+  static final Duration STOP_TIMEOUT = Duration.ofSeconds(2);
+
   @FunctionalInterface
   interface Call<T> {
     T run() throws IOException;
   }
 
   private Background() {}
-
-  static Thread start(String name, Runnable task) {
-    return Thread.ofVirtual().name("weft-" + name).start(task);
-  }
 
   /**
    * Runs a call that cancelling the future interrupts.
@@ -33,7 +38,7 @@ final class Background {
     CompletableFuture<T> future = new CompletableFuture<>();
     AtomicBoolean returned = new AtomicBoolean();
     Thread thread =
-        start(
+        Threads.startVirtual(
             name,
             () -> {
               try {
@@ -65,7 +70,7 @@ final class Background {
           try {
             action.run();
           } catch (RuntimeException e) {
-            Log.bug("a clean-up failed", e);
+            LOG.error("a clean-up failed", e);
           }
         });
   }
@@ -76,27 +81,10 @@ final class Background {
     try {
       future.get(deadline.remainingNanos(), TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
-      throw interrupted();
+      throw Threads.interrupted();
     } catch (ExecutionException | TimeoutException toldByTheResult) {
       // Falls through.
     }
     return future.isDone();
-  }
-
-  /** Waits briefly for a thread that is ending, which could load no class once the bundle stops. */
-  static void awaitEnd(Thread ending) {
-    try {
-      if (!ending.equals(Thread.currentThread())) {
-        ending.join(Duration.ofSeconds(2));
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-  }
-
-  /** Puts the thread's interrupt back, and returns the exception that reports it. */
-  static InterruptedIOException interrupted() {
-    Thread.currentThread().interrupt();
-    return new InterruptedIOException("interrupted");
   }
 }

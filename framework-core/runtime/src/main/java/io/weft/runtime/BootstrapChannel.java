@@ -6,7 +6,9 @@ import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapTiming;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.limit.Backoff;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
@@ -32,6 +34,7 @@ import org.jspecify.annotations.Nullable;
  * its name even while the application's virtual threads are busy, and it rejoins after a loss.
  */
 final class BootstrapChannel {
+  private static final Log LOG = Log.named("io.weft");
 
   private static final Duration CHECK_TIME = Duration.ofSeconds(2);
   private static final Duration TIME_TO_BE_MISSED = Duration.ofMillis(5);
@@ -90,7 +93,7 @@ final class BootstrapChannel {
         backoff.pause(patience.end);
       }
     }
-    thread = Thread.ofPlatform().name("weft-bootstrap").daemon().start(() -> run(inbox));
+    thread = Threads.startDaemon("weft-bootstrap", () -> run(inbox));
   }
 
   /** Returns false if the server proved to be revoked. The next search then passes it over. */
@@ -104,7 +107,7 @@ final class BootstrapChannel {
         write(fresh, fresh.claim());
         rendezvous.setObservedAddress(fresh.awaitGrant(local.name()));
         sendNews(fresh);
-        local.keyring().storeNewLists().ifPresent(Log::warn);
+        local.keyring().storeNewLists().ifPresent(LOG::warn);
       }
       if (isRevoked(dialled)) {
         fresh.link.close();
@@ -165,7 +168,7 @@ final class BootstrapChannel {
       nodeLists.fail(reason);
       inbox.lost(reason);
       if (!closed) {
-        Log.warn(
+        LOG.warn(
             whyAway + ". What does not need it goes on, and " + local.name() + " will rejoin.");
         rejoin();
       }
@@ -181,13 +184,13 @@ final class BootstrapChannel {
           backoff.pause(Deadline.NONE);
         }
         if (register(false)) {
-          Log.info(local.name() + " has rejoined");
+          LOG.info(local.name() + " has rejoined");
         }
       } catch (IOException e) {
         whyAway = Text.reason(e);
         boolean lasting = e instanceof ConfigException || Refusal.is(e, Refusal.Kind.DENIED);
         if (!warned && !closed && lasting) {
-          Log.warn(whyAway);
+          LOG.warn(whyAway);
           warned = true;
         }
       }
@@ -220,7 +223,7 @@ final class BootstrapChannel {
       try {
         dispatch(current, BootstrapMessage.decode(frame), inbox);
       } catch (RuntimeException e) {
-        Log.bug("could not handle a message from " + current.where, e);
+        LOG.error("could not handle a message from " + current.where, e);
       }
     }
   }
@@ -249,7 +252,7 @@ final class BootstrapChannel {
     missedUntil = Deadline.after(CHECK_TIME);
     Registration current = registration;
     if (current != null && !checking.getAndSet(true)) {
-      Background.start("check", () -> check(current));
+      Threads.startVirtual("weft-check", () -> check(current));
     }
   }
 
@@ -345,7 +348,7 @@ final class BootstrapChannel {
     Thread running = thread;
     if (running != null) {
       running.interrupt();
-      Background.awaitEnd(running);
+      Threads.join(running, Background.STOP_TIMEOUT);
     }
   }
 }

@@ -4,8 +4,8 @@ import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
-import io.weft.support.foreign.Function;
 import java.io.IOException;
+import java.util.function.Function;
 
 /** Opens the branches below layers that share or move. The packages above this one supply it. */
 interface BranchOpener {

@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -148,7 +149,7 @@ final class Broker {
     if (conversation.prompt()) {
       open(conversation);
     } else {
-      Background.start("accept", () -> open(conversation));
+      Threads.startVirtual("weft-accept", () -> open(conversation));
     }
   }
 

@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -44,7 +45,7 @@ final class CallQueue {
             result.completeExceptionally(e);
           }
         };
-    Background.whenDone(last.getAndSet(turn), () -> Background.start("async", task));
+    Background.whenDone(last.getAndSet(turn), () -> Threads.startVirtual("weft-async", task));
     return result;
   }
 

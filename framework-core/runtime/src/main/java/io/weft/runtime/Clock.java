@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.internal.lifecycle.Threads;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 
@@ -18,7 +19,7 @@ interface Clock {
     try {
       monitor.wait(Math.clamp(Math.ceilDiv(nanos, 1_000_000L), 1, Integer.MAX_VALUE));
     } catch (InterruptedException e) {
-      throw Background.interrupted();
+      throw Threads.interrupted();
     }
   }
 

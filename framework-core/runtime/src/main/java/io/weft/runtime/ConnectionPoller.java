@@ -2,6 +2,7 @@ package io.weft.runtime;
 
 import io.weft.Connection;
 import io.weft.Poller;
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.support.link.LinkPoller;
 import java.io.IOException;
 import java.time.Duration;
@@ -9,9 +10,9 @@ import java.time.Duration;
 /** A {@link LinkPoller} that takes the application's connections. */
 final class ConnectionPoller<T> implements Poller<T> {
   private final LinkPoller<T> poller = LinkPoller.spinning();
-  private final Scope owner;
+  private final CleanupStack owner;
 
-  ConnectionPoller(Scope owner) {
+  ConnectionPoller(CleanupStack owner) {
     this.owner = owner;
   }
 

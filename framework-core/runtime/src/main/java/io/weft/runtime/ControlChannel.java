@@ -1,6 +1,8 @@
 package io.weft.runtime;
 
 import io.weft.Poller;
+import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -24,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * old link is {@link Signal.Moved}, and the other end reads the new one only after that.
  */
 final class ControlChannel implements PeerChannel {
+  private static final Log LOG = Log.named("io.weft");
   private static final int MAX_QUEUED_BYTES = 4 << 20;
   private static final int MAX_LINKS = 16;
   private static final int TICKS_TO_MOVE = 5;
@@ -144,7 +147,7 @@ final class ControlChannel implements PeerChannel {
     int queued = links.getLast().queuedBytes();
     if (queued > MAX_QUEUED_BYTES) {
       String reason = "the peer has left " + queued + " bytes unread";
-      Background.start("overflow", () -> close(reason));
+      Threads.startVirtual("weft-overflow", () -> close(reason));
       throw lost(reason);
     }
     try {
@@ -187,7 +190,7 @@ final class ControlChannel implements PeerChannel {
         close(e instanceof EOFException ? "the peer has left" : Text.reason(e));
       }
     } catch (RuntimeException | Error e) {
-      Log.bug("could not serve the control channel to " + remote.peer().name, e);
+      LOG.error("could not serve the control channel to " + remote.peer().name, e);
       close(e.toString());
     }
   }
@@ -239,7 +242,7 @@ final class ControlChannel implements PeerChannel {
     }
     if (pulse.stalled()) {
       // The path may be dead, or a frozen process may have lost its name to a newcomer.
-      Background.start("probe", origin::probe);
+      Threads.startVirtual("weft-probe", origin::probe);
     }
   }
 

@@ -2,8 +2,10 @@ package io.weft.runtime;
 
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.limit.Backoff;
 import io.weft.internal.limit.FairShare;
+import io.weft.internal.log.Log;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -27,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Lock order: an introduction's lock, then this one. Nothing is sent or closed under this one.
  */
 final class ControlChannels implements BootstrapChannel.Inbox, ControlConnector {
+  private static final Log LOG = Log.named("io.weft");
   private static final int INTRODUCTIONS_PER_TICKET = 1024;
   private static final int INTRODUCTIONS_IN_RESERVE = 256;
   private static final int TICKS_PER_PROBE = 2;
@@ -111,7 +114,7 @@ final class ControlChannels implements BootstrapChannel.Inbox, ControlConnector 
       introduction =
           new Introduction(node, bootstrap, this, name, LocalNode.RANDOM.nextLong(), true);
       enter(introduction);
-      Background.start("introduce", introduction::call);
+      Threads.startVirtual("weft-introduce", introduction::call);
     }
     return introduction;
   }
@@ -129,7 +132,7 @@ final class ControlChannels implements BootstrapChannel.Inbox, ControlConnector 
     try {
       envelope = Envelope.decode(message.payload()).orElse(null);
     } catch (ProtocolException e) {
-      Log.debug("a bad message from " + from, e);
+      LOG.debug("a bad message from " + from, e);
       return;
     }
     if (envelope == null) {
@@ -283,7 +286,7 @@ final class ControlChannels implements BootstrapChannel.Inbox, ControlConnector 
       if (!introduction.caller && introduction.deadline.expired()) {
         introduction.fail(new SocketTimeoutException("the caller did not finish"));
       } else if (age % TICKS_PER_PROBE == 0) {
-        Background.start("probe", introduction::probe);
+        Threads.startVirtual("weft-probe", introduction::probe);
       }
     }
     ages = older;

@@ -1,6 +1,8 @@
 package io.weft.runtime;
 
 import io.weft.Poller;
+import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.log.Log;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.LinkPoller;
@@ -11,6 +13,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /** The one thread that reads all of a node's control channels and keeps their time. */
 final class ControlLoop {
+  private static final Log LOG = Log.named("io.weft");
   private static final Duration TICK = Duration.ofSeconds(1);
 
   /** Serves one link without blocking. */
@@ -51,7 +54,7 @@ final class ControlLoop {
         }
       } catch (IOException | RuntimeException | Error e) {
         if (!closed) {
-          Log.bug("the control loop failed, and goes on", e);
+          LOG.error("the control loop failed, and goes on", e);
           LockSupport.parkNanos(TICK.toNanos());
         }
       }
@@ -62,8 +65,6 @@ final class ControlLoop {
   void close() {
     closed = true;
     poller.close();
-    if (thread.isAlive()) {
-      Background.awaitEnd(thread);
-    }
+    Threads.join(thread, Background.STOP_TIMEOUT);
   }
 }

@@ -3,6 +3,7 @@ package io.weft.runtime;
 import static io.weft.support.link.BlockingLink.CLOSE_TIMEOUT;
 
 import io.weft.internal.lifecycle.ExitTasks;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.runtime.Signal.Ack.State;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
@@ -172,7 +173,7 @@ final class Delivery {
     boolean confirmed = output.advance(withEnd);
     acknowledger.stop(State.CLOSED);
     if (!tryDecide(output, withEnd, confirmed)) {
-      waiter = Background.start("deliver", () -> await(output, withEnd));
+      waiter = Threads.startVirtual("weft-deliver", () -> await(output, withEnd));
     }
   }
 
@@ -232,7 +233,7 @@ final class Delivery {
     Signal request = new Signal.Closing(id, initiator, output.written());
     control.tellIfConnected(request);
     if ((!control.connected() || controlSuspect.expired()) && !reconnecting.getAndSet(true)) {
-      Background.start("reconnect", () -> reconnect(request));
+      Threads.startVirtual("weft-reconnect", () -> reconnect(request));
     }
   }
 

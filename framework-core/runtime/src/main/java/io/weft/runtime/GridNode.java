@@ -14,6 +14,7 @@ import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.PeerPath;
 import io.weft.Poller;
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.limit.Backoff;
 import io.weft.internal.text.Text;
 import io.weft.site.StackRequest;
@@ -45,9 +46,9 @@ final class GridNode implements Node {
   private final TicketWatch ticketWatch;
   private final PathReporter reporter;
   private final boolean reports;
-  private final Scope pollers = new Scope();
-  private final Scope siteWatch = new Scope();
-  private final Scope afterClose = new Scope();
+  private final CleanupStack pollers = new CleanupStack();
+  private final CleanupStack siteWatch = new CleanupStack();
+  private final CleanupStack afterClose = new CleanupStack();
 
   /** Held while closing, so that a second closer returns only when the first is done. */
   private final Object closing = new Object();
@@ -186,7 +187,8 @@ final class GridNode implements Node {
   @Override
   public CompletableFuture<Connection> connectAsync(
       String node, String service, ConnectOptions options) {
-    return Background.call("connect", () -> connect(node, service, options), Connection::abort);
+    return Background.call(
+        "weft-connect", () -> connect(node, service, options), Connection::abort);
   }
 
   @Override
@@ -212,7 +214,7 @@ final class GridNode implements Node {
 
   @Override
   public void onClose(Runnable action) {
-    afterClose.own(action::run);
+    afterClose.add(action::run);
   }
 
   @Override

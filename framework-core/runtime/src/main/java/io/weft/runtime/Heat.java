@@ -3,6 +3,7 @@ package io.weft.runtime;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.Attempt;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import java.io.IOException;
@@ -100,7 +101,7 @@ final class Heat {
     if (conversation.prompt() && lineup.startsAlone(candidate)) {
       record(open(candidate, conversation));
     } else {
-      Background.start("connect", () -> results.offer(open(candidate, conversation)));
+      Threads.startVirtual("weft-connect", () -> results.offer(open(candidate, conversation)));
     }
   }
 
@@ -159,7 +160,7 @@ final class Heat {
         race.allow(i, errand.settleNanos(lineup.candidates().get(i)));
       }
     } else if (Thread.currentThread().isInterrupted()) {
-      throw Background.interrupted();
+      throw Threads.interrupted();
     } else if (!refusal.spareOthers()) {
       throw refusal;
     } else {

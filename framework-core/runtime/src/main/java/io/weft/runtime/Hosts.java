@@ -2,6 +2,7 @@ package io.weft.runtime;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
@@ -21,7 +22,7 @@ final class Hosts {
   private final RendezvousDialler rendezvous;
 
   private final LocalNode local;
-  private final Scope sharedScope = new Scope();
+  private final CleanupStack sharedScope = new CleanupStack();
 
   // Guarded by itself.
   private final Map<Class<?>, Closeable> shared = new HashMap<>();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.Node;
 import io.weft.NodeName;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
@@ -110,7 +111,7 @@ final class Introduction implements Carrier, Broker.Purpose, ControlChannel.Orig
   private void loadComponentsMeanwhile() {
     LocalNode local = node.local();
     if (!peer.site().equals(local.name().site())) {
-      Background.start("load", this::loadComponents);
+      Threads.startVirtual("weft-load", this::loadComponents);
     }
   }
 

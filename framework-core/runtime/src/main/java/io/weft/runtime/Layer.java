@@ -2,7 +2,9 @@ package io.weft.runtime;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -27,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One opened layer of a stack, and the {@link Setup} that its component sees. */
 final class Layer implements Setup, Closeable {
+  private static final Log LOG = Log.named("io.weft");
+
   /** A failure that already names the layer in which it happened. */
   private static final class Failure extends IOException {
     private static final long serialVersionUID = 1;
@@ -43,7 +47,7 @@ final class Layer implements Setup, Closeable {
   private final String path;
   private final Provider provider;
   private final Deadline openBy;
-  private final Scope scope = new Scope();
+  private final CleanupStack scope = new CleanupStack();
   private @Nullable Link link;
 
   private Layer(
@@ -223,7 +227,7 @@ final class Layer implements Setup, Closeable {
                   try {
                     task.run();
                   } catch (IOException | InterruptedException e) {
-                    Log.debug(Thread.currentThread().getName() + " ended", e);
+                    LOG.debug(Thread.currentThread().getName() + " ended", e);
                   } finally {
                     scope.disown(requireNonNull(stopper.get()));
                   }

@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.internal.log.Log;
 import io.weft.trust.Keyring;
 import io.weft.trust.RevocationList;
 import java.security.cert.CRLException;
@@ -8,6 +9,7 @@ import java.util.List;
 
 /** Keeps the other end of one channel and this node up to date with each other's revocations. */
 final class ListExchange {
+  private static final Log LOG = Log.named("io.weft");
   private final Keyring keyring;
 
   /** Those of this node's lists that the other end has. Guarded by this. */
@@ -36,7 +38,7 @@ final class ListExchange {
         shared.add(list);
       }
     } catch (CRLException e) {
-      Log.debug("a revocation list is ignored", e);
+      LOG.debug("a revocation list is ignored", e);
     }
   }
 }

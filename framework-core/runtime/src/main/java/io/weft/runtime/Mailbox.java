@@ -72,7 +72,7 @@ final class Mailbox<T> {
 
   /** Does the same, and also gives up once {@code clock} has advanced by {@code nanos}. */
   @Nullable T take(Deadline deadline, Clock clock, long nanos) throws IOException {
-    Spinner spinner = Spinner.courteous();
+    Spinner spinner = Spinner.yielding();
     while (!worthALook && spinner.spin()) {
       // The spinner pauses.
     }

@@ -9,6 +9,7 @@ import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.internal.lifecycle.ExitTasks;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.site.SiteConfig;
 import io.weft.site.SiteFiles;
@@ -27,6 +28,8 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Makes nodes, and closes those that are left when the runtime stops. */
 final class NodeEngine implements Engine {
+  private static final Log LOG = Log.named("io.weft");
+
   /** The name of a way out, which nobody is ever shown. */
   private static final NodeName NOBODY = new NodeName("rendezvous", "grid");
 
@@ -117,7 +120,7 @@ final class NodeEngine implements Engine {
     try {
       abandonNodes();
     } catch (IOException e) {
-      Log.warn(Text.reason(e));
+      LOG.warn(Text.reason(e));
     }
     waysOut.forEach(Hosts::close);
     registry.close();

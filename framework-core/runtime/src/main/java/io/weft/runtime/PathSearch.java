@@ -2,7 +2,9 @@ package io.weft.runtime;
 
 import io.weft.Attempt;
 import io.weft.ConnectFailedException;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.limit.Backoff;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.site.StackPolicy;
 import io.weft.spi.Assembly;
@@ -20,6 +22,8 @@ import java.util.stream.Stream;
  * cross. The acceptor only tells it of trouble, and finds out that way whether it is still there.
  */
 final class PathSearch {
+  private static final Log LOG = Log.named("io.weft");
+
   /** Longer than a race takes to settle. Each wait after that is twice as long. */
   private static final Duration FIRST_LOOK = Duration.ofSeconds(5);
 
@@ -117,7 +121,7 @@ final class PathSearch {
       } else {
         pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_BETWEEN_LOOKS));
         if (slot.poor()) {
-          Background.start("look", this::lookForBetter);
+          Threads.startVirtual("weft-look", this::lookForBetter);
         }
       }
     }
@@ -149,7 +153,7 @@ final class PathSearch {
         control.leave(old.driver().component());
       }
     } catch (IOException e) {
-      Log.debug("found no better path to " + errand.request().peer(), e);
+      LOG.debug("found no better path to " + errand.request().peer(), e);
     }
   }
 

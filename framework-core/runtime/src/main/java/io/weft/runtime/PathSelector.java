@@ -2,6 +2,8 @@ package io.weft.runtime;
 
 import io.weft.Attempt;
 import io.weft.ConnectFailedException;
+import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.log.Log;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import java.io.IOException;
@@ -15,6 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Chooses a stack: races the candidates, and remembers for each site which one won. */
 final class PathSelector {
+  private static final Log LOG = Log.named("io.weft");
   private static final Duration MEMORY = Duration.ofMinutes(5);
   private static final int MAX_SITES_REMEMBERED = 1024;
 
@@ -64,7 +67,7 @@ final class PathSelector {
     } finally {
       if (settled != null) {
         Heat rest = heat;
-        Background.start("settle", () -> settle(errand, rest, later, outlook, settled));
+        Threads.startVirtual("weft-settle", () -> settle(errand, rest, later, outlook, settled));
       }
     }
   }
@@ -85,7 +88,7 @@ final class PathSelector {
             later.take(leader, List.of(), outlook);
           }
         } catch (IOException e) {
-          Log.debug("a better path to " + errand.request().peer() + " was not taken", e);
+          LOG.debug("a better path to " + errand.request().peer() + " was not taken", e);
         }
       }
     } finally {

@@ -1,11 +1,15 @@
 package io.weft.runtime;
 
+import io.weft.internal.log.Log;
 import io.weft.spi.Deadline;
 import java.time.Duration;
 import java.util.Locale;
 
 /** One call's wait for an absent rendezvous, peer or service, and what the user hears of it. */
 final class Patience {
+  /** A logger of its own, so that a program can show these debug messages and no others. */
+  private static final Log WAIT_LOG = Log.named("io.weft.wait");
+
   private static final Duration QUIET_TIME = Duration.ofSeconds(2);
 
   final Deadline end;
@@ -22,7 +26,7 @@ final class Patience {
   void announce(String obstacle) {
     if (!announced && !end.expired() && System.nanoTime() - startNanos >= QUIET_TIME.toNanos()) {
       announced = true;
-      Log.waiting("waiting up to " + seconds(limit) + ": " + obstacle);
+      WAIT_LOG.debug("waiting up to " + seconds(limit) + ": " + obstacle);
     }
   }
 

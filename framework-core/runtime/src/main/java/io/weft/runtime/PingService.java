@@ -2,6 +2,7 @@ package io.weft.runtime;
 
 import io.weft.Access;
 import io.weft.Connection;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.limit.FairShare;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -35,7 +36,7 @@ final class PingService implements Admission.Service {
   public void deliver(Connection connection) {
     serving.take(connection.peerTicket(), 1);
     echoing.add(connection);
-    Background.start("ping", () -> echo(connection));
+    Threads.startVirtual("weft-ping", () -> echo(connection));
   }
 
   private void echo(Connection connection) {

@@ -2,12 +2,12 @@ package io.weft.runtime;
 
 import io.weft.Attempt;
 import io.weft.Explanation;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
-import io.weft.support.foreign.Function;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.util.List;
@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 
 /** The data connections with one process, which outlive any one control channel to it. */
 final class Remote implements Broker.Purpose, BranchOpener {
@@ -121,7 +122,7 @@ final class Remote implements Broker.Purpose, BranchOpener {
         throw new SocketTimeoutException("it waited too long behind other connections");
       }
     } catch (InterruptedException e) {
-      throw Background.interrupted();
+      throw Threads.interrupted();
     }
     try {
       return node.selector()

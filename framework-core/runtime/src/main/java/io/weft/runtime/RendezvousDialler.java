@@ -5,6 +5,9 @@ import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapTiming;
 import io.weft.bootstrap.Bytes;
 import io.weft.internal.framing.FrameReader;
+import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.limit.Backoff;
+import io.weft.internal.net.HappyEyeballs;
 import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -19,6 +22,7 @@ import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.security.cert.CertificateException;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +37,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens links to a rendezvous as the site says, and knows at which one the node is registered. */
 final class RendezvousDialler {
+
+  private static final Duration HEAD_START = Duration.ofSeconds(1);
+
+  /** The first handshake of a JVM is slow, and so is a server to which all nodes return at once. */
+  private static final Duration HEAD_START_ONCE_CONNECTED = Duration.ofSeconds(3);
+
+  private static final Duration MAX_REDIAL_PAUSE = Duration.ofSeconds(2);
 
   private final LocalNode local;
   private final Function<Provider, Host> views;
@@ -60,12 +71,43 @@ final class RendezvousDialler {
     List<InetSocketAddress> addresses = addresses();
     // Starting the driver's bundle must not use up the first address's head start.
     local.registry().provider(local.site().bootstrap(addresses.getFirst()).driver().component());
-    RendezvousSearch search = new RendezvousSearch(addresses, this::dialToJoin);
-    Dialled dialled = search.run().orElseThrow(() -> summary(search.failures()));
+    // A virtual thread would start the JDK's pollers, for which an exiting JVM waits 0.3 s.
+    HappyEyeballs<Dialled> race =
+        new HappyEyeballs<>(
+            HEAD_START, Deadline.NONE, Threads.daemons("weft-join"), late -> late.link().close());
+    List<HappyEyeballs.Attempt> attempts =
+        addresses.stream().map(to -> race.add(attempt -> dialRepeatedly(to, attempt))).toList();
+    Dialled dialled =
+        race.run()
+            .orElseThrow(
+                () -> summary(attempts.stream().flatMap(one -> one.failure().stream()).toList()));
     rendezvous = dialled.address();
     avoided.remove(rendezvous);
-    search.overtaken(rendezvous).forEach(this::avoid);
+    for (int i = 0; i < addresses.indexOf(dialled.address()); i++) {
+      if (attempts.get(i).failure().isEmpty()) {
+        avoid(addresses.get(i)); // It was silent.
+      }
+    }
     return dialled;
+  }
+
+  /** Redials a server that may be restarting, for as long as another address is still pending. */
+  private Dialled dialRepeatedly(InetSocketAddress address, HappyEyeballs.Attempt attempt)
+      throws IOException {
+    Backoff backoff = new Backoff(MAX_REDIAL_PAUSE);
+    while (true) {
+      try {
+        return dialToJoin(address, () -> attempt.extendHeadStart(HEAD_START_ONCE_CONNECTED));
+      } catch (Refusal e) {
+        if (e.kind != Refusal.Kind.NO_RENDEZVOUS || !attempt.reportFailure(e)) {
+          throw e;
+        }
+      } catch (RuntimeException | LinkageError e) {
+        throw new ConfigException(
+            "the driver for " + Text.hostPort(address) + " failed with " + e, e);
+      }
+      backoff.pause(Deadline.NONE);
+    }
   }
 
   /** Returns the ticket's addresses in the order in which {@link #find} tries them. */

@@ -3,6 +3,7 @@ package io.weft.runtime;
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapTiming;
 import io.weft.internal.framing.FrameReader;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
@@ -19,6 +20,8 @@ import java.util.concurrent.ConcurrentHashMap;
  * registers may have lost them, or may itself be revoked and withhold them.
  */
 final class RevocationQueries {
+  private static final Log LOG = Log.named("io.weft");
+
   /** The dials start with the join's own, so a server that is up has connected by then. */
   private static final Duration WAIT_FOR_CONNECT = Duration.ofMillis(100);
 
@@ -42,7 +45,7 @@ final class RevocationQueries {
       try {
         fetch(rendezvous.dialToJoin(address, () -> connected = true));
       } catch (IOException | RuntimeException e) {
-        Log.debug("the query for revocations at " + Text.hostPort(address) + " has ended", e);
+        LOG.debug("the query for revocations at " + Text.hostPort(address) + " has ended", e);
       } finally {
         running.remove(address, this);
         done.complete(true);

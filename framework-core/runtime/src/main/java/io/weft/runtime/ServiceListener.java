@@ -70,7 +70,7 @@ final class ServiceListener implements Listener, Admission.Service {
   @Override
   public CompletableFuture<Connection> acceptAsync() {
     return Background.call(
-        "accept",
+        "weft-accept",
         this::accept,
         unclaimed -> {
           backlog.take(unclaimed.peerTicket(), 1);

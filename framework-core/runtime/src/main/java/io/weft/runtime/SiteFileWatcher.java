@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.site.StackPolicy;
 import io.weft.site.StackRequest;
 import java.io.Closeable;
@@ -21,7 +22,7 @@ final class SiteFileWatcher implements Closeable {
   SiteFileWatcher(LocalNode local, Conversations conversations) {
     this.local = local;
     this.conversations = conversations;
-    this.thread = Background.start("site-files", this::watch);
+    this.thread = Threads.startVirtual("weft-site-files", this::watch);
   }
 
   private void watch() {
@@ -67,6 +68,6 @@ final class SiteFileWatcher implements Closeable {
   @Override
   public void close() {
     stop.countDown();
-    Background.awaitEnd(thread);
+    Threads.join(thread, Background.STOP_TIMEOUT);
   }
 }

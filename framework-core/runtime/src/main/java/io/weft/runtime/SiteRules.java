@@ -2,6 +2,7 @@ package io.weft.runtime;
 
 import io.weft.Access;
 import io.weft.NodeName;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.site.AccessControl;
 import io.weft.site.Caller;
@@ -16,6 +17,8 @@ import java.util.Optional;
 
 /** The rules by which a node lives. They follow its files as those are edited. */
 final class SiteRules {
+  private static final Log LOG = Log.named("io.weft");
+
   /** The facts on which a connection was admitted, to judge it again when the rules change. */
   record Admitted(String ownOwner, Caller caller, Access access) {}
 
@@ -52,14 +55,14 @@ final class SiteRules {
   boolean reload() {
     List<Path> reloaded = new ArrayList<>();
     try {
-      reloaded.addAll(files.refresh(Log::warn));
+      reloaded.addAll(files.refresh(LOG::warn));
     } catch (RuntimeException e) {
-      Log.bug("cannot reload the site files", e);
+      LOG.error("cannot reload the site files", e);
     }
     if (!reloaded.isEmpty()) {
       site = files.site();
       policy = new StackPolicy(site, self, catalog);
-      reloaded.forEach(file -> Log.info(Text.printable(self + " has reloaded " + file)));
+      reloaded.forEach(file -> LOG.info(Text.printable(self + " has reloaded " + file)));
     }
     return !reloaded.isEmpty();
   }

@@ -1,6 +1,7 @@
 package io.weft.runtime;
 
 import io.weft.Explanation;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.site.StackPolicy;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
@@ -90,7 +91,7 @@ final class Survey {
     Map<Assembly, CompletableFuture<Trial>> running = new LinkedHashMap<>();
     for (Assembly assembly : assemblies) {
       if (!trials.containsKey(assembly)) {
-        running.put(assembly, Background.call("survey", () -> attempt(assembly), _ -> {}));
+        running.put(assembly, Background.call("weft-survey", () -> attempt(assembly), _ -> {}));
       }
     }
     try {
@@ -98,7 +99,7 @@ final class Survey {
         trials.put(trial.getKey(), trial.getValue().get());
       }
     } catch (InterruptedException e) {
-      throw Background.interrupted();
+      throw Threads.interrupted();
     } catch (ExecutionException e) {
       throw e.getCause() instanceof IOException failure ? failure : new IOException(e);
     } finally {

@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.trust.Renewal;
 import io.weft.trust.Trust;
@@ -7,6 +8,7 @@ import java.security.cert.CertificateException;
 
 /** What the ends of one control channel tell each other of revoked and renewed tickets. */
 final class TicketTalk {
+  private static final Log LOG = Log.named("io.weft");
   private final LocalNode local;
   private final PeerProcess peer;
   private final Carrier channel;
@@ -46,7 +48,7 @@ final class TicketTalk {
         if (!answered && answer.objection().isEmpty()) {
           peer.credentials().show(offered);
         } else if (!answered) {
-          Log.warn(peer.name + " does not accept the new ticket: " + answer.objection());
+          LOG.warn(peer.name + " does not accept the new ticket: " + answer.objection());
         }
         answered = true;
       }

@@ -1,6 +1,7 @@
 package io.weft.runtime;
 
 import io.weft.ConfigException;
+import io.weft.internal.log.Log;
 import io.weft.trust.Keyring;
 import io.weft.trust.Ticket;
 import java.util.Optional;
@@ -9,6 +10,7 @@ import java.util.Optional;
  * Has a node's ticket file taken up when it is replaced, its expiry announced, and lists stored.
  */
 final class TicketWatch implements Keyring.Listener {
+  private static final Log LOG = Log.named("io.weft");
   private final LocalNode local;
   private final Thread thread;
 
@@ -30,12 +32,12 @@ final class TicketWatch implements Keyring.Listener {
 
   @Override
   public void renewed(String news) {
-    Log.info(local.name() + " is " + news);
+    LOG.info(local.name() + " is " + news);
   }
 
   @Override
   public void warn(String warning) {
-    Log.warn(warning);
+    LOG.warn(warning);
   }
 
   void close() {

@@ -1,10 +1,10 @@
 package io.weft.runtime;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
-import io.weft.support.foreign.Function;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.io.IOException;
@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 
 /**
  * The trunks between this node and one peer. Each carries connections of one initiator, and only
@@ -88,7 +89,7 @@ final class Trunks {
         // Under the lock, so that no connection names it before the peer has heard of it.
         trunk.negotiation().announce();
         keep(initiated, key, trunk);
-        Background.start("trunk", trunk::open);
+        Threads.startVirtual("weft-trunk", trunk::open);
       }
     }
     trunk.join(user);

@@ -19,8 +19,8 @@ final class MessageParsers {
 
   static List<Parser> all() {
     return List.of(
-        decoder("signal", "runtime.Signal", seed(1, "3lz4:a=1/tls/tcp")),
-        decoder("envelope", "runtime.Envelope", seed(1)),
+        decoder("signal", "runtime.signal.Signal", seed(1, "3lz4:a=1/tls/tcp")),
+        decoder("envelope", "runtime.control.HandshakeMessage", seed(1)),
         decoder("bootstrap", "bootstrap.BootstrapCodec", seed(99)),
         decoder("federation", "rendezvous.PeerCodec", seed(200)),
         decoder("offer", "support.dial.Offer", "\1\u00fe\1\177\0\0\1\u00fe\00280"),

@@ -17,6 +17,20 @@ import io.weft.Poller;
 import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.limit.Backoff;
 import io.weft.internal.text.Text;
+import io.weft.runtime.bootstrap.BootstrapChannel;
+import io.weft.runtime.concurrent.Futures;
+import io.weft.runtime.concurrent.RetryPeriod;
+import io.weft.runtime.connection.ConnectionPoller;
+import io.weft.runtime.connection.PingService;
+import io.weft.runtime.connection.ServiceListener;
+import io.weft.runtime.connection.ServiceRegistry;
+import io.weft.runtime.control.ControlChannelPool;
+import io.weft.runtime.local.LocalNode;
+import io.weft.runtime.negotiate.ConnectionAudit;
+import io.weft.runtime.registry.ComponentProvider;
+import io.weft.runtime.session.NodeParts;
+import io.weft.runtime.session.PeerSession;
+import io.weft.runtime.signal.SetupException;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -33,21 +47,21 @@ final class GridNode implements Node {
   /** A peer that restarts costs one try; more mean that its channels do not last. */
   private static final int TRIES_PER_CONNECT = 3;
 
-  private interface Visit<T> {
-    T pay(Remote remote, String service, Optional<Assembly> only, Deadline deadline)
+  private interface PeerCall<T> {
+    T run(PeerSession session, String service, Optional<Assembly> only, Deadline deadline)
         throws IOException;
   }
 
   private final LocalNode local;
   private final NodeParts parts;
   private final BootstrapChannel bootstrap;
-  private final Admission admission;
-  private final ControlChannels channels;
-  private final TicketWatch ticketWatch;
+  private final ServiceRegistry services;
+  private final ControlChannelPool channels;
+  private final TicketFileWatcher ticketWatcher;
   private final PathReporter reporter;
   private final boolean reports;
   private final CleanupStack pollers = new CleanupStack();
-  private final CleanupStack siteWatch = new CleanupStack();
+  private final CleanupStack siteWatcher = new CleanupStack();
   private final CleanupStack afterClose = new CleanupStack();
 
   /** Held while closing, so that a second closer returns only when the first is done. */
@@ -57,20 +71,20 @@ final class GridNode implements Node {
 
   GridNode(LocalNode local, NodeConfig config) throws ConfigException {
     this.local = local;
-    this.parts = NodeParts.create(local, NodeAudit.of(config, local.name()));
+    this.parts = NodeParts.create(local, ConnectionAudit.of(config, local.name()));
     this.reports = config.reports();
     this.bootstrap = new BootstrapChannel(local, parts.hosts().dialler());
-    this.admission = parts.admission();
-    this.ticketWatch = new TicketWatch(local);
-    this.channels = new ControlChannels(parts, bootstrap);
+    this.services = parts.services();
+    this.ticketWatcher = new TicketFileWatcher(local);
+    this.channels = new ControlChannelPool(parts, bootstrap);
     this.reporter = new PathReporter(parts, channels);
   }
 
   void join() throws IOException {
-    admission.add(PING_SERVICE, new PingService());
-    ticketWatch.start();
+    services.add(PING_SERVICE, new PingService());
+    ticketWatcher.start();
 
-    siteWatch.own(new SiteFileWatcher(local, parts.conversations()));
+    siteWatcher.own(new SiteFileWatcher(local, parts.stacks()));
     bootstrap.join(channels, reports ? reporter::report : Optional::empty);
   }
 
@@ -90,8 +104,8 @@ final class GridNode implements Node {
     if (barred.isPresent()) {
       throw new ConfigException("cannot listen: " + barred.get());
     }
-    ServiceListener listener = new ServiceListener(service, access, admission);
-    admission.add(service, listener);
+    ServiceListener listener = new ServiceListener(service, access, services);
+    services.add(service, listener);
     if (closed) {
       listener.close();
       throw new ClosedChannelException();
@@ -103,9 +117,9 @@ final class GridNode implements Node {
   public Connection connect(String node, String service, ConnectOptions options)
       throws IOException {
     try {
-      Connection connection = reach(node, service, options, Remote::connect);
+      Connection connection = callPeer(node, service, options, PeerSession::connect);
       if (options.callbacks()) {
-        admission.allowCallbacks(connection);
+        services.allowCallbacks(connection);
       }
       return connection;
     } catch (ConnectFailedException e) {
@@ -116,16 +130,16 @@ final class GridNode implements Node {
 
   @Override
   public Explanation explain(String node, String service) throws IOException {
-    return reach(node, service, ConnectOptions.DEFAULTS, Remote::explain);
+    return callPeer(node, service, ConnectOptions.DEFAULTS, PeerSession::explain);
   }
 
   /** Does something over the control channel, waiting for the peer as long as the user asked. */
-  private <T> T reach(String node, String service, ConnectOptions options, Visit<T> visit)
+  private <T> T callPeer(String node, String service, ConnectOptions options, PeerCall<T> call)
       throws IOException {
     NodeName peer = NodeName.parse(node, local.name().site());
-    Admission.checkName(service);
+    ServiceRegistry.checkName(service);
     Optional<Assembly> only = options.assembly().or(local::onlyAssembly);
-    Patience patience = new Patience(options.waitFor().orElse(local.waitFor()));
+    RetryPeriod retry = new RetryPeriod(options.waitFor().orElse(local.waitFor()));
     Backoff backoff = new Backoff(Duration.ofMillis(500));
     for (int losses = 0; ; ) {
       if (closed) {
@@ -133,45 +147,45 @@ final class GridNode implements Node {
       }
       Deadline deadline = Deadline.after(options.timeout());
       try {
-        admission.checkOpen(new StackRequest(peer, service));
-        return visit.pay(channels.reach(peer, deadline), service, only, deadline);
+        services.checkPeerAndService(new StackRequest(peer, service));
+        return call.run(channels.sessionWith(peer, deadline), service, only, deadline);
       } catch (SocketTimeoutException e) {
-        String obstacle = obstacle(peer, service, e);
-        if (patience.end.expired()) {
-          throw new ConnectFailedException(Reason.NO_PATH, patience.giveUp(obstacle));
+        String failure = describeFailure(peer, service, e);
+        if (retry.end.expired()) {
+          throw new ConnectFailedException(Reason.NO_PATH, retry.finalMessage(failure));
         }
-        patience.announce(obstacle);
+        retry.logIfSlow(failure);
       } catch (ConnectFailedException e) {
         // A splice or the relay may work once the rendezvous is back.
-        if (e.reason() != Reason.NO_PATH || !bootstrap.isAway() || patience.end.expired()) {
+        if (e.reason() != Reason.NO_PATH || !bootstrap.isDisconnected() || retry.end.expired()) {
           throw e;
         }
-        patience.announce(Text.reason(e));
-        backoff.pause(patience.end);
-      } catch (Refusal e) {
+        retry.logIfSlow(Text.reason(e));
+        backoff.pause(retry.end);
+      } catch (SetupException e) {
         boolean again =
             switch (e.kind) {
-              case NO_NODE, NO_SERVICE -> !patience.end.expired();
+              case NO_NODE, NO_SERVICE -> !retry.end.expired();
               case NO_RENDEZVOUS ->
-                  (bootstrap.justLost() && !deadline.expired()) || !patience.end.expired();
+                  (bootstrap.justLost() && !deadline.expired()) || !retry.end.expired();
               case CHANNEL_LOST, GONE, UNSHARED ->
-                  (++losses < TRIES_PER_CONNECT && !deadline.expired()) || !patience.end.expired();
+                  (++losses < TRIES_PER_CONNECT && !deadline.expired()) || !retry.end.expired();
               case DENIED, ASSEMBLY, DECLINED -> false;
             };
-        String obstacle = obstacle(peer, service, e);
-        if (e.kind == Refusal.Kind.NO_NODE && !node.contains(".")) {
-          obstacle += "; for a node of another site, write " + peer.name() + ".SITE";
+        String failure = describeFailure(peer, service, e);
+        if (e.kind == SetupException.Kind.NO_NODE && !node.contains(".")) {
+          failure += "; for a node of another site, write " + peer.name() + ".SITE";
         }
         if (!again && !closed) {
-          throw new ConnectFailedException(reason(e.kind), patience.giveUp(obstacle));
+          throw new ConnectFailedException(reason(e.kind), retry.finalMessage(failure));
         }
-        patience.announce(obstacle);
-        backoff.pause(patience.end.expired() ? deadline : patience.end);
+        retry.logIfSlow(failure);
+        backoff.pause(retry.end.expired() ? deadline : retry.end);
       }
     }
   }
 
-  private static Reason reason(Refusal.Kind kind) {
+  private static Reason reason(SetupException.Kind kind) {
     return switch (kind) {
       case NO_NODE -> Reason.NO_SUCH_NODE;
       case NO_SERVICE -> Reason.NO_SUCH_SERVICE;
@@ -180,15 +194,14 @@ final class GridNode implements Node {
     };
   }
 
-  private static String obstacle(NodeName peer, String service, IOException cause) {
+  private static String describeFailure(NodeName peer, String service, IOException cause) {
     return "cannot connect to " + peer + ":" + service + ": " + Text.reason(cause);
   }
 
   @Override
   public CompletableFuture<Connection> connectAsync(
       String node, String service, ConnectOptions options) {
-    return Background.call(
-        "weft-connect", () -> connect(node, service, options), Connection::abort);
+    return Futures.call("weft-connect", () -> connect(node, service, options), Connection::abort);
   }
 
   @Override
@@ -206,8 +219,8 @@ final class GridNode implements Node {
     return pollers.own(new ConnectionPoller<>(pollers));
   }
 
-  void unload(Provider provider) {
-    parts.conversations().unload(provider);
+  void unload(ComponentProvider provider) {
+    parts.stacks().unload(provider);
     parts.hosts().unload(provider);
     channels.unload(provider);
   }
@@ -240,16 +253,16 @@ final class GridNode implements Node {
         return;
       }
       closed = true;
-      siteWatch.close();
-      admission.close();
+      siteWatcher.close();
+      services.close();
       try {
-        parts.conversations().closeConnections(exiting);
+        parts.stacks().closeConnections(exiting);
       } finally {
         channels.stopOpening();
-        parts.conversations().closeTheRest();
+        parts.stacks().closeBranchesAndControl();
         bootstrap.close();
         channels.close();
-        ticketWatch.close();
+        ticketWatcher.close();
         pollers.close();
         parts.hosts().close();
       }

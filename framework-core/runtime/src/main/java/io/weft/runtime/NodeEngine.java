@@ -11,6 +11,9 @@ import io.weft.internal.lifecycle.ExitTasks;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
+import io.weft.runtime.bootstrap.ComponentHosts;
+import io.weft.runtime.local.LocalNode;
+import io.weft.runtime.registry.OsgiComponentRegistry;
 import io.weft.site.SiteConfig;
 import io.weft.site.SiteFiles;
 import io.weft.spi.Deadline;
@@ -31,10 +34,10 @@ final class NodeEngine implements Engine {
   private static final Log LOG = Log.named("io.weft");
 
   /** The name of a way out, which nobody is ever shown. */
-  private static final NodeName NOBODY = new NodeName("rendezvous", "grid");
+  private static final NodeName UNREGISTERED_NAME = new NodeName("rendezvous", "grid");
 
   private final OsgiComponentRegistry registry;
-  private final Set<Hosts> waysOut = ConcurrentHashMap.newKeySet();
+  private final Set<ComponentHosts> waysOut = ConcurrentHashMap.newKeySet();
   private final Set<GridNode> nodes = ConcurrentHashMap.newKeySet();
   private final Closeable exitAction = ExitTasks.add(this::abandonNodes);
   private volatile boolean stopped;
@@ -86,15 +89,16 @@ final class NodeEngine implements Engine {
 
   @Override
   public List<Finding> examine(NodeConfig config) {
-    return new Examination(config, registry).run();
+    return new NodeDiagnostics(config, registry).run();
   }
 
   @Override
   public WayOut wayOut(NodeConfig config) throws IOException {
     SiteFiles files = SiteFiles.of(config, registry);
-    Hosts hosts =
-        new Hosts(
-            LocalNode.configure(config, registry, Keyring.load(config.ticket()), NOBODY, files));
+    ComponentHosts hosts =
+        new ComponentHosts(
+            LocalNode.configure(
+                config, registry, Keyring.load(config.ticket()), UNREGISTERED_NAME, files));
     waysOut.add(hosts);
     return new WayOut() {
       @Override
@@ -122,7 +126,7 @@ final class NodeEngine implements Engine {
     } catch (IOException e) {
       LOG.warn(Text.reason(e));
     }
-    waysOut.forEach(Hosts::close);
+    waysOut.forEach(ComponentHosts::close);
     registry.close();
   }
 }

@@ -3,6 +3,11 @@ package io.weft.runtime;
 import io.weft.NodeName;
 import io.weft.PeerPath;
 import io.weft.bootstrap.BootstrapMessage;
+import io.weft.runtime.control.ControlChannelPool;
+import io.weft.runtime.negotiate.StackNegotiation;
+import io.weft.runtime.peer.PeerChannel;
+import io.weft.runtime.session.NodeParts;
+import io.weft.runtime.session.PeerSession;
 import io.weft.spi.Deadline;
 import io.weft.spi.Trait;
 import java.time.Duration;
@@ -15,17 +20,17 @@ import java.util.stream.Collectors;
 /** Tells which paths a node uses. It keeps no books: it looks at the live stacks when asked. */
 final class PathReporter {
   /** A rendezvous asks at most once a second, and one that asks much more often is ignored. */
-  private static final Duration LEAST_GAP = Duration.ofMillis(250);
+  private static final Duration MIN_REPORT_INTERVAL = Duration.ofMillis(250);
 
   private record Use(String peer, Optional<String> service, String assembly) {}
 
   private final NodeParts node;
-  private final ControlChannels channels;
+  private final ControlChannelPool channels;
 
   /** For the bootstrap channel's thread. */
   private Deadline nextReport = Deadline.after(Duration.ZERO);
 
-  PathReporter(NodeParts node, ControlChannels channels) {
+  PathReporter(NodeParts node, ControlChannelPool channels) {
     this.node = node;
     this.channels = channels;
   }
@@ -33,15 +38,16 @@ final class PathReporter {
   /** Returns all paths, sorted by peer, each peer's control channel first. */
   List<PeerPath> paths() {
     List<PeerPath> paths = new ArrayList<>();
-    for (Remote remote : channels.remotes()) {
-      NodeName peer = remote.peer().name;
-      PeerChannel channel = remote.control().current();
+    for (PeerSession session : channels.peers()) {
+      NodeName peer = session.peer().name;
+      PeerChannel channel = session.control().current();
       if (channel != null && channel.isOpen() && !peer.equals(node.local().name())) {
         paths.add(
-            new PeerPath(peer.toString(), Optional.empty(), channel.route().assembly(), 0, 0));
+            new PeerPath(
+                peer.toString(), Optional.empty(), channel.currentStack().assembly(), 0, 0));
       }
     }
-    node.conversations().openConnections().stream()
+    node.stacks().openConnections().stream()
         .filter(connection -> !connection.request.peer().equals(node.local().name()))
         .collect(Collectors.groupingBy(PathReporter::use))
         .forEach((use, alike) -> paths.add(count(use, alike)));
@@ -52,14 +58,14 @@ final class PathReporter {
     return paths;
   }
 
-  private static Use use(Conversation connection) {
+  private static Use use(StackNegotiation connection) {
     return new Use(
         connection.request.peer().toString(),
         Optional.ofNullable(connection.request.service()),
-        connection.route.assembly());
+        connection.currentStack.assembly());
   }
 
-  private static PeerPath count(Use use, List<Conversation> alike) {
+  private static PeerPath count(Use use, List<StackNegotiation> alike) {
     int outgoing = (int) alike.stream().filter(connection -> connection.initiator).count();
     return new PeerPath(
         use.peer(), use.service(), use.assembly(), outgoing, alike.size() - outgoing);
@@ -70,13 +76,13 @@ final class PathReporter {
     if (!nextReport.expired()) {
       return Optional.empty();
     }
-    nextReport = Deadline.after(LEAST_GAP);
+    nextReport = Deadline.after(MIN_REPORT_INTERVAL);
     List<PeerPath> paths = paths();
-    paths.sort(Comparator.comparing(path -> !isDetour(path)));
+    paths.sort(Comparator.comparing(path -> !isRelayed(path)));
     return Optional.of(BootstrapMessage.Report.of(paths));
   }
 
-  private boolean isDetour(PeerPath path) {
+  private boolean isRelayed(PeerPath path) {
     return node.local()
         .registry()
         .find(path.driver())

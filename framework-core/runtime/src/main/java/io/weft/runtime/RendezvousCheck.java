@@ -8,6 +8,10 @@ import static io.weft.Finding.Level.WARNING;
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.internal.framing.FrameReader;
 import io.weft.internal.text.Text;
+import io.weft.runtime.bootstrap.ComponentHosts;
+import io.weft.runtime.bootstrap.RendezvousLink;
+import io.weft.runtime.local.LocalNode;
+import io.weft.runtime.registry.ComponentProvider;
 import io.weft.spi.Assembly;
 import io.weft.spi.Attribute;
 import io.weft.spi.Deadline;
@@ -20,7 +24,7 @@ import java.time.Instant;
 import java.util.Locale;
 
 /** Examines the way to the rendezvous, and this host's clock against the one there. */
-record RendezvousCheck(LocalNode local, Hosts hosts, Findings findings) {
+record RendezvousCheck(LocalNode local, ComponentHosts hosts, FindingList findings) {
   private static final Duration ANSWER_TIME = Duration.ofSeconds(10);
   private static final Duration NOTABLE_SKEW = Duration.ofMinutes(1);
 
@@ -29,16 +33,16 @@ record RendezvousCheck(LocalNode local, Hosts hosts, Findings findings) {
 
   void run() {
     findings
-        .attempt("rendezvous", this::visit)
+        .attempt("rendezvous", this::measureClockSkew)
         .ifPresentOrElse(
             this::examineClock,
             () -> findings.add("clock", NOTE, "not compared, since the rendezvous gave no time"));
   }
 
   /** Returns by how much the local clock is ahead. */
-  private Duration visit() throws IOException {
+  private Duration measureClockSkew() throws IOException {
     long start = System.nanoTime();
-    Dialled dialled = hosts.dialler().find();
+    RendezvousLink dialled = hosts.dialler().find();
     Duration connect = Duration.ofNanos(System.nanoTime() - start);
     BootstrapMessage.Observed observed = observe(dialled);
     Duration ahead = Duration.between(observed.serverTime(), Instant.now());
@@ -56,7 +60,7 @@ record RendezvousCheck(LocalNode local, Hosts hosts, Findings findings) {
     return ahead;
   }
 
-  private static BootstrapMessage.Observed observe(Dialled dialled) throws IOException {
+  private static BootstrapMessage.Observed observe(RendezvousLink dialled) throws IOException {
     Deadline deadline = Deadline.after(ANSWER_TIME);
     String reason;
     try (BlockingLink link = new BlockingLink(dialled.link(), "the connection")) {
@@ -77,7 +81,7 @@ record RendezvousCheck(LocalNode local, Hosts hosts, Findings findings) {
   /** A gateway's first setting says where it is. */
   private String way(InetSocketAddress address) throws IOException {
     Assembly stack = local.site().bootstrap(address);
-    Provider driver = local.registry().require(stack.driver().component());
+    ComponentProvider driver = local.registry().require(stack.driver().component());
     if (!local.site().gateways().contains(driver.name())) {
       return stack.toString();
     }

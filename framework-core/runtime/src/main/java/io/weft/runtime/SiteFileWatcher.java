@@ -1,6 +1,12 @@
 package io.weft.runtime;
 
 import io.weft.internal.lifecycle.Threads;
+import io.weft.runtime.concurrent.Futures;
+import io.weft.runtime.local.LocalNode;
+import io.weft.runtime.local.SiteRules;
+import io.weft.runtime.negotiate.StackNegotiation;
+import io.weft.runtime.negotiate.StackRegistry;
+import io.weft.runtime.signal.SetupException;
 import io.weft.site.StackPolicy;
 import io.weft.site.StackRequest;
 import java.io.Closeable;
@@ -14,14 +20,14 @@ final class SiteFileWatcher implements Closeable {
   private static final Duration POLL_INTERVAL = Duration.ofSeconds(2);
 
   private final LocalNode local;
-  private final Conversations conversations;
+  private final StackRegistry stacks;
   private final CountDownLatch stop = new CountDownLatch(1);
   private final Thread thread;
 
   /** Starts watching. */
-  SiteFileWatcher(LocalNode local, Conversations conversations) {
+  SiteFileWatcher(LocalNode local, StackRegistry stacks) {
     this.local = local;
-    this.conversations = conversations;
+    this.stacks = stacks;
     this.thread = Threads.startVirtual("weft-site-files", this::watch);
   }
 
@@ -32,7 +38,7 @@ final class SiteFileWatcher implements Closeable {
         boolean changed = local.rules().reload();
         // The second sweep finds a stack that the old rules had just admitted during the first.
         if (changed || changedBefore) {
-          conversations.abortEach(this::whyEnded);
+          stacks.abortEach(this::whyEnded);
         }
         changedBefore = changed;
       }
@@ -41,33 +47,33 @@ final class SiteFileWatcher implements Closeable {
     }
   }
 
-  private Optional<Refusal> whyEnded(Conversation stack) {
+  private Optional<SetupException> whyEnded(StackNegotiation stack) {
     StackPolicy policy = local.policy();
     StackRequest request = stack.request;
     // A branch bears the service of its first user, and may carry others.
-    String service = stack.mount.isBranch() ? null : request.service();
+    String service = stack.role.isBranch() ? null : request.service();
     Optional<String> closed = policy.whyClosed(new StackRequest(request.peer(), service));
     SiteRules.Admitted admitted = stack.admission();
     if (closed.isEmpty() && service != null && admitted != null) {
       closed = local.rules().whyRefused(admitted, service);
     }
     if (closed.isPresent()) {
-      return Optional.of(new Refusal(Refusal.Kind.DENIED, closed.get()));
+      return Optional.of(new SetupException(SetupException.Kind.DENIED, closed.get()));
     }
     // A stream that moves has left its first path, or can. Each path is judged by itself.
     Optional<String> barred =
         stack.plan.moves()
-            ? policy.whyForbidden(stack.lastingLayers())
+            ? policy.whyForbidden(stack.fixedLayers())
             : policy.whyUnsafe(request, stack.whole);
     if (barred.isEmpty() && !stack.initiator && !stack.plan.moves()) {
       barred = local.whyPlainRefused(request, stack.whole);
     }
-    return barred.map(why -> new Refusal(Refusal.Kind.ASSEMBLY, why));
+    return barred.map(why -> new SetupException(SetupException.Kind.ASSEMBLY, why));
   }
 
   @Override
   public void close() {
     stop.countDown();
-    Threads.join(thread, Background.STOP_TIMEOUT);
+    Threads.join(thread, Futures.STOP_TIMEOUT);
   }
 }

@@ -1,0 +1,366 @@
+package io.weft.runtime.bootstrap;
+
+import io.weft.ConfigException;
+import io.weft.Member;
+import io.weft.NodeName;
+import io.weft.bootstrap.BootstrapMessage;
+import io.weft.bootstrap.BootstrapTiming;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.limit.Backoff;
+import io.weft.internal.log.Log;
+import io.weft.internal.text.Text;
+import io.weft.runtime.concurrent.Futures;
+import io.weft.runtime.concurrent.RetryPeriod;
+import io.weft.runtime.local.LocalNode;
+import io.weft.runtime.signal.SetupException;
+import io.weft.spi.Deadline;
+import io.weft.spi.Link;
+import io.weft.trust.Ticket;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.ConnectException;
+import java.net.SocketTimeoutException;
+import java.nio.channels.ClosedChannelException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A node's connection to its rendezvous. It has a platform thread, so that it answers the probe for
+ * its name even while the application's virtual threads are busy, and it rejoins after a loss.
+ */
+public final class BootstrapChannel {
+  private static final Log LOG = Log.named("io.weft");
+
+  private static final Duration CHECK_TIMEOUT = Duration.ofSeconds(2);
+  private static final Duration FAILURE_CORRELATION_TIME = Duration.ofMillis(5);
+
+  /** Gets what arrives, on the channel's thread. */
+  public interface Receiver {
+    void routed(BootstrapMessage.Routed message);
+
+    void undeliverable(BootstrapMessage.Undeliverable undeliverable);
+
+    void lost(SetupException reason);
+  }
+
+  /** Answers the rendezvous when it asks which paths the node uses. */
+  private volatile Supplier<Optional<BootstrapMessage.Report>> reporter = Optional::empty;
+
+  private final LocalNode local;
+  private final RendezvousDialler rendezvous;
+  private final RevocationQueries revocations;
+  private final AtomicReference<@Nullable Link> abandoned = new AtomicReference<>();
+  private final AtomicLong attempts = new AtomicLong();
+  private final NodeListQueries nodeLists = new NodeListQueries();
+  private final AtomicLong framesReceived = new AtomicLong();
+  private final AtomicBoolean checking = new AtomicBoolean();
+  private volatile @Nullable Registration registration;
+
+  private volatile String whyDisconnected = "the node has not joined";
+  private volatile Deadline recentLossUntil = Deadline.after(Duration.ZERO);
+  private volatile CompletableFuture<Boolean> registered = new CompletableFuture<>();
+  private volatile Deadline pathFailureUntil = Deadline.after(Duration.ZERO);
+  private volatile @Nullable Thread thread;
+  private volatile boolean closed;
+
+  public BootstrapChannel(LocalNode local, RendezvousDialler rendezvous) {
+    this.local = local;
+    this.rendezvous = rendezvous;
+    this.revocations = new RevocationQueries(local, rendezvous);
+  }
+
+  /** Registers, waiting for an absent rendezvous as long as the user asked. */
+  public void join(Receiver receiver, Supplier<Optional<BootstrapMessage.Report>> reporter)
+      throws IOException {
+    this.reporter = reporter;
+    RetryPeriod patience = new RetryPeriod(local.waitFor());
+    Backoff backoff = new Backoff(Duration.ofMillis(500));
+    while (registration == null) {
+      try {
+        register(true);
+      } catch (SetupException e) {
+        if (e.kind != SetupException.Kind.NO_RENDEZVOUS || closed) {
+          throw new ConnectException(e.reason());
+        }
+        if (patience.end.expired()) {
+          throw new ConnectException(patience.finalMessage(e.reason()));
+        }
+        patience.logIfSlow(e.reason());
+        backoff.pause(patience.end);
+      }
+    }
+    thread = Threads.startDaemon("weft-bootstrap", () -> run(receiver));
+  }
+
+  /** Returns false if the server proved to be revoked. The next search then passes it over. */
+  private boolean register(boolean askOtherServers) throws IOException {
+    Ticket shown = local.ticket();
+    RendezvousLink dialled = askOtherServers ? revocations.findAfterAskingAll() : rendezvous.find();
+    Registration fresh = new Registration(local, shown, dialled, attempts.getAndIncrement());
+    try {
+      if (!isRevoked(dialled)) {
+        write(fresh, rendezvous.identify(dialled.address()));
+        write(fresh, fresh.claim());
+        rendezvous.setObservedAddress(fresh.awaitGrant(local.name()));
+        sendTicketUpdates(fresh);
+        local.keyring().storeNewLists().ifPresent(LOG::warn);
+      }
+      if (isRevoked(dialled)) {
+        fresh.link.close();
+        return false;
+      }
+      Optional<String> revoked =
+          local.keyring().revocations().whyRevoked(local.ticket().credential());
+      if (revoked.isPresent()) {
+        throw new SetupException(SetupException.Kind.DENIED, revoked.get());
+      }
+      registration = fresh;
+      registered.complete(true);
+      return true;
+    } catch (IOException e) {
+      if (e instanceof SocketTimeoutException) {
+        abandon(fresh);
+      } else {
+        fresh.link.close();
+        rendezvous.avoidPresent();
+      }
+      throw e instanceof SetupException
+          ? e
+          : new SetupException(
+              e.getCause() instanceof SSLException
+                  ? SetupException.Kind.DENIED
+                  : SetupException.Kind.NO_RENDEZVOUS,
+              fresh.where + " did not register " + local.name() + ": " + Text.reason(e));
+    }
+  }
+
+  private boolean isRevoked(RendezvousLink dialled) {
+    return local.keyring().revocations().whyRevoked(dialled.server()).isPresent();
+  }
+
+  private void sendTicketUpdates(Registration to) throws IOException {
+    for (BootstrapMessage update : to.ticketUpdates()) {
+      write(to, update);
+    }
+  }
+
+  private void run(Receiver receiver) {
+    for (Registration current; (current = registration) != null; ) {
+      try {
+        serve(current, receiver);
+      } catch (IOException e) {
+        if (e instanceof SocketTimeoutException) {
+          abandon(current);
+        }
+        whyDisconnected = current.describeLoss(e);
+      }
+      recentLossUntil = Deadline.after(CHECK_TIMEOUT);
+      registered = new CompletableFuture<>();
+      registration = null;
+      if (current.link.isOpen()) {
+        current.link.close(); // Otherwise close() is saying goodbye on it.
+      }
+      SetupException reason = disconnectedError();
+      nodeLists.fail(reason);
+      receiver.lost(reason);
+      if (!closed) {
+        LOG.warn(
+            whyDisconnected
+                + ". What does not need it goes on, and "
+                + local.name()
+                + " will rejoin.");
+        rejoin();
+      }
+    }
+  }
+
+  private void rejoin() {
+    Backoff backoff = BootstrapTiming.rejoining();
+    boolean warned = false;
+    for (boolean first = true; registration == null && !closed; first = false) {
+      try {
+        if (!first || !anotherPathFailed()) {
+          backoff.pause(Deadline.NONE);
+        }
+        if (register(false)) {
+          LOG.info(local.name() + " has rejoined");
+        }
+      } catch (IOException e) {
+        whyDisconnected = Text.reason(e);
+        boolean lasting =
+            e instanceof ConfigException || SetupException.is(e, SetupException.Kind.DENIED);
+        if (!warned && !closed && lasting) {
+          LOG.warn(whyDisconnected);
+          warned = true;
+        }
+      }
+    }
+  }
+
+  /** Tells whether another path has broken too, so that the first try cannot wait for its turn. */
+  private boolean anotherPathFailed() throws InterruptedIOException {
+    local.clock().sleep(FAILURE_CORRELATION_TIME);
+    return !pathFailureUntil.expired();
+  }
+
+  private void serve(Registration current, Receiver receiver) throws IOException {
+    RendezvousKeepAlive keepAlive =
+        new RendezvousKeepAlive(local.interfaces(), local.ticket().rendezvous().size() > 1);
+    while (!closed) {
+      sendTicketUpdates(current);
+      current.checkServer();
+      revocations.askOneIfDue();
+      if (keepAlive.wantsPing()) {
+        write(current, new BootstrapMessage.Ping());
+      }
+      byte[] frame;
+      try {
+        frame = current.read(keepAlive.nextTick());
+      } catch (SocketTimeoutException timeToLook) {
+        continue;
+      }
+      keepAlive.frameReceived();
+      framesReceived.incrementAndGet();
+      try {
+        dispatch(current, BootstrapMessage.decode(frame), receiver);
+      } catch (RuntimeException e) {
+        LOG.error("could not handle a message from " + current.where, e);
+      }
+    }
+  }
+
+  private void dispatch(Registration current, BootstrapMessage message, Receiver receiver)
+      throws IOException {
+    switch (message) {
+      case BootstrapMessage.Routed routed -> receiver.routed(routed);
+      case BootstrapMessage.Undeliverable undeliverable -> receiver.undeliverable(undeliverable);
+      case BootstrapMessage.NodeList page -> nodeLists.receive(page);
+      case BootstrapMessage.Revoked revoked -> current.receive(revoked);
+      case BootstrapMessage.Ping _ -> write(current, new BootstrapMessage.Pong());
+      case BootstrapMessage.Inquire _ -> {
+        var report = reporter.get();
+        if (report.isPresent()) {
+          write(current, report.get());
+        }
+      }
+      case BootstrapMessage.Refused refused -> throw new IOException(refused.reason());
+      default -> {}
+    }
+  }
+
+  /** Another path has fallen silent, so this one is asked for a sign of life, or else replaced. */
+  public void check() {
+    pathFailureUntil = Deadline.after(CHECK_TIMEOUT);
+    Registration current = registration;
+    if (current != null && !checking.getAndSet(true)) {
+      Threads.startVirtual("weft-check", () -> check(current));
+    }
+  }
+
+  private void check(Registration current) {
+    try {
+      long before = framesReceived.get();
+      write(current, new BootstrapMessage.Ping());
+      // In steps, so that a pause of this process does not use up the time.
+      for (int step = 0; step < 10 && framesReceived.get() == before; step++) {
+        local.clock().sleep(CHECK_TIMEOUT.dividedBy(10));
+      }
+      if (framesReceived.get() == before) {
+        current.link.setFailureReason("it has stopped answering");
+        abandon(current);
+      }
+    } catch (IOException e) {
+      current.link.abort(Text.reason(e));
+    } finally {
+      checking.set(false);
+    }
+  }
+
+  /**
+   * Stops using a silent rendezvous, but leaves the connection open. One that is only slow would
+   * take its end for this process's, and tell the node's peers so.
+   */
+  private void abandon(Registration silent) {
+    try {
+      rendezvous.avoidPresent();
+      Resources.closeQuietly(abandoned.getAndSet(silent.link.detach()));
+    } catch (ClosedChannelException lostMeanwhile) {
+      // There is nothing left to keep.
+    }
+    if (closed) {
+      Resources.closeQuietly(abandoned.getAndSet(null));
+    }
+  }
+
+  public void route(NodeName to, byte[] payload) throws SetupException {
+    send(new BootstrapMessage.Route(to, payload));
+  }
+
+  public List<Member> nodes() throws IOException {
+    return nodeLists.ask(this::send);
+  }
+
+  private void send(BootstrapMessage message) throws SetupException {
+    Registration current = registration;
+    if (current == null) {
+      throw disconnectedError();
+    }
+
+    try {
+      write(current, message);
+    } catch (IOException e) {
+      current.link.abort(Text.reason(e));
+      throw new SetupException(SetupException.Kind.NO_RENDEZVOUS, current.describeLoss(e));
+    }
+  }
+
+  /** One message at a time, so that a write which goes on after an interrupt stays whole. */
+  private synchronized void write(Registration to, BootstrapMessage message) throws IOException {
+    to.write(message);
+  }
+
+  /** Returns whether the connection was lost a moment ago, so that it may well be back soon. */
+  public boolean justLost() {
+    return !recentLossUntil.expired();
+  }
+
+  /** Waits until the node is registered, or the time is up. */
+  public void awaitRegistration(Deadline deadline) throws InterruptedIOException {
+    Futures.await(registered, deadline);
+  }
+
+  public boolean isDisconnected() {
+    return registration == null;
+  }
+
+  private SetupException disconnectedError() {
+    return closed
+        ? SetupException.nodeClosed()
+        : new SetupException(SetupException.Kind.NO_RENDEZVOUS, whyDisconnected);
+  }
+
+  public void close() {
+    closed = true;
+    revocations.close();
+    Registration current = registration;
+    if (current != null) {
+      current.link.finish();
+      current.link.close();
+    }
+    Resources.closeQuietly(abandoned.getAndSet(null));
+    Thread running = thread;
+    if (running != null) {
+      running.interrupt();
+      Threads.join(running, Futures.STOP_TIMEOUT);
+    }
+  }
+}

@@ -1,0 +1,90 @@
+package io.weft.runtime.connection;
+
+import io.weft.Access;
+import io.weft.Connection;
+import io.weft.Listener;
+import io.weft.internal.limit.FairShare;
+import io.weft.runtime.concurrent.CloseableQueue;
+import io.weft.runtime.concurrent.Futures;
+import io.weft.spi.Deadline;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+
+/** A service whose connections wait until the application accepts them. */
+public final class ServiceListener implements Listener, ServiceRegistry.Service {
+  /** For one ticket. All others together get as much again. */
+  private static final int BACKLOG = 1024;
+
+  private final String service;
+  private final Access access;
+  private final ServiceRegistry services;
+  private final FairShare backlog = new FairShare(BACKLOG, BACKLOG);
+  private final CloseableQueue<Connection> waiting = new CloseableQueue<>();
+
+  public ServiceListener(String service, Access access, ServiceRegistry services) {
+    this.service = service;
+    this.access = access;
+    this.services = services;
+  }
+
+  @Override
+  public String service() {
+    return service;
+  }
+
+  @Override
+  public Access access() {
+    return access;
+  }
+
+  @Override
+  public boolean hasRoom(String ticket) {
+    return backlog.available(ticket) > 0;
+  }
+
+  @Override
+  public void deliver(Connection connection) {
+    backlog.take(connection.peerTicket(), 1);
+    if (!waiting.offer(connection)) {
+      connection.abort();
+    }
+  }
+
+  @Override
+  public Connection accept() throws IOException {
+    return accept(Duration.ZERO);
+  }
+
+  @Override
+  public Connection accept(Duration timeout) throws IOException {
+    Connection connection =
+        waiting.take(timeout.isZero() ? Deadline.NONE : Deadline.after(timeout));
+    if (connection == null) {
+      throw new SocketTimeoutException(
+          "nobody connected to " + service + " within " + timeout.toMillis() + " ms");
+    }
+    backlog.release(connection.peerTicket(), 1);
+    return connection;
+  }
+
+  @Override
+  public CompletableFuture<Connection> acceptAsync() {
+    return Futures.call(
+        "weft-accept",
+        this::accept,
+        unclaimed -> {
+          backlog.take(unclaimed.peerTicket(), 1);
+          if (!waiting.putBack(unclaimed)) {
+            unclaimed.abort();
+          }
+        });
+  }
+
+  @Override
+  public void close() {
+    services.remove(service, this);
+    waiting.drain().forEach(Connection::abort);
+  }
+}

@@ -1,0 +1,180 @@
+package io.weft.runtime.connection;
+
+import io.weft.Access;
+import io.weft.Connection;
+import io.weft.internal.log.Log;
+import io.weft.internal.log.LogRateLimiter;
+import io.weft.internal.text.Text;
+import io.weft.runtime.local.LocalNode;
+import io.weft.runtime.local.SiteRules;
+import io.weft.runtime.negotiate.StackNegotiation;
+import io.weft.runtime.signal.SetupException;
+import io.weft.site.Caller;
+import io.weft.site.StackPolicy;
+import io.weft.site.StackRequest;
+import io.weft.spi.Assembly;
+import io.weft.trust.Credential;
+import java.net.BindException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The services of a node, and the rules by which a peer's connection reaches one. */
+public final class ServiceRegistry {
+  private static final Log LOG = Log.named("io.weft");
+  private static final int MAX_SERVICE_CHARS = 128;
+
+  /** In each period of the rate limiter. */
+  private static final int MAX_REFUSALS_LOGGED = 1000;
+
+  /** Where the connections to one service go. Neither method blocks. */
+  interface Service {
+
+    Access access();
+
+    /** Returns whether the share of that issued ticket has room for one more connection. */
+    boolean hasRoom(String ticket);
+
+    /** Takes over a connection, and aborts it if the service has closed. */
+    void deliver(Connection connection);
+
+    void close();
+  }
+
+  /** Opens the connection that has won. It does not block. */
+  public interface ConnectionFactory {
+    Connection open() throws SetupException;
+  }
+
+  private final LocalNode local;
+  private final CalledPeers called = new CalledPeers();
+  private final LogRateLimiter refusals = new LogRateLimiter(MAX_REFUSALS_LOGGED, null);
+  private final Map<String, Service> services = new ConcurrentHashMap<>();
+
+  /** Guarded by this. */
+  private boolean closed;
+
+  public ServiceRegistry(LocalNode local) {
+    this.local = local;
+  }
+
+  public static String checkName(String service) {
+    if (service.isBlank()
+        || service.length() > MAX_SERVICE_CHARS
+        || !Text.printable(service).equals(service)) {
+      throw new IllegalArgumentException(
+          "bad service \"%s\": expected 1 to %d characters, and no control character"
+              .formatted(Text.printable(service), MAX_SERVICE_CHARS));
+    }
+    return service;
+  }
+
+  public void add(String name, Service service) throws BindException {
+    if (services.putIfAbsent(checkName(name), service) != null) {
+      throw new BindException(local.name() + " already listens on " + name);
+    }
+  }
+
+  void remove(String name, Service service) {
+    services.remove(name, service);
+  }
+
+  /** Checks the site's limits on peers and services, which hold in both directions. */
+  public void checkPeerAndService(StackRequest request) throws SetupException {
+    Optional<String> closed = local.policy().whyClosed(request);
+    if (closed.isPresent()) {
+      throw new SetupException(SetupException.Kind.DENIED, closed.get());
+    }
+  }
+
+  /** Lets a peer that this node has called use the services that take callbacks. */
+  public void allowCallbacks(Connection outgoing) {
+    called.add(outgoing.peer(), outgoing.peerOwner());
+  }
+
+  public void check(StackRequest request, Credential peer, Assembly assembly)
+      throws SetupException {
+    String name = Objects.requireNonNullElse(request.service(), "");
+    checkPeerAndService(request);
+    Service service = services.get(name);
+    // This comes first, so that a peer that an <allow> excludes learns nothing of the service.
+    admit(request, peer, service == null ? new Access.Everyone() : service.access());
+    if (service == null) {
+      throw new SetupException(SetupException.Kind.NO_SERVICE, "nothing listens on " + name);
+    }
+    if (!service.hasRoom(peer.originId())) {
+      throw new SetupException(
+          SetupException.Kind.DENIED,
+          name + " has no room for more connections of ticket " + peer.originId());
+    }
+    checkStack(request, assembly);
+  }
+
+  private SiteRules.Admitted admit(StackRequest request, Credential peer, Access access)
+      throws SetupException {
+    String service = Objects.requireNonNullElse(request.service(), "");
+    boolean mayCallBack =
+        access.equals(Access.WITH_CALLBACKS)
+            && called.contains(request.peer().toString(), peer.owner());
+    Caller caller = new Caller(request.peer(), peer.owner(), mayCallBack);
+    SiteRules.Admitted facts = new SiteRules.Admitted(local.owner(), caller, access);
+    Optional<String> refusal = local.rules().whyRefused(facts, service);
+    if (refusal.isPresent()) {
+      String line = Text.printable(local.name() + " refused a connection: " + refusal.get());
+      if (refusals.tryAcquire(line)) { // One connect proposes several stacks.
+        LOG.warn(line);
+      }
+      throw new SetupException(SetupException.Kind.DENIED, refusal.get());
+    }
+    return facts;
+  }
+
+  /** Checks the stack alone. A connection may need a new path after its service has closed. */
+  public void checkStack(StackRequest request, Assembly assembly) throws SetupException {
+    Assembly only = local.onlyAssembly().orElse(null);
+    if (only == null) {
+      checkListed(local.policy(), request, assembly);
+    } else if (!only.equals(assembly)) {
+      throw new SetupException(
+          SetupException.Kind.ASSEMBLY, "it was started to use only " + only, List.of(only));
+    }
+  }
+
+  public static void checkListed(StackPolicy policy, StackRequest request, Assembly assembly)
+      throws SetupException {
+    Optional<String> unlisted = policy.whyUnlisted(request, assembly);
+    if (unlisted.isPresent()) {
+      throw new SetupException(
+          SetupException.Kind.ASSEMBLY, unlisted.get(), policy.candidates(request));
+    }
+  }
+
+  /**
+   * Opens a connection and gives it to its service, in one step. A closing node gives each open
+   * connection a clean end, which one that no service has seen must not get.
+   */
+  public synchronized void deliver(StackNegotiation stack, ConnectionFactory winner)
+      throws SetupException {
+    if (closed) {
+      throw SetupException.nodeClosed();
+    }
+    Service service = services.get(stack.request.service());
+    if (service == null) {
+      winner.open().abort();
+      return;
+    }
+    // Another listener may have taken the name since the proposal.
+    stack.recordAdmission(admit(stack.request, stack.peerCredential(), service.access()));
+    service.deliver(winner.open());
+  }
+
+  public void close() {
+    synchronized (this) {
+      closed = true;
+    }
+    services.values().forEach(Service::close);
+    services.clear();
+  }
+}

@@ -1,0 +1,357 @@
+package io.weft.runtime.control;
+
+import io.weft.NodeName;
+import io.weft.bootstrap.BootstrapMessage;
+import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.limit.Backoff;
+import io.weft.internal.limit.FairShare;
+import io.weft.internal.log.Log;
+import io.weft.runtime.bootstrap.BootstrapChannel;
+import io.weft.runtime.concurrent.Futures;
+import io.weft.runtime.local.LocalNode;
+import io.weft.runtime.negotiate.StackNegotiation;
+import io.weft.runtime.peer.ControlConnector;
+import io.weft.runtime.peer.PeerChannel;
+import io.weft.runtime.peer.PeerProcess;
+import io.weft.runtime.registry.ComponentProvider;
+import io.weft.runtime.session.NodeParts;
+import io.weft.runtime.session.PeerSession;
+import io.weft.runtime.signal.SetupException;
+import io.weft.site.StackRequest;
+import io.weft.spi.Assembly;
+import io.weft.spi.Deadline;
+import io.weft.support.link.BlockingLink;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The table of control channels. It opens one on first use, and only one for a pair: when two
+ * hellos cross, the one from the node whose name sorts first goes ahead.
+ *
+ * <p>Lock order: an introduction's lock, then this one. Nothing is sent or closed under this one.
+ */
+public final class ControlChannelPool implements BootstrapChannel.Receiver, ControlConnector {
+  private static final Log LOG = Log.named("io.weft");
+  private static final int HANDSHAKES_PER_TICKET = 1024;
+  private static final int HANDSHAKES_IN_RESERVE = 256;
+  private static final int TICKS_PER_PROBE = 2;
+
+  private final NodeParts node;
+  private final BootstrapChannel bootstrap;
+
+  private final ControlLoop loop = new ControlLoop(this::tick);
+
+  /** The introductions that peers have begun, and that have not ended. */
+  private final FairShare unfinished = new FairShare(HANDSHAKES_PER_TICKET, HANDSHAKES_IN_RESERVE);
+
+  // Changed under this.
+  private final Map<NodeName, PeerSession> peers = new ConcurrentHashMap<>();
+  private final Map<NodeName, ControlHandshake> opening = new ConcurrentHashMap<>();
+  private final Map<String, ControlHandshake> handshakes = new ConcurrentHashMap<>();
+  private boolean closed;
+
+  /** For the loop's thread: how long each introduction has been under way. */
+  private Map<ControlHandshake, Integer> ages = Map.of();
+
+  public ControlChannelPool(NodeParts node, BootstrapChannel bootstrap) {
+    this.node = node;
+    this.bootstrap = bootstrap;
+  }
+
+  /** Returns the process that has that name, with a control channel that was open just now. */
+  public PeerSession sessionWith(NodeName name, Deadline deadline) throws IOException {
+    return sessionWith(name, null, deadline);
+  }
+
+  @Override
+  public PeerProcess connect(NodeName name, @Nullable PeerChannel unwanted, Deadline deadline)
+      throws IOException {
+    return sessionWith(name, unwanted, deadline).peer();
+  }
+
+  private PeerSession sessionWith(NodeName name, @Nullable PeerChannel unwanted, Deadline deadline)
+      throws IOException {
+    Backoff backoff = new Backoff(Duration.ofMillis(500));
+    while (true) {
+      PeerSession session = peers.get(name);
+      if (session != null && session.control().connectedWithout(unwanted)) {
+        return session;
+      }
+      ControlHandshake handshake = startHandshake(name, unwanted);
+      if (handshake == null) {
+        continue;
+      }
+      if (!Futures.await(handshake.outcome, deadline)) {
+        throw handshake.timeoutError();
+      }
+      IOException failure = handshake.outcome.join().orElse(null);
+      boolean superseded = SetupException.is(failure, SetupException.Kind.CHANNEL_LOST);
+      if (failure != null && ((handshake.caller && !superseded) || deadline.expired())) {
+        throw failure;
+      }
+      if (failure != null) {
+        backoff.pause(deadline);
+      }
+    }
+  }
+
+  /** Returns the introduction to wait for, or null if there is a channel by now. */
+  private synchronized @Nullable ControlHandshake startHandshake(
+      NodeName name, @Nullable PeerChannel unwanted) throws SetupException {
+    if (closed) {
+      throw SetupException.nodeClosed();
+    }
+    PeerSession session = peers.get(name);
+    if (session != null && session.control().connectedWithout(unwanted)) {
+      return null;
+    }
+    if (name.equals(node.local().name())) {
+      peers.put(name, PeerSession.self(node, this));
+      loop.start();
+      return null;
+    }
+    ControlHandshake handshake = opening.get(name);
+    if (handshake == null) {
+      handshake =
+          new ControlHandshake(node, bootstrap, this, name, LocalNode.RANDOM.nextLong(), true);
+      register(handshake);
+      Threads.startVirtual("weft-introduce", handshake::call);
+    }
+    return handshake;
+  }
+
+  private void register(ControlHandshake handshake) {
+    opening.put(handshake.peer, handshake);
+    handshakes.put(key(handshake.peer, handshake.id), handshake);
+    loop.start();
+  }
+
+  @Override
+  public void routed(BootstrapMessage.Routed message) {
+    NodeName from = message.from();
+    HandshakeMessage envelope;
+    try {
+      envelope = HandshakeMessage.decode(message.payload()).orElse(null);
+    } catch (ProtocolException e) {
+      LOG.debug("a bad message from " + from, e);
+      return;
+    }
+    if (envelope == null) {
+      return;
+    }
+    ControlHandshake.Arrival arrival =
+        new ControlHandshake.Arrival(envelope, message.fromAddress());
+    ControlHandshake known = handshakes.get(key(from, envelope.session()));
+    if (known != null) {
+      known.receive(arrival);
+    } else if (envelope.kind() == HandshakeMessage.Kind.HELLO) {
+      answer(from, arrival);
+    } else if (envelope.kind() == HandshakeMessage.Kind.PROBE) {
+      reply(
+          from,
+          HandshakeMessage.saying(
+              HandshakeMessage.Kind.RETRY, envelope.session(), "it has restarted"));
+    }
+  }
+
+  private void answer(NodeName from, ControlHandshake.Arrival hello) {
+    long session = hello.envelope().session();
+    ControlHandshake incoming = new ControlHandshake(node, bootstrap, this, from, session, false);
+    try {
+      node.services().checkPeerAndService(new StackRequest(from, null));
+      HandshakeMessage welcome = incoming.answer(hello);
+      Optional<ControlHandshake> replaced = admitIncoming(incoming);
+      replaced.ifPresent(old -> old.fail(simultaneousOpen()));
+      incoming.post(welcome);
+    } catch (SetupException e) {
+      node.audit().untrusted(from, e);
+      incoming.fail(e);
+      reply(from, HandshakeMessage.refusing(session, e));
+    }
+  }
+
+  private synchronized Optional<ControlHandshake> admitIncoming(ControlHandshake incoming)
+      throws SetupException {
+    ControlHandshake other = opening.get(incoming.peer);
+    if (closed) {
+      throw SetupException.nodeClosed();
+    }
+    if (other != null && other.caller && node.local().name().compareTo(incoming.peer) < 0) {
+      throw simultaneousOpen();
+    }
+    String ticket = incoming.peerTicket();
+    if (!unfinished.tryTake(ticket, 1)) {
+      throw new SetupException(
+          SetupException.Kind.CHANNEL_LOST,
+          "it is opening too many control channels for ticket " + ticket);
+    }
+    Futures.whenDone(incoming.outcome, () -> unfinished.release(ticket, 1));
+    register(incoming);
+    return Optional.ofNullable(other);
+  }
+
+  private static String key(NodeName peer, long session) {
+    return peer + " " + session;
+  }
+
+  private static SetupException simultaneousOpen() {
+    return new SetupException(SetupException.Kind.CHANNEL_LOST, "both ends called at once");
+  }
+
+  /** Sends an answer whose loss the peer's own time limit covers. */
+  void reply(NodeName to, HandshakeMessage envelope) {
+    try {
+      bootstrap.route(to, envelope.encode());
+    } catch (SetupException rendezvousAway) {
+      // The bootstrap channel reports its own loss.
+    }
+  }
+
+  @Override
+  public void undeliverable(BootstrapMessage.Undeliverable undeliverable) {
+    NodeName to = undeliverable.to();
+    SetupException reason =
+        undeliverable.absent()
+            ? new SetupException(
+                SetupException.Kind.NO_NODE,
+                undeliverable.reason() + " (\"weft nodes\" lists those that are)")
+            : new SetupException(SetupException.Kind.DENIED, undeliverable.reason());
+    Optional.ofNullable(peers.get(to))
+        .ifPresent(session -> session.control().recordDeparture(undeliverable.departed()));
+    Optional.ofNullable(opening.get(to)).ifPresent(handshake -> handshake.fail(reason));
+  }
+
+  @Override
+  public void lost(SetupException reason) {
+    opening.values().forEach(handshake -> handshake.fail(reason));
+  }
+
+  public List<PeerSession> peers() {
+    return List.copyOf(peers.values());
+  }
+
+  /**
+   * Returns the record of that process, which keeps its connections across control channels.
+   *
+   * @throws SetupException if this node is still connected to another owner's process of that name.
+   *     A server that has lost its state can give the name away.
+   */
+  synchronized PeerSession sessionFor(PeerProcess process) throws SetupException {
+    PeerSession known = peers.get(process.name);
+    if (known != null && known.peer().update(process)) {
+      return known;
+    }
+    if (known != null
+        && known.control().connected()
+        && known.peer().credentials().whyEnded().isEmpty()
+        && !known.peer().credential().owner().equals(process.credential().owner())) {
+      throw new SetupException(
+          SetupException.Kind.DENIED,
+          "%s is still connected to a %s of another owner; stop that one or choose another name"
+              .formatted(node.local().name(), process.name));
+    }
+    return new PeerSession(node, this, process);
+  }
+
+  /** Makes a negotiated link the control channel to its peer, in place of any other. */
+  ControlChannel install(
+      PeerSession session, ControlHandshake origin, BlockingLink link, Assembly assembly) {
+    ControlChannel channel =
+        new ControlChannel(node.local(), session, origin, origin.trust, loop, link, assembly);
+    Optional<PeerChannel> replaced;
+    synchronized (this) {
+      replaced =
+          Optional.ofNullable(peers.put(origin.peer, session)).map(old -> old.control().current());
+      session.peer().credentials().setOwn(origin.trust);
+      session.control().attach(channel);
+      opening.remove(origin.peer, origin);
+    }
+    replaced.ifPresent(old -> old.close("a new one took its place"));
+    channel.start();
+    return channel;
+  }
+
+  /** Forgets an introduction that has failed, or whose channel has ended. */
+  synchronized void withdraw(ControlHandshake handshake) {
+    opening.remove(handshake.peer, handshake);
+    handshakes.remove(key(handshake.peer, handshake.id), handshake);
+  }
+
+  @Override
+  public synchronized void forget(PeerProcess peer) {
+    PeerSession session = peers.get(peer.name);
+    if (session != null && session.peer().equals(peer) && !session.control().connected()) {
+      peers.remove(peer.name);
+    }
+  }
+
+  private void tick() {
+    Map<ControlHandshake, Integer> older = new HashMap<>();
+    for (ControlHandshake handshake : opening.values()) {
+      int age = ages.getOrDefault(handshake, 0) + 1;
+      older.put(handshake, age);
+      // The caller's own thread reports its timeout, with better reasons.
+      if (!handshake.caller && handshake.deadline.expired()) {
+        handshake.fail(new SocketTimeoutException("the caller did not finish"));
+      } else if (age % TICKS_PER_PROBE == 0) {
+        Threads.startVirtual("weft-probe", handshake::probe);
+      }
+    }
+    ages = older;
+    for (PeerSession session : peers.values()) {
+      Optional.ofNullable(session.control().current()).ifPresent(PeerChannel::tick);
+    }
+    node.stacks().abortEach(StackNegotiation::whyTicketEnded);
+    node.stacks().tick();
+    peers.values().forEach(this::reopenToRenew);
+  }
+
+  /** Connections outlive their control channel, and only a new one can carry a renewal to them. */
+  private void reopenToRenew(PeerSession session) {
+    if (session.peer().credentials().lacksRenewal()
+        && !session.control().connected()
+        && !bootstrap.isDisconnected()) {
+      try {
+        startHandshake(session.peer().name, null);
+      } catch (SetupException nodeClosed) {
+        // Its connections are ending anyway.
+      }
+    }
+  }
+
+  @Override
+  public void checkBootstrap() {
+    bootstrap.check();
+  }
+
+  @Override
+  public void awaitBootstrap(Deadline deadline) throws InterruptedIOException {
+    bootstrap.awaitRegistration(deadline);
+  }
+
+  public void unload(ComponentProvider provider) {
+    peers.values().forEach(session -> session.peer().resources().clear(provider::equals));
+  }
+
+  /** Opens no more channels. The open ones end with the node's conversations. */
+  public void stopOpening() {
+    synchronized (this) {
+      closed = true;
+    }
+    opening.values().forEach(handshake -> handshake.decline(SetupException.nodeClosed()));
+  }
+
+  public void close() {
+    loop.close();
+    peers.values().forEach(session -> session.peer().resources().close());
+  }
+}

@@ -1,0 +1,380 @@
+package io.weft.runtime.control;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.Node;
+import io.weft.NodeName;
+import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.text.Text;
+import io.weft.runtime.bootstrap.BootstrapChannel;
+import io.weft.runtime.bootstrap.RendezvousDialler;
+import io.weft.runtime.concurrent.CloseableQueue;
+import io.weft.runtime.connection.ServiceRegistry;
+import io.weft.runtime.local.LocalNode;
+import io.weft.runtime.negotiate.NegotiationContext;
+import io.weft.runtime.negotiate.Negotiator;
+import io.weft.runtime.negotiate.StackNegotiation;
+import io.weft.runtime.negotiate.StackRole;
+import io.weft.runtime.peer.NatDetector;
+import io.weft.runtime.peer.NetworkPosition;
+import io.weft.runtime.peer.PeerCredentials;
+import io.weft.runtime.peer.PeerLocation;
+import io.weft.runtime.peer.PeerProcess;
+import io.weft.runtime.select.ConnectRequest;
+import io.weft.runtime.select.StackSelector;
+import io.weft.runtime.session.NodeParts;
+import io.weft.runtime.session.PeerSession;
+import io.weft.runtime.signal.CurrentStack;
+import io.weft.runtime.signal.SessionKeys;
+import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.Signal;
+import io.weft.runtime.signal.SignalChannel;
+import io.weft.site.StackRequest;
+import io.weft.spi.Assembly;
+import io.weft.spi.Deadline;
+import io.weft.support.link.BlockingLink;
+import io.weft.trust.Trust;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+import java.security.GeneralSecurityException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The making of one control channel: a {@link KeyExchange} through the rendezvous, and then the
+ * usual negotiation, sealed under its keys.
+ */
+final class ControlHandshake implements SignalChannel, Negotiator.Handler, ControlChannel.Origin {
+  private static final Duration TIMEOUT = Duration.ofSeconds(30);
+
+  /** What the handshake yields. */
+  private record Agreed(
+      PeerSession session, SessionKeys keys, Negotiator negotiator, Set<String> assemblies) {}
+
+  final NodeName peer;
+  final long id;
+  final boolean caller;
+
+  /** Shows the ticket of the greeting, even if that is replaced meanwhile. */
+  final Trust trust;
+
+  /** Completes with the reason for failing, or with nothing once the channel is open. */
+  final CompletableFuture<Optional<IOException>> outcome = new CompletableFuture<>();
+
+  final Deadline deadline = Deadline.after(TIMEOUT);
+
+  private final NodeParts node;
+  private final BootstrapChannel bootstrap;
+  private final ControlChannelPool channels;
+  private final StackRequest request;
+  private final NetworkPosition position;
+  private final CloseableQueue<Arrival> welcome = new CloseableQueue<>();
+  private volatile @Nullable HandshakeMessage hello;
+  private volatile @Nullable Agreed agreed;
+  private volatile @Nullable ControlChannel channel;
+
+  /** An envelope, and the address from which the rendezvous got it. */
+  record Arrival(HandshakeMessage envelope, InetAddress from) {}
+
+  ControlHandshake(
+      NodeParts node,
+      BootstrapChannel bootstrap,
+      ControlChannelPool channels,
+      NodeName peer,
+      long id,
+      boolean caller) {
+    this.node = node;
+    this.bootstrap = bootstrap;
+    this.channels = channels;
+    this.peer = peer;
+    this.id = id;
+    this.caller = caller;
+    this.trust = node.local().trust();
+    this.request = new StackRequest(peer, null);
+    RendezvousDialler dialler = node.hosts().dialler();
+    this.position =
+        NetworkPosition.of(
+            dialler.observedAddress(), dialler.gateway().isPresent(), node.local().interfaces());
+  }
+
+  /** Plays the caller's part to the end, on a thread of the runtime. */
+  void call() {
+    try {
+      Agreed result = exchangeKeys();
+      StackSelector.LeaderHandler<ControlChannel> consumer = (leader, _, _) -> adopt(leader);
+      node.selector()
+          .select(
+              ConnectRequest.of(
+                  node.local(),
+                  result.session().peer(),
+                  result.negotiator(),
+                  this,
+                  null,
+                  Optional.empty(),
+                  deadline),
+              consumer,
+              consumer);
+    } catch (GeneralSecurityException | ProtocolException e) {
+      decline(untrusted(e));
+    } catch (IOException e) {
+      decline(e);
+    } catch (RuntimeException e) {
+      decline(new IOException(e.toString(), e));
+    }
+  }
+
+  /** Between sites all drivers will race, and their bundles can start while greetings travel. */
+  private void loadComponentsMeanwhile() {
+    LocalNode local = node.local();
+    if (!peer.site().equals(local.name().site())) {
+      Threads.startVirtual("weft-load", this::loadComponents);
+    }
+  }
+
+  private void loadComponents() {
+    LocalNode local = node.local();
+    try {
+      Stream.of(request, new StackRequest(peer, Node.PING_SERVICE))
+          .flatMap(use -> local.policy().candidates(use).stream())
+          .filter(stack -> !local.policy().lacksGateway(stack, List.of()))
+          .filter(stack -> local.policy().whyForbidden(stack.layers()).isEmpty())
+          .filter(stack -> !local.registry().needsOneNamespace(stack.driver().component()))
+          .flatMap(stack -> stack.layers().stream())
+          .forEach(layer -> local.registry().provider(layer.component()));
+    } catch (IllegalStateException frameworkStopped) {
+      // The node has been closed meanwhile.
+    }
+  }
+
+  private Agreed exchangeKeys() throws IOException, GeneralSecurityException {
+    KeyExchange exchange = new KeyExchange(node.local(), trust, peer, id);
+    HandshakeMessage mine =
+        exchange.greet(null, node.local().policy().candidates(request), position);
+    hello = mine;
+    post(mine);
+    loadComponentsMeanwhile();
+    Arrival answer = welcome.take(deadline);
+    if (answer == null) {
+      throw timeoutError();
+    }
+    KeyExchange.Greeting theirs = exchange.verify(mine, answer.envelope());
+    return agree(theirs, exchange.agree(theirs, mine, answer.envelope(), true), answer.from());
+  }
+
+  /** Checks a hello, and returns the welcome to send if this introduction is to go ahead. */
+  HandshakeMessage answer(Arrival arrival) throws SetupException {
+    try {
+      KeyExchange exchange = new KeyExchange(node.local(), trust, peer, id);
+      HandshakeMessage theirHello = arrival.envelope();
+      KeyExchange.Greeting theirs = exchange.verify(null, theirHello);
+      loadComponentsMeanwhile();
+      HandshakeMessage mine =
+          exchange.greet(theirHello, node.local().policy().candidates(request), position);
+      agree(theirs, exchange.agree(theirs, theirHello, mine, false), arrival.from());
+      return mine;
+    } catch (GeneralSecurityException | ProtocolException e) {
+      throw untrusted(e);
+    }
+  }
+
+  private Agreed agree(KeyExchange.Greeting theirs, SessionKeys keys, InetAddress from)
+      throws SetupException {
+    LocalNode local = node.local();
+    boolean sameSite = peer.site().equals(local.name().site());
+    PeerLocation where =
+        new PeerLocation(
+            theirs.sameNetworkStack(),
+            sameSite,
+            position.observed(),
+            from,
+            new NatDetector(theirs.sameNetworkStack(), position, theirs.position()));
+    PeerProcess process =
+        new PeerProcess(
+            local,
+            peer,
+            theirs.incarnation(),
+            new PeerCredentials(local, peer, trust, theirs.credential(), theirs.successionProofs()),
+            theirs.gateways(),
+            where);
+    PeerSession session = channels.sessionFor(process);
+    Set<String> assemblies = new HashSet<>(theirs.assemblies());
+    local.policy().candidates(request).forEach(assembly -> assemblies.add(assembly.toString()));
+    Agreed result =
+        new Agreed(
+            session,
+            keys,
+            node.newNegotiator(session.peer(), new NegotiationContext.Control(trust), this),
+            assemblies);
+    agreed = result;
+    return result;
+  }
+
+  /** Returns the ID of the peer's issued ticket, once its greeting has been verified. */
+  String peerTicket() {
+    return requireNonNull(agreed).session().peer().credential().originId();
+  }
+
+  /** Says how far it got in the time that it had. */
+  SocketTimeoutException timeoutError() {
+    return new SocketTimeoutException(
+        agreed == null
+            ? "it is registered and does not answer; its process may be stopped"
+            : "no control channel was opened in time");
+  }
+
+  private SetupException untrusted(Exception cause) {
+    return new SetupException(
+        SetupException.Kind.DENIED,
+        node.local().name() + " cannot trust " + peer + ": " + Text.printable(Text.reason(cause)));
+  }
+
+  /** Acts on any envelope of this session but a hello, on the bootstrap channel's thread. */
+  void receive(Arrival arrival) {
+    HandshakeMessage envelope = arrival.envelope();
+    Agreed current = agreed;
+    switch (envelope.kind()) {
+      case WELCOME -> {
+        if (caller && current == null && welcome.size() == 0) {
+          welcome.offer(arrival);
+        }
+      }
+      case SEALED -> {
+        if (current != null) {
+          unseal(current, envelope);
+        }
+      }
+      case DECLINE -> fail(new SetupException(SetupException.Kind.DENIED, envelope.text()));
+      case RETRY -> {
+        fail(new SetupException(SetupException.Kind.CHANNEL_LOST, envelope.text()));
+        Optional.ofNullable(channel)
+            .ifPresent(open -> open.closeIfStalled("another process has taken the name"));
+      }
+      case PROBE ->
+          channels.reply(peer, HandshakeMessage.saying(HandshakeMessage.Kind.ALIVE, id, ""));
+      case ALIVE -> Optional.ofNullable(channel).ifPresent(ControlChannel::peerAnsweredElsewhere);
+      case HELLO -> {}
+    }
+  }
+
+  private void unseal(Agreed current, HandshakeMessage envelope) {
+    try {
+      current.negotiator().receive(this, Signal.decode(current.keys().unseal(envelope.body())));
+    } catch (GeneralSecurityException | ProtocolException e) {
+      decline(untrusted(new GeneralSecurityException("a message was altered or lost on the way")));
+    }
+  }
+
+  @Override
+  public void probe() {
+    bootstrap.check(); // What silenced the peer may have cut this node off too.
+    HandshakeMessage unanswered = agreed == null ? hello : null;
+    if (unanswered != null || agreed != null) {
+      try {
+        post(
+            unanswered != null
+                ? unanswered
+                : HandshakeMessage.saying(HandshakeMessage.Kind.PROBE, id, ""));
+      } catch (SetupException e) {
+        fail(e);
+      }
+    }
+  }
+
+  /** Sends nothing once this has failed, so that a withdrawn hello cannot follow its successor. */
+  synchronized void post(HandshakeMessage envelope) throws SetupException {
+    if (outcome.getNow(Optional.empty()).isPresent()) {
+      throw new SetupException(SetupException.Kind.CHANNEL_LOST, "the introduction has ended");
+    }
+    bootstrap.route(peer, envelope.encode());
+  }
+
+  /** Fails, and tells the peer. */
+  void decline(IOException reason) {
+    if (fail(reason)) {
+      channels.reply(peer, HandshakeMessage.refusing(id, reason));
+    }
+  }
+
+  /** Ends the introduction, unless it has ended or succeeded. Returns whether this call did it. */
+  boolean fail(IOException reason) {
+    synchronized (this) {
+      if (outcome.isDone()) {
+        return false;
+      }
+      channels.withdraw(this);
+      outcome.complete(Optional.of(reason));
+    }
+    SetupException ended =
+        new SetupException(SetupException.Kind.CHANNEL_LOST, Text.reason(reason));
+    welcome.close(() -> ended);
+    Agreed current = agreed;
+    if (current != null) {
+      current.negotiator().opening(this).forEach(negotiation -> negotiation.fail(ended));
+      current.session().idle();
+    }
+    return true;
+  }
+
+  @Override
+  public synchronized void send(Signal signal) throws SetupException {
+    post(new HandshakeMessage(HandshakeMessage.Kind.SEALED, id, keys().seal(signal.encode())));
+  }
+
+  @Override
+  public SessionKeys keys() {
+    return requireNonNull(agreed).keys();
+  }
+
+  @Override
+  public CurrentStack currentStack() {
+    return new CurrentStack(node.hosts().dialler().stack().toString());
+  }
+
+  @Override
+  public void channelClosed() {
+    channels.withdraw(this);
+  }
+
+  @Override
+  public void admit(StackRequest proposed, StackRole role, Assembly assembly)
+      throws SetupException {
+    if (caller
+        || role.isBranch()
+        || outcome.getNow(Optional.empty()).isPresent()
+        || proposed.service() != null
+        || !requireNonNull(agreed).assemblies().contains(assembly.toString())) {
+      throw new SetupException(
+          SetupException.Kind.ASSEMBLY, "the key agreement did not cover that proposal");
+    }
+    ServiceRegistry.checkListed(node.local().policy(), proposed, assembly);
+  }
+
+  @Override
+  public void accept(StackNegotiation winner) throws SetupException {
+    adopt(winner);
+  }
+
+  /** Makes the channel of the first stack that leads, and moves it to each better one. */
+  private ControlChannel adopt(StackNegotiation leader) throws SetupException {
+    BlockingLink link = leader.commit("the control channel to " + peer);
+    ControlChannel open = channel;
+    if (open != null) {
+      open.moveTo(link, leader.plan.assembly());
+      return open;
+    }
+    open = channels.install(requireNonNull(agreed).session(), this, link, leader.plan.assembly());
+    channel = open;
+    if (!outcome.complete(Optional.empty()) && outcome.join().isPresent()) {
+      link.close();
+    }
+    return open;
+  }
+}

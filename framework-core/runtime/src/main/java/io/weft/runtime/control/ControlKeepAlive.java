@@ -1,0 +1,56 @@
+package io.weft.runtime.control;
+
+import java.util.Optional;
+
+/**
+ * Tells from a control channel's silence whether it is dead. Time is counted in ticks of a second,
+ * which stand still while this process is paused.
+ */
+final class ControlKeepAlive {
+  private static final int TICKS_PER_PING = 15;
+  private static final int TICKS_UNTIL_LOST = 45;
+  private static final int TICKS_UNTIL_STALLED = 2;
+  private static final int TICKS_BEHIND_THE_RENDEZVOUS = 3;
+
+  // Guarded by this.
+  private int silent;
+  private int stalled;
+  private int stalledAtAnswer;
+
+  synchronized void signalReceived() {
+    silent = 0;
+    stalled = 0;
+    stalledAtAnswer = 0;
+  }
+
+  /** Learns that the peer has answered through the rendezvous, so it is not merely paused. */
+  synchronized void answeredViaRendezvous() {
+    if (stalledAtAnswer == 0) {
+      stalledAtAnswer = stalled;
+    }
+  }
+
+  synchronized void tick(boolean negotiating) {
+    silent++;
+    stalled = negotiating ? stalled + 1 : 0;
+    stalledAtAnswer = negotiating ? stalledAtAnswer : 0;
+  }
+
+  /** Returns whether a negotiation has waited a while without a word from the peer. */
+  synchronized boolean stalled() {
+    return stalled >= TICKS_UNTIL_STALLED;
+  }
+
+  synchronized boolean wantsPing() {
+    return silent % TICKS_PER_PING == 0 || stalled == TICKS_UNTIL_STALLED;
+  }
+
+  synchronized Optional<String> whyDead() {
+    if (stalledAtAnswer > 0 && stalled >= stalledAtAnswer + TICKS_BEHIND_THE_RENDEZVOUS) {
+      return Optional.of("the peer answers through the rendezvous, and not on this path");
+    }
+    return silent >= TICKS_UNTIL_LOST
+        ? Optional.of("the peer has been silent for " + TICKS_UNTIL_LOST + " s")
+        : Optional.empty();
+  }
+}

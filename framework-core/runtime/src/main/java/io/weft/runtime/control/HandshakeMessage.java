@@ -1,0 +1,89 @@
+package io.weft.runtime.control;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.weft.internal.text.Text;
+import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.Signal;
+import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.Fields;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.Optional;
+
+/**
+ * What two nodes send each other through the rendezvous, which can read and alter it.
+ *
+ * @param session a random number that the caller chose for this introduction
+ * @param body a greeting, a sealed signal, or the reason for declining
+ * @param signature of a greeting; otherwise empty
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
+record HandshakeMessage(Kind kind, long session, byte[] body, byte[] signature) {
+  private static final int SESSION = 1;
+  private static final int BODY = 2;
+  private static final int SIGNATURE = 3;
+
+  enum Kind {
+    /** The caller's greeting. */
+    HELLO(1),
+    /** The answering greeting. */
+    WELCOME(2),
+    /** A {@link Signal}, under the agreed key. */
+    SEALED(3),
+    /** Ends the introduction for good. */
+    DECLINE(4),
+    /** Ends the introduction because it crossed another, or is not known. A new one may work. */
+    RETRY(5),
+    /** Asks for {@link #ALIVE}, or for {@link #RETRY} if the session is not known. */
+    PROBE(6),
+    /** The session is known. */
+    ALIVE(7);
+
+    final int type;
+
+    Kind(int type) {
+      this.type = type;
+    }
+  }
+
+  HandshakeMessage(Kind kind, long session, byte[] body) {
+    this(kind, session, body, new byte[0]);
+  }
+
+  static HandshakeMessage saying(Kind kind, long session, String text) {
+    return new HandshakeMessage(kind, session, Text.printable(text).getBytes(UTF_8));
+  }
+
+  /** Ends an introduction: for good, unless the reason is one that passes. */
+  static HandshakeMessage refusing(long session, IOException reason) {
+    boolean passing =
+        SetupException.is(reason, SetupException.Kind.CHANNEL_LOST)
+            || SetupException.is(reason, SetupException.Kind.NO_SERVICE);
+    return saying(passing ? Kind.RETRY : Kind.DECLINE, session, Text.reason(reason));
+  }
+
+  String text() {
+    return Text.printable(new String(body, UTF_8));
+  }
+
+  byte[] encode() {
+    return new FieldWriter(kind.type)
+        .number(SESSION, session)
+        .bytes(BODY, body)
+        .bytes(SIGNATURE, signature)
+        .toBytes();
+  }
+
+  /** Returns nothing for a kind that a later version added. */
+  static Optional<HandshakeMessage> decode(byte[] message) throws ProtocolException {
+    Fields in = Fields.parse(message);
+    for (Kind kind : Kind.values()) {
+      if (kind.type == in.type()) {
+        return Optional.of(
+            new HandshakeMessage(kind, in.number(SESSION), in.bytes(BODY), in.bytes(SIGNATURE)));
+      }
+    }
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,35 @@
+package io.weft.runtime.negotiate;
+
+import io.weft.spi.Deadline;
+import io.weft.spi.Link;
+import io.weft.support.link.BlockingLink;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * Sends full-sized packets both ways on a new path. A handshake may fit through where they do not,
+ * and a stream would then move again and again to a path that stalls it.
+ */
+final class PathMtuProbe {
+  /** More than a jumbo frame, and less than TCP sends before its first acknowledgement. */
+  private static final int BYTES = 10_000;
+
+  private PathMtuProbe() {}
+
+  /** Leaves the link open, whatever happens. */
+  static void run(Link link, Deadline deadline) throws IOException {
+    byte[] noise = new byte[BYTES];
+    ThreadLocalRandom.current().nextBytes(noise); // A filter could compress zeros.
+    BlockingLink wire = new BlockingLink(link, "the path");
+    try {
+      wire.write(ByteBuffer.wrap(noise), deadline);
+      wire.readFully(ByteBuffer.wrap(noise), deadline);
+    } catch (SocketTimeoutException e) {
+      throw new SocketTimeoutException("it opens, and large packets do not get through");
+    } finally {
+      wire.detach();
+    }
+  }
+}

@@ -1,0 +1,456 @@
+package io.weft.runtime.negotiate;
+
+import io.weft.internal.lifecycle.Resources;
+import io.weft.runtime.concurrent.CloseableQueue;
+import io.weft.runtime.concurrent.Futures;
+import io.weft.runtime.delivery.Acknowledger;
+import io.weft.runtime.delivery.DeliveryTracker;
+import io.weft.runtime.delivery.NodeDeliveries;
+import io.weft.runtime.local.SiteRules;
+import io.weft.runtime.registry.ComponentProvider;
+import io.weft.runtime.registry.StackPlan;
+import io.weft.runtime.signal.CurrentStack;
+import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.Signal;
+import io.weft.runtime.signal.SignalChannel;
+import io.weft.site.StackRequest;
+import io.weft.spi.Assembly;
+import io.weft.spi.Deadline;
+import io.weft.support.link.BlockingLink;
+import io.weft.trust.Credential;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One end of one stack, from the proposal until its link is closed: the layers' mail, and who has
+ * to close what if it fails. Nothing is sent or closed under its lock.
+ */
+public final class StackNegotiation {
+
+  public final long id;
+  public final boolean initiator;
+  public final StackRequest request;
+  public final StackRole role;
+  public final StackPlan plan;
+
+  /** The plan's assembly, under the layers of the mount. */
+  public final Assembly whole;
+
+  /** The channel that the stack is negotiated on. Later talk may use its successor. */
+  public final SignalChannel channel;
+
+  final Deadline deadline;
+
+  /** Whether the user gave the assembly, which then never changes. */
+  public final boolean fixed;
+
+  public final CurrentStack currentStack;
+
+  /** Completes with the reason when the stack has failed or been closed. */
+  public final CompletableFuture<SetupException> ended = new CompletableFuture<>();
+
+  /** When to close a trunk that no connection uses. */
+  private volatile Deadline idleDeadline = Deadline.NONE;
+
+  /** How long a layer that moves waits for a new path. Zero if there is no such layer. */
+  private volatile Duration pathTimeout = Duration.ZERO;
+
+  /** On what grounds a service took it, if it is an accepted connection. */
+  private volatile SiteRules.@Nullable Admitted admitted;
+
+  private final NegotiationContext context;
+  private final Consumer<StackNegotiation> onEnd;
+  private final LayerMessages messages = new LayerMessages();
+  private final StackPaths paths = new StackPaths();
+  private final CloseableQueue<Signal.Ready> ready = new CloseableQueue<>();
+
+  private final AtomicBoolean proposed;
+
+  // Guarded by this.
+
+  private @Nullable Thread opener;
+  private @Nullable LayerSetup built;
+  private @Nullable BlockingLink committed;
+  private @Nullable DeliveryTracker delivery;
+  private @Nullable SetupException failure;
+
+  StackNegotiation(
+      long id,
+      boolean initiator,
+      StackRequest request,
+      StackRole role,
+      StackPlan plan,
+      boolean fixed,
+      SignalChannel channel,
+      Deadline deadline,
+      NegotiationContext context,
+      Consumer<StackNegotiation> onEnd) {
+    this.id = id;
+    this.initiator = initiator;
+    this.request = request;
+    this.role = role;
+    this.plan = plan;
+    this.whole = role.over(plan.assembly());
+    this.fixed = fixed;
+    this.currentStack = new CurrentStack(whole.toString());
+    this.context = context;
+    this.onEnd = onEnd;
+    this.channel = channel;
+    this.deadline = deadline;
+    this.proposed = new AtomicBoolean(!initiator);
+  }
+
+  /** Returns whether it opens without waiting for the network. */
+  public boolean isPrompt() {
+    return plan.isPrompt() && !role.isPath();
+  }
+
+  /** Returns the layers of the whole assembly that stay when the path changes. */
+  public List<Assembly.Layer> fixedLayers() {
+    return whole.layers().subList(0, role.above().size() + plan.components().size());
+  }
+
+  /** Sends the proposal now, and not when it opens. */
+  public void sendProposal() throws SetupException {
+    try {
+      propose(null);
+    } catch (IOException e) {
+      throw fail(SetupException.of(e));
+    }
+  }
+
+  /**
+   * Opens the layers on this thread, and then sends or awaits {@link Signal.Ready}. Unless it is
+   * prompt, the thread must be the runtime's own, since {@link #fail} interrupts it.
+   */
+  public void open() throws SetupException {
+    try {
+      if (!isPrompt()) {
+        beginOpening();
+        propose(null);
+      }
+      finishOpening(probeMtu(LayerSetup.open(this, context, 0, "", deadline)));
+      if (!initiator) {
+        channel.send(new Signal.Ready(id));
+        return;
+      }
+      propose(null);
+      if (ready.take(deadline) == null) {
+        throw timeoutError();
+      }
+      if (!role.isBranch()) {
+        awaitFirstPaths();
+      }
+    } catch (IOException e) {
+      throw abort(SetupException.of(e));
+    }
+  }
+
+  private LayerSetup probeMtu(LayerSetup top) throws IOException {
+    try {
+      if (role.isPath() || controlsWideArea()) {
+        PathMtuProbe.run(top.link(), deadline);
+      }
+      return top;
+    } catch (IOException e) {
+      top.close();
+      throw e;
+    }
+  }
+
+  /** Such a channel finds the paths of streams, so it must not stall where they do. */
+  private boolean controlsWideArea() {
+    return request.service() == null
+        && !plan.isPrompt()
+        && context.peer().location().presumedWideArea();
+  }
+
+  private void awaitFirstPaths() throws IOException {
+    for (CompletableFuture<?> layerId : paths.firstPaths()) {
+      if (!Futures.await(CompletableFuture.anyOf(layerId, ended), deadline)) {
+        throw new SocketTimeoutException("no path opened in time");
+      }
+      synchronized (this) {
+        checkAlive();
+      }
+    }
+  }
+
+  private synchronized void beginOpening() throws SetupException {
+    checkAlive();
+    opener = Thread.currentThread();
+  }
+
+  private void finishOpening(LayerSetup top) throws SetupException {
+    SetupException late;
+    synchronized (this) {
+      opener = null;
+      late = failure;
+      built = late == null ? top : null;
+    }
+    if (late != null) {
+      top.close();
+      throw late;
+    }
+  }
+
+  /** Sends the proposal if it has not gone yet, and tells whether it went now. */
+  private boolean propose(Signal.@Nullable LayerMessage first) throws IOException {
+    if (proposed.get() || proposed.getAndSet(true)) {
+      return false;
+    }
+    channel.send(
+        new Signal.Propose(
+            id,
+            request.service(),
+            whole.toString(),
+            role.above().size(),
+            role.wireParent(),
+            role instanceof StackRole.Path layerId ? layerId.layerId() : "",
+            plan.wireVersions(),
+            first));
+    return true;
+  }
+
+  void peerIsReady(Signal.Ready signal) {
+    if (ready.size() == 0) {
+      ready.offer(signal);
+    }
+  }
+
+  /** Makes the opened stack the winner, and hands it over. */
+  public BlockingLink commit(String label) throws SetupException {
+    LayerSetup top;
+    BlockingLink link;
+
+    synchronized (this) {
+      checkAlive();
+      top = built;
+      if (top == null) {
+        throw new SetupException(
+            SetupException.Kind.ASSEMBLY, "the stack was chosen before it was ready");
+      }
+      if (isConnection() && context.purpose() instanceof NegotiationContext.Data data) {
+        link =
+            new BlockingLink(
+                context
+                    .audit()
+                    .opened(context.peer(), request.service(), initiator, currentStack, top.link()),
+                label);
+        NodeDeliveries all = data.deliveries();
+        Acknowledger acknowledger =
+            new Acknowledger(
+                id,
+                initiator,
+                link,
+                top.link().confirmsReads(),
+                data.control(),
+                peerCredential(),
+                all.readAheadMemory());
+        delivery =
+            new DeliveryTracker(acknowledger, all, context.local().clock(), label, pathTimeout);
+      } else {
+        link = new BlockingLink(top.link(), label);
+      }
+      built = null;
+      committed = link;
+    }
+    Futures.whenDone(
+        link.released(),
+        () -> {
+          fail(new SetupException(SetupException.Kind.ASSEMBLY, "the connection is closed"));
+          top.releaseResources();
+        });
+    if (initiator) {
+      try {
+        channel.send(new Signal.Commit(id));
+      } catch (IOException e) {
+        throw fail(SetupException.of(e));
+      }
+    }
+    return link;
+  }
+
+  /** Commits this stack as the slot's next path, or aborts it if the path in use is as good. */
+  public boolean offerAsPath(PathSlot slot, List<Assembly> ranking) throws SetupException {
+    boolean taken =
+        slot.offer(id, plan, whole, ranking, () -> commit("the path to " + request.peer()).lend());
+    if (!taken) {
+      abort(new SetupException(SetupException.Kind.ASSEMBLY, "the path in use is as good"));
+    }
+    return taken;
+  }
+
+  /** Returns the slot of a layer that moves. Its first path may come before the layer has asked. */
+  public PathSlot pathSlot(String layerId) throws SetupException {
+    return paths.slot(layerId, currentStack, context.local().clock());
+  }
+
+  public StackPaths paths() {
+    return paths;
+  }
+
+  /** Takes on the paths and the path timeout of the shared link that now carries this stack. */
+  public void runOver(StackNegotiation shared) {
+    pathTimeout = shared.pathTimeout;
+    currentStack.follow(shared.currentStack);
+    shared.paths.firstPaths().forEach(paths::addFirstPath);
+  }
+
+  public Duration pathTimeout() {
+    return pathTimeout;
+  }
+
+  void setPathTimeout(Duration timeout) {
+    pathTimeout = timeout;
+  }
+
+  public void setIdleDeadline(Deadline deadline) {
+    idleDeadline = deadline;
+  }
+
+  boolean idleTimeoutExpired() {
+    return idleDeadline.expired();
+  }
+
+  public void recordAdmission(SiteRules.Admitted facts) {
+    admitted = facts;
+  }
+
+  public SiteRules.@Nullable Admitted admission() {
+    return admitted;
+  }
+
+  public Credential peerCredential() {
+    return context.peer().credential();
+  }
+
+  public Optional<SetupException> whyTicketEnded() {
+    return context.peer().credentials().whyEnded();
+  }
+
+  /**
+   * Returns whether the stack is an application's connection, not a control channel or a branch.
+   */
+  boolean isConnection() {
+    return request.service() != null && !role.isBranch();
+  }
+
+  /** Returns what ends the stack, once it has won, if it is a connection. */
+  public synchronized Optional<DeliveryTracker> delivery() {
+    return Optional.ofNullable(delivery);
+  }
+
+  boolean uses(ComponentProvider provider) {
+    return plan.components().contains(provider)
+        || role.above().stream().anyMatch(layer -> layer.component().equals(provider.name()));
+  }
+
+  /** Returns the link, once the stack has won. */
+  public synchronized Optional<BlockingLink> link() {
+    return Optional.ofNullable(committed);
+  }
+
+  /** Fails, and tells the other end unless it is the one that knew first. */
+  public SetupException abort(SetupException reason) {
+    boolean mustNotify;
+    synchronized (this) {
+      mustNotify = failure == null && proposed.get();
+    }
+    // The reason is set here, and sent there, before either end can see the stack break.
+    link().ifPresent(link -> link.setFailureReason(reason.reason()));
+    if (mustNotify) {
+      channel.trySend(new Signal.Abort(id, initiator, reason));
+    }
+    return fail(reason);
+  }
+
+  /** Ends the conversation and closes its stack. Returns the reason that came first. */
+  public SetupException fail(SetupException reason) {
+    LayerSetup unused;
+    BlockingLink link;
+    synchronized (this) {
+      if (failure != null) {
+        return failure;
+      }
+      failure = reason;
+      unused = built;
+      built = null;
+      link = committed;
+      ready.close(() -> reason);
+      messages.fail(reason);
+      if (opener != null && !opener.equals(Thread.currentThread())) {
+        opener.interrupt();
+      }
+    }
+    delivery().ifPresent(ending -> ending.end(reason.reason()));
+    onEnd.accept(this);
+    Resources.closeQuietly(unused);
+    if (link != null) {
+      link.abort(reason.reason());
+    }
+    paths.end(reason.reason());
+    ended.complete(reason);
+    return reason;
+  }
+
+  public void send(String layerId, byte[] body) throws IOException {
+    synchronized (this) {
+      checkAlive();
+    }
+    Signal.LayerMessage message = new Signal.LayerMessage(id, initiator, layerId, body);
+    if (!propose(message)) {
+      (link().isPresent() && context.purpose() instanceof NegotiationContext.Data data
+              ? data.control().channel()
+              : channel)
+          .send(message);
+    }
+  }
+
+  public byte[] receive(String layerId, Deadline until) throws IOException {
+    propose(null);
+    CloseableQueue<byte[]> mailbox = messages.queue(layerId);
+    if (!initiator && mailbox.size() == 0 && isPrompt() && link().isEmpty()) {
+      throw new IOException("it declares PROMPT, and waits for a message that has not come");
+    }
+    byte[] body = mailbox.take(until);
+    if (body == null) {
+      throw timeoutError();
+    }
+
+    return body;
+  }
+
+  void deliver(Signal.LayerMessage message) {
+    try {
+      messages.deliver(message.layerId(), message.body());
+    } catch (IOException e) {
+      abort(SetupException.of(e));
+    }
+  }
+
+  void closeLayer(String layerId) {
+    messages.close(layerId);
+  }
+
+  byte[] secret(String layerId, String label) {
+    return channel.keys().secret(id, initiator, layerId, label);
+  }
+
+  private void checkAlive() throws SetupException {
+    if (failure != null) {
+      throw failure;
+    }
+  }
+
+  private SocketTimeoutException timeoutError() {
+    return new SocketTimeoutException(request.peer() + " did not answer in time");
+  }
+}

@@ -1,0 +1,18 @@
+package io.weft.runtime.peer;
+
+import io.weft.runtime.signal.SignalChannel;
+import io.weft.spi.Deadline;
+import java.io.InterruptedIOException;
+
+/** An established control channel: one to another process, or a node's loopback to itself. */
+public interface PeerChannel extends SignalChannel {
+  boolean isOpen();
+
+  /** Pings the peer, and returns whether any signal arrived in time. */
+  boolean answers(Deadline deadline) throws InterruptedIOException;
+
+  /** Runs keep-alives and ticket renewal. The control thread calls it once a second. */
+  void tick();
+
+  void close(String reason);
+}

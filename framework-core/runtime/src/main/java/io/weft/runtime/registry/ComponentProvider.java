@@ -1,0 +1,43 @@
+package io.weft.runtime.registry;
+
+import io.weft.spi.Component;
+import io.weft.spi.Descriptor;
+import io.weft.spi.Trait;
+import java.util.Optional;
+
+/** One registered {@link Component} service. */
+public final class ComponentProvider {
+  public final Component component;
+  public final Descriptor descriptor;
+  public final String bundle;
+  final Optional<String> whyUnusable;
+  private volatile boolean unloaded;
+
+  ComponentProvider(Component component, String bundle) {
+    this.component = component;
+    this.descriptor = component.descriptor();
+    this.bundle = bundle;
+    this.whyUnusable =
+        descriptor.spiVersion() <= Component.SPI_VERSION
+            ? component.whyUnavailable()
+            : Optional.of(
+                "it needs version %d of the SPI and this Weft has version %d; upgrade Weft"
+                    .formatted(descriptor.spiVersion(), Component.SPI_VERSION));
+  }
+
+  public String name() {
+    return descriptor.name();
+  }
+
+  public boolean has(Trait trait) {
+    return descriptor.has(trait);
+  }
+
+  public boolean isUnloaded() {
+    return unloaded;
+  }
+
+  void markUnloaded() {
+    unloaded = true;
+  }
+}

@@ -1,0 +1,5 @@
+/** Finds and loads components, and caches their resources. */
+@NullMarked
+package io.weft.runtime.registry;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,280 @@
+package io.weft.runtime.session;
+
+import io.weft.Attempt;
+import io.weft.Explanation;
+import io.weft.internal.lifecycle.Threads;
+import io.weft.runtime.branch.PathSearch;
+import io.weft.runtime.branch.SharedLinkPool;
+import io.weft.runtime.connection.DataConnection;
+import io.weft.runtime.connection.ServiceRegistry;
+import io.weft.runtime.local.LocalNode;
+import io.weft.runtime.negotiate.BranchOpener;
+import io.weft.runtime.negotiate.NegotiationContext;
+import io.weft.runtime.negotiate.Negotiator;
+import io.weft.runtime.negotiate.PathSlot;
+import io.weft.runtime.negotiate.StackNegotiation;
+import io.weft.runtime.negotiate.StackRole;
+import io.weft.runtime.peer.ControlConnector;
+import io.weft.runtime.peer.ControlReconnector;
+import io.weft.runtime.peer.PeerChannel;
+import io.weft.runtime.peer.PeerCredentials;
+import io.weft.runtime.peer.PeerLocation;
+import io.weft.runtime.peer.PeerProcess;
+import io.weft.runtime.select.ConnectRequest;
+import io.weft.runtime.select.RaceOutcome;
+import io.weft.runtime.select.StackExplainer;
+import io.weft.runtime.signal.CurrentStack;
+import io.weft.runtime.signal.SessionKeys;
+import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.Signal;
+import io.weft.runtime.signal.SignalChannel;
+import io.weft.site.StackRequest;
+import io.weft.spi.Assembly;
+import io.weft.spi.Deadline;
+import io.weft.spi.Link;
+import io.weft.spi.Setup;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+
+/** The data connections with one process, which outlive any one control channel to it. */
+public final class PeerSession implements Negotiator.Handler, BranchOpener {
+
+  /** Each race has several stacks half open, and the peer allows {@link Negotiator#MAX_OPENING}. */
+  private static final int MAX_RACES = 64;
+
+  private final NodeParts node;
+  private final PeerProcess peer;
+  private final ControlConnector channels;
+  private final ControlReconnector control;
+  private final Negotiator negotiator;
+  private final SharedLinkPool sharedLinks;
+  private final ServiceRegistry services;
+  private final Semaphore races = new Semaphore(MAX_RACES);
+
+  public PeerSession(NodeParts node, ControlConnector channels, PeerProcess peer) {
+    this.node = node;
+    this.channels = channels;
+    this.services = node.services();
+    this.peer = peer;
+    this.control = new ControlReconnector(peer, channels, node.local().clock());
+    this.negotiator =
+        node.newNegotiator(
+            peer, new NegotiationContext.Data(control, this, node.deliveries()), this);
+    this.sharedLinks = new SharedLinkPool(node.local(), negotiator);
+  }
+
+  /** Returns the node's session with itself. */
+  public static PeerSession self(NodeParts node, ControlConnector channels) {
+    LocalNode local = node.local();
+    PeerCredentials credentials =
+        new PeerCredentials(
+            local, local.name(), local.trust(), local.ticket().credential(), List.of());
+    PeerSession session =
+        new PeerSession(
+            node,
+            channels,
+            new PeerProcess(
+                local,
+                local.name(),
+                local.incarnation(),
+                credentials,
+                local.site().gateways(),
+                PeerLocation.self()));
+    session.control.attach(
+        new LoopbackChannel(session.negotiator, credentials, SessionKeys.forSelf()));
+    return session;
+  }
+
+  /** A node's control channel to itself, on which a signal is a method call. */
+  private record LoopbackChannel(
+      Negotiator negotiator, PeerCredentials credentials, SessionKeys keys) implements PeerChannel {
+    @Override
+    public void send(Signal signal) {
+      negotiator.receive(this, signal);
+    }
+
+    @Override
+    public CurrentStack currentStack() {
+      return new CurrentStack("self");
+    }
+
+    @Override
+    public boolean isOpen() {
+      return true;
+    }
+
+    @Override
+    public boolean answers(Deadline deadline) {
+      return true;
+    }
+
+    @Override
+    public void tick() {
+      credentials.renewSelf();
+    }
+
+    @Override
+    public void close(String reason) {}
+  }
+
+  public PeerProcess peer() {
+    return peer;
+  }
+
+  public ControlReconnector control() {
+    return control;
+  }
+
+  /**
+   * Acts on a signal from the peer. It runs on the channel's reader, and never waits for the peer.
+   */
+  public void receive(SignalChannel channel, Signal signal) {
+    negotiator.receive(channel, signal);
+  }
+
+  public boolean isNegotiatingOn(SignalChannel channel) {
+    return !negotiator.opening(channel).isEmpty();
+  }
+
+  public DataConnection connect(String service, Optional<Assembly> only, Deadline deadline)
+      throws IOException {
+    try {
+      if (!races.tryAcquire(deadline.remainingNanos(), TimeUnit.NANOSECONDS)) {
+        throw new SocketTimeoutException("it waited too long behind other connections");
+      }
+    } catch (InterruptedException e) {
+      throw Threads.interrupted();
+    }
+    try {
+      return node.selector()
+          .select(newRequest(service, only, deadline), DataConnection::new, PeerSession::tooLate);
+    } catch (SetupException e) {
+      if (e.kind == SetupException.Kind.UNSHARED) {
+        sharedLinks.isolate(service);
+      }
+      throw e;
+    } finally {
+      races.release();
+    }
+  }
+
+  /** A connection keeps its top layers, so a better one is only remembered for the next. */
+  private static SetupException tooLate(
+      StackNegotiation better, List<Attempt> losers, RaceOutcome outcome) {
+    return better.abort(new SetupException(SetupException.Kind.ASSEMBLY, "another was quicker"));
+  }
+
+  public Explanation explain(String service, Optional<Assembly> only, Deadline deadline)
+      throws IOException {
+    ConnectRequest connect = newRequest(service, only, deadline);
+    return StackExplainer.run(
+        connect, node.hosts().dialler().describe(), () -> sharedLinks.inUse(connect.request()));
+  }
+
+  private ConnectRequest newRequest(String service, Optional<Assembly> only, Deadline deadline)
+      throws SetupException {
+    peer.checkTickets();
+    SignalChannel current = control.current();
+    if (current == null) {
+      throw new SetupException(SetupException.Kind.CHANNEL_LOST, "the control channel was lost");
+    }
+    return ConnectRequest.of(node.local(), peer, negotiator, current, service, only, deadline);
+  }
+
+  /** Learns that a control channel has ended. Connections that are open go on. */
+  public void detach(PeerChannel channel, SetupException reason) {
+    control.detach(channel);
+    negotiator.opening(channel).forEach(negotiation -> negotiation.fail(reason));
+    idle();
+  }
+
+  @Override
+  public Setup.Task searchPaths(
+      StackNegotiation parent,
+      StackRole.Path role,
+      Assembly stack,
+      PathSlot slot,
+      Deadline deadline) {
+    List<Assembly> stacks = PathSearch.candidates(node.local().policy(), parent, role, stack);
+    ConnectRequest first =
+        new ConnectRequest(
+            node.local(),
+            peer,
+            negotiator,
+            parent.channel,
+            parent.request,
+            role,
+            stacks,
+            parent.fixed,
+            deadline);
+    return new PathSearch(parent, role, slot, first, node.selector(), control).task();
+  }
+
+  @Override
+  public <T> T share(
+      StackNegotiation user,
+      String layerId,
+      StackRole.Shared role,
+      Assembly stack,
+      Class<T> type,
+      Function<Link, T> maker,
+      Deadline deadline)
+      throws IOException {
+    return sharedLinks.share(user, layerId, role, stack, type, maker, deadline);
+  }
+
+  @Override
+  public void admit(StackRequest request, StackRole role, Assembly whole) throws SetupException {
+    if (role instanceof StackRole.Path path) {
+      slotFor(request, path).checkOpen();
+      services.checkStack(request, whole);
+    } else {
+      services.check(request, peer.credential(), whole);
+    }
+  }
+
+  /** The rules have judged a path under the layers that it names, so those must be its parent's. */
+  private PathSlot slotFor(StackRequest request, StackRole.Path role) throws SetupException {
+    StackNegotiation parent =
+        negotiator
+            .accepted(role.parent())
+            .filter(
+                found ->
+                    Objects.equals(found.request.service(), request.service())
+                        && found.plan.moves()
+                        && found.fixedLayers().equals(role.above()))
+            .orElseThrow(
+                () -> new SetupException(SetupException.Kind.GONE, "the connection is closed"));
+    return parent.pathSlot(role.layerId());
+  }
+
+  @Override
+  public void accept(StackNegotiation winner) throws SetupException {
+    switch (winner.role) {
+      case StackRole.Whole _ ->
+          services.deliver(
+              winner,
+              () ->
+                  new DataConnection(
+                      winner, List.of(), new RaceOutcome(peer.history(), winner.whole)));
+      case StackRole.Shared _ -> sharedLinks.commit(winner);
+      case StackRole.Path path -> winner.offerAsPath(slotFor(winner.request, path), List.of());
+      case StackRole.TrialPath _ ->
+          throw new SetupException(SetupException.Kind.GONE, "a trial cannot be committed");
+    }
+  }
+
+  @Override
+  public void idle() {
+    if (!control.connected() && negotiator.isIdle()) {
+      channels.forget(peer);
+      peer.resources().clear(_ -> true);
+    }
+  }
+}

@@ -1,0 +1,285 @@
+package io.weft.runtime.signal;
+
+import io.weft.internal.text.Text;
+import io.weft.runtime.negotiate.StackRole;
+import io.weft.spi.Assembly;
+import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.Fields;
+import io.weft.trust.Renewal;
+import java.net.ProtocolException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message of the negotiation of one stack. The same messages open a control channel, sealed on
+ * the bootstrap channel, and a data connection, on the control channel.
+ *
+ * <pre>{@code
+ * initiator            acceptor
+ *   Propose      ->              checks its rules
+ *   Talk        <->    Talk      both open their layers
+ *               <-     Ready
+ *   Commit       ->              this one has won
+ * }</pre>
+ *
+ * Either end can send {@link Abort} instead.
+ */
+public sealed interface Signal {
+  // Types.
+  int PROPOSE = 1;
+  int LAYER_MESSAGE = 2;
+  int READY = 3;
+  int COMMIT = 4;
+  int ABORT = 5;
+  int PING = 6;
+  int PONG = 7;
+  int MOVED = 8;
+  int STALLED = 9;
+  int UNKNOWN_STACK = 10;
+  int REVOKED = 11;
+  int RENEW = 12;
+  int RENEWED = 13;
+  int CLOSING = 14;
+  int ACK = 15;
+
+  // Fields.
+  int ID = 1;
+  int SERVICE = 2;
+  int ASSEMBLY = 3;
+  int WIRE_VERSION = 4;
+  int LAYER_ID = 5;
+  int BODY = 6;
+  int FROM_INITIATOR = 7;
+  int KIND = 8;
+  int REASON = 9;
+  int ABOVE = 10;
+  int PARENT = 11;
+  int PARENT_LAYER_ID = 12;
+  int CERTIFICATE = 13;
+  int BYTES = 14;
+  int STATE = 15;
+
+  int MAX_ALTERNATIVES = 8;
+
+  /**
+   * Asks for a stack.
+   *
+   * @param service null for a control channel
+   * @param assembly the whole, also for a branch
+   * @param above how many of its layers are above a branch
+   * @param parent as in {@link StackRole}, and so is {@code parentPath}
+   * @param wireVersions one for each layer that it opens, down to the first that moves
+   * @param first the driver's first message, if it was ready
+   */
+  record Propose(
+      long id,
+      @Nullable String service,
+      String assembly,
+      int above,
+      long parent,
+      String parentLayerId,
+      List<String> wireVersions,
+      @Nullable LayerMessage first)
+      implements Signal {}
+
+  /** A layer's message. The path names the layer by the lanes and attempts that lead to it. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record LayerMessage(long id, boolean fromInitiator, String layerId, byte[] body)
+      implements Signal {}
+
+  record Ready(long id) implements Signal {}
+
+  record Commit(long id) implements Signal {}
+
+  record Abort(long id, boolean fromInitiator, SetupException reason) implements Signal {}
+
+  /**
+   * The sender has closed a connection after writing that many bytes, and asks for an {@link Ack}.
+   */
+  record Closing(long id, boolean fromInitiator, long bytes) implements Signal {}
+
+  /** The sender has received that many of a connection's bytes. */
+  record Ack(long id, boolean fromInitiator, long bytes, State state) implements Signal {
+    /** The name is sent. All but the first say that the count is final. */
+    public enum State {
+      RECEIVING,
+      /** The clean end has arrived. */
+      ENDED,
+      /** The application has closed or aborted the connection, or has exited. */
+      CLOSED,
+      BROKEN
+    }
+  }
+
+  /** The last signal on a link that the control channel has left for a better one. */
+  record Moved() implements Signal {}
+
+  /** The acceptor gets nothing on that path, which serves that layer of its parent. */
+  record Stalled(long parent, String layerId, long path) implements Signal {}
+
+  /** The answer to {@link Stalled} for a connection that the initiator has ended. */
+  record UnknownStack(long id) implements Signal {}
+
+  /** What concerns the tickets of a control channel's ends, and no one stack. */
+  sealed interface TicketSignal extends Signal {}
+
+  /** Passes on a revocation list. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Revoked(byte[] list) implements TicketSignal {}
+
+  /** The sender has a new ticket, which it will show once it has got {@link Renewed}. */
+  record Renew(Renewal renewal) implements TicketSignal {}
+
+  /** The answer to {@link Renew}: nothing, or why the new ticket does not count. */
+  record Renewed(String objection) implements TicketSignal {}
+
+  record Ping() implements Signal {}
+
+  /** Also stands for any type that a later version adds: it shows life and asks nothing. */
+  record Pong() implements Signal {}
+
+  default byte[] encode() {
+    FieldWriter out =
+        switch (this) {
+          case Propose propose -> write(propose);
+          case LayerMessage message ->
+              new FieldWriter(LAYER_MESSAGE)
+                  .number(ID, message.id())
+                  .flag(FROM_INITIATOR, message.fromInitiator())
+                  .text(LAYER_ID, message.layerId())
+                  .bytes(BODY, message.body());
+          case Ready ready -> new FieldWriter(READY).number(ID, ready.id());
+          case Commit commit -> new FieldWriter(COMMIT).number(ID, commit.id());
+          case Abort abort -> write(abort);
+          case Closing closing ->
+              new FieldWriter(CLOSING)
+                  .number(ID, closing.id())
+                  .flag(FROM_INITIATOR, closing.fromInitiator())
+                  .number(BYTES, closing.bytes());
+          case Ack ack ->
+              new FieldWriter(ACK)
+                  .number(ID, ack.id())
+                  .flag(FROM_INITIATOR, ack.fromInitiator())
+                  .number(BYTES, ack.bytes())
+                  .text(STATE, ack.state().name());
+          case Moved _ -> new FieldWriter(MOVED);
+          case Stalled stalled ->
+              new FieldWriter(STALLED)
+                  .number(PARENT, stalled.parent())
+                  .text(PARENT_LAYER_ID, stalled.layerId())
+                  .number(ID, stalled.path());
+          case UnknownStack forgotten -> new FieldWriter(UNKNOWN_STACK).number(ID, forgotten.id());
+          case Revoked revoked -> new FieldWriter(REVOKED).bytes(BODY, revoked.list());
+          case Renew renew -> write(renew.renewal());
+          case Renewed renewed -> new FieldWriter(RENEWED).text(REASON, renewed.objection());
+          case Ping _ -> new FieldWriter(PING);
+          case Pong _ -> new FieldWriter(PONG);
+        };
+    return out.toBytes();
+  }
+
+  private static FieldWriter write(Propose propose) {
+    FieldWriter out = new FieldWriter(PROPOSE).number(ID, propose.id());
+    out.text(ASSEMBLY, propose.assembly());
+    propose.wireVersions().forEach(version -> out.text(WIRE_VERSION, version));
+    if (propose.above() > 0) {
+      out.number(ABOVE, propose.above())
+          .number(PARENT, propose.parent())
+          .text(PARENT_LAYER_ID, propose.parentLayerId());
+    }
+    if (propose.service() != null) {
+      out.text(SERVICE, propose.service());
+    }
+    if (propose.first() != null) {
+      out.text(LAYER_ID, propose.first().layerId()).bytes(BODY, propose.first().body());
+    }
+    return out;
+  }
+
+  private static FieldWriter write(Renewal renewal) {
+    FieldWriter out = new FieldWriter(RENEW).bytes(BODY, renewal.signature());
+    renewal.chain().forEach(link -> out.bytes(CERTIFICATE, link));
+    return out;
+  }
+
+  private static FieldWriter write(Abort abort) {
+    FieldWriter out =
+        new FieldWriter(ABORT)
+            .number(ID, abort.id())
+            .flag(FROM_INITIATOR, abort.fromInitiator())
+            .text(KIND, abort.reason().kind.name())
+            .text(REASON, Text.printable(abort.reason().reason()));
+    abort.reason().alternatives.stream()
+        .limit(MAX_ALTERNATIVES)
+        .forEach(assembly -> out.text(ASSEMBLY, assembly.toString()));
+    return out;
+  }
+
+  static Signal decode(byte[] message) throws ProtocolException {
+    Fields in = Fields.parse(message);
+    return switch (in.type()) {
+      case PROPOSE ->
+          new Propose(
+              in.number(ID),
+              in.has(SERVICE) ? in.text(SERVICE) : null,
+              in.text(ASSEMBLY),
+              in.has(ABOVE) ? Math.clamp(in.number(ABOVE), 0, Integer.MAX_VALUE) : 0,
+              in.has(ABOVE) ? in.number(PARENT) : 0,
+              in.has(ABOVE) ? in.text(PARENT_LAYER_ID) : "",
+              in.texts(WIRE_VERSION),
+              in.has(LAYER_ID) ? readLayerMessage(in, true) : null);
+      case LAYER_MESSAGE -> readLayerMessage(in, in.has(FROM_INITIATOR));
+      case READY -> new Ready(in.number(ID));
+      case COMMIT -> new Commit(in.number(ID));
+      case ABORT -> new Abort(in.number(ID), in.has(FROM_INITIATOR), readRefusal(in));
+      case CLOSING -> new Closing(in.number(ID), in.has(FROM_INITIATOR), in.number(BYTES));
+      case ACK -> readAck(in);
+      case MOVED -> new Moved();
+      case STALLED -> new Stalled(in.number(PARENT), in.text(PARENT_LAYER_ID), in.number(ID));
+      case UNKNOWN_STACK -> new UnknownStack(in.number(ID));
+      case REVOKED -> new Revoked(in.bytes(BODY));
+      case RENEW -> new Renew(new Renewal(in.all(CERTIFICATE), in.bytes(BODY)));
+      case RENEWED -> new Renewed(Text.printable(in.text(REASON)));
+      case PING -> new Ping();
+      default -> new Pong();
+    };
+  }
+
+  private static LayerMessage readLayerMessage(Fields in, boolean fromInitiator)
+      throws ProtocolException {
+    return new LayerMessage(in.number(ID), fromInitiator, in.text(LAYER_ID), in.bytes(BODY));
+  }
+
+  private static Ack readAck(Fields in) throws ProtocolException {
+    Ack.State state =
+        switch (in.text(STATE)) {
+          case "RECEIVING" -> Ack.State.RECEIVING;
+          case "ENDED" -> Ack.State.ENDED;
+          case "CLOSED" -> Ack.State.CLOSED;
+          default -> Ack.State.BROKEN;
+        };
+    return new Ack(in.number(ID), in.has(FROM_INITIATOR), in.number(BYTES), state);
+  }
+
+  private static SetupException readRefusal(Fields in) throws ProtocolException {
+    SetupException.Kind kind =
+        switch (in.text(KIND)) {
+          case "NO_SERVICE" -> SetupException.Kind.NO_SERVICE;
+          case "DECLINED" -> SetupException.Kind.DECLINED;
+          case "DENIED" -> SetupException.Kind.DENIED;
+          case "GONE" -> SetupException.Kind.GONE;
+          case "UNSHARED" -> SetupException.Kind.UNSHARED;
+          default -> SetupException.Kind.ASSEMBLY;
+        };
+    List<Assembly> alternatives = new ArrayList<>();
+    for (String text : in.texts(ASSEMBLY).stream().limit(MAX_ALTERNATIVES).toList()) {
+      try {
+        alternatives.add(Assembly.parse(text));
+      } catch (IllegalArgumentException ofALaterVersion) {
+        // What cannot be read cannot be tried.
+      }
+    }
+    return new SetupException(kind, Text.printable(in.text(REASON)), alternatives);
+  }
+}

@@ -3,7 +3,7 @@ package io.weft.bench;
 import io.weft.Grid;
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapTiming;
-import io.weft.internal.poll.SharedSelector;
+import io.weft.internal.net.SharedSelector;
 import io.weft.trust.Ticket;
 import io.weft.trust.Trust;
 import java.io.IOException;

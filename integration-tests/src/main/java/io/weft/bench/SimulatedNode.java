@@ -11,7 +11,7 @@ import io.weft.bootstrap.BootstrapTiming;
 import io.weft.bootstrap.NameClaim;
 import io.weft.internal.framing.FrameReader;
 import io.weft.internal.limit.Backoff;
-import io.weft.internal.poll.SharedSelector;
+import io.weft.internal.net.SharedSelector;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.TlsLink;

@@ -1,7 +1,7 @@
 package io.weft.rendezvous;
 
 import io.weft.internal.lifecycle.Resources;
-import io.weft.internal.poll.SharedSelector;
+import io.weft.internal.net.SharedSelector;
 import io.weft.internal.text.Text;
 import io.weft.spi.Link;
 import java.io.Closeable;

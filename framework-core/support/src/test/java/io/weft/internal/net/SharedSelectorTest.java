@@ -1,4 +1,4 @@
-package io.weft.internal.poll;
+package io.weft.internal.net;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;

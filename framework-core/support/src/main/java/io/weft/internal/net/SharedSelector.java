@@ -1,4 +1,4 @@
-package io.weft.internal.poll;
+package io.weft.internal.net;
 
 import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Direction;

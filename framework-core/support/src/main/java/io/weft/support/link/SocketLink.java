@@ -11,6 +11,7 @@ import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
+import java.util.Objects;
 import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The kernel ends a dead process's sockets just as it ends a finished stream. So the socket is
  * set to reset on close until {@link #closeWrite}, and then only a clean end looks like one.
+ *
+ * <p>A reset is thrown as a plain {@link SocketException}. So is a timeout of the connection, if a
+ * write is the first to meet it.
  */
 public final class SocketLink implements Link {
   /** The JDK copies all of a heap buffer for each call, however little the socket then takes. */
@@ -38,7 +42,7 @@ public final class SocketLink implements Link {
 
   // Guarded by this.
   private long sentBytes;
-  private @Nullable String writeFailure;
+  private @Nullable String resetSeenByWriter;
 
   /** Takes over a connected socket, and closes it on failure. */
   public SocketLink(SocketChannel socket) throws IOException {
@@ -75,13 +79,10 @@ public final class SocketLink implements Link {
     }
   }
 
-  /**
-   * The kernel reports a reset once. If a write got that report, a read sees a plain end. A broken
-   * pipe is different: it says that the reset followed a clean end.
-   */
+  /** The kernel reports a reset once. If a write got that report, a read sees a plain end. */
   private synchronized void checkEndIsClean() throws SocketException {
-    if (writeFailure != null && !writeFailure.contains("Broken pipe")) {
-      throw new SocketException(writeFailure);
+    if (resetSeenByWriter != null) {
+      throw new SocketException(resetSeenByWriter);
     }
   }
 
@@ -89,14 +90,34 @@ public final class SocketLink implements Link {
   public synchronized int write(ByteBuffer src) throws IOException {
     int limit = narrow(src);
     try {
-      int count = socket.write(src);
-      sentBytes += count;
-      return count;
+      return send(src);
     } catch (IOException e) {
-      writeFailure = writeFailure != null ? writeFailure : Text.reason(e);
-      throw e;
+      return retry(src, e);
     } finally {
       src.limit(limit);
+    }
+  }
+
+  private int send(ByteBuffer src) throws IOException {
+    int count = socket.write(src);
+    sentBytes += count;
+    return count;
+  }
+
+  /**
+   * Repeats a failed write to tell a reset from EPIPE, which is what a reset after a clean end
+   * gives. The JDK hides errno, and its message is in the user's language. But every write after
+   * the first failure gives EPIPE, so the first was EPIPE exactly if the two messages are equal.
+   */
+  private int retry(ByteBuffer src, IOException first) throws IOException {
+    try {
+      return send(src);
+    } catch (IOException second) {
+      if (Objects.equals(first.getMessage(), second.getMessage())) {
+        throw first;
+      }
+      resetSeenByWriter = Text.reason(first);
+      throw new SocketException(resetSeenByWriter, first);
     }
   }
 

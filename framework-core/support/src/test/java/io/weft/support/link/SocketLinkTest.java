@@ -3,7 +3,9 @@ package io.weft.support.link;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.internal.net.SocketErrors;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -20,10 +22,22 @@ class SocketLinkTest {
   void aResetThatTheWriterSawFirstIsNoCleanEndForTheReader() throws Exception {
     try (SocketPair pair = SocketPair.open()) {
       pair.far().close();
-      writeUntilItFails(pair.near());
+      assertTrue(SocketErrors.isReset(writeUntilItFails(pair.near())));
 
       assertThrows(
           IOException.class, () -> pair.near().read(ByteBuffer.allocate(1), Deadline.NONE));
+    }
+  }
+
+  @Test
+  void aResetThatTheReaderSeesIsRecognised() throws Exception {
+    try (SocketPair pair = SocketPair.open()) {
+      pair.far().close();
+      assertTrue(
+          SocketErrors.isReset(
+              assertThrows(
+                  IOException.class,
+                  () -> pair.near().read(ByteBuffer.allocate(1), Deadline.NONE))));
     }
   }
 
@@ -33,7 +47,7 @@ class SocketLinkTest {
       pair.far().write(ByteBuffer.allocate(3), Deadline.NONE);
       pair.far().finish();
       pair.far().close(); // Until then it would discard what it is sent.
-      writeUntilItFails(pair.near());
+      assertFalse(SocketErrors.isReset(writeUntilItFails(pair.near())));
 
       pair.near().readFully(ByteBuffer.allocate(3), Deadline.NONE);
       assertEquals(-1, pair.near().read(ByteBuffer.allocate(1), Deadline.NONE));
@@ -64,8 +78,8 @@ class SocketLinkTest {
     }
   }
 
-  private static void writeUntilItFails(BlockingLink link) {
-    assertThrows(
+  private static IOException writeUntilItFails(BlockingLink link) {
+    return assertThrows(
         IOException.class,
         () -> {
           for (int i = 0; i < 100_000; i++) {

@@ -1,6 +1,5 @@
 package io.weft.component.shm;
 
-import io.weft.support.foreign.RingCopier;
 import java.nio.ByteBuffer;
 
 /** The writing end of one ring of {@link Records}. */
@@ -12,7 +11,6 @@ final class RingWriter {
   private final ByteBuffer header;
   private final int readPositionAt;
   private final Doorbell doorbell;
-  private final RingCopier copier = new RingCopier();
   private long position;
 
   /** Where this end has to stop, as of its last look at the reader's position. */
@@ -43,7 +41,7 @@ final class RingWriter {
     }
     int next = Records.next(offset, length);
     long nextPosition = position + next - offset;
-    copier.copy(ring, Records.start(offset, length), src, length);
+    ring.put(Records.start(offset, length), src, src.position(), length);
     if (nextPosition >= cleared) {
       ring.putLong(next & (size - 1), Records.NOTHING);
       cleared = nextPosition + Records.ALIGNMENT;

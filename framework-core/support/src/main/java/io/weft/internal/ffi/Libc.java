@@ -20,7 +20,6 @@ public final class Libc {
   static final int PROT_NONE = 0;
   static final int PROT_READ = 1;
   static final int PROT_WRITE = 2;
-  static final int PROT_EXEC = 4;
   static final int MADV_HUGEPAGE = 14;
   static final int MAP_PRIVATE = 0x02;
   static final int MAP_FIXED = 0x10;

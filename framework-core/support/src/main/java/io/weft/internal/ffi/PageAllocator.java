@@ -18,14 +18,6 @@ public record PageAllocator(long address, int bytes) {
     return new PageAllocator(outcome.value(), bytes);
   }
 
-  public void makeExecutable() throws IOException {
-    Function.Outcome outcome =
-        Libc.function("mprotect").attempt(address, bytes, Libc.PROT_READ | Libc.PROT_EXEC);
-    if ((int) outcome.value() != 0) {
-      throw new IOException("mprotect: " + Libc.describe(outcome.errno()));
-    }
-  }
-
   public void unmap() {
     Libc.function("munmap").call(address, bytes);
   }

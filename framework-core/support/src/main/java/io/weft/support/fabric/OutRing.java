@@ -1,6 +1,5 @@
 package io.weft.support.fabric;
 
-import io.weft.support.foreign.RingCopier;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
@@ -10,7 +9,6 @@ final class OutRing {
 
   private final ByteBuffer ring;
   private final int slotBytes;
-  private final RingCopier copier = new RingCopier();
   private final int[] lengths = new int[Slots.COUNT];
   private final int[] kinds = new int[Slots.COUNT];
 
@@ -40,7 +38,7 @@ final class OutRing {
   /** Copies into the open slot, for which there must be room. */
   int fill(ByteBuffer src) {
     int count = Math.min(src.remaining(), slotBytes - openBytes);
-    copier.copy(ring, ((int) sealed & MASK) * slotBytes + openBytes, src, count);
+    ring.put(((int) sealed & MASK) * slotBytes + openBytes, src, src.position(), count);
     src.position(src.position() + count);
     openBytes += count;
     if (openBytes == slotBytes) {

@@ -96,8 +96,8 @@ final class ComponentReader {
 
   /** Forgives letter case where it is not taken, and drops spaces, which the short form lacks. */
   private static String tidy(String written, Attribute declared, Parameter kind) {
-    String value = declared.accepts(written) ? written : written.toLowerCase(Locale.ROOT);
-    if (!declared.accepts(value)) {
+    String value = kind.isKnown(declared, written) ? written : written.toLowerCase(Locale.ROOT);
+    if (!kind.isKnown(declared, value)) {
       return written;
     }
     String compact = value.replace(" ", "");

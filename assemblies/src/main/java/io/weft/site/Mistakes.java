@@ -1,6 +1,7 @@
 package io.weft.site;
 
 import io.weft.ConfigException;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -25,6 +26,11 @@ final class Mistakes {
     if (++count <= MAX_REPORTED) {
       found.add(new Mistake(line, what));
     }
+  }
+
+  /** Logs something that does not keep the file from opening. */
+  void warn(int line, String what) {
+    Log.sanitizing("io.weft").warn(file + ":" + line + ": " + what);
   }
 
   int count() {

@@ -24,7 +24,7 @@ enum Parameter {
     if (declared == null) {
       return Optional.of(unknown(component, name));
     }
-    return declared.accepts(value)
+    return isKnown(declared, value)
         ? Optional.empty()
         : Optional.of(
             "bad value %s for %s of %s; expected %s"
@@ -33,6 +33,12 @@ enum Parameter {
                     name,
                     component.name(),
                     declared.validValues()));
+  }
+
+  /** A withdrawn value is no mistake in a file. {@link StackValidator#withdrawn} reports it. */
+  boolean isKnown(Attribute declared, String value) {
+    return declared.accepts(value)
+        || (this == ATTRIBUTE && declared.whyWithdrawn(value).isPresent());
   }
 
   Optional<Attribute> find(Descriptor component, String name) {

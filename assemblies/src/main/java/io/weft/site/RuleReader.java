@@ -83,6 +83,12 @@ final class RuleReader {
     if (mistakes.count() > before || !applies) {
       return Optional.empty();
     }
+    for (Assembly stack : stacks) {
+      // It stays in the rule, so that each connect lists it with the reason why it is not tried.
+      StackValidator.withdrawn(stack, catalog)
+          .ifPresent(
+              why -> mistakes.warn(lineOf(element, "use"), "skipping " + stack + ": " + why));
+    }
     Glob services = control ? null : service.orElseThrow();
     return Optional.of(
         new Rule(

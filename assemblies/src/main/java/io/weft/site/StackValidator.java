@@ -19,7 +19,26 @@ public final class StackValidator {
    */
   public static Optional<String> problem(Assembly assembly, ComponentCatalog catalog) {
     List<String> problems = problems(assembly, catalog);
-    return problems.isEmpty() ? Optional.empty() : Optional.of(problems.getFirst());
+    return problems.isEmpty() ? withdrawn(assembly, catalog) : Optional.of(problems.getFirst());
+  }
+
+  /** Returns the first attribute value that its component no longer supports, with the advice. */
+  static Optional<String> withdrawn(Assembly assembly, ComponentCatalog catalog) {
+    for (Assembly.Layer layer : assembly.layers()) {
+      for (Map.Entry<String, String> given : layer.attributes().entrySet()) {
+        Optional<String> advice =
+            catalog
+                .find(layer.component())
+                .flatMap(component -> Parameter.ATTRIBUTE.find(component, given.getKey()))
+                .flatMap(attribute -> attribute.whyWithdrawn(given.getValue()));
+        if (advice.isPresent()) {
+          return Optional.of(
+              "%s:%s=%s is no longer supported: %s"
+                  .formatted(layer.component(), given.getKey(), given.getValue(), advice.get()));
+        }
+      }
+    }
+    return Optional.empty();
   }
 
   static List<String> problems(Assembly assembly, ComponentCatalog catalog) {

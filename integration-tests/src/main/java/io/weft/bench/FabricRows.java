@@ -27,11 +27,9 @@ final class FabricRows {
       rows.add(latency("ucx", via, PERFTEST, stage -> NativePeers.ucxLatency(stage, via)));
       rows.add(
           bulk("ucx", via, Work.BULK, PERFTEST, stage -> NativePeers.ucxBandwidth(stage, via)));
-      rows.add(latency("ofi", via, PINGPONG, stage -> NativePeers.ofiLatency(stage, via)));
-      rows.add(
-          bulk(
-              "ofi", via, Work.BULK_ECHO, PINGPONG, stage -> NativePeers.ofiBandwidth(stage, via)));
     }
+    rows.add(latency("ofi", "tcp", PINGPONG, NativePeers::ofiLatency));
+    rows.add(bulk("ofi", "tcp", Work.BULK_ECHO, PINGPONG, NativePeers::ofiBandwidth));
     return rows;
   }
 

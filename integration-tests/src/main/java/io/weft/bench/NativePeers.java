@@ -55,27 +55,22 @@ final class NativePeers {
   }
 
   /** Returns the mean of half a round trip of 8 bytes, in µs. */
-  static double ofiLatency(BenchEnvironment stage, String provider)
-      throws IOException, InterruptedException {
-    return Long.BYTES
-        / pingPong(stage, provider, Long.BYTES, provider.equals("tcp") ? 80_000 : 2_000_000);
+  static double ofiLatency(BenchEnvironment stage) throws IOException, InterruptedException {
+    return Long.BYTES / pingPong(stage, Long.BYTES, provider.equals("tcp") ? 80_000 : 2_000_000);
   }
 
   /** Returns GB/s. */
-  static double ofiBandwidth(BenchEnvironment stage, String provider)
-      throws IOException, InterruptedException {
-    return pingPong(stage, provider, BulkTransfer.WRITE_BYTES, provider.equals("tcp") ? 2000 : 6000)
-        / 1e3;
+  static double ofiBandwidth(BenchEnvironment stage) throws IOException, InterruptedException {
+    return pingPong(stage, BulkTransfer.WRITE_BYTES, provider.equals("tcp") ? 2000 : 6000) / 1e3;
   }
 
   /** Returns MB/s. */
-  private static double pingPong(BenchEnvironment stage, String provider, int size, int count)
+  private static double pingPong(BenchEnvironment stage, int size, int count)
       throws IOException, InterruptedException {
     int port = freePort();
     String command =
-        "fi_pingpong -e rdm -m tagged -S %s -I %s -p %s"
-            .formatted(
-                size, stage.quick() ? 100 : count, provider.equals("tcp") ? "tcp -d lo" : provider);
+        "fi_pingpong -e rdm -m tagged -S %s -I %s -p tcp -d lo"
+            .formatted(size, stage.quick() ? 100 : count);
     String client = command + " -P " + port + " " + LOOPBACK;
     return Double.parseDouble(
         run(stage, Map.of(), port, command + " -B " + port, client, PINGPONG_MEGABYTES_PER_SECOND));

@@ -1,7 +1,10 @@
 package io.weft.spi;
 
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -15,6 +18,8 @@ public final class Attribute {
   private final Predicate<String> check;
   private final @Nullable String defaultValue;
   private final UnaryOperator<String> mask;
+  private final Map<String, String> withdrawn;
+  private final @Nullable BiPredicate<String, String> contains;
 
   private Attribute(
       String name,
@@ -22,13 +27,17 @@ public final class Attribute {
       String validValues,
       Predicate<String> check,
       @Nullable String defaultValue,
-      UnaryOperator<String> mask) {
+      UnaryOperator<String> mask,
+      Map<String, String> withdrawn,
+      @Nullable BiPredicate<String, String> contains) {
     this.name = Assembly.checkWord("attribute name", name);
     this.summary = summary;
     this.validValues = validValues;
     this.check = check;
     this.defaultValue = defaultValue;
     this.mask = mask;
+    this.withdrawn = withdrawn;
+    this.contains = contains;
   }
 
   /**
@@ -39,7 +48,8 @@ public final class Attribute {
    */
   public static Attribute of(
       String name, String summary, String validValues, Predicate<String> check) {
-    return new Attribute(name, summary, validValues, check, null, UnaryOperator.identity());
+    return new Attribute(
+        name, summary, validValues, check, null, UnaryOperator.identity(), Map.of(), null);
   }
 
   /** Declares a whole number from {@code min} to {@code max}. */
@@ -89,7 +99,7 @@ public final class Attribute {
       throw new IllegalArgumentException(
           "the default of " + name + " is " + value + "; expected " + validValues);
     }
-    return new Attribute(name, summary, validValues, check, value, mask);
+    return new Attribute(name, summary, validValues, check, value, mask, withdrawn, contains);
   }
 
   /**
@@ -98,7 +108,43 @@ public final class Attribute {
    * @param newMask gives what messages show in place of a value, be it valid or not
    */
   public Attribute withMask(UnaryOperator<String> newMask) {
-    return new Attribute(name, summary, validValues, check, defaultValue, newMask);
+    return new Attribute(
+        name, summary, validValues, check, defaultValue, newMask, withdrawn, contains);
+  }
+
+  /**
+   * Returns a copy that knows a value which earlier versions accepted. A stack with that value
+   * cannot be used, but a site file that names it still opens, with a warning.
+   *
+   * @param advice says why, and what to use instead
+   */
+  public Attribute withWithdrawnValue(String value, String advice) {
+    if (accepts(value)) {
+      throw new IllegalArgumentException(name + " cannot both accept and withdraw " + value);
+    }
+    Map<String, String> all = new HashMap<>(withdrawn);
+    all.put(value, advice);
+    return new Attribute(name, summary, validValues, check, defaultValue, mask, all, contains);
+  }
+
+  /** Returns the advice for a {@linkplain #withWithdrawnValue withdrawn} value. */
+  public Optional<String> whyWithdrawn(String value) {
+    return Optional.ofNullable(withdrawn.get(value));
+  }
+
+  /**
+   * Returns a copy for a setting whose value is a set, such as a range of ports. A site file may
+   * narrow the value that a policy gives it. Any other setting of a policy is fixed.
+   *
+   * @param test returns whether its first value contains its second; both are valid
+   */
+  public Attribute withNarrowing(BiPredicate<String, String> test) {
+    return new Attribute(name, summary, validValues, check, defaultValue, mask, withdrawn, test);
+  }
+
+  /** Returns the test that {@link #withNarrowing} declared. */
+  public Optional<BiPredicate<String, String>> narrowing() {
+    return Optional.ofNullable(contains);
   }
 
   /** Returns {@code value} as messages may show it. */

@@ -22,6 +22,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -58,8 +60,7 @@ class LibrariesTest {
       String maps = Files.readString(Path.of("/proc/" + peer.handle().pid() + "/maps"));
       assertFalse(maps.contains("libucp") || maps.contains("libfabric"), "loaded before any use");
 
-      for (String assembly :
-          List.of("ucx:via=shm", "ucx:via=tcp", "ofi:via=shm", "ofi:via=tcp", "ucx", "ofi")) {
+      for (String assembly : List.of("ucx:via=shm", "ucx:via=tcp", "ofi:via=tcp", "ucx", "ofi")) {
         assertEquals(assembly, Echoes.open(node, "b", assembly).assembly());
         assertEquals(before, peer.signalHandlers(), assembly);
       }
@@ -76,6 +77,29 @@ class LibrariesTest {
       assertEquals("tcp", connection.assembly());
       assertHas(Echoes.whyLost(connection, "ucx:via=fabric"), "no fabric adapter");
       assertEquals(3, connection.losers().size(), connection.losers()::toString);
+    }
+  }
+
+  @Test
+  void aSiteFileThatNamesTheWithdrawnProviderOpensAndSkipsIt() throws Exception {
+    String rule =
+        "<assembly name='old'><ofi via='SHM' size='64k'/></assembly><rule use='ofi:via=shm old tcp'/>";
+    List<String> warnings = new CopyOnWriteArrayList<>();
+    Logger log = Logger.getLogger("io.weft");
+    log.setFilter(line -> !warnings.add(line.getLevel() + " " + line.getMessage()));
+    try (Node a = join("a", rule);
+        Node _ = join("b", rule)) {
+      assertEquals("tcp", Echoes.open(a, "b").assembly());
+      String logged = String.join("\n", warnings);
+      assertHas(logged, "WARNING " + folder.resolve("a.xml") + ":1: skipping ofi:via=shm: ");
+      assertHas(logged, "skipping ofi:size=64k,via=shm: ");
+      assertHas(logged, "use the driver shm");
+
+      Exception refused = assertThrows(IOException.class, () -> Echoes.open(a, "b", "ofi:via=shm"));
+      assertHas(refused.getMessage(), "ofi:via=shm is no longer supported: ");
+      assertHas(refused.getMessage(), "use the driver shm");
+    } finally {
+      log.setFilter(null);
     }
   }
 

@@ -21,7 +21,7 @@ public class MpiOverFabricsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"ucx:via=shm", "ucx:via=tcp", "ofi:via=shm", "ofi:via=tcp"})
+  @ValueSource(strings = {"ucx:via=shm", "ucx:via=tcp", "ofi:via=tcp"})
   void messagesCollectivesAndWindowsPass(String fabric) throws Exception {
     workOut(Ranks.Setup.of(3).over(fabric), fabric, fabric);
   }

@@ -86,7 +86,7 @@ class GrpcTest extends OnTwoNodes {
   @ValueSource(
       strings = {
         "unix",
-        "ofi:via=shm",
+        "ofi:via=tcp",
         "lz4/tcp",
         "zstd/tcp",
         "deflate/shm",

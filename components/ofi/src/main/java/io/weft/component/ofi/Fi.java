@@ -24,6 +24,8 @@ final class Fi {
     Libc.setenv("IPATH_NO_BACKTRACE", "1", true);
     // It would patch mmap under running threads, for a cache that Weft's rings do not need.
     Libc.setenv("FI_MR_CACHE_MONITOR", "disabled", false);
+    // Within a host, EFA would use the shm provider, which can hang when the peer is killed.
+    Libc.setenv("FI_EFA_ENABLE_SHM_TRANSFER", "0", false);
   }
 
   /** Calls a function that returns a status. A provider may set signal handlers in any of them. */

@@ -15,7 +15,17 @@ final class OfiDriver extends FabricDriver {
 
   private static final Descriptor DESCRIPTOR =
       declare("ofi", "Slingshot, EFA, Omni-Path and others through libfabric.")
-          .withAttribute(Via.ATTRIBUTE)
+          .withAttribute(
+              Attribute.choice(
+                      Via.ATTRIBUTE.name(),
+                      "What the library may use: what it finds best, or only fabric hardware or TCP.",
+                      "any",
+                      "fabric",
+                      "tcp")
+                  .withDefault("any")
+                  .withWithdrawnValue(
+                      "shm",
+                      "libfabric's shm provider can hang; use the driver shm, which is faster"))
           .withSetting(
               Attribute.of(
                   "device",

@@ -25,7 +25,6 @@ import static io.weft.component.ofi.FabricHeader.TAGGED_OPS_INJECT;
 import static io.weft.component.ofi.FabricHeader.TAGGED_OPS_RECV;
 import static io.weft.component.ofi.FabricHeader.TAGGED_OPS_SEND;
 import static io.weft.component.ofi.FabricHeader.TX_INJECT_SIZE;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.internal.fabric.FabricErrors;
 import io.weft.internal.ffi.NativeMemory;
@@ -34,13 +33,8 @@ import io.weft.support.fabric.Slots;
 import io.weft.support.foreign.Function;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * An endpoint with one peer. A message's label is its tag, and the receive for each slot matches
@@ -48,7 +42,6 @@ import java.util.regex.Pattern;
  */
 final class OfiEndpoint implements Endpoint {
   private static final long NOTE_MASK = (1L << NOTE_BITS) - 1;
-  private static final Pattern REGION = Pattern.compile(Siblings.SCHEME + "([\\w:-]+)");
   private static final int BATCH = 8;
   private static final int SLOTS = Slots.CONTROL + 1;
 
@@ -64,8 +57,6 @@ final class OfiEndpoint implements Endpoint {
   private final long entries;
   private final long waitList;
   private final byte[] name;
-  private final Siblings siblings;
-  private final RegionLocks locks = new RegionLocks();
 
   /** The provider's scratch space for each slot's receive, and then for each slot's send. */
   private final long contexts;
@@ -75,7 +66,6 @@ final class OfiEndpoint implements Endpoint {
 
   private int unposted;
   private long peer;
-  private ProcessHandle neighbour = ProcessHandle.current();
 
   OfiEndpoint(Offering offering, Slots slots) throws IOException {
     this.offering = offering;
@@ -94,7 +84,6 @@ final class OfiEndpoint implements Endpoint {
       waitList = parts.memory.word();
       NativeMemory.writeWord(waitList, parts.completions);
       name = ownName();
-      siblings = new Siblings(text(name), parts);
     } catch (IOException | RuntimeException e) {
       parts.close();
       throw e;
@@ -126,15 +115,8 @@ final class OfiEndpoint implements Endpoint {
   }
 
   @Override
-  public void follow(ProcessHandle peer) {
-    neighbour = peer;
-  }
-
-  @Override
   public void connect(byte[] peersAddress) throws IOException {
     byte[] peersName = Arrays.copyOf(Address.decode(peersAddress).name(), Address.MAX_NAME_BYTES);
-    siblings.pair(text(peersName));
-    watchLocks(peersName);
     long result = parts.memory.word();
     Function insert = AV_OPS_INSERT.function(AV_TABLE.get(parts.addresses));
     if ((int) Fi.call(insert, parts.addresses, parts.memory.copy(peersName), 1, result) != 1) {
@@ -144,37 +126,6 @@ final class OfiEndpoint implements Endpoint {
     peer = NativeMemory.readWord(result);
     unposted = (1 << SLOTS) - 1;
     postReceives();
-  }
-
-  private void watchLocks(byte[] peersName) throws IOException {
-    Optional<Path> own = regionFile(name);
-    Optional<Path> peers = regionFile(peersName);
-    if (own.isPresent() && peers.isPresent() && !neighbour.equals(ProcessHandle.current())) {
-      try {
-        locks.watch(neighbour, own.get(), peers.get());
-      } catch (IOException e) {
-        throw FabricErrors.noWay(describe(), e);
-      }
-    }
-  }
-
-  /** The shm provider's file would outlive a killed process. The peer has mapped it by now. */
-  @Override
-  public void proven() throws IOException {
-    Optional<Path> own = regionFile(name);
-    if (own.isPresent()) {
-      Files.deleteIfExists(own.get());
-    }
-  }
-
-  /** Returns the file behind a name of the shm provider, and nothing for any other name. */
-  private static Optional<Path> regionFile(byte[] name) {
-    Matcher region = REGION.matcher(text(name));
-    return region.matches() ? Optional.of(Path.of("/dev/shm", region.group(1))) : Optional.empty();
-  }
-
-  private static String text(byte[] name) {
-    return new String(name, UTF_8).split("\0", 2)[0];
   }
 
   @Override
@@ -280,7 +231,6 @@ final class OfiEndpoint implements Endpoint {
 
   @Override
   public void close() {
-    siblings.close();
-    locks.close();
+    parts.close();
   }
 }

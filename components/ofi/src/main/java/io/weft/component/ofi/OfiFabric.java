@@ -76,7 +76,7 @@ final class OfiFabric implements Fabric {
     if (via == Via.FABRIC
         && RdmaAdapters.names().isEmpty()
         && OTHER_ADAPTERS.stream().map(File::new).noneMatch(File::exists)) {
-      throw new NoFabricException("this host has no fabric adapter; via=tcp and via=shm need none");
+      throw new NoFabricException("this host has no fabric adapter; via=tcp needs none");
     }
     List<Offering> usable = usable(via);
     if (peersAddress.isEmpty()) {
@@ -122,9 +122,6 @@ final class OfiFabric implements Fabric {
   }
 
   private boolean isAllowed(Offering offering) throws IOException {
-    if (offering.via() == Via.SHM) {
-      return true;
-    }
     if (!host.settings().find("device").orElse(offering.domain()).equals(offering.domain())) {
       return false;
     }
@@ -151,6 +148,8 @@ final class OfiFabric implements Fabric {
       for (long info = first; info != 0; info = INFO_NEXT.get(info)) {
         found.add(Offering.read(info));
       }
+      // A process that is killed while it holds a lock of such a provider makes its peer spin.
+      found.removeIf(offering -> offering.via() == Via.SHM);
       return found;
     }
   }

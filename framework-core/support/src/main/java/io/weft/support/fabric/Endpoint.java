@@ -31,14 +31,8 @@ public interface Endpoint extends Closeable {
   /** Names the device and its settings, for people. */
   String describe();
 
-  /** Is told the peer's process before {@link #connect}, if it can be seen from here. */
-  default void follow(ProcessHandle peer) {}
-
   /** Aims at the peer. Each slot is then ready to be filled. */
   void connect(byte[] peersAddress) throws IOException;
-
-  /** Is told that a message has passed in each direction. */
-  default void proven() throws IOException {}
 
   /**
    * Starts to send a slot, which stays as it is until the peer has read it.

@@ -119,11 +119,7 @@ record Hookup(Setup setup, Depot depot, WarmPipes warm, int ringBytes, Via via, 
 
   private void connect(Claim claim, Fields peer) throws IOException {
     checkMayDial(peer.all(IP_ADDRESS));
-    claim
-        .conduit
-        .liveness
-        .follow(peer.text(PID_SPACE), peer.number(PID))
-        .ifPresent(claim.conduit.endpoint::follow);
+    claim.conduit.liveness.follow(peer.text(PID_SPACE), peer.number(PID));
     claim.conduit.connect(peer.bytes(ADDRESS));
   }
 
@@ -159,7 +155,6 @@ record Hookup(Setup setup, Depot depot, WarmPipes warm, int ringBytes, Via via, 
     } catch (IOException e) {
       throw FabricErrors.noWay(claim.conduit.endpoint.describe(), e);
     }
-    claim.conduit.endpoint.proven();
     claim.handedOver = true;
     return new FabricLink(claim.conduit, () -> warm.release(entry));
   }

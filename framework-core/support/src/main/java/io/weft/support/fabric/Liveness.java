@@ -33,12 +33,11 @@ final class Liveness {
     }
   }
 
-  /** Watches the peer's process too, and returns it, if it can be seen from here. */
-  Optional<ProcessHandle> follow(String pidSpace, long pid) {
+  /** Watches the peer's process too, if it is visible from here. */
+  void follow(String pidSpace, long pid) {
     if (!pidSpace.isEmpty() && pidSpace.equals(PID_SPACE)) {
       neighbour = ProcessHandle.of(pid);
     }
-    return neighbour;
   }
 
   /** Is called once a beat with the count of the peer's messages, and says why it is gone. */

@@ -1,7 +1,7 @@
 package io.weft.site;
 
-import io.weft.internal.net.PortRange;
 import io.weft.spi.Assembly;
+import io.weft.spi.Attribute;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -11,8 +11,10 @@ import java.util.TreeMap;
 /** Finds where a file would undo what the policy above it has set. */
 final class Loosening {
   private final SiteConfig policy;
+  private final ComponentCatalog catalog;
 
-  Loosening(SiteConfig policy) {
+  Loosening(SiteConfig policy, ComponentCatalog catalog) {
+    this.catalog = catalog;
     this.policy = policy;
   }
 
@@ -26,19 +28,26 @@ final class Loosening {
         .forEach(
             (name, value) -> {
               String fixed = policy.settings(component).getOrDefault(name, value);
-              if (component.equals("tcp") && name.equals("ports")) {
-                if (!PortRange.parse(fixed).contains(PortRange.parse(value))) {
-                  problems.add(
-                      "the ports %s are not within %s, which the site policy allows"
-                          .formatted(value, fixed));
-                }
-              } else if (!fixed.equals(value)) {
-                problems.add(
-                    "the site policy sets %s of %s to another value; leave it out"
-                        .formatted(name, component));
+              if (!fixed.equals(value)) {
+                conflict(component, name, fixed, value).ifPresent(problems::add);
               }
             });
     return problems;
+  }
+
+  private Optional<String> conflict(String component, String name, String fixed, String value) {
+    Attribute setting =
+        catalog.find(component).flatMap(found -> Parameter.SETTING.find(found, name)).orElse(null);
+    if (setting == null || setting.narrowing().isEmpty()) {
+      return Optional.of(
+          "the site policy sets %s of %s to another value; leave it out"
+              .formatted(name, component));
+    }
+    return setting.narrowing().orElseThrow().test(fixed, value)
+        ? Optional.empty()
+        : Optional.of(
+            "the %s %s are not within %s, which the site policy allows"
+                .formatted(name, setting.shown(value), setting.shown(fixed)));
   }
 
   Optional<String> bootstrap(Assembly given) {

@@ -151,6 +151,11 @@ public final class SiteConfig {
     return gateways;
   }
 
+  /** Returns the driver that dials a rendezvous when no gateway or site file says otherwise. */
+  public static String directDriver() {
+    return BuiltIn.INSTANCE.bootstrap().driver().component();
+  }
+
   /** Returns the stack to a rendezvous: an encrypting layer over the driver that dials. */
   public Assembly bootstrap(InetSocketAddress rendezvous) {
     return bootstrapThrough(

@@ -61,7 +61,7 @@ final class SiteReader {
     settingsReader = new ComponentReader(catalog, new Variables(environment, mistakes), mistakes);
     ruleReader = new RuleReader(catalog, variables, mistakes, named);
     limits = new LimitReader(catalog, variables, mistakes);
-    loosening = new Loosening(above);
+    loosening = new Loosening(above, catalog);
   }
 
   /**

@@ -2,6 +2,7 @@ package io.weft.site;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weft.internal.net.PortRange;
 import io.weft.spi.Attribute;
 import io.weft.spi.Component;
 import io.weft.spi.Descriptor;
@@ -32,7 +33,8 @@ final class Sites implements ComponentCatalog {
               .withSetting(Attribute.of("dir", "", "a folder", text -> !text.isEmpty())),
           component(Kind.DRIVER, "tcp")
               .withSetting(
-                  Attribute.of("ports", "", "LOW-HIGH", text -> text.matches("\\d+-\\d+"))),
+                  Attribute.of("ports", "", "LOW-HIGH", text -> text.matches("\\d+-\\d+"))
+                      .withNarrowing(PortRange::contains)),
           component(Kind.DRIVER, "relay", Trait.NEEDS_ENCRYPTION),
           component(Kind.DRIVER, "tunnel"),
           component(Kind.FILTER, "tls", Trait.ENCRYPTS),

@@ -15,6 +15,9 @@ public interface Host extends Keeper {
   /** Returns another component's settings, for one that builds on it. */
   Values settingsOf(String component) throws IOException;
 
+  /** Returns the name of the driver that dials directly. Other drivers share its listening port. */
+  String directDriver();
+
   /**
    * Returns the resource of that type that all of this node's components share, made on first use.
    * It lasts as long as the node, so it must come from a library and refer to no component.

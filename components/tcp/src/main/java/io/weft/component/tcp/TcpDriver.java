@@ -24,10 +24,11 @@ final class TcpDriver implements Dialer {
       Descriptor.of(SPI_VERSION, Descriptor.Kind.DRIVER, "tcp", "A direct TCP connection.")
           .withSetting(
               Attribute.of(
-                  "ports",
-                  "The ports from which a node picks the one that it listens on.",
-                  "a port or a range of ports from 1 to 65535, as in 20000-20100",
-                  PortRange::isValid));
+                      "ports",
+                      "The ports from which a node picks the one that it listens on.",
+                      "a port or a range of ports from 1 to 65535, as in 20000-20100",
+                      PortRange::isValid)
+                  .withNarrowing(PortRange::contains));
 
   @Override
   public Descriptor descriptor() {

@@ -6,6 +6,7 @@ import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.runtime.local.LocalNode;
 import io.weft.runtime.registry.ComponentProvider;
 import io.weft.runtime.registry.ResourceCache;
+import io.weft.site.SiteConfig;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
@@ -68,6 +69,11 @@ public final class ComponentHosts {
     @Override
     public Values settingsOf(String component) throws IOException {
       return settingsOf(local.registry().require(component));
+    }
+
+    @Override
+    public String directDriver() {
+      return SiteConfig.directDriver();
     }
 
     private Values settingsOf(ComponentProvider owner) {

@@ -26,9 +26,9 @@ public record PortRange(int first, int last) {
     return 1 <= range.first && range.first <= range.last && range.last <= 0xffff;
   }
 
-  /** Returns whether every port of {@code other} is in this range. */
-  public boolean contains(PortRange other) {
-    return first <= other.first && other.last <= last;
+  /** Returns whether every port of the range {@code inner} is in the range {@code outer}. */
+  public static boolean contains(String outer, String inner) {
+    return parse(outer).first <= parse(inner).first && parse(inner).last <= parse(outer).last;
   }
 
   /**

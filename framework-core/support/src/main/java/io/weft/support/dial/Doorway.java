@@ -63,7 +63,10 @@ final class Doorway implements Closeable {
         Doorway.class,
         () ->
             new Doorway(
-                host.settingsOf("tcp").find("ports").map(PortRange::parse).orElse(PortRange.ANY)));
+                host.settingsOf(host.directDriver())
+                    .find("ports")
+                    .map(PortRange::parse)
+                    .orElse(PortRange.ANY)));
   }
 
   /** Returns where this node can be dialled now, the nearest kinds of address first. */

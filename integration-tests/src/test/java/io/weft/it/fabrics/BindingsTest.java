@@ -23,8 +23,7 @@ class BindingsTest {
 
   @ParameterizedTest(name = "{0}")
   @CsvSource({
-    "io.weft.internal.ffi.Libc, errno.h poll.h signal.h sys/ioctl.h sys/mman.h sys/resource.h",
-    "io.weft.component.unix.UnixHeader, errno.h fcntl.h poll.h sys/epoll.h sys/socket.h",
+    "io.weft.internal.ffi.Libc, errno.h fcntl.h poll.h sys/epoll.h sys/ioctl.h sys/mman.h sys/resource.h sys/socket.h",
     "io.weft.component.rdma.VerbsHeader, infiniband/verbs.h",
     "io.weft.component.ucx.UcpHeader, ucp/api/ucp.h",
     "io.weft.component.ofi.FabricHeader, rdma/fi_cm.h rdma/fi_tagged.h rdma/fi_errno.h"

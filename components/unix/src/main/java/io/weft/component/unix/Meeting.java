@@ -1,6 +1,7 @@
 package io.weft.component.unix;
 
 import io.weft.internal.ffi.Libc;
+import io.weft.internal.poll.DescriptorWatcher;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
@@ -48,10 +49,11 @@ final class Meeting {
   }
 
   static Link open(Setup setup, Deadline deadline) throws IOException {
-    Epoll epoll = setup.host().keep(Epoll.class, Epoll::new);
+    DescriptorWatcher watcher =
+        setup.host().keep(DescriptorWatcher.class, DescriptorWatcher::start);
     Meeting meeting = new Meeting(setup, deadline);
     List<UnixSocketChannel> sockets = setup.initiator() ? meeting.listen() : meeting.call();
-    return new UnixLink(sockets.get(0), sockets.get(1), epoll);
+    return new UnixLink(sockets.get(0), sockets.get(1), watcher);
   }
 
   static UnixSocketAddress address(byte[] secret) {

@@ -1,10 +1,5 @@
 package io.weft.component.unix;
 
-import static io.weft.component.unix.UnixHeader.ECONNRESET;
-import static io.weft.component.unix.UnixHeader.EPIPE;
-import static io.weft.component.unix.UnixHeader.MSG_DONTWAIT;
-import static io.weft.component.unix.UnixHeader.MSG_NOSIGNAL;
-import static io.weft.component.unix.UnixHeader.POLLOUT;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -49,12 +44,12 @@ final class SocketCalls {
 
   /** Returns how many bytes came, which may be none, or {@link #CLOSED}. */
   int receive(ByteBuffer dst) throws IOException {
-    return transfer(RECV, dst, MSG_DONTWAIT);
+    return transfer(RECV, dst, Libc.MSG_DONTWAIT);
   }
 
   /** Returns how many bytes went, which may be none. */
   int send(ByteBuffer src) throws IOException {
-    int count = transfer(SEND, src, MSG_DONTWAIT | MSG_NOSIGNAL);
+    int count = transfer(SEND, src, Libc.MSG_DONTWAIT | Libc.MSG_NOSIGNAL);
     if (count == CLOSED) {
       throw new SocketException("the other end has closed the Unix socket");
     }
@@ -64,7 +59,8 @@ final class SocketCalls {
   /** Returns whether a call in that direction would make progress or fail. */
   boolean ready(Direction direction) {
     Libc.POLLFD_FD.set(pollfd.address(), fd);
-    Libc.POLLFD_EVENTS.set(pollfd.address(), direction == Direction.READ ? Libc.POLLIN : POLLOUT);
+    Libc.POLLFD_EVENTS.set(
+        pollfd.address(), direction == Direction.READ ? Libc.POLLIN : Libc.POLLOUT);
     try {
       return (int) POLL.call(pollfd.address(), 1, 0) != 0;
     } finally {
@@ -85,10 +81,10 @@ final class SocketCalls {
       buffer.position(buffer.position() + (int) count);
       return (int) count;
     }
-    int error = count == 0 ? EPIPE : errno.get(JAVA_INT, 0);
+    int error = count == 0 ? Libc.EPIPE : errno.get(JAVA_INT, 0);
     return switch (error) {
       case Libc.EAGAIN -> 0;
-      case EPIPE, ECONNRESET -> CLOSED;
+      case Libc.EPIPE, Libc.ECONNRESET -> CLOSED;
       default -> throw new SocketException("the Unix socket failed: " + Libc.describe(error));
     };
   }

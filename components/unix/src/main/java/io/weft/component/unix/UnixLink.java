@@ -1,6 +1,8 @@
 package io.weft.component.unix;
 
+import io.weft.internal.buffer.WakeupSlot;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.poll.DescriptorWatcher;
 import io.weft.spi.Direction;
 import io.weft.spi.Link;
 import io.weft.spi.Watch;
@@ -17,18 +19,23 @@ import jnr.unixsocket.UnixSocketChannel;
 final class UnixLink implements Link {
   private final UnixSocketChannel data;
   private final UnixSocketChannel ending;
-  private final Epoll epoll;
+  private final DescriptorWatcher watcher;
   private final SocketCalls input;
   private final SocketCalls output;
+  private final WakeupSlot reader = new WakeupSlot();
+  private final WakeupSlot writer = new WakeupSlot();
+  private final Runnable wakeReader = reader::ring;
+  private final Runnable wakeWriter = writer::ring;
   private boolean ended;
 
-  UnixLink(UnixSocketChannel data, UnixSocketChannel ending, Epoll epoll) throws IOException {
+  UnixLink(UnixSocketChannel data, UnixSocketChannel ending, DescriptorWatcher watcher)
+      throws IOException {
     this.data = data;
     this.ending = ending;
-    this.epoll = epoll;
+    this.watcher = watcher;
     input = new SocketCalls(data.getFD());
     output = new SocketCalls(data.getFD());
-    epoll.add(data.getFD());
+    watcher.retain(data.getFD());
   }
 
   @Override
@@ -61,19 +68,21 @@ final class UnixLink implements Link {
   }
 
   @Override
-  public boolean ready(Direction direction, Watch watch) {
+  public boolean ready(Direction direction, Watch watch) throws IOException {
     if ((direction == Direction.READ ? input : output).ready(direction)) {
       return true;
     }
     if (watch.sleeping()) {
-      epoll.watch(data.getFD(), direction, watch);
+      boolean reading = direction == Direction.READ;
+      (reading ? reader : writer).arm(watch);
+      watcher.watch(data.getFD(), direction, reading ? wakeReader : wakeWriter);
     }
     return false;
   }
 
   @Override
   public void close() {
-    epoll.remove(data.getFD());
+    watcher.forget(data.getFD());
     Resources.closeQuietly(data);
     Resources.closeQuietly(ending);
   }

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.poll.DescriptorWatcher;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
@@ -67,7 +68,7 @@ class MeetingTest {
                 switch (method.getName()) {
                   case "initiator" -> initiator;
                   case "name" -> "b.lyon";
-                  case "keep" -> own(new Epoll());
+                  case "keep" -> own(DescriptorWatcher.start());
                   case "own" -> own((Closeable) args[0]);
                   case "secret" -> secret(((String) args[0]).replaceFirst(unknown, "wrong"));
                   case "send" -> (initiator ? toAcceptor : toInitiator).add((byte[]) args[0]);

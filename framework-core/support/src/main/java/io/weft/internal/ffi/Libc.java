@@ -11,11 +11,33 @@ public final class Libc {
   public static final int EAGAIN = 11;
   public static final int ENOMEM = 12;
 
+  public static final int EPIPE = 32;
+  public static final int ECONNRESET = 104;
+  public static final int MSG_DONTWAIT = 0x40;
+  public static final int MSG_NOSIGNAL = 0x4000;
+  public static final int O_CLOEXEC = 0x80000;
+
+  public static final int EPOLLIN = 0x001;
+  public static final int EPOLLOUT = 0x004;
+  public static final int EPOLLONESHOT = 1 << 30;
+  public static final int EPOLL_CTL_ADD = 1;
+  public static final int EPOLL_CTL_DEL = 2;
+  public static final int EPOLL_CTL_MOD = 3;
+
+  /** This struct is packed only on x86-64. */
+  public static final NativeStruct EPOLL_EVENT =
+      new NativeStruct(
+          "struct epoll_event", "amd64".equals(System.getProperty("os.arch")) ? 12 : 16);
+
+  public static final StructField EPOLL_EVENT_EVENTS = EPOLL_EVENT.field("events", 0, 4);
+  public static final StructField EPOLL_EVENT_FD =
+      EPOLL_EVENT.field("data.fd", EPOLL_EVENT.bytes() - 8, 4);
+
   public static final int POLLIN = 1;
+  public static final int POLLOUT = 4;
   public static final NativeStruct POLLFD = new NativeStruct("struct pollfd", 8);
   public static final StructField POLLFD_FD = POLLFD.field("fd", 0, 4);
   public static final StructField POLLFD_EVENTS = POLLFD.field("events", 4, 2);
-  public static final StructField POLLFD_REVENTS = POLLFD.field("revents", 6, 2);
 
   static final int PROT_NONE = 0;
   static final int PROT_READ = 1;
@@ -26,7 +48,6 @@ public final class Libc {
   static final int MAP_ANONYMOUS = 0x20;
   static final int FIONBIO = 0x5421;
   static final int RLIMIT_MEMLOCK = 8;
-  static final NativeStruct SIGACTION = new NativeStruct("struct sigaction", 152);
   static final NativeStruct RLIMIT = new NativeStruct("struct rlimit", 16);
   static final StructField SOFT_LIMIT = RLIMIT.field("rlim_cur", 0, 8);
 

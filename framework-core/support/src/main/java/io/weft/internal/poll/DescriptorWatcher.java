@@ -2,131 +2,193 @@ package io.weft.internal.poll;
 
 import io.weft.internal.ffi.Libc;
 import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.lifecycle.CleanupStack;
+import io.weft.internal.lifecycle.Threads;
+import io.weft.spi.Direction;
 import io.weft.support.foreign.Function;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.Selector;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 
 /**
- * Runs tasks when native descriptors, which a {@link Selector} cannot register, are readable. It
- * calls {@code poll(2)} on a platform thread of its own, because a blocking foreign call would hold
- * a virtual thread's carrier. Only a sleep pays for the extra hand-off.
+ * Runs tasks when native file descriptors, which a {@link Selector} cannot register, are ready. It
+ * calls {@code epoll_wait(2)} on a platform thread of its own, because a blocking foreign call
+ * would hold a virtual thread's carrier. A descriptor is armed for one event at a time, so it costs
+ * nothing while its user is busy or spins. Tasks run on that thread, with no lock held.
  */
 public final class DescriptorWatcher implements Closeable {
-  private static final Function POLL = Libc.function("poll");
-  private static final Function READ = Libc.function("read");
-  private static final Function WRITE = Libc.function("write");
-  private static final Function CLOSE = Libc.function("close");
+  private static final int MAX_EVENTS = 64;
+  private static final Function CONTROL = Libc.function("epoll_ctl");
+  private static final Function WAIT = Libc.function("epoll_wait");
 
-  private final NativeMemory memory = new NativeMemory();
-  private final long oneByte = memory.word();
-  private final int pipeOut;
-  private final int pipeIn;
+  /** The tasks that wait for one descriptor. */
+  private record Waiters(List<Runnable> readers, List<Runnable> writers) {
+    int events() {
+      return (readers.isEmpty() ? 0 : Libc.EPOLLIN) | (writers.isEmpty() ? 0 : Libc.EPOLLOUT);
+    }
+  }
 
-  // Guarded by this. The pipe holds one byte exactly while nudged is set.
-  private final Map<Integer, Set<Runnable>> tasks = new HashMap<>();
-  private boolean polling;
-  private boolean nudged;
+  private final CleanupStack cleanup = new CleanupStack();
+  private final int epoll;
+  private final int stopEvent;
+  private final long results;
+
+  // Guarded by this.
+  private final long request;
+  private final Map<Integer, Waiters> waiting = new HashMap<>();
+  private final Set<Integer> retained = new HashSet<>();
   private boolean closed;
 
   private DescriptorWatcher() throws IOException {
-    long ends = memory.word();
-    if ((int) Libc.function("pipe").call(ends) != 0) {
-      memory.close();
-      throw new IOException("cannot make a pipe; raise the limit on open files (ulimit -n)");
+    try {
+      NativeMemory memory = cleanup.own(new NativeMemory());
+      request = memory.allocate(Libc.EPOLL_EVENT);
+      results = memory.allocate(MAX_EVENTS * Libc.EPOLL_EVENT.bytes());
+      epoll = own(Libc.function("epoll_create1").attempt(Libc.O_CLOEXEC));
+      stopEvent = own(Libc.function("eventfd").attempt(0, Libc.O_CLOEXEC));
+      add(stopEvent, Libc.EPOLLIN);
+    } catch (IOException e) {
+      cleanup.close();
+      throw e;
     }
-    ByteBuffer both = NativeMemory.view(ends, Long.BYTES).order(ByteOrder.nativeOrder());
-    pipeOut = both.getInt();
-    pipeIn = both.getInt();
   }
 
+  /** Creates a watcher and starts its thread. */
   public static DescriptorWatcher start() throws IOException {
-    var watcher = new DescriptorWatcher();
-    Thread.ofPlatform().name("weft-descriptors").daemon().start(watcher::run);
+    DescriptorWatcher watcher = new DescriptorWatcher();
+    Threads.startDaemon("weft-descriptors", watcher::run);
     return watcher;
   }
 
-  /**
-   * Runs a task once, when the descriptor is readable. It always starts a new round, since a number
-   * that is being polled may name a new file by now.
-   */
-  public synchronized void watch(int fd, Runnable task) {
-    tasks.computeIfAbsent(fd, _ -> new HashSet<>()).add(task);
-    nudge();
+  private int own(Function.Outcome created) throws IOException {
+    int fd = checked(created);
+    cleanup.add(() -> Libc.function("close").call(fd));
+    return fd;
   }
 
-  /** Drops the tasks of a descriptor that is about to be closed, which a poll would keep open. */
-  public synchronized void forget(int fd) {
-    if (tasks.remove(fd) != null) {
-      nudge();
+  private static int checked(Function.Outcome outcome) throws IOException {
+    if ((int) outcome.value() < 0) {
+      throw new IOException("cannot watch a file descriptor: " + Libc.describe(outcome.errno()));
+    }
+    return (int) outcome.value();
+  }
+
+  /** Keeps the thread running, even after {@link #close}, until the descriptor is forgotten. */
+  public synchronized void retain(int fd) throws ClosedChannelException {
+    if (closed) {
+      throw new ClosedChannelException();
+    }
+    retained.add(fd);
+  }
+
+  /**
+   * Runs a task once, when the descriptor is ready in that direction, has failed or has hung up. A
+   * task that equals one which is waiting is not added again.
+   */
+  public synchronized void watch(int fd, Direction direction, Runnable task) throws IOException {
+    if (isStopped()) {
+      throw new ClosedChannelException();
+    }
+    Waiters waiters =
+        waiting.computeIfAbsent(fd, _ -> new Waiters(new ArrayList<>(), new ArrayList<>()));
+    List<Runnable> tasks = direction == Direction.READ ? waiters.readers() : waiters.writers();
+    if (!tasks.contains(task)) {
+      tasks.add(task);
+    }
+    // The kernel drops a descriptor when it is closed, so a known number may be new to it.
+    if (!rearm(fd, waiters)) {
+      add(fd, waiters.events() | Libc.EPOLLONESHOT);
     }
   }
 
+  /** Drops the tasks of a descriptor. Call it before the descriptor is closed. */
+  public synchronized void forget(int fd) {
+    if (waiting.remove(fd) != null && !isStopped()) {
+      CONTROL.call(epoll, Libc.EPOLL_CTL_DEL, fd, request, 0, 0, 0, 0);
+    }
+    if (retained.remove(fd)) {
+      signalIfStopped();
+    }
+  }
+
+  /** Ends the thread, as soon as no descriptor is {@linkplain #retain retained}. */
   @Override
   public synchronized void close() {
-    nudge();
-    closed = true;
+    if (!closed) {
+      closed = true;
+      signalIfStopped();
+    }
   }
 
-  private void nudge() {
-    if (polling && !nudged && !closed) {
-      nudged = true;
-      WRITE.call(pipeIn, oneByte, 1);
+  /** Once this is true, the thread may release the native resources at any time. */
+  private boolean isStopped() {
+    return closed && retained.isEmpty();
+  }
+
+  private void signalIfStopped() {
+    if (isStopped()) {
+      Libc.function("eventfd_write").call(stopEvent, 1);
     }
+  }
+
+  private void add(int fd, int events) throws IOException {
+    checked(CONTROL.attempt(epoll, Libc.EPOLL_CTL_ADD, fd, request(fd, events)));
+  }
+
+  private boolean rearm(int fd, Waiters waiters) {
+    long event = request(fd, waiters.events() | Libc.EPOLLONESHOT);
+    return (int) CONTROL.call(epoll, Libc.EPOLL_CTL_MOD, fd, event, 0, 0, 0, 0) == 0;
+  }
+
+  private long request(int fd, int events) {
+    Libc.EPOLL_EVENT_EVENTS.set(request, events);
+    Libc.EPOLL_EVENT_FD.set(request, fd);
+    return request;
   }
 
   private void run() {
-    for (List<Integer> fds = nextRound(); !fds.isEmpty(); fds = nextRound()) {
-      poll(fds).forEach(Runnable::run);
+    List<Runnable> due = new ArrayList<>();
+    // A wait that a signal interrupts returns -1, which counts as no events.
+    while (collect((int) WAIT.call(epoll, results, MAX_EVENTS, -1, 0, 0, 0, 0), due)) {
+      due.forEach(Runnable::run);
+      due.clear();
     }
-    CLOSE.call(pipeOut);
-    CLOSE.call(pipeIn);
-    memory.close();
+    cleanup.close();
   }
 
-  private List<Runnable> poll(List<Integer> fds) {
-    try (NativeMemory scratch = new NativeMemory()) {
-      long stride = Libc.POLLFD.bytes();
-      long table = scratch.allocate(Libc.POLLFD.bytes() * fds.size());
-      for (int i = 0; i < fds.size(); i++) {
-        Libc.POLLFD_FD.set(table + i * stride, fds.get(i));
-        Libc.POLLFD_EVENTS.set(table + i * stride, Libc.POLLIN);
-      }
-      POLL.call(table, fds.size(), -1);
-      List<Runnable> due = new ArrayList<>();
-      synchronized (this) {
-        polling = false;
-        for (int i = 0; i < fds.size(); i++) {
-          if (Libc.POLLFD_REVENTS.get(table + i * stride) != 0) {
-            due.addAll(Objects.requireNonNullElse(tasks.remove(fds.get(i)), Set.of()));
-          }
+  /** Moves the tasks of the ready descriptors to {@code due}. Returns false once it is stopped. */
+  private synchronized boolean collect(int count, List<Runnable> due) {
+    for (int i = 0; i < count; i++) {
+      long event = results + (long) i * Libc.EPOLL_EVENT.bytes();
+      int fd = (int) Libc.EPOLL_EVENT_FD.get(event);
+      Waiters waiters = waiting.get(fd);
+      if (waiters != null) {
+        // An error or a hang-up concerns both directions.
+        long events = Libc.EPOLL_EVENT_EVENTS.get(event);
+        if (events != Libc.EPOLLOUT) {
+          moveAll(waiters.readers(), due);
+        }
+        if (events != Libc.EPOLLIN) {
+          moveAll(waiters.writers(), due);
+        }
+        if (waiters.events() != 0) {
+          rearm(fd, waiters);
         }
       }
-      return due;
     }
+    return !isStopped();
   }
 
-  /** Returns the descriptors to poll, or none once closed. */
-  private synchronized List<Integer> nextRound() {
-    if (closed) {
-      return List.of();
+  private static void moveAll(List<Runnable> from, List<Runnable> to) {
+    while (!from.isEmpty()) {
+      to.add(from.removeLast());
     }
-    if (nudged) {
-      nudged = false;
-      READ.call(pipeOut, oneByte, 1);
-    }
-    polling = true;
-    List<Integer> fds = new ArrayList<>(tasks.keySet());
-    fds.add(pipeOut);
-    return fds;
   }
 }

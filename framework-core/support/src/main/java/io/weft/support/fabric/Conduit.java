@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,7 +44,8 @@ final class Conduit {
   final Endpoint endpoint;
   final Liveness liveness = new Liveness();
 
-  private final Depot depot;
+  private final Minder minder;
+  private final Consumer<Conduit> onDestroy;
   private final ReentrantLock lock = new ReentrantLock();
   private final WakeupSlot readers = new WakeupSlot();
   private final WakeupSlot writers = new WakeupSlot();
@@ -71,8 +73,9 @@ final class Conduit {
   private boolean kept;
   private volatile boolean destroyed;
 
-  Conduit(Depot depot, Slots slots, Via via, Endpoint endpoint) {
-    this.depot = depot;
+  Conduit(Slots slots, Via via, Endpoint endpoint, Minder minder, Consumer<Conduit> onDestroy) {
+    this.minder = minder;
+    this.onDestroy = onDestroy;
     this.slots = slots;
     this.via = via;
     this.endpoint = endpoint;
@@ -169,7 +172,7 @@ final class Conduit {
     if (touched && !readers.isArmed() && !writers.isArmed() && now - beatDueNanos < 0) {
       touched = false;
       timerDueNanos = now + GLANCE_NANOS;
-      Future<?> _ = depot.minder.later(GLANCE_NANOS, () -> onTime(number));
+      Future<?> _ = minder.later(GLANCE_NANOS, () -> onTime(number));
     } else {
       visit(number);
     }
@@ -225,7 +228,6 @@ final class Conduit {
     }
     long now = System.nanoTime();
     if (arm()) {
-      depot.minder.watch(endpoint.descriptor(), onEvent);
       visitWithin(beatDueNanos - now);
     } else {
       long nap = quietNanos(now) / NAPS_PER_SILENCE;
@@ -244,7 +246,11 @@ final class Conduit {
         boolean armed = endpoint.arm();
         pipe.advance();
         if (armed && messages == pipe.messages()) {
-          return !pipe.isStuck();
+          if (pipe.isStuck()) {
+            return false;
+          }
+          minder.watch(endpoint.descriptor(), onEvent);
+          return true;
         }
       }
     } catch (IOException e) {
@@ -262,7 +268,7 @@ final class Conduit {
       timerDueNanos = due;
       long number = timerNumber + 1;
       timerNumber = number;
-      timer = depot.minder.later(nanos, () -> onTime(number));
+      timer = minder.later(nanos, () -> onTime(number));
     }
   }
 
@@ -328,10 +334,10 @@ final class Conduit {
         if (timer != null) {
           timer.cancel(false);
         }
-        depot.minder.forget(endpoint.descriptor());
+        minder.forget(endpoint.descriptor());
         endpoint.close();
         slots.free(!pipe.allArrived());
-        depot.forget(this);
+        onDestroy.accept(this);
       }
     } finally {
       leave();

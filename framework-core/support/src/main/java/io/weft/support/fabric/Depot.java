@@ -1,10 +1,9 @@
 package io.weft.support.fabric;
 
-import io.weft.internal.log.BoundedLog;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import java.io.Closeable;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -12,7 +11,7 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** All conduits of one node on one fabric, and the bound on their memory. */
 final class Depot implements Closeable {
-  final Minder minder;
+  private final Minder minder;
 
   private final String driver;
   private final Fabric fabric;
@@ -47,8 +46,7 @@ final class Depot implements Closeable {
     } catch (IOException | RuntimeException e) {
       if (!(e instanceof NoFabricException) && !warned) {
         warned = true;
-        BoundedLog.named("io.weft")
-            .log(Level.WARNING, driver + " is passed over: " + Text.printable(Text.reason(e)));
+        Log.sanitizing("io.weft").warn(driver + " is passed over: " + Text.reason(e));
       }
       throw e;
     }
@@ -83,7 +81,8 @@ final class Depot implements Closeable {
     }
     Slots slots = new Slots(ringBytes);
     try {
-      Conduit conduit = new Conduit(this, slots, via, fabric.open(slots, via, peersAddress));
+      Conduit conduit =
+          new Conduit(slots, via, fabric.open(slots, via, peersAddress), minder, this::forget);
       usedBytes.addAndGet(2L * ringBytes);
       conduits.add(conduit);
       return conduit;
@@ -93,7 +92,7 @@ final class Depot implements Closeable {
     }
   }
 
-  void forget(Conduit conduit) {
+  private void forget(Conduit conduit) {
     conduits.remove(conduit);
     usedBytes.addAndGet(-2L * conduit.slots.ringBytes());
   }

@@ -1,6 +1,8 @@
 package io.weft.support.fabric;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.poll.DescriptorWatcher;
+import io.weft.spi.Direction;
 import java.io.IOException;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -12,9 +14,7 @@ final class Minder {
   private final DescriptorWatcher descriptors;
   private final ScheduledThreadPoolExecutor clock =
       new ScheduledThreadPoolExecutor(
-          1,
-          Thread.ofPlatform().name("weft-fabric").daemon().factory(),
-          new ThreadPoolExecutor.DiscardPolicy());
+          1, Threads.daemons("weft-fabric"), new ThreadPoolExecutor.DiscardPolicy());
 
   Minder() throws IOException {
     descriptors = DescriptorWatcher.start();
@@ -23,8 +23,8 @@ final class Minder {
   }
 
   /** Runs a task once, when the descriptor is readable. */
-  void watch(int fd, Runnable task) {
-    descriptors.watch(fd, task);
+  void watch(int fd, Runnable task) throws IOException {
+    descriptors.watch(fd, Direction.READ, task);
   }
 
   void forget(int fd) {

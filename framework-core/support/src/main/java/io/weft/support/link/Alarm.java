@@ -2,6 +2,7 @@ package io.weft.support.link;
 
 import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.poll.DescriptorWatcher;
+import io.weft.spi.Direction;
 import io.weft.spi.Watch;
 import java.io.IOException;
 import java.nio.channels.CancelledKeyException;
@@ -88,7 +89,7 @@ final class Alarm {
         current = DescriptorWatcher.start();
         descriptors = current;
       }
-      current.watch(fd, new Waker(watch));
+      current.watch(fd, Direction.READ, new Waker(watch));
     } finally {
       lock.unlock();
     }

@@ -6,7 +6,6 @@ import static io.weft.component.ofi.FabricHeader.FI_ENOMEM;
 import io.weft.internal.fabric.FabricErrors;
 import io.weft.internal.ffi.Libc;
 import io.weft.internal.ffi.NativeMemory;
-import io.weft.internal.ffi.SignalHandlers;
 import io.weft.internal.ffi.StructField;
 import io.weft.support.foreign.Function;
 import io.weft.support.foreign.Library;
@@ -35,7 +34,7 @@ final class Fi {
   }
 
   static long call(Function function, long... arguments) {
-    return SignalHandlers.guard(() -> function.attempt(arguments).value());
+    return Library.callKeepingSignalHandlers(function, arguments);
   }
 
   static void check(String name, long status) throws IOException {

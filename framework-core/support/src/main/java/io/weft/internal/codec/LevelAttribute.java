@@ -3,7 +3,6 @@ package io.weft.internal.codec;
 import io.weft.spi.Attribute;
 import io.weft.spi.Link;
 import io.weft.spi.Values;
-import io.weft.support.compress.AutoThrottle;
 import io.weft.support.compress.Codec;
 import io.weft.support.compress.CompressingLink;
 import java.util.function.IntFunction;
@@ -37,7 +36,7 @@ public record LevelAttribute(int usual, int highest) {
   /** Makes the link that those attributes ask for, with the codec of its level. */
   public Link over(Link below, Values attributes, IntFunction<Codec> codecs) {
     return attributes.text(NAME).equals(AUTO)
-        ? new CompressingLink(below, codecs.apply(usual), new AutoThrottle(System::nanoTime))
+        ? CompressingLink.adaptive(below, codecs.apply(usual))
         : new CompressingLink(below, codecs.apply((int) attributes.number(NAME)));
   }
 }

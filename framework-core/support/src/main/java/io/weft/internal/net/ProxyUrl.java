@@ -2,7 +2,7 @@ package io.weft.internal.net;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.weft.support.proxy.ProxyCredentials;
+import io.weft.internal.text.Text;
 import java.net.InetSocketAddress;
 import java.net.URLDecoder;
 import java.util.Locale;
@@ -14,9 +14,11 @@ import java.util.regex.Pattern;
  * A proxy as people write it: {@code [SCHEME://][USER:PASSWORD@]HOST:PORT}.
  *
  * @param scheme in lower case, or empty
+ * @param password empty if there is none
  * @param address unresolved
  */
-public record ProxyUrl(String scheme, Optional<ProxyCredentials> login, InetSocketAddress address) {
+public record ProxyUrl(
+    String scheme, Optional<String> user, String password, InetSocketAddress address) {
   public static final String HIDDEN = "***";
 
   private static final int MAX_CHARS = 4096;
@@ -44,12 +46,11 @@ public record ProxyUrl(String scheme, Optional<ProxyCredentials> login, InetSock
     if (port == 0 || port > MAX_PORT) {
       return Optional.empty();
     }
-    ProxyCredentials login =
-        new ProxyCredentials(unescape(part(parts, "user")), unescape(part(parts, "password")));
     return Optional.of(
         new ProxyUrl(
             scheme,
-            parts.group("user") == null ? Optional.empty() : Optional.of(login),
+            Optional.ofNullable(parts.group("user")).map(ProxyUrl::unescape),
+            unescape(part(parts, "password")),
             InetSocketAddress.createUnresolved(part(parts, "v6") + part(parts, "host"), port)));
   }
 
@@ -62,6 +63,12 @@ public record ProxyUrl(String scheme, Optional<ProxyCredentials> login, InetSock
     String scheme =
         text.matches("[A-Za-z0-9]+://.*") ? text.substring(0, text.indexOf('/') + 2) : "";
     return at < 0 ? text : scheme + HIDDEN + text.substring(at);
+  }
+
+  /** Shows neither the user nor the password. */
+  @Override
+  public String toString() {
+    return Text.hostPort(address);
   }
 
   private static String part(Matcher parts, String name) {

@@ -14,7 +14,7 @@ import java.util.function.LongSupplier;
  *
  * <p>The clock is read around a block and around a wait, never for plain bytes that flow.
  */
-public final class AutoThrottle implements Throttle {
+final class AutoThrottle implements Throttle {
   /** What a link that is faster than the codec loses at its start, or after a false alarm. */
   private static final long FIRST_LEASE_NANOS = 8_000_000;
 
@@ -56,7 +56,7 @@ public final class AutoThrottle implements Throttle {
   private boolean waiting;
   private long waitStart;
 
-  public AutoThrottle(LongSupplier clock) {
+  AutoThrottle(LongSupplier clock) {
     this.clock = clock;
   }
 

@@ -34,7 +34,12 @@ public final class CompressingLink extends FilterLink {
     this(below, codec, Throttle.NONE);
   }
 
-  public CompressingLink(Link below, Codec codec, Throttle throttle) {
+  /** Makes a link that compresses only while the link below is slower than the codec. */
+  public static CompressingLink adaptive(Link below, Codec codec) {
+    return new CompressingLink(below, codec, new AutoThrottle(System::nanoTime));
+  }
+
+  CompressingLink(Link below, Codec codec, Throttle throttle) {
     super(below);
     input = new FrameDecoder(below, codec);
     output = new FrameEncoder(below, codec, throttle);

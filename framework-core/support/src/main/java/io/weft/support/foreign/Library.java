@@ -1,6 +1,5 @@
 package io.weft.support.foreign;
 
-import io.weft.internal.ffi.SignalHandlers;
 import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -69,6 +68,11 @@ public final class Library {
       return Stream.of("/usr/lib", "/usr/lib64", "/usr/local/lib")
           .anyMatch(folder -> new File(folder, file).exists());
     }
+  }
+
+  /** Calls a function that may install signal handlers, and then restores those of the JVM. */
+  public static long callKeepingSignalHandlers(Function function, long... arguments) {
+    return SignalHandlers.guard(() -> function.attempt(arguments).value());
   }
 
   /** Returns one of its functions. */

@@ -2,6 +2,7 @@ package io.weft.support.link;
 
 import io.weft.Poller;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import java.io.Closeable;
@@ -28,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BlockingLink implements Closeable {
   /** The patience of a call that waits for progress without limit. */
-  public static final long NO_TIMEOUT = Long.MAX_VALUE;
+  public static final long NO_TIMEOUT = Lane.NO_TIMEOUT;
 
   /** How long a link that is being closed waits for a peer that makes no progress. */
   public static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
@@ -36,9 +37,9 @@ public final class BlockingLink implements Closeable {
   private static final long FIRST_NAP_NANOS = 100_000;
   private static final long LONGEST_NAP_NANOS = 50_000_000;
 
-  final Custody custody;
-  final ReadLane reader;
-  final WriteLane writer;
+  private final Custody custody;
+  private final ReadLane reader;
+  private final WriteLane writer;
 
   private final CompletableFuture<Boolean> released = new CompletableFuture<>();
   private volatile boolean hurry;
@@ -132,7 +133,7 @@ public final class BlockingLink implements Closeable {
 
   /** Adds this link to a poller, with an interest in reading. It can be in one poller at a time. */
   public <T> Poller.Key register(LinkPoller<T> poller, T attachment) {
-    return poller.register(this, attachment);
+    return poller.register(custody, reader, writer, attachment);
   }
 
   /** Returns false once this end has begun to close. */
@@ -183,7 +184,7 @@ public final class BlockingLink implements Closeable {
       setFailureReason(reason);
     }
     markClosed();
-    return new ClosingLink(this);
+    return new ClosingLink(custody, reader, writer);
   }
 
   /**
@@ -197,7 +198,7 @@ public final class BlockingLink implements Closeable {
       if (finishStep(0)) {
         close();
       } else {
-        Thread.ofVirtual().name("weft-finish").start(this::finishSlowly);
+        Threads.startVirtual("weft-finish", this::finishSlowly);
       }
     }
   }
@@ -216,7 +217,7 @@ public final class BlockingLink implements Closeable {
 
   /** Returns true when there is nothing more to wait for. */
   private boolean finishStep(long napNanos) {
-    enterBoth();
+    Lane.lockBoth(reader, writer);
     try {
       Link link = custody.link;
       if (link == null || writer.isCutShort()) {
@@ -231,7 +232,7 @@ public final class BlockingLink implements Closeable {
     } catch (IOException | RuntimeException noCleanEndIsPossible) {
       return true;
     } finally {
-      leaveBoth();
+      Lane.unlockBoth(reader, writer);
     }
   }
 
@@ -271,7 +272,7 @@ public final class BlockingLink implements Closeable {
    */
   @SuppressWarnings("FutureReturnValueIgnored") // Waking does not throw.
   public Link lend() {
-    LentLink lent = new LentLink(this);
+    LentLink lent = new LentLink(reader, writer, this::close);
     released.thenRun(lent::wakeBorrower);
     return lent;
   }
@@ -280,7 +281,7 @@ public final class BlockingLink implements Closeable {
     hurry = true;
     markClosed();
     Link link;
-    enterBoth();
+    Lane.lockBoth(reader, writer);
     try {
       link = custody.link;
       custody.link = null;
@@ -289,7 +290,7 @@ public final class BlockingLink implements Closeable {
       writer.closeSelector();
       reader.dropAhead();
     } finally {
-      leaveBoth();
+      Lane.unlockBoth(reader, writer);
     }
     if (link != null) {
       disposal.accept(link);
@@ -304,15 +305,5 @@ public final class BlockingLink implements Closeable {
     reader.wake();
     writer.wake();
     return first;
-  }
-
-  void enterBoth() {
-    reader.turn.takeUninterruptibly();
-    writer.turn.takeUninterruptibly();
-  }
-
-  void leaveBoth() {
-    writer.turn.leave();
-    reader.turn.leave();
   }
 }

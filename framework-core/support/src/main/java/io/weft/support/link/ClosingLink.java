@@ -7,21 +7,25 @@ import org.jspecify.annotations.Nullable;
 
 /** The last use of a {@link BlockingLink}, whose owner's calls have ended. No method blocks. */
 public final class ClosingLink {
-  private final BlockingLink owner;
+  private final Custody custody;
+  private final ReadLane reader;
+  private final WriteLane writer;
   private final long written;
   private final boolean cutShort;
   private final boolean shutDown;
   private volatile @Nullable String failure;
 
-  ClosingLink(BlockingLink owner) {
-    this.owner = owner;
-    owner.enterBoth();
+  ClosingLink(Custody custody, ReadLane reader, WriteLane writer) {
+    this.custody = custody;
+    this.reader = reader;
+    this.writer = writer;
+    Lane.lockBoth(reader, writer);
     try {
-      written = owner.writer.written;
-      cutShort = owner.writer.isCutShort();
-      shutDown = owner.writer.isShutDown();
+      written = writer.written;
+      cutShort = writer.isCutShort();
+      shutDown = writer.isShutDown();
     } finally {
-      owner.leaveBoth();
+      Lane.unlockBoth(reader, writer);
     }
   }
 
@@ -51,19 +55,19 @@ public final class ClosingLink {
    * @return whether the link itself has {@linkplain Link#confirmed confirmed} all of the output
    */
   public boolean advance(boolean withEnd) {
-    owner.enterBoth();
+    Lane.lockBoth(reader, writer);
     try {
-      Link link = owner.custody.link;
+      Link link = custody.link;
       if (link == null) {
         return false;
       }
       discardInput(link);
-      return owner.writer.sendRest(link, withEnd) && link.confirmed();
+      return writer.sendRest(link, withEnd) && link.confirmed();
     } catch (IOException | RuntimeException | LinkageError e) {
       fail(e);
       return false;
     } finally {
-      owner.leaveBoth();
+      Lane.unlockBoth(reader, writer);
     }
   }
 
@@ -71,7 +75,7 @@ public final class ClosingLink {
   private void discardInput(Link link) {
     try {
       if (failure == null) {
-        owner.reader.discard(link);
+        reader.discard(link);
       }
     } catch (IOException | RuntimeException | LinkageError e) {
       fail(e);

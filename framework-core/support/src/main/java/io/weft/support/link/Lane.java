@@ -20,7 +20,9 @@ import org.jspecify.annotations.Nullable;
  * Its fields belong to the thread that has the {@link #turn}.
  */
 abstract class Lane implements Watch {
-  final Turn turn = new Turn();
+  static final long NO_TIMEOUT = Long.MAX_VALUE;
+
+  private final Turn turn = new Turn();
   final Custody custody;
 
   private final Direction direction;
@@ -37,7 +39,18 @@ abstract class Lane implements Watch {
     this.custody = custody;
   }
 
-  /** Waits for the turn. */
+  /** Locks both directions, the reader's first. */
+  static void lockBoth(Lane reader, Lane writer) {
+    reader.turn.takeUninterruptibly();
+    writer.turn.takeUninterruptibly();
+  }
+
+  static void unlockBoth(Lane reader, Lane writer) {
+    writer.turn.leave();
+    reader.turn.leave();
+  }
+
+  /** Waits for the lock. */
   final void enter(Deadline deadline, long patienceNanos) throws IOException {
     try {
       if (!turn.tryTake() && !turn.take(deadline.atMost(Duration.ofNanos(patienceNanos)))) {
@@ -101,7 +114,7 @@ abstract class Lane implements Watch {
       throw interrupted();
     }
     long left = deadline.remainingNanos();
-    if (patienceNanos != BlockingLink.NO_TIMEOUT) {
+    if (patienceNanos != NO_TIMEOUT) {
       long now = System.nanoTime();
       sleepingSinceNanos = slept ? sleepingSinceNanos : now;
       left = Math.min(left, patienceNanos - (now - sleepingSinceNanos));

@@ -11,51 +11,55 @@ import org.jspecify.annotations.Nullable;
 
 /** A {@link BlockingLink} as a plain link, whose lender may close it under the borrower. */
 final class LentLink implements Link {
-  private final BlockingLink link;
-  private volatile @Nullable Watch reader;
-  private volatile @Nullable Watch writer;
+  private final ReadLane reader;
+  private final WriteLane writer;
+  private final Runnable onClose;
+  private volatile @Nullable Watch readerWatch;
+  private volatile @Nullable Watch writerWatch;
 
-  LentLink(BlockingLink link) {
-    this.link = link;
+  LentLink(ReadLane reader, WriteLane writer, Runnable onClose) {
+    this.reader = reader;
+    this.writer = writer;
+    this.onClose = onClose;
   }
 
   /** A selector does not wake when its channel is closed. */
   void wakeBorrower() {
-    Stream.of(reader, writer).filter(Objects::nonNull).forEach(Watch::wake);
+    Stream.of(readerWatch, writerWatch).filter(Objects::nonNull).forEach(Watch::wake);
   }
 
   @Override
   public int read(ByteBuffer dst) throws IOException {
-    return link.tryRead(dst);
+    return reader.tryRead(dst);
   }
 
   @Override
   public int write(ByteBuffer src) throws IOException {
-    return link.tryWrite(src);
+    return writer.tryWrite(src);
   }
 
   @Override
   public boolean flush() throws IOException {
-    return link.tryFlush();
+    return writer.tryFlush();
   }
 
   @Override
   public void closeWrite() throws IOException {
-    link.queueEnd();
+    writer.queueEnd();
   }
 
   @Override
   public boolean ready(Direction direction, Watch watch) {
     if (direction == Direction.READ) {
-      reader = watch;
-      return link.reader.ready(watch);
+      readerWatch = watch;
+      return reader.ready(watch);
     }
-    writer = watch;
-    return link.writer.ready(watch);
+    writerWatch = watch;
+    return writer.ready(watch);
   }
 
   @Override
   public void close() {
-    link.close();
+    onClose.run();
   }
 }

@@ -61,13 +61,13 @@ public final class LinkPoller<T> implements Closeable {
     return new LinkPoller<>(Spinner.yielding());
   }
 
-  Poller.Key register(BlockingLink link, T attachment) {
-    Entry entry = new Entry(link, attachment);
-    if (!link.custody.observer.compareAndSet(null, entry)) {
+  Poller.Key register(Custody custody, Lane reader, Lane writer, T attachment) {
+    Entry entry = new Entry(custody, reader, writer, attachment);
+    if (!custody.observer.compareAndSet(null, entry)) {
       throw new IllegalStateException("the connection is registered with a poller already");
     }
-    link.custody.alarms.removeIf(other -> other.equals(alarm) || other.isClosed());
-    link.custody.alarms.add(alarm);
+    custody.alarms.removeIf(other -> other.equals(alarm) || other.isClosed());
+    custody.alarms.add(alarm);
     entries.add(entry);
     entry.interest(true, false);
     return entry;
@@ -171,10 +171,10 @@ public final class LinkPoller<T> implements Closeable {
   }
 
   private final class Entry implements Poller.Key, Custody.Observer {
-    final BlockingLink link;
+    final Custody custody;
     final T attachment;
-    final Half reader = new Half(Direction.READ);
-    final Half writer = new Half(Direction.WRITE);
+    final Half reader;
+    final Half writer;
 
     /** Whether it is hot or warming. */
     final AtomicBoolean listed = new AtomicBoolean();
@@ -182,13 +182,15 @@ public final class LinkPoller<T> implements Closeable {
     volatile boolean cancelled;
     int idleRounds;
 
-    Entry(BlockingLink link, T attachment) {
-      this.link = link;
+    Entry(Custody custody, Lane reader, Lane writer, T attachment) {
+      this.custody = custody;
+      this.reader = new Half(reader);
+      this.writer = new Half(writer);
       this.attachment = attachment;
     }
 
     boolean live() {
-      return !cancelled && (link.isOpen() || link.custody.verdict != null);
+      return !cancelled && (!custody.closed.get() || custody.verdict != null);
     }
 
     void warm() {
@@ -212,7 +214,7 @@ public final class LinkPoller<T> implements Closeable {
     public void cancel() {
       cancelled = true;
       entries.remove(this);
-      link.custody.observer.compareAndSet(this, null);
+      custody.observer.compareAndSet(this, null);
       warm();
     }
 
@@ -230,12 +232,12 @@ public final class LinkPoller<T> implements Closeable {
     }
 
     private final class Half implements Watch {
-      final Direction direction;
+      final Lane direction;
       volatile boolean wanted;
       volatile boolean rung;
       boolean arming;
 
-      Half(Direction direction) {
+      Half(Lane direction) {
         this.direction = direction;
       }
 
@@ -248,7 +250,7 @@ public final class LinkPoller<T> implements Closeable {
           return true;
         }
         arming = arm;
-        return (direction == Direction.READ ? link.reader : link.writer).ready(this);
+        return direction.ready(this);
       }
 
       @Override

@@ -186,12 +186,8 @@ public abstract class ProxyDriver extends GatewayDriver {
   }
 
   private static Optional<ProxyCredentials> login(ProxyUrl url, Values settings) {
-    String password =
-        settings.find("password").or(() -> url.login().map(ProxyCredentials::password)).orElse("");
-    return settings
-        .find("user")
-        .or(() -> url.login().map(ProxyCredentials::user))
-        .map(user -> new ProxyCredentials(user, password));
+    String password = settings.find("password").orElse(url.password());
+    return settings.find("user").or(url::user).map(user -> new ProxyCredentials(user, password));
   }
 
   private static String explain(IOException failure, String target) {

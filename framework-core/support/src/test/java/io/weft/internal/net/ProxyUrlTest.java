@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import io.weft.internal.text.Text;
-import io.weft.support.proxy.ProxyCredentials;
 import java.net.URLEncoder;
 import java.util.Optional;
 import net.jqwik.api.ForAll;
@@ -32,8 +31,8 @@ class ProxyUrlTest {
     ProxyUrl url = ProxyUrl.parse(text).orElseThrow();
 
     assertEquals(address, Text.hostPort(url.address()));
-    assertEquals(
-        Optional.ofNullable(user).map(name -> new ProxyCredentials(name, password)), url.login());
+    assertEquals(Optional.ofNullable(user), url.user());
+    assertEquals(user == null ? "" : password, url.password());
     assertEquals(shown, ProxyUrl.mask(text));
   }
 
@@ -50,7 +49,7 @@ class ProxyUrlTest {
 
     ProxyUrl url = ProxyUrl.parse("me:" + escaped + "@gateway:1").orElseThrow();
 
-    assertEquals(password, url.login().orElseThrow().password());
+    assertEquals(password, url.password());
   }
 
   @Property(seed = "2", tries = 500)

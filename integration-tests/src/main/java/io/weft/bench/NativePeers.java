@@ -56,12 +56,12 @@ final class NativePeers {
 
   /** Returns the mean of half a round trip of 8 bytes, in µs. */
   static double ofiLatency(BenchEnvironment stage) throws IOException, InterruptedException {
-    return Long.BYTES / pingPong(stage, Long.BYTES, provider.equals("tcp") ? 80_000 : 2_000_000);
+    return Long.BYTES / pingPong(stage, Long.BYTES, 80_000);
   }
 
   /** Returns GB/s. */
   static double ofiBandwidth(BenchEnvironment stage) throws IOException, InterruptedException {
-    return pingPong(stage, BulkTransfer.WRITE_BYTES, provider.equals("tcp") ? 2000 : 6000) / 1e3;
+    return pingPong(stage, BulkTransfer.WRITE_BYTES, 2000) / 1e3;
   }
 
   /** Returns MB/s. */

@@ -29,8 +29,8 @@ class LinkPollerTest {
     EventLink event = new EventLink();
     try (SocketPair pair = SocketPair.open();
         BlockingLink nativeLink = new BlockingLink(event, "event")) {
-      poller.register(pair.near(), pair.near());
-      poller.register(nativeLink, nativeLink);
+      pair.near().register(poller, pair.near());
+      nativeLink.register(poller, nativeLink);
 
       Thread.ofVirtual().start(() -> signalOnceArmed(event));
       assertSame(nativeLink, nextWithBytes());
@@ -52,7 +52,7 @@ class LinkPollerTest {
   @Test
   void reportsOnlyWhatIsAskedFor() throws Exception {
     try (SocketPair pair = SocketPair.open()) {
-      Poller.Key key = poller.register(pair.near(), pair.near());
+      Poller.Key key = pair.near().register(poller, pair.near());
       List<String> seen = new ArrayList<>();
       Poller.Handler<BlockingLink> record = (_, r, w) -> seen.add(r + " " + w);
 
@@ -75,7 +75,7 @@ class LinkPollerTest {
   @Test
   void closingAPolledLinkReachesThePeerWithNoFurtherPoll() throws Exception {
     try (SocketPair pair = SocketPair.open()) {
-      poller.register(pair.near(), pair.near());
+      pair.near().register(poller, pair.near());
       poller.poll(Duration.ofMillis(5), (_, _, _) -> {});
       pair.near().close();
 
@@ -86,7 +86,7 @@ class LinkPollerTest {
   @Test
   void aLinkThatIsAbortedWithAReasonIsReportedSoThatItsOwnerFindsOut() throws Exception {
     try (SocketPair pair = SocketPair.open()) {
-      poller.register(pair.near(), pair.near());
+      pair.near().register(poller, pair.near());
       poller.poll(Duration.ofMillis(5), (_, _, _) -> {});
       pair.near().abort("its component was removed");
 

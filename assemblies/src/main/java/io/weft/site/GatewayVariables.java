@@ -50,7 +50,8 @@ final class GatewayVariables {
             ? Parameter.SETTING.problem(ssh.get(), "host", host)
             : Optional.of(StackValidator.unknownComponent("ssh", catalog));
     if (problem.isEmpty()) {
-      problem = new Loosening(policy).settings("ssh", Map.of("host", host)).stream().findFirst();
+      problem =
+          new Loosening(policy, catalog).settings("ssh", Map.of("host", host)).stream().findFirst();
     }
     if (problem.isPresent()) {
       throw new ConfigException("--ssh or WEFT_SSH: " + problem.get());

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.Charset;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.input.BOMInputStream;
@@ -34,7 +35,8 @@ public final class TextFiles {
   /** Decodes UTF-8 or UTF-16, and drops byte order marks. */
   public static String decode(byte[] file) {
     try (var in = new BOMInputStream(new ByteArrayInputStream(file), true, SIGNATURES.clone())) {
-      return IOUtils.toString(in, requireNonNullElse(in.getBOMCharsetName(), "UTF-8"))
+      return IOUtils.toString(
+              in, Charset.forName(requireNonNullElse(in.getBOMCharsetName(), "UTF-8")))
           .replace("\uFEFF", "");
     } catch (IOException e) {
       throw new UncheckedIOException("an array cannot fail to be read", e);

@@ -75,7 +75,7 @@ final class LaneQueue {
    */
   long receipt(long bytes, long now) throws ProtocolException {
     if (bytes > sentBytes) {
-      throw new ProtocolException("the other end claims bytes that the lane never carried");
+      throw new ProtocolException("the other end acknowledged bytes that the lane never carried");
     }
     Assignment last = null;
     while (!sent.isEmpty() && acknowledgedBytes + sent.peek().piece().length <= bytes) {

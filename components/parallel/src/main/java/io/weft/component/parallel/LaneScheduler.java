@@ -1,9 +1,7 @@
 package io.weft.component.parallel;
 
-import io.weft.internal.buffer.ByteQueue;
 import io.weft.support.flow.Frames;
 import java.net.ProtocolException;
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,8 +9,8 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The sending half of a striped stream. Each piece goes to the lane that should deliver it first,
- * and to another as well if it is overdue. For one thread at a time.
+ * Cuts a stream into pieces and assigns each to the lane that is expected to deliver it first. An
+ * overdue piece is retransmitted on another lane. Not thread-safe.
  */
 final class LaneScheduler {
   /** Bounds the bookkeeping of both ends when writes are tiny. */
@@ -30,13 +28,9 @@ final class LaneScheduler {
   /** Equal lanes differ this much by chance. It is under the 2 at which a piece is overdue. */
   private static final double TOLERANCE = 1.5;
 
-  private final long bufferBytes;
   private final LongSupplier clock;
   private final List<LaneQueue> queues = new ArrayList<>();
-  private final ByteQueue bytes = new ByteQueue();
   private final ArrayDeque<Piece> pieces = new ArrayDeque<>();
-  private long written;
-  private long limit;
   private long probedAt;
   private long roundTripNanos = Long.MAX_VALUE;
   private long assignedLanes;
@@ -44,9 +38,7 @@ final class LaneScheduler {
   /** The size of the last piece that was not taken, since the best lane depends on it. */
   private int refusedBytes = 1;
 
-  LaneScheduler(long firstCredit, long bufferBytes, LongSupplier clock) {
-    this.limit = firstCredit;
-    this.bufferBytes = bufferBytes;
+  LaneScheduler(LongSupplier clock) {
     this.clock = clock;
   }
 
@@ -63,29 +55,28 @@ final class LaneScheduler {
     retransmitOverdue();
   }
 
-  /** Takes one piece from {@code src}, and returns its length. */
-  int write(ByteBuffer src) {
+  /** Schedules one piece, within the stream's {@code room}. Returns its length, or 0. */
+  int schedule(long offset, int wanted, long room) {
     long now = clock.getAsLong();
-    int length = (int) Math.min(room(), src.remaining());
+    int fullLength = Math.min(Frames.MAX_DATA_BYTES, wanted);
+    int length = (int) Math.min(room, fullLength);
     LaneQueue queue = chooseLane(length, now);
     if (queue == null) {
-      refusedBytes = Math.min(Frames.MAX_DATA_BYTES, src.remaining());
+      refusedBytes = fullLength;
       return 0;
     }
-    Piece piece = new Piece(written, length);
-    bytes.put(src, piece.length);
-    written = piece.end();
+    Piece piece = new Piece(offset, length);
     pieces.add(piece);
     assign(queue, piece, now);
     probe(piece, now);
-    return piece.length;
+    return length;
   }
 
-  boolean writable() {
-    return chooseLane((int) Math.min(room(), refusedBytes), clock.getAsLong()) != null;
+  boolean canSchedule(long room) {
+    return chooseLane((int) Math.min(room, refusedBytes), clock.getAsLong()) != null;
   }
 
-  /** The best lane is waited for if it is full, unless one that has room is nearly as good. */
+  /** Returns null to wait for the best lane if it is full, unless another is nearly as good. */
   private @Nullable LaneQueue chooseLane(int length, long now) {
     LaneQueue best = length > 0 && pieces.size() < MAX_PIECES ? quickest(length, 0, now) : null;
     long full = 0;
@@ -98,10 +89,6 @@ final class LaneScheduler {
     LaneQueue next = quickest(length, full, now);
     double latest = TOLERANCE * best.expectedNanos(length, now);
     return next != null && next.expectedNanos(length, now) < latest ? next : null;
-  }
-
-  private long room() {
-    return Math.min(Frames.MAX_DATA_BYTES, Math.min(limit - written, bufferBytes - bytes.size()));
   }
 
   private @Nullable LaneQueue quickest(int length, long excluded, long now) {
@@ -127,8 +114,8 @@ final class LaneScheduler {
         stalest = queue;
       }
     }
-    if (stalest != null && written - probedAt >= BYTES_PER_PROBE) {
-      probedAt = written;
+    if (stalest != null && piece.end() - probedAt >= BYTES_PER_PROBE) {
+      probedAt = piece.end();
       assign(stalest, piece, now);
     }
   }
@@ -161,38 +148,18 @@ final class LaneScheduler {
     return lanes;
   }
 
-  /** Adds as many of a lane's data frames as fit. */
-  void fill(LaneQueue queue, ByteBuffer dst) {
-    for (Piece piece; (piece = queue.take(dst.remaining() - Frames.HEADER_BYTES)) != null; ) {
-      Frames.put(dst, Frames.DATA, piece.offset, piece.length);
-      bytes.copy(piece.offset - confirmed(), dst, piece.length);
-    }
-  }
-
   void receipt(LaneQueue queue, long laneBytes) throws ProtocolException {
     roundTripNanos = Math.min(roundTripNanos, queue.receipt(laneBytes, clock.getAsLong()));
   }
 
-  /** Learns how much has arrived with no gap, and up to where the other end has room. */
-  void status(long arrived, long newLimit) {
-    while (!pieces.isEmpty() && pieces.peek().end() <= arrived) {
-      Piece piece = pieces.remove();
-      piece.delivered = true;
-      bytes.drop(piece.length);
+  /**
+   * Forgets the pieces that end by {@code received}. Returns the offset that must still be kept.
+   */
+  long release(long received) {
+    while (!pieces.isEmpty() && pieces.peek().end() <= received) {
+      pieces.remove().delivered = true;
     }
-    limit = Math.max(limit, newLimit);
-  }
-
-  long written() {
-    return written;
-  }
-
-  long confirmed() {
-    return written - bytes.size();
-  }
-
-  boolean outOfCredit() {
-    return written == limit;
+    return pieces.isEmpty() ? received : Math.min(received, pieces.peek().offset);
   }
 
   /** Returns the shortest time that a receipt has taken, or 0 if none has come. */

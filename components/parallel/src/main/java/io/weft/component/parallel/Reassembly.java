@@ -108,7 +108,7 @@ final class Reassembly {
   void end(long offset) throws ProtocolException {
     long furthest = runs.isEmpty() ? inbox.received() : runs.lastEntry().getValue();
     if (offset < furthest || offset > inbox.limit() || (length != UNKNOWN && offset != length)) {
-      throw new ProtocolException("the other end ended the stream in the wrong place");
+      throw new ProtocolException("the other end ended the stream at the wrong offset");
     }
     length = offset;
     deliverInOrder();

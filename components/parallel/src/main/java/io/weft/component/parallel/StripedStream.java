@@ -1,35 +1,19 @@
 package io.weft.component.parallel;
 
-import io.weft.internal.buffer.WakeupSlot;
+import io.weft.internal.stream.ReliableStream;
 import io.weft.support.flow.Frames;
-import io.weft.support.flow.Inbox;
-import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
 
 /**
- * One end of the parallel protocol, with no thread or link.
+ * One end of the parallel protocol: a reliable stream whose data is striped over lanes.
  *
- * <p>Data names its place in the stream, so it may travel on any lane, and on several. All else
- * that the other end must hear goes on every lane, so the stream depends on no single one. The end
- * of the stream counts as one more byte.
- *
- * <p>Lock order: this, then the inbox.
+ * <p>Data may travel on any lane, and on several. New credit, the end and its acknowledgement, and
+ * blocked frames are sent on every lane, so the stream depends on no single one.
  */
-final class StripedStream {
-  // Frames, with their two numbers. Data has its offset and its length.
-  /** How much has arrived with no gap, and up to where the other end may send. */
-  static final int STATUS = 1;
-
-  /** The length of the stream. */
-  static final int END = 2;
-
-  /** The offset at which the sender has run out of credit. */
-  static final int BLOCKED = 3;
-
-  /** How many bytes of data this lane has delivered. */
+final class StripedStream extends ReliableStream {
+  /** The frame that acknowledges the bytes of data that one lane has delivered. */
   static final int RECEIPT = 4;
 
   /** Lanes are numbered below this, so that a set of them is a {@code long}. */
@@ -37,32 +21,23 @@ final class StripedStream {
 
   static final int FIRST_WINDOW_BYTES = 1 << 20;
 
-  /** The room that {@link Lane#fill} needs beyond the data of a piece. */
-  static final int OVERHEAD_BYTES = 5 * Frames.HEADER_BYTES;
-
   private static final long ALL_LANES = -1;
 
-  /** How the sending goes. The round trip is 0 until it is known. */
+  /** The sender's counters. The round trip is 0 until it is known. */
   record Progress(long confirmed, long unconfirmed, long roundTripNanos) {}
 
-  final Inbox inbox;
-  final WakeupSlot writer = new WakeupSlot();
-
-  // Guarded by this.
   private final LaneScheduler scheduler;
-  private final Reassembly reassembly;
+  private final Reassembly reassembly = new Reassembly(inbox);
   private long blockedAt;
-  private boolean ended;
-  private boolean endConfirmed;
   private long announcedLimit = FIRST_WINDOW_BYTES;
   private boolean announcedEnd;
+
+  /** A bit for each lane that has control frames to send. */
   private long due;
-  private @Nullable String failure;
 
   StripedStream(long bufferBytes, LongSupplier clock) {
-    inbox = new Inbox(FIRST_WINDOW_BYTES, window -> Math.clamp(bufferBytes - window, 0, window));
-    scheduler = new LaneScheduler(FIRST_WINDOW_BYTES, bufferBytes, clock);
-    reassembly = new Reassembly(inbox);
+    super(FIRST_WINDOW_BYTES, bufferBytes);
+    scheduler = new LaneScheduler(clock);
   }
 
   synchronized Lane newLane(int number) {
@@ -72,11 +47,11 @@ final class StripedStream {
     return lane;
   }
 
-  synchronized int write(ByteBuffer src) throws IOException {
-    checkWhole();
-    int count = scheduler.write(src);
-    if (scheduler.outOfCredit() && blockedAt < scheduler.written()) {
-      blockedAt = scheduler.written();
+  @Override
+  protected int schedule(int wanted) {
+    int count = scheduler.schedule(written(), wanted, writeLimit() - written());
+    if (written() + count == sendLimit() && blockedAt < sendLimit()) {
+      blockedAt = sendLimit();
       due = ALL_LANES;
     }
     if (count > 0) {
@@ -85,114 +60,88 @@ final class StripedStream {
     return count;
   }
 
-  synchronized boolean writable() {
-    return failure != null || scheduler.writable();
+  @Override
+  protected boolean canSchedule() {
+    return scheduler.canSchedule(writeLimit() - written());
   }
 
-  synchronized void end() {
-    ended = true;
+  @Override
+  protected long release(long received) {
+    return scheduler.release(received);
+  }
+
+  @Override
+  public synchronized void end() {
+    super.end();
     due = ALL_LANES;
   }
 
-  /** Returns whether the other end has all of the stream, and its end. */
-  synchronized boolean confirmed() throws IOException {
-    if (!endConfirmed) {
-      checkWhole();
-    }
-    return endConfirmed;
-  }
-
-  private void checkWhole() throws IOException {
-    if (failure != null) {
-      throw new IOException(failure);
-    }
-  }
-
-  /** Ends the sending. */
-  synchronized void fail(String reason) {
-    failure = failure != null ? failure : reason;
-    scheduler.status(scheduler.written(), 0);
-    writer.ring();
-  }
-
-  /** Lets time have its effect: what is overdue is sent again, and lanes change places. */
+  /** Retransmits overdue pieces, and wakes the writer, since the best lane may have changed. */
   synchronized void tick() {
     scheduler.retransmitOverdue();
     writer.ring();
   }
 
-  /** Returns a bit for each lane that has got something to send since the last call. */
+  /** Returns a bit for each lane that has had frames become due since the last call. */
   synchronized long takeDue() {
     inbox.grant();
-    boolean news = inbox.limit() != announcedLimit || inbox.ended() != announcedEnd;
+    boolean changed = inbox.limit() != announcedLimit || inbox.ended() != announcedEnd;
     announcedLimit = inbox.limit();
     announcedEnd = inbox.ended();
-    long lanes = due | scheduler.takeAssigned() | (news ? ALL_LANES : 0);
+    long lanes = due | scheduler.takeAssigned() | (changed ? ALL_LANES : 0);
     due = 0;
     return lanes;
   }
 
   synchronized Progress progress() {
-    long confirmed = scheduler.confirmed();
-    return new Progress(confirmed, scheduler.written() - confirmed, scheduler.roundTripNanos());
+    return new Progress(acknowledged(), bufferedBytes(), scheduler.roundTripNanos());
   }
 
-  /** Waits until more than that many bytes are on their way. */
+  /** Waits until more than that many bytes are unacknowledged. */
   synchronized void awaitUnconfirmed(long bytes) throws InterruptedException {
-    while (scheduler.written() - scheduler.confirmed() <= bytes) {
+    while (bufferedBytes() <= bytes) {
       wait();
     }
   }
 
-  /** Returns the memory that bytes take which have overtaken others. */
+  /** Returns the memory that out-of-order bytes take. */
   synchronized long earlyBytes() {
     return reassembly.heldBytes();
   }
 
-  /** What has been said on one lane. */
-  final class Lane implements Frames.Handler {
-    // Guarded by the stripes.
+  /** The stream's state on one lane. */
+  final class Lane extends Channel {
     private final LaneQueue queue;
     private long received;
-    private long toldReceived;
-    private long toldLimit = FIRST_WINDOW_BYTES;
-    private long toldBlockedAt;
-    private boolean toldEnd;
-    private boolean toldEndArrived;
+    private long receiptSent;
+    private boolean endAcknowledgementSent;
 
     private Lane(LaneQueue queue) {
       this.queue = queue;
     }
 
-    /** Adds the frames that are due, and as many pieces as fit. */
-    void fill(ByteBuffer dst) {
+    @Override
+    public void fill(ByteBuffer dst) {
       synchronized (StripedStream.this) {
-        if (received > toldReceived
-            || inbox.limit() > toldLimit
-            || inbox.ended() != toldEndArrived) {
-          toldReceived = received;
-          toldLimit = inbox.limit();
-          toldEndArrived = inbox.ended();
-          Frames.put(dst, STATUS, inbox.received() + (toldEndArrived ? 1 : 0), toldLimit);
+        if (received > receiptSent || hasNewCredit() || inbox.ended() != endAcknowledgementSent) {
+          receiptSent = received;
+          endAcknowledgementSent = inbox.ended();
+          putStatus(dst);
           Frames.put(dst, RECEIPT, received, 0);
         }
-        if (blockedAt > toldBlockedAt) {
-          toldBlockedAt = blockedAt;
-          Frames.put(dst, BLOCKED, blockedAt, 0);
-        }
-        if (ended && !toldEnd) {
-          toldEnd = true;
-          Frames.put(dst, END, scheduler.written(), 0);
-        }
+        putBlockedOnce(dst, blockedAt);
+        putEndOnce(dst);
         if (queue.unsentBytes() > 0) {
-          scheduler.fill(queue, dst);
+          for (Piece piece; (piece = queue.take(dst.remaining() - Frames.HEADER_BYTES)) != null; ) {
+            putData(dst, piece.offset, piece.length);
+          }
           writer.ring();
         }
       }
     }
 
-    /** Returns how many bytes of data wait for {@link #fill}. */
-    long unsent() {
+    @Override
+    public long unsent() {
       synchronized (StripedStream.this) {
         return queue.unsentBytes();
       }
@@ -217,14 +166,7 @@ final class StripedStream {
     public void frame(int type, long first, long second) throws ProtocolException {
       synchronized (StripedStream.this) {
         switch (type) {
-          case STATUS -> {
-            if (first > scheduler.written() + (ended ? 1 : 0)) {
-              throw new ProtocolException("the other end claims bytes that were never sent");
-            }
-            endConfirmed |= first > scheduler.written();
-            scheduler.status(first, second);
-            writer.ring();
-          }
+          case STATUS -> acknowledge(first, second);
           case RECEIPT -> {
             scheduler.receipt(queue, first);
             writer.ring();
@@ -236,7 +178,7 @@ final class StripedStream {
       }
     }
 
-    /** Leaves its work to the other lanes. */
+    /** Removes this lane, and reassigns its undelivered pieces to the others. */
     void remove() {
       synchronized (StripedStream.this) {
         scheduler.remove(queue);

@@ -156,8 +156,8 @@ class StripedStreamTest {
   @CsvSource({
     "1, 1, never sent",
     "4, 1, never carried",
-    "2, -1, wrong place",
-    "2, 1048577, wrong place"
+    "2, -1, wrong offset",
+    "2, 1048577, wrong offset"
   })
   void aFrameThatCannotBeTrueIsRefused(int type, long first, String reason) {
     StripedStream.Lane lane = network.near.stream.newLane(0);

@@ -12,7 +12,7 @@ import io.weft.spi.Values;
 import java.io.IOException;
 import java.time.Duration;
 
-/** Keeps a stream whole while the path below it dies, stalls or gives way to a better one. */
+/** The {@code resume} layer: moves a stream, with no loss, off a failed, stalled or worse path. */
 final class ResumeComposite implements Component {
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(
@@ -40,12 +40,12 @@ final class ResumeComposite implements Component {
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
     Values settings = setup.host().settings();
-    Duration patience = Quantities.duration(settings.text("patience"));
+    Duration timeout = Quantities.duration(settings.text("patience"));
     ResumingLink link =
         new ResumingLink(
-            setup.paths(patience),
+            setup.paths(timeout),
             new ResumableStream(Quantities.size(settings.text("buffer"))),
-            patience);
+            timeout);
     setup.run("paths", link::followPaths);
     setup.run("time", link::runTimer);
     return link;

@@ -1,53 +1,52 @@
 package io.weft.component.resume;
 
+import io.weft.internal.stream.ReliableLink;
 import io.weft.internal.text.Text;
-import io.weft.spi.Direction;
 import io.weft.spi.Link;
 import io.weft.spi.Paths;
-import io.weft.spi.Watch;
 import io.weft.support.flow.Wire;
 import java.io.IOException;
 import java.net.ProtocolException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a {@link ResumableStream} on the paths that the runtime finds, and keeps its time. */
-final class ResumingLink implements Link {
-  /** Time is counted in ticks, which stand still while this process is paused. */
+/**
+ * Runs a {@link ResumableStream} on the paths that the runtime finds. It sends keep-alives, reports
+ * a silent path so that the runtime looks for another, and fails the stream at the timeout.
+ */
+final class ResumingLink extends ReliableLink<ResumableStream> {
+  /** Time is counted in ticks, so that a pause of this process is not taken for silence. */
   private static final Duration TICK = Duration.ofMillis(500);
 
   private static final int TICKS_PER_KEEP_ALIVE = 2;
 
-  /** Two beats are missed, and a third is due. */
+  /** Two keep-alives are missed, and a third is due. */
   private static final int TICKS_UNTIL_STALLED = 6;
 
-  /** After a false alarm the path is slow, and searching would only take from it. */
+  /**
+   * The threshold doubles when a stalled path recovers: it is slow, and a search would add load.
+   */
   private static final int MAX_TICKS_UNTIL_STALLED = 30;
 
+  /** A raised threshold falls by one tick this often. */
   private static final int TICKS_PER_DECAY = 10;
 
-  private static final int SMALL_OUT_BYTES = 2 * 1024;
-  private static final int BULK_OUT_BYTES = 129 * 1024;
-
   private final Paths paths;
-  private final ResumableStream stream;
-  private final Duration patience;
+  private final Duration timeout;
   private final AtomicLong silentTicks = new AtomicLong();
-
   private final AtomicInteger ticksUntilStalled = new AtomicInteger(TICKS_UNTIL_STALLED);
 
   // Changed under this.
   private volatile @Nullable PathEnd current;
   private volatile boolean closed;
 
-  ResumingLink(Paths paths, ResumableStream stream, Duration patience) {
+  ResumingLink(Paths paths, ResumableStream stream, Duration timeout) {
+    super(stream);
     this.paths = paths;
-    this.stream = stream;
-    this.patience = patience;
+    this.timeout = timeout;
   }
 
   void followPaths() {
@@ -80,11 +79,10 @@ final class ResumingLink implements Link {
         ticksUntilStalled.updateAndGet(ticks -> Math.max(TICKS_UNTIL_STALLED, ticks - 1));
       }
       PathEnd path = current;
-      if (silentTicks.incrementAndGet() > patience.dividedBy(TICK)) {
+      if (silentTicks.incrementAndGet() > timeout.dividedBy(TICK)) {
         end(
             "the other end has been out of reach for %d s, which is the patience of resume%s"
-                .formatted(
-                    patience.toSeconds(), paths.obstacle().map(why -> ": " + why).orElse("")),
+                .formatted(timeout.toSeconds(), paths.obstacle().map(why -> ": " + why).orElse("")),
             Wire::close);
       } else if (path != null) {
         path.checkSilence();
@@ -106,7 +104,8 @@ final class ResumingLink implements Link {
     paths.close();
   }
 
-  private void send() {
+  @Override
+  protected void send() {
     PathEnd path = current;
     if (path != null) {
       path.wire.send();
@@ -114,77 +113,31 @@ final class ResumingLink implements Link {
   }
 
   @Override
-  public int read(ByteBuffer dst) throws IOException {
-    int count = stream.inbox.read(dst);
+  protected boolean receive() {
     PathEnd path = current;
-    if (count == 0 && path != null && path.wire.receive()) {
-      count = stream.inbox.read(dst);
-    }
-    if (count > 0 && stream.inbox.grant() > 0) {
-      send();
-    }
-    return count;
+    return path != null && path.wire.receive();
   }
 
-  @Override
-  public int write(ByteBuffer src) throws IOException {
-    int count = stream.write(src);
-    if (count > 0) {
-      send();
-    }
-    return count;
-  }
-
-  /** The path's own threads send what is left. */
-  @Override
-  public boolean flush() {
-    return true;
-  }
-
-  @Override
-  public void closeWrite() {
-    stream.end();
-    send();
-  }
-
-  @Override
-  public boolean linger() throws IOException {
-    return confirmed();
-  }
-
-  @Override
-  public boolean confirmed() throws IOException {
-    return stream.confirmed();
-  }
-
-  @Override
-  public boolean ready(Direction direction, Watch watch) {
-    if (direction == Direction.READ) {
-      return stream.inbox.ready(watch);
-    }
-    stream.writer.arm(watch);
-    return stream.writable();
-  }
-
-  /** A path that is left for another is cut. So its clean end says that the stream is closed. */
+  /**
+   * An abandoned path is aborted, so an orderly close of a path means that the stream is closed.
+   */
   @Override
   public void close() {
     end("it is closed", Wire::finish);
     stream.inbox.shut();
   }
 
-  /** The stream's use of one link. */
-  private final class PathEnd implements Wire.End {
+  /** Connects the stream to one path, and detects when that path is silent or broken. */
+  private final class PathEnd extends ChannelEnd<ResumableStream.PathChannel> {
     private final Link link;
-    private final ResumableStream.PathChannel channel = stream.newChannel();
     private final Wire wire;
-    private ByteBuffer out = ByteBuffer.allocate(SMALL_OUT_BYTES);
 
     // Guarded by this.
     private int pathSilentTicks;
     private boolean stalled;
 
     PathEnd(Link link) {
+      super(stream.newChannel());
       this.link = link;
       this.wire = new Wire("resume", link, this);
     }
@@ -194,25 +147,6 @@ final class ResumingLink implements Link {
         stalled = true;
         paths.report(link, false);
       }
-    }
-
-    @Override
-    public @Nullable ByteBuffer outgoing() {
-      if (out.capacity() < BULK_OUT_BYTES && channel.unsent() > SMALL_OUT_BYTES / 2) {
-        out = ByteBuffer.allocate(BULK_OUT_BYTES);
-      }
-      channel.fill(out.clear());
-      return out.flip().hasRemaining() ? out : null;
-    }
-
-    @Override
-    public void frame(int type, long first, long second) throws IOException {
-      channel.frame(type, first, second);
-    }
-
-    @Override
-    public void data(long offset, int before, ByteBuffer piece) throws IOException {
-      channel.data(offset, before, piece);
     }
 
     @Override

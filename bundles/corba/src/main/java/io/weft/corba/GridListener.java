@@ -1,5 +1,6 @@
 package io.weft.corba;
 
+import io.weft.internal.lifecycle.Resources;
 import io.weft.sockets.WeftServerSocketFactory;
 import io.weft.sockets.WeftSocket;
 import java.io.IOException;
@@ -13,8 +14,8 @@ import org.jacorb.orb.iiop.IIOPListener;
 import org.omg.CORBA.SystemException;
 
 /**
- * Takes an ORB's callers, on the service whose number is the ORB's port. It opens no TCP port,
- * unless the ORB is bound to loopback: then it is JacORB's own listener, and is not on the grid.
+ * Accepts an ORB's connections on the service whose number is the ORB's port. It opens no TCP port,
+ * unless the ORB is bound to loopback: then it is JacORB's own listener, off the grid.
  */
 final class GridListener extends IIOPListener {
   private static final String SSL = "jacorb.security.support_ssl";
@@ -100,11 +101,7 @@ final class GridListener extends IIOPListener {
 
     @Override
     public void terminate() {
-      try {
-        server.close();
-      } catch (IOException e) {
-        logger.warn("cannot close {}: {}", profile, e.getMessage());
-      }
+      Resources.closeQuietly(server);
     }
   }
 }

@@ -23,7 +23,7 @@ public final class GridTransport extends IIOPFactories {
   /** Below JacORB's own, so that its settings for logging apply. */
   static final String LOGGER = "org.jacorb.weft";
 
-  /** Makes one. JacORB calls this. */
+  /** For JacORB, which creates it by name. */
   public GridTransport() {}
 
   @Override

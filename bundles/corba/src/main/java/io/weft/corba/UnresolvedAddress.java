@@ -4,7 +4,7 @@ import io.weft.sockets.GridNames;
 import org.jacorb.config.Configuration;
 import org.jacorb.orb.iiop.IIOPAddress;
 
-/** A host and port as they were written. JacORB's own replaces a host by what DNS says of it. */
+/** An IIOP address that keeps its host as written, whereas JacORB's resolves it through DNS. */
 final class UnresolvedAddress extends IIOPAddress {
   private String host;
 

@@ -1,13 +1,13 @@
 package io.weft.grpc;
 
+import io.grpc.Attributes;
 import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.ServerStreamTracer;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Puts the caller into each call's context. A tracer does that before every interceptor, whereas an
- * interceptor of ours, being added first, would run last.
+ * Puts the call's attributes, which name the caller, into its context. A tracer runs before every
+ * interceptor, whereas an interceptor that Weft added first would run last.
  */
 final class CallerTracer extends ServerStreamTracer {
   static final ServerStreamTracer.Factory FACTORY =
@@ -20,17 +20,12 @@ final class CallerTracer extends ServerStreamTracer {
 
   private static final Context.Key<CallerTracer> KEY = Context.key("weft-caller");
 
-  private volatile @Nullable GridPeer caller;
+  private volatile Attributes attributes = Attributes.EMPTY;
 
-  static GridPeer currentCaller() {
+  /** Returns the attributes of the current context's call, which are empty if there is none. */
+  static Attributes currentAttributes() {
     CallerTracer tracer = KEY.get();
-    GridPeer caller = tracer == null ? null : tracer.caller;
-    if (caller == null) {
-      throw new IllegalStateException(
-          "there is no caller: this thread is not in the gRPC Context of a call that came through"
-              + " Weft");
-    }
-    return caller;
+    return tracer == null ? Attributes.EMPTY : tracer.attributes;
   }
 
   @Override
@@ -40,6 +35,6 @@ final class CallerTracer extends ServerStreamTracer {
 
   @Override
   public void serverCallStarted(ServerCallInfo<?, ?> call) {
-    caller = WeftGrpc.peer(call.getAttributes()).orElse(null);
+    attributes = call.getAttributes();
   }
 }

@@ -12,7 +12,7 @@ import java.nio.channels.ClosedChannelException;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The client's end, which has no connection until Weft has made one. */
+/** A client's channel, which gets its connection when Netty asks it to connect. */
 final class DiallingChannel extends ConnectionChannel {
   private final Node node;
   private final ConnectOptions options;

@@ -22,17 +22,13 @@ final class NodeEventLoopGroup extends MultithreadEventLoopGroup {
     super(threads(), new DefaultThreadFactory("weft-grpc", true), node);
   }
 
-  static NodeEventLoopGroup of(Node node) {
-    NodeEventLoopGroup loops;
-    synchronized (OF_OPEN_NODES) {
-      loops = OF_OPEN_NODES.get(node);
-      if (loops != null) {
-        return loops;
-      }
+  static synchronized NodeEventLoopGroup of(Node node) {
+    NodeEventLoopGroup loops = OF_OPEN_NODES.get(node);
+    if (loops == null) {
       loops = new NodeEventLoopGroup(node);
       OF_OPEN_NODES.put(node, loops);
+      node.onClose(() -> OF_OPEN_NODES.remove(node));
     }
-    node.onClose(() -> OF_OPEN_NODES.remove(node));
     return loops;
   }
 

@@ -80,7 +80,10 @@ public final class WeftGrpc {
    * @throws IllegalStateException if this is not within a call to a server on a node
    */
   public static GridPeer caller() {
-    return CallerTracer.currentCaller();
+    String problem =
+        "there is no caller: this thread is not in the gRPC Context of a call that came through Weft";
+    return peer(CallerTracer.currentAttributes())
+        .orElseThrow(() -> new IllegalStateException(problem));
   }
 
   /**

@@ -11,8 +11,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /**
- * Makes a call wait as a JDK socket's does. A platform thread goes on waiting through an interrupt,
- * and keeps its status. A virtual thread gets an exception, on which the socket closes itself.
+ * Gives a blocking call the interrupt behaviour of a JDK socket. A platform thread goes on waiting,
+ * and keeps its interrupt status. A virtual thread gets an exception, on which the socket closes
+ * itself.
  */
 final class BlockingCalls {
   interface Call<T> {

@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
-/** The input of a socket on the grid. */
+/** The input stream of a socket on the grid, with {@code available} and {@code shutdownInput}. */
 final class GridInputStream extends InputStream {
   private static final int AHEAD_BYTES = 8192;
 
@@ -17,15 +17,15 @@ final class GridInputStream extends InputStream {
   private final SocketOptionTable options;
   private final ReentrantLock readLock = new ReentrantLock();
 
-  /** The thread inside the connection's read. Whoever takes it out holds this object's monitor. */
+  /** The thread that is blocked in a read. Another thread clears it only under this monitor. */
   private final AtomicReference<@Nullable Thread> reader = new AtomicReference<>();
 
   private volatile boolean shut;
 
-  /** What {@link #available} had to read in order to count it. Guarded by turn. */
+  /** What {@link #available} had to read in order to count it. Guarded by readLock. */
   private ByteBuffer readAhead = ByteBuffer.allocate(0);
 
-  /** A failure that {@link #available} met, kept for a read. Guarded by turn. */
+  /** A failure that {@link #available} met, kept for a read. Guarded by readLock. */
   private @Nullable IOException failure;
 
   GridInputStream(Connection connection, SocketOptionTable options) {

@@ -15,17 +15,17 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Host names of the form {@code NAME.SITE.weft}, and the addresses that stand in for them.
+ * Host names of the form {@code NAME.SITE.weft}, and the synthetic IP addresses for them.
  *
- * <p>A stand-in is a hash of the name in {@code ff01::/16}. That is multicast within one interface,
- * so a TCP socket can neither bind it nor send a packet to it.
+ * <p>A synthetic address is a hash of the name in {@code ff01::/16}. That is multicast within one
+ * interface, so a TCP socket can neither bind it nor send a packet to it.
  */
 public final class GridNames {
   private static final String SUFFIX = ".weft";
   private static final int ADDRESS_BYTES = 16;
   private static final int MAX_REMEMBERED = 16_384;
 
-  /** The names behind the stand-ins, least recently used first. Guarded by itself. */
+  /** The name of each synthetic address, least recently used first. Guarded by itself. */
   private static final LinkedHashMap<InetAddress, String> NAMES =
       new LinkedHashMap<>(16, 0.75f, true);
 
@@ -77,7 +77,7 @@ public final class GridNames {
         : new InetSocketAddress(host, port);
   }
 
-  /** Returns the address that stands in for a {@code NAME.SITE}. It carries the grid name. */
+  /** Returns the synthetic address of a {@code NAME.SITE}. Its host name is the grid name. */
   static InetAddress syntheticAddress(String node) throws UnknownHostException {
     byte[] bytes;
     try {
@@ -102,7 +102,7 @@ public final class GridNames {
     return address.length == ADDRESS_BYTES && address[0] == (byte) 0xff && address[1] == 1;
   }
 
-  /** Returns the grid name behind a stand-in. */
+  /** Returns the grid name of a synthetic address. */
   static String nameOf(byte[] synthetic) throws UnknownHostException {
     InetAddress address = InetAddress.getByAddress(synthetic);
     String name;

@@ -6,12 +6,14 @@ import java.net.spi.InetAddressResolver;
 import java.net.spi.InetAddressResolverProvider;
 import java.util.stream.Stream;
 
-/** Keeps grid names away from DNS, and passes all others on. The JVM finds it on the class path. */
+/** A JVM-wide resolver that keeps grid names away from DNS, and delegates all other names. */
 public final class GridResolverProvider extends InetAddressResolverProvider {
-  /** Until then grid names stay unresolved, which makes a SOCKS client pass them to its proxy. */
+  /**
+   * Until a factory exists grid names stay unresolved, so a SOCKS client passes them to its proxy.
+   */
   private static volatile boolean hasFactory;
 
-  /** Makes one. */
+  /** For {@code ServiceLoader}. */
   public GridResolverProvider() {}
 
   static void enableSyntheticAddresses() {

@@ -10,7 +10,7 @@ import java.rmi.server.RMISocketFactory;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The sockets of RMI. */
+/** RMI's socket factory for the grid. It allows callbacks in both directions. */
 final class GridRmiSocketFactory extends RMISocketFactory {
   private final String ownHost;
   private final WeftSocketFactory clients;
@@ -31,7 +31,7 @@ final class GridRmiSocketFactory extends RMISocketFactory {
     return server;
   }
 
-  /** Programs reach their own registry as localhost, where it does not listen. */
+  /** Redirects localhost to this node for its own ports, since they have no TCP listener. */
   @Override
   public Socket createSocket(String host, int port) throws IOException {
     boolean own =

@@ -13,7 +13,7 @@ import java.net.SocketImpl;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** The inside of a server socket. The address that it binds decides where it listens. */
+/** The {@link SocketImpl} of a server socket. The bound address selects the grid or plain TCP. */
 final class ListeningSocket extends SocketBase {
   private interface Acceptor {
     void acceptInto(StreamSocket socket) throws IOException;

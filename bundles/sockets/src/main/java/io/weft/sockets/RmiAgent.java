@@ -5,7 +5,7 @@ import io.weft.support.ProcessNode;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** Runs before the program of {@code weft java --rmi}, because a stub needs the node's name. */
+/** The Java agent of {@code weft java --rmi}. It joins first, since stubs need the node's name. */
 public final class RmiAgent {
   private RmiAgent() {}
 

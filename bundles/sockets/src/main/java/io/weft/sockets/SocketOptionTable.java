@@ -1,5 +1,7 @@
 package io.weft.sockets;
 
+import static java.util.Map.entry;
+
 import java.io.IOException;
 import java.net.SocketException;
 import java.net.SocketOption;
@@ -16,7 +18,7 @@ final class SocketOptionTable {
   private static final int BUFFER_BYTES = 64 * 1024;
 
   /** The JDK names this one only by its number. */
-  static final SocketOption<Boolean> OOB_INLINE = new OobInlineOption();
+  static final SocketOption<Boolean> OOB_INLINE = new Flag("SO_OOBINLINE", Boolean.class);
 
   private static final Map<Integer, SocketOption<?>> BY_NUMBER =
       Map.of(
@@ -31,53 +33,30 @@ final class SocketOptionTable {
           SocketOptions.SO_OOBINLINE, OOB_INLINE);
 
   private static final Map<SocketOption<?>, Object> CLIENT =
-      Map.of(
-          StandardSocketOptions.TCP_NODELAY,
-          false,
-          StandardSocketOptions.SO_KEEPALIVE,
-          false,
-          StandardSocketOptions.SO_REUSEADDR,
-          false,
-          StandardSocketOptions.SO_REUSEPORT,
-          false,
-          StandardSocketOptions.SO_SNDBUF,
-          BUFFER_BYTES,
-          StandardSocketOptions.SO_RCVBUF,
-          BUFFER_BYTES,
-          StandardSocketOptions.SO_LINGER,
-          -1,
-          StandardSocketOptions.IP_TOS,
-          0,
-          OOB_INLINE,
-          false);
+      Map.ofEntries(
+          entry(StandardSocketOptions.TCP_NODELAY, false),
+          entry(StandardSocketOptions.SO_KEEPALIVE, false),
+          entry(StandardSocketOptions.SO_REUSEADDR, false),
+          entry(StandardSocketOptions.SO_REUSEPORT, false),
+          entry(StandardSocketOptions.SO_SNDBUF, BUFFER_BYTES),
+          entry(StandardSocketOptions.SO_RCVBUF, BUFFER_BYTES),
+          entry(StandardSocketOptions.SO_LINGER, -1),
+          entry(StandardSocketOptions.IP_TOS, 0),
+          entry(OOB_INLINE, false));
 
   private static final Map<SocketOption<?>, Object> SERVER =
-      Map.of(
-          StandardSocketOptions.SO_REUSEADDR,
-          true,
-          StandardSocketOptions.SO_REUSEPORT,
-          false,
-          StandardSocketOptions.SO_RCVBUF,
-          BUFFER_BYTES,
-          StandardSocketOptions.IP_TOS,
-          0);
+      Map.ofEntries(
+          entry(StandardSocketOptions.SO_REUSEADDR, true),
+          entry(StandardSocketOptions.SO_REUSEPORT, false),
+          entry(StandardSocketOptions.SO_RCVBUF, BUFFER_BYTES),
+          entry(StandardSocketOptions.IP_TOS, 0));
 
-  /** A TCP socket that follows these options. */
+  /** A TCP socket to which the options are applied. */
   interface Delegate {
     <T> void set(SocketOption<T> option, T value) throws IOException;
   }
 
-  private static final class OobInlineOption implements SocketOption<Boolean> {
-    @Override
-    public String name() {
-      return "SO_OOBINLINE";
-    }
-
-    @Override
-    public Class<Boolean> type() {
-      return Boolean.class;
-    }
-  }
+  private record Flag(String name, Class<Boolean> type) implements SocketOption<Boolean> {}
 
   private final Map<SocketOption<?>, Object> defaults;
   private final Map<SocketOption<?>, Object> chosen = new HashMap<>(); // guarded by this
@@ -98,7 +77,7 @@ final class SocketOptionTable {
     return timeoutMillis;
   }
 
-  /** Passes on what has been set, and what will be. */
+  /** Applies the options that have been set, and all later ones, to a TCP socket. */
   synchronized void delegateTo(Delegate tcp) throws IOException {
     for (var entry : chosen.entrySet()) {
       pass(tcp, entry.getKey(), entry.getValue());

@@ -21,7 +21,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** The inside of a {@link WeftSocket}. The address that it connects to decides what carries it. */
+/** The {@code SocketImpl} of a {@link WeftSocket}. The remote address selects the grid or TCP. */
 final class StreamSocket extends SocketBase {
   private static final AtomicInteger CALLERS = new AtomicInteger();
 
@@ -118,7 +118,7 @@ final class StreamSocket extends SocketBase {
     port = socket.getPort();
   }
 
-  /** Takes over a connection. To its own node it is on loopback, as RMI's registry requires. */
+  /** Takes over a connection. One to this node appears as loopback, as RMI's registry requires. */
   void adopt(Node node, Connection connection, int localPort) throws IOException {
     connection.useSocketSemantics();
     own(() -> end(connection));

@@ -4,7 +4,7 @@ import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** The buffers that a caller may pass, each with a way in which a layer can mishandle it. */
+/** The kinds of buffer that a caller may pass. Each exposes a different mistake in a layer. */
 enum BufferKind {
   HEAP,
   DIRECT,
@@ -12,7 +12,7 @@ enum BufferKind {
   HEAP_SLICE,
   /** Its address is odd. */
   DIRECT_SLICE,
-  /** It spoils a header that is read or written through it. */
+  /** It corrupts a header that is read or written through it in the buffer's byte order. */
   LITTLE_ENDIAN,
   /** Only the calling thread may touch it, and only until the arena is closed. */
   CONFINED;

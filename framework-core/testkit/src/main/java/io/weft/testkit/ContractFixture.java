@@ -21,7 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A grid with two nodes that connect by one assembly. For the test's own thread. */
+/** A local grid with two nodes that connect by one assembly. Only the test's thread uses it. */
 final class ContractFixture {
   /** The two ends of one connection. */
   record Pair(Connection near, Connection far) {}
@@ -63,7 +63,7 @@ final class ContractFixture {
       grid.close();
       throw e;
     }
-    // These two outlast each test.
+    // The client and the server outlive each test.
     cleanUps.clear();
   }
 
@@ -108,7 +108,7 @@ final class ContractFixture {
     return node;
   }
 
-  /** Puts the rig's variables in place of the user's. */
+  /** Replaces the user's {@code WEFT_} variables with the fixture's. */
   private void setVariables(Map<String, String> environment) {
     environment.keySet().removeIf(variable -> variable.startsWith("WEFT_"));
     environment.putAll(variables);

@@ -17,7 +17,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Bytes that were written before a close or an exit arrive, or the writer is told. */
+/** Tests that bytes written before a close or an exit arrive, or that the writer is told. */
 interface DeliveryChecks {
   @Test
   default void aLateReaderThatAlsoWritesGetsEverything(ContractFixture fixture) throws Exception {

@@ -18,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** An orderly end delivers everything, and leaves nothing for the next connection. */
+/** Tests that an orderly end delivers everything, and leaves nothing for the next connection. */
 interface EndingChecks {
   @ParameterizedTest
   @EnumSource
@@ -125,7 +125,7 @@ interface EndingChecks {
     assertEquals(5000, new Payload(1).receiveAll(pair.far()));
   }
 
-  /** Each round leaves bytes unread and ends in another way, to soil whatever is kept warm. */
+  /** Each round leaves bytes unread and ends differently, to expose state in pooled resources. */
   @Test
   default void successiveConnectionsShareNoBytesAndPileUpNothing(ContractFixture fixture)
       throws Exception {

@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 
-/** Waits for a condition that gives no signal. */
+/** Polls a condition until it holds, and fails the test at the time limit. */
 final class Eventually {
   /** How long anything may take. Only a failing test waits this long. */
   static final Duration LIMIT = Duration.ofSeconds(Long.getLong("weft.testkit.seconds", 40));

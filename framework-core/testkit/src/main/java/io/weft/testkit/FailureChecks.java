@@ -22,7 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** A broken connection throws, and never looks like a clean end. */
+/** Tests that a broken connection throws, and never looks like a clean end. */
 interface FailureChecks {
   @ParameterizedTest
   @EnumSource

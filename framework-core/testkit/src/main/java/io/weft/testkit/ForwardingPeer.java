@@ -14,7 +14,7 @@ import java.io.PrintStream;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
 
-/** Another process that stands between two nodes, and passes on their bytes, ends and breaks. */
+/** A second JVM that forwards bytes, half-closes and aborts between two nodes of the test. */
 final class ForwardingPeer {
   static final String NAME = "mirror.local";
 
@@ -30,7 +30,7 @@ final class ForwardingPeer {
     commands = new PrintStream(process.getOutputStream(), true, UTF_8);
   }
 
-  /** Has the next connection to that service of the mirror go on to the same service of a node. */
+  /** Forwards the next connection to that service to the same service of {@code node}. */
   void forwardTo(String node, String service) throws IOException {
     commands.println(node + " " + service);
     assertEquals(service, process.inputReader(UTF_8).readLine(), "the mirror's answer");

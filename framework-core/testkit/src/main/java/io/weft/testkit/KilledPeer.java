@@ -8,7 +8,7 @@ import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A {@link PeerJvm} that opens two connections for each kind of task, and waits to be killed. */
+/** A {@link PeerJvm} that opens two connections for each kind of thread, and waits to be killed. */
 final class KilledPeer {
   private KilledPeer() {}
 

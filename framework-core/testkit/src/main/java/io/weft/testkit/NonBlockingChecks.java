@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The calls that return a future, and those that a {@link Poller} drives. */
+/** Tests the calls that return a future, and those that a {@link Poller} drives. */
 interface NonBlockingChecks {
   @Test
   default void asyncCallsRunInTheOrderOfAsking(ContractFixture fixture) throws Exception {

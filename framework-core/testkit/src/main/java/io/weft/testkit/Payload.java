@@ -10,8 +10,8 @@ import java.nio.ByteBuffer;
 import java.util.SplittableRandom;
 
 /**
- * An endless stream of bytes, in which one end makes and the other checks. Equal seeds give equal
- * streams. Stretches that compress alternate with stretches that do not.
+ * An endless, seeded byte stream that one end generates and the other verifies. Compressible and
+ * incompressible ranges alternate.
  */
 final class Payload {
   static final int KIB = 1024;

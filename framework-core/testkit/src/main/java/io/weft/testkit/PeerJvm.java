@@ -15,9 +15,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/**
- * Another process that connects to the rig's server, and says which assembly each connection has.
- */
+/** A second JVM that connects to the fixture's server, and reports each connection's assembly. */
 final class PeerJvm implements AutoCloseable {
   private final Process process;
   private final Listener listener;

@@ -42,7 +42,7 @@ public final class ResourceSnapshot {
     this.items = items;
   }
 
-  /** Takes stock, leaving out what the JDK keeps for good once it has used it. */
+  /** Takes a snapshot, leaving out what the JDK keeps permanently once it has used it. */
   public static ResourceSnapshot now() {
     long pid = ProcessHandle.current().pid();
     List<String> items = threads();

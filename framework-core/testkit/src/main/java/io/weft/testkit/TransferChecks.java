@@ -25,7 +25,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Bytes arrive whole and in order, however they are written and read. */
+/** Tests that bytes arrive whole and in order, however they are written and read. */
 interface TransferChecks {
   @Test
   default void eachEndKnowsItsPeerAndService(ContractFixture fixture) throws Exception {

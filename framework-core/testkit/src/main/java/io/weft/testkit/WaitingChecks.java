@@ -20,7 +20,7 @@ import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** A call that has to wait sleeps, and ends on a timeout, an interrupt or a close. */
+/** Tests that a blocked call sleeps, and ends on a timeout, an interrupt or a close. */
 interface WaitingChecks {
   Duration BRIEFLY = Duration.ofMillis(40);
 

@@ -1,6 +1,6 @@
 package io.weft.component.deflate;
 
-import io.weft.internal.codec.CodecStatePool;
+import io.weft.internal.buffer.ObjectPool;
 import io.weft.support.compress.Codec;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -9,8 +9,7 @@ import java.util.zip.Deflater;
 import java.util.zip.Inflater;
 
 /** Each block is one raw DEFLATE stream (RFC 1951), with no header and no checksum. */
-record DeflateCodec(
-    int level, CodecStatePool<Deflater> deflaters, CodecStatePool<Inflater> inflaters)
+record DeflateCodec(int level, ObjectPool<Deflater> deflaters, ObjectPool<Inflater> inflaters)
     implements Codec {
 
   @Override
@@ -39,7 +38,7 @@ record DeflateCodec(
       return room.position();
     } finally {
       deflater.reset();
-      deflaters.giveBack(deflater);
+      deflaters.give(deflater);
     }
   }
 
@@ -59,7 +58,7 @@ record DeflateCodec(
       throw corrupt("a block is malformed: " + e.getMessage());
     } finally {
       inflater.reset();
-      inflaters.giveBack(inflater);
+      inflaters.give(inflater);
     }
   }
 }

@@ -1,6 +1,6 @@
 package io.weft.component.deflate;
 
-import io.weft.internal.codec.CodecStatePool;
+import io.weft.internal.buffer.ObjectPool;
 import io.weft.internal.codec.LevelAttribute;
 import io.weft.spi.Component;
 import io.weft.spi.Deadline;
@@ -13,7 +13,7 @@ import java.io.IOException;
 import java.util.zip.Deflater;
 import java.util.zip.Inflater;
 
-/** Compresses with the JDK's own zlib, so it works wherever Java does. */
+/** The {@code deflate} layer: compression with the JDK's zlib, which works wherever Java does. */
 public final class DeflateFilter implements Component, AutoCloseable {
   private static final LevelAttribute LEVELS = new LevelAttribute(3, Deflater.BEST_COMPRESSION);
   private static final Descriptor DESCRIPTOR =
@@ -26,10 +26,11 @@ public final class DeflateFilter implements Component, AutoCloseable {
           .withTraits(Trait.PROMPT)
           .withAttribute(LEVELS.attribute());
 
-  private final CodecStatePool<Deflater> deflaters =
-      new CodecStatePool<>(() -> new Deflater(LEVELS.usual(), true), Deflater::end);
-  private final CodecStatePool<Inflater> inflaters =
-      new CodecStatePool<>(() -> new Inflater(true), Inflater::end);
+  // Blocks are independent, so native state is borrowed for each, and an idle link holds none.
+  private final ObjectPool<Deflater> deflaters =
+      new ObjectPool<>(8, () -> new Deflater(LEVELS.usual(), true), Deflater::end);
+  private final ObjectPool<Inflater> inflaters =
+      new ObjectPool<>(8, () -> new Inflater(true), Inflater::end);
 
   @Override
   public Descriptor descriptor() {

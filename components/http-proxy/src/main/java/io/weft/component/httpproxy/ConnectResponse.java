@@ -27,7 +27,7 @@ record ConnectResponse(int status, String summary, List<String> challenges) {
       Pattern.compile("(?:^|,)\\s*([\\w-]+)(?=\\s+[^=\\s]|\\s*,|\\s*$)");
   private static final String CHALLENGE_FIELD = "Proxy-Authenticate:";
 
-  /** Reads past interim responses, and a byte at a time, since what follows is the tunnel's. */
+  /** Skips interim responses. It reads a byte at a time, since tunnel data follows the head. */
   static ConnectResponse read(BlockingLink wire, Deadline deadline) throws IOException {
     ByteBuffer all = ByteBuffer.allocate(MAX_BYTES);
     while (true) {

@@ -1,9 +1,8 @@
 package io.weft.component.lz4;
 
-import io.weft.internal.log.BoundedLog;
+import io.weft.internal.log.Log;
 import io.weft.support.compress.Codec;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import net.jpountz.lz4.LZ4Compressor;
 import net.jpountz.lz4.LZ4Exception;
@@ -32,7 +31,7 @@ public final class Lz4Codec implements Codec {
       return factory;
     } catch (LinkageError | AssertionError | RuntimeException e) {
       // An unknown processor, or a temporary folder that is read-only or noexec.
-      BoundedLog.named("io.weft").log(Level.DEBUG, "lz4 uses its slower codec, in Java", e);
+      Log.named("io.weft").debug("lz4 uses its slower codec, in Java", e);
       return LZ4Factory.safeInstance();
     }
   }

@@ -9,7 +9,7 @@ import io.weft.spi.Trait;
 import io.weft.support.compress.CompressingLink;
 import java.io.IOException;
 
-/** Compresses what shrinks and passes the rest on as it is. */
+/** The {@code lz4} layer: fast compression that sends incompressible data unchanged. */
 public final class Lz4Filter implements Component {
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(

@@ -1,14 +1,15 @@
 package io.weft.component.lz4;
 
-import io.weft.internal.log.BoundedLog;
+import io.weft.internal.log.Log;
 import java.io.File;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** The copy of its native library that lz4-java would remove only on an orderly exit. */
+/**
+ * Deletes the temporary copy of its native library, which lz4-java does only on an orderly exit.
+ */
 final class UnpackedLibrary {
   private UnpackedLibrary() {}
 
@@ -23,7 +24,7 @@ final class UnpackedLibrary {
         Files.deleteIfExists(copy.toPath());
       }
     } catch (IOException e) {
-      BoundedLog.named("io.weft").log(Level.DEBUG, "lz4's unpacked library stays until exit", e);
+      Log.named("io.weft").debug("lz4's unpacked library stays until exit", e);
     }
   }
 }

@@ -7,17 +7,14 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The frames that wait for the shared link. A stream has at most one frame of data here, and they
- * go in order of arrival, so streams take turns. Credit goes ahead of them all.
+ * The send queue of a shared link. A stream has at most one data frame in this FIFO queue, so
+ * streams are served round-robin. Urgent frames, such as credit, go first.
  */
 final class FrameQueue {
   private static final int LARGE_BYTES = Frames.HEADER_BYTES + Frames.MAX_DATA_BYTES;
   private static final int SMALL_BYTES = 4 * 1024;
   private static final ObjectPool<ByteBuffer> LARGE =
       new ObjectPool<>(16, () -> ByteBuffer.allocate(LARGE_BYTES));
-
-  /** Far more than honest streams cause: each has a few, until the other end has read them. */
-  private static final int MAX_FRAMES = 16 * MuxSession.MAX_STREAMS;
 
   private record Frame(ByteBuffer bytes, @Nullable Runnable taken) {}
 
@@ -43,7 +40,9 @@ final class FrameQueue {
         Frames.put(ByteBuffer.allocate(Frames.HEADER_BYTES), type, stream, value).flip(), null);
   }
 
-  /** Queues {@code count} bytes of {@code src}, and runs {@code taken} when their turn has come. */
+  /**
+   * Queues {@code count} bytes of {@code src}, and runs {@code taken} when they leave the queue.
+   */
   void putData(long stream, ByteBuffer src, int count, Runnable taken) {
     int size = Frames.HEADER_BYTES + count;
     ByteBuffer frame = size > LARGE_BYTES / 4 ? LARGE.take().clear() : ByteBuffer.allocate(size);
@@ -85,7 +84,7 @@ final class FrameQueue {
     return !urgent.isEmpty();
   }
 
-  synchronized boolean isOverfull() {
-    return urgent.size() + ordered.size() > MAX_FRAMES;
+  synchronized int size() {
+    return urgent.size() + ordered.size();
   }
 }

@@ -12,7 +12,7 @@ import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.io.IOException;
 
-/** Has the connections that this node opens to one peer share the stack below. */
+/** The {@code mux} layer: multiplexes this node's connections to one peer over a shared link. */
 final class MuxComposite implements Component {
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(
@@ -38,7 +38,7 @@ final class MuxComposite implements Component {
     return DESCRIPTOR;
   }
 
-  /** Each end has the stream before the other hears of it, so no frame can come too early. */
+  /** Each end registers the stream before it tells the other, so no frame can come too early. */
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
     Host host = setup.host();

@@ -13,10 +13,15 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One shared link, and the streams on it. The link is always read, since credit bounds each stream.
+ * One end of a shared link: it dispatches frames to the streams, and sends theirs. Credit bounds
+ * each stream's input, so the link is always read and no stream blocks another.
  */
 final class MuxSession implements Wire.End {
-  static final int MAX_STREAMS = 4096;
+  private static final int MAX_STREAMS = 4096;
+
+  /** Far more than a correct peer causes: a stream queues only a few until the peer reads them. */
+  private static final int MAX_QUEUED_FRAMES = 16 * MAX_STREAMS;
+
   private static final Duration IDLE_TIME = Duration.ofSeconds(2);
 
   final FrameQueue sendQueue = new FrameQueue();
@@ -24,10 +29,10 @@ final class MuxSession implements Wire.End {
   private final Map<Long, MuxStream> streams = new ConcurrentHashMap<>();
   private final AtomicLong lastNumber = new AtomicLong();
   private final Thread idleTimer =
-      Thread.ofVirtual().name("weft-mux-sweep").unstarted(this::returnIdleCredit);
+      Thread.ofVirtual().name("weft-mux-idle").unstarted(this::returnIdleCredit);
   private volatile @Nullable String failure;
 
-  /** Makes one that reads nothing by itself. */
+  /** Creates a session with no threads. {@link #start} creates a running one. */
   MuxSession(Link link) {
     wire = new Wire("mux", link, this);
   }
@@ -50,7 +55,7 @@ final class MuxSession implements Wire.End {
     if (streams.containsKey(number)) {
       throw new ProtocolException("the number of the stream is in use");
     }
-    if (streams.size() >= MAX_STREAMS || sendQueue.isOverfull()) {
+    if (streams.size() >= MAX_STREAMS || sendQueue.size() > MAX_QUEUED_FRAMES) {
       throw new IOException(
           "the link carries " + MAX_STREAMS + " streams, which is its limit, or is not being read");
     }
@@ -79,7 +84,7 @@ final class MuxSession implements Wire.End {
         send();
       }
     } catch (InterruptedException theLinkHasEnded) {
-      // So has this task.
+      // The session has no more streams to check.
     }
   }
 
@@ -121,7 +126,7 @@ final class MuxSession implements Wire.End {
     streams.values().forEach(stream -> stream.fail(reason));
   }
 
-  /** Each layer on the way up has put its own name before the reason. */
+  /** Returns the root cause, since each layer below has prefixed its own name to the message. */
   private static Throwable innermost(Throwable failure) {
     return failure.getCause() instanceof IOException cause ? innermost(cause) : failure;
   }

@@ -12,7 +12,10 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** One stream of a {@link MuxSession}. Lock order: this, then the inbox or the outbox. */
+/**
+ * One stream of a {@link MuxSession}, with its own flow control. Lock order: this, then the inbox
+ * or the frame queue.
+ */
 final class MuxStream implements Link {
   // Frames. The first number of each is that of its stream.
   /** The other end may send this many more bytes. */
@@ -26,7 +29,7 @@ final class MuxStream implements Link {
 
   private static final int END = 4;
 
-  /** The answer to {@link #END}. */
+  /** The acknowledgement of {@link #END}. */
   private static final int END_ACK = 5;
 
   /** The sender reads no more. Unless {@link #END} came before, its stream is broken. */
@@ -59,7 +62,7 @@ final class MuxStream implements Link {
     this.inbox = new Inbox(firstWindow, budget);
   }
 
-  /** Takes the other end's first window. */
+  /** Sets the initial credit, which is the other end's first window. */
   synchronized void begin(long window) throws ProtocolException {
     firstCredit = window;
     addCredit(window);
@@ -73,7 +76,7 @@ final class MuxStream implements Link {
     writer.ring();
   }
 
-  /** Acts on a frame, on the session's thread. */
+  /** Handles a control frame, on the thread that reads the shared link. */
   void receive(int type, long value) throws ProtocolException {
     switch (type) {
       case CREDIT -> addCredit(value);
@@ -93,13 +96,9 @@ final class MuxStream implements Link {
           endAcknowledged = true;
         }
       }
-      case CLOSE -> closedByPeer();
+      case CLOSE -> fail("the other end has closed it");
       default -> {}
     }
-  }
-
-  void closedByPeer() {
-    fail("the other end has closed it");
   }
 
   synchronized void fail(String reason) {
@@ -154,7 +153,7 @@ final class MuxStream implements Link {
     writer.ring();
   }
 
-  /** Lets the other end use for busy streams the window that this one grew and no longer needs. */
+  /** Returns the extra credit of an idle stream, so that the other end can give it to busy ones. */
   synchronized void returnCreditIfIdle() {
     if (idle && credit > firstCredit && failure == null) {
       session.sendQueue.put(YIELD, number, credit - firstCredit);

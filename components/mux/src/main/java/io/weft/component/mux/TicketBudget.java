@@ -7,7 +7,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.Optional;
 
-/** One ticket's share of the memory that the receive windows of a node's streams come from. */
+/** One ticket's share of the memory for the receive windows of a node's streams. */
 final class TicketBudget implements Inbox.WindowBudget {
   private static final long SMALLEST_WINDOW = 16 * 1024;
   private static final long FIRST_WINDOW = 256 * 1024;
@@ -48,8 +48,8 @@ final class TicketBudget implements Inbox.WindowBudget {
   }
 
   /**
-   * Returns a new stream's window, which is the smaller the less is left. By default there is room
-   * for more streams than one link carries.
+   * Reserves a new stream's window, which is smaller when less memory is left. By default there is
+   * room for more streams than one link carries.
    */
   long open() throws IOException {
     long window = Math.clamp(pool.shares.available(ticket) / 1536, SMALLEST_WINDOW, FIRST_WINDOW);

@@ -11,8 +11,9 @@ import java.util.Map;
 import java.util.concurrent.Semaphore;
 
 /**
- * Adds lanes to a stream that is open. Either end may ask for some: the initiator for even numbers
- * and the acceptor for odd ones. Each number serves once, which bounds what a peer can ask for.
+ * Agrees with the other end on more lanes for an open stream, and opens them. The initiator
+ * requests even numbers and the acceptor odd ones. Each number is used once, which bounds what a
+ * peer can request.
  */
 final class LaneNegotiator implements LaneTuner.Lanes {
   private static final Duration OPEN_TIMEOUT = Duration.ofSeconds(10);
@@ -88,7 +89,7 @@ final class LaneNegotiator implements LaneTuner.Lanes {
     }
   }
 
-  /** Returns what gets a permit for each lane that has opened or failed to. */
+  /** Starts opening lanes. The semaphore gets a permit for each that has opened or failed. */
   private Semaphore start(int first, int end) {
     Semaphore done = new Semaphore(0);
     for (int i = first; i < end; i += 2) {

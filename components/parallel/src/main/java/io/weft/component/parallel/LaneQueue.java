@@ -5,17 +5,17 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one lane has been given and has not delivered, and how quick it has been. A socket takes
- * megabytes however slow its path is, so only the other end's receipts count.
+ * One lane's unsent and unacknowledged pieces, and an estimate of its speed. A socket accepts
+ * megabytes however slow its path is, so the estimate uses only the other end's receipts.
  */
 final class LaneQueue {
-  /** Stands for the round trip, which even the smallest piece takes, as so many bytes of load. */
+  /** Models the round trip, which even the smallest piece takes, as this many bytes of load. */
   private static final int BASE_LOAD_BYTES = 64 * 1024;
 
   /** A second for the smallest piece, so that lanes which have delivered are preferred. */
   private static final double UNMEASURED_NANOS_PER_BYTE = 1e9 / BASE_LOAD_BYTES;
 
-  /** A piece on this lane, and the load that it joined, itself included. */
+  /** A piece on this lane, with the lane's load just after it was added. */
   private record Assignment(Piece piece, long assignedNanos, long load) {}
 
   final long bit;
@@ -40,7 +40,7 @@ final class LaneQueue {
   /** Returns how long the receipt for that many more bytes would take. */
   double expectedNanos(int bytes, long now) {
     Assignment oldest = sent.isEmpty() ? unsent.peek() : sent.peek();
-    // A lane that has stopped gives no receipt to learn that from.
+    // A stalled lane sends no receipt, so the age of its oldest piece bounds the estimate.
     double atLeast = oldest == null ? 0 : (double) (now - oldest.assignedNanos()) / oldest.load();
     return Math.max(nanosPerByte, atLeast) * (load() + bytes);
   }
@@ -69,7 +69,7 @@ final class LaneQueue {
   }
 
   /**
-   * Learns how many bytes of data the lane has delivered since it opened.
+   * Handles a receipt for the bytes of data that the lane has delivered since it opened.
    *
    * @return the shortest time that a piece took, or {@link Long#MAX_VALUE} if none was completed
    */

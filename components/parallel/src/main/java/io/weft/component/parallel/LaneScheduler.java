@@ -16,13 +16,13 @@ final class LaneScheduler {
   /** Bounds the bookkeeping of both ends when writes are tiny. */
   static final int MAX_PIECES = 16 * 1024;
 
-  /** What may wait for one lane: enough to keep it busy until the writer runs again. */
+  /** The most unsent bytes of one lane: enough to keep it busy until the writer runs again. */
   private static final int BACKLOG_BYTES = 128 * 1024;
 
-  /** After this much a lane that is being passed over gets a copy, to show what it can do now. */
+  /** After this many bytes the longest-idle lane gets a duplicate piece, to measure it again. */
   private static final int BYTES_PER_PROBE = 2 << 20;
 
-  /** A shorter delay is a thread that waits for its turn on a core. */
+  /** A shorter delay is put down to thread scheduling, and causes no retransmission. */
   private static final long GRACE_NANOS = 20_000_000;
 
   /** Equal lanes differ this much by chance. It is under the 2 at which a piece is overdue. */
@@ -35,7 +35,7 @@ final class LaneScheduler {
   private long roundTripNanos = Long.MAX_VALUE;
   private long assignedLanes;
 
-  /** The size of the last piece that was not taken, since the best lane depends on it. */
+  /** The size of the last piece that was refused, since the best lane depends on it. */
   private int refusedBytes = 1;
 
   LaneScheduler(LongSupplier clock) {
@@ -46,7 +46,7 @@ final class LaneScheduler {
     queues.add(queue);
   }
 
-  /** Gives to the other lanes what this one alone had. */
+  /** Removes a lane, and reassigns the pieces that no other lane has. */
   void remove(LaneQueue queue) {
     queues.remove(queue);
     for (Piece piece : pieces) {
@@ -104,7 +104,7 @@ final class LaneScheduler {
     return best;
   }
 
-  /** Measures lanes with copies, for which the reader need not wait. */
+  /** Measures idle lanes with duplicates, so that a slow lane does not delay the reader. */
   private void probe(Piece piece, long now) {
     LaneQueue stalest = null;
     for (LaneQueue queue : queues) {
@@ -141,7 +141,7 @@ final class LaneScheduler {
     assignedLanes |= queue.bit;
   }
 
-  /** Returns a bit for each lane that has been given something since the last call. */
+  /** Returns a bit for each lane that has been assigned a piece since the last call. */
   long takeAssigned() {
     long lanes = assignedLanes;
     assignedLanes = 0;

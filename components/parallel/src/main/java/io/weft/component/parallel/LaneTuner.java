@@ -5,8 +5,8 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Finds the number of lanes for {@code lanes=auto} by trial: 1, 4 and 16. Each step stays only if
- * it makes this end send faster. After one that does not, the next trial waits longer each time.
+ * Finds the number of lanes for {@code lanes=auto} by trying 1, 4 and 16. A step is kept only if it
+ * makes this end send faster. Further trials follow with exponential backoff.
  */
 final class LaneTuner {
   static final int MAX_LANES = 16;
@@ -21,12 +21,14 @@ final class LaneTuner {
   /** A step gets this many measurements to show its gain, the first during its slow start. */
   private static final int MEASUREMENTS_PER_STEP = 4;
 
-  /** The passing of time. */
+  /** Measures and waits. Tests replace it to run without a clock. */
   interface Meter {
-    /** Waits until a good many bytes are on their way. */
+    /** Waits until enough bytes are in flight for a measurement. */
     void awaitBulk() throws InterruptedException;
 
-    /** Watches for some round trips. Returns bytes a second, or 0 if the lanes were mostly idle. */
+    /**
+     * Measures for some round trips. Returns bytes a second, or 0 if the lanes were mostly idle.
+     */
     double rate() throws InterruptedException;
 
     void sleep(Duration time) throws InterruptedException;
@@ -71,7 +73,7 @@ final class LaneTuner {
       if (count >= MAX_LANES) {
         return;
       }
-      // The last measurement may have seen a slow start, which would flatter the next step.
+      // The last measurement may include a slow start, which would overstate the next step's gain.
       double before = Math.max(rate, meter.rate());
       long added = lanes.add(Math.min(FACTOR * count, MAX_LANES) - count);
       rate = added == 0 ? 0 : rateAbove(GAIN * before);

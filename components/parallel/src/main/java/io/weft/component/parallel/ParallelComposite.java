@@ -1,5 +1,6 @@
 package io.weft.component.parallel;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.spi.Attribute;
 import io.weft.spi.Component;
 import io.weft.spi.Deadline;
@@ -9,14 +10,13 @@ import io.weft.spi.Quantities;
 import io.weft.spi.Setup;
 import io.weft.spi.Trait;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletionService;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorCompletionService;
 
-/** Stripes one stream over several links, for paths on which one alone cannot go fast. */
+/** The {@code parallel} layer: stripes one stream over several links, where one is too slow. */
 final class ParallelComposite implements Component {
   private static final String AUTO = "auto";
   private static final int MAX_FIXED_LANES = 32;
@@ -68,7 +68,7 @@ final class ParallelComposite implements Component {
     return link;
   }
 
-  /** Opens the lanes side by side, and fails as soon as one does. */
+  /** Opens the lanes concurrently, and fails as soon as one does. */
   private static Map<Integer, Link> openAll(Setup setup, int count, Deadline deadline)
       throws IOException {
     CompletionService<Map.Entry<Integer, Link>> opening =
@@ -85,8 +85,7 @@ final class ParallelComposite implements Component {
       }
       return links;
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted");
+      throw Threads.interrupted();
     } catch (ExecutionException e) {
       throw e.getCause() instanceof IOException failure ? failure : new IOException(e);
     }

@@ -1,14 +1,14 @@
 package io.weft.component.parallel;
 
-/** A stretch of the stream that travels as one frame, on one lane or on several. */
+/** A range of the stream that is sent as one data frame, on one lane or on several. */
 final class Piece {
   final long offset;
   final int length;
 
-  /** A bit for each lane that has been given it. */
+  /** A bit for each lane that it is assigned to. */
   long lanes;
 
-  /** When a lane was last given it. */
+  /** When it was last assigned. */
   long assignedNanos;
 
   boolean delivered;

@@ -8,9 +8,8 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Puts the pieces of a stream back in order, and drops what comes twice. Whatever waits here lies
- * within the credit of the inbox, so the two together hold one window at most. For one thread at a
- * time.
+ * Reorders the pieces of a stream, and drops duplicates. Out-of-order bytes lie within the credit
+ * of the inbox, so the two together hold at most one window. Not thread-safe.
  */
 final class Reassembly {
   private static final int PAGE_BYTES = 16 * 1024;
@@ -20,10 +19,10 @@ final class Reassembly {
 
   private final Inbox inbox;
 
-  /** The bytes that have come early, by their offset over the size of a page. */
+  /** The out-of-order bytes, by page number: their offset divided by the size of a page. */
   private final TreeMap<Long, byte[]> pages = new TreeMap<>();
 
-  /** Where each run of them starts and ends. No two touch. */
+  /** The start and end offset of each contiguous range of them. No two ranges are adjacent. */
   private final TreeMap<Long, Long> runs = new TreeMap<>();
 
   private long length = UNKNOWN;
@@ -95,7 +94,7 @@ final class Reassembly {
     }
   }
 
-  /** Learns where the sender ran out of credit. The inbox hears of it in the order of the bytes. */
+  /** Handles a blocked frame. The inbox is told once the bytes before that offset have arrived. */
   void blocked(long offset) throws ProtocolException {
     if (!blockedPending && offset > blockedAt) {
       blockedAt = offset;
@@ -104,7 +103,7 @@ final class Reassembly {
     }
   }
 
-  /** Learns the length of the stream, which may be ahead of its bytes. */
+  /** Handles an end frame, which may arrive before the last bytes. */
   void end(long offset) throws ProtocolException {
     long furthest = runs.isEmpty() ? inbox.received() : runs.lastEntry().getValue();
     if (offset < furthest || offset > inbox.limit() || (length != UNKNOWN && offset != length)) {
@@ -114,7 +113,7 @@ final class Reassembly {
     deliverInOrder();
   }
 
-  /** Returns the memory that early bytes take. */
+  /** Returns the memory that out-of-order bytes take. */
   long heldBytes() {
     return (long) pages.size() * PAGE_BYTES;
   }

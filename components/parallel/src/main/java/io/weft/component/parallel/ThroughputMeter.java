@@ -2,12 +2,14 @@ package io.weft.component.parallel;
 
 import java.time.Duration;
 
-/** Measures how fast a stream is being sent. */
+/** Measures the rate at which a striped stream's bytes are acknowledged. */
 final class ThroughputMeter implements LaneTuner.Meter {
-  /** With less than this on its way, the writer or the reader is what holds a stream back. */
+  /** With fewer bytes in flight, the application limits the stream, and the network does not. */
   private static final int BUSY_BYTES = 32 * 1024;
 
-  /** New lanes need about this long for TCP's slow start. Receipts come in bursts of one. */
+  /**
+   * New lanes need about this long for TCP's slow start. Receipts come in a burst each round trip.
+   */
   private static final int ROUND_TRIPS = 6;
 
   private static final long SHORTEST_NANOS = 200_000_000;

@@ -20,8 +20,8 @@ import java.net.SocketTimeoutException;
 import java.util.Optional;
 
 /**
- * Has each end open a link to its own rendezvous. The initiator's is led on to the acceptor's
- * server, which joins the two by their token.
+ * The {@code relay} driver. Each end opens a link to its own rendezvous server. The initiator's
+ * link is forwarded to the acceptor's server, which pairs the two by their token.
  */
 final class RelayDriver implements Component {
 

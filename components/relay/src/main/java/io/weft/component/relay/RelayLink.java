@@ -6,7 +6,7 @@ import io.weft.spi.Link;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** A joined link to the rendezvous, whose failures say that it was a relay that broke. */
+/** A paired link to the rendezvous. It rewords failures to say that the relay was lost. */
 final class RelayLink extends FilterLink {
   private final String peer;
 

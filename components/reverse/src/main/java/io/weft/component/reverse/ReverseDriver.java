@@ -8,7 +8,7 @@ import io.weft.spi.Setup;
 import io.weft.support.dial.Calls;
 import java.io.IOException;
 
-/** The initiator listens and the acceptor dials, for an acceptor that can only dial out. */
+/** The {@code reverse} driver: the initiator listens, for an acceptor that can only dial out. */
 final class ReverseDriver implements Component {
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(

@@ -16,9 +16,9 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Dials one address from one port until the other end's dial meets it. A NAT that resets closes the
- * hole again, so each refusal is followed by a new dial. A listener on the same port takes the dial
- * that arrives between two.
+ * TCP hole punching: dials one address from a fixed port until a simultaneous open succeeds. A NAT
+ * that answers with a reset closes the hole again, so each refusal is followed by a new dial. A
+ * listener on the same port accepts a dial of the peer that arrives between two.
  */
 final class HolePuncher implements Closeable {
   /** With {@link #MAX_DIALS} this covers a second's skew, however soon refusals come. */
@@ -76,7 +76,7 @@ final class HolePuncher implements Closeable {
     return socket;
   }
 
-  /** Gets on with the current dial, or starts the next. */
+  /** Continues the current dial, or starts the next. */
   private @Nullable SocketChannel dial() throws IOException {
     SocketChannel socket = dialling;
     if (socket == null && (dials == MAX_DIALS || !nextDial.expired())) {

@@ -1,5 +1,6 @@
 package io.weft.component.splice;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
 import java.io.Closeable;
@@ -13,16 +14,16 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A control channel is opened because a connection is about to follow. So its splice leaves that
- * connection an observed port and the round trip, which saves it two round trips of its own.
+ * Prefetches one NAT mapping for a peer. A data connection usually follows the splice of a control
+ * channel, and the cached mapping and round-trip time save it two round trips.
  */
 final class MappingCache implements Closeable {
   /** Well within the time for which the rendezvous keeps the link open. */
   private static final Duration TIME_TO_LIVE = Duration.ofSeconds(3);
 
-  /** Closed by whoever takes it. */
+  /** A mapping that may still be pending. The caller of {@link #take} closes it. */
   record Entry(CompletableFuture<NatMapping> mapping, Optional<Duration> roundTrip) {
-    /** Returns the port, which may still be on its way, or nothing if the rendezvous gave none. */
+    /** Waits for the mapping. Returns nothing if the rendezvous gave none. */
     Optional<NatMapping> await() throws InterruptedException {
       try {
         return Optional.of(mapping.get());
@@ -45,8 +46,7 @@ final class MappingCache implements Closeable {
   void prefetch(Host host, Optional<Duration> roundTrip) {
     Entry entry = new Entry(new CompletableFuture<>(), roundTrip);
     if (cached.compareAndSet(null, entry)) {
-      prefetcher =
-          Thread.ofVirtual().name("weft-splice-spare").start(() -> fetchAndExpire(host, entry));
+      prefetcher = Threads.startVirtual("weft-splice-prefetch", () -> fetchAndExpire(host, entry));
     }
   }
 

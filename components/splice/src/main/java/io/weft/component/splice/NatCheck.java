@@ -12,8 +12,8 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * Tells the kind of NAT from one {@link NatMapping}. That shows the way to one address and nothing
- * else: not what other destinations see, and not what a firewall lets in.
+ * Reports the type of NAT for {@code weft doctor}, from one {@link NatMapping}. That shows only the
+ * mapping towards the rendezvous: not what other destinations see, or what a firewall admits.
  */
 final class NatCheck {
   private NatCheck() {}

@@ -26,7 +26,7 @@ import java.util.Optional;
 record NatMapping(InetSocketAddress local, InetSocketAddress observed, BlockingLink link)
     implements Closeable {
 
-  /** Takes a new port, and asks the rendezvous where it comes out. */
+  /** Binds a new port, and asks the rendezvous for its public address, as a STUN client would. */
   static NatMapping observe(Host host, Deadline deadline) throws IOException {
     checkDirect(host);
     SocketChannel socket = SocketChannel.open();
@@ -86,7 +86,7 @@ record NatMapping(InetSocketAddress local, InetSocketAddress observed, BlockingL
     socket.bind(address);
   }
 
-  /** A NAT that does so mostly picks a new port for every destination. */
+  /** Returns whether the NAT changed the port. Most that do pick a new one for each destination. */
   boolean portChanged() {
     return local.getPort() != observed.getPort();
   }

@@ -1,6 +1,7 @@
 package io.weft.component.splice;
 
 import io.weft.Finding;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.net.AddressRanges;
 import io.weft.internal.net.PeerProof;
 import io.weft.internal.text.Text;
@@ -29,8 +30,8 @@ import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Both ends dial each other at the same moment, so that each firewall or NAT takes the other's dial
- * for the answer to its own.
+ * The {@code splice} driver: TCP hole punching by simultaneous open. Both ends dial at the same
+ * moment, so that each firewall or NAT takes the other's SYN for the answer to its own.
  *
  * <pre>{@code
  * initiator             acceptor
@@ -53,7 +54,7 @@ final class SpliceDriver implements Component {
   private static final int PONG = 2;
   private static final int CANDIDATE = 3;
 
-  // The fields of PLACE.
+  // The fields of CANDIDATE.
   private static final int ADDRESS = 1;
   private static final int PORT = 2;
   private static final int PORT_CHANGED = 3;
@@ -67,7 +68,7 @@ final class SpliceDriver implements Component {
 
   private record PeerReply(Fields candidate, Optional<Duration> roundTrip) {}
 
-  /** Where the other end is to be dialled. */
+  /** The other end's public address. */
   private record Candidate(InetSocketAddress address, boolean portChanged) {}
 
   @Override
@@ -106,8 +107,7 @@ final class SpliceDriver implements Component {
       }
       return punch(setup, mine, theirs, deadline.atMost(PUNCH_TIMEOUT), deadline);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted");
+      throw Threads.interrupted();
     } catch (ExecutionException e) {
       throw e.getCause() instanceof IOException failure ? failure : new IOException(e);
     }
@@ -191,7 +191,8 @@ final class SpliceDriver implements Component {
         } catch (InterruptedIOException | ProtocolException e) {
           throw e;
         } catch (IOException reset) {
-          // The refusal of an earlier dial overtook this one at the other end, which dials on.
+          // The reset for an earlier dial hit this connection at the other end, which keeps
+          // dialling.
         }
       }
       throw new ConnectException(puncher.report() + hint(setup, mine, theirs));

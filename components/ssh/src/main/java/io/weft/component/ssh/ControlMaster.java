@@ -1,5 +1,6 @@
 package io.weft.component.ssh;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.support.link.SocketLink;
@@ -11,12 +12,12 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
-/** An ssh process that is logged in, and makes connections for those who ask. */
+/** An OpenSSH master connection: a logged-in ssh process that opens tunnels on request. */
 abstract sealed class ControlMaster implements Closeable permits ManagedMaster, ExistingMaster {
-  /** Its answers need no network, but a master may ask its user for permission. */
+  /** A request needs no network, but the master may ask its user for permission. */
   private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(10);
 
-  /** Says why a connection ended before its first byte. */
+  /** Finds out why a tunnel ended before its first byte. */
   interface FailureLookup {
     IOException failure() throws IOException;
   }
@@ -34,16 +35,16 @@ abstract sealed class ControlMaster implements Closeable permits ManagedMaster, 
 
   abstract boolean alive();
 
-  /** Is called before each connection, of whose failure ssh tells nothing on the socket itself. */
+  /**
+   * Is called before each tunnel is opened, since ssh reports no failure on the tunnel's socket.
+   */
   abstract FailureLookup watch(String destination) throws IOException;
 
-  /** Asks on a thread of its own, since an interrupt would leave a forward behind. */
+  /** Opens a tunnel on a thread of its own, since an interrupt would leave a forward behind. */
   final SocketLink tunnel(InetSocketAddress destination) throws IOException {
     Deadline deadline = Deadline.after(REQUEST_TIMEOUT);
     CompletableFuture<SocketLink> result = new CompletableFuture<>();
-    Thread.ofVirtual()
-        .name("weft-ssh-tunnel")
-        .start(() -> requestTunnel(destination, deadline, result));
+    Threads.startVirtual("weft-ssh-tunnel", () -> requestTunnel(destination, deadline, result));
     try {
       return result.join();
     } catch (CompletionException e) {

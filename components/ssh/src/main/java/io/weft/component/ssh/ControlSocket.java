@@ -18,8 +18,8 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 
 /**
- * A conversation with a master connection, as OpenSSH's PROTOCOL.mux describes it. These are the
- * requests of {@code ssh -O}, without a process for each.
+ * A client of a master connection's control socket, as OpenSSH's PROTOCOL.mux specifies it. It
+ * makes the requests of {@code ssh -O} without starting a process for each.
  */
 final class ControlSocket implements Closeable {
   // A message is a type, a request number (in a hello, the version), and a body.
@@ -42,7 +42,7 @@ final class ControlSocket implements Closeable {
   private final Deadline deadline;
   private int lastRequest;
 
-  /** Connects and greets. The deadline is for the whole conversation. */
+  /** Connects and exchanges hellos. The deadline also applies to every later request. */
   ControlSocket(Path path, Deadline deadline) throws IOException {
     this.link = new BlockingLink(connect(path), "ssh's control socket");
     this.frames = new FrameReader(link);
@@ -84,7 +84,7 @@ final class ControlSocket implements Closeable {
     }
   }
 
-  /** Has the master end as soon as its connections have. */
+  /** Tells the master to exit once its connections have ended. */
   void stopListening() throws IOException {
     exchange(STOP_LISTENING, ++lastRequest, NO_BODY, OK);
   }

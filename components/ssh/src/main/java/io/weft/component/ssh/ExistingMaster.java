@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.nio.file.Path;
 
-/** A master connection that the user has open. It stays as we found it. */
+/** A master connection that the user already has open. This node leaves it running. */
 final class ExistingMaster extends ControlMaster {
   ExistingMaster(String host, Path control) {
     super(host, control);

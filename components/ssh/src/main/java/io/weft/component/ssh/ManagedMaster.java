@@ -1,22 +1,23 @@
 package io.weft.component.ssh;
 
-import io.weft.internal.log.BoundedLog;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.net.SocketTimeoutException;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
-/** A master connection that this node started, and ends. */
+/** A master connection that this node starts and stops. */
 final class ManagedMaster extends ControlMaster {
-  private static final System.Logger LOG = BoundedLog.named("io.weft");
+  private static final Log LOG = Log.named("io.weft");
   private static final Duration POLL = Duration.ofMillis(10);
 
-  /** Words that ssh prints and then lives this long are for the user, and are not its last. */
+  /**
+   * Output is shown to the user only if ssh still runs this much later. Otherwise it is an error.
+   */
   private static final Duration NOTICE_DELAY = Duration.ofMillis(300);
 
   /** Enough for the last small messages to leave, since they need no answer. */
@@ -70,7 +71,7 @@ final class ManagedMaster extends ControlMaster {
   }
 
   private static int show(List<String> lines, int shown) {
-    lines.stream().skip(shown).forEach(line -> LOG.log(Level.INFO, "ssh: " + Text.printable(line)));
+    lines.stream().skip(shown).forEach(line -> LOG.info("ssh: " + Text.printable(line)));
     return lines.size();
   }
 
@@ -94,7 +95,7 @@ final class ManagedMaster extends ControlMaster {
       }
       ssh.awaitExitUninterruptibly(CLOSE_TIMEOUT);
     } catch (IOException alreadyLost) {
-      // There is nobody to say goodbye to.
+      // The master has exited already.
     } finally {
       ssh.close();
     }

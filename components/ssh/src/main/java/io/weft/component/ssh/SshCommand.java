@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** The arguments of ssh. Of two {@code -o} for one keyword it obeys the first, then its files. */
+/** Builds ssh's command lines. ssh obeys the first {@code -o} for a keyword, and then its files. */
 record SshCommand(String host, List<String> options) {
   static final String PROGRAM = "ssh";
 

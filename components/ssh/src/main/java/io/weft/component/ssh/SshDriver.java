@@ -16,7 +16,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Dials from a host that the user can log in to. */
+/**
+ * The {@code ssh} driver: dials through SSH port forwarding on a host that the user can log in to.
+ */
 final class SshDriver extends GatewayDriver {
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(SPI_VERSION, Descriptor.Kind.DRIVER, "ssh", "Dials through an SSH login.")
@@ -52,7 +54,9 @@ final class SshDriver extends GatewayDriver {
         : Optional.of("there is no ssh on the PATH: install the OpenSSH client");
   }
 
-  /** The login has a limit of its own, and ssh connects while the caller waits for an answer. */
+  /**
+   * Ignores the deadline: the login has its own timeout, and ssh connects during the first read.
+   */
   @Override
   public Link dial(Host host, InetSocketAddress address, Deadline deadline) throws IOException {
     SshLogin login = host.keep(SshLogin.class, () -> new SshLogin(command(host.settings())));

@@ -10,8 +10,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns what ssh printed into an error that names the hop, the cause and the fix. It is a {@link
- * ConfigException} unless it is known that trying again can help and does no harm.
+ * Turns ssh's output into an error that names the hop, the cause and the fix. It has to match text,
+ * since ssh exits with 255 for every failure. The error is a {@link ConfigException}, which is
+ * final, unless a retry is known to be useful and harmless.
  */
 final class SshErrors {
   private static final int LINES_QUOTED = 5;

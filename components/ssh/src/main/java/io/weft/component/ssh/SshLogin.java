@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 
 import io.weft.ConfigException;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import java.io.Closeable;
@@ -18,9 +19,9 @@ import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node's one login. It is made on a thread of its own, so that a dial that is given up does not
- * take the prompt away from a person. One that was lost is made again. One that was refused never
- * is, because repeated failures lock accounts.
+ * A node's single SSH login. It runs on a thread of its own, so that a cancelled dial does not
+ * interrupt a password prompt. A lost login is repeated. A refused one never is, because repeated
+ * failures lock accounts.
  */
 final class SshLogin implements Closeable {
   /** As long as sshd waits by default. */
@@ -60,7 +61,7 @@ final class SshLogin implements Closeable {
     if (latest == null || needsNewAttempt(latest.result())) {
       Attempt previous = latest;
       CompletableFuture<ControlMaster> result = new CompletableFuture<>();
-      Thread thread = Thread.ofVirtual().name("weft-ssh-login").start(() -> run(previous, result));
+      Thread thread = Threads.startVirtual("weft-ssh-login", () -> run(previous, result));
       latest = new Attempt(thread, result);
     }
     return latest;
@@ -116,7 +117,7 @@ final class SshLogin implements Closeable {
   }
 
   private static IOException nodeClosed() {
-    return new IOException("the node has gone");
+    return new IOException("the node is closed");
   }
 
   private static void end(@Nullable Attempt attempt) {

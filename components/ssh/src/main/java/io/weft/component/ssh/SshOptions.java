@@ -4,9 +4,9 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 
-/** The setting {@code options}, which no shell ever reads. */
+/** Splits and validates the setting {@code options}. It is never passed to a shell. */
 final class SshOptions {
-  /** These would take the master's life, its log or its purpose out of this driver's hands. */
+  /** Flags that would stop this driver from controlling the master or reading its log. */
   static final String RESERVED_FLAGS = "-E -f -G -M -O -Q -q -V -W -y";
 
   private static final String FLAGS_WITH_A_VALUE = "BbcDeFIiJLlmoPpRSw";
@@ -39,7 +39,7 @@ final class SshOptions {
     return words;
   }
 
-  /** Tells whether it is options alone. To ssh, any other word would be the host. */
+  /** Returns whether the text has only options. To ssh, any other word would be the host. */
   static boolean valid(String text) {
     for (Iterator<String> words = split(text).iterator(); words.hasNext(); ) {
       String word = words.next();

@@ -15,21 +15,21 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
 /**
- * One run of ssh that cannot outlive this process. It has neither our standard input nor our
- * output, and asks its questions on the terminal or through {@code SSH_ASKPASS}.
+ * An ssh child process that cannot outlive this process. It inherits neither standard input nor
+ * output, and prompts on the terminal or through {@code SSH_ASKPASS}.
  */
 final class SshProcess implements Closeable {
   /**
-   * Runs a command until our pipe closes, which even {@code kill -9} does, and removes a folder.
-   * The command is in the background, so Ctrl-C leaves it up while the node says goodbye. Its
-   * family may include a jump host's ssh, or an askpass program, that still waits for an answer.
+   * Runs a command until this process's pipe closes, even by {@code kill -9}, and then removes a
+   * folder. The command is in the background, so it survives Ctrl-C while the node shuts down. Its
+   * descendants, such as a jump host's ssh or a waiting askpass program, are killed with it.
    */
   private static final String SUPERVISOR_SCRIPT =
       """
-      family() {
+      tree() {
         echo "$1"
         for child in $(ps -A -o ppid= -o pid= | awk -v pid="$1" '$1 == pid { print $2 }'); do
-          family "$child"
+          tree "$child"
         done
       }
       folder=$1; shift
@@ -37,11 +37,11 @@ final class SshProcess implements Closeable {
       "$@" </dev/null 3<&- &
       ssh=$!
       exec >/dev/null 2>&1
-      { read -r _ <&3; trap '' TERM; kill $(family "$ssh"); } &
-      leash=$!
+      { read -r _ <&3; trap '' TERM; kill $(tree "$ssh"); } &
+      watcher=$!
       trap '' HUP INT QUIT TERM
       wait "$ssh"; status=$?
-      kill "$leash"; wait
+      kill "$watcher"; wait
       rm -rf -- "$folder"
       exit "$status"
       """;
@@ -52,7 +52,7 @@ final class SshProcess implements Closeable {
 
   final SocketFolder folder;
 
-  /** A file, unlike a pipe with a reader, surely has ssh's reason by the time a socket closes. */
+  /** With a file, unlike a pipe, ssh's error message is readable by the time a socket closes. */
   private final RandomAccessFile log;
 
   private final Process shell;

@@ -7,7 +7,10 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 
-/** A socket that ssh forwards. If the server cannot connect it, ssh just closes it. */
+/**
+ * A socket that ssh forwards. If the server cannot connect it, ssh closes it with no reason, so an
+ * end before the first byte is reported as a failure.
+ */
 final class TunnelLink extends FilterLink {
   private final ControlMaster.FailureLookup lookup;
   private volatile boolean answered;

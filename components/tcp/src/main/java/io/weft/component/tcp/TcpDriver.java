@@ -17,7 +17,7 @@ import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.util.List;
 
-/** The acceptor offers its addresses, and the initiator dials them until the right peer answers. */
+/** The {@code tcp} driver: the acceptor offers its addresses, and the initiator dials them. */
 final class TcpDriver implements Dialer {
 
   private static final Descriptor DESCRIPTOR =
@@ -45,7 +45,9 @@ final class TcpDriver implements Dialer {
     return TcpSockets.connect(host, target, deadline);
   }
 
-  /** With no port a node still dials out, and the port may be held by a node that runs. */
+  /**
+   * A busy port is only a warning: a node can still dial out, and a running node may hold the port.
+   */
   @Override
   public List<Finding> examine(Host host, Deadline deadline) throws IOException {
     try {

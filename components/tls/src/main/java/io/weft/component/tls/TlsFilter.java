@@ -11,8 +11,9 @@ import io.weft.support.link.TlsLink;
 import java.io.IOException;
 
 /**
- * Mutual TLS 1.3 between the two nodes. Processes that share a ticket share a certificate, so each
- * end first sends a one-time value: whoever carries the bytes cannot cross two connections over.
+ * The {@code tls} layer: mutual TLS 1.3 between the two nodes. Processes that share a ticket share
+ * a certificate, so each end first sends a one-time secret. That stops an intermediary from
+ * swapping two connections.
  */
 final class TlsFilter implements Component {
   private static final Descriptor DESCRIPTOR =

@@ -1,7 +1,7 @@
 package io.weft.component.zstd;
 
 import com.github.luben.zstd.ZstdException;
-import io.weft.internal.codec.CodecStatePool;
+import io.weft.internal.buffer.ObjectPool;
 import io.weft.support.compress.Codec;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
  * Each block is a Zstandard frame (RFC 8878) without its magic number. It is restored in one call,
  * which allocates no window, whatever size the frame asks for.
  */
-record ZstdCodec(int level, CodecStatePool<ZstdContext> contexts) implements Codec {
+record ZstdCodec(int level, ObjectPool<ZstdContext> contexts) implements Codec {
   @Override
   public String name() {
     return "zstd";
@@ -33,7 +33,7 @@ record ZstdCodec(int level, CodecStatePool<ZstdContext> contexts) implements Cod
       dst.put(dstIndex, context.packed, 0, count);
       return count;
     } finally {
-      contexts.giveBack(context);
+      contexts.give(context);
     }
   }
 
@@ -52,7 +52,7 @@ record ZstdCodec(int level, CodecStatePool<ZstdContext> contexts) implements Cod
     } catch (ZstdException e) {
       throw corrupt("a block is malformed: " + e.getMessage());
     } finally {
-      contexts.giveBack(context);
+      contexts.give(context);
     }
   }
 }

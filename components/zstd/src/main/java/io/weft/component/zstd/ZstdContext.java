@@ -7,8 +7,8 @@ import io.weft.support.compress.Codec;
 import java.nio.ByteBuffer;
 
 /**
- * The library's state, and the direct buffers that it works between. It cannot take every kind of
- * buffer, and copying a block costs a fiftieth of compressing it.
+ * The native state of zstd-jni, with direct buffers for one block. The library does not accept
+ * every kind of buffer, and copying a block costs a fiftieth of compressing it.
  */
 final class ZstdContext {
   // Without the magic number, no frame can call on the library's decoders for obsolete formats.

@@ -1,7 +1,7 @@
 package io.weft.component.zstd;
 
 import com.github.luben.zstd.util.Native;
-import io.weft.internal.codec.CodecStatePool;
+import io.weft.internal.buffer.ObjectPool;
 import io.weft.internal.codec.LevelAttribute;
 import io.weft.internal.files.NativeLibraryFolder;
 import io.weft.spi.Component;
@@ -14,7 +14,7 @@ import io.weft.support.compress.CompressingLink;
 import java.io.IOException;
 import java.util.Optional;
 
-/** Compresses with Zstandard, whose native library is loaded when this bundle is first needed. */
+/** The {@code zstd} layer: Zstandard compression. Its native library is loaded on first use. */
 public final class ZstdFilter implements Component, AutoCloseable {
   /** The levels above 19 differ only in their windows, which are far larger than a block. */
   private static final LevelAttribute LEVELS = new LevelAttribute(3, 19);
@@ -26,8 +26,9 @@ public final class ZstdFilter implements Component, AutoCloseable {
           .withTraits(Trait.PROMPT)
           .withAttribute(LEVELS.attribute());
 
-  private final CodecStatePool<ZstdContext> contexts =
-      new CodecStatePool<>(ZstdContext::new, ZstdContext::free);
+  /** Blocks are independent, so a context is borrowed for each, and an idle link holds none. */
+  private final ObjectPool<ZstdContext> contexts =
+      new ObjectPool<>(8, ZstdContext::new, ZstdContext::free);
 
   @Override
   public Descriptor descriptor() {

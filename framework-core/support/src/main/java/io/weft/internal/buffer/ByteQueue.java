@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A queue of bytes that holds memory only for what is in it. For one thread at a time. */
+/** A FIFO queue of bytes in pooled chunks, which holds no memory when empty. Not thread-safe. */
 public final class ByteQueue {
   private static final int CHUNK_BYTES = 16 * 1024;
   private static final ObjectPool<byte[]> CHUNK_POOL =

@@ -4,11 +4,11 @@ import io.weft.spi.Watch;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the watch of whoever waits for one direction of a link that lives in memory. */
+/** Holds the {@link Watch} of the thread that waits for one direction of an in-memory link. */
 public final class WakeupSlot {
   private final AtomicReference<@Nullable Watch> waiter = new AtomicReference<>();
 
-  /** Has the next ring wake {@code watch}. Look at the condition after this call, not before. */
+  /** Makes the next {@link #ring} wake {@code watch}. Check the condition after this call. */
   public void arm(Watch watch) {
     if (watch.sleeping()) {
       waiter.set(watch);

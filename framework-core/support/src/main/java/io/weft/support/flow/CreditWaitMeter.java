@@ -3,12 +3,12 @@ package io.weft.support.flow;
 import java.util.function.LongSupplier;
 
 /**
- * Tells a receiver whether its window leaves the path idle. If a busy processor or a slow link is
- * what holds a stream back, more bytes are right behind the word that credit has run out, and a
- * wider window would only fill memory and queues. For one thread at a time.
+ * Measures, at the receiver, how long the sender waits for credit. If a busy processor or a slow
+ * link limits the stream instead, more bytes follow a blocked frame at once, and a larger window
+ * would only fill memory and queues. Not thread-safe.
  */
 final class CreditWaitMeter {
-  /** A shorter pause is a sender waiting for its turn on a core. */
+  /** A shorter pause is put down to the sender's thread scheduling. */
   private static final long SHORTEST_PAUSE_NANOS = 2_000_000;
 
   private static final int PARTS_BUSY_PER_IDLE = 16;
@@ -24,13 +24,13 @@ final class CreditWaitMeter {
     this.markNanos = clock.getAsLong();
   }
 
-  /** Learns that the sender has run out of credit. */
+  /** Records that the sender has run out of credit. */
   void blocked() {
     paused = true;
     pausedNanos = clock.getAsLong();
   }
 
-  /** Learns that more bytes have come. */
+  /** Records that more bytes have arrived. */
   void arrived() {
     if (paused) {
       paused = false;
@@ -39,7 +39,7 @@ final class CreditWaitMeter {
     }
   }
 
-  /** Tells whether a good part of the time since the last call went on waiting for credit. */
+  /** Returns whether over a 16th of the time since the last call was spent waiting for credit. */
   boolean wasCreditLimited() {
     long now = clock.getAsLong();
     boolean held = idleNanos * PARTS_BUSY_PER_IDLE > now - markNanos;

@@ -5,8 +5,9 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 
 /**
- * Splits a stream into frames, as its bytes arrive. A frame is a type of one byte and two numbers
- * of eight. Only {@link #DATA} has more: as many bytes as its second number says.
+ * The framing of a {@link Wire}: it writes frames, and parses a stream into frames as its bytes
+ * arrive. A header is a type of one byte and two numbers of eight. Only {@link #DATA} has a body,
+ * of as many bytes as its second number says.
  */
 public final class Frames {
   /** The size of a frame without its data. */
@@ -18,15 +19,15 @@ public final class Frames {
   /** The most data in a frame. With the headers of two layers it fits in four TLS records. */
   public static final int MAX_DATA_BYTES = 65_000;
 
-  /** Takes what arrives. */
+  /** Receives the parsed frames. */
   public interface Handler {
-    /** Takes a frame other than data. It ignores a type that it does not know. */
+    /** Handles a frame other than data. It must ignore a type that it does not know. */
     void frame(int type, long first, long second) throws IOException;
 
-    /** Takes a piece of a data frame, which {@code before} bytes of it have preceded. */
+    /** Handles a piece of a data frame's body, which starts {@code before} bytes into that body. */
     void data(long first, int before, ByteBuffer piece) throws IOException;
 
-    /** Learns that the last piece completed a data frame of that many bytes. */
+    /** Is called when the last piece has completed a data frame of that many bytes. */
     default void dataEnded(int length) {}
   }
 
@@ -39,7 +40,7 @@ public final class Frames {
     return dst.put((byte) type).putLong(first).putLong(second);
   }
 
-  /** Passes on all of {@code src}, but for a header that has not wholly arrived. */
+  /** Consumes all of {@code src}, except for an incomplete header at its end. */
   public void split(ByteBuffer src, Handler handler) throws IOException {
     while (src.remaining() >= (dataDone < dataBytes ? 1 : HEADER_BYTES)) {
       if (dataDone < dataBytes) {

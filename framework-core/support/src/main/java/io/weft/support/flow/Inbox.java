@@ -11,16 +11,15 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The bytes of a stream that have arrived and not been read, and the credit that bounds them. The
- * sender never has more credit than there is room, so whoever fills it never has to wait.
+ * A stream's receive buffer, with credit-based flow control. The sender never has more credit than
+ * there is room, so the thread that fills the buffer never waits. It is thread-safe.
  *
  * <p>The window doubles when the sender has run out of credit and the reader then runs out of
- * bytes, so a reader that is slow or stalled gains nothing. Past the size that any path needs, it
- * grows only as its {@link CreditWaitMeter} demands, and otherwise shrinks slowly. It is safe for
- * many threads.
+ * bytes, so a slow or stalled reader does not enlarge it. Above 8 MiB it grows only if waiting for
+ * credit leaves the path idle, and otherwise shrinks slowly.
  */
 public final class Inbox {
-  /** Where a window's memory comes from. */
+  /** The memory limit for a window. */
   public interface WindowBudget {
     /** Returns by how much a window of that size may grow now: from nothing to all of its size. */
     long grow(long window);
@@ -29,10 +28,10 @@ public final class Inbox {
     default void release(long bytes) {}
   }
 
-  /** Keeps both ends busy while the other waits for a core: some 10 ms at the speed of TLS. */
+  /** Keeps each end busy while the other waits for a core: about 10 ms at the speed of TLS. */
   private static final long SHORT_PATH_WINDOW = 8 << 20;
 
-  /** A step too far costs a quarter of two round trips, so this keeps the loss near 2%. */
+  /** Shrinking too far costs a quarter of two round trips, so this keeps the loss near 2%. */
   private static final int WINDOWS_PER_SHRINK = 8;
 
   private final WindowBudget budget;
@@ -54,7 +53,7 @@ public final class Inbox {
   /** Lets a reader that spins do so without the lock. */
   private volatile boolean readable;
 
-  /** Makes one whose sender has {@code window} bytes of credit. */
+  /** Creates an inbox whose sender starts with {@code window} bytes of credit. */
   public Inbox(long window, WindowBudget budget) {
     this(window, budget, System::nanoTime);
   }
@@ -85,7 +84,7 @@ public final class Inbox {
     wakeReader();
   }
 
-  /** Has reads fail once they have taken what is here, unless the stream has ended. */
+  /** Makes reads fail once the buffer is empty, unless the stream has ended cleanly. */
   public synchronized void fail(String reason) {
     failure = failure != null ? failure : reason;
     wakeReader();
@@ -150,7 +149,7 @@ public final class Inbox {
 
     if (received - receivedWhenResized > WINDOWS_PER_SHRINK * window
         && window > SHORT_PATH_WINDOW) {
-      // Of credit that has come free, so that the window still covers all that may arrive.
+      // Only ungranted credit is cut, so the window still covers all that may arrive.
       long cut = Math.min(window / 4, window - SHORT_PATH_WINDOW);
       budget.release(cut);
       window -= cut;
@@ -161,7 +160,7 @@ public final class Inbox {
     return free;
   }
 
-  /** Narrows the window by credit that the sender has given back, and returns what that frees. */
+  /** Shrinks the window by credit that the sender has returned. Returns the bytes freed. */
   public synchronized long reclaim(long credit) throws ProtocolException {
     if (credit < 0 || credit >= limit - received) {
       throw new ProtocolException("the other end gave back credit that it did not have");
@@ -185,7 +184,7 @@ public final class Inbox {
     return received;
   }
 
-  /** Returns the number of bytes that the sender may send from the start. */
+  /** Returns the stream offset up to which the sender may send. */
   public synchronized long limit() {
     return limit;
   }

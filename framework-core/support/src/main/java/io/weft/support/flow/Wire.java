@@ -1,5 +1,6 @@
 package io.weft.support.flow;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
@@ -11,25 +12,27 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps {@link Frames} moving on a link. Its {@link WireReader} reads it all the time. Whoever has
- * something to send writes it, and leaves to another thread only what the link has no room for.
+ * Sends and receives {@link Frames} on a link. The link is read continuously. A caller of {@link
+ * #send} writes on its own thread, and a background thread finishes what the link has no room for.
  */
 public final class Wire {
 
   private static final long LAST_READS_MILLIS = 1000;
 
-  /** So that a caller is not kept at sending for others. */
+  /** Bounds the time that one caller spends sending the frames of others. */
   private static final int WRITES_PER_CALLER = 4;
 
   /** The protocol at one end of a wire. No method may block. */
   public interface End extends Frames.Handler {
-    /** Returns the next bytes to send, or null. The last that it returned have all been sent. */
+    /**
+     * Returns the next bytes to send, or null. The previous buffer has been sent and may be reused.
+     */
     @Nullable ByteBuffer outgoing();
 
-    /** Learns that what one read gave has been handled, and tells whether there is more to send. */
+    /** Is called after the frames of one read. Returns whether there is now something to send. */
     boolean caughtUp();
 
-    /** Learns that nothing more will arrive: after a failure, or else after a clean end. */
+    /** Is called when the input ends, with null after a clean end. */
     void ended(@Nullable IOException failure);
   }
 
@@ -38,7 +41,7 @@ public final class Wire {
   private final End end;
   private final WireReader reader;
 
-  /** Calls of {@link #send} that have not been served. Whoever raises it from 0 is the writer. */
+  /** Pending calls of {@link #send}. The thread that raises it from 0 is the writer. */
   private final AtomicInteger sendRequests = new AtomicInteger();
 
   /** Takes over {@code link}. The name is that of the layer. */
@@ -49,21 +52,21 @@ public final class Wire {
     this.reader = new WireReader(name, this.link, end, this::send);
   }
 
-  /** Begins to read, and sends what there is. */
+  /** Starts reading, and sends what is pending. */
   public void start() {
     reader.start();
     send();
   }
 
   /**
-   * Offers to read on this thread, for a caller that has run out of bytes and holds no lock of the
-   * end. It does not wait, and tells whether anything arrived.
+   * Tries to read on this thread without waiting, and returns whether anything arrived. It is for a
+   * caller that has run out of bytes and holds no lock of the {@link End}.
    */
   public boolean receive() {
     return reader.readOnCaller();
   }
 
-  /** Sends what the end has, without waiting. */
+  /** Sends the pending frames of the {@link End}, without waiting. */
   public void send() {
     if (sendRequests.getAndIncrement() > 0) {
       return;
@@ -78,19 +81,19 @@ public final class Wire {
           // It takes more.
         }
         if (out.hasRemaining() || !link.tryFlush() || writes == WRITES_PER_CALLER) {
-          Thread.ofVirtual().name("weft-" + name + "-write").start(() -> sendBlocking(out));
+          Threads.startVirtual("weft-" + name + "-write", () -> sendBlocking(out));
           return;
         }
       }
     } catch (IOException e) {
-      Thread.ofVirtual().name("weft-" + name + "-write").start(() -> abortAfterLastReads(e));
+      Threads.startVirtual("weft-" + name + "-write", () -> abortAfterLastReads(e));
     }
   }
 
   /**
-   * Learns that bytes have arrived at the other end, so a full link has room again. Linux would say
-   * so only when a third of a socket's buffer is free. If that buffer is no larger than the window,
-   * the socket has by then run out of bytes to send.
+   * Retries a blocked write, after an acknowledgement has shown that the link has room. Linux
+   * reports a socket as writable only when a third of its buffer is free. If that buffer is no
+   * larger than the TCP window, the socket has by then run out of bytes to send.
    */
   public void retryWrite() {
     if (sendRequests.get() > 0) {
@@ -108,7 +111,7 @@ public final class Wire {
     }
   }
 
-  /** Nobody writes again. The reader first takes what has arrived, and mostly ends by itself. */
+  /** After a write failure, gives the reader time to take what has arrived and to end by itself. */
   private void abortAfterLastReads(IOException cause) {
     if (!link.released()
         .copy()
@@ -118,7 +121,7 @@ public final class Wire {
     }
   }
 
-  /** Returns more to send, or else null, and then the caller is no longer the writer. */
+  /** Returns the next bytes to send. After null the caller is no longer the writer. */
   private @Nullable ByteBuffer next() {
     while (true) {
       int served = sendRequests.get();

@@ -9,15 +9,16 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a {@link Wire}. A thread of its own does so all the time, but under bulk it gives way to
- * callers that are waiting for the bytes anyway, so that these stay in one core's cache.
+ * Reads the link of a {@link Wire} on a thread of its own. During bulk transfer that thread stands
+ * by, and callers that are waiting for the bytes read instead, which keeps the bytes in one core's
+ * cache.
  */
 final class WireReader {
   private static final int FIRST_READ_BYTES = 4 * 1024;
   private static final int BULK_READ_BYTES = 256 * 1024;
   private static final int HANDOVER_BYTES = 32 * 1024;
 
-  /** Callers that turn to other work leave the link unread for at most two of these. */
+  /** If the callers stop reading, the thread takes over after at most two of these periods. */
   private static final long STANDBY_NANOS = 4_000_000;
 
   private final BlockingLink link;

@@ -38,7 +38,7 @@ import org.junit.jupiter.api.Timeout;
 
 @Timeout(120)
 class WeftRmiTest {
-  public interface Mirror extends Remote {
+  public interface Echo extends Remote {
     String caller() throws IOException, ServerNotActiveException;
 
     default Object reflect(Object value) throws IOException {
@@ -48,19 +48,19 @@ class WeftRmiTest {
 
   private record Nested(Object inner) implements Serializable {}
 
-  private static final class Glass implements Mirror {
+  private static final class EchoServer implements Echo {
     @Override
     public String caller() throws IOException, ServerNotActiveException {
       return InetAddress.getAllByName(RemoteServer.getClientHost())[0].getHostName();
     }
   }
 
-  private static final Mirror MIRROR = new Glass();
+  private static final Echo ECHO = new EchoServer();
 
   private static OwnersGrid grid;
   private static Node other;
   private static Registry registry;
-  private static Mirror stub;
+  private static Echo stub;
 
   @BeforeAll
   static void install() throws IOException {
@@ -68,12 +68,12 @@ class WeftRmiTest {
     other = grid.join("alice", "other.local");
     WeftRmi.install(grid.join("alice", "own.local"));
     registry = LocateRegistry.createRegistry(Registry.REGISTRY_PORT);
-    stub = (Mirror) UnicastRemoteObject.exportObject(MIRROR, 0);
+    stub = (Echo) UnicastRemoteObject.exportObject(ECHO, 0);
   }
 
   @AfterAll
   static void leave() throws IOException {
-    UnicastRemoteObject.unexportObject(MIRROR, true);
+    UnicastRemoteObject.unexportObject(ECHO, true);
     UnicastRemoteObject.unexportObject(registry, true);
     grid.close();
   }
@@ -81,9 +81,9 @@ class WeftRmiTest {
   @Test
   void aProgramFindsItsOwnRegistryUnderEachOfItsNames() throws Exception {
     for (String host : List.of("localhost", "127.0.0.1", "own.local.weft")) {
-      Naming.bind("//" + host + "/mirror", stub);
-      assertEquals(stub, Naming.lookup("//" + host + "/mirror"));
-      Naming.unbind("//" + host + "/mirror");
+      Naming.bind("//" + host + "/echo", stub);
+      assertEquals(stub, Naming.lookup("//" + host + "/echo"));
+      Naming.unbind("//" + host + "/echo");
     }
     assertTrue(stub.toString().contains("own.local.weft:"), stub::toString);
   }
@@ -116,12 +116,12 @@ class WeftRmiTest {
 
   @Test
   void anObjectWithAFilterOfItsOwnKeepsIt() throws Exception {
-    Mirror mirror = new Glass();
+    Echo echo = new EchoServer();
     ObjectInputFilter own = ObjectInputFilter.Config.createFilter("!java.time.*");
-    var far = (Mirror) UnicastRemoteObject.exportObject(mirror, 0, own);
+    var far = (Echo) UnicastRemoteObject.exportObject(echo, 0, own);
 
     assertThrows(ServerException.class, () -> far.reflect(Instant.EPOCH));
-    UnicastRemoteObject.unexportObject(mirror, true);
+    UnicastRemoteObject.unexportObject(echo, true);
   }
 
   @Test
@@ -167,13 +167,13 @@ class WeftRmiTest {
 
   @Test
   void anObjectCanTellWhichNodeCalls() throws Exception {
-    Mirror mirror = new Glass();
+    Echo echo = new EchoServer();
     var far =
-        (Mirror)
+        (Echo)
             UnicastRemoteObject.exportObject(
-                mirror, 0, new WeftSocketFactory(other)::createSocket, null);
+                echo, 0, new WeftSocketFactory(other)::createSocket, null);
     assertEquals("other.local.weft", far.caller());
-    UnicastRemoteObject.unexportObject(mirror, true);
+    UnicastRemoteObject.unexportObject(echo, true);
   }
 
   @Test

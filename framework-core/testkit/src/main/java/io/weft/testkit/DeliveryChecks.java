@@ -9,8 +9,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
-import io.weft.testkit.ContractFixture.Pair;
-import io.weft.testkit.ContractFixture.Side;
+import io.weft.testkit.Fixture.Pair;
+import io.weft.testkit.Fixture.Side;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -20,12 +20,12 @@ import org.junit.jupiter.api.io.TempDir;
 /** Tests that bytes written before a close or an exit arrive, or that the writer is told. */
 interface DeliveryChecks {
   @Test
-  default void aLateReaderThatAlsoWritesGetsEverything(ContractFixture fixture) throws Exception {
+  default void aLateReaderThatAlsoWritesGetsEverything(Fixture fixture) throws Exception {
     Node node = fixture.newNode();
     Pair pair = fixture.connect(node, Side.INITIATOR);
     int written = new Payload(1).sendWhatFits(pair.near(), Payload.MIB);
     pair.near().close();
-    BackgroundCall.start(node::close).join();
+    TestThread.start(node::close).join();
     assertTrue(isDelivered(pair.near()));
 
     writeIfPossible(pair.far());
@@ -35,9 +35,9 @@ interface DeliveryChecks {
   /** One test, because a second JVM is slow to start. {@link ExitingPeer} is the other end. */
   @Test
   default void deliveryOutlastsASilentPeerAnExitAndShutdownHooks(
-      ContractFixture fixture, @TempDir Path folder) throws Exception {
+      Fixture fixture, @TempDir Path folder) throws Exception {
     Listener listener = fixture.listen(fixture.server());
-    try (PeerJvm peer = PeerJvm.start(fixture, ExitingPeer.class, folder, listener)) {
+    try (PeerJvm peer = new PeerJvm(fixture, ExitingPeer.class, folder, listener)) {
       Connection closedByPeer = fixture.adopt(peer.accept());
       Connection heartbeats = fixture.adopt(peer.accept());
       Connection unclosed = fixture.adopt(peer.accept());

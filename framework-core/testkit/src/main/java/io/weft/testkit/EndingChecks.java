@@ -8,21 +8,19 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.Connection;
 import io.weft.Node;
-import io.weft.testkit.ContractFixture.Pair;
-import io.weft.testkit.ContractFixture.Side;
+import io.weft.testkit.Fixture.Pair;
+import io.weft.testkit.Fixture.Side;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** Tests that an orderly end delivers everything, and leaves nothing for the next connection. */
 interface EndingChecks {
-  @ParameterizedTest
-  @EnumSource
-  default void theReplyFollowsAHalfClose(Side side, ContractFixture fixture) throws Exception {
+  @EnumTest
+  default void theReplyFollowsAHalfClose(Side side, Fixture fixture) throws Exception {
     Pair pair = fixture.connect(side);
     new Payload(1).send(pair.near(), 1000);
     pair.near().shutdownOutput();
@@ -32,8 +30,8 @@ interface EndingChecks {
 
     assertEquals(1000, new Payload(1).receiveAll(pair.far()));
     assertEquals(-1, pair.far().read(ByteBuffer.allocate(1)));
-    BackgroundCall reply =
-        BackgroundCall.start(
+    TestThread reply =
+        TestThread.start(
             () -> {
               new Payload(2).send(pair.far(), MIB);
               pair.far().shutdownOutput();
@@ -42,16 +40,15 @@ interface EndingChecks {
     reply.join();
   }
 
-  @ParameterizedTest
-  @EnumSource
-  default void closeWithoutAWriteIsACleanEnd(Side side, ContractFixture fixture) throws Exception {
+  @EnumTest
+  default void closeWithoutAWriteIsACleanEnd(Side side, Fixture fixture) throws Exception {
     Pair pair = fixture.connect(side);
     pair.near().close();
     assertEquals(0, new Payload(0).receiveAll(pair.far()));
   }
 
   @Test
-  default void aClosedConnectionRefusesEveryCall(ContractFixture fixture) throws Exception {
+  default void aClosedConnectionRefusesEveryCall(Fixture fixture) throws Exception {
     Connection closed = fixture.connect().near();
     closed.close();
     closed.close();
@@ -76,7 +73,7 @@ interface EndingChecks {
     "ACCEPTOR,  true,  true,  true"
   })
   default void closeDeliversThoughTheNodeIsClosedNext(
-      Side side, boolean full, boolean unreadInput, boolean lateShutdown, ContractFixture fixture)
+      Side side, boolean full, boolean unreadInput, boolean lateShutdown, Fixture fixture)
       throws Exception {
     Node node = fixture.newNode();
     Pair pair = fixture.connect(node, side);
@@ -92,7 +89,7 @@ interface EndingChecks {
     }
     pair.near().close();
     // With a full path, closing the node may wait for the reader.
-    BackgroundCall leaving = BackgroundCall.start(node::close);
+    TestThread leaving = TestThread.start(node::close);
     if (full) {
       leaving.awaitBlockedOrDone();
     } else {
@@ -107,8 +104,7 @@ interface EndingChecks {
   }
 
   @Test
-  default void closingAfterAWriteThatWasCutShortIsNoCleanEnd(ContractFixture fixture)
-      throws Exception {
+  default void closingAfterAWriteThatWasCutShortIsNoCleanEnd(Fixture fixture) throws Exception {
     Pair pair = fixture.connect();
     WaitingChecks.saturate(pair.near());
     pair.near().close();
@@ -116,7 +112,7 @@ interface EndingChecks {
   }
 
   @Test
-  default void closingTheNodeClosesItsConnectionsInOrder(ContractFixture fixture) throws Exception {
+  default void closingTheNodeClosesItsConnectionsInOrder(Fixture fixture) throws Exception {
     Node node = fixture.newNode();
     Pair pair = fixture.connect(node, Side.INITIATOR);
     new Payload(1).send(pair.near(), 5000);
@@ -127,8 +123,7 @@ interface EndingChecks {
 
   /** Each round leaves bytes unread and ends differently, to expose state in pooled resources. */
   @Test
-  default void successiveConnectionsShareNoBytesAndPileUpNothing(ContractFixture fixture)
-      throws Exception {
+  default void successiveConnectionsShareNoBytesAndPileUpNothing(Fixture fixture) throws Exception {
     int rounds = 40;
     ResourceSnapshot before = ResourceSnapshot.now();
     for (int round = 0; round < rounds; round++) {

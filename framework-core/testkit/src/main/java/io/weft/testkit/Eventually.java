@@ -17,13 +17,11 @@ final class Eventually {
 
   static void holds(Callable<Boolean> condition, Supplier<String> message) throws Exception {
     long start = System.nanoTime();
-    for (long sleepMillis = 1;
-        !condition.call();
-        sleepMillis = Math.min(2 * sleepMillis, MAX_SLEEP_MILLIS)) {
+    for (long millis = 1; !condition.call(); millis = Math.min(2 * millis, MAX_SLEEP_MILLIS)) {
       if (System.nanoTime() - start > LIMIT.toNanos()) {
         fail("after " + LIMIT.toSeconds() + " s, " + message.get());
       }
-      Thread.sleep(sleepMillis);
+      Thread.sleep(millis);
     }
   }
 }

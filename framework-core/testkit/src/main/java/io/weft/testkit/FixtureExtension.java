@@ -9,7 +9,7 @@ import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
 
-/** Gives each contract class one {@link ContractFixture}, which its tests take as a parameter. */
+/** Gives each contract class one {@link Fixture}, which its tests take as a parameter. */
 final class FixtureExtension
     implements BeforeAllCallback, AfterEachCallback, AfterAllCallback, ParameterResolver {
   private static final Namespace NAMESPACE = Namespace.create(FixtureExtension.class);
@@ -17,7 +17,7 @@ final class FixtureExtension
   @Override
   public void beforeAll(ExtensionContext context) throws IOException {
     var contract = (AssemblyContract) context.getRequiredTestInstance();
-    context.getStore(NAMESPACE).put(ContractFixture.class, new ContractFixture(contract));
+    context.getStore(NAMESPACE).put(Fixture.class, new Fixture(contract));
   }
 
   @Override
@@ -27,8 +27,7 @@ final class FixtureExtension
 
   @Override
   public void afterAll(ExtensionContext context) throws IOException {
-    ContractFixture fixture =
-        context.getStore(NAMESPACE).remove(ContractFixture.class, ContractFixture.class);
+    Fixture fixture = context.getStore(NAMESPACE).remove(Fixture.class, Fixture.class);
     if (fixture != null) {
       fixture.close();
     }
@@ -36,15 +35,15 @@ final class FixtureExtension
 
   @Override
   public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
-    return parameter.getParameter().getType() == ContractFixture.class;
+    return parameter.getParameter().getType() == Fixture.class;
   }
 
   @Override
-  public ContractFixture resolveParameter(ParameterContext parameter, ExtensionContext context) {
+  public Fixture resolveParameter(ParameterContext parameter, ExtensionContext context) {
     return fixture(context);
   }
 
-  private static ContractFixture fixture(ExtensionContext context) {
-    return context.getStore(NAMESPACE).get(ContractFixture.class, ContractFixture.class);
+  private static Fixture fixture(ExtensionContext context) {
+    return context.getStore(NAMESPACE).get(Fixture.class, Fixture.class);
   }
 }

@@ -16,24 +16,20 @@ import java.util.concurrent.TimeUnit;
 
 /** A second JVM that forwards bytes, half-closes and aborts between two nodes of the test. */
 final class ForwardingPeer {
-  static final String NAME = "mirror.local";
+  static final String NAME = "forwarder.local";
 
   private final Process process;
   private final PrintStream commands;
 
-  ForwardingPeer(ContractFixture fixture) throws IOException {
-    process =
-        fixture
-            .process(ForwardingPeer.class)
-            .redirectError(ProcessBuilder.Redirect.INHERIT)
-            .start();
+  ForwardingPeer(ProcessBuilder builder) throws IOException {
+    process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
     commands = new PrintStream(process.getOutputStream(), true, UTF_8);
   }
 
   /** Forwards the next connection to that service to the same service of {@code node}. */
   void forwardTo(String node, String service) throws IOException {
     commands.println(node + " " + service);
-    assertEquals(service, process.inputReader(UTF_8).readLine(), "the mirror's answer");
+    assertEquals(service, process.inputReader(UTF_8).readLine(), "the forwarder's answer");
   }
 
   void close() {
@@ -47,7 +43,7 @@ final class ForwardingPeer {
 
   public static void main(String[] args) throws IOException {
     BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-    try (Node node = Weft.builder().name("mirror").join()) {
+    try (Node node = Weft.builder().name("forwarder").join()) {
       for (String line; (line = commands.readLine()) != null; ) {
         String[] words = line.split(" ", -1);
         Listener listener = node.listen(words[1]);
@@ -65,7 +61,7 @@ final class ForwardingPeer {
       pass(in, out);
       back.join();
     } catch (IOException | InterruptedException e) {
-      System.err.println("the mirror did not reach " + target + ": " + e);
+      System.err.println("the forwarder did not reach " + target + ": " + e);
     }
   }
 

@@ -2,6 +2,7 @@ package io.weft.testkit;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -35,13 +36,13 @@ public final class LeakCheck
   public LeakCheck() {}
 
   @Override
-  public void beforeAll(ExtensionContext context) {
+  public void beforeAll(ExtensionContext context) throws IOException {
     var baseline = new Baseline(ResourceSnapshot.now(), ownFiles(), ConcurrentHashMap.newKeySet());
     context.getStore(NAMESPACE).put(Baseline.class, baseline);
   }
 
   @Override
-  public void afterTestExecution(ExtensionContext context) {
+  public void afterTestExecution(ExtensionContext context) throws IOException {
     baseline(context).usedFiles().addAll(ownFiles());
   }
 
@@ -67,7 +68,7 @@ public final class LeakCheck
     return baseline;
   }
 
-  private static Set<Path> ownFiles() {
+  private static Set<Path> ownFiles() throws IOException {
     return ResourceSnapshot.sharedMemoryFiles(ProcessHandle.current().pid());
   }
 }

@@ -1,6 +1,8 @@
 package io.weft.testkit;
 
 import static io.weft.testkit.Payload.MIB;
+import static io.weft.testkit.TestThread.ThreadKind.PLATFORM;
+import static io.weft.testkit.TestThread.ThreadKind.VIRTUAL;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -9,7 +11,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Poller;
-import io.weft.testkit.ContractFixture.Pair;
+import io.weft.testkit.Fixture.Pair;
+import io.weft.testkit.TestThread.ThreadKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
@@ -19,13 +22,11 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** Tests the calls that return a future, and those that a {@link Poller} drives. */
 interface NonBlockingChecks {
   @Test
-  default void asyncCallsRunInTheOrderOfAsking(ContractFixture fixture) throws Exception {
+  default void asyncCallsRunInTheOrderOfAsking(Fixture fixture) throws Exception {
     Listener listener = fixture.listen(fixture.server());
     CompletableFuture<Connection> accepted = listener.acceptAsync();
     String server = fixture.targetFor(fixture.server(), listener);
@@ -59,7 +60,7 @@ interface NonBlockingChecks {
   }
 
   @Test
-  default void cancellingAFutureDoesNotStopItsRead(ContractFixture fixture) throws Exception {
+  default void cancellingAFutureDoesNotStopItsRead(Fixture fixture) throws Exception {
     Pair pair = fixture.connect();
     ByteBuffer dst = ByteBuffer.allocate(2);
     assertTrue(pair.far().readAsync(dst.slice(0, 1)).cancel(true));
@@ -70,7 +71,7 @@ interface NonBlockingChecks {
   }
 
   @Test
-  default void closeFailsPendingAsyncCalls(ContractFixture fixture) throws Exception {
+  default void closeFailsPendingAsyncCalls(Fixture fixture) throws Exception {
     Connection near = fixture.connect().near();
     List<CompletableFuture<Integer>> calls =
         List.of(
@@ -86,8 +87,7 @@ interface NonBlockingChecks {
   }
 
   @Test
-  default void tryCallsReturnZeroWhereTheOthersWouldBlock(ContractFixture fixture)
-      throws Exception {
+  default void tryCallsReturnZeroWhereTheOthersWouldBlock(Fixture fixture) throws Exception {
     Pair pair = fixture.connect();
     assertEquals(0, pair.far().tryRead(ByteBuffer.allocate(1)));
     assertTrue(pair.near().tryFlush());
@@ -100,22 +100,21 @@ interface NonBlockingChecks {
     assertTrue(flood.hasRemaining(), "back-pressure");
 
     pair.near().tryShutdownOutput();
-    BackgroundCall reader =
-        BackgroundCall.start(
+    TestThread reader =
+        TestThread.start(
             () -> assertEquals(flood.position(), new Payload(0).receiveAll(pair.far())));
     Eventually.holds(pair.near()::tryFlush, () -> "tryFlush still holds bytes back");
     reader.join();
   }
 
-  @ParameterizedTest
-  @EnumSource
-  default void oneThreadDrivesBothEndsThroughAPoller(
-      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
+  @EnumTest
+  default void oneThreadDrivesBothEndsThroughAPoller(ThreadKind kind, Fixture fixture)
+      throws Exception {
     Pair pair = fixture.connect();
     try (Poller<PolledTransfer> poller = fixture.client().newPoller()) {
       PolledTransfer near = new PolledTransfer(pair.near(), 0, 1, poller);
       PolledTransfer far = new PolledTransfer(pair.far(), 1, 0, poller);
-      BackgroundCall.start(
+      TestThread.start(
               kind,
               () -> {
                 while (!near.done() || !far.done()) {
@@ -128,56 +127,48 @@ interface NonBlockingChecks {
 
   /** What a layer has taken in but not yet handed up shows on no descriptor. */
   @Test
-  default void aSleepingPollerReportsEveryByteAndTheEnd(ContractFixture fixture) throws Exception {
+  default void aSleepingPollerReportsEveryByteAndTheEnd(Fixture fixture) throws Exception {
     Pair pair = fixture.connect();
     try (Poller<Connection> poller = fixture.server().newPoller()) {
       poller.register(pair.far(), pair.far());
       Payload in = new Payload(1);
-      BackgroundCall reader =
-          BackgroundCall.blocked(BackgroundCall.Kind.PLATFORM, () -> pollBytes(poller, in, 100));
+      TestThread reader = TestThread.blocked(PLATFORM, () -> pollBytes(poller, in, 100));
       new Payload(1).send(pair.near(), 100);
       reader.join();
 
-      reader =
-          BackgroundCall.blocked(
-              BackgroundCall.Kind.VIRTUAL, () -> assertEquals(-1, pollByte(poller).count()));
+      reader = TestThread.blocked(VIRTUAL, () -> assertEquals(-1, pollByte(poller, in)));
       pair.near().shutdownOutput();
       reader.join();
     }
   }
 
   @Test
-  default void aSleepingPollerReportsABreak(ContractFixture fixture) throws Exception {
+  default void aSleepingPollerReportsABreak(Fixture fixture) throws Exception {
     Pair pair = fixture.connect();
     try (Poller<Connection> poller = fixture.server().newPoller()) {
       poller.register(pair.far(), pair.far());
-      BackgroundCall reader =
-          BackgroundCall.blocked(BackgroundCall.Kind.PLATFORM, () -> pollByte(poller));
+      TestThread reader = TestThread.blocked(PLATFORM, () -> pollByte(poller, new Payload(0)));
       pair.near().abort();
       reader.failure(IOException.class);
     }
   }
 
-  /** What one {@code tryRead} returned, and the buffer that it read into. */
-  record Polled(int count, ByteBuffer bytes) {}
-
   private static void pollBytes(Poller<Connection> poller, Payload in, int size)
       throws IOException {
     while (in.position() < size) {
-      Polled polled = pollByte(poller);
-      assertEquals(1, polled.count());
-      in.check(polled.bytes());
+      assertEquals(1, pollByte(poller, in));
     }
   }
 
-  /** Reads one byte, and only when the poller says so. */
-  private static Polled pollByte(Poller<Connection> poller) throws IOException {
+  /** Reads and checks one byte, only when the poller says so. Returns what the read returned. */
+  private static int pollByte(Poller<Connection> poller, Payload in) throws IOException {
     ByteBuffer one = ByteBuffer.allocate(1);
     int[] count = {0};
     while (count[0] == 0) {
       poller.poll(
           Duration.ofDays(1), (end, readable, _) -> count[0] = readable ? end.tryRead(one) : 0);
     }
-    return new Polled(count[0], one.flip());
+    in.check(one.flip());
+    return count[0];
   }
 }

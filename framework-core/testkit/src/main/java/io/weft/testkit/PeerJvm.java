@@ -21,23 +21,17 @@ final class PeerJvm implements AutoCloseable {
   private final Listener listener;
   private final Path log;
 
-  private PeerJvm(Process process, Listener listener, Path log) {
-    this.process = process;
-    this.listener = listener;
-    this.log = log;
-  }
-
   /**
    * Starts one that keeps its temporary files in a folder. Its arguments are for {@link #connect}.
    */
-  static PeerJvm start(ContractFixture fixture, Class<?> main, Path folder, Listener listener)
-      throws IOException {
-    Path log = folder.resolve("peer.log");
+  PeerJvm(Fixture fixture, Class<?> main, Path folder, Listener listener) throws IOException {
+    this.listener = listener;
+    log = folder.resolve("peer.log");
     ProcessBuilder builder = fixture.process(main);
     List<String> command = builder.command();
     command.add(1, "-Djava.io.tmpdir=" + folder);
     command.addAll(List.of(fixture.server().name(), listener.service()));
-    return new PeerJvm(builder.redirectError(log.toFile()).start(), listener, log);
+    process = builder.redirectError(log.toFile()).start();
   }
 
   /** For the other process: opens the connection that {@link #accept} returns. */

@@ -44,6 +44,14 @@ public final class ResourceSnapshot {
 
   /** Takes a snapshot, leaving out what the JDK keeps permanently once it has used it. */
   public static ResourceSnapshot now() {
+    try {
+      return new ResourceSnapshot(list());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static List<String> list() throws IOException {
     long pid = ProcessHandle.current().pid();
     List<String> items = threads();
     Set<String> excused = new HashSet<>();
@@ -55,7 +63,7 @@ public final class ResourceSnapshot {
       }
     }
     sharedMappings(pid).forEach(file -> items.add("mapping " + file));
-    return new ResourceSnapshot(items);
+    return items;
   }
 
   /** Returns the lines, which start with "thread", "descriptor" or "mapping". */
@@ -71,7 +79,7 @@ public final class ResourceSnapshot {
   }
 
   /** Returns the files in {@code /dev/shm} that a process has open or mapped, or that name it. */
-  static Set<Path> sharedMemoryFiles(long pid) {
+  static Set<Path> sharedMemoryFiles(long pid) throws IOException {
     Set<Path> files = new HashSet<>();
     Stream.concat(descriptors(pid).stream(), sharedMappings(pid).stream())
         .filter(file -> file.startsWith("/dev/shm/"))
@@ -80,47 +88,39 @@ public final class ResourceSnapshot {
     if (Files.isDirectory(folder)) {
       try (DirectoryStream<Path> named = Files.newDirectoryStream(folder, "weft-*-" + pid + "-*")) {
         named.forEach(files::add);
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
       }
     }
     return files;
   }
 
   /** A thread dump is the only list that has the virtual threads too. */
-  private static List<String> threads() {
+  private static List<String> threads() throws IOException {
+    Path folder = Files.createTempDirectory("weft-threads").toAbsolutePath();
+    Path dump = folder.resolve("dump");
     try {
-      Path folder = Files.createTempDirectory("weft-threads").toAbsolutePath();
-      Path dump = folder.resolve("dump");
-      try {
-        ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
-            .dumpThreads(dump.toString(), ThreadDumpFormat.TEXT_PLAIN);
-        List<String> threads = new ArrayList<>();
-        for (String line : Files.readAllLines(dump)) {
-          Matcher thread = THREAD.matcher(line);
-          if (thread.lookingAt() && !LASTING_THREAD.matcher(thread.group(1)).matches()) {
-            threads.add("thread " + thread.group());
-          }
+      ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
+          .dumpThreads(dump.toString(), ThreadDumpFormat.TEXT_PLAIN);
+      List<String> threads = new ArrayList<>();
+      for (String line : Files.readAllLines(dump)) {
+        Matcher thread = THREAD.matcher(line);
+        if (thread.lookingAt() && !LASTING_THREAD.matcher(thread.group(1)).matches()) {
+          threads.add("thread " + thread.group());
         }
-        return threads;
-      } finally {
-        Files.deleteIfExists(dump);
-        Files.delete(folder);
       }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      return threads;
+    } finally {
+      Files.deleteIfExists(dump);
+      Files.delete(folder);
     }
   }
 
-  private static List<String> descriptors(long pid) {
+  private static List<String> descriptors(long pid) throws IOException {
     Path folder = Path.of("/proc/" + pid + "/fd");
     if (!Files.isDirectory(folder)) {
       return List.of();
     }
     try (Stream<Path> links = Files.list(folder)) {
       return links.flatMap(ResourceSnapshot::target).toList();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
   }
 
@@ -132,20 +132,16 @@ public final class ResourceSnapshot {
     }
   }
 
-  private static List<String> sharedMappings(long pid) {
+  private static List<String> sharedMappings(long pid) throws IOException {
     Path maps = Path.of("/proc/" + pid + "/maps");
     if (!Files.exists(maps)) {
       return List.of();
     }
-    try {
-      return new String(Files.readAllBytes(maps), UTF_8)
-          .lines()
-          .map(line -> line.substring(Math.max(0, line.indexOf('/'))))
-          .filter(SHARED_MEMORY.asMatchPredicate())
-          .toList();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return new String(Files.readAllBytes(maps), UTF_8)
+        .lines()
+        .map(line -> line.substring(Math.max(0, line.indexOf('/'))))
+        .filter(SHARED_MEMORY.asMatchPredicate())
+        .toList();
   }
 
   /**

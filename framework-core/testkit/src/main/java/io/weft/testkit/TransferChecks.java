@@ -2,6 +2,8 @@ package io.weft.testkit;
 
 import static io.weft.testkit.Payload.KIB;
 import static io.weft.testkit.Payload.MIB;
+import static io.weft.testkit.TestThread.ThreadKind.PLATFORM;
+import static io.weft.testkit.TestThread.ThreadKind.VIRTUAL;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -10,8 +12,9 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.Connection;
-import io.weft.testkit.ContractFixture.Pair;
-import io.weft.testkit.ContractFixture.Side;
+import io.weft.testkit.Fixture.Pair;
+import io.weft.testkit.Fixture.Side;
+import io.weft.testkit.TestThread.ThreadKind;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.foreign.Arena;
@@ -22,13 +25,12 @@ import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tests that bytes arrive whole and in order, however they are written and read. */
 interface TransferChecks {
   @Test
-  default void eachEndKnowsItsPeerAndService(ContractFixture fixture) throws Exception {
+  default void eachEndKnowsItsPeerAndService(Fixture fixture) throws Exception {
     Pair pair = fixture.connect();
     assertEquals(fixture.seenAs("server.local"), pair.near().peer());
     assertEquals(fixture.seenAs("client.local"), pair.far().peer());
@@ -41,17 +43,16 @@ interface TransferChecks {
   }
 
   /** Nothing follows a write until it is answered, so a byte that a layer holds back is missed. */
-  @ParameterizedTest
-  @EnumSource
-  default void sizesAroundEachBoundaryArriveWithoutAFlush(
-      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
+  @EnumTest
+  default void sizesAroundEachBoundaryArriveWithoutAFlush(ThreadKind kind, Fixture fixture)
+      throws Exception {
     int[] sizes =
         IntStream.of(8, 64, 16 * KIB, 32 * KIB, 64 * KIB, 256 * KIB, MIB)
             .flatMap(size -> IntStream.of(size - 8, size - 1, size, size + 1))
             .toArray();
     Pair pair = fixture.connect();
-    BackgroundCall echo =
-        BackgroundCall.start(
+    TestThread echo =
+        TestThread.start(
             kind,
             () -> {
               for (int size : sizes) {
@@ -59,7 +60,7 @@ interface TransferChecks {
                 new Payload(size + 1).send(pair.far(), size);
               }
             });
-    BackgroundCall.start(
+    TestThread.start(
             kind,
             () -> {
               for (int size : sizes) {
@@ -72,10 +73,10 @@ interface TransferChecks {
   }
 
   @Test
-  default void oneByteReadsAndWritesLoseNothing(ContractFixture fixture) throws Exception {
+  default void oneByteReadsAndWritesLoseNothing(Fixture fixture) throws Exception {
     Pair pair = fixture.connect();
-    BackgroundCall writer =
-        BackgroundCall.start(
+    TestThread writer =
+        TestThread.start(
             () -> {
               Payload out = new Payload(1);
               out.send(pair.near(), 70_000);
@@ -94,7 +95,7 @@ interface TransferChecks {
   }
 
   @Test
-  default void emptyBuffersNeitherBlockNorEndTheStream(ContractFixture fixture) throws Exception {
+  default void emptyBuffersNeitherBlockNorEndTheStream(Fixture fixture) throws Exception {
     Pair pair = fixture.connect();
     assertEquals(0, pair.near().write(ByteBuffer.allocate(0)));
     assertEquals(0, pair.far().read(ByteBuffer.allocate(0)));
@@ -102,15 +103,14 @@ interface TransferChecks {
     Payload.assertDelivers(pair.near(), pair.far());
   }
 
-  @ParameterizedTest
-  @EnumSource
-  default void onlyTheBytesBetweenPositionAndLimitAreUsed(BufferKind kind, ContractFixture fixture)
+  @EnumTest
+  default void onlyTheBytesBetweenPositionAndLimitAreUsed(BufferKind kind, Fixture fixture)
       throws Exception {
     int margin = 7;
     int[] sizes = {5, 3000, 300_000};
     Pair pair = fixture.connect();
-    BackgroundCall writer =
-        BackgroundCall.start(
+    TestThread writer =
+        TestThread.start(
             () -> {
               Payload out = new Payload(2);
               for (int size : sizes) {
@@ -142,7 +142,7 @@ interface TransferChecks {
   }
 
   @Test
-  default void readingIntoAReadOnlyBufferIsRefusedAndLosesNothing(ContractFixture fixture)
+  default void readingIntoAReadOnlyBufferIsRefusedAndLosesNothing(Fixture fixture)
       throws Exception {
     Pair pair = fixture.connect();
     new Payload(3).send(pair.near(), 10);
@@ -152,11 +152,11 @@ interface TransferChecks {
   }
 
   @Test
-  default void streamsCarryBytesAndCloseTheConnection(ContractFixture fixture) throws Exception {
+  default void streamsCarryBytesAndCloseTheConnection(Fixture fixture) throws Exception {
     Pair pair = fixture.connect();
     byte[] bytes = new Payload(4).next(200_000).array();
-    BackgroundCall writer =
-        BackgroundCall.start(
+    TestThread writer =
+        TestThread.start(
             () -> {
               try (OutputStream out = pair.near().outputStream()) {
                 out.write(0xFF);
@@ -176,12 +176,12 @@ interface TransferChecks {
 
   @ParameterizedTest(name = "seed {0}")
   @ValueSource(ints = {1, 2, 3})
-  default void randomWriteAndReadSizesGiveTheSameStream(int seed, ContractFixture fixture)
+  default void randomWriteAndReadSizesGiveTheSameStream(int seed, Fixture fixture)
       throws Exception {
     int total = 3 * MIB;
     Pair pair = fixture.connect(seed % 2 == 0 ? Side.INITIATOR : Side.ACCEPTOR);
-    BackgroundCall writer =
-        BackgroundCall.start(
+    TestThread writer =
+        TestThread.start(
             () -> {
               var random = new SplittableRandom(seed);
               for (Payload out = new Payload(seed); out.position() < total; ) {
@@ -204,41 +204,39 @@ interface TransferChecks {
     return 1 + random.nextInt(1 << random.nextInt(19));
   }
 
-  @ParameterizedTest
-  @EnumSource
-  default void bothDirectionsCanBeSaturatedAtOnce(BackgroundCall.Kind kind, ContractFixture fixture)
+  @EnumTest
+  default void bothDirectionsCanBeSaturatedAtOnce(ThreadKind kind, Fixture fixture)
       throws Exception {
     int total = 12 * MIB;
     Pair pair = fixture.connect();
-    List<BackgroundCall> tasks = new ArrayList<>();
+    List<TestThread> tasks = new ArrayList<>();
     for (Connection end : List.of(pair.near(), pair.far())) {
       int seed = end.equals(pair.near()) ? 0 : 1;
-      tasks.add(BackgroundCall.start(kind, () -> new Payload(seed).send(end, total)));
-      tasks.add(BackgroundCall.start(kind, () -> new Payload(1 - seed).receive(end, total)));
+      tasks.add(TestThread.start(kind, () -> new Payload(seed).send(end, total)));
+      tasks.add(TestThread.start(kind, () -> new Payload(1 - seed).receive(end, total)));
     }
-    for (BackgroundCall task : tasks) {
+    for (TestThread task : tasks) {
       task.join();
     }
   }
 
   @Test
-  default void writesOfSeveralThreadsAreNotInterleaved(ContractFixture fixture) throws Exception {
+  default void writesOfSeveralThreadsAreNotInterleaved(Fixture fixture) throws Exception {
     int size = 300_000;
     int writers = 4;
     Pair pair = fixture.connect();
-    List<BackgroundCall> tasks = new ArrayList<>();
+    List<TestThread> tasks = new ArrayList<>();
     for (int i = 0; i < writers; i++) {
       ByteBuffer src = new Payload(i).fill(ByteBuffer.allocate(1 + size).put((byte) i)).clear();
-      BackgroundCall.Kind kind =
-          i % 2 == 0 ? BackgroundCall.Kind.PLATFORM : BackgroundCall.Kind.VIRTUAL;
-      tasks.add(BackgroundCall.start(kind, () -> pair.near().write(src)));
+      ThreadKind kind = i % 2 == 0 ? PLATFORM : VIRTUAL;
+      tasks.add(TestThread.start(kind, () -> pair.near().write(src)));
     }
     for (int i = 0; i < writers; i++) {
       int seed = pair.far().inputStream().read();
       assertNotEquals(-1, seed);
       new Payload(seed).receive(pair.far(), size);
     }
-    for (BackgroundCall task : tasks) {
+    for (TestThread task : tasks) {
       task.join();
     }
   }

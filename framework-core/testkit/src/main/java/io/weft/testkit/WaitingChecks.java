@@ -1,13 +1,16 @@
 package io.weft.testkit;
 
 import static io.weft.testkit.Payload.MIB;
+import static io.weft.testkit.TestThread.ThreadKind.PLATFORM;
+import static io.weft.testkit.TestThread.ThreadKind.VIRTUAL;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertThrowsExactly;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.Connection;
-import io.weft.testkit.ContractFixture.Pair;
+import io.weft.testkit.Fixture.Pair;
+import io.weft.testkit.TestThread.ThreadKind;
 import java.io.InterruptedIOException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
@@ -17,8 +20,6 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** Tests that a blocked call sleeps, and ends on a timeout, an interrupt or a close. */
 interface WaitingChecks {
@@ -33,22 +34,19 @@ interface WaitingChecks {
     return flood;
   }
 
-  @ParameterizedTest
-  @EnumSource
-  default void backPressureTimesOutAWriteThatCanThenGoOn(
-      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
+  @EnumTest
+  default void backPressureTimesOutAWriteThatCanThenGoOn(ThreadKind kind, Fixture fixture)
+      throws Exception {
     Pair pair = fixture.connect();
-    BackgroundCall.start(kind, () -> assertResumes(pair, saturate(pair.near()))).join();
+    TestThread.start(kind, () -> assertResumes(pair, saturate(pair.near()))).join();
   }
 
   @Test
-  default void aFullDirectionStallsNeitherTheOtherNorOtherConnections(ContractFixture fixture)
+  default void aFullDirectionStallsNeitherTheOtherNorOtherConnections(Fixture fixture)
       throws Exception {
     Pair full = fixture.connect();
     saturate(full.near());
-    BackgroundCall writer =
-        BackgroundCall.blocked(
-            BackgroundCall.Kind.PLATFORM, () -> full.near().write(Payload.flood()));
+    TestThread writer = TestThread.blocked(PLATFORM, () -> full.near().write(Payload.flood()));
     Payload.assertDelivers(full.far(), full.near());
     Pair other = fixture.connect();
     Payload.assertDelivers(other.near(), other.far());
@@ -56,39 +54,35 @@ interface WaitingChecks {
     writer.failure(ClosedChannelException.class);
   }
 
-  @ParameterizedTest
-  @EnumSource
-  default void aReadTimesOutAndTheConnectionStaysUsable(
-      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
+  @EnumTest
+  default void aReadTimesOutAndTheConnectionStaysUsable(ThreadKind kind, Fixture fixture)
+      throws Exception {
     Pair pair = fixture.connect();
     ByteBuffer dst = ByteBuffer.allocate(10);
     pair.far().setReadTimeout(BRIEFLY);
     long start = System.nanoTime();
-    BackgroundCall.start(kind, () -> pair.far().read(dst)).failure(SocketTimeoutException.class);
+    TestThread.start(kind, () -> pair.far().read(dst)).failure(SocketTimeoutException.class);
     assertTrue(System.nanoTime() - start >= BRIEFLY.toNanos(), "it timed out early");
     assertEquals(0, dst.position());
 
     pair.far().setReadTimeout(Duration.ZERO);
-    BackgroundCall reader =
-        BackgroundCall.blocked(kind, () -> new Payload(1).receive(pair.far(), 10));
+    TestThread reader = TestThread.blocked(kind, () -> new Payload(1).receive(pair.far(), 10));
     new Payload(1).send(pair.near(), 10);
     reader.join();
   }
 
-  @ParameterizedTest
-  @EnumSource
-  default void anInterruptEndsAReadAndTheConnectionStaysUsable(
-      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
+  @EnumTest
+  default void anInterruptEndsAReadAndTheConnectionStaysUsable(ThreadKind kind, Fixture fixture)
+      throws Exception {
     Pair pair = fixture.connect();
     interrupt(kind, () -> pair.far().read(ByteBuffer.allocate(1)));
     Payload.assertDelivers(pair.near(), pair.far());
     Payload.assertDelivers(pair.far(), pair.near());
   }
 
-  @ParameterizedTest
-  @EnumSource
-  default void anInterruptEndsAWriteThatCanThenGoOn(
-      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
+  @EnumTest
+  default void anInterruptEndsAWriteThatCanThenGoOn(ThreadKind kind, Fixture fixture)
+      throws Exception {
     Pair pair = fixture.connect();
     ByteBuffer flood = Payload.flood();
     interrupt(kind, () -> pair.near().write(flood));
@@ -96,13 +90,12 @@ interface WaitingChecks {
   }
 
   /** A channel of the JDK may close itself when an interrupted thread uses it. */
-  @ParameterizedTest
-  @EnumSource
-  default void anInterruptBeforeTheCallBreaksNothing(
-      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
+  @EnumTest
+  default void anInterruptBeforeTheCallBreaksNothing(ThreadKind kind, Fixture fixture)
+      throws Exception {
     Pair pair = fixture.connect();
     ByteBuffer flood = Payload.flood();
-    BackgroundCall.start(
+    TestThread.start(
             kind,
             () -> {
               Thread.currentThread().interrupt();
@@ -114,17 +107,14 @@ interface WaitingChecks {
     assertResumes(pair, flood);
   }
 
-  @ParameterizedTest
-  @EnumSource
-  default void closeWakesABlockedReadAndThoseWaitingTheirTurn(
-      BackgroundCall.Kind kind, ContractFixture fixture) throws Exception {
+  @EnumTest
+  default void closeWakesABlockedReadAndThoseWaitingTheirTurn(ThreadKind kind, Fixture fixture)
+      throws Exception {
     Pair pair = fixture.connect();
-    BackgroundCall first =
-        BackgroundCall.blocked(kind, () -> pair.near().read(ByteBuffer.allocate(1)));
-    BackgroundCall second =
-        BackgroundCall.blocked(kind, () -> pair.near().read(ByteBuffer.allocate(1)));
-    BackgroundCall peer =
-        BackgroundCall.blocked(kind, () -> assertEquals(0, new Payload(0).receiveAll(pair.far())));
+    TestThread first = TestThread.blocked(kind, () -> pair.near().read(ByteBuffer.allocate(1)));
+    TestThread second = TestThread.blocked(kind, () -> pair.near().read(ByteBuffer.allocate(1)));
+    TestThread peer =
+        TestThread.blocked(kind, () -> assertEquals(0, new Payload(0).receiveAll(pair.far())));
     pair.near().close();
     first.failure(ClosedChannelException.class);
     second.failure(ClosedChannelException.class);
@@ -133,28 +123,24 @@ interface WaitingChecks {
 
   /** If a blocked read held its carrier, the virtual thread that writes would never run. */
   @Test
-  default void blockedVirtualThreadsLeaveTheirCarriersFree(ContractFixture fixture)
-      throws Exception {
+  default void blockedVirtualThreadsLeaveTheirCarriersFree(Fixture fixture) throws Exception {
     List<Connection> writers = new ArrayList<>();
-    List<BackgroundCall> readers = new ArrayList<>();
+    List<TestThread> readers = new ArrayList<>();
     for (int i = 0; i <= Runtime.getRuntime().availableProcessors(); i++) {
       Pair pair = fixture.connect();
       writers.add(pair.near());
-      readers.add(
-          BackgroundCall.blocked(
-              BackgroundCall.Kind.VIRTUAL, () -> new Payload(1).receive(pair.far(), 10)));
+      readers.add(TestThread.blocked(VIRTUAL, () -> new Payload(1).receive(pair.far(), 10)));
     }
     for (Connection writer : writers) {
-      BackgroundCall.start(BackgroundCall.Kind.VIRTUAL, () -> new Payload(1).send(writer, 10))
-          .join();
+      TestThread.start(VIRTUAL, () -> new Payload(1).send(writer, 10)).join();
     }
-    for (BackgroundCall reader : readers) {
+    for (TestThread reader : readers) {
       reader.join();
     }
   }
 
-  private static void interrupt(BackgroundCall.Kind kind, Executable call) throws Exception {
-    BackgroundCall task = BackgroundCall.blocked(kind, () -> assertInterrupted(call));
+  private static void interrupt(ThreadKind kind, Executable call) throws Exception {
+    TestThread task = TestThread.blocked(kind, () -> assertInterrupted(call));
     task.interrupt();
     task.join();
   }
@@ -167,10 +153,10 @@ interface WaitingChecks {
   /** Writes on from where a write of the flood stopped. No byte may be missing or come twice. */
   private static void assertResumes(Pair pair, ByteBuffer flood) throws Exception {
     int total = Math.min(flood.position() + MIB, flood.limit());
-    BackgroundCall reader =
-        BackgroundCall.start(() -> assertEquals(total, new Payload(0).receiveAll(pair.far())));
-    BackgroundCall writer =
-        BackgroundCall.start(
+    TestThread reader =
+        TestThread.start(() -> assertEquals(total, new Payload(0).receiveAll(pair.far())));
+    TestThread writer =
+        TestThread.start(
             () -> {
               pair.near().write(flood.limit(total));
               pair.near().shutdownOutput();

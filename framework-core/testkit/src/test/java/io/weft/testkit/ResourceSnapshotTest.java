@@ -39,9 +39,9 @@ class ResourceSnapshotTest {
 
   @ParameterizedTest
   @EnumSource
-  void aThreadCountsUntilItEnds(BackgroundCall.Kind kind) throws Exception {
+  void aThreadCountsUntilItEnds(TestThread.ThreadKind kind) throws Exception {
     var end = new CountDownLatch(1);
-    BackgroundCall task = BackgroundCall.blocked(kind, end::await);
+    TestThread task = TestThread.blocked(kind, end::await);
     assertEquals(1, added().stream().filter(item -> item.contains("contract-task")).count());
     end.countDown();
     task.join();
@@ -76,7 +76,7 @@ class ResourceSnapshotTest {
   void whatTheJdkKeepsForItselfDoesNotCount() throws Exception {
     try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       socket.setSoTimeout(10);
-      BackgroundCall.start(BackgroundCall.Kind.VIRTUAL, socket::accept)
+      TestThread.start(TestThread.ThreadKind.VIRTUAL, socket::accept)
           .failure(SocketTimeoutException.class);
     }
     new SecureRandom().nextBytes(new byte[1]);

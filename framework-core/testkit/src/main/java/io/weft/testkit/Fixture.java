@@ -8,13 +8,12 @@ import io.weft.Listener;
 import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.Weft;
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Assembly;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +21,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A local grid with two nodes that connect by one assembly. Only the test's thread uses it. */
-final class ContractFixture {
+final class Fixture {
   /** The two ends of one connection. */
   record Pair(Connection near, Connection far) {}
 
@@ -35,14 +34,14 @@ final class ContractFixture {
   private final AssemblyContract contract;
   private final String assembly;
   private final Map<String, String> variables = new HashMap<>();
-  private final Deque<Runnable> cleanUps = new ArrayDeque<>();
   private final Grid grid;
   private final Node client;
   private final Node server;
   private final @Nullable ForwardingPeer forwarder;
+  private CleanupStack cleanUps = new CleanupStack();
   private int serial;
 
-  ContractFixture(AssemblyContract contract) throws IOException {
+  Fixture(AssemblyContract contract) throws IOException {
     this.contract = contract;
     assembly = Assembly.parse(contract.assembly()).toString();
     Optional<Path> plugins = contract.plugins();
@@ -57,14 +56,15 @@ final class ContractFixture {
       siteFile.ifPresent(file -> variables.put("WEFT_SITE_FILE", file.toString()));
       client = join("client");
       server = join("server");
-      forwarder = contract.throughSecondJvm() ? new ForwardingPeer(this) : null;
+      forwarder =
+          contract.throughSecondJvm() ? new ForwardingPeer(process(ForwardingPeer.class)) : null;
     } catch (IOException | RuntimeException e) {
       cleanUp();
       grid.close();
       throw e;
     }
     // The client and the server outlive each test.
-    cleanUps.clear();
+    cleanUps = new CleanupStack();
   }
 
   Node client() {
@@ -103,9 +103,7 @@ final class ContractFixture {
   private Node join(String name) throws IOException {
     Map<String, String> environment = new HashMap<>(System.getenv());
     setVariables(environment);
-    Node node = new NodeBuilder(environment).name(name).join();
-    cleanUps.push(() -> Resources.closeQuietly(node));
-    return node;
+    return cleanUps.own(new NodeBuilder(environment).name(name).join());
   }
 
   /** Replaces the user's {@code WEFT_} variables with the fixture's. */
@@ -116,9 +114,7 @@ final class ContractFixture {
 
   /** Listens on a new service, so that no test accepts what a failed one left behind. */
   Listener listen(Node node) throws IOException {
-    Listener listener = node.listen("contract" + ++serial);
-    cleanUps.push(listener::close);
-    return listener;
+    return cleanUps.own(node.listen("contract" + ++serial));
   }
 
   Pair connect() throws IOException {
@@ -142,16 +138,15 @@ final class ContractFixture {
 
   /** Asserts the connection's assembly, and has it aborted after the test. */
   Connection adopt(Connection connection) {
-    cleanUps.push(connection::abort);
+    cleanUps.add(connection::abort);
     assertEquals(assembly, connection.assembly(), "the assembly in use");
     return connection;
   }
 
   /** Releases what the last test opened, which also ends its blocked calls. */
   void cleanUp() {
-    while (!cleanUps.isEmpty()) {
-      cleanUps.pop().run();
-    }
+    cleanUps.close();
+    cleanUps = new CleanupStack();
   }
 
   void close() throws IOException {

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.function.Executable;
 
 /** A call on a thread of its own, whose outcome the test collects. */
-final class BackgroundCall {
-  enum Kind {
+final class TestThread {
+  enum ThreadKind {
     PLATFORM,
     VIRTUAL
   }
@@ -23,25 +23,25 @@ final class BackgroundCall {
   private final Thread thread;
   private volatile @Nullable Throwable thrown;
 
-  private BackgroundCall(Kind kind, Executable body) {
+  private TestThread(ThreadKind kind, Executable body) {
     Thread.Builder builder =
-        kind == Kind.VIRTUAL ? Thread.ofVirtual() : Thread.ofPlatform().daemon();
+        kind == ThreadKind.VIRTUAL ? Thread.ofVirtual() : Thread.ofPlatform().daemon();
     thread = builder.name("contract-task").unstarted(() -> run(body));
   }
 
-  static BackgroundCall start(Executable body) {
-    return start(Kind.PLATFORM, body);
+  static TestThread start(Executable body) {
+    return start(ThreadKind.PLATFORM, body);
   }
 
-  static BackgroundCall start(Kind kind, Executable body) {
-    BackgroundCall task = new BackgroundCall(kind, body);
+  static TestThread start(ThreadKind kind, Executable body) {
+    TestThread task = new TestThread(kind, body);
     task.thread.start();
     return task;
   }
 
   /** Starts a call that must block, and returns once it sleeps. */
-  static BackgroundCall blocked(Kind kind, Executable body) throws Exception {
-    BackgroundCall task = start(kind, body);
+  static TestThread blocked(ThreadKind kind, Executable body) throws Exception {
+    TestThread task = start(kind, body);
     task.awaitBlockedOrDone();
     if (!task.thread.isAlive()) {
       fail("the call ended where it should have blocked", task.thrown);

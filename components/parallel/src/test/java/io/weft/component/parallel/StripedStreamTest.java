@@ -1,6 +1,7 @@
 package io.weft.component.parallel;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -93,6 +94,20 @@ class StripedStreamTest {
   private long sendOneMessage() throws IOException {
     network.near.toWrite += 8;
     return network.runUntil(() -> network.far.read == network.near.toWrite);
+  }
+
+  @Test
+  void onlyAcknowledgedBytesAreConfirmedEvenAfterAFailure() throws IOException {
+    addFastLanes(2);
+    sendOneMessage();
+    assertFalse(network.near.stream.confirmed(), "the acknowledgement is still in flight");
+    network.run(2 * DELAY);
+    assertTrue(network.near.stream.confirmed());
+
+    sendOneMessage();
+    network.near.stream.fail("cut");
+
+    assertThrows(IOException.class, network.near.stream::confirmed);
   }
 
   @Test

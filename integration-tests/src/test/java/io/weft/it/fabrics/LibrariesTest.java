@@ -1,6 +1,7 @@
 package io.weft.it.fabrics;
 
 import static io.weft.it.Outputs.assertHas;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -12,8 +13,10 @@ import io.weft.Grid;
 import io.weft.Node;
 import io.weft.Weft;
 import io.weft.spi.Deadline;
+import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -22,8 +25,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.logging.Logger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -84,14 +85,14 @@ class LibrariesTest {
   void aSiteFileThatNamesTheWithdrawnProviderOpensAndSkipsIt() throws Exception {
     String rule =
         "<assembly name='old'><ofi via='SHM' size='64k'/></assembly><rule use='ofi:via=shm old tcp'/>";
-    List<String> warnings = new CopyOnWriteArrayList<>();
-    Logger log = Logger.getLogger("io.weft");
-    log.setFilter(line -> !warnings.add(line.getLevel() + " " + line.getMessage()));
+    ByteArrayOutputStream warnings = new ByteArrayOutputStream();
+    PrintStream stderr = System.err;
+    System.setErr(new PrintStream(warnings, true, UTF_8));
     try (Node a = join("a", rule);
         Node _ = join("b", rule)) {
       assertEquals("tcp", Echoes.open(a, "b").assembly());
-      String logged = String.join("\n", warnings);
-      assertHas(logged, "WARNING " + folder.resolve("a.xml") + ":1: skipping ofi:via=shm: ");
+      String logged = warnings.toString(UTF_8);
+      assertHas(logged, "warning: " + folder.resolve("a.xml") + ":1: skipping ofi:via=shm: ");
       assertHas(logged, "skipping ofi:size=64k,via=shm: ");
       assertHas(logged, "use the driver shm");
 
@@ -99,7 +100,7 @@ class LibrariesTest {
       assertHas(refused.getMessage(), "ofi:via=shm is no longer supported: ");
       assertHas(refused.getMessage(), "use the driver shm");
     } finally {
-      log.setFilter(null);
+      System.setErr(stderr);
     }
   }
 

@@ -34,17 +34,15 @@ final class SendSpace {
   }
 
   void attach(byte @Nullable [] buffer, int bytes) {
-    engine.lock();
-    try {
-      // MPJ Express's form, which gives no array, takes the place of an earlier one.
-      if (capacity >= 0 && (buffer != null || array != null)) {
-        throw new Fault(ErrorClass.BUFFER, "a buffer is attached already");
-      }
-      array = buffer;
-      capacity = bytes;
-    } finally {
-      engine.unlock();
-    }
+    engine.runLocked(
+        () -> {
+          // MPJ Express's form, which gives no array, takes the place of an earlier one.
+          if (capacity >= 0 && (buffer != null || array != null)) {
+            throw new Fault(ErrorClass.BUFFER, "a buffer is attached already");
+          }
+          array = buffer;
+          capacity = bytes;
+        });
   }
 
   byte @Nullable [] detach() {

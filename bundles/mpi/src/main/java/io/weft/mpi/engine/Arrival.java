@@ -14,7 +14,7 @@ public final class Arrival {
   final Chain.Link<Arrival> bySource = new Chain.Link<>(this);
   private final MemorySegment shortData = Buffers.allocate(SHORT_BYTES);
 
-  Peer peer;
+  MessagePeer peer;
   int source;
   int tag;
   long bytes;
@@ -25,11 +25,11 @@ public final class Arrival {
   private int offeredHead;
   MemorySegment data = shortData;
 
-  Arrival(Peer peer) {
+  Arrival(MessagePeer peer) {
     this.peer = peer;
   }
 
-  void describe(Peer sender, Frame envelope, long length, long offerId) {
+  void describe(MessagePeer sender, Frame envelope, long length, long offerId) {
     peer = sender;
     source = envelope.source;
     tag = envelope.tag;

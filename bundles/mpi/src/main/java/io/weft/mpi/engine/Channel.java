@@ -14,22 +14,24 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Channel {
   /** Any source, or any tag. Every other number is a tag. */
-  public static final int ANY = -1;
+  public static final int ANY = Transfer.ANY;
 
-  private final Engine engine;
+  private final Progress progress;
+  private final Stock pools;
   private final int rank;
   private final List<Peer> peers;
   private final Roster roster;
   private final int lane;
   private final Mailbox mailbox;
 
-  Channel(Engine engine, int rank, Roster roster, int firstMailbox, int lane) {
-    this.engine = engine;
+  Channel(ProtocolState state, int rank, Roster roster, int firstMailbox, int lane) {
+    this.progress = state.progress();
+    this.pools = state.pools();
     this.rank = rank;
     this.roster = roster;
     this.peers = roster.peers();
     this.lane = lane;
-    this.mailbox = requireNonNull(engine.mailboxes.get(firstMailbox + lane));
+    this.mailbox = requireNonNull(state.mailboxes().get(firstMailbox + lane));
   }
 
   /** Returns the processes that it reaches, by rank. */
@@ -50,7 +52,7 @@ public final class Channel {
   /** Starts a send. A synchronous one is not done before a receive has matched it. */
   public Transfer send(
       int to, int tag, MemorySegment memory, long at, long bytes, boolean synchronous) {
-    engine.lock();
+    progress.lock();
     try {
       Transfer send = transfer(rank, tag, memory, at);
       Peer peer = peers.get(to);
@@ -62,13 +64,13 @@ public final class Channel {
       peer.send(send, synchronous);
       return send;
     } finally {
-      engine.unlock();
+      progress.unlock();
     }
   }
 
   /** Starts a receive of at most {@code bytes}. A longer message fails it. */
   public Transfer receive(int from, int tag, MemorySegment memory, long at, long bytes) {
-    engine.lock();
+    progress.lock();
     try {
       Arrival arrival = take(from, tag);
       if (arrival != null) {
@@ -78,7 +80,7 @@ public final class Channel {
       Peer peer = from == ANY ? null : peers.get(from);
       receive.capacity = bytes;
       receive.peer = peer;
-      engine.progress.expect(peer);
+      progress.expect(peer);
       if (peer != null && peer.failure != null) {
         receive.fail(peer.failure);
       } else {
@@ -86,21 +88,21 @@ public final class Channel {
       }
       return receive;
     } finally {
-      engine.unlock();
+      progress.unlock();
     }
   }
 
   /** Starts to receive a message from {@link #take}. With -1 bytes it is {@link #receiveWhole}. */
   public Transfer receive(Arrival message, MemorySegment memory, long at, long bytes) {
-    engine.lock();
+    progress.lock();
     try {
       Transfer receive = transfer(message.source, message.tag, memory, at);
       receive.capacity = bytes;
-      engine.progress.expect(message.peer);
+      progress.expect(message.peer);
       message.peer.deliver(message, receive);
       return receive;
     } finally {
-      engine.unlock();
+      progress.unlock();
     }
   }
 
@@ -110,8 +112,8 @@ public final class Channel {
   }
 
   private Transfer transfer(int source, int tag, MemorySegment memory, long at) {
-    Transfer transfer = engine.stock.transfer();
-    transfer.channel = this;
+    Transfer transfer = pools.transfer();
+    transfer.group = peers;
     transfer.source = source;
     transfer.tag = tag;
     transfer.memory = memory;
@@ -141,10 +143,6 @@ public final class Channel {
       mailbox.remove(arrival);
     }
     return arrival;
-  }
-
-  boolean reaches(Peer peer) {
-    return peers().contains(peer);
   }
 
   boolean isIdle() {

@@ -33,7 +33,8 @@ final class Connections {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
   private static final int MOST_CALLERS = 4096;
 
-  private final Engine engine;
+  private final Progress progress;
+  private final PeerFailures failures;
   private final Job job;
   private final Semaphore callers = new Semaphore(MOST_CALLERS);
 
@@ -42,12 +43,18 @@ final class Connections {
 
   private volatile boolean closed;
 
-  Connections(Engine engine, Job job) {
-    this.engine = engine;
+  /** Waits until the process of a node is known to this rank. */
+  interface PeerLookup {
+    Peer await(String node, Duration timeout) throws IOException;
+  }
+
+  Connections(Job job, Progress progress, PeerFailures failures) {
+    this.progress = progress;
+    this.failures = failures;
     this.job = job;
   }
 
-  void listen() {
+  void listen(PeerLookup peers) {
     spawn(
         "weft-mpi-accept",
         () -> {
@@ -55,7 +62,7 @@ final class Connections {
             while (true) {
               Connection caller = job.listener().accept();
               if (callers.tryAcquire()) {
-                spawn("weft-mpi-answer", () -> answer(caller));
+                spawn("weft-mpi-answer", () -> answer(caller, peers));
               } else {
                 caller.abort();
               }
@@ -94,22 +101,22 @@ final class Connections {
       failure = e;
     }
     Resources.closeQuietly(connection);
-    engine.lock();
+    progress.lock();
     try {
       if (failure != null && peer.connection == null) {
-        engine.lose(peer, new IOException(Text.reason(failure), failure));
+        failures.lose(peer, new IOException(Text.reason(failure), failure));
       }
     } finally {
-      engine.unlock();
+      progress.unlock();
     }
   }
 
-  private void answer(Connection caller) {
+  private void answer(Connection caller, PeerLookup peers) {
     Peer kept = null;
     try {
       hear(caller);
       // A rank of another job may learn of this one first. Any other node is turned away.
-      Peer peer = engine.introduction(caller.peer(), PATIENCE);
+      Peer peer = peers.await(caller.peer(), PATIENCE);
       kept = claim(peer) ? peer : null;
       greet(caller, kept != null);
       if (kept != null) {
@@ -120,11 +127,11 @@ final class Connections {
     } catch (IOException e) {
       caller.abort();
       if (kept != null) {
-        engine.lock();
+        progress.lock();
         try {
-          engine.lose(kept, e);
+          failures.lose(kept, e);
         } finally {
-          engine.unlock();
+          progress.unlock();
         }
       }
     } finally {
@@ -133,7 +140,7 @@ final class Connections {
   }
 
   private boolean claim(Peer peer) {
-    engine.lock();
+    progress.lock();
     try {
       boolean keep =
           peer.connection == null
@@ -141,12 +148,12 @@ final class Connections {
       peer.called = true;
       return keep;
     } finally {
-      engine.unlock();
+      progress.unlock();
     }
   }
 
   private void attach(Peer peer, Connection connection) {
-    engine.lock();
+    progress.lock();
     try {
       if (closed || peer.failure != null || peer.connection != null) {
         connection.abort();
@@ -154,7 +161,7 @@ final class Connections {
         peer.attach(connection);
       }
     } finally {
-      engine.unlock();
+      progress.unlock();
     }
   }
 

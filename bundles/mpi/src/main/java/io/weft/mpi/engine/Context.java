@@ -29,11 +29,11 @@ public final class Context {
     firstMailbox = local.mailboxes()[rank];
     inter = remote != null;
     Roster others = remote != null ? remote : local;
-    user = new Channel(engine, rank, others, firstMailbox, 0);
-    collective = new Channel(engine, rank, others, firstMailbox, 1);
-    service = new Channel(engine, rank, others, firstMailbox, 2);
-    localCollective = new Channel(engine, rank, local, firstMailbox, 3);
-    localService = new Channel(engine, rank, local, firstMailbox, 4);
+    user = engine.peers.channel(rank, others, firstMailbox, 0);
+    collective = engine.peers.channel(rank, others, firstMailbox, 1);
+    service = engine.peers.channel(rank, others, firstMailbox, 2);
+    localCollective = engine.peers.channel(rank, local, firstMailbox, 3);
+    localService = engine.peers.channel(rank, local, firstMailbox, 4);
   }
 
   /** Returns the engine. */

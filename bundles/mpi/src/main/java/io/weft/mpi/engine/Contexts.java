@@ -58,7 +58,7 @@ public final class Contexts {
   public static @Nullable Context split(Context parent, int color, int key) {
     int mailbox = open(parent.engine());
     byte[] votes = run(parent, census(parent, color, key, mailbox));
-    return locked(parent, () -> part(parent, votes, color, mailbox));
+    return parent.engine().getLocked(() -> part(parent, votes, color, mailbox));
   }
 
   private static @Nullable Context part(Context parent, byte[] bytes, int color, int mailbox) {
@@ -90,7 +90,9 @@ public final class Contexts {
             members.indexOf(me(parent)),
             member -> ranks[member]);
     byte[] votes = run(parent, tree.gather(vote(0, 0, open(parent.engine()))).then(tree::spread));
-    return locked(parent, () -> build(parent, read(ByteBuffer.wrap(votes), members), null));
+    return parent
+        .engine()
+        .getLocked(() -> build(parent, read(ByteBuffer.wrap(votes), members), null));
   }
 
   /** Returns one group of both of a context's groups, with the one that says {@code high} last. */
@@ -105,7 +107,7 @@ public final class Contexts {
             .sorted(order)
             .flatMap(List::stream)
             .toList();
-    return locked(parent, () -> build(parent, all, null));
+    return parent.engine().getLocked(() -> build(parent, all, null));
   }
 
   /** Joins two groups whose leaders share the context {@code via}, which only they need. */
@@ -140,8 +142,7 @@ public final class Contexts {
     byte[] both = run(local, tree.spread(news));
     // Finds the end of any earlier process of the same name.
     engine.test(() -> false);
-    return locked(
-        local,
+    return engine.getLocked(
         () -> {
           try {
             List<Roster> rosters = Introductions.read(engine, both);
@@ -212,20 +213,11 @@ public final class Contexts {
   }
 
   private static int open(Engine engine) {
-    return locked(engine.self(), engine.mailboxes::open);
+    return engine.getLocked(engine.mailboxes::open);
   }
 
   private static byte[] run(Context context, Talk talk) {
     context.engine().await(talk);
     return talk.result;
-  }
-
-  private static <T extends @Nullable Object> T locked(Context context, Supplier<T> work) {
-    context.engine().lock();
-    try {
-      return work.get();
-    } finally {
-      context.engine().unlock();
-    }
   }
 }

@@ -25,6 +25,10 @@ final class Inlet {
   private static final int READS_PER_TURN = 64;
 
   private final Peer peer;
+  private final Progress progress;
+  private final Stock pools;
+  private final Mailboxes mailboxes;
+  private final PeerFailures failures;
   private final Frame frame = new Frame(null);
 
   /** Receives that wait for data, in the order of their grants. */
@@ -45,8 +49,12 @@ final class Inlet {
   private int left;
   private @Nullable ByteBuffer direct;
 
-  Inlet(Peer peer) {
+  Inlet(Peer peer, ProtocolState state, PeerFailures failures) {
     this.peer = peer;
+    this.progress = state.progress();
+    this.pools = state.pools();
+    this.mailboxes = state.mailboxes();
+    this.failures = failures;
   }
 
   void expect(Transfer matched) {
@@ -54,18 +62,17 @@ final class Inlet {
   }
 
   void read(Connection in) {
-    Engine engine = peer.engine;
-    engine.reading = true;
+    failures.beginRead();
     try {
       for (int i = 0; i < READS_PER_TURN && peer.failure == null && readOnce(in); i++) {
-        engine.progress.moved();
+        progress.moved();
       }
     } catch (IOException e) {
-      engine.lose(peer, e);
+      failures.lose(peer, e);
     } finally {
-      engine.reading = false;
+      failures.endRead();
     }
-    engine.settleLosses();
+    failures.processDeferred();
   }
 
   /** Returns true if more has probably come. */
@@ -79,7 +86,7 @@ final class Inlet {
       took(count);
       return count > 0 && left > 0;
     }
-    Stock.Stage stage = peer.engine.stock.intake;
+    Stock.Stage stage = pools.intake;
     ByteBuffer buffer = stage.buffer().clear();
     buffer.limit(Math.clamp(left, GLANCE_BYTES, Stock.Stage.BYTES));
     if (fragmentBytes > 0) {
@@ -148,13 +155,13 @@ final class Inlet {
 
   private void beginEager() throws ProtocolException {
     peer.charge(length);
-    Mailbox mailbox = peer.engine.mailboxes.get(frame.mailbox);
+    Mailbox mailbox = mailboxes.get(frame.mailbox);
     receive = mailbox == null ? null : mailbox.takeReceive(frame.source, frame.tag);
     if (receive != null) {
       receive.match(peer, frame.source, frame.tag, length);
       begin(receive.memory, receive.at, receive.bytes);
     } else {
-      arrival = peer.engine.stock.arrival(peer, frame, length, 0);
+      arrival = pools.arrival(peer, frame, length, 0);
       begin(arrival.data, 0, length);
     }
   }

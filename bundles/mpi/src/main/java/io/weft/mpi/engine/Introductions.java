@@ -87,7 +87,7 @@ final class Introductions {
     List<Peer> peers = new ArrayList<>();
     int[] mailboxes = new int[size];
     for (int rank = 0; rank < size; rank++) {
-      peers.add(engine.peer(new RankLocation(in.readUTF(), in.readUTF(), in.readUTF())));
+      peers.add(engine.peers.peer(new RankLocation(in.readUTF(), in.readUTF(), in.readUTF())));
       mailboxes[rank] = in.readInt();
     }
     return new Roster(List.copyOf(peers), mailboxes);

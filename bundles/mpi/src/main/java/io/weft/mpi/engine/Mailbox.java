@@ -65,14 +65,14 @@ final class Mailbox {
   /** Returns the first message that such a receive takes. */
   @Nullable Arrival find(int source, int tag) {
     for (Chain.Link<Arrival> link = first(source); link != null; link = link.next) {
-      if (tag == Channel.ANY || link.member.tag == tag) {
+      if (tag == Transfer.ANY || link.member.tag == tag) {
         return link.member;
       }
     }
     return null;
   }
 
-  @Nullable Arrival findOffer(Peer sender, int source, long offer) {
+  @Nullable Arrival findOffer(MessagePeer sender, int source, long offer) {
     for (Chain.Link<Arrival> link = first(source); link != null; link = link.next) {
       if (link.member.offer == offer && link.member.peer.equals(sender)) {
         return link.member;
@@ -83,7 +83,7 @@ final class Mailbox {
 
   private Chain.@Nullable Link<Arrival> first(int source) {
     Chain<Arrival> chain =
-        source == Channel.ANY ? arrivals : source < bySource.size() ? bySource.get(source) : null;
+        source == Transfer.ANY ? arrivals : source < bySource.size() ? bySource.get(source) : null;
     return chain == null ? null : chain.first;
   }
 

@@ -52,7 +52,7 @@ final class Mailboxes {
       Mailbox mailbox = all.remove(id);
       recent[id & (recent.length - 1)] = null;
       for (Arrival left;
-          mailbox != null && (left = mailbox.find(Channel.ANY, Channel.ANY)) != null; ) {
+          mailbox != null && (left = mailbox.find(Transfer.ANY, Transfer.ANY)) != null; ) {
         mailbox.remove(left);
         left.peer.discard(left);
       }

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,10 @@ final class Outlet {
   private static final int DIRECT_BYTES = 16 * 1024;
 
   private final Peer peer;
+  private final Progress progress;
+  private final Stock pools;
+  private final PeerFailures failures;
+  private final Consumer<Peer> dialer;
   private final ArrayDeque<Frame> frames = new ArrayDeque<>();
 
   /** Granted messages. They go when no other frame waits. */
@@ -39,8 +44,12 @@ final class Outlet {
   private @Nullable ByteBuffer direct;
   private boolean blocked;
 
-  Outlet(Peer peer) {
+  Outlet(Peer peer, ProtocolState state, PeerFailures failures, Consumer<Peer> dialer) {
     this.peer = peer;
+    this.progress = state.progress();
+    this.pools = state.pools();
+    this.failures = failures;
+    this.dialer = dialer;
   }
 
   void open(Connection opened, Poller.Key place) {
@@ -54,7 +63,7 @@ final class Outlet {
       if (connection != null) {
         write(connection);
       } else {
-        peer.engine.connections.call(peer);
+        dialer.accept(peer);
       }
     }
   }
@@ -80,16 +89,16 @@ final class Outlet {
       if (full != blocked) {
         blocked = full;
         requireNonNull(key).interest(true, full);
-        peer.engine.progress.happened();
+        progress.happened();
       }
     } catch (IOException e) {
-      peer.engine.loseAfterReading(peer, e);
+      failures.loseAfterReading(peer, e);
     }
   }
 
   /** Returns true if nothing is left to write. */
   private boolean drain(Connection out) throws IOException {
-    Stock.Stage held = stage != null ? stage : peer.engine.stock.stage();
+    Stock.Stage held = stage != null ? stage : pools.stage();
     stage = held;
     while (true) {
       if (!writeAll(out, held.buffer()) || (direct != null && !writeAll(out, direct))) {
@@ -112,7 +121,7 @@ final class Outlet {
     }
     finishStaged();
     stage = null;
-    peer.engine.stock.put(held);
+    pools.put(held);
     return true;
   }
 

@@ -9,6 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,10 +17,9 @@ import org.jspecify.annotations.Nullable;
  * receiver's credit lasts. Any other is offered, and goes when a receive has matched it. An engine
  * has one object for each process. Guarded by the engine's lock.
  */
-public final class Peer {
-  final Engine engine;
-  final Outlet outlet;
-  final Inlet inlet;
+public final class Peer implements MessagePeer {
+  /** Its rank in this job, or -1 if it belongs to another. */
+  final int jobRank;
 
   /** Set once this end has dialled, or has taken the peer's call. */
   boolean called;
@@ -30,6 +30,13 @@ public final class Peer {
   @Nullable Connection connection;
   @Nullable Fault failure;
 
+  private final Limits limits;
+  private final Progress progress;
+  private final Stock pools;
+  private final Mailboxes mailboxes;
+  private final PeerFailures failures;
+  private final Outlet outlet;
+  private final Inlet inlet;
   private final RankLocation place;
   private final boolean self;
   private final long eagerLimit;
@@ -44,15 +51,25 @@ public final class Peer {
   private long owed;
   private int offersHeld;
 
-  Peer(Engine engine, RankLocation place, RankLocation here) {
-    this.engine = engine;
+  Peer(
+      ProtocolState state,
+      PeerFailures failures,
+      Consumer<Peer> dialer,
+      RankLocation place,
+      RankLocation here,
+      int jobRank) {
+    this.limits = state.limits();
+    this.progress = state.progress();
+    this.pools = state.pools();
+    this.mailboxes = state.mailboxes();
+    this.failures = failures;
+    this.jobRank = jobRank;
     this.place = place;
     this.self = place.node().equals(here.node());
-    this.eagerLimit =
-        place.site().equals(here.site()) ? engine.limits.nearEager() : engine.limits.farEager();
-    this.credit = self ? engine.limits.window() : Limits.FIRST_CREDIT;
-    this.outlet = new Outlet(this);
-    this.inlet = new Inlet(this);
+    this.eagerLimit = place.site().equals(here.site()) ? limits.nearEager() : limits.farEager();
+    this.credit = self ? limits.window() : Limits.FIRST_CREDIT;
+    this.outlet = new Outlet(this, state, failures, dialer);
+    this.inlet = new Inlet(this, state, failures);
   }
 
   /** Returns where the process is. */
@@ -62,11 +79,11 @@ public final class Peer {
 
   /** Returns the stack of the connection with it, or null while there is none. */
   public @Nullable String assembly() {
-    engine.lock();
+    progress.lock();
     try {
       return connection == null ? null : connection.assembly();
     } finally {
-      engine.unlock();
+      progress.unlock();
     }
   }
 
@@ -77,13 +94,27 @@ public final class Peer {
 
   void attach(Connection opened) {
     connection = opened;
-    outlet.open(opened, engine.progress.register(opened, this));
-    outlet.add(Frame.control(Frame.CREDIT, 0, engine.limits.window() - Limits.FIRST_CREDIT));
+    outlet.open(opened, progress.register(opened, this));
+    outlet.add(Frame.control(Frame.CREDIT, 0, limits.window() - Limits.FIRST_CREDIT));
   }
 
-  /** Reads and writes what the connection allows now. */
-  void serve() {
+  @Override
+  public boolean isConnected() {
+    return connection != null;
+  }
+
+  /** Tells whether no frame waits to be written. */
+  boolean isIdle() {
+    return outlet.isIdle();
+  }
+
+  @Override
+  public void serve() {
     outlet.resume();
+    read();
+  }
+
+  void read() {
     if (connection != null) {
       inlet.read(connection);
     }
@@ -114,14 +145,14 @@ public final class Peer {
       frame.amount = send.bytes;
       frame.head = Frame.head(send.memory, send.at, send.bytes);
       offered.put(frame.id, send);
-      engine.progress.expect(this);
+      progress.expect(this);
       signal(frame);
     }
   }
 
   private void copyToSelf(Transfer send) {
     held += send.bytes + Arrival.OVERHEAD_BYTES;
-    Arrival arrival = engine.stock.arrival(this, send.frame, send.bytes, 0);
+    Arrival arrival = pools.arrival(this, send.frame, send.bytes, 0);
     MemorySegment.copy(send.memory, send.at, arrival.data, 0, send.bytes);
     send.finish();
     arrived(send.frame.mailbox, arrival);
@@ -136,11 +167,12 @@ public final class Peer {
     try {
       signalled(frame);
     } catch (ProtocolException e) {
-      engine.lose(this, e);
+      failures.lose(this, e);
     }
   }
 
-  void withdraw(Transfer send) {
+  @Override
+  public void withdraw(Transfer send) {
     Frame frame = Frame.control(Frame.WITHDRAW, send.frame.id, 0);
     frame.mailbox = send.frame.mailbox;
     frame.source = send.frame.source;
@@ -156,7 +188,7 @@ public final class Peer {
           throw new ProtocolException(
               "more than " + Limits.MOST_OFFERS + " of its sends wait for a receive");
         }
-        arrived(frame.mailbox, engine.stock.arrival(this, frame, frame.amount, frame.id));
+        arrived(frame.mailbox, pools.arrival(this, frame, frame.amount, frame.id));
       }
       case Frame.GRANT -> {
         Transfer send = offered.get(frame.id);
@@ -169,7 +201,7 @@ public final class Peer {
         outlet.addGranted(send.frame);
       }
       case Frame.WITHDRAW -> {
-        Mailbox mailbox = engine.mailboxes.get(frame.mailbox);
+        Mailbox mailbox = mailboxes.get(frame.mailbox);
         Arrival offer = mailbox == null ? null : mailbox.findOffer(this, frame.source, frame.id);
         if (mailbox != null && offer != null) {
           mailbox.remove(offer);
@@ -190,16 +222,15 @@ public final class Peer {
   /** Books an eager message whose header has come. */
   void charge(int length) throws ProtocolException {
     held += length + Arrival.OVERHEAD_BYTES;
-    if (held > engine.limits.window()) {
-      throw new ProtocolException(
-          "it sent more than its credit of " + engine.limits.window() + " bytes");
+    if (held > limits.window()) {
+      throw new ProtocolException("it sent more than its credit of " + limits.window() + " bytes");
     }
   }
 
   /** Books an eager message that takes no more room here. */
   void refund(long length) {
     owed += length + Arrival.OVERHEAD_BYTES;
-    if (owed >= engine.limits.window() / 4) {
+    if (owed >= limits.window() / 4) {
       Frame frame = Frame.control(Frame.CREDIT, 0, owed);
       held -= owed;
       owed = 0;
@@ -209,7 +240,7 @@ public final class Peer {
 
   /** Gives a whole eager message, or an offer, to its receive, or keeps it for one. */
   void arrived(int mailboxId, Arrival arrival) {
-    Mailbox mailbox = engine.mailboxes.get(mailboxId);
+    Mailbox mailbox = mailboxes.get(mailboxId);
     if (mailbox == null) {
       discard(arrival);
       return;
@@ -219,11 +250,12 @@ public final class Peer {
       deliver(arrival, receive);
     } else {
       mailbox.add(arrival);
-      engine.progress.happened();
+      progress.happened();
     }
   }
 
-  void deliver(Arrival arrival, Transfer receive) {
+  @Override
+  public void deliver(Arrival arrival, Transfer receive) {
     receive.match(this, arrival.source, arrival.tag, arrival.bytes);
     if (arrival.offer == 0) {
       MemorySegment.copy(arrival.data, 0, receive.memory, receive.at, receive.bytes);
@@ -242,13 +274,14 @@ public final class Peer {
     discard(arrival);
   }
 
-  void discard(Arrival arrival) {
+  @Override
+  public void discard(Arrival arrival) {
     if (arrival.offer == 0) {
       refund(arrival.bytes);
     } else {
       offersHeld--;
     }
-    engine.stock.put(arrival);
+    pools.put(arrival);
   }
 
   /** Fails all that is under way. Whole messages that have arrived can still be received. */

@@ -34,12 +34,12 @@ final class Progress {
 
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition changed = lock.newCondition();
-  private final Poller<Peer> poller;
+  private final Poller<PollTarget> poller;
 
   /** For the polling thread. */
-  private final List<Peer> ready = new ArrayList<>();
+  private final List<PollTarget> ready = new ArrayList<>();
 
-  private final Poller.Handler<Peer> collector = (peer, _, _) -> ready.add(peer);
+  private final Poller.Handler<PollTarget> collector = (peer, _, _) -> ready.add(peer);
 
   // Guarded by the lock.
   private final List<Running> tasks = new ArrayList<>();
@@ -53,14 +53,14 @@ final class Progress {
   private int sleepers;
   private int waits;
   private int vainTests;
-  private @Nullable Peer expected;
+  private @Nullable PollTarget expected;
   private @Nullable Fault failure;
 
-  Progress(Poller<Peer> poller) {
+  Progress(Poller<PollTarget> poller) {
     this.poller = poller;
   }
 
-  Poller.Key register(Connection connection, Peer peer) {
+  Poller.Key register(Connection connection, PollTarget peer) {
     return poller.register(connection, peer);
   }
 
@@ -90,7 +90,7 @@ final class Progress {
   }
 
   /** Names the peer from which the next wait probably needs a frame. */
-  void expect(@Nullable Peer peer) {
+  void expect(@Nullable PollTarget peer) {
     expected = peer;
   }
 
@@ -148,10 +148,10 @@ final class Progress {
    * let a round trip pass is no longer expected, so that it does not hold up the others again.
    */
   private boolean readExpected() {
-    Peer peer = expected;
+    PollTarget peer = expected;
     long seen = events + moves;
     spinner.reset();
-    while (peer != null && peer.connection != null) {
+    while (peer != null && peer.isConnected()) {
       peer.serve();
       if (events + moves != seen) {
         return true;

@@ -3,7 +3,6 @@ package io.weft.mpi.engine;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.ArrayDeque;
 
 /** Spare objects, so that steady traffic allocates nothing. Guarded by the engine's lock. */
 final class Stock {
@@ -23,22 +22,22 @@ final class Stock {
   /** Every connection is read through this one, which is empty between reads. */
   final Stage intake = Stage.allocate();
 
-  private final Engine engine;
-  private final ArrayDeque<Transfer> transfers = new ArrayDeque<>();
-  private final ArrayDeque<Arrival> arrivals = new ArrayDeque<>();
-  private final ArrayDeque<Stage> stages = new ArrayDeque<>();
+  private final Progress progress;
+  private final FreeList<Transfer> transfers = new FreeList<>(MOST_OBJECTS);
+  private final FreeList<Arrival> arrivals = new FreeList<>(MOST_OBJECTS);
+  private final FreeList<Stage> stages = new FreeList<>(MOST_STAGES);
 
-  Stock(Engine engine) {
-    this.engine = engine;
+  Stock(Progress progress) {
+    this.progress = progress;
   }
 
   Transfer transfer() {
-    Transfer spare = transfers.pollLast();
-    return spare != null ? spare : new Transfer(engine);
+    Transfer spare = transfers.poll();
+    return spare != null ? spare : new Transfer(progress, transfers);
   }
 
-  Arrival arrival(Peer sender, Frame envelope, long length, long offer) {
-    Arrival spare = arrivals.pollLast();
+  Arrival arrival(MessagePeer sender, Frame envelope, long length, long offer) {
+    Arrival spare = arrivals.poll();
     Arrival arrival = spare != null ? spare : new Arrival(sender);
     arrival.describe(sender, envelope, length, offer);
     return arrival;
@@ -46,28 +45,18 @@ final class Stock {
 
   /** Returns a stage with nothing to send in it. */
   Stage stage() {
-    Stage spare = stages.pollLast();
+    Stage spare = stages.poll();
     Stage stage = spare != null ? spare : Stage.allocate();
     stage.buffer.limit(0);
     return stage;
   }
 
-  void put(Transfer transfer) {
-    if (transfers.size() < MOST_OBJECTS) {
-      transfers.add(transfer);
-    }
-  }
-
   void put(Arrival arrival) {
     arrival.forgetData();
-    if (arrivals.size() < MOST_OBJECTS) {
-      arrivals.add(arrival);
-    }
+    arrivals.put(arrival);
   }
 
   void put(Stage stage) {
-    if (stages.size() < MOST_STAGES) {
-      stages.add(stage);
-    }
+    stages.put(stage);
   }
 }

@@ -4,6 +4,7 @@ import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,15 +12,20 @@ import org.jspecify.annotations.Nullable;
  * the engine's lock, or after a wait for it.
  */
 public final class Transfer implements Task {
+  /** The wildcard for a source or a tag. */
+  static final int ANY = -1;
+
   final Chain.Link<Transfer> posted = new Chain.Link<>(this);
   final Frame frame = new Frame(this);
 
-  private final Engine engine;
+  private final Progress progress;
+  private final FreeList<Transfer> pool;
 
-  @Nullable Channel channel;
+  /** The processes that its channel reaches. */
+  @Nullable List<? extends MessagePeer> group;
 
   /** Null for a receive from any source, until it has matched. */
-  @Nullable Peer peer;
+  @Nullable MessagePeer peer;
 
   MemorySegment memory = Buffers.NOTHING;
   long at;
@@ -36,17 +42,17 @@ public final class Transfer implements Task {
   private boolean cancelled;
   private @Nullable Fault failure;
 
-  Transfer(Engine engine) {
-    this.engine = engine;
+  Transfer(Progress progress, FreeList<Transfer> pool) {
+    this.progress = progress;
+    this.pool = pool;
   }
 
   boolean matches(int messageSource, int messageTag) {
-    return (source == messageSource || source == Channel.ANY)
-        && (tag == messageTag || tag == Channel.ANY);
+    return (source == messageSource || source == ANY) && (tag == messageTag || tag == ANY);
   }
 
   /** Binds a receive to a message. One that is too long fills it, and fails it. */
-  void match(Peer sender, int messageSource, int messageTag, long length) {
+  void match(MessagePeer sender, int messageSource, int messageTag, long length) {
     peer = sender;
     source = messageSource;
     tag = messageTag;
@@ -66,7 +72,7 @@ public final class Transfer implements Task {
 
   void finish() {
     done = true;
-    engine.progress.happened();
+    progress.happened();
   }
 
   void fail(Fault fault) {
@@ -121,14 +127,14 @@ public final class Transfer implements Task {
     return bytes;
   }
 
-  /** Returns the message that {@link Channel#receiveWhole} got. */
+  /** Returns the message that a receive of unknown length got. */
   public byte[] data() {
     return (byte[]) memory.heapBase().orElseThrow();
   }
 
   /** Takes it back, unless it has matched, or was sent eagerly. It still has to be waited for. */
   public void cancel() {
-    engine.lock();
+    progress.lock();
     try {
       if (posted.leave()) {
         finishCancelled();
@@ -136,27 +142,27 @@ public final class Transfer implements Task {
         peer.withdraw(this);
       }
     } finally {
-      engine.unlock();
+      progress.unlock();
     }
   }
 
   /** Lets the engine reuse this object, if it is done. To call it is optional. */
   public void release() {
-    engine.lock();
+    progress.lock();
     try {
       if (done) {
         done = false;
         cancelled = false;
         failure = null;
-        channel = null;
+        group = null;
         peer = null;
         memory = Buffers.NOTHING;
         moved = 0;
         frame.kind = 0;
-        engine.stock.put(this);
+        pool.put(this);
       }
     } finally {
-      engine.unlock();
+      progress.unlock();
     }
   }
 }

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Context;
+import io.weft.mpi.engine.Engine;
 import java.util.BitSet;
 import java.util.List;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * threads. A call that ends an epoch throws the failure of any access, and still ends the epoch.
  */
 public final class Epochs {
-  private final Context context;
+  private final Engine engine;
+  private final int size;
   private final RmaProtocol protocol;
 
   // Guarded by the engine's lock.
@@ -29,28 +30,29 @@ public final class Epochs {
   private final BitSet granted = new BitSet();
 
   Epochs(Context context, RmaProtocol protocol) {
-    this.context = context;
+    this.engine = context.engine();
+    this.size = context.local().size();
     this.protocol = protocol;
   }
 
   /** Completes the accesses of all ranks, given their barrier, and may allow further ones. */
   public void fence(boolean opens, Runnable barrier) {
-    guarded(
+    engine.runLocked(
         () ->
             expect(
                 started == null && !posted && locked.isEmpty(),
                 "a lock, a start or a post has not been ended"));
     try {
-      guarded(protocol::flushAll);
+      engine.runLocked(protocol::flushAll);
     } finally {
       barrier.run();
-      guarded(() -> fenced = opens);
+      engine.runLocked(() -> fenced = opens);
     }
   }
 
   /** Allows accesses to those ranks. Each holds them back until it has posted. */
   public void start(BitSet targets) {
-    guarded(
+    engine.runLocked(
         () -> {
           expect(started == null && locked.isEmpty(), "a lock or a start has not been ended");
           started = targets;
@@ -61,7 +63,7 @@ public final class Epochs {
 
   /** Ends a {@link #start}. */
   public void complete() {
-    guarded(
+    engine.runLocked(
         () -> {
           BitSet targets = started;
           expect(targets != null, "there is no start to complete");
@@ -74,32 +76,31 @@ public final class Epochs {
 
   /** Lets those ranks start. */
   public void post(BitSet origins) {
-    guarded(
+    engine.runLocked(
         () -> {
           expect(!posted, "the last post has not been waited for");
           posted = true;
           protocol.locks.post(origins);
-          context.engine().wake();
+          engine.wake();
         });
   }
 
   /** Ends a {@link #post} if its origins have completed, or else waits for that if told to. */
   public boolean endPost(boolean wait) {
-    return under(
-        context,
+    return engine.getLocked(
         () -> {
           expect(posted, "there is no post to end");
           if (wait) {
-            context.engine().await(protocol.locks::haveAllCompleted);
+            engine.await(protocol.locks::haveAllCompleted);
           }
-          posted = !context.engine().test(protocol.locks::haveAllCompleted);
+          posted = !engine.test(protocol.locks::haveAllCompleted);
           return !posted;
         });
   }
 
   /** Waits for a rank's lock, unless the program vouches that nobody else wants it. */
   public void lock(int target, boolean exclusive, boolean unchecked) {
-    guarded(
+    engine.runLocked(
         () -> {
           checkRank(target);
           expect(started == null, "a start has not been completed");
@@ -117,11 +118,11 @@ public final class Epochs {
 
   /** Takes every shared lock. They go by rank, or two callers could wait for each other. */
   public void lockAll(boolean unchecked) {
-    guarded(
+    engine.runLocked(
         () -> {
           expect(started == null && locked.isEmpty(), "a lock or a start has not been ended");
           lockedAll = true;
-          for (int target = 0; target < context.local().size(); target++) {
+          for (int target = 0; target < size; target++) {
             lock(target, false, unchecked);
           }
         });
@@ -129,7 +130,7 @@ public final class Epochs {
 
   /** Completes the accesses to a rank, and gives its lock back. */
   public void unlock(int target) {
-    guarded(
+    engine.runLocked(
         () -> {
           expectLocked(target);
           expect(!lockedAll, "only unlockAll ends a lockAll");
@@ -140,11 +141,11 @@ public final class Epochs {
 
   /** Ends a {@link #lockAll}. */
   public void unlockAll() {
-    guarded(
+    engine.runLocked(
         () -> {
           expect(lockedAll, "there is no lockAll to end");
           lockedAll = false;
-          for (int target = 0; target < context.local().size(); target++) {
+          for (int target = 0; target < size; target++) {
             release(target);
           }
           protocol.flushAll();
@@ -161,7 +162,7 @@ public final class Epochs {
 
   /** Completes the accesses to a locked rank. */
   public void flush(int target) {
-    guarded(
+    engine.runLocked(
         () -> {
           expectLocked(target);
           protocol.flush(List.of(target));
@@ -170,7 +171,7 @@ public final class Epochs {
 
   /** Completes the accesses to all locked ranks. */
   public void flushAll() {
-    guarded(
+    engine.runLocked(
         () -> {
           expect(!locked.isEmpty(), "no rank is locked");
           protocol.flushAll();
@@ -195,7 +196,7 @@ public final class Epochs {
   }
 
   private void checkRank(int target) {
-    int size = context.local().size();
+
     if (target < 0 || target >= size) {
       throw new Fault(
           ErrorClass.RANK, "the target " + target + " is not one of the ranks 0 to " + (size - 1));
@@ -205,24 +206,6 @@ public final class Epochs {
   private static void expect(boolean holds, String otherwise) {
     if (!holds) {
       throw new Fault(ErrorClass.RMA_SYNC, otherwise);
-    }
-  }
-
-  void guarded(Runnable work) {
-    context.engine().lock();
-    try {
-      work.run();
-    } finally {
-      context.engine().unlock();
-    }
-  }
-
-  static <T> T under(Context context, Supplier<T> work) {
-    context.engine().lock();
-    try {
-      return work.get();
-    } finally {
-      context.engine().unlock();
     }
   }
 }

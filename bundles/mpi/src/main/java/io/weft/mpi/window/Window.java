@@ -7,6 +7,7 @@ import io.weft.mpi.data.Fault;
 import io.weft.mpi.data.Operator;
 import io.weft.mpi.data.TypeMap;
 import io.weft.mpi.engine.Context;
+import io.weft.mpi.engine.Engine;
 import io.weft.mpi.engine.Task;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -29,21 +30,21 @@ public final class Window {
     public static final Extent DYNAMIC = new Extent(Integer.MAX_VALUE, 1);
   }
 
-  private final Context context;
+  private final Engine engine;
   private final List<Extent> extents;
   private final RmaProtocol protocol;
   private final Epochs epochs;
 
   /** Starts to serve the other ranks, on a context of its own. */
   public Window(Context context, List<Extent> extents, @Nullable MemorySegment memory) {
-    this.context = context;
+    this.engine = context.engine();
     this.extents = extents;
     protocol = new RmaProtocol(context);
     epochs = new Epochs(context, protocol);
     if (memory != null) {
       protocol.memory.attach(memory);
     }
-    context.engine().start(protocol);
+    engine.start(protocol);
   }
 
   /** Returns its synchronisation. */
@@ -53,17 +54,17 @@ public final class Window {
 
   /** Exposes more memory, at the lowest address where it fits. */
   public void attach(MemorySegment memory) {
-    epochs.guarded(() -> protocol.memory.attach(memory));
+    engine.runLocked(() -> protocol.memory.attach(memory));
   }
 
   /** Returns the address of the attached memory that starts there. */
   public long addressOf(MemorySegment start) {
-    return Epochs.under(context, () -> protocol.memory.addressOf(start));
+    return engine.getLocked(() -> protocol.memory.addressOf(start));
   }
 
   /** Ends an {@link #attach}. */
   public void detach(MemorySegment start) {
-    epochs.guarded(() -> protocol.memory.detach(start));
+    engine.runLocked(() -> protocol.memory.detach(start));
   }
 
   /** Writes to a target. */
@@ -116,17 +117,17 @@ public final class Window {
 
   /** Stops serving, after the ranks' last fence. */
   public void close() {
-    epochs.guarded(protocol::close);
+    engine.runLocked(protocol::close);
   }
 
   private Task send(
       TargetBuffer remote, RmaRequest request, MemorySegment operand, OriginBuffer result) {
-    return Epochs.under(context, () -> protocol.send(remote.rank(), request, operand, result));
+    return engine.getLocked(() -> protocol.send(remote.rank(), request, operand, result));
   }
 
   /** Checks an access, and returns the places of its first bytes. */
   private AddressRuns runs(TargetBuffer remote, long bytes) {
-    epochs.guarded(() -> epochs.checkAccess(remote.rank()));
+    engine.runLocked(() -> epochs.checkAccess(remote.rank()));
     if (remote.displacement() < 0) {
       throw new Fault(
           ErrorClass.DISP, "the displacement " + remote.displacement() + " is negative");

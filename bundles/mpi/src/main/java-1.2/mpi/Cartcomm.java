@@ -1,7 +1,10 @@
 package mpi;
 
+import static mpi.Binding.MPI_JAVA;
+
 import io.weft.mpi.engine.Context;
 import io.weft.mpi.topology.CartesianGrid;
+import io.weft.mpi.topology.GridDimensions;
 import org.jspecify.annotations.Nullable;
 
 /** The mpiJava 1.2 form of {@link CartComm}. */
@@ -22,36 +25,36 @@ public final class Cartcomm extends GridCalls {
 
   /** As {@code getTopo}. */
   public CartParms Get() {
-    return getTopo();
+    return MPI_JAVA.get(this, this::parameters);
   }
 
   /** As {@code getRank}. */
   public int Rank(int[] coords) {
-    return getRank(coords);
+    return MPI_JAVA.get(this, () -> grid.rank(coords));
   }
 
   /** As {@code getCoords}. */
   public int[] Coords(int rank) {
-    return getCoords(rank);
+    return MPI_JAVA.get(this, () -> grid.coordinates(rank));
   }
 
   /** As {@code shift}. */
   public ShiftParms Shift(int direction, int disp) {
-    return shift(direction, disp);
+    return MPI_JAVA.get(this, () -> partners(direction, disp));
   }
 
   /** As {@link CartComm#sub}. */
   public Cartcomm Sub(boolean[] remainDims) {
-    return slice(remainDims, Cartcomm::new);
+    return MPI_JAVA.get(this, () -> slice(remainDims, Cartcomm::new));
   }
 
   /** As {@code map}. */
   public int Map(int[] dims, boolean[] periods) {
-    return map(dims, periods);
+    return MPI_JAVA.get(this, () -> rankIn(dims, periods));
   }
 
   /** As {@code createDims}. */
   public static void Dims_create(int nnodes, int[] dims) {
-    createDims(nnodes, dims);
+    MPI_JAVA.run(() -> GridDimensions.fill(nnodes, dims));
   }
 }

@@ -1,5 +1,7 @@
 package mpi;
 
+import static mpi.Binding.MPI_JAVA;
+
 import io.weft.mpi.engine.Context;
 import io.weft.mpi.topology.Graph;
 import org.jspecify.annotations.Nullable;
@@ -22,16 +24,16 @@ public final class Graphcomm extends GraphCalls {
 
   /** As {@code getDims}. */
   public GraphParms Get() {
-    return getDims();
+    return MPI_JAVA.get(this, this::parameters);
   }
 
   /** As {@code getNeighbors}. */
   public int[] Neighbours(int rank) {
-    return getNeighbors(rank);
+    return MPI_JAVA.get(this, () -> whole().neighbours(rank));
   }
 
   /** As {@code map}. */
   public int Map(int[] index, int[] edges) {
-    return map(index, edges);
+    return MPI_JAVA.get(this, () -> rankIn(index, edges));
   }
 }

@@ -1,5 +1,7 @@
 package mpi;
 
+import static mpi.Binding.OPEN_MPI;
+
 import io.weft.mpi.engine.Context;
 import io.weft.mpi.topology.CartesianGrid;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +34,6 @@ public final class CartComm extends GridCalls {
 
   /** Returns the smaller grid through this rank that has only the axes that are marked. */
   public CartComm sub(boolean[] remainDims) throws MPIException {
-    return slice(remainDims, CartComm::new);
+    return OPEN_MPI.get(this, () -> slice(remainDims, CartComm::new));
   }
 }

@@ -1,5 +1,8 @@
 package mpi;
 
+import static mpi.Binding.MPI_JAVA;
+import static mpi.Binding.OPEN_MPI;
+
 import io.weft.mpi.data.ElementType;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -90,21 +93,24 @@ public final class Datatype implements Freeable, Cloneable {
     return oldBase.bytes();
   }
 
-  private int measure(ToLongFunction<TypeMap> quantity, int unit) {
+  private int measure(Binding binding, ToLongFunction<TypeMap> quantity) {
     try {
-      long value = quantity.applyAsLong(layout()) / unit;
+      long value = quantity.applyAsLong(layout()) / (binding == OPEN_MPI ? unit() : oldUnit());
       return value == (int) value ? (int) value : MPI.UNDEFINED;
     } catch (Fault fault) {
-      throw MPI.failed(fault);
+      throw binding.failed(fault);
     }
   }
 
-  private static Datatype derive(Datatype old, Function<TypeMap, TypeMap> layout) {
-    try {
-      return new Datatype(layout.apply(given(old).layout()), old.base, old.oldBase, old.objects);
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+  private static Datatype derive(Binding binding, Datatype old, Function<TypeMap, TypeMap> layout) {
+    Datatype derived =
+        binding.get(
+            () ->
+                new Datatype(
+                    layout.apply(given(old).layout()), old.base, old.oldBase, old.objects));
+    // MPJ Express programs use a new type without committing it.
+    derived.committed = binding == MPI_JAVA;
+    return derived;
   }
 
   private static TypeMap strided(int count, int length, long stride, TypeMap old) {
@@ -126,8 +132,9 @@ public final class Datatype implements Freeable, Cloneable {
   }
 
   private static Datatype struct(
-      int[] lengths, int[] displacements, Datatype[] types, Datatype base) {
+      Binding binding, int[] lengths, int[] displacements, Datatype[] types, Datatype base) {
     return derive(
+        binding,
         base,
         _ -> {
           if (Fault.checkArray(types, "datatypes").length
@@ -150,71 +157,69 @@ public final class Datatype implements Freeable, Cloneable {
         });
   }
 
-  private Datatype committed() {
-    commit();
-    return this;
-  }
-
   /** Returns the lower bound. */
   public int getLb() {
-    return measure(TypeMap::lowerBound, unit());
+    return measure(OPEN_MPI, TypeMap::lowerBound);
   }
 
   /** Returns the distance from one item to the next. */
   public int getExtent() {
-    return measure(TypeMap::extent, unit());
+    return measure(OPEN_MPI, TypeMap::extent);
   }
 
   /** Returns where the data starts. */
   public int getTrueLb() {
-    return measure(TypeMap::start, unit());
+    return measure(OPEN_MPI, TypeMap::start);
   }
 
   /** Returns how far the data reaches. */
   public int getTrueExtent() {
-    return measure(TypeMap::trueExtent, unit());
+    return measure(OPEN_MPI, TypeMap::trueExtent);
   }
 
   /** Returns the amount of data in an item. */
   public int getSize() {
-    return measure(TypeMap::size, unit());
+    return measure(OPEN_MPI, TypeMap::size);
   }
 
   /** As {@link #getLb}, for mpiJava 1.2. */
   public int Lb() {
-    return measure(TypeMap::lowerBound, oldUnit());
+    return measure(MPI_JAVA, TypeMap::lowerBound);
   }
 
   /** Returns the upper bound, for mpiJava 1.2. */
   public int Ub() {
-    return measure(type -> type.lowerBound() + type.extent(), oldUnit());
+    return measure(MPI_JAVA, type -> type.lowerBound() + type.extent());
   }
 
   /** As {@link #getExtent}, for mpiJava 1.2. */
   public int Extent() {
-    return measure(TypeMap::extent, oldUnit());
+    return measure(MPI_JAVA, TypeMap::extent);
   }
 
   /** As {@link #getSize}, for mpiJava 1.2. */
   public int Size() {
-    return measure(TypeMap::size, oldUnit());
+    return measure(MPI_JAVA, TypeMap::size);
   }
 
   /** Makes the type fit for communication. */
   public void commit() {
-    try {
-      layout();
-      committed = true;
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    OPEN_MPI.run(this::markCommitted);
+  }
+
+  private void markCommitted() {
+    layout();
+    committed = true;
   }
 
   @Override
   public void free() {
+    OPEN_MPI.run(this::release);
+  }
+
+  private void release() {
     if (predefined || isNull()) {
-      throw MPI.failed(
-          new Fault(ErrorClass.TYPE, "cannot free a datatype that is predefined or null"));
+      throw new Fault(ErrorClass.TYPE, "cannot free a datatype that is predefined or null");
     }
     map = null;
   }
@@ -231,7 +236,7 @@ public final class Datatype implements Freeable, Cloneable {
 
   /** Returns a copy, with the attributes. */
   public Datatype dup() {
-    Datatype copy = derive(this, same -> same);
+    Datatype copy = derive(OPEN_MPI, this, same -> same);
     copy.committed = committed;
     copy.attributes.copyFrom(attributes);
     return copy;
@@ -239,42 +244,44 @@ public final class Datatype implements Freeable, Cloneable {
 
   /** Returns a type of items in a row. */
   public static Datatype createContiguous(int count, Datatype oldType) {
-    return derive(oldType, old -> strided(1, count, 0, old));
+    return derive(OPEN_MPI, oldType, old -> strided(1, count, 0, old));
   }
 
   /** Returns a type of equal blocks whose starts are {@code stride} items apart. */
   public static Datatype createVector(int count, int blockLength, int stride, Datatype oldType) {
-    return derive(oldType, old -> strided(count, blockLength, stride * old.extent(), old));
+    return derive(
+        OPEN_MPI, oldType, old -> strided(count, blockLength, stride * old.extent(), old));
   }
 
   /** As {@link #createVector}, with the stride in bytes. */
   public static Datatype createHVector(int count, int blockLength, int stride, Datatype oldType) {
-    return derive(oldType, old -> strided(count, blockLength, stride, old));
+    return derive(OPEN_MPI, oldType, old -> strided(count, blockLength, stride, old));
   }
 
   /** Returns a type of blocks at displacements that are counted in items. */
   public static Datatype createIndexed(int[] blockLengths, int[] displacements, Datatype oldType) {
-    return derive(oldType, old -> listed(blockLengths, displacements, old.extent(), _ -> old));
+    return derive(
+        OPEN_MPI, oldType, old -> listed(blockLengths, displacements, old.extent(), _ -> old));
   }
 
   /** As {@link #createIndexed}, with the displacements in bytes. */
   public static Datatype createHIndexed(int[] blockLengths, int[] displacements, Datatype oldType) {
-    return derive(oldType, old -> listed(blockLengths, displacements, 1, _ -> old));
+    return derive(OPEN_MPI, oldType, old -> listed(blockLengths, displacements, 1, _ -> old));
   }
 
   /** Returns a type of blocks of any types, at displacements in bytes. */
   public static Datatype createStruct(int[] blockLengths, int[] displacements, Datatype[] types) {
-    return struct(blockLengths, displacements, types, MPI.BYTE);
+    return struct(OPEN_MPI, blockLengths, displacements, types, MPI.BYTE);
   }
 
   /** Returns the same data with another lower bound and extent, both in bytes. */
   public static Datatype createResized(Datatype oldType, int lb, int extent) {
-    return derive(oldType, old -> old.resized(lb, extent));
+    return derive(OPEN_MPI, oldType, old -> old.resized(lb, extent));
   }
 
   /** Names the type. */
   public void setName(String name) {
-    this.name = CommBase.shortened(name);
+    this.name = Comm.shortened(name);
   }
 
   /** Returns its name, which is empty until one is set. */
@@ -284,99 +291,86 @@ public final class Datatype implements Freeable, Cloneable {
 
   /** Returns a new key for attributes. */
   public static int createKeyval() {
-    try {
-      return KEYS.create();
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return KEYS.create();
   }
 
   /** Gives a key back. */
   public static void freeKeyval(int keyval) {
-    try {
-      KEYS.free(keyval);
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    OPEN_MPI.run(() -> KEYS.free(keyval));
   }
 
   /** Caches a copy of a value, which a duplicate inherits. */
   public void setAttr(int keyval, @Nullable Object value) {
-    try {
-      attributes.set(keyval, value);
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    OPEN_MPI.run(() -> attributes.set(keyval, value));
   }
 
   /** Returns a cached value, or null if there is none. */
   public @Nullable Object getAttr(int keyval) {
-    try {
-      return attributes.get(keyval);
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(() -> attributes.get(keyval));
   }
 
   /** Removes a cached value. */
   public void deleteAttr(int keyval) {
-    try {
-      attributes.delete(keyval);
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    OPEN_MPI.run(() -> attributes.delete(keyval));
   }
 
   /** The mpiJava 1.2 form of {@link #commit}. */
   public void Commit() {
-    commit();
+    MPI_JAVA.run(this::markCommitted);
   }
 
   /** The mpiJava 1.2 form of {@link #free}. */
   public void Free() {
-    free();
+    MPI_JAVA.run(this::release);
   }
 
   /** The mpiJava 1.2 form of {@link #createContiguous}. */
   public static Datatype Contiguous(int count, Datatype oldtype) {
-    return createContiguous(count, oldtype).committed();
+    return derive(MPI_JAVA, oldtype, old -> strided(1, count, 0, old));
   }
 
   /** The mpiJava 1.2 form of {@link #createVector}. */
   public static Datatype Vector(int count, int blocklength, int stride, Datatype oldtype) {
-    return createVector(count, blocklength, stride, oldtype).committed();
+    return derive(
+        MPI_JAVA, oldtype, old -> strided(count, blocklength, stride * old.extent(), old));
   }
 
   /** As {@link #Vector}, with the stride in elements of the array. */
   public static Datatype Hvector(int count, int blocklength, int stride, Datatype oldtype) {
     return derive(
-            oldtype, old -> strided(count, blocklength, (long) stride * oldtype.oldUnit(), old))
-        .committed();
+        MPI_JAVA,
+        oldtype,
+        old -> strided(count, blocklength, (long) stride * oldtype.oldUnit(), old));
   }
 
   /** The mpiJava 1.2 form of {@link #createIndexed}. */
   public static Datatype Indexed(int[] blocklengths, int[] displacements, Datatype oldtype) {
-    return createIndexed(blocklengths, displacements, oldtype).committed();
+    return derive(
+        MPI_JAVA, oldtype, old -> listed(blocklengths, displacements, old.extent(), _ -> old));
   }
 
   /** As {@link #Indexed}, with the displacements in elements of the array. */
   public static Datatype Hindexed(int[] blocklengths, int[] displacements, Datatype oldtype) {
-    return derive(oldtype, old -> listed(blocklengths, displacements, oldtype.oldUnit(), _ -> old))
-        .committed();
+    return derive(
+        MPI_JAVA, oldtype, old -> listed(blocklengths, displacements, oldtype.oldUnit(), _ -> old));
   }
 
   /** As {@link #Hindexed}, with a type for each block. All are built from the same primitive. */
   public static Datatype Struct(int[] blocklengths, int[] displacements, Datatype[] types) {
     List<Datatype> parts =
-        Arrays.stream(MPI.checkArray(types, "datatypes"))
+        Arrays.stream(MPI_JAVA.checkArray(types, "datatypes"))
             .filter(type -> type != null && type.map != null && type.map.size() > 0)
             .toList();
     if (parts.stream().map(type -> type.oldBase).distinct().count() > 1) {
-      throw MPI.failed(
+      throw MPI_JAVA.failed(
           new Fault(
               ErrorClass.TYPE, "the types of a Struct must all be built from the same primitive"));
     }
-    return struct(blocklengths, displacements, types, parts.isEmpty() ? MPI.BYTE : parts.getFirst())
-        .committed();
+    return struct(
+        MPI_JAVA,
+        blocklengths,
+        displacements,
+        types,
+        parts.isEmpty() ? MPI.BYTE : parts.getFirst());
   }
 }

@@ -1,5 +1,7 @@
 package mpi;
 
+import static mpi.Binding.OPEN_MPI;
+
 import java.nio.ByteBuffer;
 import java.nio.DoubleBuffer;
 
@@ -30,7 +32,7 @@ public final class DoubleComplex {
 
   /** Returns a view of the number with that index. */
   public static DoubleComplex get(double[] array, int index) {
-    return new DoubleComplex(DoubleBuffer.wrap(MPI.checkArray(array, "numbers")), index);
+    return new DoubleComplex(DoubleBuffer.wrap(OPEN_MPI.checkArray(array, "numbers")), index);
   }
 
   /** Returns a view of the first number. */

@@ -1,6 +1,7 @@
 package mpi;
 
 import io.weft.mpi.data.Fault;
+import java.util.stream.Stream;
 
 /** What an error does: it ends the job, or it throws {@link MPIException}. */
 public final class Errhandler implements Freeable {
@@ -17,19 +18,31 @@ public final class Errhandler implements Freeable {
       MPI.engine().job().awaitEndIfEnding();
     }
     if (fatal && MPI.isRunning()) {
-      Caller caller = Caller.find();
+
       MPI.engine()
           .job()
           .abort(
               fault.errorClass().code(),
-              "failed in "
-                  + caller.call()
-                  + " at "
-                  + caller.place()
-                  + ": "
-                  + exception.getMessage());
+              "failed in " + describeCall() + ": " + exception.getMessage());
     }
     return exception;
+  }
+
+  /** Names the program's call and its line, since a fatal error prints no stack trace. */
+  private static String describeCall() {
+    String library = ObjectFilter.source(Errhandler.class);
+    String call = "";
+    for (StackWalker.StackFrame frame :
+        StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE).walk(Stream::toList)) {
+      Class<?> type = frame.getDeclaringClass();
+      if (type.getPackageName().matches("mpi|io\\.weft\\.mpi\\..*")
+          && ObjectFilter.source(type).equals(library)) {
+        call = frame.getMethodName();
+      } else if (!type.getModule().isNamed()) {
+        return call + " at " + frame.toStackTraceElement();
+      }
+    }
+    return call;
   }
 
   /** Does nothing, since both handlers are predefined. */

@@ -1,5 +1,7 @@
 package mpi;
 
+import static mpi.Binding.OPEN_MPI;
+
 import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
 
@@ -30,7 +32,7 @@ public final class FloatComplex {
 
   /** Returns a view of the number with that index. */
   public static FloatComplex get(float[] array, int index) {
-    return new FloatComplex(FloatBuffer.wrap(MPI.checkArray(array, "numbers")), index);
+    return new FloatComplex(FloatBuffer.wrap(OPEN_MPI.checkArray(array, "numbers")), index);
   }
 
   /** Returns a view of the first number. */

@@ -1,5 +1,7 @@
 package mpi;
 
+import static mpi.Binding.OPEN_MPI;
+
 import io.weft.mpi.coll.Neighbourhood;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -24,25 +26,34 @@ abstract class GraphCalls extends Intracomm {
 
   /** Returns the graph as it was given. */
   public GraphParms getDims() throws MPIException {
-    return attempt(() -> new GraphParms(whole().index(), whole().edges()));
+    return OPEN_MPI.get(this, this::parameters);
   }
 
   /** Returns any rank's neighbours. */
   public int[] getNeighbors(int rank) throws MPIException {
-    return attempt(() -> whole().neighbours(rank));
+    return OPEN_MPI.get(this, () -> whole().neighbours(rank));
   }
 
   /** Returns this rank's edges in a distributed graph. */
   public DistGraphNeighbors getDistGraphNeighbors() throws MPIException {
     if (edges == null) {
-      throw failed(new Fault(ErrorClass.TOPOLOGY, "the graph is not a distributed one"));
+      throw OPEN_MPI.failed(
+          this, new Fault(ErrorClass.TOPOLOGY, "the graph is not a distributed one"));
     }
     return edges;
   }
 
   /** Returns the rank that this one would have in such a graph, or {@link MPI#UNDEFINED}. */
   public int map(int[] index, int[] edges) throws MPIException {
-    return rankAmong(graph(index, edges).size());
+    return OPEN_MPI.get(this, () -> rankIn(index, edges));
+  }
+
+  final GraphParms parameters() {
+    return new GraphParms(whole().index(), whole().edges());
+  }
+
+  final int rankIn(int[] index, int[] edges) {
+    return rankAmong(new Graph(index, edges, size()).size());
   }
 
   @Override
@@ -55,7 +66,7 @@ abstract class GraphCalls extends Intracomm {
     if (edges != null) {
       return edges.neighbourhood();
     }
-    List<Integer> neighbours = Arrays.stream(whole().neighbours(getRank())).boxed().toList();
+    List<Integer> neighbours = Arrays.stream(whole().neighbours(rank())).boxed().toList();
     return new Neighbourhood(neighbours, neighbours, false);
   }
 

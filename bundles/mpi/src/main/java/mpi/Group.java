@@ -1,5 +1,8 @@
 package mpi;
 
+import static mpi.Binding.MPI_JAVA;
+import static mpi.Binding.OPEN_MPI;
+
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Peer;
@@ -60,6 +63,10 @@ public final class Group implements Freeable {
     return new Group(List.copyOf(picked));
   }
 
+  private Group pick(int[] ranks) {
+    return pick(Arrays.stream(Fault.checkArray(ranks, "ranks")));
+  }
+
   private static IntStream expand(int[][] ranges) {
     return Arrays.stream(Fault.checkArray(ranges, "ranges"))
         .flatMapToInt(
@@ -79,21 +86,17 @@ public final class Group implements Freeable {
 
   /** Returns the number of processes. */
   public int getSize() {
-    try {
-      return members().size();
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(() -> members().size());
   }
 
   /** Returns this process's rank, or {@link MPI#UNDEFINED} if it is no member. */
   public int getRank() {
-    try {
-      int rank = members().indexOf(MPI.engine().self().local().getFirst());
-      return rank < 0 ? MPI.UNDEFINED : rank;
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(this::rank);
+  }
+
+  int rank() {
+    int rank = members().indexOf(MPI.engine().self().local().getFirst());
+    return rank < 0 ? MPI.UNDEFINED : rank;
   }
 
   @Override
@@ -113,21 +116,21 @@ public final class Group implements Freeable {
    * that it lacks.
    */
   public static int[] translateRanks(Group group1, int[] ranks1, Group group2) {
-    try {
-      List<Peer> from = membersOf(group1);
-      Map<Peer, Integer> to = new HashMap<>();
-      membersOf(group2).forEach(peer -> to.put(peer, to.size()));
-      int[] ranks = Fault.checkArray(ranks1, "ranks").clone();
-      for (int i = 0; i < ranks.length; i++) {
-        if (ranks[i] != MPI.PROC_NULL) {
-          Envelope.checkRank(ranks[i], from.size());
-          ranks[i] = to.getOrDefault(from.get(ranks[i]), MPI.UNDEFINED);
-        }
+    return OPEN_MPI.get(() -> translate(group1, ranks1, group2));
+  }
+
+  private static int[] translate(Group group1, int[] ranks1, Group group2) {
+    List<Peer> from = membersOf(group1);
+    Map<Peer, Integer> to = new HashMap<>();
+    membersOf(group2).forEach(peer -> to.put(peer, to.size()));
+    int[] ranks = Fault.checkArray(ranks1, "ranks").clone();
+    for (int i = 0; i < ranks.length; i++) {
+      if (ranks[i] != MPI.PROC_NULL) {
+        Envelope.checkRank(ranks[i], from.size());
+        ranks[i] = to.getOrDefault(from.get(ranks[i]), MPI.UNDEFINED);
       }
-      return ranks;
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
     }
+    return ranks;
   }
 
   /**
@@ -135,79 +138,57 @@ public final class Group implements Freeable {
    * MPI#UNEQUAL}.
    */
   public static int compare(Group group1, Group group2) {
-    try {
-      return compare(membersOf(group1), membersOf(group2));
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(() -> compare(membersOf(group1), membersOf(group2)));
   }
 
   /** Returns the first group, and then the rest of the second. */
   public static Group union(Group group1, Group group2) {
-    try {
-      return new Group(
-          Stream.concat(membersOf(group1).stream(), membersOf(group2).stream())
-              .distinct()
-              .toList());
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(() -> concat(group1, group2));
+  }
+
+  private static Group concat(Group group1, Group group2) {
+    return new Group(
+        Stream.concat(membersOf(group1).stream(), membersOf(group2).stream()).distinct().toList());
   }
 
   /** Returns the members of the first group that are in the second. */
   public static Group intersection(Group group1, Group group2) {
-    try {
-      return filter(group1, group2, true);
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(() -> filter(group1, group2, true));
   }
 
   /** Returns the members of the first group that are not in the second. */
   public static Group difference(Group group1, Group group2) {
-    try {
-      return filter(group1, group2, false);
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(() -> filter(group1, group2, false));
   }
 
   /** Returns these members, in this order. */
   public Group incl(int[] ranks) {
-    try {
-      return pick(Arrays.stream(Fault.checkArray(ranks, "ranks")));
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(() -> pick(ranks));
   }
 
   /** Returns all members but these. */
   public Group excl(int[] ranks) {
-    return difference(this, incl(ranks));
+    return OPEN_MPI.get(() -> filter(this, pick(ranks), false));
   }
 
   /** As {@link #incl}, for triples of a first rank, a last one and a stride. */
   public Group rangeIncl(int[][] ranges) {
-    try {
-      return pick(expand(ranges));
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(() -> pick(expand(ranges)));
   }
 
   /** As {@link #excl}, for such triples. */
   public Group rangeExcl(int[][] ranges) {
-    return difference(this, rangeIncl(ranges));
+    return OPEN_MPI.get(() -> filter(this, pick(expand(ranges)), false));
   }
 
   /** The mpiJava 1.2 form of {@link #getSize}. */
   public int Size() {
-    return getSize();
+    return MPI_JAVA.get(() -> members().size());
   }
 
   /** The mpiJava 1.2 form of {@link #getRank}. */
   public int Rank() {
-    return getRank();
+    return MPI_JAVA.get(this::rank);
   }
 
   /** The mpiJava 1.2 form of {@link #free}. */
@@ -217,46 +198,46 @@ public final class Group implements Freeable {
 
   /** The mpiJava 1.2 form of {@link #translateRanks}. */
   public static int[] Translate_ranks(Group group1, int[] ranks1, Group group2) {
-    return translateRanks(group1, ranks1, group2);
+    return MPI_JAVA.get(() -> translate(group1, ranks1, group2));
   }
 
   /** The mpiJava 1.2 form of {@link #compare(Group, Group)}. */
   public static int Compare(Group group1, Group group2) {
-    return compare(group1, group2);
+    return MPI_JAVA.get(() -> compare(membersOf(group1), membersOf(group2)));
   }
 
   /** The mpiJava 1.2 form of {@link #union}. */
   public static Group Union(Group group1, Group group2) {
-    return union(group1, group2);
+    return MPI_JAVA.get(() -> concat(group1, group2));
   }
 
   /** The mpiJava 1.2 form of {@link #intersection}. */
   public static Group Intersection(Group group1, Group group2) {
-    return intersection(group1, group2);
+    return MPI_JAVA.get(() -> filter(group1, group2, true));
   }
 
   /** The mpiJava 1.2 form of {@link #difference}. */
   public static Group Difference(Group group1, Group group2) {
-    return difference(group1, group2);
+    return MPI_JAVA.get(() -> filter(group1, group2, false));
   }
 
   /** The mpiJava 1.2 form of {@link #incl}. */
   public Group Incl(int[] ranks) {
-    return incl(ranks);
+    return MPI_JAVA.get(() -> pick(ranks));
   }
 
   /** The mpiJava 1.2 form of {@link #excl}. */
   public Group Excl(int[] ranks) {
-    return excl(ranks);
+    return MPI_JAVA.get(() -> filter(this, pick(ranks), false));
   }
 
   /** The mpiJava 1.2 form of {@link #rangeIncl}. */
   public Group Range_incl(int[][] ranges) {
-    return rangeIncl(ranges);
+    return MPI_JAVA.get(() -> pick(expand(ranges)));
   }
 
   /** The mpiJava 1.2 form of {@link #rangeExcl}. */
   public Group Range_excl(int[][] ranges) {
-    return rangeExcl(ranges);
+    return MPI_JAVA.get(() -> filter(this, pick(expand(ranges)), false));
   }
 }

@@ -1,5 +1,7 @@
 package mpi;
 
+import static mpi.Binding.OPEN_MPI;
+
 import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -51,20 +53,16 @@ public final class Info implements Freeable, Cloneable {
 
   /** Adds or replaces an entry. */
   public void set(String key, String value) {
-    try {
-      entries().put(key(key), checked(value, MPI.MAX_INFO_VAL, ErrorClass.INFO_VALUE));
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    OPEN_MPI.run(() -> put(key, value));
+  }
+
+  void put(String key, String value) {
+    entries().put(key(key), checked(value, MPI.MAX_INFO_VAL, ErrorClass.INFO_VALUE));
   }
 
   /** Returns a key's value, or null if it has none. */
   public @Nullable String get(String key) {
-    try {
-      return entries().get(key(key));
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(() -> entries().get(key(key)));
   }
 
   /** Removes an entry, which must exist. */
@@ -74,17 +72,13 @@ public final class Info implements Freeable, Cloneable {
         throw new Fault(ErrorClass.INFO_NOKEY, "the Info has no key " + Text.printable(key));
       }
     } catch (Fault fault) {
-      throw MPI.failed(fault);
+      throw OPEN_MPI.failed(fault);
     }
   }
 
   /** Returns the number of entries. */
   public int size() {
-    try {
-      return entries().size();
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(() -> entries().size());
   }
 
   /** Returns the key of entry {@code i}. */
@@ -96,17 +90,13 @@ public final class Info implements Freeable, Cloneable {
       }
       return keys.get(i);
     } catch (Fault fault) {
-      throw MPI.failed(fault);
+      throw OPEN_MPI.failed(fault);
     }
   }
 
   /** Returns a copy. */
   public Info dup() {
-    try {
-      return new Info(entries());
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(() -> new Info(entries()));
   }
 
   @Override

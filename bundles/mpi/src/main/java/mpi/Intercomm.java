@@ -1,6 +1,8 @@
 package mpi;
 
-import io.weft.mpi.data.Fault;
+import static mpi.Binding.MPI_JAVA;
+import static mpi.Binding.OPEN_MPI;
+
 import io.weft.mpi.engine.Context;
 import io.weft.mpi.engine.Contexts;
 import org.jspecify.annotations.Nullable;
@@ -33,29 +35,17 @@ public final class Intercomm extends Comm {
 
   /** Returns the size of the other group. */
   public int getRemoteSize() {
-    try {
-      return context().remote().size();
-    } catch (Fault fault) {
-      throw failed(fault);
-    }
+    return OPEN_MPI.get(this, () -> context().remote().size());
   }
 
   /** Returns the other group. */
   public Group getRemoteGroup() {
-    try {
-      return new Group(context().remote());
-    } catch (Fault fault) {
-      throw failed(fault);
-    }
+    return OPEN_MPI.get(this, () -> new Group(context().remote()));
   }
 
   /** Returns one group of both, with the one that says {@code high} last. */
   public Intracomm merge(boolean high) {
-    try {
-      return child(new Intracomm(Contexts.merge(context(), high)));
-    } catch (Fault fault) {
-      throw failed(fault);
-    }
+    return OPEN_MPI.get(this, () -> child(new Intracomm(Contexts.merge(context(), high))));
   }
 
   /** Returns a null handle, since no process is spawned. */
@@ -65,16 +55,16 @@ public final class Intercomm extends Comm {
 
   /** The mpiJava 1.2 form of {@link #getRemoteSize}. */
   public int Remote_size() {
-    return getRemoteSize();
+    return MPI_JAVA.get(this, () -> context().remote().size());
   }
 
   /** The mpiJava 1.2 form of {@link #getRemoteGroup}. */
   public Group Remote_group() {
-    return getRemoteGroup();
+    return MPI_JAVA.get(this, () -> new Group(context().remote()));
   }
 
   /** The mpiJava 1.2 form of {@link #merge}. */
   public Intracomm Merge(boolean high) {
-    return merge(high);
+    return MPI_JAVA.get(this, () -> child(new Intracomm(Contexts.merge(context(), high))));
   }
 }

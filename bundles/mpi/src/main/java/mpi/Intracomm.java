@@ -1,16 +1,33 @@
 package mpi;
 
+import static io.weft.mpi.spi.Collective.*;
+import static mpi.Binding.MPI_JAVA;
+import static mpi.Binding.OPEN_MPI;
+import static mpi.CollectiveArguments.*;
+
+import io.weft.internal.text.Text;
+import io.weft.mpi.coll.BlockBuffer;
+import io.weft.mpi.coll.Collectives;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Context;
 import io.weft.mpi.engine.Contexts;
 import io.weft.mpi.engine.Peer;
+import io.weft.mpi.topology.CartesianGrid;
+import io.weft.mpi.topology.Graph;
+import java.nio.Buffer;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import mpi.ObjectCalls.Block;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator within one group. */
-public class Intracomm extends TopologyCalls {
+public class Intracomm extends Comm {
   Intracomm(@Nullable Context context) {
     super(context);
   }
@@ -40,14 +57,14 @@ public class Intracomm extends TopologyCalls {
    * MPI#UNDEFINED}.
    */
   public final Intracomm split(int colour, int key) {
-    try {
-      if (colour < 0 && colour != MPI.UNDEFINED) {
-        throw new Fault(ErrorClass.ARG, "the colour " + colour + " is negative");
-      }
-      return child(new Intracomm(Contexts.split(context(), colour, key)));
-    } catch (Fault fault) {
-      throw failed(fault);
+    return OPEN_MPI.get(this, () -> splitByColour(colour, key));
+  }
+
+  private Intracomm splitByColour(int colour, int key) {
+    if (colour < 0 && colour != MPI.UNDEFINED) {
+      throw new Fault(ErrorClass.ARG, "the colour " + colour + " is negative");
     }
+    return child(new Intracomm(Contexts.split(context(), colour, key)));
   }
 
   /** As {@link #split}, by host for {@link #TYPE_SHARED}. */
@@ -65,19 +82,20 @@ public class Intracomm extends TopologyCalls {
       return split(
           splitType == TYPE_SHARED ? hosts.indexOf(hosts.get(getRank())) : MPI.UNDEFINED, key);
     } catch (Fault fault) {
-      throw failed(fault);
+      throw OPEN_MPI.failed(this, fault);
     }
   }
 
   /** Returns a communicator of that group, or a null handle outside it. Every rank calls it. */
   public final Intracomm create(Group group) {
-    try {
-      List<Peer> members = subset(group);
-      int rank = group.getRank();
-      return split(rank < 0 ? MPI.UNDEFINED : context().local().indexOf(members.getFirst()), rank);
-    } catch (Fault fault) {
-      throw failed(fault);
-    }
+    return OPEN_MPI.get(this, () -> splitByGroup(group));
+  }
+
+  private Intracomm splitByGroup(Group group) {
+    List<Peer> members = subset(group);
+    int rank = group.rank();
+    return splitByColour(
+        rank < 0 ? MPI.UNDEFINED : context().local().indexOf(members.getFirst()), rank);
   }
 
   /** As {@link #create}, but only the members have to call it. */
@@ -88,7 +106,7 @@ public class Intracomm extends TopologyCalls {
       return child(
           new Intracomm(group.getRank() < 0 ? null : Contexts.among(context(), members, tag)));
     } catch (Fault fault) {
-      throw failed(fault);
+      throw OPEN_MPI.failed(this, fault);
     }
   }
 
@@ -114,18 +132,596 @@ public class Intracomm extends TopologyCalls {
 
   /** As {@link #split}, but any negative colour gives null. */
   public @Nullable Intracomm Split(int colour, int key) {
-    Intracomm part = split(colour < 0 ? MPI.UNDEFINED : colour, key);
+    Intracomm part =
+        MPI_JAVA.get(this, () -> splitByColour(colour < 0 ? MPI.UNDEFINED : colour, key));
     return part.isNull() ? null : part;
   }
 
   /** As {@link #create}, but null outside the group. */
   public @Nullable Intracomm Create(Group group) {
-    Intracomm part = create(group);
+    Intracomm part = MPI_JAVA.get(this, () -> splitByGroup(group));
     return part.isNull() ? null : part;
   }
 
   /** mpiJava's own spelling of {@link #Create}. */
   public @Nullable Intracomm Creat(Group group) {
     return Create(group);
+  }
+
+  // Ports and names, through which separately started jobs connect.
+
+  /** Returns the name of a new port, which every job of the grid can connect to. */
+  public static String openPort() {
+    return OPEN_MPI.get(() -> MPI.session().ports.open());
+  }
+
+  /** As {@link #openPort()}. No hint applies. */
+  public static String openPort(Info info) {
+    return openPort();
+  }
+
+  /** Closes a port of this rank. Calls that wait on it fail. */
+  public static void closePort(String name) {
+    OPEN_MPI.run(() -> MPI.session().ports.close(name));
+  }
+
+  /** Waits until a group connects to a port of {@code root}. Only there does {@code port} count. */
+  public final Intercomm accept(String port, int root) {
+    return accept(port, MPI.INFO_NULL, root);
+  }
+
+  /** As {@link #accept(String, int)}, for at most the seconds in the hint {@code timeout}. */
+  public final Intercomm accept(String port, Info info, int root) {
+    return bridge(
+        root, mine -> MPI.session().ports.accept(port, mine, timeout(info).orElse(Duration.ZERO)));
+  }
+
+  /** Waits until a group accepts on the port, which counts only at {@code root}. */
+  public final Intercomm connect(String port, int root) {
+    return connect(port, MPI.INFO_NULL, root);
+  }
+
+  /** As {@link #connect(String, int)}, for at most the seconds in the hint {@code timeout}. */
+  public final Intercomm connect(String port, Info info, int root) {
+    return bridge(
+        root, mine -> MPI.session().ports.connect(port, mine, timeout(info).orElse(Duration.ZERO)));
+  }
+
+  /** Gives a port a name in the whole grid, until it is withdrawn or this rank ends. */
+  public static void publishName(String service, String port) {
+    OPEN_MPI.run(() -> MPI.session().names.publish(service, port));
+  }
+
+  /** As {@link #publishName(String, String)}. No hint applies. */
+  public static void publishName(String service, Info info, String port) {
+    publishName(service, port);
+  }
+
+  /** Withdraws a name that this rank published. */
+  public static void unpublishName(String service, String port) {
+    OPEN_MPI.run(() -> MPI.session().names.unpublish(service, port));
+  }
+
+  /** As {@link #unpublishName(String, String)}. No hint applies. */
+  public static void unpublishName(String service, Info info, String port) {
+    unpublishName(service, port);
+  }
+
+  /** Returns the port with that name, and waits for it as long as {@code WEFT_WAIT} says. */
+  public static String lookupName(String service) {
+    return lookupName(service, MPI.INFO_NULL);
+  }
+
+  /** As {@link #lookupName(String)}, but waits for the seconds in the hint {@code timeout}. */
+  public static String lookupName(String service, Info info) {
+    return OPEN_MPI.get(() -> MPI.session().names.lookup(service, timeout(info)));
+  }
+
+  private Intercomm bridge(int root, UnaryOperator<byte[]> swap) {
+    try {
+      Context local = context();
+      if (root < 0 || root >= local.local().size()) {
+        throw new Fault(
+            ErrorClass.ROOT, "there is no rank " + root + " among " + local.local().size());
+      }
+      return child(new Intercomm(Contexts.bridge(local, root, swap)));
+    } catch (Fault fault) {
+      throw OPEN_MPI.failed(this, fault);
+    }
+  }
+
+  private static Optional<Duration> timeout(Info info) {
+    String seconds = Info.hints(info).get("timeout");
+    if (seconds != null && !seconds.matches("\\d{1,9}(\\.\\d{1,3})?")) {
+      throw new Fault(
+          ErrorClass.INFO_VALUE,
+          Text.printable("the timeout is \"" + seconds + "\": expected seconds, as in 30 or 0.5"));
+    }
+    return Optional.ofNullable(seconds).map(text -> Duration.parse("PT" + text + "S"));
+  }
+
+  // Prefix reductions.
+
+  /** Gives each rank the combination of the items of all ranks up to and including it. */
+  public void scan(
+      @Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
+      throws MPIException {
+    run(coll -> reduction(coll, SCAN, 0, false, sendbuf, 0, recvbuf, 0, count, type, op));
+  }
+
+  /** Starts the same without waiting. */
+  public Request iScan(
+      @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op)
+      throws MPIException {
+    return start(coll -> reduction(coll, SCAN, 0, false, sendbuf, 0, recvbuf, 0, count, type, op));
+  }
+
+  /** Scans in place: the result replaces each rank's items. */
+  public void scan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
+    run(coll -> reduction(coll, SCAN, 0, true, buf, 0, buf, 0, count, type, op));
+  }
+
+  /** Starts the same without waiting. */
+  public Request iScan(@Nullable Buffer buf, int count, Datatype type, Op op) throws MPIException {
+    return start(coll -> reduction(coll, SCAN, 0, true, buf, 0, buf, 0, count, type, op));
+  }
+
+  /** Gives each rank the combination of the items of all ranks before it. Rank 0 gets nothing. */
+  public void exScan(
+      @Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
+      throws MPIException {
+    run(_ -> exclusiveScan(this, sendbuf, recvbuf, count, type, op));
+  }
+
+  /** Starts the same without waiting. */
+  public Request iExScan(
+      @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op)
+      throws MPIException {
+    return start(_ -> exclusiveScan(this, sendbuf, recvbuf, count, type, op));
+  }
+
+  /** The same in place: the result replaces the items of each rank but 0. */
+  public void exScan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
+    run(coll -> reduction(coll, EXSCAN, 0, true, buf, 0, buf, 0, count, type, op));
+  }
+
+  /** Starts the same without waiting. */
+  public Request iExScan(@Nullable Buffer buf, int count, Datatype type, Op op)
+      throws MPIException {
+    return start(coll -> reduction(coll, EXSCAN, 0, true, buf, 0, buf, 0, count, type, op));
+  }
+
+  // Collectives of mpiJava 1.2. An offset counts elements of the array, and a displacement items.
+
+  /** As {@code barrier}. */
+  public void Barrier() {
+    try {
+      collectives().run(barrierOf(collectives()));
+    } catch (Fault fault) {
+      throw MPI_JAVA.failed(this, fault);
+    }
+  }
+
+  /** As {@code bcast}. */
+  public void Bcast(@Nullable Object buf, int offset, int count, Datatype type, int root) {
+    runMpiJava(
+        type,
+        coll -> broadcast(coll, buf, offset, count, type, root),
+        objects -> objects.bcast(new Block(buf, offset, count, type), root));
+  }
+
+  /** As {@code gather}. */
+  public void Gather(
+      @Nullable Object sendbuf,
+      int sendoffset,
+      int sendcount,
+      Datatype sendtype,
+      @Nullable Object recvbuf,
+      int recvoffset,
+      int recvcount,
+      Datatype recvtype,
+      int root) {
+    runMpiJava(
+        sendtype,
+        gatherOf(
+            even(sendbuf, sendoffset, sendcount, sendtype),
+            even(recvbuf, recvoffset, recvcount, recvtype),
+            root),
+        objects ->
+            objects.gather(
+                new Block(sendbuf, sendoffset, sendcount, sendtype),
+                Block.even(recvbuf, recvoffset, recvcount, recvtype),
+                root));
+  }
+
+  /** As {@code gatherv}. */
+  public void Gatherv(
+      @Nullable Object sendbuf,
+      int sendoffset,
+      int sendcount,
+      Datatype sendtype,
+      @Nullable Object recvbuf,
+      int recvoffset,
+      int[] recvcounts,
+      int[] rdispls,
+      Datatype recvtype,
+      int root) {
+    runMpiJava(
+        sendtype,
+        gathervOf(
+            even(sendbuf, sendoffset, sendcount, sendtype),
+            placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype),
+            root),
+        objects ->
+            objects.gather(
+                new Block(sendbuf, sendoffset, sendcount, sendtype),
+                Block.placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype),
+                root));
+  }
+
+  /** As {@code scatter}. */
+  public void Scatter(
+      @Nullable Object sendbuf,
+      int sendoffset,
+      int sendcount,
+      Datatype sendtype,
+      @Nullable Object recvbuf,
+      int recvoffset,
+      int recvcount,
+      Datatype recvtype,
+      int root) {
+    runMpiJava(
+        recvtype,
+        scatterOf(
+            even(sendbuf, sendoffset, sendcount, sendtype),
+            even(recvbuf, recvoffset, recvcount, recvtype),
+            root),
+        objects ->
+            objects.scatter(
+                Block.even(sendbuf, sendoffset, sendcount, sendtype),
+                new Block(recvbuf, recvoffset, recvcount, recvtype),
+                root));
+  }
+
+  /** As {@code scatterv}. */
+  public void Scatterv(
+      @Nullable Object sendbuf,
+      int sendoffset,
+      int[] sendcounts,
+      int[] sdispls,
+      Datatype sendtype,
+      @Nullable Object recvbuf,
+      int recvoffset,
+      int recvcount,
+      Datatype recvtype,
+      int root) {
+    runMpiJava(
+        recvtype,
+        scattervOf(
+            placed(sendbuf, sendoffset, sendcounts, sdispls, sendtype),
+            even(recvbuf, recvoffset, recvcount, recvtype),
+            root),
+        objects ->
+            objects.scatter(
+                Block.placed(sendbuf, sendoffset, sendcounts, sdispls, sendtype),
+                new Block(recvbuf, recvoffset, recvcount, recvtype),
+                root));
+  }
+
+  /** As {@code allGather}. */
+  public void Allgather(
+      @Nullable Object sendbuf,
+      int sendoffset,
+      int sendcount,
+      Datatype sendtype,
+      @Nullable Object recvbuf,
+      int recvoffset,
+      int recvcount,
+      Datatype recvtype) {
+    runMpiJava(
+        sendtype,
+        allgatherOf(
+            even(sendbuf, sendoffset, sendcount, sendtype),
+            even(recvbuf, recvoffset, recvcount, recvtype)),
+        objects ->
+            objects.allgather(
+                new Block(sendbuf, sendoffset, sendcount, sendtype),
+                Block.even(recvbuf, recvoffset, recvcount, recvtype)));
+  }
+
+  /** As {@code allGatherv}. */
+  public void Allgatherv(
+      @Nullable Object sendbuf,
+      int sendoffset,
+      int sendcount,
+      Datatype sendtype,
+      @Nullable Object recvbuf,
+      int recvoffset,
+      int[] recvcounts,
+      int[] rdispls,
+      Datatype recvtype) {
+    runMpiJava(
+        sendtype,
+        allgathervOf(
+            even(sendbuf, sendoffset, sendcount, sendtype),
+            placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype)),
+        objects ->
+            objects.allgather(
+                new Block(sendbuf, sendoffset, sendcount, sendtype),
+                Block.placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype)));
+  }
+
+  /** As {@code allToAll}. */
+  public void Alltoall(
+      @Nullable Object sendbuf,
+      int sendoffset,
+      int sendcount,
+      Datatype sendtype,
+      @Nullable Object recvbuf,
+      int recvoffset,
+      int recvcount,
+      Datatype recvtype) {
+    runMpiJava(
+        sendtype,
+        alltoallOf(
+            even(sendbuf, sendoffset, sendcount, sendtype),
+            even(recvbuf, recvoffset, recvcount, recvtype)),
+        objects ->
+            objects.alltoall(
+                Block.even(sendbuf, sendoffset, sendcount, sendtype),
+                Block.even(recvbuf, recvoffset, recvcount, recvtype)));
+  }
+
+  /** As {@code allToAllv}. */
+  public void Alltoallv(
+      @Nullable Object sendbuf,
+      int sendoffset,
+      int[] sendcounts,
+      int[] sdispls,
+      Datatype sendtype,
+      @Nullable Object recvbuf,
+      int recvoffset,
+      int[] recvcounts,
+      int[] rdispls,
+      Datatype recvtype) {
+    runMpiJava(
+        sendtype,
+        alltoallvOf(
+            placed(sendbuf, sendoffset, sendcounts, sdispls, sendtype),
+            placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype)),
+        objects ->
+            objects.alltoall(
+                Block.placed(sendbuf, sendoffset, sendcounts, sdispls, sendtype),
+                Block.placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype)));
+  }
+
+  /** As {@code reduce}. */
+  public void Reduce(
+      @Nullable Object sendbuf,
+      int sendoffset,
+      @Nullable Object recvbuf,
+      int recvoffset,
+      int count,
+      Datatype type,
+      Op op,
+      int root) {
+    runMpiJava(
+        type,
+        coll ->
+            reduction(
+                coll,
+                REDUCE,
+                root,
+                false,
+                sendbuf,
+                sendoffset,
+                recvbuf,
+                recvoffset,
+                count,
+                type,
+                op),
+        objects ->
+            objects.reduce(
+                new Block(sendbuf, sendoffset, count, type),
+                new Block(recvbuf, recvoffset, count, type),
+                op,
+                root));
+  }
+
+  /** As {@code allReduce}. */
+  public void Allreduce(
+      @Nullable Object sendbuf,
+      int sendoffset,
+      @Nullable Object recvbuf,
+      int recvoffset,
+      int count,
+      Datatype type,
+      Op op) {
+    runMpiJava(
+        type,
+        coll ->
+            reduction(
+                coll,
+                ALLREDUCE,
+                0,
+                false,
+                sendbuf,
+                sendoffset,
+                recvbuf,
+                recvoffset,
+                count,
+                type,
+                op),
+        objects ->
+            objects.share(
+                new Block(sendbuf, sendoffset, count, type),
+                size(),
+                op,
+                0,
+                new Block(recvbuf, recvoffset, count, type)));
+  }
+
+  /** As {@code scan}. */
+  public void Scan(
+      @Nullable Object sendbuf,
+      int sendoffset,
+      @Nullable Object recvbuf,
+      int recvoffset,
+      int count,
+      Datatype type,
+      Op op) {
+    runMpiJava(
+        type,
+        coll ->
+            reduction(
+                coll, SCAN, 0, false, sendbuf, sendoffset, recvbuf, recvoffset, count, type, op),
+        objects ->
+            objects.share(
+                new Block(sendbuf, sendoffset, count, type),
+                rank() + 1,
+                op,
+                0,
+                new Block(recvbuf, recvoffset, count, type)));
+  }
+
+  /** As {@code reduceScatter}. */
+  public void Reduce_scatter(
+      @Nullable Object sendbuf,
+      int sendoffset,
+      @Nullable Object recvbuf,
+      int recvoffset,
+      int[] recvcounts,
+      Datatype type,
+      Op op) {
+    runMpiJava(
+        type,
+        reduceScatterOf(
+            uneven(sendbuf, sendoffset, recvcounts, type), recvbuf, recvoffset, type, op),
+        objects -> {
+          BlockBuffer.checkLength("counts", Fault.checkArray(recvcounts, "counts").length, size());
+          Block all =
+              new Block(sendbuf, sendoffset, Arrays.stream(recvcounts, 0, size()).sum(), type);
+          Block own = new Block(recvbuf, recvoffset, recvcounts[rank()], type);
+          objects.share(all, size(), op, Arrays.stream(recvcounts, 0, rank()).sum(), own);
+        });
+  }
+
+  /** Runs a collective of mpiJava 1.2, which may take {@link MPI#OBJECT}. */
+  private void runMpiJava(Datatype type, CollectiveCall onBytes, Consumer<ObjectCalls> onObjects) {
+    try {
+      if (Datatype.given(type).holdsObjects()) {
+        onObjects.accept(new ObjectCalls(this));
+      } else {
+        Collectives coll = collectives();
+        coll.run(onBytes.prepare(coll));
+      }
+    } catch (Fault fault) {
+      throw MPI_JAVA.failed(this, fault);
+    }
+  }
+
+  // Communicators with a topology. None of these calls reorders the ranks.
+
+  /** Returns a grid of the lowest ranks. At any other, the result {@code isNull}. */
+  public CartComm createCart(int[] dims, boolean[] periods, boolean reorder) throws MPIException {
+    return OPEN_MPI.get(
+        this,
+        () -> {
+          CartesianGrid grid = new CartesianGrid(dims, periods, size());
+          return child(new CartComm(lowest(grid.size()), grid));
+        });
+  }
+
+  /** Returns a graph of the lowest ranks. At any other, the result {@code isNull}. */
+  public GraphComm createGraph(int[] index, int[] edges, boolean reorder) throws MPIException {
+    return OPEN_MPI.get(
+        this,
+        () -> {
+          Graph graph = new Graph(index, edges, size());
+          return child(new GraphComm(lowest(graph.size()), graph, null));
+        });
+  }
+
+  /** Returns the graph of the edges that all ranks name. Any rank may name any edge. */
+  public GraphComm createDistGraph(
+      int[] sources, int[] degrees, int[] destinations, int[] weights, Info info, boolean reorder)
+      throws MPIException {
+    return OPEN_MPI.get(
+        this,
+        () ->
+            distributed(
+                DistGraphs.fromAny(
+                    this, sources, degrees, destinations, Fault.checkArray(weights, "weights"))));
+  }
+
+  /** The same without weights. */
+  public GraphComm createDistGraph(
+      int[] sources, int[] degrees, int[] destinations, Info info, boolean reorder)
+      throws MPIException {
+    return OPEN_MPI.get(
+        this, () -> distributed(DistGraphs.fromAny(this, sources, degrees, destinations, null)));
+  }
+
+  /** Returns the graph in which each rank names the edges that end and start there. */
+  public GraphComm createDistGraphAdjacent(
+      int[] sources,
+      int[] sourceWeights,
+      int[] destinations,
+      int[] destWeights,
+      Info info,
+      boolean reorder)
+      throws MPIException {
+    return OPEN_MPI.get(
+        this,
+        () ->
+            distributed(
+                DistGraphs.fromOwn(
+                    this,
+                    sources,
+                    Fault.checkArray(sourceWeights, "weights"),
+                    destinations,
+                    Fault.checkArray(destWeights, "weights"))));
+  }
+
+  /** The same without weights. */
+  public GraphComm createDistGraphAdjacent(
+      int[] sources, int[] destinations, Info info, boolean reorder) throws MPIException {
+    return OPEN_MPI.get(
+        this, () -> distributed(DistGraphs.fromOwn(this, sources, null, destinations, null)));
+  }
+
+  /** As {@link #createCart}, but a rank that is left out gets null. */
+  public @Nullable Cartcomm Create_cart(int[] dims, boolean[] periods, boolean reorder) {
+    try {
+      CartesianGrid grid = new CartesianGrid(dims, periods, size());
+      Context members = lowest(grid.size());
+      return members == null ? null : child(new Cartcomm(members, grid));
+    } catch (Fault fault) {
+      throw MPI_JAVA.failed(this, fault);
+    }
+  }
+
+  /** As {@link #createGraph}, but a rank that is left out gets null. */
+  public @Nullable Graphcomm Create_graph(int[] index, int[] edges, boolean reorder) {
+    try {
+      Graph graph = new Graph(index, edges, size());
+      Context members = lowest(graph.size());
+      return members == null ? null : child(new Graphcomm(members, graph));
+    } catch (Fault fault) {
+      throw MPI_JAVA.failed(this, fault);
+    }
+  }
+
+  /** Returns this rank's number in a topology of so many. */
+  final int rankAmong(int ranks) {
+    return rank() < ranks ? rank() : MPI.UNDEFINED;
+  }
+
+  private @Nullable Context lowest(int ranks) {
+    return Contexts.split(context(), rank() < ranks ? 0 : Contexts.NO_COLOR, 0);
+  }
+
+  private GraphComm distributed(DistGraphNeighbors edges) {
+    return child(new GraphComm(Contexts.dup(context()), null, edges));
   }
 }

@@ -1,8 +1,12 @@
 package mpi;
 
+import static mpi.Binding.MPI_JAVA;
+import static mpi.Binding.OPEN_MPI;
+
 import io.weft.internal.text.Text;
 import io.weft.mpi.coll.AlgorithmLoader;
 import io.weft.mpi.coll.AlgorithmRegistry;
+import io.weft.mpi.data.DirectBuffers;
 import io.weft.mpi.data.ElementType;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -12,6 +16,13 @@ import io.weft.mpi.engine.Engine;
 import io.weft.mpi.job.Job;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.CharBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,7 +34,146 @@ import org.jspecify.annotations.Nullable;
  * <p>Calls that start with a small letter are those of Open MPI's Java bindings, as are {@link
  * #Init}, {@link #InitThread} and {@link #Finalize}. The others are those of mpiJava 1.2.
  */
-public final class MPI extends BufferCalls {
+public final class MPI {
+  // The numbers are those of Open MPI, apart from the errors and PROC_NULL.
+  public static final int THREAD_SINGLE = 0;
+  public static final int THREAD_FUNNELED = 1;
+  public static final int THREAD_SERIALIZED = 2;
+  public static final int THREAD_MULTIPLE = 3;
+  public static final int CART = 1;
+  public static final int GRAPH = 2;
+  public static final int DIST_GRAPH = 3;
+  public static final int ANY_SOURCE = -1;
+  public static final int ANY_TAG = -1;
+
+  /** MPJ Express's number. Open MPI's, -2, is any source there, so here it is an error. */
+  public static final int PROC_NULL = -3;
+
+  public static final int ROOT = -4;
+  public static final int UNDEFINED = -32766;
+  public static final int IDENT = 0;
+  public static final int CONGRUENT = 1;
+  public static final int SIMILAR = 2;
+  public static final int UNEQUAL = 3;
+  public static final int VERSION = 3;
+  public static final int SUBVERSION = 1;
+  public static final int BSEND_OVERHEAD = 128;
+  public static final int SEND_OVERHEAD = 0;
+  public static final int RECV_OVERHEAD = 0;
+
+  // Keys of attributes.
+  public static final int KEYVAL_INVALID = -1;
+  public static final int TAG_UB = 0;
+  public static final int HOST = 1;
+  public static final int IO = 2;
+  public static final int WTIME_IS_GLOBAL = 3;
+  public static final int APPNUM = 4;
+  public static final int LASTUSEDCODE = 5;
+  public static final int UNIVERSE_SIZE = 6;
+  public static final int WIN_BASE = 7;
+  public static final int WIN_SIZE = 8;
+  public static final int WIN_DISP_UNIT = 9;
+
+  // Lengths of names.
+  public static final int MAX_OBJECT_NAME = 64;
+  public static final int MAX_PORT_NAME = 1024;
+  public static final int MAX_DATAREP_STRING = 128;
+  public static final int MAX_INFO_KEY = 36;
+  public static final int MAX_INFO_VAL = 256;
+
+  // Arrays and files.
+  public static final int ORDER_C = 0;
+  public static final int ORDER_FORTRAN = 1;
+  public static final int DISTRIBUTE_BLOCK = 0;
+  public static final int DISTRIBUTE_CYCLIC = 1;
+  public static final int DISTRIBUTE_NONE = 2;
+  public static final int DISTRIBUTE_DFLT_DARG = -1;
+  public static final int MODE_CREATE = 1;
+  public static final int MODE_RDONLY = 2;
+  public static final int MODE_WRONLY = 4;
+  public static final int MODE_RDWR = 8;
+  public static final int MODE_DELETE_ON_CLOSE = 16;
+  public static final int MODE_UNIQUE_OPEN = 32;
+  public static final int MODE_EXCL = 64;
+  public static final int MODE_APPEND = 128;
+  public static final int MODE_SEQUENTIAL = 256;
+  public static final int DISPLACEMENT_CURRENT = -54278278;
+  public static final int SEEK_SET = 600;
+  public static final int SEEK_CUR = 602;
+  public static final int SEEK_END = 604;
+
+  // Windows.
+  public static final int MODE_NOCHECK = 1;
+  public static final int MODE_NOPRECEDE = 2;
+  public static final int MODE_NOPUT = 4;
+  public static final int MODE_NOSTORE = 8;
+  public static final int MODE_NOSUCCEED = 16;
+  public static final int LOCK_EXCLUSIVE = 1;
+  public static final int LOCK_SHARED = 2;
+
+  // Classes of error.
+  public static final int SUCCESS = ErrorClass.SUCCESS.code();
+  public static final int ERR_BUFFER = ErrorClass.BUFFER.code();
+  public static final int ERR_COUNT = ErrorClass.COUNT.code();
+  public static final int ERR_TYPE = ErrorClass.TYPE.code();
+  public static final int ERR_TAG = ErrorClass.TAG.code();
+  public static final int ERR_COMM = ErrorClass.COMM.code();
+  public static final int ERR_RANK = ErrorClass.RANK.code();
+  public static final int ERR_REQUEST = ErrorClass.REQUEST.code();
+  public static final int ERR_ROOT = ErrorClass.ROOT.code();
+  public static final int ERR_GROUP = ErrorClass.GROUP.code();
+  public static final int ERR_OP = ErrorClass.OP.code();
+  public static final int ERR_TOPOLOGY = ErrorClass.TOPOLOGY.code();
+  public static final int ERR_DIMS = ErrorClass.DIMS.code();
+  public static final int ERR_ARG = ErrorClass.ARG.code();
+  public static final int ERR_UNKNOWN = ErrorClass.UNKNOWN.code();
+  public static final int ERR_TRUNCATE = ErrorClass.TRUNCATE.code();
+  public static final int ERR_OTHER = ErrorClass.OTHER.code();
+  public static final int ERR_INTERN = ErrorClass.INTERN.code();
+  public static final int ERR_IN_STATUS = ErrorClass.IN_STATUS.code();
+  public static final int ERR_PENDING = ErrorClass.PENDING.code();
+  public static final int ERR_ACCESS = ErrorClass.ACCESS.code();
+  public static final int ERR_AMODE = ErrorClass.AMODE.code();
+  public static final int ERR_ASSERT = ErrorClass.ASSERT.code();
+  public static final int ERR_BAD_FILE = ErrorClass.BAD_FILE.code();
+  public static final int ERR_BASE = ErrorClass.BASE.code();
+  public static final int ERR_CONVERSION = ErrorClass.CONVERSION.code();
+  public static final int ERR_DISP = ErrorClass.DISP.code();
+  public static final int ERR_DUP_DATAREP = ErrorClass.DUP_DATAREP.code();
+  public static final int ERR_FILE_EXISTS = ErrorClass.FILE_EXISTS.code();
+  public static final int ERR_FILE_IN_USE = ErrorClass.FILE_IN_USE.code();
+  public static final int ERR_FILE = ErrorClass.FILE.code();
+  public static final int ERR_INFO_KEY = ErrorClass.INFO_KEY.code();
+  public static final int ERR_INFO_NOKEY = ErrorClass.INFO_NOKEY.code();
+  public static final int ERR_INFO_VALUE = ErrorClass.INFO_VALUE.code();
+  public static final int ERR_INFO = ErrorClass.INFO.code();
+  public static final int ERR_IO = ErrorClass.IO.code();
+  public static final int ERR_KEYVAL = ErrorClass.KEYVAL.code();
+  public static final int ERR_LOCKTYPE = ErrorClass.LOCKTYPE.code();
+  public static final int ERR_NAME = ErrorClass.NAME.code();
+  public static final int ERR_NO_MEM = ErrorClass.NO_MEM.code();
+  public static final int ERR_NOT_SAME = ErrorClass.NOT_SAME.code();
+  public static final int ERR_NO_SPACE = ErrorClass.NO_SPACE.code();
+  public static final int ERR_NO_SUCH_FILE = ErrorClass.NO_SUCH_FILE.code();
+  public static final int ERR_PORT = ErrorClass.PORT.code();
+  public static final int ERR_QUOTA = ErrorClass.QUOTA.code();
+  public static final int ERR_READ_ONLY = ErrorClass.READ_ONLY.code();
+  public static final int ERR_RMA_CONFLICT = ErrorClass.RMA_CONFLICT.code();
+  public static final int ERR_RMA_SYNC = ErrorClass.RMA_SYNC.code();
+  public static final int ERR_SERVICE = ErrorClass.SERVICE.code();
+  public static final int ERR_SIZE = ErrorClass.SIZE.code();
+  public static final int ERR_SPAWN = ErrorClass.SPAWN.code();
+  public static final int ERR_UNSUPPORTED_DATAREP = ErrorClass.UNSUPPORTED_DATAREP.code();
+  public static final int ERR_UNSUPPORTED_OPERATION = ErrorClass.UNSUPPORTED_OPERATION.code();
+  public static final int ERR_WIN = ErrorClass.WIN.code();
+  public static final int ERR_RMA_RANGE = ErrorClass.RMA_RANGE.code();
+  public static final int ERR_RMA_ATTACH = ErrorClass.RMA_ATTACH.code();
+  public static final int ERR_RMA_FLAVOR = ErrorClass.RMA_FLAVOR.code();
+  public static final int ERR_RMA_SHARED = ErrorClass.RMA_SHARED.code();
+  public static final int ERR_SYSRESOURCE = ErrorClass.SYSRESOURCE.code();
+  public static final int ERR_LASTCODE = ErrorClass.LASTCODE.code();
+
+  // Predefined objects.
   public static final Datatype BYTE =
       Datatype.basic(ElementType.BYTE, ElementType.BYTE, ElementType.BYTE);
   public static final Datatype CHAR =
@@ -129,25 +279,42 @@ public final class MPI extends BufferCalls {
     if (isInitialized()) {
       throw new MPIException(new Fault(ErrorClass.OTHER, "MPI is already initialized"));
     }
+    Class<?> program = program();
     try {
-      MpjArguments.check(args);
+      MpjArguments.check(args, program);
     } catch (Fault fault) {
       throw new MPIException(fault);
     }
     try {
       AlgorithmLoader repertoire = new AlgorithmLoader(System.getenv());
-      start(Job.join(_ -> repertoire.profile()), repertoire, required);
+      start(Job.join(_ -> repertoire.profile()), repertoire, required, program);
     } catch (IOException e) {
       throw new MPIException(
           new Fault(ErrorClass.OTHER, "cannot join the job: " + Text.reason(e), e));
     }
     if (MpjArguments.arePresent(args)) {
-      args[0] = Integer.toString(COMM_WORLD.getRank());
+      args[0] = Integer.toString(COMM_WORLD.rank());
     }
-    return queryThread();
+    return session().level;
   }
 
-  static void start(Job job, AlgorithmLoader repertoire, int level) throws IOException {
+  /**
+   * Returns the class that called {@link #Init}, which decides where received objects may come
+   * from.
+   */
+  private static Class<?> program() {
+    return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
+        .walk(
+            frames ->
+                frames
+                    .<Class<?>>map(StackWalker.StackFrame::getDeclaringClass)
+                    .filter(type -> type != MPI.class)
+                    .findFirst())
+        .orElse(MPI.class);
+  }
+
+  static void start(Job job, AlgorithmLoader repertoire, int level, Class<?> program)
+      throws IOException {
     AlgorithmRegistry algorithms;
     Engine engine;
     try {
@@ -159,14 +326,20 @@ public final class MPI extends BufferCalls {
     }
     COMM_WORLD.open(engine.world(), "MPI_COMM_WORLD");
     COMM_SELF.open(engine.self(), "MPI_COMM_SELF");
-    session = new Session(engine, algorithms, Math.clamp(level, THREAD_SINGLE, THREAD_MULTIPLE));
-    INFO_ENV.set("maxprocs", Integer.toString(job.size()));
-    INFO_ENV.set("host", getProcessorName());
+    session =
+        new Session(engine, algorithms, Math.clamp(level, THREAD_SINGLE, THREAD_MULTIPLE), program);
+    try {
+      INFO_ENV.put("maxprocs", Integer.toString(job.size()));
+      INFO_ENV.put("host", host());
+    } catch (Fault fault) {
+      throw MPI_JAVA.failed(fault);
+    }
   }
 
   /**
    * Waits until every rank has called it, and leaves the job. It fails if messages to another job
-   * may have been lost.
+   * may have been lost. In both bindings that is an exception, unless the program has set a fatal
+   * error handler.
    */
   public static synchronized void Finalize() {
     try {
@@ -184,9 +357,9 @@ public final class MPI extends BufferCalls {
         throw undelivered(loss.get());
       }
     } catch (IOException e) {
-      throw MPI.failed(undelivered(e));
+      throw MPI_JAVA.failed(undelivered(e));
     } catch (Fault fault) {
-      throw MPI.failed(fault);
+      throw MPI_JAVA.failed(fault);
     }
   }
 
@@ -214,20 +387,6 @@ public final class MPI extends BufferCalls {
     return session != null;
   }
 
-  /** Handles the error of a call that has no communicator. */
-  static MPIException failed(Fault fault) {
-    return COMM_WORLD.failed(fault);
-  }
-
-  /** As {@link Fault#checkArray}, in a call that has no communicator and catches no fault. */
-  static <T> T checkArray(@Nullable T array, String what) {
-    try {
-      return Fault.checkArray(array, what);
-    } catch (Fault fault) {
-      throw failed(fault);
-    }
-  }
-
   static MPIException unsupported(String what) {
     return new MPIException(
         new Fault(ErrorClass.UNSUPPORTED_OPERATION, what + " is unsupported in Weft"));
@@ -245,20 +404,12 @@ public final class MPI extends BufferCalls {
 
   /** Returns the level that {@link #InitThread} returned. */
   public static int queryThread() {
-    try {
-      return session().level;
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(() -> session().level);
   }
 
   /** Tells whether this thread initialized MPI. */
   public static boolean isThreadMain() {
-    try {
-      return session().mainThread.equals(Thread.currentThread());
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(() -> session().mainThread.equals(Thread.currentThread()));
   }
 
   /** Returns seconds since some moment in this process's past. */
@@ -273,12 +424,12 @@ public final class MPI extends BufferCalls {
 
   /** Returns this host's name. */
   public static String getProcessorName() {
-    try {
-      Job job = engine().job();
-      return job.locations().get(job.rank()).host();
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(MPI::host);
+  }
+
+  private static String host() {
+    Job job = engine().job();
+    return job.locations().get(job.rank()).host();
   }
 
   /** Returns the version of the standard. */
@@ -293,20 +444,16 @@ public final class MPI extends BufferCalls {
 
   /** Lets buffered sends hold as many bytes as the array has. */
   public static void attachBuffer(byte[] buffer) {
-    try {
-      session().sendSpace.attach(buffer, Fault.checkArray(buffer, "bytes").length);
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    OPEN_MPI.run(() -> attach(buffer));
+  }
+
+  private static void attach(byte[] buffer) {
+    session().sendSpace.attach(buffer, Fault.checkArray(buffer, "bytes").length);
   }
 
   /** Waits for the buffered sends, and returns the array that was attached, if any. */
   public static byte @Nullable [] detachBuffer() {
-    try {
-      return session().sendSpace.detach();
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return OPEN_MPI.get(() -> session().sendSpace.detach());
   }
 
   /** Does nothing, as the standard allows. */
@@ -329,31 +476,27 @@ public final class MPI extends BufferCalls {
 
   /** The mpiJava 1.2 form of {@link #getProcessorName}. */
   public static String Get_processor_name() {
-    return getProcessorName();
+    return MPI_JAVA.get(MPI::host);
   }
 
   /** The mpiJava 1.2 form of {@link #attachBuffer}. */
   public static void Buffer_attach(byte[] buffer) {
-    attachBuffer(buffer);
+    MPI_JAVA.run(() -> attach(buffer));
   }
 
   /** MPJ Express's form of {@link #attachBuffer}. */
   public static void Buffer_attach(ByteBuffer buffer) {
-    try {
-      session().sendSpace.attach(null, buffer.capacity());
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    MPI_JAVA.run(() -> session().sendSpace.attach(null, buffer.capacity()));
   }
 
   /** The mpiJava 1.2 form of {@link #detachBuffer}. */
   public static byte @Nullable [] Buffer_detach() {
-    return detachBuffer();
+    return MPI_JAVA.get(() -> session().sendSpace.detach());
   }
 
   /** Sets the error handler of {@link #COMM_WORLD}. */
   public static void Errorhandler_set(Errhandler errhandler) {
-    COMM_WORLD.setErrhandler(errhandler);
+    COMM_WORLD.Errhandler_set(errhandler);
   }
 
   /** Returns the error handler of {@link #COMM_WORLD}. */
@@ -370,5 +513,112 @@ public final class MPI extends BufferCalls {
   /** MPJ Express's form of {@link #isThreadMain}. */
   public static boolean isMainThread() {
     return isThreadMain();
+  }
+
+  // Calls that make and slice buffers.
+
+  /** Returns a direct buffer in this host's byte order. */
+  public static ByteBuffer newByteBuffer(int capacity) {
+    return DirectBuffers.allocate(capacity).order(ByteOrder.nativeOrder());
+  }
+
+  /** Returns a view from that index to the capacity. */
+  public static ByteBuffer slice(ByteBuffer buf, int offset) {
+    return buf.duplicate().clear().position(offset).slice().order(ByteOrder.nativeOrder());
+  }
+
+  /** Returns a view from that index to the end. */
+  public static ByteBuffer slice(byte[] buf, int offset) {
+    return slice(ByteBuffer.wrap(OPEN_MPI.checkArray(buf, "items")), offset);
+  }
+
+  /** Returns a direct buffer in this host's byte order. */
+  public static CharBuffer newCharBuffer(int capacity) {
+    return newByteBuffer(Math.multiplyExact(capacity, 2)).asCharBuffer();
+  }
+
+  /** Returns a view from that index to the capacity. */
+  public static CharBuffer slice(CharBuffer buf, int offset) {
+    return buf.duplicate().clear().position(offset).slice();
+  }
+
+  /** Returns a view from that index to the end. */
+  public static CharBuffer slice(char[] buf, int offset) {
+    return slice(CharBuffer.wrap(OPEN_MPI.checkArray(buf, "items")), offset);
+  }
+
+  /** Returns a direct buffer in this host's byte order. */
+  public static ShortBuffer newShortBuffer(int capacity) {
+    return newByteBuffer(Math.multiplyExact(capacity, 2)).asShortBuffer();
+  }
+
+  /** Returns a view from that index to the capacity. */
+  public static ShortBuffer slice(ShortBuffer buf, int offset) {
+    return buf.duplicate().clear().position(offset).slice();
+  }
+
+  /** Returns a view from that index to the end. */
+  public static ShortBuffer slice(short[] buf, int offset) {
+    return slice(ShortBuffer.wrap(OPEN_MPI.checkArray(buf, "items")), offset);
+  }
+
+  /** Returns a direct buffer in this host's byte order. */
+  public static IntBuffer newIntBuffer(int capacity) {
+    return newByteBuffer(Math.multiplyExact(capacity, 4)).asIntBuffer();
+  }
+
+  /** Returns a view from that index to the capacity. */
+  public static IntBuffer slice(IntBuffer buf, int offset) {
+    return buf.duplicate().clear().position(offset).slice();
+  }
+
+  /** Returns a view from that index to the end. */
+  public static IntBuffer slice(int[] buf, int offset) {
+    return slice(IntBuffer.wrap(OPEN_MPI.checkArray(buf, "items")), offset);
+  }
+
+  /** Returns a direct buffer in this host's byte order. */
+  public static LongBuffer newLongBuffer(int capacity) {
+    return newByteBuffer(Math.multiplyExact(capacity, 8)).asLongBuffer();
+  }
+
+  /** Returns a view from that index to the capacity. */
+  public static LongBuffer slice(LongBuffer buf, int offset) {
+    return buf.duplicate().clear().position(offset).slice();
+  }
+
+  /** Returns a view from that index to the end. */
+  public static LongBuffer slice(long[] buf, int offset) {
+    return slice(LongBuffer.wrap(OPEN_MPI.checkArray(buf, "items")), offset);
+  }
+
+  /** Returns a direct buffer in this host's byte order. */
+  public static FloatBuffer newFloatBuffer(int capacity) {
+    return newByteBuffer(Math.multiplyExact(capacity, 4)).asFloatBuffer();
+  }
+
+  /** Returns a view from that index to the capacity. */
+  public static FloatBuffer slice(FloatBuffer buf, int offset) {
+    return buf.duplicate().clear().position(offset).slice();
+  }
+
+  /** Returns a view from that index to the end. */
+  public static FloatBuffer slice(float[] buf, int offset) {
+    return slice(FloatBuffer.wrap(OPEN_MPI.checkArray(buf, "items")), offset);
+  }
+
+  /** Returns a direct buffer in this host's byte order. */
+  public static DoubleBuffer newDoubleBuffer(int capacity) {
+    return newByteBuffer(Math.multiplyExact(capacity, 8)).asDoubleBuffer();
+  }
+
+  /** Returns a view from that index to the capacity. */
+  public static DoubleBuffer slice(DoubleBuffer buf, int offset) {
+    return buf.duplicate().clear().position(offset).slice();
+  }
+
+  /** Returns a view from that index to the end. */
+  public static DoubleBuffer slice(double[] buf, int offset) {
+    return slice(DoubleBuffer.wrap(OPEN_MPI.checkArray(buf, "items")), offset);
   }
 }

@@ -1,6 +1,7 @@
 package mpi;
 
 import static java.util.Objects.requireNonNull;
+import static mpi.Binding.OPEN_MPI;
 
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A message that a probe has taken out of matching, so that only this handle can receive it. */
 public final class Message {
-  private @Nullable CommBase comm;
+  private @Nullable Comm comm;
   private @Nullable Channel channel;
   private @Nullable Arrival arrival;
 
@@ -30,12 +31,12 @@ public final class Message {
 
   /** Waits for a message and takes it. */
   public Status mProbe(int source, int tag, Comm comm) {
-    return requireNonNull(comm.look(source, tag, true, this));
+    return requireNonNull(PointToPoint.probe(OPEN_MPI, comm, source, tag, true, this));
   }
 
   /** Takes a message, or returns null if none has come. */
   public @Nullable Status imProbe(int source, int tag, Comm comm) {
-    return comm.look(source, tag, false, this);
+    return PointToPoint.probe(OPEN_MPI, comm, source, tag, false, this);
   }
 
   /** Receives the message, and becomes a null handle. */
@@ -48,16 +49,16 @@ public final class Message {
     return receive(buf, count, type);
   }
 
-  void hold(CommBase owner, Channel from, @Nullable Arrival taken) {
+  void hold(Comm owner, Channel from, @Nullable Arrival taken) {
     comm = owner;
     channel = from;
     arrival = taken;
   }
 
   private Request receive(Object buf, int count, Datatype type) {
-    CommBase owner = comm;
+    Comm owner = comm;
     if (owner == null) {
-      throw MPI.failed(new Fault(ErrorClass.REQUEST, "the message is null"));
+      throw OPEN_MPI.failed(new Fault(ErrorClass.REQUEST, "the message is null"));
     }
     try {
       int source = arrival == null ? MPI.PROC_NULL : MPI.ANY_SOURCE;
@@ -75,7 +76,7 @@ public final class Message {
       arrival = null;
       return request;
     } catch (Fault fault) {
-      throw owner.failed(fault);
+      throw OPEN_MPI.failed(owner, fault);
     }
   }
 }

@@ -52,17 +52,17 @@ final class MpjArguments {
     return arePresent(args) ? Arrays.copyOfRange(args, COUNT, args.length) : args;
   }
 
-  /** Fails if they are absent, and a method on the stack skips them. */
-  static void check(String @Nullable [] args) {
+  /** Fails if they are absent, and a method of the program on the stack skips them. */
+  static void check(String @Nullable [] args, Class<?> program) {
     if (args == null || args.length == 0 || arePresent(args)) {
       return;
     }
     Set<Integer> read = new HashSet<>();
     List<StackWalker.StackFrame> frames =
         StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE).walk(Stream::toList);
-    String program = Caller.source(Caller.find().program());
+    String source = ObjectFilter.source(program);
     for (StackWalker.StackFrame frame : frames) {
-      if (Caller.source(frame.getDeclaringClass()).equals(program)
+      if (ObjectFilter.source(frame.getDeclaringClass()).equals(source)
           && !frame.getDeclaringClass().getModule().isNamed()
           && frame.getDeclaringClass() != MpjArguments.class
           && frame.getDescriptor().contains("[Ljava/lang/String;")) {

@@ -1,8 +1,13 @@
 package mpi;
 
+import static io.weft.mpi.spi.Collective.*;
 import static java.util.Objects.requireNonNull;
+import static mpi.CollectiveArguments.broadcast;
+import static mpi.CollectiveArguments.even;
+import static mpi.CollectiveArguments.root;
 
 import io.weft.mpi.coll.BlockBuffer;
+import io.weft.mpi.coll.Collectives;
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -74,6 +79,10 @@ final class ObjectCalls {
       return parcel;
     }
 
+    BlockBuffer.Spec blocks() {
+      return CollectiveArguments.placed(bytes, lengths, starts, MPI.BYTE);
+    }
+
     byte[] part(int rank) {
       return Arrays.copyOfRange(bytes, starts[rank], starts[rank] + lengths[rank]);
     }
@@ -85,22 +94,22 @@ final class ObjectCalls {
     }
   }
 
-  private final Comm comm;
+  private final Collectives coll;
   private final int rank;
   private final int size;
 
   ObjectCalls(Comm comm) {
-    this.comm = comm;
-    rank = comm.getRank();
-    size = comm.getSize();
+    coll = comm.collectives();
+    rank = comm.rank();
+    size = comm.size();
   }
 
   void bcast(Block block, int root) {
     byte[] sent = rank == root ? block.encode() : new byte[0];
     int[] length = {sent.length};
-    comm.bcast(length, 1, MPI.INT, root);
+    coll.run(broadcast(coll, length, 0, 1, MPI.INT, root));
     byte[] bytes = rank == root ? sent : new byte[length[0]];
-    comm.bcast(bytes, bytes.length, MPI.BYTE, root);
+    coll.run(broadcast(coll, bytes, 0, bytes.length, MPI.BYTE, root));
     if (rank != root) {
       block.decode(bytes);
     }
@@ -113,10 +122,9 @@ final class ObjectCalls {
   void scatter(IntFunction<Block> all, Block own, int root) {
     Parcel parcel = Parcel.of(rank == root ? size : 0, all);
     int[] length = new int[1];
-    comm.scatter(parcel.lengths, 1, MPI.INT, length, 1, MPI.INT, root);
+    coll.run(coll.scatter(SCATTER, ints(parcel.lengths), ints(length), root(root)));
     byte[] bytes = new byte[length[0]];
-    comm.scatterv(
-        parcel.bytes, parcel.lengths, parcel.starts, MPI.BYTE, bytes, bytes.length, MPI.BYTE, root);
+    coll.run(coll.scatter(SCATTERV, parcel.blocks(), whole(bytes), root(root)));
     own.decode(bytes);
   }
 
@@ -127,10 +135,9 @@ final class ObjectCalls {
   void alltoall(IntFunction<Block> leaving, IntFunction<Block> arriving) {
     Parcel out = Parcel.of(size, leaving);
     int[] lengths = new int[size];
-    comm.allToAll(out.lengths, 1, MPI.INT, lengths, 1, MPI.INT);
+    coll.run(coll.alltoall(ALLTOALL, ints(out.lengths), ints(lengths)));
     Parcel in = new Parcel(lengths);
-    comm.allToAllv(
-        out.bytes, out.lengths, out.starts, MPI.BYTE, in.bytes, in.lengths, in.starts, MPI.BYTE);
+    coll.run(coll.alltoall(ALLTOALLV, out.blocks(), in.blocks()));
     in.decode(arriving);
   }
 
@@ -151,18 +158,18 @@ final class ObjectCalls {
   private Parcel gathered(Block own, int root) {
     byte[] bytes = own.encode();
     int[] lengths = new int[rank == root ? size : 0];
-    comm.gather(new int[] {bytes.length}, 1, MPI.INT, lengths, 1, MPI.INT, root);
+    coll.run(coll.gather(GATHER, ints(bytes.length), ints(lengths), root(root)));
     Parcel all = new Parcel(lengths);
-    comm.gatherv(bytes, bytes.length, MPI.BYTE, all.bytes, lengths, all.starts, MPI.BYTE, root);
+    coll.run(coll.gather(GATHERV, whole(bytes), all.blocks(), root(root)));
     return all;
   }
 
   private Parcel shared(Block own) {
     byte[] bytes = own.encode();
     int[] lengths = new int[size];
-    comm.allGather(new int[] {bytes.length}, 1, MPI.INT, lengths, 1, MPI.INT);
+    coll.run(coll.allgather(ALLGATHER, ints(bytes.length), ints(lengths)));
     Parcel all = new Parcel(lengths);
-    comm.allGatherv(bytes, bytes.length, MPI.BYTE, all.bytes, lengths, all.starts, MPI.BYTE);
+    coll.run(coll.allgather(ALLGATHERV, whole(bytes), all.blocks()));
     return all;
   }
 
@@ -196,5 +203,14 @@ final class ObjectCalls {
       throw new Fault(ErrorClass.OP, "only a User_function can combine objects");
     }
     return function;
+  }
+
+  /** Describes one int for each rank. */
+  private static BlockBuffer.Spec ints(int... values) {
+    return even(values, 1, MPI.INT);
+  }
+
+  private static BlockBuffer.Spec whole(byte[] bytes) {
+    return even(bytes, bytes.length, MPI.BYTE);
   }
 }

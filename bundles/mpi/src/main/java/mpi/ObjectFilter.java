@@ -5,6 +5,7 @@ import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import java.io.ObjectInputFilter;
+import java.security.CodeSource;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +34,7 @@ final class ObjectFilter {
 
   ObjectFilter(@Nullable String patterns, Class<?> program) {
     this.patterns = patterns;
-    programSource = Caller.source(program);
+    programSource = source(program);
   }
 
   /** Returns the filter for one message. It tells {@code refusal} why it rejects. */
@@ -79,10 +80,14 @@ final class ObjectFilter {
     if (type.getModule().isNamed() && type.getName().startsWith("java")) {
       return JDK_PACKAGES.contains(type.getPackageName());
     }
-    String source = Caller.source(type);
+    String source = source(type);
     return !source.isEmpty()
-        && (source.endsWith("/")
-            || source.equals(programSource)
-            || source.equals(Caller.source(wanted)));
+        && (source.endsWith("/") || source.equals(programSource) || source.equals(source(wanted)));
+  }
+
+  /** Returns the jar or folder that a class came from, or "" if that is not known. */
+  static String source(Class<?> type) {
+    CodeSource source = type.getProtectionDomain().getCodeSource();
+    return source == null || source.getLocation() == null ? "" : source.getLocation().toString();
   }
 }

@@ -1,5 +1,8 @@
 package mpi;
 
+import static mpi.Binding.OPEN_MPI;
+import static mpi.CollectiveArguments.combiner;
+
 import io.weft.mpi.data.Combiner;
 import io.weft.mpi.data.ElementType;
 import io.weft.mpi.data.ErrorClass;
@@ -81,7 +84,7 @@ public final class Op implements Freeable {
   @Override
   public void free() {
     if (function == null) {
-      throw MPI.failed(
+      throw OPEN_MPI.failed(
           new Fault(ErrorClass.OP, "cannot free an operation that is predefined or null"));
     }
     function = null;

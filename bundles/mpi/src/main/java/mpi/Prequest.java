@@ -1,11 +1,14 @@
 package mpi;
 
+import static mpi.Binding.MPI_JAVA;
+import static mpi.Binding.OPEN_MPI;
+
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 
 /** A send or a receive that can be started many times. It lasts until it is freed. */
 public final class Prequest extends Request {
-  Prequest(CommBase comm, Pending pending) {
+  Prequest(Comm comm, Pending pending) {
     super(comm, pending, false);
   }
 
@@ -16,30 +19,38 @@ public final class Prequest extends Request {
 
   /** Starts it. It must not be active. */
   public void start() {
+    activate(OPEN_MPI);
+  }
+
+  private void activate(Binding binding) {
     try {
       begin();
     } catch (Fault fault) {
-      throw failed(fault);
+      throw failed(binding, fault);
     }
   }
 
   /** Starts each, in order. */
   public static void startAll(Prequest[] requests) {
-    for (Prequest request : MPI.checkArray(requests, "requests")) {
+    activateAll(OPEN_MPI, requests);
+  }
+
+  private static void activateAll(Binding binding, Prequest[] requests) {
+    for (Prequest request : binding.checkArray(requests, "requests")) {
       if (request == null) {
-        throw MPI.failed(new Fault(ErrorClass.REQUEST, "the request is null"));
+        throw binding.failed(new Fault(ErrorClass.REQUEST, "the request is null"));
       }
-      request.start();
+      request.activate(binding);
     }
   }
 
   /** The mpiJava 1.2 form of {@link #start}. */
   public void Start() {
-    start();
+    activate(MPI_JAVA);
   }
 
   /** The mpiJava 1.2 form of {@link #startAll}. */
   public static void Startall(Prequest[] requests) {
-    startAll(requests);
+    activateAll(MPI_JAVA, requests);
   }
 }

@@ -1,6 +1,8 @@
 package mpi;
 
 import static java.util.Objects.requireNonNull;
+import static mpi.Binding.MPI_JAVA;
+import static mpi.Binding.OPEN_MPI;
 
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -9,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A call that is under way. Once a wait or a test has seen it complete, this is a null handle. */
 public class Request implements Freeable {
-  private final @Nullable CommBase comm;
+  private final @Nullable Comm comm;
   private @Nullable Pending pending;
   private boolean active;
 
@@ -24,11 +26,11 @@ public class Request implements Freeable {
   }
 
   /** Starts a task. */
-  Request(CommBase comm, Task task) {
+  Request(Comm comm, Task task) {
     this(comm, new Working(task), true);
   }
 
-  Request(CommBase comm, Pending pending, boolean started) {
+  Request(Comm comm, Pending pending, boolean started) {
     this.comm = comm;
     this.pending = pending;
     if (started) {
@@ -58,8 +60,8 @@ public class Request implements Freeable {
     return !active || status != null || requireNonNull(pending).advance();
   }
 
-  final MPIException failed(Fault fault) {
-    return comm != null ? comm.failed(fault) : MPI.failed(fault);
+  final MPIException failed(Binding binding, Fault fault) {
+    return comm != null ? binding.failed(comm, fault) : binding.failed(fault);
   }
 
   private Status collect() {
@@ -108,13 +110,17 @@ public class Request implements Freeable {
 
   /** Takes a send or a receive back, if it has not matched. It still has to be completed. */
   public final void cancel() {
+    tryCancel(OPEN_MPI);
+  }
+
+  private void tryCancel(Binding binding) {
     try {
       if (pending == null) {
         throw new Fault(ErrorClass.REQUEST, "the request is null");
       }
       pending.cancel();
     } catch (Fault fault) {
-      throw failed(fault);
+      throw failed(binding, fault);
     }
   }
 
@@ -125,11 +131,15 @@ public class Request implements Freeable {
 
   /** Waits until it is complete. */
   public final Status waitStatus() {
+    return await(OPEN_MPI);
+  }
+
+  final Status await(Binding binding) {
     try {
       MPI.engine().await(this::isComplete);
       return conclude();
     } catch (Fault fault) {
-      throw failed(fault);
+      throw failed(binding, fault);
     }
   }
 
@@ -140,10 +150,14 @@ public class Request implements Freeable {
 
   /** Returns its status if it is complete, and null otherwise. */
   public final @Nullable Status testStatus() {
+    return poll(OPEN_MPI);
+  }
+
+  private @Nullable Status poll(Binding binding) {
     try {
       return MPI.engine().test(this::isComplete) ? conclude() : null;
     } catch (Fault fault) {
-      throw failed(fault);
+      throw failed(binding, fault);
     }
   }
 
@@ -157,13 +171,13 @@ public class Request implements Freeable {
     try {
       return MPI.engine().test(this::isComplete) ? collect() : null;
     } catch (Fault fault) {
-      throw failed(fault);
+      throw failed(OPEN_MPI, fault);
     }
   }
 
   /** Waits for one active request. If there is none, the index is {@link MPI#UNDEFINED}. */
   public static Status waitAnyStatus(Request[] requests) {
-    return requireNonNull(Requests.any(requests, true));
+    return requireNonNull(Requests.any(OPEN_MPI, requests, true));
   }
 
   /** As {@link #waitAnyStatus}, and returns the index. */
@@ -173,7 +187,7 @@ public class Request implements Freeable {
 
   /** As {@link #waitAnyStatus}, but returns null instead of waiting. */
   public static @Nullable Status testAnyStatus(Request[] requests) {
-    return Requests.any(requests, false);
+    return Requests.any(OPEN_MPI, requests, false);
   }
 
   /** Returns the index of a request that is complete, or {@link MPI#UNDEFINED}. */
@@ -184,7 +198,7 @@ public class Request implements Freeable {
 
   /** Waits for all. One that is not active has an empty status. */
   public static Status[] waitAllStatus(Request[] requests) {
-    return requireNonNull(Requests.all(requests, true));
+    return requireNonNull(Requests.all(OPEN_MPI, requests, true));
   }
 
   /** Waits for all. */
@@ -194,7 +208,7 @@ public class Request implements Freeable {
 
   /** As {@link #waitAllStatus}, but returns null and changes none instead of waiting. */
   public static Status @Nullable [] testAllStatus(Request[] requests) {
-    return Requests.all(requests, false);
+    return Requests.all(OPEN_MPI, requests, false);
   }
 
   /** Completes all, or none, and tells which. */
@@ -204,7 +218,7 @@ public class Request implements Freeable {
 
   /** Waits for at least one, and completes all that it can. Returns null if none is active. */
   public static Status @Nullable [] waitSomeStatus(Request[] requests) {
-    return Requests.some(requests, true);
+    return Requests.some(OPEN_MPI, requests, true);
   }
 
   /** As {@link #waitSomeStatus}, and returns the indexes. */
@@ -214,7 +228,7 @@ public class Request implements Freeable {
 
   /** As {@link #waitSomeStatus}, but returns an empty array instead of waiting. */
   public static Status @Nullable [] testSomeStatus(Request[] requests) {
-    return Requests.some(requests, false);
+    return Requests.some(OPEN_MPI, requests, false);
   }
 
   /** As {@link #testSomeStatus}, and returns the indexes. */
@@ -224,12 +238,12 @@ public class Request implements Freeable {
 
   /** The mpiJava 1.2 form of {@link #waitStatus}. */
   public Status Wait() {
-    return waitStatus();
+    return await(MPI_JAVA);
   }
 
   /** The mpiJava 1.2 form of {@link #testStatus}. */
   public @Nullable Status Test() {
-    return testStatus();
+    return poll(MPI_JAVA);
   }
 
   /** The mpiJava 1.2 form of {@link #isNull}. */
@@ -239,7 +253,7 @@ public class Request implements Freeable {
 
   /** The mpiJava 1.2 form of {@link #cancel}. */
   public void Cancel() {
-    cancel();
+    tryCancel(MPI_JAVA);
   }
 
   /** The mpiJava 1.2 form of {@link #free}. */
@@ -249,31 +263,31 @@ public class Request implements Freeable {
 
   /** The mpiJava 1.2 form of {@link #waitAnyStatus}. */
   public static Status Waitany(Request[] requests) {
-    return waitAnyStatus(requests);
+    return requireNonNull(Requests.any(MPI_JAVA, requests, true));
   }
 
   /** The mpiJava 1.2 form of {@link #testAnyStatus}. */
   public static @Nullable Status Testany(Request[] requests) {
-    return testAnyStatus(requests);
+    return Requests.any(MPI_JAVA, requests, false);
   }
 
   /** The mpiJava 1.2 form of {@link #waitAllStatus}. */
   public static Status[] Waitall(Request[] requests) {
-    return waitAllStatus(requests);
+    return requireNonNull(Requests.all(MPI_JAVA, requests, true));
   }
 
   /** The mpiJava 1.2 form of {@link #testAllStatus}. */
   public static Status @Nullable [] Testall(Request[] requests) {
-    return testAllStatus(requests);
+    return Requests.all(MPI_JAVA, requests, false);
   }
 
   /** The mpiJava 1.2 form of {@link #waitSomeStatus}. */
   public static Status @Nullable [] Waitsome(Request[] requests) {
-    return waitSomeStatus(requests);
+    return Requests.some(MPI_JAVA, requests, true);
   }
 
   /** The mpiJava 1.2 form of {@link #testSomeStatus}. */
   public static Status @Nullable [] Testsome(Request[] requests) {
-    return testSomeStatus(requests);
+    return Requests.some(MPI_JAVA, requests, false);
   }
 }

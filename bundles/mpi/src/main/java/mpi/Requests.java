@@ -12,23 +12,23 @@ import org.jspecify.annotations.Nullable;
 final class Requests {
   private Requests() {}
 
-  static @Nullable Status any(Request[] requests, boolean waiting) {
-    int[] ready = ready(requests, waiting);
+  static @Nullable Status any(Binding binding, Request[] requests, boolean waiting) {
+    int[] ready = ready(binding, requests, waiting);
     if (ready == null || ready.length == 0) {
       return ready == null ? new Status() : null;
     }
-    Status status = requests[ready[0]].waitStatus();
+    Status status = requests[ready[0]].await(binding);
     status.index = ready[0];
     return status;
   }
 
-  static Status @Nullable [] some(Request[] requests, boolean waiting) {
-    int[] ready = ready(requests, waiting);
-    return ready == null ? null : conclude(requests, ready);
+  static Status @Nullable [] some(Binding binding, Request[] requests, boolean waiting) {
+    int[] ready = ready(binding, requests, waiting);
+    return ready == null ? null : conclude(binding, requests, ready);
   }
 
-  static Status @Nullable [] all(Request[] requests, boolean waiting) {
-    MPI.checkArray(requests, "requests");
+  static Status @Nullable [] all(Binding binding, Request[] requests, boolean waiting) {
+    binding.checkArray(requests, "requests");
     int[] next = {0};
     Task task =
         () -> {
@@ -38,8 +38,8 @@ final class Requests {
           }
           return next[0] == requests.length;
         };
-    return run(task, waiting)
-        ? conclude(requests, IntStream.range(0, requests.length).toArray())
+    return run(binding, task, waiting)
+        ? conclude(binding, requests, IntStream.range(0, requests.length).toArray())
         : null;
   }
 
@@ -48,8 +48,8 @@ final class Requests {
   }
 
   /** Returns the places of the active requests that are complete, or null if none is active. */
-  private static int @Nullable [] ready(Request[] requests, boolean waiting) {
-    MPI.checkArray(requests, "requests");
+  private static int @Nullable [] ready(Binding binding, Request[] requests, boolean waiting) {
+    binding.checkArray(requests, "requests");
     int[] active =
         IntStream.range(0, requests.length)
             .filter(i -> requests[i] != null && requests[i].isActive())
@@ -59,6 +59,7 @@ final class Requests {
     }
     IntStream.Builder ready = IntStream.builder();
     run(
+        binding,
         () -> {
           boolean found = false;
           for (int i : active) {
@@ -73,19 +74,19 @@ final class Requests {
     return ready.build().toArray();
   }
 
-  private static boolean run(Task task, boolean waiting) {
+  private static boolean run(Binding binding, Task task, boolean waiting) {
     try {
       if (waiting) {
         MPI.engine().await(task);
       }
       return waiting || MPI.engine().test(task);
     } catch (Fault fault) {
-      throw MPI.failed(fault);
+      throw binding.failed(fault);
     }
   }
 
   /** Concludes all of them before it reports the first error. */
-  private static Status[] conclude(Request[] requests, int[] places) {
+  private static Status[] conclude(Binding binding, Request[] requests, int[] places) {
     Status[] statuses = new Status[places.length];
     Supplier<MPIException> error = null;
     for (int i = 0; i < places.length; i++) {
@@ -104,7 +105,7 @@ final class Requests {
                     + ": "
                     + fault.getMessage(),
                 fault);
-        error = error != null ? error : () -> requests[place].failed(named);
+        error = error != null ? error : () -> requests[place].failed(binding, named);
       }
     }
     if (error != null) {

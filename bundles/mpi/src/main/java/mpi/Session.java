@@ -13,14 +13,15 @@ final class Session {
   final Thread mainThread = Thread.currentThread();
 
   /** The class that started MPI. */
-  final Class<?> program = Caller.find().program();
+  final Class<?> program;
 
   final SendSpace sendSpace;
   final ObjectFilter objectFilter;
   final Ports ports;
   final NameService names;
 
-  Session(Engine engine, AlgorithmRegistry algorithms, int level) {
+  Session(Engine engine, AlgorithmRegistry algorithms, int level, Class<?> program) {
+    this.program = program;
     this.algorithms = algorithms;
     this.engine = engine;
     this.level = level;

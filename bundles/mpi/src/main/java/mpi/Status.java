@@ -1,5 +1,8 @@
 package mpi;
 
+import static mpi.Binding.MPI_JAVA;
+import static mpi.Binding.OPEN_MPI;
+
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Arrival;
@@ -53,12 +56,16 @@ public final class Status {
 
   /** Returns the number of items, or {@link MPI#UNDEFINED} if it is not whole. */
   public int getCount(Datatype datatype) {
+    return count(OPEN_MPI, datatype);
+  }
+
+  private int count(Binding binding, Datatype datatype) {
     try {
       long size = Datatype.given(datatype).layout().size();
       long amount = amount(datatype);
       return size == 0 ? 0 : narrow(amount % size == 0 ? amount / size : -1);
     } catch (Fault fault) {
-      throw MPI.failed(fault);
+      throw binding.failed(fault);
     }
   }
 
@@ -69,12 +76,12 @@ public final class Status {
 
   /** As {@link #getElements}, for any number. */
   public Count getElementsX(Datatype datatype) {
-    try {
-      long elements = Datatype.given(datatype).layout().elementsIn(amount(datatype));
-      return new Count(elements < 0 ? MPI.UNDEFINED : elements);
-    } catch (Fault fault) {
-      throw MPI.failed(fault);
-    }
+    return new Count(OPEN_MPI.get(() -> elements(datatype)));
+  }
+
+  private long elements(Datatype datatype) {
+    long elements = Datatype.given(datatype).layout().elementsIn(amount(datatype));
+    return elements < 0 ? MPI.UNDEFINED : elements;
   }
 
   /** Sets what {@link #getElements} returns for that type. */
@@ -89,7 +96,7 @@ public final class Status {
       bytes = Datatype.given(datatype).layout().bytesOf(count.getCount());
       objects = (int) bytes;
     } catch (Fault fault) {
-      throw MPI.failed(fault);
+      throw OPEN_MPI.failed(fault);
     }
   }
 
@@ -125,12 +132,12 @@ public final class Status {
 
   /** The mpiJava 1.2 form of {@link #getCount}. */
   public int Get_count(Datatype datatype) {
-    return getCount(datatype);
+    return count(MPI_JAVA, datatype);
   }
 
   /** The mpiJava 1.2 form of {@link #getElements}. */
   public int Get_elements(Datatype datatype) {
-    return getElements(datatype);
+    return narrow(MPI_JAVA.get(() -> elements(datatype)));
   }
 
   /** The mpiJava 1.2 form of {@link #isCancelled}. */

@@ -14,12 +14,12 @@ class MpjArgumentsTest {
   private static final String[] LAUNCHED = {"0", "weft", "niodev", "a"};
 
   private static String fourth(String[] args) {
-    MpjArguments.check(args);
+    MpjArguments.check(args, MpjArgumentsTest.class);
     return args[0] + args[3];
   }
 
   private String loopFromTheFourth(long unused, String[] args) {
-    MpjArguments.check(args);
+    MpjArguments.check(args, MpjArgumentsTest.class);
     StringBuilder all = new StringBuilder();
     for (int i = 3; i < args.length; i++) {
       all.append(args[i]);
@@ -28,17 +28,17 @@ class MpjArgumentsTest {
   }
 
   private static String[] rangeFromTheFourth(String[] args) {
-    MpjArguments.check(args);
+    MpjArguments.check(args, MpjArgumentsTest.class);
     return Arrays.copyOfRange(args, 3, args.length);
   }
 
   private static String all(String[] args) {
-    MpjArguments.check(args);
+    MpjArguments.check(args, MpjArgumentsTest.class);
     return args[0] + args[1] + args[2] + args[3];
   }
 
   private static String fourthOfTheResult(String[] args) {
-    MpjArguments.check(args);
+    MpjArguments.check(args, MpjArgumentsTest.class);
     args = MpjArguments.strip(args);
     return args[3];
   }

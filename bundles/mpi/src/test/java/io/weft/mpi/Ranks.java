@@ -168,10 +168,11 @@ public final class Ranks implements AutoCloseable {
                 loaders
                     .get(rank)
                     .loadClass("mpi.MPI")
-                    .getDeclaredMethod("start", Job.class, AlgorithmLoader.class, int.class);
+                    .getDeclaredMethod(
+                        "start", Job.class, AlgorithmLoader.class, int.class, Class.class);
             start.setAccessible(true);
             try {
-              start.invoke(null, jobs.get(rank), repertoires.get(rank), 3);
+              start.invoke(null, jobs.get(rank), repertoires.get(rank), 3, Ranks.class);
             } catch (InvocationTargetException e) {
               throw (Exception) e.getCause();
             }

@@ -1,0 +1,193 @@
+package mpi;
+
+import static io.weft.mpi.spi.Collective.*;
+
+import io.weft.mpi.coll.BlockBuffer;
+import io.weft.mpi.coll.BlockBuffer.Spec;
+import io.weft.mpi.coll.CollectiveOperation;
+import io.weft.mpi.coll.Collectives;
+import io.weft.mpi.data.Buffers;
+import io.weft.mpi.data.Combiner;
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import io.weft.mpi.data.TypeMap;
+import io.weft.mpi.spi.Collective;
+import java.lang.foreign.MemorySegment;
+import java.nio.Buffer;
+import org.jspecify.annotations.Nullable;
+
+/** Translates the arguments of both bindings' collective calls for {@link Collectives}. */
+final class CollectiveArguments {
+  static final Spec NOT_FOR_ROOT = refused("this form of the call is not for the root");
+
+  private CollectiveArguments() {}
+
+  /** A call whose arguments are checked when it is prepared. */
+  interface CollectiveCall {
+    CollectiveOperation prepare(Collectives coll);
+  }
+
+  static int root(int root) {
+    if (root >= 0) {
+      return root;
+    }
+    return root == MPI.ROOT
+        ? Collectives.LOCAL_ROOT
+        : root == MPI.PROC_NULL ? Collectives.NOT_INVOLVED : Integer.MIN_VALUE;
+  }
+
+  static TypeMap map(@Nullable Datatype type) {
+    return Datatype.given(type).map();
+  }
+
+  static Combiner combiner(@Nullable Op op, Datatype type) {
+    if (op == null) {
+      throw new Fault(ErrorClass.OP, "the operation is null");
+    }
+    return op.combiner(Datatype.given(type));
+  }
+
+  static Spec even(@Nullable Object buf, int offset, int count, Datatype type) {
+    return ranks -> BlockBuffer.even(buf, Items.origin(buf, offset), count, map(type), ranks);
+  }
+
+  static Spec even(@Nullable Object buf, int count, Datatype type) {
+    return even(buf, 0, count, type);
+  }
+
+  static Spec uneven(@Nullable Object buf, int offset, int[] counts, Datatype type) {
+    return ranks -> BlockBuffer.uneven(buf, Items.origin(buf, offset), counts, map(type), ranks);
+  }
+
+  static Spec placed(@Nullable Object buf, int offset, int[] counts, int[] displs, Datatype type) {
+    return ranks -> {
+      TypeMap map = map(type);
+      return BlockBuffer.placed(
+          buf, Items.origin(buf, offset), counts, displs, map.extent(), _ -> map, ranks);
+    };
+  }
+
+  static Spec placed(@Nullable Object buf, int[] counts, int[] displs, Datatype type) {
+    return placed(buf, 0, counts, displs, type);
+  }
+
+  static Spec mixed(@Nullable Buffer buf, int[] counts, int[] displs, Datatype[] types) {
+    return ranks -> {
+      BlockBuffer.checkLength("datatypes", types == null ? 0 : types.length, ranks);
+      return BlockBuffer.placed(buf, 0, counts, displs, 1, i -> map(types[i]), ranks);
+    };
+  }
+
+  static CollectiveCall gatherOf(@Nullable Spec own, Spec all, int root) {
+    return coll -> coll.gather(GATHER, own, all, root(root));
+  }
+
+  static CollectiveCall scatterOf(Spec all, @Nullable Spec own, int root) {
+    return coll -> coll.scatter(SCATTER, all, own, root(root));
+  }
+
+  static CollectiveCall allgatherOf(@Nullable Spec own, Spec all) {
+    return coll -> coll.allgather(ALLGATHER, own, all);
+  }
+
+  static CollectiveCall alltoallOf(Spec in, Spec out) {
+    return coll -> coll.alltoall(ALLTOALL, in, out);
+  }
+
+  static CollectiveCall gathervOf(Spec own, Spec all, int root) {
+    return coll -> coll.gather(GATHERV, own, all, root(root));
+  }
+
+  static CollectiveCall scattervOf(Spec all, Spec own, int root) {
+    return coll -> coll.scatter(SCATTERV, all, own, root(root));
+  }
+
+  static CollectiveCall allgathervOf(@Nullable Spec own, Spec all) {
+    return coll -> coll.allgather(ALLGATHERV, own, all);
+  }
+
+  static CollectiveCall alltoallvOf(Spec in, Spec out) {
+    return coll -> coll.alltoall(ALLTOALLV, in, out);
+  }
+
+  static CollectiveCall neighbourAllgatherOf(Comm comm, Spec in, Spec out) {
+    return coll -> coll.amongNeighbours(ALLGATHER, comm.neighbourhood(), in, out);
+  }
+
+  static CollectiveCall neighbourAlltoallOf(Comm comm, Spec in, Spec out) {
+    return coll -> coll.amongNeighbours(ALLTOALL, comm.neighbourhood(), in, out);
+  }
+
+  static CollectiveCall reduceScatterOf(
+      Spec in, @Nullable Object out, int offset, Datatype type, Op op) {
+    return coll -> coll.reduceScatter(in, out, Items.origin(out, offset), combiner(op, type));
+  }
+
+  static CollectiveOperation barrierOf(Collectives coll) {
+    return coll.simple(BARRIER, 0, false, null, 0, null, 0, 0, TypeMap.LOWER, null);
+  }
+
+  static CollectiveOperation broadcast(
+      Collectives coll, @Nullable Object buf, int offset, int count, Datatype type, int root) {
+    long origin = Items.origin(buf, offset);
+    return coll.simple(BCAST, root(root), false, buf, origin, buf, origin, count, map(type), null);
+  }
+
+  static CollectiveOperation reduction(
+      Collectives coll,
+      Collective collective,
+      int root,
+      boolean inPlace,
+      @Nullable Object in,
+      int inOffset,
+      @Nullable Object out,
+      int outOffset,
+      int count,
+      Datatype type,
+      Op op) {
+    return coll.simple(
+        collective,
+        root(root),
+        inPlace,
+        in,
+        Items.origin(in, inOffset),
+        out,
+        Items.origin(out, outOffset),
+        count,
+        map(type),
+        combiner(op, type));
+  }
+
+  /** Rank 0 gets no result, so it needs no buffer for one. */
+  static CollectiveOperation exclusiveScan(
+      Comm comm, @Nullable Object in, @Nullable Object out, int count, Datatype type, Op op) {
+    boolean inPlace = out == null && comm.rank() == 0;
+    return reduction(
+        comm.collectives(), EXSCAN, 0, inPlace, in, 0, inPlace ? in : out, 0, count, type, op);
+  }
+
+  static @Nullable Spec onlyAt(Collectives coll, int root) {
+    return coll.isRoot(root(root)) ? null : refused("this form of the call is only for the root");
+  }
+
+  private static Spec refused(String why) {
+    return _ -> {
+      throw new Fault(ErrorClass.ARG, why);
+    };
+  }
+
+  static void reduceLocal(
+      @Nullable Object inBuf, @Nullable Object inOutBuf, int count, Datatype type, Op op) {
+    TypeMap map = map(type);
+    Combiner combiner = combiner(op, type);
+    long bytes = Buffers.check(inBuf, 0, count, map);
+    Buffers.checkWritable(inOutBuf, 0, count, map);
+    MemorySegment both = Buffers.allocate(2 * bytes);
+    Buffers.pack(inBuf, 0, count, map, both, 0);
+    Buffers.pack(inOutBuf, 0, count, map, both, bytes);
+    if (bytes > 0) {
+      combiner.combine(both, 0, both, bytes, bytes);
+    }
+    Buffers.unpack(both, bytes, bytes, inOutBuf, 0, map);
+  }
+}

@@ -1,0 +1,76 @@
+package mpi;
+
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import io.weft.mpi.data.Operator;
+import io.weft.mpi.engine.Task;
+import io.weft.mpi.window.OriginBuffer;
+import io.weft.mpi.window.TargetBuffer;
+import io.weft.mpi.window.Window;
+import java.nio.Buffer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The target's side of an access to a {@link Win}. Each method checks the arguments and starts the
+ * access.
+ */
+record WinTarget(Win win, int rank, int displacement, int count, Datatype type) {
+  Task put(@Nullable Buffer origin, int orgCount, Datatype orgType) {
+    return start(window -> window.put(local(origin, orgCount, orgType), remote()));
+  }
+
+  Task get(@Nullable Buffer origin, int orgCount, Datatype orgType) {
+    return start(window -> window.get(local(origin, orgCount, orgType), remote()));
+  }
+
+  Task accumulate(@Nullable Buffer origin, int orgCount, Datatype orgType, Op op) {
+    return start(
+        window ->
+            window.accumulate(local(origin, orgCount, orgType), null, remote(), operator(op)));
+  }
+
+  Task getAccumulate(
+      @Nullable Buffer origin,
+      int orgCount,
+      Datatype orgType,
+      Buffer result,
+      int resultCount,
+      Datatype resultType,
+      Op op) {
+    return start(
+        window ->
+            window.accumulate(
+                MPI.NO_OP.equals(op) ? local(null, 0, type) : local(origin, orgCount, orgType),
+                local(result, resultCount, resultType),
+                remote(),
+                operator(op)));
+  }
+
+  Task compareAndSwap(Buffer value, Buffer expected, Buffer result) {
+    return start(
+        window ->
+            window.compareAndSwap(
+                local(value, 1, type), local(expected, 1, type), local(result, 1, type), remote()));
+  }
+
+  private Task start(Function<Window, Task> access) {
+    return win.call(rank == MPI.PROC_NULL ? _ -> () -> true : access);
+  }
+
+  private TargetBuffer remote() {
+    return new TargetBuffer(rank, displacement, count, Datatype.given(type).map());
+  }
+
+  private static OriginBuffer local(@Nullable Buffer buffer, int count, Datatype type) {
+    return new OriginBuffer(buffer, count, Datatype.given(type).map());
+  }
+
+  private static Operator operator(@Nullable Op op) {
+    Operator operator = op == null ? null : op.operator();
+    if (operator == null) {
+      throw new Fault(ErrorClass.OP, "a window accumulates only with a predefined operation");
+    }
+    return operator;
+  }
+}

@@ -8,7 +8,7 @@ import io.weft.mpi.topology.GridDimensions;
 import org.jspecify.annotations.Nullable;
 
 /** The mpiJava 1.2 form of {@link CartComm}. */
-public final class Cartcomm extends GridCalls {
+public final class Cartcomm extends AbstractCartComm {
   Cartcomm(@Nullable Context context, CartesianGrid grid) {
     super(context, grid);
   }

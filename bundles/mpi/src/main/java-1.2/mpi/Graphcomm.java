@@ -7,7 +7,7 @@ import io.weft.mpi.topology.Graph;
 import org.jspecify.annotations.Nullable;
 
 /** The mpiJava 1.2 form of {@link GraphComm}. */
-public final class Graphcomm extends GraphCalls {
+public final class Graphcomm extends AbstractGraphComm {
   Graphcomm(@Nullable Context context, Graph whole) {
     super(context, whole, null);
   }

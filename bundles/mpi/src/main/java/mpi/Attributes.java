@@ -46,11 +46,11 @@ final class Attributes {
   }
 
   void set(int key, @Nullable Object value) {
-    values.compute(keys.checked(key), (_, _) -> Serial.copy(value));
+    values.compute(keys.checked(key), (_, _) -> ObjectCodec.copy(value));
   }
 
   @Nullable Object get(int key) {
-    return Serial.copy(values.get(usable(key)));
+    return ObjectCodec.copy(values.get(usable(key)));
   }
 
   void delete(int key) {

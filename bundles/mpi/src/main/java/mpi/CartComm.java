@@ -7,7 +7,7 @@ import io.weft.mpi.topology.CartesianGrid;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator whose ranks form a Cartesian grid, and count fastest along its last axis. */
-public final class CartComm extends GridCalls {
+public final class CartComm extends AbstractCartComm {
   CartComm(@Nullable Context context, CartesianGrid grid) {
     super(context, grid);
   }

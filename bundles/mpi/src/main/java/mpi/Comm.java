@@ -7,10 +7,10 @@ import static mpi.Binding.OPEN_MPI;
 import static mpi.CollectiveArguments.*;
 import static mpi.PointToPoint.receiving;
 import static mpi.PointToPoint.sending;
-import static mpi.Sending.Mode.BUFFERED;
-import static mpi.Sending.Mode.COPIED;
-import static mpi.Sending.Mode.STANDARD;
-import static mpi.Sending.Mode.SYNCHRONOUS;
+import static mpi.SendOperation.Mode.BUFFERED;
+import static mpi.SendOperation.Mode.COPIED;
+import static mpi.SendOperation.Mode.STANDARD;
+import static mpi.SendOperation.Mode.SYNCHRONOUS;
 
 import io.weft.mpi.coll.Collectives;
 import io.weft.mpi.coll.Neighbourhood;
@@ -60,7 +60,7 @@ public class Comm implements Freeable, Cloneable {
     return current;
   }
 
-  /** As {@link io.weft.mpi.engine.Engine#confirm}, for the processes that this reaches. */
+  /** As {@link io.weft.mpi.engine.MpiEngine#confirm}, for the processes that this reaches. */
   final void confirm(boolean lostOnly) {
     Context current = context;
     if (current != null && MPI.isRunning()) {
@@ -216,7 +216,7 @@ public class Comm implements Freeable, Cloneable {
   /** Waits until all of its processes have called this, and frees it. */
   public final void disconnect() {
     try {
-      Contexts.meet(freeable());
+      Contexts.barrier(freeable());
       confirm(false);
       free();
     } catch (Fault fault) {
@@ -263,11 +263,11 @@ public class Comm implements Freeable, Cloneable {
     if (local.isInter()) {
       throw new Fault(ErrorClass.COMM, "the local communicator has two groups");
     }
-    Envelope.checkRank(localLeader, local.local().size());
-    Envelope.checkTag(tag);
+    EnvelopeChecks.checkRank(localLeader, local.local().size());
+    EnvelopeChecks.checkTag(tag);
     Supplier<Context> via =
         () -> {
-          Envelope.checkRank(remoteLeader, context().remote().size());
+          EnvelopeChecks.checkRank(remoteLeader, context().remote().size());
           return context();
         };
     return localComm.child(
@@ -563,7 +563,7 @@ public class Comm implements Freeable, Cloneable {
     return OPEN_MPI.get(this, () -> Packing.size(incount, type));
   }
 
-  private Request startRequest(Binding binding, Supplier<Pending> operation) {
+  private Request startRequest(Binding binding, Supplier<RequestOperation> operation) {
     try {
       return new Request(this, operation.get(), true);
     } catch (Fault fault) {
@@ -571,7 +571,7 @@ public class Comm implements Freeable, Cloneable {
     }
   }
 
-  private Prequest initRequest(Binding binding, Supplier<Pending> operation) {
+  private Prequest initRequest(Binding binding, Supplier<RequestOperation> operation) {
     return binding.get(this, () -> new Prequest(this, operation.get()));
   }
 

@@ -5,7 +5,7 @@ import io.weft.mpi.topology.Graph;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator whose ranks form a graph, or a distributed graph. */
-public final class GraphComm extends GraphCalls {
+public final class GraphComm extends AbstractGraphComm {
   GraphComm(@Nullable Context context, @Nullable Graph whole, @Nullable DistGraphNeighbors edges) {
     super(context, whole, edges);
   }

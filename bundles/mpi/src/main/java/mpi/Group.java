@@ -5,7 +5,7 @@ import static mpi.Binding.OPEN_MPI;
 
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
-import io.weft.mpi.engine.Peer;
+import io.weft.mpi.p2p.RankPeer;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -18,27 +18,27 @@ import org.jspecify.annotations.Nullable;
 
 /** An ordered set of processes. */
 public final class Group implements Freeable {
-  private @Nullable List<Peer> members;
+  private @Nullable List<RankPeer> members;
 
-  Group(List<Peer> members) {
+  Group(List<RankPeer> members) {
     this.members = members;
   }
 
-  List<Peer> members() {
+  List<RankPeer> members() {
     if (members == null) {
       throw new Fault(ErrorClass.GROUP, "the group has been freed");
     }
     return members;
   }
 
-  static List<Peer> membersOf(@Nullable Group group) {
+  static List<RankPeer> membersOf(@Nullable Group group) {
     if (group == null) {
       throw new Fault(ErrorClass.GROUP, "the group is null");
     }
     return group.members();
   }
 
-  static int compare(List<Peer> first, List<Peer> second) {
+  static int compare(List<RankPeer> first, List<RankPeer> second) {
     if (first.equals(second)) {
       return MPI.IDENT;
     }
@@ -46,16 +46,16 @@ public final class Group implements Freeable {
   }
 
   private static Group filter(Group group, Group other, boolean inOther) {
-    Set<Peer> others = Set.copyOf(membersOf(other));
+    Set<RankPeer> others = Set.copyOf(membersOf(other));
     return new Group(
         membersOf(group).stream().filter(peer -> others.contains(peer) == inOther).toList());
   }
 
   private Group pick(IntStream ranks) {
-    Set<Peer> picked = new LinkedHashSet<>();
+    Set<RankPeer> picked = new LinkedHashSet<>();
     ranks.forEachOrdered(
         rank -> {
-          Envelope.checkRank(rank, members().size());
+          EnvelopeChecks.checkRank(rank, members().size());
           if (!picked.add(members().get(rank))) {
             throw new Fault(ErrorClass.RANK, "rank " + rank + " is named twice");
           }
@@ -120,13 +120,13 @@ public final class Group implements Freeable {
   }
 
   private static int[] translate(Group group1, int[] ranks1, Group group2) {
-    List<Peer> from = membersOf(group1);
-    Map<Peer, Integer> to = new HashMap<>();
+    List<RankPeer> from = membersOf(group1);
+    Map<RankPeer, Integer> to = new HashMap<>();
     membersOf(group2).forEach(peer -> to.put(peer, to.size()));
     int[] ranks = Fault.checkArray(ranks1, "ranks").clone();
     for (int i = 0; i < ranks.length; i++) {
       if (ranks[i] != MPI.PROC_NULL) {
-        Envelope.checkRank(ranks[i], from.size());
+        EnvelopeChecks.checkRank(ranks[i], from.size());
         ranks[i] = to.getOrDefault(from.get(ranks[i]), MPI.UNDEFINED);
       }
     }

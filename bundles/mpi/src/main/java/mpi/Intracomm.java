@@ -12,7 +12,7 @@ import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Context;
 import io.weft.mpi.engine.Contexts;
-import io.weft.mpi.engine.Peer;
+import io.weft.mpi.p2p.RankPeer;
 import io.weft.mpi.topology.CartesianGrid;
 import io.weft.mpi.topology.Graph;
 import java.nio.Buffer;
@@ -23,7 +23,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
-import mpi.ObjectCalls.Block;
+import mpi.ObjectCollectives.Block;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator within one group. */
@@ -77,7 +77,7 @@ public class Intracomm extends Comm {
       }
       List<List<String>> hosts =
           context().local().stream()
-              .map(peer -> List.of(peer.place().site(), peer.place().host()))
+              .map(peer -> List.of(peer.location().site(), peer.location().host()))
               .toList();
       return split(
           splitType == TYPE_SHARED ? hosts.indexOf(hosts.get(getRank())) : MPI.UNDEFINED, key);
@@ -92,7 +92,7 @@ public class Intracomm extends Comm {
   }
 
   private Intracomm splitByGroup(Group group) {
-    List<Peer> members = subset(group);
+    List<RankPeer> members = subset(group);
     int rank = group.rank();
     return splitByColour(
         rank < 0 ? MPI.UNDEFINED : context().local().indexOf(members.getFirst()), rank);
@@ -101,8 +101,8 @@ public class Intracomm extends Comm {
   /** As {@link #create}, but only the members have to call it. */
   public final Intracomm createGroup(Group group, int tag) {
     try {
-      List<Peer> members = subset(group);
-      Envelope.checkTag(tag);
+      List<RankPeer> members = subset(group);
+      EnvelopeChecks.checkTag(tag);
       return child(
           new Intracomm(group.getRank() < 0 ? null : Contexts.among(context(), members, tag)));
     } catch (Fault fault) {
@@ -110,8 +110,8 @@ public class Intracomm extends Comm {
     }
   }
 
-  private List<Peer> subset(Group group) {
-    List<Peer> members = Group.membersOf(group);
+  private List<RankPeer> subset(Group group) {
+    List<RankPeer> members = Group.membersOf(group);
     if (!Set.copyOf(context().local()).containsAll(members)) {
       throw new Fault(ErrorClass.GROUP, "the group has a process that the communicator lacks");
     }
@@ -607,10 +607,11 @@ public class Intracomm extends Comm {
   }
 
   /** Runs a collective of mpiJava 1.2, which may take {@link MPI#OBJECT}. */
-  private void runMpiJava(Datatype type, CollectiveCall onBytes, Consumer<ObjectCalls> onObjects) {
+  private void runMpiJava(
+      Datatype type, CollectiveCall onBytes, Consumer<ObjectCollectives> onObjects) {
     try {
       if (Datatype.given(type).holdsObjects()) {
-        onObjects.accept(new ObjectCalls(this));
+        onObjects.accept(new ObjectCollectives(this));
       } else {
         Collectives coll = collectives();
         coll.run(onBytes.prepare(coll));

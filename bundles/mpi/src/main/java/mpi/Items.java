@@ -24,7 +24,7 @@ record Items(
       @Nullable Object buffer, int offset, int count, @Nullable Datatype given, boolean written) {
     Datatype type = Datatype.given(given);
     if (type.holdsObjects()) {
-      Serial.indexes(buffer, offset, count, type);
+      ObjectCodec.indexes(buffer, offset, count, type);
       return new Items(buffer, offset, count, type, null, -1);
     }
     TypeMap map = type.map();
@@ -54,7 +54,7 @@ record Items(
 
   MemorySegment packed() {
     if (map == null) {
-      return MemorySegment.ofArray(Serial.encode(buffer, offset, count, type));
+      return MemorySegment.ofArray(ObjectCodec.encode(buffer, offset, count, type));
     }
     MemorySegment packed = Buffers.allocate(bytes);
     Buffers.pack(buffer, origin(buffer, offset), count, map, packed, 0);
@@ -64,7 +64,7 @@ record Items(
   /** Stores packed data, and returns how many objects it had. */
   int unpack(MemorySegment packed) {
     if (map == null) {
-      return Serial.decode(packed.toArray(ValueLayout.JAVA_BYTE), buffer, offset, count, type);
+      return ObjectCodec.decode(packed.toArray(ValueLayout.JAVA_BYTE), buffer, offset, count, type);
     }
     Buffers.unpack(packed, 0, packed.byteSize(), buffer, origin(buffer, offset), map);
     return 0;

@@ -12,7 +12,7 @@ import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.data.Operator;
 import io.weft.mpi.data.TypeMap;
-import io.weft.mpi.engine.Engine;
+import io.weft.mpi.engine.MpiEngine;
 import io.weft.mpi.job.Job;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -257,7 +257,7 @@ public final class MPI {
 
   private static final long EPOCH_NANOS = System.nanoTime();
 
-  private static volatile @Nullable Session session;
+  private static volatile @Nullable MpiSession session;
   private static volatile boolean finalized;
 
   private MPI() {}
@@ -286,8 +286,8 @@ public final class MPI {
       throw new MPIException(fault);
     }
     try {
-      AlgorithmLoader repertoire = new AlgorithmLoader(System.getenv());
-      start(Job.join(_ -> repertoire.profile()), repertoire, required, program);
+      AlgorithmLoader loader = new AlgorithmLoader(System.getenv());
+      start(Job.join(_ -> loader.profile()), loader, required, program);
     } catch (IOException e) {
       throw new MPIException(
           new Fault(ErrorClass.OTHER, "cannot join the job: " + Text.reason(e), e));
@@ -313,13 +313,13 @@ public final class MPI {
         .orElse(MPI.class);
   }
 
-  static void start(Job job, AlgorithmLoader repertoire, int level, Class<?> program)
+  static void start(Job job, AlgorithmLoader loader, int level, Class<?> program)
       throws IOException {
     AlgorithmRegistry algorithms;
-    Engine engine;
+    MpiEngine engine;
     try {
-      algorithms = repertoire.checked(job);
-      engine = new Engine(job);
+      algorithms = loader.checked(job);
+      engine = new MpiEngine(job);
     } catch (Fault fault) {
       job.abort(2, "cannot start: " + fault.getMessage());
       throw new MPIException(fault);
@@ -327,7 +327,8 @@ public final class MPI {
     COMM_WORLD.open(engine.world(), "MPI_COMM_WORLD");
     COMM_SELF.open(engine.self(), "MPI_COMM_SELF");
     session =
-        new Session(engine, algorithms, Math.clamp(level, THREAD_SINGLE, THREAD_MULTIPLE), program);
+        new MpiSession(
+            engine, algorithms, Math.clamp(level, THREAD_SINGLE, THREAD_MULTIPLE), program);
     try {
       INFO_ENV.put("maxprocs", Integer.toString(job.size()));
       INFO_ENV.put("host", host());
@@ -343,8 +344,8 @@ public final class MPI {
    */
   public static synchronized void Finalize() {
     try {
-      Session ending = session();
-      ending.sendSpace.drain();
+      MpiSession ending = session();
+      ending.sendBuffer.drain();
       ending.engine.leave();
       finalized = true;
       session = null;
@@ -369,8 +370,8 @@ public final class MPI {
   }
 
   /** Returns what exists between the start and the end. */
-  static Session session() {
-    Session current = session;
+  static MpiSession session() {
+    MpiSession current = session;
     if (current == null) {
       throw new Fault(
           ErrorClass.OTHER,
@@ -379,7 +380,7 @@ public final class MPI {
     return current;
   }
 
-  static Engine engine() {
+  static MpiEngine engine() {
     return session().engine;
   }
 
@@ -448,12 +449,12 @@ public final class MPI {
   }
 
   private static void attach(byte[] buffer) {
-    session().sendSpace.attach(buffer, Fault.checkArray(buffer, "bytes").length);
+    session().sendBuffer.attach(buffer, Fault.checkArray(buffer, "bytes").length);
   }
 
   /** Waits for the buffered sends, and returns the array that was attached, if any. */
   public static byte @Nullable [] detachBuffer() {
-    return OPEN_MPI.get(() -> session().sendSpace.detach());
+    return OPEN_MPI.get(() -> session().sendBuffer.detach());
   }
 
   /** Does nothing, as the standard allows. */
@@ -486,12 +487,12 @@ public final class MPI {
 
   /** MPJ Express's form of {@link #attachBuffer}. */
   public static void Buffer_attach(ByteBuffer buffer) {
-    MPI_JAVA.run(() -> session().sendSpace.attach(null, buffer.capacity()));
+    MPI_JAVA.run(() -> session().sendBuffer.attach(null, buffer.capacity()));
   }
 
   /** The mpiJava 1.2 form of {@link #detachBuffer}. */
   public static byte @Nullable [] Buffer_detach() {
-    return MPI_JAVA.get(() -> session().sendSpace.detach());
+    return MPI_JAVA.get(() -> session().sendBuffer.detach());
   }
 
   /** Sets the error handler of {@link #COMM_WORLD}. */

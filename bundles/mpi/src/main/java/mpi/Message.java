@@ -5,8 +5,8 @@ import static mpi.Binding.OPEN_MPI;
 
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
-import io.weft.mpi.engine.Arrival;
-import io.weft.mpi.engine.Channel;
+import io.weft.mpi.p2p.Channel;
+import io.weft.mpi.p2p.UnexpectedMessage;
 import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class Message {
   private @Nullable Comm comm;
   private @Nullable Channel channel;
-  private @Nullable Arrival arrival;
+  private @Nullable UnexpectedMessage message;
 
   /** Makes a null handle. */
   public Message() {}
@@ -26,7 +26,7 @@ public final class Message {
 
   /** Tells whether it comes from a probe of {@link MPI#PROC_NULL}. */
   public boolean isNoProc() {
-    return comm != null && arrival == null;
+    return comm != null && message == null;
   }
 
   /** Waits for a message and takes it. */
@@ -49,10 +49,10 @@ public final class Message {
     return receive(buf, count, type);
   }
 
-  void hold(Comm owner, Channel from, @Nullable Arrival taken) {
+  void hold(Comm owner, Channel from, @Nullable UnexpectedMessage taken) {
     comm = owner;
     channel = from;
-    arrival = taken;
+    message = taken;
   }
 
   private Request receive(Object buf, int count, Datatype type) {
@@ -61,19 +61,19 @@ public final class Message {
       throw OPEN_MPI.failed(new Fault(ErrorClass.REQUEST, "the message is null"));
     }
     try {
-      int source = arrival == null ? MPI.PROC_NULL : MPI.ANY_SOURCE;
+      int source = message == null ? MPI.PROC_NULL : MPI.ANY_SOURCE;
       Request request =
           new Request(
               owner,
-              new Receiving(
+              new ReceiveOperation(
                   requireNonNull(channel),
                   Items.of(buf, 0, count, type, true),
                   source,
                   MPI.ANY_TAG,
-                  arrival),
+                  message),
               true);
       comm = null;
-      arrival = null;
+      message = null;
       return request;
     } catch (Fault fault) {
       throw OPEN_MPI.failed(owner, fault);

@@ -2,14 +2,14 @@ package mpi;
 
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.Fault;
-import io.weft.mpi.engine.Arrival;
-import io.weft.mpi.engine.Channel;
 import io.weft.mpi.engine.Context;
-import io.weft.mpi.engine.Task;
-import io.weft.mpi.engine.Transfer;
+import io.weft.mpi.p2p.Channel;
+import io.weft.mpi.p2p.Transfer;
+import io.weft.mpi.p2p.UnexpectedMessage;
+import io.weft.mpi.progress.ProgressTask;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicReference;
-import mpi.Sending.Mode;
+import mpi.SendOperation.Mode;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,14 +37,14 @@ final class PointToPoint {
         complete(sending(comm, buf, offset, count, type, dest, tag, mode));
         return;
       }
-      Envelope.checkSend(own.user(), dest, tag);
+      EnvelopeChecks.checkSend(own.user(), dest, tag);
       long origin = Items.origin(buf, offset);
       long bytes = Buffers.check(buf, origin, count, type.map());
       own.engine().lock();
       try {
         Transfer send = own.user().send(dest, tag, memory, start(origin, bytes, type), bytes);
         own.engine().await(send);
-        Moving.check(send);
+        TransferOperation.check(send);
         send.release();
       } finally {
         own.engine().unlock();
@@ -70,7 +70,7 @@ final class PointToPoint {
       if (memory == null) {
         return complete(receiving(comm, buf, offset, count, type, source, tag));
       }
-      Envelope.checkReceive(own.user(), source, tag);
+      EnvelopeChecks.checkReceive(own.user(), source, tag);
       long origin = Items.origin(buf, offset);
       long bytes = Buffers.checkWritable(buf, origin, count, type.map());
       own.engine().lock();
@@ -78,7 +78,7 @@ final class PointToPoint {
         Transfer receive =
             own.user().receive(source, tag, memory, start(origin, bytes, type), bytes);
         own.engine().await(receive);
-        Moving.check(receive);
+        TransferOperation.check(receive);
         Status status = new Status(receive.source(), receive.tag(), receive.bytes());
         receive.release();
         return status;
@@ -101,15 +101,15 @@ final class PointToPoint {
     return bytes == 0 ? 0 : origin + type.map().start();
   }
 
-  private static Status complete(Pending pending) {
-    pending.start();
-    MPI.engine().await(pending);
-    return pending.finish();
+  private static Status complete(RequestOperation operation) {
+    operation.start();
+    MPI.engine().await(operation);
+    return operation.finish();
   }
 
-  static Sending sending(
+  static SendOperation sending(
       Comm comm, Object buf, int offset, int count, Datatype type, int dest, int tag, Mode mode) {
-    return new Sending(
+    return new SendOperation(
         comm.context().user(),
         Items.of(buf, offset, dest == MPI.PROC_NULL ? Math.min(count, 0) : count, type, false),
         dest,
@@ -117,9 +117,9 @@ final class PointToPoint {
         mode);
   }
 
-  static Receiving receiving(
+  static ReceiveOperation receiving(
       Comm comm, Object buf, int offset, int count, Datatype type, int source, int tag) {
-    return new Receiving(
+    return new ReceiveOperation(
         comm.context().user(),
         Items.of(buf, offset, source == MPI.PROC_NULL ? Math.min(count, 0) : count, type, true),
         source,
@@ -129,20 +129,20 @@ final class PointToPoint {
 
   /** Probes. With a {@code taker} the message is taken out of matching. */
   static @Nullable Status probe(
-      Binding binding, Comm comm, int source, int tag, boolean waiting, @Nullable Message taker) {
+      Binding binding, Comm comm, int source, int tag, boolean waiting, @Nullable Message handle) {
     try {
       Channel channel = comm.context().user();
-      Envelope.checkReceive(channel, source, tag);
+      EnvelopeChecks.checkReceive(channel, source, tag);
       AtomicReference<Status> found = new AtomicReference<>();
-      Task task =
+      ProgressTask task =
           () -> {
-            Arrival arrival = source == MPI.PROC_NULL ? null : channel.probe(source, tag);
-            if (arrival == null && source != MPI.PROC_NULL) {
+            UnexpectedMessage message = source == MPI.PROC_NULL ? null : channel.probe(source, tag);
+            if (message == null && source != MPI.PROC_NULL) {
               return false;
             }
-            found.set(arrival == null ? Status.ofNobody() : Status.of(arrival));
-            if (taker != null) {
-              taker.hold(comm, channel, arrival == null ? null : channel.take(source, tag));
+            found.set(message == null ? Status.ofNullProcess() : Status.of(message));
+            if (handle != null) {
+              handle.hold(comm, channel, message == null ? null : channel.take(source, tag));
             }
             return true;
           };
@@ -158,7 +158,7 @@ final class PointToPoint {
   }
 
   /** Starts the send first, since it may have to copy what the receive overwrites. */
-  static Status exchange(Sending send, Receiving receive) {
+  static Status exchange(SendOperation send, ReceiveOperation receive) {
     send.start();
     receive.start();
     MPI.engine().await(() -> send.advance() && receive.advance());

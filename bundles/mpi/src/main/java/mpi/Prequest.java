@@ -8,8 +8,8 @@ import io.weft.mpi.data.Fault;
 
 /** A send or a receive that can be started many times. It lasts until it is freed. */
 public final class Prequest extends Request {
-  Prequest(Comm comm, Pending pending) {
-    super(comm, pending, false);
+  Prequest(Comm comm, RequestOperation operation) {
+    super(comm, operation, false);
   }
 
   @Override

@@ -6,13 +6,13 @@ import static mpi.Binding.OPEN_MPI;
 
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
-import io.weft.mpi.engine.Task;
+import io.weft.mpi.progress.ProgressTask;
 import org.jspecify.annotations.Nullable;
 
 /** A call that is under way. Once a wait or a test has seen it complete, this is a null handle. */
 public class Request implements Freeable {
   private final @Nullable Comm comm;
-  private @Nullable Pending pending;
+  private @Nullable RequestOperation operation;
   private boolean active;
 
   /** The outcome, once it has been collected. */
@@ -26,24 +26,24 @@ public class Request implements Freeable {
   }
 
   /** Starts a task. */
-  Request(Comm comm, Task task) {
-    this(comm, new Working(task), true);
+  Request(Comm comm, ProgressTask task) {
+    this(comm, new TaskOperation(task), true);
   }
 
-  Request(Comm comm, Pending pending, boolean started) {
+  Request(Comm comm, RequestOperation operation, boolean started) {
     this.comm = comm;
-    this.pending = pending;
+    this.operation = operation;
     if (started) {
       begin();
     }
   }
 
   final void begin() {
-    if (pending == null || active) {
+    if (operation == null || active) {
       throw new Fault(
           ErrorClass.REQUEST, active ? "the request is active already" : "the request is null");
     }
-    pending.start();
+    operation.start();
     active = true;
   }
 
@@ -57,7 +57,7 @@ public class Request implements Freeable {
 
   /** The caller holds the engine's lock. */
   final boolean isComplete() {
-    return !active || status != null || requireNonNull(pending).advance();
+    return !active || status != null || requireNonNull(operation).advance();
   }
 
   final MPIException failed(Binding binding, Fault fault) {
@@ -70,7 +70,7 @@ public class Request implements Freeable {
     }
     if (status == null) {
       try {
-        status = requireNonNull(pending).finish();
+        status = requireNonNull(operation).finish();
       } catch (Fault fault) {
         failure = fault;
         status = new Status();
@@ -92,14 +92,14 @@ public class Request implements Freeable {
       active = false;
       status = null;
       failure = null;
-      pending = isPersistent() ? pending : null;
+      operation = isPersistent() ? operation : null;
     }
   }
 
   @Override
   public void free() {
-    Pending dropped = active && status == null ? pending : null;
-    pending = null;
+    RequestOperation dropped = active && status == null ? operation : null;
+    operation = null;
     status = null;
     active = false;
     if (dropped != null && MPI.isRunning()) {
@@ -115,10 +115,10 @@ public class Request implements Freeable {
 
   private void tryCancel(Binding binding) {
     try {
-      if (pending == null) {
+      if (operation == null) {
         throw new Fault(ErrorClass.REQUEST, "the request is null");
       }
-      pending.cancel();
+      operation.cancel();
     } catch (Fault fault) {
       throw failed(binding, fault);
     }
@@ -126,7 +126,7 @@ public class Request implements Freeable {
 
   /** Tells whether this is a null handle. */
   public final boolean isNull() {
-    return pending == null;
+    return operation == null;
   }
 
   /** Waits until it is complete. */
@@ -177,7 +177,7 @@ public class Request implements Freeable {
 
   /** Waits for one active request. If there is none, the index is {@link MPI#UNDEFINED}. */
   public static Status waitAnyStatus(Request[] requests) {
-    return requireNonNull(Requests.any(OPEN_MPI, requests, true));
+    return requireNonNull(RequestArrays.any(OPEN_MPI, requests, true));
   }
 
   /** As {@link #waitAnyStatus}, and returns the index. */
@@ -187,7 +187,7 @@ public class Request implements Freeable {
 
   /** As {@link #waitAnyStatus}, but returns null instead of waiting. */
   public static @Nullable Status testAnyStatus(Request[] requests) {
-    return Requests.any(OPEN_MPI, requests, false);
+    return RequestArrays.any(OPEN_MPI, requests, false);
   }
 
   /** Returns the index of a request that is complete, or {@link MPI#UNDEFINED}. */
@@ -198,7 +198,7 @@ public class Request implements Freeable {
 
   /** Waits for all. One that is not active has an empty status. */
   public static Status[] waitAllStatus(Request[] requests) {
-    return requireNonNull(Requests.all(OPEN_MPI, requests, true));
+    return requireNonNull(RequestArrays.all(OPEN_MPI, requests, true));
   }
 
   /** Waits for all. */
@@ -208,7 +208,7 @@ public class Request implements Freeable {
 
   /** As {@link #waitAllStatus}, but returns null and changes none instead of waiting. */
   public static Status @Nullable [] testAllStatus(Request[] requests) {
-    return Requests.all(OPEN_MPI, requests, false);
+    return RequestArrays.all(OPEN_MPI, requests, false);
   }
 
   /** Completes all, or none, and tells which. */
@@ -218,22 +218,22 @@ public class Request implements Freeable {
 
   /** Waits for at least one, and completes all that it can. Returns null if none is active. */
   public static Status @Nullable [] waitSomeStatus(Request[] requests) {
-    return Requests.some(OPEN_MPI, requests, true);
+    return RequestArrays.some(OPEN_MPI, requests, true);
   }
 
   /** As {@link #waitSomeStatus}, and returns the indexes. */
   public static int @Nullable [] waitSome(Request[] requests) {
-    return Requests.indexes(waitSomeStatus(requests));
+    return RequestArrays.indexes(waitSomeStatus(requests));
   }
 
   /** As {@link #waitSomeStatus}, but returns an empty array instead of waiting. */
   public static Status @Nullable [] testSomeStatus(Request[] requests) {
-    return Requests.some(OPEN_MPI, requests, false);
+    return RequestArrays.some(OPEN_MPI, requests, false);
   }
 
   /** As {@link #testSomeStatus}, and returns the indexes. */
   public static int @Nullable [] testSome(Request[] requests) {
-    return Requests.indexes(testSomeStatus(requests));
+    return RequestArrays.indexes(testSomeStatus(requests));
   }
 
   /** The mpiJava 1.2 form of {@link #waitStatus}. */
@@ -263,31 +263,31 @@ public class Request implements Freeable {
 
   /** The mpiJava 1.2 form of {@link #waitAnyStatus}. */
   public static Status Waitany(Request[] requests) {
-    return requireNonNull(Requests.any(MPI_JAVA, requests, true));
+    return requireNonNull(RequestArrays.any(MPI_JAVA, requests, true));
   }
 
   /** The mpiJava 1.2 form of {@link #testAnyStatus}. */
   public static @Nullable Status Testany(Request[] requests) {
-    return Requests.any(MPI_JAVA, requests, false);
+    return RequestArrays.any(MPI_JAVA, requests, false);
   }
 
   /** The mpiJava 1.2 form of {@link #waitAllStatus}. */
   public static Status[] Waitall(Request[] requests) {
-    return requireNonNull(Requests.all(MPI_JAVA, requests, true));
+    return requireNonNull(RequestArrays.all(MPI_JAVA, requests, true));
   }
 
   /** The mpiJava 1.2 form of {@link #testAllStatus}. */
   public static Status @Nullable [] Testall(Request[] requests) {
-    return Requests.all(MPI_JAVA, requests, false);
+    return RequestArrays.all(MPI_JAVA, requests, false);
   }
 
   /** The mpiJava 1.2 form of {@link #waitSomeStatus}. */
   public static Status @Nullable [] Waitsome(Request[] requests) {
-    return Requests.some(MPI_JAVA, requests, true);
+    return RequestArrays.some(MPI_JAVA, requests, true);
   }
 
   /** The mpiJava 1.2 form of {@link #testSomeStatus}. */
   public static Status @Nullable [] Testsome(Request[] requests) {
-    return Requests.some(MPI_JAVA, requests, false);
+    return RequestArrays.some(MPI_JAVA, requests, false);
   }
 }

@@ -5,7 +5,7 @@ import static mpi.Binding.OPEN_MPI;
 
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.Fault;
-import io.weft.mpi.engine.Arrival;
+import io.weft.mpi.p2p.UnexpectedMessage;
 
 /** What a receive or a probe found. */
 public final class Status {
@@ -36,11 +36,11 @@ public final class Status {
     this.bytes = bytes;
   }
 
-  static Status ofNobody() {
+  static Status ofNullProcess() {
     return new Status(MPI.PROC_NULL, MPI.ANY_TAG, 0);
   }
 
-  static Status of(Arrival message) {
+  static Status of(UnexpectedMessage message) {
     Status status = new Status(message.source(), message.tag(), message.bytes());
     status.objects = message.head();
     return status;

@@ -6,7 +6,7 @@ import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Contexts;
-import io.weft.mpi.engine.Peer;
+import io.weft.mpi.p2p.RankPeer;
 import io.weft.mpi.window.Epochs;
 import io.weft.mpi.window.Window;
 import java.nio.Buffer;
@@ -43,14 +43,14 @@ public final class Win implements Freeable {
   private volatile @Nullable Window window;
 
   private final Attributes attributes = new Attributes(KEYS);
-  private final @Nullable Exposed exposed;
+  private final @Nullable ExposedMemory exposed;
   private Map<String, String> hints;
   private String name = "";
 
   /** Exposes the first {@code size} elements of a buffer, or all if it has fewer. */
   public Win(@Nullable Buffer base, int size, int dispUnit, Info info, Comm comm)
       throws MPIException {
-    this(comm, OPEN_MPI.get(comm, () -> Exposed.of(base, size, dispUnit, false)), info);
+    this(comm, OPEN_MPI.get(comm, () -> ExposedMemory.of(base, size, dispUnit, false)), info);
   }
 
   /** The same, but if {@code base} is too short, the window allocates memory of its own. */
@@ -66,7 +66,7 @@ public final class Win implements Freeable {
                     ErrorClass.RMA_FLAVOR,
                     "the flavor is Win.FLAVOR_PRIVATE or Win.FLAVOR_SHARED, not " + flavor);
               }
-              return Exposed.of(base, size, dispUnit, true);
+              return ExposedMemory.of(base, size, dispUnit, true);
             }),
         info);
   }
@@ -77,7 +77,7 @@ public final class Win implements Freeable {
   }
 
   /** Makes a window together with the other ranks. Without memory, it is a dynamic one. */
-  private Win(Comm parent, @Nullable Exposed exposed, Info info) {
+  private Win(Comm parent, @Nullable ExposedMemory exposed, Info info) {
     this.exposed = exposed;
     hints = Info.hints(info);
     lockable = !"true".equals(hints.get("no_locks"));
@@ -100,7 +100,7 @@ public final class Win implements Freeable {
       window = new Window(comm.context(), extents, exposed == null ? null : exposed.memory());
       if (lockable) {
         // A locked rank has to answer while its program computes.
-        MPI.engine().assist();
+        MPI.engine().startProgressThread();
       }
     } catch (Fault fault) {
       throw OPEN_MPI.failed(parent, fault);
@@ -111,7 +111,7 @@ public final class Win implements Freeable {
    * Exposes a buffer in a dynamic window, at the lowest {@link #getAddress address} where it fits.
    */
   public void attach(Buffer base, int size) throws MPIException {
-    run(window -> dynamic(window).attach(Exposed.of(base, size, 1, false).memory()));
+    run(window -> dynamic(window).attach(ExposedMemory.of(base, size, 1, false).memory()));
   }
 
   /** Ends an {@link #attach}. */
@@ -171,7 +171,7 @@ public final class Win implements Freeable {
    * bytes.
    */
   public @Nullable Object getAttr(int keyval) throws MPIException {
-    Exposed own = exposed != null ? exposed : new Exposed(Buffers.NOTHING, 1);
+    ExposedMemory own = exposed != null ? exposed : new ExposedMemory(Buffers.NOTHING, 1);
     return call(
         _ ->
             switch (keyval) {
@@ -526,8 +526,8 @@ public final class Win implements Freeable {
 
   private BitSet ranks(Group group) {
     BitSet ranks = new BitSet();
-    List<Peer> all = comm.context().local();
-    for (Peer member : Group.membersOf(group)) {
+    List<RankPeer> all = comm.context().local();
+    for (RankPeer member : Group.membersOf(group)) {
       int rank = all.indexOf(member);
       if (rank < 0) {
         throw new Fault(ErrorClass.GROUP, "the group has a process that the window lacks");

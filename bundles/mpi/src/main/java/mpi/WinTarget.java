@@ -3,7 +3,7 @@ package mpi;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.data.Operator;
-import io.weft.mpi.engine.Task;
+import io.weft.mpi.progress.ProgressTask;
 import io.weft.mpi.window.OriginBuffer;
 import io.weft.mpi.window.TargetBuffer;
 import io.weft.mpi.window.Window;
@@ -16,21 +16,21 @@ import org.jspecify.annotations.Nullable;
  * access.
  */
 record WinTarget(Win win, int rank, int displacement, int count, Datatype type) {
-  Task put(@Nullable Buffer origin, int orgCount, Datatype orgType) {
+  ProgressTask put(@Nullable Buffer origin, int orgCount, Datatype orgType) {
     return start(window -> window.put(local(origin, orgCount, orgType), remote()));
   }
 
-  Task get(@Nullable Buffer origin, int orgCount, Datatype orgType) {
+  ProgressTask get(@Nullable Buffer origin, int orgCount, Datatype orgType) {
     return start(window -> window.get(local(origin, orgCount, orgType), remote()));
   }
 
-  Task accumulate(@Nullable Buffer origin, int orgCount, Datatype orgType, Op op) {
+  ProgressTask accumulate(@Nullable Buffer origin, int orgCount, Datatype orgType, Op op) {
     return start(
         window ->
             window.accumulate(local(origin, orgCount, orgType), null, remote(), operator(op)));
   }
 
-  Task getAccumulate(
+  ProgressTask getAccumulate(
       @Nullable Buffer origin,
       int orgCount,
       Datatype orgType,
@@ -47,14 +47,14 @@ record WinTarget(Win win, int rank, int displacement, int count, Datatype type) 
                 operator(op)));
   }
 
-  Task compareAndSwap(Buffer value, Buffer expected, Buffer result) {
+  ProgressTask compareAndSwap(Buffer value, Buffer expected, Buffer result) {
     return start(
         window ->
             window.compareAndSwap(
                 local(value, 1, type), local(expected, 1, type), local(result, 1, type), remote()));
   }
 
-  private Task start(Function<Window, Task> access) {
+  private ProgressTask start(Function<Window, ProgressTask> access) {
     return win.call(rank == MPI.PROC_NULL ? _ -> () -> true : access);
   }
 

@@ -43,7 +43,7 @@ class CollectiveCallsTest {
 
   @Test
   void everyCallIsRightWithTheDefaultScores() throws Exception {
-    Ranks.run(8, _ -> Drill.all(COMM_WORLD));
+    Ranks.run(8, _ -> CollectiveChecks.all(COMM_WORLD));
   }
 
   @Test
@@ -53,7 +53,7 @@ class CollectiveCallsTest {
         _ -> {
           Intracomm three = COMM_WORLD.split(COMM_WORLD.getRank() < 3 ? 0 : UNDEFINED, 0);
           if (!three.isNull()) {
-            new Drill(three, 1, 40_001, Drill.Items.INTS, true).run();
+            new CollectiveChecks(three, 1, 40_001, CollectiveChecks.Items.INTS, true).run();
           }
         });
   }

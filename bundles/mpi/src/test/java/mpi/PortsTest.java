@@ -11,7 +11,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.ConnectFailedException;
 import io.weft.Connection;
 import io.weft.mpi.Ranks;
-import io.weft.mpi.engine.PeerConnections;
+import io.weft.mpi.p2p.PeerConnections;
 import io.weft.testkit.OwnersGrid;
 import java.util.List;
 import java.util.concurrent.FutureTask;

@@ -12,7 +12,7 @@ class TunedCollectivesTest {
   void everyCallIsRight(String algorithm) throws Exception {
     Ranks.Setup setup = Ranks.Setup.at("a/x", "a/x", "b/x", "a/y", "b/x", "b/y", "b/y", "a/x");
     try (Ranks ranks = new Ranks(setup.with("WEFT_COLL_TUNE", "@" + algorithm))) {
-      ranks.run(_ -> Drill.all(MPI.COMM_WORLD));
+      ranks.run(_ -> CollectiveChecks.all(MPI.COMM_WORLD));
     }
   }
 

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.mpi.Ranks;
-import io.weft.mpi.engine.Peer;
+import io.weft.mpi.p2p.RankPeer;
 import java.nio.IntBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -114,8 +114,8 @@ public final class Workout {
   public static void collectives(Ranks ranks) throws Exception {
     ranks.run(
         rank -> {
-          new Drill(COMM_WORLD, 1, 3, Drill.Items.INTS, true).run();
-          new Drill(COMM_WORLD, 0, 2, Drill.Items.SPACED_PAIRS, false).run();
+          new CollectiveChecks(COMM_WORLD, 1, 3, CollectiveChecks.Items.INTS, true).run();
+          new CollectiveChecks(COMM_WORLD, 0, 2, CollectiveChecks.Items.SPACED_PAIRS, false).run();
           int size = COMM_WORLD.getSize();
           int[] data = data(rank, 150_000);
           COMM_WORLD.allReduce(data, data.length, INT, MAX);
@@ -148,12 +148,12 @@ public final class Workout {
   public static void assertStacks(Ranks ranks, String within, String beyond) throws Exception {
     ranks.run(
         rank -> {
-          List<Peer> peers = COMM_WORLD.context().local();
-          Peer self = peers.get(rank);
-          for (Peer peer : peers) {
+          List<RankPeer> peers = COMM_WORLD.context().local();
+          RankPeer self = peers.get(rank);
+          for (RankPeer peer : peers) {
             if (!peer.equals(self)) {
               assertEquals(
-                  peer.place().site().equals(self.place().site()) ? within : beyond,
+                  peer.location().site().equals(self.location().site()) ? within : beyond,
                   peer.assembly());
             }
           }

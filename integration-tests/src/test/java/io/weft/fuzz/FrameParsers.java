@@ -7,7 +7,7 @@ import io.weft.component.mux.MuxProbe;
 import io.weft.component.parallel.ParallelProbe;
 import io.weft.component.resume.ResumeProbe;
 import io.weft.internal.framing.FrameReader;
-import io.weft.mpi.engine.RankProbe;
+import io.weft.mpi.p2p.RankProbe;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.support.compress.Codec;

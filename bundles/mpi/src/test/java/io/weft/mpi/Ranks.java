@@ -87,7 +87,7 @@ public final class Ranks implements AutoCloseable {
     }
   }
 
-  private static final long PATIENCE_SECONDS = Long.getLong("weft.testkit.seconds", 100);
+  private static final long TIMEOUT_SECONDS = Long.getLong("weft.testkit.seconds", 100);
 
   /** Runs all tests over one stack, unless they name their own. */
   private static final String ASSEMBLY = System.getProperty("weft.mpi.assembly", "");
@@ -154,13 +154,13 @@ public final class Ranks implements AutoCloseable {
     variables.putIfAbsent("WEFT_TICKET", grid().ticket(setup.places.getFirst().split("/", 2)[0]));
     variables.putIfAbsent("WEFT_INTERFACES", "lo");
     Map<Map<String, String>, AlgorithmLoader> alike = new HashMap<>();
-    List<AlgorithmLoader> repertoires =
+    List<AlgorithmLoader> algorithms =
         IntStream.range(0, nodes.size())
             .mapToObj(rank -> alike.computeIfAbsent(setup.variablesAt(rank), AlgorithmLoader::new))
             .toList();
     jobs =
         InProcessJob.on(
-            nodes, hosts, variables, node -> repertoires.get(nodes.indexOf(node)).profile());
+            nodes, hosts, variables, node -> algorithms.get(nodes.indexOf(node)).profile());
     try {
       onEach(
           rank -> {
@@ -172,7 +172,7 @@ public final class Ranks implements AutoCloseable {
                         "start", Job.class, AlgorithmLoader.class, int.class, Class.class);
             start.setAccessible(true);
             try {
-              start.invoke(null, jobs.get(rank), repertoires.get(rank), 3, Ranks.class);
+              start.invoke(null, jobs.get(rank), algorithms.get(rank), 3, Ranks.class);
             } catch (InvocationTargetException e) {
               throw (Exception) e.getCause();
             }
@@ -238,7 +238,7 @@ public final class Ranks implements AutoCloseable {
                 }
               });
     }
-    if (!done.await(PATIENCE_SECONDS, TimeUnit.SECONDS)) {
+    if (!done.await(TIMEOUT_SECONDS, TimeUnit.SECONDS)) {
       jobs.getFirst().abort(1, "waited too long");
       done.await(10, TimeUnit.SECONDS);
       throw new AssertionError("the ranks did not finish", first.get());

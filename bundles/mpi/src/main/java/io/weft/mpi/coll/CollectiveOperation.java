@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.mpi.coll.StepPlan.Step;
 import io.weft.mpi.data.Combiner;
-import io.weft.mpi.engine.Channel;
 import io.weft.mpi.engine.Context;
-import io.weft.mpi.engine.Task;
-import io.weft.mpi.engine.Transfer;
+import io.weft.mpi.p2p.Channel;
+import io.weft.mpi.p2p.Transfer;
+import io.weft.mpi.progress.ProgressTask;
 import io.weft.mpi.spi.Region;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>After a fault it goes on to its end, so that no other rank is left waiting for this one.
  */
-public final class CollectiveOperation implements Task {
+public final class CollectiveOperation implements ProgressTask {
   private final Context context;
   private final BoundBuffer input = new BoundBuffer();
   private final BoundBuffer output = new BoundBuffer();

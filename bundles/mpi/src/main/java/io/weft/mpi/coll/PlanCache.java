@@ -5,8 +5,8 @@ import io.weft.mpi.coll.algorithms.IntercommAlgorithm;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Context;
-import io.weft.mpi.engine.Peer;
 import io.weft.mpi.job.RankLocation;
+import io.weft.mpi.p2p.RankPeer;
 import io.weft.mpi.spi.Call;
 import io.weft.mpi.spi.Placement;
 import io.weft.mpi.spi.Region;
@@ -25,17 +25,17 @@ final class PlanCache {
 
   PlanCache(Context context, AlgorithmRegistry algorithms) {
     this.context = context;
-    List<RankLocation> places = context.local().stream().map(Peer::place).toList();
+    List<RankLocation> places = context.local().stream().map(RankPeer::location).toList();
     placement =
         Placement.of(
             places.stream().map(RankLocation::site).toList(),
             places.stream().map(RankLocation::host).toList());
-    Stream<Peer> members =
+    Stream<RankPeer> members =
         context.isInter()
             ? Stream.concat(context.local().stream(), context.remote().stream())
             : context.local().stream();
     try {
-      selector = algorithms.among(members.map(peer -> peer.place().profile()).toList());
+      selector = algorithms.among(members.map(peer -> peer.location().profile()).toList());
     } catch (IllegalArgumentException e) {
       throw new Fault(ErrorClass.NOT_SAME, Text.reason(e), e);
     }

@@ -1,5 +1,9 @@
 package io.weft.mpi.engine;
 
+import io.weft.mpi.p2p.Channel;
+import io.weft.mpi.p2p.PeerGroup;
+import io.weft.mpi.p2p.RankPeer;
+import io.weft.mpi.progress.ProgressTask;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -10,25 +14,25 @@ public final class Context {
   final Channel service;
   final Channel localService;
 
-  private final Engine engine;
+  private final MpiEngine engine;
   private final int rank;
   private final int firstMailbox;
   private final boolean inter;
   private final Channel user;
   private final Channel collective;
   private final Channel localCollective;
-  private final AtomicInteger offspring = new AtomicInteger();
+  private final AtomicInteger derived = new AtomicInteger();
 
   /** Guarded by the engine's lock. */
   private int holds;
 
   /** The caller holds the engine's lock. */
-  Context(Engine engine, int rank, Roster local, @Nullable Roster remote) {
+  Context(MpiEngine engine, int rank, PeerGroup local, @Nullable PeerGroup remote) {
     this.engine = engine;
     this.rank = rank;
     firstMailbox = local.mailboxes()[rank];
     inter = remote != null;
-    Roster others = remote != null ? remote : local;
+    PeerGroup others = remote != null ? remote : local;
     user = engine.peers.channel(rank, others, firstMailbox, 0);
     collective = engine.peers.channel(rank, others, firstMailbox, 1);
     service = engine.peers.channel(rank, others, firstMailbox, 2);
@@ -37,7 +41,7 @@ public final class Context {
   }
 
   /** Returns the engine. */
-  public Engine engine() {
+  public MpiEngine engine() {
     return engine;
   }
 
@@ -52,12 +56,12 @@ public final class Context {
   }
 
   /** Returns the group of this process, by rank. */
-  public List<Peer> local() {
+  public List<RankPeer> local() {
     return localService.peers();
   }
 
   /** Returns the group that messages go to: the other one, or else the local one. */
-  public List<Peer> remote() {
+  public List<RankPeer> remote() {
     return user.peers();
   }
 
@@ -78,7 +82,7 @@ public final class Context {
 
   /** Returns the tag for making the next context from this one. A program's tags are never so. */
   int nextTag() {
-    return Channel.ANY - 1 - (offspring.getAndIncrement() & (Integer.MAX_VALUE >> 1));
+    return Channel.ANY - 1 - (derived.getAndIncrement() & (Integer.MAX_VALUE >> 1));
   }
 
   /**
@@ -92,7 +96,7 @@ public final class Context {
   /** Ends a {@link #hold}. Call it in a task. */
   public void release() {
     holds--;
-    engine.progress.happened();
+    engine.progress.signalEvent();
   }
 
   /** Drops its mailboxes, once the work that is under way on them has finished. */
@@ -111,8 +115,8 @@ public final class Context {
   }
 
   /** Returns the same work with a {@link #hold} from its first turn to its last. */
-  Task heldBy(Task work) {
-    return new Task() {
+  ProgressTask heldBy(ProgressTask work) {
+    return new ProgressTask() {
       private boolean started;
 
       @Override

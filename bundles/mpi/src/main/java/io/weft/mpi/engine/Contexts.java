@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
+import io.weft.mpi.p2p.PeerGroup;
+import io.weft.mpi.p2p.RankPeer;
+import io.weft.mpi.progress.ProgressTask;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
 import java.util.ArrayList;
@@ -27,7 +30,7 @@ public final class Contexts {
   public static final int NO_COLOR = -1;
 
   /** What each process tells the others. */
-  private record Vote(Peer peer, int color, int key, int mailbox) {
+  private record Member(RankPeer peer, int color, int key, int mailbox) {
     static final int BYTES = 3 * Integer.BYTES;
   }
 
@@ -39,16 +42,16 @@ public final class Contexts {
   }
 
   /** Returns a task that makes a duplicate and gives it to {@code taker}. */
-  public static Task dupLater(Context parent, Consumer<Context> taker) {
+  public static ProgressTask dupLater(Context parent, Consumer<Context> consumer) {
     int mailbox = open(parent.engine());
-    Talk talk =
-        census(parent, 0, 0, mailbox)
+    Exchange exchange =
+        allGather(parent, 0, 0, mailbox)
             .then(
-                votes -> {
-                  taker.accept(requireNonNull(part(parent, votes, 0, mailbox)));
-                  return Talk.of(votes);
+                entries -> {
+                  consumer.accept(requireNonNull(splitResult(parent, entries, 0, mailbox)));
+                  return Exchange.of(entries);
                 });
-    return parent.heldBy(talk);
+    return parent.heldBy(exchange);
   }
 
   /**
@@ -57,14 +60,16 @@ public final class Contexts {
    */
   public static @Nullable Context split(Context parent, int color, int key) {
     int mailbox = open(parent.engine());
-    byte[] votes = run(parent, census(parent, color, key, mailbox));
-    return parent.engine().getLocked(() -> part(parent, votes, color, mailbox));
+    byte[] entries = run(parent, allGather(parent, color, key, mailbox));
+    return parent.engine().getLocked(() -> splitResult(parent, entries, color, mailbox));
   }
 
-  private static @Nullable Context part(Context parent, byte[] bytes, int color, int mailbox) {
-    ByteBuffer votes = ByteBuffer.wrap(bytes);
-    List<Vote> local = chosen(read(votes, parent.local()), color);
-    List<Vote> remote = parent.isInter() ? chosen(read(votes, parent.remote()), color) : null;
+  private static @Nullable Context splitResult(
+      Context parent, byte[] bytes, int color, int mailbox) {
+    ByteBuffer entries = ByteBuffer.wrap(bytes);
+    List<Member> local = withColor(read(entries, parent.local()), color);
+    List<Member> remote =
+        parent.isInter() ? withColor(read(entries, parent.remote()), color) : null;
     if (color < 0 || (remote != null && remote.isEmpty())) {
       parent.engine().mailboxes.close(mailbox);
       return null;
@@ -72,38 +77,39 @@ public final class Contexts {
     return build(parent, local, remote);
   }
 
-  private static List<Vote> chosen(List<Vote> votes, int color) {
-    return votes.stream()
-        .filter(vote -> vote.color == color)
-        .sorted(Comparator.comparingInt(Vote::key))
+  private static List<Member> withColor(List<Member> entries, int color) {
+    return entries.stream()
+        .filter(entry -> entry.color == color)
+        .sorted(Comparator.comparingInt(Member::key))
         .toList();
   }
 
   /** Returns the context of these members of the local group. They alone call it. */
-  public static Context among(Context parent, List<Peer> members, int tag) {
+  public static Context among(Context parent, List<RankPeer> members, int tag) {
     int[] ranks = members.stream().mapToInt(parent.local()::indexOf).toArray();
-    Tree tree =
-        new Tree(
+    ExchangeTree tree =
+        new ExchangeTree(
             parent.localService,
             tag,
             ranks.length,
             members.indexOf(me(parent)),
             member -> ranks[member]);
-    byte[] votes = run(parent, tree.gather(vote(0, 0, open(parent.engine()))).then(tree::spread));
+    byte[] entries =
+        run(parent, tree.gather(encode(0, 0, open(parent.engine()))).then(tree::broadcast));
     return parent
         .engine()
-        .getLocked(() -> build(parent, read(ByteBuffer.wrap(votes), members), null));
+        .getLocked(() -> build(parent, read(ByteBuffer.wrap(entries), members), null));
   }
 
   /** Returns one group of both of a context's groups, with the one that says {@code high} last. */
   public static Context merge(Context parent, boolean high) {
-    ByteBuffer votes =
-        ByteBuffer.wrap(run(parent, census(parent, 0, high ? 1 : 0, open(parent.engine()))));
-    Comparator<List<Vote>> order =
-        Comparator.<List<Vote>>comparingInt(group -> group.getFirst().key)
-            .thenComparing(group -> group.getFirst().peer.place().node());
-    List<Vote> all =
-        Stream.of(read(votes, parent.local()), read(votes, parent.remote()))
+    ByteBuffer entries =
+        ByteBuffer.wrap(run(parent, allGather(parent, 0, high ? 1 : 0, open(parent.engine()))));
+    Comparator<List<Member>> order =
+        Comparator.<List<Member>>comparingInt(group -> group.getFirst().key)
+            .thenComparing(group -> group.getFirst().peer.location().node());
+    List<Member> all =
+        Stream.of(read(entries, parent.local()), read(entries, parent.remote()))
             .sorted(order)
             .flatMap(List::stream)
             .toList();
@@ -114,7 +120,9 @@ public final class Contexts {
   public static Context bridge(
       Context local, int leader, Supplier<Context> via, int remoteLeader, int tag) {
     return bridge(
-        local, leader, mine -> run(local, Talk.swap(via.get().service, remoteLeader, tag, mine)));
+        local,
+        leader,
+        mine -> run(local, Exchange.swap(via.get().service, remoteLeader, tag, mine)));
   }
 
   /**
@@ -124,12 +132,12 @@ public final class Contexts {
    *     alone, without the engine's lock. A {@link Fault} from it is thrown in the whole group.
    */
   public static Context bridge(Context local, int leader, UnaryOperator<byte[]> swap) {
-    Engine engine = local.engine();
-    Tree tree = Tree.of(local, leader);
+    MpiEngine engine = local.engine();
+    ExchangeTree tree = ExchangeTree.of(local, leader);
     int mailbox = open(engine);
     byte[] gathered =
         run(local, tree.gather(ByteBuffer.allocate(Integer.BYTES).putInt(mailbox).array()));
-    byte[] news = new byte[0];
+    byte[] encoded = new byte[0];
     if (local.rank() == leader) {
       IntBuffer ids = ByteBuffer.wrap(gathered).asIntBuffer();
       int size = local.local().size();
@@ -137,24 +145,24 @@ public final class Contexts {
           IntStream.range(0, size)
               .map(rank -> ids.get(Math.floorMod(rank - leader, size)))
               .toArray();
-      news = Introductions.trade(new Roster(local.local(), mailboxes), swap);
+      encoded = GroupCodec.exchange(new PeerGroup(local.local(), mailboxes), swap);
     }
-    byte[] both = run(local, tree.spread(news));
+    byte[] both = run(local, tree.broadcast(encoded));
     // Finds the end of any earlier process of the same name.
     engine.test(() -> false);
     return engine.getLocked(
         () -> {
           try {
-            List<Roster> rosters = Introductions.read(engine, both);
-            if (!Collections.disjoint(new HashSet<>(local.local()), rosters.getLast().peers())) {
+            List<PeerGroup> groups = GroupCodec.read(engine, both);
+            if (!Collections.disjoint(new HashSet<>(local.local()), groups.getLast().peers())) {
               throw new Fault(
                   ErrorClass.ARG, "the two groups of an intercommunicator must not overlap");
             }
             return new Context(
                 engine,
                 local.rank(),
-                new Roster(local.local(), rosters.getFirst().mailboxes()),
-                rosters.getLast());
+                new PeerGroup(local.local(), groups.getFirst().mailboxes()),
+                groups.getLast());
           } catch (Fault fault) {
             engine.mailboxes.close(mailbox);
             throw fault;
@@ -163,61 +171,62 @@ public final class Contexts {
   }
 
   /** Waits until every process of both groups has called it. */
-  public static void meet(Context context) {
-    run(context, census(context, 0, 0, 0));
+  public static void barrier(Context context) {
+    run(context, allGather(context, 0, 0, 0));
   }
 
   /** The result is the votes of the local group, and then those of any other. */
-  private static Talk census(Context parent, int color, int key, int mailbox) {
-    Tree tree = Tree.of(parent, 0);
-    return tree.gather(vote(color, key, mailbox))
+  private static Exchange allGather(Context parent, int color, int key, int mailbox) {
+    ExchangeTree tree = ExchangeTree.of(parent, 0);
+    return tree.gather(encode(color, key, mailbox))
         .then(
             ours ->
                 parent.isInter() && parent.rank() == 0
-                    ? Talk.swap(parent.service, 0, tree.tag(), ours).after(ours)
-                    : Talk.of(ours))
-        .then(tree::spread);
+                    ? Exchange.swap(parent.service, 0, tree.tag(), ours).after(ours)
+                    : Exchange.of(ours))
+        .then(tree::broadcast);
   }
 
-  private static byte[] vote(int color, int key, int mailbox) {
-    return ByteBuffer.allocate(Vote.BYTES).putInt(color).putInt(key).putInt(mailbox).array();
+  private static byte[] encode(int color, int key, int mailbox) {
+    return ByteBuffer.allocate(Member.BYTES).putInt(color).putInt(key).putInt(mailbox).array();
   }
 
-  private static List<Vote> read(ByteBuffer votes, List<Peer> voters) {
-    if (votes.remaining() < voters.size() * Vote.BYTES) {
+  private static List<Member> read(ByteBuffer entries, List<RankPeer> peers) {
+    if (entries.remaining() < peers.size() * Member.BYTES) {
       throw new Fault(ErrorClass.NOT_SAME, "the ranks are not all making the same communicator");
     }
-    List<Vote> list = new ArrayList<>();
-    for (Peer voter : voters) {
-      list.add(new Vote(voter, votes.getInt(), votes.getInt(), votes.getInt()));
+    List<Member> list = new ArrayList<>();
+    for (RankPeer peer : peers) {
+      list.add(new Member(peer, entries.getInt(), entries.getInt(), entries.getInt()));
     }
     return list;
   }
 
-  private static Context build(Context parent, List<Vote> local, @Nullable List<Vote> remote) {
-    Roster ours = roster(local);
+  private static Context build(Context parent, List<Member> local, @Nullable List<Member> remote) {
+    PeerGroup ours = group(local);
     return new Context(
         parent.engine(),
         ours.peers().indexOf(me(parent)),
         ours,
-        remote == null ? null : roster(remote));
+        remote == null ? null : group(remote));
   }
 
-  private static Roster roster(List<Vote> votes) {
-    return new Roster(
-        votes.stream().map(Vote::peer).toList(), votes.stream().mapToInt(Vote::mailbox).toArray());
+  private static PeerGroup group(List<Member> entries) {
+    return new PeerGroup(
+        entries.stream().map(Member::peer).toList(),
+        entries.stream().mapToInt(Member::mailbox).toArray());
   }
 
-  private static Peer me(Context context) {
+  private static RankPeer me(Context context) {
     return context.local().get(context.rank());
   }
 
-  private static int open(Engine engine) {
+  private static int open(MpiEngine engine) {
     return engine.getLocked(engine.mailboxes::open);
   }
 
-  private static byte[] run(Context context, Talk talk) {
-    context.engine().await(talk);
-    return talk.result;
+  private static byte[] run(Context context, Exchange exchange) {
+    context.engine().await(exchange);
+    return exchange.result;
   }
 }

@@ -1,4 +1,4 @@
-/** Point-to-point messages between ranks: connections, matching and progress. */
+/** One rank's engine, and the communication contexts behind its communicators. */
 @NullMarked
 package io.weft.mpi.engine;
 

@@ -3,7 +3,7 @@ package io.weft.mpi.port;
 import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
-import io.weft.mpi.engine.Engine;
+import io.weft.mpi.engine.MpiEngine;
 import java.io.IOException;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
@@ -17,7 +17,7 @@ final class BlockingCall {
   }
 
   /** Returns the work's result. An I/O error becomes a fault that starts with {@code what}. */
-  static <T> T run(Engine engine, ErrorClass error, String what, Work<T> work) {
+  static <T> T run(MpiEngine engine, ErrorClass error, String what, Work<T> work) {
     FutureTask<T> task = new FutureTask<>(work::run);
     Thread.ofVirtual()
         .name("weft-mpi-errand")

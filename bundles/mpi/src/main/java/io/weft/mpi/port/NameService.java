@@ -12,7 +12,7 @@ import io.weft.internal.limit.Backoff;
 import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
-import io.weft.mpi.engine.Engine;
+import io.weft.mpi.engine.MpiEngine;
 import io.weft.mpi.job.Job;
 import io.weft.mpi.job.JobAccess;
 import io.weft.mpi.job.JobNode;
@@ -47,13 +47,13 @@ public final class NameService implements Closeable {
   private static final int HASH_BYTES = 8;
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
-  private final Engine engine;
+  private final MpiEngine engine;
   private final Map<String, Publication> published = new ConcurrentHashMap<>();
 
   private record Publication(Node node, String port) {}
 
   /** Starts with none. */
-  public NameService(Engine engine) {
+  public NameService(MpiEngine engine) {
     this.engine = engine;
   }
 

@@ -8,7 +8,7 @@ import io.weft.Node;
 import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
-import io.weft.mpi.engine.Engine;
+import io.weft.mpi.engine.MpiEngine;
 import io.weft.spi.Deadline;
 import java.io.Closeable;
 import java.io.IOException;
@@ -23,12 +23,12 @@ import org.jspecify.annotations.Nullable;
 public final class Ports implements Closeable {
   private static final String PREFIX = "mpi-port-";
 
-  private final Engine engine;
+  private final MpiEngine engine;
   private final Node node;
   private final Map<String, Listener> open = new ConcurrentHashMap<>();
 
   /** Starts with none. */
-  public Ports(Engine engine) {
+  public Ports(MpiEngine engine) {
     this.engine = engine;
     this.node = engine.job().node();
   }

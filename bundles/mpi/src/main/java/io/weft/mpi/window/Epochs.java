@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Context;
-import io.weft.mpi.engine.Engine;
+import io.weft.mpi.engine.MpiEngine;
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * threads. A call that ends an epoch throws the failure of any access, and still ends the epoch.
  */
 public final class Epochs {
-  private final Engine engine;
+  private final MpiEngine engine;
   private final int size;
   private final RmaProtocol protocol;
 

@@ -5,17 +5,17 @@ import static java.util.Objects.requireNonNull;
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
-import io.weft.mpi.engine.Channel;
 import io.weft.mpi.engine.Context;
-import io.weft.mpi.engine.Task;
-import io.weft.mpi.engine.Transfer;
+import io.weft.mpi.p2p.Channel;
+import io.weft.mpi.p2p.Transfer;
+import io.weft.mpi.progress.ProgressTask;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One order at its origin, until the reply has come. Under the engine's lock. */
-final class OriginOperation implements Task {
+final class OriginOperation implements ProgressTask {
   private final int target;
   private final OriginBuffer result;
   private final List<Transfer> transfers = new ArrayList<>(3);

@@ -1,6 +1,6 @@
 package io.weft.mpi.window;
 
-import io.weft.mpi.engine.Task;
+import io.weft.mpi.progress.ProgressTask;
 import java.util.ArrayDeque;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -9,9 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A queue of tasks for each rank, of which only the first is advanced. Under the engine's lock. */
 final class RankQueues {
-  private final Map<Integer, ArrayDeque<Task>> busy = new LinkedHashMap<>();
+  private final Map<Integer, ArrayDeque<ProgressTask>> busy = new LinkedHashMap<>();
 
-  void add(int rank, Task task) {
+  void add(int rank, ProgressTask task) {
     busy.computeIfAbsent(rank, _ -> new ArrayDeque<>()).add(task);
   }
 
@@ -21,7 +21,7 @@ final class RankQueues {
     }
   }
 
-  private static boolean drain(ArrayDeque<Task> queue) {
+  private static boolean drain(ArrayDeque<ProgressTask> queue) {
     while (!queue.isEmpty() && queue.getFirst().advance()) {
       queue.removeFirst();
     }
@@ -29,8 +29,8 @@ final class RankQueues {
   }
 
   /** Returns the task that was added last for a rank, unless that has finished. */
-  @Nullable Task last(int rank) {
-    ArrayDeque<Task> queue = busy.get(rank);
+  @Nullable ProgressTask last(int rank) {
+    ArrayDeque<ProgressTask> queue = busy.get(rank);
     return queue == null ? null : queue.getLast();
   }
 

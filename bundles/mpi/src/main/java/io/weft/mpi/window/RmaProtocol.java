@@ -2,10 +2,10 @@ package io.weft.mpi.window;
 
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.Fault;
-import io.weft.mpi.engine.Arrival;
-import io.weft.mpi.engine.Channel;
 import io.weft.mpi.engine.Context;
-import io.weft.mpi.engine.Task;
+import io.weft.mpi.p2p.Channel;
+import io.weft.mpi.p2p.UnexpectedMessage;
+import io.weft.mpi.progress.ProgressTask;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Objects;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * A window's messages at one rank: the orders that it has given, and those that it serves. Every
  * thread's progress advances it. The callers hold the engine's lock.
  */
-final class RmaProtocol implements Task {
+final class RmaProtocol implements ProgressTask {
   /** An origin waits rather than have more under way, which also bounds a target's queue. */
   private static final int MAX_PENDING_REQUESTS = 256;
 
@@ -44,7 +44,8 @@ final class RmaProtocol implements Task {
       return true;
     }
     Channel channel = context.user();
-    for (Arrival request; (request = channel.take(Channel.ANY, RmaRequest.TAG)) != null; ) {
+    for (UnexpectedMessage request;
+        (request = channel.take(Channel.ANY, RmaRequest.TAG)) != null; ) {
       int origin = request.source();
       incoming.add(
           origin,
@@ -61,7 +62,7 @@ final class RmaProtocol implements Task {
   }
 
   /** Gives an order, once there is room for it. The task throws if the order fails. */
-  Task send(int target, RmaRequest request, MemorySegment operand, OriginBuffer result) {
+  ProgressTask send(int target, RmaRequest request, MemorySegment operand, OriginBuffer result) {
     byte[] encoded = request.encode();
     long resultBytes = request.kind().fetches ? request.runs().bytes() : 0;
     long cost = encoded.length + operand.byteSize() + resultBytes;
@@ -93,7 +94,8 @@ final class RmaProtocol implements Task {
 
   /** Waits for the orders given so far to those ranks, and throws if any order has failed. */
   void flush(List<Integer> targets) {
-    for (Task last : targets.stream().map(outgoing::last).filter(Objects::nonNull).toList()) {
+    for (ProgressTask last :
+        targets.stream().map(outgoing::last).filter(Objects::nonNull).toList()) {
       context.engine().await(() -> ((PendingRequest) last).settled);
     }
     Fault fault = failure;
@@ -113,7 +115,7 @@ final class RmaProtocol implements Task {
   }
 
   /** An access, and the room that it takes. */
-  private final class PendingRequest implements Task {
+  private final class PendingRequest implements ProgressTask {
     private final OriginOperation access;
     private final long cost;
     private boolean settled;

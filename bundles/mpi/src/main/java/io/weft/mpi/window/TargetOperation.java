@@ -4,8 +4,8 @@ import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Context;
-import io.weft.mpi.engine.Task;
-import io.weft.mpi.engine.Transfer;
+import io.weft.mpi.p2p.Transfer;
+import io.weft.mpi.progress.ProgressTask;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * One order at its target, from its arrival to its reply. The reply's tag is the class of error.
  * The data changes in one turn under the engine's lock, which makes accumulations atomic.
  */
-final class TargetOperation implements Task {
+final class TargetOperation implements ProgressTask {
   private final Context context;
   private final WindowMemory memory;
   private final WindowLocks locks;

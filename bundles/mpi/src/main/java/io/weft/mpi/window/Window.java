@@ -7,8 +7,8 @@ import io.weft.mpi.data.Fault;
 import io.weft.mpi.data.Operator;
 import io.weft.mpi.data.TypeMap;
 import io.weft.mpi.engine.Context;
-import io.weft.mpi.engine.Engine;
-import io.weft.mpi.engine.Task;
+import io.weft.mpi.engine.MpiEngine;
+import io.weft.mpi.progress.ProgressTask;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +30,7 @@ public final class Window {
     public static final Extent DYNAMIC = new Extent(Integer.MAX_VALUE, 1);
   }
 
-  private final Engine engine;
+  private final MpiEngine engine;
   private final List<Extent> extents;
   private final RmaProtocol protocol;
   private final Epochs epochs;
@@ -68,20 +68,20 @@ public final class Window {
   }
 
   /** Writes to a target. */
-  public Task put(OriginBuffer from, TargetBuffer to) {
+  public ProgressTask put(OriginBuffer from, TargetBuffer to) {
     long bytes = fitting(from.bytesToRead(), to.bytes());
     return send(
         to, RmaRequest.of(RmaRequest.Kind.PUT, runs(to, bytes)), from.packed(), OriginBuffer.NONE);
   }
 
   /** Reads from a target. */
-  public Task get(OriginBuffer to, TargetBuffer from) {
+  public ProgressTask get(OriginBuffer to, TargetBuffer from) {
     long bytes = fitting(from.bytes(), to.roomToWrite());
     return send(from, RmaRequest.of(RmaRequest.Kind.GET, runs(from, bytes)), Buffers.NOTHING, to);
   }
 
   /** Combines items with a target's, and fetches what those were if there is a {@code result}. */
-  public Task accumulate(
+  public ProgressTask accumulate(
       OriginBuffer from, @Nullable OriginBuffer result, TargetBuffer to, Operator operator) {
     ElementType element = elementOf(to.type());
     operator.on(element);
@@ -107,7 +107,7 @@ public final class Window {
   }
 
   /** Replaces one item if it has the expected bytes, and fetches what it was. */
-  public Task compareAndSwap(
+  public ProgressTask compareAndSwap(
       OriginBuffer value, OriginBuffer expected, OriginBuffer result, TargetBuffer at) {
     long bytes = result.roomToWrite();
     MemorySegment both = Buffers.allocate(2 * bytes);
@@ -120,7 +120,7 @@ public final class Window {
     engine.runLocked(protocol::close);
   }
 
-  private Task send(
+  private ProgressTask send(
       TargetBuffer remote, RmaRequest request, MemorySegment operand, OriginBuffer result) {
     return engine.getLocked(() -> protocol.send(remote.rank(), request, operand, result));
   }

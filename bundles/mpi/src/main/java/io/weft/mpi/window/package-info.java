@@ -1,4 +1,6 @@
-/** One-sided access to other ranks' memory, as orders and replies on the point-to-point engine. */
+/**
+ * One-sided access to other ranks' memory, as requests and replies on the point-to-point engine.
+ */
 @NullMarked
 package io.weft.mpi.window;
 

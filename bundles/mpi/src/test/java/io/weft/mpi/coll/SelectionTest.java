@@ -210,7 +210,8 @@ class SelectionTest {
 
   @Test
   void aPlugInThatThrowsIsNamed() {
-    Call call = new Trial(BCAST, new Placement(List.of(0), List.of(0)), 0, 1, true, false).call(0);
+    Call call =
+        new CollectiveCase(BCAST, new Placement(List.of(0), List.of(0)), 0, 1, true, false).call(0);
 
     assertMentions(
         "example failed to plan a bcast: out of order",

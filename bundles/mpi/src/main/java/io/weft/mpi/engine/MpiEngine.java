@@ -1,0 +1,205 @@
+package io.weft.mpi.engine;
+
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import io.weft.mpi.job.Job;
+import io.weft.mpi.p2p.EngineLimits;
+import io.weft.mpi.p2p.MailboxTable;
+import io.weft.mpi.p2p.PeerGroup;
+import io.weft.mpi.p2p.PeerTable;
+import io.weft.mpi.p2p.RankPeer;
+import io.weft.mpi.progress.BackgroundTask;
+import io.weft.mpi.progress.ProgressEngine;
+import io.weft.mpi.progress.ProgressTask;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One rank's point-to-point engine. It is safe for many threads: one reentrant lock guards all of
+ * it. The threads that wait make the progress.
+ */
+public final class MpiEngine implements Closeable {
+  final ProgressEngine progress;
+  final PeerTable peers;
+  final MailboxTable mailboxes = new MailboxTable();
+
+  private final Job job;
+  private final Context world;
+  private final Context self;
+  private volatile @Nullable Thread progressThread;
+
+  /** Starts to serve the other ranks of the job. The caller closes the job after the engine. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Failing does not throw.
+  public MpiEngine(Job job) throws IOException {
+    this.job = job;
+    EngineLimits limits = EngineLimits.of(job.environment(), job.size());
+    progress = new ProgressEngine(job.node().newPoller());
+    peers = new PeerTable(job, limits, progress, mailboxes);
+    List<RankPeer> everyone = peers.jobPeers();
+    // Every rank opens these first, so their numbers are known.
+    int worldId = mailboxes.open();
+    int selfId = mailboxes.open();
+    int[] worldIds = new int[job.size()];
+    Arrays.fill(worldIds, worldId);
+    world = new Context(this, job.rank(), new PeerGroup(everyone, worldIds), null);
+    self =
+        new Context(
+            this, 0, new PeerGroup(List.of(everyone.get(job.rank())), new int[] {selfId}), null);
+    job.failure()
+        .thenAccept(
+            failure ->
+                runLocked(() -> progress.fail(new Fault(ErrorClass.OTHER, failure.message()))));
+    peers.listen();
+    if (limits.progressThread()) {
+      startProgressThread();
+    }
+  }
+
+  /** Starts the thread that makes progress while the program makes no call, unless it runs. */
+  public synchronized void startProgressThread() {
+    if (progressThread == null) {
+      progressThread =
+          Thread.ofPlatform().name("weft-mpi-progress").daemon().start(progress::runProgressThread);
+    }
+  }
+
+  /** Returns the job. */
+  public Job job() {
+    return job;
+  }
+
+  /** Returns the context of all the job's ranks. */
+  public Context world() {
+    return world;
+  }
+
+  /** Returns the context of this rank alone. */
+  public Context self() {
+    return self;
+  }
+
+  /** Takes the lock, to make several calls as one. A wait lets go of it meanwhile. */
+  public void lock() {
+    progress.lock();
+  }
+
+  /** Gives the lock back. */
+  public void unlock() {
+    progress.unlock();
+  }
+
+  /** Runs {@code work} under the lock. */
+  public void runLocked(Runnable work) {
+    lock();
+    try {
+      work.run();
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Returns the result of {@code work}, which runs under the lock. */
+  public <T extends @Nullable Object> T getLocked(Supplier<T> work) {
+    lock();
+    try {
+      return work.get();
+    } finally {
+      unlock();
+    }
+  }
+
+  /**
+   * Advances a task, and all else, until it is finished. An interrupt does not end the wait.
+   *
+   * @throws Fault if the job has failed
+   */
+  public void await(ProgressTask task) {
+    lock();
+    try {
+      progress.await(task);
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Makes progress without waiting, and tells whether the task is finished. */
+  public boolean test(ProgressTask task) {
+    lock();
+    try {
+      return progress.test(task);
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Has every thread's progress advance a task until it is finished, starting now. */
+  public BackgroundTask start(ProgressTask task) {
+    lock();
+    try {
+      return progress.start(task);
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Has the tasks looked at again, after something that the engine cannot see has happened. */
+  public void wake() {
+    lock();
+    try {
+      progress.signalEvent();
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Serves the others until every rank of the job has called this, and all frames have left. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Waking does not throw.
+  public void leave() {
+    await(peers::isIdle);
+    CompletableFuture<Void> left = job.leave();
+    left.thenRun(this::wake);
+    await(() -> left.isDone() && !left.isCompletedExceptionally());
+  }
+
+  /**
+   * Says that the program needs no report at the end about these processes.
+   *
+   * @param lostOnly whether that holds only for those that are lost, and not after a disconnect
+   */
+  public void confirm(List<RankPeer> processes, boolean lostOnly) {
+    runLocked(() -> peers.confirm(processes, lostOnly));
+  }
+
+  /**
+   * Returns the loss of another job's process that was sent messages, if no call has reported it.
+   */
+  public Optional<Fault> unreportedLoss() {
+    return getLocked(peers::unreportedLoss);
+  }
+
+  /** Closes the connections, and ends the engine's threads. */
+  @Override
+  public void close() {
+
+    Fault closed = new Fault(ErrorClass.OTHER, "MPI is finalized");
+    runLocked(
+        () -> {
+          progress.fail(closed);
+          peers.close(closed);
+        });
+    progress.close();
+    if (progressThread != null) {
+      try {
+        progressThread.join();
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+}

@@ -1,0 +1,92 @@
+package io.weft.mpi.p2p;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One unit on a connection between ranks, in little-endian order.
+ *
+ * <pre>
+ * int (4 bits kind, 28 length)    int mailbox    int source    int tag
+ * then that many bytes, for EAGER and DATA; or else    long id    long amount    int head
+ * </pre>
+ *
+ * So a message of 8 bytes and its record in shared memory take half a cache line.
+ */
+final class MpiFrame {
+  /** A whole message. It costs credit. */
+  static final int EAGER = 1;
+
+  /** The envelope of message {@code id}, which has {@code amount} bytes. */
+  static final int OFFER = 2;
+
+  /** A receive has matched offer {@code id}, and takes {@code amount} bytes. */
+  static final int GRANT = 3;
+
+  /** The next part of the oldest granted message. */
+  static final int DATA = 4;
+
+  /** The receiver has room for {@code amount} more. */
+  static final int CREDIT = 5;
+
+  /** Asks for offer {@code id} back. It is answered only if nothing has matched it. */
+  static final int WITHDRAW = 6;
+
+  static final int WITHDRAWN = 7;
+
+  static final int KIND_SHIFT = 28;
+  static final int HEADER_BYTES = 16;
+  static final int CONTROL_BYTES = 36;
+
+  /** Other frames can pass a long message after each part of this size. */
+  static final int DATA_BYTES = 1 << 20;
+
+  int kind;
+  int mailbox;
+  int source;
+  int tag;
+  long id;
+  long amount;
+
+  /** The first four bytes of an offered message, for a probe. */
+  int head;
+
+  /** The send whose bytes follow the header. */
+  final @Nullable Transfer send;
+
+  MpiFrame(@Nullable Transfer send) {
+    this.send = send;
+  }
+
+  static MpiFrame control(int kind, long id, long amount) {
+    MpiFrame frame = new MpiFrame(null);
+    frame.kind = kind;
+    frame.id = id;
+    frame.amount = amount;
+    return frame;
+  }
+
+  static boolean hasPayload(int kind) {
+    return kind == EAGER || kind == DATA;
+  }
+
+  void putHeader(ByteBuffer out, int length) {
+    out.putInt(kind << KIND_SHIFT | length).putInt(mailbox).putInt(source).putInt(tag);
+    if (!hasPayload(kind)) {
+      out.putLong(id).putLong(amount).putInt(head);
+    }
+  }
+
+  static int head(MemorySegment memory, long at, long bytes) {
+    return bytes < Integer.BYTES ? 0 : memory.get(ValueLayout.JAVA_INT_UNALIGNED, at);
+  }
+
+  /** Returns a link's view of some memory, or null if only a copy can give it one. */
+  static @Nullable ByteBuffer view(MemorySegment memory, long at, long bytes) {
+    return memory.isNative() || memory.heapBase().orElse(null) instanceof byte[]
+        ? memory.asSlice(at, bytes).asByteBuffer()
+        : null;
+  }
+}

@@ -1,0 +1,218 @@
+package io.weft.mpi.p2p;
+
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
+import io.weft.mpi.job.Job;
+import io.weft.mpi.progress.ProgressEngine;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+
+/**
+ * Opens one connection for each pair of ranks, on first use and in the background. The caller
+ * greets and the other end answers. When two calls cross, the one from the name that sorts first is
+ * kept.
+ *
+ * <pre>
+ * "WMPI"    byte version    byte 1 if little-endian    byte 1 to keep the connection, 0 to drop it
+ * </pre>
+ */
+final class RankConnector {
+  private static final int MAGIC = 0x574d5049;
+  private static final byte VERSION = 1;
+  private static final byte ORDER =
+      (byte) (ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN) ? 1 : 0);
+  private static final int HELLO_BYTES = 7;
+  private static final Duration TIMEOUT = Duration.ofMinutes(2);
+  private static final int MAX_HANDSHAKES = 4096;
+
+  private final ProgressEngine progress;
+  private final PeerFailures failures;
+  private final Job job;
+  private final Semaphore handshakes = new Semaphore(MAX_HANDSHAKES);
+
+  /** Stops each thread that is making a connection. */
+  private final Set<Closeable> owned = ConcurrentHashMap.newKeySet();
+
+  private volatile boolean closed;
+
+  /** Waits until the process of a node is known to this rank. */
+  interface PeerLookup {
+    RankPeer await(String node, Duration timeout) throws IOException;
+  }
+
+  RankConnector(Job job, ProgressEngine progress, PeerFailures failures) {
+    this.progress = progress;
+    this.failures = failures;
+    this.job = job;
+  }
+
+  void listen(PeerLookup peers) {
+    spawn(
+        "weft-mpi-accept",
+        () -> {
+          try {
+            while (true) {
+              Connection caller = job.listener().accept();
+              if (handshakes.tryAcquire()) {
+                spawn("weft-mpi-answer", () -> answer(caller, peers));
+              } else {
+                caller.abort();
+              }
+            }
+          } catch (IOException ended) {
+            // The engine or the job has closed.
+          }
+        });
+  }
+
+  /** Dials a peer, unless that is under way. The caller holds the engine's lock. */
+  void connect(RankPeer peer) {
+    if (!peer.connecting) {
+      peer.connecting = true;
+      spawn("weft-mpi-dial", () -> dial(peer));
+    }
+  }
+
+  private void dial(RankPeer peer) {
+    Connection connection = null;
+    IOException failure = null;
+    try {
+      connection =
+          job.access()
+              .connect(
+                  job.node(),
+                  peer.location().node(),
+                  Job.SERVICE,
+                  ConnectOptions.DEFAULTS.withTimeout(TIMEOUT));
+      sendHello(connection, true);
+      if (readHello(connection)) {
+        attach(peer, connection);
+        return;
+      }
+    } catch (IOException e) {
+      failure = e;
+    }
+    Resources.closeQuietly(connection);
+    progress.lock();
+    try {
+      if (failure != null && peer.connection == null) {
+        failures.lose(peer, new IOException(Text.reason(failure), failure));
+      }
+    } finally {
+      progress.unlock();
+    }
+  }
+
+  private void answer(Connection caller, PeerLookup peers) {
+    RankPeer kept = null;
+    try {
+      readHello(caller);
+      // A rank of another job may learn of this one first. Any other node is turned away.
+      RankPeer peer = peers.await(caller.peer(), TIMEOUT);
+      kept = claim(peer) ? peer : null;
+      sendHello(caller, kept != null);
+      if (kept != null) {
+        attach(peer, caller);
+      } else {
+        caller.close();
+      }
+    } catch (IOException e) {
+      caller.abort();
+      if (kept != null) {
+        progress.lock();
+        try {
+          failures.lose(kept, e);
+        } finally {
+          progress.unlock();
+        }
+      }
+    } finally {
+      handshakes.release();
+    }
+  }
+
+  private boolean claim(RankPeer peer) {
+    progress.lock();
+    try {
+      boolean keep =
+          peer.connection == null
+              && (!peer.connecting || peer.location().node().compareTo(job.node().name()) < 0);
+      peer.connecting = true;
+      return keep;
+    } finally {
+      progress.unlock();
+    }
+  }
+
+  private void attach(RankPeer peer, Connection connection) {
+    progress.lock();
+    try {
+      if (closed || peer.failure != null || peer.connection != null) {
+        connection.abort();
+      } else {
+        peer.attach(connection);
+      }
+    } finally {
+      progress.unlock();
+    }
+  }
+
+  static void sendHello(Connection connection, boolean keep) throws IOException {
+    connection.write(
+        ByteBuffer.allocate(HELLO_BYTES)
+            .putInt(MAGIC)
+            .put(VERSION)
+            .put(ORDER)
+            .put((byte) (keep ? 1 : 0))
+            .flip());
+  }
+
+  static boolean readHello(Connection connection) throws IOException {
+    connection.setReadTimeout(TIMEOUT.multipliedBy(2));
+    ByteBuffer hello = ByteBuffer.wrap(connection.inputStream().readNBytes(HELLO_BYTES));
+    if (hello.remaining() < HELLO_BYTES || hello.getInt() != MAGIC) {
+      throw new ProtocolException("it does not greet as an MPI rank");
+    }
+    byte version = hello.get();
+    if (version != VERSION || hello.get() != ORDER) {
+      sendHello(connection, false);
+      throw new ProtocolException(
+          version != VERSION
+              ? "it speaks version " + version + " of the MPI protocol, and this rank " + VERSION
+              : "its host has the other byte order");
+    }
+    return hello.get() == 1;
+  }
+
+  private void spawn(String name, Runnable work) {
+    Thread.ofVirtual()
+        .name(name)
+        .start(
+            () -> {
+              Closeable stop = Thread.currentThread()::interrupt;
+              owned.add(stop);
+              try {
+                if (closed) {
+                  Resources.closeQuietly(stop);
+                }
+                work.run();
+              } finally {
+                owned.remove(stop);
+              }
+            });
+  }
+
+  void close() {
+    closed = true;
+    owned.forEach(Resources::closeQuietly);
+  }
+}

@@ -1,0 +1,65 @@
+package io.weft.mpi.p2p;
+
+import io.weft.mpi.data.Buffers;
+import java.lang.foreign.MemorySegment;
+
+/** A message that came before its receive: all of it, or only the sender's offer. */
+public final class UnexpectedMessage {
+  /** What the books charge for a message apart from its bytes: about this object's size. */
+  static final int OVERHEAD_BYTES = 256;
+
+  private static final int SHORT_BYTES = 64;
+
+  final IntrusiveList.Entry<UnexpectedMessage> inOrder = new IntrusiveList.Entry<>(this);
+  final IntrusiveList.Entry<UnexpectedMessage> bySource = new IntrusiveList.Entry<>(this);
+  private final MemorySegment shortData = Buffers.allocate(SHORT_BYTES);
+
+  MessagePeer peer;
+  int source;
+  int tag;
+  long bytes;
+
+  /** The sender's number for an offer, or 0 if the bytes are in {@link #data}. */
+  long offer;
+
+  private int offeredHead;
+  MemorySegment data = shortData;
+
+  UnexpectedMessage(MessagePeer peer) {
+    this.peer = peer;
+  }
+
+  void reset(MessagePeer sender, MpiFrame envelope, long length, long offerId) {
+    peer = sender;
+    source = envelope.source;
+    tag = envelope.tag;
+    bytes = length;
+    offer = offerId;
+    offeredHead = envelope.head;
+    data = offerId != 0 || length <= SHORT_BYTES ? shortData : Buffers.allocate(length);
+  }
+
+  void dropData() {
+    data = shortData;
+  }
+
+  /** Returns the sender's rank. */
+  public int source() {
+    return source;
+  }
+
+  /** Returns the message's tag. */
+  public int tag() {
+    return tag;
+  }
+
+  /** Returns the message's first four bytes, or 0 if it is shorter. */
+  public int head() {
+    return offer != 0 ? offeredHead : MpiFrame.head(data, 0, bytes);
+  }
+
+  /** Returns the message's length. */
+  public long bytes() {
+    return bytes;
+  }
+}

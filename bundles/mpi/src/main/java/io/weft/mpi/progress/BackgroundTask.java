@@ -1,0 +1,35 @@
+package io.weft.mpi.progress;
+
+import org.jspecify.annotations.Nullable;
+
+/** A task that every thread's progress advances. Waiting for this waits for that task. */
+public final class BackgroundTask implements ProgressTask {
+  private final ProgressTask task;
+  private volatile boolean done;
+  private @Nullable RuntimeException failure;
+
+  BackgroundTask(ProgressTask task) {
+    this.task = task;
+  }
+
+  /** Gives the task a turn. What it throws belongs to its owner, not to the thread at hand. */
+  boolean run() {
+    try {
+      done = task.advance();
+    } catch (RuntimeException e) {
+      failure = e;
+      done = true;
+    }
+    return done;
+  }
+
+  @Override
+  public boolean advance() {
+    return done;
+  }
+
+  /** Returns what the finished task threw, if anything. */
+  public @Nullable RuntimeException failure() {
+    return failure;
+  }
+}

@@ -1,0 +1,80 @@
+package mpi;
+
+import static mpi.Binding.OPEN_MPI;
+
+import io.weft.mpi.coll.Neighbourhood;
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import io.weft.mpi.engine.Context;
+import io.weft.mpi.topology.Graph;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The calls of a communicator on a graph, in both faces. It has a whole graph or a rank's edges.
+ */
+abstract class AbstractGraphComm extends Intracomm {
+  final @Nullable Graph whole;
+  final @Nullable DistGraphNeighbors edges;
+
+  AbstractGraphComm(
+      @Nullable Context context, @Nullable Graph whole, @Nullable DistGraphNeighbors edges) {
+    super(context);
+    this.whole = whole;
+    this.edges = edges;
+  }
+
+  /** Returns the graph as it was given. */
+  public GraphParms getDims() throws MPIException {
+    return OPEN_MPI.get(this, this::parameters);
+  }
+
+  /** Returns any rank's neighbours. */
+  public int[] getNeighbors(int rank) throws MPIException {
+    return OPEN_MPI.get(this, () -> whole().neighbours(rank));
+  }
+
+  /** Returns this rank's edges in a distributed graph. */
+  public DistGraphNeighbors getDistGraphNeighbors() throws MPIException {
+    if (edges == null) {
+      throw OPEN_MPI.failed(
+          this, new Fault(ErrorClass.TOPOLOGY, "the graph is not a distributed one"));
+    }
+    return edges;
+  }
+
+  /** Returns the rank that this one would have in such a graph, or {@link MPI#UNDEFINED}. */
+  public int map(int[] index, int[] edges) throws MPIException {
+    return OPEN_MPI.get(this, () -> rankIn(index, edges));
+  }
+
+  final GraphParms parameters() {
+    return new GraphParms(whole().index(), whole().edges());
+  }
+
+  final int rankIn(int[] index, int[] edges) {
+    return rankAmong(new Graph(index, edges, size()).size());
+  }
+
+  @Override
+  final int topology() {
+    return edges == null ? MPI.GRAPH : MPI.DIST_GRAPH;
+  }
+
+  @Override
+  final Neighbourhood neighbourhood() {
+    if (edges != null) {
+      return edges.neighbourhood();
+    }
+    List<Integer> neighbours = Arrays.stream(whole().neighbours(rank())).boxed().toList();
+    return new Neighbourhood(neighbours, neighbours, false);
+  }
+
+  final Graph whole() {
+    if (whole == null) {
+      throw new Fault(ErrorClass.TOPOLOGY, "no rank knows all of a distributed graph");
+    }
+    return whole;
+  }
+}

@@ -1,0 +1,116 @@
+package mpi;
+
+import io.weft.mpi.data.ErrorClass;
+import io.weft.mpi.data.Fault;
+import io.weft.mpi.progress.ProgressTask;
+import java.util.Arrays;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Completes requests of an array, in which null stands for one that is not active. */
+final class RequestArrays {
+  private RequestArrays() {}
+
+  static @Nullable Status any(Binding binding, Request[] requests, boolean waiting) {
+    int[] ready = ready(binding, requests, waiting);
+    if (ready == null || ready.length == 0) {
+      return ready == null ? new Status() : null;
+    }
+    Status status = requests[ready[0]].await(binding);
+    status.index = ready[0];
+    return status;
+  }
+
+  static Status @Nullable [] some(Binding binding, Request[] requests, boolean waiting) {
+    int[] ready = ready(binding, requests, waiting);
+    return ready == null ? null : conclude(binding, requests, ready);
+  }
+
+  static Status @Nullable [] all(Binding binding, Request[] requests, boolean waiting) {
+    binding.checkArray(requests, "requests");
+    int[] next = {0};
+    ProgressTask task =
+        () -> {
+          while (next[0] < requests.length
+              && (requests[next[0]] == null || requests[next[0]].isComplete())) {
+            next[0]++;
+          }
+          return next[0] == requests.length;
+        };
+    return run(binding, task, waiting)
+        ? conclude(binding, requests, IntStream.range(0, requests.length).toArray())
+        : null;
+  }
+
+  static int @Nullable [] indexes(Status @Nullable [] statuses) {
+    return statuses == null ? null : Arrays.stream(statuses).mapToInt(Status::getIndex).toArray();
+  }
+
+  /** Returns the places of the active requests that are complete, or null if none is active. */
+  private static int @Nullable [] ready(Binding binding, Request[] requests, boolean waiting) {
+    binding.checkArray(requests, "requests");
+    int[] active =
+        IntStream.range(0, requests.length)
+            .filter(i -> requests[i] != null && requests[i].isActive())
+            .toArray();
+    if (active.length == 0) {
+      return null;
+    }
+    IntStream.Builder ready = IntStream.builder();
+    run(
+        binding,
+        () -> {
+          boolean found = false;
+          for (int i : active) {
+            if (requests[i].isComplete()) {
+              ready.add(i);
+              found = true;
+            }
+          }
+          return found;
+        },
+        waiting);
+    return ready.build().toArray();
+  }
+
+  private static boolean run(Binding binding, ProgressTask task, boolean waiting) {
+    try {
+      if (waiting) {
+        MPI.engine().await(task);
+      }
+      return waiting || MPI.engine().test(task);
+    } catch (Fault fault) {
+      throw binding.failed(fault);
+    }
+  }
+
+  /** Concludes all of them before it reports the first error. */
+  private static Status[] conclude(Binding binding, Request[] requests, int[] places) {
+    Status[] statuses = new Status[places.length];
+    Supplier<MPIException> error = null;
+    for (int i = 0; i < places.length; i++) {
+      int place = places[i];
+      try {
+        statuses[i] = requests[place] == null ? new Status() : requests[place].conclude();
+        statuses[i].index = place;
+      } catch (Fault fault) {
+        Fault named =
+            new Fault(
+                ErrorClass.IN_STATUS,
+                "request "
+                    + place
+                    + " has MPI_ERR_"
+                    + fault.errorClass()
+                    + ": "
+                    + fault.getMessage(),
+                fault);
+        error = error != null ? error : () -> requests[place].failed(binding, named);
+      }
+    }
+    if (error != null) {
+      throw error.get();
+    }
+    return statuses;
+  }
+}

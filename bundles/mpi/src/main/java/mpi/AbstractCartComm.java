@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** The calls of a communicator on a Cartesian grid, in both faces. */
+/** What {@link CartComm} and its mpiJava 1.2 form share: the calls on a Cartesian grid. */
 abstract class AbstractCartComm extends Intracomm {
   final CartesianGrid grid;
 

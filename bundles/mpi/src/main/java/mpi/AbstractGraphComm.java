@@ -12,7 +12,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The calls of a communicator on a graph, in both faces. It has a whole graph or a rank's edges.
+ * What {@link GraphComm} and its mpiJava 1.2 form share: the calls on a whole graph, or on one
+ * rank's edges of a distributed graph.
  */
 abstract class AbstractGraphComm extends Intracomm {
   final @Nullable Graph whole;

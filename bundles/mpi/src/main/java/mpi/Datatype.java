@@ -22,7 +22,9 @@ import org.jspecify.annotations.Nullable;
 public final class Datatype implements Freeable, Cloneable {
   private static final Attributes.Keys KEYS = new Attributes.Keys();
 
-  /** What an array of this type holds, in each of the two faces. They differ for {@code INT2}. */
+  /**
+   * What an array of this type holds, in each of the two bindings. They differ for {@code INT2}.
+   */
   final ElementType base;
 
   final ElementType oldBase;

@@ -7,7 +7,7 @@ import java.lang.foreign.ValueLayout;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Items in a program's buffer, checked.
+ * A range of items in a program's buffer, whose bounds have been checked.
  *
  * @param offset the first one's index in the buffer
  * @param map null for objects

@@ -14,6 +14,7 @@ import io.weft.mpi.data.Operator;
 import io.weft.mpi.data.TypeMap;
 import io.weft.mpi.engine.MpiEngine;
 import io.weft.mpi.job.Job;
+import io.weft.mpi.job.ProcessJob;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -287,7 +288,7 @@ public final class MPI {
     }
     try {
       AlgorithmLoader loader = new AlgorithmLoader(System.getenv());
-      start(Job.join(_ -> loader.profile()), loader, required, program);
+      start(ProcessJob.join(System.getenv(), _ -> loader.profile()), loader, required, program);
     } catch (IOException e) {
       throw new MPIException(
           new Fault(ErrorClass.OTHER, "cannot join the job: " + Text.reason(e), e));

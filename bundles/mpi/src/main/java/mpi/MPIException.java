@@ -4,7 +4,7 @@ import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import org.jspecify.annotations.Nullable;
 
-/** An error of an MPI call. It is unchecked, so that programs for either face compile. */
+/** An error of an MPI call. It is unchecked, so that programs for either binding compile. */
 public class MPIException extends RuntimeException {
   private static final long serialVersionUID = 1;
 

@@ -5,7 +5,7 @@ import io.weft.mpi.engine.MpiEngine;
 import io.weft.mpi.port.NameService;
 import io.weft.mpi.port.Ports;
 
-/** What a process has from {@link MPI#Init} to {@link MPI#Finalize}. */
+/** The state of a process from {@link MPI#Init} to {@link MPI#Finalize}. */
 final class MpiSession {
   final MpiEngine engine;
   final AlgorithmRegistry algorithms;

@@ -127,7 +127,7 @@ final class PointToPoint {
         null);
   }
 
-  /** Probes. With a {@code taker} the message is taken out of matching. */
+  /** Probes. With a {@code handle} the message is taken out of matching. */
   static @Nullable Status probe(
       Binding binding, Comm comm, int source, int tag, boolean waiting, @Nullable Message handle) {
     try {

@@ -14,9 +14,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The room for buffered sends. Their copies are on the heap, and the attached buffer only sets the
- * limit. An eager one is not charged, since its receiver has promised room. Guarded by the engine's
- * lock.
+ * Accounts for the space of buffered sends. Their copies are on the heap, and the attached buffer
+ * only sets the limit. An eager send is not counted, since its receiver has given credit for it.
+ * Guarded by the engine's lock.
  */
 final class SendBuffer {
   /** The room while no buffer is attached. Open MPI needs none for a short message either. */

@@ -8,7 +8,7 @@ import io.weft.mpi.progress.BackgroundTask;
 import io.weft.mpi.progress.ProgressTask;
 import org.jspecify.annotations.Nullable;
 
-/** A task that progress advances, such as a collective operation. */
+/** A request for a background task, such as a non-blocking collective. */
 final class TaskOperation implements RequestOperation {
   private final ProgressTask task;
   private @Nullable BackgroundTask running;

@@ -14,8 +14,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.mpi.Ranks;
 import io.weft.mpi.Ranks.Setup;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class EnvironmentTest {
@@ -119,6 +122,50 @@ class EnvironmentTest {
     assertTrue(
         reason.matches("rank 1 failed in send at .*EnvironmentTest.*no rank 9 in a group of 2"),
         reason);
+  }
+
+  @Test
+  void noCallOfMpiJavaIsFatalByDefault() throws Exception {
+    try (Ranks ranks = new Ranks(Setup.of(1))) {
+      ranks.run(
+          _ -> {
+            COMM_WORLD.errhandler = null;
+            Cartcomm grid = COMM_WORLD.Create_cart(new int[] {1}, new boolean[1], false);
+            Graphcomm graph = COMM_WORLD.Create_graph(new int[1], new int[0], false);
+            Group group = COMM_WORLD.Group();
+            Datatype type = Datatype.Contiguous(2, INT);
+            Prequest request = COMM_WORLD.Recv_init(null, 0, 0, INT, 0, 0);
+            List.of(grid, graph, group, type, request).forEach(Freeable::free);
+            int errors = 0;
+            for (Object handle :
+                List.of(grid, graph, group, type, request, Intercomm.getParent(), new Status())) {
+              errors += callAllOfMpiJava(handle);
+            }
+            assertTrue(errors > 150, errors + " errors");
+          });
+      assertFalse(ranks.job(0).failure().isDone());
+    }
+  }
+
+  /** Makes each call with bad arguments, and returns how many threw an MPI error. */
+  private static int callAllOfMpiJava(Object handle) throws IllegalAccessException {
+    int errors = 0;
+    for (Method call : handle.getClass().getMethods()) {
+      if (Character.isUpperCase(call.getName().charAt(0)) && !call.getName().equals("Abort")) {
+        Object[] arguments =
+            Stream.of(call.getParameterTypes())
+                .map(
+                    type ->
+                        type == int.class ? (Object) (-9) : type == boolean.class ? false : null)
+                .toArray();
+        try {
+          call.invoke(handle, arguments);
+        } catch (InvocationTargetException e) {
+          errors += e.getCause() instanceof MPIException ? 1 : 0;
+        }
+      }
+    }
+    return errors;
   }
 
   @Test

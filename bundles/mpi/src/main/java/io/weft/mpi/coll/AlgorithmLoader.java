@@ -3,7 +3,7 @@ package io.weft.mpi.coll;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.NodeBuilder;
-import io.weft.internal.log.BoundedLog;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -15,10 +15,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A process's algorithms while its job starts. A mistake is held back until the ranks have met, so
- * that it can end them all with its reason.
+ * Loads a process's collective algorithms while its job starts. A configuration error is deferred
+ * until all ranks have joined, so that it can end them all with its reason.
  */
 public final class AlgorithmLoader {
+  private static final Log LOG = Log.named("io.weft.mpi");
+
   private final Map<String, String> environment;
   private @Nullable AlgorithmRegistry algorithms;
   private @Nullable IOException loadError;
@@ -44,7 +46,7 @@ public final class AlgorithmLoader {
   /**
    * Returns the algorithms, and warns of plug-ins that will not be used.
    *
-   * @throws Fault if the tuning of this or any other rank has a mistake
+   * @throws Fault if the tuning of this or any other rank is invalid
    */
   public AlgorithmRegistry checked(Job job) {
     try {
@@ -54,16 +56,12 @@ public final class AlgorithmLoader {
       List<String> warnings =
           algorithms.check(job.locations().stream().map(RankLocation::profile).toList());
       if (job.rank() == 0) {
-        warnings.forEach(AlgorithmLoader::warn);
+        warnings.forEach(LOG::warn);
       }
-      algorithms.problems().forEach(problem -> warn("at rank " + job.rank() + " " + problem));
+      algorithms.problems().forEach(problem -> LOG.warn("at rank " + job.rank() + " " + problem));
       return algorithms;
     } catch (IOException e) {
       throw new Fault(ErrorClass.ARG, Text.reason(e), e);
     }
-  }
-
-  private static void warn(String text) {
-    BoundedLog.named("io.weft.mpi").log(System.Logger.Level.WARNING, text);
   }
 }

@@ -1,7 +1,7 @@
 package io.weft.mpi.coll;
 
 import io.weft.internal.text.Text;
-import io.weft.mpi.coll.algorithms.BuiltInAlgorithm;
+import io.weft.mpi.coll.algorithms.BuiltInAlgorithms;
 import io.weft.mpi.spi.Algorithm;
 import io.weft.mpi.spi.Offer;
 import java.util.ArrayList;
@@ -20,7 +20,7 @@ import java.util.TreeSet;
  * @param rank the lowest that has it
  */
 record AlgorithmProfile(int rank, String revision, List<Plugin> plugins, List<TuningRule> tuning) {
-  static final String REVISION = Integer.toString(BuiltInAlgorithm.REVISION);
+  static final String REVISION = Integer.toString(BuiltInAlgorithms.REVISION);
 
   /** An algorithm, as far as another process knows it. Equal ones can work together. */
   record Plugin(String name, String fingerprint, List<String> collectives) {

@@ -7,7 +7,7 @@ import io.weft.ConfigException;
 import io.weft.NodeConfig;
 import io.weft.internal.text.Spelling;
 import io.weft.internal.text.Text;
-import io.weft.mpi.coll.algorithms.BuiltInAlgorithm;
+import io.weft.mpi.coll.algorithms.BuiltInAlgorithms;
 import io.weft.mpi.spi.Algorithm;
 import io.weft.mpi.spi.Collective;
 import io.weft.site.CollectiveTuning;
@@ -24,14 +24,14 @@ import java.util.ServiceLoader;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The algorithms that one process has, and its tuning. It is immutable. */
+/** The collective algorithms that one process has, and its tuning rules. It is immutable. */
 public final class AlgorithmRegistry {
   /** The variable that sets scores. */
   public static final String VARIABLE = "WEFT_COLL_TUNE";
 
   private static final int MAX_PROFILE_BYTES = 8192;
 
-  private final List<Algorithm> builtIn = BuiltInAlgorithm.all();
+  private final List<Algorithm> builtIn = BuiltInAlgorithms.all();
   private final Map<String, Algorithm> plugins = new TreeMap<>();
   private final List<String> problems = new ArrayList<>();
   private final AlgorithmProfile profile;
@@ -132,7 +132,7 @@ public final class AlgorithmRegistry {
   }
 
   /**
-   * Checks the tuning of a whole job. Every rank comes to the same verdict.
+   * Checks the tuning of a whole job. Every rank comes to the same result.
    *
    * @param profiles the profile of each rank
    * @return warnings about plug-ins that will not be used

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 /** Ranks the algorithms that a communicator can use. It is immutable. */
 public final class AlgorithmSelector {
   /**
-   * How one algorithm stands in one situation.
+   * One algorithm's score for one call.
    *
    * @param score 0 if it cannot be used
    * @param why where the score comes from
@@ -28,7 +28,7 @@ public final class AlgorithmSelector {
     }
   }
 
-  /** A range of communicator and message sizes in which all algorithms keep their standing. */
+  /** A range of communicator and message sizes in which all algorithms keep their scores. */
   public record Row(
       Collective collective, SizeRange ranks, SizeRange bytes, List<Candidate> candidates) {}
 
@@ -65,7 +65,7 @@ public final class AlgorithmSelector {
     return best.algorithm();
   }
 
-  /** Returns who wins where, for the communicator sizes in {@code ranks}. */
+  /** Returns the ranking for each range of sizes, for the communicator sizes in {@code ranks}. */
   public List<Row> table(Collective collective, SizeRange ranks, Set<Offer.Need> facts) {
     List<SizeRange> rankEdges = new ArrayList<>();
     List<SizeRange> byteEdges = new ArrayList<>();

@@ -5,12 +5,15 @@ import java.lang.foreign.MemorySegment;
 import java.lang.ref.SoftReference;
 import org.jspecify.annotations.Nullable;
 
-/** The memory behind one kind of region during one operation: a program's buffer, or a stand-in. */
+/**
+ * The memory behind one kind of region during one operation: the program's buffer, or a packed copy
+ * of it.
+ */
 final class BoundBuffer {
   /** Kept for the next operation, unless the heap runs short. */
   private SoftReference<MemorySegment> spare = new SoftReference<>(Buffers.NOTHING);
 
-  /** The program's buffer, while a stand-in serves for it. */
+  /** The program's buffer, while a copy serves for it. */
   private @Nullable Object buffer;
 
   private long origin;
@@ -34,8 +37,8 @@ final class BoundBuffer {
   /**
    * Uses a checked buffer, directly if it can.
    *
-   * @param read whether a stand-in must start with the buffer's contents
-   * @param apart whether there must be a stand-in
+   * @param read whether a copy must start with the buffer's contents
+   * @param apart whether there must be a copy
    */
   void bind(BlockLayout layout, @Nullable Object buffer, long origin, boolean read, boolean apart) {
     if (layout.bytes() == 0) {
@@ -53,7 +56,7 @@ final class BoundBuffer {
     }
   }
 
-  /** Copies from the stand-in to the buffer, if there is one. */
+  /** Copies from the packed copy to the buffer, if there is one. */
   void writeBack(BlockLayout layout) {
     if (buffer != null) {
       layout.unpack(memory, buffer, origin);

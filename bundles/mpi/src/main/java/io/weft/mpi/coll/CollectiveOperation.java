@@ -13,10 +13,10 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The engine of schedules: one run of a plan on a program's buffers. It never blocks, so a blocking
- * call and a non-blocking one differ only in who waits. The engine's lock guards it while it runs.
+ * One execution of a plan on a program's buffers. It never blocks, so a blocking call and a
+ * non-blocking one differ only in who waits. The engine's lock guards it while it runs.
  *
- * <p>After a fault it goes on to its end, so that no other rank is left waiting for this one.
+ * <p>After a fault it continues to its end, so that no other rank is left waiting for this one.
  */
 public final class CollectiveOperation implements ProgressTask {
   private final Context context;

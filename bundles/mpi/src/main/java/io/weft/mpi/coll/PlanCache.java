@@ -14,7 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Makes the plans of one communicator at one rank, and keeps those that were used last. */
+/** Makes the plans of one communicator at one rank, and caches the most recently used. */
 final class PlanCache {
   private static final int CAPACITY = 64;
 

@@ -12,7 +12,8 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
- * Checks the steps that an algorithm writes, and finds the edges between them from their regions.
+ * Checks the steps that an algorithm writes, and derives the dependencies between them from their
+ * regions.
  */
 final class Planner implements Schedule {
   static final Region NOTHING = new Region(Region.Area.SCRATCH, 0, 0);

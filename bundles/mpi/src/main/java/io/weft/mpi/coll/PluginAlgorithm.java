@@ -7,7 +7,10 @@ import io.weft.mpi.spi.Offer;
 import io.weft.mpi.spi.Schedule;
 import java.util.List;
 
-/** A plug-in's algorithm, with what it declared when it was found. That can no longer change. */
+/**
+ * A plug-in's algorithm, with a copy of the name, version and offers that it declared when it was
+ * loaded.
+ */
 record PluginAlgorithm(String name, int version, List<Offer> offers, Algorithm plugin)
     implements Algorithm {
   /**

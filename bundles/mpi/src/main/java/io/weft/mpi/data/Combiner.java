@@ -2,7 +2,7 @@ package io.weft.mpi.data;
 
 import java.lang.foreign.MemorySegment;
 
-/** An operation on the packed items of one datatype. It is safe for many threads. */
+/** A reduction operation on the packed items of one datatype. It is thread-safe. */
 public interface Combiner {
   /**
    * Sets each item of {@code inout} to {@code in op inout}.

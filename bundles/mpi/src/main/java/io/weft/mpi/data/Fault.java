@@ -2,7 +2,9 @@ package io.weft.mpi.data;
 
 import org.jspecify.annotations.Nullable;
 
-/** An MPI error on its way to a communicator's error handler. */
+/**
+ * An MPI error inside the library. The public call that catches it gives it to an error handler.
+ */
 public final class Fault extends RuntimeException {
   private static final long serialVersionUID = 1;
 

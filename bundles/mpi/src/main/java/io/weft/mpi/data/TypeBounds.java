@@ -1,6 +1,9 @@
 package io.weft.mpi.data;
 
-/** The reach of a datatype's data, and the bounds that markers or a resizing have fixed. */
+/**
+ * The true bounds of a datatype's data, and the lower and upper bounds that markers or resizing
+ * have set.
+ */
 final class TypeBounds {
   /** The true bounds: 0 and 0 while there is no data. */
   long start;

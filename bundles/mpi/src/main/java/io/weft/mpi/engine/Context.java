@@ -9,7 +9,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a communicator is below its Java face: its groups, and channels that no other shares. */
+/**
+ * The communication context of a communicator: its groups, and channels that no other communicator
+ * shares.
+ */
 public final class Context {
   final Channel service;
   final Channel localService;
@@ -80,7 +83,10 @@ public final class Context {
     return localCollective;
   }
 
-  /** Returns the tag for making the next context from this one. A program's tags are never so. */
+  /**
+   * Returns the tag for making the next context from this one. It is negative, unlike a program's
+   * tags.
+   */
   int nextTag() {
     return Channel.ANY - 1 - (derived.getAndIncrement() & (Integer.MAX_VALUE >> 1));
   }
@@ -114,7 +120,7 @@ public final class Context {
         });
   }
 
-  /** Returns the same work with a {@link #hold} from its first turn to its last. */
+  /** Returns the same work with a {@link #hold} from its first step to its last. */
   ProgressTask heldBy(ProgressTask work) {
     return new ProgressTask() {
       private boolean started;

@@ -175,7 +175,7 @@ public final class Contexts {
     run(context, allGather(context, 0, 0, 0));
   }
 
-  /** The result is the votes of the local group, and then those of any other. */
+  /** The result is the entries of the local group, and then those of any other. */
   private static Exchange allGather(Context parent, int color, int key, int mailbox) {
     ExchangeTree tree = ExchangeTree.of(parent, 0);
     return tree.gather(encode(color, key, mailbox))

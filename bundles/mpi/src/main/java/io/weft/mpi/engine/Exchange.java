@@ -9,7 +9,10 @@ import java.nio.ByteBuffer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A chain of small messages with bytes for its result. It is how ranks agree on a new context. */
+/**
+ * A non-blocking sequence of small sends and receives whose result is a byte array. Ranks use it to
+ * agree on a new context.
+ */
 abstract class Exchange implements ProgressTask {
   /** Valid once {@link #advance} has returned true. */
   byte[] result = new byte[0];

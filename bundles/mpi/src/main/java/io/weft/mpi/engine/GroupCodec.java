@@ -19,11 +19,12 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 
 /**
- * What a leader tells its group about the two groups of a new intercommunicator.
+ * Encodes the message in which a leader tells its group about the two groups of a new
+ * intercommunicator.
  *
  * <pre>
- * int error class    then a message, or two rosters
- * roster: int size, and for each rank: node, host, profile, int mailbox
+ * int error class    then a message, or two groups
+ * group: int size, and for each rank: node, host, profile, int mailbox
  * </pre>
  */
 public final class GroupCodec {
@@ -35,7 +36,7 @@ public final class GroupCodec {
 
   private GroupCodec() {}
 
-  /** Swaps rosters with the other leader, and returns both, or why that failed. */
+  /** Exchanges groups with the other leader, and returns both, or why that failed. */
   static byte[] exchange(PeerGroup ours, UnaryOperator<byte[]> swap) {
     byte[] mine =
         bytes(
@@ -67,7 +68,7 @@ public final class GroupCodec {
     }
   }
 
-  /** Returns this group's roster and the other one's, or throws what the leader met. */
+  /** Returns this group and the other one, or throws the leader's error. */
   public static List<PeerGroup> read(MpiEngine engine, byte[] encoded) {
     DataInputStream in = new DataInputStream(new ByteArrayInputStream(encoded));
     try {

@@ -1,5 +1,6 @@
 package io.weft.mpi.engine;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.job.Job;
@@ -21,8 +22,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One rank's point-to-point engine. It is safe for many threads: one reentrant lock guards all of
- * it. The threads that wait make the progress.
+ * One rank's point-to-point engine. It is thread-safe: one reentrant lock guards all of it.
+ * Progress is made by the threads that wait.
  */
 public final class MpiEngine implements Closeable {
   final ProgressEngine progress;
@@ -64,8 +65,7 @@ public final class MpiEngine implements Closeable {
   /** Starts the thread that makes progress while the program makes no call, unless it runs. */
   public synchronized void startProgressThread() {
     if (progressThread == null) {
-      progressThread =
-          Thread.ofPlatform().name("weft-mpi-progress").daemon().start(progress::runProgressThread);
+      progressThread = Threads.startDaemon("weft-mpi-progress", progress::runProgressThread);
     }
   }
 
@@ -195,11 +195,7 @@ public final class MpiEngine implements Closeable {
         });
     progress.close();
     if (progressThread != null) {
-      try {
-        progressThread.join();
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-      }
+      Threads.join(progressThread);
     }
   }
 }

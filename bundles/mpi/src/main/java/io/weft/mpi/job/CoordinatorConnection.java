@@ -13,7 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** A connection between two stewards. Sending never blocks. */
+/** A connection between the coordinators of two processes. Sending never blocks. */
 final class CoordinatorConnection {
   private final Connection connection;
   private final DataInputStream in;
@@ -24,7 +24,7 @@ final class CoordinatorConnection {
     this.in = new DataInputStream(new BufferedInputStream(connection.inputStream()));
   }
 
-  /** Returns the words as frames, which can be sent on many lines. */
+  /** Encodes messages as frames, which can be sent on many connections. */
   static byte[] encode(List<? extends JobMessage> messages) {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     for (JobMessage message : messages) {
@@ -47,7 +47,7 @@ final class CoordinatorConnection {
     sent = connection.writeAsync(ByteBuffer.wrap(frames));
   }
 
-  /** Waits for a word, with no limit if {@code timeout} is zero. */
+  /** Waits for a message, with no limit if {@code timeout} is zero. */
   JobMessage read(Duration timeout) throws IOException {
     connection.setReadTimeout(timeout);
     try {
@@ -63,7 +63,9 @@ final class CoordinatorConnection {
     }
   }
 
-  /** Closes behind what was sent. The result tells when that has left, or cannot. */
+  /**
+   * Closes after the pending writes. The result completes when they are delivered, or have failed.
+   */
   CompletableFuture<?> close() {
     return sent.handle(
             (_, _) -> {

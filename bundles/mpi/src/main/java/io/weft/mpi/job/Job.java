@@ -7,33 +7,21 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 
 /**
- * One rank's place in a job. It is safe for many threads.
+ * One rank's view of its job. It is thread-safe.
  *
- * <p>A job fails as a whole: when a rank dies or aborts, every rank hears of it, and one that has a
- * process of its own then exits.
+ * <p>A job fails as a whole: when a rank dies or aborts, every rank is notified, and a rank that
+ * has a process of its own then exits.
  */
 public interface Job extends Closeable {
   /** The service on which every rank takes the connections of others. */
   String SERVICE = "mpi";
 
-  /**
-   * Joins the job that this process's variables describe, and waits for all of its ranks. A process
-   * that no launcher started is a job of its own.
-   *
-   * @param profile gives this rank's {@link RankLocation#profile}, of at most 8 KiB, once it has a
-   *     node
-   */
-  static Job join(Function<Node, String> profile) throws IOException {
-    return ProcessJob.join(System.getenv(), profile);
-  }
-
   /** Returns this rank's node. */
   Node node();
 
-  /** Returns whom the job works with. */
+  /** Returns the owners that the job may connect with. */
   JobAccess access();
 
   /** Returns the listener of {@link #SERVICE}. Every rank's is open before any has its job. */
@@ -72,7 +60,7 @@ public interface Job extends Closeable {
 
   /**
    * Waits for the end of this process, for a few seconds at most, if it is on its way out. An error
-   * that only follows from that would bury the report of the cause.
+   * that only follows from that would hide the report of the cause.
    */
   default void awaitEndIfEnding() {}
 

@@ -19,8 +19,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Whom a job works with: its own owner, and those of {@code --with}. Every connection of MPI is
- * made here, so both of its ends check the other's owner.
+ * The owners that a job may connect with: its own, and those of {@code --with}. Every connection of
+ * MPI is made here, so both of its ends check the other's owner.
  */
 public final class JobAccess {
   /** The variable that lists further owners. */

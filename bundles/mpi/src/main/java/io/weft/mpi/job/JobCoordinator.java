@@ -7,6 +7,7 @@ import io.weft.Listener;
 import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import java.io.IOException;
@@ -27,10 +28,12 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One process's part in starting and ending a job. Stewards form a tree. A rank's hangs from its
- * launcher's, and one with no launcher above it hangs from the root, which answers for rank 0.
- * Arrivals and departures go up, the root's conclusions go down, and a failure goes everywhere. The
- * launchers stay connected after Finalize, until each has seen its ranks exit.
+ * Starts and ends a job, together with the coordinators of its other processes. They form a tree
+ * whose root is the process responsible for rank 0. The parent of a rank is its launcher, or the
+ * root if it has none, and the parent of a launcher is the root.
+ *
+ * <p>Reports of Init and Finalize go up, the root's decisions go down, and a failure goes both
+ * ways. The launchers stay connected after Finalize, until each has seen its ranks exit.
  */
 final class JobCoordinator {
   private static final Duration DEFAULT_WAIT = Duration.ofMinutes(2);
@@ -56,10 +59,10 @@ final class JobCoordinator {
   private final RankRange range;
   private final ExitStatusLookup exitStatuses;
 
-  /** Completes when nobody who should hear of a failure is still to be met. */
+  /** Completes when every coordinator that must be told of a failure has connected. */
   private final CompletableFuture<Void> allConnected = new CompletableFuture<>();
 
-  /** Completes when the steward above has given its verdict, or cannot. */
+  /** Completes when the parent has sent the outcome, or is lost. */
   private final CompletableFuture<Void> parentDone = new CompletableFuture<>();
 
   // All guarded by this.
@@ -76,7 +79,7 @@ final class JobCoordinator {
   private boolean ending;
   private boolean finished;
 
-  /** Finds out what became of a rank whose connection broke. It may take a moment. */
+  /** Looks up how a rank exited after its connection broke. It may block briefly. */
   interface ExitStatusLookup {
     Optional<JobFailure> find(int rank);
   }
@@ -98,7 +101,9 @@ final class JobCoordinator {
     return wait.isPositive() ? wait : DEFAULT_WAIT;
   }
 
-  /** Becomes the root, or looks for it. A launcher also takes the stewards of its own ranks. */
+  /**
+   * Becomes the root, or looks for it. A launcher also accepts the coordinators of its own ranks.
+   */
   synchronized void start(Duration wait) throws IOException {
     if (range.first() == 0) {
       rankTable = new RankTable(range);
@@ -125,11 +130,11 @@ final class JobCoordinator {
     if (launcher || rankTable != null) {
       Listener opened = access.listen(node, range.service());
       listener = opened;
-      Thread.ofVirtual().name("weft-job-accept").start(() -> accept(opened));
+      Threads.startVirtual("weft-job-accept", () -> accept(opened));
     }
   }
 
-  /** Starts the steward of a rank, below the launcher's node if one is named. */
+  /** Starts the coordinator of a rank, as a child of the launcher's node if one is named. */
   synchronized void startRank(RankLocation location, String launcherNode, Duration wait)
       throws IOException {
     if (launcherNode.isEmpty()) {
@@ -187,17 +192,17 @@ final class JobCoordinator {
             parentDone.complete(null);
           }
         };
-    Thread.ofPlatform().daemon().name("weft-job").start(task);
+    Threads.startDaemon("weft-job", task);
   }
 
   private void accept(Listener from) {
     try {
       while (true) {
         CoordinatorConnection connection = new CoordinatorConnection(from.accept());
-        Thread.ofVirtual().name("weft-job-below").start(() -> serve(connection));
+        Threads.startVirtual("weft-job-below", () -> serve(connection));
       }
     } catch (IOException closed) {
-      // The steward or its node has closed.
+      // The coordinator or its node has closed.
     }
   }
 
@@ -205,7 +210,7 @@ final class JobCoordinator {
     RankRange part;
     try {
       if (!(connection.read(HELLO_TIMEOUT) instanceof JobMessage.Hello hello)) {
-        throw new ProtocolException("expected a greeting");
+        throw new ProtocolException("expected a hello message");
       }
       part = hello.range();
       admit(connection, hello);
@@ -292,7 +297,7 @@ final class JobCoordinator {
     }
   }
 
-  /** Passes a word towards the root. */
+  /** Passes a message towards the root. */
   synchronized void report(JobMessage message) {
     switch (message) {
       case JobMessage.Initialized(int rank, _) -> initialized.set(rank);
@@ -318,7 +323,7 @@ final class JobCoordinator {
     }
   }
 
-  /** Acts on the root's conclusions, and passes them down. */
+  /** Acts on the root's decisions, and passes them down. */
   private synchronized void announce(List<? extends JobMessage> messages) {
     for (JobMessage message : messages) {
       switch (message) {
@@ -371,7 +376,7 @@ final class JobCoordinator {
     }
   }
 
-  /** After Finalize only the launchers hear of a failure. */
+  /** After Finalize only the launchers are told of a failure. */
   private synchronized void failLate(JobFailure cause) {
     if (launcher
         && allFinalized.state() == Future.State.SUCCESS
@@ -434,9 +439,9 @@ final class JobCoordinator {
   }
 
   /**
-   * Sends the last words, for a bounded time. Parts that start just now get to hear them too. It
-   * waits for the verdict from above, since this process's exit could otherwise be taken for the
-   * cause.
+   * Flushes the last messages, for a bounded time. Parts that are just starting receive them too.
+   * It waits for the outcome from the parent, since this process's exit could otherwise be taken
+   * for the cause.
    */
   void close() {
     await(CompletableFuture.allOf(allConnected, parentDone), LINGER);

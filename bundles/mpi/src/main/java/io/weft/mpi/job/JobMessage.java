@@ -6,28 +6,30 @@ import io.weft.support.wire.Fields;
 import java.net.ProtocolException;
 import java.time.Duration;
 
-/** What the stewards of a job tell each other. */
+/**
+ * A message between the coordinators of a job. "Up" is towards the root, and "down" away from it.
+ */
 sealed interface JobMessage {
   int VERSION = 2;
 
   /**
-   * Up, first: the ranks that the sender answers for.
+   * Up, first: the ranks that the sender is responsible for.
    *
    * @param partSize how many ranks the sender's part has, or 0 unless the sender is the first of it
    * @param launcher whether the sender will say {@link Finished}, and waits for {@link AllFinished}
    */
   record Hello(RankRange range, int partSize, boolean launcher) implements JobMessage {}
 
-  /** Up: a rank has called Init. Down, once all have: each rank's place. */
+  /** Up: a rank has called Init. Down, once all have: each rank's location. */
   record Initialized(int rank, RankLocation location) implements JobMessage {}
 
   /** Up: a rank has called Finalize, or has ended well without Init. */
   record Finalized(int rank) implements JobMessage {}
 
-  /** Up: the sender has waited long enough for the job's parts, or for all ranks to arrive. */
+  /** Up: the sender has waited long enough for the job's parts, or for all ranks to call Init. */
   record TimedOut(Duration waited, boolean forParts) implements JobMessage {}
 
-  /** Down: all ranks have left. */
+  /** Down: all ranks have finalized. */
   record AllFinalized() implements JobMessage {}
 
   /** Up: all of a launcher's ranks have exited with status 0, and their output is written. */

@@ -20,7 +20,10 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 
-/** A node, and the private grid that was started for it if there is no ticket. */
+/**
+ * The node of a rank or a launcher, and the private grid that was started for it if there is no
+ * ticket.
+ */
 public final class JobNode implements Closeable {
   private final Node node;
   private final Closeable leave;
@@ -60,7 +63,7 @@ public final class JobNode implements Closeable {
               ProcessNode.borrow(
                   () -> alone ? new NodeBuilder(variables).join() : joinAsRank(variables, tag));
           if (!alone
-              && variables.getOrDefault(ProcessJob.LAUNCHER, "").isEmpty()
+              && variables.getOrDefault(RankRange.LAUNCHER, "").isEmpty()
               && !node.name().contains(tag)) {
             throw new ConfigException(
                 "the other ranks cannot find this one as "
@@ -71,7 +74,7 @@ public final class JobNode implements Closeable {
         });
   }
 
-  /** Joins the ticket's grid, or without a ticket a private one if the share is the whole job. */
+  /** Joins the ticket's grid, or without a ticket a private one if the range is the whole job. */
   private static JobNode join(Map<String, String> environment, RankRange range, NodeFactory factory)
       throws IOException {
     Map<String, String> variables = new HashMap<>(environment);

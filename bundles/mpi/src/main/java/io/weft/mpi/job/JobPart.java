@@ -12,8 +12,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /**
- * A launcher's place in a job. Its node outlives the ranks that it starts, so it can tell the other
- * parts at once how one of them ended.
+ * The ranks of a job that one launcher starts. The launcher's node outlives them, so it can tell
+ * the other parts at once how a rank ended.
  */
 public final class JobPart implements Closeable {
   /** How long a rank whose connection broke gets to show its exit status. */
@@ -60,7 +60,7 @@ public final class JobPart implements Closeable {
     variables.put(RankRange.JOB, range.job());
     variables.put(RankRange.SIZE, Integer.toString(range.size()));
     variables.put(RankRange.RANK, Integer.toString(rank));
-    variables.put(ProcessJob.LAUNCHER, jobNode.node().name());
+    variables.put(RankRange.LAUNCHER, jobNode.node().name());
     return variables;
   }
 
@@ -86,7 +86,7 @@ public final class JobPart implements Closeable {
         .join();
   }
 
-  /** Puts the end of a rank's process into words. */
+  /** Describes how a rank's process ended. */
   public static JobFailure describeExit(int rank, int status) {
     String how;
     if (status == 0) {

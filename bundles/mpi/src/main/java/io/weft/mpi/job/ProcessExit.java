@@ -1,10 +1,11 @@
 package io.weft.mpi.job;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.spi.Deadline;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 
-/** Ends a process whose job has failed. */
+/** Bounds the exit of a process whose job has failed. */
 public final class ProcessExit {
   /** Shutdown hooks may wait for peers that are gone, and the job has to end within 10 s. */
   private static final Duration HOOK_TIMEOUT = Duration.ofSeconds(2);
@@ -13,14 +14,12 @@ public final class ProcessExit {
 
   /** Halts the JVM with {@code status} unless it has exited within a moment. */
   public static void haltAfterHooks(int status) {
-    Thread.ofPlatform()
-        .daemon()
-        .name("weft-job-halt")
-        .start(
-            () -> {
-              sleepUninterruptibly(HOOK_TIMEOUT);
-              Runtime.getRuntime().halt(status);
-            });
+    Threads.startDaemon(
+        "weft-job-halt",
+        () -> {
+          sleepUninterruptibly(HOOK_TIMEOUT);
+          Runtime.getRuntime().halt(status);
+        });
   }
 
   static void sleepUninterruptibly(Duration time) {

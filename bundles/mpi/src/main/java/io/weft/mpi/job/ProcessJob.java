@@ -21,13 +21,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 
 /** A rank that has a process of its own, which ends when the job fails. */
-final class ProcessJob implements Job {
-  /** Names the node of the launcher that started this process. */
-  static final String LAUNCHER = "WEFT_MPIRUN";
+public final class ProcessJob implements Job {
 
   private static final int MAX_PROFILE_CHARS = 8192;
 
-  /** Covers the last words and the shutdown hooks. */
+  /** Covers the last messages and the shutdown hooks. */
   private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(8);
 
   private final JobNode jobNode;
@@ -48,7 +46,14 @@ final class ProcessJob implements Job {
     this.coordinator = new JobCoordinator(jobNode.node(), access, hello, _ -> Optional.empty());
   }
 
-  static Job join(Map<String, String> variables, Function<Node, String> profile)
+  /**
+   * Joins the job that the variables describe, and waits for all of its ranks. A process that no
+   * launcher started is a job of its own.
+   *
+   * @param profile gives this rank's {@link RankLocation#profile}, of at most 8 KiB, once it has a
+   *     node
+   */
+  public static Job join(Map<String, String> variables, Function<Node, String> profile)
       throws IOException {
     RankRange range = RankRange.of(variables);
     Duration wait = JobCoordinator.joinTimeout(variables);
@@ -64,7 +69,7 @@ final class ProcessJob implements Job {
                 .formatted(location.profile().length(), MAX_PROFILE_CHARS));
       }
       ProcessJob job = new ProcessJob(jobNode, access, range);
-      job.awaitAllRanks(location, variables.getOrDefault(LAUNCHER, ""), wait);
+      job.awaitAllRanks(location, variables.getOrDefault(RankRange.LAUNCHER, ""), wait);
       return job;
     } catch (IOException | RuntimeException e) {
       Resources.closeQuietly(jobNode);

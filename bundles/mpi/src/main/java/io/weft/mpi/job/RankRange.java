@@ -10,7 +10,7 @@ import java.util.StringJoiner;
 import java.util.stream.IntStream;
 
 /**
- * The ranks of a job that one process answers for.
+ * The ranks of a job that one process is responsible for.
  *
  * @param job the job's name
  * @param size how many ranks the whole job has
@@ -26,6 +26,9 @@ public record RankRange(String job, int size, int first, int count) {
 
   /** The variable with a part's lowest rank. */
   public static final String FIRST_RANK = "WEFT_FIRST_RANK";
+
+  /** Names the node of the launcher that started this process. */
+  static final String LAUNCHER = "WEFT_MPIRUN";
 
   static final String RANK = "WEFT_RANK";
 
@@ -124,9 +127,9 @@ public record RankRange(String job, int size, int first, int count) {
    * mpirun}, so that what a rank starts is a job of its own.
    */
   public static Map<String, String> withoutOuterJob(Map<String, String> variables) {
-    return variables.getOrDefault(ProcessJob.LAUNCHER, "").isEmpty()
+    return variables.getOrDefault(LAUNCHER, "").isEmpty()
         ? Map.of()
-        : Map.of(JOB, "", SIZE, "", FIRST_RANK, "", RANK, "", ProcessJob.LAUNCHER, "");
+        : Map.of(JOB, "", SIZE, "", FIRST_RANK, "", RANK, "", LAUNCHER, "");
   }
 
   static int number(Map<String, String> variables, String name, int otherwise)
@@ -151,7 +154,7 @@ public record RankRange(String job, int size, int first, int count) {
     return ranks;
   }
 
-  /** Returns the service on which the job's stewards meet. */
+  /** Returns the service on which the job's coordinators connect. */
   String service() {
     return "mpi-job-" + job;
   }

@@ -7,7 +7,10 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** What the root steward knows of every rank. Its steward's lock guards it. */
+/**
+ * The root coordinator's record of which ranks have been claimed by a part, have called Init, and
+ * have called Finalize. The coordinator's lock guards it.
+ */
 final class RankTable {
   private final RankRange own;
   private final BitSet claimed;
@@ -41,7 +44,7 @@ final class RankTable {
     return claimed.cardinality() == own.size();
   }
 
-  /** Takes a word from below, and returns what all must hear as a result. */
+  /** Records a child's report, and returns the messages that must go to all as a result. */
   List<? extends JobMessage> record(JobMessage message) {
     switch (message) {
       case JobMessage.Initialized one -> {
@@ -58,7 +61,7 @@ final class RankTable {
             ? List.of()
             : List.of(new JobMessage.Failed(timedOut(own, missing, waited)));
       }
-      default -> throw new IllegalArgumentException(message + " is not for the roll");
+      default -> throw new IllegalArgumentException(message + " is not a report for the root");
     }
     BitSet absent = (BitSet) finalized.clone();
     absent.andNot(initialized);

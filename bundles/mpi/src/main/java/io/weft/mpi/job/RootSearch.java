@@ -17,7 +17,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the steward of rank 0, whose site and ticket the others do not know. */
+/**
+ * Finds the coordinator of rank 0 by its node name, since the others know neither its site nor its
+ * ticket.
+ */
 final class RootSearch {
   private final Node node;
   private final JobAccess access;

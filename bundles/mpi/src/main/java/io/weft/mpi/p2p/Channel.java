@@ -146,6 +146,7 @@ public final class Channel {
     return message;
   }
 
+  /** Tells whether no receive is posted. */
   public boolean isIdle() {
     return !mailbox.hasReceives();
   }

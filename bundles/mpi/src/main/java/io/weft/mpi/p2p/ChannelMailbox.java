@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Matches the messages of one channel with its receives, each in the order in which they came. */
+/**
+ * The matching queues of one channel: posted receives and unexpected messages, each in arrival
+ * order.
+ */
 final class ChannelMailbox {
   final int id;
 

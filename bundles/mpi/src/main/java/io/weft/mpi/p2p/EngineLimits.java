@@ -7,11 +7,11 @@ import io.weft.spi.Quantities;
 import java.util.Map;
 
 /**
- * What a rank's variables say about the engine.
+ * The engine's settings, from a rank's environment variables.
  *
  * @param window the bytes of unexpected messages that each sender may have here
- * @param nearEager the longest message that is sent unasked within the site
- * @param farEager the same between sites, where asking first costs a slow round trip
+ * @param nearEager the longest message that is sent eagerly within the site
+ * @param farEager the same between sites, where an offer costs a slow round trip
  * @param progressThread whether a thread makes progress while the program makes no call
  */
 public record EngineLimits(long window, long nearEager, long farEager, boolean progressThread) {
@@ -26,6 +26,7 @@ public record EngineLimits(long window, long nearEager, long farEager, boolean p
 
   private static final long MAX_EAGER = 128 << 20;
 
+  /** Reads the settings of a job with that many ranks. */
   public static EngineLimits of(Map<String, String> environment, int ranks) {
     String progress = environment.getOrDefault("WEFT_MPI_PROGRESS", "caller");
     if (!progress.equals("caller") && !progress.equals("thread")) {

@@ -15,8 +15,8 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the frames of one peer. It always takes what has come, since credit bounds that: so no
- * message is stuck behind one that nobody receives.
+ * Reads and decodes the frames of one peer. It always reads all that has arrived, since flow
+ * control bounds that. So no message is blocked behind one that has no receive.
  */
 final class FrameReceiver {
   /** A read that may hold headers is short, so that most of a long payload is copied once. */

@@ -14,8 +14,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes the frames for one peer. Headers and short payloads share a write through a borrowed
- * stage. A long payload goes straight from the program's memory, if a link can address it.
+ * Writes the frames for one peer. Headers and short payloads are batched in a pooled staging
+ * buffer. A long payload is written straight from the program's memory, if a link can address it.
  */
 final class FrameSender {
   /** Below this, a copy costs less than a second write. */

@@ -2,9 +2,12 @@ package io.weft.mpi.p2p;
 
 import org.jspecify.annotations.Nullable;
 
-/** A queue whose members carry their own links, so that joining and leaving allocate nothing. */
+/**
+ * A doubly linked list whose members hold their own entries, so that adding and removing allocate
+ * nothing.
+ */
 final class IntrusiveList<T> {
-  /** A member's place in at most one chain. */
+  /** A member's position in at most one list. */
   static final class Entry<T> {
     final T member;
     @Nullable Entry<T> next;
@@ -15,7 +18,7 @@ final class IntrusiveList<T> {
       this.member = member;
     }
 
-    /** Leaves its chain, and tells whether it was in one. */
+    /** Removes it from its list, and tells whether it was in one. */
     boolean unlink() {
       if (list == null) {
         return false;

@@ -17,7 +17,7 @@ public final class MailboxTable {
 
   private final Map<Integer, ChannelMailbox> all = new HashMap<>();
 
-  /** Spares a message the boxing of its number. */
+  /** A cache, so that a lookup does not box the number. */
   private final @Nullable ChannelMailbox[] recent = new ChannelMailbox[256];
 
   private int next;

@@ -5,7 +5,10 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** Spare objects, so that steady traffic allocates nothing. Guarded by the engine's lock. */
+/**
+ * Pools of transfers, messages and staging buffers, so that steady traffic allocates nothing.
+ * Guarded by the engine's lock.
+ */
 final class MessagePools {
   private static final int MAX_OBJECTS = 256;
   private static final int MAX_STAGES = 8;

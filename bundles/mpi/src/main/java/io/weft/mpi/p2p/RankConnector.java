@@ -3,6 +3,7 @@ package io.weft.mpi.p2p;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.mpi.job.Job;
 import io.weft.mpi.progress.ProgressEngine;
@@ -17,9 +18,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 
 /**
- * Opens one connection for each pair of ranks, on first use and in the background. The caller
- * greets and the other end answers. When two calls cross, the one from the name that sorts first is
- * kept.
+ * Opens one connection for each pair of ranks, on first use and in the background. The dialling end
+ * sends a hello and the other end answers. If both dial at once, the connection from the node name
+ * that sorts first is kept.
  *
  * <pre>
  * "WMPI"    byte version    byte 1 if little-endian    byte 1 to keep the connection, 0 to drop it
@@ -116,7 +117,7 @@ final class RankConnector {
     RankPeer kept = null;
     try {
       readHello(caller);
-      // A rank of another job may learn of this one first. Any other node is turned away.
+      // A rank of another job may learn of this one first. Any other node is refused.
       RankPeer peer = peers.await(caller.peer(), TIMEOUT);
       kept = claim(peer) ? peer : null;
       sendHello(caller, kept != null);
@@ -180,7 +181,7 @@ final class RankConnector {
     connection.setReadTimeout(TIMEOUT.multipliedBy(2));
     ByteBuffer hello = ByteBuffer.wrap(connection.inputStream().readNBytes(HELLO_BYTES));
     if (hello.remaining() < HELLO_BYTES || hello.getInt() != MAGIC) {
-      throw new ProtocolException("it does not greet as an MPI rank");
+      throw new ProtocolException("its hello is not that of an MPI rank");
     }
     byte version = hello.get();
     if (version != VERSION || hello.get() != ORDER) {
@@ -194,21 +195,20 @@ final class RankConnector {
   }
 
   private void spawn(String name, Runnable work) {
-    Thread.ofVirtual()
-        .name(name)
-        .start(
-            () -> {
-              Closeable stop = Thread.currentThread()::interrupt;
-              owned.add(stop);
-              try {
-                if (closed) {
-                  Resources.closeQuietly(stop);
-                }
-                work.run();
-              } finally {
-                owned.remove(stop);
-              }
-            });
+    Threads.startVirtual(
+        name,
+        () -> {
+          Closeable stop = Thread.currentThread()::interrupt;
+          owned.add(stop);
+          try {
+            if (closed) {
+              Resources.closeQuietly(stop);
+            }
+            work.run();
+          } finally {
+            owned.remove(stop);
+          }
+        });
   }
 
   void close() {

@@ -14,15 +14,16 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Another process, or this one, and the protocol with it. A short message goes at once while the
- * receiver's credit lasts. Any other is offered, and goes when a receive has matched it. An engine
- * has one object for each process. Guarded by the engine's lock.
+ * The point-to-point protocol with one process, which may be this one. A short message is sent
+ * eagerly while the receiver's credit lasts. Any other uses MPI's rendezvous protocol: the sender
+ * offers it, and sends the data when a matching receive grants the offer. An engine has one object
+ * for each process. Guarded by the engine's lock.
  */
 public final class RankPeer implements MessagePeer {
   /** Its rank in this job, or -1 if it belongs to another. */
   final int jobRank;
 
-  /** Set once this end has dialled, or has taken the peer's call. */
+  /** Set once this end has dialled, or has accepted the peer's connection. */
   boolean connecting;
 
   /** Whether a message was sent to it since the last disconnect, or the report of its loss. */
@@ -47,7 +48,7 @@ public final class RankPeer implements MessagePeer {
   private long lastOffer;
   private long credit;
 
-  // As a receiver. What is held includes what is owed.
+  // As a receiver: the credit in use, and the part of it that is yet to be returned.
   private long held;
   private long owed;
   private int offersHeld;
@@ -221,7 +222,7 @@ public final class RankPeer implements MessagePeer {
     }
   }
 
-  /** Books an eager message whose header has come. */
+  /** Charges an eager message, whose header has arrived, to the sender's credit. */
   void charge(int length) throws ProtocolException {
     held += length + UnexpectedMessage.OVERHEAD_BYTES;
     if (held > limits.window()) {
@@ -229,7 +230,7 @@ public final class RankPeer implements MessagePeer {
     }
   }
 
-  /** Books an eager message that takes no more room here. */
+  /** Returns the credit of an eager message that has been consumed, in batches. */
   void refund(long length) {
     owed += length + UnexpectedMessage.OVERHEAD_BYTES;
     if (owed >= limits.window() / 4) {

@@ -134,7 +134,7 @@ public final class Transfer implements ProgressTask {
     return (byte[]) memory.heapBase().orElseThrow();
   }
 
-  /** Takes it back, unless it has matched, or was sent eagerly. It still has to be waited for. */
+  /** Cancels it, unless it has matched, or was sent eagerly. It still has to be waited for. */
   public void cancel() {
     progress.lock();
     try {

@@ -3,9 +3,12 @@ package io.weft.mpi.p2p;
 import io.weft.mpi.data.Buffers;
 import java.lang.foreign.MemorySegment;
 
-/** A message that came before its receive: all of it, or only the sender's offer. */
+/**
+ * A message that arrived before a matching receive was posted: all of it if it was sent eagerly, or
+ * else only the sender's offer.
+ */
 public final class UnexpectedMessage {
-  /** What the books charge for a message apart from its bytes: about this object's size. */
+  /** The credit that a message costs apart from its bytes: about this object's size. */
   static final int OVERHEAD_BYTES = 256;
 
   private static final int SHORT_BYTES = 64;

@@ -1,31 +1,30 @@
 package io.weft.mpi.port;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.MpiEngine;
-import java.io.IOException;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 
-/** Runs blocking work on another thread, so that the caller's goes on serving the other ranks. */
+/**
+ * Runs blocking work on another thread, so that the calling thread continues to make progress for
+ * the other ranks.
+ */
 final class BlockingCall {
   private BlockingCall() {}
 
-  interface Work<T> {
-    T run() throws IOException;
-  }
-
   /** Returns the work's result. An I/O error becomes a fault that starts with {@code what}. */
-  static <T> T run(MpiEngine engine, ErrorClass error, String what, Work<T> work) {
-    FutureTask<T> task = new FutureTask<>(work::run);
-    Thread.ofVirtual()
-        .name("weft-mpi-errand")
-        .start(
-            () -> {
-              task.run();
-              engine.wake();
-            });
+  static <T> T run(MpiEngine engine, ErrorClass error, String what, Callable<T> work) {
+    FutureTask<T> task = new FutureTask<>(work);
+    Threads.startVirtual(
+        "weft-mpi-call",
+        () -> {
+          task.run();
+          engine.wake();
+        });
     try {
       engine.await(task::isDone);
     } finally {

@@ -8,6 +8,7 @@ import io.weft.Member;
 import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.limit.Backoff;
 import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
@@ -36,9 +37,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The names that a rank has published, and the search for anybody's. A name is a node of its own,
- * called after the name's hash. So it goes when its publisher does. Each owner has names of its
- * own.
+ * MPI's name service: the names that this rank has published, and the lookup of any name. Each
+ * published name is a node of its own, whose node name holds the name's hash, so it disappears with
+ * its publisher. Each owner has a separate name space.
  */
 public final class NameService implements Closeable {
   private static final String SERVICE = "mpi-name";
@@ -90,7 +91,7 @@ public final class NameService implements Closeable {
     Node node = JobNode.joinAsOwner(variables, tag(service));
     try {
       Listener listener = engine.job().access().listen(node, SERVICE);
-      Thread.ofVirtual().name("weft-mpi-name").start(() -> serve(listener, answer.toByteArray()));
+      Threads.startVirtual("weft-mpi-name", () -> serve(listener, answer.toByteArray()));
       return node;
     } catch (IOException e) {
       node.close();
@@ -109,7 +110,7 @@ public final class NameService implements Closeable {
     }
   }
 
-  /** An asker that does not get its answer reports that itself. */
+  /** A client that does not get its answer reports that itself. */
   private static void close(Connection client) {
     client.close();
     var _ = client.delivered();

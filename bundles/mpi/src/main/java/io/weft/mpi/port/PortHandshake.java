@@ -10,7 +10,7 @@ import java.time.Duration;
 
 /**
  * How the leaders of two groups swap their lists of ranks on a port. The acceptor's list goes first
- * and its receipt last, so a caller that has given up is never taken for a partner.
+ * and its acknowledgement last, so a caller that has given up is never taken for a partner.
  *
  * <pre>
  * caller    int "WPT1"

@@ -2,7 +2,9 @@ package io.weft.mpi.progress;
 
 import org.jspecify.annotations.Nullable;
 
-/** A task that every thread's progress advances. Waiting for this waits for that task. */
+/**
+ * A task that any thread advances while it makes progress. Waiting for this waits for that task.
+ */
 public final class BackgroundTask implements ProgressTask {
   private final ProgressTask task;
   private volatile boolean done;
@@ -12,7 +14,7 @@ public final class BackgroundTask implements ProgressTask {
     this.task = task;
   }
 
-  /** Gives the task a turn. What it throws belongs to its owner, not to the thread at hand. */
+  /** Advances the task. An exception is kept for its owner, not thrown in the current thread. */
   boolean run() {
     try {
       done = task.advance();

@@ -17,19 +17,20 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The engine's lock, and its waits. A thread that has to wait polls the connections for all,
- * without the lock. Further ones sleep until something has happened, or the poller has left.
+ * The engine's lock, and the loop that waits for communication. One waiting thread polls the
+ * connections for all, without the lock. Other waiting threads sleep until there is an event, or
+ * until that thread has stopped polling.
  */
 public final class ProgressEngine {
   private static final Duration POLL_TIMEOUT = Duration.ofDays(1);
 
-  /** So often the other peers are looked at, however promptly the expected one answers. */
+  /** Every so many waits poll all peers, however promptly the expected one answers. */
   private static final int WAITS_PER_ROUND = 256;
 
   /** A program that loops on a test would keep the rank that it waits for off the core. */
   private static final int TESTS_PER_YIELD = 8;
 
-  /** How long the progress thread stands back after the program has waited by itself. */
+  /** How long the progress thread pauses after the program has made progress itself. */
   private static final long PAUSE_NANOS = 1_000_000;
 
   private final ReentrantLock lock = new ReentrantLock();
@@ -56,18 +57,22 @@ public final class ProgressEngine {
   private @Nullable PollTarget expected;
   private @Nullable Fault failure;
 
+  /** Takes over a poller, which {@link #close} closes. */
   public ProgressEngine(Poller<PollTarget> poller) {
     this.poller = poller;
   }
 
+  /** Adds a connection to those that are polled. */
   public Poller.Key register(Connection connection, PollTarget peer) {
     return poller.register(connection, peer);
   }
 
+  /** Takes the reentrant lock. */
   public void lock() {
     lock.lock();
   }
 
+  /** Releases the lock. The outermost release first advances tasks and wakes waiting threads. */
   public void unlock() {
     try {
       if ((polling || sleepers > 0 || !tasks.isEmpty()) && lock.getHoldCount() == 1) {
@@ -79,12 +84,12 @@ public final class ProgressEngine {
     }
   }
 
-  /** Says that something has happened for which a task may wait. */
+  /** Records an event for which a task may be waiting. */
   public void signalEvent() {
     events++;
   }
 
-  /** Says that part of a long message has come. */
+  /** Records that part of a long message has arrived. */
   public void signalData() {
     dataEvents++;
   }
@@ -100,6 +105,7 @@ public final class ProgressEngine {
     signalEvent();
   }
 
+  /** Has all further progress advance a task until it is finished. */
   public BackgroundTask start(ProgressTask task) {
     BackgroundTask background = new BackgroundTask(task);
     tasks.add(background);
@@ -114,7 +120,7 @@ public final class ProgressEngine {
     }
     waits++;
     if (polling) {
-      signalEvent(); // The progress thread gives way.
+      signalEvent(); // Makes the progress thread stop polling.
     }
     block(task);
   }
@@ -286,6 +292,7 @@ public final class ProgressEngine {
     }
   }
 
+  /** Closes the poller. */
   public void close() {
     poller.close();
   }

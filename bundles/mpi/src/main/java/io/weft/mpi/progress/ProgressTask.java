@@ -1,6 +1,6 @@
 package io.weft.mpi.progress;
 
-/** Work that goes on as messages come and go. */
+/** Work that advances without blocking as messages are sent and received. */
 @FunctionalInterface
 public interface ProgressTask {
   /**

@@ -3,7 +3,7 @@ package io.weft.mpi.window;
 import io.weft.mpi.data.TypeMap;
 import java.util.Arrays;
 
-/** Places in a window, as pairs of address and length in the order of the packed data. */
+/** Ranges of a window, as pairs of address and length in the order of the packed data. */
 final class AddressRuns {
   static final AddressRuns NONE = new AddressRuns(new long[0]);
 

@@ -98,7 +98,7 @@ public final class Epochs {
         });
   }
 
-  /** Waits for a rank's lock, unless the program vouches that nobody else wants it. */
+  /** Waits for a rank's lock, unless the program asserts that nobody else wants it. */
   public void lock(int target, boolean exclusive, boolean unchecked) {
     engine.runLocked(
         () -> {

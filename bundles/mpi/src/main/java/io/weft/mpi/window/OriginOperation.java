@@ -14,7 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One order at its origin, until the reply has come. Under the engine's lock. */
+/** One RMA request at its origin, until the reply has arrived. Guarded by the engine's lock. */
 final class OriginOperation implements ProgressTask {
   private final int target;
   private final OriginBuffer result;
@@ -26,7 +26,7 @@ final class OriginOperation implements ProgressTask {
 
   private @Nullable Fault failure;
 
-  /** Sends the order. A target replies in the order in which it was asked. */
+  /** Sends the request. A target replies in the order of the requests. */
   OriginOperation(
       Context context,
       int target,

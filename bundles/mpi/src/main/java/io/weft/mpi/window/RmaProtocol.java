@@ -12,8 +12,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A window's messages at one rank: the orders that it has given, and those that it serves. Every
- * thread's progress advances it. The callers hold the engine's lock.
+ * A window's messages at one rank: the requests that it has sent, and those that it serves. Any
+ * thread that makes progress advances it. The callers hold the engine's lock.
  */
 final class RmaProtocol implements ProgressTask {
   /** An origin waits rather than have more under way, which also bounds a target's queue. */
@@ -61,7 +61,7 @@ final class RmaProtocol implements ProgressTask {
     send(target, RmaRequest.of(kind, AddressRuns.NONE), Buffers.NOTHING, OriginBuffer.NONE);
   }
 
-  /** Gives an order, once there is room for it. The task throws if the order fails. */
+  /** Sends a request, once flow control allows it. The task throws if the request fails. */
   ProgressTask send(int target, RmaRequest request, MemorySegment operand, OriginBuffer result) {
     byte[] encoded = request.encode();
     long resultBytes = request.kind().fetches ? request.runs().bytes() : 0;
@@ -92,7 +92,7 @@ final class RmaProtocol implements ProgressTask {
     };
   }
 
-  /** Waits for the orders given so far to those ranks, and throws if any order has failed. */
+  /** Waits for the requests sent so far to those ranks, and throws if any request has failed. */
   void flush(List<Integer> targets) {
     for (ProgressTask last :
         targets.stream().map(outgoing::last).filter(Objects::nonNull).toList()) {
@@ -114,7 +114,7 @@ final class RmaProtocol implements ProgressTask {
     context.engine().wake();
   }
 
-  /** An access, and the room that it takes. */
+  /** An access, and the bytes that it counts against the limit. */
   private final class PendingRequest implements ProgressTask {
     private final OriginOperation access;
     private final long cost;

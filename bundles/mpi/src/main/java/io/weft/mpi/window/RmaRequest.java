@@ -9,11 +9,12 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /**
- * What an origin asks of a target. Its bytes are the kind, the operator and the element, one each,
- * and then the runs. Any operand follows in a message of its own.
+ * A one-sided (RMA) request from an origin to a target. It is encoded as the kind, the operator and
+ * the element type, one byte each, and then the address runs. Any operand follows in a message of
+ * its own.
  */
 record RmaRequest(Kind kind, Operator operator, ElementType element, AddressRuns runs) {
-  /** The tag of an order. */
+  /** The tag of a request. */
   static final int TAG = 0;
 
   /** The tag of its operand. */
@@ -38,7 +39,7 @@ record RmaRequest(Kind kind, Operator operator, ElementType element, AddressRuns
     LOCK_SHARED(0, false),
     LOCK_EXCLUSIVE(0, false),
     UNLOCK(0, false),
-    /** Holds back the origin's later orders until the target has posted for it. */
+    /** Holds back the origin's later requests until the target has posted for it. */
     START(0, false),
     COMPLETE(0, false);
 
@@ -73,7 +74,7 @@ record RmaRequest(Kind kind, Operator operator, ElementType element, AddressRuns
 
   static RmaRequest decode(byte[] bytes) {
     if (bytes.length % RUN_BYTES != HEAD_BYTES) {
-      throw new Fault(ErrorClass.INTERN, "an order cannot have " + bytes.length + " bytes");
+      throw new Fault(ErrorClass.INTERN, "an RMA request cannot have " + bytes.length + " bytes");
     }
     long[] pairs = new long[bytes.length / Long.BYTES];
     ByteBuffer.wrap(bytes).position(HEAD_BYTES).asLongBuffer().get(pairs);
@@ -86,7 +87,7 @@ record RmaRequest(Kind kind, Operator operator, ElementType element, AddressRuns
 
   private static <T> T pick(List<T> values, byte index) {
     if (index < 0 || index >= values.size()) {
-      throw new Fault(ErrorClass.INTERN, "an order has the unknown code " + index);
+      throw new Fault(ErrorClass.INTERN, "an RMA request has the unknown code " + index);
     }
     return values.get(index);
   }

@@ -11,8 +11,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One order at its target, from its arrival to its reply. The reply's tag is the class of error.
- * The data changes in one turn under the engine's lock, which makes accumulations atomic.
+ * One RMA request at its target, from its arrival to its reply. The reply's tag is the error class.
+ * The data changes in one step under the engine's lock, which makes accumulations atomic.
  */
 final class TargetOperation implements ProgressTask {
   private final Context context;
@@ -20,7 +20,7 @@ final class TargetOperation implements ProgressTask {
   private final WindowLocks locks;
   private final int origin;
 
-  /** The order's receive, then the operand's, and then the reply's send. */
+  /** The request's receive, then the operand's, and then the reply's send. */
   private Transfer transfer;
 
   private @Nullable RmaRequest request;
@@ -73,7 +73,8 @@ final class TargetOperation implements ProgressTask {
               ? segments.getFirst()
               : Buffers.allocate(request.kind().operands * request.runs().bytes());
     } finally {
-      // The operand of a refused order is taken too, or it would pass for the next one's.
+      // The operand of a refused request is received too, or it would be mistaken for the next
+      // one's.
       if (request.kind().operands > 0) {
         transfer.release();
         transfer =
@@ -151,7 +152,7 @@ final class TargetOperation implements ProgressTask {
     transfer.release();
     transfer = context.collective().send(origin, outcome.code(), data, 0, data.byteSize());
     replied = true;
-    // It may have opened a door for which another visit waits.
+    // It may have released a lock for which another request waits.
     context.engine().wake();
   }
 }

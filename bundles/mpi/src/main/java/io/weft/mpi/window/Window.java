@@ -14,9 +14,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One rank's part of a window. It is safe for many threads. An access is an order that its target
- * carries out, in the order given, and answers. Each returns a task that is finished when the
- * answer has come, and that need not be looked at.
+ * One rank's part of a window. It is thread-safe. An access is a request, which its target carries
+ * out in the order sent, and answers. Each returns a task that is finished when the reply has
+ * arrived. The caller may ignore that task.
  */
 public final class Window {
   /**

@@ -5,7 +5,8 @@ import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 
 /**
- * Who may access a rank's memory now: its locks, and what it has posted. Under the engine's lock.
+ * The state that admits origins to a rank's window: its locks, and the origins that it has posted
+ * for. Guarded by the engine's lock.
  */
 final class WindowLocks {
   private final BitSet holders = new BitSet();

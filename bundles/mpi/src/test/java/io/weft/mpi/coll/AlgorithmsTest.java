@@ -3,7 +3,7 @@ package io.weft.mpi.coll;
 import static io.weft.mpi.spi.Collective.*;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import io.weft.mpi.coll.algorithms.BuiltInAlgorithm;
+import io.weft.mpi.coll.algorithms.BuiltInAlgorithms;
 import io.weft.mpi.spi.Algorithm;
 import io.weft.mpi.spi.Collective;
 import io.weft.mpi.spi.Placement;
@@ -23,11 +23,11 @@ class AlgorithmsTest {
   private final Random random = new Random(6);
 
   static List<String> names() {
-    return BuiltInAlgorithm.all().stream().map(Algorithm::name).toList();
+    return BuiltInAlgorithms.all().stream().map(Algorithm::name).toList();
   }
 
   private static Algorithm named(String name) {
-    return BuiltInAlgorithm.all().get(names().indexOf(name));
+    return BuiltInAlgorithms.all().get(names().indexOf(name));
   }
 
   /** A letter for each rank's site, and a digit for its host. */

@@ -12,7 +12,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 
-/** A rank whose fellows are all in this process, on nodes that the caller owns. */
+/** A job whose ranks are all in this process, on nodes that the caller owns. */
 public final class InProcessJob implements Job {
   private final Node node;
   private final JobAccess access;

@@ -8,12 +8,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** An algorithm that ships with Weft. */
-public abstract class BuiltInAlgorithm implements Algorithm {
-  /**
-   * Raise it when any of them changes its messages or its offers, or the intercommunicators' do.
-   */
-  public static final int REVISION = 1;
-
+abstract class BuiltInAlgorithm implements Algorithm {
   static final long KIB = 1024;
   static final long ANY_BYTES = Long.MAX_VALUE;
   static final int ANY_RANKS = Integer.MAX_VALUE;
@@ -27,17 +22,6 @@ public abstract class BuiltInAlgorithm implements Algorithm {
     this.offers =
         Stream.concat(collectives.stream().map(each -> Offer.of(each, 10)), Stream.of(further))
             .toList();
-  }
-
-  /** Returns all of them. Of two with the same score, the earlier wins. */
-  public static List<Algorithm> all() {
-    return List.of(
-        new Direct(),
-        new Binomial(),
-        new RecursiveDoubling(),
-        new Bruck(),
-        new Ring(),
-        new Hierarchical());
   }
 
   @Override

@@ -14,8 +14,9 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
- * {@code hierarchical}: one rank speaks for each host and one for each site, so that no byte enters
- * either twice. In an operation without a root, the leaders of the widest level work as equals.
+ * {@code hierarchical}: each host and each site has a leader rank, so that no byte enters a host or
+ * a site twice. In an operation without a root, the leaders of the widest level exchange data as
+ * peers.
  */
 final class Hierarchical extends BuiltInAlgorithm {
   /** From this size on, a ring among the leaders beats recursive doubling. */

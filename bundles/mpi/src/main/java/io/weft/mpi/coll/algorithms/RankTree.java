@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Who is whose parent among the ranks of a communicator. It may have several roots. */
+/** A tree, or a forest, over the ranks of a communicator. */
 final class RankTree {
   static final int NONE = -1;
 

@@ -66,8 +66,8 @@ final class RecursiveDoubling extends BuiltInAlgorithm {
   }
 
   /**
-   * The rounds are among a power of two of seats. Each of the first seats stands for two members,
-   * of which the second hands its share to the first and waits for the result.
+   * The rounds are among a power of two of virtual ranks. Each of the first ones stands for two
+   * members, of which the second hands its share to the first and waits for the result.
    */
   private record Rounds(Participants team) {
     void run(Exchange exchange) {

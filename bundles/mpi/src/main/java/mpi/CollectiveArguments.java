@@ -14,6 +14,7 @@ import io.weft.mpi.data.TypeMap;
 import io.weft.mpi.spi.Collective;
 import java.lang.foreign.MemorySegment;
 import java.nio.Buffer;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Translates the arguments of both bindings' collective calls for {@link Collectives}. */
@@ -76,6 +77,13 @@ final class CollectiveArguments {
       BlockBuffer.checkLength("datatypes", types == null ? 0 : types.length, ranks);
       return BlockBuffer.placed(buf, 0, counts, displs, 1, i -> map(types[i]), ranks);
     };
+  }
+
+  /** Returns the displacements of blocks that follow each other. */
+  static int[] starts(int[] counts) {
+    int[] starts = new int[counts.length];
+    Arrays.setAll(starts, i -> i == 0 ? 0 : starts[i - 1] + counts[i - 1]);
+    return starts;
   }
 
   static CollectiveCall gatherOf(@Nullable Spec own, Spec all, int root) {

@@ -102,25 +102,19 @@ public class Comm implements Freeable, Cloneable {
 
   /** Makes a null communicator a duplicate of this one. */
   final <T extends Comm> T dupInto(T blank) {
-    try {
-      copyTo(blank);
-      blank.context = Contexts.dup(context());
-      return blank;
-    } catch (Fault fault) {
-      throw OPEN_MPI.failed(this, fault);
-    }
+    copyTo(blank);
+    blank.context = OPEN_MPI.get(this, () -> Contexts.dup(context()));
+    return blank;
   }
 
   /** The same without waiting. */
   final <T extends Comm> T dupLaterInto(T blank) {
-    try {
-      copyTo(blank);
-      ((Comm) blank).request =
-          new Request(this, Contexts.dupLater(context(), made -> blank.context = made));
-      return blank;
-    } catch (Fault fault) {
-      throw OPEN_MPI.failed(this, fault);
-    }
+    copyTo(blank);
+    ((Comm) blank).request =
+        OPEN_MPI.get(
+            this,
+            () -> new Request(this, Contexts.dupLater(context(), made -> blank.context = made)));
+    return blank;
   }
 
   @Override
@@ -215,13 +209,9 @@ public class Comm implements Freeable, Cloneable {
 
   /** Waits until all of its processes have called this, and frees it. */
   public final void disconnect() {
-    try {
-      Contexts.barrier(freeable());
-      confirm(false);
-      free();
-    } catch (Fault fault) {
-      throw OPEN_MPI.failed(this, fault);
-    }
+    OPEN_MPI.run(this, () -> Contexts.barrier(freeable()));
+    confirm(false);
+    free();
   }
 
   /** Tells whether this is a null handle. */

@@ -1,5 +1,7 @@
 package mpi;
 
+import static mpi.CollectiveArguments.starts;
+
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.topology.Edge;
@@ -7,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,8 +63,7 @@ final class DistGraphs {
   /**
    * Takes each edge to one of its ends. It passes rank 0, so that no two others need to connect.
    */
-  private static List<Edge> deliver(
-      Comm comm, List<Edge> named, java.util.function.ToIntFunction<Edge> end) {
+  private static List<Edge> deliver(Comm comm, List<Edge> named, ToIntFunction<Edge> end) {
     int[] own = ints(named);
     int[] counts = new int[comm.getSize()];
     comm.gather(new int[] {own.length}, 1, MPI.INT, counts, 1, MPI.INT, 0);
@@ -88,12 +90,6 @@ final class DistGraphs {
     return IntStream.iterate(0, at -> at < ints.length, at -> at + INTS_PER_EDGE)
         .mapToObj(at -> new Edge(ints[at], ints[at + 1], ints[at + 2]))
         .toList();
-  }
-
-  private static int[] starts(int[] counts) {
-    int[] starts = new int[counts.length];
-    Arrays.setAll(starts, i -> i == 0 ? 0 : starts[i - 1] + counts[i - 1]);
-    return starts;
   }
 
   private static int weight(int @Nullable [] weights, int i) {

@@ -625,22 +625,14 @@ public class Intracomm extends Comm {
 
   /** Returns a grid of the lowest ranks. At any other, the result {@code isNull}. */
   public CartComm createCart(int[] dims, boolean[] periods, boolean reorder) throws MPIException {
-    return OPEN_MPI.get(
-        this,
-        () -> {
-          CartesianGrid grid = new CartesianGrid(dims, periods, size());
-          return child(new CartComm(lowest(grid.size()), grid));
-        });
+    CartesianGrid grid = OPEN_MPI.get(this, () -> new CartesianGrid(dims, periods, size()));
+    return child(new CartComm(lowest(OPEN_MPI, grid.size()), grid));
   }
 
   /** Returns a graph of the lowest ranks. At any other, the result {@code isNull}. */
   public GraphComm createGraph(int[] index, int[] edges, boolean reorder) throws MPIException {
-    return OPEN_MPI.get(
-        this,
-        () -> {
-          Graph graph = new Graph(index, edges, size());
-          return child(new GraphComm(lowest(graph.size()), graph, null));
-        });
+    Graph graph = OPEN_MPI.get(this, () -> new Graph(index, edges, size()));
+    return child(new GraphComm(lowest(OPEN_MPI, graph.size()), graph, null));
   }
 
   /** Returns the graph of the edges that all ranks name. Any rank may name any edge. */
@@ -693,24 +685,16 @@ public class Intracomm extends Comm {
 
   /** As {@link #createCart}, but a rank that is left out gets null. */
   public @Nullable Cartcomm Create_cart(int[] dims, boolean[] periods, boolean reorder) {
-    try {
-      CartesianGrid grid = new CartesianGrid(dims, periods, size());
-      Context members = lowest(grid.size());
-      return members == null ? null : child(new Cartcomm(members, grid));
-    } catch (Fault fault) {
-      throw MPI_JAVA.failed(this, fault);
-    }
+    CartesianGrid grid = MPI_JAVA.get(this, () -> new CartesianGrid(dims, periods, size()));
+    Context members = lowest(MPI_JAVA, grid.size());
+    return members == null ? null : child(new Cartcomm(members, grid));
   }
 
   /** As {@link #createGraph}, but a rank that is left out gets null. */
   public @Nullable Graphcomm Create_graph(int[] index, int[] edges, boolean reorder) {
-    try {
-      Graph graph = new Graph(index, edges, size());
-      Context members = lowest(graph.size());
-      return members == null ? null : child(new Graphcomm(members, graph));
-    } catch (Fault fault) {
-      throw MPI_JAVA.failed(this, fault);
-    }
+    Graph graph = MPI_JAVA.get(this, () -> new Graph(index, edges, size()));
+    Context members = lowest(MPI_JAVA, graph.size());
+    return members == null ? null : child(new Graphcomm(members, graph));
   }
 
   /** Returns this rank's number in a topology of so many. */
@@ -718,8 +702,9 @@ public class Intracomm extends Comm {
     return rank() < ranks ? rank() : MPI.UNDEFINED;
   }
 
-  private @Nullable Context lowest(int ranks) {
-    return Contexts.split(context(), rank() < ranks ? 0 : Contexts.NO_COLOR, 0);
+  private @Nullable Context lowest(Binding binding, int ranks) {
+    return binding.get(
+        this, () -> Contexts.split(context(), rank() < ranks ? 0 : Contexts.NO_COLOR, 0));
   }
 
   private GraphComm distributed(DistGraphNeighbors edges) {

@@ -66,8 +66,7 @@ final class ObjectCollectives {
             ErrorClass.NO_MEM, "the objects take " + total + " bytes; the limit is 2 GiB");
       }
       this.lengths = lengths;
-      starts = new int[lengths.length];
-      Arrays.setAll(starts, i -> i == 0 ? 0 : starts[i - 1] + lengths[i - 1]);
+      starts = CollectiveArguments.starts(lengths);
       bytes = new byte[(int) total];
     }
 

@@ -1,5 +1,7 @@
 package io.weft.mpi.coll;
 
+import static io.weft.mpi.coll.CallShape.APART;
+
 import io.weft.mpi.coll.algorithms.IntercommAlgorithm;
 import io.weft.mpi.data.Combiner;
 import io.weft.mpi.data.ErrorClass;
@@ -132,7 +134,7 @@ public final class Collectives {
         root,
         gives && !(shared && gets) ? block : List.of(),
         gets ? block : List.of(),
-        shared ? 0 : CallShape.APART,
+        shared ? 0 : APART,
         unit(combiner),
         commutative(combiner),
         null);
@@ -161,22 +163,14 @@ public final class Collectives {
       return start(
           collective, tag, 0, BlockBuffer.NONE, all.forRanks(partners), context.rank(), null, null);
     }
-    return start(
-        collective, tag, 0, own.forRanks(1), all.forRanks(partners), CallShape.APART, null, null);
+    return start(collective, tag, 0, own.forRanks(1), all.forRanks(partners), APART, null, null);
   }
 
   /** Prepares an all-to-all. */
   public CollectiveOperation alltoall(
       Collective collective, BlockBuffer.Spec in, BlockBuffer.Spec out) {
     return start(
-        collective,
-        nextTag(),
-        0,
-        in.forRanks(partners),
-        out.forRanks(partners),
-        CallShape.APART,
-        null,
-        null);
+        collective, nextTag(), 0, in.forRanks(partners), out.forRanks(partners), APART, null, null);
   }
 
   /** Prepares a reduction whose result is scattered to the start of each rank's {@code out}. */
@@ -187,7 +181,7 @@ public final class Collectives {
     TypeMap.Block own = all.blocks().get(context.rank());
     BlockBuffer result =
         new BlockBuffer(out, outOrigin, List.of(new TypeMap.Block(0, own.count(), own.type())));
-    return start(Collective.REDUCE_SCATTER, tag, 0, all, result, CallShape.APART, combiner, null);
+    return start(Collective.REDUCE_SCATTER, tag, 0, all, result, APART, combiner, null);
   }
 
   /** Prepares an allgather or an all-to-all among neighbours. */
@@ -200,7 +194,7 @@ public final class Collectives {
         0,
         in.forRanks(inputs),
         out.forRanks(neighbours.sources().size()),
-        CallShape.APART,
+        APART,
         null,
         neighbours);
   }
@@ -225,7 +219,7 @@ public final class Collectives {
       BlockBuffer.@Nullable Spec own) {
     checkRoot(root);
     boolean shared = own == null && isRoot(root) && !context.isInter();
-    return start(collective, tag, root, in, out, shared ? root : CallShape.APART, null, null);
+    return start(collective, tag, root, in, out, shared ? root : APART, null, null);
   }
 
   private CollectiveOperation start(

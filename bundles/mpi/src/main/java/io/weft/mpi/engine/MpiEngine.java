@@ -96,22 +96,12 @@ public final class MpiEngine implements Closeable {
 
   /** Runs {@code work} under the lock. */
   public void runLocked(Runnable work) {
-    lock();
-    try {
-      work.run();
-    } finally {
-      unlock();
-    }
+    progress.runLocked(work);
   }
 
   /** Returns the result of {@code work}, which runs under the lock. */
   public <T extends @Nullable Object> T getLocked(Supplier<T> work) {
-    lock();
-    try {
-      return work.get();
-    } finally {
-      unlock();
-    }
+    return progress.getLocked(work);
   }
 
   /**

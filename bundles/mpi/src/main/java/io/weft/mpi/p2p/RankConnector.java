@@ -2,19 +2,16 @@ package io.weft.mpi.p2p;
 
 import io.weft.ConnectOptions;
 import io.weft.Connection;
-import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.mpi.job.Job;
 import io.weft.mpi.progress.ProgressEngine;
-import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 
 /**
@@ -40,8 +37,8 @@ final class RankConnector {
   private final Job job;
   private final Semaphore handshakes = new Semaphore(MAX_HANDSHAKES);
 
-  /** Stops each thread that is making a connection. */
-  private final Set<Closeable> owned = ConcurrentHashMap.newKeySet();
+  /** Interrupts each thread that is making a connection. */
+  private final CleanupStack threads = new CleanupStack();
 
   private volatile boolean closed;
 
@@ -85,31 +82,20 @@ final class RankConnector {
 
   private void dial(RankPeer peer) {
     Connection connection = null;
-    IOException failure = null;
     try {
-      connection =
-          job.access()
-              .connect(
-                  job.node(),
-                  peer.location().node(),
-                  Job.SERVICE,
-                  ConnectOptions.DEFAULTS.withTimeout(TIMEOUT));
+      ConnectOptions options = ConnectOptions.DEFAULTS.withTimeout(TIMEOUT);
+      connection = job.access().connect(job.node(), peer.location().node(), Job.SERVICE, options);
       sendHello(connection, true);
       if (readHello(connection)) {
         attach(peer, connection);
-        return;
+      } else {
+        connection.close();
       }
     } catch (IOException e) {
-      failure = e;
-    }
-    Resources.closeQuietly(connection);
-    progress.lock();
-    try {
-      if (failure != null && peer.connection == null) {
-        failures.lose(peer, new IOException(Text.reason(failure), failure));
+      if (connection != null) {
+        connection.abort();
       }
-    } finally {
-      progress.unlock();
+      lose(peer, new IOException(Text.reason(e), e));
     }
   }
 
@@ -119,7 +105,7 @@ final class RankConnector {
       readHello(caller);
       // A rank of another job may learn of this one first. Any other node is refused.
       RankPeer peer = peers.await(caller.peer(), TIMEOUT);
-      kept = claim(peer) ? peer : null;
+      kept = progress.getLocked(() -> claim(peer)) ? peer : null;
       sendHello(caller, kept != null);
       if (kept != null) {
         attach(peer, caller);
@@ -129,29 +115,29 @@ final class RankConnector {
     } catch (IOException e) {
       caller.abort();
       if (kept != null) {
-        progress.lock();
-        try {
-          failures.lose(kept, e);
-        } finally {
-          progress.unlock();
-        }
+        lose(kept, e);
       }
     } finally {
       handshakes.release();
     }
   }
 
+  /** Fails a peer, unless the connection in the other direction has been set up. */
+  private void lose(RankPeer peer, IOException cause) {
+    progress.runLocked(
+        () -> {
+          if (peer.connection == null) {
+            failures.lose(peer, cause);
+          }
+        });
+  }
+
   private boolean claim(RankPeer peer) {
-    progress.lock();
-    try {
-      boolean keep =
-          peer.connection == null
-              && (!peer.connecting || peer.location().node().compareTo(job.node().name()) < 0);
-      peer.connecting = true;
-      return keep;
-    } finally {
-      progress.unlock();
-    }
+    boolean keep =
+        peer.connection == null
+            && (!peer.connecting || peer.location().node().compareTo(job.node().name()) < 0);
+    peer.connecting = true;
+    return keep;
   }
 
   private void attach(RankPeer peer, Connection connection) {
@@ -198,21 +184,18 @@ final class RankConnector {
     Threads.startVirtual(
         name,
         () -> {
-          Closeable stop = Thread.currentThread()::interrupt;
-          owned.add(stop);
+          AutoCloseable stop = Thread.currentThread()::interrupt;
+          threads.add(stop);
           try {
-            if (closed) {
-              Resources.closeQuietly(stop);
-            }
             work.run();
           } finally {
-            owned.remove(stop);
+            threads.disown(stop);
           }
         });
   }
 
   void close() {
     closed = true;
-    owned.forEach(Resources::closeQuietly);
+    threads.close();
   }
 }

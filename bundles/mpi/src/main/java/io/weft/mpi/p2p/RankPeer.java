@@ -81,12 +81,7 @@ public final class RankPeer implements MessagePeer {
 
   /** Returns the stack of the connection with it, or null while there is none. */
   public @Nullable String assembly() {
-    progress.lock();
-    try {
-      return connection == null ? null : connection.assembly();
-    } finally {
-      progress.unlock();
-    }
+    return progress.getLocked(() -> connection == null ? null : connection.assembly());
   }
 
   @Override

@@ -10,7 +10,9 @@ import java.time.Duration;
 
 /**
  * How the leaders of two groups swap their lists of ranks on a port. The acceptor's list goes first
- * and its acknowledgement last, so a caller that has given up is never taken for a partner.
+ * and its acknowledgement last, so a caller that has given up is never taken for a partner. Success
+ * closes the connection. After a failure it must be aborted, or the node would report its bytes as
+ * undelivered.
  *
  * <pre>
  * caller    int "WPT1"
@@ -42,6 +44,7 @@ final class PortHandshake {
     connection.setReadTimeout(TIMEOUT);
     writeList(mine);
     readMagic();
+    connection.close();
     return theirs;
   }
 
@@ -51,6 +54,7 @@ final class PortHandshake {
     writeList(mine);
     byte[] theirs = readList();
     write(MAGIC);
+    connection.close();
     return theirs;
   }
 

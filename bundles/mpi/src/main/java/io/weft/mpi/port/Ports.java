@@ -81,10 +81,10 @@ public final class Ports implements Closeable {
             } catch (ClosedChannelException e) {
               throw new IOException("it was closed", e);
             }
-            try (caller) {
+            try {
               return new PortHandshake(caller).accept(mine);
             } catch (IOException goneOrStranger) {
-              // The next caller may do better.
+              caller.abort(); // The next caller may do better.
             }
           }
         });
@@ -104,15 +104,21 @@ public final class Ports implements Closeable {
         ErrorClass.PORT,
         "cannot connect to " + port,
         () -> {
-          try (Connection connection =
-              engine.job().access().connect(node, parts[0], parts[1], now)) {
-            return new PortHandshake(connection).connect(mine, timeout);
+          Connection connection;
+          try {
+            connection = engine.job().access().connect(node, parts[0], parts[1], now);
           } catch (ConnectFailedException e) {
             throw e.reason() == ConnectFailedException.Reason.NO_SUCH_NODE
                 ? new IOException(
                     "its job has ended, or is in another grid: both jobs need a ticket of one grid",
                     e)
                 : e;
+          }
+          try {
+            return new PortHandshake(connection).connect(mine, timeout);
+          } catch (IOException e) {
+            connection.abort();
+            throw e;
           }
         });
   }

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -81,6 +82,26 @@ public final class ProgressEngine {
       }
     } finally {
       lock.unlock();
+    }
+  }
+
+  /** Runs {@code work} under the lock. */
+  public void runLocked(Runnable work) {
+    lock();
+    try {
+      work.run();
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Returns the result of {@code work}, which runs under the lock. */
+  public <T extends @Nullable Object> T getLocked(Supplier<T> work) {
+    lock();
+    try {
+      return work.get();
+    } finally {
+      unlock();
     }
   }
 

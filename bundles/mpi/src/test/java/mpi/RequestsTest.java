@@ -24,7 +24,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class RequestArraysTest {
+class RequestsTest {
   /** Posts three receives on {@code COMM_SELF}, each with its place as the tag. */
   private static Request[] posted() {
     return IntStream.range(0, 3)

@@ -23,12 +23,12 @@ final class MessageParsers {
         decoder("envelope", "runtime.control.HandshakeMessage", seed(1)),
         decoder("bootstrap", "bootstrap.BootstrapCodec", seed(99)),
         decoder("federation", "rendezvous.PeerCodec", seed(200)),
-        decoder("offer", "support.dial.Offer", "\1\u00fe\1\177\0\0\1\u00fe\00280"),
+        decoder("offer", "support.dial.AddressOffer", "\1\u00fe\1\177\0\0\1\u00fe\00280"),
         decoder("transfer", "cli.transfer.TransferMessage", seed(1)),
         decoder("job", "mpi.job.JobMessage", seed(5, "0\0\0\0\0\0\0\0\1", "1\0\0\0\0\0\0\0\1")),
         decoder(
             "rdma",
-            "component.rdma.Address",
+            "component.rdma.QueuePairAddress",
             seed(1, "4" + ANYTHING + ANYTHING, "6\0\0\0\0\0\0\0\1")),
         decoder("ofi", "component.ofi.Address", seed(1)));
   }

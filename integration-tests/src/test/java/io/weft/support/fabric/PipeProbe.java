@@ -21,7 +21,7 @@ public final class PipeProbe implements Endpoint {
   public static void read(byte[] input) throws IOException {
     Slots slots = new Slots(4096);
     try (PipeProbe peer = new PipeProbe(input)) {
-      Pipe pipe = new Pipe(peer, slots);
+      SlotStream pipe = new SlotStream(peer, slots);
       ByteBuffer buffer = ByteBuffer.allocate(200);
       while (peer.messages.remaining() >= MESSAGE_BYTES) {
         pipe.write(buffer.clear());

@@ -44,7 +44,7 @@ final class OfiDriver extends FabricDriver {
 
   @Override
   public Optional<String> whyUnavailable() {
-    return Fi.LIBRARY.whyAbsent();
+    return Libfabric.LIBRARY.whyAbsent();
   }
 
   @Override

@@ -45,9 +45,9 @@ final class OfiEndpoint implements Endpoint {
   private static final int BATCH = 8;
   private static final int SLOTS = Slots.CONTROL + 1;
 
-  private final Offering offering;
+  private final ProviderInfo provider;
   private final Slots slots;
-  private final Parts parts;
+  private final EndpointResources resources;
   private final Function send;
   private final Function inject;
   private final Function receive;
@@ -67,60 +67,63 @@ final class OfiEndpoint implements Endpoint {
   private int unposted;
   private long peer;
 
-  OfiEndpoint(Offering offering, Slots slots) throws IOException {
-    this.offering = offering;
+  OfiEndpoint(ProviderInfo provider, Slots slots) throws IOException {
+    this.provider = provider;
     this.slots = slots;
-    parts = new Parts(offering.info(), slots);
+    resources = new EndpointResources(provider.info(), slots);
     try {
-      long tagged = EP_TAGGED.get(parts.endpoint);
+      long tagged = EP_TAGGED.get(resources.endpoint);
       send = TAGGED_OPS_SEND.function(tagged);
       inject = TAGGED_OPS_INJECT.function(tagged);
       receive = TAGGED_OPS_RECV.function(tagged);
-      read = CQ_OPS_READ.function(CQ_TABLE.get(parts.completions));
-      tryWait = FABRIC_OPS_TRYWAIT.function(FABRIC_TABLE.get(parts.fabric));
-      injectBytes = TX_INJECT_SIZE.get(INFO_TX_ATTR.get(offering.info()));
-      entries = parts.memory.allocate(BATCH * ENTRY.bytes());
-      contexts = parts.memory.allocate(2 * SLOTS * CONTEXT.bytes());
-      waitList = parts.memory.word();
-      NativeMemory.writeWord(waitList, parts.completions);
+      read = CQ_OPS_READ.function(CQ_TABLE.get(resources.completions));
+      tryWait = FABRIC_OPS_TRYWAIT.function(FABRIC_TABLE.get(resources.fabric));
+      injectBytes = TX_INJECT_SIZE.get(INFO_TX_ATTR.get(provider.info()));
+      entries = resources.memory.allocate(BATCH * ENTRY.bytes());
+      contexts = resources.memory.allocate(2 * SLOTS * CONTEXT.bytes());
+      waitList = resources.memory.word();
+      NativeMemory.writeWord(waitList, resources.completions);
       name = ownName();
     } catch (IOException | RuntimeException e) {
-      parts.close();
+      resources.close();
       throw e;
     }
   }
 
   private byte[] ownName() throws IOException {
-    long buffer = parts.memory.allocate(Address.MAX_NAME_BYTES);
-    long length = parts.memory.word();
-    NativeMemory.writeWord(length, Address.MAX_NAME_BYTES);
-    Function getName = CM_OPS_GETNAME.function(EP_CM.get(parts.endpoint));
-    Fi.run("fi_getname", getName, parts.endpoint, buffer, length);
+    long buffer = resources.memory.allocate(OfiAddress.MAX_NAME_BYTES);
+    long length = resources.memory.word();
+    NativeMemory.writeWord(length, OfiAddress.MAX_NAME_BYTES);
+    Function getName = CM_OPS_GETNAME.function(EP_CM.get(resources.endpoint));
+    Libfabric.run("fi_getname", getName, resources.endpoint, buffer, length);
     return NativeMemory.read(buffer, NativeMemory.readWord(length));
   }
 
   @Override
   public byte[] address() {
-    return new Address(offering.provider(), offering.addressBytes(), name).encode();
+    return new OfiAddress(provider.provider(), provider.addressBytes(), name).encode();
   }
 
   @Override
   public List<InetAddress> ipAddresses() {
-    return offering.address().stream().toList();
+    return provider.address().stream().toList();
   }
 
   @Override
   public String describe() {
-    return "libfabric's " + offering;
+    return "libfabric's " + provider;
   }
 
   @Override
   public void connect(byte[] peersAddress) throws IOException {
-    byte[] peersName = Arrays.copyOf(Address.decode(peersAddress).name(), Address.MAX_NAME_BYTES);
-    long result = parts.memory.word();
-    Function insert = AV_OPS_INSERT.function(AV_TABLE.get(parts.addresses));
-    if ((int) Fi.call(insert, parts.addresses, parts.memory.copy(peersName), 1, result) != 1) {
-      throw FabricErrors.noWay(
+    byte[] peersName =
+        Arrays.copyOf(OfiAddress.decode(peersAddress).name(), OfiAddress.MAX_NAME_BYTES);
+    long result = resources.memory.word();
+    Function insert = AV_OPS_INSERT.function(AV_TABLE.get(resources.addresses));
+    if ((int)
+            Libfabric.call(insert, resources.addresses, resources.memory.copy(peersName), 1, result)
+        != 1) {
+      throw FabricErrors.unreachable(
           describe(), new IOException("fi_av_insert refused the peer's address"));
     }
     peer = NativeMemory.readWord(result);
@@ -133,7 +136,7 @@ final class OfiEndpoint implements Endpoint {
     long tag = Integer.toUnsignedLong(Endpoint.label(slot, note));
     long from = slots.outgoing(slot);
     if (length <= injectBytes) {
-      return accepted(inject.call(parts.endpoint, from, length, peer, tag, 0, 0, 0));
+      return accepted(inject.call(resources.endpoint, from, length, peer, tag, 0, 0, 0));
     }
     if ((sending & 1 << slot) != 0) {
       return false;
@@ -141,7 +144,8 @@ final class OfiEndpoint implements Endpoint {
     long context = context(SLOTS + slot);
     boolean taken =
         accepted(
-            send.call(parts.endpoint, from, length, parts.registration, peer, tag, context, 0));
+            send.call(
+                resources.endpoint, from, length, resources.registration, peer, tag, context, 0));
     sending |= taken ? 1 << slot : 0;
     return taken;
   }
@@ -158,10 +162,10 @@ final class OfiEndpoint implements Endpoint {
       boolean control = slot == Slots.CONTROL;
       long status =
           receive.call(
-              parts.endpoint,
+              resources.endpoint,
               slots.incoming(control ? 0 : slot),
               control ? 0 : slots.slotBytes(),
-              parts.registration,
+              resources.registration,
               FI_ADDR_UNSPEC,
               Integer.toUnsignedLong(Endpoint.label(slot, 0)),
               NOTE_MASK,
@@ -174,7 +178,7 @@ final class OfiEndpoint implements Endpoint {
 
   private static boolean accepted(long status) throws IOException {
     if (status != -FI_EAGAIN) {
-      Fi.check("the peer is lost", status);
+      Libfabric.check("the peer is lost", status);
     }
     return status == 0;
   }
@@ -187,11 +191,11 @@ final class OfiEndpoint implements Endpoint {
   public void poll(Arrivals arrivals) throws IOException {
     for (boolean more = true; more; ) {
       postReceives();
-      long count = read.call(parts.completions, entries, BATCH);
+      long count = read.call(resources.completions, entries, BATCH);
       if (count == -FI_EAVAIL) {
         throw readError();
       }
-      Fi.check("fi_cq_read", count == -FI_EAGAIN ? 0 : count);
+      Libfabric.check("fi_cq_read", count == -FI_EAGAIN ? 0 : count);
       for (long i = 0; i < count; i++) {
         take(entries + i * ENTRY.bytes(), arrivals);
       }
@@ -213,24 +217,27 @@ final class OfiEndpoint implements Endpoint {
   private IOException readError() throws IOException {
     try (NativeMemory memory = new NativeMemory()) {
       long error = memory.allocate(ERROR);
-      CQ_OPS_READERR.function(CQ_TABLE.get(parts.completions)).call(parts.completions, error, 0);
-      return new IOException("the peer is lost: " + Fi.describe(Math.abs(ERROR_CODE.get(error))));
+      CQ_OPS_READERR
+          .function(CQ_TABLE.get(resources.completions))
+          .call(resources.completions, error, 0);
+      return new IOException(
+          "the peer is lost: " + Libfabric.describe(Math.abs(ERROR_CODE.get(error))));
     }
   }
 
   @Override
   public int descriptor() {
-    return parts.descriptor;
+    return resources.descriptor;
   }
 
   @Override
   public boolean arm() throws IOException {
-    int status = (int) tryWait.call(parts.fabric, waitList, 1);
+    int status = (int) tryWait.call(resources.fabric, waitList, 1);
     return accepted(status) && unposted == 0;
   }
 
   @Override
   public void close() {
-    parts.close();
+    resources.close();
   }
 }

@@ -54,17 +54,17 @@ final class OfiFabric implements Fabric {
   private static final List<String> OTHER_ADAPTERS = List.of("/dev/cxi0", "/dev/hfi1_0");
 
   /** Hardware, then what reaches other hosts; then libfabric's own order. */
-  private static final Comparator<Offering> BEST_FIRST =
-      Comparator.comparing(Offering::via)
-          .thenComparing(offering -> offering.via() == Via.TCP && !offering.core().equals("tcp"))
+  private static final Comparator<ProviderInfo> BEST_FIRST =
+      Comparator.comparing(ProviderInfo::via)
+          .thenComparing(provider -> provider.via() == Via.TCP && !provider.core().equals("tcp"))
           .thenComparing(
-              offering -> offering.address().filter(InetAddress::isLoopbackAddress).isPresent());
+              provider -> provider.address().filter(InetAddress::isLoopbackAddress).isPresent());
 
   private final Host host;
 
   // Guarded by this.
-  private final CleanupStack undo = new CleanupStack();
-  private @Nullable List<Offering> offerings;
+  private final CleanupStack cleanup = new CleanupStack();
+  private @Nullable List<ProviderInfo> providers;
 
   OfiFabric(Host host) {
     this.host = host;
@@ -78,12 +78,12 @@ final class OfiFabric implements Fabric {
         && OTHER_ADAPTERS.stream().map(File::new).noneMatch(File::exists)) {
       throw new NoFabricException("this host has no fabric adapter; via=tcp needs none");
     }
-    List<Offering> usable = usable(via);
+    List<ProviderInfo> usable = usable(via);
     if (peersAddress.isEmpty()) {
       return new OfiEndpoint(usable.getFirst(), slots);
     }
-    Address peer = Address.decode(peersAddress.get());
-    Offering nearest =
+    OfiAddress peer = OfiAddress.decode(peersAddress.get());
+    ProviderInfo nearest =
         usable.stream()
             .filter(own -> own.provider().equals(peer.provider()))
             .filter(own -> own.addressBytes().length == peer.ip().length)
@@ -98,58 +98,58 @@ final class OfiFabric implements Fabric {
     return new OfiEndpoint(nearest, slots);
   }
 
-  private List<Offering> usable(Via via) throws IOException {
-    if (offerings == null) {
-      offerings = discover();
+  private List<ProviderInfo> usable(Via via) throws IOException {
+    if (providers == null) {
+      providers = discover();
     }
-    List<Offering> usable = new ArrayList<>();
-    for (Offering offering : offerings) {
-      if ((via == Via.ANY || via == offering.via()) && isAllowed(offering)) {
-        usable.add(offering);
+    List<ProviderInfo> usable = new ArrayList<>();
+    for (ProviderInfo provider : providers) {
+      if ((via == Via.ANY || via == provider.via()) && isAllowed(provider)) {
+        usable.add(provider);
       }
     }
     if (usable.isEmpty()) {
       throw new NoFabricException(
           "none of libfabric's providers suits via=%s, the site file and this node's interfaces; it has %s"
-              .formatted(via.word(), names(offerings)));
+              .formatted(via.word(), names(providers)));
     }
     usable.sort(BEST_FIRST);
     return usable;
   }
 
-  private static List<String> names(List<Offering> some) {
-    return some.stream().map(Offering::toString).distinct().toList();
+  private static List<String> names(List<ProviderInfo> some) {
+    return some.stream().map(ProviderInfo::toString).distinct().toList();
   }
 
-  private boolean isAllowed(Offering offering) throws IOException {
-    if (!host.settings().find("device").orElse(offering.domain()).equals(offering.domain())) {
+  private boolean isAllowed(ProviderInfo provider) throws IOException {
+    if (!host.settings().find("device").orElse(provider.domain()).equals(provider.domain())) {
       return false;
     }
     // Some domains are an adapter's name with a suffix, such as -rdm.
-    return offering.address().isPresent()
-        ? host.addresses().contains(offering.address().get())
-        : RdmaAdapters.allows(host, offering.domain().split("-", -1)[0]);
+    return provider.address().isPresent()
+        ? host.addresses().contains(provider.address().get())
+        : RdmaAdapters.allows(host, provider.domain().split("-", -1)[0]);
   }
 
-  private List<Offering> discover() throws IOException {
-    var freeInfo = Fi.LIBRARY.function("fi_freeinfo");
+  private List<ProviderInfo> discover() throws IOException {
+    var freeInfo = Libfabric.LIBRARY.function("fi_freeinfo");
     try (CleanupStack scratch = new CleanupStack()) {
       long result = scratch.own(new NativeMemory()).word();
-      long hints = Fi.call(Fi.LIBRARY.function("fi_dupinfo"), 0);
-      Fi.check("fi_dupinfo", hints == 0 ? -FI_ENOMEM : 0);
+      long hints = Libfabric.call(Libfabric.LIBRARY.function("fi_dupinfo"), 0);
+      Libfabric.check("fi_dupinfo", hints == 0 ? -FI_ENOMEM : 0);
       scratch.add(() -> freeInfo.call(hints));
       describeNeeds(hints);
-      var getInfo = Fi.LIBRARY.function("fi_getinfo");
-      int status = (int) Fi.call(getInfo, API_VERSION, 0, 0, 0, hints, result);
-      Fi.check("fi_getinfo", status == -FI_ENODATA ? 0 : status);
+      var getInfo = Libfabric.LIBRARY.function("fi_getinfo");
+      int status = (int) Libfabric.call(getInfo, API_VERSION, 0, 0, 0, hints, result);
+      Libfabric.check("fi_getinfo", status == -FI_ENODATA ? 0 : status);
       long first = NativeMemory.readWord(result);
-      undo.add(() -> freeInfo.call(first));
-      List<Offering> found = new ArrayList<>();
+      cleanup.add(() -> freeInfo.call(first));
+      List<ProviderInfo> found = new ArrayList<>();
       for (long info = first; info != 0; info = INFO_NEXT.get(info)) {
-        found.add(Offering.read(info));
+        found.add(ProviderInfo.read(info));
       }
       // A process that is killed while it holds a lock of such a provider makes its peer spin.
-      found.removeIf(offering -> offering.via() == Via.SHM);
+      found.removeIf(provider -> provider.via() == Via.SHM);
       return found;
     }
   }
@@ -170,6 +170,6 @@ final class OfiFabric implements Fabric {
 
   @Override
   public synchronized void close() {
-    undo.close();
+    cleanup.close();
   }
 }

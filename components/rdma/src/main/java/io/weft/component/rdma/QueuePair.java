@@ -65,7 +65,8 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * Makes and connects a reliable-connected queue pair, whose {@link Queues} then carry the slots.
+ * Makes and connects a reliable-connected queue pair, whose {@link WorkQueues} then carry the
+ * slots.
  */
 final class QueuePair implements Endpoint {
   /** Adapters do not say how much they take inline. They refuse a queue pair that asks for more. */
@@ -84,15 +85,15 @@ final class QueuePair implements Endpoint {
   private static final int PACKET_NUMBERS = 1 << 24;
 
   private final Verbs verbs;
-  private final Port port;
-  private final CleanupStack undo = new CleanupStack();
-  private final NativeMemory memory = undo.own(new NativeMemory());
+  private final AdapterPort port;
+  private final CleanupStack cleanup = new CleanupStack();
+  private final NativeMemory memory = cleanup.own(new NativeMemory());
   private final long pair;
   private final int descriptor;
-  private final Address address;
-  private final Queues queues;
+  private final QueuePairAddress address;
+  private final WorkQueues queues;
 
-  QueuePair(Verbs verbs, Port port, Slots slots) throws IOException {
+  QueuePair(Verbs verbs, AdapterPort port, Slots slots) throws IOException {
     this.verbs = verbs;
     this.port = port;
     try {
@@ -101,19 +102,21 @@ final class QueuePair implements Endpoint {
           register(slots.incoming(0), slots, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);
       long context = port.device().context();
       long channel = verbs.make("ibv_create_comp_channel", context);
-      undo.add(() -> verbs.run("ibv_destroy_comp_channel", channel));
+      cleanup.add(() -> verbs.run("ibv_destroy_comp_channel", channel));
       descriptor = (int) CHANNEL_FD.get(channel);
       Libc.makeNonBlocking(descriptor);
-      long completions = verbs.make("ibv_create_cq", context, 2 * Queues.DEPTH, 0, channel, 0);
-      undo.add(() -> verbs.run("ibv_destroy_cq", completions));
+      long completions = verbs.make("ibv_create_cq", context, 2 * WorkQueues.DEPTH, 0, channel, 0);
+      cleanup.add(() -> verbs.run("ibv_destroy_cq", completions));
       long init = memory.allocate(QP_INIT);
       pair = createPair(init, completions);
-      undo.add(() -> verbs.run("ibv_destroy_qp", pair));
+      cleanup.add(() -> verbs.run("ibv_destroy_qp", pair));
       initialize();
-      var handles = new Queues.Handles(context, channel, completions, pair, MR_LKEY.get(outgoing));
-      queues = new Queues(verbs, handles, slots, (int) QP_INIT_MAX_INLINE_DATA.get(init), memory);
+      var handles =
+          new WorkQueues.Handles(context, channel, completions, pair, MR_LKEY.get(outgoing));
+      queues =
+          new WorkQueues(verbs, handles, slots, (int) QP_INIT_MAX_INLINE_DATA.get(init), memory);
       address =
-          new Address(
+          new QueuePairAddress(
               port.roce(),
               port.gid().routable(),
               port.global(),
@@ -125,14 +128,14 @@ final class QueuePair implements Endpoint {
               slots.incoming(0),
               MR_RKEY.get(incoming));
     } catch (IOException | RuntimeException e) {
-      undo.close();
+      cleanup.close();
       throw e;
     }
   }
 
   private long register(long ring, Slots slots, int access) throws IOException {
     long region = verbs.make("ibv_reg_mr", port.device().domain(), ring, slots.ringBytes(), access);
-    undo.add(() -> verbs.run("ibv_dereg_mr", region));
+    cleanup.add(() -> verbs.run("ibv_dereg_mr", region));
     return region;
   }
 
@@ -142,8 +145,8 @@ final class QueuePair implements Endpoint {
       QP_INIT_TYPE.set(init, IBV_QPT_RC);
       QP_INIT_SEND_CQ.set(init, completions);
       QP_INIT_RECV_CQ.set(init, completions);
-      QP_INIT_MAX_SEND_WR.set(init, Queues.DEPTH);
-      QP_INIT_MAX_RECV_WR.set(init, Queues.DEPTH);
+      QP_INIT_MAX_SEND_WR.set(init, WorkQueues.DEPTH);
+      QP_INIT_MAX_RECV_WR.set(init, WorkQueues.DEPTH);
       QP_INIT_MAX_SEND_SGE.set(init, 1);
       QP_INIT_MAX_RECV_SGE.set(init, 1);
       QP_INIT_MAX_INLINE_DATA.set(init, inline);
@@ -165,7 +168,7 @@ final class QueuePair implements Endpoint {
 
   @Override
   public void connect(byte[] peersAddress) throws IOException {
-    Address peer = Address.decode(peersAddress);
+    QueuePairAddress peer = QueuePairAddress.decode(peersAddress);
     long attr = memory.allocate(QP_ATTR);
     QP_ATTR_PATH_MTU.set(attr, Math.min(port.mtu(), peer.mtu()));
     QP_ATTR_DEST_QP_NUM.set(attr, peer.queuePair());
@@ -190,7 +193,7 @@ final class QueuePair implements Endpoint {
               | IBV_QP_MAX_DEST_RD_ATOMIC
               | IBV_QP_MIN_RNR_TIMER);
     } catch (IOException e) {
-      throw FabricErrors.noWay(describe(), e);
+      throw FabricErrors.unreachable(describe(), e);
     }
     QP_ATTR_TIMEOUT.set(attr, ACK_TIMEOUT);
     QP_ATTR_RETRY_CNT.set(attr, RETRIES);
@@ -204,7 +207,7 @@ final class QueuePair implements Endpoint {
             | IBV_QP_RNR_RETRY
             | IBV_QP_SQ_PSN
             | IBV_QP_MAX_QP_RD_ATOMIC);
-    queues.aim(peer.ring(), peer.key());
+    queues.setRemoteRing(peer.ring(), peer.key());
   }
 
   private void move(long attr, int state, int mask) throws IOException {
@@ -255,6 +258,6 @@ final class QueuePair implements Endpoint {
   @Override
   public void close() {
     queues.drain();
-    undo.close();
+    cleanup.close();
   }
 }

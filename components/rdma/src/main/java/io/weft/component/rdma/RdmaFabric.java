@@ -34,19 +34,19 @@ final class RdmaFabric implements Fabric {
   /** Ports come up, and addresses change. Listing them takes a system call for each GID. */
   private static final Duration LIST_AGAIN = Duration.ofSeconds(10);
 
-  private static final Comparator<Port> BEST_LAST =
-      Comparator.comparingInt(Port::rate)
-          .thenComparing(Port::roce, Comparator.reverseOrder())
+  private static final Comparator<AdapterPort> BEST_LAST =
+      Comparator.comparingInt(AdapterPort::rate)
+          .thenComparing(AdapterPort::roce, Comparator.reverseOrder())
           .thenComparingInt(port -> port.gid().rank());
 
   private final Verbs verbs;
   private final Host host;
   private final List<Device> devices = new ArrayList<>();
-  private final CleanupStack undo = new CleanupStack();
-  private final List<String> troubles = new ArrayList<>();
+  private final CleanupStack cleanup = new CleanupStack();
+  private final List<String> openFailures = new ArrayList<>();
 
   // Guarded by this.
-  private List<Port> ports = List.of();
+  private List<AdapterPort> ports = List.of();
   private Deadline stale = Deadline.after(Duration.ZERO);
 
   RdmaFabric(Verbs verbs, Host host) throws IOException {
@@ -59,7 +59,7 @@ final class RdmaFabric implements Fabric {
         try {
           open(name, device);
         } catch (IOException e) {
-          troubles.add(name + ": " + Text.reason(e));
+          openFailures.add(name + ": " + Text.reason(e));
         }
       }
     } finally {
@@ -72,24 +72,25 @@ final class RdmaFabric implements Fabric {
       throw new IOException("it is neither InfiniBand nor RoCE; ofi may serve it");
     }
     long context = verbs.make("ibv_open_device", device);
-    undo.add(() -> verbs.run("ibv_close_device", context));
+    cleanup.add(() -> verbs.run("ibv_close_device", context));
     long domain = verbs.make("ibv_alloc_pd", context);
-    undo.add(() -> verbs.run("ibv_dealloc_pd", domain));
+    cleanup.add(() -> verbs.run("ibv_dealloc_pd", domain));
     devices.add(new Device(name, context, domain));
   }
 
   @Override
   public Endpoint open(Slots slots, Via via, Optional<byte[]> peersAddress) throws IOException {
-    List<Port> usable = usablePorts();
+    List<AdapterPort> usable = usablePorts();
     if (peersAddress.isEmpty()) {
       return new QueuePair(verbs, Collections.max(usable, BEST_LAST), slots);
     }
-    Address peer = Address.decode(peersAddress.get());
-    Port port =
+    QueuePairAddress peer = QueuePairAddress.decode(peersAddress.get());
+    AdapterPort port =
         usable.stream()
             .filter(own -> own.roce() == peer.roce() && own.gid().routable() == peer.routable())
             .max(
-                Comparator.comparingInt((Port own) -> nearness(own, peer)).thenComparing(BEST_LAST))
+                Comparator.comparingInt((AdapterPort own) -> nearness(own, peer))
+                    .thenComparing(BEST_LAST))
             .orElseThrow(
                 () ->
                     new IOException(
@@ -98,16 +99,16 @@ final class RdmaFabric implements Fabric {
   }
 
   /** On InfiniBand only the first half of a GID names the subnet. */
-  private static int nearness(Port own, Address peer) {
+  private static int nearness(AdapterPort own, QueuePairAddress peer) {
     int bits = RdmaAdapters.sharedBits(own.gid().bytes(), peer.gid());
     return own.gid().routable() ? bits : Math.min(bits, Long.SIZE);
   }
 
-  private synchronized List<Port> usablePorts() throws IOException {
+  private synchronized List<AdapterPort> usablePorts() throws IOException {
     if (stale.expired() || ports.isEmpty()) {
-      List<Port> active = new ArrayList<>();
+      List<AdapterPort> active = new ArrayList<>();
       for (Device device : devices) {
-        active.addAll(Port.list(verbs, device));
+        active.addAll(AdapterPort.list(verbs, device));
       }
       ports = narrow(active);
       stale = Deadline.after(LIST_AGAIN);
@@ -115,20 +116,20 @@ final class RdmaFabric implements Fabric {
     return ports;
   }
 
-  private List<Port> narrow(List<Port> active) throws IOException {
+  private List<AdapterPort> narrow(List<AdapterPort> active) throws IOException {
     if (active.isEmpty()) {
       throw new IOException(
-          devices.isEmpty() && troubles.isEmpty()
+          devices.isEmpty() && openFailures.isEmpty()
               ? "libibverbs finds no adapter; check that its providers are installed and that /dev/infiniband is there"
               : "no port is active; \"ibv_devinfo\" shows their state"
-                  + troubles.stream().map("; "::concat).collect(Collectors.joining()));
+                  + openFailures.stream().map("; "::concat).collect(Collectors.joining()));
     }
-    List<Port> chosen = active.stream().filter(this::isNamed).toList();
+    List<AdapterPort> chosen = active.stream().filter(this::isNamed).toList();
     if (chosen.isEmpty()) {
       throw new IOException("the device and gid of the site file match none of " + active);
     }
-    List<Port> allowed = new ArrayList<>();
-    for (Port port : chosen) {
+    List<AdapterPort> allowed = new ArrayList<>();
+    for (AdapterPort port : chosen) {
       if (isAllowed(port)) {
         allowed.add(port);
       }
@@ -139,7 +140,7 @@ final class RdmaFabric implements Fabric {
     return allowed;
   }
 
-  private boolean isNamed(Port port) {
+  private boolean isNamed(AdapterPort port) {
     Values settings = host.settings();
     return settings
             .find("device")
@@ -151,7 +152,7 @@ final class RdmaFabric implements Fabric {
             .orElse(true);
   }
 
-  private boolean isAllowed(Port port) throws IOException {
+  private boolean isAllowed(AdapterPort port) throws IOException {
     Optional<InetAddress> address = port.gid().address();
     return (address.isPresent() && host.interfacesLimited())
         ? host.addresses().contains(address.get())
@@ -160,6 +161,6 @@ final class RdmaFabric implements Fabric {
 
   @Override
   public void close() {
-    undo.close();
+    cleanup.close();
   }
 }

@@ -20,7 +20,7 @@ final class Doorbell {
   private final int myFlagAt;
   private final int theirFlagAt;
   private final ByteBuffer scratch = ByteBuffer.allocate(64);
-  private final ByteBuffer chime = ByteBuffer.allocate(1);
+  private final ByteBuffer signal = ByteBuffer.allocate(1);
   private boolean peerGone;
 
   Doorbell(SocketChannel socket, ByteBuffer header, int myFlagAt, int theirFlagAt) {
@@ -33,14 +33,14 @@ final class Doorbell {
   /** Wakes the other end, if it sleeps. */
   void ring() {
     if ((long) Segment.WORD.getVolatile(header, theirFlagAt) != 0) {
-      chime();
+      signal();
     }
   }
 
-  private void chime() {
+  private void signal() {
     Segment.WORD.setVolatile(header, theirFlagAt, 0L);
     try {
-      socket.write(chime.clear());
+      socket.write(signal.clear());
     } catch (IOException e) {
       peerGone = true;
     }
@@ -48,13 +48,13 @@ final class Doorbell {
 
   /** Asks to be woken. The caller then looks at the ring once more before it sleeps. */
   void arm(Watch watch) throws IOException {
-    listen();
+    drain();
     Segment.WORD.setVolatile(header, myFlagAt, 1L);
     watch.channel(socket, SelectionKey.OP_READ);
   }
 
   /** Takes in earlier rings, and the end of the socket if it has come. */
-  void listen() {
+  void drain() {
     try {
       peerGone |= socket.read(scratch.clear()) < 0;
     } catch (IOException e) {

@@ -4,7 +4,7 @@ import io.weft.spi.Link;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 
-/** The reading end of one ring of {@link Records}. */
+/** The reading end of one ring of {@link RecordLayout}. */
 final class RingReader {
   private final ByteBuffer ring;
   private final int size;
@@ -29,8 +29,8 @@ final class RingReader {
   /** Reads as {@link Link#read} does. */
   int read(ByteBuffer dst) throws ProtocolException {
     int total = 0;
-    for (long word; dst.hasRemaining() && (word = peek()) != Records.NOTHING; ) {
-      if (word == Records.END) {
+    for (long word; dst.hasRemaining() && (word = peek()) != RecordLayout.NOTHING; ) {
+      if (word == RecordLayout.END) {
         return total > 0 ? total : -1;
       }
       total += take(word, dst);
@@ -39,7 +39,7 @@ final class RingReader {
   }
 
   boolean hasRecord() {
-    return peek() != Records.NOTHING;
+    return peek() != RecordLayout.NOTHING;
   }
 
   private long peek() {
@@ -49,19 +49,19 @@ final class RingReader {
   private int take(long word, ByteBuffer dst) throws ProtocolException {
     int offset = (int) position & (size - 1);
     int length = (int) word;
-    if (word <= taken || word > size || Records.start(offset, length) + length > size) {
+    if (word <= taken || word > size || RecordLayout.start(offset, length) + length > size) {
       throw new ProtocolException("the ring holds a record of " + word + " bytes at " + offset);
     }
     int count = Math.min(length - taken, dst.remaining());
-    dst.put(dst.position(), ring, Records.start(offset, length) + taken, count);
+    dst.put(dst.position(), ring, RecordLayout.start(offset, length) + taken, count);
     dst.position(dst.position() + count);
     taken += count;
     if (taken == length) {
       taken = 0;
-      position += Records.next(offset, length) - offset;
+      position += RecordLayout.next(offset, length) - offset;
       Segment.WORD.setOpaque(header, readPositionAt + Segment.EXACT_POSITION_OFFSET, position);
       // Seldom, since it costs the writer a cache line. A drained ring still shows as 7/8 free.
-      if (position - publishedPosition >= size / Records.RECORDS_PER_RING) {
+      if (position - publishedPosition >= size / RecordLayout.RECORDS_PER_RING) {
         publishedPosition = position;
         Segment.WORD.setVolatile(header, readPositionAt, position);
         doorbell.ring();

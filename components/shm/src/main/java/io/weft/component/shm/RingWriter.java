@@ -2,7 +2,7 @@ package io.weft.component.shm;
 
 import java.nio.ByteBuffer;
 
-/** The writing end of one ring of {@link Records}. */
+/** The writing end of one ring of {@link RecordLayout}. */
 final class RingWriter {
   private static final int CLEAR_AHEAD_BYTES = 256;
 
@@ -30,21 +30,22 @@ final class RingWriter {
 
   /** Writes one record, and returns its length: 0 if the ring is full. */
   int write(ByteBuffer src) {
-    int length = Math.min(src.remaining(), size / Records.RECORDS_PER_RING);
+    int length = Math.min(src.remaining(), size / RecordLayout.RECORDS_PER_RING);
     if (!fits(length) && !hasRoom()) {
       return 0;
     }
     int offset = (int) position & (size - 1);
-    length = Math.min(length, size - Records.start(offset, length));
+    length = Math.min(length, size - RecordLayout.start(offset, length));
     if (length <= 0) {
-      length = size - offset - Records.WORD_BYTES; // The last line, too short for a long record.
+      length =
+          size - offset - RecordLayout.WORD_BYTES; // The last line, too short for a long record.
     }
-    int next = Records.next(offset, length);
+    int next = RecordLayout.next(offset, length);
     long nextPosition = position + next - offset;
-    ring.put(Records.start(offset, length), src, src.position(), length);
+    ring.put(RecordLayout.start(offset, length), src, src.position(), length);
     if (nextPosition >= cleared) {
-      ring.putLong(next & (size - 1), Records.NOTHING);
-      cleared = nextPosition + Records.ALIGNMENT;
+      ring.putLong(next & (size - 1), RecordLayout.NOTHING);
+      cleared = nextPosition + RecordLayout.ALIGNMENT;
     }
     publish(length);
     src.position(src.position() + length);
@@ -58,13 +59,13 @@ final class RingWriter {
   /** Done after a short record, so that the next one need not wait for a second cache line. */
   private void clearAhead() {
     long until = Math.min(limit, position + 2 * CLEAR_AHEAD_BYTES);
-    for (; cleared < until; cleared += Records.ALIGNMENT) {
-      ring.putLong((int) cleared & (size - 1), Records.NOTHING);
+    for (; cleared < until; cleared += RecordLayout.ALIGNMENT) {
+      ring.putLong((int) cleared & (size - 1), RecordLayout.NOTHING);
     }
   }
 
   void end() {
-    publish(Records.END);
+    publish(RecordLayout.END);
   }
 
   private void publish(long word) {
@@ -81,11 +82,11 @@ final class RingWriter {
   /** Looks at the reader's position, and tells whether the longest record fits. */
   boolean hasRoom() {
     limit = (long) Segment.WORD.getVolatile(header, readPositionAt) + size;
-    return fits(size / Records.RECORDS_PER_RING);
+    return fits(size / RecordLayout.RECORDS_PER_RING);
   }
 
   /** The margin covers the padding on both sides, and the word after the record. */
   private boolean fits(int length) {
-    return position + length + 3 * Records.LINE_BYTES <= limit;
+    return position + length + 3 * RecordLayout.LINE_BYTES <= limit;
   }
 }

@@ -119,11 +119,11 @@ final class Segment implements Closeable {
       header.putLong(base + READ_POSITION + EXACT_POSITION_OFFSET, 0);
       header.putLong(base + READER_SLEEPS, 0).putLong(base + WRITER_SLEEPS, 0);
     }
-    rings.forEach(ring -> ring.putLong(0, Records.NOTHING));
+    rings.forEach(ring -> ring.putLong(0, RecordLayout.NOTHING));
   }
 
   /** Writes this side's half of {@code tokens}. */
-  void showToken(byte[] tokens) {
+  void writeToken(byte[] tokens) {
     header.put(mine + TOKEN, tokens, side * TOKEN_BYTES, TOKEN_BYTES);
     VarHandle.fullFence();
   }

@@ -24,7 +24,7 @@ final class SegmentPool implements Closeable {
   // Guarded by this.
   private final List<Segment> own = new ArrayList<>();
   private final List<Segment> peers = new ArrayList<>();
-  private @Nullable String whyApart;
+  private @Nullable String whyUnshareable;
   private boolean closed;
 
   SegmentPool(Path folder) {
@@ -32,14 +32,14 @@ final class SegmentPool implements Closeable {
   }
 
   /** Remembers that no segment can be shared with this peer, and returns the error to throw. */
-  synchronized IOException apart(String reason) {
-    whyApart = reason;
+  synchronized IOException markUnshareable(String reason) {
+    whyUnshareable = reason;
     return new IOException(reason);
   }
 
-  synchronized void checkNotApart() throws IOException {
-    if (whyApart != null) {
-      throw new IOException(whyApart);
+  synchronized void checkShareable() throws IOException {
+    if (whyUnshareable != null) {
+      throw new IOException(whyUnshareable);
     }
   }
 

@@ -37,7 +37,7 @@ final class ShmDriver implements Component {
 
   // The answer: JOINED, or APART with the reason why it is no use to try again.
   private static final int JOINED = 3;
-  private static final int APART = 4;
+  private static final int UNSHAREABLE = 4;
   private static final int REASON = 2;
 
   private static final Descriptor DESCRIPTOR =
@@ -108,7 +108,7 @@ final class ShmDriver implements Component {
 
   private static Segment offer(Setup setup, SegmentPool pool, int ringBytes, Deadline deadline)
       throws IOException {
-    pool.checkNotApart();
+    pool.checkShareable();
     Segment warm = pool.takeOwn(ringBytes);
     if (warm != null) {
       try {
@@ -130,11 +130,11 @@ final class ShmDriver implements Component {
       throws IOException {
     byte[] tokens = setup.secret("tokens");
     segment.reset();
-    segment.showToken(tokens);
+    segment.writeToken(tokens);
     byte[] offer = new FieldWriter(type).text(NAME, segment.name).toBytes();
     Fields answer = Fields.parse(setup.exchange(offer, deadline));
-    if (answer.type() == APART) {
-      throw pool.apart(Text.printable(answer.text(REASON)));
+    if (answer.type() == UNSHAREABLE) {
+      throw pool.markUnshareable(Text.printable(answer.text(REASON)));
     }
     segment.checkPeersToken(tokens);
   }
@@ -153,13 +153,13 @@ final class ShmDriver implements Component {
           e instanceof NoSuchFileException
               ? "the two processes do not share " + pool.folder
               : "the two processes belong to different users";
-      setup.send(new FieldWriter(APART).text(REASON, reason).toBytes());
+      setup.send(new FieldWriter(UNSHAREABLE).text(REASON, reason).toBytes());
       throw new IOException(reason, e);
     }
     try {
       byte[] tokens = setup.secret("tokens");
       segment.checkPeersToken(tokens);
-      segment.showToken(tokens);
+      segment.writeToken(tokens);
       setup.send(new FieldWriter(JOINED).toBytes());
       return segment;
     } catch (IOException | RuntimeException e) {

@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
 /** One connection's use of a segment. */
 final class ShmLink implements Link {
   /** A caller that polls and never sleeps learns of a death within this many empty calls. */
-  private static final int MISSES_PER_LISTEN = 4096;
+  private static final int MISSES_PER_DRAIN = 4096;
 
   private final Segment segment;
   private final SegmentPool pool;
@@ -36,12 +36,12 @@ final class ShmLink implements Link {
       readMisses = 0;
       return count;
     }
-    if (++readMisses % MISSES_PER_LISTEN == 0) {
-      readersBell.listen();
+    if (++readMisses % MISSES_PER_DRAIN == 0) {
+      readersBell.drain();
     }
     // The second look finds what the peer wrote just before it left.
     if (peerLeft(readersBell) && !reader.hasRecord()) {
-      throw departure("the peer aborted the connection");
+      throw peerGoneError("the peer aborted the connection");
     }
     return 0;
   }
@@ -49,12 +49,12 @@ final class ShmLink implements Link {
   @Override
   public int write(ByteBuffer src) throws IOException {
     if (peerLeft(writersBell)) {
-      throw departure("the peer has closed the connection");
+      throw peerGoneError("the peer has closed the connection");
     }
     int count = writer.write(src);
     writeMisses = count > 0 ? 0 : writeMisses + 1;
-    if (count == 0 && writeMisses % MISSES_PER_LISTEN == 0) {
-      writersBell.listen();
+    if (count == 0 && writeMisses % MISSES_PER_DRAIN == 0) {
+      writersBell.drain();
     }
     return count;
   }
@@ -63,7 +63,7 @@ final class ShmLink implements Link {
     return segment.peerState() != Segment.OPEN || doorbell.peerGone();
   }
 
-  private IOException departure(String ifOnPurpose) {
+  private IOException peerGoneError(String ifOnPurpose) {
     return new IOException(
         segment.peerState() == Segment.OPEN ? "the peer's process has died" : ifOnPurpose);
   }
@@ -84,9 +84,9 @@ final class ShmLink implements Link {
     if (writer.allRead()) {
       return true;
     }
-    writersBell.listen();
+    writersBell.drain();
     if (peerLeft(writersBell) && !writer.allRead()) {
-      throw departure("the peer has closed the connection");
+      throw peerGoneError("the peer has closed the connection");
     }
     return true;
   }

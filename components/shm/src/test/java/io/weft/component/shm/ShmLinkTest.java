@@ -111,7 +111,7 @@ class ShmLinkTest {
     try (Pair pair = new Pair()) {
       assertThrows(ProtocolException.class, () -> pair.joined.checkPeersToken(tokens));
 
-      pair.made.showToken(tokens);
+      pair.made.writeToken(tokens);
       pair.joined.checkPeersToken(tokens);
       assertThrows(ProtocolException.class, () -> pair.made.checkPeersToken(tokens));
     }

@@ -19,9 +19,9 @@ final class FailureHandler {
 
   /** Returns its address, which is good until {@code undo} is closed. */
   @SuppressWarnings({"restricted", "MustBeClosedChecker"})
-  static long make(CleanupStack undo) {
+  static long make(CleanupStack cleanup) {
     Arena arena = Arena.ofShared();
-    undo.add(arena);
+    cleanup.add(arena);
     try {
       var type = MethodType.methodType(void.class, long.class, long.class, byte.class);
       return Linker.nativeLinker()

@@ -11,7 +11,7 @@ import java.io.IOException;
 
 /** Calls libucp. */
 final class Ucp {
-  static final Library LIBRARY = new Library("libucp.so.0", "libucx0", Ucp::tame);
+  static final Library LIBRARY = new Library("libucp.so.0", "libucx0", Ucp::configure);
 
   final Function progress = LIBRARY.function("ucp_worker_progress");
   final Function arm = LIBRARY.function("ucp_worker_arm");
@@ -25,7 +25,7 @@ final class Ucp {
   Ucp() throws IOException {}
 
   /** Sets what UCX reads once, as it is loaded. */
-  private static void tame() {
+  private static void configure() {
     // It would take SIGSEGV, SIGBUS, SIGFPE, SIGILL and SIGHUP from the JVM.
     Libc.setenv("UCX_ERROR_SIGNALS", "", true);
     Libc.setenv("UCX_DEBUG_SIGNO", "0", true);

@@ -62,8 +62,8 @@ final class UcxEndpoint implements Endpoint {
   private final UcxFabric.Context context;
   private final Ucp ucp;
   private final Slots slots;
-  private final CleanupStack undo = new CleanupStack();
-  private final NativeMemory memory = undo.own(new NativeMemory());
+  private final CleanupStack cleanup = new CleanupStack();
+  private final NativeMemory memory = cleanup.own(new NativeMemory());
   private final long result = memory.word();
   private final long failure = memory.word();
   private final long info = memory.allocate(RECV_INFO);
@@ -93,8 +93,8 @@ final class UcxEndpoint implements Endpoint {
       WORKER_PARAMS_THREAD_MODE.set(params, UCS_THREAD_MODE_SERIALIZED);
       ucp.run("ucp_worker_create", context.handle(), params, result);
       worker = NativeMemory.readWord(result);
-      undo.add(() -> ucp.call("ucp_worker_destroy", worker));
-      undo.add(this::cancelReceives);
+      cleanup.add(() -> ucp.call("ucp_worker_destroy", worker));
+      cleanup.add(this::cancelReceives);
       ucp.run("ucp_worker_get_efd", worker, result);
       descriptor = (int) NativeMemory.readWord(result);
       long length = memory.word();
@@ -102,7 +102,7 @@ final class UcxEndpoint implements Endpoint {
       address = NativeMemory.read(NativeMemory.readWord(result), NativeMemory.readWord(length));
       ucp.call("ucp_worker_release_address", worker, NativeMemory.readWord(result));
     } catch (IOException | RuntimeException e) {
-      undo.close();
+      cleanup.close();
       throw e;
     }
   }
@@ -118,7 +118,7 @@ final class UcxEndpoint implements Endpoint {
       throw FabricErrors.cannotPin(Text.reason(e));
     }
     long region = NativeMemory.readWord(result);
-    undo.add(() -> ucp.run("ucp_mem_unmap", context.handle(), region));
+    cleanup.add(() -> ucp.run("ucp_mem_unmap", context.handle(), region));
     int fields = UCP_OP_ATTR_FIELD_MEMORY_TYPE | UCP_OP_ATTR_FIELD_MEMH;
     REQUEST_MASK.set(sendParams, fields);
     REQUEST_MASK.set(receiveParams, fields | UCP_OP_ATTR_FLAG_NO_IMM_CMPL);
@@ -159,10 +159,10 @@ final class UcxEndpoint implements Endpoint {
     try {
       ucp.run("ucp_ep_create", worker, params, result);
     } catch (IOException e) {
-      throw FabricErrors.noWay(describe(), e);
+      throw FabricErrors.unreachable(describe(), e);
     }
     endpoint = NativeMemory.readWord(result);
-    undo.add(this::closeEndpoint);
+    cleanup.add(this::closeEndpoint);
     for (int slot = 0; slot <= Slots.CONTROL; slot++) {
       restock(slot);
     }
@@ -265,6 +265,6 @@ final class UcxEndpoint implements Endpoint {
 
   @Override
   public void close() {
-    undo.close();
+    cleanup.close();
   }
 }

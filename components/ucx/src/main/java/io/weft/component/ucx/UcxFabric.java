@@ -38,7 +38,7 @@ final class UcxFabric implements Fabric {
 
   // Guarded by this.
   private final Map<Via, Context> contexts = new EnumMap<>(Via.class);
-  private final CleanupStack undo = new CleanupStack();
+  private final CleanupStack cleanup = new CleanupStack();
 
   UcxFabric(Host host) {
     this.host = host;
@@ -77,10 +77,10 @@ final class UcxFabric implements Fabric {
       PARAMS_MASK.set(params, UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED);
       PARAMS_FEATURES.set(params, UCP_FEATURE_TAG | UCP_FEATURE_WAKEUP);
       PARAMS_MT_WORKERS_SHARED.set(params, 1);
-      long failureHandler = FailureHandler.make(undo);
+      long failureHandler = FailureHandler.make(cleanup);
       ucp.run("ucp_init_version", 1, 13, params, config, result);
       long handle = NativeMemory.readWord(result);
-      undo.add(() -> ucp.call("ucp_cleanup", handle));
+      cleanup.add(() -> ucp.call("ucp_cleanup", handle));
       String name =
           "UCX "
               + NativeMemory.readString(ucp.call("ucp_get_version_string"))
@@ -127,6 +127,6 @@ final class UcxFabric implements Fabric {
 
   @Override
   public synchronized void close() {
-    undo.close();
+    cleanup.close();
   }
 }

@@ -32,7 +32,7 @@ final class UnixDriver implements Component, AutoCloseable {
    */
   private final Path scratch = FrameworkUtil.getBundle(UnixDriver.class).getDataFile("").toPath();
 
-  private final Jffi jffi = new Jffi(scratch);
+  private final JffiLoader jffi = new JffiLoader(scratch);
 
   @Override
   public Descriptor descriptor() {
@@ -64,7 +64,7 @@ final class UnixDriver implements Component, AutoCloseable {
   public Link open(Setup setup, Deadline deadline) throws IOException {
     try {
       jffi.load();
-      return Meeting.open(setup, deadline);
+      return UnixHandshake.open(setup, deadline);
     } catch (LinkageError e) {
       throw new IOException("unix is unavailable: " + NativeLibraryFolder.explain(e), e);
     }

@@ -23,7 +23,7 @@ public final class FabricErrors {
   }
 
   /** Returns the error for a peer that a device does not reach. */
-  public static IOException noWay(String device, IOException cause) {
+  public static IOException unreachable(String device, IOException cause) {
     return new IOException(
         "%s does not reach the peer (%s); check that both hosts are on one fabric, or name the device in the site file"
             .formatted(device, Text.reason(cause)),

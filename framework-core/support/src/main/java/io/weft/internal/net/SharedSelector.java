@@ -34,7 +34,7 @@ public final class SharedSelector implements Closeable {
   public Link link(SocketChannel socket) throws IOException {
     SocketLink plain = new SocketLink(socket);
     try {
-      Line line = new Line(plain, socket.register(selector, 0));
+      SelectedLink line = new SelectedLink(plain, socket.register(selector, 0));
       line.key.attach(line);
       return line;
     } catch (ClosedChannelException | ClosedSelectorException e) {
@@ -46,7 +46,7 @@ public final class SharedSelector implements Closeable {
   private void run() {
     try {
       while (true) {
-        selector.select(key -> ((Line) key.attachment()).fire());
+        selector.select(key -> ((SelectedLink) key.attachment()).fire());
       }
     } catch (ClosedSelectorException closed) {
       // That is how it is told to end.
@@ -62,12 +62,12 @@ public final class SharedSelector implements Closeable {
     Resources.closeQuietly(selector);
   }
 
-  private static final class Line extends FilterLink {
+  private static final class SelectedLink extends FilterLink {
     final SelectionKey key;
     private volatile @Nullable Watch reader;
     private volatile @Nullable Watch writer;
 
-    Line(SocketLink socket, SelectionKey key) {
+    SelectedLink(SocketLink socket, SelectionKey key) {
       super(socket);
       this.key = key;
     }

@@ -93,7 +93,7 @@ public final class Spinner {
     spentNanos = spentNanos < 0 ? 0 : spentNanos + now - roundStartNanos;
     boolean virtual = Thread.currentThread().isVirtual();
     exhausted = spentNanos > (virtual ? BRIEF_NANOS : budgetNanos);
-    roundStartNanos = exhausted || virtual ? now : lendCore(now);
+    roundStartNanos = exhausted || virtual ? now : yieldCore(now);
     return !exhausted;
   }
 
@@ -103,7 +103,7 @@ public final class Spinner {
    * count.
    */
   @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
-  private long lendCore(long beforeNanos) {
+  private long yieldCore(long beforeNanos) {
     Thread.yield();
     long now = System.nanoTime();
     long away = now - beforeNanos;

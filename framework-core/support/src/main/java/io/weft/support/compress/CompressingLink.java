@@ -31,18 +31,18 @@ public final class CompressingLink extends FilterLink {
 
   /** Makes a link that compresses whatever shrinks. */
   public CompressingLink(Link below, Codec codec) {
-    this(below, codec, Throttle.NONE);
+    this(below, codec, CompressionPolicy.NONE);
   }
 
   /** Makes a link that compresses only while the link below is slower than the codec. */
   public static CompressingLink adaptive(Link below, Codec codec) {
-    return new CompressingLink(below, codec, new AutoThrottle(System::nanoTime));
+    return new CompressingLink(below, codec, new AdaptiveCompression(System::nanoTime));
   }
 
-  CompressingLink(Link below, Codec codec, Throttle throttle) {
+  CompressingLink(Link below, Codec codec, CompressionPolicy policy) {
     super(below);
     input = new FrameDecoder(below, codec);
-    output = new FrameEncoder(below, codec, throttle);
+    output = new FrameEncoder(below, codec, policy);
   }
 
   @Override

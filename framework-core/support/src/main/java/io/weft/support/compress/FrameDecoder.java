@@ -1,9 +1,9 @@
 package io.weft.support.compress;
 
 import static io.weft.support.compress.Codec.MAX_BLOCK_BYTES;
-import static io.weft.support.compress.Layout.BLOCK_HEADER_BYTES;
-import static io.weft.support.compress.Layout.HEADER_BYTES;
-import static io.weft.support.compress.Layout.LEAD_BYTES;
+import static io.weft.support.compress.FrameLayout.BLOCK_HEADER_BYTES;
+import static io.weft.support.compress.FrameLayout.HEADER_BYTES;
+import static io.weft.support.compress.FrameLayout.LEAD_BYTES;
 
 import io.weft.spi.Link;
 import java.io.EOFException;
@@ -56,9 +56,9 @@ final class FrameDecoder {
     if (!isValid(header)) {
       throw codec.corrupt("the frame header %08x is not valid".formatted(header));
     }
-    return switch (Layout.kind(header)) {
-      case Layout.RAW -> startRun(Layout.length(header), dst);
-      case Layout.BLOCK -> readBlock(Layout.length(header), dst);
+    return switch (FrameLayout.kind(header)) {
+      case FrameLayout.RAW -> startRun(FrameLayout.length(header), dst);
+      case FrameLayout.BLOCK -> readBlock(FrameLayout.length(header), dst);
       default -> readEnd();
     };
   }
@@ -79,19 +79,19 @@ final class FrameDecoder {
     if (!isValid(header)) {
       return HEADER_BYTES;
     }
-    return switch (Layout.kind(header)) {
-      case Layout.RAW -> HEADER_BYTES + 1;
-      case Layout.BLOCK -> BLOCK_HEADER_BYTES + Layout.length(header);
+    return switch (FrameLayout.kind(header)) {
+      case FrameLayout.RAW -> HEADER_BYTES + 1;
+      case FrameLayout.BLOCK -> BLOCK_HEADER_BYTES + FrameLayout.length(header);
       default -> HEADER_BYTES;
     };
   }
 
   private boolean isValid(int header) {
-    int length = Layout.length(header);
-    return switch (Layout.kind(header)) {
-      case Layout.RAW -> length > 0 && length <= codec.maxRunBytes();
-      case Layout.BLOCK -> length > 0 && length < MAX_BLOCK_BYTES;
-      case Layout.END -> length == 0;
+    int length = FrameLayout.length(header);
+    return switch (FrameLayout.kind(header)) {
+      case FrameLayout.RAW -> length > 0 && length <= codec.maxRunBytes();
+      case FrameLayout.BLOCK -> length > 0 && length < MAX_BLOCK_BYTES;
+      case FrameLayout.END -> length == 0;
       default -> false;
     };
   }
@@ -106,7 +106,7 @@ final class FrameDecoder {
   private int readRun(ByteBuffer dst) {
     int count = Math.min(runBytesLeft, Math.min(framed.remaining(), dst.remaining()));
     runBytesLeft -= count;
-    return Layout.move(framed, dst, count);
+    return FrameLayout.move(framed, dst, count);
   }
 
   private int readRunStraight(ByteBuffer dst) throws IOException {
@@ -136,7 +136,7 @@ final class FrameDecoder {
       return plain;
     }
     // At its limit until it is filled, so that a failure leaves nothing to read.
-    restored = Layout.atLeast(plain, restored).limit(plain).position(plain);
+    restored = FrameLayout.atLeast(plain, restored).limit(plain).position(plain);
     codec.decompress(framed, start, packed, restored, 0, plain);
     framed.position(start + packed);
     restored.position(0);
@@ -144,7 +144,7 @@ final class FrameDecoder {
   }
 
   private int readRestored(ByteBuffer dst) {
-    return Layout.move(restored, dst, Math.min(restored.remaining(), dst.remaining()));
+    return FrameLayout.move(restored, dst, Math.min(restored.remaining(), dst.remaining()));
   }
 
   private int readEnd() throws ProtocolException {
@@ -159,7 +159,7 @@ final class FrameDecoder {
   private boolean fill() throws IOException {
     int wanted = Math.max(bytesNeeded(), lookAheadBytes);
     if (framed.capacity() < wanted) {
-      framed = Layout.atLeast(wanted, framed).put(framed);
+      framed = FrameLayout.atLeast(wanted, framed).put(framed);
     } else if (framed.position() > 0) {
       framed.compact();
     } else {

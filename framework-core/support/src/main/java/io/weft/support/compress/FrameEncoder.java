@@ -1,9 +1,9 @@
 package io.weft.support.compress;
 
 import static io.weft.support.compress.Codec.MAX_BLOCK_BYTES;
-import static io.weft.support.compress.Layout.BLOCK_HEADER_BYTES;
-import static io.weft.support.compress.Layout.HEADER_BYTES;
-import static io.weft.support.compress.Layout.LEAD_BYTES;
+import static io.weft.support.compress.FrameLayout.BLOCK_HEADER_BYTES;
+import static io.weft.support.compress.FrameLayout.HEADER_BYTES;
+import static io.weft.support.compress.FrameLayout.LEAD_BYTES;
 
 import io.weft.spi.Link;
 import java.io.IOException;
@@ -28,7 +28,7 @@ final class FrameEncoder {
 
   private final Link below;
   private final Codec codec;
-  private final Throttle throttle;
+  private final CompressionPolicy policy;
 
   /** What was taken and not yet passed on, between position and limit. */
   private ByteBuffer held = ByteBuffer.allocate(0);
@@ -39,8 +39,8 @@ final class FrameEncoder {
   private boolean closeBelowDue;
   private boolean belowHoldsBack;
 
-  FrameEncoder(Link below, Codec codec, Throttle throttle) {
-    this.throttle = throttle;
+  FrameEncoder(Link below, Codec codec, CompressionPolicy policy) {
+    this.policy = policy;
     this.below = below;
     this.codec = codec;
   }
@@ -50,7 +50,7 @@ final class FrameEncoder {
       return 0;
     }
     int start = src.position();
-    if (!throttle.allows()) {
+    if (!policy.allows()) {
       writeRun(src, codec.maxRunBytes());
     } else if (bytesUntilNextTry > 0 || src.remaining() < MIN_BLOCK_BYTES || !writeBlock(src)) {
       // A run may pass the next try by less than a block, which spares a short run for the rest.
@@ -62,10 +62,10 @@ final class FrameEncoder {
   /** Returns false, having taken nothing, if the next bytes do not shrink. */
   private boolean writeBlock(ByteBuffer src) throws IOException {
     int plain = Math.min(src.remaining(), MAX_BLOCK_BYTES);
-    held = Layout.atLeast(BLOCK_HEADER_BYTES + codec.maxPackedBytes(plain), held);
-    throttle.packing();
+    held = FrameLayout.atLeast(BLOCK_HEADER_BYTES + codec.maxPackedBytes(plain), held);
+    policy.packing();
     int packed = codec.compress(src, src.position(), plain, held, BLOCK_HEADER_BYTES);
-    throttle.packed(plain);
+    policy.packed(plain);
     if (packed > plain - plain / MIN_SAVING_DIVISOR) {
       backoffBytes = Math.clamp(2L * backoffBytes, plain, MAX_BACKOFF_BYTES);
       bytesUntilNextTry = backoffBytes;
@@ -73,21 +73,23 @@ final class FrameEncoder {
     }
     backoffBytes = 0;
     src.position(src.position() + plain);
-    held.putInt(Layout.header(Layout.BLOCK, packed)).putInt(plain);
+    held.putInt(FrameLayout.header(FrameLayout.BLOCK, packed)).putInt(plain);
     push(held.position(0).limit(BLOCK_HEADER_BYTES + packed));
     return true;
   }
 
   private void writeRun(ByteBuffer src, int maxBytes) throws IOException {
     int run = Math.min(src.remaining(), maxBytes);
-    throttle.passed(run);
+    policy.passed(run);
     bytesUntilNextTry = Math.max(0, bytesUntilNextTry - run);
     int lead = run <= MAX_COPIED_RUN_BYTES ? run : LEAD_BYTES - HEADER_BYTES;
     int limit = src.limit();
     src.limit(src.position() + run);
     try {
-      held = Layout.atLeast(HEADER_BYTES + lead, held).putInt(Layout.header(Layout.RAW, run));
-      Layout.move(src, held, lead);
+      held =
+          FrameLayout.atLeast(HEADER_BYTES + lead, held)
+              .putInt(FrameLayout.header(FrameLayout.RAW, run));
+      FrameLayout.move(src, held, lead);
       if (push(held.flip())) {
         push(src);
       }
@@ -105,7 +107,7 @@ final class FrameEncoder {
     if (held.capacity() >= total) {
       held.compact();
     } else {
-      held = Layout.atLeast(total, held).put(held);
+      held = FrameLayout.atLeast(total, held).put(held);
     }
     held.put(run).flip();
   }
@@ -113,7 +115,7 @@ final class FrameEncoder {
   private boolean push(ByteBuffer bytes) throws IOException {
     while (bytes.hasRemaining()) {
       boolean taken = below.write(bytes) > 0;
-      throttle.offered(taken);
+      policy.offered(taken);
       if (!taken) {
         return false;
       }
@@ -132,7 +134,10 @@ final class FrameEncoder {
     }
     if (endFrameDue) {
       endFrameDue = false;
-      held = Layout.atLeast(HEADER_BYTES, held).putInt(Layout.header(Layout.END, 0)).flip();
+      held =
+          FrameLayout.atLeast(HEADER_BYTES, held)
+              .putInt(FrameLayout.header(FrameLayout.END, 0))
+              .flip();
       return flush();
     }
     if (closeBelowDue) {
@@ -140,7 +145,7 @@ final class FrameEncoder {
       below.closeWrite();
     }
     belowHoldsBack = !below.flush();
-    throttle.offered(!belowHoldsBack);
+    policy.offered(!belowHoldsBack);
     return !belowHoldsBack;
   }
 

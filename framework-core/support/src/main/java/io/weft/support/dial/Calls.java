@@ -34,36 +34,38 @@ public final class Calls {
   /** Plays the end that listens. All of a node's drivers share its port. */
   public static Link answer(Setup setup, Deadline deadline) throws IOException {
     Host host = setup.host();
-    Doorway doorway = Doorway.of(host);
-    Knock knock = new Knock(setup, setup.initiator());
-    try (Doorway.Visit visit = doorway.expect(knock)) {
-      setup.send(new Offer(doorway.addresses(host), false).encode());
-      Link link = visit.await(deadline);
-      setup.peer().reportDirectLink(knock.translated());
+    SharedListener listener = SharedListener.of(host);
+    DialHandshake handshake = new DialHandshake(setup, setup.initiator());
+    try (SharedListener.ExpectedDial expected = listener.expect(handshake)) {
+      setup.send(new AddressOffer(listener.addresses(host), false).encode());
+      Link link = expected.await(deadline);
+      setup.peer().reportDirectLink(handshake.translated());
       return link;
     }
   }
 
   /** Starts to listen as {@link #answer} does, and returns where. */
   public static List<InetSocketAddress> listen(Host host) throws IOException {
-    return Doorway.of(host).addresses(host);
+    return SharedListener.of(host).addresses(host);
   }
 
   /** Plays the end that dials. */
   public static Link call(Setup setup, Deadline deadline) throws IOException {
-    Knock knock = new Knock(setup, !setup.initiator(), setup.host().addresses());
+    DialHandshake handshake =
+        new DialHandshake(setup, !setup.initiator(), setup.host().addresses());
     Link link =
         call(
-            Offer.decode(setup.receive(deadline)),
-            knock,
+            AddressOffer.decode(setup.receive(deadline)),
+            handshake,
             setup.peer()::whyNotDial,
             address -> TcpSockets.connect(address, deadline),
             deadline);
-    setup.peer().reportDirectLink(knock.translated());
+    setup.peer().reportDirectLink(handshake.translated());
     return link;
   }
 
-  static Link call(Offer offer, Knock knock, Rule rule, Dial dial, Deadline deadline)
+  static Link call(
+      AddressOffer offer, DialHandshake handshake, Rule rule, Dial dial, Deadline deadline)
       throws IOException {
     if (offer.addresses().isEmpty()) {
       throw new ConnectException("the other end cannot listen");
@@ -71,7 +73,7 @@ public final class Calls {
     LinkRace race = LinkRace.ofAddresses(deadline);
     Map<Link, InetAddress> dialled = new ConcurrentHashMap<>();
     boolean loopbackOnly =
-        offer.addresses().stream().allMatch(way -> way.getAddress().isLoopbackAddress());
+        offer.addresses().stream().allMatch(offered -> offered.getAddress().isLoopbackAddress());
     for (InetSocketAddress address : offer.addresses()) {
       Optional<String> whyNot = rule.whyNot(address.getAddress());
       // Every host offers its loopback addresses, so they would only lengthen the report.
@@ -80,13 +82,13 @@ public final class Calls {
             address,
             whyNot,
             _ -> {
-              Link link = knock.knock(dial.open(address), deadline);
+              Link link = handshake.begin(dial.open(address), deadline);
               dialled.put(link, address.getAddress());
               return link;
             });
       }
     }
     Link winner = race.run();
-    return knock.confirm(winner, requireNonNull(dialled.get(winner)), deadline);
+    return handshake.confirm(winner, requireNonNull(dialled.get(winner)), deadline);
   }
 }

@@ -40,17 +40,18 @@ public abstract class GatewayDriver implements Dialer {
   public Link open(Setup setup, Deadline deadline) throws IOException {
     Host host = setup.host();
     boolean dials = host.settings().find(descriptor().settings().getFirst().name()).isPresent();
-    Doorway doorway = Doorway.of(host);
-    try (Doorway.Visit visit = doorway.expect(new Knock(setup, setup.initiator()))) {
-      Offer mine = new Offer(addresses(doorway, host, dials), dials);
-      Offer theirs = Offer.decode(setup.exchange(mine.encode(), deadline));
+    SharedListener listener = SharedListener.of(host);
+    try (SharedListener.ExpectedDial expected =
+        listener.expect(new DialHandshake(setup, setup.initiator()))) {
+      AddressOffer mine = new AddressOffer(addresses(listener, host, dials), dials);
+      AddressOffer theirs = AddressOffer.decode(setup.exchange(mine.encode(), deadline));
       if (dials && theirs.dials()) {
-        return bothWays(setup, theirs, visit, deadline);
+        return bothWays(setup, theirs, expected, deadline);
       }
       if (!dials && !theirs.dials()) {
         throw new IOException("neither end has <" + descriptor().name() + "> in its settings");
       }
-      return dials ? call(setup, theirs, deadline) : visit.await(deadline);
+      return dials ? call(setup, theirs, deadline) : expected.await(deadline);
     }
   }
 
@@ -71,10 +72,10 @@ public abstract class GatewayDriver implements Dialer {
     return List.of(new Finding(name, Finding.Level.NOTE, text));
   }
 
-  private static List<InetSocketAddress> addresses(Doorway doorway, Host host, boolean optional)
-      throws IOException {
+  private static List<InetSocketAddress> addresses(
+      SharedListener listener, Host host, boolean optional) throws IOException {
     try {
-      return doorway.addresses(host);
+      return listener.addresses(host);
     } catch (BindException e) {
       if (optional) {
         return List.of();
@@ -83,31 +84,33 @@ public abstract class GatewayDriver implements Dialer {
     }
   }
 
-  private Link call(Setup setup, Offer theirs, Deadline deadline) throws IOException {
+  private Link call(Setup setup, AddressOffer theirs, Deadline deadline) throws IOException {
     return Calls.call(
         theirs,
-        new Knock(setup, !setup.initiator()),
+        new DialHandshake(setup, !setup.initiator()),
         setup.peer()::whyNotDialThroughGateway,
         address -> dial(setup.host(), address, deadline),
         deadline);
   }
 
   /** Both dials may get through, so the initiator marks the link that it keeps with one byte. */
-  private Link bothWays(Setup setup, Offer theirs, Doorway.Visit visit, Deadline deadline)
+  private Link bothWays(
+      Setup setup, AddressOffer theirs, SharedListener.ExpectedDial expected, Deadline deadline)
       throws IOException {
     setup.run(
         "listen",
-        () -> visit.cancel(Text.printable(Fields.parse(setup.receive(deadline)).text(REASON))));
+        () -> expected.cancel(Text.printable(Fields.parse(setup.receive(deadline)).text(REASON))));
     LinkRace race = new LinkRace(Duration.ZERO, deadline);
     race.add(
         "through this end's gateway",
-        _ -> awaitMark(setup, callOrSayWhyNot(setup, theirs, deadline), deadline));
-    race.add("through the other's", _ -> awaitMark(setup, visit.await(deadline), deadline));
+        _ -> awaitMark(setup, callAndReportFailure(setup, theirs, deadline), deadline));
+    race.add("through the other's", _ -> awaitMark(setup, expected.await(deadline), deadline));
     Link link = race.run();
     return setup.initiator() ? PeerProof.exchange(link, new byte[1], new byte[0], deadline) : link;
   }
 
-  private Link callOrSayWhyNot(Setup setup, Offer theirs, Deadline deadline) throws IOException {
+  private Link callAndReportFailure(Setup setup, AddressOffer theirs, Deadline deadline)
+      throws IOException {
     try {
       return call(setup, theirs, deadline);
     } catch (ConnectException e) {

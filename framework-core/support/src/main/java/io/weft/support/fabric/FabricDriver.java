@@ -63,15 +63,15 @@ public abstract class FabricDriver implements Component {
   @Override
   public final Link open(Setup setup, Deadline deadline) throws IOException {
     Via via = via(setup.attributes());
-    Hookup hookup =
-        new Hookup(
+    FabricHandshake handshake =
+        new FabricHandshake(
             setup,
-            depot(setup.host()),
-            setup.peer().keep(WarmPipes.class, WarmPipes::new),
+            manager(setup.host()),
+            setup.peer().keep(FabricConnectionPool.class, FabricConnectionPool::new),
             ringBytes(setup, via),
             via,
             deadline);
-    return setup.initiator() ? hookup.initiate() : hookup.accept();
+    return setup.initiator() ? handshake.initiate() : handshake.accept();
   }
 
   private int ringBytes(Setup setup, Via via) {
@@ -82,9 +82,11 @@ public abstract class FabricDriver implements Component {
     return setup.control() ? MIN_RING_BYTES : via == Via.TCP ? TCP_RING_BYTES : dataRingBytes;
   }
 
-  private Depot depot(Host host) throws IOException {
+  private FabricConnectionManager manager(Host host) throws IOException {
     long limit = Quantities.size(host.settings().text("memory"));
-    return host.keep(Depot.class, () -> new Depot(descriptor().name(), openFabric(host), limit));
+    return host.keep(
+        FabricConnectionManager.class,
+        () -> new FabricConnectionManager(descriptor().name(), openFabric(host), limit));
   }
 
   /** Sends a slot between two endpoints of this host. Without a fabric, a node still works. */
@@ -92,7 +94,7 @@ public abstract class FabricDriver implements Component {
   public List<Finding> examine(Host host, Deadline deadline) {
     String name = descriptor().name();
     try {
-      String way = sendToSelf(depot(host), deadline);
+      String way = sendToSelf(manager(host), deadline);
       return List.of(new Finding(name, Finding.Level.OK, "sent a message to itself on " + way));
     } catch (NoFabricException e) {
       return List.of(new Finding(name, Finding.Level.NOTE, Text.reason(e)));
@@ -101,10 +103,11 @@ public abstract class FabricDriver implements Component {
     }
   }
 
-  private String sendToSelf(Depot depot, Deadline deadline) throws IOException {
-    Conduit one = depot.open(dataRingBytes, Via.FABRIC, Optional.empty());
+  private String sendToSelf(FabricConnectionManager manager, Deadline deadline) throws IOException {
+    FabricConnection one = manager.open(dataRingBytes, Via.FABRIC, Optional.empty());
     try (BlockingLink out = new BlockingLink(new FabricLink(one, one::destroy), "a trial")) {
-      Conduit other = depot.open(dataRingBytes, Via.FABRIC, Optional.of(one.endpoint.address()));
+      FabricConnection other =
+          manager.open(dataRingBytes, Via.FABRIC, Optional.of(one.endpoint.address()));
       try (BlockingLink in = new BlockingLink(new FabricLink(other, other::destroy), "a trial")) {
         one.connect(other.endpoint.address());
         other.connect(one.endpoint.address());

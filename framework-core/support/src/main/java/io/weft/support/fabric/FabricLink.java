@@ -8,53 +8,53 @@ import java.nio.ByteBuffer;
 
 /** One connection's use of a conduit. */
 final class FabricLink implements Link {
-  private final Conduit conduit;
+  private final FabricConnection connection;
   private final Runnable onClose;
 
-  FabricLink(Conduit conduit, Runnable onClose) {
-    this.conduit = conduit;
+  FabricLink(FabricConnection connection, Runnable onClose) {
+    this.connection = connection;
     this.onClose = onClose;
   }
 
   @Override
   public int read(ByteBuffer dst) throws IOException {
-    Pipe pipe = conduit.enter();
+    SlotStream stream = connection.enter();
     try {
-      return pipe.read(dst);
+      return stream.read(dst);
     } finally {
-      conduit.leave();
+      connection.leave();
     }
   }
 
   @Override
   public int write(ByteBuffer src) throws IOException {
-    Pipe pipe = conduit.enter();
+    SlotStream stream = connection.enter();
     try {
-      return pipe.write(src);
+      return stream.write(src);
     } finally {
-      conduit.leave();
+      connection.leave();
     }
   }
 
   @Override
   public boolean flush() throws IOException {
-    Pipe pipe = conduit.enter();
+    SlotStream stream = connection.enter();
     try {
-      return pipe.flush();
+      return stream.flush();
     } finally {
-      conduit.leave();
+      connection.leave();
     }
   }
 
   @Override
   public void closeWrite() throws IOException {
-    conduit.enter().end();
-    conduit.leave();
+    connection.enter().end();
+    connection.leave();
   }
 
   @Override
   public boolean ready(Direction direction, Watch watch) throws IOException {
-    return conduit.ready(direction, watch);
+    return connection.ready(direction, watch);
   }
 
   @Override
@@ -64,11 +64,11 @@ final class FabricLink implements Link {
 
   @Override
   public boolean confirmed() throws IOException {
-    Pipe pipe = conduit.enter();
+    SlotStream stream = connection.enter();
     try {
-      return pipe.confirmed();
+      return stream.confirmed();
     } finally {
-      conduit.leave();
+      connection.leave();
     }
   }
 

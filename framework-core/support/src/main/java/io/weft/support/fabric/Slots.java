@@ -1,7 +1,7 @@
 package io.weft.support.fabric;
 
+import io.weft.internal.ffi.MappedPages;
 import io.weft.internal.ffi.NativeMemory;
-import io.weft.internal.ffi.PageAllocator;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
@@ -13,13 +13,13 @@ public final class Slots {
   /** Stands for a slot in messages that have no bytes, and need no credit. */
   public static final int CONTROL = COUNT;
 
-  private final PageAllocator pages;
+  private final MappedPages pages;
   private final int slotBytes;
   final ByteBuffer outgoing;
   final ByteBuffer incoming;
 
   Slots(int ringBytes) throws IOException {
-    pages = PageAllocator.map(2 * ringBytes);
+    pages = MappedPages.map(2 * ringBytes);
     slotBytes = ringBytes / COUNT;
     outgoing = NativeMemory.view(outgoing(0), ringBytes);
     incoming = NativeMemory.view(incoming(0), ringBytes);

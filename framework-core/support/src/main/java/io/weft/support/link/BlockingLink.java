@@ -29,20 +29,20 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BlockingLink implements Closeable {
   /** The patience of a call that waits for progress without limit. */
-  public static final long NO_TIMEOUT = Lane.NO_TIMEOUT;
+  public static final long NO_TIMEOUT = LinkDirection.NO_TIMEOUT;
 
   /** How long a link that is being closed waits for a peer that makes no progress. */
   public static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
 
-  private static final long FIRST_NAP_NANOS = 100_000;
-  private static final long LONGEST_NAP_NANOS = 50_000_000;
+  private static final long FIRST_PAUSE_NANOS = 100_000;
+  private static final long LONGEST_PAUSE_NANOS = 50_000_000;
 
-  private final Custody custody;
-  private final ReadLane reader;
-  private final WriteLane writer;
+  private final LinkState state;
+  private final ReadDirection reader;
+  private final WriteDirection writer;
 
   private final CompletableFuture<Boolean> released = new CompletableFuture<>();
-  private volatile boolean hurry;
+  private volatile boolean releasing;
   private volatile boolean endSent;
 
   /**
@@ -51,9 +51,9 @@ public final class BlockingLink implements Closeable {
    * @param label starts the message of each failure, as in "the connection with a.lyon"
    */
   public BlockingLink(Link link, String label) {
-    custody = new Custody(link, label);
-    reader = new ReadLane(custody);
-    writer = new WriteLane(custody);
+    state = new LinkState(link, label);
+    reader = new ReadDirection(state);
+    writer = new WriteDirection(state);
   }
 
   /** Waits for at least one byte, and returns how many were read, or -1 at the clean end. */
@@ -62,15 +62,15 @@ public final class BlockingLink implements Closeable {
   }
 
   /** Reads as {@link #read(ByteBuffer, Deadline)} does, but waits at most that long. */
-  public int read(ByteBuffer dst, Deadline deadline, long patienceNanos) throws IOException {
-    return reader.read(dst, deadline, patienceNanos);
+  public int read(ByteBuffer dst, Deadline deadline, long timeoutNanos) throws IOException {
+    return reader.read(dst, deadline, timeoutNanos);
   }
 
   /** Fills {@code dst}, or throws {@link EOFException} if the stream ends first. */
   public void readFully(ByteBuffer dst, Deadline deadline) throws IOException {
     while (dst.hasRemaining()) {
       if (read(dst, deadline) < 0) {
-        throw new EOFException(custody.label + " was closed by the other end");
+        throw new EOFException(state.label + " was closed by the other end");
       }
     }
   }
@@ -81,13 +81,13 @@ public final class BlockingLink implements Closeable {
   }
 
   /** Writes and flushes all of {@code src}, but waits at most that long without progress. */
-  public void write(ByteBuffer src, Deadline deadline, long patienceNanos) throws IOException {
-    writer.write(src, deadline, patienceNanos);
+  public void write(ByteBuffer src, Deadline deadline, long timeoutNanos) throws IOException {
+    writer.write(src, deadline, timeoutNanos);
   }
 
   /** Sends the clean end of the stream, after any write that is under way. */
-  public void closeWrite(Deadline deadline, long patienceNanos) throws IOException {
-    writer.closeWrite(deadline, patienceNanos);
+  public void closeWrite(Deadline deadline, long timeoutNanos) throws IOException {
+    writer.closeWrite(deadline, timeoutNanos);
   }
 
   /** Reads what has arrived: 0 if nothing has, or if another thread is reading. */
@@ -123,22 +123,22 @@ public final class BlockingLink implements Closeable {
 
   /** Announces a write that will be made later. Until it is settled, no clean end is sent. */
   public void beginPendingWrite() {
-    writer.promised.incrementAndGet();
+    writer.pendingWrites.incrementAndGet();
   }
 
   /** Says that a promised write has returned or thrown. */
   public void endPendingWrite() {
-    writer.promised.decrementAndGet();
+    writer.pendingWrites.decrementAndGet();
   }
 
   /** Adds this link to a poller, with an interest in reading. It can be in one poller at a time. */
   public <T> Poller.Key register(LinkPoller<T> poller, T attachment) {
-    return poller.register(custody, reader, writer, attachment);
+    return poller.register(state, reader, writer, attachment);
   }
 
   /** Returns false once this end has begun to close. */
   public boolean isOpen() {
-    return !custody.closed.get();
+    return !state.closed.get();
   }
 
   /** Completes when the link has been closed or detached. */
@@ -179,12 +179,12 @@ public final class BlockingLink implements Closeable {
    */
   public ClosingLink beginClose(@Nullable String reason) {
     if (reason == null) {
-      custody.verdict = null;
+      state.failureReason = null;
     } else {
       setFailureReason(reason);
     }
     markClosed();
-    return new ClosingLink(custody, reader, writer);
+    return new ClosingLink(state, reader, writer);
   }
 
   /**
@@ -193,53 +193,53 @@ public final class BlockingLink implements Closeable {
    * peer has closed too. Nobody learns of a failure, so a connection does not end this way.
    */
   public void finish() {
-    custody.verdict = null;
+    state.failureReason = null;
     if (markClosed()) {
       if (finishStep(0)) {
         close();
       } else {
-        Threads.startVirtual("weft-finish", this::finishSlowly);
+        Threads.startVirtual("weft-finish", this::finishInBackground);
       }
     }
   }
 
-  private void finishSlowly() {
+  private void finishInBackground() {
     Deadline deadline = Deadline.after(CLOSE_TIMEOUT);
-    for (long nap = FIRST_NAP_NANOS;
-        !hurry && !deadline.expired() && !finishStep(nap);
-        nap = Math.min(2 * nap, LONGEST_NAP_NANOS)) {
+    for (long pauseNanos = FIRST_PAUSE_NANOS;
+        !releasing && !deadline.expired() && !finishStep(pauseNanos);
+        pauseNanos = Math.min(2 * pauseNanos, LONGEST_PAUSE_NANOS)) {
       if (endSent) {
-        LockSupport.parkNanos(nap);
+        LockSupport.parkNanos(pauseNanos);
       }
     }
     close();
   }
 
   /** Returns true when there is nothing more to wait for. */
-  private boolean finishStep(long napNanos) {
-    Lane.lockBoth(reader, writer);
+  private boolean finishStep(long pauseNanos) {
+    LinkDirection.lockBoth(reader, writer);
     try {
-      Link link = custody.link;
+      Link link = state.link;
       if (link == null || writer.isCutShort()) {
         return true;
       }
       endSent = writer.sendRest(link, true);
       boolean quiet = link.linger();
-      if (!endSent && napNanos > 0) {
-        writer.sleep(link, napNanos);
+      if (!endSent && pauseNanos > 0) {
+        writer.sleep(link, pauseNanos);
       }
       return endSent && quiet;
     } catch (IOException | RuntimeException noCleanEndIsPossible) {
       return true;
     } finally {
-      Lane.unlockBoth(reader, writer);
+      LinkDirection.unlockBoth(reader, writer);
     }
   }
 
   /** Names the reason for a break that is about to happen, for the calls that meet it. */
   public void setFailureReason(String reason) {
     if (isOpen()) {
-      custody.verdict = reason;
+      state.failureReason = reason;
     }
   }
 
@@ -252,7 +252,7 @@ public final class BlockingLink implements Closeable {
   /** Closes at once. Unless the end of the stream has been sent, the peer's reads fail. */
   @Override
   public void close() {
-    custody.verdict = null;
+    state.failureReason = null;
     release(Resources::closeQuietly);
   }
 
@@ -272,36 +272,36 @@ public final class BlockingLink implements Closeable {
    */
   @SuppressWarnings("FutureReturnValueIgnored") // Waking does not throw.
   public Link lend() {
-    LentLink lent = new LentLink(reader, writer, this::close);
+    BorrowedLink lent = new BorrowedLink(reader, writer, this::close);
     released.thenRun(lent::wakeBorrower);
     return lent;
   }
 
   private Optional<Link> release(Consumer<Link> disposal) {
-    hurry = true;
+    releasing = true;
     markClosed();
     Link link;
-    Lane.lockBoth(reader, writer);
+    LinkDirection.lockBoth(reader, writer);
     try {
-      link = custody.link;
-      custody.link = null;
+      link = state.link;
+      state.link = null;
       // The selectors go first: a channel that one still holds would not really close.
       reader.closeSelector();
       writer.closeSelector();
       reader.dropAhead();
     } finally {
-      Lane.unlockBoth(reader, writer);
+      LinkDirection.unlockBoth(reader, writer);
     }
     if (link != null) {
       disposal.accept(link);
-      custody.announceRelease();
+      state.notifyReleased();
       released.complete(true);
     }
     return Optional.ofNullable(link);
   }
 
   private boolean markClosed() {
-    boolean first = custody.closed.compareAndSet(false, true);
+    boolean first = state.closed.compareAndSet(false, true);
     reader.wake();
     writer.wake();
     return first;

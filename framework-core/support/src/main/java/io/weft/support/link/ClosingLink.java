@@ -7,25 +7,25 @@ import org.jspecify.annotations.Nullable;
 
 /** The last use of a {@link BlockingLink}, whose owner's calls have ended. No method blocks. */
 public final class ClosingLink {
-  private final Custody custody;
-  private final ReadLane reader;
-  private final WriteLane writer;
+  private final LinkState state;
+  private final ReadDirection reader;
+  private final WriteDirection writer;
   private final long written;
   private final boolean cutShort;
   private final boolean shutDown;
   private volatile @Nullable String failure;
 
-  ClosingLink(Custody custody, ReadLane reader, WriteLane writer) {
-    this.custody = custody;
+  ClosingLink(LinkState state, ReadDirection reader, WriteDirection writer) {
+    this.state = state;
     this.reader = reader;
     this.writer = writer;
-    Lane.lockBoth(reader, writer);
+    LinkDirection.lockBoth(reader, writer);
     try {
       written = writer.written;
       cutShort = writer.isCutShort();
       shutDown = writer.isShutDown();
     } finally {
-      Lane.unlockBoth(reader, writer);
+      LinkDirection.unlockBoth(reader, writer);
     }
   }
 
@@ -55,9 +55,9 @@ public final class ClosingLink {
    * @return whether the link itself has {@linkplain Link#confirmed confirmed} all of the output
    */
   public boolean advance(boolean withEnd) {
-    Lane.lockBoth(reader, writer);
+    LinkDirection.lockBoth(reader, writer);
     try {
-      Link link = custody.link;
+      Link link = state.link;
       if (link == null) {
         return false;
       }
@@ -67,7 +67,7 @@ public final class ClosingLink {
       fail(e);
       return false;
     } finally {
-      Lane.unlockBoth(reader, writer);
+      LinkDirection.unlockBoth(reader, writer);
     }
   }
 

@@ -29,23 +29,23 @@ public final class LinkPoller<T> implements Closeable {
   private static final int ROUNDS_UNTIL_ARMED = 4096;
 
   /** A look at the selector is a system call, which would slow down links that live in memory. */
-  private static final int ROUNDS_PER_GLANCE = 16;
+  private static final int ROUNDS_PER_SELECT = 16;
 
-  private final Alarm alarm = new Alarm();
+  private final Parker parker = new Parker();
   private final Spinner spinner;
   private final Set<Entry> entries = ConcurrentHashMap.newKeySet();
   private volatile boolean wokenUp;
   private volatile boolean closed;
 
   /** Entries that ask to become hot. Guarded by itself. */
-  private final ArrayDeque<Entry> warming = new ArrayDeque<>();
+  private final ArrayDeque<Entry> activating = new ArrayDeque<>();
 
-  private volatile boolean anyWarming;
+  private volatile boolean anyActivating;
 
   // For the polling thread.
-  private final List<Entry> hot = new ArrayList<>();
+  private final List<Entry> active = new ArrayList<>();
   private int rounds;
-  private boolean hotChannel;
+  private boolean activeChannel;
 
   private LinkPoller(Spinner spinner) {
     this.spinner = spinner;
@@ -61,13 +61,13 @@ public final class LinkPoller<T> implements Closeable {
     return new LinkPoller<>(Spinner.yielding());
   }
 
-  Poller.Key register(Custody custody, Lane reader, Lane writer, T attachment) {
-    Entry entry = new Entry(custody, reader, writer, attachment);
-    if (!custody.observer.compareAndSet(null, entry)) {
+  Poller.Key register(LinkState state, LinkDirection reader, LinkDirection writer, T attachment) {
+    Entry entry = new Entry(state, reader, writer, attachment);
+    if (!state.observer.compareAndSet(null, entry)) {
       throw new IllegalStateException("the connection is registered with a poller already");
     }
-    custody.alarms.removeIf(other -> other.equals(alarm) || other.isClosed());
-    custody.alarms.add(alarm);
+    state.pollerParkers.removeIf(other -> other.equals(parker) || other.isClosed());
+    state.pollerParkers.add(parker);
     entries.add(entry);
     entry.interest(true, false);
     return entry;
@@ -83,13 +83,13 @@ public final class LinkPoller<T> implements Closeable {
         throw new ClosedChannelException();
       }
       boolean sleeping = timeout.isPositive() && !spinner.spin();
-      if (hotChannel || ++rounds % ROUNDS_PER_GLANCE == 0) {
-        alarm.glance();
+      if (activeChannel || ++rounds % ROUNDS_PER_SELECT == 0) {
+        parker.pollChannels();
       }
       int ready = round(sleeping, handler);
       if (ready == 0 && !timeout.isPositive()) {
         // That round may have been the first to name a channel.
-        alarm.glance();
+        parker.pollChannels();
         return round(false, handler);
       }
       if (ready > 0) {
@@ -110,8 +110,8 @@ public final class LinkPoller<T> implements Closeable {
         if (left <= 0) {
           return 0;
         }
-        if (!anyWarming) {
-          alarm.sleep(left);
+        if (!anyActivating) {
+          parker.park(left);
         }
       }
     }
@@ -120,10 +120,10 @@ public final class LinkPoller<T> implements Closeable {
   /** Asks each hot link once, and arms those that have been idle for long enough. */
   private int round(boolean sleeping, Poller.Handler<T> handler) throws IOException {
     admit();
-    hotChannel = false;
+    activeChannel = false;
     int ready = 0;
-    for (int i = hot.size() - 1; i >= 0; i--) {
-      Entry entry = hot.get(i);
+    for (int i = active.size() - 1; i >= 0; i--) {
+      Entry entry = active.get(i);
       boolean arming = sleeping || !entry.live() || ++entry.idleRounds > ROUNDS_UNTIL_ARMED;
       if (arming) {
         // Before the last look, so that a ring during it is not missed.
@@ -133,8 +133,8 @@ public final class LinkPoller<T> implements Closeable {
       boolean writable = entry.writer.ready(arming);
       boolean idle = !readable && !writable;
       if (arming && (idle || entry.listed.getAndSet(true))) {
-        hot.set(i, hot.getLast());
-        hot.removeLast();
+        active.set(i, active.getLast());
+        active.removeLast();
       }
       if (!idle) {
         entry.idleRounds = 0;
@@ -146,12 +146,12 @@ public final class LinkPoller<T> implements Closeable {
   }
 
   private void admit() {
-    if (anyWarming) {
-      synchronized (warming) {
-        anyWarming = false;
-        for (Entry entry; (entry = warming.poll()) != null; ) {
+    if (anyActivating) {
+      synchronized (activating) {
+        anyActivating = false;
+        for (Entry entry; (entry = activating.poll()) != null; ) {
           entry.idleRounds = 0;
-          hot.add(entry);
+          active.add(entry);
         }
       }
     }
@@ -160,21 +160,21 @@ public final class LinkPoller<T> implements Closeable {
   /** As {@link Poller#wakeup}. */
   public void wakeup() {
     wokenUp = true;
-    alarm.ring();
+    parker.wakeUp();
   }
 
   @Override
   public void close() {
     closed = true;
     entries.forEach(Entry::cancel);
-    alarm.close();
+    parker.close();
   }
 
-  private final class Entry implements Poller.Key, Custody.Observer {
-    final Custody custody;
+  private final class Entry implements Poller.Key, LinkState.Observer {
+    final LinkState state;
     final T attachment;
-    final Half reader;
-    final Half writer;
+    final DirectionWatch reader;
+    final DirectionWatch writer;
 
     /** Whether it is hot or warming. */
     final AtomicBoolean listed = new AtomicBoolean();
@@ -182,24 +182,24 @@ public final class LinkPoller<T> implements Closeable {
     volatile boolean cancelled;
     int idleRounds;
 
-    Entry(Custody custody, Lane reader, Lane writer, T attachment) {
-      this.custody = custody;
-      this.reader = new Half(reader);
-      this.writer = new Half(writer);
+    Entry(LinkState state, LinkDirection reader, LinkDirection writer, T attachment) {
+      this.state = state;
+      this.reader = new DirectionWatch(reader);
+      this.writer = new DirectionWatch(writer);
       this.attachment = attachment;
     }
 
     boolean live() {
-      return !cancelled && (!custody.closed.get() || custody.verdict != null);
+      return !cancelled && (!state.closed.get() || state.failureReason != null);
     }
 
-    void warm() {
+    void activate() {
       if (!listed.get() && !listed.getAndSet(true)) {
-        synchronized (warming) {
-          warming.add(this);
-          anyWarming = true;
+        synchronized (activating) {
+          activating.add(this);
+          anyActivating = true;
         }
-        alarm.ring();
+        parker.wakeUp();
       }
     }
 
@@ -207,37 +207,37 @@ public final class LinkPoller<T> implements Closeable {
     public void interest(boolean read, boolean write) {
       reader.wanted = read;
       writer.wanted = write;
-      warm();
+      activate();
     }
 
     @Override
     public void cancel() {
       cancelled = true;
       entries.remove(this);
-      custody.observer.compareAndSet(this, null);
-      warm();
+      state.observer.compareAndSet(this, null);
+      activate();
     }
 
     @Override
     public void touched(Direction direction) {
       if ((direction == Direction.READ ? reader : writer).wanted) {
-        warm();
+        activate();
       }
     }
 
     @Override
     public void closed() {
       entries.remove(this);
-      warm();
+      activate();
     }
 
-    private final class Half implements Watch {
-      final Lane direction;
+    private final class DirectionWatch implements Watch {
+      final LinkDirection direction;
       volatile boolean wanted;
-      volatile boolean rung;
+      volatile boolean woken;
       boolean arming;
 
-      Half(Lane direction) {
+      DirectionWatch(LinkDirection direction) {
         this.direction = direction;
       }
 
@@ -245,8 +245,8 @@ public final class LinkPoller<T> implements Closeable {
         if (!wanted || !live()) {
           return false;
         }
-        if (rung) {
-          rung = false;
+        if (woken) {
+          woken = false;
           return true;
         }
         arming = arm;
@@ -260,19 +260,19 @@ public final class LinkPoller<T> implements Closeable {
 
       @Override
       public void channel(SelectableChannel channel, int operation) throws IOException {
-        hotChannel |= !arming;
-        alarm.channel(channel, operation, this);
+        activeChannel |= !arming;
+        parker.channel(channel, operation, this);
       }
 
       @Override
       public void descriptor(int fd) throws IOException {
-        alarm.descriptor(fd, this);
+        parker.descriptor(fd, this);
       }
 
       @Override
       public void wake() {
-        rung = true;
-        warm();
+        woken = true;
+        activate();
       }
     }
   }

@@ -42,7 +42,7 @@ public final class TlsLink extends FilterLink {
 
   // For the reader. The buffers hold their unread bytes between position and limit.
   private final ByteBuffer smallIn = ByteBuffer.allocate(SMALL_BYTES).flip();
-  private ByteBuffer sealedIn = smallIn;
+  private ByteBuffer encryptedIn = smallIn;
   private ByteBuffer plainIn = nothing;
   private boolean bulkExpected;
   private boolean inputEnded;
@@ -54,7 +54,7 @@ public final class TlsLink extends FilterLink {
    */
   private final Object output = new Object();
 
-  private ByteBuffer sealedOut = nothing;
+  private ByteBuffer encryptedOut = nothing;
   private boolean endQueued;
 
   /** Whether close_notify alone ends the stream, and the link below stays whole until it closes. */
@@ -71,7 +71,7 @@ public final class TlsLink extends FilterLink {
     TlsLink link = new TlsLink(below, engine);
     try (BlockingLink wire = new BlockingLink(below, "the TLS handshake")) {
       try {
-        link.shakeHands(wire, deadline);
+        link.handshake(wire, deadline);
       } catch (SSLException e) {
         link.sendAlert(wire);
         throw e;
@@ -81,7 +81,7 @@ public final class TlsLink extends FilterLink {
     }
   }
 
-  private void shakeHands(BlockingLink wire, Deadline deadline) throws IOException {
+  private void handshake(BlockingLink wire, Deadline deadline) throws IOException {
     engine.beginHandshake();
     for (HandshakeStatus step;
         (step = engine.getHandshakeStatus()) != HandshakeStatus.NOT_HANDSHAKING; ) {
@@ -89,25 +89,25 @@ public final class TlsLink extends FilterLink {
         case NEED_TASK -> engine.getDelegatedTask().run();
         case NEED_WRAP -> {
           do {
-            seal(nothing);
+            encrypt(nothing);
           } while (engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP
-              && sealedOut.remaining() < recordBytes);
-          wire.write(sealedOut, deadline);
+              && encryptedOut.remaining() < recordBytes);
+          wire.write(encryptedOut, deadline);
           returnOutput();
         }
         default -> {
           while (nextRecordBytes() == 0) {
-            if (sealedIn.remaining() == sealedIn.capacity()) {
+            if (encryptedIn.remaining() == encryptedIn.capacity()) {
               // No bulk buffer for a stranger, who may stop in the middle of this record.
-              sealedIn = ByteBuffer.allocate(recordBytes).put(sealedIn).flip();
+              encryptedIn = ByteBuffer.allocate(recordBytes).put(encryptedIn).flip();
             }
-            int count = wire.read(sealedIn.compact(), deadline);
-            sealedIn.flip();
+            int count = wire.read(encryptedIn.compact(), deadline);
+            encryptedIn.flip();
             if (count < 0) {
               throw new EOFException("the other end hung up during the TLS handshake");
             }
           }
-          unsealToOwnBuffer();
+          decryptToOwnBuffer();
         }
       }
     }
@@ -119,8 +119,8 @@ public final class TlsLink extends FilterLink {
   private void sendAlert(BlockingLink wire) {
     try {
       engine.closeOutbound();
-      seal(nothing);
-      wire.write(sealedOut, Deadline.after(Duration.ofMillis(200)));
+      encrypt(nothing);
+      wire.write(encryptedOut, Deadline.after(Duration.ofMillis(200)));
     } catch (IOException theHandshakesOwnFailureSaysMore) {
       // The alert is a courtesy.
     }
@@ -145,9 +145,9 @@ public final class TlsLink extends FilterLink {
           break;
         }
       } else if (dst.remaining() >= size) {
-        unseal(dst);
+        decrypt(dst);
       } else {
-        unsealToOwnBuffer();
+        decryptToOwnBuffer();
       }
     }
     return dst.position() - start;
@@ -155,30 +155,31 @@ public final class TlsLink extends FilterLink {
 
   /** Returns the size of the next record, or 0 if it has not wholly arrived. */
   private int nextRecordBytes() throws SSLException {
-    if (sealedIn.remaining() < HEADER_BYTES) {
+    if (encryptedIn.remaining() < HEADER_BYTES) {
       return 0;
     }
-    int type = sealedIn.get(sealedIn.position());
-    int size = HEADER_BYTES + sealedIn.getChar(sealedIn.position() + LENGTH_OFFSET);
+    int type = encryptedIn.get(encryptedIn.position());
+    int size = HEADER_BYTES + encryptedIn.getChar(encryptedIn.position() + LENGTH_OFFSET);
     if (type < FIRST_CONTENT_TYPE || type > LAST_CONTENT_TYPE || size > recordBytes) {
       throw new SSLException("the other end does not speak TLS");
     }
-    return size <= sealedIn.remaining() ? size : 0;
+    return size <= encryptedIn.remaining() ? size : 0;
   }
 
   private boolean fill() throws IOException {
-    if (!POOL.fits(sealedIn) && (bulkExpected || sealedIn.limit() == sealedIn.capacity())) {
-      sealedIn = POOL.take().put(sealedIn);
-    } else if (sealedIn.position() > 0) {
-      sealedIn.compact();
+    if (!POOL.fits(encryptedIn)
+        && (bulkExpected || encryptedIn.limit() == encryptedIn.capacity())) {
+      encryptedIn = POOL.take().put(encryptedIn);
+    } else if (encryptedIn.position() > 0) {
+      encryptedIn.compact();
     } else {
-      sealedIn.position(sealedIn.limit()).limit(sealedIn.capacity());
+      encryptedIn.position(encryptedIn.limit()).limit(encryptedIn.capacity());
     }
     int count;
     try {
-      count = below.read(sealedIn);
+      count = below.read(encryptedIn);
     } finally {
-      sealedIn.flip();
+      encryptedIn.flip();
     }
     if (count < 0) {
       throw new EOFException("the path ended before the TLS stream did");
@@ -189,26 +190,26 @@ public final class TlsLink extends FilterLink {
   }
 
   private void returnEmptyInput() {
-    if (!sealedIn.hasRemaining()) {
-      POOL.give(sealedIn);
-      sealedIn = smallIn.clear().flip();
+    if (!encryptedIn.hasRemaining()) {
+      POOL.give(encryptedIn);
+      encryptedIn = smallIn.clear().flip();
     }
   }
 
-  private void unsealToOwnBuffer() throws IOException {
+  private void decryptToOwnBuffer() throws IOException {
     int size = nextRecordBytes();
     if (plainIn.capacity() < size) {
       plainIn = ByteBuffer.allocate(Math.clamp(2L * plainIn.capacity(), size, recordBytes));
     }
     try {
-      unseal(plainIn.clear());
+      decrypt(plainIn.clear());
     } finally {
       plainIn.flip();
     }
   }
 
-  private void unseal(ByteBuffer dst) throws IOException {
-    SSLEngineResult result = engine.unwrap(sealedIn, dst);
+  private void decrypt(ByteBuffer dst) throws IOException {
+    SSLEngineResult result = engine.unwrap(encryptedIn, dst);
     returnEmptyInput();
     if (result.getStatus() == Status.CLOSED) {
       inputEnded = true;
@@ -226,7 +227,7 @@ public final class TlsLink extends FilterLink {
       return;
     }
     synchronized (output) {
-      seal(nothing);
+      encrypt(nothing);
       push();
     }
   }
@@ -240,7 +241,7 @@ public final class TlsLink extends FilterLink {
       int start = src.position();
       int records = 0;
       do {
-        seal(src);
+        encrypt(src);
       } while (src.hasRemaining() && ++records < BULK_RECORDS - 1);
       push();
       return src.position() - start;
@@ -248,27 +249,27 @@ public final class TlsLink extends FilterLink {
   }
 
   /** Appends one record to what waits to be sent. */
-  private void seal(ByteBuffer src) throws SSLException {
-    if (!POOL.fits(sealedOut)) {
-      sealedOut = POOL.take().flip();
-    } else if (sealedOut.capacity() - sealedOut.limit() < recordBytes
-        && sealedOut.compact().flip().capacity() - sealedOut.limit() < recordBytes) {
+  private void encrypt(ByteBuffer src) throws SSLException {
+    if (!POOL.fits(encryptedOut)) {
+      encryptedOut = POOL.take().flip();
+    } else if (encryptedOut.capacity() - encryptedOut.limit() < recordBytes
+        && encryptedOut.compact().flip().capacity() - encryptedOut.limit() < recordBytes) {
       throw new SSLException("the other end asks for key updates and does not read them");
     }
-    int unsent = sealedOut.position();
-    sealedOut.position(sealedOut.limit()).limit(sealedOut.capacity());
+    int unsent = encryptedOut.position();
+    encryptedOut.position(encryptedOut.limit()).limit(encryptedOut.capacity());
     try {
-      if (engine.wrap(src, sealedOut).getStatus() != Status.OK && src.hasRemaining()) {
+      if (engine.wrap(src, encryptedOut).getStatus() != Status.OK && src.hasRemaining()) {
         throw new SSLException("the TLS stream is closed");
       }
     } finally {
-      sealedOut.flip().position(unsent);
+      encryptedOut.flip().position(unsent);
     }
   }
 
   private boolean push() throws IOException {
-    while (sealedOut.hasRemaining()) {
-      if (below.write(sealedOut) == 0) {
+    while (encryptedOut.hasRemaining()) {
+      if (below.write(encryptedOut) == 0) {
         return false;
       }
     }
@@ -277,8 +278,8 @@ public final class TlsLink extends FilterLink {
   }
 
   private void returnOutput() {
-    POOL.give(sealedOut);
-    sealedOut = nothing;
+    POOL.give(encryptedOut);
+    encryptedOut = nothing;
   }
 
   @Override
@@ -300,7 +301,7 @@ public final class TlsLink extends FilterLink {
     synchronized (output) {
       engine.closeOutbound();
       while (!engine.isOutboundDone()) {
-        seal(nothing);
+        encrypt(nothing);
       }
       endDeferred = below.deferEnd();
       endQueued = !endDeferred;
@@ -313,7 +314,7 @@ public final class TlsLink extends FilterLink {
     while (endDeferred && !inputEnded && discardedBytes < SocketLink.MAX_DISCARDED_BYTES) {
       int size = nextRecordBytes();
       if (size > 0) {
-        unsealToOwnBuffer();
+        decryptToOwnBuffer();
         discardedBytes += size;
       } else if (!fill()) {
         return below.linger();

@@ -48,21 +48,21 @@ public abstract class ProxyDriver extends GatewayDriver {
   }
 
   /** A node's refused login, which is not repeated for a while, since that can lock the account. */
-  private static final class Rebuff implements Closeable {
+  private static final class LoginFailureCache implements Closeable {
     private static final Duration LASTS = Duration.ofHours(1);
 
     // Guarded by this.
-    private Deadline over = Deadline.after(Duration.ZERO);
+    private Deadline expiry = Deadline.after(Duration.ZERO);
     private String reason = "";
 
     synchronized ConfigException note(String why) {
-      over = Deadline.after(LASTS);
+      expiry = Deadline.after(LASTS);
       reason = why;
       return new ConfigException(why);
     }
 
     synchronized void check() throws ConfigException {
-      if (!over.expired()) {
+      if (!expiry.expired()) {
         throw new ConfigException(reason);
       }
     }
@@ -136,15 +136,15 @@ public abstract class ProxyDriver extends GatewayDriver {
       throw new IOException(
           Text.hostPort(target) + " is not for " + title + ", by no_proxy or the setting direct");
     }
-    Rebuff rebuff = host.keep(Rebuff.class, Rebuff::new);
-    rebuff.check();
+    LoginFailureCache failedLogin = host.keep(LoginFailureCache.class, LoginFailureCache::new);
+    failedLogin.check();
     ProxyUrl url = locate(settings);
     String hop = title + " at " + Text.hostPort(url.address());
     try (BlockingLink wire = new BlockingLink(reach(host, url, hop, deadline), "the connection")) {
       try {
         shakeHands(wire, target, login(url, settings), deadline);
       } catch (ConfigException e) {
-        throw rebuff.note(hop + " " + Text.reason(e));
+        throw failedLogin.note(hop + " " + Text.reason(e));
       } catch (IOException e) {
         throw new IOException(hop + " " + explain(e, Text.hostPort(target)), e);
       }

@@ -1,0 +1,27 @@
+package io.weft.component.ofi;
+
+import io.weft.internal.text.Text;
+import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.Fields;
+import java.net.ProtocolException;
+
+/** What one end tells the other: its provider, its IP address if any, and its endpoint's name. */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
+record OfiAddress(String provider, byte[] ip, byte[] name) {
+  /** No provider's names are longer, and one reads as many bytes as its own have. */
+  static final int MAX_NAME_BYTES = 512;
+
+  private static final int TYPE = 1;
+  private static final int PROVIDER = 1;
+  private static final int IP = 2;
+  private static final int NAME = 3;
+
+  byte[] encode() {
+    return new FieldWriter(TYPE).text(PROVIDER, provider).bytes(IP, ip).bytes(NAME, name).toBytes();
+  }
+
+  static OfiAddress decode(byte[] bytes) throws ProtocolException {
+    Fields in = Fields.parse(bytes);
+    return new OfiAddress(Text.printable(in.text(PROVIDER)), in.bytes(IP), in.bytes(NAME));
+  }
+}

@@ -1,0 +1,48 @@
+package io.weft.support.fabric;
+
+/**
+ * The note that goes with each message of a {@link SlotStream}. Counts are of slots since the pipe
+ * was made, and wrap, so a note that was overtaken does no harm.
+ *
+ * <pre>
+ * bits 24..26  kind
+ * bits 16..23  LEAVE, KEEP: slots sent. Other kinds: slots that have arrived
+ * bits  0..15  slots read, which is the peer's credit
+ * </pre>
+ */
+final class NoteFormat {
+  /** A slot with bytes of the stream. */
+  static final int DATA = 0;
+
+  /** A slot with the last bytes, if any. */
+  static final int END = 1;
+
+  /** Counts alone. It is also the heartbeat. */
+  static final int ACK = 2;
+
+  /** The link is closed, and the pipe will be. */
+  static final int CLOSE = 3;
+
+  /** The link is closed, and the pipe is kept for another. */
+  static final int KEEP = 4;
+
+  private NoteFormat() {}
+
+  static int of(int kind, long count, long read) {
+    return kind << 24 | (int) (count & 0xff) << 16 | (int) (read & 0xffff);
+  }
+
+  static int kind(int note) {
+    return note >> 24;
+  }
+
+  /** Returns how far the note's first count is beyond {@code known}; a large number if behind. */
+  static int countBeyond(int note, long known) {
+    return (int) (((note >> 16) - known) & 0xff);
+  }
+
+  /** Returns the same for the slots read. */
+  static int readBeyond(int note, long known) {
+    return (int) ((note - known) & 0xffff);
+  }
+}

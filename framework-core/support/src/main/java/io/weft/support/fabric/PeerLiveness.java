@@ -1,0 +1,54 @@
+package io.weft.support.fabric;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+
+/** Decides that a peer is gone, since not every library tells. */
+final class PeerLiveness {
+  static final Duration HEARTBEAT_INTERVAL = Duration.ofSeconds(1);
+
+  /** As for TCP. Beats are counted, and not seconds, so a pause of this process does not count. */
+  private static final int MAX_MISSED_HEARTBEATS = 45;
+
+  private static final String PID_SPACE = readPidSpace();
+
+  private Optional<ProcessHandle> localPeer = Optional.empty();
+  private long messages;
+  private int missedHeartbeats;
+
+  /** Returns a name that processes share if they see each other's ids, or "" if it is unknown. */
+  static String pidSpace() {
+    return PID_SPACE;
+  }
+
+  private static String readPidSpace() {
+    try {
+      return Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip()
+          + Files.readSymbolicLink(Path.of("/proc/self/ns/pid"));
+    } catch (IOException e) {
+      return "";
+    }
+  }
+
+  /** Watches the peer's process too, if it is visible from here. */
+  void watchProcess(String pidSpace, long pid) {
+    if (!pidSpace.isEmpty() && pidSpace.equals(PID_SPACE)) {
+      localPeer = ProcessHandle.of(pid);
+    }
+  }
+
+  /** Is called once a beat with the count of the peer's messages, and says why it is gone. */
+  Optional<String> check(long messagesNow) {
+    missedHeartbeats = messagesNow == messages ? missedHeartbeats + 1 : 0;
+    messages = messagesNow;
+    if (missedHeartbeats > 0 && localPeer.isPresent() && !localPeer.get().isAlive()) {
+      return Optional.of("the peer's process has died");
+    }
+    return missedHeartbeats < MAX_MISSED_HEARTBEATS
+        ? Optional.empty()
+        : Optional.of("the peer has been silent for " + MAX_MISSED_HEARTBEATS + " s");
+  }
+}

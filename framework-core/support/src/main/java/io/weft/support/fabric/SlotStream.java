@@ -1,0 +1,257 @@
+package io.weft.support.fabric;
+
+import io.weft.internal.text.Text;
+import io.weft.spi.Direction;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A byte stream in each direction over one {@link Endpoint}, with credit and an orderly end. Links
+ * use it one after another: each begins when both ends have left the one before. One thread at a
+ * time calls it.
+ */
+final class SlotStream implements Endpoint.Arrivals {
+  /** Credit is sent on its own once it is this much. Less than what makes a writer gather. */
+  private static final int CREDIT_BATCH = Slots.COUNT / 4;
+
+  private static final int NONE = -1;
+
+  private final Endpoint endpoint;
+  private final SendRing out;
+  private final ReceiveRing in;
+  private long creditSent;
+  private boolean ackDue;
+  private long messages;
+  private @Nullable String failure;
+
+  // Of the present link.
+  private boolean endDue;
+  private boolean closed;
+  private int closeDue = NONE;
+  private int peersClose = NONE;
+  private long peersLastSlot;
+
+  SlotStream(Endpoint endpoint, Slots slots) {
+    this.endpoint = endpoint;
+    out = new SendRing(slots);
+    in = new ReceiveRing(slots);
+  }
+
+  int read(ByteBuffer dst) throws IOException {
+    if (!in.hasSlot()) {
+      advance();
+      if (!in.hasSlot()) {
+        if (peerHasFinished()) {
+          throw new IOException("the peer aborted the connection");
+        }
+        checkNotFailed();
+        return 0;
+      }
+    }
+    int count = in.take(dst);
+    if (in.read() - creditSent >= CREDIT_BATCH) {
+      send();
+    }
+    return count;
+  }
+
+  int write(ByteBuffer src) throws IOException {
+    if (out.inFlight() >= CREDIT_BATCH) {
+      advance();
+    }
+    checkWritable();
+    if (!out.hasRoom()) {
+      return 0;
+    }
+    int count = out.fill(src);
+    send();
+    return count;
+  }
+
+  void end() {
+    endDue = true;
+  }
+
+  /** Tells whether only slots that wait for credit are left, which need no caller. */
+  boolean flush() throws IOException {
+    if (isFlushed()) {
+      return true;
+    }
+    advance();
+    if (!isFlushed()) {
+      checkWritable();
+    }
+    return isFlushed();
+  }
+
+  private boolean isFlushed() {
+    return !endDue && out.allSent();
+  }
+
+  /** A peer that has left still acknowledges slots, but drops them. */
+  boolean confirmed() throws IOException {
+    advance();
+    if (out.allArrived() && peersClose == NONE) {
+      return true;
+    }
+    checkWritable();
+    return false;
+  }
+
+  boolean isReady(Direction direction) {
+    return failure != null
+        || (direction == Direction.READ
+            ? in.hasSlot() || peerHasFinished()
+            : (out.hasRoom() && out.allSent()) || peersClose != NONE);
+  }
+
+  private boolean peerHasFinished() {
+    return peersClose != NONE && in.arrived() == peersLastSlot;
+  }
+
+  private void checkWritable() throws IOException {
+    if (peersClose != NONE) {
+      throw new IOException("the peer has closed the connection");
+    }
+    checkNotFailed();
+  }
+
+  private void checkNotFailed() throws IOException {
+    if (failure != null) {
+      throw new IOException(failure);
+    }
+  }
+
+  /** Polls and sends. A failure waits for those who come after the bytes that have arrived. */
+  void advance() {
+    if (failure == null) {
+      try {
+        in.restock(endpoint);
+        endpoint.poll(this);
+      } catch (IOException e) {
+        fail(Text.reason(e));
+      }
+    }
+    while (closed && in.hasSlot()) {
+      in.skip();
+    }
+    send();
+  }
+
+  private void send() {
+    if (endDue && out.hasRoom()) {
+      endDue = false;
+      out.seal(NoteFormat.END);
+    }
+    try {
+      if (failure == null) {
+        if (out.send(endpoint, in)) {
+          creditSent = in.read();
+        }
+        if (hasControlToSend()) {
+          sendControl();
+        }
+      }
+    } catch (IOException e) {
+      fail(Text.reason(e));
+    }
+  }
+
+  private boolean hasControlToSend() {
+    return ackDue || closeDue != NONE || in.read() - creditSent >= CREDIT_BATCH;
+  }
+
+  private void sendControl() throws IOException {
+    in.restock(endpoint);
+    if (endpoint.send(Slots.CONTROL, 0, NoteFormat.of(NoteFormat.ACK, in.arrived(), in.read()))) {
+      ackDue = false;
+      creditSent = in.read();
+    }
+    if (closeDue != NONE
+        && out.allSent()
+        && endpoint.send(Slots.CONTROL, 0, NoteFormat.of(closeDue, out.sent(), in.read()))) {
+      closeDue = NONE;
+    }
+  }
+
+  @Override
+  public void arrived(int slot, int length, int note) throws IOException {
+    messages++;
+    int kind = NoteFormat.kind(note);
+    boolean finished = peerHasFinished();
+    out.credit(note);
+    if (slot != Slots.CONTROL) {
+      ackDue |= in.onArrival(slot, length, kind == NoteFormat.END);
+    } else if (kind == NoteFormat.ACK) {
+      out.confirm(note);
+    } else if (kind == NoteFormat.CLOSE || kind == NoteFormat.KEEP) {
+      peersClose = kind;
+      peersLastSlot = in.arrived() + NoteFormat.countBeyond(note, in.arrived());
+    }
+    ackDue |= !finished && peerHasFinished();
+  }
+
+  /** Tells whether something waits for room in the endpoint, of which no descriptor tells. */
+  boolean isStuck() {
+    return failure == null && (!out.allSent() || hasControlToSend());
+  }
+
+  /** Returns a number that grows when a slot comes, goes or is credited. */
+  long traffic() {
+    return in.arrived() + 2 * out.sent() - out.inFlight();
+  }
+
+  /** Returns how many messages have come. */
+  long messages() {
+    return messages;
+  }
+
+  void queueHeartbeat() {
+    ackDue = true;
+  }
+
+  void fail(String reason) {
+    failure = failure == null ? reason : failure;
+  }
+
+  boolean hasFailed() {
+    return failure != null;
+  }
+
+  /** Closes the link, or takes back the offer to keep the pipe. What was written still goes. */
+  void closeLink(boolean keep) {
+    closed = true;
+    endDue = false;
+    out.sealIfBegun();
+    closeDue = keep ? NoteFormat.KEEP : NoteFormat.CLOSE;
+    advance();
+  }
+
+  boolean allArrived() {
+    return out.allArrived();
+  }
+
+  /** Tells whether the peer has been told of the closing, and has all that was written. */
+  boolean isCloseDelivered() {
+    return closeDue == NONE && out.allArrived();
+  }
+
+  boolean peerDrops() {
+    return peersClose == NoteFormat.CLOSE;
+  }
+
+  /** Begins the next link, if both ends have left the last and kept the pipe. */
+  boolean renew() {
+    advance();
+    if (failure != null
+        || closeDue != NONE
+        || peersClose != NoteFormat.KEEP
+        || in.read() != peersLastSlot) {
+      return false;
+    }
+    closed = false;
+    peersClose = NONE;
+    return true;
+  }
+}

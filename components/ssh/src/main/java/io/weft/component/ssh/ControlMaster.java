@@ -14,6 +14,9 @@ import java.util.concurrent.CompletionException;
 
 /** An OpenSSH master connection: a logged-in ssh process that opens tunnels on request. */
 abstract sealed class ControlMaster implements Closeable permits ManagedMaster, ExistingMaster {
+  /** As long as sshd waits by default. */
+  static final Duration LOGIN_TIMEOUT = Duration.ofMinutes(2);
+
   /** A request needs no network, but the master may ask its user for permission. */
   private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(10);
 

@@ -41,7 +41,7 @@ final class ManagedMaster extends ControlMaster {
       if (ssh.alive()) {
         throw new SocketTimeoutException(
             "the SSH login to %s was not done in %d s: check that \"ssh %1$s\" works"
-                .formatted(command.host(), SshLogin.TIMEOUT.toSeconds()));
+                .formatted(command.host(), LOGIN_TIMEOUT.toSeconds()));
       }
       throw SshErrors.ofLogin(command.host(), configuration.get("proxyjump"), ssh.linesSince(0));
     } catch (IOException | InterruptedException e) {

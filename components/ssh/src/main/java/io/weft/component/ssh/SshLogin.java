@@ -24,9 +24,6 @@ import org.jspecify.annotations.Nullable;
  * failures lock accounts.
  */
 final class SshLogin implements Closeable {
-  /** As long as sshd waits by default. */
-  static final Duration TIMEOUT = Duration.ofMinutes(2);
-
   private record Attempt(Thread thread, CompletableFuture<ControlMaster> result) {}
 
   private final SshCommand command;
@@ -78,7 +75,7 @@ final class SshLogin implements Closeable {
   private void run(@Nullable Attempt previous, CompletableFuture<ControlMaster> result) {
     try {
       end(previous);
-      result.complete(logIn(Deadline.after(TIMEOUT)));
+      result.complete(logIn(Deadline.after(ControlMaster.LOGIN_TIMEOUT)));
     } catch (InterruptedException e) {
       result.completeExceptionally(nodeClosed());
     } catch (IOException | RuntimeException e) {

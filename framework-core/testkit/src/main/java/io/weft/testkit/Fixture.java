@@ -10,14 +10,12 @@ import io.weft.NodeBuilder;
 import io.weft.Weft;
 import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.lifecycle.Resources;
-import io.weft.spi.Assembly;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A local grid with two nodes that connect by one assembly. Only the test's thread uses it. */
@@ -31,9 +29,8 @@ final class Fixture {
     ACCEPTOR
   }
 
-  private final AssemblyContract contract;
-  private final String assembly;
-  private final Map<String, String> variables = new HashMap<>();
+  private final Map<String, String> variables;
+  private final Function<String, List<String>> java;
   private final Grid grid;
   private final Node client;
   private final Node server;
@@ -41,23 +38,16 @@ final class Fixture {
   private CleanupStack cleanUps = new CleanupStack();
   private int serial;
 
-  Fixture(AssemblyContract contract) throws IOException {
-    this.contract = contract;
-    assembly = Assembly.parse(contract.assembly()).toString();
-    Optional<Path> plugins = contract.plugins();
-    Optional<Path> siteFile = contract.siteFile();
+  Fixture(Map<String, String> variables, Function<String, List<String>> java, boolean forwarded)
+      throws IOException {
+    this.variables = variables;
+    this.java = java;
     grid = Weft.localGrid();
     try {
       variables.put("WEFT_TICKET", grid.ticket(Grid.SITE));
-      variables.put("WEFT_INTERFACES", contract.interfaces());
-      variables.put("no_proxy", "*");
-      variables.put("WEFT_ASSEMBLY", assembly);
-      plugins.ifPresent(folder -> variables.put("WEFT_PLUGINS", folder.toString()));
-      siteFile.ifPresent(file -> variables.put("WEFT_SITE_FILE", file.toString()));
       client = join("client");
       server = join("server");
-      forwarder =
-          contract.throughSecondJvm() ? new ForwardingPeer(process(ForwardingPeer.class)) : null;
+      forwarder = forwarded ? new ForwardingPeer(process(ForwardingPeer.class)) : null;
     } catch (IOException | RuntimeException e) {
       cleanUp();
       grid.close();
@@ -77,7 +67,7 @@ final class Fixture {
 
   /** Prepares another process, which can join as these nodes did. */
   ProcessBuilder process(Class<?> main) {
-    var builder = new ProcessBuilder(new ArrayList<>(contract.java(main.getName())));
+    var builder = new ProcessBuilder(new ArrayList<>(java.apply(main.getName())));
     setVariables(builder.environment());
     return builder;
   }
@@ -139,7 +129,7 @@ final class Fixture {
   /** Asserts the connection's assembly, and has it aborted after the test. */
   Connection adopt(Connection connection) {
     cleanUps.add(connection::abort);
-    assertEquals(assembly, connection.assembly(), "the assembly in use");
+    assertEquals(variables.get("WEFT_ASSEMBLY"), connection.assembly(), "the assembly in use");
     return connection;
   }
 

@@ -1,6 +1,9 @@
 package io.weft.testkit;
 
+import io.weft.spi.Assembly;
 import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
@@ -17,7 +20,13 @@ final class FixtureExtension
   @Override
   public void beforeAll(ExtensionContext context) throws IOException {
     var contract = (AssemblyContract) context.getRequiredTestInstance();
-    context.getStore(NAMESPACE).put(Fixture.class, new Fixture(contract));
+    Map<String, String> variables = new HashMap<>(Map.of("no_proxy", "*"));
+    variables.put("WEFT_ASSEMBLY", Assembly.parse(contract.assembly()).toString());
+    variables.put("WEFT_INTERFACES", contract.interfaces());
+    contract.plugins().ifPresent(folder -> variables.put("WEFT_PLUGINS", folder.toString()));
+    contract.siteFile().ifPresent(file -> variables.put("WEFT_SITE_FILE", file.toString()));
+    var fixture = new Fixture(variables, contract::java, contract.throughSecondJvm());
+    context.getStore(NAMESPACE).put(Fixture.class, fixture);
   }
 
   @Override

@@ -30,7 +30,7 @@ final class MessageParsers {
             "rdma",
             "component.rdma.QueuePairAddress",
             seed(1, "4" + ANYTHING + ANYTHING, "6\0\0\0\0\0\0\0\1")),
-        decoder("ofi", "component.ofi.Address", seed(1)));
+        decoder("ofi", "component.ofi.OfiAddress", seed(1)));
   }
 
   /** Returns a message with every tag. Each of {@code first} is a digit, its tag, and a value. */

@@ -16,7 +16,7 @@ import java.util.Optional;
  */
 public final class AccessControl {
   private final NodeName self;
-  private final Peers allowed;
+  private final PeerPatterns allowed;
 
   /**
    * Makes the one for the node called {@code self}.
@@ -27,7 +27,7 @@ public final class AccessControl {
   public AccessControl(NodeName self, Optional<String> allow) throws ConfigException {
     this.self = self;
     try {
-      this.allowed = allow.map(Peers::parse).orElseGet(() -> new Peers(List.of()));
+      this.allowed = allow.map(PeerPatterns::parse).orElseGet(() -> new PeerPatterns(List.of()));
     } catch (IllegalArgumentException e) {
       throw new ConfigException("--allow or WEFT_ALLOW: " + Text.reason(e), e);
     }
@@ -104,7 +104,7 @@ public final class AccessControl {
       return Optional.empty();
     }
     String hint = "";
-    for (Allow allow : file.allows()) {
+    for (AllowRule allow : file.allows()) {
       if (allow.covers(service)) {
         if (allow.peers().include(peer, self.site())) {
           return Optional.empty();
@@ -120,8 +120,8 @@ public final class AccessControl {
   }
 
   /** A pattern with no dot names a node, but is often meant as a site. */
-  private static String bareSiteHint(Peers listed, NodeName peer, String written) {
-    return listed.entries().contains(new Peers.Entry(new Glob(peer.site()), null))
+  private static String bareSiteHint(PeerPatterns listed, NodeName peer, String written) {
+    return listed.entries().contains(new PeerPatterns.Entry(new Glob(peer.site()), null))
         ? "; %s names a node, and the whole site is \"*.%s\"".formatted(written, peer.site())
         : "";
   }

@@ -9,38 +9,39 @@ final class AutoRules {
   /** No site has this name, so with it the rules for the node's own site match nobody. */
   private static final String NO_SITE = "";
 
-  private final List<Rule> rules;
+  private final List<StackRule> rules;
   private final String ownSite;
 
   /** Each rule, with its own {@code auto} replaced by the stacks of each rule in turn. */
-  private final List<Rule> expanded = new ArrayList<>();
+  private final List<StackRule> expanded = new ArrayList<>();
 
-  AutoRules(List<Rule> rules, String ownSite) {
+  AutoRules(List<StackRule> rules, String ownSite) {
     this.rules = rules;
     this.ownSite = ownSite;
-    for (Rule rule : rules) {
-      for (Rule fallback : rules) {
+    for (StackRule rule : rules) {
+      for (StackRule fallback : rules) {
         List<Assembly> stacks = rule.expand(fallback.stacks());
-        expanded.add(new Rule(rule.peers(), rule.service(), rule.paths(), stacks, Rule.NO_AUTO));
+        expanded.add(
+            new StackRule(rule.peers(), rule.service(), rule.paths(), stacks, StackRule.NO_AUTO));
       }
     }
   }
 
   /** Returns every rule that {@link #indexFor} can choose. */
-  List<Rule> all() {
+  List<StackRule> all() {
     return expanded;
   }
 
   int indexFor(StackRequest request) {
-    int anywhere = Rule.firstMatch(rules, request, NO_SITE);
+    int anywhere = StackRule.firstMatch(rules, request, NO_SITE);
     int first =
         request.locality() == Locality.TRANSLATED
             ? anywhere
-            : Rule.firstMatch(rules, request, ownSite);
+            : StackRule.firstMatch(rules, request, ownSite);
     return first * rules.size() + anywhere;
   }
 
-  Rule ruleFor(StackRequest request) {
+  StackRule ruleFor(StackRequest request) {
     return expanded.get(indexFor(request));
   }
 

@@ -18,10 +18,10 @@ public record CollectiveTuning(String origin, String entries) {
   /** Reads these elements, in their order, and looks at no others. */
   public static List<CollectiveTuning> read(Path file, Map<String, String> environment)
       throws ConfigException {
-    Mistakes mistakes = new Mistakes(file.toString());
-    Variables variables = new Variables(environment, mistakes);
+    ErrorCollector mistakes = new ErrorCollector(file.toString());
+    VariableExpander variables = new VariableExpander(environment, mistakes);
     List<CollectiveTuning> all = new ArrayList<>();
-    for (Element child : XmlParser.parse(SiteConfig.bytesOf(file), mistakes).children()) {
+    for (XmlElement child : XmlParser.parse(SiteConfig.bytesOf(file), mistakes).children()) {
       if (child.name().equals(ELEMENT)) {
         entries(child, variables, mistakes)
             .ifPresent(
@@ -32,10 +32,11 @@ public record CollectiveTuning(String origin, String entries) {
     return all;
   }
 
-  static Optional<String> entries(Element element, Variables variables, Mistakes mistakes) {
+  static Optional<String> entries(
+      XmlElement element, VariableExpander variables, ErrorCollector mistakes) {
     element.expectAttributes(mistakes, "tune");
     element.expectNoChildren(mistakes);
-    Element.Value tune = element.attributes().get("tune");
+    XmlElement.Value tune = element.attributes().get("tune");
     if (tune == null) {
       mistakes.add(element.line(), "<collectives> lacks the attribute tune, as in bcast:@ring");
       return Optional.empty();

@@ -14,32 +14,34 @@ import java.util.Optional;
 /** Reads the elements that are named after components: settings, and the layers of a stack. */
 final class ComponentReader {
   private final ComponentCatalog catalog;
-  private final Variables variables;
-  private final Mistakes mistakes;
+  private final VariableExpander variables;
+  private final ErrorCollector mistakes;
 
-  ComponentReader(ComponentCatalog catalog, Variables variables, Mistakes mistakes) {
+  ComponentReader(ComponentCatalog catalog, VariableExpander variables, ErrorCollector mistakes) {
     this.catalog = catalog;
     this.variables = variables;
     this.mistakes = mistakes;
   }
 
   /** Reads one element under {@code <settings>}. */
-  Map<String, String> settings(Element element) {
-    return find(element).map(found -> values(element, found, Parameter.SETTING)).orElse(Map.of());
+  Map<String, String> settings(XmlElement element) {
+    return find(element)
+        .map(found -> values(element, found, ParameterKind.SETTING))
+        .orElse(Map.of());
   }
 
   /** Reads an {@code <assembly>} or the {@code <bootstrap>}, or notes why it cannot. */
-  Optional<Assembly> stack(Element parent) {
+  Optional<Assembly> stack(XmlElement parent) {
     int before = mistakes.count();
     List<Descriptor> components = new ArrayList<>();
     List<Assembly.Layer> layers = new ArrayList<>();
-    for (Element child : parent.children()) {
+    for (XmlElement child : parent.children()) {
       Descriptor component = find(child).orElse(null);
       if (component != null) {
         components.add(component);
         try {
           layers.add(
-              new Assembly.Layer(child.name(), values(child, component, Parameter.ATTRIBUTE)));
+              new Assembly.Layer(child.name(), values(child, component, ParameterKind.ATTRIBUTE)));
         } catch (IllegalArgumentException e) {
           mistakes.add(child.line(), Text.reason(e));
         }
@@ -50,7 +52,8 @@ final class ComponentReader {
       mistakes.add(
           parent.line(),
           "%s has %d layers; expected 1 to %d, top first, each an element named after one of: %s"
-              .formatted(parent.tag(), count, Assembly.MAX_LAYERS, Wording.list(catalog.names())));
+              .formatted(
+                  parent.tag(), count, Assembly.MAX_LAYERS, ErrorPhrases.list(catalog.names())));
     } else if (components.size() == count && !hasNestedLayers(parent)) {
       Optional<String> problem =
           parent.name().equals("bootstrap")
@@ -63,11 +66,11 @@ final class ComponentReader {
     return mistakes.count() == before ? Optional.of(new Assembly(layers)) : Optional.empty();
   }
 
-  private static boolean hasNestedLayers(Element parent) {
+  private static boolean hasNestedLayers(XmlElement parent) {
     return parent.children().stream().anyMatch(child -> !child.children().isEmpty());
   }
 
-  private Optional<Descriptor> find(Element element) {
+  private Optional<Descriptor> find(XmlElement element) {
     element.expectNoChildren(mistakes);
     Optional<Descriptor> component = catalog.find(element.name());
     if (component.isEmpty()) {
@@ -76,9 +79,9 @@ final class ComponentReader {
     return component;
   }
 
-  private Map<String, String> values(Element element, Descriptor component, Parameter kind) {
+  private Map<String, String> values(XmlElement element, Descriptor component, ParameterKind kind) {
     Map<String, String> values = new HashMap<>();
-    for (Map.Entry<String, Element.Value> given : element.attributes().entrySet()) {
+    for (Map.Entry<String, XmlElement.Value> given : element.attributes().entrySet()) {
       String name = given.getKey();
       int line = given.getValue().line();
       Attribute declared = kind.find(component, name).orElse(null);
@@ -95,12 +98,12 @@ final class ComponentReader {
   }
 
   /** Forgives letter case where it is not taken, and drops spaces, which the short form lacks. */
-  private static String tidy(String written, Attribute declared, Parameter kind) {
+  private static String tidy(String written, Attribute declared, ParameterKind kind) {
     String value = kind.isKnown(declared, written) ? written : written.toLowerCase(Locale.ROOT);
     if (!kind.isKnown(declared, value)) {
       return written;
     }
     String compact = value.replace(" ", "");
-    return kind == Parameter.ATTRIBUTE && declared.accepts(compact) ? compact : value;
+    return kind == ParameterKind.ATTRIBUTE && declared.accepts(compact) ? compact : value;
   }
 }

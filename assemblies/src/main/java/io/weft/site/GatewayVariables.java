@@ -47,11 +47,12 @@ final class GatewayVariables {
     Optional<Descriptor> ssh = catalog.find("ssh");
     Optional<String> problem =
         ssh.isPresent()
-            ? Parameter.SETTING.problem(ssh.get(), "host", host)
+            ? ParameterKind.SETTING.problem(ssh.get(), "host", host)
             : Optional.of(StackValidator.unknownComponent("ssh", catalog));
     if (problem.isEmpty()) {
       problem =
-          new Loosening(policy, catalog).settings("ssh", Map.of("host", host)).stream().findFirst();
+          new PolicyConflicts(policy, catalog)
+              .settings("ssh", Map.of("host", host)).stream().findFirst();
     }
     if (problem.isPresent()) {
       throw new ConfigException("--ssh or WEFT_SSH: " + problem.get());

@@ -16,43 +16,43 @@ final class LimitReader {
   private static final Pattern COMPONENT = Pattern.compile("[a-z][a-z0-9-]{0,62}");
 
   private final ComponentCatalog catalog;
-  private final Variables variables;
-  private final Mistakes mistakes;
+  private final VariableExpander variables;
+  private final ErrorCollector mistakes;
 
   private final Set<String> forbidden = new HashSet<>();
   private final List<Set<String>> components = new ArrayList<>();
-  private final List<Peers> peers = new ArrayList<>();
+  private final List<PeerPatterns> peers = new ArrayList<>();
   private final List<List<Glob>> services = new ArrayList<>();
   private boolean encryption;
 
-  LimitReader(ComponentCatalog catalog, Variables variables, Mistakes mistakes) {
+  LimitReader(ComponentCatalog catalog, VariableExpander variables, ErrorCollector mistakes) {
     this.catalog = catalog;
     this.variables = variables;
     this.mistakes = mistakes;
   }
 
-  void forbid(Element element) {
+  void forbid(XmlElement element) {
     expectSome(element, "component");
     read(element, "component", text -> words(text).map(this::known).forEach(forbidden::add));
   }
 
-  void require(Element element) {
+  void require(XmlElement element) {
     expectSome(element, "encryption");
     read(element, "encryption", text -> encryption |= isTrue(text));
   }
 
-  void limit(Element element) {
+  void limit(XmlElement element) {
     expectSome(element, "component", "peer", "service");
     read(
         element,
         "component",
         text -> components.add(Set.copyOf(words(text).map(LimitReader::component).toList())));
-    read(element, "peer", text -> peers.add(Peers.parse(text)));
+    read(element, "peer", text -> peers.add(PeerPatterns.parse(text)));
     read(element, "service", text -> services.add(words(text).map(RuleReader::service).toList()));
   }
 
-  Limits limits() {
-    return new Limits(
+  SiteLimits limits() {
+    return new SiteLimits(
         Set.copyOf(forbidden),
         encryption,
         List.copyOf(components),
@@ -60,7 +60,7 @@ final class LimitReader {
         List.copyOf(services));
   }
 
-  private void expectSome(Element element, String... attributes) {
+  private void expectSome(XmlElement element, String... attributes) {
     element.expectAttributes(mistakes, attributes);
     element.expectNoChildren(mistakes);
     if (element.attributes().isEmpty()) {
@@ -70,8 +70,8 @@ final class LimitReader {
     }
   }
 
-  private void read(Element element, String attribute, Consumer<String> reader) {
-    Element.Value value = element.attributes().get(attribute);
+  private void read(XmlElement element, String attribute, Consumer<String> reader) {
+    XmlElement.Value value = element.attributes().get(attribute);
     if (value != null) {
       try {
         variables.expand(value).ifPresent(reader);
@@ -84,7 +84,7 @@ final class LimitReader {
   /** A mistyped name would forbid nothing. A shipped driver need not be installed everywhere. */
   private String known(String word) {
     String name = component(word);
-    if (catalog.names().contains(name) || BuiltIn.INSTANCE.names(name)) {
+    if (catalog.names().contains(name) || BuiltInRules.INSTANCE.names(name)) {
       return name;
     }
     throw new IllegalArgumentException(StackValidator.unknownComponent(name, catalog));
@@ -94,7 +94,7 @@ final class LimitReader {
     String name = word.toLowerCase(Locale.ROOT);
     if (!COMPONENT.matcher(name).matches()) {
       throw new IllegalArgumentException(
-          "bad component " + Wording.quote(word) + "; expected names, as in \"ssh relay\"");
+          "bad component " + ErrorPhrases.quote(word) + "; expected names, as in \"ssh relay\"");
     }
     return name;
   }
@@ -105,7 +105,9 @@ final class LimitReader {
       case "false" -> false;
       default ->
           throw new IllegalArgumentException(
-              "bad value " + Wording.quote(text) + " for encryption; valid values: false, true");
+              "bad value "
+                  + ErrorPhrases.quote(text)
+                  + " for encryption; valid values: false, true");
     };
   }
 

@@ -24,16 +24,16 @@ final class RuleReader {
   private static final Pattern SEPARATOR = Pattern.compile(" |,(?![\\w-]+=)");
 
   private final ComponentCatalog catalog;
-  private final Variables variables;
-  private final Mistakes mistakes;
+  private final VariableExpander variables;
+  private final ErrorCollector mistakes;
 
   /** The file's assemblies. One with a mistake is empty, so that its uses add no more. */
   private final Map<String, Optional<Assembly>> named;
 
   RuleReader(
       ComponentCatalog catalog,
-      Variables variables,
-      Mistakes mistakes,
+      VariableExpander variables,
+      ErrorCollector mistakes,
       Map<String, Optional<Assembly>> named) {
     this.catalog = catalog;
     this.variables = variables;
@@ -41,36 +41,37 @@ final class RuleReader {
     this.named = named;
   }
 
-  Optional<Allow> allow(Element element) {
+  Optional<AllowRule> allow(XmlElement element) {
     element.expectAttributes(mistakes, "service", "peer");
     element.expectNoChildren(mistakes);
     require(element, "service", "the service to restrict, or * for all");
     require(element, "peer", "the nodes that may connect, as in *.lyon");
     Optional<Glob> service = value(element, "service", "*", RuleReader::service);
-    Optional<Peers> peers = value(element, "peer", "*", Peers::parse);
-    return service.flatMap(glob -> peers.map(listed -> new Allow(glob, listed)));
+    Optional<PeerPatterns> peers = value(element, "peer", "*", PeerPatterns::parse);
+    return service.flatMap(glob -> peers.map(listed -> new AllowRule(glob, listed)));
   }
 
-  Optional<Rule> rule(Element element) {
+  Optional<StackRule> rule(XmlElement element) {
     int before = mistakes.count();
-    element.expectAttributes(mistakes, "channel", "peer", "service", Rule.IF_EXISTS, "use");
+    element.expectAttributes(mistakes, "channel", "peer", "service", StackRule.IF_EXISTS, "use");
     element.expectNoChildren(mistakes);
     require(element, "use", "assembly names, stacks in the short form or auto");
     boolean control = value(element, "channel", "data", RuleReader::isControl).orElse(false);
-    Optional<Peers> peers = value(element, "peer", "*", Peers::parse);
+    Optional<PeerPatterns> peers = value(element, "peer", "*", PeerPatterns::parse);
     Optional<Glob> service = value(element, "service", "*", RuleReader::service);
-    boolean applies = value(element, Rule.IF_EXISTS, Rule.ALWAYS, Rule::anyExists).orElse(false);
+    boolean applies =
+        value(element, StackRule.IF_EXISTS, StackRule.ALWAYS, StackRule::anyExists).orElse(false);
     if (control && element.attributes().containsKey("service")) {
       mistakes.add(
           lineOf(element, "service"),
           "a control channel serves all services, so its rule takes none; remove service or channel");
     }
     List<Assembly> stacks = new ArrayList<>();
-    int autoIndex = Rule.NO_AUTO;
-    for (String word : value(element, "use", Rule.AUTO, RuleReader::words).orElse(List.of())) {
-      if (!word.equalsIgnoreCase(Rule.AUTO)) {
+    int autoIndex = StackRule.NO_AUTO;
+    for (String word : value(element, "use", StackRule.AUTO, RuleReader::words).orElse(List.of())) {
+      if (!word.equalsIgnoreCase(StackRule.AUTO)) {
         stack(word, lineOf(element, "use")).ifPresent(stacks::add);
-      } else if (autoIndex == Rule.NO_AUTO) {
+      } else if (autoIndex == StackRule.NO_AUTO) {
         autoIndex = stacks.size();
       }
     }
@@ -91,10 +92,10 @@ final class RuleReader {
     }
     Glob services = control ? null : service.orElseThrow();
     return Optional.of(
-        new Rule(
+        new StackRule(
             peers.orElseThrow(),
             services,
-            element.text(Rule.IF_EXISTS, Rule.ALWAYS),
+            element.text(StackRule.IF_EXISTS, StackRule.ALWAYS),
             List.copyOf(stacks),
             autoIndex));
   }
@@ -107,11 +108,13 @@ final class RuleReader {
     }
     if (!word.contains("/") && !word.contains(":") && !catalog.names().contains(name)) {
       List<String> valid = new ArrayList<>(named.keySet());
-      valid.add(Rule.AUTO);
+      valid.add(StackRule.AUTO);
       valid.addAll(catalog.names());
       mistakes.add(
           line,
-          "unknown assembly or component " + Wording.quote(word) + Wording.choices(word, valid));
+          "unknown assembly or component "
+              + ErrorPhrases.quote(word)
+              + ErrorPhrases.choices(word, valid));
       return Optional.empty();
     }
     try {
@@ -119,12 +122,12 @@ final class RuleReader {
       StackValidator.problems(assembly, catalog).forEach(what -> mistakes.add(line, what));
       return Optional.of(assembly);
     } catch (IllegalArgumentException e) {
-      mistakes.add(line, "bad stack " + Wording.quote(word) + ": " + Text.reason(e));
+      mistakes.add(line, "bad stack " + ErrorPhrases.quote(word) + ": " + Text.reason(e));
       return Optional.empty();
     }
   }
 
-  private void require(Element element, String attribute, String meaning) {
+  private void require(XmlElement element, String attribute, String meaning) {
     if (!element.attributes().containsKey(attribute)) {
       mistakes.add(
           element.line(), element.tag() + " lacks the attribute " + attribute + ": " + meaning);
@@ -132,11 +135,11 @@ final class RuleReader {
   }
 
   private <T> Optional<T> value(
-      Element element, String attribute, String otherwise, Function<String, T> parser) {
+      XmlElement element, String attribute, String otherwise, Function<String, T> parser) {
     int line = lineOf(element, attribute);
     try {
       return variables
-          .expand(new Element.Value(element.text(attribute, otherwise), line))
+          .expand(new XmlElement.Value(element.text(attribute, otherwise), line))
           .map(parser);
     } catch (IllegalArgumentException e) {
       mistakes.add(line, Text.reason(e));
@@ -144,8 +147,8 @@ final class RuleReader {
     }
   }
 
-  private static int lineOf(Element element, String attribute) {
-    Element.Value value = element.attributes().get(attribute);
+  private static int lineOf(XmlElement element, String attribute) {
+    XmlElement.Value value = element.attributes().get(attribute);
     return value == null ? element.line() : value.line();
   }
 
@@ -153,7 +156,7 @@ final class RuleReader {
     String channel = text.toLowerCase(Locale.ROOT);
     if (!CHANNELS.contains(channel)) {
       throw new IllegalArgumentException(
-          "unknown channel " + Wording.quote(text) + Wording.choices(text, CHANNELS));
+          "unknown channel " + ErrorPhrases.quote(text) + ErrorPhrases.choices(text, CHANNELS));
     }
     return channel.equals("control");
   }
@@ -162,7 +165,7 @@ final class RuleReader {
     if (!SERVICE.matcher(text).matches()) {
       throw new IllegalArgumentException(
           "bad service "
-              + Wording.quote(text)
+              + ErrorPhrases.quote(text)
               + "; expected one name or pattern of up to 128 characters, not a list"
               + " (write ? for a space, comma or | in a name)");
     }

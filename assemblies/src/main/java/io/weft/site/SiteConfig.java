@@ -31,9 +31,9 @@ public final class SiteConfig {
   private final Map<String, Map<String, String>> settings;
   private final List<String> gateways;
   private final @Nullable Assembly bootstrap;
-  private final List<Rule> rules;
-  private final List<Allow> allows;
-  private final Limits limits;
+  private final List<StackRule> rules;
+  private final List<AllowRule> allows;
+  private final SiteLimits limits;
 
   /** The policy that the rules, allows and limits here can only tighten. */
   private final @Nullable SiteConfig above;
@@ -41,16 +41,16 @@ public final class SiteConfig {
   SiteConfig(
       Map<String, Map<String, String>> settings,
       @Nullable Assembly bootstrap,
-      List<Rule> rules,
-      List<Allow> allows,
-      Limits limits,
+      List<StackRule> rules,
+      List<AllowRule> allows,
+      SiteLimits limits,
       @Nullable SiteConfig above) {
     this.rules = List.copyOf(rules);
     this.allows = List.copyOf(allows);
     this.limits = limits;
     this.above = above;
     Map<String, Map<String, String>> permitted = new HashMap<>(settings);
-    BuiltIn.INSTANCE.gateways().stream().filter(this::forbids).forEach(permitted::remove);
+    BuiltInRules.INSTANCE.gateways().stream().filter(this::forbids).forEach(permitted::remove);
     this.settings = Map.copyOf(permitted);
     this.gateways = gatewaysIn(permitted);
     this.bootstrap = bootstrap != null && mayBootstrap(bootstrap) ? bootstrap : null;
@@ -58,7 +58,7 @@ public final class SiteConfig {
 
   /** A gateway's other settings may wait for a variable to say where it is. */
   static List<String> gatewaysIn(Map<String, Map<String, String>> settings) {
-    return BuiltIn.INSTANCE.gateways().stream()
+    return BuiltInRules.INSTANCE.gateways().stream()
         .filter(
             name ->
                 !Collections.disjoint(
@@ -98,13 +98,13 @@ public final class SiteConfig {
 
   /** A site that forbids direct links to peers still has to reach its rendezvous. */
   boolean mayBootstrap(Assembly stack) {
-    return stack.driver().equals(BuiltIn.INSTANCE.bootstrap().driver())
+    return stack.driver().equals(BuiltInRules.INSTANCE.bootstrap().driver())
         || !forbids(stack.driver().component());
   }
 
   /** Returns what holds with no site file: {@code auto} for everything, and no limits. */
   static SiteConfig builtIn() {
-    return new SiteConfig(Map.of(), null, List.of(), List.of(), Limits.NONE, null);
+    return new SiteConfig(Map.of(), null, List.of(), List.of(), SiteLimits.NONE, null);
   }
 
   /**
@@ -153,7 +153,7 @@ public final class SiteConfig {
 
   /** Returns the driver that dials a rendezvous when no gateway or site file says otherwise. */
   public static String directDriver() {
-    return BuiltIn.INSTANCE.bootstrap().driver().component();
+    return BuiltInRules.INSTANCE.bootstrap().driver().component();
   }
 
   /** Returns the stack to a rendezvous: an encrypting layer over the driver that dials. */
@@ -173,7 +173,7 @@ public final class SiteConfig {
     if (bootstrap != null) {
       return bootstrap;
     }
-    Assembly direct = BuiltIn.INSTANCE.bootstrap();
+    Assembly direct = BuiltInRules.INSTANCE.bootstrap();
     return gateways.stream()
         .filter(serves)
         .findFirst()
@@ -217,7 +217,7 @@ public final class SiteConfig {
 
   /** Returns what is valid but probably not meant, one matter a line. */
   public List<String> warnings() {
-    return HiddenRules.warnings(rules);
+    return ShadowedRules.warnings(rules);
   }
 
   Map<String, Map<String, String>> allSettings() {
@@ -228,7 +228,7 @@ public final class SiteConfig {
     return Optional.ofNullable(bootstrap);
   }
 
-  Limits limits() {
+  SiteLimits limits() {
     return limits;
   }
 
@@ -236,11 +236,11 @@ public final class SiteConfig {
     return Optional.ofNullable(above);
   }
 
-  List<Rule> rules() {
+  List<StackRule> rules() {
     return rules;
   }
 
-  List<Allow> allows() {
+  List<AllowRule> allows() {
     return allows;
   }
 }

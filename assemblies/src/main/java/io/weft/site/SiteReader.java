@@ -31,20 +31,20 @@ final class SiteReader {
   private static final Pattern ASSEMBLY_NAME = Pattern.compile("[a-z0-9][a-z0-9._-]{0,62}");
 
   private final ComponentCatalog catalog;
-  private final Mistakes mistakes;
-  private final Variables variables;
+  private final ErrorCollector mistakes;
+  private final VariableExpander variables;
   private final ComponentReader components;
   private final ComponentReader settingsReader;
   private final RuleReader ruleReader;
   private final LimitReader limits;
-  private final Loosening loosening;
+  private final PolicyConflicts loosening;
   private final boolean policy;
 
   private final Map<String, Integer> firstLines = new HashMap<>();
   private final Map<String, Optional<Assembly>> named = new HashMap<>();
   private final Map<String, Map<String, String>> settings = new HashMap<>();
-  private final List<Rule> rules = new ArrayList<>();
-  private final List<Allow> allows = new ArrayList<>();
+  private final List<StackRule> rules = new ArrayList<>();
+  private final List<AllowRule> allows = new ArrayList<>();
   private @Nullable Assembly bootstrap;
 
   private SiteReader(
@@ -52,16 +52,17 @@ final class SiteReader {
       SiteConfig above,
       ComponentCatalog catalog,
       Map<String, String> environment,
-      Mistakes mistakes) {
+      ErrorCollector mistakes) {
     this.policy = policy;
     this.catalog = catalog;
     this.mistakes = mistakes;
-    variables = new Variables(policy ? null : environment, mistakes);
+    variables = new VariableExpander(policy ? null : environment, mistakes);
     components = new ComponentReader(catalog, variables, mistakes);
-    settingsReader = new ComponentReader(catalog, new Variables(environment, mistakes), mistakes);
+    settingsReader =
+        new ComponentReader(catalog, new VariableExpander(environment, mistakes), mistakes);
     ruleReader = new RuleReader(catalog, variables, mistakes, named);
     limits = new LimitReader(catalog, variables, mistakes);
-    loosening = new Loosening(above, catalog);
+    loosening = new PolicyConflicts(above, catalog);
   }
 
   /**
@@ -79,20 +80,20 @@ final class SiteReader {
       ComponentCatalog catalog,
       Map<String, String> environment)
       throws ConfigException {
-    Mistakes mistakes = new Mistakes(file.toString());
-    Element root = XmlParser.parse(bytes, mistakes);
+    ErrorCollector mistakes = new ErrorCollector(file.toString());
+    XmlElement root = XmlParser.parse(bytes, mistakes);
     return new SiteReader(policy, above, catalog, environment, mistakes).read(root);
   }
 
-  private SiteConfig read(Element root) throws ConfigException {
+  private SiteConfig read(XmlElement root) throws ConfigException {
     checkRoot(root);
     // A rule may use an assembly that stands further down.
-    for (Element child : root.children()) {
+    for (XmlElement child : root.children()) {
       if (child.name().equals("assembly")) {
         readAssembly(child);
       }
     }
-    for (Element child : root.children()) {
+    for (XmlElement child : root.children()) {
       switch (child.name()) {
         case "assembly" -> {}
         case "settings" -> readSettings(child);
@@ -110,7 +111,7 @@ final class SiteReader {
     return new SiteConfig(settings, bootstrap, rules, allows, limits.limits(), null);
   }
 
-  private void readTuning(Element element) {
+  private void readTuning(XmlElement element) {
     if (policy) {
       mistakes.add(element.line(), element.tag() + " belongs in a user's site file, not a policy");
     } else {
@@ -118,14 +119,14 @@ final class SiteReader {
     }
   }
 
-  private String misplaced(Element child) {
+  private String misplaced(XmlElement child) {
     return catalog.names().contains(child.name())
         ? child.tag() + " is a component, so it belongs in <settings>, or in an <assembly>"
         : "unknown element %s in <site>%s"
-            .formatted(child.tag(), Wording.choices(child.name(), SECTIONS));
+            .formatted(child.tag(), ErrorPhrases.choices(child.name(), SECTIONS));
   }
 
-  private void checkRoot(Element root) throws ConfigException {
+  private void checkRoot(XmlElement root) throws ConfigException {
     if (!root.name().equals("site")) {
       throw mistakes.fatal(
           root.line(), "unknown element " + root.tag() + "; the outermost one must be <site>");
@@ -140,15 +141,15 @@ final class SiteReader {
                 .formatted(version, VERSION));
       }
       mistakes.add(
-          root.line(), "bad version " + Wording.quote(version) + "; valid values: " + VERSION);
+          root.line(), "bad version " + ErrorPhrases.quote(version) + "; valid values: " + VERSION);
     }
     root.expectAttributes(mistakes, "version");
   }
 
-  private void readAssembly(Element element) {
+  private void readAssembly(XmlElement element) {
     element.expectAttributes(mistakes, "name");
     Optional<Assembly> stack = components.stack(element);
-    Element.Value written = element.attributes().get("name");
+    XmlElement.Value written = element.attributes().get("name");
     if (written == null) {
       mistakes.add(element.line(), "<assembly> lacks the attribute name, by which rules use it");
       return;
@@ -157,22 +158,22 @@ final class SiteReader {
     if (name == null) {
       return;
     }
-    if (name.equals(Rule.AUTO)) {
+    if (name.equals(StackRule.AUTO)) {
       mistakes.add(written.line(), "auto is the built-in list; give the assembly another name");
     } else if (!ASSEMBLY_NAME.matcher(name).matches()) {
       mistakes.add(
           written.line(),
           "bad assembly name %s; expected a letter or digit, then up to 62 letters, digits, . - or _"
-              .formatted(Wording.quote(written.text())));
+              .formatted(ErrorPhrases.quote(written.text())));
     } else {
       expectOnce("the assembly " + name, element, "rename or remove one");
       named.putIfAbsent(name, stack);
     }
   }
 
-  private void readSettings(Element element) {
+  private void readSettings(XmlElement element) {
     element.expectAttributes(mistakes);
-    for (Element child : element.children()) {
+    for (XmlElement child : element.children()) {
       expectOnce(child.tag() + " under <settings>", child, "merge the two");
       Map<String, String> given = settingsReader.settings(child);
       loosening.settings(child.name(), given).forEach(what -> mistakes.add(child.line(), what));
@@ -180,7 +181,7 @@ final class SiteReader {
     }
   }
 
-  private void readBootstrap(Element element) {
+  private void readBootstrap(XmlElement element) {
     element.expectAttributes(mistakes);
     expectOnce(element.tag(), element, "remove one");
     Optional<Assembly> stack = components.stack(element);
@@ -188,7 +189,7 @@ final class SiteReader {
     bootstrap = stack.orElse(bootstrap);
   }
 
-  private void addRule(Rule rule, Element element) {
+  private void addRule(StackRule rule, XmlElement element) {
     expectOnce(
         "the rule for " + rule.condition(),
         element,
@@ -196,7 +197,7 @@ final class SiteReader {
     rules.add(rule);
   }
 
-  private void expectOnce(String what, Element element, String fix) {
+  private void expectOnce(String what, XmlElement element, String fix) {
     Integer first = firstLines.putIfAbsent(what, element.line());
     if (first != null) {
       mistakes.add(element.line(), what + " is given twice, first on line " + first + "; " + fix);

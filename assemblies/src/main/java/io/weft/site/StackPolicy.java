@@ -22,8 +22,8 @@ public final class StackPolicy {
   private final NodeName self;
   private final ComponentCatalog catalog;
   private final List<String> gateways;
-  private final List<Rule> rules;
-  private final Limits limits;
+  private final List<StackRule> rules;
+  private final SiteLimits limits;
   private final @Nullable StackPolicy above;
   private final AutoRules autoRules;
 
@@ -38,10 +38,10 @@ public final class StackPolicy {
     rules = site.rules();
     limits = site.limits();
     above = site.above().map(policy -> new StackPolicy(policy, self, catalog)).orElse(null);
-    autoRules = new AutoRules(BuiltIn.INSTANCE.rules(), self.site());
-    for (Rule auto : autoRules.all()) {
+    autoRules = new AutoRules(BuiltInRules.INSTANCE.rules(), self.site());
+    for (StackRule auto : autoRules.all()) {
       List<List<Assembly>> byRule = new ArrayList<>();
-      for (Rule rule : rules) {
+      for (StackRule rule : rules) {
         byRule.add(rule.expand(auto.stacks()));
       }
       byRule.add(auto.stacks());
@@ -106,14 +106,14 @@ public final class StackPolicy {
   public List<?> rulesFor(StackRequest request) {
     List<Object> found = new ArrayList<>(above == null ? List.of() : above.rulesFor(request));
     int match = firstMatch(request);
-    found.add(match < rules.size() ? rules.get(match) : Rule.AUTO);
+    found.add(match < rules.size() ? rules.get(match) : StackRule.AUTO);
     return found;
   }
 
   /** Returns whether a stack's driver needs a gateway that neither end has. It asks no catalog. */
   public boolean lacksGateway(Assembly assembly, List<String> peersGateways) {
     String driver = assembly.driver().component();
-    return BuiltIn.INSTANCE.gateways().contains(driver)
+    return BuiltInRules.INSTANCE.gateways().contains(driver)
         && !gateways.contains(driver)
         && !peersGateways.contains(driver);
   }
@@ -216,7 +216,7 @@ public final class StackPolicy {
 
   /** Returns the index of the first rule that matches, or the size of the list. */
   private int firstMatch(StackRequest request) {
-    return Rule.firstMatch(rules, request, self.site());
+    return StackRule.firstMatch(rules, request, self.site());
   }
 
   private boolean isPrivate(Assembly assembly) {
@@ -239,6 +239,6 @@ public final class StackPolicy {
 
   private static String purpose(StackRequest request) {
     String service = request.service();
-    return service == null ? "the control channel" : "the service " + Wording.quote(service);
+    return service == null ? "the control channel" : "the service " + ErrorPhrases.quote(service);
   }
 }

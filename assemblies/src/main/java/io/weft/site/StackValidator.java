@@ -29,7 +29,7 @@ public final class StackValidator {
         Optional<String> advice =
             catalog
                 .find(layer.component())
-                .flatMap(component -> Parameter.ATTRIBUTE.find(component, given.getKey()))
+                .flatMap(component -> ParameterKind.ATTRIBUTE.find(component, given.getKey()))
                 .flatMap(attribute -> attribute.whyWithdrawn(given.getValue()));
         if (advice.isPresent()) {
           return Optional.of(
@@ -52,7 +52,7 @@ public final class StackValidator {
       }
       stack.add(component);
       for (Map.Entry<String, String> given : layer.attributes().entrySet()) {
-        Parameter.ATTRIBUTE
+        ParameterKind.ATTRIBUTE
             .problem(component, given.getKey(), given.getValue())
             .ifPresent(problems::add);
       }
@@ -67,7 +67,7 @@ public final class StackValidator {
     List<String> names = catalog.names();
     return names.contains(name)
         ? "the component " + name + " is installed but did not start; see \"weft components\""
-        : "unknown component " + Wording.quote(name) + Wording.choices(name, names);
+        : "unknown component " + ErrorPhrases.quote(name) + ErrorPhrases.choices(name, names);
   }
 
   /** Returns why these components cannot stand on each other, top first. */
@@ -152,7 +152,7 @@ public final class StackValidator {
   }
 
   private static String namesOf(ComponentCatalog catalog, Predicate<Descriptor> wanted) {
-    return Wording.list(
+    return ErrorPhrases.list(
         catalog.names().stream()
             .filter(name -> catalog.find(name).filter(wanted).isPresent())
             .toList());

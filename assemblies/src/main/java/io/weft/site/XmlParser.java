@@ -25,7 +25,7 @@ import org.xml.sax.XMLReader;
 import org.xml.sax.ext.DefaultHandler2;
 import org.xml.sax.helpers.LocatorImpl;
 
-/** Makes a tree of {@link Element}s that know their lines. It opens no other file or address. */
+/** Makes a tree of {@link XmlElement}s that know their lines. It opens no other file or address. */
 final class XmlParser extends DefaultHandler2 {
   /** A right file is three deep. The rest lets layers that were nested be told so. */
   private static final int MAX_DEPTH = 16;
@@ -39,20 +39,20 @@ final class XmlParser extends DefaultHandler2 {
   private static final Pattern CURLY_QUOTE =
       Pattern.compile("=\\s*[\\u2018-\\u201e\\u00ab]|[\\u2019\\u201d\\u00bb]\\s*/?>");
 
-  private final Mistakes mistakes;
+  private final ErrorCollector mistakes;
   private final String[] lines;
 
   /** XML allows nothing before its declaration, so the parser is not shown leading blank lines. */
   private final int skippedLines;
 
-  private final List<Element> roots = new ArrayList<>();
-  private final Deque<Element> open = new ArrayDeque<>();
+  private final List<XmlElement> roots = new ArrayList<>();
+  private final Deque<XmlElement> open = new ArrayDeque<>();
   private final StringBuilder pendingText = new StringBuilder();
   private Locator locator = new LocatorImpl();
   private int lastMarkupLine = 1;
   private int elements;
 
-  private XmlParser(String text, Mistakes mistakes) {
+  private XmlParser(String text, ErrorCollector mistakes) {
     this.mistakes = mistakes;
     lines = text.split("\n", -1);
     int blank = 0;
@@ -63,7 +63,7 @@ final class XmlParser extends DefaultHandler2 {
   }
 
   /** Returns the root. Mistakes that leave the tree whole are only noted. */
-  static Element parse(byte[] bytes, Mistakes mistakes) throws ConfigException {
+  static XmlElement parse(byte[] bytes, ErrorCollector mistakes) throws ConfigException {
     String text =
         TextFiles.decodeXml(bytes)
             .replace("\r\n", "\n")
@@ -130,7 +130,7 @@ final class XmlParser extends DefaultHandler2 {
     int first = firstLineOf(tag);
     endText();
     String name = fold(tag.substring(tag.indexOf(':') + 1));
-    Element element = new Element(name, first, values(attributes, first), new ArrayList<>());
+    XmlElement element = new XmlElement(name, first, values(attributes, first), new ArrayList<>());
     (open.isEmpty() ? roots : open.getFirst().children()).add(element);
     open.push(element);
   }
@@ -144,8 +144,8 @@ final class XmlParser extends DefaultHandler2 {
     return first;
   }
 
-  private Map<String, Element.Value> values(Attributes attributes, int firstLine) {
-    Map<String, Element.Value> values = new LinkedHashMap<>();
+  private Map<String, XmlElement.Value> values(Attributes attributes, int firstLine) {
+    Map<String, XmlElement.Value> values = new LinkedHashMap<>();
     int line = firstLine;
     for (int i = 0; i < attributes.getLength(); i++) {
       String written = attributes.getQName(i);
@@ -160,7 +160,7 @@ final class XmlParser extends DefaultHandler2 {
       if (text.indexOf(TextFiles.UNREADABLE) >= 0) {
         mistakes.add(line, "the value of " + name + " is not UTF-8; save the file as UTF-8");
       }
-      if (values.putIfAbsent(name, new Element.Value(text, line)) != null) {
+      if (values.putIfAbsent(name, new XmlElement.Value(text, line)) != null) {
         mistakes.add(line, "the attribute " + name + " is given twice; remove one");
       }
     }
@@ -203,7 +203,7 @@ final class XmlParser extends DefaultHandler2 {
           lastMarkupLine + lineFeeds(text.length() - text.stripLeading().length()),
           "stray text %s in %s; values go in attributes, layers are elements, and remarks go in <!-- -->"
               .formatted(
-                  Wording.quote(text.strip().replaceAll("\\s+", " ")), open.getFirst().tag()));
+                  ErrorPhrases.quote(text.strip().replaceAll("\\s+", " ")), open.getFirst().tag()));
     }
     pendingText.setLength(0);
     lastMarkupLine = line();

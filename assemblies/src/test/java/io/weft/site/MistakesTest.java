@@ -134,8 +134,9 @@ class MistakesTest {
         List.of("1: the file has over 4096 elements.*"),
         mistakes("<site>" + "<x/>".repeat(200_000)));
 
-    List<String> many = mistakes("<site>" + "<x/>".repeat(Mistakes.MAX_REPORTED + 7) + "</site>");
-    assertEquals(Mistakes.MAX_REPORTED + 1, many.size());
+    List<String> many =
+        mistakes("<site>" + "<x/>".repeat(ErrorCollector.MAX_REPORTED + 7) + "</site>");
+    assertEquals(ErrorCollector.MAX_REPORTED + 1, many.size());
     assertEquals(" and 7 more mistakes", many.getLast());
   }
 

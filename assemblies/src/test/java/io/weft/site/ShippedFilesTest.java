@@ -72,7 +72,7 @@ class ShippedFilesTest {
 
     SiteConfig checked = sites.read(xml);
 
-    assertEquals(checked.rules(), BuiltIn.INSTANCE.rules());
+    assertEquals(checked.rules(), BuiltInRules.INSTANCE.rules());
     assertEquals(checked.bootstrap(), SiteConfig.builtIn().bootstrap());
   }
 

@@ -153,10 +153,16 @@ class StackPolicyTest {
 
   @Test
   void theBuiltInRulesOfAFabricHostNameItsFabricsForRoutedPeersAlone() {
-    Rule fabric =
-        new Rule(Peers.parse("?*"), Glob.ANY, "/", List.of(Assembly.parse("ucx:via=fabric")), 1);
-    Rule others =
-        new Rule(Peers.parse("*"), Glob.ANY, "/", List.of(Assembly.parse("tls/tcp")), Rule.NO_AUTO);
+    StackRule fabric =
+        new StackRule(
+            PeerPatterns.parse("?*"), Glob.ANY, "/", List.of(Assembly.parse("ucx:via=fabric")), 1);
+    StackRule others =
+        new StackRule(
+            PeerPatterns.parse("*"),
+            Glob.ANY,
+            "/",
+            List.of(Assembly.parse("tls/tcp")),
+            StackRule.NO_AUTO);
     AutoRules rules = new AutoRules(List.of(fabric, others), "paris");
     StackRequest routed = request("a.paris", "x");
     Assembly.Layer driver = fabric.stacks().getFirst().driver();

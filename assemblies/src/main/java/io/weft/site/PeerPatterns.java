@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The nodes that a {@code peer} attribute lists. */
-record Peers(List<Entry> entries) {
+record PeerPatterns(List<Entry> entries) {
   private static final Pattern PART = Pattern.compile("[a-z0-9_*?-]{1,63}");
 
   /** One pattern. With no site it means a name in the site of the node that asks. */
@@ -31,7 +31,7 @@ record Peers(List<Entry> entries) {
    *
    * @throws IllegalArgumentException if one of them could match no node
    */
-  static Peers parse(String text) {
+  static PeerPatterns parse(String text) {
     List<Entry> entries = new ArrayList<>();
     for (String word : text.toLowerCase(Locale.ROOT).split("[\\s,]+", -1)) {
       if (!word.isEmpty()) {
@@ -41,7 +41,7 @@ record Peers(List<Entry> entries) {
     if (entries.isEmpty()) {
       throw bad(text);
     }
-    return new Peers(List.copyOf(entries));
+    return new PeerPatterns(List.copyOf(entries));
   }
 
   private static Entry parseEntry(String word) {
@@ -63,7 +63,7 @@ record Peers(List<Entry> entries) {
   private static IllegalArgumentException bad(String word) {
     return new IllegalArgumentException(
         "bad peer "
-            + Wording.quote(word)
+            + ErrorPhrases.quote(word)
             + "; expected NAME.SITE or NAME, made of letters, digits, - _ * and ?, as in *.lyon");
   }
 

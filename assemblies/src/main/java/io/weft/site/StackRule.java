@@ -16,8 +16,12 @@ import org.jspecify.annotations.Nullable;
  * @param stacks those that it names, in order
  * @param autoIndex how many of them come before {@code auto}, or {@link #NO_AUTO}
  */
-record Rule(
-    Peers peers, @Nullable Glob service, String paths, List<Assembly> stacks, int autoIndex) {
+record StackRule(
+    PeerPatterns peers,
+    @Nullable Glob service,
+    String paths,
+    List<Assembly> stacks,
+    int autoIndex) {
   static final String AUTO = "auto";
   static final int NO_AUTO = -1;
 
@@ -36,7 +40,9 @@ record Rule(
     for (String path : paths.strip().split("\\s+", -1)) {
       if (!path.startsWith("/")) {
         throw new IllegalArgumentException(
-            "bad path " + Wording.quote(path) + "; expected absolute paths, as in /dev/infiniband");
+            "bad path "
+                + ErrorPhrases.quote(path)
+                + "; expected absolute paths, as in /dev/infiniband");
       }
       found |= new File(path).exists();
     }
@@ -51,7 +57,7 @@ record Rule(
   }
 
   /** Returns the index of the first rule that matches, or the size of the list. */
-  static int firstMatch(List<Rule> rules, StackRequest request, String ownSite) {
+  static int firstMatch(List<StackRule> rules, StackRequest request, String ownSite) {
     int index = 0;
     while (index < rules.size() && !rules.get(index).matches(request, ownSite)) {
       index++;
@@ -80,7 +86,7 @@ record Rule(
   boolean namesWithMedium(Assembly assembly) {
     for (Assembly stack : stacks) {
       if (sameComponents(stack.layers(), assembly.layers())
-          && BuiltIn.INSTANCE.sameMedium(stack.driver(), assembly.driver())) {
+          && BuiltInRules.INSTANCE.sameMedium(stack.driver(), assembly.driver())) {
         return true;
       }
     }

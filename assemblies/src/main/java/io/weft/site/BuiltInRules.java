@@ -17,15 +17,15 @@ import java.util.StringJoiner;
  *
  * @param mediumAttributes those that its rules give to drivers, to select what carries the bytes
  */
-record BuiltIn(
+record BuiltInRules(
     Assembly bootstrap,
     List<String> gateways,
-    List<Rule> rules,
+    List<StackRule> rules,
     Set<String> components,
     Set<String> mediumAttributes) {
   private static final String FILE = "built-in.xml";
 
-  static final BuiltIn INSTANCE = load();
+  static final BuiltInRules INSTANCE = load();
 
   /** Returns whether a built-in stack has that component, on a host with any adapter. */
   boolean names(String component) {
@@ -43,27 +43,28 @@ record BuiltIn(
     return true;
   }
 
-  private static BuiltIn load() {
-    Element root;
-    try (InputStream in = Objects.requireNonNull(BuiltIn.class.getResourceAsStream(FILE), FILE)) {
-      root = XmlParser.parse(in.readAllBytes(), new Mistakes(FILE));
+  private static BuiltInRules load() {
+    XmlElement root;
+    try (InputStream in =
+        Objects.requireNonNull(BuiltInRules.class.getResourceAsStream(FILE), FILE)) {
+      root = XmlParser.parse(in.readAllBytes(), new ErrorCollector(FILE));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     StringJoiner bootstrap = new StringJoiner("/");
     List<String> gateways = new ArrayList<>();
-    List<Rule> rules = new ArrayList<>();
+    List<StackRule> rules = new ArrayList<>();
     Set<String> components = new HashSet<>();
     Set<String> mediumAttributes = new HashSet<>();
-    for (Element child : root.children()) {
+    for (XmlElement child : root.children()) {
       switch (child.name()) {
         case "rule" -> {
-          Rule rule = rule(child);
+          StackRule rule = rule(child);
           for (Assembly stack : rule.stacks()) {
             stack.layers().forEach(layer -> components.add(layer.component()));
             mediumAttributes.addAll(stack.driver().attributes().keySet());
           }
-          if (Rule.anyExists(rule.paths())) {
+          if (StackRule.anyExists(rule.paths())) {
             rules.add(rule);
           }
         }
@@ -71,7 +72,7 @@ record BuiltIn(
         default -> child.children().forEach(layer -> bootstrap.add(layer.name()));
       }
     }
-    return new BuiltIn(
+    return new BuiltInRules(
         Assembly.parse(bootstrap.toString()),
         List.copyOf(gateways),
         List.copyOf(rules),
@@ -79,21 +80,21 @@ record BuiltIn(
         Set.copyOf(mediumAttributes));
   }
 
-  private static Rule rule(Element element) {
+  private static StackRule rule(XmlElement element) {
     List<Assembly> stacks = new ArrayList<>();
-    int autoIndex = Rule.NO_AUTO;
+    int autoIndex = StackRule.NO_AUTO;
     for (String stack : element.text("use", "").split("\\s+", -1)) {
-      if (stack.equals(Rule.AUTO)) {
+      if (stack.equals(StackRule.AUTO)) {
         autoIndex = stacks.size();
       } else {
         stacks.add(Assembly.parse(stack));
       }
     }
     boolean control = element.text("channel", "data").equals("control");
-    return new Rule(
-        Peers.parse(element.text("peer", "*")),
+    return new StackRule(
+        PeerPatterns.parse(element.text("peer", "*")),
         control ? null : new Glob(element.text("service", "*")),
-        element.text(Rule.IF_EXISTS, Rule.ALWAYS),
+        element.text(StackRule.IF_EXISTS, StackRule.ALWAYS),
         List.copyOf(stacks),
         autoIndex);
   }

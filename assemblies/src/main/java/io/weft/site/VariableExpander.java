@@ -5,19 +5,19 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Puts environment variables into attribute values. What it puts in is not looked at again. */
-final class Variables {
+final class VariableExpander {
   /** Null where users must have no say. */
   private final @Nullable Map<String, String> environment;
 
-  private final Mistakes mistakes;
+  private final ErrorCollector mistakes;
 
-  Variables(@Nullable Map<String, String> environment, Mistakes mistakes) {
+  VariableExpander(@Nullable Map<String, String> environment, ErrorCollector mistakes) {
     this.environment = environment;
     this.mistakes = mistakes;
   }
 
   /** Returns the text of a value, or nothing after noting a mistake. */
-  Optional<String> expand(Element.Value value) {
+  Optional<String> expand(XmlElement.Value value) {
     int before = mistakes.count();
     String text = value.text();
     StringBuilder out = new StringBuilder();
@@ -56,7 +56,8 @@ final class Variables {
       mistakes.add(
           line,
           "the environment variable %s is not set%s; set it, or write the value here"
-              .formatted(Wording.quote(name), Wording.suggestion(name, environment.keySet())));
+              .formatted(
+                  ErrorPhrases.quote(name), ErrorPhrases.suggestion(name, environment.keySet())));
       return "";
     }
     return found;

@@ -6,16 +6,16 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Finds rules that an earlier one wholly hides. It may miss one, but names none that can apply. */
-final class HiddenRules {
+final class ShadowedRules {
   /** Each rule is compared with all before it. */
   private static final int MAX_RULES = 1000;
 
-  private HiddenRules() {}
+  private ShadowedRules() {}
 
-  static List<String> warnings(List<Rule> rules) {
+  static List<String> warnings(List<StackRule> rules) {
     List<String> warnings = new ArrayList<>();
     for (int i = 1; i < Math.min(rules.size(), MAX_RULES); i++) {
-      Rule later = rules.get(i);
+      StackRule later = rules.get(i);
       rules.subList(0, i).stream()
           .filter(earlier -> covers(earlier, later))
           .findFirst()
@@ -24,13 +24,13 @@ final class HiddenRules {
     return warnings;
   }
 
-  private static String warning(Rule earlier, Rule later) {
+  private static String warning(StackRule earlier, StackRule later) {
     return Text.printable(
         "the rule for %s never applies, because the one for %s comes first; move it above that one"
             .formatted(later.condition(), earlier.condition()));
   }
 
-  private static boolean covers(Rule wide, Rule narrow) {
+  private static boolean covers(StackRule wide, StackRule narrow) {
     Glob wideService = wide.service();
     Glob narrowService = narrow.service();
     boolean services =
@@ -38,13 +38,13 @@ final class HiddenRules {
             ? narrowService == null
             : narrowService != null && covers(wideService, narrowService);
     return services
-        && (wide.paths().equals(Rule.ALWAYS) || wide.paths().equals(narrow.paths()))
+        && (wide.paths().equals(StackRule.ALWAYS) || wide.paths().equals(narrow.paths()))
         && narrow.peers().entries().stream()
             .allMatch(entry -> wide.peers().entries().stream().anyMatch(by -> covers(by, entry)));
   }
 
   /** The node's own site is not known here, so it may be any. */
-  private static boolean covers(Peers.Entry wide, Peers.Entry narrow) {
+  private static boolean covers(PeerPatterns.Entry wide, PeerPatterns.Entry narrow) {
     Glob wideSite = wide.site();
     Glob narrowSite = narrow.site();
     boolean sites =

@@ -6,14 +6,14 @@ import java.util.List;
 import java.util.Optional;
 
 /** The two kinds of named value that a component declares. */
-enum Parameter {
+enum ParameterKind {
   ATTRIBUTE("attribute", "is an attribute, so it belongs in an <assembly>"),
   SETTING("setting", "is a setting, so it belongs under <settings> in the site file");
 
   private final String word;
   private final String whereItBelongs;
 
-  Parameter(String word, String whereItBelongs) {
+  ParameterKind(String word, String whereItBelongs) {
     this.word = word;
     this.whereItBelongs = whereItBelongs;
   }
@@ -29,7 +29,7 @@ enum Parameter {
         : Optional.of(
             "bad value %s for %s of %s; expected %s"
                 .formatted(
-                    Wording.quote(declared.shown(value)),
+                    ErrorPhrases.quote(declared.shown(value)),
                     name,
                     component.name(),
                     declared.validValues()));
@@ -51,13 +51,14 @@ enum Parameter {
   }
 
   String unknown(Descriptor component, String name) {
-    Parameter other = this == SETTING ? ATTRIBUTE : SETTING;
+    ParameterKind other = this == SETTING ? ATTRIBUTE : SETTING;
     if (other.find(component, name).isPresent()) {
       return name + " of " + component.name() + " " + other.whereItBelongs;
     }
     List<String> valid = declaredBy(component).stream().map(Attribute::name).toList();
     return "unknown %s %s of %s%s"
-        .formatted(word, Wording.quote(name), component.name(), Wording.choices(name, valid));
+        .formatted(
+            word, ErrorPhrases.quote(name), component.name(), ErrorPhrases.choices(name, valid));
   }
 
   private List<Attribute> declaredBy(Descriptor component) {

@@ -9,22 +9,22 @@ import java.util.List;
 import java.util.StringJoiner;
 
 /** Gathers what is wrong with one file, so that it can all be mended in one go. */
-final class Mistakes {
+final class ErrorCollector {
   static final int MAX_REPORTED = 200;
 
-  private record Mistake(int line, String what) {}
+  private record LineError(int line, String what) {}
 
   private final String file;
-  private final List<Mistake> found = new ArrayList<>();
+  private final List<LineError> found = new ArrayList<>();
   private int count;
 
-  Mistakes(String file) {
+  ErrorCollector(String file) {
     this.file = file;
   }
 
   void add(int line, String what) {
     if (++count <= MAX_REPORTED) {
-      found.add(new Mistake(line, what));
+      found.add(new LineError(line, what));
     }
   }
 
@@ -50,10 +50,10 @@ final class Mistakes {
   }
 
   private ConfigException report() {
-    found.sort(Comparator.comparingInt(Mistake::line));
+    found.sort(Comparator.comparingInt(LineError::line));
     String name = Text.printable(file);
     StringJoiner lines = new StringJoiner("\n");
-    for (Mistake mistake : found) {
+    for (LineError mistake : found) {
       lines.add(name + ":" + mistake.line() + ": " + Text.printable(mistake.what()));
     }
     if (count > found.size()) {

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 
 /** An XML element. Its name and those of its attributes are in lower case, with no prefix. */
-record Element(String name, int line, Map<String, Value> attributes, List<Element> children) {
+record XmlElement(String name, int line, Map<String, Value> attributes, List<XmlElement> children) {
   /** An attribute's value, without the spaces around it. */
   record Value(String text, int line) {}
 
@@ -18,7 +18,7 @@ record Element(String name, int line, Map<String, Value> attributes, List<Elemen
   }
 
   /** Reports each attribute that is not one of {@code valid}. */
-  void expectAttributes(Mistakes mistakes, String... valid) {
+  void expectAttributes(ErrorCollector mistakes, String... valid) {
     List<String> names = List.of(valid);
     attributes.forEach(
         (given, value) -> {
@@ -26,14 +26,15 @@ record Element(String name, int line, Map<String, Value> attributes, List<Elemen
             mistakes.add(
                 value.line(),
                 "unknown attribute %s of %s%s"
-                    .formatted(Wording.quote(given), tag(), Wording.choices(given, names)));
+                    .formatted(
+                        ErrorPhrases.quote(given), tag(), ErrorPhrases.choices(given, names)));
           }
         });
   }
 
   /** Reports the elements inside one that should have none. */
-  void expectNoChildren(Mistakes mistakes) {
-    for (Element child : children) {
+  void expectNoChildren(ErrorCollector mistakes) {
+    for (XmlElement child : children) {
       mistakes.add(
           child.line(),
           "%s cannot stand inside %s, which holds no elements; close that first, as in <%s .../>"

@@ -9,11 +9,11 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /** Finds where a file would undo what the policy above it has set. */
-final class Loosening {
+final class PolicyConflicts {
   private final SiteConfig policy;
   private final ComponentCatalog catalog;
 
-  Loosening(SiteConfig policy, ComponentCatalog catalog) {
+  PolicyConflicts(SiteConfig policy, ComponentCatalog catalog) {
     this.catalog = catalog;
     this.policy = policy;
   }
@@ -37,7 +37,10 @@ final class Loosening {
 
   private Optional<String> conflict(String component, String name, String fixed, String value) {
     Attribute setting =
-        catalog.find(component).flatMap(found -> Parameter.SETTING.find(found, name)).orElse(null);
+        catalog
+            .find(component)
+            .flatMap(found -> ParameterKind.SETTING.find(found, name))
+            .orElse(null);
     if (setting == null || setting.narrowing().isEmpty()) {
       return Optional.of(
           "the site policy sets %s of %s to another value; leave it out"

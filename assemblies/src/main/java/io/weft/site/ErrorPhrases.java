@@ -6,10 +6,10 @@ import java.util.Collection;
 import java.util.TreeSet;
 
 /** The parts that messages about mistakes share. */
-final class Wording {
+final class ErrorPhrases {
   private static final int MAX_QUOTED_CHARS = 80;
 
-  private Wording() {}
+  private ErrorPhrases() {}
 
   static String quote(String text) {
     String shown =

@@ -10,13 +10,13 @@ import java.util.Set;
  * What the {@code <forbid>}, {@code <require>} and {@code <limit>} of one file rule out. Each
  * element of a list comes from one {@code <limit>}, and all of them must hold.
  */
-record Limits(
+record SiteLimits(
     Set<String> forbidden,
     boolean encryption,
     List<Set<String>> components,
-    List<Peers> peers,
+    List<PeerPatterns> peers,
     List<List<Glob>> services) {
-  static final Limits NONE = new Limits(Set.of(), false, List.of(), List.of(), List.of());
+  static final SiteLimits NONE = new SiteLimits(Set.of(), false, List.of(), List.of(), List.of());
 
   private static final Set<String> DIAGNOSTIC_SERVICES =
       Set.of("weft.ping", "weft.perf", "weft.why");
@@ -36,7 +36,7 @@ record Limits(
 
   /** A node may always reach itself. */
   boolean forbidsPeer(NodeName peer, NodeName self) {
-    for (Peers listed : peers) {
+    for (PeerPatterns listed : peers) {
       if (!listed.include(peer, self.site()) && !peer.equals(self)) {
         return true;
       }
@@ -57,15 +57,16 @@ record Limits(
   List<String> describe() {
     List<String> lines = new ArrayList<>();
     if (!forbidden.isEmpty()) {
-      lines.add("forbid components " + Wording.list(forbidden));
+      lines.add("forbid components " + ErrorPhrases.list(forbidden));
     }
     if (encryption) {
       lines.add("require encryption");
     }
-    components.forEach(listed -> lines.add("limit components to " + Wording.list(listed)));
+    components.forEach(listed -> lines.add("limit components to " + ErrorPhrases.list(listed)));
     peers.forEach(listed -> lines.add("limit peers to " + listed));
     for (List<Glob> listed : services) {
-      lines.add("limit services to " + Wording.list(listed.stream().map(Glob::pattern).toList()));
+      lines.add(
+          "limit services to " + ErrorPhrases.list(listed.stream().map(Glob::pattern).toList()));
     }
     return lines;
   }

@@ -56,7 +56,10 @@ class SiteServersTest {
 
       assertEquals(1, solver.tries(mesher, "tls/relay", 1, Duration.ofSeconds(30)), solver::log);
       assertEquals("tls/tcp", solver.exchange(mesher, BYTES));
-      assertEquals(1, inLyon.counters().relayedLinks());
+      // If tcp takes over a second, the control channel tries the relay too, so links may be two.
+      Rendezvous.Counters local = inLyon.counters();
+      assertTrue(local.relayedLinks() >= 1, local::toString);
+      assertTrue(local.relayedBytes() > 0 && local.relayedBytes() < BYTES, local::toString);
       assertEquals(new Rendezvous.Counters(0, 0, 0, 0, 0), hub.counters());
 
       assertRelayed(solver, store, List.of(inLyon, hub, inParis));

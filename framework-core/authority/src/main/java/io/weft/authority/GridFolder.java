@@ -7,6 +7,7 @@ import io.weft.ConfigException;
 import io.weft.internal.files.SecretFiles;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.text.Text;
+import io.weft.internal.text.TextFiles;
 import io.weft.trust.Authorities;
 import io.weft.trust.Credential;
 import io.weft.trust.Grant;
@@ -227,7 +228,7 @@ final class GridFolder {
     }
     try {
       Properties settings = new Properties();
-      settings.load(new StringReader(read(SETTINGS).replace("\ufeff", "")));
+      settings.load(new StringReader(read(SETTINGS)));
       String format = settings.getProperty("format", "").strip();
       if (format.isEmpty()) {
         throw damaged(SETTINGS, "it names no format");
@@ -275,7 +276,7 @@ final class GridFolder {
 
   private String read(String name) throws ConfigException {
     try (InputStream in = Files.newInputStream(folder.resolve(name))) {
-      return new String(in.readNBytes(MAX_FILE_BYTES), UTF_8);
+      return TextFiles.decode(in.readNBytes(MAX_FILE_BYTES));
     } catch (IOException e) {
       throw failure("cannot read " + name + " in " + shown, e);
     }

@@ -3,12 +3,15 @@ package io.weft.authority;
 import static io.weft.authority.Fixtures.DAY;
 import static io.weft.authority.Fixtures.HERE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.ConfigException;
 import io.weft.trust.Keyring;
 import io.weft.trust.RevocationList;
 import io.weft.trust.RevocationStore;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,6 +59,26 @@ class RevocationStoreTest {
     last.learn(revokeOne(grid));
     assertEquals(Optional.empty(), last.storeNewLists());
     assertEquals(1, folder.resolve("state").toFile().list().length, "old lists are deleted");
+  }
+
+  @Test
+  void aFolderThatCannotBeExaminedIsNotTakenForEmpty() throws IOException {
+    Files.createSymbolicLink(folder.resolve("state"), Path.of("state"));
+
+    String message =
+        assertThrows(ConfigException.class, () -> start(Authority.create(HERE))).getMessage();
+    assertTrue(message.startsWith("cannot read the revocation lists in"), message);
+  }
+
+  @Test
+  void aFolderThatCanNeverHaveExistedCostsOneWarning() throws IOException {
+    Path state = Files.createFile(folder.resolve("home")).resolve(".local/state");
+    Keyring keyring = new Keyring(Authority.create(HERE).rendezvousTicket());
+    keyring.keepListsIn(new RevocationStore(state, "choose another"));
+
+    String warning = keyring.storeNewLists().orElseThrow();
+    assertTrue(warning.contains(state + ":") && warning.endsWith("choose another"), warning);
+    assertEquals(Optional.empty(), keyring.storeNewLists());
   }
 
   private static RevocationList revokeOne(Authority grid) throws IOException {

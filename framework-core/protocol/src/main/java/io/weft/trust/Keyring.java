@@ -43,6 +43,7 @@ public final class Keyring {
 
   // Guarded by this.
   private @Nullable RevocationStore store;
+  private Optional<String> storeWarning = Optional.empty();
   private List<RevocationList> lastStored = List.of();
 
   // For the thread that watches.
@@ -100,7 +101,7 @@ public final class Keyring {
    * @throws ConfigException if one is damaged or cannot be read
    */
   public synchronized void keepListsIn(RevocationStore store) throws ConfigException {
-    store.restore(this);
+    storeWarning = store.restore(revocations, ticket().authorities());
     this.store = store;
     lastStored = revocations.lists();
   }
@@ -123,11 +124,14 @@ public final class Keyring {
     return problem;
   }
 
-  /** Stores the lists if there is a store and one is new, and returns what went wrong. */
+  /**
+   * Stores the lists if there is a store and one is new, and returns what went wrong. The first
+   * call also reports a store that was unusable from the start.
+   */
   public synchronized Optional<String> storeNewLists() {
-    return store == null || lastStored.equals(revocations.lists())
-        ? Optional.empty()
-        : storeLists();
+    Optional<String> warning = storeWarning;
+    storeWarning = Optional.empty();
+    return store == null || lastStored.equals(revocations.lists()) ? warning : storeLists();
   }
 
   /** Returns whether that credential has neither expired nor been revoked. */

@@ -12,8 +12,10 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.security.cert.CRLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -38,14 +40,34 @@ public final class RevocationStore {
     this.advice = advice;
   }
 
-  /** Reads what is stored. It fails on damage, since a lost list lets the revoked back in. */
-  void restore(Keyring keyring) throws ConfigException {
-    List<String> authorities = keyring.ticket().authorities().keyIds();
+  /**
+   * Loads the stored lists. A damaged or unreadable list is an error, since without it revoked
+   * tickets would be accepted.
+   *
+   * @return a warning if the folder's path is unusable, so that no list can ever have been stored
+   */
+  Optional<String> restore(Revocations revocations, Authorities trusted) throws ConfigException {
+    try {
+      if (!Files.readAttributes(folder, BasicFileAttributes.class).isDirectory()) {
+        return Optional.empty();
+      }
+    } catch (IOException e) {
+      // Looking at a folder needs no permission on it, so a denial comes from a folder above.
+      if (e instanceof AccessDeniedException || isBelowAFile()) {
+        return Optional.of(
+            "cannot keep revocation lists in %s: %s; %s".formatted(folder, reason(e), advice));
+      }
+      if (e instanceof NoSuchFileException) {
+        return Optional.empty();
+      }
+      throw unreadable(e);
+    }
+    List<String> authorities = trusted.keyIds();
     Deque<Path> unread = new ArrayDeque<>(listReadable(authorities));
     int listings = 1;
     for (Path file; (file = unread.poll()) != null; ) {
       try {
-        keyring.learn(read(file));
+        revocations.learn(read(file), trusted);
       } catch (IOException | CRLException e) {
         if (Files.exists(file, LinkOption.NOFOLLOW_LINKS) || ++listings > MAX_LISTINGS) {
           throw new ConfigException(
@@ -58,14 +80,28 @@ public final class RevocationStore {
         unread = new ArrayDeque<>(listReadable(authorities));
       }
     }
+    return Optional.empty();
   }
 
-  /** Returns why a list could not be stored, if that is plain before there is one. */
-  public Optional<String> whyUnwritable() {
+  private boolean isBelowAFile() {
+    try {
+      return !Files.readAttributes(nearestExisting(), BasicFileAttributes.class).isDirectory();
+    } catch (IOException unknown) {
+      return false;
+    }
+  }
+
+  private Path nearestExisting() {
     Path present = folder;
     while (!Files.exists(present) && present.getParent() != null) {
       present = present.getParent();
     }
+    return present;
+  }
+
+  /** Returns why a list could not be stored, if that is plain before there is one. */
+  public Optional<String> whyUnwritable() {
+    Path present = nearestExisting();
     return Files.isDirectory(present) && Files.isWritable(present)
         ? Optional.empty()
         : Optional.of("cannot write in " + present + "; " + advice);
@@ -73,14 +109,16 @@ public final class RevocationStore {
 
   private List<Path> listReadable(List<String> authorities) throws ConfigException {
     try {
-      return Files.isDirectory(folder) ? list(authorities) : List.of();
+      return list(authorities);
     } catch (IOException e) {
-      throw new ConfigException(
-          Text.printable(
-              "cannot read the revocation lists in %s: %s; %s"
-                  .formatted(folder, reason(e), advice)),
-          e);
+      throw unreadable(e);
     }
+  }
+
+  private ConfigException unreadable(IOException cause) {
+    String problem =
+        "cannot read the revocation lists in %s: %s; %s".formatted(folder, reason(cause), advice);
+    return new ConfigException(Text.printable(problem), cause);
   }
 
   private List<Path> list(List<String> authorities) throws IOException {

@@ -1,6 +1,9 @@
 package io.weft.rendezvous;
 
+import static io.weft.rendezvous.ServerLog.LOG;
+
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.net.SharedSelector;
 import io.weft.internal.text.Text;
 import io.weft.spi.Link;
@@ -54,8 +57,7 @@ final class Acceptor implements Closeable {
     this.handler = handler;
     this.switchboard = new SharedSelector();
     // What a virtual thread starts would jump the carriers' queue.
-    this.accepting =
-        Thread.ofPlatform().name("weft-rendezvous").daemon().unstarted(this::acceptAll);
+    this.accepting = Threads.daemons("weft-rendezvous").newThread(this::acceptAll);
   }
 
   static Acceptor start(InetSocketAddress listen, Lobby lobby, Handler handler) throws IOException {
@@ -104,7 +106,7 @@ final class Acceptor implements Closeable {
     try {
       path = switchboard.link(socket);
     } catch (IOException e) {
-      Log.debug("dropped " + Text.hostPort(from) + ": " + Text.reason(e));
+      LOG.debug("dropped " + Text.hostPort(from) + ": " + Text.reason(e));
       return;
     }
     Semaphore running = new Semaphore(0);

@@ -1,5 +1,6 @@
 package io.weft.rendezvous;
 
+import io.weft.internal.lifecycle.Threads;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,7 +29,7 @@ final class Bandwidth {
       try {
         paying.acquire();
       } catch (InterruptedException e) {
-        throw Threads.closing();
+        throw Threads.interrupted();
       }
       try {
         for (Allowance allowance : allowances) {
@@ -47,23 +48,23 @@ final class Bandwidth {
   /** Only the authority can add a key. Each is kept, so that a new link earns no new burst. */
   private final Map<String, Share> tickets = new ConcurrentHashMap<>();
 
-  Bandwidth(Limits limits) {
-    inAll = limits.get(Limit.RELAY_BANDWIDTH);
-    perTicket = limits.get(Limit.RELAY_BANDWIDTH_PER_TICKET);
+  Bandwidth(long inAll, long perTicket) {
+    this.inAll = inAll;
+    this.perTicket = perTicket;
     all = allowance(inAll);
   }
 
   Share shareOf(Client sender) {
-    return tickets.computeIfAbsent(sender.credential.originId(), _ -> newShare());
+    return tickets.computeIfAbsent(sender.credential().originId(), _ -> newShare());
   }
 
   private Share newShare() {
     List<Allowance> allowances = new ArrayList<>();
     // Its own comes first, so that a ticket which is held back takes no turns from others.
-    if (perTicket != Limit.NONE) {
+    if (perTicket != LimitValue.UNLIMITED) {
       allowances.add(allowance(perTicket));
     }
-    if (inAll != Limit.NONE) {
+    if (inAll != LimitValue.UNLIMITED) {
       allowances.add(all);
     }
     return new Share(

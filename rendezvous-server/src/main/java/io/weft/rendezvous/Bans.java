@@ -1,5 +1,7 @@
 package io.weft.rendezvous;
 
+import static io.weft.rendezvous.ServerLog.LOG;
+
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.internal.text.Text;
 import io.weft.trust.Keyring;
@@ -16,30 +18,17 @@ final class Bans {
   private final Clients clients;
   private final Residents residents;
   private final Peers peers;
-  private final Log log;
+  private final EventLog log;
 
   /** Lists that only a node has brought. The server had missed them, and may lack later ones. */
   private final Set<RevocationList> unconfirmed = ConcurrentHashMap.newKeySet();
 
-  Bans(Keyring keyring, Clients clients, Residents residents, Peers peers, Log log) {
+  Bans(Keyring keyring, Clients clients, Residents residents, Peers peers, EventLog log) {
     this.keyring = keyring;
     this.clients = clients;
     this.residents = residents;
     this.peers = peers;
     this.log = log;
-  }
-
-  /** Refuses a connection whose ticket is revoked, and expels it when that ticket ends. */
-  void admit(Client client) throws Refusal {
-    clients.add(client);
-    Optional<String> revoked = whyRevoked(client);
-    if (revoked.isPresent()) {
-      throw new Refusal(revoked.get());
-    }
-  }
-
-  Optional<String> whyRevoked(Client client) {
-    return keyring.revocations().whyRevoked(client.credential);
   }
 
   List<BootstrapMessage.Revoked> listsForNodes() {
@@ -74,9 +63,9 @@ final class Bans {
   void overhear(byte[] encoded, boolean confirmed) {
     try {
       learn(RevocationList.decode(encoded), confirmed);
-      keyring.storeNewLists().ifPresent(Log::warning);
+      keyring.storeNewLists().ifPresent(LOG::warn);
     } catch (CRLException e) {
-      Log.debug("a revocation list is ignored: " + Text.reason(e));
+      LOG.debug("a revocation list is ignored: " + Text.reason(e));
     }
   }
 
@@ -88,7 +77,7 @@ final class Bans {
       byte[] before =
           keyring.revocations().inSeriesOf(list).map(RevocationList::encode).orElse(new byte[0]);
       learn(list, true);
-      keyring.storeNewLists().ifPresent(Log::warning);
+      keyring.storeNewLists().ifPresent(LOG::warn);
       // A list that was known may not have been stored, or its file may have gone.
       return new BootstrapMessage.Published(before, keyring.storeLists().orElse(""));
     } catch (CRLException e) {
@@ -101,7 +90,7 @@ final class Bans {
       unconfirmed.retainAll(keyring.revocations().lists());
       if (!confirmed) {
         unconfirmed.add(list);
-        Log.warning("this rendezvous is behind: " + behind(list));
+        LOG.warn("this rendezvous is behind: " + behind(list));
       }
       enforce(list);
     } else if (confirmed && unconfirmed.remove(list)) {
@@ -118,6 +107,6 @@ final class Bans {
     keyring
         .revocations()
         .whyRevoked(keyring.ticket().credential())
-        .ifPresent(why -> Log.warning("no node will use this rendezvous: its " + why));
+        .ifPresent(why -> LOG.warn("no node will use this rendezvous: its " + why));
   }
 }

@@ -6,15 +6,12 @@ import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.bootstrap.BootstrapMessage.Report;
 import io.weft.internal.limit.FairShare;
 import io.weft.internal.text.Glob;
-import io.weft.rendezvous.Directory.Found;
 import io.weft.rendezvous.PeerMessage.Portrait;
 import io.weft.spi.Deadline;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,10 +32,13 @@ final class Census {
   private static final Duration ANSWER_TIME = Duration.ofMillis(1500);
   private static final Duration KEPT_FOR = Duration.ofMinutes(5);
 
-  private record Heard(String ticket, long incarnation, GridView.PathReport account) {}
+  /** How long a server receives reports after it has asked: enough for 60,000 nodes. */
+  static final Duration INTEREST = Duration.ofMinutes(1);
+
+  /** The last report of one node. {@code ticket} is charged for its paths. */
+  record Heard(String ticket, long incarnation, List<PeerPath> paths, int omitted, Instant time) {}
 
   private final Directory directory;
-  private final Peers peers;
 
   // Guarded by this.
   private final Map<NodeName, Heard> heard = new HashMap<>();
@@ -54,16 +54,14 @@ final class Census {
   private Deadline answersDue = nextRound;
   private Deadline listening = nextRound;
 
-  Census(Directory directory, Peers peers) {
+  Census(Directory directory) {
     this.directory = directory;
-    this.peers = peers;
   }
 
   /** Has each server asked unless that has just been done, and waits a little for the answers. */
-  GridView take(LongConsumer ask) throws InterruptedException {
+  void take(LongConsumer ask) throws InterruptedException {
     openRound().forEach(ask::accept);
     awaitAnswers();
-    return view(directory.servers(), directory.nodes(Glob.ANY));
   }
 
   /** Returns the servers to ask, and forgets what is out of date. */
@@ -73,7 +71,7 @@ final class Census {
     }
     nextRound = Deadline.after(BETWEEN_ROUNDS);
     answersDue = Deadline.after(ANSWER_TIME);
-    listening = Deadline.after(Inquiries.INTEREST);
+    listening = Deadline.after(INTEREST);
     awaitedServers.clear();
     awaitedServers.addAll(directory.servers().keySet());
     Set<NodeName> live = new HashSet<>();
@@ -88,9 +86,9 @@ final class Census {
     Instant oldest = Instant.now().minus(KEPT_FOR);
     portraits.keySet().retainAll(awaitedServers);
     heard.keySet().retainAll(live);
-    heard.values().removeIf(old -> old.account().time().isBefore(oldest));
+    heard.values().removeIf(old -> old.time().isBefore(oldest));
     paths = noPaths();
-    heard.values().forEach(kept -> paths.take(kept.ticket(), kept.account().paths().size()));
+    heard.values().forEach(kept -> paths.take(kept.ticket(), kept.paths().size()));
     return Set.copyOf(awaitedServers);
   }
 
@@ -126,14 +124,12 @@ final class Census {
   private void keep(NodeName name, String ticket, long incarnation, Report report) {
     Heard old = heard.get(name);
     if (old != null) {
-      paths.release(old.ticket(), old.account().paths().size());
+      paths.release(old.ticket(), old.paths().size());
     }
     List<PeerPath> kept = report.paths().stream().limit(paths.available(ticket)).toList();
     paths.take(ticket, kept.size());
     int omitted = report.omitted() + report.paths().size() - kept.size();
-    heard.put(
-        name,
-        new Heard(ticket, incarnation, new GridView.PathReport(kept, omitted, Instant.now())));
+    heard.put(name, new Heard(ticket, incarnation, kept, omitted, Instant.now()));
     awaitedNodes.remove(name);
     silent.remove(name);
     wakeIfComplete();
@@ -145,39 +141,12 @@ final class Census {
     }
   }
 
-  private synchronized GridView view(Map<Long, Set<Long>> servers, List<Found> nodes) {
-    return new GridView(
-        servers.entrySet().stream()
-            .map(server -> describe(server.getKey(), server.getValue()))
-            .sorted(Comparator.comparing(GridView.Server::id))
-            .toList(),
-        nodes.stream().map(this::describe).toList(),
-        peers.down().map(PeerAddress::toString).toList());
+  synchronized Optional<Portrait> statusOf(long server) {
+    return Optional.ofNullable(portraits.get(server));
   }
 
-  private GridView.Server describe(long server, Set<Long> neighbours) {
-    Optional<Portrait> said = Optional.ofNullable(portraits.get(server));
-    return new GridView.Server(
-        id(server),
-        server == directory.self,
-        said.map(Portrait::site).orElse(""),
-        said.map(Portrait::address).orElse(""),
-        neighbours.stream().map(Census::id).sorted().toList());
-  }
-
-  private GridView.RegisteredNode describe(Found node) {
-    Entry entry = node.holder().entry();
-    return new GridView.RegisteredNode(
-        entry.name(),
-        entry.address(),
-        entry.since(),
-        id(node.server()),
-        Optional.ofNullable(heard.get(entry.name()))
-            .filter(said -> said.incarnation() == entry.incarnation())
-            .map(Heard::account));
-  }
-
-  private static String id(long server) {
-    return HexFormat.of().toHexDigits(server);
+  synchronized Optional<Heard> reportOf(Entry node) {
+    return Optional.ofNullable(heard.get(node.name()))
+        .filter(report -> report.incarnation() == node.incarnation());
   }
 }

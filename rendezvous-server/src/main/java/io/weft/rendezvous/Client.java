@@ -1,49 +1,79 @@
 package io.weft.rendezvous;
 
+import static io.weft.rendezvous.ServerLog.LOG;
+
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Refused;
-import io.weft.bootstrap.Bytes;
 import io.weft.internal.framing.FrameReader;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
+import io.weft.spi.Link;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.TlsLink;
 import io.weft.trust.Credential;
+import io.weft.trust.Trust;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLEngine;
 
 /** An authenticated connection. One thread receives, and any may send. */
 final class Client {
   private static final Duration FAREWELL_LIMIT = Duration.ofSeconds(1);
+  private static final Duration CONNECT_TIME = Duration.ofSeconds(5);
+
+  /** How long a server waits for another server's handshake, or for its answer. */
+  static final Duration ANSWER_TIME = Duration.ofSeconds(10);
+
+  /** Opens the plain link below TLS. */
+  interface Dialer {
+    Link dial(InetSocketAddress address, Deadline deadline) throws IOException;
+  }
 
   final BlockingLink link;
   final InetSocketAddress address;
-
-  /** A registered node can renew it. */
-  volatile Credential credential;
-
-  /** What it sent with {@link BootstrapMessage.Identify}, if it did. */
-  volatile Bytes secret = Bytes.EMPTY;
-
-  /** Whether it is a node's end of a relayed link. */
-  volatile boolean relayed;
-
-  /**
-   * How to end the connection from any thread, given the reason. Its owner may know a kinder way.
-   */
-  volatile Consumer<String> expulsion;
-
   private final FrameReader frames;
+  private volatile Credential credential;
+  private volatile Consumer<String> expulsion;
 
-  Client(TlsLink tls, Credential credential, InetSocketAddress address) {
-    this.link = new BlockingLink(tls, "the connection");
-    this.credential = credential;
+  private Client(
+      Link plain, InetSocketAddress address, Trust trust, SSLEngine engine, Deadline deadline)
+      throws IOException {
+    this.link = new BlockingLink(TlsLink.open(plain, engine, deadline), "the connection");
+    this.credential = trust.peerOf(engine);
     this.address = address;
     this.expulsion = link::abort;
     this.frames = new FrameReader(link);
+  }
+
+  /** Performs the server's side of the handshake on an accepted link. */
+  static Client accept(Link plain, InetSocketAddress from, Trust trust, Deadline deadline)
+      throws IOException {
+    return new Client(plain, from, trust, trust.engineForClients(), deadline);
+  }
+
+  /** Connects to a rendezvous of the grid. */
+  static Client connect(InetSocketAddress address, Dialer dialer, Trust trust) throws IOException {
+    Link plain = dialer.dial(address, Deadline.after(CONNECT_TIME));
+    // The handshake has its own timeout, since the dial may have waited for a person to log in.
+    return new Client(
+        plain, address, trust, trust.engineToRendezvous(), Deadline.after(ANSWER_TIME));
+  }
+
+  /** Returns the other end's current credential, which a registered node can renew. */
+  Credential credential() {
+    return credential;
+  }
+
+  void setCredential(Credential renewed) {
+    credential = renewed;
+  }
+
+  /** Replaces the action of {@link #expel}, which by default aborts the link. */
+  void onExpel(Consumer<String> action) {
+    expulsion = action;
   }
 
   BootstrapMessage receive(Deadline deadline) throws IOException {
@@ -68,6 +98,7 @@ final class Client {
     }
   }
 
+  /** Ends the connection from any thread. */
   void expel(String reason) {
     expulsion.accept(reason);
   }
@@ -80,7 +111,7 @@ final class Client {
         send(message, deadline);
       }
     } catch (IOException e) {
-      Log.debug("could not say the last to " + this + ": " + Text.reason(e));
+      LOG.debug("could not say the last to " + this + ": " + Text.reason(e));
     }
   }
 
@@ -90,7 +121,7 @@ final class Client {
       send(new Refused(Text.printable(reason)), Deadline.after(FAREWELL_LIMIT));
       link.finish();
     } catch (IOException e) {
-      Log.debug("could not tell " + this + " why it is refused: " + Text.reason(e));
+      LOG.debug("could not tell " + this + " why it is refused: " + Text.reason(e));
     }
   }
 

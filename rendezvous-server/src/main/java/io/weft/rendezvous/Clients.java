@@ -1,15 +1,20 @@
 package io.weft.rendezvous;
 
+import io.weft.NodeName;
 import io.weft.bootstrap.Bytes;
+import io.weft.internal.text.Text;
 import io.weft.trust.Credential;
 import io.weft.trust.Keyring;
+import io.weft.trust.Renewal;
 import io.weft.trust.Role;
+import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
@@ -17,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The open connections, each of which ends with its ticket unless that has been renewed. */
 final class Clients {
-  private static final Duration CHECK_EVERY = Duration.ofSeconds(1);
+  static final Duration CHECK_EVERY = Duration.ofSeconds(1);
 
   /** A renewed server shows its new ticket only once the old has expired, and it has redialled. */
   private static final Duration TIME_TO_REDIAL = Duration.ofSeconds(10);
@@ -25,11 +30,14 @@ final class Clients {
   /** The connections that have shown one secret. Guarded by the enclosing instance. */
   private static final class NodeLinks {
     final Set<Client> all = new HashSet<>();
+    final Set<Client> relayed = new HashSet<>();
     @Nullable Credential registered;
   }
 
   private final Keyring keyring;
-  private final Set<Client> open = ConcurrentHashMap.newKeySet();
+
+  /** Each connection, with the secret from its {@code Identify} message, or else no bytes. */
+  private final Map<Client, Bytes> open = new ConcurrentHashMap<>();
 
   /** Guarded by this. */
   private final Map<Bytes, NodeLinks> nodes = new HashMap<>();
@@ -38,72 +46,86 @@ final class Clients {
     this.keyring = keyring;
   }
 
+  /** Tracks a connection until it closes, and refuses it if its ticket is revoked. */
   @SuppressWarnings("FutureReturnValueIgnored") // Removing does not throw.
-  void add(Client client) {
-    open.add(client);
+  void admit(Client client, Bytes secret) throws Refusal {
+    open.put(client, secret);
     client.link.released().whenComplete((_, _) -> remove(client));
+    Optional<String> revoked = whyRevoked(client);
+    if (revoked.isPresent()) {
+      throw new Refusal(revoked.get());
+    }
+  }
+
+  Optional<String> whyRevoked(Client client) {
+    return keyring.revocations().whyRevoked(client.credential());
   }
 
   private synchronized void remove(Client client) {
-    open.remove(client);
     nodes.computeIfPresent(
-        client.secret, (_, node) -> node.all.remove(client) && node.all.isEmpty() ? null : node);
+        open.remove(client),
+        (_, node) -> {
+          node.all.remove(client);
+          node.relayed.remove(client);
+          return node.all.isEmpty() ? null : node;
+        });
   }
 
-  /** Has a node's relayed links go on under the ticket that its registration has now. */
+  /** Gives a node's relayed links the credential that its registration has now. */
   synchronized void registered(Client session) {
     NodeLinks node = linksOf(session);
-    node.registered = session.credential;
-    node.all.stream()
-        .filter(link -> link.relayed)
-        .forEach(link -> link.credential = session.credential);
+    node.registered = session.credential();
+    node.relayed.forEach(link -> link.setCredential(session.credential()));
   }
 
-  /** Ties a relayed link to its node, which may have renewed its ticket since it dialled. */
+  /** Verifies a registered node's new ticket, and applies it to the node's connections. */
+  void renew(Client session, Renewal renewal, NodeName name, byte[] binding) throws Refusal {
+    try {
+      session.setCredential(renewal.verify(keyring.trust(), name, binding));
+    } catch (CertificateException e) {
+      throw new Refusal("the new ticket is refused: " + Text.reason(e));
+    }
+    registered(session);
+    // A revocation list that arrived since the check has seen only the old ticket here.
+    whyRevoked(session).ifPresent(session::expel);
+  }
+
+  /**
+   * Associates a relayed link with its node, which may have renewed its ticket since it dialled.
+   */
   synchronized void relayed(Client link) {
-    link.relayed = true;
-    Credential registered = linksOf(link).registered;
-    if (registered != null && registered.expires().isAfter(link.credential.expires())) {
-      link.credential = registered;
+    NodeLinks node = linksOf(link);
+    node.relayed.add(link);
+    if (node.registered != null && node.registered.expires().isAfter(link.credential().expires())) {
+      link.setCredential(node.registered);
     }
   }
 
   private NodeLinks linksOf(Client client) {
-    if (client.secret.equals(Bytes.EMPTY) || !open.contains(client)) {
-      return new NodeLinks();
-    }
-    NodeLinks node = nodes.computeIfAbsent(client.secret, _ -> new NodeLinks());
+    Bytes secret = open.getOrDefault(client, Bytes.EMPTY);
+    NodeLinks node =
+        secret.equals(Bytes.EMPTY)
+            ? new NodeLinks()
+            : nodes.computeIfAbsent(secret, _ -> new NodeLinks());
     node.all.add(client);
     return node;
   }
 
   void expelRevoked() {
-    open.forEach(
-        client -> keyring.revocations().whyRevoked(client.credential).ifPresent(client::expel));
+    open.keySet().forEach(client -> whyRevoked(client).ifPresent(client::expel));
   }
 
-  /** Ends the connections of expired tickets, until the thread is interrupted. */
-  void watchExpiry() {
-    try {
-      while (true) {
-        Thread.sleep(CHECK_EVERY);
-        expelExpired(Instant.now());
-      }
-    } catch (InterruptedException closing) {
-      // The rendezvous is closing.
-    }
-  }
-
-  private void expelExpired(Instant now) {
+  void expelExpired() {
+    Instant now = Instant.now();
     Instant ownEnd = keyring.ticket().credential().expires();
     Set<String> linkedSites =
-        open.stream()
-            .map(client -> client.credential)
+        open.keySet().stream()
+            .map(Client::credential)
             .filter(ticket -> ticket.role() == Role.RENDEZVOUS && !now.isAfter(ticket.expires()))
             .map(Credential::site)
             .collect(Collectors.toSet());
-    for (Client client : open) {
-      Credential ticket = client.credential;
+    for (Client client : open.keySet()) {
+      Credential ticket = client.credential();
       boolean expired =
           ticket.role() == Role.NODE
               ? now.isAfter(ticket.expires())

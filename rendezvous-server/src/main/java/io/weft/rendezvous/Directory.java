@@ -65,7 +65,7 @@ final class Directory {
   private final Ledgers ledgers;
   private final LinkedHashSet<Integer> endedSlots = new LinkedHashSet<>();
   private final Set<NodeName> heldTwice = new HashSet<>();
-  private int lastSlot = Ledger.NEIGHBOURS_SLOT;
+  private int lastSlot = TableRow.NEIGHBOURS_SLOT;
 
   /** Makes one that hides the names of tickets, and of servers, that are not {@code inForce}. */
   Directory(Signer signer, Predicate<Credential> inForce) {
@@ -109,12 +109,12 @@ final class Directory {
   }
 
   synchronized void setNeighbours(Set<Long> servers) {
-    write(Ledger.NEIGHBOURS_SLOT, new Fact.Neighbours(servers));
+    write(TableRow.NEIGHBOURS_SLOT, new Fact.Neighbours(servers));
     ledgers.findWays();
   }
 
   private void write(int slot, Fact fact) {
-    ledgers.own.put(new Ledger.Line(slot, ledgers.own.version() + 1, fact, Bytes.EMPTY));
+    ledgers.own.put(new TableRow(slot, ledgers.own.version() + 1, fact, Bytes.EMPTY));
     onNews.run();
   }
 
@@ -159,7 +159,7 @@ final class Directory {
       long after = known.getOrDefault(ledger.server, 0L);
       // A dead server's ledger is not passed on, or it might go round for ever.
       if (ledger.version() > after && ledgers.reaches(ledger)) {
-        List<Ledger.Line> lines =
+        List<TableRow> lines =
             ledger.after(after).stream().map(line -> signed(ledger, line)).toList();
         known.put(ledger.server, lines.getLast().version());
         return Optional.of(new News(ledger.server, ledger.identity, after, lines));
@@ -173,12 +173,12 @@ final class Directory {
   }
 
   /** A server with no peer signs nothing. */
-  private Ledger.Line signed(Ledger ledger, Ledger.Line line) {
+  private TableRow signed(Ledger ledger, TableRow line) {
     if (ledger.server != self || !line.signature().equals(Bytes.EMPTY)) {
       return line;
     }
-    Bytes signature = signer.sign(LedgerCodec.statement(self, line));
-    Ledger.Line signed = new Ledger.Line(line.slot(), line.version(), line.fact(), signature);
+    Bytes signature = signer.sign(PeerCodec.statement(self, line));
+    TableRow signed = new TableRow(line.slot(), line.version(), line.fact(), signature);
     ledger.put(signed);
     return signed;
   }
@@ -195,7 +195,7 @@ final class Directory {
     if (news.after() > ledger.version()) {
       return Optional.of(new Rewind(ledger.server, ledger.version()));
     }
-    for (Ledger.Line line : news.lines()) {
+    for (TableRow line : news.lines()) {
       known.merge(ledger.server, line.version(), Math::max);
       if (line.version() > ledger.version()) {
         ledger.put(line);
@@ -233,13 +233,6 @@ final class Directory {
   /** Returns the neighbour on a shortest way to a server. */
   synchronized Optional<Long> firstHop(long server) {
     return Optional.ofNullable(ledgers.firstHop(server));
-  }
-
-  Rendezvous.Reach reach() {
-    int nodes = list(Glob.ANY).size();
-    synchronized (this) {
-      return new Rendezvous.Reach(ledgers.reachable(), nodes);
-    }
   }
 
   /** Returns the number of lines in all ledgers, which is about that of the grid's names. */

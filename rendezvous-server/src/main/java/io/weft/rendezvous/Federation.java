@@ -14,44 +14,18 @@ import java.io.IOException;
 import java.util.Optional;
 
 /** Serves the connections of other servers, and hands each message to the part that it is for. */
-final class Federation {
-  private final Directory directory;
-  private final NewsVerifier verifier;
-  private final Peers peers;
-  private final Post post;
-  private final Rivals rivals;
-  private final Legs legs;
-  private final Relay relay;
-  private final Inquiries inquiries;
-  private final Refusals refusals;
-  private final Bans bans;
-  private final Log log;
-
-  Federation(
-      Directory directory,
-      NewsVerifier verifier,
-      Peers peers,
-      Post post,
-      Rivals rivals,
-      Legs legs,
-      Relay relay,
-      Inquiries inquiries,
-      Refusals refusals,
-      Bans bans,
-      Log log) {
-    this.verifier = verifier;
-    this.bans = bans;
-    this.directory = directory;
-    this.peers = peers;
-    this.post = post;
-    this.rivals = rivals;
-    this.legs = legs;
-    this.relay = relay;
-    this.inquiries = inquiries;
-    this.refusals = refusals;
-    this.log = log;
-  }
-
+record Federation(
+    Directory directory,
+    NewsVerifier verifier,
+    Peers peers,
+    Post post,
+    Rivals rivals,
+    Legs legs,
+    Relay relay,
+    Inquiries inquiries,
+    Refusals refusals,
+    Bans bans,
+    EventLog log) {
   Hello hello() {
     return new Hello(directory.self, directory.versions());
   }
@@ -60,7 +34,7 @@ final class Federation {
   void serve(Client client, byte[] first) throws IOException {
     switch (PeerCodec.decode(first)) {
       case Hello theirs -> {
-        client.send(hello().encode(), Deadline.after(PeerAddress.ANSWER_TIME));
+        client.send(hello().encode(), Deadline.after(Client.ANSWER_TIME));
         if (!link(client, theirs, Optional.empty())) {
           client.link.finish();
         }
@@ -83,13 +57,11 @@ final class Federation {
     peers.add(link);
     bans.listsForServers().forEach(link::insist);
     rivals.startReviews();
-    log.event("linked with " + link);
-    log.audit.linked(client);
+    log.linked(client);
     try {
       link.run(verifier, this::receive);
     } catch (IOException e) {
-      log.event("lost the link with " + link + ": " + Text.reason(e));
-      log.audit.unlinked(client, Text.reason(e));
+      log.unlinked(client, Text.reason(e));
     } finally {
       peers.remove(link);
     }
@@ -111,6 +83,6 @@ final class Federation {
 
   private void serveCall(Client client) {
     refusals.attend(
-        client, () -> serve(client, client.receiveFrame(Deadline.after(PeerAddress.ANSWER_TIME))));
+        client, () -> serve(client, client.receiveFrame(Deadline.after(Client.ANSWER_TIME))));
   }
 }

@@ -2,9 +2,15 @@ package io.weft.rendezvous;
 
 import io.weft.NodeName;
 import io.weft.PeerPath;
+import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.internal.text.Glob;
+import io.weft.rendezvous.PeerMessage.Portrait;
 import java.time.Instant;
+import java.util.Comparator;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * The grid as one rendezvous sees it.
@@ -41,4 +47,38 @@ public record GridView(List<Server> servers, List<RegisteredNode> nodes, List<St
    * @param time when this arrived
    */
   public record PathReport(List<PeerPath> paths, int omitted, Instant time) {}
+
+  static GridView of(Directory directory, Census census, Peers peers) {
+    return new GridView(
+        directory.servers().entrySet().stream()
+            .map(one -> server(one.getKey(), one.getValue(), directory.self, census))
+            .sorted(Comparator.comparing(Server::id))
+            .toList(),
+        directory.nodes(Glob.ANY).stream().map(node -> node(node, census)).toList(),
+        peers.down().map(PeerAddress::toString).toList());
+  }
+
+  private static Server server(long server, Set<Long> neighbours, long self, Census census) {
+    Optional<Portrait> status = census.statusOf(server);
+    return new Server(
+        id(server),
+        server == self,
+        status.map(Portrait::site).orElse(""),
+        status.map(Portrait::address).orElse(""),
+        neighbours.stream().map(GridView::id).sorted().toList());
+  }
+
+  private static RegisteredNode node(Directory.Found node, Census census) {
+    Entry entry = node.holder().entry();
+    Optional<PathReport> report =
+        census
+            .reportOf(entry)
+            .map(last -> new PathReport(last.paths(), last.omitted(), last.time()));
+    return new RegisteredNode(
+        entry.name(), entry.address(), entry.since(), id(node.server()), report);
+  }
+
+  private static String id(long server) {
+    return HexFormat.of().toHexDigits(server);
+  }
 }

@@ -1,5 +1,7 @@
 package io.weft.rendezvous;
 
+import static io.weft.rendezvous.ServerLog.LOG;
+
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Report;
@@ -30,9 +32,6 @@ final class Inquiries {
 
   private static final Duration STEP = Duration.ofMillis(100);
   private static final Duration REST = Duration.ofSeconds(1);
-
-  /** How long a server gets answers after it has asked: enough for 60,000 nodes. */
-  static final Duration INTEREST = Duration.ofMinutes(1);
 
   private final Directory directory;
   private final Residents residents;
@@ -75,16 +74,16 @@ final class Inquiries {
   }
 
   /** Sends a node's answer to those who have asked, and may see it. */
-  void answer(Session node, Report report) {
-    NodeName name = node.entry.name();
-    long incarnation = node.entry.incarnation();
+  void answer(BootstrapMessage.Entry node, Report report) {
+    NodeName name = node.name();
+    long incarnation = node.incarnation();
     byte[] context = Account.context(directory.self, name, incarnation);
     for (long asker : askersOf(name)) {
       try {
         byte[] body = keys.encrypt(identityOf(asker), context, report.encode());
         route(new Account(asker, 0, directory.self, name, incarnation, body));
       } catch (GeneralSecurityException e) {
-        Log.debug("cannot encrypt a report of " + name + ": " + Text.reason(e));
+        LOG.debug("cannot encrypt a report of " + name + ": " + Text.reason(e));
       }
     }
   }
@@ -108,7 +107,7 @@ final class Inquiries {
         census.note(account.from(), account.name(), account.incarnation(), report);
       }
     } catch (GeneralSecurityException | ProtocolException e) {
-      Log.debug("dropped a report of " + account.name() + ": " + Text.reason(e));
+      LOG.debug("dropped a report of " + account.name() + ": " + Text.reason(e));
     }
   }
 
@@ -130,7 +129,7 @@ final class Inquiries {
   private void serve(long asker) {
     if (directory.firstHop(asker).isPresent()) {
       askers.values().removeIf(Deadline::expired);
-      askers.put(asker, Deadline.after(INTEREST));
+      askers.put(asker, Deadline.after(Census.INTEREST));
       route(new Portrait(asker, 0, directory.self, site, address));
       want();
     }
@@ -147,23 +146,19 @@ final class Inquiries {
     return sweeping;
   }
 
-  private void sweepWhileWanted() {
-    try {
-      while (takeWish()) {
-        int asked = 0;
-        for (Session session : residents.all()) {
-          if (askersOf(session.entry.name()).isEmpty()) {
-            continue;
-          }
-          session.askForReport();
-          if (++asked % NODES_PER_STEP == 0) {
-            Thread.sleep(STEP);
-          }
+  private void sweepWhileWanted() throws InterruptedException {
+    while (takeWish()) {
+      int asked = 0;
+      for (LocalNode node : residents.all()) {
+        if (askersOf(node.holder().name()).isEmpty()) {
+          continue;
         }
-        Thread.sleep(REST);
+        node.requestReport();
+        if (++asked % NODES_PER_STEP == 0) {
+          Thread.sleep(STEP);
+        }
       }
-    } catch (InterruptedException closing) {
-      // The rendezvous is closing.
+      Thread.sleep(REST);
     }
   }
 }

@@ -1,7 +1,6 @@
 package io.weft.rendezvous;
 
 import io.weft.NodeName;
-import io.weft.bootstrap.Bytes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -19,8 +18,6 @@ import org.jspecify.annotations.Nullable;
  * version needs just the lines above that, from any neighbour. The {@link Directory} guards it.
  */
 final class Ledger {
-  /** The slot of the {@link Fact.Neighbours}. All others have a {@link Fact.Holder}. */
-  static final int NEIGHBOURS_SLOT = 0;
 
   private static final int BYTES_PER_MESSAGE = 32 * 1024;
 
@@ -29,17 +26,14 @@ final class Ledger {
 
   private static final int NEIGHBOUR_BYTES = 15;
 
-  /** One write. The server's own have no signature until they are first sent. */
-  record Line(int slot, long version, Fact fact, Bytes signature) {}
-
   final long server;
 
   /** The latest that its server has signed. */
   ServerIdentity identity;
 
-  private final Map<Integer, Line> bySlot = new HashMap<>();
-  private final TreeMap<Long, Line> byVersion = new TreeMap<>();
-  private final Map<NodeName, Line> byName = new HashMap<>();
+  private final Map<Integer, TableRow> bySlot = new HashMap<>();
+  private final TreeMap<Long, TableRow> byVersion = new TreeMap<>();
+  private final Map<NodeName, TableRow> byName = new HashMap<>();
 
   Ledger(long server, ServerIdentity identity) {
     this.identity = identity;
@@ -55,8 +49,8 @@ final class Ledger {
   }
 
   /** Writes a line whose version is above all others, or the same one with its signature. */
-  void put(Line line) {
-    Line old = bySlot.put(line.slot(), line);
+  void put(TableRow line) {
+    TableRow old = bySlot.put(line.slot(), line);
     if (old != null) {
       byVersion.remove(old.version());
       if (old.fact() instanceof Fact.Holder holder) {
@@ -70,10 +64,10 @@ final class Ledger {
   }
 
   /** Returns the next lines, as many as fit in a frame beside the server's identity. */
-  List<Line> after(long version) {
-    List<Line> lines = new ArrayList<>();
+  List<TableRow> after(long version) {
+    List<TableRow> lines = new ArrayList<>();
     int bytes = 0;
-    for (Line line : byVersion.tailMap(version, false).values()) {
+    for (TableRow line : byVersion.tailMap(version, false).values()) {
       bytes +=
           MAX_LINE_BYTES
               + switch (line.fact()) {
@@ -89,23 +83,23 @@ final class Ledger {
   }
 
   Set<Long> neighbours() {
-    Line line = bySlot.get(NEIGHBOURS_SLOT);
+    TableRow line = bySlot.get(TableRow.NEIGHBOURS_SLOT);
     return line != null && line.fact() instanceof Fact.Neighbours(Set<Long> servers)
         ? servers
         : Set.of();
   }
 
   OptionalInt slotOf(NodeName name) {
-    Line line = byName.get(name);
+    TableRow line = byName.get(name);
     return line == null ? OptionalInt.empty() : OptionalInt.of(line.slot());
   }
 
   Optional<Fact> fact(int slot) {
-    return Optional.ofNullable(bySlot.get(slot)).map(Line::fact);
+    return Optional.ofNullable(bySlot.get(slot)).map(TableRow::fact);
   }
 
   Fact.@Nullable Holder holder(NodeName name) {
-    Line line = byName.get(name);
+    TableRow line = byName.get(name);
     return line == null ? null : (Fact.Holder) line.fact();
   }
 

@@ -19,9 +19,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Ledgers {
   static final int MAX_SERVERS = 1024;
-  static final int MAX_LINES = 1_000_000;
+
   private static final int SERVERS_PER_TICKET = MAX_SERVERS / 4 * 3;
-  private static final int LINES_PER_TICKET = MAX_LINES / 4 * 3;
+  private static final int LINES_PER_TICKET = TableRow.MAX_ROWS / 4 * 3;
 
   /** A server that is back by then need not send all its names again. */
   private static final Duration KEPT_FOR = Duration.ofMinutes(10);
@@ -69,17 +69,13 @@ final class Ledgers {
     return all.values().stream().mapToInt(Ledger::size).sum();
   }
 
-  int reachable() {
-    return firstHops.size();
-  }
-
   @Nullable Long firstHop(long server) {
     return firstHops.get(server);
   }
 
   /** Returns a server's ledger, with room for more lines, at the cost of unreachable servers'. */
   Ledger open(long server, ServerIdentity identity) throws Refusal {
-    while (isFull(server, _ -> true, MAX_SERVERS, MAX_LINES)
+    while (isFull(server, _ -> true, MAX_SERVERS, TableRow.MAX_ROWS)
         || isFull(
             server,
             other -> other.identity.ticket().equals(identity.ticket()),
@@ -88,7 +84,7 @@ final class Ledgers {
       if (unreachable.isEmpty()) {
         throw new Refusal(
             "the grid is too large: the limits are %d servers and %d names, and for the servers of one ticket %d and %d"
-                .formatted(MAX_SERVERS, MAX_LINES, SERVERS_PER_TICKET, LINES_PER_TICKET));
+                .formatted(MAX_SERVERS, TableRow.MAX_ROWS, SERVERS_PER_TICKET, LINES_PER_TICKET));
       }
       all.remove(unreachable.pollFirstEntry().getKey());
     }

@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Opens the connection that takes a relayed link one server further. It goes the way that the peer
@@ -27,8 +26,12 @@ final class Legs {
   private static final int CALLS_PER_TICKET = 2048;
   private static final int CALLS_IN_RESERVE = 512;
 
-  /** The connection that was asked for, or else why there is none. */
-  private record Call(@Nullable Client client, String failure) {}
+  /** The outcome of a request to call back. */
+  private sealed interface Call {}
+
+  private record Connected(Client client) implements Call {}
+
+  private record Failed(String reason) implements Call {}
 
   private final Directory directory;
   private final Peers peers;
@@ -69,18 +72,19 @@ final class Legs {
     Call call =
         awaited
             .ask(request -> link.offer(new CallBack(request)), CALL_BACK_TIME, link::isOpen)
-            .orElse(new Call(null, "it did not call back"));
-    Client client = call.client();
-    if (client == null) {
-      throw new IOException(call.failure());
-    }
-    client.send(leg.encode(), Deadline.after(PeerAddress.ANSWER_TIME));
+            .orElse(new Failed("it did not call back"));
+    Client client =
+        switch (call) {
+          case Connected connected -> connected.client();
+          case Failed failed -> throw new IOException(failed.reason());
+        };
+    client.send(leg.encode(), Deadline.after(Client.ANSWER_TIME));
     return client;
   }
 
   /** Hands a connection to the thread that asked for it, and waits until that is done with it. */
   void receive(Client client, CalledBack call) throws IOException {
-    if (!awaited.answer(call.request(), new Call(client, ""))) {
+    if (!awaited.answer(call.request(), new Connected(client))) {
       throw new IOException("its call back came too late");
     }
     try {
@@ -91,7 +95,7 @@ final class Legs {
   }
 
   void receive(CallFailed failure) {
-    awaited.answer(failure.request(), new Call(null, "it cannot call back: " + failure.reason()));
+    awaited.answer(failure.request(), new Failed("it cannot call back: " + failure.reason()));
   }
 
   /** Dials a neighbour that has asked for it, and has {@code server} serve that connection. */

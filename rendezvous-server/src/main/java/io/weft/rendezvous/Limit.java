@@ -27,9 +27,6 @@ public enum Limit {
   RELAY_BANDWIDTH(Unit.BANDWIDTH, "none", "16k", "none"),
   RELAY_BANDWIDTH_PER_TICKET(Unit.BANDWIDTH, "none", "16k", "none");
 
-  /** The value of a bandwidth that is not limited. */
-  static final long NONE = Long.MAX_VALUE;
-
   private enum Unit {
     COUNT("a whole number from %s to %s"),
     TIME("a time from %s to %s"),
@@ -47,7 +44,10 @@ public enum Limit {
         case COUNT -> Long.parseLong(text);
         case TIME -> Quantities.duration(text).toMillis();
         case SIZE -> Quantities.size(text);
-        case BANDWIDTH -> text.equals("none") ? NONE : Quantities.size(text.replaceAll("/s$", ""));
+        case BANDWIDTH ->
+            text.equals("none")
+                ? LimitValue.UNLIMITED
+                : Quantities.size(text.replaceAll("/s$", ""));
       };
     }
   }

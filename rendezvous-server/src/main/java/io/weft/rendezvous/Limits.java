@@ -10,12 +10,9 @@ public final class Limits {
   /** The limits of a rendezvous that is given none. */
   public static final Limits DEFAULT = defaults();
 
-  /** A count, bytes or milliseconds, and how the user wrote it. */
-  private record Value(long number, String text) {}
+  private final Map<Limit, LimitValue> values;
 
-  private final Map<Limit, Value> values;
-
-  private Limits(Map<Limit, Value> values) {
+  private Limits(Map<Limit, LimitValue> values) {
     this.values = values;
   }
 
@@ -45,35 +42,21 @@ public final class Limits {
    */
   public Limits with(Limit limit, String value) {
     String text = value.strip();
-    return with(limit, new Value(limit.read(text), text));
+    return with(limit, limit.read(text), text);
   }
 
   /** Sets a time, even one that real nodes could not keep to. */
   Limits with(Limit limit, Duration time) {
-    return with(limit, new Value(time.toMillis(), time.toMillis() + "ms"));
+    return with(limit, time.toMillis(), time.toMillis() + "ms");
   }
 
-  private Limits with(Limit limit, Value value) {
-    Map<Limit, Value> copy = new EnumMap<>(values);
-    copy.put(limit, value);
+  private Limits with(Limit limit, long number, String text) {
+    Map<Limit, LimitValue> copy = new EnumMap<>(values);
+    copy.put(limit, new LimitValue(limit.toString(), number, text));
     return new Limits(copy);
   }
 
-  long get(Limit limit) {
-    return value(limit).number();
-  }
-
-  Duration time(Limit limit) {
-    return Duration.ofMillis(get(limit));
-  }
-
-  /** Follows what went wrong with the limit that is the cause, and how to change that. */
-  String explain(String what, Limit limit) {
-    return "%s: the limit is %s=%s; change it with `weft rendezvous --limit %s=VALUE`"
-        .formatted(what, limit, value(limit).text(), limit);
-  }
-
-  private Value value(Limit limit) {
+  LimitValue get(Limit limit) {
     return Objects.requireNonNull(values.get(limit));
   }
 }

@@ -1,5 +1,8 @@
 package io.weft.rendezvous;
 
+import static io.weft.rendezvous.ServerLog.LOG;
+
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import java.io.IOException;
@@ -25,7 +28,7 @@ final class Lobby {
 
   private static final Duration BETWEEN_WARNINGS = Duration.ofMinutes(1);
 
-  private final Limits limits;
+  private final LimitValue limit;
   private final int fullCapacity;
   private final Duration patience;
 
@@ -36,14 +39,14 @@ final class Lobby {
   private Deadline movingUntil = Deadline.after(Duration.ZERO);
   private Deadline nextWarning = Deadline.after(Duration.ZERO);
 
-  Lobby(Limits limits) {
-    this(limits, PATIENCE);
+  Lobby(LimitValue limit) {
+    this(limit, PATIENCE);
   }
 
-  Lobby(Limits limits, Duration patience) {
+  Lobby(LimitValue limit, Duration patience) {
     this.patience = patience;
-    this.limits = limits;
-    this.fullCapacity = (int) limits.get(Limit.HANDSHAKES);
+    this.limit = limit;
+    this.fullCapacity = (int) limit.number();
   }
 
   /** Waits until there is room, or until the oldest may be evicted to make some. */
@@ -53,7 +56,7 @@ final class Lobby {
         wait(movingUntil.timeoutMillis());
       }
     } catch (InterruptedException e) {
-      throw Threads.closing();
+      throw Threads.interrupted();
     }
   }
 
@@ -65,7 +68,7 @@ final class Lobby {
   synchronized void start(Thread thread) {
     if (waiting.size() >= fullCapacity && nextWarning.expired()) {
       nextWarning = Deadline.after(BETWEEN_WARNINGS);
-      Log.warning(limits.explain("dropping the oldest unfinished handshakes", Limit.HANDSHAKES));
+      LOG.warn(limit.explain("dropping the oldest unfinished handshakes"));
     }
     evictDownTo(capacity() - 1);
     waiting.add(thread);
@@ -87,7 +90,7 @@ final class Lobby {
   /** Frees descriptors, and keeps them free for a while, because the process has run out. */
   synchronized void shrink(IOException shortage) {
     if (shrunkUntil.expired()) {
-      Log.warning(
+      LOG.warn(
           "cannot take more connections: "
               + Text.reason(shortage)
               + "; dropping the oldest unfinished handshakes. Raise the limit with ulimit -n");

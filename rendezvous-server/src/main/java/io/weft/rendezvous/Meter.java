@@ -1,6 +1,7 @@
 package io.weft.rendezvous;
 
 import io.weft.NodeName;
+import io.weft.internal.lifecycle.Threads;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.Optional;
@@ -14,15 +15,15 @@ final class Meter {
   private static final Duration PAUSE_PER_REFUSAL = Duration.ofMillis(1);
 
   private final NodeName node;
-  private final Limits limits;
+  private final NodeLimits limits;
   private final Allowance routes;
   private final Allowance requests;
 
-  Meter(NodeName node, Limits limits) {
+  Meter(NodeName node, NodeLimits limits) {
     this.node = node;
     this.limits = limits;
-    routes = new Allowance(limits.get(Limit.MESSAGE_RATE), BURST, System::nanoTime);
-    requests = new Allowance(limits.get(Limit.MESSAGE_RATE), BURST, System::nanoTime);
+    routes = new Allowance(limits.messageRate().number(), BURST, System::nanoTime);
+    requests = new Allowance(limits.messageRate().number(), BURST, System::nanoTime);
   }
 
   /** Returns why a message of that size may not be passed on, if so. */
@@ -30,11 +31,11 @@ final class Meter {
     if (!routes.tryTake()) {
       Threads.sleep(PAUSE_PER_REFUSAL);
       String what = node + " sends too many messages a second through the rendezvous";
-      return Optional.of(limits.explain(what, Limit.MESSAGE_RATE));
+      return Optional.of(limits.messageRate().explain(what));
     }
-    if (payloadBytes > limits.get(Limit.MESSAGE_SIZE)) {
+    if (payloadBytes > limits.messageSize().number()) {
       String what = "a message of " + payloadBytes + " bytes is too large for the rendezvous";
-      return Optional.of(limits.explain(what, Limit.MESSAGE_SIZE));
+      return Optional.of(limits.messageSize().explain(what));
     }
     return Optional.empty();
   }

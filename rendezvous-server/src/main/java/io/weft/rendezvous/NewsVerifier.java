@@ -1,5 +1,7 @@
 package io.weft.rendezvous;
 
+import static io.weft.rendezvous.ServerLog.LOG;
+
 import io.weft.bootstrap.Bytes;
 import io.weft.bootstrap.NameClaim;
 import io.weft.internal.text.Text;
@@ -55,8 +57,8 @@ final class NewsVerifier {
     if (identity == null || identity.serial() < news.identity().serial()) {
       identity = verify(news.identity(), key);
     }
-    List<Ledger.Line> lines = new ArrayList<>();
-    for (Ledger.Line line : news.lines()) {
+    List<TableRow> lines = new ArrayList<>();
+    for (TableRow line : news.lines()) {
       lines.add(line.version() <= known ? line : verify(news.server(), line, key));
     }
     // If the ledger is forgotten meanwhile, the unchecked lines lead to a rewind and are not taken.
@@ -87,13 +89,12 @@ final class NewsVerifier {
             .orElse(null));
   }
 
-  private Ledger.Line verify(long server, Ledger.Line line, PublicKey key)
-      throws ProtocolException {
-    if (!Signatures.verify(key, LedgerCodec.statement(server, line), line.signature().array())) {
+  private TableRow verify(long server, TableRow line, PublicKey key) throws ProtocolException {
+    if (!Signatures.verify(key, PeerCodec.statement(server, line), line.signature().array())) {
       throw new ProtocolException("a server did not sign a line of its ledger");
     }
     return line.fact() instanceof Holder holder
-        ? new Ledger.Line(line.slot(), line.version(), verify(holder), line.signature())
+        ? new TableRow(line.slot(), line.version(), verify(holder), line.signature())
         : line;
   }
 
@@ -121,7 +122,7 @@ final class NewsVerifier {
         verified =
             new Verified(chain, keyring.trust().verify(chain.stream().map(Bytes::array).toList()));
       } catch (CertificateException e) {
-        Log.debug("a ticket that another server passes on is not accepted: " + Text.reason(e));
+        LOG.debug("a ticket that another server passes on is not accepted: " + Text.reason(e));
         return Optional.empty();
       }
       if (chains.size() >= CACHED_CHAINS) {

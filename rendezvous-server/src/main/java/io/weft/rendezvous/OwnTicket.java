@@ -1,11 +1,13 @@
 package io.weft.rendezvous;
 
+import static io.weft.rendezvous.ServerLog.LOG;
+
 import io.weft.ConfigException;
 import io.weft.trust.Keyring;
 import io.weft.trust.Ticket;
 
 /** Judges a new ticket for a running server, and reports on its ticket. */
-record OwnTicket(Keyring keyring, Directory directory, Log log) implements Keyring.Listener {
+record OwnTicket(Keyring keyring, Directory directory, EventLog log) implements Keyring.Listener {
   @Override
   public void check(Ticket replacement) throws ConfigException {
     String site = keyring.ticket().credential().site();
@@ -24,6 +26,6 @@ record OwnTicket(Keyring keyring, Directory directory, Log log) implements Keyri
 
   @Override
   public void warn(String warning) {
-    Log.warning(warning);
+    LOG.warn(warning);
   }
 }

@@ -1,6 +1,8 @@
 package io.weft.rendezvous;
 
 import io.weft.bootstrap.BootstrapMessage;
+import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.bootstrap.Bytes;
 import io.weft.internal.text.Text;
 import io.weft.rendezvous.PeerMessage.Beat;
 import io.weft.rendezvous.PeerMessage.CallBack;
@@ -19,16 +21,24 @@ import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** The bytes of the messages between servers. Their types start above those of a node's. */
 final class PeerCodec {
   private static final int PROTOCOL = 2;
+  private static final int MAX_TEXT_CHARS = 80;
+  private static final int MAX_KEY_BYTES = 256;
+  private static final int MAX_TICKET_SIGNATURE_BYTES = 1024;
+  private static final int MAX_CERTIFICATES = 8;
 
   // Types.
   private static final int HELLO = 64;
@@ -60,9 +70,19 @@ final class PeerCodec {
   private static final int INCARNATION = 10;
   private static final int ALIVE = 11;
   private static final int REASON = 12;
+  private static final int SLOT = 13;
   private static final int ENDPOINT = 14;
+  private static final int TIME = 15;
+  private static final int ATTEMPT = 16;
+  private static final int CERTIFICATE = 17;
+  private static final int STATE = 18;
   private static final int CONFIRMED = 19;
   private static final int IDENTITY = 20;
+  private static final int RESERVED_UNTIL = 21;
+  private static final int TICKET_SIGNATURE = 22;
+  private static final int KEY_SIGNATURE = 23;
+  private static final int SIGNING_KEY = 24;
+  private static final int AGREEMENT_KEY = 25;
   private static final int SITE = 30;
 
   private PeerCodec() {}
@@ -84,9 +104,9 @@ final class PeerCodec {
                   new FieldWriter(NEWS)
                       .number(SERVER, m.server())
                       .number(VERSION, m.after())
-                      .bytes(IDENTITY, LedgerCodec.encode(m.identity())),
+                      .bytes(IDENTITY, encodeIdentity(m.identity())),
                   m.lines(),
-                  LedgerCodec::line);
+                  PeerCodec::line);
           case Rewind m ->
               new FieldWriter(REWIND).number(SERVER, m.server()).number(VERSION, m.version());
           case Mail m ->
@@ -101,7 +121,7 @@ final class PeerCodec {
                   .number(FROM, m.from())
                   .number(REQUEST, m.request())
                   .number(INCARNATION, m.incarnation())
-                  .bytes(ITEM, LedgerCodec.encode(m.claimant()));
+                  .bytes(ITEM, encodeHolder(m.claimant()));
           case Verdict m ->
               new FieldWriter(VERDICT)
                   .number(SERVER, m.to())
@@ -170,7 +190,7 @@ final class PeerCodec {
       case NEWS ->
           new News(
               in.number(SERVER),
-              LedgerCodec.identity(Fields.parse(in.bytes(IDENTITY))),
+              identity(Fields.parse(in.bytes(IDENTITY))),
               in.number(VERSION),
               lines(in));
       case REWIND -> new Rewind(in.number(SERVER), in.number(VERSION));
@@ -182,7 +202,7 @@ final class PeerCodec {
               in.number(FROM),
               in.number(REQUEST),
               in.number(INCARNATION),
-              LedgerCodec.holder(Fields.parse(in.bytes(ITEM))));
+              holder(Fields.parse(in.bytes(ITEM))));
       case VERDICT -> new Verdict(in.number(SERVER), hops(in), in.number(REQUEST), in.has(ALIVE));
       case LEG -> new Leg(in.nodeName(NAME), hops(in), token(in));
       case CALL_BACK -> new CallBack(in.number(REQUEST));
@@ -226,10 +246,10 @@ final class PeerCodec {
     return versions;
   }
 
-  private static List<Ledger.Line> lines(Fields news) throws ProtocolException {
-    List<Ledger.Line> lines = new ArrayList<>();
+  private static List<TableRow> lines(Fields news) throws ProtocolException {
+    List<TableRow> lines = new ArrayList<>();
     for (byte[] item : news.all(ITEM)) {
-      lines.add(LedgerCodec.line(Fields.parse(item)));
+      lines.add(line(Fields.parse(item)));
     }
     return lines;
   }
@@ -244,7 +264,130 @@ final class PeerCodec {
     return within(in, HOPS, PeerMessage.MAX_HOPS);
   }
 
-  static int within(Fields in, int tag, int most) throws ProtocolException {
+  /** Returns what a server signs for a line of its ledger. */
+  static byte[] statement(long server, TableRow line) {
+    return unsigned(line).number(SERVER, server).toBytes();
+  }
+
+  private static FieldWriter line(TableRow line) {
+    return unsigned(line).bytes(KEY_SIGNATURE, line.signature().array());
+  }
+
+  private static FieldWriter unsigned(TableRow line) {
+    FieldWriter out = new FieldWriter(0).number(SLOT, line.slot()).number(VERSION, line.version());
+    switch (line.fact()) {
+      case Fact.Neighbours fact ->
+          fact.servers().stream()
+              .sorted()
+              .forEach(one -> out.bytes(ITEM, new FieldWriter(0).number(SERVER, one).toBytes()));
+      case Fact.Holder fact -> write(out, fact);
+    }
+    return out;
+  }
+
+  private static byte[] encodeHolder(Fact.Holder holder) {
+    FieldWriter out = new FieldWriter(0);
+    write(out, holder);
+    return out.toBytes();
+  }
+
+  private static void write(FieldWriter out, Fact.Holder holder) {
+    out.text(NAME, holder.name().toString())
+        .number(INCARNATION, holder.entry().incarnation())
+        .text(ENDPOINT, holder.entry().address())
+        .number(TIME, holder.entry().since().toEpochMilli())
+        .number(ATTEMPT, holder.attempt())
+        .text(STATE, holder.state().name())
+        .number(RESERVED_UNTIL, holder.reservedUntil().toEpochMilli())
+        .text(SITE, holder.claim().serverSite())
+        .bytes(TICKET_SIGNATURE, holder.claim().signature().array());
+    holder.claim().chain().forEach(link -> out.bytes(CERTIFICATE, link.array()));
+  }
+
+  private static byte[] encodeIdentity(ServerIdentity identity) {
+    FieldWriter out =
+        new FieldWriter(0)
+            .bytes(SIGNING_KEY, identity.signingKey().array())
+            .bytes(AGREEMENT_KEY, identity.agreementKey().array())
+            .number(VERSION, identity.serial())
+            .bytes(TICKET_SIGNATURE, identity.ticketSignature().array())
+            .bytes(KEY_SIGNATURE, identity.keySignature().array());
+    identity.chain().forEach(link -> out.bytes(CERTIFICATE, link.array()));
+    return out.toBytes();
+  }
+
+  private static TableRow line(Fields in) throws ProtocolException {
+    int slot = within(in, SLOT, TableRow.MAX_ROWS);
+    return new TableRow(
+        slot,
+        in.number(VERSION),
+        slot == TableRow.NEIGHBOURS_SLOT ? neighbours(in) : holder(in),
+        bytes(in, KEY_SIGNATURE, MAX_KEY_BYTES));
+  }
+
+  private static Fact neighbours(Fields line) throws ProtocolException {
+    Set<Long> servers = new HashSet<>();
+    for (byte[] item : line.all(ITEM)) {
+      servers.add(Fields.parse(item).number(SERVER));
+    }
+    check(servers.size() <= PeerMessage.MAX_NEIGHBOURS, "a server names too many neighbours");
+    return new Fact.Neighbours(servers);
+  }
+
+  private static Fact.Holder holder(Fields in) throws ProtocolException {
+    String state = in.text(STATE);
+    Claim claim = new Claim(chain(in), shortText(in, SITE), new Bytes(in.bytes(TICKET_SIGNATURE)));
+    check(claim.size() <= Claim.MAX_CHAIN_BYTES, "a node's claim is too long");
+    return new Fact.Holder(
+        new Entry(
+            in.nodeName(NAME),
+            in.number(INCARNATION),
+            shortText(in, ENDPOINT),
+            Instant.ofEpochMilli(in.number(TIME))),
+        in.number(ATTEMPT),
+        claim,
+        Stream.of(Fact.State.values())
+            .filter(known -> known.name().equals(state))
+            .findAny()
+            .orElse(Fact.State.DROPPED),
+        Instant.ofEpochMilli(in.number(RESERVED_UNTIL)),
+        null);
+  }
+
+  private static ServerIdentity identity(Fields in) throws ProtocolException {
+    return new ServerIdentity(
+        bytes(in, SIGNING_KEY, MAX_KEY_BYTES),
+        bytes(in, AGREEMENT_KEY, MAX_KEY_BYTES),
+        in.number(VERSION),
+        chain(in),
+        bytes(in, TICKET_SIGNATURE, MAX_TICKET_SIGNATURE_BYTES),
+        bytes(in, KEY_SIGNATURE, MAX_KEY_BYTES),
+        null);
+  }
+
+  private static List<Bytes> chain(Fields in) throws ProtocolException {
+    List<Bytes> chain = in.all(CERTIFICATE).stream().map(Bytes::new).toList();
+    check(
+        chain.size() <= MAX_CERTIFICATES && Claim.size(chain) <= Claim.MAX_CHAIN_BYTES,
+        "a chain of certificates is too long");
+    return chain;
+  }
+
+  private static Bytes bytes(Fields in, int tag, int most) throws ProtocolException {
+    byte[] value = in.bytes(tag);
+    check(value.length <= most, "a key or a signature is too long");
+    return new Bytes(value);
+  }
+
+  private static String shortText(Fields in, int tag) throws ProtocolException {
+    String text = in.text(tag);
+    check(
+        text.length() <= MAX_TEXT_CHARS && text.chars().allMatch(c -> c > ' ' && c <= '~'),
+        "a node's address or site is malformed");
+    return text;
+  }
+
+  private static int within(Fields in, int tag, int most) throws ProtocolException {
     long value = in.number(tag);
     if (value < 0 || value > most) {
       throw new ProtocolException("field %d is %d; expected 0 to %d".formatted(tag, value, most));
@@ -252,7 +395,7 @@ final class PeerCodec {
     return (int) value;
   }
 
-  static void check(boolean holds, String complaint) throws ProtocolException {
+  private static void check(boolean holds, String complaint) throws ProtocolException {
     if (!holds) {
       throw new ProtocolException(complaint);
     }

@@ -1,10 +1,12 @@
 package io.weft.rendezvous;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.rendezvous.PeerMessage.Hello;
 import io.weft.rendezvous.PeerMessage.News;
 import io.weft.rendezvous.PeerMessage.Rewind;
 import io.weft.spi.Deadline;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.time.Instant;
@@ -52,17 +54,17 @@ final class PeerLink {
     this.server = theirs.server();
     this.dialled = dialled;
     this.client = client;
-    this.ticket = client.credential.originId();
+    this.ticket = client.credential().originId();
     this.directory = directory;
     // The reader ends the link at its next message, by when a revoked server has mostly got the
     // list.
-    client.expulsion = reason -> dismissal = reason;
+    client.onExpel(reason -> dismissal = reason);
     this.known = new HashMap<>(theirs.versions());
   }
 
   /** Serves the link. It only ever ends with the reason why. */
   void run(NewsVerifier verifier, Inbox inbox) throws IOException {
-    Thread writer = Thread.ofPlatform().name("weft-rendezvous-peer").daemon().start(this::writeAll);
+    Thread writer = Threads.startDaemon("weft-rendezvous-peer", this::writeAll);
     try {
       while (!Thread.currentThread().isInterrupted()) {
         switch (next()) {
@@ -71,7 +73,7 @@ final class PeerLink {
           case PeerMessage other -> inbox.receive(this, other);
         }
       }
-      throw Threads.closing();
+      throw new InterruptedIOException("the rendezvous is closing");
     } finally {
       writer.interrupt();
       client.link.close();
@@ -80,8 +82,8 @@ final class PeerLink {
   }
 
   private PeerMessage next() throws IOException {
-    if (Instant.now().isAfter(client.credential.expires())) {
-      throw new IOException("its ticket expired at " + client.credential.expires());
+    if (Instant.now().isAfter(client.credential().expires())) {
+      throw new IOException("its ticket expired at " + client.credential().expires());
     }
     try {
       byte[] frame = client.receiveFrame(Deadline.after(SILENCE));

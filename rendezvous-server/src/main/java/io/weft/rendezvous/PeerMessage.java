@@ -15,6 +15,9 @@ sealed interface PeerMessage {
   /** The most links between servers that anything crosses. */
   int MAX_HOPS = 16;
 
+  /** The most links that one server has to others. */
+  int MAX_NEIGHBOURS = 256;
+
   default byte[] encode() {
     return PeerCodec.encode(this);
   }
@@ -26,7 +29,7 @@ sealed interface PeerMessage {
   record Beat() implements PeerMessage {}
 
   /** The next lines of a server's ledger, for one who has it up to the version {@code after}. */
-  record News(long server, ServerIdentity identity, long after, List<Ledger.Line> lines)
+  record News(long server, ServerIdentity identity, long after, List<TableRow> lines)
       implements PeerMessage {}
 
   /** The sender has that ledger only up to this version. */

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 
 /** The links to neighbouring servers. Two servers that dial each other have two. */
 final class Peers {
-  static final int MAX_LINKS = 256;
+  private static final int MAX_LINKS = PeerMessage.MAX_NEIGHBOURS;
   private static final int LINKS_PER_TICKET = 192;
   static final String NO_WAY =
       "no way of at most " + PeerMessage.MAX_HOPS + " links leads to the rendezvous of that node";

@@ -1,6 +1,9 @@
 package io.weft.rendezvous;
 
+import static io.weft.rendezvous.ServerLog.LOG;
+
 import io.weft.bootstrap.BootstrapMessage.RelayJoined;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
@@ -132,19 +135,19 @@ final class Pump {
         return false;
       }
     }
-    throw Threads.closing();
+    throw Threads.interrupted();
   }
 
   private boolean endsSoon() throws InterruptedIOException {
     try {
       return done.await(STALL_NANOS, TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
-      throw Threads.closing();
+      throw Threads.interrupted();
     }
   }
 
   private void abort(Exception cause) {
-    Log.debug("the relayed link of " + source + " broke: " + Text.reason(cause));
+    LOG.debug("the relayed link of " + source + " broke: " + Text.reason(cause));
     source.link.close();
     reverse().source.link.close();
   }

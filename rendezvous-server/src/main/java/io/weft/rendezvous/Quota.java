@@ -62,34 +62,33 @@ final class Quota {
   }
 
   private final String things;
-  private final Limits limits;
-  private final Limit inAll;
-  private final Limit perTicket;
+
+  private final LimitValue inAll;
+  private final LimitValue perTicket;
 
   // Guarded by this.
   private final Tally all = new Tally();
   private final Map<String, Tally> tickets = new HashMap<>();
 
   /** Makes a quota of {@code things}, a plural for its refusals. */
-  Quota(String things, Limits limits, Limit inAll, Limit perTicket) {
+  Quota(String things, LimitValue inAll, LimitValue perTicket) {
     this.things = things;
-    this.limits = limits;
+
     this.inAll = inAll;
     this.perTicket = perTicket;
   }
 
   synchronized Place take(Client client, Object thing) throws Refusal {
-    String ticket = client.credential.originId();
+    String ticket = client.credential().originId();
     Tally own = tickets.getOrDefault(ticket, new Tally());
-    if (!all.hasRoom(thing, limits.get(inAll))) {
-      throw new Refusal(limits.explain("the rendezvous has no room for more " + things, inAll));
+    if (!all.hasRoom(thing, inAll.number())) {
+      throw new Refusal(inAll.explain("the rendezvous has no room for more " + things));
     }
     if (!own.hasRoom(thing, shareOf(client))) {
       throw new Refusal(
-          limits.explain(
+          perTicket.explain(
               "ticket %s, with those derived from it, may have no more %s"
-                  .formatted(ticket, things),
-              perTicket));
+                  .formatted(ticket, things)));
     }
     tickets.put(ticket, own);
     all.add(thing);
@@ -99,9 +98,9 @@ final class Quota {
 
   /** A server acts for many tickets, so it gets more than any one of them can use up. */
   private long shareOf(Client client) {
-    long share = limits.get(perTicket);
-    return client.credential.role() == Role.NODE
+    long share = perTicket.number();
+    return client.credential().role() == Role.NODE
         ? share
-        : Math.max(share, (share + limits.get(inAll)) / 2);
+        : Math.max(share, (share + inAll.number()) / 2);
   }
 }

@@ -1,13 +1,15 @@
 package io.weft.rendezvous;
 
+import static io.weft.rendezvous.ServerLog.LOG;
+
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.JoinRelay;
 import io.weft.bootstrap.BootstrapMessage.Register;
+import io.weft.bootstrap.Bytes;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
-import io.weft.support.link.TlsLink;
 import io.weft.trust.Credential;
 import io.weft.trust.Keyring;
 import io.weft.trust.Role;
@@ -15,75 +17,36 @@ import io.weft.trust.Trust;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.security.cert.CertificateException;
+import java.time.Duration;
 import java.time.Instant;
-import javax.net.ssl.SSLEngine;
 
 /**
  * Finds out who a new connection is and what it wants, and hands it to the part that serves that.
  */
-final class Reception {
-  private final Keyring keyring;
-  private final Bans bans;
-  private final Clients clients;
-  private final Lobby lobby;
-  private final Registry registry;
-  private final Relay relay;
-  private final Federation federation;
-  private final Limits limits;
-  private final Log log;
-  private final Refusals refusals;
-
-  Reception(
-      Keyring keyring,
-      Bans bans,
-      Clients clients,
-      Lobby lobby,
-      Registry registry,
-      Relay relay,
-      Federation federation,
-      Refusals refusals,
-      Limits limits,
-      Log log) {
-    this.keyring = keyring;
-    this.bans = bans;
-    this.clients = clients;
-    this.lobby = lobby;
-    this.registry = registry;
-    this.relay = relay;
-    this.federation = federation;
-    this.refusals = refusals;
-    this.limits = limits;
-    this.log = log;
-  }
-
+record Reception(
+    Keyring keyring,
+    Bans bans,
+    Clients clients,
+    Lobby lobby,
+    NodeService nodes,
+    Relay relay,
+    Federation federation,
+    Refusals refusals,
+    Duration handshakeTimeout) {
   /** Serves a connection to its end, on a thread that is in the lobby. */
   void serve(Link path, InetSocketAddress from) {
-    Deadline deadline = Deadline.after(limits.time(Limit.HANDSHAKE_TIME));
+    Deadline deadline = Deadline.after(handshakeTimeout);
     try {
       Trust trust = keyring.trust();
-      Client client = authenticate(trust, path, from, deadline);
+      Client client = Client.accept(path, from, trust, deadline);
       refusals.attend(client, () -> serve(client, trust.ticket().credential(), deadline));
     } catch (IOException e) {
       Resources.closeQuietly(path);
-      noteStranger(Text.hostPort(from), e);
-    }
-  }
-
-  private static Client authenticate(
-      Trust trust, Link path, InetSocketAddress from, Deadline deadline) throws IOException {
-    SSLEngine engine = trust.engineForClients();
-    TlsLink link = TlsLink.open(path, engine, deadline);
-    return new Client(link, trust.peerOf(engine), from);
-  }
-
-  private void noteStranger(String from, IOException failure) {
-    if (failure.getCause() instanceof CertificateException refused) {
-      refusals.note(from, Text.reason(refused));
-    } else if (Text.reason(failure).contains("open files")) {
-      // Waiting takes descriptors too, so they may run out here although every accept succeeds.
-      lobby.shrink(failure);
-    } else {
-      Log.debug("dropped " + from + ": " + Text.reason(failure));
+      if (e.getCause() instanceof CertificateException refused) {
+        refusals.note(Text.hostPort(from), Text.reason(refused));
+      } else {
+        LOG.debug("dropped " + Text.hostPort(from) + ": " + Text.reason(e));
+      }
     }
   }
 
@@ -91,8 +54,9 @@ final class Reception {
   private void serve(Client client, Credential own, Deadline deadline) throws IOException {
     byte[] frame = client.receiveFrame(deadline);
     BootstrapMessage first = BootstrapMessage.decode(frame);
+    Bytes secret = Bytes.EMPTY;
     if (first instanceof BootstrapMessage.Identify identify) {
-      client.secret = identify.secret();
+      secret = identify.secret();
       frame = client.receiveFrame(deadline);
       first = BootstrapMessage.decode(frame);
     }
@@ -107,14 +71,14 @@ final class Reception {
       return;
     }
     try {
-      bans.admit(client);
-      if (client.credential.role() == Role.NODE) {
+      clients.admit(client, secret);
+      if (client.credential().role() == Role.NODE) {
         serveNode(client, own, first, deadline);
       } else if (lobby.leave()) {
         federation.serve(client, frame);
       }
     } catch (Refusal e) {
-      if (first instanceof Register && bans.whyRevoked(client).isPresent()) {
+      if (first instanceof Register && clients.whyRevoked(client).isPresent()) {
         // With the list, nodes that share the ticket close their connections with each other too.
         client.offerLast(bans.listsForNodes());
       }
@@ -124,7 +88,7 @@ final class Reception {
 
   private void serveNode(Client client, Credential own, BootstrapMessage first, Deadline deadline)
       throws IOException {
-    if (!own.serves(client.credential.site())) {
+    if (!own.serves(client.credential().site())) {
       throw new Refusal("this rendezvous serves only the site " + own.site());
     }
     if (first instanceof BootstrapMessage.Observe) {
@@ -141,18 +105,11 @@ final class Reception {
   }
 
   private void dispatch(Client client, Credential own, BootstrapMessage first) throws IOException {
-    Credential credential = client.credential;
+    Credential credential = client.credential();
 
     switch (first) {
       case Register register when credential.allows(register.name()) ->
-          new Session(
-                  client,
-                  register,
-                  registry,
-                  new SessionTickets(client, register, own, keyring, bans, clients),
-                  limits,
-                  log)
-              .run();
+          nodes.serve(client, register, own);
       case Register register ->
           throw new Refusal(
               "the ticket does not allow the name %s, only %s.%s"

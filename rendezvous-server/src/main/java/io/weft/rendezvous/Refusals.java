@@ -1,5 +1,7 @@
 package io.weft.rendezvous;
 
+import static io.weft.rendezvous.ServerLog.LOG;
+
 import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -12,10 +14,10 @@ final class Refusals {
     void run() throws IOException;
   }
 
-  private final Log log;
+  private final EventLog log;
   private final LongAdder count = new LongAdder();
 
-  Refusals(Log log) {
+  Refusals(EventLog log) {
     this.log = log;
   }
 
@@ -24,11 +26,11 @@ final class Refusals {
     try {
       service.run();
     } catch (Refusal | ProtocolException e) {
-      log.audit.refused(client, Text.reason(e));
+      log.auditRefusal(client, Text.reason(e));
       tally(client.toString(), Text.reason(e));
       client.refuse(Text.reason(e));
     } catch (IOException e) {
-      Log.debug("dropped " + client + ": " + Text.reason(e));
+      LOG.debug("dropped " + client + ": " + Text.reason(e));
     } finally {
       // One that is no longer open is delivering its last bytes, and closes by itself.
       if (client.link.isOpen()) {
@@ -39,7 +41,7 @@ final class Refusals {
 
   /** Notes the refusal of a caller that has shown no valid ticket. */
   void note(String address, String reason) {
-    log.audit.refusedStranger(address, reason);
+    log.auditRefusal(address, reason);
     tally(address, reason);
   }
 

@@ -1,6 +1,7 @@
 package io.weft.rendezvous;
 
 import io.weft.bootstrap.BootstrapMessage.JoinRelay;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.rendezvous.PeerMessage.Leg;
 import io.weft.spi.Deadline;
 import java.io.IOException;
@@ -22,26 +23,32 @@ final class Relay {
   /** How often a waiting end looks whether its node has turned up at another server. */
   private static final Duration LOOK_EVERY = Duration.ofMillis(250);
 
-  private final Limits limits;
+  private final LimitValue pairingTimeout;
   private final Legs legs;
   private final Tasks tasks;
   private final Quota quota;
   private final Bandwidth bandwidth;
   private final LongAdder links = new LongAdder();
-  private final ServerAudit audit;
+  private final EventLog log;
 
   // Guarded by this.
   private final Map<String, Pump> waiting = new HashMap<>();
   private final Set<Pump> running = new HashSet<>();
   private long bytesOfEnded;
 
-  Relay(Limits limits, Legs legs, Tasks tasks, ServerAudit audit) {
-    this.audit = audit;
-    this.limits = limits;
+  Relay(
+      Legs legs,
+      Tasks tasks,
+      Quota quota,
+      Bandwidth bandwidth,
+      LimitValue pairingTimeout,
+      EventLog log) {
     this.legs = legs;
     this.tasks = tasks;
-    quota = new Quota("relayed links", limits, Limit.RELAYED_LINKS, Limit.RELAYED_LINKS_PER_TICKET);
-    bandwidth = new Bandwidth(limits);
+    this.quota = quota;
+    this.bandwidth = bandwidth;
+    this.pairingTimeout = pairingTimeout;
+    this.log = log;
   }
 
   /** Joins a node to its other end, and carries its bytes until both ends are done. */
@@ -65,7 +72,8 @@ final class Relay {
         place.exemptTicket();
       }
       run(mine);
-      audit.relayed(mine, leg.map(Leg::to));
+      Pump back = mine.reverse();
+      log.relayed(client, back.source, leg.map(Leg::to), mine.bytes.sum(), back.bytes.sum());
     } finally {
       place.release();
     }
@@ -86,7 +94,7 @@ final class Relay {
   }
 
   private void pair(String key, Pump mine, Optional<Leg> leg) throws IOException {
-    for (Deadline deadline = Deadline.after(limits.time(Limit.RELAY_WAIT)); !deadline.expired(); ) {
+    for (Deadline deadline = Deadline.after(pairingTimeout.time()); !deadline.expired(); ) {
       Optional<Long> server = leg.flatMap(onward -> legs.elsewhere(onward.to()));
       if (server.isPresent()) {
         passOn(mine, legs.open(server.get(), leg.orElseThrow()));
@@ -101,8 +109,7 @@ final class Relay {
         return;
       }
     }
-    throw new Refusal(
-        limits.explain("the other end did not reach the relay in time", Limit.RELAY_WAIT));
+    throw new Refusal(pairingTimeout.explain("the other end did not reach the relay in time"));
   }
 
   private void passOn(Pump mine, Client next) throws IOException {
@@ -110,7 +117,7 @@ final class Relay {
     mine.pairWith(back);
     if (!tasks.start("leg", () -> run(back))) {
       next.link.close();
-      throw Threads.closing();
+      throw Threads.interrupted();
     }
     links.increment();
   }

@@ -1,7 +1,10 @@
 package io.weft.rendezvous;
 
+import static io.weft.rendezvous.ServerLog.LOG;
+
 import io.weft.ConfigException;
 import io.weft.internal.log.AuditLog;
+import io.weft.internal.text.Glob;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
@@ -17,6 +20,7 @@ import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.security.cert.CertificateException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
@@ -51,8 +55,9 @@ public final class Rendezvous implements Closeable {
   }
 
   private final Keyring keyring;
+  private final Clients clients;
   private final Bans bans;
-  private final Log log;
+  private final EventLog log;
   private final Tasks tasks = new Tasks();
   private final Directory directory;
   private final Peers peers;
@@ -68,27 +73,41 @@ public final class Rendezvous implements Closeable {
   private final CountDownLatch closed = new CountDownLatch(1);
 
   private Rendezvous(
-      Keyring keyring, Optional<Path> state, InetSocketAddress listen, Limits limits, Log log)
+      Keyring keyring, Optional<Path> state, InetSocketAddress listen, Limits limits, EventLog log)
       throws IOException {
     this.keyring = keyring;
     this.log = log;
+    NodeLimits nodeLimits =
+        new NodeLimits(
+            limits.get(Limit.SILENCE_TIME),
+            limits.get(Limit.PROBE_TIME),
+            limits.get(Limit.MESSAGE_RATE),
+            limits.get(Limit.MESSAGE_SIZE),
+            limits.get(Limit.QUEUE_SIZE));
     refusals = new Refusals(log);
     ServerKeys keys = new ServerKeys(keyring);
     directory = new Directory(keys, keyring::isValid);
     peers = new Peers(directory);
-    census = new Census(directory, peers);
-    reservations =
-        new Reservations(
-            directory,
-            limits.time(Limit.SILENCE_TIME),
-            state.flatMap(folder -> Reservations.fileIn(folder, keyring.ticket(), listen)));
-    residents = new Residents(limits, directory, reservations);
-    Clients clients = new Clients(keyring);
+    census = new Census(directory);
+    Optional<Path> file =
+        state.flatMap(folder -> Reservations.fileIn(folder, keyring.ticket(), listen));
+    reservations = new Reservations(directory, nodeLimits.silenceTime().time(), file);
+    residents = new Residents(nodeLimits, directory, reservations);
+    clients = new Clients(keyring);
     bans = new Bans(keyring, clients, residents, peers, log);
     post = new Post(directory, residents, peers);
-    Rivals rivals = new Rivals(directory, residents, peers, tasks, limits.time(Limit.PROBE_TIME));
+    Rivals rivals = new Rivals(directory, residents, peers, tasks, nodeLimits.probeTime().time());
     Legs legs = new Legs(directory, peers, tasks);
-    relay = new Relay(limits, legs, tasks, log.audit);
+    Quota linkQuota =
+        new Quota(
+            "relayed links",
+            limits.get(Limit.RELAYED_LINKS),
+            limits.get(Limit.RELAYED_LINKS_PER_TICKET));
+    Bandwidth bandwidth =
+        new Bandwidth(
+            limits.get(Limit.RELAY_BANDWIDTH).number(),
+            limits.get(Limit.RELAY_BANDWIDTH_PER_TICKET).number());
+    relay = new Relay(legs, tasks, linkQuota, bandwidth, limits.get(Limit.RELAY_WAIT), log);
     inquiries =
         new Inquiries(
             directory, residents, peers, tasks, census, keys, keyring.ticket().credential().site());
@@ -105,18 +124,34 @@ public final class Rendezvous implements Closeable {
             refusals,
             bans,
             log);
-    Registry registry = new Registry(limits, directory, residents, rivals, post, inquiries);
-    Lobby lobby = new Lobby(limits);
+    Quota nodeQuota =
+        new Quota("nodes", limits.get(Limit.NODES), limits.get(Limit.NODES_PER_TICKET));
+    NodeService nodes =
+        new NodeService(
+            clients,
+            bans,
+            directory,
+            residents,
+            rivals,
+            post,
+            inquiries,
+            nodeQuota,
+            nodeLimits,
+            log);
+    Lobby lobby = new Lobby(limits.get(Limit.HANDSHAKES));
+    Duration handshakeTimeout = limits.get(Limit.HANDSHAKE_TIME).time();
     Reception reception =
         new Reception(
-            keyring, bans, clients, lobby, registry, relay, federation, refusals, limits, log);
+            keyring, bans, clients, lobby, nodes, relay, federation, refusals, handshakeTimeout);
     OwnTicket own = new OwnTicket(keyring, directory, log);
     keyring.poll(own);
     acceptor = Acceptor.start(listen, lobby, reception::serve);
     inquiries.listensOn(acceptor.address());
     tasks.start("ticket", () -> keyring.watch(own));
-    tasks.start("expiry", clients::watchExpiry);
-    tasks.start("names", reservations::keepSaving);
+    tasks.repeat("expiry", Clients.CHECK_EVERY, clients::expelExpired);
+    if (file.isPresent()) {
+      tasks.repeat("names", Reservations.SAVE_EVERY, reservations::save);
+    }
   }
 
   /**
@@ -133,14 +168,15 @@ public final class Rendezvous implements Closeable {
   /** Starts one as {@link #start(Ticket, InetSocketAddress)} does, with other limits. */
   public static Rendezvous start(Ticket ticket, InetSocketAddress listen, Limits limits)
       throws IOException {
-    return start(ticket, listen, limits, new Log(Level.INFO));
+    return start(ticket, listen, limits, Optional.empty());
   }
 
   /** Starts one as {@link #start(Ticket, InetSocketAddress, Limits)} does, and has it audited. */
   public static Rendezvous start(
       Ticket ticket, InetSocketAddress listen, Limits limits, Optional<AuditLog> audit)
       throws IOException {
-    return start(ticket, listen, limits, new Log(Level.INFO, new ServerAudit(audit)));
+    return start(
+        new Keyring(ticket), Optional.empty(), listen, limits, new EventLog(Level.INFO, audit));
   }
 
   /**
@@ -156,23 +192,18 @@ public final class Rendezvous implements Closeable {
       Limits limits,
       Optional<AuditLog> audit)
       throws IOException {
-    return start(
-        keyring, Optional.of(state), listen, limits, new Log(Level.INFO, new ServerAudit(audit)));
+    return start(keyring, Optional.of(state), listen, limits, new EventLog(Level.INFO, audit));
   }
 
   /** Starts one inside an application: as {@link #start} does, but logging at {@code DEBUG}. */
   public static Rendezvous startQuietly(Ticket ticket, InetSocketAddress listen)
       throws IOException {
-    return start(ticket, listen, Limits.DEFAULT, new Log(Level.DEBUG));
-  }
-
-  static Rendezvous start(Ticket ticket, InetSocketAddress listen, Limits limits, Log log)
-      throws IOException {
-    return start(new Keyring(ticket), Optional.empty(), listen, limits, log);
+    EventLog log = new EventLog(Level.DEBUG, Optional.empty());
+    return start(new Keyring(ticket), Optional.empty(), listen, Limits.DEFAULT, log);
   }
 
   static Rendezvous start(
-      Keyring keyring, Optional<Path> state, InetSocketAddress listen, Limits limits, Log log)
+      Keyring keyring, Optional<Path> state, InetSocketAddress listen, Limits limits, EventLog log)
       throws IOException {
     Ticket ticket = keyring.ticket();
     ticket.checkUsable(Role.RENDEZVOUS);
@@ -182,7 +213,7 @@ public final class Rendezvous implements Closeable {
       keyring.keepListsIn(store);
       store
           .whyUnwritable()
-          .ifPresent(why -> Log.warning("revocations will not outlast a restart: " + why));
+          .ifPresent(why -> LOG.warn("revocations will not outlast a restart: " + why));
     }
     Trust trust = keyring.trust();
     try {
@@ -218,7 +249,7 @@ public final class Rendezvous implements Closeable {
    * harmless to name a peer twice, one that dials this server too, or this server itself.
    */
   public void peerWith(InetSocketAddress address, Dialer way) {
-    PeerAddress peer = new PeerAddress(address, way, keyring, bans);
+    PeerAddress peer = new PeerAddress(address, way::dial, keyring, clients);
     if (peers.want(peer)) {
       tasks.start("uplink", new Uplink(peer, federation, log)::run);
     }
@@ -226,7 +257,7 @@ public final class Rendezvous implements Closeable {
 
   /** Returns what it can reach now. This looks at every name of the grid. */
   public Reach reach() {
-    return directory.reach();
+    return new Reach(directory.servers().size(), directory.list(Glob.ANY).size());
   }
 
   /**
@@ -235,7 +266,8 @@ public final class Rendezvous implements Closeable {
    * ones show in the next call.
    */
   public GridView view() throws InterruptedException {
-    return census.take(inquiries::ask);
+    census.take(inquiries::ask);
+    return GridView.of(directory, census, peers);
   }
 
   /** Returns the counters as they are now. */

@@ -1,5 +1,6 @@
 package io.weft.rendezvous;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.spi.Deadline;
 import java.io.InterruptedIOException;
 import java.security.SecureRandom;
@@ -51,7 +52,7 @@ final class Requests<T> {
       return Optional.of(answer.resultNow());
     }
     if (Thread.currentThread().isInterrupted()) {
-      throw Threads.closing();
+      throw Threads.interrupted();
     }
     return Optional.empty();
   }

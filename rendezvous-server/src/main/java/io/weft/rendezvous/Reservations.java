@@ -1,5 +1,7 @@
 package io.weft.rendezvous;
 
+import static io.weft.rendezvous.ServerLog.LOG;
+
 import io.weft.NodeName;
 import io.weft.internal.net.LocalHostName;
 import io.weft.internal.text.Text;
@@ -26,7 +28,7 @@ import java.util.stream.Stream;
  * broken, its server has been lost, or this server has restarted.
  */
 final class Reservations {
-  private static final Duration SAVE_EVERY = Duration.ofSeconds(1);
+  static final Duration SAVE_EVERY = Duration.ofSeconds(1);
 
   private final Directory directory;
   private final Duration time;
@@ -81,18 +83,6 @@ final class Reservations {
         .filter(owner -> !directory.registeredAfter(name, owner, started));
   }
 
-  /** Keeps the file up to date until the thread is interrupted. */
-  void keepSaving() {
-    try {
-      while (file.isPresent()) {
-        Thread.sleep(SAVE_EVERY);
-        save();
-      }
-    } catch (InterruptedException closing) {
-      // The rendezvous is closing.
-    }
-  }
-
   synchronized void save() {
     if (file.isEmpty()) {
       return;
@@ -109,7 +99,7 @@ final class Reservations {
     } catch (IOException e) {
       if (!warned && !Thread.currentThread().isInterrupted()) {
         warned = true;
-        Log.warning(
+        LOG.warn(
             "after a restart, names will not be reserved for their owners: cannot write %s: %s"
                 .formatted(file.get(), Text.reason(e)));
       }
@@ -138,11 +128,11 @@ final class Reservations {
     if (Files.exists(file)) {
       try (Stream<String> lines = Files.lines(file)) {
         lines
-            .limit(Ledgers.MAX_LINES)
+            .limit(TableRow.MAX_ROWS)
             .map(line -> line.split(" ", 2))
             .forEach(words -> owners.put(NodeName.parse(words[0]), words[words.length - 1]));
       } catch (IOException | UncheckedIOException | IllegalArgumentException e) {
-        Log.warning("not all names of %s are reserved: %s".formatted(file, Text.reason(e)));
+        LOG.warn("not all names of %s are reserved: %s".formatted(file, Text.reason(e)));
       }
     }
     return owners;

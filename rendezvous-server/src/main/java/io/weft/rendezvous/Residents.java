@@ -21,37 +21,37 @@ import org.jspecify.annotations.Nullable;
 final class Residents {
   private static final String RETURNED = "the node has connected anew";
 
-  private final Limits limits;
+  private final NodeLimits limits;
   private final Directory directory;
   private final Reservations reservations;
 
   /** Changed under this. */
-  private final Map<NodeName, Session> sessions = new ConcurrentHashMap<>();
+  private final Map<NodeName, LocalNode> sessions = new ConcurrentHashMap<>();
 
-  Residents(Limits limits, Directory directory, Reservations reservations) {
+  Residents(NodeLimits limits, Directory directory, Reservations reservations) {
     this.reservations = reservations;
     this.limits = limits;
     this.directory = directory;
   }
 
   /** Gives a session its name, unless another process keeps it here or it is reserved. */
-  void seat(Session newcomer) throws IOException {
+  void seat(LocalNode newcomer) throws IOException {
     // A second round means that another claimant was quicker, and is now probed in its turn.
-    for (Session old = null; !replace(old, newcomer); ) {
-      old = sessions.get(newcomer.entry.name());
+    for (LocalNode old = null; !replace(old, newcomer); ) {
+      old = sessions.get(newcomer.holder().name());
       if (old != null) {
         challenge(old, newcomer);
       }
     }
   }
 
-  private static void challenge(Session old, Session newcomer) throws IOException {
+  private static void challenge(LocalNode old, LocalNode newcomer) throws IOException {
     if (old.isSameProcess(newcomer)) {
-      if (old.holder.attempt() > newcomer.holder.attempt()) {
+      if (old.holder().attempt() > newcomer.holder().attempt()) {
         throw new Refusal(RETURNED);
       }
-    } else if (old.keepsNameAgainst(newcomer.holder)) {
-      throw new Refusal(inUse(old.holder, newcomer.holder, ""));
+    } else if (old.keepsNameAgainst(newcomer.holder())) {
+      throw new Refusal(inUse(old.holder(), newcomer.holder(), ""));
     }
   }
 
@@ -65,17 +65,17 @@ final class Residents {
             where);
   }
 
-  private boolean replace(@Nullable Session old, Session newcomer) throws Refusal {
-    NodeName name = newcomer.entry.name();
+  private boolean replace(@Nullable LocalNode old, LocalNode newcomer) throws Refusal {
+    NodeName name = newcomer.holder().name();
     synchronized (this) {
       if (!Objects.equals(sessions.get(name), old)) {
         return false;
       }
       if (old == null) {
-        reservations.check(newcomer.holder);
+        reservations.check(newcomer.holder());
       }
       sessions.put(name, newcomer);
-      directory.joined(newcomer.holder);
+      directory.joined(newcomer.holder());
     }
     if (old != null) {
       old.dismiss(old.isSameProcess(newcomer) ? RETURNED : taken(name));
@@ -84,15 +84,15 @@ final class Residents {
   }
 
   /** Frees a session's name, if it has it, and reserves it for a node that {@code mayReturn}. */
-  synchronized void unseat(Session session, boolean departed, boolean mayReturn) {
-    if (sessions.remove(session.entry.name(), session)) {
+  synchronized void unseat(LocalNode session, boolean departed, boolean mayReturn) {
+    if (sessions.remove(session.holder().name(), session)) {
       directory.left(
-          session.holder.ended(departed, mayReturn ? reservations.end() : Instant.EPOCH));
+          session.holder().ended(departed, mayReturn ? reservations.end() : Instant.EPOCH));
     }
   }
 
-  synchronized void renew(Session session, Holder renewed) {
-    session.holder = renewed;
+  synchronized void renew(LocalNode session, Holder renewed) {
+    session.setHolder(renewed);
     if (session.equals(sessions.get(renewed.name()))) {
       directory.joined(renewed);
     }
@@ -100,22 +100,22 @@ final class Residents {
 
   /** Tells whether a holder keeps its name against a claimant at another server, or drops it. */
   boolean defends(long incarnation, Holder claimant) throws InterruptedIOException {
-    Session session = sessions.get(claimant.name());
-    if (session == null || session.entry.incarnation() != incarnation) {
+    LocalNode session = sessions.get(claimant.name());
+    if (session == null || session.holder().entry().incarnation() != incarnation) {
       return false;
     }
     // Any server has the holder's own claim, so that one must not count against it.
-    boolean keeps = session.holder.sameProcess(claimant) || session.keepsNameAgainst(claimant);
+    boolean keeps = session.holder().sameProcess(claimant) || session.keepsNameAgainst(claimant);
     if (!keeps) {
-      evict(session.holder, taken(claimant.name()));
+      evict(session.holder(), taken(claimant.name()));
     }
     return keeps;
   }
 
   /** Ends a registration, if it still stands, and has the node told why. */
   void evict(Holder holder, String reason) {
-    Session session = sessions.get(holder.name());
-    if (session != null && session.holder.equals(holder)) {
+    LocalNode session = sessions.get(holder.name());
+    if (session != null && session.holder().equals(holder)) {
       unseat(session, false, false);
       session.dismiss(reason);
     }
@@ -123,33 +123,33 @@ final class Residents {
 
   private String taken(NodeName name) {
     return "another node took the name %s, because this one did not answer within %d ms"
-        .formatted(name, limits.get(Limit.PROBE_TIME));
+        .formatted(name, limits.probeTime().number());
   }
 
   /** Queues a message for a node of this server without waiting, or says why it was dropped. */
   Optional<Undeliverable> deliver(NodeName to, BootstrapMessage message, String ticket) {
-    Session holder = sessions.get(to);
-    if (holder != null && holder.outbox.offer(ticket, message.encode())) {
+    LocalNode session = sessions.get(to);
+    if (session != null && session.offer(ticket, message.encode())) {
       return Optional.empty();
     }
     return Optional.of(
-        holder == null || holder.outbox.isClosed()
+        session == null || session.hasEnded()
             ? new Undeliverable(to, true, "it has just left")
             : new Undeliverable(
                 to,
                 false,
-                limits.explain(
-                    to + " is not reading, and its queue at the rendezvous is full",
-                    Limit.QUEUE_SIZE)));
+                limits
+                    .queueSize()
+                    .explain(to + " is not reading, and its queue at the rendezvous is full")));
   }
 
   /** Queues a message for every node, ahead of the others and however full its queue is. */
   void tellAll(BootstrapMessage message) {
     byte[] encoded = message.encode();
-    sessions.values().forEach(session -> session.outbox.putFirst(encoded));
+    sessions.values().forEach(session -> session.putFirst(encoded));
   }
 
-  List<Session> all() {
+  List<LocalNode> all() {
     return List.copyOf(sessions.values());
   }
 

@@ -24,9 +24,9 @@ public record RevocationReceipt(Optional<RevocationList> before, Optional<String
   public static RevocationReceipt send(
       RevocationList list, Ticket ticket, InetSocketAddress address, Rendezvous.Dialer way)
       throws IOException {
-    Client server = PeerAddress.dial(address, way, new Trust(ticket));
+    Client server = Client.connect(address, way::dial, new Trust(ticket));
     try (BlockingLink _ = server.link) {
-      Deadline deadline = Deadline.after(PeerAddress.ANSWER_TIME);
+      Deadline deadline = Deadline.after(Client.ANSWER_TIME);
       server.send(new BootstrapMessage.Revoked(list.encode()), deadline);
       return switch (server.receive(deadline)) {
         case BootstrapMessage.Published answer ->

@@ -62,18 +62,7 @@ final class Rivals {
   /** Settles disputes from now on. A server that has never had a peer has none, and stays idle. */
   void startReviews() {
     if (!reviewing.getAndSet(true)) {
-      tasks.start("review", this::review);
-    }
-  }
-
-  private void review() {
-    try {
-      while (true) {
-        Thread.sleep(REVIEW_EVERY);
-        directory.review().forEach(this::settle);
-      }
-    } catch (InterruptedException closing) {
-      // The rendezvous is closing.
+      tasks.repeat("review", REVIEW_EVERY, () -> directory.review().forEach(this::settle));
     }
   }
 
@@ -87,13 +76,11 @@ final class Rivals {
     }
   }
 
-  private void yieldIfKept(Dispute dispute) {
+  private void yieldIfKept(Dispute dispute) throws InterruptedIOException {
     try {
       if (keepsName(dispute.rival(), dispute.own()).orElse(false)) {
         residents.evict(dispute.own(), inUse(dispute.rival(), dispute.own()));
       }
-    } catch (InterruptedIOException closing) {
-      // The rendezvous is closing.
     } finally {
       disputes.release(dispute.own().ticket(), 1);
       settling.remove(dispute.own().name());
@@ -130,12 +117,10 @@ final class Rivals {
     }
   }
 
-  private void answer(Probe probe, Holder claimant) {
+  private void answer(Probe probe, Holder claimant) throws InterruptedIOException {
     try {
       boolean keeps = residents.defends(probe.incarnation(), claimant);
       peers.send(claimant.ticket(), new Verdict(probe.from(), 0, probe.request(), keeps));
-    } catch (InterruptedIOException closing) {
-      // The rendezvous is closing.
     } finally {
       probes.release(claimant.ticket(), 1);
     }

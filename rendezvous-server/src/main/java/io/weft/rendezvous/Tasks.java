@@ -1,27 +1,49 @@
 package io.weft.rendezvous;
 
+import io.weft.internal.lifecycle.Threads;
 import java.io.Closeable;
+import java.io.InterruptedIOException;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
 /** Virtual threads that end with their owner. */
 final class Tasks implements Closeable {
+  /** Work that ends when its thread is interrupted. */
+  interface Task {
+    void run() throws InterruptedException, InterruptedIOException;
+  }
+
   // Guarded by this.
   private final Set<Thread> running = new HashSet<>();
   private boolean closed;
 
   /** Starts a task that ends when it is interrupted, and tells whether it did: not once closed. */
-  synchronized boolean start(String name, Runnable task) {
+  synchronized boolean start(String name, Task task) {
     if (!closed) {
-      running.add(Thread.ofVirtual().name("weft-rendezvous-" + name).start(() -> run(task)));
+      running.add(Threads.startVirtual("weft-rendezvous-" + name, () -> run(task)));
     }
     return !closed;
   }
 
-  private void run(Runnable task) {
+  /** Runs an action again and again, with a pause before each run. */
+  void repeat(String name, Duration pause, Runnable action) {
+    start(
+        name,
+        () -> {
+          while (true) {
+            Thread.sleep(pause);
+            action.run();
+          }
+        });
+  }
+
+  private void run(Task task) {
     try {
       task.run();
+    } catch (InterruptedException | InterruptedIOException closing) {
+      // The rendezvous is closing.
     } finally {
       synchronized (this) {
         running.remove(Thread.currentThread());

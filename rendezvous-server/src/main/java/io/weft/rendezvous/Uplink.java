@@ -1,5 +1,7 @@
 package io.weft.rendezvous;
 
+import static io.weft.rendezvous.ServerLog.LOG;
+
 import io.weft.ConfigException;
 import io.weft.internal.text.Text;
 import io.weft.rendezvous.PeerMessage.Hello;
@@ -24,12 +26,12 @@ final class Uplink {
 
   private final PeerAddress peer;
   private final Federation federation;
-  private final Log log;
+  private final EventLog log;
 
   private long pauseMillis = FIRST_PAUSE_MILLIS;
   private String lastComplaint = "";
 
-  Uplink(PeerAddress peer, Federation federation, Log log) {
+  Uplink(PeerAddress peer, Federation federation, EventLog log) {
     this.peer = peer;
     this.federation = federation;
     this.log = log;
@@ -38,23 +40,19 @@ final class Uplink {
   /**
    * Dials again and again, until the thread is interrupted or the peer proves to be this server.
    */
-  void run() {
-    try {
-      while (attempt()) {
-        Thread.sleep(ThreadLocalRandom.current().nextLong(pauseMillis / 2, pauseMillis + 1));
-        pauseMillis = Math.min(2 * pauseMillis, LONGEST_PAUSE_MILLIS);
-      }
-      log.event("the peer " + peer + " is this rendezvous itself");
-    } catch (InterruptedException closing) {
-      // The rendezvous is closing.
+  void run() throws InterruptedException {
+    while (attempt()) {
+      Thread.sleep(ThreadLocalRandom.current().nextLong(pauseMillis / 2, pauseMillis + 1));
+      pauseMillis = Math.min(2 * pauseMillis, LONGEST_PAUSE_MILLIS);
     }
+    log.event("the peer " + peer + " is this rendezvous itself");
   }
 
   private boolean attempt() {
     try {
       Client server = peer.open(federation.hello());
       try (BlockingLink _ = server.link) {
-        if (!(PeerCodec.decode(server.receiveFrame(Deadline.after(PeerAddress.ANSWER_TIME)))
+        if (!(PeerCodec.decode(server.receiveFrame(Deadline.after(Client.ANSWER_TIME)))
             instanceof Hello theirs)) {
           throw new ProtocolException("it did not answer as a rendezvous does");
         }
@@ -80,7 +78,7 @@ final class Uplink {
     }
     String reason = Text.reason(cause);
     if (!reason.equals(lastComplaint) && !Thread.currentThread().isInterrupted()) {
-      Log.warning(
+      LOG.warn(
           "cannot reach the peer %s: %s. This rendezvous serves its own nodes, and keeps trying"
               .formatted(peer, reason));
     }

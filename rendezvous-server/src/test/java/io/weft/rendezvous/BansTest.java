@@ -49,7 +49,7 @@ class BansTest extends FederationFixture {
                 Optional.of(folder.resolve(state)),
                 ANY_PORT,
                 limits.with(Limit.SILENCE_TIME, NEVER),
-                new Log(Level.DEBUG)));
+                new EventLog(Level.DEBUG, Optional.empty())));
     return server;
   }
 

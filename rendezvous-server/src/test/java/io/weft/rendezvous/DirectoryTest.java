@@ -1,10 +1,13 @@
 package io.weft.rendezvous;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.bootstrap.Bytes;
+import io.weft.internal.text.Glob;
 import io.weft.rendezvous.Fact.Holder;
 import io.weft.rendezvous.PeerMessage.News;
 import io.weft.rendezvous.PeerMessage.Rewind;
@@ -20,10 +23,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -111,6 +116,10 @@ class DirectoryTest {
     }
   }
 
+  private static List<Integer> reach(Directory directory) {
+    return List.of(directory.servers().size(), directory.list(Glob.ANY).size());
+  }
+
   private static Wire wire(Directory one, Directory other) {
     return new Wire(new End(one, other), new End(other, one));
   }
@@ -153,7 +162,7 @@ class DirectoryTest {
     settle(wires, random);
 
     for (Directory server : servers) {
-      assertEquals(new Rendezvous.Reach(5, live.size()), server.reach());
+      assertEquals(List.of(5, live.size()), reach(server));
       live.forEach(
           (name, home) ->
               assertEquals(home.self, server.find(holder(name).name()).orElseThrow().server()));
@@ -173,7 +182,7 @@ class DirectoryTest {
     Wire wire = wire(busy, servers.getLast());
     announce(servers, List.of(wire));
     settle(List.of(wire), new Random(1));
-    assertEquals(new Rendezvous.Reach(2, 10_000), servers.getLast().reach());
+    assertEquals(List.of(2, 10_000), reach(servers.getLast()));
     assertEquals(
         Directory.REMEMBERED,
         IntStream.range(0, 20_000)
@@ -194,6 +203,34 @@ class DirectoryTest {
 
     announce(servers, List.of(wire));
     settle(List.of(wire), new Random(1));
-    assertEquals(new Rendezvous.Reach(2, 1), servers.getLast().reach());
+    assertEquals(List.of(2, 1), reach(servers.getLast()));
+  }
+
+  @Test
+  void theServersOfOneTicketLeaveRoomInTheDirectory() throws IOException {
+    ServerIdentity busy =
+        new ServerKeys(
+                new Keyring(RendezvousFixture.GRID.inviteServer("lyon", RendezvousFixture.NEVER)))
+            .identity();
+    ServerIdentity other =
+        new ServerKeys(new Keyring(RendezvousFixture.GRID.rendezvousTicket())).identity();
+    Ledgers ledgers = new Ledgers(0, other);
+    Refusal refusal =
+        assertThrows(
+            Refusal.class,
+            () -> {
+              for (long server = 1; server <= Ledgers.MAX_SERVERS; server++) {
+                ledgers.open(server, busy).put(neighbours(1, server - 1, server + 1));
+                ledgers.own.put(neighbours(server, 1));
+                ledgers.findWays();
+              }
+            });
+    assertTrue(refusal.getMessage().contains("one ticket"), refusal.getMessage());
+    assertEquals(-1, ledgers.open(-1, other).server);
+  }
+
+  private static TableRow neighbours(long version, long... servers) {
+    Set<Long> set = LongStream.of(servers).boxed().collect(Collectors.toSet());
+    return new TableRow(TableRow.NEIGHBOURS_SLOT, version, new Fact.Neighbours(set), Bytes.EMPTY);
   }
 }

@@ -82,9 +82,9 @@ class ForgeryTest extends RendezvousFixture {
   void aServerOnTheWayCannotChangeALine() throws IOException {
     list("a", invite("*"), "a", "lyon");
     News news = news();
-    Ledger.Line line = news.lines().getLast();
+    TableRow line = news.lines().getLast();
     Holder ended = ((Holder) line.fact()).ended(true, Instant.EPOCH);
-    var changed = List.of(new Ledger.Line(line.slot(), line.version(), ended, line.signature()));
+    var changed = List.of(new TableRow(line.slot(), line.version(), ended, line.signature()));
     assertRefused(new News(lyon.self, news.identity(), 0, changed), "did not sign a line");
     assertRefused(new News(lyon.self, hubKeys.identity(), 0, changed), "key of another server");
   }

@@ -47,10 +47,10 @@ class LimitsTest {
   void aSettingChangesOnlyItsOwnLimitInACopy() {
     Limits limits = Limits.DEFAULT.with(" relay-bandwidth = 2MB/s").with("probe-time=1.5s");
 
-    assertEquals(2 << 20, limits.get(Limit.RELAY_BANDWIDTH));
-    assertEquals(Duration.ofMillis(1500), limits.time(Limit.PROBE_TIME));
-    assertEquals(Limits.DEFAULT.get(Limit.NODES), limits.get(Limit.NODES));
-    assertEquals(Limit.NONE, Limits.DEFAULT.get(Limit.RELAY_BANDWIDTH));
+    assertEquals(2 << 20, limits.get(Limit.RELAY_BANDWIDTH).number());
+    assertEquals(Duration.ofMillis(1500), limits.get(Limit.PROBE_TIME).time());
+    assertEquals(Limits.DEFAULT.get(Limit.NODES).number(), limits.get(Limit.NODES).number());
+    assertEquals(LimitValue.UNLIMITED, Limits.DEFAULT.get(Limit.RELAY_BANDWIDTH).number());
   }
 
   @Property(seed = "1", tries = 300)
@@ -59,7 +59,7 @@ class LimitsTest {
       @ForAll @Chars({'0', '1', '9', '.', '-', 'k', 'm', 's', '/', '=', '%'}) @StringLength(max = 6)
           String value) {
     try {
-      assertTrue(Limits.DEFAULT.with(limit + "=" + value).get(limit) >= 0);
+      assertTrue(Limits.DEFAULT.with(limit + "=" + value).get(limit).number() >= 0);
     } catch (IllegalArgumentException e) {
       assertTrue(e.getMessage().endsWith(limit + ": expected " + limit.validValues()));
     }

@@ -12,7 +12,7 @@ import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 
 class LobbyTest {
-  private static final Limits ONE_PLACE = Limits.DEFAULT.with("handshakes=1");
+  private static final LimitValue ONE_PLACE = new LimitValue("handshakes", 1, "1");
 
   private static Future<Boolean> enter(Lobby lobby, Callable<Boolean> client) throws Exception {
     FutureTask<Boolean> task = new FutureTask<>(client);

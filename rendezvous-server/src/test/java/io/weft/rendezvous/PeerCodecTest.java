@@ -54,8 +54,8 @@ class PeerCodecTest {
                   bytes(1), bytes(2), 3, List.of(bytes(4)), bytes(5), bytes(6), null),
               2,
               List.of(
-                  new Ledger.Line(0, 3, new Fact.Neighbours(Set.of(9L)), SOME),
-                  new Ledger.Line(1, 4, HOLDER, SOME))),
+                  new TableRow(0, 3, new Fact.Neighbours(Set.of(9L)), SOME),
+                  new TableRow(1, 4, HOLDER, SOME))),
           new Rewind(1, 2),
           new Probe(1, 2, 3, 4, 5, HOLDER),
           new Verdict(1, 2, 3, true),

@@ -12,6 +12,7 @@ import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.RelayJoined;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Deadline;
+import io.weft.trust.Keyring;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -22,6 +23,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
@@ -63,7 +65,14 @@ abstract class RendezvousFixture {
             .with(Limit.SILENCE_TIME, silence)
             .with("relayed-links=" + relayedLinks)
             .with(Limit.RELAY_WAIT, relayWait);
-    server = own(Rendezvous.start(GRID.rendezvousTicket(), ANY_PORT, limits, new Log(Level.DEBUG)));
+    server =
+        own(
+            Rendezvous.start(
+                new Keyring(GRID.rendezvousTicket()),
+                Optional.empty(),
+                ANY_PORT,
+                limits,
+                new EventLog(Level.DEBUG, Optional.empty())));
   }
 
   <T extends AutoCloseable> T own(T resource) {

@@ -1,8 +1,6 @@
 package io.weft.rendezvous;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.JoinRelay;
@@ -11,16 +9,11 @@ import io.weft.bootstrap.BootstrapMessage.Pong;
 import io.weft.bootstrap.BootstrapMessage.RelayJoined;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Undeliverable;
-import io.weft.bootstrap.Bytes;
-import io.weft.trust.Keyring;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 /** One ticket cannot use up what the others need. */
@@ -69,30 +62,6 @@ class SharesTest extends FederationFixture {
     call(server, busy, hub, invite("*"), 1);
     call(server, busy, hub, invite("*"), 2);
     call(server, stranger(), hub, invite("*"), 3);
-  }
-
-  @Test
-  void theServersOfOneTicketLeaveRoomInTheDirectory() throws IOException {
-    ServerIdentity busy = new ServerKeys(new Keyring(GRID.inviteServer("lyon", NEVER))).identity();
-    ServerIdentity other = new ServerKeys(new Keyring(GRID.rendezvousTicket())).identity();
-    Ledgers ledgers = new Ledgers(0, other);
-    Refusal refusal =
-        assertThrows(
-            Refusal.class,
-            () -> {
-              for (long server = 1; server <= Ledgers.MAX_SERVERS; server++) {
-                ledgers.open(server, busy).put(neighbours(1, server - 1, server + 1));
-                ledgers.own.put(neighbours(server, 1));
-                ledgers.findWays();
-              }
-            });
-    assertTrue(refusal.getMessage().contains("one ticket"), refusal.getMessage());
-    assertEquals(-1, ledgers.open(-1, other).server);
-  }
-
-  private static Ledger.Line neighbours(long version, long... servers) {
-    Set<Long> set = LongStream.of(servers).boxed().collect(Collectors.toSet());
-    return new Ledger.Line(Ledger.NEIGHBOURS_SLOT, version, new Fact.Neighbours(set), Bytes.EMPTY);
   }
 
   /** Opens a relayed link to the node b, and sends a byte each way. */

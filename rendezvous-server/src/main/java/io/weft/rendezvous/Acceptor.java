@@ -21,22 +21,24 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * The listening socket. Each connection gets a virtual thread, and is ended by interrupting it.
+ * Accepts TCP connections. Each gets a virtual thread, and interrupting that thread ends the
+ * connection.
  *
- * <p>Callers are taken no faster than they can be served. The rest wait in the kernel, where they
- * cost nothing, use up none of their handshake time, and are not in the way of joined nodes.
+ * <p>Connections are accepted no faster than they can be served. The rest wait in the kernel's
+ * backlog, where they cost nothing, use none of their handshake timeout, and do not slow registered
+ * nodes.
  */
 final class Acceptor implements Closeable {
   /**
-   * Short, so that even a cold and busy server gets to its end within a node's patience. With a
-   * long one it would, after a restart, greet only callers that have given up. The kernel ignores
-   * further callers, and theirs try again.
+   * The backlog is short, so that even a cold and busy server drains it within a node's timeout.
+   * With a long one, a restarted server would only accept clients that have already given up. The
+   * kernel drops further SYNs, and the clients retransmit them.
    */
   private static final int BACKLOG = 256;
 
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(50);
 
-  /** Serves a connection, which it owns, on a thread that is in the lobby. */
+  /** Serves a connection and owns it. The calling thread starts as a pending handshake. */
   interface Handler {
     void serve(Link path, InetSocketAddress from);
   }
@@ -56,7 +58,7 @@ final class Acceptor implements Closeable {
     this.lobby = lobby;
     this.handler = handler;
     this.switchboard = new SharedSelector();
-    // What a virtual thread starts would jump the carriers' queue.
+    // A platform thread: threads started by a virtual one would overtake those already queued.
     this.accepting = Threads.daemons("weft-rendezvous").newThread(this::acceptAll);
   }
 

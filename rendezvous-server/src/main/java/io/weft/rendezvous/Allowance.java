@@ -3,7 +3,7 @@ package io.weft.rendezvous;
 import java.time.Duration;
 import java.util.function.LongSupplier;
 
-/** A token bucket. Those who overdraw it wait their turn, in the order in which they came. */
+/** A token bucket. Callers that borrow beyond the balance wait in first-come order. */
 final class Allowance {
   private final double perNano;
   private final double burst;
@@ -13,7 +13,7 @@ final class Allowance {
   private double balance;
   private long balancedNanos;
 
-  /** Makes a full one, which saves up at most what {@code memory} brings in. */
+  /** Creates a full bucket, which holds the tokens of {@code burstTime}. */
   Allowance(long perSecond, Duration memory, LongSupplier nanoClock) {
     perNano = perSecond / 1e9;
     burst = perSecond * (memory.toNanos() / 1e9);
@@ -22,7 +22,7 @@ final class Allowance {
     balancedNanos = nanoClock.getAsLong();
   }
 
-  /** Takes one if it is there. */
+  /** Takes one token if it is available. */
   synchronized boolean tryTake() {
     refill();
     boolean there = balance >= 1;
@@ -30,7 +30,7 @@ final class Allowance {
     return there;
   }
 
-  /** Takes that much, and returns how long it is until that has been earned. */
+  /** Takes that many tokens, and returns how long the caller must wait before it uses them. */
   synchronized Duration borrow(long amount) {
     refill();
     balance -= (double) amount;

@@ -9,17 +9,18 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 
-/** Shares out the relay's bytes a second, in all and for each ticket that sends. */
+/** Limits the relay's bytes per second, in total and for each sending ticket. */
 final class Bandwidth {
-  /** Makes up for sleeps that end late. */
+  /** Compensates for sleeps that end late. */
   private static final Duration BURST = Duration.ofMillis(100);
 
-  /** A turn lasts 10 ms, so a busy link keeps a quiet one waiting for no longer. */
+  /** A time slice is 10 ms, so a busy link delays a quiet one by no more than that. */
   private static final int TURNS_PER_SECOND = 100;
 
   /**
-   * What holds back the senders of one ticket: each reads at most {@code turnBytes}, and then pays
-   * for them. They pay one at a time, so that many links earn a ticket no more turns than one.
+   * Throttles the senders of one ticket. Each reads at most {@code sliceBytes}, and then waits for
+   * as many tokens. They wait one at a time, so many links get a ticket no more slices than one
+   * link does.
    */
   record Share(List<Allowance> allowances, long turnBytes, Semaphore paying) {
     void pay(int bytes) throws InterruptedIOException {
@@ -45,7 +46,7 @@ final class Bandwidth {
   private final long perTicket;
   private final Allowance all;
 
-  /** Only the authority can add a key. Each is kept, so that a new link earns no new burst. */
+  /** Only the authority can add a key. Entries are kept, so that a new link gets no new burst. */
   private final Map<String, Share> tickets = new ConcurrentHashMap<>();
 
   Bandwidth(long inAll, long perTicket) {
@@ -60,7 +61,7 @@ final class Bandwidth {
 
   private Share newShare() {
     List<Allowance> allowances = new ArrayList<>();
-    // Its own comes first, so that a ticket which is held back takes no turns from others.
+    // The ticket's bucket comes first, so that a throttled ticket takes no tokens from others.
     if (perTicket != LimitValue.UNLIMITED) {
       allowances.add(allowance(perTicket));
     }

@@ -12,7 +12,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Passes each new revocation list on, stores it, and ends the connections that it names. */
+/**
+ * Stores each new revocation list, floods it to nodes and neighbouring servers, and closes the
+ * connections of the tickets that it revokes.
+ */
 final class Bans {
   private final Keyring keyring;
   private final Clients clients;
@@ -20,7 +23,9 @@ final class Bans {
   private final Peers peers;
   private final EventLog log;
 
-  /** Lists that only a node has brought. The server had missed them, and may lack later ones. */
+  /**
+   * Lists that came only from a node. The server had missed them, so it may lack later ones too.
+   */
   private final Set<RevocationList> unconfirmed = ConcurrentHashMap.newKeySet();
 
   Bans(Keyring keyring, Clients clients, Residents residents, Peers peers, EventLog log) {
@@ -45,7 +50,7 @@ final class Bans {
     return new PeerMessage.Revoked(list.encode(), !unconfirmed.contains(list));
   }
 
-  /** Says so if this server is known to have fallen behind. */
+  /** Returns a warning if this server is known to have missed a revocation list. */
   Optional<String> whyBehind() {
     return unconfirmed.stream().findAny().map(Bans::behind);
   }
@@ -56,7 +61,8 @@ final class Bans {
   }
 
   /**
-   * Takes a list from a node or a server, which may believe an authority that this one does not.
+   * Accepts a list from a node or a server. A list of an authority that this server does not trust
+   * is ignored.
    *
    * @param confirmed whether it came from {@code weft revoke} by way of servers alone
    */

@@ -20,7 +20,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 
 /**
- * What the grid's servers and nodes have said of themselves. Its lock is taken before any other.
+ * Requests the status of all servers and nodes, and caches their answers for the status page. Its
+ * lock is taken before any other.
  */
 final class Census {
   /** Some 20 MB with ordinary names. Beyond it, a node's paths count as omitted. */
@@ -46,7 +47,7 @@ final class Census {
   private final Set<NodeName> awaitedNodes = new HashSet<>();
   private final Set<Long> awaitedServers = new HashSet<>();
 
-  /** Those that have not answered since an earlier round are asked, but not waited for. */
+  /** Nodes that have not answered since an earlier round. They are asked, but not waited for. */
   private final Set<NodeName> silent = new HashSet<>();
 
   private FairShare paths = noPaths();
@@ -58,13 +59,13 @@ final class Census {
     this.directory = directory;
   }
 
-  /** Has each server asked unless that has just been done, and waits a little for the answers. */
+  /** Starts a round of requests, unless one has just started, and waits briefly for the answers. */
   void take(LongConsumer ask) throws InterruptedException {
     openRound().forEach(ask::accept);
     awaitAnswers();
   }
 
-  /** Returns the servers to ask, and forgets what is out of date. */
+  /** Evicts stale answers, and returns the servers to ask. */
   private synchronized Set<Long> openRound() {
     if (!nextRound.expired()) {
       return Set.of();
@@ -113,7 +114,7 @@ final class Census {
     }
   }
 
-  /** Keeps a node's report, if it was asked for and comes from that node's own server. */
+  /** Stores a node's report, if it was requested and comes from that node's own server. */
   synchronized void note(long server, NodeName name, long incarnation, Report report) {
     directory
         .find(name)

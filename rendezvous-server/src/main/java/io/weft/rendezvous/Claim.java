@@ -6,7 +6,8 @@ import io.weft.trust.Credential;
 import java.util.List;
 
 /**
- * A node's proof of its registration, which travels with it between servers.
+ * A node's certificates and its signature on a registration. Other servers verify this proof, so
+ * they need not trust the node's server.
  *
  * @param serverSite as in the {@link NameClaim} that {@code signature} covers
  */

@@ -19,7 +19,10 @@ import java.util.List;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLEngine;
 
-/** An authenticated connection. One thread receives, and any may send. */
+/**
+ * A mutually authenticated TLS connection to a node or another server, which carries framed
+ * messages. One thread receives, and any thread may send.
+ */
 final class Client {
   private static final Duration FAREWELL_LIMIT = Duration.ofSeconds(1);
   private static final Duration CONNECT_TIME = Duration.ofSeconds(5);
@@ -88,7 +91,7 @@ final class Client {
     send(message.encode(), deadline);
   }
 
-  /** Sends a message, or else closes the link, since nothing can follow half a frame. */
+  /** Sends a message. A failure closes the link, since nothing can follow half a frame. */
   void send(byte[] message, Deadline deadline) throws IOException {
     try {
       link.write(FrameReader.frame(message), deadline);
@@ -103,7 +106,7 @@ final class Client {
     expulsion.accept(reason);
   }
 
-  /** Sends messages ahead of a refusal, if the client still reads. */
+  /** Sends final messages with a short timeout, and ignores a failure. */
   void offerLast(List<? extends BootstrapMessage> messages) {
     Deadline deadline = Deadline.after(FAREWELL_LIMIT);
     try {
@@ -111,11 +114,11 @@ final class Client {
         send(message, deadline);
       }
     } catch (IOException e) {
-      LOG.debug("could not say the last to " + this + ": " + Text.reason(e));
+      LOG.debug("could not send the final messages to " + this + ": " + Text.reason(e));
     }
   }
 
-  /** Tells the client why this is the end, if it still reads, and closes the link. */
+  /** Sends the reason for a refusal, if the client still reads, and closes the link. */
   void refuse(String reason) {
     try {
       send(new Refused(Text.printable(reason)), Deadline.after(FAREWELL_LIMIT));

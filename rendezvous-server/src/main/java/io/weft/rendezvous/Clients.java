@@ -20,14 +20,19 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The open connections, each of which ends with its ticket unless that has been renewed. */
+/**
+ * Tracks the open connections, and closes each one when its ticket expires or is revoked. A node's
+ * renewal applies to its relayed links too.
+ */
 final class Clients {
   static final Duration CHECK_EVERY = Duration.ofSeconds(1);
 
-  /** A renewed server shows its new ticket only once the old has expired, and it has redialled. */
+  /**
+   * A server presents its renewed ticket only when it reconnects, after the old one has expired.
+   */
   private static final Duration TIME_TO_REDIAL = Duration.ofSeconds(10);
 
-  /** The connections that have shown one secret. Guarded by the enclosing instance. */
+  /** The connections of one node, which present the same secret. Guarded by the registry. */
   private static final class NodeLinks {
     final Set<Client> all = new HashSet<>();
     final Set<Client> relayed = new HashSet<>();

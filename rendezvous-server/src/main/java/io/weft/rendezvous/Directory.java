@@ -25,18 +25,21 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * Which server has which node, as far as this one has heard. All of it comes from live servers, so
- * none of it needs to outlast a restart. No call waits, and no other lock is taken under this one
- * but those of a {@link PeerLink}'s queue and of the {@link Signer}.
+ * The replicated map from node names to servers. Each server writes its own {@link Ledger} and
+ * floods it to the others, as in link-state routing. All data comes from live servers, so none is
+ * stored on disk.
  *
- * <p>A registration at another server counts only if the node signed it, and that server's ticket
- * serves the node's site. The others are kept and passed on, but never returned.
+ * <p>No call blocks. The only locks taken under this one are those of a peer link's queue and of
+ * the {@link Signer}.
+ *
+ * <p>A registration at another server is valid only if the node signed it, and that server's ticket
+ * serves the node's site. Other registrations are stored and forwarded, but never returned.
  */
 final class Directory {
-  /** How many ended registrations a ledger keeps before their slots are used again. */
+  /** How many ended registrations a table keeps before their slots are reused. */
   static final int REMEMBERED = 4096;
 
-  /** Vouches for this server's own ledger. */
+  /** Signs this server's own table. */
   interface Signer {
     long server();
 
@@ -52,7 +55,7 @@ final class Directory {
     }
   }
 
-  /** A name that is registered here, and that another server's node has the better right to. */
+  /** A name that is registered here, and whose registration at another server takes precedence. */
   record Dispute(Holder own, Found rival) {}
 
   final long self;
@@ -67,7 +70,7 @@ final class Directory {
   private final Set<NodeName> heldTwice = new HashSet<>();
   private int lastSlot = TableRow.NEIGHBOURS_SLOT;
 
-  /** Makes one that hides the names of tickets, and of servers, that are not {@code inForce}. */
+  /** Creates a directory that hides the names of nodes and servers whose tickets are not valid. */
   Directory(Signer signer, Predicate<Credential> inForce) {
     this.signer = signer;
     this.inForce = inForce;
@@ -75,7 +78,7 @@ final class Directory {
     ledgers = new Ledgers(self, signer.identity());
   }
 
-  /** Sets what is run, under the lock, whenever {@link #news} may have more. */
+  /** Sets the action that runs, under the lock, whenever {@link #news} may have more. */
   void onNews(Runnable action) {
     onNews = action;
   }
@@ -102,7 +105,7 @@ final class Directory {
     write(slot, ended);
   }
 
-  /** Has other servers learn this one's present ticket, which travels with its next line. */
+  /** Announces this server's current ticket, which is sent with its next row. */
   synchronized void announceTicket() {
     ledgers.own.identity = signer.identity();
     setNeighbours(ledgers.own.neighbours());
@@ -118,7 +121,7 @@ final class Directory {
     onNews.run();
   }
 
-  /** Returns how far this server has each ledger. */
+  /** Returns this server's version of each table. */
   synchronized Map<Long, Long> versions() {
     return ledgers.all().stream()
         .collect(Collectors.toMap(ledger -> ledger.server, Ledger::version));
@@ -132,7 +135,7 @@ final class Directory {
     return ledgers.find(server).map(ledger -> ledger.identity);
   }
 
-  /** Returns whether that server has proved a ticket that is in force, and serves that site. */
+  /** Returns whether that server has proved that it holds a valid ticket which serves that site. */
   synchronized boolean serves(long server, String site) {
     return ledgers.find(server).filter(ledger -> serves(ledger, site)).isPresent();
   }
@@ -153,11 +156,11 @@ final class Directory {
     return isVerified(ledger, holder) && inForce.test(Objects.requireNonNull(holder.credential()));
   }
 
-  /** Returns lines that a neighbour lacks, if any, and notes in {@code known} that it has them. */
+  /** Returns rows that a neighbour lacks, if any, and advances its versions in {@code known}. */
   synchronized Optional<News> news(Map<Long, Long> known) {
     for (Ledger ledger : ledgers.all()) {
       long after = known.getOrDefault(ledger.server, 0L);
-      // A dead server's ledger is not passed on, or it might go round for ever.
+      // An unreachable server's table is not forwarded, or it might circulate for ever.
       if (ledger.version() > after && ledgers.reaches(ledger)) {
         List<TableRow> lines =
             ledger.after(after).stream().map(line -> signed(ledger, line)).toList();
@@ -165,14 +168,14 @@ final class Directory {
         return Optional.of(new News(ledger.server, ledger.identity, after, lines));
       }
     }
-    // If such a one returns, the neighbour gets its ledger from the start.
+    // If an evicted server returns, the neighbour gets its table from the start.
     if (known.size() > ledgers.all().size()) {
       known.keySet().removeIf(server -> ledgers.version(server) == 0);
     }
     return Optional.empty();
   }
 
-  /** A server with no peer signs nothing. */
+  /** Rows are signed when first sent, so a server with no peer signs nothing. */
   private TableRow signed(Ledger ledger, TableRow line) {
     if (ledger.server != self || !line.signature().equals(Bytes.EMPTY)) {
       return line;
@@ -184,8 +187,7 @@ final class Directory {
   }
 
   /**
-   * Takes in what a {@link NewsVerifier} has passed, or returns the answer that asks for earlier
-   * lines.
+   * Applies a verified update. If there is a gap before it, returns a request for the missing rows.
    */
   synchronized Optional<Rewind> learn(News news, Map<Long, Long> known) throws Refusal {
     if (news.server() == self) {
@@ -214,7 +216,10 @@ final class Directory {
     return Optional.empty();
   }
 
-  /** A process that has registered anew did not depart, and not all may come to hear of that. */
+  /**
+   * Retracts the departure of a process that has registered again elsewhere, since some servers may
+   * not see the new registration.
+   */
   private void retractDeparture(Holder later) {
     Holder own = ledgers.own.holder(later.name());
     if (own != null
@@ -230,17 +235,17 @@ final class Directory {
     onNews.run();
   }
 
-  /** Returns the neighbour on a shortest way to a server. */
+  /** Returns the next hop on a shortest route to a server. */
   synchronized Optional<Long> firstHop(long server) {
     return Optional.ofNullable(ledgers.firstHop(server));
   }
 
-  /** Returns the number of lines in all ledgers, which is about that of the grid's names. */
+  /** Returns the number of rows in all tables, which is about the number of names in the grid. */
   synchronized int size() {
     return ledgers.lines();
   }
 
-  /** Returns the live registration of a name that counts, among the servers that can be reached. */
+  /** Returns the live registration of a name that takes precedence among the reachable servers. */
   synchronized Optional<Found> find(NodeName name) {
     return holders(name).stream().reduce(Found::orBetter);
   }
@@ -258,8 +263,9 @@ final class Directory {
   }
 
   /**
-   * Returns the owners for whom a name is reserved: its connection broke, or the way to its server
-   * was lost less than {@code time} ago, and the owner has not registered it since.
+   * Returns the owners for whom a name is reserved: the node's connection broke, or the route to
+   * its server was lost less than {@code time} ago, and the owner has not registered the name
+   * since.
    */
   synchronized List<String> reservedFor(NodeName name, Duration time) {
     List<String> owners = new ArrayList<>();
@@ -296,7 +302,9 @@ final class Directory {
         .map(Holder::ticket);
   }
 
-  /** Returns the last process of that name to have hung up, and not to have registered since. */
+  /**
+   * Returns the incarnation that last disconnected under that name, unless it has registered since.
+   */
   synchronized OptionalLong departure(NodeName name) {
     List<Holder> all = everywhere(name);
     return all.stream()
@@ -315,7 +323,7 @@ final class Directory {
     return nodes(pattern).stream().map(found -> found.holder.entry()).toList();
   }
 
-  /** Does the same, with the server of each. */
+  /** Returns the matching nodes with their servers, sorted by name. */
   List<Found> nodes(Glob pattern) {
     List<Found> live = new ArrayList<>();
     synchronized (this) {
@@ -345,7 +353,7 @@ final class Directory {
         .collect(Collectors.toMap(ledger -> ledger.server, Ledger::neighbours));
   }
 
-  /** Returns the open disputes, and forgets what is out of date. */
+  /** Returns the unresolved name conflicts, and evicts the tables of servers that are long gone. */
   synchronized List<Dispute> review() {
     ledgers.forgetOld();
     heldTwice.removeIf(name -> !isHeldTwice(name));

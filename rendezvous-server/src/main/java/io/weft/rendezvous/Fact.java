@@ -9,30 +9,31 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What one slot of a {@link Ledger} says. */
+/** The content of one slot of a server's table: its neighbours, or a registration. */
 sealed interface Fact {
-  /** The servers to which the ledger's own has a link. */
+  /** The servers to which the table's owner has a link. */
   record Neighbours(Set<Long> servers) implements Fact {
     public Neighbours {
       servers = Set.copyOf(servers);
     }
   }
 
-  /** How a registration stands. The names travel. */
+  /** The state of a registration. These names are part of the wire format. */
   enum State {
     LIVE,
     /** Its connection was closed from the node's end. */
     DEPARTED,
-    /** It ended in a way that says nothing of the process. */
+    /** It ended in another way, so the process may still be alive. */
     DROPPED
   }
 
   /**
-   * The latest registration of a name at the ledger's server.
+   * The latest registration of a name at the table's server.
    *
-   * @param attempt counts the times that the process has asked any server for its name
-   * @param reservedUntil until when, after it has ended, no other owner may take the name
-   * @param credential what the claim proves, once this server has verified it. It does not travel.
+   * @param attempt how often the process has asked any server for its name
+   * @param reservedUntil after the registration has ended, no other owner may take the name until
+   *     then
+   * @param credential set once this server has verified the proof. It is not transmitted.
    */
   record Holder(
       Entry entry,
@@ -43,7 +44,7 @@ sealed interface Fact {
       @Nullable Credential credential)
       implements Fact {
     public Holder {
-      // Every server must rank two holders alike, so none may know more than the wire carries.
+      // All servers must rank registrations alike, so the time has only the precision of the wire.
       entry =
           new Entry(
               entry.name(),
@@ -73,12 +74,12 @@ sealed interface Fact {
       return Instant.now().isBefore(reservedUntil);
     }
 
-    /** Returns the ID of the issued ticket of a verified holder. */
+    /** Returns the ID of the issued ticket. The registration must have been verified. */
     String ticket() {
       return Objects.requireNonNull(credential).originId();
     }
 
-    /** Returns the owner of a verified holder. */
+    /** Returns the ticket's owner. The registration must have been verified. */
     String owner() {
       return Objects.requireNonNull(credential).owner();
     }
@@ -92,7 +93,7 @@ sealed interface Fact {
       return entry.incarnation() == other.entry.incarnation() && ticket().equals(other.ticket());
     }
 
-    /** Of one process the later registration counts, and of two processes the earlier. */
+    /** Within one process the later registration wins, and between two processes the earlier. */
     boolean outranks(Holder other) {
       int age = entry.since().compareTo(other.entry.since());
       if (sameProcess(other)) {

@@ -13,7 +13,7 @@ import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.util.Optional;
 
-/** Serves the connections of other servers, and hands each message to the part that it is for. */
+/** Serves connections with other servers, and dispatches each message to its handler. */
 record Federation(
     Directory directory,
     NewsVerifier verifier,
@@ -30,7 +30,7 @@ record Federation(
     return new Hello(directory.self, directory.versions());
   }
 
-  /** Serves a connection that shows the ticket of a rendezvous, to its end. */
+  /** Serves a connection that has presented the ticket of a rendezvous, until it ends. */
   void serve(Client client, byte[] first) throws IOException {
     switch (PeerCodec.decode(first)) {
       case Hello theirs -> {

@@ -13,19 +13,19 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The grid as one rendezvous sees it.
+ * A snapshot of the grid's servers and nodes, as one rendezvous sees them.
  *
- * @param servers those that it can reach, and itself
+ * @param servers the reachable servers, including this one
  * @param nodes sorted by name
- * @param peersDown the addresses that it is to dial, and has no link to
+ * @param peersDown the configured peers to which it has no link
  */
 public record GridView(List<Server> servers, List<RegisteredNode> nodes, List<String> peersDown) {
   /**
    * A rendezvous.
    *
    * @param id random, and new at each start
-   * @param site that of its ticket, or empty if it has not said
-   * @param address where it listens, or empty if it has not said
+   * @param site the site of its ticket, or empty if it has not answered
+   * @param address where it listens, or empty if it has not answered
    * @param neighbours the IDs of the servers to which it has a link
    */
   public record Server(
@@ -35,7 +35,7 @@ public record GridView(List<Server> servers, List<RegisteredNode> nodes, List<St
    * A registered node.
    *
    * @param server the ID of its rendezvous, or empty if that is not known
-   * @param report what it last said of its paths, which nothing has checked
+   * @param report the paths that it last reported, unverified
    */
   public record RegisteredNode(
       NodeName name, String address, Instant since, String server, Optional<PathReport> report) {}

@@ -20,11 +20,11 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Asks this server's nodes for their paths, on behalf of any server that wants to know, and sends
- * it the answers. While none does, nothing runs and no node is asked.
+ * Polls this server's nodes for their paths on behalf of any server that requests them, and sends
+ * the reports to that server. Without a request, no thread runs and no node is polled.
  *
  * <p>A server gets only the reports of nodes whose site its ticket serves. They are encrypted for
- * it, since their way may lead through the server of another site.
+ * it, since the route may lead through the server of another site.
  */
 final class Inquiries {
   /** That is at most 1,000 nodes a second, however many servers ask. */
@@ -68,12 +68,12 @@ final class Inquiries {
     address = LocalHostName.describe(bound);
   }
 
-  /** Has a server, which may be this one, ask its nodes. */
+  /** Requests the status of a server, which may be this one, and of its nodes. */
   void ask(long server) {
     route(new Inquiry(server, 0, directory.self));
   }
 
-  /** Sends a node's answer to those who have asked, and may see it. */
+  /** Sends a node's report to the servers that have requested it and may see it. */
   void answer(BootstrapMessage.Entry node, Report report) {
     NodeName name = node.name();
     long incarnation = node.incarnation();
@@ -111,7 +111,7 @@ final class Inquiries {
     }
   }
 
-  /** Acts on a message, or passes it on if its link has little else to do. */
+  /** Handles a message for this server. Forwards any other, unless the next link is busy. */
   void route(PeerMessage.Observation message) {
     if (message.to() != directory.self) {
       peers.towards(message.to(), message.hops()).stream()

@@ -13,22 +13,23 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one server says of itself, or a copy of that. Only that server writes it, and each write has
- * the next version. Nothing is deleted: a slot is written over. So whoever has it up to some
- * version needs just the lines above that, from any neighbour. The {@link Directory} guards it.
+ * The neighbours and registrations of one server, or a replica of them. Only that server writes the
+ * table, and each write gets the next version. Nothing is deleted: slots are overwritten. So a
+ * replica catches up by fetching the rows above its version, from any neighbour. Guarded by the
+ * {@link Directory}.
  */
 final class Ledger {
 
   private static final int BYTES_PER_MESSAGE = 32 * 1024;
 
-  /** Without a claim's chain and signature, and without neighbours. */
+  /** The size of a row without its registration proof or its neighbours. */
   private static final int MAX_LINE_BYTES = 600;
 
   private static final int NEIGHBOUR_BYTES = 15;
 
   final long server;
 
-  /** The latest that its server has signed. */
+  /** The latest identity that the table's server has signed. */
   ServerIdentity identity;
 
   private final Map<Integer, TableRow> bySlot = new HashMap<>();
@@ -48,7 +49,7 @@ final class Ledger {
     return bySlot.size();
   }
 
-  /** Writes a line whose version is above all others, or the same one with its signature. */
+  /** Writes a row whose version is above all others, or replaces one with its signed form. */
   void put(TableRow line) {
     TableRow old = bySlot.put(line.slot(), line);
     if (old != null) {
@@ -63,7 +64,7 @@ final class Ledger {
     }
   }
 
-  /** Returns the next lines, as many as fit in a frame beside the server's identity. */
+  /** Returns the next rows, as many as fit in a frame beside the server's identity. */
   List<TableRow> after(long version) {
     List<TableRow> lines = new ArrayList<>();
     int bytes = 0;

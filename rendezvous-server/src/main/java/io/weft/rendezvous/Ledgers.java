@@ -15,7 +15,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ledgers of all known servers, and the shortest ways to them. The {@link Directory} guards it.
+ * The tables of all known servers, and the shortest routes to those servers. Guarded by the {@link
+ * Directory}.
  */
 final class Ledgers {
   static final int MAX_SERVERS = 1024;
@@ -23,17 +24,17 @@ final class Ledgers {
   private static final int SERVERS_PER_TICKET = MAX_SERVERS / 4 * 3;
   private static final int LINES_PER_TICKET = TableRow.MAX_ROWS / 4 * 3;
 
-  /** A server that is back by then need not send all its names again. */
+  /** How long an unreachable server's table is kept, so that it need not be sent again. */
   private static final Duration KEPT_FOR = Duration.ofMinutes(10);
 
   final Ledger own;
 
   private final Map<Long, Ledger> all = new HashMap<>();
 
-  /** For each server that can be reached, the neighbour on the way there; for this one, itself. */
+  /** The next hop to each reachable server. This server maps to itself. */
   private final Map<Long, Long> firstHops = new HashMap<>();
 
-  /** When each of the others is to be forgotten, the earliest first. */
+  /** When each unreachable server's table is evicted, the earliest first. */
   private final LinkedHashMap<Long, Deadline> unreachable = new LinkedHashMap<>();
 
   Ledgers(long self, ServerIdentity identity) {
@@ -55,7 +56,7 @@ final class Ledgers {
     return Optional.ofNullable(all.get(server));
   }
 
-  /** Returns whether the way to that server was lost less than {@code time} ago. */
+  /** Returns whether the route to that server was lost less than {@code time} ago. */
   boolean lostWithin(Ledger ledger, Duration time) {
     Deadline forgotten = unreachable.get(ledger.server);
     return forgotten != null && KEPT_FOR.toNanos() - forgotten.remainingNanos() < time.toNanos();
@@ -73,7 +74,7 @@ final class Ledgers {
     return firstHops.get(server);
   }
 
-  /** Returns a server's ledger, with room for more lines, at the cost of unreachable servers'. */
+  /** Returns a server's table, and evicts unreachable servers' tables if it needs room to grow. */
   Ledger open(long server, ServerIdentity identity) throws Refusal {
     while (isFull(server, _ -> true, MAX_SERVERS, TableRow.MAX_ROWS)
         || isFull(
@@ -110,7 +111,7 @@ final class Ledgers {
     }
   }
 
-  /** Searches breadth first. A link counts if both ends name it, since the dead retract nothing. */
+  /** Searches breadth first. Both ends must list a link, since a dead server retracts nothing. */
   void findWays() {
     firstHops.clear();
     firstHops.put(own.server, own.server);

@@ -18,8 +18,9 @@ import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
 
 /**
- * Opens the connection that takes a relayed link one server further. It goes the way that the peer
- * link went, since only that is known to be open: so the next server may be asked to call back.
+ * Opens the connection for the next hop of a relayed link. It is dialled in the same direction as
+ * the peer link, since only that direction is known to pass the firewalls. So the next server may
+ * be asked to call back.
  */
 final class Legs {
   private static final Duration CALL_BACK_TIME = Duration.ofSeconds(15);
@@ -45,12 +46,12 @@ final class Legs {
     this.tasks = tasks;
   }
 
-  /** Returns the server of a node, if that is known and another. */
+  /** Returns the server of a node, if the node is registered at another server. */
   Optional<Long> elsewhere(NodeName node) {
     return directory.find(node).map(Found::server).filter(server -> server != directory.self);
   }
 
-  /** Returns a connection on which the next server on the way to {@code server} has got the leg. */
+  /** Connects to the next hop towards {@code server}, and sends it the relay request. */
   Client open(long server, Leg arrived) throws Refusal {
     List<PeerLink> links = peers.towards(server, arrived.hops());
     if (links.isEmpty()) {
@@ -82,7 +83,7 @@ final class Legs {
     return client;
   }
 
-  /** Hands a connection to the thread that asked for it, and waits until that is done with it. */
+  /** Hands a connection to the thread that requested it, and waits until that thread closes it. */
   void receive(Client client, CalledBack call) throws IOException {
     if (!awaited.answer(call.request(), new Connected(client))) {
       throw new IOException("its call back came too late");

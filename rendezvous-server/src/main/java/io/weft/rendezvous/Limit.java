@@ -7,13 +7,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 
-/** One thing that a rendezvous bounds, with its default and its valid values. */
+/** A configurable limit of a rendezvous, with its default and its valid range. */
 public enum Limit {
   HANDSHAKES(Unit.COUNT, "1024", "1", "1000000"),
   HANDSHAKE_TIME(Unit.TIME, "10s", "1s", "1h"),
   NODES(Unit.COUNT, "32768", "1", "1000000"),
   NODES_PER_TICKET(Unit.COUNT, "16384", "1", "1000000"),
-  /** At most 10 s, since the newcomer waits 15 s for its answer. */
+  /** At most 10 s, since a node that claims a name waits 15 s for its answer. */
   PROBE_TIME(Unit.TIME, "2s", "100ms", "10s"),
   /** At least two of a node's pings, and by default four. */
   SILENCE_TIME(Unit.TIME, "60s", "30s", "1h"),
@@ -99,7 +99,7 @@ public enum Limit {
         return value;
       }
     } catch (IllegalArgumentException malformed) {
-      // The range says more than the reader's complaint.
+      // The valid range is more useful than the parser's message.
     }
     throw new IllegalArgumentException(
         "bad value \"%s\" for the limit %s: expected %s"

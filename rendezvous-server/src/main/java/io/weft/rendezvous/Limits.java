@@ -45,7 +45,7 @@ public final class Limits {
     return with(limit, limit.read(text), text);
   }
 
-  /** Sets a time, even one that real nodes could not keep to. */
+  /** Sets a time without checking its range, for tests. */
   Limits with(Limit limit, Duration time) {
     return with(limit, time.toMillis(), time.toMillis() + "ms");
   }

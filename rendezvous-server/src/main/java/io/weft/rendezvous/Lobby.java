@@ -12,10 +12,12 @@ import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 
 /**
- * The threads of the connections that have yet to say who they are. While it is full and real
- * clients are getting through, newcomers wait: to evict one then would throw away work, and in a
- * crowd nobody would finish. When none gets through the oldest is evicted, so that silent ones
- * cannot keep others out.
+ * Bounds the connections that have not completed their handshake and first request. Each is known
+ * by its thread.
+ *
+ * <p>When the set is full and handshakes are completing, new connections wait: an eviction would
+ * waste work, and under overload no handshake would finish. When none completes, the oldest is
+ * evicted, so that silent connections cannot lock others out.
  */
 final class Lobby {
   private static final int SMALLEST_CAPACITY = 8;
@@ -23,7 +25,7 @@ final class Lobby {
   /** Long enough that a steady flood does not use up the descriptors again and again. */
   private static final Duration SHRUNK_FOR = Duration.ofSeconds(10);
 
-  /** How long after a client has got through the others still count as real. */
+  /** For this long after a handshake has completed, none is evicted to make room. */
   private static final Duration PATIENCE = Duration.ofMillis(500);
 
   private static final Duration BETWEEN_WARNINGS = Duration.ofMinutes(1);
@@ -75,19 +77,19 @@ final class Lobby {
     thread.start();
   }
 
-  /** Lets the calling thread's client through, and returns false if it has been evicted. */
+  /** Marks the calling thread's handshake as complete. Returns false if it has been evicted. */
   synchronized boolean leave() {
     movingUntil = Deadline.after(patience);
     return forget();
   }
 
-  /** Takes the calling thread out, and returns whether it was in. */
+  /** Removes the calling thread, and returns whether it was pending. */
   synchronized boolean forget() {
     notifyAll();
     return waiting.remove(Thread.currentThread());
   }
 
-  /** Frees descriptors, and keeps them free for a while, because the process has run out. */
+  /** Lowers the capacity for a while, because the process has run out of file descriptors. */
   synchronized void shrink(IOException shortage) {
     if (shrunkUntil.expired()) {
       LOG.warn(

@@ -6,10 +6,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Encoded messages in order, with a share of the room for each issued ticket. Its owner guards it.
+ * A bounded queue of encoded messages, in which each issued ticket has a fair share of the
+ * capacity. It is not thread-safe.
  */
 final class MessageQueue {
-  /** Stands for a ticket where a server speaks for itself. */
+  /** The key that is used instead of a ticket for the server's own messages. */
   static final String SERVER = "";
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared.

@@ -6,7 +6,7 @@ import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.Optional;
 
-/** Holds one node to the limits on its messages. For the thread that reads them. */
+/** Enforces the rate and size limits on one node's messages. Only its reader thread uses it. */
 final class Meter {
   /** Lets a node that has been quiet open channels to a thousand peers at once. */
   private static final Duration BURST = Duration.ofSeconds(10);
@@ -26,7 +26,7 @@ final class Meter {
     requests = new Allowance(limits.messageRate().number(), BURST, System::nanoTime);
   }
 
-  /** Returns why a message of that size may not be passed on, if so. */
+  /** Returns why a message of that size may not be routed, if it may not. */
   Optional<String> whyRefused(int payloadBytes) throws InterruptedIOException {
     if (!routes.tryTake()) {
       Threads.sleep(PAUSE_PER_REFUSAL);
@@ -40,7 +40,7 @@ final class Meter {
     return Optional.empty();
   }
 
-  /** Waits until the node may have that many more messages served by the rendezvous itself. */
+  /** Delays the node's requests to the rendezvous itself, so that they stay within the rate. */
   void pace(int messages) throws InterruptedIOException {
     Threads.sleep(requests.borrow(messages));
   }

@@ -23,12 +23,12 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Checks the signatures on what other servers say about names, before the {@link Directory} sees
- * it.
+ * Verifies the signatures in table updates from other servers, before the {@link Directory} applies
+ * them.
  *
- * <p>A line that its server did not sign ends the link, since no honest neighbour passes one on. A
- * ticket or a claim that is not accepted here only hides its names: the neighbour may have a later
- * clock or other authorities, and the line must still reach the servers beyond this one.
+ * <p>A row that its server did not sign ends the link, since no honest neighbour forwards one. A
+ * ticket or a registration proof that is rejected here only hides its names: the neighbour may have
+ * another clock or other authorities, and the row must still reach the servers beyond this one.
  */
 final class NewsVerifier {
   private static final int CACHED_CHAINS = 4096;
@@ -38,7 +38,7 @@ final class NewsVerifier {
   private final Keyring keyring;
   private final Directory directory;
 
-  /** Many nodes share a ticket, and so its one check and its one copy in memory. */
+  /** Many nodes share a ticket, so each chain is verified once and kept in memory once. */
   private final Map<List<Bytes>, Verified> chains = new ConcurrentHashMap<>();
 
   NewsVerifier(Keyring keyring, Directory directory) {
@@ -46,7 +46,7 @@ final class NewsVerifier {
     this.directory = directory;
   }
 
-  /** Returns the news with the credentials that it proves. Lines that are known cost nothing. */
+  /** Returns the update with the credentials that it proves. Known rows are not verified again. */
   News verify(News news) throws ProtocolException {
     if (news.server() == directory.self) {
       return news;
@@ -61,26 +61,27 @@ final class NewsVerifier {
     for (TableRow line : news.lines()) {
       lines.add(line.version() <= known ? line : verify(news.server(), line, key));
     }
-    // If the ledger is forgotten meanwhile, the unchecked lines lead to a rewind and are not taken.
+    // If the table is evicted meanwhile, the update leaves a gap, so unverified rows are not
+    // applied.
     return new News(news.server(), identity, Math.max(news.after(), known), lines);
   }
 
   private static PublicKey signingKey(News news) throws ProtocolException {
     Bytes key = news.identity().signingKey();
     if (ServerKeys.numberOf(key) != news.server()) {
-      throw new ProtocolException("a ledger comes with the key of another server");
+      throw new ProtocolException("a server's table comes with the key of another server");
     }
     try {
       return KeyFactory.getInstance("EC").generatePublic(new X509EncodedKeySpec(key.array()));
     } catch (GeneralSecurityException e) {
-      throw new ProtocolException("the key of a ledger is malformed: " + Text.reason(e));
+      throw new ProtocolException("the key of a server's table is malformed: " + Text.reason(e));
     }
   }
 
   private ServerIdentity verify(ServerIdentity identity, PublicKey key) throws ProtocolException {
     byte[] statement = identity.statement();
     if (!Signatures.verify(key, statement, identity.keySignature().array())) {
-      throw new ProtocolException("a server did not sign the ticket that comes with its ledger");
+      throw new ProtocolException("a server did not sign the ticket that comes with its table");
     }
     return identity.verifiedAs(
         verify(identity.chain())
@@ -91,14 +92,14 @@ final class NewsVerifier {
 
   private TableRow verify(long server, TableRow line, PublicKey key) throws ProtocolException {
     if (!Signatures.verify(key, PeerCodec.statement(server, line), line.signature().array())) {
-      throw new ProtocolException("a server did not sign a line of its ledger");
+      throw new ProtocolException("a server did not sign a row of its table");
     }
     return line.fact() instanceof Holder holder
         ? new TableRow(line.slot(), line.version(), verify(holder), line.signature())
         : line;
   }
 
-  /** Returns the holder with its credential, or as it is if its node did not sign the claim. */
+  /** Returns the registration with its credential, or unchanged if its proof is not valid. */
   Holder verify(Holder holder) {
     Claim claim = holder.claim();
     NameClaim signed =
@@ -114,7 +115,9 @@ final class NewsVerifier {
         .orElse(holder);
   }
 
-  /** A cached ticket may have ended since, so the directory asks about that at each use. */
+  /**
+   * A cached ticket may since have expired or been revoked, which the directory checks at each use.
+   */
   private Optional<Verified> verify(List<Bytes> chain) {
     Verified verified = chains.get(chain);
     if (verified == null) {

@@ -6,7 +6,7 @@ import io.weft.ConfigException;
 import io.weft.trust.Keyring;
 import io.weft.trust.Ticket;
 
-/** Judges a new ticket for a running server, and reports on its ticket. */
+/** Checks a replacement for the server's own ticket, and announces and logs the renewal. */
 record OwnTicket(Keyring keyring, Directory directory, EventLog log) implements Keyring.Listener {
   @Override
   public void check(Ticket replacement) throws ConfigException {

@@ -7,7 +7,7 @@ import io.weft.trust.Keyring;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 
-/** Where another server listens, and the way out to there. */
+/** Opens connections to one configured peer, directly or through a gateway. */
 record PeerAddress(InetSocketAddress address, Client.Dialer way, Keyring keyring, Clients clients) {
   /** Opens a connection to a rendezvous of this grid, and sends its first message. */
   Client open(PeerMessage first) throws IOException {

@@ -32,7 +32,10 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The bytes of the messages between servers. Their types start above those of a node's. */
+/**
+ * Encodes and decodes the messages between servers, with the table rows and identities in them.
+ * Their type numbers start above those of the bootstrap protocol.
+ */
 final class PeerCodec {
   private static final int PROTOCOL = 2;
   private static final int MAX_TEXT_CHARS = 80;
@@ -264,7 +267,7 @@ final class PeerCodec {
     return within(in, HOPS, PeerMessage.MAX_HOPS);
   }
 
-  /** Returns what a server signs for a line of its ledger. */
+  /** Returns the bytes that a server signs for a row of its table. */
   static byte[] statement(long server, TableRow line) {
     return unsigned(line).number(SERVER, server).toBytes();
   }

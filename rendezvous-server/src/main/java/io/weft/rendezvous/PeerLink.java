@@ -17,8 +17,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The connection on which two servers exchange ledgers and messages. Its owner's thread reads. The
- * writer is a platform thread, so that the heartbeat goes on while handshakes take every carrier.
+ * The connection on which two servers exchange table updates and messages. The thread that calls
+ * {@link #run} reads. The writer is a platform thread, so that keep-alives continue while
+ * handshakes occupy every carrier of virtual threads.
  */
 final class PeerLink {
   private static final Duration BEAT_EVERY = Duration.ofSeconds(1);
@@ -32,7 +33,7 @@ final class PeerLink {
 
   final long server;
 
-  /** How to dial that server again, if this one dialled it. */
+  /** Present if this server dialled the link, and so can open further connections. */
   final Optional<PeerAddress> dialled;
 
   /** The issued ticket of that server. */
@@ -41,7 +42,7 @@ final class PeerLink {
   private final Client client;
   private final Directory directory;
 
-  /** How far the other server has each ledger. Guarded by the directory. */
+  /** The other server's version of each table. Guarded by the directory. */
   private final Map<Long, Long> known;
 
   // Guarded by this.
@@ -56,13 +57,13 @@ final class PeerLink {
     this.client = client;
     this.ticket = client.credential().originId();
     this.directory = directory;
-    // The reader ends the link at its next message, by when a revoked server has mostly got the
-    // list.
+    // The reader ends the link at its next message. By then a revoked server has usually received
+    // the list.
     client.onExpel(reason -> dismissal = reason);
     this.known = new HashMap<>(theirs.versions());
   }
 
-  /** Serves the link. It only ever ends with the reason why. */
+  /** Serves the link. It never returns normally: the exception says why the link ended. */
   void run(NewsVerifier verifier, Inbox inbox) throws IOException {
     Thread writer = Threads.startDaemon("weft-rendezvous-peer", this::writeAll);
     try {
@@ -101,7 +102,9 @@ final class PeerLink {
     return offer(MessageQueue.SERVER, message);
   }
 
-  /** Queues a message that this ticket has caused, unless its share of the queue is full. */
+  /**
+   * Queues a message and charges it to that ticket, unless the ticket's share of the queue is full.
+   */
   boolean offer(String cause, PeerMessage message) {
     byte[] encoded = message.encode();
     synchronized (this) {
@@ -110,14 +113,16 @@ final class PeerLink {
     }
   }
 
-  /** Queues a message that may be lost, and that must leave room for those that may not. */
+  /** Queues a low-priority message, unless the link is busy. */
   synchronized void offerIfIdle(PeerMessage message) {
     if (queue.bytes() < QUEUE_BYTES / 8) {
       offer(message);
     }
   }
 
-  /** Queues what every link starts with, or else ends this one so that the next brings it. */
+  /**
+   * Queues a message that every new link also starts with. A full queue therefore ends this link.
+   */
   void insist(PeerMessage message) {
     if (!offer(message)) {
       dismissal = "its queue is full";
@@ -133,7 +138,7 @@ final class PeerLink {
     notifyAll();
   }
 
-  /** News goes before what was queued with it, so no message arrives ahead of its sender's name. */
+  /** Table updates go before queued messages, so no message overtakes its sender's registration. */
   private void writeAll() {
     try {
       Deadline nextBeat = Deadline.after(BEAT_EVERY);

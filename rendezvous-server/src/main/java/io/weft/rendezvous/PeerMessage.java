@@ -6,13 +6,13 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * One frame between two servers. The first of a connection is {@link Hello}, {@link Leg} or {@link
- * CalledBack}. What crosses several servers counts its {@code hops}, so that it cannot circle while
- * they disagree about the way.
+ * One frame between two servers. A connection starts with {@link Hello}, {@link Leg} or {@link
+ * CalledBack}. A forwarded message counts its {@code hops}, so that it cannot loop while the
+ * servers' routes disagree.
  */
 @SuppressWarnings("ArrayRecordComponent") // Opaque bytes that are only passed on.
 sealed interface PeerMessage {
-  /** The most links between servers that anything crosses. */
+  /** The hop limit of a forwarded message. */
   int MAX_HOPS = 16;
 
   /** The most links that one server has to others. */
@@ -22,35 +22,35 @@ sealed interface PeerMessage {
     return PeerCodec.encode(this);
   }
 
-  /** Opens a peer link, and answers that. It says how far the sender has each ledger. */
+  /** Opens a peer link, in both directions. It has the sender's version of each table. */
   record Hello(long server, Map<Long, Long> versions) implements PeerMessage {}
 
-  /** A sign of life. */
+  /** Sent every second, so that a dead link is detected. */
   record Beat() implements PeerMessage {}
 
-  /** The next lines of a server's ledger, for one who has it up to the version {@code after}. */
+  /** The rows of a server's table that follow the version {@code after}. */
   record News(long server, ServerIdentity identity, long after, List<TableRow> lines)
       implements PeerMessage {}
 
-  /** The sender has that ledger only up to this version. */
+  /** Requests the rows of a table that follow this version. */
   record Rewind(long server, long version) implements PeerMessage {}
 
-  /** An encoded {@code Routed} or {@code Undeliverable}, on its way to a node. */
+  /** An encoded {@code Routed} or {@code Undeliverable} that is forwarded to a node. */
   record Mail(NodeName to, int hops, byte[] message) implements PeerMessage {}
 
-  /** Is for the server {@code to}, and others pass it on. */
+  /** A message for the server {@code to}, which other servers forward. */
   sealed interface Addressed extends PeerMessage {
     long to();
 
     int hops();
 
-    /** Returns it as it crosses one more link. */
+    /** Returns a copy with one more hop. */
     Addressed onward();
   }
 
   /**
-   * Asks server {@code to} whether its holder keeps the name against a claimant, and else to drop
-   * it.
+   * Asks server {@code to} whether its node keeps a name against a claimant. If not, that server
+   * drops the node.
    */
   record Probe(long to, int hops, long from, long request, long incarnation, Fact.Holder claimant)
       implements Addressed {
@@ -77,18 +77,18 @@ sealed interface PeerMessage {
   /** Opens the connection that a {@link CallBack} asked for. */
   record CalledBack(long request) implements PeerMessage {}
 
-  /** Says why a {@link CallBack} came to nothing. */
+  /** Says why a {@link CallBack} failed. */
   record CallFailed(long request, String reason) implements PeerMessage {}
 
-  /** Passes on a revocation list. It is {@code confirmed} unless only a node has brought it. */
+  /** Floods a revocation list. It is {@code confirmed} unless it came only from a node. */
   record Revoked(byte[] list, boolean confirmed) implements PeerMessage {}
 
-  /** Serves only the status of the grid, so a busy link drops it. */
+  /** A message that only the status page needs, so a busy link drops it. */
   sealed interface Observation extends Addressed {
     long from();
   }
 
-  /** Has server {@code to} ask its nodes for their paths. */
+  /** Asks server {@code to} for its status, and for the paths of its nodes. */
   record Inquiry(long to, int hops, long from) implements Observation {
     @Override
     public Inquiry onward() {

@@ -9,12 +9,15 @@ import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The links to neighbouring servers. Two servers that dial each other have two. */
+/**
+ * The links to neighbouring servers, and the choice of a link for each destination. Two servers
+ * that dial each other have two links.
+ */
 final class Peers {
   private static final int MAX_LINKS = PeerMessage.MAX_NEIGHBOURS;
   private static final int LINKS_PER_TICKET = 192;
   static final String NO_WAY =
-      "no way of at most " + PeerMessage.MAX_HOPS + " links leads to the rendezvous of that node";
+      "no route of at most " + PeerMessage.MAX_HOPS + " links leads to the rendezvous of that node";
 
   private final Directory directory;
   private final FairShare room = new FairShare(LINKS_PER_TICKET, MAX_LINKS - LINKS_PER_TICKET);
@@ -45,7 +48,7 @@ final class Peers {
     announce();
   }
 
-  /** Notes a peer that this server is to dial, and tells whether it is a new one. */
+  /** Adds a peer that this server is to dial, and returns whether it is new. */
   synchronized boolean want(PeerAddress peer) {
     return wanted.stream().noneMatch(known -> known.address().equals(peer.address()))
         && wanted.add(peer);
@@ -62,8 +65,8 @@ final class Peers {
   }
 
   /**
-   * Queues a message on the way to a server, in the share of that ticket, and tells whether it
-   * could.
+   * Queues a message on the route to its server, charged to that ticket. Returns whether it was
+   * queued.
    */
   boolean send(String cause, PeerMessage.Addressed message) {
     List<PeerLink> ways = towards(message.to(), message.hops());
@@ -78,7 +81,7 @@ final class Peers {
     directory.setNeighbours(links.stream().map(link -> link.server).collect(Collectors.toSet()));
   }
 
-  /** Returns the links that lead towards a server, for what has crossed {@code hops} so far. */
+  /** Returns the links to the next hop towards a server, or none at the hop limit. */
   List<PeerLink> towards(long server, int hops) {
     return directory
         .firstHop(server)

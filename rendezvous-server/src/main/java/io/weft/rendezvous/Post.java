@@ -13,9 +13,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.LongAdder;
 
-/** Takes a message to its node: into its outbox here, or to the next server on the way. */
+/** Routes a bootstrap message to its node: into that node's queue here, or to the next server. */
 final class Post {
-  /** Stands for an address that means nothing to the node that gets it. */
+  /** Replaces a source address that has no meaning on the receiver's network. */
   private static final InetAddress UNKNOWN = InetAddress.ofLiteral("0.0.0.0");
 
   private final Directory directory;
@@ -34,7 +34,7 @@ final class Post {
     return send(to, message, ticket, 0);
   }
 
-  /** Passes on what another server has sent, unless it comes from a name that nobody has proved. */
+  /** Forwards a message from another server, unless its sender has no verified registration. */
   void forward(PeerLink from, Mail mail) throws ProtocolException {
     switch (BootstrapMessage.decode(mail.message())) {
       case Routed message ->
@@ -49,7 +49,7 @@ final class Post {
     }
   }
 
-  /** A departure ends a node's streams, so only the signed word of its own server counts. */
+  /** A departure ends a node's streams, so it is taken only from its own server's signed table. */
   private Undeliverable verified(Undeliverable bounce) {
     return bounce.departed().isEmpty()
         ? bounce
@@ -58,8 +58,8 @@ final class Post {
   }
 
   /**
-   * A node dials another site's private address if its own rendezvous sees the peer there. What
-   * another server sees lies on that server's network, and must not count.
+   * Hides the private source address of a node of another site. The receiver would dial it, as if
+   * its own rendezvous saw the peer there, but it lies on the other server's network.
    */
   private static Routed asSeenFromHere(Routed message, NodeName to) {
     return AddressRanges.isPublic(message.fromAddress()) || message.from().site().equals(to.site())

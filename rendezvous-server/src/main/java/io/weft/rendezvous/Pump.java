@@ -19,17 +19,17 @@ import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One direction of a relayed link, run by the thread of the client whose bytes it reads. It holds
- * one buffer and reads no more until that is written, so back-pressure is the kernel's.
+ * Copies one direction of a relayed link, on the thread of the client whose bytes it reads. It has
+ * one buffer and reads no more until that is written, so TCP provides the flow control.
  *
- * <p>A failed read aborts both clients. A failed write need not: the client that it was meant for
- * may have closed cleanly, and then what that client sent is still owed to the other.
+ * <p>A failed read aborts both clients. A failed write need not: the destination may have closed
+ * cleanly, and then what it sent must still be delivered to the other client.
  */
 final class Pump {
   private static final int BUFFER_BYTES = 64 * 1024;
   private static final Duration ANNOUNCE_LIMIT = Duration.ofSeconds(10);
 
-  /** How often a blocked write looks whether its source has gone. */
+  /** How often a blocked write checks whether its source has gone. */
   private static final long STALL_NANOS = Duration.ofSeconds(1).toNanos();
 
   private interface Write {
@@ -38,10 +38,10 @@ final class Pump {
 
   final Client source;
 
-  /** Whether its source is the end that named the other. */
+  /** Whether the source is the initiator, which is the end that named the other. */
   final boolean calls;
 
-  /** What it has read from its source. */
+  /** The bytes read from the source. */
   final LongAdder bytes = new LongAdder();
 
   private final Bandwidth.Share share;
@@ -49,7 +49,7 @@ final class Pump {
   private final CountDownLatch done = new CountDownLatch(1);
   private volatile @Nullable Pump reverse;
 
-  /** Set by the reverse pump once it can no longer write to this one's source. */
+  /** Set by the reverse direction once it can no longer write to this one's source. */
   private volatile boolean sourceGone;
 
   Pump(Client source, Bandwidth.Share share, boolean calls) {
@@ -73,7 +73,7 @@ final class Pump {
   /** Tells both clients that they are joined, or aborts both. */
   void announce() {
     try {
-      // This one first, since the other's pump is running and passes on whatever that answers.
+      // This source first, since the reverse direction is running and forwards any answer at once.
       source.send(new RelayJoined(), Deadline.after(ANNOUNCE_LIMIT));
       reverse().source.send(new RelayJoined(), Deadline.after(ANNOUNCE_LIMIT));
     } catch (IOException e) {
@@ -81,7 +81,7 @@ final class Pump {
     }
   }
 
-  /** Pumps until both directions have ended, and closes the source. */
+  /** Copies until both directions have ended, and closes the source. */
   void run() {
     try {
       copy();
@@ -111,7 +111,7 @@ final class Pump {
     deliver(() -> sink.closeWrite(Deadline.NONE, STALL_NANOS));
   }
 
-  /** Returns false if the sink has gone, and the reverse pump is to find out how. */
+  /** Returns false if the sink has gone. The reverse direction then finds out whether cleanly. */
   private boolean deliver(Write write) throws IOException {
     Deadline giveUp = Deadline.NONE;
     while (!Thread.currentThread().isInterrupted()) {
@@ -119,14 +119,14 @@ final class Pump {
         write.attempt();
         return true;
       } catch (SocketTimeoutException stalled) {
-        // A source that has gone is owed as long a wait as a direct link would give it.
+        // The data of a source that has gone gets the same close timeout as on a direct link.
         giveUp = sourceGone ? giveUp.atMost(BlockingLink.CLOSE_TIMEOUT) : giveUp;
         if (giveUp.expired()) {
           throw stalled;
         }
       } catch (IOException e) {
         // The kernel reports a reset that follows a clean end as a broken pipe instead. A proxy may
-        // pass on only the reset, so the reverse pump gets a moment to come upon that end.
+        // forward only the reset, so the reverse direction gets a moment to read that end.
         if (e instanceof InterruptedIOException
             || (Text.reason(e).contains("reset") && !reverse().endsSoon())) {
           throw e;

@@ -6,8 +6,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts the places that are taken, in all and for each ticket. Two holders of the same thing share
- * a place: the ends of a relayed link, or the holder of a name and the one who would replace it.
+ * Limits a resource in total and for each ticket. Two holders of the same key share a permit: the
+ * two ends of a relayed link, or a registered node and the one that would replace it.
  */
 final class Quota {
   /** What a client holds, until it calls {@link #release} once. */
@@ -22,7 +22,7 @@ final class Quota {
       this.thing = thing;
     }
 
-    /** Keeps the place, but no longer counts it against the client's ticket. */
+    /** Keeps the permit, but no longer counts it against the client's ticket. */
     void exemptTicket() {
       synchronized (Quota.this) {
         if (own != null) {
@@ -70,7 +70,7 @@ final class Quota {
   private final Tally all = new Tally();
   private final Map<String, Tally> tickets = new HashMap<>();
 
-  /** Makes a quota of {@code things}, a plural for its refusals. */
+  /** Creates a quota. {@code resource} is the plural noun that its refusals use. */
   Quota(String things, LimitValue inAll, LimitValue perTicket) {
     this.things = things;
 

@@ -21,7 +21,8 @@ import java.time.Duration;
 import java.time.Instant;
 
 /**
- * Finds out who a new connection is and what it wants, and hands it to the part that serves that.
+ * Authenticates a new connection, reads its first request, and hands it to the service for that
+ * request.
  */
 record Reception(
     Keyring keyring,
@@ -33,7 +34,7 @@ record Reception(
     Federation federation,
     Refusals refusals,
     Duration handshakeTimeout) {
-  /** Serves a connection to its end, on a thread that is in the lobby. */
+  /** Serves a connection until it ends. The calling thread starts as a pending handshake. */
   void serve(Link path, InetSocketAddress from) {
     Deadline deadline = Deadline.after(handshakeTimeout);
     try {
@@ -50,7 +51,7 @@ record Reception(
     }
   }
 
-  /** Serves a client to which this server has shown {@code own}. */
+  /** Serves a client to which this server has presented the credential {@code own}. */
   private void serve(Client client, Credential own, Deadline deadline) throws IOException {
     byte[] frame = client.receiveFrame(deadline);
     BootstrapMessage first = BootstrapMessage.decode(frame);
@@ -98,7 +99,10 @@ record Reception(
     }
   }
 
-  /** The link then stays in the lobby, within its bounds, while its owner dials from that port. */
+  /**
+   * The connection stays a pending handshake, within those limits, while the node dials from its
+   * port.
+   */
   private static void observe(Client client, Deadline deadline) throws IOException {
     client.send(new BootstrapMessage.Observed(client.address, Instant.now()), deadline);
     client.receive(deadline);

@@ -2,7 +2,7 @@ package io.weft.rendezvous;
 
 import java.io.IOException;
 
-/** A client is turned away or dropped, for a reason that it is told. */
+/** Rejects or drops a client. The message is sent to that client. */
 final class Refusal extends IOException {
   private static final long serialVersionUID = 1;
 

@@ -7,9 +7,9 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.concurrent.atomic.LongAdder;
 
-/** Tells clients why they are turned away, and logs and counts that. */
+/** Sends refusals to clients, and logs and counts them. */
 final class Refusals {
-  /** What is done for one client. */
+  /** The work for one client. */
   interface Service {
     void run() throws IOException;
   }
@@ -32,14 +32,14 @@ final class Refusals {
     } catch (IOException e) {
       LOG.debug("dropped " + client + ": " + Text.reason(e));
     } finally {
-      // One that is no longer open is delivering its last bytes, and closes by itself.
+      // A link that is no longer open is delivering its last bytes, and closes by itself.
       if (client.link.isOpen()) {
         client.link.close();
       }
     }
   }
 
-  /** Notes the refusal of a caller that has shown no valid ticket. */
+  /** Records the refusal of a client that has presented no valid ticket. */
   void note(String address, String reason) {
     log.auditRefusal(address, reason);
     tally(address, reason);

@@ -16,11 +16,12 @@ import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
 
 /**
- * Pairs the connections that show the same token. One that names a node of another server is paired
- * with a new connection to the next server on the way, whose answer passes through like any bytes.
+ * Pairs the connections that present the same token, and copies bytes between them. A connection
+ * that names a node of another server is paired with a new connection to the next hop, whose answer
+ * passes through like any other bytes.
  */
 final class Relay {
-  /** How often a waiting end looks whether its node has turned up at another server. */
+  /** How often a waiting end checks whether its target has registered at another server. */
   private static final Duration LOOK_EVERY = Duration.ofMillis(250);
 
   private final LimitValue pairingTimeout;
@@ -56,7 +57,7 @@ final class Relay {
     serve(client, join.token(), join.towards().map(node -> new Leg(node, 0, join.token())));
   }
 
-  /** Does the same for a link that comes from another server. */
+  /** Serves one hop of a relayed link that comes from another server. */
   void serve(Client client, Leg leg) throws IOException {
     serve(client, leg.token(), Optional.of(leg));
   }
@@ -68,7 +69,7 @@ final class Relay {
       Pump mine = new Pump(client, bandwidth.shareOf(client), leg.isPresent());
       pair(key, mine, leg);
       if (!mine.calls && mine.reverse().calls) {
-        // Otherwise any caller could use up the links of the ticket that it calls.
+        // Otherwise any initiator could use up the quota of the ticket that it connects to.
         place.exemptTicket();
       }
       run(mine);
@@ -143,7 +144,7 @@ final class Relay {
       mine.readAhead(deadline);
     } catch (IOException e) {
       if (!withdraw(key, mine)) {
-        return true; // The pump meets any lasting failure again.
+        return true; // The copier meets any lasting failure again.
       }
       if (e instanceof SocketTimeoutException) {
         return false;

@@ -25,7 +25,10 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 
-/** A running rendezvous. Its threads do not keep a process alive. */
+/**
+ * A running rendezvous server, which registers nodes, routes their bootstrap messages and relays
+ * links. Its threads do not keep a process alive.
+ */
 public final class Rendezvous implements Closeable {
   /**
    * What a rendezvous has done since it started.
@@ -41,16 +44,16 @@ public final class Rendezvous implements Closeable {
       int nodes, long routedMessages, long relayedLinks, long relayedBytes, long refusals) {}
 
   /**
-   * The part of the grid that a rendezvous can get a message to.
+   * The part of the grid to which a rendezvous has routes.
    *
-   * @param servers those that links lead to, directly or not, and this one
+   * @param servers the reachable servers, including this one
    * @param nodes the names that are registered at them
    */
   public record Reach(int servers, int nodes) {}
 
   /** Opens plain links to another server: directly, or by a proxy or SSH. Many threads call it. */
   public interface Dialer {
-    /** Opens one, and gives up when its thread is interrupted. */
+    /** Opens a link, and gives up when the thread is interrupted. */
     Link dial(InetSocketAddress address, Deadline deadline) throws IOException;
   }
 
@@ -165,13 +168,15 @@ public final class Rendezvous implements Closeable {
     return start(ticket, listen, Limits.DEFAULT);
   }
 
-  /** Starts one as {@link #start(Ticket, InetSocketAddress)} does, with other limits. */
+  /** Starts a server as {@link #start(Ticket, InetSocketAddress)} does, with other limits. */
   public static Rendezvous start(Ticket ticket, InetSocketAddress listen, Limits limits)
       throws IOException {
     return start(ticket, listen, limits, Optional.empty());
   }
 
-  /** Starts one as {@link #start(Ticket, InetSocketAddress, Limits)} does, and has it audited. */
+  /**
+   * Starts a server as {@link #start(Ticket, InetSocketAddress, Limits)} does, with an audit log.
+   */
   public static Rendezvous start(
       Ticket ticket, InetSocketAddress listen, Limits limits, Optional<AuditLog> audit)
       throws IOException {
@@ -180,8 +185,8 @@ public final class Rendezvous implements Closeable {
   }
 
   /**
-   * Starts one that takes up a replaced ticket file, and keeps revocation lists and the owners of
-   * its names in {@code state}.
+   * Starts a server that reloads its ticket file when that changes, and stores revocation lists and
+   * the owners of its names in {@code state}.
    *
    * @throws ConfigException also if a stored list is damaged, or revokes the ticket
    */
@@ -195,7 +200,9 @@ public final class Rendezvous implements Closeable {
     return start(keyring, Optional.of(state), listen, limits, new EventLog(Level.INFO, audit));
   }
 
-  /** Starts one inside an application: as {@link #start} does, but logging at {@code DEBUG}. */
+  /**
+   * Starts a server inside an application: as {@link #start} does, but logging at {@code DEBUG}.
+   */
   public static Rendezvous startQuietly(Ticket ticket, InetSocketAddress listen)
       throws IOException {
     EventLog log = new EventLog(Level.DEBUG, Optional.empty());
@@ -245,8 +252,8 @@ public final class Rendezvous implements Closeable {
   }
 
   /**
-   * Keeps up a link to another rendezvous of the grid from now on, and returns at once. It is
-   * harmless to name a peer twice, one that dials this server too, or this server itself.
+   * Maintains a link to another rendezvous of the grid from now on, and returns at once. It is
+   * harmless to name a peer twice, a peer that also dials this server, or this server itself.
    */
   public void peerWith(InetSocketAddress address, Dialer way) {
     PeerAddress peer = new PeerAddress(address, way::dial, keyring, clients);
@@ -261,9 +268,9 @@ public final class Rendezvous implements Closeable {
   }
 
   /**
-   * Returns the servers and nodes of the grid, and the paths that the nodes use. Only this call has
-   * nodes asked for those, at most every 2 s. It waits up to 1.5 s for their answers, and later
-   * ones show in the next call.
+   * Returns the servers and nodes of the grid, and the paths that the nodes use. Nodes are polled
+   * only because of this call, and at most every 2 s. It waits up to 1.5 s for their reports, and
+   * later ones appear in the next call.
    */
   public GridView view() throws InterruptedException {
     census.take(inquiries::ask);

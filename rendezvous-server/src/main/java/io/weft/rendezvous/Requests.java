@@ -16,7 +16,8 @@ import java.util.function.BooleanSupplier;
 import java.util.function.LongPredicate;
 
 /**
- * The answers that this server awaits from others. Each has a waiting thread, which bounds them.
+ * Matches answers from other servers to the threads that wait for them. Each request has a waiting
+ * thread, so the limits on those threads bound this table.
  */
 final class Requests<T> {
   private static final long LOOK_EVERY_MILLIS = 100;
@@ -25,10 +26,10 @@ final class Requests<T> {
   private final Map<Long, CompletableFuture<T>> open = new ConcurrentHashMap<>();
 
   /**
-   * Sends a question with a new number, and waits for the answer.
+   * Sends a request with a new ID, and waits for the answer.
    *
-   * @param question tells whether it was sent
-   * @param possible tells whether an answer can still come
+   * @param send returns whether the request was sent
+   * @param possible returns whether an answer can still come
    * @return nothing if none came
    */
   Optional<T> ask(LongPredicate question, Duration patience, BooleanSupplier possible)

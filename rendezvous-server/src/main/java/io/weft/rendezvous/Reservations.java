@@ -24,8 +24,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Keeps a name for its owner while the node is likely to come back: after its connection has
- * broken, its server has been lost, or this server has restarted.
+ * Reserves a name for its owner while the node is likely to return: after its connection has
+ * broken, its server has become unreachable, or this server has restarted.
  */
 final class Reservations {
   static final Duration SAVE_EVERY = Duration.ofSeconds(1);

@@ -15,8 +15,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The sessions that hold a name at this server. Each change goes into the {@link Directory} under
- * this lock, so the two agree. No session is called under it.
+ * The nodes that are registered at this server. Each change is written to the {@link Directory}
+ * under this lock, so the two agree. No node's lock is taken under it.
  */
 final class Residents {
   private static final String RETURNED = "the node has connected anew";
@@ -34,7 +34,7 @@ final class Residents {
     this.directory = directory;
   }
 
-  /** Gives a session its name, unless another process keeps it here or it is reserved. */
+  /** Registers a node, unless another process keeps its name here, or the name is reserved. */
   void seat(LocalNode newcomer) throws IOException {
     // A second round means that another claimant was quicker, and is now probed in its turn.
     for (LocalNode old = null; !replace(old, newcomer); ) {
@@ -55,7 +55,7 @@ final class Residents {
     }
   }
 
-  /** Says that a name is taken. {@code where} follows the holder's address. */
+  /** Returns the message that a name is taken. {@code where} follows the holder's address. */
   static String inUse(Holder holder, Holder claimant, String where) {
     return "the name %s is in use by %s at %s%s; stop that one or choose another name"
         .formatted(
@@ -83,7 +83,13 @@ final class Residents {
     return true;
   }
 
-  /** Frees a session's name, if it has it, and reserves it for a node that {@code mayReturn}. */
+  /**
+   * Frees a node's name, if it holds it.
+   *
+   * @param departed whether the node's end closed the connection
+   * @param mayReturn whether the node neither left cleanly nor was dismissed, which reserves its
+   *     name
+   */
   synchronized void unseat(LocalNode session, boolean departed, boolean mayReturn) {
     if (sessions.remove(session.holder().name(), session)) {
       directory.left(
@@ -98,13 +104,15 @@ final class Residents {
     }
   }
 
-  /** Tells whether a holder keeps its name against a claimant at another server, or drops it. */
+  /**
+   * Returns whether a node keeps its name against a claimant at another server, and else drops it.
+   */
   boolean defends(long incarnation, Holder claimant) throws InterruptedIOException {
     LocalNode session = sessions.get(claimant.name());
     if (session == null || session.holder().entry().incarnation() != incarnation) {
       return false;
     }
-    // Any server has the holder's own claim, so that one must not count against it.
+    // Every server has the node's own proof, so a replay of that proof must not evict it.
     boolean keeps = session.holder().sameProcess(claimant) || session.keepsNameAgainst(claimant);
     if (!keeps) {
       evict(session.holder(), taken(claimant.name()));
@@ -112,7 +120,7 @@ final class Residents {
     return keeps;
   }
 
-  /** Ends a registration, if it still stands, and has the node told why. */
+  /** Ends a registration, if it is still current, and sends the reason to the node. */
   void evict(Holder holder, String reason) {
     LocalNode session = sessions.get(holder.name());
     if (session != null && session.holder().equals(holder)) {

@@ -14,10 +14,10 @@ import java.security.cert.CRLException;
 import java.util.Optional;
 
 /**
- * What a rendezvous says when it is given a revocation list, which it passes on to the whole grid.
+ * The answer of a rendezvous to a published revocation list, which it floods to the whole grid.
  *
- * @param before the list that it had of that authority
- * @param problem why it will not have the list after a restart
+ * @param before the list of that authority that it had before
+ * @param problem why it will not have the new list after a restart
  */
 public record RevocationReceipt(Optional<RevocationList> before, Optional<String> problem) {
   /** Gives a list to the rendezvous at that address. Any ticket of the grid will do. */

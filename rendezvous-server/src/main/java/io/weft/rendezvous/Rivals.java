@@ -16,14 +16,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Keeps a name to one live process across servers. A newcomer's server has any other holder probed.
- * If it could not, because the two were apart or claimed at once, the server of the later one does
- * so when it hears of the earlier.
+ * Keeps each name unique across servers. Before a server registers a node, it probes any holder of
+ * the name at another server. If both get registered all the same, during a partition or at the
+ * same moment, the server of the later one probes when it learns of the earlier.
  */
 final class Rivals {
   private static final Duration REVIEW_EVERY = Duration.ofMillis(250);
 
-  /** For the way there and back, on top of the probe's own time. */
+  /** Allows for the round trip between the servers, on top of the probe's own timeout. */
   private static final Duration TRAVEL_TIME = Duration.ofSeconds(2);
 
   private static final int PROBES_PER_TICKET = 1024;
@@ -48,7 +48,7 @@ final class Rivals {
     this.patience = probeTime.plus(TRAVEL_TIME);
   }
 
-  /** Refuses a newcomer if another process has its name at another server, and keeps it. */
+  /** Refuses a claimant if another process has the name at another server, and keeps it. */
   void check(Holder newcomer) throws IOException {
     for (Found rival : directory.holders(newcomer.name())) {
       if (rival.server() != directory.self
@@ -59,7 +59,7 @@ final class Rivals {
     }
   }
 
-  /** Settles disputes from now on. A server that has never had a peer has none, and stays idle. */
+  /** Starts to check for conflicts. A server that has never had a peer has none, and stays idle. */
   void startReviews() {
     if (!reviewing.getAndSet(true)) {
       tasks.repeat("review", REVIEW_EVERY, () -> directory.review().forEach(this::settle));
@@ -91,7 +91,7 @@ final class Rivals {
     return Residents.inUse(rival.holder(), claimant, ", on another rendezvous");
   }
 
-  /** Returns the verdict of the rival's server, if one comes. */
+  /** Probes the other holder, and returns the answer of its server, if one comes. */
   private Optional<Boolean> keepsName(Found rival, Holder claimant) throws InterruptedIOException {
     long incarnation = rival.holder().entry().incarnation();
     return verdicts.ask(

@@ -7,12 +7,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ties the keys that a server makes at its start to its ticket. The server's number comes from the
- * first key, so nobody else can write its ledger, and a renewal changes neither.
+ * Binds the keys that a server generates at its start to its ticket. The server's ID is a hash of
+ * the signing key, so nobody else can write its table, and a renewal changes neither.
  *
  * @param serial rises with each renewal
  * @param ticketSignature made with the ticket, and {@code keySignature} with the signing key
- * @param credential what the chain grants, once this server has verified it. It does not travel.
+ * @param credential set once this server has verified the chain. It is not transmitted.
  */
 record ServerIdentity(
     Bytes signingKey,

@@ -25,7 +25,10 @@ import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
-/** The keys of one run of a server. They sign its ledger, and encrypt the reports of its nodes. */
+/**
+ * The ephemeral keys of one run of a server. They sign its table, and encrypt the reports of its
+ * nodes.
+ */
 final class ServerKeys implements Directory.Signer {
   private static final int NONCE_BYTES = 12;
   private static final int TAG_BITS = 128;
@@ -51,7 +54,7 @@ final class ServerKeys implements Directory.Signer {
     }
   }
 
-  /** Returns the number of the server that has this signing key. */
+  /** Returns the ID of the server that has this signing key. */
   static long numberOf(Bytes signingKey) {
     return ByteBuffer.wrap(sha256(signingKey.array())).getLong();
   }

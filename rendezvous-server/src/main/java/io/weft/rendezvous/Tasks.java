@@ -8,7 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Virtual threads that end with their owner. */
+/** A group of virtual threads, which {@link #close} interrupts and joins. */
 final class Tasks implements Closeable {
   /** Work that ends when its thread is interrupted. */
   interface Task {
@@ -19,7 +19,7 @@ final class Tasks implements Closeable {
   private final Set<Thread> running = new HashSet<>();
   private boolean closed;
 
-  /** Starts a task that ends when it is interrupted, and tells whether it did: not once closed. */
+  /** Starts a task, or returns false if the group is closed. */
   synchronized boolean start(String name, Task task) {
     if (!closed) {
       running.add(Threads.startVirtual("weft-rendezvous-" + name, () -> run(task)));

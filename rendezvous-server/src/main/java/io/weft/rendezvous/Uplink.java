@@ -13,12 +13,12 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** Keeps up the link to one peer that this server dials. */
+/** Maintains the link to one configured peer, and reconnects with exponential backoff. */
 final class Uplink {
   private static final long FIRST_PAUSE_MILLIS = 100;
   private static final long LONGEST_PAUSE_MILLIS = 2000;
 
-  /** A gateway that has said no is not pestered: repeated failures lock accounts. */
+  /** The pause after a gateway has refused access, since repeated failed logins lock accounts. */
   private static final long PAUSE_IF_FORBIDDEN_MILLIS = 300_000;
 
   /** A link that ends sooner does not count as a success. */
@@ -71,7 +71,7 @@ final class Uplink {
   }
 
   private void complain(IOException failure) {
-    // A gateway may tell only during the handshake that it has made no connection.
+    // A gateway may report its refusal only during the handshake.
     Throwable cause = failure.getCause() instanceof ConfigException forbidden ? forbidden : failure;
     if (cause instanceof ConfigException) {
       pauseMillis = PAUSE_IF_FORBIDDEN_MILLIS;

@@ -1,21 +1,19 @@
 /**
  * The server that registers nodes, routes their bootstrap messages and relays links.
  *
- * <p>{@link io.weft.rendezvous.Rendezvous} puts the parts together. Each line below has the class
- * to read first, and then its helpers.
+ * <p>This package has the public API, and {@link io.weft.rendezvous.Rendezvous} wires the parts
+ * together. No subpackage uses this one, and each uses only those on later lines:
  *
- * <ul>
- *   <li>New connections: {@code Reception}; {@code Acceptor}, {@code Lobby}, {@code Client}.
- *   <li>Nodes: {@code Session}; {@code Registry}, {@code Residents}, {@code Reservations}, {@code
- *       Post}.
- *   <li>Relayed links: {@code Relay}; {@code Pump}, {@code Legs}.
- *   <li>Other servers: {@code Federation}; {@code Uplink}, {@code PeerLink}, {@code Rivals}.
- *   <li>The grid's names: {@code Directory}; {@code Ledger}, {@code Fact}, {@code NewsVerifier},
- *       {@code ServerKeys}.
- *   <li>Limits: {@code Limit}; {@code Quota}, {@code Meter}, {@code Bandwidth}.
- *   <li>Revocation and expiry: {@code Bans}; {@code Clients}.
- *   <li>The status of the grid: {@code Census}; {@code Inquiries}.
- * </ul>
+ * <ol>
+ *   <li>{@code accept}
+ *   <li>{@code federation}, {@code session}
+ *   <li>{@code relay}, {@code revocation}, {@code status}
+ *   <li>{@code registry}
+ *   <li>{@code peer}
+ *   <li>{@code directory}
+ *   <li>{@code message}, {@code limit}
+ *   <li>{@code connection}
+ * </ol>
  */
 @NullMarked
 package io.weft.rendezvous;

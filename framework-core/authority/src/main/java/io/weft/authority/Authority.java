@@ -17,7 +17,10 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Issues the tickets of one grid. Many threads and processes may use one folder at once. */
+/**
+ * The certificate authority of one grid, which issues its tickets. Many threads and processes may
+ * use one folder at once.
+ */
 public final class Authority {
   private static final Duration ROOT_LIFETIME = Duration.ofDays(20 * 365);
 
@@ -135,7 +138,8 @@ public final class Authority {
   }
 
   /**
-   * Returns a ticket that any server accepts for an hour, to take a list there. It has no record.
+   * Returns an unrecorded ticket for publishing a revocation list. Any server accepts it for an
+   * hour.
    */
   public Ticket publisherTicket() throws ConfigException {
     return issue(root, new Grant(Role.RENDEZVOUS, "*", "*"), endOf(Duration.ofHours(1)), addresses);

@@ -7,9 +7,7 @@ import io.weft.trust.Grant;
 import io.weft.trust.Ticket;
 import java.time.Duration;
 
-/**
- * Makes narrower and shorter-lived tickets from one that is at hand, with no file and no network.
- */
+/** Derives a narrower or shorter-lived ticket from an existing one, with no file and no network. */
 public final class Derivation {
   private Derivation() {}
 

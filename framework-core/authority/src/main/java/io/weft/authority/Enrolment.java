@@ -27,8 +27,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Makes a ticket from a certificate of a site's own authority. The site's key signs a new one and
- * stays where it is, so no ticket ever holds it.
+ * Makes a ticket from a certificate of a site's own PKI. That certificate's key signs a new key,
+ * and is never copied into a ticket.
  *
  * @param authorities the file with the authorities that the grid believes
  * @param subjects the file with the {@link SubjectMap}

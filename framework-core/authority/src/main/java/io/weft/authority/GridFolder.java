@@ -53,7 +53,10 @@ import java.util.Properties;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** The files of a grid. All but the revocation list are written once, and need no lock. */
+/**
+ * Reads and writes the files in a grid's folder. All but the revocation list are written once, and
+ * need no lock.
+ */
 final class GridFolder {
   private static final String FORMAT = "1";
   private static final String SETTINGS = "grid.properties";
@@ -206,7 +209,10 @@ final class GridFolder {
     Files.move(draft, folder.resolve(REVOKED), StandardCopyOption.ATOMIC_MOVE);
   }
 
-  /** A file's lock keeps processes apart, and refuses a second thread of the same one. */
+  /**
+   * A file lock excludes other processes. It refuses a second thread of this one, hence the
+   * monitor.
+   */
   <T> T locked(Change<T> change) throws ConfigException {
     synchronized (GridFolder.class) {
       try (FileChannel file = PrivateFiles.open(folder.resolve(LOCK));

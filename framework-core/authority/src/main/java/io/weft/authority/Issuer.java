@@ -67,7 +67,10 @@ final class Issuer {
     return make(null, null, now, end);
   }
 
-  /** Signs a certificate for a new key. It is for verifiers to see that it only narrows. */
+  /**
+   * Signs a certificate for a new key. Verifiers, not this method, check that the grant only
+   * narrows.
+   */
   Issuer issue(Grant grant, Instant now, Instant end) {
     return make(this, grant, now, end);
   }
@@ -95,7 +98,8 @@ final class Issuer {
   }
 
   /**
-   * Returns when a life that starts now ends: on a whole second, and at the latest at that limit.
+   * Returns the end of a validity period that starts now: on a whole second, and not after that
+   * limit.
    */
   static Instant endOf(Duration lifetime, Instant limit) throws ConfigException {
     if (!lifetime.isPositive()) {

@@ -21,7 +21,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Keeps a grid's revocation list in its folder. Many threads and processes may use it at once. */
+/**
+ * Maintains a grid's revocation list in its folder. Many threads and processes may use it at once.
+ */
 public final class Revoker {
   /** An entry takes at most 29 bytes, so these fit in {@link RevocationList#MAX_BYTES}. */
   static final int MAX_ENTRIES = 2000;
@@ -124,7 +126,9 @@ public final class Revoker {
         });
   }
 
-  /** Connections outlive their ticket, so one that has expired stays listed while there is room. */
+  /**
+   * Expired tickets stay listed while there is room, since connections can outlive their ticket.
+   */
   private void makeRoom(Map<BigInteger, Instant> entries, Set<BigInteger> added)
       throws ConfigException {
     if (entries.size() > MAX_ENTRIES) {

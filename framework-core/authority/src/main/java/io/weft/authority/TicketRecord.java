@@ -5,9 +5,9 @@ import java.time.Instant;
 import java.util.Optional;
 
 /**
- * The record of one ticket in a grid's folder.
+ * The record of one issued ticket in a grid's folder.
  *
- * @param revoked when it was, if it was
+ * @param revoked when it was revoked, if it was
  */
 public record TicketRecord(
     String id,

@@ -39,7 +39,8 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
- * The bytes of bootstrap messages. Text that is meant for people is made printable as it is read.
+ * Encodes and decodes bootstrap messages. Text that is meant for people is made printable as it is
+ * read.
  */
 final class BootstrapCodec {
   // Types.

@@ -55,8 +55,8 @@ public sealed interface BootstrapMessage {
       implements BootstrapMessage {}
 
   /**
-   * Precedes a request. A node shows one server the same secret on all its connections, so that its
-   * relayed links go on under the ticket to which it renews its registration.
+   * Precedes a request. A node presents the same secret on all its connections to one server, so
+   * that renewing its registration renews its relayed links too.
    */
   record Identify(Bytes secret) implements BootstrapMessage {
     /** Checks the size. */
@@ -68,13 +68,13 @@ public sealed interface BootstrapMessage {
   /** Asks for the server's revocation lists. Each comes as {@link Revoked}, and the link ends. */
   record ListRevocations() implements BootstrapMessage {}
 
-  /** The name is the node's. {@code observed} is where the rendezvous sees it. */
+  /** The node is registered. {@code observed} is its address as the rendezvous sees it. */
   record Registered(InetSocketAddress observed, Instant serverTime) implements BootstrapMessage {}
 
   /** The rendezvous turns a client away, or drops a node, and then closes the link. */
   record Refused(String reason) implements BootstrapMessage {}
 
-  /** A node has bytes passed to another. */
+  /** Asks the rendezvous to forward bytes to another node. */
   record Route(NodeName to, byte[] payload) implements BootstrapMessage {
     /** Checks the size. */
     public Route {
@@ -160,13 +160,14 @@ public sealed interface BootstrapMessage {
   record Revoked(byte[] list) implements BootstrapMessage {}
 
   /**
-   * The list that the rendezvous had of that authority, or no bytes.
+   * The answer to a published revocation list.
    *
-   * @param problem why it would not have the new one after a restart, or nothing
+   * @param list the list of that authority that the rendezvous had before, or no bytes
+   * @param problem why it would not have the new one after a restart, or empty
    */
   record Published(byte[] list, String problem) implements BootstrapMessage {}
 
-  /** A registered node goes on under another ticket, with which it signs its claim again. */
+  /** A registered node switches to a new ticket, and signs its claim again with it. */
   record Renew(Renewal renewal, Bytes claimSignature) implements BootstrapMessage {}
 
   /** The rendezvous asks for a {@link Report}, which a node need not give. */

@@ -3,7 +3,10 @@ package io.weft.bootstrap;
 import io.weft.internal.limit.Backoff;
 import java.time.Duration;
 
-/** The times that a node keeps with its rendezvous, which decide the load of a large grid. */
+/**
+ * The timeouts and intervals of a node's connection to its rendezvous. They determine the load of a
+ * large grid.
+ */
 public final class BootstrapTiming {
   /** How long a node waits for a connection to one address, and as long again for its handshake. */
   public static final Duration DIAL_TIME = Duration.ofSeconds(10);

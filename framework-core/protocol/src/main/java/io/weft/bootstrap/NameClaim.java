@@ -6,7 +6,8 @@ import io.weft.trust.Credential;
 import io.weft.trust.Ticket;
 
 /**
- * What a node signs when it registers, so that other servers need not believe its own.
+ * The statement that a node signs when it registers, so that other servers need not trust the
+ * node's server.
  *
  * @param serverSite the site of the server's ticket. A server of one site cannot reuse a claim that
  *     was made to a server of the whole grid.

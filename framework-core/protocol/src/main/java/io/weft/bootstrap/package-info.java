@@ -1,4 +1,4 @@
-/** What a node and a rendezvous say to each other. */
+/** The bootstrap protocol: the messages between a node and its rendezvous. */
 @NullMarked
 package io.weft.bootstrap;
 

@@ -23,10 +23,10 @@ import javax.security.auth.x500.X500Principal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Those whose signatures a grid believes: the root that {@code weft init} made, or a site's own
- * X.509 authorities with a map of their subjects.
+ * The trust anchors of a grid: the root that {@code weft init} made, or a site's own X.509
+ * authorities with a map of their subjects.
  *
- * <p>Under a site's authorities a chain has two parts: tickets, which carry grants, and behind them
+ * <p>Under a site's authorities a chain has two parts: first tickets, which carry grants, and then
  * the site's certificates, the first of which has its grant from the map.
  */
 public final class Authorities {

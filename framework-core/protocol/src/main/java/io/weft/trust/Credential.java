@@ -9,8 +9,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A chain of certificates in which each link only narrows the one that signed it. It comes from
- * {@link Trust}, which has verified it, or from one's own {@link Ticket}. It holds no secret.
+ * The public part of a ticket: a certificate chain in which no certificate grants more than its
+ * signer has. It comes from {@link Trust}, which has verified it, or from one's own {@link Ticket}.
  */
 public final class Credential {
   /** The most tickets in a chain. */

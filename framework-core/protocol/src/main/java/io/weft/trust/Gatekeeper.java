@@ -12,11 +12,11 @@ import javax.net.ssl.X509ExtendedTrustManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Judges the other end of each TLS engine by a rule of that engine's own, so that one context
- * serves every peer. Being an extended trust manager, it gets no check of host names added.
+ * A trust manager that verifies the peer of each TLS engine by that engine's own rule, so that one
+ * TLS context serves every peer. The JDK adds no host name check to an extended trust manager.
  */
 final class Gatekeeper extends X509ExtendedTrustManager {
-  /** Whom one engine accepts. */
+  /** Verifies the chain that the peer of one engine presents. */
   interface Rule {
     Credential admit(List<X509Certificate> chain) throws CertificateException;
   }

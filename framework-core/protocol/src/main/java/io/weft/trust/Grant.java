@@ -14,12 +14,12 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one certificate allows.
+ * What one certificate allows: a role, a site and a pattern of names.
  *
  * @param site one site, or for a rendezvous {@code *}
  * @param names a {@link Glob} on the {@code NAME} of {@code NAME.SITE}
- * @param owner the person whose ticket it is, if named. Only the authority's word counts: see
- *     {@link Credential#owner}.
+ * @param owner the person whose ticket it is, if named. Only the value that the authority signed
+ *     counts: see {@link Credential#owner}.
  */
 public record Grant(Role role, String site, String names, @Nullable String owner) {
   /** The certificate extension, under the arc that anyone may derive from a UUID. */

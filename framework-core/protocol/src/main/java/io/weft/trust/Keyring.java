@@ -14,8 +14,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ticket of a running process, which a replaced file can renew, and what that process knows to
- * be revoked. It is safe for many threads, of which one may {@link #watch}.
+ * The current ticket of a running process, and the revocation lists that it knows. Replacing the
+ * ticket file renews the ticket. It is thread-safe, but only one thread may {@link #watch}.
  */
 public final class Keyring {
   private static final Duration LOOK_EVERY = Duration.ofSeconds(1);
@@ -24,12 +24,12 @@ public final class Keyring {
   /** How many replaced tickets it keeps. */
   public static final int FORMER_TICKETS = 4;
 
-  /** Whoever has the ticket. */
+  /** The node or server that uses the ticket. */
   public interface Listener {
-    /** Throws if this process cannot go on under that ticket. */
+    /** Throws if this process cannot continue with that ticket. */
     void check(Ticket replacement) throws ConfigException;
 
-    /** Learns that the ticket has been replaced. */
+    /** Called with a line for the log after the ticket has been replaced. */
     void renewed(String news);
 
     /** Tells the user of an expiry, or of a file that is not used. */
@@ -66,7 +66,7 @@ public final class Keyring {
     return new Keyring(Ticket.load(ticketOrPath), file);
   }
 
-  /** Returns what shows the present ticket, and goes on showing that one. */
+  /** Returns the trust of the current ticket. A later renewal does not change that object. */
   public Trust trust() {
     return trust;
   }
@@ -87,16 +87,16 @@ public final class Keyring {
   }
 
   /**
-   * Takes a list from anybody, and tells whether it is news.
+   * Adds a list from any source, and returns whether it is new.
    *
-   * @throws CRLException if it claims to be, and no authority of the grid has signed it
+   * @throws CRLException if it is new, and no authority of the grid has signed it
    */
   public boolean learn(RevocationList list) throws CRLException {
     return revocations.learn(list, ticket().authorities());
   }
 
   /**
-   * Takes the lists that are in {@code store}, and keeps later ones there.
+   * Loads the lists that are in {@code store}, and saves later ones there.
    *
    * @throws ConfigException if one is damaged or cannot be read
    */
@@ -148,13 +148,13 @@ public final class Keyring {
         poll(holder);
       }
     } catch (InterruptedException closing) {
-      // The holder is closing.
+      // The listener is closing.
     }
   }
 
   /**
-   * Takes up a replaced file, stores new lists, and warns of the expiry: once a day, and when it
-   * has come.
+   * Reloads a replaced ticket file, and stores new revocation lists. Warns once a day of a coming
+   * expiry, and again when the ticket has expired.
    */
   public void poll(Listener holder) {
     storeNewLists().ifPresent(holder::warn);

@@ -9,7 +9,7 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.X509ExtendedKeyManager;
 import org.jspecify.annotations.Nullable;
 
-/** Gives TLS a ticket's chain and key, whichever issuers the other end asks for. */
+/** A key manager that presents a ticket's chain and key, whichever issuers the peer asks for. */
 final class OwnKey extends X509ExtendedKeyManager {
   private static final String ALIAS = "ticket";
 

@@ -9,9 +9,10 @@ import java.security.cert.CertificateException;
 import java.util.List;
 
 /**
- * Shows, on a channel that an earlier ticket opened, that its process now holds another.
+ * Proves, on a channel that was opened with an earlier ticket, that the process now holds a new
+ * one.
  *
- * @param signature covers a binding that both ends know, so that it is of no use elsewhere
+ * @param signature covers a channel binding that both ends know, so it cannot be replayed elsewhere
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 public record Renewal(List<byte[]> chain, byte[] signature) {

@@ -20,8 +20,8 @@ import javax.security.auth.x500.X500Principal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one authority has revoked, as an X.509 CRL. {@link Authorities#verify(RevocationList)}
- * checks its signature. It is immutable, and stands until one of its {@link #series} supersedes it.
+ * An authority's revoked tickets, as an immutable X.509 CRL. It applies until another of its {@link
+ * #series} supersedes it. {@link Authorities#verify(RevocationList)} checks its signature.
  */
 public final class RevocationList {
   /** The longest list, which fits in one frame. */

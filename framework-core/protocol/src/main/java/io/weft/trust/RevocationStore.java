@@ -72,7 +72,7 @@ public final class RevocationStore {
         if (Files.exists(file, LinkOption.NOFOLLOW_LINKS) || ++listings > MAX_LISTINGS) {
           throw new ConfigException(
               Text.printable(
-                  "cannot use the revocation list %s: %s; mend or remove it, and run `weft revoke` again"
+                  "cannot use the revocation list %s: %s; repair or remove it, and run `weft revoke` again"
                       .formatted(file, reason(e))),
               e);
         }
@@ -99,7 +99,7 @@ public final class RevocationStore {
     return present;
   }
 
-  /** Returns why a list could not be stored, if that is plain before there is one. */
+  /** Returns why a list could not be stored, if that is evident before the first attempt. */
   public Optional<String> whyUnwritable() {
     Path present = nearestExisting();
     return Files.isDirectory(present) && Files.isWritable(present)

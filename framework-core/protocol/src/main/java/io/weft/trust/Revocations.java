@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** The latest list that a process has of each series. It is safe for many threads. */
+/** The latest revocation list of each series that a process knows. It is thread-safe. */
 public final class Revocations {
   /** Together they fit in the queue of a link between servers. */
   private static final int MAX_LISTS = 64;
@@ -24,7 +24,7 @@ public final class Revocations {
     return lists.stream().filter(list::isInSeriesOf).findFirst();
   }
 
-  /** Takes a list, and tells whether it is news. An older one costs no check of a signature. */
+  /** Adds a list, and returns whether it is new. The signature of an older one is not checked. */
   synchronized boolean learn(RevocationList list, Authorities authorities) throws CRLException {
     Optional<RevocationList> held = inSeriesOf(list);
     if (held.isPresent() && !list.supersedes(held.get())) {
@@ -43,7 +43,7 @@ public final class Revocations {
     return true;
   }
 
-  /** Says so if a list names that ticket, or one that it derives from. */
+  /** Returns a reason if a list revokes that ticket, or one from which it derives. */
   public Optional<String> whyRevoked(Credential credential) {
     for (RevocationList list : lists) {
       for (X509Certificate link : credential.chain()) {

@@ -2,7 +2,7 @@ package io.weft.trust;
 
 import java.util.Locale;
 
-/** What a credential lets its holder be. Neither role includes the other. */
+/** The role of a credential's holder. Neither role includes the other. */
 public enum Role {
   NODE,
   RENDEZVOUS;

@@ -9,9 +9,9 @@ import java.security.PrivateKey;
 import java.security.PublicKey;
 import java.security.Signature;
 
-/** Signs with whatever algorithm suits a key. */
+/** Creates and verifies signatures, with the algorithm that suits the key's type. */
 public final class Signatures {
-  /** A ticket's key also signs certificates and handshakes, for which no data may ever pass. */
+  /** Domain separation: a ticket's key also signs certificates and TLS handshakes. */
   private static final byte[] CONTEXT = "weft signature 1\0".getBytes(US_ASCII);
 
   private Signatures() {}

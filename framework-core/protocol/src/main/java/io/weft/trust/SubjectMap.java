@@ -15,8 +15,8 @@ import java.util.stream.Stream;
 import javax.security.auth.x500.X500Principal;
 
 /**
- * Says what the subjects of a site's own authorities may be. A line is {@code ROLE SITE NAMES
- * SUBJECT}, and the first whose subject matches counts.
+ * Maps the X.509 subjects of a site's own PKI to grants. A line is {@code ROLE SITE NAMES SUBJECT},
+ * and the first line whose subject matches applies.
  */
 public final class SubjectMap {
   /** The longest map, not counting comments and empty lines. */

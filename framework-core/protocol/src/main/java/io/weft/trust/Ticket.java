@@ -23,8 +23,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * All that a process needs to join a grid: where the rendezvous is, the grid's root, a credential
- * and its secret key. Only {@link #encode} and {@link #key} show the secret. It is immutable.
+ * All that a process needs to join a grid: the addresses of the rendezvous, the grid's trust
+ * anchors, a credential and its private key. Only {@link #encode} and {@link #key} reveal the key.
+ * It is immutable.
  */
 public final class Ticket {
   private static final int TYPE = 1;
@@ -166,7 +167,7 @@ public final class Ticket {
     }
   }
 
-  /** Returns whether the last quarter of a life has begun, and its last week too. */
+  /** Returns whether less than a quarter of a validity period remains, and less than a week. */
   public static boolean endsSoon(Instant start, Instant end, Instant now) {
     Duration left = Duration.between(now, end);
     return left.compareTo(EARLIEST_WARNING) <= 0
@@ -237,7 +238,7 @@ public final class Ticket {
     }
   }
 
-  /** Returns whom its holder believes. */
+  /** Returns the authorities that its holder trusts. */
   public Authorities authorities() {
     return authorities;
   }

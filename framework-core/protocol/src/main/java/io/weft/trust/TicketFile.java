@@ -11,7 +11,7 @@ import java.nio.file.attribute.FileTime;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A ticket's file, and whether it has changed since it was last taken. For one thread. */
+/** Detects changes to a ticket's file. It is not thread-safe. */
 final class TicketFile {
   /** {@code weft invite > FILE} leaves it empty for a moment, which deserves no warning. */
   private static final int LOOKS_BEFORE_COMPLAINT = 3;
@@ -50,7 +50,7 @@ final class TicketFile {
     }
   }
 
-  /** Returns whether it is worth reading. One that has been removed is not. */
+  /** Returns whether the file has changed since it was last accepted. A removed file has not. */
   boolean isPending() {
     Stamp now = stamp(path).orElse(taken);
     if (!now.equals(seen)) {
@@ -68,7 +68,10 @@ final class TicketFile {
     taken = seen;
   }
 
-  /** Leaves it pending, since a mode or a clock may be put right. Tells whether to complain now. */
+  /**
+   * Leaves the change pending, since a file mode or a clock may be corrected. Returns whether to
+   * warn now.
+   */
   boolean reject() {
     return ++rejections == LOOKS_BEFORE_COMPLAINT;
   }

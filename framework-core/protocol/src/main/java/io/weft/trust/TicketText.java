@@ -18,8 +18,8 @@ import java.util.regex.Pattern;
 import java.util.zip.CRC32;
 
 /**
- * The line of text round a ticket's bytes, as people paste and save it. No error repeats anything
- * that may be a part of a ticket.
+ * Converts between a ticket's bytes and its one-line text form, and tolerates what pasting and
+ * saving add. No error message quotes anything that may be part of a ticket.
  */
 final class TicketText {
   static final int MAX_CHARS = 64 * 1024;

@@ -15,8 +15,8 @@ import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides who belongs to a ticket's grid, and makes the TLS 1.3 engines that show that ticket.
- * Names and addresses of hosts play no part. It is safe for many threads.
+ * Verifies certificate chains against a ticket's grid, and creates the TLS 1.3 engines that present
+ * that ticket. Host names and addresses play no part. It is thread-safe.
  */
 public final class Trust {
   private static final String[] PROTOCOLS = {"TLSv1.3"};
@@ -54,7 +54,7 @@ public final class Trust {
     this.revocations = revocations;
   }
 
-  /** Returns the ticket that its engines show. */
+  /** Returns the ticket that its engines present. */
   public Ticket ticket() {
     return ticket;
   }

@@ -1,4 +1,7 @@
-/** Tickets, the credentials in them, and the TLS that shows and checks those. */
+/**
+ * Tickets, their credentials and revocation lists, and the TLS set-up that presents and verifies
+ * them.
+ */
 @NullMarked
 package io.weft.trust;
 

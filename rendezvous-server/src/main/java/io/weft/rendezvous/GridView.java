@@ -4,7 +4,11 @@ import io.weft.NodeName;
 import io.weft.PeerPath;
 import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.internal.text.Glob;
-import io.weft.rendezvous.PeerMessage.Portrait;
+import io.weft.rendezvous.directory.Directory;
+import io.weft.rendezvous.message.ServerMessage.ServerStatus;
+import io.weft.rendezvous.peer.PeerDialer;
+import io.weft.rendezvous.peer.PeerLinks;
+import io.weft.rendezvous.status.StatusCollector;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HexFormat;
@@ -48,30 +52,31 @@ public record GridView(List<Server> servers, List<RegisteredNode> nodes, List<St
    */
   public record PathReport(List<PeerPath> paths, int omitted, Instant time) {}
 
-  static GridView of(Directory directory, Census census, Peers peers) {
+  static GridView of(Directory directory, StatusCollector collector, PeerLinks peers) {
     return new GridView(
         directory.servers().entrySet().stream()
-            .map(one -> server(one.getKey(), one.getValue(), directory.self, census))
+            .map(one -> server(one.getKey(), one.getValue(), directory.self, collector))
             .sorted(Comparator.comparing(Server::id))
             .toList(),
-        directory.nodes(Glob.ANY).stream().map(node -> node(node, census)).toList(),
-        peers.down().map(PeerAddress::toString).toList());
+        directory.nodes(Glob.ANY).stream().map(node -> node(node, collector)).toList(),
+        peers.down().map(PeerDialer::toString).toList());
   }
 
-  private static Server server(long server, Set<Long> neighbours, long self, Census census) {
-    Optional<Portrait> status = census.statusOf(server);
+  private static Server server(
+      long server, Set<Long> neighbours, long self, StatusCollector collector) {
+    Optional<ServerStatus> status = collector.statusOf(server);
     return new Server(
         id(server),
         server == self,
-        status.map(Portrait::site).orElse(""),
-        status.map(Portrait::address).orElse(""),
+        status.map(ServerStatus::site).orElse(""),
+        status.map(ServerStatus::address).orElse(""),
         neighbours.stream().map(GridView::id).sorted().toList());
   }
 
-  private static RegisteredNode node(Directory.Found node, Census census) {
-    Entry entry = node.holder().entry();
+  private static RegisteredNode node(Directory.Location node, StatusCollector collector) {
+    Entry entry = node.registration().entry();
     Optional<PathReport> report =
-        census
+        collector
             .reportOf(entry)
             .map(last -> new PathReport(last.paths(), last.omitted(), last.time()));
     return new RegisteredNode(

@@ -1,11 +1,38 @@
 package io.weft.rendezvous;
 
-import static io.weft.rendezvous.ServerLog.LOG;
+import static io.weft.rendezvous.connection.ServerLog.LOG;
 
 import io.weft.ConfigException;
 import io.weft.internal.log.AuditLog;
 import io.weft.internal.text.Glob;
 import io.weft.internal.text.Text;
+import io.weft.rendezvous.accept.ConnectionAcceptor;
+import io.weft.rendezvous.accept.ConnectionDispatcher;
+import io.weft.rendezvous.accept.PendingHandshakes;
+import io.weft.rendezvous.connection.ConnectionRegistry;
+import io.weft.rendezvous.connection.EventLog;
+import io.weft.rendezvous.connection.RefusalHandler;
+import io.weft.rendezvous.connection.TaskGroup;
+import io.weft.rendezvous.directory.Directory;
+import io.weft.rendezvous.directory.ServerKeys;
+import io.weft.rendezvous.directory.UpdateVerifier;
+import io.weft.rendezvous.federation.FederationService;
+import io.weft.rendezvous.federation.PeerReconnector;
+import io.weft.rendezvous.limit.NodeLimits;
+import io.weft.rendezvous.limit.Quota;
+import io.weft.rendezvous.peer.PeerDialer;
+import io.weft.rendezvous.peer.PeerLinks;
+import io.weft.rendezvous.registry.MessageRouter;
+import io.weft.rendezvous.registry.NameConflicts;
+import io.weft.rendezvous.registry.NameReservations;
+import io.weft.rendezvous.registry.NodeRegistry;
+import io.weft.rendezvous.relay.BandwidthLimiter;
+import io.weft.rendezvous.relay.HopConnector;
+import io.weft.rendezvous.relay.Relay;
+import io.weft.rendezvous.revocation.RevocationService;
+import io.weft.rendezvous.session.NodeSessions;
+import io.weft.rendezvous.status.ReportPoller;
+import io.weft.rendezvous.status.StatusCollector;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.trust.Credential;
@@ -58,21 +85,21 @@ public final class Rendezvous implements Closeable {
   }
 
   private final Keyring keyring;
-  private final Clients clients;
-  private final Bans bans;
+  private final ConnectionRegistry connections;
+  private final RevocationService revocations;
   private final EventLog log;
-  private final Tasks tasks = new Tasks();
+  private final TaskGroup tasks = new TaskGroup();
   private final Directory directory;
-  private final Peers peers;
-  private final Census census;
-  private final Reservations reservations;
-  private final Inquiries inquiries;
-  private final Residents residents;
-  private final Post post;
+  private final PeerLinks peers;
+  private final StatusCollector collector;
+  private final NameReservations reservations;
+  private final ReportPoller poller;
+  private final NodeRegistry nodes;
+  private final MessageRouter router;
   private final Relay relay;
-  private final Federation federation;
-  private final Refusals refusals;
-  private final Acceptor acceptor;
+  private final FederationService federation;
+  private final RefusalHandler refusals;
+  private final ConnectionAcceptor acceptor;
   private final CountDownLatch closed = new CountDownLatch(1);
 
   private Rendezvous(
@@ -87,73 +114,83 @@ public final class Rendezvous implements Closeable {
             limits.get(Limit.MESSAGE_RATE),
             limits.get(Limit.MESSAGE_SIZE),
             limits.get(Limit.QUEUE_SIZE));
-    refusals = new Refusals(log);
+    refusals = new RefusalHandler(log);
     ServerKeys keys = new ServerKeys(keyring);
     directory = new Directory(keys, keyring::isValid);
-    peers = new Peers(directory);
-    census = new Census(directory);
+    peers = new PeerLinks(directory);
+    collector = new StatusCollector(directory);
     Optional<Path> file =
-        state.flatMap(folder -> Reservations.fileIn(folder, keyring.ticket(), listen));
-    reservations = new Reservations(directory, nodeLimits.silenceTime().time(), file);
-    residents = new Residents(nodeLimits, directory, reservations);
-    clients = new Clients(keyring);
-    bans = new Bans(keyring, clients, residents, peers, log);
-    post = new Post(directory, residents, peers);
-    Rivals rivals = new Rivals(directory, residents, peers, tasks, nodeLimits.probeTime().time());
-    Legs legs = new Legs(directory, peers, tasks);
+        state.flatMap(folder -> NameReservations.fileIn(folder, keyring.ticket(), listen));
+    reservations = new NameReservations(directory, nodeLimits.silenceTime().time(), file);
+    nodes = new NodeRegistry(nodeLimits, directory, reservations);
+    connections = new ConnectionRegistry(keyring);
+    revocations = new RevocationService(keyring, connections, nodes, peers, log);
+    router = new MessageRouter(directory, nodes, peers);
+    NameConflicts conflicts =
+        new NameConflicts(directory, nodes, peers, tasks, nodeLimits.probeTime().time());
+    HopConnector hops = new HopConnector(directory, peers, tasks);
     Quota linkQuota =
         new Quota(
             "relayed links",
             limits.get(Limit.RELAYED_LINKS),
             limits.get(Limit.RELAYED_LINKS_PER_TICKET));
-    Bandwidth bandwidth =
-        new Bandwidth(
+    BandwidthLimiter bandwidth =
+        new BandwidthLimiter(
             limits.get(Limit.RELAY_BANDWIDTH).number(),
             limits.get(Limit.RELAY_BANDWIDTH_PER_TICKET).number());
-    relay = new Relay(legs, tasks, linkQuota, bandwidth, limits.get(Limit.RELAY_WAIT), log);
-    inquiries =
-        new Inquiries(
-            directory, residents, peers, tasks, census, keys, keyring.ticket().credential().site());
+    relay = new Relay(hops, tasks, linkQuota, bandwidth, limits.get(Limit.RELAY_WAIT), log);
+    poller =
+        new ReportPoller(
+            directory, nodes, peers, tasks, collector, keys, keyring.ticket().credential().site());
     federation =
-        new Federation(
+        new FederationService(
             directory,
-            new NewsVerifier(keyring, directory),
+            new UpdateVerifier(keyring, directory),
             peers,
-            post,
-            rivals,
-            legs,
+            router,
+            conflicts,
+            hops,
             relay,
-            inquiries,
+            poller,
             refusals,
-            bans,
+            revocations,
             log);
     Quota nodeQuota =
         new Quota("nodes", limits.get(Limit.NODES), limits.get(Limit.NODES_PER_TICKET));
-    NodeService nodes =
-        new NodeService(
-            clients,
-            bans,
+    NodeSessions sessions =
+        new NodeSessions(
+            connections,
+            revocations,
             directory,
-            residents,
-            rivals,
-            post,
-            inquiries,
+            nodes,
+            conflicts,
+            router,
+            poller,
             nodeQuota,
             nodeLimits,
             log);
-    Lobby lobby = new Lobby(limits.get(Limit.HANDSHAKES));
+    PendingHandshakes handshakes = new PendingHandshakes(limits.get(Limit.HANDSHAKES));
     Duration handshakeTimeout = limits.get(Limit.HANDSHAKE_TIME).time();
-    Reception reception =
-        new Reception(
-            keyring, bans, clients, lobby, nodes, relay, federation, refusals, handshakeTimeout);
-    OwnTicket own = new OwnTicket(keyring, directory, log);
+    ConnectionDispatcher dispatcher =
+        new ConnectionDispatcher(
+            keyring,
+            revocations,
+            connections,
+            handshakes,
+            sessions,
+            relay,
+            federation,
+            refusals,
+            handshakeTimeout);
+    TicketRenewalListener own = new TicketRenewalListener(keyring, directory, log);
     keyring.poll(own);
-    acceptor = Acceptor.start(listen, lobby, reception::serve);
-    inquiries.listensOn(acceptor.address());
+    acceptor = ConnectionAcceptor.start(listen, handshakes, dispatcher::serve);
+    poller.listensOn(acceptor.address());
     tasks.start("ticket", () -> keyring.watch(own));
-    tasks.repeat("expiry", Clients.CHECK_EVERY, clients::expelExpired);
+    tasks.repeat(
+        "expiry", ConnectionRegistry.EXPIRY_CHECK_INTERVAL, connections::disconnectExpired);
     if (file.isPresent()) {
-      tasks.repeat("names", Reservations.SAVE_EVERY, reservations::save);
+      tasks.repeat("names", NameReservations.SAVE_INTERVAL, reservations::save);
     }
   }
 
@@ -243,7 +280,7 @@ public final class Rendezvous implements Closeable {
     Credential own = keyring.ticket().credential();
     return Instant.now().isAfter(own.expires())
         ? Optional.of("its ticket expired at " + own.expires())
-        : keyring.revocations().whyRevoked(own).map(why -> "its " + why).or(bans::whyBehind);
+        : keyring.revocations().whyRevoked(own).map(why -> "its " + why).or(revocations::whyBehind);
   }
 
   /** Returns where it listens. */
@@ -255,10 +292,10 @@ public final class Rendezvous implements Closeable {
    * Maintains a link to another rendezvous of the grid from now on, and returns at once. It is
    * harmless to name a peer twice, a peer that also dials this server, or this server itself.
    */
-  public void peerWith(InetSocketAddress address, Dialer way) {
-    PeerAddress peer = new PeerAddress(address, way::dial, keyring, clients);
-    if (peers.want(peer)) {
-      tasks.start("uplink", new Uplink(peer, federation, log)::run);
+  public void peerWith(InetSocketAddress address, Dialer dialer) {
+    PeerDialer peer = new PeerDialer(address, dialer::dial, keyring, connections);
+    if (peers.configure(peer)) {
+      tasks.start("uplink", new PeerReconnector(peer, federation, log)::run);
     }
   }
 
@@ -273,14 +310,14 @@ public final class Rendezvous implements Closeable {
    * later ones appear in the next call.
    */
   public GridView view() throws InterruptedException {
-    census.take(inquiries::ask);
-    return GridView.of(directory, census, peers);
+    collector.collect(poller::requestStatus);
+    return GridView.of(directory, collector, peers);
   }
 
   /** Returns the counters as they are now. */
   public Counters counters() {
     return new Counters(
-        residents.size(), post.routed(), relay.links(), relay.bytes(), refusals.count());
+        nodes.size(), router.routed(), relay.links(), relay.bytes(), refusals.count());
   }
 
   /** Waits until {@link #close} has been called and is done. */

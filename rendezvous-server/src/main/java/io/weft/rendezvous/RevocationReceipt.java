@@ -2,6 +2,7 @@ package io.weft.rendezvous;
 
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.internal.text.Text;
+import io.weft.rendezvous.connection.TlsConnection;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
 import io.weft.trust.RevocationList;
@@ -22,11 +23,11 @@ import java.util.Optional;
 public record RevocationReceipt(Optional<RevocationList> before, Optional<String> problem) {
   /** Gives a list to the rendezvous at that address. Any ticket of the grid will do. */
   public static RevocationReceipt send(
-      RevocationList list, Ticket ticket, InetSocketAddress address, Rendezvous.Dialer way)
+      RevocationList list, Ticket ticket, InetSocketAddress address, Rendezvous.Dialer dialer)
       throws IOException {
-    Client server = Client.connect(address, way::dial, new Trust(ticket));
+    TlsConnection server = TlsConnection.connect(address, dialer::dial, new Trust(ticket));
     try (BlockingLink _ = server.link) {
-      Deadline deadline = Deadline.after(Client.ANSWER_TIME);
+      Deadline deadline = Deadline.after(TlsConnection.ANSWER_TIMEOUT);
       server.send(new BootstrapMessage.Revoked(list.encode()), deadline);
       return switch (server.receive(deadline)) {
         case BootstrapMessage.Published answer ->

@@ -17,8 +17,8 @@ abstract class FederationFixture extends RendezvousFixture {
   }
 
   /** Has {@code from} dial {@code to}. */
-  static Cable link(Rendezvous from, Rendezvous to) {
-    Cable cable = new Cable();
+  static TestDialer link(Rendezvous from, Rendezvous to) {
+    TestDialer cable = new TestDialer();
     from.peerWith(to.address(), cable);
     return cable;
   }

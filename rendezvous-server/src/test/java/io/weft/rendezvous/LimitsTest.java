@@ -4,6 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.rendezvous.limit.LimitValue;
+import io.weft.rendezvous.limit.TokenBucket;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -77,7 +79,7 @@ class LimitsTest {
   @Test
   void anAllowanceRefillsAtItsRateUpToItsBurst() {
     AtomicLong now = new AtomicLong(-5);
-    Allowance allowance = new Allowance(10, Duration.ofSeconds(2), now::get);
+    TokenBucket allowance = new TokenBucket(10, Duration.ofSeconds(2), now::get);
     LongSupplier drain = () -> Stream.generate(allowance::tryTake).takeWhile(got -> got).count();
 
     assertEquals(20, drain.getAsLong());

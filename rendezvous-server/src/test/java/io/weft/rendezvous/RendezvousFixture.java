@@ -11,6 +11,7 @@ import io.weft.bootstrap.BootstrapMessage.JoinRelay;
 import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.bootstrap.BootstrapMessage.RelayJoined;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.rendezvous.connection.EventLog;
 import io.weft.spi.Deadline;
 import io.weft.trust.Keyring;
 import io.weft.trust.Ticket;
@@ -31,15 +32,15 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.function.Executable;
 
 /** A grid with a rendezvous on loopback. All that a test opens through it is closed afterwards. */
-abstract class RendezvousFixture {
-  static final Duration NEVER = Duration.ofHours(1);
+public abstract class RendezvousFixture {
+  public static final Duration NEVER = Duration.ofHours(1);
   static final Duration BRIEF = Duration.ofSeconds(1);
   static final InetSocketAddress ANY_PORT =
       new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
-  static final List<InetSocketAddress> UNUSED =
+  public static final List<InetSocketAddress> UNUSED =
       List.of(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 1));
   static final String OWNER = "alice";
-  static final Authority GRID = Authority.create(UNUSED);
+  public static final Authority GRID = Authority.create(UNUSED);
 
   final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
   private final List<AutoCloseable> opened = Collections.synchronizedList(new ArrayList<>());
@@ -86,11 +87,11 @@ abstract class RendezvousFixture {
     threads.close();
   }
 
-  static NodeName name(String name) {
+  public static NodeName name(String name) {
     return NodeName.parse(name, "lyon");
   }
 
-  static Ticket invite(String names) throws IOException {
+  public static Ticket invite(String names) throws IOException {
     return GRID.invite("lyon", names, OWNER, NEVER, List.of());
   }
 

@@ -56,15 +56,15 @@ public record Enrolment(Path authorities, Path subjects, Path certificate, Path 
       List<InetSocketAddress> rendezvous)
       throws IOException {
     KeyFiles files = new KeyFiles(password);
-    List<X509Certificate> believed = files.certificates(authorities);
+    List<X509Certificate> trusted = files.certificates(authorities);
     List<X509Certificate> given = files.certificates(certificate);
     PrivateKey secret = files.key(key);
     SecretFiles.checkPrivate(key, "key");
     X509Certificate holder = holderOf(secret, given);
     try {
-      Authorities grid = Authorities.of(believed, readMap());
+      Authorities grid = Authorities.of(trusted, readMap());
       List<X509Certificate> chain =
-          chainOf(holder, Stream.concat(given.stream(), believed.stream()).toList(), grid.roots());
+          chainOf(holder, Stream.concat(given.stream(), trusted.stream()).toList(), grid.roots());
       Grant grant = grid.grantOf(holder);
       Instant end = Issuer.endOf(lifetime, checkCurrent(chain));
       Ticket ticket =

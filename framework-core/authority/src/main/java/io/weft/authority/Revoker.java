@@ -101,7 +101,7 @@ public final class Revoker {
     return extend(added, Optional.of(other));
   }
 
-  private RevocationList extend(Map<BigInteger, Instant> added, Optional<RevocationList> rival)
+  private RevocationList extend(Map<BigInteger, Instant> added, Optional<RevocationList> serverList)
       throws IOException {
     return folder.locked(
         () -> {
@@ -110,14 +110,14 @@ public final class Revoker {
           own.ifPresent(list -> entries.putAll(list.entries()));
           if (own.isPresent()
               && own.get().entries().equals(entries)
-              && rival
+              && serverList
                   .map(other -> other.equals(own.get()) || own.get().supersedes(other))
                   .orElse(true)) {
             return own.get();
           }
           makeRoom(entries, added.keySet());
           BigInteger last =
-              Stream.concat(own.stream(), rival.stream())
+              Stream.concat(own.stream(), serverList.stream())
                   .map(RevocationList::number)
                   .reduce(BigInteger.ZERO, BigInteger::max);
           RevocationList next = root.revoke(last.add(BigInteger.ONE), entries);

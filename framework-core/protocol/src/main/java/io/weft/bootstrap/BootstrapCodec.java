@@ -101,9 +101,9 @@ final class BootstrapCodec {
     FieldWriter out =
         switch (message) {
           case Register m -> register(m);
-          case Registered m -> sighting(REGISTERED, m.observed(), m.serverTime());
+          case Registered m -> observedAddress(REGISTERED, m.observed(), m.serverTime());
           case Observe _ -> opening(OBSERVE);
-          case Observed m -> sighting(OBSERVED, m.address(), m.serverTime());
+          case Observed m -> observedAddress(OBSERVED, m.address(), m.serverTime());
           case Refused m -> new FieldWriter(REFUSED).text(REASON, m.reason());
           case Route m ->
               new FieldWriter(ROUTE).text(NAME, m.to().toString()).bytes(PAYLOAD, m.payload());
@@ -157,7 +157,7 @@ final class BootstrapCodec {
     return out;
   }
 
-  private static FieldWriter sighting(int type, InetSocketAddress where, Instant when) {
+  private static FieldWriter observedAddress(int type, InetSocketAddress where, Instant when) {
     return new FieldWriter(type)
         .bytes(ADDRESS, where.getAddress().getAddress())
         .number(PORT, where.getPort())

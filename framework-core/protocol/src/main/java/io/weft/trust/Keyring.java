@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * ticket file renews the ticket. It is thread-safe, but only one thread may {@link #watch}.
  */
 public final class Keyring {
-  private static final Duration LOOK_EVERY = Duration.ofSeconds(1);
-  private static final Duration WARN_EVERY = Duration.ofDays(1);
+  private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
+  private static final Duration WARNING_INTERVAL = Duration.ofDays(1);
 
   /** How many replaced tickets it keeps. */
   public static final int FORMER_TICKETS = 4;
@@ -30,7 +30,7 @@ public final class Keyring {
     void check(Ticket replacement) throws ConfigException;
 
     /** Called with a line for the log after the ticket has been replaced. */
-    void renewed(String news);
+    void renewed(String message);
 
     /** Tells the user of an expiry, or of a file that is not used. */
     void warn(String warning);
@@ -141,11 +141,11 @@ public final class Keyring {
   }
 
   /** Calls {@link #poll} every second, until the thread is interrupted. */
-  public void watch(Listener holder) {
+  public void watch(Listener listener) {
     try {
       while (true) {
-        Thread.sleep(LOOK_EVERY);
-        poll(holder);
+        Thread.sleep(POLL_INTERVAL);
+        poll(listener);
       }
     } catch (InterruptedException closing) {
       // The listener is closing.
@@ -156,15 +156,15 @@ public final class Keyring {
    * Reloads a replaced ticket file, and stores new revocation lists. Warns once a day of a coming
    * expiry, and again when the ticket has expired.
    */
-  public void poll(Listener holder) {
-    storeNewLists().ifPresent(holder::warn);
+  public void poll(Listener listener) {
+    storeNewLists().ifPresent(listener::warn);
     if (file != null && file.isPending()) {
       try {
-        renew(file.read(), holder);
+        renew(file.read(), listener);
         file.accept();
       } catch (ConfigException | CertificateException e) {
         if (file.reject()) {
-          holder.warn(
+          listener.warn(
               "%s has changed and is not used, so %s stays: %s"
                   .formatted(file, ticket(), Text.reason(e)));
         }
@@ -174,14 +174,14 @@ public final class Keyring {
     Optional<String> warning =
         now.isAfter(quietUntil) ? ticket().expiryWarning() : Optional.empty();
     if (warning.isPresent()) {
-      holder.warn(warning.get());
+      listener.warn(warning.get());
       Instant end = ticket().credential().expires().plusSeconds(1);
-      Instant tomorrow = now.plus(WARN_EVERY);
+      Instant tomorrow = now.plus(WARNING_INTERVAL);
       quietUntil = now.isBefore(end) && end.isBefore(tomorrow) ? end : tomorrow;
     }
   }
 
-  private void renew(Ticket next, Listener holder) throws ConfigException, CertificateException {
+  private void renew(Ticket next, Listener listener) throws ConfigException, CertificateException {
     Ticket last = ticket();
     if (next.encode().equals(last.encode())) {
       return;
@@ -190,16 +190,16 @@ public final class Keyring {
       throw new ConfigException("the new ticket belongs to another grid; restart to join that");
     }
     next.checkUsable(last.credential().role());
-    holder.check(next);
+    listener.check(next);
     Trust renewed = new Trust(next, InstantSource.system(), revocations);
     renewed.verify(next.credential().encoded());
     former = Stream.concat(Stream.of(last), former.stream()).limit(FORMER_TICKETS).toList();
     trust = renewed;
     quietUntil = Instant.MIN;
-    holder.renewed("now using " + next + ", valid until " + next.credential().expires());
+    listener.renewed("now using " + next + ", valid until " + next.credential().expires());
     String owner = last.credential().owner();
     if (next.credential().role() == Role.NODE && !next.credential().owner().equals(owner)) {
-      holder.warn(
+      listener.warn(
           "the new ticket %s has the owner %s, and the one before had %s, so what is open only to that owner is now closed to this node%s"
               .formatted(
                   next.credential().id(),

@@ -14,18 +14,18 @@ import org.jspecify.annotations.Nullable;
 /** Detects changes to a ticket's file. It is not thread-safe. */
 final class TicketFile {
   /** {@code weft invite > FILE} leaves it empty for a moment, which deserves no warning. */
-  private static final int LOOKS_BEFORE_COMPLAINT = 3;
+  private static final int POLLS_BEFORE_WARNING = 3;
 
   private record Stamp(FileTime changed, long size, @Nullable Object key) {}
 
   private final Path path;
-  private Stamp taken;
+  private Stamp accepted;
   private Stamp seen;
   private long rejections;
 
   private TicketFile(Path path, Stamp stamp) {
     this.path = path;
-    taken = stamp;
+    accepted = stamp;
     seen = stamp;
   }
 
@@ -52,12 +52,12 @@ final class TicketFile {
 
   /** Returns whether the file has changed since it was last accepted. A removed file has not. */
   boolean isPending() {
-    Stamp now = stamp(path).orElse(taken);
+    Stamp now = stamp(path).orElse(accepted);
     if (!now.equals(seen)) {
       seen = now;
       rejections = 0;
     }
-    return !now.equals(taken);
+    return !now.equals(accepted);
   }
 
   Ticket read() throws ConfigException {
@@ -65,7 +65,7 @@ final class TicketFile {
   }
 
   void accept() {
-    taken = seen;
+    accepted = seen;
   }
 
   /**
@@ -73,7 +73,7 @@ final class TicketFile {
    * warn now.
    */
   boolean reject() {
-    return ++rejections == LOOKS_BEFORE_COMPLAINT;
+    return ++rejections == POLLS_BEFORE_WARNING;
   }
 
   @Override

@@ -29,7 +29,7 @@ final class TicketText {
       "\"'`\u2018\u2019\u201c\u201d\u201a\u201e\u00ab\u00bb\u2039\u203a<>";
 
   /** Half of each character in UTF-16, a quote in an older encoding, and the end of a DOS file. */
-  private static final String DEBRIS = "\0\ufffd\u001a";
+  private static final String STRAY_CHARACTERS = "\0\ufffd\u001a";
 
   /** How a shell and quoted-printable mail continue a line. */
   private static final Pattern CONTINUATION = Pattern.compile("[\\\\=](?=[\r\n])");
@@ -121,7 +121,7 @@ final class TicketText {
           && !Character.isSpaceChar(c)
           && Character.getType(c) != Character.FORMAT
           && QUOTES.indexOf(c) < 0
-          && DEBRIS.indexOf(c) < 0) {
+          && STRAY_CHARACTERS.indexOf(c) < 0) {
         line.append(c);
       }
     }

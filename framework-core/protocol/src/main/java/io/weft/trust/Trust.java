@@ -33,7 +33,7 @@ public final class Trust {
   private final Ticket ticket;
   private final InstantSource clock;
   private final Revocations revocations;
-  private final Gatekeeper gatekeeper = new Gatekeeper();
+  private final PerEngineTrustManager trustManager = new PerEngineTrustManager();
 
   /** Made on first use. Guarded by this. */
   private @Nullable SSLContext context;
@@ -127,7 +127,7 @@ public final class Trust {
 
   /** Returns who is at the other end of one of these engines, once its handshake has succeeded. */
   public Credential peerOf(SSLEngine engine) throws SSLPeerUnverifiedException {
-    Credential peer = gatekeeper.admitted(engine);
+    Credential peer = trustManager.admitted(engine);
     // The chain is admitted before its key is proved; the session has it only afterwards.
     if (peer == null || !peer.chain().equals(List.of(engine.getSession().getPeerCertificates()))) {
       throw new SSLPeerUnverifiedException("the other end has shown no ticket");
@@ -135,7 +135,7 @@ public final class Trust {
     return peer;
   }
 
-  private SSLEngine engine(boolean client, Gatekeeper.Rule rule) {
+  private SSLEngine engine(boolean client, PerEngineTrustManager.Rule rule) {
     SSLEngine engine = context().createSSLEngine();
     engine.setUseClientMode(client);
     SSLParameters parameters = new SSLParameters(CIPHERS, PROTOCOLS);
@@ -143,7 +143,7 @@ public final class Trust {
     parameters.setUseCipherSuitesOrder(true);
     parameters.setNeedClientAuth(!client);
     engine.setSSLParameters(parameters);
-    gatekeeper.expect(engine, rule);
+    trustManager.expect(engine, rule);
     return engine;
   }
 
@@ -151,7 +151,10 @@ public final class Trust {
     if (context == null) {
       try {
         SSLContext made = SSLContext.getInstance("TLSv1.3");
-        made.init(new KeyManager[] {new OwnKey(ticket)}, new TrustManager[] {gatekeeper}, null);
+        made.init(
+            new KeyManager[] {new TicketKeyManager(ticket)},
+            new TrustManager[] {trustManager},
+            null);
         made.getServerSessionContext().setSessionTimeout(SESSION_TIMEOUT_SECONDS);
         // No session is ever resumed, but the JDK would keep 20,480 with their keys. 0 means all.
         made.getServerSessionContext().setSessionCacheSize(1);

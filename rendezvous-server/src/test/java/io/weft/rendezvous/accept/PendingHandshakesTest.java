@@ -1,0 +1,60 @@
+package io.weft.rendezvous.accept;
+
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.rendezvous.RendezvousFixture;
+import io.weft.rendezvous.limit.LimitValue;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.Test;
+
+class PendingHandshakesTest {
+  private static final LimitValue ONE_PLACE = new LimitValue("handshakes", 1, "1");
+
+  private static Future<Boolean> enter(PendingHandshakes lobby, Callable<Boolean> client)
+      throws Exception {
+    FutureTask<Boolean> task = new FutureTask<>(client);
+    lobby.awaitRoom();
+    lobby.start(Thread.ofVirtual().unstarted(task));
+    return task;
+  }
+
+  /** Returns whether it got through. */
+  private static boolean dawdle(PendingHandshakes lobby, Duration time) {
+    try {
+      Thread.sleep(time);
+    } catch (InterruptedException evicted) {
+      // The lobby says so.
+    }
+    return lobby.complete();
+  }
+
+  @Test
+  void whileClientsGetThroughACrowdWaitsAndNobodyIsEvicted() throws Exception {
+    PendingHandshakes lobby = new PendingHandshakes(ONE_PLACE, RendezvousFixture.NEVER);
+    assertTrue(enter(lobby, lobby::complete).get());
+
+    List<Future<Boolean>> crowd = new ArrayList<>();
+    for (int i = 0; i < 20; i++) {
+      crowd.add(enter(lobby, () -> dawdle(lobby, Duration.ofMillis(5))));
+    }
+    for (Future<Boolean> client : crowd) {
+      assertTrue(client.get());
+    }
+  }
+
+  @Test
+  void clientsThatGiveUpEarnTheSilentOnesNoPatience() throws Exception {
+    PendingHandshakes lobby = new PendingHandshakes(ONE_PLACE, RendezvousFixture.NEVER);
+    assertTrue(enter(lobby, lobby::remove).get());
+    Future<Boolean> silent = enter(lobby, () -> dawdle(lobby, RendezvousFixture.NEVER));
+
+    assertTrue(enter(lobby, lobby::complete).get());
+    assertFalse(silent.get());
+  }
+}

@@ -295,7 +295,7 @@ public final class Rendezvous implements Closeable {
   public void peerWith(InetSocketAddress address, Dialer dialer) {
     PeerDialer peer = new PeerDialer(address, dialer::dial, keyring, connections);
     if (peers.configure(peer)) {
-      tasks.start("uplink", new PeerReconnector(peer, federation, log)::run);
+      tasks.start("reconnect", new PeerReconnector(peer, federation, log)::run);
     }
   }
 

@@ -53,7 +53,7 @@ class BadClientsTest extends RendezvousFixture {
   }
 
   @Test
-  void aFullLobbyEvictsItsOldestAndNeverANode() throws IOException {
+  void tooManyHandshakesEvictTheOldestAndNeverANode() throws IOException {
     handshakes = 8;
     start();
     TestClient before = join("before");

@@ -18,9 +18,9 @@ abstract class FederationFixture extends RendezvousFixture {
 
   /** Has {@code from} dial {@code to}. */
   static TestDialer link(Rendezvous from, Rendezvous to) {
-    TestDialer cable = new TestDialer();
-    from.peerWith(to.address(), cable);
-    return cable;
+    TestDialer dialer = new TestDialer();
+    from.peerWith(to.address(), dialer);
+    return dialer;
   }
 
   /** Starts servers of which each dials the one before. */

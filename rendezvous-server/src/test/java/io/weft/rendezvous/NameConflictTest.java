@@ -95,7 +95,7 @@ class NameConflictTest extends FederationFixture {
     Rendezvous home = servers.getFirst();
     link(servers.get(1), home);
     link(servers.get(2), home);
-    TestDialer cable = link(servers.get(3), home);
+    TestDialer dialer = link(servers.get(3), home);
     TestClient asker = join(home, "asker");
     TestClient hasty = join(servers.get(1), "hasty");
     join(servers.get(2), "orphan");
@@ -104,7 +104,7 @@ class NameConflictTest extends FederationFixture {
 
     hasty.close();
     servers.get(2).close();
-    cable.cut();
+    dialer.cut();
     awaitReach(2, 1, List.of(home));
     assertEquals(OptionalLong.of(7), assertBounces(asker, "hasty").departed());
     assertEquals(OptionalLong.empty(), assertBounces(asker, "orphan").departed());

@@ -92,7 +92,7 @@ class RelayHopsTest extends FederationFixture {
   void aServerThatCannotCallBackSaysWhy() throws Exception {
     federate();
     fromParis.block();
-    call("b.paris").expectRefusal("it cannot call back: the cable is out");
+    call("b.paris").expectRefusal("it cannot call back: the network is down");
   }
 
   @Test

@@ -22,7 +22,7 @@ final class TestDialer implements Rendezvous.Dialer {
   @Override
   public synchronized Link dial(InetSocketAddress address, Deadline deadline) throws IOException {
     if (!up) {
-      throw new ConnectException("the cable is out");
+      throw new ConnectException("the network is down");
     }
     SocketChannel socket = SocketChannel.open(address);
     sockets.add(socket);

@@ -134,7 +134,7 @@ class ViewTest extends FederationFixture {
     server.peerWith(
         UNUSED.getFirst(),
         (_, _) -> {
-          throw new IOException("the cable is cut");
+          throw new IOException("the network is down");
         });
     assertEquals(List.of("127.0.0.1:1"), server.view().peersDown());
   }

@@ -30,7 +30,7 @@ import java.util.stream.Stream;
  * Makes a ticket from a certificate of a site's own PKI. That certificate's key signs a new key,
  * and is never copied into a ticket.
  *
- * @param authorities the file with the authorities that the grid believes
+ * @param authorities the file with the authorities that the grid trusts
  * @param subjects the file with the {@link SubjectMap}
  * @param certificate the file with the holder's certificate, and any intermediate ones
  * @param key the file with its secret key, which may be the same

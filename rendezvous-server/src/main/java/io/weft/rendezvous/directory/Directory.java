@@ -122,8 +122,8 @@ public final class Directory {
     tables.computeRoutes();
   }
 
-  private void write(int slot, RowValue fact) {
-    tables.own.put(new TableRow(slot, tables.own.version() + 1, fact, Bytes.EMPTY));
+  private void write(int slot, RowValue value) {
+    tables.own.put(new TableRow(slot, tables.own.version() + 1, value, Bytes.EMPTY));
     onUpdate.run();
   }
 
@@ -374,9 +374,9 @@ public final class Directory {
     for (NodeName name : duplicates) {
       Registration own = Objects.requireNonNull(tables.own.registration(name));
       registrations(name).stream()
-          .filter(rival -> rival.registration.outranks(own))
+          .filter(other -> other.registration.outranks(own))
           .findFirst()
-          .ifPresent(rival -> conflicts.add(new Conflict(own, rival)));
+          .ifPresent(other -> conflicts.add(new Conflict(own, other)));
     }
     return conflicts;
   }

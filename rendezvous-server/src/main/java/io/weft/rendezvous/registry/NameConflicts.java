@@ -74,7 +74,8 @@ public final class NameConflicts {
   /** Starts to check for conflicts. A server that has never had a peer has none, and stays idle. */
   public void startChecks() {
     if (!checking.getAndSet(true)) {
-      tasks.repeat("review", CHECK_INTERVAL, () -> directory.conflicts().forEach(this::resolve));
+      tasks.repeat(
+          "conflict-check", CHECK_INTERVAL, () -> directory.conflicts().forEach(this::resolve));
     }
   }
 
@@ -84,7 +85,7 @@ public final class NameConflicts {
     } else if (!resolving.contains(conflict.own().name())
         && conflicts.tryTake(conflict.own().ticket(), 1)) {
       resolving.add(conflict.own().name());
-      tasks.start("dispute", () -> yieldIfKept(conflict));
+      tasks.start("conflict", () -> yieldIfKept(conflict));
     }
   }
 

@@ -124,7 +124,7 @@ public final class Relay {
   private void joinToNextHop(RelayCopier mine, TlsConnection next) throws IOException {
     RelayCopier back = new RelayCopier(next, bandwidth.throttleOf(next), false);
     mine.pairWith(back);
-    if (!tasks.start("leg", () -> run(back))) {
+    if (!tasks.start("relay-hop", () -> run(back))) {
       next.link.close();
       throw Threads.interrupted();
     }

@@ -148,7 +148,7 @@ public final class ReportPoller {
 
   private synchronized void requestSweep() {
     sweepRequested = true;
-    sweeping = sweeping || tasks.start("inquiry", this::sweepWhileRequested);
+    sweeping = sweeping || tasks.start("status", this::sweepWhileRequested);
   }
 
   private synchronized boolean takeRequest() {

@@ -16,32 +16,32 @@ import org.junit.jupiter.api.Test;
 class PendingHandshakesTest {
   private static final LimitValue ONE_PLACE = new LimitValue("handshakes", 1, "1");
 
-  private static Future<Boolean> enter(PendingHandshakes lobby, Callable<Boolean> client)
+  private static Future<Boolean> enter(PendingHandshakes handshakes, Callable<Boolean> client)
       throws Exception {
     FutureTask<Boolean> task = new FutureTask<>(client);
-    lobby.awaitRoom();
-    lobby.start(Thread.ofVirtual().unstarted(task));
+    handshakes.awaitRoom();
+    handshakes.start(Thread.ofVirtual().unstarted(task));
     return task;
   }
 
   /** Returns whether it got through. */
-  private static boolean dawdle(PendingHandshakes lobby, Duration time) {
+  private static boolean completeAfter(PendingHandshakes handshakes, Duration time) {
     try {
       Thread.sleep(time);
     } catch (InterruptedException evicted) {
-      // The lobby says so.
+      // complete() reports it.
     }
-    return lobby.complete();
+    return handshakes.complete();
   }
 
   @Test
   void whileClientsGetThroughACrowdWaitsAndNobodyIsEvicted() throws Exception {
-    PendingHandshakes lobby = new PendingHandshakes(ONE_PLACE, RendezvousFixture.NEVER);
-    assertTrue(enter(lobby, lobby::complete).get());
+    PendingHandshakes handshakes = new PendingHandshakes(ONE_PLACE, RendezvousFixture.NEVER);
+    assertTrue(enter(handshakes, handshakes::complete).get());
 
     List<Future<Boolean>> crowd = new ArrayList<>();
     for (int i = 0; i < 20; i++) {
-      crowd.add(enter(lobby, () -> dawdle(lobby, Duration.ofMillis(5))));
+      crowd.add(enter(handshakes, () -> completeAfter(handshakes, Duration.ofMillis(5))));
     }
     for (Future<Boolean> client : crowd) {
       assertTrue(client.get());
@@ -49,12 +49,13 @@ class PendingHandshakesTest {
   }
 
   @Test
-  void clientsThatGiveUpEarnTheSilentOnesNoPatience() throws Exception {
-    PendingHandshakes lobby = new PendingHandshakes(ONE_PLACE, RendezvousFixture.NEVER);
-    assertTrue(enter(lobby, lobby::remove).get());
-    Future<Boolean> silent = enter(lobby, () -> dawdle(lobby, RendezvousFixture.NEVER));
+  void abandonedHandshakesDoNotDelayEviction() throws Exception {
+    PendingHandshakes handshakes = new PendingHandshakes(ONE_PLACE, RendezvousFixture.NEVER);
+    assertTrue(enter(handshakes, handshakes::remove).get());
+    Future<Boolean> silent =
+        enter(handshakes, () -> completeAfter(handshakes, RendezvousFixture.NEVER));
 
-    assertTrue(enter(lobby, lobby::complete).get());
+    assertTrue(enter(handshakes, handshakes::complete).get());
     assertFalse(silent.get());
   }
 }

@@ -41,7 +41,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
 
-/** Directories that pass news by hand, in the order that a seed dictates. */
+/** Directories that exchange updates by hand, in the order that a seed dictates. */
 class DirectoryTest {
   /** One end of a link: what it believes that the other has, and what is on its way there. */
   private record End(
@@ -59,10 +59,10 @@ class DirectoryTest {
     }
 
     private static boolean step(End from, End to, Random random) throws IOException {
-      Optional<TableUpdate> news = from.own.nextUpdate(from.known);
-      news.ifPresent(from.sent::add);
-      if (from.sent.isEmpty() || (news.isPresent() && random.nextBoolean())) {
-        return news.isPresent();
+      Optional<TableUpdate> update = from.own.nextUpdate(from.known);
+      update.ifPresent(from.sent::add);
+      if (from.sent.isEmpty() || (update.isPresent() && random.nextBoolean())) {
+        return update.isPresent();
       }
       switch (from.sent.remove()) {
         case TableUpdate lines -> to.own.apply(lines, to.known).ifPresent(to.sent::add);
@@ -221,19 +221,19 @@ class DirectoryTest {
             .identity();
     ServerIdentity other =
         new ServerKeys(new Keyring(RendezvousFixture.GRID.rendezvousTicket())).identity();
-    LinkStateDatabase ledgers = new LinkStateDatabase(0, other);
+    LinkStateDatabase tables = new LinkStateDatabase(0, other);
     RefusedException refusal =
         assertThrows(
             RefusedException.class,
             () -> {
               for (long server = 1; server <= LinkStateDatabase.MAX_SERVERS; server++) {
-                ledgers.open(server, busy).put(neighbours(1, server - 1, server + 1));
-                ledgers.own.put(neighbours(server, 1));
-                ledgers.computeRoutes();
+                tables.open(server, busy).put(neighbours(1, server - 1, server + 1));
+                tables.own.put(neighbours(server, 1));
+                tables.computeRoutes();
               }
             });
     assertTrue(refusal.getMessage().contains("one ticket"), refusal.getMessage());
-    assertEquals(-1, ledgers.open(-1, other).server);
+    assertEquals(-1, tables.open(-1, other).server);
   }
 
   private static TableRow neighbours(long version, long... servers) {

@@ -31,7 +31,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** What a hub believes of the ledger of a site's server, whose bytes pass through the codec. */
+/** What a hub accepts from the table of a site's server, whose bytes pass through the codec. */
 class ForgeryTest extends RendezvousFixture {
   private final Keyring hubTicket = new Keyring(GRID.rendezvousTicket());
   private final ServerKeys hubKeys = new ServerKeys(hubTicket);
@@ -64,7 +64,7 @@ class ForgeryTest extends RendezvousFixture {
             ticket.credential()));
   }
 
-  private TableUpdate news() throws IOException {
+  private TableUpdate update() throws IOException {
     return (TableUpdate)
         ServerMessageCodec.decode(lyon.nextUpdate(new HashMap<>()).orElseThrow().encode());
   }
@@ -80,7 +80,7 @@ class ForgeryTest extends RendezvousFixture {
     list("not-allowed", invite("job-*"), "not-allowed", "lyon");
     list("other-grid", foreign, "other-grid", "lyon");
 
-    hub.apply(verifier.verify(news()), new HashMap<>());
+    hub.apply(verifier.verify(update()), new HashMap<>());
     assertEquals(List.of(name("honest")), hub.list(Glob.ANY).stream().map(Entry::name).toList());
     assertEquals(Optional.empty(), hub.find(name("other-site.paris")));
     assertEquals(Optional.empty(), hub.ticketOf(name("other-name")));
@@ -89,11 +89,11 @@ class ForgeryTest extends RendezvousFixture {
   @Test
   void aServerOnTheWayCannotChangeALine() throws IOException {
     list("a", invite("*"), "a", "lyon");
-    TableUpdate news = news();
-    TableRow line = news.rows().getLast();
+    TableUpdate update = update();
+    TableRow line = update.rows().getLast();
     Registration ended = ((Registration) line.value()).ended(true, Instant.EPOCH);
     var changed = List.of(new TableRow(line.slot(), line.version(), ended, line.signature()));
-    assertRefused(new TableUpdate(lyon.self, news.identity(), 0, changed), "did not sign a line");
+    assertRefused(new TableUpdate(lyon.self, update.identity(), 0, changed), "did not sign a row");
     assertRefused(
         new TableUpdate(lyon.self, hubKeys.identity(), 0, changed), "key of another server");
   }
@@ -112,7 +112,7 @@ class ForgeryTest extends RendezvousFixture {
             hubKeys.identity().ticketSignature(),
             lyonKeys.sign(statement),
             null);
-    hub.apply(verifier.verify(news()), new HashMap<>());
+    hub.apply(verifier.verify(update()), new HashMap<>());
     assertTrue(hub.serves(lyon.self, "lyon"));
     hub.apply(verifier.verify(new TableUpdate(lyon.self, borrowed, 0, List.of())), new HashMap<>());
     assertEquals(
@@ -130,8 +130,9 @@ class ForgeryTest extends RendezvousFixture {
         GeneralSecurityException.class, () -> lyonKeys.decrypt(nice.identity(), context, sent));
   }
 
-  private void assertRefused(TableUpdate news, String phrase) {
-    String reason = assertThrows(ProtocolException.class, () -> verifier.verify(news)).getMessage();
+  private void assertRefused(TableUpdate update, String phrase) {
+    String reason =
+        assertThrows(ProtocolException.class, () -> verifier.verify(update)).getMessage();
     assertTrue(reason.contains(phrase), reason);
   }
 }

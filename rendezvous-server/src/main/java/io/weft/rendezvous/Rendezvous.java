@@ -63,9 +63,10 @@ public final class Rendezvous implements Closeable {
    * @param nodes the nodes that are registered here now
    * @param routedMessages bootstrap messages that were queued for their node, or for the next
    *     server
-   * @param relayedLinks links whose two ends were joined, or that were led on to the next server
+   * @param relayedLinks links whose two ends were joined, or that were forwarded to the next server
    * @param relayedBytes bytes that those carried, in both directions
-   * @param refusals clients that were turned away or dropped for a stated reason; junk is not one
+   * @param refusals clients that were turned away or dropped for a stated reason; connections that
+   *     do not speak TLS are not counted
    */
   public record Counters(
       int nodes, long routedMessages, long relayedLinks, long relayedBytes, long refusals) {}

@@ -6,6 +6,7 @@ import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.net.SharedSelector;
 import io.weft.internal.text.Text;
+import io.weft.rendezvous.connection.TaskGroup;
 import io.weft.spi.Link;
 import java.io.Closeable;
 import java.io.IOException;
@@ -14,9 +15,6 @@ import java.net.StandardSocketOptions;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
-import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 
@@ -48,7 +46,7 @@ public final class ConnectionAcceptor implements Closeable {
   private final PendingHandshakes handshakes;
   private final Handler handler;
   private final Thread accepting;
-  private final Set<Thread> serving = ConcurrentHashMap.newKeySet();
+  private final TaskGroup serving = new TaskGroup();
 
   private final SharedSelector selector;
 
@@ -115,21 +113,18 @@ public final class ConnectionAcceptor implements Closeable {
       return;
     }
     Semaphore running = new Semaphore(0);
-    Thread thread =
-        Thread.ofVirtual()
-            .name("weft-rendezvous-client")
-            .unstarted(
-                () -> {
-                  running.release();
-                  try {
-                    handler.serve(link, from);
-                  } finally {
-                    handshakes.remove();
-                    serving.remove(Thread.currentThread());
-                  }
-                });
-    serving.add(thread);
-    handshakes.start(thread);
+    serving.start(
+        "client",
+        () -> {
+          try {
+            handshakes.add();
+            running.release();
+            handler.serve(link, from);
+          } finally {
+            handshakes.remove();
+            running.release(); // In case the thread has failed before it was counted.
+          }
+        });
     running.acquireUninterruptibly();
   }
 
@@ -137,9 +132,7 @@ public final class ConnectionAcceptor implements Closeable {
   public void close() {
     Resources.closeQuietly(listener);
     Threads.join(accepting);
-    List<Thread> threads = List.copyOf(serving);
-    threads.forEach(Thread::interrupt);
-    threads.forEach(Threads::join);
+    serving.close();
     selector.close();
   }
 }

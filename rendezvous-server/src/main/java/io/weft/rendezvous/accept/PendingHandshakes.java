@@ -67,15 +67,14 @@ public final class PendingHandshakes {
     return shrunkUntil.expired() ? fullCapacity : shrunkCapacity;
   }
 
-  /** Starts a connection's thread, which is interrupted if it is evicted. */
-  synchronized void start(Thread thread) {
+  /** Adds the calling thread, which is interrupted if it is evicted. */
+  synchronized void add() {
     if (waiting.size() >= fullCapacity && nextWarning.expired()) {
       nextWarning = Deadline.after(WARNING_INTERVAL);
       LOG.warn(limit.explain("dropping the oldest unfinished handshakes"));
     }
     evictDownTo(capacity() - 1);
-    waiting.add(thread);
-    thread.start();
+    waiting.add(Thread.currentThread());
   }
 
   /** Marks the calling thread's handshake as complete. Returns false if it has been evicted. */

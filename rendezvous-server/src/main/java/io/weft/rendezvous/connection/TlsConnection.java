@@ -5,6 +5,7 @@ import static io.weft.rendezvous.connection.ServerLog.LOG;
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Refused;
 import io.weft.internal.framing.FrameReader;
+import io.weft.internal.net.SocketErrors;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
@@ -39,6 +40,7 @@ public final class TlsConnection {
   public final InetSocketAddress address;
   private final FrameReader frames;
   private volatile Credential credential;
+  private volatile boolean resetOnSend;
   private volatile Consumer<String> disconnectAction;
 
   private TlsConnection(
@@ -97,9 +99,17 @@ public final class TlsConnection {
     try {
       link.write(FrameReader.frame(message), deadline);
     } catch (IOException e) {
+      if (SocketErrors.isReset(e)) {
+        resetOnSend = true;
+      }
       link.abort(Text.reason(e));
       throw e;
     }
+  }
+
+  /** Returns whether a reset caused this failure. The kernel may have reported it to a sender. */
+  public boolean wasReset(IOException failure) {
+    return resetOnSend || SocketErrors.isReset(failure);
   }
 
   /** Ends the connection from any thread. */

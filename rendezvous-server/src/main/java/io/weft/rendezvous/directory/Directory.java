@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
@@ -43,6 +44,9 @@ import java.util.stream.Collectors;
 public final class Directory {
   /** How many ended registrations a table keeps before their slots are reused. */
   static final int MAX_ENDED = 4096;
+
+  private static final Comparator<Registration> BY_TIME =
+      Comparator.comparing(one -> one.entry().since());
 
   /** Signs this server's own table. */
   interface Signer {
@@ -229,10 +233,7 @@ public final class Directory {
    */
   private void retractDeparture(Registration later) {
     Registration own = tables.own.registration(later.name());
-    if (own != null
-        && own.state() == RowValue.State.DEPARTED
-        && later.sameProcess(own)
-        && later.outranks(own)) {
+    if (own != null && own.state() == RowValue.State.DEPARTED && later.supersedes(own)) {
       left(own.ended(false, own.reservedUntil()));
     }
   }
@@ -259,17 +260,8 @@ public final class Directory {
 
   /** Returns all live registrations of a name at servers that can be reached. */
   public synchronized List<Location> registrations(NodeName name) {
-    List<Location> found = new ArrayList<>(1);
-    for (ServerTable table : tables.all()) {
-      Registration registration = table.registration(name);
-      if (registration != null
-          && registration.live()
-          && tables.reaches(table)
-          && isUsable(table, registration)) {
-        found.add(new Location(table.server, registration));
-      }
-    }
-    return found;
+    return select(
+        name, (table, one) -> one.live() && tables.reaches(table) && isUsable(table, one));
   }
 
   /**
@@ -278,17 +270,12 @@ public final class Directory {
    * since.
    */
   public synchronized List<String> reservedFor(NodeName name, Duration time) {
-    List<String> owners = new ArrayList<>();
-    for (ServerTable table : tables.all()) {
-      Registration registration = table.registration(name);
-      if (registration != null
-          && (registration.live() ? tables.lostWithin(table, time) : registration.isReserved())
-          && isUsable(table, registration)
-          && !registeredAfter(name, registration.owner(), registration.entry().since())) {
-        owners.add(registration.owner());
-      }
-    }
-    return owners;
+    BiPredicate<ServerTable, Registration> reserved =
+        (table, one) ->
+            (one.live() ? tables.lostWithin(table, time) : one.isReserved())
+                && isUsable(table, one)
+                && !registeredAfter(name, one.owner(), one.entry().since());
+    return select(name, reserved).stream().map(found -> found.registration.owner()).toList();
   }
 
   public synchronized boolean registeredAfter(NodeName name, String owner, Instant time) {
@@ -308,9 +295,7 @@ public final class Directory {
   /** Returns the issued ticket of the node that has the name, or that last had it. */
   public synchronized Optional<String> ticketOf(NodeName name) {
     return allVerified(name).stream()
-        .max(
-            Comparator.comparing(Registration::live)
-                .thenComparing(registration -> registration.entry().since()))
+        .max(Comparator.comparing(Registration::live).thenComparing(BY_TIME))
         .map(Registration::ticket);
   }
 
@@ -320,14 +305,10 @@ public final class Directory {
   public synchronized OptionalLong departure(NodeName name) {
     List<Registration> all = allVerified(name);
     return all.stream()
-        .filter(registration -> registration.state() == RowValue.State.DEPARTED)
-        .filter(
-            registration ->
-                all.stream()
-                    .noneMatch(
-                        later -> later.sameProcess(registration) && later.outranks(registration)))
-        .max(Comparator.comparing(registration -> registration.entry().since()))
-        .map(registration -> OptionalLong.of(registration.entry().incarnation()))
+        .filter(one -> one.state() == RowValue.State.DEPARTED)
+        .filter(one -> all.stream().noneMatch(later -> later.supersedes(one)))
+        .max(BY_TIME)
+        .map(one -> OptionalLong.of(one.entry().incarnation()))
         .orElse(OptionalLong.empty());
   }
 
@@ -395,13 +376,17 @@ public final class Directory {
   }
 
   private List<Registration> allVerified(NodeName name) {
-    List<Registration> all = new ArrayList<>(1);
+    return select(name, this::isVerified).stream().map(Location::registration).toList();
+  }
+
+  private List<Location> select(NodeName name, BiPredicate<ServerTable, Registration> wanted) {
+    List<Location> found = new ArrayList<>(1);
     for (ServerTable table : tables.all()) {
-      Registration registration = table.registration(name);
-      if (registration != null && isVerified(table, registration)) {
-        all.add(registration);
+      Registration one = table.registration(name);
+      if (one != null && wanted.test(table, one)) {
+        found.add(new Location(table.server, one));
       }
     }
-    return all;
+    return found;
   }
 }

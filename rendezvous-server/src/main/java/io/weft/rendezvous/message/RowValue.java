@@ -93,6 +93,11 @@ public sealed interface RowValue {
       return entry.incarnation() == other.entry.incarnation() && ticket().equals(other.ticket());
     }
 
+    /** Returns whether this is a later registration of the same process. */
+    public boolean supersedes(Registration other) {
+      return sameProcess(other) && outranks(other);
+    }
+
     /** Within one process the later registration wins, and between two processes the earlier. */
     public boolean outranks(Registration other) {
       int age = entry.since().compareTo(other.entry.since());

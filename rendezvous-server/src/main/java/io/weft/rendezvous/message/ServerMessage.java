@@ -46,7 +46,16 @@ sealed interface ServerMessage {
     int hops();
 
     /** Returns a copy with one more hop. */
-    Addressed onward();
+    default Addressed onward() {
+      int next = hops() + 1;
+      return switch (this) {
+        case Probe m -> new Probe(m.to, next, m.from, m.request, m.incarnation, m.claimant);
+        case ProbeResult m -> new ProbeResult(m.to, next, m.request, m.alive);
+        case StatusRequest m -> new StatusRequest(m.to, next, m.from);
+        case ServerStatus m -> new ServerStatus(m.to, next, m.from, m.site, m.address);
+        case NodeReport m -> new NodeReport(m.to, next, m.from, m.name, m.incarnation, m.report);
+      };
+    }
   }
 
   /**
@@ -55,20 +64,10 @@ sealed interface ServerMessage {
    */
   record Probe(
       long to, int hops, long from, long request, long incarnation, RowValue.Registration claimant)
-      implements Addressed {
-    @Override
-    public Probe onward() {
-      return new Probe(to, hops + 1, from, request, incarnation, claimant);
-    }
-  }
+      implements Addressed {}
 
   /** The answer to a {@link Probe}. */
-  record ProbeResult(long to, int hops, long request, boolean alive) implements Addressed {
-    @Override
-    public ProbeResult onward() {
-      return new ProbeResult(to, hops + 1, request, alive);
-    }
-  }
+  record ProbeResult(long to, int hops, long request, boolean alive) implements Addressed {}
 
   /** Makes this connection one hop of a relayed link to a node. No further frame follows. */
   record RelayHop(NodeName to, int hops, byte[] token) implements ServerMessage {}
@@ -88,38 +87,21 @@ sealed interface ServerMessage {
   record Revoked(byte[] list, boolean confirmed) implements ServerMessage {}
 
   /** A message that only the status page needs, so a busy link drops it. */
-  sealed interface StatusMessage extends Addressed {
-    long from();
-  }
+  sealed interface StatusMessage extends Addressed {}
 
   /** Asks server {@code to} for its status, and for the paths of its nodes. */
-  record StatusRequest(long to, int hops, long from) implements StatusMessage {
-    @Override
-    public StatusRequest onward() {
-      return new StatusRequest(to, hops + 1, from);
-    }
-  }
+  record StatusRequest(long to, int hops, long from) implements StatusMessage {}
 
   /**
    * A server's own answer to an {@link StatusRequest}: the site of its ticket, and where it
    * listens.
    */
   record ServerStatus(long to, int hops, long from, String site, String address)
-      implements StatusMessage {
-    @Override
-    public ServerStatus onward() {
-      return new ServerStatus(to, hops + 1, from, site, address);
-    }
-  }
+      implements StatusMessage {}
 
   /** A node's answer: an encoded {@code Report}, encrypted for the server that asked. */
   record NodeReport(long to, int hops, long from, NodeName name, long incarnation, byte[] report)
       implements StatusMessage {
-    @Override
-    public NodeReport onward() {
-      return new NodeReport(to, hops + 1, from, name, incarnation, report);
-    }
-
     /** Returns what the encryption of a report authenticates. */
     public static byte[] context(long from, NodeName name, long incarnation) {
       return new FieldWriter(0)

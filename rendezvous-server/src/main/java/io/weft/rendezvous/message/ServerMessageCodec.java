@@ -118,19 +118,13 @@ public final class ServerMessageCodec {
                   .number(HOPS, m.hops())
                   .bytes(BODY, m.message());
           case Probe m ->
-              new FieldWriter(PROBE)
-                  .number(SERVER, m.to())
-                  .number(HOPS, m.hops())
+              addressed(PROBE, m)
                   .number(FROM, m.from())
                   .number(REQUEST, m.request())
                   .number(INCARNATION, m.incarnation())
                   .bytes(ITEM, encodeRegistration(m.claimant()));
           case ProbeResult m ->
-              new FieldWriter(PROBE_RESULT)
-                  .number(SERVER, m.to())
-                  .number(HOPS, m.hops())
-                  .number(REQUEST, m.request())
-                  .flag(ALIVE, m.alive());
+              addressed(PROBE_RESULT, m).number(REQUEST, m.request()).flag(ALIVE, m.alive());
           case RelayHop m ->
               opening(RELAY_HOP)
                   .text(NAME, m.to().toString())
@@ -142,11 +136,15 @@ public final class ServerMessageCodec {
               new FieldWriter(CALL_FAILED).number(REQUEST, m.request()).text(REASON, m.reason());
           case Revoked m ->
               new FieldWriter(REVOKED).bytes(BODY, m.list()).flag(CONFIRMED, m.confirmed());
-          case ServerMessage.StatusRequest m -> status(STATUS_REQUEST, m);
+          case ServerMessage.StatusRequest m -> addressed(STATUS_REQUEST, m).number(FROM, m.from());
           case ServerMessage.ServerStatus m ->
-              status(SERVER_STATUS, m).text(SITE, m.site()).text(ENDPOINT, m.address());
+              addressed(SERVER_STATUS, m)
+                  .number(FROM, m.from())
+                  .text(SITE, m.site())
+                  .text(ENDPOINT, m.address());
           case ServerMessage.NodeReport m ->
-              status(NODE_REPORT, m)
+              addressed(NODE_REPORT, m)
+                  .number(FROM, m.from())
                   .text(NAME, m.name().toString())
                   .number(INCARNATION, m.incarnation())
                   .bytes(BODY, m.report());
@@ -155,11 +153,8 @@ public final class ServerMessageCodec {
     return out.toBytes();
   }
 
-  private static FieldWriter status(int type, ServerMessage.StatusMessage message) {
-    return new FieldWriter(type)
-        .number(SERVER, message.to())
-        .number(HOPS, message.hops())
-        .number(FROM, message.from());
+  private static FieldWriter addressed(int type, ServerMessage.Addressed message) {
+    return new FieldWriter(type).number(SERVER, message.to()).number(HOPS, message.hops());
   }
 
   private static FieldWriter opening(int type) {

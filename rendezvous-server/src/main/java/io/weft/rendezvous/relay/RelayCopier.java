@@ -4,6 +4,7 @@ import static io.weft.rendezvous.connection.ServerLog.LOG;
 
 import io.weft.bootstrap.BootstrapMessage.RelayJoined;
 import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.net.SocketErrors;
 import io.weft.internal.text.Text;
 import io.weft.rendezvous.connection.TlsConnection;
 import io.weft.spi.Deadline;
@@ -129,7 +130,7 @@ final class RelayCopier {
         // The kernel reports a reset that follows a clean end as a broken pipe instead. A proxy may
         // forward only the reset, so the reverse direction gets a moment to read that end.
         if (e instanceof InterruptedIOException
-            || (Text.reason(e).contains("reset") && !reverse().endsSoon())) {
+            || (SocketErrors.isReset(e) && !reverse().endsSoon())) {
           throw e;
         }
         reverse().sourceGone = true;

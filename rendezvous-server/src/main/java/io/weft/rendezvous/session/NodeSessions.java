@@ -118,9 +118,7 @@ public record NodeSessions(
         serve();
       } catch (IOException e) {
         departed =
-            e instanceof EOFException
-                || e.getCause() instanceof EOFException
-                || Text.reason(e).contains("reset");
+            e instanceof EOFException || e.getCause() instanceof EOFException || client.wasReset(e);
         String reason = node.end();
         mayReturn = reason == null && !(e instanceof EOFException);
         throw reason != null ? new RefusedException(reason) : e;

@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
@@ -18,9 +19,17 @@ class PendingHandshakesTest {
 
   private static Future<Boolean> enter(PendingHandshakes handshakes, Callable<Boolean> client)
       throws Exception {
-    FutureTask<Boolean> task = new FutureTask<>(client);
+    CountDownLatch added = new CountDownLatch(1);
+    FutureTask<Boolean> task =
+        new FutureTask<>(
+            () -> {
+              handshakes.add();
+              added.countDown();
+              return client.call();
+            });
     handshakes.awaitRoom();
-    handshakes.start(Thread.ofVirtual().unstarted(task));
+    Thread.startVirtualThread(task);
+    added.await();
     return task;
   }
 

@@ -17,6 +17,7 @@ import io.weft.mpi.Ranks.Setup;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -154,9 +155,7 @@ class EnvironmentTest {
       if (Character.isUpperCase(call.getName().charAt(0)) && !call.getName().equals("Abort")) {
         Object[] arguments =
             Stream.of(call.getParameterTypes())
-                .map(
-                    type ->
-                        type == int.class ? (Object) (-9) : type == boolean.class ? false : null)
+                .map(Map.of(int.class, -9, boolean.class, false)::get)
                 .toArray();
         try {
           call.invoke(handle, arguments);

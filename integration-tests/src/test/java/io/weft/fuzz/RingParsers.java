@@ -17,7 +17,7 @@ final class RingParsers {
     records.putLong(0, 3).putLong(16, 8).putLong(32, -1);
     ByteBuffer positions =
         ByteBuffer.allocate(20).putLong(0).putChar('\7').putLong(16).putChar('z');
-    Hidden.Call order = Hidden.method("mpi.window.Order", "decode", byte[].class);
+    Hidden.Call order = Hidden.method("mpi.window.RmaRequest", "decode", byte[].class);
     return List.of(
         new Parser("records", records.array(), RingProbe::read),
         new Parser("positions", positions.array(), RingProbe::write),

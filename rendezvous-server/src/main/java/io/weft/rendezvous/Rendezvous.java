@@ -212,9 +212,7 @@ public final class Rendezvous implements Closeable {
     return start(ticket, listen, limits, Optional.empty());
   }
 
-  /**
-   * Starts a server as {@link #start(Ticket, InetSocketAddress, Limits)} does, with an audit log.
-   */
+  /** As {@link #start(Ticket, InetSocketAddress, Limits)}, with an audit log. */
   public static Rendezvous start(
       Ticket ticket, InetSocketAddress listen, Limits limits, Optional<AuditLog> audit)
       throws IOException {
@@ -238,9 +236,7 @@ public final class Rendezvous implements Closeable {
     return start(keyring, Optional.of(state), listen, limits, new EventLog(Level.INFO, audit));
   }
 
-  /**
-   * Starts a server inside an application: as {@link #start} does, but logging at {@code DEBUG}.
-   */
+  /** As {@link #start}, but logs at {@code DEBUG}, for a server inside an application. */
   public static Rendezvous startQuietly(Ticket ticket, InetSocketAddress listen)
       throws IOException {
     EventLog log = new EventLog(Level.DEBUG, Optional.empty());

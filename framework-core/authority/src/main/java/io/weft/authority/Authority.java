@@ -137,10 +137,7 @@ public final class Authority {
     return invite(Role.RENDEZVOUS, site, "*", null, lifetime, List.of());
   }
 
-  /**
-   * Returns an unrecorded ticket for publishing a revocation list. Any server accepts it for an
-   * hour.
-   */
+  /** Returns an unrecorded ticket, valid for an hour, that can publish a list at any server. */
   public Ticket publisherTicket() throws ConfigException {
     return issue(root, new Grant(Role.RENDEZVOUS, "*", "*"), endOf(Duration.ofHours(1)), addresses);
   }

@@ -209,10 +209,7 @@ final class GridFolder {
     Files.move(draft, folder.resolve(REVOKED), StandardCopyOption.ATOMIC_MOVE);
   }
 
-  /**
-   * A file lock excludes other processes. It refuses a second thread of this one, hence the
-   * monitor.
-   */
+  /** A file lock excludes other processes. It throws for a second thread, hence the monitor. */
   <T> T locked(Change<T> change) throws ConfigException {
     synchronized (GridFolder.class) {
       try (FileChannel file = PrivateFiles.open(folder.resolve(LOCK));

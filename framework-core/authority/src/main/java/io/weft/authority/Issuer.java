@@ -67,10 +67,7 @@ final class Issuer {
     return make(null, null, now, end);
   }
 
-  /**
-   * Signs a certificate for a new key. Verifiers, not this method, check that the grant only
-   * narrows.
-   */
+  /** Signs a certificate for a new key. Only verifiers check that the grant narrows. */
   Issuer issue(Grant grant, Instant now, Instant end) {
     return make(this, grant, now, end);
   }
@@ -97,10 +94,7 @@ final class Issuer {
     }
   }
 
-  /**
-   * Returns the end of a validity period that starts now: on a whole second, and not after that
-   * limit.
-   */
+  /** Returns when a validity period from now ends: on a whole second, and within that limit. */
   static Instant endOf(Duration lifetime, Instant limit) throws ConfigException {
     if (!lifetime.isPositive()) {
       throw new ConfigException("a ticket must last for some time, such as 30d");

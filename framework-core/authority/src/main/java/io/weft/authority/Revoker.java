@@ -126,9 +126,7 @@ public final class Revoker {
         });
   }
 
-  /**
-   * Expired tickets stay listed while there is room, since connections can outlive their ticket.
-   */
+  /** Expired tickets stay listed while there is room, since connections can outlive them. */
   private void makeRoom(Map<BigInteger, Instant> entries, Set<BigInteger> added)
       throws ConfigException {
     if (entries.size() > MAX_ENTRIES) {

@@ -28,10 +28,7 @@ import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.time.Instant;
 
-/**
- * Authenticates a new connection, reads its first request, and hands it to the service for that
- * request.
- */
+/** Authenticates a new connection, and hands it to the service for its first request. */
 public record ConnectionDispatcher(
     Keyring keyring,
     RevocationService revocations,
@@ -108,10 +105,7 @@ public record ConnectionDispatcher(
     }
   }
 
-  /**
-   * The connection stays a pending handshake, within those limits, while the node dials from its
-   * port.
-   */
+  /** The connection stays a pending handshake while the node dials from the same port. */
   private static void observe(TlsConnection client, Deadline deadline) throws IOException {
     client.send(new BootstrapMessage.Observed(client.address, Instant.now()), deadline);
     client.receive(deadline);

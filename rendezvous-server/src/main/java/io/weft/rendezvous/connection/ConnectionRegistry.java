@@ -27,9 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class ConnectionRegistry {
   public static final Duration EXPIRY_CHECK_INTERVAL = Duration.ofSeconds(1);
 
-  /**
-   * A server presents its renewed ticket only when it reconnects, after the old one has expired.
-   */
+  /** A server presents a renewed ticket only when it reconnects, after the old one expires. */
   private static final Duration RECONNECT_GRACE = Duration.ofSeconds(10);
 
   /** The connections of one node, which present the same secret. Guarded by the registry. */
@@ -97,9 +95,7 @@ public final class ConnectionRegistry {
     whyRevoked(session).ifPresent(session::disconnect);
   }
 
-  /**
-   * Associates a relayed link with its node, which may have renewed its ticket since it dialled.
-   */
+  /** Associates a relayed link with its node, which may have renewed since it dialled. */
   public synchronized void relayed(TlsConnection link) {
     NodeLinks node = linksOf(link);
     node.relayed.add(link);

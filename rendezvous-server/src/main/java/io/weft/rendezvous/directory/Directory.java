@@ -196,9 +196,7 @@ public final class Directory {
     return signed;
   }
 
-  /**
-   * Applies a verified update. If there is a gap before it, returns a request for the missing rows.
-   */
+  /** Applies a verified update, or returns a request for the rows that are missing before it. */
   public synchronized Optional<Resend> apply(TableUpdate update, Map<Long, Long> known)
       throws RefusedException {
     if (update.server() == self) {
@@ -299,9 +297,7 @@ public final class Directory {
         .map(Registration::ticket);
   }
 
-  /**
-   * Returns the incarnation that last disconnected under that name, unless it has registered since.
-   */
+  /** Returns the last incarnation of that name that disconnected and has not come back. */
   public synchronized OptionalLong departure(NodeName name) {
     List<Registration> all = allVerified(name);
     return all.stream()

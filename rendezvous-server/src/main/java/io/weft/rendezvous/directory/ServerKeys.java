@@ -27,10 +27,7 @@ import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The ephemeral keys of one run of a server. They sign its table, and encrypt the reports of its
- * nodes.
- */
+/** A server's ephemeral keys, which sign its table and encrypt the reports of its nodes. */
 public final class ServerKeys implements Directory.Signer {
   private static final int NONCE_BYTES = 12;
   private static final int TAG_BITS = 128;

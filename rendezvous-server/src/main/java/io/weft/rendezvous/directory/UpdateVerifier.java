@@ -123,9 +123,7 @@ public final class UpdateVerifier {
         .orElse(registration);
   }
 
-  /**
-   * A cached ticket may since have expired or been revoked, which the directory checks at each use.
-   */
+  /** The directory checks at each use whether a cached ticket has expired or been revoked. */
   private Optional<Verified> verify(List<Bytes> chain) {
     Verified verified = chains.get(chain);
     if (verified == null) {

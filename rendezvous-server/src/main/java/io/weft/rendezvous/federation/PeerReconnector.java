@@ -41,9 +41,7 @@ public final class PeerReconnector {
     this.log = log;
   }
 
-  /**
-   * Dials again and again, until the thread is interrupted or the peer proves to be this server.
-   */
+  /** Reconnects until the thread is interrupted, or the peer proves to be this server. */
   public void run() throws InterruptedException {
     while (attempt()) {
       Thread.sleep(ThreadLocalRandom.current().nextLong(pauseMillis / 2, pauseMillis + 1));

@@ -58,10 +58,7 @@ sealed interface ServerMessage {
     }
   }
 
-  /**
-   * Asks server {@code to} whether its node keeps a name against a claimant. If not, that server
-   * drops the node.
-   */
+  /** Asks server {@code to} to probe its holder of a name, and to drop it if it is dead. */
   record Probe(
       long to, int hops, long from, long request, long incarnation, RowValue.Registration claimant)
       implements Addressed {}
@@ -72,9 +69,7 @@ sealed interface ServerMessage {
   /** Makes this connection one hop of a relayed link to a node. No further frame follows. */
   record RelayHop(NodeName to, int hops, byte[] token) implements ServerMessage {}
 
-  /**
-   * Asks the server that dialled this link for a connection, on which a {@link RelayHop} will come.
-   */
+  /** Asks the server that dialled this link to open a connection for a {@link RelayHop}. */
   record CallBack(long request) implements ServerMessage {}
 
   /** Opens the connection that a {@link CallBack} asked for. */
@@ -92,10 +87,7 @@ sealed interface ServerMessage {
   /** Asks server {@code to} for its status, and for the paths of its nodes. */
   record StatusRequest(long to, int hops, long from) implements StatusMessage {}
 
-  /**
-   * A server's own answer to an {@link StatusRequest}: the site of its ticket, and where it
-   * listens.
-   */
+  /** Answers a {@link StatusRequest} with the site of the server's ticket, and its address. */
   record ServerStatus(long to, int hops, long from, String site, String address)
       implements StatusMessage {}
 

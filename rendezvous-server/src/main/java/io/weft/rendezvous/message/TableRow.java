@@ -7,10 +7,7 @@ import io.weft.bootstrap.Bytes;
  * and until then their signature is empty.
  */
 public record TableRow(int slot, long version, RowValue value, Bytes signature) {
-  /**
-   * The slot of the {@link RowValue.Neighbours}. Every other slot has a {@link
-   * RowValue.Registration}.
-   */
+  /** The slot of the {@link RowValue.Neighbours}. Every other slot has a registration. */
   public static final int NEIGHBOURS_SLOT = 0;
 
   /** The most rows in all tables together, and so the highest slot. */

@@ -110,9 +110,7 @@ public final class PeerLink {
     return offer(FairMessageQueue.SERVER, message);
   }
 
-  /**
-   * Queues a message and charges it to that ticket, unless the ticket's share of the queue is full.
-   */
+  /** Queues a message, unless that ticket's share of the queue is full. */
   public boolean offer(String chargedTicket, ServerMessage message) {
     byte[] encoded = message.encode();
     synchronized (this) {
@@ -128,9 +126,7 @@ public final class PeerLink {
     }
   }
 
-  /**
-   * Queues a message that every new link also starts with. A full queue therefore ends this link.
-   */
+  /** Queues a message, or ends the link if the queue is full. A new link sends it again. */
   public void offerOrClose(ServerMessage message) {
     if (!offer(message)) {
       closeReason = "its queue is full";

@@ -69,10 +69,7 @@ public final class PeerLinks {
         .filter(peer -> links.stream().noneMatch(link -> link.dialled.equals(Optional.of(peer))));
   }
 
-  /**
-   * Queues a message on the route to its server, charged to that ticket. Returns whether it was
-   * queued.
-   */
+  /** Queues a message towards its server, charged to that ticket. Returns false if it cannot. */
   public boolean send(String ticket, ServerMessage.Addressed message) {
     List<PeerLink> route = towards(message.to(), message.hops());
     return !route.isEmpty() && route.getFirst().offer(ticket, message.onward());

@@ -140,9 +140,7 @@ public final class NodeHandle {
     }
   }
 
-  /**
-   * Called by the reader. Returns the reason given to {@link #dismiss}, and clears its interrupt.
-   */
+  /** For the reader. Returns the reason given to {@link #dismiss}, and clears its interrupt. */
   public synchronized @Nullable String end() {
     if (!ended && dismissal != null) {
       Thread.interrupted();

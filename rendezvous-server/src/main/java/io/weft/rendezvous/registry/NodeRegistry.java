@@ -107,9 +107,7 @@ public final class NodeRegistry {
     }
   }
 
-  /**
-   * Returns whether a node keeps its name against a claimant at another server, and else drops it.
-   */
+  /** Returns whether a node keeps its name against a remote claimant, and drops it if not. */
   boolean keepsName(long incarnation, Registration claimant) throws InterruptedIOException {
     NodeHandle session = sessions.get(claimant.name());
     if (session == null || session.registration().entry().incarnation() != incarnation) {

@@ -29,9 +29,7 @@ public final class RevocationService {
   private final PeerLinks peers;
   private final EventLog log;
 
-  /**
-   * Lists that came only from a node. The server had missed them, so it may lack later ones too.
-   */
+  /** Lists that came only from a node. The server missed them, so it may lack later ones too. */
   private final Set<RevocationList> unconfirmed = ConcurrentHashMap.newKeySet();
 
   public RevocationService(

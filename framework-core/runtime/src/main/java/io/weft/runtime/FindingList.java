@@ -8,9 +8,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** What one examination has found so far. */
+/** Collects the findings of {@link NodeDiagnostics}. */
 final class FindingList {
-
   private final List<Finding> found = new ArrayList<>();
 
   void add(String subject, Finding.Level level, String text) {

@@ -42,9 +42,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** Puts a node's parts together, and takes them apart in the right order. */
+/**
+ * The application's node. It wires the runtime together, retries connects, and shuts down in order.
+ */
 final class GridNode implements Node {
-  /** A peer that restarts costs one try; more mean that its channels do not last. */
+  /**
+   * A restart of the peer uses one try. More losses mean that its control channels keep failing.
+   */
   private static final int TRIES_PER_CONNECT = 3;
 
   private interface PeerCall<T> {
@@ -83,7 +87,6 @@ final class GridNode implements Node {
   void join() throws IOException {
     services.add(PING_SERVICE, new PingService());
     ticketWatcher.start();
-
     siteWatcher.own(new SiteFileWatcher(local, parts.stacks()));
     bootstrap.join(channels, reports ? reporter::report : Optional::empty);
   }
@@ -133,7 +136,7 @@ final class GridNode implements Node {
     return callPeer(node, service, ConnectOptions.DEFAULTS, PeerSession::explain);
   }
 
-  /** Does something over the control channel, waiting for the peer as long as the user asked. */
+  /** Runs a call on the peer's session, and retries for as long as the user asked to wait. */
   private <T> T callPeer(String node, String service, ConnectOptions options, PeerCall<T> call)
       throws IOException {
     NodeName peer = NodeName.parse(node, local.name().site());

@@ -26,7 +26,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Goes through what a node needs, as far as it can. It never registers, so it takes no name. */
+/** Runs the checks of {@code weft doctor}. It never registers, so it takes no node name. */
 final class NodeDiagnostics {
   private static final Duration COMPONENT_TIMEOUT = Duration.ofSeconds(5);
 
@@ -56,7 +56,7 @@ final class NodeDiagnostics {
     return findings.list();
   }
 
-  /** A ticket that is out of date stops nothing, since the rendezvous may show a wrong clock. */
+  /** An expired ticket does not stop the checks, since the clock check may explain it. */
   private Optional<LocalNode> configure() {
     Optional<Ticket> ticket = findings.attempt("ticket", () -> Ticket.load(config.ticket()));
     ticket.ifPresent(this::examineTicket);
@@ -121,7 +121,7 @@ final class NodeDiagnostics {
       }
     }
     for (String problem : inventory.problems()) {
-      findings.add("plug-ins", PROBLEM, problem + "; mend or remove that jar");
+      findings.add("plug-ins", PROBLEM, problem + "; fix or remove that jar");
     }
   }
 
@@ -130,8 +130,7 @@ final class NodeDiagnostics {
     try {
       return provider.component.examine(hosts.viewFor(provider), Deadline.after(COMPONENT_TIMEOUT));
     } catch (RuntimeException | LinkageError e) {
-      throw new IOException(
-          "its check failed with " + e + "; mend or remove " + provider.bundle, e);
+      throw new IOException("its check failed with " + e + "; fix or remove " + provider.bundle, e);
     }
   }
 }

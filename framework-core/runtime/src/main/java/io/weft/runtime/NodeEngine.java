@@ -29,11 +29,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Makes nodes, and closes those that are left when the runtime stops. */
+/** Creates nodes, and closes those that are still open when the runtime stops. */
 final class NodeEngine implements Engine {
   private static final Log LOG = Log.named("io.weft");
 
-  /** The name of a way out, which nobody is ever shown. */
+  /** The placeholder name of a node that only dials and never registers. */
   private static final NodeName UNREGISTERED_NAME = new NodeName("rendezvous", "grid");
 
   private final OsgiComponentRegistry registry;

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** Tells which paths a node uses. It keeps no books: it looks at the live stacks when asked. */
+/** Lists the paths that a node uses, from its live stacks at the time of the call. */
 final class PathReporter {
   /** A rendezvous asks at most once a second, and one that asks much more often is ignored. */
   private static final Duration MIN_REPORT_INTERVAL = Duration.ofMillis(250);

@@ -23,7 +23,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Locale;
 
-/** Examines the way to the rendezvous, and this host's clock against the one there. */
+/** Checks that the rendezvous can be reached, and compares this host's clock with the server's. */
 record RendezvousCheck(LocalNode local, ComponentHosts hosts, FindingList findings) {
   private static final Duration ANSWER_TIME = Duration.ofSeconds(10);
   private static final Duration NOTABLE_SKEW = Duration.ofMinutes(1);

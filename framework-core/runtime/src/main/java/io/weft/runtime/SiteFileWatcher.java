@@ -50,7 +50,7 @@ final class SiteFileWatcher implements Closeable {
   private Optional<SetupException> whyEnded(StackNegotiation stack) {
     StackPolicy policy = local.policy();
     StackRequest request = stack.request;
-    // A branch bears the service of its first user, and may carry others.
+    // A branch is named after the service of its first user, and may carry others.
     String service = stack.role.isBranch() ? null : request.service();
     Optional<String> closed = policy.whyClosed(new StackRequest(request.peer(), service));
     SiteRules.Admitted admitted = stack.admission();

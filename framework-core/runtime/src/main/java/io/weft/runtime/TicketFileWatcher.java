@@ -8,7 +8,8 @@ import io.weft.trust.Ticket;
 import java.util.Optional;
 
 /**
- * Has a node's ticket file taken up when it is replaced, its expiry announced, and lists stored.
+ * Reloads a node's ticket file when it is replaced, warns of its expiry, and stores revocation
+ * lists.
  */
 final class TicketFileWatcher implements Keyring.Listener {
   private static final Log LOG = Log.named("io.weft");
@@ -20,7 +21,9 @@ final class TicketFileWatcher implements Keyring.Listener {
     thread = Thread.ofVirtual().name("weft-ticket").unstarted(() -> local.keyring().watch(this));
   }
 
-  /** The first look is this thread's, so that even a short command gives its warning. */
+  /**
+   * Checks the ticket once on the caller's thread, so that even a short command gives its warning.
+   */
   void start() {
     local.keyring().poll(this);
     thread.start();

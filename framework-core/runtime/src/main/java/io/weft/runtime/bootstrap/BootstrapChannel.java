@@ -34,8 +34,9 @@ import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node's connection to its rendezvous. It has a platform thread, so that it answers the probe for
- * its name even while the application's virtual threads are busy, and it rejoins after a loss.
+ * A node's connection to its rendezvous, which it opens again after a loss. Its reader is a
+ * platform thread, so that it answers the rendezvous's pings even while the application keeps all
+ * virtual threads busy.
  */
 public final class BootstrapChannel {
   private static final Log LOG = Log.named("io.weft");
@@ -43,7 +44,7 @@ public final class BootstrapChannel {
   private static final Duration CHECK_TIMEOUT = Duration.ofSeconds(2);
   private static final Duration FAILURE_CORRELATION_TIME = Duration.ofMillis(5);
 
-  /** Gets what arrives, on the channel's thread. */
+  /** Receives messages from other nodes, on the channel's thread. */
   public interface Receiver {
     void routed(BootstrapMessage.Routed message);
 
@@ -82,7 +83,7 @@ public final class BootstrapChannel {
   public void join(Receiver receiver, Supplier<Optional<BootstrapMessage.Report>> reporter)
       throws IOException {
     this.reporter = reporter;
-    RetryPeriod patience = new RetryPeriod(local.waitFor());
+    RetryPeriod retry = new RetryPeriod(local.waitFor());
     Backoff backoff = new Backoff(Duration.ofMillis(500));
     while (registration == null) {
       try {
@@ -91,17 +92,17 @@ public final class BootstrapChannel {
         if (e.kind != SetupException.Kind.NO_RENDEZVOUS || closed) {
           throw new ConnectException(e.reason());
         }
-        if (patience.end.expired()) {
-          throw new ConnectException(patience.finalMessage(e.reason()));
+        if (retry.end.expired()) {
+          throw new ConnectException(retry.finalMessage(e.reason()));
         }
-        patience.logIfSlow(e.reason());
-        backoff.pause(patience.end);
+        retry.logIfSlow(e.reason());
+        backoff.pause(retry.end);
       }
     }
     thread = Threads.startDaemon("weft-bootstrap", () -> run(receiver));
   }
 
-  /** Returns false if the server proved to be revoked. The next search then passes it over. */
+  /** Returns false if the server's ticket turned out to be revoked. The next search skips it. */
   private boolean register(boolean askOtherServers) throws IOException {
     Ticket shown = local.ticket();
     RendezvousLink dialled = askOtherServers ? revocations.findAfterAskingAll() : rendezvous.find();
@@ -167,7 +168,7 @@ public final class BootstrapChannel {
       registered = new CompletableFuture<>();
       registration = null;
       if (current.link.isOpen()) {
-        current.link.close(); // Otherwise close() is saying goodbye on it.
+        current.link.close(); // Otherwise close() is ending it cleanly.
       }
       SetupException reason = disconnectedError();
       nodeLists.fail(reason);
@@ -206,7 +207,10 @@ public final class BootstrapChannel {
     }
   }
 
-  /** Tells whether another path has broken too, so that the first try cannot wait for its turn. */
+  /**
+   * Returns whether another path has just failed too, in which case the first rejoin has no
+   * backoff.
+   */
   private boolean anotherPathFailed() throws InterruptedIOException {
     local.clock().sleep(FAILURE_CORRELATION_TIME);
     return !pathFailureUntil.expired();
@@ -257,7 +261,9 @@ public final class BootstrapChannel {
     }
   }
 
-  /** Another path has fallen silent, so this one is asked for a sign of life, or else replaced. */
+  /**
+   * Pings the rendezvous because another path has fallen silent, and rejoins if it does not answer.
+   */
   public void check() {
     pathFailureUntil = Deadline.after(CHECK_TIMEOUT);
     Registration current = registration;
@@ -286,8 +292,8 @@ public final class BootstrapChannel {
   }
 
   /**
-   * Stops using a silent rendezvous, but leaves the connection open. One that is only slow would
-   * take its end for this process's, and tell the node's peers so.
+   * Stops using a silent rendezvous, but leaves the connection open. A server that is only slow
+   * would take a close for this process's death, and report that to the node's peers.
    */
   private void abandon(Registration silent) {
     try {
@@ -314,7 +320,6 @@ public final class BootstrapChannel {
     if (current == null) {
       throw disconnectedError();
     }
-
     try {
       write(current, message);
     } catch (IOException e) {

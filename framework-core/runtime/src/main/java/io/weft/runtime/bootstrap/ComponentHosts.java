@@ -19,9 +19,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What a node keeps for its components, and what each of them sees of it. */
+/** Gives each component its {@link Host} view of the node, and owns the resources kept there. */
 public final class ComponentHosts {
-
   private final ResourceCache resources = new ResourceCache();
   private final RendezvousDialler rendezvous;
 

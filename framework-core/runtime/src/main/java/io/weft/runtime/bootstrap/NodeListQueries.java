@@ -15,9 +15,8 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The questions for the grid's nodes that await their answer, which comes in pages. */
+/** Matches the pages of the rendezvous's node list to the requests that are waiting for them. */
 final class NodeListQueries {
-
   private static final int MAX_NODES = 1_000_000;
 
   interface Sender {
@@ -70,7 +69,7 @@ final class NodeListQueries {
     }
   }
 
-  /** Fails the questions that are open now. */
+  /** Fails the pending requests. */
   void fail(SetupException reason) {
     requests.values().forEach(request -> request.close(() -> reason));
   }

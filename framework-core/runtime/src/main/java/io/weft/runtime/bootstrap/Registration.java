@@ -23,9 +23,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** One connection of a {@link BootstrapChannel}, from the claim of a name until it is lost. */
+/**
+ * One connection to a rendezvous, from the claim of the node's name until it is lost. It also
+ * exchanges ticket renewals and revocation lists with that server.
+ */
 final class Registration {
-
   final BlockingLink link;
 
   /** Names the rendezvous, for people. */
@@ -109,7 +111,10 @@ final class Registration {
     lists.receive(revoked.list());
   }
 
-  /** Returns what to send now. A new ticket goes first, since a list may revoke the old one. */
+  /**
+   * Returns the ticket updates to send. A new ticket goes first, since a list may revoke the old
+   * one.
+   */
   List<BootstrapMessage> ticketUpdates() {
     List<BootstrapMessage> updates = new ArrayList<>();
     Ticket present = local.ticket();

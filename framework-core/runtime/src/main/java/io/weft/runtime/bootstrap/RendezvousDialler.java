@@ -38,9 +38,11 @@ import java.util.stream.Collectors;
 import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
 
-/** Opens links to a rendezvous as the site says, and knows at which one the node is registered. */
+/**
+ * Opens TLS links to a rendezvous with the site's bootstrap stack. It tries the ticket's addresses
+ * with staggered starts, and remembers at which one the node is registered.
+ */
 public final class RendezvousDialler {
-
   private static final Duration HEAD_START = Duration.ofSeconds(1);
 
   /** The first handshake of a JVM is slow, and so is a server to which all nodes return at once. */
@@ -126,7 +128,7 @@ public final class RendezvousDialler {
     return addresses().stream().filter(address -> !address.equals(rendezvous)).toList();
   }
 
-  /** Returns the message by which that server tells which connections are this node's. */
+  /** Returns the secret by which that server recognises this node's connections. */
   BootstrapMessage.Identify identify(InetSocketAddress server) {
     return secrets.computeIfAbsent(
         server,
@@ -137,7 +139,7 @@ public final class RendezvousDialler {
         });
   }
 
-  /** Has the next search come last to the present rendezvous. */
+  /** Moves the present rendezvous to the end of the order in which addresses are tried. */
   void avoidPresent() {
     avoid(rendezvous);
   }

@@ -11,14 +11,16 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Decides when a node pings its rendezvous, and when it gives the connection up. For one thread.
+ * Decides when a node pings its rendezvous, and when the connection has timed out. For one thread.
  */
 final class RendezvousKeepAlive {
   private static final Duration TICK = Duration.ofSeconds(2);
   private static final int TICKS_PER_PING = (int) BootstrapTiming.PING_EVERY.dividedBy(TICK);
   private static final int TICKS_UNTIL_LOST = 3 * TICKS_PER_PING;
 
-  /** A connection from an address that has gone just falls silent, so then patience is short. */
+  /**
+   * A connection from a removed address falls silent with no error, so the timeout is short then.
+   */
   private static final int TICKS_AFTER_ADDRESS_LOSS = 1;
 
   /** Leaving a rendezvous that is only slow costs little, if the ticket lists another. */

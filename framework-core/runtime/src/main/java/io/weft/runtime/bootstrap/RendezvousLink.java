@@ -4,5 +4,5 @@ import io.weft.spi.Link;
 import io.weft.trust.Credential;
 import java.net.InetSocketAddress;
 
-/** A link to the rendezvous at that address, and the ticket that it showed. */
+/** An authenticated link to the rendezvous at {@code address}, and the server's ticket. */
 public record RendezvousLink(Link link, InetSocketAddress address, Credential server) {}

@@ -33,7 +33,7 @@ final class RevocationQueries {
   /** A query costs a server a handshake, so 10,000 nodes take about a tenth of a core. */
   private static final Duration MEAN_INTERVAL = Duration.ofMinutes(10);
 
-  /** One question to one server, on a thread of its own. */
+  /** One query to one server, on its own thread. */
   private final class Query {
     final CompletableFuture<Boolean> done = new CompletableFuture<>();
     final Thread thread;

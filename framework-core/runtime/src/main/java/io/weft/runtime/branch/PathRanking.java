@@ -9,8 +9,8 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The paths of one stream in order of preference. One that keeps opening and then failing, as
- * behind a middlebox that stops a connection after some bytes, goes last for a while.
+ * Orders the candidate paths of one stream. A path that repeatedly fails soon after opening, as
+ * behind a middlebox that cuts connections after some bytes, is ranked last for a minute.
  */
 final class PathRanking {
   /** More than it takes to notice a stall that began at once. */
@@ -39,7 +39,7 @@ final class PathRanking {
     sinceNanos = clock.getAsLong();
   }
 
-  /** Notes trouble on the path that it last moved to. */
+  /** Records trouble on the path that it last moved to. */
   synchronized void failed() {
     long now = clock.getAsLong();
     if (current != null && now - sinceNanos < SHORT_LIFE_NANOS) {

@@ -28,22 +28,22 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /**
- * Keeps a {@link PathSlot} supplied. The initiator alone races and chooses, so searches cannot
- * cross. The acceptor only tells it of trouble, and finds out that way whether it is still there.
+ * Finds the paths for one {@link PathSlot}: the first, a replacement after a failure, and a direct
+ * one while the stream is relayed. Only the initiator races and chooses, so searches cannot
+ * collide. The acceptor reports stalls, and learns from the answer whether the initiator is still
+ * there.
  */
 public final class PathSearch {
   private static final Log LOG = Log.named("io.weft");
 
-  /** Longer than a race takes to settle. Each wait after that is twice as long. */
+  /** Longer than a race takes to settle. The interval then doubles each time. */
   private static final Duration FIRST_UPGRADE_INTERVAL = Duration.ofSeconds(5);
 
   private static final Duration MAX_UPGRADE_INTERVAL = Duration.ofMinutes(1);
   private static final Duration UPGRADE_TIMEOUT = Duration.ofSeconds(5);
   private static final Duration REPAIR_TIMEOUT = Duration.ofSeconds(10);
 
-  /**
-   * The first race ends this much before the connect does, so that its reasons are the ones told.
-   */
+  /** The first race times out this much before the connect, so that the error lists its reasons. */
   private static final long MARGIN_NANOS = 300_000_000;
 
   /** A path that the initiator has left breaks a moment before the acceptor hears of the next. */
@@ -132,7 +132,7 @@ public final class PathSearch {
       } else {
         pause = Collections.min(List.of(pause.multipliedBy(2), MAX_UPGRADE_INTERVAL));
         if (slot.isRelayed()) {
-          Threads.startVirtual("weft-look", this::tryUpgrade);
+          Threads.startVirtual("weft-path-upgrade", this::tryUpgrade);
         }
       }
     }

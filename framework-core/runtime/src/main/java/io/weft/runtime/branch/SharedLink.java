@@ -17,7 +17,9 @@ import java.util.concurrent.Future;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One end of a stack that connections share, and the connections that do. */
+/**
+ * One end of a stack on which many connections are multiplexed. It closes when it has been idle.
+ */
 final class SharedLink {
   /** The acceptor waits longer, and so only clears up after an initiator that has vanished. */
   private static final Duration INITIATOR_IDLE_TIMEOUT = Duration.ofSeconds(30);
@@ -44,8 +46,8 @@ final class SharedLink {
     try {
       negotiation.open();
       commit();
-    } catch (SetupException toldToItsUsers) {
-      // The conversation has ended with it.
+    } catch (SetupException passedToItsUsers) {
+      // The negotiation has ended with it.
     }
   }
 
@@ -55,8 +57,9 @@ final class SharedLink {
   }
 
   /**
-   * Until the peer has accepted it, it may be declined for a path that {@code user} does not name.
-   * Its users see its link close a moment before its conversation ends.
+   * Returns whether {@code user} may join. Until the peer has accepted the link, it may be declined
+   * for a path that {@code user} does not name. The link closes a moment before its negotiation
+   * ends.
    */
   boolean canServe(StackNegotiation user) {
     return !negotiation.ended.isDone()
@@ -64,7 +67,7 @@ final class SharedLink {
         && (link.isDone() || negotiation.whole.equals(user.whole));
   }
 
-  /** Adds a connection, which then fails with this trunk for as long as it is opening. */
+  /** Adds a connection, which then fails with this shared link for as long as it is opening. */
   void join(StackNegotiation user) {
     synchronized (this) {
       users.add(user);
@@ -92,9 +95,11 @@ final class SharedLink {
     }
   }
 
-  /** Waits until the trunk is open, and returns what its first user made of the link. */
+  /**
+   * Waits until the link is open, and returns the multiplexer that its first user created on it.
+   */
   <T> T share(Class<T> type, Function<Link, T> maker, Deadline deadline) throws IOException {
-    // The trunk's own failure, which comes at the same deadline, says more.
+    // The shared link's own failure, which comes at the same deadline, says more.
     Deadline late = Deadline.after(Duration.ofNanos(deadline.remainingNanos()).plusSeconds(1));
     if (!Futures.await(link, late)) {
       throw new SocketTimeoutException("the shared link did not open in time");
@@ -122,7 +127,7 @@ final class SharedLink {
     boolean worked =
         link.isDone() && negotiation.paths().firstPaths().stream().allMatch(Future::isDone);
     if (!user.initiator) {
-      user.fail(reason); // The initiator's own end of the trunk has the better reason.
+      user.fail(reason); // The initiator's own end of the shared link has the better reason.
     } else if (!worked
         && (reason.concernsOneAssembly() || user.request.equals(negotiation.request))) {
       user.abort(reason);

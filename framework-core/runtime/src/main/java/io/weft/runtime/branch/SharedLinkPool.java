@@ -23,13 +23,14 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * The trunks between this node and one peer. Each carries connections of one initiator, and only
- * those that one rule at each end governs, since it may move to any stack of that rule.
+ * The shared links between this node and one peer. Connections share a link only if they have the
+ * same initiator and match the same rule at each end, since the link may move to any stack of that
+ * rule.
  */
 public final class SharedLinkPool {
   private static final int MAX_LINKS = 256;
 
-  // The message by which a connection names its trunk.
+  // The message by which a connection names its shared link.
   private static final int JOIN = 1;
   private static final int ID = 1;
 
@@ -80,7 +81,10 @@ public final class SharedLinkPool {
     accept(accepted).commit();
   }
 
-  /** Finds or starts the trunk for a layer of {@code user}, and tells the other end which it is. */
+  /**
+   * Finds or starts the shared link for a layer of {@code user}, and tells the other end which it
+   * is.
+   */
   private SharedLink joinAsInitiator(
       StackNegotiation user, StackRole role, Assembly stack, String layerId, Deadline deadline)
       throws IOException {
@@ -95,7 +99,7 @@ public final class SharedLinkPool {
         // Under the lock, so that no connection names it before the peer has heard of it.
         sharedLink.negotiation().sendProposal();
         keep(initiated, key, sharedLink);
-        Threads.startVirtual("weft-trunk", sharedLink::open);
+        Threads.startVirtual("weft-shared-link", sharedLink::open);
       }
     }
     sharedLink.join(user);
@@ -103,7 +107,7 @@ public final class SharedLinkPool {
     return sharedLink;
   }
 
-  /** Returns the trunk that the other end names for a layer of {@code user}. */
+  /** Returns the shared link that the other end names for a layer of {@code user}. */
   private SharedLink joinAsAcceptor(
       StackNegotiation user, StackRole role, String layerId, Deadline deadline) throws IOException {
     long id = Fields.parse(user.receive(layerId, deadline)).number(ID);
@@ -147,7 +151,7 @@ public final class SharedLinkPool {
         });
   }
 
-  /** Has connections to that service share only with each other from now on. */
+  /** From now on, connections to that service share a link only with each other. */
   public synchronized void isolate(String service) {
     if (isolated.size() >= MAX_LINKS) {
       isolated.clear();
@@ -155,7 +159,7 @@ public final class SharedLinkPool {
     isolated.add(service);
   }
 
-  /** Returns the stack of a trunk that this node has open by the rule for {@code request}. */
+  /** Returns the stack of a shared link that this node has open by the rule for {@code request}. */
   public synchronized Optional<String> inUse(StackRequest request) {
     List<?> rules = local.policy().rulesFor(request);
     List<Assembly> listed = local.policy().candidates(request);

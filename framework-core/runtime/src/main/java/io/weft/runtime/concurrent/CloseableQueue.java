@@ -18,7 +18,7 @@ public final class CloseableQueue<T> {
 
   private volatile boolean changed;
 
-  /** Adds an item, unless the mailbox is closed. */
+  /** Adds an item, unless the queue is closed. */
   public synchronized boolean offer(T item) {
     if (failure != null) {
       return false;
@@ -28,7 +28,7 @@ public final class CloseableQueue<T> {
     return true;
   }
 
-  /** Puts back an item that its taker could not use, unless the mailbox is closed. */
+  /** Puts back an item that its taker could not use, unless the queue is closed. */
   public synchronized boolean putBack(T item) {
     if (failure != null) {
       return false;

@@ -13,7 +13,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
-/** Runs blocking calls on virtual threads, and waits for their results. */
+/** Runs blocking calls as futures on virtual threads, and waits for futures. */
 public final class Futures {
   private static final Log LOG = Log.named("io.weft");
 
@@ -76,14 +76,14 @@ public final class Futures {
         });
   }
 
-  /** Waits for a future to complete in any way, and tells whether it did in time. */
+  /** Waits for a future to complete in any way, and returns whether it did in time. */
   public static boolean await(CompletableFuture<?> future, Deadline deadline)
       throws InterruptedIOException {
     try {
       future.get(deadline.remainingNanos(), TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       throw Threads.interrupted();
-    } catch (ExecutionException | TimeoutException toldByTheResult) {
+    } catch (ExecutionException | TimeoutException shownByTheResult) {
       // Falls through.
     }
     return future.isDone();

@@ -5,7 +5,9 @@ import io.weft.spi.Deadline;
 import java.time.Duration;
 import java.util.Locale;
 
-/** One call's wait for an absent rendezvous, peer or service, and what the user hears of it. */
+/**
+ * How long one call retries for an absent rendezvous, peer or service, and its messages about that.
+ */
 public final class RetryPeriod {
   /** A logger of its own, so that a program can show these debug messages and no others. */
   private static final Log WAIT_LOG = Log.named("io.weft.wait");
@@ -22,7 +24,7 @@ public final class RetryPeriod {
     this.end = Deadline.after(limit);
   }
 
-  /** Logs what stands in the way, once, and only if the wait has become noticeable. */
+  /** Logs the failure once, and only if the wait has become noticeable. */
   public void logIfSlow(String failure) {
     if (!logged && !end.expired() && System.nanoTime() - startNanos >= QUIET_TIME.toNanos()) {
       logged = true;

@@ -9,7 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 
-/** Runs one direction's asynchronous calls in the order in which they were made. */
+/** Runs a connection's asynchronous reads, or its writes, one at a time and in order. */
 public final class AsyncCallQueue {
   private static final int MAX_PENDING = 65_536;
   private static final CompletableFuture<Boolean> NOTHING = CompletableFuture.completedFuture(true);
@@ -27,7 +27,7 @@ public final class AsyncCallQueue {
       return CompletableFuture.failedFuture(
           new IOException("more than " + MAX_PENDING + " asynchronous calls are pending"));
     }
-    // The next call waits for this one's turn to end, and not for the caller's callbacks.
+    // The next call waits for this one to end, but not for the caller's callbacks.
     CompletableFuture<Boolean> finished = new CompletableFuture<>();
     CompletableFuture<Integer> result = new CompletableFuture<>();
     Runnable task =

@@ -4,8 +4,8 @@ import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 
 /**
- * The peers that a node has called with callbacks invited. The owner counts with the name, since
- * another ticket may take that name later.
+ * The peers that may connect back to this node, because it connected to them with callbacks
+ * allowed. The key includes the owner, since another ticket may take the name later.
  */
 final class CalledPeers {
   /** Beyond this, the peer that was called longest ago is forgotten. */

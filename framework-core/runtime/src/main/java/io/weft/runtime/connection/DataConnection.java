@@ -29,7 +29,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** The application's view of a stack that has won. It refers to no component once it is closed. */
+/** The application's connection over a committed stack. Once closed, it refers to no component. */
 public final class DataConnection implements Connection {
   final BlockingLink link;
 

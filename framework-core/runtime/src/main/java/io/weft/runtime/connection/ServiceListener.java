@@ -12,7 +12,7 @@ import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
-/** A service whose connections wait until the application accepts them. */
+/** Queues a service's incoming connections until the application accepts them. */
 public final class ServiceListener implements Listener, ServiceRegistry.Service {
   /** For one ticket. All others together get as much again. */
   private static final int BACKLOG = 1024;

@@ -21,7 +21,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The services of a node, and the rules by which a peer's connection reaches one. */
+/** The services that a node listens on, and the access control for incoming connections. */
 public final class ServiceRegistry {
   private static final Log LOG = Log.named("io.weft");
   private static final int MAX_SERVICE_CHARS = 128;
@@ -29,9 +29,8 @@ public final class ServiceRegistry {
   /** In each period of the rate limiter. */
   private static final int MAX_REFUSALS_LOGGED = 1000;
 
-  /** Where the connections to one service go. Neither method blocks. */
+  /** Receives the connections to one service. No method blocks. */
   interface Service {
-
     Access access();
 
     /** Returns whether the share of that issued ticket has room for one more connection. */
@@ -43,7 +42,7 @@ public final class ServiceRegistry {
     void close();
   }
 
-  /** Opens the connection that has won. It does not block. */
+  /** Commits the chosen stack as a connection. It does not block. */
   public interface ConnectionFactory {
     Connection open() throws SetupException;
   }

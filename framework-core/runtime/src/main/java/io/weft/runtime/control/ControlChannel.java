@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * The channel on which two nodes negotiate their data connections. Sending never blocks.
  *
  * <p>It can move to a better link with no signal lost or reordered: each end's last signal on the
- * old link is {@link Signal.Moved}, and the other end reads the new one only after that.
+ * old link is {@link Signal.Moved}, and the other end reads the new link only after that.
  */
 final class ControlChannel implements PeerChannel {
   private static final Log LOG = Log.named("io.weft");
@@ -95,7 +95,7 @@ final class ControlChannel implements PeerChannel {
     watch(first);
   }
 
-  /** Goes on over a better link. Both ends do so for the same links, in the same order. */
+  /** Moves the channel to a better link. Both ends do so for the same links, in the same order. */
   void moveTo(BlockingLink link, Assembly assembly) {
     ControlLink next = new ControlLink(link);
     boolean tooMany;
@@ -130,7 +130,7 @@ final class ControlChannel implements PeerChannel {
     return links.contains(one);
   }
 
-  /** Lets go of the first link, if both ends have said their last on it. */
+  /** Closes the oldest link, once both ends have sent their last signal on it. */
   private void dropDrainedLink() {
     ControlLink old;
     synchronized (this) {
@@ -231,7 +231,7 @@ final class ControlChannel implements PeerChannel {
       one.flush();
       dropDrainedLink();
     } catch (IOException theReaderFindsOutNext) {
-      // It first takes what has arrived.
+      // The reader closes the channel, after reading what has arrived.
     }
   }
 
@@ -254,7 +254,7 @@ final class ControlChannel implements PeerChannel {
     }
   }
 
-  /** Nothing is read between two links, so a move whose commit or last write is lost must end. */
+  /** Times out a move whose commit or last write was lost, since nothing is read during a move. */
   private synchronized boolean moveIsStuck() {
     ticksDrained += firstIsDrained ? 1 : 0;
     return ticksDrained >= TICKS_TO_MOVE;
@@ -279,7 +279,7 @@ final class ControlChannel implements PeerChannel {
       all = List.copyOf(links);
     }
     for (ControlLink one : all) {
-      if (one.link.isOpen()) { // Otherwise a closing node is saying goodbye on it.
+      if (one.link.isOpen()) { // Otherwise a closing node is ending it cleanly.
         one.link.close();
       }
     }

@@ -34,10 +34,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The table of control channels. It opens one on first use, and only one for a pair: when two
- * hellos cross, the one from the node whose name sorts first goes ahead.
+ * A node's peer sessions and control handshakes. It opens a control channel on first use, one for
+ * each pair of nodes. If both ends start at once, the handshake of the name that sorts first wins.
  *
- * <p>Lock order: an introduction's lock, then this one. Nothing is sent or closed under this one.
+ * <p>Lock order: a handshake's lock, then this one. Nothing is sent or closed under this one.
  */
 public final class ControlChannelPool implements BootstrapChannel.Receiver, ControlConnector {
   private static final Log LOG = Log.named("io.weft");
@@ -50,7 +50,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
 
   private final ControlLoop loop = new ControlLoop(this::tick);
 
-  /** The introductions that peers have begun, and that have not ended. */
+  /** The handshakes that peers have begun, and that have not ended. */
   private final FairShare unfinished = new FairShare(HANDSHAKES_PER_TICKET, HANDSHAKES_IN_RESERVE);
 
   // Changed under this.
@@ -59,7 +59,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
   private final Map<String, ControlHandshake> handshakes = new ConcurrentHashMap<>();
   private boolean closed;
 
-  /** For the loop's thread: how long each introduction has been under way. */
+  /** For the loop's thread: how long each handshake has been under way. */
   private Map<ControlHandshake, Integer> ages = Map.of();
 
   public ControlChannelPool(NodeParts node, BootstrapChannel bootstrap) {
@@ -67,7 +67,9 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     this.bootstrap = bootstrap;
   }
 
-  /** Returns the process that has that name, with a control channel that was open just now. */
+  /**
+   * Returns the session with the holder of that name, opening a control channel if there is none.
+   */
   public PeerSession sessionWith(NodeName name, Deadline deadline) throws IOException {
     return sessionWith(name, null, deadline);
   }
@@ -104,7 +106,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     }
   }
 
-  /** Returns the introduction to wait for, or null if there is a channel by now. */
+  /** Returns the handshake to wait for, or null if there is a channel by now. */
   private synchronized @Nullable ControlHandshake startHandshake(
       NodeName name, @Nullable PeerChannel unwanted) throws SetupException {
     if (closed) {
@@ -124,7 +126,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
       handshake =
           new ControlHandshake(node, bootstrap, this, name, LocalNode.RANDOM.nextLong(), true);
       register(handshake);
-      Threads.startVirtual("weft-introduce", handshake::call);
+      Threads.startVirtual("weft-handshake", handshake::call);
     }
     return handshake;
   }
@@ -164,7 +166,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
   }
 
   private void answer(NodeName from, ControlHandshake.Arrival hello) {
-    long session = hello.envelope().session();
+    long session = hello.message().session();
     ControlHandshake incoming = new ControlHandshake(node, bootstrap, this, from, session, false);
     try {
       node.services().checkPeerAndService(new StackRequest(from, null));
@@ -207,7 +209,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     return new SetupException(SetupException.Kind.CHANNEL_LOST, "both ends called at once");
   }
 
-  /** Sends an answer whose loss the peer's own time limit covers. */
+  /** Sends a reply and ignores a failure, which the peer's timeout covers. */
   void reply(NodeName to, HandshakeMessage envelope) {
     try {
       bootstrap.route(to, envelope.encode());
@@ -240,7 +242,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
   }
 
   /**
-   * Returns the record of that process, which keeps its connections across control channels.
+   * Returns the session with that process, which keeps its connections across control channels.
    *
    * @throws SetupException if this node is still connected to another owner's process of that name.
    *     A server that has lost its state can give the name away.
@@ -280,7 +282,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     return channel;
   }
 
-  /** Forgets an introduction that has failed, or whose channel has ended. */
+  /** Forgets a handshake that has failed, or whose channel has ended. */
   synchronized void withdraw(ControlHandshake handshake) {
     opening.remove(handshake.peer, handshake);
     handshakes.remove(key(handshake.peer, handshake.id), handshake);
@@ -342,7 +344,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     peers.values().forEach(session -> session.peer().resources().clear(provider::equals));
   }
 
-  /** Opens no more channels. The open ones end with the node's conversations. */
+  /** Opens no more channels. The open ones end with the node's negotiations. */
   public void stopOpening() {
     synchronized (this) {
       closed = true;

@@ -49,8 +49,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The making of one control channel: a {@link KeyExchange} through the rendezvous, and then the
- * usual negotiation, sealed under its keys.
+ * Opens one control channel. It runs a {@link KeyExchange} through the rendezvous, and then
+ * negotiates the channel's stack there, with the signals encrypted under the new keys.
  */
 final class ControlHandshake implements SignalChannel, Negotiator.Handler, ControlChannel.Origin {
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
@@ -63,7 +63,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
   final long id;
   final boolean caller;
 
-  /** Shows the ticket of the greeting, even if that is replaced meanwhile. */
+  /** The ticket that the greeting presents, even if the node's ticket is replaced meanwhile. */
   final Trust trust;
 
   /** Completes with the reason for failing, or with nothing once the channel is open. */
@@ -81,8 +81,8 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
   private volatile @Nullable Agreed agreed;
   private volatile @Nullable ControlChannel channel;
 
-  /** An envelope, and the address from which the rendezvous got it. */
-  record Arrival(HandshakeMessage envelope, InetAddress from) {}
+  /** A handshake message, and the address from which the rendezvous received it. */
+  record Arrival(HandshakeMessage message, InetAddress from) {}
 
   ControlHandshake(
       NodeParts node,
@@ -105,7 +105,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
             dialler.observedAddress(), dialler.gateway().isPresent(), node.local().interfaces());
   }
 
-  /** Plays the caller's part to the end, on a thread of the runtime. */
+  /** Runs the initiator's side of the handshake, on a thread of the runtime. */
   void call() {
     try {
       Agreed result = exchangeKeys();
@@ -165,15 +165,15 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
     if (answer == null) {
       throw timeoutError();
     }
-    KeyExchange.Greeting theirs = exchange.verify(mine, answer.envelope());
-    return agree(theirs, exchange.agree(theirs, mine, answer.envelope(), true), answer.from());
+    KeyExchange.Greeting theirs = exchange.verify(mine, answer.message());
+    return agree(theirs, exchange.agree(theirs, mine, answer.message(), true), answer.from());
   }
 
-  /** Checks a hello, and returns the welcome to send if this introduction is to go ahead. */
+  /** Checks a hello, and returns the welcome to send if this handshake is to go ahead. */
   HandshakeMessage answer(Arrival arrival) throws SetupException {
     try {
       KeyExchange exchange = new KeyExchange(node.local(), trust, peer, id);
-      HandshakeMessage theirHello = arrival.envelope();
+      HandshakeMessage theirHello = arrival.message();
       KeyExchange.Greeting theirs = exchange.verify(null, theirHello);
       loadComponentsMeanwhile();
       HandshakeMessage mine =
@@ -222,7 +222,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
     return requireNonNull(agreed).session().peer().credential().originId();
   }
 
-  /** Says how far it got in the time that it had. */
+  /** Returns a timeout error that says how far the handshake got. */
   SocketTimeoutException timeoutError() {
     return new SocketTimeoutException(
         agreed == null
@@ -236,11 +236,11 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
         node.local().name() + " cannot trust " + peer + ": " + Text.printable(Text.reason(cause)));
   }
 
-  /** Acts on any envelope of this session but a hello, on the bootstrap channel's thread. */
+  /** Handles any message of this handshake but a hello, on the bootstrap channel's thread. */
   void receive(Arrival arrival) {
-    HandshakeMessage envelope = arrival.envelope();
+    HandshakeMessage message = arrival.message();
     Agreed current = agreed;
-    switch (envelope.kind()) {
+    switch (message.kind()) {
       case WELCOME -> {
         if (caller && current == null && welcome.size() == 0) {
           welcome.offer(arrival);
@@ -248,12 +248,12 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
       }
       case SEALED -> {
         if (current != null) {
-          unseal(current, envelope);
+          unseal(current, message);
         }
       }
-      case DECLINE -> fail(new SetupException(SetupException.Kind.DENIED, envelope.text()));
+      case DECLINE -> fail(new SetupException(SetupException.Kind.DENIED, message.text()));
       case RETRY -> {
-        fail(new SetupException(SetupException.Kind.CHANNEL_LOST, envelope.text()));
+        fail(new SetupException(SetupException.Kind.CHANNEL_LOST, message.text()));
         Optional.ofNullable(channel)
             .ifPresent(open -> open.closeIfStalled("another process has taken the name"));
       }
@@ -264,9 +264,9 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
     }
   }
 
-  private void unseal(Agreed current, HandshakeMessage envelope) {
+  private void unseal(Agreed current, HandshakeMessage message) {
     try {
-      current.negotiator().receive(this, Signal.decode(current.keys().unseal(envelope.body())));
+      current.negotiator().receive(this, Signal.decode(current.keys().unseal(message.body())));
     } catch (GeneralSecurityException | ProtocolException e) {
       decline(untrusted(new GeneralSecurityException("a message was altered or lost on the way")));
     }
@@ -289,11 +289,11 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
   }
 
   /** Sends nothing once this has failed, so that a withdrawn hello cannot follow its successor. */
-  synchronized void post(HandshakeMessage envelope) throws SetupException {
+  synchronized void post(HandshakeMessage message) throws SetupException {
     if (outcome.getNow(Optional.empty()).isPresent()) {
-      throw new SetupException(SetupException.Kind.CHANNEL_LOST, "the introduction has ended");
+      throw new SetupException(SetupException.Kind.CHANNEL_LOST, "the handshake has ended");
     }
-    bootstrap.route(peer, envelope.encode());
+    bootstrap.route(peer, message.encode());
   }
 
   /** Fails, and tells the peer. */
@@ -303,7 +303,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
     }
   }
 
-  /** Ends the introduction, unless it has ended or succeeded. Returns whether this call did it. */
+  /** Ends the handshake, unless it has ended or succeeded. Returns whether this call did it. */
   boolean fail(IOException reason) {
     synchronized (this) {
       if (outcome.isDone()) {
@@ -362,7 +362,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
     adopt(winner);
   }
 
-  /** Makes the channel of the first stack that leads, and moves it to each better one. */
+  /** Creates the channel on the first stack that leads, and moves it to each better one. */
   private ControlChannel adopt(StackNegotiation leader) throws SetupException {
     BlockingLink link = leader.commit("the control channel to " + peer);
     ControlChannel open = channel;

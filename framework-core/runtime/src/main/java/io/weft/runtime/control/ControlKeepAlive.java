@@ -3,8 +3,8 @@ package io.weft.runtime.control;
 import java.util.Optional;
 
 /**
- * Tells from a control channel's silence whether it is dead. Time is counted in ticks of a second,
- * which stand still while this process is paused.
+ * Decides when to ping on a control channel, and when the channel has timed out. It counts
+ * one-second ticks, which stop while this process is paused.
  */
 final class ControlKeepAlive {
   private static final int TICKS_PER_PING = 15;
@@ -23,7 +23,7 @@ final class ControlKeepAlive {
     stalledAtAnswer = 0;
   }
 
-  /** Learns that the peer has answered through the rendezvous, so it is not merely paused. */
+  /** Records that the peer has answered through the rendezvous, so it is not merely paused. */
   synchronized void answeredViaRendezvous() {
     if (stalledAtAnswer == 0) {
       stalledAtAnswer = stalled;
@@ -36,7 +36,7 @@ final class ControlKeepAlive {
     stalledAtAnswer = negotiating ? stalledAtAnswer : 0;
   }
 
-  /** Returns whether a negotiation has waited a while without a word from the peer. */
+  /** Returns whether a negotiation has waited 2 s with no signal from the peer. */
   synchronized boolean stalled() {
     return stalled >= TICKS_UNTIL_STALLED;
   }

@@ -12,7 +12,7 @@ import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 
-/** The one thread that reads all of a node's control channels and keeps their time. */
+/** The thread that reads all of a node's control channels and runs their one-second timer. */
 final class ControlLoop {
   private static final Log LOG = Log.named("io.weft");
   private static final Duration TICK = Duration.ofSeconds(1);

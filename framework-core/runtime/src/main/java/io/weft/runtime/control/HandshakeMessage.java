@@ -12,10 +12,11 @@ import java.net.ProtocolException;
 import java.util.Optional;
 
 /**
- * What two nodes send each other through the rendezvous, which can read and alter it.
+ * A message of the control handshake. It passes through the rendezvous, which could read or alter
+ * it.
  *
- * @param session a random number that the caller chose for this introduction
- * @param body a greeting, a sealed signal, or the reason for declining
+ * @param session a random ID that the caller chose for this handshake
+ * @param body a greeting, an encrypted signal, or the reason for declining
  * @param signature of a greeting; otherwise empty
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
@@ -31,9 +32,9 @@ record HandshakeMessage(Kind kind, long session, byte[] body, byte[] signature) 
     WELCOME(2),
     /** A {@link Signal}, under the agreed key. */
     SEALED(3),
-    /** Ends the introduction for good. */
+    /** Ends the handshake for good. */
     DECLINE(4),
-    /** Ends the introduction because it crossed another, or is not known. A new one may work. */
+    /** Ends the handshake because it crossed another, or is not known. A new one may work. */
     RETRY(5),
     /** Asks for {@link #ALIVE}, or for {@link #RETRY} if the session is not known. */
     PROBE(6),
@@ -55,7 +56,7 @@ record HandshakeMessage(Kind kind, long session, byte[] body, byte[] signature) 
     return new HandshakeMessage(kind, session, Text.printable(text).getBytes(UTF_8));
   }
 
-  /** Ends an introduction: for good, unless the reason is one that passes. */
+  /** Returns the message that ends a handshake: {@code RETRY} if the reason is temporary. */
   static HandshakeMessage refusing(long session, IOException reason) {
     boolean passing =
         SetupException.is(reason, SetupException.Kind.CHANNEL_LOST)

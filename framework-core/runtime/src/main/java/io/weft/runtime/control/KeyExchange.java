@@ -27,9 +27,9 @@ import javax.crypto.KeyAgreement;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One end of the key agreement that starts a control channel. Each end signs a greeting with a
- * fresh X25519 key, both names, its incarnation and the assemblies that it proposes. The answer's
- * signature covers the hello too.
+ * One end of the authenticated key exchange for a control channel. Each end signs a greeting with
+ * an ephemeral X25519 key, both names, its incarnation and the assemblies that it proposes. The
+ * answer's signature also covers the hello.
  */
 final class KeyExchange {
   private static final int VERSION = 2;

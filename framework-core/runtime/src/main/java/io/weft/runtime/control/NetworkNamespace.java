@@ -21,8 +21,8 @@ final class NetworkNamespace {
   private NetworkNamespace() {}
 
   /**
-   * Returns a mark that only a process on this stack can make or check. A peer cannot claim to be
-   * here by repeating ours, because each mark is tied to its sender's key.
+   * Returns a MAC that only a process in this namespace can compute. It covers the sender's key, so
+   * a remote peer cannot replay ours.
    */
   static byte[] mark(byte[] senderKey) {
     return SessionKeys.hmac(IDENTITY).doFinal(senderKey);

@@ -11,7 +11,7 @@ import io.weft.trust.Renewal;
 import io.weft.trust.Trust;
 import java.security.cert.CertificateException;
 
-/** What the ends of one control channel tell each other of revoked and renewed tickets. */
+/** Exchanges ticket renewals and revocation lists with the peer on one control channel. */
 final class TicketSync {
   private static final Log LOG = Log.named("io.weft");
   private final LocalNode local;
@@ -60,7 +60,7 @@ final class TicketSync {
     }
   }
 
-  /** Returns nothing, or an objection. */
+  /** Returns the empty string if the renewal is valid, or else the objection. */
   private String verify(Renewal renewal) {
     try {
       peer.credentials().renew(renewal.verify(local.trust(), peer.name, binding(false)));
@@ -70,7 +70,7 @@ final class TicketSync {
     }
   }
 
-  /** No conversation has the number 0. */
+  /** No negotiation has the number 0. */
   private byte[] binding(boolean mine) {
     return channel.keys().secret(0, mine, "", "renewal");
   }

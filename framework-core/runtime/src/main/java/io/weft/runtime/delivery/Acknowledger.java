@@ -13,20 +13,20 @@ import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * The receiving half of {@link DeliveryTracker}: tells the peer how many of a connection's bytes
- * this node has. Once the peer closes, it reads the rest into memory, so that the acknowledgement
- * does not wait for the application. Nothing is sent under its lock.
+ * The receiving half of delivery: acknowledges a connection's received bytes on the control
+ * channel. Once the peer closes, it reads the rest into memory, so that the acknowledgement does
+ * not wait for the application. Nothing is sent under its lock.
  */
 public final class Acknowledger {
   /**
-   * More than the kernels, proxies and relays of a path hold. Beyond it the application sets the
-   * pace.
+   * More than the kernels, proxies and relays of a path buffer. Beyond it, the writer waits for
+   * reads.
    */
   private static final long MAX_READ_AHEAD_BYTES = 32 << 20;
 
   /**
-   * So many reads of a new or idle connection are acknowledged at once, since the process may die
-   * before the next tick. A busy connection pays for none.
+   * This many reads of a new or idle connection are acknowledged at once, since the process may die
+   * before the next tick. A busy connection is acknowledged only once a second.
    */
   private static final int PROMPT_ACKS = 4;
 
@@ -43,7 +43,7 @@ public final class Acknowledger {
   private final FairShare memory;
   private final Credential peer;
 
-  /** Whether the peer sees through the link itself what has been read here. */
+  /** Whether the link has its own acknowledgements, so that none is sent here unless requested. */
   private final boolean onRequestOnly;
 
   /** Not synchronized: a lost update only changes when an acknowledgement is sent. */
@@ -105,7 +105,7 @@ public final class Acknowledger {
     }
   }
 
-  /** Sends the final count, since this end takes no more. */
+  /** Sends the final count, since this end will receive no more. */
   void stop(State why) {
     update(why, false);
     synchronized (this) {
@@ -176,7 +176,7 @@ public final class Acknowledger {
     }
   }
 
-  /** Returns how much may be held. One byte more than that leaves room to see the end. */
+  /** Returns how many bytes may be buffered, plus one so that the end of the stream can be read. */
   private synchronized long reserveMemory() {
     long missing = Math.clamp(peerWrote - link.received(), 0, MAX_READ_AHEAD_BYTES);
     long wanted = Math.min(link.bytesAhead() + missing, MAX_READ_AHEAD_BYTES);

@@ -20,12 +20,11 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ends one connection by the rule for every stack: the bytes that were written arrive, or the
- * writer is told.
+ * Closes one connection so that the written bytes arrive, or the writer learns of the loss.
  *
- * <p>The link stays open until the peer has acknowledged them, either through a layer's own
- * protocol or by a {@link Signal.Ack} from its {@link Acknowledger}. So a component need do nothing
- * for the rule. It refers to no component once the link is released.
+ * <p>The link stays open until the peer has acknowledged the bytes, either in a layer's own
+ * protocol or by a {@link Signal.Ack} from its {@link Acknowledger}. Components need no code for
+ * this. Once the link is released, the tracker refers to no component.
  */
 public final class DeliveryTracker {
   /** A peer that is reading acknowledges the end without being asked. */
@@ -59,7 +58,7 @@ public final class DeliveryTracker {
   private volatile boolean socketSemantics;
   private volatile boolean exiting;
 
-  /** Whether the application knows that bytes may be lost: it aborted, or a call of its threw. */
+  /** Whether the application knows that bytes may be lost: it aborted, or a write threw. */
   private volatile boolean reported;
 
   /** Whether the application has asked for the result. */
@@ -67,7 +66,9 @@ public final class DeliveryTracker {
 
   private volatile @Nullable String loss;
 
-  /** Takes as {@code patience} how long a layer of the stack waits for a new path, or zero. */
+  /**
+   * @param pathTimeout how long a layer of the stack waits for a new path, or zero
+   */
   public DeliveryTracker(
       Acknowledger acknowledger,
       NodeDeliveries deliveries,
@@ -94,12 +95,14 @@ public final class DeliveryTracker {
     socketSemantics = true;
   }
 
-  /** Tells whether calls fail only because of the exit, which tells the application of no loss. */
+  /**
+   * Returns whether calls fail only because of the exit, which tells the application of no loss.
+   */
   public boolean isExiting() {
     return exiting;
   }
 
-  /** Notes that the application has been told that the connection is broken. */
+  /** Records that the application has been told that the connection is broken. */
   public void markReported() {
     reported = true;
     deliveries.markReported(this);
@@ -119,7 +122,10 @@ public final class DeliveryTracker {
     return reported ? null : loss;
   }
 
-  /** Tells whether the outcome can still be a {@link #loss}, or a stream without its end. */
+  /**
+   * Returns whether bytes or the end of the stream could still be lost without the application
+   * knowing.
+   */
   boolean mustBeAwaited() {
     ClosingLink output = closing;
     return !reported
@@ -182,7 +188,7 @@ public final class DeliveryTracker {
     }
   }
 
-  /** Learns that the link is being taken away, by the application or by the runtime. */
+  /** Records the result at once, because the application or the runtime is closing the link. */
   public void end(String reason) {
     if (decided.get()) {
       return;
@@ -225,7 +231,7 @@ public final class DeliveryTracker {
     }
   }
 
-  /** A link that resumes breaks by itself when its patience ends. */
+  /** A layer that moves fails by itself after its path timeout, so that much time is added. */
   private Duration timeout(ClosingLink output) {
     if (output.failure() == null) {
       return CLOSE_TIMEOUT.plus(pathTimeout);
@@ -256,7 +262,9 @@ public final class DeliveryTracker {
     }
   }
 
-  /** Decides, if the link or the peer has said enough. */
+  /**
+   * Records the result and returns true, if the link or the peer's acknowledgement determines it.
+   */
   private boolean tryDecide(ClosingLink output, boolean withEnd, boolean confirmed) {
     // In this order, because a control channel passes on its last signals before it closes.
     String gone = output.failure() != null && !control.connected() ? output.failure() : peerGone;

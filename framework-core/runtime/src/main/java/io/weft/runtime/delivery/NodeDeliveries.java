@@ -18,7 +18,8 @@ import java.util.stream.Stream;
  */
 public final class NodeDeliveries {
   /**
-   * How long a closing node waits for goodbyes, whose loss costs none of the application's bytes.
+   * How long a closing node waits for closing handshakes, whose loss costs none of the
+   * application's bytes.
    */
   private static final Duration CLOSE_HANDSHAKE_TIMEOUT = Duration.ofSeconds(1);
 
@@ -60,7 +61,6 @@ public final class NodeDeliveries {
         .forEach(delivery -> delivery.result.join());
     awaitBriefly(pending.stream().map(delivery -> delivery.result));
     pending.forEach(delivery -> delivery.end(SetupException.nodeClosed().reason()));
-
     List<String> losses =
         Stream.concat(undelivered.stream(), pending.stream())
             .distinct()

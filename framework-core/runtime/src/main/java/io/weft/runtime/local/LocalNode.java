@@ -25,9 +25,9 @@ import java.time.Duration;
 import java.util.Optional;
 
 /**
- * Who this node is and how it is set up. Only what its keyring and rules hold changes.
+ * This node's identity and configuration. Only the contents of its keyring and rules change.
  *
- * @param incarnation tells this process from others that have had, or will have, its name
+ * @param incarnation a random number that tells this process from others with the same name
  * @param onlyAssembly the one stack that data connections may use, if the user gave one
  */
 public record LocalNode(
@@ -52,7 +52,7 @@ public record LocalNode(
     return ticket().credential().owner();
   }
 
-  /** Returns what shows the present ticket. */
+  /** Returns the TLS and verification context of the present ticket. */
   public Trust trust() {
     return keyring.trust();
   }
@@ -62,7 +62,6 @@ public record LocalNode(
     Keyring keyring = Keyring.load(config.ticket());
     Ticket ticket = keyring.ticket();
     ticket.checkUsable(Role.NODE);
-
     NodeName name = ticket.chooseName(config.name());
     keyring.keepListsIn(
         new RevocationStore(config.stateFolder(), "set XDG_STATE_HOME to a folder of your own"));

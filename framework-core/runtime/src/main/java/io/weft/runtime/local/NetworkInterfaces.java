@@ -22,7 +22,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The network interfaces that a node may use. It lists them, and never looks up a name. */
+/** The network interfaces that a node may use, and their addresses. It makes no DNS lookup. */
 public final class NetworkInterfaces {
   private static final Duration FRESH_FOR = Duration.ofSeconds(2);
 

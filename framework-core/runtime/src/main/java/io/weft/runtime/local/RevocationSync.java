@@ -7,7 +7,7 @@ import java.security.cert.CRLException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Keeps the other end of one channel and this node up to date with each other's revocations. */
+/** Exchanges revocation lists with the other end of one channel, sending each list once. */
 public final class RevocationSync {
   private static final Log LOG = Log.named("io.weft");
   private final Keyring keyring;
@@ -29,7 +29,9 @@ public final class RevocationSync {
     return unsent;
   }
 
-  /** Takes a list. One that cannot be used may come from an authority that only the sender has. */
+  /**
+   * Applies a received list. An unusable one may be from an authority that only the sender trusts.
+   */
   public synchronized void receive(byte[] encoded) {
     try {
       RevocationList list = RevocationList.decode(encoded);

@@ -15,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** The rules by which a node lives. They follow its files as those are edited. */
+/** The site configuration and policy in force, which are replaced when their files are reloaded. */
 public final class SiteRules {
   private static final Log LOG = Log.named("io.weft");
 

@@ -21,7 +21,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** What a node writes to its audit log. If it has none, every call returns at once. */
+/** Writes connection events to a node's audit log. Without a log, every call returns at once. */
 public final class ConnectionAudit {
   static final ConnectionAudit NONE = new ConnectionAudit(null, "");
 

@@ -10,7 +10,7 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The unread messages of one stack's layers, by path. */
+/** Queues the unread set-up messages of one stack's layers, by layer ID. */
 final class LayerMessages {
   private static final int MAX_LAYERS = 1024;
   private static final int MAX_UNREAD_MESSAGES = 256;
@@ -20,7 +20,7 @@ final class LayerMessages {
   private final LinkedHashSet<String> closedLayers = new LinkedHashSet<>();
   private @Nullable SetupException failure;
 
-  /** Files a message, unless its layer has been closed. */
+  /** Queues a message, unless its layer has been closed. */
   synchronized void deliver(String layerId, byte[] body) throws IOException {
     int unread = 0;
     for (CloseableQueue<byte[]> queue : queues.values()) {
@@ -34,7 +34,7 @@ final class LayerMessages {
     }
   }
 
-  /** Returns a layer's mailbox. After a failure it still gives what had arrived. */
+  /** Returns a layer's queue. After a failure it still gives what had arrived. */
   synchronized CloseableQueue<byte[]> queue(String layerId) throws IOException {
     if (!queues.containsKey(layerId)) {
       if (failure != null) {
@@ -44,13 +44,13 @@ final class LayerMessages {
         throw new ClosedChannelException();
       }
       if (queues.size() >= MAX_LAYERS) {
-        throw new ProtocolException("more than " + MAX_LAYERS + " layers are talking");
+        throw new ProtocolException("more than " + MAX_LAYERS + " layers have messages");
       }
     }
     return queues.computeIfAbsent(layerId, _ -> new CloseableQueue<>());
   }
 
-  /** Drops the mail of a layer that has been closed, and any that comes late. */
+  /** Drops the messages of a closed layer, and any that arrive later. */
   synchronized void close(String layerId) {
     CloseableQueue<byte[]> queue = queues.remove(layerId);
     if (queue != null) {

@@ -30,7 +30,7 @@ import java.util.function.Function;
 import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
 
-/** One opened layer of a stack, and the {@link Setup} that its component sees. */
+/** Opens one layer of a stack. It is the {@link Setup} that the layer's component is given. */
 final class LayerSetup implements Setup, Closeable {
   private static final Log LOG = Log.named("io.weft");
 

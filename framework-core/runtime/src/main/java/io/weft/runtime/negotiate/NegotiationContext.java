@@ -5,6 +5,7 @@ import io.weft.runtime.delivery.NodeDeliveries;
 import io.weft.runtime.local.LocalNode;
 import io.weft.runtime.peer.ControlReconnector;
 import io.weft.runtime.peer.PeerProcess;
+import io.weft.runtime.signal.SignalChannel;
 import io.weft.trust.Trust;
 import java.io.IOException;
 import javax.net.ssl.SSLEngine;
@@ -31,6 +32,14 @@ public record NegotiationContext(
       case Data data -> data;
       case Control _ ->
           throw new IOException("a control channel can neither share its link nor resume");
+    };
+  }
+
+  /** Returns the channel for the messages of an open stack, reconnecting if need be. */
+  SignalChannel liveChannel(SignalChannel original) throws IOException {
+    return switch (purpose) {
+      case Control _ -> original;
+      case Data data -> data.control().channel();
     };
   }
 

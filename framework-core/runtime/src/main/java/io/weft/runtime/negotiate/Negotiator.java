@@ -24,23 +24,25 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the conversations with one peer on one kind of channel, and gives each its signals. */
+/**
+ * Holds the negotiations with one peer, either for a control channel or for data. It starts
+ * outgoing ones, checks incoming proposals, and passes each signal to its negotiation.
+ */
 public final class Negotiator {
   /** How many stacks a peer can have half open here. */
   static final int MAX_OPENING = 512;
 
   private static final Duration ACCEPT_TIMEOUT = Duration.ofSeconds(60);
 
-  /** What the stacks of a broker are for. */
+  /** Decides on incoming proposals, and takes over the stacks that the peer commits. */
   public interface Handler {
-
-    /** Checks a proposal that has passed the site's rules on safety. */
+    /** Throws if the proposed stack may not be opened. */
     void admit(StackRequest request, StackRole role, Assembly whole) throws SetupException;
 
     /** Takes over a stack that the peer has chosen. */
     void accept(StackNegotiation winner) throws SetupException;
 
-    /** Learns that no conversation is left. */
+    /** Is called when the last negotiation has ended. */
     default void idle() {}
   }
 
@@ -65,12 +67,12 @@ public final class Negotiator {
     this.handler = handler;
   }
 
-  /** Returns a live conversation that the peer has started. */
+  /** Returns a live negotiation that the peer has started. */
   public Optional<StackNegotiation> accepted(long id) {
     return find(id, true);
   }
 
-  /** Starts a conversation, which says nothing until it is opened. */
+  /** Creates an outgoing negotiation, which sends nothing until it is opened. */
   public StackNegotiation initiate(
       SignalChannel channel,
       StackRequest request,
@@ -101,8 +103,8 @@ public final class Negotiator {
   public void receive(SignalChannel channel, Signal signal) {
     switch (signal) {
       case Signal.Propose propose -> onProposal(channel, propose);
-      case Signal.LayerMessage talk ->
-          find(talk.id(), talk.fromInitiator()).ifPresent(c -> c.deliver(talk));
+      case Signal.LayerMessage message ->
+          find(message.id(), message.fromInitiator()).ifPresent(c -> c.deliver(message));
       case Signal.Ready ready -> find(ready.id(), false).ifPresent(c -> c.peerIsReady(ready));
       case Signal.Commit commit -> find(commit.id(), true).ifPresent(this::onCommit);
       case Signal.Abort abort ->
@@ -222,7 +224,7 @@ public final class Negotiator {
   private static void open(StackNegotiation negotiation) {
     try {
       negotiation.open();
-    } catch (SetupException alreadyTold) {
+    } catch (SetupException alreadySent) {
       // The initiator reports it, and tries its next assembly.
     }
   }
@@ -250,7 +252,7 @@ public final class Negotiator {
     return initiated.isEmpty() && accepted.isEmpty();
   }
 
-  /** Returns the stacks that are being negotiated on {@code carrier}. */
+  /** Returns the stacks that are being negotiated on {@code channel}. */
   public List<StackNegotiation> opening(SignalChannel channel) {
     return Stream.concat(initiated.values().stream(), acceptedOpening.stream())
         .filter(c -> c.channel.equals(channel) && c.link().isEmpty())

@@ -9,8 +9,9 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * Sends full-sized packets both ways on a new path. A handshake may fit through where they do not,
- * and a stream would then move again and again to a path that stalls it.
+ * Sends full-sized packets both ways on a new path, to detect an MTU black hole. A handshake's
+ * small packets may pass where these do not, and a stream would then keep moving to a path that
+ * stalls.
  */
 final class PathMtuProbe {
   /** More than a jumbo frame, and less than TCP sends before its first acknowledgement. */

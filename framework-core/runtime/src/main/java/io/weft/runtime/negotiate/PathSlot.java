@@ -16,7 +16,10 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** The path that one moving layer is on, and whether it works. Nothing is closed under its lock. */
+/**
+ * Hands each new path to a layer that moves, and tracks whether the current one works. Nothing is
+ * closed under its lock.
+ */
 public final class PathSlot implements Paths {
   /** Commits a negotiated path, and returns its link. */
   interface Commit {
@@ -25,7 +28,7 @@ public final class PathSlot implements Paths {
 
   private record Held(long id, StackPlan plan, Link link) {}
 
-  /** The other end repeats it every second or two, for as long as it holds. */
+  /** The peer repeats a stall report every second or two while the stall lasts. */
   private static final Duration STALL_REPORT_LIFETIME = Duration.ofSeconds(5);
 
   private final CurrentStack currentStack;
@@ -51,9 +54,9 @@ public final class PathSlot implements Paths {
   }
 
   /**
-   * Commits a path, if the one in use is in trouble or worse. Otherwise it aborts it.
+   * Commits a path and returns true, unless the current one works and is at least as good.
    *
-   * @param ranking the stacks in order of preference; none at the end that does not choose
+   * @param ranking the stacks in order of preference; empty at the acceptor, which takes any path
    */
   boolean offer(long id, StackPlan plan, Assembly whole, List<Assembly> ranking, Commit commit)
       throws SetupException {
@@ -62,7 +65,6 @@ public final class PathSlot implements Paths {
       if (rank >= 0
           && !needsRepair()
           && stack().filter(now -> ranking.indexOf(now) <= rank).isPresent()) {
-
         return false;
       }
       Held fresh = new Held(id, plan, commit.run());
@@ -76,7 +78,7 @@ public final class PathSlot implements Paths {
     return taken || latest == null ? null : latest.link();
   }
 
-  /** Returns a link that nobody will take. */
+  /** Makes {@code fresh} the latest path, and returns any link that must now be closed unused. */
   private synchronized @Nullable Link hold(Held fresh) {
     if (whyEnded != null) {
       return fresh.link();
@@ -111,7 +113,7 @@ public final class PathSlot implements Paths {
     }
   }
 
-  /** Learns that the other end gets nothing on that path. */
+  /** Records the peer's report that it receives nothing on that path. */
   synchronized void peerReportedStall(long path) {
     stallReportNanos = path == pathId() ? OptionalLong.of(clock.nanos()) : stallReportNanos;
     notifyAll();
@@ -137,7 +139,10 @@ public final class PathSlot implements Paths {
                 && !clock.hasPassed(STALL_REPORT_LIFETIME, stallReportNanos.getAsLong())));
   }
 
-  /** Waits for trouble, and tells whether it came in time. It throws once the slot has ended. */
+  /**
+   * Waits until the path needs repair, and returns false on timeout. It throws once the slot has
+   * ended.
+   */
   public synchronized boolean awaitFailure(long nanos) throws IOException {
     long start = clock.nanos();
     for (long left = nanos; !needsRepair() && whyEnded == null && left > 0; ) {

@@ -29,21 +29,21 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One end of one stack, from the proposal until its link is closed: the layers' mail, and who has
- * to close what if it fails. Nothing is sent or closed under its lock.
+ * One end of one stack, from its proposal until its link is closed. It opens the layers, carries
+ * their set-up messages, commits or aborts the stack, and closes it on failure. Nothing is sent or
+ * closed under its lock.
  */
 public final class StackNegotiation {
-
   public final long id;
   public final boolean initiator;
   public final StackRequest request;
   public final StackRole role;
   public final StackPlan plan;
 
-  /** The plan's assembly, under the layers of the mount. */
+  /** The plan's assembly, under the layers of the role. */
   public final Assembly whole;
 
-  /** The channel that the stack is negotiated on. Later talk may use its successor. */
+  /** The channel that the stack is negotiated on. Later messages may use its replacement. */
   public final SignalChannel channel;
 
   final Deadline deadline;
@@ -56,13 +56,13 @@ public final class StackNegotiation {
   /** Completes with the reason when the stack has failed or been closed. */
   public final CompletableFuture<SetupException> ended = new CompletableFuture<>();
 
-  /** When to close a trunk that no connection uses. */
+  /** When to close a shared link that no connection uses. */
   private volatile Deadline idleDeadline = Deadline.NONE;
 
   /** How long a layer that moves waits for a new path. Zero if there is no such layer. */
   private volatile Duration pathTimeout = Duration.ZERO;
 
-  /** On what grounds a service took it, if it is an accepted connection. */
+  /** The facts on which a service admitted this connection, at the acceptor. */
   private volatile SiteRules.@Nullable Admitted admitted;
 
   private final NegotiationContext context;
@@ -74,7 +74,6 @@ public final class StackNegotiation {
   private final AtomicBoolean proposed;
 
   // Guarded by this.
-
   private @Nullable Thread opener;
   private @Nullable LayerSetup built;
   private @Nullable BlockingLink committed;
@@ -165,7 +164,7 @@ public final class StackNegotiation {
     }
   }
 
-  /** Such a channel finds the paths of streams, so it must not stall where they do. */
+  /** A wide-area control channel is needed to repair paths, so it must not stall where they do. */
   private boolean controlsWideArea() {
     return request.service() == null
         && !plan.isPrompt()
@@ -173,8 +172,8 @@ public final class StackNegotiation {
   }
 
   private void awaitFirstPaths() throws IOException {
-    for (CompletableFuture<?> layerId : paths.firstPaths()) {
-      if (!Futures.await(CompletableFuture.anyOf(layerId, ended), deadline)) {
+    for (CompletableFuture<?> path : paths.firstPaths()) {
+      if (!Futures.await(CompletableFuture.anyOf(path, ended), deadline)) {
         throw new SocketTimeoutException("no path opened in time");
       }
       synchronized (this) {
@@ -201,7 +200,7 @@ public final class StackNegotiation {
     }
   }
 
-  /** Sends the proposal if it has not gone yet, and tells whether it went now. */
+  /** Sends the proposal if it has not gone yet, and returns whether it went now. */
   private boolean propose(Signal.@Nullable LayerMessage first) throws IOException {
     if (proposed.get() || proposed.getAndSet(true)) {
       return false;
@@ -213,7 +212,7 @@ public final class StackNegotiation {
             whole.toString(),
             role.above().size(),
             role.wireParent(),
-            role instanceof StackRole.Path layerId ? layerId.layerId() : "",
+            role instanceof StackRole.Path path ? path.layerId() : "",
             plan.wireVersions(),
             first));
     return true;
@@ -225,11 +224,10 @@ public final class StackNegotiation {
     }
   }
 
-  /** Makes the opened stack the winner, and hands it over. */
+  /** Makes the opened stack the winner, and returns its link. The initiator tells the acceptor. */
   public BlockingLink commit(String label) throws SetupException {
     LayerSetup top;
     BlockingLink link;
-
     synchronized (this) {
       checkAlive();
       top = built;
@@ -343,7 +341,7 @@ public final class StackNegotiation {
     return request.service() != null && !role.isBranch();
   }
 
-  /** Returns what ends the stack, once it has won, if it is a connection. */
+  /** Returns the delivery tracker, if the stack is a committed connection. */
   public synchronized Optional<DeliveryTracker> delivery() {
     return Optional.ofNullable(delivery);
   }
@@ -358,7 +356,7 @@ public final class StackNegotiation {
     return Optional.ofNullable(committed);
   }
 
-  /** Fails, and tells the other end unless it is the one that knew first. */
+  /** Fails the stack and notifies the peer, unless it has failed already or was never proposed. */
   public SetupException abort(SetupException reason) {
     boolean mustNotify;
     synchronized (this) {
@@ -372,7 +370,7 @@ public final class StackNegotiation {
     return fail(reason);
   }
 
-  /** Ends the conversation and closes its stack. Returns the reason that came first. */
+  /** Ends the negotiation and closes its stack. Returns the reason that came first. */
   public SetupException fail(SetupException reason) {
     LayerSetup unused;
     BlockingLink link;
@@ -407,24 +405,20 @@ public final class StackNegotiation {
     }
     Signal.LayerMessage message = new Signal.LayerMessage(id, initiator, layerId, body);
     if (!propose(message)) {
-      (link().isPresent() && context.purpose() instanceof NegotiationContext.Data data
-              ? data.control().channel()
-              : channel)
-          .send(message);
+      (link().isPresent() ? context.liveChannel(channel) : channel).send(message);
     }
   }
 
   public byte[] receive(String layerId, Deadline until) throws IOException {
     propose(null);
-    CloseableQueue<byte[]> mailbox = messages.queue(layerId);
-    if (!initiator && mailbox.size() == 0 && isPrompt() && link().isEmpty()) {
+    CloseableQueue<byte[]> queue = messages.queue(layerId);
+    if (!initiator && queue.size() == 0 && isPrompt() && link().isEmpty()) {
       throw new IOException("it declares PROMPT, and waits for a message that has not come");
     }
-    byte[] body = mailbox.take(until);
+    byte[] body = queue.take(until);
     if (body == null) {
       throw timeoutError();
     }
-
     return body;
   }
 

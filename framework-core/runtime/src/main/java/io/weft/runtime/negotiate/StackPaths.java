@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** What one conversation has to do with the branches below it. */
+/** The path slots of one stack, by layer ID, and the races for their first paths. */
 public final class StackPaths {
   private static final int MAX_SLOTS = 64;
 
@@ -31,7 +31,7 @@ public final class StackPaths {
     return slots.computeIfAbsent(layerId, _ -> new PathSlot(currentStack, clock));
   }
 
-  /** Passes on that the other end gets nothing on a path, and tells whether that layer is known. */
+  /** Passes on the peer's report of a stalled path, and returns whether that layer exists. */
   boolean peerReportedStall(String layerId, long path) {
     PathSlot slot;
     synchronized (this) {
@@ -43,7 +43,7 @@ public final class StackPaths {
     return slot != null;
   }
 
-  /** Notes a race for a first path, which completes with its losers unless the stack fails. */
+  /** Adds a race for a first path, which completes with its losers unless the stack fails. */
   public synchronized void addFirstPath(CompletableFuture<List<Attempt>> firstPath) {
     firstPaths.add(firstPath);
   }

@@ -16,9 +16,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
-/** Every stack of a node, opening or open, control or data. */
+/** All live stacks of a node, opening or open, for timeouts, rule changes and shutdown. */
 public final class StackRegistry {
-
   private final Set<StackNegotiation> live = ConcurrentHashMap.newKeySet();
   private final AtomicLong lastId = new AtomicLong();
   private final NodeDeliveries deliveries;
@@ -33,7 +32,7 @@ public final class StackRegistry {
     return lastId.incrementAndGet();
   }
 
-  /** Adds a conversation, and fails it if a sweep that would have failed it came first. */
+  /** Adds a stack, and fails it if the node has begun to close or a component has been removed. */
   void add(StackNegotiation negotiation) {
     live.add(negotiation);
     if (closed || (closing && negotiation.isConnection())) {
@@ -60,7 +59,8 @@ public final class StackRegistry {
   }
 
   /**
-   * Ends the stacks for which there is a reason. Connections go first, so that they can tell it.
+   * Aborts each stack that {@code reason} rejects. Connections go first, so that they get the
+   * reason.
    */
   public void abortEach(Function<StackNegotiation, Optional<SetupException>> reason) {
     live.stream()
@@ -70,7 +70,7 @@ public final class StackRegistry {
 
   /**
    * Acknowledges what has been read. Ends the stacks that a peer proposed and then neither chose
-   * nor withdrew, and idle trunks.
+   * nor withdrew, and idle shared links.
    */
   public void tick() {
     for (StackNegotiation negotiation : live) {
@@ -87,8 +87,8 @@ public final class StackRegistry {
   }
 
   /**
-   * Ends the connections. Until they have delivered what was written, they may need their trunks,
-   * new paths, and control channels.
+   * Ends the connections. Until they have delivered what was written, they may need their shared
+   * links, new paths, and control channels.
    *
    * @param exiting whether the application has left its open connections unfinished
    * @throws IOException if written bytes were not delivered, now or earlier

@@ -14,11 +14,14 @@ import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Gets a control channel to one process when a path to it has failed, or finds that it is gone. */
+/**
+ * Holds the control channel to one peer process. After a failure it opens a new channel, or finds
+ * that the process is gone.
+ */
 public final class ControlReconnector {
   private static final Duration PING_TIMEOUT = Duration.ofSeconds(1);
 
-  /** The introduction goes on after this, and the next call waits for the same one. */
+  /** The handshake continues after this, and the next call waits for the same one. */
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
   /** A live node whose connection was cut notices in 3 s, is sure after 2 s more, and rejoins. */
@@ -80,16 +83,18 @@ public final class ControlReconnector {
     return channel;
   }
 
-  /** A user who is patient knows of long outages, and some of those look like a death. */
+  /**
+   * Grows with the path timeout: a user who sets a long one expects outages that look like a death.
+   */
   public static Duration rejoinTime(Duration pathTimeout) {
     return Collections.max(List.of(MIN_REJOIN_TIME, pathTimeout.dividedBy(10)));
   }
 
   /**
-   * Returns a channel on which the peer has just been heard.
+   * Returns a channel on which the peer has just answered.
    *
-   * @param rejoinTime how long the peer may be away once the rendezvous has seen it go
-   * @throws SetupException of the kind {@code GONE} if there will never be one
+   * @param rejoinTime how long the peer may be absent after the rendezvous has seen it disconnect
+   * @throws SetupException of the kind {@code GONE} if the process has ended
    */
   public SignalChannel reconnect(Duration rejoinTime) throws IOException {
     NodeName name = peer.name;
@@ -119,7 +124,7 @@ public final class ControlReconnector {
     return channel();
   }
 
-  /** Has the control channel race again, if it is on a driver that a stream could do without. */
+  /** Opens a new control channel if the present one uses a driver that a stream has just left. */
   public void moveOffDriver(String driver) throws IOException {
     PeerChannel channel = current.get();
     if (channel != null && channel.currentStack().assembly().endsWith("/" + driver)) {
@@ -127,7 +132,7 @@ public final class ControlReconnector {
     }
   }
 
-  /** Learns that the peer has closed its node. */
+  /** Records that the peer has closed its node. */
   public void markLeft() {
     left = true;
   }
@@ -137,8 +142,8 @@ public final class ControlReconnector {
   }
 
   /**
-   * Learns what the rendezvous knows of a departure, or else that the peer is there. A gateway that
-   * fails closes the connection just as a process that dies does, so behind one it shows nothing.
+   * Records which incarnation the rendezvous saw disconnect, if any. A failing gateway closes the
+   * connection just as a dying process does, so this is ignored for a peer behind a gateway.
    */
   public void recordDeparture(OptionalLong departed) {
     boolean dead = departed.equals(OptionalLong.of(peer.incarnation)) && peer.gateways.isEmpty();

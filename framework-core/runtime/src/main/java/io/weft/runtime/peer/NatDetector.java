@@ -5,12 +5,11 @@ import static io.weft.internal.net.AddressRanges.isPublic;
 import io.weft.site.Locality;
 
 /**
- * Finds out whether a NAT is between this node and one peer. It starts from what the rendezvous
- * sees of them, which can mislead either way: two homes may share a carrier's NAT, and the hosts of
- * a cloud's network each have a NAT of their own. A direct link between the two settles it.
+ * Detects whether a NAT is between this node and one peer. The first guess comes from the addresses
+ * that the rendezvous sees, and can be wrong either way: two homes may share a carrier's NAT, and
+ * each host of a cloud network may have its own. A direct link between the two decides.
  *
- * <p>Each key agreement makes a new one, since either end may have moved. It is safe for many
- * threads.
+ * <p>Each key exchange creates a new detector, since either end may have moved. It is thread-safe.
  */
 public final class NatDetector {
   private final boolean presumedRouted;
@@ -31,7 +30,7 @@ public final class NatDetector {
     return locality;
   }
 
-  /** Returns what the key agreement suggested, which never changes and is the same at both ends. */
+  /** Returns what the key exchange suggested, which never changes and is the same at both ends. */
   boolean presumedRouted() {
     return presumedRouted;
   }

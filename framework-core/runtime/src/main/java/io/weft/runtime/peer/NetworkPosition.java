@@ -9,12 +9,12 @@ import java.net.ProtocolException;
 import java.net.UnknownHostException;
 
 /**
- * How a node reaches its rendezvous. Each end signs its own into its greeting, so both draw the
- * same conclusion from the two.
+ * How a node reaches its rendezvous. Each end signs its own position into its greeting, so both
+ * draw the same conclusion about NAT.
  *
- * @param observed the address at which the rendezvous sees it
- * @param translated whether that is none of its own, because of a NAT or a gateway
- * @param viaGateway whether it gets there through a proxy or an SSH login
+ * @param observed the address at which the rendezvous sees the node
+ * @param translated whether that is not the node's own address, because of a NAT or a gateway
+ * @param viaGateway whether the node connects through a proxy or an SSH login
  */
 public record NetworkPosition(InetAddress observed, boolean translated, boolean viaGateway) {
   private static final int TYPE = 1;

@@ -15,8 +15,8 @@ import java.util.Optional;
 import javax.net.ssl.SSLEngine;
 
 /**
- * The tickets under which this node and one peer process know each other. All their connections
- * stand or fall with these two, and either end can go on under a new one.
+ * The two tickets with which this node and one peer process have authenticated each other. Their
+ * connections end when either expires or is revoked, and either end can renew its ticket.
  */
 public final class PeerCredentials {
   private static final byte[] CONTEXT = "weft heritage\0".getBytes(UTF_8);
@@ -30,7 +30,7 @@ public final class PeerCredentials {
   private volatile Credential theirs;
   private volatile Credential former;
 
-  /** Makes one from a greeting, whose {@code heritage} is as {@link #successionProofs} makes it. */
+  /** Takes the tickets of a key exchange, and the peer's {@link #successionProofs}. */
   public PeerCredentials(
       LocalNode local, NodeName peer, Trust own, Credential theirs, List<byte[]> successionProofs) {
     this.local = local;
@@ -41,7 +41,7 @@ public final class PeerCredentials {
     this.successionProofs = successionProofs;
   }
 
-  /** Has the tickets that this node had before sign that {@code heir} has taken their place. */
+  /** Signs the new credential with the key of each previous ticket. */
   public static List<byte[]> successionProofs(LocalNode local, Credential successor) {
     return local.keyring().former().stream()
         .map(old -> old.sign(successionStatement(successor)))
@@ -53,8 +53,9 @@ public final class PeerCredentials {
   }
 
   /**
-   * Takes over what a later greeting of that name and incarnation says, and tells whether it came
-   * from the same process. An incarnation is no secret, so the key that is known must vouch for it.
+   * Adopts the ticket of a later greeting with the same name and incarnation, and returns whether
+   * it came from the same process. An incarnation is no secret, so the known key must have signed
+   * the new ticket.
    */
   synchronized boolean merge(PeerCredentials later) {
     if (whyEnded().isPresent()) {
@@ -72,7 +73,7 @@ public final class PeerCredentials {
     return successor;
   }
 
-  /** Goes on under a ticket that the peer has proved to hold. */
+  /** Switches to a new ticket that the peer has proved to hold. */
   public synchronized void renew(Credential next) {
     if (!next.equals(theirs)) {
       former = theirs;
@@ -80,7 +81,7 @@ public final class PeerCredentials {
     }
   }
 
-  /** Goes on under a ticket of this node that the peer knows. */
+  /** Switches to a ticket of this node that the peer has accepted. */
   public void setOwn(Trust known) {
     own = known;
   }

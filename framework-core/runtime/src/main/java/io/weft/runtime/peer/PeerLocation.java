@@ -8,12 +8,13 @@ import java.net.InetAddress;
 import java.util.Optional;
 
 /**
- * Where a peer is, seen from this node, which decides what addresses it can make this node dial.
+ * Where a peer is relative to this node, which limits the addresses that it can make this node
+ * dial.
  *
  * @param sameNetworkStack whether both run in one kernel and network namespace
  * @param ownObserved this node's address, as its rendezvous sees it
  * @param peerObserved the peer's address, as its rendezvous sees it. If that is another server, and
- *     the address is another site's private one, it is the wildcard, which equals nothing.
+ *     the address is private to another site, it is the wildcard, which equals nothing.
  */
 public record PeerLocation(
     boolean sameNetworkStack,
@@ -21,7 +22,6 @@ public record PeerLocation(
     InetAddress ownObserved,
     InetAddress peerObserved,
     NatDetector nat) {
-
   /** Returns that of a node as its own peer. */
   public static PeerLocation self() {
     InetAddress loopback = InetAddress.getLoopbackAddress();
@@ -29,7 +29,7 @@ public record PeerLocation(
     return new PeerLocation(true, true, loopback, loopback, new NatDetector(true, here, here));
   }
 
-  /** Returns whether the key agreement suggested a wide-area path. Both ends answer alike. */
+  /** Returns whether the key exchange suggested a wide-area path. Both ends answer alike. */
   public boolean presumedWideArea() {
     return !sameSite || !nat.presumedRouted();
   }
@@ -47,7 +47,7 @@ public record PeerLocation(
     return isPrivate(address) && nat.peerIsOutside() && !ownObserved.equals(peerObserved);
   }
 
-  /** Applies the rules to an address; {@code own} tells whether this host has it too. */
+  /** Applies the rules to an address; {@code own} returns whether this host has it too. */
   Optional<String> whyNotDial(InetAddress address, boolean own) {
     if (address.isAnyLocalAddress() || address.isMulticastAddress()) {
       return Optional.of("not the address of a host");

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One authenticated incarnation of another node. */
+/** An authenticated process of another node. A restarted node is a different process. */
 public final class PeerProcess {
   public final NodeName name;
   final long incarnation;

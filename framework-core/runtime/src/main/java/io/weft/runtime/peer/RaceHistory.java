@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** What the races to one process have shown of the paths to it. */
+/** Remembers which stacks have won, lost or been slow in races to one peer process. */
 public final class RaceHistory {
   /** After this a path that lost gets another chance. */
   private static final Duration LOSS_LIFETIME = Duration.ofMinutes(1);
@@ -49,7 +49,10 @@ public final class RaceHistory {
     wonNanos.put(assembly, clock.nanos());
   }
 
-  /** Notes a loss, unless it is old news: silence is reported seconds after a success would be. */
+  /**
+   * Records a loss, unless the attempt began before the last win: a timeout is reported seconds
+   * late.
+   */
   public synchronized void lost(Assembly assembly, Attempt attempt, long startNanos) {
     if (startNanos - wonNanos.getOrDefault(assembly, clearedNanos) < 0) {
       return;
@@ -60,7 +63,7 @@ public final class RaceHistory {
     losses.put(assembly, new Loss(attempt, clock.nanos()));
   }
 
-  /** Notes that a stack is still opening though another has opened. */
+  /** Records that a stack is still opening though another has opened. */
   public synchronized void markSlow(Assembly assembly) {
     slow.add(assembly);
   }
@@ -106,7 +109,7 @@ public final class RaceHistory {
         : Optional.of(loss.attempt());
   }
 
-  /** Notes a race that goes on behind its first winner. */
+  /** Records a race that goes on behind its first winner. */
   public synchronized void trackRace(CompletableFuture<?> race) {
     settled = CompletableFuture.allOf(settled, race);
   }

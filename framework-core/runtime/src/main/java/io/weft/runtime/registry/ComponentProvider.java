@@ -5,7 +5,7 @@ import io.weft.spi.Descriptor;
 import io.weft.spi.Trait;
 import java.util.Optional;
 
-/** One registered {@link Component} service. */
+/** A loaded {@link Component}, with its descriptor and the bundle that provides it. */
 public final class ComponentProvider {
   public final Component component;
   public final Descriptor descriptor;

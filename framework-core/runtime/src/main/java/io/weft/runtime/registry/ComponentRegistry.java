@@ -18,7 +18,7 @@ public interface ComponentRegistry extends ComponentCatalog {
   /** Describes the bundles that could not be installed or started. */
   List<String> problems();
 
-  /** Returns a component that works, or says why there is none. */
+  /** Returns a usable component, or throws with the reason why there is none. */
   default ComponentProvider require(String name) throws IOException {
     ComponentProvider provider =
         provider(name).orElseThrow(() -> new IOException(withProblems(name + " is not installed")));
@@ -28,10 +28,10 @@ public interface ComponentRegistry extends ComponentCatalog {
     return provider;
   }
 
-  /** Adds the bundles that failed to a complaint, since one of them may be what is missing. */
-  default String withProblems(String complaint) {
+  /** Appends the bundles that failed to an error message, since one may be what is missing. */
+  default String withProblems(String message) {
     List<String> problems = problems();
-    return problems.isEmpty() ? complaint : complaint + " (" + String.join("; ", problems) + ")";
+    return problems.isEmpty() ? message : message + " (" + String.join("; ", problems) + ")";
   }
 
   @Override

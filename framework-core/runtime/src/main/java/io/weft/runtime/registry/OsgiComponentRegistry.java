@@ -47,7 +47,7 @@ public final class OsgiComponentRegistry implements ComponentRegistry {
   private final List<ComponentProvider> providers = new CopyOnWriteArrayList<>();
   private final Map<Long, String> faultsByBundle = new ConcurrentHashMap<>();
 
-  /** Bundles that somebody stopped. Starting them again is up to that somebody. */
+  /** Bundles that were stopped from outside, which the registry does not start again. */
   private final Set<Long> stoppedBundles = ConcurrentHashMap.newKeySet();
 
   /** Replaced, not cleared, on any change, so that a look-up under way cannot leave a stale one. */

@@ -11,7 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** What components {@linkplain Keeper keep} with one node or one peer. */
+/** The resources that components {@linkplain Keeper keep} for one node or one peer. */
 public final class ResourceCache {
   private record Key(ComponentProvider owner, Class<?> type) {
     // Written out, because the generated ones are slow until they are compiled.
@@ -26,7 +26,7 @@ public final class ResourceCache {
     }
   }
 
-  /** Has a lock of its own, so that a slow factory holds up only those who want its product. */
+  /** Has its own lock, so that a slow factory blocks only the callers that want its resource. */
   private static final class Slot {
     volatile @Nullable Closeable resource;
   }

@@ -7,8 +7,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * An assembly, with the component that serves for each layer down to the first that moves. What is
- * below that one comes and goes, with plans of its own.
+ * An assembly with its components resolved, down to the first layer that moves. The paths below
+ * that layer are negotiated separately, and have their own plans.
  */
 public record StackPlan(Assembly assembly, List<ComponentProvider> components) {
   public static StackPlan of(Assembly assembly, ComponentRegistry registry) throws IOException {

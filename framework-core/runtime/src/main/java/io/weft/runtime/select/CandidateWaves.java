@@ -12,10 +12,11 @@ import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The candidates of one race, and the wave in which each starts.
+ * The candidates of one race, grouped into waves that start one after another.
  *
- * @param speculative whether the first wave ends at the winner for the site, and not for this peer
- * @param postponed why each of those lost lately that start only if the remembered winner fails
+ * @param speculative whether the first wave relies on a win for another peer of the same site
+ * @param postponed the candidates that lost recently, with the reasons. They start only if the last
+ *     winner fails.
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record CandidateWaves(
@@ -33,11 +34,12 @@ record CandidateWaves(
   }
 
   /**
-   * Puts what won before, and better candidates that are worth a try, ahead of all others.
+   * Orders the waves so that the last winner, and better candidates that have not lost, start
+   * first.
    *
    * @param together whether a candidate starts with the one before it. Once a winner is known for
    *     the peer, stacks that differ only in their driver always do.
-   * @param siteWinner what last won for any peer of that site
+   * @param siteWinner the last winner for any peer of that site
    */
   static CandidateWaves of(
       List<Assembly> candidates,
@@ -49,7 +51,6 @@ record CandidateWaves(
       known++;
     }
     boolean remembered = known < candidates.size();
-
     int[] waves = new int[candidates.size()];
     Arrays.fill(waves, LAST_WAVE);
     Map<Assembly, Attempt> postponed = new LinkedHashMap<>();

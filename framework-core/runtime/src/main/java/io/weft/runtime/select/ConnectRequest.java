@@ -26,11 +26,11 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One wish for a stack to a peer.
+ * A request to open a stack to a peer, with the rules for skipping and ordering its candidates.
  *
- * @param carrier the channel to negotiate on
- * @param candidates the stacks that the user or the rules name there, in order of preference
- * @param fixed whether the user gave the one stack
+ * @param channel the channel to negotiate on
+ * @param candidates the stacks that the user or the rules name, in order of preference
+ * @param fixed whether the user chose the stack
  */
 public record ConnectRequest(
     LocalNode local,
@@ -42,8 +42,7 @@ public record ConnectRequest(
     List<Assembly> candidates,
     boolean fixed,
     Deadline deadline) {
-
-  /** Makes the wish for a whole stack: {@code only} that one, or else by the rules. */
+  /** Creates the request for a whole stack: {@code only} that one, or else those of the rules. */
   public static ConnectRequest of(
       LocalNode local,
       PeerProcess peer,
@@ -96,7 +95,7 @@ public record ConnectRequest(
     return peer.history();
   }
 
-  /** Returns whether a stack is left out, so that its component need not even be loaded. */
+  /** Returns whether a candidate is skipped, so that its component need not even be loaded. */
   boolean skips(Assembly assembly) {
     return lacksGateway(assembly) || outOfReach(assembly) || whyBarred(assembly).isPresent();
   }
@@ -129,7 +128,9 @@ public record ConnectRequest(
         && local.registry().needsOneNamespace(assembly.driver().component());
   }
 
-  /** For a near peer the first candidates are likely to work. For a far one, nobody knows. */
+  /**
+   * Returns whether the peer is on this host or LAN, where the first candidates are likely to work.
+   */
   boolean isPeerNear() {
     PeerLocation where = peer.location();
     // Behind a gateway, the rendezvous sees the gateway's address and not the node's.
@@ -172,7 +173,7 @@ public record ConnectRequest(
         : RaceSchedule.SETTLE_NANOS;
   }
 
-  /** Returns why a stack that has opened must not serve, after what its own dial has shown. */
+  /** Returns why an opened stack must not be used, now that its own dial has revealed a NAT. */
   Optional<String> whyOutdated(Assembly assembly) {
     if (request.locality() == Locality.TRANSLATED
         || peer.location().nat().locality() != Locality.TRANSLATED) {
@@ -195,7 +196,7 @@ public record ConnectRequest(
     return driver.isPresent() && driver.get().has(Trait.HOST_ONLY);
   }
 
-  /** Returns those of the peer's own wishes that this node's rules accept. */
+  /** Returns those of the peer's suggested stacks that this node's rules accept. */
   List<Assembly> acceptable(List<Assembly> alternatives) {
     return alternatives.stream()
         .filter(
@@ -206,7 +207,9 @@ public record ConnectRequest(
         .toList();
   }
 
-  /** Starts a conversation that will not be used. Of a stack that moves, it opens only the path. */
+  /**
+   * Creates a negotiation that is never committed. Of a stack that moves, it opens only the path.
+   */
   StackNegotiation trial(Assembly assembly, Duration time) throws IOException {
     StackPlan plan = negotiator.plan(request, role, assembly);
     StackRole where =
@@ -222,7 +225,7 @@ public record ConnectRequest(
         deadline.atMost(time));
   }
 
-  /** Starts a conversation, which says nothing until it is opened. */
+  /** Creates a candidate's negotiation, which sends nothing until it is opened. */
   StackNegotiation initiate(Assembly assembly) throws IOException {
     if (deadline.expired()) {
       throw new SocketTimeoutException("no time was left to try it");

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** What one connection's race will have chosen. It refers to no component. */
+/** The final choice of one connection's race, once it has settled. It refers to no component. */
 public final class RaceOutcome {
   private record Settled(String assembly, String controlAssembly) implements Choice {}
 
@@ -25,7 +25,7 @@ public final class RaceOutcome {
     this.best = leader;
   }
 
-  /** Makes that of a connection whose other end did the choosing. */
+  /** Creates the outcome at the acceptor, which has run no race. */
   public RaceOutcome(RaceHistory history, Assembly chosen) {
     this(history, new CandidateWaves(List.of(), new int[0], false, Map.of()), chosen);
   }
@@ -34,7 +34,7 @@ public final class RaceOutcome {
     best = better;
   }
 
-  /** Waits for the peer's other races too, since this one left out what was losing in them. */
+  /** Also waits for the other races to this peer, since this race skipped their losers. */
   public CompletableFuture<Choice> settled(CurrentStack data, CurrentStack control) {
     return history
         .settled()

@@ -24,8 +24,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one {@link RaceSchedule} between real stacks, and notes the outcome in the peer's {@link
- * RaceHistory}. One thread at a time drives it.
+ * Runs one race: it starts and aborts negotiations as a {@link RaceSchedule} directs, and records
+ * the results in the peer's {@link RaceHistory}. One thread at a time drives it.
  */
 final class RaceRunner {
   private record Result(int candidate, @Nullable SetupException refusal) {}
@@ -59,7 +59,7 @@ final class RaceRunner {
    * Returns the first stack to use, and on later calls a better one, for the caller to commit or
    * abort. It returns nothing once there is none.
    *
-   * @throws SetupException if something failed that no other assembly would mend
+   * @throws SetupException if something failed that no other assembly would avoid
    */
   Optional<StackNegotiation> nextLeader() throws IOException {
     try {
@@ -192,7 +192,7 @@ final class RaceRunner {
     Candidate leader = requireNonNull(started[candidate]);
     leader.handedOver = true;
     abortFrom(candidate + 1);
-    // Rivals of a movable leader have not even had a grace.
+    // A movable leader is used at once, so better candidates have had no grace period yet.
     recordPending(candidate, over || !connect.movable());
     if (isWorthRecording(leader)) {
       connect.history().won(waves.candidates().get(candidate));
@@ -200,7 +200,7 @@ final class RaceRunner {
     return requireNonNull(leader.negotiation);
   }
 
-  /** Notes those before {@code end} that are still opening, as lost for now or only as doubtful. */
+  /** Records the pending candidates before {@code end} as lost, or only as slow. */
   private void recordPending(int end, boolean lost) {
     for (int i = 0; i < end; i++) {
       Candidate entry = started[i];
@@ -223,7 +223,9 @@ final class RaceRunner {
     }
   }
 
-  /** A near peer's prompt stacks are as quick to try as to look up. */
+  /**
+   * A near peer's prompt stacks are not recorded, since trying them costs as little as a look-up.
+   */
   private boolean isWorthRecording(Candidate entry) {
     return !connect.fixed()
         && entry.negotiation != null
@@ -275,7 +277,7 @@ final class RaceRunner {
     return losers;
   }
 
-  /** Returns what the peer asked for instead of the candidates. */
+  /** Returns the stacks that the peer suggested in place of the candidates. */
   List<Assembly> alternatives() {
     return Arrays.stream(started)
         .flatMap(

@@ -4,12 +4,13 @@ import io.weft.runtime.peer.RaceHistory;
 import java.util.Arrays;
 
 /**
- * Decides when to start each candidate and which one to use. It is told the time and does nothing
- * itself.
+ * The timing rules of a race: when to start each candidate, and which one to use. It is a state
+ * machine with no thread or clock.
  *
- * <p>Candidates are in order of preference, and start in waves: the next when all before it have
- * failed, and all the rest once one is slow. The best that is ready leads, after a grace for better
- * ones. Those that are still opening then may overtake it, until the race has settled.
+ * <p>Candidates are in order of preference and start in waves. The next wave starts when all before
+ * it have failed, and all the rest start once a wave is slow. The best candidate that is ready
+ * leads, after a grace period for better ones. Those may still overtake it until the race has
+ * settled.
  */
 final class RaceSchedule {
   /** Longer than a healthy set-up, so that usually only one wave runs. */
@@ -51,12 +52,12 @@ final class RaceSchedule {
   private int leader = -1;
 
   /**
-   * Makes a race.
+   * Creates a schedule.
    *
-   * @param movable whether the winner can be replaced at no cost, so that it needs no grace
-   * @param speculative whether the first wave is only a guess, which the others neither wait long
-   *     for nor give way to
-   * @param waves for each candidate. Lower numbers start earlier.
+   * @param movable whether the winner can be replaced at no cost, so that it needs no grace period
+   * @param speculative whether the first wave is only a guess. The other waves then start sooner,
+   *     and do not give way to it.
+   * @param waves the wave of each candidate. Lower numbers start earlier.
    */
   RaceSchedule(boolean movable, boolean speculative, int... waves) {
     this.movable = movable;
@@ -134,7 +135,6 @@ final class RaceSchedule {
     if (leader == bestReady) {
       return untilSettled > 0 ? new Wait(untilSettled) : new Over();
     }
-
     long untilLead = Math.min(untilSettled, grace - sinceReadyNanos);
     if (untilLead > 0) {
       return new Wait(untilLead);

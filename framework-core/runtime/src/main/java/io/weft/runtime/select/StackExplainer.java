@@ -20,7 +20,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Supplier;
 
-/** Opens every candidate for a service and uses none, so the service sees no connection. */
+/**
+ * Implements {@code explain}: opens every candidate and commits none, so the service sees no
+ * connection.
+ */
 public final class StackExplainer {
   private record Trial(String assembly, boolean tried, Duration time, Optional<String> failure)
       implements Explanation.Candidate {}
@@ -98,7 +101,7 @@ public final class StackExplainer {
     Map<Assembly, CompletableFuture<Trial>> running = new LinkedHashMap<>();
     for (Assembly assembly : assemblies) {
       if (!trials.containsKey(assembly)) {
-        running.put(assembly, Futures.call("weft-survey", () -> attempt(assembly), _ -> {}));
+        running.put(assembly, Futures.call("weft-explain", () -> attempt(assembly), _ -> {}));
       }
     }
     try {

@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Chooses a stack: races the candidates, and remembers for each site which one won. */
+/** Chooses a stack by racing the candidates, and remembers the last winner for each site. */
 public final class StackSelector {
   private static final Log LOG = Log.named("io.weft");
   private static final Duration SITE_WINNER_LIFETIME = Duration.ofMinutes(5);
@@ -35,17 +35,17 @@ public final class StackSelector {
   }
 
   /**
-   * Opens the best stack that works soon, and returns what {@code first} makes of it. The race may
-   * go on in the background.
+   * Opens the best stack that works soon, and returns the result of {@code first} for it. The race
+   * may continue in the background.
    *
    * @param later gets each better stack that opens before the race has settled
    * @throws ConnectFailedException if no assembly works
-   * @throws SetupException if something else stands in the way
+   * @throws SetupException for a failure that does not depend on the assembly
    */
   public <T> T select(ConnectRequest connect, LeaderHandler<T> first, LeaderHandler<?> later)
       throws IOException {
     List<Assembly> candidates = new ArrayList<>(connect.candidates());
-    // If all would be left out, their drivers say best what is missing.
+    // If all would be skipped, try them anyway: their drivers give the best error messages.
     if (candidates.removeIf(connect::skips) && candidates.isEmpty()) {
       candidates = connect.candidates();
     }
@@ -112,7 +112,9 @@ public final class StackSelector {
         connect, CandidateWaves.of(candidates, connect::startTogether, connect.history(), winner));
   }
 
-  /** This node's own site may be one person's machines, each on a network of its own. */
+  /**
+   * Returns the key for site winners. One site may hold a person's machines on different networks.
+   */
   private static String network(ConnectRequest connect) {
     PeerLocation where = connect.peer().location();
     String site = connect.request().peer().site();

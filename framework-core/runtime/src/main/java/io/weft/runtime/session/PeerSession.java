@@ -42,9 +42,11 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
-/** The data connections with one process, which outlive any one control channel to it. */
+/**
+ * A node's state for one peer process: it opens and accepts that peer's connections, shared links
+ * and paths. A session outlives any one control channel.
+ */
 public final class PeerSession implements Negotiator.Handler, BranchOpener {
-
   /** Each race has several stacks half open, and the peer allows {@link Negotiator#MAX_OPENING}. */
   private static final int MAX_RACES = 64;
 
@@ -187,7 +189,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
     return ConnectRequest.of(node.local(), peer, negotiator, current, service, only, deadline);
   }
 
-  /** Learns that a control channel has ended. Connections that are open go on. */
+  /** Fails the negotiations on a control channel that has ended. Open connections continue. */
   public void detach(PeerChannel channel, SetupException reason) {
     control.detach(channel);
     negotiator.opening(channel).forEach(negotiation -> negotiation.fail(reason));

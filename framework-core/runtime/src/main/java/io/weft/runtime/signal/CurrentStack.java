@@ -3,7 +3,9 @@ package io.weft.runtime.signal;
 import io.weft.spi.Assembly;
 import org.jspecify.annotations.Nullable;
 
-/** Which stack carries a connection now. It holds only text, so it may outlive the components. */
+/**
+ * The stack that carries a connection now. It holds only text, so it may outlive the components.
+ */
 public final class CurrentStack {
   private volatile String assembly;
   private volatile boolean moved;
@@ -18,12 +20,12 @@ public final class CurrentStack {
     moved = true;
   }
 
-  /** Goes wherever a trunk goes. */
+  /** From now on, reports the stack of the shared link that carries this connection. */
   public void follow(CurrentStack sharedLink) {
     shared = sharedLink;
   }
 
-  /** Returns whether a race of its own has put it where it is. */
+  /** Returns whether a path race has chosen the present stack. */
   public boolean hasMoved() {
     CurrentStack sharedLink = shared;
     return sharedLink != null ? sharedLink.hasMoved() : moved;

@@ -15,7 +15,10 @@ import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.HKDFParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 
-/** The keys of one control channel, and the one-time values that are made from them. */
+/**
+ * The keys of one control channel. They encrypt its handshake's signals, and derive layers'
+ * secrets.
+ */
 public final class SessionKeys {
   private static final int KEY_BYTES = 32;
   private static final int NONCE_BYTES = 12;
@@ -71,7 +74,7 @@ public final class SessionKeys {
     }
   }
 
-  /** Returns the value behind {@link Setup#secret}. Each end numbers its own conversations. */
+  /** Returns the value behind {@link Setup#secret}. Each end numbers its own negotiations. */
   public synchronized byte[] secret(
       long negotiation, boolean initiator, String layerId, String label) {
     boolean callerInitiated = oneProcess || caller == initiator;

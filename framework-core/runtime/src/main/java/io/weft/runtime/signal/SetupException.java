@@ -7,11 +7,11 @@ import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Why a negotiation ended without a link, and what is worth trying next. */
+/** Why a join, handshake or negotiation failed. Its kind tells the caller what to try next. */
 public final class SetupException extends IOException {
   private static final long serialVersionUID = 1;
 
-  /** The names travel in {@link Signal.Abort}. A peer's word counts for only some of them. */
+  /** The names are sent in {@link Signal.Abort}. Only some kinds are accepted from a peer. */
   public enum Kind {
     /** This assembly failed, and another may work. */
     ASSEMBLY,
@@ -25,9 +25,9 @@ public final class SetupException extends IOException {
     NO_RENDEZVOUS,
     /** The channel under the negotiation went away, and a new one may serve. */
     CHANNEL_LOST,
-    /** The connection or trunk that this was for has ended, or its peer has. */
+    /** The connection or shared link that this was for has ended, or its peer has. */
     GONE,
-    /** The other end's rules do not let this service share that trunk. */
+    /** The other end's rules do not let this service share that shared link. */
     UNSHARED
   }
 
@@ -55,12 +55,12 @@ public final class SetupException extends IOException {
     this.attempts = attempts;
   }
 
-  /** Makes that of a stack for which no path was found. */
+  /** Creates the failure of a stack for which no path was found. */
   public static SetupException afterTrying(List<Attempt> attempts) {
     return new SetupException(Kind.ASSEMBLY, "no path works", List.of(), attempts);
   }
 
-  /** Keeps only the words of a failure, whose trace would pin a component's classes. */
+  /** Keeps only the message of a failure, since its stack trace would pin a component's classes. */
   public static SetupException of(Throwable failure) {
     return failure instanceof SetupException refusal
         ? refusal

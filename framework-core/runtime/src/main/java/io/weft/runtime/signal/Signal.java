@@ -1,7 +1,6 @@
 package io.weft.runtime.signal;
 
 import io.weft.internal.text.Text;
-import io.weft.runtime.negotiate.StackRole;
 import io.weft.spi.Assembly;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
@@ -12,15 +11,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message of the negotiation of one stack. The same messages open a control channel, sealed on
- * the bootstrap channel, and a data connection, on the control channel.
+ * A message of the signalling protocol, which negotiates stacks. The same messages open a control
+ * channel, encrypted on the bootstrap channel, and a data connection, on the control channel.
  *
  * <pre>{@code
- * initiator            acceptor
- *   Propose      ->              checks its rules
- *   Talk        <->    Talk      both open their layers
- *               <-     Ready
- *   Commit       ->              this one has won
+ * initiator             acceptor
+ *   Propose       ->                    checks its rules
+ *   LayerMessage <->    LayerMessage    both open their layers
+ *                <-     Ready
+ *   Commit        ->                    this stack has won
  * }</pre>
  *
  * Either end can send {@link Abort} instead.
@@ -66,9 +65,10 @@ public sealed interface Signal {
    * Asks for a stack.
    *
    * @param service null for a control channel
-   * @param assembly the whole, also for a branch
+   * @param assembly the whole assembly, also for a branch
    * @param above how many of its layers are above a branch
-   * @param parent as in {@link StackRole}, and so is {@code parentPath}
+   * @param parent the ID of the stack that a path belongs to; 0 for a shared link, -1 for a trial
+   * @param parentLayerId the layer of that stack that the path serves
    * @param wireVersions one for each layer that it opens, down to the first that moves
    * @param first the driver's first message, if it was ready
    */
@@ -83,7 +83,7 @@ public sealed interface Signal {
       @Nullable LayerMessage first)
       implements Signal {}
 
-  /** A layer's message. The path names the layer by the lanes and attempts that lead to it. */
+  /** A layer's set-up message. The layer ID lists the lanes and attempts that lead to the layer. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   record LayerMessage(long id, boolean fromInitiator, String layerId, byte[] body)
       implements Signal {}
@@ -121,7 +121,7 @@ public sealed interface Signal {
   /** The answer to {@link Stalled} for a connection that the initiator has ended. */
   record UnknownStack(long id) implements Signal {}
 
-  /** What concerns the tickets of a control channel's ends, and no one stack. */
+  /** A signal about the tickets of the two ends, rather than about one stack. */
   sealed interface TicketSignal extends Signal {}
 
   /** Passes on a revocation list. */
@@ -136,7 +136,9 @@ public sealed interface Signal {
 
   record Ping() implements Signal {}
 
-  /** Also stands for any type that a later version adds: it shows life and asks nothing. */
+  /**
+   * Also stands for any type that a later version adds: it counts as a keep-alive and is ignored.
+   */
   record Pong() implements Signal {}
 
   default byte[] encode() {

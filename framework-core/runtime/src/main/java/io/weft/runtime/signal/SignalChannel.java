@@ -2,7 +2,7 @@ package io.weft.runtime.signal;
 
 import java.io.IOException;
 
-/** A channel to one peer on which stacks are negotiated. */
+/** An ordered channel to one peer for the signals that negotiate stacks. */
 public interface SignalChannel {
   /** Sends a signal, in order and without waiting for it to arrive. */
   void send(Signal signal) throws IOException;

@@ -76,9 +76,10 @@ class CandidateWavesTest {
   void thePeersWinnerHoldsBackItsLosersTooUntilItFails() {
     memory.lost(TCP, SILENCE, System.nanoTime());
     memory.won(SPLICE);
-    CandidateWaves lineup = CandidateWaves.of(CANDIDATES, CandidateWaves::sameFilters, memory, TCP);
-    assertArrayEquals(new int[] {1, LAST, 2, LAST}, lineup.waves());
-    assertEquals(Map.of(TCP, SILENCE), lineup.postponed());
+    CandidateWaves planned =
+        CandidateWaves.of(CANDIDATES, CandidateWaves::sameFilters, memory, TCP);
+    assertArrayEquals(new int[] {1, LAST, 2, LAST}, planned.waves());
+    assertEquals(Map.of(TCP, SILENCE), planned.postponed());
 
     memory.lost(SPLICE, SILENCE, System.nanoTime());
     assertArrayEquals(

@@ -109,7 +109,7 @@ class RaceScheduleTest {
   }
 
   @Test
-  void aHunchThatIsSilentCostsHalfASecond() {
+  void aGuessThatIsSilentCostsHalfASecond() {
     RaceSchedule race = new RaceSchedule(true, true, 0, 1);
     race.next(0);
 

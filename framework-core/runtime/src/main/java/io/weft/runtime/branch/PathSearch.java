@@ -171,14 +171,14 @@ public final class PathSearch {
   /** Offers the slot each leader of a race, and returns those that had lost when the first led. */
   private List<Attempt> race(SignalChannel channel, List<Assembly> among, Duration time)
       throws IOException {
-    StackSelector.LeaderHandler<List<Attempt>> consumer =
+    StackSelector.LeaderHandler<List<Attempt>> handler =
         (leader, losers, _) -> {
           if (leader.offerAsPath(slot, ranking.ranked())) {
             ranking.movedTo(leader.plan.assembly());
           }
           return losers;
         };
-    return selector.select(connect.again(channel, among, time), consumer, consumer);
+    return selector.select(connect.again(channel, among, time), handler, handler);
   }
 
   /** Runs at the acceptor until it is interrupted or the slot ends. */

@@ -120,7 +120,7 @@ public final class DataConnection implements Connection {
     try {
       return acknowledger.afterRead(link.read(dst, Deadline.NONE, readTimeoutNanos));
     } catch (IOException e) {
-      throw reported(e);
+      throw readFailed(e);
     }
   }
 
@@ -140,7 +140,7 @@ public final class DataConnection implements Connection {
     try {
       return acknowledger.afterRead(link.tryRead(dst));
     } catch (IOException e) {
-      throw reported(e);
+      throw readFailed(e);
     }
   }
 
@@ -169,6 +169,14 @@ public final class DataConnection implements Connection {
     } catch (IOException e) {
       throw reported(e);
     }
+  }
+
+  /**
+   * A failed read does not tell the writer, which may be another thread, that its bytes are lost. A
+   * socket is the exception, since TCP reports a reset to whichever call comes first.
+   */
+  private IOException readFailed(IOException failure) {
+    return delivery.hasSocketSemantics() ? reported(failure) : failure;
   }
 
   /** A failure that leaves the connection usable, or comes from closing it, tells of no loss. */

@@ -109,7 +109,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
   void call() {
     try {
       Agreed result = exchangeKeys();
-      StackSelector.LeaderHandler<ControlChannel> consumer = (leader, _, _) -> adopt(leader);
+      StackSelector.LeaderHandler<ControlChannel> handler = (leader, _, _) -> adopt(leader);
       node.selector()
           .select(
               ConnectRequest.of(
@@ -120,8 +120,8 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
                   null,
                   Optional.empty(),
                   deadline),
-              consumer,
-              consumer);
+              handler,
+              handler);
     } catch (GeneralSecurityException | ProtocolException e) {
       decline(untrusted(e));
     } catch (IOException e) {

@@ -95,6 +95,10 @@ public final class DeliveryTracker {
     socketSemantics = true;
   }
 
+  public boolean hasSocketSemantics() {
+    return socketSemantics;
+  }
+
   /**
    * Returns whether calls fail only because of the exit, which tells the application of no loss.
    */

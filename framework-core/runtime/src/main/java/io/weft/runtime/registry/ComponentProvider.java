@@ -13,7 +13,7 @@ public final class ComponentProvider {
   final Optional<String> whyUnusable;
   private volatile boolean unloaded;
 
-  ComponentProvider(Component component, String bundle) {
+  public ComponentProvider(Component component, String bundle) {
     this.component = component;
     this.descriptor = component.descriptor();
     this.bundle = bundle;

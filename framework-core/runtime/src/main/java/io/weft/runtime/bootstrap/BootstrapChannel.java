@@ -14,6 +14,7 @@ import io.weft.runtime.concurrent.Futures;
 import io.weft.runtime.concurrent.RetryPeriod;
 import io.weft.runtime.local.LocalNode;
 import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.trust.Ticket;
@@ -89,7 +90,7 @@ public final class BootstrapChannel {
       try {
         register(true);
       } catch (SetupException e) {
-        if (e.kind != SetupException.Kind.NO_RENDEZVOUS || closed) {
+        if (e.kind != Kind.NO_RENDEZVOUS || closed) {
           throw new ConnectException(e.reason());
         }
         if (retry.end.expired()) {
@@ -122,7 +123,7 @@ public final class BootstrapChannel {
       Optional<String> revoked =
           local.keyring().revocations().whyRevoked(local.ticket().credential());
       if (revoked.isPresent()) {
-        throw new SetupException(SetupException.Kind.DENIED, revoked.get());
+        throw new SetupException(Kind.DENIED, revoked.get());
       }
       registration = fresh;
       registered.complete(true);
@@ -137,9 +138,7 @@ public final class BootstrapChannel {
       throw e instanceof SetupException
           ? e
           : new SetupException(
-              e.getCause() instanceof SSLException
-                  ? SetupException.Kind.DENIED
-                  : SetupException.Kind.NO_RENDEZVOUS,
+              e.getCause() instanceof SSLException ? Kind.DENIED : Kind.NO_RENDEZVOUS,
               fresh.where + " did not register " + local.name() + ": " + Text.reason(e));
     }
   }
@@ -197,8 +196,7 @@ public final class BootstrapChannel {
         }
       } catch (IOException e) {
         whyDisconnected = Text.reason(e);
-        boolean lasting =
-            e instanceof ConfigException || SetupException.is(e, SetupException.Kind.DENIED);
+        boolean lasting = e instanceof ConfigException || SetupException.is(e, Kind.DENIED);
         if (!warned && !closed && lasting) {
           LOG.warn(whyDisconnected);
           warned = true;
@@ -324,7 +322,7 @@ public final class BootstrapChannel {
       write(current, message);
     } catch (IOException e) {
       current.link.abort(Text.reason(e));
-      throw new SetupException(SetupException.Kind.NO_RENDEZVOUS, current.describeLoss(e));
+      throw new SetupException(Kind.NO_RENDEZVOUS, current.describeLoss(e));
     }
   }
 
@@ -350,7 +348,7 @@ public final class BootstrapChannel {
   private SetupException disconnectedError() {
     return closed
         ? SetupException.nodeClosed()
-        : new SetupException(SetupException.Kind.NO_RENDEZVOUS, whyDisconnected);
+        : new SetupException(Kind.NO_RENDEZVOUS, whyDisconnected);
   }
 
   public void close() {

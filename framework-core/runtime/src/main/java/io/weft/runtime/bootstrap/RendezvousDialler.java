@@ -12,6 +12,7 @@ import io.weft.internal.text.Text;
 import io.weft.runtime.local.LocalNode;
 import io.weft.runtime.registry.ComponentProvider;
 import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.spi.Dialer;
@@ -104,7 +105,7 @@ public final class RendezvousDialler {
       try {
         return dialToJoin(address, () -> attempt.extendHeadStart(HEAD_START_ONCE_CONNECTED));
       } catch (SetupException e) {
-        if (e.kind != SetupException.Kind.NO_RENDEZVOUS || !attempt.reportFailure(e)) {
+        if (e.kind != Kind.NO_RENDEZVOUS || !attempt.reportFailure(e)) {
           throw e;
         }
       } catch (RuntimeException | LinkageError e) {
@@ -167,9 +168,9 @@ public final class RendezvousDialler {
   private IOException summary(List<IOException> failures) {
     String reasons = failures.stream().map(Text::reason).collect(Collectors.joining("; "));
     SetupException refusal =
-        failures.stream().allMatch(e -> SetupException.is(e, SetupException.Kind.DENIED))
-            ? new SetupException(SetupException.Kind.DENIED, reasons)
-            : new SetupException(SetupException.Kind.NO_RENDEZVOUS, reasons + advice());
+        failures.stream().allMatch(e -> SetupException.is(e, Kind.DENIED))
+            ? new SetupException(Kind.DENIED, reasons)
+            : new SetupException(Kind.NO_RENDEZVOUS, reasons + advice());
     return failures.stream().filter(ConfigException.class::isInstance).findFirst().orElse(refusal);
   }
 
@@ -200,10 +201,8 @@ public final class RendezvousDialler {
       throw e;
     } catch (IOException e) {
       throw e.getCause() instanceof CertificateException
-          ? new SetupException(
-              SetupException.Kind.DENIED, "cannot trust " + where + ": " + Text.reason(e))
-          : new SetupException(
-              SetupException.Kind.NO_RENDEZVOUS, "cannot reach " + where + ": " + Text.reason(e));
+          ? new SetupException(Kind.DENIED, "cannot trust " + where + ": " + Text.reason(e))
+          : new SetupException(Kind.NO_RENDEZVOUS, "cannot reach " + where + ": " + Text.reason(e));
     }
   }
 

@@ -7,6 +7,7 @@ import io.weft.runtime.negotiate.Negotiator;
 import io.weft.runtime.negotiate.StackNegotiation;
 import io.weft.runtime.negotiate.StackRole;
 import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -115,10 +116,9 @@ public final class SharedLinkPool {
         negotiator
             .accepted(id)
             .filter(found -> found.role.equals(role))
-            .orElseThrow(
-                () -> new SetupException(SetupException.Kind.GONE, "the shared link is closed"));
+            .orElseThrow(() -> new SetupException(Kind.GONE, "the shared link is closed"));
     if (!key(named, false).equals(key(user, false))) {
-      throw new SetupException(SetupException.Kind.UNSHARED, "the service needs a link of its own");
+      throw new SetupException(Kind.UNSHARED, "the service needs a link of its own");
     }
     SharedLink sharedLink = accept(named);
     sharedLink.join(user);
@@ -130,8 +130,7 @@ public final class SharedLinkPool {
     if (sharedLink == null) {
       if (accepted.size() >= MAX_LINKS) {
         throw new SetupException(
-            SetupException.Kind.DENIED,
-            "it shares " + MAX_LINKS + " links with this node, which is the limit");
+            Kind.DENIED, "it shares " + MAX_LINKS + " links with this node, which is the limit");
       }
       sharedLink = new SharedLink(negotiation);
       keep(accepted, negotiation.id, sharedLink);

@@ -9,6 +9,7 @@ import io.weft.runtime.local.LocalNode;
 import io.weft.runtime.local.SiteRules;
 import io.weft.runtime.negotiate.StackNegotiation;
 import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.site.Caller;
 import io.weft.site.StackPolicy;
 import io.weft.site.StackRequest;
@@ -84,7 +85,7 @@ public final class ServiceRegistry {
   public void checkPeerAndService(StackRequest request) throws SetupException {
     Optional<String> closed = local.policy().whyClosed(request);
     if (closed.isPresent()) {
-      throw new SetupException(SetupException.Kind.DENIED, closed.get());
+      throw new SetupException(Kind.DENIED, closed.get());
     }
   }
 
@@ -101,12 +102,11 @@ public final class ServiceRegistry {
     // This comes first, so that a peer that an <allow> excludes learns nothing of the service.
     admit(request, peer, service == null ? new Access.Everyone() : service.access());
     if (service == null) {
-      throw new SetupException(SetupException.Kind.NO_SERVICE, "nothing listens on " + name);
+      throw new SetupException(Kind.NO_SERVICE, "nothing listens on " + name);
     }
     if (!service.hasRoom(peer.originId())) {
       throw new SetupException(
-          SetupException.Kind.DENIED,
-          name + " has no room for more connections of ticket " + peer.originId());
+          Kind.DENIED, name + " has no room for more connections of ticket " + peer.originId());
     }
     checkStack(request, assembly);
   }
@@ -125,7 +125,7 @@ public final class ServiceRegistry {
       if (refusals.tryAcquire(line)) { // One connect proposes several stacks.
         LOG.warn(line);
       }
-      throw new SetupException(SetupException.Kind.DENIED, refusal.get());
+      throw new SetupException(Kind.DENIED, refusal.get());
     }
     return facts;
   }
@@ -136,8 +136,7 @@ public final class ServiceRegistry {
     if (only == null) {
       checkListed(local.policy(), request, assembly);
     } else if (!only.equals(assembly)) {
-      throw new SetupException(
-          SetupException.Kind.ASSEMBLY, "it was started to use only " + only, List.of(only));
+      throw new SetupException(Kind.ASSEMBLY, "it was started to use only " + only, List.of(only));
     }
   }
 
@@ -145,8 +144,7 @@ public final class ServiceRegistry {
       throws SetupException {
     Optional<String> unlisted = policy.whyUnlisted(request, assembly);
     if (unlisted.isPresent()) {
-      throw new SetupException(
-          SetupException.Kind.ASSEMBLY, unlisted.get(), policy.candidates(request));
+      throw new SetupException(Kind.ASSEMBLY, unlisted.get(), policy.candidates(request));
     }
   }
 

@@ -17,6 +17,7 @@ import io.weft.runtime.registry.ComponentProvider;
 import io.weft.runtime.session.NodeParts;
 import io.weft.runtime.session.PeerSession;
 import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -96,7 +97,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
         throw handshake.timeoutError();
       }
       IOException failure = handshake.outcome.join().orElse(null);
-      boolean superseded = SetupException.is(failure, SetupException.Kind.CHANNEL_LOST);
+      boolean superseded = SetupException.is(failure, Kind.CHANNEL_LOST);
       if (failure != null && ((handshake.caller && !superseded) || deadline.expired())) {
         throw failure;
       }
@@ -193,8 +194,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     String ticket = incoming.peerTicket();
     if (!unfinished.tryTake(ticket, 1)) {
       throw new SetupException(
-          SetupException.Kind.CHANNEL_LOST,
-          "it is opening too many control channels for ticket " + ticket);
+          Kind.CHANNEL_LOST, "it is opening too many control channels for ticket " + ticket);
     }
     Futures.whenDone(incoming.outcome, () -> unfinished.release(ticket, 1));
     register(incoming);
@@ -206,7 +206,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
   }
 
   private static SetupException simultaneousOpen() {
-    return new SetupException(SetupException.Kind.CHANNEL_LOST, "both ends called at once");
+    return new SetupException(Kind.CHANNEL_LOST, "both ends called at once");
   }
 
   /** Sends a reply and ignores a failure, which the peer's timeout covers. */
@@ -224,9 +224,8 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     SetupException reason =
         undeliverable.absent()
             ? new SetupException(
-                SetupException.Kind.NO_NODE,
-                undeliverable.reason() + " (\"weft nodes\" lists those that are)")
-            : new SetupException(SetupException.Kind.DENIED, undeliverable.reason());
+                Kind.NO_NODE, undeliverable.reason() + " (\"weft nodes\" lists those that are)")
+            : new SetupException(Kind.DENIED, undeliverable.reason());
     Optional.ofNullable(peers.get(to))
         .ifPresent(session -> session.control().recordDeparture(undeliverable.departed()));
     Optional.ofNullable(opening.get(to)).ifPresent(handshake -> handshake.fail(reason));
@@ -257,7 +256,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
         && known.peer().credentials().whyEnded().isEmpty()
         && !known.peer().credential().owner().equals(process.credential().owner())) {
       throw new SetupException(
-          SetupException.Kind.DENIED,
+          Kind.DENIED,
           "%s is still connected to a %s of another owner; stop that one or choose another name"
               .formatted(node.local().name(), process.name));
     }

@@ -27,6 +27,7 @@ import io.weft.runtime.session.PeerSession;
 import io.weft.runtime.signal.CurrentStack;
 import io.weft.runtime.signal.SessionKeys;
 import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.runtime.signal.Signal;
 import io.weft.runtime.signal.SignalChannel;
 import io.weft.site.StackRequest;
@@ -232,7 +233,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
 
   private SetupException untrusted(Exception cause) {
     return new SetupException(
-        SetupException.Kind.DENIED,
+        Kind.DENIED,
         node.local().name() + " cannot trust " + peer + ": " + Text.printable(Text.reason(cause)));
   }
 
@@ -251,9 +252,9 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
           unseal(current, message);
         }
       }
-      case DECLINE -> fail(new SetupException(SetupException.Kind.DENIED, message.text()));
+      case DECLINE -> fail(new SetupException(Kind.DENIED, message.text()));
       case RETRY -> {
-        fail(new SetupException(SetupException.Kind.CHANNEL_LOST, message.text()));
+        fail(new SetupException(Kind.CHANNEL_LOST, message.text()));
         Optional.ofNullable(channel)
             .ifPresent(open -> open.closeIfStalled("another process has taken the name"));
       }
@@ -291,7 +292,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
   /** Sends nothing once this has failed, so that a withdrawn hello cannot follow its successor. */
   synchronized void post(HandshakeMessage message) throws SetupException {
     if (outcome.getNow(Optional.empty()).isPresent()) {
-      throw new SetupException(SetupException.Kind.CHANNEL_LOST, "the handshake has ended");
+      throw new SetupException(Kind.CHANNEL_LOST, "the handshake has ended");
     }
     bootstrap.route(peer, message.encode());
   }
@@ -312,8 +313,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
       channels.withdraw(this);
       outcome.complete(Optional.of(reason));
     }
-    SetupException ended =
-        new SetupException(SetupException.Kind.CHANNEL_LOST, Text.reason(reason));
+    SetupException ended = new SetupException(Kind.CHANNEL_LOST, Text.reason(reason));
     welcome.close(() -> ended);
     Agreed current = agreed;
     if (current != null) {
@@ -351,8 +351,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
         || outcome.getNow(Optional.empty()).isPresent()
         || proposed.service() != null
         || !requireNonNull(agreed).assemblies().contains(assembly.toString())) {
-      throw new SetupException(
-          SetupException.Kind.ASSEMBLY, "the key agreement did not cover that proposal");
+      throw new SetupException(Kind.ASSEMBLY, "the key agreement did not cover that proposal");
     }
     ServiceRegistry.checkListed(node.local().policy(), proposed, assembly);
   }

@@ -7,6 +7,7 @@ import io.weft.runtime.peer.PeerProcess;
 import io.weft.runtime.registry.ComponentRegistry;
 import io.weft.runtime.registry.StackPlan;
 import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.runtime.signal.Signal;
 import io.weft.runtime.signal.SignalChannel;
 import io.weft.site.StackRequest;
@@ -148,8 +149,7 @@ public final class Negotiator {
     } catch (IOException | IllegalArgumentException e) {
       SetupException why = SetupException.of(e);
       context.audit().refused(peer, propose, why);
-      SetupException.Kind kind =
-          why.concernsOneAssembly() ? SetupException.Kind.DECLINED : why.kind;
+      Kind kind = why.concernsOneAssembly() ? Kind.DECLINED : why.kind;
       channel.trySend(
           new Signal.Abort(
               propose.id(), false, new SetupException(kind, why.reason(), why.alternatives)));
@@ -168,7 +168,7 @@ public final class Negotiator {
   private StackNegotiation admit(SignalChannel channel, Signal.Propose propose) throws IOException {
     if (acceptedOpening.size() >= MAX_OPENING) {
       throw new SetupException(
-          SetupException.Kind.DENIED, "more than " + MAX_OPENING + " connections are being opened");
+          Kind.DENIED, "more than " + MAX_OPENING + " connections are being opened");
     }
     if (accepted.containsKey(propose.id())) {
       throw new ProtocolException("the number of the proposal is in use");
@@ -186,8 +186,7 @@ public final class Negotiator {
     StackPlan plan = plan(request, role, role.within(assembly).orElseThrow());
     Optional<String> plain = local.whyPlainRefused(request, assembly);
     if (plain.isPresent()) {
-      throw new SetupException(
-          SetupException.Kind.ASSEMBLY, plain.get(), local.policy().candidates(request));
+      throw new SetupException(Kind.ASSEMBLY, plain.get(), local.policy().candidates(request));
     }
     plan.checkWireVersions(propose.wireVersions());
     boolean fixed = propose.service() != null && local.onlyAssembly().isPresent();

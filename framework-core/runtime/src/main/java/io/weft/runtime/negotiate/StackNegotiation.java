@@ -1,21 +1,23 @@
 package io.weft.runtime.negotiate;
 
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.limit.FairShare;
 import io.weft.runtime.concurrent.CloseableQueue;
 import io.weft.runtime.concurrent.Futures;
 import io.weft.runtime.delivery.Acknowledger;
 import io.weft.runtime.delivery.DeliveryTracker;
-import io.weft.runtime.delivery.NodeDeliveries;
 import io.weft.runtime.local.SiteRules;
 import io.weft.runtime.registry.ComponentProvider;
 import io.weft.runtime.registry.StackPlan;
 import io.weft.runtime.signal.CurrentStack;
 import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.runtime.signal.Signal;
 import io.weft.runtime.signal.SignalChannel;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
+import io.weft.spi.Link;
 import io.weft.support.link.BlockingLink;
 import io.weft.trust.Credential;
 import java.io.IOException;
@@ -232,28 +234,11 @@ public final class StackNegotiation {
       checkAlive();
       top = built;
       if (top == null) {
-        throw new SetupException(
-            SetupException.Kind.ASSEMBLY, "the stack was chosen before it was ready");
+        throw new SetupException(Kind.ASSEMBLY, "the stack was chosen before it was ready");
       }
       if (isConnection() && context.purpose() instanceof NegotiationContext.Data data) {
-        link =
-            new BlockingLink(
-                context
-                    .audit()
-                    .opened(context.peer(), request.service(), initiator, currentStack, top.link()),
-                label);
-        NodeDeliveries all = data.deliveries();
-        Acknowledger acknowledger =
-            new Acknowledger(
-                id,
-                initiator,
-                link,
-                top.link().confirmsReads(),
-                data.control(),
-                peerCredential(),
-                all.readAheadMemory());
-        delivery =
-            new DeliveryTracker(acknowledger, all, context.local().clock(), label, pathTimeout);
+        link = new BlockingLink(audited(top.link()), label);
+        delivery = track(link, label, top.link().confirmsReads(), data);
       } else {
         link = new BlockingLink(top.link(), label);
       }
@@ -263,7 +248,7 @@ public final class StackNegotiation {
     Futures.whenDone(
         link.released(),
         () -> {
-          fail(new SetupException(SetupException.Kind.ASSEMBLY, "the connection is closed"));
+          fail(new SetupException(Kind.ASSEMBLY, "the connection is closed"));
           top.releaseResources();
         });
     if (initiator) {
@@ -276,12 +261,26 @@ public final class StackNegotiation {
     return link;
   }
 
+  private Link audited(Link top) {
+    return context.audit().opened(context.peer(), request.service(), initiator, currentStack, top);
+  }
+
+  private DeliveryTracker track(
+      BlockingLink link, String label, boolean confirmsReads, NegotiationContext.Data data) {
+    FairShare memory = data.deliveries().readAheadMemory();
+    var acks =
+        new Acknowledger(
+            id, initiator, link, confirmsReads, data.control(), peerCredential(), memory);
+    return new DeliveryTracker(
+        acks, data.deliveries(), context.local().clock(), label, pathTimeout);
+  }
+
   /** Commits this stack as the slot's next path, or aborts it if the path in use is as good. */
   public boolean offerAsPath(PathSlot slot, List<Assembly> ranking) throws SetupException {
     boolean taken =
         slot.offer(id, plan, whole, ranking, () -> commit("the path to " + request.peer()).lend());
     if (!taken) {
-      abort(new SetupException(SetupException.Kind.ASSEMBLY, "the path in use is as good"));
+      abort(new SetupException(Kind.ASSEMBLY, "the path in use is as good"));
     }
     return taken;
   }

@@ -4,6 +4,7 @@ import io.weft.runtime.delivery.DeliveryTracker;
 import io.weft.runtime.delivery.NodeDeliveries;
 import io.weft.runtime.registry.ComponentProvider;
 import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -78,10 +79,9 @@ public final class StackRegistry {
       if (!negotiation.initiator
           && negotiation.link().isEmpty()
           && negotiation.deadline.expired()) {
-        negotiation.abort(
-            new SetupException(SetupException.Kind.ASSEMBLY, "it was not chosen in time"));
+        negotiation.abort(new SetupException(Kind.ASSEMBLY, "it was not chosen in time"));
       } else if (negotiation.idleTimeoutExpired()) {
-        negotiation.abort(new SetupException(SetupException.Kind.GONE, "no connection used it"));
+        negotiation.abort(new SetupException(Kind.GONE, "no connection used it"));
       }
     }
   }
@@ -138,7 +138,6 @@ public final class StackRegistry {
   }
 
   private static SetupException unloaded(ComponentProvider provider) {
-    return new SetupException(
-        SetupException.Kind.ASSEMBLY, "the component " + provider.name() + " was removed");
+    return new SetupException(Kind.ASSEMBLY, "the component " + provider.name() + " was removed");
   }
 }

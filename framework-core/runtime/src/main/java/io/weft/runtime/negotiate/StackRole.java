@@ -14,14 +14,15 @@ import java.util.stream.Stream;
  * negotiated separately from the layers above it: a shared link or a path.
  */
 public sealed interface StackRole {
-  StackRole WHOLE = new Whole(List.of());
 
   // How a proposal's parent field marks the branches that belong to no stack.
   long WIRE_SHARED = 0;
   long WIRE_TRIAL = -1;
 
   /** A complete assembly, for a connection or a control channel. No layer is above it. */
-  record Whole(List<Assembly.Layer> above) implements StackRole {}
+  record Whole(List<Assembly.Layer> above) implements StackRole {
+    public static final Whole INSTANCE = new Whole(List.of());
+  }
 
   /** A link that many connections are multiplexed on. */
   record Shared(List<Assembly.Layer> above) implements StackRole {}
@@ -40,7 +41,7 @@ public sealed interface StackRole {
       throw new ProtocolException("the proposed branch has no layer");
     }
     if (propose.above() == 0) {
-      return WHOLE;
+      return Whole.INSTANCE;
     }
     List<Assembly.Layer> above = whole.layers().subList(0, propose.above());
     if (propose.parent() == WIRE_SHARED) {

@@ -60,7 +60,7 @@ public record ConnectRequest(
         negotiator,
         channel,
         request,
-        StackRole.WHOLE,
+        StackRole.Whole.INSTANCE,
         listed,
         only.isPresent(),
         deadline);

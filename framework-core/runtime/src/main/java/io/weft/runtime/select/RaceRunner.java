@@ -11,6 +11,7 @@ import io.weft.runtime.negotiate.StackRole;
 import io.weft.runtime.peer.RaceHistory;
 import io.weft.runtime.signal.FailedAttempt;
 import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import java.io.IOException;
@@ -129,7 +130,7 @@ final class RaceRunner {
       Optional<String> outdated = connect.whyOutdated(negotiation.plan.assembly());
       if (outdated.isPresent()) {
         // The path works, and may serve under other layers.
-        throw negotiation.abort(new SetupException(SetupException.Kind.DECLINED, outdated.get()));
+        throw negotiation.abort(new SetupException(Kind.DECLINED, outdated.get()));
       }
       return new Result(candidate, null);
     } catch (SetupException e) {
@@ -143,9 +144,7 @@ final class RaceRunner {
       // The layers have the same deadline, and get a moment to give their own, better reasons.
       result = results.take(Deadline.after(Duration.ofMillis(200)));
       for (int i = 0; result == null && i < started.length; i++) {
-        record(
-            new Result(
-                i, new SetupException(SetupException.Kind.ASSEMBLY, "it did not open in time")));
+        record(new Result(i, new SetupException(Kind.ASSEMBLY, "it did not open in time")));
       }
     }
     if (result != null) {
@@ -174,7 +173,7 @@ final class RaceRunner {
       throw refusal;
     } else {
       schedule.lost(result.candidate());
-      if (refusal.kind != SetupException.Kind.DECLINED) {
+      if (refusal.kind != Kind.DECLINED) {
         recordLoss(result.candidate(), entry);
       } else if (entry.negotiation != null) {
         // No path was tried, and the peer may take the same layers over another.
@@ -239,7 +238,7 @@ final class RaceRunner {
           && entry.negotiation != null
           && !entry.handedOver
           && entry.refusal == null) {
-        entry.refusal = new SetupException(SetupException.Kind.ASSEMBLY, reason(entry));
+        entry.refusal = new SetupException(Kind.ASSEMBLY, reason(entry));
         entry.endNanos = clock.nanos();
         entry.ended = true;
         entry.negotiation.abort(entry.refusal);

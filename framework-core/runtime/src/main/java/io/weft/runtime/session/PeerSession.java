@@ -26,6 +26,7 @@ import io.weft.runtime.select.StackExplainer;
 import io.weft.runtime.signal.CurrentStack;
 import io.weft.runtime.signal.SessionKeys;
 import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.runtime.signal.Signal;
 import io.weft.runtime.signal.SignalChannel;
 import io.weft.site.StackRequest;
@@ -157,7 +158,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
       return node.selector()
           .select(newRequest(service, only, deadline), DataConnection::new, PeerSession::tooLate);
     } catch (SetupException e) {
-      if (e.kind == SetupException.Kind.UNSHARED) {
+      if (e.kind == Kind.UNSHARED) {
         sharedLinks.isolate(service);
       }
       throw e;
@@ -169,7 +170,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
   /** A connection keeps its top layers, so a better one is only remembered for the next. */
   private static SetupException tooLate(
       StackNegotiation better, List<Attempt> losers, RaceOutcome outcome) {
-    return better.abort(new SetupException(SetupException.Kind.ASSEMBLY, "another was quicker"));
+    return better.abort(new SetupException(Kind.ASSEMBLY, "another was quicker"));
   }
 
   public Explanation explain(String service, Optional<Assembly> only, Deadline deadline)
@@ -184,7 +185,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
     peer.checkTickets();
     SignalChannel current = control.current();
     if (current == null) {
-      throw new SetupException(SetupException.Kind.CHANNEL_LOST, "the control channel was lost");
+      throw new SetupException(Kind.CHANNEL_LOST, "the control channel was lost");
     }
     return ConnectRequest.of(node.local(), peer, negotiator, current, service, only, deadline);
   }
@@ -251,8 +252,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
                     Objects.equals(found.request.service(), request.service())
                         && found.plan.moves()
                         && found.fixedLayers().equals(role.above()))
-            .orElseThrow(
-                () -> new SetupException(SetupException.Kind.GONE, "the connection is closed"));
+            .orElseThrow(() -> new SetupException(Kind.GONE, "the connection is closed"));
     return parent.pathSlot(role.layerId());
   }
 
@@ -268,7 +268,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
       case StackRole.Shared _ -> sharedLinks.commit(winner);
       case StackRole.Path path -> winner.offerAsPath(slotFor(winner.request, path), List.of());
       case StackRole.TrialPath _ ->
-          throw new SetupException(SetupException.Kind.GONE, "a trial cannot be committed");
+          throw new SetupException(Kind.GONE, "a trial cannot be committed");
     }
   }
 

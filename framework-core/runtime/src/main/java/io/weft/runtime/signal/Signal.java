@@ -1,6 +1,7 @@
 package io.weft.runtime.signal;
 
 import io.weft.internal.text.Text;
+import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.spi.Assembly;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
@@ -265,14 +266,14 @@ public sealed interface Signal {
   }
 
   private static SetupException readRefusal(Fields in) throws ProtocolException {
-    SetupException.Kind kind =
+    Kind kind =
         switch (in.text(KIND)) {
-          case "NO_SERVICE" -> SetupException.Kind.NO_SERVICE;
-          case "DECLINED" -> SetupException.Kind.DECLINED;
-          case "DENIED" -> SetupException.Kind.DENIED;
-          case "GONE" -> SetupException.Kind.GONE;
-          case "UNSHARED" -> SetupException.Kind.UNSHARED;
-          default -> SetupException.Kind.ASSEMBLY;
+          case "NO_SERVICE" -> Kind.NO_SERVICE;
+          case "DECLINED" -> Kind.DECLINED;
+          case "DENIED" -> Kind.DENIED;
+          case "GONE" -> Kind.GONE;
+          case "UNSHARED" -> Kind.UNSHARED;
+          default -> Kind.ASSEMBLY;
         };
     List<Assembly> alternatives = new ArrayList<>();
     for (String text : in.texts(ASSEMBLY).stream().limit(MAX_ALTERNATIVES).toList()) {

@@ -78,7 +78,7 @@ final class LayerSetup implements Setup, Closeable {
       throws IOException {
     LayerSetup layer = new LayerSetup(negotiation, context, index, layerId, deadline);
     try {
-      layer.link = requireNonNull(layer.provider.component.open(layer, deadline), "no link");
+      layer.link = layer.provider.open(layer, deadline);
       return layer;
     } catch (SetupException | Failure e) {
       layer.releaseResources();

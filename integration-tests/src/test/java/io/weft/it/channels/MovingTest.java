@@ -25,22 +25,22 @@ import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Streams with {@code resume}, over a good road and a poor one. */
+/** Streams with {@code resume}, over a direct driver and a relayed one. */
 class MovingTest extends OnOpenGrid {
   private static final String HIGH = "mux/resume/tls/high";
   private static final String LOW = "mux/resume/tls/low";
   private static final String RULE = "<rule use='" + HIGH + " " + LOW + "'/>";
 
-  private Road high;
-  private Road low;
+  private FaultyDriver high;
+  private FaultyDriver low;
   private Node a;
   private Node b;
 
   @BeforeEach
   void buildTheRoads() throws IOException {
-    MadeComponents components = new MadeComponents(grid.join("first.lyon"));
-    high = new Road(components, "high");
-    low = new Road(components, "low", Trait.NEEDS_ENCRYPTION);
+    TestComponents components = new TestComponents(grid.join("first.lyon"));
+    high = new FaultyDriver(components, "high");
+    low = new FaultyDriver(components, "low", Trait.NEEDS_ENCRYPTION);
     a = grid.join("a.lyon", RULE);
     b = grid.join("b.nice", RULE);
   }

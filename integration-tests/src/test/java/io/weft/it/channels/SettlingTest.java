@@ -44,7 +44,7 @@ class SettlingTest extends OnOpenGrid {
 
   @BeforeEach
   void letTheFirstStackWinOnceAndThenBreakIt() throws IOException {
-    MadeComponents components = new MadeComponents(grid.join("first.lyon"));
+    TestComponents components = new TestComponents(grid.join("first.lyon"));
     components.register(
         Descriptor.Kind.DRIVER,
         "fickle",

@@ -44,11 +44,11 @@ class SetupTest extends OnOpenGrid {
 
   private final BlockingQueue<Setup> initiators = new LinkedBlockingQueue<>();
   private final BlockingQueue<Setup> acceptors = new LinkedBlockingQueue<>();
-  private MadeComponents components;
+  private TestComponents components;
 
   @BeforeEach
   void findFramework() throws IOException {
-    components = new MadeComponents(grid.join("first.lyon"));
+    components = new TestComponents(grid.join("first.lyon"));
     components.register(
         Descriptor.Kind.COMPOSITE,
         "spy",

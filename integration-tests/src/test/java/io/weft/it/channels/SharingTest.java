@@ -29,12 +29,12 @@ import org.junit.jupiter.api.Test;
 class SharingTest extends OnOpenGrid {
   private static final String RULE = "<rule use='mux/resume/tls/road'/>";
 
-  private Road road;
+  private FaultyDriver road;
   private Node a;
 
   @BeforeEach
   void buildTheRoad() throws IOException {
-    road = new Road(new MadeComponents(grid.join("first.lyon")), "road");
+    road = new FaultyDriver(new TestComponents(grid.join("first.lyon")), "road");
     a = grid.join("a.lyon", RULE);
   }
 

@@ -21,7 +21,7 @@ class SlowStartTest extends OnOpenGrid {
   @Test
   void aDriverThatIsSlowToStartStillGetsBothChannels() throws Exception {
     String rules = "<rule use='sluggish tls/tcp'/><rule channel='control' use='sluggish tls/tcp'/>";
-    MadeComponents components = new MadeComponents(grid.join("first.lyon"));
+    TestComponents components = new TestComponents(grid.join("first.lyon"));
     AtomicReference<Deadline> started = new AtomicReference<>(Deadline.NONE);
     components.register(
         Descriptor.Kind.DRIVER,

@@ -34,8 +34,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class StripingTest extends OnOpenGrid {
   private static final int BULK_BYTES = 2 << 20;
 
-  private MadeComponents components;
-  private Road road;
+  private TestComponents components;
+  private FaultyDriver road;
   private Node a;
   private Listener listener;
   private Connection near;
@@ -44,9 +44,9 @@ class StripingTest extends OnOpenGrid {
   @BeforeEach
   void buildTheRoad() throws IOException {
     a = grid.join("a.lyon");
-    components = new MadeComponents(a);
+    components = new TestComponents(a);
     // The trait spares most cases a handshake for each lane, and the cipher.
-    road = new Road(components, "road", Trait.ENCRYPTS);
+    road = new FaultyDriver(components, "road", Trait.ENCRYPTS);
     listener = grid.join("b.nice").listen("talk");
   }
 

@@ -62,7 +62,7 @@ class TamperingTest extends OnOpenGrid {
   }
 
   @Test
-  void leftAloneItCarriesTheIntroductionAndCannotReadTheNegotiation() throws Exception {
+  void leftAloneItCarriesTheHandshakeAndCannotReadTheNegotiation() throws Exception {
     assertEquals("tls/tcp", ping(alice, "bob").controlAssembly());
 
     List<Mail> sealed =
@@ -90,7 +90,7 @@ class TamperingTest extends OnOpenGrid {
   }
 
   @Test
-  void spoilingTheTlsAttemptEndsTheIntroductionInsteadOfFallingBack() {
+  void spoilingTheTlsAttemptEndsTheHandshakeInsteadOfFallingBack() {
     AtomicBoolean spoilt = new AtomicBoolean();
     rendezvous.tamperer =
         mail -> {
@@ -104,7 +104,7 @@ class TamperingTest extends OnOpenGrid {
   }
 
   @Test
-  void withholdingTheTlsAttemptEndsTheIntroductionToo() {
+  void withholdingTheTlsAttemptEndsTheHandshakeToo() {
     AtomicBoolean withheld = new AtomicBoolean();
     rendezvous.tamperer =
         mail -> mail.kind() == Mail.SEALED && !withheld.getAndSet(true) ? List.of() : List.of(mail);
@@ -137,7 +137,7 @@ class TamperingTest extends OnOpenGrid {
   }
 
   @Test
-  void replayingAnIntroductionDisturbsNothing() throws Exception {
+  void replayingAHandshakeDisturbsNothing() throws Exception {
     Connection first = ping(alice, "bob");
 
     for (Mail mail : List.copyOf(rendezvous.seen)) {

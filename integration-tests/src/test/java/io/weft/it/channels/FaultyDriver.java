@@ -17,65 +17,65 @@ import java.util.concurrent.locks.LockSupport;
 import org.osgi.framework.ServiceRegistration;
 
 /** A driver over TCP whose links a test can count, cut and silence. */
-final class Road {
-  private final List<Lane> lanes = new CopyOnWriteArrayList<>();
+final class FaultyDriver {
+  private final List<FaultyLink> links = new CopyOnWriteArrayList<>();
   final AtomicLong bytes = new AtomicLong();
   final ServiceRegistration<Component> registration;
   volatile boolean closed;
   volatile long nanosPerRead;
   volatile long bytesPerLink = Long.MAX_VALUE;
 
-  Road(MadeComponents components, String name, Trait... traits) {
+  FaultyDriver(TestComponents components, String name, Trait... traits) {
     registration = components.register(Descriptor.Kind.DRIVER, name, this::open, traits);
   }
 
   private Link open(Setup setup, Deadline deadline) throws IOException {
     if (!setup.initiator()) {
-      return new Lane(Calls.answer(setup, deadline));
+      return new FaultyLink(Calls.answer(setup, deadline));
     }
     if (closed) {
       throw new IOException("it is closed");
     }
-    Lane lane = new Lane(Calls.call(setup, deadline));
-    lanes.add(lane);
-    return lane;
+    FaultyLink faulty = new FaultyLink(Calls.call(setup, deadline));
+    links.add(faulty);
+    return faulty;
   }
 
   int links() {
-    return lanes.size();
+    return links.size();
   }
 
   /** Returns how many bytes the initiator has written on each link. */
   List<Long> written() {
-    return lanes.stream().map(lane -> lane.written.get()).toList();
+    return links.stream().map(faulty -> faulty.written.get()).toList();
   }
 
   /** Makes one link as {@link #cut} makes all. */
   void cut(int link) {
-    lanes.get(link).cut = true;
+    links.get(link).cut = true;
   }
 
   /** Has one link take all that the initiator writes, as a large buffer would, and deliver none. */
   void silence(int link) {
-    lanes.get(link).silent = true;
+    links.get(link).silent = true;
   }
 
   /** Makes the initiator's next use of each link fail. */
   void cut() {
-    lanes.forEach(lane -> lane.cut = true);
+    links.forEach(faulty -> faulty.cut = true);
   }
 
   /** Makes what the initiator writes on each link vanish, so that only the acceptor can notice. */
   void silence() {
-    lanes.forEach(lane -> lane.silent = true);
+    links.forEach(faulty -> faulty.silent = true);
   }
 
-  private final class Lane extends FilterLink {
+  private final class FaultyLink extends FilterLink {
     volatile boolean cut;
     volatile boolean silent;
     final AtomicLong written = new AtomicLong();
 
-    Lane(Link below) {
+    FaultyLink(Link below) {
       super(below);
     }
 

@@ -13,7 +13,7 @@ import org.osgi.framework.FrameworkUtil;
 import org.osgi.framework.ServiceRegistration;
 
 /** Registers components that a test makes for its purpose, in the framework of its nodes. */
-final class MadeComponents {
+final class TestComponents {
   interface Opener {
     Link open(Setup setup, Deadline deadline) throws IOException;
   }
@@ -27,7 +27,7 @@ final class MadeComponents {
 
   private final BundleContext framework;
 
-  MadeComponents(Node any) {
+  TestComponents(Node any) {
     framework = FrameworkUtil.getBundle(any.getClass()).getBundleContext();
   }
 

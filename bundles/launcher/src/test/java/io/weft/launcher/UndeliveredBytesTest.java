@@ -92,7 +92,7 @@ class UndeliveredBytesTest {
     ABORTED,
     ASKED_WHETHER_DELIVERED,
     SOCKET_SEMANTICS,
-    READ_THREW
+    WRITE_THREW
   }
 
   @BeforeEach
@@ -140,10 +140,24 @@ class UndeliveredBytesTest {
         assertFalse(connection.delivered().get());
       }
       case SOCKET_SEMANTICS -> connection.useSocketSemantics();
-      case READ_THREW -> assertThrows(IOException.class, connection.inputStream()::read);
+      case WRITE_THREW ->
+          assertThrows(IOException.class, () -> connection.write(ByteBuffer.allocate(32 << 20)));
     }
     writer.close();
     assertFalse(connection.delivered().get());
+  }
+
+  @Test
+  void aFailedReadDoesNotExcuseALoss() throws Exception {
+    Node writer = grid.join("writer");
+    Connection connection = overflow(writer);
+    listener.accept().abort();
+    assertThrows(IOException.class, connection.inputStream()::read);
+    connection.close();
+
+    String message = assertThrows(IOException.class, writer::close).getMessage();
+
+    assertTrue(message.endsWith("the peer closed the connection first"), message);
   }
 
   @Test

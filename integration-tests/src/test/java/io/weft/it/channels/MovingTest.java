@@ -37,7 +37,7 @@ class MovingTest extends OnOpenGrid {
   private Node b;
 
   @BeforeEach
-  void buildTheRoads() throws IOException {
+  void buildTheDrivers() throws IOException {
     TestComponents components = new TestComponents(grid.join("first.lyon"));
     high = new FaultyDriver(components, "high");
     low = new FaultyDriver(components, "low", Trait.NEEDS_ENCRYPTION);

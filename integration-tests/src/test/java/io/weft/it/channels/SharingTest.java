@@ -27,14 +27,14 @@ import org.junit.jupiter.api.Test;
 
 /** Connections with {@code mux}. */
 class SharingTest extends OnOpenGrid {
-  private static final String RULE = "<rule use='mux/resume/tls/road'/>";
+  private static final String RULE = "<rule use='mux/resume/tls/faulty'/>";
 
-  private FaultyDriver road;
+  private FaultyDriver faulty;
   private Node a;
 
   @BeforeEach
-  void buildTheRoad() throws IOException {
-    road = new FaultyDriver(new TestComponents(grid.join("first.lyon")), "road");
+  void buildTheDriver() throws IOException {
+    faulty = new FaultyDriver(new TestComponents(grid.join("first.lyon")), "faulty");
     a = grid.join("a.lyon", RULE);
   }
 
@@ -51,8 +51,8 @@ class SharingTest extends OnOpenGrid {
     grid.rendezvous.close();
     ping(a, "b.nice");
 
-    assertEquals(1, road.links());
-    assertTrue(road.bytes.get() > 2 * 101 * 1000);
+    assertEquals(1, faulty.links());
+    assertTrue(faulty.bytes.get() > 2 * 101 * 1000);
   }
 
   @Test
@@ -65,7 +65,7 @@ class SharingTest extends OnOpenGrid {
     assertThrows(SocketTimeoutException.class, () -> stalled.write(flood));
 
     ping(a, "b.nice");
-    assertEquals(1, road.links());
+    assertEquals(1, faulty.links());
     assertTrue(flood.position() <= 256 * 1024, "a stream that is not read gains no window");
   }
 
@@ -78,13 +78,13 @@ class SharingTest extends OnOpenGrid {
     assertFails(NO_SUCH_SERVICE, () -> a.connect("b.nice", "absent"));
 
     ping(a, "b.nice");
-    assertEquals(1, road.links());
+    assertEquals(1, faulty.links());
   }
 
   @Test
   void aServiceWithARuleOfItsOwnAtTheAcceptorGetsALinkOfItsOwn() throws Exception {
     Listener files =
-        grid.join("b.nice", "<rule service='files' use='mux/resume/tls/road'/>").listen("files");
+        grid.join("b.nice", "<rule service='files' use='mux/resume/tls/faulty'/>").listen("files");
     ping(a, "b.nice");
 
     for (int i = 0; i < 2; i++) {
@@ -92,7 +92,7 @@ class SharingTest extends OnOpenGrid {
     }
 
     ping(a, "b.nice");
-    assertEquals(2, road.links());
+    assertEquals(2, faulty.links());
   }
 
   @Test
@@ -111,13 +111,13 @@ class SharingTest extends OnOpenGrid {
   @Test
   void withoutResumeALostLinkFailsItsStreamsAndTheNextConnectOpensAnother() throws Exception {
     grid.join("b.nice");
-    Connection connection = ping(a, "b.nice", "mux/tls/road");
+    Connection connection = ping(a, "b.nice", "mux/tls/faulty");
 
-    road.cut();
+    faulty.cut();
 
     assertThrows(IOException.class, () -> echoes(connection));
-    ping(a, "b.nice", "mux/tls/road");
-    assertEquals(2, road.links());
+    ping(a, "b.nice", "mux/tls/faulty");
+    assertEquals(2, faulty.links());
   }
 
   @Test

@@ -35,18 +35,18 @@ class StripingTest extends OnOpenGrid {
   private static final int BULK_BYTES = 2 << 20;
 
   private TestComponents components;
-  private FaultyDriver road;
+  private FaultyDriver faulty;
   private Node a;
   private Listener listener;
   private Connection near;
   private Connection far;
 
   @BeforeEach
-  void buildTheRoad() throws IOException {
+  void buildTheDriver() throws IOException {
     a = grid.join("a.lyon");
     components = new TestComponents(a);
     // The trait spares most cases a handshake for each lane, and the cipher.
-    road = new FaultyDriver(components, "road", Trait.ENCRYPTS);
+    faulty = new FaultyDriver(components, "faulty", Trait.ENCRYPTS);
     listener = grid.join("b.nice").listen("talk");
   }
 
@@ -76,38 +76,38 @@ class StripingTest extends OnOpenGrid {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "lz4/parallel:lanes=8/road",
-        "tls/parallel:lanes=8/road",
-        "resume/parallel:lanes=8/road",
-        "parallel:lanes=8/resume/road",
-        "mux/resume/parallel:lanes=8/road"
+        "lz4/parallel:lanes=8/faulty",
+        "tls/parallel:lanes=8/faulty",
+        "resume/parallel:lanes=8/faulty",
+        "parallel:lanes=8/resume/faulty",
+        "mux/resume/parallel:lanes=8/faulty"
       })
   void everyLaneCarriesBytesWhateverIsAboveAndBelow(String assembly) throws Exception {
     connect(assembly);
 
-    while (Collections.min(road.written()) < 100_000) {
+    while (Collections.min(faulty.written()) < 100_000) {
       assertCarriesBulk(near, far);
     }
 
-    assertEquals(8, road.links());
+    assertEquals(8, faulty.links());
     assertEndsCleanly();
   }
 
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "parallel:lanes=4/road",
-        "parallel:lanes=4/mux/road",
-        "parallel:lanes=4/mux/resume/road",
-        "parallel:lanes=4/resume/mux/road"
+        "parallel:lanes=4/faulty",
+        "parallel:lanes=4/mux/faulty",
+        "parallel:lanes=4/mux/resume/faulty",
+        "parallel:lanes=4/resume/mux/faulty"
       })
   void lanesKeepLinksOfTheirOwnBesideASharedOne(String assembly) throws Exception {
-    ping(a, "b.nice", "mux/resume/road");
+    ping(a, "b.nice", "mux/resume/faulty");
 
     for (int connections = 1; connections <= 2; connections++) {
       connect(assembly);
       assertCarriesBulk(near, far);
-      assertEquals(1 + 4 * connections, road.links());
+      assertEquals(1 + 4 * connections, faulty.links());
     }
 
     assertEndsCleanly();
@@ -117,56 +117,56 @@ class StripingTest extends OnOpenGrid {
   /** The lane takes all that it is given, so only the lack of receipts shows how slow it is. */
   @Test
   void aLaneThatDeliversNothingHoldsUpNeitherMessagesNorBulkNorTheEnd() throws Exception {
-    connect("parallel:lanes=3/road");
-    road.silence(0);
+    connect("parallel:lanes=3/faulty");
+    faulty.silence(0);
 
     assertCarries(near, far);
     for (int i = 0; i < 16; i++) {
       assertCarriesBulk(near, far);
     }
 
-    assertTrue(road.written().getFirst() < 4L * BULK_BYTES, road.written()::toString);
+    assertTrue(faulty.written().getFirst() < 4L * BULK_BYTES, faulty.written()::toString);
     assertEndsCleanly();
   }
 
   @Test
   void aStreamLastsAsLongAsOneOfItsLanes() throws Exception {
-    connect("parallel:lanes=3/road");
+    connect("parallel:lanes=3/faulty");
     for (int lane = 0; lane < 2; lane++) {
-      road.cut(lane);
+      faulty.cut(lane);
       assertCarriesBulk(near, far);
       assertCarriesBulk(far, near);
     }
 
-    road.cut(2);
+    faulty.cut(2);
 
     assertThrows(IOException.class, () -> assertCarries(near, far));
     assertSays(assertThrows(IOException.class, near.inputStream()::read), "it was cut");
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"resume/parallel:lanes=3/road", "parallel:lanes=3/resume/road"})
+  @ValueSource(strings = {"resume/parallel:lanes=3/faulty", "parallel:lanes=3/resume/faulty"})
   void withResumeItOutlivesAllOfItsLinks(String assembly) throws Exception {
     connect(assembly);
     assertCarriesBulk(near, far);
 
-    road.cut();
+    faulty.cut();
 
     do {
       assertCarriesBulk(near, far);
-    } while (road.links() < 6);
+    } while (faulty.links() < 6);
     assertEndsCleanly();
   }
 
   @ParameterizedTest
-  @CsvSource({"parallel/road, true", "parallel/road, false", "parallel/resume/road, true"})
+  @CsvSource({"parallel/faulty, true", "parallel/faulty, false", "parallel/resume/faulty, true"})
   void autoStartsWithOneLaneAndEitherEndTriesMoreUnderBulk(String assembly, boolean outwards)
       throws Exception {
     connect(assembly);
     assertCarries(near, far);
-    assertEquals(1, road.links());
+    assertEquals(1, faulty.links());
 
-    keepBusyUntil(outwards, () -> road.links() >= 4);
+    keepBusyUntil(outwards, () -> faulty.links() >= 4);
 
     assertEndsCleanly();
   }
@@ -184,34 +184,34 @@ class StripingTest extends OnOpenGrid {
           }
           return setup.below(deadline);
         });
-    connect(assembly + "/road");
+    connect(assembly + "/faulty");
 
     keepBusyUntil(true, () -> asked.get() >= 4);
 
     assertEndsCleanly();
-    assertEquals(1, road.links());
+    assertEquals(1, faulty.links());
   }
 
-  /** Slows the road, since only a stream that waits for its lanes gets more. */
+  /** Slows the faulty, since only a stream that waits for its lanes gets more. */
   private void keepBusyUntil(boolean outwards, BooleanSupplier condition) throws Exception {
-    road.nanosPerRead = 2_000_000;
+    faulty.nanosPerRead = 2_000_000;
     while (!condition.getAsBoolean()) {
       assertCarriesBulk(outwards ? near : far, outwards ? far : near);
     }
-    road.nanosPerRead = 0;
+    faulty.nanosPerRead = 0;
   }
 
   @Test
   void aStackThatCannotWorkIsRefused() {
     assertFails(
-        NO_PATH, () -> connect("parallel:lanes=33/road"), "auto, or a whole number from 1 to 32");
-    assertFails(NO_PATH, () -> connect("parallel:lanes=many/road"), "\"many\"");
+        NO_PATH, () -> connect("parallel:lanes=33/faulty"), "auto, or a whole number from 1 to 32");
+    assertFails(NO_PATH, () -> connect("parallel:lanes=many/faulty"), "\"many\"");
     assertSays(
         assertThrows(
             IOException.class,
             () -> grid.join("c.nice", "<rule channel='control' use='parallel/tls/tcp'/>")),
         "parallel is for data connections");
-    road.closed = true;
-    assertFails(NO_PATH, () -> connect("parallel:lanes=4/road"), "road: it is closed");
+    faulty.closed = true;
+    assertFails(NO_PATH, () -> connect("parallel:lanes=4/faulty"), "faulty: it is closed");
   }
 }

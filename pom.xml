@@ -263,6 +263,14 @@
       </build>
     </profile>
     <profile>
+      <!-- For scripts/test with the option quick. A test has the tag "system" if it needs root or
+           a package, or spends its time in other processes or on real timeouts. -->
+      <id>quick</id>
+      <properties>
+        <excludedGroups>system</excludedGroups>
+      </properties>
+    </profile>
+    <profile>
       <!-- Adds the jars of sources and Javadoc that library users get. -->
       <id>release</id>
       <build>

@@ -100,6 +100,12 @@
 
   <profiles>
     <profile>
+      <id>quick</id>
+      <properties>
+        <test>ShmContractTest,MuxResumeTlsTcpContractTest,ImportRulesTest</test>
+      </properties>
+    </profile>
+    <profile>
       <!-- Jazzer, and the class path with which scripts/fuzz starts it. -->
       <id>fuzz</id>
       <dependencies>

@@ -3,7 +3,7 @@ package io.weft.site;
 import io.weft.internal.text.Glob;
 import java.util.Locale;
 
-/** Opens the services that match to some peers, and thereby closes them to the rest. */
+/** An {@code <allow>} element: the peers that may use the services that match its pattern. */
 record AllowRule(Glob service, PeerPatterns peers) {
   /** Letter case does not count, since a pattern that missed its service would protect nothing. */
   boolean covers(String name) {

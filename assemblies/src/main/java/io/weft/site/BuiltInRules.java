@@ -13,7 +13,8 @@ import java.util.Set;
 import java.util.StringJoiner;
 
 /**
- * The contents of {@code built-in.xml}. A test checks it, so loading it starts no component.
+ * The parsed {@code built-in.xml}: the default stacks, gateways and bootstrap stack. Loading it
+ * starts no component, since a test validates the file instead.
  *
  * @param mediumAttributes those that its rules give to drivers, to select what carries the bytes
  */

@@ -21,7 +21,7 @@ public record CollectiveTuning(String origin, String entries) {
     ErrorCollector mistakes = new ErrorCollector(file.toString());
     VariableExpander variables = new VariableExpander(environment, mistakes);
     List<CollectiveTuning> all = new ArrayList<>();
-    for (XmlElement child : XmlParser.parse(SiteConfig.bytesOf(file), mistakes).children()) {
+    for (XmlElement child : XmlParser.parse(XmlParser.bytesOf(file), mistakes).children()) {
       if (child.name().equals(ELEMENT)) {
         entries(child, variables, mistakes)
             .ifPresent(

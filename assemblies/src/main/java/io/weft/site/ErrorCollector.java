@@ -8,7 +8,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.StringJoiner;
 
-/** Gathers what is wrong with one file, so that it can all be mended in one go. */
+/**
+ * Collects the errors of one file with their line numbers, so that the user sees them all at once.
+ */
 final class ErrorCollector {
   static final int MAX_REPORTED = 200;
 

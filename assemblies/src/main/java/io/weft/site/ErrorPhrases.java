@@ -5,7 +5,10 @@ import io.weft.internal.text.Text;
 import java.util.Collection;
 import java.util.TreeSet;
 
-/** The parts that messages about mistakes share. */
+/**
+ * Formats the parts of error messages: quoted values, lists of valid values and spelling
+ * suggestions.
+ */
 final class ErrorPhrases {
   private static final int MAX_QUOTED_CHARS = 80;
 

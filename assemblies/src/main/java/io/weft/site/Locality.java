@@ -1,6 +1,8 @@
 package io.weft.site;
 
-/** What lies between two nodes, as far as they know. It says nothing of their sites. */
+/**
+ * The kind of network between two nodes, as far as they know. It does not depend on their sites.
+ */
 public enum Locality {
   /** They share a kernel and a network namespace. */
   SAME_HOST,

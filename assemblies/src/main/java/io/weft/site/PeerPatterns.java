@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The nodes that a {@code peer} attribute lists. */
+/** The patterns of node names in a {@code peer} attribute or in {@code --allow}. */
 record PeerPatterns(List<Entry> entries) {
   private static final Pattern PART = Pattern.compile("[a-z0-9_*?-]{1,63}");
 

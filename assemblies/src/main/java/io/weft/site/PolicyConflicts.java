@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Finds where a file would undo what the policy above it has set. */
+/** Finds the settings of a file that contradict the site policy above it. */
 final class PolicyConflicts {
   private final SiteConfig policy;
   private final ComponentCatalog catalog;

@@ -5,7 +5,10 @@ import io.weft.internal.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Finds rules that an earlier one wholly hides. It may miss one, but names none that can apply. */
+/**
+ * Finds rules that can never match, because an earlier rule matches all of their requests. It may
+ * miss one, but never reports a rule that can apply.
+ */
 final class ShadowedRules {
   /** Each rule is compared with all before it. */
   private static final int MAX_RULES = 1000;

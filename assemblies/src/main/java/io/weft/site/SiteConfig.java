@@ -1,18 +1,11 @@
 package io.weft.site;
 
-import io.weft.ConfigException;
 import io.weft.internal.net.NoProxyList;
 import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
 import io.weft.spi.Attribute;
 import io.weft.spi.Descriptor;
-import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetSocketAddress;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -24,9 +17,8 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A site file that has been read and found right, with the policies above it. It is immutable. */
+/** A parsed and validated site file, with the policies above it. It is immutable. */
 public final class SiteConfig {
-  static final int MAX_BYTES = 1 << 20;
 
   private final Map<String, Map<String, String>> settings;
   private final List<String> gateways;
@@ -105,40 +97,6 @@ public final class SiteConfig {
   /** Returns what holds with no site file: {@code auto} for everything, and no limits. */
   static SiteConfig builtIn() {
     return new SiteConfig(Map.of(), null, List.of(), List.of(), SiteLimits.NONE, null);
-  }
-
-  /**
-   * Reads a site file that stands under no policy, and makes of the environment only its variables.
-   *
-   * @throws ConfigException with one line, {@code FILE:LINE: what is wrong}, for each mistake
-   */
-  public static SiteConfig read(
-      Path file, ComponentCatalog catalog, Map<String, String> environment) throws ConfigException {
-    return SiteReader.read(file, bytesOf(file), false, builtIn(), catalog, environment);
-  }
-
-  /** Does the same for a policy. */
-  public static SiteConfig readPolicy(
-      Path file, ComponentCatalog catalog, Map<String, String> environment) throws ConfigException {
-    return SiteReader.read(file, bytesOf(file), true, builtIn(), catalog, environment);
-  }
-
-  static byte[] bytesOf(Path file) throws ConfigException {
-    String reason;
-    try (InputStream in = Files.newInputStream(file)) {
-      byte[] bytes = in.readNBytes(MAX_BYTES + 1);
-      if (bytes.length <= MAX_BYTES) {
-        return bytes;
-      }
-      reason = "it is larger than the limit of 1 MiB";
-    } catch (NoSuchFileException e) {
-      reason = "there is no such file";
-    } catch (AccessDeniedException e) {
-      reason = "permission denied";
-    } catch (IOException e) {
-      reason = Files.isDirectory(file) ? "it is a folder" : Text.reason(e);
-    }
-    throw new ConfigException(Text.printable(file + ": cannot read the site file: " + reason));
   }
 
   /** Returns the settings that the file gives a component, without its defaults. */

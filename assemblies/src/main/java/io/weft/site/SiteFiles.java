@@ -17,8 +17,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The files that govern one node: the policies, and under them the user's own. Each keeps its last
- * good contents, so a fault in one never holds back a change to another. For one thread at a time.
+ * Loads and reloads the policies and the site file of one node. Each file keeps its last valid
+ * contents, so an error in one does not block a change to another. It is not thread-safe.
  */
 public final class SiteFiles {
   private static final class Source {
@@ -64,7 +64,7 @@ public final class SiteFiles {
     own.ifPresent(path -> sources.add(new Source(path, false)));
     for (Source source : sources) {
       if (!source.equals(sources.getFirst()) || !isAbsent(system)) {
-        source.lastSeen = SiteConfig.bytesOf(source.path);
+        source.lastSeen = XmlParser.bytesOf(source.path);
         source.good = read(source, source.lastSeen);
       }
     }
@@ -79,6 +79,24 @@ public final class SiteFiles {
         config.siteFile(),
         catalog,
         config.environment());
+  }
+
+  /**
+   * Reads a site file that stands under no policy, and makes of the environment only its variables.
+   *
+   * @throws ConfigException with one line, {@code FILE:LINE: what is wrong}, for each mistake
+   */
+  public static SiteConfig readAlone(
+      Path file, ComponentCatalog catalog, Map<String, String> environment) throws ConfigException {
+    return SiteReader.read(
+        file, XmlParser.bytesOf(file), false, SiteConfig.builtIn(), catalog, environment);
+  }
+
+  /** Does the same for a policy. */
+  public static SiteConfig readPolicy(
+      Path file, ComponentCatalog catalog, Map<String, String> environment) throws ConfigException {
+    return SiteReader.read(
+        file, XmlParser.bytesOf(file), true, SiteConfig.builtIn(), catalog, environment);
   }
 
   /** A broken link, or a folder that cannot be entered, may hide a policy. */
@@ -127,7 +145,7 @@ public final class SiteFiles {
     if (isAbsent(source.path) ? source.good == null : isPipe(source.path)) {
       return false;
     }
-    byte[] bytes = SiteConfig.bytesOf(source.path);
+    byte[] bytes = XmlParser.bytesOf(source.path);
     if (Arrays.equals(bytes, source.lastSeen)) {
       return false;
     }

@@ -13,7 +13,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a {@link SiteConfig} of one file's elements. It reads on after a mistake, to find them all.
+ * Reads a site file into a {@link SiteConfig}. It continues after an error, in order to report them
+ * all.
  */
 final class SiteReader {
   private static final int VERSION = 1;

@@ -12,11 +12,11 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one node's site file, under its policies, decides about a connection. It is safe for many
- * threads.
+ * Applies one node's site file and policies to a connection: which stacks to try, and which to
+ * accept. It is thread-safe.
  *
- * <p>Every connect runs through here, so text is made only for a refusal. A refusal is shown to the
- * peer, and holds no path or setting.
+ * <p>Every connect runs through here, so text is built only for a refusal. A refusal is shown to
+ * the peer, and so contains no file path or setting.
  */
 public final class StackPolicy {
   private final NodeName self;

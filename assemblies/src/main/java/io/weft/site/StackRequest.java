@@ -4,7 +4,7 @@ import io.weft.NodeName;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a stack is wanted for.
+ * The peer and the service for which a stack is needed. Rules are matched against it.
  *
  * @param peer the other end, whichever end asked
  * @param service the service of a data connection, or null for the control channel

@@ -9,7 +9,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stacks for some requests.
+ * A {@code <rule>} element: the stacks to use for the peers and services that it matches.
  *
  * @param service null in a rule for the control channel
  * @param paths its {@link #IF_EXISTS}, which holds on this host

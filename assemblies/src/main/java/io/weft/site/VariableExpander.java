@@ -4,7 +4,10 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Puts environment variables into attribute values. What it puts in is not looked at again. */
+/**
+ * Replaces each {@code ${NAME}} in an attribute with that environment variable. It does not expand
+ * the result again.
+ */
 final class VariableExpander {
   /** Null where users must have no say. */
   private final @Nullable Map<String, String> environment;
@@ -36,7 +39,7 @@ final class VariableExpander {
         return Optional.empty();
       }
       out.append(lookUp(text.substring(start + 2, end).strip(), value.line()));
-      if (out.length() > SiteConfig.MAX_BYTES) {
+      if (out.length() > XmlParser.MAX_BYTES) {
         mistakes.add(value.line(), "with its variables this value is over the limit of 1 MiB");
         return Optional.empty();
       }

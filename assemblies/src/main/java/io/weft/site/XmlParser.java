@@ -4,7 +4,12 @@ import io.weft.ConfigException;
 import io.weft.internal.text.Text;
 import io.weft.internal.text.TextFiles;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.StringReader;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -25,9 +30,13 @@ import org.xml.sax.XMLReader;
 import org.xml.sax.ext.DefaultHandler2;
 import org.xml.sax.helpers.LocatorImpl;
 
-/** Makes a tree of {@link XmlElement}s that know their lines. It opens no other file or address. */
+/**
+ * Parses XML into {@link XmlElement}s with line numbers. It loads no DTD and no external entity.
+ */
 final class XmlParser extends DefaultHandler2 {
   /** A right file is three deep. The rest lets layers that were nested be told so. */
+  static final int MAX_BYTES = 1 << 20;
+
   private static final int MAX_DEPTH = 16;
 
   /** Text that was copied from a web page has these for spaces. */
@@ -60,6 +69,24 @@ final class XmlParser extends DefaultHandler2 {
       blank++;
     }
     skippedLines = blank;
+  }
+
+  static byte[] bytesOf(Path file) throws ConfigException {
+    String reason;
+    try (InputStream in = Files.newInputStream(file)) {
+      byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+      if (bytes.length <= MAX_BYTES) {
+        return bytes;
+      }
+      reason = "it is larger than the limit of 1 MiB";
+    } catch (NoSuchFileException e) {
+      reason = "there is no such file";
+    } catch (AccessDeniedException e) {
+      reason = "permission denied";
+    } catch (IOException e) {
+      reason = Files.isDirectory(file) ? "it is a folder" : Text.reason(e);
+    }
+    throw new ConfigException(Text.printable(file + ": cannot read the site file: " + reason));
   }
 
   /** Returns the root. Mistakes that leave the tree whole are only noted. */

@@ -157,7 +157,7 @@ class MistakesTest {
                 assertEquals(
                     file + ": cannot read the site file: " + reason,
                     assertThrows(
-                            ConfigException.class, () -> SiteConfig.read(file, sites, Map.of()))
+                            ConfigException.class, () -> SiteFiles.readAlone(file, sites, Map.of()))
                         .getMessage()));
   }
 

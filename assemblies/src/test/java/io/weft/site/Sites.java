@@ -98,7 +98,7 @@ final class Sites implements ComponentCatalog {
   SiteConfig read(byte[] bytes) throws IOException {
     Path file = Files.createTempFile("weft-", "-site.xml");
     try {
-      return SiteConfig.read(Files.write(file, bytes), this, ENVIRONMENT);
+      return SiteFiles.readAlone(Files.write(file, bytes), this, ENVIRONMENT);
     } finally {
       Files.delete(file);
     }

@@ -51,7 +51,7 @@ final class TextParsers {
                 "parallel.ParallelComposite")
             .map(type -> Hidden.component(type).descriptor())
             .toList();
-    Hidden.Call manifest = Hidden.method("launcher.Headers", "read", InputStream.class);
+    Hidden.Call manifest = Hidden.method("launcher.ManifestHeaders", "read", InputStream.class);
     return List.of(
         new Parser("site", SITE.getBytes(UTF_8), new SiteProbe(components)::read),
         Parser.ofText(

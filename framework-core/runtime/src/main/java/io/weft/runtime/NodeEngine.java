@@ -78,7 +78,7 @@ final class NodeEngine implements Engine {
   @Override
   public List<String> checkPolicy(Path policy, Map<String, String> environment)
       throws ConfigException {
-    return describe(SiteConfig.readPolicy(policy, registry, environment));
+    return describe(SiteFiles.readPolicy(policy, registry, environment));
   }
 
   private List<String> describe(SiteConfig site) {

@@ -89,8 +89,8 @@ public interface Node extends Closeable {
    *
    * @throws IOException naming the peer, the service and the cause, if written bytes were not
    *     {@linkplain Connection#delivered delivered}. That includes connections that were closed
-   *     earlier, unless they were aborted, a call on them threw, or {@code delivered} was called.
-   *     The node is closed all the same.
+   *     earlier, unless they were aborted, a write, flush or shutdown on them threw, or {@code
+   *     delivered} was called. The node is closed all the same.
    */
   @Override
   void close() throws IOException;

@@ -35,16 +35,12 @@ import java.util.Optional;
  * @param global whether packets need the GID, and not just the LID
  */
 record AdapterPort(
-    RdmaFabric.Device device,
-    int number,
-    boolean roce,
-    boolean global,
-    int rate,
-    int mtu,
-    int lid,
-    Gid gid) {
+    Device device, int number, boolean roce, boolean global, int rate, int mtu, int lid, Gid gid) {
 
-  /** An entry of a port's table. */
+  /** An open adapter, and its protection domain. */
+  record Device(String name, long context, long domain) {}
+
+  /** An entry of a port's GID table. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   record Gid(int index, byte[] bytes, boolean routable) {
     /** Returns the IP address that a GID of RoCE v2 stands for. */
@@ -69,7 +65,7 @@ record AdapterPort(
   private static final int[] LANE_RATES = {25, 50, 100, 100, 140, 250, 500, 1000};
 
   /** Lists a device's active ports, once for each GID that could serve. */
-  static List<AdapterPort> list(Verbs verbs, RdmaFabric.Device device) throws IOException {
+  static List<AdapterPort> list(Verbs verbs, Device device) throws IOException {
     List<AdapterPort> ports = new ArrayList<>();
     try (NativeMemory memory = new NativeMemory()) {
       long deviceAttr = memory.allocate(DEVICE_ATTR);
@@ -100,7 +96,7 @@ record AdapterPort(
     return table[Math.min(Long.numberOfTrailingZeros(bit), table.length - 1)];
   }
 
-  private static List<Gid> gids(Verbs verbs, RdmaFabric.Device device, int port, int tableLength)
+  private static List<Gid> gids(Verbs verbs, Device device, int port, int tableLength)
       throws IOException {
     List<Gid> gids = new ArrayList<>();
     try (NativeMemory memory = new NativeMemory()) {

@@ -4,6 +4,7 @@ import static io.weft.component.rdma.VerbsHeader.DEVICE_NAME;
 import static io.weft.component.rdma.VerbsHeader.DEVICE_TRANSPORT_TYPE;
 import static io.weft.component.rdma.VerbsHeader.IBV_TRANSPORT_IB;
 
+import io.weft.component.rdma.AdapterPort.Device;
 import io.weft.internal.fabric.RdmaAdapters;
 import io.weft.internal.ffi.NativeMemory;
 import io.weft.internal.lifecycle.CleanupStack;
@@ -28,8 +29,6 @@ import java.util.stream.Collectors;
 
 /** The adapters that one node has open, and the choice among their ports. */
 final class RdmaFabric implements Fabric {
-  /** An open adapter, and its protection domain. */
-  record Device(String name, long context, long domain) {}
 
   /** Ports come up, and addresses change. Listing them takes a system call for each GID. */
   private static final Duration LIST_AGAIN = Duration.ofSeconds(10);

@@ -32,13 +32,13 @@ final class Doorbell {
 
   /** Wakes the other end, if it sleeps. */
   void ring() {
-    if ((long) Segment.WORD.getVolatile(header, theirFlagAt) != 0) {
+    if ((long) RecordLayout.WORD.getVolatile(header, theirFlagAt) != 0) {
       signal();
     }
   }
 
   private void signal() {
-    Segment.WORD.setVolatile(header, theirFlagAt, 0L);
+    RecordLayout.WORD.setVolatile(header, theirFlagAt, 0L);
     try {
       socket.write(signal.clear());
     } catch (IOException e) {
@@ -49,7 +49,7 @@ final class Doorbell {
   /** Asks to be woken. The caller then looks at the ring once more before it sleeps. */
   void arm(Watch watch) throws IOException {
     drain();
-    Segment.WORD.setVolatile(header, myFlagAt, 1L);
+    RecordLayout.WORD.setVolatile(header, myFlagAt, 1L);
     watch.channel(socket, SelectionKey.OP_READ);
   }
 

@@ -1,5 +1,9 @@
 package io.weft.component.shm;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+
 /**
  * The layout of a ring. A record is an 8-byte word that holds its length, then its bytes. The
  * reader polls that word, so a small message costs it one cache line.
@@ -21,6 +25,13 @@ final class RecordLayout {
 
   /** How many of the longest records fill a ring. Both processes copy at once, a record apart. */
   static final int RECORDS_PER_RING = 8;
+
+  /** The distance in the header from the batched read position to the exact one. */
+  static final int EXACT_POSITION_OFFSET = 256;
+
+  /** Accesses the 8-byte words of a ring or of the header. */
+  static final VarHandle WORD =
+      MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
   private RecordLayout() {}
 

@@ -43,7 +43,7 @@ final class RingReader {
   }
 
   private long peek() {
-    return (long) Segment.WORD.getVolatile(ring, (int) position & (size - 1));
+    return (long) RecordLayout.WORD.getVolatile(ring, (int) position & (size - 1));
   }
 
   private int take(long word, ByteBuffer dst) throws ProtocolException {
@@ -59,11 +59,12 @@ final class RingReader {
     if (taken == length) {
       taken = 0;
       position += RecordLayout.next(offset, length) - offset;
-      Segment.WORD.setOpaque(header, readPositionAt + Segment.EXACT_POSITION_OFFSET, position);
+      RecordLayout.WORD.setOpaque(
+          header, readPositionAt + RecordLayout.EXACT_POSITION_OFFSET, position);
       // Seldom, since it costs the writer a cache line. A drained ring still shows as 7/8 free.
       if (position - publishedPosition >= size / RecordLayout.RECORDS_PER_RING) {
         publishedPosition = position;
-        Segment.WORD.setVolatile(header, readPositionAt, position);
+        RecordLayout.WORD.setVolatile(header, readPositionAt, position);
         doorbell.ring();
       }
     }

@@ -69,19 +69,21 @@ final class RingWriter {
   }
 
   private void publish(long word) {
-    Segment.WORD.setVolatile(ring, (int) position & (size - 1), word);
+    RecordLayout.WORD.setVolatile(ring, (int) position & (size - 1), word);
     doorbell.ring();
   }
 
   /** Tells whether the reader has taken every record. */
   boolean allRead() {
     return position
-        == (long) Segment.WORD.getVolatile(header, readPositionAt + Segment.EXACT_POSITION_OFFSET);
+        == (long)
+            RecordLayout.WORD.getVolatile(
+                header, readPositionAt + RecordLayout.EXACT_POSITION_OFFSET);
   }
 
   /** Looks at the reader's position, and tells whether the longest record fits. */
   boolean hasRoom() {
-    limit = (long) Segment.WORD.getVolatile(header, readPositionAt) + size;
+    limit = (long) RecordLayout.WORD.getVolatile(header, readPositionAt) + size;
     return fits(size / RecordLayout.RECORDS_PER_RING);
   }
 

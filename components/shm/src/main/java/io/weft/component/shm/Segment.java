@@ -3,11 +3,9 @@ package io.weft.component.shm;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.foreign.Arena;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SocketChannel;
 import java.security.MessageDigest;
@@ -44,9 +42,6 @@ final class Segment implements Closeable {
   /** This side has closed its link and the mapping. */
   static final long DROPPED = 2;
 
-  static final VarHandle WORD =
-      MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
-
   private static final int SIDE_BYTES = 512;
   private static final int STATE = 0;
   private static final int READER_SLEEPS = 8;
@@ -54,9 +49,6 @@ final class Segment implements Closeable {
   private static final int READ_POSITION = 128;
   private static final int TOKEN = 256;
   private static final int TOKEN_BYTES = 16;
-
-  /** From the read position that is published seldom to the exact one. */
-  static final int EXACT_POSITION_OFFSET = 256;
 
   final String name;
   final int side;
@@ -116,7 +108,7 @@ final class Segment implements Closeable {
   void reset() {
     for (int base = 0; base <= SIDE_BYTES; base += SIDE_BYTES) {
       header.putLong(base + STATE, OPEN).putLong(base + READ_POSITION, 0);
-      header.putLong(base + READ_POSITION + EXACT_POSITION_OFFSET, 0);
+      header.putLong(base + READ_POSITION + RecordLayout.EXACT_POSITION_OFFSET, 0);
       header.putLong(base + READER_SLEEPS, 0).putLong(base + WRITER_SLEEPS, 0);
     }
     rings.forEach(ring -> ring.putLong(0, RecordLayout.NOTHING));
@@ -138,18 +130,18 @@ final class Segment implements Closeable {
   }
 
   long peerState() {
-    return (long) WORD.getAcquire(header, theirs + STATE);
+    return (long) RecordLayout.WORD.getAcquire(header, theirs + STATE);
   }
 
   /** Tells the peer that this side's link is closed, and wakes it. */
   void leave(long state) {
-    WORD.setVolatile(header, mine + STATE, state);
+    RecordLayout.WORD.setVolatile(header, mine + STATE, state);
     doorbells.forEach(Doorbell::ring);
   }
 
   @Override
   public void close() {
-    WORD.setVolatile(header, mine + STATE, DROPPED);
+    RecordLayout.WORD.setVolatile(header, mine + STATE, DROPPED);
     doorbells.forEach(Doorbell::close);
     arena.close();
   }

@@ -1,4 +1,4 @@
-/** Small pieces that the runtime, the rendezvous and components share. */
+/** The node that the adapters of one process share. */
 @NullMarked
 package io.weft.support;
 

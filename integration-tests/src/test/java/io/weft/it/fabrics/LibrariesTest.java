@@ -115,7 +115,7 @@ class LibrariesTest {
   }
 
   @Test
-  void ringsAreBoundedAndAKeptPipeGivesWayToAnotherPeer() throws Exception {
+  void ringsAreBoundedAndAnIdleConnectionIsEvictedForAnotherPeer() throws Exception {
     try (Node a = join("a", "<settings><ucx memory='128k'/></settings>");
         Node _ = join("b", "");
         Node _ = join("c", "")) {
@@ -130,9 +130,9 @@ class LibrariesTest {
     }
   }
 
-  /** A new worker has sockets of its own. The peer's word that it keeps a pipe may come late. */
+  /** A new worker has sockets of its own. The peer's offer of reuse may come late. */
   @Test
-  void aKeptPipeServesAgain() throws Exception {
+  void anIdleConnectionIsReused() throws Exception {
     try (Node a = join("a", "");
         Node _ = join("b", "")) {
       boolean reused = false;
@@ -159,7 +159,7 @@ class LibrariesTest {
     return sockets;
   }
 
-  /** The peer's word that it has all may still be on its way. An unused pipe lasts 20 s. */
+  /** The peer's acknowledgement may still be in flight. An idle connection lasts 20 s. */
   private static Connection openOnceSettled(Node from, String to, String assembly)
       throws Exception {
     Deadline deadline = Deadline.after(Duration.ofSeconds(15));

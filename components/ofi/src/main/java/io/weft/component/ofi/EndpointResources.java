@@ -44,7 +44,10 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.OptionalLong;
 
-/** The objects of libfabric that one link needs. None is shared, so none needs a lock. */
+/**
+ * The libfabric objects of one endpoint: fabric, domain, address vector, completion queue and
+ * memory region. None is shared, so none needs a lock.
+ */
 final class EndpointResources implements AutoCloseable {
   /** Of each queue: the slots, and room for the notes between them. */
   private static final int DEPTH = 64;

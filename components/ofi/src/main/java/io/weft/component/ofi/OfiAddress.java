@@ -5,7 +5,10 @@ import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.net.ProtocolException;
 
-/** What one end tells the other: its provider, its IP address if any, and its endpoint's name. */
+/**
+ * The address that one end sends to the other: its provider, its IP address if any, and the name of
+ * its endpoint.
+ */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record OfiAddress(String provider, byte[] ip, byte[] name) {
   /** No provider's names are longer, and one reads as many bytes as its own have. */

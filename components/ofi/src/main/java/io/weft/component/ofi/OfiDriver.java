@@ -9,7 +9,10 @@ import io.weft.support.fabric.FabricDriver;
 import io.weft.support.fabric.Via;
 import java.util.Optional;
 
-/** Tagged messages of libfabric, between two reliable datagram endpoints that serve one link. */
+/**
+ * The {@code ofi} driver. Each link has its own pair of libfabric reliable datagram endpoints,
+ * which exchange tagged messages.
+ */
 final class OfiDriver extends FabricDriver {
   private static final int DATA_RING_BYTES = 1 << 20;
 

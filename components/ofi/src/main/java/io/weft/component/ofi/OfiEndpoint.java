@@ -37,8 +37,8 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * An endpoint with one peer. A message's label is its tag, and the receive for each slot matches
- * the slot's bits alone. The control slot has one receive at a time.
+ * A libfabric endpoint with one peer. A message's tag holds its slot and its note, and the receive
+ * for each slot matches only the slot's bits. The control slot has one receive posted at a time.
  */
 final class OfiEndpoint implements Endpoint {
   private static final long NOTE_MASK = (1L << NOTE_BITS) - 1;

@@ -46,7 +46,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What libfabric offers to one node, and the choice among that. */
+/** Discovers the libfabric providers that one node may use, and picks one for each endpoint. */
 final class OfiFabric implements Fabric {
   /** Version 1.9, from 2019, has all that is used here. */
   private static final int API_VERSION = 1 << 16 | 9;

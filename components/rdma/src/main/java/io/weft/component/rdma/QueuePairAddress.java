@@ -8,7 +8,10 @@ import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.net.ProtocolException;
 
-/** What one end tells the other of its queue pair and its ring. */
+/**
+ * The parameters that one end sends to the other: its port, its queue pair, and the address and key
+ * of its receive ring.
+ */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record QueuePairAddress(
     boolean roce,

@@ -11,7 +11,7 @@ import io.weft.support.fabric.Via;
 import java.io.IOException;
 import java.util.Optional;
 
-/** Reliable-connected queue pairs on InfiniBand or RoCE. */
+/** The {@code rdma} driver. Each link is a reliable-connected queue pair on InfiniBand or RoCE. */
 final class RdmaDriver extends FabricDriver {
   /** At 200 Gbit/s this is 20 µs of bytes, and several round trips. */
   private static final int DATA_RING_BYTES = 512 << 10;

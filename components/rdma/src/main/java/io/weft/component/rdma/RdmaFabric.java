@@ -27,7 +27,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** The adapters that one node has open, and the choice among their ports. */
+/** Opens one node's RDMA adapters, and picks a port for each queue pair. */
 final class RdmaFabric implements Fabric {
 
   /** Ports come up, and addresses change. Listing them takes a system call for each GID. */

@@ -44,8 +44,9 @@ import java.nio.ByteOrder;
 import java.time.Duration;
 
 /**
- * The work of one queue pair. A slot goes as one RDMA WRITE into the peer's ring, with its label as
- * the immediate value; a message with no bytes goes as a SEND. Either uses up one empty receive.
+ * Posts the work requests of one queue pair, and polls their completions. A slot is one RDMA WRITE
+ * into the peer's ring, with its number and note as the immediate value. An empty message is a
+ * SEND. Either consumes one zero-length receive.
  */
 final class WorkQueues {
   /** What libibverbs made. */

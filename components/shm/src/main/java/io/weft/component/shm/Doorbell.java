@@ -8,11 +8,12 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 
 /**
- * Wakes the other end of one ring, through a Unix socket that is used only while that end sleeps.
- * The kernel closes the socket when the process dies, which is how a death is noticed.
+ * Wakes the other end of one ring through a Unix socket, which is written only while that end
+ * sleeps. The kernel closes the socket when a process dies, which is how its peer finds out.
  *
- * <p>A sleeper sets its flag and then looks at the ring; a ringer changes the ring and then looks
- * at the flag. All four accesses are volatile, so at least one sees the other.
+ * <p>A thread that is about to sleep sets its flag and then checks the ring. The other end changes
+ * the ring and then checks the flag. All four accesses are volatile, so at least one sees the
+ * other's write.
  */
 final class Doorbell {
   private final SocketChannel socket;
@@ -53,7 +54,7 @@ final class Doorbell {
     watch.channel(socket, SelectionKey.OP_READ);
   }
 
-  /** Takes in earlier rings, and the end of the socket if it has come. */
+  /** Discards earlier wake-ups, and notices whether the socket has been closed. */
   void drain() {
     try {
       peerGone |= socket.read(scratch.clear()) < 0;

@@ -37,9 +37,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The names under which the peer finds a new segment: a private folder with the segment's file and
- * a Unix socket. They exist only until the peer has joined, so a killed process leaves nothing, and
- * {@link #sweep} removes what one leaves that is killed within that moment.
+ * The files through which the peer attaches to a new segment: a private folder with the segment's
+ * file and a Unix socket. They exist only until the peer has attached, so a killed process leaves
+ * nothing behind. {@link #sweep} removes those of a process that was killed before that.
  */
 final class SegmentFiles implements Closeable {
   /** The maker's PID namespace, its PID and a random number. A peer can name nothing else. */

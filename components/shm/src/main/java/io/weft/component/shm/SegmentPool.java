@@ -10,8 +10,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The segments shared with one peer that no link uses. With one of them, a new connection needs no
- * system call. The side that made a segment offers it again once both sides have kept it.
+ * The idle segments that are shared with one peer. A connection that reuses one needs no system
+ * call. The side that created a segment offers it again once both sides have kept it.
  */
 final class SegmentPool implements Closeable {
   /** Enough for a few connections at a time, at 2 MiB for each side that makes them. */

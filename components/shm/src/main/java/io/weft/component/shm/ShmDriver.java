@@ -22,8 +22,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Two rings in a file that both processes map. Host names and boot ids prove nothing about memory,
- * so it is tried on every peer once, and counts only if each end reads the other's token in it.
+ * The {@code shm} driver: two rings in a file that both processes map. Host names and boot IDs do
+ * not prove that memory is shared, so it is tried once with every peer, and succeeds only if each
+ * end reads the other's token from the mapping.
  */
 final class ShmDriver implements Component {
   private static final int MIN_RING_BYTES = 16 << 10;
@@ -35,7 +36,7 @@ final class ShmDriver implements Component {
   private static final int WARM = 2;
   private static final int NAME = 1;
 
-  // The answer: JOINED, or APART with the reason why it is no use to try again.
+  // The answer: JOINED, or UNSHAREABLE with the reason why it is no use to try again.
   private static final int JOINED = 3;
   private static final int UNSHAREABLE = 4;
   private static final int REASON = 2;

@@ -6,7 +6,10 @@ import io.weft.spi.Watch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** One connection's use of a segment. */
+/**
+ * The {@link Link} of one connection, on the two rings of a {@link Segment}. Closing it returns the
+ * segment to its pool.
+ */
 final class ShmLink implements Link {
   /** A caller that polls and never sleeps learns of a death within this many empty calls. */
   private static final int MISSES_PER_DRAIN = 4096;

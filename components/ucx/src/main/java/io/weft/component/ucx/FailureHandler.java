@@ -17,7 +17,7 @@ import java.lang.invoke.MethodType;
 final class FailureHandler {
   private FailureHandler() {}
 
-  /** Returns its address, which is good until {@code undo} is closed. */
+  /** Returns its address, which is good until {@code cleanup} is closed. */
   @SuppressWarnings({"restricted", "MustBeClosedChecker"})
   static long make(CleanupStack cleanup) {
     Arena arena = Arena.ofShared();

@@ -8,7 +8,10 @@ import io.weft.support.fabric.FabricDriver;
 import io.weft.support.fabric.Via;
 import java.util.Optional;
 
-/** Tagged messages of UCP, between two workers that serve one link. */
+/**
+ * The {@code ucx} driver. Each link has its own pair of UCP workers, which exchange tagged
+ * messages.
+ */
 final class UcxDriver extends FabricDriver {
   private static final int DATA_RING_BYTES = 1 << 20;
 

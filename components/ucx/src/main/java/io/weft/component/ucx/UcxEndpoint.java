@@ -52,8 +52,8 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * A worker of its own, with one endpoint. A message's label is its tag, and the receive for each
- * slot matches the slot's bits alone. The control slot has one receive at a time.
+ * A UCP worker with one endpoint. A message's tag holds its slot and its note, and the receive for
+ * each slot matches only the slot's bits. The control slot has one receive posted at a time.
  */
 final class UcxEndpoint implements Endpoint {
   private static final long SLOT_BITS = -1L << NOTE_BITS;

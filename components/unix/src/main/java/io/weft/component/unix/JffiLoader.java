@@ -2,6 +2,7 @@ package io.weft.component.unix;
 
 import com.kenai.jffi.internal.StubLoader;
 import io.weft.internal.files.NativeLibraryFolder;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import java.io.File;
 import java.io.IOException;
@@ -54,7 +55,7 @@ final class JffiLoader {
     synchronized (FOLDER_PROPERTY) {
       String before = System.setProperty(FOLDER_PROPERTY, folder.toString());
       try {
-        Executor ownThread = Thread.ofPlatform().name("weft-unix-load").daemon()::start;
+        Executor ownThread = task -> Threads.startDaemon("weft-unix-load", task);
         CompletableFuture.supplyAsync(StubLoader::isLoaded, ownThread).join();
       } finally {
         if (before == null) {

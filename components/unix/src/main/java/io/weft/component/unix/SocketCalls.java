@@ -18,8 +18,8 @@ import java.net.SocketException;
 import java.nio.ByteBuffer;
 
 /**
- * Moves bytes through a socket without blocking. jnr's own calls would allocate a copy of the whole
- * buffer each time, and can hold a virtual thread's carrier. For one thread at a time.
+ * Non-blocking {@code send}, {@code recv} and {@code poll} on one socket. jnr's own calls would
+ * copy the whole buffer each time, and can hold a virtual thread's carrier. It is not thread-safe.
  */
 final class SocketCalls {
   /** The other end has closed, and all that it sent has been read. */

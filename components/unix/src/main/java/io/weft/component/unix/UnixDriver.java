@@ -15,8 +15,9 @@ import java.util.Optional;
 import org.osgi.framework.FrameworkUtil;
 
 /**
- * Abstract Unix sockets, between one user's processes in one network namespace. It needs no shared
- * folder. This class names nothing of jnr, which is loaded by the first link.
+ * The {@code unix} driver: abstract Unix sockets between one user's processes in one network
+ * namespace, which need no shared folder. This class refers to no jnr type, so that jnr is loaded
+ * only by the first link.
  */
 final class UnixDriver implements Component, AutoCloseable {
   private static final Descriptor DESCRIPTOR =

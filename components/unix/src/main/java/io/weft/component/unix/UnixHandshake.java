@@ -21,11 +21,12 @@ import jnr.unixsocket.UnixSocketChannel;
 import jnr.unixsocket.UnixSocketOptions;
 
 /**
- * How the two ends get their sockets. An abstract socket has no permissions, so each end checks the
- * other's uid and secret. Its name is a secret too until it is bound, so nobody can take it first,
- * and a peer cannot lead this node to any other socket.
+ * Connects and authenticates the two sockets of a link. An abstract socket has no permissions, so
+ * each end checks the other's uid and secret. The socket's name is secret too until it is bound, so
+ * nobody can take it first, and a peer cannot direct this node to any other socket.
  *
- * <p>Each end acts and then says so, so nothing ever waits on a socket.
+ * <p>Each end reports a step over the negotiation channel after it has taken it, so no call blocks
+ * on a socket.
  */
 final class UnixHandshake {
   private static final int BACKLOG = 64;
@@ -67,7 +68,7 @@ final class UnixHandshake {
       listener.socket().bind(address, BACKLOG);
       send(LISTENING);
       await(CALLED);
-      // The peer's calls are in the backlog by now, in their order, perhaps among strangers'.
+      // The peer's sockets are in the backlog by now, in order, perhaps among those of others.
       for (int i = 0; i <= BACKLOG && found.size() < SOCKETS.size(); i++) {
         UnixSocketChannel caller = listener.accept();
         if (caller == null) {

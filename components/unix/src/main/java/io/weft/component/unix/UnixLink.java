@@ -12,9 +12,9 @@ import java.nio.ByteBuffer;
 import jnr.unixsocket.UnixSocketChannel;
 
 /**
- * A stream on one Unix socket, with a second that only tells a clean end from a dead process, for
- * which the kernel has no sign. A writer sends one byte there before it shuts the first down, so
- * the application's bytes need no frames.
+ * A link on two Unix sockets. The first carries the data. The second distinguishes a clean end from
+ * a dead process, which the kernel does not: a writer sends one byte there before it shuts the
+ * first down. The data therefore needs no framing.
  */
 final class UnixLink implements Link {
   private final UnixSocketChannel data;

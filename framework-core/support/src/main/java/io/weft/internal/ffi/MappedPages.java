@@ -3,7 +3,7 @@ package io.weft.internal.ffi;
 import io.weft.support.foreign.Function;
 import java.io.IOException;
 
-/** Whole pages of zeroed memory, which a device can pin. */
+/** An anonymous, page-aligned memory mapping, which a device can pin. */
 public record MappedPages(long address, int bytes) {
   private static final int OWN = Libc.MAP_PRIVATE | Libc.MAP_ANONYMOUS;
 
@@ -13,7 +13,7 @@ public record MappedPages(long address, int bytes) {
     if (outcome.value() == -1) {
       throw new IOException("cannot map " + bytes + " bytes: " + Libc.describe(outcome.errno()));
     }
-    // A wish. Huge pages spare adapters, and the kernel's copies, most of their look-ups.
+    // Only a hint. Huge pages save adapters and the kernel most address translations.
     Libc.function("madvise").call(outcome.value(), bytes, Libc.MADV_HUGEPAGE);
     return new MappedPages(outcome.value(), bytes);
   }

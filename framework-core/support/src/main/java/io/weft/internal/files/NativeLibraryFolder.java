@@ -2,7 +2,7 @@ package io.weft.internal.files;
 
 import io.weft.internal.text.Text;
 
-/** For components whose library brings native code, which is unpacked in the temporary folder. */
+/** Builds the error for a native library that cannot be loaded from the temporary folder. */
 public final class NativeLibraryFolder {
   private NativeLibraryFolder() {}
 

@@ -11,7 +11,9 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 
-/** The rule for files that hold a ticket, a key, a password or a token. */
+/**
+ * Checks the permissions of files that hold a ticket, a key, a password or a token, and reads them.
+ */
 public final class SecretFiles {
   private static final int GROUP_READ = 0b000_100_000;
   private static final int GROUP_OR_OTHERS_READ_WRITE = 0b000_110_110;

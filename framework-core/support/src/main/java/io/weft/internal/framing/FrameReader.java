@@ -10,9 +10,9 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts messages out of a stream in which each follows its four-byte big-endian length. It never
- * reads past the end of a message, so the link can carry something else afterwards. A message that
- * has partly arrived is kept for the next call. For one thread at a time.
+ * Reads length-prefixed messages from a link: each follows its four-byte big-endian length. It
+ * never reads past the end of a message, so the link can carry something else afterwards. A partial
+ * message is kept for the next call. It is not thread-safe.
  */
 public final class FrameReader {
   /** The longest message. */

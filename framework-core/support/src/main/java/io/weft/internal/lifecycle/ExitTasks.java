@@ -6,7 +6,9 @@ import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** The last work of an exiting JVM. It runs after the program's own shutdown hooks have ended. */
+/**
+ * Clean-up tasks that run when the JVM exits, after the program's own shutdown hooks have ended.
+ */
 public final class ExitTasks {
   private static final List<Closeable> ACTIONS = new CopyOnWriteArrayList<>();
   private static volatile Deadline deadline = Deadline.NONE;

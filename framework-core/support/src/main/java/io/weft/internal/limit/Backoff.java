@@ -6,7 +6,7 @@ import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** Waits longer after each failure, with jitter, so that many nodes do not return at once. */
+/** Exponential backoff with jitter, so that many nodes do not retry at the same moment. */
 public final class Backoff {
   private final long longestMillis;
   private long millis;

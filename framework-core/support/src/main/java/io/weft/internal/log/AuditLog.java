@@ -23,7 +23,7 @@ import java.time.temporal.ChronoUnit;
  * away is made again.
  */
 public final class AuditLog {
-  /** Strangers can cause refusals, so these are the only events that are bounded. */
+  /** Unauthenticated clients can cause refusals, so only these events are rate-limited. */
   static final int REFUSALS_PER_PERIOD = 1000;
 
   private final Path file;

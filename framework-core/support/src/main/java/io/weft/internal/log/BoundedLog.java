@@ -7,9 +7,9 @@ import java.util.ResourceBundle;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@link System.Logger} that passes on only so many lines of each level, so that no peer can fill
- * a disk, and no flood of debug lines hides a warning. It redacts secrets. It finds the real logger
- * on first use, which a quiet run never pays for.
+ * A {@link System.Logger} that rate-limits each level separately, so that no peer can fill a disk
+ * and no flood of debug lines hides a warning. It redacts secrets. It looks up the real logger on
+ * first use, so a run that logs nothing never loads one.
  */
 public final class BoundedLog implements System.Logger {
   /** For each logger and level, in {@link LogRateLimiter#PERIOD}. */

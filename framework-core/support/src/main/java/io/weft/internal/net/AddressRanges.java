@@ -2,7 +2,7 @@ package io.weft.internal.net;
 
 import java.net.InetAddress;
 
-/** Tells the addresses that mean the same everywhere from those that do not. */
+/** Classifies IP addresses as private or public. */
 public final class AddressRanges {
   private AddressRanges() {}
 

@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** Names this machine for people. A look-up of the local name can take seconds, or fail. */
+/** Finds this host's name without a DNS look-up, which can take seconds or fail. */
 public final class LocalHostName {
   private LocalHostName() {}
 

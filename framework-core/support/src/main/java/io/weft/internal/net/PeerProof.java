@@ -8,7 +8,7 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 
-/** The first bytes on a new link, by which its ends know each other. */
+/** Authenticates a new link by exchanging bytes that both ends derived from a shared secret. */
 public final class PeerProof {
   private PeerProof() {}
 

@@ -1,6 +1,7 @@
 package io.weft.internal.net;
 
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.spi.Direction;
 import io.weft.spi.FilterLink;
 import io.weft.spi.Link;
@@ -18,8 +19,9 @@ import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One selector and one thread that watch any number of sockets. A thread that waits for a plain
- * {@link SocketLink} opens a selector of its own, which is quicker and takes two more descriptors.
+ * Watches any number of sockets with one selector and one thread, for a server. A plain {@link
+ * SocketLink} has lower latency, but each thread that waits for one opens a selector, which takes
+ * two more descriptors.
  */
 public final class SharedSelector implements Closeable {
   private final Selector selector;
@@ -27,16 +29,16 @@ public final class SharedSelector implements Closeable {
   /** Starts the thread, which does not keep a process alive. */
   public SharedSelector() throws IOException {
     selector = Selector.open();
-    Thread.ofPlatform().name("weft-switchboard").daemon().start(this::run);
+    Threads.startDaemon("weft-selector", this::run);
   }
 
   /** Takes over a connected socket, and closes it on failure. */
   public Link link(SocketChannel socket) throws IOException {
     SocketLink plain = new SocketLink(socket);
     try {
-      SelectedLink line = new SelectedLink(plain, socket.register(selector, 0));
-      line.key.attach(line);
-      return line;
+      SelectedLink link = new SelectedLink(plain, socket.register(selector, 0));
+      link.key.attach(link);
+      return link;
     } catch (ClosedChannelException | ClosedSelectorException e) {
       plain.close();
       throw new ClosedChannelException();

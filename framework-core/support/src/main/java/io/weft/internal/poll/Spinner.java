@@ -3,8 +3,8 @@ package io.weft.internal.poll;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Decides how long a waiting thread polls before it sleeps. A quick answer is met with no system
- * call and no look at the clock. For one thread at a time.
+ * The busy-polling policy of a waiting thread: it decides when to spin, yield or sleep. A short
+ * wait makes no system call and does not read the clock. It is not thread-safe.
  */
 public final class Spinner {
   /** The system property that, set to {@code false} before the first wait, ends all spinning. */
@@ -15,10 +15,10 @@ public final class Spinner {
   /** About 1.5 µs on memory and 12 µs on a socket: more than a round trip on either. */
   private static final int POLLS_PER_ROUND = 32;
 
-  /** About two sleeps and wake-ups, so that a pair that once slept finds back to spinning. */
+  /** About two sleeps and wake-ups, so that two peers that once slept return to spinning. */
   private static final long PLATFORM_NANOS = 60_000;
 
-  /** Also the most for a virtual thread, which cannot lend its carrier to others while it spins. */
+  /** Also the limit for a virtual thread, which occupies its carrier while it spins. */
   private static final long BRIEF_NANOS = 4_000;
 
   /** A virtual thread whose answers always come in time would otherwise never unmount. */
@@ -27,9 +27,7 @@ public final class Spinner {
   /** A yield that takes longer has let another thread run. */
   private static final long IDLE_YIELD_NANOS = 2_000;
 
-  /**
-   * After a yield this long the core has gone to one that keeps it, and a sleeper is back sooner.
-   */
+  /** A yield this long means that a busy thread has the core, and sleeping gives lower latency. */
   private static final long LONG_YIELD_NANOS = 250_000;
 
   private final int mostPollsPerRound;
@@ -55,7 +53,9 @@ public final class Spinner {
     return new Spinner(POLLS_PER_ROUND, PLATFORM_NANOS);
   }
 
-  /** Returns a spinner that gives up after about a round trip, for one who has more to look at. */
+  /**
+   * Returns a spinner that stops after about a round trip, for a caller with other work to poll.
+   */
   public static Spinner brief() {
     return new Spinner(POLLS_PER_ROUND, BRIEF_NANOS);
   }

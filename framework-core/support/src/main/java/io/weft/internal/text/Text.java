@@ -1,10 +1,9 @@
 package io.weft.internal.text;
 
-
 import io.weft.spi.Secrets;
 import java.net.InetSocketAddress;
 
-/** Makes text fit for messages and logs. */
+/** Formats text for messages and logs, and removes secrets and control characters from it. */
 public final class Text {
   private static final int MAX_FOREIGN_CHARS = 1000;
 

@@ -6,13 +6,13 @@ import java.util.function.LongSupplier;
 /**
  * Compresses only while the link is slower than the codec, for {@code level=auto}.
  *
- * <p>The writer compresses on a lease of codec time, which waiting for the link refills. So the
- * lease runs out unless the link is the bottleneck even for compressed bytes. The writer then sends
- * plain bytes, and takes a new lease once it has waited clearly longer than the codec would have
- * needed for them. A link that is a little slower than the codec proves that again after every
- * lease, so leases grow.
+ * <p>The writer has a budget of codec time, its <i>lease</i>, which time spent waiting for the link
+ * refills. The lease therefore runs out unless the link is the bottleneck even for compressed
+ * bytes. The writer then sends uncompressed bytes, and gets a new lease once it has waited clearly
+ * longer than the codec would have needed for them. On a link that is only a little slower than the
+ * codec this repeats after every lease, so leases grow.
  *
- * <p>The clock is read around a block and around a wait, never for plain bytes that flow.
+ * <p>The clock is read around each block and each wait, and never while uncompressed bytes flow.
  */
 final class AdaptiveCompression implements CompressionPolicy {
   /** What a link that is faster than the codec loses at its start, or after a false alarm. */

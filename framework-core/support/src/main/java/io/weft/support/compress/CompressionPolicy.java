@@ -1,6 +1,9 @@
 package io.weft.support.compress;
 
-/** Decides whether a writer compresses, from what the writer tells it. For the writer alone. */
+/**
+ * Decides whether the writer compresses, from the events that the writer reports. Only the writing
+ * thread calls it.
+ */
 interface CompressionPolicy {
   /** Compresses whatever shrinks, and never reads a clock. */
   CompressionPolicy NONE = () -> true;

@@ -4,7 +4,10 @@ import static io.weft.support.compress.Codec.MAX_BLOCK_BYTES;
 
 import java.nio.ByteBuffer;
 
-/** The constants of the layout that {@link CompressingLink} describes, and its buffers. */
+/**
+ * The constants of the frame format that {@link CompressingLink} describes, and buffer helpers for
+ * it.
+ */
 final class FrameLayout {
   static final int RAW = 1;
   static final int BLOCK = 2;

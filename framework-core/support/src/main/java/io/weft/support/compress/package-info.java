@@ -1,4 +1,4 @@
-/** What compressing filters share: the framing, and the choice of when to compress. */
+/** The framing of compressing filters, and the decision when to compress. */
 @NullMarked
 package io.weft.support.compress;
 

@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * What one end says of itself before a dial.
+ * The message in which one end lists its addresses before a dial.
  *
  * @param addresses where it listens
  * @param dials whether it has a gateway, through which it will dial the other end's addresses
@@ -18,7 +18,7 @@ import java.util.List;
 record AddressOffer(List<InetSocketAddress> addresses, boolean dials) {
   private static final int MAX_ADDRESSES = 64;
 
-  // The message has an address and a port for each way in.
+  // The message has an address field and a port field for each listening address.
   private static final int OFFER = 1;
   private static final int ADDRESS = 1;
   private static final int PORT = 2;

@@ -17,7 +17,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** One end offers its addresses, and the other dials them until the right peer answers. */
+/**
+ * Opens a direct TCP link. One end listens and offers its addresses, and the other dials them with
+ * staggered starts until the expected peer answers.
+ */
 public final class Calls {
   /** Says why an address must not be dialled. */
   interface Rule {
@@ -31,7 +34,7 @@ public final class Calls {
 
   private Calls() {}
 
-  /** Plays the end that listens. All of a node's drivers share its port. */
+  /** Runs the listening end. All of a node's drivers share its port. */
   public static Link answer(Setup setup, Deadline deadline) throws IOException {
     Host host = setup.host();
     SharedListener listener = SharedListener.of(host);
@@ -49,7 +52,7 @@ public final class Calls {
     return SharedListener.of(host).addresses(host);
   }
 
-  /** Plays the end that dials. */
+  /** Runs the dialling end. */
   public static Link call(Setup setup, Deadline deadline) throws IOException {
     DialHandshake handshake =
         new DialHandshake(setup, !setup.initiator(), setup.host().addresses());

@@ -16,8 +16,9 @@ import java.util.HexFormat;
 import java.util.List;
 
 /**
- * How both ends of a new socket prove that it belongs to this connection. The same private address
- * can lead to a stranger, or to another node, so an answer alone counts for nothing.
+ * The handshake by which both ends of a new socket prove that it belongs to this connection. A
+ * successful TCP connect is not enough, since the same private address can lead to an unrelated
+ * host or to another node.
  *
  * <pre>{@code
  * dialler     ->  16 bytes that name the connection

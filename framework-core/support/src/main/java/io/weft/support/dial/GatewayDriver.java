@@ -55,7 +55,10 @@ public abstract class GatewayDriver implements Dialer {
     }
   }
 
-  /** The way to the rendezvous is examined anyway, and a refused login must not be tried twice. */
+  /**
+   * Dials nothing: the path to the rendezvous is checked anyway, and a refused login must not be
+   * repeated.
+   */
   @Override
   public List<Finding> examine(Host host, Deadline deadline) {
     String name = descriptor().name();

@@ -3,6 +3,7 @@ package io.weft.support.dial;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.net.PortRange;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
@@ -11,7 +12,6 @@ import io.weft.spi.Link;
 import io.weft.support.link.SocketLink;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.net.BindException;
 import java.net.ConnectException;
 import java.net.Inet6Address;
@@ -38,9 +38,12 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** A node's listening sockets. It hands each caller to the connection that expects it. */
+/**
+ * A node's listening TCP sockets, which all of its drivers share. It authenticates each accepted
+ * socket with a {@link DialHandshake}, and hands it to the negotiation that expects it.
+ */
 final class SharedListener implements Closeable {
-  /** Callers that have not proved themselves. The oldest gives way, so silence blocks nobody. */
+  /** Above this the oldest unauthenticated socket is closed, so silent clients block nobody. */
   private static final int MAX_UNAUTHENTICATED = 512;
 
   private static final Duration HANDSHAKE_TIMEOUT = Duration.ofSeconds(10);
@@ -84,7 +87,7 @@ final class SharedListener implements Closeable {
     if (addresses.isEmpty()) {
       throw failure;
     }
-    // Who names the ports may also have had a NAT forward them.
+    // A user who names the ports may also have set up port forwarding on a NAT.
     InetSocketAddress outside =
         ports.equals(PortRange.ANY) || host.gateway().isPresent()
             ? null
@@ -111,7 +114,7 @@ final class SharedListener implements Closeable {
     }
     ServerSocketChannel server = ports.listen(address, MAX_UNAUTHENTICATED);
     servers.put(Optional.ofNullable(address), server);
-    Thread.ofVirtual().name("weft-tcp-doorway").start(() -> acceptAll(server));
+    Threads.startVirtual("weft-tcp-accept", () -> acceptAll(server));
     return server;
   }
 
@@ -120,7 +123,7 @@ final class SharedListener implements Closeable {
       try {
         SocketChannel socket = server.accept();
         track(socket);
-        Thread.ofVirtual().name("weft-tcp-knock").start(() -> authenticate(socket));
+        Threads.startVirtual("weft-tcp-handshake", () -> authenticate(socket));
       } catch (IOException closedOrOutOfDescriptors) {
         LockSupport.parkNanos(server.isOpen() ? PAUSE_AFTER_FAILED_ACCEPT_NANOS : 0);
       }
@@ -170,7 +173,7 @@ final class SharedListener implements Closeable {
     unauthenticated.forEach(Resources::closeQuietly);
   }
 
-  /** One expected caller. */
+  /** An incoming connection that a negotiation is waiting for. */
   final class ExpectedDial implements Closeable {
     private final DialHandshake handshake;
     private final CompletableFuture<SocketChannel> arrival = new CompletableFuture<>();
@@ -188,8 +191,7 @@ final class SharedListener implements Closeable {
         }
         return new SocketLink(socket);
       } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        throw new InterruptedIOException("interrupted");
+        throw Threads.interrupted();
       } catch (ExecutionException e) {
         throw new ConnectException(Text.reason(requireNonNull(e.getCause())));
       } catch (TimeoutException e) {

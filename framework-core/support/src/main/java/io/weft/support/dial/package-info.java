@@ -1,4 +1,4 @@
-/** What the drivers over TCP share: listening, dialling, and proving who is there. */
+/** Listening, dialling and authentication for drivers over TCP. */
 @NullMarked
 package io.weft.support.dial;
 

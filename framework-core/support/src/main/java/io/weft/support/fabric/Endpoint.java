@@ -7,8 +7,9 @@ import java.util.List;
 
 /**
  * One end of a reliable connection on a fabric. It copies a slot of its {@link Slots} to the peer's
- * slot of the same number, along with a note. Messages may overtake each other, except those to
- * {@link Slots#CONTROL}. One thread at a time calls it, and no call waits for the peer.
+ * slot of the same number, together with a <i>note</i>: a header of {@link #NOTE_BITS} bits that it
+ * does not interpret. Messages may be reordered, except those to {@link Slots#CONTROL}. One thread
+ * at a time calls it, and no call waits for the peer.
  */
 public interface Endpoint extends Closeable {
   /** The bits of a note. */
@@ -31,7 +32,7 @@ public interface Endpoint extends Closeable {
   /** Names the device and its settings, for people. */
   String describe();
 
-  /** Aims at the peer. Each slot is then ready to be filled. */
+  /** Connects to the peer, and makes every slot ready to receive. */
   void connect(byte[] peersAddress) throws IOException;
 
   /**
@@ -41,10 +42,12 @@ public interface Endpoint extends Closeable {
    */
   boolean send(int slot, int length, int note) throws IOException;
 
-  /** Says that a slot which arrived has been read. The peer may have sent to it again already. */
+  /**
+   * Makes a slot that has been read ready to receive. The peer may already have sent to it again.
+   */
   void restock(int slot) throws IOException;
 
-  /** Gets on with sending and receiving, and throws if the connection has failed. */
+  /** Makes progress on sends and receives, and throws if the connection has failed. */
   void poll(Arrivals arrivals) throws IOException;
 
   /** Returns the descriptor that {@link #arm} concerns. */

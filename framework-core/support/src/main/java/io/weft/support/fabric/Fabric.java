@@ -4,7 +4,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.Optional;
 
-/** What one node has open in one library. It is safe for many threads. */
+/** One node's handle on a fabric library, which creates endpoints. It is thread-safe. */
 public interface Fabric extends Closeable {
   /**
    * Makes an endpoint.

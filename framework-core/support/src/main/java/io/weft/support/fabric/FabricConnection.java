@@ -16,23 +16,27 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@link SlotStream} with its lock, its sleepers and its native resources. Callers drive the pipe
- * while they use it. Once they stop, or one sleeps, the {@link ProgressThreads} takes over:
- * libraries move bytes only while somebody polls, and heartbeats must go on.
+ * One connection on a fabric: a {@link SlotStream} with its lock, its waiting threads and its
+ * native resources. Successive links can reuse it.
+ *
+ * <p>Fabric libraries move data only while they are polled, and heartbeats must continue. So
+ * callers poll while they use the connection, and {@link ProgressThreads} takes over when they stop
+ * or sleep.
  */
 final class FabricConnection {
-  /** How soon the minder takes over from a caller who has gone. */
+  /** How soon the progress thread takes over after the last call. */
   private static final long TAKEOVER_NANOS = 1_000_000;
 
   /**
-   * How long a platform thread polls on after the last slot. Waking it takes two hand-offs, for
-   * which the peer would go to sleep too, and a library's bulk moves only while both ends poll.
+   * How long a platform thread keeps polling after the last slot. Waking it takes two thread
+   * hand-offs, during which the peer would go to sleep too, and a library moves bulk data only
+   * while both ends poll.
    */
   private static final long SPIN_NANOS = 500_000;
 
   private static final long NO_TIMER = -1;
 
-  // With nothing to sleep on, the minder naps for an eighth of the time since the last message.
+  // Without a descriptor, the polling interval is an eighth of the time since the last message.
   private static final long MIN_POLL_INTERVAL_NANOS = 50_000;
   private static final long MAX_POLL_INTERVAL_NANOS = 25_000_000;
   private static final int POLLS_PER_IDLE_TIME = 8;
@@ -50,7 +54,7 @@ final class FabricConnection {
   private final WakeupSlot readers = new WakeupSlot();
   private final WakeupSlot writers = new WakeupSlot();
 
-  /** One object, so that the minder lists it once however often it is asked to watch. */
+  /** A single instance, so that the descriptor watcher does not queue it twice. */
   @SuppressWarnings("UnnecessaryLambda")
   private final Runnable onEvent = () -> poll(NO_TIMER);
 
@@ -61,13 +65,13 @@ final class FabricConnection {
   private long busyAtNanos;
   private long trafficSeen;
 
-  // The same, but for onTime. A stale value of the first costs a visit, or a glance's delay.
+  // Also read by onTimer without the lock. A stale usedByCaller costs a poll, or 1 ms of delay.
   private boolean usedByCaller;
   private volatile long timerNumber;
   private volatile long timerDueNanos;
   private volatile long heartbeatDueNanos;
 
-  /** Null while a link uses the pipe. */
+  /** When to destroy the connection. Null while a link uses it. */
   private @Nullable Deadline expiry;
 
   private boolean kept;
@@ -159,7 +163,7 @@ final class FabricConnection {
     return true;
   }
 
-  /** Returns about how long ago a slot last came, went or was credited. */
+  /** Returns about how long ago a slot was last received, sent or credited. */
   private long idleNanos(long now) {
     if (stream.traffic() != trafficSeen) {
       trafficSeen = stream.traffic();
@@ -168,7 +172,7 @@ final class FabricConnection {
     return now - busyAtNanos;
   }
 
-  /** Takes no lock while a caller is at work, who would stall if this thread then lost its core. */
+  /** Avoids the lock while a caller is active, which would stall if this thread were preempted. */
   private void onTimer(long number) {
     if (number != timerNumber) {
       return;
@@ -224,7 +228,7 @@ final class FabricConnection {
             || (!kept && stream.isCloseDelivered()));
   }
 
-  /** Has the minder come when there is something to do, which no caller is looking for. */
+  /** Hands polling to the progress threads when no caller is polling. */
   private void handOverPolling() {
     usedByCaller = false;
     handedOver = true;
@@ -245,7 +249,7 @@ final class FabricConnection {
       return false;
     }
     try {
-      // Arming takes in old events and says no if there were any, so it gets a second try.
+      // Arming consumes old events and fails if there were any, so it is tried twice.
       for (int tries = 0; tries < 2; tries++) {
         long messages = stream.messages();
         boolean armed = endpoint.arm();
@@ -278,9 +282,9 @@ final class FabricConnection {
   }
 
   /**
-   * Ends the present link, or the keeping of the pipe.
+   * Ends the current link, or the time in the pool.
    *
-   * @param keepFor how long to keep the pipe for another link, if at all
+   * @param keepFor how long to keep the connection for another link, if at all
    */
   void release(Optional<Duration> keepFor) {
     lock();
@@ -296,7 +300,7 @@ final class FabricConnection {
     }
   }
 
-  /** Takes a kept pipe for a new link, if both ends are done with the last. */
+  /** Claims an idle connection for a new link, if both ends have closed the previous one. */
   boolean renew() {
     lock();
     try {
@@ -311,7 +315,7 @@ final class FabricConnection {
     }
   }
 
-  /** Destroys a kept pipe whose last bytes have arrived, and tells whether it did. */
+  /** Destroys an idle connection whose last bytes have arrived, and returns whether it did. */
   boolean dropIfKept() {
     lock();
     try {

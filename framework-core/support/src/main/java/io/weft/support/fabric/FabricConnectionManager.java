@@ -9,7 +9,10 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** All conduits of one node on one fabric, and the bound on their memory. */
+/**
+ * Creates and tracks all connections of one node on one fabric, and enforces the limit on the
+ * memory of their rings.
+ */
 final class FabricConnectionManager implements Closeable {
   private final ProgressThreads progress;
 
@@ -19,7 +22,7 @@ final class FabricConnectionManager implements Closeable {
   private final Set<FabricConnection> connections = ConcurrentHashMap.newKeySet();
   private final AtomicLong usedBytes = new AtomicLong();
 
-  // Guarded by this, which comes before a conduit's lock.
+  // Guarded by this, which comes before a connection's lock.
   private boolean closed;
   private boolean warned;
 
@@ -35,7 +38,7 @@ final class FabricConnectionManager implements Closeable {
     }
   }
 
-  /** Makes a conduit that is not yet connected. The first fault of this host is logged too. */
+  /** Creates a connection that is not yet connected. The first local failure is also logged. */
   synchronized FabricConnection open(int ringBytes, Via via, Optional<byte[]> peersAddress)
       throws IOException {
     if (closed) {
@@ -52,7 +55,9 @@ final class FabricConnectionManager implements Closeable {
     }
   }
 
-  /** Kept pipes count against the limit here and against memlock, so they give way. */
+  /**
+   * Idle connections count against the memory limit and memlock, so they are evicted on failure.
+   */
   private FabricConnection createEvictingIdle(int ringBytes, Via via, Optional<byte[]> peersAddress)
       throws IOException {
     try {

@@ -7,17 +7,17 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The connected pipes to one peer that no link uses. With one of them a connection costs one round
- * trip and its proof. The end that asked for a pipe numbers it, and offers it again.
+ * The idle connections to one peer. A link that reuses one costs only a round trip and the proof.
+ * The initiator of a connection numbers it, and is the end that offers it again.
  */
 final class FabricConnectionPool implements Closeable {
-  /** A pipe, and the number by which both ends know it. */
+  /** A connection, and the number by which both ends know it. */
   record Entry(FabricConnection connection, boolean own, long number) {}
 
   private static final int MAX_IDLE_EACH_WAY = 4;
   private static final Duration KEEP = Duration.ofSeconds(20);
 
-  // Guarded by this, which comes before a conduit's lock.
+  // Guarded by this, which comes before a connection's lock.
   private final List<Entry> idle = new ArrayList<>();
   private long lastNumber;
   private boolean closed;
@@ -26,7 +26,7 @@ final class FabricConnectionPool implements Closeable {
     return ++lastNumber;
   }
 
-  /** Returns a pipe of that shape that both ends have kept, ready for a new link. */
+  /** Returns a matching connection that both ends have kept, ready for a new link. */
   synchronized Optional<Entry> takeOwn(int ringBytes, Via via) {
     for (Entry entry : idle) {
       FabricConnection connection = entry.connection;
@@ -41,7 +41,9 @@ final class FabricConnectionPool implements Closeable {
     return Optional.empty();
   }
 
-  /** Returns the pipe that the peer offers again. Its last link may not have ended here yet. */
+  /**
+   * Returns the connection that the peer offers again. Its last link may not have ended here yet.
+   */
   synchronized Optional<Entry> takePeers(long number) {
     Optional<Entry> found =
         idle.stream().filter(entry -> !entry.own && entry.number == number).findAny();
@@ -49,7 +51,7 @@ final class FabricConnectionPool implements Closeable {
     return found;
   }
 
-  /** Takes back the pipe of a closed link. */
+  /** Takes back the connection of a closed link. */
   synchronized void release(Entry entry) {
     idle.removeIf(other -> other.connection.isDestroyed());
     boolean keep =

@@ -18,8 +18,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * All of a driver for a fast fabric but the calls into its library: brokering, credit, waiting,
- * heartbeats, warm connections and the bound on memory.
+ * The base class of a driver for a fast fabric. It provides the handshake, flow control, waiting,
+ * heartbeats, connection reuse and the memory limit. A subclass supplies the calls into its
+ * library, as a {@link Fabric}.
  */
 public abstract class FabricDriver implements Component {
   private static final int MIN_RING_BYTES = 64 << 10;

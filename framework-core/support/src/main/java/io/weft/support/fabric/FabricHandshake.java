@@ -20,11 +20,12 @@ import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Brokers one link through the meta channel, and proves it with real traffic.
+ * Sets up one link: the ends exchange fabric addresses or agree to reuse a connection over the
+ * negotiation channel, and then authenticate each other on the fabric.
  *
  * <pre>{@code
  * initiator                 acceptor
- *  WARM number   ->                       if it has a kept pipe
+ *  WARM number   ->                       if it has an idle connection
  *                <-  TAKEN, or GONE       after GONE it goes on with
  *  NEW address   ->
  *                <-  NEW address
@@ -104,7 +105,7 @@ record FabricHandshake(
     }
   }
 
-  /** The offer may have overtaken the message that ends the pipe's last link. */
+  /** The offer may have overtaken the message that ends the connection's last link. */
   private boolean renew(FabricConnection connection) {
     Deadline soon = deadline.atMost(TIME_TO_RENEW);
     while (!connection.renew()) {
@@ -174,7 +175,9 @@ record FabricHandshake(
     return ByteBuffer.allocate(bytes).put(0, setup.secret(ofInitiator ? "initiator" : "acceptor"));
   }
 
-  /** Destroys a conduit unless a link has taken it over. The other end learns from the broker. */
+  /**
+   * Destroys a connection unless a link has taken it over. The failed negotiation tells the peer.
+   */
   private static final class Claim implements AutoCloseable {
     final FabricConnection connection;
     boolean handedOver;

@@ -6,7 +6,10 @@ import io.weft.spi.Watch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** One connection's use of a conduit. */
+/**
+ * The {@link Link} of one Weft connection, which runs each call under the lock of its {@link
+ * FabricConnection}.
+ */
 final class FabricLink implements Link {
   private final FabricConnection connection;
   private final Runnable onClose;

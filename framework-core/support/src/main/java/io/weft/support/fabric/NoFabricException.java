@@ -2,7 +2,7 @@ package io.weft.support.fabric;
 
 import java.io.IOException;
 
-/** There is no hardware that this node may use, which is no fault. */
+/** Reports that this node has no fabric hardware that it may use. It is not logged as a fault. */
 public final class NoFabricException extends IOException {
   private static final long serialVersionUID = 1;
 

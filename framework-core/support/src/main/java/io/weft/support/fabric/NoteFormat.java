@@ -1,12 +1,12 @@
 package io.weft.support.fabric;
 
 /**
- * The note that goes with each message of a {@link SlotStream}. Counts are of slots since the pipe
- * was made, and wrap, so a note that was overtaken does no harm.
+ * Encodes the header of each {@link SlotStream} message. Its counters are cumulative and wrap, so
+ * reordering does no harm.
  *
  * <pre>
  * bits 24..26  kind
- * bits 16..23  LEAVE, KEEP: slots sent. Other kinds: slots that have arrived
+ * bits 16..23  CLOSE, KEEP: slots sent. Other kinds: slots that have arrived
  * bits  0..15  slots read, which is the peer's credit
  * </pre>
  */
@@ -17,13 +17,13 @@ final class NoteFormat {
   /** A slot with the last bytes, if any. */
   static final int END = 1;
 
-  /** Counts alone. It is also the heartbeat. */
+  /** An acknowledgement with no data. It is also the heartbeat. */
   static final int ACK = 2;
 
-  /** The link is closed, and the pipe will be. */
+  /** The link is closed, and the connection will be too. */
   static final int CLOSE = 3;
 
-  /** The link is closed, and the pipe is kept for another. */
+  /** The link is closed, and the connection is kept for another. */
   static final int KEEP = 4;
 
   private NoteFormat() {}

@@ -6,11 +6,16 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 
-/** Decides that a peer is gone, since not every library tells. */
+/**
+ * Detects a dead peer by missed heartbeats, or by its process ID if it is on this host. Not every
+ * library reports one.
+ */
 final class PeerLiveness {
   static final Duration HEARTBEAT_INTERVAL = Duration.ofSeconds(1);
 
-  /** As for TCP. Beats are counted, and not seconds, so a pause of this process does not count. */
+  /**
+   * As for TCP. Intervals are counted, and not seconds, so a pause of this process does not count.
+   */
   private static final int MAX_MISSED_HEARTBEATS = 45;
 
   private static final String PID_SPACE = readPidSpace();
@@ -40,7 +45,7 @@ final class PeerLiveness {
     }
   }
 
-  /** Is called once a beat with the count of the peer's messages, and says why it is gone. */
+  /** Takes the count of messages received, once per interval, and returns why the peer is dead. */
   Optional<String> check(long messagesNow) {
     missedHeartbeats = messagesNow == messages ? missedHeartbeats + 1 : 0;
     messages = messagesNow;

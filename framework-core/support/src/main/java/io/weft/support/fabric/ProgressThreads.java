@@ -9,7 +9,9 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/** The two threads that look after all pipes of one fabric while their callers are elsewhere. */
+/**
+ * The timer thread and the descriptor thread that poll a fabric's connections while no caller does.
+ */
 final class ProgressThreads {
   private final DescriptorWatcher descriptors;
   private final ScheduledThreadPoolExecutor timer =

@@ -5,7 +5,10 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
-/** The receiving half of a {@link SlotStream}. Its counts are of slots since the pipe was made. */
+/**
+ * The receive side of a {@link SlotStream}, which puts slots back in order. Its counters count
+ * slots since the stream was created.
+ */
 final class ReceiveRing {
   private static final int MASK = Slots.COUNT - 1;
   private static final int EMPTY = -1;

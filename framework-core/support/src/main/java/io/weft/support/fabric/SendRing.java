@@ -3,7 +3,10 @@ package io.weft.support.fabric;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** The sending half of a {@link SlotStream}. Its counts are of slots since the pipe was made. */
+/**
+ * The send side of a {@link SlotStream}, which fills slots and tracks the peer's credit. Its
+ * counters count slots since the stream was created.
+ */
 final class SendRing {
   private static final int MASK = Slots.COUNT - 1;
 

@@ -7,12 +7,12 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A byte stream in each direction over one {@link Endpoint}, with credit and an orderly end. Links
- * use it one after another: each begins when both ends have left the one before. One thread at a
- * time calls it.
+ * A full-duplex byte stream over one {@link Endpoint}, with credit-based flow control and an
+ * orderly close. Links use it in succession: each begins when both ends have closed the previous
+ * one. It is not thread-safe.
  */
 final class SlotStream implements Endpoint.Arrivals {
-  /** Credit is sent on its own once it is this much. Less than what makes a writer gather. */
+  /** Credit for this many slots gets a message of its own, before the writer starts to coalesce. */
   private static final int CREDIT_BATCH = Slots.COUNT / 4;
 
   private static final int NONE = -1;
@@ -89,7 +89,7 @@ final class SlotStream implements Endpoint.Arrivals {
     return !endDue && out.allSent();
   }
 
-  /** A peer that has left still acknowledges slots, but drops them. */
+  /** A peer that has closed still acknowledges slots, but drops them. */
   boolean confirmed() throws IOException {
     advance();
     if (out.allArrived() && peersClose == NONE) {
@@ -123,7 +123,9 @@ final class SlotStream implements Endpoint.Arrivals {
     }
   }
 
-  /** Polls and sends. A failure waits for those who come after the bytes that have arrived. */
+  /**
+   * Polls and sends. A failure is reported only after the bytes that arrived before it are read.
+   */
   void advance() {
     if (failure == null) {
       try {
@@ -192,7 +194,7 @@ final class SlotStream implements Endpoint.Arrivals {
     ackDue |= !finished && peerHasFinished();
   }
 
-  /** Tells whether something waits for room in the endpoint, of which no descriptor tells. */
+  /** Returns whether a send is waiting for room in the endpoint, which no descriptor signals. */
   boolean isStuck() {
     return failure == null && (!out.allSent() || hasControlToSend());
   }
@@ -219,7 +221,7 @@ final class SlotStream implements Endpoint.Arrivals {
     return failure != null;
   }
 
-  /** Closes the link, or takes back the offer to keep the pipe. What was written still goes. */
+  /** Closes the link, or withdraws the offer of reuse. What was written is still sent. */
   void closeLink(boolean keep) {
     closed = true;
     endDue = false;
@@ -241,7 +243,7 @@ final class SlotStream implements Endpoint.Arrivals {
     return peersClose == NoteFormat.CLOSE;
   }
 
-  /** Begins the next link, if both ends have left the last and kept the pipe. */
+  /** Begins the next link, if both ends have closed the previous one and offered reuse. */
   boolean renew() {
     advance();
     if (failure != null

@@ -5,7 +5,7 @@ import io.weft.internal.ffi.NativeMemory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** The memory of one end of a pipe: a ring of slots to send from, and one to receive into. */
+/** The memory of one {@link Endpoint}: a ring of slots to send from, and a ring to receive into. */
 public final class Slots {
   /** The slots of each ring. */
   public static final int COUNT = 16;

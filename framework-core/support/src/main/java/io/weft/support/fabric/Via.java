@@ -4,7 +4,7 @@ import io.weft.spi.Attribute;
 import io.weft.spi.Values;
 import java.util.Locale;
 
-/** What a library that can also emulate a fabric may run on. */
+/** The transports that a library may use, for one that also runs without fabric hardware. */
 public enum Via {
   ANY,
   FABRIC,

@@ -1,4 +1,4 @@
-/** What the drivers for fast fabrics share. */
+/** The base class of fabric drivers, and the interfaces that they implement. */
 @NullMarked
 package io.weft.support.fabric;
 

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A shared library of the system. It is loaded on first use, and stays for good. */
+/** A shared library of the system. It is loaded on first use, and never unloaded. */
 public final class Library {
   private static final Set<String> PROCESSORS = Set.of("amd64", "aarch64");
   private static final Path LOADERS_CACHE = Path.of("/etc/ld.so.cache");

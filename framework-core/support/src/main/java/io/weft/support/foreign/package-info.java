@@ -1,4 +1,4 @@
-/** Calls into C libraries, and their structs. */
+/** Loading and calling C libraries. */
 @NullMarked
 package io.weft.support.foreign;
 

@@ -24,11 +24,11 @@ import org.jspecify.annotations.Nullable;
  * caller's thread runs the whole stack, with no allocation.
  *
  * <p>A timeout throws {@link SocketTimeoutException} and an interrupt {@link
- * InterruptedIOException}; both leave the link usable. Lock order: the reader's turn, then the
- * writer's.
+ * InterruptedIOException}; both leave the link usable. Lock order: the read lock, then the write
+ * lock.
  */
 public final class BlockingLink implements Closeable {
-  /** The patience of a call that waits for progress without limit. */
+  /** The timeout of a call that waits for progress without limit. */
   public static final long NO_TIMEOUT = LinkDirection.NO_TIMEOUT;
 
   /** How long a link that is being closed waits for a peer that makes no progress. */
@@ -100,12 +100,12 @@ public final class BlockingLink implements Closeable {
     return writer.tryWrite(src);
   }
 
-  /** Has a write that waits for room try again now. For any thread. */
+  /** Wakes a write that is waiting for room, so that it tries again. Any thread may call it. */
   public void retryWrite() {
     writer.wake();
   }
 
-  /** Has writes fail with that reason from now on. Reads go on. For any thread. */
+  /** Makes writes fail with that reason from now on. Reads go on. Any thread may call it. */
   public void refuseWrites(String reason) {
     writer.refusal = reason;
     writer.wake();
@@ -121,12 +121,14 @@ public final class BlockingLink implements Closeable {
     writer.queueEnd();
   }
 
-  /** Announces a write that will be made later. Until it is settled, no clean end is sent. */
+  /**
+   * Announces a write that will be made later. No clean end is sent until {@link #endPendingWrite}.
+   */
   public void beginPendingWrite() {
     writer.pendingWrites.incrementAndGet();
   }
 
-  /** Says that a promised write has returned or thrown. */
+  /** Reports that a pending write has returned or thrown. */
   public void endPendingWrite() {
     writer.pendingWrites.decrementAndGet();
   }
@@ -236,14 +238,17 @@ public final class BlockingLink implements Closeable {
     }
   }
 
-  /** Names the reason for a break that is about to happen, for the calls that meet it. */
+  /** Sets the message for the calls that an imminent failure will end. */
   public void setFailureReason(String reason) {
     if (isOpen()) {
       state.failureReason = reason;
     }
   }
 
-  /** Closes under the owner, whose calls fail with that reason until it closes too. */
+  /**
+   * Closes the link while its owner may be using it. Calls fail with that reason until the owner
+   * closes it too.
+   */
   public void abort(String reason) {
     setFailureReason(reason);
     release(Resources::closeQuietly);

@@ -9,7 +9,10 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link BlockingLink} as a plain link, whose lender may close it under the borrower. */
+/**
+ * Presents a {@link BlockingLink} as a plain {@link Link}. Its owner may close it while the
+ * borrower is using it.
+ */
 final class BorrowedLink implements Link {
   private final ReadDirection reader;
   private final WriteDirection writer;

@@ -3,7 +3,10 @@ package io.weft.support.link;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** A link has failed for good. A timeout, an interrupt or its owner's own close is not this. */
+/**
+ * Reports that a link has failed permanently. It is not thrown for a timeout, an interrupt or a
+ * local close.
+ */
 public final class BrokenLinkException extends IOException {
   private static final long serialVersionUID = 1;
 

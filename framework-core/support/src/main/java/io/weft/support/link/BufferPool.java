@@ -5,8 +5,8 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lends large buffers to links that have bytes in passage, so that idle ones need none. It takes no
- * lock, and a thread tends to get back the buffer that is still in its core's cache.
+ * A lock-free pool of large buffers, so that idle links hold none. Each thread starts its search at
+ * a slot of its own, so it tends to get back the buffer that is still in its core's cache.
  */
 final class BufferPool {
   private static final int SLOTS = 16;
@@ -31,7 +31,7 @@ final class BufferPool {
     return ByteBuffer.allocate(bufferBytes);
   }
 
-  /** Tells whether a buffer is of the kind that this pool lends. */
+  /** Returns whether a buffer has the size of those in this pool. */
   boolean fits(ByteBuffer buffer) {
     return buffer.capacity() == bufferBytes;
   }

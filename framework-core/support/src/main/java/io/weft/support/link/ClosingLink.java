@@ -5,7 +5,10 @@ import io.weft.spi.Link;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** The last use of a {@link BlockingLink}, whose owner's calls have ended. No method blocks. */
+/**
+ * Drives a {@link BlockingLink} after its owner has closed it: sends the buffered output, discards
+ * input and checks for delivery. No method blocks.
+ */
 public final class ClosingLink {
   private final LinkState state;
   private final ReadDirection reader;

@@ -8,11 +8,12 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A lock that is nearly always free, and is not reentrant. Unlike the JDK's it needs no fence to be
- * released, and on shared memory every fence shows in a message's time.
+ * A non-reentrant lock for one direction of a link, which is almost never contended. Unlike the
+ * JDK's locks it is released without a memory fence, which would add measurably to the latency of
+ * shared memory.
  *
- * <p>So a thread that is leaving can miss one that has just begun to wait. That one looks again
- * after a moment, and from then on is sure to be seen.
+ * <p>An unlocking thread can therefore miss a thread that has just begun to wait. The waiter
+ * retries after 50 µs, and is certain to be seen from then on.
  */
 final class DirectionLock {
   private static final long FIRST_RETRY_NANOS = 50_000;
@@ -20,17 +21,17 @@ final class DirectionLock {
 
   private final AtomicBoolean locked = new AtomicBoolean();
 
-  /** Lines up the threads that wait. Its holder is the {@link #firstWaiter}. */
+  /** Queues the waiting threads. Its holder is the {@link #firstWaiter}. */
   private final ReentrantLock waiterQueue = new ReentrantLock();
 
   private volatile @Nullable Thread firstWaiter;
 
-  /** Takes the turn if it is free and nobody waits for it. */
+  /** Takes the lock if it is free and no thread is waiting for it. */
   boolean tryLock() {
     return firstWaiter == null && locked.compareAndSet(false, true);
   }
 
-  /** Waits for the turn, and tells whether it came in time. */
+  /** Waits for the lock, and returns false at the deadline. */
   boolean lock(Deadline deadline) throws InterruptedException {
     if (!waiterQueue.tryLock(deadline.remainingNanos(), TimeUnit.NANOSECONDS)) {
       return false;

@@ -16,8 +16,8 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One direction of a {@link BlockingLink}: whose turn it is, how that thread waits, and what broke.
- * Its fields belong to the thread that has the {@link #lock}.
+ * One direction of a {@link BlockingLink}: its lock, the spinning and parking of the thread that
+ * holds the lock, and its first failure. Mutable fields are guarded by {@link #lock}.
  */
 abstract class LinkDirection implements Watch {
   static final long NO_TIMEOUT = Long.MAX_VALUE;
@@ -92,17 +92,17 @@ abstract class LinkDirection implements Watch {
   /** Records that this direction is broken, and returns the exception to throw. */
   final IOException fail(Throwable cause) {
     failure = state.explain(cause);
-    // A verdict says it all, and the trace of the cause could pin a bundle that is being unloaded.
+    // An explicit reason needs no cause, whose stack trace could pin an unloaded bundle.
     return new BrokenLinkException(failure, state.failureReason == null ? cause : null);
   }
 
-  /** Notes that a call got somewhere, so that the next pause starts a new wait. */
+  /** Records that a call made progress, so that the next pause starts a new wait. */
   final void progress() {
     spinner.reset();
     slept = false;
   }
 
-  /** Waits, after a call that made no progress, until another is worth making. */
+  /** Spins or sleeps after a call that made no progress, until the link may be ready. */
   final void pause(Deadline deadline, long timeoutNanos) throws IOException {
     if (!spinner.spin()) {
       sleepOrTimeOut(deadline, timeoutNanos);

@@ -21,14 +21,14 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /**
  * Waits for many links at once, as {@link Poller} describes.
  *
- * <p>Each direction of each link is <i>hot</i>, and then asked on every round, or <i>armed</i>, and
- * then costs nothing until it rings. So a round takes time for the busy links alone.
+ * <p>A link is either <i>active</i>, and checked in every round, or <i>armed</i>, and ignored until
+ * its watch is woken. The cost of a round therefore depends only on the busy links.
  */
 public final class LinkPoller<T> implements Closeable {
   /** Rounds without progress after which a link is armed, although others keep the poller busy. */
   private static final int ROUNDS_UNTIL_ARMED = 4096;
 
-  /** A look at the selector is a system call, which would slow down links that live in memory. */
+  /** A select is a system call, which would slow down links that are in memory. */
   private static final int ROUNDS_PER_SELECT = 16;
 
   private final Parker parker = new Parker();
@@ -37,7 +37,7 @@ public final class LinkPoller<T> implements Closeable {
   private volatile boolean wokenUp;
   private volatile boolean closed;
 
-  /** Entries that ask to become hot. Guarded by itself. */
+  /** Entries that become active in the next round. Guarded by itself. */
   private final ArrayDeque<Entry> activating = new ArrayDeque<>();
 
   private volatile boolean anyActivating;
@@ -117,7 +117,7 @@ public final class LinkPoller<T> implements Closeable {
     }
   }
 
-  /** Asks each hot link once, and arms those that have been idle for long enough. */
+  /** Checks each active link once, and arms those that have been idle for long enough. */
   private int round(boolean sleeping, Poller.Handler<T> handler) throws IOException {
     admit();
     activeChannel = false;
@@ -126,7 +126,7 @@ public final class LinkPoller<T> implements Closeable {
       Entry entry = active.get(i);
       boolean arming = sleeping || !entry.live() || ++entry.idleRounds > ROUNDS_UNTIL_ARMED;
       if (arming) {
-        // Before the last look, so that a ring during it is not missed.
+        // Cleared before the last check, so that a wake-up during that check is not lost.
         entry.listed.set(false);
       }
       boolean readable = entry.reader.ready(arming);
@@ -176,7 +176,7 @@ public final class LinkPoller<T> implements Closeable {
     final DirectionWatch reader;
     final DirectionWatch writer;
 
-    /** Whether it is hot or warming. */
+    /** Whether it is active or about to become so. */
     final AtomicBoolean listed = new AtomicBoolean();
 
     volatile boolean cancelled;

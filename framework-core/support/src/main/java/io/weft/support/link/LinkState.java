@@ -11,9 +11,12 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** What both directions of a {@link BlockingLink} share: the link, and whether it may be used. */
+/**
+ * The state that both directions of a {@link BlockingLink} share: the link, whether it is closed,
+ * and why it failed.
+ */
 final class LinkState {
-  /** Told of calls that a poller did not prompt, which may change what is ready. */
+  /** Is notified of calls made outside a poller, since they may change what is ready. */
   interface Observer {
     void touched(Direction direction);
 
@@ -27,10 +30,10 @@ final class LinkState {
   /** The pollers' selectors that may hold the link's channel, and so keep it from closing. */
   final List<Parker> pollerParkers = new CopyOnWriteArrayList<>();
 
-  /** Why the link was broken under its owner, until the owner closes it too. */
+  /** Why the link was aborted while in use. It is cleared when the owner closes the link. */
   volatile @Nullable String failureReason;
 
-  /** Null once released. Read in either turn, and written in both. */
+  /** Null once released. It is read under either direction's lock, and written under both. */
   @Nullable Link link;
 
   LinkState(Link link, String label) {

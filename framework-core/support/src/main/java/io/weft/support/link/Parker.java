@@ -16,17 +16,18 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one place where a thread sleeps until a channel or a native descriptor is ready, or it is
- * woken. It opens its selector only when a channel needs one.
+ * Blocks one thread until a channel or a native descriptor is ready, or until another thread wakes
+ * it. It uses {@link LockSupport} until the first channel is registered, and only then opens a
+ * selector.
  */
 final class Parker {
-  /** Who waits for each half of one channel. Guarded by {@link #lock}. */
+  /** The watches for the two directions of one channel. Guarded by {@link #lock}. */
   private static final class Waiters {
     @Nullable Watch reader;
     @Nullable Watch writer;
   }
 
-  /** Two are equal if their watch is, so that a descriptor lists each watch once. */
+  /** A record, so that the descriptor watcher recognises a watch that is already waiting. */
   private record Waker(Watch watch) implements Runnable {
     @Override
     public void run() {
@@ -36,9 +37,7 @@ final class Parker {
 
   private static final int READER_OPS = SelectionKey.OP_READ | SelectionKey.OP_ACCEPT;
 
-  /**
-   * Held while selecting, so that {@link #releaseClosedChannels} can step in when nobody else does.
-   */
+  /** Held while selecting. {@link #releaseClosedChannels} selects only when it is free. */
   private final ReentrantLock lock = new ReentrantLock();
 
   private final Consumer<SelectionKey> fire = Parker::fire;
@@ -114,7 +113,7 @@ final class Parker {
     }
   }
 
-  /** Ends the current sleep, or else the next. For any thread. */
+  /** Ends the current {@link #park}, or else the next. Any thread may call it. */
   void wakeUp() {
     wakeRequested = true;
     Thread thread = parkedThread;
@@ -128,7 +127,7 @@ final class Parker {
     }
   }
 
-  /** Sleeps for at most {@code nanos}. It may return early, so the caller looks again. */
+  /** Blocks for at most {@code nanos}. It may return early, so the caller checks again. */
   void park(long nanos) throws IOException {
     lock.lock();
     parkedThread = Thread.currentThread();
@@ -138,7 +137,7 @@ final class Parker {
         return;
       }
       if (current == null && nanos == Long.MAX_VALUE) {
-        LockSupport.park(this); // For a virtual thread, a time limit costs a task on another.
+        LockSupport.park(this); // A timed park of a virtual thread schedules a task.
       } else if (current == null) {
         LockSupport.parkNanos(this, nanos);
       } else {
@@ -164,7 +163,7 @@ final class Parker {
     }
   }
 
-  /** Lets go of closed channels, whose descriptors stay open until their selector next runs. */
+  /** Deregisters closed channels, whose descriptors stay open until their selector next runs. */
   void releaseClosedChannels() {
     if (!lock.tryLock()) {
       wakeUp();

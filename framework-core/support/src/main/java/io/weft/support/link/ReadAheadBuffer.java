@@ -6,7 +6,10 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Bytes that were taken from a link before its owner asked for them. For the reader's turn. */
+/**
+ * Holds bytes that were read from a link before its owner asked for them. It is guarded by the read
+ * lock.
+ */
 final class ReadAheadBuffer {
   private static final int FIRST_CHUNK_BYTES = 1024;
   private static final int CHUNK_BYTES = 64 * 1024;

@@ -8,15 +8,18 @@ import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The reading direction of a {@link BlockingLink}. */
+/**
+ * The read side of a {@link BlockingLink}: blocking and non-blocking reads, read-ahead, and the
+ * count of bytes received.
+ */
 final class ReadDirection extends LinkDirection {
-  /** So that a peer that keeps sending cannot hold the closing thread. */
+  /** Bounds each discard, so that a peer that keeps sending cannot hold the closing thread. */
   private static final int MAX_DISCARDED_BYTES = 8 << 20;
 
   private static final int PROBE_BYTES = 32;
   private static final int DISCARD_BYTES = 32 * 1024;
 
-  /** Bytes taken from the link. Outside the turn a stale value is too low, which is safe. */
+  /** Bytes read from the link. Without the lock a stale value is too low, which is safe. */
   long received;
 
   volatile boolean ended;
@@ -85,7 +88,7 @@ final class ReadDirection extends LinkDirection {
     return ahead != null && (bytesAhead() > 0 || ended);
   }
 
-  /** Counts and drops what has arrived. For the holder of the turn, once the link is closing. */
+  /** Counts and drops the input of a link that is closing. The caller holds the lock. */
   void discard(Link link) throws IOException {
     checkNotFailed();
     ByteBuffer scratch = ByteBuffer.allocate(PROBE_BYTES);

@@ -28,10 +28,10 @@ public final class SocketLink implements Link {
   /** The JDK copies all of a heap buffer for each call, however little the socket then takes. */
   private static final int MAX_BYTES_PER_CALL = 256 * 1024;
 
-  /** A peer that sends this much to a closed connection needs to be told. */
+  /** A peer that sends this much to a closed connection gets a reset. */
   static final int MAX_DISCARDED_BYTES = 8 << 20;
 
-  // A silent peer is given up after 15 + 6 x 5 = 45 s. A paused one's kernel still answers.
+  // A silent peer times out after 15 + 6 x 5 = 45 s. The kernel of a paused one still answers.
   private static final int KEEPALIVE_IDLE_SECONDS = 15;
   private static final int KEEPALIVE_INTERVAL_SECONDS = 5;
   private static final int KEEPALIVE_PROBES = 6;

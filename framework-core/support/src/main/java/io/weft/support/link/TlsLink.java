@@ -16,8 +16,8 @@ import javax.net.ssl.SSLEngineResult.Status;
 import javax.net.ssl.SSLException;
 
 /**
- * TLS 1.3 records over another link. It borrows large buffers only while bytes are in them, so a
- * server can hold many thousands.
+ * A link that runs TLS 1.3 over another link, with an {@link SSLEngine}. It takes large buffers
+ * from a pool only while they hold data, so a server can have many thousands of idle links.
  */
 public final class TlsLink extends FilterLink {
   private static final int HEADER_BYTES = 5;
@@ -66,7 +66,7 @@ public final class TlsLink extends FilterLink {
     recordBytes = engine.getSession().getPacketBufferSize();
   }
 
-  /** Shakes hands over {@code below}, which it takes over and closes on failure. */
+  /** Performs the handshake over {@code below}, which it takes over and closes on failure. */
   public static TlsLink open(Link below, SSLEngine engine, Deadline deadline) throws IOException {
     TlsLink link = new TlsLink(below, engine);
     try (BlockingLink wire = new BlockingLink(below, "the TLS handshake")) {
@@ -98,7 +98,7 @@ public final class TlsLink extends FilterLink {
         default -> {
           while (nextRecordBytes() == 0) {
             if (encryptedIn.remaining() == encryptedIn.capacity()) {
-              // No bulk buffer for a stranger, who may stop in the middle of this record.
+              // An unauthenticated peer may stall in this record, so it gets no pooled buffer.
               encryptedIn = ByteBuffer.allocate(recordBytes).put(encryptedIn).flip();
             }
             int count = wire.read(encryptedIn.compact(), deadline);
@@ -122,7 +122,7 @@ public final class TlsLink extends FilterLink {
       encrypt(nothing);
       wire.write(encryptedOut, Deadline.after(Duration.ofMillis(200)));
     } catch (IOException theHandshakesOwnFailureSaysMore) {
-      // The alert is a courtesy.
+      // The alert is best effort.
     }
   }
 

@@ -8,7 +8,10 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** The writing direction of a {@link BlockingLink}. It never lets a part pass for the whole. */
+/**
+ * The write side of a {@link BlockingLink}. It tracks unfinished writes, so that a truncated stream
+ * never gets a clean end.
+ */
 final class WriteDirection extends LinkDirection {
   /** Writes that have been accepted from the application, and will be made later. */
   final AtomicInteger pendingWrites = new AtomicInteger();
@@ -110,9 +113,7 @@ final class WriteDirection extends LinkDirection {
     return !ended && (cutShort || pendingWrites.get() > 0);
   }
 
-  /**
-   * Gets on with sending the rest of a link that is being closed, and tells whether all is sent.
-   */
+  /** Sends more of the output of a link that is closing, and returns whether all is sent. */
   boolean sendRest(Link link, boolean withEnd) throws IOException {
     checkNotFailed();
     if (withEnd) {

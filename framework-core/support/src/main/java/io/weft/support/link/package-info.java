@@ -1,4 +1,4 @@
-/** Waiting for links, one or many, and the socket and TLS links that several parts need. */
+/** Blocking calls and polling for links, and the socket and TLS links. */
 @NullMarked
 package io.weft.support.link;
 

@@ -2,7 +2,7 @@ package io.weft.support.proxy;
 
 import io.weft.internal.net.ProxyUrl;
 
-/** What a proxy is told to let a node through. Its text form shows neither part. */
+/** The user name and password for a proxy. {@link #toString} shows neither. */
 public record ProxyCredentials(String user, String password) {
   @Override
   public String toString() {

@@ -23,7 +23,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** A driver that connects to a proxy and asks it for a tunnel. A subclass does the asking. */
+/**
+ * The base class of a driver that asks a proxy for a tunnel. It handles settings, credentials and
+ * errors, and a subclass speaks the protocol of the proxy.
+ */
 public abstract class ProxyDriver extends GatewayDriver {
   /** What to do about a proxy that wants a login and was given none. */
   protected static final String ADD_LOGIN =
@@ -37,7 +40,7 @@ public abstract class ProxyDriver extends GatewayDriver {
   protected static final String ASK_FOR_ACCESS =
       "ask its administrator to allow that host and port, or use a port that it allows";
 
-  /** An answer other than a tunnel. */
+  /** Reports that the proxy refused to open the tunnel. */
   public static final class Declined extends IOException {
     private static final long serialVersionUID = 1;
 
@@ -47,7 +50,7 @@ public abstract class ProxyDriver extends GatewayDriver {
     }
   }
 
-  /** A node's refused login, which is not repeated for a while, since that can lock the account. */
+  /** Remembers a refused login for an hour, since repeating it can lock the account. */
   private static final class LoginFailureCache implements Closeable {
     private static final Duration LASTS = Duration.ofHours(1);
 

@@ -1,4 +1,4 @@
-/** What the drivers for proxies share with each other and with the site file's reader. */
+/** The base class of drivers that tunnel through a proxy. */
 @NullMarked
 package io.weft.support.proxy;
 

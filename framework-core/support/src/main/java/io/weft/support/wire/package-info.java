@@ -1,4 +1,4 @@
-/** The encoding that all of Weft's messages share, and their framing on a link. */
+/** The tag-length-value encoding of Weft's messages. */
 @NullMarked
 package io.weft.support.wire;
 

@@ -27,7 +27,7 @@ class BlockingLinkTest {
   }
 
   @Test
-  void aPromisedWriteTurnsACloseIntoAnError() throws Exception {
+  void aPendingWriteTurnsACloseIntoAnError() throws Exception {
     try (SocketPair pair = SocketPair.open()) {
       pair.near().beginPendingWrite();
 
@@ -38,7 +38,7 @@ class BlockingLinkTest {
   }
 
   @Test
-  void aQueuedEndWaitsForAPromisedWrite() throws Exception {
+  void aQueuedEndWaitsForAPendingWrite() throws Exception {
     try (SocketPair pair = SocketPair.open()) {
       pair.near().beginPendingWrite();
       pair.near().queueEnd();

@@ -38,7 +38,7 @@ public final class RingProbe {
     RingWriter writer = new RingWriter(RING, HEADER, POSITION_AT, SILENT);
     ByteBuffer src = ByteBuffer.allocate(1 << 16);
     for (ByteBuffer steps = ByteBuffer.wrap(input); steps.remaining() >= 10; ) {
-      Segment.WORD.setVolatile(HEADER, POSITION_AT, steps.getLong());
+      RecordLayout.WORD.setVolatile(HEADER, POSITION_AT, steps.getLong());
       writer.hasRoom();
       assertEquals(writer.write(src.clear().limit(1 + steps.getChar())), src.position());
     }

@@ -1,6 +1,7 @@
 package io.weft.cli.forward;
 
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import java.io.Closeable;
 import java.io.IOException;
@@ -13,13 +14,15 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.ArrayDeque;
+import java.util.Optional;
+import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The TCP port or Unix socket at which programs call. It accepts from the moment that it is open,
- * since a caller's user must be looked up before the caller closes.
+ * The local TCP port or Unix socket of {@code weft forward} or {@code proxy}. From the moment that
+ * it is open, one thread accepts clients and looks up their Unix user. That thread leaves all other
+ * work to {@link #serve}, because the kernel forgets the user soon after a client closes.
  */
 public final class LocalListener implements Closeable {
   private static final int BACKLOG = 1024;
@@ -35,15 +38,17 @@ public final class LocalListener implements Closeable {
     }
   }
 
+  private record Accepted(SocketChannel socket, Optional<LocalUserCheck.Refusal> refusal) {}
+
   private final ServerSocketChannel server;
   private final @Nullable SocketFile file;
   private final SocketAddress address;
   private final LocalUserCheck access;
-  private final Thread acceptor;
 
-  // Guarded by this. Admitted callers are kept in early until there is a handler.
-  private final List<SocketEnd> pending = new ArrayList<>();
-  private @Nullable Handler handler;
+  // Guarded by this.
+  private final Queue<Accepted> pending = new ArrayDeque<>();
+  private boolean serving;
+  private boolean accepting = true;
 
   private LocalListener(
       ServerSocketChannel server, @Nullable SocketFile file, LocalUserCheck access)
@@ -52,7 +57,6 @@ public final class LocalListener implements Closeable {
     this.file = file;
     this.address = server.getLocalAddress();
     this.access = access;
-    this.acceptor = Thread.ofPlatform().daemon().name("weft-accept").unstarted(this::acceptAll);
   }
 
   /**
@@ -73,7 +77,7 @@ public final class LocalListener implements Closeable {
         server.bind(address, BACKLOG);
       }
       LocalListener listener = new LocalListener(server, file, access);
-      listener.acceptor.start();
+      Threads.startDaemon("weft-accept", listener::acceptAll);
       return listener;
     } catch (IOException e) {
       server.close();
@@ -103,69 +107,92 @@ public final class LocalListener implements Closeable {
     return access.log();
   }
 
-  /** Passes each caller to {@code handler}, until this is closed. */
+  /** Passes each client to {@code handler} on this thread, until the listener is closed. */
   void serve(Handler handler) throws IOException, InterruptedException {
-    synchronized (this) {
-      this.handler = handler;
-      pending.forEach(handler::admit);
-      pending.clear();
-      notifyAll();
+    for (Accepted next; (next = take()) != null; ) {
+      next.refusal.ifPresent(access::report);
+      try {
+        SocketEnd client =
+            new SocketEnd(next.socket, "a caller's connection to " + SocketAddresses.text(address));
+        if (next.refusal.isPresent()) {
+          handler.refuse(client);
+        } else {
+          handler.admit(client);
+        }
+      } catch (IOException e) {
+        logAcceptFailure(e);
+      }
     }
-    acceptor.join();
     if (server.isOpen()) {
       throw new IOException("accepting on " + SocketAddresses.text(address) + " has failed");
     }
   }
 
+  private synchronized @Nullable Accepted take() throws InterruptedException {
+    serving = true;
+    while (accepting && pending.isEmpty()) {
+      wait();
+    }
+    notifyAll();
+    return pending.poll();
+  }
+
   private void acceptAll() {
-    String label = "a caller's connection to " + SocketAddresses.text(address);
     try {
       while (server.isOpen()) {
         try {
-          accept(label);
+          SocketChannel socket = server.accept();
+          enqueue(new Accepted(socket, access.check(socket.getRemoteAddress(), address)));
         } catch (IOException e) {
           if (server.isOpen()) {
-            // Descriptors have run out, most likely, and come back as connections end.
-            log()
-                .add(
-                    "cannot accept a caller on "
-                        + SocketAddresses.text(address)
-                        + ": "
-                        + Text.reason(e));
+            // The likely cause is a lack of descriptors, which ends as connections close.
+            logAcceptFailure(e);
             Thread.sleep(PAUSE_AFTER_FAILURE_MILLIS);
           }
         }
       }
     } catch (InterruptedException e) {
       close();
+    } finally {
+      synchronized (this) {
+        accepting = false;
+        notifyAll();
+      }
     }
   }
 
-  private void accept(String label) throws IOException, InterruptedException {
-    SocketChannel socket = server.accept();
-    boolean refused = access.whyRefused(socket.getRemoteAddress(), address).isPresent();
-    SocketEnd client = new SocketEnd(socket, label);
-    synchronized (this) {
-      while (pending.size() == BACKLOG) {
-        wait();
-      }
-      if (handler != null && refused) {
-        handler.refuse(client);
-      } else if (handler != null) {
-        handler.admit(client);
-      } else if (refused || !server.isOpen()) {
-        client.abort();
-      } else {
-        pending.add(client);
-      }
+  private synchronized void enqueue(Accepted client) throws InterruptedException {
+    while (pending.size() == BACKLOG) {
+      wait();
     }
+    // Other users must not be able to fill the queue while the node is still joining.
+    if (server.isOpen() && (serving || client.refusal.isEmpty())) {
+      pending.add(client);
+      notifyAll();
+    } else {
+      client.refusal.ifPresent(access::report);
+      reset(client);
+    }
+  }
+
+  private static void reset(Accepted client) {
+    Resources.closeQuietly(() -> new SocketEnd(client.socket, "a client").abort());
+  }
+
+  private void logAcceptFailure(IOException failure) {
+    log()
+        .add(
+            "cannot accept a caller on "
+                + SocketAddresses.text(address)
+                + ": "
+                + Text.reason(failure));
   }
 
   @Override
   public synchronized void close() {
     Resources.closeQuietly(file);
     Resources.closeQuietly(server);
-    pending.forEach(SocketEnd::abort);
+    pending.forEach(LocalListener::reset);
     pending.clear();
     notifyAll();
   }

@@ -24,6 +24,13 @@ import org.jspecify.annotations.Nullable;
 public final class LocalUserCheck {
   private static final int PROBE_TIMEOUT_MILLIS = 5000;
 
+  /** A client of another or an unknown user. {@code failure} is set if the look-up failed. */
+  record Refusal(
+      InetSocketAddress from,
+      InetSocketAddress to,
+      OptionalInt uid,
+      @Nullable IOException failure) {}
+
   private final boolean shared;
   private final @Nullable SockDiag sockets;
   private final Optional<AuditLog> audit;
@@ -81,39 +88,47 @@ public final class LocalUserCheck {
     return log;
   }
 
-  /**
-   * Returns why a caller is refused, which it has then logged and audited. Call it as soon as the
-   * connection is accepted, since the kernel forgets the owner of a closed socket.
-   */
+  /** Looks the client up and reports a refusal. Returns its reason. */
   public Optional<String> whyRefused(SocketAddress client, SocketAddress port) {
+    return check(client, port).map(this::report);
+  }
+
+  /**
+   * Looks up the client's user, and does nothing else. Call it as soon as the connection is
+   * accepted, because the kernel forgets the owner of a closed socket.
+   */
+  Optional<Refusal> check(SocketAddress client, SocketAddress port) {
     if (sockets == null
         || !(client instanceof InetSocketAddress from && port instanceof InetSocketAddress to)) {
       return Optional.empty();
     }
-    OptionalInt uid = OptionalInt.empty();
-    String who;
     try {
-      uid = sockets.owner(from, to);
-      if (uid.equals(UnixFile.ownUid())) {
-        return Optional.empty();
-      }
-      who =
-          uid.isPresent()
-              ? "has uid " + Integer.toUnsignedString(uid.getAsInt())
-              : "closed its socket before its user was known";
+      OptionalInt uid = sockets.owner(from, to);
+      return uid.equals(UnixFile.ownUid())
+          ? Optional.empty()
+          : Optional.of(new Refusal(from, to, uid, null));
     } catch (IOException e) {
-      who = "cannot be identified (" + Text.reason(e) + ")";
+      return Optional.of(new Refusal(from, to, OptionalInt.empty(), e));
+    }
+  }
+
+  /** Writes a refusal to the log and the audit log, and returns its reason. */
+  String report(Refusal refusal) {
+    Long uid = refusal.uid.isPresent() ? Integer.toUnsignedLong(refusal.uid.getAsInt()) : null;
+    String who = uid != null ? "has uid " + uid : "closed its socket before its user was known";
+    if (refusal.failure != null) {
+      who = "cannot be identified (" + Text.reason(refusal.failure) + ")";
     }
     String reason =
         "%s serves only its own Unix user, and the caller %s; to serve every user, start it with --shared"
-            .formatted(Text.hostPort(to), who);
+            .formatted(Text.hostPort(refusal.to), who);
     Json details =
         new Json()
-            .put("from", Text.hostPort(from))
-            .put("to", Text.hostPort(to))
-            .put("uid", uid.isPresent() ? Integer.toUnsignedLong(uid.getAsInt()) : null);
+            .put("from", Text.hostPort(refusal.from))
+            .put("to", Text.hostPort(refusal.to))
+            .put("uid", uid);
     audit.ifPresent(file -> file.writeRefusal(details, reason));
     log.add("refused a caller: " + reason);
-    return Optional.of(reason);
+    return reason;
   }
 }

@@ -5,7 +5,9 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.spi.Deadline;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
@@ -13,6 +15,10 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -66,8 +72,8 @@ class LocalListenerTest {
 
   @Test
   void aStaleSocketIsReplacedAndTheNewOneRemoved() throws IOException {
-    try (LocalListener entrance = open(stale("s"))) {
-      SocketChannel.open(entrance.address()).close();
+    try (LocalListener listener = open(stale("s"))) {
+      SocketChannel.open(listener.address()).close();
     }
     assertFalse(Files.exists(folder.resolve("s")));
   }
@@ -100,6 +106,42 @@ class LocalListenerTest {
     try (LocalListener second = open(socket("s"))) {
       first.close();
       SocketChannel.open(second.address()).close();
+    }
+  }
+
+  @Test
+  void clientsAreAcceptedWhileTheHandlerIsBusy() throws Exception {
+    CompletableFuture<Boolean> release = new CompletableFuture<>();
+    BlockingQueue<SocketEnd> admitted = new LinkedBlockingQueue<>();
+    try (LocalListener listener = open(SocketAddresses.toListen("0"))) {
+      var _ =
+          ForwardFixture.background(
+              () -> {
+                listener.serve(
+                    client -> {
+                      admitted.add(client);
+                      release.join();
+                    });
+                return null;
+              });
+      try (SocketChannel _ = SocketChannel.open(listener.address())) {
+        admitted.take().abort();
+      }
+      try (SocketChannel _ = SocketChannel.open(listener.address())) {
+        // A listening socket's receive queue is the number of connections not yet accepted.
+        String empty =
+            "(?s).*:%04X 0+:0000 0A 0+:0+ .*"
+                .formatted(((InetSocketAddress) listener.address()).getPort());
+        Deadline deadline = Deadline.after(Duration.ofSeconds(30));
+        while (!Files.readString(Path.of("/proc/net/tcp")).matches(empty)) {
+          assertFalse(deadline.expired(), "the second client was not accepted");
+          Thread.sleep(5);
+        }
+        release.complete(true);
+        admitted.take().abort();
+      } finally {
+        release.complete(true);
+      }
     }
   }
 }

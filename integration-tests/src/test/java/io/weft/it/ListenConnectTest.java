@@ -4,10 +4,12 @@ import static io.weft.it.Outputs.assertHas;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
+import io.weft.NodeConfig;
 import io.weft.Weft;
 import java.io.File;
 import java.nio.file.Files;
@@ -162,6 +164,27 @@ class ListenConnectTest {
       sender.type("precious").endInput();
       assertHas(receiver.assertExit(1).err(), "cannot write to standard output");
       sender.assertExit(1);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"/dev/full, 1", "/dev/null, 0"})
+  void receiptsWorkWhereOnlyTheServiceMayUseTheForcedStack(File output, int status)
+      throws Exception {
+    Path rules =
+        Files.writeString(
+            folder.resolve("site.xml"),
+            "<site version='1'><rule service='talk' use='tcp auto'/></site>");
+    ProcessBuilder listen = listen().redirectOutput(output);
+    listen.environment().put("WEFT_SITE_FILE", rules.toString());
+    listen.environment().remove(NodeConfig.PLAIN_ON_HOST);
+    try (WeftProcess receiver = new WeftProcess(listen);
+        WeftProcess sender = new WeftProcess(connect("tcp"))) {
+      receiver.endInput();
+      sender.awaitOutputEnd();
+      sender.type("precious").endInput().assertExit(status);
+      receiver.assertExit(status);
+      assertFalse(sender.err().contains("gives no receipt"), sender.err());
     }
   }
 

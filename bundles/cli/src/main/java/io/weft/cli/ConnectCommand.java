@@ -30,8 +30,7 @@ final class ConnectCommand extends Subcommand {
     try (Node node = options.join()) {
       Connection connection = node.connect(remote.node(), remote.service());
       StandardStreams streams =
-          new StandardStreams(
-              node, connection, DeliveryReceipts.request(node, connection.peer()), posix);
+          new StandardStreams(node, connection, DeliveryReceipts.request(node, connection), posix);
       try {
         streams.copy();
       } catch (IOException e) {

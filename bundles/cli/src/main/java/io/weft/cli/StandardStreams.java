@@ -85,6 +85,9 @@ final class StandardStreams {
       throw new IOException(
           connection.peer() + " closed, or the path to it broke, before it had all the input");
     }
+    if (wrote) {
+      receipts.checkNegotiated();
+    }
   }
 
   /** Tells whether {@link #copy} got a byte or the end of the stream from the peer. */

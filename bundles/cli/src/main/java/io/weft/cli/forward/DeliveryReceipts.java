@@ -1,6 +1,7 @@
 package io.weft.cli.forward;
 
 import io.weft.Access;
+import io.weft.ConnectFailedException;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Listener;
@@ -30,28 +31,72 @@ public final class DeliveryReceipts {
 
   private volatile @Nullable Connection channel;
 
+  /** Why the request failed, if it is unknown whether the peer gives receipts. */
+  private @Nullable IOException requestFailure;
+
   private DeliveryReceipts() {}
 
-  /** Asks the peer that this node has just connected to. */
-  public static DeliveryReceipts request(Node node, String peer) {
+  /** Asks for receipts for a connection that this node has just opened. */
+  public static DeliveryReceipts request(Node node, Connection stream) {
     DeliveryReceipts receipts = new DeliveryReceipts();
-    Connection channel = null;
     try {
-      channel =
-          node.connect(
-              peer, RefusalReasons.SERVICE, ConnectOptions.DEFAULTS.withWait(Duration.ZERO));
-      channel.outputStream().write(HELLO);
-      if (readsHello(channel)) {
-        receipts.channel = channel;
-        return receipts;
-      }
+      receipts.requestOn(connect(node, stream));
     } catch (IOException e) {
-      LOG.log(Level.DEBUG, peer + " gives no receipt: " + Text.reason(e));
-    }
-    if (channel != null) {
-      channel.abort();
+      LOG.log(Level.DEBUG, stream.peer() + " gives no receipt: " + Text.reason(e));
+      // A peer that has left before any input was sent cannot acknowledge that input either.
+      boolean declined =
+          e instanceof ConnectFailedException failed
+              && failed.reason() != ConnectFailedException.Reason.NO_PATH;
+      receipts.requestFailure = declined ? null : e;
     }
     return receipts;
+  }
+
+  /**
+   * Either end's rules or {@code --assembly} may allow the stream's stack for its service alone, so
+   * the stacks that are known to work between the two nodes are tried next.
+   */
+  private static Connection connect(Node node, Connection stream) throws IOException {
+    ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO);
+    try {
+      return node.connect(stream.peer(), RefusalReasons.SERVICE, now);
+    } catch (ConnectFailedException e) {
+      if (e.reason() == ConnectFailedException.Reason.NO_PATH) {
+        for (String assembly : List.of(stream.controlAssembly(), stream.assembly())) {
+          try {
+            return node.connect(stream.peer(), RefusalReasons.SERVICE, now.withAssembly(assembly));
+          } catch (IOException alsoFailed) {
+            e.addSuppressed(alsoFailed);
+          }
+        }
+      }
+      throw e;
+    }
+  }
+
+  private void requestOn(Connection request) throws IOException {
+    try {
+      request.outputStream().write(HELLO);
+    } catch (IOException peerClosed) {
+      // The read tells whether the peer declined or the connection broke.
+    }
+    try {
+      channel = readsHello(request) ? request : null;
+    } finally {
+      if (channel == null) {
+        request.abort();
+      }
+    }
+  }
+
+  /** Throws if the peer has neither agreed to give receipts nor declined. */
+  public void checkNegotiated() throws IOException {
+    if (requestFailure != null) {
+      throw new IOException(
+          "the peer could not be asked to confirm that it wrote out the input: "
+              + Text.reason(requestFailure),
+          requestFailure);
+    }
   }
 
   /** Returns the listener for {@link #offer}. Open it before that of the service. */

@@ -81,6 +81,12 @@ final class TransferReport implements TransferListener, AutoCloseable {
     Terminal.error("cannot send " + PathBytes.quote(path) + ": " + reason);
   }
 
+  @Override
+  public void warned(String warning) {
+    close();
+    Terminal.note("warning: " + (sending ? connection.peer() + " " : "") + warning);
+  }
+
   /**
    * Prints what has arrived.
    *

@@ -27,6 +27,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * Puts the entries of one transfer on disk. It commits them in batches: the contents of all files
@@ -55,6 +56,7 @@ final class BatchWriter implements Closeable {
 
   private final ReceiveFolder folder;
   private final MemoryQuota memory;
+  private final Consumer<String> warnings;
   private final DiskSync disk = new DiskSync();
   private final Deque<Place> newFolders = new ArrayDeque<>();
   private final List<Pending> pending = new ArrayList<>();
@@ -63,7 +65,8 @@ final class BatchWriter implements Closeable {
   private long pendingBytes;
   private long committedAtNanos = System.nanoTime();
 
-  BatchWriter(ReceiveFolder folder, MemoryQuota memory) {
+  BatchWriter(ReceiveFolder folder, MemoryQuota memory, Consumer<String> warnings) {
+    this.warnings = warnings;
     this.folder = folder;
     this.memory = memory;
   }
@@ -122,7 +125,7 @@ final class BatchWriter implements Closeable {
     } catch (FileAlreadyExistsException e) {
       FileStatus existing = FileStatus.of(place.path(), NOFOLLOW_LINKS);
       Destination.checkType(place, existing);
-      folder.permissions().restrict(place.entry(), place.path(), existing);
+      restrict(place, existing);
       return false;
     }
     folder.permissions().complete(place.entry(), place.path());
@@ -262,8 +265,19 @@ final class BatchWriter implements Closeable {
   private void adoptExisting(Place place) throws IOException {
     FileStatus existing = FileStatus.of(place.path(), NOFOLLOW_LINKS);
     Destination.checkType(place, existing);
-    folder.permissions().restrict(place.entry(), place.path(), existing);
+    restrict(place, existing);
     disk.add(place.folder(), place.path());
+  }
+
+  private void restrict(Place place, FileStatus existing) throws IOException {
+    folder
+        .permissions()
+        .restrict(place.entry(), place.path(), existing)
+        .ifPresent(
+            change ->
+                warnings.accept(
+                    "changed the mode of the existing %s %s, as the source is more private"
+                        .formatted(place.shown(), change)));
   }
 
   private void remember(Place place) throws IOException {

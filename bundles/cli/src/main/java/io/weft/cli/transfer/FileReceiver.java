@@ -90,12 +90,13 @@ public final class FileReceiver {
             "the sender has transfer version %d and the receiver %d; upgrade the older Weft"
                 .formatted(offer.version(), TransferMessage.VERSION));
       }
+      TransferWarnings warnings = new TransferWarnings(progress);
       try (MemoryQuota share = new MemoryQuota(memory, connection.peerTicket());
-          BatchWriter writer = new BatchWriter(receiveFolder, share)) {
+          BatchWriter writer = new BatchWriter(receiveFolder, share, warnings::add)) {
         // Links to Weft's own files may have changed since the last transfer.
         Destination destination =
             new Destination(receiveFolder, WeftFolders.of(config), owner(connection, offer), share);
-        return new ReceiveSession(channel, destination, writer).run(progress);
+        return new ReceiveSession(channel, destination, writer).run(progress, warnings);
       }
     } catch (IOException e) {
       String reason =

@@ -7,12 +7,15 @@ import io.weft.cli.transfer.TransferMessage.Entry;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.nio.file.attribute.UserPrincipal;
 import java.util.EnumSet;
 import java.util.Map;
 import java.util.Optional;
@@ -117,21 +120,42 @@ record Permissions(int allowed, boolean supported) {
     return !supported || status.permissions() == (limit(entry, copy, status) & allowed);
   }
 
-  /** Takes from an existing file or folder the rights that the source does not give. */
-  void restrict(Entry entry, Path copy, FileStatus status) throws IOException {
+  /**
+   * Removes from an existing file or folder the permissions that the source does not give.
+   *
+   * @return the change in words, if there was one
+   * @throws IOException also if that would lock other users out of their own files
+   */
+  Optional<String> restrict(Entry entry, Path copy, FileStatus status) throws IOException {
     int mode = status.permissions() & limit(entry, copy, status);
-    if (supported && mode != status.permissions()) {
-      try {
-        set(copy, status, mode);
-      } catch (IOException e) {
-        throw new IOException(
-            "its mode %s is more open than the source allows, and cannot be changed to %s: %s"
-                .formatted(
-                    Integer.toOctalString(status.permissions()),
-                    Integer.toOctalString(mode),
-                    FileErrors.reason(e)),
-            e);
+    if (!supported || mode == status.permissions()) {
+      return Optional.empty();
+    }
+    try {
+      if (status.isFolder()) {
+        checkUnshared(copy);
       }
+      set(copy, status, mode);
+      return Optional.of("from %o to %o".formatted(status.permissions(), mode));
+    } catch (IOException e) {
+      throw new IOException(
+          "its mode %o is more open than the source allows, and cannot be changed to %o: %s"
+              .formatted(status.permissions(), mode, FileErrors.reason(e)),
+          e);
+    }
+  }
+
+  private static void checkUnshared(Path folder) throws IOException {
+    UserPrincipal owner = Files.getOwner(folder);
+    try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder)) {
+      for (Path entry : entries) {
+        if (!Files.getOwner(entry, NOFOLLOW_LINKS).equals(owner)) {
+          throw new IOException(
+              "it holds files of other users; give the source that mode, or another name");
+        }
+      }
+    } catch (DirectoryIteratorException e) {
+      throw new IOException("it cannot be listed", e);
     }
   }
 

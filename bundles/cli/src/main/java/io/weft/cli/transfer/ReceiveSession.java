@@ -53,7 +53,7 @@ final class ReceiveSession {
     this.writer = writer;
   }
 
-  TransferSummary run(TransferListener progress) throws IOException {
+  TransferSummary run(TransferListener progress, TransferWarnings warnings) throws IOException {
     readListing(this::checkOffered);
     destination.checkFreeSpace(peak);
     held.writeTo(channel);
@@ -67,7 +67,7 @@ final class ReceiveSession {
       remaining.checkAllTaken();
     }
     writer.finish();
-    channel.write(new Stored(contents.checksum()));
+    channel.write(new Stored(contents.checksum(), warnings.lines()));
     return contents.finish(Math.max(cancelled, channel.read().as(Outcome.class).skipped()));
   }
 

@@ -77,6 +77,7 @@ final class SendSession {
     if (!stored.checksum().equals(contents.checksum())) {
       throw new ProtocolException("the receiver confirmed other data than was sent");
     }
+    stored.warnings().lines().forEach(progress::warned);
     source.recheck();
     channel.write(new Outcome(source.skipped()));
     channel.flush();

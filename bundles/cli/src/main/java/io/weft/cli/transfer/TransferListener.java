@@ -18,4 +18,7 @@ public interface TransferListener {
 
   /** Tells the sender, once, of an entry of which the receiver gets no faithful copy. */
   default void skipped(Path path, String reason) {}
+
+  /** Reports a change to something that the receiver already had. The text starts with a verb. */
+  default void warned(String warning) {}
 }

@@ -182,10 +182,10 @@ sealed interface TransferMessage {
     }
   }
 
-  record Stored(String checksum) implements TransferMessage {
+  record Stored(String checksum, String warnings) implements TransferMessage {
     @Override
     public byte[] encode() {
-      return new FieldWriter(6).text(1, checksum).toBytes();
+      return new FieldWriter(6).text(1, checksum).text(2, warnings).toBytes();
     }
   }
 
@@ -287,7 +287,7 @@ sealed interface TransferMessage {
       case 3 -> new End();
       case 4 -> new Accept();
       case 5 -> new Digest(fields.text(1));
-      case 6 -> new Stored(fields.text(1));
+      case 6 -> new Stored(fields.text(1), fields.has(2) ? fields.text(2) : "");
       case 7 -> new Refused(fields.text(1));
       case 8 -> Held.from(fields);
       case 9 -> new Kept(fields.number(1));

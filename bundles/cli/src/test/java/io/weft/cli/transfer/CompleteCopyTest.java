@@ -23,6 +23,7 @@ import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -237,6 +238,35 @@ class CompleteCopyTest extends TransferFixture {
 
     assertEquals("rw-------", mode(copy("f")));
     assertEquals(02700, (int) Files.getAttribute(copy("d"), "unix:mode") & 07777);
+  }
+
+  @Test
+  void theSenderIsToldOfAnExistingFolderThatBecomesPrivate() throws Exception {
+    sh("mkdir -m 700 d; mkdir -m 755 ../inbox/d; touch ../inbox/d/own");
+    List<String> warnings = new ArrayList<>();
+    TransferListener listener =
+        new TransferListener() {
+          @Override
+          public void warned(String warning) {
+            warnings.add(warning);
+          }
+        };
+    try (Connection connection = connect().connection()) {
+      FileSender.send(connection, List.of(source.resolve("d")), listener);
+    }
+
+    assertEquals("rwx------", mode(inbox.resolve("d")));
+    assertEquals(1, warnings.size());
+    assertContains(warnings.getFirst(), "\"d\" from 755 to 700");
+  }
+
+  @Test
+  void otherUsersAreNotLockedOutOfTheirFiles() throws Exception {
+    assumeTrue(Files.getAttribute(source, "unix:uid").equals(0), "only root can give a file away");
+    sh("mkdir -m 700 d; mkdir -m 775 ../inbox/d; touch ../inbox/d/f; chown 4711 ../inbox/d/f");
+
+    assertContains(refusal(source.resolve("d")), "775", "holds files of other users");
+    assertEquals("rwxrwxr-x", mode(inbox.resolve("d")));
   }
 
   @Test

@@ -68,6 +68,19 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <!-- The script starts the command with these options, and the command its ranks. -->
+        <directory>../../scripts/lib</directory>
+        <includes>
+          <include>cipher.args</include>
+        </includes>
+        <targetPath>io/weft/cli/jvm</targetPath>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <!-- Nothing else can be built while these tests run. -->

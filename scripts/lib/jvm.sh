@@ -19,7 +19,7 @@ read_class_path() {
 # exec_weft ARGS...: replaces this shell with the command.
 exec_weft() {
   # Left to itself, each node on a login node of 256 cores could start a dozen compiler threads.
-  local chosen method flags=("${jvm_flags[@]}" -XX:CICompilerCount=2)
+  local chosen flags=("${jvm_flags[@]}" -XX:CICompilerCount=2)
   [[ ! -s $aot_cache ]] || flags+=("-XX:AOTCache=$aot_cache")
 
   # The JVM refuses a second collector, and a heap that starts above its limit.
@@ -32,14 +32,7 @@ exec_weft() {
     '' | -h | --help | --version | help | init | invite | derive | enrol | tickets | revoke | nodes | components | check | doctor | ping | java | mpirun)
       flags+=(-XX:TieredStopAtLevel=1)
       ;;
-    *)
-      # Only C2 uses the processor's AES instructions, and left to itself it gets to these callers of
-      # them after seconds of TLS at a tenth of the speed.
-      flags+=(-XX:CompileCommand=quiet)
-      for method in GaloisCounterMode::implGCMCrypt GHASH::update CounterMode::crypt AESCrypt::encryptBlock; do
-        flags+=("-XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.provider.$method,0.005")
-      done
-      ;;
+    *) flags+=("@${BASH_SOURCE[0]%/*}/cipher.args") ;;
   esac
 
   # These spend their time in the kernel and the cipher. Less inlining costs them little, and cuts the

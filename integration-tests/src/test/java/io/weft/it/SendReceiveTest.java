@@ -133,7 +133,7 @@ class SendReceiveTest {
     try (WeftProcess receiver = receiver("--once");
         WeftProcess sender = small(send)) {
       sender.assertExit(0).awaitOut("\"reused_bytes\":" + kept + ",");
-      receiver.assertExit(0).awaitOut("had arrived before");
+      receiver.assertExit(0).awaitOut("the receiver already had");
       byte[] digest = MessageDigest.getInstance("SHA-256").digest(Files.readAllBytes(big));
       sender.awaitOut(HexFormat.of().formatHex(digest));
     }

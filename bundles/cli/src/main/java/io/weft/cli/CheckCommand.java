@@ -20,7 +20,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "check",
     description = {
       "Check a site file against the installed components.",
       "It names each mistake with its line, and then exits with 2. It needs no ticket."

@@ -28,7 +28,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "collectives",
     description = {
       "Show which algorithm MPI uses for each collective and size, and why.",
       "It reads the plug-ins, the site file and WEFT_COLL_TUNE. It needs no ticket."

@@ -5,7 +5,6 @@ import io.weft.cli.shell.Terminal;
 import io.weft.internal.text.Spelling;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -26,41 +25,14 @@ import picocli.CommandLine.Parameters;
       "Exit status: 0 done, 1 failed, 2 wrong usage or a bad file."
     })
 final class Commands extends Subcommand {
-  /** In the order of the help. */
+  /** In the order of the help. The class of {@code ping} is {@link PingCommand}, and so on. */
   private static final List<String> NAMES =
       List.of(
-          "demo",
-          "init",
-          "invite",
-          "derive",
-          "enrol",
-          "tickets",
-          "revoke",
-          "rendezvous",
-          "node",
-          "nodes",
-          "components",
-          "check",
-          "collectives",
-          "doctor",
-          "ping",
-          "explain",
-          "perf",
-          "send",
-          "receive",
-          "listen",
-          "connect",
-          "expose",
-          "forward",
-          "proxy",
-          "java",
-          "mpirun");
-
-  /** The commands that always join a grid. */
-  static final List<String> JOINING =
-      List.of(
-          "node", "nodes", "ping", "explain", "perf", "send", "receive", "listen", "connect",
-          "expose", "forward", "proxy");
+          """
+    demo init invite derive enrol tickets revoke rendezvous node nodes components check
+    collectives doctor ping explain perf send receive listen connect expose forward proxy
+    java mpirun"""
+              .split("\\s"));
 
   @Option(names = "--version", description = "Print the version.")
   boolean version;
@@ -68,36 +40,28 @@ final class Commands extends Subcommand {
   @Parameters(hidden = true)
   List<String> unknown = new ArrayList<>();
 
-  private static @Nullable Subcommand create(String name) {
-    return switch (name) {
-      case "demo" -> new DemoCommand();
-      case "init" -> new InitCommand();
-      case "invite" -> new InviteCommand();
-      case "derive" -> new DeriveCommand();
-      case "enrol" -> new EnrolCommand();
-      case "tickets" -> new TicketsCommand();
-      case "revoke" -> new RevokeCommand();
-      case "rendezvous" -> new RendezvousCommand();
-      case "node" -> new NodeCommand();
-      case "nodes" -> new NodesCommand();
-      case "components" -> new ComponentsCommand();
-      case "check" -> new CheckCommand();
-      case "collectives" -> new CollectivesCommand();
-      case "doctor" -> new DoctorCommand();
-      case "ping" -> new PingCommand();
-      case "explain" -> new ExplainCommand();
-      case "perf" -> new PerfCommand();
-      case "send" -> new SendCommand();
-      case "receive" -> new ReceiveCommand();
-      case "listen" -> new ListenCommand();
-      case "connect" -> new ConnectCommand();
-      case "expose" -> new ExposeCommand();
-      case "forward" -> new ForwardCommand();
-      case "proxy" -> new ProxyCommand();
-      case "java" -> new JavaCommand();
-      case "mpirun" -> new MpirunCommand();
-      default -> null;
-    };
+  private static Class<? extends Subcommand> type(String name) {
+    String title = Character.toUpperCase(name.charAt(0)) + name.substring(1);
+    try {
+      return Class.forName(
+              "io.weft.cli." + title + "Command", false, Commands.class.getClassLoader())
+          .asSubclass(Subcommand.class);
+    } catch (ClassNotFoundException e) {
+      throw new IllegalStateException("the command " + name + " has no class", e);
+    }
+  }
+
+  private static Subcommand create(String name) {
+    try {
+      return type(name).getDeclaredConstructor().newInstance();
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException("cannot create the command " + name, e);
+    }
+  }
+
+  /** Returns whether this word names a command that always joins a grid. */
+  static boolean joins(String word) {
+    return NAMES.contains(word) && Subcommand.Joining.class.isAssignableFrom(type(word));
   }
 
   /** Returns the word that stands where a command's name does, or "" if there is none. */
@@ -116,12 +80,11 @@ final class Commands extends Subcommand {
       args.set(0, "--help");
     }
     String name = nameIn(args);
-    Subcommand command = create(name);
-    if (command == null) {
+    if (!NAMES.contains(name)) {
       return new Commands();
     }
     args.remove(name);
-    return command;
+    return create(name);
   }
 
   @Override
@@ -131,12 +94,7 @@ final class Commands extends Subcommand {
             .setCommandName("weft")
             .setStopAtPositional(true)
             .setUnmatchedOptionsArePositionalParams(true);
-    for (String name : NAMES) {
-      Subcommand command = create(name);
-      if (command != null) {
-        parser.addSubcommand(name, command);
-      }
-    }
+    NAMES.forEach(name -> parser.addSubcommand(name, create(name)));
     return parser;
   }
 
@@ -146,7 +104,7 @@ final class Commands extends Subcommand {
       throw new ConfigException(usageError(unknown.getFirst()));
     }
     if (version) {
-      Terminal.result("weft " + Main.class.getPackage().getImplementationVersion());
+      Terminal.result("weft " + Commands.class.getPackage().getImplementationVersion());
       return DONE;
     }
     parser().usage(System.err);

@@ -16,7 +16,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 @Command(
-    name = "components",
     description = {
       "List the installed components and what they accept.",
       "It also says why a component or a jar cannot be used. It needs no ticket."

@@ -11,13 +11,12 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "connect",
     description = {
       "Connect to a service, and join it to standard input and output.",
       StandardStreams.HELP
     },
     footer = "  tar c data | weft connect store.lyon:backup --wait 1m")
-final class ConnectCommand extends Subcommand {
+final class ConnectCommand extends Subcommand implements Subcommand.Joining {
   @Parameters(paramLabel = "NODE:SERVICE", description = "Whom to connect to.")
   String target = "";
 

@@ -18,7 +18,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "demo",
     description = {
       "Send a file between processes of this machine, over five stacks.",
       "It makes a grid of its own on loopback, ignores the WEFT_ variables, and leaves nothing"

@@ -10,7 +10,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
-    name = "derive",
     description = {
       "Print a narrower, shorter-lived ticket, made from the one at hand.",
       "It needs neither the grid's folder nor the network, and writes no file."

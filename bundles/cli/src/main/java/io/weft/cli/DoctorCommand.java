@@ -7,12 +7,10 @@ import io.weft.internal.text.Json;
 import io.weft.spi.Launcher;
 import java.io.IOException;
 import java.util.List;
-import java.util.Locale;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 @Command(
-    name = "doctor",
     description = {
       "Check the ticket, the clock, the way out, the NAT and the components.",
       "It names each problem with its fix, and then exits with 1. It does not join, so it can run"
@@ -32,7 +30,7 @@ final class DoctorCommand extends Subcommand {
     }
     TextTable table = new TextTable("CHECK", "RESULT", "DETAIL");
     for (Finding finding : findings) {
-      String level = finding.level().name().toLowerCase(Locale.ROOT);
+      String level = ComponentsCommand.word(finding.level());
       if (json.enabled) {
         new Json()
             .put("check", finding.subject())

@@ -17,7 +17,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
-    name = "enrol",
     description = {
       "Print a ticket, made from a certificate of the site's own X.509 authority.",
       "It stands in for 'init' and 'invite'. The ticket does not hold the certificate's key."

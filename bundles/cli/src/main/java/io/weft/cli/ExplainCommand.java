@@ -15,13 +15,12 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "explain",
     description = {
       "Show how a node is reached, and why no better way works.",
       "It tries every candidate of the rule that matches. The service sees no connection."
     },
     footer = {"  weft explain solver.lyon", "  weft explain store.lyon:files --json"})
-final class ExplainCommand extends Subcommand {
+final class ExplainCommand extends Subcommand implements Subcommand.Joining {
   @Parameters(
       paramLabel = "NODE[:SERVICE]",
       description = "NAME.SITE, or NAME in this site. The default service is that of ping.")

@@ -16,7 +16,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "expose",
     description = {
       "Offer a program's port or Unix socket as a service.",
       "Nodes of the same site or owner may connect, and those of --allow. To be reached"
@@ -27,7 +26,7 @@ import picocli.CommandLine.Parameters;
       "  weft expose 80 localhost:8000 22 localhost:22 --name web",
       "  weft expose postgres unix:/run/postgresql/.s.PGSQL.5432 --name store"
     })
-final class ExposeCommand extends Subcommand {
+final class ExposeCommand extends Subcommand implements Subcommand.Joining {
   @Parameters(
       arity = "2..*",
       hideParamSyntax = true,

@@ -10,7 +10,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "forward",
     description = {
       "Lead a local port or Unix socket to a service.",
       "It keeps listening while the service restarts or moves. Meanwhile callers are reset, or"

@@ -18,7 +18,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "init",
     description = {
       "Make a grid: its authority, and the ticket of its rendezvous.",
       "Keep the folder to yourself. Neither a rendezvous nor a node needs it."

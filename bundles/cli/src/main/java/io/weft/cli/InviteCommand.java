@@ -17,7 +17,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "invite",
     description = {
       "Print a ticket with which the nodes of a site join.",
       "A ticket is a secret. If the output is a new file, only its owner can read it."

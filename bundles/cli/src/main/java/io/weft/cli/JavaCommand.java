@@ -13,7 +13,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "java",
     description = {
       "Run a Java program with Weft on its class path.",
       "Weft's own options come first, and reach Weft.join() as variables."

@@ -1,11 +1,14 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
+import io.weft.ConnectFailedException;
+import io.weft.Connection;
 import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeName;
 import io.weft.internal.log.AuditLog;
 import io.weft.internal.poll.Spinner;
+import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -20,12 +23,7 @@ import picocli.CommandLine.Option;
 
 /** The options of every command that joins. Each stands for a variable, and overrides it. */
 final class JoinOptions {
-  @Option(
-      names = "--ticket",
-      paramLabel = "FILE",
-      order = 50,
-      description = "The ticket. Default: WEFT_TICKET, else the file%n~/.config/weft/ticket.")
-  @Nullable String ticket;
+  @Mixin TicketOption ticket = new TicketOption();
 
   @Option(
       names = "--name",
@@ -128,7 +126,7 @@ final class JoinOptions {
   /** Returns the options that were given, as variables. */
   Map<String, String> variables() throws ConfigException {
     Map<String, String> variables = new HashMap<>();
-    put(variables, "WEFT_TICKET", ticket);
+    put(variables, "WEFT_TICKET", ticket.given);
     put(variables, "WEFT_NAME", name);
     put(variables, "WEFT_SITE_FILE", siteFile);
     put(variables, "WEFT_INTERFACES", interfaces);
@@ -154,6 +152,19 @@ final class JoinOptions {
    */
   static void checkPeer(String peer) {
     NodeName.parse(peer, "any");
+  }
+
+  /** Connects, and adds {@code advice} to the error if the peer does not offer the service. */
+  static Connection connect(Node node, String peer, String service, String advice)
+      throws IOException {
+    try {
+      return node.connect(peer, service);
+    } catch (ConnectFailedException e) {
+      if (e.reason() == ConnectFailedException.Reason.NO_SUCH_SERVICE) {
+        throw new IOException(Text.reason(e) + "; " + advice, e);
+      }
+      throw e;
+    }
   }
 
   private static void put(Map<String, String> variables, String variable, @Nullable String value)

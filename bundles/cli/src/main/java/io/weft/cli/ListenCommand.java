@@ -12,13 +12,12 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "listen",
     description = {
       "Accept one connection, and join it to standard input and output.",
       StandardStreams.HELP
     },
     footer = "  weft listen backup --name store > data.tar")
-final class ListenCommand extends Subcommand {
+final class ListenCommand extends Subcommand implements Subcommand.Joining {
   @Parameters(paramLabel = "SERVICE", description = "A name or a number.")
   String service = "";
 

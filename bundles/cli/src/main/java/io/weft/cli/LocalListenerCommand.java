@@ -14,7 +14,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** What the commands share that let this host's programs into the grid. */
-abstract class LocalListenerCommand extends Subcommand {
+abstract class LocalListenerCommand extends Subcommand implements Subcommand.Joining {
   @Option(
       names = "--shared",
       order = 40,

@@ -5,6 +5,7 @@ import io.weft.cli.jvm.CarrierThreads;
 import io.weft.cli.shell.ConsoleLog;
 import io.weft.cli.shell.Terminal;
 import io.weft.internal.lifecycle.ExitTasks;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.spi.Secrets;
 import java.io.IOException;
@@ -42,7 +43,7 @@ public final class Main {
    * names. The lease lasts as long as the process. A failure is met again by the command.
    */
   private static void preloadFramework(List<String> args) {
-    if (args.isEmpty() || !Commands.JOINING.contains(args.getFirst())) {
+    if (args.isEmpty() || !Commands.joins(args.getFirst())) {
       return;
     }
     for (String arg : args) {
@@ -50,17 +51,15 @@ public final class Main {
         return;
       }
     }
-    Thread.ofPlatform()
-        .daemon()
-        .name("weft-head-start")
-        .start(
-            () -> {
-              try {
-                new PluginsOption().launch();
-              } catch (IOException reportedByTheCommand) {
-                // See above.
-              }
-            });
+    Threads.startDaemon(
+        "weft-head-start",
+        () -> {
+          try {
+            new PluginsOption().launch();
+          } catch (IOException reportedByTheCommand) {
+            // See above.
+          }
+        });
   }
 
   private static int run(String[] args) {

@@ -21,7 +21,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "mpirun",
     description = {
       "Run a Java MPI program, as N processes on this machine.",
       "It needs no ticket. With one, parts that start at other sites and times join into one job,"

@@ -13,10 +13,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 @Command(
-    name = "node",
     description = "Stay joined, and answer ping and perf.",
     footer = "  weft node --ticket lyon.ticket --name solver")
-final class NodeCommand extends Subcommand {
+final class NodeCommand extends Subcommand implements Subcommand.Joining {
   @Mixin HttpOptions http = new HttpOptions();
   @Mixin JoinOptions options = new JoinOptions();
 

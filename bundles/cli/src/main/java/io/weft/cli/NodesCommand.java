@@ -12,10 +12,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 @Command(
-    name = "nodes",
     description = "List the other nodes of the grid.",
     footer = {"  weft nodes", "  weft nodes --ticket lyon.ticket --json"})
-final class NodesCommand extends Subcommand {
+final class NodesCommand extends Subcommand implements Subcommand.Joining {
   @Mixin JoinOptions options = new JoinOptions();
   @Mixin JsonOption json = new JsonOption();
 

@@ -5,9 +5,8 @@ import io.weft.ConnectFailedException.Reason;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
-import io.weft.internal.log.BoundedLog;
+import io.weft.internal.log.Log;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 
@@ -19,7 +18,7 @@ final class PeerMonitor {
   /** A node that is just leaving has no path either, but is soon reported as absent. */
   private static final int TOLERATED_FAILURES = 3;
 
-  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
+  private static final Log LOG = Log.named("io.weft.cli");
   private static final long MAX_BACKOFF_MILLIS = 5000;
 
   private final Node node;
@@ -51,11 +50,11 @@ final class PeerMonitor {
       }
       unreachable = false;
       try (idle) {
-        LOG.log(Level.DEBUG, "watching " + peer);
+        LOG.debug("watching " + peer);
         idle.read(ByteBuffer.allocate(1));
         return;
       } catch (IOException e) {
-        LOG.log(Level.DEBUG, "the watch broke", e);
+        LOG.debug("the watch broke", e);
         throw broken();
       }
     }

@@ -16,14 +16,13 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "perf",
     description = {
       "Measure latency and throughput to a 'weft node'.",
       "Latency is half of the median round trip of 8 bytes. Throughput is that of random bytes,"
           + " from here to there."
     },
     footer = {"  weft perf solver.lyon", "  weft perf solver --assembly tls/tcp --time 5s --json"})
-final class PerfCommand extends Subcommand {
+final class PerfCommand extends Subcommand implements Subcommand.Joining {
   private static final int MAX_WRITE_BYTES = 16 << 20;
 
   @Parameters(paramLabel = "NODE", description = "NAME.SITE, or NAME in this site.")
@@ -56,7 +55,7 @@ final class PerfCommand extends Subcommand {
     }
     try (Node node = options.join();
         Connection connection =
-            Services.connect(node, peer, PerfClient.SERVICE, "only 'weft node' answers perf")) {
+            JoinOptions.connect(node, peer, PerfClient.SERVICE, "only 'weft node' answers perf")) {
       PerfClient perf = new PerfClient(connection);
       double latency = perf.latencyNanos(time);
       report(connection, latency, perf.bytesPerSecond(time, (int) writeSize));

@@ -21,7 +21,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "ping",
     description = {
       "Connect to nodes, and show the path and the round trip.",
       "Every node answers. The path is the one that the choice settles on, and the time to connect is that of the first connection. With --verbose it also shows the assemblies that lost."
@@ -31,7 +30,7 @@ import picocli.CommandLine.Parameters;
       "  weft ping solver viewer.paris --wait 30s --json",
       "  weft ping solver --assembly tls/relay"
     })
-final class PingCommand extends Subcommand {
+final class PingCommand extends Subcommand implements Subcommand.Joining {
   private static final int ROUND_TRIPS = 9;
   private static final Duration READ_TIMEOUT = Duration.ofSeconds(10);
 

@@ -8,7 +8,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "proxy",
     description = {
       "Run a SOCKS5 proxy into the grid.",
       "The host is NAME.SITE.weft, and the port is the service. Every other host is refused."

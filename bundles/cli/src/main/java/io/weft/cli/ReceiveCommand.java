@@ -15,7 +15,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "receive",
     description = {
       "Store what 'weft send' sends in a folder.",
       "A file gets its name only when it is whole, its SHA-256 matches and it is on disk. Names that start with a dot are refused directly in DIR, and so are Weft's own folders."
@@ -24,7 +23,7 @@ import picocli.CommandLine.Parameters;
       "  weft receive --name store incoming/",
       "  weft receive --name store --once --overwrite ."
     })
-final class ReceiveCommand extends Subcommand {
+final class ReceiveCommand extends Subcommand implements Subcommand.Joining {
   @Parameters(paramLabel = "DIR", description = "The folder, which is made if it is missing.")
   String folder = "";
 

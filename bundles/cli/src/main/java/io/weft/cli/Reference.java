@@ -1,6 +1,7 @@
 package io.weft.cli;
 
 import io.weft.Engine;
+import io.weft.cli.shell.PathKind;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Launcher;
 import java.io.IOException;
@@ -9,27 +10,37 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/** Writes the pages of {@code docs/reference} from what commands and components declare. */
+/**
+ * Generates {@code docs/reference} and the table of {@link PathKind} from what the commands and
+ * components declare.
+ */
 final class Reference {
   private static final String ORIGIN =
-      "<!-- Made by scripts/reference. Change the declarations in the code, and run it again. -->\n\n";
+      "Made by scripts/reference. Change the declarations in the code, and run it again.";
 
   private Reference() {}
 
-  /** Takes the folder of the pages. */
+  /** Takes the root of the checkout. */
   public static void main(String[] args) throws IOException {
-    for (Map.Entry<String, String> page : pages().entrySet()) {
+    for (Map.Entry<String, String> page : files().entrySet()) {
       Files.writeString(Path.of(args[0], page.getKey()), page.getValue());
     }
   }
 
-  /** Returns each page's text by the name of its file. */
-  static Map<String, String> pages() throws IOException {
+  /** Returns each file's text by its path in the checkout. */
+  static Map<String, String> files() throws IOException {
+    List<Descriptor> components = shipped();
+    String note = "<!-- " + ORIGIN + " -->\n\n";
+    StringBuilder kinds = new StringBuilder("# " + ORIGIN + "\n");
+    for (Descriptor component : components) {
+      if (component.kind() == Descriptor.Kind.DRIVER) {
+        kinds.append(component.name() + "=" + PathKind.of(component).name() + "\n");
+      }
+    }
     return Map.of(
-        "commands.md",
-        ORIGIN + CommandPage.of(new Commands().parser()),
-        "components.md",
-        ORIGIN + ComponentPage.of(shipped()));
+        "docs/reference/commands.md", note + CommandPage.of(new Commands().parser()),
+        "docs/reference/components.md", note + ComponentPage.of(components),
+        "bundles/cli/src/main/resources/io/weft/cli/shell/path-kinds.properties", kinds.toString());
   }
 
   private static List<Descriptor> shipped() throws IOException {

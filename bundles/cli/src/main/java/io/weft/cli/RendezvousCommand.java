@@ -29,7 +29,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
-    name = "rendezvous",
     description = {
       "Run the server through which nodes find each other.",
       "Its port is the only one of a grid that has to be reachable."

@@ -28,7 +28,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "revoke",
     description = {
       "Revoke tickets and all that derive from them, and close their connections.",
       "It signs a new list and gives it to the rendezvous. With no ticket, it gives the present one.",

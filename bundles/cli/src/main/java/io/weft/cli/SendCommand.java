@@ -15,7 +15,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    name = "send",
     customSynopsis = "weft send [OPTIONS] PATH... NODE",
     description = {
       "Send files and folders to a node that runs 'weft receive'.",
@@ -26,7 +25,7 @@ import picocli.CommandLine.Parameters;
       "  weft send --exclude '*.o' --exclude .git project store.lyon",
       "  weft send --wait 5m --assembly lz4/tls/tcp logs/ notes.txt store.lyon"
     })
-final class SendCommand extends Subcommand {
+final class SendCommand extends Subcommand implements Subcommand.Joining {
   @Parameters(
       paramLabel = "PATH... NODE",
       hideParamSyntax = true,
@@ -53,7 +52,7 @@ final class SendCommand extends Subcommand {
     FileSelection selection = selection();
     try (Node node = options.join();
         Connection connection =
-            Services.connect(node, peer, FileReceiver.SERVICE, "run 'weft receive DIR' there");
+            JoinOptions.connect(node, peer, FileReceiver.SERVICE, "run 'weft receive DIR' there");
         TransferReport report = TransferReport.sending(connection, json.enabled)) {
       boolean named = options.builder().config().name().isPresent();
       report.done(FileSender.send(connection, named, selection, report));

@@ -4,14 +4,14 @@ import io.weft.Connection;
 import io.weft.Node;
 import io.weft.cli.forward.DeliveryReceipts;
 import io.weft.cli.shell.Posix;
-import io.weft.internal.log.BoundedLog;
+import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.launcher.FelixLauncher;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -26,7 +26,7 @@ final class StandardStreams {
           + " directions have, or when the peer's has and the input is a terminal or the peer has"
           + " left. It exits with 1 unless all of the input was delivered.";
 
-  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
+  private static final Log LOG = Log.named("io.weft.cli");
   private static final int BUFFER_BYTES = 256 << 10;
 
   private final PeerMonitor monitor;
@@ -57,10 +57,10 @@ final class StandardStreams {
     // input. Either would pass off a part of the stream as the whole.
     FelixLauncher.removeTemporaryFolders();
     posix.restoreDefaultSignals();
-    LOG.log(Level.DEBUG, "connected to " + connection.peer() + " over " + connection.assembly());
+    LOG.debug("connected to " + connection.peer() + " over " + connection.assembly());
     boolean clean = false;
     try {
-      Thread.ofPlatform().daemon().name("weft-input").start(this::send);
+      Threads.startDaemon("weft-input", this::send);
       receive();
       receipts.send();
       if (!sent.isDone()) {
@@ -79,7 +79,7 @@ final class StandardStreams {
       }
     }
     CompletableFuture<Boolean> delivered = connection.delivered();
-    LOG.log(Level.DEBUG, "waiting for " + connection.peer() + " to confirm the input");
+    LOG.debug("waiting for " + connection.peer() + " to confirm the input");
     boolean confirmed = receipts.await();
     if (!delivered.join() && !confirmed && (wrote || halfClosed)) {
       throw new IOException(
@@ -157,7 +157,7 @@ final class StandardStreams {
       halfClosed = true;
     } catch (IOException e) {
       // All was written. Whether the peer closed or broke is for the reader to find.
-      LOG.log(Level.DEBUG, "could not half-close", e);
+      LOG.debug("could not half-close", e);
     }
     sent.complete(true);
   }
@@ -187,7 +187,7 @@ final class StandardStreams {
     if (posix.inputIsTerminal() && !writing) {
       sent.complete(true);
     } else {
-      Thread.ofPlatform().daemon().name("weft-peer-watch").start(this::watchPeer);
+      Threads.startDaemon("weft-peer-watch", this::watchPeer);
     }
   }
 

@@ -4,6 +4,7 @@ import io.weft.internal.text.Text;
 import io.weft.spi.Quantities;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.function.Function;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -27,6 +28,9 @@ abstract class Subcommand {
   static final int FAILED = 1;
   static final int USAGE = 2;
 
+  /** Marks a command that always joins a grid, so that the framework can be started early. */
+  interface Joining {}
+
   @Option(names = "--verbose", order = 98, description = "Say more, and show stack traces.")
   boolean verbose;
 
@@ -45,9 +49,9 @@ abstract class Subcommand {
 
   /** Returns a parser that fills in this command's fields. */
   CommandLine parser() {
-    CommandLine parser = new CommandLine(this);
-    return parser
-        .setCommandName("weft " + parser.getCommandName())
+    String name = getClass().getSimpleName().replace("Command", "").toLowerCase(Locale.ROOT);
+    return new CommandLine(this)
+        .setCommandName("weft " + name)
         .setExpandAtFiles(false)
         .setOverwrittenOptionsAllowed(true)
         .setUsageHelpLongOptionsMaxWidth(26)

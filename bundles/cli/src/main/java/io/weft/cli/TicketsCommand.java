@@ -14,7 +14,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
-    name = "tickets",
     description = {
       "List the tickets that a grid has issued.",
       "Each is valid, expiring, expired or revoked. Derived tickets leave no record."

@@ -107,7 +107,7 @@ final class TransferReport implements TransferListener, AutoCloseable {
   }
 
   private void print(TransferSummary summary) {
-    long nanos = summary.time().toNanos();
+
     if (json) {
       new Json()
           .put("node", connection.peer())
@@ -117,25 +117,35 @@ final class TransferReport implements TransferListener, AutoCloseable {
           .put("links", summary.links())
           .put("skipped", summary.skipped())
           .put("reused_bytes", summary.reusedBytes())
-          .put("seconds", nanos / 1e9)
+          .put("seconds", summary.time().toNanos() / 1e9)
           .put("sha256", summary.checksum())
           .print();
       return;
     }
-    Terminal.result(
-        "%s %s%s, %s, %s over %s at %s%s\nsha256 %s"
-            .formatted(
-                sending ? "sent" : "received",
-                count(summary.files(), "file", "files"),
-                summary.links() == 0 ? "" : " and " + count(summary.links(), "link", "links"),
-                Units.size((double) summary.bytes()),
-                direction,
-                connection.assembly(),
-                rate(summary.bytes() - summary.reusedBytes(), nanos),
-                summary.reusedBytes() == 0
-                    ? ""
-                    : "; " + Units.size((double) summary.reusedBytes()) + " had arrived before",
-                summary.checksum()));
+    Terminal.result(describe(summary) + "\nsha256 " + summary.checksum());
+  }
+
+  private String describe(TransferSummary summary) {
+    if (summary.files() > 0
+        && summary.unchangedFiles() == summary.files()
+        && summary.links() == 0) {
+      return "%s already up to date (%s, %s)"
+          .formatted(
+              count(summary.files(), "file is", "files are"),
+              Units.size((double) summary.bytes()),
+              direction);
+    }
+    long reused = summary.reusedBytes();
+    return "%s %s%s, %s, %s over %s at %s%s"
+        .formatted(
+            sending ? "sent" : "received",
+            count(summary.files(), "file", "files"),
+            summary.links() == 0 ? "" : " and " + count(summary.links(), "link", "links"),
+            Units.size((double) summary.bytes()),
+            direction,
+            connection.assembly(),
+            rate(summary.bytes() - reused, summary.time().toNanos()),
+            reused == 0 ? "" : "; the receiver already had " + Units.size((double) reused));
   }
 
   /** Erases the moving line. */

@@ -3,6 +3,7 @@ package io.weft.cli;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class CommandsTest {
@@ -11,5 +12,14 @@ class CommandsTest {
     assertEquals("rendezvous", Commands.nameIn(List.of("--verbose", "rendezvous")));
     assertEquals("ping", Commands.nameIn(List.of("ping", "rendezvous")));
     assertEquals("", Commands.nameIn(List.of("--verbose")));
+  }
+
+  @Test
+  void onlyCommandsThatAlwaysJoinStartTheFrameworkEarly() {
+    assertEquals(
+        List.of("ping", "forward"),
+        Stream.of("ping", "forward", "doctor", "java", "Ping", "")
+            .filter(Commands::joins)
+            .toList());
   }
 }

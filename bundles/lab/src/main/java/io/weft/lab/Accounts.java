@@ -7,11 +7,13 @@ import java.util.List;
 
 /** The users of a host. OpenSSH takes the home from {@code /etc/passwd}, and not from HOME. */
 final class Accounts {
+  static final String PROXY_USER = "weft";
+  static final String PROXY_PASSWORD = "open-sesame";
   static final String KEY = "id_ed25519";
   static final String HOST_KEY = "host_key";
   static final String KNOWN_HOSTS = "known_hosts";
 
-  /** From {@code openssl passwd -6 -salt weftlab}, for {@link Lab#PROXY_PASSWORD}. */
+  /** From {@code openssl passwd -6 -salt weftlab}, for {@link #PROXY_PASSWORD}. */
   private static final String PROXY_HASH =
       "$6$weftlab$FDAw0/f5DSzsPGc1g/BwucAs0t0XeeldBKbO1xF5A0Yuc3HFw/lwIEj./V/U4ttVTEhvX5MNjqUVTv86AtsGn0";
 
@@ -29,10 +31,9 @@ final class Accounts {
         sshd:x:65533:65534::/run/sshd:/bin/false
         nobody:x:65534:65534::/nonexistent:/bin/false
         """
-            .formatted(home, Lab.PROXY_USER));
+            .formatted(home, PROXY_USER));
     Files.writeString(
-        etc.resolve("shadow"),
-        "root:*:::::::\n%s:%s:::::::\n".formatted(Lab.PROXY_USER, PROXY_HASH));
+        etc.resolve("shadow"), "root:*:::::::\n%s:%s:::::::\n".formatted(PROXY_USER, PROXY_HASH));
     Path ssh = Files.createDirectories(home.resolve(".ssh"));
     for (String file : List.of(KEY, KEY + ".pub", KNOWN_HOSTS)) {
       Files.createSymbolicLink(ssh.resolve(file), keys.resolve(file));
@@ -40,12 +41,12 @@ final class Accounts {
   }
 
   /** Makes the one user key and the one host key of a lab, unless they exist. */
-  static synchronized void makeKeys(LabHost host, Path keys) throws IOException {
+  static synchronized void makeKeys(Shell shell, Path keys) throws IOException {
     if (!Files.exists(keys)) {
       String keygen = Tools.find("ssh-keygen", "openssh-client");
       Files.createDirectory(keys);
       for (String key : List.of(KEY, HOST_KEY)) {
-        host.start(keygen, "-qt", "ed25519", "-N", "", "-f", "" + keys.resolve(key)).finish();
+        shell.run("\"$1\" -qt ed25519 -N '' -f \"$2\"", keygen, keys.resolve(key).toString());
       }
       Files.writeString(
           keys.resolve(KNOWN_HOSTS), "* " + Files.readString(keys.resolve(HOST_KEY + ".pub")));

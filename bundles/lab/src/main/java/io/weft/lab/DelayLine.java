@@ -25,13 +25,14 @@ final class DelayLine {
 
   private DelayLine() {}
 
-  static void start(LabHost host, Duration delay) throws IOException {
+  /** Returns the command of the process, which prints a line when it is ready. */
+  static ProcessBuilder command(Duration delay) {
     // A busy machine must not stretch the delay. A plain user gets a warning, and no priority.
     List<String> command = new ArrayList<>(List.of("nice", "-n", "-15"));
     command.addAll(Tools.java(DelayLine.class, Long.toString(delay.toNanos())));
     ProcessBuilder builder = new ProcessBuilder(command);
     builder.environment().keySet().removeIf(name -> name.matches(".*JAVA.*_OPTIONS"));
-    new LabProcess("the delay line", host.command(builder)).readLine();
+    return builder;
   }
 
   /** Returns the commands that make a line between two veth devices, given as to {@code ip}. */

@@ -1,7 +1,5 @@
 package io.weft.lab;
 
-import java.io.IOException;
-
 /** The nftables rules of a router whose outer device is {@code wan}. */
 final class Firewall {
   /**
@@ -12,12 +10,11 @@ final class Firewall {
       """
       meta l4proto tcp ip daddr %s masquerade to :10000-19999 fully-random
       oifname "wan" meta l4proto tcp masquerade to :20000-32000 fully-random
-      oifname "wan" masquerade fully-random"""
-          .formatted(Lab.HUB_IPV4);
+      oifname "wan" masquerade fully-random""";
 
   private Firewall() {}
 
-  static void install(LabHost router, SiteKind kind) throws IOException {
+  static String rules(SiteKind kind, String hubAddress) {
     String unsolicited =
         switch (kind) {
           case OPEN, OPEN_IPV6 -> "accept";
@@ -28,11 +25,10 @@ final class Firewall {
     String translation =
         switch (kind) {
           case NAT, RESETTING_NAT, DOUBLE_NAT -> "masquerade";
-          case SYMMETRIC_NAT -> SYMMETRIC;
+          case SYMMETRIC_NAT -> SYMMETRIC.formatted(hubAddress);
           default -> "accept";
         };
-    String rules =
-        """
+    return """
       table inet site {
         chain inbound {
           iifname != "wan" accept
@@ -44,10 +40,6 @@ final class Firewall {
         chain outbound { type nat hook postrouting priority 100; oifname "wan" %s; }
       }
       """
-            .formatted(unsolicited, translation);
-    router.shell("nft \"$1\"", rules);
-    if (kind.routes()) {
-      router.shell(kind == SiteKind.OPEN_IPV6 ? Lab.FORWARD_IPV6 : Lab.FORWARD_IPV4);
-    }
+        .formatted(unsolicited, translation);
   }
 }

@@ -17,9 +17,10 @@ public record Flow(String id, String remote, long receivedBytes) {
       Pattern.compile("\\d+ +\\d+ +\\S+ +\\[?(?:::ffff:)?([^\\s\\]]+)]?:\\d+ .*\\bsk:(\\w+).*");
   private static final Pattern RECEIVED = Pattern.compile("bytes_received:(\\d+)");
 
-  static List<Flow> listOn(LabHost host) throws IOException {
+  /** Parses the output of {@code ss -HOtnie}. */
+  static List<Flow> parse(String listing) throws IOException {
     List<Flow> flows = new ArrayList<>();
-    for (String line : host.shell("ss -HOtnie state established").lines().toList()) {
+    for (String line : listing.lines().toList()) {
       Matcher flow = LINE.matcher(line);
       if (!flow.matches()) {
         throw new IOException("cannot read this line of ss: " + line);

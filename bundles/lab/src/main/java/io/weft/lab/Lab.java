@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  *
  * {@snippet :
  * try (Lab lab = Lab.open(Duration.ofMillis(2))) {
- *   Host laptop = lab.site("home", Kind.NAT).host("laptop");
- *   Host node = lab.site("cluster", Kind.SSH_ONLY).host("node1");
+ *   LabHost laptop = lab.site("home", SiteKind.NAT).host("laptop");
+ *   LabHost node = lab.site("cluster", SiteKind.SSH_ONLY).host("node1");
  *   node.shell("ssh gateway hostname");
  * }
  * }
@@ -27,8 +27,8 @@ public final class Lab implements Closeable {
   /** The hub's name. Behind a proxy or a login node, only the gateway resolves it. */
   public static final String HUB = "hub.lab";
 
-  public static final String PROXY_USER = "weft";
-  public static final String PROXY_PASSWORD = "open-sesame";
+  public static final String PROXY_USER = Accounts.PROXY_USER;
+  public static final String PROXY_PASSWORD = Accounts.PROXY_PASSWORD;
 
   static final String HUB_IPV6 = "2001:db8::1";
   static final String FORWARD_IPV4 = "echo 1 >/proc/sys/net/ipv4/ip_forward\n";
@@ -64,7 +64,7 @@ public final class Lab implements Closeable {
       hub.shell(FORWARD_IPV4 + "ip addr add " + HUB_IPV4 + " dev lo");
       delayHost = delay.isZero() ? null : newHost("wire", "lab");
       if (delayHost != null) {
-        DelayLine.start(delayHost, delay);
+        new LabProcess("the delay line", delayHost.command(DelayLine.command(delay))).readLine();
       }
     } catch (IOException e) {
       close();
@@ -103,15 +103,24 @@ public final class Lab implements Closeable {
 
   /** Drops all packets between two sites. Both still reach the hub and other sites. */
   public NetworkPartition blackHole(LabSite one, LabSite other) throws IOException {
-    return new NetworkPartition(hub, one, other, "");
+    return partition(one, other, "");
   }
 
   /** Drops the packets of over 1,200 bytes between two sites, and sends no ICMP about it. */
   public NetworkPartition dropLargePackets(LabSite one, LabSite other) throws IOException {
-    return new NetworkPartition(hub, one, other, "meta length > 1200");
+    return partition(one, other, "meta length > 1200");
   }
 
-  Path keys() {
+  private NetworkPartition partition(LabSite one, LabSite other, String match) throws IOException {
+    String rule = "iifname %s oifname %s " + match;
+    List<String> rules =
+        List.of(
+            rule.formatted(one.hubDevice(), other.hubDevice()),
+            rule.formatted(other.hubDevice(), one.hubDevice()));
+    return new NetworkPartition(new PacketCounter(hub::shell, "forward", rules, "drop"));
+  }
+
+  private Path keys() {
     return folder.resolve("hub.lab/keys");
   }
 
@@ -128,7 +137,7 @@ public final class Lab implements Closeable {
       throw new IOException("the lab is closed");
     }
     namespaces.add(new Namespaces(own, namespaces.isEmpty() ? null : namespaces.getFirst()));
-    LabHost host = new LabHost(this, name, own, namespaces.getLast());
+    LabHost host = new LabHost(name, own, keys(), namespaces.getLast());
     host.boot();
     return host;
   }

@@ -36,16 +36,16 @@ public final class LabHost {
       ip link set lo up
       """;
 
-  final Lab lab;
   final Namespaces namespaces;
 
   private final String name;
   private final Path folder;
+  private final Path keys;
   private volatile @Nullable LabSite site;
   private volatile String address = "";
 
-  LabHost(Lab lab, String name, Path folder, Namespaces namespaces) {
-    this.lab = lab;
+  LabHost(String name, Path folder, Path keys, Namespaces namespaces) {
+    this.keys = keys;
     this.name = name;
     this.folder = folder;
     this.namespaces = namespaces;
@@ -53,7 +53,7 @@ public final class LabHost {
 
   void boot() throws IOException {
     Files.createDirectories(temporaryFolder());
-    Accounts.write(Files.createDirectory(folder.resolve("etc")), home(), lab.keys());
+    Accounts.write(Files.createDirectory(folder.resolve("etc")), home(), keys);
     forgetNames();
     shell(BOOT, name, folder.toString());
   }
@@ -124,7 +124,24 @@ public final class LabHost {
    * @param options lines for {@code sshd_config}, which win over the lab's
    */
   public LabProcess startSshd(int port, String... options) throws IOException {
-    return Servers.sshd(this, port, List.of(options));
+    Accounts.makeKeys(this::shell, keys);
+    return startServer(Servers.sshd(keys, port, List.of(options)));
+  }
+
+  LabProcess startServer(Servers.Server server) throws IOException {
+    String program = server.program();
+    if (!Tools.isRoot()) {
+      throw new IOException("the network lab needs root for " + program + ", which changes users");
+    }
+    Path file =
+        Files.writeString(Files.createTempFile(home(), "", ".conf"), server.configuration());
+    ProcessBuilder shell =
+        new ProcessBuilder("sh", "-ec", server.script(), "sh", program, "" + file);
+    LabProcess process = new LabProcess(program + " on " + name, command(shell));
+    if (!listensSoon(server.port(), process)) {
+      throw process.failure("does not listen on port " + server.port());
+    }
+    return process;
   }
 
   /** Waits until something here listens on a TCP port, without connecting to it. */
@@ -134,7 +151,7 @@ public final class LabHost {
     }
   }
 
-  boolean listensSoon(int port, @Nullable LabProcess server) throws IOException {
+  private boolean listensSoon(int port, @Nullable LabProcess server) throws IOException {
     Pattern listening = Pattern.compile(String.format(Locale.ROOT, ":%04X 0+:0000 0A ", port));
     long start = System.nanoTime();
     while (System.nanoTime() - start < LabProcess.TIMEOUT.toNanos()
@@ -174,7 +191,7 @@ public final class LabHost {
    * dport 22}.
    */
   public PacketCounter countSent(String... nftMatches) throws IOException {
-    return new PacketCounter(this, "output", List.of(nftMatches), "accept");
+    return new PacketCounter(this::shell, "output", List.of(nftMatches), "accept");
   }
 
   /**
@@ -189,7 +206,7 @@ public final class LabHost {
 
   /** Returns its established TCP connections. */
   public List<Flow> flows() throws IOException {
-    return Flow.listOn(this);
+    return Flow.parse(shell("ss -HOtnie state established"));
   }
 
   /** Breaks its TCP connections to an address. Both ends find out at once. */

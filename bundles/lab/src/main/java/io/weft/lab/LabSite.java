@@ -58,11 +58,11 @@ public final class LabSite {
     if (kind == SiteKind.DOUBLE_NAT) {
       edge.shell(vethPair("lan", gateway, "wan") + CARRIER.serve("lan"));
       gateway.shell(CARRIER.join("wan", CUSTOMER));
-      Firewall.install(edge, kind);
+      installFirewall(edge);
     }
     // Left to itself, a bridge changes its hardware address as hosts come and go.
     gateway.shell("ip link add lan address 02:00:00:00:00:02 type bridge\n" + inside.serve("lan"));
-    Firewall.install(gateway, kind);
+    installFirewall(gateway);
     if (!inside.equals(PRIVATE)) {
       lab.hub().shell("ip route add " + inside.withLength(0) + " via " + gateway.address());
     }
@@ -70,11 +70,18 @@ public final class LabSite {
     String insideAddress = inside.address(Subnet.ROUTER);
     server =
         switch (kind) {
-          case SOCKS_ONLY -> Servers.dante(gateway, insideAddress);
-          case HTTP_ONLY -> Servers.tinyproxy(gateway, insideAddress);
+          case SOCKS_ONLY -> gateway.startServer(Servers.dante(insideAddress, gateway.address()));
+          case HTTP_ONLY -> gateway.startServer(Servers.tinyproxy(insideAddress));
           case SSH_ONLY -> gateway.startSshd(Servers.SSH_PORT);
           default -> null;
         };
+  }
+
+  private void installFirewall(LabHost router) throws IOException {
+    router.shell("nft \"$1\"", Firewall.rules(kind, Lab.HUB_IPV4));
+    if (kind.routes()) {
+      router.shell(kind == SiteKind.OPEN_IPV6 ? Lab.FORWARD_IPV6 : Lab.FORWARD_IPV4);
+    }
   }
 
   public String name() {

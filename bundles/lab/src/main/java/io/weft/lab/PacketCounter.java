@@ -9,22 +9,21 @@ import java.util.regex.Pattern;
 public final class PacketCounter {
   private static final AtomicInteger TABLES = new AtomicInteger();
 
-  private final LabHost host;
+  private final Shell shell;
   private final String table = "inet counter" + TABLES.incrementAndGet();
 
-  PacketCounter(LabHost host, String hook, List<String> matches, String verdict)
-      throws IOException {
-    this.host = host;
+  PacketCounter(Shell shell, String hook, List<String> matches, String verdict) throws IOException {
+    this.shell = shell;
     StringBuilder rules = new StringBuilder();
     matches.forEach(match -> rules.append(match).append(" counter ").append(verdict).append("; "));
-    host.shell(
+    shell.run(
         "nft \"$1\"",
         "table %s { chain counted { type filter hook %s priority 0; %s}; }"
             .formatted(table, hook, rules));
   }
 
   void remove() throws IOException {
-    host.shell("nft delete table " + table);
+    shell.run("nft delete table " + table);
   }
 
   public long packets() throws IOException {
@@ -38,7 +37,7 @@ public final class PacketCounter {
 
   private long sum(String unit) throws IOException {
     return Pattern.compile(" " + unit + " ([0-9]+)")
-        .matcher(host.shell("nft list table " + table))
+        .matcher(shell.run("nft list table " + table))
         .results()
         .mapToLong(result -> Long.parseLong(result.group(1)))
         .sum();

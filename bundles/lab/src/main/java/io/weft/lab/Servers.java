@@ -1,19 +1,21 @@
 package io.weft.lab;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Starts Dante, tinyproxy and OpenSSH. Each logs to its standard error. */
+/** The configurations of Dante, tinyproxy and OpenSSH. Each logs to its standard error. */
 final class Servers {
   static final int SOCKS_PORT = 1080;
   static final int HTTP_PORT = 3128;
   static final int SSH_PORT = 22;
 
+  /** How to start a server. The script's arguments are the program and its configuration file. */
+  record Server(String program, String configuration, String script, int port) {}
+
   private Servers() {}
 
-  static LabProcess dante(LabHost gateway, String inside) throws IOException {
+  static Server dante(String inside, String outside) throws IOException {
     String configuration =
         """
         logoutput: stderr
@@ -29,13 +31,13 @@ final class Servers {
           log: connect error
         }
         """
-            .formatted(inside, SOCKS_PORT, gateway.address());
+            .formatted(inside, SOCKS_PORT, outside);
     // Its own folder for files that it must reach after it has dropped root.
     String script = "TMPDIR=/dev/shm exec \"$1\" -f \"$2\" -p \"$2.pid\"";
-    return start(gateway, Tools.find("danted", "dante-server"), configuration, script, SOCKS_PORT);
+    return new Server(Tools.find("danted", "dante-server"), configuration, script, SOCKS_PORT);
   }
 
-  static LabProcess tinyproxy(LabHost gateway, String inside) throws IOException {
+  static Server tinyproxy(String inside) throws IOException {
     String configuration =
         """
         Listen %s
@@ -46,15 +48,12 @@ final class Servers {
         BasicAuth %s %s
         LogLevel Connect
         """
-            .formatted(inside, HTTP_PORT, Lab.PROXY_USER, Lab.PROXY_PASSWORD);
+            .formatted(inside, HTTP_PORT, Accounts.PROXY_USER, Accounts.PROXY_PASSWORD);
     String script = "exec \"$1\" -d -c \"$2\" >&2";
-    return start(
-        gateway, Tools.find("tinyproxy", "tinyproxy-bin"), configuration, script, HTTP_PORT);
+    return new Server(Tools.find("tinyproxy", "tinyproxy-bin"), configuration, script, HTTP_PORT);
   }
 
-  static LabProcess sshd(LabHost host, int port, List<String> options) throws IOException {
-    Path keys = host.lab.keys();
-    Accounts.makeKeys(host, keys);
+  static Server sshd(Path keys, int port, List<String> options) throws IOException {
     String configuration =
         """
         %s
@@ -73,22 +72,6 @@ final class Servers {
                 keys.resolve(Accounts.KEY));
     String script =
         "mount -n -t tmpfs tmpfs /run; mkdir -m 755 /run/sshd; exec \"$1\" -D -e -f \"$2\"";
-    return start(host, Tools.find("sshd", "openssh-server"), configuration, script, port);
-  }
-
-  /** Runs a script whose arguments are the program and its configuration file. */
-  private static LabProcess start(
-      LabHost host, String program, String configuration, String script, int port)
-      throws IOException {
-    if (!Tools.isRoot()) {
-      throw new IOException("the network lab needs root for " + program + ", which changes users");
-    }
-    Path file = Files.writeString(Files.createTempFile(host.home(), "", ".conf"), configuration);
-    ProcessBuilder command = new ProcessBuilder("sh", "-ec", script, "sh", program, "" + file);
-    LabProcess server = new LabProcess(program + " on " + host, host.command(command));
-    if (!host.listensSoon(port, server)) {
-      throw server.failure("does not listen on port " + port);
-    }
-    return server;
+    return new Server(Tools.find("sshd", "openssh-server"), configuration, script, port);
   }
 }

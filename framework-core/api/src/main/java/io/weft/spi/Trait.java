@@ -8,6 +8,10 @@ public enum Trait {
   HOST_ONLY,
   /** A third party handles this driver's bytes, so a layer above it must encrypt. */
   NEEDS_ENCRYPTION,
+  /** This driver passes its bytes through a rendezvous. */
+  RELAYED,
+  /** This driver is meant for a cluster interconnect, such as InfiniBand. */
+  FABRIC,
   /**
    * Opening never waits for the network. Such a filter exchanges no message. Such a driver's
    * initiator speaks first, and its acceptor needs that one message alone. A stack of these layers

@@ -14,7 +14,8 @@ import io.weft.cli.shell.ConsoleLog;
 import io.weft.cli.shell.Terminal;
 import io.weft.cli.transfer.FileReceiver;
 import io.weft.cli.transfer.TransferListener;
-import io.weft.internal.log.BoundedLog;
+import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.lab.LabProcess;
 import io.weft.rendezvous.Rendezvous;
@@ -23,13 +24,13 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.Writer;
-import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
 
 /**
  * The rendezvous or a node of {@code weft demo}. It reads a ticket from standard input, and prints
@@ -44,7 +45,7 @@ final class DemoChild {
   /** The rendezvous's port in the lab, where it listens on every interface. */
   static final int LAB_PORT = 7400;
 
-  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
+  private static final Log LOG = Log.named("io.weft.cli");
   private static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
 
   private DemoChild() {}
@@ -136,37 +137,27 @@ final class DemoChild {
     Listener perf = node.listen(PerfClient.SERVICE, Access.DEFAULT);
     Listener files = node.listen(FileReceiver.SERVICE);
     FileReceiver receiver = new FileReceiver(Files.createDirectory(folder.resolve(INBOX)), true);
-    inBackground(() -> new PerfServer().serve(perf));
-    inBackground(() -> receive(files, receiver));
+    // Each ends with an exception when the node closes, which the task discards.
+    Threads.startDaemon(
+        "weft-demo-perf",
+        new FutureTask<>(
+            () -> {
+              new PerfServer().serve(perf);
+              return null;
+            }));
+    Threads.startDaemon("weft-demo-receive", new FutureTask<>(() -> receive(files, receiver)));
     System.out.println(node.name());
     input.transferTo(Writer.nullWriter());
   }
 
-  private static void receive(Listener listener, FileReceiver receiver) throws IOException {
+  private static Void receive(Listener listener, FileReceiver receiver) throws IOException {
     while (true) {
       Connection connection = listener.accept();
       try (connection) {
         receiver.receive(connection, TransferListener.NONE);
       } catch (IOException e) {
-        LOG.log(Level.DEBUG, "a transfer failed", e);
+        LOG.debug("a transfer failed", e);
       }
     }
-  }
-
-  private interface Service {
-    void run() throws IOException;
-  }
-
-  private static void inBackground(Service service) {
-    Thread.ofPlatform()
-        .daemon()
-        .start(
-            () -> {
-              try {
-                service.run();
-              } catch (IOException e) {
-                LOG.log(Level.DEBUG, "a service has ended", e);
-              }
-            });
   }
 }

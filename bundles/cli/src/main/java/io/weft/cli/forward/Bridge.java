@@ -1,7 +1,7 @@
 package io.weft.cli.forward;
 
+import io.weft.internal.lifecycle.Threads;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -43,8 +43,7 @@ final class Bridge {
 
   private void run() throws IOException {
     try {
-      Thread other =
-          Thread.ofPlatform().daemon().name("weft-bridge-back").start(() -> backward.run(forward));
+      Thread other = Threads.startDaemon("weft-bridge-back", () -> backward.run(forward));
       forward.run(backward);
       other.join();
       if (backward.endedCleanly.join() && forward.endedCleanly.join()) {
@@ -54,8 +53,7 @@ final class Bridge {
         forward.to.awaitDelivery();
       }
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("a bridge was interrupted");
+      throw Threads.interrupted();
     } finally {
       abort();
     }

@@ -6,10 +6,10 @@ import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
-import io.weft.internal.log.BoundedLog;
+import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * {@link #WRITTEN}.
  */
 public final class DeliveryReceipts {
-  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
+  private static final Log LOG = Log.named("io.weft.cli");
   private static final int HELLO = 2;
   private static final int WRITTEN = 3;
   private static final Duration HELLO_TIMEOUT = Duration.ofSeconds(30);
@@ -42,7 +42,7 @@ public final class DeliveryReceipts {
     try {
       receipts.requestOn(connect(node, stream));
     } catch (IOException e) {
-      LOG.log(Level.DEBUG, stream.peer() + " gives no receipt: " + Text.reason(e));
+      LOG.debug(stream.peer() + " gives no receipt: " + Text.reason(e));
       // A peer that has left before any input was sent cannot acknowledge that input either.
       boolean declined =
           e instanceof ConnectFailedException failed
@@ -107,7 +107,7 @@ public final class DeliveryReceipts {
   /** Answers the request of {@code peer} in the background, until the listener is closed. */
   public static DeliveryReceipts offer(Listener requests, String peer) {
     DeliveryReceipts receipts = new DeliveryReceipts();
-    Thread.ofPlatform().daemon().name("weft-receipts").start(() -> receipts.serve(requests, peer));
+    Threads.startDaemon("weft-receipts", () -> receipts.serve(requests, peer));
     return receipts;
   }
 
@@ -152,7 +152,7 @@ public final class DeliveryReceipts {
         open.outputStream().write(WRITTEN);
       }
     } catch (IOException reportedByAwait) {
-      LOG.log(Level.DEBUG, "could not send the receipt", reportedByAwait);
+      LOG.debug("could not send the receipt", reportedByAwait);
     }
   }
 

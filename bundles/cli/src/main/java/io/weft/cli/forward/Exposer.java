@@ -4,6 +4,7 @@ import io.weft.Access;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.net.SocketAddress;
@@ -39,8 +40,7 @@ public final class Exposer {
   /** Serves callers, and throws when the node is closed. */
   public void serve() throws IOException {
     backends.forEach(
-        (listener, backend) ->
-            Thread.ofPlatform().daemon().name("weft-expose").start(() -> serve(listener, backend)));
+        (listener, backend) -> Threads.startDaemon("weft-expose", () -> serve(listener, backend)));
     refusals.serve(reasonQueries);
     throw new ClosedChannelException();
   }

@@ -4,8 +4,8 @@ import io.weft.ConnectFailedException;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
+import io.weft.internal.lifecycle.Threads;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -83,8 +83,7 @@ public final class Forwarder {
     } catch (ExecutionException e) {
       throw e.getCause() instanceof IOException failure ? failure : new IOException(e);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted");
+      throw Threads.interrupted();
     }
   }
 }

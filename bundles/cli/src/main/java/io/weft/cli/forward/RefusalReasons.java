@@ -6,11 +6,10 @@ import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
-import io.weft.internal.log.BoundedLog;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -25,7 +24,7 @@ import java.util.SequencedMap;
 final class RefusalReasons {
   static final String SERVICE = "weft.why";
 
-  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
+  private static final Log LOG = Log.named("io.weft.cli");
   private static final byte VERSION = 1;
   private static final int MAX_PEERS = 1024;
   private static final int MAX_ANSWER_BYTES = 1024;
@@ -63,7 +62,7 @@ final class RefusalReasons {
         answer(listener.accept());
       }
     } catch (IOException e) {
-      LOG.log(Level.DEBUG, SERVICE + " has stopped", e);
+      LOG.debug(SERVICE + " has stopped", e);
     }
   }
 
@@ -71,7 +70,7 @@ final class RefusalReasons {
     try (query) {
       query.tryWrite(answerFor(query.peer())); // A new connection has room for it.
     } catch (IOException e) {
-      LOG.log(Level.DEBUG, "could not answer " + query.peer(), e);
+      LOG.debug("could not answer " + query.peer(), e);
     }
   }
 
@@ -86,7 +85,7 @@ final class RefusalReasons {
           ? Optional.of(Text.printable(new String(answer, 1, answer.length - 1, UTF_8)))
           : Optional.empty();
     } catch (IOException e) {
-      LOG.log(Level.DEBUG, "could not ask " + peer + " why", e);
+      LOG.debug("could not ask " + peer + " why", e);
       return Optional.empty();
     }
   }

@@ -5,16 +5,17 @@ import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.NodeName;
-import io.weft.internal.log.BoundedLog;
+import io.weft.cli.shell.PathKind;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
+import io.weft.spi.Assembly;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.function.Consumer;
 
 /** A service of a node. The name is looked up for each caller, so the node may come and go. */
 public record ServiceTarget(String node, String service) {
-  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
+  private static final Log LOG = Log.named("io.weft.cli");
   private static final Duration PRECONNECT_TIMEOUT = Duration.ofSeconds(10);
 
   /**
@@ -42,7 +43,8 @@ public record ServiceTarget(String node, String service) {
     ConnectOptions now =
         ConnectOptions.DEFAULTS.withWait(Duration.ZERO).withTimeout(PRECONNECT_TIMEOUT);
     try (Connection ping = from.connect(node, Node.PING_SERVICE, now)) {
-      if (ping.assembly().endsWith("relay")) {
+      String driver = Assembly.parse(ping.assembly()).layers().getLast().component();
+      if (PathKind.of(driver) == PathKind.RELAY) {
         ping.settled().join();
       }
     } catch (IOException e) {
@@ -56,7 +58,7 @@ public record ServiceTarget(String node, String service) {
 
   Connection connect(Node from, ConnectOptions options) throws IOException {
     Connection connection = from.connect(node, service, options);
-    LOG.log(Level.DEBUG, "connected to " + this + " over " + connection.assembly());
+    LOG.debug("connected to " + this + " over " + connection.assembly());
     return connection;
   }
 

@@ -1,5 +1,6 @@
 package io.weft.cli.forward;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.limit.FairShare;
 import io.weft.internal.text.Text;
 import java.io.IOException;
@@ -45,7 +46,7 @@ final class SessionLimiter {
     if (slots.tryTake(ticket, 1)) {
       try {
         // A virtual thread would wait for its sockets through another thread.
-        Thread.ofPlatform().daemon().name("weft-bridge").start(() -> run(ticket, client, work));
+        Threads.startDaemon("weft-bridge", () -> run(ticket, client, work));
         return;
       } catch (OutOfMemoryError e) {
         slots.release(ticket, 1);

@@ -34,9 +34,11 @@ public final class SocketAddresses {
 
   /** Reads {@code [HOST:]PORT}, where no host means loopback, or {@code unix:PATH}. */
   public static SocketAddress toListen(String text) {
-    if (isUnix(text)) {
-      return unix(text);
-    }
+    return isUnix(text) ? unix(text) : toListenOnTcp(text);
+  }
+
+  /** Parses {@code [HOST:]PORT}, where no host means loopback. */
+  public static InetSocketAddress toListenOnTcp(String text) {
     return HostPortParser.parseListen(text.strip().replaceFirst("^:?([0-9]+)$", "127.0.0.1:$1"));
   }
 

@@ -5,10 +5,10 @@ import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.cli.forward.SocksServerCodec.Reply;
-import io.weft.internal.log.BoundedLog;
+import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.log.Log;
 import io.weft.spi.Deadline;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.LinkedHashSet;
@@ -20,7 +20,7 @@ public final class SocksProxy implements LocalListener.Handler {
   static final int MAX_HANDSHAKES = 256;
 
   private static final Duration HANDSHAKE_TIMEOUT = Duration.ofSeconds(10);
-  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
+  private static final Log LOG = Log.named("io.weft.cli");
 
   private final Node node;
   private final FailureLog log;
@@ -56,7 +56,7 @@ public final class SocksProxy implements LocalListener.Handler {
     if (oldest != null) {
       oldest.abort();
     }
-    Thread.ofVirtual().name("weft-socks").start(() -> handshake(client));
+    Threads.startVirtual("weft-socks", () -> handshake(client));
   }
 
   private void handshake(SocketEnd client) {
@@ -76,7 +76,7 @@ public final class SocksProxy implements LocalListener.Handler {
       }
     } catch (IOException e) {
       client.abort();
-      LOG.log(Level.DEBUG, "a caller made no request", e);
+      LOG.debug("a caller made no request", e);
     } finally {
       endHandshake(client);
     }

@@ -1,5 +1,11 @@
 package io.weft.cli.jvm;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -9,17 +15,9 @@ import java.util.regex.Pattern;
  * The JVM options of a rank. By default a JVM sizes its threads and its first heap for the whole
  * machine, which dozens of ranks cannot all have. The user's own options come later, and win.
  */
-final class RankFlags {
+public final class RankFlags {
   private static final Pattern COLLECTOR = Pattern.compile("-XX:\\+Use\\w+GC\\b");
   private static final Pattern HEAP = Pattern.compile("-Xm[sxn]|HeapSize=|RAM(Percentage)?=");
-
-  /** Only C2 uses the processor's AES instructions, and left to itself it gets to these late. */
-  private static final List<String> CIPHER_METHODS =
-      List.of(
-          "GaloisCounterMode::implGCMCrypt",
-          "GHASH::update",
-          "CounterMode::crypt",
-          "AESCrypt::encryptBlock");
 
   private RankFlags() {}
 
@@ -34,14 +32,18 @@ final class RankFlags {
       flags.add("-XX:+UseSerialGC");
     }
     flags.add(HEAP.matcher(chosen).find() ? "-XX:InitialRAMPercentage=0" : "-Xms64m");
-    flags.addAll(List.of("-XX:CICompilerCount=2", "-XX:-UsePerfData", "-XX:CompileCommand=quiet"));
+    flags.addAll(List.of("-XX:CICompilerCount=2", "-XX:-UsePerfData"));
     flags.add(CarrierThreads.option());
-    for (String method : CIPHER_METHODS) {
-      flags.add(
-          "-XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.provider."
-              + method
-              + ",0.005");
-    }
+    flags.addAll(forCiphers());
     return flags;
+  }
+
+  /** Returns the options in {@code scripts/lib/cipher.args}, which the build puts in the jar. */
+  public static List<String> forCiphers() {
+    try (InputStream in = requireNonNull(RankFlags.class.getResourceAsStream("cipher.args"))) {
+      return ArgumentFile.split(new String(in.readAllBytes(), UTF_8));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }

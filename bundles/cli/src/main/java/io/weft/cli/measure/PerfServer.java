@@ -2,10 +2,10 @@ package io.weft.cli.measure;
 
 import io.weft.Connection;
 import io.weft.Listener;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.limit.FairShare;
-import io.weft.internal.log.BoundedLog;
+import io.weft.internal.log.Log;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
@@ -17,7 +17,7 @@ public final class PerfServer {
   /** For one ticket, which then leaves one place for the others. */
   static final int MAX_CLIENTS = 4;
 
-  private static final System.Logger LOG = BoundedLog.named("io.weft.cli");
+  private static final Log LOG = Log.named("io.weft.cli");
   private static final Duration MAX_SESSION =
       PerfClient.MAX_TIME.multipliedBy(2).plus(PerfClient.TIMEOUT);
   private static final int READ_BYTES = 1 << 20;
@@ -37,7 +37,7 @@ public final class PerfServer {
       connection.setWriteTimeout(PerfClient.TIMEOUT);
       if (slots.tryTake(connection.peerTicket(), 1)) {
         // A virtual thread does not spin, and would add its wake-up to every round trip.
-        Thread.ofPlatform().daemon().name("weft-perf").start(() -> answer(connection));
+        Threads.startDaemon("weft-perf", () -> answer(connection));
       } else {
         refuse(connection);
       }
@@ -48,7 +48,7 @@ public final class PerfServer {
     try (connection) {
       new Echo(connection).send(PerfClient.BUSY);
     } catch (IOException e) {
-      LOG.log(Level.DEBUG, "could not turn away " + connection.peer(), e);
+      LOG.debug("could not turn away " + connection.peer(), e);
     }
   }
 
@@ -66,7 +66,7 @@ public final class PerfServer {
     try (connection) {
       runSession(connection);
     } catch (IOException e) {
-      LOG.log(Level.DEBUG, "the measurement by " + connection.peer() + " broke off", e);
+      LOG.debug("the measurement by " + connection.peer() + " broke off", e);
     } finally {
       finished.complete(true);
       slots.release(connection.peerTicket(), 1);

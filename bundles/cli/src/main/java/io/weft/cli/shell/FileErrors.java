@@ -7,6 +7,7 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
+import java.util.Optional;
 
 /** Words for the JDK's file errors, whose messages are often just a path. */
 public final class FileErrors {
@@ -14,13 +15,23 @@ public final class FileErrors {
 
   /** Returns the cause without the path. */
   public static String reason(IOException failure) {
-    return switch (failure) {
-      case NoSuchFileException _ -> "no such file or folder";
-      case AccessDeniedException _ -> "permission denied";
-      case FileAlreadyExistsException _ -> "something else has that name";
-      case NotDirectoryException _ -> "not a folder";
-      case FileSystemException e when e.getReason() != null -> e.getReason();
-      default -> Text.reason(failure);
-    };
+    return kind(failure)
+        .orElseGet(
+            () ->
+                failure instanceof FileSystemException e && e.getReason() != null
+                    ? e.getReason()
+                    : Text.reason(failure));
+  }
+
+  /** Describes the exceptions for which the JDK gives no reason. */
+  static Optional<String> kind(IOException failure) {
+    return Optional.ofNullable(
+        switch (failure) {
+          case NoSuchFileException _ -> "no such file or folder";
+          case AccessDeniedException _ -> "permission denied";
+          case FileAlreadyExistsException _ -> "already exists";
+          case NotDirectoryException _ -> "not a folder";
+          default -> null;
+        });
   }
 }

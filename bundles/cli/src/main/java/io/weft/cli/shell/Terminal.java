@@ -5,12 +5,8 @@ import io.weft.spi.Secrets;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.util.StringJoiner;
 
@@ -44,11 +40,8 @@ public final class Terminal {
   public static String explain(Throwable failure) {
     String reason = Text.reason(failure);
     return switch (failure) {
-      case FileSystemException e when e.getReason() != null -> reason;
-      case NoSuchFileException _ -> reason + ": no such file or folder";
-      case AccessDeniedException _ -> reason + ": permission denied";
-      case FileAlreadyExistsException _ -> reason + ": already exists";
-      case NotDirectoryException _ -> reason + ": not a folder";
+      case FileSystemException e when e.getReason() == null ->
+          reason + FileErrors.kind(e).map(": "::concat).orElse("");
       case IOException _, IllegalArgumentException _ -> reason;
       case OutOfMemoryError _ -> "out of memory (" + reason + "): raise -Xmx in WEFT_JAVA_OPTS";
       default -> "unexpected " + failure + " (--verbose shows where)";

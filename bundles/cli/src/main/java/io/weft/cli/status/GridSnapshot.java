@@ -1,5 +1,6 @@
 package io.weft.cli.status;
 
+import io.weft.cli.shell.PathKind;
 import io.weft.internal.text.Json;
 import io.weft.rendezvous.GridView;
 import java.time.temporal.ChronoUnit;

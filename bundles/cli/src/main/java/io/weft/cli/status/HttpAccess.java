@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.ConfigException;
 import io.weft.cli.forward.LocalUserCheck;
+import io.weft.cli.forward.SocketAddresses;
 import io.weft.internal.files.SecretFiles;
 import io.weft.internal.log.AuditLog;
 import io.weft.internal.text.Text;
-import io.weft.trust.HostPortParser;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.security.MessageDigest;
@@ -46,8 +46,7 @@ public final class HttpAccess {
   public static HttpAccess of(
       String where, @Nullable Path tokenFile, Map<String, String> environment)
       throws ConfigException {
-    InetSocketAddress address =
-        HostPortParser.parseListen(where.strip().replaceFirst("^:?([0-9]+)$", "127.0.0.1:$1"));
+    InetSocketAddress address = SocketAddresses.toListenOnTcp(where);
     String token = (tokenFile != null ? read(tokenFile) : environment.getOrDefault(VARIABLE, ""));
     if (tokenFile == null && token.isBlank()) {
       if (!address.getAddress().isLoopbackAddress()) {

@@ -1,6 +1,7 @@
 package io.weft.cli.status;
 
 import io.weft.PeerPath;
+import io.weft.cli.shell.PathKind;
 import io.weft.internal.text.Json;
 import io.weft.rendezvous.GridView;
 import java.util.ArrayList;
@@ -56,11 +57,11 @@ record NodePair(String reporter, GridView.PathReport account, List<PeerPath> pat
     return Collections.max(
         paths,
         Comparator.comparing((PeerPath path) -> path.service().isPresent())
-            .thenComparing(PathKind::of));
+            .thenComparing(path -> PathKind.of(path.driver())));
   }
 
   PathKind kind() {
-    return PathKind.of(worst());
+    return PathKind.of(worst().driver());
   }
 
   Json toJson() {

@@ -4,6 +4,7 @@ import io.weft.Member;
 import io.weft.Node;
 import io.weft.NodeName;
 import io.weft.PeerPath;
+import io.weft.cli.shell.PathKind;
 import io.weft.internal.text.Text;
 import io.weft.rendezvous.GridView;
 import io.weft.spi.Deadline;
@@ -81,7 +82,9 @@ public final class NodeStatus implements StatusSource {
     Map<String, Long> connections = PathKind.zeroCounts();
     for (PeerPath path : node.paths()) {
       connections.merge(
-          PathKind.of(path).toString(), (long) path.outgoing() + path.incoming(), Long::sum);
+          PathKind.of(path.driver()).toString(),
+          (long) path.outgoing() + path.incoming(),
+          Long::sum);
     }
     out.gauge("node_connections", "Open connections, by kind of path.", "path", connections);
   }

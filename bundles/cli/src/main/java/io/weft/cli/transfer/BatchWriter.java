@@ -5,6 +5,7 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.weft.cli.transfer.Destination.Place;
+import io.weft.cli.transfer.DiskSync.Action;
 import io.weft.cli.transfer.FileStatus.Identity;
 import io.weft.cli.transfer.PartialFileIndex.Partial;
 import io.weft.cli.transfer.TransferMessage.Entry;
@@ -43,10 +44,6 @@ final class BatchWriter implements Closeable {
   private static final int LINK_OVERHEAD_BYTES = 192;
 
   private static final Object RENAMING = new Object();
-
-  interface Action {
-    void run() throws IOException;
-  }
 
   /** What is left to do for an entry once the contents before it are on disk. */
   private record Pending(Place place, Action action) {}

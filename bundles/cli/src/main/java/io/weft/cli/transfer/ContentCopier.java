@@ -35,6 +35,7 @@ final class ContentCopier {
   private final long totalBytes;
   private PrefixDigest last = PrefixDigest.EMPTY;
   private int files;
+  private int unchangedFiles;
   private int links;
   private long fileBytes;
   private long copiedBytes;
@@ -61,6 +62,7 @@ final class ContentCopier {
 
   /** Counts a file that the receiver has already. */
   void keep(PrefixDigest whole) {
+    unchangedFiles++;
     reuse(whole.bytes());
     count(whole);
   }
@@ -104,7 +106,8 @@ final class ContentCopier {
   TransferSummary finish(int skipped) {
     Duration time = Duration.ofNanos(System.nanoTime() - startNanos);
     long reused = Math.min(reusedBytes, fileBytes);
-    return new TransferSummary(files, links, skipped, fileBytes, reused, checksum(), time);
+    return new TransferSummary(
+        files, unchangedFiles, links, skipped, fileBytes, reused, checksum(), time);
   }
 
   /** Returns a step that reads on in a file, and throws that failure if the file ends early. */

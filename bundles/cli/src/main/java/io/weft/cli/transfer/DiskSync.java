@@ -5,9 +5,9 @@ import static java.nio.file.StandardOpenOption.READ;
 import io.weft.cli.shell.FileErrors;
 import io.weft.cli.transfer.LinuxFiles.Volume;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -37,11 +37,14 @@ final class DiskSync implements Closeable {
   /** On FUSE and some network file systems, syncfs does not reach the server's disk. */
   private static final Set<String> LOCAL = Set.of("ext4", "xfs", "btrfs", "f2fs", "tmpfs");
 
+  interface Action {
+    void run() throws IOException;
+  }
+
   private final Map<Long, Optional<Volume>> volumes = new HashMap<>();
   private final Map<Optional<Volume>, Set<Path>> unsynced = new HashMap<>();
   private final ExecutorService threads =
-      Executors.newFixedThreadPool(
-          THREADS, Thread.ofPlatform().daemon().name("weft-sync").factory());
+      Executors.newFixedThreadPool(THREADS, Threads.daemons("weft-sync"));
   private Path watched = Path.of("");
   private Optional<Volume> volume = Optional.empty();
 
@@ -49,7 +52,7 @@ final class DiskSync implements Closeable {
   void watch(Path folder) throws IOException {
     if (!folder.equals(watched)) {
       FileStatus status = FileStatus.of(folder);
-      boolean local = LOCAL.contains(FileSystemTypes.of(folder, status));
+      boolean local = LOCAL.contains(status.fileSystemType(folder));
       volume =
           volumes.computeIfAbsent(
               status.device(), _ -> local ? LinuxFiles.volume(folder) : Optional.empty());
@@ -80,7 +83,7 @@ final class DiskSync implements Closeable {
   }
 
   /** Starts a write to disk on another thread. */
-  Future<?> start(BatchWriter.Action write) {
+  Future<?> start(Action write) {
     return threads.submit(
         () -> {
           write.run();
@@ -97,8 +100,7 @@ final class DiskSync implements Closeable {
           cause instanceof IOException io ? FileErrors.reason(io) : String.valueOf(cause);
       throw new IOException("writing to the receiver's disk failed: " + reason, e);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted");
+      throw Threads.interrupted();
     }
   }
 
@@ -117,7 +119,7 @@ final class DiskSync implements Closeable {
   }
 
   private static boolean isLocal(Path path) throws IOException {
-    return LOCAL.contains(FileSystemTypes.of(path, FileStatus.of(path)));
+    return LOCAL.contains(FileStatus.of(path).fileSystemType(path));
   }
 
   @Override

@@ -7,8 +7,6 @@ import java.util.List;
 
 /** Of which files in a listing the receiver may have all or a part, by their place in it. */
 final class ExistingFiles {
-  /** Keeps each set within 4 MiB. Later entries are treated as if the receiver had nothing. */
-  static final int MAX_ENTRIES = 1 << 25;
 
   final BitSet whole = new BitSet();
   final BitSet partial = new BitSet();

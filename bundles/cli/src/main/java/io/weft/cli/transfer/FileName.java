@@ -21,6 +21,15 @@ record FileName(String latin1) {
   private static final int MAX_BYTES = 255;
   private static final Pattern INVISIBLE = Pattern.compile("\\p{Cf}");
 
+  /** Ignores case, as some file systems do. Older receivers wrote no key. */
+  private static final Pattern PARTIAL_FILE =
+      Pattern.compile("\\.weft-([0-9a-f]{32}-)?[0-9a-f]{16}\\.part", Pattern.CASE_INSENSITIVE);
+
+  /** Returns whether a name is that of a partial file. No sender may use such a name. */
+  static boolean isReserved(String name) {
+    return PARTIAL_FILE.matcher(name).matches();
+  }
+
   static FileName of(byte[] bytes) {
     return new FileName(new String(bytes, ISO_8859_1));
   }
@@ -62,7 +71,7 @@ record FileName(String latin1) {
         || latin1.indexOf(0) >= 0) {
       return Optional.of("is not a plain file name");
     }
-    if (PartialFileIndex.reserved(folded())) {
+    if (isReserved(folded())) {
       return Optional.of("has a name that is reserved for partial files");
     }
     if (latin1.length() > MAX_BYTES) {

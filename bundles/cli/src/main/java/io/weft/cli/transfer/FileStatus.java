@@ -13,6 +13,7 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,12 +35,17 @@ record FileStatus(
   static final boolean UNIX =
       FileSystems.getDefault().supportedFileAttributeViews().contains("unix");
 
+  static final int PERMISSION_BITS = 0777;
+
   private static final int TYPE = 0170000;
   private static final int PIPE = 0010000;
   private static final int FOLDER = 0040000;
   private static final int FILE = 0100000;
   private static final int SYMLINK = 0120000;
   private static final int SOCKET = 0140000;
+
+  /** The type of each device's file system, cached because finding it reads the mount table. */
+  private static final Map<Long, String> FILE_SYSTEMS = new ConcurrentHashMap<>();
 
   /** What all names of one file have in common. */
   record Identity(long device, long inode) {}
@@ -93,7 +99,7 @@ record FileStatus(
 
   /** Returns the nine permission bits. */
   int permissions() {
-    return mode & Permissions.ALL;
+    return mode & PERMISSION_BITS;
   }
 
   Identity identity() {
@@ -114,5 +120,18 @@ record FileStatus(
       case SOCKET -> "socket";
       default -> "device";
     };
+  }
+
+  /** Returns a name such as "ext4", or "" if it is unknown. {@code path} is this file's. */
+  String fileSystemType(Path path) {
+    return FILE_SYSTEMS.computeIfAbsent(
+        device,
+        _ -> {
+          try {
+            return Files.getFileStore(path).type();
+          } catch (IOException unknown) {
+            return "";
+          }
+        });
   }
 }

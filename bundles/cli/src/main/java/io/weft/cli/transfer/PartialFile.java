@@ -9,10 +9,10 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.weft.cli.transfer.TransferMessage.Entry;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
@@ -184,8 +184,7 @@ final class PartialFile implements Closeable {
         OPEN.remove(temporary);
       }
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted");
+      throw Threads.interrupted();
     }
   }
 

@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.regex.Pattern;
 
 /**
  * The partial files in one folder, as one sender may see them. Each is called {@code
@@ -32,10 +31,6 @@ final class PartialFileIndex {
 
   private static final int MAX_KNOWN = 16_384;
   private static final int KEY_BYTES = 16;
-
-  /** It ignores case, as some file systems do. Older receivers wrote no key. */
-  private static final Pattern NAME =
-      Pattern.compile("\\.weft-([0-9a-f]{32}-)?[0-9a-f]{16}\\.part", Pattern.CASE_INSENSITIVE);
 
   record Partial(Path path, long bytes) {}
 
@@ -53,17 +48,13 @@ final class PartialFileIndex {
     return folder;
   }
 
-  /** Tells whether a name is that of a partial file. No sender may use such a name. */
-  static boolean reserved(String name) {
-    return NAME.matcher(name).matches();
-  }
-
   /** Looks through the folder, and removes the partial files of any sender that are too old. */
   PartialFileIndex scan() {
     Instant oldest = Instant.now().minus(LIFETIME);
     int known = 0;
     try (DirectoryStream<Path> paths =
-        Files.newDirectoryStream(folder, path -> reserved(String.valueOf(path.getFileName())))) {
+        Files.newDirectoryStream(
+            folder, path -> FileName.isReserved(String.valueOf(path.getFileName())))) {
       for (Path path : paths) {
         try {
           var found = Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);

@@ -30,7 +30,6 @@ import java.util.concurrent.ConcurrentHashMap;
  * @param supported whether the receiver's file system has permissions for each file
  */
 record Permissions(int allowed, boolean supported) {
-  static final int ALL = 0777;
 
   private static final int OWNER_READ = 0400;
   private static final int OWNER_ALL = 0700;
@@ -47,7 +46,7 @@ record Permissions(int allowed, boolean supported) {
   /** Finds out how a file system treats permissions, by making files at that path. */
   static Permissions probe(Path unused) throws IOException {
     int closed = probe(unused, OWNER_READ);
-    return new Permissions(probe(unused, ALL), (closed & ~OWNER_ALL) == 0);
+    return new Permissions(probe(unused, FileStatus.PERMISSION_BITS), (closed & ~OWNER_ALL) == 0);
   }
 
   private static int probe(Path unused, int mode) throws IOException {

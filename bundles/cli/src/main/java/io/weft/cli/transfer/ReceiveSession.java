@@ -83,7 +83,7 @@ final class ReceiveSession {
     if (entry.kind() != Kind.FILE) {
       return;
     }
-    boolean canHold = index < ExistingFiles.MAX_ENTRIES;
+    boolean canHold = index < Held.MAX_ENTRIES;
     long needed = entry.allocated();
     Optional<Partial> partial = place.partials().longest(entry.name());
     if (canHold && partial.isPresent() && partial.get().bytes() >= MIN_RESUMED_BYTES) {

@@ -1,6 +1,7 @@
 package io.weft.cli.transfer;
 
 import io.weft.Connection;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.limit.FairShare;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -45,7 +46,7 @@ public final class SenderQueue {
         line.remove();
         queued.release(ticket, 1);
         // File I/O would hold a virtual thread's carrier, which the node's own threads need.
-        Thread.ofPlatform().daemon().name("weft-receive").start(() -> serve(connection, ticket));
+        Threads.startDaemon("weft-receive", () -> serve(connection, ticket));
       }
     }
   }

@@ -71,7 +71,7 @@ final class SourceFile implements Closeable {
             && changed.plus(TICK).isAfter(Instant.now());
     return item.entry.size() > SMALL_BYTES
         && !sameTick
-        && !FileSystemTypes.of(path, item.status).equals("tmpfs")
+        && !item.status.fileSystemType(path).equals("tmpfs")
         && LinuxFiles.hasNoWriter(path);
   }
 

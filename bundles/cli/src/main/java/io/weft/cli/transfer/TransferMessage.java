@@ -23,19 +23,12 @@ import java.net.ProtocolException;
 sealed interface TransferMessage {
   int VERSION = 2;
 
-  byte[] encode();
-
   /**
    * Opens a transfer.
    *
    * @param unnamed whether its name was drawn at random, and so will differ in its next run
    */
-  record Offer(long version, boolean unnamed) implements TransferMessage {
-    @Override
-    public byte[] encode() {
-      return new FieldWriter(1).number(1, version).flag(3, unnamed).toBytes();
-    }
-  }
+  record Offer(long version, boolean unnamed) implements TransferMessage {}
 
   /** The type of an entry. */
   enum Kind {
@@ -111,8 +104,7 @@ sealed interface TransferMessage {
           target);
     }
 
-    @Override
-    public byte[] encode() {
+    private FieldWriter fields() {
       return new FieldWriter(2)
           .number(1, depth)
           .bytes(2, name.bytes())
@@ -124,8 +116,7 @@ sealed interface TransferMessage {
           .text(8, group)
           .number(9, linkId)
           .bytes(10, target.bytes())
-          .number(11, stamp)
-          .toBytes();
+          .number(11, stamp);
     }
 
     private static Entry from(Fields fields) throws ProtocolException {
@@ -152,7 +143,7 @@ sealed interface TransferMessage {
           kind,
           size,
           Math.clamp(fields.number(7), 0, size),
-          (int) (fields.number(5) & Permissions.ALL),
+          (int) (fields.number(5) & FileStatus.PERMISSION_BITS),
           group,
           fields.number(6),
           fields.number(9),
@@ -161,53 +152,26 @@ sealed interface TransferMessage {
     }
   }
 
-  record End() implements TransferMessage {
-    @Override
-    public byte[] encode() {
-      return new FieldWriter(3).toBytes();
-    }
-  }
+  record End() implements TransferMessage {}
 
-  record Accept() implements TransferMessage {
-    @Override
-    public byte[] encode() {
-      return new FieldWriter(4).toBytes();
-    }
-  }
+  record Accept() implements TransferMessage {}
 
-  record Digest(String sha256) implements TransferMessage {
-    @Override
-    public byte[] encode() {
-      return new FieldWriter(5).text(1, sha256).toBytes();
-    }
-  }
+  record Digest(String sha256) implements TransferMessage {}
 
-  record Stored(String checksum, String warnings) implements TransferMessage {
-    @Override
-    public byte[] encode() {
-      return new FieldWriter(6).text(1, checksum).text(2, warnings).toBytes();
-    }
-  }
+  record Stored(String checksum, String warnings) implements TransferMessage {}
 
-  record Refused(String reason) implements TransferMessage {
-    @Override
-    public byte[] encode() {
-      return new FieldWriter(7).text(1, reason).toBytes();
-    }
-  }
+  record Refused(String reason) implements TransferMessage {}
 
   /**
    * Says that the receiver may have all, or else a part, of the entry at that place in the list.
    */
   record Held(int index, boolean whole) implements TransferMessage {
-    @Override
-    public byte[] encode() {
-      return new FieldWriter(8).number(1, index).flag(2, whole).toBytes();
-    }
+    /** Keeps a set of indexes within 4 MiB. Later entries are sent in full. */
+    static final int MAX_ENTRIES = 1 << 25;
 
     private static Held from(Fields fields) throws ProtocolException {
       long index = fields.number(1);
-      if (index < 0 || index >= ExistingFiles.MAX_ENTRIES) {
+      if (index < 0 || index >= MAX_ENTRIES) {
         throw new ProtocolException("the receiver claims to hold entry " + index);
       }
       return new Held((int) index, fields.has(2));
@@ -215,60 +179,25 @@ sealed interface TransferMessage {
   }
 
   /** Says how long the receiver's part of the current file is. */
-  record Kept(long bytes) implements TransferMessage {
-    @Override
-    public byte[] encode() {
-      return new FieldWriter(9).number(1, bytes).toBytes();
-    }
-  }
+  record Kept(long bytes) implements TransferMessage {}
 
   /** Answers a digest that was sent for comparison. The receiver never tells its own. */
-  record CompareResult(boolean same) implements TransferMessage {
-    @Override
-    public byte[] encode() {
-      return new FieldWriter(10).flag(1, same).toBytes();
-    }
-  }
+  record CompareResult(boolean same) implements TransferMessage {}
 
   /** Announces that many bytes of a file, which follow unless they are a hole. */
-  record Extent(long bytes, boolean hole) implements TransferMessage {
-    @Override
-    public byte[] encode() {
-      return new FieldWriter(11).number(1, bytes).flag(2, hole).toBytes();
-    }
-  }
+  record Extent(long bytes, boolean hole) implements TransferMessage {}
 
   /** Asks to continue the current file from the receiver's part of it. */
-  record Resume() implements TransferMessage {
-    @Override
-    public byte[] encode() {
-      return new FieldWriter(12).toBytes();
-    }
-  }
+  record Resume() implements TransferMessage {}
 
   /** Gives up the current file. The transfer goes on with the next entry. */
-  record Cancel() implements TransferMessage {
-    @Override
-    public byte[] encode() {
-      return new FieldWriter(13).toBytes();
-    }
-  }
+  record Cancel() implements TransferMessage {}
 
   /** Shows that the sender is still at work. */
-  record KeepAlive() implements TransferMessage {
-    @Override
-    public byte[] encode() {
-      return new FieldWriter(14).toBytes();
-    }
-  }
+  record KeepAlive() implements TransferMessage {}
 
   /** Ends a transfer, and says of how many entries the receiver has no faithful copy. */
-  record Outcome(int skipped) implements TransferMessage {
-    @Override
-    public byte[] encode() {
-      return new FieldWriter(15).number(1, skipped).toBytes();
-    }
-  }
+  record Outcome(int skipped) implements TransferMessage {}
 
   /** Thrown where {@link Cancel} came instead of the message that was due. */
   final class Cancelled extends ProtocolException {
@@ -277,6 +206,28 @@ sealed interface TransferMessage {
     Cancelled() {
       super("the sender cancelled a file");
     }
+  }
+
+  default byte[] encode() {
+    FieldWriter fields =
+        switch (this) {
+          case Offer m -> new FieldWriter(1).number(1, m.version).flag(3, m.unnamed);
+          case Entry m -> m.fields();
+          case End _ -> new FieldWriter(3);
+          case Accept _ -> new FieldWriter(4);
+          case Digest m -> new FieldWriter(5).text(1, m.sha256);
+          case Stored m -> new FieldWriter(6).text(1, m.checksum).text(2, m.warnings);
+          case Refused m -> new FieldWriter(7).text(1, m.reason);
+          case Held m -> new FieldWriter(8).number(1, m.index).flag(2, m.whole);
+          case Kept m -> new FieldWriter(9).number(1, m.bytes);
+          case CompareResult m -> new FieldWriter(10).flag(1, m.same);
+          case Extent m -> new FieldWriter(11).number(1, m.bytes).flag(2, m.hole);
+          case Resume _ -> new FieldWriter(12);
+          case Cancel _ -> new FieldWriter(13);
+          case KeepAlive _ -> new FieldWriter(14);
+          case Outcome m -> new FieldWriter(15).number(1, m.skipped);
+        };
+    return fields.toBytes();
   }
 
   static TransferMessage decode(byte[] message) throws ProtocolException {

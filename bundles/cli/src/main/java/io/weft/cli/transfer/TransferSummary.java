@@ -6,6 +6,7 @@ import java.time.Duration;
  * A transfer that the receiver has stored.
  *
  * @param files how many files, not counting folders and links
+ * @param unchangedFiles how many of those the receiver already had in full
  * @param links how many symbolic links, and further names of files
  * @param skipped of how many entries the receiver has no faithful copy. Unless it is 0, the job is
  *     not done.
@@ -15,6 +16,7 @@ import java.time.Duration;
  */
 public record TransferSummary(
     int files,
+    int unchangedFiles,
     int links,
     int skipped,
     long bytes,

@@ -334,7 +334,7 @@ class ResumeTransferTest extends TransferFixture {
 
   private Path partial() throws IOException {
     List<String> names = tree(inbox);
-    assertTrue(names.size() == 1 && PartialFileIndex.reserved(names.getFirst()), names::toString);
+    assertTrue(names.size() == 1 && FileName.isReserved(names.getFirst()), names::toString);
     return inbox.resolve(names.getFirst());
   }
 

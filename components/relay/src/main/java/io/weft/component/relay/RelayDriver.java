@@ -28,7 +28,7 @@ final class RelayDriver implements Component {
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(
               SPI_VERSION, Descriptor.Kind.DRIVER, "relay", "Passes bytes through the rendezvous.")
-          .withTraits(Trait.NEEDS_ENCRYPTION);
+          .withTraits(Trait.NEEDS_ENCRYPTION, Trait.RELAYED);
 
   @Override
   public Descriptor descriptor() {

@@ -10,6 +10,7 @@ import io.weft.spi.Host;
 import io.weft.spi.Link;
 import io.weft.spi.Quantities;
 import io.weft.spi.Setup;
+import io.weft.spi.Trait;
 import io.weft.spi.Values;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
@@ -39,6 +40,7 @@ public abstract class FabricDriver implements Component {
   /** Starts the descriptor of such a driver, with the attribute and setting that all have. */
   protected static Descriptor declare(String name, String summary) {
     return Descriptor.of(SPI_VERSION, Descriptor.Kind.DRIVER, name, summary)
+        .withTraits(Trait.FABRIC)
         .withAttribute(
             Attribute.of(
                 "size",

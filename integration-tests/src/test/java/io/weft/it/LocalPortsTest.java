@@ -62,7 +62,7 @@ class LocalPortsTest {
   }
 
   private void assertRefusalRecorded(WeftProcess command) throws Exception {
-    command.awaitErr("refused a caller: .* has uid 4711; .*--shared");
+    command.awaitErr("refused a client: .* has uid 4711; .*--shared");
     assertHas(Files.readString(folder.resolve("audit")), "\"refuse\"", "\"uid\":4711", "--shared");
   }
 

@@ -167,7 +167,7 @@ class SendReceiveTest {
   }
 
   @Test
-  void oneTicketCannotTakeEveryPlace() throws Exception {
+  void oneTicketCannotTakeEverySlot() throws Exception {
     Path file = Files.writeString(temp.resolve("f"), "one");
     Node greedy = grid.builder("far").name("greedy").join();
     try (WeftProcess receiver = receiver("--allow", "*.*")) {
@@ -184,6 +184,7 @@ class SendReceiveTest {
       Connection last = silent.removeLast();
       silent.forEach(Connection::abort);
       FileSender.send(last, List.of(file), TransferListener.NONE);
+      receiver.awaitOut("1 file is already up to date");
     }
   }
 

@@ -10,7 +10,7 @@ final class AdapterOptions {
   @Option(
       names = "--rmi",
       order = 10,
-      description = "Put the program's RMI registries, objects and callbacks on the grid.")
+      description = "Run the program's RMI registries, objects and callbacks over Weft.")
   boolean rmi;
 
   @Option(

@@ -29,11 +29,11 @@ final class ArgumentBytes {
       unused.addAll(
           List.of(Files.readString(Path.of("/proc/self/cmdline"), ISO_8859_1).split("\0")));
     } catch (IOException notLinux) {
-      // Only what the locale can spell will be found.
+      // Without it, only names that the locale can encode are found.
     }
   }
 
-  /** Returns the bytes of a word. Words that Java cannot tell apart are taken in their order. */
+  /** Returns an argument's bytes. Arguments that decode alike are matched in order. */
   byte[] of(String word) throws ConfigException {
     if (word.indexOf(UNDECODABLE) < 0) {
       return word.getBytes(charset);
@@ -46,7 +46,7 @@ final class ArgumentBytes {
       }
     }
     throw new ConfigException(
-        "the locale cannot spell \"" + word + "\": run with LC_ALL=C.UTF-8, or name its folder");
+        "the locale cannot encode \"" + word + "\": run with LC_ALL=C.UTF-8, or name its folder");
   }
 
   byte[] path(String word) throws ConfigException {

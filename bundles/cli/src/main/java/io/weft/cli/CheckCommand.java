@@ -22,7 +22,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     description = {
       "Check a site file against the installed components.",
-      "It names each mistake with its line, and then exits with 2. It needs no ticket."
+      "It prints each error with its line, and exits with 2 if there is one. It needs no ticket."
     },
     footer = {"  weft check site.xml", "  weft check --policy draft.xml"})
 final class CheckCommand extends Subcommand {
@@ -31,7 +31,9 @@ final class CheckCommand extends Subcommand {
   @Parameters(paramLabel = "SITE-FILE", description = "The file to check.")
   Path file = Path.of("");
 
-  @Option(names = "--policy", description = "Check it as a policy, apart from the one installed.")
+  @Option(
+      names = "--policy",
+      description = "Check the file as a policy, and ignore the installed one.")
   boolean policy;
 
   @Mixin PluginsOption plugins = new PluginsOption();

@@ -34,19 +34,19 @@ import picocli.CommandLine.Parameters;
     },
     footer = {"  weft collectives", "  weft collectives allreduce --ranks 64 --sites 2 --verbose"})
 final class CollectivesCommand extends Subcommand {
-  @Parameters(paramLabel = "COLLECTIVE", description = "Those to show. Default: all.")
+  @Parameters(paramLabel = "COLLECTIVE", description = "The collectives to show. Default: all.")
   List<String> names = new ArrayList<>();
 
-  @Option(names = "--ranks", paramLabel = "N", description = "Only this communicator size.")
+  @Option(names = "--ranks", paramLabel = "N", description = "Show only this communicator size.")
   @Nullable Integer ranks;
 
-  @Option(names = "--hosts", paramLabel = "N", description = "The ranks' hosts. Default: 1.")
+  @Option(names = "--hosts", paramLabel = "N", description = "The number of hosts. Default: 1.")
   int hosts = 1;
 
-  @Option(names = "--sites", paramLabel = "N", description = "The ranks' sites. Default: 1.")
+  @Option(names = "--sites", paramLabel = "N", description = "The number of sites. Default: 1.")
   int sites = 1;
 
-  @Option(names = "--non-commutative", description = "For an operation whose order matters.")
+  @Option(names = "--non-commutative", description = "Assume a non-commutative operation.")
   boolean ordered;
 
   @Option(

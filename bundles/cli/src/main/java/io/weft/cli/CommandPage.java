@@ -14,7 +14,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Model.UsageMessageSpec;
 
-/** The reference of the commands. Options that many share are listed once. */
+/** Generates the command reference. Options that many commands share are listed once. */
 final class CommandPage {
   private static final List<String> HEADINGS = List.of("Argument", "Meaning");
 
@@ -88,7 +88,7 @@ final class CommandPage {
         + plain(argument.description());
   }
 
-  /** Has only what every command inherits. */
+  /** A command with only the options that every command inherits. */
   private static final class Bare extends Subcommand {
     @Override
     int run() {

@@ -11,8 +11,8 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /**
- * The table of commands, and {@code weft} without one. Reading a command's annotations takes
- * milliseconds, so only the one that runs is made.
+ * The command table, which also runs {@code weft} without a command. Parsing a command's
+ * annotations takes milliseconds, so only the command that runs is created.
  */
 @Command(
     name = "weft",
@@ -64,7 +64,7 @@ final class Commands extends Subcommand {
     return NAMES.contains(word) && Subcommand.Joining.class.isAssignableFrom(type(word));
   }
 
-  /** Returns the word that stands where a command's name does, or "" if there is none. */
+  /** Returns the argument in the position of the command's name, or "" if there is none. */
   static String nameIn(List<String> args) {
     for (String arg : args) {
       if (!List.of("--verbose", "--help", "-h").contains(arg)) {

@@ -8,7 +8,7 @@ import io.weft.spi.Attribute;
 import io.weft.spi.Descriptor;
 import java.util.List;
 
-/** The reference of the components. */
+/** Generates the component reference. */
 final class ComponentPage {
   private ComponentPage() {}
 

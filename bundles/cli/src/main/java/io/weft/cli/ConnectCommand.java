@@ -12,12 +12,12 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description = {
-      "Connect to a service, and join it to standard input and output.",
+      "Connect standard input and output to a service, like netcat.",
       StandardStreams.HELP
     },
     footer = "  tar c data | weft connect store.lyon:backup --wait 1m")
 final class ConnectCommand extends Subcommand implements Subcommand.Joining {
-  @Parameters(paramLabel = "NODE:SERVICE", description = "Whom to connect to.")
+  @Parameters(paramLabel = "NODE:SERVICE", description = "The service to connect to.")
   String target = "";
 
   @Mixin JoinOptions options = new JoinOptions();

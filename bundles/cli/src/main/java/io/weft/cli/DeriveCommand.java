@@ -11,7 +11,7 @@ import picocli.CommandLine.Option;
 
 @Command(
     description = {
-      "Print a narrower, shorter-lived ticket, made from the one at hand.",
+      "Print a narrower, shorter-lived ticket, derived from your own.",
       "It needs neither the grid's folder nor the network, and writes no file."
     },
     footer = "  WEFT_TICKET=$(weft derive --names 'job7-*' --expires 2h) weft node")
@@ -25,7 +25,7 @@ final class DeriveCommand extends Subcommand {
   @Option(
       names = "--expires",
       paramLabel = "TIME",
-      description = "Its lifetime, which ends with the ticket's at the latest. Default: 1d.")
+      description = "Its lifetime, capped at that of the parent ticket. Default: 1d.")
   Duration lifetime = Duration.ofDays(1);
 
   @Mixin TicketOption ticket = new TicketOption();

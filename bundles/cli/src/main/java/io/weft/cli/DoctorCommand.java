@@ -12,8 +12,8 @@ import picocli.CommandLine.Mixin;
 
 @Command(
     description = {
-      "Check the ticket, the clock, the way out, the NAT and the components.",
-      "It names each problem with its fix, and then exits with 1. It does not join, so it can run"
+      "Check the ticket, clock, outbound path, NAT and components.",
+      "It prints each problem with its fix, and exits with 1 if there is one. It does not join, so it can run"
           + " beside a node with the same options."
     },
     footer = {"  weft doctor", "  weft doctor --site-file site.xml --json"})

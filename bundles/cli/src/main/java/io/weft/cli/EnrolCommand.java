@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
 @Command(
     description = {
       "Print a ticket, made from a certificate of the site's own X.509 authority.",
-      "It stands in for 'init' and 'invite'. The ticket does not hold the certificate's key."
+      "Use it in place of 'init' and 'invite'. The ticket does not hold the certificate's key."
     },
     footer = {
       "  weft enrol --ca ca.pem --map subjects.map --cert me.pem --key me.key \\",
@@ -32,14 +32,15 @@ final class EnrolCommand extends Subcommand {
       names = "--ca",
       paramLabel = "FILE",
       required = true,
-      description = "The authorities that the grid believes.")
+      description = "The certificate authorities that the grid trusts.")
   Path authorities = Path.of("");
 
   @Option(
       names = "--map",
       paramLabel = "FILE",
       required = true,
-      description = "What their subjects may be: lines of ROLE SITE NAMES SUBJECT.")
+      description =
+          "The roles and names that each subject may take, as lines of ROLE SITE NAMES SUBJECT.")
   Path subjects = Path.of("");
 
   @Option(
@@ -58,7 +59,8 @@ final class EnrolCommand extends Subcommand {
   @Option(
       names = "--password-file",
       paramLabel = "FILE",
-      description = "Its first line opens an encrypted key. Default: WEFT_KEY_PASSWORD.")
+      description =
+          "Its first line is the password of an encrypted key. Default: WEFT_KEY_PASSWORD.")
   @Nullable Path passwordFile;
 
   @Option(
@@ -78,7 +80,7 @@ final class EnrolCommand extends Subcommand {
   @Option(
       names = "--expires",
       paramLabel = "TIME",
-      description = "Its lifetime, which ends with the certificate's at the latest. Default: 365d.")
+      description = "Its lifetime, capped at that of the certificate. Default: 365d.")
   Duration lifetime = Duration.ofDays(365);
 
   @Mixin JsonOption json = new JsonOption();

@@ -16,7 +16,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description = {
-      "Show how a node is reached, and why no better way works.",
+      "Show the path to a node, and why no better path works.",
       "It tries every candidate of the rule that matches. The service sees no connection."
     },
     footer = {"  weft explain solver.lyon", "  weft explain store.lyon:files --json"})

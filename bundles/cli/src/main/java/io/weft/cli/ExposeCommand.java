@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description = {
-      "Offer a program's port or Unix socket as a service.",
+      "Publish a local port or Unix socket as a service.",
       "Nodes of the same site or owner may connect, and those of --allow. To be reached"
           + " through 'weft proxy', the service must be a number."
     },
@@ -32,7 +32,7 @@ final class ExposeCommand extends Subcommand implements Subcommand.Joining {
       hideParamSyntax = true,
       paramLabel = "SERVICE HOST:PORT|unix:PATH",
       description =
-          "A name or a number, and where its program listens, which is dialled for each connection. More pairs may follow.")
+          "The service's name or number, and the address to which each connection is forwarded. More pairs may follow.")
   List<String> words = new ArrayList<>();
 
   @Mixin JoinOptions options = new JoinOptions();
@@ -55,7 +55,7 @@ final class ExposeCommand extends Subcommand implements Subcommand.Joining {
       services.forEach(
           (service, address) ->
               Terminal.note(
-                  "%s:%s is ready, and leads to %s"
+                  "%s:%s is ready, and forwards to %s"
                       .formatted(node.name(), service, SocketAddresses.text(address))));
       exposer.serve();
     } catch (ClosedChannelException e) {

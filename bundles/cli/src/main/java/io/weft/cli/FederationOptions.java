@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** The other servers that a rendezvous dials, and its way out to them. */
+/** The options that name the other servers which a rendezvous dials, and any gateway to them. */
 final class FederationOptions {
   @Option(
       names = "--peer",
@@ -34,7 +34,7 @@ final class FederationOptions {
       names = "--site-file",
       paramLabel = "FILE",
       description =
-          "Settings with a proxy or SSH host on the way to the peers. Default: WEFT_SITE_FILE.")
+          "A site file that sets a proxy or SSH host for reaching the peers. Default: WEFT_SITE_FILE.")
   @Nullable Path siteFile;
 
   @Option(
@@ -45,7 +45,7 @@ final class FederationOptions {
 
   @Mixin PluginsOption plugins = new PluginsOption();
 
-  /** What runs while the way out is open. */
+  /** The code that runs while the dialer for the peers is open. */
   interface Service {
     /** Calls {@code federate} with its server, and serves until that is closed. */
     void run(Consumer<Rendezvous> federate) throws IOException, InterruptedException;
@@ -59,7 +59,7 @@ final class FederationOptions {
     if (addresses.isEmpty()) {
       if (siteFile != null || ssh != null) {
         throw new ConfigException(
-            "--site-file and --ssh give the way to other servers: name those with --peer");
+            "--site-file and --ssh apply only to connections to other servers: name those with --peer");
       }
       checkPolicy();
       service.run(_ -> {});
@@ -74,7 +74,7 @@ final class FederationOptions {
     }
   }
 
-  /** A server has no use for the host's policy, but nothing may start while that is broken. */
+  /** A server does not use the host's policy, but nothing may start while that is invalid. */
   private void checkPolicy() throws IOException {
     if (!Files.notExists(NodeConfig.SYSTEM_POLICY, LinkOption.NOFOLLOW_LINKS)) {
       try (Launcher.Lease lease = plugins.launch()) {

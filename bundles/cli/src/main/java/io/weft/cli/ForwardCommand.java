@@ -11,8 +11,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description = {
-      "Lead a local port or Unix socket to a service.",
-      "It keeps listening while the service restarts or moves. Meanwhile callers are reset, or"
+      "Forward a local port or Unix socket to a service.",
+      "It keeps listening while the service restarts or moves. Meanwhile clients are reset, or"
           + " held for as long as --wait says."
     },
     footer = {
@@ -28,7 +28,7 @@ final class ForwardCommand extends LocalListenerCommand {
               + " it. Only you can open a Unix socket.")
   String listen = "";
 
-  @Parameters(index = "1", paramLabel = "NODE:SERVICE", description = "Where callers get to.")
+  @Parameters(index = "1", paramLabel = "NODE:SERVICE", description = "The service to forward to.")
   String target = "";
 
   @Override

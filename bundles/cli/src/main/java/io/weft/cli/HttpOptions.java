@@ -12,7 +12,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** Where a command serves its status, if it does. */
+/** The options of the HTTP status server. */
 final class HttpOptions {
   @Option(
       names = "--http",
@@ -27,7 +27,7 @@ final class HttpOptions {
       paramLabel = "FILE",
       order = 41,
       description =
-          "The token that --http asks for, and needs beyond loopback. Default: WEFT_HTTP_TOKEN.")
+          "The token that HTTP clients must give. Required beyond loopback. Default: WEFT_HTTP_TOKEN.")
   @Nullable Path tokenFile;
 
   @Option(
@@ -39,19 +39,19 @@ final class HttpOptions {
 
   private @Nullable HttpAccess access;
 
-  /** Reports a mistake before anything has started. */
+  /** Validates the options before anything has started. */
   void check() throws ConfigException {
     if (address != null) {
       access = HttpAccess.of(address, tokenFile, System.getenv());
     } else if (tokenFile != null) {
-      throw new ConfigException("--http-token-file guards a status server: start one with --http");
+      throw new ConfigException("--http-token-file needs a status server: start one with --http");
     } else if (shared) {
       throw new ConfigException(
           "--shared opens a status server to other users: start one with --http");
     }
   }
 
-  /** Starts the server, if {@link #check} has found that one is wanted. */
+  /** Starts the server if {@code --http} was given. Call {@link #check} first. */
   @Nullable StatusServer serve(StatusSource source, Optional<AuditLog> audit) throws IOException {
     if (access == null) {
       return null;

@@ -64,7 +64,7 @@ final class InviteCommand extends Subcommand {
   @Option(
       names = "--server",
       description =
-          "Make the ticket of a further rendezvous, for the nodes of SITE, or of all if that is '*'.")
+          "Make a ticket for an additional rendezvous that serves SITE, or every site if SITE is '*'.")
   boolean server;
 
   @Mixin JsonOption json = new JsonOption();

@@ -15,7 +15,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     description = {
       "Run a Java program with Weft on its class path.",
-      "Weft's own options come first, and reach Weft.join() as variables."
+      "Weft's own options come first. Weft.join() gets them as environment variables."
     },
     footer = {
       "  weft java Hello.java",
@@ -24,7 +24,10 @@ import picocli.CommandLine.Parameters;
       "  weft java --ticket lyon.ticket -jar solver.jar input.dat"
     })
 final class JavaCommand extends Subcommand {
-  @Parameters(paramLabel = "JAVA-ARGS", arity = "1..*", description = "As for java.")
+  @Parameters(
+      paramLabel = "JAVA-ARGS",
+      arity = "1..*",
+      description = "The arguments of the java command.")
   List<String> javaArgs = new ArrayList<>();
 
   @Mixin AdapterOptions adapters = new AdapterOptions();

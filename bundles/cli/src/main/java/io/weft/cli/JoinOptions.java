@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** The options of every command that joins. Each stands for a variable, and overrides it. */
+/** The options of every command that joins a grid. Each overrides an environment variable. */
 final class JoinOptions {
   @Mixin TicketOption ticket = new TicketOption();
 
@@ -44,7 +44,8 @@ final class JoinOptions {
       names = "--assembly",
       paramLabel = "A",
       order = 53,
-      description = "This stack or an error, as in tls/tcp. Default: WEFT_ASSEMBLY, else by rule.")
+      description =
+          "Use only this stack, as in tls/tcp. Default: WEFT_ASSEMBLY, else the rules choose.")
   @Nullable String assembly;
 
   @Option(
@@ -67,14 +68,15 @@ final class JoinOptions {
       names = "--ssh",
       paramLabel = "HOST",
       order = 56,
-      description = "Get out through this SSH host, as in me@login. Default: WEFT_SSH.")
+      description = "Connect out through this SSH host, as in me@login. Default: WEFT_SSH.")
   @Nullable String ssh;
 
   @Option(
       names = "--audit",
       paramLabel = "FILE",
       order = 57,
-      description = "Append connections and refusals as JSON lines. Default: WEFT_AUDIT.")
+      description =
+          "Log connections and refusals to this file, as JSON lines. Default: WEFT_AUDIT.")
   @Nullable String audit;
 
   @Option(
@@ -103,22 +105,22 @@ final class JoinOptions {
   }
 
   /**
-   * Joins for a command that passes bytes on for other programs. They need the cores more than its
-   * waits do, so those never spin. The node is left open: closing it would give its connections a
-   * clean end, whereas the exit breaks them.
+   * Joins for a command that forwards bytes for other programs. Busy-waiting is turned off, because
+   * those programs need the CPU. The caller leaves the node open: closing it would end its
+   * connections cleanly, whereas the exit resets them.
    */
   Node joinAsForwarder() throws IOException {
     System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
     return join();
   }
 
-  /** Opens the audit log, if there is one, for what the command itself refuses. */
+  /** Opens the audit log, if one is configured, for the command's own refusals. */
   Optional<AuditLog> auditLog() throws ConfigException {
     Optional<Path> file = builder().config().audit();
     return file.isEmpty() ? Optional.empty() : Optional.of(AuditLog.open(file.get()));
   }
 
-  /** Returns whether the node waits for what is absent. */
+  /** Returns whether the node waits for an absent peer or service. */
   boolean waits() throws ConfigException {
     return (wait != null ? wait : new NodeBuilder(System.getenv()).config().waitFor()).isPositive();
   }

@@ -2,8 +2,8 @@ package io.weft.cli;
 
 import picocli.CommandLine.Option;
 
-/** The option of every command that reports. */
+/** The {@code --json} option. */
 final class JsonOption {
-  @Option(names = "--json", order = 90, description = "Print one JSON object a line.")
+  @Option(names = "--json", order = 90, description = "Print one JSON object per line.")
   boolean enabled;
 }

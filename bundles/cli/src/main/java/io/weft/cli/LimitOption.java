@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
-/** The limits of a rendezvous. */
+/** The {@code --limit} option of {@code weft rendezvous}. */
 final class LimitOption {
   @Option(
       names = "--limit",
@@ -18,7 +18,7 @@ final class LimitOption {
       description = "Change a limit. Defaults: ${COMPLETION-CANDIDATES}.")
   List<String> settings = new ArrayList<>();
 
-  /** What the help lists. */
+  /** The limits and their defaults, for the help text. */
   static final class Defaults implements Iterable<String> {
     @Override
     public Iterator<String> iterator() {

@@ -13,7 +13,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description = {
-      "Accept one connection, and join it to standard input and output.",
+      "Accept one connection for standard input and output, like netcat.",
       StandardStreams.HELP
     },
     footer = "  weft listen backup --name store > data.tar")

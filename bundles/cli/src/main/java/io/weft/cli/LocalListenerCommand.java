@@ -13,7 +13,7 @@ import java.net.SocketAddress;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** What the commands share that let this host's programs into the grid. */
+/** The base of {@code forward} and {@code proxy}, which listen for local programs. */
 abstract class LocalListenerCommand extends Subcommand implements Subcommand.Joining {
   @Option(
       names = "--shared",
@@ -24,10 +24,10 @@ abstract class LocalListenerCommand extends Subcommand implements Subcommand.Joi
   @Mixin JoinOptions options = new JoinOptions();
   @Mixin JsonOption json = new JsonOption();
 
-  /** Does what has to be done between joining and saying that it is ready. */
+  /** Runs after the node has joined, and before the command reports that it is ready. */
   void prepare(Node node) {}
 
-  /** Serves callers until the entrance is closed. */
+  /** Serves clients until the listener is closed. */
   abstract void serve(LocalListener listener, Node node) throws IOException, InterruptedException;
 
   /**
@@ -61,7 +61,7 @@ abstract class LocalListenerCommand extends Subcommand implements Subcommand.Joi
       } else if (requested instanceof InetSocketAddress tcp && tcp.getPort() == 0) {
         Terminal.result(String.valueOf(port));
       }
-      Terminal.note(node.name() + " is ready on " + bound + ", which leads to " + destination);
+      Terminal.note(node.name() + " is ready on " + bound + ", and forwards to " + destination);
       serve(listener, node);
     }
     return DONE;

@@ -25,7 +25,7 @@ public final class Main {
     // picocli would otherwise look for Groovy, and load JDBC for converters that nothing uses.
     System.setProperty("picocli.disable.closures", "true");
     System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
-    // A host may run dozens of nodes, but its one server has use for every core.
+    // A host may run dozens of nodes, but only one rendezvous, which can use every core.
     if (!Commands.nameIn(List.of(args)).equals("rendezvous")) {
       CarrierThreads.limit();
     }
@@ -39,8 +39,9 @@ public final class Main {
   }
 
   /**
-   * Starts the framework while picocli loads, if the command will want the one that the environment
-   * names. The lease lasts as long as the process. A failure is met again by the command.
+   * Starts the OSGi framework while picocli loads, if the command will use the default plug-in
+   * folder. The lease lasts as long as the process. After a failure, the command's own launch fails
+   * in the same way and reports it.
    */
   private static void preloadFramework(List<String> args) {
     if (args.isEmpty() || !Commands.joins(args.getFirst())) {
@@ -103,7 +104,7 @@ public final class Main {
   }
 
   private static int fail(Throwable failure, boolean verbose) {
-    // The exit after a signal closes nodes, and what then fails is no news.
+    // After a signal the exit closes the nodes, so failures are expected.
     if (!ExitTasks.hasBegun()) {
       Terminal.error(Terminal.explain(failure));
     }

@@ -3,11 +3,11 @@ package io.weft.cli;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** A page that grows at its end. */
+/** Builds a Markdown page, block by block. */
 final class Markdown {
   private final StringBuilder text = new StringBuilder();
 
-  /** Returns prose that Markdown shows as it is. */
+  /** Joins lines into a paragraph, and escapes Markdown's special characters. */
   static String plain(String... lines) {
     return String.join(" ", lines)
         .strip()

@@ -42,7 +42,10 @@ final class MpirunCommand extends Subcommand {
       description = "How many ranks to start here.")
   int count;
 
-  @Parameters(paramLabel = "JAVA-ARGS", arity = "1..*", description = "As for java.")
+  @Parameters(
+      paramLabel = "JAVA-ARGS",
+      arity = "1..*",
+      description = "The arguments of the java command.")
   List<String> javaArgs = new ArrayList<>();
 
   @Mixin AdapterOptions adapters = new AdapterOptions();
@@ -68,12 +71,12 @@ final class MpirunCommand extends Subcommand {
     List<String> command =
         JavaCommandLine.build(javaArgs.subList(first, javaArgs.size()), adapters.chosen(), true);
 
-    // The ranks need the cores more than this process's waits do.
+    // The ranks need the CPU, so this process does not busy-wait.
     System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
     JobPart part = JobPart.open(share, variables);
     Optional<JobFailure> failure = new RankLauncher(part, share, command).run();
     if (failure.isPresent()) {
-      // The exit closes the node, which could wait long for a part that is gone.
+      // Closing the node at exit could wait a long time for a part of the job that has died.
       ProcessExit.haltAfterHooks(failure.get().status());
       return failure.get().status();
     }

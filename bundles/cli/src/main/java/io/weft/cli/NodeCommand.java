@@ -13,7 +13,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 @Command(
-    description = "Stay joined, and answer ping and perf.",
+    description = "Run a node that answers ping and perf.",
     footer = "  weft node --ticket lyon.ticket --name solver")
 final class NodeCommand extends Subcommand implements Subcommand.Joining {
   @Mixin HttpOptions http = new HttpOptions();

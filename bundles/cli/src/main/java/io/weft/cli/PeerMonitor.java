@@ -11,11 +11,12 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 
 /**
- * Finds out what becomes of a peer whose stream has ended, which no read can tell any more. A
- * silent connection to its echo service ends when its node or the path does, and in the same way.
+ * Detects whether a peer is still there after its stream has ended, when reads can no longer tell.
+ * It keeps an idle connection to the peer's ping service, which ends cleanly if the node leaves and
+ * breaks if the path does.
  */
 final class PeerMonitor {
-  /** A node that is just leaving has no path either, but is soon reported as absent. */
+  /** A node that is leaving also has no path, but is soon reported as absent. */
   private static final int TOLERATED_FAILURES = 3;
 
   private static final Log LOG = Log.named("io.weft.cli");
@@ -54,13 +55,13 @@ final class PeerMonitor {
         idle.read(ByteBuffer.allocate(1));
         return;
       } catch (IOException e) {
-        LOG.debug("the watch broke", e);
+        LOG.debug("the monitoring connection broke", e);
         throw broken();
       }
     }
   }
 
-  /** Throws if the path was gone before it could be watched, and has not come back. */
+  /** Throws if the path broke before monitoring began, and has not recovered. */
   void checkReachable() throws IOException {
     if (unreachable) {
       throw broken();
@@ -68,6 +69,7 @@ final class PeerMonitor {
   }
 
   private IOException broken() {
-    return new IOException("the path to " + peer + " broke, so it may not have got all the input");
+    return new IOException(
+        "the path to " + peer + " broke, so it may not have received all the input");
   }
 }

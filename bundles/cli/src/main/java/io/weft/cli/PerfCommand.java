@@ -19,7 +19,7 @@ import picocli.CommandLine.Parameters;
     description = {
       "Measure latency and throughput to a 'weft node'.",
       "Latency is half of the median round trip of 8 bytes. Throughput is that of random bytes,"
-          + " from here to there."
+          + " sent from this node."
     },
     footer = {"  weft perf solver.lyon", "  weft perf solver --assembly tls/tcp --time 5s --json"})
 final class PerfCommand extends Subcommand implements Subcommand.Joining {

@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     description = {
       "Connect to nodes, and show the path and the round trip.",
-      "Every node answers. The path is the one that the choice settles on, and the time to connect is that of the first connection. With --verbose it also shows the assemblies that lost."
+      "Every node answers. It shows the path that is finally selected, and the time that the first connection took. With --verbose it also shows the stacks that were not selected."
     },
     footer = {
       "  weft ping solver.lyon",

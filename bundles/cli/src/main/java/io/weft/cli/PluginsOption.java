@@ -11,14 +11,14 @@ import java.util.ServiceLoader;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The option of every command that loads components. */
+/** The {@code --plugins} option. */
 final class PluginsOption {
   @Option(
       names = "--plugins",
       paramLabel = "DIR",
       order = 57,
       description =
-          "A folder of component jars, which is watched. Default: WEFT_PLUGINS, else"
+          "A folder of component jars, which is watched for changes. Default: WEFT_PLUGINS, else"
               + " ~/.config/weft/plugins.")
   @Nullable Path folder;
 

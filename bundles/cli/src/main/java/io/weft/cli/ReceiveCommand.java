@@ -16,8 +16,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description = {
-      "Store what 'weft send' sends in a folder.",
-      "A file gets its name only when it is whole, its SHA-256 matches and it is on disk. Names that start with a dot are refused directly in DIR, and so are Weft's own folders."
+      "Receive files from 'weft send' into a folder.",
+      "A file gets its name only when it is complete, its SHA-256 matches and it is on disk. Names that start with a dot are refused directly in DIR, and so are Weft's own folders."
     },
     footer = {
       "  weft receive --name store incoming/",

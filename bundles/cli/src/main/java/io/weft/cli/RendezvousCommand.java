@@ -70,14 +70,15 @@ final class RendezvousCommand extends Subcommand {
       names = "--audit",
       paramLabel = "FILE",
       order = 42,
-      description = "Append joins, refusals and relayed links as JSON lines. Default: WEFT_AUDIT.")
+      description =
+          "Log joins, refusals and relayed links to this file, as JSON lines. Default: WEFT_AUDIT.")
   @Nullable Path audit;
 
   @Mixin JsonOption json = new JsonOption();
 
   @Override
   int run() throws IOException, InterruptedException {
-    // A node's next message is seconds away, so polling for it only takes time from other nodes.
+    // Messages from a node are seconds apart, so busy-waiting for them only delays other nodes.
     System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
     InetSocketAddress address = address();
     Limits chosen = limits.read();

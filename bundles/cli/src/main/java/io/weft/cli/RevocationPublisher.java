@@ -21,7 +21,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** Takes a revocation list to each rendezvous, by the way out that a node would use. */
+/** Sends a revocation list to each rendezvous, through the same gateways that a node would use. */
 final class RevocationPublisher {
   /** Returns the list to send, given the one that a server held. */
   interface Merger {
@@ -32,7 +32,7 @@ final class RevocationPublisher {
    * The last list that was sent, and what became of it.
    *
    * @param reached the servers that have taken it
-   * @param failures for each server that has not taken it or not stored it, the reason
+   * @param failures for each server that has not accepted it or not stored it, the reason
    */
   record Outcome(RevocationList list, List<String> reached, Map<String, String> failures) {}
 
@@ -48,14 +48,15 @@ final class RevocationPublisher {
       names = "--site-file",
       paramLabel = "FILE",
       order = 52,
-      description = "Settings with a proxy or SSH host on the way there. Default: WEFT_SITE_FILE.")
+      description =
+          "A site file that sets a proxy or SSH host to connect through. Default: WEFT_SITE_FILE.")
   @Nullable Path siteFile;
 
   @Option(
       names = "--ssh",
       paramLabel = "HOST",
       order = 53,
-      description = "Get there through this SSH host, as in me@login. Default: WEFT_SSH.")
+      description = "Connect through this SSH host, as in me@login. Default: WEFT_SSH.")
   @Nullable String ssh;
 
   /** Returns the addresses that were given, which may be none. */
@@ -81,7 +82,7 @@ final class RevocationPublisher {
         }
         list = outcome.list();
       }
-      throw new IOException("the servers keep getting other lists; run this command again");
+      throw new IOException("the servers' lists keep changing; run this command again");
     }
   }
 
@@ -110,9 +111,9 @@ final class RevocationPublisher {
         reached.add(where);
         receipt
             .problem()
-            .ifPresent(why -> failures.put(where, "will forget it when it restarts: " + why));
+            .ifPresent(why -> failures.put(where, "will lose it when it restarts: " + why));
       } catch (IOException e) {
-        failures.put(where, "has not taken it: " + Text.reason(e));
+        failures.put(where, "has not accepted it: " + Text.reason(e));
       }
     }
     return new Outcome(list, reached, failures);

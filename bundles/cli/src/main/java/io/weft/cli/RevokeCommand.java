@@ -29,8 +29,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description = {
-      "Revoke tickets and all that derive from them, and close their connections.",
-      "It signs a new list and gives it to the rendezvous. With no ticket, it gives the present one.",
+      "Revoke tickets and those derived from them, and close their connections.",
+      "It signs a new revocation list and sends it to the rendezvous. With no ticket named, it sends the current list again.",
       "The exit status is 1 unless every server that it is sent to has stored it."
     },
     footer = {
@@ -133,7 +133,7 @@ final class RevokeCommand extends Subcommand {
     return report(publisher.publish(list, own, publisher.addresses(), merger), List.of());
   }
 
-  /** Undoes what an editor or a shell has done to PEM, and leaves DER as it is. */
+  /** Converts PEM to UTF-8 without indentation, and leaves DER unchanged. */
   private static byte[] normalizePem(byte[] saved) {
     String text = TextFiles.decode(saved);
     return text.contains("-----BEGIN")
@@ -159,7 +159,7 @@ final class RevokeCommand extends Subcommand {
     }
     if (!outcome.failures().isEmpty()) {
       throw new IOException(
-          "list %s is %s: %s. Run this command again once that is mended"
+          "list %s is %s: %s. Run this command again once that is fixed"
               .formatted(
                   list.number(),
                   outcome.reached().isEmpty() ? "not in force" : "not safe at every server",

@@ -18,7 +18,7 @@ import picocli.CommandLine.Parameters;
     customSynopsis = "weft send [OPTIONS] PATH... NODE",
     description = {
       "Send files and folders to a node that runs 'weft receive'.",
-      "Exits with 0 only if the receiver has verified everything and has it on disk. What cannot be sent is named, the rest arrives, and the status is 1. If a transfer breaks off, run it again: it goes on where it stopped."
+      "Exits with 0 only if the receiver has verified everything and has it on disk. If some entries cannot be sent, it lists them, sends the rest and exits with 1. If a transfer is interrupted, run it again to resume it."
     },
     footer = {
       "  weft send results.dat store.lyon",

@@ -51,10 +51,10 @@ final class StandardStreams {
     this.posix = posix;
   }
 
-  /** Copies until the conversation is over, and closes the connection. */
+  /** Copies until both directions have ended, and closes the connection. */
   void copy() throws IOException, InterruptedException {
-    // An orderly exit would close the connection, and Ctrl-C also ends the program that feeds the
-    // input. Either would pass off a part of the stream as the whole.
+    // An orderly exit would close the connection cleanly, and Ctrl-C also ends the program that
+    // supplies the input. Either would make a truncated stream look complete.
     FelixLauncher.removeTemporaryFolders();
     posix.restoreDefaultSignals();
     LOG.debug("connected to " + connection.peer() + " over " + connection.assembly());
@@ -90,7 +90,7 @@ final class StandardStreams {
     }
   }
 
-  /** Tells whether {@link #copy} got a byte or the end of the stream from the peer. */
+  /** Returns whether {@link #copy} got a byte or the end of the stream from the peer. */
   boolean received() {
     return received;
   }
@@ -131,7 +131,7 @@ final class StandardStreams {
       return count;
     } catch (IOException e) {
       if (!connection.isOpen() && sent.isCompletedExceptionally()) {
-        sent.get(); // The sender aborted the connection, and knows why.
+        sent.get(); // The sending thread aborted the connection, and has the cause.
       }
       throw e;
     }
@@ -156,7 +156,7 @@ final class StandardStreams {
       connection.shutdownOutput();
       halfClosed = true;
     } catch (IOException e) {
-      // All was written. Whether the peer closed or broke is for the reader to find.
+      // All input was written. The reading thread finds out whether the peer closed or failed.
       LOG.debug("could not half-close", e);
     }
     sent.complete(true);
@@ -180,8 +180,8 @@ final class StandardStreams {
   }
 
   /**
-   * The peer has sent all, but a stream does not say whether it still reads. A terminal is taken to
-   * have no more to say. A program may yet reply, so its input is sent while the peer's node lives.
+   * The peer has ended its stream, but may still be reading. Input from a terminal is treated as
+   * finished. A program may still reply, so its input is sent until the peer's node leaves.
    */
   private void stopSendingWhenPeerLeaves() {
     if (posix.inputIsTerminal() && !writing) {

@@ -12,8 +12,8 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
 /**
- * What every command shares. In a command's annotation, the first line of the description is its
- * summary and the footer holds its examples.
+ * The base class of every command. In a command's annotation, the first line of the description is
+ * its summary and the footer holds its examples.
  */
 @Command(
     sortOptions = false,
@@ -31,7 +31,7 @@ abstract class Subcommand {
   /** Marks a command that always joins a grid, so that the framework can be started early. */
   interface Joining {}
 
-  @Option(names = "--verbose", order = 98, description = "Say more, and show stack traces.")
+  @Option(names = "--verbose", order = 98, description = "Print debug messages and stack traces.")
   boolean verbose;
 
   @Option(
@@ -58,7 +58,7 @@ abstract class Subcommand {
         .registerConverter(Duration.class, text -> convert(Quantities::duration, text));
   }
 
-  /** Applies {@code reader} so that its complaint is reported under the option's name. */
+  /** Applies {@code reader} so that picocli reports its error under the option's name. */
   private static <T> T convert(Function<String, T> reader, String text) {
     try {
       return reader.apply(text);

@@ -6,7 +6,7 @@ import io.weft.trust.Ticket;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The option of a command that needs a ticket and joins no grid. */
+/** The {@code --ticket} option. */
 final class TicketOption {
   @Option(
       names = "--ticket",

@@ -10,7 +10,7 @@ import io.weft.internal.text.Json;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** What the user sees of one transfer: a moving line on a terminal, and then the result. */
+/** Prints one transfer's progress line, if standard error is a terminal, and then its result. */
 final class TransferReport implements TransferListener, AutoCloseable {
   private static final long REDRAW_NANOS = 200_000_000;
   private static final int MAX_COLUMNS = 79;
@@ -148,7 +148,7 @@ final class TransferReport implements TransferListener, AutoCloseable {
             reused == 0 ? "" : "; the receiver already had " + Units.size((double) reused));
   }
 
-  /** Erases the moving line. */
+  /** Erases the progress line. */
   @Override
   public void close() {
     if (drawn) {

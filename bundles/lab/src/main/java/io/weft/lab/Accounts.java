@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The users of a host. OpenSSH takes the home from {@code /etc/passwd}, and not from HOME. */
+/** Creates a lab host's users and SSH keys. OpenSSH takes the home from {@code /etc/passwd}. */
 final class Accounts {
   static final String PROXY_USER = "weft";
   static final String PROXY_PASSWORD = "open-sesame";
@@ -19,7 +19,7 @@ final class Accounts {
 
   private Accounts() {}
 
-  /** Writes what stands in for the files of {@code /etc}, and root's home. */
+  /** Writes the host's own versions of the files in {@code /etc}, and root's home. */
   static void write(Path etc, Path home, Path keys) throws IOException {
     Files.writeString(
         etc.resolve("nsswitch.conf"), "passwd: files\ngroup: files\nshadow: files\nhosts: files\n");

@@ -9,8 +9,8 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * A process that delays every uplink, since not every kernel has netem. In its namespace, what
- * arrives on the device with index 2n leaves by 2n + 1, and the reverse.
+ * A process that adds latency to every uplink, since not every kernel has netem. In its namespace,
+ * a frame that arrives on the device with index 2n leaves by 2n + 1, and the reverse.
  */
 final class DelayLine {
   /** With frames of up to 64 KiB, half of the heap. More are dropped, as a router would. */

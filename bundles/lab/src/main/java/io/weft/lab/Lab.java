@@ -11,7 +11,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sites round a hub, which routes between them and is a public host itself.
+ * An emulated internet: sites around a hub, which routes between them and is also a public host.
  *
  * {@snippet :
  * try (Lab lab = Lab.open(Duration.ofMillis(2))) {

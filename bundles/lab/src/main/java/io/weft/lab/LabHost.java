@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A machine of the lab. It sees the real machine's files and processes, but has its own network,
+ * One emulated machine. It shares the real machine's files and processes, but has its own network,
  * host name, {@code /dev/shm}, {@code /etc/hosts}, home and temporary folder.
  */
 public final class LabHost {
@@ -177,8 +177,8 @@ public final class LabHost {
   }
 
   /**
-   * Unplugs it, and plugs it in at that site with a new address. The site may be the one that it is
-   * in. Its programs run on, and nobody tells their peers.
+   * Moves the host to a site, which may be its own, and gives it a new address. Its programs keep
+   * running, and their peers are not notified.
    */
   public void moveTo(LabSite destination) throws IOException {
     shell("ip link delete eth0");

@@ -14,7 +14,10 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
 
-/** A child process that is talked to in lines. Every wait is bounded, and a failure shows why. */
+/**
+ * A child process with line-based input and output. Every wait has a timeout, and a failure
+ * includes the end of the process's standard error.
+ */
 public final class LabProcess implements Closeable {
   static final Duration TIMEOUT = Duration.ofMinutes(2);
 

@@ -18,7 +18,7 @@ public final class LabSite {
   private static final int LAST_CUSTOMER = 254;
   private static final String CONNTRACK = "/proc/sys/net/netfilter/nf_conntrack_";
 
-  /** Linux would otherwise take up a forgotten connection again, on the same port. */
+  /** Linux would otherwise track an expired connection again, on the same port. */
   private static final String STRICT = "echo 0 >" + CONNTRACK + "tcp_loose\n";
 
   private final Lab lab;
@@ -126,15 +126,13 @@ public final class LabSite {
     };
   }
 
-  /**
-   * Has its outermost router forget all connections, and not pick them up from their next packets.
-   */
+  /** Flushes the outermost router's connection tracking, and keeps it from relearning flows. */
   public void flushConntrack() throws IOException {
     Tools.find("conntrack", "conntrack");
     edge.shell(STRICT + "conntrack -F");
   }
 
-  /** Has that router forget, from now on, each connection that is silent for so many seconds. */
+  /** Sets that router's idle timeout for tracked TCP connections. */
   public void forgetIdleAfter(int seconds) throws IOException {
     edge.shell(STRICT + "echo $1 >" + CONNTRACK + "tcp_timeout_established", "" + seconds);
   }

@@ -7,8 +7,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The network, mount and host-name namespaces of one host. They have no name: a shell holds them,
- * and cleans up when its input ends, which the kernel sees to however this process goes.
+ * The network, mount and host-name namespaces of one host. They are anonymous: a shell holds them
+ * open, and cleans up when its input ends, which happens however this process exits.
  */
 final class Namespaces {
   /**
@@ -72,7 +72,7 @@ final class Namespaces {
     return holder.pid();
   }
 
-  /** Returns the words that make a command run here, in that folder and with the same pid. */
+  /** Returns the prefix that makes a command run here, in that folder and with the same pid. */
   List<String> enter(Path workingFolder) throws IOException {
     if (!holder.isAlive()) {
       throw new IOException("the lab is closed");
@@ -90,7 +90,7 @@ final class Namespaces {
     return command;
   }
 
-  /** Has the holder start to clean up. */
+  /** Tells the holder to start cleaning up. */
   void release() throws IOException {
     holder.endInput();
   }

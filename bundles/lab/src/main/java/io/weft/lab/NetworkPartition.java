@@ -3,7 +3,7 @@ package io.weft.lab;
 import java.io.Closeable;
 import java.io.IOException;
 
-/** Drops packets between two sites in silence, both ways, until it is closed. */
+/** Silently drops packets between two sites, both ways, until it is closed. */
 public final class NetworkPartition implements Closeable {
   private final PacketCounter dropped;
 

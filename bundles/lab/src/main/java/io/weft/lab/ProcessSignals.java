@@ -7,7 +7,7 @@ import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
-/** Signals to processes. */
+/** Sends Unix signals to processes. */
 public final class ProcessSignals {
   private static final Duration TIME_TO_STOP = Duration.ofSeconds(30);
 

@@ -1,24 +1,24 @@
 package io.weft.lab;
 
-/** What stands between a site's hosts and the other sites. */
+/** The kind of firewall, NAT or gateway between a site's hosts and the other sites. */
 public enum SiteKind {
   /** Public addresses, and no filter. */
   OPEN,
-  /** Public addresses. What comes unasked is dropped. */
+  /** Public addresses. Unsolicited packets are dropped. */
   FIREWALL,
-  /** A NAT that keeps ports, and drops what comes unasked. */
+  /** A port-preserving NAT that drops unsolicited packets. */
   NAT,
-  /** A NAT that keeps ports, and answers what comes unasked with a reset. */
+  /** A port-preserving NAT that answers unsolicited packets with a reset. */
   RESETTING_NAT,
   /** A NAT that picks a random port for each connection. */
   SYMMETRIC_NAT,
   /** A NAT behind a carrier's NAT. */
   DOUBLE_NAT,
-  /** No way out but Dante, which wants a password. */
+  /** The only outbound path is a SOCKS proxy (Dante) that requires a password. */
   SOCKS_ONLY,
-  /** No way out but tinyproxy, which wants a password and connects to port 443 alone. */
+  /** The only outbound path is an HTTP proxy (tinyproxy), with a password, to port 443. */
   HTTP_ONLY,
-  /** No way out but OpenSSH on a login node, which other sites reach on port 22 alone. */
+  /** The only outbound path is OpenSSH on a login node, which others reach only on port 22. */
   SSH_ONLY,
   /** Public IPv6 addresses, no IPv4 ones, and no filter. */
   OPEN_IPV6;

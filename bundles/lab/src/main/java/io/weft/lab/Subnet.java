@@ -2,7 +2,7 @@ package io.weft.lab;
 
 /** A /24 of IPv4 or a /64 of IPv6, written as an address without its last number. */
 record Subnet(String prefix) {
-  /** The number of the way out. */
+  /** The host number of the default gateway. */
   static final int ROUTER = 1;
 
   boolean isIpv6() {

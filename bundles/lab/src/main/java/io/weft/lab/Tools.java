@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Finds the programs that the lab is made of. */
+/** Finds the external programs that the lab needs. */
 final class Tools {
   /** A plain user's PATH often lacks the folders of {@code ip} and {@code nft}. */
   static final String PATH = System.getenv().getOrDefault("PATH", "/usr/bin") + ":/usr/sbin:/sbin";

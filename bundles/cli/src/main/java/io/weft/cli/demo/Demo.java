@@ -26,7 +26,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The steps of {@code weft demo}, told as they happen. This process is the node alice. */
+/**
+ * Runs {@code weft demo}, and describes each step as it happens. This process is the node alice.
+ */
 public final class Demo implements Closeable {
   private static final List<String> ASSEMBLIES =
       List.of("shm", "tcp", "tls/tcp", "lz4/tls/tcp", "tls/relay");
@@ -107,7 +109,7 @@ public final class Demo implements Closeable {
     }
   }
 
-  /** Makes two connections, to show what the rendezvous sees of each. */
+  /** Makes two connections, and shows how many messages the rendezvous routes for each. */
   private void showControl() throws IOException {
     Terminal.note("2. Control: on first use, two nodes negotiate a channel of their own.");
     long before = routedMessages();

@@ -33,9 +33,9 @@ import java.util.Map;
 import java.util.concurrent.FutureTask;
 
 /**
- * The rendezvous or a node of {@code weft demo}. It reads a ticket from standard input, and prints
- * a line when it is ready. The end of its input means that the demo was killed, so it cleans up in
- * its place.
+ * The main class of a rendezvous or node that {@code weft demo} starts. It reads a ticket from
+ * standard input, and prints a line when it is ready. If its input ends, the parent was killed, so
+ * the child deletes the temporary folder.
  */
 final class DemoChild {
   static final String INBOX = "inbox";
@@ -50,7 +50,7 @@ final class DemoChild {
 
   private DemoChild() {}
 
-  /** Describes a child that keeps its files in that folder. */
+  /** Returns the command of a child that keeps its files in that folder. */
   static ProcessBuilder command(String role, Path folder, boolean inLab) {
     ProcessBuilder builder =
         new ProcessBuilder(
@@ -80,7 +80,7 @@ final class DemoChild {
 
   /** Takes the arguments of {@link #command}. */
   public static void main(String[] args) {
-    // What goes wrong here also reaches alice, who reports it once.
+    // The parent process sees each failure too, and reports it.
     ConsoleLog.silence();
     Path folder = Path.of(args[1]);
     boolean inLab = Boolean.parseBoolean(args[2]);

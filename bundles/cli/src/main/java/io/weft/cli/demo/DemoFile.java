@@ -45,7 +45,7 @@ record DemoFile(Path file, String checksum) {
     return found;
   }
 
-  /** Writes a file in which text and noise take turns. */
+  /** Writes a file of alternating text and random blocks. */
   private static Path generate(Path folder) throws IOException {
     Path file = folder.resolve("sample.bin");
     String line = "The weft is the thread that crosses the warp.\n";

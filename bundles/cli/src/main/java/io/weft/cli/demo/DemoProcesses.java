@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The demo's child processes and temporary folder, which go when it is closed or the JVM exits. */
+/** Owns the demo's child processes and temporary folder, and removes them on close or exit. */
 final class DemoProcesses implements Closeable {
   private final Path folder;
 

@@ -20,11 +20,11 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The steps of {@code weft demo --sites}, told as they happen. Its processes run in the lab. */
+/** Runs {@code weft demo --sites} in the network lab, and describes each step as it happens. */
 public final class SitesDemo {
   private static final Duration ROUND_TRIP = Duration.ofMillis(40);
 
-  /** How the file crossed, and what the relay carried meanwhile. */
+  /** The result of the transfer, and how many bytes the relay carried during it. */
   public record Outcome(
       String assembly,
       Duration connectTime,
@@ -93,7 +93,7 @@ public final class SitesDemo {
     return child;
   }
 
-  /** Prints what alice has to tell, up to an empty line. */
+  /** Prints alice's output up to an empty line. */
   private static void printDetails(LabProcess alice) throws IOException {
     for (String line = alice.readLine(); !line.isEmpty(); line = alice.readLine()) {
       Demo.detail(line);

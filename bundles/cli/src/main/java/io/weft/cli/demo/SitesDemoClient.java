@@ -20,7 +20,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 
-/** The part of the node that connects in {@link SitesDemo}, which reads what it prints. */
+/** The connecting node (alice) of {@link SitesDemo}, which reads this process's output. */
 final class SitesDemoClient {
   private SitesDemoClient() {}
 
@@ -61,7 +61,7 @@ final class SitesDemoClient {
   private static String nextLine(BufferedReader input) throws IOException {
     String line = input.readLine();
     if (line == null) {
-      throw new EOFException("the demo has gone");
+      throw new EOFException("the demo's main process has ended");
     }
     return line;
   }

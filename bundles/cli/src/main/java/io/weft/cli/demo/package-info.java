@@ -1,4 +1,4 @@
-/** The two stories of {@code weft demo}, and their processes. */
+/** {@code weft demo}, with and without {@code --sites}, and its child processes. */
 @NullMarked
 package io.weft.cli.demo;
 

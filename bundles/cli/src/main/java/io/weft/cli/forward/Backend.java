@@ -13,7 +13,7 @@ import java.nio.channels.SocketChannel;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** The program behind an exposed service. */
+/** The local program behind an exposed service. */
 record Backend(SocketAddress address) {
   private static final int CONNECT_SECONDS = 10;
 
@@ -27,7 +27,7 @@ record Backend(SocketAddress address) {
       try {
         return connect(SocketChannel.open(), new InetSocketAddress(host, tcp.getPort()));
       } catch (IOException e) {
-        // The first says most: "localhost" may end with an IPv6 address that this host lacks.
+        // Keep the first error: "localhost" may end with an IPv6 address that this host lacks.
         failure = failure instanceof UnknownHostException ? e : failure;
       }
     }

@@ -11,16 +11,16 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies between two ends, with a thread for each direction. A half-close crosses as a half-close,
- * and a break as a break.
+ * Copies bytes both ways between two endpoints, with a thread for each direction. It passes a
+ * half-close on as a half-close, and a failure as a reset.
  */
 final class Bridge {
   private static final int FIRST_BUFFER_BYTES = 16 << 10;
 
-  /** What TLS seals for one system call: 15 records. A buffer grows to it once it has been full. */
+  /** The 15 TLS records of one system call. A buffer grows to this once a read has filled it. */
   private static final int BULK_BUFFER_BYTES = 240 << 10;
 
-  /** How long the answer of an end that takes no more input may go without progress. */
+  /** How long the response of an end that has stopped reading may go without progress. */
   private static final Duration STALL_TIMEOUT = Duration.ofSeconds(60);
 
   private final Direction forward;
@@ -72,7 +72,7 @@ final class Bridge {
     final BridgeEnd from;
     final BridgeEnd to;
 
-    /** Completes when the copying is over, with whether the clean end has crossed. */
+    /** Completes when copying stops, with whether the end of the stream was passed on. */
     final CompletableFuture<Boolean> endedCleanly = new CompletableFuture<>();
 
     private final AtomicLong writes = new AtomicLong();
@@ -118,7 +118,7 @@ final class Bridge {
       to.shutdownOutput();
     }
 
-    /** Waits for as long as bytes cross, and tells whether the clean end followed them. */
+    /** Waits while bytes keep flowing, and returns whether the stream then ended cleanly. */
     private boolean awaitEnd() {
       long before;
       boolean clean;

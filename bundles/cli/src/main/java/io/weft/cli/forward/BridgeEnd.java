@@ -4,8 +4,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /**
- * One end of a {@link Bridge}: a blocking stream, for one reader and one writer. A break throws,
- * with a message that names this end.
+ * One end of a {@link Bridge}: a blocking stream for one reader and one writer. A failure throws an
+ * exception that names this end.
  */
 interface BridgeEnd {
   /** Waits for at least one byte, and returns -1 at the clean end. */
@@ -22,6 +22,6 @@ interface BridgeEnd {
   /** After {@link #close}, throws if what was written is found not to have arrived. */
   default void awaitDelivery() throws IOException {}
 
-  /** Closes so that the other party sees a break. It does nothing after {@link #close}. */
+  /** Resets the connection. It does nothing after {@link #close}. */
   void abort();
 }

@@ -4,7 +4,7 @@ import io.weft.Connection;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** The end of a bridge that leads to another node. */
+/** The end of a bridge that is a Weft connection to another node. */
 final class ConnectionEnd implements BridgeEnd {
   private final Connection connection;
   private volatile boolean received;
@@ -14,7 +14,7 @@ final class ConnectionEnd implements BridgeEnd {
     this.connection = connection;
   }
 
-  /** Tells whether the peer or the path broke the connection before anything came over it. */
+  /** Returns whether the peer or the path broke the connection before anything arrived. */
   boolean brokeBeforeFirstByte() {
     return broke && !received;
   }

@@ -15,9 +15,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets {@code connect} and {@code listen} tell each other that they have written out all that they
- * received. The stream has no room for that, so they use a second connection, to {@link
- * RefusalReasons#SERVICE}. Any other peer declines it, and sees a plain stream.
+ * Lets {@code connect} and {@code listen} confirm to each other that they have written out all that
+ * they received. The stream carries only user data, so they use a second connection, to {@link
+ * RefusalReasons#SERVICE}. Any other kind of peer declines it, and sees a plain stream.
  *
  * <p>{@code connect} sends {@link #HELLO} and waits for the same byte before it sends any input, so
  * {@code listen} knows by the end of the stream whether a receipt will come. Each end then sends

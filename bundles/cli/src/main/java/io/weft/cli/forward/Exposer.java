@@ -14,14 +14,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** Joins each connection to a service to a new connection to a program, and adds no byte. */
+/**
+ * The core of {@code weft expose}: it bridges each connection to a service to a new connection to
+ * that service's backend. It adds no bytes to the stream.
+ */
 public final class Exposer {
   private final Map<Listener, Backend> backends = new LinkedHashMap<>();
   private final Listener reasonQueries;
   private final SessionLimiter sessions;
   private final RefusalReasons refusals = new RefusalReasons();
 
-  /** Starts to listen on the service of each program, until the node is closed. */
+  /** Listens on each service until the node is closed. */
   public Exposer(Node node, Map<String, SocketAddress> services, Consumer<String> log)
       throws IOException {
     this(node, services, new SessionLimiter(SessionLimiter.LIMIT, new FailureLog(log)));
@@ -37,7 +40,7 @@ public final class Exposer {
     }
   }
 
-  /** Serves callers, and throws when the node is closed. */
+  /** Serves clients, and throws when the node is closed. */
   public void serve() throws IOException {
     backends.forEach(
         (listener, backend) -> Threads.startDaemon("weft-expose", () -> serve(listener, backend)));
@@ -61,7 +64,7 @@ public final class Exposer {
             });
       }
     } catch (IOException theNodeIsClosed) {
-      // The thread that answers askers reports it.
+      // The thread in serve() reports it.
     }
   }
 

@@ -12,14 +12,14 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** Joins each caller at an entrance to a new connection to one target. */
+/** The core of {@code weft forward}: it bridges each local client to one target service. */
 public final class Forwarder {
   private static final Duration POLL_INTERVAL = Duration.ofMillis(250);
 
   private Forwarder() {}
 
   /**
-   * Serves callers until the entrance is closed.
+   * Serves clients until the listener is closed.
    *
    * @param waits whether the node waits for an absent target
    */
@@ -48,8 +48,8 @@ public final class Forwarder {
   }
 
   /**
-   * A caller that resets has given up, so it loses its place and its request is not carried out.
-   * One that closes has only finished writing.
+   * Waits for an absent target. A client that resets has given up, so its data is discarded. One
+   * that closes has only finished writing, and its data is still delivered.
    */
   private static Connection awaitTarget(
       SocketEnd client, CompletableFuture<Connection> attempt, ServiceTarget target)
@@ -60,7 +60,7 @@ public final class Forwarder {
         try {
           client.readAhead();
         } catch (IOException reset) {
-          throw new IOException("a caller was reset while it was held for " + target, reset);
+          throw new IOException("a client was reset while it waited for " + target, reset);
         }
         if (connected) {
           return attempt.join();

@@ -28,11 +28,11 @@ public final class LocalListener implements Closeable {
   private static final int BACKLOG = 1024;
   private static final long PAUSE_AFTER_FAILURE_MILLIS = 100;
 
-  /** What is done with callers. Neither method may block. */
+  /** Takes the accepted clients. Neither method may block. */
   interface Handler {
     void admit(SocketEnd client);
 
-    /** Closes a caller that {@link LocalUserCheck} has refused. */
+    /** Closes a client that {@link LocalUserCheck} has refused. */
     default void refuse(SocketEnd client) {
       client.abort();
     }
@@ -88,7 +88,7 @@ public final class LocalListener implements Closeable {
     }
   }
 
-  /** The default kind of socket would take IPv6 callers too when it is bound to 0.0.0.0. */
+  /** The default socket would also accept IPv6 clients when it is bound to 0.0.0.0. */
   private static ServerSocketChannel unbound(SocketAddress address) throws IOException {
     if (!(address instanceof InetSocketAddress tcp)) {
       return ServerSocketChannel.open(StandardProtocolFamily.UNIX);
@@ -98,7 +98,7 @@ public final class LocalListener implements Closeable {
         : ServerSocketChannel.open();
   }
 
-  /** Returns where it listens, with the port that it was given in place of 0. */
+  /** Returns the bound address, with the port that the kernel chose in place of 0. */
   public SocketAddress address() {
     return address;
   }
@@ -113,7 +113,7 @@ public final class LocalListener implements Closeable {
       next.refusal.ifPresent(access::report);
       try {
         SocketEnd client =
-            new SocketEnd(next.socket, "a caller's connection to " + SocketAddresses.text(address));
+            new SocketEnd(next.socket, "a client's connection to " + SocketAddresses.text(address));
         if (next.refusal.isPresent()) {
           handler.refuse(client);
         } else {
@@ -182,7 +182,7 @@ public final class LocalListener implements Closeable {
   private void logAcceptFailure(IOException failure) {
     log()
         .add(
-            "cannot accept a caller on "
+            "cannot accept a client on "
                 + SocketAddresses.text(address)
                 + ": "
                 + Text.reason(failure));

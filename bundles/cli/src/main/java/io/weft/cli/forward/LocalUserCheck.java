@@ -18,8 +18,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides who may call a local port of {@code forward}, {@code proxy} or {@code --http}: on
- * loopback only this process's Unix user, unless the port is shared. It is safe for many threads.
+ * Decides who may connect to a local port of {@code forward}, {@code proxy} or {@code --http}. A
+ * loopback port admits only this process's Unix user, unless it is shared. Thread-safe.
  */
 public final class LocalUserCheck {
   private static final int PROBE_TIMEOUT_MILLIS = 5000;
@@ -54,14 +54,14 @@ public final class LocalUserCheck {
         working = probe(tcp.getAddress());
       } catch (IOException e) {
         sink.accept(
-            "warning: this system cannot tell which user calls a local port (%s), so every user of this host is served"
+            "warning: this system cannot tell which user connects to a local port (%s), so every user of this host is served"
                 .formatted(Text.reason(e)));
       }
     }
     this.sockets = working;
   }
 
-  /** Looks up a connection of this process, which also links the calls before a caller comes. */
+  /** Tests the look-up on this process's own connection, which also links the native calls. */
   private static SockDiag probe(InetAddress loopback) throws IOException {
     Optional<String> unsupported = Library.whyUnsupported();
     if (unsupported.isPresent()) {
@@ -120,7 +120,7 @@ public final class LocalUserCheck {
       who = "cannot be identified (" + Text.reason(refusal.failure) + ")";
     }
     String reason =
-        "%s serves only its own Unix user, and the caller %s; to serve every user, start it with --shared"
+        "%s serves only its own Unix user, and the client %s; to serve every user, start it with --shared"
             .formatted(Text.hostPort(refusal.to), who);
     Json details =
         new Json()
@@ -128,7 +128,7 @@ public final class LocalUserCheck {
             .put("to", Text.hostPort(refusal.to))
             .put("uid", uid);
     audit.ifPresent(file -> file.writeRefusal(details, reason));
-    log.add("refused a caller: " + reason);
+    log.add("refused a client: " + reason);
     return reason;
   }
 }

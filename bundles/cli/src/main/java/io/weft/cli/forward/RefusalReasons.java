@@ -17,9 +17,9 @@ import java.util.Optional;
 import java.util.SequencedMap;
 
 /**
- * Tells a peer why its connection to an exposed service broke at once. The stream has no room for
- * that, so the peer asks on a second service. The answer is a version byte and the reason in UTF-8,
- * or nothing.
+ * Tells a peer why its connection to an exposed service was reset at once. The stream carries only
+ * user data, so the peer asks on a second service. The response is empty, or a version byte and the
+ * reason in UTF-8.
  */
 final class RefusalReasons {
   static final String SERVICE = "weft.why";
@@ -43,7 +43,7 @@ final class RefusalReasons {
     }
   }
 
-  /** Notes that a connection of the peer got through, so that its break has another cause. */
+  /** Records that a connection of the peer succeeded, so a later reset has another cause. */
   synchronized void forget(String peer) {
     latest.remove(peer);
   }
@@ -74,11 +74,11 @@ final class RefusalReasons {
     }
   }
 
-  /** Returns the reason, if {@code peer} has just turned this node away and may say so. */
+  /** Returns the reason if {@code peer} has just refused this node, and answers the query. */
   static Optional<String> ask(Node node, String peer) {
     ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO).withTimeout(TIMEOUT);
     try (Connection connection = node.connect(peer, SERVICE, now)) {
-      connection.shutdownOutput(); // Unlike a request for Receipts.
+      connection.shutdownOutput(); // This tells the query from a request for receipts.
       connection.setReadTimeout(TIMEOUT);
       byte[] answer = connection.inputStream().readNBytes(MAX_ANSWER_BYTES);
       return answer.length > 1 && answer[0] == VERSION

@@ -13,7 +13,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.function.Consumer;
 
-/** A service of a node. The name is looked up for each caller, so the node may come and go. */
+/** A node's service. The name is resolved for each client, so the node may restart or move. */
 public record ServiceTarget(String node, String service) {
   private static final Log LOG = Log.named("io.weft.cli");
   private static final Duration PRECONNECT_TIMEOUT = Duration.ofSeconds(10);
@@ -34,8 +34,8 @@ public record ServiceTarget(String node, String service) {
   }
 
   /**
-   * Opens the control channel, if the node is there, so that the first caller need not. If that
-   * starts on the relay it waits for a better path, since a connection stays where it began.
+   * Opens the control channel in advance, so that the first client need not wait for it. If it
+   * starts on the relay, this waits for a better path, because a connection stays on its first.
    *
    * @param warn gets the reason if the node cannot be reached
    */
@@ -48,7 +48,7 @@ public record ServiceTarget(String node, String service) {
         ping.settled().join();
       }
     } catch (IOException e) {
-      // A peer may keep pings out, and still let this service in.
+      // A peer may refuse pings and still allow this service.
       if (!(e instanceof ConnectFailedException failed
           && failed.reason() == ConnectFailedException.Reason.REFUSED)) {
         warn.accept("warning: " + node + " cannot be reached yet: " + Text.reason(e));
@@ -62,7 +62,7 @@ public record ServiceTarget(String node, String service) {
     return connection;
   }
 
-  /** Joins a caller to a connection from {@link #connect}, until both have ended. */
+  /** Bridges a client to a connection from {@link #connect}, until both have ended. */
   void bridge(BridgeEnd client, Node from, Connection connection) throws IOException {
     ConnectionEnd remote = new ConnectionEnd(connection);
     try {

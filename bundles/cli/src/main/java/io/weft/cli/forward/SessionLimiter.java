@@ -6,17 +6,15 @@ import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.util.function.Consumer;
 
-/**
- * Gives each caller a thread of its own, up to a limit for each ticket, and reports how it failed.
- */
+/** Runs each client's session on its own thread, up to a limit per ticket, and logs failures. */
 final class SessionLimiter {
   /** Each takes two threads, up to six descriptors, and up to 2 MiB while it moves bulk data. */
   static final int LIMIT = 1024;
 
-  /** Stands for the ticket of callers on this host, which have none. */
+  /** The ticket ID under which local clients, which have no ticket, are counted. */
   static final String LOCAL_CLIENTS = "";
 
-  /** What is done for one caller. */
+  /** One client's session. */
   interface Work {
     void run() throws IOException;
   }
@@ -33,13 +31,13 @@ final class SessionLimiter {
   }
 
   /**
-   * Starts {@code work}, and aborts the caller if that leaves it open.
+   * Starts {@code work}, and aborts the client if that leaves it open.
    *
    * @param reject gets the reason instead if there is no room, and closes the caller
    */
   void start(String ticket, BridgeEnd client, Work work, Consumer<String> reject) {
     String reason =
-        "it already carries as many connections as its limit allows"
+        "it already has as many connections as its limit allows"
             + (ticket.equals(LOCAL_CLIENTS) ? "" : " for the ticket " + ticket)
             + ", which is at most "
             + limit;
@@ -54,7 +52,7 @@ final class SessionLimiter {
       }
     }
     reject.accept(reason);
-    log.add("turned a caller away: " + reason);
+    log.add("rejected a client: " + reason);
   }
 
   private void run(String ticket, BridgeEnd client, Work work) {

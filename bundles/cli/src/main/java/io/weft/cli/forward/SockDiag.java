@@ -50,7 +50,7 @@ final class SockDiag {
   private final Function close = Libc.function("close");
   private final boolean closedSocketsKeepUid = keepsUid(System.getProperty("os.version", ""));
 
-  /** Older kernels report uid 0 for every socket that its program has closed. */
+  /** Older kernels report uid 0 for every closed socket, which must not pass for root. */
   private static boolean keepsUid(String release) {
     Matcher version = Pattern.compile("([0-9]{1,3})\\.([0-9]{1,3})").matcher(release);
     return version.lookingAt()

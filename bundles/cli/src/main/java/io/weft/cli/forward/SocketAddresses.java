@@ -7,7 +7,7 @@ import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.nio.charset.StandardCharsets;
 
-/** Reads and writes the addresses of TCP and Unix sockets. Bad text is an illegal argument. */
+/** Parses and formats TCP and Unix socket addresses. Bad text is an illegal argument. */
 public final class SocketAddresses {
   private static final String UNIX = "unix:";
 
@@ -53,7 +53,7 @@ public final class SocketAddresses {
     return UnixDomainSocketAddress.of(path);
   }
 
-  /** Writes an address as it is read. */
+  /** Formats an address in the syntax that the other methods parse. */
   public static String text(SocketAddress address) {
     return address instanceof InetSocketAddress tcp ? Text.hostPort(tcp) : UNIX + address;
   }

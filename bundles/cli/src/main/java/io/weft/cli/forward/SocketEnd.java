@@ -8,15 +8,15 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 
 /**
- * The end of a bridge that leads to an unmodified program. Until its output is shut down, a TCP
- * socket is reset however it closes, even if this process is killed.
+ * The end of a bridge that is a local program's socket. Until its output is shut down, a TCP socket
+ * is reset however it closes, even if this process is killed.
  */
 final class SocketEnd implements BridgeEnd {
   private static final int MAX_READ_AHEAD_BYTES = 64 * 1024;
 
   private final BlockingLink link;
 
-  /** For the reader: what {@link #readAhead} has taken. */
+  /** The bytes that {@link #readAhead} has buffered. Only the reading thread uses it. */
   private ByteBuffer ahead = ByteBuffer.allocate(0);
 
   /**

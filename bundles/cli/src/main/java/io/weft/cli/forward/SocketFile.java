@@ -16,7 +16,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Objects;
 
-/** The file of a listening Unix socket. It goes when it is closed, or when the process exits. */
+/** The file of a listening Unix socket, which is deleted on close or when the process exits. */
 final class SocketFile implements Closeable {
   private static final int S_IFMT = 0xf000;
   private static final int S_IFSOCK = 0xc000;

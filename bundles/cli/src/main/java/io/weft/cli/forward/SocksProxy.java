@@ -14,9 +14,9 @@ import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 
-/** A SOCKS5 server that leads to the grid's services, and nowhere else. */
+/** The core of {@code weft proxy}: a SOCKS5 server that connects only to the grid's services. */
 public final class SocksProxy implements LocalListener.Handler {
-  /** Callers that have not said what they want. The oldest gives way, so silence blocks nobody. */
+  /** Beyond this many pending handshakes the oldest is dropped, so idle clients block nobody. */
   static final int MAX_HANDSHAKES = 256;
 
   private static final Duration HANDSHAKE_TIMEOUT = Duration.ofSeconds(10);
@@ -35,7 +35,7 @@ public final class SocksProxy implements LocalListener.Handler {
     this.sessions = new SessionLimiter(SessionLimiter.LIMIT, log);
   }
 
-  /** Serves callers until the entrance is closed. */
+  /** Serves clients until the listener is closed. */
   public static void serve(LocalListener listener, Node node)
       throws IOException, InterruptedException {
     listener.serve(new SocksProxy(node, listener.log()));
@@ -71,12 +71,12 @@ public final class SocksProxy implements LocalListener.Handler {
                 _ -> replyAndClose(client, Reply.GENERAL_FAILURE.bytes()));
         case SocksServerCodec.Refused(ByteBuffer answer, String reason) -> {
           replyAndClose(client, answer);
-          log.add("refused a caller: " + reason);
+          log.add("refused a client: " + reason);
         }
       }
     } catch (IOException e) {
       client.abort();
-      LOG.debug("a caller made no request", e);
+      LOG.debug("a client made no request", e);
     } finally {
       endHandshake(client);
     }
@@ -117,7 +117,7 @@ public final class SocksProxy implements LocalListener.Handler {
     };
   }
 
-  /** Nothing but two bytes went before the answer, so the write never waits. */
+  /** At most two bytes were written before the reply, so the write never blocks. */
   private static void replyAndClose(SocketEnd client, ByteBuffer answer) {
     try {
       client.write(answer);

@@ -9,7 +9,7 @@ import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.Locale;
 
-/** The server's side of SOCKS5 (RFC 1928). It reads no byte beyond the request. */
+/** The server's side of the SOCKS5 handshake (RFC 1928). It reads no byte beyond the request. */
 final class SocksServerCodec {
   private static final byte VERSION = 5;
   private static final byte NO_AUTHENTICATION = 0;
@@ -42,7 +42,7 @@ final class SocksServerCodec {
     }
   }
 
-  /** What a caller wants. */
+  /** The result of reading a client's request. */
   sealed interface Request {}
 
   record Connect(ServiceTarget target) implements Request {}
@@ -62,7 +62,7 @@ final class SocksServerCodec {
 
   private SocksServerCodec() {}
 
-  /** Returns the answers to both the greeting and the request, for a caller that is not read. */
+  /** Returns the replies to the greeting and the request, for a client that is refused unread. */
   static ByteBuffer earlyRefusal() {
     ByteBuffer reply = Reply.NOT_ALLOWED.bytes();
     return ByteBuffer.allocate(2 + reply.remaining())
@@ -72,7 +72,7 @@ final class SocksServerCodec {
         .flip();
   }
 
-  /** Agrees on a method, and reads the request. */
+  /** Negotiates the authentication method, and reads the request. */
   static Request read(Input in, Output out) throws IOException {
     if (in.read(1)[0] != VERSION) {
       return new Refused(ByteBuffer.allocate(0), "it does not speak SOCKS5");
@@ -80,7 +80,7 @@ final class SocksServerCodec {
     if (readString(in).indexOf(NO_AUTHENTICATION) < 0) {
       return new Refused(
           ByteBuffer.wrap(new byte[] {VERSION, NO_ACCEPTABLE_METHOD}),
-          "it insists on authentication, and this proxy has none");
+          "it requires authentication, and this proxy has none");
     }
     out.write(ByteBuffer.wrap(new byte[] {VERSION, NO_AUTHENTICATION}));
     return request(in);

@@ -1,4 +1,4 @@
-/** Joins sockets to connections, for {@code weft expose}, {@code forward} and {@code proxy}. */
+/** Port forwarding, for {@code weft expose}, {@code forward} and {@code proxy}. */
 @NullMarked
 package io.weft.cli.forward;
 

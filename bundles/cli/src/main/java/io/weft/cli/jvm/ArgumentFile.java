@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Reads the {@code @FILE} of {@code java}, in which a class path may hide. */
+/** Parses the {@code @FILE} arguments of {@code java}, which may set the class path. */
 final class ArgumentFile {
   private static final int MAX_BYTES = 1 << 20;
 

@@ -1,18 +1,18 @@
 package io.weft.cli.jvm;
 
-/** The threads that run virtual threads. By default a burst of work starts one for each core. */
+/** Limits the carrier threads of virtual threads. By default a JVM may start one per core. */
 public final class CarrierThreads {
   private static final String PROPERTY = "jdk.virtualThreadScheduler.parallelism";
   private static final int MAX_CARRIERS = 4;
 
   private CarrierThreads() {}
 
-  /** Limits those of this JVM, unless the user has. It must come before any virtual thread. */
+  /** Sets this JVM's limit, unless the user has. Call it before any virtual thread starts. */
   public static void limit() {
     System.getProperties().putIfAbsent(PROPERTY, count());
   }
 
-  /** Returns the option that limits those of another JVM. */
+  /** Returns the option that sets the same limit in another JVM. */
   static String option() {
     return "-D" + PROPERTY + "=" + count();
   }

@@ -66,7 +66,7 @@ final class JavaArguments {
     return result;
   }
 
-  /** Stops at what names the program, since the rest is the program's own. */
+  /** Stops at the main class, jar or module, since the rest are the program's arguments. */
   private void takeOptions() throws ConfigException {
     boolean jar = false;
     int ownArguments = rest.size();
@@ -104,7 +104,7 @@ final class JavaArguments {
     return rest.removeFirst();
   }
 
-  /** With {@code -jar}, java ignores the class path; so do what it would, and return the class. */
+  /** Applies a jar's manifest and returns its main class, since {@code -jar} would ignore -cp. */
   private String openJar(String file) throws ConfigException {
     Manifest manifest;
     try (JarFile jar = new JarFile(file, false)) {

@@ -6,15 +6,15 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Puts together the command line of a user's program. */
+/** Builds the {@code java} command line of a user's program. */
 public final class JavaCommandLine {
   private JavaCommandLine() {}
 
-  /** Returns the command of a JVM that has Weft, and that may be one of many ranks on its host. */
+  /** Returns the command, with Weft on the class path, and tuned for MPI if {@code rank}. */
   public static List<String> build(
       List<String> javaArgs, List<MiddlewareAdapter> adapters, boolean rank)
       throws ConfigException {
-    // A program for another MPI often brings that library's package mpi along.
+    // A program written for another MPI often includes that library's package mpi.
     List<String> ahead =
         rank ? List.of(WeftClassPath.location(RankRange.class).toString()) : List.of();
     List<String> arguments =

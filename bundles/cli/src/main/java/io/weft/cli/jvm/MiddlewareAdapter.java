@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * What puts some middleware of an unmodified program on the grid.
+ * The jars and JVM options that make an unmodified program's RMI or CORBA run over Weft.
  *
  * @param artifacts the Maven artifacts that a program sees only if it asks for this adapter
  * @param javaOptions what turns it on. The user's own options come later, and win.

@@ -12,8 +12,8 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /**
- * The JVM options of a rank. By default a JVM sizes its threads and its first heap for the whole
- * machine, which dozens of ranks cannot all have. The user's own options come later, and win.
+ * The default JVM options of an MPI rank. A JVM normally sizes its threads and its initial heap for
+ * the whole machine, which dozens of ranks cannot all do. The user's options override these.
  */
 public final class RankFlags {
   private static final Pattern COLLECTOR = Pattern.compile("-XX:\\+Use\\w+GC\\b");

@@ -22,7 +22,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the ranks of one part of a job, and sees to it that none outlives a failure. */
+/** Starts the local ranks of an MPI job, and stops them all if the job fails. */
 public final class RankLauncher {
   /** How long a rank gets for its shutdown hooks, and later for the rest of its output. */
   private static final Duration GRACE = Duration.ofSeconds(2);
@@ -34,10 +34,10 @@ public final class RankLauncher {
   private final CompletableFuture<Optional<JobFailure>> end = new CompletableFuture<>();
   private final RankOutput output;
 
-  /** The first bad exit. It counts even if the other parts have already ended. */
+  /** The first non-zero exit. It counts even if the job's other parts have already ended. */
   private final AtomicReference<@Nullable JobFailure> badExit = new AtomicReference<>();
 
-  /** Will run {@code command} once for each rank of the share. */
+  /** Prepares to run {@code command} once for each rank of the range. */
   public RankLauncher(JobPart part, RankRange share, List<String> command) {
     this.part = part;
     this.share = share;

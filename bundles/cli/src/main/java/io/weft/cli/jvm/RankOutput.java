@@ -11,14 +11,14 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Merges the output of processes by whole lines, byte for byte. */
+/** Merges the ranks' output line by line, without changing any bytes. */
 final class RankOutput {
   /** A longer line goes out in pieces, between which another rank's may come. */
   static final int MAX_LINE_BYTES = 4 << 20;
 
   private static final int READ_BYTES = 8192;
 
-  /** A pipe that is silent so long after its rank has ended is held by a process that it left. */
+  /** A pipe that is idle this long after its rank has ended is held open by a child process. */
   private static final Duration IDLE_TIMEOUT = Duration.ofSeconds(1);
 
   private final Sink out;
@@ -99,7 +99,7 @@ final class RankOutput {
     private byte[] held = new byte[READ_BYTES];
     private int size;
 
-    /** When the read that is under way counts as silence. */
+    /** When the current read counts as idle. */
     private volatile Deadline idleAt = Deadline.NONE;
 
     LineCopier(InputStream source, Sink sink) {

@@ -10,8 +10,8 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A shell that ends the ranks if their launcher is killed. A rank notices that by itself only
- * between Init and Finalize.
+ * A helper shell that kills the ranks if their launcher is killed. A rank detects that by itself
+ * only between Init and Finalize.
  */
 final class RankReaper implements Closeable {
   /** Each line lists the ranks that are alive. The input ends when the launcher does. */
@@ -35,7 +35,7 @@ final class RankReaper implements Closeable {
             : null;
   }
 
-  /** Hands over those of the processes that are alive, in place of the earlier ones. */
+  /** Replaces the shell's list of ranks with the processes that are still alive. */
   synchronized void watch(List<Process> processes) {
     if (shell == null) {
       return;

@@ -14,7 +14,7 @@ import picocli.CommandLine;
 final class WeftClassPath {
   private WeftClassPath() {}
 
-  /** Leaves out the command, which would take over the program's logging, and unwanted adapters. */
+  /** Omits unused adapters, and the command's jar, which would replace the program's logger. */
   static String classPath(List<MiddlewareAdapter> chosen) {
     List<Path> own = List.of(location(WeftClassPath.class), location(CommandLine.class));
     return Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))

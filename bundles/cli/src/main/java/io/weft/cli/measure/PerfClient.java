@@ -9,7 +9,7 @@ import java.util.Arrays;
 import java.util.Random;
 
 /**
- * The measuring end of the service {@code weft.perf}. Its messages are 8-byte numbers:
+ * The client of the service {@code weft.perf}. Its messages are 8-byte numbers:
  *
  * <ol>
  *   <li>The server sends {@link #VERSION}, or {@link #BUSY} and closes.
@@ -66,7 +66,7 @@ public final class PerfClient {
     return trips[kept / 2] / 2.0;
   }
 
-  /** Writes random bytes, and returns how many a second arrived. It ends the conversation. */
+  /** Writes random bytes, and returns the rate at which they arrived. This ends the session. */
   public double bytesPerSecond(Duration time, int writeSize) throws IOException {
     byte[] noise = new byte[writeSize];
     new Random().nextBytes(noise);

@@ -12,9 +12,9 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** The answering end of {@link PerfClient}. */
+/** The server of the service {@code weft.perf}. {@link PerfClient} describes the protocol. */
 public final class PerfServer {
-  /** For one ticket, which then leaves one place for the others. */
+  /** The limit for one ticket. One more slot is reserved for other tickets. */
   static final int MAX_CLIENTS = 4;
 
   private static final Log LOG = Log.named("io.weft.cli");
@@ -48,7 +48,7 @@ public final class PerfServer {
     try (connection) {
       new Echo(connection).send(PerfClient.BUSY);
     } catch (IOException e) {
-      LOG.debug("could not turn away " + connection.peer(), e);
+      LOG.debug("could not refuse " + connection.peer(), e);
     }
   }
 

@@ -2,7 +2,7 @@ package io.weft.cli.shell;
 
 import io.weft.Explanation;
 
-/** Words for the candidates of an explanation. */
+/** Describes the candidate stacks in the output of {@code weft explain}. */
 public final class Candidates {
   private Candidates() {}
 

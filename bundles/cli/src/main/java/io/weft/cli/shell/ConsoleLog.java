@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes {@link System.Logger} output as short lines on standard error. */
 public final class ConsoleLog extends System.LoggerFinder {
-  /** The logger that says what a long wait is for, which a person at a terminal wants to know. */
+  /** The logger that reports the reason for a long wait, which is shown on a terminal. */
   private static final String WAITS = "io.weft.wait";
 
   private static volatile boolean verbose;

@@ -9,7 +9,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.util.Optional;
 
-/** Words for the JDK's file errors, whose messages are often just a path. */
+/** Describes the JDK's file exceptions, whose messages are often only a path. */
 public final class FileErrors {
   private FileErrors() {}
 

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The calls that a well-behaved command needs and the JDK lacks. Linking them takes a while. */
+/** The POSIX calls that the commands need and the JDK lacks. Linking one is slow. */
 public final class Posix {
   /** Whether this system has them. */
   public static final boolean AVAILABLE = File.separatorChar == '/';
@@ -32,7 +32,7 @@ public final class Posix {
   private final @Nullable MethodHandle signal =
       AVAILABLE ? link("signal", FunctionDescriptor.of(ADDRESS, JAVA_INT, ADDRESS)) : null;
 
-  /** Lets the kernel end this process on a signal, with no shutdown hook, unless it is ignored. */
+  /** Makes signals end this process at once, with no shutdown hook, unless they are ignored. */
   public void restoreDefaultSignals() {
     if (signal != null) {
       for (int number : List.of(SIGINT, SIGTERM, SIGHUP)) {
@@ -43,9 +43,7 @@ public final class Posix {
     }
   }
 
-  /**
-   * Leaves group and others no access to the files and sockets that this process goes on to make.
-   */
+  /** Sets the umask to 077, so that new files and sockets are private. */
   public static void keepNewFilesPrivate() {
     if (AVAILABLE) {
       call(link("umask", FunctionDescriptor.of(JAVA_INT, JAVA_INT)), GROUP_AND_OTHERS);
@@ -69,7 +67,7 @@ public final class Posix {
         && call(link("isatty", FunctionDescriptor.of(JAVA_INT, JAVA_INT)), 0).equals(1);
   }
 
-  /** Replaces this process with a program, which so gets its signals and gives its status. */
+  /** Replaces this process with a program, which then gets its signals and sets its status. */
   public static void exec(List<String> command, Map<String, String> addedVariables)
       throws IOException {
     MethodHandle setenv =

@@ -10,7 +10,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.StringJoiner;
 
-/** Results go to standard output and all else to standard error, as text that steers nothing. */
+/**
+ * Prints results to standard output and everything else to standard error. It redacts secrets and
+ * escapes control characters.
+ */
 public final class Terminal {
   private Terminal() {}
 
@@ -19,12 +22,12 @@ public final class Terminal {
     System.out.println(printable(text));
   }
 
-  /** Tells the user how things stand. */
+  /** Prints a status message. */
   public static void note(String text) {
     System.err.println(printable(text));
   }
 
-  /** Tells the user what went wrong. */
+  /** Prints an error message. */
   public static void error(String text) {
     note("weft: " + text);
   }
@@ -36,7 +39,7 @@ public final class Terminal {
     note(text.toString().replace("\t", "    "));
   }
 
-  /** Puts a failure into words, also where the JDK's message is only a path. */
+  /** Describes a failure, also where the JDK's message is only a path. */
   public static String explain(Throwable failure) {
     String reason = Text.reason(failure);
     return switch (failure) {
@@ -49,8 +52,8 @@ public final class Terminal {
   }
 
   /**
-   * {@link System#console} knows only of input and output. A character device is a terminal or
-   * {@code /dev/null}, where a moving line does no harm.
+   * Returns whether standard error is a terminal, which {@link System#console} does not tell.
+   * {@code /dev/null} counts as one too, which is harmless.
    */
   public static boolean errorIsTerminal() {
     try {

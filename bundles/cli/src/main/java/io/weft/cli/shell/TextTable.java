@@ -4,7 +4,7 @@ import io.weft.internal.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Columns of text, each as wide as its widest cell. */
+/** A table of text, in which each column is as wide as its widest cell. */
 public final class TextTable {
   private final List<List<String>> rows = new ArrayList<>();
   private final int[] widths;

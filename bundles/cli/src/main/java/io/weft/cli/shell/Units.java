@@ -4,7 +4,7 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.time.Duration;
 
-/** Writes measurements to three digits, in ASCII and alike in every locale. */
+/** Formats measurements to three digits, in ASCII and the same in every locale. */
 public final class Units {
   private static final MathContext DIGITS = new MathContext(3);
 

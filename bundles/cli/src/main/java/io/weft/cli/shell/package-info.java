@@ -1,4 +1,4 @@
-/** What the command prints, and what it asks of the system that started it. */
+/** Output formatting, logging and operating system calls that the commands share. */
 @NullMarked
 package io.weft.cli.shell;
 

@@ -50,7 +50,7 @@ final class GridSnapshot {
         .put("omitted", node.report().map(GridView.PathReport::omitted).orElse(0));
   }
 
-  /** A link counts if both of its ends name it. */
+  /** Returns the links between servers that both ends report. */
   private List<List<String>> links() {
     Set<List<String>> named = new LinkedHashSet<>();
     for (GridView.Server server : view.servers()) {
@@ -69,7 +69,7 @@ final class GridSnapshot {
 
     Map<String, Long> byPath = PathKind.zeroCounts();
     pairs.forEach(pair -> byPath.merge(pair.kind().toString(), 1L, Long::sum));
-    out.gauge("grid_pairs", "Pairs of nodes in touch, by kind of path.", "path", byPath);
+    out.gauge("grid_pairs", "Connected pairs of nodes, by kind of path.", "path", byPath);
 
     long reporting = view.nodes().stream().filter(node -> node.report().isPresent()).count();
     out.gauge("grid_reporting_nodes", "Nodes whose paths are known.", reporting);

@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Where a status server listens, and who may look. */
+/** The status server's listening address and its authentication. */
 public final class HttpAccess {
   /** Where the token is, unless it is in a file. */
   public static final String VARIABLE = "WEFT_HTTP_TOKEN";
@@ -69,20 +69,20 @@ public final class HttpAccess {
     return SecretFiles.read(file, "token", "--http-token-file", MAX_TOKEN_FILE_BYTES);
   }
 
-  /** Returns the check of callers' Unix users. A token takes its place. */
+  /** Returns the check of clients' Unix users, which is off if there is a token. */
   public LocalUserCheck users(boolean shared, Optional<AuditLog> audit, Consumer<String> log) {
     return new LocalUserCheck(address, shared || token.isPresent(), audit, log);
   }
 
   /**
-   * Tells whether a request may name that host. With no token, a web site could otherwise point its
-   * own name at 127.0.0.1 and have its visitor's browser read the answers.
+   * Checks the Host header. Without a token, a web site could otherwise read the status through a
+   * visitor's browser by DNS rebinding.
    */
   boolean allowsHost(@Nullable String host) {
     return token.isPresent() || host == null || LOOPBACK_HOST.matcher(host).matches();
   }
 
-  /** Takes the token as a bearer's, or as the password of any user, which a browser asks for. */
+  /** Accepts the token as a bearer token, or as any user's password in basic authentication. */
   boolean allows(@Nullable String authorization) {
     return token.isEmpty()
         || (authorization != null

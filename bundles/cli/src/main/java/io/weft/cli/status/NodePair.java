@@ -15,12 +15,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Two nodes that are in touch, in the words of one of them.
+ * Two nodes that have paths to each other, as one of them has reported.
  *
  * @param paths at least one, all to the same peer
  */
 record NodePair(String reporter, GridView.PathReport account, List<PeerPath> paths) {
-  /** Of the two ends' reports a whole one counts, and then the later. */
+  /** Of the two ends' reports, a complete one is preferred, and then the later one. */
   private static final Comparator<NodePair> BY_RELIABILITY =
       Comparator.comparing((NodePair pair) -> pair.account.omitted() == 0)
           .thenComparing(pair -> pair.account.time());

@@ -16,9 +16,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** A node, which shows the grid's names and its own paths. */
+/** The status of a node: the grid's names, and the node's own paths. */
 public final class NodeStatus implements StatusSource {
-  /** So that those who look cannot keep the rendezvous busy. */
+  /** The node list is cached, so that HTTP clients cannot overload the rendezvous. */
   private static final Duration CACHE_TIME = Duration.ofSeconds(2);
 
   private final Node node;
@@ -29,7 +29,7 @@ public final class NodeStatus implements StatusSource {
   private Optional<String> trouble = Optional.empty();
   private Deadline expiry = Deadline.after(Duration.ZERO);
 
-  /** Tells about a node that the caller closes. */
+  /** Reports on a node that the caller closes. */
   public NodeStatus(Node node) {
     this.node = node;
   }

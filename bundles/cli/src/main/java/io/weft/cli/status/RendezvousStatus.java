@@ -5,7 +5,7 @@ import io.weft.rendezvous.GridView;
 import io.weft.rendezvous.Rendezvous;
 import java.util.Optional;
 
-/** A rendezvous, which shows the whole grid. */
+/** The status of a rendezvous, which covers the whole grid. */
 public record RendezvousStatus(Rendezvous server) implements StatusSource {
   @Override
   public String name() {
@@ -33,6 +33,6 @@ public record RendezvousStatus(Rendezvous server) implements StatusSource {
     out.counter("rendezvous_routed_messages", "Messages passed on.", now.routedMessages());
     out.counter("rendezvous_relayed_links", "Links that were relayed.", now.relayedLinks());
     out.counter("rendezvous_relayed_bytes", "Bytes relayed, both ways.", now.relayedBytes());
-    out.counter("rendezvous_refusals", "Clients turned away or dropped.", now.refusals());
+    out.counter("rendezvous_refusals", "Clients refused or dropped.", now.refusals());
   }
 }

@@ -24,9 +24,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Serves health, metrics, JSON and the status page over HTTP. Nothing can be changed through it.
- */
+/** Serves health, metrics, JSON and the status page over HTTP. It is read-only. */
 public final class StatusServer implements Closeable {
   /** The JDK's server has no other way to set its limits. The times are in seconds. */
   private static final Map<String, String> LIMITS =
@@ -36,13 +34,13 @@ public final class StatusServer implements Closeable {
           "sun.net.httpserver.maxReqTime", "10",
           "sun.net.httpserver.maxRspTime", "60");
 
-  /** Even if a name were taken for markup, the browser would run and fetch nothing for it. */
+  /** The content security policy: even if a name were parsed as markup, no script would run. */
   private static final String POLICY =
       "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:;"
           + " base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
           + " require-trusted-types-for 'script'";
 
-  /** However many look, the grid is worked through only this often. */
+  /** Responses are cached, so the cost does not grow with the number of clients. */
   private static final Duration CACHE_TIME = Duration.ofMillis(500);
 
   private static final String TEXT = "text/plain; charset=utf-8";
@@ -175,7 +173,7 @@ public final class StatusServer implements Closeable {
               .putAll(health(problem))
               .putAll(grid.toJson());
       Metrics metrics = new Metrics();
-      metrics.gauge("healthy", "1 if /health says so, else 0.", problem.isEmpty() ? 1 : 0);
+      metrics.gauge("healthy", "1 if /health reports ok, else 0.", problem.isEmpty() ? 1 : 0);
       source.addMetrics(metrics);
       grid.addMetrics(metrics);
       cached =

@@ -3,15 +3,15 @@ package io.weft.cli.status;
 import io.weft.rendezvous.GridView;
 import java.util.Optional;
 
-/** What a status server tells about. Several threads call it. */
+/** The node or rendezvous that a status server reports on. Several threads call it. */
 public interface StatusSource {
-  /** Returns what to call it. */
+  /** Returns the name that the page shows. */
   String name();
 
-  /** Returns why it cannot do its job, if so. */
+  /** Returns why it is unhealthy, if it is. */
   Optional<String> problem() throws InterruptedException;
 
-  /** Returns the grid as it sees it. */
+  /** Returns its view of the grid. */
   GridView view() throws InterruptedException;
 
   /** Adds the metrics that are its own, and not the grid's. */

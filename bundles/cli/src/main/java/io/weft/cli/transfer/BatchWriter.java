@@ -31,9 +31,9 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * Puts the entries of one transfer on disk. It commits them in batches: the contents of all files
- * go to disk together, and only then do the files get their names. So a name never leads to less
- * than a whole file, even after a power cut.
+ * Writes the entries of one transfer to disk in batches. It syncs the contents of a batch's files
+ * together, and only then gives them their final names. So a file with its final name is always
+ * complete, even after a power cut.
  */
 final class BatchWriter implements Closeable {
   private static final int BATCH_ENTRIES = 4096;
@@ -68,7 +68,7 @@ final class BatchWriter implements Closeable {
     this.memory = memory;
   }
 
-  /** Tells whether what has an entry's name could be the entry itself, from an earlier transfer. */
+  /** Returns whether an existing entry of this name could be a copy from an earlier transfer. */
   boolean mayHold(Place place) throws IOException {
     Entry entry = place.entry();
     FileStatus existing = place.existing();
@@ -95,7 +95,7 @@ final class BatchWriter implements Closeable {
     }
   }
 
-  /** Takes an existing file, which has the entry's contents, for its copy. */
+  /** Accepts an existing file with the same contents as the entry's copy. */
   void keep(Place place) throws IOException {
     defer(
         place,
@@ -129,7 +129,7 @@ final class BatchWriter implements Closeable {
     return true;
   }
 
-  /** Keeps the files that are whole from waiting for their names while a large one arrives. */
+  /** Commits before a large file, so that complete files do not wait for it to arrive. */
   void expect(Entry file) throws IOException {
     if (file.size() >= BATCH_BYTES) {
       commit();
@@ -147,7 +147,7 @@ final class BatchWriter implements Closeable {
         : PartialFile.create(temporary, entry, disk);
   }
 
-  /** Takes over a file that is whole. */
+  /** Adds a complete file to the batch. */
   void addFile(Place place, PartialFile file) throws IOException {
     files.add(file);
     disk.add(place.folder(), file.path());
@@ -258,7 +258,7 @@ final class BatchWriter implements Closeable {
     }
   }
 
-  /** Whoever wrote the file may not have waited for the disk, or kept it private. */
+  /** Syncs and restricts an existing file, since its writer may have done neither. */
   private void adoptExisting(Place place) throws IOException {
     FileStatus existing = FileStatus.of(place.path(), NOFOLLOW_LINKS);
     Destination.checkType(place, existing);
@@ -286,7 +286,7 @@ final class BatchWriter implements Closeable {
     }
   }
 
-  /** Leaves the deeper folders. Only now can new ones get their time: each entry changed it. */
+  /** Leaves the deeper folders, and sets the times of new ones, which each entry has changed. */
   private void leaveTo(int depth) {
     while (!newFolders.isEmpty() && newFolders.getLast().entry().depth() >= depth) {
       Place created = newFolders.removeLast();

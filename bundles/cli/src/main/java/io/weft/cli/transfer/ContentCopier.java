@@ -9,7 +9,7 @@ import java.util.function.Supplier;
 
 /** Copies, compares, hashes and counts the contents of one transfer's files. */
 final class ContentCopier {
-  /** How much the two ends hash between two words, so that neither takes the other for dead. */
+  /** How much is hashed between two messages, so that neither end times out. */
   static final int BLOCK_BYTES = 64 << 20;
 
   /** Small enough to stay in a core's cache from the read, through the hash, to the write. */
@@ -20,7 +20,7 @@ final class ContentCopier {
     void apply(ByteBuffer chunk) throws IOException;
   }
 
-  /** Finds out whether the other end's file starts with the same bytes. */
+  /** Checks whether the other end's file starts with the same bytes. */
   interface Comparer {
     boolean matches(PrefixDigest mine) throws IOException;
   }
@@ -68,8 +68,8 @@ final class ContentCopier {
   }
 
   /**
-   * Reads up to {@code length} bytes of a file, and asks the judge after each block, or once if
-   * there are none. It stops when the judge disagrees.
+   * Reads up to {@code length} bytes of a file, and calls the comparer after each block, or once
+   * for an empty file. It stops at the first difference.
    */
   Match match(long length, ChunkStep reader, Comparer comparer) throws IOException {
     PrefixDigest agreed = PrefixDigest.EMPTY;
@@ -110,7 +110,7 @@ final class ContentCopier {
         files, unchangedFiles, links, skipped, fileBytes, reused, checksum(), time);
   }
 
-  /** Returns a step that reads on in a file, and throws that failure if the file ends early. */
+  /** Returns a step that reads the next chunk, and throws that failure if the file ends early. */
   static ChunkStep reader(FileChannel file, Supplier<IOException> ended) {
     return chunk -> {
       while (chunk.hasRemaining()) {
@@ -121,7 +121,7 @@ final class ContentCopier {
     };
   }
 
-  /** Reads on to {@code end}, and passes each chunk to the writer. It counts nothing. */
+  /** Reads up to {@code end}, and passes each chunk to the writer. It updates no counter. */
   PrefixDigest extend(PrefixDigest start, long end, ChunkStep reader, ChunkStep writer)
       throws IOException {
     MessageDigest digest = start.continuation();

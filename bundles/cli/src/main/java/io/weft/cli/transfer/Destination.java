@@ -21,8 +21,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides where the entries of one transfer go, and whether they may. Its errors name paths from
- * the receiving folder down, since the sender is told them.
+ * Maps the entries of one transfer to paths, and checks that they may be written. Its errors go to
+ * the sender, so they name paths relative to the receiving folder.
  */
 final class Destination {
   /** Work on one entry. */
@@ -46,7 +46,7 @@ final class Destination {
       return Destination.shown(entry, path);
     }
 
-    /** Does work on the entry, and names that in a failure. */
+    /** Runs work on the entry, and adds the entry's path to a failure. */
     <T> T attempt(Work<T> work) throws IOException {
       return Destination.attempt(entry, path, work);
     }
@@ -66,7 +66,7 @@ final class Destination {
   /** The receiving folder, and then those below it. */
   private final List<Level> levels = new ArrayList<>();
 
-  /** Takes the words that tell this sender's partial files from those of others. */
+  /** {@code owner} identifies the sender, whose partial files are kept apart from others'. */
   Destination(
       ReceiveFolder folder, ProtectedPaths protectedPaths, String owner, MemoryQuota memory) {
     this.folder = folder;
@@ -80,7 +80,7 @@ final class Destination {
     leaveTo(0);
   }
 
-  /** Checks the next entry of a listing, and makes nothing. */
+  /** Checks the next entry of a listing, without creating anything. */
   Place check(Entry entry) throws IOException {
     if (entry.depth() >= levels.size()) {
       throw new ProtocolException(PathBytes.quote(entry.name().bytes()) + " lies in no folder");
@@ -121,7 +121,7 @@ final class Destination {
     }
   }
 
-  /** Checks that the file system can tell the entry from those that were offered before it. */
+  /** Checks that no earlier entry has the same name, on a file system that ignores case. */
   void checkCaseConflict(Place place) throws IOException {
     if (folder.ignoresCase()) {
       String name = place.entry.name().folded();
@@ -134,7 +134,7 @@ final class Destination {
     }
   }
 
-  /** Checks that the disk has room. Some file systems cannot tell, and are trusted to. */
+  /** Checks that the disk has room, unless the file system does not report its free space. */
   void checkFreeSpace(long bytes) throws IOException {
     long free;
     try {
@@ -149,7 +149,7 @@ final class Destination {
     }
   }
 
-  /** Checks that what has an entry's name is of its type. */
+  /** Checks that an existing entry of this name has the same type. */
   static void checkType(Place place, FileStatus existing) throws IOException {
     boolean same =
         switch (place.entry.kind()) {
@@ -164,7 +164,7 @@ final class Destination {
     }
   }
 
-  /** On a shared file system, the source would pass for its own copy, and then be removed. */
+  /** On a shared file system the source would count as its own copy, and a user may delete it. */
   private static void checkDistinct(Place place, FileStatus existing) throws IOException {
     if (place.entry.stamp() != 0 && place.entry.stamp() == existing.stamp()) {
       throw new IOException(

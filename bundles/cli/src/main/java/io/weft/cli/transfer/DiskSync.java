@@ -25,11 +25,11 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 
 /**
- * Writes files and folders to disk, many at a time. Many on one local file system take one syncfs.
- * Others take an fsync each, in parallel, so that they share journal commits and round trips.
+ * Flushes files and folders to disk in batches. A large batch on one local file system takes one
+ * syncfs. Otherwise the fsync calls run in parallel, and share journal commits and round trips.
  */
 final class DiskSync implements Closeable {
-  /** Fewer are not worth waiting for what other programs have written. */
+  /** syncfs also waits for other programs' writes, which is too slow for a smaller batch. */
   private static final int MIN_FOR_SYNCFS = 64;
 
   private static final int THREADS = 16;
@@ -48,7 +48,7 @@ final class DiskSync implements Closeable {
   private Path watched = Path.of("");
   private Optional<Volume> volume = Optional.empty();
 
-  /** Starts to look out for write errors in a folder. Call it before writing there. */
+  /** Starts to detect write errors in a folder. Call it before writing there. */
   void watch(Path folder) throws IOException {
     if (!folder.equals(watched)) {
       FileStatus status = FileStatus.of(folder);
@@ -60,7 +60,7 @@ final class DiskSync implements Closeable {
     }
   }
 
-  /** Has the next {@link #sync} write a folder, or a file in it. */
+  /** Adds a folder, or a file in it, to the next {@link #sync}. */
   void add(Path folder, Path path) throws IOException {
     watch(folder);
     unsynced.computeIfAbsent(volume, _ -> new LinkedHashSet<>()).add(path);
@@ -109,7 +109,7 @@ final class DiskSync implements Closeable {
     try (FileChannel channel = FileChannel.open(path, READ)) {
       channel.force(true);
     } catch (IOException e) {
-      // A drop box cannot be opened, and some file systems have no fsync for folders.
+      // A write-only folder cannot be opened, and some file systems have no fsync for folders.
       boolean impossible =
           Files.isDirectory(path) && (e instanceof AccessDeniedException || !isLocal(path));
       if (!impossible) {

@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.util.BitSet;
 import java.util.List;
 
-/** Of which files in a listing the receiver may have all or a part, by their place in it. */
+/** The files of a listing that the receiver may already have in full or in part, by index. */
 final class ExistingFiles {
 
   final BitSet whole = new BitSet();
@@ -15,7 +15,7 @@ final class ExistingFiles {
     (held.whole() ? whole : partial).set(held.index());
   }
 
-  /** Tells the sender of them. */
+  /** Sends both sets to the sender. */
   void writeTo(TransferChannel channel) throws IOException {
     for (boolean all : List.of(true, false)) {
       BitSet set = all ? whole : partial;

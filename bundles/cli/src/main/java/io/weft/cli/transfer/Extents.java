@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 
-/** A file's contents on the wire: runs of data, and holes that stand for zeros. */
+/** Encodes and decodes a file's contents as runs of data and holes, which stand for zeros. */
 final class Extents {
   /** The smallest hole, which is the block size of most file systems. */
   static final int BLOCK_BYTES = 4096;
@@ -56,7 +56,7 @@ final class Extents {
     }
   }
 
-  /** Fills a chunk from the wire, and appends the same to a file. No extent spans two chunks. */
+  /** Fills a chunk from the channel, and appends it to a file. No extent spans two chunks. */
   static void decode(TransferChannel channel, ByteBuffer chunk, PartialFile file)
       throws IOException {
     while (chunk.hasRemaining()) {

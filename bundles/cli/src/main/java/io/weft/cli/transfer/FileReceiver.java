@@ -108,7 +108,7 @@ public final class FileReceiver {
     }
   }
 
-  /** Says who may continue this sender's files: its ticket, under its name if it has chosen one. */
+  /** Identifies who may resume this sender's files: its ticket, and its name if it chose one. */
   private static String owner(Connection connection, Offer offer) {
     byte[] key = connection.peerChain().getFirst().getPublicKey().getEncoded();
     return HexFormat.of().formatHex(key) + " " + (offer.unnamed() ? "" : connection.peer());

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The paths that the user wants sent, and the patterns of what to leave out of them. */
+/** The paths to send, and the patterns that exclude entries from them. */
 public final class FileSelection {
   /**
    * A path as it was given, and the name under which it arrives.

@@ -10,7 +10,7 @@ import java.util.List;
 
 /** Sends files and folders to a {@link FileReceiver}. */
 public final class FileSender {
-  /** Long, because a busy receiver lets senders wait their turn. */
+  /** Long, because a busy receiver queues its senders. */
   private static final Duration TIMEOUT = Duration.ofMinutes(10);
 
   private FileSender() {}
@@ -22,10 +22,10 @@ public final class FileSender {
   }
 
   /**
-   * Sends each path under its last name, and returns once the receiver has them on disk. What
-   * cannot be sent is told to {@code progress} and counted in the summary. What the receiver has
-   * already is left out. It sets the connection's timeouts, and aborts it on failure. The caller
-   * closes it.
+   * Sends each path under its last name, and returns once the receiver has them on disk. Entries
+   * that cannot be sent are reported to {@code progress} and counted in the summary. Data that the
+   * receiver already has is skipped. This sets the connection's timeouts, and aborts it on failure.
+   * The caller closes it.
    *
    * @param named whether this node has chosen its name, and so has it in its next run too. If not,
    *     any such node with its ticket can continue the transfer.
@@ -44,7 +44,7 @@ public final class FileSender {
           switch (e) {
             case SendSession.RefusedException _ -> peer + " refused: " + e.getMessage();
             case SocketTimeoutException _ ->
-                peer + " took nothing for " + TIMEOUT.toMinutes() + " minutes; try again later";
+                peer + " accepted no data for " + TIMEOUT.toMinutes() + " minutes; try again later";
             default -> "the transfer to " + peer + " failed: " + Text.reason(e);
           },
           e);

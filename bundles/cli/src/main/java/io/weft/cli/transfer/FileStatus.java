@@ -17,8 +17,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What {@code stat} tells. Where the system has no such call, a file has one name, no inode number
- * and every permission.
+ * The result of {@code stat}. On a system without it, a file has one link, no inode number and
+ * every permission.
  *
  * @param mode the type and permission bits
  * @param changedNanos when the contents or attributes last changed, which no program can set

@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The file calls that Linux has and the JDK lacks. Each says what it does on other systems. */
+/** The file system calls that Linux has and the JDK lacks. Each documents its fallback. */
 final class LinuxFiles {
   private static final boolean AVAILABLE =
       "Linux".equals(System.getProperty("os.name")) && ValueLayout.ADDRESS.byteSize() == 8;

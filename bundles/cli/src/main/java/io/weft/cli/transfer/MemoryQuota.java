@@ -3,7 +3,7 @@ package io.weft.cli.transfer;
 import io.weft.internal.limit.FairShare;
 import java.io.IOException;
 
-/** The memory that one transfer takes for names that it must remember. For one thread. */
+/** One transfer's share of the receiver's memory for file names. Not thread-safe. */
 final class MemoryQuota implements AutoCloseable {
   private final FairShare limit;
   private final String ticket;
@@ -17,7 +17,7 @@ final class MemoryQuota implements AutoCloseable {
   void take(long bytes) throws IOException {
     if (!limit.tryTake(ticket, bytes)) {
       throw new IOException(
-          "the names to remember need more than this ticket's "
+          "the file names need more than this ticket's "
               + held
               + " bytes of the receiver's memory; send fewer at once, or raise -Xmx in its WEFT_JAVA_OPTS");
     }

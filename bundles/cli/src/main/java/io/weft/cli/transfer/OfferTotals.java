@@ -3,7 +3,7 @@ package io.weft.cli.transfer;
 import io.weft.cli.transfer.TransferMessage.Entry;
 import java.io.IOException;
 
-/** The size of an offer, to which the receiver then holds the transfer. */
+/** Counts the entries and bytes of an offer, so that the receiver can check what then arrives. */
 final class OfferTotals {
   private int entries;
   private long bytes;
@@ -25,7 +25,7 @@ final class OfferTotals {
     bytes += contentBytes(entry);
   }
 
-  /** Counts off an entry that is sent. */
+  /** Subtracts an entry that has been sent. */
   void take(Entry entry) throws IOException {
     entries--;
     bytes -= contentBytes(entry);

@@ -27,19 +27,19 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 
 /**
- * A file that has a temporary name until it is whole. If its transfer breaks off it stays, and a
- * later one can adopt it. It has one writer at a time: this process knows its own writers, and a
- * lock keeps out those of others.
+ * A file that has a temporary name until it is complete. It is kept if its transfer is interrupted,
+ * so that a later transfer can resume it. It has one writer at a time: a map tracks this process's
+ * writers, and a file lock excludes other processes.
  */
 final class PartialFile implements Closeable {
 
   /**
-   * A writer that has been idle for this long gives way to a new run of its transfer. A receiver
-   * takes far longer to find out that a sender's host has gone.
+   * A new run of a transfer evicts a writer that has been idle this long. A receiver takes far
+   * longer to detect that a sender's host is down.
    */
   private static final Duration STALL_TIMEOUT = Duration.ofSeconds(2);
 
-  /** After this much, writing to disk starts, so that little is left to wait for at the end. */
+  /** Write-back starts after this many bytes, so that the final sync is short. */
   private static final long WRITEBACK_BYTES = 32 << 20;
 
   private static final int OWNER_READ_WRITE = 0600;
@@ -70,12 +70,12 @@ final class PartialFile implements Closeable {
   static PartialFile create(Path temporary, Entry entry, DiskSync disk) throws IOException {
     FileChannel channel =
         FileChannel.open(temporary, Set.of(CREATE_NEW, READ, WRITE), Permissions.atCreation(entry));
-    // Where there are no locks, nobody adopts it either.
+    // On a file system without locks, no other process can adopt the file either.
     var _ = lock(channel, false);
     return new PartialFile(temporary, entry, channel, disk).opened();
   }
 
-  /** Goes on with a leftover under a new name, or starts an empty file if that cannot be had. */
+  /** Takes over an earlier partial file under a new name, or else starts an empty file. */
   static PartialFile adopt(Path earlier, Path temporary, Entry entry, DiskSync disk)
       throws IOException {
     PartialFile holder = OPEN.get(earlier);
@@ -89,7 +89,7 @@ final class PartialFile implements Closeable {
       try (PartialFile model = create(temporary, entry, disk)) {
         channel = reopenLike(model.temporary, earlier);
       } catch (IOException unusable) {
-        // The file then comes from its start.
+        // The file is then sent from its start.
       }
       if (channel != null && lock(channel, false) && take(earlier, temporary)) {
         PartialFile adopted = new PartialFile(temporary, entry, channel, disk);
@@ -129,7 +129,7 @@ final class PartialFile implements Closeable {
     }
   }
 
-  /** Of all who want a file, and its last writer who may be publishing it, only one succeeds. */
+  /** Claims a file by an atomic rename, which only one claimant or its last writer can win. */
   private static boolean take(Path earlier, Path temporary) {
     try {
       Files.move(earlier, temporary, ATOMIC_MOVE);
@@ -196,21 +196,21 @@ final class PartialFile implements Closeable {
     return channel.size();
   }
 
-  /** Reads on, from the start. */
+  /** Reads the next chunk, beginning at the start of the file. */
   void read(ByteBuffer chunk) throws IOException {
     use();
     ContentCopier.reader(channel, () -> new EOFException("its partial file has shrunk"))
         .apply(chunk);
   }
 
-  /** Drops all but that many bytes, after which writing goes on. */
+  /** Truncates the file, and continues writing at its new end. */
   void truncate(long bytes) throws IOException {
     channel.truncate(bytes).position(bytes);
   }
 
   void write(ByteBuffer chunk) throws IOException {
     use();
-    keepOnClose = false; // if the disk is full, it gets its room back
+    keepOnClose = false; // so that a failure on a full disk frees the space
     unforcedBytes += chunk.remaining();
     while (chunk.hasRemaining()) {
       channel.write(chunk);
@@ -253,7 +253,7 @@ final class PartialFile implements Closeable {
     usedAtNanos = System.nanoTime();
   }
 
-  /** Has {@link #close} remove it. */
+  /** Makes {@link #close} delete the file. */
   void discard() {
     keepOnClose = false;
   }
@@ -266,7 +266,7 @@ final class PartialFile implements Closeable {
     try {
       DiskSync.await(writeback);
     } catch (IOException notOnDisk) {
-      // The error is reported only once, so a later run would take the file for good.
+      // The kernel reports the error only once, so a later run would trust the file.
       discard();
     }
     Resources.closeQuietly(channel);

@@ -22,8 +22,8 @@ import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * The partial files in one folder, as one sender may see them. Each is called {@code
- * .weft-KEY-RANDOM.part}, where the key is a hash of its sender and its final name.
+ * Finds one sender's partial files in one folder. Each is called {@code .weft-KEY-RANDOM.part},
+ * where the key is a hash of its sender and its final name.
  */
 final class PartialFileIndex {
   /** How long a partial file is kept after the last write to it. */
@@ -38,7 +38,7 @@ final class PartialFileIndex {
   private final String owner;
   private final Map<String, List<Partial>> byKey = new HashMap<>();
 
-  /** Knows of none, until {@link #scan}. */
+  /** The index is empty until {@link #scan}. */
   PartialFileIndex(Path folder, String owner) {
     this.folder = folder;
     this.owner = owner;
@@ -72,7 +72,7 @@ final class PartialFileIndex {
         }
       }
     } catch (IOException | DirectoryIteratorException unlistable) {
-      // A drop box takes files all the same, each from its start.
+      // A write-only folder still receives files, but cannot resume them.
     }
     return this;
   }

@@ -13,8 +13,8 @@ import java.util.HexFormat;
 import java.util.Optional;
 
 /**
- * Converts between paths and the bytes that the file system has, whatever the locale can spell.
- * They pass through a URI, the JDK's only way to them. Where names are text, the bytes are UTF-8.
+ * Converts between paths and the file system's raw bytes, whatever the locale can encode. The JDK
+ * exposes those bytes only through a URI. On systems whose names are text, the bytes are UTF-8.
  */
 public final class PathBytes {
   private static final boolean UNIX = File.separatorChar == '/';

@@ -23,8 +23,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Keeps a copy from being more open than its source. The group's bits mean the same only if the
- * copy has the same group and no ACL. Otherwise group and others get what both had in the source.
+ * Sets a copy's permissions so that it is never more open than its source. The group bits are kept
+ * only if the copy has the same group and no ACL. Otherwise group and others get only the
+ * permissions that both had in the source.
  *
  * @param allowed the bits that the umask lets a new file have
  * @param supported whether the receiver's file system has permissions for each file
@@ -94,7 +95,7 @@ record Permissions(int allowed, boolean supported) {
     return name;
   }
 
-  /** Returns what creates an entry with permissions that are safe whichever group it gets. */
+  /** Returns the attributes for creating an entry, which are safe whichever group it gets. */
   static FileAttribute<?>[] atCreation(Entry entry) {
     return attributes(forAnyGroup(entry));
   }

@@ -4,7 +4,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
-/** The first bytes of a file, known by their number and their SHA-256. It never changes. */
+/** The length and SHA-256 of the first bytes of a file. Immutable. */
 final class PrefixDigest {
   static final PrefixDigest EMPTY = new PrefixDigest(0, sha256());
 

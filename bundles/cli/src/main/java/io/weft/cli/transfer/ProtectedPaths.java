@@ -16,9 +16,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Paths that no sender may write to, which need not exist. Each is known by its names below every
- * folder above it, and a folder by its inode, so neither a link nor a second mount leads around the
- * check. Names are compared regardless of case.
+ * The paths that no sender may write to, which need not exist. Each is recorded relative to every
+ * folder above it, and folders are identified by inode, so neither a link nor a second mount
+ * bypasses the check. Names are compared regardless of case.
  */
 final class ProtectedPaths {
   private static final int MAX_LINKS = 40;
@@ -34,7 +34,7 @@ final class ProtectedPaths {
   private final Set<Route> fromTop = new HashSet<>();
   private final Set<Identity> homes = new HashSet<>();
 
-  /** Looks at the file system as it is now. */
+  /** Takes a snapshot of the file system's current state. */
   ProtectedPaths(List<Path> paths, List<Path> homes) {
     paths.forEach(this::follow);
     for (Path home : homes) {
@@ -45,7 +45,7 @@ final class ProtectedPaths {
     }
   }
 
-  /** One place in the file system, on a walk down from its top. */
+  /** The state of the check at one path, during a walk down from the root. */
   final class Position {
     private final Set<Route> routes;
     private final boolean home;
@@ -55,7 +55,7 @@ final class ProtectedPaths {
       this.home = home;
     }
 
-    /** Takes a name in this folder, and what has that name now. */
+    /** Steps to a name in this folder. {@code existing} is the entry that has that name now. */
     Position enter(FileName name, @Nullable FileStatus existing) {
       Set<Route> next = new HashSet<>();
       String folded = routes.isEmpty() ? "" : name.folded();

@@ -9,13 +9,13 @@ import java.nio.file.Path;
 import java.util.Locale;
 
 /**
- * The receiving folder, and what its file system does.
+ * The receiving folder, and the properties of its file system.
  *
  * @param root its real path
  * @param overwrite whether an entry may replace one of the same name and type
  */
 record ReceiveFolder(Path root, boolean overwrite, Permissions permissions, boolean ignoresCase) {
-  /** Makes the folder if it is missing, and tries it out. */
+  /** Creates the folder if it is missing, and probes its file system. */
   static ReceiveFolder open(Path folder, boolean overwrite) throws IOException {
     Path root;
     try {

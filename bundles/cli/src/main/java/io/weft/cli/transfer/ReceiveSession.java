@@ -22,11 +22,9 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.util.Optional;
 
-/**
- * The receiver's part in one transfer, after the offer. {@link TransferMessage} shows the order.
- */
+/** The receiver's side of one transfer. {@link TransferMessage} describes the protocol. */
 final class ReceiveSession {
-  /** A shorter part is sent again, which is quicker than the round trips that continue it. */
+  /** A shorter partial file is sent again, which is faster than the round trips to resume it. */
   private static final long MIN_RESUMED_BYTES = 128 * 1024;
 
   private interface Visitor {
@@ -41,7 +39,7 @@ final class ReceiveSession {
   /** What has been offered and has not yet arrived. */
   private final OfferTotals remaining = new OfferTotals();
 
-  /** By how much the entries so far would fill the disk in the end, and at most on the way. */
+  /** The disk space that the entries so far will add: in the end, and at the peak. */
   private long growth;
 
   private long peak;
@@ -94,7 +92,7 @@ final class ReceiveSession {
       held.add(new Held(index, true));
       return;
     }
-    // A file that is replaced gives up its room only when the new one is whole.
+    // A replaced file frees its space only when the new one is complete.
     peak = Math.max(peak, growth + needed);
     growth += needed - (place.existing() == null ? 0 : place.existing().size());
   }
@@ -180,7 +178,7 @@ final class ReceiveSession {
       contents.count(whole);
       return file;
     } catch (IOException | RuntimeException e) {
-      // The start of a file that has changed can serve again only in whole blocks.
+      // If the source has changed, only whole blocks of the partial file can be reused.
       if (e instanceof Cancelled && file.size() < ContentCopier.BLOCK_BYTES) {
         file.discard();
       }
@@ -202,7 +200,7 @@ final class ReceiveSession {
     return match.prefix();
   }
 
-  /** Confirms a match. A difference is the caller's to tell, since it may refuse instead. */
+  /** Confirms a match. The caller reports a difference, since it may send a refusal instead. */
   private boolean confirmMatch(PrefixDigest mine) throws IOException {
     if (!channel.read().as(Digest.class).sha256().equals(mine.hex())) {
       return false;

@@ -26,12 +26,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 
-/** The sender's part in one transfer. {@link TransferMessage} shows the order. */
+/** The sender's side of one transfer. {@link TransferMessage} describes the protocol. */
 final class SendSession {
-  /** Files are compared this many to a round trip. Their verdicts fit in any link's buffer. */
+  /** Comparisons are pipelined up to this many. Their results fit in any link's buffer. */
   private static final int MAX_UNANSWERED = 512;
 
-  /** The receiver's reason. */
+  /** Thrown when the receiver refuses the transfer. */
   static final class RefusedException extends IOException {
     private static final long serialVersionUID = 1;
 
@@ -40,7 +40,7 @@ final class SendSession {
     }
   }
 
-  /** A whole file whose digest has gone out. */
+  /** A file whose digest has been sent, and whose result is pending. */
   private record Comparison(Item item, PrefixDigest whole) {}
 
   private final TransferChannel channel;
@@ -205,13 +205,13 @@ final class SendSession {
     return readReply().as(CompareResult.class).same();
   }
 
-  /** Says something while the receiver has nothing to answer. */
+  /** Sends a message that expects no reply. */
   private void writeAndCheck(TransferMessage message) throws IOException {
     channel.write(message);
     checkForRefusal();
   }
 
-  /** Looks for a refusal each time that something has gone out. */
+  /** Polls for a refusal once after each flush. */
   private void checkForRefusal() throws IOException {
     if (channel.flushedSinceAsked() && channel.hasInput()) {
       throw new RefusedException(channel.read().as(Refused.class));

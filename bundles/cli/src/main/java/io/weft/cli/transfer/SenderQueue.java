@@ -8,10 +8,7 @@ import java.util.Deque;
 import java.util.Iterator;
 import java.util.function.Consumer;
 
-/**
- * Limits how many transfers run and wait, with a share for each ticket. It is safe for many
- * threads.
- */
+/** Limits how many incoming transfers run and wait, with a share for each ticket. Thread-safe. */
 public final class SenderQueue {
   /** For one ticket, and as many again for all others. Each takes 512 KiB of buffers. */
   static final int MAX_RUNNING = 16;
@@ -23,12 +20,12 @@ public final class SenderQueue {
   private final FairShare queued = new FairShare(MAX_WAITING, MAX_WAITING);
   private final Deque<Connection> waiting = new ArrayDeque<>();
 
-  /** Takes what serves and closes a connection. It is called on a thread for each. */
+  /** {@code server} serves and closes a connection, on a new thread for each. */
   public SenderQueue(Consumer<Connection> server) {
     this.server = server;
   }
 
-  /** Has a connection served in its turn, or returns false if too many of its ticket wait. */
+  /** Queues a connection, or returns false if too many with its ticket are waiting. */
   public synchronized boolean offer(Connection connection) {
     if (!queued.tryTake(connection.peerTicket(), 1)) {
       return false;

@@ -17,14 +17,14 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Reads one file that is sent, and finds out whether what was read is what the file holds. */
+/** Reads one file for sending, and detects whether it changed while it was read. */
 final class SourceFile implements Closeable {
   static final String CHANGED = "it changed during the transfer; send it again";
 
-  /** Up to this size, reading again is cheaper than asking whether it is needed. */
+  /** Up to this size, reading a file twice is cheaper than checking for writers. */
   private static final int SMALL_BYTES = 16 * 1024;
 
-  /** The coarsest clock of a file system. */
+  /** The coarsest timestamp resolution of any file system. */
   private static final Duration TICK = Duration.ofSeconds(2);
 
   /** A failure of this one file, after which the transfer goes on. */
@@ -75,7 +75,7 @@ final class SourceFile implements Closeable {
         && LinuxFiles.hasNoWriter(path);
   }
 
-  /** Returns a step that reads on from that offset. */
+  /** Returns a step that reads successive chunks from that offset. */
   ContentCopier.ChunkStep from(long offset) throws Unreadable {
     try {
       channel.position(offset);

@@ -23,9 +23,9 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The list of what is to be sent, as it was found, and an account of what could not be sent. */
+/** Scans the files and folders to send, and records those that could not be sent. */
 final class SourceTree {
-  /** Is shown each item, a folder before its contents. */
+  /** Visits each item, a folder before its contents. */
   interface Visitor {
     void visit(Item item) throws IOException;
   }
@@ -69,7 +69,7 @@ final class SourceTree {
   private final Map<Identity, Item> firstNames = new HashMap<>();
   private final Set<Path> skipped = new HashSet<>();
 
-  /** Takes the wire on which it shows the receiver that a long search is still going on. */
+  /** The channel carries keep-alives during a long scan. */
   SourceTree(FileSelection selection, TransferListener progress, TransferChannel channel) {
     this.selection = selection;
     this.progress = progress;
@@ -188,13 +188,13 @@ final class SourceTree {
       } catch (IOException e) {
         skip(item, FileErrors.reason(e));
       } catch (DirectoryIteratorException e) {
-        skip(item, "its listing broke off");
+        skip(item, "listing it failed");
       }
     }
     return paths;
   }
 
-  /** Reports what has appeared or changed since the list was made. It would else be lost. */
+  /** Reports entries that have appeared or changed since the scan, as their copies are stale. */
   void recheck() throws IOException {
     for (Root root : selection.roots()) {
       Item top = tops.get(root);
@@ -237,7 +237,7 @@ final class SourceTree {
     return false;
   }
 
-  /** Tells the user that the receiver has no faithful copy of an item. */
+  /** Reports that an item was not copied correctly. */
   void skip(Item item, String reason) {
     item.settled = true;
     item.skipped = true;

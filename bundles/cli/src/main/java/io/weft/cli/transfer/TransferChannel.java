@@ -10,13 +10,13 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Messages and file data on a connection. Small pieces are gathered, so that many small files share
- * one system call, and large ones pass straight through. For one thread.
+ * Sends and receives messages and file data on a connection. Small writes are buffered, so that
+ * many small files share one system call, and large ones are not. Not thread-safe.
  */
 final class TransferChannel {
   private static final int BUFFER_BYTES = 128 * 1024;
 
-  /** How long a trickle is held back. It keeps a slow walk from looking like a dead sender. */
+  /** The longest time that output stays buffered, so that a slow scan causes no timeout. */
   private static final long FLUSH_INTERVAL_NANOS = 200_000_000;
 
   private final Connection connection;
@@ -47,7 +47,7 @@ final class TransferChannel {
     }
   }
 
-  /** Shows the other end, if it has heard nothing for a while, that this one is still at work. */
+  /** Sends a keep-alive if nothing has been flushed recently. */
   void keepAlive() throws IOException {
     if (flushIsDue()) {
       write(new KeepAlive());
@@ -75,7 +75,7 @@ final class TransferChannel {
     flushed = true;
   }
 
-  /** Tells, without waiting, whether the other end has said something or has ended. */
+  /** Returns, without waiting, whether the other end has sent data or ended its stream. */
   boolean hasInput() throws IOException {
     if (in.hasRemaining()) {
       return true;

@@ -5,19 +5,19 @@ import io.weft.support.wire.Fields;
 import java.net.ProtocolException;
 
 /**
- * What the two ends say. The sender lists its entries first alone, so that the receiver can refuse
- * before any data flows, and last with the data. In between, if the receiver may hold some files
- * whole, it lists them to compare those. The receiver does not have to remember the list.
+ * The messages of the file transfer protocol. The sender lists its entries up to three times: first
+ * without data, so that the receiver can refuse early; then with digests, if the receiver may
+ * already have some files; and last with the data. So the receiver need not store the list.
  *
  * <pre>
  * sender    Offer Entry... End            [(Entry Digest...)... End]  (Entry [file])... End      Outcome
- * receiver                 Held... Accept         Verdict...                              Stored
+ * receiver                 Held... Accept         CompareResult...                        Stored
  *
  * file      [Resume    Digest...]   Extent... Digest
- * receiver        [Kept Verdict...]
+ * receiver        [Kept CompareResult...]
  * </pre>
  *
- * The sender may say {@link Cancel} instead of a file's next message. The receiver may say {@link
+ * The sender may send {@link Cancel} instead of a file's next message. The receiver may send {@link
  * Refused} at any time instead.
  */
 sealed interface TransferMessage {
@@ -162,9 +162,7 @@ sealed interface TransferMessage {
 
   record Refused(String reason) implements TransferMessage {}
 
-  /**
-   * Says that the receiver may have all, or else a part, of the entry at that place in the list.
-   */
+  /** The receiver may have all, or else a part, of the entry with that index in the list. */
   record Held(int index, boolean whole) implements TransferMessage {
     /** Keeps a set of indexes within 4 MiB. Later entries are sent in full. */
     static final int MAX_ENTRIES = 1 << 25;
@@ -178,10 +176,10 @@ sealed interface TransferMessage {
     }
   }
 
-  /** Says how long the receiver's part of the current file is. */
+  /** The length of the receiver's partial copy of the current file. */
   record Kept(long bytes) implements TransferMessage {}
 
-  /** Answers a digest that was sent for comparison. The receiver never tells its own. */
+  /** The reply to a digest that was sent for comparison. The receiver never reveals its own. */
   record CompareResult(boolean same) implements TransferMessage {}
 
   /** Announces that many bytes of a file, which follow unless they are a hole. */
@@ -190,13 +188,13 @@ sealed interface TransferMessage {
   /** Asks to continue the current file from the receiver's part of it. */
   record Resume() implements TransferMessage {}
 
-  /** Gives up the current file. The transfer goes on with the next entry. */
+  /** Abandons the current file. The transfer continues with the next entry. */
   record Cancel() implements TransferMessage {}
 
   /** Shows that the sender is still at work. */
   record KeepAlive() implements TransferMessage {}
 
-  /** Ends a transfer, and says of how many entries the receiver has no faithful copy. */
+  /** Ends a transfer, with the number of entries that were not copied correctly. */
   record Outcome(int skipped) implements TransferMessage {}
 
   /** Thrown where {@link Cancel} came instead of the message that was due. */
@@ -252,7 +250,7 @@ sealed interface TransferMessage {
     };
   }
 
-  /** Returns this message as the kind that the protocol has next. */
+  /** Casts this message to the type that the protocol expects next. */
   default <T extends TransferMessage> T as(Class<T> kind) throws ProtocolException {
     if (this instanceof Cancel) {
       throw new Cancelled();

@@ -3,7 +3,7 @@ package io.weft.cli.transfer;
 import java.time.Duration;
 
 /**
- * A transfer that the receiver has stored.
+ * The result of a transfer that the receiver has stored.
  *
  * @param files how many files, not counting folders and links
  * @param unchangedFiles how many of those the receiver already had in full

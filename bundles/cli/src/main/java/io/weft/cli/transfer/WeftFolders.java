@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Finds where Weft keeps what it runs or trusts: configuration, plug-ins, state and itself. */
+/** Lists the paths that Weft runs or trusts: its configuration, plug-ins, state and install. */
 final class WeftFolders {
   private static final List<String> ARCHIVE =
       List.of("bin", "lib", "libexec", "runtime", "cache", "share");

@@ -1,4 +1,4 @@
-/** Moves files and folders over one connection, for {@code weft send} and {@code weft receive}. */
+/** File transfer over one connection, for {@code weft send} and {@code weft receive}. */
 @NullMarked
 package io.weft.cli.transfer;
 

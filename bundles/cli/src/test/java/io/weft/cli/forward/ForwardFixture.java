@@ -35,7 +35,7 @@ import org.junit.jupiter.api.BeforeAll;
 
 /** A grid in this process, and plain sockets that stand for the programs at both ends. */
 abstract class ForwardFixture {
-  private static final int PATIENCE_MILLIS = 40_000;
+  private static final int TIMEOUT_MILLIS = 40_000;
 
   static Grid grid;
 
@@ -82,7 +82,7 @@ abstract class ForwardFixture {
 
   ServerSocket program() throws IOException {
     ServerSocket server = own(new ServerSocket(0, 200, InetAddress.getLoopbackAddress()));
-    server.setSoTimeout(PATIENCE_MILLIS);
+    server.setSoTimeout(TIMEOUT_MILLIS);
     return server;
   }
 
@@ -106,34 +106,34 @@ abstract class ForwardFixture {
     return expose(node("web"), program.getLocalSocketAddress(), SessionLimiter.LIMIT);
   }
 
-  /** Leads an entrance to {@code web:80}, and returns its address. */
+  /** Forwards a local address to {@code web:80}, and returns its address. */
   SocketAddress forward(NodeBuilder builder, String listen) throws IOException {
     Node node = own(builder.join());
-    LocalListener entrance = own(open(SocketAddresses.toListen(listen), nearLog::add));
+    LocalListener local = own(open(SocketAddresses.toListen(listen), nearLog::add));
     var _ =
         background(
             () -> {
               Forwarder.serve(
-                  entrance,
+                  local,
                   node,
                   ServiceTarget.parse("web:80"),
                   builder.config().waitFor().isPositive());
               return null;
             });
-    return entrance.address();
+    return local.address();
   }
 
-  Socket call(SocketAddress entrance) throws IOException {
-    InetSocketAddress tcp = (InetSocketAddress) entrance;
-    return patient(new Socket(tcp.getAddress(), tcp.getPort()));
+  Socket call(SocketAddress local) throws IOException {
+    InetSocketAddress tcp = (InetSocketAddress) local;
+    return withTimeout(new Socket(tcp.getAddress(), tcp.getPort()));
   }
 
   Socket accept(ServerSocket program) throws IOException {
-    return patient(program.accept());
+    return withTimeout(program.accept());
   }
 
-  private Socket patient(Socket socket) throws IOException {
-    own(socket).setSoTimeout(PATIENCE_MILLIS);
+  private Socket withTimeout(Socket socket) throws IOException {
+    own(socket).setSoTimeout(TIMEOUT_MILLIS);
     return socket;
   }
 
@@ -143,8 +143,8 @@ abstract class ForwardFixture {
   }
 
   /** The reset may come so soon that the call to connect meets it. */
-  void assertCallIsReset(SocketAddress entrance) {
-    assertThrows(SocketException.class, () -> call(entrance).getInputStream().read());
+  void assertCallIsReset(SocketAddress local) {
+    assertThrows(SocketException.class, () -> call(local).getInputStream().read());
   }
 
   static void assertReset(Socket socket) {
@@ -152,7 +152,7 @@ abstract class ForwardFixture {
   }
 
   static void assertLogged(BlockingQueue<String> log, String... parts) throws InterruptedException {
-    String line = log.poll(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
+    String line = log.poll(TIMEOUT_MILLIS, TimeUnit.MILLISECONDS);
     assertNotNull(line, "nothing was logged");
     for (String part : parts) {
       assertTrue(line.contains(part), "no \"" + part + "\" in: " + line);

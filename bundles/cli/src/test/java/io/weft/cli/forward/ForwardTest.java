@@ -34,12 +34,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ForwardTest extends ForwardFixture {
-  /** Returns the caller's socket and the program's, or the reverse. */
+  /** Returns the client's socket and the program's, or the reverse. */
   private List<Socket> pair(String assembly, boolean callerFirst) throws IOException {
     ServerSocket program = program();
     expose(program);
-    Socket caller = call(forward(node("near").assembly(assembly), "0"));
-    List<Socket> pair = List.of(caller, accept(program));
+    Socket client = call(forward(node("near").assembly(assembly), "0"));
+    List<Socket> pair = List.of(client, accept(program));
     return callerFirst ? pair : pair.reversed();
   }
 
@@ -125,18 +125,18 @@ class ForwardTest extends ForwardFixture {
   void stalledConnectionsDelayNoOther() throws Exception {
     ServerSocket program = program();
     expose(program);
-    SocketAddress entrance = forward(node("near").assembly("tls/tcp"), "0");
+    SocketAddress local = forward(node("near").assembly("tls/tcp"), "0");
     for (int i = 0; i < 2; i++) {
-      var _ = flood(call(entrance));
+      var _ = flood(call(local));
       Socket deaf = accept(program);
       deaf.getInputStream().skipNBytes(1 << 20);
       var _ = flood(deaf);
     }
     for (int i = 0; i < 15; i++) {
-      Socket caller = call(entrance);
+      Socket client = call(local);
       Socket served = accept(program);
-      assertCrosses("ping", caller, served);
-      assertCrosses("pong", served, caller);
+      assertCrosses("ping", client, served);
+      assertCrosses("pong", served, client);
     }
   }
 
@@ -153,66 +153,66 @@ class ForwardTest extends ForwardFixture {
   }
 
   @Test
-  void aCallerBeyondTheLimitIsTurnedAwayAndTheOthersGoOn() throws Exception {
+  void aClientBeyondTheLimitIsTurnedAwayAndTheOthersGoOn() throws Exception {
     ServerSocket program = program();
     expose(node("web"), program.getLocalSocketAddress(), 1);
-    SocketAddress entrance = forward(node("near"), "0");
-    Socket first = call(entrance);
+    SocketAddress local = forward(node("near"), "0");
+    Socket first = call(local);
     Socket served = accept(program);
-    assertCallIsReset(entrance);
+    assertCallIsReset(local);
     assertLogged(nearLog, "web.local:80 says", "limit");
-    assertLogged(farLog, "turned a caller away");
+    assertLogged(farLog, "rejected a client");
     assertCrosses("still here", first, served);
 
     first.setSoLinger(true, 0);
     first.close();
     assertLogged(farLog, "broke");
-    assertCrosses("room again", call(entrance), accept(program));
+    assertCrosses("room again", call(local), accept(program));
   }
 
   @Test
   void itKeepsListeningWhileTheTargetIsAbsent() throws Exception {
-    SocketAddress entrance = forward(node("near"), "0");
-    assertCallIsReset(entrance);
+    SocketAddress local = forward(node("near"), "0");
+    assertCallIsReset(local);
     assertLogged(nearLog, "cannot connect to web.local:80");
     ServerSocket program = program();
     expose(program);
-    assertCrosses("hello", call(entrance), accept(program));
+    assertCrosses("hello", call(local), accept(program));
   }
 
   @Test
-  void aWaitHoldsCallersWhileTheTargetRestarts() throws Exception {
+  void aWaitHoldsClientsWhileTheTargetRestarts() throws Exception {
     ServerSocket program = program();
-    SocketAddress entrance = forward(node("near").waitFor(Duration.ofSeconds(40)), "0");
+    SocketAddress local = forward(node("near").waitFor(Duration.ofSeconds(40)), "0");
     try (Node _ = expose(program)) {
-      assertCrosses("before", call(entrance), accept(program));
+      assertCrosses("before", call(local), accept(program));
     }
-    Socket held = call(entrance);
+    Socket held = call(local);
     held.getOutputStream().write('x');
     expose(program);
     assertEquals('x', accept(program).getInputStream().read());
   }
 
   @Test
-  void aHeldCallerThatResetsIsDroppedAndItsRequestIsNotDelivered() throws Exception {
+  void aHeldClientThatResetsIsDroppedAndItsRequestIsNotDelivered() throws Exception {
     ServerSocket program = program();
-    SocketAddress entrance = forward(node("near").waitFor(Duration.ofSeconds(40)), "0");
-    Socket patient = call(entrance);
+    SocketAddress local = forward(node("near").waitFor(Duration.ofSeconds(40)), "0");
+    Socket patient = call(local);
     patient.getOutputStream().write('p');
-    try (Socket impatient = call(entrance)) {
+    try (Socket impatient = call(local)) {
       impatient.getOutputStream().write('i');
       awaitHeld(2);
       impatient.setSoLinger(true, 0);
     }
-    assertLogged(nearLog, "was reset while it was held for web:80");
+    assertLogged(nearLog, "was reset while it waited for web:80");
 
     expose(program);
 
     assertEquals('p', accept(program).getInputStream().read());
-    assertCrosses("next", call(entrance), accept(program));
+    assertCrosses("next", call(local), accept(program));
   }
 
-  /** Nothing outside the process shows that a caller is held. */
+  /** Nothing outside the process shows that a client is held. */
   private static void awaitHeld(int callers) throws InterruptedException {
     while (Thread.getAllStackTraces().values().stream()
             .flatMap(Stream::of)
@@ -225,11 +225,11 @@ class ForwardTest extends ForwardFixture {
   }
 
   @Test
-  void aHeldCallerThatWritesAndClosesIsDelivered() throws Exception {
+  void aHeldClientThatWritesAndClosesIsDelivered() throws Exception {
     ServerSocket program = program();
-    SocketAddress entrance = forward(node("near").waitFor(Duration.ofSeconds(40)), "0");
-    try (Socket caller = call(entrance)) {
-      caller.getOutputStream().write("job 7".getBytes(UTF_8));
+    SocketAddress local = forward(node("near").waitFor(Duration.ofSeconds(40)), "0");
+    try (Socket client = call(local)) {
+      client.getOutputStream().write("job 7".getBytes(UTF_8));
       awaitHeld(1);
     }
     expose(program);
@@ -237,18 +237,18 @@ class ForwardTest extends ForwardFixture {
   }
 
   @Test
-  void aCallerThatClosedBeforeTheNodeJoinedIsDelivered() throws Exception {
+  void aClientThatClosedBeforeTheNodeJoinedIsDelivered() throws Exception {
     ServerSocket program = program();
     expose(program);
-    LocalListener entrance = own(open(SocketAddresses.toListen("0"), nearLog::add));
-    Socket caller = call(entrance.address());
-    caller.getOutputStream().write('e');
-    caller.shutdownOutput();
+    LocalListener local = own(open(SocketAddresses.toListen("0"), nearLog::add));
+    Socket client = call(local.address());
+    client.getOutputStream().write('e');
+    client.shutdownOutput();
     Node near = own(node("near").join());
     var _ =
         background(
             () -> {
-              Forwarder.serve(entrance, near, ServiceTarget.parse("web:80"), false);
+              Forwarder.serve(local, near, ServiceTarget.parse("web:80"), false);
               return null;
             });
     assertArrayEquals(new byte[] {'e'}, accept(program).getInputStream().readAllBytes());
@@ -267,7 +267,7 @@ class ForwardTest extends ForwardFixture {
     Node derived =
         own(node("twin").ticket(greedy.deriveTicket("twin", Duration.ofHours(1))).join());
     assertThrows(IOException.class, () -> derived.connect("web", "80").inputStream().read());
-    assertLogged(farLog, "turned a caller away", "for the ticket");
+    assertLogged(farLog, "rejected a client", "for the ticket");
 
     Node other = own(grid.builder("oslo").name("other").join());
     other.connect("web." + Grid.SITE, "80").outputStream().write('o');
@@ -310,15 +310,15 @@ class ForwardTest extends ForwardFixture {
     ServerSocketChannel program = own(ServerSocketChannel.open(StandardProtocolFamily.UNIX));
     program.bind(SocketAddresses.toListen("unix:" + folder.resolve("p")));
     expose(node("web"), program.getLocalAddress(), SessionLimiter.LIMIT);
-    SocketChannel caller =
+    SocketChannel client =
         own(SocketChannel.open(forward(node("near"), "unix:" + folder.resolve("f"))));
-    caller.write(ByteBuffer.wrap(new byte[] {'a'}));
-    caller.shutdownOutput();
+    client.write(ByteBuffer.wrap(new byte[] {'a'}));
+    client.shutdownOutput();
     try (SocketChannel served = program.accept()) {
       assertArrayEquals(new byte[] {'a'}, Channels.newInputStream(served).readAllBytes());
       served.write(ByteBuffer.wrap(new byte[] {'b'}));
     }
-    assertArrayEquals(new byte[] {'b'}, Channels.newInputStream(caller).readAllBytes());
+    assertArrayEquals(new byte[] {'b'}, Channels.newInputStream(client).readAllBytes());
     assertTrue(nearLog.isEmpty(), nearLog::toString);
   }
 }

@@ -35,11 +35,11 @@ class LocalUserCheckTest {
   void theSameUserIsServedInEachAddressFamily(String host, StandardProtocolFamily family)
       throws IOException {
     LocalUserCheck access = listen(host);
-    try (SocketChannel caller = SocketChannel.open(family)) {
-      caller.connect(server.getLocalAddress());
-      caller.shutdownOutput();
+    try (SocketChannel client = SocketChannel.open(family)) {
+      client.connect(server.getLocalAddress());
+      client.shutdownOutput();
       assertEquals(
-          Optional.empty(), access.whyRefused(caller.getLocalAddress(), server.getLocalAddress()));
+          Optional.empty(), access.whyRefused(client.getLocalAddress(), server.getLocalAddress()));
     }
     assertEquals(List.of(), log);
   }
@@ -48,17 +48,17 @@ class LocalUserCheckTest {
   void aSocketInTimeWaitIsNotTakenForRoots() throws IOException {
     LocalUserCheck access = listen("127.0.0.1");
     SocketAddress from;
-    try (SocketChannel caller = SocketChannel.open(server.getLocalAddress())) {
-      from = caller.getLocalAddress();
-      caller.shutdownOutput();
+    try (SocketChannel client = SocketChannel.open(server.getLocalAddress())) {
+      from = client.getLocalAddress();
+      client.shutdownOutput();
       server.accept().close();
-      assertEquals(-1, caller.read(ByteBuffer.allocate(1)));
+      assertEquals(-1, client.read(ByteBuffer.allocate(1)));
     }
     assertUnknown(access, from);
   }
 
   @Test
-  void aListenerIsNotTakenForACallerThatHadItsPort() throws IOException {
+  void aListenerIsNotTakenForAClientThatHadItsPort() throws IOException {
     LocalUserCheck access = listen("127.0.0.1");
     assertUnknown(access, server.getLocalAddress());
   }
@@ -66,6 +66,6 @@ class LocalUserCheckTest {
   private void assertUnknown(LocalUserCheck access, SocketAddress from) throws IOException {
     String reason = access.whyRefused(from, server.getLocalAddress()).orElseThrow();
     assertTrue(reason.contains("before its user was known") && reason.contains("--shared"), reason);
-    assertEquals(List.of("refused a caller: " + reason), log);
+    assertEquals(List.of("refused a client: " + reason), log);
   }
 }

@@ -32,32 +32,32 @@ class SocksProxyTest extends ForwardFixture {
     program = program();
     expose(node("web").siteFile(rules), program.getLocalSocketAddress(), SessionLimiter.LIMIT);
     Node node = own(node("near").join());
-    LocalListener entrance = own(open(SocketAddresses.toListen("0"), nearLog::add));
-    proxy = entrance.address();
+    LocalListener local = own(open(SocketAddresses.toListen("0"), nearLog::add));
+    proxy = local.address();
     var _ =
         background(
             () -> {
-              SocksProxy.serve(entrance, node);
+              SocksProxy.serve(local, node);
               return null;
             });
   }
 
   private void assertServesTheJdksClient() throws IOException {
-    Socket caller = own(new Socket(new Proxy(Proxy.Type.SOCKS, proxy)));
-    caller.connect(InetSocketAddress.createUnresolved("Web.Local.weft.", 80));
+    Socket client = own(new Socket(new Proxy(Proxy.Type.SOCKS, proxy)));
+    client.connect(InetSocketAddress.createUnresolved("Web.Local.weft.", 80));
     Socket served = accept(program);
-    assertCrosses("question", caller, served);
-    caller.shutdownOutput();
+    assertCrosses("question", client, served);
+    client.shutdownOutput();
     assertEquals(-1, served.getInputStream().read());
-    assertCrosses("answer", served, caller);
+    assertCrosses("answer", served, client);
   }
 
   @Test
   void bytesSentAheadOfTheReplyArrive() throws IOException {
     byte[] request = SocksServerCodecTest.connect("web.local.weft", 80);
-    Socket caller = call(proxy);
-    caller.getOutputStream().write(Arrays.copyOf(request, request.length + 3));
-    caller.shutdownOutput();
+    Socket client = call(proxy);
+    client.getOutputStream().write(Arrays.copyOf(request, request.length + 3));
+    client.shutdownOutput();
     assertArrayEquals(new byte[3], accept(program).getInputStream().readAllBytes());
   }
 
@@ -70,10 +70,10 @@ class SocksProxyTest extends ForwardFixture {
   })
   void aFailureHasItsCodeAndIsLogged(String host, int port, byte code, String cause)
       throws Exception {
-    Socket caller = call(proxy);
-    caller.getOutputStream().write(SocksServerCodecTest.connect(host, port));
+    Socket client = call(proxy);
+    client.getOutputStream().write(SocksServerCodecTest.connect(host, port));
     assertArrayEquals(
-        new byte[] {5, 0, 5, code, 0, 1, 0, 0, 0, 0, 0, 0}, caller.getInputStream().readAllBytes());
+        new byte[] {5, 0, 5, code, 0, 1, 0, 0, 0, 0, 0, 0}, client.getInputStream().readAllBytes());
     assertLogged(nearLog, cause);
   }
 
@@ -83,8 +83,8 @@ class SocksProxyTest extends ForwardFixture {
     for (int i = 0; i < 100; i++) {
       byte[] junk = new byte[random.nextInt(600)];
       random.nextBytes(junk);
-      try (Socket caller = call(proxy)) {
-        caller.getOutputStream().write(junk);
+      try (Socket client = call(proxy)) {
+        client.getOutputStream().write(junk);
       }
     }
     Socket oldest = call(proxy);

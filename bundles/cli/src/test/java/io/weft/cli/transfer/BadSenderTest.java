@@ -137,7 +137,7 @@ class BadSenderTest extends TransferFixture {
     Script script = new Script().offer(FILE);
     write(inbox.resolve("f"), "one");
     assertInstanceOf(
-        Stored.class, script.say(FILE).data("one").say(digest("one"), new End()).wire.read());
+        Stored.class, script.say(FILE).data("one").say(digest("one"), new End()).channel.read());
     assertEquals(List.of("f"), tree(inbox));
   }
 
@@ -155,7 +155,7 @@ class BadSenderTest extends TransferFixture {
     quick.say(FILE).data("two");
     await("both have passed every check", () -> tree(inbox).size() == 2);
 
-    assertInstanceOf(Stored.class, quick.say(digest("two"), new End()).wire.read());
+    assertInstanceOf(Stored.class, quick.say(digest("two"), new End()).channel.read());
     assertContains(slow.say(digest("one"), new End()).refusal(), "already exists");
 
     assertEquals(List.of("f"), tree(inbox));
@@ -191,7 +191,7 @@ class BadSenderTest extends TransferFixture {
 
   private final class Script {
     final Session session;
-    final TransferChannel wire;
+    final TransferChannel channel;
 
     Script() throws IOException {
       this(new FileReceiver(inbox, false));
@@ -199,14 +199,14 @@ class BadSenderTest extends TransferFixture {
 
     Script(FileReceiver receiver) throws IOException {
       session = connect(receiver);
-      wire = new TransferChannel(session.connection());
+      channel = new TransferChannel(session.connection());
     }
 
     Script say(TransferMessage... messages) throws IOException {
       for (TransferMessage message : messages) {
-        wire.write(message);
+        channel.write(message);
       }
-      wire.flush();
+      channel.flush();
       return this;
     }
 
@@ -215,17 +215,17 @@ class BadSenderTest extends TransferFixture {
     }
 
     Script raw(String text) throws IOException {
-      wire.write(ByteBuffer.wrap(text.getBytes(UTF_8)));
+      channel.write(ByteBuffer.wrap(text.getBytes(UTF_8)));
       return say();
     }
 
     Script offer(Entry... entries) throws IOException {
-      assertInstanceOf(Accept.class, say(OFFER).say(entries).say(new End()).wire.read());
+      assertInstanceOf(Accept.class, say(OFFER).say(entries).say(new End()).channel.read());
       return this;
     }
 
     String refusal() throws IOException {
-      String reason = wire.read().as(Refused.class).reason();
+      String reason = channel.read().as(Refused.class).reason();
       session.connection().abort();
       assertContains(failure(session.received()), reason);
       return reason;

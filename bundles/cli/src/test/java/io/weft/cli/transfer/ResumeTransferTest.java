@@ -254,13 +254,13 @@ class ResumeTransferTest extends TransferFixture {
   @Test
   void oldPartialFilesGoWhenAnyTransferComesByAndNoneIsSentOn() throws Exception {
     breakOff(BREAK, noise("f", SIZE, 1));
-    Path leftover = partial();
-    Files.copy(leftover, source.resolve(leftover.getFileName()));
+    Path partial = partial();
+    Files.copy(partial, source.resolve(partial.getFileName()));
     assertEquals(1, send(source).files());
-    assertTrue(Files.exists(leftover));
+    assertTrue(Files.exists(partial));
 
     Files.setLastModifiedTime(
-        leftover, FileTime.from(Instant.now().minus(PartialFileIndex.LIFETIME).minusSeconds(1)));
+        partial, FileTime.from(Instant.now().minus(PartialFileIndex.LIFETIME).minusSeconds(1)));
     send(source);
     assertEquals(List.of("source", "source/f"), tree(inbox));
   }

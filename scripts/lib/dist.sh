@@ -14,7 +14,7 @@ lay_out() {
   shift
   mkdir -p -- "$home"/{lib,share/bash-completion/completions,share/doc/assemblies}
   cp -R -- "$root"/bundles/dist/{bin,libexec,licenses,share} "$home"
-  cp -- "$root"/scripts/lib/{tools,jvm}.sh "$home/libexec"
+  cp -- "$root"/scripts/lib/{tools.sh,jvm.sh,cipher.args} "$home/libexec"
   cp -- "$root/LICENSE" "$home"
   cp -- "$root/LICENSE" "$home/licenses/Apache-2.0.txt"
   cp -R -- "$root"/{README.md,LICENSE,docs,examples} "$home/share/doc"

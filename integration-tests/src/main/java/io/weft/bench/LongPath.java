@@ -1,5 +1,6 @@
 package io.weft.bench;
 
+import io.weft.cli.jvm.RankFlags;
 import io.weft.lab.Lab;
 import io.weft.lab.LabHost;
 import io.weft.lab.SiteKind;
@@ -86,20 +87,9 @@ record LongPath(boolean narrow) {
   }
 
   private static List<String> worker(BenchEnvironment stage, String work, String peer) {
-    List<String> command =
-        BenchEnvironment.java("-Xms256m", "-Xmx256m", "-XX:CompileCommand=quiet");
+    List<String> command = BenchEnvironment.java("-Xms256m", "-Xmx256m");
     // As the weft script does. At these speeds the cipher would not be compiled during the warm-up.
-    for (String method :
-        List.of(
-            "GaloisCounterMode::implGCMCrypt",
-            "GHASH::update",
-            "CounterMode::crypt",
-            "AESCrypt::encryptBlock")) {
-      command.add(
-          "-XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.provider."
-              + method
-              + ",0.005");
-    }
+    command.addAll(RankFlags.forCiphers());
     command.addAll(
         List.of("-cp", System.getProperty("java.class.path"), LongPathWorker.class.getName()));
     command.addAll(List.of(work, "" + stage.quick(), peer));

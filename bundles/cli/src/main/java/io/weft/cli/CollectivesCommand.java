@@ -5,7 +5,6 @@ import io.weft.Weft;
 import io.weft.cli.shell.Terminal;
 import io.weft.cli.shell.TextTable;
 import io.weft.internal.text.Json;
-import io.weft.internal.text.Text;
 import io.weft.mpi.coll.AlgorithmRegistry;
 import io.weft.mpi.coll.AlgorithmSelector;
 import io.weft.mpi.coll.AlgorithmSelector.Candidate;
@@ -63,7 +62,10 @@ final class CollectivesCommand extends Subcommand {
     if (hosts < 1 || sites < 1 || (ranks != null && ranks < 1)) {
       throw new ConfigException("--ranks, --hosts and --sites must be at least 1");
     }
-    List<Collective> collectives = collectives();
+    List<Collective> collectives =
+        names.isEmpty()
+            ? List.of(Collective.values())
+            : names.stream().map(AlgorithmRegistry::collective).toList();
     SizeRange sizes =
         ranks == null ? new SizeRange(1, Long.MAX_VALUE) : new SizeRange(ranks, ranks);
     Set<Offer.Need> facts = SelectionCriteria.facts(hosts, sites, !ordered);
@@ -82,16 +84,6 @@ final class CollectivesCommand extends Subcommand {
       algorithms.problems().forEach(problem -> Terminal.note("warning: " + problem));
     }
     return DONE;
-  }
-
-  private List<Collective> collectives() throws ConfigException {
-    try {
-      return names.isEmpty()
-          ? List.of(Collective.values())
-          : names.stream().map(AlgorithmRegistry::collective).toList();
-    } catch (IllegalArgumentException e) {
-      throw new ConfigException(Text.reason(e), e);
-    }
   }
 
   private void print(List<Row> rows) {

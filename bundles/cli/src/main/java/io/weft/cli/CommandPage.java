@@ -23,13 +23,7 @@ final class CommandPage {
   private final List<List<String>> joining =
       rows(CommandSpec.forAnnotatedObject(new JoinOptions()));
 
-  private CommandPage() {}
-
-  static String of(CommandLine weft) {
-    return new CommandPage().write(weft.getSubcommands());
-  }
-
-  private String write(Map<String, CommandLine> commands) {
+  String write(Map<String, CommandLine> commands) {
     List<List<String>> index = new ArrayList<>();
     commands.forEach(
         (name, command) ->

@@ -41,14 +41,9 @@ final class Commands extends Subcommand {
   List<String> unknown = new ArrayList<>();
 
   private static Class<? extends Subcommand> type(String name) {
-    String title = Character.toUpperCase(name.charAt(0)) + name.substring(1);
-    try {
-      return Class.forName(
-              "io.weft.cli." + title + "Command", false, Commands.class.getClassLoader())
-          .asSubclass(Subcommand.class);
-    } catch (ClassNotFoundException e) {
-      throw new IllegalStateException("the command " + name + " has no class", e);
-    }
+    String type =
+        "io.weft.cli." + Character.toUpperCase(name.charAt(0)) + name.substring(1) + "Command";
+    return Class.forName(Commands.class.getModule(), type).asSubclass(Subcommand.class);
   }
 
   private static Subcommand create(String name) {

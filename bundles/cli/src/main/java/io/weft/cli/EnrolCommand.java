@@ -3,7 +3,6 @@ package io.weft.cli;
 import io.weft.ConfigException;
 import io.weft.authority.Enrolment;
 import io.weft.internal.files.SecretFiles;
-import io.weft.trust.HostPortParser;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -69,7 +68,7 @@ final class EnrolCommand extends Subcommand {
       split = ",",
       required = true,
       description = "Where this site reaches the rendezvous.")
-  List<String> rendezvous = new ArrayList<>();
+  List<InetSocketAddress> addresses = new ArrayList<>();
 
   @Option(
       names = "--names",
@@ -87,7 +86,6 @@ final class EnrolCommand extends Subcommand {
 
   @Override
   int run() throws IOException {
-    List<InetSocketAddress> addresses = rendezvous.stream().map(HostPortParser::parse).toList();
     Enrolment enrolment =
         new Enrolment(authorities, subjects, certificate, key != null ? key : certificate);
     TicketOutput.print(

@@ -6,7 +6,6 @@ import io.weft.cli.forward.SocketAddresses;
 import io.weft.cli.shell.Terminal;
 import java.io.IOException;
 import java.net.SocketAddress;
-import java.nio.channels.ClosedChannelException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -50,17 +49,13 @@ final class ExposeCommand extends Subcommand implements Subcommand.Joining {
       }
     }
     Node node = options.joinAsForwarder();
-    try {
-      Exposer exposer = new Exposer(node, services, Terminal::error);
-      services.forEach(
-          (service, address) ->
-              Terminal.note(
-                  "%s:%s is ready, and forwards to %s"
-                      .formatted(node.name(), service, SocketAddresses.text(address))));
-      exposer.serve();
-    } catch (ClosedChannelException e) {
-      throw new IOException("the node has left the grid", e);
-    }
+    Exposer exposer = new Exposer(node, services, Terminal::error);
+    services.forEach(
+        (service, address) ->
+            Terminal.note(
+                "%s:%s is ready, and forwards to %s"
+                    .formatted(node.name(), service, SocketAddresses.text(address))));
+    exposer.serve();
     return DONE;
   }
 }

@@ -7,7 +7,6 @@ import io.weft.NodeConfig;
 import io.weft.Weft;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.spi.Launcher;
-import io.weft.trust.HostPortParser;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -28,7 +27,7 @@ final class FederationOptions {
       paramLabel = "HOST:PORT",
       split = ",",
       description = "Another rendezvous of the grid, which this one dials. Repeat it for several.")
-  List<String> peers = new ArrayList<>();
+  List<InetSocketAddress> addresses = new ArrayList<>();
 
   @Option(
       names = "--site-file",
@@ -55,7 +54,6 @@ final class FederationOptions {
    * Checks the options and runs the service. With no peers and no policy, it loads no component.
    */
   void run(String ticket, Service service) throws IOException, InterruptedException {
-    List<InetSocketAddress> addresses = peers.stream().map(HostPortParser::parse).toList();
     if (addresses.isEmpty()) {
       if (siteFile != null || ssh != null) {
         throw new ConfigException(

@@ -5,7 +5,6 @@ import io.weft.cli.shell.Posix;
 import io.weft.cli.shell.Terminal;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
-import io.weft.trust.HostPortParser;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -33,13 +32,12 @@ final class InitCommand extends Subcommand {
       split = ",",
       required = true,
       description = "Where nodes will reach the rendezvous.")
-  List<String> rendezvous = new ArrayList<>();
+  List<InetSocketAddress> addresses = new ArrayList<>();
 
   @Mixin JsonOption json = new JsonOption();
 
   @Override
   int run() throws IOException {
-    List<InetSocketAddress> addresses = rendezvous.stream().map(HostPortParser::parse).toList();
     Authority.init(folder, addresses);
     // A grid is often made inside a checkout, where "git add -A" would stage its key.
     Posix.keepNewFilesPrivate();

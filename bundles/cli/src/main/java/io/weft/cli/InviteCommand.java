@@ -2,7 +2,6 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.authority.Authority;
-import io.weft.trust.HostPortParser;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -59,7 +58,7 @@ final class InviteCommand extends Subcommand {
       paramLabel = "HOST:PORT",
       split = ",",
       description = "Where this site reaches the rendezvous. Default: as given to 'weft init'.")
-  List<String> rendezvous = new ArrayList<>();
+  List<InetSocketAddress> addresses = new ArrayList<>();
 
   @Option(
       names = "--server",
@@ -76,7 +75,6 @@ final class InviteCommand extends Subcommand {
   }
 
   private Ticket issue() throws IOException {
-    List<InetSocketAddress> addresses = rendezvous.stream().map(HostPortParser::parse).toList();
     if (!server) {
       return Authority.open(grid).invite(site, names, owner, lifetime, addresses);
     }

@@ -87,7 +87,8 @@ final class ReceiveCommand extends Subcommand implements Subcommand.Joining {
 
   private void receive(Connection connection, FileReceiver receiver) throws IOException {
     try (connection;
-        TransferReport report = TransferReport.receiving(connection, json.enabled)) {
+        TransferReport report =
+            new TransferReport(connection, /* sending= */ false, json.enabled)) {
       report.done(receiver.receive(connection, report));
     }
   }

@@ -38,7 +38,8 @@ final class Reference {
       }
     }
     return Map.of(
-        "docs/reference/commands.md", note + CommandPage.of(new Commands().parser()),
+        "docs/reference/commands.md",
+            note + new CommandPage().write(new Commands().parser().getSubcommands()),
         "docs/reference/components.md", note + ComponentPage.of(components),
         "bundles/cli/src/main/resources/io/weft/cli/shell/path-kinds.properties", kinds.toString());
   }

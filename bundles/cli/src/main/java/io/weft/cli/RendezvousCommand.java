@@ -10,6 +10,7 @@ import io.weft.internal.poll.Spinner;
 import io.weft.internal.text.Glob;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
+import io.weft.rendezvous.Limit;
 import io.weft.rendezvous.Limits;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.trust.HostPortParser;
@@ -20,9 +21,12 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -63,7 +67,15 @@ final class RendezvousCommand extends Subcommand {
   @Nullable Path state;
 
   @Mixin FederationOptions peers = new FederationOptions();
-  @Mixin LimitOption limits = new LimitOption();
+
+  @Option(
+      names = "--limit",
+      paramLabel = "NAME=VALUE",
+      split = ",",
+      completionCandidates = DefaultLimits.class,
+      description = "Change a limit. Defaults: ${COMPLETION-CANDIDATES}.")
+  List<String> limits = new ArrayList<>();
+
   @Mixin HttpOptions http = new HttpOptions();
 
   @Option(
@@ -81,14 +93,15 @@ final class RendezvousCommand extends Subcommand {
     // Messages from a node are seconds apart, so busy-waiting for them only delays other nodes.
     System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
     InetSocketAddress address = address();
-    Limits chosen = limits.read();
+    Limits chosen = limits();
     Keyring own = Keyring.load(ticket);
     http.check();
     Optional<AuditLog> log = auditLog();
+    Path folder = state != null ? state : Weft.builder().config().stateFolder();
     peers.run(
         ticket,
         federate -> {
-          try (Rendezvous rendezvous = Rendezvous.start(own, stateFolder(), address, chosen, log);
+          try (Rendezvous rendezvous = Rendezvous.start(own, folder, address, chosen, log);
               StatusServer _ = http.serve(new RendezvousStatus(rendezvous), log)) {
             federate.accept(rendezvous);
             announce(rendezvous.address());
@@ -109,10 +122,6 @@ final class RendezvousCommand extends Subcommand {
     return listen.strip().matches(":?[0-9]+") && !interfaces.isEmpty() && !interfaces.equals("*")
         ? new InetSocketAddress(firstAddressOf(interfaces), address.getPort())
         : address;
-  }
-
-  private Path stateFolder() throws ConfigException {
-    return state != null ? state : Weft.builder().config().stateFolder();
   }
 
   private void announce(InetSocketAddress address) {
@@ -140,5 +149,21 @@ final class RendezvousCommand extends Subcommand {
     throw new ConfigException(
         "WEFT_INTERFACES is %s, which matches no interface with an address: this machine has %s"
             .formatted(interfaces, present.stream().map(NetworkInterface::getName).toList()));
+  }
+
+  private Limits limits() {
+    Limits chosen = Limits.DEFAULT;
+    for (String setting : limits) {
+      chosen = chosen.with(setting);
+    }
+    return chosen;
+  }
+
+  /** The limits and their defaults, for the help text. */
+  static final class DefaultLimits implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return Stream.of(Limit.values()).map(limit -> limit + "=" + limit.defaultValue()).iterator();
+    }
   }
 }

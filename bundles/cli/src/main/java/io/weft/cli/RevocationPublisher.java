@@ -7,7 +7,6 @@ import io.weft.cli.shell.Terminal;
 import io.weft.internal.text.Text;
 import io.weft.rendezvous.RevocationReceipt;
 import io.weft.spi.Launcher;
-import io.weft.trust.HostPortParser;
 import io.weft.trust.RevocationList;
 import io.weft.trust.Ticket;
 import java.io.IOException;
@@ -42,7 +41,7 @@ final class RevocationPublisher {
       split = ",",
       order = 51,
       description = "Where to publish. Default: the addresses of the grid or the ticket.")
-  List<String> rendezvous = new ArrayList<>();
+  List<InetSocketAddress> addresses = new ArrayList<>();
 
   @Option(
       names = "--site-file",
@@ -59,14 +58,7 @@ final class RevocationPublisher {
       description = "Connect through this SSH host, as in me@login. Default: WEFT_SSH.")
   @Nullable String ssh;
 
-  /** Returns the addresses that were given, which may be none. */
-  List<InetSocketAddress> addresses() {
-    return rendezvous.stream().map(HostPortParser::parse).toList();
-  }
-
-  Outcome publish(
-      RevocationList first, Ticket ticket, List<InetSocketAddress> addresses, Merger merger)
-      throws IOException {
+  Outcome publish(RevocationList first, Ticket ticket, Merger merger) throws IOException {
     NodeBuilder builder = Weft.builder().ticket(ticket.encode());
     Optional.ofNullable(siteFile).ifPresent(builder::siteFile);
     Optional.ofNullable(ssh).ifPresent(builder::ssh);

@@ -13,7 +13,6 @@ import io.weft.trust.RevocationList;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.cert.CRLException;
@@ -81,7 +80,7 @@ final class RevokeCommand extends Subcommand {
     for (String target : targets) {
       ids.add(identify(revoker, target));
     }
-    List<InetSocketAddress> addresses = publisher.addresses();
+
     RevocationList list =
         ids.isEmpty()
             ? revoker
@@ -92,8 +91,7 @@ final class RevokeCommand extends Subcommand {
                             "nothing has been revoked yet: name a ticket's file or ID"))
             : revoker.revoke(ids);
     ids.forEach(id -> Terminal.note("ticket " + id + " is on the revocation list"));
-    return report(
-        publisher.publish(list, authority.publisherTicket(), addresses, revoker::catchUpWith), ids);
+    return report(publisher.publish(list, authority.publisherTicket(), revoker::catchUpWith), ids);
   }
 
   private String identify(Revoker revoker, String target) throws ConfigException {
@@ -130,7 +128,7 @@ final class RevokeCommand extends Subcommand {
           }
           return list;
         };
-    return report(publisher.publish(list, own, publisher.addresses(), merger), List.of());
+    return report(publisher.publish(list, own, merger), List.of());
   }
 
   /** Converts PEM to UTF-8 without indentation, and leaves DER unchanged. */

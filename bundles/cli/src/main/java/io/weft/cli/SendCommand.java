@@ -53,7 +53,7 @@ final class SendCommand extends Subcommand implements Subcommand.Joining {
     try (Node node = options.join();
         Connection connection =
             JoinOptions.connect(node, peer, FileReceiver.SERVICE, "run 'weft receive DIR' there");
-        TransferReport report = TransferReport.sending(connection, json.enabled)) {
+        TransferReport report = new TransferReport(connection, /* sending= */ true, json.enabled)) {
       boolean named = options.builder().config().name().isPresent();
       report.done(FileSender.send(connection, named, selection, report));
     }

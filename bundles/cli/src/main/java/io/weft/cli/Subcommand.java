@@ -2,7 +2,9 @@ package io.weft.cli;
 
 import io.weft.internal.text.Text;
 import io.weft.spi.Quantities;
+import io.weft.trust.HostPortParser;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.function.Function;
@@ -55,6 +57,7 @@ abstract class Subcommand {
         .setExpandAtFiles(false)
         .setOverwrittenOptionsAllowed(true)
         .setUsageHelpLongOptionsMaxWidth(26)
+        .registerConverter(InetSocketAddress.class, text -> convert(HostPortParser::parse, text))
         .registerConverter(Duration.class, text -> convert(Quantities::duration, text));
   }
 

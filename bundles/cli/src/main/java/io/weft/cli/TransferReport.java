@@ -26,19 +26,11 @@ final class TransferReport implements TransferListener, AutoCloseable {
   private boolean drawn;
   private long reusedBytes;
 
-  private TransferReport(Connection connection, boolean sending, boolean json) {
+  TransferReport(Connection connection, boolean sending, boolean json) {
     this.connection = connection;
     this.sending = sending;
     this.direction = (sending ? "to " : "from ") + connection.peer();
     this.json = json;
-  }
-
-  static TransferReport sending(Connection connection, boolean json) {
-    return new TransferReport(connection, true, json);
-  }
-
-  static TransferReport receiving(Connection connection, boolean json) {
-    return new TransferReport(connection, false, json);
   }
 
   @Override

@@ -41,7 +41,7 @@ final class Accounts {
   }
 
   /** Makes the one user key and the one host key of a lab, unless they exist. */
-  static synchronized void makeKeys(Shell shell, Path keys) throws IOException {
+  static synchronized void makeKeys(LabProcess.Shell shell, Path keys) throws IOException {
     if (!Files.exists(keys)) {
       String keygen = Tools.find("ssh-keygen", "openssh-client");
       Files.createDirectory(keys);

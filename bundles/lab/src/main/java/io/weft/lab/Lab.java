@@ -120,10 +120,6 @@ public final class Lab implements Closeable {
     return new NetworkPartition(new PacketCounter(hub::shell, "forward", rules, "drop"));
   }
 
-  private Path keys() {
-    return folder.resolve("hub.lab/keys");
-  }
-
   synchronized LabHost newHost(String name, String site) throws IOException {
     String fullName = name + "." + site;
     if (!fullName.matches("[a-z0-9][a-z0-9-]*\\.[a-z0-9-]+")) {
@@ -137,7 +133,7 @@ public final class Lab implements Closeable {
       throw new IOException("the lab is closed");
     }
     namespaces.add(new Namespaces(own, namespaces.isEmpty() ? null : namespaces.getFirst()));
-    LabHost host = new LabHost(name, own, keys(), namespaces.getLast());
+    LabHost host = new LabHost(name, own, folder.resolve("hub.lab/keys"), namespaces.getLast());
     host.boot();
     return host;
   }

@@ -25,6 +25,11 @@ public final class LabProcess implements Closeable {
   private static final int MAX_LOG_CHARS = 1 << 20;
   private static final int SHOWN_LOG_CHARS = 4000;
 
+  /** Runs shell scripts on one host of the lab, and returns their output. */
+  interface Shell {
+    String run(String script, String... args) throws IOException;
+  }
+
   private final String name;
   private final Process process;
   private final Thread logger;

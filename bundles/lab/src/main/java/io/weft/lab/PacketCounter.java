@@ -9,10 +9,11 @@ import java.util.regex.Pattern;
 public final class PacketCounter {
   private static final AtomicInteger TABLES = new AtomicInteger();
 
-  private final Shell shell;
+  private final LabProcess.Shell shell;
   private final String table = "inet counter" + TABLES.incrementAndGet();
 
-  PacketCounter(Shell shell, String hook, List<String> matches, String verdict) throws IOException {
+  PacketCounter(LabProcess.Shell shell, String hook, List<String> matches, String verdict)
+      throws IOException {
     this.shell = shell;
     StringBuilder rules = new StringBuilder();
     matches.forEach(match -> rules.append(match).append(" counter ").append(verdict).append("; "));

@@ -35,7 +35,7 @@ final class Bridge {
   /**
    * Returns when both directions have ended, and leaves both ends closed.
    *
-   * @throws IOException with the first break
+   * @throws IOException with the first failure
    */
   static void join(BridgeEnd one, BridgeEnd other) throws IOException {
     new Bridge(one, other).run();

@@ -8,7 +8,6 @@ import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.net.SocketAddress;
-import java.nio.channels.ClosedChannelException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +44,7 @@ public final class Exposer {
     backends.forEach(
         (listener, backend) -> Threads.startDaemon("weft-expose", () -> serve(listener, backend)));
     refusals.serve(reasonQueries);
-    throw new ClosedChannelException();
+    throw new IOException("the node has left the grid");
   }
 
   private void serve(Listener listener, Backend backend) {

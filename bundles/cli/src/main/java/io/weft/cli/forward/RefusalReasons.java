@@ -72,6 +72,7 @@ final class RefusalReasons {
     } catch (IOException e) {
       LOG.debug("could not answer " + query.peer(), e);
     }
+    var _ = query.delivered(); // Keeps the node from reporting a lost response at its exit.
   }
 
   /** Returns the reason if {@code peer} has just refused this node, and answers the query. */

@@ -44,7 +44,7 @@ public record ServiceTarget(String node, String service) {
         ConnectOptions.DEFAULTS.withWait(Duration.ZERO).withTimeout(PRECONNECT_TIMEOUT);
     try (Connection ping = from.connect(node, Node.PING_SERVICE, now)) {
       String driver = Assembly.parse(ping.assembly()).layers().getLast().component();
-      if (PathKind.of(driver) == PathKind.RELAY) {
+      if (!ping.settled().isDone() && PathKind.of(driver) == PathKind.RELAY) {
         ping.settled().join();
       }
     } catch (IOException e) {

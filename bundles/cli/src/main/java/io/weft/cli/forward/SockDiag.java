@@ -38,17 +38,27 @@ final class SockDiag {
   private static final int REQUEST_BYTES = 72;
   private static final int REPLY_BYTES = 88;
   private static final int TYPE_AT = 4;
+  private static final int SEQUENCE_AT = 8;
   private static final int ERROR_AT = 16;
   private static final int STATE_AT = 17;
   private static final int TIMER_AT = 18;
   private static final int UID_AT = 80;
   private static final int INODE_AT = 84;
 
-  private final Function socket = Libc.function("socket");
   private final Function send = Libc.function("send");
   private final Function recv = Libc.function("recv");
-  private final Function close = Libc.function("close");
+
   private final boolean closedSocketsKeepUid = keepsUid(System.getProperty("os.version", ""));
+
+  // Opened once and kept until the process exits, since each look-up races with the client's close.
+  private final int fd =
+      check(
+          Libc.function("socket")
+              .attempt(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
+  private final long buffer = new NativeMemory().allocate(REPLY_BYTES);
+  private int sequence;
+
+  SockDiag() throws IOException {}
 
   /** Older kernels report uid 0 for every closed socket, which must not pass for root. */
   private static boolean keepsUid(String release) {
@@ -94,18 +104,17 @@ final class SockDiag {
   }
 
   /** The kernel has queued its reply by the time that the request is sent. */
-  private ByteBuffer exchange(byte[] request) throws IOException {
-    int fd = check(socket.attempt(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
-    try (NativeMemory memory = new NativeMemory()) {
-      long reply = memory.allocate(REPLY_BYTES);
-      check(send.attempt(fd, memory.copy(request), request.length, 0));
-      if (check(recv.attempt(fd, reply, REPLY_BYTES, MSG_DONTWAIT)) < REPLY_BYTES) {
+  private synchronized ByteBuffer exchange(byte[] request) throws IOException {
+    ByteBuffer message = NativeMemory.view(buffer, REPLY_BYTES).order(ByteOrder.nativeOrder());
+    message.put(0, request).putInt(SEQUENCE_AT, ++sequence);
+    check(send.attempt(fd, buffer, request.length, 0));
+    // The reply to an earlier, failed exchange must not identify this client.
+    do {
+      if (check(recv.attempt(fd, buffer, REPLY_BYTES, MSG_DONTWAIT)) < REPLY_BYTES) {
         throw new IOException("sock_diag: the reply is too short");
       }
-      return ByteBuffer.wrap(NativeMemory.read(reply, REPLY_BYTES)).order(ByteOrder.nativeOrder());
-    } finally {
-      close.call(fd);
-    }
+    } while (message.getInt(SEQUENCE_AT) != sequence);
+    return ByteBuffer.wrap(NativeMemory.read(buffer, REPLY_BYTES)).order(ByteOrder.nativeOrder());
   }
 
   private static int check(Function.Outcome outcome) throws IOException {

@@ -30,12 +30,17 @@ public final class Echo {
     connection.write(buffer.clear().putLong(0, number));
   }
 
+  /** Aborts the connection on failure, so that the node does not also report lost bytes. */
   long receive() throws IOException {
-    buffer.clear();
-    while (buffer.hasRemaining()) {
-      if (connection.read(buffer) < 0) {
-        throw new EOFException(connection.peer() + " closed the connection too early");
+    try {
+      for (buffer.clear(); buffer.hasRemaining(); ) {
+        if (connection.read(buffer) < 0) {
+          throw new EOFException(connection.peer() + " closed the connection too early");
+        }
       }
+    } catch (IOException e) {
+      connection.abort();
+      throw e;
     }
     return buffer.getLong(0);
   }

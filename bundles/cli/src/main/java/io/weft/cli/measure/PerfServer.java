@@ -56,12 +56,11 @@ public final class PerfServer {
     CompletableFuture<Boolean> finished = new CompletableFuture<>();
     var _ =
         finished
-            .completeOnTimeout(false, MAX_SESSION.toSeconds(), TimeUnit.SECONDS)
-            .thenAccept(
-                inTime -> {
-                  if (!inTime) {
-                    connection.abort();
-                  }
+            .orTimeout(MAX_SESSION.toSeconds(), TimeUnit.SECONDS)
+            .exceptionally(
+                _ -> {
+                  connection.abort();
+                  return false;
                 });
     try (connection) {
       runSession(connection);

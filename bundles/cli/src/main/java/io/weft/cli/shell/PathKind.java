@@ -2,13 +2,10 @@ package io.weft.cli.shell;
 
 import io.weft.spi.Descriptor;
 import io.weft.spi.Trait;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Properties;
+import java.util.ResourceBundle;
 
 /**
  * The kind of a network path, from the best to the worst. It follows from the driver's traits. A
@@ -24,16 +21,6 @@ public enum PathKind {
   GATEWAY,
   RELAY;
 
-  private static final Properties SHIPPED = new Properties();
-
-  static {
-    try (InputStream in = PathKind.class.getResourceAsStream("path-kinds.properties")) {
-      SHIPPED.load(in);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
   /** Returns the kind that a driver's traits give it. */
   public static PathKind of(Descriptor driver) {
     if (driver.has(Trait.NEEDS_ENCRYPTION)) {
@@ -44,7 +31,8 @@ public enum PathKind {
 
   /** Returns the kind of the driver that has this name. */
   public static PathKind of(String driver) {
-    return valueOf(SHIPPED.getProperty(driver, OTHER.name()));
+    ResourceBundle shipped = ResourceBundle.getBundle("io.weft.cli.shell.path-kinds", Locale.ROOT);
+    return shipped.containsKey(driver) ? valueOf(shipped.getString(driver)) : OTHER;
   }
 
   /** Returns a count of 0 for each kind, since an alert needs its series to exist at zero. */

@@ -47,7 +47,10 @@ public final class HttpAccess {
       String where, @Nullable Path tokenFile, Map<String, String> environment)
       throws ConfigException {
     InetSocketAddress address = SocketAddresses.toListenOnTcp(where);
-    String token = (tokenFile != null ? read(tokenFile) : environment.getOrDefault(VARIABLE, ""));
+    String token =
+        tokenFile == null
+            ? environment.getOrDefault(VARIABLE, "")
+            : SecretFiles.read(tokenFile, "token", "--http-token-file", MAX_TOKEN_FILE_BYTES);
     if (tokenFile == null && token.isBlank()) {
       if (!address.getAddress().isLoopbackAddress()) {
         throw new ConfigException(
@@ -63,10 +66,6 @@ public final class HttpAccess {
               .formatted(tokenFile != null ? tokenFile : VARIABLE, "openssl rand -hex 16"));
     }
     return new HttpAccess(address, Optional.of(token.strip()));
-  }
-
-  private static String read(Path file) throws ConfigException {
-    return SecretFiles.read(file, "token", "--http-token-file", MAX_TOKEN_FILE_BYTES);
   }
 
   /** Returns the check of clients' Unix users, which is off if there is a token. */

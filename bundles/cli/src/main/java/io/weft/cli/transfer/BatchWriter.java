@@ -28,7 +28,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
+import java.util.StringJoiner;
 
 /**
  * Writes the entries of one transfer to disk in batches. It syncs the contents of a batch's files
@@ -43,6 +43,7 @@ final class BatchWriter implements Closeable {
   /** What a remembered file takes in memory, beyond its path. */
   private static final int LINK_OVERHEAD_BYTES = 192;
 
+  private static final int MAX_WARNING_CHARS = 16_000;
   private static final Object RENAMING = new Object();
 
   /** What is left to do for an entry once the contents before it are on disk. */
@@ -53,17 +54,19 @@ final class BatchWriter implements Closeable {
 
   private final ReceiveFolder folder;
   private final MemoryQuota memory;
-  private final Consumer<String> warnings;
+  private final TransferListener listener;
+  private final StringJoiner warnings = new StringJoiner("\n");
   private final DiskSync disk = new DiskSync();
   private final Deque<Place> newFolders = new ArrayDeque<>();
   private final List<Pending> pending = new ArrayList<>();
   private final List<PartialFile> files = new ArrayList<>();
   private final Map<Long, Original> originals = new HashMap<>();
+  private int omittedWarnings;
   private long pendingBytes;
   private long committedAtNanos = System.nanoTime();
 
-  BatchWriter(ReceiveFolder folder, MemoryQuota memory, Consumer<String> warnings) {
-    this.warnings = warnings;
+  BatchWriter(ReceiveFolder folder, MemoryQuota memory, TransferListener listener) {
+    this.listener = listener;
     this.folder = folder;
     this.memory = memory;
   }
@@ -267,14 +270,21 @@ final class BatchWriter implements Closeable {
   }
 
   private void restrict(Place place, FileStatus existing) throws IOException {
-    folder
-        .permissions()
-        .restrict(place.entry(), place.path(), existing)
-        .ifPresent(
-            change ->
-                warnings.accept(
-                    "changed the mode of the existing %s %s, as the source is more private"
-                        .formatted(place.shown(), change)));
+    Optional<String> change = folder.permissions().restrict(place.entry(), place.path(), existing);
+    if (change.isPresent()) {
+      String warning = "changed the mode of the existing " + place.shown() + " " + change.get();
+      listener.warned(warning);
+      if (warnings.length() + warning.length() < MAX_WARNING_CHARS) {
+        warnings.add(warning);
+      } else {
+        omittedWarnings++;
+      }
+    }
+  }
+
+  /** Returns the warnings for the sender, one per line, as many as fit in a message. */
+  String warnings() {
+    return warnings + (omittedWarnings == 0 ? "" : "\nchanged " + omittedWarnings + " more modes");
   }
 
   private void remember(Place place) throws IOException {

@@ -36,7 +36,7 @@ public final class FileReceiver {
 
   /** Receives for a node that this process's environment configures. */
   public FileReceiver(Path folder, boolean overwrite) throws IOException {
-    this(folder, overwrite, TIMEOUT);
+    this(folder, overwrite, new NodeBuilder(System.getenv()).config());
   }
 
   /**
@@ -50,11 +50,7 @@ public final class FileReceiver {
     this(folder, overwrite, config, TIMEOUT);
   }
 
-  FileReceiver(Path folder, boolean overwrite, Duration timeout) throws ConfigException {
-    this(folder, overwrite, new NodeBuilder(System.getenv()).config(), timeout);
-  }
-
-  private FileReceiver(Path folder, boolean overwrite, NodeConfig config, Duration timeout)
+  FileReceiver(Path folder, boolean overwrite, NodeConfig config, Duration timeout)
       throws ConfigException {
     String cannot = "cannot receive into " + PathBytes.quote(folder) + ": ";
     if (WeftFolders.of(config).at(folder).isProtected()) {
@@ -90,13 +86,13 @@ public final class FileReceiver {
             "the sender has transfer version %d and the receiver %d; upgrade the older Weft"
                 .formatted(offer.version(), TransferMessage.VERSION));
       }
-      TransferWarnings warnings = new TransferWarnings(progress);
+
       try (MemoryQuota share = new MemoryQuota(memory, connection.peerTicket());
-          BatchWriter writer = new BatchWriter(receiveFolder, share, warnings::add)) {
+          BatchWriter writer = new BatchWriter(receiveFolder, share, progress)) {
         // Links to Weft's own files may have changed since the last transfer.
         Destination destination =
             new Destination(receiveFolder, WeftFolders.of(config), owner(connection, offer), share);
-        return new ReceiveSession(channel, destination, writer).run(progress, warnings);
+        return new ReceiveSession(channel, destination, writer).run(progress);
       }
     } catch (IOException e) {
       String reason =
@@ -127,6 +123,7 @@ public final class FileReceiver {
       while (!deadline.expired() && connection.read(discarded.clear()) >= 0) {}
     } catch (IOException senderGone) {
       // The usual end: the sender aborts when it has read the reason.
+      connection.abort();
     }
   }
 }

@@ -67,11 +67,6 @@ public final class FileSelection {
     }
   }
 
-  /** Selects all of those paths. */
-  public static FileSelection of(List<Path> paths) throws ConfigException {
-    return new FileSelection(paths.stream().map(PathBytes::of).toList(), List.of());
-  }
-
   List<Root> roots() {
     return roots;
   }

@@ -18,7 +18,8 @@ public final class FileSender {
   /** Sends all of those paths, as a node that has chosen its name. */
   public static TransferSummary send(
       Connection connection, List<Path> paths, TransferListener progress) throws IOException {
-    return send(connection, true, FileSelection.of(paths), progress);
+    List<byte[]> names = paths.stream().map(PathBytes::of).toList();
+    return send(connection, true, new FileSelection(names, List.of()), progress);
   }
 
   /**

@@ -136,7 +136,8 @@ record Permissions(int allowed, boolean supported) {
         checkUnshared(copy);
       }
       set(copy, status, mode);
-      return Optional.of("from %o to %o".formatted(status.permissions(), mode));
+      return Optional.of(
+          "from %o to %o, to match the source".formatted(status.permissions(), mode));
     } catch (IOException e) {
       throw new IOException(
           "its mode %o is more open than the source allows, and cannot be changed to %o: %s"

@@ -51,7 +51,7 @@ final class ReceiveSession {
     this.writer = writer;
   }
 
-  TransferSummary run(TransferListener progress, TransferWarnings warnings) throws IOException {
+  TransferSummary run(TransferListener progress) throws IOException {
     readListing(this::checkOffered);
     destination.checkFreeSpace(peak);
     held.writeTo(channel);
@@ -65,7 +65,7 @@ final class ReceiveSession {
       remaining.checkAllTaken();
     }
     writer.finish();
-    channel.write(new Stored(contents.checksum(), warnings.lines()));
+    channel.write(new Stored(contents.checksum(), writer.warnings()));
     return contents.finish(Math.max(cancelled, channel.read().as(Outcome.class).skipped()));
   }
 

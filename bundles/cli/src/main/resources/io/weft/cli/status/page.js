@@ -3,7 +3,7 @@
 import {drawMap} from './map.js';
 
 const REFRESH_MS = 2000;
-const PATIENCE_MS = 30000;
+const TIMEOUT_MS = 30000;
 const MOST_ROWS = 50;
 const KINDS = {
   local: 'same host',
@@ -121,7 +121,7 @@ async function refresh() {
   try {
     // A relative address would inherit a user and password, which fetch refuses.
     const address = new URL('status.json', location.origin + location.pathname);
-    const answer = await fetch(address, {signal: AbortSignal.timeout(PATIENCE_MS)});
+    const answer = await fetch(address, {signal: AbortSignal.timeout(TIMEOUT_MS)});
     if (!answer.ok) {
       throw new Error('HTTP status ' + answer.status);
     }
@@ -136,12 +136,12 @@ async function refresh() {
   }
 }
 
-/** Each look has the nodes asked, so a hidden tab does not look. */
-async function keepLooking() {
+/** Each request makes the server query the nodes, so a hidden tab does not poll. */
+async function poll() {
   if (!document.hidden || !status) {
     await refresh();
   }
-  setTimeout(keepLooking, REFRESH_MS);
+  setTimeout(poll, REFRESH_MS);
 }
 
 byId('filter').addEventListener('input', show);
@@ -152,4 +152,4 @@ document.addEventListener('click', ({target}) => {
     show();
   }
 });
-keepLooking();
+poll();

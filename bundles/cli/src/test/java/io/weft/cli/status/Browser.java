@@ -2,6 +2,7 @@ package io.weft.cli.status;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.internal.text.Json;
@@ -29,7 +30,7 @@ final class Browser implements AutoCloseable {
       PATH=$PATH:/usr/sbin:/sbin
       exec 3<&0 4>&1 </dev/null >&2
       ip link set lo up
-      socat TCP-LISTEN:8080,bind=127.0.0.1,fork UNIX-CONNECT:door,retry=600,interval=0.1 &
+      socat TCP-LISTEN:8080,bind=127.0.0.1,fork UNIX-CONNECT:bridge,retry=600,interval=0.1 &
       until ss -Hltn | grep -q :8080; do sleep 0.05; done
       HOME=$PWD TMPDIR=$PWD chromium --headless --no-sandbox --no-zygote --disable-gpu --no-proxy-server \\
         --disable-background-networking --disable-component-update --disable-extensions \\
@@ -37,7 +38,7 @@ final class Browser implements AutoCloseable {
       """;
 
   private final Path log;
-  private final Process door;
+  private final Process bridge;
   private final Process chromium;
   private final String session;
   private int lastCall;
@@ -45,7 +46,8 @@ final class Browser implements AutoCloseable {
   /** Starts one that keeps its files in an empty folder. */
   Browser(Path folder, StatusServer server) throws IOException {
     log = folder.resolve("log");
-    door = start(folder, "socat", "UNIX-LISTEN:door,fork", "TCP:" + server.uri().getAuthority());
+    bridge =
+        start(folder, "socat", "UNIX-LISTEN:bridge,fork", "TCP:" + server.uri().getAuthority());
     chromium =
         start(
             folder, "unshare", "-rn", "--pid", "--mount-proc", "--kill-child", "sh", "-ec", SCRIPT);
@@ -62,8 +64,11 @@ final class Browser implements AutoCloseable {
         .start();
   }
 
-  void open(String address) throws IOException {
-    call("Page.navigate", new Json().put("url", address));
+  void open(String address) throws IOException, InterruptedException {
+    // A navigation can be lost if the tab's first one, to about:blank, is still under way.
+    await("complete", "document.readyState");
+    String result = call("Page.navigate", new Json().put("url", address));
+    assertFalse(result.contains("errorText"), result);
   }
 
   /** Returns the value of a JavaScript expression as text, or the error that it gives. */
@@ -121,8 +126,8 @@ final class Browser implements AutoCloseable {
   @Override
   public void close() {
     chromium.children().forEach(ProcessHandle::destroyForcibly);
-    door.destroy();
+    bridge.destroy();
     chromium.onExit().join();
-    door.onExit().join();
+    bridge.onExit().join();
   }
 }

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import io.weft.Weft;
 import io.weft.cli.transfer.Destination.Place;
 import io.weft.cli.transfer.TransferMessage.Accept;
 import io.weft.cli.transfer.TransferMessage.Digest;
@@ -144,7 +145,9 @@ class BadSenderTest extends TransferFixture {
   @Test
   void aSilentSenderIsGivenUp() throws IOException {
     assertContains(
-        new Script(new FileReceiver(inbox, false, Duration.ofSeconds(1))).refusal(), "silent");
+        new Script(new FileReceiver(inbox, false, Weft.builder().config(), Duration.ofSeconds(1)))
+            .refusal(),
+        "silent");
   }
 
   @Test

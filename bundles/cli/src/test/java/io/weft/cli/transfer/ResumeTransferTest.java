@@ -273,7 +273,7 @@ class ResumeTransferTest extends TransferFixture {
     Session session = connect(from, new FileReceiver(inbox, overwrite));
     TransferSummary sent;
     try (Connection connection = counted(session.connection())) {
-      sent = FileSender.send(connection, named, FileSelection.of(List.of(paths)), progress);
+      sent = FileSender.send(connection, named, select(paths), progress);
     } catch (IOException e) {
       var _ = failure(session.received());
       throw e;
@@ -289,8 +289,7 @@ class ResumeTransferTest extends TransferFixture {
     TransferListener cutter = at(bytes, session.connection()::close);
     assertThrows(
         IOException.class,
-        () ->
-            FileSender.send(session.connection(), named, FileSelection.of(List.of(path)), cutter));
+        () -> FileSender.send(session.connection(), named, select(path), cutter));
     assertContains(failure(session.received()), "closed the connection early");
   }
 

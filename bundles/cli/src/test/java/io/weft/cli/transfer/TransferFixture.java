@@ -86,6 +86,10 @@ abstract class TransferFixture {
     return connect(new FileReceiver(inbox, false));
   }
 
+  static FileSelection select(Path... paths) throws IOException {
+    return new FileSelection(Stream.of(paths).map(PathBytes::of).toList(), List.of());
+  }
+
   static String failure(Future<?> outcome) {
     return assertThrows(ExecutionException.class, outcome::get).getCause().getMessage();
   }

@@ -175,7 +175,7 @@ class TransferTest extends TransferFixture {
   }
 
   private static String checkFailure(Path... paths) {
-    return assertThrows(ConfigException.class, () -> FileSelection.of(List.of(paths))).getMessage();
+    return assertThrows(ConfigException.class, () -> select(paths)).getMessage();
   }
 
   private Path sparse(String name, long size) throws IOException {

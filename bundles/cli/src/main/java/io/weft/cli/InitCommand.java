@@ -1,8 +1,8 @@
 package io.weft.cli;
 
 import io.weft.authority.Authority;
-import io.weft.cli.shell.Posix;
 import io.weft.cli.shell.Terminal;
+import io.weft.internal.files.SecretFiles;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
 import java.io.IOException;
@@ -40,8 +40,7 @@ final class InitCommand extends Subcommand {
   int run() throws IOException {
     Authority.init(folder, addresses);
     // A grid is often made inside a checkout, where "git add -A" would stage its key.
-    Posix.keepNewFilesPrivate();
-    Files.writeString(folder.resolve(".gitignore"), "*\n");
+    SecretFiles.restrict(Files.writeString(folder.resolve(".gitignore"), "*\n"));
     Path ticket = folder.resolve("rendezvous.ticket");
     if (json.enabled) {
       new Json()

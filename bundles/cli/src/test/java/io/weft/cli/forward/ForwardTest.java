@@ -217,7 +217,7 @@ class ForwardTest extends ForwardFixture {
     while (Thread.getAllStackTraces().values().stream()
             .flatMap(Stream::of)
             .filter(frame -> frame.getClassName().equals(Forwarder.class.getName()))
-            .filter(frame -> frame.getMethodName().equals("hold"))
+            .filter(frame -> frame.getMethodName().equals("awaitTarget"))
             .count()
         != callers) {
       Thread.sleep(10);

@@ -7,11 +7,15 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeAll;
@@ -26,6 +30,9 @@ class ImportRulesTest {
   private static final String SUPPORT = API + "|io\\.weft\\.(support|internal).*";
   private static final String PROTOCOL = SUPPORT + "|io\\.weft\\.(trust|bootstrap).*";
   private static final String OSGI = "|org\\.osgi\\..*";
+
+  private static final int MAX_CLASS_CYCLE = 10;
+  private static final String PLUGIN_MANUAL = "docs/guides/components.md";
 
   private static final Map<String, BuiltModule> MODULES = new TreeMap<>();
 
@@ -55,7 +62,7 @@ class ImportRulesTest {
 
   @Test
   void eachLibraryUsesOnlyThoseBelowIt() {
-    assertUsesOnly("framework-core/support", API + "|org\\.apache\\.commons\\.io.*");
+    assertUsesOnly("framework-core/support", API + OSGI + "|org\\.apache\\.commons\\.io.*");
     assertUsesOnly("framework-core/protocol", SUPPORT);
     assertUsesOnly("assemblies", SUPPORT);
     assertUsesOnly("rendezvous-server", PROTOCOL);
@@ -90,6 +97,86 @@ class ImportRulesTest {
       assertNull(component.manifest().getValue("Export-Package"), name);
     }
     assertNull(MODULES.get("framework-core/runtime").manifest().getValue("Export-Package"));
+  }
+
+  /** Returns the references between Weft's classes, with each class mapped to a node. */
+  private static Map<String, Set<String>> graph(UnaryOperator<String> node) {
+    Map<String, Set<String>> graph = new TreeMap<>();
+    for (BuiltModule module : MODULES.values()) {
+      module
+          .references()
+          .forEach(
+              (from, used) ->
+                  graph
+                      .computeIfAbsent(node.apply(from), _ -> new TreeSet<>())
+                      .addAll(used.stream().map(node).toList()));
+    }
+    return graph;
+  }
+
+  /** Returns the sets of two or more nodes that can all reach each other. */
+  private static Set<Set<String>> cycles(Map<String, Set<String>> graph) {
+    Map<String, Set<String>> reachable = new TreeMap<>();
+    for (String start : graph.keySet()) {
+      Set<String> seen = new HashSet<>();
+      for (Deque<String> next = new ArrayDeque<>(List.of(start)); !next.isEmpty(); ) {
+        graph.get(next.pop()).stream()
+            .filter(graph::containsKey)
+            .filter(seen::add)
+            .forEach(next::add);
+      }
+      reachable.put(start, seen);
+    }
+    Set<Set<String>> cycles = new HashSet<>();
+    reachable.forEach(
+        (start, seen) ->
+            cycles.add(
+                seen.stream()
+                    .filter(other -> reachable.get(other).contains(start))
+                    .collect(Collectors.toCollection(TreeSet::new))));
+    cycles.removeIf(cycle -> cycle.size() < 2);
+    return cycles;
+  }
+
+  /** The API and the SPI are one public interface, whose names are fixed. */
+  @Test
+  void packagesHaveNoCyclesExceptBetweenTheApiAndTheSpi() {
+    assertEquals(Set.of(Set.of("io.weft", "io.weft.spi")), cycles(graph(BuiltModule::packageOf)));
+  }
+
+  /** The package {@code mpi} is left out, since other bindings dictate its classes. */
+  @Test
+  void classCyclesAreSmall() {
+    Set<Set<String>> cycles = cycles(graph(name -> name));
+    cycles.removeIf(cycle -> cycle.size() <= MAX_CLASS_CYCLE || cycle.contains("mpi.Comm"));
+
+    assertEquals(Set.of(), cycles);
+  }
+
+  @Test
+  void noTwoClassesShareAName() {
+    Map<String, Set<String>> packagesByName = new TreeMap<>();
+    for (String name : graph(each -> each).keySet()) {
+      packagesByName
+          .computeIfAbsent(name.substring(name.lastIndexOf('.') + 1), _ -> new TreeSet<>())
+          .add(BuiltModule.packageOf(name));
+    }
+    packagesByName.remove("package-info");
+    packagesByName.values().removeIf(packages -> packages.size() == 1);
+
+    assertEquals(Map.of(), packagesByName);
+  }
+
+  @Test
+  void thePluginLibraryHasOnlyTheClassesThatTheManualNames() throws IOException {
+    String manual = Files.readString(BuiltModule.CHECKOUT.resolve(PLUGIN_MANUAL));
+
+    assertEquals(
+        List.of(),
+        MODULES.get("framework-core/support").publicClasses().stream()
+            .filter(name -> name.startsWith("io.weft.support."))
+            .filter(name -> !manual.contains("`" + name.substring(name.lastIndexOf('.') + 1) + "`"))
+            .toList());
   }
 
   @Test

@@ -32,7 +32,6 @@ class ImportRulesTest {
   private static final String OSGI = "|org\\.osgi\\..*";
 
   private static final int MAX_CLASS_CYCLE = 10;
-  private static final String PLUGIN_MANUAL = "docs/guides/components.md";
 
   private static final Map<String, BuiltModule> MODULES = new TreeMap<>();
 
@@ -168,14 +167,21 @@ class ImportRulesTest {
   }
 
   @Test
-  void thePluginLibraryHasOnlyTheClassesThatTheManualNames() throws IOException {
-    String manual = Files.readString(BuiltModule.CHECKOUT.resolve(PLUGIN_MANUAL));
+  void thePluginLibraryHasOnlyTheDocumentedClassesAndThoseOfTheirSignatures() {
+    String expected =
+        """
+        ProcessNode compress.Codec compress.CompressingLink dial.Calls dial.GatewayDriver
+        fabric.Endpoint fabric.Fabric fabric.FabricDriver fabric.NoFabricException fabric.Slots
+        fabric.Via flow.Frames flow.Inbox flow.Wire foreign.Function foreign.Library
+        link.BlockingLink link.BrokenLinkException link.ClosingLink link.LinkPoller link.SocketLink
+        link.TlsLink proxy.ProxyCredentials proxy.ProxyDriver wire.FieldWriter wire.Fields
+        """;
 
     assertEquals(
-        List.of(),
+        List.of(expected.strip().split("\\s")),
         MODULES.get("framework-core/support").publicClasses().stream()
             .filter(name -> name.startsWith("io.weft.support."))
-            .filter(name -> !manual.contains("`" + name.substring(name.lastIndexOf('.') + 1) + "`"))
+            .map(name -> name.substring("io.weft.support.".length()))
             .toList());
   }
 

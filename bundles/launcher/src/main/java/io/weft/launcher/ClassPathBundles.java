@@ -2,6 +2,7 @@ package io.weft.launcher;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weft.internal.log.Log;
 import java.io.File;
 import java.io.IOException;
 import java.net.URL;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param problems one line for each library that is missing
  */
 record ClassPathBundles(List<Entry> bundles, String hostExports, List<String> problems) {
+  private static final Log LOG = Log.sanitizing("io.weft.launcher");
 
   /** A jar or a folder of classes. */
   record Entry(File file, ManifestHeaders headers) {
@@ -96,7 +98,7 @@ record ClassPathBundles(List<Entry> bundles, String hostExports, List<String> pr
       File file = new File(URLDecoder.decode(path.replace("+", "%2B"), UTF_8));
       return new Entry(file, ManifestHeaders.of(file));
     } catch (IOException | IllegalArgumentException e) {
-      Log.debug("skipped " + manifest, e);
+      LOG.debug("skipped " + manifest, e);
       return null;
     }
   }

@@ -2,6 +2,7 @@ package io.weft.launcher;
 
 import io.weft.ConfigException;
 import io.weft.Engine;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.BundleSource;
 import java.nio.file.Path;
@@ -26,6 +27,7 @@ import org.osgi.framework.ServiceReference;
  * thread-safe.
  */
 final class EmbeddedFelix implements AutoCloseable {
+  private static final Log LOG = Log.sanitizing("io.weft.launcher");
   private static final long STOP_LIMIT_MILLIS = 20_000;
 
   private final Felix felix;
@@ -108,7 +110,7 @@ final class EmbeddedFelix implements AutoCloseable {
       try {
         service.stop(Bundle.STOP_TRANSIENT);
       } catch (BundleException | IllegalStateException e) {
-        Log.warn(service.getSymbolicName() + " did not stop cleanly: " + Text.reason(e));
+        LOG.warn(service.getSymbolicName() + " did not stop cleanly: " + Text.reason(e));
       }
     }
     felix.stop();
@@ -123,7 +125,7 @@ final class EmbeddedFelix implements AutoCloseable {
   private static final class FelixLog extends Logger {
     @Override
     protected void doLog(int level, String message, @Nullable Throwable failure) {
-      Log.warn("Felix: " + message);
+      LOG.warn("Felix: " + message);
     }
   }
 }

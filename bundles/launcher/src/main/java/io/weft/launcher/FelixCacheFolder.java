@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.weft.ConfigException;
+import io.weft.internal.log.Log;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
@@ -24,6 +25,7 @@ import java.util.concurrent.ThreadLocalRandom;
  * containers or hosts.
  */
 final class FelixCacheFolder implements Closeable {
+  private static final Log LOG = Log.sanitizing("io.weft.launcher");
   private static final String PREFIX = "weft-felix-";
 
   /** Marks this process's folders. Closing any channel to one's lock file would drop the lock. */
@@ -88,7 +90,7 @@ final class FelixCacheFolder implements Closeable {
         } catch (NoSuchFileException e) {
           // Its owner or another sweep was quicker.
         } catch (IOException | RuntimeException e) {
-          Log.debug("could not sweep " + name, e);
+          LOG.debug("could not sweep " + name, e);
         }
       }
     }

@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.weft.ConfigException;
 import io.weft.Engine;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import java.io.IOException;
@@ -30,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * interrupt cannot leave a framework half started or half stopped.
  */
 final class FrameworkThread implements Runnable {
+  private static final Log LOG = Log.sanitizing("io.weft.launcher");
   private static final Duration START_LIMIT = Duration.ofMinutes(5);
 
   /** The nodes have been closed by then, so this is for a plug-in that does not stop. */
@@ -119,7 +121,7 @@ final class FrameworkThread implements Runnable {
       }
     } catch (Exception | Error e) {
       if (!engine.completeExceptionally(e)) {
-        Log.warn("the OSGi framework failed: " + Text.reason(e));
+        LOG.warn("the OSGi framework failed: " + Text.reason(e));
       }
     } finally {
       NodeShutdownHook.remove(this);

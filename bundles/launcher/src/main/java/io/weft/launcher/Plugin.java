@@ -1,5 +1,6 @@
 package io.weft.launcher;
 
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.io.InputStream;
@@ -20,6 +21,7 @@ import org.osgi.framework.wiring.FrameworkWiring;
  * PluginFolder} guards it.
  */
 final class Plugin {
+  private static final Log LOG = Log.sanitizing("io.weft.launcher");
   private final Path file;
   private @Nullable Bundle bundle;
   private @Nullable String problem;
@@ -105,7 +107,7 @@ final class Plugin {
         installed.uninstall();
       }
     } catch (BundleException | IllegalStateException e) {
-      Log.warn("could not uninstall the plug-in " + file + ": " + Text.reason(e));
+      LOG.warn("could not uninstall the plug-in " + file + ": " + Text.reason(e));
     }
     return installed;
   }

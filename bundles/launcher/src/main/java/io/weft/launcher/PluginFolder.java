@@ -2,6 +2,7 @@ package io.weft.launcher;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.BundleSource;
 import java.io.IOException;
@@ -26,6 +27,8 @@ import org.osgi.framework.wiring.FrameworkWiring;
 
 /** Installs, updates and removes plug-ins as the jars in a folder change. It is thread-safe. */
 final class PluginFolder implements BundleSource {
+  private static final Log LOG = Log.sanitizing("io.weft.launcher");
+
   /** How long to wait for another thread's scan, or for Felix, which a plug-in can hold up. */
   private static final int WAIT_SECONDS = 20;
 
@@ -104,7 +107,7 @@ final class PluginFolder implements BundleSource {
     }
     for (String line : lines) {
       if (!problems.contains(line)) {
-        Log.warn(line);
+        LOG.warn(line);
       }
     }
     problems = List.copyOf(lines);
@@ -192,7 +195,7 @@ final class PluginFolder implements BundleSource {
     wiring.refreshBundles(removed, event -> done.countDown());
     try {
       if (!done.await(WAIT_SECONDS, SECONDS)) {
-        Log.warn("a removed plug-in of " + folder + " is still not unloaded");
+        LOG.warn("a removed plug-in of " + folder + " is still not unloaded");
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

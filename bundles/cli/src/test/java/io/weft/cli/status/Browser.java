@@ -64,10 +64,9 @@ final class Browser implements AutoCloseable {
         .start();
   }
 
-  void open(String address) throws IOException, InterruptedException {
-    // A navigation can be lost if the tab's first one, to about:blank, is still under way.
-    await("complete", "document.readyState");
-    String result = call("Page.navigate", new Json().put("url", address));
+  void open(String address) throws IOException {
+    // Json.put would redact the password in the address.
+    String result = call("Page.navigate", new Json().putSecret("url", address));
     assertFalse(result.contains("errorText"), result);
   }
 

@@ -8,7 +8,7 @@ final class Firewall {
    */
   private static final String SYMMETRIC =
       """
-      meta l4proto tcp ip daddr %s masquerade to :10000-19999 fully-random
+      meta l4proto tcp ip daddr HUB masquerade to :10000-19999 fully-random
       oifname "wan" meta l4proto tcp masquerade to :20000-32000 fully-random
       oifname "wan" masquerade fully-random""";
 
@@ -25,7 +25,7 @@ final class Firewall {
     String translation =
         switch (kind) {
           case NAT, RESETTING_NAT, DOUBLE_NAT -> "masquerade";
-          case SYMMETRIC_NAT -> SYMMETRIC.formatted(hubAddress);
+          case SYMMETRIC_NAT -> SYMMETRIC.replace("HUB", hubAddress);
           default -> "accept";
         };
     return """

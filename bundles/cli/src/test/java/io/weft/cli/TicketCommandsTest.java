@@ -30,10 +30,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The commands that make, list and revoke tickets, run in this process against a real server. */
+@Tag("system")
 class TicketCommandsTest {
   private static final InetSocketAddress ANY_PORT = HostPortParser.parseListen("127.0.0.1:0");
 

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,6 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Shows, with curl and ssh, that each kind of site is what it says. */
 @EnabledIfSystemProperty(named = "user.name", matches = "root", disabledReason = "needs root")
+@Tag("system")
 class LabTest {
   private static final Duration DELAY = Duration.ofMillis(5);
   private static final String URL = "http://" + Lab.HUB + ":443/";

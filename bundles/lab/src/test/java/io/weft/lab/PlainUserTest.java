@@ -9,11 +9,13 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 @EnabledIfSystemProperty(named = "user.name", matches = "root", disabledReason = "needs root")
+@Tag("system")
 class PlainUserTest {
   @TempDir Path folder;
 

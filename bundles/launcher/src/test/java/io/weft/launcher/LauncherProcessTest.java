@@ -20,10 +20,12 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What a process that embeds Weft prints, loads and leaves behind. */
+@Tag("system")
 class LauncherProcessTest {
   @TempDir Path temp;
   @TempDir Path caches;

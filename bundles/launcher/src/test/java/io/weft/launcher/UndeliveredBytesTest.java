@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -27,6 +28,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** When {@code Node.close()} and the exit status report a loss, and when they stay quiet. */
 @Timeout(120)
+@Tag("system")
 class UndeliveredBytesTest {
   private static final List<String> STACKS = List.of("shm", "tls/tcp", "mux/resume/tls/tcp");
   private static final int HOOKS = 20;

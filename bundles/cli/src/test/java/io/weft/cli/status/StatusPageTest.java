@@ -15,11 +15,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** One browser watches a real grid change, and then a large one that is made up. */
+@Tag("system")
 class StatusPageTest {
   private static final String COUNTS =
       "['.site', '.node', '.server', '.federation', '.pair', '.pair.relay', '.node.relay']"

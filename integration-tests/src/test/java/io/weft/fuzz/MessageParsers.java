@@ -22,7 +22,7 @@ final class MessageParsers {
         decoder("signal", "runtime.signal.Signal", seed(1, "3lz4:a=1/tls/tcp")),
         decoder("envelope", "runtime.control.HandshakeMessage", seed(1)),
         decoder("bootstrap", "bootstrap.BootstrapCodec", seed(99)),
-        decoder("federation", "rendezvous.message.ServerMessageCodec", seed(200)),
+        decoder("federation", "rendezvous.federation.ServerMessageCodec", seed(200)),
         decoder("offer", "support.dial.AddressOffer", "\1\u00fe\1\177\0\0\1\u00fe\00280"),
         decoder("transfer", "cli.transfer.TransferMessage", seed(1)),
         decoder("job", "mpi.job.JobMessage", seed(5, "0\0\0\0\0\0\0\0\1", "1\0\0\0\0\0\0\0\1")),

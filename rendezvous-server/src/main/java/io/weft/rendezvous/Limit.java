@@ -2,7 +2,7 @@ package io.weft.rendezvous;
 
 import io.weft.internal.text.Spelling;
 import io.weft.internal.text.Text;
-import io.weft.rendezvous.limit.LimitValue;
+import io.weft.rendezvous.connection.LimitValue;
 import io.weft.spi.Quantities;
 import java.util.List;
 import java.util.Locale;

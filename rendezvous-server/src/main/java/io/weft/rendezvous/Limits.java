@@ -1,6 +1,6 @@
 package io.weft.rendezvous;
 
-import io.weft.rendezvous.limit.LimitValue;
+import io.weft.rendezvous.connection.LimitValue;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;

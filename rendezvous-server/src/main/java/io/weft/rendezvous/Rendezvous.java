@@ -6,22 +6,17 @@ import io.weft.ConfigException;
 import io.weft.internal.log.AuditLog;
 import io.weft.internal.text.Glob;
 import io.weft.internal.text.Text;
-import io.weft.rendezvous.accept.ConnectionAcceptor;
-import io.weft.rendezvous.accept.ConnectionDispatcher;
-import io.weft.rendezvous.accept.PendingHandshakes;
 import io.weft.rendezvous.connection.ConnectionRegistry;
 import io.weft.rendezvous.connection.EventLog;
+import io.weft.rendezvous.connection.NodeLimits;
+import io.weft.rendezvous.connection.Quota;
 import io.weft.rendezvous.connection.RefusalHandler;
 import io.weft.rendezvous.connection.TaskGroup;
-import io.weft.rendezvous.directory.Directory;
-import io.weft.rendezvous.directory.ServerKeys;
-import io.weft.rendezvous.directory.UpdateVerifier;
-import io.weft.rendezvous.federation.FederationService;
-import io.weft.rendezvous.federation.PeerReconnector;
-import io.weft.rendezvous.limit.NodeLimits;
-import io.weft.rendezvous.limit.Quota;
-import io.weft.rendezvous.peer.PeerDialer;
-import io.weft.rendezvous.peer.PeerLinks;
+import io.weft.rendezvous.federation.Directory;
+import io.weft.rendezvous.federation.PeerDialer;
+import io.weft.rendezvous.federation.PeerLinks;
+import io.weft.rendezvous.federation.ServerKeys;
+import io.weft.rendezvous.federation.UpdateVerifier;
 import io.weft.rendezvous.registry.MessageRouter;
 import io.weft.rendezvous.registry.NameConflicts;
 import io.weft.rendezvous.registry.NameReservations;
@@ -29,8 +24,13 @@ import io.weft.rendezvous.registry.NodeRegistry;
 import io.weft.rendezvous.relay.BandwidthLimiter;
 import io.weft.rendezvous.relay.HopConnector;
 import io.weft.rendezvous.relay.Relay;
-import io.weft.rendezvous.revocation.RevocationService;
+import io.weft.rendezvous.session.ConnectionAcceptor;
+import io.weft.rendezvous.session.ConnectionDispatcher;
 import io.weft.rendezvous.session.NodeSessions;
+import io.weft.rendezvous.session.PeerReconnector;
+import io.weft.rendezvous.session.PendingHandshakes;
+import io.weft.rendezvous.session.RevocationService;
+import io.weft.rendezvous.session.ServerSessions;
 import io.weft.rendezvous.status.ReportPoller;
 import io.weft.rendezvous.status.StatusCollector;
 import io.weft.spi.Deadline;
@@ -98,7 +98,7 @@ public final class Rendezvous implements Closeable {
   private final NodeRegistry nodes;
   private final MessageRouter router;
   private final Relay relay;
-  private final FederationService federation;
+  private final ServerSessions servers;
   private final RefusalHandler refusals;
   private final ConnectionAcceptor acceptor;
   private final CountDownLatch closed = new CountDownLatch(1);
@@ -143,8 +143,8 @@ public final class Rendezvous implements Closeable {
     poller =
         new ReportPoller(
             directory, nodes, peers, tasks, collector, keys, keyring.ticket().credential().site());
-    federation =
-        new FederationService(
+    servers =
+        new ServerSessions(
             directory,
             new UpdateVerifier(keyring, directory),
             peers,
@@ -158,7 +158,7 @@ public final class Rendezvous implements Closeable {
             log);
     Quota nodeQuota =
         new Quota("nodes", limits.get(Limit.NODES), limits.get(Limit.NODES_PER_TICKET));
-    NodeSessions sessions =
+    NodeSessions nodeSessions =
         new NodeSessions(
             connections,
             revocations,
@@ -178,9 +178,9 @@ public final class Rendezvous implements Closeable {
             revocations,
             connections,
             handshakes,
-            sessions,
+            nodeSessions,
             relay,
-            federation,
+            servers,
             refusals,
             handshakeTimeout);
     TicketRenewalListener own = new TicketRenewalListener(keyring, directory, log);
@@ -292,7 +292,7 @@ public final class Rendezvous implements Closeable {
   public void peerWith(InetSocketAddress address, Dialer dialer) {
     PeerDialer peer = new PeerDialer(address, dialer::dial, keyring, connections);
     if (peers.configure(peer)) {
-      tasks.start("reconnect", new PeerReconnector(peer, federation, log)::run);
+      tasks.start("reconnect", new PeerReconnector(peer, servers, log)::run);
     }
   }
 

@@ -4,7 +4,7 @@ import static io.weft.rendezvous.connection.ServerLog.LOG;
 
 import io.weft.ConfigException;
 import io.weft.rendezvous.connection.EventLog;
-import io.weft.rendezvous.directory.Directory;
+import io.weft.rendezvous.federation.Directory;
 import io.weft.trust.Keyring;
 import io.weft.trust.Ticket;
 

@@ -5,13 +5,10 @@
  * together. No subpackage uses this one, and each uses only those on later lines:
  *
  * <ol>
- *   <li>{@code accept}
- *   <li>{@code federation}, {@code session}
- *   <li>{@code relay}, {@code revocation}, {@code status}
+ *   <li>{@code session}
+ *   <li>{@code relay}, {@code status}
  *   <li>{@code registry}
- *   <li>{@code peer}
- *   <li>{@code directory}
- *   <li>{@code message}, {@code limit}
+ *   <li>{@code federation}
  *   <li>{@code connection}
  * </ol>
  */

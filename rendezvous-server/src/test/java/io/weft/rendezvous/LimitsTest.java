@@ -4,8 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.weft.rendezvous.limit.LimitValue;
-import io.weft.rendezvous.limit.TokenBucket;
+import io.weft.rendezvous.connection.LimitValue;
+import io.weft.rendezvous.connection.TokenBucket;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -16,7 +16,7 @@ import io.weft.bootstrap.BootstrapMessage.Undeliverable;
 import io.weft.bootstrap.Bytes;
 import io.weft.internal.framing.FrameReader;
 import io.weft.internal.text.Text;
-import io.weft.rendezvous.message.ServerMessage.Hello;
+import io.weft.rendezvous.federation.ServerMessage.Hello;
 import io.weft.spi.Deadline;
 import io.weft.trust.Ticket;
 import io.weft.trust.Trust;

@@ -3,7 +3,7 @@ package io.weft.runtime;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.Engine;
-import io.weft.runtime.registry.OsgiComponentRegistry;
+import io.weft.runtime.local.OsgiComponentRegistry;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.BundleActivator;
 import org.osgi.framework.BundleContext;

@@ -13,7 +13,7 @@ import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.runtime.bootstrap.ComponentHosts;
 import io.weft.runtime.local.LocalNode;
-import io.weft.runtime.registry.OsgiComponentRegistry;
+import io.weft.runtime.local.OsgiComponentRegistry;
 import io.weft.site.SiteConfig;
 import io.weft.site.SiteFiles;
 import io.weft.spi.Deadline;
@@ -103,7 +103,7 @@ final class NodeEngine implements Engine {
     return new WayOut() {
       @Override
       public Link dial(InetSocketAddress address, Deadline deadline) throws IOException {
-        return hosts.dialler().openPath(address, deadline);
+        return hosts.dialer().openPath(address, deadline);
       }
 
       @Override

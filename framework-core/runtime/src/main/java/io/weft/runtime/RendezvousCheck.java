@@ -10,8 +10,8 @@ import io.weft.internal.framing.FrameReader;
 import io.weft.internal.text.Text;
 import io.weft.runtime.bootstrap.ComponentHosts;
 import io.weft.runtime.bootstrap.RendezvousLink;
+import io.weft.runtime.local.ComponentProvider;
 import io.weft.runtime.local.LocalNode;
-import io.weft.runtime.registry.ComponentProvider;
 import io.weft.spi.Assembly;
 import io.weft.spi.Attribute;
 import io.weft.spi.Deadline;
@@ -42,12 +42,12 @@ record RendezvousCheck(LocalNode local, ComponentHosts hosts, FindingList findin
   /** Returns by how much the local clock is ahead. */
   private Duration measureClockSkew() throws IOException {
     long start = System.nanoTime();
-    RendezvousLink dialled = hosts.dialler().find();
+    RendezvousLink dialled = hosts.dialer().find();
     Duration connect = Duration.ofNanos(System.nanoTime() - start);
     BootstrapMessage.Observed observed = observe(dialled);
     Duration ahead = Duration.between(observed.serverTime(), Instant.now());
     InetAddress seenAt = observed.address().getAddress();
-    hosts.dialler().setObservedAddress(seenAt);
+    hosts.dialer().setObservedAddress(seenAt);
     findings.add(
         "rendezvous",
         OK,

@@ -1,4 +1,4 @@
-/** Authenticated connections, and the logs and threads that every part of the server uses. */
+/** What every part of the server uses: authenticated connections, limits, logs and threads. */
 @NullMarked
 package io.weft.rendezvous.connection;
 

@@ -1,4 +1,4 @@
-/** Maintains the links to other servers, and dispatches their messages. */
+/** The links and messages between servers, and the directory of nodes that they replicate. */
 @NullMarked
 package io.weft.rendezvous.federation;
 

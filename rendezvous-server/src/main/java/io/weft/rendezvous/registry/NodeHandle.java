@@ -2,10 +2,10 @@ package io.weft.rendezvous.registry;
 
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.internal.lifecycle.Threads;
+import io.weft.rendezvous.connection.FairMessageQueue;
+import io.weft.rendezvous.connection.NodeLimits;
 import io.weft.rendezvous.connection.TlsConnection;
-import io.weft.rendezvous.limit.FairMessageQueue;
-import io.weft.rendezvous.limit.NodeLimits;
-import io.weft.rendezvous.message.RowValue.Registration;
+import io.weft.rendezvous.federation.RowValue.Registration;
 import io.weft.spi.Deadline;
 import java.io.InterruptedIOException;
 import java.time.Duration;

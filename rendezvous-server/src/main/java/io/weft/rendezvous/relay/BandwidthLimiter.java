@@ -1,9 +1,9 @@
 package io.weft.rendezvous.relay;
 
 import io.weft.internal.lifecycle.Threads;
+import io.weft.rendezvous.connection.LimitValue;
 import io.weft.rendezvous.connection.TlsConnection;
-import io.weft.rendezvous.limit.LimitValue;
-import io.weft.rendezvous.limit.TokenBucket;
+import io.weft.rendezvous.connection.TokenBucket;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -2,8 +2,8 @@ package io.weft.rendezvous.session;
 
 import io.weft.NodeName;
 import io.weft.internal.lifecycle.Threads;
-import io.weft.rendezvous.limit.NodeLimits;
-import io.weft.rendezvous.limit.TokenBucket;
+import io.weft.rendezvous.connection.NodeLimits;
+import io.weft.rendezvous.connection.TokenBucket;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.Optional;

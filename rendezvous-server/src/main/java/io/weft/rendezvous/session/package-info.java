@@ -1,4 +1,4 @@
-/** The bootstrap protocol with a registered node. */
+/** Accepts connections, and runs the protocol with each node and each other server. */
 @NullMarked
 package io.weft.rendezvous.session;
 

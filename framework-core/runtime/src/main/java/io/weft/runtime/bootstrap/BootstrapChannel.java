@@ -58,7 +58,7 @@ public final class BootstrapChannel {
   private volatile Supplier<Optional<BootstrapMessage.Report>> reporter = Optional::empty;
 
   private final LocalNode local;
-  private final RendezvousDialler rendezvous;
+  private final RendezvousDialer rendezvous;
   private final RevocationQueries revocations;
   private final AtomicReference<@Nullable Link> abandoned = new AtomicReference<>();
   private final AtomicLong attempts = new AtomicLong();
@@ -74,7 +74,7 @@ public final class BootstrapChannel {
   private volatile @Nullable Thread thread;
   private volatile boolean closed;
 
-  public BootstrapChannel(LocalNode local, RendezvousDialler rendezvous) {
+  public BootstrapChannel(LocalNode local, RendezvousDialer rendezvous) {
     this.local = local;
     this.rendezvous = rendezvous;
     this.revocations = new RevocationQueries(local, rendezvous);

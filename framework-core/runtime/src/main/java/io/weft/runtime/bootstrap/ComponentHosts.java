@@ -3,9 +3,9 @@ package io.weft.runtime.bootstrap;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.internal.lifecycle.CleanupStack;
+import io.weft.runtime.local.ComponentProvider;
 import io.weft.runtime.local.LocalNode;
-import io.weft.runtime.registry.ComponentProvider;
-import io.weft.runtime.registry.ResourceCache;
+import io.weft.runtime.local.ResourceCache;
 import io.weft.site.SiteConfig;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
@@ -22,7 +22,7 @@ import java.util.Optional;
 /** Gives each component its {@link Host} view of the node, and owns the resources kept there. */
 public final class ComponentHosts {
   private final ResourceCache resources = new ResourceCache();
-  private final RendezvousDialler rendezvous;
+  private final RendezvousDialer rendezvous;
 
   private final LocalNode local;
   private final CleanupStack sharedCleanup = new CleanupStack();
@@ -32,14 +32,14 @@ public final class ComponentHosts {
 
   public ComponentHosts(LocalNode local) {
     this.local = local;
-    this.rendezvous = new RendezvousDialler(local, this::viewFor);
+    this.rendezvous = new RendezvousDialer(local, this::viewFor);
   }
 
   public Host viewFor(ComponentProvider provider) {
     return new HostView(provider);
   }
 
-  public RendezvousDialler dialler() {
+  public RendezvousDialer dialer() {
     return rendezvous;
   }
 

@@ -57,7 +57,7 @@ final class RevocationQueries {
   }
 
   private final LocalNode local;
-  private final RendezvousDialler rendezvous;
+  private final RendezvousDialer rendezvous;
   private final Map<InetSocketAddress, Query> running = new ConcurrentHashMap<>();
   private volatile boolean closed;
 
@@ -65,13 +65,13 @@ final class RevocationQueries {
   private Deadline nextQuery = randomInterval();
   private int queries;
 
-  RevocationQueries(LocalNode local, RendezvousDialler rendezvous) {
+  RevocationQueries(LocalNode local, RendezvousDialer rendezvous) {
     this.local = local;
     this.rendezvous = rendezvous;
   }
 
   /**
-   * Finds a server as {@link RendezvousDialler#find} does, and asks the others meanwhile. It waits
+   * Finds a server as {@link RendezvousDialer#find} does, and asks the others meanwhile. It waits
    * only briefly for them. An answer that comes later still counts.
    */
   RendezvousLink findAfterAskingAll() throws IOException {

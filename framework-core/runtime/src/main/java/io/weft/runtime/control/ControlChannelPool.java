@@ -8,12 +8,12 @@ import io.weft.internal.limit.FairShare;
 import io.weft.internal.log.Log;
 import io.weft.runtime.bootstrap.BootstrapChannel;
 import io.weft.runtime.concurrent.Futures;
+import io.weft.runtime.local.ComponentProvider;
 import io.weft.runtime.local.LocalNode;
 import io.weft.runtime.negotiate.StackNegotiation;
 import io.weft.runtime.peer.ControlConnector;
 import io.weft.runtime.peer.PeerChannel;
 import io.weft.runtime.peer.PeerProcess;
-import io.weft.runtime.registry.ComponentProvider;
 import io.weft.runtime.session.NodeParts;
 import io.weft.runtime.session.PeerSession;
 import io.weft.runtime.signal.SetupException;
@@ -153,7 +153,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     }
     ControlHandshake.Arrival arrival =
         new ControlHandshake.Arrival(envelope, message.fromAddress());
-    ControlHandshake known = handshakes.get(key(from, envelope.session()));
+    ControlHandshake known = handshakes.get(key(from, envelope.handshakeId()));
     if (known != null) {
       known.receive(arrival);
     } else if (envelope.kind() == HandshakeMessage.Kind.HELLO) {
@@ -161,14 +161,14 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     } else if (envelope.kind() == HandshakeMessage.Kind.PROBE) {
       reply(
           from,
-          HandshakeMessage.saying(
-              HandshakeMessage.Kind.RETRY, envelope.session(), "it has restarted"));
+          HandshakeMessage.ofText(
+              HandshakeMessage.Kind.RETRY, envelope.handshakeId(), "it has restarted"));
     }
   }
 
   private void answer(NodeName from, ControlHandshake.Arrival hello) {
-    long session = hello.message().session();
-    ControlHandshake incoming = new ControlHandshake(node, bootstrap, this, from, session, false);
+    long id = hello.message().handshakeId();
+    ControlHandshake incoming = new ControlHandshake(node, bootstrap, this, from, id, false);
     try {
       node.services().checkPeerAndService(new StackRequest(from, null));
       HandshakeMessage welcome = incoming.answer(hello);
@@ -178,7 +178,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     } catch (SetupException e) {
       node.audit().untrusted(from, e);
       incoming.fail(e);
-      reply(from, HandshakeMessage.refusing(session, e));
+      reply(from, HandshakeMessage.refusal(id, e));
     }
   }
 
@@ -201,8 +201,8 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     return Optional.ofNullable(other);
   }
 
-  private static String key(NodeName peer, long session) {
-    return peer + " " + session;
+  private static String key(NodeName peer, long id) {
+    return peer + " " + id;
   }
 
   private static SetupException simultaneousOpen() {

@@ -7,7 +7,7 @@ import io.weft.NodeName;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.runtime.bootstrap.BootstrapChannel;
-import io.weft.runtime.bootstrap.RendezvousDialler;
+import io.weft.runtime.bootstrap.RendezvousDialer;
 import io.weft.runtime.concurrent.CloseableQueue;
 import io.weft.runtime.connection.ServiceRegistry;
 import io.weft.runtime.local.LocalNode;
@@ -100,10 +100,10 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
     this.caller = caller;
     this.trust = node.local().trust();
     this.request = new StackRequest(peer, null);
-    RendezvousDialler dialler = node.hosts().dialler();
+    RendezvousDialer dialer = node.hosts().dialer();
     this.position =
         NetworkPosition.of(
-            dialler.observedAddress(), dialler.gateway().isPresent(), node.local().interfaces());
+            dialer.observedAddress(), dialer.gateway().isPresent(), node.local().interfaces());
   }
 
   /** Runs the initiator's side of the handshake, on a thread of the runtime. */
@@ -192,11 +192,11 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
     boolean sameSite = peer.site().equals(local.name().site());
     PeerLocation where =
         new PeerLocation(
-            theirs.sameNetworkStack(),
+            theirs.sameNamespace(),
             sameSite,
             position.observed(),
             from,
-            new NatDetector(theirs.sameNetworkStack(), position, theirs.position()));
+            new NatDetector(theirs.sameNamespace(), position, theirs.position()));
     PeerProcess process =
         new PeerProcess(
             local,
@@ -259,7 +259,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
             .ifPresent(open -> open.closeIfStalled("another process has taken the name"));
       }
       case PROBE ->
-          channels.reply(peer, HandshakeMessage.saying(HandshakeMessage.Kind.ALIVE, id, ""));
+          channels.reply(peer, HandshakeMessage.ofText(HandshakeMessage.Kind.ALIVE, id, ""));
       case ALIVE -> Optional.ofNullable(channel).ifPresent(ControlChannel::peerAnsweredElsewhere);
       case HELLO -> {}
     }
@@ -282,7 +282,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
         post(
             unanswered != null
                 ? unanswered
-                : HandshakeMessage.saying(HandshakeMessage.Kind.PROBE, id, ""));
+                : HandshakeMessage.ofText(HandshakeMessage.Kind.PROBE, id, ""));
       } catch (SetupException e) {
         fail(e);
       }
@@ -300,7 +300,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
   /** Fails, and tells the peer. */
   void decline(IOException reason) {
     if (fail(reason)) {
-      channels.reply(peer, HandshakeMessage.refusing(id, reason));
+      channels.reply(peer, HandshakeMessage.refusal(id, reason));
     }
   }
 
@@ -335,7 +335,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
 
   @Override
   public CurrentStack currentStack() {
-    return new CurrentStack(node.hosts().dialler().stack().toString());
+    return new CurrentStack(node.hosts().dialer().stack().toString());
   }
 
   @Override

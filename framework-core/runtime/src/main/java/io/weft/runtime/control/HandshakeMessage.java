@@ -15,13 +15,13 @@ import java.util.Optional;
  * A message of the control handshake. It passes through the rendezvous, which could read or alter
  * it.
  *
- * @param session a random ID that the caller chose for this handshake
+ * @param handshakeId a random ID that the caller chose for this handshake
  * @param body a greeting, an encrypted signal, or the reason for declining
  * @param signature of a greeting; otherwise empty
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record HandshakeMessage(Kind kind, long session, byte[] body, byte[] signature) {
-  private static final int SESSION = 1;
+record HandshakeMessage(Kind kind, long handshakeId, byte[] body, byte[] signature) {
+  private static final int HANDSHAKE_ID = 1;
   private static final int BODY = 2;
   private static final int SIGNATURE = 3;
 
@@ -36,9 +36,9 @@ record HandshakeMessage(Kind kind, long session, byte[] body, byte[] signature) 
     DECLINE(4),
     /** Ends the handshake because it crossed another, or is not known. A new one may work. */
     RETRY(5),
-    /** Asks for {@link #ALIVE}, or for {@link #RETRY} if the session is not known. */
+    /** Asks for {@link #ALIVE}, or for {@link #RETRY} if the handshake is not known. */
     PROBE(6),
-    /** The session is known. */
+    /** The handshake is known. */
     ALIVE(7);
 
     final int type;
@@ -48,20 +48,20 @@ record HandshakeMessage(Kind kind, long session, byte[] body, byte[] signature) 
     }
   }
 
-  HandshakeMessage(Kind kind, long session, byte[] body) {
-    this(kind, session, body, new byte[0]);
+  HandshakeMessage(Kind kind, long handshakeId, byte[] body) {
+    this(kind, handshakeId, body, new byte[0]);
   }
 
-  static HandshakeMessage saying(Kind kind, long session, String text) {
-    return new HandshakeMessage(kind, session, Text.printable(text).getBytes(UTF_8));
+  static HandshakeMessage ofText(Kind kind, long handshakeId, String text) {
+    return new HandshakeMessage(kind, handshakeId, Text.printable(text).getBytes(UTF_8));
   }
 
   /** Returns the message that ends a handshake: {@code RETRY} if the reason is temporary. */
-  static HandshakeMessage refusing(long session, IOException reason) {
+  static HandshakeMessage refusal(long handshakeId, IOException reason) {
     boolean passing =
         SetupException.is(reason, SetupException.Kind.CHANNEL_LOST)
             || SetupException.is(reason, SetupException.Kind.NO_SERVICE);
-    return saying(passing ? Kind.RETRY : Kind.DECLINE, session, Text.reason(reason));
+    return ofText(passing ? Kind.RETRY : Kind.DECLINE, handshakeId, Text.reason(reason));
   }
 
   String text() {
@@ -70,7 +70,7 @@ record HandshakeMessage(Kind kind, long session, byte[] body, byte[] signature) 
 
   byte[] encode() {
     return new FieldWriter(kind.type)
-        .number(SESSION, session)
+        .number(HANDSHAKE_ID, handshakeId)
         .bytes(BODY, body)
         .bytes(SIGNATURE, signature)
         .toBytes();
@@ -82,7 +82,8 @@ record HandshakeMessage(Kind kind, long session, byte[] body, byte[] signature) 
     for (Kind kind : Kind.values()) {
       if (kind.type == in.type()) {
         return Optional.of(
-            new HandshakeMessage(kind, in.number(SESSION), in.bytes(BODY), in.bytes(SIGNATURE)));
+            new HandshakeMessage(
+                kind, in.number(HANDSHAKE_ID), in.bytes(BODY), in.bytes(SIGNATURE)));
       }
     }
     return Optional.empty();

@@ -40,7 +40,7 @@ final class KeyExchange {
   private static final int INCARNATION = 3;
   private static final int KEY = 4;
   private static final int CERTIFICATE = 5;
-  private static final int NETWORK_STACK = 6;
+  private static final int NAMESPACE = 6;
   private static final int ASSEMBLY = 7;
   private static final int GATEWAY = 8;
   private static final int SUCCESSION_PROOF = 9;
@@ -55,7 +55,7 @@ final class KeyExchange {
       Credential credential,
       List<byte[]> successionProofs,
       PublicKey key,
-      boolean sameNetworkStack,
+      boolean sameNamespace,
       NetworkPosition position,
       List<String> assemblies,
       List<String> gateways) {}
@@ -63,15 +63,15 @@ final class KeyExchange {
   private final LocalNode local;
   private final Trust trust;
   private final NodeName peer;
-  private final long session;
+  private final long handshakeId;
   private final KeyPair ephemeral;
 
-  KeyExchange(LocalNode local, Trust trust, NodeName peer, long session)
+  KeyExchange(LocalNode local, Trust trust, NodeName peer, long handshakeId)
       throws GeneralSecurityException {
     this.trust = trust;
     this.local = local;
     this.peer = peer;
-    this.session = session;
+    this.handshakeId = handshakeId;
     this.ephemeral = KeyPairGenerator.getInstance("X25519").generateKeyPair();
   }
 
@@ -86,7 +86,7 @@ final class KeyExchange {
             .number(INCARNATION, local.incarnation())
             .bytes(KEY, key)
             .bytes(POSITION, position.encode())
-            .bytes(NETWORK_STACK, NetworkNamespace.mark(key));
+            .bytes(NAMESPACE, NetworkNamespace.mark(key));
     Credential own = trust.ticket().credential();
     own.encoded().forEach(cert -> out.bytes(CERTIFICATE, cert));
     PeerCredentials.successionProofs(local, own)
@@ -96,7 +96,8 @@ final class KeyExchange {
     byte[] body = out.toBytes();
     HandshakeMessage.Kind kind =
         hello == null ? HandshakeMessage.Kind.HELLO : HandshakeMessage.Kind.WELCOME;
-    return new HandshakeMessage(kind, session, body, trust.ticket().sign(transcript(hello, body)));
+    return new HandshakeMessage(
+        kind, handshakeId, body, trust.ticket().sign(transcript(hello, body)));
   }
 
   /** Checks the peer's greeting: a hello, or the welcome that answers {@code hello}. */
@@ -124,7 +125,7 @@ final class KeyExchange {
         credential,
         in.all(SUCCESSION_PROOF).stream().limit(Keyring.FORMER_TICKETS).toList(),
         KeyFactory.getInstance("X25519").generatePublic(new X509EncodedKeySpec(key)),
-        MessageDigest.isEqual(in.bytes(NETWORK_STACK), NetworkNamespace.mark(key)),
+        MessageDigest.isEqual(in.bytes(NAMESPACE), NetworkNamespace.mark(key)),
         NetworkPosition.decode(in.bytes(POSITION)),
         in.texts(ASSEMBLY),
         in.texts(GATEWAY));
@@ -145,7 +146,7 @@ final class KeyExchange {
     return ByteBuffer.allocate(
             CONTEXT.length + Long.BYTES + Integer.BYTES + before.length + body.length)
         .put(CONTEXT)
-        .putLong(session)
+        .putLong(handshakeId)
         .putInt(before.length)
         .put(before)
         .put(body)

@@ -5,7 +5,6 @@ import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.internal.text.Text;
 import io.weft.runtime.concurrent.Clock;
-import io.weft.runtime.registry.ComponentRegistry;
 import io.weft.site.AccessControl;
 import io.weft.site.Locality;
 import io.weft.site.SiteConfig;

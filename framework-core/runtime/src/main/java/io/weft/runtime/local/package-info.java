@@ -1,4 +1,4 @@
-/** This node's identity, rules and network interfaces. */
+/** This node's identity, rules, network interfaces and installed components. */
 @NullMarked
 package io.weft.runtime.local;
 

@@ -2,10 +2,10 @@ package io.weft.runtime.negotiate;
 
 import io.weft.internal.lifecycle.Threads;
 import io.weft.runtime.delivery.Acknowledger;
+import io.weft.runtime.local.ComponentRegistry;
 import io.weft.runtime.local.LocalNode;
+import io.weft.runtime.local.StackPlan;
 import io.weft.runtime.peer.PeerProcess;
-import io.weft.runtime.registry.ComponentRegistry;
-import io.weft.runtime.registry.StackPlan;
 import io.weft.runtime.signal.SetupException;
 import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.runtime.signal.Signal;

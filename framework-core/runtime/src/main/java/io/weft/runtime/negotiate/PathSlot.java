@@ -2,7 +2,7 @@ package io.weft.runtime.negotiate;
 
 import io.weft.internal.lifecycle.Resources;
 import io.weft.runtime.concurrent.Clock;
-import io.weft.runtime.registry.StackPlan;
+import io.weft.runtime.local.StackPlan;
 import io.weft.runtime.signal.CurrentStack;
 import io.weft.runtime.signal.SetupException;
 import io.weft.spi.Assembly;

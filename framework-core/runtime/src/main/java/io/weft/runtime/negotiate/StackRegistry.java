@@ -2,7 +2,7 @@ package io.weft.runtime.negotiate;
 
 import io.weft.runtime.delivery.DeliveryTracker;
 import io.weft.runtime.delivery.NodeDeliveries;
-import io.weft.runtime.registry.ComponentProvider;
+import io.weft.runtime.local.ComponentProvider;
 import io.weft.runtime.signal.SetupException;
 import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.support.link.BlockingLink;

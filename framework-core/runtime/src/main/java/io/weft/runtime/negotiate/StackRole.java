@@ -97,7 +97,7 @@ public sealed interface StackRole {
   }
 
   /** Gives attempts that were made here the names of their whole assemblies. */
-  default List<Attempt> name(List<Attempt> attempts) {
+  default List<Attempt> withWholeAssemblies(List<Attempt> attempts) {
     return attempts.stream()
         .<Attempt>map(
             one ->

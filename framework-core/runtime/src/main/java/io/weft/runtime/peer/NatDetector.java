@@ -17,13 +17,11 @@ public final class NatDetector {
   private volatile Locality locality;
   private volatile boolean confirmed;
 
-  public NatDetector(boolean sameNetworkStack, NetworkPosition own, NetworkPosition peer) {
-    presumedRouted = sameNetworkStack || own.probablyRoutedTo(peer);
+  public NatDetector(boolean sameNamespace, NetworkPosition own, NetworkPosition peer) {
+    presumedRouted = sameNamespace || own.probablyRoutedTo(peer);
     peerIsPublic = !peer.translated() && isPublic(peer.observed());
     locality =
-        sameNetworkStack
-            ? Locality.SAME_HOST
-            : presumedRouted ? Locality.ROUTED : Locality.TRANSLATED;
+        sameNamespace ? Locality.SAME_HOST : presumedRouted ? Locality.ROUTED : Locality.TRANSLATED;
   }
 
   public Locality locality() {

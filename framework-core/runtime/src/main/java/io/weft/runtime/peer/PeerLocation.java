@@ -11,13 +11,13 @@ import java.util.Optional;
  * Where a peer is relative to this node, which limits the addresses that it can make this node
  * dial.
  *
- * @param sameNetworkStack whether both run in one kernel and network namespace
+ * @param sameNamespace whether both run in one kernel and network namespace
  * @param ownObserved this node's address, as its rendezvous sees it
  * @param peerObserved the peer's address, as its rendezvous sees it. If that is another server, and
  *     the address is private to another site, it is the wildcard, which equals nothing.
  */
 public record PeerLocation(
-    boolean sameNetworkStack,
+    boolean sameNamespace,
     boolean sameSite,
     InetAddress ownObserved,
     InetAddress peerObserved,
@@ -56,7 +56,7 @@ public record PeerLocation(
       return Optional.of("link-local");
     }
     if (address.isLoopbackAddress() || own) {
-      return sameNetworkStack ? Optional.empty() : Optional.of("it would lead to this host");
+      return sameNamespace ? Optional.empty() : Optional.of("it would lead to this host");
     }
     boolean sharePublicAddress = ownObserved.equals(peerObserved) && isPublic(peerObserved);
     if (isPrivate(address) && !sameSite && !sharePublicAddress && !address.equals(peerObserved)) {

@@ -1,10 +1,10 @@
 package io.weft.runtime.peer;
 
 import io.weft.NodeName;
+import io.weft.runtime.local.ComponentProvider;
 import io.weft.runtime.local.LocalNode;
 import io.weft.runtime.local.NetworkInterfaces;
-import io.weft.runtime.registry.ComponentProvider;
-import io.weft.runtime.registry.ResourceCache;
+import io.weft.runtime.local.ResourceCache;
 import io.weft.runtime.signal.SetupException;
 import io.weft.site.StackRequest;
 import io.weft.spi.Peer;

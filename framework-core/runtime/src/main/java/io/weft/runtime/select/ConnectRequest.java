@@ -2,13 +2,13 @@ package io.weft.runtime.select;
 
 import io.weft.runtime.concurrent.Clock;
 import io.weft.runtime.local.LocalNode;
+import io.weft.runtime.local.StackPlan;
 import io.weft.runtime.negotiate.Negotiator;
 import io.weft.runtime.negotiate.StackNegotiation;
 import io.weft.runtime.negotiate.StackRole;
 import io.weft.runtime.peer.PeerLocation;
 import io.weft.runtime.peer.PeerProcess;
 import io.weft.runtime.peer.RaceHistory;
-import io.weft.runtime.registry.StackPlan;
 import io.weft.runtime.signal.SetupException;
 import io.weft.runtime.signal.SignalChannel;
 import io.weft.site.Locality;
@@ -124,7 +124,7 @@ public record ConnectRequest(
 
   private boolean outOfReach(Assembly assembly) {
     return !fixed()
-        && !peer.location().sameNetworkStack()
+        && !peer.location().sameNamespace()
         && local.registry().needsOneNamespace(assembly.driver().component());
   }
 
@@ -134,7 +134,7 @@ public record ConnectRequest(
   boolean isPeerNear() {
     PeerLocation where = peer.location();
     // Behind a gateway, the rendezvous sees the gateway's address and not the node's.
-    return where.sameNetworkStack() || (where.sameNetwork() && peer.gateways.isEmpty());
+    return where.sameNamespace() || (where.sameNetwork() && peer.gateways.isEmpty());
   }
 
   /** Returns whether {@code next} starts without waiting for the candidate before it. */

@@ -3,8 +3,6 @@ package io.weft.runtime.session;
 import io.weft.Attempt;
 import io.weft.Explanation;
 import io.weft.internal.lifecycle.Threads;
-import io.weft.runtime.branch.PathSearch;
-import io.weft.runtime.branch.SharedLinkPool;
 import io.weft.runtime.connection.DataConnection;
 import io.weft.runtime.connection.ServiceRegistry;
 import io.weft.runtime.local.LocalNode;
@@ -177,7 +175,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
       throws IOException {
     ConnectRequest connect = newRequest(service, only, deadline);
     return StackExplainer.run(
-        connect, node.hosts().dialler().describe(), () -> sharedLinks.inUse(connect.request()));
+        connect, node.hosts().dialer().describe(), () -> sharedLinks.inUse(connect.request()));
   }
 
   private ConnectRequest newRequest(String service, Optional<Assembly> only, Deadline deadline)

@@ -1,4 +1,4 @@
-/** Ties together the negotiations, shared links and control channel of one peer. */
+/** The state for one peer process: its connects, its shared links and its searches for paths. */
 @NullMarked
 package io.weft.runtime.session;
 

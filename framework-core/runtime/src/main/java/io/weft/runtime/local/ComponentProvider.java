@@ -1,0 +1,53 @@
+package io.weft.runtime.local;
+
+import static java.util.Objects.requireNonNull;
+
+import io.weft.spi.Component;
+import io.weft.spi.Deadline;
+import io.weft.spi.Descriptor;
+import io.weft.spi.Link;
+import io.weft.spi.Setup;
+import io.weft.spi.Trait;
+import java.io.IOException;
+import java.util.Optional;
+
+/** A loaded {@link Component}, with its descriptor and the bundle that provides it. */
+public final class ComponentProvider {
+  public final Component component;
+  public final Descriptor descriptor;
+  public final String bundle;
+  final Optional<String> whyUnusable;
+  private volatile boolean unloaded;
+
+  public ComponentProvider(Component component, String bundle) {
+    this.component = component;
+    this.descriptor = component.descriptor();
+    this.bundle = bundle;
+    this.whyUnusable =
+        descriptor.spiVersion() <= Component.SPI_VERSION
+            ? component.whyUnavailable()
+            : Optional.of(
+                "it needs version %d of the SPI and this Weft has version %d; upgrade Weft"
+                    .formatted(descriptor.spiVersion(), Component.SPI_VERSION));
+  }
+
+  public String name() {
+    return descriptor.name();
+  }
+
+  public Link open(Setup setup, Deadline deadline) throws IOException {
+    return requireNonNull(component.open(setup, deadline), "no link");
+  }
+
+  public boolean has(Trait trait) {
+    return descriptor.has(trait);
+  }
+
+  public boolean isUnloaded() {
+    return unloaded;
+  }
+
+  void markUnloaded() {
+    unloaded = true;
+  }
+}

@@ -1,0 +1,139 @@
+package io.weft.runtime.negotiate;
+
+import io.weft.runtime.concurrent.Futures;
+import io.weft.runtime.signal.SetupException;
+import io.weft.spi.Deadline;
+import io.weft.spi.Link;
+import io.weft.support.link.BlockingLink;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One end of a stack on which many connections are multiplexed. It closes when it has been idle.
+ */
+public final class SharedLink {
+  /** The acceptor waits longer, and so only clears up after an initiator that has vanished. */
+  private static final Duration INITIATOR_IDLE_TIMEOUT = Duration.ofSeconds(30);
+
+  private static final Duration ACCEPTOR_IDLE_TIMEOUT = Duration.ofSeconds(90);
+
+  private final StackNegotiation negotiation;
+  private final CompletableFuture<Link> link = new CompletableFuture<>();
+
+  // Guarded by this.
+  private final Set<StackNegotiation> users = new HashSet<>();
+  private @Nullable Object shared;
+
+  public SharedLink(StackNegotiation negotiation) {
+    this.negotiation = negotiation;
+  }
+
+  public StackNegotiation negotiation() {
+    return negotiation;
+  }
+
+  /** Opens the initiator's end. It commits before it has a path, which saves a round trip. */
+  public void open() {
+    try {
+      negotiation.open();
+      commit();
+    } catch (SetupException passedToItsUsers) {
+      // The negotiation has ended with it.
+    }
+  }
+
+  public void commit() throws SetupException {
+    link.complete(negotiation.commit("the shared link to " + negotiation.request.peer()).lend());
+    leave(negotiation);
+  }
+
+  /**
+   * Returns whether {@code user} may join. Until the peer has accepted the link, it may be declined
+   * for a path that {@code user} does not name. The link closes a moment before its negotiation
+   * ends.
+   */
+  public boolean canServe(StackNegotiation user) {
+    return !negotiation.ended.isDone()
+        && negotiation.link().map(BlockingLink::isOpen).orElse(true)
+        && (link.isDone() || negotiation.whole.equals(user.whole));
+  }
+
+  /** Adds a connection, which then fails with this shared link for as long as it is opening. */
+  public void join(StackNegotiation user) {
+    synchronized (this) {
+      users.add(user);
+      negotiation.setIdleDeadline(Deadline.NONE);
+    }
+    Futures.whenDone(
+        user.ended,
+        () -> {
+          leave(user);
+          SetupException reason = user.ended.join();
+          if (reason.kind == SetupException.Kind.GONE && user.link().isEmpty()) {
+            negotiation.fail(reason);
+          }
+        });
+    if (negotiation.ended.isDone()) {
+      failIfPending(user);
+    }
+  }
+
+  private synchronized void leave(StackNegotiation user) {
+    users.remove(user);
+    if (users.isEmpty()) {
+      negotiation.setIdleDeadline(
+          Deadline.after(negotiation.initiator ? INITIATOR_IDLE_TIMEOUT : ACCEPTOR_IDLE_TIMEOUT));
+    }
+  }
+
+  /**
+   * Waits until the link is open, and returns the multiplexer that its first user created on it.
+   */
+  public <T> T share(Class<T> type, Function<Link, T> maker, Deadline deadline) throws IOException {
+    // The shared link's own failure, which comes at the same deadline, says more.
+    Deadline late = Deadline.after(Duration.ofNanos(deadline.remainingNanos()).plusSeconds(1));
+    if (!Futures.await(link, late)) {
+      throw new SocketTimeoutException("the shared link did not open in time");
+    }
+    synchronized (this) {
+      shared = shared != null ? shared : maker.apply(link.join());
+      return type.cast(shared);
+    }
+  }
+
+  /** Fails the connections that are opening. Those that are open learn of it from the link. */
+  public void failPendingUsers() {
+    List<StackNegotiation> all;
+    synchronized (this) {
+      all = List.copyOf(users);
+    }
+    all.forEach(this::failIfPending);
+  }
+
+  private void failIfPending(StackNegotiation user) {
+    if (user.link().isPresent()) {
+      return;
+    }
+    SetupException reason = negotiation.ended.join();
+    boolean worked =
+        link.isDone() && negotiation.paths().firstPaths().stream().allMatch(Future::isDone);
+    if (!user.initiator) {
+      user.fail(reason); // The initiator's own end of the shared link has the better reason.
+    } else if (!worked
+        && (reason.concernsOneAssembly() || user.request.equals(negotiation.request))) {
+      user.abort(reason);
+    } else {
+      user.abort(
+          new SetupException(
+              SetupException.Kind.GONE, "the shared link was lost: " + reason.reason()));
+    }
+  }
+}

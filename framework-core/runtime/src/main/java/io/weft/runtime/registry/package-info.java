@@ -1,5 +1,0 @@
-/** Finds and loads components, and caches their resources. */
-@NullMarked
-package io.weft.runtime.registry;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,6 +1,6 @@
 package io.weft.rendezvous;
 
-import static io.weft.rendezvous.connection.ServerLog.LOG;
+import static io.weft.rendezvous.connection.EventLog.LOG;
 
 import io.weft.ConfigException;
 import io.weft.internal.log.AuditLog;
@@ -98,7 +98,7 @@ public final class Rendezvous implements Closeable {
   private final NodeRegistry nodes;
   private final MessageRouter router;
   private final Relay relay;
-  private final ServerSessions servers;
+  private final ServerSessions serverSessions;
   private final RefusalHandler refusals;
   private final ConnectionAcceptor acceptor;
   private final CountDownLatch closed = new CountDownLatch(1);
@@ -143,7 +143,7 @@ public final class Rendezvous implements Closeable {
     poller =
         new ReportPoller(
             directory, nodes, peers, tasks, collector, keys, keyring.ticket().credential().site());
-    servers =
+    serverSessions =
         new ServerSessions(
             directory,
             new UpdateVerifier(keyring, directory),
@@ -180,12 +180,12 @@ public final class Rendezvous implements Closeable {
             handshakes,
             nodeSessions,
             relay,
-            servers,
+            serverSessions,
             refusals,
             handshakeTimeout);
     TicketRenewalListener own = new TicketRenewalListener(keyring, directory, log);
     keyring.poll(own);
-    acceptor = ConnectionAcceptor.start(listen, handshakes, dispatcher::serve);
+    acceptor = ConnectionAcceptor.start(listen, dispatcher);
     poller.listensOn(acceptor.address());
     tasks.start("ticket", () -> keyring.watch(own));
     tasks.repeat(
@@ -292,7 +292,7 @@ public final class Rendezvous implements Closeable {
   public void peerWith(InetSocketAddress address, Dialer dialer) {
     PeerDialer peer = new PeerDialer(address, dialer::dial, keyring, connections);
     if (peers.configure(peer)) {
-      tasks.start("reconnect", new PeerReconnector(peer, servers, log)::run);
+      tasks.start("reconnect", new PeerReconnector(peer, serverSessions, log)::run);
     }
   }
 

@@ -97,40 +97,38 @@ final class BootstrapCodec {
 
   private BootstrapCodec() {}
 
-  static byte[] encode(BootstrapMessage message) {
-    FieldWriter out =
-        switch (message) {
-          case Register m -> register(m);
-          case Registered m -> observedAddress(REGISTERED, m.observed(), m.serverTime());
-          case Observe _ -> opening(OBSERVE);
-          case Observed m -> observedAddress(OBSERVED, m.address(), m.serverTime());
-          case Refused m -> new FieldWriter(REFUSED).text(REASON, m.reason());
-          case Route m ->
-              new FieldWriter(ROUTE).text(NAME, m.to().toString()).bytes(PAYLOAD, m.payload());
-          case Routed m ->
-              new FieldWriter(ROUTED)
-                  .text(NAME, m.from().toString())
-                  .bytes(ADDRESS, m.fromAddress().getAddress())
-                  .bytes(PAYLOAD, m.payload());
-          case Undeliverable m -> undeliverable(m);
-          case ListNodes m ->
-              new FieldWriter(LIST_NODES).number(REQUEST, m.request()).text(PATTERN, m.pattern());
-          case NodeList m -> nodeList(m);
-          case Revoked m -> new FieldWriter(REVOKED).bytes(PAYLOAD, m.list());
-          case Published m ->
-              new FieldWriter(PUBLISHED).bytes(PAYLOAD, m.list()).text(REASON, m.problem());
-          case Renew m -> renew(m.renewal()).bytes(CLAIM_SIGNATURE, m.claimSignature().array());
-          case Identify m -> new FieldWriter(IDENTIFY).bytes(TOKEN, m.secret().array());
-          case ListRevocations _ -> opening(LIST_REVOCATIONS);
-          case Ping _ -> new FieldWriter(PING);
-          case Pong _ -> new FieldWriter(PONG);
-          case JoinRelay m -> joinRelay(m);
-          case RelayJoined _ -> new FieldWriter(RELAY_JOINED);
-          case Inquire _ -> new FieldWriter(INQUIRE);
-          case Report m -> report(m);
-          case Unknown m -> new FieldWriter(m.type());
-        };
-    return out.toBytes();
+  static FieldWriter encode(BootstrapMessage message) {
+    return switch (message) {
+      case Register m -> register(m);
+      case Registered m -> observedAddress(REGISTERED, m.observed(), m.serverTime());
+      case Observe _ -> opening(OBSERVE);
+      case Observed m -> observedAddress(OBSERVED, m.address(), m.serverTime());
+      case Refused m -> new FieldWriter(REFUSED).text(REASON, m.reason());
+      case Route m ->
+          new FieldWriter(ROUTE).text(NAME, m.to().toString()).bytes(PAYLOAD, m.payload());
+      case Routed m ->
+          new FieldWriter(ROUTED)
+              .text(NAME, m.from().toString())
+              .bytes(ADDRESS, m.fromAddress().getAddress())
+              .bytes(PAYLOAD, m.payload());
+      case Undeliverable m -> undeliverable(m);
+      case ListNodes m ->
+          new FieldWriter(LIST_NODES).number(REQUEST, m.request()).text(PATTERN, m.pattern());
+      case NodeList m -> nodeList(m);
+      case Revoked m -> new FieldWriter(REVOKED).bytes(PAYLOAD, m.list());
+      case Published m ->
+          new FieldWriter(PUBLISHED).bytes(PAYLOAD, m.list()).text(REASON, m.problem());
+      case Renew m -> renew(m.renewal()).bytes(CLAIM_SIGNATURE, m.claimSignature().array());
+      case Identify m -> new FieldWriter(IDENTIFY).bytes(TOKEN, m.secret().array());
+      case ListRevocations _ -> opening(LIST_REVOCATIONS);
+      case Ping _ -> new FieldWriter(PING);
+      case Pong _ -> new FieldWriter(PONG);
+      case JoinRelay m -> joinRelay(m);
+      case RelayJoined _ -> new FieldWriter(RELAY_JOINED);
+      case Inquire _ -> new FieldWriter(INQUIRE);
+      case Report m -> report(m);
+      case Unknown m -> new FieldWriter(m.type());
+    };
   }
 
   private static FieldWriter opening(int type) {

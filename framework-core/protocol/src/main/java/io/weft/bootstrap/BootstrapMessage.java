@@ -32,7 +32,7 @@ public sealed interface BootstrapMessage {
 
   /** Returns the bytes of the message, without a frame. */
   default byte[] encode() {
-    return BootstrapCodec.encode(this);
+    return BootstrapCodec.encode(this).toBytes();
   }
 
   /**

@@ -20,8 +20,8 @@ import javax.security.auth.x500.X500Principal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An authority's revoked tickets, as an immutable X.509 CRL. It applies until another of its {@link
- * #series} supersedes it. {@link Authorities#verify(RevocationList)} checks its signature.
+ * An authority's revoked tickets, as an immutable X.509 CRL. It applies until another of its series
+ * supersedes it. {@link Authorities#verify(RevocationList)} checks its signature.
  */
 public final class RevocationList {
   /** The longest list, which fits in one frame. */
@@ -34,7 +34,13 @@ public final class RevocationList {
   private final X509CRL crl;
   private final byte[] encoded;
   private final BigInteger number;
+
+  /**
+   * Tells apart the lists that an authority keeps side by side: for each of its keys, or each part
+   * of its certificates. It is empty if the list names neither.
+   */
   private final String series;
+
   private final Map<BigInteger, Instant> entries = new HashMap<>();
 
   private RevocationList(X509CRL crl) throws CRLException {
@@ -94,14 +100,6 @@ public final class RevocationList {
   /** Returns its number, or 0 if it has none. */
   public BigInteger number() {
     return number;
-  }
-
-  /**
-   * Tells apart the lists that an authority keeps side by side: for each of its keys, or each part
-   * of its certificates. It is sixteen hex digits, or empty if the list names neither.
-   */
-  public String series() {
-    return series;
   }
 
   /** Returns when each serial number, which is a ticket's ID, was revoked. */

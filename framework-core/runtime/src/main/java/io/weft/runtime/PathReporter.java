@@ -24,14 +24,14 @@ final class PathReporter {
 
   private record Use(String peer, Optional<String> service, String assembly) {}
 
-  private final NodeParts node;
+  private final NodeParts parts;
   private final ControlChannelPool channels;
 
   /** For the bootstrap channel's thread. */
   private Deadline nextReport = Deadline.after(Duration.ZERO);
 
-  PathReporter(NodeParts node, ControlChannelPool channels) {
-    this.node = node;
+  PathReporter(NodeParts parts, ControlChannelPool channels) {
+    this.parts = parts;
     this.channels = channels;
   }
 
@@ -39,16 +39,16 @@ final class PathReporter {
   List<PeerPath> paths() {
     List<PeerPath> paths = new ArrayList<>();
     for (PeerSession session : channels.peers()) {
-      NodeName peer = session.peer().name;
-      PeerChannel channel = session.control().current();
-      if (channel != null && channel.isOpen() && !peer.equals(node.local().name())) {
+      NodeName peer = session.peer.name;
+      PeerChannel channel = session.control.current();
+      if (channel != null && channel.isOpen() && !peer.equals(parts.local().name())) {
         paths.add(
             new PeerPath(
                 peer.toString(), Optional.empty(), channel.currentStack().assembly(), 0, 0));
       }
     }
-    node.stacks().openConnections().stream()
-        .filter(connection -> !connection.request.peer().equals(node.local().name()))
+    parts.stacks().openConnections().stream()
+        .filter(connection -> !connection.request.peer().equals(parts.local().name()))
         .collect(Collectors.groupingBy(PathReporter::use))
         .forEach((use, alike) -> paths.add(count(use, alike)));
     paths.sort(
@@ -83,7 +83,8 @@ final class PathReporter {
   }
 
   private boolean isRelayed(PeerPath path) {
-    return node.local()
+    return parts
+        .local()
         .registry()
         .find(path.driver())
         .filter(driver -> driver.has(Trait.NEEDS_ENCRYPTION))

@@ -50,9 +50,8 @@ public final class ConnectionRegistry {
   }
 
   /** Tracks a connection until it closes, and refuses it if its ticket is revoked. */
-  @SuppressWarnings("FutureReturnValueIgnored")
-  public // Removing does not throw.
-  void admit(TlsConnection client, Bytes secret) throws RefusedException {
+  @SuppressWarnings("FutureReturnValueIgnored") // Removing does not throw.
+  public void admit(TlsConnection client, Bytes secret) throws RefusedException {
     open.put(client, secret);
     client.link.released().whenComplete((_, _) -> remove(client));
     Optional<String> revoked = whyRevoked(client);

@@ -1,9 +1,8 @@
 package io.weft.rendezvous.connection;
 
-import static io.weft.rendezvous.connection.ServerLog.LOG;
-
 import io.weft.NodeName;
 import io.weft.internal.log.AuditLog;
+import io.weft.internal.log.Log;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
 import java.lang.System.Logger.Level;
@@ -11,6 +10,9 @@ import java.util.Optional;
 
 /** Records joins, leaves, links and refusals in the server's log, and in its audit log, if any. */
 public record EventLog(Level level, Optional<AuditLog> audit) {
+  /** The server's log. Any line may quote a client, so each is made printable. */
+  public static final Log LOG = Log.sanitizing("io.weft.rendezvous");
+
   /** Logs an event that is not audited. */
   public void event(String line) {
     LOG.log(level, line, null);

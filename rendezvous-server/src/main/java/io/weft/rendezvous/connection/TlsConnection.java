@@ -1,6 +1,6 @@
 package io.weft.rendezvous.connection;
 
-import static io.weft.rendezvous.connection.ServerLog.LOG;
+import static io.weft.rendezvous.connection.EventLog.LOG;
 
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Refused;

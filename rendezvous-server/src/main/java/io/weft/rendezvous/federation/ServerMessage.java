@@ -10,9 +10,8 @@ import java.util.Map;
  * CalledBack}. A forwarded message counts its {@code hops}, so that it cannot loop while the
  * servers' routes disagree.
  */
-@SuppressWarnings("ArrayRecordComponent")
-public // Opaque bytes that are only passed on.
-sealed interface ServerMessage {
+@SuppressWarnings("ArrayRecordComponent") // Opaque bytes that are only passed on.
+public sealed interface ServerMessage {
   /** The hop limit of a forwarded message. */
   int MAX_HOPS = 16;
 
@@ -20,7 +19,7 @@ sealed interface ServerMessage {
   int MAX_NEIGHBOURS = 256;
 
   default byte[] encode() {
-    return ServerMessageCodec.encode(this);
+    return ServerMessageCodec.encode(this).toBytes();
   }
 
   /** Opens a peer link, in both directions. It has the sender's version of each table. */

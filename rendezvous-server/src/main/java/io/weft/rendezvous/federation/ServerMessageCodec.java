@@ -23,13 +23,11 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -90,67 +88,51 @@ public final class ServerMessageCodec {
 
   private ServerMessageCodec() {}
 
-  static byte[] encode(ServerMessage message) {
-    FieldWriter out =
-        switch (message) {
-          case Hello m ->
-              items(
-                  opening(HELLO).number(SERVER, m.server()),
-                  m.versions().entrySet(),
-                  known ->
-                      new FieldWriter(0)
-                          .number(SERVER, known.getKey())
-                          .number(VERSION, known.getValue()));
-          case KeepAlive _ -> new FieldWriter(KEEP_ALIVE);
-          case TableUpdate m ->
-              items(
-                  new FieldWriter(TABLE_UPDATE)
-                      .number(SERVER, m.server())
-                      .number(VERSION, m.after())
-                      .bytes(IDENTITY, encodeIdentity(m.identity())),
-                  m.rows(),
-                  ServerMessageCodec::row);
-          case Resend m ->
-              new FieldWriter(RESEND).number(SERVER, m.server()).number(VERSION, m.version());
-          case NodeMessage m ->
-              new FieldWriter(NODE_MESSAGE)
-                  .text(NAME, m.to().toString())
-                  .number(HOPS, m.hops())
-                  .bytes(BODY, m.message());
-          case Probe m ->
-              addressed(PROBE, m)
-                  .number(FROM, m.from())
-                  .number(REQUEST, m.request())
-                  .number(INCARNATION, m.incarnation())
-                  .bytes(ITEM, encodeRegistration(m.claimant()));
-          case ProbeResult m ->
-              addressed(PROBE_RESULT, m).number(REQUEST, m.request()).flag(ALIVE, m.alive());
-          case RelayHop m ->
-              opening(RELAY_HOP)
-                  .text(NAME, m.to().toString())
-                  .number(HOPS, m.hops())
-                  .bytes(BODY, m.token());
-          case CallBack m -> new FieldWriter(CALL_BACK).number(REQUEST, m.request());
-          case CalledBack m -> opening(CALLED_BACK).number(REQUEST, m.request());
-          case CallFailed m ->
-              new FieldWriter(CALL_FAILED).number(REQUEST, m.request()).text(REASON, m.reason());
-          case Revoked m ->
-              new FieldWriter(REVOKED).bytes(BODY, m.list()).flag(CONFIRMED, m.confirmed());
-          case ServerMessage.StatusRequest m -> addressed(STATUS_REQUEST, m).number(FROM, m.from());
-          case ServerMessage.ServerStatus m ->
-              addressed(SERVER_STATUS, m)
-                  .number(FROM, m.from())
-                  .text(SITE, m.site())
-                  .text(ENDPOINT, m.address());
-          case ServerMessage.NodeReport m ->
-              addressed(NODE_REPORT, m)
-                  .number(FROM, m.from())
-                  .text(NAME, m.name().toString())
-                  .number(INCARNATION, m.incarnation())
-                  .bytes(BODY, m.report());
-          case Unknown m -> new FieldWriter(m.type());
-        };
-    return out.toBytes();
+  static FieldWriter encode(ServerMessage message) {
+    return switch (message) {
+      case Hello m -> hello(m);
+      case KeepAlive _ -> new FieldWriter(KEEP_ALIVE);
+      case TableUpdate m -> update(m);
+      case Resend m ->
+          new FieldWriter(RESEND).number(SERVER, m.server()).number(VERSION, m.version());
+      case NodeMessage m ->
+          new FieldWriter(NODE_MESSAGE)
+              .text(NAME, m.to().toString())
+              .number(HOPS, m.hops())
+              .bytes(BODY, m.message());
+      case Probe m ->
+          addressed(PROBE, m)
+              .number(FROM, m.from())
+              .number(REQUEST, m.request())
+              .number(INCARNATION, m.incarnation())
+              .bytes(ITEM, write(new FieldWriter(0), m.claimant()).toBytes());
+      case ProbeResult m ->
+          addressed(PROBE_RESULT, m).number(REQUEST, m.request()).flag(ALIVE, m.alive());
+      case RelayHop m ->
+          opening(RELAY_HOP)
+              .text(NAME, m.to().toString())
+              .number(HOPS, m.hops())
+              .bytes(BODY, m.token());
+      case CallBack m -> new FieldWriter(CALL_BACK).number(REQUEST, m.request());
+      case CalledBack m -> opening(CALLED_BACK).number(REQUEST, m.request());
+      case CallFailed m ->
+          new FieldWriter(CALL_FAILED).number(REQUEST, m.request()).text(REASON, m.reason());
+      case Revoked m ->
+          new FieldWriter(REVOKED).bytes(BODY, m.list()).flag(CONFIRMED, m.confirmed());
+      case ServerMessage.StatusRequest m -> addressed(STATUS_REQUEST, m).number(FROM, m.from());
+      case ServerMessage.ServerStatus m ->
+          addressed(SERVER_STATUS, m)
+              .number(FROM, m.from())
+              .text(SITE, m.site())
+              .text(ENDPOINT, m.address());
+      case ServerMessage.NodeReport m ->
+          addressed(NODE_REPORT, m)
+              .number(FROM, m.from())
+              .text(NAME, m.name().toString())
+              .number(INCARNATION, m.incarnation())
+              .bytes(BODY, m.report());
+      case Unknown m -> new FieldWriter(m.type());
+    };
   }
 
   private static FieldWriter addressed(int type, ServerMessage.Addressed message) {
@@ -161,9 +143,21 @@ public final class ServerMessageCodec {
     return new FieldWriter(type).number(PROTOCOL_VERSION, PROTOCOL);
   }
 
-  private static <T> FieldWriter items(
-      FieldWriter out, Collection<T> items, Function<T, FieldWriter> writer) {
-    items.forEach(item -> out.bytes(ITEM, writer.apply(item).toBytes()));
+  private static FieldWriter hello(Hello hello) {
+    FieldWriter out = opening(HELLO).number(SERVER, hello.server());
+    for (var known : hello.versions().entrySet()) {
+      FieldWriter item = new FieldWriter(0).number(SERVER, known.getKey());
+      out.bytes(ITEM, item.number(VERSION, known.getValue()).toBytes());
+    }
+    return out;
+  }
+
+  private static FieldWriter update(TableUpdate update) {
+    FieldWriter out = new FieldWriter(TABLE_UPDATE).number(SERVER, update.server());
+    out.number(VERSION, update.after()).bytes(IDENTITY, encodeIdentity(update.identity()));
+    for (TableRow row : update.rows()) {
+      out.bytes(ITEM, unsigned(row).bytes(KEY_SIGNATURE, row.signature().array()).toBytes());
+    }
     return out;
   }
 
@@ -269,10 +263,6 @@ public final class ServerMessageCodec {
     return unsigned(row).number(SERVER, server).toBytes();
   }
 
-  private static FieldWriter row(TableRow row) {
-    return unsigned(row).bytes(KEY_SIGNATURE, row.signature().array());
-  }
-
   private static FieldWriter unsigned(TableRow row) {
     FieldWriter out = new FieldWriter(0).number(SLOT, row.slot()).number(VERSION, row.version());
     switch (row.value()) {
@@ -285,13 +275,7 @@ public final class ServerMessageCodec {
     return out;
   }
 
-  private static byte[] encodeRegistration(RowValue.Registration registration) {
-    FieldWriter out = new FieldWriter(0);
-    write(out, registration);
-    return out.toBytes();
-  }
-
-  private static void write(FieldWriter out, RowValue.Registration registration) {
+  private static FieldWriter write(FieldWriter out, RowValue.Registration registration) {
     out.text(NAME, registration.name().toString())
         .number(INCARNATION, registration.entry().incarnation())
         .text(ENDPOINT, registration.entry().address())
@@ -302,6 +286,7 @@ public final class ServerMessageCodec {
         .text(SITE, registration.proof().serverSite())
         .bytes(TICKET_SIGNATURE, registration.proof().signature().array());
     registration.proof().chain().forEach(link -> out.bytes(CERTIFICATE, link.array()));
+    return out;
   }
 
   private static byte[] encodeIdentity(ServerIdentity identity) {

@@ -1,6 +1,6 @@
 package io.weft.rendezvous.federation;
 
-import static io.weft.rendezvous.connection.ServerLog.LOG;
+import static io.weft.rendezvous.connection.EventLog.LOG;
 
 import io.weft.bootstrap.Bytes;
 import io.weft.bootstrap.NameClaim;
@@ -61,8 +61,7 @@ public final class UpdateVerifier {
     for (TableRow row : update.rows()) {
       rows.add(row.version() <= known ? row : verify(update.server(), row, key));
     }
-    // If the table is evicted meanwhile, the update leaves a gap, so unverified rows are not
-    // applied.
+    // If the table is evicted meanwhile, the update leaves a gap, so no unverified row is applied.
     return new TableUpdate(update.server(), identity, Math.max(update.after(), known), rows);
   }
 

@@ -1,6 +1,6 @@
 package io.weft.rendezvous.registry;
 
-import static io.weft.rendezvous.connection.ServerLog.LOG;
+import static io.weft.rendezvous.connection.EventLog.LOG;
 
 import io.weft.NodeName;
 import io.weft.internal.net.LocalHostName;

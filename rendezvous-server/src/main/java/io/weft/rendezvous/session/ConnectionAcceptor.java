@@ -1,6 +1,6 @@
 package io.weft.rendezvous.session;
 
-import static io.weft.rendezvous.connection.ServerLog.LOG;
+import static io.weft.rendezvous.connection.EventLog.LOG;
 
 import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.lifecycle.Threads;
@@ -36,34 +36,28 @@ public final class ConnectionAcceptor implements Closeable {
 
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(50);
 
-  /** Serves a connection and owns it. The calling thread starts as a pending handshake. */
-  public interface Handler {
-    void serve(Link link, InetSocketAddress from);
-  }
-
   private final ServerSocketChannel listener;
   private final InetSocketAddress address;
   private final PendingHandshakes handshakes;
-  private final Handler handler;
+  private final ConnectionDispatcher dispatcher;
   private final Thread accepting;
   private final TaskGroup serving = new TaskGroup();
 
   private final SharedSelector selector;
 
-  private ConnectionAcceptor(
-      ServerSocketChannel listener, PendingHandshakes handshakes, Handler handler)
+  private ConnectionAcceptor(ServerSocketChannel listener, ConnectionDispatcher dispatcher)
       throws IOException {
     this.listener = listener;
     this.address = (InetSocketAddress) listener.getLocalAddress();
-    this.handshakes = handshakes;
-    this.handler = handler;
+    this.handshakes = dispatcher.handshakes();
+    this.dispatcher = dispatcher;
     this.selector = new SharedSelector();
     // A platform thread: threads started by a virtual one would overtake those already queued.
     this.accepting = Threads.daemons("weft-rendezvous").newThread(this::acceptAll);
   }
 
-  public static ConnectionAcceptor start(
-      InetSocketAddress listen, PendingHandshakes handshakes, Handler handler) throws IOException {
+  public static ConnectionAcceptor start(InetSocketAddress listen, ConnectionDispatcher dispatcher)
+      throws IOException {
     ServerSocketChannel listener = ServerSocketChannel.open();
     ConnectionAcceptor acceptor;
     try {
@@ -73,7 +67,7 @@ public final class ConnectionAcceptor implements Closeable {
               ? new InetSocketAddress(listen.getHostString(), listen.getPort())
               : listen,
           BACKLOG);
-      acceptor = new ConnectionAcceptor(listener, handshakes, handler);
+      acceptor = new ConnectionAcceptor(listener, dispatcher);
     } catch (IOException e) {
       listener.close();
       throw new IOException(
@@ -119,7 +113,7 @@ public final class ConnectionAcceptor implements Closeable {
           try {
             handshakes.add();
             running.release();
-            handler.serve(link, from);
+            dispatcher.serve(link, from);
           } finally {
             handshakes.remove();
             running.release(); // In case the thread has failed before it was counted.

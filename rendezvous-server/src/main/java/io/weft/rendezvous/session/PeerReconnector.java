@@ -1,6 +1,6 @@
 package io.weft.rendezvous.session;
 
-import static io.weft.rendezvous.connection.ServerLog.LOG;
+import static io.weft.rendezvous.connection.EventLog.LOG;
 
 import io.weft.ConfigException;
 import io.weft.internal.text.Text;

@@ -63,9 +63,8 @@ public final class Futures {
   }
 
   /** Runs {@code action} when the future completes in any way. */
-  @SuppressWarnings("FutureReturnValueIgnored")
-  public // The action's failure is logged.
-  static void whenDone(CompletableFuture<?> future, Runnable action) {
+  @SuppressWarnings("FutureReturnValueIgnored") // The action's failure is logged.
+  public static void whenDone(CompletableFuture<?> future, Runnable action) {
     future.whenComplete(
         (_, _) -> {
           try {

@@ -48,7 +48,7 @@ public final class DataConnection implements Connection {
   private volatile long readTimeoutNanos = BlockingLink.NO_TIMEOUT;
   private volatile long writeTimeoutNanos = BlockingLink.NO_TIMEOUT;
 
-  /** Commits a stack. */
+  /** Commits a stack. It does not block. */
   public DataConnection(StackNegotiation winner, List<Attempt> losers, RaceOutcome outcome)
       throws SetupException {
     this.peer = winner.request.peer().toString();
@@ -58,7 +58,7 @@ public final class DataConnection implements Connection {
     this.controlStack = winner.channel.currentStack();
     this.controlAssembly = controlStack.assembly();
     this.outcome = outcome;
-    this.losers = winner.paths().withLosers(losers);
+    this.losers = winner.paths.withLosers(losers);
     // A stack that moves may be on any path by the time that it fails.
     this.link =
         winner.commit(
@@ -67,7 +67,7 @@ public final class DataConnection implements Connection {
                     ? new Assembly(winner.plan.fixedLayers()).toString()
                     : assembly()));
     this.delivery = winner.delivery().orElseThrow();
-    this.acknowledger = delivery.acknowledger();
+    this.acknowledger = delivery.acknowledger;
   }
 
   @Override

@@ -8,6 +8,7 @@ import io.weft.internal.text.Text;
 import io.weft.runtime.local.LocalNode;
 import io.weft.runtime.local.SiteRules;
 import io.weft.runtime.negotiate.StackNegotiation;
+import io.weft.runtime.select.RaceOutcome;
 import io.weft.runtime.signal.SetupException;
 import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.site.Caller;
@@ -41,11 +42,6 @@ public final class ServiceRegistry {
     void deliver(Connection connection);
 
     void close();
-  }
-
-  /** Commits the chosen stack as a connection. It does not block. */
-  public interface ConnectionFactory {
-    Connection open() throws SetupException;
   }
 
   private final LocalNode local;
@@ -152,19 +148,19 @@ public final class ServiceRegistry {
    * Opens a connection and gives it to its service, in one step. A closing node gives each open
    * connection a clean end, which one that no service has seen must not get.
    */
-  public synchronized void deliver(StackNegotiation stack, ConnectionFactory winner)
+  public synchronized void deliver(StackNegotiation stack, RaceOutcome outcome)
       throws SetupException {
     if (closed) {
       throw SetupException.nodeClosed();
     }
     Service service = services.get(stack.request.service());
     if (service == null) {
-      winner.open().abort();
+      new DataConnection(stack, List.of(), outcome).abort();
       return;
     }
     // Another listener may have taken the name since the proposal.
     stack.recordAdmission(admit(stack.request, stack.peerCredential(), service.access()));
-    service.deliver(winner.open());
+    service.deliver(new DataConnection(stack, List.of(), outcome));
   }
 
   public void close() {

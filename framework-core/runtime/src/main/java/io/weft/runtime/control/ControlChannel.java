@@ -15,7 +15,6 @@ import io.weft.runtime.signal.Signal;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
-import io.weft.trust.Trust;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -43,16 +42,8 @@ final class ControlChannel implements PeerChannel {
   private static final int SIGNALS_PER_TURN = 64;
 
   /** The handshake that opened the channel. It can still reach the peer through the rendezvous. */
-  interface Origin {
-    SessionKeys keys();
+  private final ControlHandshake origin;
 
-    /** Asks the peer, through the rendezvous, whether it still knows this channel. */
-    void probe();
-
-    void channelClosed();
-  }
-
-  private final Origin origin;
   private final ControlKeepAlive keepAlive = new ControlKeepAlive();
   private final PeerSession session;
   private final ControlLoop loop;
@@ -72,15 +63,14 @@ final class ControlChannel implements PeerChannel {
   ControlChannel(
       LocalNode local,
       PeerSession session,
-      Origin origin,
-      Trust shown,
+      ControlHandshake origin,
       ControlLoop loop,
       BlockingLink link,
       Assembly assembly) {
     this.session = session;
     this.origin = origin;
     this.loop = loop;
-    this.tickets = new TicketSync(local, session.peer(), this, shown);
+    this.tickets = new TicketSync(local, session.peer, this, origin.trust);
     this.currentStack = new CurrentStack(assembly.toString());
     links.add(new ControlLink(link));
   }
@@ -193,12 +183,12 @@ final class ControlChannel implements PeerChannel {
     } catch (IOException e) {
       if (uses(one)) {
         if (e instanceof EOFException) {
-          session.control().markLeft();
+          session.control.markLeft();
         }
         close(e instanceof EOFException ? "the peer has left" : Text.reason(e));
       }
     } catch (RuntimeException | Error e) {
-      LOG.error("could not serve the control channel to " + session.peer().name, e);
+      LOG.error("could not serve the control channel to " + session.peer.name, e);
       close(e.toString());
     }
   }

@@ -46,7 +46,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
   private static final int HANDSHAKES_IN_RESERVE = 256;
   private static final int TICKS_PER_PROBE = 2;
 
-  private final NodeParts node;
+  private final NodeParts parts;
   private final BootstrapChannel bootstrap;
 
   private final ControlLoop loop = new ControlLoop(this::tick);
@@ -63,8 +63,8 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
   /** For the loop's thread: how long each handshake has been under way. */
   private Map<ControlHandshake, Integer> ages = Map.of();
 
-  public ControlChannelPool(NodeParts node, BootstrapChannel bootstrap) {
-    this.node = node;
+  public ControlChannelPool(NodeParts parts, BootstrapChannel bootstrap) {
+    this.parts = parts;
     this.bootstrap = bootstrap;
   }
 
@@ -78,7 +78,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
   @Override
   public PeerProcess connect(NodeName name, @Nullable PeerChannel unwanted, Deadline deadline)
       throws IOException {
-    return sessionWith(name, unwanted, deadline).peer();
+    return sessionWith(name, unwanted, deadline).peer;
   }
 
   private PeerSession sessionWith(NodeName name, @Nullable PeerChannel unwanted, Deadline deadline)
@@ -86,7 +86,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     Backoff backoff = new Backoff(Duration.ofMillis(500));
     while (true) {
       PeerSession session = peers.get(name);
-      if (session != null && session.control().connectedWithout(unwanted)) {
+      if (session != null && session.control.connectedWithout(unwanted)) {
         return session;
       }
       ControlHandshake handshake = startHandshake(name, unwanted);
@@ -114,18 +114,18 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
       throw SetupException.nodeClosed();
     }
     PeerSession session = peers.get(name);
-    if (session != null && session.control().connectedWithout(unwanted)) {
+    if (session != null && session.control.connectedWithout(unwanted)) {
       return null;
     }
-    if (name.equals(node.local().name())) {
-      peers.put(name, PeerSession.self(node, this));
+    if (name.equals(parts.local().name())) {
+      peers.put(name, PeerSession.self(parts, this));
       loop.start();
       return null;
     }
     ControlHandshake handshake = opening.get(name);
     if (handshake == null) {
       handshake =
-          new ControlHandshake(node, bootstrap, this, name, LocalNode.RANDOM.nextLong(), true);
+          new ControlHandshake(parts, bootstrap, this, name, LocalNode.RANDOM.nextLong(), true);
       register(handshake);
       Threads.startVirtual("weft-handshake", handshake::call);
     }
@@ -168,15 +168,15 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
 
   private void answer(NodeName from, ControlHandshake.Arrival hello) {
     long id = hello.message().handshakeId();
-    ControlHandshake incoming = new ControlHandshake(node, bootstrap, this, from, id, false);
+    ControlHandshake incoming = new ControlHandshake(parts, bootstrap, this, from, id, false);
     try {
-      node.services().checkPeerAndService(new StackRequest(from, null));
+      parts.services().checkPeerAndService(new StackRequest(from, null));
       HandshakeMessage welcome = incoming.answer(hello);
       Optional<ControlHandshake> replaced = admitIncoming(incoming);
       replaced.ifPresent(old -> old.fail(simultaneousOpen()));
       incoming.post(welcome);
     } catch (SetupException e) {
-      node.audit().untrusted(from, e);
+      parts.audit().untrusted(from, e);
       incoming.fail(e);
       reply(from, HandshakeMessage.refusal(id, e));
     }
@@ -188,7 +188,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     if (closed) {
       throw SetupException.nodeClosed();
     }
-    if (other != null && other.caller && node.local().name().compareTo(incoming.peer) < 0) {
+    if (other != null && other.caller && parts.local().name().compareTo(incoming.peer) < 0) {
       throw simultaneousOpen();
     }
     String ticket = incoming.peerTicket();
@@ -227,7 +227,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
                 Kind.NO_NODE, undeliverable.reason() + " (\"weft nodes\" lists those that are)")
             : new SetupException(Kind.DENIED, undeliverable.reason());
     Optional.ofNullable(peers.get(to))
-        .ifPresent(session -> session.control().recordDeparture(undeliverable.departed()));
+        .ifPresent(session -> session.control.recordDeparture(undeliverable.departed()));
     Optional.ofNullable(opening.get(to)).ifPresent(handshake -> handshake.fail(reason));
   }
 
@@ -248,32 +248,32 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
    */
   synchronized PeerSession sessionFor(PeerProcess process) throws SetupException {
     PeerSession known = peers.get(process.name);
-    if (known != null && known.peer().update(process)) {
+    if (known != null && known.peer.update(process)) {
       return known;
     }
     if (known != null
-        && known.control().connected()
-        && known.peer().credentials().whyEnded().isEmpty()
-        && !known.peer().credential().owner().equals(process.credential().owner())) {
+        && known.control.connected()
+        && known.peer.credentials.whyEnded().isEmpty()
+        && !known.peer.credential().owner().equals(process.credential().owner())) {
       throw new SetupException(
           Kind.DENIED,
           "%s is still connected to a %s of another owner; stop that one or choose another name"
-              .formatted(node.local().name(), process.name));
+              .formatted(parts.local().name(), process.name));
     }
-    return new PeerSession(node, this, process);
+    return new PeerSession(parts, this, process);
   }
 
   /** Makes a negotiated link the control channel to its peer, in place of any other. */
   ControlChannel install(
       PeerSession session, ControlHandshake origin, BlockingLink link, Assembly assembly) {
     ControlChannel channel =
-        new ControlChannel(node.local(), session, origin, origin.trust, loop, link, assembly);
+        new ControlChannel(parts.local(), session, origin, loop, link, assembly);
     Optional<PeerChannel> replaced;
     synchronized (this) {
       replaced =
-          Optional.ofNullable(peers.put(origin.peer, session)).map(old -> old.control().current());
-      session.peer().credentials().setOwn(origin.trust);
-      session.control().attach(channel);
+          Optional.ofNullable(peers.put(origin.peer, session)).map(old -> old.control.current());
+      session.peer.credentials.setOwn(origin.trust);
+      session.control.attach(channel);
       opening.remove(origin.peer, origin);
     }
     replaced.ifPresent(old -> old.close("a new one took its place"));
@@ -290,7 +290,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
   @Override
   public synchronized void forget(PeerProcess peer) {
     PeerSession session = peers.get(peer.name);
-    if (session != null && session.peer().equals(peer) && !session.control().connected()) {
+    if (session != null && session.peer.equals(peer) && !session.control.connected()) {
       peers.remove(peer.name);
     }
   }
@@ -309,20 +309,20 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     }
     ages = older;
     for (PeerSession session : peers.values()) {
-      Optional.ofNullable(session.control().current()).ifPresent(PeerChannel::tick);
+      Optional.ofNullable(session.control.current()).ifPresent(PeerChannel::tick);
     }
-    node.stacks().abortEach(StackNegotiation::whyTicketEnded);
-    node.stacks().tick();
+    parts.stacks().abortEach(StackNegotiation::whyTicketEnded);
+    parts.stacks().tick();
     peers.values().forEach(this::reopenToRenew);
   }
 
   /** Connections outlive their control channel, and only a new one can carry a renewal to them. */
   private void reopenToRenew(PeerSession session) {
-    if (session.peer().credentials().lacksRenewal()
-        && !session.control().connected()
+    if (session.peer.credentials.lacksRenewal()
+        && !session.control.connected()
         && !bootstrap.isDisconnected()) {
       try {
-        startHandshake(session.peer().name, null);
+        startHandshake(session.peer.name, null);
       } catch (SetupException nodeClosed) {
         // Its connections are ending anyway.
       }
@@ -340,7 +340,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
   }
 
   public void unload(ComponentProvider provider) {
-    peers.values().forEach(session -> session.peer().resources().clear(provider::equals));
+    peers.values().forEach(session -> session.peer.resources.clear(provider::equals));
   }
 
   /** Opens no more channels. The open ones end with the node's negotiations. */
@@ -353,6 +353,6 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
 
   public void close() {
     loop.close();
-    peers.values().forEach(session -> session.peer().resources().close());
+    peers.values().forEach(session -> session.peer.resources.close());
   }
 }

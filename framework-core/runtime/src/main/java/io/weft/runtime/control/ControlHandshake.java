@@ -53,10 +53,10 @@ import org.jspecify.annotations.Nullable;
  * Opens one control channel. It runs a {@link KeyExchange} through the rendezvous, and then
  * negotiates the channel's stack there, with the signals encrypted under the new keys.
  */
-final class ControlHandshake implements SignalChannel, Negotiator.Handler, ControlChannel.Origin {
+final class ControlHandshake implements SignalChannel, Negotiator.Handler {
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
-  /** What the handshake yields. */
+  /** What the key exchange yields. */
   private record Agreed(
       PeerSession session, SessionKeys keys, Negotiator negotiator, Set<String> assemblies) {}
 
@@ -72,7 +72,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
 
   final Deadline deadline = Deadline.after(TIMEOUT);
 
-  private final NodeParts node;
+  private final NodeParts parts;
   private final BootstrapChannel bootstrap;
   private final ControlChannelPool channels;
   private final StackRequest request;
@@ -86,43 +86,34 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
   record Arrival(HandshakeMessage message, InetAddress from) {}
 
   ControlHandshake(
-      NodeParts node,
+      NodeParts parts,
       BootstrapChannel bootstrap,
       ControlChannelPool channels,
       NodeName peer,
       long id,
       boolean caller) {
-    this.node = node;
+    this.parts = parts;
     this.bootstrap = bootstrap;
     this.channels = channels;
     this.peer = peer;
     this.id = id;
     this.caller = caller;
-    this.trust = node.local().trust();
+    this.trust = parts.local().trust();
     this.request = new StackRequest(peer, null);
-    RendezvousDialer dialer = node.hosts().dialer();
+    RendezvousDialer dialer = parts.hosts().dialer();
     this.position =
         NetworkPosition.of(
-            dialer.observedAddress(), dialer.gateway().isPresent(), node.local().interfaces());
+            dialer.observedAddress(), dialer.gateway().isPresent(), parts.local().interfaces());
   }
 
   /** Runs the initiator's side of the handshake, on a thread of the runtime. */
   void call() {
     try {
-      Agreed result = exchangeKeys();
+      Negotiator negotiator = exchangeKeys().negotiator();
       StackSelector.LeaderHandler<ControlChannel> handler = (leader, _, _) -> adopt(leader);
-      node.selector()
-          .select(
-              ConnectRequest.of(
-                  node.local(),
-                  result.session().peer(),
-                  result.negotiator(),
-                  this,
-                  null,
-                  Optional.empty(),
-                  deadline),
-              handler,
-              handler);
+      ConnectRequest connect =
+          ConnectRequest.of(negotiator, this, null, Optional.empty(), deadline);
+      parts.selector().select(connect, handler, handler);
     } catch (GeneralSecurityException | ProtocolException e) {
       decline(untrusted(e));
     } catch (IOException e) {
@@ -134,14 +125,13 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
 
   /** Between sites all drivers will race, and their bundles can start while greetings travel. */
   private void loadComponentsMeanwhile() {
-    LocalNode local = node.local();
-    if (!peer.site().equals(local.name().site())) {
+    if (!peer.site().equals(parts.local().name().site())) {
       Threads.startVirtual("weft-load", this::loadComponents);
     }
   }
 
   private void loadComponents() {
-    LocalNode local = node.local();
+    LocalNode local = parts.local();
     try {
       Stream.of(request, new StackRequest(peer, Node.PING_SERVICE))
           .flatMap(use -> local.policy().candidates(use).stream())
@@ -156,9 +146,9 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
   }
 
   private Agreed exchangeKeys() throws IOException, GeneralSecurityException {
-    KeyExchange exchange = new KeyExchange(node.local(), trust, peer, id);
+    KeyExchange exchange = new KeyExchange(parts.local(), trust, peer, id);
     HandshakeMessage mine =
-        exchange.greet(null, node.local().policy().candidates(request), position);
+        exchange.greet(null, parts.local().policy().candidates(request), position);
     hello = mine;
     post(mine);
     loadComponentsMeanwhile();
@@ -173,12 +163,12 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
   /** Checks a hello, and returns the welcome to send if this handshake is to go ahead. */
   HandshakeMessage answer(Arrival arrival) throws SetupException {
     try {
-      KeyExchange exchange = new KeyExchange(node.local(), trust, peer, id);
+      KeyExchange exchange = new KeyExchange(parts.local(), trust, peer, id);
       HandshakeMessage theirHello = arrival.message();
       KeyExchange.Greeting theirs = exchange.verify(null, theirHello);
       loadComponentsMeanwhile();
       HandshakeMessage mine =
-          exchange.greet(theirHello, node.local().policy().candidates(request), position);
+          exchange.greet(theirHello, parts.local().policy().candidates(request), position);
       agree(theirs, exchange.agree(theirs, theirHello, mine, false), arrival.from());
       return mine;
     } catch (GeneralSecurityException | ProtocolException e) {
@@ -188,7 +178,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
 
   private Agreed agree(KeyExchange.Greeting theirs, SessionKeys keys, InetAddress from)
       throws SetupException {
-    LocalNode local = node.local();
+    LocalNode local = parts.local();
     boolean sameSite = peer.site().equals(local.name().site());
     PeerLocation where =
         new PeerLocation(
@@ -212,7 +202,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
         new Agreed(
             session,
             keys,
-            node.newNegotiator(session.peer(), new NegotiationContext.Control(trust), this),
+            parts.newNegotiator(session.peer, new NegotiationContext.Control(trust), this),
             assemblies);
     agreed = result;
     return result;
@@ -220,7 +210,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
 
   /** Returns the ID of the peer's issued ticket, once its greeting has been verified. */
   String peerTicket() {
-    return requireNonNull(agreed).session().peer().credential().originId();
+    return requireNonNull(agreed).session().peer.credential().originId();
   }
 
   /** Returns a timeout error that says how far the handshake got. */
@@ -234,7 +224,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
   private SetupException untrusted(Exception cause) {
     return new SetupException(
         Kind.DENIED,
-        node.local().name() + " cannot trust " + peer + ": " + Text.printable(Text.reason(cause)));
+        parts.local().name() + " cannot trust " + peer + ": " + Text.printable(Text.reason(cause)));
   }
 
   /** Handles any message of this handshake but a hello, on the bootstrap channel's thread. */
@@ -273,16 +263,16 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
     }
   }
 
-  @Override
-  public void probe() {
+  /**
+   * Asks the peer, through the rendezvous, whether it still knows this handshake or its channel.
+   */
+  void probe() {
     bootstrap.check(); // What silenced the peer may have cut this node off too.
-    HandshakeMessage unanswered = agreed == null ? hello : null;
-    if (unanswered != null || agreed != null) {
+    HandshakeMessage message =
+        agreed == null ? hello : HandshakeMessage.ofText(HandshakeMessage.Kind.PROBE, id, "");
+    if (message != null) {
       try {
-        post(
-            unanswered != null
-                ? unanswered
-                : HandshakeMessage.ofText(HandshakeMessage.Kind.PROBE, id, ""));
+        post(message);
       } catch (SetupException e) {
         fail(e);
       }
@@ -335,11 +325,10 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
 
   @Override
   public CurrentStack currentStack() {
-    return new CurrentStack(node.hosts().dialer().stack().toString());
+    return new CurrentStack(parts.hosts().dialer().stack().toString());
   }
 
-  @Override
-  public void channelClosed() {
+  void channelClosed() {
     channels.withdraw(this);
   }
 
@@ -353,7 +342,7 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler, Contr
         || !requireNonNull(agreed).assemblies().contains(assembly.toString())) {
       throw new SetupException(Kind.ASSEMBLY, "the key agreement did not cover that proposal");
     }
-    ServiceRegistry.checkListed(node.local().policy(), proposed, assembly);
+    ServiceRegistry.checkListed(parts.local().policy(), proposed, assembly);
   }
 
   @Override

@@ -51,7 +51,7 @@ final class TicketSync {
       case Signal.Renew renew -> channel.trySend(new Signal.Renewed(verify(renew.renewal())));
       case Signal.Renewed answer -> {
         if (!answered && answer.objection().isEmpty()) {
-          peer.credentials().setOwn(offered);
+          peer.credentials.setOwn(offered);
         } else if (!answered) {
           LOG.warn(peer.name + " does not accept the new ticket: " + answer.objection());
         }
@@ -63,7 +63,7 @@ final class TicketSync {
   /** Returns the empty string if the renewal is valid, or else the objection. */
   private String verify(Renewal renewal) {
     try {
-      peer.credentials().renew(renewal.verify(local.trust(), peer.name, binding(false)));
+      peer.credentials.renew(renewal.verify(local.trust(), peer.name, binding(false)));
       return "";
     } catch (CertificateException e) {
       return Text.printable(Text.reason(e));

@@ -37,7 +37,7 @@ public final class DeliveryTracker {
 
   final CompletableFuture<Boolean> result = new CompletableFuture<>();
 
-  private final Acknowledger acknowledger;
+  public final Acknowledger acknowledger;
   private final ControlReconnector control;
   private final NodeDeliveries deliveries;
   private final Clock clock;
@@ -85,10 +85,6 @@ public final class DeliveryTracker {
     this.label = label;
     this.pathTimeout = pathTimeout;
     this.latest = new Signal.Ack(id, !initiator, 0, State.RECEIVING);
-  }
-
-  public Acknowledger acknowledger() {
-    return acknowledger;
   }
 
   public void useSocketSemantics() {

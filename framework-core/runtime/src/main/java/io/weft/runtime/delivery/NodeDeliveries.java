@@ -29,14 +29,10 @@ public final class NodeDeliveries {
       Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 8);
 
   /** For the unread bytes of connections that their peers have closed. */
-  private final FairShare readAheadMemory = new FairShare(READ_AHEAD_SHARE, READ_AHEAD_SHARE);
+  public final FairShare readAheadMemory = new FairShare(READ_AHEAD_SHARE, READ_AHEAD_SHARE);
 
   /** Connections that lost bytes, of which the application knows nothing yet. */
   private final Set<DeliveryTracker> undelivered = ConcurrentHashMap.newKeySet();
-
-  public FairShare readAheadMemory() {
-    return readAheadMemory;
-  }
 
   void keepUndelivered(DeliveryTracker failed) {
     if (undelivered.size() < MAX_UNDELIVERED) {

@@ -1,14 +1,8 @@
 package io.weft.runtime.local;
 
-import static java.util.Objects.requireNonNull;
-
 import io.weft.spi.Component;
-import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
-import io.weft.spi.Link;
-import io.weft.spi.Setup;
 import io.weft.spi.Trait;
-import java.io.IOException;
 import java.util.Optional;
 
 /** A loaded {@link Component}, with its descriptor and the bundle that provides it. */
@@ -33,10 +27,6 @@ public final class ComponentProvider {
 
   public String name() {
     return descriptor.name();
-  }
-
-  public Link open(Setup setup, Deadline deadline) throws IOException {
-    return requireNonNull(component.open(setup, deadline), "no link");
   }
 
   public boolean has(Trait trait) {

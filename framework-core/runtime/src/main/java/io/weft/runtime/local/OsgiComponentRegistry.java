@@ -60,7 +60,7 @@ public final class OsgiComponentRegistry implements ComponentRegistry {
 
   public OsgiComponentRegistry(BundleContext context) {
     this.context = context;
-    this.tracker = new ServiceTracker<>(context, Component.class, new Arrivals());
+    this.tracker = new ServiceTracker<>(context, Component.class, new ServiceEvents());
   }
 
   /** Starts to track. {@code onUnload} runs before a component's bundle has stopped. */
@@ -204,7 +204,8 @@ public final class OsgiComponentRegistry implements ComponentRegistry {
     return bundle.getSymbolicName() + " " + bundle.getVersion();
   }
 
-  private final class Arrivals implements ServiceTrackerCustomizer<Component, ComponentProvider> {
+  private final class ServiceEvents
+      implements ServiceTrackerCustomizer<Component, ComponentProvider> {
     @Override
     public @Nullable ComponentProvider addingService(ServiceReference<Component> reference) {
       Bundle bundle = reference.getBundle();

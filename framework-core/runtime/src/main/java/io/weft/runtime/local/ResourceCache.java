@@ -8,6 +8,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -54,28 +55,21 @@ public final class ResourceCache {
   }
 
   public void discard(Closeable resource) {
-    slots.forEach(
-        (key, slot) -> {
-          if (resource.equals(slot.resource)) {
-            end(key, slot);
-          }
-        });
+    closeEach((_, slot) -> resource.equals(slot.resource));
   }
 
   /** Closes what the matching components keep. They may keep new things afterwards. */
   public void clear(Predicate<ComponentProvider> owners) {
-    slots.forEach(
-        (key, slot) -> {
-          if (owners.test(key.owner())) {
-            end(key, slot);
-          }
-        });
+    closeEach((key, _) -> owners.test(key.owner()));
   }
 
-  private void end(Key key, Slot slot) {
-    if (slots.remove(key, slot)) {
-      Resources.closeQuietly(slot.resource);
-    }
+  private void closeEach(BiPredicate<Key, Slot> which) {
+    slots.forEach(
+        (key, slot) -> {
+          if (which.test(key, slot) && slots.remove(key, slot)) {
+            Resources.closeQuietly(slot.resource);
+          }
+        });
   }
 
   public void close() {

@@ -2,10 +2,8 @@ package io.weft.runtime.negotiate;
 
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
-import io.weft.spi.Link;
 import io.weft.spi.Setup;
 import java.io.IOException;
-import java.util.function.Function;
 
 /** Opens the branches below layers that share or move. The packages above this one supply it. */
 public interface BranchOpener {
@@ -17,14 +15,8 @@ public interface BranchOpener {
       PathSlot slot,
       Deadline deadline);
 
-  /** Implements {@link Setup#shareBelow} for one layer of {@code user}. */
-  <T> T share(
-      StackNegotiation user,
-      String layerId,
-      StackRole.Shared role,
-      Assembly stack,
-      Class<T> type,
-      Function<Link, T> maker,
-      Deadline deadline)
+  /** Adds {@code user} to a shared link for one of its layers. The link may still be opening. */
+  SharedLink joinSharedLink(
+      StackNegotiation user, String layerId, StackRole role, Assembly stack, Deadline deadline)
       throws IOException;
 }

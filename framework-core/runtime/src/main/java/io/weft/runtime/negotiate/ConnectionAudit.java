@@ -23,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes connection events to a node's audit log. Without a log, every call returns at once. */
 public final class ConnectionAudit {
-  static final ConnectionAudit NONE = new ConnectionAudit(null, "");
 
   private final @Nullable AuditLog log;
   private final String node;
@@ -36,7 +35,7 @@ public final class ConnectionAudit {
 
   public static ConnectionAudit of(NodeConfig config, NodeName node) throws ConfigException {
     Optional<Path> file = config.audit();
-    return file.isEmpty() ? NONE : new ConnectionAudit(AuditLog.open(file.get()), node.toString());
+    return new ConnectionAudit(file.isEmpty() ? null : AuditLog.open(file.get()), node.toString());
   }
 
   /**

@@ -54,12 +54,8 @@ final class LayerSetup implements Setup, Closeable {
   private @Nullable Link link;
 
   private LayerSetup(
-      StackNegotiation negotiation,
-      NegotiationContext context,
-      int index,
-      String layerId,
-      Deadline openDeadline) {
-    this.context = context;
+      StackNegotiation negotiation, int index, String layerId, Deadline openDeadline) {
+    this.context = negotiation.context;
     this.openDeadline = openDeadline;
     this.plan = negotiation.plan;
     this.negotiation = negotiation;
@@ -69,16 +65,11 @@ final class LayerSetup implements Setup, Closeable {
   }
 
   /** Opens the layer at {@code index}, which opens those below it. */
-  static LayerSetup open(
-      StackNegotiation negotiation,
-      NegotiationContext context,
-      int index,
-      String layerId,
-      Deadline deadline)
+  static LayerSetup open(StackNegotiation negotiation, int index, String layerId, Deadline deadline)
       throws IOException {
-    LayerSetup layer = new LayerSetup(negotiation, context, index, layerId, deadline);
+    LayerSetup layer = new LayerSetup(negotiation, index, layerId, deadline);
     try {
-      layer.link = layer.provider.open(layer, deadline);
+      layer.link = requireNonNull(layer.provider.component.open(layer, deadline), "no link");
       return layer;
     } catch (SetupException | Failure e) {
       layer.releaseResources();
@@ -98,7 +89,7 @@ final class LayerSetup implements Setup, Closeable {
   /** Closes all but the link, whose new owner has done that. */
   void releaseResources() {
     cleanup.close();
-    negotiation.closeLayer(layerId);
+    negotiation.messages.close(layerId);
   }
 
   @Override
@@ -149,7 +140,7 @@ final class LayerSetup implements Setup, Closeable {
 
   @Override
   public byte[] secret(String label) {
-    return negotiation.secret(layerId, label);
+    return negotiation.channel.keys().secret(negotiation.id, negotiation.initiator, layerId, label);
   }
 
   @Override
@@ -163,9 +154,8 @@ final class LayerSetup implements Setup, Closeable {
       throw new IllegalStateException(
           "a driver has nothing below it, and a layer that moves has paths");
     }
-    return cleanup.own(
-        new Below(
-            open(negotiation, context, index + 1, layerId + "/" + lane + "." + attempt, deadline)));
+    String belowId = layerId + "/" + lane + "." + attempt;
+    return cleanup.own(new Below(open(negotiation, index + 1, belowId, deadline)));
   }
 
   @Override
@@ -187,10 +177,11 @@ final class LayerSetup implements Setup, Closeable {
     if (isLane(role)) {
       return maker.apply(own(new BlockingLink(below(deadline), "the lane")).lend());
     }
-    return context
-        .data()
-        .branches()
-        .share(negotiation, layerId, role, stackBelow(), type, maker, deadline);
+    BranchOpener branches = context.data().branches();
+    SharedLink shared = branches.joinSharedLink(negotiation, layerId, role, stackBelow(), deadline);
+    T multiplexer = shared.share(type, maker, deadline);
+    negotiation.runOver(shared.negotiation);
+    return multiplexer;
   }
 
   private List<Assembly.Layer> layersDownToHere() {

@@ -47,8 +47,8 @@ public record NegotiationContext(
     Trust own =
         switch (purpose) {
           case Control(Trust shown) -> shown;
-          case Data _ -> peer.credentials().own();
+          case Data _ -> peer.credentials.own();
         };
-    return peer.credentials().newEngine(own, client);
+    return peer.credentials.newEngine(own, client);
   }
 }

@@ -47,9 +47,10 @@ public final class Negotiator {
     default void idle() {}
   }
 
+  public final LocalNode local;
+  public final PeerProcess peer;
   private final NegotiationContext context;
-  private final LocalNode local;
-  private final PeerProcess peer;
+
   private final StackRegistry stacks;
   private final Consumer<StackNegotiation> onEnd = this::forget;
   private final Handler handler;
@@ -112,17 +113,17 @@ public final class Negotiator {
           find(abort.id(), abort.fromInitiator()).ifPresent(c -> c.fail(fromPeer(abort.reason())));
       case Signal.Stalled stalled -> {
         if (!find(stalled.parent(), false)
-            .map(c -> c.paths().peerReportedStall(stalled.layerId(), stalled.path()))
+            .map(c -> c.paths.peerReportedStall(stalled.layerId(), stalled.path()))
             .orElse(false)) {
           channel.trySend(new Signal.UnknownStack(stalled.parent()));
         }
       }
       case Signal.UnknownStack forgotten ->
-          accepted(forgotten.id()).ifPresent(c -> c.paths().end("the other end has closed it"));
+          accepted(forgotten.id()).ifPresent(c -> c.paths.end("the other end has closed it"));
       case Signal.Closing closing ->
           find(closing.id(), closing.fromInitiator())
               .ifPresentOrElse(
-                  c -> c.delivery().ifPresent(d -> d.acknowledger().peerIsClosing(closing.bytes())),
+                  c -> c.delivery().ifPresent(d -> d.acknowledger.peerIsClosing(closing.bytes())),
                   () -> channel.trySend(Acknowledger.forUnknown(closing)));
       case Signal.Ack ack ->
           find(ack.id(), ack.fromInitiator())

@@ -47,7 +47,7 @@ public final class PathSlot implements Paths {
   private @Nullable String obstacle;
   private @Nullable String whyEnded;
 
-  /** Makes one that keeps {@code route} up to date. */
+  /** Makes one that keeps {@code currentStack} up to date. */
   PathSlot(CurrentStack currentStack, Clock clock) {
     this.clock = clock;
     this.currentStack = currentStack;

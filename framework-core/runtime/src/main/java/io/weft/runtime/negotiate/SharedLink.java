@@ -25,7 +25,7 @@ public final class SharedLink {
 
   private static final Duration ACCEPTOR_IDLE_TIMEOUT = Duration.ofSeconds(90);
 
-  private final StackNegotiation negotiation;
+  public final StackNegotiation negotiation;
   private final CompletableFuture<Link> link = new CompletableFuture<>();
 
   // Guarded by this.
@@ -34,10 +34,6 @@ public final class SharedLink {
 
   public SharedLink(StackNegotiation negotiation) {
     this.negotiation = negotiation;
-  }
-
-  public StackNegotiation negotiation() {
-    return negotiation;
   }
 
   /** Opens the initiator's end. It commits before it has a path, which saves a round trip. */
@@ -70,7 +66,7 @@ public final class SharedLink {
   public void join(StackNegotiation user) {
     synchronized (this) {
       users.add(user);
-      negotiation.setIdleDeadline(Deadline.NONE);
+      negotiation.idleDeadline = Deadline.NONE;
     }
     Futures.whenDone(
         user.ended,
@@ -89,15 +85,15 @@ public final class SharedLink {
   private synchronized void leave(StackNegotiation user) {
     users.remove(user);
     if (users.isEmpty()) {
-      negotiation.setIdleDeadline(
-          Deadline.after(negotiation.initiator ? INITIATOR_IDLE_TIMEOUT : ACCEPTOR_IDLE_TIMEOUT));
+      negotiation.idleDeadline =
+          Deadline.after(negotiation.initiator ? INITIATOR_IDLE_TIMEOUT : ACCEPTOR_IDLE_TIMEOUT);
     }
   }
 
   /**
    * Waits until the link is open, and returns the multiplexer that its first user created on it.
    */
-  public <T> T share(Class<T> type, Function<Link, T> maker, Deadline deadline) throws IOException {
+  <T> T share(Class<T> type, Function<Link, T> maker, Deadline deadline) throws IOException {
     // The shared link's own failure, which comes at the same deadline, says more.
     Deadline late = Deadline.after(Duration.ofNanos(deadline.remainingNanos()).plusSeconds(1));
     if (!Futures.await(link, late)) {
@@ -124,7 +120,7 @@ public final class SharedLink {
     }
     SetupException reason = negotiation.ended.join();
     boolean worked =
-        link.isDone() && negotiation.paths().firstPaths().stream().allMatch(Future::isDone);
+        link.isDone() && negotiation.paths.firstPaths().stream().allMatch(Future::isDone);
     if (!user.initiator) {
       user.fail(reason); // The initiator's own end of the shared link has the better reason.
     } else if (!worked

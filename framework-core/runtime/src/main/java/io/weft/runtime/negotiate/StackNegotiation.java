@@ -48,6 +48,9 @@ public final class StackNegotiation {
   /** The channel that the stack is negotiated on. Later messages may use its replacement. */
   public final SignalChannel channel;
 
+  public final StackPaths paths = new StackPaths();
+  final LayerMessages messages = new LayerMessages();
+  final NegotiationContext context;
   final Deadline deadline;
 
   /** Whether the user gave the assembly, which then never changes. */
@@ -59,7 +62,7 @@ public final class StackNegotiation {
   public final CompletableFuture<SetupException> ended = new CompletableFuture<>();
 
   /** When to close a shared link that no connection uses. */
-  private volatile Deadline idleDeadline = Deadline.NONE;
+  volatile Deadline idleDeadline = Deadline.NONE;
 
   /** How long a layer that moves waits for a new path. Zero if there is no such layer. */
   private volatile Duration pathTimeout = Duration.ZERO;
@@ -67,10 +70,8 @@ public final class StackNegotiation {
   /** The facts on which a service admitted this connection, at the acceptor. */
   private volatile SiteRules.@Nullable Admitted admitted;
 
-  private final NegotiationContext context;
   private final Consumer<StackNegotiation> onEnd;
-  private final LayerMessages messages = new LayerMessages();
-  private final StackPaths paths = new StackPaths();
+
   private final CloseableQueue<Signal.Ready> ready = new CloseableQueue<>();
 
   private final AtomicBoolean proposed;
@@ -137,7 +138,7 @@ public final class StackNegotiation {
         beginOpening();
         propose(null);
       }
-      finishOpening(probeMtu(LayerSetup.open(this, context, 0, "", deadline)));
+      finishOpening(probeMtu(LayerSetup.open(this, 0, "", deadline)));
       if (!initiator) {
         channel.send(new Signal.Ready(id));
         return;
@@ -267,7 +268,7 @@ public final class StackNegotiation {
 
   private DeliveryTracker track(
       BlockingLink link, String label, boolean confirmsReads, NegotiationContext.Data data) {
-    FairShare memory = data.deliveries().readAheadMemory();
+    FairShare memory = data.deliveries().readAheadMemory;
     var acks =
         new Acknowledger(
             id, initiator, link, confirmsReads, data.control(), peerCredential(), memory);
@@ -285,17 +286,12 @@ public final class StackNegotiation {
     return taken;
   }
 
-  /** Returns the slot of a layer that moves. Its first path may come before the layer has asked. */
   public PathSlot pathSlot(String layerId) throws SetupException {
     return paths.slot(layerId, currentStack, context.local().clock());
   }
 
-  public StackPaths paths() {
-    return paths;
-  }
-
   /** Takes on the paths and the path timeout of the shared link that now carries this stack. */
-  public void runOver(StackNegotiation shared) {
+  void runOver(StackNegotiation shared) {
     pathTimeout = shared.pathTimeout;
     currentStack.follow(shared.currentStack);
     shared.paths.firstPaths().forEach(paths::addFirstPath);
@@ -307,14 +303,6 @@ public final class StackNegotiation {
 
   void setPathTimeout(Duration timeout) {
     pathTimeout = timeout;
-  }
-
-  public void setIdleDeadline(Deadline deadline) {
-    idleDeadline = deadline;
-  }
-
-  boolean idleTimeoutExpired() {
-    return idleDeadline.expired();
   }
 
   public void recordAdmission(SiteRules.Admitted facts) {
@@ -330,7 +318,7 @@ public final class StackNegotiation {
   }
 
   public Optional<SetupException> whyTicketEnded() {
-    return context.peer().credentials().whyEnded();
+    return context.peer().credentials.whyEnded();
   }
 
   /**
@@ -427,14 +415,6 @@ public final class StackNegotiation {
     } catch (IOException e) {
       abort(SetupException.of(e));
     }
-  }
-
-  void closeLayer(String layerId) {
-    messages.close(layerId);
-  }
-
-  byte[] secret(String layerId, String label) {
-    return channel.keys().secret(id, initiator, layerId, label);
   }
 
   private void checkAlive() throws SetupException {

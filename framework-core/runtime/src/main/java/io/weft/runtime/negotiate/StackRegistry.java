@@ -75,12 +75,12 @@ public final class StackRegistry {
    */
   public void tick() {
     for (StackNegotiation negotiation : live) {
-      negotiation.delivery().ifPresent(delivery -> delivery.acknowledger().tick());
+      negotiation.delivery().ifPresent(delivery -> delivery.acknowledger.tick());
       if (!negotiation.initiator
           && negotiation.link().isEmpty()
           && negotiation.deadline.expired()) {
         negotiation.abort(new SetupException(Kind.ASSEMBLY, "it was not chosen in time"));
-      } else if (negotiation.idleTimeoutExpired()) {
+      } else if (negotiation.idleDeadline.expired()) {
         negotiation.abort(new SetupException(Kind.GONE, "no connection used it"));
       }
     }

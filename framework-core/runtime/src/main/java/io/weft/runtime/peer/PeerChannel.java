@@ -4,7 +4,10 @@ import io.weft.runtime.signal.SignalChannel;
 import io.weft.spi.Deadline;
 import java.io.InterruptedIOException;
 
-/** An established control channel: one to another process, or a node's loopback to itself. */
+/**
+ * An established control channel: a {@code ControlChannel} to another process, or a node's loopback
+ * to itself.
+ */
 public interface PeerChannel extends SignalChannel {
   boolean isOpen();
 

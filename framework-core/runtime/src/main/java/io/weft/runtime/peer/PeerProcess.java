@@ -24,9 +24,9 @@ public final class PeerProcess {
   /** The drivers for which its site file names a proxy or a login node. */
   public final List<String> gateways;
 
-  private final PeerCredentials credentials;
-  private final ResourceCache resources = new ResourceCache();
-  private final RaceHistory history;
+  public final PeerCredentials credentials;
+  public final ResourceCache resources = new ResourceCache();
+  public final RaceHistory history;
   private final NetworkInterfaces interfaces;
   private volatile PeerLocation location;
 
@@ -46,10 +46,6 @@ public final class PeerProcess {
     this.history = new RaceHistory(local.clock());
   }
 
-  public PeerCredentials credentials() {
-    return credentials;
-  }
-
   /** Returns the ticket that the peer holds now. */
   public Credential credential() {
     return credentials.theirs();
@@ -65,14 +61,6 @@ public final class PeerProcess {
 
   public PeerLocation location() {
     return location;
-  }
-
-  public RaceHistory history() {
-    return history;
-  }
-
-  public ResourceCache resources() {
-    return resources;
   }
 
   /**

@@ -33,8 +33,6 @@ import org.jspecify.annotations.Nullable;
  * @param fixed whether the user chose the stack
  */
 public record ConnectRequest(
-    LocalNode local,
-    PeerProcess peer,
     Negotiator negotiator,
     SignalChannel channel,
     StackRequest request,
@@ -44,46 +42,37 @@ public record ConnectRequest(
     Deadline deadline) {
   /** Creates the request for a whole stack: {@code only} that one, or else those of the rules. */
   public static ConnectRequest of(
-      LocalNode local,
-      PeerProcess peer,
       Negotiator negotiator,
       SignalChannel channel,
       @Nullable String service,
       Optional<Assembly> only,
       Deadline deadline) {
-    StackRequest request = peer.request(service);
+    StackRequest request = negotiator.peer.request(service);
+    boolean fixed = only.isPresent();
     List<Assembly> listed =
-        only.isPresent() ? List.of(only.get()) : local.policy().candidates(request);
+        fixed ? List.of(only.get()) : negotiator.local.policy().candidates(request);
     return new ConnectRequest(
-        local,
-        peer,
-        negotiator,
-        channel,
-        request,
-        StackRole.Whole.INSTANCE,
-        listed,
-        only.isPresent(),
-        deadline);
+        negotiator, channel, request, StackRole.Whole.INSTANCE, listed, fixed, deadline);
   }
 
   /** Makes the request for a further race, from where the peer is now. */
   public ConnectRequest again(SignalChannel channel, List<Assembly> among, Duration time)
       throws SetupException {
-    peer.checkTickets();
-    return new ConnectRequest(
-        local,
-        peer,
-        negotiator,
-        channel,
-        peer.request(request.service()),
-        role,
-        among,
-        fixed,
-        Deadline.after(time));
+    peer().checkTickets();
+    StackRequest now = peer().request(request.service());
+    return new ConnectRequest(negotiator, channel, now, role, among, fixed, Deadline.after(time));
+  }
+
+  LocalNode local() {
+    return negotiator.local;
+  }
+
+  PeerProcess peer() {
+    return negotiator.peer;
   }
 
   public Clock clock() {
-    return local.clock();
+    return local().clock();
   }
 
   /** Returns whether a better stack can take the place of the first that opens. */
@@ -92,7 +81,7 @@ public record ConnectRequest(
   }
 
   public RaceHistory history() {
-    return peer.history();
+    return peer().history;
   }
 
   /** Returns whether a candidate is skipped, so that its component need not even be loaded. */
@@ -115,26 +104,26 @@ public record ConnectRequest(
   }
 
   private Optional<String> whyBarred(Assembly assembly) {
-    return local.policy().whyBarred(request, role.over(assembly));
+    return local().policy().whyBarred(request, role.over(assembly));
   }
 
   private boolean lacksGateway(Assembly assembly) {
-    return !fixed() && local.policy().lacksGateway(assembly, peer.gateways);
+    return !fixed() && local().policy().lacksGateway(assembly, peer().gateways);
   }
 
   private boolean outOfReach(Assembly assembly) {
     return !fixed()
-        && !peer.location().sameNamespace()
-        && local.registry().needsOneNamespace(assembly.driver().component());
+        && !peer().location().sameNamespace()
+        && local().registry().needsOneNamespace(assembly.driver().component());
   }
 
   /**
    * Returns whether the peer is on this host or LAN, where the first candidates are likely to work.
    */
   boolean isPeerNear() {
-    PeerLocation where = peer.location();
+    PeerLocation where = peer().location();
     // Behind a gateway, the rendezvous sees the gateway's address and not the node's.
-    return where.sameNamespace() || (where.sameNetwork() && peer.gateways.isEmpty());
+    return where.sameNamespace() || (where.sameNetwork() && peer().gateways.isEmpty());
   }
 
   /** Returns whether {@code next} starts without waiting for the candidate before it. */
@@ -146,7 +135,7 @@ public record ConnectRequest(
     }
     return CandidateWaves.sameFilters(previous, next)
         || staysOnTheHost(previous)
-        || (CandidateWaves.extendsStack(previous, next) && !peer.location().nat().provedRouted());
+        || (CandidateWaves.extendsStack(previous, next) && !peer().location().nat().provedRouted());
   }
 
   private boolean sameHost() {
@@ -159,7 +148,7 @@ public record ConnectRequest(
    * such as a fabric's, are more likely to be loading a native library at one end.
    */
   long settleNanos(Assembly candidate) {
-    PeerLocation where = peer.location();
+    PeerLocation where = peer().location();
     boolean otherMedium =
         candidate.layers().size() == 1
             || !CandidateWaves.extendsStack(candidate, candidates.getLast());
@@ -176,11 +165,11 @@ public record ConnectRequest(
   /** Returns why an opened stack must not be used, now that its own dial has revealed a NAT. */
   Optional<String> whyOutdated(Assembly assembly) {
     if (request.locality() == Locality.TRANSLATED
-        || peer.location().nat().locality() != Locality.TRANSLATED) {
+        || peer().location().nat().locality() != Locality.TRANSLATED) {
       return Optional.empty();
     }
-    StackRequest now = peer.request(request.service());
-    StackPolicy policy = local.policy();
+    StackRequest now = peer().request(request.service());
+    StackPolicy policy = local().policy();
     boolean offered =
         fixed
             || role.isBranch()
@@ -192,7 +181,7 @@ public record ConnectRequest(
   }
 
   boolean staysOnTheHost(Assembly assembly) {
-    Optional<Descriptor> driver = local.registry().find(assembly.driver().component());
+    Optional<Descriptor> driver = local().registry().find(assembly.driver().component());
     return driver.isPresent() && driver.get().has(Trait.HOST_ONLY);
   }
 
@@ -203,7 +192,7 @@ public record ConnectRequest(
             alternative ->
                 !fixed()
                     && !role.isBranch()
-                    && local.policy().whyUnlisted(request, alternative).isEmpty())
+                    && local().policy().whyUnlisted(request, alternative).isEmpty())
         .toList();
   }
 

@@ -42,7 +42,7 @@ public final class StackExplainer {
   private final Map<Assembly, Explanation.Candidate> trials = new LinkedHashMap<>();
   private final Set<Assembly> alternatives = ConcurrentHashMap.newKeySet();
 
-  private StackExplainer(ConnectRequest connect) {
+  public StackExplainer(ConnectRequest connect) {
     this.connect = connect;
   }
 
@@ -53,13 +53,7 @@ public final class StackExplainer {
    * @param shared gives the stack of the shared link that a new connection would use, if one is
    *     open
    */
-  public static Explanation run(
-      ConnectRequest connect, String bootstrap, Supplier<Optional<String>> shared)
-      throws IOException {
-    return new StackExplainer(connect).run(bootstrap, shared);
-  }
-
-  private Explanation run(String bootstrap, Supplier<Optional<String>> shared) throws IOException {
+  public Explanation run(String bootstrap, Supplier<Optional<String>> shared) throws IOException {
     tryAll(connect.candidates());
     if (best().isEmpty()) {
       tryAll(connect.acceptable(List.copyOf(alternatives)));

@@ -33,7 +33,7 @@ import java.util.stream.Stream;
  * collide. The acceptor reports stalls, and learns from the answer whether the initiator is still
  * there.
  */
-public final class PathSearch {
+final class PathSearch {
   private static final Log LOG = Log.named("io.weft");
 
   /** Longer than a race takes to settle. The interval then doubles each time. */
@@ -65,7 +65,7 @@ public final class PathSearch {
   private final boolean late;
 
   /** Takes the request for the first path. Its candidates are those of all later races too. */
-  public PathSearch(
+  PathSearch(
       StackNegotiation parent,
       StackRole.Path role,
       PathSlot slot,
@@ -85,7 +85,7 @@ public final class PathSearch {
   }
 
   /** Returns the stacks that {@code policy} lists for that path, with {@code own} among them. */
-  public static List<Assembly> candidates(
+  static List<Assembly> candidates(
       StackPolicy policy, StackNegotiation parent, StackRole.Path role, Assembly own) {
     List<Assembly> listed = parent.fixed ? List.of() : policy.candidates(parent.request);
     return Stream.concat(
@@ -95,12 +95,12 @@ public final class PathSearch {
   }
 
   /** Returns this end's part of the search. The initiator's connect waits for the first path. */
-  public Setup.Task task() {
+  Setup.Task task() {
     if (!parent.initiator) {
       return this::runAcceptor;
     }
     CompletableFuture<List<Attempt>> first = new CompletableFuture<>();
-    parent.paths().addFirstPath(first);
+    parent.paths.addFirstPath(first);
     return () -> runInitiator(first, connect.deadline());
   }
 

@@ -10,6 +10,7 @@ import io.weft.runtime.negotiate.BranchOpener;
 import io.weft.runtime.negotiate.NegotiationContext;
 import io.weft.runtime.negotiate.Negotiator;
 import io.weft.runtime.negotiate.PathSlot;
+import io.weft.runtime.negotiate.SharedLink;
 import io.weft.runtime.negotiate.StackNegotiation;
 import io.weft.runtime.negotiate.StackRole;
 import io.weft.runtime.peer.ControlConnector;
@@ -30,7 +31,6 @@ import io.weft.runtime.signal.SignalChannel;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
-import io.weft.spi.Link;
 import io.weft.spi.Setup;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
@@ -39,7 +39,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 
 /**
  * A node's state for one peer process: it opens and accepts that peer's connections, shared links
@@ -49,36 +48,36 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
   /** Each race has several stacks half open, and the peer allows {@link Negotiator#MAX_OPENING}. */
   private static final int MAX_RACES = 64;
 
-  private final NodeParts node;
-  private final PeerProcess peer;
+  private final NodeParts parts;
+  public final PeerProcess peer;
   private final ControlConnector channels;
-  private final ControlReconnector control;
+  public final ControlReconnector control;
   private final Negotiator negotiator;
   private final SharedLinkPool sharedLinks;
   private final ServiceRegistry services;
   private final Semaphore races = new Semaphore(MAX_RACES);
 
-  public PeerSession(NodeParts node, ControlConnector channels, PeerProcess peer) {
-    this.node = node;
+  public PeerSession(NodeParts parts, ControlConnector channels, PeerProcess peer) {
+    this.parts = parts;
     this.channels = channels;
-    this.services = node.services();
+    this.services = parts.services();
     this.peer = peer;
-    this.control = new ControlReconnector(peer, channels, node.local().clock());
+    this.control = new ControlReconnector(peer, channels, parts.local().clock());
     this.negotiator =
-        node.newNegotiator(
-            peer, new NegotiationContext.Data(control, this, node.deliveries()), this);
-    this.sharedLinks = new SharedLinkPool(node.local(), negotiator);
+        parts.newNegotiator(
+            peer, new NegotiationContext.Data(control, this, parts.deliveries()), this);
+    this.sharedLinks = new SharedLinkPool(parts.local(), negotiator);
   }
 
   /** Returns the node's session with itself. */
-  public static PeerSession self(NodeParts node, ControlConnector channels) {
-    LocalNode local = node.local();
+  public static PeerSession self(NodeParts parts, ControlConnector channels) {
+    LocalNode local = parts.local();
     PeerCredentials credentials =
         new PeerCredentials(
             local, local.name(), local.trust(), local.ticket().credential(), List.of());
     PeerSession session =
         new PeerSession(
-            node,
+            parts,
             channels,
             new PeerProcess(
                 local,
@@ -124,14 +123,6 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
     public void close(String reason) {}
   }
 
-  public PeerProcess peer() {
-    return peer;
-  }
-
-  public ControlReconnector control() {
-    return control;
-  }
-
   /**
    * Acts on a signal from the peer. It runs on the channel's reader, and never waits for the peer.
    */
@@ -153,7 +144,8 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
       throw Threads.interrupted();
     }
     try {
-      return node.selector()
+      return parts
+          .selector()
           .select(newRequest(service, only, deadline), DataConnection::new, PeerSession::tooLate);
     } catch (SetupException e) {
       if (e.kind == Kind.UNSHARED) {
@@ -174,8 +166,8 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
   public Explanation explain(String service, Optional<Assembly> only, Deadline deadline)
       throws IOException {
     ConnectRequest connect = newRequest(service, only, deadline);
-    return StackExplainer.run(
-        connect, node.hosts().dialer().describe(), () -> sharedLinks.inUse(connect.request()));
+    return new StackExplainer(connect)
+        .run(parts.hosts().dialer().describe(), () -> sharedLinks.inUse(connect.request()));
   }
 
   private ConnectRequest newRequest(String service, Optional<Assembly> only, Deadline deadline)
@@ -185,7 +177,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
     if (current == null) {
       throw new SetupException(Kind.CHANNEL_LOST, "the control channel was lost");
     }
-    return ConnectRequest.of(node.local(), peer, negotiator, current, service, only, deadline);
+    return ConnectRequest.of(negotiator, current, service, only, deadline);
   }
 
   /** Fails the negotiations on a control channel that has ended. Open connections continue. */
@@ -202,32 +194,20 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
       Assembly stack,
       PathSlot slot,
       Deadline deadline) {
-    List<Assembly> stacks = PathSearch.candidates(node.local().policy(), parent, role, stack);
+    List<Assembly> stacks = PathSearch.candidates(parts.local().policy(), parent, role, stack);
     ConnectRequest first =
         new ConnectRequest(
-            node.local(),
-            peer,
-            negotiator,
-            parent.channel,
-            parent.request,
-            role,
-            stacks,
-            parent.fixed,
-            deadline);
-    return new PathSearch(parent, role, slot, first, node.selector(), control).task();
+            negotiator, parent.channel, parent.request, role, stacks, parent.fixed, deadline);
+    return new PathSearch(parent, role, slot, first, parts.selector(), control).task();
   }
 
   @Override
-  public <T> T share(
-      StackNegotiation user,
-      String layerId,
-      StackRole.Shared role,
-      Assembly stack,
-      Class<T> type,
-      Function<Link, T> maker,
-      Deadline deadline)
+  public SharedLink joinSharedLink(
+      StackNegotiation user, String layerId, StackRole role, Assembly stack, Deadline deadline)
       throws IOException {
-    return sharedLinks.share(user, layerId, role, stack, type, maker, deadline);
+    return user.initiator
+        ? sharedLinks.joinAsInitiator(user, layerId, role, stack, deadline)
+        : sharedLinks.joinAsAcceptor(user, layerId, role, deadline);
   }
 
   @Override
@@ -258,11 +238,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
   public void accept(StackNegotiation winner) throws SetupException {
     switch (winner.role) {
       case StackRole.Whole _ ->
-          services.deliver(
-              winner,
-              () ->
-                  new DataConnection(
-                      winner, List.of(), new RaceOutcome(peer.history(), winner.whole)));
+          services.deliver(winner, new RaceOutcome(peer.history, winner.whole));
       case StackRole.Shared _ -> sharedLinks.commit(winner);
       case StackRole.Path path -> winner.offerAsPath(slotFor(winner.request, path), List.of());
       case StackRole.TrialPath _ ->
@@ -274,7 +250,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
   public void idle() {
     if (!control.connected() && negotiator.isIdle()) {
       channels.forget(peer);
-      peer.resources().clear(_ -> true);
+      peer.resources.clear(_ -> true);
     }
   }
 }

@@ -12,7 +12,6 @@ import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
-import io.weft.spi.Link;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.io.IOException;
@@ -22,14 +21,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 
 /**
  * The shared links between this node and one peer. Connections share a link only if they have the
  * same initiator and match the same rule at each end, since the link may move to any stack of that
  * rule.
  */
-public final class SharedLinkPool {
+final class SharedLinkPool {
   private static final int MAX_LINKS = 256;
 
   // The message by which a connection names its shared link.
@@ -52,34 +50,13 @@ public final class SharedLinkPool {
   private final Map<Long, SharedLink> accepted = new HashMap<>();
   private final Set<String> isolated = new HashSet<>();
 
-  public SharedLinkPool(LocalNode local, Negotiator negotiator) {
+  SharedLinkPool(LocalNode local, Negotiator negotiator) {
     this.local = local;
     this.negotiator = negotiator;
   }
 
-  /**
-   * Puts a layer of {@code user} on a shared link, and returns what {@code maker} made of the link.
-   */
-  public <T> T share(
-      StackNegotiation user,
-      String layerId,
-      StackRole.Shared role,
-      Assembly stack,
-      Class<T> type,
-      Function<Link, T> maker,
-      Deadline deadline)
-      throws IOException {
-    SharedLink sharedLink =
-        user.initiator
-            ? joinAsInitiator(user, role, stack, layerId, deadline)
-            : joinAsAcceptor(user, role, layerId, deadline);
-    T shared = sharedLink.share(type, maker, deadline);
-    user.runOver(sharedLink.negotiation());
-    return shared;
-  }
-
   /** Takes over a shared link that the peer has committed. */
-  public void commit(StackNegotiation accepted) throws SetupException {
+  void commit(StackNegotiation accepted) throws SetupException {
     accept(accepted).commit();
   }
 
@@ -87,8 +64,8 @@ public final class SharedLinkPool {
    * Finds or starts the shared link for a layer of {@code user}, and tells the other end which it
    * is.
    */
-  private SharedLink joinAsInitiator(
-      StackNegotiation user, StackRole role, Assembly stack, String layerId, Deadline deadline)
+  SharedLink joinAsInitiator(
+      StackNegotiation user, String layerId, StackRole role, Assembly stack, Deadline deadline)
       throws IOException {
     SharedLink sharedLink;
     synchronized (this) {
@@ -99,19 +76,19 @@ public final class SharedLinkPool {
             new SharedLink(
                 negotiator.initiate(user.channel, user.request, role, stack, user.fixed, deadline));
         // Under the lock, so that no connection names it before the peer has heard of it.
-        sharedLink.negotiation().sendProposal();
+        sharedLink.negotiation.sendProposal();
         keep(initiated, key, sharedLink);
         Threads.startVirtual("weft-shared-link", sharedLink::open);
       }
     }
     sharedLink.join(user);
-    user.send(layerId, new FieldWriter(JOIN).number(ID, sharedLink.negotiation().id).toBytes());
+    user.send(layerId, new FieldWriter(JOIN).number(ID, sharedLink.negotiation.id).toBytes());
     return sharedLink;
   }
 
   /** Returns the shared link that the other end names for a layer of {@code user}. */
-  private SharedLink joinAsAcceptor(
-      StackNegotiation user, StackRole role, String layerId, Deadline deadline) throws IOException {
+  SharedLink joinAsAcceptor(
+      StackNegotiation user, String layerId, StackRole role, Deadline deadline) throws IOException {
     long id = Fields.parse(user.receive(layerId, deadline)).number(ID);
     StackNegotiation named =
         negotiator
@@ -142,7 +119,7 @@ public final class SharedLinkPool {
   private <K> void keep(Map<K, SharedLink> table, K key, SharedLink sharedLink) {
     table.put(key, sharedLink);
     Futures.whenDone(
-        sharedLink.negotiation().ended,
+        sharedLink.negotiation.ended,
         () -> {
           synchronized (this) {
             table.remove(key, sharedLink);
@@ -152,7 +129,7 @@ public final class SharedLinkPool {
   }
 
   /** From now on, connections to that service share a link only with each other. */
-  public synchronized void isolate(String service) {
+  synchronized void isolate(String service) {
     if (isolated.size() >= MAX_LINKS) {
       isolated.clear();
     }
@@ -160,7 +137,7 @@ public final class SharedLinkPool {
   }
 
   /** Returns the stack of a shared link that this node has open by the rule for {@code request}. */
-  public synchronized Optional<String> inUse(StackRequest request) {
+  synchronized Optional<String> inUse(StackRequest request) {
     List<?> rules = local.policy().rulesFor(request);
     List<Assembly> listed = local.policy().candidates(request);
     return initiated.entrySet().stream()
@@ -168,7 +145,7 @@ public final class SharedLinkPool {
             entry ->
                 entry.getKey().rules().equals(rules)
                     && entry.getKey().service().equals(ownLinkFor(request)))
-        .map(entry -> entry.getValue().negotiation())
+        .map(entry -> entry.getValue().negotiation)
         .filter(sharedLink -> !sharedLink.fixed && sharedLink.currentStack.hasMoved())
         .filter(sharedLink -> listed.equals(local.policy().candidates(sharedLink.request)))
         .map(sharedLink -> sharedLink.currentStack.assembly())

@@ -143,43 +143,42 @@ public sealed interface Signal {
   record Pong() implements Signal {}
 
   default byte[] encode() {
-    FieldWriter out =
-        switch (this) {
-          case Propose propose -> write(propose);
-          case LayerMessage message ->
-              new FieldWriter(LAYER_MESSAGE)
-                  .number(ID, message.id())
-                  .flag(FROM_INITIATOR, message.fromInitiator())
-                  .text(LAYER_ID, message.layerId())
-                  .bytes(BODY, message.body());
-          case Ready ready -> new FieldWriter(READY).number(ID, ready.id());
-          case Commit commit -> new FieldWriter(COMMIT).number(ID, commit.id());
-          case Abort abort -> write(abort);
-          case Closing closing ->
-              new FieldWriter(CLOSING)
-                  .number(ID, closing.id())
-                  .flag(FROM_INITIATOR, closing.fromInitiator())
-                  .number(BYTES, closing.bytes());
-          case Ack ack ->
-              new FieldWriter(ACK)
-                  .number(ID, ack.id())
-                  .flag(FROM_INITIATOR, ack.fromInitiator())
-                  .number(BYTES, ack.bytes())
-                  .text(STATE, ack.state().name());
-          case Moved _ -> new FieldWriter(MOVED);
-          case Stalled stalled ->
-              new FieldWriter(STALLED)
-                  .number(PARENT, stalled.parent())
-                  .text(PARENT_LAYER_ID, stalled.layerId())
-                  .number(ID, stalled.path());
-          case UnknownStack forgotten -> new FieldWriter(UNKNOWN_STACK).number(ID, forgotten.id());
-          case Revoked revoked -> new FieldWriter(REVOKED).bytes(BODY, revoked.list());
-          case Renew renew -> write(renew.renewal());
-          case Renewed renewed -> new FieldWriter(RENEWED).text(REASON, renewed.objection());
-          case Ping _ -> new FieldWriter(PING);
-          case Pong _ -> new FieldWriter(PONG);
-        };
-    return out.toBytes();
+    return fields().toBytes();
+  }
+
+  private FieldWriter fields() {
+    return switch (this) {
+      case Propose m -> write(m);
+      case LayerMessage m ->
+          about(LAYER_MESSAGE, m.id(), m.fromInitiator())
+              .text(LAYER_ID, m.layerId())
+              .bytes(BODY, m.body());
+      case Ready m -> new FieldWriter(READY).number(ID, m.id());
+      case Commit m -> new FieldWriter(COMMIT).number(ID, m.id());
+      case Abort m -> write(m);
+      case Closing m -> about(CLOSING, m.id(), m.fromInitiator()).number(BYTES, m.bytes());
+      case Ack m ->
+          about(ACK, m.id(), m.fromInitiator())
+              .number(BYTES, m.bytes())
+              .text(STATE, m.state().name());
+      case Moved _ -> new FieldWriter(MOVED);
+      case Stalled m ->
+          new FieldWriter(STALLED)
+              .number(PARENT, m.parent())
+              .text(PARENT_LAYER_ID, m.layerId())
+              .number(ID, m.path());
+      case UnknownStack m -> new FieldWriter(UNKNOWN_STACK).number(ID, m.id());
+      case Revoked m -> new FieldWriter(REVOKED).bytes(BODY, m.list());
+      case Renew m -> write(m.renewal());
+      case Renewed m -> new FieldWriter(RENEWED).text(REASON, m.objection());
+      case Ping _ -> new FieldWriter(PING);
+      case Pong _ -> new FieldWriter(PONG);
+    };
+  }
+
+  /** Starts a signal about one stack. Each end numbers the stacks that it initiates. */
+  private static FieldWriter about(int type, long id, boolean fromInitiator) {
+    return new FieldWriter(type).number(ID, id).flag(FROM_INITIATOR, fromInitiator);
   }
 
   private static FieldWriter write(Propose propose) {
@@ -208,9 +207,7 @@ public sealed interface Signal {
 
   private static FieldWriter write(Abort abort) {
     FieldWriter out =
-        new FieldWriter(ABORT)
-            .number(ID, abort.id())
-            .flag(FROM_INITIATOR, abort.fromInitiator())
+        about(ABORT, abort.id, abort.fromInitiator)
             .text(KIND, abort.reason().kind.name())
             .text(REASON, Text.printable(abort.reason().reason()));
     abort.reason().alternatives.stream()

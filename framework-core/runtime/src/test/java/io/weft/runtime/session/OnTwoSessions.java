@@ -98,8 +98,8 @@ abstract class OnTwoSessions {
     SessionKeys keys = SessionKeys.forSelf();
     fromCaller = new MemoryChannel(keys, signal -> toCaller.receive(fromServer, signal));
     fromServer = new MemoryChannel(keys, signal -> toServer.receive(fromCaller, signal));
-    toServer.control().attach(fromCaller);
-    toCaller.control().attach(fromServer);
+    toServer.control.attach(fromCaller);
+    toCaller.control.attach(fromServer);
     listener = new ServiceListener(SERVICE, new Access.Everyone(), server.services());
     server.services().add(SERVICE, listener);
   }

@@ -89,7 +89,7 @@ class PathMoveTest extends OnTwoSessions {
   void theSearchEndsWhenThePeerHasLeft() throws Exception {
     openOn(second);
     fromCaller.close("the peer has left");
-    toServer.control().markLeft();
+    toServer.control.markLeft();
 
     near.report(nearLink, false);
 

@@ -15,6 +15,8 @@ import io.weft.mpi.spi.Collective;
 import java.lang.foreign.MemorySegment;
 import java.nio.Buffer;
 import java.util.Arrays;
+import mpi.BufferArgument.Even;
+import mpi.BufferArgument.Placed;
 import org.jspecify.annotations.Nullable;
 
 /** Translates the arguments of both bindings' collective calls for {@link Collectives}. */
@@ -37,10 +39,6 @@ final class CollectiveArguments {
         : root == MPI.PROC_NULL ? Collectives.NOT_INVOLVED : Integer.MIN_VALUE;
   }
 
-  static TypeMap map(@Nullable Datatype type) {
-    return Datatype.given(type).map();
-  }
-
   static Combiner combiner(@Nullable Op op, Datatype type) {
     if (op == null) {
       throw new Fault(ErrorClass.OP, "the operation is null");
@@ -48,34 +46,23 @@ final class CollectiveArguments {
     return op.combiner(Datatype.given(type));
   }
 
-  static Spec even(@Nullable Object buf, int offset, int count, Datatype type) {
-    return ranks -> BlockBuffer.even(buf, Items.origin(buf, offset), count, map(type), ranks);
-  }
-
   static Spec even(@Nullable Object buf, int count, Datatype type) {
-    return even(buf, 0, count, type);
+    return new Even(buf, 0, count, type);
   }
 
   static Spec uneven(@Nullable Object buf, int offset, int[] counts, Datatype type) {
-    return ranks -> BlockBuffer.uneven(buf, Items.origin(buf, offset), counts, map(type), ranks);
-  }
-
-  static Spec placed(@Nullable Object buf, int offset, int[] counts, int[] displs, Datatype type) {
-    return ranks -> {
-      TypeMap map = map(type);
-      return BlockBuffer.placed(
-          buf, Items.origin(buf, offset), counts, displs, map.extent(), _ -> map, ranks);
-    };
+    return ranks ->
+        BlockBuffer.uneven(buf, Items.origin(buf, offset), counts, Datatype.mapOf(type), ranks);
   }
 
   static Spec placed(@Nullable Object buf, int[] counts, int[] displs, Datatype type) {
-    return placed(buf, 0, counts, displs, type);
+    return new Placed(buf, 0, counts, displs, type);
   }
 
   static Spec mixed(@Nullable Buffer buf, int[] counts, int[] displs, Datatype[] types) {
     return ranks -> {
       BlockBuffer.checkLength("datatypes", types == null ? 0 : types.length, ranks);
-      return BlockBuffer.placed(buf, 0, counts, displs, 1, i -> map(types[i]), ranks);
+      return BlockBuffer.placed(buf, 0, counts, displs, 1, i -> Datatype.mapOf(types[i]), ranks);
     };
   }
 
@@ -138,7 +125,8 @@ final class CollectiveArguments {
   static CollectiveOperation broadcast(
       Collectives coll, @Nullable Object buf, int offset, int count, Datatype type, int root) {
     long origin = Items.origin(buf, offset);
-    return coll.simple(BCAST, root(root), false, buf, origin, buf, origin, count, map(type), null);
+    return coll.simple(
+        BCAST, root(root), false, buf, origin, buf, origin, count, Datatype.mapOf(type), null);
   }
 
   static CollectiveOperation reduction(
@@ -147,23 +135,28 @@ final class CollectiveArguments {
       int root,
       boolean inPlace,
       @Nullable Object in,
-      int inOffset,
       @Nullable Object out,
-      int outOffset,
       int count,
       Datatype type,
       Op op) {
+    TypeMap map = Datatype.mapOf(type);
+    return coll.simple(
+        collective, root(root), inPlace, in, 0, out, 0, count, map, combiner(op, type));
+  }
+
+  static CollectiveOperation reduction(
+      Collectives coll, Collective collective, int root, Even in, Even out, Op op) {
     return coll.simple(
         collective,
         root(root),
-        inPlace,
-        in,
-        Items.origin(in, inOffset),
-        out,
-        Items.origin(out, outOffset),
-        count,
-        map(type),
-        combiner(op, type));
+        false,
+        in.buffer(),
+        in.origin(),
+        out.buffer(),
+        out.origin(),
+        in.count(),
+        Datatype.mapOf(in.type()),
+        combiner(op, in.type()));
   }
 
   /** Rank 0 gets no result, so it needs no buffer for one. */
@@ -171,10 +164,18 @@ final class CollectiveArguments {
       Comm comm, @Nullable Object in, @Nullable Object out, int count, Datatype type, Op op) {
     boolean inPlace = out == null && comm.rank() == 0;
     return reduction(
-        comm.collectives(), EXSCAN, 0, inPlace, in, 0, inPlace ? in : out, 0, count, type, op);
+        comm.collectives(), EXSCAN, 0, inPlace, in, inPlace ? in : out, count, type, op);
   }
 
-  static @Nullable Spec onlyAt(Collectives coll, int root) {
+  static CollectiveCall inPlaceGathervOf(Spec all, int root) {
+    return coll -> coll.gather(GATHERV, onlyAt(coll, root), all, root(root));
+  }
+
+  static CollectiveCall inPlaceScattervOf(Spec all, int root) {
+    return coll -> coll.scatter(SCATTERV, all, onlyAt(coll, root), root(root));
+  }
+
+  private static @Nullable Spec onlyAt(Collectives coll, int root) {
     return coll.isRoot(root(root)) ? null : refused("this form of the call is only for the root");
   }
 
@@ -186,7 +187,7 @@ final class CollectiveArguments {
 
   static void reduceLocal(
       @Nullable Object inBuf, @Nullable Object inOutBuf, int count, Datatype type, Op op) {
-    TypeMap map = map(type);
+    TypeMap map = Datatype.mapOf(type);
     Combiner combiner = combiner(op, type);
     long bytes = Buffers.check(inBuf, 0, count, map);
     Buffers.checkWritable(inOutBuf, 0, count, map);

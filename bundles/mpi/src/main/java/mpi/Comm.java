@@ -18,6 +18,7 @@ import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Context;
 import io.weft.mpi.engine.Contexts;
+import io.weft.mpi.spi.Collective;
 import java.nio.Buffer;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -756,6 +757,24 @@ public class Comm implements Freeable, Cloneable {
     }
   }
 
+  /** As {@link #run}, but allocates nothing. */
+  final void runReduction(
+      Collective collective,
+      int root,
+      boolean inPlace,
+      @Nullable Object in,
+      @Nullable Object out,
+      int count,
+      Datatype type,
+      Op op) {
+    try {
+      Collectives coll = collectives();
+      coll.run(reduction(coll, collective, root, inPlace, in, out, count, type, op));
+    } catch (Fault fault) {
+      throw OPEN_MPI.failed(this, fault);
+    }
+  }
+
   final Request start(CollectiveCall operation) {
     return OPEN_MPI.get(this, () -> new Request(this, operation.prepare(collectives())));
   }
@@ -869,26 +888,14 @@ public class Comm implements Freeable, Cloneable {
   public void gatherv(
       @Nullable Object recvbuf, int[] recvcounts, int[] displs, Datatype recvtype, int root)
       throws MPIException {
-    run(
-        coll ->
-            coll.gather(
-                GATHERV,
-                onlyAt(coll, root),
-                placed(recvbuf, recvcounts, displs, recvtype),
-                root(root)));
+    run(inPlaceGathervOf(placed(recvbuf, recvcounts, displs, recvtype), root));
   }
 
   /** Starts the same without waiting. */
   public Request iGatherv(
       @Nullable Buffer recvbuf, int[] recvcounts, int[] displs, Datatype recvtype, int root)
       throws MPIException {
-    return start(
-        coll ->
-            coll.gather(
-                GATHERV,
-                onlyAt(coll, root),
-                placed(recvbuf, recvcounts, displs, recvtype),
-                root(root)));
+    return start(inPlaceGathervOf(placed(recvbuf, recvcounts, displs, recvtype), root));
   }
 
   /** Another rank's call of a {@code gatherv}. */
@@ -982,26 +989,14 @@ public class Comm implements Freeable, Cloneable {
   public void scatterv(
       @Nullable Object sendbuf, int[] sendcounts, int[] displs, Datatype sendtype, int root)
       throws MPIException {
-    run(
-        coll ->
-            coll.scatter(
-                SCATTERV,
-                placed(sendbuf, sendcounts, displs, sendtype),
-                onlyAt(coll, root),
-                root(root)));
+    run(inPlaceScattervOf(placed(sendbuf, sendcounts, displs, sendtype), root));
   }
 
   /** Starts the same without waiting. */
   public Request iScatterv(
       @Nullable Buffer sendbuf, int[] sendcounts, int[] displs, Datatype sendtype, int root)
       throws MPIException {
-    return start(
-        coll ->
-            coll.scatter(
-                SCATTERV,
-                placed(sendbuf, sendcounts, displs, sendtype),
-                onlyAt(coll, root),
-                root(root)));
+    return start(inPlaceScattervOf(placed(sendbuf, sendcounts, displs, sendtype), root));
   }
 
   /** Another rank's call of a {@code scatterv}. */
@@ -1350,77 +1345,51 @@ public class Comm implements Freeable, Cloneable {
   public void reduce(
       @Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op, int root)
       throws MPIException {
-    try {
-      collectives()
-          .run(
-              reduction(
-                  collectives(), REDUCE, root, false, sendbuf, 0, recvbuf, 0, count, type, op));
-    } catch (Fault fault) {
-      throw OPEN_MPI.failed(this, fault);
-    }
+    runReduction(REDUCE, root, false, sendbuf, recvbuf, count, type, op);
   }
 
   /** Starts the same without waiting. */
   public Request iReduce(
       @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op, int root)
       throws MPIException {
-    return start(
-        coll -> reduction(coll, REDUCE, root, false, sendbuf, 0, recvbuf, 0, count, type, op));
+    return start(coll -> reduction(coll, REDUCE, root, false, sendbuf, recvbuf, count, type, op));
   }
 
   /** Reduces in place: the result replaces the root's items. */
   public void reduce(@Nullable Object buf, int count, Datatype type, Op op, int root)
       throws MPIException {
-    try {
-      collectives()
-          .run(reduction(collectives(), REDUCE, root, true, buf, 0, buf, 0, count, type, op));
-    } catch (Fault fault) {
-      throw OPEN_MPI.failed(this, fault);
-    }
+    runReduction(REDUCE, root, true, buf, buf, count, type, op);
   }
 
   /** Starts the same without waiting. */
   public Request iReduce(@Nullable Buffer buf, int count, Datatype type, Op op, int root)
       throws MPIException {
-    return start(coll -> reduction(coll, REDUCE, root, true, buf, 0, buf, 0, count, type, op));
+    return start(coll -> reduction(coll, REDUCE, root, true, buf, buf, count, type, op));
   }
 
   /** Combines the items of all ranks, one by one, into every rank's {@code recvbuf}. */
   public void allReduce(
       @Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
       throws MPIException {
-    try {
-      collectives()
-          .run(
-              reduction(
-                  collectives(), ALLREDUCE, 0, false, sendbuf, 0, recvbuf, 0, count, type, op));
-    } catch (Fault fault) {
-      throw OPEN_MPI.failed(this, fault);
-    }
+    runReduction(ALLREDUCE, 0, false, sendbuf, recvbuf, count, type, op);
   }
 
   /** Starts the same without waiting. */
   public Request iAllReduce(
       @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op)
       throws MPIException {
-    return start(
-        coll -> reduction(coll, ALLREDUCE, 0, false, sendbuf, 0, recvbuf, 0, count, type, op));
+    return start(coll -> reduction(coll, ALLREDUCE, 0, false, sendbuf, recvbuf, count, type, op));
   }
 
   /** The same in place: the result replaces each rank's items. */
   public void allReduce(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-    try {
-      collectives()
-          .run(reduction(collectives(), ALLREDUCE, 0, true, buf, 0, buf, 0, count, type, op));
-    } catch (Fault fault) {
-      throw OPEN_MPI.failed(this, fault);
-    }
+    runReduction(ALLREDUCE, 0, true, buf, buf, count, type, op);
   }
 
   /** Starts the same without waiting. */
   public Request iAllReduce(@Nullable Buffer buf, int count, Datatype type, Op op)
       throws MPIException {
-    return start(coll -> reduction(coll, ALLREDUCE, 0, true, buf, 0, buf, 0, count, type, op));
+    return start(coll -> reduction(coll, ALLREDUCE, 0, true, buf, buf, count, type, op));
   }
 
   /** Combines the items of all ranks, and gives each rank its count of the result. */

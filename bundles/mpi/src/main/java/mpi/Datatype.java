@@ -43,7 +43,17 @@ public final class Datatype implements Freeable, Cloneable {
     this.objects = objects;
   }
 
-  static Datatype basic(ElementType element, ElementType base, ElementType oldBase) {
+  static Datatype basic(ElementType element) {
+    ElementType base =
+        switch (element) {
+          case INT2, SHORT_INT, LONG_INT, FLOAT_INT, DOUBLE_INT -> ElementType.BYTE;
+          case SHORT2 -> ElementType.SHORT;
+          case LONG2 -> ElementType.LONG;
+          case FLOAT2, FLOAT_COMPLEX -> ElementType.FLOAT;
+          case DOUBLE2, DOUBLE_COMPLEX -> ElementType.DOUBLE;
+          default -> element;
+        };
+    ElementType oldBase = element == ElementType.INT2 ? ElementType.INT : base;
     return new Datatype(TypeMap.of(element), base, oldBase, false).predefine(element.name());
   }
 
@@ -81,6 +91,10 @@ public final class Datatype implements Freeable, Cloneable {
 
   static Datatype given(@Nullable Datatype type) {
     return type != null ? type : MPI.DATATYPE_NULL;
+  }
+
+  static TypeMap mapOf(@Nullable Datatype type) {
+    return given(type).map();
   }
 
   boolean holdsObjects() {

@@ -6,24 +6,25 @@ import static mpi.Binding.OPEN_MPI;
 import static mpi.CollectiveArguments.*;
 
 import io.weft.internal.text.Text;
-import io.weft.mpi.coll.BlockBuffer;
 import io.weft.mpi.coll.Collectives;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Context;
 import io.weft.mpi.engine.Contexts;
 import io.weft.mpi.p2p.RankPeer;
+import io.weft.mpi.spi.Collective;
 import io.weft.mpi.topology.CartesianGrid;
 import io.weft.mpi.topology.Graph;
 import java.nio.Buffer;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import mpi.ObjectCollectives.Block;
+import mpi.BufferArgument.Even;
+import mpi.BufferArgument.Placed;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator within one group. */
@@ -246,24 +247,24 @@ public class Intracomm extends Comm {
   public void scan(
       @Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
       throws MPIException {
-    run(coll -> reduction(coll, SCAN, 0, false, sendbuf, 0, recvbuf, 0, count, type, op));
+    runReduction(SCAN, 0, false, sendbuf, recvbuf, count, type, op);
   }
 
   /** Starts the same without waiting. */
   public Request iScan(
       @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op)
       throws MPIException {
-    return start(coll -> reduction(coll, SCAN, 0, false, sendbuf, 0, recvbuf, 0, count, type, op));
+    return start(coll -> reduction(coll, SCAN, 0, false, sendbuf, recvbuf, count, type, op));
   }
 
   /** Scans in place: the result replaces each rank's items. */
   public void scan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-    run(coll -> reduction(coll, SCAN, 0, true, buf, 0, buf, 0, count, type, op));
+    runReduction(SCAN, 0, true, buf, buf, count, type, op);
   }
 
   /** Starts the same without waiting. */
   public Request iScan(@Nullable Buffer buf, int count, Datatype type, Op op) throws MPIException {
-    return start(coll -> reduction(coll, SCAN, 0, true, buf, 0, buf, 0, count, type, op));
+    return start(coll -> reduction(coll, SCAN, 0, true, buf, buf, count, type, op));
   }
 
   /** Gives each rank the combination of the items of all ranks before it. Rank 0 gets nothing. */
@@ -282,13 +283,13 @@ public class Intracomm extends Comm {
 
   /** The same in place: the result replaces the items of each rank but 0. */
   public void exScan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-    run(coll -> reduction(coll, EXSCAN, 0, true, buf, 0, buf, 0, count, type, op));
+    runReduction(EXSCAN, 0, true, buf, buf, count, type, op);
   }
 
   /** Starts the same without waiting. */
   public Request iExScan(@Nullable Buffer buf, int count, Datatype type, Op op)
       throws MPIException {
-    return start(coll -> reduction(coll, EXSCAN, 0, true, buf, 0, buf, 0, count, type, op));
+    return start(coll -> reduction(coll, EXSCAN, 0, true, buf, buf, count, type, op));
   }
 
   // Collectives of mpiJava 1.2. An offset counts elements of the array, and a displacement items.
@@ -307,7 +308,7 @@ public class Intracomm extends Comm {
     runMpiJava(
         type,
         coll -> broadcast(coll, buf, offset, count, type, root),
-        objects -> objects.bcast(new Block(buf, offset, count, type), root));
+        objects -> objects.bcast(new Even(buf, offset, count, type), root));
   }
 
   /** As {@code gather}. */
@@ -321,17 +322,9 @@ public class Intracomm extends Comm {
       int recvcount,
       Datatype recvtype,
       int root) {
-    runMpiJava(
-        sendtype,
-        gatherOf(
-            even(sendbuf, sendoffset, sendcount, sendtype),
-            even(recvbuf, recvoffset, recvcount, recvtype),
-            root),
-        objects ->
-            objects.gather(
-                new Block(sendbuf, sendoffset, sendcount, sendtype),
-                Block.even(recvbuf, recvoffset, recvcount, recvtype),
-                root));
+    Even in = new Even(sendbuf, sendoffset, sendcount, sendtype);
+    Even out = new Even(recvbuf, recvoffset, recvcount, recvtype);
+    runMpiJava(sendtype, gatherOf(in, out, root), objects -> objects.gather(in, out, root));
   }
 
   /** As {@code gatherv}. */
@@ -346,17 +339,9 @@ public class Intracomm extends Comm {
       int[] rdispls,
       Datatype recvtype,
       int root) {
-    runMpiJava(
-        sendtype,
-        gathervOf(
-            even(sendbuf, sendoffset, sendcount, sendtype),
-            placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype),
-            root),
-        objects ->
-            objects.gather(
-                new Block(sendbuf, sendoffset, sendcount, sendtype),
-                Block.placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype),
-                root));
+    Even in = new Even(sendbuf, sendoffset, sendcount, sendtype);
+    Placed out = new Placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype);
+    runMpiJava(sendtype, gathervOf(in, out, root), objects -> objects.gather(in, out, root));
   }
 
   /** As {@code scatter}. */
@@ -370,17 +355,9 @@ public class Intracomm extends Comm {
       int recvcount,
       Datatype recvtype,
       int root) {
-    runMpiJava(
-        recvtype,
-        scatterOf(
-            even(sendbuf, sendoffset, sendcount, sendtype),
-            even(recvbuf, recvoffset, recvcount, recvtype),
-            root),
-        objects ->
-            objects.scatter(
-                Block.even(sendbuf, sendoffset, sendcount, sendtype),
-                new Block(recvbuf, recvoffset, recvcount, recvtype),
-                root));
+    Even in = new Even(sendbuf, sendoffset, sendcount, sendtype);
+    Even out = new Even(recvbuf, recvoffset, recvcount, recvtype);
+    runMpiJava(recvtype, scatterOf(in, out, root), objects -> objects.scatter(in, out, root));
   }
 
   /** As {@code scatterv}. */
@@ -395,17 +372,9 @@ public class Intracomm extends Comm {
       int recvcount,
       Datatype recvtype,
       int root) {
-    runMpiJava(
-        recvtype,
-        scattervOf(
-            placed(sendbuf, sendoffset, sendcounts, sdispls, sendtype),
-            even(recvbuf, recvoffset, recvcount, recvtype),
-            root),
-        objects ->
-            objects.scatter(
-                Block.placed(sendbuf, sendoffset, sendcounts, sdispls, sendtype),
-                new Block(recvbuf, recvoffset, recvcount, recvtype),
-                root));
+    Placed in = new Placed(sendbuf, sendoffset, sendcounts, sdispls, sendtype);
+    Even out = new Even(recvbuf, recvoffset, recvcount, recvtype);
+    runMpiJava(recvtype, scattervOf(in, out, root), objects -> objects.scatter(in, out, root));
   }
 
   /** As {@code allGather}. */
@@ -418,15 +387,9 @@ public class Intracomm extends Comm {
       int recvoffset,
       int recvcount,
       Datatype recvtype) {
-    runMpiJava(
-        sendtype,
-        allgatherOf(
-            even(sendbuf, sendoffset, sendcount, sendtype),
-            even(recvbuf, recvoffset, recvcount, recvtype)),
-        objects ->
-            objects.allgather(
-                new Block(sendbuf, sendoffset, sendcount, sendtype),
-                Block.even(recvbuf, recvoffset, recvcount, recvtype)));
+    Even in = new Even(sendbuf, sendoffset, sendcount, sendtype);
+    Even out = new Even(recvbuf, recvoffset, recvcount, recvtype);
+    runMpiJava(sendtype, allgatherOf(in, out), objects -> objects.allgather(in, out));
   }
 
   /** As {@code allGatherv}. */
@@ -440,15 +403,9 @@ public class Intracomm extends Comm {
       int[] recvcounts,
       int[] rdispls,
       Datatype recvtype) {
-    runMpiJava(
-        sendtype,
-        allgathervOf(
-            even(sendbuf, sendoffset, sendcount, sendtype),
-            placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype)),
-        objects ->
-            objects.allgather(
-                new Block(sendbuf, sendoffset, sendcount, sendtype),
-                Block.placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype)));
+    Even in = new Even(sendbuf, sendoffset, sendcount, sendtype);
+    Placed out = new Placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype);
+    runMpiJava(sendtype, allgathervOf(in, out), objects -> objects.allgather(in, out));
   }
 
   /** As {@code allToAll}. */
@@ -461,15 +418,9 @@ public class Intracomm extends Comm {
       int recvoffset,
       int recvcount,
       Datatype recvtype) {
-    runMpiJava(
-        sendtype,
-        alltoallOf(
-            even(sendbuf, sendoffset, sendcount, sendtype),
-            even(recvbuf, recvoffset, recvcount, recvtype)),
-        objects ->
-            objects.alltoall(
-                Block.even(sendbuf, sendoffset, sendcount, sendtype),
-                Block.even(recvbuf, recvoffset, recvcount, recvtype)));
+    Even in = new Even(sendbuf, sendoffset, sendcount, sendtype);
+    Even out = new Even(recvbuf, recvoffset, recvcount, recvtype);
+    runMpiJava(sendtype, alltoallOf(in, out), objects -> objects.alltoall(in, out));
   }
 
   /** As {@code allToAllv}. */
@@ -484,15 +435,9 @@ public class Intracomm extends Comm {
       int[] recvcounts,
       int[] rdispls,
       Datatype recvtype) {
-    runMpiJava(
-        sendtype,
-        alltoallvOf(
-            placed(sendbuf, sendoffset, sendcounts, sdispls, sendtype),
-            placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype)),
-        objects ->
-            objects.alltoall(
-                Block.placed(sendbuf, sendoffset, sendcounts, sdispls, sendtype),
-                Block.placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype)));
+    Placed in = new Placed(sendbuf, sendoffset, sendcounts, sdispls, sendtype);
+    Placed out = new Placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype);
+    runMpiJava(sendtype, alltoallvOf(in, out), objects -> objects.alltoall(in, out));
   }
 
   /** As {@code reduce}. */
@@ -505,27 +450,8 @@ public class Intracomm extends Comm {
       Datatype type,
       Op op,
       int root) {
-    runMpiJava(
-        type,
-        coll ->
-            reduction(
-                coll,
-                REDUCE,
-                root,
-                false,
-                sendbuf,
-                sendoffset,
-                recvbuf,
-                recvoffset,
-                count,
-                type,
-                op),
-        objects ->
-            objects.reduce(
-                new Block(sendbuf, sendoffset, count, type),
-                new Block(recvbuf, recvoffset, count, type),
-                op,
-                root));
+    Even in = new Even(sendbuf, sendoffset, count, type);
+    reduceMpiJava(REDUCE, root, in, new Even(recvbuf, recvoffset, count, type), op);
   }
 
   /** As {@code allReduce}. */
@@ -537,28 +463,8 @@ public class Intracomm extends Comm {
       int count,
       Datatype type,
       Op op) {
-    runMpiJava(
-        type,
-        coll ->
-            reduction(
-                coll,
-                ALLREDUCE,
-                0,
-                false,
-                sendbuf,
-                sendoffset,
-                recvbuf,
-                recvoffset,
-                count,
-                type,
-                op),
-        objects ->
-            objects.share(
-                new Block(sendbuf, sendoffset, count, type),
-                size(),
-                op,
-                0,
-                new Block(recvbuf, recvoffset, count, type)));
+    Even in = new Even(sendbuf, sendoffset, count, type);
+    reduceMpiJava(ALLREDUCE, 0, in, new Even(recvbuf, recvoffset, count, type), op);
   }
 
   /** As {@code scan}. */
@@ -570,18 +476,8 @@ public class Intracomm extends Comm {
       int count,
       Datatype type,
       Op op) {
-    runMpiJava(
-        type,
-        coll ->
-            reduction(
-                coll, SCAN, 0, false, sendbuf, sendoffset, recvbuf, recvoffset, count, type, op),
-        objects ->
-            objects.share(
-                new Block(sendbuf, sendoffset, count, type),
-                rank() + 1,
-                op,
-                0,
-                new Block(recvbuf, recvoffset, count, type)));
+    Even in = new Even(sendbuf, sendoffset, count, type);
+    reduceMpiJava(SCAN, 0, in, new Even(recvbuf, recvoffset, count, type), op);
   }
 
   /** As {@code reduceScatter}. */
@@ -597,13 +493,8 @@ public class Intracomm extends Comm {
         type,
         reduceScatterOf(
             uneven(sendbuf, sendoffset, recvcounts, type), recvbuf, recvoffset, type, op),
-        objects -> {
-          BlockBuffer.checkLength("counts", Fault.checkArray(recvcounts, "counts").length, size());
-          Block all =
-              new Block(sendbuf, sendoffset, Arrays.stream(recvcounts, 0, size()).sum(), type);
-          Block own = new Block(recvbuf, recvoffset, recvcounts[rank()], type);
-          objects.share(all, size(), op, Arrays.stream(recvcounts, 0, rank()).sum(), own);
-        });
+        objects ->
+            objects.reduceScatter(sendbuf, sendoffset, recvbuf, recvoffset, recvcounts, type, op));
   }
 
   /** Runs a collective of mpiJava 1.2, which may take {@link MPI#OBJECT}. */
@@ -615,6 +506,19 @@ public class Intracomm extends Comm {
       } else {
         Collectives coll = collectives();
         coll.run(onBytes.prepare(coll));
+      }
+    } catch (Fault fault) {
+      throw MPI_JAVA.failed(this, fault);
+    }
+  }
+
+  private void reduceMpiJava(Collective collective, int root, Even in, Even out, Op op) {
+    try {
+      if (Datatype.given(in.type()).holdsObjects()) {
+        new ObjectCollectives(this).reduce(collective, root, in, out, op);
+      } else {
+        Collectives coll = collectives();
+        coll.run(reduction(coll, collective, root, in, out, op));
       }
     } catch (Fault fault) {
       throw MPI_JAVA.failed(this, fault);
@@ -639,20 +543,17 @@ public class Intracomm extends Comm {
   public GraphComm createDistGraph(
       int[] sources, int[] degrees, int[] destinations, int[] weights, Info info, boolean reorder)
       throws MPIException {
-    return OPEN_MPI.get(
-        this,
+    return distributed(
         () ->
-            distributed(
-                DistGraphs.fromAny(
-                    this, sources, degrees, destinations, Fault.checkArray(weights, "weights"))));
+            DistGraphs.fromAny(
+                this, sources, degrees, destinations, Fault.checkArray(weights, "weights")));
   }
 
   /** The same without weights. */
   public GraphComm createDistGraph(
       int[] sources, int[] degrees, int[] destinations, Info info, boolean reorder)
       throws MPIException {
-    return OPEN_MPI.get(
-        this, () -> distributed(DistGraphs.fromAny(this, sources, degrees, destinations, null)));
+    return distributed(() -> DistGraphs.fromAny(this, sources, degrees, destinations, null));
   }
 
   /** Returns the graph in which each rank names the edges that end and start there. */
@@ -664,23 +565,20 @@ public class Intracomm extends Comm {
       Info info,
       boolean reorder)
       throws MPIException {
-    return OPEN_MPI.get(
-        this,
+    return distributed(
         () ->
-            distributed(
-                DistGraphs.fromOwn(
-                    this,
-                    sources,
-                    Fault.checkArray(sourceWeights, "weights"),
-                    destinations,
-                    Fault.checkArray(destWeights, "weights"))));
+            DistGraphs.fromOwn(
+                this,
+                sources,
+                Fault.checkArray(sourceWeights, "weights"),
+                destinations,
+                Fault.checkArray(destWeights, "weights")));
   }
 
   /** The same without weights. */
   public GraphComm createDistGraphAdjacent(
       int[] sources, int[] destinations, Info info, boolean reorder) throws MPIException {
-    return OPEN_MPI.get(
-        this, () -> distributed(DistGraphs.fromOwn(this, sources, null, destinations, null)));
+    return distributed(() -> DistGraphs.fromOwn(this, sources, null, destinations, null));
   }
 
   /** As {@link #createCart}, but a rank that is left out gets null. */
@@ -707,7 +605,8 @@ public class Intracomm extends Comm {
         this, () -> Contexts.split(context(), rank() < ranks ? 0 : Contexts.NO_COLOR, 0));
   }
 
-  private GraphComm distributed(DistGraphNeighbors edges) {
-    return child(new GraphComm(Contexts.dup(context()), null, edges));
+  private GraphComm distributed(Supplier<DistGraphNeighbors> findEdges) {
+    DistGraphNeighbors edges = OPEN_MPI.get(this, findEdges);
+    return child(new GraphComm(OPEN_MPI.get(this, () -> Contexts.dup(context())), null, edges));
   }
 }

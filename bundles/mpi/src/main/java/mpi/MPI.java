@@ -15,6 +15,7 @@ import io.weft.mpi.data.TypeMap;
 import io.weft.mpi.engine.MpiEngine;
 import io.weft.mpi.job.Job;
 import io.weft.mpi.job.ProcessJob;
+import io.weft.mpi.progress.ProgressEngine;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -175,44 +176,25 @@ public final class MPI {
   public static final int ERR_LASTCODE = ErrorClass.LASTCODE.code();
 
   // Predefined objects.
-  public static final Datatype BYTE =
-      Datatype.basic(ElementType.BYTE, ElementType.BYTE, ElementType.BYTE);
-  public static final Datatype CHAR =
-      Datatype.basic(ElementType.CHAR, ElementType.CHAR, ElementType.CHAR);
-  public static final Datatype SHORT =
-      Datatype.basic(ElementType.SHORT, ElementType.SHORT, ElementType.SHORT);
-  public static final Datatype BOOLEAN =
-      Datatype.basic(ElementType.BOOLEAN, ElementType.BOOLEAN, ElementType.BOOLEAN);
-  public static final Datatype INT =
-      Datatype.basic(ElementType.INT, ElementType.INT, ElementType.INT);
-  public static final Datatype LONG =
-      Datatype.basic(ElementType.LONG, ElementType.LONG, ElementType.LONG);
-  public static final Datatype FLOAT =
-      Datatype.basic(ElementType.FLOAT, ElementType.FLOAT, ElementType.FLOAT);
-  public static final Datatype DOUBLE =
-      Datatype.basic(ElementType.DOUBLE, ElementType.DOUBLE, ElementType.DOUBLE);
-  public static final Datatype FLOAT_COMPLEX =
-      Datatype.basic(ElementType.FLOAT_COMPLEX, ElementType.FLOAT, ElementType.FLOAT);
-  public static final Datatype DOUBLE_COMPLEX =
-      Datatype.basic(ElementType.DOUBLE_COMPLEX, ElementType.DOUBLE, ElementType.DOUBLE);
-  public static final Datatype INT2 =
-      Datatype.basic(ElementType.INT2, ElementType.BYTE, ElementType.INT);
-  public static final Datatype SHORT_INT =
-      Datatype.basic(ElementType.SHORT_INT, ElementType.BYTE, ElementType.BYTE);
-  public static final Datatype LONG_INT =
-      Datatype.basic(ElementType.LONG_INT, ElementType.BYTE, ElementType.BYTE);
-  public static final Datatype FLOAT_INT =
-      Datatype.basic(ElementType.FLOAT_INT, ElementType.BYTE, ElementType.BYTE);
-  public static final Datatype DOUBLE_INT =
-      Datatype.basic(ElementType.DOUBLE_INT, ElementType.BYTE, ElementType.BYTE);
-  public static final Datatype SHORT2 =
-      Datatype.basic(ElementType.SHORT2, ElementType.SHORT, ElementType.SHORT);
-  public static final Datatype LONG2 =
-      Datatype.basic(ElementType.LONG2, ElementType.LONG, ElementType.LONG);
-  public static final Datatype FLOAT2 =
-      Datatype.basic(ElementType.FLOAT2, ElementType.FLOAT, ElementType.FLOAT);
-  public static final Datatype DOUBLE2 =
-      Datatype.basic(ElementType.DOUBLE2, ElementType.DOUBLE, ElementType.DOUBLE);
+  public static final Datatype BYTE = Datatype.basic(ElementType.BYTE);
+  public static final Datatype CHAR = Datatype.basic(ElementType.CHAR);
+  public static final Datatype SHORT = Datatype.basic(ElementType.SHORT);
+  public static final Datatype BOOLEAN = Datatype.basic(ElementType.BOOLEAN);
+  public static final Datatype INT = Datatype.basic(ElementType.INT);
+  public static final Datatype LONG = Datatype.basic(ElementType.LONG);
+  public static final Datatype FLOAT = Datatype.basic(ElementType.FLOAT);
+  public static final Datatype DOUBLE = Datatype.basic(ElementType.DOUBLE);
+  public static final Datatype FLOAT_COMPLEX = Datatype.basic(ElementType.FLOAT_COMPLEX);
+  public static final Datatype DOUBLE_COMPLEX = Datatype.basic(ElementType.DOUBLE_COMPLEX);
+  public static final Datatype INT2 = Datatype.basic(ElementType.INT2);
+  public static final Datatype SHORT_INT = Datatype.basic(ElementType.SHORT_INT);
+  public static final Datatype LONG_INT = Datatype.basic(ElementType.LONG_INT);
+  public static final Datatype FLOAT_INT = Datatype.basic(ElementType.FLOAT_INT);
+  public static final Datatype DOUBLE_INT = Datatype.basic(ElementType.DOUBLE_INT);
+  public static final Datatype SHORT2 = Datatype.basic(ElementType.SHORT2);
+  public static final Datatype LONG2 = Datatype.basic(ElementType.LONG2);
+  public static final Datatype FLOAT2 = Datatype.basic(ElementType.FLOAT2);
+  public static final Datatype DOUBLE2 = Datatype.basic(ElementType.DOUBLE2);
   public static final Datatype PACKED = Datatype.special("PACKED", BYTE.layout(), false);
   public static final Datatype OBJECT = Datatype.special("OBJECT", BYTE.layout(), true);
   public static final Datatype LB = Datatype.special("LB", TypeMap.LOWER, false);
@@ -383,6 +365,10 @@ public final class MPI {
 
   static MpiEngine engine() {
     return session().engine;
+  }
+
+  static ProgressEngine progress() {
+    return engine().progress();
   }
 
   static boolean isRunning() {

@@ -25,7 +25,7 @@ final class MpiSession {
     this.algorithms = algorithms;
     this.engine = engine;
     this.level = level;
-    sendBuffer = new SendBuffer(engine);
+    sendBuffer = new SendBuffer(engine.progress());
     ports = new Ports(engine);
     names = new NameService(engine);
     objectFilter = new ObjectFilter(engine.job().environment().get(ObjectFilter.VARIABLE), program);

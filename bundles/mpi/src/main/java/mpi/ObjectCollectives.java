@@ -11,11 +11,13 @@ import io.weft.mpi.coll.Collectives;
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
+import io.weft.mpi.spi.Collective;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import mpi.BufferArgument.Even;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,35 +25,6 @@ import org.jspecify.annotations.Nullable;
  * the bytes. A reduction brings all operands together and applies the function there.
  */
 final class ObjectCollectives {
-  /** Items in an array of objects. */
-  record Block(@Nullable Object array, int offset, int count, Datatype type) {
-    /** Returns the block of each rank, where they follow each other. */
-    static IntFunction<Block> even(@Nullable Object array, int offset, int count, Datatype type) {
-      return rank -> new Block(array, offset, count, type).at(rank * count, count);
-    }
-
-    static IntFunction<Block> placed(
-        @Nullable Object array, int offset, int[] counts, int[] displs, Datatype type) {
-      return rank -> {
-        BlockBuffer.checkLength("counts", Fault.checkArray(counts, "counts").length, rank + 1);
-        BlockBuffer.checkLength(
-            "displacements", Fault.checkArray(displs, "displacements").length, rank + 1);
-        return new Block(array, offset, 0, type).at(displs[rank], counts[rank]);
-      };
-    }
-
-    Block at(int item, int items) {
-      return new Block(array, Math.toIntExact(offset + item * type.layout().extent()), items, type);
-    }
-
-    byte[] encode() {
-      return ObjectCodec.encode(array, offset, count, type);
-    }
-
-    void decode(byte[] bytes) {
-      ObjectCodec.decode(bytes, array, offset, count, type);
-    }
-  }
 
   /** The serialized blocks of all ranks, back to back. */
   private static final class Serialized {
@@ -70,8 +43,9 @@ final class ObjectCollectives {
       bytes = new byte[(int) total];
     }
 
-    static Serialized of(int ranks, IntFunction<Block> blocks) {
-      List<byte[]> parts = IntStream.range(0, ranks).mapToObj(blocks).map(Block::encode).toList();
+    static Serialized of(int ranks, BufferArgument blocks) {
+      List<byte[]> parts =
+          IntStream.range(0, ranks).mapToObj(blocks::objectsOf).map(Even::encodeObjects).toList();
       Serialized serialized =
           new Serialized(parts.stream().mapToInt(part -> part.length).toArray());
       ByteBuffer all = ByteBuffer.wrap(serialized.bytes);
@@ -87,9 +61,9 @@ final class ObjectCollectives {
       return Arrays.copyOfRange(bytes, starts[rank], starts[rank] + lengths[rank]);
     }
 
-    void decode(IntFunction<Block> blocks) {
+    void decode(BufferArgument blocks) {
       for (int rank = 0; rank < lengths.length; rank++) {
-        blocks.apply(rank).decode(part(rank));
+        blocks.objectsOf(rank).decodeObjects(part(rank));
       }
     }
   }
@@ -104,35 +78,35 @@ final class ObjectCollectives {
     size = comm.size();
   }
 
-  void bcast(Block block, int root) {
-    byte[] sent = rank == root ? block.encode() : new byte[0];
+  void bcast(Even block, int root) {
+    byte[] sent = rank == root ? block.encodeObjects() : new byte[0];
     int[] length = {sent.length};
     coll.run(broadcast(coll, length, 0, 1, MPI.INT, root));
     byte[] bytes = rank == root ? sent : new byte[length[0]];
     coll.run(broadcast(coll, bytes, 0, bytes.length, MPI.BYTE, root));
     if (rank != root) {
-      block.decode(bytes);
+      block.decodeObjects(bytes);
     }
   }
 
-  void gather(Block own, IntFunction<Block> all, int root) {
+  void gather(Even own, BufferArgument all, int root) {
     gathered(own, root).decode(all);
   }
 
-  void scatter(IntFunction<Block> all, Block own, int root) {
+  void scatter(BufferArgument all, Even own, int root) {
     Serialized serialized = Serialized.of(rank == root ? size : 0, all);
     int[] length = new int[1];
     coll.run(coll.scatter(SCATTER, ints(serialized.lengths), ints(length), root(root)));
     byte[] bytes = new byte[length[0]];
     coll.run(coll.scatter(SCATTERV, serialized.blocks(), whole(bytes), root(root)));
-    own.decode(bytes);
+    own.decodeObjects(bytes);
   }
 
-  void allgather(Block own, IntFunction<Block> all) {
+  void allgather(Even own, BufferArgument all) {
     shared(own).decode(all);
   }
 
-  void alltoall(IntFunction<Block> leaving, IntFunction<Block> arriving) {
+  void alltoall(BufferArgument leaving, BufferArgument arriving) {
     Serialized out = Serialized.of(size, leaving);
     int[] lengths = new int[size];
     coll.run(coll.alltoall(ALLTOALL, ints(out.lengths), ints(lengths)));
@@ -141,22 +115,36 @@ final class ObjectCollectives {
     in.decode(arriving);
   }
 
-  void reduce(Block own, Block result, Op op, int root) {
+  /** Carries out a reduce, an allreduce or a scan. */
+  void reduce(Collective collective, int root, Even own, Even result, Op op) {
     User_function function = function(op);
-    Serialized operands = gathered(own, root);
-    if (rank == root) {
-      fold(operands, size, own, function, 0, result);
+    if (collective == REDUCE) {
+      Serialized operands = gathered(own, root);
+      if (rank == root) {
+        fold(operands, size, own, function, 0, result);
+      }
+    } else {
+      fold(shared(own), collective == SCAN ? rank + 1 : size, own, function, 0, result);
     }
   }
 
-  /** Gives each rank some items, from {@code first} on, of the result of the lowest ranks. */
-  void share(Block own, int ranks, Op op, int first, Block result) {
+  void reduceScatter(
+      @Nullable Object in,
+      int inOffset,
+      @Nullable Object out,
+      int outOffset,
+      int[] counts,
+      Datatype type,
+      Op op) {
+    BlockBuffer.checkLength("counts", Fault.checkArray(counts, "counts").length, size);
+    Even all = new Even(in, inOffset, Arrays.stream(counts, 0, size).sum(), type);
+    Even result = new Even(out, outOffset, counts[rank], type);
     User_function function = function(op);
-    fold(shared(own), ranks, own, function, first, result);
+    fold(shared(all), size, all, function, Arrays.stream(counts, 0, rank).sum(), result);
   }
 
-  private Serialized gathered(Block own, int root) {
-    byte[] bytes = own.encode();
+  private Serialized gathered(Even own, int root) {
+    byte[] bytes = own.encodeObjects();
     int[] lengths = new int[rank == root ? size : 0];
     coll.run(coll.gather(GATHER, ints(bytes.length), ints(lengths), root(root)));
     Serialized all = new Serialized(lengths);
@@ -164,8 +152,8 @@ final class ObjectCollectives {
     return all;
   }
 
-  private Serialized shared(Block own) {
-    byte[] bytes = own.encode();
+  private Serialized shared(Even own) {
+    byte[] bytes = own.encodeObjects();
     int[] lengths = new int[size];
     coll.run(coll.allgather(ALLGATHER, ints(bytes.length), ints(lengths)));
     Serialized all = new Serialized(lengths);
@@ -173,27 +161,27 @@ final class ObjectCollectives {
     return all;
   }
 
+  /** Combines the lowest {@code ranks} operands, and stores the items from {@code first} on. */
   private static void fold(
-      Serialized operands, int ranks, Block own, User_function function, int first, Block result) {
-    int[] to = ObjectCodec.indexes(result.array, result.offset, result.count, result.type);
-    if (to.length == 0 || !(own.array instanceof Object[] model)) {
+      Serialized operands, int ranks, Even own, User_function function, int first, Even result) {
+    int[] to = result.objectIndexes();
+    if (to.length == 0 || !(own.buffer() instanceof Object[] model)) {
       return;
     }
-    int length = Math.toIntExact(own.type.layout().end(own.count));
+    int length = Math.toIntExact(own.type().layout().end(own.count()));
     IntFunction<Object[]> operand =
         from -> {
           Object[] array = Arrays.copyOf(Arrays.copyOf(model, 0), length);
-          ObjectCodec.decode(operands.part(from), array, 0, own.count, own.type);
+          ObjectCodec.decode(operands.part(from), array, 0, own.count(), own.type());
           return array;
         };
     Object[] total = operand.apply(ranks - 1);
     for (int from = ranks - 2; from >= 0; from--) {
-      function.Call(operand.apply(from), 0, total, 0, own.count, own.type);
+      function.Call(operand.apply(from), 0, total, 0, own.count(), own.type());
     }
-    Block share = new Block(total, 0, 0, own.type).at(first, result.count);
-    int[] from = ObjectCodec.indexes(total, share.offset, share.count, share.type);
+    int[] from = new Even(total, 0, 0, own.type()).objectsAt(first, result.count()).objectIndexes();
     for (int i = 0; i < to.length; i++) {
-      ((Object[]) requireNonNull(result.array))[to[i]] = total[from[i]];
+      ((Object[]) requireNonNull(result.buffer()))[to[i]] = total[from[i]];
     }
   }
 

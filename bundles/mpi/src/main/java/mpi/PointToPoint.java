@@ -40,14 +40,14 @@ final class PointToPoint {
       EnvelopeChecks.checkSend(own.user(), dest, tag);
       long origin = Items.origin(buf, offset);
       long bytes = Buffers.check(buf, origin, count, type.map());
-      own.engine().lock();
+      own.progress().lock();
       try {
         Transfer send = own.user().send(dest, tag, memory, start(origin, bytes, type), bytes);
-        own.engine().await(send);
+        own.progress().await(send);
         TransferOperation.check(send);
         send.release();
       } finally {
-        own.engine().unlock();
+        own.progress().unlock();
       }
     } catch (Fault fault) {
       throw binding.failed(comm, fault);
@@ -73,17 +73,17 @@ final class PointToPoint {
       EnvelopeChecks.checkReceive(own.user(), source, tag);
       long origin = Items.origin(buf, offset);
       long bytes = Buffers.checkWritable(buf, origin, count, type.map());
-      own.engine().lock();
+      own.progress().lock();
       try {
         Transfer receive =
             own.user().receive(source, tag, memory, start(origin, bytes, type), bytes);
-        own.engine().await(receive);
+        own.progress().await(receive);
         TransferOperation.check(receive);
         Status status = new Status(receive.source(), receive.tag(), receive.bytes());
         receive.release();
         return status;
       } finally {
-        own.engine().unlock();
+        own.progress().unlock();
       }
     } catch (Fault fault) {
       throw binding.failed(comm, fault);
@@ -94,7 +94,7 @@ final class PointToPoint {
       Object buf, int count, Datatype type, int rank) {
     return rank == MPI.PROC_NULL || Datatype.given(type).holdsObjects()
         ? null
-        : Buffers.inPlace(buf, count, Datatype.given(type).map());
+        : Buffers.inPlace(buf, count, Datatype.mapOf(type));
   }
 
   private static long start(long origin, long bytes, Datatype type) {
@@ -103,7 +103,7 @@ final class PointToPoint {
 
   private static Status complete(RequestOperation operation) {
     operation.start();
-    MPI.engine().await(operation);
+    MPI.progress().await(operation);
     return operation.finish();
   }
 
@@ -147,9 +147,9 @@ final class PointToPoint {
             return true;
           };
       if (waiting) {
-        MPI.engine().await(task);
+        MPI.progress().await(task);
       } else {
-        MPI.engine().test(task);
+        MPI.progress().test(task);
       }
       return found.get();
     } catch (Fault fault) {
@@ -161,7 +161,7 @@ final class PointToPoint {
   static Status exchange(SendOperation send, ReceiveOperation receive) {
     send.start();
     receive.start();
-    MPI.engine().await(() -> send.advance() && receive.advance());
+    MPI.progress().await(() -> send.advance() && receive.advance());
     send.finish();
     return receive.finish();
   }

@@ -104,7 +104,7 @@ public class Request implements Freeable {
     active = false;
     if (dropped != null && MPI.isRunning()) {
       // A receive may still have to unpack.
-      MPI.engine().start(() -> dropped.advance() && dropped.finish() != null);
+      MPI.progress().start(() -> dropped.advance() && dropped.finish() != null);
     }
   }
 
@@ -136,7 +136,7 @@ public class Request implements Freeable {
 
   final Status await(Binding binding) {
     try {
-      MPI.engine().await(this::isComplete);
+      MPI.progress().await(this::isComplete);
       return conclude();
     } catch (Fault fault) {
       throw failed(binding, fault);
@@ -155,7 +155,7 @@ public class Request implements Freeable {
 
   private @Nullable Status poll(Binding binding) {
     try {
-      return MPI.engine().test(this::isComplete) ? conclude() : null;
+      return MPI.progress().test(this::isComplete) ? conclude() : null;
     } catch (Fault fault) {
       throw failed(binding, fault);
     }
@@ -169,7 +169,7 @@ public class Request implements Freeable {
   /** As {@link #testStatus}, but the request stays as it is. */
   public final @Nullable Status getStatus() {
     try {
-      return MPI.engine().test(this::isComplete) ? collect() : null;
+      return MPI.progress().test(this::isComplete) ? collect() : null;
     } catch (Fault fault) {
       throw failed(OPEN_MPI, fault);
     }

@@ -77,9 +77,9 @@ final class RequestArrays {
   private static boolean run(Binding binding, ProgressTask task, boolean waiting) {
     try {
       if (waiting) {
-        MPI.engine().await(task);
+        MPI.progress().await(task);
       }
-      return waiting || MPI.engine().test(task);
+      return waiting || MPI.progress().test(task);
     } catch (Fault fault) {
       throw binding.failed(fault);
     }

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
-import io.weft.mpi.engine.MpiEngine;
 import io.weft.mpi.p2p.Channel;
 import io.weft.mpi.p2p.Transfer;
+import io.weft.mpi.progress.ProgressEngine;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -22,19 +22,19 @@ final class SendBuffer {
   /** The room while no buffer is attached. Open MPI needs none for a short message either. */
   private static final int UNATTACHED_BYTES = 4096;
 
-  private final MpiEngine engine;
+  private final ProgressEngine progress;
   private final ArrayDeque<Transfer> sends = new ArrayDeque<>();
   private final Map<Transfer, Long> charges = new HashMap<>();
   private byte @Nullable [] array;
   private long capacity = -1;
   private long used;
 
-  SendBuffer(MpiEngine engine) {
-    this.engine = engine;
+  SendBuffer(ProgressEngine progress) {
+    this.progress = progress;
   }
 
   void attach(byte @Nullable [] buffer, int bytes) {
-    engine.runLocked(
+    progress.runLocked(
         () -> {
           // MPJ Express's form, which gives no array, takes the place of an earlier one.
           if (capacity >= 0 && (buffer != null || array != null)) {
@@ -46,7 +46,7 @@ final class SendBuffer {
   }
 
   byte @Nullable [] detach() {
-    engine.lock();
+    progress.lock();
     try {
       drain();
       byte[] attached = array;
@@ -54,16 +54,16 @@ final class SendBuffer {
       capacity = -1;
       return attached;
     } finally {
-      engine.unlock();
+      progress.unlock();
     }
   }
 
   void send(Channel channel, int dest, int tag, MemorySegment copy) {
     long bytes = copy.byteSize();
-    engine.lock();
+    progress.lock();
     try {
       retireOldest();
-      if (!engine.test(() -> fits(bytes))) {
+      if (!progress.test(() -> fits(bytes))) {
         throw new Fault(
             ErrorClass.BUFFER,
             capacity < 0
@@ -78,7 +78,7 @@ final class SendBuffer {
         used += bytes;
       }
     } finally {
-      engine.unlock();
+      progress.unlock();
     }
   }
 
@@ -92,7 +92,7 @@ final class SendBuffer {
 
   /** Waits until every buffered message has left. */
   void drain() {
-    engine.await(this::retireOldest);
+    progress.await(this::retireOldest);
   }
 
   private boolean retireOldest() {

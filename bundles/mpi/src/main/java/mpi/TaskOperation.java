@@ -19,7 +19,7 @@ final class TaskOperation implements RequestOperation {
 
   @Override
   public void start() {
-    running = MPI.engine().start(task);
+    running = MPI.progress().start(task);
   }
 
   @Override

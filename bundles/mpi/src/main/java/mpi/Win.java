@@ -220,7 +220,7 @@ public final class Win implements Freeable {
   public void free() throws MPIException {
     run(
         current -> {
-          current.epochs().fence(false, comm::barrier);
+          current.fence(false, comm::barrier);
           current.close();
           comm.free();
           window = null;
@@ -409,42 +409,40 @@ public final class Win implements Freeable {
   /** Completes the accesses of all ranks, and allows further ones. It is collective. */
   public void fence(int assertion) throws MPIException {
     int valid = MPI.MODE_NOPRECEDE | MPI.MODE_NOSUCCEED | MPI.MODE_NOPUT | MPI.MODE_NOSTORE;
-    run(
-        window ->
-            window.epochs().fence(!asserts(assertion, valid, MPI.MODE_NOSUCCEED), comm::barrier));
+    run(window -> window.fence(!asserts(assertion, valid, MPI.MODE_NOSUCCEED), comm::barrier));
   }
 
   /** Allows accesses to a group. It does not wait for their {@link #post}. */
   public void start(Group group, int assertion) throws MPIException {
-    run(
-        window -> {
+    synchronise(
+        epochs -> {
           checkAssertion(assertion, MPI.MODE_NOCHECK);
-          window.epochs().start(ranks(group));
+          epochs.start(ranks(group));
         });
   }
 
   /** Completes the accesses since {@link #start}. */
   public void complete() throws MPIException {
-    run(window -> window.epochs().complete());
+    synchronise(epochs -> epochs.complete());
   }
 
   /** Lets a group access this rank. */
   public void post(Group group, int assertion) throws MPIException {
-    run(
-        window -> {
+    synchronise(
+        epochs -> {
           checkAssertion(assertion, MPI.MODE_NOCHECK | MPI.MODE_NOPUT | MPI.MODE_NOSTORE);
-          window.epochs().post(ranks(group));
+          epochs.post(ranks(group));
         });
   }
 
   /** Waits until the group of {@link #post} has completed. */
   public void waitFor() throws MPIException {
-    run(window -> window.epochs().endPost(true));
+    run(window -> window.endPost(true));
   }
 
   /** As {@link #waitFor}, but returns false if that would wait. */
   public boolean test() throws MPIException {
-    return call(window -> window.epochs().endPost(false));
+    return call(window -> window.endPost(false));
   }
 
   /** Waits for a rank's lock, which is {@link MPI#LOCK_EXCLUSIVE} or {@link MPI#LOCK_SHARED}. */
@@ -472,10 +470,10 @@ public final class Win implements Freeable {
 
   /** Waits for a shared lock of every rank. */
   public void lockAll(int assertion) throws MPIException {
-    run(
-        window -> {
+    synchronise(
+        epochs -> {
           checkLockable();
-          window.epochs().lockAll(asserts(assertion, MPI.MODE_NOCHECK, MPI.MODE_NOCHECK));
+          epochs.lockAll(asserts(assertion, MPI.MODE_NOCHECK, MPI.MODE_NOCHECK));
         });
   }
 
@@ -487,7 +485,7 @@ public final class Win implements Freeable {
 
   /** Completes all accesses, and ends a {@link #lockAll}. */
   public void unlockAll() throws MPIException {
-    run(window -> window.epochs().unlockAll());
+    synchronise(epochs -> epochs.unlockAll());
   }
 
   /** Completes the accesses to a locked rank. */
@@ -497,7 +495,7 @@ public final class Win implements Freeable {
 
   /** Completes the accesses to all locked ranks. */
   public void flushAll() throws MPIException {
-    run(window -> window.epochs().flushAll());
+    synchronise(epochs -> epochs.flushAll());
   }
 
   /** The same as {@link #flush}. */
@@ -512,16 +510,20 @@ public final class Win implements Freeable {
 
   /** Serves the accesses that have come, and lets this thread see what they have written. */
   public void sync() throws MPIException {
-    run(_ -> MPI.engine().test(() -> false));
+    run(_ -> MPI.progress().test(() -> false));
   }
 
   private void at(int rank, Consumer<Epochs> work) {
-    run(
-        window -> {
+    synchronise(
+        epochs -> {
           if (rank != MPI.PROC_NULL) {
-            work.accept(window.epochs());
+            work.accept(epochs);
           }
         });
+  }
+
+  private void synchronise(Consumer<Epochs> work) {
+    run(window -> window.synchronise(work));
   }
 
   private BitSet ranks(Group group) {

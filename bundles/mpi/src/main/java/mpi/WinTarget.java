@@ -59,11 +59,11 @@ record WinTarget(Win win, int rank, int displacement, int count, Datatype type) 
   }
 
   private TargetBuffer remote() {
-    return new TargetBuffer(rank, displacement, count, Datatype.given(type).map());
+    return new TargetBuffer(rank, displacement, count, Datatype.mapOf(type));
   }
 
   private static OriginBuffer local(@Nullable Buffer buffer, int count, Datatype type) {
-    return new OriginBuffer(buffer, count, Datatype.given(type).map());
+    return new OriginBuffer(buffer, count, Datatype.mapOf(type));
   }
 
   private static Operator operator(@Nullable Op op) {

@@ -176,7 +176,7 @@ class PortsTest {
             Intracomm.publishName("lost", port);
             Intercomm other = COMM_WORLD.accept(port, 0);
             other.send(new int[1], 1, INT, 0, 0);
-            MPI.engine().await(() -> MPI.engine().unreportedLoss().isPresent());
+            MPI.progress().await(() -> MPI.engine().unreportedLoss().isPresent());
             assertFails(MPI.ERR_OTHER, "may not have arrived", MPI::Finalize);
           });
       assertTrue(called.get());

@@ -53,9 +53,9 @@ public final class CollectiveOperation implements ProgressTask {
     boolean same = in == out && prepared.output().bytes() > 0;
     input.bind(prepared.input(), in, inOrigin, true, same);
     output.bind(prepared.output(), out, outOrigin, prepared.readsOutput(), false);
-    scratch.reserve(prepared.plan().scratchBytes);
-    if (transfers.length < prepared.plan().slots) {
-      transfers = new Transfer[prepared.plan().slots];
+    scratch.reserve(prepared.plan().scratchBytes());
+    if (transfers.length < prepared.plan().slots()) {
+      transfers = new Transfer[prepared.plan().slots()];
     }
     this.prepared = prepared;
     this.combiner = combiner;
@@ -67,13 +67,13 @@ public final class CollectiveOperation implements ProgressTask {
 
   @Override
   public boolean advance() {
-    Step[] steps = prepared.plan().steps;
+    Step[] steps = prepared.plan().steps();
     if (!started) {
       started = true;
       context.hold();
     }
     for (; next < steps.length; next++) {
-      if (!ended(steps[next].after)) {
+      if (!ended(steps[next].after())) {
         return false;
       }
       start(steps[next]);
@@ -104,19 +104,19 @@ public final class CollectiveOperation implements ProgressTask {
   }
 
   private void start(Step step) {
-    BoundBuffer from = area(step.reads);
-    BoundBuffer to = area(step.writes);
-    long fromAt = from.base + step.reads.offset();
-    long toAt = to.base + step.writes.offset();
-    long bytes = Math.max(step.reads.length(), step.writes.length());
+    BoundBuffer from = area(step.reads());
+    BoundBuffer to = area(step.writes());
+    long fromAt = from.base + step.reads().offset();
+    long toAt = to.base + step.writes().offset();
+    long bytes = Math.max(step.reads().length(), step.writes().length());
     // An intercommunicator's remote ranks are numbered after its local ones.
     int locals = context.local().size();
-    Channel channel = step.peer < locals ? context.localCollective() : context.collective();
-    int peer = step.peer < locals ? step.peer : step.peer - locals;
+    Channel channel = step.peer() < locals ? context.localCollective() : context.collective();
+    int peer = step.peer() < locals ? step.peer() : step.peer() - locals;
     try {
-      switch (step.kind) {
-        case SEND -> transfers[step.slot] = channel.send(peer, tag, from.memory, fromAt, bytes);
-        case RECEIVE -> transfers[step.slot] = channel.receive(peer, tag, to.memory, toAt, bytes);
+      switch (step.kind()) {
+        case SEND -> transfers[step.slot()] = channel.send(peer, tag, from.memory, fromAt, bytes);
+        case RECEIVE -> transfers[step.slot()] = channel.receive(peer, tag, to.memory, toAt, bytes);
         case COPY -> MemorySegment.copy(from.memory, fromAt, to.memory, toAt, bytes);
         case COMBINE ->
             requireNonNull(combiner, "nothing to combine with")

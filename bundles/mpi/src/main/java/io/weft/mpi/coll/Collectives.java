@@ -2,6 +2,7 @@ package io.weft.mpi.coll;
 
 import static io.weft.mpi.coll.CallShape.APART;
 
+import io.weft.mpi.coll.BlockBuffer.Spec;
 import io.weft.mpi.coll.algorithms.IntercommAlgorithm;
 import io.weft.mpi.data.Combiner;
 import io.weft.mpi.data.ErrorClass;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * which rank. Each method returns an operation that has not started: give it to {@link #run}, or to
  * the engine. As the standard says, only one thread at a time may call them.
  *
- * <p>A null {@link BlockBuffer.Spec} means that the call is in place.
+ * <p>A null {@link Spec} means that the call is in place.
  */
 public final class Collectives {
   /** The root of an intercommunicator's operation, at the rank that is the root. */
@@ -54,7 +55,7 @@ public final class Collectives {
 
   /** Runs an operation to its end. */
   public void run(CollectiveOperation operation) {
-    context.engine().await(operation);
+    context.progress().await(operation);
     spare = operation;
   }
 
@@ -141,22 +142,22 @@ public final class Collectives {
   }
 
   /** Prepares a gather. In place, {@code all} is every other rank's own block. */
-  public CollectiveOperation gather(
-      Collective collective, BlockBuffer.@Nullable Spec own, BlockBuffer.Spec all, int root) {
+  public CollectiveOperation gather(Collective collective, @Nullable Spec own, Spec all, int root) {
     int tag = nextTag();
-    return rooted(collective, tag, root, ownBlock(own, all, root), allBlocks(all, root), own);
+    return rooted(
+        collective, tag, root, ownBlock(own, all, root), allBlocks(all, root), own == null);
   }
 
   /** Prepares a scatter. In place, {@code all} is every other rank's own block. */
   public CollectiveOperation scatter(
-      Collective collective, BlockBuffer.Spec all, BlockBuffer.@Nullable Spec own, int root) {
+      Collective collective, Spec all, @Nullable Spec own, int root) {
     int tag = nextTag();
-    return rooted(collective, tag, root, allBlocks(all, root), ownBlock(own, all, root), own);
+    return rooted(
+        collective, tag, root, allBlocks(all, root), ownBlock(own, all, root), own == null);
   }
 
   /** Prepares an allgather. */
-  public CollectiveOperation allgather(
-      Collective collective, BlockBuffer.@Nullable Spec own, BlockBuffer.Spec all) {
+  public CollectiveOperation allgather(Collective collective, @Nullable Spec own, Spec all) {
     int tag = nextTag();
     if (own == null) {
       checkInPlace();
@@ -167,15 +168,14 @@ public final class Collectives {
   }
 
   /** Prepares an all-to-all. */
-  public CollectiveOperation alltoall(
-      Collective collective, BlockBuffer.Spec in, BlockBuffer.Spec out) {
+  public CollectiveOperation alltoall(Collective collective, Spec in, Spec out) {
     return start(
         collective, nextTag(), 0, in.forRanks(partners), out.forRanks(partners), APART, null, null);
   }
 
   /** Prepares a reduction whose result is scattered to the start of each rank's {@code out}. */
   public CollectiveOperation reduceScatter(
-      BlockBuffer.Spec in, @Nullable Object out, long outOrigin, Combiner combiner) {
+      Spec in, @Nullable Object out, long outOrigin, Combiner combiner) {
     int tag = nextTag();
     BlockBuffer all = in.forRanks(context.local().size());
     TypeMap.Block own = all.blocks().get(context.rank());
@@ -186,7 +186,7 @@ public final class Collectives {
 
   /** Prepares an allgather or an all-to-all among neighbours. */
   public CollectiveOperation amongNeighbours(
-      Collective collective, Neighbourhood neighbours, BlockBuffer.Spec in, BlockBuffer.Spec out) {
+      Collective collective, Neighbourhood neighbours, Spec in, Spec out) {
     int inputs = collective == Collective.ALLGATHER ? 1 : neighbours.destinations().size();
     return start(
         collective,
@@ -199,26 +199,21 @@ public final class Collectives {
         neighbours);
   }
 
-  private BlockBuffer ownBlock(BlockBuffer.@Nullable Spec own, BlockBuffer.Spec all, int root) {
+  private BlockBuffer ownBlock(@Nullable Spec own, Spec all, int root) {
     if (!facesRoot(root) || (own == null && isRoot(root))) {
       return BlockBuffer.NONE;
     }
     return (own != null ? own : all).forRanks(1);
   }
 
-  private BlockBuffer allBlocks(BlockBuffer.Spec all, int root) {
+  private BlockBuffer allBlocks(Spec all, int root) {
     return isRoot(root) ? all.forRanks(partners) : BlockBuffer.NONE;
   }
 
   private CollectiveOperation rooted(
-      Collective collective,
-      int tag,
-      int root,
-      BlockBuffer in,
-      BlockBuffer out,
-      BlockBuffer.@Nullable Spec own) {
+      Collective collective, int tag, int root, BlockBuffer in, BlockBuffer out, boolean inPlace) {
     checkRoot(root);
-    boolean shared = own == null && isRoot(root) && !context.isInter();
+    boolean shared = inPlace && isRoot(root) && !context.isInter();
     return start(collective, tag, root, in, out, shared ? root : APART, null, null);
   }
 

@@ -39,7 +39,8 @@ final class Planner implements Schedule {
 
   StepPlan finish() {
     fence();
-    return new StepPlan(steps, slots, limits.getOrDefault(Region.Area.SCRATCH, 0L));
+    return new StepPlan(
+        steps.toArray(Step[]::new), slots, limits.getOrDefault(Region.Area.SCRATCH, 0L));
   }
 
   @Override
@@ -104,11 +105,11 @@ final class Planner implements Schedule {
         earlier -> {
           boolean awaited =
               kind == Kind.FENCE
-                  || earlier.writes.overlaps(reads)
-                  || earlier.writes.overlaps(writes)
-                  || earlier.reads.overlaps(writes);
+                  || earlier.writes().overlaps(reads)
+                  || earlier.writes().overlaps(writes)
+                  || earlier.reads().overlaps(writes);
           if (awaited) {
-            after.add(earlier.slot);
+            after.add(earlier.slot());
           }
           return awaited;
         });

@@ -3,6 +3,7 @@ package io.weft.mpi.engine;
 import io.weft.mpi.p2p.Channel;
 import io.weft.mpi.p2p.PeerGroup;
 import io.weft.mpi.p2p.RankPeer;
+import io.weft.mpi.progress.ProgressEngine;
 import io.weft.mpi.progress.ProgressTask;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -18,6 +19,7 @@ public final class Context {
   final Channel localService;
 
   private final MpiEngine engine;
+  private final ProgressEngine progress;
   private final int rank;
   private final int firstMailbox;
   private final boolean inter;
@@ -32,6 +34,7 @@ public final class Context {
   /** The caller holds the engine's lock. */
   Context(MpiEngine engine, int rank, PeerGroup local, @Nullable PeerGroup remote) {
     this.engine = engine;
+    this.progress = engine.progress;
     this.rank = rank;
     firstMailbox = local.mailboxes()[rank];
     inter = remote != null;
@@ -46,6 +49,11 @@ public final class Context {
   /** Returns the engine. */
   public MpiEngine engine() {
     return engine;
+  }
+
+  /** Returns the engine's lock and wait loop. */
+  public ProgressEngine progress() {
+    return progress;
   }
 
   /** Returns this process's rank in the local group. */
@@ -102,12 +110,12 @@ public final class Context {
   /** Ends a {@link #hold}. Call it in a task. */
   public void release() {
     holds--;
-    engine.progress.signalEvent();
+    progress.signalEvent();
   }
 
   /** Drops its mailboxes, once the work that is under way on them has finished. */
   public void close() {
-    engine.start(
+    progress.start(
         () -> {
           boolean idle =
               holds == 0

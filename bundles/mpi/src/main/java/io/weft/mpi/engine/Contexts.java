@@ -61,7 +61,7 @@ public final class Contexts {
   public static @Nullable Context split(Context parent, int color, int key) {
     int mailbox = open(parent.engine());
     byte[] entries = run(parent, allGather(parent, color, key, mailbox));
-    return parent.engine().getLocked(() -> splitResult(parent, entries, color, mailbox));
+    return parent.progress().getLocked(() -> splitResult(parent, entries, color, mailbox));
   }
 
   private static @Nullable Context splitResult(
@@ -97,7 +97,7 @@ public final class Contexts {
     byte[] entries =
         run(parent, tree.gather(encode(0, 0, open(parent.engine()))).then(tree::broadcast));
     return parent
-        .engine()
+        .progress()
         .getLocked(() -> build(parent, read(ByteBuffer.wrap(entries), members), null));
   }
 
@@ -113,7 +113,7 @@ public final class Contexts {
             .sorted(order)
             .flatMap(List::stream)
             .toList();
-    return parent.engine().getLocked(() -> build(parent, all, null));
+    return parent.progress().getLocked(() -> build(parent, all, null));
   }
 
   /** Joins two groups whose leaders share the context {@code via}, which only they need. */
@@ -149,25 +149,27 @@ public final class Contexts {
     }
     byte[] both = run(local, tree.broadcast(encoded));
     // Finds the end of any earlier process of the same name.
-    engine.test(() -> false);
-    return engine.getLocked(
-        () -> {
-          try {
-            List<PeerGroup> groups = GroupCodec.read(engine, both);
-            if (!Collections.disjoint(new HashSet<>(local.local()), groups.getLast().peers())) {
-              throw new Fault(
-                  ErrorClass.ARG, "the two groups of an intercommunicator must not overlap");
-            }
-            return new Context(
-                engine,
-                local.rank(),
-                new PeerGroup(local.local(), groups.getFirst().mailboxes()),
-                groups.getLast());
-          } catch (Fault fault) {
-            engine.mailboxes.close(mailbox);
-            throw fault;
-          }
-        });
+    engine.progress().test(() -> false);
+    return engine
+        .progress()
+        .getLocked(
+            () -> {
+              try {
+                List<PeerGroup> groups = GroupCodec.read(engine, both);
+                if (!Collections.disjoint(new HashSet<>(local.local()), groups.getLast().peers())) {
+                  throw new Fault(
+                      ErrorClass.ARG, "the two groups of an intercommunicator must not overlap");
+                }
+                return new Context(
+                    engine,
+                    local.rank(),
+                    new PeerGroup(local.local(), groups.getFirst().mailboxes()),
+                    groups.getLast());
+              } catch (Fault fault) {
+                engine.mailboxes.close(mailbox);
+                throw fault;
+              }
+            });
   }
 
   /** Waits until every process of both groups has called it. */
@@ -222,11 +224,11 @@ public final class Contexts {
   }
 
   private static int open(MpiEngine engine) {
-    return engine.getLocked(engine.mailboxes::open);
+    return engine.progress().getLocked(engine.mailboxes::open);
   }
 
   private static byte[] run(Context context, Exchange exchange) {
-    context.engine().await(exchange);
+    context.progress().await(exchange);
     return exchange.result;
   }
 }

@@ -9,16 +9,13 @@ import io.weft.mpi.p2p.MailboxTable;
 import io.weft.mpi.p2p.PeerGroup;
 import io.weft.mpi.p2p.PeerTable;
 import io.weft.mpi.p2p.RankPeer;
-import io.weft.mpi.progress.BackgroundTask;
 import io.weft.mpi.progress.ProgressEngine;
-import io.weft.mpi.progress.ProgressTask;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,7 +52,8 @@ public final class MpiEngine implements Closeable {
     job.failure()
         .thenAccept(
             failure ->
-                runLocked(() -> progress.fail(new Fault(ErrorClass.OTHER, failure.message()))));
+                progress.runLocked(
+                    () -> progress.fail(new Fault(ErrorClass.OTHER, failure.message()))));
     peers.listen();
     if (limits.progressThread()) {
       startProgressThread();
@@ -67,6 +65,11 @@ public final class MpiEngine implements Closeable {
     if (progressThread == null) {
       progressThread = Threads.startDaemon("weft-mpi-progress", progress::runProgressThread);
     }
+  }
+
+  /** Returns the lock, and the loop that waits for communication. */
+  public ProgressEngine progress() {
+    return progress;
   }
 
   /** Returns the job. */
@@ -84,77 +87,13 @@ public final class MpiEngine implements Closeable {
     return self;
   }
 
-  /** Takes the lock, to make several calls as one. A wait lets go of it meanwhile. */
-  public void lock() {
-    progress.lock();
-  }
-
-  /** Gives the lock back. */
-  public void unlock() {
-    progress.unlock();
-  }
-
-  /** Runs {@code work} under the lock. */
-  public void runLocked(Runnable work) {
-    progress.runLocked(work);
-  }
-
-  /** Returns the result of {@code work}, which runs under the lock. */
-  public <T extends @Nullable Object> T getLocked(Supplier<T> work) {
-    return progress.getLocked(work);
-  }
-
-  /**
-   * Advances a task, and all else, until it is finished. An interrupt does not end the wait.
-   *
-   * @throws Fault if the job has failed
-   */
-  public void await(ProgressTask task) {
-    lock();
-    try {
-      progress.await(task);
-    } finally {
-      unlock();
-    }
-  }
-
-  /** Makes progress without waiting, and tells whether the task is finished. */
-  public boolean test(ProgressTask task) {
-    lock();
-    try {
-      return progress.test(task);
-    } finally {
-      unlock();
-    }
-  }
-
-  /** Has every thread's progress advance a task until it is finished, starting now. */
-  public BackgroundTask start(ProgressTask task) {
-    lock();
-    try {
-      return progress.start(task);
-    } finally {
-      unlock();
-    }
-  }
-
-  /** Has the tasks looked at again, after something that the engine cannot see has happened. */
-  public void wake() {
-    lock();
-    try {
-      progress.signalEvent();
-    } finally {
-      unlock();
-    }
-  }
-
   /** Serves the others until every rank of the job has called this, and all frames have left. */
   @SuppressWarnings("FutureReturnValueIgnored") // Waking does not throw.
   public void leave() {
-    await(peers::isIdle);
+    progress.await(peers::isIdle);
     CompletableFuture<Void> left = job.leave();
-    left.thenRun(this::wake);
-    await(() -> left.isDone() && !left.isCompletedExceptionally());
+    left.thenRun(progress::wake);
+    progress.await(() -> left.isDone() && !left.isCompletedExceptionally());
   }
 
   /**
@@ -163,14 +102,14 @@ public final class MpiEngine implements Closeable {
    * @param lostOnly whether that holds only for those that are lost, and not after a disconnect
    */
   public void confirm(List<RankPeer> processes, boolean lostOnly) {
-    runLocked(() -> peers.confirm(processes, lostOnly));
+    progress.runLocked(() -> peers.confirm(processes, lostOnly));
   }
 
   /**
    * Returns the loss of another job's process that was sent messages, if no call has reported it.
    */
   public Optional<Fault> unreportedLoss() {
-    return getLocked(peers::unreportedLoss);
+    return progress.getLocked(peers::unreportedLoss);
   }
 
   /** Closes the connections, and ends the engine's threads. */
@@ -178,7 +117,7 @@ public final class MpiEngine implements Closeable {
   public void close() {
 
     Fault closed = new Fault(ErrorClass.OTHER, "MPI is finalized");
-    runLocked(
+    progress.runLocked(
         () -> {
           progress.fail(closed);
           peers.close(closed);

@@ -23,10 +23,10 @@ final class BlockingCall {
         "weft-mpi-call",
         () -> {
           task.run();
-          engine.wake();
+          engine.progress().wake();
         });
     try {
-      engine.await(task::isDone);
+      engine.progress().await(task::isDone);
     } finally {
       task.cancel(true);
     }

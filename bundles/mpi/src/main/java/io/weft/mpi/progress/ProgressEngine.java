@@ -126,24 +126,49 @@ public final class ProgressEngine {
     signalEvent();
   }
 
-  /** Has all further progress advance a task until it is finished. */
+  /** Has every thread's progress advance a task until it is finished, starting now. */
   public BackgroundTask start(ProgressTask task) {
     BackgroundTask background = new BackgroundTask(task);
-    tasks.add(background);
-    signalEvent();
+    lock();
+    try {
+      tasks.add(background);
+      signalEvent();
+    } finally {
+      unlock();
+    }
     return background;
   }
 
-  /** Waits with the lock held, which it lets go meanwhile. It keeps an interrupt for later. */
+  /** Has the tasks advanced again, after an event that the engine cannot see. */
+  public void wake() {
+    lock();
+    try {
+      signalEvent();
+    } finally {
+      unlock();
+    }
+  }
+
+  /**
+   * Advances a task, and all else, until it is finished. The lock is released while it waits. An
+   * interrupt does not end the wait, and is kept for later.
+   *
+   * @throws Fault if the job has failed
+   */
   public void await(ProgressTask task) {
-    if (advanceAll(task)) {
-      return;
+    lock();
+    try {
+      if (advanceAll(task)) {
+        return;
+      }
+      waits++;
+      if (polling) {
+        signalEvent(); // Makes the progress thread stop polling.
+      }
+      block(task);
+    } finally {
+      unlock();
     }
-    waits++;
-    if (polling) {
-      signalEvent(); // Makes the progress thread stop polling.
-    }
-    block(task);
   }
 
   private void block(ProgressTask task) {
@@ -194,22 +219,27 @@ public final class ProgressEngine {
   /** Makes progress once, without waiting, and tells whether the task is finished. */
   @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
   public boolean test(ProgressTask task) {
-    if (advanceAll(task)) {
-      return true;
+    lock();
+    try {
+      if (advanceAll(task)) {
+        return true;
+      }
+      if (!polling && !advancing) {
+        poll(Duration.ZERO);
+      }
+      if (advanceAll(task)) {
+        return true;
+      }
+      if (++failedTests % TESTS_PER_YIELD == 0 && !advancing) {
+        publish();
+        int holds = release();
+        Thread.yield();
+        reacquire(holds);
+      }
+      return false;
+    } finally {
+      unlock();
     }
-    if (!polling && !advancing) {
-      poll(Duration.ZERO);
-    }
-    if (advanceAll(task)) {
-      return true;
-    }
-    if (++failedTests % TESTS_PER_YIELD == 0 && !advancing) {
-      publish();
-      int holds = release();
-      Thread.yield();
-      reacquire(holds);
-    }
-    return false;
   }
 
   /** Advances all work until nothing more happens, and tells whether this task is finished. */

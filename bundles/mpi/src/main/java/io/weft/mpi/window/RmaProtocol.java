@@ -67,7 +67,7 @@ final class RmaProtocol implements ProgressTask {
     long resultBytes = request.kind().fetches ? request.runs().bytes() : 0;
     long cost = encoded.length + operand.byteSize() + resultBytes;
     context
-        .engine()
+        .progress()
         .await(() -> pendingRequests < MAX_PENDING_REQUESTS && pendingBytes < MAX_PENDING_BYTES);
     OriginOperation access =
         new OriginOperation(
@@ -80,7 +80,7 @@ final class RmaProtocol implements ProgressTask {
     pendingRequests++;
     pendingBytes += cost;
     outgoing.add(target, new PendingRequest(access, cost));
-    context.engine().wake();
+    context.progress().wake();
     return () -> {
       boolean done = access.advance();
       Fault fault = access.failure();
@@ -96,7 +96,7 @@ final class RmaProtocol implements ProgressTask {
   void flush(List<Integer> targets) {
     for (ProgressTask last :
         targets.stream().map(outgoing::last).filter(Objects::nonNull).toList()) {
-      context.engine().await(() -> ((PendingRequest) last).settled);
+      context.progress().await(() -> ((PendingRequest) last).settled);
     }
     Fault fault = failure;
     failure = null;
@@ -111,7 +111,7 @@ final class RmaProtocol implements ProgressTask {
 
   void close() {
     closed = true;
-    context.engine().wake();
+    context.progress().wake();
   }
 
   /** An access, and the bytes that it counts against the limit. */

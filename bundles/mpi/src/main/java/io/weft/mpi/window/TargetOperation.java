@@ -153,6 +153,6 @@ final class TargetOperation implements ProgressTask {
     transfer = context.collective().send(origin, outcome.code(), data, 0, data.byteSize());
     replied = true;
     // It may have released a lock for which another request waits.
-    context.engine().wake();
+    context.progress().wake();
   }
 }

@@ -7,10 +7,11 @@ import io.weft.mpi.data.Fault;
 import io.weft.mpi.data.Operator;
 import io.weft.mpi.data.TypeMap;
 import io.weft.mpi.engine.Context;
-import io.weft.mpi.engine.MpiEngine;
+import io.weft.mpi.progress.ProgressEngine;
 import io.weft.mpi.progress.ProgressTask;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,41 +31,51 @@ public final class Window {
     public static final Extent DYNAMIC = new Extent(Integer.MAX_VALUE, 1);
   }
 
-  private final MpiEngine engine;
+  private final ProgressEngine progress;
   private final List<Extent> extents;
   private final RmaProtocol protocol;
   private final Epochs epochs;
 
   /** Starts to serve the other ranks, on a context of its own. */
   public Window(Context context, List<Extent> extents, @Nullable MemorySegment memory) {
-    this.engine = context.engine();
+    this.progress = context.progress();
     this.extents = extents;
     protocol = new RmaProtocol(context);
     epochs = new Epochs(context, protocol);
     if (memory != null) {
       protocol.memory.attach(memory);
     }
-    engine.start(protocol);
+    progress.start(protocol);
   }
 
-  /** Returns its synchronisation. */
-  public Epochs epochs() {
-    return epochs;
+  /** As {@link Epochs#fence}. */
+  public void fence(boolean opens, Runnable barrier) {
+    epochs.fence(opens, barrier);
+  }
+
+  /** Runs a synchronisation call under the engine's lock. */
+  public void synchronise(Consumer<Epochs> call) {
+    progress.runLocked(() -> call.accept(epochs));
+  }
+
+  /** As {@link Epochs#endPost}. */
+  public boolean endPost(boolean wait) {
+    return progress.getLocked(() -> epochs.endPost(wait));
   }
 
   /** Exposes more memory, at the lowest address where it fits. */
   public void attach(MemorySegment memory) {
-    engine.runLocked(() -> protocol.memory.attach(memory));
+    progress.runLocked(() -> protocol.memory.attach(memory));
   }
 
   /** Returns the address of the attached memory that starts there. */
   public long addressOf(MemorySegment start) {
-    return engine.getLocked(() -> protocol.memory.addressOf(start));
+    return progress.getLocked(() -> protocol.memory.addressOf(start));
   }
 
   /** Ends an {@link #attach}. */
   public void detach(MemorySegment start) {
-    engine.runLocked(() -> protocol.memory.detach(start));
+    progress.runLocked(() -> protocol.memory.detach(start));
   }
 
   /** Writes to a target. */
@@ -117,17 +128,17 @@ public final class Window {
 
   /** Stops serving, after the ranks' last fence. */
   public void close() {
-    engine.runLocked(protocol::close);
+    progress.runLocked(protocol::close);
   }
 
   private ProgressTask send(
       TargetBuffer remote, RmaRequest request, MemorySegment operand, OriginBuffer result) {
-    return engine.getLocked(() -> protocol.send(remote.rank(), request, operand, result));
+    return progress.getLocked(() -> protocol.send(remote.rank(), request, operand, result));
   }
 
   /** Checks an access, and returns the places of its first bytes. */
   private AddressRuns runs(TargetBuffer remote, long bytes) {
-    engine.runLocked(() -> epochs.checkAccess(remote.rank()));
+    progress.runLocked(() -> epochs.checkAccess(remote.rank()));
     if (remote.displacement() < 0) {
       throw new Fault(
           ErrorClass.DISP, "the displacement " + remote.displacement() + " is negative");

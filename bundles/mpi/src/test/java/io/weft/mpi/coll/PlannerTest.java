@@ -40,8 +40,8 @@ class PlannerTest {
 
     assertEquals(
         "[[], [], [], [1], [2, 3], [0]]",
-        Arrays.stream(planner.finish().steps)
-            .map(step -> Arrays.toString(step.after))
+        Arrays.stream(planner.finish().steps())
+            .map(step -> Arrays.toString(step.after()))
             .toList()
             .toString());
   }

@@ -52,7 +52,9 @@ final class Simulation {
     }
 
     Optional<Step> oldest(Kind kind, int peer) {
-      return running.stream().filter(step -> step.kind == kind && step.peer == peer).findFirst();
+      return running.stream()
+          .filter(step -> step.kind() == kind && step.peer() == peer)
+          .findFirst();
     }
   }
 
@@ -65,7 +67,7 @@ final class Simulation {
     Planner planner = new Planner(call.size(), call);
     algorithm.plan(call, planner);
     Rank rank = new Rank(planner.finish());
-    Region scratch = new Region(Region.Area.SCRATCH, 0, rank.plan.scratchBytes);
+    Region scratch = new Region(Region.Area.SCRATCH, 0, rank.plan.scratchBytes());
     List<Region> all =
         Stream.of(call.inputs(), call.outputs(), List.of(scratch)).flatMap(List::stream).toList();
     for (Region.Area area : Region.Area.values()) {
@@ -98,19 +100,19 @@ final class Simulation {
 
   /** Returns how many ranks have left the call. */
   long finished() {
-    return ranks.stream().filter(rank -> rank.next == rank.plan.steps.length).count();
+    return ranks.stream().filter(rank -> rank.next == rank.plan.steps().length).count();
   }
 
   private boolean advance(Rank rank) {
     int before = rank.next;
-    for (; rank.next < rank.plan.steps.length; rank.next++) {
-      Step step = rank.plan.steps[rank.next];
-      if (!Arrays.stream(step.after).allMatch(rank.ended::contains)) {
+    for (; rank.next < rank.plan.steps().length; rank.next++) {
+      Step step = rank.plan.steps()[rank.next];
+      if (!Arrays.stream(step.after()).allMatch(rank.ended::contains)) {
         break;
       }
-      ByteBuffer from = rank.at(step.reads);
-      ByteBuffer to = rank.at(step.writes);
-      switch (step.kind) {
+      ByteBuffer from = rank.at(step.reads());
+      ByteBuffer to = rank.at(step.writes());
+      switch (step.kind()) {
         case SEND, RECEIVE -> rank.running.add(step);
         case COPY -> to.put(from);
         case COMBINE -> {
@@ -133,13 +135,13 @@ final class Simulation {
       Step send = sender.oldest(Kind.SEND, to).orElse(null);
       Step receive = receiver.oldest(Kind.RECEIVE, from).orElse(null);
       if (send != null && receive != null) {
-        assertEquals(send.reads.length(), receive.writes.length(), "a message's length");
-        receiver.at(receive.writes).put(sender.at(send.reads));
+        assertEquals(send.reads().length(), receive.writes().length(), "a message's length");
+        receiver.at(receive.writes()).put(sender.at(send.reads()));
         sender.running.remove(send);
-        sender.ended.add(send.slot);
+        sender.ended.add(send.slot());
         receiver.running.remove(receive);
-        receiver.ended.add(receive.slot);
-        messages.add(new Message(from, to, send.reads.length()));
+        receiver.ended.add(receive.slot());
+        messages.add(new Message(from, to, send.reads().length()));
         return true;
       }
     }

@@ -93,14 +93,14 @@ class ProtocolTest {
         int count = Math.min(stream.remaining(), 1 + random.nextInt(1 << random.nextInt(14)));
         wire.write(stream.slice(stream.position(), count));
         stream.position(stream.position() + count);
-        engine.test(() -> false);
+        engine.progress().test(() -> false);
         if (receives.size() < 5 && random.nextInt(8) == 0) {
           receives.add(channel.receiveWhole(1, Channel.ANY));
         }
       }
       for (int tag = 0; tag < 5; tag++) {
         Transfer receive = tag < receives.size() ? receives.get(tag) : channel.receiveWhole(1, tag);
-        engine.await(receive);
+        engine.progress().await(receive);
         assertEquals(tag, receive.tag());
         assertArrayEquals(messages.get(tag), receive.data());
       }
@@ -121,7 +121,8 @@ class ProtocolTest {
     wire.write(
         header(ByteBuffer.allocate(MpiFrame.CONTROL_BYTES), kind, source, 0, length, 1, amount)
             .flip());
-    String error = assertThrows(Fault.class, () -> engine.await(() -> false)).getMessage();
+    String error =
+        assertThrows(Fault.class, () -> engine.progress().await(() -> false)).getMessage();
     assertTrue(error.contains("rank 1") && error.contains(reason), error);
   }
 }

@@ -12,6 +12,7 @@ import static mpi.SendOperation.Mode.COPIED;
 import static mpi.SendOperation.Mode.STANDARD;
 import static mpi.SendOperation.Mode.SYNCHRONOUS;
 
+import io.weft.mpi.coll.BlockBuffer.Spec;
 import io.weft.mpi.coll.Collectives;
 import io.weft.mpi.coll.Neighbourhood;
 import io.weft.mpi.data.ErrorClass;
@@ -61,7 +62,7 @@ public class Comm implements Freeable, Cloneable {
     return current;
   }
 
-  /** As {@link io.weft.mpi.engine.MpiEngine#confirm}, for the processes that this reaches. */
+  /** Calls {@link io.weft.mpi.engine.MpiEngine#confirm} for the remote group. */
   final void confirm(boolean lostOnly) {
     Context current = context;
     if (current != null && MPI.isRunning()) {
@@ -859,11 +860,9 @@ public class Comm implements Freeable, Cloneable {
       Datatype recvtype,
       int root)
       throws MPIException {
-    run(
-        gathervOf(
-            even(sendbuf, sendcount, sendtype),
-            placed(recvbuf, recvcounts, displs, recvtype),
-            root));
+    Spec in = even(sendbuf, sendcount, sendtype);
+    Spec out = placed(recvbuf, recvcounts, displs, recvtype);
+    run(gathervOf(in, out, root));
   }
 
   /** Starts the same without waiting. */
@@ -877,11 +876,9 @@ public class Comm implements Freeable, Cloneable {
       Datatype recvtype,
       int root)
       throws MPIException {
-    return start(
-        gathervOf(
-            even(sendbuf, sendcount, sendtype),
-            placed(recvbuf, recvcounts, displs, recvtype),
-            root));
+    Spec in = even(sendbuf, sendcount, sendtype);
+    Spec out = placed(recvbuf, recvcounts, displs, recvtype);
+    return start(gathervOf(in, out, root));
   }
 
   /** The root's call of a {@code gatherv} in place. */
@@ -960,11 +957,9 @@ public class Comm implements Freeable, Cloneable {
       Datatype recvtype,
       int root)
       throws MPIException {
-    run(
-        scattervOf(
-            placed(sendbuf, sendcounts, displs, sendtype),
-            even(recvbuf, recvcount, recvtype),
-            root));
+    Spec in = placed(sendbuf, sendcounts, displs, sendtype);
+    Spec out = even(recvbuf, recvcount, recvtype);
+    run(scattervOf(in, out, root));
   }
 
   /** Starts the same without waiting. */
@@ -978,11 +973,9 @@ public class Comm implements Freeable, Cloneable {
       Datatype recvtype,
       int root)
       throws MPIException {
-    return start(
-        scattervOf(
-            placed(sendbuf, sendcounts, displs, sendtype),
-            even(recvbuf, recvcount, recvtype),
-            root));
+    Spec in = placed(sendbuf, sendcounts, displs, sendtype);
+    Spec out = even(recvbuf, recvcount, recvtype);
+    return start(scattervOf(in, out, root));
   }
 
   /** The root's call of a {@code scatterv} in place. */
@@ -1128,10 +1121,9 @@ public class Comm implements Freeable, Cloneable {
       int[] rdispls,
       Datatype recvtype)
       throws MPIException {
-    run(
-        alltoallvOf(
-            placed(sendbuf, sendcounts, sdispls, sendtype),
-            placed(recvbuf, recvcounts, rdispls, recvtype)));
+    Spec in = placed(sendbuf, sendcounts, sdispls, sendtype);
+    Spec out = placed(recvbuf, recvcounts, rdispls, recvtype);
+    run(alltoallvOf(in, out));
   }
 
   /** Starts the same without waiting. */
@@ -1145,10 +1137,9 @@ public class Comm implements Freeable, Cloneable {
       int[] rdispls,
       Datatype recvtype)
       throws MPIException {
-    return start(
-        alltoallvOf(
-            placed(sendbuf, sendcounts, sdispls, sendtype),
-            placed(recvbuf, recvcounts, rdispls, recvtype)));
+    Spec in = placed(sendbuf, sendcounts, sdispls, sendtype);
+    Spec out = placed(recvbuf, recvcounts, rdispls, recvtype);
+    return start(alltoallvOf(in, out));
   }
 
   /** An {@code allToAll} with a count and a type for each block, and a displacement in bytes. */
@@ -1162,10 +1153,9 @@ public class Comm implements Freeable, Cloneable {
       int[] rdispls,
       Datatype[] recvtypes)
       throws MPIException {
-    run(
-        alltoallvOf(
-            mixed(sendbuf, sendcounts, sdispls, sendtypes),
-            mixed(recvbuf, recvcounts, rdispls, recvtypes)));
+    Spec in = mixed(sendbuf, sendcounts, sdispls, sendtypes);
+    Spec out = mixed(recvbuf, recvcounts, rdispls, recvtypes);
+    run(alltoallvOf(in, out));
   }
 
   /** Starts the same without waiting. */
@@ -1179,10 +1169,9 @@ public class Comm implements Freeable, Cloneable {
       int[] rdispls,
       Datatype[] recvtypes)
       throws MPIException {
-    return start(
-        alltoallvOf(
-            mixed(sendbuf, sendcounts, sdispls, sendtypes),
-            mixed(recvbuf, recvcounts, rdispls, recvtypes)));
+    Spec in = mixed(sendbuf, sendcounts, sdispls, sendtypes);
+    Spec out = mixed(recvbuf, recvcounts, rdispls, recvtypes);
+    return start(alltoallvOf(in, out));
   }
 
   // Collectives among the neighbours in a topology.
@@ -1225,11 +1214,9 @@ public class Comm implements Freeable, Cloneable {
       int[] displs,
       Datatype recvtype)
       throws MPIException {
-    run(
-        neighbourAllgatherOf(
-            this,
-            even(sendbuf, sendcount, sendtype),
-            placed(recvbuf, recvcounts, displs, recvtype)));
+    Spec in = even(sendbuf, sendcount, sendtype);
+    Spec out = placed(recvbuf, recvcounts, displs, recvtype);
+    run(neighbourAllgatherOf(this, in, out));
   }
 
   /** Starts the same without waiting. */
@@ -1242,11 +1229,9 @@ public class Comm implements Freeable, Cloneable {
       int[] displs,
       Datatype recvtype)
       throws MPIException {
-    return start(
-        neighbourAllgatherOf(
-            this,
-            even(sendbuf, sendcount, sendtype),
-            placed(recvbuf, recvcounts, displs, recvtype)));
+    Spec in = even(sendbuf, sendcount, sendtype);
+    Spec out = placed(recvbuf, recvcounts, displs, recvtype);
+    return start(neighbourAllgatherOf(this, in, out));
   }
 
   /** Sends each destination in the topology its own block, and gets one from each source. */
@@ -1288,11 +1273,9 @@ public class Comm implements Freeable, Cloneable {
       int[] rdispls,
       Datatype recvtype)
       throws MPIException {
-    run(
-        neighbourAlltoallOf(
-            this,
-            placed(sendbuf, sendcounts, sdispls, sendtype),
-            placed(recvbuf, recvcounts, rdispls, recvtype)));
+    Spec in = placed(sendbuf, sendcounts, sdispls, sendtype);
+    Spec out = placed(recvbuf, recvcounts, rdispls, recvtype);
+    run(neighbourAlltoallOf(this, in, out));
   }
 
   /** Starts the same without waiting. */
@@ -1306,11 +1289,9 @@ public class Comm implements Freeable, Cloneable {
       int[] rdispls,
       Datatype recvtype)
       throws MPIException {
-    return start(
-        neighbourAlltoallOf(
-            this,
-            placed(sendbuf, sendcounts, sdispls, sendtype),
-            placed(recvbuf, recvcounts, rdispls, recvtype)));
+    Spec in = placed(sendbuf, sendcounts, sdispls, sendtype);
+    Spec out = placed(recvbuf, recvcounts, rdispls, recvtype);
+    return start(neighbourAlltoallOf(this, in, out));
   }
 
   /**

@@ -5,10 +5,12 @@ import static mpi.Binding.OPEN_MPI;
 import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Keys with values, in the order in which they were first set. */
@@ -36,6 +38,17 @@ public final class Info implements Freeable, Cloneable {
   /** Returns a copy of a call's hints, of which a null handle has none. */
   static Map<String, String> hints(@Nullable Info info) {
     return info == null || info.isNull() ? Map.of() : new LinkedHashMap<>(info.entries());
+  }
+
+  /** Parses the hint {@code timeout}. */
+  static Optional<Duration> timeout(@Nullable Info info) {
+    String seconds = hints(info).get("timeout");
+    if (seconds != null && !seconds.matches("\\d{1,9}(\\.\\d{1,3})?")) {
+      throw new Fault(
+          ErrorClass.INFO_VALUE,
+          Text.printable("the timeout is \"" + seconds + "\": expected seconds, as in 30 or 0.5"));
+    }
+    return Optional.ofNullable(seconds).map(text -> Duration.parse("PT" + text + "S"));
   }
 
   private static String checked(String text, int limit, ErrorClass error) {

@@ -5,7 +5,6 @@ import static mpi.Binding.MPI_JAVA;
 import static mpi.Binding.OPEN_MPI;
 import static mpi.CollectiveArguments.*;
 
-import io.weft.internal.text.Text;
 import io.weft.mpi.coll.Collectives;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -18,7 +17,6 @@ import io.weft.mpi.topology.Graph;
 import java.nio.Buffer;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -174,7 +172,8 @@ public class Intracomm extends Comm {
   /** As {@link #accept(String, int)}, for at most the seconds in the hint {@code timeout}. */
   public final Intercomm accept(String port, Info info, int root) {
     return bridge(
-        root, mine -> MPI.session().ports.accept(port, mine, timeout(info).orElse(Duration.ZERO)));
+        root,
+        mine -> MPI.session().ports.accept(port, mine, Info.timeout(info).orElse(Duration.ZERO)));
   }
 
   /** Waits until a group accepts on the port, which counts only at {@code root}. */
@@ -185,7 +184,8 @@ public class Intracomm extends Comm {
   /** As {@link #connect(String, int)}, for at most the seconds in the hint {@code timeout}. */
   public final Intercomm connect(String port, Info info, int root) {
     return bridge(
-        root, mine -> MPI.session().ports.connect(port, mine, timeout(info).orElse(Duration.ZERO)));
+        root,
+        mine -> MPI.session().ports.connect(port, mine, Info.timeout(info).orElse(Duration.ZERO)));
   }
 
   /** Gives a port a name in the whole grid, until it is withdrawn or this rank ends. */
@@ -215,7 +215,7 @@ public class Intracomm extends Comm {
 
   /** As {@link #lookupName(String)}, but waits for the seconds in the hint {@code timeout}. */
   public static String lookupName(String service, Info info) {
-    return OPEN_MPI.get(() -> MPI.session().names.lookup(service, timeout(info)));
+    return OPEN_MPI.get(() -> MPI.session().names.lookup(service, Info.timeout(info)));
   }
 
   private Intercomm bridge(int root, UnaryOperator<byte[]> swap) {
@@ -229,16 +229,6 @@ public class Intracomm extends Comm {
     } catch (Fault fault) {
       throw OPEN_MPI.failed(this, fault);
     }
-  }
-
-  private static Optional<Duration> timeout(Info info) {
-    String seconds = Info.hints(info).get("timeout");
-    if (seconds != null && !seconds.matches("\\d{1,9}(\\.\\d{1,3})?")) {
-      throw new Fault(
-          ErrorClass.INFO_VALUE,
-          Text.printable("the timeout is \"" + seconds + "\": expected seconds, as in 30 or 0.5"));
-    }
-    return Optional.ofNullable(seconds).map(text -> Duration.parse("PT" + text + "S"));
   }
 
   // Prefix reductions.

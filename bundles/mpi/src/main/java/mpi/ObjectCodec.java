@@ -106,7 +106,10 @@ final class ObjectCodec {
     }
   }
 
-  /** The program's classes may be out of this library's sight, as when it runs from source. */
+  /**
+   * The program's classes may not be visible to this library's class loader, as when it runs from
+   * source.
+   */
   private static ObjectInputStream reader(InputStream bytes) throws IOException {
     return new ObjectInputStream(bytes) {
       @Override

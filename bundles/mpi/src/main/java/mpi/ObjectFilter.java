@@ -75,7 +75,7 @@ final class ObjectFilter {
 
   private boolean isUsual(Class<?> type, Class<?> wanted) {
     if (type.isArray()) {
-      return true; // Each element is judged by itself.
+      return true; // Each element is checked separately.
     }
     if (type.getModule().isNamed() && type.getName().startsWith("java")) {
       return JDK_PACKAGES.contains(type.getPackageName());

@@ -423,7 +423,7 @@ public final class Win implements Freeable {
 
   /** Completes the accesses since {@link #start}. */
   public void complete() throws MPIException {
-    synchronise(epochs -> epochs.complete());
+    synchronise(Epochs::complete);
   }
 
   /** Lets a group access this rank. */
@@ -485,7 +485,7 @@ public final class Win implements Freeable {
 
   /** Completes all accesses, and ends a {@link #lockAll}. */
   public void unlockAll() throws MPIException {
-    synchronise(epochs -> epochs.unlockAll());
+    synchronise(Epochs::unlockAll);
   }
 
   /** Completes the accesses to a locked rank. */
@@ -495,7 +495,7 @@ public final class Win implements Freeable {
 
   /** Completes the accesses to all locked ranks. */
   public void flushAll() throws MPIException {
-    synchronise(epochs -> epochs.flushAll());
+    synchronise(Epochs::flushAll);
   }
 
   /** The same as {@link #flush}. */

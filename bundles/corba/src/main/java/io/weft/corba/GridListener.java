@@ -82,7 +82,7 @@ final class GridListener extends IIOPListener {
         }
       } catch (IOException e) {
         if (!server.isClosed()) {
-          logger.warn("{} takes no more callers: {}", profile, e.getMessage());
+          logger.warn("{} accepts no more connections: {}", profile, e.getMessage());
         }
       }
     }
@@ -95,7 +95,7 @@ final class GridListener extends IIOPListener {
         deliverConnection(connection);
       } catch (IOException | ConfigurationException | SystemException e) {
         socket.close();
-        logger.warn("{} turned a caller away: {}", profile, e.getMessage());
+        logger.warn("{} refused a connection: {}", profile, e.getMessage());
       }
     }
 

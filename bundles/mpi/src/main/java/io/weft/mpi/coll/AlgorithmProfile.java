@@ -17,7 +17,7 @@ import java.util.TreeSet;
  * <p>As text it is a line with the revision of the built-in algorithms, and then lines of fields
  * that are separated by tabs. Lines of an unknown kind are skipped.
  *
- * @param rank the lowest that has it
+ * @param rank the lowest rank with this profile
  */
 record AlgorithmProfile(int rank, String revision, List<Plugin> plugins, List<TuningRule> tuning) {
   static final String REVISION = Integer.toString(BuiltInAlgorithms.REVISION);

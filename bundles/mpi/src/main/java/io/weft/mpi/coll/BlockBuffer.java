@@ -9,14 +9,16 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a rank gives to a collective operation, or gets from it: blocks of items in a buffer.
+ * The send or receive buffer of a collective operation, as blocks of items.
  *
  * @param origin the byte of the buffer from which the blocks' displacements count
  */
 public record BlockBuffer(@Nullable Object buffer, long origin, List<TypeMap.Block> blocks) {
   static final BlockBuffer NONE = new BlockBuffer(null, 0, List.of());
 
-  /** Describes data for a number of ranks. It is not asked where the standard ignores that data. */
+  /**
+   * Describes a buffer argument. It is not called at a rank where the standard ignores that one.
+   */
   public interface Spec {
     /** Returns one block for each of so many ranks. */
     BlockBuffer forRanks(int ranks);

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param shared the block that serves as both input and output, or {@link #APART}. Then there are
  *     no inputs or no outputs of their own.
- * @param neighbours who is meant by each block, if it is not the rank of its index
+ * @param neighbours the rank of each block, or null if block i belongs to rank i
  */
 record CallShape(
     Collective collective,

@@ -38,9 +38,16 @@ public final class CollectiveOperation implements ProgressTask {
   }
 
   /** Makes it ready for a run, after the last one has ended. */
-  void bind(
-      PreparedCall prepared,
-      int tag,
+  void reset(PreparedCall prepared, int tag) {
+    this.prepared = prepared;
+    this.tag = tag;
+    started = false;
+    next = 0;
+    fault = null;
+  }
+
+  /** Checks and takes the program's buffers, and returns this operation. */
+  CollectiveOperation bind(
       @Nullable Object in,
       long inOrigin,
       @Nullable Object out,
@@ -57,12 +64,8 @@ public final class CollectiveOperation implements ProgressTask {
     if (transfers.length < prepared.plan().slots()) {
       transfers = new Transfer[prepared.plan().slots()];
     }
-    this.prepared = prepared;
     this.combiner = combiner;
-    this.tag = tag;
-    started = false;
-    next = 0;
-    fault = null;
+    return this;
   }
 
   @Override

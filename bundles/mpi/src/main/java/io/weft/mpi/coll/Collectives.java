@@ -14,9 +14,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The collective operations of one communicator at one rank. It knows which arguments count at
- * which rank. Each method returns an operation that has not started: give it to {@link #run}, or to
- * the engine. As the standard says, only one thread at a time may call them.
+ * The collective operations of one communicator at one rank. It decides which arguments are
+ * significant at this rank. Each method returns an operation that has not started: give it to
+ * {@link #run}, or to the engine. As the standard says, only one thread at a time may call them.
  *
  * <p>A null {@link Spec} means that the call is in place.
  */
@@ -27,13 +27,13 @@ public final class Collectives {
   /** The same at the other ranks of its group. */
   public static final int NOT_INVOLVED = -2;
 
-  /** Tags go round long before an operation with the same one can still be running. */
+  /** A tag is reused only long after the operation that had it has ended. */
   private static final int TAG_MASK = (1 << 30) - 1;
 
   private final Context context;
   private final PlanCache plans;
 
-  /** How many ranks there are to talk to: the remote ones, if there are any. */
+  /** The size of the remote group, or of the local one if there is no other. */
   private final int partners;
 
   /** Calls on one block that were made last, so that a loop of them allocates nothing. */
@@ -46,7 +46,7 @@ public final class Collectives {
   private record RecentCall(
       int root, int count, TypeMap type, boolean inPlace, PreparedCall prepared) {}
 
-  /** Settles which algorithms the communicator uses. It sends nothing. */
+  /** Determines which algorithms the communicator uses. It sends nothing. */
   public Collectives(Context context, AlgorithmRegistry algorithms) {
     this.context = context;
     plans = new PlanCache(context, algorithms);
@@ -92,14 +92,14 @@ public final class Collectives {
           && last.inPlace == inPlace
           && last.prepared.shape().unit() == unit(combiner)
           && last.prepared.shape().commutative() == commutative(combiner)) {
-        return bind(last.prepared, tag, in, inOrigin, out, outOrigin, combiner);
+        return operation(last.prepared, tag).bind(in, inOrigin, out, outOrigin, combiner);
       }
     }
     PreparedCall prepared =
         plans.get(simpleShape(collective, root, inPlace, count, type, combiner));
     recent[nextRecent++ & (recent.length - 1)] =
         new RecentCall(root, count, type, inPlace, prepared);
-    return bind(prepared, tag, in, inOrigin, out, outOrigin, combiner);
+    return operation(prepared, tag).bind(in, inOrigin, out, outOrigin, combiner);
   }
 
   private CallShape simpleShape(
@@ -236,22 +236,16 @@ public final class Collectives {
             unit(combiner),
             commutative(combiner),
             neighbours);
-    return bind(
-        plans.get(shape), tag, in.buffer(), in.origin(), out.buffer(), out.origin(), combiner);
+    return operation(plans.get(shape), tag)
+        .bind(in.buffer(), in.origin(), out.buffer(), out.origin(), combiner);
   }
 
-  private CollectiveOperation bind(
-      PreparedCall prepared,
-      int tag,
-      @Nullable Object in,
-      long inOrigin,
-      @Nullable Object out,
-      long outOrigin,
-      @Nullable Combiner combiner) {
+  /** Reuses the operation that ran last, if there is one. */
+  private CollectiveOperation operation(PreparedCall prepared, int tag) {
     CollectiveOperation operation =
         spare != null ? spare : new CollectiveOperation(context, prepared);
     spare = null;
-    operation.bind(prepared, tag, in, inOrigin, out, outOrigin, combiner);
+    operation.reset(prepared, tag);
     return operation;
   }
 

@@ -5,7 +5,7 @@ import io.weft.mpi.spi.Schedule;
 import java.util.List;
 
 /**
- * A rank's partners in the neighbourhood collectives. A negative rank stands for nobody.
+ * A rank's partners in the neighbourhood collectives. A negative rank means no partner.
  *
  * @param paired true on a Cartesian grid, where what is sent one way along an axis arrives from the
  *     other. That matters when both ways lead to one rank.

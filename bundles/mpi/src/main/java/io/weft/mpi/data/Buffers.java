@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * slice into the array, or the one of {@link DirectBuffers}, that it was cut from.
  */
 public final class Buffers {
-  /** Stands in where there are no bytes. */
+  /** An empty segment. */
   public static final MemorySegment NOTHING = MemorySegment.ofArray(new byte[0]);
 
   /** The most that is packed into one array. */

@@ -41,7 +41,7 @@ public final class Contexts {
     return requireNonNull(split(parent, 0, 0));
   }
 
-  /** Returns a task that makes a duplicate and gives it to {@code taker}. */
+  /** Returns a task that makes a duplicate and gives it to {@code consumer}. */
   public static ProgressTask dupLater(Context parent, Consumer<Context> consumer) {
     int mailbox = open(parent.engine());
     Exchange exchange =
@@ -96,9 +96,7 @@ public final class Contexts {
             member -> ranks[member]);
     byte[] entries =
         run(parent, tree.gather(encode(0, 0, open(parent.engine()))).then(tree::broadcast));
-    return parent
-        .progress()
-        .getLocked(() -> build(parent, read(ByteBuffer.wrap(entries), members), null));
+    return build(parent, read(ByteBuffer.wrap(entries), members), null);
   }
 
   /** Returns one group of both of a context's groups, with the one that says {@code high} last. */
@@ -113,7 +111,7 @@ public final class Contexts {
             .sorted(order)
             .flatMap(List::stream)
             .toList();
-    return parent.progress().getLocked(() -> build(parent, all, null));
+    return build(parent, all, null);
   }
 
   /** Joins two groups whose leaders share the context {@code via}, which only they need. */
@@ -149,27 +147,22 @@ public final class Contexts {
     }
     byte[] both = run(local, tree.broadcast(encoded));
     // Finds the end of any earlier process of the same name.
-    engine.progress().test(() -> false);
-    return engine
-        .progress()
-        .getLocked(
-            () -> {
-              try {
-                List<PeerGroup> groups = GroupCodec.read(engine, both);
-                if (!Collections.disjoint(new HashSet<>(local.local()), groups.getLast().peers())) {
-                  throw new Fault(
-                      ErrorClass.ARG, "the two groups of an intercommunicator must not overlap");
-                }
-                return new Context(
-                    engine,
-                    local.rank(),
-                    new PeerGroup(local.local(), groups.getFirst().mailboxes()),
-                    groups.getLast());
-              } catch (Fault fault) {
-                engine.mailboxes.close(mailbox);
-                throw fault;
-              }
-            });
+    engine.progress.test(() -> false);
+    return engine.progress.getLocked(() -> bridgeResult(local, both, mailbox));
+  }
+
+  private static Context bridgeResult(Context local, byte[] encoded, int mailbox) {
+    try {
+      List<PeerGroup> groups = GroupCodec.read(local.engine(), encoded);
+      if (!Collections.disjoint(new HashSet<>(local.local()), groups.getLast().peers())) {
+        throw new Fault(ErrorClass.ARG, "the two groups of an intercommunicator must not overlap");
+      }
+      PeerGroup ours = new PeerGroup(local.local(), groups.getFirst().mailboxes());
+      return new Context(local.engine(), local.rank(), ours, groups.getLast());
+    } catch (Fault fault) {
+      local.engine().mailboxes.close(mailbox);
+      throw fault;
+    }
   }
 
   /** Waits until every process of both groups has called it. */
@@ -206,11 +199,9 @@ public final class Contexts {
 
   private static Context build(Context parent, List<Member> local, @Nullable List<Member> remote) {
     PeerGroup ours = group(local);
-    return new Context(
-        parent.engine(),
-        ours.peers().indexOf(me(parent)),
-        ours,
-        remote == null ? null : group(remote));
+    PeerGroup theirs = remote == null ? null : group(remote);
+    int rank = ours.peers().indexOf(me(parent));
+    return parent.progress().getLocked(() -> new Context(parent.engine(), rank, ours, theirs));
   }
 
   private static PeerGroup group(List<Member> entries) {
@@ -224,7 +215,7 @@ public final class Contexts {
   }
 
   private static int open(MpiEngine engine) {
-    return engine.progress().getLocked(engine.mailboxes::open);
+    return engine.progress.getLocked(engine.mailboxes::open);
   }
 
   private static byte[] run(Context context, Exchange exchange) {

@@ -20,7 +20,6 @@ public final class Epochs {
   private final int size;
   private final RmaProtocol protocol;
 
-  // Guarded by the engine's lock.
   private boolean fenced;
   private @Nullable BitSet started;
   private boolean posted;

@@ -27,7 +27,7 @@ public final class Window {
    * @param unit the bytes of one step of displacement
    */
   public record Extent(long bytes, long unit) {
-    /** Memory comes and goes, and displacements are addresses. */
+    /** Memory is attached and detached, and displacements are addresses. */
     public static final Extent DYNAMIC = new Extent(Integer.MAX_VALUE, 1);
   }
 

@@ -59,7 +59,10 @@ final class Bruck extends BuiltInAlgorithm {
     }
   }
 
-  /** A block that must go i ranks on hops once for each bit of i, and rests where it will end. */
+  /**
+   * A block for the rank i ahead makes one hop per set bit of i, and is stored in the outputs
+   * between hops.
+   */
   private static void alltoall(Call call, Schedule schedule, Participants team) {
     schedule.copy(call.inputs().get(call.rank()), call.outputs().get(call.rank()));
     for (int bit = 1; bit < team.size(); bit *= 2) {

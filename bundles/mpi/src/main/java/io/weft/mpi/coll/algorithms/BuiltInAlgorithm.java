@@ -16,7 +16,7 @@ abstract class BuiltInAlgorithm implements Algorithm {
   private final String name;
   private final List<Offer> offers;
 
-  /** It can do every call of those collectives, with a score of 10 unless an offer says more. */
+  /** Offers every call of {@code collectives} with a score of 10, and adds the further offers. */
   BuiltInAlgorithm(String name, List<Collective> collectives, Offer... further) {
     this.name = name;
     this.offers =

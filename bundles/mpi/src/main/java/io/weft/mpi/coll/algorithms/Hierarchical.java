@@ -97,7 +97,7 @@ final class Hierarchical extends BuiltInAlgorithm {
       Call call, Schedule schedule, TreeSteps local, Participants leaders) {
     List<Integer> placeOf = RankTree.widest(call.placement());
     if (!call.commutative() && !placeOf.equals(placeOf.stream().sorted().toList())) {
-      // The places take turns in the order of the ranks, so none can combine its own operands.
+      // The ranks of a host or site are not consecutive, so it cannot combine its own operands.
       throughRoot(call, schedule);
       return;
     }

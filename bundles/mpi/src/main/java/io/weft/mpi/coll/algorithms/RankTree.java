@@ -40,8 +40,8 @@ final class RankTree {
   }
 
   /**
-   * Returns a tree that enters each site and each host once. Every other site hangs from the root
-   * itself, since one more hop between sites costs more than anything inside them.
+   * Returns a tree that enters each site and each host once. Every other site is a child of the
+   * root itself, since one more hop between sites costs more than anything inside them.
    */
   static RankTree byPlace(Placement placement, int root) {
     RankTree tree = new RankTree(placement.size());

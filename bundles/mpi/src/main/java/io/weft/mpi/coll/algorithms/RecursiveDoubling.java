@@ -7,8 +7,11 @@ import io.weft.mpi.spi.Offer;
 import io.weft.mpi.spi.Region;
 import io.weft.mpi.spi.Schedule;
 import java.util.List;
+import java.util.function.IntUnaryOperator;
 
-/** {@code recursive-doubling}: in each of log n rounds, pairs swap all that they have so far. */
+/**
+ * {@code recursive-doubling}: in each of log n rounds, pairs exchange all that they have so far.
+ */
 final class RecursiveDoubling extends BuiltInAlgorithm {
   RecursiveDoubling() {
     super(
@@ -23,10 +26,10 @@ final class RecursiveDoubling extends BuiltInAlgorithm {
   public void plan(Call call, Schedule schedule) {
     Participants team = Participants.of(call);
     switch (call.collective()) {
-      case BARRIER -> new Rounds(team).run(new Signals(schedule));
+      case BARRIER -> rounds(team, new BarrierPayload(schedule));
       case ALLGATHER, ALLGATHERV -> {
         schedule.copy(call.input(), call.outputs().get(call.rank()));
-        new Rounds(team).run(new Gathering(schedule, call.outputs()));
+        rounds(team, new GatherPayload(schedule, call.outputs()));
       }
       case ALLREDUCE -> allreduce(call, schedule, team, call.input());
       case SCAN, EXSCAN -> scan(team, new PartialScan(call, schedule));
@@ -38,7 +41,7 @@ final class RecursiveDoubling extends BuiltInAlgorithm {
   static void allreduce(Call call, Schedule schedule, Participants team, Region own) {
     PartialReduction partial =
         new PartialReduction(schedule, call.commutative(), own, call.output());
-    new Rounds(team).run(new Reducing(schedule, partial, call));
+    rounds(team, new ReducePayload(schedule, partial, call));
   }
 
   static void scan(Participants team, PartialScan prefix) {
@@ -52,8 +55,11 @@ final class RecursiveDoubling extends BuiltInAlgorithm {
     }
   }
 
-  /** What is swapped. {@code from} and {@code to} bound the members whose share a message holds. */
-  private interface Exchange {
+  /**
+   * What the ranks exchange. {@code from} and {@code to} bound the members whose share a message
+   * holds.
+   */
+  private interface Payload {
     void send(int rank, int from, int to);
 
     void receive(int rank, int from, int to);
@@ -69,42 +75,34 @@ final class RecursiveDoubling extends BuiltInAlgorithm {
    * The rounds are among a power of two of virtual ranks. Each of the first ones stands for two
    * members, of which the second hands its share to the first and waits for the result.
    */
-  private record Rounds(Participants team) {
-    void run(Exchange exchange) {
-      int me = team.me();
-      boolean paired = me < 2 * pairs();
-      if (paired && me % 2 == 1) {
-        exchange.send(team.rank(-1), me, me + 1);
-        exchange.receiveResult(team.rank(-1), team.size());
-        return;
-      }
-      if (paired) {
-        exchange.receive(team.rank(1), me + 1, me + 2);
-      }
-      int virtualRank = paired ? me / 2 : me - pairs();
-      for (int width = 1; width < team.size() - pairs(); width *= 2) {
-        int partner = team.ranks().get(member(virtualRank ^ width));
-        int ours = virtualRank & -width;
-        int theirs = ours ^ width;
-        exchange.send(partner, member(ours), member(ours + width));
-        exchange.receive(partner, member(theirs), member(theirs + width));
-      }
-      if (paired) {
-        exchange.send(team.rank(1), 0, team.size());
-      }
-      exchange.finish();
+  private static void rounds(Participants team, Payload payload) {
+    int me = team.me();
+    int pairs = team.size() - Integer.highestOneBit(team.size());
+    IntUnaryOperator member = virtual -> virtual + Math.min(virtual, pairs);
+    boolean paired = me < 2 * pairs;
+    if (paired && me % 2 == 1) {
+      payload.send(team.rank(-1), me, me + 1);
+      payload.receiveResult(team.rank(-1), team.size());
+      return;
     }
-
-    private int pairs() {
-      return team.size() - Integer.highestOneBit(team.size());
+    if (paired) {
+      payload.receive(team.rank(1), me + 1, me + 2);
     }
-
-    private int member(int virtualRank) {
-      return virtualRank + Math.min(virtualRank, pairs());
+    int virtualRank = paired ? me / 2 : me - pairs;
+    for (int width = 1; width < team.size() - pairs; width *= 2) {
+      int partner = team.ranks().get(member.applyAsInt(virtualRank ^ width));
+      int ours = virtualRank & -width;
+      int theirs = ours ^ width;
+      payload.send(partner, member.applyAsInt(ours), member.applyAsInt(ours + width));
+      payload.receive(partner, member.applyAsInt(theirs), member.applyAsInt(theirs + width));
     }
+    if (paired) {
+      payload.send(team.rank(1), 0, team.size());
+    }
+    payload.finish();
   }
 
-  private record Signals(Schedule schedule) implements Exchange {
+  private record BarrierPayload(Schedule schedule) implements Payload {
     @Override
     public void send(int rank, int from, int to) {
       schedule.send(rank, Blocks.EMPTY);
@@ -117,7 +115,7 @@ final class RecursiveDoubling extends BuiltInAlgorithm {
     }
   }
 
-  private record Gathering(Schedule schedule, List<Region> blocks) implements Exchange {
+  private record GatherPayload(Schedule schedule, List<Region> blocks) implements Payload {
     @Override
     public void send(int rank, int from, int to) {
       Blocks.send(schedule, rank, blocks.subList(from, to));
@@ -129,8 +127,8 @@ final class RecursiveDoubling extends BuiltInAlgorithm {
     }
   }
 
-  private record Reducing(Schedule schedule, PartialReduction partial, Call call)
-      implements Exchange {
+  private record ReducePayload(Schedule schedule, PartialReduction partial, Call call)
+      implements Payload {
     @Override
     public void send(int rank, int from, int to) {
       schedule.send(rank, partial.value());

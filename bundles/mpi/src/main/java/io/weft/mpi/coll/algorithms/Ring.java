@@ -10,7 +10,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** {@code ring}: each rank talks only to its neighbours. Many rounds, but the fewest bytes. */
+/**
+ * {@code ring}: each rank exchanges data only with its neighbours. Many rounds, but the fewest
+ * bytes.
+ */
 final class Ring extends BuiltInAlgorithm {
   Ring() {
     super(
@@ -50,7 +53,7 @@ final class Ring extends BuiltInAlgorithm {
   }
 
   private static void reduceScatter(Call call, Schedule schedule, Participants team) {
-    // Three places take turns: one is being sent, one received, and one may still be leaving.
+    // Three scratch regions rotate: one is being sent, one received, and one may still be leaving.
     List<Region> places =
         Stream.generate(() -> longest(schedule, call.inputs()))
             .limit(Math.clamp(team.size() - 2, 1, 3))

@@ -4,7 +4,7 @@ import static mpi.Binding.OPEN_MPI;
 
 import io.weft.mpi.coll.Neighbourhood;
 import io.weft.mpi.engine.Context;
-import io.weft.mpi.engine.Contexts;
+import io.weft.mpi.engine.ContextFactory;
 import io.weft.mpi.topology.CartesianGrid;
 import io.weft.mpi.topology.GridDimensions;
 import java.util.List;
@@ -68,7 +68,7 @@ abstract class AbstractCartComm extends Intracomm {
   final <T extends Comm> T slice(
       boolean[] kept, BiFunction<@Nullable Context, CartesianGrid, T> make) {
     CartesianGrid slice = grid.slice(kept);
-    return child(make.apply(Contexts.split(context(), grid.sliceOf(rank(), kept), 0), slice));
+    return child(make.apply(ContextFactory.split(context(), grid.sliceOf(rank(), kept), 0), slice));
   }
 
   @Override

@@ -24,7 +24,7 @@ sealed interface BufferArgument extends BlockBuffer.Spec {
     }
 
     long origin() {
-      return Items.origin(buffer, offset);
+      return ItemRange.origin(buffer, offset);
     }
 
     Even objectsAt(int item, int items) {
@@ -51,7 +51,7 @@ sealed interface BufferArgument extends BlockBuffer.Spec {
     @Override
     public BlockBuffer forRanks(int ranks) {
       TypeMap map = Datatype.mapOf(type);
-      long origin = Items.origin(buffer, offset);
+      long origin = ItemRange.origin(buffer, offset);
       return BlockBuffer.placed(buffer, origin, counts, displs, map.extent(), _ -> map, ranks);
     }
 

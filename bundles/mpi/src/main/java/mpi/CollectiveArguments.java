@@ -52,7 +52,7 @@ final class CollectiveArguments {
 
   static Spec uneven(@Nullable Object buf, int offset, int[] counts, Datatype type) {
     return ranks ->
-        BlockBuffer.uneven(buf, Items.origin(buf, offset), counts, Datatype.mapOf(type), ranks);
+        BlockBuffer.uneven(buf, ItemRange.origin(buf, offset), counts, Datatype.mapOf(type), ranks);
   }
 
   static Spec placed(@Nullable Object buf, int[] counts, int[] displs, Datatype type) {
@@ -115,17 +115,17 @@ final class CollectiveArguments {
 
   static CollectiveCall reduceScatterOf(
       Spec in, @Nullable Object out, int offset, Datatype type, Op op) {
-    return coll -> coll.reduceScatter(in, out, Items.origin(out, offset), combiner(op, type));
+    return coll -> coll.reduceScatter(in, out, ItemRange.origin(out, offset), combiner(op, type));
   }
 
   static CollectiveOperation barrierOf(Collectives coll) {
-    return coll.simple(BARRIER, 0, false, null, 0, null, 0, 0, TypeMap.LOWER, null);
+    return coll.uniform(BARRIER, 0, false, null, 0, null, 0, 0, TypeMap.LOWER, null);
   }
 
   static CollectiveOperation broadcast(
       Collectives coll, @Nullable Object buf, int offset, int count, Datatype type, int root) {
-    long origin = Items.origin(buf, offset);
-    return coll.simple(
+    long origin = ItemRange.origin(buf, offset);
+    return coll.uniform(
         BCAST, root(root), false, buf, origin, buf, origin, count, Datatype.mapOf(type), null);
   }
 
@@ -140,13 +140,13 @@ final class CollectiveArguments {
       Datatype type,
       Op op) {
     TypeMap map = Datatype.mapOf(type);
-    return coll.simple(
+    return coll.uniform(
         collective, root(root), inPlace, in, 0, out, 0, count, map, combiner(op, type));
   }
 
   static CollectiveOperation reduction(
       Collectives coll, Collective collective, int root, Even in, Even out, Op op) {
-    return coll.simple(
+    return coll.uniform(
         collective,
         root(root),
         false,

@@ -18,7 +18,7 @@ import io.weft.mpi.coll.Neighbourhood;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Context;
-import io.weft.mpi.engine.Contexts;
+import io.weft.mpi.engine.ContextFactory;
 import io.weft.mpi.spi.Collective;
 import java.nio.Buffer;
 import java.util.Map;
@@ -30,14 +30,14 @@ public class Comm implements Freeable, Cloneable {
   /** For {@link Intracomm#splitType}: the processes of one host. */
   public static final int TYPE_SHARED = 0;
 
-  private static final Attributes.Keys KEYS = new Attributes.Keys();
+  private static final AttributeCache.Keys KEYS = new AttributeCache.Keys();
 
   volatile @Nullable Context context;
 
   /** Null until the program sets one. */
   @Nullable Errhandler errhandler;
 
-  private final Attributes attributes = new Attributes(KEYS);
+  private final AttributeCache attributes = new AttributeCache(KEYS);
   private Map<String, String> hints = Map.of();
   private String name = "";
   private @Nullable Request request;
@@ -105,7 +105,7 @@ public class Comm implements Freeable, Cloneable {
   /** Makes a null communicator a duplicate of this one. */
   final <T extends Comm> T dupInto(T blank) {
     copyTo(blank);
-    blank.context = OPEN_MPI.get(this, () -> Contexts.dup(context()));
+    blank.context = OPEN_MPI.get(this, () -> ContextFactory.dup(context()));
     return blank;
   }
 
@@ -115,7 +115,9 @@ public class Comm implements Freeable, Cloneable {
     ((Comm) blank).request =
         OPEN_MPI.get(
             this,
-            () -> new Request(this, Contexts.dupLater(context(), made -> blank.context = made)));
+            () ->
+                new Request(
+                    this, ContextFactory.dupLater(context(), made -> blank.context = made)));
     return blank;
   }
 
@@ -211,7 +213,7 @@ public class Comm implements Freeable, Cloneable {
 
   /** Waits until all of its processes have called this, and frees it. */
   public final void disconnect() {
-    OPEN_MPI.run(this, () -> Contexts.barrier(freeable()));
+    OPEN_MPI.run(this, () -> ContextFactory.barrier(freeable()));
     confirm(false);
     free();
   }
@@ -263,7 +265,7 @@ public class Comm implements Freeable, Cloneable {
           return context();
         };
     return localComm.child(
-        new Intercomm(Contexts.bridge(local, localLeader, via, remoteLeader, tag)));
+        new Intercomm(ContextFactory.bridge(local, localLeader, via, remoteLeader, tag)));
   }
 
   /** Returns a new key for attributes. */

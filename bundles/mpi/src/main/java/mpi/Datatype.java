@@ -20,26 +20,27 @@ import org.jspecify.annotations.Nullable;
  * was built from, and for a struct in bytes.
  */
 public final class Datatype implements Freeable, Cloneable {
-  private static final Attributes.Keys KEYS = new Attributes.Keys();
+  private static final AttributeCache.Keys KEYS = new AttributeCache.Keys();
 
   /**
    * What an array of this type holds, in each of the two bindings. They differ for {@code INT2}.
    */
   final ElementType base;
 
-  final ElementType oldBase;
+  final ElementType mpiJavaBase;
 
   private final boolean objects;
-  private final Attributes attributes = new Attributes(KEYS);
+  private final AttributeCache attributes = new AttributeCache(KEYS);
   private @Nullable TypeMap map;
   private boolean predefined;
   private boolean committed;
   private String name = "";
 
-  private Datatype(@Nullable TypeMap map, ElementType base, ElementType oldBase, boolean objects) {
+  private Datatype(
+      @Nullable TypeMap map, ElementType base, ElementType mpiJavaBase, boolean objects) {
     this.map = map;
     this.base = base;
-    this.oldBase = oldBase;
+    this.mpiJavaBase = mpiJavaBase;
     this.objects = objects;
   }
 
@@ -53,8 +54,8 @@ public final class Datatype implements Freeable, Cloneable {
           case DOUBLE2, DOUBLE_COMPLEX -> ElementType.DOUBLE;
           default -> element;
         };
-    ElementType oldBase = element == ElementType.INT2 ? ElementType.INT : base;
-    return new Datatype(TypeMap.of(element), base, oldBase, false).predefine(element.name());
+    ElementType mpiJavaBase = element == ElementType.INT2 ? ElementType.INT : base;
+    return new Datatype(TypeMap.of(element), base, mpiJavaBase, false).predefine(element.name());
   }
 
   static Datatype special(String name, @Nullable TypeMap map, boolean objects) {
@@ -105,13 +106,13 @@ public final class Datatype implements Freeable, Cloneable {
     return base.bytes();
   }
 
-  int oldUnit() {
-    return oldBase.bytes();
+  int mpiJavaUnit() {
+    return mpiJavaBase.bytes();
   }
 
   private int measure(Binding binding, ToLongFunction<TypeMap> quantity) {
     try {
-      long value = quantity.applyAsLong(layout()) / (binding == OPEN_MPI ? unit() : oldUnit());
+      long value = quantity.applyAsLong(layout()) / (binding == OPEN_MPI ? unit() : mpiJavaUnit());
       return value == (int) value ? (int) value : MPI.UNDEFINED;
     } catch (Fault fault) {
       throw binding.failed(fault);
@@ -123,7 +124,7 @@ public final class Datatype implements Freeable, Cloneable {
         binding.get(
             () ->
                 new Datatype(
-                    layout.apply(given(old).layout()), old.base, old.oldBase, old.objects));
+                    layout.apply(given(old).layout()), old.base, old.mpiJavaBase, old.objects));
     // MPJ Express programs use a new type without committing it.
     derived.committed = binding == MPI_JAVA;
     return derived;
@@ -162,7 +163,7 @@ public final class Datatype implements Freeable, Cloneable {
           return listed(
               lengths,
               displacements,
-              base.oldUnit(),
+              base.mpiJavaUnit(),
               i -> {
                 TypeMap part = given(types[i]).layout();
                 if (part.size() > 0 && types[i].objects != base.objects) {
@@ -356,7 +357,7 @@ public final class Datatype implements Freeable, Cloneable {
     return derive(
         MPI_JAVA,
         oldtype,
-        old -> strided(count, blocklength, (long) stride * oldtype.oldUnit(), old));
+        old -> strided(count, blocklength, (long) stride * oldtype.mpiJavaUnit(), old));
   }
 
   /** The mpiJava 1.2 form of {@link #createIndexed}. */
@@ -368,7 +369,9 @@ public final class Datatype implements Freeable, Cloneable {
   /** As {@link #Indexed}, with the displacements in elements of the array. */
   public static Datatype Hindexed(int[] blocklengths, int[] displacements, Datatype oldtype) {
     return derive(
-        MPI_JAVA, oldtype, old -> listed(blocklengths, displacements, oldtype.oldUnit(), _ -> old));
+        MPI_JAVA,
+        oldtype,
+        old -> listed(blocklengths, displacements, oldtype.mpiJavaUnit(), _ -> old));
   }
 
   /** As {@link #Hindexed}, with a type for each block. All are built from the same primitive. */
@@ -377,7 +380,7 @@ public final class Datatype implements Freeable, Cloneable {
         Arrays.stream(MPI_JAVA.checkArray(types, "datatypes"))
             .filter(type -> type != null && type.map != null && type.map.size() > 0)
             .toList();
-    if (parts.stream().map(type -> type.oldBase).distinct().count() > 1) {
+    if (parts.stream().map(type -> type.mpiJavaBase).distinct().count() > 1) {
       throw MPI_JAVA.failed(
           new Fault(
               ErrorClass.TYPE, "the types of a Struct must all be built from the same primitive"));

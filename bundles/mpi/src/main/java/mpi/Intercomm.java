@@ -4,7 +4,7 @@ import static mpi.Binding.MPI_JAVA;
 import static mpi.Binding.OPEN_MPI;
 
 import io.weft.mpi.engine.Context;
-import io.weft.mpi.engine.Contexts;
+import io.weft.mpi.engine.ContextFactory;
 import org.jspecify.annotations.Nullable;
 
 /** A communicator between two groups. A rank in a send or a receive is one of the other group. */
@@ -45,7 +45,7 @@ public final class Intercomm extends Comm {
 
   /** Returns one group of both, with the one that says {@code high} last. */
   public Intracomm merge(boolean high) {
-    return OPEN_MPI.get(this, () -> child(new Intracomm(Contexts.merge(context(), high))));
+    return OPEN_MPI.get(this, () -> child(new Intracomm(ContextFactory.merge(context(), high))));
   }
 
   /** Returns a null handle, since no process is spawned. */
@@ -65,6 +65,6 @@ public final class Intercomm extends Comm {
 
   /** The mpiJava 1.2 form of {@link #merge}. */
   public Intracomm Merge(boolean high) {
-    return MPI_JAVA.get(this, () -> child(new Intracomm(Contexts.merge(context(), high))));
+    return MPI_JAVA.get(this, () -> child(new Intracomm(ContextFactory.merge(context(), high))));
   }
 }

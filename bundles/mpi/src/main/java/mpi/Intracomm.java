@@ -9,7 +9,7 @@ import io.weft.mpi.coll.Collectives;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.engine.Context;
-import io.weft.mpi.engine.Contexts;
+import io.weft.mpi.engine.ContextFactory;
 import io.weft.mpi.p2p.RankPeer;
 import io.weft.mpi.spi.Collective;
 import io.weft.mpi.topology.CartesianGrid;
@@ -63,7 +63,7 @@ public class Intracomm extends Comm {
     if (colour < 0 && colour != MPI.UNDEFINED) {
       throw new Fault(ErrorClass.ARG, "the colour " + colour + " is negative");
     }
-    return child(new Intracomm(Contexts.split(context(), colour, key)));
+    return child(new Intracomm(ContextFactory.split(context(), colour, key)));
   }
 
   /** As {@link #split}, by host for {@link #TYPE_SHARED}. */
@@ -103,7 +103,8 @@ public class Intracomm extends Comm {
       List<RankPeer> members = subset(group);
       EnvelopeChecks.checkTag(tag);
       return child(
-          new Intracomm(group.getRank() < 0 ? null : Contexts.among(context(), members, tag)));
+          new Intracomm(
+              group.getRank() < 0 ? null : ContextFactory.among(context(), members, tag)));
     } catch (Fault fault) {
       throw OPEN_MPI.failed(this, fault);
     }
@@ -225,7 +226,7 @@ public class Intracomm extends Comm {
         throw new Fault(
             ErrorClass.ROOT, "there is no rank " + root + " among " + local.local().size());
       }
-      return child(new Intercomm(Contexts.bridge(local, root, swap)));
+      return child(new Intercomm(ContextFactory.bridge(local, root, swap)));
     } catch (Fault fault) {
       throw OPEN_MPI.failed(this, fault);
     }
@@ -535,7 +536,7 @@ public class Intracomm extends Comm {
       throws MPIException {
     return distributed(
         () ->
-            DistGraphs.fromAny(
+            DistGraphBuilder.fromAny(
                 this, sources, degrees, destinations, Fault.checkArray(weights, "weights")));
   }
 
@@ -543,7 +544,7 @@ public class Intracomm extends Comm {
   public GraphComm createDistGraph(
       int[] sources, int[] degrees, int[] destinations, Info info, boolean reorder)
       throws MPIException {
-    return distributed(() -> DistGraphs.fromAny(this, sources, degrees, destinations, null));
+    return distributed(() -> DistGraphBuilder.fromAny(this, sources, degrees, destinations, null));
   }
 
   /** Returns the graph in which each rank names the edges that end and start there. */
@@ -557,7 +558,7 @@ public class Intracomm extends Comm {
       throws MPIException {
     return distributed(
         () ->
-            DistGraphs.fromOwn(
+            DistGraphBuilder.fromOwn(
                 this,
                 sources,
                 Fault.checkArray(sourceWeights, "weights"),
@@ -568,7 +569,7 @@ public class Intracomm extends Comm {
   /** The same without weights. */
   public GraphComm createDistGraphAdjacent(
       int[] sources, int[] destinations, Info info, boolean reorder) throws MPIException {
-    return distributed(() -> DistGraphs.fromOwn(this, sources, null, destinations, null));
+    return distributed(() -> DistGraphBuilder.fromOwn(this, sources, null, destinations, null));
   }
 
   /** As {@link #createCart}, but a rank that is left out gets null. */
@@ -592,11 +593,13 @@ public class Intracomm extends Comm {
 
   private @Nullable Context lowest(Binding binding, int ranks) {
     return binding.get(
-        this, () -> Contexts.split(context(), rank() < ranks ? 0 : Contexts.NO_COLOR, 0));
+        this,
+        () -> ContextFactory.split(context(), rank() < ranks ? 0 : ContextFactory.NO_COLOR, 0));
   }
 
   private GraphComm distributed(Supplier<DistGraphNeighbors> findEdges) {
     DistGraphNeighbors edges = OPEN_MPI.get(this, findEdges);
-    return child(new GraphComm(OPEN_MPI.get(this, () -> Contexts.dup(context())), null, edges));
+    return child(
+        new GraphComm(OPEN_MPI.get(this, () -> ContextFactory.dup(context())), null, edges));
   }
 }

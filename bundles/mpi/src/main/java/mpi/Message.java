@@ -67,7 +67,7 @@ public final class Message {
               owner,
               new ReceiveOperation(
                   requireNonNull(channel),
-                  Items.of(buf, 0, count, type, true),
+                  ItemRange.of(buf, 0, count, type, true),
                   source,
                   MPI.ANY_TAG,
                   message),

@@ -186,7 +186,7 @@ final class ObjectCollectives {
   }
 
   private static User_function function(@Nullable Op op) {
-    User_function function = op == null ? null : op.oldFunction();
+    User_function function = op == null ? null : op.mpiJavaFunction();
     if (function == null) {
       throw new Fault(ErrorClass.OP, "only a User_function can combine objects");
     }

@@ -17,7 +17,7 @@ public final class Op implements Freeable {
   private final boolean commutative;
   private final @Nullable Operator operator;
   private @Nullable UserFunction function;
-  private @Nullable User_function oldFunction;
+  private @Nullable User_function mpiJavaFunction;
   private @Nullable UserCombiner recent;
 
   Op(Operator operator) {
@@ -37,7 +37,7 @@ public final class Op implements Freeable {
   /** The same for mpiJava 1.2. */
   public Op(User_function function, boolean commute) {
     this(adapt(function), commute);
-    oldFunction = function;
+    mpiJavaFunction = function;
   }
 
   private static UserFunction adapt(User_function old) {
@@ -45,7 +45,7 @@ public final class Op implements Freeable {
       @Override
       public void call(ByteBuffer in, ByteBuffer inOut, int count, Datatype type) {
         onArrays(
-            in, inOut, type.oldBase, (left, right) -> old.Call(left, 0, right, 0, count, type));
+            in, inOut, type.mpiJavaBase, (left, right) -> old.Call(left, 0, right, 0, count, type));
       }
     };
   }
@@ -72,8 +72,8 @@ public final class Op implements Freeable {
   }
 
   /** Returns the function, if it is one of mpiJava 1.2. No other can combine objects. */
-  @Nullable User_function oldFunction() {
-    return oldFunction;
+  @Nullable User_function mpiJavaFunction() {
+    return mpiJavaFunction;
   }
 
   /** Tells whether the operands may be swapped. */
@@ -88,7 +88,7 @@ public final class Op implements Freeable {
           new Fault(ErrorClass.OP, "cannot free an operation that is predefined or null"));
     }
     function = null;
-    oldFunction = null;
+    mpiJavaFunction = null;
   }
 
   /** Tells whether this is a null handle. */

@@ -16,7 +16,7 @@ final class Packing {
   static int pack(
       Comm comm, Object inbuf, int offset, int count, Datatype type, byte[] outbuf, int position) {
     comm.context();
-    MemorySegment packed = Items.of(inbuf, offset, count, type, false).packed();
+    MemorySegment packed = ItemRange.of(inbuf, offset, count, type, false).packed();
     int at = position;
     if (type.holdsObjects()) {
       room(outbuf, at, Integer.BYTES)
@@ -30,7 +30,7 @@ final class Packing {
   static int unpack(
       Comm comm, byte[] inbuf, int position, Object outbuf, int offset, int count, Datatype type) {
     comm.context();
-    Items items = Items.of(outbuf, offset, count, type, true);
+    ItemRange items = ItemRange.of(outbuf, offset, count, type, true);
     int at = position;
     long bytes = items.bytes();
     if (type.holdsObjects()) {

@@ -38,7 +38,7 @@ final class PointToPoint {
         return;
       }
       EnvelopeChecks.checkSend(own.user(), dest, tag);
-      long origin = Items.origin(buf, offset);
+      long origin = ItemRange.origin(buf, offset);
       long bytes = Buffers.check(buf, origin, count, type.map());
       own.progress().lock();
       try {
@@ -71,7 +71,7 @@ final class PointToPoint {
         return complete(receiving(comm, buf, offset, count, type, source, tag));
       }
       EnvelopeChecks.checkReceive(own.user(), source, tag);
-      long origin = Items.origin(buf, offset);
+      long origin = ItemRange.origin(buf, offset);
       long bytes = Buffers.checkWritable(buf, origin, count, type.map());
       own.progress().lock();
       try {
@@ -111,7 +111,7 @@ final class PointToPoint {
       Comm comm, Object buf, int offset, int count, Datatype type, int dest, int tag, Mode mode) {
     return new SendOperation(
         comm.context().user(),
-        Items.of(buf, offset, dest == MPI.PROC_NULL ? Math.min(count, 0) : count, type, false),
+        ItemRange.of(buf, offset, dest == MPI.PROC_NULL ? Math.min(count, 0) : count, type, false),
         dest,
         tag,
         mode);
@@ -121,7 +121,7 @@ final class PointToPoint {
       Comm comm, Object buf, int offset, int count, Datatype type, int source, int tag) {
     return new ReceiveOperation(
         comm.context().user(),
-        Items.of(buf, offset, source == MPI.PROC_NULL ? Math.min(count, 0) : count, type, true),
+        ItemRange.of(buf, offset, source == MPI.PROC_NULL ? Math.min(count, 0) : count, type, true),
         source,
         tag,
         null);

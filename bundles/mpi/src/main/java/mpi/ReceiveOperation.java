@@ -10,14 +10,14 @@ import org.jspecify.annotations.Nullable;
 /** A receive, by source and tag or of a message that a probe has taken. */
 final class ReceiveOperation extends TransferOperation {
   private final Channel channel;
-  private final Items items;
+  private final ItemRange items;
   private final int source;
   private final int tag;
   private final @Nullable UnexpectedMessage message;
   private @Nullable MemorySegment staging;
 
   ReceiveOperation(
-      Channel channel, Items items, int source, int tag, @Nullable UnexpectedMessage message) {
+      Channel channel, ItemRange items, int source, int tag, @Nullable UnexpectedMessage message) {
     EnvelopeChecks.checkReceive(channel, source, tag);
     this.channel = channel;
     this.items = items;

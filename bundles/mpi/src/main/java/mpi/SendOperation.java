@@ -16,12 +16,12 @@ final class SendOperation extends TransferOperation {
   }
 
   private final Channel channel;
-  private final Items items;
+  private final ItemRange items;
   private final int dest;
   private final int tag;
   private final Mode mode;
 
-  SendOperation(Channel channel, Items items, int dest, int tag, Mode mode) {
+  SendOperation(Channel channel, ItemRange items, int dest, int tag, Mode mode) {
     EnvelopeChecks.checkSend(channel, dest, tag);
     this.channel = channel;
     this.items = items;

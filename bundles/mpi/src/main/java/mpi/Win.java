@@ -5,7 +5,7 @@ import static mpi.Binding.OPEN_MPI;
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
-import io.weft.mpi.engine.Contexts;
+import io.weft.mpi.engine.ContextFactory;
 import io.weft.mpi.p2p.RankPeer;
 import io.weft.mpi.window.Epochs;
 import io.weft.mpi.window.Window;
@@ -31,7 +31,7 @@ public final class Win implements Freeable {
   /** The same, since no call gives a rank the address of another's memory. */
   public static final int FLAVOR_SHARED = 1;
 
-  private static final Attributes.Keys KEYS = new Attributes.Keys();
+  private static final AttributeCache.Keys KEYS = new AttributeCache.Keys();
 
   /** A duplicate that only the window uses. It holds the window's error handler. */
   private final Intracomm comm;
@@ -42,7 +42,7 @@ public final class Win implements Freeable {
   /** Null once it has been freed. */
   private volatile @Nullable Window window;
 
-  private final Attributes attributes = new Attributes(KEYS);
+  private final AttributeCache attributes = new AttributeCache(KEYS);
   private final @Nullable ExposedMemory exposed;
   private Map<String, String> hints;
   private String name = "";
@@ -85,7 +85,7 @@ public final class Win implements Freeable {
       if (parent.context().isInter()) {
         throw new Fault(ErrorClass.COMM, "a window cannot be made on an intercommunicator");
       }
-      comm = parent.child(new Intracomm(Contexts.dup(parent.context())));
+      comm = parent.child(new Intracomm(ContextFactory.dup(parent.context())));
       Window.Extent own =
           exposed == null
               ? Window.Extent.DYNAMIC

@@ -71,7 +71,7 @@ public final class Collectives {
    * @param root 0 if there is none
    */
   @SuppressWarnings("ReferenceEquality") // A type that is only equal has a plan of its own.
-  public CollectiveOperation simple(
+  public CollectiveOperation uniform(
       Collective collective,
       int root,
       boolean inPlace,
@@ -96,13 +96,13 @@ public final class Collectives {
       }
     }
     PreparedCall prepared =
-        plans.get(simpleShape(collective, root, inPlace, count, type, combiner));
+        plans.get(uniformShape(collective, root, inPlace, count, type, combiner));
     recent[nextRecent++ & (recent.length - 1)] =
         new RecentCall(root, count, type, inPlace, prepared);
     return operation(prepared, tag).bind(in, inOrigin, out, outOrigin, combiner);
   }
 
-  private CallShape simpleShape(
+  private CallShape uniformShape(
       Collective collective,
       int root,
       boolean inPlace,
@@ -114,13 +114,13 @@ public final class Collectives {
         switch (collective) {
           case BARRIER -> false;
           case BCAST -> isRoot(root);
-          case REDUCE -> facesRoot(root);
+          case REDUCE -> hasOwnBlock(root);
           default -> true;
         };
     boolean gets =
         switch (collective) {
           case BARRIER -> false;
-          case BCAST -> !isRoot(root) && facesRoot(root);
+          case BCAST -> !isRoot(root) && hasOwnBlock(root);
           case REDUCE -> isRoot(root);
           default -> true;
         };
@@ -200,7 +200,7 @@ public final class Collectives {
   }
 
   private BlockBuffer ownBlock(@Nullable Spec own, Spec all, int root) {
-    if (!facesRoot(root) || (own == null && isRoot(root))) {
+    if (!hasOwnBlock(root) || (own == null && isRoot(root))) {
       return BlockBuffer.NONE;
     }
     return (own != null ? own : all).forRanks(1);
@@ -255,7 +255,7 @@ public final class Collectives {
   }
 
   /** Says whether this rank has a block of its own in an operation with that root. */
-  private boolean facesRoot(int root) {
+  private boolean hasOwnBlock(int root) {
     return !context.isInter() || root >= 0;
   }
 

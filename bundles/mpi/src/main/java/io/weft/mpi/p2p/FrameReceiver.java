@@ -29,7 +29,7 @@ final class FrameReceiver {
   private final ProgressEngine progress;
   private final MessagePools pools;
   private final MailboxTable mailboxes;
-  private final PeerFailures failures;
+  private final PeerFailureHandler failures;
   private final MpiFrame frame = new MpiFrame(null);
 
   /** Receives that wait for data, in the order of their grants. */
@@ -50,7 +50,7 @@ final class FrameReceiver {
   private int left;
   private @Nullable ByteBuffer direct;
 
-  FrameReceiver(RankPeer peer, ProtocolState state, PeerFailures failures) {
+  FrameReceiver(RankPeer peer, ProtocolState state, PeerFailureHandler failures) {
     this.peer = peer;
     this.progress = state.progress();
     this.pools = state.pools();

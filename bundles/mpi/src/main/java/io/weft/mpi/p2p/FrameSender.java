@@ -24,7 +24,7 @@ final class FrameSender {
   private final RankPeer peer;
   private final ProgressEngine progress;
   private final MessagePools pools;
-  private final PeerFailures failures;
+  private final PeerFailureHandler failures;
   private final Consumer<RankPeer> dialer;
   private final ArrayDeque<MpiFrame> frames = new ArrayDeque<>();
 
@@ -46,7 +46,7 @@ final class FrameSender {
   private boolean blocked;
 
   FrameSender(
-      RankPeer peer, ProtocolState state, PeerFailures failures, Consumer<RankPeer> dialer) {
+      RankPeer peer, ProtocolState state, PeerFailureHandler failures, Consumer<RankPeer> dialer) {
     this.peer = peer;
     this.progress = state.progress();
     this.pools = state.pools();

@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 public final class PeerTable {
   private final RankLocation here;
   private final ProtocolState state;
-  private final PeerFailures failures;
+  private final PeerFailureHandler failures;
   private final RankConnector connector;
   private final List<RankPeer> jobPeers;
 
@@ -36,7 +36,7 @@ public final class PeerTable {
     List<RankLocation> locations = job.locations();
     here = locations.get(job.rank());
     state = new ProtocolState(limits, progress, new MessagePools(progress), mailboxes);
-    failures = new PeerFailures(job, state);
+    failures = new PeerFailureHandler(job, state);
     connector = new RankConnector(job, progress, failures);
     jobPeers =
         IntStream.range(0, locations.size())

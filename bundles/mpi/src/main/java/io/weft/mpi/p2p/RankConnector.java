@@ -33,7 +33,7 @@ final class RankConnector {
   private static final int MAX_HANDSHAKES = 4096;
 
   private final ProgressEngine progress;
-  private final PeerFailures failures;
+  private final PeerFailureHandler failures;
   private final Job job;
   private final Semaphore handshakes = new Semaphore(MAX_HANDSHAKES);
 
@@ -47,7 +47,7 @@ final class RankConnector {
     RankPeer await(String node, Duration timeout) throws IOException;
   }
 
-  RankConnector(Job job, ProgressEngine progress, PeerFailures failures) {
+  RankConnector(Job job, ProgressEngine progress, PeerFailureHandler failures) {
     this.progress = progress;
     this.failures = failures;
     this.job = job;

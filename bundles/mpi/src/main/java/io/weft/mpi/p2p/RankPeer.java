@@ -36,7 +36,7 @@ public final class RankPeer implements MessagePeer {
   private final ProgressEngine progress;
   private final MessagePools pools;
   private final MailboxTable mailboxes;
-  private final PeerFailures failures;
+  private final PeerFailureHandler failures;
   private final FrameSender sender;
   private final FrameReceiver receiver;
   private final RankLocation location;
@@ -55,7 +55,7 @@ public final class RankPeer implements MessagePeer {
 
   RankPeer(
       ProtocolState state,
-      PeerFailures failures,
+      PeerFailureHandler failures,
       Consumer<RankPeer> dialer,
       RankLocation location,
       RankLocation here,

@@ -24,38 +24,38 @@ final class Bruck extends BuiltInAlgorithm {
 
   @Override
   public void plan(Call call, Schedule schedule) {
-    Participants team = Participants.of(call);
+    Participants group = Participants.of(call);
     switch (call.collective()) {
-      case BARRIER -> barrier(schedule, team);
+      case BARRIER -> barrier(schedule, group);
       case ALLGATHER, ALLGATHERV -> {
         schedule.copy(call.input(), call.outputs().get(call.rank()));
-        allgather(schedule, team, rank -> List.of(call.outputs().get(rank)));
+        allgather(schedule, group, rank -> List.of(call.outputs().get(rank)));
       }
-      case ALLTOALL -> alltoall(call, schedule, team);
+      case ALLTOALL -> alltoall(call, schedule, group);
       default -> throw notOffered(call);
     }
   }
 
-  static void barrier(Schedule schedule, Participants team) {
-    for (int distance = 1; distance < team.size(); distance *= 2) {
-      schedule.send(team.rank(distance), Blocks.EMPTY);
-      schedule.receive(team.rank(-distance), Blocks.EMPTY);
+  static void barrier(Schedule schedule, Participants group) {
+    for (int distance = 1; distance < group.size(); distance *= 2) {
+      schedule.send(group.rank(distance), Blocks.EMPTY);
+      schedule.receive(group.rank(-distance), Blocks.EMPTY);
       schedule.fence();
     }
   }
 
   /** Brings every member's blocks to every other member, once. */
   static void allgather(
-      Schedule schedule, Participants team, IntFunction<List<Region>> blocksOfRank) {
-    for (int distance = 1; distance < team.size(); distance *= 2) {
+      Schedule schedule, Participants group, IntFunction<List<Region>> blocksOfRank) {
+    for (int distance = 1; distance < group.size(); distance *= 2) {
       List<Region> ours = new ArrayList<>();
       List<Region> theirs = new ArrayList<>();
-      for (int i = 0; i < Math.min(distance, team.size() - distance); i++) {
-        ours.addAll(blocksOfRank.apply(team.rank(i)));
-        theirs.addAll(blocksOfRank.apply(team.rank(distance + i)));
+      for (int i = 0; i < Math.min(distance, group.size() - distance); i++) {
+        ours.addAll(blocksOfRank.apply(group.rank(i)));
+        theirs.addAll(blocksOfRank.apply(group.rank(distance + i)));
       }
-      Blocks.send(schedule, team.rank(-distance), ours);
-      Blocks.receive(schedule, team.rank(distance), theirs);
+      Blocks.send(schedule, group.rank(-distance), ours);
+      Blocks.receive(schedule, group.rank(distance), theirs);
     }
   }
 
@@ -63,20 +63,20 @@ final class Bruck extends BuiltInAlgorithm {
    * A block for the rank i ahead makes one hop per set bit of i, and is stored in the outputs
    * between hops.
    */
-  private static void alltoall(Call call, Schedule schedule, Participants team) {
+  private static void alltoall(Call call, Schedule schedule, Participants group) {
     schedule.copy(call.inputs().get(call.rank()), call.outputs().get(call.rank()));
-    for (int bit = 1; bit < team.size(); bit *= 2) {
+    for (int bit = 1; bit < group.size(); bit *= 2) {
       List<Region> leaving = new ArrayList<>();
       List<Region> arriving = new ArrayList<>();
-      for (int i = bit; i < team.size(); i = (i + 1) | bit) {
-        Region rest = call.outputs().get(team.rank(-i));
-        leaving.add(Integer.lowestOneBit(i) == bit ? call.inputs().get(team.rank(i)) : rest);
+      for (int i = bit; i < group.size(); i = (i + 1) | bit) {
+        Region rest = call.outputs().get(group.rank(-i));
+        leaving.add(Integer.lowestOneBit(i) == bit ? call.inputs().get(group.rank(i)) : rest);
         arriving.add(rest);
       }
-      Blocks.send(schedule, team.rank(bit), leaving);
+      Blocks.send(schedule, group.rank(bit), leaving);
       // Through scratch memory, or else every rank could wait for its own send to end.
       Region whole = schedule.scratch(arriving.size() * call.output().length());
-      schedule.receive(team.rank(-bit), whole);
+      schedule.receive(group.rank(-bit), whole);
       Blocks.unpack(schedule, whole, arriving);
     }
   }

@@ -46,9 +46,9 @@ final class Direct extends BuiltInAlgorithm {
       schedule.receive(call.root(), call.output());
       return;
     }
-    Participants team = Participants.of(call);
-    for (int distance = 1; distance < team.size(); distance++) {
-      schedule.send(team.rank(distance), blocks.apply(team.rank(distance)));
+    Participants group = Participants.of(call);
+    for (int distance = 1; distance < group.size(); distance++) {
+      schedule.send(group.rank(distance), blocks.apply(group.rank(distance)));
     }
     schedule.copy(blocks.apply(call.rank()), call.output());
   }
@@ -58,19 +58,19 @@ final class Direct extends BuiltInAlgorithm {
       schedule.send(call.root(), call.input());
       return;
     }
-    Participants team = Participants.of(call);
-    for (int distance = 1; distance < team.size(); distance++) {
-      schedule.receive(team.rank(distance), call.outputs().get(team.rank(distance)));
+    Participants group = Participants.of(call);
+    for (int distance = 1; distance < group.size(); distance++) {
+      schedule.receive(group.rank(distance), call.outputs().get(group.rank(distance)));
     }
     schedule.copy(call.input(), call.outputs().get(call.rank()));
   }
 
   private static void exchange(
       Call call, Schedule schedule, IntFunction<Region> inputs, List<Region> outputs) {
-    Participants team = Participants.of(call);
-    for (int distance = 1; distance < team.size(); distance++) {
-      schedule.send(team.rank(distance), inputs.apply(team.rank(distance)));
-      schedule.receive(team.rank(-distance), outputs.get(team.rank(-distance)));
+    Participants group = Participants.of(call);
+    for (int distance = 1; distance < group.size(); distance++) {
+      schedule.send(group.rank(distance), inputs.apply(group.rank(distance)));
+      schedule.receive(group.rank(-distance), outputs.get(group.rank(-distance)));
       if (distance % WINDOW == 0) {
         schedule.fence();
       }

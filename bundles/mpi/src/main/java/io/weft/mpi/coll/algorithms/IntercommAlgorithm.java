@@ -42,13 +42,13 @@ public final class IntercommAlgorithm {
           groups.direct(
               call.inputs(), call.collective() == Collective.BCAST ? List.of() : call.outputs());
         } else {
-          groups.facingRoot(call.size() + call.root());
+          groups.withRemoteRoot(call.size() + call.root());
         }
       }
     }
   }
 
-  private void facingRoot(int root) {
+  private void withRemoteRoot(int root) {
     switch (call.collective()) {
       case GATHER, GATHERV -> schedule.send(root, call.input());
       case SCATTER, SCATTERV -> schedule.receive(root, call.output());

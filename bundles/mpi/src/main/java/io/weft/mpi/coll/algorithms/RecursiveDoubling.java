@@ -24,33 +24,33 @@ final class RecursiveDoubling extends BuiltInAlgorithm {
 
   @Override
   public void plan(Call call, Schedule schedule) {
-    Participants team = Participants.of(call);
+    Participants group = Participants.of(call);
     switch (call.collective()) {
-      case BARRIER -> rounds(team, new BarrierPayload(schedule));
+      case BARRIER -> rounds(group, new BarrierPayload(schedule));
       case ALLGATHER, ALLGATHERV -> {
         schedule.copy(call.input(), call.outputs().get(call.rank()));
-        rounds(team, new GatherPayload(schedule, call.outputs()));
+        rounds(group, new GatherPayload(schedule, call.outputs()));
       }
-      case ALLREDUCE -> allreduce(call, schedule, team, call.input());
-      case SCAN, EXSCAN -> scan(team, new PartialScan(call, schedule));
+      case ALLREDUCE -> allreduce(call, schedule, group, call.input());
+      case SCAN, EXSCAN -> scan(group, new PartialScan(call, schedule));
       default -> throw notOffered(call);
     }
   }
 
   /** Combines the members' operands in their order, into each one's output. */
-  static void allreduce(Call call, Schedule schedule, Participants team, Region own) {
+  static void allreduce(Call call, Schedule schedule, Participants group, Region own) {
     PartialReduction partial =
         new PartialReduction(schedule, call.commutative(), own, call.output());
-    rounds(team, new ReducePayload(schedule, partial, call));
+    rounds(group, new ReducePayload(schedule, partial, call));
   }
 
-  static void scan(Participants team, PartialScan prefix) {
-    for (int distance = 1; distance < team.size(); distance *= 2) {
-      if (team.me() + distance < team.size()) {
-        prefix.send(team.rank(distance));
+  static void scan(Participants group, PartialScan prefix) {
+    for (int distance = 1; distance < group.size(); distance *= 2) {
+      if (group.me() + distance < group.size()) {
+        prefix.send(group.rank(distance));
       }
-      if (team.me() >= distance) {
-        prefix.receive(team.rank(-distance));
+      if (group.me() >= distance) {
+        prefix.receive(group.rank(-distance));
       }
     }
   }
@@ -75,29 +75,29 @@ final class RecursiveDoubling extends BuiltInAlgorithm {
    * The rounds are among a power of two of virtual ranks. Each of the first ones stands for two
    * members, of which the second hands its share to the first and waits for the result.
    */
-  private static void rounds(Participants team, Payload payload) {
-    int me = team.me();
-    int pairs = team.size() - Integer.highestOneBit(team.size());
+  private static void rounds(Participants group, Payload payload) {
+    int me = group.me();
+    int pairs = group.size() - Integer.highestOneBit(group.size());
     IntUnaryOperator member = virtual -> virtual + Math.min(virtual, pairs);
     boolean paired = me < 2 * pairs;
     if (paired && me % 2 == 1) {
-      payload.send(team.rank(-1), me, me + 1);
-      payload.receiveResult(team.rank(-1), team.size());
+      payload.send(group.rank(-1), me, me + 1);
+      payload.receiveResult(group.rank(-1), group.size());
       return;
     }
     if (paired) {
-      payload.receive(team.rank(1), me + 1, me + 2);
+      payload.receive(group.rank(1), me + 1, me + 2);
     }
     int virtualRank = paired ? me / 2 : me - pairs;
-    for (int width = 1; width < team.size() - pairs; width *= 2) {
-      int partner = team.ranks().get(member.applyAsInt(virtualRank ^ width));
+    for (int width = 1; width < group.size() - pairs; width *= 2) {
+      int partner = group.ranks().get(member.applyAsInt(virtualRank ^ width));
       int ours = virtualRank & -width;
       int theirs = ours ^ width;
       payload.send(partner, member.applyAsInt(ours), member.applyAsInt(ours + width));
       payload.receive(partner, member.applyAsInt(theirs), member.applyAsInt(theirs + width));
     }
     if (paired) {
-      payload.send(team.rank(1), 0, team.size());
+      payload.send(group.rank(1), 0, group.size());
     }
     payload.finish();
   }

@@ -13,23 +13,23 @@ import org.jspecify.annotations.Nullable;
  * @param map null for objects
  * @param bytes their packed size
  */
-record Items(
+record ItemRange(
     @Nullable Object buffer,
     int offset,
     int count,
     Datatype type,
     @Nullable TypeMap map,
     long bytes) {
-  static Items of(
+  static ItemRange of(
       @Nullable Object buffer, int offset, int count, @Nullable Datatype given, boolean written) {
     Datatype type = Datatype.given(given);
     if (type.holdsObjects()) {
       ObjectCodec.indexes(buffer, offset, count, type);
-      return new Items(buffer, offset, count, type, null, -1);
+      return new ItemRange(buffer, offset, count, type, null, -1);
     }
     TypeMap map = type.map();
     long origin = origin(buffer, offset);
-    return new Items(
+    return new ItemRange(
         buffer,
         offset,
         count,

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * Makes contexts from others. Every call is collective, and all but {@link #dupLater} wait. Each
  * process opens its mailboxes first and then tells the others, so no message can come too early.
  */
-public final class Contexts {
+public final class ContextFactory {
   /** The colour of a process that takes no part in a split. So is any other negative number. */
   public static final int NO_COLOR = -1;
 
@@ -34,7 +34,7 @@ public final class Contexts {
     static final int BYTES = 3 * Integer.BYTES;
   }
 
-  private Contexts() {}
+  private ContextFactory() {}
 
   /** Returns a context with the same groups. */
   public static Context dup(Context parent) {

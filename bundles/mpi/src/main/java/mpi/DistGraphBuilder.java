@@ -14,10 +14,10 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a rank's edges in a distributed graph. Null weights make a graph without any. */
-final class DistGraphs {
+final class DistGraphBuilder {
   private static final int INTS_PER_EDGE = 3;
 
-  private DistGraphs() {}
+  private DistGraphBuilder() {}
 
   static DistGraphNeighbors fromOwn(
       Comm comm,

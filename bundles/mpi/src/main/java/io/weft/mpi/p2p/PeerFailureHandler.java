@@ -16,7 +16,7 @@ import java.util.Map;
  * Handles a broken connection: fails the peer's transfers, and tells the job. Call it under the
  * engine's lock.
  */
-final class PeerFailures {
+final class PeerFailureHandler {
   private final Job job;
   private final ProgressEngine progress;
   private final MailboxTable mailboxes;
@@ -27,7 +27,7 @@ final class PeerFailures {
   /** Reads share one buffer, so they must not nest. */
   private boolean reading;
 
-  PeerFailures(Job job, ProtocolState state) {
+  PeerFailureHandler(Job job, ProtocolState state) {
     this.job = job;
     this.progress = state.progress();
     this.mailboxes = state.mailboxes();

@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** The values that a program has cached on one object. Each is a copy, if it can be serialized. */
-final class Attributes {
+final class AttributeCache {
   /** The keys of one kind of object. */
   static final class Keys {
     /** No two kinds share a number, and the lowest numbers are predefined. */
@@ -41,7 +41,7 @@ final class Attributes {
   private final Keys keys;
   private final Map<Integer, Object> values = new ConcurrentHashMap<>();
 
-  Attributes(Keys keys) {
+  AttributeCache(Keys keys) {
     this.keys = keys;
   }
 
@@ -62,7 +62,7 @@ final class Attributes {
     return values.containsKey(key) ? key : keys.checked(key);
   }
 
-  void copyFrom(Attributes other) {
+  void copyFrom(AttributeCache other) {
     values.putAll(other.values);
   }
 }

@@ -51,7 +51,7 @@ public final class ContextFactory {
                   consumer.accept(requireNonNull(splitResult(parent, entries, 0, mailbox)));
                   return Exchange.of(entries);
                 });
-    return parent.heldBy(exchange);
+    return parent.heldBy(exchange.asTask());
   }
 
   /**
@@ -219,7 +219,7 @@ public final class ContextFactory {
   }
 
   private static byte[] run(Context context, Exchange exchange) {
-    context.progress().await(exchange);
-    return exchange.result;
+    context.progress().await(exchange.asTask());
+    return requireNonNull(exchange.poll());
   }
 }

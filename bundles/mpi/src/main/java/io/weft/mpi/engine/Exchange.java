@@ -13,20 +13,19 @@ import org.jspecify.annotations.Nullable;
  * A non-blocking sequence of small sends and receives whose result is a byte array. Ranks use it to
  * agree on a new context.
  */
-abstract class Exchange implements ProgressTask {
-  /** Valid once {@link #advance} has returned true. */
-  byte[] result = new byte[0];
+@FunctionalInterface
+interface Exchange {
+  /**
+   * Advances it without waiting. Returns null until it has finished, and then always the result.
+   */
+  byte @Nullable [] poll();
+
+  default ProgressTask asTask() {
+    return () -> poll() != null;
+  }
 
   static Exchange of(byte[] bytes) {
-    Exchange exchange =
-        new Exchange() {
-          @Override
-          public boolean advance() {
-            return true;
-          }
-        };
-    exchange.result = bytes;
-    return exchange;
+    return () -> bytes;
   }
 
   /** Sends now. The result is what was sent. */
@@ -39,19 +38,15 @@ abstract class Exchange implements ProgressTask {
   }
 
   private static Exchange of(Transfer transfer) {
-    return new Exchange() {
-      @Override
-      public boolean advance() {
-        if (!transfer.isDone()) {
-          return false;
-        }
-        Fault failure = transfer.failure();
-        if (failure != null) {
-          throw failure;
-        }
-        result = transfer.data();
-        return true;
+    return () -> {
+      if (!transfer.isDone()) {
+        return null;
       }
+      Fault failure = transfer.failure();
+      if (failure != null) {
+        throw failure;
+      }
+      return transfer.data();
     };
   }
 
@@ -61,27 +56,24 @@ abstract class Exchange implements ProgressTask {
     return send(channel, with, tag, bytes).then(_ -> answer);
   }
 
-  final Exchange then(Function<byte[], Exchange> next) {
+  default Exchange then(Function<byte[], Exchange> next) {
     Exchange first = this;
     return new Exchange() {
       private @Nullable Exchange second;
 
       @Override
-      public boolean advance() {
-        if (second == null && first.advance()) {
-          second = next.apply(first.result);
+      public byte @Nullable [] poll() {
+        if (second == null) {
+          byte[] result = first.poll();
+          second = result == null ? null : next.apply(result);
         }
-        if (second == null || !second.advance()) {
-          return false;
-        }
-        result = second.result;
-        return true;
+        return second == null ? null : second.poll();
       }
     };
   }
 
   /** Appends the result to {@code head}. */
-  final Exchange after(byte[] head) {
+  default Exchange after(byte[] head) {
     return then(
         tail -> of(ByteBuffer.allocate(head.length + tail.length).put(head).put(tail).array()));
   }

@@ -23,21 +23,20 @@ import java.util.Map;
 /**
  * The node of a rank or a launcher, and the private grid that was started for it if there is no
  * ticket.
+ *
+ * @param variables those with which others join the same grid
  */
-public final class JobNode implements Closeable {
-  private final Node node;
-  private final Closeable leave;
-  private final Map<String, String> variables;
+public record JobNode(Node node, Closeable leave, Map<String, String> variables)
+    implements Closeable {
 
   /** Gets the node, once the variables hold a ticket. */
   private interface NodeFactory {
     JobNode join(Map<String, String> variables) throws IOException;
   }
 
-  private JobNode(Node node, Closeable leave, Map<String, String> variables) {
-    this.node = node;
-    this.leave = leave;
-    this.variables = Map.copyOf(variables);
+  /** Copies the variables. */
+  public JobNode {
+    variables = Map.copyOf(variables);
   }
 
   /** Joins as a launcher. */
@@ -165,15 +164,6 @@ public final class JobNode implements Closeable {
               .formatted(pattern));
     }
     return pattern;
-  }
-
-  Node node() {
-    return node;
-  }
-
-  /** Returns the variables with which others join the same grid. */
-  Map<String, String> variables() {
-    return variables;
   }
 
   @Override

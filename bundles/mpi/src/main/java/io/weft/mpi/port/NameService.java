@@ -49,6 +49,7 @@ public final class NameService implements Closeable {
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
   private final MpiEngine engine;
+  private final Job job;
   private final Map<String, Publication> published = new ConcurrentHashMap<>();
 
   private record Publication(Node node, String port) {}
@@ -56,6 +57,7 @@ public final class NameService implements Closeable {
   /** Starts with none. */
   public NameService(MpiEngine engine) {
     this.engine = engine;
+    this.job = engine.job();
   }
 
   /** Lets the jobs that this one works with find {@code port} under {@code service}. */
@@ -70,7 +72,7 @@ public final class NameService implements Closeable {
           if (published.size() >= MAX_PUBLISHED) {
             throw new IOException("a rank can publish at most " + MAX_PUBLISHED + " names");
           }
-          String own = JobAccess.suffix(engine.job().node().owner());
+          String own = JobAccess.suffix(job.node().owner());
           Optional<String> other = find(service, name -> name.contains(own), _ -> {});
           if (other.isPresent()) {
             throw new IOException("it already stands for " + other.get());
@@ -86,11 +88,11 @@ public final class NameService implements Closeable {
     DataOutputStream out = new DataOutputStream(answer);
     out.writeUTF(service);
     out.writeUTF(port);
-    Map<String, String> variables = new HashMap<>(engine.job().environment());
+    Map<String, String> variables = new HashMap<>(job.environment());
     variables.remove("WEFT_NAME");
     Node node = JobNode.joinAsOwner(variables, tag(service));
     try {
-      Listener listener = engine.job().access().listen(node, SERVICE);
+      Listener listener = job.access().listen(node, SERVICE);
       Threads.startVirtual("weft-mpi-name", () -> serve(listener, answer.toByteArray()));
       return node;
     } catch (IOException e) {
@@ -146,10 +148,9 @@ public final class NameService implements Closeable {
         ErrorClass.NAME,
         "cannot look up \"" + service + "\"",
         () -> {
-          Duration wait = new NodeBuilder(engine.job().environment()).config().waitFor();
+          Duration wait = new NodeBuilder(job.environment()).config().waitFor();
           Deadline deadline = Deadline.after(timeout.orElse(wait));
           Backoff backoff = new Backoff(Duration.ofMillis(50), Duration.ofSeconds(1));
-          Job job = engine.job();
           while (true) {
             // The last round asks other owners too, so that both ends learn of --with.
             boolean last = deadline.expired();
@@ -178,9 +179,9 @@ public final class NameService implements Closeable {
   private Optional<String> find(String service, Predicate<String> chosen, Consumer<String> errors)
       throws IOException {
     String tag = tag(service);
-    String own = JobAccess.suffix(engine.job().node().owner());
+    String own = JobAccess.suffix(job.node().owner());
     List<String> candidates =
-        engine.job().node().nodes().stream()
+        job.node().nodes().stream()
             .map(Member::name)
             .filter(name -> name.contains(tag) && chosen.test(name))
             .sorted(Comparator.comparing(name -> !name.contains(own)))
@@ -203,8 +204,7 @@ public final class NameService implements Closeable {
 
   private Optional<String> ask(String publication, String service) throws IOException {
     ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO);
-    try (Connection connection =
-        engine.job().access().connect(engine.job().node(), publication, SERVICE, now)) {
+    try (Connection connection = job.access().connect(job.node(), publication, SERVICE, now)) {
       connection.setReadTimeout(TIMEOUT);
       DataInputStream in = new DataInputStream(connection.inputStream());
       return in.readUTF().equals(service) ? Optional.of(in.readUTF()) : Optional.empty();
@@ -213,8 +213,7 @@ public final class NameService implements Closeable {
           e instanceof ConnectFailedException failed
               && failed.reason() == ConnectFailedException.Reason.NO_SUCH_SERVICE;
       if (notYet
-          || engine.job().node().nodes().stream()
-              .noneMatch(member -> member.name().equals(publication))) {
+          || job.node().nodes().stream().noneMatch(member -> member.name().equals(publication))) {
         return Optional.empty();
       }
       throw e;

@@ -4,14 +4,9 @@ import io.weft.mpi.data.TypeMap;
 import java.util.Arrays;
 
 /** Ranges of a window, as pairs of address and length in the order of the packed data. */
-final class AddressRuns {
+@SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+record AddressRuns(long[] pairs) {
   static final AddressRuns NONE = new AddressRuns(new long[0]);
-
-  private final long[] pairs;
-
-  AddressRuns(long[] pairs) {
-    this.pairs = pairs;
-  }
 
   /** Returns the places of the first {@code bytes} of the items that start at an address. */
   static AddressRuns of(long address, TypeMap type, long bytes) {

@@ -16,9 +16,11 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import javax.net.ssl.SSLException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 
+@Tag("system")
 class AdmissionTest extends RendezvousFixture {
   @Test
   void aNodeLearnsWhereItIsSeen() throws IOException {

@@ -8,9 +8,11 @@ import io.weft.bootstrap.BootstrapMessage.Registered;
 import io.weft.trust.Ticket;
 import java.util.List;
 import java.util.OptionalLong;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** One name, one live node, whichever servers are asked. */
+@Tag("system")
 class NameConflictTest extends FederationFixture {
   private static final String ELSEWHERE = "in use by a live node at 127.0.0.1";
 

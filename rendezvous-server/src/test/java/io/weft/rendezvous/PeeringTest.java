@@ -26,8 +26,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import javax.net.ssl.SSLEngine;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("system")
 class PeeringTest extends FederationFixture {
   @Test
   void messagesCrossSeveralServersInOrderAndAllNodesAreListed() throws Exception {

@@ -12,9 +12,11 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Future;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Relayed links between two sites' servers, which both dial a hub. */
+@Tag("system")
 class RelayHopsTest extends FederationFixture {
   private Rendezvous lyon;
   private Rendezvous hub;

@@ -19,8 +19,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Future;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("system")
 class RelayingTest extends RendezvousFixture {
   private BlockingLink a;
   private BlockingLink b;

@@ -29,10 +29,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What servers do with revocation lists and new tickets. */
+@Tag("system")
 class ServerRevocationTest extends FederationFixture {
   @TempDir Path folder;
   private Authority grid;

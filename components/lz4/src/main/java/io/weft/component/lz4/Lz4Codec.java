@@ -2,8 +2,12 @@ package io.weft.component.lz4;
 
 import io.weft.internal.log.Log;
 import io.weft.support.compress.Codec;
+import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import net.jpountz.lz4.LZ4Compressor;
 import net.jpountz.lz4.LZ4Exception;
 import net.jpountz.lz4.LZ4Factory;
@@ -17,7 +21,6 @@ public final class Lz4Codec implements Codec {
   private final LZ4Compressor compressor;
   private final LZ4SafeDecompressor decompressor;
 
-  /** Uses one of the library's implementations. */
   public Lz4Codec(LZ4Factory factory) {
     compressor = factory.fastCompressor();
     decompressor = factory.safeDecompressor();
@@ -27,12 +30,30 @@ public final class Lz4Codec implements Codec {
   private static LZ4Factory fastestFactory() {
     try {
       LZ4Factory factory = LZ4Factory.nativeInstance();
-      UnpackedLibrary.remove();
+      removeUnpackedLibrary();
       return factory;
     } catch (LinkageError | AssertionError | RuntimeException e) {
       // An unknown processor, or a temporary folder that is read-only or noexec.
       Log.named("io.weft").debug("lz4 uses its slower codec, in Java", e);
       return LZ4Factory.safeInstance();
+    }
+  }
+
+  /**
+   * Deletes this process's temporary copy of the native library, which lz4-java does only on an
+   * orderly exit. Other processes may be about to load theirs.
+   */
+  private static void removeUnpackedLibrary() {
+    try {
+      String maps = Files.readString(Path.of("/proc/self/maps"), StandardCharsets.ISO_8859_1);
+      File[] copies =
+          new File(System.getProperty("java.io.tmpdir"))
+              .listFiles((_, name) -> name.startsWith("liblz4-java-") && maps.contains("/" + name));
+      for (File copy : copies == null ? new File[0] : copies) {
+        Files.deleteIfExists(copy.toPath());
+      }
+    } catch (IOException e) {
+      Log.named("io.weft").debug("lz4's unpacked library stays until exit", e);
     }
   }
 

@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.util.Optional;
 
 /** One ticket's share of the memory for the receive windows of a node's streams. */
-final class TicketBudget implements Inbox.WindowBudget {
+record TicketBudget(TicketBudget.Pool pool, String ticket) implements Inbox.WindowBudget {
   private static final long SMALLEST_WINDOW = 16 * 1024;
   private static final long FIRST_WINDOW = 256 * 1024;
 
@@ -24,22 +24,12 @@ final class TicketBudget implements Inbox.WindowBudget {
     }
 
     static Pool of(Optional<String> setting) {
-      return new Pool(
-          setting
-              .map(Quantities::size)
-              .orElse(Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4)));
+      long usual = Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4);
+      return new Pool(setting.map(Quantities::size).orElse(usual));
     }
 
     @Override
     public void close() {}
-  }
-
-  private final Pool pool;
-  private final String ticket;
-
-  TicketBudget(Pool pool, String ticket) {
-    this.pool = pool;
-    this.ticket = ticket;
   }
 
   /** Makes the budget of the only ticket of a pool. */

@@ -26,7 +26,7 @@ final class LaneNegotiator implements LaneTuner.Lanes {
   private final Setup setup;
   private final StripedLink link;
 
-  /** Only the tuner's thread uses it. */
+  /** The next lane number that this end requests. Only the tuner's thread uses it. */
   private int next;
 
   LaneNegotiator(Setup setup, StripedLink link) {

@@ -65,7 +65,6 @@ final class LaneTuner {
     }
   }
 
-  /** Adds lanes for as long as that helps. */
   private void addLanesWhileFaster(double firstRate) throws InterruptedException {
     for (double rate = firstRate; rate > 0; ) {
       long old = lanes.open();

@@ -3,7 +3,7 @@ package io.weft.component.parallel;
 import java.time.Duration;
 
 /** Measures the rate at which a striped stream's bytes are acknowledged. */
-final class ThroughputMeter implements LaneTuner.Meter {
+record ThroughputMeter(StripedStream stream) implements LaneTuner.Meter {
   /** With fewer bytes in flight, the application limits the stream, and the network does not. */
   private static final int BUSY_BYTES = 32 * 1024;
 
@@ -15,12 +15,6 @@ final class ThroughputMeter implements LaneTuner.Meter {
   private static final long SHORTEST_NANOS = 200_000_000;
   private static final long LONGEST_NANOS = 5_000_000_000L;
   private static final int SAMPLES = 20;
-
-  private final StripedStream stream;
-
-  ThroughputMeter(StripedStream stream) {
-    this.stream = stream;
-  }
 
   @Override
   public void awaitBulk() throws InterruptedException {

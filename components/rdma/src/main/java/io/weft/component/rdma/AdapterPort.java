@@ -58,32 +58,32 @@ record AdapterPort(
     }
   }
 
-  /** Lanes, by the bit of {@code active_width}. */
-  private static final int[] LANES = {1, 4, 8, 12, 2};
+  /** The width of the physical link, by the bit of {@code active_width}. */
+  private static final int[] WIDTHS = {1, 4, 8, 12, 2};
 
-  /** Tenths of Gbit/s for each lane, by the bit of {@code active_speed}. */
-  private static final int[] LANE_RATES = {25, 50, 100, 100, 140, 250, 500, 1000};
+  /** Tenths of Gbit/s for each unit of width, by the bit of {@code active_speed}. */
+  private static final int[] SPEEDS = {25, 50, 100, 100, 140, 250, 500, 1000};
 
   /** Lists a device's active ports, once for each GID that could serve. */
-  static List<AdapterPort> list(Verbs verbs, Device device) throws IOException {
+  static List<AdapterPort> list(Device device) throws IOException {
     List<AdapterPort> ports = new ArrayList<>();
     try (NativeMemory memory = new NativeMemory()) {
       long deviceAttr = memory.allocate(DEVICE_ATTR);
-      verbs.run("ibv_query_device", device.context(), deviceAttr);
+      Verbs.run("ibv_query_device", device.context(), deviceAttr);
       for (int number = 1; number <= DEVICE_ATTR_PHYS_PORT_CNT.get(deviceAttr); number++) {
         long attr = memory.allocate(PORT_ATTR);
-        verbs.run("ibv_query_port", device.context(), number, attr);
+        Verbs.run("ibv_query_port", device.context(), number, attr);
         if (PORT_ATTR_STATE.get(attr) != IBV_PORT_ACTIVE) {
           continue;
         }
         boolean roce = PORT_ATTR_LINK_LAYER.get(attr) == IBV_LINK_LAYER_ETHERNET;
         boolean global = roce || (PORT_ATTR_FLAGS.get(attr) & IBV_QPF_GRH_REQUIRED) != 0;
         int rate =
-            byBit(LANES, PORT_ATTR_ACTIVE_WIDTH.get(attr))
-                * byBit(LANE_RATES, PORT_ATTR_ACTIVE_SPEED.get(attr));
+            byBit(WIDTHS, PORT_ATTR_ACTIVE_WIDTH.get(attr))
+                * byBit(SPEEDS, PORT_ATTR_ACTIVE_SPEED.get(attr));
         int mtu = (int) PORT_ATTR_ACTIVE_MTU.get(attr);
         int lid = (int) PORT_ATTR_LID.get(attr);
-        for (Gid gid : gids(verbs, device, number, (int) PORT_ATTR_GID_TBL_LEN.get(attr))) {
+        for (Gid gid : gids(device, number, (int) PORT_ATTR_GID_TBL_LEN.get(attr))) {
           ports.add(new AdapterPort(device, number, roce, global, rate, mtu, lid, gid));
         }
       }
@@ -96,15 +96,14 @@ record AdapterPort(
     return table[Math.min(Long.numberOfTrailingZeros(bit), table.length - 1)];
   }
 
-  private static List<Gid> gids(Verbs verbs, Device device, int port, int tableLength)
-      throws IOException {
+  private static List<Gid> gids(Device device, int port, int tableLength) throws IOException {
     List<Gid> gids = new ArrayList<>();
     try (NativeMemory memory = new NativeMemory()) {
       long entry = memory.allocate(GID_ENTRY);
       // A queue pair names its GID in one byte. An empty entry is an error.
       for (int index = 0; index < Math.min(tableLength, 256); index++) {
         long[] query = {device.context(), port, index, entry, 0, GID_ENTRY.bytes()};
-        if ((int) verbs.attempt("_ibv_query_gid_ex", query).value() == 0) {
+        if ((int) Verbs.attempt("_ibv_query_gid_ex", query).value() == 0) {
           byte[] bytes = NativeMemory.read(GID_ENTRY_GID.in(entry), GID_ENTRY_GID.bytes());
           Gid gid = new Gid(index, bytes, GID_ENTRY_TYPE.get(entry) == IBV_GID_TYPE_ROCE_V2);
           if (gid.address().filter(InetAddress::isLinkLocalAddress).isEmpty()) {

@@ -84,7 +84,6 @@ final class QueuePair implements Endpoint {
   private static final int HOP_LIMIT = 64;
   private static final int PACKET_NUMBERS = 1 << 24;
 
-  private final Verbs verbs;
   private final AdapterPort port;
   private final CleanupStack cleanup = new CleanupStack();
   private final NativeMemory memory = cleanup.own(new NativeMemory());
@@ -93,28 +92,26 @@ final class QueuePair implements Endpoint {
   private final QueuePairAddress address;
   private final WorkQueues queues;
 
-  QueuePair(Verbs verbs, AdapterPort port, Slots slots) throws IOException {
-    this.verbs = verbs;
+  QueuePair(AdapterPort port, Slots slots) throws IOException {
     this.port = port;
     try {
       long outgoing = register(slots.outgoing(0), slots, 0);
       long incoming =
           register(slots.incoming(0), slots, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);
       long context = port.device().context();
-      long channel = verbs.make("ibv_create_comp_channel", context);
-      cleanup.add(() -> verbs.run("ibv_destroy_comp_channel", channel));
+      long channel = Verbs.make("ibv_create_comp_channel", context);
+      cleanup.add(() -> Verbs.run("ibv_destroy_comp_channel", channel));
       descriptor = (int) CHANNEL_FD.get(channel);
       Libc.makeNonBlocking(descriptor);
-      long completions = verbs.make("ibv_create_cq", context, 2 * WorkQueues.DEPTH, 0, channel, 0);
-      cleanup.add(() -> verbs.run("ibv_destroy_cq", completions));
+      long completions = Verbs.make("ibv_create_cq", context, 2 * WorkQueues.DEPTH, 0, channel, 0);
+      cleanup.add(() -> Verbs.run("ibv_destroy_cq", completions));
       long init = memory.allocate(QP_INIT);
       pair = createPair(init, completions);
-      cleanup.add(() -> verbs.run("ibv_destroy_qp", pair));
+      cleanup.add(() -> Verbs.run("ibv_destroy_qp", pair));
       initialize();
       var handles =
           new WorkQueues.Handles(context, channel, completions, pair, MR_LKEY.get(outgoing));
-      queues =
-          new WorkQueues(verbs, handles, slots, (int) QP_INIT_MAX_INLINE_DATA.get(init), memory);
+      queues = new WorkQueues(handles, slots, (int) QP_INIT_MAX_INLINE_DATA.get(init), memory);
       address =
           new QueuePairAddress(
               port.roce(),
@@ -134,8 +131,8 @@ final class QueuePair implements Endpoint {
   }
 
   private long register(long ring, Slots slots, int access) throws IOException {
-    long region = verbs.make("ibv_reg_mr", port.device().domain(), ring, slots.ringBytes(), access);
-    cleanup.add(() -> verbs.run("ibv_dereg_mr", region));
+    long region = Verbs.make("ibv_reg_mr", port.device().domain(), ring, slots.ringBytes(), access);
+    cleanup.add(() -> Verbs.run("ibv_dereg_mr", region));
     return region;
   }
 
@@ -150,7 +147,7 @@ final class QueuePair implements Endpoint {
       QP_INIT_MAX_SEND_SGE.set(init, 1);
       QP_INIT_MAX_RECV_SGE.set(init, 1);
       QP_INIT_MAX_INLINE_DATA.set(init, inline);
-      var outcome = verbs.attempt("ibv_create_qp", port.device().domain(), init);
+      var outcome = Verbs.attempt("ibv_create_qp", port.device().domain(), init);
       if (outcome.value() != 0) {
         return outcome.value();
       }
@@ -212,7 +209,7 @@ final class QueuePair implements Endpoint {
 
   private void move(long attr, int state, int mask) throws IOException {
     QP_ATTR_STATE.set(attr, state);
-    verbs.run("ibv_modify_qp", pair, attr, IBV_QP_STATE | mask);
+    Verbs.run("ibv_modify_qp", pair, attr, IBV_QP_STATE | mask);
   }
 
   @Override

@@ -38,18 +38,15 @@ final class RdmaDriver extends FabricDriver {
 
   @Override
   public Optional<String> whyUnavailable() {
-    return Verbs.LIBRARY
-        .whyAbsent()
-        .or(
-            () ->
-                RdmaAdapters.names().isEmpty()
-                    ? Optional.of("this host has no InfiniBand or RoCE adapter")
-                    : Optional.empty());
+    Optional<String> absent = Verbs.LIBRARY.whyAbsent();
+    return absent.isEmpty() && RdmaAdapters.names().isEmpty()
+        ? Optional.of("this host has no InfiniBand or RoCE adapter")
+        : absent;
   }
 
   @Override
   protected Fabric openFabric(Host host) throws IOException {
-    return new RdmaFabric(new Verbs(), host);
+    return new RdmaFabric(host);
   }
 
   @Override

@@ -38,7 +38,6 @@ final class RdmaFabric implements Fabric {
           .thenComparing(AdapterPort::roce, Comparator.reverseOrder())
           .thenComparingInt(port -> port.gid().rank());
 
-  private final Verbs verbs;
   private final Host host;
   private final List<Device> devices = new ArrayList<>();
   private final CleanupStack cleanup = new CleanupStack();
@@ -48,10 +47,9 @@ final class RdmaFabric implements Fabric {
   private List<AdapterPort> ports = List.of();
   private Deadline stale = Deadline.after(Duration.ZERO);
 
-  RdmaFabric(Verbs verbs, Host host) throws IOException {
-    this.verbs = verbs;
+  RdmaFabric(Host host) throws IOException {
     this.host = host;
-    long list = verbs.make("ibv_get_device_list", 0);
+    long list = Verbs.make("ibv_get_device_list", 0);
     try {
       for (long at = list, device; (device = NativeMemory.readWord(at)) != 0; at += Long.BYTES) {
         String name = NativeMemory.readString(DEVICE_NAME.in(device));
@@ -62,7 +60,7 @@ final class RdmaFabric implements Fabric {
         }
       }
     } finally {
-      verbs.attempt("ibv_free_device_list", list);
+      Verbs.attempt("ibv_free_device_list", list);
     }
   }
 
@@ -70,10 +68,10 @@ final class RdmaFabric implements Fabric {
     if (DEVICE_TRANSPORT_TYPE.get(device) != IBV_TRANSPORT_IB) {
       throw new IOException("it is neither InfiniBand nor RoCE; ofi may serve it");
     }
-    long context = verbs.make("ibv_open_device", device);
-    cleanup.add(() -> verbs.run("ibv_close_device", context));
-    long domain = verbs.make("ibv_alloc_pd", context);
-    cleanup.add(() -> verbs.run("ibv_dealloc_pd", domain));
+    long context = Verbs.make("ibv_open_device", device);
+    cleanup.add(() -> Verbs.run("ibv_close_device", context));
+    long domain = Verbs.make("ibv_alloc_pd", context);
+    cleanup.add(() -> Verbs.run("ibv_dealloc_pd", domain));
     devices.add(new Device(name, context, domain));
   }
 
@@ -81,7 +79,7 @@ final class RdmaFabric implements Fabric {
   public Endpoint open(Slots slots, Via via, Optional<byte[]> peersAddress) throws IOException {
     List<AdapterPort> usable = usablePorts();
     if (peersAddress.isEmpty()) {
-      return new QueuePair(verbs, Collections.max(usable, BEST_LAST), slots);
+      return new QueuePair(Collections.max(usable, BEST_LAST), slots);
     }
     QueuePairAddress peer = QueuePairAddress.decode(peersAddress.get());
     AdapterPort port =
@@ -94,7 +92,7 @@ final class RdmaFabric implements Fabric {
                 () ->
                     new IOException(
                         "the two ends have ports of different kinds; here there is " + usable));
-    return new QueuePair(verbs, port, slots);
+    return new QueuePair(port, slots);
   }
 
   /** On InfiniBand only the first half of a GID names the subnet. */
@@ -107,7 +105,7 @@ final class RdmaFabric implements Fabric {
     if (stale.expired() || ports.isEmpty()) {
       List<AdapterPort> active = new ArrayList<>();
       for (Device device : devices) {
-        active.addAll(AdapterPort.list(verbs, device));
+        active.addAll(AdapterPort.list(device));
       }
       ports = narrow(active);
       stale = Deadline.after(LIST_AGAIN);
@@ -141,14 +139,10 @@ final class RdmaFabric implements Fabric {
 
   private boolean isNamed(AdapterPort port) {
     Values settings = host.settings();
-    return settings
-            .find("device")
-            .map(name -> name.equals(port.name()) || name.equals(port.device().name()))
-            .orElse(true)
-        && settings
-            .find("gid")
-            .map(gid -> Integer.parseInt(gid) == port.gid().index())
-            .orElse(true);
+    String device = settings.find("device").orElse(port.name());
+    int gid = settings.find("gid").map(Integer::parseInt).orElse(port.gid().index());
+    return (device.equals(port.name()) || device.equals(port.device().name()))
+        && gid == port.gid().index();
   }
 
   private boolean isAllowed(AdapterPort port) throws IOException {

@@ -12,20 +12,14 @@ import java.io.IOException;
 final class Verbs {
   static final Library LIBRARY = new Library("libibverbs.so.1", "ibverbs-providers", () -> {});
 
-  final Function getCqEvent;
-  final Function ackCqEvents;
+  private Verbs() {}
 
-  Verbs() throws IOException {
-    getCqEvent = LIBRARY.function("ibv_get_cq_event");
-    ackCqEvents = LIBRARY.function("ibv_ack_cq_events");
-  }
-
-  Function.Outcome attempt(String name, long... arguments) throws IOException {
+  static Function.Outcome attempt(String name, long... arguments) throws IOException {
     return LIBRARY.function(name).attempt(arguments);
   }
 
   /** Calls a function that returns a pointer. */
-  long make(String name, long... arguments) throws IOException {
+  static long make(String name, long... arguments) throws IOException {
     Function.Outcome outcome = attempt(name, arguments);
     if (outcome.value() == 0) {
       throw failure(name, outcome.errno());
@@ -33,8 +27,8 @@ final class Verbs {
     return outcome.value();
   }
 
-  /** Calls one that returns a status. */
-  void run(String name, long... arguments) throws IOException {
+  /** Calls a function that returns a status. */
+  static void run(String name, long... arguments) throws IOException {
     check(name, attempt(name, arguments).value());
   }
 

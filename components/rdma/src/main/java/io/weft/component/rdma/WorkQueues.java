@@ -49,7 +49,7 @@ import java.time.Duration;
  * SEND. Either consumes one zero-length receive.
  */
 final class WorkQueues {
-  /** What libibverbs made. */
+  /** The libibverbs objects of the queue pair, and the key of its send ring. */
   record Handles(long context, long channel, long completions, long pair, long localKey) {}
 
   /** Of each queue: the slots, and room for the notes between them. */
@@ -63,10 +63,11 @@ final class WorkQueues {
 
   private static final Duration TIME_TO_DRAIN = Duration.ofMillis(20);
 
-  private final Verbs verbs;
   private final Handles handles;
   private final Slots slots;
   private final int inlineBytes;
+  private final Function getCqEvent = Verbs.LIBRARY.function("ibv_get_cq_event");
+  private final Function ackCqEvents = Verbs.LIBRARY.function("ibv_ack_cq_events");
 
   // These are inline functions in the header, which call through the context.
   private final Function postSend;
@@ -88,9 +89,8 @@ final class WorkQueues {
   private int receivesUsed = DEPTH;
   private boolean broken;
 
-  WorkQueues(Verbs verbs, Handles handles, Slots slots, int inlineBytes, NativeMemory memory)
+  WorkQueues(Handles handles, Slots slots, int inlineBytes, NativeMemory memory)
       throws IOException {
-    this.verbs = verbs;
     this.handles = handles;
     this.slots = slots;
     this.inlineBytes = inlineBytes;
@@ -144,7 +144,7 @@ final class WorkQueues {
   }
 
   void poll(Endpoint.Arrivals arrivals) throws IOException {
-    // Before the poll, so that it is not in the way of an answer.
+    // Posted before the poll, so that posting does not delay a reply.
     postReceives();
     int count;
     do {
@@ -165,7 +165,7 @@ final class WorkQueues {
       throw new IOException(
           status == IBV_WC_RETRY_EXC_ERR
               ? "the peer's adapter does not answer"
-              : NativeMemory.readString(verbs.make("ibv_wc_status_str", status)));
+              : NativeMemory.readString(Verbs.make("ibv_wc_status_str", status)));
     }
     if ((WC_OPCODE.get(completion) & IBV_WC_RECV) == 0) {
       finished = WC_ID.get(completion);
@@ -185,8 +185,8 @@ final class WorkQueues {
 
   void arm() throws IOException {
     // The channel does not block. An event that is not acknowledged would hang ibv_destroy_cq.
-    while ((int) verbs.getCqEvent.call(handles.channel, result, otherResult) == 0) {
-      verbs.ackCqEvents.call(handles.completions, 1);
+    while ((int) getCqEvent.call(handles.channel, result, otherResult) == 0) {
+      ackCqEvents.call(handles.completions, 1);
     }
     Verbs.check("ibv_req_notify_cq", notifyCq.call(handles.completions, 1));
     // Else a writer that fills the last receives would wait for a poll that nothing prompts.

@@ -48,7 +48,7 @@ final class SegmentFiles implements Closeable {
 
   private static final String PID_NAMESPACE = pidNamespace();
 
-  /** No negotiation lasts this long, so such names are stale whoever made them. */
+  /** No negotiation lasts this long, so older folders are stale whoever made them. */
   private static final Duration STALE_AFTER = Duration.ofMinutes(10);
 
   private static final String MEMORY = "memory";
@@ -63,13 +63,8 @@ final class SegmentFiles implements Closeable {
   }
 
   static SegmentFiles create(Path parent, int ringBytes) throws IOException {
-    String name =
-        String.join(
-            "-",
-            "weft",
-            PID_NAMESPACE,
-            Long.toString(ProcessHandle.current().pid()),
-            HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong()));
+    String random = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+    String name = "weft-" + PID_NAMESPACE + "-" + ProcessHandle.current().pid() + "-" + random;
     SegmentFiles files = new SegmentFiles(parent.resolve(name));
     try {
       files.make(name, ringBytes);
@@ -126,7 +121,7 @@ final class SegmentFiles implements Closeable {
   }
 
   /**
-   * Joins a segment that the peer made, and removes its names.
+   * Joins a segment that the peer made, and removes its files.
    *
    * @throws NoSuchFileException if it is not on this file system
    * @throws AccessDeniedException if another user owns it, who could shrink it under the mapping
@@ -178,7 +173,7 @@ final class SegmentFiles implements Closeable {
             .lookupPrincipalByName(System.getProperty("user.name"));
   }
 
-  /** Removes this user's names whose maker has died. */
+  /** Removes this user's segment folders whose creator has died. */
   static void sweep(Path parent) {
     try (DirectoryStream<Path> entries = Files.newDirectoryStream(parent)) {
       for (Path entry : entries) {
@@ -220,7 +215,7 @@ final class SegmentFiles implements Closeable {
     }
   }
 
-  /** Removes the names, and the segment too unless it was handed over. */
+  /** Removes the files, and the segment too unless it was handed over. */
   @Override
   public void close() {
     Resources.closeQuietly(server);

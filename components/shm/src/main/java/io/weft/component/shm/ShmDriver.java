@@ -79,7 +79,7 @@ final class ShmDriver implements Component {
   /** Without a segment the nodes of a host still connect, by a slower driver. */
   @Override
   public List<Finding> examine(Host host, Deadline deadline) {
-    Path folder = Path.of(host.settings().text("dir"));
+    Path folder = folder(host);
     try (SegmentFiles _ = SegmentFiles.create(folder, DATA_RING_BYTES)) {
       return List.of(new Finding("shm", Finding.Level.OK, "made a segment in " + folder));
     } catch (IOException e) {
@@ -90,11 +90,7 @@ final class ShmDriver implements Component {
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
     SegmentPool pool =
-        setup
-            .peer()
-            .keep(
-                SegmentPool.class,
-                () -> new SegmentPool(Path.of(setup.host().settings().text("dir"))));
+        setup.peer().keep(SegmentPool.class, () -> new SegmentPool(folder(setup.host())));
     Optional<String> size = setup.attributes().find("size");
     int ringBytes =
         size.isPresent()
@@ -107,13 +103,17 @@ final class ShmDriver implements Component {
     return new ShmLink(segment, pool);
   }
 
+  private static Path folder(Host host) {
+    return Path.of(host.settings().text("dir"));
+  }
+
   private static Segment offer(Setup setup, SegmentPool pool, int ringBytes, Deadline deadline)
       throws IOException {
     pool.checkShareable();
     Segment warm = pool.takeOwn(ringBytes);
     if (warm != null) {
       try {
-        introduce(setup, pool, warm, WARM, deadline);
+        exchangeTokens(setup, pool, warm, WARM, deadline);
         return warm;
       } catch (IOException | RuntimeException e) {
         warm.close();
@@ -121,12 +121,12 @@ final class ShmDriver implements Component {
       }
     }
     try (SegmentFiles files = SegmentFiles.create(pool.folder, ringBytes)) {
-      introduce(setup, pool, files.segment(), NEW, deadline);
+      exchangeTokens(setup, pool, files.segment(), NEW, deadline);
       return files.acceptPeer();
     }
   }
 
-  private static void introduce(
+  private static void exchangeTokens(
       Setup setup, SegmentPool pool, Segment segment, int type, Deadline deadline)
       throws IOException {
     byte[] tokens = setup.secret("tokens");

@@ -110,7 +110,7 @@ final class HolePuncher implements Closeable {
     return socket;
   }
 
-  /** Says how the dials went. */
+  /** Returns the number of dials and the last outcome, for an error message. */
   String report() {
     return "%s from %s to %s: %s"
         .formatted(

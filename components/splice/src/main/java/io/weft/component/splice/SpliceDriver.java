@@ -49,7 +49,7 @@ final class SpliceDriver implements Component {
   /** A longer round trip says that the peer was busy, and not that it is far. */
   private static final Duration LONGEST_WAIT = Duration.ofMillis(200);
 
-  // Types.
+  // Message types.
   private static final int PING = 1;
   private static final int PONG = 2;
   private static final int CANDIDATE = 3;

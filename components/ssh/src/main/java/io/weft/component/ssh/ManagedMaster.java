@@ -53,7 +53,7 @@ final class ManagedMaster extends ControlMaster {
   /** The socket appears after the login. Until then ssh may print instructions for the user. */
   private static boolean awaitControlSocket(SshProcess ssh, Deadline deadline)
       throws IOException, InterruptedException {
-    List<String> aged = List.of();
+    List<String> earlierLines = List.of();
     int shown = 0;
     Deadline nextNotice = Deadline.after(NOTICE_DELAY);
     while (!Files.exists(ssh.folder.socket())) {
@@ -61,8 +61,8 @@ final class ManagedMaster extends ControlMaster {
         return false;
       }
       if (nextNotice.expired()) {
-        shown = show(aged, shown);
-        aged = ssh.linesSince(0);
+        shown = show(earlierLines, shown);
+        earlierLines = ssh.linesSince(0);
         nextNotice = Deadline.after(NOTICE_DELAY);
       }
     }

@@ -39,7 +39,7 @@ final class SocketFolder implements Closeable {
     return path;
   }
 
-  /** Returns the place for its one socket. */
+  /** Returns the path of the folder's only socket. */
   Path socket() {
     return path.resolve("socket");
   }

@@ -20,18 +20,15 @@ record SshCommand(String host, List<String> options) {
 
   /** Logs in as a master that runs no command, has no forward, and stays in the foreground. */
   List<String> master(Path control, Map<String, String> configuration) {
-    List<String> forced = new ArrayList<>();
-    forced.add("-N");
-    forced.add("-oControlMaster=yes");
-    forced.add("-oControlPersist=no");
+    List<String> forced =
+        new ArrayList<>(List.of("-N", "-oControlMaster=yes", "-oControlPersist=no"));
     forced.add("-oClearAllForwardings=yes");
     forced.add("-oLogLevel=INFO"); // The level at which it tells why a connection failed.
     if (configuration.containsKey("forkafterauthentication")) { // Older clients lack the keyword.
       forced.add("-oForkAfterAuthentication=no");
     }
 
-    List<String> defaults = new ArrayList<>();
-    defaults.add("-oNumberOfPasswordPrompts=1");
+    List<String> defaults = new ArrayList<>(List.of("-oNumberOfPasswordPrompts=1"));
     if ("0".equals(configuration.get("serveraliveinterval"))) {
       defaults.add("-oServerAliveInterval=10"); // With ssh's 3 repeats, silence is fatal in 40 s.
     }
@@ -46,8 +43,7 @@ record SshCommand(String host, List<String> options) {
   }
 
   private List<String> line(List<String> before, List<String> after) {
-    List<String> line = new ArrayList<>();
-    line.add(PROGRAM);
+    List<String> line = new ArrayList<>(List.of(PROGRAM));
     line.addAll(before);
     line.addAll(options);
     line.addAll(after);

@@ -65,10 +65,10 @@ final class SshDriver extends GatewayDriver {
   }
 
   private static SshCommand command(Values settings) throws ConfigException {
-    return new SshCommand(
+    String host =
         settings
             .find("host")
-            .orElseThrow(() -> new ConfigException("ssh needs a host: give --ssh HOST")),
-        settings.find("options").map(SshOptions::split).orElse(List.of()));
+            .orElseThrow(() -> new ConfigException("ssh needs a host: give --ssh HOST"));
+    return new SshCommand(host, settings.find("options").map(SshOptions::split).orElse(List.of()));
   }
 }

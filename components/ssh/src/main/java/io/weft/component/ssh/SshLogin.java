@@ -87,9 +87,9 @@ final class SshLogin implements Closeable {
     Map<String, String> configuration = configuration(deadline);
     String control = configuration.get("controlpath");
     if (control != null) {
-      ControlMaster users = new ExistingMaster(command.host(), Path.of(control));
-      if (users.alive()) {
-        return users;
+      ControlMaster existing = new ExistingMaster(command.host(), Path.of(control));
+      if (existing.alive()) {
+        return existing;
       }
     }
     if (Thread.interrupted()) {

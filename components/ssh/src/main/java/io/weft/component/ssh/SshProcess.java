@@ -95,7 +95,6 @@ final class SshProcess implements Closeable {
     return shell.waitFor(limit);
   }
 
-  /** Waits for its end, and ignores interrupts. */
   void awaitExitUninterruptibly(Duration limit) {
     shell.onExit().completeOnTimeout(shell, limit.toNanos(), TimeUnit.NANOSECONDS).join();
   }

@@ -42,10 +42,10 @@ final class Ucp {
 
   /** Calls a function that returns a status. */
   void run(String name, long... arguments) throws IOException {
-    check(name, (byte) LIBRARY.function(name).attempt(arguments).value());
+    check(name, (byte) call(name, arguments));
   }
 
-  /** Calls one that returns a request or nothing. */
+  /** Calls a function that returns a request or nothing. */
   long call(String name, long... arguments) throws IOException {
     return LIBRARY.function(name).attempt(arguments).value();
   }

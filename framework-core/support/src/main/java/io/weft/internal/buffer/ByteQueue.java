@@ -14,7 +14,6 @@ public final class ByteQueue {
   private int head;
   private long size;
 
-  /** Returns the number of bytes in it. */
   public long size() {
     return size;
   }

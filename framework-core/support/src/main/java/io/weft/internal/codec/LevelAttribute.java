@@ -17,7 +17,6 @@ public record LevelAttribute(int usual, int highest) {
   private static final String NAME = "level";
   private static final String AUTO = "auto";
 
-  /** Declares the attribute. */
   public Attribute attribute() {
     Attribute number =
         Attribute.number(

@@ -54,9 +54,9 @@ public final class RdmaAdapters {
   }
 
   private static List<String> interfacesOn(String adapter) throws IOException {
-    Path softwaresParent = DEVICES.toPath().resolve(adapter).resolve("parent");
-    return Files.exists(softwaresParent)
-        ? List.of(Files.readString(softwaresParent).strip())
+    Path softRoceParent = DEVICES.toPath().resolve(adapter).resolve("parent");
+    return Files.exists(softRoceParent)
+        ? List.of(Files.readString(softRoceParent).strip())
         : list(new File(DEVICES, adapter + "/device/net"));
   }
 

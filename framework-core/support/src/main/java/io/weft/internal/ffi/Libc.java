@@ -80,10 +80,9 @@ public final class Libc {
   public static OptionalLong memlockLimit() {
     try (NativeMemory memory = new NativeMemory()) {
       long limit = memory.allocate(RLIMIT);
-      return (int) function("getrlimit").call(RLIMIT_MEMLOCK, limit) == 0
-              && SOFT_LIMIT.get(limit) >= 0
-          ? OptionalLong.of(SOFT_LIMIT.get(limit))
-          : OptionalLong.empty();
+      boolean known = (int) function("getrlimit").call(RLIMIT_MEMLOCK, limit) == 0;
+      long bytes = SOFT_LIMIT.get(limit);
+      return known && bytes >= 0 ? OptionalLong.of(bytes) : OptionalLong.empty();
     }
   }
 

@@ -12,7 +12,6 @@ public final class NativeLibraryFolder {
     return explain(Text.reason(failure).lines().findFirst().orElse("").replaceFirst("^.*: ", ""));
   }
 
-  /** Explains a failure with that cause. */
   public static String explain(String cause) {
     return ("its native library for %s on %s cannot be loaded (%s); if %s is mounted noexec or is"
             + " full, name another folder with -Djava.io.tmpdir=FOLDER")

@@ -19,7 +19,6 @@ import java.util.OptionalInt;
  * @param links the number of names that it has, which is 0 once it is deleted
  */
 public record UnixFile(Path path, int uid, int gid, int mode, int links) {
-  /** The user ID of root. */
   public static final int ROOT = 0;
 
   private static final int S_IFMT = 0xf000;
@@ -67,12 +66,10 @@ public record UnixFile(Path path, int uid, int gid, int mode, int links) {
     return owner.getName().equals(System.getProperty("user.name"));
   }
 
-  /** Tells whether it is a regular file. */
   public boolean isRegular() {
     return (mode & S_IFMT) == S_IFREG;
   }
 
-  /** Tells whether it is a symbolic link. */
   public boolean isLink() {
     return (mode & S_IFMT) == S_IFLNK;
   }

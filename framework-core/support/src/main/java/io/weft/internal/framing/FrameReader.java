@@ -15,14 +15,12 @@ import org.jspecify.annotations.Nullable;
  * message is kept for the next call. It is not thread-safe.
  */
 public final class FrameReader {
-  /** The longest message. */
   public static final int MAX_MESSAGE_BYTES = 64 * 1024;
 
   private final BlockingLink link;
   private final ByteBuffer header = ByteBuffer.allocate(Integer.BYTES);
   private @Nullable ByteBuffer body;
 
-  /** Reads from {@code link}. */
   public FrameReader(BlockingLink link) {
     this.link = link;
   }

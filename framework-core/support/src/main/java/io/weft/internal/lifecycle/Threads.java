@@ -15,7 +15,6 @@ public final class Threads {
     return Thread.ofVirtual().name(name).start(task);
   }
 
-  /** Starts a daemon platform thread. */
   public static Thread startDaemon(String name, Runnable task) {
     return Thread.ofPlatform().daemon().name(name).start(task);
   }
@@ -58,20 +57,15 @@ public final class Threads {
 
   /** Sleeps for that long. It returns at once if the time is not positive. */
   public static void sleep(Duration time) throws InterruptedIOException {
-    sleepNanos(TimeUnit.NANOSECONDS.convert(time));
-  }
-
-  /** Sleeps until the deadline. */
-  public static void sleep(Deadline until) throws InterruptedIOException {
-    sleepNanos(until.remainingNanos());
-  }
-
-  private static void sleepNanos(long nanos) throws InterruptedIOException {
     try {
-      TimeUnit.NANOSECONDS.sleep(nanos);
+      TimeUnit.NANOSECONDS.sleep(TimeUnit.NANOSECONDS.convert(time));
     } catch (InterruptedException e) {
       throw interrupted();
     }
+  }
+
+  public static void sleep(Deadline until) throws InterruptedIOException {
+    sleep(Duration.ofNanos(until.remainingNanos()));
   }
 
   /**

@@ -11,14 +11,12 @@ public final class Backoff {
   private final long longestMillis;
   private long millis;
 
-  /** Makes one that starts with a pause of a few milliseconds. */
+  /** Creates a backoff that starts with a pause of a few milliseconds. */
   public Backoff(Duration longest) {
     this(Duration.ofMillis(20), longest);
   }
 
-  /**
-   * Makes one whose pauses double from {@code first}. Each is cut at random, to a quarter at most.
-   */
+  /** Pauses double from {@code first}. Jitter shortens each by up to three quarters. */
   public Backoff(Duration first, Duration longest) {
     this.millis = first.toMillis();
     this.longestMillis = longest.toMillis();

@@ -42,28 +42,22 @@ public final class FairShare {
     if (amount > available(ticket)) {
       return false;
     }
-    add(ticket, amount);
+    take(ticket, amount);
     return true;
   }
 
   /** Counts what was admitted earlier and can no longer be refused, even beyond the share. */
   public synchronized void take(String ticket, long amount) {
-    add(ticket, amount);
-  }
-
-  /** Gives back what the ticket took. */
-  public synchronized void release(String ticket, long amount) {
-    add(ticket, -amount);
-  }
-
-  /** Returns how much the ticket holds. */
-  public synchronized long held(String ticket) {
-    return held.getOrDefault(ticket, 0L);
-  }
-
-  private void add(String ticket, long amount) {
     free -= amount;
     held.merge(ticket, amount, Long::sum);
     held.remove(ticket, 0L);
+  }
+
+  public synchronized void release(String ticket, long amount) {
+    take(ticket, -amount);
+  }
+
+  public synchronized long held(String ticket) {
+    return held.getOrDefault(ticket, 0L);
   }
 }

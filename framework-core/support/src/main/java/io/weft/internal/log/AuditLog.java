@@ -48,7 +48,7 @@ public final class AuditLog {
     try {
       log.append("");
     } catch (IOException e) {
-      throw new ConfigException(log.complaint(e), e);
+      throw new ConfigException(log.errorMessage(e), e);
     }
     return log;
   }
@@ -62,7 +62,7 @@ public final class AuditLog {
       lost = 0;
     } catch (IOException e) {
       if (lost++ == 0) {
-        BoundedLog.named("io.weft").log(System.Logger.Level.ERROR, complaint(e));
+        BoundedLog.named("io.weft").log(System.Logger.Level.ERROR, errorMessage(e));
       }
     }
   }
@@ -98,7 +98,7 @@ public final class AuditLog {
     }
   }
 
-  private String complaint(IOException cause) {
+  private String errorMessage(IOException cause) {
     String reason =
         switch (cause) {
           case NoSuchFileException _ -> "its folder does not exist";

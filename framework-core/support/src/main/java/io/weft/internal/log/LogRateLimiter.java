@@ -55,17 +55,14 @@ public final class LogRateLimiter {
 
   /** Returns whether one more line may be logged now. */
   public boolean tryAcquire() {
-    return admit(null);
+    return tryAcquire(null);
   }
 
   /**
-   * Returns whether this line may be logged now: it is within the limit, and new in this period.
+   * Returns whether this line may be logged now: it is within the limit, and new in this period. A
+   * null line is always new.
    */
-  public boolean tryAcquire(String line) {
-    return admit(line);
-  }
-
-  private synchronized boolean admit(@Nullable String line) {
+  public synchronized boolean tryAcquire(@Nullable String line) {
     long now = clock.getAsLong();
     if (acquired == 0 || now - periodStartNanos >= PERIOD.toNanos()) {
       periodStartNanos = now;
@@ -76,9 +73,8 @@ public final class LogRateLimiter {
       acquired++;
       return true;
     }
-    LongConsumer report = onSuppressed;
-    if (report != null && suppressed++ == 0) {
-      afterPeriod.execute(() -> report.accept(takeSuppressed()));
+    if (onSuppressed != null && suppressed++ == 0) {
+      afterPeriod.execute(() -> onSuppressed.accept(takeSuppressed()));
     }
     return false;
   }

@@ -35,7 +35,6 @@ public final class LinkRace {
     return new LinkRace(Duration.ofMillis(100), deadline);
   }
 
-  /** Adds a candidate. */
   public void add(String name, HappyEyeballs.Connector<Link> connector) {
     HappyEyeballs.Attempt attempt = race.add(connector);
     reasons.put(name, () -> attempt.failure().map(Text::reason).orElse("no answer in time"));

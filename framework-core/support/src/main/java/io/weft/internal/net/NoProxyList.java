@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
  * same variable, so an entry that makes no sense here matches nothing.
  */
 public final class NoProxyList {
-  /** The name of the setting that holds one. */
+  /** The name of the setting that holds such a list. */
   public static final String SETTING = "direct";
 
   private static final Pattern WITH_PORT = Pattern.compile("(\\[.*]|[^:]*):([0-9]{1,5})");
@@ -27,7 +27,6 @@ public final class NoProxyList {
     entries = text.toLowerCase(Locale.ROOT).split("[,\\s]+", -1);
   }
 
-  /** Returns whether some entry matches. */
   public boolean contains(InetSocketAddress destination) {
     String host = destination.getHostString().toLowerCase(Locale.ROOT);
     for (String entry : entries) {

@@ -34,7 +34,7 @@ public record ProxyUrl(
               + "(?:\\[(?<v6>[0-9A-Fa-f]*:[0-9A-Fa-f:.]+)]|(?<host>\\w[\\w.-]{0,252}))"
               + "(?::(?<port>[0-9]{1,5}))?/?");
 
-  /** Reads one. With a scheme the port may be left out, as in any URL. */
+  /** Parses a proxy address. With a scheme the port may be left out, as in any URL. */
   public static Optional<ProxyUrl> parse(String text) {
     Matcher parts = FORM.matcher(text);
     if (text.length() > MAX_CHARS || !parts.matches()) {

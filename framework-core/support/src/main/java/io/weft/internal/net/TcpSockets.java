@@ -26,7 +26,11 @@ public final class TcpSockets {
       InetSocketAddress address = new InetSocketAddress(found, target.getPort());
       InetSocketAddress numeric =
           InetSocketAddress.createUnresolved(found.getHostAddress(), target.getPort());
-      race.add(numeric, whyNotDial(host, found), _ -> connect(address, deadline));
+      Optional<String> whyNot =
+          host.reaches(found)
+              ? Optional.empty()
+              : Optional.of("outside the interfaces that this node may use");
+      race.add(numeric, whyNot, _ -> connect(address, deadline));
     }
     return all.length == 1 ? race.run((_, reason) -> reason) : race.run();
   }
@@ -40,11 +44,5 @@ public final class TcpSockets {
       throw e;
     }
     return new SocketLink(socket);
-  }
-
-  private static Optional<String> whyNotDial(Host host, InetAddress address) throws IOException {
-    return host.reaches(address)
-        ? Optional.empty()
-        : Optional.of("outside the interfaces that this node may use");
   }
 }

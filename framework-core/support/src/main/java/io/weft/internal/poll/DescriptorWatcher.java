@@ -60,7 +60,6 @@ public final class DescriptorWatcher implements Closeable {
     }
   }
 
-  /** Creates a watcher and starts its thread. */
   public static DescriptorWatcher start() throws IOException {
     DescriptorWatcher watcher = new DescriptorWatcher();
     Threads.startDaemon("weft-descriptors", watcher::run);

@@ -87,7 +87,6 @@ public abstract class ReliableStream {
     ended = true;
   }
 
-  /** Returns whether {@link #end} was called. */
   public final synchronized boolean ended() {
     return ended;
   }

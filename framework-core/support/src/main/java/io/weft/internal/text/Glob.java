@@ -2,7 +2,6 @@ package io.weft.internal.text;
 
 /** A pattern in which {@code *} stands for any run of characters and {@code ?} for any one. */
 public record Glob(String pattern) {
-  /** Matches everything. */
   public static final Glob ANY = new Glob("*");
 
   /** Returns whether the whole of {@code text} matches, in at most quadratic time. */

@@ -27,7 +27,6 @@ public final class Json {
     return this;
   }
 
-  /** Adds the members of another. */
   public Json putAll(Json other) {
     members.merge(other.members);
     return this;

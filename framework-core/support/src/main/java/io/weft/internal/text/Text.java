@@ -10,20 +10,21 @@ public final class Text {
   private Text() {}
 
   /**
-   * Shortens text from another party to one line that has no secret and cannot steer a terminal.
+   * Shortens text from another party to one line that has no secret and no terminal control
+   * characters.
    */
   public static String printable(String foreign) {
     String text = Secrets.redact(foreign);
     StringBuilder out = new StringBuilder();
     for (int at = 0, count = 0; at < text.length() && count < MAX_FOREIGN_CHARS; count++) {
       int c = text.codePointAt(at);
-      out.appendCodePoint(steers(c) ? '?' : c);
+      out.appendCodePoint(isControl(c) ? '?' : c);
       at += Character.charCount(c);
     }
     return out.toString();
   }
 
-  private static boolean steers(int c) {
+  private static boolean isControl(int c) {
     return switch (Character.getType(c)) {
       case Character.CONTROL,
           Character.FORMAT,

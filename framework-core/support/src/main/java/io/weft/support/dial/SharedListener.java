@@ -199,7 +199,7 @@ final class SharedListener implements Closeable {
       }
     }
 
-    /** Ends the wait with that reason, unless the caller has come. */
+    /** Ends the wait with that reason, unless the connection has arrived. */
     void cancel(String reason) {
       arrival.completeExceptionally(new IOException(reason));
     }

@@ -4,6 +4,7 @@ import io.weft.internal.fabric.FabricErrors;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
+import io.weft.support.fabric.FabricConnectionPool.Entry;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
@@ -40,7 +41,7 @@ record FabricHandshake(
     int ringBytes,
     Via via,
     Deadline deadline) {
-  // Types.
+  // Message types.
   private static final int NEW = 1;
   private static final int WARM = 2;
   private static final int TAKEN = 3;
@@ -62,7 +63,7 @@ record FabricHandshake(
   private static final long RENEW_PAUSE_NANOS = 50_000;
 
   Link initiate() throws IOException {
-    FabricConnectionPool.Entry kept = pool.takeOwn(ringBytes, via).orElse(null);
+    Entry kept = pool.takeOwn(ringBytes, via).orElse(null);
     if (kept != null) {
       try (Claim claim = new Claim(kept.connection())) {
         byte[] offer = new FieldWriter(WARM).number(NUMBER, kept.number()).toBytes();
@@ -73,17 +74,17 @@ record FabricHandshake(
     }
     long number = pool.nextNumber();
     try (Claim claim = new Claim(manager.open(ringBytes, via, Optional.empty()))) {
-      Fields answer = Fields.parse(setup.exchange(introduce(claim.connection, number), deadline));
+      Fields answer =
+          Fields.parse(setup.exchange(addressMessage(claim.connection, number), deadline));
       connect(claim, answer);
-      return prove(
-          claim, new FabricConnectionPool.Entry(claim.connection, true, number), FIRST_PROOF_BYTES);
+      return prove(claim, new Entry(claim.connection, true, number), FIRST_PROOF_BYTES);
     }
   }
 
   Link accept() throws IOException {
     Fields offer = Fields.parse(setup.receive(deadline));
     if (offer.type() == WARM) {
-      FabricConnectionPool.Entry kept = pool.takePeers(offer.number(NUMBER)).orElse(null);
+      Entry kept = pool.takePeers(offer.number(NUMBER)).orElse(null);
       if (kept != null) {
         try (Claim claim = new Claim(kept.connection())) {
           if (renew(kept.connection())) {
@@ -97,11 +98,8 @@ record FabricHandshake(
     long number = offer.number(NUMBER);
     try (Claim claim = new Claim(manager.open(ringBytes, via, Optional.of(offer.bytes(ADDRESS))))) {
       connect(claim, offer);
-      setup.send(introduce(claim.connection, number));
-      return prove(
-          claim,
-          new FabricConnectionPool.Entry(claim.connection, false, number),
-          FIRST_PROOF_BYTES);
+      setup.send(addressMessage(claim.connection, number));
+      return prove(claim, new Entry(claim.connection, false, number), FIRST_PROOF_BYTES);
     }
   }
 
@@ -117,7 +115,7 @@ record FabricHandshake(
     return true;
   }
 
-  private static byte[] introduce(FabricConnection connection, long number) {
+  private static byte[] addressMessage(FabricConnection connection, long number) {
     FieldWriter message =
         new FieldWriter(NEW)
             .number(NUMBER, number)
@@ -150,7 +148,7 @@ record FabricHandshake(
   }
 
   /** The initiator speaks first, since only then are both ends known to be listening. */
-  private Link prove(Claim claim, FabricConnectionPool.Entry entry, int bytes) throws IOException {
+  private Link prove(Claim claim, Entry entry, int bytes) throws IOException {
     Deadline soon = deadline.atMost(TIME_TO_PROVE);
     ByteBuffer theirs = ByteBuffer.allocate(bytes);
     ByteBuffer mine = proof(setup.initiator(), bytes);

@@ -25,7 +25,7 @@ final class SlotStream implements Endpoint.Arrivals {
   private long messages;
   private @Nullable String failure;
 
-  // Of the present link.
+  // The state of the current link.
   private boolean endDue;
   private boolean closed;
   private int closeDue = NONE;

@@ -30,7 +30,6 @@ final class CreditWaitMeter {
     pausedNanos = clock.getAsLong();
   }
 
-  /** Records that more bytes have arrived. */
   void arrived() {
     if (paused) {
       paused = false;

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** A shared library of the system. It is loaded on first use, and never unloaded. */
 public final class Library {
   private static final Set<String> PROCESSORS = Set.of("amd64", "aarch64");
-  private static final Path LOADERS_CACHE = Path.of("/etc/ld.so.cache");
+  private static final Path LOADER_CACHE = Path.of("/etc/ld.so.cache");
 
   private final String file;
   private final String debianPackage;
@@ -24,7 +24,7 @@ public final class Library {
   private @Nullable SymbolLookup symbols;
 
   /**
-   * Names one.
+   * Declares a library, without loading it.
    *
    * @param beforeLoading sets the variables that the library reads as it is loaded
    */
@@ -48,7 +48,7 @@ public final class Library {
   }
 
   private Optional<String> whyNotFound() {
-    return onSearchPath() || inLoadersCache()
+    return onSearchPath() || inLoaderCache()
         ? Optional.empty()
         : Optional.of(
             "%s was not found; install it (%s on Debian) or add its folder to LD_LIBRARY_PATH"
@@ -61,9 +61,9 @@ public final class Library {
         .anyMatch(folder -> !folder.isEmpty() && new File(folder, file).exists());
   }
 
-  private boolean inLoadersCache() {
+  private boolean inLoaderCache() {
     try {
-      return Files.readString(LOADERS_CACHE, StandardCharsets.ISO_8859_1).contains(file + '\0');
+      return Files.readString(LOADER_CACHE, StandardCharsets.ISO_8859_1).contains(file + '\0');
     } catch (IOException noCache) {
       return Stream.of("/usr/lib", "/usr/lib64", "/usr/local/lib")
           .anyMatch(folder -> new File(folder, file).exists());

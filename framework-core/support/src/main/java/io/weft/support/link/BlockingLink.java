@@ -251,14 +251,14 @@ public final class BlockingLink implements Closeable {
    */
   public void abort(String reason) {
     setFailureReason(reason);
-    release(Resources::closeQuietly);
+    release();
   }
 
   /** Closes at once. Unless the end of the stream has been sent, the peer's reads fail. */
   @Override
   public void close() {
     state.failureReason = null;
-    release(Resources::closeQuietly);
+    release();
   }
 
   /** Closes at once, and leaves the reason with which the owner's calls fail as it is. */

@@ -42,7 +42,7 @@ public final class ClosingLink {
     return cutShort;
   }
 
-  /** Tells whether the owner had asked for the clean end before. */
+  /** Tells whether the owner had already asked for the clean end. */
   public boolean isShutDown() {
     return shutDown;
   }

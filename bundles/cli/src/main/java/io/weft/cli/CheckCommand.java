@@ -41,7 +41,7 @@ final class CheckCommand extends Subcommand {
 
   @Override
   int run() throws IOException {
-    List<String> mistakes = List.of();
+    List<String> errors = List.of();
     List<String> warnings = new ArrayList<>();
     try (Launcher.Lease lease = plugins.launch()) {
       try {
@@ -58,21 +58,21 @@ final class CheckCommand extends Subcommand {
         environment.remove(AlgorithmRegistry.VARIABLE);
         AlgorithmRegistry.load(lease, Optional.of(file), environment).localSelector();
       } catch (ConfigException e) {
-        mistakes = Text.reason(e).lines().toList();
+        errors = Text.reason(e).lines().toList();
       }
     }
-    mistakes.forEach(Terminal::note);
+    errors.forEach(Terminal::note);
     warnings.forEach(warning -> Terminal.note(file + ": " + WARNING + warning));
     if (json.enabled) {
       new Json()
           .put("file", file)
-          .put("ok", mistakes.isEmpty())
-          .put("errors", mistakes)
+          .put("ok", errors.isEmpty())
+          .put("errors", errors)
           .put("warnings", warnings)
           .print();
-    } else if (mistakes.isEmpty()) {
+    } else if (errors.isEmpty()) {
       Terminal.result(file + ": ok");
     }
-    return mistakes.isEmpty() ? DONE : USAGE;
+    return errors.isEmpty() ? DONE : USAGE;
   }
 }

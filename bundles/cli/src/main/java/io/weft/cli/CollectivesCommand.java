@@ -46,7 +46,7 @@ final class CollectivesCommand extends Subcommand {
   int sites = 1;
 
   @Option(names = "--non-commutative", description = "Assume a non-commutative operation.")
-  boolean ordered;
+  boolean nonCommutative;
 
   @Option(
       names = "--site-file",
@@ -68,7 +68,7 @@ final class CollectivesCommand extends Subcommand {
             : names.stream().map(AlgorithmRegistry::collective).toList();
     SizeRange sizes =
         ranks == null ? new SizeRange(1, Long.MAX_VALUE) : new SizeRange(ranks, ranks);
-    Set<Offer.Need> facts = SelectionCriteria.facts(hosts, sites, !ordered);
+    Set<Offer.Need> facts = SelectionCriteria.facts(hosts, sites, !nonCommutative);
     Optional<Path> file =
         siteFile != null ? Optional.of(siteFile) : Weft.builder().config().siteFile();
     try (Launcher.Lease lease = plugins.launch()) {
@@ -123,11 +123,11 @@ final class CollectivesCommand extends Subcommand {
         .put("others", losers(row).stream().map(CollectivesCommand::toJson).toList());
   }
 
-  private static Json toJson(Candidate standing) {
+  private static Json toJson(Candidate candidate) {
     return new Json()
-        .put("algorithm", standing.algorithm().name())
-        .put("score", standing.scoreText())
-        .put("why", standing.why());
+        .put("algorithm", candidate.algorithm().name())
+        .put("score", candidate.scoreText())
+        .put("why", candidate.why());
   }
 
   private static List<Candidate> losers(Row row) {

@@ -19,7 +19,8 @@ final class CommandPage {
   private static final List<String> HEADINGS = List.of("Argument", "Meaning");
 
   private final Markdown page = new Markdown();
-  private final List<List<String>> common = rows(CommandSpec.forAnnotatedObject(new Bare()));
+  private final List<List<String>> common =
+      rows(CommandSpec.forAnnotatedObject(new CommonOptions()));
   private final List<List<String>> joining =
       rows(CommandSpec.forAnnotatedObject(new JoinOptions()));
 
@@ -83,7 +84,7 @@ final class CommandPage {
   }
 
   /** A command with only the options that every command inherits. */
-  private static final class Bare extends Subcommand {
+  private static final class CommonOptions extends Subcommand {
     @Override
     int run() {
       return USAGE;

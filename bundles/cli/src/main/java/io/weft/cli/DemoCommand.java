@@ -44,10 +44,10 @@ final class DemoCommand extends Subcommand {
       String why = Files.exists(file) ? "not a file that can be read" : "no such file";
       throw new ConfigException(file + ": " + why + "; with no FILE the demo makes one");
     }
-    return sites ? crossSites() : compareStacks();
+    return sites ? sendAcrossSites() : compareStacks();
   }
 
-  private int crossSites() throws IOException {
+  private int sendAcrossSites() throws IOException {
     SitesDemo.Outcome outcome = SitesDemo.run(file);
     if (json.enabled) {
       new Json()

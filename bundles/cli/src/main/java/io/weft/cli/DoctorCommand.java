@@ -1,5 +1,7 @@
 package io.weft.cli;
 
+import static io.weft.cli.ComponentsCommand.word;
+
 import io.weft.Finding;
 import io.weft.NodeConfig;
 import io.weft.cli.shell.TextTable;
@@ -28,20 +30,17 @@ final class DoctorCommand extends Subcommand {
     try (Launcher.Lease lease = options.plugins.launch()) {
       findings = lease.engine().examine(config);
     }
-    TextTable table = new TextTable("CHECK", "RESULT", "DETAIL");
-    for (Finding finding : findings) {
-      String level = ComponentsCommand.word(finding.level());
-      if (json.enabled) {
+    if (json.enabled) {
+      for (Finding finding : findings) {
         new Json()
             .put("check", finding.subject())
-            .put("result", level)
+            .put("result", word(finding.level()))
             .put("detail", finding.text())
             .print();
-      } else {
-        table.add(finding.subject(), level, finding.text());
       }
-    }
-    if (!json.enabled) {
+    } else {
+      TextTable table = new TextTable("CHECK", "RESULT", "DETAIL");
+      findings.forEach(found -> table.add(found.subject(), word(found.level()), found.text()));
       table.print();
     }
     return findings.stream().anyMatch(found -> found.level() == Finding.Level.PROBLEM)

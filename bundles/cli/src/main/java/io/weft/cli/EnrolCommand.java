@@ -93,7 +93,7 @@ final class EnrolCommand extends Subcommand {
     return DONE;
   }
 
-  private char[] password(Path locked) throws ConfigException {
+  private char[] password(Path keyFile) throws ConfigException {
     if (passwordFile != null) {
       String text =
           SecretFiles.read(passwordFile, "password", "--password-file", MAX_PASSWORD_BYTES);
@@ -102,7 +102,7 @@ final class EnrolCommand extends Subcommand {
     String variable = System.getenv("WEFT_KEY_PASSWORD");
     if (variable == null) {
       throw new ConfigException(
-          locked + " is encrypted: give its password with --password-file or WEFT_KEY_PASSWORD");
+          keyFile + " is encrypted: give its password with --password-file or WEFT_KEY_PASSWORD");
     }
     return variable.toCharArray();
   }

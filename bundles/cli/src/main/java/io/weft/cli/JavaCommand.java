@@ -1,16 +1,13 @@
 package io.weft.cli;
 
-import io.weft.cli.jvm.JavaCommandLine;
 import io.weft.cli.shell.Posix;
 import io.weft.mpi.job.RankRange;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Parameters;
 
 @Command(
     description = {
@@ -24,41 +21,27 @@ import picocli.CommandLine.Parameters;
       "  weft java --ticket lyon.ticket -jar solver.jar input.dat"
     })
 final class JavaCommand extends Subcommand {
-  @Parameters(
-      paramLabel = "JAVA-ARGS",
-      arity = "1..*",
-      description = "The arguments of the java command.")
-  List<String> javaArgs = new ArrayList<>();
-
-  @Mixin AdapterOptions adapters = new AdapterOptions();
+  @Mixin JavaProgramOptions program = new JavaProgramOptions();
   @Mixin JobOptions job = new JobOptions();
   @Mixin JoinOptions options = new JoinOptions();
 
   @Override
   CommandLine parser() {
-    return stopAtJavaArguments(super.parser());
-  }
-
-  static CommandLine stopAtJavaArguments(CommandLine parser) {
-    return parser
-        .setStopAtPositional(true)
-        .setUnmatchedOptionsArePositionalParams(true)
-        .setPosixClusteredShortOptionsAllowed(false);
+    return JavaProgramOptions.stopAtJavaArguments(super.parser());
   }
 
   @Override
   int run() throws IOException, InterruptedException {
     Map<String, String> variables = options.variables();
     variables.putAll(job.variables());
-    List<String> command =
-        JavaCommandLine.build(javaArgs, adapters.chosen(), RankRange.isTask(System.getenv()));
+    List<String> command = program.commandLine(RankRange.isTask(System.getenv()));
     if (Posix.AVAILABLE) {
       Posix.exec(command, variables);
     }
     ProcessBuilder builder = new ProcessBuilder(command).inheritIO();
     builder.environment().putAll(variables);
-    Process program = builder.start();
-    Runtime.getRuntime().addShutdownHook(new Thread(program::destroy));
-    return program.waitFor();
+    Process process = builder.start();
+    Runtime.getRuntime().addShutdownHook(new Thread(process::destroy));
+    return process.waitFor();
   }
 }

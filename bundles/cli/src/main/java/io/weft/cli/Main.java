@@ -40,8 +40,7 @@ public final class Main {
 
   /**
    * Starts the OSGi framework while picocli loads, if the command will use the default plug-in
-   * folder. The lease lasts as long as the process. After a failure, the command's own launch fails
-   * in the same way and reports it.
+   * folder. The lease lasts as long as the process.
    */
   private static void preloadFramework(List<String> args) {
     if (args.isEmpty() || !Commands.joins(args.getFirst())) {
@@ -57,8 +56,8 @@ public final class Main {
         () -> {
           try {
             new PluginsOption().launch();
-          } catch (IOException reportedByTheCommand) {
-            // See above.
+          } catch (IOException e) {
+            // The command's own launch fails in the same way, and reports it.
           }
         });
   }

@@ -1,7 +1,6 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
-import io.weft.cli.jvm.JavaCommandLine;
 import io.weft.cli.jvm.RankLauncher;
 import io.weft.internal.poll.Spinner;
 import io.weft.mpi.job.JobFailure;
@@ -9,7 +8,6 @@ import io.weft.mpi.job.JobPart;
 import io.weft.mpi.job.ProcessExit;
 import io.weft.mpi.job.RankRange;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +16,6 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
     description = {
@@ -42,19 +39,13 @@ final class MpirunCommand extends Subcommand {
       description = "How many ranks to start here.")
   int count;
 
-  @Parameters(
-      paramLabel = "JAVA-ARGS",
-      arity = "1..*",
-      description = "The arguments of the java command.")
-  List<String> javaArgs = new ArrayList<>();
-
-  @Mixin AdapterOptions adapters = new AdapterOptions();
+  @Mixin JavaProgramOptions program = new JavaProgramOptions();
   @Mixin JobOptions job = new JobOptions();
   @Mixin JoinOptions options = new JoinOptions();
 
   @Override
   CommandLine parser() {
-    return JavaCommand.stopAtJavaArguments(super.parser());
+    return JavaProgramOptions.stopAtJavaArguments(super.parser());
   }
 
   @Override
@@ -65,16 +56,17 @@ final class MpirunCommand extends Subcommand {
     Map<String, String> variables = new HashMap<>(System.getenv());
     variables.putAll(options.variables());
     variables.putAll(job.variables());
-    RankRange share = RankRange.ofPart(variables, count);
+    RankRange ranks = RankRange.ofPart(variables, count);
     // Other launchers want the word java here.
-    int first = javaArgs.size() > 1 && javaArgs.getFirst().equals("java") ? 1 : 0;
-    List<String> command =
-        JavaCommandLine.build(javaArgs.subList(first, javaArgs.size()), adapters.chosen(), true);
+    if (program.javaArgs.size() > 1 && program.javaArgs.getFirst().equals("java")) {
+      program.javaArgs.removeFirst();
+    }
+    List<String> command = program.commandLine(/* rank= */ true);
 
     // The ranks need the CPU, so this process does not busy-wait.
     System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
-    JobPart part = JobPart.open(share, variables);
-    Optional<JobFailure> failure = new RankLauncher(part, share, command).run();
+    JobPart part = JobPart.open(ranks, variables);
+    Optional<JobFailure> failure = new RankLauncher(part, ranks, command).run();
     if (failure.isPresent()) {
       // Closing the node at exit could wait a long time for a part of the job that has died.
       ProcessExit.haltAfterHooks(failure.get().status());

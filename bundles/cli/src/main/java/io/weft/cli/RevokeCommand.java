@@ -19,6 +19,7 @@ import java.security.cert.CRLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -81,15 +82,11 @@ final class RevokeCommand extends Subcommand {
       ids.add(identify(revoker, target));
     }
 
+    Optional<RevocationList> current =
+        ids.isEmpty() ? revoker.list() : Optional.of(revoker.revoke(ids));
     RevocationList list =
-        ids.isEmpty()
-            ? revoker
-                .list()
-                .orElseThrow(
-                    () ->
-                        new ConfigException(
-                            "nothing has been revoked yet: name a ticket's file or ID"))
-            : revoker.revoke(ids);
+        current.orElseThrow(
+            () -> new ConfigException("nothing has been revoked yet: name a ticket's file or ID"));
     ids.forEach(id -> Terminal.note("ticket " + id + " is on the revocation list"));
     return report(publisher.publish(list, authority.publisherTicket(), revoker::catchUpWith), ids);
   }

@@ -33,30 +33,30 @@ final class TicketsCommand extends Subcommand {
   int run() throws IOException {
     TextTable table =
         new TextTable("ID", "ROLE", "SITE", "NAMES", "OWNER", "ISSUED", "EXPIRES", "STATE");
-    for (TicketRecord one : Authority.open(grid).revoker().issued()) {
-      Grant grant = one.grant();
+    for (TicketRecord ticket : Authority.open(grid).revoker().issued()) {
+      Grant grant = ticket.grant();
       if (json.enabled) {
         new Json()
-            .put("id", one.id())
+            .put("id", ticket.id())
             .put("role", grant.role().word())
             .put("site", grant.site())
             .put("names", grant.names())
-            .put("owner", one.owner())
-            .put("issued", one.issued())
-            .put("expires", one.expires())
-            .put("state", state(one))
-            .put("revoked", one.revoked().orElse(null))
+            .put("owner", ticket.owner())
+            .put("issued", ticket.issued())
+            .put("expires", ticket.expires())
+            .put("state", state(ticket))
+            .put("revoked", ticket.revoked().orElse(null))
             .print();
       } else {
         table.add(
-            one.id(),
+            ticket.id(),
             grant.role().word(),
             grant.site(),
             grant.names(),
-            one.owner(),
-            one.issued().toString(),
-            one.expires().toString(),
-            state(one));
+            ticket.owner(),
+            ticket.issued().toString(),
+            ticket.expires().toString(),
+            state(ticket));
       }
     }
     if (!json.enabled) {

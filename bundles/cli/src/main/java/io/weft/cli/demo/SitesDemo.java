@@ -39,11 +39,11 @@ public final class SitesDemo {
     try (Lab lab = Lab.open(ROUND_TRIP.dividedBy(4))) {
       Runtime.getRuntime()
           .addShutdownHook(new Thread(() -> Resources.closeQuietly(lab), "weft-demo-exit"));
-      return cross(lab, file);
+      return sendAcrossSites(lab, file);
     }
   }
 
-  private static Outcome cross(Lab lab, @Nullable Path file) throws IOException {
+  private static Outcome sendAcrossSites(Lab lab, @Nullable Path file) throws IOException {
     Terminal.note(
         "1. Sites: two NATs that let nothing in, %s apart, made of network namespaces."
             .formatted(Units.time(ROUND_TRIP)));

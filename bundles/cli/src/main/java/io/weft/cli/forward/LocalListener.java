@@ -180,12 +180,8 @@ public final class LocalListener implements Closeable {
   }
 
   private void logAcceptFailure(IOException failure) {
-    log()
-        .add(
-            "cannot accept a client on "
-                + SocketAddresses.text(address)
-                + ": "
-                + Text.reason(failure));
+    String where = SocketAddresses.text(address);
+    log().add("cannot accept a client on " + where + ": " + Text.reason(failure));
   }
 
   @Override

@@ -28,7 +28,7 @@ public final class RankLauncher {
   private static final Duration GRACE = Duration.ofSeconds(2);
 
   private final JobPart part;
-  private final RankRange share;
+  private final RankRange localRanks;
   private final List<String> command;
   private final List<Process> processes = new CopyOnWriteArrayList<>();
   private final CompletableFuture<Optional<JobFailure>> end = new CompletableFuture<>();
@@ -38,9 +38,9 @@ public final class RankLauncher {
   private final AtomicReference<@Nullable JobFailure> badExit = new AtomicReference<>();
 
   /** Prepares to run {@code command} once for each rank of the range. */
-  public RankLauncher(JobPart part, RankRange share, List<String> command) {
+  public RankLauncher(JobPart part, RankRange localRanks, List<String> command) {
     this.part = part;
-    this.share = share;
+    this.localRanks = localRanks;
     this.command = command;
     this.output =
         new RankOutput(
@@ -49,7 +49,7 @@ public final class RankLauncher {
             e ->
                 fail(
                     new JobFailure(
-                        1, "cannot write the output of " + share + ": " + Text.reason(e))));
+                        1, "cannot write the output of " + localRanks + ": " + Text.reason(e))));
   }
 
   /** Returns once every process has ended, with the failure if there was one. */
@@ -66,7 +66,7 @@ public final class RankLauncher {
     Posix.adoptOrphans();
     try (RankReaper reaper = new RankReaper()) {
       List<CompletableFuture<?>> awaited = new ArrayList<>(List.of(part.outcome()));
-      for (int rank = share.first(); share.has(rank) && !end.isDone(); rank++) {
+      for (int rank = localRanks.first(); localRanks.has(rank) && !end.isDone(); rank++) {
         awaited.add(start(rank, reaper));
       }
       var _ =
@@ -147,7 +147,7 @@ public final class RankLauncher {
   /** Runs when a signal ends this process. */
   private void interrupt() {
     if (!end.isDone()) {
-      fail(new JobFailure(1, "the weft mpirun of " + share + " was stopped"));
+      fail(new JobFailure(1, "the weft mpirun of " + localRanks + " was stopped"));
       stopRanks();
       killDescendants();
       output.finish(Deadline.after(GRACE));

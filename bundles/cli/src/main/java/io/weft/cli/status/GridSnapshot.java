@@ -11,13 +11,9 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /** One view of the grid, as JSON and as metrics. */
-final class GridSnapshot {
-  private final GridView view;
-  private final List<NodePair> pairs;
-
+record GridSnapshot(GridView view, List<NodePair> pairs) {
   GridSnapshot(GridView view) {
-    this.view = view;
-    this.pairs = NodePair.allOf(view);
+    this(view, NodePair.allOf(view));
   }
 
   Json toJson() {
@@ -46,7 +42,7 @@ final class GridSnapshot {
         .put("server", node.server().isEmpty() ? null : node.server())
         .put(
             "reported",
-            node.report().map(said -> said.time().truncatedTo(ChronoUnit.SECONDS)).orElse(null))
+            node.report().map(report -> report.time().truncatedTo(ChronoUnit.SECONDS)).orElse(null))
         .put("omitted", node.report().map(GridView.PathReport::omitted).orElse(0));
   }
 

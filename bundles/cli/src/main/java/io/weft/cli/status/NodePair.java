@@ -19,11 +19,11 @@ import java.util.stream.Stream;
  *
  * @param paths at least one, all to the same peer
  */
-record NodePair(String reporter, GridView.PathReport account, List<PeerPath> paths) {
+record NodePair(String reporter, GridView.PathReport report, List<PeerPath> paths) {
   /** Of the two ends' reports, a complete one is preferred, and then the later one. */
   private static final Comparator<NodePair> BY_RELIABILITY =
-      Comparator.comparing((NodePair pair) -> pair.account.omitted() == 0)
-          .thenComparing(pair -> pair.account.time());
+      Comparator.comparing((NodePair pair) -> pair.report.omitted() == 0)
+          .thenComparing(pair -> pair.report.time());
 
   /** Returns each pair once: those on the worst paths first, and then by name. */
   static List<NodePair> allOf(GridView view) {
@@ -40,12 +40,12 @@ record NodePair(String reporter, GridView.PathReport account, List<PeerPath> pat
   private static Stream<NodePair> reportedBy(GridView.RegisteredNode node) {
     return node.report().stream()
         .flatMap(
-            account ->
-                account.paths().stream()
+            report ->
+                report.paths().stream()
                     .collect(Collectors.groupingBy(PeerPath::peer))
                     .values()
                     .stream()
-                    .map(paths -> new NodePair(node.name().toString(), account, paths)));
+                    .map(paths -> new NodePair(node.name().toString(), report, paths)));
   }
 
   List<String> names() {

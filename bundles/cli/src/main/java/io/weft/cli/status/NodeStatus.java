@@ -26,7 +26,7 @@ public final class NodeStatus implements StatusSource {
 
   // Guarded by this.
   private List<Member> members = List.of();
-  private Optional<String> trouble = Optional.empty();
+  private Optional<String> problem = Optional.empty();
   private Deadline expiry = Deadline.after(Duration.ZERO);
 
   /** Reports on a node that the caller closes. */
@@ -42,7 +42,7 @@ public final class NodeStatus implements StatusSource {
   @Override
   public synchronized Optional<String> problem() {
     refresh();
-    return trouble;
+    return problem;
   }
 
   /** Without its rendezvous a node keeps its peers, and shows the names that it last knew. */
@@ -51,27 +51,27 @@ public final class NodeStatus implements StatusSource {
     refresh();
     Map<String, GridView.RegisteredNode> nodes = new TreeMap<>();
     for (Member member : members) {
-      nodes.put(member.name(), resident(member.name(), member.address(), member.since()));
+      nodes.put(member.name(), toRegisteredNode(member.name(), member.address(), member.since()));
     }
-    nodes.computeIfAbsent(node.name(), name -> resident(name, "", started));
+    nodes.computeIfAbsent(node.name(), name -> toRegisteredNode(name, "", started));
     return new GridView(List.of(), List.copyOf(nodes.values()), List.of());
   }
 
-  private GridView.RegisteredNode resident(String name, String address, Instant since) {
-    Optional<GridView.PathReport> account =
+  private GridView.RegisteredNode toRegisteredNode(String name, String address, Instant since) {
+    Optional<GridView.PathReport> report =
         name.equals(node.name())
             ? Optional.of(new GridView.PathReport(node.paths(), 0, Instant.now()))
             : Optional.empty();
-    return new GridView.RegisteredNode(NodeName.parse(name), address, since, "", account);
+    return new GridView.RegisteredNode(NodeName.parse(name), address, since, "", report);
   }
 
   private void refresh() {
     if (expiry.expired()) {
       try {
         members = node.nodes();
-        trouble = Optional.empty();
+        problem = Optional.empty();
       } catch (IOException e) {
-        trouble = Optional.of(Text.reason(e));
+        problem = Optional.of(Text.reason(e));
       }
       expiry = Deadline.after(CACHE_TIME);
     }

@@ -133,7 +133,7 @@ final class BatchWriter implements Closeable {
   }
 
   /** Commits before a large file, so that complete files do not wait for it to arrive. */
-  void expect(Entry file) throws IOException {
+  void commitIfLarge(Entry file) throws IOException {
     if (file.size() >= BATCH_BYTES) {
       commit();
     }

@@ -150,7 +150,7 @@ final class ReceiveSession {
   }
 
   private void storeFile(Place place, ContentCopier contents) throws IOException {
-    writer.expect(place.entry());
+    writer.commitIfLarge(place.entry());
     PartialFile file;
     try {
       file = place.attempt(() -> receiveFile(place, contents));

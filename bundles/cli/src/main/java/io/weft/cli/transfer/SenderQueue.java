@@ -31,16 +31,16 @@ public final class SenderQueue {
       return false;
     }
     waiting.add(connection);
-    startDue();
+    startWaiting();
     return true;
   }
 
-  private void startDue() {
-    for (Iterator<Connection> line = waiting.iterator(); line.hasNext(); ) {
-      Connection connection = line.next();
+  private void startWaiting() {
+    for (Iterator<Connection> queue = waiting.iterator(); queue.hasNext(); ) {
+      Connection connection = queue.next();
       String ticket = connection.peerTicket();
       if (running.tryTake(ticket, 1)) {
-        line.remove();
+        queue.remove();
         queued.release(ticket, 1);
         // File I/O would hold a virtual thread's carrier, which the node's own threads need.
         Threads.startDaemon("weft-receive", () -> serve(connection, ticket));
@@ -54,7 +54,7 @@ public final class SenderQueue {
     } finally {
       synchronized (this) {
         running.release(ticket, 1);
-        startDue();
+        startWaiting();
       }
     }
   }

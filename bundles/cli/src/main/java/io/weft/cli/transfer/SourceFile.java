@@ -43,14 +43,14 @@ final class SourceFile implements Closeable {
   private final Item item;
   private final Path path;
   private final FileChannel channel;
-  private final boolean timesShowWrites;
+  private final boolean timestampsShowWrites;
 
   /** Opens a file that must still be as it was listed. */
   SourceFile(Item item) throws Unreadable {
     this.item = item;
     path = item.path();
     checkStatus();
-    timesShowWrites = timesShowWrites();
+    timestampsShowWrites = timestampsShowWrites();
     Set<OpenOption> options = new HashSet<>(List.of(item.linkOptions()));
     options.add(READ);
     try {
@@ -64,7 +64,7 @@ final class SourceFile implements Closeable {
    * A write through a mapping changes the file's times only if it is the first to its page, and on
    * tmpfs perhaps never. Nor does a write in the same tick of a coarse clock as the one before.
    */
-  private boolean timesShowWrites() {
+  private boolean timestampsShowWrites() {
     Instant changed = Instant.EPOCH.plusNanos(item.status.changedNanos());
     boolean sameTick =
         item.status.changedNanos() % 1_000_000_000 == 0
@@ -96,7 +96,7 @@ final class SourceFile implements Closeable {
     if (read(ByteBuffer.allocate(1)) >= 0) {
       throw wrongSize();
     }
-    if (!timesShowWrites || !LinuxFiles.hasNoWriter(path)) {
+    if (!timestampsShowWrites || !LinuxFiles.hasNoWriter(path)) {
       PrefixDigest again =
           contents.extend(PrefixDigest.EMPTY, whole.bytes(), from(0), _ -> peer.keepAlive());
       if (!again.hex().equals(whole.hex())) {

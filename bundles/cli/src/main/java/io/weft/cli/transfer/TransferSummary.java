@@ -8,8 +8,8 @@ import java.time.Duration;
  * @param files how many files, not counting folders and links
  * @param unchangedFiles how many of those the receiver already had in full
  * @param links how many symbolic links, and further names of files
- * @param skipped of how many entries the receiver has no faithful copy. Unless it is 0, the job is
- *     not done.
+ * @param skipped how many entries were not copied correctly. The transfer is complete only if it is
+ *     0.
  * @param bytes the size of the files
  * @param reusedBytes how many of those the receiver had already, so that they were not sent
  * @param checksum in hex: the SHA-256 of the one file, or else of all the files' SHA-256 in turn

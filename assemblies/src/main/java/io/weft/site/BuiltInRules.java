@@ -16,6 +16,7 @@ import java.util.StringJoiner;
  * The parsed {@code built-in.xml}: the default stacks, gateways and bootstrap stack. Loading it
  * starts no component, since a test validates the file instead.
  *
+ * @param components those of all its stacks, on a host with any adapter
  * @param mediumAttributes those that its rules give to drivers, to select what carries the bytes
  */
 record BuiltInRules(
@@ -27,11 +28,6 @@ record BuiltInRules(
   private static final String FILE = "built-in.xml";
 
   static final BuiltInRules INSTANCE = load();
-
-  /** Returns whether a built-in stack has that component, on a host with any adapter. */
-  boolean names(String component) {
-    return components.contains(component);
-  }
 
   /** Returns whether a driver has each value of {@code named} that selects what carries bytes. */
   boolean sameMedium(Assembly.Layer named, Assembly.Layer driver) {

@@ -18,27 +18,27 @@ public record CollectiveTuning(String origin, String entries) {
   /** Reads these elements, in their order, and looks at no others. */
   public static List<CollectiveTuning> read(Path file, Map<String, String> environment)
       throws ConfigException {
-    ErrorCollector mistakes = new ErrorCollector(file.toString());
-    VariableExpander variables = new VariableExpander(environment, mistakes);
+    ErrorCollector errors = new ErrorCollector(file.toString());
+    VariableExpander variables = new VariableExpander(environment, errors);
     List<CollectiveTuning> all = new ArrayList<>();
-    for (XmlElement child : XmlParser.parse(XmlParser.bytesOf(file), mistakes).children()) {
+    for (XmlElement child : XmlParser.parse(XmlParser.bytesOf(file), errors).children()) {
       if (child.name().equals(ELEMENT)) {
-        entries(child, variables, mistakes)
+        entries(child, variables, errors)
             .ifPresent(
                 entries -> all.add(new CollectiveTuning(file + ":" + child.line(), entries)));
       }
     }
-    mistakes.throwIfAny();
+    errors.throwIfAny();
     return all;
   }
 
   static Optional<String> entries(
-      XmlElement element, VariableExpander variables, ErrorCollector mistakes) {
-    element.expectAttributes(mistakes, "tune");
-    element.expectNoChildren(mistakes);
+      XmlElement element, VariableExpander variables, ErrorCollector errors) {
+    element.expectAttributes(errors, "tune");
+    element.expectNoChildren(errors);
     XmlElement.Value tune = element.attributes().get("tune");
     if (tune == null) {
-      mistakes.add(element.line(), "<collectives> lacks the attribute tune, as in bcast:@ring");
+      errors.add(element.line(), "<collectives> lacks the attribute tune, as in bcast:@ring");
       return Optional.empty();
     }
     return variables.expand(tune);

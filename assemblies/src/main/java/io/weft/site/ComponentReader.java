@@ -12,17 +12,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Reads the elements that are named after components: settings, and the layers of a stack. */
-final class ComponentReader {
-  private final ComponentCatalog catalog;
-  private final VariableExpander variables;
-  private final ErrorCollector mistakes;
-
-  ComponentReader(ComponentCatalog catalog, VariableExpander variables, ErrorCollector mistakes) {
-    this.catalog = catalog;
-    this.variables = variables;
-    this.mistakes = mistakes;
-  }
-
+record ComponentReader(
+    ComponentCatalog catalog, VariableExpander variables, ErrorCollector errors) {
   /** Reads one element under {@code <settings>}. */
   Map<String, String> settings(XmlElement element) {
     return find(element)
@@ -30,9 +21,9 @@ final class ComponentReader {
         .orElse(Map.of());
   }
 
-  /** Reads an {@code <assembly>} or the {@code <bootstrap>}, or notes why it cannot. */
+  /** Reads an {@code <assembly>} or the {@code <bootstrap>}, or records why it cannot. */
   Optional<Assembly> stack(XmlElement parent) {
-    int before = mistakes.count();
+    int before = errors.count();
     List<Descriptor> components = new ArrayList<>();
     List<Assembly.Layer> layers = new ArrayList<>();
     for (XmlElement child : parent.children()) {
@@ -43,38 +34,35 @@ final class ComponentReader {
           layers.add(
               new Assembly.Layer(child.name(), values(child, component, ParameterKind.ATTRIBUTE)));
         } catch (IllegalArgumentException e) {
-          mistakes.add(child.line(), Text.reason(e));
+          errors.add(child.line(), Text.reason(e));
         }
       }
     }
     int count = parent.children().size();
+    boolean nested = parent.children().stream().anyMatch(child -> !child.children().isEmpty());
     if (count == 0 || count > Assembly.MAX_LAYERS) {
-      mistakes.add(
+      errors.add(
           parent.line(),
           "%s has %d layers; expected 1 to %d, top first, each an element named after one of: %s"
               .formatted(
                   parent.tag(), count, Assembly.MAX_LAYERS, ErrorPhrases.list(catalog.names())));
-    } else if (components.size() == count && !hasNestedLayers(parent)) {
+    } else if (components.size() == count && !nested) {
       Optional<String> problem =
           parent.name().equals("bootstrap")
               ? StackValidator.bootstrapProblem(components, catalog)
               : Optional.empty();
       problem
           .or(() -> StackValidator.orderProblem(components, catalog))
-          .ifPresent(what -> mistakes.add(parent.line(), what));
+          .ifPresent(what -> errors.add(parent.line(), what));
     }
-    return mistakes.count() == before ? Optional.of(new Assembly(layers)) : Optional.empty();
-  }
-
-  private static boolean hasNestedLayers(XmlElement parent) {
-    return parent.children().stream().anyMatch(child -> !child.children().isEmpty());
+    return errors.count() == before ? Optional.of(new Assembly(layers)) : Optional.empty();
   }
 
   private Optional<Descriptor> find(XmlElement element) {
-    element.expectNoChildren(mistakes);
+    element.expectNoChildren(errors);
     Optional<Descriptor> component = catalog.find(element.name());
     if (component.isEmpty()) {
-      mistakes.add(element.line(), StackValidator.unknownComponent(element.name(), catalog));
+      errors.add(element.line(), StackValidator.unknownComponent(element.name(), catalog));
     }
     return component;
   }
@@ -87,17 +75,17 @@ final class ComponentReader {
       Attribute declared = kind.find(component, name).orElse(null);
       String written = variables.expand(given.getValue()).orElse(null);
       if (declared == null) {
-        mistakes.add(line, kind.unknown(component, name));
+        errors.add(line, kind.unknown(component, name));
       } else if (written != null) {
         String value = tidy(written, declared, kind);
         kind.problem(component, name, value)
-            .ifPresentOrElse(what -> mistakes.add(line, what), () -> values.put(name, value));
+            .ifPresentOrElse(what -> errors.add(line, what), () -> values.put(name, value));
       }
     }
     return Map.copyOf(values);
   }
 
-  /** Forgives letter case where it is not taken, and drops spaces, which the short form lacks. */
+  /** Lower-cases a value that is valid only so, and drops spaces, which the short form lacks. */
   private static String tidy(String written, Attribute declared, ParameterKind kind) {
     String value = kind.isKnown(declared, written) ? written : written.toLowerCase(Locale.ROOT);
     if (!kind.isKnown(declared, value)) {

@@ -39,7 +39,7 @@ final class ErrorCollector {
     return count;
   }
 
-  /** Adds a mistake that ends the reading, and returns the exception to throw. */
+  /** Adds an error that ends the reading, and returns the exception to throw. */
   ConfigException fatal(int line, String what) {
     add(line, what);
     return report();
@@ -55,8 +55,8 @@ final class ErrorCollector {
     found.sort(Comparator.comparingInt(LineError::line));
     String name = Text.printable(file);
     StringJoiner lines = new StringJoiner("\n");
-    for (LineError mistake : found) {
-      lines.add(name + ":" + mistake.line() + ": " + Text.printable(mistake.what()));
+    for (LineError error : found) {
+      lines.add(name + ":" + error.line() + ": " + Text.printable(error.what()));
     }
     if (count > found.size()) {
       lines.add(name + ": and " + (count - found.size()) + " more mistakes");

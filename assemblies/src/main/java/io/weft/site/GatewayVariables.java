@@ -10,15 +10,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The environment variables that stand for the settings of a gateway. */
-final class GatewayVariables {
+record GatewayVariables(Map<String, String> environment) {
   /** The proxy of a whole machine is never meant for that machine's own services. */
   private static final String LOOPBACK = "localhost 127.0.0.0/8 ::1";
-
-  private final Map<String, String> environment;
-
-  GatewayVariables(Map<String, String> environment) {
-    this.environment = environment;
-  }
 
   /** Returns a site with the settings that the variables add or replace, as its policy allows. */
   SiteConfig apply(SiteConfig site, SiteConfig policy, ComponentCatalog catalog)

@@ -1,13 +1,13 @@
 package io.weft.site;
 
 import io.weft.internal.text.Glob;
-import io.weft.internal.text.Text;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -17,7 +17,7 @@ final class LimitReader {
 
   private final ComponentCatalog catalog;
   private final VariableExpander variables;
-  private final ErrorCollector mistakes;
+  private final ErrorCollector errors;
 
   private final Set<String> forbidden = new HashSet<>();
   private final List<Set<String>> components = new ArrayList<>();
@@ -25,30 +25,30 @@ final class LimitReader {
   private final List<List<Glob>> services = new ArrayList<>();
   private boolean encryption;
 
-  LimitReader(ComponentCatalog catalog, VariableExpander variables, ErrorCollector mistakes) {
+  LimitReader(ComponentCatalog catalog, VariableExpander variables, ErrorCollector errors) {
     this.catalog = catalog;
     this.variables = variables;
-    this.mistakes = mistakes;
+    this.errors = errors;
   }
 
   void forbid(XmlElement element) {
     expectSome(element, "component");
-    read(element, "component", text -> words(text).map(this::known).forEach(forbidden::add));
+    read(element, "component", text -> words(text).map(this::known).toList())
+        .ifPresent(forbidden::addAll);
   }
 
   void require(XmlElement element) {
     expectSome(element, "encryption");
-    read(element, "encryption", text -> encryption |= isTrue(text));
+    encryption |= read(element, "encryption", LimitReader::isTrue).orElse(false);
   }
 
   void limit(XmlElement element) {
     expectSome(element, "component", "peer", "service");
-    read(
-        element,
-        "component",
-        text -> components.add(Set.copyOf(words(text).map(LimitReader::component).toList())));
-    read(element, "peer", text -> peers.add(PeerPatterns.parse(text)));
-    read(element, "service", text -> services.add(words(text).map(RuleReader::service).toList()));
+    read(element, "component", text -> words(text).map(LimitReader::component).toList())
+        .ifPresent(names -> components.add(Set.copyOf(names)));
+    read(element, "peer", PeerPatterns::parse).ifPresent(peers::add);
+    read(element, "service", text -> words(text).map(RuleReader::service).toList())
+        .ifPresent(services::add);
   }
 
   SiteLimits limits() {
@@ -61,30 +61,24 @@ final class LimitReader {
   }
 
   private void expectSome(XmlElement element, String... attributes) {
-    element.expectAttributes(mistakes, attributes);
-    element.expectNoChildren(mistakes);
+    element.expectAttributes(errors, attributes);
+    element.expectNoChildren(errors);
     if (element.attributes().isEmpty()) {
-      mistakes.add(
+      errors.add(
           element.line(),
           element.tag() + " says nothing; give it " + String.join(" or ", attributes));
     }
   }
 
-  private void read(XmlElement element, String attribute, Consumer<String> reader) {
+  private <T> Optional<T> read(XmlElement element, String attribute, Function<String, T> parser) {
     XmlElement.Value value = element.attributes().get(attribute);
-    if (value != null) {
-      try {
-        variables.expand(value).ifPresent(reader);
-      } catch (IllegalArgumentException e) {
-        mistakes.add(value.line(), Text.reason(e));
-      }
-    }
+    return value == null ? Optional.empty() : variables.parse(value, parser);
   }
 
   /** A mistyped name would forbid nothing. A shipped driver need not be installed everywhere. */
   private String known(String word) {
     String name = component(word);
-    if (catalog.names().contains(name) || BuiltInRules.INSTANCE.names(name)) {
+    if (catalog.names().contains(name) || BuiltInRules.INSTANCE.components().contains(name)) {
       return name;
     }
     throw new IllegalArgumentException(StackValidator.unknownComponent(name, catalog));

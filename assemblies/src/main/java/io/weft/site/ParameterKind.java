@@ -35,7 +35,7 @@ enum ParameterKind {
                     declared.validValues()));
   }
 
-  /** A withdrawn value is no mistake in a file. {@link StackValidator#withdrawn} reports it. */
+  /** A withdrawn value is no error in a file. {@link StackValidator#withdrawn} reports it. */
   boolean isKnown(Attribute declared, String value) {
     return declared.accepts(value)
         || (this == ATTRIBUTE && declared.whyWithdrawn(value).isPresent());

@@ -9,15 +9,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /** Finds the settings of a file that contradict the site policy above it. */
-final class PolicyConflicts {
-  private final SiteConfig policy;
-  private final ComponentCatalog catalog;
-
-  PolicyConflicts(SiteConfig policy, ComponentCatalog catalog) {
-    this.catalog = catalog;
-    this.policy = policy;
-  }
-
+record PolicyConflicts(SiteConfig policy, ComponentCatalog catalog) {
   /** Returns what is wrong with these settings of a component. It quotes no secret. */
   List<String> settings(String component, Map<String, String> given) {
     List<String> problems = new ArrayList<>();

@@ -11,8 +11,16 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 
-/** Reads {@code <rule>} and {@code <allow>}. A result is missing only after a noted mistake. */
-final class RuleReader {
+/**
+ * Reads {@code <rule>} and {@code <allow>}. A result is missing only after a recorded error.
+ *
+ * @param named the file's assemblies. An invalid one is empty, so that its uses add no more errors.
+ */
+record RuleReader(
+    ComponentCatalog catalog,
+    VariableExpander variables,
+    ErrorCollector errors,
+    Map<String, Optional<Assembly>> named) {
   private static final List<String> CHANNELS = List.of("control", "data");
 
   /** A list taken for one name would match nothing, and an allow would then leave all open. */
@@ -23,27 +31,9 @@ final class RuleReader {
 
   private static final Pattern SEPARATOR = Pattern.compile(" |,(?![\\w-]+=)");
 
-  private final ComponentCatalog catalog;
-  private final VariableExpander variables;
-  private final ErrorCollector mistakes;
-
-  /** The file's assemblies. One with a mistake is empty, so that its uses add no more. */
-  private final Map<String, Optional<Assembly>> named;
-
-  RuleReader(
-      ComponentCatalog catalog,
-      VariableExpander variables,
-      ErrorCollector mistakes,
-      Map<String, Optional<Assembly>> named) {
-    this.catalog = catalog;
-    this.variables = variables;
-    this.mistakes = mistakes;
-    this.named = named;
-  }
-
   Optional<AllowRule> allow(XmlElement element) {
-    element.expectAttributes(mistakes, "service", "peer");
-    element.expectNoChildren(mistakes);
+    element.expectAttributes(errors, "service", "peer");
+    element.expectNoChildren(errors);
     require(element, "service", "the service to restrict, or * for all");
     require(element, "peer", "the nodes that may connect, as in *.lyon");
     Optional<Glob> service = value(element, "service", "*", RuleReader::service);
@@ -52,9 +42,9 @@ final class RuleReader {
   }
 
   Optional<StackRule> rule(XmlElement element) {
-    int before = mistakes.count();
-    element.expectAttributes(mistakes, "channel", "peer", "service", StackRule.IF_EXISTS, "use");
-    element.expectNoChildren(mistakes);
+    int before = errors.count();
+    element.expectAttributes(errors, "channel", "peer", "service", StackRule.IF_EXISTS, "use");
+    element.expectNoChildren(errors);
     require(element, "use", "assembly names, stacks in the short form or auto");
     boolean control = value(element, "channel", "data", RuleReader::isControl).orElse(false);
     Optional<PeerPatterns> peers = value(element, "peer", "*", PeerPatterns::parse);
@@ -62,7 +52,7 @@ final class RuleReader {
     boolean applies =
         value(element, StackRule.IF_EXISTS, StackRule.ALWAYS, StackRule::anyExists).orElse(false);
     if (control && element.attributes().containsKey("service")) {
-      mistakes.add(
+      errors.add(
           lineOf(element, "service"),
           "a control channel serves all services, so its rule takes none; remove service or channel");
     }
@@ -79,16 +69,15 @@ final class RuleReader {
       stacks.forEach(
           stack ->
               StackValidator.controlProblem(stack, catalog)
-                  .ifPresent(what -> mistakes.add(lineOf(element, "use"), what)));
+                  .ifPresent(what -> errors.add(lineOf(element, "use"), what)));
     }
-    if (mistakes.count() > before || !applies) {
+    if (errors.count() > before || !applies) {
       return Optional.empty();
     }
     for (Assembly stack : stacks) {
       // It stays in the rule, so that each connect lists it with the reason why it is not tried.
       StackValidator.withdrawn(stack, catalog)
-          .ifPresent(
-              why -> mistakes.warn(lineOf(element, "use"), "skipping " + stack + ": " + why));
+          .ifPresent(why -> errors.warn(lineOf(element, "use"), "skipping " + stack + ": " + why));
     }
     Glob services = control ? null : service.orElseThrow();
     return Optional.of(
@@ -110,7 +99,7 @@ final class RuleReader {
       List<String> valid = new ArrayList<>(named.keySet());
       valid.add(StackRule.AUTO);
       valid.addAll(catalog.names());
-      mistakes.add(
+      errors.add(
           line,
           "unknown assembly or component "
               + ErrorPhrases.quote(word)
@@ -119,32 +108,25 @@ final class RuleReader {
     }
     try {
       Assembly assembly = Assembly.parse(word);
-      StackValidator.problems(assembly, catalog).forEach(what -> mistakes.add(line, what));
+      StackValidator.problems(assembly, catalog).forEach(what -> errors.add(line, what));
       return Optional.of(assembly);
     } catch (IllegalArgumentException e) {
-      mistakes.add(line, "bad stack " + ErrorPhrases.quote(word) + ": " + Text.reason(e));
+      errors.add(line, "bad stack " + ErrorPhrases.quote(word) + ": " + Text.reason(e));
       return Optional.empty();
     }
   }
 
   private void require(XmlElement element, String attribute, String meaning) {
     if (!element.attributes().containsKey(attribute)) {
-      mistakes.add(
+      errors.add(
           element.line(), element.tag() + " lacks the attribute " + attribute + ": " + meaning);
     }
   }
 
   private <T> Optional<T> value(
       XmlElement element, String attribute, String otherwise, Function<String, T> parser) {
-    int line = lineOf(element, attribute);
-    try {
-      return variables
-          .expand(new XmlElement.Value(element.text(attribute, otherwise), line))
-          .map(parser);
-    } catch (IllegalArgumentException e) {
-      mistakes.add(line, Text.reason(e));
-      return Optional.empty();
-    }
+    String text = element.text(attribute, otherwise);
+    return variables.parse(new XmlElement.Value(text, lineOf(element, attribute)), parser);
   }
 
   private static int lineOf(XmlElement element, String attribute) {

@@ -48,7 +48,7 @@ public final class SiteConfig {
     this.bootstrap = bootstrap != null && mayBootstrap(bootstrap) ? bootstrap : null;
   }
 
-  /** A gateway's other settings may wait for a variable to say where it is. */
+  /** Only a proxy or host enables a gateway, since a variable may supply that later. */
   static List<String> gatewaysIn(Map<String, Map<String, String>> settings) {
     return BuiltInRules.INSTANCE.gateways().stream()
         .filter(
@@ -58,7 +58,7 @@ public final class SiteConfig {
         .toList();
   }
 
-  /** Returns what one file says, once it stands under a policy. */
+  /** Returns this file's configuration combined with a policy above it. */
   SiteConfig under(SiteConfig policy) {
     Map<String, Map<String, String>> both = new HashMap<>(policy.settings);
     settings.forEach((component, own) -> both.merge(component, own, SiteConfig::override));
@@ -94,7 +94,7 @@ public final class SiteConfig {
         || !forbids(stack.driver().component());
   }
 
-  /** Returns what holds with no site file: {@code auto} for everything, and no limits. */
+  /** Returns the configuration with no site file: {@code auto} for everything, and no limits. */
   static SiteConfig builtIn() {
     return new SiteConfig(Map.of(), null, List.of(), List.of(), SiteLimits.NONE, null);
   }
@@ -173,7 +173,7 @@ public final class SiteConfig {
     return lines;
   }
 
-  /** Returns what is valid but probably not meant, one matter a line. */
+  /** Returns what is valid but probably not meant, one warning a line. */
   public List<String> warnings() {
     return ShadowedRules.warnings(rules);
   }

@@ -48,7 +48,7 @@ public final class SiteFiles {
    *
    * @param system the policy of the host, which need not exist
    * @param policy one more, under that
-   * @throws ConfigException if one is bad, or loosens one above it
+   * @throws ConfigException if one is invalid, or relaxes a policy above it
    */
   public SiteFiles(
       Path system,
@@ -68,7 +68,8 @@ public final class SiteFiles {
         source.good = read(source, source.lastSeen);
       }
     }
-    atStart = new GatewayVariables(environment).apply(combined(), policies(), catalog);
+    SiteConfig policies = stack(sources.stream().filter(source -> source.policy).toList());
+    atStart = new GatewayVariables(environment).apply(combined(), policies, catalog);
   }
 
   /** Reads the files that these options and the host name. */
@@ -82,9 +83,9 @@ public final class SiteFiles {
   }
 
   /**
-   * Reads a site file that stands under no policy, and makes of the environment only its variables.
+   * Reads a site file with no policy above it, and uses the environment only for variables.
    *
-   * @throws ConfigException with one line, {@code FILE:LINE: what is wrong}, for each mistake
+   * @throws ConfigException with one line, {@code FILE:LINE: what is wrong}, for each error
    */
   public static SiteConfig readAlone(
       Path file, ComponentCatalog catalog, Map<String, String> environment) throws ConfigException {
@@ -104,7 +105,7 @@ public final class SiteFiles {
     return Files.notExists(file, LinkOption.NOFOLLOW_LINKS);
   }
 
-  /** Returns what holds now. The settings stay as they were at the start. */
+  /** Returns the current configuration. The settings stay as they were at the start. */
   public SiteConfig site() {
     return combined().withSettingsOf(atStart);
   }
@@ -115,15 +116,15 @@ public final class SiteFiles {
   }
 
   /**
-   * Takes in each file that has changed and is right, and returns those.
+   * Reloads each file that has changed and is valid, and returns those.
    *
-   * @param warnings hears once of each edit that is refused, or that needs a restart
+   * @param warnings is told once of each edit that is refused, or that needs a restart
    */
   public List<Path> refresh(Consumer<String> warnings) {
     List<Path> reloaded = new ArrayList<>();
     for (Source source : sources) {
       if (source.refused && !reloaded.isEmpty()) {
-        source.lastSeen = null; // What the old policy refused may be right under the new one.
+        source.lastSeen = null; // What the old policy refused may be valid under the new one.
       }
       try {
         if (refresh(source, warnings)) {
@@ -170,27 +171,22 @@ public final class SiteFiles {
   }
 
   private SiteConfig read(Source source, byte[] bytes) throws ConfigException {
-    SiteConfig above =
-        stack(sources.subList(0, sources.indexOf(source))).orElseGet(SiteConfig::builtIn);
+    SiteConfig above = stack(sources.subList(0, sources.indexOf(source)));
     return SiteReader.read(source.path, bytes, source.policy, above, catalog, environment);
   }
 
   /** A policy's rules bind a user who has no file, as they bind one whose file is empty. */
   private SiteConfig combined() {
-    SiteConfig all = stack(sources).orElseGet(SiteConfig::builtIn);
+    SiteConfig all = stack(sources);
     return sources.getLast().policy && !policyFiles().isEmpty()
         ? SiteConfig.builtIn().under(all)
         : all;
   }
 
-  private SiteConfig policies() {
-    return stack(sources.stream().filter(source -> source.policy).toList())
-        .orElseGet(SiteConfig::builtIn);
-  }
-
-  private static Optional<SiteConfig> stack(List<Source> topFirst) {
+  private static SiteConfig stack(List<Source> topFirst) {
     return topFirst.stream()
         .flatMap(source -> Stream.ofNullable(source.good))
-        .reduce((above, below) -> below.under(above));
+        .reduce((above, below) -> below.under(above))
+        .orElseGet(SiteConfig::builtIn);
   }
 }

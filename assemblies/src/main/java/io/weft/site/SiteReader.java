@@ -32,7 +32,7 @@ final class SiteReader {
   private static final Pattern ASSEMBLY_NAME = Pattern.compile("[a-z0-9][a-z0-9._-]{0,62}");
 
   private final ComponentCatalog catalog;
-  private final ErrorCollector mistakes;
+  private final ErrorCollector errors;
   private final VariableExpander variables;
   private final ComponentReader components;
   private final ComponentReader settingsReader;
@@ -53,25 +53,25 @@ final class SiteReader {
       SiteConfig above,
       ComponentCatalog catalog,
       Map<String, String> environment,
-      ErrorCollector mistakes) {
+      ErrorCollector errors) {
     this.policy = policy;
     this.catalog = catalog;
-    this.mistakes = mistakes;
-    variables = new VariableExpander(policy ? null : environment, mistakes);
-    components = new ComponentReader(catalog, variables, mistakes);
+    this.errors = errors;
+    variables = new VariableExpander(policy ? null : environment, errors);
+    components = new ComponentReader(catalog, variables, errors);
     settingsReader =
-        new ComponentReader(catalog, new VariableExpander(environment, mistakes), mistakes);
-    ruleReader = new RuleReader(catalog, variables, mistakes, named);
-    limits = new LimitReader(catalog, variables, mistakes);
+        new ComponentReader(catalog, new VariableExpander(environment, errors), errors);
+    ruleReader = new RuleReader(catalog, variables, errors, named);
+    limits = new LimitReader(catalog, variables, errors);
     loosening = new PolicyConflicts(above, catalog);
   }
 
   /**
-   * Returns what the file alone says. If it is right, the catalog is asked only for the components
+   * Returns what the file alone says. If it is valid, the catalog is asked only for the components
    * that it names.
    *
    * @param policy whether it binds users, whose variables then count only in its settings
-   * @param above what it must not loosen
+   * @param above the policy that it must not relax
    */
   static SiteConfig read(
       Path file,
@@ -81,14 +81,14 @@ final class SiteReader {
       ComponentCatalog catalog,
       Map<String, String> environment)
       throws ConfigException {
-    ErrorCollector mistakes = new ErrorCollector(file.toString());
-    XmlElement root = XmlParser.parse(bytes, mistakes);
-    return new SiteReader(policy, above, catalog, environment, mistakes).read(root);
+    ErrorCollector errors = new ErrorCollector(file.toString());
+    XmlElement root = XmlParser.parse(bytes, errors);
+    return new SiteReader(policy, above, catalog, environment, errors).read(root);
   }
 
   private SiteConfig read(XmlElement root) throws ConfigException {
     checkRoot(root);
-    // A rule may use an assembly that stands further down.
+    // A rule may use an assembly that is defined further down.
     for (XmlElement child : root.children()) {
       if (child.name().equals("assembly")) {
         readAssembly(child);
@@ -105,18 +105,18 @@ final class SiteReader {
         case "require" -> limits.require(child);
         case "limit" -> limits.limit(child);
         case CollectiveTuning.ELEMENT -> readTuning(child);
-        default -> mistakes.add(child.line(), misplaced(child));
+        default -> errors.add(child.line(), misplaced(child));
       }
     }
-    mistakes.throwIfAny();
+    errors.throwIfAny();
     return new SiteConfig(settings, bootstrap, rules, allows, limits.limits(), null);
   }
 
   private void readTuning(XmlElement element) {
     if (policy) {
-      mistakes.add(element.line(), element.tag() + " belongs in a user's site file, not a policy");
+      errors.add(element.line(), element.tag() + " belongs in a user's site file, not a policy");
     } else {
-      CollectiveTuning.entries(element, variables, mistakes);
+      CollectiveTuning.entries(element, variables, errors);
     }
   }
 
@@ -129,30 +129,30 @@ final class SiteReader {
 
   private void checkRoot(XmlElement root) throws ConfigException {
     if (!root.name().equals("site")) {
-      throw mistakes.fatal(
+      throw errors.fatal(
           root.line(), "unknown element " + root.tag() + "; the outermost one must be <site>");
     }
     String version = root.text("version", "1");
     if (!version.matches("0*1(\\.0+)?")) {
       if (version.matches("0*[1-9][0-9]*(\\.[0-9]+)?")) {
-        // What else looks wrong may be right in that version.
-        throw mistakes.fatal(
+        // What else looks wrong may be valid in that version.
+        throw errors.fatal(
             root.line(),
             "this site file has version %s, and this Weft reads only version %d; upgrade Weft"
                 .formatted(version, VERSION));
       }
-      mistakes.add(
+      errors.add(
           root.line(), "bad version " + ErrorPhrases.quote(version) + "; valid values: " + VERSION);
     }
-    root.expectAttributes(mistakes, "version");
+    root.expectAttributes(errors, "version");
   }
 
   private void readAssembly(XmlElement element) {
-    element.expectAttributes(mistakes, "name");
+    element.expectAttributes(errors, "name");
     Optional<Assembly> stack = components.stack(element);
     XmlElement.Value written = element.attributes().get("name");
     if (written == null) {
-      mistakes.add(element.line(), "<assembly> lacks the attribute name, by which rules use it");
+      errors.add(element.line(), "<assembly> lacks the attribute name, by which rules use it");
       return;
     }
     String name = variables.expand(written).map(text -> text.toLowerCase(Locale.ROOT)).orElse(null);
@@ -160,9 +160,9 @@ final class SiteReader {
       return;
     }
     if (name.equals(StackRule.AUTO)) {
-      mistakes.add(written.line(), "auto is the built-in list; give the assembly another name");
+      errors.add(written.line(), "auto is the built-in list; give the assembly another name");
     } else if (!ASSEMBLY_NAME.matcher(name).matches()) {
-      mistakes.add(
+      errors.add(
           written.line(),
           "bad assembly name %s; expected a letter or digit, then up to 62 letters, digits, . - or _"
               .formatted(ErrorPhrases.quote(written.text())));
@@ -173,20 +173,20 @@ final class SiteReader {
   }
 
   private void readSettings(XmlElement element) {
-    element.expectAttributes(mistakes);
+    element.expectAttributes(errors);
     for (XmlElement child : element.children()) {
       expectOnce(child.tag() + " under <settings>", child, "merge the two");
       Map<String, String> given = settingsReader.settings(child);
-      loosening.settings(child.name(), given).forEach(what -> mistakes.add(child.line(), what));
+      loosening.settings(child.name(), given).forEach(what -> errors.add(child.line(), what));
       settings.put(child.name(), given);
     }
   }
 
   private void readBootstrap(XmlElement element) {
-    element.expectAttributes(mistakes);
+    element.expectAttributes(errors);
     expectOnce(element.tag(), element, "remove one");
     Optional<Assembly> stack = components.stack(element);
-    stack.flatMap(loosening::bootstrap).ifPresent(what -> mistakes.add(element.line(), what));
+    stack.flatMap(loosening::bootstrap).ifPresent(what -> errors.add(element.line(), what));
     bootstrap = stack.orElse(bootstrap);
   }
 
@@ -201,7 +201,7 @@ final class SiteReader {
   private void expectOnce(String what, XmlElement element, String fix) {
     Integer first = firstLines.putIfAbsent(what, element.line());
     if (first != null) {
-      mistakes.add(element.line(), what + " is given twice, first on line " + first + "; " + fix);
+      errors.add(element.line(), what + " is given twice, first on line " + first + "; " + fix);
     }
   }
 }

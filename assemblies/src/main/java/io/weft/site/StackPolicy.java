@@ -161,7 +161,7 @@ public final class StackPolicy {
                 self));
   }
 
-  /** That loosens the defaults, so the topmost file has to name the stack. */
+  /** Plaintext relaxes the defaults, so the topmost file has to name the stack. */
   private boolean allowsInTheClear(StackRequest request, Assembly assembly) {
     if (above != null) {
       return above.allowsInTheClear(request, assembly) && whyUnlisted(request, assembly).isEmpty();

@@ -81,7 +81,7 @@ record StackRule(
 
   /**
    * Answers as {@link #names} does, and also compares the driver's attributes that choose a medium.
-   * Who permits plain bytes on a fabric has not permitted them on that library's TCP transport.
+   * A rule that permits plaintext on a fabric does not permit it on that library's TCP transport.
    */
   boolean namesWithMedium(Assembly assembly) {
     for (Assembly stack : stacks) {

@@ -15,7 +15,7 @@ public final class StackValidator {
 
   /**
    * Returns the first unknown component or attribute, bad value or impossible order, with the valid
-   * values and the nearest match. For a sound stack it asks only for the components in it.
+   * values and the nearest match. For a valid stack it asks only for the components in it.
    */
   public static Optional<String> problem(Assembly assembly, ComponentCatalog catalog) {
     List<String> problems = problems(assembly, catalog);
@@ -110,7 +110,7 @@ public final class StackValidator {
         && stack.subList(0, index).stream().anyMatch(above -> above.has(trait));
   }
 
-  /** Returns why a stack, sound in itself, cannot lead to the rendezvous. */
+  /** Returns why a stack, valid in itself, cannot lead to the rendezvous. */
   static Optional<String> bootstrapProblem(List<Descriptor> stack, ComponentCatalog catalog) {
     Predicate<Descriptor> dials =
         layer -> isDriver(layer) && !layer.has(Trait.HOST_ONLY) && catalog.dials(layer.name());

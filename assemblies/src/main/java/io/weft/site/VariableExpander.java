@@ -1,27 +1,31 @@
 package io.weft.site;
 
+import io.weft.internal.text.Text;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Replaces each {@code ${NAME}} in an attribute with that environment variable. It does not expand
  * the result again.
+ *
+ * @param environment null where users must not influence the values
  */
-final class VariableExpander {
-  /** Null where users must have no say. */
-  private final @Nullable Map<String, String> environment;
-
-  private final ErrorCollector mistakes;
-
-  VariableExpander(@Nullable Map<String, String> environment, ErrorCollector mistakes) {
-    this.environment = environment;
-    this.mistakes = mistakes;
+record VariableExpander(@Nullable Map<String, String> environment, ErrorCollector errors) {
+  /** Expands a value and parses it. What the parser refuses is recorded as an error. */
+  <T> Optional<T> parse(XmlElement.Value value, Function<String, T> parser) {
+    try {
+      return expand(value).map(parser);
+    } catch (IllegalArgumentException e) {
+      errors.add(value.line(), Text.reason(e));
+      return Optional.empty();
+    }
   }
 
-  /** Returns the text of a value, or nothing after noting a mistake. */
+  /** Returns the text of a value, or nothing after recording an error. */
   Optional<String> expand(XmlElement.Value value) {
-    int before = mistakes.count();
+    int before = errors.count();
     String text = value.text();
     StringBuilder out = new StringBuilder();
     int done = 0;
@@ -35,28 +39,28 @@ final class VariableExpander {
       int end = text.indexOf('}', start);
       if (end < 0) {
         // The value is not quoted, since it may be a password.
-        mistakes.add(value.line(), "no } closes a ${ in this value; $${ is a plain ${");
+        errors.add(value.line(), "no } closes a ${ in this value; $${ is a plain ${");
         return Optional.empty();
       }
       out.append(lookUp(text.substring(start + 2, end).strip(), value.line()));
       if (out.length() > XmlParser.MAX_BYTES) {
-        mistakes.add(value.line(), "with its variables this value is over the limit of 1 MiB");
+        errors.add(value.line(), "with its variables this value is over the limit of 1 MiB");
         return Optional.empty();
       }
       done = end + 1;
     }
     out.append(text, done, text.length());
-    return mistakes.count() == before ? Optional.of(out.toString().strip()) : Optional.empty();
+    return errors.count() == before ? Optional.of(out.toString().strip()) : Optional.empty();
   }
 
   private String lookUp(String name, int line) {
     if (environment == null) {
-      mistakes.add(line, "a policy takes variables only in <settings>, since users set them");
+      errors.add(line, "a policy takes variables only in <settings>, since users set them");
       return "";
     }
     String found = environment.get(name);
     if (found == null) {
-      mistakes.add(
+      errors.add(
           line,
           "the environment variable %s is not set%s; set it, or write the value here"
               .formatted(

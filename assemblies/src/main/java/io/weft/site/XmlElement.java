@@ -18,12 +18,12 @@ record XmlElement(String name, int line, Map<String, Value> attributes, List<Xml
   }
 
   /** Reports each attribute that is not one of {@code valid}. */
-  void expectAttributes(ErrorCollector mistakes, String... valid) {
+  void expectAttributes(ErrorCollector errors, String... valid) {
     List<String> names = List.of(valid);
     attributes.forEach(
         (given, value) -> {
           if (!names.contains(given)) {
-            mistakes.add(
+            errors.add(
                 value.line(),
                 "unknown attribute %s of %s%s"
                     .formatted(
@@ -33,9 +33,9 @@ record XmlElement(String name, int line, Map<String, Value> attributes, List<Xml
   }
 
   /** Reports the elements inside one that should have none. */
-  void expectNoChildren(ErrorCollector mistakes) {
+  void expectNoChildren(ErrorCollector errors) {
     for (XmlElement child : children) {
-      mistakes.add(
+      errors.add(
           child.line(),
           "%s cannot stand inside %s, which holds no elements; close that first, as in <%s .../>"
               .formatted(child.tag(), tag(), name));

@@ -34,9 +34,9 @@ import org.xml.sax.helpers.LocatorImpl;
  * Parses XML into {@link XmlElement}s with line numbers. It loads no DTD and no external entity.
  */
 final class XmlParser extends DefaultHandler2 {
-  /** A right file is three deep. The rest lets layers that were nested be told so. */
   static final int MAX_BYTES = 1 << 20;
 
+  /** A valid file is three deep. More is parsed so that nested layers get their own error. */
   private static final int MAX_DEPTH = 16;
 
   /** Text that was copied from a web page has these for spaces. */
@@ -48,7 +48,7 @@ final class XmlParser extends DefaultHandler2 {
   private static final Pattern CURLY_QUOTE =
       Pattern.compile("=\\s*[\\u2018-\\u201e\\u00ab]|[\\u2019\\u201d\\u00bb]\\s*/?>");
 
-  private final ErrorCollector mistakes;
+  private final ErrorCollector errors;
   private final String[] lines;
 
   /** XML allows nothing before its declaration, so the parser is not shown leading blank lines. */
@@ -61,8 +61,8 @@ final class XmlParser extends DefaultHandler2 {
   private int lastMarkupLine = 1;
   private int elements;
 
-  private XmlParser(String text, ErrorCollector mistakes) {
-    this.mistakes = mistakes;
+  private XmlParser(String text, ErrorCollector errors) {
+    this.errors = errors;
     lines = text.split("\n", -1);
     int blank = 0;
     while (lines[blank].isBlank()) {
@@ -89,17 +89,17 @@ final class XmlParser extends DefaultHandler2 {
     throw new ConfigException(Text.printable(file + ": cannot read the site file: " + reason));
   }
 
-  /** Returns the root. Mistakes that leave the tree whole are only noted. */
-  static XmlElement parse(byte[] bytes, ErrorCollector mistakes) throws ConfigException {
+  /** Returns the root. Errors that leave the tree whole are only recorded. */
+  static XmlElement parse(byte[] bytes, ErrorCollector errors) throws ConfigException {
     String text =
         TextFiles.decodeXml(bytes)
             .replace("\r\n", "\n")
             .replace('\r', '\n')
             .replace(NO_BREAK_SPACE, ' ');
     if (text.isBlank()) {
-      throw mistakes.fatal(1, "the file is empty; the least site file is <site/>");
+      throw errors.fatal(1, "the file is empty; the least site file is <site/>");
     }
-    XmlParser parser = new XmlParser(text, mistakes);
+    XmlParser parser = new XmlParser(text, errors);
     try {
       XMLReader reader = SAXParserFactory.newDefaultInstance().newSAXParser().getXMLReader();
       reader.setContentHandler(parser);
@@ -111,7 +111,7 @@ final class XmlParser extends DefaultHandler2 {
     } catch (SAXParseException e) {
       int line = Math.max(1, e.getLineNumber()) + parser.skippedLines;
       // What the parser takes for an entity's name may be the rest of a password with an & in it.
-      throw mistakes.fatal(
+      throw errors.fatal(
           line,
           "bad XML: "
               + Text.reason(e).replaceAll(".*\\bentity\\b.*\"[^\"]+\".*", "write & as &amp;")
@@ -119,7 +119,7 @@ final class XmlParser extends DefaultHandler2 {
                   ? " The file has curly quotes; write \" for each."
                   : ""));
     } catch (SAXException | IOException e) {
-      throw mistakes.fatal(parser.line(), Text.reason(e));
+      throw errors.fatal(parser.line(), Text.reason(e));
     } catch (ParserConfigurationException e) {
       throw new IllegalStateException("the JDK has no XML parser", e);
     }
@@ -185,10 +185,10 @@ final class XmlParser extends DefaultHandler2 {
       }
       String text = attributes.getValue(i).strip();
       if (text.indexOf(TextFiles.UNREADABLE) >= 0) {
-        mistakes.add(line, "the value of " + name + " is not UTF-8; save the file as UTF-8");
+        errors.add(line, "the value of " + name + " is not UTF-8; save the file as UTF-8");
       }
       if (values.putIfAbsent(name, new XmlElement.Value(text, line)) != null) {
-        mistakes.add(line, "the attribute " + name + " is given twice; remove one");
+        errors.add(line, "the attribute " + name + " is given twice; remove one");
       }
     }
     return values;
@@ -226,7 +226,7 @@ final class XmlParser extends DefaultHandler2 {
   private void endText() {
     String text = pendingText.toString();
     if (!text.isBlank()) {
-      mistakes.add(
+      errors.add(
           lastMarkupLine + lineFeeds(text.length() - text.stripLeading().length()),
           "stray text %s in %s; values go in attributes, layers are elements, and remarks go in <!-- -->"
               .formatted(

@@ -88,10 +88,6 @@ public final class LabSite {
     return name;
   }
 
-  public SiteKind kind() {
-    return kind;
-  }
-
   /** Adds a host. */
   public LabHost host(String hostName) throws IOException {
     LabHost host = lab.newHost(hostName, name);

@@ -59,7 +59,7 @@ final class FelixCacheFolder implements Closeable {
           e);
     }
     try {
-      // The file gets its name once it is locked, so that no sweep finds it unlocked.
+      // The file gets its name once it is locked, so that no clean-up finds it unlocked.
       Path unnamed = folder.resolve("new");
       FileChannel lock = FileChannel.open(unnamed, CREATE_NEW, WRITE);
       try {
@@ -88,7 +88,7 @@ final class FelixCacheFolder implements Closeable {
         try {
           sweep(new File(parent.toFile(), name).toPath());
         } catch (NoSuchFileException e) {
-          // Its owner or another sweep was quicker.
+          // Its owner or another clean-up was quicker.
         } catch (IOException | RuntimeException e) {
           LOG.debug("could not sweep " + name, e);
         }
@@ -115,7 +115,7 @@ final class FelixCacheFolder implements Closeable {
     }
   }
 
-  /** On a file system without locks nobody gets one, so nothing is swept there. */
+  /** On a file system without locks nobody gets one, so nothing is removed there. */
   private static boolean tryLock(FileChannel channel) {
     try {
       return channel.tryLock() != null;
@@ -132,7 +132,7 @@ final class FelixCacheFolder implements Closeable {
     }
   }
 
-  /** The lock goes last, so that the next sweep finishes a removal that was cut short. */
+  /** The lock goes last, so that the next clean-up finishes a removal that was cut short. */
   private static void remove(Path folder, FileChannel lock) throws IOException {
     try (lock) {
       deleteTree(folder.resolve(STORAGE));

@@ -26,7 +26,7 @@ public final class FelixLauncher implements Launcher {
     RunningFramework shared = acquire(plugins.toAbsolutePath());
     CryptoWarmUp.startOnce();
     try {
-      return new SharedLease(shared, shared.framework.awaitEngine());
+      return new SharedLease(shared, shared.framework.awaitEngine(), new AtomicBoolean());
     } catch (IOException | RuntimeException e) {
       release(shared);
       throw e;
@@ -59,7 +59,7 @@ public final class FelixLauncher implements Launcher {
     synchronized (RUNNING) {
       RunningFramework shared = RUNNING.get(key);
       if (shared == null) {
-        shared = new RunningFramework(key, FrameworkThread.start(plugins));
+        shared = new RunningFramework(FrameworkThread.start(plugins));
         RUNNING.put(key, shared);
       }
       shared.leases++;
@@ -72,37 +72,22 @@ public final class FelixLauncher implements Launcher {
       if (--shared.leases > 0) {
         return;
       }
-      RUNNING.remove(shared.key);
+      RUNNING.values().remove(shared);
     }
     shared.framework.stop();
   }
 
   private static final class RunningFramework {
-    final Path key;
     final FrameworkThread framework;
     int leases; // guarded by RUNNING
 
-    RunningFramework(Path key, FrameworkThread framework) {
-      this.key = key;
+    RunningFramework(FrameworkThread framework) {
       this.framework = framework;
     }
   }
 
-  private static final class SharedLease implements Lease {
-    private final RunningFramework shared;
-    private final Engine engine;
-    private final AtomicBoolean closed = new AtomicBoolean();
-
-    SharedLease(RunningFramework shared, Engine engine) {
-      this.shared = shared;
-      this.engine = engine;
-    }
-
-    @Override
-    public Engine engine() {
-      return engine;
-    }
-
+  private record SharedLease(RunningFramework shared, Engine engine, AtomicBoolean closed)
+      implements Lease {
     @Override
     public <T> List<T> services(Class<T> type) {
       return shared.framework.services(type);

@@ -98,12 +98,6 @@ final class FrameworkThread implements Runnable {
     }
   }
 
-  /** Stops the framework and waits for that, even if it is stopping already. */
-  void stopAtExit() {
-    stopping.set(true);
-    stopAndWait();
-  }
-
   @Override
   public void run() {
     try (FelixCacheFolder cache =
@@ -147,7 +141,9 @@ final class FrameworkThread implements Runnable {
     return new EmbeddedFelix(cache.storage(), classPath.get());
   }
 
-  private void stopAndWait() {
+  /** Stops the framework and waits for that, even if it is stopping already. */
+  void stopAndWait() {
+    stopping.set(true);
     stopRequest.countDown();
     Deadline deadline = Deadline.after(STOP_LIMIT);
     boolean interrupted = false;

@@ -63,7 +63,7 @@ final class NodeShutdownHook extends LastShutdownHook {
         System.err.println("weft: " + Text.reason(another));
       }
     }
-    frameworks().forEach(FrameworkThread::stopAtExit);
+    frameworks().forEach(FrameworkThread::stopAndWait);
     if (failed && !bySignal) {
       System.out.flush();
       Runtime.getRuntime().halt(1); // A hook has no other way to set the status.

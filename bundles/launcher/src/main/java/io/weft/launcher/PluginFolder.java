@@ -94,7 +94,7 @@ final class PluginFolder implements BundleSource {
         apply(found);
       }
     } catch (IOException | DirectoryIteratorException e) {
-      // The plug-ins stay: a passing fault of a network file system must not close their links.
+      // The plug-ins stay: a transient fault of a network file system must not close their links.
       lines.add("cannot list the plug-in folder " + folder + ": " + e.getClass().getSimpleName());
     } catch (RuntimeException e) {
       lines.add("cannot load the plug-ins in " + folder + ": " + Text.reason(e));
@@ -161,7 +161,7 @@ final class PluginFolder implements BundleSource {
     }
   }
 
-  /** Any change may mend or break any other plug-in, so each of them is looked at again. */
+  /** Any change may fix or break any other plug-in, so each of them is looked at again. */
   private void apply(Map<Path, List<?>> found) {
     List<Bundle> removed = new ArrayList<>();
     for (Map.Entry<Path, Plugin> entry : Map.copyOf(plugins).entrySet()) {

@@ -66,7 +66,7 @@ public final class AccessControl {
   private boolean isTrusted(Caller caller, String ownOwner, boolean callbacks) {
     return caller.name().site().equals(self.site())
         || caller.owner().equals(ownOwner)
-        || allowed.include(caller.name(), self.site())
+        || allowed.matches(caller.name(), self.site())
         || (callbacks && caller.mayCallBack());
   }
 
@@ -106,7 +106,7 @@ public final class AccessControl {
     String hint = "";
     for (AllowRule allow : file.allows()) {
       if (allow.covers(service)) {
-        if (allow.peers().include(peer, self.site())) {
+        if (allow.peers().matches(peer, self.site())) {
           return Optional.empty();
         }
         if (hint.isEmpty()) {

@@ -21,7 +21,7 @@ public record CollectiveTuning(String origin, String entries) {
     ErrorCollector errors = new ErrorCollector(file.toString());
     VariableExpander variables = new VariableExpander(environment, errors);
     List<CollectiveTuning> all = new ArrayList<>();
-    for (XmlElement child : XmlParser.parse(XmlParser.bytesOf(file), errors).children()) {
+    for (XmlElement child : XmlParser.parse(XmlParser.readBytes(file), errors).children()) {
       if (child.name().equals(ELEMENT)) {
         entries(child, variables, errors)
             .ifPresent(

@@ -53,7 +53,7 @@ record ComponentReader(
               : Optional.empty();
       problem
           .or(() -> StackValidator.orderProblem(components, catalog))
-          .ifPresent(what -> errors.add(parent.line(), what));
+          .ifPresent(message -> errors.add(parent.line(), message));
     }
     return errors.count() == before ? Optional.of(new Assembly(layers)) : Optional.empty();
   }
@@ -77,16 +77,16 @@ record ComponentReader(
       if (declared == null) {
         errors.add(line, kind.unknown(component, name));
       } else if (written != null) {
-        String value = tidy(written, declared, kind);
+        String value = normalize(written, declared, kind);
         kind.problem(component, name, value)
-            .ifPresentOrElse(what -> errors.add(line, what), () -> values.put(name, value));
+            .ifPresentOrElse(message -> errors.add(line, message), () -> values.put(name, value));
       }
     }
     return Map.copyOf(values);
   }
 
   /** Lower-cases a value that is valid only so, and drops spaces, which the short form lacks. */
-  private static String tidy(String written, Attribute declared, ParameterKind kind) {
+  private static String normalize(String written, Attribute declared, ParameterKind kind) {
     String value = kind.isKnown(declared, written) ? written : written.toLowerCase(Locale.ROOT);
     if (!kind.isKnown(declared, value)) {
       return written;

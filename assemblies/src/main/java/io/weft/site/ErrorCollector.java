@@ -14,7 +14,7 @@ import java.util.StringJoiner;
 final class ErrorCollector {
   static final int MAX_REPORTED = 200;
 
-  private record LineError(int line, String what) {}
+  private record LineError(int line, String message) {}
 
   private final String file;
   private final List<LineError> found = new ArrayList<>();
@@ -24,15 +24,15 @@ final class ErrorCollector {
     this.file = file;
   }
 
-  void add(int line, String what) {
+  void add(int line, String message) {
     if (++count <= MAX_REPORTED) {
-      found.add(new LineError(line, what));
+      found.add(new LineError(line, message));
     }
   }
 
   /** Logs something that does not keep the file from opening. */
-  void warn(int line, String what) {
-    Log.sanitizing("io.weft").warn(file + ":" + line + ": " + what);
+  void warn(int line, String message) {
+    Log.sanitizing("io.weft").warn(file + ":" + line + ": " + message);
   }
 
   int count() {
@@ -40,8 +40,8 @@ final class ErrorCollector {
   }
 
   /** Adds an error that ends the reading, and returns the exception to throw. */
-  ConfigException fatal(int line, String what) {
-    add(line, what);
+  ConfigException fatal(int line, String message) {
+    add(line, message);
     return report();
   }
 
@@ -56,7 +56,7 @@ final class ErrorCollector {
     String name = Text.printable(file);
     StringJoiner lines = new StringJoiner("\n");
     for (LineError error : found) {
-      lines.add(name + ":" + error.line() + ": " + Text.printable(error.what()));
+      lines.add(name + ":" + error.line() + ": " + Text.printable(error.message()));
     }
     if (count > found.size()) {
       lines.add(name + ": and " + (count - found.size()) + " more mistakes");

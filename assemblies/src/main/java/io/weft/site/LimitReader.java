@@ -32,18 +32,18 @@ final class LimitReader {
   }
 
   void forbid(XmlElement element) {
-    expectSome(element, "component");
-    read(element, "component", text -> words(text).map(this::known).toList())
+    expectAnyOf(element, "component");
+    read(element, "component", text -> words(text).map(this::knownComponent).toList())
         .ifPresent(forbidden::addAll);
   }
 
   void require(XmlElement element) {
-    expectSome(element, "encryption");
+    expectAnyOf(element, "encryption");
     encryption |= read(element, "encryption", LimitReader::isTrue).orElse(false);
   }
 
   void limit(XmlElement element) {
-    expectSome(element, "component", "peer", "service");
+    expectAnyOf(element, "component", "peer", "service");
     read(element, "component", text -> words(text).map(LimitReader::component).toList())
         .ifPresent(names -> components.add(Set.copyOf(names)));
     read(element, "peer", PeerPatterns::parse).ifPresent(peers::add);
@@ -60,7 +60,7 @@ final class LimitReader {
         List.copyOf(services));
   }
 
-  private void expectSome(XmlElement element, String... attributes) {
+  private void expectAnyOf(XmlElement element, String... attributes) {
     element.expectAttributes(errors, attributes);
     element.expectNoChildren(errors);
     if (element.attributes().isEmpty()) {
@@ -76,7 +76,7 @@ final class LimitReader {
   }
 
   /** A mistyped name would forbid nothing. A shipped driver need not be installed everywhere. */
-  private String known(String word) {
+  private String knownComponent(String word) {
     String name = component(word);
     if (catalog.names().contains(name) || BuiltInRules.INSTANCE.components().contains(name)) {
       return name;

@@ -39,7 +39,7 @@ record PeerPatterns(List<Entry> entries) {
       }
     }
     if (entries.isEmpty()) {
-      throw bad(text);
+      throw invalidPeer(text);
     }
     return new PeerPatterns(List.copyOf(entries));
   }
@@ -50,24 +50,24 @@ record PeerPatterns(List<Entry> entries) {
     }
     String[] parts = word.split("\\.", -1);
     if (parts.length > 3 || (parts.length == 3 && !parts[2].equals("weft"))) {
-      throw bad(word);
+      throw invalidPeer(word);
     }
     for (String part : parts) {
       if (!PART.matcher(part).matches()) {
-        throw bad(word);
+        throw invalidPeer(word);
       }
     }
     return new Entry(new Glob(parts[0]), parts.length == 1 ? null : new Glob(parts[1]));
   }
 
-  private static IllegalArgumentException bad(String word) {
+  private static IllegalArgumentException invalidPeer(String word) {
     return new IllegalArgumentException(
         "bad peer "
             + ErrorPhrases.quote(word)
             + "; expected NAME.SITE or NAME, made of letters, digits, - _ * and ?, as in *.lyon");
   }
 
-  boolean include(NodeName peer, String ownSite) {
+  boolean matches(NodeName peer, String ownSite) {
     for (Entry entry : entries) {
       if (entry.matches(peer, ownSite)) {
         return true;

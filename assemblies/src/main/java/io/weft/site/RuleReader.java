@@ -69,7 +69,7 @@ record RuleReader(
       stacks.forEach(
           stack ->
               StackValidator.controlProblem(stack, catalog)
-                  .ifPresent(what -> errors.add(lineOf(element, "use"), what)));
+                  .ifPresent(message -> errors.add(lineOf(element, "use"), message)));
     }
     if (errors.count() > before || !applies) {
       return Optional.empty();
@@ -108,7 +108,7 @@ record RuleReader(
     }
     try {
       Assembly assembly = Assembly.parse(word);
-      StackValidator.problems(assembly, catalog).forEach(what -> errors.add(line, what));
+      StackValidator.problems(assembly, catalog).forEach(message -> errors.add(line, message));
       return Optional.of(assembly);
     } catch (IllegalArgumentException e) {
       errors.add(line, "bad stack " + ErrorPhrases.quote(word) + ": " + Text.reason(e));

@@ -26,11 +26,11 @@ public final class SiteFiles {
     final boolean policy;
 
     /** Null while a policy file has never existed. */
-    @Nullable SiteConfig good;
+    @Nullable SiteConfig lastValid;
 
-    byte @Nullable [] lastSeen;
+    byte @Nullable [] lastBytes;
     boolean refused;
-    @Nullable String lastComplaint;
+    @Nullable String lastError;
 
     Source(Path path, boolean policy) {
       this.path = path;
@@ -64,11 +64,11 @@ public final class SiteFiles {
     own.ifPresent(path -> sources.add(new Source(path, false)));
     for (Source source : sources) {
       if (!source.equals(sources.getFirst()) || !isAbsent(system)) {
-        source.lastSeen = XmlParser.bytesOf(source.path);
-        source.good = read(source, source.lastSeen);
+        source.lastBytes = XmlParser.readBytes(source.path);
+        source.lastValid = read(source, source.lastBytes);
       }
     }
-    SiteConfig policies = stack(sources.stream().filter(source -> source.policy).toList());
+    SiteConfig policies = merge(sources.stream().filter(source -> source.policy).toList());
     atStart = new GatewayVariables(environment).apply(combined(), policies, catalog);
   }
 
@@ -90,14 +90,14 @@ public final class SiteFiles {
   public static SiteConfig readAlone(
       Path file, ComponentCatalog catalog, Map<String, String> environment) throws ConfigException {
     return SiteReader.read(
-        file, XmlParser.bytesOf(file), false, SiteConfig.builtIn(), catalog, environment);
+        file, XmlParser.readBytes(file), false, SiteConfig.builtIn(), catalog, environment);
   }
 
   /** Does the same for a policy. */
   public static SiteConfig readPolicy(
       Path file, ComponentCatalog catalog, Map<String, String> environment) throws ConfigException {
     return SiteReader.read(
-        file, XmlParser.bytesOf(file), true, SiteConfig.builtIn(), catalog, environment);
+        file, XmlParser.readBytes(file), true, SiteConfig.builtIn(), catalog, environment);
   }
 
   /** A broken link, or a folder that cannot be entered, may hide a policy. */
@@ -112,7 +112,7 @@ public final class SiteFiles {
 
   /** Returns the policy files that are in force, the host's first. */
   public List<Path> policyFiles() {
-    return sources.stream().filter(s -> s.policy && s.good != null).map(s -> s.path).toList();
+    return sources.stream().filter(s -> s.policy && s.lastValid != null).map(s -> s.path).toList();
   }
 
   /**
@@ -124,18 +124,18 @@ public final class SiteFiles {
     List<Path> reloaded = new ArrayList<>();
     for (Source source : sources) {
       if (source.refused && !reloaded.isEmpty()) {
-        source.lastSeen = null; // What the old policy refused may be valid under the new one.
+        source.lastBytes = null; // What the old policy refused may be valid under the new one.
       }
       try {
         if (refresh(source, warnings)) {
           reloaded.add(source.path);
         }
-        source.lastComplaint = null;
+        source.lastError = null;
       } catch (ConfigException e) {
-        String complaint = Text.reason(e);
-        if (!complaint.equals(source.lastComplaint)) {
-          source.lastComplaint = complaint;
-          warnings.accept(complaint + "; the node keeps the rules that it had from that file");
+        String error = Text.reason(e);
+        if (!error.equals(source.lastError)) {
+          source.lastError = error;
+          warnings.accept(error + "; the node keeps the rules that it had from that file");
         }
       }
     }
@@ -143,18 +143,18 @@ public final class SiteFiles {
   }
 
   private boolean refresh(Source source, Consumer<String> warnings) throws ConfigException {
-    if (isAbsent(source.path) ? source.good == null : isPipe(source.path)) {
+    if (isAbsent(source.path) ? source.lastValid == null : isPipe(source.path)) {
       return false;
     }
-    byte[] bytes = XmlParser.bytesOf(source.path);
-    if (Arrays.equals(bytes, source.lastSeen)) {
+    byte[] bytes = XmlParser.readBytes(source.path);
+    if (Arrays.equals(bytes, source.lastBytes)) {
       return false;
     }
-    source.lastSeen = bytes;
+    source.lastBytes = bytes;
     source.refused = true;
-    SiteConfig old = Objects.requireNonNullElseGet(source.good, SiteConfig::builtIn);
+    SiteConfig old = Objects.requireNonNullElseGet(source.lastValid, SiteConfig::builtIn);
     SiteConfig edited = read(source, bytes);
-    source.good = edited;
+    source.lastValid = edited;
     source.refused = false;
 
     if (!edited.hasSettingsOf(old)) {
@@ -171,21 +171,21 @@ public final class SiteFiles {
   }
 
   private SiteConfig read(Source source, byte[] bytes) throws ConfigException {
-    SiteConfig above = stack(sources.subList(0, sources.indexOf(source)));
+    SiteConfig above = merge(sources.subList(0, sources.indexOf(source)));
     return SiteReader.read(source.path, bytes, source.policy, above, catalog, environment);
   }
 
   /** A policy's rules bind a user who has no file, as they bind one whose file is empty. */
   private SiteConfig combined() {
-    SiteConfig all = stack(sources);
+    SiteConfig all = merge(sources);
     return sources.getLast().policy && !policyFiles().isEmpty()
         ? SiteConfig.builtIn().under(all)
         : all;
   }
 
-  private static SiteConfig stack(List<Source> topFirst) {
+  private static SiteConfig merge(List<Source> topFirst) {
     return topFirst.stream()
-        .flatMap(source -> Stream.ofNullable(source.good))
+        .flatMap(source -> Stream.ofNullable(source.lastValid))
         .reduce((above, below) -> below.under(above))
         .orElseGet(SiteConfig::builtIn);
   }

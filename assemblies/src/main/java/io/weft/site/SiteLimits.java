@@ -37,7 +37,7 @@ record SiteLimits(
   /** A node may always reach itself. */
   boolean forbidsPeer(NodeName peer, NodeName self) {
     for (PeerPatterns listed : peers) {
-      if (!listed.include(peer, self.site()) && !peer.equals(self)) {
+      if (!listed.matches(peer, self.site()) && !peer.equals(self)) {
         return true;
       }
     }

@@ -38,7 +38,7 @@ final class SiteReader {
   private final ComponentReader settingsReader;
   private final RuleReader ruleReader;
   private final LimitReader limits;
-  private final PolicyConflicts loosening;
+  private final PolicyConflicts conflicts;
   private final boolean policy;
 
   private final Map<String, Integer> firstLines = new HashMap<>();
@@ -63,7 +63,7 @@ final class SiteReader {
         new ComponentReader(catalog, new VariableExpander(environment, errors), errors);
     ruleReader = new RuleReader(catalog, variables, errors, named);
     limits = new LimitReader(catalog, variables, errors);
-    loosening = new PolicyConflicts(above, catalog);
+    conflicts = new PolicyConflicts(above, catalog);
   }
 
   /**
@@ -177,7 +177,7 @@ final class SiteReader {
     for (XmlElement child : element.children()) {
       expectOnce(child.tag() + " under <settings>", child, "merge the two");
       Map<String, String> given = settingsReader.settings(child);
-      loosening.settings(child.name(), given).forEach(what -> errors.add(child.line(), what));
+      conflicts.settings(child.name(), given).forEach(what -> errors.add(child.line(), what));
       settings.put(child.name(), given);
     }
   }
@@ -186,7 +186,7 @@ final class SiteReader {
     element.expectAttributes(errors);
     expectOnce(element.tag(), element, "remove one");
     Optional<Assembly> stack = components.stack(element);
-    stack.flatMap(loosening::bootstrap).ifPresent(what -> errors.add(element.line(), what));
+    stack.flatMap(conflicts::bootstrap).ifPresent(what -> errors.add(element.line(), what));
     bootstrap = stack.orElse(bootstrap);
   }
 

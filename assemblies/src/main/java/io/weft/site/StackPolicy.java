@@ -146,7 +146,7 @@ public final class StackPolicy {
               "%s is not encrypted, and a NAT or a gateway is between %s and %s; use a stack that encrypts"
                   .formatted(components(assembly), self, request.peer()));
     }
-    if (allowsInTheClear(request, assembly)) {
+    if (allowsPlaintext(request, assembly)) {
       return Optional.empty();
     }
     return Optional.of(
@@ -162,9 +162,9 @@ public final class StackPolicy {
   }
 
   /** Plaintext relaxes the defaults, so the topmost file has to name the stack. */
-  private boolean allowsInTheClear(StackRequest request, Assembly assembly) {
+  private boolean allowsPlaintext(StackRequest request, Assembly assembly) {
     if (above != null) {
-      return above.allowsInTheClear(request, assembly) && whyUnlisted(request, assembly).isEmpty();
+      return above.allowsPlaintext(request, assembly) && whyUnlisted(request, assembly).isEmpty();
     }
     int match = firstMatch(request);
     return match < rules.size() && rules.get(match).names(assembly);
@@ -175,7 +175,7 @@ public final class StackPolicy {
    * acceptor asks, unless it was started with that very stack.
    */
   public Optional<String> whyPlainRefused(StackRequest request, Assembly assembly) {
-    if (isPrivate(assembly) || request.peer().equals(self) || namesPlain(request, assembly)) {
+    if (isPrivate(assembly) || request.peer().equals(self) || namesPlaintext(request, assembly)) {
       return Optional.empty();
     }
     String permit =
@@ -188,13 +188,13 @@ public final class StackPolicy {
             .formatted(assembly, self, purpose(request), permit));
   }
 
-  private boolean namesPlain(StackRequest request, Assembly assembly) {
+  private boolean namesPlaintext(StackRequest request, Assembly assembly) {
     int match = firstMatch(request);
     if (match < rules.size() && rules.get(match).namesWithMedium(assembly)) {
       return true;
     }
     return above != null
-        ? above.namesPlain(request, assembly)
+        ? above.namesPlaintext(request, assembly)
         : autoRules.namesBare(request, assembly.driver());
   }
 

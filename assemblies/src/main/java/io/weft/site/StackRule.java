@@ -53,7 +53,7 @@ record StackRule(
     String wanted = request.service();
     boolean sameChannel =
         service == null ? wanted == null : wanted != null && service.matches(wanted);
-    return sameChannel && peers.include(request.peer(), ownSite);
+    return sameChannel && peers.matches(request.peer(), ownSite);
   }
 
   /** Returns the index of the first rule that matches, or the size of the list. */

@@ -71,7 +71,7 @@ final class XmlParser extends DefaultHandler2 {
     skippedLines = blank;
   }
 
-  static byte[] bytesOf(Path file) throws ConfigException {
+  static byte[] readBytes(Path file) throws ConfigException {
     String reason;
     try (InputStream in = Files.newInputStream(file)) {
       byte[] bytes = in.readNBytes(MAX_BYTES + 1);
@@ -156,7 +156,7 @@ final class XmlParser extends DefaultHandler2 {
     }
     int first = firstLineOf(tag);
     endText();
-    String name = fold(tag.substring(tag.indexOf(':') + 1));
+    String name = lowerCase(tag.substring(tag.indexOf(':') + 1));
     XmlElement element = new XmlElement(name, first, values(attributes, first), new ArrayList<>());
     (open.isEmpty() ? roots : open.getFirst().children()).add(element);
     open.push(element);
@@ -179,7 +179,7 @@ final class XmlParser extends DefaultHandler2 {
       while (line < line() && !lines[line - 1].replace(" ", "").contains(written + "=")) {
         line++;
       }
-      String name = fold(written);
+      String name = lowerCase(written);
       if (name.equals("xmlns") || isForOtherTools(name)) {
         continue;
       }
@@ -248,7 +248,7 @@ final class XmlParser extends DefaultHandler2 {
     return Math.clamp(locator.getLineNumber() + skippedLines, 1, lines.length);
   }
 
-  private static String fold(String name) {
+  private static String lowerCase(String name) {
     return name.toLowerCase(Locale.ROOT);
   }
 }

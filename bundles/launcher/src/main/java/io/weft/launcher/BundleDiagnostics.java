@@ -40,10 +40,10 @@ final class BundleDiagnostics {
   /** Explains a failure to resolve. */
   static String unresolved(Bundle bundle, FrameworkWiring wiring) {
     List<String> missing = new ArrayList<>();
-    for (BundleRequirement need :
+    for (BundleRequirement requirement :
         bundle.adapt(BundleRevision.class).getDeclaredRequirements(null)) {
-      if (isMandatory(need) && !isMet(need, bundle, wiring)) {
-        missing.add(describe(need));
+      if (isMandatory(requirement) && !isMet(requirement, bundle, wiring)) {
+        missing.add(describe(requirement));
       }
     }
     if (missing.isEmpty()) {
@@ -54,26 +54,29 @@ final class BundleDiagnostics {
         + ", which no usable bundle provides: add one that does, or rebuild it for this Weft";
   }
 
-  private static boolean isMandatory(BundleRequirement need) {
-    return need.getDirectives()
+  private static boolean isMandatory(BundleRequirement requirement) {
+    return requirement
+            .getDirectives()
             .getOrDefault(Constants.RESOLUTION_DIRECTIVE, Constants.RESOLUTION_MANDATORY)
             .equals(Constants.RESOLUTION_MANDATORY)
-        && need.getDirectives()
+        && requirement
+            .getDirectives()
             .getOrDefault(Constants.EFFECTIVE_DIRECTIVE, Constants.EFFECTIVE_RESOLVE)
             .equals(Constants.EFFECTIVE_RESOLVE);
   }
 
-  private static boolean isMet(BundleRequirement need, Bundle bundle, FrameworkWiring wiring) {
-    return wiring.findProviders(need).stream()
+  private static boolean isMet(
+      BundleRequirement requirement, Bundle bundle, FrameworkWiring wiring) {
+    return wiring.findProviders(requirement).stream()
         .map(capability -> capability.getRevision().getBundle())
         .anyMatch(provider -> provider.equals(bundle) || wiring.resolveBundles(List.of(provider)));
   }
 
-  private static String describe(BundleRequirement need) {
-    String filter = need.getDirectives().getOrDefault(Constants.FILTER_DIRECTIVE, "");
+  private static String describe(BundleRequirement requirement) {
+    String filter = requirement.getDirectives().getOrDefault(Constants.FILTER_DIRECTIVE, "");
     Matcher wanted = PACKAGE.matcher(filter);
     if (!wanted.find()) {
-      return need.getNamespace() + " " + filter;
+      return requirement.getNamespace() + " " + filter;
     }
     return "the package "
         + wanted.group(1)

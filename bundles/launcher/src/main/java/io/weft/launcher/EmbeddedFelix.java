@@ -28,7 +28,7 @@ import org.osgi.framework.ServiceReference;
  */
 final class EmbeddedFelix implements AutoCloseable {
   private static final Log LOG = Log.sanitizing("io.weft.launcher");
-  private static final long STOP_LIMIT_MILLIS = 20_000;
+  private static final long STOP_TIMEOUT_MILLIS = 20_000;
 
   private final Felix felix;
   private final ClassPathBundles classPath;
@@ -115,7 +115,7 @@ final class EmbeddedFelix implements AutoCloseable {
     }
     felix.stop();
     try {
-      felix.waitForStop(STOP_LIMIT_MILLIS);
+      felix.waitForStop(STOP_TIMEOUT_MILLIS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

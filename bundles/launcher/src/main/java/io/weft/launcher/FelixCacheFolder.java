@@ -81,12 +81,12 @@ final class FelixCacheFolder implements Closeable {
   }
 
   /** Removes the folders that killed processes of this user left beside this one. */
-  void sweepAbandoned() {
+  void removeStaleFolders() {
     String[] names = parent.toFile().list();
     for (String name : names == null ? new String[0] : names) {
       if (name.startsWith(PREFIX) && !name.startsWith(OWN_PREFIX)) {
         try {
-          sweep(new File(parent.toFile(), name).toPath());
+          removeIfStale(new File(parent.toFile(), name).toPath());
         } catch (NoSuchFileException e) {
           // Its owner or another clean-up was quicker.
         } catch (IOException | RuntimeException e) {
@@ -96,7 +96,7 @@ final class FelixCacheFolder implements Closeable {
     }
   }
 
-  private void sweep(Path other) throws IOException {
+  private void removeIfStale(Path other) throws IOException {
     if (!Files.isDirectory(other, NOFOLLOW_LINKS)
         || !Files.getOwner(other, NOFOLLOW_LINKS).equals(Files.getOwner(folder))) {
       return;

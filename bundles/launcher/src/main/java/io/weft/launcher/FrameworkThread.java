@@ -32,10 +32,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class FrameworkThread implements Runnable {
   private static final Log LOG = Log.sanitizing("io.weft.launcher");
-  private static final Duration START_LIMIT = Duration.ofMinutes(5);
+  private static final Duration START_TIMEOUT = Duration.ofMinutes(5);
 
   /** The nodes have been closed by then, so this is for a plug-in that does not stop. */
-  private static final Duration STOP_LIMIT = Duration.ofSeconds(60);
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(60);
 
   private final Path plugins;
   private final CompletableFuture<Engine> engine = new CompletableFuture<>();
@@ -65,7 +65,7 @@ final class FrameworkThread implements Runnable {
   Engine awaitEngine() throws IOException {
     classPath.run(); // here, while the framework's thread loads Felix
     try {
-      return engine.get(START_LIMIT.toNanos(), NANOSECONDS);
+      return engine.get(START_TIMEOUT.toNanos(), NANOSECONDS);
     } catch (ExecutionException e) {
       if (e.getCause() instanceof ConfigException bad) {
         throw new ConfigException(Text.reason(bad), bad);
@@ -75,7 +75,7 @@ final class FrameworkThread implements Runnable {
     } catch (TimeoutException e) {
       throw new IOException(
           "Weft did not start in %d minutes: look for a plug-in in %s that never finishes starting"
-              .formatted(START_LIMIT.toMinutes(), plugins),
+              .formatted(START_TIMEOUT.toMinutes(), plugins),
           e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -109,7 +109,7 @@ final class FrameworkThread implements Runnable {
       }
       running = felix;
       engine.complete(started);
-      cache.sweepAbandoned();
+      cache.removeStaleFolders();
       while (!stopRequest.await(1, SECONDS)) {
         scanPlugins(felix);
       }
@@ -145,7 +145,7 @@ final class FrameworkThread implements Runnable {
   void stopAndWait() {
     stopping.set(true);
     stopRequest.countDown();
-    Deadline deadline = Deadline.after(STOP_LIMIT);
+    Deadline deadline = Deadline.after(STOP_TIMEOUT);
     boolean interrupted = false;
     while (thread.isAlive() && !deadline.expired() && !thread.equals(Thread.currentThread())) {
       try {

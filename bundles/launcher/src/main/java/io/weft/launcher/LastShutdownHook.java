@@ -22,7 +22,7 @@ abstract class LastShutdownHook extends Thread {
   private static final long POLL_NANOS = 500_000;
 
   /** In case a thread that never ends was started at just that moment, and passes for a hook. */
-  private static final Duration LATER_HOOKS_LIMIT = Duration.ofMinutes(10);
+  private static final Duration LATER_HOOKS_TIMEOUT = Duration.ofMinutes(10);
 
   // Written before this thread starts.
   private @Nullable Thread exiting;
@@ -56,7 +56,7 @@ abstract class LastShutdownHook extends Thread {
     for (int answers = 0; answers < 2; answers = isJoinedBy(starter) ? answers + 1 : 0) {
       LockSupport.parkNanos(POLL_NANOS);
     }
-    Deadline deadline = Deadline.after(LATER_HOOKS_LIMIT);
+    Deadline deadline = Deadline.after(LATER_HOOKS_TIMEOUT);
     try {
       for (Thread hook : later) {
         hook.join(deadline.timeoutMillis());
@@ -87,10 +87,10 @@ abstract class LastShutdownHook extends Thread {
     while (root.getParent() != null) {
       root = root.getParent();
     }
-    for (int room = 256; ; room *= 2) {
-      Thread[] threads = new Thread[room];
+    for (int capacity = 256; ; capacity *= 2) {
+      Thread[] threads = new Thread[capacity];
       int count = root.enumerate(threads);
-      if (count < room) {
+      if (count < capacity) {
         return Arrays.asList(threads).subList(0, count);
       }
     }

@@ -57,19 +57,19 @@ final class LocalGrid implements Grid {
       }
     }
     Node node = builder(SITE).name(name).join();
-    if (!remember(node)) {
+    if (!register(node)) {
       node.close();
       throw new IOException("the grid is closed");
     }
-    node.onClose(() -> forget(node));
+    node.onClose(() -> unregister(node));
     return node;
   }
 
-  private synchronized boolean remember(Node node) {
+  private synchronized boolean register(Node node) {
     return !closed && nodes.add(node);
   }
 
-  private synchronized void forget(Node node) {
+  private synchronized void unregister(Node node) {
     nodes.remove(node);
   }
 

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Weft's one shutdown hook. After the program's hooks it closes the nodes, then the frameworks. */
 final class NodeShutdownHook extends LastShutdownHook {
   /** Whoever sends a signal wants the process gone, and its status is not 0 anyway. */
-  private static final Duration TIME_AFTER_SIGNAL = Duration.ofSeconds(2);
+  private static final Duration TIMEOUT_AFTER_SIGNAL = Duration.ofSeconds(2);
 
   // Guarded by the class.
   private static final Set<FrameworkThread> FRAMEWORKS = new HashSet<>();
@@ -54,7 +54,7 @@ final class NodeShutdownHook extends LastShutdownHook {
   void runLast(boolean bySignal) {
     boolean failed = false;
     try {
-      ExitTasks.run(bySignal ? Deadline.after(TIME_AFTER_SIGNAL) : Deadline.NONE);
+      ExitTasks.run(bySignal ? Deadline.after(TIMEOUT_AFTER_SIGNAL) : Deadline.NONE);
     } catch (IOException e) {
       failed = true;
       // Not logged: the logging framework's own hook has closed its handlers by now.

@@ -35,19 +35,19 @@ final class PluginFolder implements BundleSource {
   private final Path folder;
   private final BundleContext context;
   private final FrameworkWiring wiring;
-  private final List<String> standingProblems;
+  private final List<String> classPathProblems;
   private final ReentrantLock lock = new ReentrantLock();
   private final Map<Path, Plugin> plugins = new TreeMap<>(); // guarded by lock
-  private Map<Path, List<?>> stamps = Map.of(); // guarded by lock
+  private Map<Path, List<?>> fingerprints = Map.of(); // guarded by lock
   private volatile List<String> problems = List.of();
   private volatile boolean stopped;
 
   /** Makes one that reports {@code standingProblems} ahead of its own. */
-  PluginFolder(Path folder, BundleContext system, List<String> standingProblems) {
+  PluginFolder(Path folder, BundleContext system, List<String> classPathProblems) {
     this.folder = folder;
     this.context = system;
     this.wiring = system.getBundle().adapt(FrameworkWiring.class);
-    this.standingProblems = standingProblems;
+    this.classPathProblems = classPathProblems;
   }
 
   @Override
@@ -87,10 +87,10 @@ final class PluginFolder implements BundleSource {
   }
 
   private void scan() {
-    List<String> lines = new ArrayList<>(standingProblems);
+    List<String> lines = new ArrayList<>(classPathProblems);
     try {
       Map<Path, List<?>> found = list(lines);
-      if (!found.equals(stamps)) {
+      if (!found.equals(fingerprints)) {
         apply(found);
       }
     } catch (IOException | DirectoryIteratorException e) {
@@ -131,12 +131,12 @@ final class PluginFolder implements BundleSource {
       for (Path file : files) {
         String name = file.getFileName().toString();
         if (name.endsWith(".jar") && !name.startsWith(".")) {
-          List<?> stamp = stamp(file);
-          if (stamp.isEmpty()) {
+          List<?> fingerprint = fingerprint(file);
+          if (fingerprint.isEmpty()) {
             refusals.add(
                 Text.printable("plug-in " + file + " is not a regular file, nor a link to one"));
           } else if (!isRefused("plug-in ", file, refusals)) {
-            found.put(file, stamp);
+            found.put(file, fingerprint);
           }
         }
       }
@@ -146,12 +146,12 @@ final class PluginFolder implements BundleSource {
 
   private static boolean isRefused(String kind, Path path, List<String> refusals)
       throws IOException {
-    Optional<String> reason = PluginPermissions.whyOpen(path);
+    Optional<String> reason = PluginPermissions.whyInsecure(path);
     reason.ifPresent(why -> refusals.add(Text.printable(kind + path + " is refused: " + why)));
     return reason.isPresent();
   }
 
-  private static List<?> stamp(Path file) {
+  private static List<?> fingerprint(Path file) {
     try {
       BasicFileAttributes now = Files.readAttributes(file, BasicFileAttributes.class);
       return Arrays.asList(
@@ -165,7 +165,7 @@ final class PluginFolder implements BundleSource {
   private void apply(Map<Path, List<?>> found) {
     List<Bundle> removed = new ArrayList<>();
     for (Map.Entry<Path, Plugin> entry : Map.copyOf(plugins).entrySet()) {
-      if (!Objects.equals(stamps.get(entry.getKey()), found.get(entry.getKey()))) {
+      if (!Objects.equals(fingerprints.get(entry.getKey()), found.get(entry.getKey()))) {
         plugins.remove(entry.getKey());
         Bundle bundle = entry.getValue().uninstall();
         if (bundle != null) {
@@ -173,7 +173,7 @@ final class PluginFolder implements BundleSource {
         }
       }
     }
-    stamps = found;
+    fingerprints = found;
     for (Path file : found.keySet()) {
       plugins.putIfAbsent(file, new Plugin(file));
     }

@@ -33,7 +33,7 @@ final class PluginPermissions {
    * Returns why a user other than this one and root can write or replace the file or folder, with
    * the fix. It examines each folder and link on the way, as the kernel resolves them.
    */
-  static Optional<String> whyOpen(Path path) throws IOException {
+  static Optional<String> whyInsecure(Path path) throws IOException {
     Path at = Objects.requireNonNull(path.toAbsolutePath().getRoot());
     Optional<UnixFile> top = UnixFile.of(at);
     if (top.isEmpty()) {
@@ -44,7 +44,7 @@ final class PluginPermissions {
     Deque<Path> names = new ArrayDeque<>(namesOf(path.toAbsolutePath()));
     for (int links = 0; ; ) {
       UnixFile file = UnixFile.of(at, NOFOLLOW_LINKS).orElseThrow();
-      Optional<String> reason = whyOpen(file, rootUid, !names.isEmpty());
+      Optional<String> reason = whyInsecure(file, rootUid, !names.isEmpty());
       if (reason.isPresent() || (names.isEmpty() && !file.isLink())) {
         return reason;
       }
@@ -60,7 +60,7 @@ final class PluginPermissions {
     }
   }
 
-  private static Optional<String> whyOpen(UnixFile file, int rootUid, boolean isParent)
+  private static Optional<String> whyInsecure(UnixFile file, int rootUid, boolean isParent)
       throws IOException {
     if (file.uid() != UnixFile.ROOT && file.uid() != rootUid && !file.isOwn()) {
       return Optional.of(

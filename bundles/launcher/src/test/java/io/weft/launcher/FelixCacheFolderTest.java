@@ -41,7 +41,7 @@ class FelixCacheFolderTest {
 
     try (FelixCacheFolder sibling = FelixCacheFolder.create(temp);
         FelixCacheFolder cache = FelixCacheFolder.create(temp)) {
-      cache.sweepAbandoned();
+      cache.removeStaleFolders();
       assertTrue(Files.exists(sibling.storage().getParent()));
     }
 

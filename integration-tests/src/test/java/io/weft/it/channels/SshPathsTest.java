@@ -10,7 +10,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
-import io.weft.internal.lifecycle.Resources;
 import io.weft.it.WeftProcess;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -18,7 +17,6 @@ import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -73,11 +71,10 @@ class SshPathsTest extends OnSshd {
     int size = 1 << 20; // Less than SSH's window, so all of it leaves the node at once.
     out.write(ByteBuffer.allocate(size));
 
-    Thread leaving = Thread.ofPlatform().start(() -> Resources.closeQuietly(behind));
-    assertFalse(leaving.join(Duration.ofSeconds(3)), "left before the peer had read");
+    behind.close(); // This ends the login, and with it whatever the server had not passed on.
+
+    assertTrue(out.delivered().getNow(false));
     assertEquals(size, in.inputStream().readAllBytes().length);
-    in.close();
-    leaving.join();
   }
 
   @Test

@@ -44,6 +44,7 @@ class AdapterProcessTest extends OnTwoNodes {
       assertAnswers("1099", JRMP, "N");
       assertAnswers("2809", GIOP, "GIOP");
       assertAnswers("4000", "echo", "echo");
+      assertAHookCanCallTheRegistry();
       ManagedChannel channel = open(WeftGrpc.channel(clientNode, "weft:///all/calls"));
       assertEquals("client.local shm", who(channel));
 
@@ -70,6 +71,12 @@ class AdapterProcessTest extends OnTwoNodes {
       assertEquals("goodbye", text(caller.inputStream().readAllBytes()));
       assertEquals("", process.assertExit(0).err());
     }
+  }
+
+  private static void assertAHookCanCallTheRegistry() throws Exception {
+    Map<String, String> ticket = Map.of("WEFT_TICKET", grid.ticket(Grid.SITE));
+    WeftProcess caller = WeftProcess.run(0, ticket, "java", "--rmi", RmiCallInHook.class.getName());
+    assertEquals("bound: []\n", caller.out(), caller::toString);
   }
 
   private static void assertAnswers(String service, String request, String start)

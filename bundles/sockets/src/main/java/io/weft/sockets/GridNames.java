@@ -4,11 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.Node;
 import io.weft.NodeName;
+import io.weft.internal.codec.Sha256;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Locale;
@@ -79,12 +78,7 @@ public final class GridNames {
 
   /** Returns the synthetic address of a {@code NAME.SITE}. Its host name is the grid name. */
   static InetAddress syntheticAddress(String node) throws UnknownHostException {
-    byte[] bytes;
-    try {
-      bytes = MessageDigest.getInstance("SHA-256").digest(node.getBytes(UTF_8));
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError("every JDK has SHA-256", e);
-    }
+    byte[] bytes = Sha256.create().digest(node.getBytes(UTF_8));
     bytes[0] = (byte) 0xff;
     bytes[1] = 1;
     InetAddress address =

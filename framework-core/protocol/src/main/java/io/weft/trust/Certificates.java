@@ -1,8 +1,7 @@
 package io.weft.trust;
 
+import io.weft.internal.codec.Sha256;
 import java.io.ByteArrayInputStream;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.security.cert.CertificateEncodingException;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
@@ -23,11 +22,7 @@ final class Certificates {
   private Certificates() {}
 
   static String fingerprint(byte[] data) {
-    try {
-      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(data), 0, 8);
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("this Java lacks SHA-256", e);
-    }
+    return HexFormat.of().formatHex(Sha256.create().digest(data), 0, 8);
   }
 
   static X509Certificate decode(byte[] der) throws CertificateException {

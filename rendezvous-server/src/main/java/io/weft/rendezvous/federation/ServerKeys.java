@@ -1,6 +1,7 @@
 package io.weft.rendezvous.federation;
 
 import io.weft.bootstrap.Bytes;
+import io.weft.internal.codec.Sha256;
 import io.weft.trust.Keyring;
 import io.weft.trust.Signatures;
 import io.weft.trust.Ticket;
@@ -9,8 +10,6 @@ import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.security.SecureRandom;
 import java.security.spec.ECGenParameterSpec;
 import java.security.spec.X509EncodedKeySpec;
@@ -53,7 +52,7 @@ public final class ServerKeys implements Directory.Signer {
 
   /** Returns the ID of the server that has this signing key. */
   static long idOf(Bytes signingKey) {
-    return ByteBuffer.wrap(sha256(signingKey.array())).getLong();
+    return ByteBuffer.wrap(Sha256.create().digest(signingKey.array())).getLong();
   }
 
   @Override
@@ -126,20 +125,12 @@ public final class ServerKeys implements Directory.Signer {
       exchange.doPhase(
           KeyFactory.getInstance("X25519").generatePublic(new X509EncodedKeySpec(theirs.array())),
           true);
-      key = new SecretKeySpec(sha256(exchange.generateSecret()), "AES");
+      key = new SecretKeySpec(Sha256.create().digest(exchange.generateSecret()), "AES");
       if (shared.size() >= LinkStateDatabase.MAX_SERVERS) {
         shared.clear();
       }
       shared.put(theirs, key);
     }
     return key;
-  }
-
-  private static byte[] sha256(byte[] data) {
-    try {
-      return MessageDigest.getInstance("SHA-256").digest(data);
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("this Java lacks SHA-256", e);
-    }
   }
 }

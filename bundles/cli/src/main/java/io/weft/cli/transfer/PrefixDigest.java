@@ -1,12 +1,12 @@
 package io.weft.cli.transfer;
 
+import io.weft.internal.codec.Sha256;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
 /** The length and SHA-256 of the first bytes of a file. Immutable. */
 final class PrefixDigest {
-  static final PrefixDigest EMPTY = new PrefixDigest(0, sha256());
+  static final PrefixDigest EMPTY = new PrefixDigest(0, Sha256.create());
 
   private final long bytes;
   private final MessageDigest state;
@@ -35,14 +35,6 @@ final class PrefixDigest {
       return (MessageDigest) state.clone();
     } catch (CloneNotSupportedException e) {
       throw new AssertionError("the JDK's SHA-256 can be cloned", e);
-    }
-  }
-
-  private static MessageDigest sha256() {
-    try {
-      return MessageDigest.getInstance("SHA-256");
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError("every JDK has SHA-256", e);
     }
   }
 }

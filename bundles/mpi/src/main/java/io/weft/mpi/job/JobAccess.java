@@ -9,10 +9,9 @@ import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
+import io.weft.internal.codec.Sha256;
 import io.weft.internal.text.Text;
 import java.io.IOException;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.Locale;
 import java.util.Map;
@@ -82,11 +81,7 @@ public final class JobAccess {
 
   /** Returns the start of a text's SHA-256 in hex, for use in a name. */
   public static String hash(String text, int bytes) {
-    try {
-      byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
-      return HexFormat.of().formatHex(hash, 0, bytes);
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("every JDK has SHA-256", e);
-    }
+    byte[] hash = Sha256.create().digest(text.getBytes(UTF_8));
+    return HexFormat.of().formatHex(hash, 0, bytes);
   }
 }

@@ -1,4 +1,4 @@
-/** Helpers for the compressing filters. */
+/** Helpers for compression and hashing. */
 @NullMarked
 package io.weft.internal.codec;
 

@@ -43,6 +43,7 @@
     <jacorb.version>3.9</jacorb.version>
     <jacorb.slf4j.version>1.7.14</jacorb.slf4j.version>
     <junit.version>5.14.5</junit.version>
+    <weft.test.options/>
   </properties>
 
   <dependencyManagement>
@@ -124,7 +125,7 @@
             <argLine>
               --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:+UseSerialGC
               -XX:Tier4InvocationThreshold=200000 -XX:Tier4MinInvocationThreshold=20000
-              -XX:Tier4CompileThreshold=400000 -XX:Tier4BackEdgeThreshold=1000000
+              -XX:Tier4CompileThreshold=400000 -XX:Tier4BackEdgeThreshold=1000000 ${weft.test.options}
             </argLine>
             <environmentVariables>
               <WEFT_INTERFACES>lo</WEFT_INTERFACES>
@@ -263,11 +264,12 @@
       </build>
     </profile>
     <profile>
-      <!-- For scripts/test with the option quick. A test has the tag "system" if it needs root or
+      <!-- The quick tests of scripts/test. A test has the tag "system" if it needs root or
            a package, or spends its time in other processes or on real timeouts. -->
       <id>quick</id>
       <properties>
         <excludedGroups>system</excludedGroups>
+        <weft.test.options>-XX:TieredStopAtLevel=1</weft.test.options>
       </properties>
     </profile>
     <profile>

@@ -103,6 +103,8 @@
       <id>quick</id>
       <properties>
         <test>ShmContractTest,MuxResumeTlsTcpContractTest,ImportRulesTest</test>
+        <!-- Without C2, TLS is too slow for the contract suite. -->
+        <weft.test.options/>
       </properties>
     </profile>
     <profile>

@@ -10,10 +10,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Only a node of the same owner displaces the holder of a name. */
+@Tag("system")
 class OwnersTest extends FederationFixture {
   private static final Duration AT_ONCE = Duration.ofMillis(100);
 

@@ -15,10 +15,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Future;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("system")
 class RateTest extends RendezvousFixture {
   @Test
   void aMessageThatIsTooLargeBouncesAndItsSenderStays() throws IOException {

@@ -27,12 +27,14 @@ import java.util.Random;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("system")
 class ForwardTest extends ForwardFixture {
   /** Returns the client's socket and the program's, or the reverse. */
   private List<Socket> pair(String assembly, boolean callerFirst) throws IOException {

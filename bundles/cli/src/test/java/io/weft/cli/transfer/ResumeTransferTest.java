@@ -24,11 +24,13 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Transfers that break off and are run again. The bytes are counted on the connection. */
+@Tag("system")
 class ResumeTransferTest extends TransferFixture {
   private static final int MIB = 1 << 20;
   private static final int SIZE = 4 * MIB;

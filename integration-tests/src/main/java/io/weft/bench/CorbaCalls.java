@@ -64,8 +64,9 @@ final class CorbaCalls extends Servant implements InvokeHandler {
   /** Takes the transport, whether to be quick, and the reference or {@link Worker#SERVE}. */
   public static void main(String[] args) throws Exception {
     Properties properties = new Properties();
-    properties.setProperty("OAIAddr", "127.0.0.1");
-    if (!args[0].equals(STOCK)) {
+    if (args[0].equals(STOCK)) {
+      properties.setProperty("OAIAddr", "127.0.0.1");
+    } else {
       properties.setProperty(GridTransport.PROPERTY, GridTransport.class.getName());
       ProcessNode.set(Weft.builder().assembly(args[0]).join());
     }

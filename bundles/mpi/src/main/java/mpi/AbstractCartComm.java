@@ -21,27 +21,27 @@ abstract class AbstractCartComm extends Intracomm {
   }
 
   /** Returns the grid's shape, and this rank's place in it. */
-  public CartParms getTopo() throws MPIException {
+  public CartParms getTopo() {
     return OPEN_MPI.get(this, this::parameters);
   }
 
   /** Returns the rank at a point. On a periodic axis any coordinate will do. */
-  public int getRank(int[] coords) throws MPIException {
+  public int getRank(int[] coords) {
     return OPEN_MPI.get(this, () -> grid.rank(coords));
   }
 
   /** Returns a rank's point. */
-  public int[] getCoords(int rank) throws MPIException {
+  public int[] getCoords(int rank) {
     return OPEN_MPI.get(this, () -> grid.coordinates(rank));
   }
 
   /** Returns this rank's partners when all data moves {@code disp} steps along one axis. */
-  public ShiftParms shift(int direction, int disp) throws MPIException {
+  public ShiftParms shift(int direction, int disp) {
     return OPEN_MPI.get(this, () -> partners(direction, disp));
   }
 
   /** Returns the rank that this one would have in such a grid, or {@link MPI#UNDEFINED}. */
-  public int map(int[] dims, boolean[] periods) throws MPIException {
+  public int map(int[] dims, boolean[] periods) {
     return OPEN_MPI.get(this, () -> rankIn(dims, periods));
   }
 
@@ -49,7 +49,7 @@ abstract class AbstractCartComm extends Intracomm {
    * Fills the zeros in {@code dims} with lengths that make a grid of {@code nnodes}, as evenly as
    * it can.
    */
-  public static void createDims(int nnodes, int[] dims) throws MPIException {
+  public static void createDims(int nnodes, int[] dims) {
     OPEN_MPI.run(() -> GridDimensions.fill(nnodes, dims));
   }
 

@@ -27,17 +27,17 @@ abstract class AbstractGraphComm extends Intracomm {
   }
 
   /** Returns the graph as it was given. */
-  public GraphParms getDims() throws MPIException {
+  public GraphParms getDims() {
     return OPEN_MPI.get(this, this::parameters);
   }
 
   /** Returns any rank's neighbours. */
-  public int[] getNeighbors(int rank) throws MPIException {
+  public int[] getNeighbors(int rank) {
     return OPEN_MPI.get(this, () -> whole().neighbours(rank));
   }
 
   /** Returns this rank's edges in a distributed graph. */
-  public DistGraphNeighbors getDistGraphNeighbors() throws MPIException {
+  public DistGraphNeighbors getDistGraphNeighbors() {
     if (edges == null) {
       throw OPEN_MPI.failed(
           this, new Fault(ErrorClass.TOPOLOGY, "the graph is not a distributed one"));
@@ -46,7 +46,7 @@ abstract class AbstractGraphComm extends Intracomm {
   }
 
   /** Returns the rank that this one would have in such a graph, or {@link MPI#UNDEFINED}. */
-  public int map(int[] index, int[] edges) throws MPIException {
+  public int map(int[] index, int[] edges) {
     return OPEN_MPI.get(this, () -> rankIn(index, edges));
   }
 

@@ -33,7 +33,7 @@ public final class CartComm extends AbstractCartComm {
   }
 
   /** Returns the smaller grid through this rank that has only the axes that are marked. */
-  public CartComm sub(boolean[] remainDims) throws MPIException {
+  public CartComm sub(boolean[] remainDims) {
     return OPEN_MPI.get(this, () -> slice(remainDims, CartComm::new));
   }
 }

@@ -785,7 +785,7 @@ public class Comm implements Freeable, Cloneable {
   // The barrier, and collectives that have a root.
 
   /** Returns when every rank has called it. */
-  public void barrier() throws MPIException {
+  public void barrier() {
     try {
       collectives().run(barrierOf(collectives()));
     } catch (Fault fault) {
@@ -794,12 +794,12 @@ public class Comm implements Freeable, Cloneable {
   }
 
   /** Starts the same without waiting. */
-  public Request iBarrier() throws MPIException {
+  public Request iBarrier() {
     return start(coll -> barrierOf(coll));
   }
 
   /** Copies the root's items to every other rank. */
-  public void bcast(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
+  public void bcast(@Nullable Object buf, int count, Datatype type, int root) {
     try {
       collectives().run(broadcast(collectives(), buf, 0, count, type, root));
     } catch (Fault fault) {
@@ -808,8 +808,7 @@ public class Comm implements Freeable, Cloneable {
   }
 
   /** Starts the same without waiting. */
-  public Request iBcast(@Nullable Buffer buf, int count, Datatype type, int root)
-      throws MPIException {
+  public Request iBcast(@Nullable Buffer buf, int count, Datatype type, int root) {
     return start(coll -> broadcast(coll, buf, 0, count, type, root));
   }
 
@@ -821,8 +820,7 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Object recvbuf,
       int recvcount,
       Datatype recvtype,
-      int root)
-      throws MPIException {
+      int root) {
     run(gatherOf(even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype), root));
   }
 
@@ -834,20 +832,18 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Buffer recvbuf,
       int recvcount,
       Datatype recvtype,
-      int root)
-      throws MPIException {
+      int root) {
     return start(
         gatherOf(even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype), root));
   }
 
   /** Gathers in place: the root's own items are already where they belong in {@code buf}. */
-  public void gather(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
+  public void gather(@Nullable Object buf, int count, Datatype type, int root) {
     run(gatherOf(null, even(buf, count, type), root));
   }
 
   /** Starts the same without waiting. */
-  public Request iGather(@Nullable Buffer buf, int count, Datatype type, int root)
-      throws MPIException {
+  public Request iGather(@Nullable Buffer buf, int count, Datatype type, int root) {
     return start(gatherOf(null, even(buf, count, type), root));
   }
 
@@ -860,8 +856,7 @@ public class Comm implements Freeable, Cloneable {
       int[] recvcounts,
       int[] displs,
       Datatype recvtype,
-      int root)
-      throws MPIException {
+      int root) {
     Spec in = even(sendbuf, sendcount, sendtype);
     Spec out = placed(recvbuf, recvcounts, displs, recvtype);
     run(gathervOf(in, out, root));
@@ -876,8 +871,7 @@ public class Comm implements Freeable, Cloneable {
       int[] recvcounts,
       int[] displs,
       Datatype recvtype,
-      int root)
-      throws MPIException {
+      int root) {
     Spec in = even(sendbuf, sendcount, sendtype);
     Spec out = placed(recvbuf, recvcounts, displs, recvtype);
     return start(gathervOf(in, out, root));
@@ -885,27 +879,23 @@ public class Comm implements Freeable, Cloneable {
 
   /** The root's call of a {@code gatherv} in place. */
   public void gatherv(
-      @Nullable Object recvbuf, int[] recvcounts, int[] displs, Datatype recvtype, int root)
-      throws MPIException {
+      @Nullable Object recvbuf, int[] recvcounts, int[] displs, Datatype recvtype, int root) {
     run(inPlaceGathervOf(placed(recvbuf, recvcounts, displs, recvtype), root));
   }
 
   /** Starts the same without waiting. */
   public Request iGatherv(
-      @Nullable Buffer recvbuf, int[] recvcounts, int[] displs, Datatype recvtype, int root)
-      throws MPIException {
+      @Nullable Buffer recvbuf, int[] recvcounts, int[] displs, Datatype recvtype, int root) {
     return start(inPlaceGathervOf(placed(recvbuf, recvcounts, displs, recvtype), root));
   }
 
   /** Another rank's call of a {@code gatherv}. */
-  public void gatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int root)
-      throws MPIException {
+  public void gatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int root) {
     run(gathervOf(even(sendbuf, sendcount, sendtype), NOT_FOR_ROOT, root));
   }
 
   /** Starts the same without waiting. */
-  public Request iGatherv(@Nullable Buffer sendbuf, int sendcount, Datatype sendtype, int root)
-      throws MPIException {
+  public Request iGatherv(@Nullable Buffer sendbuf, int sendcount, Datatype sendtype, int root) {
     return start(gathervOf(even(sendbuf, sendcount, sendtype), NOT_FOR_ROOT, root));
   }
 
@@ -917,8 +907,7 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Object recvbuf,
       int recvcount,
       Datatype recvtype,
-      int root)
-      throws MPIException {
+      int root) {
     run(scatterOf(even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype), root));
   }
 
@@ -930,21 +919,18 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Buffer recvbuf,
       int recvcount,
       Datatype recvtype,
-      int root)
-      throws MPIException {
+      int root) {
     return start(
         scatterOf(even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype), root));
   }
 
   /** Scatters in place: the root's own share stays where it is in {@code buf}. */
-  public void scatter(@Nullable Object buf, int count, Datatype type, int root)
-      throws MPIException {
+  public void scatter(@Nullable Object buf, int count, Datatype type, int root) {
     run(scatterOf(even(buf, count, type), null, root));
   }
 
   /** Starts the same without waiting. */
-  public Request iScatter(@Nullable Buffer buf, int count, Datatype type, int root)
-      throws MPIException {
+  public Request iScatter(@Nullable Buffer buf, int count, Datatype type, int root) {
     return start(scatterOf(even(buf, count, type), null, root));
   }
 
@@ -957,8 +943,7 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Object recvbuf,
       int recvcount,
       Datatype recvtype,
-      int root)
-      throws MPIException {
+      int root) {
     Spec in = placed(sendbuf, sendcounts, displs, sendtype);
     Spec out = even(recvbuf, recvcount, recvtype);
     run(scattervOf(in, out, root));
@@ -973,8 +958,7 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Buffer recvbuf,
       int recvcount,
       Datatype recvtype,
-      int root)
-      throws MPIException {
+      int root) {
     Spec in = placed(sendbuf, sendcounts, displs, sendtype);
     Spec out = even(recvbuf, recvcount, recvtype);
     return start(scattervOf(in, out, root));
@@ -982,27 +966,23 @@ public class Comm implements Freeable, Cloneable {
 
   /** The root's call of a {@code scatterv} in place. */
   public void scatterv(
-      @Nullable Object sendbuf, int[] sendcounts, int[] displs, Datatype sendtype, int root)
-      throws MPIException {
+      @Nullable Object sendbuf, int[] sendcounts, int[] displs, Datatype sendtype, int root) {
     run(inPlaceScattervOf(placed(sendbuf, sendcounts, displs, sendtype), root));
   }
 
   /** Starts the same without waiting. */
   public Request iScatterv(
-      @Nullable Buffer sendbuf, int[] sendcounts, int[] displs, Datatype sendtype, int root)
-      throws MPIException {
+      @Nullable Buffer sendbuf, int[] sendcounts, int[] displs, Datatype sendtype, int root) {
     return start(inPlaceScattervOf(placed(sendbuf, sendcounts, displs, sendtype), root));
   }
 
   /** Another rank's call of a {@code scatterv}. */
-  public void scatterv(@Nullable Object recvbuf, int recvcount, Datatype recvtype, int root)
-      throws MPIException {
+  public void scatterv(@Nullable Object recvbuf, int recvcount, Datatype recvtype, int root) {
     run(scattervOf(NOT_FOR_ROOT, even(recvbuf, recvcount, recvtype), root));
   }
 
   /** Starts the same without waiting. */
-  public Request iScatterv(@Nullable Buffer recvbuf, int recvcount, Datatype recvtype, int root)
-      throws MPIException {
+  public Request iScatterv(@Nullable Buffer recvbuf, int recvcount, Datatype recvtype, int root) {
     return start(scattervOf(NOT_FOR_ROOT, even(recvbuf, recvcount, recvtype), root));
   }
 
@@ -1015,8 +995,7 @@ public class Comm implements Freeable, Cloneable {
       Datatype sendtype,
       @Nullable Object recvbuf,
       int recvcount,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     run(allgatherOf(even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype)));
   }
 
@@ -1027,19 +1006,18 @@ public class Comm implements Freeable, Cloneable {
       Datatype sendtype,
       @Nullable Buffer recvbuf,
       int recvcount,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     return start(
         allgatherOf(even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype)));
   }
 
   /** The same in place: each rank's own items are already where they belong in {@code buf}. */
-  public void allGather(@Nullable Object buf, int count, Datatype type) throws MPIException {
+  public void allGather(@Nullable Object buf, int count, Datatype type) {
     run(allgatherOf(null, even(buf, count, type)));
   }
 
   /** Starts the same without waiting. */
-  public Request iAllGather(@Nullable Buffer buf, int count, Datatype type) throws MPIException {
+  public Request iAllGather(@Nullable Buffer buf, int count, Datatype type) {
     return start(allgatherOf(null, even(buf, count, type)));
   }
 
@@ -1051,8 +1029,7 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Object recvbuf,
       int[] recvcounts,
       int[] displs,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     run(
         allgathervOf(
             even(sendbuf, sendcount, sendtype), placed(recvbuf, recvcounts, displs, recvtype)));
@@ -1066,8 +1043,7 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Buffer recvbuf,
       int[] recvcounts,
       int[] displs,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     return start(
         allgathervOf(
             even(sendbuf, sendcount, sendtype), placed(recvbuf, recvcounts, displs, recvtype)));
@@ -1075,15 +1051,13 @@ public class Comm implements Freeable, Cloneable {
 
   /** The same in place: each rank's own items are already where they belong. */
   public void allGatherv(
-      @Nullable Object recvbuf, int[] recvcounts, int[] displs, Datatype recvtype)
-      throws MPIException {
+      @Nullable Object recvbuf, int[] recvcounts, int[] displs, Datatype recvtype) {
     run(allgathervOf(null, placed(recvbuf, recvcounts, displs, recvtype)));
   }
 
   /** Starts the same without waiting. */
   public Request iAllGatherv(
-      @Nullable Buffer recvbuf, int[] recvcounts, int[] displs, Datatype recvtype)
-      throws MPIException {
+      @Nullable Buffer recvbuf, int[] recvcounts, int[] displs, Datatype recvtype) {
     return start(allgathervOf(null, placed(recvbuf, recvcounts, displs, recvtype)));
   }
 
@@ -1094,8 +1068,7 @@ public class Comm implements Freeable, Cloneable {
       Datatype sendtype,
       @Nullable Object recvbuf,
       int recvcount,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     run(alltoallOf(even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype)));
   }
 
@@ -1106,8 +1079,7 @@ public class Comm implements Freeable, Cloneable {
       Datatype sendtype,
       @Nullable Buffer recvbuf,
       int recvcount,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     return start(
         alltoallOf(even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype)));
   }
@@ -1121,8 +1093,7 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Object recvbuf,
       int[] recvcounts,
       int[] rdispls,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     Spec in = placed(sendbuf, sendcounts, sdispls, sendtype);
     Spec out = placed(recvbuf, recvcounts, rdispls, recvtype);
     run(alltoallvOf(in, out));
@@ -1137,8 +1108,7 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Buffer recvbuf,
       int[] recvcounts,
       int[] rdispls,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     Spec in = placed(sendbuf, sendcounts, sdispls, sendtype);
     Spec out = placed(recvbuf, recvcounts, rdispls, recvtype);
     return start(alltoallvOf(in, out));
@@ -1153,8 +1123,7 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Buffer recvbuf,
       int[] recvcounts,
       int[] rdispls,
-      Datatype[] recvtypes)
-      throws MPIException {
+      Datatype[] recvtypes) {
     Spec in = mixed(sendbuf, sendcounts, sdispls, sendtypes);
     Spec out = mixed(recvbuf, recvcounts, rdispls, recvtypes);
     run(alltoallvOf(in, out));
@@ -1169,8 +1138,7 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Buffer recvbuf,
       int[] recvcounts,
       int[] rdispls,
-      Datatype[] recvtypes)
-      throws MPIException {
+      Datatype[] recvtypes) {
     Spec in = mixed(sendbuf, sendcounts, sdispls, sendtypes);
     Spec out = mixed(recvbuf, recvcounts, rdispls, recvtypes);
     return start(alltoallvOf(in, out));
@@ -1185,8 +1153,7 @@ public class Comm implements Freeable, Cloneable {
       Datatype sendtype,
       @Nullable Object recvbuf,
       int recvcount,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     run(
         neighbourAllgatherOf(
             this, even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype)));
@@ -1199,8 +1166,7 @@ public class Comm implements Freeable, Cloneable {
       Datatype sendtype,
       @Nullable Buffer recvbuf,
       int recvcount,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     return start(
         neighbourAllgatherOf(
             this, even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype)));
@@ -1214,8 +1180,7 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Object recvbuf,
       int[] recvcounts,
       int[] displs,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     Spec in = even(sendbuf, sendcount, sendtype);
     Spec out = placed(recvbuf, recvcounts, displs, recvtype);
     run(neighbourAllgatherOf(this, in, out));
@@ -1229,8 +1194,7 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Buffer recvbuf,
       int[] recvcounts,
       int[] displs,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     Spec in = even(sendbuf, sendcount, sendtype);
     Spec out = placed(recvbuf, recvcounts, displs, recvtype);
     return start(neighbourAllgatherOf(this, in, out));
@@ -1243,8 +1207,7 @@ public class Comm implements Freeable, Cloneable {
       Datatype sendtype,
       @Nullable Object recvbuf,
       int recvcount,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     run(
         neighbourAlltoallOf(
             this, even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype)));
@@ -1257,8 +1220,7 @@ public class Comm implements Freeable, Cloneable {
       Datatype sendtype,
       @Nullable Buffer recvbuf,
       int recvcount,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     return start(
         neighbourAlltoallOf(
             this, even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype)));
@@ -1273,8 +1235,7 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Object recvbuf,
       int[] recvcounts,
       int[] rdispls,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     Spec in = placed(sendbuf, sendcounts, sdispls, sendtype);
     Spec out = placed(recvbuf, recvcounts, rdispls, recvtype);
     run(neighbourAlltoallOf(this, in, out));
@@ -1289,8 +1250,7 @@ public class Comm implements Freeable, Cloneable {
       @Nullable Buffer recvbuf,
       int[] recvcounts,
       int[] rdispls,
-      Datatype recvtype)
-      throws MPIException {
+      Datatype recvtype) {
     Spec in = placed(sendbuf, sendcounts, sdispls, sendtype);
     Spec out = placed(recvbuf, recvcounts, rdispls, recvtype);
     return start(neighbourAlltoallOf(this, in, out));
@@ -1299,7 +1259,7 @@ public class Comm implements Freeable, Cloneable {
   /**
    * Returns {@link MPI#CART}, {@link MPI#GRAPH}, {@link MPI#DIST_GRAPH} or {@link MPI#UNDEFINED}.
    */
-  public int getTopology() throws MPIException {
+  public int getTopology() {
     return OPEN_MPI.get(this, this::checkedTopology);
   }
 
@@ -1326,111 +1286,105 @@ public class Comm implements Freeable, Cloneable {
 
   /** Combines the items of all ranks, one by one, into the root's {@code recvbuf}. */
   public void reduce(
-      @Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op, int root)
-      throws MPIException {
+      @Nullable Object sendbuf,
+      @Nullable Object recvbuf,
+      int count,
+      Datatype type,
+      Op op,
+      int root) {
     runReduction(REDUCE, root, false, sendbuf, recvbuf, count, type, op);
   }
 
   /** Starts the same without waiting. */
   public Request iReduce(
-      @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op, int root)
-      throws MPIException {
+      @Nullable Buffer sendbuf,
+      @Nullable Buffer recvbuf,
+      int count,
+      Datatype type,
+      Op op,
+      int root) {
     return start(coll -> reduction(coll, REDUCE, root, false, sendbuf, recvbuf, count, type, op));
   }
 
   /** Reduces in place: the result replaces the root's items. */
-  public void reduce(@Nullable Object buf, int count, Datatype type, Op op, int root)
-      throws MPIException {
+  public void reduce(@Nullable Object buf, int count, Datatype type, Op op, int root) {
     runReduction(REDUCE, root, true, buf, buf, count, type, op);
   }
 
   /** Starts the same without waiting. */
-  public Request iReduce(@Nullable Buffer buf, int count, Datatype type, Op op, int root)
-      throws MPIException {
+  public Request iReduce(@Nullable Buffer buf, int count, Datatype type, Op op, int root) {
     return start(coll -> reduction(coll, REDUCE, root, true, buf, buf, count, type, op));
   }
 
   /** Combines the items of all ranks, one by one, into every rank's {@code recvbuf}. */
   public void allReduce(
-      @Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
-      throws MPIException {
+      @Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op) {
     runReduction(ALLREDUCE, 0, false, sendbuf, recvbuf, count, type, op);
   }
 
   /** Starts the same without waiting. */
   public Request iAllReduce(
-      @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op)
-      throws MPIException {
+      @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op) {
     return start(coll -> reduction(coll, ALLREDUCE, 0, false, sendbuf, recvbuf, count, type, op));
   }
 
   /** The same in place: the result replaces each rank's items. */
-  public void allReduce(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
+  public void allReduce(@Nullable Object buf, int count, Datatype type, Op op) {
     runReduction(ALLREDUCE, 0, true, buf, buf, count, type, op);
   }
 
   /** Starts the same without waiting. */
-  public Request iAllReduce(@Nullable Buffer buf, int count, Datatype type, Op op)
-      throws MPIException {
+  public Request iAllReduce(@Nullable Buffer buf, int count, Datatype type, Op op) {
     return start(coll -> reduction(coll, ALLREDUCE, 0, true, buf, buf, count, type, op));
   }
 
   /** Combines the items of all ranks, and gives each rank its count of the result. */
   public void reduceScatter(
-      @Nullable Object sendbuf, @Nullable Object recvbuf, int[] recvcounts, Datatype type, Op op)
-      throws MPIException {
+      @Nullable Object sendbuf, @Nullable Object recvbuf, int[] recvcounts, Datatype type, Op op) {
     run(reduceScatterOf(uneven(sendbuf, 0, recvcounts, type), recvbuf, 0, type, op));
   }
 
   /** Starts the same without waiting. */
   public Request iReduceScatter(
-      @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int[] recvcounts, Datatype type, Op op)
-      throws MPIException {
+      @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int[] recvcounts, Datatype type, Op op) {
     return start(reduceScatterOf(uneven(sendbuf, 0, recvcounts, type), recvbuf, 0, type, op));
   }
 
   /** The same in place: a rank's share goes to the start of {@code buf}. */
-  public void reduceScatter(@Nullable Object buf, int[] counts, Datatype type, Op op)
-      throws MPIException {
+  public void reduceScatter(@Nullable Object buf, int[] counts, Datatype type, Op op) {
     run(reduceScatterOf(uneven(buf, 0, counts, type), buf, 0, type, op));
   }
 
   /** Starts the same without waiting. */
-  public Request iReduceScatter(@Nullable Buffer buf, int[] counts, Datatype type, Op op)
-      throws MPIException {
+  public Request iReduceScatter(@Nullable Buffer buf, int[] counts, Datatype type, Op op) {
     return start(reduceScatterOf(uneven(buf, 0, counts, type), buf, 0, type, op));
   }
 
   /** A {@code reduceScatter} with the same count for every rank. */
   public void reduceScatterBlock(
-      @Nullable Object sendbuf, @Nullable Object recvbuf, int recvcount, Datatype type, Op op)
-      throws MPIException {
+      @Nullable Object sendbuf, @Nullable Object recvbuf, int recvcount, Datatype type, Op op) {
     run(reduceScatterOf(even(sendbuf, recvcount, type), recvbuf, 0, type, op));
   }
 
   /** Starts the same without waiting. */
   public Request iReduceScatterBlock(
-      @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int recvcount, Datatype type, Op op)
-      throws MPIException {
+      @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int recvcount, Datatype type, Op op) {
     return start(reduceScatterOf(even(sendbuf, recvcount, type), recvbuf, 0, type, op));
   }
 
   /** The same in place: a rank's share goes to the start of {@code buf}. */
-  public void reduceScatterBlock(@Nullable Object buf, int count, Datatype type, Op op)
-      throws MPIException {
+  public void reduceScatterBlock(@Nullable Object buf, int count, Datatype type, Op op) {
     run(reduceScatterOf(even(buf, count, type), buf, 0, type, op));
   }
 
   /** Starts the same without waiting. */
-  public Request iReduceScatterBlock(@Nullable Buffer buf, int count, Datatype type, Op op)
-      throws MPIException {
+  public Request iReduceScatterBlock(@Nullable Buffer buf, int count, Datatype type, Op op) {
     return start(reduceScatterOf(even(buf, count, type), buf, 0, type, op));
   }
 
   /** Sets each item of {@code inOutBuf} to {@code in op inOut}, with no other rank. */
   public static void reduceLocal(
-      @Nullable Object inBuf, @Nullable Object inOutBuf, int count, Datatype type, Op op)
-      throws MPIException {
+      @Nullable Object inBuf, @Nullable Object inOutBuf, int count, Datatype type, Op op) {
     OPEN_MPI.run(() -> CollectiveArguments.reduceLocal(inBuf, inOutBuf, count, type, op));
   }
 }

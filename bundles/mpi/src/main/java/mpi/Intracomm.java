@@ -236,50 +236,45 @@ public class Intracomm extends Comm {
 
   /** Gives each rank the combination of the items of all ranks up to and including it. */
   public void scan(
-      @Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
-      throws MPIException {
+      @Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op) {
     runReduction(SCAN, 0, false, sendbuf, recvbuf, count, type, op);
   }
 
   /** Starts the same without waiting. */
   public Request iScan(
-      @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op)
-      throws MPIException {
+      @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op) {
     return start(coll -> reduction(coll, SCAN, 0, false, sendbuf, recvbuf, count, type, op));
   }
 
   /** Scans in place: the result replaces each rank's items. */
-  public void scan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
+  public void scan(@Nullable Object buf, int count, Datatype type, Op op) {
     runReduction(SCAN, 0, true, buf, buf, count, type, op);
   }
 
   /** Starts the same without waiting. */
-  public Request iScan(@Nullable Buffer buf, int count, Datatype type, Op op) throws MPIException {
+  public Request iScan(@Nullable Buffer buf, int count, Datatype type, Op op) {
     return start(coll -> reduction(coll, SCAN, 0, true, buf, buf, count, type, op));
   }
 
   /** Gives each rank the combination of the items of all ranks before it. Rank 0 gets nothing. */
   public void exScan(
-      @Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
-      throws MPIException {
+      @Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op) {
     run(_ -> exclusiveScan(this, sendbuf, recvbuf, count, type, op));
   }
 
   /** Starts the same without waiting. */
   public Request iExScan(
-      @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op)
-      throws MPIException {
+      @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op) {
     return start(_ -> exclusiveScan(this, sendbuf, recvbuf, count, type, op));
   }
 
   /** The same in place: the result replaces the items of each rank but 0. */
-  public void exScan(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
+  public void exScan(@Nullable Object buf, int count, Datatype type, Op op) {
     runReduction(EXSCAN, 0, true, buf, buf, count, type, op);
   }
 
   /** Starts the same without waiting. */
-  public Request iExScan(@Nullable Buffer buf, int count, Datatype type, Op op)
-      throws MPIException {
+  public Request iExScan(@Nullable Buffer buf, int count, Datatype type, Op op) {
     return start(coll -> reduction(coll, EXSCAN, 0, true, buf, buf, count, type, op));
   }
 
@@ -519,21 +514,20 @@ public class Intracomm extends Comm {
   // Communicators with a topology. None of these calls reorders the ranks.
 
   /** Returns a grid of the lowest ranks. At any other, the result {@code isNull}. */
-  public CartComm createCart(int[] dims, boolean[] periods, boolean reorder) throws MPIException {
+  public CartComm createCart(int[] dims, boolean[] periods, boolean reorder) {
     CartesianGrid grid = OPEN_MPI.get(this, () -> new CartesianGrid(dims, periods, size()));
     return child(new CartComm(lowest(OPEN_MPI, grid.size()), grid));
   }
 
   /** Returns a graph of the lowest ranks. At any other, the result {@code isNull}. */
-  public GraphComm createGraph(int[] index, int[] edges, boolean reorder) throws MPIException {
+  public GraphComm createGraph(int[] index, int[] edges, boolean reorder) {
     Graph graph = OPEN_MPI.get(this, () -> new Graph(index, edges, size()));
     return child(new GraphComm(lowest(OPEN_MPI, graph.size()), graph, null));
   }
 
   /** Returns the graph of the edges that all ranks name. Any rank may name any edge. */
   public GraphComm createDistGraph(
-      int[] sources, int[] degrees, int[] destinations, int[] weights, Info info, boolean reorder)
-      throws MPIException {
+      int[] sources, int[] degrees, int[] destinations, int[] weights, Info info, boolean reorder) {
     return distributed(
         () ->
             DistGraphBuilder.fromAny(
@@ -542,8 +536,7 @@ public class Intracomm extends Comm {
 
   /** The same without weights. */
   public GraphComm createDistGraph(
-      int[] sources, int[] degrees, int[] destinations, Info info, boolean reorder)
-      throws MPIException {
+      int[] sources, int[] degrees, int[] destinations, Info info, boolean reorder) {
     return distributed(() -> DistGraphBuilder.fromAny(this, sources, degrees, destinations, null));
   }
 
@@ -554,8 +547,7 @@ public class Intracomm extends Comm {
       int[] destinations,
       int[] destWeights,
       Info info,
-      boolean reorder)
-      throws MPIException {
+      boolean reorder) {
     return distributed(
         () ->
             DistGraphBuilder.fromOwn(
@@ -568,7 +560,7 @@ public class Intracomm extends Comm {
 
   /** The same without weights. */
   public GraphComm createDistGraphAdjacent(
-      int[] sources, int[] destinations, Info info, boolean reorder) throws MPIException {
+      int[] sources, int[] destinations, Info info, boolean reorder) {
     return distributed(() -> DistGraphBuilder.fromOwn(this, sources, null, destinations, null));
   }
 

@@ -48,14 +48,12 @@ public final class Win implements Freeable {
   private String name = "";
 
   /** Exposes the first {@code size} elements of a buffer, or all if it has fewer. */
-  public Win(@Nullable Buffer base, int size, int dispUnit, Info info, Comm comm)
-      throws MPIException {
+  public Win(@Nullable Buffer base, int size, int dispUnit, Info info, Comm comm) {
     this(comm, OPEN_MPI.get(comm, () -> ExposedMemory.of(base, size, dispUnit, false)), info);
   }
 
   /** The same, but if {@code base} is too short, the window allocates memory of its own. */
-  public Win(int size, int dispUnit, Info info, Comm comm, @Nullable Buffer base, int flavor)
-      throws MPIException {
+  public Win(int size, int dispUnit, Info info, Comm comm, @Nullable Buffer base, int flavor) {
     this(
         comm,
         OPEN_MPI.get(
@@ -72,7 +70,7 @@ public final class Win implements Freeable {
   }
 
   /** Makes a dynamic window, which has no memory until {@link #attach}. */
-  public Win(Info info, Comm comm) throws MPIException {
+  public Win(Info info, Comm comm) {
     this(comm, null, info);
   }
 
@@ -110,17 +108,17 @@ public final class Win implements Freeable {
   /**
    * Exposes a buffer in a dynamic window, at the lowest {@link #getAddress address} where it fits.
    */
-  public void attach(Buffer base, int size) throws MPIException {
+  public void attach(Buffer base, int size) {
     run(window -> dynamic(window).attach(ExposedMemory.of(base, size, 1, false).memory()));
   }
 
   /** Ends an {@link #attach}. */
-  public void detach(Buffer base) throws MPIException {
+  public void detach(Buffer base) {
     run(window -> dynamic(window).detach(Buffers.segment(base)));
   }
 
   /** Returns the displacement, in bytes, of an attached buffer. Only Weft has this call. */
-  public int getAddress(Buffer base) throws MPIException {
+  public int getAddress(Buffer base) {
     return call(window -> Math.toIntExact(dynamic(window).addressOf(Buffers.segment(base))));
   }
 
@@ -132,37 +130,37 @@ public final class Win implements Freeable {
   }
 
   /** Returns the processes that share the window. */
-  public Group getGroup() throws MPIException {
+  public Group getGroup() {
     return call(_ -> comm.getGroup());
   }
 
   /** Says what this window's errors do from now on. */
-  public void setErrhandler(Errhandler errhandler) throws MPIException {
+  public void setErrhandler(Errhandler errhandler) {
     run(_ -> comm.setErrhandler(errhandler));
   }
 
   /** Returns the error handler. */
-  public Errhandler getErrhandler() throws MPIException {
+  public Errhandler getErrhandler() {
     return call(_ -> comm.getErrhandler());
   }
 
   /** Gives the handler an error. It returns if the handler is not fatal. */
-  public void callErrhandler(int errorCode) throws MPIException {
+  public void callErrhandler(int errorCode) {
     run(_ -> comm.callErrhandler(errorCode));
   }
 
   /** Returns a new key for the attributes of windows. */
-  public static int createKeyval() throws MPIException {
+  public static int createKeyval() {
     return KEYS.create();
   }
 
   /** Gives a key back. */
-  public static void freeKeyval(int keyval) throws MPIException {
+  public static void freeKeyval(int keyval) {
     OPEN_MPI.run(() -> KEYS.free(keyval));
   }
 
   /** Caches a copy of a value. */
-  public void setAttr(int keyval, @Nullable Object value) throws MPIException {
+  public void setAttr(int keyval, @Nullable Object value) {
     run(_ -> attributes.set(keyval, value));
   }
 
@@ -170,7 +168,7 @@ public final class Win implements Freeable {
    * Returns a cached value, or null. {@link MPI#WIN_SIZE} and {@link MPI#WIN_DISP_UNIT} are in
    * bytes.
    */
-  public @Nullable Object getAttr(int keyval) throws MPIException {
+  public @Nullable Object getAttr(int keyval) {
     ExposedMemory own = exposed != null ? exposed : new ExposedMemory(Buffers.NOTHING, 1);
     return call(
         _ ->
@@ -187,17 +185,17 @@ public final class Win implements Freeable {
   }
 
   /** Removes a cached value. */
-  public void deleteAttr(int keyval) throws MPIException {
+  public void deleteAttr(int keyval) {
     run(_ -> attributes.delete(keyval));
   }
 
   /** Returns a copy of the hints. */
-  public Info getInfo() throws MPIException {
+  public Info getInfo() {
     return call(_ -> new Info(hints));
   }
 
   /** Adds hints. They are kept, and change nothing. */
-  public void setInfo(Info info) throws MPIException {
+  public void setInfo(Info info) {
     run(
         _ -> {
           Map<String, String> all = new LinkedHashMap<>(hints);
@@ -207,17 +205,17 @@ public final class Win implements Freeable {
   }
 
   /** Returns its name, which is empty until one is set. */
-  public String getName() throws MPIException {
+  public String getName() {
     return call(_ -> name);
   }
 
   /** Names the window in this process. */
-  public void setName(String name) throws MPIException {
+  public void setName(String name) {
     run(_ -> this.name = Comm.shortened(name));
   }
 
   @Override
-  public void free() throws MPIException {
+  public void free() {
     run(
         current -> {
           current.fence(false, comm::barrier);
@@ -255,8 +253,7 @@ public final class Win implements Freeable {
       int targetRank,
       int targetDisp,
       int targetCount,
-      Datatype targetType)
-      throws MPIException {
+      Datatype targetType) {
     target(targetRank, targetDisp, targetCount, targetType).put(origin, orgCount, orgType);
   }
 
@@ -268,8 +265,7 @@ public final class Win implements Freeable {
       int targetRank,
       int targetDisp,
       int targetCount,
-      Datatype targetType)
-      throws MPIException {
+      Datatype targetType) {
     return new Request(
         comm,
         target(targetRank, targetDisp, targetCount, targetType).put(origin, orgCount, orgType));
@@ -283,8 +279,7 @@ public final class Win implements Freeable {
       int targetRank,
       int targetDisp,
       int targetCount,
-      Datatype targetType)
-      throws MPIException {
+      Datatype targetType) {
     target(targetRank, targetDisp, targetCount, targetType).get(origin, orgCount, orgType);
   }
 
@@ -296,8 +291,7 @@ public final class Win implements Freeable {
       int targetRank,
       int targetDisp,
       int targetCount,
-      Datatype targetType)
-      throws MPIException {
+      Datatype targetType) {
     return new Request(
         comm,
         target(targetRank, targetDisp, targetCount, targetType).get(origin, orgCount, orgType));
@@ -312,8 +306,7 @@ public final class Win implements Freeable {
       int targetDisp,
       int targetCount,
       Datatype targetType,
-      Op op)
-      throws MPIException {
+      Op op) {
     target(targetRank, targetDisp, targetCount, targetType)
         .accumulate(origin, orgCount, orgType, op);
   }
@@ -327,8 +320,7 @@ public final class Win implements Freeable {
       int targetDisp,
       int targetCount,
       Datatype targetType,
-      Op op)
-      throws MPIException {
+      Op op) {
     return new Request(
         comm,
         target(targetRank, targetDisp, targetCount, targetType)
@@ -349,8 +341,7 @@ public final class Win implements Freeable {
       int targetDisp,
       int targetCount,
       Datatype targetType,
-      Op op)
-      throws MPIException {
+      Op op) {
     target(targetRank, targetDisp, targetCount, targetType)
         .getAccumulate(origin, orgCount, orgType, resultAddr, resultCount, resultType, op);
   }
@@ -367,8 +358,7 @@ public final class Win implements Freeable {
       int targetDisp,
       int targetCount,
       Datatype targetType,
-      Op op)
-      throws MPIException {
+      Op op) {
     return new Request(
         comm,
         target(targetRank, targetDisp, targetCount, targetType)
@@ -382,8 +372,7 @@ public final class Win implements Freeable {
       Datatype dataType,
       int targetRank,
       int targetDisp,
-      Op op)
-      throws MPIException {
+      Op op) {
     getAccumulate(
         origin, 1, dataType, resultAddr, 1, dataType, targetRank, targetDisp, 1, dataType, op);
   }
@@ -395,8 +384,7 @@ public final class Win implements Freeable {
       Buffer resultAddr,
       Datatype targetType,
       int targetRank,
-      int targetDisp)
-      throws MPIException {
+      int targetDisp) {
     target(targetRank, targetDisp, 1, targetType).compareAndSwap(origin, compareAddr, resultAddr);
   }
 
@@ -407,13 +395,13 @@ public final class Win implements Freeable {
   // Synchronisation. An assertion is 0, or a sum of MPI.MODE_NO... flags.
 
   /** Completes the accesses of all ranks, and allows further ones. It is collective. */
-  public void fence(int assertion) throws MPIException {
+  public void fence(int assertion) {
     int valid = MPI.MODE_NOPRECEDE | MPI.MODE_NOSUCCEED | MPI.MODE_NOPUT | MPI.MODE_NOSTORE;
     run(window -> window.fence(!asserts(assertion, valid, MPI.MODE_NOSUCCEED), comm::barrier));
   }
 
   /** Allows accesses to a group. It does not wait for their {@link #post}. */
-  public void start(Group group, int assertion) throws MPIException {
+  public void start(Group group, int assertion) {
     synchronise(
         epochs -> {
           checkAssertion(assertion, MPI.MODE_NOCHECK);
@@ -422,12 +410,12 @@ public final class Win implements Freeable {
   }
 
   /** Completes the accesses since {@link #start}. */
-  public void complete() throws MPIException {
+  public void complete() {
     synchronise(Epochs::complete);
   }
 
   /** Lets a group access this rank. */
-  public void post(Group group, int assertion) throws MPIException {
+  public void post(Group group, int assertion) {
     synchronise(
         epochs -> {
           checkAssertion(assertion, MPI.MODE_NOCHECK | MPI.MODE_NOPUT | MPI.MODE_NOSTORE);
@@ -436,17 +424,17 @@ public final class Win implements Freeable {
   }
 
   /** Waits until the group of {@link #post} has completed. */
-  public void waitFor() throws MPIException {
+  public void waitFor() {
     run(window -> window.endPost(true));
   }
 
   /** As {@link #waitFor}, but returns false if that would wait. */
-  public boolean test() throws MPIException {
+  public boolean test() {
     return call(window -> window.endPost(false));
   }
 
   /** Waits for a rank's lock, which is {@link MPI#LOCK_EXCLUSIVE} or {@link MPI#LOCK_SHARED}. */
-  public void lock(int lockType, int rank, int assertion) throws MPIException {
+  public void lock(int lockType, int rank, int assertion) {
     at(
         rank,
         epochs -> {
@@ -464,12 +452,12 @@ public final class Win implements Freeable {
   }
 
   /** Completes the accesses to a rank, and gives its lock back. */
-  public void unlock(int rank) throws MPIException {
+  public void unlock(int rank) {
     at(rank, epochs -> epochs.unlock(rank));
   }
 
   /** Waits for a shared lock of every rank. */
-  public void lockAll(int assertion) throws MPIException {
+  public void lockAll(int assertion) {
     synchronise(
         epochs -> {
           checkLockable();
@@ -484,32 +472,32 @@ public final class Win implements Freeable {
   }
 
   /** Completes all accesses, and ends a {@link #lockAll}. */
-  public void unlockAll() throws MPIException {
+  public void unlockAll() {
     synchronise(Epochs::unlockAll);
   }
 
   /** Completes the accesses to a locked rank. */
-  public void flush(int targetRank) throws MPIException {
+  public void flush(int targetRank) {
     at(targetRank, epochs -> epochs.flush(targetRank));
   }
 
   /** Completes the accesses to all locked ranks. */
-  public void flushAll() throws MPIException {
+  public void flushAll() {
     synchronise(Epochs::flushAll);
   }
 
   /** The same as {@link #flush}. */
-  public void flushLocal(int targetRank) throws MPIException {
+  public void flushLocal(int targetRank) {
     flush(targetRank);
   }
 
   /** The same as {@link #flushAll}. */
-  public void flushLocalAll() throws MPIException {
+  public void flushLocalAll() {
     flushAll();
   }
 
   /** Serves the accesses that have come, and lets this thread see what they have written. */
-  public void sync() throws MPIException {
+  public void sync() {
     run(_ -> MPI.progress().test(() -> false));
   }
 

@@ -42,16 +42,18 @@ public final class AccessControl {
   public Optional<String> whyRefused(
       SiteConfig site, String ownOwner, Caller caller, String service, Access access) {
     return switch (access) {
-      case Access.Service(boolean callbacks) ->
-          whyUnlisted(site, caller.name(), service)
-              .or(
-                  () ->
-                      hasAllow(site, service) || isTrusted(caller, ownOwner, callbacks)
-                          ? Optional.empty()
-                          : Optional.of(notTrusted(caller.name(), service)));
+      case Access.Service(boolean callbacks) -> {
+        List<AllowRule> allows = site.allowsFor(service);
+        yield whyUnlisted(site, allows, caller.name(), service)
+            .or(
+                () ->
+                    !allows.isEmpty() || isTrusted(caller, ownOwner, callbacks)
+                        ? Optional.empty()
+                        : Optional.of(notTrusted(caller.name(), service)));
+      }
       case Access.Owners owners ->
           owners.admits(ownOwner, caller.owner())
-              ? whyUnlisted(site, caller.name(), service)
+              ? whyUnlisted(site, site.allowsFor(service), caller.name(), service)
               : Optional.of(otherOwner(caller, service, owners.option()));
       case Access.UsersOf(List<String> services) ->
           services.stream()
@@ -59,7 +61,7 @@ public final class AccessControl {
                       used -> whyRefused(site, ownOwner, caller, used, Access.DEFAULT).isEmpty())
               ? Optional.empty()
               : Optional.of(caller.name() + " may use none of the services behind " + service);
-      case Access.Everyone _ -> whyUnlisted(site, caller.name(), service);
+      case Access.Everyone _ -> whyUnlisted(site, site.allowsFor(service), caller.name(), service);
     };
   }
 
@@ -82,36 +84,35 @@ public final class AccessControl {
         .formatted(caller.name(), service, self, option, caller.owner());
   }
 
-  private static boolean hasAllow(SiteConfig site, String service) {
-    return site.allows().stream().anyMatch(allow -> allow.covers(service));
-  }
-
-  /** In each file that has an {@code <allow>} for the service, one of them must list the peer. */
-  private Optional<String> whyUnlisted(SiteConfig own, NodeName peer, String service) {
-    Optional<String> refusal = whyUnlisted(own, "its site file", peer, service);
+  /**
+   * In each file that has an {@code <allow>} for the service, one of them must list the peer. The
+   * topmost file that does not is named.
+   */
+  private Optional<String> whyUnlisted(
+      SiteConfig own, List<AllowRule> ownAllows, NodeName peer, String service) {
+    Optional<String> refusal = whyUnlisted("its site file", ownAllows, peer, service);
     for (SiteConfig policy = own.above().orElse(null);
         policy != null;
         policy = policy.above().orElse(null)) {
-      Optional<String> byPolicy = whyUnlisted(policy, "its site policy", peer, service);
+      Optional<String> byPolicy =
+          whyUnlisted("its site policy", policy.allowsFor(service), peer, service);
       refusal = byPolicy.isPresent() ? byPolicy : refusal;
     }
     return refusal;
   }
 
   private Optional<String> whyUnlisted(
-      SiteConfig file, String title, NodeName peer, String service) {
-    if (!hasAllow(file, service)) {
+      String title, List<AllowRule> allows, NodeName peer, String service) {
+    if (allows.isEmpty()) {
       return Optional.empty();
     }
     String hint = "";
-    for (AllowRule allow : file.allows()) {
-      if (allow.covers(service)) {
-        if (allow.peers().matches(peer, self.site())) {
-          return Optional.empty();
-        }
-        if (hint.isEmpty()) {
-          hint = bareSiteHint(allow.peers(), peer, "peer=\"" + peer.site() + "\" there");
-        }
+    for (AllowRule allow : allows) {
+      if (allow.peers().matches(peer, self.site())) {
+        return Optional.empty();
+      }
+      if (hint.isEmpty()) {
+        hint = bareSiteHint(allow.peers(), peer, "peer=\"" + peer.site() + "\" there");
       }
     }
     return Optional.of(

@@ -198,7 +198,9 @@ public final class SiteConfig {
     return rules;
   }
 
-  List<AllowRule> allows() {
-    return allows;
+  List<AllowRule> allowsFor(String service) {
+    return allows.isEmpty()
+        ? allows
+        : allows.stream().filter(allow -> allow.covers(service)).toList();
   }
 }

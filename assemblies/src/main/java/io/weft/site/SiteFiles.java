@@ -83,17 +83,10 @@ public final class SiteFiles {
   }
 
   /**
-   * Reads a site file with no policy above it, and uses the environment only for variables.
+   * Reads a policy with no other above it, and uses the environment only for variables.
    *
    * @throws ConfigException with one line, {@code FILE:LINE: what is wrong}, for each error
    */
-  public static SiteConfig readAlone(
-      Path file, ComponentCatalog catalog, Map<String, String> environment) throws ConfigException {
-    return SiteReader.read(
-        file, XmlParser.readBytes(file), false, SiteConfig.builtIn(), catalog, environment);
-  }
-
-  /** Does the same for a policy. */
   public static SiteConfig readPolicy(
       Path file, ComponentCatalog catalog, Map<String, String> environment) throws ConfigException {
     return SiteReader.read(

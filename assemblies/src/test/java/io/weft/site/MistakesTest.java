@@ -157,7 +157,7 @@ class MistakesTest {
                 assertEquals(
                     file + ": cannot read the site file: " + reason,
                     assertThrows(
-                            ConfigException.class, () -> SiteFiles.readAlone(file, sites, Map.of()))
+                            ConfigException.class, () -> Sites.readAlone(file, sites, Map.of()))
                         .getMessage()));
   }
 

@@ -54,7 +54,7 @@ class ShippedFilesTest {
   void anExampleSuitsTheSchemaAndTheReader(Path example) throws Exception {
     validate(Files.readString(example));
 
-    assertFalse(SiteFiles.readAlone(example, sites, Sites.ENVIRONMENT).rules().isEmpty());
+    assertFalse(Sites.readAlone(example, sites, Sites.ENVIRONMENT).rules().isEmpty());
   }
 
   @ParameterizedTest

@@ -2,6 +2,7 @@ package io.weft.site;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weft.ConfigException;
 import io.weft.internal.net.PortRange;
 import io.weft.spi.Attribute;
 import io.weft.spi.Component;
@@ -98,7 +99,7 @@ final class Sites implements ComponentCatalog {
   SiteConfig read(byte[] bytes) throws IOException {
     Path file = Files.createTempFile("weft-", "-site.xml");
     try {
-      return SiteFiles.readAlone(Files.write(file, bytes), this, ENVIRONMENT);
+      return readAlone(Files.write(file, bytes), this, ENVIRONMENT);
     } finally {
       Files.delete(file);
     }
@@ -107,5 +108,12 @@ final class Sites implements ComponentCatalog {
   /** Returns the lines of a refusal, each without the file's name. */
   static List<String> lines(Exception refusal) {
     return refusal.getMessage().lines().map(line -> line.split("-site\\.xml:", 2)[1]).toList();
+  }
+
+  /** Reads a site file with no policy above it. */
+  static SiteConfig readAlone(Path file, ComponentCatalog catalog, Map<String, String> environment)
+      throws ConfigException {
+    return SiteReader.read(
+        file, XmlParser.readBytes(file), false, SiteConfig.builtIn(), catalog, environment);
   }
 }

@@ -22,14 +22,12 @@ public interface Engine {
    * Checks a site file against the installed components.
    *
    * @param environment the variables that {@code ${NAME}} stands for
-   * @return how the file was understood, one fact a line, for people to read. A line about
-   *     something that is valid but probably not meant starts with "warning: ".
    * @throws ConfigException with one line for each mistake
    */
-  List<String> check(Path siteFile, Map<String, String> environment) throws ConfigException;
+  Report check(Path siteFile, Map<String, String> environment) throws ConfigException;
 
   /** Does the same for a policy, which is read by itself. */
-  List<String> checkPolicy(Path policy, Map<String, String> environment) throws ConfigException;
+  Report checkPolicy(Path policy, Map<String, String> environment) throws ConfigException;
 
   /**
    * Examines all that a node with these options needs, and goes on after a problem as far as it
@@ -56,6 +54,14 @@ public interface Engine {
     @Override
     void close();
   }
+
+  /**
+   * What a valid site file or policy says, in lines for people to read.
+   *
+   * @param facts how the file was understood
+   * @param warnings what is valid but probably not meant
+   */
+  record Report(List<String> facts, List<String> warnings) {}
 
   /** What is installed. */
   interface Inventory {

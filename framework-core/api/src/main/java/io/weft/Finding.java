@@ -1,10 +1,13 @@
 package io.weft;
 
 /**
- * One result of {@link Engine#examine}, which {@code weft doctor} prints as a line. It is
- * immutable.
+ * One result of {@link Engine#examine}, which {@code weft doctor} prints as a line.
+ *
+ * @param subject what was examined: a word such as {@code ticket}, or a component's name
+ * @param level how much it matters
+ * @param text one line for people; that of a warning or problem names the cause and the fix
  */
-public final class Finding {
+public record Finding(String subject, Level level, String text) {
   /** How much it matters. */
   public enum Level {
     /** It was tried, and works. */
@@ -15,37 +18,6 @@ public final class Finding {
     WARNING,
     /** A node cannot work as it is set up to. */
     PROBLEM
-  }
-
-  private final String subject;
-  private final Level level;
-  private final String text;
-
-  /**
-   * Makes one.
-   *
-   * @param subject a word such as {@code ticket}, or a component's name
-   * @param text one line for people; that of a warning or problem names the cause and the fix
-   */
-  public Finding(String subject, Level level, String text) {
-    this.subject = subject;
-    this.level = level;
-    this.text = text;
-  }
-
-  /** Returns what was examined. */
-  public String subject() {
-    return subject;
-  }
-
-  /** Returns how much it matters. */
-  public Level level() {
-    return level;
-  }
-
-  /** Returns what was found, and what to do about it. */
-  public String text() {
-    return text;
   }
 
   @Override

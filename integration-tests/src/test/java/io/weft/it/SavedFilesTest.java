@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConfigException;
 import io.weft.Connection;
+import io.weft.Engine;
 import io.weft.Grid;
 import io.weft.Node;
 import io.weft.NodeBuilder;
@@ -16,6 +17,7 @@ import io.weft.spi.Launcher;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.ServiceLoader;
 import org.junit.jupiter.api.AfterAll;
@@ -48,7 +50,7 @@ class SavedFilesTest {
     Path copy = Files.copy(FORMAT_1.resolve(name + ".xml"), folder.resolve("mes règles " + name));
 
     assertEquals(
-        Files.readAllLines(FORMAT_1.resolve(name + ".txt")),
+        new Engine.Report(Files.readAllLines(FORMAT_1.resolve(name + ".txt")), List.of()),
         lease.engine().check(copy, Map.of("HOME", "/home/me")));
   }
 

@@ -45,7 +45,7 @@ class RelayHopsTest extends FederationFixture {
 
   private List<BlockingLink> answer(TestClient caller) throws IOException {
     TestClient callee = connect(paris, ticketFor("b.paris"));
-    callee.send(new JoinRelay(new byte[32]));
+    callee.send(new JoinRelay(new byte[32], Optional.empty()));
     callee.expect(RelayJoined.class);
     caller.expect(RelayJoined.class);
     return List.of(caller.link, callee.link);

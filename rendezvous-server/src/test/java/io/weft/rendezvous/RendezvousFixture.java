@@ -122,7 +122,7 @@ public abstract class RendezvousFixture {
 
   TestClient offer(Ticket ticket, int token) throws IOException {
     TestClient client = connect(ticket);
-    client.send(new JoinRelay(ByteBuffer.allocate(32).putInt(token).array()));
+    client.send(new JoinRelay(ByteBuffer.allocate(32).putInt(token).array(), Optional.empty()));
     return client;
   }
 

@@ -70,7 +70,7 @@ class SharesTest extends FederationFixture {
     byte[] bytes = ByteBuffer.allocate(32).putInt(token).array();
     List<TestClient> ends = List.of(connect(from, caller), connect(to, called));
     ends.getFirst().send(new JoinRelay(bytes, Optional.of(name("b"))));
-    ends.getLast().send(new JoinRelay(bytes));
+    ends.getLast().send(new JoinRelay(bytes, Optional.empty()));
     for (TestClient end : ends) {
       end.expect(RelayJoined.class);
       end.send(new Ping());

@@ -9,7 +9,6 @@ import io.weft.mpi.coll.AlgorithmRegistry;
 import io.weft.spi.Launcher;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,8 +25,6 @@ import picocli.CommandLine.Parameters;
     },
     footer = {"  weft check site.xml", "  weft check --policy draft.xml"})
 final class CheckCommand extends Subcommand {
-  private static final String WARNING = "warning: ";
-
   @Parameters(paramLabel = "SITE-FILE", description = "The file to check.")
   Path file = Path.of("");
 
@@ -42,18 +39,16 @@ final class CheckCommand extends Subcommand {
   @Override
   int run() throws IOException {
     List<String> errors = List.of();
-    List<String> warnings = new ArrayList<>();
+    List<String> warnings = List.of();
     try (Launcher.Lease lease = plugins.launch()) {
       try {
         Engine engine = lease.engine();
         Map<String, String> environment = new HashMap<>(System.getenv());
-        for (String line :
-            policy ? engine.checkPolicy(file, environment) : engine.check(file, environment)) {
-          if (line.startsWith(WARNING)) {
-            warnings.add(line.substring(WARNING.length()));
-          } else if (verbose) {
-            Terminal.note(line);
-          }
+        Engine.Report report =
+            policy ? engine.checkPolicy(file, environment) : engine.check(file, environment);
+        warnings = report.warnings();
+        if (verbose) {
+          report.facts().forEach(Terminal::note);
         }
         environment.remove(AlgorithmRegistry.VARIABLE);
         AlgorithmRegistry.load(lease, Optional.of(file), environment).localSelector();
@@ -62,7 +57,7 @@ final class CheckCommand extends Subcommand {
       }
     }
     errors.forEach(Terminal::note);
-    warnings.forEach(warning -> Terminal.note(file + ": " + WARNING + warning));
+    warnings.forEach(warning -> Terminal.note(file + ": warning: " + warning));
     if (json.enabled) {
       new Json()
           .put("file", file)

@@ -101,23 +101,23 @@ public final class Lab implements Closeable {
     return new LabSite(this, name, kind, number);
   }
 
-  /** Drops all packets between two sites. Both still reach the hub and other sites. */
-  public NetworkPartition blackHole(LabSite one, LabSite other) throws IOException {
+  /** Drops all packets between two sites until the result is closed. Both still reach all else. */
+  public PacketCounter blackHole(LabSite one, LabSite other) throws IOException {
     return partition(one, other, "");
   }
 
   /** Drops the packets of over 1,200 bytes between two sites, and sends no ICMP about it. */
-  public NetworkPartition dropLargePackets(LabSite one, LabSite other) throws IOException {
+  public PacketCounter dropLargePackets(LabSite one, LabSite other) throws IOException {
     return partition(one, other, "meta length > 1200");
   }
 
-  private NetworkPartition partition(LabSite one, LabSite other, String match) throws IOException {
+  private PacketCounter partition(LabSite one, LabSite other, String match) throws IOException {
     String rule = "iifname %s oifname %s " + match;
     List<String> rules =
         List.of(
             rule.formatted(one.hubDevice(), other.hubDevice()),
             rule.formatted(other.hubDevice(), one.hubDevice()));
-    return new NetworkPartition(new PacketCounter(hub::shell, "forward", rules, "drop"));
+    return new PacketCounter(hub::shell, "forward", rules, "drop");
   }
 
   synchronized LabHost newHost(String name, String site) throws IOException {

@@ -1,12 +1,13 @@
 package io.weft.lab;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 
-/** Counts the packets that pass a host and match an nftables expression. */
-public final class PacketCounter {
+/** Counts, and may drop, the packets that pass a host and match an nftables expression. */
+public final class PacketCounter implements Closeable {
   private static final AtomicInteger TABLES = new AtomicInteger();
 
   private final LabProcess.Shell shell;
@@ -23,7 +24,9 @@ public final class PacketCounter {
             .formatted(table, hook, rules));
   }
 
-  void remove() throws IOException {
+  /** Removes its rules, so that it counts and drops nothing more. */
+  @Override
+  public void close() throws IOException {
     shell.run("nft delete table " + table);
   }
 

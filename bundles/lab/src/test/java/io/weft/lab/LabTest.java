@@ -150,12 +150,12 @@ class LabTest {
     LabHost server = hostBehind(SiteKind.OPEN);
     server.start(Tools.java(Mirror.class, "80").toArray(String[]::new)).readLine();
     String url = "http://" + server.address() + "/";
-    try (NetworkPartition hole = lab.blackHole(server.site(), client.site())) {
+    try (PacketCounter hole = lab.blackHole(server.site(), client.site())) {
       assertCurlFails(client, "-m 0.3 " + url, "(28)");
       assertTrue(hole.packets() > 0);
       curl(client, URL);
     }
-    try (NetworkPartition narrow = lab.dropLargePackets(client.site(), server.site())) {
+    try (PacketCounter narrow = lab.dropLargePackets(client.site(), server.site())) {
       curl(client, url);
       assertEquals(0, narrow.packets());
       assertCurlFails(client, "-m 0.5 -o /dev/null " + url + "bulk", "(28)");

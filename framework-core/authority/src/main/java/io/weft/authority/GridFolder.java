@@ -24,7 +24,6 @@ import java.math.BigInteger;
 import java.net.InetSocketAddress;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -293,10 +292,9 @@ final class GridFolder {
   static ConfigException failure(String what, Exception cause) {
     String reason =
         switch (cause) {
-          case AccessDeniedException _ -> "permission denied";
           case NoSuchFileException _ -> "no such file";
           case FileAlreadyExistsException e -> e.getFile() + " already exists";
-          default -> Text.reason(cause);
+          default -> Text.fileReason(cause);
         };
     return new ConfigException(what + ": " + Text.printable(reason), cause);
   }

@@ -33,8 +33,6 @@ import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.net.UnknownHostException;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -118,7 +116,11 @@ final class BootstrapCodec {
       case Revoked m -> new FieldWriter(REVOKED).bytes(PAYLOAD, m.list());
       case Published m ->
           new FieldWriter(PUBLISHED).bytes(PAYLOAD, m.list()).text(REASON, m.problem());
-      case Renew m -> renew(m.renewal()).bytes(CLAIM_SIGNATURE, m.claimSignature().array());
+      case Renew m ->
+          new FieldWriter(RENEW)
+              .bytes(SIGNATURE, m.renewal().signature())
+              .all(CERTIFICATE, m.renewal().chain())
+              .bytes(CLAIM_SIGNATURE, m.claimSignature().array());
       case Identify m -> new FieldWriter(IDENTIFY).bytes(TOKEN, m.secret().array());
       case ListRevocations _ -> opening(LIST_REVOCATIONS);
       case Ping _ -> new FieldWriter(PING);
@@ -141,12 +143,6 @@ final class BootstrapCodec {
         .number(INCARNATION, claim.incarnation())
         .number(ATTEMPT, claim.attempt())
         .bytes(CLAIM_SIGNATURE, claim.signature().array());
-  }
-
-  private static FieldWriter renew(Renewal renewal) {
-    FieldWriter out = new FieldWriter(RENEW).bytes(SIGNATURE, renewal.signature());
-    renewal.chain().forEach(link -> out.bytes(CERTIFICATE, link));
-    return out;
   }
 
   private static FieldWriter joinRelay(JoinRelay join) {
@@ -236,7 +232,8 @@ final class BootstrapCodec {
                     ? OptionalLong.of(in.number(INCARNATION))
                     : OptionalLong.empty());
         case LIST_NODES -> new ListNodes(in.number(REQUEST), in.text(PATTERN));
-        case NODE_LIST -> new NodeList(in.number(REQUEST), entries(in), in.has(LAST));
+        case NODE_LIST ->
+            new NodeList(in.number(REQUEST), in.items(ENTRY, BootstrapCodec::entry), in.has(LAST));
         case REVOKED -> new Revoked(in.bytes(PAYLOAD));
         case PUBLISHED -> new Published(in.bytes(PAYLOAD), Text.printable(in.text(REASON)));
         case RENEW ->
@@ -250,7 +247,7 @@ final class BootstrapCodec {
                 in.bytes(TOKEN), in.has(NAME) ? Optional.of(in.nodeName(NAME)) : Optional.empty());
         case RELAY_JOINED -> new RelayJoined();
         case INQUIRE -> new Inquire();
-        case REPORT -> new Report(paths(in), count(in, OMITTED));
+        case REPORT -> new Report(in.items(PATH, BootstrapCodec::path), count(in, OMITTED));
         default -> new Unknown(in.type());
       };
     } catch (IllegalArgumentException | ArithmeticException | UnknownHostException e) {
@@ -266,33 +263,18 @@ final class BootstrapCodec {
     }
   }
 
-  private static List<Entry> entries(Fields list) throws ProtocolException {
-    List<Entry> entries = new ArrayList<>();
-    for (byte[] entry : list.all(ENTRY)) {
-      Fields in = Fields.parse(entry);
-      entries.add(
-          new Entry(
-              in.nodeName(NAME),
-              in.number(INCARNATION),
-              Text.printable(in.text(ENDPOINT)),
-              time(in)));
-    }
-    return entries;
+  private static Entry entry(Fields in) throws ProtocolException {
+    return new Entry(
+        in.nodeName(NAME), in.number(INCARNATION), Text.printable(in.text(ENDPOINT)), time(in));
   }
 
-  private static List<PeerPath> paths(Fields report) throws ProtocolException {
-    List<PeerPath> paths = new ArrayList<>();
-    for (byte[] item : report.all(PATH)) {
-      Fields in = Fields.parse(item);
-      paths.add(
-          new PeerPath(
-              in.nodeName(NAME).toString(),
-              in.has(SERVICE) ? Optional.of(Text.printable(in.text(SERVICE))) : Optional.empty(),
-              Text.printable(in.text(ASSEMBLY)),
-              count(in, OUTGOING),
-              count(in, INCOMING)));
-    }
-    return paths;
+  private static PeerPath path(Fields in) throws ProtocolException {
+    return new PeerPath(
+        in.nodeName(NAME).toString(),
+        in.has(SERVICE) ? Optional.of(Text.printable(in.text(SERVICE))) : Optional.empty(),
+        Text.printable(in.text(ASSEMBLY)),
+        count(in, OUTGOING),
+        count(in, INCOMING));
   }
 
   private static int count(Fields in, int tag) throws ProtocolException {

@@ -130,11 +130,6 @@ public sealed interface BootstrapMessage {
    * @param towards given by one end: the node at whose rendezvous the two are to meet
    */
   record JoinRelay(byte[] token, Optional<NodeName> towards) implements BootstrapMessage {
-    /** Makes one for the end that waits at its own rendezvous. */
-    public JoinRelay(byte[] token) {
-      this(token, Optional.empty());
-    }
-
     /** Checks the size. */
     public JoinRelay {
       if (token.length != TOKEN_BYTES) {

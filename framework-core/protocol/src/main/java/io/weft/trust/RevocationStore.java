@@ -185,10 +185,8 @@ public final class RevocationStore {
   }
 
   private static String reason(Exception failure) {
-    return switch (failure) {
-      case AccessDeniedException _ -> "permission denied";
-      case FileAlreadyExistsException _ -> "it is no folder";
-      default -> Text.reason(failure);
-    };
+    return failure instanceof FileAlreadyExistsException
+        ? "it is no folder"
+        : Text.fileReason(failure);
   }
 }

@@ -136,8 +136,7 @@ public final class Ticket {
     // The key is in the middle, so that a stray first or last line of a ticket does not hold it.
     authorities.certificates().forEach(one -> out.bytes(ROOT, Certificates.encode(one)));
     authorities.subjects().ifPresent(map -> out.text(SUBJECTS, map.toString()));
-    out.bytes(KEY, key.getEncoded());
-    credential.encoded().forEach(link -> out.bytes(CHAIN, link));
+    out.bytes(KEY, key.getEncoded()).all(CHAIN, credential.encoded());
     return TicketText.wrap(out.toBytes());
   }
 

@@ -7,7 +7,6 @@ import io.weft.internal.text.TextFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
@@ -101,8 +100,7 @@ final class TicketText {
                 .formatted(shown, shown),
             e);
       }
-      String reason =
-          e instanceof AccessDeniedException ? "permission denied" : Text.printable(Text.reason(e));
+      String reason = Text.printable(Text.fileReason(e));
       throw new ConfigException("cannot read the ticket file " + shown + ": " + reason, e);
     }
     if (bytes.length > MAX_CHARS) {

@@ -77,7 +77,7 @@ class BootstrapMessageTest {
     List<BootstrapMessage> all = new ArrayList<>(withoutArrays());
     all.add(new Route(NAME, new byte[3]));
     all.add(new Routed(NAME, InetAddress.getLoopbackAddress(), new byte[3]));
-    all.add(new JoinRelay(new byte[32]));
+    all.add(new JoinRelay(new byte[32], Optional.empty()));
     return Arbitraries.of(all);
   }
 

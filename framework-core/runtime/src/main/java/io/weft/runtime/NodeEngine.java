@@ -23,7 +23,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -70,21 +69,18 @@ final class NodeEngine implements Engine {
   }
 
   @Override
-  public List<String> check(Path siteFile, Map<String, String> environment) throws ConfigException {
+  public Report check(Path siteFile, Map<String, String> environment) throws ConfigException {
     return describe(
         SiteFiles.of(new NodeBuilder(environment).siteFile(siteFile).config(), registry).site());
   }
 
   @Override
-  public List<String> checkPolicy(Path policy, Map<String, String> environment)
-      throws ConfigException {
+  public Report checkPolicy(Path policy, Map<String, String> environment) throws ConfigException {
     return describe(SiteFiles.readPolicy(policy, registry, environment));
   }
 
-  private List<String> describe(SiteConfig site) {
-    List<String> lines = new ArrayList<>(site.describe(registry));
-    site.warnings().forEach(warning -> lines.add("warning: " + warning));
-    return lines;
+  private Report describe(SiteConfig site) {
+    return new Report(site.describe(registry), site.warnings());
   }
 
   @Override

@@ -10,7 +10,7 @@ import io.weft.lab.Flow;
 import io.weft.lab.Lab;
 import io.weft.lab.LabHost;
 import io.weft.lab.LabSite;
-import io.weft.lab.NetworkPartition;
+import io.weft.lab.PacketCounter;
 import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import io.weft.sites.LabNode;
@@ -57,7 +57,7 @@ final class FaultScenario implements AutoCloseable {
   /** By address. */
   final Map<String, LabServer> servers = new HashMap<>();
 
-  private @Nullable NetworkPartition blockade;
+  private @Nullable PacketCounter blockade;
 
   static FaultScenario open(Feature... features) throws Exception {
     STARTING.acquire();
@@ -163,7 +163,7 @@ final class FaultScenario implements AutoCloseable {
   /**
    * Blocks the way between the sites, which is open, and checks that this drives the bytes off it.
    */
-  void block(NetworkPartition fresh, LabNode end) throws Exception {
+  void block(PacketCounter fresh, LabNode end) throws Exception {
     blockade = fresh;
     settle(end);
     assertTrue(fresh.packets() > 0, "nothing was dropped");

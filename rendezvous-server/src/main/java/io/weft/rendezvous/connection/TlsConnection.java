@@ -5,7 +5,7 @@ import static io.weft.rendezvous.connection.EventLog.LOG;
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Refused;
 import io.weft.internal.framing.FrameReader;
-import io.weft.internal.net.SocketErrors;
+import io.weft.internal.net.TcpSockets;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
@@ -99,7 +99,7 @@ public final class TlsConnection {
     try {
       link.write(FrameReader.frame(message), deadline);
     } catch (IOException e) {
-      if (SocketErrors.isReset(e)) {
+      if (TcpSockets.isReset(e)) {
         resetOnSend = true;
       }
       link.abort(Text.reason(e));
@@ -109,7 +109,7 @@ public final class TlsConnection {
 
   /** Returns whether a reset caused this failure. The kernel may have reported it to a sender. */
   public boolean wasReset(IOException failure) {
-    return resetOnSend || SocketErrors.isReset(failure);
+    return resetOnSend || TcpSockets.isReset(failure);
   }
 
   /** Ends the connection from any thread. */

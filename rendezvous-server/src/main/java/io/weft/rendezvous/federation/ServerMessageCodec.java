@@ -22,7 +22,6 @@ import io.weft.support.wire.Fields;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -184,7 +183,7 @@ public final class ServerMessageCodec {
               in.number(SERVER),
               identity(Fields.parse(in.bytes(IDENTITY))),
               in.number(VERSION),
-              rows(in));
+              in.items(ITEM, ServerMessageCodec::row));
       case RESEND -> new Resend(in.number(SERVER), in.number(VERSION));
       case NODE_MESSAGE -> new NodeMessage(in.nodeName(NAME), hops(in), in.bytes(BODY));
       case PROBE ->
@@ -238,14 +237,6 @@ public final class ServerMessageCodec {
       versions.put(in.number(SERVER), in.number(VERSION));
     }
     return versions;
-  }
-
-  private static List<TableRow> rows(Fields update) throws ProtocolException {
-    List<TableRow> rows = new ArrayList<>();
-    for (byte[] item : update.all(ITEM)) {
-      rows.add(row(Fields.parse(item)));
-    }
-    return rows;
   }
 
   private static byte[] token(Fields in) throws ProtocolException {
@@ -311,10 +302,7 @@ public final class ServerMessageCodec {
   }
 
   private static RowValue neighbours(Fields row) throws ProtocolException {
-    Set<Long> servers = new HashSet<>();
-    for (byte[] item : row.all(ITEM)) {
-      servers.add(Fields.parse(item).number(SERVER));
-    }
+    Set<Long> servers = new HashSet<>(row.items(ITEM, item -> item.number(SERVER)));
     check(servers.size() <= ServerMessage.MAX_NEIGHBOURS, "a server names too many neighbours");
     return new RowValue.Neighbours(servers);
   }

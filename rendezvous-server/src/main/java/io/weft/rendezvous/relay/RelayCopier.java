@@ -4,7 +4,7 @@ import static io.weft.rendezvous.connection.EventLog.LOG;
 
 import io.weft.bootstrap.BootstrapMessage.RelayJoined;
 import io.weft.internal.lifecycle.Threads;
-import io.weft.internal.net.SocketErrors;
+import io.weft.internal.net.TcpSockets;
 import io.weft.internal.text.Text;
 import io.weft.rendezvous.connection.TlsConnection;
 import io.weft.spi.Deadline;
@@ -130,7 +130,7 @@ final class RelayCopier {
         // The kernel reports a reset that follows a clean end as a broken pipe instead. A proxy may
         // forward only the reset, so the reverse direction gets a moment to read that end.
         if (e instanceof InterruptedIOException
-            || (SocketErrors.isReset(e) && !reverse().endsSoon())) {
+            || (TcpSockets.isReset(e) && !reverse().endsSoon())) {
           throw e;
         }
         reverse().sourceGone = true;

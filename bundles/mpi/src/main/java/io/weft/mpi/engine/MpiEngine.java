@@ -1,6 +1,7 @@
 package io.weft.mpi.engine;
 
 import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.text.Text;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
 import io.weft.mpi.job.Job;
@@ -15,7 +16,10 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,6 +89,30 @@ public final class MpiEngine implements Closeable {
   /** Returns the context of this rank alone. */
   public Context self() {
     return self;
+  }
+
+  /**
+   * Runs blocking work on another thread, so that the calling thread continues to make progress for
+   * the other ranks. An I/O error becomes a fault that starts with {@code what}.
+   */
+  public <T> T callBlocking(ErrorClass error, String what, Callable<T> work) {
+    FutureTask<T> task = new FutureTask<>(work);
+    Threads.startVirtual(
+        "weft-mpi-call",
+        () -> {
+          task.run();
+          progress.wake();
+        });
+    try {
+      progress.await(task::isDone);
+    } finally {
+      task.cancel(true);
+    }
+    if (task.state() == Future.State.SUCCESS) {
+      return task.resultNow();
+    }
+    Throwable cause = task.exceptionNow();
+    throw new Fault(error, Text.printable(what + ": " + Text.reason(cause)), cause);
   }
 
   /** Serves the others until every rank of the job has called this, and all frames have left. */

@@ -64,8 +64,7 @@ public final class NameService implements Closeable {
   public void publish(String service, String port) {
     check(service, ErrorClass.SERVICE);
     check(port, ErrorClass.PORT);
-    BlockingCall.run(
-        engine,
+    engine.callBlocking(
         ErrorClass.SERVICE,
         "cannot publish \"" + service + "\"",
         () -> {
@@ -128,8 +127,7 @@ public final class NameService implements Closeable {
           ErrorClass.SERVICE,
           Text.printable("this rank has not published \"" + service + "\" for " + port));
     }
-    BlockingCall.run(
-        engine,
+    engine.callBlocking(
         ErrorClass.SERVICE,
         "cannot withdraw \"" + service + "\"",
         () -> {
@@ -143,8 +141,7 @@ public final class NameService implements Closeable {
    */
   public String lookup(String service, Optional<Duration> timeout) {
     check(service, ErrorClass.NAME);
-    return BlockingCall.run(
-        engine,
+    return engine.callBlocking(
         ErrorClass.NAME,
         "cannot look up \"" + service + "\"",
         () -> {

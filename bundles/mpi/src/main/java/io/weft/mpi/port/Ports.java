@@ -65,8 +65,7 @@ public final class Ports implements Closeable {
   public byte[] accept(@Nullable String port, byte[] mine, Duration timeout) {
     Listener listener = listener(port);
     Deadline deadline = timeout.isZero() ? Deadline.NONE : Deadline.after(timeout);
-    return BlockingCall.run(
-        engine,
+    return engine.callBlocking(
         ErrorClass.PORT,
         "cannot accept on " + port,
         () -> {
@@ -99,8 +98,7 @@ public final class Ports implements Closeable {
     }
     // A port exists before its name does, so waiting for one that is absent is of no use.
     ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO);
-    return BlockingCall.run(
-        engine,
+    return engine.callBlocking(
         ErrorClass.PORT,
         "cannot connect to " + port,
         () -> {

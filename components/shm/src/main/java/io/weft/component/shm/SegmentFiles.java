@@ -79,11 +79,7 @@ final class SegmentFiles implements Closeable {
   }
 
   private static String explain(IOException failure) {
-    return switch (failure) {
-      case NoSuchFileException _ -> "no such folder";
-      case AccessDeniedException _ -> "permission denied";
-      default -> Text.reason(failure);
-    };
+    return failure instanceof NoSuchFileException ? "no such folder" : Text.fileReason(failure);
   }
 
   private void make(String name, int ringBytes) throws IOException {

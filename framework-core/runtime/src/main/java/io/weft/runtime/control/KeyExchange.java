@@ -88,9 +88,8 @@ final class KeyExchange {
             .bytes(POSITION, position.encode())
             .bytes(NAMESPACE, NetworkNamespace.mark(key));
     Credential own = trust.ticket().credential();
-    own.encoded().forEach(cert -> out.bytes(CERTIFICATE, cert));
-    PeerCredentials.successionProofs(local, own)
-        .forEach(signature -> out.bytes(SUCCESSION_PROOF, signature));
+    out.all(CERTIFICATE, own.encoded());
+    out.all(SUCCESSION_PROOF, PeerCredentials.successionProofs(local, own));
     assemblies.forEach(assembly -> out.text(ASSEMBLY, assembly.toString()));
     local.site().gateways().forEach(gateway -> out.text(GATEWAY, gateway));
     byte[] body = out.toBytes();

@@ -169,7 +169,8 @@ public sealed interface Signal {
               .number(ID, m.path());
       case UnknownStack m -> new FieldWriter(UNKNOWN_STACK).number(ID, m.id());
       case Revoked m -> new FieldWriter(REVOKED).bytes(BODY, m.list());
-      case Renew m -> write(m.renewal());
+      case Renew(Renewal renewal) ->
+          new FieldWriter(RENEW).bytes(BODY, renewal.signature()).all(CERTIFICATE, renewal.chain());
       case Renewed m -> new FieldWriter(RENEWED).text(REASON, m.objection());
       case Ping _ -> new FieldWriter(PING);
       case Pong _ -> new FieldWriter(PONG);
@@ -196,12 +197,6 @@ public sealed interface Signal {
     if (propose.first() != null) {
       out.text(LAYER_ID, propose.first().layerId()).bytes(BODY, propose.first().body());
     }
-    return out;
-  }
-
-  private static FieldWriter write(Renewal renewal) {
-    FieldWriter out = new FieldWriter(RENEW).bytes(BODY, renewal.signature());
-    renewal.chain().forEach(link -> out.bytes(CERTIFICATE, link));
     return out;
   }
 

@@ -5,7 +5,6 @@ import io.weft.internal.text.Text;
 import io.weft.internal.text.TextFiles;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -63,7 +62,7 @@ public final class SecretFiles {
             "the file that %s names does not exist or cannot be reached; give a file, not the %s itself"
                 .formatted(option, kind));
       }
-      String reason = e instanceof AccessDeniedException ? "permission denied" : Text.reason(e);
+      String reason = Text.fileReason(e);
       throw new ConfigException("cannot read the " + kind + " file " + file + ": " + reason, e);
     }
   }

@@ -8,7 +8,6 @@ import io.weft.internal.text.Text;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -100,11 +99,7 @@ public final class AuditLog {
 
   private String errorMessage(IOException cause) {
     String reason =
-        switch (cause) {
-          case NoSuchFileException _ -> "its folder does not exist";
-          case AccessDeniedException _ -> "permission denied";
-          default -> Text.reason(cause);
-        };
+        cause instanceof NoSuchFileException ? "its folder does not exist" : Text.fileReason(cause);
     return Text.printable("cannot write the audit log " + file + ": " + reason);
   }
 }

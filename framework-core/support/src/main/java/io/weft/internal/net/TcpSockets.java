@@ -7,10 +7,11 @@ import io.weft.support.link.SocketLink;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.SocketException;
 import java.nio.channels.SocketChannel;
 import java.util.Optional;
 
-/** Opens plain TCP connections, within the interfaces that the node may use. */
+/** Opens plain TCP connections, within the interfaces that the node may use, and detects resets. */
 public final class TcpSockets {
   private TcpSockets() {}
 
@@ -44,5 +45,18 @@ public final class TcpSockets {
       throw e;
     }
     return new SocketLink(socket);
+  }
+
+  /**
+   * Returns whether a reset caused a {@link SocketLink}'s failure. It goes by type, since messages
+   * are localised. A write after the peer's clean close is none.
+   */
+  public static boolean isReset(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause.getClass() == SocketException.class) {
+        return true;
+      }
+    }
+    return false;
   }
 }

@@ -2,6 +2,7 @@ package io.weft.internal.text;
 
 import io.weft.spi.Secrets;
 import java.net.InetSocketAddress;
+import java.nio.file.AccessDeniedException;
 
 /** Formats text for messages and logs, and removes secrets and control characters from it. */
 public final class Text {
@@ -41,6 +42,11 @@ public final class Text {
     return message == null || message.isBlank()
         ? failure.getClass().getSimpleName()
         : Secrets.redact(message);
+  }
+
+  /** As {@link #reason}, but says that access was denied, where the JDK gives only the path. */
+  public static String fileReason(Throwable failure) {
+    return failure instanceof AccessDeniedException ? "permission denied" : reason(failure);
   }
 
   /** Quotes a word for a shell, if it needs that. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * Writes one message: a type byte, then fields. A field is a tag byte, a two-byte big-endian length
@@ -34,6 +35,12 @@ public final class FieldWriter {
     bytes[size++] = (byte) value.length;
     System.arraycopy(value, 0, bytes, size, value.length);
     size += value.length;
+    return this;
+  }
+
+  /** Adds a field for each value, which {@link Fields#all} reads. */
+  public FieldWriter all(int tag, List<byte[]> values) {
+    values.forEach(value -> bytes(tag, value));
     return this;
   }
 

@@ -18,6 +18,12 @@ public final class Fields {
   private static final int FIRST_FIELD = 1;
   private static final int HEADER_BYTES = 3;
 
+  /** Reads one item of a list. */
+  public interface Decoder<T> {
+    /** Returns what the item's fields say. */
+    T decode(Fields item) throws ProtocolException;
+  }
+
   private final byte[] message;
 
   private Fields(byte[] message) {
@@ -91,11 +97,16 @@ public final class Fields {
 
   /** Returns every field with that tag as text, in order. */
   public List<String> texts(int tag) {
-    List<String> texts = new ArrayList<>();
+    return all(tag).stream().map(value -> new String(value, UTF_8)).toList();
+  }
+
+  /** Reads every field with that tag as a message of its own, in order. */
+  public <T> List<T> items(int tag, Decoder<T> decoder) throws ProtocolException {
+    List<T> items = new ArrayList<>();
     for (byte[] value : all(tag)) {
-      texts.add(new String(value, UTF_8));
+      items.add(decoder.decode(parse(value)));
     }
-    return texts;
+    return items;
   }
 
   private int find(int tag, int from) {

@@ -5,7 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.weft.internal.net.SocketErrors;
+import io.weft.internal.net.TcpSockets;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -22,7 +22,7 @@ class SocketLinkTest {
   void aResetThatTheWriterSawFirstIsNoCleanEndForTheReader() throws Exception {
     try (SocketPair pair = SocketPair.open()) {
       pair.far().close();
-      assertTrue(SocketErrors.isReset(writeUntilItFails(pair.near())));
+      assertTrue(TcpSockets.isReset(writeUntilItFails(pair.near())));
 
       assertThrows(
           IOException.class, () -> pair.near().read(ByteBuffer.allocate(1), Deadline.NONE));
@@ -34,7 +34,7 @@ class SocketLinkTest {
     try (SocketPair pair = SocketPair.open()) {
       pair.far().close();
       assertTrue(
-          SocketErrors.isReset(
+          TcpSockets.isReset(
               assertThrows(
                   IOException.class,
                   () -> pair.near().read(ByteBuffer.allocate(1), Deadline.NONE))));
@@ -47,7 +47,7 @@ class SocketLinkTest {
       pair.far().write(ByteBuffer.allocate(3), Deadline.NONE);
       pair.far().finish();
       pair.far().close(); // Until then it would discard what it is sent.
-      assertFalse(SocketErrors.isReset(writeUntilItFails(pair.near())));
+      assertFalse(TcpSockets.isReset(writeUntilItFails(pair.near())));
 
       pair.near().readFully(ByteBuffer.allocate(3), Deadline.NONE);
       assertEquals(-1, pair.near().read(ByteBuffer.allocate(1), Deadline.NONE));

@@ -6,6 +6,7 @@ import static mpi.Binding.OPEN_MPI;
 
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
+import io.weft.mpi.progress.BackgroundTask;
 import io.weft.mpi.progress.ProgressTask;
 import org.jspecify.annotations.Nullable;
 
@@ -289,5 +290,39 @@ public class Request implements Freeable {
   /** The mpiJava 1.2 form of {@link #testSomeStatus}. */
   public static Status @Nullable [] Testsome(Request[] requests) {
     return RequestArrays.some(MPI_JAVA, requests, false);
+  }
+
+  /** A request for a background task, such as a non-blocking collective. */
+  private static final class TaskOperation implements RequestOperation {
+    private final ProgressTask task;
+    private @Nullable BackgroundTask running;
+
+    TaskOperation(ProgressTask task) {
+      this.task = task;
+    }
+
+    @Override
+    public void start() {
+      running = MPI.progress().start(task);
+    }
+
+    @Override
+    public boolean advance() {
+      return requireNonNull(running).advance();
+    }
+
+    @Override
+    public Status finish() {
+      RuntimeException failure = requireNonNull(running).failure();
+      if (failure != null) {
+        throw failure;
+      }
+      return new Status();
+    }
+
+    @Override
+    public void cancel() {
+      throw new Fault(ErrorClass.REQUEST, "only a send or a receive can be cancelled");
+    }
   }
 }

@@ -7,11 +7,15 @@ import io.weft.spi.Launcher;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyPairGenerator;
+import java.security.Signature;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import javax.net.ssl.SSLContext;
 
 /** Runs one embedded Felix for each plug-in folder, and stops it when its last lease is closed. */
 public final class FelixLauncher implements Launcher {
@@ -97,6 +101,33 @@ public final class FelixLauncher implements Launcher {
     public void close() {
       if (!closed.getAndSet(true)) {
         release(shared);
+      }
+    }
+  }
+
+  /**
+   * Initialises the JDK's elliptic-curve tables in the background while Felix starts. A node's
+   * first TLS handshake would otherwise spend longer on that than Felix takes.
+   */
+  private static final class CryptoWarmUp implements Runnable {
+    private static final AtomicBoolean STARTED = new AtomicBoolean();
+
+    static void startOnce() {
+      if (!STARTED.getAndSet(true)) {
+        Thread.ofPlatform().daemon().name("weft-warm-up").start(new CryptoWarmUp());
+      }
+    }
+
+    @Override
+    public void run() {
+      try {
+        KeyPairGenerator curve = KeyPairGenerator.getInstance("EC");
+        curve.initialize(256);
+        Signature.getInstance("SHA256withECDSA").initSign(curve.generateKeyPair().getPrivate());
+        KeyPairGenerator.getInstance("X25519").generateKeyPair();
+        SSLContext.getInstance("TLSv1.3");
+      } catch (GeneralSecurityException reportedByTheHandshake) {
+        // Nothing depends on it.
       }
     }
   }

@@ -15,6 +15,7 @@ import java.net.SocketAddress;
 import java.net.SocketException;
 import java.net.SocketOption;
 import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -198,5 +199,27 @@ final class StreamSocket extends SocketBase {
   @Override
   protected void sendUrgentData(int data) throws IOException {
     tcp().sendUrgentData(data);
+  }
+
+  /** The output of a socket on the grid. */
+  private static final class GridOutputStream extends OutputStream {
+    private final Connection connection;
+
+    GridOutputStream(Connection connection) {
+      this.connection = connection;
+    }
+
+    @Override
+    public void write(int value) throws IOException {
+      write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+      ByteBuffer src = ByteBuffer.wrap(bytes, offset, length);
+      if (length > 0) {
+        BlockingCalls.call(0, _ -> connection.write(src));
+      }
+    }
   }
 }

@@ -7,7 +7,10 @@ import io.weft.mpi.p2p.Channel;
 import io.weft.mpi.p2p.UnexpectedMessage;
 import io.weft.mpi.progress.ProgressTask;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -134,6 +137,40 @@ final class RmaProtocol implements ProgressTask {
         failure = failure != null ? failure : access.failure();
       }
       return settled;
+    }
+  }
+
+  /**
+   * A queue of tasks for each rank, of which only the first is advanced. Under the engine's lock.
+   */
+  private static final class RankQueues {
+    private final Map<Integer, ArrayDeque<ProgressTask>> busy = new LinkedHashMap<>();
+
+    void add(int rank, ProgressTask task) {
+      busy.computeIfAbsent(rank, _ -> new ArrayDeque<>()).add(task);
+    }
+
+    void advance() {
+      if (!busy.isEmpty()) {
+        busy.values().removeIf(RankQueues::drain);
+      }
+    }
+
+    private static boolean drain(ArrayDeque<ProgressTask> queue) {
+      while (!queue.isEmpty() && queue.getFirst().advance()) {
+        queue.removeFirst();
+      }
+      return queue.isEmpty();
+    }
+
+    /** Returns the task that was added last for a rank, unless that has finished. */
+    @Nullable ProgressTask last(int rank) {
+      ArrayDeque<ProgressTask> queue = busy.get(rank);
+      return queue == null ? null : queue.getLast();
+    }
+
+    List<Integer> ranks() {
+      return List.copyOf(busy.keySet());
     }
   }
 }

@@ -7,9 +7,11 @@ import io.weft.bootstrap.BootstrapMessage.Refused;
 import io.weft.bootstrap.BootstrapMessage.RelayJoined;
 import io.weft.bootstrap.BootstrapMessage.Unknown;
 import io.weft.internal.framing.FrameReader;
+import io.weft.internal.text.Text;
 import io.weft.spi.Component;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
+import io.weft.spi.FilterLink;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
 import io.weft.spi.Trait;
@@ -17,6 +19,7 @@ import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
 import java.util.Optional;
 
 /**
@@ -66,5 +69,59 @@ final class RelayDriver implements Component {
       // The same outcome as messages that go on until the deadline.
     }
     throw new SocketTimeoutException("the other end did not reach the relay in time");
+  }
+
+  /** A paired link to the rendezvous. It rewords failures to say that the relay was lost. */
+  private static final class RelayLink extends FilterLink {
+    private final String peer;
+
+    RelayLink(Link toRendezvous, String peer) {
+      super(toRendezvous);
+      this.peer = peer;
+    }
+
+    @Override
+    public int read(ByteBuffer dst) throws IOException {
+      try {
+        return below.read(dst);
+      } catch (IOException e) {
+        throw lost(e);
+      }
+    }
+
+    @Override
+    public int write(ByteBuffer src) throws IOException {
+      try {
+        return below.write(src);
+      } catch (IOException e) {
+        throw lost(e);
+      }
+    }
+
+    @Override
+    public boolean flush() throws IOException {
+      try {
+        return below.flush();
+      } catch (IOException e) {
+        throw lost(e);
+      }
+    }
+
+    @Override
+    public void closeWrite() throws IOException {
+      try {
+        below.closeWrite();
+      } catch (IOException e) {
+        throw lost(e);
+      }
+    }
+
+    /** Both causes reach this end as the same reset. */
+    private IOException lost(IOException cause) {
+      return new IOException(
+          "the relay through the rendezvous was lost (%s): either the rendezvous or %s has gone"
+              .formatted(Text.reason(cause), peer),
+          cause);
+    }
   }
 }

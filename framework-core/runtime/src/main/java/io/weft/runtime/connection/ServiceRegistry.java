@@ -17,10 +17,12 @@ import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.trust.Credential;
 import java.net.BindException;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.SequencedSet;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** The services that a node listens on, and the access control for incoming connections. */
@@ -169,5 +171,30 @@ public final class ServiceRegistry {
     }
     services.values().forEach(Service::close);
     services.clear();
+  }
+
+  /**
+   * The peers that may connect back to this node, because it connected to them with callbacks
+   * allowed. The key includes the owner, since another ticket may take the name later.
+   */
+  private static final class CalledPeers {
+    /** Beyond this, the peer that was called longest ago is forgotten. */
+    private static final int MAX_PEERS = 65_536;
+
+    private record Key(String name, String owner) {}
+
+    /** Guarded by this. */
+    private final SequencedSet<Key> peers = new LinkedHashSet<>();
+
+    synchronized void add(String name, String owner) {
+      peers.addLast(new Key(name, owner));
+      if (peers.size() > MAX_PEERS) {
+        peers.removeFirst();
+      }
+    }
+
+    synchronized boolean contains(String name, String owner) {
+      return peers.contains(new Key(name, owner));
+    }
   }
 }

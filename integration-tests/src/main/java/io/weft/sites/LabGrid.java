@@ -93,10 +93,15 @@ public final class LabGrid {
 
   /** Returns a ticket for a site, with other addresses of the rendezvous if any are given. */
   public String ticket(String site, String... servers) throws IOException {
+    return ticketOf("lab", site, servers);
+  }
+
+  /** Returns a ticket as {@link #ticket} does, of another owner. */
+  public String ticketOf(String owner, String site, String... servers) throws IOException {
     List<String> chosen =
         servers.length > 0 ? List.of(servers) : addresses.getOrDefault(site, List.of());
     return authority
-        .invite(site, "*", "lab", LIFETIME, chosen.stream().map(HostPortParser::parse).toList())
+        .invite(site, "*", owner, LIFETIME, chosen.stream().map(HostPortParser::parse).toList())
         .encode();
   }
 

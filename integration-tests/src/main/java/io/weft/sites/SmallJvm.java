@@ -54,11 +54,20 @@ public final class SmallJvm {
     List<String> options = new ArrayList<>();
     Stream.of(TUNING.split("\\s+")).filter(option -> !option.isEmpty()).forEach(options::add);
     CACHE.ifPresent(cache -> options.addAll(List.of("-Xlog:disable", "-XX:AOTCache=" + cache)));
-    // A cache serves a class path that begins with its jars.
-    List<String> command = java(Stream.concat(JARS.stream(), FOLDERS.stream()).toList(), options);
+    List<String> command = java(classPath(), options);
     command.add(mainClass);
     command.addAll(List.of(args));
     return command;
+  }
+
+  /** Returns the class path of {@link #command}. */
+  static List<String> classPath() {
+    // A cache serves a class path that begins with its jars.
+    return Stream.concat(JARS.stream(), FOLDERS.stream()).toList();
+  }
+
+  static Optional<Path> cache() {
+    return CACHE;
   }
 
   private static List<String> entries(Predicate<File> kind) {

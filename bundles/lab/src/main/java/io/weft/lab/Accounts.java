@@ -9,6 +9,7 @@ import java.util.List;
 final class Accounts {
   static final String PROXY_USER = "weft";
   static final String PROXY_PASSWORD = "open-sesame";
+  static final int PLAIN_GROUP = 65534;
   static final String KEY = "id_ed25519";
   static final String HOST_KEY = "host_key";
   static final String KNOWN_HOSTS = "known_hosts";

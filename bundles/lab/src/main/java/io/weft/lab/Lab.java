@@ -111,13 +111,23 @@ public final class Lab implements Closeable {
     return partition(one, other, "meta length > 1200");
   }
 
+  /** Starts to count the packets between two sites, both ways. The relay's are not among them. */
+  public PacketCounter countBetween(LabSite one, LabSite other) throws IOException {
+    return between(one, other, "", "accept");
+  }
+
   private PacketCounter partition(LabSite one, LabSite other, String match) throws IOException {
+    return between(one, other, match, "drop");
+  }
+
+  private PacketCounter between(LabSite one, LabSite other, String match, String verdict)
+      throws IOException {
     String rule = "iifname %s oifname %s " + match;
     List<String> rules =
         List.of(
             rule.formatted(one.hubDevice(), other.hubDevice()),
             rule.formatted(other.hubDevice(), one.hubDevice()));
-    return new PacketCounter(hub::shell, "forward", rules, "drop");
+    return new PacketCounter(hub::shell, "forward", rules, verdict);
   }
 
   synchronized LabHost newHost(String name, String site) throws IOException {

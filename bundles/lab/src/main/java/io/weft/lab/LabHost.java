@@ -106,6 +106,46 @@ public final class LabHost {
     return builder.command(command);
   }
 
+  /**
+   * Adds a user with no privileges, who shares the host's temporary folder. The lab must be root's.
+   */
+  public LabUser addUser(String userName, int uid) throws IOException {
+    Path userHome = folder.resolve("home-" + userName);
+    Files.writeString(
+        folder.resolve("etc/passwd"),
+        "%s:x:%s:%s::%s:/bin/bash\n".formatted(userName, uid, Accounts.PLAIN_GROUP, userHome),
+        APPEND);
+    Files.writeString(folder.resolve("etc/shadow"), userName + ":*:::::::\n", APPEND);
+    shell(
+        """
+        cd "$1"
+        chmod 711 . ..
+        chmod 700 home
+        chmod 1777 tmp
+        chmod 644 etc/hosts etc/nsswitch.conf etc/passwd
+        mkdir -m 700 "$2"
+        chown "$3" "$2"
+        """,
+        folder.toString(),
+        userHome.toString(),
+        uid + ":" + Accounts.PLAIN_GROUP);
+    return new LabUser(this, userName, uid, userHome);
+  }
+
+  /**
+   * Adds the bridges that Docker and libvirt leave on a host. They have the same addresses on every
+   * host, and lead nowhere.
+   */
+  public void addDecoyInterfaces() throws IOException {
+    shell(
+        """
+        ip link add docker0 up type bridge
+        ip addr add 172.17.0.1/16 dev docker0
+        ip link add virbr0 up type bridge
+        ip addr add 192.168.122.1/24 dev virbr0
+        """);
+  }
+
   /** Starts a program here. */
   public LabProcess start(String... command) throws IOException {
     return new LabProcess(command[0] + " on " + name, command(new ProcessBuilder(command)));

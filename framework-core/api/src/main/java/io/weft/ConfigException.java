@@ -7,7 +7,7 @@ import java.io.IOException;
  * A ticket, a site file or an option is wrong. Trying again will not help. Secrets in the message
  * are redacted.
  */
-public final class ConfigException extends IOException {
+public sealed class ConfigException extends IOException permits LoginRefusedException {
   private static final long serialVersionUID = 1;
 
   /** Makes one whose message names the mistake and the fix. */

@@ -21,6 +21,7 @@ enum Target {
   TICKETS(TicketParsers::all),
   ASSEMBLIES(TextParsers::all),
   PROXIES(ProxyParsers::all),
+  SSH(SshParsers::all),
   RINGS(RingParsers::all);
 
   @SuppressWarnings("ImmutableEnumChecker")

@@ -16,4 +16,10 @@ public interface Dialer extends Component {
    * @param address a name in it has not been looked up, because only a proxy may know it
    */
   Link dial(Host host, InetSocketAddress address, Deadline deadline) throws IOException;
+
+  /**
+   * Lets the next dial try one more login after a {@link io.weft.LoginRefusedException}. It is
+   * called only at the user's request.
+   */
+  default void forgetRefusal(Host host) throws IOException {}
 }

@@ -34,6 +34,11 @@ abstract class OnSshd extends OnOpenGrid {
     await("the end of " + family, () -> family.stream().noneMatch(OnSshd::running));
   }
 
+  static Sshd withPassphrase(Sshd login) throws Exception {
+    Sshd.run("ssh-keygen", "-p", "-a", "1", "-P", "", "-N", "sesame", "-f", login.key.toString());
+    return login;
+  }
+
   String rendezvousPort() {
     return Integer.toString(grid.rendezvous.address().getPort());
   }
@@ -58,14 +63,23 @@ abstract class OnSshd extends OnOpenGrid {
     return Files.exists(file) ? Files.readAllLines(file) : List.of();
   }
 
-  /** Returns the folders for sockets that the arguments of these processes name. */
-  static List<Path> socketFolders(List<ProcessHandle> processes) {
-    return processes.stream()
-        .flatMap(process -> List.of(process.info().arguments().orElse(new String[0])).stream())
-        .filter(argument -> argument.matches("/.*/weft-ssh-\\w+"))
-        .map(Path::of)
-        .distinct()
+  /** Returns the ssh clients that use this test's configuration, whoever their parent is now. */
+  List<ProcessHandle> clients() {
+    String config = folder.resolve("ssh_config").toString();
+    return ProcessHandle.allProcesses()
+        .filter(process -> process.info().command().orElse("").endsWith("/ssh"))
+        .filter(process -> mentions(process, config))
         .toList();
+  }
+
+  /** A master replaces its command line, but its log still names the configuration. */
+  private static boolean mentions(ProcessHandle process, String config) {
+    try {
+      Path log = Path.of("/proc/" + process.pid(), "fd", "2");
+      return Files.isRegularFile(log) && Files.readString(log).contains(config);
+    } catch (IOException ended) {
+      return false;
+    }
   }
 
   static List<ProcessHandle> family(WeftProcess node) {

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConnectFailedException;
 import io.weft.ConnectOptions;
@@ -15,7 +14,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -27,11 +25,6 @@ class SshProcessesTest extends OnSshd {
     "PermitRootLogin yes",
     "AuthenticationMethods publickey,keyboard-interactive"
   };
-
-  private Sshd withPassphrase(Sshd login) throws Exception {
-    Sshd.run("ssh-keygen", "-p", "-a", "1", "-P", "", "-N", "sesame", "-f", login.key.toString());
-    return login;
-  }
 
   @Test
   @NeedsRoot
@@ -104,26 +97,15 @@ class SshProcessesTest extends OnSshd {
   }
 
   @Test
-  void closingTheNodeEndsSshAndRemovesItsFolder() throws Exception {
+  void theLoginEndsAfterItsLastNodeHasClosed() throws Exception {
     Sshd login = sshd("login").start();
-    List<ProcessHandle> before = ProcessHandle.current().descendants().toList();
     Node node = grid.join("a.home", login.settings());
-    List<ProcessHandle> sessions = login.sessions();
-    List<ProcessHandle> added =
-        ProcessHandle.current()
-            .descendants()
-            .filter(process -> !before.contains(process) && !sessions.contains(process))
-            .toList();
-    Path sockets = socketFolders(added).getFirst();
+    Path log = Files.readSymbolicLink(Path.of("/proc/" + clients().getFirst().pid(), "fd", "2"));
     assertEquals(
-        "rwx------", PosixFilePermissions.toString(Files.getPosixFilePermissions(sockets)));
-    assertTrue(
-        added.stream()
-            .anyMatch(ssh -> ssh.info().commandLine().orElse("").contains("ServerAliveInterval")));
+        "rwx------", PosixFilePermissions.toString(Files.getPosixFilePermissions(log.getParent())));
 
     node.close();
-    assertEquals(List.of(), added.stream().filter(OnSshd::running).toList());
-    assertFalse(Files.exists(sockets));
+    await("the end of ssh", () -> clients().isEmpty() && login.sessions().isEmpty());
   }
 
   @Test
@@ -145,9 +127,9 @@ class SshProcessesTest extends OnSshd {
     assertKillLeavesNothing(node);
   }
 
-  private static void assertKillLeavesNothing(WeftProcess node) throws Exception {
-    Path sockets = socketFolders(family(node)).getFirst();
+  private void assertKillLeavesNothing(WeftProcess node) throws Exception {
+    assertFalse(clients().isEmpty());
     kill(node);
-    assertFalse(Files.exists(sockets));
+    await("the end of ssh", () -> clients().isEmpty());
   }
 }

@@ -109,7 +109,8 @@ final class Sshd implements AutoCloseable {
 
   /** Returns the part of a site file that leads through this server. */
   String settings() {
-    return "<settings><ssh host='%s' options='-F \"%s\"'/></settings>".formatted(name, config);
+    return "<settings><ssh host='%s' options='-F \"%s\"' linger='5s'/></settings>"
+        .formatted(name, config);
   }
 
   /** Starts the client as a user would. */

@@ -1,11 +1,15 @@
 package io.weft.component.ssh;
 
 import io.weft.ConfigException;
+import io.weft.internal.ssh.SshCommand;
+import io.weft.internal.ssh.SshLogin;
+import io.weft.internal.ssh.SshOptions;
 import io.weft.spi.Attribute;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Host;
 import io.weft.spi.Link;
+import io.weft.spi.Quantities;
 import io.weft.spi.Trait;
 import io.weft.spi.Values;
 import io.weft.support.dial.GatewayDriver;
@@ -35,7 +39,11 @@ final class SshDriver extends GatewayDriver {
                   "More options for ssh.",
                   "options of ssh such as -p 2222 -i 'my key', with closed quotes and none of "
                       + SshOptions.RESERVED_FLAGS,
-                  SshOptions::valid));
+                  SshOptions::valid))
+          .withSetting(
+              Attribute.duration(
+                      "linger", "How long a login stays open after its last user.", "5s", "1d")
+                  .withDefault(SshCommand.DEFAULT_LINGER.toSeconds() + "s"));
 
   @Override
   public Descriptor descriptor() {
@@ -59,9 +67,18 @@ final class SshDriver extends GatewayDriver {
    */
   @Override
   public Link dial(Host host, InetSocketAddress address, Deadline deadline) throws IOException {
-    SshLogin login = host.keep(SshLogin.class, () -> new SshLogin(command(host.settings())));
+    return login(host).dial(address);
+  }
 
-    return TunnelLink.open(login.await(), address);
+  @Override
+  public void forgetRefusal(Host host) throws IOException {
+    if (host.settings().find("host").isPresent()) {
+      login(host).forgetRefusal();
+    }
+  }
+
+  private static SshLogin login(Host host) throws IOException {
+    return host.keep(SshLogin.class, () -> new SshLogin(command(host.settings())));
   }
 
   private static SshCommand command(Values settings) throws ConfigException {
@@ -69,6 +86,9 @@ final class SshDriver extends GatewayDriver {
         settings
             .find("host")
             .orElseThrow(() -> new ConfigException("ssh needs a host: give --ssh HOST"));
-    return new SshCommand(host, settings.find("options").map(SshOptions::split).orElse(List.of()));
+    return new SshCommand(
+        host,
+        settings.find("options").map(SshOptions::split).orElse(List.of()),
+        Quantities.duration(settings.text("linger")));
   }
 }

@@ -1,6 +1,5 @@
 /**
- * The {@code ssh} driver. The system's OpenSSH client holds one login as a master connection, and
- * each link is a Unix socket that the master forwards to the destination.
+ * The {@code ssh} driver, which dials through the shared logins of {@code io.weft.internal.ssh}.
  */
 @NullMarked
 package io.weft.component.ssh;

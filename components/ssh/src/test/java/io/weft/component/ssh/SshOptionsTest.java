@@ -5,6 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.internal.ssh.SshCommand;
+import io.weft.internal.ssh.SshOptions;
 import java.util.List;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -33,7 +35,7 @@ class SshOptionsTest {
 
   @Test
   void onlyOptionsThatLeaveTheMasterToTheDriverAreValid() {
-    var setting = new SshDriver().descriptor().settings().getLast();
+    var setting = new SshDriver().descriptor().settings().get(1);
     for (String text : List.of("", "-4C -p 22", "-Cp22", "-i -f", "-F file", "-vv -J a,b")) {
       assertTrue(setting.accepts(text), text);
     }

@@ -1,6 +1,7 @@
 package io.weft.runtime.bootstrap;
 
 import io.weft.bootstrap.BootstrapTiming;
+import io.weft.internal.net.LocalAddresses;
 import io.weft.runtime.local.NetworkInterfaces;
 import io.weft.spi.Deadline;
 import java.io.IOException;
@@ -62,7 +63,7 @@ final class RendezvousKeepAlive {
     if (--ticksLeft <= 0) {
       throw new SocketTimeoutException("it has stopped answering" + detail);
     }
-    Optional<InetAddress> gone = addresses.stream().filter(NetworkInterfaces::isGone).findFirst();
+    Optional<InetAddress> gone = addresses.stream().filter(LocalAddresses::isGone).findFirst();
     if (gone.isPresent()) {
       ticksLeft = TICKS_AFTER_ADDRESS_LOSS;
       detail = " since this host lost the address " + gone.get().getHostAddress();
@@ -71,7 +72,7 @@ final class RendezvousKeepAlive {
     if (ping) {
       ticksLeft = Math.min(ticksLeft, ticksAfterPing);
       addresses =
-          interfaces.addresses().stream().filter(own -> !NetworkInterfaces.isGone(own)).toList();
+          interfaces.addresses().stream().filter(own -> !LocalAddresses.isGone(own)).toList();
     }
     return ping;
   }

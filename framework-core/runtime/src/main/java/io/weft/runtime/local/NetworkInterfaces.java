@@ -1,15 +1,13 @@
 package io.weft.runtime.local;
 
 import io.weft.ConfigException;
+import io.weft.internal.net.LocalAddresses;
 import io.weft.internal.text.Glob;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.math.BigInteger;
-import java.net.BindException;
-import java.net.DatagramSocket;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.InterfaceAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
@@ -25,9 +23,6 @@ import org.jspecify.annotations.Nullable;
 /** The network interfaces that a node may use, and their addresses. It makes no DNS lookup. */
 public final class NetworkInterfaces {
   private static final Duration FRESH_FOR = Duration.ofSeconds(2);
-
-  /** Connecting a datagram socket picks a route and sends nothing, so any port serves. */
-  private static final int DISCARD_PORT = 9;
 
   private record Snapshot(
       List<InetAddress> usable,
@@ -90,16 +85,6 @@ public final class NetworkInterfaces {
     return false;
   }
 
-  /** Returns whether this host no longer has that address. It is far cheaper than a listing. */
-  public static boolean isGone(InetAddress address) {
-    try {
-      new DatagramSocket(0, address).close();
-      return false;
-    } catch (SocketException e) {
-      return e instanceof BindException;
-    }
-  }
-
   /** Returns whether the route to {@code address} leaves by an interface that may be used. */
   public boolean reaches(InetAddress address) throws IOException {
     if (!limited()) {
@@ -109,12 +94,7 @@ public final class NetworkInterfaces {
     if (usable.stream().noneMatch(own -> own.isLoopbackAddress() == address.isLoopbackAddress())) {
       return false;
     }
-    try (DatagramSocket probe = new DatagramSocket(null)) {
-      probe.connect(new InetSocketAddress(address, DISCARD_PORT));
-      return usable.contains(probe.getLocalAddress());
-    } catch (SocketException noRoute) {
-      return false;
-    }
+    return LocalAddresses.sourceFor(address).filter(usable::contains).isPresent();
   }
 
   private Snapshot current() throws IOException {

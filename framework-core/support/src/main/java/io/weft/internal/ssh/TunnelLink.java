@@ -1,10 +1,8 @@
-package io.weft.component.ssh;
+package io.weft.internal.ssh;
 
-import io.weft.internal.text.Text;
 import io.weft.spi.FilterLink;
 import io.weft.spi.Link;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 
 /**
@@ -12,17 +10,19 @@ import java.nio.ByteBuffer;
  * end before the first byte is reported as a failure.
  */
 final class TunnelLink extends FilterLink {
-  private final ControlMaster.FailureLookup lookup;
-  private volatile boolean answered;
-
-  private TunnelLink(Link socket, ControlMaster.FailureLookup lookup) {
-    super(socket);
-    this.lookup = lookup;
+  /** Finds out why a tunnel ended before its first byte. */
+  interface FailureLookup {
+    IOException failure() throws IOException;
   }
 
-  static TunnelLink open(ControlMaster master, InetSocketAddress destination) throws IOException {
-    ControlMaster.FailureLookup lookup = master.watch(Text.hostPort(destination));
-    return new TunnelLink(master.tunnel(destination), lookup);
+  private final Runnable onAnswer;
+  private final FailureLookup lookup;
+  private volatile boolean answered;
+
+  TunnelLink(Link socket, Runnable onAnswer, FailureLookup lookup) {
+    super(socket);
+    this.onAnswer = onAnswer;
+    this.lookup = lookup;
   }
 
   @Override
@@ -39,7 +39,10 @@ final class TunnelLink extends FilterLink {
     if (count < 0) {
       throw lookup.failure();
     }
-    answered = count > 0;
+    if (count > 0) {
+      answered = true;
+      onAnswer.run();
+    }
     return count;
   }
 

@@ -1,13 +1,15 @@
-package io.weft.component.ssh;
+package io.weft.internal.ssh;
 
 import io.weft.ConfigException;
+import io.weft.LoginRefusedException;
 import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 /**
  * Turns ssh's output into an error that names the hop, the cause and the fix. It has to match text,
@@ -22,11 +24,16 @@ final class SshErrors {
       Pattern.compile("Permission denied( \\(|, please)|Too many authentication failures");
   private static final Pattern FORBIDDEN =
       Pattern.compile("open failed: administratively prohibited");
-  private static final Pattern NETWORK =
+  private static final Pattern NOT_REACHED =
       Pattern.compile(
           "ssh: connect to host|Could not resolve hostname|open failed: connect failed"
-              + "|_exchange_identification|banner exchange|Connection (reset|timed out)"
-              + "|Broken pipe|not responding");
+              + "|during banner exchange");
+  private static final Pattern BROKEN =
+      Pattern.compile("Connection (reset|.*timed out)|Broken pipe|not responding");
+
+  /** Before OpenSSH 9.5 the first of these is an error, and from then on only the second is. */
+  private static final Pattern DROPPED =
+      Pattern.compile("_exchange_identification|Connection (closed|reset) by (?!UNKNOWN)");
 
   /** The ssh of a jump host ended under the one that depends on it. */
   private static final Pattern JUMP_ENDED = Pattern.compile("Connection closed by UNKNOWN");
@@ -42,34 +49,46 @@ final class SshErrors {
             .formatted(host, quote(lines)));
   }
 
-  static IOException ofLogin(String host, @Nullable String jump, List<String> lines) {
+  /** Returns whether a server closed the connection before it could count a failed login. */
+  static boolean wasDropped(SshOutput output) {
+    String all = String.join("\n", output.messages());
+    return !output.triedToAuthenticate()
+        && DROPPED.matcher(all).find()
+        && Stream.of(HOST_KEY, REFUSED, FORBIDDEN, NOT_REACHED)
+            .noneMatch(p -> p.matcher(all).find());
+  }
+
+  static IOException ofLogin(String host, Optional<String> jump, SshOutput output) {
+    List<String> lines = output.messages();
     String all = String.join("\n", lines);
     String hop =
-        jump != null && JUMP_ENDED.matcher(all).find()
-            ? "the SSH jump host " + Text.printable(jump) + ", on the way to " + host + ","
+        jump.isPresent() && JUMP_ENDED.matcher(all).find()
+            ? "the SSH jump host " + Text.printable(jump.get()) + ", on the way to " + host + ","
             : "the SSH host " + host;
     String said = quote(lines);
     String check = "\"ssh " + host + "\"";
     if (HOST_KEY.matcher(all).find()) {
-      return new ConfigException(
+      return new LoginRefusedException(
           "%s has an unknown or changed host key%s: run %s, and compare the key with the one that the site publishes"
               .formatted(hop, said, check));
     }
     if (REFUSED.matcher(all).find()) {
-      return new ConfigException(
-          "%s refused the login%s, and this node will not try again: check that %s works"
-              .formatted(hop, said, check));
+      return new LoginRefusedException(hop + " refused the login" + said + noRetry(check));
     }
     if (FORBIDDEN.matcher(all).find()) {
-      return forbidden(hop, host);
+      return new LoginRefusedException(forbidden(hop, host));
     }
-    if (NETWORK.matcher(all).find()) {
+    if (wasDropped(output) || NOT_REACHED.matcher(all).find() || BROKEN.matcher(all).find()) {
       return new ConnectException(
           "cannot reach the SSH host %s%s: check that %s works".formatted(host, said, check));
     }
-    return new ConfigException(
-        "the SSH login to %s failed%s, and this node will not try again: check that %s works"
-            .formatted(host, said, check));
+    return new LoginRefusedException(
+        "the SSH login to " + host + " failed" + said + noRetry(check));
+  }
+
+  private static String noRetry(String check) {
+    return ". Weft does not try again by itself: check that %s works, then repeat the command, or run \"weft up\" for the agent"
+        .formatted(check);
   }
 
   /** The lines do not say which connection they mean, so the latest is taken for this one. */
@@ -79,7 +98,7 @@ final class SshErrors {
       Matcher failure = NOT_OPENED.matcher(line);
       if (failure.find()) {
         return FORBIDDEN.matcher(line).find()
-            ? forbidden(hop, destination)
+            ? new ConfigException(forbidden(hop, destination))
             : new ConnectException(
                 "%s cannot connect to %s (%s): the address must be right as seen from that host"
                     .formatted(hop, destination, Text.printable(failure.group(1))));
@@ -90,15 +109,13 @@ final class SshErrors {
             .formatted(destination, hop, quote(lines)));
   }
 
-  private static ConfigException forbidden(String hop, String destination) {
-    return new ConfigException(
-        "%s forbids forwarding to %s (AllowTcpForwarding, PermitOpen, or a restriction on the key): ask its administrators to allow it"
-            .formatted(hop, destination));
+  private static String forbidden(String hop, String destination) {
+    return "%s forbids forwarding to %s (AllowTcpForwarding, PermitOpen, or a restriction on the key): ask its administrators to allow it"
+        .formatted(hop, destination);
   }
 
   private static String quote(List<String> lines) {
-    List<String> told = lines.stream().filter(line -> !line.matches("debug\\d: .*")).toList();
-    List<String> last = told.subList(Math.max(0, told.size() - LINES_QUOTED), told.size());
+    List<String> last = lines.subList(Math.max(0, lines.size() - LINES_QUOTED), lines.size());
     return last.isEmpty() ? "" : " (ssh said \"" + Text.printable(String.join(" ", last)) + "\")";
   }
 }

@@ -1,4 +1,4 @@
-package io.weft.component.ssh;
+package io.weft.internal.ssh;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -15,6 +15,7 @@ import java.net.ProtocolException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
@@ -27,7 +28,6 @@ final class ControlSocket implements Closeable {
   private static final int ALIVE_CHECK = 0x10000004;
   private static final int OPEN_FORWARD = 0x10000006;
   private static final int CLOSE_FORWARD = 0x10000007;
-  private static final int STOP_LISTENING = 0x10000009;
   private static final int OK = 0x80000001;
   private static final int ALIVE = 0x80000005;
 
@@ -55,7 +55,7 @@ final class ControlSocket implements Closeable {
     }
   }
 
-  static SocketLink connect(Path path) throws IOException {
+  private static SocketLink connect(Path path) throws IOException {
     return new SocketLink(SocketChannel.open(UnixDomainSocketAddress.of(path)));
   }
 
@@ -63,30 +63,42 @@ final class ControlSocket implements Closeable {
    * Returns a socket that the master is connecting to {@code destination}. The forward lasts only
    * until the master has accepted that socket, so nothing of ours stays in it.
    */
-  SocketLink tunnel(InetSocketAddress destination) throws IOException {
-    try (SocketFolder folder = new SocketFolder()) {
-      byte[] forward = forward(folder.socket(), destination);
+  SocketLink tunnel(Path path, InetSocketAddress destination) throws IOException {
+    byte[] forward = forward(path, destination);
+    SocketLink socket = null;
+    try {
       exchange(OPEN_FORWARD, ++lastRequest, forward, OK);
-      SocketLink socket = null;
       try {
-        try {
-          socket = connect(folder.socket());
-          // The master needs another turn of its loop to answer, and accepts in that turn.
-          exchange(ALIVE_CHECK, ++lastRequest, NO_BODY, ALIVE);
-        } finally {
-          exchange(CLOSE_FORWARD, ++lastRequest, forward, OK);
-        }
-        return socket;
-      } catch (IOException e) {
-        Resources.closeQuietly(socket);
-        throw e;
+        socket = connect(path);
+        // The master needs another turn of its loop to answer, and accepts in that turn.
+        masterPid();
+      } finally {
+        exchange(CLOSE_FORWARD, ++lastRequest, forward, OK);
       }
+      return socket;
+    } catch (IOException e) {
+      Resources.closeQuietly(socket);
+      throw e;
+    } finally {
+      Resources.closeQuietly(() -> Files.deleteIfExists(path));
     }
   }
 
-  /** Tells the master to exit once its connections have ended. */
-  void stopListening() throws IOException {
-    exchange(STOP_LISTENING, ++lastRequest, NO_BODY, OK);
+  long masterPid() throws IOException {
+    ByteBuffer body = exchange(ALIVE_CHECK, ++lastRequest, NO_BODY, ALIVE);
+    if (body.remaining() < Integer.BYTES) {
+      throw notOpenSsh();
+    }
+    return Integer.toUnsignedLong(body.getInt());
+  }
+
+  /** Returns whether the master has closed this connection. It sends nothing unasked. */
+  boolean ended() {
+    try {
+      return link.tryRead(ByteBuffer.allocate(1)) != 0;
+    } catch (IOException e) {
+      return true;
+    }
   }
 
   private static byte[] forward(Path from, InetSocketAddress to) {
@@ -99,19 +111,24 @@ final class ControlSocket implements Closeable {
     return body.array();
   }
 
-  private void exchange(int type, int number, byte[] body, int expected) throws IOException {
+  private ByteBuffer exchange(int type, int number, byte[] body, int expected) throws IOException {
     ByteBuffer request = ByteBuffer.allocate(HEADER_BYTES + body.length);
     link.write(FrameReader.frame(request.putInt(type).putInt(number).put(body).array()), deadline);
     byte[] reply = frames.read(deadline);
     ByteBuffer header = ByteBuffer.wrap(reply);
     if (reply.length < HEADER_BYTES || header.getInt(Integer.BYTES) != number) {
-      throw new ProtocolException("its control socket does not answer as OpenSSH's does");
+      throw notOpenSsh();
     }
     if (header.getInt(0) != expected) {
       int start = Math.min(reply.length, HEADER_BYTES + Integer.BYTES); // After the text's length.
       String reason = new String(reply, start, reply.length - start, UTF_8);
       throw new IOException("ssh refused: " + Text.printable(reason));
     }
+    return header.position(HEADER_BYTES);
+  }
+
+  private static ProtocolException notOpenSsh() {
+    return new ProtocolException("its control socket does not answer as OpenSSH's does");
   }
 
   @Override

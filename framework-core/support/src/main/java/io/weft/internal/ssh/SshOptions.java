@@ -1,20 +1,20 @@
-package io.weft.component.ssh;
+package io.weft.internal.ssh;
 
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 
 /** Splits and validates the setting {@code options}. It is never passed to a shell. */
-final class SshOptions {
-  /** Flags that would stop this driver from controlling the master or reading its log. */
-  static final String RESERVED_FLAGS = "-E -f -G -M -O -Q -q -V -W -y";
+public final class SshOptions {
+  /** Flags that would stop Weft from controlling the master or reading its log. */
+  public static final String RESERVED_FLAGS = "-E -f -G -M -O -Q -q -V -W -y";
 
   private static final String FLAGS_WITH_A_VALUE = "BbcDeFIiJLlmoPpRSw";
 
   private SshOptions() {}
 
   /** Cuts text at white space, except between single or double quotes. Nothing is expanded. */
-  static List<String> split(String text) {
+  public static List<String> split(String text) {
     List<String> words = new ArrayList<>();
     for (int at = 0; at < text.length(); at++) {
       int start = at;
@@ -40,7 +40,7 @@ final class SshOptions {
   }
 
   /** Returns whether the text has only options. To ssh, any other word would be the host. */
-  static boolean valid(String text) {
+  public static boolean valid(String text) {
     for (Iterator<String> words = split(text).iterator(); words.hasNext(); ) {
       String word = words.next();
       if (word.length() < 2 || word.charAt(0) != '-' || !validFlags(word, words)) {

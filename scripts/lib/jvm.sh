@@ -16,6 +16,34 @@ read_class_path() {
   done <"$1/class-path"
 }
 
+# The program of weft run gets the user's environment and descriptors, which this script and Java
+# would change. Invocation.java reads these variables.
+save_invocation() {
+  [[ -r /proc/$$/environ ]] || return 0
+  local entry count=0 descriptors=
+  while LC_ALL=C IFS= read -r -d '' entry; do
+    # Weft keeps this secret from the helpers that it starts, by its name.
+    [[ $entry != WEFT_TICKET=* ]] || entry=WEFT_TICKET
+    export "WEFT_SAVED_$((count++))=$entry"
+  done </proc/$$/environ
+  for entry in /proc/$$/fd/*; do
+    [[ ${entry##*/} -le 2 || ! -L $entry || $entry -ef $0 ]] || descriptors+=" ${entry##*/}"
+  done
+  export WEFT_SAVED_COUNT=$count WEFT_SAVED_DESCRIPTORS=$descriptors WEFT_SAVED_COMMAND=$0
+  [[ $0 == /* ]] || WEFT_SAVED_COMMAND=$PWD/$0
+}
+
+# A weft command that runs under weft run needs the real network.
+drop_shim() {
+  [[ ${LD_PRELOAD-} == *libweft-shim.so* ]] || return 0
+  local entry entries kept=
+  IFS=': ' read -r -a entries <<<"$LD_PRELOAD"
+  for entry in "${entries[@]}"; do
+    [[ $entry == */libweft-shim.so ]] || kept+=${kept:+:}$entry
+  done
+  LD_PRELOAD=$kept
+}
+
 # exec_weft ARGS...: replaces this shell with the command.
 exec_weft() {
   # Left to itself, each node on a login node of 256 cores could start a dozen compiler threads.
@@ -38,9 +66,11 @@ exec_weft() {
   # These spend their time in the kernel and the cipher. Less inlining costs them little, and cuts the
   # time that C2 takes from their first transfer from 3 s to 1 s.
   case ${1-} in
-    expose | forward | proxy | send | receive) flags+=(-XX:MaxInlineLevel=4 -XX:FreqInlineSize=35 -XX:InlineSmallCode=500) ;;
+    expose | forward | proxy | run | send | receive) flags+=(-XX:MaxInlineLevel=4 -XX:FreqInlineSize=35 -XX:InlineSmallCode=500) ;;
   esac
 
+  [[ ${1-} != run && "${1-} ${2-}" != '--verbose run' ]] || save_invocation
+  drop_shim
   set -f
   # shellcheck disable=SC2086 # WEFT_JAVA_OPTS is a list of words.
   exec "$jdk/bin/java" "${flags[@]}" ${WEFT_JAVA_OPTS-} -cp "$class_path" io.weft.cli.Main "$@"

@@ -41,7 +41,7 @@ final class ObjectCodec {
     if (offset + map.start(count) < 0 || offset + map.end(count) > array.length) {
       throw new Fault(
           ErrorClass.BUFFER,
-          "%d items from index %d do not fit in an array of %d"
+          "%s items from index %s do not fit in an array of %s"
               .formatted(count, offset, array.length));
     }
     long[] runs = map.runs(count);
@@ -84,7 +84,7 @@ final class ObjectCodec {
       if (objects < 0 || objects > indexes.length) {
         throw new Fault(
             ErrorClass.TRUNCATE,
-            "the message has %d objects, but the receive has room for %d"
+            "the message has %s objects, but the receive has room for %s"
                 .formatted(objects, indexes.length));
       }
       Class<?> wanted =

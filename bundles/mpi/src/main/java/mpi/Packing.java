@@ -46,7 +46,7 @@ final class Packing {
     if (position < 0 || bytes < 0 || position + bytes > all.byteSize()) {
       throw new Fault(
           position < 0 ? ErrorClass.ARG : ErrorClass.TRUNCATE,
-          "%d packed bytes from position %d do not fit in an array of %d"
+          "%s packed bytes from position %s do not fit in an array of %s"
               .formatted(bytes, position, all.byteSize()));
     }
     return all.asSlice(position, bytes);

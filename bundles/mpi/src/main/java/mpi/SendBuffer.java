@@ -68,7 +68,7 @@ final class SendBuffer {
             ErrorClass.BUFFER,
             capacity < 0
                 ? "a buffered send of " + bytes + " bytes needs MPI.attachBuffer first"
-                : "a buffered send of %d bytes does not fit: %d of the %d attached are in use"
+                : "a buffered send of %s bytes does not fit: %s of the %s attached are in use"
                     .formatted(bytes, used, capacity));
       }
       Transfer send = channel.send(dest, tag, copy, 0, bytes);

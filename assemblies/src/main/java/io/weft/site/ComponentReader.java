@@ -43,7 +43,7 @@ record ComponentReader(
     if (count == 0 || count > Assembly.MAX_LAYERS) {
       errors.add(
           parent.line(),
-          "%s has %d layers; expected 1 to %d, top first, each an element named after one of: %s"
+          "%s has %s layers; expected 1 to %s, top first, each an element named after one of: %s"
               .formatted(
                   parent.tag(), count, Assembly.MAX_LAYERS, ErrorPhrases.list(catalog.names())));
     } else if (components.size() == count && !nested) {

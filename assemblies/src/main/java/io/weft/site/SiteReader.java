@@ -138,7 +138,7 @@ final class SiteReader {
         // What else looks wrong may be valid in that version.
         throw errors.fatal(
             root.line(),
-            "this site file has version %s, and this Weft reads only version %d; upgrade Weft"
+            "this site file has version %s, and this Weft reads only version %s; upgrade Weft"
                 .formatted(version, VERSION));
       }
       errors.add(

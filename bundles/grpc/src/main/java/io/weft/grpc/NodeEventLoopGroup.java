@@ -40,7 +40,7 @@ final class NodeEventLoopGroup extends MultithreadEventLoopGroup {
     int count = text.matches("[0-9]{1,4}") ? Integer.parseInt(text) : 0;
     if (count < 1 || count > MAX_THREADS) {
       throw new IllegalArgumentException(
-          "bad %s \"%s\": expected 1 to %d".formatted(THREADS_PROPERTY, text, MAX_THREADS));
+          "bad %s \"%s\": expected 1 to %s".formatted(THREADS_PROPERTY, text, MAX_THREADS));
     }
     return count;
   }

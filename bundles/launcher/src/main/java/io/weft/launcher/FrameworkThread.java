@@ -74,7 +74,7 @@ final class FrameworkThread implements Runnable {
       throw new IOException("Weft could not start: " + Text.reason(cause), cause);
     } catch (TimeoutException e) {
       throw new IOException(
-          "Weft did not start in %d minutes: look for a plug-in in %s that never finishes starting"
+          "Weft did not start in %s minutes: look for a plug-in in %s that never finishes starting"
               .formatted(START_TIMEOUT.toMinutes(), plugins),
           e);
     } catch (InterruptedException e) {

@@ -64,7 +64,7 @@ final class PluginPermissions {
       throws IOException {
     if (file.uid() != UnixFile.ROOT && file.uid() != rootUid && !file.isOwn()) {
       return Optional.of(
-          "%s belongs to uid %d; use a place that only you or root own"
+          "%s belongs to uid %s; use a place that only you or root own"
               .formatted(file.path(), file.uid()));
     }
     // In a sticky folder such as /tmp, others can add entries but not replace ours.

@@ -137,7 +137,7 @@ final class NodeDiagnostics {
     add(
         "rendezvous",
         OK,
-        "%s by %s in %d ms; it sees this node at %s"
+        "%s by %s in %s ms; it sees this node at %s"
             .formatted(
                 Text.hostPort(dialled.address()),
                 way(local, hosts, dialled.address()),
@@ -189,7 +189,7 @@ final class NodeDiagnostics {
       add(
           "clock",
           ahead.abs().compareTo(HARMFUL_SKEW) < 0 ? WARNING : PROBLEM,
-          "%s, and from %d s on new tickets are refused; set the clock that is wrong, as with NTP"
+          "%s, and from %s s on new tickets are refused; set the clock that is wrong, as with NTP"
               .formatted(skew, HARMFUL_SKEW.toSeconds()));
     }
   }

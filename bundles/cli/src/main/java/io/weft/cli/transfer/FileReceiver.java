@@ -83,7 +83,7 @@ public final class FileReceiver {
       Offer offer = channel.read().as(Offer.class);
       if (offer.version() != TransferMessage.VERSION) {
         throw new ProtocolException(
-            "the sender has transfer version %d and the receiver %d; upgrade the older Weft"
+            "the sender has transfer version %s and the receiver %s; upgrade the older Weft"
                 .formatted(offer.version(), TransferMessage.VERSION));
       }
 

@@ -92,7 +92,7 @@ public final class AlgorithmRegistry {
     int bytes = algorithms.profile().getBytes(UTF_8).length;
     if (bytes > MAX_PROFILE_BYTES) {
       throw new ConfigException(
-          "the tuning and the plug-ins of collectives take %d bytes to describe, and the limit is %d"
+          "the tuning and the plug-ins of collectives take %s bytes to describe, and the limit is %s"
               .formatted(bytes, MAX_PROFILE_BYTES));
     }
     return algorithms;
@@ -148,7 +148,7 @@ public final class AlgorithmRegistry {
         if (!other.plugins().contains(plugin)) {
           warnings.putIfAbsent(
               plugin.name(),
-              "the algorithm %s serves only communicators whose ranks all have the same version of it, and rank %d has not"
+              "the algorithm %s serves only communicators whose ranks all have the same version of it, and rank %s has not"
                   .formatted(Text.printable(plugin.name()), other.rank()));
         }
       }

@@ -59,7 +59,7 @@ public final class AlgorithmSelector {
     Candidate best = rank(criteria).getFirst();
     if (best.score() == 0) {
       throw new IllegalArgumentException(
-          "tuning has turned off every algorithm for %s of %d bytes among %d ranks, as in %s"
+          "tuning has turned off every algorithm for %s of %s bytes among %s ranks, as in %s"
               .formatted(criteria.collective(), criteria.bytes(), criteria.ranks(), best.why()));
     }
     return best.algorithm();

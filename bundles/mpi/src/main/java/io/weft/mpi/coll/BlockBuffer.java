@@ -65,7 +65,7 @@ public record BlockBuffer(@Nullable Object buffer, long origin, List<TypeMap.Blo
     if (length < ranks) {
       throw new Fault(
           ErrorClass.ARG,
-          "the array of %s has %d entries for %d ranks".formatted(what, length, ranks));
+          "the array of %s has %s entries for %s ranks".formatted(what, length, ranks));
     }
   }
 

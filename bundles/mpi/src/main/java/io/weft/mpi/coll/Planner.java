@@ -76,7 +76,7 @@ final class Planner implements Schedule {
   public void combine(Region left, Region right) {
     if (left.length() != right.length() || left.length() % unit != 0 || left.overlaps(right)) {
       throw new IllegalArgumentException(
-          "cannot combine %s with %s in elements of %d bytes".formatted(left, right, unit));
+          "cannot combine %s with %s in elements of %s bytes".formatted(left, right, unit));
     }
     if (left.length() > 0) {
       add(Kind.COMBINE, 0, left, right);

@@ -21,7 +21,7 @@ record PluginAlgorithm(String name, int version, List<Offer> offers, Algorithm p
   static PluginAlgorithm of(Algorithm plugin) {
     if (plugin.spiVersion() < 1 || plugin.spiVersion() > SPI_VERSION) {
       throw new IllegalArgumentException(
-          "it needs version %d of the SPI for collectives, and this Weft has version %d"
+          "it needs version %s of the SPI for collectives, and this Weft has version %s"
               .formatted(plugin.spiVersion(), SPI_VERSION));
     }
     if (!plugin.name().matches("[a-z][a-z0-9-]{0,31}")) {

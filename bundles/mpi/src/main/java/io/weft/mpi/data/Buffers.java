@@ -54,7 +54,7 @@ public final class Buffers {
       if ((start < 0 && (origin < 0 || start < -lead(buffer))) || end > capacity) {
         throw new Fault(
             ErrorClass.BUFFER,
-            "%d items need bytes %d to %d of a buffer that has %d"
+            "%s items need bytes %s to %s of a buffer that has %s"
                 .formatted(count, start, end, capacity));
       }
       return Math.multiplyExact(count, type.size());

@@ -103,7 +103,7 @@ sealed interface JobMessage {
   private static Hello hello(Fields in) throws ProtocolException {
     if (in.number(0) != VERSION) {
       throw new ProtocolException(
-          "its parts speak versions %d and %d: use one release of Weft"
+          "its parts speak versions %s and %s: use one release of Weft"
               .formatted(VERSION, in.number(0)));
     }
     return new Hello(

@@ -82,7 +82,7 @@ public record JobNode(Node node, Closeable leave, Map<String, String> variables)
     }
     if (range.count() < range.size()) {
       throw new ConfigException(
-          "the %d ranks of job %s need a ticket to find each other: give --ticket or WEFT_TICKET"
+          "the %s ranks of job %s need a ticket to find each other: give --ticket or WEFT_TICKET"
               .formatted(range.size(), range.job()));
     }
     Grid grid = Weft.localGrid();

@@ -92,7 +92,7 @@ public final class JobPart implements Closeable {
     if (status == 0) {
       how = "ended without calling MPI.Finalize";
     } else if (status > SIGNALLED && status <= SIGNALLED + MAX_SIGNAL) {
-      how = "died with status %d (signal %d)".formatted(status, status - SIGNALLED);
+      how = "died with status %s (signal %s)".formatted(status, status - SIGNALLED);
     } else {
       how = "exited with status " + status;
     }

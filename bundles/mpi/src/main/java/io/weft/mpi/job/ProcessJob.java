@@ -65,7 +65,7 @@ public final class ProcessJob implements Job {
           new RankLocation(node.name(), LocalHostName.name(variables), profile.apply(node));
       if (location.profile().length() > MAX_PROFILE_CHARS) {
         throw new ConfigException(
-            "the collective algorithms and their tuning take %d characters; the limit is %d"
+            "the collective algorithms and their tuning take %s characters; the limit is %s"
                 .formatted(location.profile().length(), MAX_PROFILE_CHARS));
       }
       ProcessJob job = new ProcessJob(jobNode, access, range);

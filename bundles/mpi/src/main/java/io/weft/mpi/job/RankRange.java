@@ -42,15 +42,15 @@ public record RankRange(String job, int size, int first, int count) {
     job = NodeName.label("job name", job);
     if (job.length() > MAX_JOB_CHARS) {
       throw new IllegalArgumentException(
-          "the job name has %d characters; the limit is %d".formatted(job.length(), MAX_JOB_CHARS));
+          "the job name has %s characters; the limit is %s".formatted(job.length(), MAX_JOB_CHARS));
     }
     if (size < 1 || size > MAX_SIZE || count < 1) {
       throw new IllegalArgumentException(
-          "a job has 1 to %d ranks, not %d".formatted(MAX_SIZE, count < 1 ? count : size));
+          "a job has 1 to %s ranks, not %s".formatted(MAX_SIZE, count < 1 ? count : size));
     }
     if (first < 0 || first > size - count) {
       throw new IllegalArgumentException(
-          "a job of size %d has ranks 0 to %d, not %d to %d"
+          "a job of size %s has ranks 0 to %s, not %s to %s"
               .formatted(size, size - 1, first, (long) first + count - 1));
     }
   }
@@ -97,7 +97,7 @@ public record RankRange(String job, int size, int first, int count) {
       }
       if (task.count() > 1 && job.isEmpty() && task.job().isEmpty()) {
         throw new ConfigException(
-            "%s started this process as one of %d, and does not name their job: give --job"
+            "%s started this process as one of %s, and does not name their job: give --job"
                 .formatted(task.launcher(), task.count()));
       }
       RankRange part = part(variables, Math.max(1, task.count()), task.job());

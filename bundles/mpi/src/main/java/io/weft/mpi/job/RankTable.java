@@ -27,7 +27,7 @@ final class RankTable {
   Optional<String> claim(RankRange part) {
     if (part.size() != own.size()) {
       return Optional.of(
-          "job %s has size %d, not %d".formatted(own.job(), own.size(), part.size()));
+          "job %s has size %s, not %s".formatted(own.job(), own.size(), part.size()));
     }
     BitSet taken = part.ranks();
     taken.and(claimed);
@@ -77,7 +77,7 @@ final class RankTable {
   static JobFailure timedOut(RankRange range, BitSet missing, Duration waited) {
     return new JobFailure(
         1,
-        "%s did not join job %s within %d s: start every part, or raise --wait; parts of different owners need --with at both ends"
+        "%s did not join job %s within %s s: start every part, or raise --wait; parts of different owners need --with at both ends"
             .formatted(
                 RankRange.describe(missing), range.job(), Math.ceilDiv(waited.toMillis(), 1000)));
   }

@@ -67,7 +67,7 @@ public final class Transfer implements ProgressTask {
       failure =
           new Fault(
               ErrorClass.TRUNCATE,
-              "the message from rank %d with tag %d has %d bytes, but the receive has room for %d"
+              "the message from rank %s with tag %s has %s bytes, but the receive has room for %s"
                   .formatted(source, tag, length, capacity));
     }
   }

@@ -225,7 +225,7 @@ public final class NameService implements Closeable {
     if (text == null || text.isEmpty() || text.length() > MAX_CHARS) {
       throw new Fault(
           error,
-          "a name has 1 to %d characters, not %s"
+          "a name has 1 to %s characters, not %s"
               .formatted(MAX_CHARS, text == null ? null : text.length()));
     }
     return text;

@@ -39,7 +39,7 @@ public record Offer(
     }
     if (minBytes < 0 || minBytes > maxBytes || minRanks < 1 || minRanks > maxRanks) {
       throw new IllegalArgumentException(
-          "no call has %d to %d bytes and %d to %d ranks"
+          "no call has %s to %s bytes and %s to %s ranks"
               .formatted(minBytes, maxBytes, minRanks, maxRanks));
     }
   }

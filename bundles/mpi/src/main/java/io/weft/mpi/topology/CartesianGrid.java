@@ -68,7 +68,7 @@ public final class CartesianGrid {
       if (isOutside(axis, coordinates[axis])) {
         throw new Fault(
             ErrorClass.ARG,
-            "the coordinate %d is off axis %d, which has %d points and is not periodic"
+            "the coordinate %s is off axis %s, which has %s points and is not periodic"
                 .formatted(coordinates[axis], axis, dims[axis]));
       }
       rank = rank * dims[axis] + Math.floorMod(coordinates[axis], dims[axis]);
@@ -124,7 +124,7 @@ public final class CartesianGrid {
     if (given < axes) {
       throw new Fault(
           ErrorClass.ARG,
-          "the array of %s has %d entries for %d axes".formatted(what, given, axes));
+          "the array of %s has %s entries for %s axes".formatted(what, given, axes));
     }
   }
 }

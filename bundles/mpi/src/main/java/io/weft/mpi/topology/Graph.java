@@ -22,7 +22,7 @@ public final class Graph {
       if (next < end || next > edges.length) {
         throw new Fault(
             ErrorClass.ARG,
-            "the index %d is not from %d to %d, the number of edges"
+            "the index %s is not from %s to %s, the number of edges"
                 .formatted(next, end, edges.length));
       }
       end = next;

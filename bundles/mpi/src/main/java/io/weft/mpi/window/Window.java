@@ -156,7 +156,7 @@ public final class Window {
       if (start < 0 || end > extent.bytes()) {
         throw new Fault(
             ErrorClass.RMA_RANGE,
-            "the access needs bytes %d to %d, but the window of rank %d has %d"
+            "the access needs bytes %s to %s, but the window of rank %s has %s"
                 .formatted(start, end, remote.rank(), extent.bytes()));
       }
       return AddressRuns.of(address, type, bytes);
@@ -168,7 +168,7 @@ public final class Window {
   private static long fitting(long bytes, long room) {
     if (bytes > room) {
       throw new Fault(
-          ErrorClass.TRUNCATE, "the access moves %d bytes into room for %d".formatted(bytes, room));
+          ErrorClass.TRUNCATE, "the access moves %s bytes into room for %s".formatted(bytes, room));
     }
     return bytes;
   }

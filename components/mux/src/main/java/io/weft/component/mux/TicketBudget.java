@@ -45,7 +45,7 @@ record TicketBudget(TicketBudget.Pool pool, String ticket) implements Inbox.Wind
     long window = Math.clamp(pool.shares.available(ticket) / 1536, SMALLEST_WINDOW, FIRST_WINDOW);
     if (!pool.shares.tryTake(ticket, window)) {
       throw new IOException(
-          ("the streams with ticket %s have used up their share of %d KiB; close some, or raise"
+          ("the streams with ticket %s have used up their share of %s KiB; close some, or raise"
                   + " <mux memory> in the site file's settings")
               .formatted(ticket, pool.total / 1024));
     }

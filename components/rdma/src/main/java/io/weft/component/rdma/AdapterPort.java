@@ -125,6 +125,6 @@ record AdapterPort(
         !roce
             ? "InfiniBand, LID " + lid
             : gid.address().map(ip -> "RoCE v2, " + ip.getHostAddress()).orElse("RoCE v1");
-    return "%s (%s, GID %d, MTU %d)".formatted(name(), address, gid.index, 128 << mtu);
+    return "%s (%s, GID %s, MTU %s)".formatted(name(), address, gid.index, 128 << mtu);
   }
 }

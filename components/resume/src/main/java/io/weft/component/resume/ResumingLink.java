@@ -81,7 +81,7 @@ final class ResumingLink extends ReliableLink<ResumableStream> {
       PathEnd path = current;
       if (silentTicks.incrementAndGet() > timeout.dividedBy(TICK)) {
         end(
-            "the other end has been out of reach for %d s, which is the patience of resume%s"
+            "the other end has been out of reach for %s s, which is the patience of resume%s"
                 .formatted(timeout.toSeconds(), paths.obstacle().map(why -> ": " + why).orElse("")),
             Wire::close);
       } else if (path != null) {

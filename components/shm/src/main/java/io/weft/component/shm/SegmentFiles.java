@@ -72,7 +72,7 @@ final class SegmentFiles implements Closeable {
     } catch (IOException e) {
       files.close();
       throw new IOException(
-          "cannot allocate %d KiB in %s (%s); make room there, or set <shm dir> in the site file"
+          "cannot allocate %s KiB in %s (%s); make room there, or set <shm dir> in the site file"
               .formatted(Segment.fileBytes(ringBytes) >> 10, parent, explain(e)),
           e);
     }

@@ -127,7 +127,7 @@ final class SocksDriver extends ProxyDriver {
     byte[] bytes = text.getBytes(UTF_8);
     if (bytes.length > MAX_FIELD_BYTES) {
       throw new Declined(
-          "cannot take a %s of more than %d bytes; use a shorter one"
+          "cannot take a %s of more than %s bytes; use a shorter one"
               .formatted(what, MAX_FIELD_BYTES));
     }
     message.put((byte) bytes.length).put(bytes);

@@ -21,7 +21,7 @@ public final class ComponentProvider {
         descriptor.spiVersion() <= Component.SPI_VERSION
             ? component.whyUnavailable()
             : Optional.of(
-                "it needs version %d of the SPI and this Weft has version %d; upgrade Weft"
+                "it needs version %s of the SPI and this Weft has version %s; upgrade Weft"
                     .formatted(descriptor.spiVersion(), Component.SPI_VERSION));
   }
 

@@ -18,7 +18,7 @@ public final class FabricErrors {
             + ")"
             + (limit.isEmpty()
                 ? ""
-                : ": the memlock limit is %d KiB; raise it with \"ulimit -l unlimited\", or LimitMEMLOCK=infinity under systemd"
+                : ": the memlock limit is %s KiB; raise it with \"ulimit -l unlimited\", or LimitMEMLOCK=infinity under systemd"
                     .formatted(limit.getAsLong() >> 10)));
   }
 

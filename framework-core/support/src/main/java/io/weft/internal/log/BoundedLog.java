@@ -68,7 +68,7 @@ public final class BoundedLog implements System.Logger {
     target()
         .log(
             level,
-            "%d more lines of this level were left out in the last %d s"
+            "%s more lines of this level were left out in the last %s s"
                 .formatted(count, LogRateLimiter.PERIOD.toSeconds()));
   }
 

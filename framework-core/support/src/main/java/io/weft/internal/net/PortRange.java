@@ -53,7 +53,7 @@ public record PortRange(int first, int last) {
     throw new BindException(
         equals(ANY)
             ? "cannot listen: " + reason
-            : "cannot listen on any port of %d-%d (%s); widen <tcp ports> in the site file"
+            : "cannot listen on any port of %s-%s (%s); widen <tcp ports> in the site file"
                 .formatted(first, last, reason));
   }
 }

@@ -125,7 +125,7 @@ final class FrameDecoder {
     int plain = framed.getInt(framed.position() + HEADER_BYTES);
     if (plain <= packed || plain > MAX_BLOCK_BYTES) {
       throw codec.corrupt(
-          "a block of %d bytes claims to hold %s; expected more, up to %d"
+          "a block of %s bytes claims to hold %s; expected more, up to %s"
               .formatted(packed, Integer.toUnsignedString(plain), MAX_BLOCK_BYTES));
     }
     int start = framed.position() + BLOCK_HEADER_BYTES;

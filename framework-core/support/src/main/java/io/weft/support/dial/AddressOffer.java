@@ -38,7 +38,7 @@ record AddressOffer(List<InetSocketAddress> addresses, boolean dials) {
     List<String> ports = in.texts(PORT);
     if (hosts.size() > MAX_ADDRESSES || ports.size() != hosts.size()) {
       throw new ProtocolException(
-          "the peer offered %d addresses and %d ports; expected as many of each, and at most %d"
+          "the peer offered %s addresses and %s ports; expected as many of each, and at most %s"
               .formatted(hosts.size(), ports.size(), MAX_ADDRESSES));
     }
     List<InetSocketAddress> addresses = new ArrayList<>();

@@ -82,7 +82,7 @@ final class FabricConnectionManager implements Closeable {
       throws IOException {
     if (usedBytes.get() + 2L * ringBytes > limitBytes) {
       throw new IOException(
-          "its rings take %d KiB and the limit is %d KiB; raise <%s memory=\"...\"/> in the site file"
+          "its rings take %s KiB and the limit is %s KiB; raise <%s memory=\"...\"/> in the site file"
               .formatted((usedBytes.get() + 2L * ringBytes) >> 10, limitBytes >> 10, driver));
     }
     Slots slots = new Slots(ringBytes);

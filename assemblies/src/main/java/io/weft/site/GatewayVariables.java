@@ -4,6 +4,7 @@ import io.weft.ConfigException;
 import io.weft.internal.net.NoProxyList;
 import io.weft.spi.Descriptor;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -11,6 +12,16 @@ import java.util.stream.Stream;
 
 /** The environment variables that stand for the settings of a gateway. */
 record GatewayVariables(Map<String, String> environment) {
+  static final List<String> NAMES =
+      List.of(
+          "WEFT_SSH",
+          "https_proxy",
+          "HTTPS_PROXY",
+          "all_proxy",
+          "ALL_PROXY",
+          "no_proxy",
+          "NO_PROXY");
+
   /** The proxy of a whole machine is never meant for that machine's own services. */
   private static final String LOOPBACK = "localhost 127.0.0.0/8 ::1";
 

@@ -39,7 +39,7 @@ final class LimitReader {
 
   void require(XmlElement element) {
     expectAnyOf(element, "encryption");
-    encryption |= read(element, "encryption", LimitReader::isTrue).orElse(false);
+    encryption |= read(element, "encryption", text -> isTrue("encryption", text)).orElse(false);
   }
 
   void limit(XmlElement element) {
@@ -93,7 +93,7 @@ final class LimitReader {
     return name;
   }
 
-  private static boolean isTrue(String text) {
+  static boolean isTrue(String attribute, String text) {
     return switch (text.toLowerCase(Locale.ROOT)) {
       case "true" -> true;
       case "false" -> false;
@@ -101,7 +101,9 @@ final class LimitReader {
           throw new IllegalArgumentException(
               "bad value "
                   + ErrorPhrases.quote(text)
-                  + " for encryption; valid values: false, true");
+                  + " for "
+                  + attribute
+                  + "; valid values: false, true");
     };
   }
 

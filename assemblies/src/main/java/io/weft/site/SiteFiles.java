@@ -25,11 +25,17 @@ public final class SiteFiles {
     final Path path;
     final boolean policy;
 
-    /** Null while a policy file has never existed. */
+    /** Null while the file has never existed. */
     @Nullable SiteConfig lastValid;
 
+    /** What the file said when the node started, whose settings stay in force. */
+    SiteConfig atStart = SiteConfig.builtIn();
+
     byte @Nullable [] lastBytes;
-    boolean refused;
+
+    /** Why {@link #lastBytes} are not in force. */
+    @Nullable String refusal;
+
     @Nullable String lastError;
 
     Source(Path path, boolean policy) {
@@ -65,21 +71,24 @@ public final class SiteFiles {
     for (Source source : sources) {
       if (!source.equals(sources.getFirst()) || !isAbsent(system)) {
         source.lastBytes = XmlParser.readBytes(source.path);
-        source.lastValid = read(source, source.lastBytes);
+        source.atStart = read(source, source.lastBytes);
+        source.lastValid = source.atStart;
       }
     }
     SiteConfig policies = merge(sources.stream().filter(source -> source.policy).toList());
     atStart = new GatewayVariables(environment).apply(combined(), policies, catalog);
   }
 
-  /** Reads the files that these options and the host name. */
+  /** Reads the files that these options and the host name. The default one may appear later. */
   public static SiteFiles of(NodeConfig config, ComponentCatalog catalog) throws ConfigException {
-    return new SiteFiles(
-        NodeConfig.SYSTEM_POLICY,
-        config.policy(),
-        config.siteFile(),
-        catalog,
-        config.environment());
+    Optional<Path> own = config.siteFile();
+    SiteFiles files =
+        new SiteFiles(
+            NodeConfig.SYSTEM_POLICY, config.policy(), own, catalog, config.environment());
+    if (own.isEmpty()) {
+      config.defaultSiteFile().ifPresent(path -> files.sources.add(new Source(path, false)));
+    }
+    return files;
   }
 
   /**
@@ -116,7 +125,7 @@ public final class SiteFiles {
   public List<Path> refresh(Consumer<String> warnings) {
     List<Path> reloaded = new ArrayList<>();
     for (Source source : sources) {
-      if (source.refused && !reloaded.isEmpty()) {
+      if (source.refusal != null && !reloaded.isEmpty()) {
         source.lastBytes = null; // What the old policy refused may be valid under the new one.
       }
       try {
@@ -135,8 +144,30 @@ public final class SiteFiles {
     return reloaded;
   }
 
+  /**
+   * Tells whether the settings that the files had at the last {@link #refresh} are in force.
+   *
+   * @throws ConfigException if not even their rules are, because one is invalid or unreadable
+   */
+  public boolean settingsInForce() throws ConfigException {
+    for (Source source : sources) {
+      String problem = source.lastError != null ? source.lastError : source.refusal;
+      if (problem != null) {
+        throw new ConfigException(problem);
+      }
+    }
+    return sources.stream()
+        .allMatch(s -> s.lastValid == null || s.lastValid.hasSettingsOf(s.atStart));
+  }
+
   private boolean refresh(Source source, Consumer<String> warnings) throws ConfigException {
-    if (isAbsent(source.path) ? source.lastValid == null : isPipe(source.path)) {
+    boolean absent =
+        source.policy
+            ? isAbsent(source.path)
+            : !Files.exists(source.path, LinkOption.NOFOLLOW_LINKS);
+    if (absent ? source.lastValid == null : isPipe(source.path)) {
+      source.refusal = null;
+      source.lastBytes = null;
       return false;
     }
     byte[] bytes = XmlParser.readBytes(source.path);
@@ -144,11 +175,16 @@ public final class SiteFiles {
       return false;
     }
     source.lastBytes = bytes;
-    source.refused = true;
     SiteConfig old = Objects.requireNonNullElseGet(source.lastValid, SiteConfig::builtIn);
-    SiteConfig edited = read(source, bytes);
+    SiteConfig edited;
+    try {
+      edited = read(source, bytes);
+    } catch (ConfigException | RuntimeException e) {
+      source.refusal = Text.reason(e);
+      throw e;
+    }
     source.lastValid = edited;
-    source.refused = false;
+    source.refusal = null;
 
     if (!edited.hasSettingsOf(old)) {
       warnings.accept(
@@ -171,7 +207,8 @@ public final class SiteFiles {
   /** A policy's rules bind a user who has no file, as they bind one whose file is empty. */
   private SiteConfig combined() {
     SiteConfig all = merge(sources);
-    return sources.getLast().policy && !policyFiles().isEmpty()
+    Source last = sources.getLast();
+    return (last.policy || last.lastValid == null) && !policyFiles().isEmpty()
         ? SiteConfig.builtIn().under(all)
         : all;
   }

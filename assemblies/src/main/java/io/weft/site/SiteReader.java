@@ -28,7 +28,8 @@ final class SiteReader {
           "forbid",
           "require",
           "limit",
-          CollectiveTuning.ELEMENT);
+          CollectiveTuning.ELEMENT,
+          AgentService.ELEMENT);
   private static final Pattern ASSEMBLY_NAME = Pattern.compile("[a-z0-9][a-z0-9._-]{0,62}");
 
   private final ComponentCatalog catalog;
@@ -104,7 +105,7 @@ final class SiteReader {
         case "forbid" -> limits.forbid(child);
         case "require" -> limits.require(child);
         case "limit" -> limits.limit(child);
-        case CollectiveTuning.ELEMENT -> readTuning(child);
+        case CollectiveTuning.ELEMENT, AgentService.ELEMENT -> readUsersOwn(child);
         default -> errors.add(child.line(), misplaced(child));
       }
     }
@@ -112,15 +113,20 @@ final class SiteReader {
     return new SiteConfig(settings, bootstrap, rules, allows, limits.limits(), null);
   }
 
-  private void readTuning(XmlElement element) {
+  private void readUsersOwn(XmlElement element) {
     if (policy) {
       errors.add(element.line(), element.tag() + " belongs in a user's site file, not a policy");
+    } else if (element.name().equals(AgentService.ELEMENT)) {
+      AgentService.checkStructure(element, errors);
     } else {
       CollectiveTuning.entries(element, variables, errors);
     }
   }
 
   private String misplaced(XmlElement child) {
+    if (AgentService.kindOf(child).isPresent()) {
+      return child.tag() + " belongs in <agent>";
+    }
     return catalog.names().contains(child.name())
         ? child.tag() + " is a component, so it belongs in <settings>, or in an <assembly>"
         : "unknown element %s in <site>%s"

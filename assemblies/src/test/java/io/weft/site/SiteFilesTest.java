@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
@@ -160,12 +161,41 @@ class SiteFilesTest {
           <require encryption='yes'/> | `` | system.xml:2: bad value "yes" for encryption
           <limit peer='*.${PARTNER}'/> | `` | system.xml:2: a policy takes variables only in <settings>
           <collectives tune='x'/> | `` | system.xml:2: <collectives> belongs in a user's site file
+          <agent><exec/></agent> | `` | system.xml:2: <agent> belongs in a user's site file
           <forbid | `` | system.xml:2: bad XML
           """)
   void aMistakeOrALooseningIsNamedWithItsLine(String policy, String user, String expected) {
     String message = refusal(policy, user);
 
     assertTrue(message.startsWith(expected), message);
+  }
+
+  @Test
+  void onlyTheAgentNeedsTheVariablesOfItsElement() throws IOException {
+    environment.put("WHAT", "web");
+    open("", "<allow service='${ WHAT }' peer='*'/><agent><receive dir='${INBOX}'/></agent>");
+    SiteFileText text = SiteFileText.read(own);
+
+    assertEquals(Set.of("WHAT"), text.ruleVariables());
+    assertEquals("/in", text.agentServices(Map.of("INBOX", "/in")).getFirst().get("dir"));
+    assertThrows(ConfigException.class, () -> text.agentServices(Map.of()));
+  }
+
+  @Test
+  void aRefusedEditAndNewSettingsStayKnownUntilTheyAreUndone() throws IOException {
+    open("", "");
+    write(own, "<rul/>");
+    for (int i = 0; i < 2; i++) {
+      refresh();
+      assertThrows(ConfigException.class, files::settingsInForce);
+    }
+    write(own, "<settings><tcp ports='10-20'/></settings>");
+    refresh();
+    assertFalse(files.settingsInForce());
+
+    write(own, "<allow service='web' peer='*'/>");
+    refresh();
+    assertTrue(files.settingsInForce());
   }
 
   @Test

@@ -77,6 +77,18 @@ public interface Node extends Closeable {
   /** Returns the control channels and open connections of this node, sorted by peer. */
   List<PeerPath> paths();
 
+  /** Returns the ID of the ticket in use, which changes when its file is renewed. */
+  String ticketId();
+
+  /**
+   * Reads the site file and the policies now, as the node does by itself every 2 seconds.
+   *
+   * @return false if their {@code <settings>} or {@code <bootstrap>} have changed since the node
+   *     joined. Those apply only after a restart.
+   * @throws ConfigException if one is invalid. The node keeps the rules that it had from that file.
+   */
+  boolean reloadSiteFiles() throws ConfigException;
+
   /** Returns a new poller, with which one thread serves many connections. */
   <T> Poller<T> newPoller() throws IOException;
 

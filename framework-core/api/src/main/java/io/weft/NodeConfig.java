@@ -93,8 +93,14 @@ public final class NodeConfig {
     if (named.isPresent()) {
       return named.filter(name -> !name.equals(NO_SITE_FILE)).map(Path::of);
     }
-    Path file = configFolder().resolve("site.xml");
-    return Files.exists(file, LinkOption.NOFOLLOW_LINKS) ? Optional.of(file) : Optional.empty();
+    return defaultSiteFile().filter(file -> Files.exists(file, LinkOption.NOFOLLOW_LINKS));
+  }
+
+  /** Returns the default site file, which need not exist, unless another or none was named. */
+  public Optional<Path> defaultSiteFile() {
+    return find("WEFT_SITE_FILE").isPresent()
+        ? Optional.empty()
+        : Optional.of(configFolder().resolve("site.xml"));
   }
 
   /** Returns a policy that holds besides that of the host, such as a batch queue's. */
@@ -154,7 +160,8 @@ public final class NodeConfig {
     return variables;
   }
 
-  private Path configFolder() {
+  /** Returns the folder of the default ticket, site file and plug-ins, which need not exist. */
+  public Path configFolder() {
     return find("XDG_CONFIG_HOME")
         .or(() -> find("APPDATA"))
         .map(Path::of)

@@ -54,9 +54,9 @@ final class Commands extends Subcommand {
     }
   }
 
-  /** Returns whether this word names a command that always joins a grid. */
-  static boolean joins(String word) {
-    return NAMES.contains(word) && Subcommand.Joining.class.isAssignableFrom(type(word));
+  /** Returns whether this word names a command of that kind. */
+  static boolean is(Class<?> kind, String word) {
+    return NAMES.contains(word) && kind.isAssignableFrom(type(word));
   }
 
   /** Returns the argument in the position of the command's name, or "" if there is none. */

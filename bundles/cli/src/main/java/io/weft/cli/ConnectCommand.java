@@ -1,7 +1,7 @@
 package io.weft.cli;
 
 import io.weft.Connection;
-import io.weft.Node;
+import io.weft.cli.agent.Connector;
 import io.weft.cli.forward.DeliveryReceipts;
 import io.weft.cli.forward.ServiceTarget;
 import io.weft.cli.shell.Posix;
@@ -16,7 +16,7 @@ import picocli.CommandLine.Parameters;
       StandardStreams.HELP
     },
     footer = "  tar c data | weft connect store.lyon:backup --wait 1m")
-final class ConnectCommand extends Subcommand implements Subcommand.Joining {
+final class ConnectCommand extends Subcommand implements Subcommand.Connecting {
   @Parameters(paramLabel = "NODE:SERVICE", description = "The service to connect to.")
   String target = "";
 
@@ -26,7 +26,7 @@ final class ConnectCommand extends Subcommand implements Subcommand.Joining {
   int run() throws IOException, InterruptedException {
     ServiceTarget remote = ServiceTarget.parse(target);
     Posix posix = new Posix();
-    try (Node node = options.join()) {
+    try (Connector node = options.connector()) {
       Connection connection = node.connect(remote.node(), remote.service());
       StandardStreams streams =
           new StandardStreams(node, connection, DeliveryReceipts.request(node, connection), posix);

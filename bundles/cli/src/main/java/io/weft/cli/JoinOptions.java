@@ -6,6 +6,9 @@ import io.weft.Connection;
 import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeName;
+import io.weft.cli.agent.AgentConnector;
+import io.weft.cli.agent.Connector;
+import io.weft.cli.shell.ConsoleLog;
 import io.weft.internal.log.AuditLog;
 import io.weft.internal.poll.Spinner;
 import io.weft.internal.text.Text;
@@ -97,6 +100,13 @@ final class JoinOptions {
     return builder().join();
   }
 
+  /** Uses a running agent that has these settings, and otherwise joins. */
+  Connector connector() throws IOException {
+    NodeBuilder builder = builder();
+    Optional<Connector> agent = AgentConnector.find(builder.config(), ConsoleLog::debug);
+    return agent.isPresent() ? agent.get() : Connector.of(builder.join());
+  }
+
   /** Returns a builder with the environment's variables and these options. */
   NodeBuilder builder() throws ConfigException {
     Map<String, String> environment = new HashMap<>(System.getenv());
@@ -157,7 +167,7 @@ final class JoinOptions {
   }
 
   /** Connects, and adds {@code advice} to the error if the peer does not offer the service. */
-  static Connection connect(Node node, String peer, String service, String advice)
+  static Connection connect(Connector node, String peer, String service, String advice)
       throws IOException {
     try {
       return node.connect(peer, service);

@@ -3,6 +3,7 @@ package io.weft.cli;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
+import io.weft.cli.agent.Connector;
 import io.weft.cli.forward.DeliveryReceipts;
 import io.weft.cli.shell.Posix;
 import io.weft.cli.shell.Terminal;
@@ -34,7 +35,10 @@ final class ListenCommand extends Subcommand implements Subcommand.Joining {
         connection = listener.accept();
       }
       new StandardStreams(
-              node, connection, DeliveryReceipts.offer(requests, connection.peer()), posix)
+              Connector.of(node),
+              connection,
+              DeliveryReceipts.offer(requests, connection.peer()),
+              posix)
           .copy();
     }
     return DONE;

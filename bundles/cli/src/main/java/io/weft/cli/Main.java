@@ -1,6 +1,8 @@
 package io.weft.cli;
 
 import io.weft.ConfigException;
+import io.weft.NodeBuilder;
+import io.weft.cli.agent.AgentConnector;
 import io.weft.cli.jvm.CarrierThreads;
 import io.weft.cli.shell.ConsoleLog;
 import io.weft.cli.shell.Terminal;
@@ -43,7 +45,7 @@ public final class Main {
    * folder. The lease lasts as long as the process.
    */
   private static void preloadFramework(List<String> args) {
-    if (args.isEmpty() || !Commands.joins(args.getFirst())) {
+    if (args.isEmpty() || !willJoin(args.getFirst())) {
       return;
     }
     for (String arg : args) {
@@ -60,6 +62,16 @@ public final class Main {
             // The command's own launch fails in the same way, and reports it.
           }
         });
+  }
+
+  private static boolean willJoin(String command) {
+    try {
+      return Commands.is(Subcommand.Joining.class, command)
+          || (Commands.is(Subcommand.Connecting.class, command)
+              && !AgentConnector.isLikely(new NodeBuilder(System.getenv()).config()));
+    } catch (ConfigException reportedByTheCommand) {
+      return false;
+    }
   }
 
   private static int run(String[] args) {

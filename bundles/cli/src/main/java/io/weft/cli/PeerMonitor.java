@@ -5,6 +5,7 @@ import io.weft.ConnectFailedException.Reason;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
+import io.weft.cli.agent.Connector;
 import io.weft.internal.log.Log;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -22,11 +23,11 @@ final class PeerMonitor {
   private static final Log LOG = Log.named("io.weft.cli");
   private static final long MAX_BACKOFF_MILLIS = 5000;
 
-  private final Node node;
+  private final Connector node;
   private final String peer;
   private volatile boolean unreachable;
 
-  PeerMonitor(Node node, String peer) {
+  PeerMonitor(Connector node, String peer) {
     this.node = node;
     this.peer = peer;
   }

@@ -3,6 +3,7 @@ package io.weft.cli;
 import io.weft.ConfigException;
 import io.weft.Connection;
 import io.weft.Node;
+import io.weft.cli.agent.Connector;
 import io.weft.cli.measure.PerfClient;
 import io.weft.cli.shell.Terminal;
 import io.weft.cli.shell.Units;
@@ -55,7 +56,8 @@ final class PerfCommand extends Subcommand implements Subcommand.Joining {
     }
     try (Node node = options.join();
         Connection connection =
-            JoinOptions.connect(node, peer, PerfClient.SERVICE, "only 'weft node' answers perf")) {
+            JoinOptions.connect(
+                Connector.of(node), peer, PerfClient.SERVICE, "only 'weft node' answers perf")) {
       PerfClient perf = new PerfClient(connection);
       double latency = perf.latencyNanos(time);
       report(connection, latency, perf.bytesPerSecond(time, (int) writeSize));

@@ -6,6 +6,7 @@ import io.weft.ConfigException;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.NodeName;
+import io.weft.cli.agent.Connector;
 import io.weft.cli.measure.Echo;
 import io.weft.cli.shell.Terminal;
 import io.weft.cli.shell.Units;
@@ -30,7 +31,7 @@ import picocli.CommandLine.Parameters;
       "  weft ping solver viewer.paris --wait 30s --json",
       "  weft ping solver --assembly tls/relay"
     })
-final class PingCommand extends Subcommand implements Subcommand.Joining {
+final class PingCommand extends Subcommand implements Subcommand.Connecting {
   private static final int ROUND_TRIPS = 9;
   private static final Duration READ_TIMEOUT = Duration.ofSeconds(10);
 
@@ -44,7 +45,7 @@ final class PingCommand extends Subcommand implements Subcommand.Joining {
   int run() throws IOException {
     peers.forEach(JoinOptions::checkPeer);
     int status = DONE;
-    try (Node node = options.join()) {
+    try (Connector node = options.connector()) {
       String site = NodeName.parse(node.name()).site();
       for (String given : peers) {
         String peer = NodeName.parse(given, site).toString();
@@ -61,7 +62,7 @@ final class PingCommand extends Subcommand implements Subcommand.Joining {
     return status;
   }
 
-  private void ping(Node node, String peer) throws IOException {
+  private void ping(Connector node, String peer) throws IOException {
     long start = System.nanoTime();
     try (Connection first = node.connect(peer, Node.PING_SERVICE)) {
       long connectNanos = System.nanoTime() - start;

@@ -2,7 +2,7 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.Connection;
-import io.weft.Node;
+import io.weft.cli.agent.Connector;
 import io.weft.cli.transfer.FileReceiver;
 import io.weft.cli.transfer.FileSelection;
 import io.weft.cli.transfer.FileSender;
@@ -25,7 +25,7 @@ import picocli.CommandLine.Parameters;
       "  weft send --exclude '*.o' --exclude .git project store.lyon",
       "  weft send --wait 5m --assembly lz4/tls/tcp logs/ notes.txt store.lyon"
     })
-final class SendCommand extends Subcommand implements Subcommand.Joining {
+final class SendCommand extends Subcommand implements Subcommand.Connecting {
   @Parameters(
       paramLabel = "PATH... NODE",
       hideParamSyntax = true,
@@ -50,7 +50,7 @@ final class SendCommand extends Subcommand implements Subcommand.Joining {
     String peer = words.getLast();
     JoinOptions.checkPeer(peer);
     FileSelection selection = selection();
-    try (Node node = options.join();
+    try (Connector node = options.connector();
         Connection connection =
             JoinOptions.connect(node, peer, FileReceiver.SERVICE, "run 'weft receive DIR' there");
         TransferReport report = new TransferReport(connection, /* sending= */ true, json.enabled)) {

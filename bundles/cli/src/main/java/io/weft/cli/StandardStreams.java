@@ -1,7 +1,7 @@
 package io.weft.cli;
 
 import io.weft.Connection;
-import io.weft.Node;
+import io.weft.cli.agent.Connector;
 import io.weft.cli.forward.DeliveryReceipts;
 import io.weft.cli.shell.Posix;
 import io.weft.internal.lifecycle.Threads;
@@ -44,7 +44,7 @@ final class StandardStreams {
   private volatile boolean halfClosed;
   private boolean received;
 
-  StandardStreams(Node node, Connection connection, DeliveryReceipts receipts, Posix posix) {
+  StandardStreams(Connector node, Connection connection, DeliveryReceipts receipts, Posix posix) {
     this.monitor = new PeerMonitor(node, connection.peer());
     this.connection = connection;
     this.receipts = receipts;

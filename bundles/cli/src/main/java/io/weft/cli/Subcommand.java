@@ -33,6 +33,9 @@ abstract class Subcommand {
   /** Marks a command that always joins a grid, so that the framework can be started early. */
   interface Joining {}
 
+  /** Marks a command that uses a running agent if it can, and otherwise joins. */
+  interface Connecting {}
+
   @Option(names = "--verbose", order = 98, description = "Print debug messages and stack traces.")
   boolean verbose;
 

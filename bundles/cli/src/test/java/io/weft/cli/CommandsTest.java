@@ -1,6 +1,7 @@
 package io.weft.cli;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.List;
 import java.util.stream.Stream;
@@ -17,9 +18,10 @@ class CommandsTest {
   @Test
   void onlyCommandsThatAlwaysJoinStartTheFrameworkEarly() {
     assertEquals(
-        List.of("ping", "forward"),
+        List.of("forward"),
         Stream.of("ping", "forward", "doctor", "java", "Ping", "")
-            .filter(Commands::joins)
+            .filter(name -> Commands.is(Subcommand.Joining.class, name))
             .toList());
+    assertTrue(Commands.is(Subcommand.Connecting.class, "ping"));
   }
 }

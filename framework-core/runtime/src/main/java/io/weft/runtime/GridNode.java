@@ -65,7 +65,7 @@ final class GridNode implements Node {
   private final PathReporter reporter;
   private final boolean reports;
   private final CleanupStack pollers = new CleanupStack();
-  private final CleanupStack siteWatcher = new CleanupStack();
+  private final SiteFileWatcher siteWatcher;
   private final CleanupStack afterClose = new CleanupStack();
 
   /** Held while closing, so that a second closer returns only when the first is done. */
@@ -80,6 +80,7 @@ final class GridNode implements Node {
     this.bootstrap = new BootstrapChannel(local, parts.hosts().dialer());
     this.services = parts.services();
     this.ticketWatcher = new TicketFileWatcher(local);
+    this.siteWatcher = new SiteFileWatcher(local, parts.stacks());
     this.channels = new ControlChannelPool(parts, bootstrap);
     this.reporter = new PathReporter(parts, channels);
   }
@@ -87,7 +88,7 @@ final class GridNode implements Node {
   void join() throws IOException {
     services.add(PING_SERVICE, new PingService());
     ticketWatcher.start();
-    siteWatcher.own(new SiteFileWatcher(local, parts.stacks()));
+    siteWatcher.start();
     bootstrap.join(channels, reports ? reporter::report : Optional::empty);
   }
 
@@ -215,6 +216,16 @@ final class GridNode implements Node {
   @Override
   public List<PeerPath> paths() {
     return reporter.paths();
+  }
+
+  @Override
+  public String ticketId() {
+    return local.ticket().credential().id();
+  }
+
+  @Override
+  public boolean reloadSiteFiles() throws ConfigException {
+    return siteWatcher.reloadNow();
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.weft.runtime;
 
+import io.weft.ConfigException;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.runtime.concurrent.Futures;
 import io.weft.runtime.local.LocalNode;
@@ -24,27 +25,45 @@ final class SiteFileWatcher implements Closeable {
   private final CountDownLatch stop = new CountDownLatch(1);
   private final Thread thread;
 
-  /** Starts watching. */
+  /** Whether the rules have changed since the last timed reload. Guarded by this. */
+  private boolean changedBefore;
+
   SiteFileWatcher(LocalNode local, StackRegistry stacks) {
     this.local = local;
     this.stacks = stacks;
-    this.thread = Threads.startVirtual("weft-site-files", this::watch);
+    this.thread = Thread.ofVirtual().name("weft-site-files").unstarted(this::watch);
+  }
+
+  void start() {
+    thread.start();
   }
 
   private void watch() {
     try {
-      boolean changedBefore = false;
       while (!stop.await(POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)) {
-        boolean changed = local.rules().reload();
-        // The second sweep finds a stack that the old rules had just admitted during the first.
-        if (changed || changedBefore) {
-          stacks.abortEach(this::whyEnded);
-        }
-        changedBefore = changed;
+        poll();
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  private synchronized void poll() {
+    boolean changed = local.rules().reload();
+    // The second sweep finds a stack that the old rules had just admitted during the first.
+    if (changed || changedBefore) {
+      stacks.abortEach(this::whyEnded);
+    }
+    changedBefore = changed;
+  }
+
+  /** Implements {@link io.weft.Node#reloadSiteFiles}. */
+  synchronized boolean reloadNow() throws ConfigException {
+    if (local.rules().reload()) {
+      stacks.abortEach(this::whyEnded);
+      changedBefore = true;
+    }
+    return local.rules().settingsInForce();
   }
 
   private Optional<SetupException> whyEnded(StackNegotiation stack) {

@@ -6,6 +6,7 @@ import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
+import io.weft.cli.agent.Connector;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
@@ -37,7 +38,7 @@ public final class DeliveryReceipts {
   private DeliveryReceipts() {}
 
   /** Asks for receipts for a connection that this node has just opened. */
-  public static DeliveryReceipts request(Node node, Connection stream) {
+  public static DeliveryReceipts request(Connector node, Connection stream) {
     DeliveryReceipts receipts = new DeliveryReceipts();
     try {
       receipts.requestOn(connect(node, stream));
@@ -56,7 +57,7 @@ public final class DeliveryReceipts {
    * Either end's rules or {@code --assembly} may allow the stream's stack for its service alone, so
    * the stacks that are known to work between the two nodes are tried next.
    */
-  private static Connection connect(Node node, Connection stream) throws IOException {
+  private static Connection connect(Connector node, Connection stream) throws IOException {
     ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO);
     try {
       return node.connect(stream.peer(), RefusalReasons.SERVICE, now);

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Listener;
-import io.weft.Node;
+import io.weft.cli.agent.Connector;
 import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
@@ -76,7 +76,7 @@ final class RefusalReasons {
   }
 
   /** Returns the reason if {@code peer} has just refused this node, and answers the query. */
-  static Optional<String> ask(Node node, String peer) {
+  static Optional<String> ask(Connector node, String peer) {
     ConnectOptions now = ConnectOptions.DEFAULTS.withWait(Duration.ZERO).withTimeout(TIMEOUT);
     try (Connection connection = node.connect(peer, SERVICE, now)) {
       connection.shutdownOutput(); // This tells the query from a request for receipts.

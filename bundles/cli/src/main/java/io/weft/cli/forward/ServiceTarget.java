@@ -5,6 +5,7 @@ import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
 import io.weft.NodeName;
+import io.weft.cli.agent.Connector;
 import io.weft.cli.shell.PathKind;
 import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
@@ -68,12 +69,12 @@ public record ServiceTarget(String node, String service) {
     try {
       Bridge.join(client, remote);
     } catch (IOException e) {
-      throw remote.brokeBeforeFirstByte() ? explain(e, from, connection) : e;
+      throw remote.brokeBeforeFirstByte() ? explain(e, Connector.of(from), connection) : e;
     }
   }
 
   /** For a connection that broke before anything came, returns the cause that the peer gives. */
-  public static IOException explain(IOException failure, Node from, Connection connection) {
+  public static IOException explain(IOException failure, Connector from, Connection connection) {
     String target = connection.peer() + ":" + connection.service();
     return RefusalReasons.ask(from, connection.peer())
         .map(reason -> new IOException(target + " says: " + reason, failure))

@@ -21,6 +21,13 @@ public final class ConsoleLog extends System.LoggerFinder {
     verbose = on;
   }
 
+  /** Prints a debug message without the start-up time of {@link System#getLogger}. */
+  public static void debug(String message) {
+    if (verbose && !silent) {
+      Terminal.note("debug: " + message);
+    }
+  }
+
   /** Drops all messages from now on. */
   public static void silence() {
     silent = true;

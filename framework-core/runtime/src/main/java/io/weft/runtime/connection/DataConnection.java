@@ -27,7 +27,6 @@ import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 
 /** The application's connection over a committed stack. Once closed, it refers to no component. */
 public final class DataConnection implements Connection {
@@ -222,19 +221,12 @@ public final class DataConnection implements Connection {
 
   @Override
   public void setReadTimeout(Duration timeout) {
-    readTimeoutNanos = timeoutNanos(timeout);
+    readTimeoutNanos = BlockingLink.timeoutNanos(timeout);
   }
 
   @Override
   public void setWriteTimeout(Duration timeout) {
-    writeTimeoutNanos = timeoutNanos(timeout);
-  }
-
-  private static long timeoutNanos(Duration timeout) {
-    if (timeout.isNegative()) {
-      throw new IllegalArgumentException("a timeout cannot be negative: " + timeout);
-    }
-    return timeout.isZero() ? BlockingLink.NO_TIMEOUT : TimeUnit.NANOSECONDS.convert(timeout);
+    writeTimeoutNanos = BlockingLink.timeoutNanos(timeout);
   }
 
   @Override

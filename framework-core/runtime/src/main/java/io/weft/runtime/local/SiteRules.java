@@ -1,6 +1,7 @@
 package io.weft.runtime.local;
 
 import io.weft.Access;
+import io.weft.ConfigException;
 import io.weft.NodeName;
 import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
@@ -49,6 +50,11 @@ public final class SiteRules {
   public Optional<String> whyRefused(Admitted facts, String service) {
     return accessControl.whyRefused(
         site, facts.ownOwner(), facts.caller(), service, facts.access());
+  }
+
+  /** As {@link SiteFiles#settingsInForce}, for the caller of {@link #reload}. */
+  public boolean settingsInForce() throws ConfigException {
+    return files.settingsInForce();
   }
 
   /** Reads the files that have changed, and returns whether there were any. */

@@ -15,6 +15,7 @@ import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +55,14 @@ public final class BlockingLink implements Closeable {
     state = new LinkState(link, label);
     reader = new ReadDirection(state);
     writer = new WriteDirection(state);
+  }
+
+  /** Converts a connection's timeout, where zero means none, for the calls that take one. */
+  public static long timeoutNanos(Duration timeout) {
+    if (timeout.isNegative()) {
+      throw new IllegalArgumentException("a timeout cannot be negative: " + timeout);
+    }
+    return timeout.isZero() ? NO_TIMEOUT : TimeUnit.NANOSECONDS.convert(timeout);
   }
 
   /** Waits for at least one byte, and returns how many were read, or -1 at the clean end. */

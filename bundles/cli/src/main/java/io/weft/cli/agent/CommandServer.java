@@ -1,0 +1,129 @@
+package io.weft.cli.agent;
+
+import static io.weft.cli.agent.AgentProtocol.CONNECT;
+import static io.weft.cli.agent.AgentProtocol.FLAG;
+import static io.weft.cli.agent.AgentProtocol.HELLO;
+import static io.weft.cli.agent.AgentProtocol.INSTANCE;
+import static io.weft.cli.agent.AgentProtocol.NODE;
+import static io.weft.cli.agent.AgentProtocol.NUMBER;
+import static io.weft.cli.agent.AgentProtocol.OWNER;
+import static io.weft.cli.agent.AgentProtocol.SERVICE;
+import static io.weft.cli.agent.AgentProtocol.TEXT;
+import static io.weft.cli.agent.AgentProtocol.VALUES;
+import static io.weft.cli.agent.AgentProtocol.VARIABLES;
+import static io.weft.cli.agent.AgentProtocol.VERSION;
+import static io.weft.cli.agent.AgentProtocol.WELCOME;
+
+import io.weft.ConnectOptions;
+import io.weft.Node;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.Fields;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Answers the requests of {@link AgentConnector}, one on each local connection. */
+final class CommandServer implements Closeable {
+  private final Node node;
+  private final AgentSettings settings;
+
+  /** Tells this agent from a later one on the same socket, whose settings may differ. */
+  private final long instance = ThreadLocalRandom.current().nextLong();
+
+  private final AtomicLong lastId = new AtomicLong(instance);
+  private final Map<Long, ConnectionRelay> relays = new ConcurrentHashMap<>();
+  private volatile boolean closed;
+
+  CommandServer(Node node, AgentSettings settings) {
+    this.node = node;
+    this.settings = settings;
+  }
+
+  void serve(SocketChannel socket) throws IOException {
+    try (AgentChannel channel = new AgentChannel(socket)) {
+      try {
+        answer(channel, channel.receiveSoon());
+      } catch (IOException | IllegalArgumentException e) {
+        channel.sendQuietly(AgentProtocol.failed(e));
+      }
+    }
+  }
+
+  private void answer(AgentChannel channel, Fields request) throws IOException {
+    if (request.type() != HELLO && request.number(INSTANCE) != instance) {
+      throw new IOException("the agent has been restarted: run the command again");
+    }
+    switch (request.type()) {
+      case HELLO -> greet(channel, request);
+      case CONNECT -> connect(channel, request);
+      default -> throw AgentProtocol.unexpected(request);
+    }
+  }
+
+  private void greet(AgentChannel channel, Fields hello) throws IOException {
+    if (hello.number(NUMBER) != VERSION) {
+      throw new IOException("it runs another version of Weft");
+    }
+    FieldWriter question = new FieldWriter(VARIABLES);
+    settings.variables().forEach(name -> question.text(TEXT, name));
+    channel.send(question);
+    Map<String, String> variables = new HashMap<>();
+    for (String entry : AgentProtocol.expect(VALUES, channel.receiveSoon()).texts(TEXT)) {
+      int equals = entry.indexOf('=');
+      if (equals < 0) {
+        throw new ProtocolException("a variable has no value");
+      }
+      variables.put(entry.substring(0, equals), entry.substring(equals + 1));
+    }
+    Path folder = Path.of(hello.text(TEXT));
+    if (hello.has(FLAG)) {
+      settings.checkGiven(variables, folder);
+    } else {
+      settings.checkAll(variables, folder);
+    }
+    channel.send(
+        new FieldWriter(WELCOME)
+            .number(INSTANCE, instance)
+            .text(NODE, node.name())
+            .text(OWNER, node.owner()));
+  }
+
+  private void connect(AgentChannel channel, Fields request) throws IOException {
+    ConnectOptions options = AgentProtocol.options(request);
+    long id = lastId.incrementAndGet();
+    ConnectionRelay relay = new ConnectionRelay(channel, id);
+    relays.put(id, relay);
+    try {
+      if (closed) {
+        throw new IOException(ConnectionRelay.STOPPED);
+      }
+      relay.run(node.connectAsync(request.text(NODE), request.text(SERVICE), options));
+    } finally {
+      relays.remove(id);
+    }
+  }
+
+  /** Gives a data socket to the connection whose ID it sends. */
+  void attach(SocketChannel socket) throws IOException {
+    ConnectionRelay relay = relays.get(AgentSocket.read(socket, Long.BYTES).getLong());
+    if (relay == null || !relay.attach(socket)) {
+      socket.close();
+    }
+  }
+
+  /** Breaks the connections that commands have open, and waits for those that they have closed. */
+  @Override
+  public void close() throws IOException {
+    closed = true;
+    Resources.closeAll(List.copyOf(relays.values()));
+  }
+}

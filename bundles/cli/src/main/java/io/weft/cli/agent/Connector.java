@@ -1,0 +1,39 @@
+package io.weft.cli.agent;
+
+import io.weft.ConnectOptions;
+import io.weft.Connection;
+import io.weft.Node;
+import java.io.Closeable;
+import java.io.IOException;
+
+/**
+ * What a short command needs of a node. It is backed by a running agent, or by a node of the
+ * command's own. It is safe for many threads. Its connections cannot be added to a poller.
+ */
+public interface Connector extends Closeable {
+  /** Returns a connector that uses {@code node}, and closes it when it is closed itself. */
+  static Connector of(Node node) {
+    return new NodeConnector(node);
+  }
+
+  /** Returns the node's {@code NAME.SITE}. */
+  String name();
+
+  /** Returns the {@linkplain Node#owner owner} of the node's ticket. */
+  String owner();
+
+  /** Connects as {@link Node#connect(String, String)} does. */
+  default Connection connect(String node, String service) throws IOException {
+    return connect(node, service, ConnectOptions.DEFAULTS);
+  }
+
+  /** Connects as {@link Node#connect(String, String, ConnectOptions)} does. */
+  Connection connect(String node, String service, ConnectOptions options) throws IOException;
+
+  /**
+   * Closes the connections that are still open, and waits for delivery as {@link Node#close} does.
+   * An agent keeps running.
+   */
+  @Override
+  void close() throws IOException;
+}

@@ -14,9 +14,14 @@
   <rule channel="control" peer="?*" if-exists="/dev/infiniband /dev/cxi0 /dev/hfi1_0"
         use="shm rdma ucx:via=fabric ofi:via=fabric auto"/>
   <rule channel="data" peer="?*" use="shm unix tls/tcp tls/reverse auto"/>
-  <!-- The service of "weft send". All of an SSH login is one TCP connection, and the relay's
-       links and bandwidth are everybody's, so those two get one lane. -->
+  <!-- The service of "weft send", and the bulk streams of "weft exec". All of an SSH login is one
+       TCP connection, and the relay's links and bandwidth are everybody's, so those two get one
+       lane. -->
   <rule channel="data" service="files"
+        use="shm unix resume/parallel/tls/tcp resume/parallel/tls/reverse resume/parallel/tls/splice
+             resume/parallel/tls/socks resume/parallel/tls/http-proxy
+             resume/parallel:lanes=1/tls/ssh resume/parallel:lanes=1/tls/relay"/>
+  <rule channel="data" service="weft.exec-bulk"
         use="shm unix resume/parallel/tls/tcp resume/parallel/tls/reverse resume/parallel/tls/splice
              resume/parallel/tls/socks resume/parallel/tls/http-proxy
              resume/parallel:lanes=1/tls/ssh resume/parallel:lanes=1/tls/relay"/>

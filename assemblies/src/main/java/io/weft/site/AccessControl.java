@@ -55,6 +55,9 @@ public final class AccessControl {
           owners.admits(ownOwner, caller.owner())
               ? whyUnlisted(site, site.allowsFor(service), caller.name(), service)
               : Optional.of(otherOwner(caller, service, owners.option()));
+      case Access.Exec exec ->
+          whyNoCommands(ownOwner, caller, service, exec)
+              .or(() -> whyUnlisted(site, caller.name(), service));
       case Access.UsersOf(List<String> services) ->
           services.stream()
                   .anyMatch(
@@ -63,6 +66,27 @@ public final class AccessControl {
               : Optional.of(caller.name() + " may use none of the services behind " + service);
       case Access.Everyone _ -> whyUnlisted(site, site.allowsFor(service), caller.name(), service);
     };
+  }
+
+  private Optional<String> whyNoCommands(
+      String ownOwner, Caller caller, String service, Access.Exec exec) {
+    String option = exec.owners().option();
+    String onlyNode = exec.onlyNode().orElse(caller.name().toString());
+    if (!onlyNode.equalsIgnoreCase(caller.name().toString())) {
+      return Optional.of(
+          "%s may not use %s, since %s takes commands only from %s"
+              .formatted(caller.name(), service, self, onlyNode));
+    }
+    if (!exec.owners().admits(ownOwner, caller.owner())) {
+      return Optional.of(otherOwner(caller, service, option));
+    }
+    if (caller.narrower() && !exec.owners().lists(caller.owner())) {
+      return Optional.of(
+          ("%s may not use %s, since its ticket is a narrower derived one; to permit it, start %s"
+                  + " with %s '%s'")
+              .formatted(caller.name(), service, self, option, caller.owner()));
+    }
+    return Optional.empty();
   }
 
   private boolean isTrusted(Caller caller, String ownOwner, boolean callbacks) {

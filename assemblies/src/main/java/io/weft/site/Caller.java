@@ -7,5 +7,6 @@ import io.weft.NodeName;
  *
  * @param owner the owner of its ticket
  * @param mayCallBack whether the node has called it, and invited callbacks
+ * @param narrower whether its ticket is a derived one that has fewer rights than the node's own
  */
-public record Caller(NodeName name, String owner, boolean mayCallBack) {}
+public record Caller(NodeName name, String owner, boolean mayCallBack, boolean narrower) {}

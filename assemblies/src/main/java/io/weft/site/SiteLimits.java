@@ -1,5 +1,6 @@
 package io.weft.site;
 
+import io.weft.Access;
 import io.weft.NodeName;
 import io.weft.internal.text.Glob;
 import java.util.ArrayList;
@@ -44,10 +45,16 @@ record SiteLimits(
     return false;
   }
 
-  /** The diagnostic services lead to no program or file, so a list need not name them. */
+  /**
+   * The diagnostic services lead to no program or file, so a list need not name them. A shell leads
+   * to everything, so no pattern stands for {@code exec}.
+   */
   boolean forbidsService(String service) {
+    boolean exec = service.equals(Access.Exec.SERVICE) || service.equals(Access.Exec.BULK_SERVICE);
     for (List<Glob> listed : services) {
-      if (listed.stream().noneMatch(glob -> glob.matches(service))) {
+      if (exec
+          ? !listed.contains(new Glob(Access.Exec.SERVICE))
+          : listed.stream().noneMatch(glob -> glob.matches(service))) {
         return !DIAGNOSTIC_SERVICES.contains(service);
       }
     }

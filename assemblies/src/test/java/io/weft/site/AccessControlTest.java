@@ -11,6 +11,7 @@ import io.weft.NodeName;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -27,7 +28,7 @@ class AccessControlTest {
   private Optional<String> option = Optional.empty();
 
   private static Caller caller(String name, String owner) {
-    return new Caller(NodeName.parse(name), owner, false);
+    return new Caller(NodeName.parse(name), owner, false, false);
   }
 
   private static SiteConfig read(String elements) throws IOException {
@@ -53,6 +54,37 @@ class AccessControlTest {
     assertTrue(admits(COLLEAGUE, "web") && admits(OWN_LAPTOP, "web"));
     assertTrue(refusal(GUEST, "web", Access.DEFAULT).contains("--allow g.lyon"));
     assertTrue(admits(GUEST, "weft.ping", new Access.Everyone()));
+  }
+
+  private static Access exec(String from, String... onlyNode) {
+    return new Access.Exec(
+        Access.Owners.parse(from, "--exec-from"), Stream.of(onlyNode).findFirst());
+  }
+
+  @Test
+  void execIsOpenToTheSameOwnerUnlessTheTicketIsNarrower() throws IOException {
+    Caller derived = new Caller(OWN_LAPTOP.name(), "alice", false, true);
+
+    assertTrue(admits(OWN_LAPTOP, "exec", exec("")));
+    assertTrue(refusal(COLLEAGUE, "exec", exec("")).endsWith("--exec-from 'carol'"));
+    assertTrue(refusal(derived, "exec", exec("carol")).endsWith("--exec-from 'alice'"));
+    assertTrue(admits(COLLEAGUE, "exec", exec("Carol")) && admits(derived, "exec", exec("alice")));
+  }
+
+  @Test
+  void allowNarrowsExecAndNeverGrantsIt() throws IOException {
+    option = Optional.of("*.*");
+    site = read("<allow service='exec' peer='*.lyon ?*'/>");
+
+    assertFalse(admits(GUEST, "exec", exec("")) || admits(OWN_LAPTOP, "exec", exec("")));
+    assertTrue(admits(GUEST, "exec", exec("guest")));
+  }
+
+  @Test
+  void inAJobOnlyTheLauncherRunsCommandsAndItsNameAloneIsNotEnough() throws IOException {
+    assertTrue(admits(OWN_LAPTOP, "exec", exec("guest", "laptop.home")));
+    assertFalse(admits(GUEST, "exec", exec("guest", "laptop.home")));
+    assertFalse(admits(GUEST, "exec", exec("", "g.lyon")));
   }
 
   @Test
@@ -144,7 +176,7 @@ class AccessControlTest {
 
   @Test
   void aCallbackReachesOnlyServicesThatTakeThem() throws IOException {
-    Caller called = new Caller(GUEST.name(), GUEST.owner(), true);
+    Caller called = new Caller(GUEST.name(), GUEST.owner(), true, false);
 
     assertTrue(admits(called, "1099", Access.WITH_CALLBACKS));
     assertFalse(admits(called, "web") || admits(GUEST, "1099", Access.WITH_CALLBACKS));

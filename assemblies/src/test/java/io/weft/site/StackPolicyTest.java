@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.Access;
 import io.weft.NodeName;
 import io.weft.internal.text.Glob;
 import io.weft.spi.Assembly;
@@ -67,6 +68,22 @@ class StackPolicyTest {
     Files.createFile(folder.resolve("b"));
 
     assertEquals("[tcp]", candidates(policy(rules), "a.paris", "files"));
+  }
+
+  @Test
+  void theBulkStreamsOfExecGetTheStacksOfFiles() throws IOException {
+    assertEquals(AUTO_FOR_FILES, candidates(policy(""), "a.nice", Access.Exec.BULK_SERVICE));
+    assertEquals(AUTO_BETWEEN_SITES, candidates(policy(""), "a.nice", Access.Exec.SERVICE));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"files, true", "*, true", "exe? weft.*, true", "files exec, false"})
+  void aLimitOnServicesForbidsExecUnlessItNamesIt(String listed, boolean closed)
+      throws IOException {
+    StackPolicy policy = policy("<limit service='" + listed + "'/>");
+
+    assertEquals(closed, policy.whyClosed(request("a.nice", Access.Exec.SERVICE)).isPresent());
+    assertEquals(closed, policy.whyClosed(request("a.nice", Access.Exec.BULK_SERVICE)).isPresent());
   }
 
   @Test

@@ -2,6 +2,7 @@ package io.weft;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Which peers may connect to a service. The node checks it before the service sees a connection.
@@ -35,6 +36,21 @@ public sealed interface Access {
     public UsersOf {
       services = List.copyOf(services);
     }
+  }
+
+  /**
+   * Who may run commands: nodes of the same owner, unless their ticket is a narrower derived one,
+   * and nodes with any ticket of a listed owner. An {@code <allow>} narrows it, and nothing widens
+   * it.
+   *
+   * @param onlyNode the {@code NAME.SITE} that the caller must also have
+   */
+  record Exec(Owners owners, Optional<String> onlyNode) implements Access {
+    /** The service of {@code weft exec}. A {@code <limit service>} must name it in full. */
+    public static final String SERVICE = "exec";
+
+    /** The service to which a command's bulk streams move. Limits treat it as {@link #SERVICE}. */
+    public static final String BULK_SERVICE = "weft.exec-bulk";
   }
 
   /**
@@ -73,7 +89,12 @@ public sealed interface Access {
 
     /** Returns whether a node of {@code ownOwner} admits one of {@code peerOwner}. */
     public boolean admits(String ownOwner, String peerOwner) {
-      return peerOwner.equals(ownOwner) || others.stream().anyMatch(peerOwner::equalsIgnoreCase);
+      return peerOwner.equals(ownOwner) || lists(peerOwner);
+    }
+
+    /** Returns whether the option names that owner. */
+    public boolean lists(String owner) {
+      return others.stream().anyMatch(owner::equalsIgnoreCase);
     }
   }
 }

@@ -91,6 +91,26 @@ public final class Credential {
     return owner;
   }
 
+  /**
+   * Returns whether this is a derived ticket that may have fewer rights than {@code other}. An
+   * issued ticket never is, and neither is {@code other} itself or one from which it derives. Any
+   * other derived ticket is, unless both are derived, neither from the other, and this one covers
+   * the other's names and lifetime.
+   */
+  public boolean isNarrowerThan(Credential other) {
+    if (!isDerived() || other.chain.contains(chain.getFirst())) {
+      return false;
+    }
+    return !other.isDerived()
+        || chain.contains(other.chain.getFirst())
+        || !grant.covers(other.grant)
+        || expires().isBefore(other.expires());
+  }
+
+  private boolean isDerived() {
+    return tickets > 1;
+  }
+
   /** Returns whether the chain has room for a further ticket. */
   public boolean canSign() {
     return tickets < MAX_LINKS;

@@ -18,13 +18,16 @@ import io.weft.Listener;
 import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeName;
+import io.weft.authority.Derivation;
 import io.weft.it.WeftProcess;
+import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 /** Who may connect to a service, between real nodes whose tickets have different owners. */
@@ -56,6 +59,41 @@ class AccessTest extends OnOpenGrid {
       assertCarries(out, in);
       assertEquals(from.owner(), in.peerOwner());
       assertEquals(to.owner(), out.peerOwner());
+    }
+  }
+
+  private Node join(String name, Ticket ticket) throws IOException {
+    Map<String, String> variables = variables(name + ".lyon", null);
+    variables.put("WEFT_TICKET", ticket.encode());
+    return grid.join(variables);
+  }
+
+  @Test
+  void aDerivedTicketRunsCommandsOnlyWhereItHasAllOfTheNodesRights() throws Exception {
+    Access exec = new Access.Exec(Access.Owners.parse("", "--exec-from"), Optional.empty());
+    Duration day = Duration.ofDays(1);
+    Ticket issued =
+        grid.authority.invite("lyon", "*", "alice", day, List.of(grid.rendezvous.address()));
+    Ticket parent = Derivation.derive(issued, "*", day);
+    Ticket derived = Derivation.derive(parent, "job*", HOUR);
+    Node laptop = join("laptop", issued);
+    Node job = join("job", derived);
+    Listener onLaptop = laptop.listen("exec", exec);
+    Listener onJob = job.listen("exec", exec);
+
+    assertReaches(join("other.oslo", "alice"), laptop, onLaptop);
+    assertReaches(laptop, job, onJob);
+    assertReaches(join("job-same", derived), job, onJob);
+    assertReaches(join("wider", Derivation.derive(issued, "*", day)), job, onJob);
+    Node login = join("login", parent);
+    assertReaches(login, job, onJob);
+    assertFails(REFUSED, () -> login.connect("laptop", "exec"), "--exec-from 'alice'");
+    for (Node narrower :
+        List.of(
+            join("job-child", Derivation.derive(derived, "job*", day)),
+            join("job-few", Derivation.derive(issued, "job-*", day)),
+            join("brief", Derivation.derive(issued, "*", HOUR.dividedBy(2))))) {
+      assertFails(REFUSED, () -> narrower.connect("job", "exec"), "narrower derived");
     }
   }
 

@@ -115,7 +115,8 @@ public final class ServiceRegistry {
     boolean mayCallBack =
         access.equals(Access.WITH_CALLBACKS)
             && called.contains(request.peer().toString(), peer.owner());
-    Caller caller = new Caller(request.peer(), peer.owner(), mayCallBack);
+    boolean narrower = peer.isNarrowerThan(local.ticket().credential());
+    Caller caller = new Caller(request.peer(), peer.owner(), mayCallBack, narrower);
     SiteRules.Admitted facts = new SiteRules.Admitted(local.owner(), caller, access);
     Optional<String> refusal = local.rules().whyRefused(facts, service);
     if (refusal.isPresent()) {

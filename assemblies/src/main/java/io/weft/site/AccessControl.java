@@ -57,7 +57,7 @@ public final class AccessControl {
               : Optional.of(otherOwner(caller, service, owners.option()));
       case Access.Exec exec ->
           whyNoCommands(ownOwner, caller, service, exec)
-              .or(() -> whyUnlisted(site, caller.name(), service));
+              .or(() -> whyUnlisted(site, site.allowsFor(service), caller.name(), service));
       case Access.UsersOf(List<String> services) ->
           services.stream()
                   .anyMatch(

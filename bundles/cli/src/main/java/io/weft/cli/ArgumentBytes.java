@@ -39,10 +39,13 @@ final class ArgumentBytes {
       return word.getBytes(charset);
     }
     for (Iterator<String> arguments = unused.iterator(); arguments.hasNext(); ) {
-      byte[] bytes = arguments.next().replaceFirst("^--[a-z-]+=", "").getBytes(ISO_8859_1);
-      if (new String(bytes, charset).equals(word)) {
-        arguments.remove();
-        return bytes;
+      String whole = arguments.next();
+      for (String candidate : List.of(whole, whole.replaceFirst("^--[a-z-]+=", ""))) {
+        byte[] bytes = candidate.getBytes(ISO_8859_1);
+        if (new String(bytes, charset).equals(word)) {
+          arguments.remove();
+          return bytes;
+        }
       }
     }
     throw new ConfigException(

@@ -30,7 +30,7 @@ final class Commands extends Subcommand {
       List.of(
           """
     demo init invite derive enrol tickets revoke rendezvous node nodes components check
-    collectives doctor ping explain perf send receive listen connect expose forward proxy
+    collectives doctor ping explain perf send receive listen connect exec expose forward proxy
     java mpirun"""
               .split("\\s"));
 

@@ -89,11 +89,11 @@ public final class Main {
       Terminal.error(usageError(e));
       UnmatchedArgumentException.printSuggestions(e, parser.getErr());
       Terminal.note("Try '" + parser.getCommandSpec().qualifiedName() + " --help'.");
-      return Subcommand.USAGE;
+      return command.failureStatus(Subcommand.USAGE);
     } catch (UncheckedIOException e) {
-      return fail(e.getCause() == null ? e : e.getCause(), command.verbose);
+      return command.failureStatus(fail(e.getCause() == null ? e : e.getCause(), command.verbose));
     } catch (Exception | LinkageError | OutOfMemoryError e) {
-      return fail(e, command.verbose);
+      return command.failureStatus(fail(e, command.verbose));
     }
   }
 

@@ -52,6 +52,13 @@ abstract class Subcommand {
    */
   abstract int run() throws IOException, InterruptedException;
 
+  /**
+   * Returns the exit status for a failure of Weft's own, which would otherwise be {@code usual}.
+   */
+  int failureStatus(int usual) {
+    return usual;
+  }
+
   /** Returns a parser that fills in this command's fields. */
   CommandLine parser() {
     String name = getClass().getSimpleName().replace("Command", "").toLowerCase(Locale.ROOT);

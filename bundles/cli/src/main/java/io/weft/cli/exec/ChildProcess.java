@@ -191,8 +191,9 @@ public final class ChildProcess {
       child.release();
     }
     if (!awaitEnd(children, others, grace)) {
-      others.forEach(ProcessHandle::destroyForcibly);
+      // Parents go first, or a script would go on to its next command.
       children.forEach(child -> child.signalAll(PosixSignal.KILL, /* detached= */ true));
+      others.forEach(ProcessHandle::destroyForcibly);
       Deadline deadline = Deadline.after(KILL_TIMEOUT);
       while (!children.stream().allMatch(child -> child.status.isDone()) && pause(deadline)) {}
     }

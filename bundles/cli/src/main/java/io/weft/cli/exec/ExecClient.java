@@ -1,9 +1,9 @@
 package io.weft.cli.exec;
 
 import io.weft.Connection;
+import io.weft.cli.shell.ConsoleLog;
 import io.weft.cli.shell.PosixSignal;
 import io.weft.internal.lifecycle.Threads;
-import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import java.io.IOException;
@@ -227,9 +227,9 @@ final class ExecClient implements StreamObserver {
         bulk = opened;
       }
       ExecMessage.of(ExecMessage.Kind.ATTACH, 0, number).send(opened);
-      Log.named("io.weft.cli").debug("the bulk streams go over " + opened.assembly());
+      ConsoleLog.debug("the bulk streams go over " + opened.assembly());
     } catch (IOException e) {
-      Log.named("io.weft.cli").debug("the bulk streams stay on " + connection.assembly(), e);
+      ConsoleLog.debug("the bulk streams stay on " + connection.assembly() + ": " + Text.reason(e));
     }
   }
 

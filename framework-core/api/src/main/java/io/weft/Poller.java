@@ -2,6 +2,7 @@ package io.weft;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.channels.SocketChannel;
 import java.time.Duration;
 
 /**
@@ -32,6 +33,14 @@ public interface Poller<T> extends Closeable {
 
   /** Adds a connection, with an interest in reading. */
   Key register(Connection connection, T attachment);
+
+  /**
+   * Adds a connected socket, with an interest in reading, so that one thread can copy between
+   * sockets and connections. Cancel its key before you close it.
+   *
+   * @throws java.nio.channels.IllegalBlockingModeException if it is in blocking mode
+   */
+  Key register(SocketChannel socket, T attachment);
 
   /**
    * Waits until some connections are ready and passes each to {@code handler}.

@@ -69,7 +69,7 @@ class ForwardCommandsTest {
   @Test
   void connectSaysWhyAnExposedProgramWasNotReached(@TempDir Path folder) throws Exception {
     String absent = "unix:" + folder.resolve("absent");
-    try (WeftProcess _ = grid.start("expose", "talk", absent, "--name=far")) {
+    try (WeftProcess _ = grid.start("expose", "talk", absent, "--name=far", "--wait=1s")) {
       assertHas(
           grid.run(1, "connect", "far:talk", "--wait=80s").err(),
           "far.lyon:talk says: cannot connect to the exposed program: No such file");

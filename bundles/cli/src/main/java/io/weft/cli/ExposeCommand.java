@@ -1,7 +1,7 @@
 package io.weft.cli;
 
-import io.weft.Node;
-import io.weft.cli.forward.Exposer;
+import io.weft.cli.agent.Agent;
+import io.weft.cli.forward.Forwarding;
 import io.weft.cli.forward.SocketAddresses;
 import io.weft.cli.shell.Terminal;
 import java.io.IOException;
@@ -37,7 +37,7 @@ final class ExposeCommand extends Subcommand implements Subcommand.Joining {
   @Mixin JoinOptions options = new JoinOptions();
 
   @Override
-  int run() throws IOException {
+  int run() throws IOException, InterruptedException {
     if (words.size() % 2 != 0) {
       throw new IllegalArgumentException(
           "the service \"%s\" lacks its HOST:PORT or unix:PATH".formatted(words.getLast()));
@@ -48,14 +48,19 @@ final class ExposeCommand extends Subcommand implements Subcommand.Joining {
         throw new IllegalArgumentException("the service \"" + words.get(i) + "\" is given twice");
       }
     }
-    Node node = options.joinAsForwarder();
-    Exposer exposer = new Exposer(node, services, Terminal::error);
-    services.forEach(
-        (service, address) ->
-            Terminal.note(
-                "%s:%s is ready, and forwards to %s"
-                    .formatted(node.name(), service, SocketAddresses.text(address))));
-    exposer.serve();
+    try (Agent agent = new Agent(options.joinAsForwarder())) {
+      Forwarding forwarding =
+          agent.host("forwarding", new Forwarding(agent.node(), Terminal::error));
+      for (Map.Entry<String, SocketAddress> service : services.entrySet()) {
+        forwarding.expose(service.getKey(), service.getValue(), options.givenWait());
+      }
+      services.forEach(
+          (service, address) ->
+              Terminal.note(
+                  "%s:%s is ready, and forwards to %s"
+                      .formatted(agent.node().name(), service, SocketAddresses.text(address))));
+      agent.await();
+    }
     return DONE;
   }
 }

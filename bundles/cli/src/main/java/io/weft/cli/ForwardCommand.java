@@ -1,7 +1,6 @@
 package io.weft.cli;
 
-import io.weft.Node;
-import io.weft.cli.forward.Forwarder;
+import io.weft.cli.forward.Forwarding;
 import io.weft.cli.forward.LocalListener;
 import io.weft.cli.forward.ServiceTarget;
 import io.weft.cli.shell.Terminal;
@@ -12,8 +11,8 @@ import picocli.CommandLine.Parameters;
 @Command(
     description = {
       "Forward a local port or Unix socket to a service.",
-      "It keeps listening while the service restarts or moves. Meanwhile clients are reset, or"
-          + " held for as long as --wait says."
+      "Clients are held until the service has been up once. It keeps listening while the service"
+          + " restarts or moves. Meanwhile clients are reset, or held for as long as --wait says."
     },
     footer = {
       "  weft forward 8080 web.lyon:http --wait 1m",
@@ -24,7 +23,7 @@ final class ForwardCommand extends LocalListenerCommand {
       index = "0",
       paramLabel = "[HOST:]PORT|unix:PATH",
       description =
-          "Where to listen: on 127.0.0.1 if no host is given. Port 0 takes a free one and prints"
+          "Where to listen: on localhost if no host is given. Port 0 takes a free one and prints"
               + " it. Only you can open a Unix socket.")
   String listen = "";
 
@@ -37,12 +36,9 @@ final class ForwardCommand extends LocalListenerCommand {
   }
 
   @Override
-  void prepare(Node node) {
-    ServiceTarget.parse(target).preconnect(node, Terminal::note);
-  }
-
-  @Override
-  void serve(LocalListener listener, Node node) throws IOException, InterruptedException {
-    Forwarder.serve(listener, node, ServiceTarget.parse(target), options.waits());
+  void serve(Forwarding forwarding, LocalListener listener) throws IOException {
+    forwarding
+        .forward(listener, ServiceTarget.parse(target), options.givenWait())
+        .preconnect(Terminal::note);
   }
 }

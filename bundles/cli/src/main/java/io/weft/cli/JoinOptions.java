@@ -130,9 +130,11 @@ final class JoinOptions {
     return file.isEmpty() ? Optional.empty() : Optional.of(AuditLog.open(file.get()));
   }
 
-  /** Returns whether the node waits for an absent peer or service. */
-  boolean waits() throws ConfigException {
-    return (wait != null ? wait : new NodeBuilder(System.getenv()).config().waitFor()).isPositive();
+  /** Returns the wait of the option or the variable, if the user gave one. */
+  Optional<Duration> givenWait() throws ConfigException {
+    return wait != null || !System.getenv().getOrDefault("WEFT_WAIT", "").isBlank()
+        ? Optional.of(builder().config().waitFor())
+        : Optional.empty();
   }
 
   /** Returns the options that were given, as variables. */

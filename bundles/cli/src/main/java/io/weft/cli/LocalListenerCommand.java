@@ -1,6 +1,8 @@
 package io.weft.cli;
 
 import io.weft.Node;
+import io.weft.cli.agent.Agent;
+import io.weft.cli.forward.Forwarding;
 import io.weft.cli.forward.LocalListener;
 import io.weft.cli.forward.LocalUserCheck;
 import io.weft.cli.forward.SocketAddresses;
@@ -24,11 +26,8 @@ abstract class LocalListenerCommand extends Subcommand implements Subcommand.Joi
   @Mixin JoinOptions options = new JoinOptions();
   @Mixin JsonOption json = new JsonOption();
 
-  /** Runs after the node has joined, and before the command reports that it is ready. */
-  void prepare(Node node) {}
-
-  /** Serves clients until the listener is closed. */
-  abstract void serve(LocalListener listener, Node node) throws IOException, InterruptedException;
+  /** Starts to serve the listener's clients, before the command reports that it is ready. */
+  abstract void serve(Forwarding forwarding, LocalListener listener) throws IOException;
 
   /**
    * Listens, joins and serves, until a signal ends the process.
@@ -43,9 +42,10 @@ abstract class LocalListenerCommand extends Subcommand implements Subcommand.Joi
     LocalUserCheck access =
         new LocalUserCheck(requested, shared, options.auditLog(), Terminal::error);
     // In this order, an address that is in use is reported before any wait for the rendezvous.
-    try (LocalListener listener = LocalListener.open(requested, access)) {
-      Node node = options.joinAsForwarder();
-      prepare(node);
+    try (LocalListener listener = LocalListener.open(requested, access);
+        Agent agent = new Agent(options.joinAsForwarder())) {
+      Node node = agent.node();
+      serve(agent.host("forwarding", new Forwarding(node, Terminal::error)), listener);
       String bound = SocketAddresses.text(listener.address());
       Integer port = null;
       if (listener.address() instanceof InetSocketAddress tcp) {
@@ -62,7 +62,7 @@ abstract class LocalListenerCommand extends Subcommand implements Subcommand.Joi
         Terminal.result(String.valueOf(port));
       }
       Terminal.note(node.name() + " is ready on " + bound + ", and forwards to " + destination);
-      serve(listener, node);
+      agent.await();
     }
     return DONE;
   }

@@ -1,8 +1,7 @@
 package io.weft.cli;
 
-import io.weft.Node;
+import io.weft.cli.forward.Forwarding;
 import io.weft.cli.forward.LocalListener;
-import io.weft.cli.forward.SocksProxy;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -20,7 +19,7 @@ final class ProxyCommand extends LocalListenerCommand {
   @Parameters(
       paramLabel = "[HOST:]PORT",
       description =
-          "Where to listen: on 127.0.0.1 if no host is given. Port 0 takes a free one and prints"
+          "Where to listen: on localhost if no host is given. Port 0 takes a free one and prints"
               + " it. unix:PATH is a socket that only you can open.")
   String listen = "";
 
@@ -30,7 +29,7 @@ final class ProxyCommand extends LocalListenerCommand {
   }
 
   @Override
-  void serve(LocalListener listener, Node node) throws IOException, InterruptedException {
-    SocksProxy.serve(listener, node);
+  void serve(Forwarding forwarding, LocalListener listener) {
+    forwarding.proxy(listener);
   }
 }

@@ -1,27 +1,39 @@
 package io.weft.cli.forward;
 
+import io.weft.Poller;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
 
 /**
- * One end of a {@link Bridge}: a blocking stream for one reader and one writer. A failure throws an
- * exception that names this end.
+ * One end of a {@link Bridge}: a stream with the non-blocking calls of {@link io.weft.Connection}.
+ * A failure throws an exception that names this end, and so does {@code toString}.
  */
 interface BridgeEnd {
-  /** Waits for at least one byte, and returns -1 at the clean end. */
-  int read(ByteBuffer dst) throws IOException;
+  /** Adds this end to a poller, with an interest in reading. */
+  <T> Poller.Key register(Poller<T> poller, T attachment);
 
-  /** Writes all of {@code src}. */
-  void write(ByteBuffer src) throws IOException;
+  /** Returns the number of bytes read: 0 if none has arrived, and -1 at the clean end. */
+  int tryRead(ByteBuffer dst) throws IOException;
 
-  void shutdownOutput() throws IOException;
+  /** Returns whether to read again after a read that gave bytes, without waiting for the poller. */
+  boolean wantsAnotherRead();
 
-  /** Closes so that the other party reads all that was written, and then a clean end. */
-  void close();
+  int tryWrite(ByteBuffer src) throws IOException;
 
-  /** After {@link #close}, throws if what was written is found not to have arrived. */
-  default void awaitDelivery() throws IOException {}
+  /** Sends what {@link #tryWrite} held back, and returns whether all is sent. */
+  boolean tryFlush() throws IOException;
 
-  /** Resets the connection. It does nothing after {@link #close}. */
+  /** Queues the clean end, which {@link #tryFlush} sends. */
+  void tryShutdownOutput() throws IOException;
+
+  /**
+   * Closes so that the other party reads all that was written, and then a clean end.
+   *
+   * @return completes with false if that is found not to have arrived
+   */
+  CompletableFuture<Boolean> finish();
+
+  /** Resets the connection. It does nothing after {@link #finish}. */
   void abort();
 }

@@ -1,61 +1,48 @@
 package io.weft.cli.forward;
 
 import io.weft.Connection;
+import io.weft.Poller;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
 
 /** The end of a bridge that is a Weft connection to another node. */
-final class ConnectionEnd implements BridgeEnd {
-  private final Connection connection;
-  private volatile boolean received;
-  private volatile boolean broke;
-
-  ConnectionEnd(Connection connection) {
-    this.connection = connection;
-  }
-
-  /** Returns whether the peer or the path broke the connection before anything arrived. */
-  boolean brokeBeforeFirstByte() {
-    return broke && !received;
+record ConnectionEnd(Connection connection) implements BridgeEnd {
+  @Override
+  public <T> Poller.Key register(Poller<T> poller, T attachment) {
+    return poller.register(connection, attachment);
   }
 
   @Override
-  public int read(ByteBuffer dst) throws IOException {
-    try {
-      int count = connection.read(dst);
-      if (!received) {
-        received = true;
-      }
-      return count;
-    } catch (IOException e) {
-      broke = connection.isOpen();
-      throw e;
-    }
+  public int tryRead(ByteBuffer dst) throws IOException {
+    return connection.tryRead(dst);
+  }
+
+  /** In a bulk transfer, a shared link is read by the caller that finds its own stream empty. */
+  @Override
+  public boolean wantsAnotherRead() {
+    return true;
   }
 
   @Override
-  public void write(ByteBuffer src) throws IOException {
-    connection.write(src);
+  public int tryWrite(ByteBuffer src) throws IOException {
+    return connection.tryWrite(src);
   }
 
   @Override
-  public void shutdownOutput() throws IOException {
-    connection.shutdownOutput();
+  public boolean tryFlush() throws IOException {
+    return connection.tryFlush();
   }
 
   @Override
-  public void close() {
+  public void tryShutdownOutput() throws IOException {
+    connection.tryShutdownOutput();
+  }
+
+  @Override
+  public CompletableFuture<Boolean> finish() {
     connection.close();
-    var _ = connection.delivered(); // The bridge reports a loss, so the node need not keep it.
-  }
-
-  @Override
-  public void awaitDelivery() throws IOException {
-    if (!connection.delivered().join()) {
-      throw new IOException(
-          "the last bytes for %s on %s were not delivered: it closed, or the path broke"
-              .formatted(connection.peer(), connection.service()));
-    }
+    return connection.delivered();
   }
 
   @Override
@@ -63,5 +50,10 @@ final class ConnectionEnd implements BridgeEnd {
     if (connection.isOpen()) {
       connection.abort();
     }
+  }
+
+  @Override
+  public String toString() {
+    return connection.peer() + " on " + connection.service();
   }
 }

@@ -1,75 +1,77 @@
 package io.weft.cli.forward;
 
-import io.weft.Access;
 import io.weft.Connection;
 import io.weft.Listener;
-import io.weft.Node;
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
+import java.io.Closeable;
 import java.io.IOException;
-import java.net.SocketAddress;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.function.Consumer;
 
 /**
  * The core of {@code weft expose}: it bridges each connection to a service to a new connection to
  * that service's backend. It adds no bytes to the stream.
  */
-public final class Exposer {
-  private final Map<Listener, Backend> backends = new LinkedHashMap<>();
-  private final Listener reasonQueries;
-  private final SessionLimiter sessions;
-  private final RefusalReasons refusals = new RefusalReasons();
+public final class Exposer implements Closeable {
+  private final ServiceContext context;
+  private final String service;
+  private final Backend backend;
+  private final RefusalReasons refusals;
+  private final CleanupStack cleanup = new CleanupStack();
 
-  /** Listens on each service until the node is closed. */
-  public Exposer(Node node, Map<String, SocketAddress> services, Consumer<String> log)
-      throws IOException {
-    this(node, services, new SessionLimiter(SessionLimiter.LIMIT, new FailureLog(log)));
+  private Exposer(
+      ServiceContext context, String service, Backend backend, RefusalReasons refusals) {
+    this.context = context;
+    this.service = service;
+    this.backend = backend;
+    this.refusals = refusals;
   }
 
-  Exposer(Node node, Map<String, SocketAddress> services, SessionLimiter sessions)
+  static Exposer start(
+      ServiceContext context, String service, Backend backend, RefusalReasons refusals)
       throws IOException {
-    this.sessions = sessions;
-    this.reasonQueries =
-        node.listen(RefusalReasons.SERVICE, new Access.UsersOf(List.copyOf(services.keySet())));
-    for (Map.Entry<String, SocketAddress> service : services.entrySet()) {
-      backends.put(node.listen(service.getKey()), new Backend(service.getValue()));
+    Exposer exposer = new Exposer(context, service, backend, refusals);
+    try {
+      exposer.cleanup.add(backend);
+      Listener listener = exposer.cleanup.own(context.node().listen(service));
+      exposer.cleanup.add(refusals.offerFor(service));
+      Threads.startVirtual("weft-expose", () -> exposer.acceptAll(listener));
+    } catch (IOException | RuntimeException e) {
+      exposer.close();
+      throw e;
     }
+    return context.openServices().own(exposer);
   }
 
-  /** Serves clients, and throws when the node is closed. */
-  public void serve() throws IOException {
-    backends.forEach(
-        (listener, backend) -> Threads.startDaemon("weft-expose", () -> serve(listener, backend)));
-    refusals.serve(reasonQueries);
-    throw new IOException("the node has left the grid");
-  }
-
-  private void serve(Listener listener, Backend backend) {
+  private void acceptAll(Listener listener) {
     try {
       while (true) {
         Connection connection = listener.accept();
-        String peer = connection.peer();
-        ConnectionEnd client = new ConnectionEnd(connection);
-        sessions.start(
+        Threads.startVirtual("weft-expose-dial", () -> serve(connection));
+      }
+    } catch (IOException closed) {
+      // This service or the node was closed.
+    }
+  }
+
+  private void serve(Connection connection) {
+    String peer = connection.peer();
+    ConnectionEnd client = new ConnectionEnd(connection);
+    context
+        .sessions()
+        .start(
             connection.peerTicket(),
             client,
-            () -> Bridge.join(client, dial(backend, peer)),
+            () -> context.bridges().start(dial(peer), client),
             reason -> {
               refusals.add(peer, reason);
               client.abort();
             });
-      }
-    } catch (IOException theNodeIsClosed) {
-      // The thread in serve() reports it.
-    }
   }
 
-  private SocketEnd dial(Backend backend, String peer) throws IOException {
+  private SocketEnd dial(String peer) throws IOException {
     try {
-      SocketEnd end = backend.dial();
+      SocketEnd end = new SocketEnd(backend.dial(), "the connection to " + backend);
       refusals.forget(peer);
       return end;
     } catch (IOException e) {
@@ -77,5 +79,17 @@ public final class Exposer {
       throw new IOException(
           "cannot connect to %s for %s: %s".formatted(backend, peer, Text.reason(e)), e);
     }
+  }
+
+  /** Returns a line such as {@code expose web to localhost:8000, 2 connections}. */
+  public String status() {
+    return "expose " + service + " to " + backend + ", " + context.sessions().status();
+  }
+
+  /** Withdraws the service, and resets the clients that wait. Open connections go on. */
+  @Override
+  public void close() {
+    context.openServices().disown(this);
+    cleanup.close();
   }
 }

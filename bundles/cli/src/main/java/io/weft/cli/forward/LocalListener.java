@@ -1,34 +1,35 @@
 package io.weft.cli.forward;
 
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import java.io.Closeable;
 import java.io.IOException;
-import java.net.Inet4Address;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ClosedSelectorException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.nio.file.Files;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayDeque;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
-import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The local TCP port or Unix socket of {@code weft forward} or {@code proxy}. From the moment that
- * it is open, one thread accepts clients and looks up their Unix user. That thread leaves all other
- * work to {@link #serve}, because the kernel forgets the user soon after a client closes.
+ * it is open, one thread accepts clients and looks up their Unix user. It does that for all that
+ * are queued before any is served, because the kernel forgets the user soon after a client closes.
  */
 public final class LocalListener implements Closeable {
-  private static final int BACKLOG = 1024;
-  private static final long PAUSE_AFTER_FAILURE_MILLIS = 100;
+  private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(100);
 
-  /** Takes the accepted clients. Neither method may block. */
+  /** Takes the accepted clients, each on a virtual thread of its own. */
   interface Handler {
     void admit(SocketEnd client);
 
@@ -40,156 +41,164 @@ public final class LocalListener implements Closeable {
 
   private record Accepted(SocketChannel socket, Optional<LocalUserCheck.Refusal> refusal) {}
 
-  private final ServerSocketChannel server;
-  private final @Nullable SocketFile file;
+  private final CleanupStack sockets;
+  private final Selector selector;
   private final SocketAddress address;
+  private final @Nullable SocketFile file;
   private final LocalUserCheck access;
+  private final String clientLabel;
 
   // Guarded by this.
-  private final Queue<Accepted> pending = new ArrayDeque<>();
-  private boolean serving;
-  private boolean accepting = true;
+  private final List<Accepted> pending = new ArrayList<>();
+  private @Nullable Handler handler;
+  private boolean closed;
 
   private LocalListener(
-      ServerSocketChannel server, @Nullable SocketFile file, LocalUserCheck access)
+      List<ServerSocketChannel> servers,
+      @Nullable SocketFile file,
+      LocalUserCheck access,
+      CleanupStack sockets)
       throws IOException {
-    this.server = server;
+    this.sockets = sockets;
+    this.selector = sockets.own(Selector.open());
+    this.address = servers.getFirst().getLocalAddress();
     this.file = file;
-    this.address = server.getLocalAddress();
     this.access = access;
+    this.clientLabel = "a client's connection to " + SocketAddresses.text(address);
+    for (ServerSocketChannel server : servers) {
+      server
+          .configureBlocking(false)
+          .register(selector, SelectionKey.OP_ACCEPT, server.getLocalAddress());
+    }
   }
 
-  /**
-   * Starts to listen. The process's umask decides who can open a Unix socket that is not shared.
-   */
+  /** Starts to listen. {@code localhost} stands for both loopback addresses. */
   public static LocalListener open(SocketAddress address, LocalUserCheck access)
       throws IOException {
-    ServerSocketChannel server = unbound(address);
+    CleanupStack sockets = new CleanupStack();
     try {
+      List<ServerSocketChannel> servers;
       SocketFile file = null;
       if (address instanceof UnixDomainSocketAddress unix) {
-        file = SocketFile.bind(server, unix, BACKLOG);
-        if (access.isShared()) {
-          Files.setPosixFilePermissions(
-              unix.getPath(), PosixFilePermissions.fromString("rw-rw-rw-"));
-        }
+        servers = List.of(sockets.own(ServerSocketChannel.open(StandardProtocolFamily.UNIX)));
+        file = sockets.own(SocketFile.bind(servers.getFirst(), unix, access.isShared()));
       } else {
-        server.bind(address, BACKLOG);
+        servers = ServerSockets.bind((InetSocketAddress) address);
+        servers.forEach(sockets::add);
       }
-      LocalListener listener = new LocalListener(server, file, access);
+      LocalListener listener = new LocalListener(servers, file, access, sockets);
       Threads.startDaemon("weft-accept", listener::acceptAll);
       return listener;
     } catch (IOException e) {
-      server.close();
-      throw new IOException(
-          "cannot listen on %s: %s; choose another address"
-              .formatted(SocketAddresses.text(address), Text.reason(e)),
-          e);
+      sockets.close();
+      throw e;
     }
   }
 
-  /** The default socket would also accept IPv6 clients when it is bound to 0.0.0.0. */
-  private static ServerSocketChannel unbound(SocketAddress address) throws IOException {
-    if (!(address instanceof InetSocketAddress tcp)) {
-      return ServerSocketChannel.open(StandardProtocolFamily.UNIX);
-    }
-    return tcp.getAddress() instanceof Inet4Address
-        ? ServerSocketChannel.open(StandardProtocolFamily.INET)
-        : ServerSocketChannel.open();
-  }
-
-  /** Returns the bound address, with the port that the kernel chose in place of 0. */
+  /** Returns the first bound address, with the port that the kernel chose in place of 0. */
   public SocketAddress address() {
     return address;
   }
 
-  FailureLog log() {
-    return access.log();
-  }
-
-  /** Passes each client to {@code handler} on this thread, until the listener is closed. */
-  void serve(Handler handler) throws IOException, InterruptedException {
-    for (Accepted next; (next = take()) != null; ) {
-      next.refusal.ifPresent(access::report);
-      try {
-        SocketEnd client =
-            new SocketEnd(next.socket, "a client's connection to " + SocketAddresses.text(address));
-        if (next.refusal.isPresent()) {
-          handler.refuse(client);
-        } else {
-          handler.admit(client);
-        }
-      } catch (IOException e) {
-        logAcceptFailure(e);
-      }
-    }
-    if (server.isOpen()) {
-      throw new IOException("accepting on " + SocketAddresses.text(address) + " has failed");
-    }
-  }
-
-  private synchronized @Nullable Accepted take() throws InterruptedException {
-    serving = true;
-    while (accepting && pending.isEmpty()) {
-      wait();
-    }
+  /** Passes each client to {@code clients} from now on, and first those that have waited. */
+  synchronized void serve(Handler clients) {
+    handler = clients;
+    pending.forEach(client -> dispatch(client, clients));
+    pending.clear();
     notifyAll();
-    return pending.poll();
   }
 
   private void acceptAll() {
+    List<Accepted> batch = new ArrayList<>();
     try {
-      while (server.isOpen()) {
+      while (true) {
+        IOException failure = null;
         try {
-          SocketChannel socket = server.accept();
-          enqueue(new Accepted(socket, access.check(socket.getRemoteAddress(), address)));
+          acceptQueued(batch);
         } catch (IOException e) {
-          if (server.isOpen()) {
-            // The likely cause is a lack of descriptors, which ends as connections close.
-            logAcceptFailure(e);
-            Thread.sleep(PAUSE_AFTER_FAILURE_MILLIS);
-          }
+          failure = e;
+        } finally {
+          handOver(batch);
+        }
+        if (failure != null && selector.isOpen()) {
+          // The likely cause is a lack of descriptors, which ends as connections close.
+          logAcceptFailure(failure);
+          Thread.sleep(PAUSE_AFTER_FAILURE);
         }
       }
-    } catch (InterruptedException e) {
+    } catch (ClosedSelectorException | InterruptedException e) {
       close();
-    } finally {
-      synchronized (this) {
-        accepting = false;
-        notifyAll();
+    }
+  }
+
+  /** Waits for a client, and then accepts and checks all that are queued. */
+  private void acceptQueued(List<Accepted> batch) throws IOException {
+    List<SelectionKey> ready = new ArrayList<>();
+    selector.select(ready::add);
+    for (SelectionKey key : ready) {
+      ServerSocketChannel server = (ServerSocketChannel) key.channel();
+      SocketAddress port = (SocketAddress) key.attachment();
+      SocketChannel socket;
+      for (int n = 0; n < ServerSockets.BACKLOG && (socket = server.accept()) != null; n++) {
+        batch.add(new Accepted(socket, access.check(socket.getRemoteAddress(), port)));
       }
     }
   }
 
-  private synchronized void enqueue(Accepted client) throws InterruptedException {
-    while (pending.size() == BACKLOG) {
-      wait();
+  private synchronized void handOver(List<Accepted> batch) throws InterruptedException {
+    for (Accepted client : batch) {
+      while (pending.size() == ServerSockets.BACKLOG) {
+        wait();
+      }
+      if (!closed && handler != null) {
+        dispatch(client, handler);
+      } else if (!closed && client.refusal.isEmpty()) {
+        pending.add(client);
+      } else {
+        // Other users must not be able to fill the queue while the node is still joining.
+        dispatch(client, SocketEnd::abort);
+      }
     }
-    // Other users must not be able to fill the queue while the node is still joining.
-    if (server.isOpen() && (serving || client.refusal.isEmpty())) {
-      pending.add(client);
-      notifyAll();
-    } else {
-      client.refusal.ifPresent(access::report);
-      reset(client);
-    }
+    batch.clear();
   }
 
-  private static void reset(Accepted client) {
-    Resources.closeQuietly(() -> new SocketEnd(client.socket, "a client").abort());
+  private void dispatch(Accepted client, Handler to) {
+    Threads.startVirtual("weft-client", () -> deliver(client, to));
+  }
+
+  private void deliver(Accepted accepted, Handler to) {
+    accepted.refusal.ifPresent(access::report);
+    try {
+      boolean admitted =
+          accepted.refusal.isEmpty() && (file == null || file.admits(accepted.socket));
+      SocketEnd client = new SocketEnd(accepted.socket, clientLabel);
+      if (admitted) {
+        to.admit(client);
+      } else {
+        to.refuse(client);
+      }
+    } catch (IOException e) {
+      Resources.closeQuietly(accepted.socket);
+      logAcceptFailure(e);
+    }
   }
 
   private void logAcceptFailure(IOException failure) {
-    String where = SocketAddresses.text(address);
-    log().add("cannot accept a client on " + where + ": " + Text.reason(failure));
+    access.log().add("cannot accept a client on " + this + ": " + Text.reason(failure));
+  }
+
+  /** Frees the address, and resets the clients that no handler has taken. */
+  @Override
+  public synchronized void close() {
+    closed = true;
+    sockets.close();
+    pending.forEach(client -> deliver(client, SocketEnd::abort));
+    pending.clear();
+    notifyAll();
   }
 
   @Override
-  public synchronized void close() {
-    Resources.closeQuietly(file);
-    Resources.closeQuietly(server);
-    pending.forEach(LocalListener::reset);
-    pending.clear();
-    notifyAll();
+  public String toString() {
+    return SocketAddresses.text(address);
   }
 }

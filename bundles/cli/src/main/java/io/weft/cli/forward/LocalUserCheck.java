@@ -4,13 +4,8 @@ import io.weft.internal.files.UnixFile;
 import io.weft.internal.log.AuditLog;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
-import io.weft.support.foreign.Library;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.Proxy;
-import java.net.ServerSocket;
-import java.net.Socket;
 import java.net.SocketAddress;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -22,8 +17,6 @@ import org.jspecify.annotations.Nullable;
  * loopback port admits only this process's Unix user, unless it is shared. Thread-safe.
  */
 public final class LocalUserCheck {
-  private static final int PROBE_TIMEOUT_MILLIS = 5000;
-
   /** A client of another or an unknown user. {@code failure} is set if the look-up failed. */
   record Refusal(
       InetSocketAddress from,
@@ -51,7 +44,7 @@ public final class LocalUserCheck {
         && address instanceof InetSocketAddress tcp
         && tcp.getAddress().isLoopbackAddress()) {
       try {
-        working = probe(tcp.getAddress());
+        working = SockDiag.shared();
       } catch (IOException e) {
         sink.accept(
             "warning: this system cannot tell which user connects to a local port (%s), so every user of this host is served"
@@ -59,25 +52,6 @@ public final class LocalUserCheck {
       }
     }
     this.sockets = working;
-  }
-
-  /** Tests the look-up on this process's own connection, which also links the native calls. */
-  private static SockDiag probe(InetAddress loopback) throws IOException {
-    Optional<String> unsupported = Library.whyUnsupported();
-    if (unsupported.isPresent()) {
-      throw new IOException(unsupported.get());
-    }
-    SockDiag sockets = new SockDiag();
-    try (ServerSocket server = new ServerSocket(0, 0, loopback);
-        Socket own = new Socket(Proxy.NO_PROXY)) {
-      InetSocketAddress to = new InetSocketAddress(loopback, server.getLocalPort());
-      own.connect(to, PROBE_TIMEOUT_MILLIS);
-      OptionalInt uid = sockets.owner((InetSocketAddress) own.getLocalSocketAddress(), to);
-      if (uid.isEmpty() || !uid.equals(UnixFile.ownUid())) {
-        throw new IOException("sock_diag does not show this process's own socket");
-      }
-    }
-    return sockets;
   }
 
   boolean isShared() {

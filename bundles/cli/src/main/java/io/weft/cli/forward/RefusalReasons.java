@@ -2,19 +2,27 @@ package io.weft.cli.forward;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weft.Access;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Listener;
+import io.weft.Node;
 import io.weft.cli.agent.Connector;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Optional;
 import java.util.SequencedMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells a peer why its connection to an exposed service was reset at once. The stream carries only
@@ -34,6 +42,44 @@ final class RefusalReasons {
 
   /** By peer, oldest first. Guarded by this. */
   private final SequencedMap<String, Refusal> latest = new LinkedHashMap<>();
+
+  private final Node node;
+
+  // Guarded by this.
+  private final List<String> services = new ArrayList<>();
+  private @Nullable Listener queries;
+
+  RefusalReasons(Node node) {
+    this.node = node;
+  }
+
+  /** Answers the peers that may use a service, until the result is closed. */
+  synchronized Closeable offerFor(String service) throws IOException {
+    services.add(service);
+    try {
+      listenAgain();
+    } catch (IOException e) {
+      services.remove(service);
+      throw e;
+    }
+    return () -> withdraw(service);
+  }
+
+  private synchronized void withdraw(String service) throws IOException {
+    services.remove(service);
+    listenAgain();
+  }
+
+  /** The access of a listener is fixed, so each change of the services needs a new one. */
+  private void listenAgain() throws IOException {
+    Resources.closeQuietly(queries);
+    queries = null;
+    if (!services.isEmpty()) {
+      Listener listener = node.listen(SERVICE, new Access.UsersOf(services));
+      queries = listener;
+      Threads.startVirtual("weft-why", () -> serve(listener));
+    }
+  }
 
   /** Notes a reason, before the peer's connection is aborted. */
   synchronized void add(String peer, String reason) {
@@ -56,7 +102,7 @@ final class RefusalReasons {
   }
 
   /** Answers each peer about its own connections, until the listener is closed. */
-  void serve(Listener listener) {
+  private void serve(Listener listener) {
     try {
       while (true) {
         answer(listener.accept());

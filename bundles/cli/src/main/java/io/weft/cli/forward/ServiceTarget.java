@@ -7,11 +7,13 @@ import io.weft.Node;
 import io.weft.NodeName;
 import io.weft.cli.agent.Connector;
 import io.weft.cli.shell.PathKind;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /** A node's service. The name is resolved for each client, so the node may restart or move. */
@@ -40,7 +42,7 @@ public record ServiceTarget(String node, String service) {
    *
    * @param warn gets the reason if the node cannot be reached
    */
-  public void preconnect(Node from, Consumer<String> warn) {
+  void preconnect(Node from, Consumer<String> warn) {
     ConnectOptions now =
         ConnectOptions.DEFAULTS.withWait(Duration.ZERO).withTimeout(PRECONNECT_TIMEOUT);
     try (Connection ping = from.connect(node, Node.PING_SERVICE, now)) {
@@ -63,14 +65,23 @@ public record ServiceTarget(String node, String service) {
     return connection;
   }
 
-  /** Bridges a client to a connection from {@link #connect}, until both have ended. */
-  void bridge(BridgeEnd client, Node from, Connection connection) throws IOException {
-    ConnectionEnd remote = new ConnectionEnd(connection);
-    try {
-      Bridge.join(client, remote);
-    } catch (IOException e) {
-      throw remote.brokeBeforeFirstByte() ? explain(e, Connector.of(from), connection) : e;
-    }
+  /** Bridges a client to a connection from {@link #connect}, and asks why if the peer refuses. */
+  CompletableFuture<BridgeOutcome> bridge(
+      BridgeEnd client, Connection connection, ServiceContext context) {
+    return context
+        .bridges()
+        .start(client, new ConnectionEnd(connection))
+        .thenCompose(
+            outcome -> {
+              IOException failure = outcome.failure();
+              return failure == null || !outcome.brokeBeforeFirstByte()
+                  ? CompletableFuture.completedFuture(outcome)
+                  : CompletableFuture.supplyAsync(
+                      () ->
+                          outcome.withFailure(
+                              explain(failure, Connector.of(context.node()), connection)),
+                      task -> Threads.startVirtual("weft-why", task));
+            });
   }
 
   /** For a connection that broke before anything came, returns the cause that the peer gives. */

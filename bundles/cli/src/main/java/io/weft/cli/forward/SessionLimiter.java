@@ -4,67 +4,77 @@ import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.limit.FairShare;
 import io.weft.internal.text.Text;
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** Runs each client's session on its own thread, up to a limit per ticket, and logs failures. */
+/** Counts the clients of one service against the node's limit, and logs their failures. */
 final class SessionLimiter {
-  /** Each takes two threads, up to six descriptors, and up to 2 MiB while it moves bulk data. */
-  static final int LIMIT = 1024;
+  /** For one ticket. An idle session takes one or two descriptors, and no buffer. */
+  static final int LIMIT = 16_384;
 
   /** The ticket ID under which local clients, which have no ticket, are counted. */
   static final String LOCAL_CLIENTS = "";
 
-  /** One client's session. */
-  interface Work {
-    void run() throws IOException;
+  /** What all services of a node share. One ticket at its limit leaves a quarter for others. */
+  record Slots(int limit, FairShare shares) {
+    Slots(int limit) {
+      this(limit, new FairShare(limit, Math.ceilDiv(limit, 4)));
+    }
   }
 
-  private final int limit;
-  private final FairShare slots;
-  private final FailureLog log;
+  /** Opens the other end for a client, which may block, and starts the bridge. */
+  interface Opener {
+    CompletableFuture<BridgeOutcome> open() throws IOException;
+  }
 
-  /** One ticket may have {@code limit} sessions, and then leaves a quarter as many for others. */
-  SessionLimiter(int limit, FailureLog log) {
-    this.limit = limit;
-    this.slots = new FairShare(limit, Math.ceilDiv(limit, 4));
+  private final Slots slots;
+  private final FailureLog log;
+  private final AtomicInteger sessions = new AtomicInteger();
+
+  SessionLimiter(Slots slots, FailureLog log) {
+    this.slots = slots;
     this.log = log;
   }
 
   /**
-   * Starts {@code work}, and aborts the client if that leaves it open.
+   * Runs {@code opener} on this thread, and aborts the client if it throws.
    *
-   * @param reject gets the reason instead if there is no room, and closes the caller
+   * @param reject gets the reason instead if there is no room, and closes the client
    */
-  void start(String ticket, BridgeEnd client, Work work, Consumer<String> reject) {
-    String reason =
-        "it already has as many connections as its limit allows"
-            + (ticket.equals(LOCAL_CLIENTS) ? "" : " for the ticket " + ticket)
-            + ", which is at most "
-            + limit;
-    if (slots.tryTake(ticket, 1)) {
-      try {
-        // A virtual thread would wait for its sockets through another thread.
-        Threads.startDaemon("weft-bridge", () -> run(ticket, client, work));
-        return;
-      } catch (OutOfMemoryError e) {
-        slots.release(ticket, 1);
-        reason = "it cannot start a thread: " + Text.reason(e);
-      }
+  void start(String ticket, BridgeEnd client, Opener opener, Consumer<String> reject) {
+    if (!slots.shares.tryTake(ticket, 1)) {
+      String reason =
+          "it already has as many connections as its limit allows"
+              + (ticket.equals(LOCAL_CLIENTS) ? "" : " for the ticket " + ticket)
+              + ", which is at most "
+              + slots.limit;
+      reject.accept(reason);
+      log.add("rejected a client: " + reason);
+      return;
     }
-    reject.accept(reason);
-    log.add("rejected a client: " + reason);
+    sessions.incrementAndGet();
+    try {
+      var _ = opener.open().thenAccept(outcome -> end(ticket, outcome.failure()));
+    } catch (IOException | RuntimeException | OutOfMemoryError e) {
+      end(ticket, e);
+      client.abort();
+    }
   }
 
-  private void run(String ticket, BridgeEnd client, Work work) {
-    try {
-      try {
-        work.run();
-      } finally {
-        slots.release(ticket, 1);
-        client.abort();
-      }
-    } catch (IOException | OutOfMemoryError e) {
-      log.add(Text.reason(e));
+  private void end(String ticket, @Nullable Throwable failure) {
+    sessions.decrementAndGet();
+    slots.shares.release(ticket, 1);
+    if (failure != null && !(failure instanceof ForwardingStoppedException)) {
+      // This may be an event loop, and the log may be a full pipe.
+      Threads.startVirtual("weft-forward-log", () -> log.add(Text.reason(failure)));
     }
+  }
+
+  /** Returns the number of clients, for a status line. */
+  String status() {
+    int count = sessions.get();
+    return count + (count == 1 ? " connection" : " connections");
   }
 }

@@ -4,18 +4,43 @@ import io.weft.internal.ffi.Libc;
 import io.weft.internal.ffi.NativeMemory;
 import io.weft.internal.files.UnixFile;
 import io.weft.support.foreign.Function;
+import io.weft.support.foreign.Library;
 import java.io.IOException;
 import java.net.Inet4Address;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** Asks Linux which user owns a TCP socket of this host. See sock_diag(7). */
-final class SockDiag {
+/** Asks Linux about the TCP sockets of this host. See sock_diag(7). Thread-safe. */
+public final class SockDiag {
+  /**
+   * A socket.
+   *
+   * @param uid its owner, unless the kernel does not tell
+   * @param inode 0 if no process has it open, because it was closed or is not accepted yet
+   */
+  public record Entry(OptionalInt uid, long inode) {
+    /** Returns whether it is known to belong to this process's user. */
+    public boolean isOwn() {
+      return uid.isPresent() && uid.equals(UnixFile.ownUid());
+    }
+  }
+
+  private static final int PROBE_TIMEOUT_MILLIS = 5000;
+
+  /** Enough for the JVM to compile the look-up, which would otherwise delay the first clients. */
+  private static final int WARM_UP_LOOK_UPS = 300;
+
   private static final int ENOENT = 2;
   private static final int AF_INET = 2;
   private static final int AF_INET6 = 10;
@@ -45,6 +70,9 @@ final class SockDiag {
   private static final int UID_AT = 80;
   private static final int INODE_AT = 84;
 
+  /** Guarded by the class. */
+  private static @Nullable SockDiag shared;
+
   private final Function send = Libc.function("send");
   private final Function recv = Libc.function("recv");
 
@@ -58,7 +86,49 @@ final class SockDiag {
   private final long buffer = new NativeMemory().allocate(REPLY_BYTES);
   private int sequence;
 
-  SockDiag() throws IOException {}
+  private SockDiag() throws IOException {}
+
+  /**
+   * Returns the instance of this process.
+   *
+   * @throws IOException with the reason, if this system cannot answer
+   */
+  public static synchronized SockDiag shared() throws IOException {
+    if (shared == null) {
+      Optional<String> unsupported = Library.whyUnsupported();
+      if (unsupported.isPresent()) {
+        throw new IOException(unsupported.get());
+      }
+      if (UnixFile.ownUid().isEmpty()) {
+        throw new IOException("it has no /proc");
+      }
+      SockDiag sockets = new SockDiag();
+      try {
+        sockets.probe();
+      } catch (IOException e) {
+        Libc.function("close").call(sockets.fd);
+        throw e;
+      }
+      shared = sockets;
+    }
+    return shared;
+  }
+
+  /** Tests the look-up on this process's own connection. */
+  private void probe() throws IOException {
+    InetAddress loopback = InetAddress.getLoopbackAddress();
+    try (ServerSocket server = new ServerSocket(0, 0, loopback);
+        Socket own = new Socket(Proxy.NO_PROXY)) {
+      InetSocketAddress to = new InetSocketAddress(loopback, server.getLocalPort());
+      own.connect(to, PROBE_TIMEOUT_MILLIS);
+      InetSocketAddress from = (InetSocketAddress) own.getLocalSocketAddress();
+      for (int i = 0; i < WARM_UP_LOOK_UPS; i++) {
+        if (!owner(from, to).equals(UnixFile.ownUid())) {
+          throw new IOException("sock_diag does not show this process's own socket");
+        }
+      }
+    }
+  }
 
   /** Older kernels report uid 0 for every closed socket, which must not pass for root. */
   private static boolean keepsUid(String release) {
@@ -69,27 +139,52 @@ final class SockDiag {
 
   /**
    * Returns the uid of the socket at {@code from} that is connected to {@code to}, or nothing if it
-   * is gone or has lost its owner. An IPv4 look-up also finds sockets with v4-mapped addresses.
+   * is gone or has lost its owner.
    */
-  OptionalInt owner(InetSocketAddress from, InetSocketAddress to) throws IOException {
-    ByteBuffer reply = exchange(request(from, to));
+  public OptionalInt owner(InetSocketAddress from, InetSocketAddress to) throws IOException {
+    Optional<Entry> socket = connected(from, to);
+    return socket.isPresent() ? socket.get().uid : OptionalInt.empty();
+  }
+
+  /**
+   * Returns the socket at {@code local} that is connected to {@code remote}. An IPv4 look-up also
+   * finds sockets with v4-mapped addresses.
+   */
+  public Optional<Entry> connected(InetSocketAddress local, InetSocketAddress remote)
+      throws IOException {
+    return lookUp(local, remote, false);
+  }
+
+  /**
+   * Returns the listener that a connection to a local address would reach, which may be bound to
+   * the wildcard address of either family.
+   */
+  public Optional<Entry> listener(InetSocketAddress dialled) throws IOException {
+    // With no such connection the kernel answers with the listener that would get its SYN.
+    return lookUp(dialled, new InetSocketAddress(dialled.getAddress(), 0), true);
+  }
+
+  private Optional<Entry> lookUp(
+      InetSocketAddress local, InetSocketAddress remote, boolean listening) throws IOException {
+    ByteBuffer reply = exchange(request(local, remote));
     if (reply.getShort(TYPE_AT) != SOCK_DIAG_BY_FAMILY) {
       int errno = -reply.getInt(ERROR_AT);
       if (errno == ENOENT) {
-        return OptionalInt.empty();
+        return Optional.empty();
       }
       throw new IOException("sock_diag: " + Libc.describe(errno));
     }
     int state = reply.get(STATE_AT);
-    int uid = reply.getInt(UID_AT);
-    // With no such connection the kernel answers with a listener of that port, if there is one.
-    if (state == TCP_LISTEN || state == TCP_SYN_RECV || reply.get(TIMER_AT) == TIME_WAIT_TIMER) {
-      return OptionalInt.empty();
+    if ((state == TCP_LISTEN) != listening) {
+      return Optional.empty();
     }
-    boolean open = reply.getInt(INODE_AT) != 0;
-    return open || uid != UnixFile.ROOT || closedSocketsKeepUid
-        ? OptionalInt.of(uid)
-        : OptionalInt.empty();
+    int uid = reply.getInt(UID_AT);
+    long inode = Integer.toUnsignedLong(reply.getInt(INODE_AT));
+    boolean known =
+        state != TCP_SYN_RECV
+            && reply.get(TIMER_AT) != TIME_WAIT_TIMER
+            && (inode != 0 || uid != UnixFile.ROOT || closedSocketsKeepUid);
+    return Optional.of(new Entry(known ? OptionalInt.of(uid) : OptionalInt.empty(), inode));
   }
 
   private static byte[] request(InetSocketAddress from, InetSocketAddress to) {

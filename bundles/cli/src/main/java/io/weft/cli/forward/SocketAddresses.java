@@ -2,10 +2,13 @@ package io.weft.cli.forward;
 
 import io.weft.internal.text.Text;
 import io.weft.trust.HostPortParser;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
+import java.net.UnknownHostException;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 
 /** Parses and formats TCP and Unix socket addresses. Bad text is an illegal argument. */
 public final class SocketAddresses {
@@ -14,7 +17,37 @@ public final class SocketAddresses {
   /** The longest path that the JDK puts in Linux's 108 bytes of {@code sun_path}. */
   private static final int MAX_PATH_BYTES = 106;
 
+  private static final String LOCALHOST = "localhost";
+
+  /** What {@code localhost} stands for. */
+  static final List<InetAddress> LOOPBACKS =
+      List.of(InetAddress.ofLiteral("127.0.0.1"), InetAddress.ofLiteral("::1"));
+
   private SocketAddresses() {}
+
+  static boolean isLocalhost(InetSocketAddress address) {
+    return address.getHostString().equalsIgnoreCase(LOCALHOST);
+  }
+
+  /**
+   * Returns the loopback addresses that an address stands for, with no name look-up.
+   *
+   * @throws UnknownHostException if it is neither {@code localhost} nor a loopback address
+   */
+  static List<InetAddress> loopbacksOf(InetSocketAddress address) throws UnknownHostException {
+    if (isLocalhost(address)) {
+      return LOOPBACKS;
+    }
+    try {
+      InetAddress literal = InetAddress.ofLiteral(address.getHostString());
+      if (literal.isLoopbackAddress()) {
+        return List.of(literal);
+      }
+    } catch (IllegalArgumentException aName) {
+      // It is reported below.
+    }
+    throw new UnknownHostException(address.getHostString() + " is not a loopback address");
+  }
 
   /** Reads {@code [HOST:]PORT}, which it leaves unresolved, or {@code unix:PATH}. */
   public static SocketAddress toDial(String text) {
@@ -32,9 +65,25 @@ public final class SocketAddresses {
     return text.startsWith(UNIX);
   }
 
-  /** Reads {@code [HOST:]PORT}, where no host means loopback, or {@code unix:PATH}. */
+  /** Reads {@code [HOST:]PORT}, where no host means {@code localhost}, or {@code unix:PATH}. */
   public static SocketAddress toListen(String text) {
-    return isUnix(text) ? unix(text) : toListenOnTcp(text);
+    if (isUnix(text)) {
+      return unix(text);
+    }
+    String port = text.strip().replaceFirst("(?i)^localhost:", ":");
+    return port.matches(":?[0-9]+")
+        ? localhost(toListenOnTcp(port).getPort())
+        : toListenOnTcp(text);
+  }
+
+  /** Returns 127.0.0.1 under the name {@code localhost}, whatever the host's resolver says. */
+  static InetSocketAddress localhost(int port) {
+    try {
+      byte[] loopback = LOOPBACKS.getFirst().getAddress();
+      return new InetSocketAddress(InetAddress.getByAddress(LOCALHOST, loopback), port);
+    } catch (UnknownHostException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   /** Parses {@code [HOST:]PORT}, where no host means loopback. */

@@ -1,23 +1,25 @@
 package io.weft.cli.forward;
 
+import io.weft.Poller;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
 import io.weft.support.link.SocketLink;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * The end of a bridge that is a local program's socket. Until its output is shut down, a TCP socket
  * is reset however it closes, even if this process is killed.
  */
 final class SocketEnd implements BridgeEnd {
-  private static final int MAX_READ_AHEAD_BYTES = 64 * 1024;
+  private static final int MAX_READ_AHEAD_BYTES = 16 * 1024;
 
-  private final BlockingLink link;
-
-  /** The bytes that {@link #readAhead} has buffered. Only the reading thread uses it. */
-  private ByteBuffer ahead = ByteBuffer.allocate(0);
+  private final SocketChannel socket;
+  private final String label;
+  private volatile BlockingLink link;
+  private boolean outputShut;
 
   /**
    * Takes over a connected socket, and closes it on failure.
@@ -25,58 +27,84 @@ final class SocketEnd implements BridgeEnd {
    * @param label starts the message of each failure
    */
   SocketEnd(SocketChannel socket, String label) throws IOException {
-    link = new BlockingLink(new SocketLink(socket), label);
+    this.socket = socket;
+    this.label = label;
+    this.link = new BlockingLink(new SocketLink(socket), label);
   }
 
-  /** Returns exactly that many bytes. */
+  /** Waits for exactly that many bytes of a handshake. */
   byte[] read(int count, Deadline deadline) throws IOException {
     ByteBuffer bytes = ByteBuffer.allocate(count);
     link.readFully(bytes, deadline);
     return bytes.array();
   }
 
-  /** Buffers a little of what has arrived, and so throws if the program has reset the socket. */
-  void readAhead() throws IOException {
-    if (ahead.capacity() == 0) {
-      ahead = ByteBuffer.allocate(MAX_READ_AHEAD_BYTES).flip();
-    }
-    int count = 1;
-    for (ahead.compact(); ahead.hasRemaining() && count > 0; ) {
-      count = link.tryRead(ahead);
-    }
-    ahead.flip();
-  }
-
-  @Override
-  public int read(ByteBuffer dst) throws IOException {
-    if (ahead.hasRemaining()) {
-      int count = Math.min(ahead.remaining(), dst.remaining());
-      dst.put(ahead.slice(ahead.position(), count));
-      ahead.position(ahead.position() + count);
-      return count;
-    }
-    return link.read(dst, Deadline.NONE);
-  }
-
-  @Override
-  public void write(ByteBuffer src) throws IOException {
+  /** Writes all of a handshake's message. */
+  void write(ByteBuffer src) throws IOException {
     link.write(src, Deadline.NONE);
   }
 
-  @Override
-  public void shutdownOutput() throws IOException {
-    link.closeWrite(Deadline.NONE, BlockingLink.NO_TIMEOUT);
+  /** Releases the selector that waiting in a handshake has opened, which takes two descriptors. */
+  synchronized void endHandshake() throws IOException {
+    link = new BlockingLink(link.detach(), label);
+  }
+
+  /** Buffers a little of what has arrived, and so throws if the program has reset the socket. */
+  void readAhead() throws IOException {
+    link.readAhead(MAX_READ_AHEAD_BYTES);
   }
 
   @Override
-  public void close() {
-    link.finish();
+  public <T> Poller.Key register(Poller<T> poller, T attachment) {
+    return poller.register(socket, attachment);
   }
 
   @Override
-  public void abort() {
+  public int tryRead(ByteBuffer dst) throws IOException {
+    return link.tryRead(dst);
+  }
+
+  /** The poller sees only the socket, and not the bytes that were read ahead. */
+  @Override
+  public boolean wantsAnotherRead() {
+    return link.bytesAhead() > 0;
+  }
+
+  @Override
+  public int tryWrite(ByteBuffer src) throws IOException {
+    return link.tryWrite(src);
+  }
+
+  @Override
+  public boolean tryFlush() {
+    return true;
+  }
+
+  @Override
+  public void tryShutdownOutput() throws IOException {
+    link.queueEnd();
+    outputShut = true;
+  }
+
+  @Override
+  public CompletableFuture<Boolean> finish() {
+    if (outputShut && link.inputEnded()) {
+      link.close();
+    } else {
+      link.finish();
+    }
+    return CompletableFuture.completedFuture(true);
+  }
+
+  @Override
+  public synchronized void abort() {
     if (link.isOpen()) {
       link.close();
     }
+  }
+
+  @Override
+  public String toString() {
+    return label;
   }
 }

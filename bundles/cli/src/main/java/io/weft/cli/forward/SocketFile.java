@@ -1,6 +1,8 @@
 package io.weft.cli.forward;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.attribute.PosixFilePermission.GROUP_WRITE;
+import static java.nio.file.attribute.PosixFilePermission.OTHERS_WRITE;
 
 import io.weft.internal.lifecycle.Resources;
 import java.io.Closeable;
@@ -14,7 +16,13 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.nio.file.attribute.UserPrincipal;
 import java.util.Objects;
+import java.util.Set;
+import jdk.net.ExtendedSocketOptions;
+import org.jspecify.annotations.Nullable;
 
 /** The file of a listening Unix socket, which is deleted on close or when the process exits. */
 final class SocketFile implements Closeable {
@@ -23,26 +31,50 @@ final class SocketFile implements Closeable {
 
   private final Path path;
   private final Object identity;
+  private final Thread exitHook =
+      new Thread(() -> Resources.closeQuietly(this), "weft-socket-file");
+
+  /** The only user to admit, if others could connect before the mode was set. */
+  private final @Nullable UserPrincipal onlyUser;
+
   private boolean removed;
 
-  private SocketFile(Path path) throws IOException {
+  private SocketFile(Path path, boolean shared) throws IOException {
     this.path = path;
     this.identity = identity(path);
+    Set<PosixFilePermission> atBind = Files.getPosixFilePermissions(path, NOFOLLOW_LINKS);
+    boolean wasOpen = atBind.contains(GROUP_WRITE) || atBind.contains(OTHERS_WRITE);
+    this.onlyUser = wasOpen && !shared ? Files.getOwner(path, NOFOLLOW_LINKS) : null;
+    Files.setPosixFilePermissions(
+        path, PosixFilePermissions.fromString(shared ? "rw-rw-rw-" : "rwx------"));
   }
 
-  /** Binds {@code server}, in place of a socket on which nobody listens any more. */
-  static SocketFile bind(ServerSocketChannel server, UnixDomainSocketAddress address, int backlog)
+  /**
+   * Binds {@code server}, in place of a socket on which nobody listens any more.
+   *
+   * @param shared whether every user may connect, or only this one
+   */
+  static SocketFile bind(
+      ServerSocketChannel server, UnixDomainSocketAddress address, boolean shared)
       throws IOException {
     Path path = address.getPath();
-    if (Files.exists(path, NOFOLLOW_LINKS)) {
-      checkStale(address);
-      Files.deleteIfExists(path);
+    try {
+      if (Files.exists(path, NOFOLLOW_LINKS)) {
+        checkStale(address);
+        Files.deleteIfExists(path);
+      }
+      server.bind(address, ServerSockets.BACKLOG);
+      SocketFile file = new SocketFile(path, shared);
+      Runtime.getRuntime().addShutdownHook(file.exitHook);
+      return file;
+    } catch (IOException e) {
+      throw ServerSockets.cannotListen(address, e);
     }
-    server.bind(address, backlog);
-    SocketFile file = new SocketFile(path);
-    Runtime.getRuntime()
-        .addShutdownHook(new Thread(() -> Resources.closeQuietly(file), "weft-socket-file"));
-    return file;
+  }
+
+  boolean admits(SocketChannel client) throws IOException {
+    return onlyUser == null
+        || onlyUser.equals(client.getOption(ExtendedSocketOptions.SO_PEERCRED).user());
   }
 
   private static void checkStale(UnixDomainSocketAddress address) throws IOException {
@@ -71,5 +103,10 @@ final class SocketFile implements Closeable {
       Files.deleteIfExists(path);
     }
     removed = true;
+    try {
+      Runtime.getRuntime().removeShutdownHook(exitHook);
+    } catch (IllegalStateException exiting) {
+      // The hook is running, or will find nothing to do.
+    }
   }
 }

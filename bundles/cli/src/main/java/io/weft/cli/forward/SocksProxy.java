@@ -3,51 +3,79 @@ package io.weft.cli.forward;
 import io.weft.ConnectFailedException;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
-import io.weft.Node;
 import io.weft.cli.forward.SocksServerCodec.Reply;
-import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.log.Log;
 import io.weft.spi.Deadline;
+import java.io.Closeable;
 import java.io.IOException;
+import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.SequencedSet;
+import java.util.concurrent.CompletableFuture;
 
 /** The core of {@code weft proxy}: a SOCKS5 server that connects only to the grid's services. */
-public final class SocksProxy implements LocalListener.Handler {
+public final class SocksProxy implements Closeable {
   /** Beyond this many pending handshakes the oldest is dropped, so idle clients block nobody. */
-  static final int MAX_HANDSHAKES = 256;
+  static final int MAX_HANDSHAKES = 1024;
 
   private static final Duration HANDSHAKE_TIMEOUT = Duration.ofSeconds(10);
   private static final Log LOG = Log.named("io.weft.cli");
 
-  private final Node node;
-  private final FailureLog log;
-  private final SessionLimiter sessions;
+  private final ServiceContext context;
+  private final LocalListener listener;
 
   /** Oldest first. Guarded by itself. */
   private final SequencedSet<SocketEnd> handshakes = new LinkedHashSet<>();
 
-  private SocksProxy(Node node, FailureLog log) {
-    this.node = node;
-    this.log = log;
-    this.sessions = new SessionLimiter(SessionLimiter.LIMIT, log);
+  private volatile boolean closed;
+
+  private SocksProxy(ServiceContext context, LocalListener listener) {
+    this.context = context;
+    this.listener = listener;
   }
 
-  /** Serves clients until the listener is closed. */
-  public static void serve(LocalListener listener, Node node)
-      throws IOException, InterruptedException {
-    listener.serve(new SocksProxy(node, listener.log()));
+  static SocksProxy start(ServiceContext context, LocalListener listener) {
+    SocksProxy proxy = new SocksProxy(context, listener);
+    listener.serve(
+        new LocalListener.Handler() {
+          @Override
+          public void admit(SocketEnd client) {
+            proxy.serve(client);
+          }
+
+          @Override
+          public void refuse(SocketEnd client) {
+            replyAndClose(client, SocksServerCodec.earlyRefusal());
+          }
+        });
+    return context.openServices().own(proxy);
   }
 
-  @Override
-  public void refuse(SocketEnd client) {
-    replyAndClose(client, SocksServerCodec.earlyRefusal());
+  private void serve(SocketEnd client) {
+    try {
+      switch (handshake(client)) {
+        case SocksServerCodec.Connect(ServiceTarget target) ->
+            context
+                .sessions()
+                .start(
+                    SessionLimiter.LOCAL_CLIENTS,
+                    client,
+                    () -> connect(client, target),
+                    _ -> replyAndClose(client, Reply.GENERAL_FAILURE.bytes()));
+        case SocksServerCodec.Refused(ByteBuffer answer, String reason) -> {
+          replyAndClose(client, answer);
+          context.log().add("refused a client: " + reason);
+        }
+      }
+    } catch (IOException e) {
+      client.abort();
+      LOG.debug("a client made no request", e);
+    }
   }
 
-  @Override
-  public void admit(SocketEnd client) {
+  private SocksServerCodec.Request handshake(SocketEnd client) throws IOException {
     SocketEnd oldest;
     synchronized (handshakes) {
       handshakes.add(client);
@@ -56,53 +84,55 @@ public final class SocksProxy implements LocalListener.Handler {
     if (oldest != null) {
       oldest.abort();
     }
-    Threads.startVirtual("weft-socks", () -> handshake(client));
-  }
-
-  private void handshake(SocketEnd client) {
     Deadline deadline = Deadline.after(HANDSHAKE_TIMEOUT);
     try {
-      switch (SocksServerCodec.read(count -> client.read(count, deadline), client::write)) {
-        case SocksServerCodec.Connect(ServiceTarget target) ->
-            sessions.start(
-                SessionLimiter.LOCAL_CLIENTS,
-                client,
-                () -> connect(client, target),
-                _ -> replyAndClose(client, Reply.GENERAL_FAILURE.bytes()));
-        case SocksServerCodec.Refused(ByteBuffer answer, String reason) -> {
-          replyAndClose(client, answer);
-          log.add("refused a client: " + reason);
-        }
-      }
-    } catch (IOException e) {
-      client.abort();
-      LOG.debug("a client made no request", e);
+      var request = SocksServerCodec.read(count -> client.read(count, deadline), client::write);
+      client.endHandshake();
+      return request;
     } finally {
-      endHandshake(client);
+      synchronized (handshakes) {
+        handshakes.remove(client);
+      }
     }
   }
 
-  private void endHandshake(SocketEnd client) {
-    synchronized (handshakes) {
-      handshakes.remove(client);
-    }
-  }
-
-  private void connect(SocketEnd client, ServiceTarget target) throws IOException {
+  private CompletableFuture<BridgeOutcome> connect(SocketEnd client, ServiceTarget target)
+      throws IOException {
     Connection connection;
     try {
-      connection = target.connect(node, ConnectOptions.DEFAULTS);
+      connection = target.connect(context.node(), ConnectOptions.DEFAULTS);
     } catch (IOException e) {
       replyAndClose(client, reply(e).bytes());
       throw e;
     }
     try {
+      if (closed) {
+        throw new ForwardingStoppedException();
+      }
       client.write(Reply.SUCCEEDED.bytes());
     } catch (IOException e) {
       connection.abort();
       throw e;
     }
-    target.bridge(client, node, connection);
+    return target.bridge(client, connection, context);
+  }
+
+  /** Returns the address that it listens on. */
+  public SocketAddress address() {
+    return listener.address();
+  }
+
+  /** Returns a line such as {@code proxy 127.0.0.1:1080, 2 connections}. */
+  public String status() {
+    return "proxy " + listener + ", " + context.sessions().status();
+  }
+
+  /** Stops listening. Open connections go on. */
+  @Override
+  public void close() {
+    closed = true;
+    context.openServices().disown(this);
+    listener.close();
   }
 
   private static Reply reply(IOException failure) {
@@ -121,7 +151,7 @@ public final class SocksProxy implements LocalListener.Handler {
   private static void replyAndClose(SocketEnd client, ByteBuffer answer) {
     try {
       client.write(answer);
-      client.close();
+      var _ = client.finish();
     } catch (IOException gone) {
       client.abort();
     }

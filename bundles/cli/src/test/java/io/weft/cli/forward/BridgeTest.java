@@ -1,13 +1,26 @@
 package io.weft.cli.forward;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.Connection;
+import io.weft.Listener;
+import io.weft.Node;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -31,12 +44,7 @@ class BridgeTest extends ForwardFixture {
   void whatAClosedProgramWroteReachesAReaderThatPausesAndWrites() throws Exception {
     Pair writer = pair(4096, 200_000);
     Pair reader = pair(4096, 4096);
-    var _ =
-        background(
-            () -> {
-              Bridge.join(writer.end(), reader.end());
-              return null;
-            });
+    var _ = own(new Bridges(own(node("near").join()))).start(writer.end(), reader.end());
     writer.program().getOutputStream().write(new byte[ANSWER_BYTES]);
     writer.program().close();
 
@@ -47,5 +55,157 @@ class BridgeTest extends ForwardFixture {
     }
 
     assertEquals(ANSWER_BYTES, reader.program().getInputStream().readAllBytes().length);
+  }
+
+  private record Bridged(
+      Socket program, Connection peer, CompletableFuture<BridgeOutcome> outcome) {}
+
+  /** Bridges new sockets to new connections of one pair of nodes. */
+  private final class Rig {
+    final Node near = own(node("near").assembly("mux/resume/tls/tcp").join());
+    final Listener service = own(node("web").join()).listen("80");
+    final Bridges bridges = own(new Bridges(near));
+    final ServerSocketChannel server =
+        own(ServerSocketChannel.open()).bind(SocketAddresses.toListen("0"));
+
+    Rig() throws IOException {}
+
+    Bridged bridge() throws IOException {
+      Socket program = call(server.getLocalAddress());
+      Connection connection = near.connect("web", "80");
+      var outcome = bridges.start(server.accept(), "the socket", connection);
+      Connection peer = service.accept();
+      peer.setReadTimeout(Duration.ofSeconds(40));
+      return new Bridged(program, peer, outcome);
+    }
+  }
+
+  @Test
+  void theOutcomeTellsACleanEndFromARefusal() throws Exception {
+    Rig rig = new Rig();
+    Bridged clean = rig.bridge();
+    Bridged refused = rig.bridge();
+    clean.program.getOutputStream().write('a');
+    clean.program.shutdownOutput();
+    assertEquals(1, clean.peer.inputStream().readAllBytes().length);
+    clean.peer.close();
+    refused.peer.abort();
+
+    assertEquals(new BridgeOutcome(null, true, false), clean.outcome.get());
+    assertTrue(refused.outcome.get().brokeBeforeFirstByte());
+    assertFalse(refused.outcome.get().delivered());
+    assertReset(refused.program);
+    await("none is left", () -> rig.bridges.size() == 0);
+  }
+
+  @Test
+  void aDrainDeliversWhatClosedProgramsWroteAndResetsIdleOnes() throws Exception {
+    Rig rig = new Rig();
+    Bridged exited = rig.bridge();
+    Bridged survivor = rig.bridge();
+    exited.program.getOutputStream().write(new byte[50_000]);
+    exited.program.close();
+
+    rig.bridges.drain(Duration.ofSeconds(1)).get();
+
+    assertEquals(new BridgeOutcome(null, true, false), exited.outcome.getNow(null));
+    assertEquals(50_000, exited.peer.inputStream().readAllBytes().length);
+    assertReset(survivor.program);
+    assertThrows(IOException.class, survivor.peer.inputStream()::read);
+  }
+
+  @Test
+  void stoppingDeliversForAClosedProgramAndResetsAnIdleOne() throws Exception {
+    Rig rig = new Rig();
+    Bridged exited = rig.bridge();
+    Bridged idle = rig.bridge();
+    int written = writeUntilStalledAndClose(exited);
+
+    Future<?> stop = stop(rig);
+
+    assertReset(idle.program);
+    assertEquals(written, exited.peer.inputStream().readAllBytes().length);
+    stop.get();
+  }
+
+  @Test
+  void stoppingReportsBytesThatWereLost() throws Exception {
+    Rig rig = new Rig();
+    Bridged exited = rig.bridge();
+    Bridged idle = rig.bridge();
+    writeUntilStalledAndClose(exited);
+
+    Future<?> stop = stop(rig);
+    assertReset(idle.program);
+    exited.peer.abort();
+
+    String message = assertThrows(ExecutionException.class, stop::get).getMessage();
+    assertTrue(message.contains("not delivered") && message.contains("web.local"), message);
+  }
+
+  /** Writes more than the stream's window, and less than the socket's buffers. */
+  private static int writeUntilStalledAndClose(Bridged bridged) throws IOException {
+    int bytes = 600_000;
+    try (Socket program = bridged.program) {
+      program.getOutputStream().write(new byte[bytes]);
+    }
+    return bytes;
+  }
+
+  private static Future<?> stop(Rig rig) {
+    return background(
+        () -> {
+          rig.bridges.closeAfterDelivery();
+          return null;
+        });
+  }
+
+  @Test
+  void closingResetsBothEndsOfOpenAndLaterBridges() throws Exception {
+    Rig rig = new Rig();
+    Bridged open = rig.bridge();
+    rig.bridges.close();
+    for (Bridged each : List.of(open, rig.bridge())) {
+      assertReset(each.program);
+      assertThrows(IOException.class, each.peer.inputStream()::read);
+      assertNotNull(each.outcome.get().failure());
+    }
+  }
+
+  @Test
+  void thousandsOfConnectionsShareOneLinkAndAFewThreads() throws Exception {
+    Rig rig = new Rig();
+    List<Bridged> all = new ArrayList<>(List.of(rig.bridge()));
+    int threads = Thread.getAllStackTraces().size();
+    while (all.size() < 4200) {
+      all.add(rig.bridge());
+    }
+    for (Bridged each : all) {
+      each.program.getOutputStream().write('n');
+    }
+    for (Bridged each : all) {
+      assertEquals('n', each.peer.inputStream().read());
+      each.peer.outputStream().write('f');
+    }
+    for (Bridged each : all) {
+      assertEquals('f', each.program.getInputStream().read());
+    }
+    assertEquals(all.size(), rig.bridges.size());
+    assertTrue(Thread.getAllStackTraces().size() < threads + 50);
+  }
+
+  @Test
+  void stalledBridgesHoldABoundedNumberOfLargeBuffers() {
+    BridgeBuffers buffers = new BridgeBuffers();
+    List<ByteBuffer> held = new ArrayList<>();
+    for (int i = 0; i < 1000; i++) {
+      buffers.forRead();
+      held.add(buffers.holdRest());
+    }
+    assertEquals(
+        BridgeBuffers.MAX_LARGE_HELD,
+        held.stream().filter(buffer -> buffer.capacity() > BridgeBuffers.SMALL_BYTES).count());
+    held.forEach(buffers::release);
+    assertEquals(BridgeBuffers.LARGE_BYTES, buffers.forRead().remaining());
   }
 }

@@ -2,6 +2,7 @@ package io.weft.cli.forward;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -11,6 +12,7 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.Weft;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -18,8 +20,8 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketAddress;
 import java.net.SocketException;
+import java.time.Duration;
 import java.util.Deque;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
@@ -28,6 +30,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -36,6 +39,9 @@ import org.junit.jupiter.api.BeforeAll;
 /** A grid in this process, and plain sockets that stand for the programs at both ends. */
 abstract class ForwardFixture {
   private static final int TIMEOUT_MILLIS = 40_000;
+
+  static final Optional<Duration> NO_WAIT = Optional.of(Duration.ZERO);
+  static final Optional<Duration> LONG_WAIT = Optional.of(Duration.ofSeconds(40));
 
   static Grid grid;
 
@@ -86,19 +92,36 @@ abstract class ForwardFixture {
     return server;
   }
 
-  /** Offers a program as the service 80. */
+  /** Offers a program as the service 80. Clients do not wait for it. */
   Node expose(NodeBuilder builder, SocketAddress program, int limit) throws IOException {
     Node node = own(builder.join());
-    Exposer exposer =
-        new Exposer(
-            node, Map.of("80", program), new SessionLimiter(limit, new FailureLog(farLog::add)));
-    var _ =
-        background(
-            () -> {
-              exposer.serve();
-              return null;
-            });
+    ownWithoutDelivery(new Forwarding(node, farLog::add, limit)).expose("80", program, NO_WAIT);
     return node;
+  }
+
+  Forwarding forwarding(NodeBuilder builder, BlockingQueue<String> log) throws IOException {
+    return ownWithoutDelivery(new Forwarding(own(builder.join()), log::add));
+  }
+
+  private Forwarding ownWithoutDelivery(Forwarding forwarding) {
+    own(own(forwarding).bridges());
+    return forwarding;
+  }
+
+  /** Returns a socket that is bound and does not listen, so that nothing else can take its port. */
+  Socket closedPort() throws IOException {
+    Socket closed = own(new Socket());
+    closed.setReuseAddress(true);
+    closed.bind(SocketAddresses.toListen("0"));
+    return closed;
+  }
+
+  static void await(String what, BooleanSupplier condition) throws InterruptedException {
+    Deadline deadline = Deadline.after(Duration.ofMillis(TIMEOUT_MILLIS));
+    while (!condition.getAsBoolean()) {
+      assertFalse(deadline.expired(), what);
+      Thread.sleep(5);
+    }
   }
 
   /** Offers a program as {@code web:80}. */
@@ -108,19 +131,13 @@ abstract class ForwardFixture {
 
   /** Forwards a local address to {@code web:80}, and returns its address. */
   SocketAddress forward(NodeBuilder builder, String listen) throws IOException {
-    Node node = own(builder.join());
+    return forward(builder, listen, NO_WAIT).address();
+  }
+
+  Forwarder forward(NodeBuilder builder, String listen, Optional<Duration> wait)
+      throws IOException {
     LocalListener local = own(open(SocketAddresses.toListen(listen), nearLog::add));
-    var _ =
-        background(
-            () -> {
-              Forwarder.serve(
-                  local,
-                  node,
-                  ServiceTarget.parse("web:80"),
-                  builder.config().waitFor().isPositive());
-              return null;
-            });
-    return local.address();
+    return forwarding(builder, nearLog).forward(local, ServiceTarget.parse("web:80"), wait);
   }
 
   Socket call(SocketAddress local) throws IOException {

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.ConnectFailedException;
 import io.weft.Connection;
 import io.weft.Grid;
 import io.weft.Node;
@@ -22,11 +23,10 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -145,9 +145,7 @@ class ForwardTest extends ForwardFixture {
   @ParameterizedTest
   @ValueSource(strings = {"shm", "tls/tcp"})
   void bothSidesLearnThatTheProgramRefused(String assembly) throws Exception {
-    // Bound and not listening, so that nothing else can take the port.
-    Socket closed = own(new Socket());
-    closed.bind(SocketAddresses.toListen("0"));
+    Socket closed = closedPort();
     expose(node("web"), closed.getLocalSocketAddress(), SessionLimiter.LIMIT);
     assertCallIsReset(forward(node("near").assembly(assembly), "0"));
     assertLogged(farLog, ":" + closed.getLocalPort() + " for near.local", "Connection refused");
@@ -185,7 +183,8 @@ class ForwardTest extends ForwardFixture {
   @Test
   void aWaitHoldsClientsWhileTheTargetRestarts() throws Exception {
     ServerSocket program = program();
-    SocketAddress local = forward(node("near").waitFor(Duration.ofSeconds(40)), "0");
+    Forwarder forwarder = forward(node("near"), "0", LONG_WAIT);
+    SocketAddress local = forwarder.address();
     try (Node _ = expose(program)) {
       assertCrosses("before", call(local), accept(program));
     }
@@ -198,12 +197,13 @@ class ForwardTest extends ForwardFixture {
   @Test
   void aHeldClientThatResetsIsDroppedAndItsRequestIsNotDelivered() throws Exception {
     ServerSocket program = program();
-    SocketAddress local = forward(node("near").waitFor(Duration.ofSeconds(40)), "0");
+    Forwarder forwarder = forward(node("near"), "0", LONG_WAIT);
+    SocketAddress local = forwarder.address();
     Socket patient = call(local);
     patient.getOutputStream().write('p');
     try (Socket impatient = call(local)) {
       impatient.getOutputStream().write('i');
-      awaitHeld(2);
+      awaitClients(forwarder, 2);
       impatient.setSoLinger(true, 0);
     }
     assertLogged(nearLog, "was reset while it waited for web:80");
@@ -214,25 +214,114 @@ class ForwardTest extends ForwardFixture {
     assertCrosses("next", call(local), accept(program));
   }
 
-  /** Nothing outside the process shows that a client is held. */
-  private static void awaitHeld(int callers) throws InterruptedException {
-    while (Thread.getAllStackTraces().values().stream()
-            .flatMap(Stream::of)
-            .filter(frame -> frame.getClassName().equals(Forwarder.class.getName()))
-            .filter(frame -> frame.getMethodName().equals("awaitTarget"))
-            .count()
-        != callers) {
-      Thread.sleep(10);
+  private static void awaitClients(Forwarder forwarder, int count) throws InterruptedException {
+    await(count + " clients", () -> forwarder.status().contains(", " + count + " connection"));
+  }
+
+  @Test
+  void byDefaultClientsWaitUntilTheTargetHasBeenUpOnce() throws Exception {
+    ServerSocket program = program();
+    Forwarder forwarder = forward(node("near"), "0", Optional.empty());
+    for (int i = 0; i < 3; i++) {
+      call(forwarder.address()).getOutputStream().write('q');
+    }
+    assertLogged(nearLog, "a client waits for web:80 to start", "cannot connect to web.local:80");
+    awaitClients(forwarder, 3);
+
+    Forwarding far = forwarding(node("web"), farLog);
+    try (Exposer _ = far.expose("80", program.getLocalSocketAddress(), NO_WAIT)) {
+      for (int i = 0; i < 3; i++) {
+        assertEquals('q', accept(program).getInputStream().read());
+      }
+    }
+
+    assertCallIsReset(forwarder.address());
+  }
+
+  @Test
+  void aClosedForwardFreesItsPortAndResetsOnlyTheClientsThatWait() throws Exception {
+    ServerSocket program = program();
+    Forwarder forwarder = forward(node("near"), "0", LONG_WAIT);
+    Exposer exposer =
+        forwarding(node("web"), farLog).expose("80", program.getLocalSocketAddress(), NO_WAIT);
+    Socket open = call(forwarder.address());
+    Socket served = accept(program);
+    exposer.close();
+    Socket held = call(forwarder.address());
+    awaitClients(forwarder, 2);
+
+    forwarder.close();
+
+    open(forwarder.address(), nearLog::add).close();
+    assertReset(held);
+    assertCrosses("still open", open, served);
+    assertEquals(
+        "expose 80 to " + SocketAddresses.text(program.getLocalSocketAddress()) + ", 1 connection",
+        exposer.status());
+  }
+
+  @Test
+  void exposeWaitsForAProgramThatIsStartingButNotForOneThatIsGone(@TempDir Path folder)
+      throws Exception {
+    SocketAddress address = SocketAddresses.toDial("unix:" + folder.resolve("p"));
+    forwarding(node("web"), farLog).expose("80", address, Optional.of(Duration.ofHours(1)));
+    SocketAddress local = forward(node("near"), "0");
+    call(local).getOutputStream().write('s');
+    assertLogged(farLog, "a client waits up to 3600 s for a program to start on unix:");
+
+    try (ServerSocketChannel program = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
+      assertEquals('s', Channels.newInputStream(own(program.bind(address).accept())).read());
+    }
+
+    assertCallIsReset(local);
+    assertLogged(nearLog, "web.local:80 says", "Connection refused");
+  }
+
+  @Test
+  void exposeDoesNotWaitForAProgramThatEndedBeforeItsFirstClient() throws Exception {
+    try (ServerSocket program = program()) {
+      forwarding(node("web"), farLog)
+          .expose(
+              "80",
+              SocketAddresses.toDial("" + program.getLocalPort()),
+              Optional.of(Duration.ofHours(1)));
+    }
+    assertCallIsReset(forward(node("near"), "0"));
+  }
+
+  @Test
+  void theWaitForAProgramThatNeverStartsEnds() throws Exception {
+    forwarding(node("web"), farLog)
+        .expose("80", closedPort().getLocalSocketAddress(), Optional.of(Duration.ofMillis(300)));
+    assertCallIsReset(forward(node("near"), "0"));
+    assertLogged(farLog, "a client waits");
+    assertLogged(nearLog, "web.local:80 says", "Connection refused");
+  }
+
+  @Test
+  void aProgramWhoseQueueIsFullIsDialledAgain(@TempDir Path folder) throws Exception {
+    ServerSocketChannel program = own(ServerSocketChannel.open(StandardProtocolFamily.UNIX));
+    program.bind(SocketAddresses.toListen("unix:" + folder.resolve("p")), 1);
+    Exposer exposer =
+        forwarding(node("web"), farLog).expose("80", program.getLocalAddress(), NO_WAIT);
+    Node near = own(node("near").join());
+    for (int i = 0; i < 5; i++) {
+      near.connect("web", "80").outputStream().write('u');
+    }
+    await("all are dialling", () -> exposer.status().endsWith("5 connections"));
+    for (int i = 0; i < 5; i++) {
+      assertEquals('u', Channels.newInputStream(own(program.accept())).read());
     }
   }
 
   @Test
   void aHeldClientThatWritesAndClosesIsDelivered() throws Exception {
     ServerSocket program = program();
-    SocketAddress local = forward(node("near").waitFor(Duration.ofSeconds(40)), "0");
+    Forwarder forwarder = forward(node("near"), "0", LONG_WAIT);
+    SocketAddress local = forwarder.address();
     try (Socket client = call(local)) {
       client.getOutputStream().write("job 7".getBytes(UTF_8));
-      awaitHeld(1);
+      awaitClients(forwarder, 1);
     }
     expose(program);
     assertEquals("job 7", new String(accept(program).getInputStream().readAllBytes(), UTF_8));
@@ -246,13 +335,7 @@ class ForwardTest extends ForwardFixture {
     Socket client = call(local.address());
     client.getOutputStream().write('e');
     client.shutdownOutput();
-    Node near = own(node("near").join());
-    var _ =
-        background(
-            () -> {
-              Forwarder.serve(local, near, ServiceTarget.parse("web:80"), false);
-              return null;
-            });
+    forwarding(node("near"), nearLog).forward(local, ServiceTarget.parse("web:80"), NO_WAIT);
     assertArrayEquals(new byte[] {'e'}, accept(program).getInputStream().readAllBytes());
   }
 
@@ -280,10 +363,9 @@ class ForwardTest extends ForwardFixture {
   void oneNodeExposesSeveralPrograms() throws Exception {
     ServerSocket web = program();
     ServerSocket shell = program();
-    Map<String, SocketAddress> programs =
-        Map.of("80", web.getLocalSocketAddress(), "22", shell.getLocalSocketAddress());
-    Exposer exposer = new Exposer(own(node("web").join()), programs, farLog::add);
-    var _ = background(() -> assertThrows(IOException.class, exposer::serve));
+    Forwarding far = forwarding(node("web"), farLog);
+    Exposer first = far.expose("80", web.getLocalSocketAddress(), NO_WAIT);
+    far.expose("22", shell.getLocalSocketAddress(), NO_WAIT);
     Node near = own(node("near").join());
 
     near.connect("web", "22").outputStream().write('s');
@@ -291,6 +373,14 @@ class ForwardTest extends ForwardFixture {
 
     assertEquals('s', accept(shell).getInputStream().read());
     assertEquals('w', accept(web).getInputStream().read());
+
+    first.close();
+    assertThrows(ConnectFailedException.class, () -> near.connect("web", "80"));
+    far.expose("80", closedPort().getLocalSocketAddress(), NO_WAIT);
+    assertCallIsReset(forward(node("other"), "0"));
+    assertLogged(nearLog, "web.local:80 says", "Connection refused");
+    near.connect("web", "22").outputStream().write('t');
+    assertEquals('t', accept(shell).getInputStream().read());
   }
 
   @Test

@@ -16,6 +16,7 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -48,8 +49,10 @@ class LocalListenerTest {
 
   @ParameterizedTest
   @CsvSource({
-    "80, 127.0.0.1:80",
-    ":80, 127.0.0.1:80",
+    "80, localhost:80",
+    ":80, localhost:80",
+    "LocalHost:80, localhost:80",
+    "127.0.0.1:80, 127.0.0.1:80",
     "0.0.0.0:0, 0.0.0.0:0",
     "unix:a:b, unix:a:b"
   })
@@ -89,6 +92,34 @@ class LocalListenerTest {
   }
 
   @Test
+  void localhostIsBothLoopbacksAndALiteralIsOne() throws Exception {
+    BlockingQueue<SocketEnd> admitted = new LinkedBlockingQueue<>();
+    try (LocalListener both = open(SocketAddresses.toListen("0"));
+        LocalListener one = open(SocketAddresses.toListen("127.0.0.1:0"))) {
+      both.serve(admitted::add);
+      for (String host : List.of("127.0.0.1", "::1")) {
+        try (SocketChannel _ = SocketChannel.open(new InetSocketAddress(host, port(both)))) {
+          admitted.take().abort();
+        }
+      }
+      open(SocketAddresses.toListen("[::1]:" + port(one))).close();
+    }
+  }
+
+  @Test
+  void localhostIsRefusedIfAnotherServerHasItsIpv6Port() throws IOException {
+    try (LocalListener other = open(SocketAddresses.toListen("[::1]:0"))) {
+      SocketAddress same = SocketAddresses.toListen("" + port(other));
+      String message = assertThrows(IOException.class, () -> open(same)).getMessage();
+      assertTrue(message.contains(other + ": Address already in use"), message);
+    }
+  }
+
+  private static int port(LocalListener listener) {
+    return ((InetSocketAddress) listener.address()).getPort();
+  }
+
+  @Test
   void otherKindsOfFileAreLeftAlone() throws IOException {
     Path file = Files.writeString(folder.resolve("file"), "precious");
     Path link = Files.createSymbolicLink(folder.resolve("link"), stale("s").getPath());
@@ -114,16 +145,11 @@ class LocalListenerTest {
     CompletableFuture<Boolean> release = new CompletableFuture<>();
     BlockingQueue<SocketEnd> admitted = new LinkedBlockingQueue<>();
     try (LocalListener listener = open(SocketAddresses.toListen("0"))) {
-      var _ =
-          ForwardFixture.background(
-              () -> {
-                listener.serve(
-                    client -> {
-                      admitted.add(client);
-                      release.join();
-                    });
-                return null;
-              });
+      listener.serve(
+          client -> {
+            admitted.add(client);
+            release.join();
+          });
       try (SocketChannel _ = SocketChannel.open(listener.address())) {
         admitted.take().abort();
       }

@@ -3,7 +3,6 @@ package io.weft.cli.forward;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import io.weft.Node;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
@@ -31,15 +30,8 @@ class SocksProxyTest extends ForwardFixture {
             folder.resolve("site.xml"), "<site><allow service='22' peer='admin'/></site>");
     program = program();
     expose(node("web").siteFile(rules), program.getLocalSocketAddress(), SessionLimiter.LIMIT);
-    Node node = own(node("near").join());
     LocalListener local = own(open(SocketAddresses.toListen("0"), nearLog::add));
-    proxy = local.address();
-    var _ =
-        background(
-            () -> {
-              SocksProxy.serve(local, node);
-              return null;
-            });
+    proxy = forwarding(node("near"), nearLog).proxy(local).address();
   }
 
   private void assertServesTheJdksClient() throws IOException {

@@ -17,10 +17,10 @@ import org.jspecify.annotations.Nullable;
  * each stream's input, so the link is always read and no stream blocks another.
  */
 final class MuxSession implements Wire.End {
-  private static final int MAX_STREAMS = 4096;
+  private static final int MAX_STREAMS = 32_768;
 
   /** Far more than a correct peer causes: a stream queues only a few until the peer reads them. */
-  private static final int MAX_QUEUED_FRAMES = 16 * MAX_STREAMS;
+  private static final int MAX_QUEUED_FRAMES = 8 * MAX_STREAMS;
 
   private static final Duration IDLE_TIME = Duration.ofSeconds(2);
 

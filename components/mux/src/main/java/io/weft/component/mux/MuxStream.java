@@ -208,7 +208,7 @@ final class MuxStream implements Link {
   public void close() {
     if (!closed.getAndSet(true)) {
       session.remove(this);
-      budget.release(inbox.shut());
+      budget.close(inbox.shut());
       session.sendQueue.put(CLOSE, number, 0);
       session.send();
     }

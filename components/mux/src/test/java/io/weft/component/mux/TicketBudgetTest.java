@@ -1,5 +1,6 @@
 package io.weft.component.mux;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -29,11 +30,30 @@ class TicketBudgetTest {
         assertThrows(
             IOException.class,
             () -> {
-              for (int stream = 0; stream < 1000; stream++) {
+              for (int stream = 0; stream < 4000; stream++) {
                 budget.open();
               }
             });
     assertTrue(full.getMessage().contains("<mux memory>"), full::getMessage);
     assertTrue(budget.used() <= TOTAL);
+  }
+
+  @Test
+  void theDefaultHoldsAFullLinkAndABusyStreamGrowsBesideTenThousandIdleOnes() throws IOException {
+    TicketBudget usual = new TicketBudget(256 << 20);
+    assertEquals(128 << 10, usual.open());
+    for (int stream = 0; stream < 10_000; stream++) {
+      usual.open();
+    }
+    long window = usual.open();
+    for (int step = 0; step < 20; step++) {
+      window += usual.grow(window);
+    }
+    assertTrue(window >= 16 << 20, "the window is " + window);
+    usual.close(window);
+
+    for (int stream = 10_001; stream < 32_768; stream++) {
+      usual.open();
+    }
   }
 }

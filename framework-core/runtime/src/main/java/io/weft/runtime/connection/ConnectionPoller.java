@@ -5,6 +5,7 @@ import io.weft.Poller;
 import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.support.link.LinkPoller;
 import java.io.IOException;
+import java.nio.channels.SocketChannel;
 import java.time.Duration;
 
 /** A {@link LinkPoller} that takes the application's connections. */
@@ -22,6 +23,11 @@ public final class ConnectionPoller<T> implements Poller<T> {
       throw new IllegalArgumentException(connection + " belongs to another Weft framework");
     }
     return data.link.register(poller, attachment);
+  }
+
+  @Override
+  public Key register(SocketChannel socket, T attachment) {
+    return poller.register(socket, attachment);
   }
 
   @Override

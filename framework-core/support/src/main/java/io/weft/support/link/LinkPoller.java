@@ -8,7 +8,10 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.channels.ClosedChannelException;
+import java.nio.channels.IllegalBlockingModeException;
 import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -31,9 +34,18 @@ public final class LinkPoller<T> implements Closeable {
   /** A select is a system call, which would slow down links that are in memory. */
   private static final int ROUNDS_PER_SELECT = 16;
 
+  /** A socket is seen only by a select, so a link that is always ready must not delay it long. */
+  private static final int ROUNDS_PER_SELECT_WITH_SOCKETS = 3;
+
+  /** Answers as {@link io.weft.spi.Link#ready} does for one direction, and never throws. */
+  private interface Readiness {
+    boolean ready(Watch watch);
+  }
+
   private final Parker parker = new Parker();
   private final Spinner spinner;
-  private final Set<Entry> entries = ConcurrentHashMap.newKeySet();
+  private final Set<LinkEntry> entries = ConcurrentHashMap.newKeySet();
+  private volatile int roundsPerSelect = ROUNDS_PER_SELECT;
   private volatile boolean wokenUp;
   private volatile boolean closed;
 
@@ -44,7 +56,7 @@ public final class LinkPoller<T> implements Closeable {
 
   // For the polling thread.
   private final List<Entry> active = new ArrayList<>();
-  private int rounds;
+  private int roundsSinceSelect;
   private boolean activeChannel;
 
   private LinkPoller(Spinner spinner) {
@@ -62,7 +74,7 @@ public final class LinkPoller<T> implements Closeable {
   }
 
   Poller.Key register(LinkState state, LinkDirection reader, LinkDirection writer, T attachment) {
-    Entry entry = new Entry(state, reader, writer, attachment);
+    LinkEntry entry = new LinkEntry(state, reader, writer, attachment);
     if (!state.observer.compareAndSet(null, entry)) {
       throw new IllegalStateException("the connection is registered with a poller already");
     }
@@ -71,6 +83,28 @@ public final class LinkPoller<T> implements Closeable {
     entries.add(entry);
     entry.interest(true, false);
     return entry;
+  }
+
+  /** As {@link Poller#register(SocketChannel, Object)}. */
+  public Poller.Key register(SocketChannel socket, T attachment) {
+    if (socket.isBlocking()) {
+      throw new IllegalBlockingModeException();
+    }
+    roundsPerSelect = ROUNDS_PER_SELECT_WITH_SOCKETS;
+    Entry entry = new SocketEntry(socket, attachment);
+    entry.interest(true, false);
+    return entry;
+  }
+
+  private static Readiness readiness(SocketChannel socket, int operation) {
+    return watch -> {
+      try {
+        watch.channel(socket, operation);
+        return false;
+      } catch (IOException reportedByTheNextCall) {
+        return true;
+      }
+    };
   }
 
   /** As {@link Poller#poll}. */
@@ -83,7 +117,8 @@ public final class LinkPoller<T> implements Closeable {
         throw new ClosedChannelException();
       }
       boolean sleeping = timeout.isPositive() && !spinner.spin();
-      if (activeChannel || ++rounds % ROUNDS_PER_SELECT == 0) {
+      if (activeChannel || ++roundsSinceSelect >= roundsPerSelect) {
+        roundsSinceSelect = 0;
         parker.pollChannels();
       }
       int ready = round(sleeping, handler);
@@ -110,8 +145,8 @@ public final class LinkPoller<T> implements Closeable {
         if (left <= 0) {
           return 0;
         }
-        if (!anyActivating) {
-          parker.park(left);
+        if (!anyActivating && parker.park(left)) {
+          roundsSinceSelect = 0;
         }
       }
     }
@@ -170,8 +205,7 @@ public final class LinkPoller<T> implements Closeable {
     parker.close();
   }
 
-  private final class Entry implements Poller.Key, LinkState.Observer {
-    final LinkState state;
+  private abstract class Entry implements Poller.Key {
     final T attachment;
     final DirectionWatch reader;
     final DirectionWatch writer;
@@ -182,15 +216,19 @@ public final class LinkPoller<T> implements Closeable {
     volatile boolean cancelled;
     int idleRounds;
 
-    Entry(LinkState state, LinkDirection reader, LinkDirection writer, T attachment) {
-      this.state = state;
+    Entry(Readiness reader, Readiness writer, T attachment) {
       this.reader = new DirectionWatch(reader);
       this.writer = new DirectionWatch(writer);
       this.attachment = attachment;
     }
 
+    /** Returns whether its owner has not closed it. */
+    abstract boolean inUse();
+
+    abstract void unregister();
+
     boolean live() {
-      return !cancelled && (!state.closed.get() || state.failureReason != null);
+      return !cancelled && inUse();
     }
 
     void activate() {
@@ -213,31 +251,17 @@ public final class LinkPoller<T> implements Closeable {
     @Override
     public void cancel() {
       cancelled = true;
-      entries.remove(this);
-      state.observer.compareAndSet(this, null);
-      activate();
-    }
-
-    @Override
-    public void touched(Direction direction) {
-      if ((direction == Direction.READ ? reader : writer).wanted) {
-        activate();
-      }
-    }
-
-    @Override
-    public void closed() {
-      entries.remove(this);
+      unregister();
       activate();
     }
 
     private final class DirectionWatch implements Watch {
-      final LinkDirection direction;
+      final Readiness direction;
       volatile boolean wanted;
       volatile boolean woken;
       boolean arming;
 
-      DirectionWatch(LinkDirection direction) {
+      DirectionWatch(Readiness direction) {
         this.direction = direction;
       }
 
@@ -274,6 +298,61 @@ public final class LinkPoller<T> implements Closeable {
         woken = true;
         activate();
       }
+    }
+  }
+
+  private final class LinkEntry extends Entry implements LinkState.Observer {
+    private final LinkState state;
+
+    LinkEntry(LinkState state, LinkDirection reader, LinkDirection writer, T attachment) {
+      super(reader::ready, writer::ready, attachment);
+      this.state = state;
+    }
+
+    @Override
+    boolean inUse() {
+      return !state.closed.get() || state.failureReason != null;
+    }
+
+    @Override
+    void unregister() {
+      entries.remove(this);
+      state.observer.compareAndSet(this, null);
+    }
+
+    @Override
+    public void touched(Direction direction) {
+      if ((direction == Direction.READ ? reader : writer).wanted) {
+        activate();
+      }
+    }
+
+    @Override
+    public void closed() {
+      entries.remove(this);
+      activate();
+    }
+  }
+
+  private final class SocketEntry extends Entry {
+    private final SocketChannel socket;
+
+    SocketEntry(SocketChannel socket, T attachment) {
+      super(
+          readiness(socket, SelectionKey.OP_READ),
+          readiness(socket, SelectionKey.OP_WRITE),
+          attachment);
+      this.socket = socket;
+    }
+
+    @Override
+    boolean inUse() {
+      return socket.isOpen();
+    }
+
+    @Override
+    void unregister() {
+      parker.forget(socket);
     }
   }
 }

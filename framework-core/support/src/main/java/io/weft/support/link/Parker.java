@@ -59,7 +59,7 @@ final class Parker {
         current = Selector.open();
         selector = current;
       }
-      // Keys are never cancelled: a warm channel may come back under another link.
+      // A link's key is never cancelled: a warm channel may come back under another link.
       SelectionKey key = channel.keyFor(current);
       if (key == null) {
         key = channel.register(current, 0, new Waiters());
@@ -75,6 +75,15 @@ final class Parker {
       throw new ClosedChannelException();
     } finally {
       lock.unlock();
+    }
+  }
+
+  /** Lets a channel that will not come back close fully, after the next select. */
+  void forget(SelectableChannel channel) {
+    Selector current = selector;
+    SelectionKey key = current == null ? null : channel.keyFor(current);
+    if (key != null) {
+      key.cancel();
     }
   }
 
@@ -127,14 +136,18 @@ final class Parker {
     }
   }
 
-  /** Blocks for at most {@code nanos}. It may return early, so the caller checks again. */
-  void park(long nanos) throws IOException {
+  /**
+   * Blocks for at most {@code nanos}. It may return early, so the caller checks again.
+   *
+   * @return whether it looked at the channels
+   */
+  boolean park(long nanos) throws IOException {
     lock.lock();
     parkedThread = Thread.currentThread();
     try {
       Selector current = selector;
       if (wakeRequested || closed) {
-        return;
+        return false;
       }
       if (current == null && nanos == Long.MAX_VALUE) {
         LockSupport.park(this); // A timed park of a virtual thread schedules a task.
@@ -143,6 +156,7 @@ final class Parker {
       } else {
         current.select(fire, nanos == Long.MAX_VALUE ? 0 : nanos / 1_000_000 + 1);
       }
+      return true;
     } finally {
       parkedThread = null;
       wakeRequested = false;

@@ -135,10 +135,11 @@ public final class SocketLink implements Link {
     return true;
   }
 
+  /** The option comes first, since macOS refuses options once both directions are shut down. */
   @Override
   public void closeWrite() throws IOException {
-    socket.shutdownOutput();
     socket.setOption(StandardSocketOptions.SO_LINGER, -1);
+    socket.shutdownOutput();
   }
 
   @Override

@@ -1,13 +1,19 @@
 package io.weft.support.link;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.weft.Poller;
 import io.weft.spi.Deadline;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.IllegalBlockingModeException;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,6 +42,33 @@ class LinkPollerTest {
       assertSame(nativeLink, nextWithBytes());
       pair.far().write(ByteBuffer.allocate(1), Deadline.NONE);
       assertSame(pair.near(), nextWithBytes());
+    }
+  }
+
+  @Test
+  void aPlainSocketIsReportedAndClosesFullyOnceItsKeyIsCancelled() throws Exception {
+    try (LinkPoller<String> sockets = LinkPoller.yielding();
+        ServerSocketChannel server =
+            ServerSocketChannel.open()
+                .bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+        SocketChannel near = SocketChannel.open(server.getLocalAddress());
+        SocketChannel far = server.accept()) {
+      assertThrows(IllegalBlockingModeException.class, () -> sockets.register(near, "near"));
+      near.configureBlocking(false);
+      Poller.Key key = sockets.register(near, "near");
+      List<String> seen = new ArrayList<>();
+      Poller.Handler<String> record = (name, r, w) -> seen.add(name + " " + r + " " + w);
+      assertEquals(0, sockets.poll(Duration.ZERO, record));
+
+      far.write(ByteBuffer.allocate(1));
+      sockets.poll(LONG, record);
+      key.interest(false, true);
+      sockets.poll(LONG, record);
+      assertEquals(List.of("near true false", "near false true"), seen);
+
+      key.cancel();
+      assertEquals(0, sockets.poll(Duration.ZERO, record));
+      assertFalse(near.isRegistered());
     }
   }
 

@@ -1,5 +1,6 @@
 package io.weft;
 
+import java.net.Inet4Address;
 import java.time.Instant;
 
 /** A registered node, as the rendezvous reports it. */
@@ -12,4 +13,15 @@ public interface Member {
 
   /** Returns when it registered. */
   Instant since();
+
+  /** Returns the {@linkplain Node#owner owner} of its ticket. */
+  String owner();
+
+  /** Returns its {@linkplain Node#virtualAddress virtual address}. */
+  Inet4Address virtualAddress();
+
+  /** Returns its {@linkplain NodeName#hostLabel host label}. */
+  default String hostLabel() {
+    return NodeName.parse(name()).hostLabel();
+  }
 }

@@ -2,8 +2,13 @@ package io.weft;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /** A process's membership of a grid. It is safe for many threads. */
 public interface Node extends Closeable {
@@ -18,6 +23,12 @@ public interface Node extends Closeable {
    * ID of the issued ticket. Under a site's PKI it is the certificate's subject.
    */
   String owner();
+
+  /**
+   * Returns this node's address among the {@link VirtualAddresses}, which no other node has. It
+   * changes only if another node was given it while the two were cut off from each other.
+   */
+  Inet4Address virtualAddress();
 
   /**
    * Starts to accept connections from the peers that {@link Access#DEFAULT} admits.
@@ -73,6 +84,62 @@ public interface Node extends Closeable {
 
   /** Asks the rendezvous for the nodes that are registered, this one included, sorted by name. */
   List<Member> nodes() throws IOException;
+
+  /**
+   * Asks the rendezvous for one of the {@link #nodes}, in one round trip.
+   *
+   * @param node as for {@link #connect(String, String)}
+   * @throws IllegalArgumentException if the name is malformed
+   */
+  Optional<Member> member(String node) throws IOException;
+
+  /**
+   * Does the same by {@linkplain NodeName#hostLabel host label}. Any text may be given.
+   *
+   * @throws AmbiguousLabelException if several registered nodes have that label
+   */
+  Optional<Member> memberByHostLabel(String label) throws IOException;
+
+  /** Does the same by {@linkplain #virtualAddress virtual address}. Any address may be given. */
+  Optional<Member> memberByAddress(InetAddress address) throws IOException;
+
+  /**
+   * Starts to watch the nodes that join and leave.
+   *
+   * @throws IOException if the rendezvous is away
+   */
+  MemberWatcher watchMembers() throws IOException;
+
+  /**
+   * Asks a node for the services that this one may use there, and returns them sorted. Weft's
+   * diagnostic services, such as {@link #PING_SERVICE}, are left out.
+   *
+   * @throws ConnectFailedException if the node is absent or refuses, or if there is no path for a
+   *     control channel
+   */
+  List<String> services(String node) throws IOException;
+
+  /**
+   * Asks all other nodes at once, which opens a control channel to each.
+   *
+   * @param timeout how long to wait for all their answers
+   */
+  ServiceListing services(Duration timeout) throws IOException;
+
+  /** Returns the state of the connection to the rendezvous. */
+  RendezvousStatus rendezvous();
+
+  /**
+   * Gives {@code observer} the {@link #rendezvous} status now, and after each change until the
+   * result is closed. It must not block, since it runs on the thread that serves that connection.
+   */
+  Closeable onRendezvousChange(Consumer<RendezvousStatus> observer);
+
+  /**
+   * Tries to reach the rendezvous at once, even by a login that was refused before. The future has
+   * the status after that attempt. A node that is connected only checks that its server answers.
+   */
+  CompletableFuture<RendezvousStatus> reconnect();
 
   /** Returns the control channels and open connections of this node, sorted by peer. */
   List<PeerPath> paths();

@@ -1,5 +1,7 @@
 package io.weft;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -40,17 +42,39 @@ public record NodeName(String name, String site) implements Comparable<NodeName>
    * @param what what to call it in the error
    */
   public static String label(String what, String text) {
-    boolean valid = !text.isEmpty() && text.length() <= MAX_LABEL_CHARS;
-    for (int i = 0; valid && i < text.length(); i++) {
-      char c = text.charAt(i);
-      valid = (c < 0x80 && Character.isLetterOrDigit(c)) || (i > 0 && (c == '-' || c == '_'));
-    }
-    if (!valid) {
+    if (!isLabel(text)) {
       throw new IllegalArgumentException(
           "bad %s \"%s\": expected a letter or digit, then up to 62 letters, digits, - or _"
               .formatted(what, text));
     }
     return text.toLowerCase(Locale.ROOT);
+  }
+
+  private static boolean isLabel(String text) {
+    boolean valid = !text.isEmpty() && text.length() <= MAX_LABEL_CHARS;
+    for (int i = 0; valid && i < text.length(); i++) {
+      char c = text.charAt(i);
+      valid = (c < 0x80 && Character.isLetterOrDigit(c)) || (i > 0 && (c == '-' || c == '_'));
+    }
+    return valid;
+  }
+
+  /** Returns {@code NAME-SITE}, which is the node's host name under {@code weft run}. */
+  public String hostLabel() {
+    return name + "-" + site;
+  }
+
+  /** Returns every name that has this {@link #hostLabel}, in any letter case. */
+  public static List<NodeName> withHostLabel(String label) {
+    List<NodeName> names = new ArrayList<>();
+    for (int at = 0; at < label.length() && at <= MAX_LABEL_CHARS; at++) {
+      if (label.charAt(at) == '-'
+          && isLabel(label.substring(0, at))
+          && isLabel(label.substring(at + 1))) {
+        names.add(new NodeName(label.substring(0, at), label.substring(at + 1)));
+      }
+    }
+    return names;
   }
 
   // Written out, because the generated ones are slow until they are compiled.

@@ -112,9 +112,26 @@ class NodeCommandsTest {
   void nodesListsTheOthers() throws Exception {
     String out = grid.run(0, "nodes", "--name", "asker", "--json").out();
     assertJson(
-        "{'node':'solver.lyon','address':'127.0.0.1:#','since':'~Z'}",
+        "{'node':'solver.lyon','owner':'~','address':'127.0.0.1:#','virtual_address':'2~','since':'~Z'}",
         out.lines().filter(line -> line.contains("solver")).findFirst().orElse(out));
     assertLacks(out, "asker");
+    assertTrue(out.matches("(?s).*\"owner\":\"[0-9a-f]{16}\".*"), out);
+  }
+
+  @Test
+  void servicesListsWhatMayBeUsedAndNamesTheNodesThatDoNotAnswer() throws Exception {
+    try (WeftProcess store = grid.start("listen", "results", "--name=store");
+        WeftProcess paused = grid.start("node", "--name=paused")) {
+      store.awaitReady();
+      paused.awaitReady().signal("STOP");
+      assertJson(
+          "{'node':'store.lyon','service':'results'}",
+          grid.run(0, "services", "store", "--json").out());
+
+      WeftProcess all = grid.run(1, "services", "--timeout=5s");
+      assertTrue(all.out().matches("NODE +SERVICE\nstore.lyon +results\n"), all::toString);
+      assertHas(all.err(), "no answer from paused.lyon");
+    }
   }
 
   @Test

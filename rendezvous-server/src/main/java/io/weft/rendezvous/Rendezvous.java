@@ -17,10 +17,12 @@ import io.weft.rendezvous.federation.PeerDialer;
 import io.weft.rendezvous.federation.PeerLinks;
 import io.weft.rendezvous.federation.ServerKeys;
 import io.weft.rendezvous.federation.UpdateVerifier;
+import io.weft.rendezvous.registry.ChangeFeed;
 import io.weft.rendezvous.registry.MessageRouter;
 import io.weft.rendezvous.registry.NameConflicts;
 import io.weft.rendezvous.registry.NameReservations;
 import io.weft.rendezvous.registry.NodeRegistry;
+import io.weft.rendezvous.registry.SimilarNames;
 import io.weft.rendezvous.relay.BandwidthLimiter;
 import io.weft.rendezvous.relay.HopConnector;
 import io.weft.rendezvous.relay.Relay;
@@ -158,6 +160,8 @@ public final class Rendezvous implements Closeable {
             log);
     Quota nodeQuota =
         new Quota("nodes", limits.get(Limit.NODES), limits.get(Limit.NODES_PER_TICKET));
+    ChangeFeed changes = new ChangeFeed(directory);
+    directory.observe(changes);
     NodeSessions nodeSessions =
         new NodeSessions(
             connections,
@@ -166,6 +170,8 @@ public final class Rendezvous implements Closeable {
             nodes,
             conflicts,
             router,
+            changes,
+            new SimilarNames(directory),
             poller,
             nodeQuota,
             nodeLimits,
@@ -222,7 +228,7 @@ public final class Rendezvous implements Closeable {
 
   /**
    * Starts a server that reloads its ticket file when that changes, and stores revocation lists and
-   * the owners of its names in {@code state}.
+   * the owners of its names and the virtual addresses in {@code state}.
    *
    * @throws ConfigException also if a stored list is damaged, or revokes the ticket
    */

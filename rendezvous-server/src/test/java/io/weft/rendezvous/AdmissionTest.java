@@ -77,7 +77,7 @@ class AdmissionTest extends RendezvousFixture {
     TestClient client = connect(invite("*"));
     client.link.write(
         FrameReader.frame(new FieldWriter(1).number(1, 1).toBytes()), TestClient.soon());
-    client.expectRefusal("version 1 of the bootstrap protocol and the rendezvous 2");
+    client.expectRefusal("version 1 of the bootstrap protocol and the rendezvous 3");
   }
 
   @Test

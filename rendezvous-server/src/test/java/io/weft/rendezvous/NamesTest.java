@@ -128,7 +128,7 @@ class NamesTest extends RendezvousFixture {
     start();
     Ticket ticket = invite("*");
     List<NodeName> names = new ArrayList<>();
-    for (int i = 0; i < 201; i++) {
+    for (int i = 0; i < 300; i++) {
       names.add(name("n".repeat(60) + (100 + i)));
       claim(ticket, names.getLast().name()).expect(Registered.class);
     }

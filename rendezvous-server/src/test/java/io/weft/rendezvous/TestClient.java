@@ -22,11 +22,13 @@ import io.weft.trust.Trust;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
+import java.net.Inet4Address;
 import java.net.InetSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import javax.net.ssl.SSLEngine;
 
 /** A client that speaks the bootstrap protocol over real TLS, one message at a time. */
@@ -59,6 +61,21 @@ final class TestClient implements Closeable {
   /** Asks for a name, with the signature of that ticket. */
   void register(Ticket ticket, NodeName name, long incarnation, long attempt) throws IOException {
     send(new NameClaim(name, incarnation, attempt, serverSite(ticket)).register(ticket));
+  }
+
+  /** Asks for a name as a process that has had that virtual address, and returns the new one. */
+  Inet4Address register(Ticket ticket, NodeName name, long attempt, Optional<Inet4Address> held)
+      throws IOException {
+    send(new NameClaim(name, 7, attempt, serverSite(ticket)).register(ticket).holding(held));
+    return expect(BootstrapMessage.Registered.class).virtualAddress();
+  }
+
+  /** Returns the names in the answer to a request for nodes. */
+  List<String> ask(BootstrapMessage request) throws IOException {
+    send(request);
+    return expect(BootstrapMessage.NodeList.class).entries().stream()
+        .map(entry -> entry.name().toString())
+        .toList();
   }
 
   private String serverSite(Ticket ticket) throws IOException {

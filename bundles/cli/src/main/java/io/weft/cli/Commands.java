@@ -29,7 +29,7 @@ final class Commands extends Subcommand {
   private static final List<String> NAMES =
       List.of(
           """
-    demo init invite derive enrol tickets revoke rendezvous node nodes components check
+    demo init invite derive enrol tickets revoke rendezvous node nodes services components check
     collectives doctor ping explain perf send receive listen connect exec expose forward proxy
     java mpirun"""
               .split("\\s"));

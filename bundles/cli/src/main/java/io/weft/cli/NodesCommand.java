@@ -30,13 +30,22 @@ final class NodesCommand extends Subcommand implements Subcommand.Joining {
       for (Member member : others) {
         new Json()
             .put("node", member.name())
+            .put("owner", member.owner())
             .put("address", member.address())
+            .put("virtual_address", member.virtualAddress().getHostAddress())
             .put("since", since(member))
             .print();
       }
     } else {
-      TextTable table = new TextTable("NODE", "ADDRESS", "SINCE");
-      others.forEach(member -> table.add(member.name(), member.address(), since(member)));
+      TextTable table = new TextTable("NODE", "OWNER", "ADDRESS", "VIRTUAL", "SINCE");
+      others.forEach(
+          member ->
+              table.add(
+                  member.name(),
+                  member.owner(),
+                  member.address(),
+                  member.virtualAddress().getHostAddress(),
+                  since(member)));
       table.print();
     }
     return DONE;

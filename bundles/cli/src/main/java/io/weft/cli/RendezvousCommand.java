@@ -3,7 +3,7 @@ package io.weft.cli;
 import io.weft.ConfigException;
 import io.weft.Weft;
 import io.weft.cli.shell.Terminal;
-import io.weft.cli.status.RendezvousStatus;
+import io.weft.cli.status.RendezvousStatusSource;
 import io.weft.cli.status.StatusServer;
 import io.weft.internal.log.AuditLog;
 import io.weft.internal.poll.Spinner;
@@ -102,7 +102,7 @@ final class RendezvousCommand extends Subcommand {
         ticket,
         federate -> {
           try (Rendezvous rendezvous = Rendezvous.start(own, folder, address, chosen, log);
-              StatusServer _ = http.serve(new RendezvousStatus(rendezvous), log)) {
+              StatusServer _ = http.serve(new RendezvousStatusSource(rendezvous), log)) {
             federate.accept(rendezvous);
             announce(rendezvous.address());
             rendezvous.awaitClosed();

@@ -1,12 +1,17 @@
 package io.weft.bootstrap;
 
+import io.weft.NodeName;
 import io.weft.PeerPath;
 import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.bootstrap.BootstrapMessage.FindAddress;
+import io.weft.bootstrap.BootstrapMessage.FindNames;
+import io.weft.bootstrap.BootstrapMessage.FindSimilar;
 import io.weft.bootstrap.BootstrapMessage.Identify;
 import io.weft.bootstrap.BootstrapMessage.Inquire;
 import io.weft.bootstrap.BootstrapMessage.JoinRelay;
 import io.weft.bootstrap.BootstrapMessage.ListNodes;
 import io.weft.bootstrap.BootstrapMessage.ListRevocations;
+import io.weft.bootstrap.BootstrapMessage.NodeChanged;
 import io.weft.bootstrap.BootstrapMessage.NodeList;
 import io.weft.bootstrap.BootstrapMessage.Observe;
 import io.weft.bootstrap.BootstrapMessage.Observed;
@@ -24,6 +29,8 @@ import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Routed;
 import io.weft.bootstrap.BootstrapMessage.Undeliverable;
 import io.weft.bootstrap.BootstrapMessage.Unknown;
+import io.weft.bootstrap.BootstrapMessage.UnwatchNodes;
+import io.weft.bootstrap.BootstrapMessage.WatchNodes;
 import io.weft.internal.text.Text;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
@@ -63,6 +70,12 @@ final class BootstrapCodec {
   private static final int LIST_REVOCATIONS = 19;
   private static final int INQUIRE = 20;
   private static final int REPORT = 21;
+  private static final int FIND_NAMES = 22;
+  private static final int FIND_ADDRESS = 23;
+  private static final int FIND_SIMILAR = 24;
+  private static final int WATCH_NODES = 25;
+  private static final int UNWATCH_NODES = 26;
+  private static final int NODE_CHANGED = 27;
 
   // Tags, each with one meaning in every type.
   private static final int VERSION = 1;
@@ -84,6 +97,8 @@ final class BootstrapCodec {
   private static final int CERTIFICATE = 17;
   private static final int SIGNATURE = 18;
   private static final int CLAIM_SIGNATURE = 19;
+  private static final int VIRTUAL_ADDRESS = 20;
+  private static final int OWNER = 21;
   private static final int PATH = 30;
   private static final int SERVICE = 31;
   private static final int ASSEMBLY = 32;
@@ -98,7 +113,9 @@ final class BootstrapCodec {
   static FieldWriter encode(BootstrapMessage message) {
     return switch (message) {
       case Register m -> register(m);
-      case Registered m -> observedAddress(REGISTERED, m.observed(), m.serverTime());
+      case Registered m ->
+          observedAddress(REGISTERED, m.observed(), m.serverTime())
+              .bytes(VIRTUAL_ADDRESS, m.virtualAddress().getAddress());
       case Observe _ -> opening(OBSERVE);
       case Observed m -> observedAddress(OBSERVED, m.address(), m.serverTime());
       case Refused m -> new FieldWriter(REFUSED).text(REASON, m.reason());
@@ -113,6 +130,18 @@ final class BootstrapCodec {
       case ListNodes m ->
           new FieldWriter(LIST_NODES).number(REQUEST, m.request()).text(PATTERN, m.pattern());
       case NodeList m -> nodeList(m);
+      case FindNames m -> findNames(m);
+      case FindAddress m ->
+          new FieldWriter(FIND_ADDRESS)
+              .number(REQUEST, m.request())
+              .bytes(VIRTUAL_ADDRESS, m.virtualAddress().getAddress());
+      case FindSimilar m ->
+          new FieldWriter(FIND_SIMILAR)
+              .number(REQUEST, m.request())
+              .text(NAME, m.name().toString());
+      case WatchNodes m -> new FieldWriter(WATCH_NODES).number(REQUEST, m.request());
+      case UnwatchNodes _ -> new FieldWriter(UNWATCH_NODES);
+      case NodeChanged m -> nodeChanged(m);
       case Revoked m -> new FieldWriter(REVOKED).bytes(PAYLOAD, m.list());
       case Published m ->
           new FieldWriter(PUBLISHED).bytes(PAYLOAD, m.list()).text(REASON, m.problem());
@@ -138,11 +167,14 @@ final class BootstrapCodec {
   }
 
   private static FieldWriter register(Register claim) {
-    return opening(REGISTER)
-        .text(NAME, claim.name().toString())
-        .number(INCARNATION, claim.incarnation())
-        .number(ATTEMPT, claim.attempt())
-        .bytes(CLAIM_SIGNATURE, claim.signature().array());
+    FieldWriter out =
+        opening(REGISTER)
+            .text(NAME, claim.name().toString())
+            .number(INCARNATION, claim.incarnation())
+            .number(ATTEMPT, claim.attempt())
+            .bytes(CLAIM_SIGNATURE, claim.signature().array());
+    claim.held().ifPresent(address -> out.bytes(VIRTUAL_ADDRESS, address.getAddress()));
+    return out;
   }
 
   private static FieldWriter joinRelay(JoinRelay join) {
@@ -171,16 +203,34 @@ final class BootstrapCodec {
   private static FieldWriter nodeList(NodeList list) {
     FieldWriter out =
         new FieldWriter(NODE_LIST).number(REQUEST, list.request()).flag(LAST, list.last());
-    for (Entry entry : list.entries()) {
-      out.bytes(
-          ENTRY,
-          new FieldWriter(0)
-              .text(NAME, entry.name().toString())
-              .number(INCARNATION, entry.incarnation())
-              .text(ENDPOINT, entry.address())
-              .number(TIME, entry.since().toEpochMilli())
-              .toBytes());
-    }
+    list.entries().forEach(entry -> out.bytes(ENTRY, encodeEntry(entry)));
+    return out;
+  }
+
+  private static byte[] encodeEntry(Entry entry) {
+    return new FieldWriter(0)
+        .text(NAME, entry.name().toString())
+        .number(INCARNATION, entry.incarnation())
+        .text(ENDPOINT, entry.address())
+        .number(TIME, entry.since().toEpochMilli())
+        .bytes(VIRTUAL_ADDRESS, entry.virtualAddress().getAddress())
+        .text(OWNER, entry.owner())
+        .toBytes();
+  }
+
+  private static FieldWriter findNames(FindNames find) {
+    FieldWriter out = new FieldWriter(FIND_NAMES).number(REQUEST, find.request());
+    find.names().forEach(name -> out.text(NAME, name.toString()));
+    return out;
+  }
+
+  private static FieldWriter nodeChanged(NodeChanged change) {
+    FieldWriter out =
+        new FieldWriter(NODE_CHANGED)
+            .number(REQUEST, change.request())
+            .text(NAME, change.name().toString());
+    change.holder().ifPresent(entry -> out.bytes(ENTRY, encodeEntry(entry)));
+    change.departed().ifPresent(incarnation -> out.number(INCARNATION, incarnation));
     return out;
   }
 
@@ -214,10 +264,14 @@ final class BootstrapCodec {
                 in.nodeName(NAME),
                 in.number(INCARNATION),
                 in.number(ATTEMPT),
-                new Bytes(in.bytes(CLAIM_SIGNATURE)));
+                new Bytes(in.bytes(CLAIM_SIGNATURE)),
+                in.has(VIRTUAL_ADDRESS)
+                    ? Optional.of(in.virtualAddress(VIRTUAL_ADDRESS))
+                    : Optional.empty());
         case IDENTIFY -> new Identify(new Bytes(in.bytes(TOKEN)));
         case LIST_REVOCATIONS -> new ListRevocations();
-        case REGISTERED -> new Registered(socketAddress(in), time(in));
+        case REGISTERED ->
+            new Registered(socketAddress(in), time(in), in.virtualAddress(VIRTUAL_ADDRESS));
         case OBSERVE -> new Observe();
         case OBSERVED -> new Observed(socketAddress(in), time(in));
         case REFUSED -> new Refused(Text.printable(in.text(REASON)));
@@ -225,15 +279,24 @@ final class BootstrapCodec {
         case ROUTED -> new Routed(in.nodeName(NAME), address(in), in.bytes(PAYLOAD));
         case UNDELIVERABLE ->
             new Undeliverable(
-                in.nodeName(NAME),
-                in.has(ABSENT),
-                Text.printable(in.text(REASON)),
-                in.has(INCARNATION)
-                    ? OptionalLong.of(in.number(INCARNATION))
-                    : OptionalLong.empty());
+                in.nodeName(NAME), in.has(ABSENT), Text.printable(in.text(REASON)), departed(in));
         case LIST_NODES -> new ListNodes(in.number(REQUEST), in.text(PATTERN));
         case NODE_LIST ->
             new NodeList(in.number(REQUEST), in.items(ENTRY, BootstrapCodec::entry), in.has(LAST));
+        case FIND_NAMES ->
+            new FindNames(
+                in.number(REQUEST), in.texts(NAME).stream().map(NodeName::parse).toList());
+        case FIND_ADDRESS ->
+            new FindAddress(in.number(REQUEST), in.virtualAddress(VIRTUAL_ADDRESS));
+        case FIND_SIMILAR -> new FindSimilar(in.number(REQUEST), in.nodeName(NAME));
+        case WATCH_NODES -> new WatchNodes(in.number(REQUEST));
+        case UNWATCH_NODES -> new UnwatchNodes();
+        case NODE_CHANGED ->
+            new NodeChanged(
+                in.number(REQUEST),
+                in.nodeName(NAME),
+                in.items(ENTRY, BootstrapCodec::entry).stream().findFirst(),
+                departed(in));
         case REVOKED -> new Revoked(in.bytes(PAYLOAD));
         case PUBLISHED -> new Published(in.bytes(PAYLOAD), Text.printable(in.text(REASON)));
         case RENEW ->
@@ -265,7 +328,16 @@ final class BootstrapCodec {
 
   private static Entry entry(Fields in) throws ProtocolException {
     return new Entry(
-        in.nodeName(NAME), in.number(INCARNATION), Text.printable(in.text(ENDPOINT)), time(in));
+        in.nodeName(NAME),
+        in.number(INCARNATION),
+        Text.printable(in.text(ENDPOINT)),
+        time(in),
+        in.virtualAddress(VIRTUAL_ADDRESS),
+        Text.printable(in.text(OWNER)));
+  }
+
+  private static OptionalLong departed(Fields in) throws ProtocolException {
+    return in.has(INCARNATION) ? OptionalLong.of(in.number(INCARNATION)) : OptionalLong.empty();
   }
 
   private static PeerPath path(Fields in) throws ProtocolException {

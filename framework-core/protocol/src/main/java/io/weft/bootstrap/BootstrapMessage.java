@@ -3,10 +3,12 @@ package io.weft.bootstrap;
 import io.weft.NodeName;
 import io.weft.PeerPath;
 import io.weft.trust.Renewal;
+import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -19,7 +21,7 @@ import java.util.OptionalLong;
 @SuppressWarnings("ArrayRecordComponent") // Opaque bytes that are only passed on.
 public sealed interface BootstrapMessage {
   /** The version of this protocol, which a client's first message carries. */
-  int VERSION = 2;
+  int VERSION = 3;
 
   /** The largest payload of a {@link Route}. */
   int MAX_PAYLOAD_BYTES = 32 * 1024;
@@ -50,9 +52,21 @@ public sealed interface BootstrapMessage {
    * @param attempt how often this process has asked before, by which servers tell which of its
    *     registrations is the latest
    * @param signature covers a {@link NameClaim}
+   * @param held the virtual address that it has had so far
    */
-  record Register(NodeName name, long incarnation, long attempt, Bytes signature)
-      implements BootstrapMessage {}
+  record Register(
+      NodeName name, long incarnation, long attempt, Bytes signature, Optional<Inet4Address> held)
+      implements BootstrapMessage {
+    /** Makes one for a node that has no virtual address yet. */
+    public Register(NodeName name, long incarnation, long attempt, Bytes signature) {
+      this(name, incarnation, attempt, signature, Optional.empty());
+    }
+
+    /** Returns a copy that asks to keep that address, if there is one. */
+    public Register holding(Optional<Inet4Address> address) {
+      return new Register(name, incarnation, attempt, signature, address);
+    }
+  }
 
   /**
    * Precedes a request. A node presents the same secret on all its connections to one server, so
@@ -69,7 +83,8 @@ public sealed interface BootstrapMessage {
   record ListRevocations() implements BootstrapMessage {}
 
   /** The node is registered. {@code observed} is its address as the rendezvous sees it. */
-  record Registered(InetSocketAddress observed, Instant serverTime) implements BootstrapMessage {}
+  record Registered(InetSocketAddress observed, Instant serverTime, Inet4Address virtualAddress)
+      implements BootstrapMessage {}
 
   /** The rendezvous turns a client away, or drops a node, and then closes the link. */
   record Refused(String reason) implements BootstrapMessage {}
@@ -107,16 +122,92 @@ public sealed interface BootstrapMessage {
     }
   }
 
-  /** A part of the answer to {@link ListNodes}, which is sorted by name. */
+  /** Asks for the nodes of these names. The answer is a {@link NodeList}. */
+  record FindNames(long request, List<NodeName> names) implements BootstrapMessage {
+    /** More than share one host label. */
+    private static final int MAX_NAMES = 64;
+
+    /** Checks the size. */
+    public FindNames {
+      names = List.copyOf(names);
+      checkLimit("a list of names", names.size(), MAX_NAMES);
+    }
+  }
+
+  /** Asks for the node with that virtual address. The answer is a {@link NodeList}. */
+  record FindAddress(long request, Inet4Address virtualAddress) implements BootstrapMessage {}
+
+  /** Asks for a {@link NodeList} of a few nodes that a wrong name may have meant. */
+  record FindSimilar(long request, NodeName name) implements BootstrapMessage {}
+
+  /**
+   * Asks for a {@link NodeList} of all nodes, and then for each {@link NodeChanged}. A further list
+   * may come at any time, and replaces all before it. It ends any earlier request.
+   */
+  record WatchNodes(long request) implements BootstrapMessage {}
+
+  /** Ends a {@link WatchNodes}. */
+  record UnwatchNodes() implements BootstrapMessage {}
+
+  /**
+   * Tells a watching node who has a name now.
+   *
+   * @param departed as in {@link Undeliverable}
+   */
+  record NodeChanged(long request, NodeName name, Optional<Entry> holder, OptionalLong departed)
+      implements BootstrapMessage {}
+
+  /** A part of the answer to a request for nodes. */
   record NodeList(long request, List<Entry> entries, boolean last) implements BootstrapMessage {
+    private static final int PAGE_BYTES = 60 * 1024;
+
     /** Copies the list. */
     public NodeList {
       entries = List.copyOf(entries);
     }
+
+    /** Splits an answer into messages that each fit in a frame. There is at least one. */
+    public static List<NodeList> pages(long request, List<Entry> all) {
+      List<NodeList> pages = new ArrayList<>();
+      int from = 0;
+      int bytes = 0;
+      for (int at = 0; at < all.size(); at++) {
+        bytes += all.get(at).maxBytes();
+        if (bytes > PAGE_BYTES) {
+          pages.add(new NodeList(request, all.subList(from, at), false));
+          from = at;
+          bytes = all.get(at).maxBytes();
+        }
+      }
+      pages.add(new NodeList(request, all.subList(from, all.size()), true));
+      return pages;
+    }
   }
 
   /** One node of a {@link NodeList}. {@code address} is where the rendezvous sees it. */
-  record Entry(NodeName name, long incarnation, String address, Instant since) {}
+  record Entry(
+      NodeName name,
+      long incarnation,
+      String address,
+      Instant since,
+      Inet4Address virtualAddress,
+      String owner) {
+    private static final int MAX_OWNER_CHARS = 4096;
+
+    /** Shortens an owner that would not fit in a frame. */
+    public Entry {
+      owner = owner.substring(0, Math.min(owner.length(), MAX_OWNER_CHARS));
+    }
+
+    /** Returns a copy with that virtual address. */
+    public Entry at(Inet4Address granted) {
+      return new Entry(name, incarnation, address, since, granted, owner);
+    }
+
+    private int maxBytes() {
+      return 200 + 3 * (address.length() + owner.length());
+    }
+  }
 
   /** Either end asks for a {@link Pong} at once. */
   record Ping() implements BootstrapMessage {}

@@ -17,10 +17,17 @@ public final class BootstrapTiming {
   /** The time between its pings. */
   public static final Duration PING_EVERY = Duration.ofSeconds(14);
 
+  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(3);
+
   private BootstrapTiming() {}
+
+  /** Returns the pauses between the attempts of a node that waits for its first registration. */
+  public static Backoff joining() {
+    return new Backoff(Duration.ofMillis(50), LONGEST_PAUSE);
+  }
 
   /** Returns the pauses that come before each attempt to rejoin. */
   public static Backoff rejoining() {
-    return new Backoff(Duration.ofMillis(200), Duration.ofSeconds(3));
+    return new Backoff(Duration.ofMillis(200), LONGEST_PAUSE);
   }
 }

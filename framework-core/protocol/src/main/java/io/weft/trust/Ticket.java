@@ -2,6 +2,7 @@ package io.weft.trust;
 
 import io.weft.ConfigException;
 import io.weft.NodeName;
+import io.weft.internal.net.LocalHostName;
 import io.weft.internal.text.Text;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
@@ -20,6 +21,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -37,9 +39,6 @@ public final class Ticket {
 
   private static final int MAX_ADDRESSES = 16;
   private static final Duration EARLIEST_WARNING = Duration.ofDays(7);
-  private static final String NAME_ALPHABET = "abcdefghijkmnpqrstuvwxyz23456789";
-  private static final int RANDOM_NAME_CHARS = 8;
-  private static final int MAX_NAME_CHARS = 63;
 
   private final List<InetSocketAddress> rendezvous;
   private final Authorities authorities;
@@ -194,7 +193,7 @@ public final class Ticket {
    * Returns the name under which to join.
    *
    * @param wanted {@code NAME} or {@code NAME.SITE}; if empty, the wildcards in the ticket's
-   *     pattern are filled at random
+   *     pattern are filled with the user, the host and random characters
    * @throws ConfigException if the ticket does not allow the name
    */
   public NodeName chooseName(Optional<String> wanted) throws ConfigException {
@@ -203,7 +202,7 @@ public final class Ticket {
     }
     NodeName name;
     try {
-      name = NodeName.parse(wanted.orElseGet(this::randomName), credential.site());
+      name = NodeName.parse(wanted.orElseGet(this::defaultName), credential.site());
     } catch (IllegalArgumentException e) {
       throw new ConfigException(Text.printable(Text.reason(e)), e);
     }
@@ -215,17 +214,16 @@ public final class Ticket {
     return name;
   }
 
-  private String randomName() {
-    String pattern = credential.names().equals("*") ? "node-*" : credential.names();
-    int room = Math.min(RANDOM_NAME_CHARS, MAX_NAME_CHARS - pattern.length() + 1);
-    char[] name = pattern.replaceFirst("\\*", "?".repeat(room)).replace("*", "").toCharArray();
-    SecureRandom random = new SecureRandom();
-    for (int i = 0; i < name.length; i++) {
-      if (name[i] == '?') {
-        name[i] = NAME_ALPHABET.charAt(random.nextInt(NAME_ALPHABET.length()));
-      }
-    }
-    return new String(name);
+  private String defaultName() {
+    Map<String, String> variables = System.getenv();
+    String user = System.getProperty("user.name", "?");
+    return DefaultName.of(
+        credential.names(),
+        credential.site(),
+        // The JDK gives "?" for a user who is not in the password file.
+        user.equals("?") ? variables.getOrDefault("USER", "") : user,
+        LocalHostName.name(variables),
+        new SecureRandom());
   }
 
   /** Signs {@code data} so that {@link Credential#signed} accepts it. */

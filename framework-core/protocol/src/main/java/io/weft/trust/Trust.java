@@ -1,5 +1,7 @@
 package io.weft.trust;
 
+import io.weft.internal.text.Text;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.security.GeneralSecurityException;
 import java.security.Principal;
@@ -11,6 +13,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import javax.net.ssl.KeyManager;
+import javax.net.ssl.SNIHostName;
+import javax.net.ssl.SNIServerName;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
@@ -21,9 +25,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Verifies certificate chains against a ticket's grid, and creates the TLS 1.3 engines that present
- * that ticket. Host names and addresses play no part. It is thread-safe.
+ * that ticket. Host names and addresses play no part in trust. It is thread-safe.
  */
 public final class Trust {
+  /** Starts the error for a TLS handshake whose other end is no Weft process. */
+  public static final String SOMETHING_ELSE =
+      "something else answered, such as a web server or a gateway that inspects TLS";
+
   private static final String[] PROTOCOLS = {"TLSv1.3"};
   private static final String[] CIPHERS = {
     "TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"
@@ -93,6 +101,9 @@ public final class Trust {
     return engine(
         true,
         chain -> {
+          if (!Grant.isIn(chain.getFirst())) {
+            throw new CertificateException(notATicket(chain.getFirst()));
+          }
           Credential server = validate(chain);
           if (server.role() != Role.RENDEZVOUS) {
             throw new CertificateException("the other end is not a rendezvous: it shows " + server);
@@ -105,6 +116,37 @@ public final class Trust {
           }
           return server;
         });
+  }
+
+  /** Returns such an engine that sends the address's host name, by which firewalls may decide. */
+  public SSLEngine engineToRendezvous(InetSocketAddress address) {
+    SSLEngine engine = engineToRendezvous();
+    SSLParameters parameters = engine.getSSLParameters();
+    parameters.setServerNames(serverNames(address.getHostString()));
+    engine.setSSLParameters(parameters);
+    return engine;
+  }
+
+  /** RFC 6066 allows no literal address, and no dot at the end. */
+  private static List<SNIServerName> serverNames(String host) {
+    String name = host.endsWith(".") ? host.substring(0, host.length() - 1) : host;
+    if (name.chars().allMatch(c -> c == '.' || Character.isDigit(c))) {
+      return List.of();
+    }
+    try {
+      return List.of(new SNIHostName(name));
+    } catch (IllegalArgumentException notADnsName) {
+      return List.of();
+    }
+  }
+
+  private static String notATicket(X509Certificate shown) {
+    return Text.printable(
+        "%s: its certificate is for %s, from %s"
+            .formatted(
+                SOMETHING_ELSE,
+                SubjectMap.show(shown.getSubjectX500Principal()),
+                SubjectMap.show(shown.getIssuerX500Principal())));
   }
 
   /**

@@ -22,7 +22,9 @@ import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.bootstrap.BootstrapMessage.Routed;
 import io.weft.bootstrap.BootstrapMessage.Undeliverable;
 import io.weft.bootstrap.BootstrapMessage.Unknown;
+import io.weft.internal.framing.FrameReader;
 import io.weft.support.wire.FieldWriter;
+import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
@@ -41,24 +43,35 @@ import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 
 class BootstrapMessageTest {
   private static final NodeName NAME = new NodeName("a", "lyon");
   private static final Instant TIME = Instant.ofEpochMilli(1_800_000_000_123L);
+  private static final Inet4Address VIRTUAL = Inet4Address.ofLiteral("240.1.2.3");
+  private static final Entry ENTRY = new Entry(NAME, 9, "127.0.0.1:1", TIME, VIRTUAL, "alice");
 
   private static List<BootstrapMessage> withoutArrays() {
     return List.of(
         new Register(NAME, -7, 3, new Bytes(new byte[] {1, 2})),
         new BootstrapMessage.Identify(new Bytes(new byte[32])),
         new BootstrapMessage.ListRevocations(),
-        new Registered(new InetSocketAddress(InetAddress.ofLiteral("::1"), 4000), TIME),
+        new Registered(new InetSocketAddress(InetAddress.ofLiteral("::1"), 4000), TIME, VIRTUAL),
         new Refused("no"),
         new Undeliverable(NAME, true, "gone"),
         new Undeliverable(NAME, false, "slow"),
         new Undeliverable(NAME, true, "left", OptionalLong.of(-7)),
         new ListNodes(3, "*.lyon"),
-        new NodeList(3, List.of(new Entry(NAME, 9, "127.0.0.1:1", TIME)), true),
+        new NodeList(3, List.of(ENTRY), true),
+        new Register(NAME, -7, 3, Bytes.EMPTY, Optional.of(VIRTUAL)),
+        new BootstrapMessage.FindNames(5, List.of(NAME, NAME)),
+        new BootstrapMessage.FindAddress(5, VIRTUAL),
+        new BootstrapMessage.FindSimilar(5, NAME),
+        new BootstrapMessage.WatchNodes(-1),
+        new BootstrapMessage.UnwatchNodes(),
+        new BootstrapMessage.NodeChanged(-1, NAME, Optional.of(ENTRY), OptionalLong.empty()),
+        new BootstrapMessage.NodeChanged(-1, NAME, Optional.empty(), OptionalLong.of(9)),
         new NodeList(4, List.of(), false),
         new Ping(),
         new Pong(),
@@ -92,11 +105,21 @@ class BootstrapMessageTest {
     }
   }
 
+  @Property(seed = "1", tries = 20)
+  void everyPageOfAListFitsInAFrame(@ForAll @IntRange(max = 9000) int ownerChars) {
+    NodeName longest = new NodeName("n".repeat(63), "s".repeat(63));
+    Entry entry = new Entry(longest, 9, "[::1]:65535", TIME, VIRTUAL, "\u20ac".repeat(ownerChars));
+    List<NodeList> pages = NodeList.pages(1, Collections.nCopies(600, entry));
+    assertEquals(600, pages.stream().mapToInt(page -> page.entries().size()).sum());
+    assertEquals(List.of(pages.getLast()), pages.stream().filter(NodeList::last).toList());
+    pages.forEach(page -> FrameReader.frame(page.encode()));
+  }
+
   @Test
   void theBytesOfARegistrationDoNotChange() {
     assertEquals(
         "01"
-            + "0100080000000000000002"
+            + "0100080000000000000003"
             + "020006612e6c796f6e"
             + "0300080000000000000007"
             + "1000080000000000000000"

@@ -9,11 +9,14 @@ import io.weft.Connection;
 import io.weft.Explanation;
 import io.weft.Listener;
 import io.weft.Member;
+import io.weft.MemberWatcher;
 import io.weft.Node;
 import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.PeerPath;
 import io.weft.Poller;
+import io.weft.RendezvousStatus;
+import io.weft.ServiceListing;
 import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.limit.Backoff;
 import io.weft.internal.text.Text;
@@ -34,13 +37,18 @@ import io.weft.runtime.signal.SetupException;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
+import java.io.Closeable;
 import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.InetAddress;
 import java.net.SocketTimeoutException;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The application's node. It wires the runtime together, retries connects, and shuts down in order.
@@ -52,8 +60,7 @@ final class GridNode implements Node {
   private static final int TRIES_PER_CONNECT = 3;
 
   private interface PeerCall<T> {
-    T run(PeerSession session, String service, Optional<Assembly> only, Deadline deadline)
-        throws IOException;
+    T run(PeerSession session, Optional<Assembly> only, Deadline deadline) throws IOException;
   }
 
   private final LocalNode local;
@@ -103,6 +110,11 @@ final class GridNode implements Node {
   }
 
   @Override
+  public Inet4Address virtualAddress() {
+    return bootstrap.virtualAddress();
+  }
+
+  @Override
   public Listener listen(String service, Access access) throws IOException {
     Optional<String> barred = local.policy().whyClosed(new StackRequest(local.name(), service));
     if (barred.isPresent()) {
@@ -121,7 +133,12 @@ final class GridNode implements Node {
   public Connection connect(String node, String service, ConnectOptions options)
       throws IOException {
     try {
-      Connection connection = callPeer(node, service, options, PeerSession::connect);
+      Connection connection =
+          callPeer(
+              node,
+              ServiceRegistry.checkName(service),
+              options,
+              (session, only, deadline) -> session.connect(service, only, deadline));
       if (options.callbacks()) {
         services.allowCallbacks(connection);
       }
@@ -134,14 +151,35 @@ final class GridNode implements Node {
 
   @Override
   public Explanation explain(String node, String service) throws IOException {
-    return callPeer(node, service, ConnectOptions.DEFAULTS, PeerSession::explain);
+    return callPeer(
+        node,
+        ServiceRegistry.checkName(service),
+        ConnectOptions.DEFAULTS,
+        (session, only, deadline) -> session.explain(service, only, deadline));
+  }
+
+  @Override
+  public List<String> services(String node) throws IOException {
+    return services(node, ConnectOptions.DEFAULTS);
+  }
+
+  private List<String> services(String node, ConnectOptions options) throws IOException {
+    return callPeer(node, null, options, (session, _, deadline) -> session.services(deadline));
+  }
+
+  @Override
+  public ServiceListing services(Duration timeout) throws IOException {
+    ConnectOptions options = ConnectOptions.DEFAULTS.withWait(Duration.ZERO).withTimeout(timeout);
+    List<String> others =
+        nodes().stream().map(Member::name).filter(other -> !other.equals(name())).toList();
+    return ServiceSurvey.run(others, timeout, other -> services(other, options));
   }
 
   /** Runs a call on the peer's session, and retries for as long as the user asked to wait. */
-  private <T> T callPeer(String node, String service, ConnectOptions options, PeerCall<T> call)
+  private <T> T callPeer(
+      String node, @Nullable String service, ConnectOptions options, PeerCall<T> call)
       throws IOException {
     NodeName peer = NodeName.parse(node, local.name().site());
-    ServiceRegistry.checkName(service);
     Optional<Assembly> only = options.assembly().or(local::onlyAssembly);
     RetryPeriod retry = new RetryPeriod(options.waitFor().orElse(local.waitFor()));
     Backoff backoff = new Backoff(Duration.ofMillis(500));
@@ -152,7 +190,7 @@ final class GridNode implements Node {
       Deadline deadline = Deadline.after(options.timeout());
       try {
         services.checkPeerAndService(new StackRequest(peer, service));
-        return call.run(channels.sessionWith(peer, deadline), service, only, deadline);
+        return call.run(channels.sessionWith(peer, deadline), only, deadline);
       } catch (SocketTimeoutException e) {
         String failure = describeFailure(peer, service, e);
         if (retry.end.expired()) {
@@ -181,6 +219,11 @@ final class GridNode implements Node {
           failure += "; for a node of another site, write " + peer.name() + ".SITE";
         }
         if (!again && !closed) {
+          if (e.kind == SetupException.Kind.NO_NODE) {
+            List<String> similar = bootstrap.nodes().similarTo(peer);
+            failure +=
+                similar.isEmpty() ? "" : "; did you mean " + String.join(" or ", similar) + "?";
+          }
           throw new ConnectFailedException(reason(e.kind), retry.finalMessage(failure));
         }
         retry.logIfSlow(failure);
@@ -198,8 +241,10 @@ final class GridNode implements Node {
     };
   }
 
-  private static String describeFailure(NodeName peer, String service, IOException cause) {
-    return "cannot connect to " + peer + ":" + service + ": " + Text.reason(cause);
+  private static String describeFailure(
+      NodeName peer, @Nullable String service, IOException cause) {
+    String target = service == null ? peer.toString() : peer + ":" + service;
+    return "cannot connect to " + target + ": " + Text.reason(cause);
   }
 
   @Override
@@ -210,7 +255,42 @@ final class GridNode implements Node {
 
   @Override
   public List<Member> nodes() throws IOException {
-    return bootstrap.nodes();
+    return bootstrap.nodes().all();
+  }
+
+  @Override
+  public Optional<Member> member(String node) throws IOException {
+    return bootstrap.nodes().byName(NodeName.parse(node, local.name().site()));
+  }
+
+  @Override
+  public Optional<Member> memberByHostLabel(String label) throws IOException {
+    return bootstrap.nodes().byHostLabel(label);
+  }
+
+  @Override
+  public Optional<Member> memberByAddress(InetAddress address) throws IOException {
+    return bootstrap.nodes().byAddress(address);
+  }
+
+  @Override
+  public MemberWatcher watchMembers() throws IOException {
+    return bootstrap.members().watch();
+  }
+
+  @Override
+  public RendezvousStatus rendezvous() {
+    return bootstrap.status().current();
+  }
+
+  @Override
+  public Closeable onRendezvousChange(Consumer<RendezvousStatus> observer) {
+    return bootstrap.status().observe(observer);
+  }
+
+  @Override
+  public CompletableFuture<RendezvousStatus> reconnect() {
+    return bootstrap.reconnect();
   }
 
   @Override

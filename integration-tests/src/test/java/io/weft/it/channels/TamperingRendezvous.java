@@ -7,6 +7,7 @@ import io.weft.bootstrap.BootstrapMessage.Register;
 import io.weft.bootstrap.BootstrapMessage.Route;
 import io.weft.internal.framing.FrameReader;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.rendezvous.federation.AddressBook;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
 import io.weft.support.link.BlockingLink;
@@ -89,7 +90,9 @@ final class TamperingRendezvous implements AutoCloseable {
       send(
           link,
           new BootstrapMessage.Registered(
-              new InetSocketAddress(OpenGrid.LOOPBACK, 1), Instant.now()));
+              new InetSocketAddress(OpenGrid.LOOPBACK, 1),
+              Instant.now(),
+              AddressBook.candidate(register.name(), 0)));
       while (true) {
         if (BootstrapMessage.decode(frames.read(Deadline.NONE)) instanceof Route route) {
           pass(new Mail(register.name().toString(), route.to().toString(), route.payload()));

@@ -65,7 +65,7 @@ public final class TlsConnection {
     Link plain = dialer.dial(address, Deadline.after(CONNECT_TIMEOUT));
     // The handshake has its own timeout, since the dial may have waited for a person to log in.
     return new TlsConnection(
-        plain, address, trust, trust.engineToRendezvous(), Deadline.after(ANSWER_TIMEOUT));
+        plain, address, trust, trust.engineToRendezvous(address), Deadline.after(ANSWER_TIMEOUT));
   }
 
   /** Returns the other end's current credential, which a registered node can renew. */

@@ -8,11 +8,14 @@ import io.weft.rendezvous.connection.RefusedException;
 import io.weft.rendezvous.federation.RowValue.Registration;
 import io.weft.rendezvous.federation.ServerMessage.Resend;
 import io.weft.rendezvous.federation.ServerMessage.TableUpdate;
+import io.weft.spi.Deadline;
 import io.weft.trust.Credential;
+import java.net.Inet4Address;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -25,14 +28,15 @@ import java.util.TreeMap;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The replicated map from node names to servers. Each server writes its own {@link ServerTable} and
  * floods it to the others, as in link-state routing. All data comes from live servers, so none is
  * stored on disk.
  *
- * <p>No call blocks. The only locks taken under this one are those of a peer link's queue and of
- * the {@link Signer}.
+ * <p>No call blocks. The only locks taken under this one are those of a peer link's queue, of an
+ * {@link Observer} and of the {@link Signer}.
  *
  * <p>A registration at another server is valid only if the node signed it, and that server's ticket
  * serves the node's site. Other registrations are stored and forwarded, but never returned.
@@ -63,6 +67,15 @@ public final class Directory {
   /** A name that is registered here, and whose registration at another server takes precedence. */
   public record Conflict(Registration own, Location other) {}
 
+  /** Is told of changes to the listed nodes, under the directory's lock. It must not block. */
+  public interface Observer {
+    /** Another node or none may have this name now. */
+    void changed(NodeName name);
+
+    /** Any name may have changed. */
+    void allChanged();
+  }
+
   public final long self;
 
   private final Signer signer;
@@ -73,19 +86,34 @@ public final class Directory {
   private final LinkStateDatabase tables;
   private final LinkedHashSet<Integer> endedSlots = new LinkedHashSet<>();
   private final Set<NodeName> duplicates = new HashSet<>();
-  private int lastSlot = TableRow.NEIGHBOURS_SLOT;
+  private final AddressBook addresses = new AddressBook(this::isActive, () -> arbiter().rulings());
+  private final List<Observer> observers = new ArrayList<>();
+  private int lastSlot = TableRow.RULINGS_SLOT;
 
   /** Creates a directory that hides the names of nodes and servers whose tickets are not valid. */
   public Directory(Signer signer, Predicate<Credential> isValid) {
     this.signer = signer;
     this.isValid = isValid;
     self = signer.server();
-    tables = new LinkStateDatabase(self, signer.identity());
+    tables =
+        new LinkStateDatabase(
+            self, signer.identity(), evicted -> evicted.values().forEach(this::unindex));
   }
 
   /** Sets the action that runs, under the lock, whenever {@link #nextUpdate} may have more. */
   public void onUpdate(Runnable action) {
     onUpdate = action;
+  }
+
+  public synchronized void observe(Observer observer) {
+    observers.add(observer);
+  }
+
+  /** Gives a registration its virtual address, which is {@code held} if possible, and lists it. */
+  public synchronized Registration admit(Registration claimant, Optional<Inet4Address> held) {
+    Registration granted = claimant.at(addresses.grant(claimant.name(), held));
+    joined(granted);
+    return granted;
   }
 
   public synchronized void joined(Registration registration) {
@@ -119,12 +147,98 @@ public final class Directory {
 
   public synchronized void setNeighbours(Set<Long> servers) {
     write(TableRow.NEIGHBOURS_SLOT, new RowValue.Neighbours(servers));
-    tables.computeRoutes();
   }
 
   private void write(int slot, RowValue value) {
-    tables.own.put(new TableRow(slot, tables.own.version() + 1, value, Bytes.EMPTY));
+    put(tables.own, new TableRow(slot, tables.own.version() + 1, value, Bytes.EMPTY));
     onUpdate.run();
+  }
+
+  /** Stores a new row, and updates all that follows from it. */
+  private void put(ServerTable table, TableRow row) {
+    RowValue old = table.put(row);
+    switch (row.value()) {
+      case Registration registration -> {
+        addresses.add(registration, isTrusted(table));
+        unindex(old); // Only now, so that a claim which goes on keeps its age.
+        if (old instanceof Registration replaced && !replaced.name().equals(registration.name())) {
+          observers.forEach(observer -> observer.changed(replaced.name()));
+        }
+        observers.forEach(observer -> observer.changed(registration.name()));
+      }
+      case RowValue.Neighbours _ -> {
+        if (tables.computeRoutes()) {
+          observers.forEach(Observer::allChanged);
+        }
+      }
+      case RowValue.Rulings _ -> {
+        if (isTrusted(table)) {
+          observers.forEach(Observer::allChanged);
+        }
+      }
+    }
+  }
+
+  private void unindex(@Nullable RowValue removed) {
+    if (removed instanceof Registration registration) {
+      addresses.remove(registration);
+    }
+  }
+
+  /** Returns whether that server may register every node that this one may. */
+  private boolean isTrusted(ServerTable table) {
+    Credential own = tables.own.identity.credential();
+    return table.server == self || (own != null && serves(table, own.site()));
+  }
+
+  /** Returns the trusted server whose rulings count: one of the whole grid, if any is reachable. */
+  private ServerTable arbiter() {
+    return tables.all().stream()
+        .filter(table -> tables.reaches(table) && isTrusted(table))
+        .min(
+            Comparator.comparing((ServerTable table) -> !serves(table, "*"))
+                .thenComparingLong(table -> table.server))
+        .orElse(tables.own);
+  }
+
+  private boolean isActive(NodeName name, Inet4Address address) {
+    BiPredicate<ServerTable, Registration> active =
+        (table, one) ->
+            one.virtualAddress().equals(address)
+                && (one.live() || one.isReserved())
+                && isUsable(table, one);
+    return !select(name, active).isEmpty();
+  }
+
+  /** Updates this server's rulings, and returns its nodes that have lost their virtual address. */
+  public synchronized List<Registration> settleAddresses() {
+    Map<Inet4Address, NodeName> own = arbiter().server == self ? addresses.decide() : Map.of();
+    if (!own.equals(tables.own.rulings())) {
+      write(TableRow.RULINGS_SLOT, new RowValue.Rulings(own));
+    }
+    List<Registration> losers = new ArrayList<>();
+    for (Map.Entry<Inet4Address, NodeName> ruling : arbiter().rulings().entrySet()) {
+      for (NodeName name : addresses.claimants(ruling.getKey())) {
+        Registration one = tables.own.registration(name);
+        if (one != null
+            && one.live()
+            && one.virtualAddress().equals(ruling.getKey())
+            && !name.equals(ruling.getValue())) {
+          losers.add(one);
+        }
+      }
+    }
+    return losers;
+  }
+
+  /** Returns the virtual addresses of the whole grid that are held or reserved. */
+  public synchronized Map<Inet4Address, NodeName> addressHolders() {
+    return addresses.holders();
+  }
+
+  /** Reserves the {@link #addressHolders} from before a restart. */
+  public synchronized void restoreAddresses(Map<Inet4Address, NodeName> holders, Deadline until) {
+    addresses.restore(holders, until);
   }
 
   /** Returns this server's version of each table. */
@@ -205,15 +319,12 @@ public final class Directory {
     for (TableRow row : update.rows()) {
       known.merge(table.server, row.version(), Math::max);
       if (row.version() > table.version()) {
-        table.put(row);
-        switch (row.value()) {
-          case Registration registration -> {
-            noteIfDuplicate(registration.name());
-            if (isVerified(table, registration)) {
-              retractDeparture(registration);
-            }
+        put(table, row);
+        if (row.value() instanceof Registration registration) {
+          noteIfDuplicate(registration.name());
+          if (isVerified(table, registration)) {
+            retractDeparture(registration);
           }
-          case RowValue.Neighbours _ -> tables.computeRoutes();
         }
       }
     }
@@ -304,15 +415,44 @@ public final class Directory {
         .orElse(OptionalLong.empty());
   }
 
-  /** Returns the nodes of the whole grid that match, sorted by name. */
+  /** Returns the node of that name, as {@link #list} has it. */
+  public synchronized Optional<Entry> entry(NodeName name) {
+    return find(name)
+        .map(found -> found.registration.entry())
+        .filter(entry -> addresses.holder(entry.virtualAddress()).equals(Optional.of(name)));
+  }
+
+  /** Returns the node with that virtual address, as {@link #list} has it. */
+  public synchronized Optional<Entry> entry(Inet4Address address) {
+    return addresses
+        .holder(address)
+        .flatMap(this::entry)
+        .filter(entry -> entry.virtualAddress().equals(address));
+  }
+
+  /**
+   * Returns the nodes of the whole grid that match, sorted by name. A node that claims another's
+   * virtual address is left out.
+   */
   public List<Entry> list(Glob pattern) {
-    return nodes(pattern).stream().map(found -> found.registration.entry()).toList();
+    return list(pattern, () -> {});
+  }
+
+  /** Does the same, and runs an action under the lock, between the same two changes. */
+  public List<Entry> list(Glob pattern, Runnable action) {
+    return nodes(pattern, action).stream().map(found -> found.registration.entry()).toList();
   }
 
   /** Returns the matching nodes with their servers, sorted by name. */
   public List<Location> nodes(Glob pattern) {
+    return nodes(pattern, () -> {});
+  }
+
+  private List<Location> nodes(Glob pattern, Runnable action) {
     List<Location> live = new ArrayList<>();
+    Map<Inet4Address, Optional<NodeName>> holders = new HashMap<>();
     synchronized (this) {
+      action.run();
       for (ServerTable table : tables.all()) {
         if (tables.reaches(table)) {
           table
@@ -321,6 +461,8 @@ public final class Directory {
               .forEach(one -> live.add(new Location(table.server, one)));
         }
       }
+      live.forEach(
+          one -> holders.computeIfAbsent(one.registration.virtualAddress(), addresses::holder));
     }
     TreeMap<String, Location> sorted = new TreeMap<>();
     for (Location found : live) {
@@ -329,7 +471,12 @@ public final class Directory {
         sorted.merge(name, found, Location::orBetter);
       }
     }
-    return List.copyOf(sorted.values());
+    return sorted.values().stream()
+        .filter(
+            one ->
+                Optional.of(one.registration.name())
+                    .equals(holders.get(one.registration.virtualAddress())))
+        .toList();
   }
 
   /** Returns the servers that can be reached, each with the neighbours that it names. */

@@ -10,8 +10,11 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +41,10 @@ final class LinkStateDatabase {
   /** When each unreachable server's table is evicted, the earliest first. */
   private final LinkedHashMap<Long, Deadline> unreachable = new LinkedHashMap<>();
 
-  LinkStateDatabase(long self, ServerIdentity identity) {
+  private final Consumer<ServerTable> onEviction;
+
+  LinkStateDatabase(long self, ServerIdentity identity, Consumer<ServerTable> onEviction) {
+    this.onEviction = onEviction;
     own = new ServerTable(self, identity);
     all.put(self, own);
     computeRoutes();
@@ -88,7 +94,7 @@ final class LinkStateDatabase {
             "the grid is too large: the limits are %d servers and %d names, and for the servers of one ticket %d and %d"
                 .formatted(MAX_SERVERS, TableRow.MAX_ROWS, SERVERS_PER_TICKET, ROWS_PER_TICKET));
       }
-      all.remove(unreachable.pollFirstEntry().getKey());
+      evictOldest();
     }
     if (!all.containsKey(server)) {
       unreachable.put(server, Deadline.after(RETENTION));
@@ -108,12 +114,20 @@ final class LinkStateDatabase {
 
   void evictExpired() {
     while (!unreachable.isEmpty() && unreachable.firstEntry().getValue().expired()) {
-      all.remove(unreachable.pollFirstEntry().getKey());
+      evictOldest();
     }
   }
 
-  /** Searches breadth first. Both ends must list a link, since a dead server retracts nothing. */
-  void computeRoutes() {
+  private void evictOldest() {
+    onEviction.accept(Objects.requireNonNull(all.remove(unreachable.pollFirstEntry().getKey())));
+  }
+
+  /**
+   * Searches breadth first, and returns whether other servers are reachable than before. Both ends
+   * must list a link, since a dead server retracts nothing.
+   */
+  boolean computeRoutes() {
+    Set<Long> before = Set.copyOf(nextHops.keySet());
     nextHops.clear();
     nextHops.put(own.server, own.server);
     Deque<ServerTable> frontier = new ArrayDeque<>(List.of(own));
@@ -131,5 +145,6 @@ final class LinkStateDatabase {
     all.values().stream()
         .filter(table -> !reaches(table))
         .forEach(table -> unreachable.putIfAbsent(table.server, Deadline.after(RETENTION)));
+    return !before.equals(nextHops.keySet());
   }
 }

@@ -3,18 +3,30 @@ package io.weft.rendezvous.federation;
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.trust.Credential;
+import java.net.Inet4Address;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The content of one slot of a server's table: its neighbours, or a registration. */
+/** The content of one slot of a server's table: its neighbours, its rulings, or a registration. */
 public sealed interface RowValue {
   /** The servers to which the table's owner has a link. */
   record Neighbours(Set<Long> servers) implements RowValue {
     public Neighbours {
       servers = Set.copyOf(servers);
+    }
+  }
+
+  /** Which name keeps each virtual address that several claim. See {@link AddressBook}. */
+  record Rulings(Map<Inet4Address, NodeName> holders) implements RowValue {
+    /** As many as fit in a frame. */
+    static final int MAX_RULINGS = 128;
+
+    public Rulings {
+      holders = Map.copyOf(holders);
     }
   }
 
@@ -50,7 +62,18 @@ public sealed interface RowValue {
               entry.name(),
               entry.incarnation(),
               entry.address(),
-              entry.since().truncatedTo(ChronoUnit.MILLIS));
+              entry.since().truncatedTo(ChronoUnit.MILLIS),
+              entry.virtualAddress(),
+              // No server is believed about an owner.
+              credential == null ? "" : credential.owner());
+    }
+
+    public Registration at(Inet4Address granted) {
+      return new Registration(entry.at(granted), attempt, proof, state, reservedUntil, credential);
+    }
+
+    public Inet4Address virtualAddress() {
+      return entry.virtualAddress();
     }
 
     public NodeName name() {

@@ -1,5 +1,7 @@
 package io.weft.rendezvous.federation;
 
+import io.weft.NodeName;
+import io.weft.VirtualAddresses;
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapMessage.Entry;
 import io.weft.bootstrap.Bytes;
@@ -20,8 +22,10 @@ import io.weft.rendezvous.federation.ServerMessage.Unknown;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.io.IOException;
+import java.net.Inet4Address;
 import java.net.ProtocolException;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -34,7 +38,7 @@ import java.util.stream.Stream;
  * Their type numbers start above those of the bootstrap protocol.
  */
 public final class ServerMessageCodec {
-  private static final int PROTOCOL = 2;
+  private static final int PROTOCOL = 3;
   private static final int MAX_TEXT_CHARS = 80;
   private static final int MAX_KEY_BYTES = 256;
   private static final int MAX_TICKET_SIGNATURE_BYTES = 1024;
@@ -83,6 +87,7 @@ public final class ServerMessageCodec {
   private static final int KEY_SIGNATURE = 23;
   private static final int SIGNING_KEY = 24;
   private static final int AGREEMENT_KEY = 25;
+  private static final int VIRTUAL_ADDRESS = 26;
   private static final int SITE = 30;
 
   private ServerMessageCodec() {}
@@ -261,9 +266,20 @@ public final class ServerMessageCodec {
           content.servers().stream()
               .sorted()
               .forEach(one -> out.bytes(ITEM, new FieldWriter(0).number(SERVER, one).toBytes()));
+      case RowValue.Rulings content ->
+          content.holders().entrySet().stream()
+              .sorted(Map.Entry.comparingByKey(Comparator.comparing(VirtualAddresses::toInt)))
+              .forEach(one -> out.bytes(ITEM, encodeRuling(one.getKey(), one.getValue())));
       case RowValue.Registration content -> write(out, content);
     }
     return out;
+  }
+
+  private static byte[] encodeRuling(Inet4Address address, NodeName holder) {
+    return new FieldWriter(0)
+        .bytes(VIRTUAL_ADDRESS, address.getAddress())
+        .text(NAME, holder.toString())
+        .toBytes();
   }
 
   private static FieldWriter write(FieldWriter out, RowValue.Registration registration) {
@@ -271,6 +287,7 @@ public final class ServerMessageCodec {
         .number(INCARNATION, registration.entry().incarnation())
         .text(ENDPOINT, registration.entry().address())
         .number(TIME, registration.entry().since().toEpochMilli())
+        .bytes(VIRTUAL_ADDRESS, registration.virtualAddress().getAddress())
         .number(ATTEMPT, registration.attempt())
         .text(STATE, registration.state().name())
         .number(RESERVED_UNTIL, registration.reservedUntil().toEpochMilli())
@@ -297,7 +314,11 @@ public final class ServerMessageCodec {
     return new TableRow(
         slot,
         in.number(VERSION),
-        slot == TableRow.NEIGHBOURS_SLOT ? neighbours(in) : registration(in),
+        switch (slot) {
+          case TableRow.NEIGHBOURS_SLOT -> neighbours(in);
+          case TableRow.RULINGS_SLOT -> rulings(in);
+          default -> registration(in);
+        },
         bytes(in, KEY_SIGNATURE, MAX_KEY_BYTES));
   }
 
@@ -305,6 +326,16 @@ public final class ServerMessageCodec {
     Set<Long> servers = new HashSet<>(row.items(ITEM, item -> item.number(SERVER)));
     check(servers.size() <= ServerMessage.MAX_NEIGHBOURS, "a server names too many neighbours");
     return new RowValue.Neighbours(servers);
+  }
+
+  private static RowValue rulings(Fields row) throws ProtocolException {
+    Map<Inet4Address, NodeName> holders = new HashMap<>();
+    for (byte[] item : row.all(ITEM)) {
+      Fields ruling = Fields.parse(item);
+      holders.put(ruling.virtualAddress(VIRTUAL_ADDRESS), ruling.nodeName(NAME));
+    }
+    check(holders.size() <= RowValue.Rulings.MAX_RULINGS, "a server makes too many rulings");
+    return new RowValue.Rulings(holders);
   }
 
   private static RowValue.Registration registration(Fields in) throws ProtocolException {
@@ -318,7 +349,9 @@ public final class ServerMessageCodec {
             in.nodeName(NAME),
             in.number(INCARNATION),
             shortText(in, ENDPOINT),
-            Instant.ofEpochMilli(in.number(TIME))),
+            Instant.ofEpochMilli(in.number(TIME)),
+            in.virtualAddress(VIRTUAL_ADDRESS),
+            ""),
         in.number(ATTEMPT),
         claim,
         Stream.of(RowValue.State.values())

@@ -1,6 +1,7 @@
 package io.weft.rendezvous.federation;
 
 import io.weft.NodeName;
+import java.net.Inet4Address;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -26,6 +27,7 @@ final class ServerTable {
   private static final int MAX_ROW_BYTES = 600;
 
   private static final int NEIGHBOUR_BYTES = 15;
+  private static final int RULING_BYTES = 150;
 
   final long server;
 
@@ -49,8 +51,11 @@ final class ServerTable {
     return bySlot.size();
   }
 
-  /** Writes a row whose version is above all others, or replaces one with its signed form. */
-  void put(TableRow row) {
+  /**
+   * Writes a row whose version is above all others, or replaces one with its signed form. It
+   * returns what the slot held.
+   */
+  @Nullable RowValue put(TableRow row) {
     TableRow old = bySlot.put(row.slot(), row);
     if (old != null) {
       byVersion.remove(old.version());
@@ -62,6 +67,7 @@ final class ServerTable {
     if (row.value() instanceof RowValue.Registration registration) {
       byName.put(registration.name(), row);
     }
+    return old == null ? null : old.value();
   }
 
   /** Returns the next rows, as many as fit in a frame beside the server's identity. */
@@ -75,6 +81,7 @@ final class ServerTable {
                 case RowValue.Registration registration -> registration.proof().size();
                 case RowValue.Neighbours neighbours ->
                     NEIGHBOUR_BYTES * neighbours.servers().size();
+                case RowValue.Rulings rulings -> RULING_BYTES * rulings.holders().size();
               };
       if (bytes > BYTES_PER_MESSAGE) {
         break;
@@ -89,6 +96,17 @@ final class ServerTable {
     return row != null && row.value() instanceof RowValue.Neighbours(Set<Long> servers)
         ? servers
         : Set.of();
+  }
+
+  Map<Inet4Address, NodeName> rulings() {
+    return value(TableRow.RULINGS_SLOT).orElse(null) instanceof RowValue.Rulings rulings
+        ? rulings.holders()
+        : Map.of();
+  }
+
+  /** Returns the content of every slot. */
+  Stream<RowValue> values() {
+    return bySlot.values().stream().map(TableRow::value);
   }
 
   OptionalInt slotOf(NodeName name) {

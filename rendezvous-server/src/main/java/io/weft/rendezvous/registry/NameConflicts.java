@@ -74,8 +74,17 @@ public final class NameConflicts {
   /** Starts to check for conflicts. A server that has never had a peer has none, and stays idle. */
   public void startChecks() {
     if (!checking.getAndSet(true)) {
-      tasks.repeat(
-          "conflict-check", CHECK_INTERVAL, () -> directory.conflicts().forEach(this::resolve));
+      tasks.repeat("conflict-check", CHECK_INTERVAL, this::resolveAll);
+    }
+  }
+
+  private void resolveAll() {
+    directory.conflicts().forEach(this::resolve);
+    for (Registration loser : directory.settleAddresses()) {
+      // The node rejoins, and is then granted another address.
+      nodes.evict(
+          loser,
+          "an earlier node has the virtual address " + loser.virtualAddress().getHostAddress());
     }
   }
 

@@ -1,21 +1,16 @@
 package io.weft.rendezvous.registry;
 
-import static io.weft.rendezvous.connection.EventLog.LOG;
-
 import io.weft.NodeName;
 import io.weft.internal.net.LocalHostName;
 import io.weft.internal.text.Text;
 import io.weft.rendezvous.connection.RefusedException;
 import io.weft.rendezvous.federation.Directory;
 import io.weft.rendezvous.federation.RowValue.Registration;
-import io.weft.rendezvous.federation.TableRow;
+import io.weft.spi.Deadline;
 import io.weft.trust.Ticket;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import java.net.Inet4Address;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -24,34 +19,40 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
  * Reserves a name for its owner while the node is likely to return: after its connection has
- * broken, its server has become unreachable, or this server has restarted.
+ * broken, its server has become unreachable, or this server has restarted. It also saves the grid's
+ * virtual addresses for a restart.
  */
 public final class NameReservations {
   public static final Duration SAVE_INTERVAL = Duration.ofSeconds(1);
 
   private final Directory directory;
   private final Duration time;
-  private final Optional<Path> file;
+  private final Optional<StateFile<NodeName, String>> names;
+  private final Optional<StateFile<Inet4Address, NodeName>> addresses;
   private final Instant started = Instant.now().minusMillis(1);
 
   /** The owners of the names that this server had before its restart. */
   private final Map<NodeName, String> restored;
 
-  // Guarded by this.
-  private Map<NodeName, String> saved;
-  private boolean warned;
+  /** The directory's versions when the addresses were last saved. Guarded by this. */
+  private Map<Long, Long> savedVersions = Map.of();
 
   /** Makes reservations that last for {@code time}, and outlast a restart if there is a file. */
   public NameReservations(Directory directory, Duration time, Optional<Path> file) {
     this.directory = directory;
     this.time = time;
-    this.file = file;
-    restored = file.map(NameReservations::read).orElse(Map.of());
-    saved = restored;
+    names = file.map(path -> new StateFile<>(path, "names", NodeName::toString));
+    restored = names.map(saved -> saved.read(NodeName::parse, owner -> owner)).orElse(Map.of());
+    addresses =
+        file.map(path -> path.resolveSibling(path.getFileName() + ".addresses"))
+            .map(path -> new StateFile<>(path, "virtual addresses", Inet4Address::getHostAddress));
+    addresses.ifPresent(
+        saved ->
+            directory.restoreAddresses(
+                saved.read(Inet4Address::ofLiteral, NodeName::parse), Deadline.after(time)));
   }
 
   /** Returns the file of the server at that address. No node can return to a random port. */
@@ -75,7 +76,7 @@ public final class NameReservations {
     restoredOwner(name).ifPresent(owners::add);
     if (!owners.isEmpty() && !owners.contains(claimant.owner())) {
       throw new RefusedException(
-          "the name %s is reserved for a node of another owner, which has lost its connection and has up to %d s to come back; wait, or choose another name"
+          "the name %s is reserved for a node of another owner, which has lost its connection and has up to %s s to come back; wait, or choose another name"
               .formatted(name, time.toSeconds()));
     }
   }
@@ -87,57 +88,23 @@ public final class NameReservations {
   }
 
   public synchronized void save() {
-    if (file.isEmpty()) {
-      return;
-    }
+    names.ifPresent(file -> file.save(owners()));
+    addresses.ifPresent(this::saveAddresses);
+  }
+
+  private Map<NodeName, String> owners() {
     Map<NodeName, String> owners = new HashMap<>(directory.owners());
     for (NodeName name : restored.keySet()) {
       restoredOwner(name).ifPresent(owner -> owners.putIfAbsent(name, owner));
     }
-    try {
-      if (!owners.equals(saved)) {
-        write(file.get(), owners);
-        saved = owners;
-      }
-    } catch (IOException e) {
-      if (!warned && !Thread.currentThread().isInterrupted()) {
-        warned = true;
-        LOG.warn(
-            "after a restart, names will not be reserved for their owners: cannot write %s: %s"
-                .formatted(file.get(), Text.reason(e)));
-      }
-    }
-  }
-
-  private static void write(Path file, Map<NodeName, String> owners) throws IOException {
-    if (owners.isEmpty()) {
-      Files.deleteIfExists(file);
-      return;
-    }
-    Path folder = Files.createDirectories(file.toAbsolutePath().getParent());
-    Path draft = Files.createTempFile(folder, "names", ".new");
-    try {
-      Files.write(
-          draft,
-          owners.entrySet().stream().map(one -> one.getKey() + " " + one.getValue()).toList());
-      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-    } finally {
-      Files.deleteIfExists(draft);
-    }
-  }
-
-  private static Map<NodeName, String> read(Path file) {
-    Map<NodeName, String> owners = new HashMap<>();
-    if (Files.exists(file)) {
-      try (Stream<String> lines = Files.lines(file)) {
-        lines
-            .limit(TableRow.MAX_ROWS)
-            .map(line -> line.split(" ", 2))
-            .forEach(words -> owners.put(NodeName.parse(words[0]), words[words.length - 1]));
-      } catch (IOException | UncheckedIOException | IllegalArgumentException e) {
-        LOG.warn("not all names of %s are reserved: %s".formatted(file, Text.reason(e)));
-      }
-    }
     return owners;
+  }
+
+  /** Looks at the addresses of the whole grid only if a table has changed. */
+  private void saveAddresses(StateFile<Inet4Address, NodeName> file) {
+    Map<Long, Long> versions = directory.versions();
+    if (!versions.equals(savedVersions) && file.save(directory.addressHolders())) {
+      savedVersions = versions;
+    }
   }
 }

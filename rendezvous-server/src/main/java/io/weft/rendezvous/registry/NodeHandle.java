@@ -25,7 +25,7 @@ public final class NodeHandle {
   private final CountDownLatch released = new CountDownLatch(1);
   private final AtomicBoolean reportRequested = new AtomicBoolean();
 
-  /** A renewal replaces it, under the lock of the node registry. */
+  /** The grant of an address and a renewal replace it, under the lock of the node registry. */
   private volatile Registration registration;
 
   // Guarded by this.

@@ -9,6 +9,7 @@ import io.weft.rendezvous.federation.Directory;
 import io.weft.rendezvous.federation.RowValue.Registration;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.net.Inet4Address;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -37,10 +38,15 @@ public final class NodeRegistry {
     this.directory = directory;
   }
 
-  /** Registers a node, unless another process keeps its name here, or the name is reserved. */
-  public void register(NodeHandle claimant) throws IOException {
+  /**
+   * Registers a node and gives it a virtual address, unless another process keeps its name here, or
+   * the name is reserved.
+   *
+   * @param held the address that the node has had so far
+   */
+  public void register(NodeHandle claimant, Optional<Inet4Address> held) throws IOException {
     // A second round means that another claimant was quicker, and is now probed in its turn.
-    for (NodeHandle old = null; !replace(old, claimant); ) {
+    for (NodeHandle old = null; !replace(old, claimant, held); ) {
       old = sessions.get(claimant.registration().name());
       if (old != null) {
         challenge(old, claimant);
@@ -68,7 +74,9 @@ public final class NodeRegistry {
             where);
   }
 
-  private boolean replace(@Nullable NodeHandle old, NodeHandle claimant) throws RefusedException {
+  private boolean replace(
+      @Nullable NodeHandle old, NodeHandle claimant, Optional<Inet4Address> held)
+      throws RefusedException {
     NodeName name = claimant.registration().name();
     synchronized (this) {
       if (!Objects.equals(sessions.get(name), old)) {
@@ -78,7 +86,7 @@ public final class NodeRegistry {
         reservations.check(claimant.registration());
       }
       sessions.put(name, claimant);
-      directory.joined(claimant.registration());
+      claimant.setRegistration(directory.admit(claimant.registration(), held));
     }
     if (old != null) {
       old.dismiss(old.isSameProcess(claimant) ? RETURNED : taken(name));

@@ -8,7 +8,7 @@ import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.Optional;
 
-/** Enforces the rate and size limits on one node's messages. Only its reader thread uses it. */
+/** Enforces the rate and size limits on one node's messages. */
 final class MessageRateLimiter {
   /** Lets a node that has been quiet open channels to a thousand peers at once. */
   private static final Duration BURST = Duration.ofSeconds(10);

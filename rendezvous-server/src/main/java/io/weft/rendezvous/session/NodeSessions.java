@@ -18,14 +18,17 @@ import io.weft.rendezvous.connection.NodeLimits;
 import io.weft.rendezvous.connection.Quota;
 import io.weft.rendezvous.connection.RefusedException;
 import io.weft.rendezvous.connection.TlsConnection;
+import io.weft.rendezvous.federation.AddressBook;
 import io.weft.rendezvous.federation.Directory;
 import io.weft.rendezvous.federation.RegistrationProof;
 import io.weft.rendezvous.federation.RowValue;
 import io.weft.rendezvous.federation.RowValue.Registration;
+import io.weft.rendezvous.registry.ChangeFeed;
 import io.weft.rendezvous.registry.MessageRouter;
 import io.weft.rendezvous.registry.NameConflicts;
 import io.weft.rendezvous.registry.NodeHandle;
 import io.weft.rendezvous.registry.NodeRegistry;
+import io.weft.rendezvous.registry.SimilarNames;
 import io.weft.rendezvous.status.ReportPoller;
 import io.weft.spi.Deadline;
 import io.weft.trust.Credential;
@@ -33,17 +36,20 @@ import io.weft.trust.Renewal;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.net.Inet4Address;
 import java.net.SocketTimeoutException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs the bootstrap protocol with each node, from its registration until it leaves.
  *
  * <p>The connection's thread reads, and writes the answers to the node's own requests, so a node
- * that does not read blocks only itself. A second thread writes the messages that others queue.
+ * that does not read blocks only itself. A second thread writes the messages that others queue, and
+ * a third the changes of the directory, if the node watches them.
  */
 public record NodeSessions(
     ConnectionRegistry connections,
@@ -52,13 +58,12 @@ public record NodeSessions(
     NodeRegistry nodes,
     NameConflicts conflicts,
     MessageRouter router,
+    ChangeFeed changes,
+    SimilarNames similar,
     ReportPoller poller,
     Quota quota,
     NodeLimits limits,
     EventLog log) {
-  /** An entry takes at most 230 bytes, so these fit in a frame. */
-  private static final int ENTRIES_PER_MESSAGE = 200;
-
   /** Listing this many nodes costs about as much as one message. */
   private static final int ENTRIES_PER_TOKEN = 20;
 
@@ -81,6 +86,9 @@ public record NodeSessions(
     private final NodeName name;
     private final NodeHandle node;
     private final MessageRateLimiter rateLimiter;
+    private final Optional<Inet4Address> heldAddress;
+    private ChangeFeed.@Nullable Subscription subscription;
+    private @Nullable Thread watchWriter;
 
     /** Only the first refused message is logged. */
     private boolean refusedBefore;
@@ -90,8 +98,15 @@ public record NodeSessions(
       this.server = server;
       name = request.name();
       rateLimiter = new MessageRateLimiter(name, limits);
+      heldAddress = request.held();
       Entry entry =
-          new Entry(name, request.incarnation(), Text.hostPort(client.address), Instant.now());
+          new Entry(
+              name,
+              request.incarnation(),
+              Text.hostPort(client.address),
+              Instant.now(),
+              heldAddress.orElseGet(() -> AddressBook.candidate(name, 0)),
+              client.credential().owner());
       RegistrationProof proof =
           RegistrationProof.of(client.credential(), server, request.signature());
       Registration registration =
@@ -112,7 +127,7 @@ public record NodeSessions(
       try {
         client.onDisconnect(node::dismiss);
         conflicts.check(node.registration());
-        nodes.register(node);
+        nodes.register(node, heldAddress);
         connections.registered(client);
         serve();
       } catch (IOException e) {
@@ -123,6 +138,7 @@ public record NodeSessions(
         throw reason != null ? new RefusedException(reason) : e;
       } finally {
         node.end();
+        unwatch();
         permit.release();
         nodes.unregister(node, departed, mayReturn);
         node.markReleased();
@@ -134,7 +150,9 @@ public record NodeSessions(
       for (BootstrapMessage list : revocations.listsForNodes()) {
         answer(list);
       }
-      answer(new BootstrapMessage.Registered(client.address, Instant.now()));
+      answer(
+          new BootstrapMessage.Registered(
+              client.address, Instant.now(), node.registration().virtualAddress()));
       Threads.startVirtual("weft-rendezvous-outbox", this::writeQueued);
       log.joined(name, client);
       Thread reader = Thread.currentThread();
@@ -172,6 +190,18 @@ public record NodeSessions(
       switch (message) {
         case Route route -> route(route);
         case ListNodes request -> list(request);
+        case BootstrapMessage.FindNames find -> {
+          rateLimiter.pace(find.names().size() / ENTRIES_PER_TOKEN);
+          answer(
+              find.request(),
+              find.names().stream().flatMap(one -> directory.entry(one).stream()).toList());
+        }
+        case BootstrapMessage.FindAddress find ->
+            answer(find.request(), directory.entry(find.virtualAddress()).stream().toList());
+        case BootstrapMessage.FindSimilar find ->
+            answer(find.request(), similar.find(find.name(), name));
+        case BootstrapMessage.WatchNodes watch -> watch(watch.request());
+        case BootstrapMessage.UnwatchNodes _ -> unwatch();
         case BootstrapMessage.Ping _ -> answer(new BootstrapMessage.Pong());
         case BootstrapMessage.Pong _ -> node.onPong();
         case Revoked revoked -> revocations.receive(revoked.list(), false);
@@ -217,13 +247,49 @@ public record NodeSessions(
 
     private void list(ListNodes request) throws IOException {
       rateLimiter.pace(directory.size() / ENTRIES_PER_TOKEN);
-      List<Entry> all = directory.list(new Glob(request.pattern().toLowerCase(Locale.ROOT)));
-      int from = 0;
-      do {
-        int to = Math.min(all.size(), from + ENTRIES_PER_MESSAGE);
-        answer(new NodeList(request.request(), all.subList(from, to), to == all.size()));
-        from = to;
-      } while (from < all.size());
+      answer(
+          request.request(), directory.list(new Glob(request.pattern().toLowerCase(Locale.ROOT))));
+    }
+
+    private void watch(long request) throws InterruptedIOException {
+      unwatch();
+      if (watchWriter != null) {
+        try {
+          watchWriter.join(); // So a node that does not read cannot pile up writers.
+        } catch (InterruptedException e) {
+          throw Threads.interrupted();
+        }
+      }
+      ChangeFeed.Subscription started = changes.subscribe(request);
+      subscription = started;
+      watchWriter = Threads.startVirtual("weft-rendezvous-watch", () -> writeChanges(started));
+    }
+
+    private void unwatch() {
+      if (subscription != null) {
+        subscription.close();
+      }
+    }
+
+    private void writeChanges(ChangeFeed.Subscription source) {
+      try {
+        for (List<? extends BootstrapMessage> next; (next = source.take()) != null; ) {
+          for (BootstrapMessage message : next) {
+            answer(message);
+          }
+          if (next.getFirst() instanceof NodeList) {
+            rateLimiter.pace(directory.size() / ENTRIES_PER_TOKEN);
+          }
+        }
+      } catch (IOException | InterruptedException e) {
+        client.link.close(); // The reader notices, and reports it.
+      }
+    }
+
+    private void answer(long request, List<Entry> entries) throws IOException {
+      for (NodeList page : NodeList.pages(request, entries)) {
+        answer(page);
+      }
     }
 
     private void answer(BootstrapMessage message) throws IOException {

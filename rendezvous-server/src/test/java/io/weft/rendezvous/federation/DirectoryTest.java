@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapMessage.Entry;
+import io.weft.bootstrap.BootstrapMessage.NodeChanged;
+import io.weft.bootstrap.BootstrapMessage.NodeList;
 import io.weft.bootstrap.Bytes;
 import io.weft.internal.text.Glob;
 import io.weft.rendezvous.RendezvousFixture;
@@ -13,6 +15,7 @@ import io.weft.rendezvous.connection.RefusedException;
 import io.weft.rendezvous.federation.RowValue.Registration;
 import io.weft.rendezvous.federation.ServerMessage.Resend;
 import io.weft.rendezvous.federation.ServerMessage.TableUpdate;
+import io.weft.rendezvous.registry.ChangeFeed;
 import io.weft.trust.Keyring;
 import io.weft.trust.Ticket;
 import java.io.IOException;
@@ -24,10 +27,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -90,12 +95,57 @@ class DirectoryTest {
 
   private static Registration holder(String name) {
     return new Registration(
-        new Entry(NodeName.parse(name, "lyon"), 1, "127.0.0.1:1", Instant.EPOCH),
+        new Entry(
+            NodeName.parse(name, "lyon"),
+            1,
+            "127.0.0.1:1",
+            Instant.EPOCH,
+            AddressBook.candidate(NodeName.parse(name, "lyon"), 0),
+            ""),
         0,
         CLAIM,
         RowValue.State.LIVE,
         Instant.EPOCH,
         TICKET.credential());
+  }
+
+  @Test
+  void aLookUpAmongTenThousandNodesExaminesOneAndAllAddressesDiffer() {
+    AtomicInteger examined = new AtomicInteger();
+    Directory directory = new Directory(new Unsigned(1), _ -> examined.incrementAndGet() > 0);
+    List<Entry> all =
+        IntStream.range(0, 10_000)
+            .mapToObj(i -> directory.admit(holder("n" + i), Optional.empty()).entry())
+            .toList();
+    assertEquals(all.size(), all.stream().map(Entry::virtualAddress).distinct().count());
+
+    Entry wanted = all.get(5_000);
+    examined.set(0);
+    assertEquals(Optional.of(wanted), directory.entry(wanted.name()));
+    assertEquals(Optional.of(wanted), directory.entry(wanted.virtualAddress()));
+    assertEquals(2, examined.get());
+  }
+
+  @Test
+  void aWatcherThatFallsBehindGetsTheListInsteadOfTheChanges() throws InterruptedException {
+    Directory directory = directory();
+    ChangeFeed feed = new ChangeFeed(directory);
+    directory.observe(feed);
+    ChangeFeed.Subscription watcher = feed.subscribe(1);
+    assertEquals(NodeList.pages(1, List.of()), watcher.take());
+
+    Registration first = holder("first");
+    directory.joined(first);
+    directory.left(first.ended(true, Instant.EPOCH));
+    assertEquals(
+        List.of(new NodeChanged(1, first.name(), Optional.of(first.entry()), OptionalLong.empty())),
+        watcher.take());
+    assertEquals(
+        List.of(new NodeChanged(1, first.name(), Optional.empty(), OptionalLong.of(1))),
+        watcher.take());
+
+    IntStream.rangeClosed(0, ChangeFeed.MAX_QUEUED).forEach(i -> directory.joined(holder("n" + i)));
+    assertEquals(NodeList.pages(1, directory.list(Glob.ANY)), watcher.take());
   }
 
   private static void announce(List<Directory> servers, List<Wire> wires) {
@@ -216,7 +266,7 @@ class DirectoryTest {
             .identity();
     ServerIdentity other =
         new ServerKeys(new Keyring(RendezvousFixture.GRID.rendezvousTicket())).identity();
-    LinkStateDatabase tables = new LinkStateDatabase(0, other);
+    LinkStateDatabase tables = new LinkStateDatabase(0, other, _ -> {});
     RefusedException refusal =
         assertThrows(
             RefusedException.class,

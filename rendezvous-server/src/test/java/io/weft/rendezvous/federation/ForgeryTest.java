@@ -47,16 +47,26 @@ class ForgeryTest extends RendezvousFixture {
    * Has Lyon's server list {@code listed}, with a claim that the ticket made for {@code signed}.
    */
   private void list(String listed, Ticket ticket, String signed, String serverSite) {
+    lyon.joined(registration(listed, ticket, signed, serverSite));
+  }
+
+  private static Registration registration(
+      String listed, Ticket ticket, String signed, String serverSite) {
     Bytes signature = new NameClaim(name(signed), 7, 0, serverSite).sign(ticket);
-    lyon.joined(
-        new Registration(
-            new Entry(name(listed), 7, "127.0.0.1:1", Instant.EPOCH),
-            0,
-            new RegistrationProof(
-                RegistrationProof.chainOf(ticket.credential()), serverSite, signature),
-            RowValue.State.LIVE,
+    return new Registration(
+        new Entry(
+            name(listed),
+            7,
+            "127.0.0.1:1",
             Instant.EPOCH,
-            ticket.credential()));
+            AddressBook.candidate(name(listed), 0),
+            ""),
+        0,
+        new RegistrationProof(
+            RegistrationProof.chainOf(ticket.credential()), serverSite, signature),
+        RowValue.State.LIVE,
+        Instant.EPOCH,
+        ticket.credential());
   }
 
   private TableUpdate update() throws IOException {
@@ -78,7 +88,53 @@ class ForgeryTest extends RendezvousFixture {
     hub.apply(verifier.verify(update()), new HashMap<>());
     assertEquals(List.of(name("honest")), hub.list(Glob.ANY).stream().map(Entry::name).toList());
     assertEquals(Optional.empty(), hub.find(name("other-site.paris")));
+    assertEquals(Optional.empty(), hub.entry(name("other-site.paris")));
+    assertEquals(Optional.empty(), hub.entry(AddressBook.candidate(name("other-site.paris"), 0)));
+    assertEquals(Optional.of("alice"), hub.entry(name("honest")).map(Entry::owner));
     assertEquals(Optional.empty(), hub.ticketOf(name("other-name")));
+  }
+
+  @Test
+  void aSitesServerCannotTakeAnAddressByStatingAnEarlierTime() throws IOException {
+    Ticket paris = GRID.invite("paris", "*", NEVER, List.of());
+    Registration holder =
+        hub.admit(registration("a.paris", paris, "a.paris", "*"), Optional.empty());
+    Registration rival = registration("b", invite("*"), "b", "lyon").at(holder.virtualAddress());
+    Entry backdated =
+        new Entry(
+            rival.name(),
+            7,
+            "127.0.0.1:1",
+            Instant.EPOCH.minusSeconds(60),
+            rival.virtualAddress(),
+            "");
+    lyon.joined(
+        new Registration(
+            backdated, 0, rival.proof(), rival.state(), Instant.EPOCH, rival.credential()));
+    hub.apply(verifier.verify(update()), new HashMap<>());
+
+    assertEquals(List.of(), hub.settleAddresses());
+    assertTrue(hub.find(rival.name()).isPresent());
+    assertEquals(Optional.empty(), hub.entry(rival.name()));
+    assertEquals(Optional.of(holder.entry()), hub.entry(holder.virtualAddress()));
+    assertEquals(List.of(holder.entry()), hub.list(Glob.ANY));
+  }
+
+  @Test
+  void theRulingOfASitesServerDoesNotCountAtTheHub() throws IOException {
+    Ticket paris = GRID.invite("paris", "*", NEVER, List.of());
+    Registration holder =
+        hub.admit(registration("a.paris", paris, "a.paris", "*"), Optional.empty());
+    lyon.joined(registration("b", invite("*"), "b", "lyon").at(holder.virtualAddress()));
+    lyon.joined(registration("c", invite("*"), "c", "lyon").at(holder.virtualAddress()));
+    assertEquals(
+        List.of(name("c")), lyon.settleAddresses().stream().map(Registration::name).toList());
+    TableUpdate update = update();
+    assertTrue(update.rows().getLast().value() instanceof RowValue.Rulings);
+    hub.apply(verifier.verify(update), new HashMap<>());
+
+    assertEquals(List.of(), hub.settleAddresses());
+    assertEquals(Optional.of(holder.entry()), hub.entry(holder.virtualAddress()));
   }
 
   @Test

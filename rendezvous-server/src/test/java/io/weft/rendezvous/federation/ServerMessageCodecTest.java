@@ -38,7 +38,8 @@ class ServerMessageCodecTest {
   private static final Bytes SOME = bytes(9);
   private static final Registration HOLDER =
       new Registration(
-          new Entry(NAME, 5, "[::1]:6", Instant.ofEpochMilli(7)),
+          new Entry(
+              NAME, 5, "[::1]:6", Instant.ofEpochMilli(7), AddressBook.candidate(NAME, 0), ""),
           8,
           new RegistrationProof(List.of(bytes(1), bytes(2)), "*", bytes(3)),
           RowValue.State.DEPARTED,
@@ -55,7 +56,12 @@ class ServerMessageCodecTest {
               2,
               List.of(
                   new TableRow(0, 3, new RowValue.Neighbours(Set.of(9L)), SOME),
-                  new TableRow(1, 4, HOLDER, SOME))),
+                  new TableRow(
+                      1,
+                      3,
+                      new RowValue.Rulings(Map.of(AddressBook.candidate(NAME, 0), NAME)),
+                      SOME),
+                  new TableRow(2, 4, HOLDER, SOME))),
           new Resend(1, 2),
           new Probe(1, 2, 3, 4, 5, HOLDER),
           new ProbeResult(1, 2, 3, true),

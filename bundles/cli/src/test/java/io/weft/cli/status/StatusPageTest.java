@@ -61,7 +61,7 @@ class StatusPageTest {
   @Timeout(value = 5, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
   void thePageFollowsTheGridAndShowsMarkupAsText(@TempDir Path folder) throws Exception {
     try (WatchedGrid grid = new WatchedGrid()) {
-      Switch subject = new Switch(new RendezvousStatus(grid.hub));
+      Switch subject = new Switch(new RendezvousStatusSource(grid.hub));
       StatusServer server = grid.serve(subject, Map.of(HttpAccess.VARIABLE, TOKEN));
       Browser browser = grid.own(new Browser(folder, server));
       browser.open("http://anyone:" + TOKEN + "@" + Browser.HOST + "/");

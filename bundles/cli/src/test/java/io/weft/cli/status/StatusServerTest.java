@@ -44,7 +44,7 @@ class StatusServerTest {
   @BeforeAll
   static void start() throws Exception {
     grid = new WatchedGrid();
-    hub = grid.serve(new RendezvousStatus(grid.hub), Map.of());
+    hub = grid.serve(new RendezvousStatusSource(grid.hub), Map.of());
   }
 
   @AfterAll

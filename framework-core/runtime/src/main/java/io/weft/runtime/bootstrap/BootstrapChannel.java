@@ -1,8 +1,10 @@
 package io.weft.runtime.bootstrap;
 
 import io.weft.ConfigException;
-import io.weft.Member;
+import io.weft.LoginRefusedException;
 import io.weft.NodeName;
+import io.weft.RendezvousStatus;
+import io.weft.RendezvousStatus.State;
 import io.weft.bootstrap.BootstrapMessage;
 import io.weft.bootstrap.BootstrapTiming;
 import io.weft.internal.lifecycle.Resources;
@@ -21,10 +23,10 @@ import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.ConnectException;
+import java.net.Inet4Address;
 import java.net.SocketTimeoutException;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -54,6 +56,11 @@ public final class BootstrapChannel {
     void lost(SetupException reason);
   }
 
+  private static final class Retry {
+    final CompletableFuture<Boolean> requested = new CompletableFuture<>();
+    final CompletableFuture<Boolean> done = new CompletableFuture<>();
+  }
+
   /** Answers the rendezvous when it asks which paths the node uses. */
   private volatile Supplier<Optional<BootstrapMessage.Report>> reporter = Optional::empty;
 
@@ -62,10 +69,16 @@ public final class BootstrapChannel {
   private final RevocationQueries revocations;
   private final AtomicReference<@Nullable Link> abandoned = new AtomicReference<>();
   private final AtomicLong attempts = new AtomicLong();
-  private final NodeListQueries nodeLists = new NodeListQueries();
+  private final NodeListQueries nodeLists = new NodeListQueries(this::send);
+  private final MemberView members;
+  private final StatusPublisher status;
   private final AtomicLong framesReceived = new AtomicLong();
   private final AtomicBoolean checking = new AtomicBoolean();
   private volatile @Nullable Registration registration;
+  private volatile Optional<Inet4Address> virtualAddress = Optional.empty();
+
+  /** The application's request for an attempt to rejoin. Each attempt replaces it. */
+  private final AtomicReference<Retry> nextRetry = new AtomicReference<>(new Retry());
 
   private volatile String whyDisconnected = "the node has not joined";
   private volatile Deadline recentLossUntil = Deadline.after(Duration.ZERO);
@@ -78,6 +91,8 @@ public final class BootstrapChannel {
     this.local = local;
     this.rendezvous = rendezvous;
     this.revocations = new RevocationQueries(local, rendezvous);
+    this.members = new MemberView(this::send, local.clock());
+    this.status = new StatusPublisher(rendezvous);
   }
 
   /** Registers, waiting for an absent rendezvous as long as the user asked. */
@@ -85,7 +100,7 @@ public final class BootstrapChannel {
       throws IOException {
     this.reporter = reporter;
     RetryPeriod retry = new RetryPeriod(local.waitFor());
-    Backoff backoff = new Backoff(Duration.ofMillis(500));
+    Backoff backoff = BootstrapTiming.joining();
     while (registration == null) {
       try {
         register(true);
@@ -111,8 +126,8 @@ public final class BootstrapChannel {
     try {
       if (!isRevoked(dialled)) {
         write(fresh, rendezvous.identify(dialled.address()));
-        write(fresh, fresh.claim());
-        rendezvous.setObservedAddress(fresh.awaitGrant(local.name()));
+        write(fresh, fresh.claim().holding(virtualAddress));
+        accept(fresh.awaitGrant(local.name()));
         sendTicketUpdates(fresh);
         local.keyring().storeNewLists().ifPresent(LOG::warn);
       }
@@ -126,6 +141,7 @@ public final class BootstrapChannel {
         throw new SetupException(Kind.DENIED, revoked.get());
       }
       registration = fresh;
+      status.set(State.CONNECTED, Optional.empty(), false);
       registered.complete(true);
       return true;
     } catch (IOException e) {
@@ -141,6 +157,21 @@ public final class BootstrapChannel {
               e.getCause() instanceof SSLException ? Kind.DENIED : Kind.NO_RENDEZVOUS,
               fresh.where + " did not register " + local.name() + ": " + Text.reason(e));
     }
+  }
+
+  private void accept(BootstrapMessage.Registered grant) {
+    rendezvous.setObservedAddress(grant.observed().getAddress());
+    virtualAddress
+        .filter(held -> !held.equals(grant.virtualAddress()))
+        .ifPresent(
+            held ->
+                LOG.warn(
+                    "the virtual address of %s is now %s, because another node has %s"
+                        .formatted(
+                            local.name(),
+                            grant.virtualAddress().getHostAddress(),
+                            held.getHostAddress())));
+    virtualAddress = Optional.of(grant.virtualAddress());
   }
 
   private boolean isRevoked(RendezvousLink dialled) {
@@ -171,8 +202,10 @@ public final class BootstrapChannel {
       }
       SetupException reason = disconnectedError();
       nodeLists.fail(reason);
+      members.lost();
       receiver.lost(reason);
       if (!closed) {
+        status.set(State.RECONNECTING, Optional.of(whyDisconnected), false);
         LOG.warn(
             whyDisconnected
                 + ". What does not need it goes on, and "
@@ -184,25 +217,57 @@ public final class BootstrapChannel {
   }
 
   private void rejoin() {
-    Backoff backoff = BootstrapTiming.rejoining();
+    RejoinSchedule schedule = new RejoinSchedule(local.interfaces());
     boolean warned = false;
     for (boolean first = true; registration == null && !closed; first = false) {
       try {
         if (!first || !anotherPathFailed()) {
-          backoff.pause(Deadline.NONE);
+          schedule.pause(nextRetry.get().requested);
+        }
+      } catch (InterruptedIOException closing) {
+        continue;
+      }
+      Retry retry = nextRetry.getAndSet(new Retry());
+      try {
+        if (retry.requested.isDone()) {
+          rendezvous.forgetRefusals();
         }
         if (register(false)) {
           LOG.info(local.name() + " has rejoined");
+          members.rejoined();
         }
       } catch (IOException e) {
-        whyDisconnected = Text.reason(e);
         boolean lasting = e instanceof ConfigException || SetupException.is(e, Kind.DENIED);
+        whyDisconnected = Text.reason(e);
+        if (!closed) {
+          status.set(
+              lasting ? State.REFUSED : State.RECONNECTING,
+              Optional.of(whyDisconnected),
+              e instanceof LoginRefusedException);
+        }
         if (!warned && !closed && lasting) {
           LOG.warn(whyDisconnected);
           warned = true;
         }
+      } finally {
+        retry.done.complete(true);
       }
     }
+    // A request that came during the last attempt needs no further one.
+    nextRetry.getAndSet(new Retry()).done.complete(true);
+  }
+
+  /** Makes an attempt to rejoin now, and gives the status after it. */
+  public CompletableFuture<RendezvousStatus> reconnect() {
+    // In this order, a rejoin that ends meanwhile either completes the request or is seen here.
+    Retry retry = nextRetry.get();
+    RendezvousStatus now = status.current();
+    if (now.state() == State.CONNECTED || closed) {
+      check();
+      return CompletableFuture.completedFuture(now);
+    }
+    retry.requested.complete(true);
+    return retry.done.thenApply(_ -> status.current());
   }
 
   /**
@@ -221,6 +286,7 @@ public final class BootstrapChannel {
       sendTicketUpdates(current);
       current.checkServer();
       revocations.askOneIfDue();
+      members.expire();
       if (keepAlive.wantsPing()) {
         write(current, new BootstrapMessage.Ping());
       }
@@ -245,7 +311,11 @@ public final class BootstrapChannel {
     switch (message) {
       case BootstrapMessage.Routed routed -> receiver.routed(routed);
       case BootstrapMessage.Undeliverable undeliverable -> receiver.undeliverable(undeliverable);
-      case BootstrapMessage.NodeList page -> nodeLists.receive(page);
+      case BootstrapMessage.NodeList page -> {
+        nodeLists.receive(page);
+        members.receive(page);
+      }
+      case BootstrapMessage.NodeChanged change -> members.receive(change);
       case BootstrapMessage.Revoked revoked -> current.receive(revoked);
       case BootstrapMessage.Ping _ -> write(current, new BootstrapMessage.Pong());
       case BootstrapMessage.Inquire _ -> {
@@ -309,8 +379,21 @@ public final class BootstrapChannel {
     send(new BootstrapMessage.Route(to, payload));
   }
 
-  public List<Member> nodes() throws IOException {
-    return nodeLists.ask(this::send);
+  public NodeListQueries nodes() {
+    return nodeLists;
+  }
+
+  public MemberView members() {
+    return members;
+  }
+
+  public StatusPublisher status() {
+    return status;
+  }
+
+  /** Returns the address that was last granted. The node must have joined. */
+  public Inet4Address virtualAddress() {
+    return virtualAddress.orElseThrow();
   }
 
   private void send(BootstrapMessage message) throws SetupException {
@@ -354,12 +437,14 @@ public final class BootstrapChannel {
   public void close() {
     closed = true;
     revocations.close();
+    nextRetry.get().done.complete(true);
     Registration current = registration;
     if (current != null) {
       current.link.finish();
       current.link.close();
     }
     Resources.closeQuietly(abandoned.getAndSet(null));
+    members.close();
     Thread running = thread;
     if (running != null) {
       running.interrupt();

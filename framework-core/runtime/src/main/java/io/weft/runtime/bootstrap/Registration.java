@@ -16,7 +16,6 @@ import io.weft.trust.Renewal;
 import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -54,13 +53,13 @@ final class Registration {
     this.frames = new FrameReader(link);
   }
 
-  /** Waits for the answer to the claim of {@code name}, and returns where the node is seen. */
-  InetAddress awaitGrant(NodeName name) throws IOException {
+  /** Waits for the answer to the claim of {@code name}. */
+  BootstrapMessage.Registered awaitGrant(NodeName name) throws IOException {
     Deadline deadline = Deadline.after(BootstrapTiming.ANSWER_TIME);
     while (true) {
       switch (BootstrapMessage.decode(read(deadline))) {
         case BootstrapMessage.Registered registered -> {
-          return registered.observed().getAddress();
+          return registered;
         }
         case BootstrapMessage.Revoked revoked -> receive(revoked);
         case BootstrapMessage.Refused refused ->

@@ -37,6 +37,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -160,7 +161,7 @@ public final class RendezvousDialer {
         };
     // The handshake has its own time, since the dial may have waited for a person to log in.
     Trust trust = local.trust();
-    SSLEngine engine = trust.engineToRendezvous();
+    SSLEngine engine = trust.engineToRendezvous(address);
     Link link = dial(address, way, engine, () -> Deadline.after(BootstrapTiming.DIAL_TIME));
     return new RendezvousLink(link, address, trust.peerOf(engine));
   }
@@ -183,12 +184,25 @@ public final class RendezvousDialer {
 
   /** Opens a path to a rendezvous as the site says, with no TLS yet. */
   public Link openPath(InetSocketAddress address, Deadline deadline) throws IOException {
-    ComponentProvider driver =
-        local.registry().require(local.site().bootstrap(address).driver().component());
+    ComponentProvider driver = driverTo(address);
     if (!(driver.component instanceof Dialer dialer)) {
       throw new ConfigException(driver.name() + " cannot carry the bootstrap channel");
     }
     return dialer.dial(views.apply(driver), address, deadline);
+  }
+
+  /** Lets the drivers that lead to the ticket's addresses try a refused login again. */
+  void forgetRefusals() throws IOException {
+    for (InetSocketAddress address : addresses()) {
+      ComponentProvider driver = driverTo(address);
+      if (driver.component instanceof Dialer dialer) {
+        dialer.forgetRefusal(views.apply(driver));
+      }
+    }
+  }
+
+  private ComponentProvider driverTo(InetSocketAddress address) throws IOException {
+    return local.registry().require(local.site().bootstrap(address).driver().component());
   }
 
   private Link dial(
@@ -215,7 +229,12 @@ public final class RendezvousDialer {
       throw switch (e.getCause()) {
         case ConfigException forbidden -> forbidden;
         case ConnectException unreachable -> unreachable;
-        case null, default -> e;
+        case CertificateException _ -> e;
+        // A rendezvous accepts this ClientHello, and judges the ticket only after the handshake.
+        case null, default ->
+            e instanceof SSLException
+                ? new IOException(Trust.SOMETHING_ELSE + ": " + Text.reason(e), e)
+                : e;
       };
     }
   }
@@ -226,7 +245,7 @@ public final class RendezvousDialer {
     Host.Way chosen = way != null ? way : to -> openPath(to, deadline);
     try (BlockingLink link =
         new BlockingLink(
-            dial(server, chosen, local.trust().engineToRendezvous(), () -> deadline),
+            dial(server, chosen, local.trust().engineToRendezvous(server), () -> deadline),
             "the link to the rendezvous")) {
       link.write(FrameReader.frame(identify(server).encode()), deadline);
       return link.detach();
@@ -241,6 +260,10 @@ public final class RendezvousDialer {
 
   public void setObservedAddress(InetAddress address) {
     observed = address;
+  }
+
+  InetSocketAddress server() {
+    return rendezvous;
   }
 
   /** Describes the way to the rendezvous. */

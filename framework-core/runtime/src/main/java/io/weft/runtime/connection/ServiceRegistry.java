@@ -2,8 +2,10 @@ package io.weft.runtime.connection;
 
 import io.weft.Access;
 import io.weft.Connection;
+import io.weft.NodeName;
 import io.weft.internal.log.Log;
 import io.weft.internal.log.LogRateLimiter;
+import io.weft.internal.text.Spelling;
 import io.weft.internal.text.Text;
 import io.weft.runtime.local.LocalNode;
 import io.weft.runtime.local.SiteRules;
@@ -17,6 +19,8 @@ import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.trust.Credential;
 import java.net.BindException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +33,8 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class ServiceRegistry {
   private static final Log LOG = Log.named("io.weft");
   private static final int MAX_SERVICE_CHARS = 128;
+  private static final String RESERVED_PREFIX = "weft.";
+  private static final int MAX_SUGGESTIONS = 5;
 
   /** In each period of the rate limiter. */
   private static final int MAX_REFUSALS_LOGGED = 1000;
@@ -100,7 +106,9 @@ public final class ServiceRegistry {
     // This comes first, so that a peer that an <allow> excludes learns nothing of the service.
     admit(request, peer, service == null ? new Access.Everyone() : service.access());
     if (service == null) {
-      throw new SetupException(Kind.NO_SERVICE, "nothing listens on " + name);
+      throw new SetupException(
+          Kind.NO_SERVICE,
+          "nothing listens on " + name + suggest(name, usableBy(request.peer(), peer)));
     }
     if (!service.hasRoom(peer.originId())) {
       throw new SetupException(
@@ -109,15 +117,42 @@ public final class ServiceRegistry {
     checkStack(request, assembly);
   }
 
+  /** Returns the sorted names of the services that admit a peer, without Weft's reserved ones. */
+  public List<String> usableBy(NodeName peer, Credential credential) {
+    List<String> usable = new ArrayList<>();
+    services.forEach(
+        (name, service) -> {
+          StackRequest request = new StackRequest(peer, name);
+          if (!name.startsWith(RESERVED_PREFIX)
+              && local.policy().whyClosed(request).isEmpty()
+              && local
+                  .rules()
+                  .whyRefused(facts(request, credential, service.access()), name)
+                  .isEmpty()) {
+            usable.add(name);
+          }
+        });
+    Collections.sort(usable);
+    return usable;
+  }
+
+  private static String suggest(String wrong, List<String> usable) {
+    if (usable.isEmpty()) {
+      return "";
+    }
+    int omitted = Math.max(0, usable.size() - MAX_SUGGESTIONS);
+    return Spelling.nearest(wrong, usable)
+        .map("; did you mean %s?"::formatted)
+        .orElse(
+            "; it offers "
+                + String.join(", ", usable.subList(0, usable.size() - omitted))
+                + (omitted > 0 ? " and " + omitted + " more" : ""));
+  }
+
   private SiteRules.Admitted admit(StackRequest request, Credential peer, Access access)
       throws SetupException {
     String service = Objects.requireNonNullElse(request.service(), "");
-    boolean mayCallBack =
-        access.equals(Access.WITH_CALLBACKS)
-            && called.contains(request.peer().toString(), peer.owner());
-    boolean narrower = peer.isNarrowerThan(local.ticket().credential());
-    Caller caller = new Caller(request.peer(), peer.owner(), mayCallBack, narrower);
-    SiteRules.Admitted facts = new SiteRules.Admitted(local.owner(), caller, access);
+    SiteRules.Admitted facts = facts(request, peer, access);
     Optional<String> refusal = local.rules().whyRefused(facts, service);
     if (refusal.isPresent()) {
       String line = Text.printable(local.name() + " refused a connection: " + refusal.get());
@@ -127,6 +162,15 @@ public final class ServiceRegistry {
       throw new SetupException(Kind.DENIED, refusal.get());
     }
     return facts;
+  }
+
+  private SiteRules.Admitted facts(StackRequest request, Credential peer, Access access) {
+    boolean mayCallBack =
+        access.equals(Access.WITH_CALLBACKS)
+            && called.contains(request.peer().toString(), peer.owner());
+    boolean narrower = peer.isNarrowerThan(local.ticket().credential());
+    Caller caller = new Caller(request.peer(), peer.owner(), mayCallBack, narrower);
+    return new SiteRules.Admitted(local.owner(), caller, access);
   }
 
   /** Checks the stack alone. A connection may need a new path after its service has closed. */

@@ -61,6 +61,12 @@ public final class NetworkInterfaces {
     return current().usable();
   }
 
+  /** Returns the addresses as they are at this moment, and not those of a recent listing. */
+  public List<InetAddress> refresh() throws IOException {
+    snapshot = null;
+    return addresses();
+  }
+
   /** Returns whether the user has kept the node to loopback, and so its gateways too. */
   public boolean loopbackOnly() throws IOException {
     return limited() && addresses().stream().allMatch(InetAddress::isLoopbackAddress);

@@ -130,7 +130,7 @@ public final class Negotiator {
               .flatMap(StackNegotiation::delivery)
               .ifPresent(d -> d.acknowledged(ack));
       case Signal.Ping _ -> channel.trySend(new Signal.Pong());
-      case Signal.Pong _, Signal.Moved _, Signal.TicketSignal _ -> {}
+      case Signal.Pong _, Signal.Moved _, Signal.TicketSignal _, Signal.ServiceSignal _ -> {}
     }
   }
 

@@ -55,6 +55,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
   private final Negotiator negotiator;
   private final SharedLinkPool sharedLinks;
   private final ServiceRegistry services;
+  private final ServiceQueries serviceQueries;
   private final Semaphore races = new Semaphore(MAX_RACES);
 
   public PeerSession(NodeParts parts, ControlConnector channels, PeerProcess peer) {
@@ -62,6 +63,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
     this.channels = channels;
     this.services = parts.services();
     this.peer = peer;
+    this.serviceQueries = new ServiceQueries(() -> services.usableBy(peer.name, peer.credential()));
     this.control = new ControlReconnector(peer, channels, parts.local().clock());
     this.negotiator =
         parts.newNegotiator(
@@ -86,17 +88,16 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
                 credentials,
                 local.site().gateways(),
                 PeerLocation.self()));
-    session.control.attach(
-        new LoopbackChannel(session.negotiator, credentials, SessionKeys.forSelf()));
+    session.control.attach(new LoopbackChannel(session, credentials, SessionKeys.forSelf()));
     return session;
   }
 
   /** A node's control channel to itself, on which a signal is a method call. */
-  private record LoopbackChannel(
-      Negotiator negotiator, PeerCredentials credentials, SessionKeys keys) implements PeerChannel {
+  private record LoopbackChannel(PeerSession session, PeerCredentials credentials, SessionKeys keys)
+      implements PeerChannel {
     @Override
     public void send(Signal signal) {
-      negotiator.receive(this, signal);
+      session.receive(this, signal);
     }
 
     @Override
@@ -127,7 +128,11 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
    * Acts on a signal from the peer. It runs on the channel's reader, and never waits for the peer.
    */
   public void receive(SignalChannel channel, Signal signal) {
-    negotiator.receive(channel, signal);
+    if (signal instanceof Signal.ServiceSignal query) {
+      serviceQueries.receive(channel, query);
+    } else {
+      negotiator.receive(channel, signal);
+    }
   }
 
   public boolean isNegotiatingOn(SignalChannel channel) {
@@ -172,17 +177,27 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
 
   private ConnectRequest newRequest(String service, Optional<Assembly> only, Deadline deadline)
       throws SetupException {
+    return ConnectRequest.of(negotiator, openChannel(), service, only, deadline);
+  }
+
+  /** Asks the peer for the services that this node may use there. */
+  public List<String> services(Deadline deadline) throws IOException {
+    return serviceQueries.ask(openChannel(), deadline);
+  }
+
+  private SignalChannel openChannel() throws SetupException {
     peer.checkTickets();
     SignalChannel current = control.current();
     if (current == null) {
       throw new SetupException(Kind.CHANNEL_LOST, "the control channel was lost");
     }
-    return ConnectRequest.of(negotiator, current, service, only, deadline);
+    return current;
   }
 
   /** Fails the negotiations on a control channel that has ended. Open connections continue. */
   public void detach(PeerChannel channel, SetupException reason) {
     control.detach(channel);
+    serviceQueries.fail(channel, reason);
     negotiator.opening(channel).forEach(negotiation -> negotiation.fail(reason));
     idle();
   }

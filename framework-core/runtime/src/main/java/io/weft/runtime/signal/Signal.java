@@ -42,6 +42,8 @@ public sealed interface Signal {
   int RENEWED = 13;
   int CLOSING = 14;
   int ACK = 15;
+  int LIST_SERVICES = 16;
+  int SERVICES = 17;
 
   // Fields.
   int ID = 1;
@@ -59,6 +61,7 @@ public sealed interface Signal {
   int CERTIFICATE = 13;
   int BYTES = 14;
   int STATE = 15;
+  int MORE = 16;
 
   int MAX_ALTERNATIVES = 8;
 
@@ -135,6 +138,15 @@ public sealed interface Signal {
   /** The answer to {@link Renew}: nothing, or why the new ticket does not count. */
   record Renewed(String objection) implements TicketSignal {}
 
+  /** A signal about the services that one end may use at the other. */
+  sealed interface ServiceSignal extends Signal {}
+
+  /** Asks for the services whose names sort after {@code after}. */
+  record ListServices(long id, String after) implements ServiceSignal {}
+
+  /** The answer to {@link ListServices}, sorted. {@code more} says that not all fitted. */
+  record Services(long id, List<String> names, boolean more) implements ServiceSignal {}
+
   record Ping() implements Signal {}
 
   /**
@@ -172,6 +184,9 @@ public sealed interface Signal {
       case Renew(Renewal renewal) ->
           new FieldWriter(RENEW).bytes(BODY, renewal.signature()).all(CERTIFICATE, renewal.chain());
       case Renewed m -> new FieldWriter(RENEWED).text(REASON, m.objection());
+      case ListServices m ->
+          new FieldWriter(LIST_SERVICES).number(ID, m.id()).text(SERVICE, m.after());
+      case Services m -> write(m);
       case Ping _ -> new FieldWriter(PING);
       case Pong _ -> new FieldWriter(PONG);
     };
@@ -197,6 +212,13 @@ public sealed interface Signal {
     if (propose.first() != null) {
       out.text(LAYER_ID, propose.first().layerId()).bytes(BODY, propose.first().body());
     }
+    return out;
+  }
+
+  private static FieldWriter write(Services services) {
+    FieldWriter out =
+        new FieldWriter(SERVICES).number(ID, services.id()).flag(MORE, services.more());
+    services.names().forEach(name -> out.text(SERVICE, name));
     return out;
   }
 
@@ -236,6 +258,12 @@ public sealed interface Signal {
       case REVOKED -> new Revoked(in.bytes(BODY));
       case RENEW -> new Renew(new Renewal(in.all(CERTIFICATE), in.bytes(BODY)));
       case RENEWED -> new Renewed(Text.printable(in.text(REASON)));
+      case LIST_SERVICES -> new ListServices(in.number(ID), in.text(SERVICE));
+      case SERVICES ->
+          new Services(
+              in.number(ID),
+              in.texts(SERVICE).stream().map(Text::printable).toList(),
+              in.has(MORE));
       case PING -> new Ping();
       default -> new Pong();
     };

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import net.jqwik.api.constraints.CharRange;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.Size;
 import org.junit.jupiter.api.Test;
@@ -28,6 +29,18 @@ class SignalTest {
     Signal.Propose read = assertInstanceOf(Signal.Propose.class, Signal.decode(sent));
     assertArrayEquals(body, read.first().body());
     assertArrayEquals(sent, read.encode());
+  }
+
+  @Property(seed = "1", tries = 100)
+  void aListOfServicesKeepsItsFields(
+      @ForAll long id,
+      @ForAll List<@CharRange(from = 'a', to = 'z') String> names,
+      @ForAll boolean more)
+      throws Exception {
+    for (Signal sent :
+        List.of(new Signal.ListServices(id, "files"), new Signal.Services(id, names, more))) {
+      assertEquals(sent, Signal.decode(sent.encode()));
+    }
   }
 
   @Test

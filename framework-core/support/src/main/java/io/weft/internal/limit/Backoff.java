@@ -24,8 +24,13 @@ public final class Backoff {
 
   /** Sleeps for the next pause, but not beyond the deadline. An interrupt is kept. */
   public void pause(Deadline deadline) throws InterruptedIOException {
+    Threads.sleep(deadline.atMost(next()));
+  }
+
+  /** Returns the next pause, for a caller that waits in its own way. */
+  public Duration next() {
     long jittered = ThreadLocalRandom.current().nextLong(millis / 4, millis + 1);
-    Threads.sleep(deadline.atMost(Duration.ofMillis(jittered)));
     millis = Math.min(2 * millis, longestMillis);
+    return Duration.ofMillis(jittered);
   }
 }

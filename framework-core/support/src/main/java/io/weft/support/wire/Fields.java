@@ -3,7 +3,9 @@ package io.weft.support.wire;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.NodeName;
+import io.weft.VirtualAddresses;
 import io.weft.internal.text.Text;
+import java.net.Inet4Address;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -84,6 +86,18 @@ public final class Fields {
     } catch (IllegalArgumentException e) {
       throw new ProtocolException(Text.printable(Text.reason(e)));
     }
+  }
+
+  /** Returns a required field that holds the four bytes of a node's virtual address. */
+  public Inet4Address virtualAddress(int tag) throws ProtocolException {
+    byte[] value = bytes(tag);
+    if (value.length == Integer.BYTES) {
+      Inet4Address address = VirtualAddresses.fromInt(ByteBuffer.wrap(value).getInt());
+      if (VirtualAddresses.contains(address)) {
+        return address;
+      }
+    }
+    throw new ProtocolException("field " + tag + " is not a virtual address");
   }
 
   /** Returns every field with that tag, in order. */

@@ -6,7 +6,7 @@ import io.weft.rendezvous.Rendezvous;
 import java.util.Optional;
 
 /** The status of a rendezvous, which covers the whole grid. */
-public record RendezvousStatus(Rendezvous server) implements StatusSource {
+public record RendezvousStatusSource(Rendezvous server) implements StatusSource {
   @Override
   public String name() {
     return "rendezvous " + LocalHostName.describe(server.address());

@@ -12,43 +12,69 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
-/** A connection between the coordinators of two processes. Sending never blocks. */
-final class CoordinatorConnection {
+/**
+ * A connection between the coordinators of two processes. Sending never blocks.
+ *
+ * @param <M> the type of its messages
+ */
+public final class CoordinatorConnection<M> {
+  /**
+   * Reads one message.
+   *
+   * @param <M> its type
+   */
+  public interface Decoder<M> {
+    /** Returns the message that these bytes hold. */
+    M decode(byte[] message) throws ProtocolException;
+  }
+
+  /**
+   * The format of a protocol's messages.
+   *
+   * @param <M> their type
+   */
+  public record Codec<M>(Function<M, byte[]> encoder, Decoder<M> decoder) {
+    /** Encodes messages as frames, which can be sent on many connections. */
+    public byte[] frames(List<? extends M> messages) {
+      ByteArrayOutputStream out = new ByteArrayOutputStream();
+      for (M message : messages) {
+        out.writeBytes(FrameReader.frame(encoder.apply(message)).array());
+      }
+      return out.toByteArray();
+    }
+  }
+
   private final Connection connection;
+  private final Codec<M> codec;
   private final DataInputStream in;
   private volatile CompletableFuture<?> sent = CompletableFuture.completedFuture(null);
 
-  CoordinatorConnection(Connection connection) {
+  /** Takes over a connection. */
+  public CoordinatorConnection(Connection connection, Codec<M> codec) {
     this.connection = connection;
+    this.codec = codec;
     this.in = new DataInputStream(new BufferedInputStream(connection.inputStream()));
   }
 
-  /** Encodes messages as frames, which can be sent on many connections. */
-  static byte[] encode(List<? extends JobMessage> messages) {
-    ByteArrayOutputStream out = new ByteArrayOutputStream();
-    for (JobMessage message : messages) {
-      out.writeBytes(FrameReader.frame(JobMessage.encode(message)).array());
-    }
-    return out.toByteArray();
-  }
-
   /** Names the other end, for people. */
-  String peer() {
+  public String peer() {
     return "%s, of owner %s".formatted(connection.peer(), connection.peerOwner());
   }
 
-  void send(JobMessage message) {
-    send(encode(List.of(message)));
+  /** Sends one message. */
+  public void send(M message) {
+    send(codec.frames(List.of(message)));
   }
 
   /** A failure aborts the connection, so the reader reports it. */
-  synchronized void send(byte[] frames) {
+  public synchronized void send(byte[] frames) {
     sent = connection.writeAsync(ByteBuffer.wrap(frames));
   }
 
   /** Waits for a message, with no limit if {@code timeout} is zero. */
-  JobMessage read(Duration timeout) throws IOException {
+  public M read(Duration timeout) throws IOException {
     connection.setReadTimeout(timeout);
     try {
       int length = in.readInt();
@@ -57,7 +83,7 @@ final class CoordinatorConnection {
       }
       byte[] message = new byte[length];
       in.readFully(message);
-      return JobMessage.decode(message);
+      return codec.decoder().decode(message);
     } catch (EOFException e) {
       throw new EOFException(connection.peer() + " closed its connection");
     }
@@ -66,7 +92,7 @@ final class CoordinatorConnection {
   /**
    * Closes after the pending writes. The result completes when they are delivered, or have failed.
    */
-  CompletableFuture<?> close() {
+  public CompletableFuture<?> close() {
     return sent.handle(
             (_, _) -> {
               connection.close();
@@ -75,7 +101,8 @@ final class CoordinatorConnection {
         .thenCompose(Connection::delivered);
   }
 
-  void abort() {
+  /** Closes at once. */
+  public void abort() {
     connection.abort();
   }
 }

@@ -45,6 +45,11 @@ public final class JobAccess {
     }
   }
 
+  /** Returns the owners. */
+  public Access.Owners owners() {
+    return owners;
+  }
+
   /** Opens a service to these owners. */
   public Listener listen(Node node, String service) throws IOException {
     return node.listen(service, owners);

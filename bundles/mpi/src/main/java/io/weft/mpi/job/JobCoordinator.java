@@ -1,11 +1,9 @@
 package io.weft.mpi.job;
 
-import io.weft.ConfigException;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
-import io.weft.NodeBuilder;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
@@ -17,7 +15,6 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -36,7 +33,6 @@ import org.jspecify.annotations.Nullable;
  * ways. The launchers stay connected after Finalize, until each has seen its ranks exit.
  */
 final class JobCoordinator {
-  private static final Duration DEFAULT_WAIT = Duration.ofMinutes(2);
   private static final Duration HELLO_TIMEOUT = Duration.ofSeconds(30);
 
   // With a launcher's 2 s to learn an exit status, these keep a job's end within 10 s.
@@ -66,15 +62,15 @@ final class JobCoordinator {
   private final CompletableFuture<Void> parentDone = new CompletableFuture<>();
 
   // All guarded by this.
-  private final Set<CoordinatorConnection> children = new HashSet<>();
-  private final Set<CoordinatorConnection> launchers = new HashSet<>();
-  private final Set<CoordinatorConnection> unfinished = new HashSet<>();
+  private final Set<CoordinatorConnection<JobMessage>> children = new HashSet<>();
+  private final Set<CoordinatorConnection<JobMessage>> launchers = new HashSet<>();
+  private final Set<CoordinatorConnection<JobMessage>> unfinished = new HashSet<>();
   private final List<JobMessage> unsent = new ArrayList<>();
   private final List<RankLocation> knownLocations = new ArrayList<>();
   private final BitSet initialized = new BitSet();
   private final BitSet finalized = new BitSet();
   private @Nullable RankTable rankTable;
-  private @Nullable CoordinatorConnection parent;
+  private @Nullable CoordinatorConnection<JobMessage> parent;
   private @Nullable Listener listener;
   private boolean ending;
   private boolean finished;
@@ -93,12 +89,6 @@ final class JobCoordinator {
     this.partSize = hello.partSize();
     this.exitStatuses = exitStatuses;
     unsent.add(hello);
-  }
-
-  /** Returns how long the ranks of a job wait for each other. */
-  static Duration joinTimeout(Map<String, String> variables) throws ConfigException {
-    Duration wait = new NodeBuilder(variables).config().waitFor();
-    return wait.isPositive() ? wait : DEFAULT_WAIT;
   }
 
   /**
@@ -165,9 +155,9 @@ final class JobCoordinator {
   private void connectToParent(Callable<Connection> dial, String who) {
     Runnable task =
         () -> {
-          CoordinatorConnection connection;
+          CoordinatorConnection<JobMessage> connection;
           try {
-            connection = new CoordinatorConnection(dial.call());
+            connection = new CoordinatorConnection<>(dial.call(), JobMessage.CODEC);
           } catch (Exception e) {
             parentDone.complete(null);
             allConnected.complete(null);
@@ -176,7 +166,7 @@ final class JobCoordinator {
           }
           synchronized (this) {
             parent = connection;
-            connection.send(CoordinatorConnection.encode(unsent));
+            connection.send(JobMessage.CODEC.frames(unsent));
           }
           allConnected.complete(null);
           try {
@@ -198,7 +188,8 @@ final class JobCoordinator {
   private void accept(Listener from) {
     try {
       while (true) {
-        CoordinatorConnection connection = new CoordinatorConnection(from.accept());
+        CoordinatorConnection<JobMessage> connection =
+            new CoordinatorConnection<>(from.accept(), JobMessage.CODEC);
         Threads.startVirtual("weft-job-below", () -> serve(connection));
       }
     } catch (IOException closed) {
@@ -206,7 +197,7 @@ final class JobCoordinator {
     }
   }
 
-  private void serve(CoordinatorConnection connection) {
+  private void serve(CoordinatorConnection<JobMessage> connection) {
     RankRange part;
     try {
       if (!(connection.read(HELLO_TIMEOUT) instanceof JobMessage.Hello hello)) {
@@ -241,8 +232,8 @@ final class JobCoordinator {
     }
   }
 
-  private synchronized void admit(CoordinatorConnection connection, JobMessage.Hello hello)
-      throws IOException {
+  private synchronized void admit(
+      CoordinatorConnection<JobMessage> connection, JobMessage.Hello hello) throws IOException {
     RankRange part = hello.range();
     boolean ownRank =
         !hello.launcher()
@@ -284,7 +275,8 @@ final class JobCoordinator {
     System.err.println("weft: " + Text.printable(text));
   }
 
-  private void receive(CoordinatorConnection connection, JobMessage message, RankRange part)
+  private void receive(
+      CoordinatorConnection<JobMessage> connection, JobMessage message, RankRange part)
       throws ProtocolException {
     switch (message) {
       case JobMessage.Initialized(int rank, _) when part.has(rank) -> report(message);
@@ -361,7 +353,7 @@ final class JobCoordinator {
     concludeIfFinished();
   }
 
-  private synchronized void finished(CoordinatorConnection connection) {
+  private synchronized void finished(CoordinatorConnection<JobMessage> connection) {
     unfinished.remove(connection);
     concludeIfFinished();
   }
@@ -390,7 +382,7 @@ final class JobCoordinator {
   }
 
   private synchronized void sendDown(List<? extends JobMessage> messages) {
-    byte[] frames = CoordinatorConnection.encode(messages);
+    byte[] frames = JobMessage.CODEC.frames(messages);
     children.forEach(connection -> connection.send(frames));
   }
 
@@ -445,7 +437,7 @@ final class JobCoordinator {
    */
   void close() {
     await(CompletableFuture.allOf(allConnected, parentDone), LINGER);
-    List<CoordinatorConnection> connections;
+    List<CoordinatorConnection<JobMessage>> connections;
     synchronized (this) {
       ending = true;
       Resources.closeQuietly(listener);

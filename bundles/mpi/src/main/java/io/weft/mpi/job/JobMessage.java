@@ -12,6 +12,9 @@ import java.time.Duration;
 sealed interface JobMessage {
   int VERSION = 2;
 
+  CoordinatorConnection.Codec<JobMessage> CODEC =
+      new CoordinatorConnection.Codec<>(JobMessage::encode, JobMessage::decode);
+
   /**
    * Up, first: the ranks that the sender is responsible for.
    *

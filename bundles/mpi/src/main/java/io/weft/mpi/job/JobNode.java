@@ -29,6 +29,8 @@ import java.util.Map;
 public record JobNode(Node node, Closeable leave, Map<String, String> variables)
     implements Closeable {
 
+  private static final Duration DEFAULT_WAIT = Duration.ofMinutes(2);
+
   /** Gets the node, once the variables hold a ticket. */
   private interface NodeFactory {
     JobNode join(Map<String, String> variables) throws IOException;
@@ -37,6 +39,12 @@ public record JobNode(Node node, Closeable leave, Map<String, String> variables)
   /** Copies the variables. */
   public JobNode {
     variables = Map.copyOf(variables);
+  }
+
+  /** Returns how long the processes of a job wait for each other. */
+  public static Duration joinTimeout(Map<String, String> variables) throws ConfigException {
+    Duration wait = new NodeBuilder(variables).config().waitFor();
+    return wait.isPositive() ? wait : DEFAULT_WAIT;
   }
 
   /** Joins as a launcher. */
@@ -150,7 +158,7 @@ public record JobNode(Node node, Closeable leave, Map<String, String> variables)
   }
 
   /** Puts {@code tag} behind {@code WEFT_NAME}, or else in the place of the ticket's star. */
-  private static String name(NodeConfig config, String tag) throws ConfigException {
+  public static String name(NodeConfig config, String tag) throws ConfigException {
     String pattern =
         config.name().isPresent() ? config.name().get().split("\\.", 2)[0] + "-*" : pattern(config);
     return pattern.replaceFirst("\\*", tag).replace("*", "").replace('?', 'x');
@@ -160,7 +168,7 @@ public record JobNode(Node node, Closeable leave, Map<String, String> variables)
     String pattern = Ticket.load(config.ticket()).credential().names();
     if (!pattern.contains("*")) {
       throw new ConfigException(
-          "each rank needs a name, and the ticket allows only \"%s\": invite with --names '%<s-*'"
+          "a job names its own nodes, and the ticket allows only \"%s\": invite with --names '%<s-*'"
               .formatted(pattern));
     }
     return pattern;

@@ -41,7 +41,7 @@ public final class JobPart implements Closeable {
 
   /** Joins the grid, or starts a private one, and begins to look for the other parts. */
   public static JobPart open(RankRange range, Map<String, String> variables) throws IOException {
-    Duration wait = JobCoordinator.joinTimeout(variables);
+    Duration wait = JobNode.joinTimeout(variables);
     JobAccess access = JobAccess.of(variables);
     JobNode jobNode = JobNode.ofPart(variables, range);
     try {

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  * @param count how many tasks it started, or 0 if it does not say
  * @param job a name that only these tasks share, or "" if it gives none
  */
-record LauncherTask(String launcher, int index, int count, String job) {
+public record LauncherTask(String launcher, int index, int count, String job) {
   /** Higher steps, which newer versions print as negative, are batch scripts and shells. */
   private static final long MAX_SLURM_STEP = 0xffff_fff0L;
 
@@ -24,7 +24,7 @@ record LauncherTask(String launcher, int index, int count, String job) {
    * Returns the task of the innermost launcher. A launcher passes on the variables of the one that
    * it runs under, so MPI's launchers count before the resource managers.
    */
-  static Optional<LauncherTask> of(Map<String, String> variables) throws ConfigException {
+  public static Optional<LauncherTask> of(Map<String, String> variables) throws ConfigException {
     Optional<LauncherTask> slurm = slurm(variables);
     String pid = Long.toString(ProcessHandle.current().pid());
     if (slurm.isPresent() && pid.equals(variables.get("SLURM_TASK_PID"))) {

@@ -56,7 +56,7 @@ public final class ProcessJob implements Job {
   public static Job join(Map<String, String> variables, Function<Node, String> profile)
       throws IOException {
     RankRange range = RankRange.of(variables);
-    Duration wait = JobCoordinator.joinTimeout(variables);
+    Duration wait = JobNode.joinTimeout(variables);
     JobAccess access = JobAccess.of(variables);
     JobNode jobNode = JobNode.ofRank(variables, range);
     try {

@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.WeftProcess;
 import io.weft.lab.LabHost;
+import io.weft.lab.LabUser;
+import io.weft.sites.TwoSites;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -34,7 +36,12 @@ final class Guide {
   private final Queue<String> blocks = new ArrayDeque<>();
   private final Map<String, LabHost> places;
   private final Map<LabHost, WeftProcess> shells = new HashMap<>();
+  private final Shells starter;
   private int scripts;
+
+  private interface Shells {
+    ProcessBuilder bashOn(LabHost host) throws IOException;
+  }
 
   /**
    * Reads a page.
@@ -42,7 +49,27 @@ final class Guide {
    * @param places the hosts, by the words that follow "on" or "on the" up to a comma or colon
    */
   Guide(String page, Map<String, LabHost> places) throws IOException {
+    this(page, places, Guide::rootShell);
+  }
+
+  /** Reads a page whose blocks plain users run, one on each host. */
+  Guide(String page, TwoSites sites, Map<String, LabUser> users) throws IOException {
+    this(
+        page,
+        users.keySet().stream()
+            .collect(Collectors.toMap(place -> place, place -> users.get(place).host())),
+        host ->
+            sites.command(
+                users.values().stream()
+                    .filter(user -> user.host().equals(host))
+                    .findAny()
+                    .orElseThrow(),
+                "bash"));
+  }
+
+  private Guide(String page, Map<String, LabHost> places, Shells starter) throws IOException {
     this.places = places;
+    this.starter = starter;
     String text = Files.readString(Path.of("../docs/guides", page));
     BLOCK.matcher(text).results().forEach(block -> blocks.add(block.group(1)));
   }
@@ -63,6 +90,7 @@ final class Guide {
     WeftProcess shell = shell(host);
     String mark = "script-" + ++scripts;
     Path file = Files.writeString(host.temporaryFolder().resolve(mark), script);
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-r--r--"));
     int start = shell.out().length();
     // The script must not read the shell's own input.
     shell.type("mark=%s; source %s </dev/null; echo \"$mark: 0\"\n".formatted(mark, quote(file)));
@@ -75,17 +103,21 @@ final class Guide {
   WeftProcess shell(LabHost host) throws IOException {
     WeftProcess shell = shells.get(host);
     if (shell == null) {
-      ProcessBuilder bash =
-          host.command(
-              WeftProcess.program(Map.of(), List.of("bash")).directory(host.home().toFile()));
-      bash.environment().remove("XDG_CONFIG_HOME");
-      bash.environment()
-          .merge("PATH", installWeft(host), (old, bin) -> bin + File.pathSeparator + old);
-      shell = new WeftProcess(bash);
+      shell = new WeftProcess(starter.bashOn(host));
       shell.type("set -e -o pipefail; trap 'echo \"$mark: failed\"' EXIT\n");
       shells.put(host, shell);
     }
     return shell;
+  }
+
+  private static ProcessBuilder rootShell(LabHost host) throws IOException {
+    ProcessBuilder bash =
+        host.command(
+            WeftProcess.program(Map.of(), List.of("bash")).directory(host.home().toFile()));
+    bash.environment().remove("XDG_CONFIG_HOME");
+    bash.environment()
+        .merge("PATH", installWeft(host), (old, bin) -> bin + File.pathSeparator + old);
+    return bash;
   }
 
   /** Carries a file from one home to another, as the reader would by hand. */

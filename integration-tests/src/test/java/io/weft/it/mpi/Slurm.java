@@ -10,12 +10,13 @@ import java.util.List;
 import java.util.Map;
 
 /** A real Slurm in a site of the lab. Its daemons end with the lab. */
-final class Slurm {
+public final class Slurm {
   private static final int CONTROLLER_PORT = 6817;
   private static final int NODE_PORT = 6818;
 
   private static final String MUNGE =
       """
+      chmod a+rX "$1" "$1/slurm.conf"
       umask 077
       head -c 128 /dev/urandom >"$1/key"
       munged --force --key-file="$1/key" --socket="$1/munge" --pid-file="$1/munge.pid" \\
@@ -26,9 +27,9 @@ final class Slurm {
   private final Path file;
 
   /** The first host runs the controller too. */
-  Slurm(List<LabHost> hosts) throws IOException {
+  public Slurm(List<LabHost> hosts) throws IOException {
     head = hosts.getFirst();
-    Path folder = Files.createDirectory(head.home().resolve("slurm"));
+    Path folder = Files.createDirectory(head.temporaryFolder().resolve("slurm"));
     StringBuilder nodes = new StringBuilder();
     for (LabHost host : hosts) {
       nodes.append("NodeName=%s NodeAddr=%s CPUs=4\n".formatted(host.name(), host.address()));
@@ -45,6 +46,11 @@ final class Slurm {
     head.shell(
         "export SLURM_CONF=\"$1\"; until [ \"$(sinfo -h -t idle -o %D)\" = $2 ]; do sleep 0.1; done",
         file.toString(), Integer.toString(hosts.size()));
+  }
+
+  /** Returns the value for {@code SLURM_CONF}. */
+  public Path configurationFile() {
+    return file;
   }
 
   private static String configuration(Path folder, LabHost head) {

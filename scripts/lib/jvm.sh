@@ -31,6 +31,8 @@ save_invocation() {
   done
   export WEFT_SAVED_COUNT=$count WEFT_SAVED_DESCRIPTORS=$descriptors WEFT_SAVED_COMMAND=$0
   [[ $0 == /* ]] || WEFT_SAVED_COMMAND=$PWD/$0
+  # The JVM takes this signal in place of SIGUSR2, which can then be forwarded.
+  export _JAVA_SR_SIGNUM=60
 }
 
 # A weft command that runs under weft run needs the real network.

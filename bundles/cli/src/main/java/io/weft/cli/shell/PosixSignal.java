@@ -32,12 +32,12 @@ public enum PosixSignal {
   /**
    * Runs {@code action} on a new thread whenever this process gets the signal. It does nothing if
    * the process was started with HUP, INT or TERM ignored, or for QUIT and USR2, which the JVM
-   * uses.
+   * uses. {@code _JAVA_SR_SIGNUM} frees USR2.
    *
    * @return what restores the previous handler
    */
   public Closeable handle(Runnable action) {
-    if (this == QUIT || this == USR2) {
+    if (this == QUIT || (this == USR2 && System.getenv("_JAVA_SR_SIGNUM") == null)) {
       return () -> {};
     }
     // By reflection, since the compiler's warning about sun.misc cannot be suppressed.

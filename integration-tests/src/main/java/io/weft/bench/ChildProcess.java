@@ -54,8 +54,13 @@ final class ChildProcess implements AutoCloseable {
 
   /** Waits for a successful end, and returns the output. */
   String finish() throws IOException, InterruptedException {
-    if (!process.waitFor(LIMIT)) {
-      throw failure("did not end within " + LIMIT.toSeconds() + " s");
+    return finish(LIMIT);
+  }
+
+  /** As {@link #finish()}, for a process that may take longer. */
+  String finish(Duration limit) throws IOException, InterruptedException {
+    if (!process.waitFor(limit)) {
+      throw failure("did not end within " + limit.toSeconds() + " s");
     }
     if (process.exitValue() != 0) {
       throw failure("ended with status " + process.exitValue());

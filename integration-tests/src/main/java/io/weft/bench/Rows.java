@@ -220,7 +220,13 @@ final class Rows {
           ScaleRow.row());
 
   private static final List<Row> ALL =
-      Stream.of(OWN, FabricRows.rows(), MpiRows.rows(), SocketRows.rows(), GrpcRows.rows())
+      Stream.of(
+              OWN,
+              FabricRows.rows(),
+              MpiRows.rows(),
+              SocketRows.rows(),
+              GrpcRows.rows(),
+              ExecRows.rows())
           .flatMap(List::stream)
           .toList();
 

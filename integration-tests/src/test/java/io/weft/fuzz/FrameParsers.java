@@ -2,6 +2,7 @@ package io.weft.fuzz;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import io.weft.cli.exec.ExecProbe;
 import io.weft.component.lz4.Lz4Codec;
 import io.weft.component.mux.MuxProbe;
 import io.weft.component.parallel.ParallelProbe;
@@ -35,6 +36,7 @@ final class FrameParsers {
         new Parser("mux", flow(1, 5, 1, 1, 9, 2, 1, 0, 4, 1, 0), MuxProbe::read),
         new Parser("resume", flow(0, 5, 1, 9, 1 << 20, 3, 5, 0, 2, 5, 0), ResumeProbe::read),
         new Parser("parallel", flow(0, 5, 1, 0, 1 << 21, 4, 0, 0, 2, 5, 0), ParallelProbe::read),
+        new Parser("exec", ExecProbe.seed(), ExecProbe::read),
         new Parser("mpi", RankProbe.seed(), RankProbe::read),
         new Parser(
             "rosters",

@@ -25,6 +25,7 @@ final class MessageParsers {
         decoder("federation", "rendezvous.federation.ServerMessageCodec", seed(200)),
         decoder("offer", "support.dial.AddressOffer", "\1\u00fe\1\177\0\0\1\u00fe\00280"),
         decoder("transfer", "cli.transfer.TransferMessage", seed(1)),
+        decoder("exec", "cli.exec.ExecRequest", seed(1, "3A=b").replace("\u00fe\3" + ANYTHING, "")),
         decoder("job", "mpi.job.JobMessage", seed(5, "0\0\0\0\0\0\0\0\1", "1\0\0\0\0\0\0\0\1")),
         decoder(
             "rdma",

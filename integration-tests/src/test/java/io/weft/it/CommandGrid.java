@@ -27,9 +27,18 @@ final class CommandGrid implements AutoCloseable {
 
   /** Returns a ticket of that authority which leads to this rendezvous. */
   String ticketFrom(Authority issuer) throws IOException {
+    return invite(issuer, null);
+  }
+
+  /** Returns a further ticket of this grid, with that owner. */
+  String ticketOf(String owner) throws IOException {
+    return invite(authority, owner);
+  }
+
+  private String invite(Authority issuer, String owner) throws IOException {
     List<InetSocketAddress> address =
         List.of(HostPortParser.parse("127.0.0.1:" + rendezvous.address().getPort()));
-    return issuer.invite("lyon", "*", Duration.ofDays(365), address).encode();
+    return issuer.invite("lyon", "*", owner, Duration.ofDays(365), address).encode();
   }
 
   WeftProcess start(String... args) throws IOException {

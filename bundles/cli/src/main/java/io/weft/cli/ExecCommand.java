@@ -9,8 +9,10 @@ import io.weft.cli.exec.ExecServer;
 import io.weft.cli.exec.RemoteCommand;
 import io.weft.cli.exec.RemoteCommand.TerminalChoice;
 import io.weft.cli.shell.ConsoleLog;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Glob;
 import io.weft.mpi.job.JobAccess;
+import io.weft.spi.Deadline;
 import io.weft.spi.Secrets;
 import java.io.IOException;
 import java.time.Duration;
@@ -18,6 +20,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -38,6 +41,7 @@ import picocli.CommandLine.Parameters;
     })
 final class ExecCommand extends Subcommand implements Subcommand.Connecting {
   private static final int WEFT_FAILED = 255;
+  private static final Duration LOOKUP_INTERVAL = Duration.ofMillis(250);
 
   @Parameters(
       paramLabel = "NODE [COMMAND...]",
@@ -110,7 +114,10 @@ final class ExecCommand extends Subcommand implements Subcommand.Connecting {
     }
     int at = words.getFirst().lastIndexOf('@');
     String node = words.getFirst().substring(at + 1);
-    JoinOptions.checkPeer(node);
+    boolean mayBeLabel = node.contains("-") && !node.contains(".");
+    if (!mayBeLabel) {
+      JoinOptions.checkPeer(node);
+    }
     RemoteCommand command = command(at < 0 ? user : words.getFirst().substring(0, at));
     String owners =
         with.isEmpty()
@@ -118,8 +125,9 @@ final class ExecCommand extends Subcommand implements Subcommand.Connecting {
             : String.join(";", with);
     Access.Owners others = Access.Owners.parse(owners, JobAccess.OPTION);
     try (Connector connector = options.connector()) {
+      String peer = mayBeLabel ? resolve(connector, node) : node;
       Connection connection =
-          JoinOptions.connect(connector, node, ExecServer.SERVICE, "start it with --exec");
+          JoinOptions.connect(connector, peer, ExecServer.SERVICE, "start it with --exec");
       checkOwner(connection, connector.owner(), others);
       ConsoleLog.debug("connected to " + connection.peer() + " over " + connection.assembly());
       return command.run(
@@ -133,6 +141,22 @@ final class ExecCommand extends Subcommand implements Subcommand.Connecting {
                   connector.owner(),
                   others));
     }
+  }
+
+  /** Returns the word itself if no node has it, since connecting then suggests what exists. */
+  private String resolve(Connector connector, String word) throws IOException {
+    Duration wait = options.builder().config().waitFor();
+    Deadline deadline = Deadline.after(wait);
+    Optional<String> found;
+    while ((found = connector.resolve(word)).isEmpty() && wait.isPositive()) {
+      if (deadline.expired()) {
+        throw new IOException(
+            "no node with the name or host label %s came within %s s"
+                .formatted(word, wait.toSeconds()));
+      }
+      Threads.sleep(LOOKUP_INTERVAL);
+    }
+    return found.orElse(word);
   }
 
   /**

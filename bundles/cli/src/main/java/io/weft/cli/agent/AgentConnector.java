@@ -129,6 +129,15 @@ public final class AgentConnector implements Connector {
   }
 
   @Override
+  public Optional<String> resolve(String word) throws IOException {
+    try (AgentChannel channel = dial()) {
+      channel.send(request(AgentProtocol.RESOLVE).text(NODE, word));
+      Fields found = AgentProtocol.expect(AgentProtocol.DONE, answer(channel));
+      return found.has(NODE) ? Optional.of(found.text(NODE)) : Optional.empty();
+    }
+  }
+
+  @Override
   public Connection connect(String node, String service, ConnectOptions options)
       throws IOException {
     FieldWriter request = request(CONNECT).text(NODE, node).text(SERVICE, service);

@@ -65,6 +65,11 @@ final class CommandServer implements Closeable {
     switch (request.type()) {
       case HELLO -> greet(channel, request);
       case CONNECT -> connect(channel, request);
+      case AgentProtocol.RESOLVE -> {
+        FieldWriter found = new FieldWriter(AgentProtocol.DONE);
+        Connector.of(node).resolve(request.text(NODE)).ifPresent(name -> found.text(NODE, name));
+        channel.send(found);
+      }
       default -> throw AgentProtocol.unexpected(request);
     }
   }

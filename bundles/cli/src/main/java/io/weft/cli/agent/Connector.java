@@ -5,6 +5,7 @@ import io.weft.Connection;
 import io.weft.Node;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Optional;
 
 /**
  * What a short command needs of a node. It is backed by a running agent, or by a node of the
@@ -21,6 +22,14 @@ public interface Connector extends Closeable {
 
   /** Returns the {@linkplain Node#owner owner} of the node's ticket. */
   String owner();
+
+  /**
+   * Asks the rendezvous for the {@code NAME.SITE} that a word with no dot stands for: a host label,
+   * or a name in this node's site.
+   *
+   * @throws IOException also if it stands for several nodes
+   */
+  Optional<String> resolve(String word) throws IOException;
 
   /** Connects as {@link Node#connect(String, String)} does. */
   default Connection connect(String node, String service) throws IOException {

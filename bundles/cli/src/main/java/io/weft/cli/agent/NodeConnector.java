@@ -2,8 +2,10 @@ package io.weft.cli.agent;
 
 import io.weft.ConnectOptions;
 import io.weft.Connection;
+import io.weft.Member;
 import io.weft.Node;
 import java.io.IOException;
+import java.util.Optional;
 
 /** A connector on a node in this process. */
 record NodeConnector(Node node) implements Connector {
@@ -15,6 +17,22 @@ record NodeConnector(Node node) implements Connector {
   @Override
   public String owner() {
     return node.owner();
+  }
+
+  @Override
+  public Optional<String> resolve(String word) throws IOException {
+    Optional<String> byLabel = node.memberByHostLabel(word).map(Member::name);
+    Optional<String> byName;
+    try {
+      byName = node.member(word).map(Member::name);
+    } catch (IllegalArgumentException tooLongForAName) {
+      return byLabel;
+    }
+    if (byLabel.isPresent() && byName.isPresent()) {
+      throw new IOException(
+          "%s could be %s or %s: give the full name".formatted(word, byLabel.get(), byName.get()));
+    }
+    return byLabel.isPresent() ? byLabel : byName;
   }
 
   @Override

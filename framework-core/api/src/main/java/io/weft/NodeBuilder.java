@@ -32,7 +32,10 @@ public final class NodeBuilder {
     return ticket(file.toAbsolutePath().toString());
   }
 
-  /** {@code WEFT_NAME}: the node's name. The default is a unique one that the ticket allows. */
+  /**
+   * {@code WEFT_NAME}: the node's name. The default is a unique one that shows the user and the
+   * host.
+   */
   public NodeBuilder name(String name) {
     return set("WEFT_NAME", name);
   }

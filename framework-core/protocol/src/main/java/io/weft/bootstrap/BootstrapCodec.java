@@ -321,7 +321,7 @@ final class BootstrapCodec {
   private static void checkVersion(long version) throws ProtocolException {
     if (version != BootstrapMessage.VERSION) {
       throw new ProtocolException(
-          "the node speaks version %d of the bootstrap protocol and the rendezvous %d; upgrade the older"
+          "the node speaks version %s of the bootstrap protocol and the rendezvous %s; upgrade the older"
               .formatted(version, BootstrapMessage.VERSION));
     }
   }

@@ -33,7 +33,7 @@ public final class Revocations {
     authorities.verify(list);
     if (held.isEmpty() && lists.size() >= MAX_LISTS) {
       throw new CRLException(
-          "a grid holds %d revocation lists, and this would be one more; use a CRL that is not partitioned"
+          "a grid holds %s revocation lists, and this would be one more; use a CRL that is not partitioned"
               .formatted(MAX_LISTS));
     }
     List<RevocationList> next = new ArrayList<>(lists);

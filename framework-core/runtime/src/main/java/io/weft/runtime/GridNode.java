@@ -19,6 +19,7 @@ import io.weft.RendezvousStatus;
 import io.weft.ServiceListing;
 import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.limit.Backoff;
+import io.weft.internal.text.Spelling;
 import io.weft.internal.text.Text;
 import io.weft.runtime.bootstrap.BootstrapChannel;
 import io.weft.runtime.concurrent.Futures;
@@ -34,6 +35,7 @@ import io.weft.runtime.negotiate.ConnectionAudit;
 import io.weft.runtime.session.NodeParts;
 import io.weft.runtime.session.PeerSession;
 import io.weft.runtime.signal.SetupException;
+import io.weft.runtime.signal.Signal;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -164,7 +166,12 @@ final class GridNode implements Node {
   }
 
   private List<String> services(String node, ConnectOptions options) throws IOException {
-    return callPeer(node, null, options, (session, _, deadline) -> session.services(deadline));
+    return callPeer(
+        node,
+        null,
+        options,
+        (session, _, deadline) ->
+            services.permitted(session.peer.name, session.services(deadline)));
   }
 
   @Override
@@ -219,17 +226,30 @@ final class GridNode implements Node {
           failure += "; for a node of another site, write " + peer.name() + ".SITE";
         }
         if (!again && !closed) {
-          if (e.kind == SetupException.Kind.NO_NODE) {
-            List<String> similar = bootstrap.nodes().similarTo(peer);
-            failure +=
-                similar.isEmpty() ? "" : "; did you mean " + String.join(" or ", similar) + "?";
-          }
+          failure += suggest(peer, service, e);
           throw new ConnectFailedException(reason(e.kind), retry.finalMessage(failure));
         }
         retry.logIfSlow(failure);
         backoff.pause(retry.end.expired() ? deadline : retry.end);
       }
     }
+  }
+
+  /** Returns the end of an error, which names what exists in place of an absent node or service. */
+  private String suggest(NodeName peer, @Nullable String service, SetupException failure) {
+    if (failure.kind == SetupException.Kind.NO_NODE) {
+      List<String> similar = bootstrap.nodes().similarTo(peer);
+      return similar.isEmpty() ? "" : "; did you mean " + String.join(" or ", similar) + "?";
+    }
+    List<String> usable = services.permitted(peer, failure.offered);
+    if (service == null || usable.isEmpty()) {
+      return "";
+    }
+    String rest =
+        failure.offered.size() < Signal.MAX_OFFERED ? "" : " (\"weft services\" lists all)";
+    return Spelling.nearest(service, usable)
+        .map("; did you mean %s?"::formatted)
+        .orElse("; it offers " + String.join(", ", usable) + rest);
   }
 
   private static Reason reason(SetupException.Kind kind) {

@@ -17,12 +17,14 @@ import io.weft.MemberEvent;
 import io.weft.MemberWatcher;
 import io.weft.Node;
 import io.weft.NodeBuilder;
+import io.weft.NodeName;
 import io.weft.RendezvousStatus;
 import io.weft.RendezvousStatus.State;
 import io.weft.ServiceListing;
 import io.weft.VirtualAddresses;
 import io.weft.internal.net.LocalHostName;
 import io.weft.rendezvous.Rendezvous;
+import io.weft.rendezvous.federation.AddressBook;
 import io.weft.support.link.SocketLink;
 import java.io.IOException;
 import java.net.Inet4Address;
@@ -30,6 +32,7 @@ import java.net.InetSocketAddress;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -80,6 +83,29 @@ class DiscoveryTest extends OnOpenGrid {
   }
 
   @Test
+  void aNodeWhoseHashCollidedKeepsItsAddressWhenTheRendezvousForgetsAll() throws Exception {
+    Map<Inet4Address, NodeName> hashed = new HashMap<>();
+    NodeName first = null;
+    NodeName second = null;
+    for (int i = 0; first == null; i++) {
+      second = new NodeName("n" + i, "lyon");
+      first = hashed.put(AddressBook.candidate(second, 0), second);
+    }
+    Node early = grid.join(first.toString());
+    Node late = grid.join(second.toString());
+    Inet4Address address = late.virtualAddress();
+    assertEquals(AddressBook.candidate(second, 0), early.virtualAddress());
+    assertEquals(AddressBook.candidate(second, 1), address);
+
+    early.close();
+    BlockingQueue<RendezvousStatus> changes = observe(late);
+    grid.restartRendezvous();
+    awaitRejoin(changes);
+    assertEquals(address, late.virtualAddress());
+    assertEquals(late.name(), late.memberByAddress(address).orElseThrow().name());
+  }
+
+  @Test
   void anAmbiguousLabelIsRefusedWithBothNames() throws IOException {
     Node one = grid.join("a-b.c");
     assertEquals("a-b.c", one.memberByHostLabel("a-b-c").orElseThrow().name());
@@ -127,6 +153,18 @@ class DiscoveryTest extends OnOpenGrid {
     String refusal =
         assertFails(NO_SUCH_SERVICE, () -> guest.connect("server.lyon", "result")).getMessage();
     assertTrue(refusal.endsWith("nothing listens on result; it offers job, public"), refusal);
+  }
+
+  @Test
+  void aCallersOwnLimitsHideServicesToo() throws IOException {
+    Node server = grid.join("server.lyon");
+    server.listen("results");
+    server.listen("web");
+    Node limited = grid.join("limited.lyon", "<limit service='web result'/>");
+    assertEquals(List.of("web"), limited.services("server"));
+    String refusal =
+        assertFails(NO_SUCH_SERVICE, () -> limited.connect("server", "result")).getMessage();
+    assertTrue(refusal.endsWith("; it offers web"), refusal);
   }
 
   @Test

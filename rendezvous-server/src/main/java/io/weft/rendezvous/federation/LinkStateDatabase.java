@@ -91,7 +91,7 @@ final class LinkStateDatabase {
             ROWS_PER_TICKET)) {
       if (unreachable.isEmpty()) {
         throw new RefusedException(
-            "the grid is too large: the limits are %d servers and %d names, and for the servers of one ticket %d and %d"
+            "the grid is too large: the limits are %s servers and %s names, and for the servers of one ticket %s and %s"
                 .formatted(MAX_SERVERS, TableRow.MAX_ROWS, SERVERS_PER_TICKET, ROWS_PER_TICKET));
       }
       evictOldest();

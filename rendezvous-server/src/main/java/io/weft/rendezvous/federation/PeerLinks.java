@@ -38,7 +38,7 @@ public final class PeerLinks {
   public synchronized void add(PeerLink link) throws RefusedException {
     if (!room.tryTake(link.ticket, 1)) {
       throw new RefusedException(
-          "a rendezvous has at most %d links to others, and %d with one ticket; peer with another"
+          "a rendezvous has at most %s links to others, and %s with one ticket; peer with another"
               .formatted(MAX_LINKS, LINKS_PER_TICKET));
     }
     links.add(link);

@@ -29,7 +29,7 @@ public record RegistrationProof(List<Bytes> chain, String serverSite, Bytes sign
     RegistrationProof claim = new RegistrationProof(chainOf(node), server.site(), signature);
     if (claim.size() > MAX_CHAIN_BYTES) {
       throw new RefusedException(
-          "the ticket's certificates and signature have %d bytes; the limit is %d"
+          "the ticket's certificates and signature have %s bytes; the limit is %s"
               .formatted(claim.size(), MAX_CHAIN_BYTES));
     }
     return claim;

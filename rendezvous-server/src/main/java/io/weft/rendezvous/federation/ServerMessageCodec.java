@@ -230,7 +230,7 @@ public final class ServerMessageCodec {
   private static void checkVersion(long version) throws ProtocolException {
     if (version != PROTOCOL) {
       throw new ProtocolException(
-          "the servers speak versions %d and %d of their protocol; upgrade the older"
+          "the servers speak versions %s and %s of their protocol; upgrade the older"
               .formatted(version, PROTOCOL));
     }
   }
@@ -268,7 +268,7 @@ public final class ServerMessageCodec {
               .forEach(one -> out.bytes(ITEM, new FieldWriter(0).number(SERVER, one).toBytes()));
       case RowValue.Rulings content ->
           content.holders().entrySet().stream()
-              .sorted(Map.Entry.comparingByKey(Comparator.comparing(VirtualAddresses::toInt)))
+              .sorted(Map.Entry.comparingByKey(Comparator.comparingInt(VirtualAddresses::toInt)))
               .forEach(one -> out.bytes(ITEM, encodeRuling(one.getKey(), one.getValue())));
       case RowValue.Registration content -> write(out, content);
     }
@@ -399,7 +399,7 @@ public final class ServerMessageCodec {
   private static int within(Fields in, int tag, int most) throws ProtocolException {
     long value = in.number(tag);
     if (value < 0 || value > most) {
-      throw new ProtocolException("field %d is %d; expected 0 to %d".formatted(tag, value, most));
+      throw new ProtocolException("field %s is %s; expected 0 to %s".formatted(tag, value, most));
     }
     return (int) value;
   }

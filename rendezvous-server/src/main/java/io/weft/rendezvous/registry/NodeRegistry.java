@@ -140,7 +140,7 @@ public final class NodeRegistry {
   }
 
   private String taken(NodeName name) {
-    return "another node took the name %s, because this one did not answer within %d ms"
+    return "another node took the name %s, because this one did not answer within %s ms"
         .formatted(name, limits.probeTime().number());
   }
 

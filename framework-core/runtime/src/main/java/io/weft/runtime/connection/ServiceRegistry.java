@@ -13,6 +13,7 @@ import io.weft.runtime.negotiate.StackNegotiation;
 import io.weft.runtime.select.RaceOutcome;
 import io.weft.runtime.signal.SetupException;
 import io.weft.runtime.signal.SetupException.Kind;
+import io.weft.runtime.signal.Signal;
 import io.weft.site.Caller;
 import io.weft.site.StackPolicy;
 import io.weft.site.StackRequest;
@@ -28,13 +29,13 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.SequencedSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
 /** The services that a node listens on, and the access control for incoming connections. */
 public final class ServiceRegistry {
   private static final Log LOG = Log.named("io.weft");
   private static final int MAX_SERVICE_CHARS = 128;
   private static final String RESERVED_PREFIX = "weft.";
-  private static final int MAX_SUGGESTIONS = 5;
 
   /** In each period of the rate limiter. */
   private static final int MAX_REFUSALS_LOGGED = 1000;
@@ -108,7 +109,9 @@ public final class ServiceRegistry {
     if (service == null) {
       throw new SetupException(
           Kind.NO_SERVICE,
-          "nothing listens on " + name + suggest(name, usableBy(request.peer(), peer)));
+          "nothing listens on " + name,
+          List.of(),
+          offer(name, usableBy(request.peer(), peer)));
     }
     if (!service.hasRoom(peer.originId())) {
       throw new SetupException(
@@ -136,17 +139,19 @@ public final class ServiceRegistry {
     return usable;
   }
 
-  private static String suggest(String wrong, List<String> usable) {
-    if (usable.isEmpty()) {
-      return "";
-    }
-    int omitted = Math.max(0, usable.size() - MAX_SUGGESTIONS);
-    return Spelling.nearest(wrong, usable)
-        .map("; did you mean %s?"::formatted)
-        .orElse(
-            "; it offers "
-                + String.join(", ", usable.subList(0, usable.size() - omitted))
-                + (omitted > 0 ? " and " + omitted + " more" : ""));
+  /** Chooses a few services for the caller to suggest, among them the most similar one. */
+  private static List<String> offer(String wrong, List<String> usable) {
+    return Stream.concat(Spelling.nearest(wrong, usable).stream(), usable.stream())
+        .distinct()
+        .limit(Signal.MAX_OFFERED)
+        .toList();
+  }
+
+  /** Returns those of a peer's services that this node's own policy lets it use. */
+  public List<String> permitted(NodeName peer, List<String> offered) {
+    return offered.stream()
+        .filter(service -> local.policy().whyClosed(new StackRequest(peer, service)).isEmpty())
+        .toList();
   }
 
   private SiteRules.Admitted admit(StackRequest request, Credential peer, Access access)

@@ -140,7 +140,10 @@ public final class Negotiator {
 
   private SetupException fromPeer(SetupException refusal) {
     return new SetupException(
-        refusal.kind, peer.name + " says: " + refusal.reason(), refusal.alternatives);
+        refusal.kind,
+        peer.name + " says: " + refusal.reason(),
+        refusal.alternatives,
+        refusal.offered);
   }
 
   private void onProposal(SignalChannel channel, Signal.Propose propose) {
@@ -153,7 +156,9 @@ public final class Negotiator {
       Kind kind = why.concernsOneAssembly() ? Kind.DECLINED : why.kind;
       channel.trySend(
           new Signal.Abort(
-              propose.id(), false, new SetupException(kind, why.reason(), why.alternatives)));
+              propose.id(),
+              false,
+              new SetupException(kind, why.reason(), why.alternatives, why.offered)));
       return;
     }
     if (propose.first() != null) {

@@ -95,7 +95,7 @@ final class ServiceQueries {
   /** Fails the requests on a channel that has ended. */
   void fail(SignalChannel channel, SetupException reason) {
     pending.values().stream()
-        .filter(request -> request.channel == channel)
+        .filter(request -> request.channel.equals(channel))
         .forEach(request -> request.answer.close(() -> reason));
   }
 }

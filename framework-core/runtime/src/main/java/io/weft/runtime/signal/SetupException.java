@@ -39,6 +39,9 @@ public final class SetupException extends IOException {
   /** The paths that were tried, which say more than the reason does. */
   public final transient List<Attempt> attempts;
 
+  /** Some services that the refusing end has for the caller, in place of an absent one. */
+  public final transient List<String> offered;
+
   public SetupException(Kind kind, String reason) {
     this(kind, reason, List.of());
   }
@@ -47,17 +50,27 @@ public final class SetupException extends IOException {
     this(kind, reason, alternatives, List.of());
   }
 
+  public SetupException(
+      Kind kind, String reason, List<Assembly> alternatives, List<String> offered) {
+    this(kind, reason, alternatives, offered, List.of());
+  }
+
   private SetupException(
-      Kind kind, String reason, List<Assembly> alternatives, List<Attempt> attempts) {
+      Kind kind,
+      String reason,
+      List<Assembly> alternatives,
+      List<String> offered,
+      List<Attempt> attempts) {
     super(reason);
     this.kind = kind;
     this.alternatives = alternatives;
+    this.offered = offered;
     this.attempts = attempts;
   }
 
   /** Creates the failure of a stack for which no path was found. */
   public static SetupException afterTrying(List<Attempt> attempts) {
-    return new SetupException(Kind.ASSEMBLY, "no path works", List.of(), attempts);
+    return new SetupException(Kind.ASSEMBLY, "no path works", List.of(), List.of(), attempts);
   }
 
   /** Keeps only the message of a failure, since its stack trace would pin a component's classes. */

@@ -64,6 +64,7 @@ public sealed interface Signal {
   int MORE = 16;
 
   int MAX_ALTERNATIVES = 8;
+  int MAX_OFFERED = 8;
 
   /**
    * Asks for a stack.
@@ -230,6 +231,7 @@ public sealed interface Signal {
     abort.reason().alternatives.stream()
         .limit(MAX_ALTERNATIVES)
         .forEach(assembly -> out.text(ASSEMBLY, assembly.toString()));
+    abort.reason().offered.forEach(service -> out.text(SERVICE, service));
     return out;
   }
 
@@ -303,6 +305,8 @@ public sealed interface Signal {
         // What cannot be read cannot be tried.
       }
     }
-    return new SetupException(kind, Text.printable(in.text(REASON)), alternatives);
+    List<String> offered =
+        in.texts(SERVICE).stream().limit(MAX_OFFERED).map(Text::printable).toList();
+    return new SetupException(kind, Text.printable(in.text(REASON)), alternatives, offered);
   }
 }

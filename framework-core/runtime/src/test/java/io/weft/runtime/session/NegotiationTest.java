@@ -33,8 +33,8 @@ class NegotiationTest extends OnTwoSessions {
     SetupException failure = assertThrows(SetupException.class, () -> connect("absent"));
 
     assertEquals(SetupException.Kind.NO_SERVICE, failure.kind);
-    assertEquals(
-        "server.lyon says: nothing listens on absent; it offers " + SERVICE, failure.reason());
+    assertEquals("server.lyon says: nothing listens on absent", failure.reason());
+    assertEquals(List.of(SERVICE), failure.offered);
     assertEquals(0, second.attempts.get());
   }
 

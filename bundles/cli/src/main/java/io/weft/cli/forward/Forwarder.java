@@ -70,7 +70,9 @@ public final class Forwarder implements Closeable {
    * @param warn gets the reason if the target's node cannot be reached
    */
   public void preconnect(Consumer<String> warn) {
-    target.preconnect(context.node(), warn);
+    if (target.preconnect(context.node(), warn)) {
+      timesUp.incrementAndGet();
+    }
   }
 
   private void serve(SocketEnd client) {

@@ -38,6 +38,15 @@ final class LocalDialer {
     }
   }
 
+  /** Returns whether something accepts a connection, which is closed at once. */
+  static boolean answers(SocketAddress address) {
+    try (SocketChannel _ = dial(address)) {
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
   private static SocketChannel dialEach(InetSocketAddress address) throws IOException {
     if (!address.isUnresolved()) {
       return dialTcp(address);

@@ -41,8 +41,9 @@ public record ServiceTarget(String node, String service) {
    * starts on the relay, this waits for a better path, because a connection stays on its first.
    *
    * @param warn gets the reason if the node cannot be reached
+   * @return whether the service is known to be up
    */
-  void preconnect(Node from, Consumer<String> warn) {
+  boolean preconnect(Node from, Consumer<String> warn) {
     ConnectOptions now =
         ConnectOptions.DEFAULTS.withWait(Duration.ZERO).withTimeout(PRECONNECT_TIMEOUT);
     try (Connection ping = from.connect(node, Node.PING_SERVICE, now)) {
@@ -50,12 +51,14 @@ public record ServiceTarget(String node, String service) {
       if (!ping.settled().isDone() && PathKind.of(driver) == PathKind.RELAY) {
         ping.settled().join();
       }
+      return from.services(node).contains(service);
     } catch (IOException e) {
       // A peer may refuse pings and still allow this service.
       if (!(e instanceof ConnectFailedException failed
           && failed.reason() == ConnectFailedException.Reason.REFUSED)) {
         warn.accept("warning: " + node + " cannot be reached yet: " + Text.reason(e));
       }
+      return false;
     }
   }
 

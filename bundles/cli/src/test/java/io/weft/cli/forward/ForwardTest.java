@@ -239,6 +239,15 @@ class ForwardTest extends ForwardFixture {
   }
 
   @Test
+  void aTargetThatWasUpAtTheStartIsNotWaitedFor() throws Exception {
+    Forwarder forwarder = forward(node("near"), "0", Optional.empty());
+    try (Node _ = expose(program())) {
+      forwarder.preconnect(nearLog::add);
+    }
+    assertCallIsReset(forwarder.address());
+  }
+
+  @Test
   void aClosedForwardFreesItsPortAndResetsOnlyTheClientsThatWait() throws Exception {
     ServerSocket program = program();
     Forwarder forwarder = forward(node("near"), "0", LONG_WAIT);

@@ -54,6 +54,25 @@ class SocketLinkTest {
     }
   }
 
+  @Test
+  void aReplyAfterAHalfCloseIsWholeWhereAnEndedSocketRefusesOptions() throws Exception {
+    try (ServerSocketChannel server = ServerSocketChannel.open()) {
+      server.setOption(StandardSocketOptions.SO_RCVBUF, 2048);
+      server.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+      SocketChannel replier = new MacSocketChannel(SocketChannel.open(server.getLocalAddress()));
+      try (SocketChannel asker = server.accept()) {
+        asker.shutdownOutput();
+        assertEquals(-1, replier.read(ByteBuffer.allocate(1)));
+        BlockingLink link = new BlockingLink(new SocketLink(replier), "the replier");
+        int sent = link.tryWrite(ByteBuffer.allocate(20_000));
+        link.queueEnd();
+        link.close();
+
+        assertEquals(sent, Channels.newInputStream(asker).readAllBytes().length);
+      }
+    }
+  }
+
   /** The reader's small window holds the bytes in the writer's kernel, as a slow start does. */
   @Test
   void aFewBytesThatAreStillInTheKernelSurviveLateInput() throws Exception {

@@ -42,15 +42,20 @@ public final class AccessControl {
   public Optional<String> whyRefused(
       SiteConfig site, String ownOwner, Caller caller, String service, Access access) {
     return switch (access) {
-      case Access.Service(boolean callbacks) -> {
-        List<AllowRule> allows = site.allowsFor(service);
-        yield whyUnlisted(site, allows, caller.name(), service)
-            .or(
-                () ->
-                    !allows.isEmpty() || isTrusted(caller, ownOwner, callbacks)
-                        ? Optional.empty()
-                        : Optional.of(notTrusted(caller.name(), service)));
-      }
+      case Access.Service(boolean callbacks) ->
+          whyNotAllowed(
+              site,
+              caller.name(),
+              service,
+              isTrusted(caller, ownOwner, callbacks),
+              "another site and another owner");
+      case Access.Program program ->
+          whyNotAllowed(
+              site,
+              caller.name(),
+              service,
+              mayUseProgram(caller, ownOwner, program),
+              "another owner and is no part of its job");
       case Access.Owners owners ->
           owners.admits(ownOwner, caller.owner())
               ? whyUnlisted(site, site.allowsFor(service), caller.name(), service)
@@ -96,10 +101,27 @@ public final class AccessControl {
         || (callbacks && caller.mayCallBack());
   }
 
-  private String notTrusted(NodeName peer, String service) {
-    return ("%s may not use %s, since it has another site and another owner; to permit it, start"
-                + " %s with --allow %s or WEFT_ALLOW")
-            .formatted(peer, service, self, peer)
+  /** A matching {@code <allow>} of the site file decides in place of the default. */
+  private Optional<String> whyNotAllowed(
+      SiteConfig site, NodeName peer, String service, boolean byDefault, String whyNotByDefault) {
+    List<AllowRule> allows = site.allowsFor(service);
+    return whyUnlisted(site, allows, peer, service)
+        .or(
+            () ->
+                !allows.isEmpty() || byDefault
+                    ? Optional.empty()
+                    : Optional.of(notTrusted(peer, service, whyNotByDefault)));
+  }
+
+  private boolean mayUseProgram(Caller caller, String ownOwner, Access.Program program) {
+    return caller.owner().equals(ownOwner)
+        || program.isPart().test(caller.name().toString(), caller.owner())
+        || allowed.matches(caller.name(), self.site());
+  }
+
+  private String notTrusted(NodeName peer, String service, String what) {
+    return "%s may not use %s, since it has %s; to permit it, start %s with --allow %s or WEFT_ALLOW"
+            .formatted(peer, service, what, self, peer)
         + bareSiteHint(allowed, peer, "--allow " + peer.site());
   }
 

@@ -20,7 +20,7 @@ record SiteLimits(
   static final SiteLimits NONE = new SiteLimits(Set.of(), false, List.of(), List.of(), List.of());
 
   private static final Set<String> DIAGNOSTIC_SERVICES =
-      Set.of("weft.ping", "weft.perf", "weft.why");
+      Set.of("weft.ping", "weft.perf", "weft.why", "weft.direct");
 
   boolean restrictsComponents() {
     return !forbidden.isEmpty() || !components.isEmpty();

@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * the peer, and so contains no file path or setting.
  */
 public final class StackPolicy {
+  private static final Assembly PLAIN_TCP = Assembly.parse("tcp");
+
   private final NodeName self;
   private final ComponentCatalog catalog;
   private final List<String> gateways;
@@ -82,6 +84,17 @@ public final class StackPolicy {
     return why.isEmpty() && requiresEncryption() && !isPrivate(assembly)
         ? byPolicy("requires encryption, which " + components(assembly) + " lacks")
         : why;
+  }
+
+  /**
+   * Returns whether two programs may connect with no stack. That is judged as the stack {@code tcp}
+   * is, so a rule or a limit that insists on encryption rules it out.
+   *
+   * @param only the one stack that the user has allowed, if any
+   */
+  public boolean allowsDirect(StackRequest request, Optional<Assembly> only) {
+    return whyBarred(request, PLAIN_TCP).isEmpty()
+        && only.map(PLAIN_TCP::equals).orElseGet(() -> whyUnlisted(request, PLAIN_TCP).isEmpty());
   }
 
   private boolean requiresEncryption() {

@@ -3,6 +3,7 @@ package io.weft;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 
 /**
  * Which peers may connect to a service. The node checks it before the service sees a connection.
@@ -26,6 +27,15 @@ public sealed interface Access {
    * @param callbacks whether a node that this one has called may call back
    */
   record Service(boolean callbacks) implements Access {}
+
+  /**
+   * For the ports of a program under {@code weft run}: nodes of the same owner, the parts of its
+   * job, and those of {@link NodeBuilder#allow}. If an {@code <allow>} of the site file matches the
+   * service, it decides alone.
+   *
+   * @param isPart gets a caller's {@code NAME.SITE} and owner, and must not block
+   */
+  record Program(BiPredicate<String, String> isPart) implements Access {}
 
   /** Every node of the grid. An {@code <allow>} narrows it. */
   record Everyone() implements Access {}

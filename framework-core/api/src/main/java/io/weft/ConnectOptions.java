@@ -9,19 +9,25 @@ import org.jspecify.annotations.Nullable;
 public final class ConnectOptions {
   /** The node's assembly and wait, and a timeout of 30 seconds. */
   public static final ConnectOptions DEFAULTS =
-      new ConnectOptions(null, null, Duration.ofSeconds(30), false);
+      new ConnectOptions(null, null, Duration.ofSeconds(30), false, 0);
 
   private final @Nullable Assembly assembly;
   private final @Nullable Duration wait;
   private final Duration timeout;
   private final boolean callbacks;
+  private final int sourcePort;
 
   private ConnectOptions(
-      @Nullable Assembly assembly, @Nullable Duration wait, Duration timeout, boolean callbacks) {
+      @Nullable Assembly assembly,
+      @Nullable Duration wait,
+      Duration timeout,
+      boolean callbacks,
+      int sourcePort) {
     this.assembly = assembly;
     this.wait = wait;
     this.timeout = timeout;
     this.callbacks = callbacks;
+    this.sourcePort = sourcePort;
   }
 
   /**
@@ -30,12 +36,12 @@ public final class ConnectOptions {
    * @throws IllegalArgumentException if it is not in the short form
    */
   public ConnectOptions withAssembly(String stack) {
-    return new ConnectOptions(Assembly.parse(stack), wait, timeout, callbacks);
+    return new ConnectOptions(Assembly.parse(stack), wait, timeout, callbacks, sourcePort);
   }
 
   /** Sets how long to wait for the peer and the service to appear. */
   public ConnectOptions withWait(Duration time) {
-    return new ConnectOptions(assembly, time, timeout, callbacks);
+    return new ConnectOptions(assembly, time, timeout, callbacks, sourcePort);
   }
 
   /** Sets how long negotiation may take once the peer and the service are there. */
@@ -43,12 +49,25 @@ public final class ConnectOptions {
     if (!time.isPositive()) {
       throw new IllegalArgumentException("the timeout must be positive, not " + time);
     }
-    return new ConnectOptions(assembly, wait, time, callbacks);
+    return new ConnectOptions(assembly, wait, time, callbacks, sourcePort);
   }
 
   /** Lets the peer connect from then on to this node's {@link Access#WITH_CALLBACKS} services. */
   public ConnectOptions withCallbacks() {
-    return new ConnectOptions(assembly, wait, timeout, true);
+    return new ConnectOptions(assembly, wait, timeout, true, sourcePort);
+  }
+
+  /** Sets the TCP port from which a program under {@code weft run} sees the connection come. */
+  public ConnectOptions withSourcePort(int port) {
+    if (port != (char) port) {
+      throw new IllegalArgumentException("a port must be from 0 to 65535, not " + port);
+    }
+    return new ConnectOptions(assembly, wait, timeout, callbacks, port);
+  }
+
+  /** Returns the source port, or 0 if none was set. */
+  public int sourcePort() {
+    return sourcePort;
   }
 
   /** Returns whether the peer may call back. */

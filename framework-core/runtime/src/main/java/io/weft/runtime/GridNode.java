@@ -15,6 +15,7 @@ import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.PeerPath;
 import io.weft.Poller;
+import io.weft.Ports;
 import io.weft.RendezvousStatus;
 import io.weft.ServiceListing;
 import io.weft.internal.lifecycle.CleanupStack;
@@ -26,6 +27,7 @@ import io.weft.runtime.concurrent.Futures;
 import io.weft.runtime.concurrent.RetryPeriod;
 import io.weft.runtime.connection.ConnectionPoller;
 import io.weft.runtime.connection.PingService;
+import io.weft.runtime.connection.ProgramPorts;
 import io.weft.runtime.connection.ServiceListener;
 import io.weft.runtime.connection.ServiceRegistry;
 import io.weft.runtime.control.ControlChannelPool;
@@ -49,6 +51,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -72,6 +75,7 @@ final class GridNode implements Node {
   private final ControlChannelPool channels;
   private final TicketFileWatcher ticketWatcher;
   private final PathReporter reporter;
+  private final Ports ports;
   private final boolean reports;
   private final CleanupStack pollers = new CleanupStack();
   private final SiteFileWatcher siteWatcher;
@@ -91,6 +95,7 @@ final class GridNode implements Node {
     this.ticketWatcher = new TicketFileWatcher(local);
     this.siteWatcher = new SiteFileWatcher(local, parts.stacks());
     this.channels = new ControlChannelPool(parts, bootstrap);
+    this.ports = new ProgramPorts(local, services, parts.audit(), this::listen, this::sharesHost);
     this.reporter = new PathReporter(parts, channels);
   }
 
@@ -118,11 +123,16 @@ final class GridNode implements Node {
 
   @Override
   public Listener listen(String service, Access access) throws IOException {
+    return listen(service, access, () -> true);
+  }
+
+  private Listener listen(String service, Access access, BooleanSupplier available)
+      throws IOException {
     Optional<String> barred = local.policy().whyClosed(new StackRequest(local.name(), service));
     if (barred.isPresent()) {
       throw new ConfigException("cannot listen: " + barred.get());
     }
-    ServiceListener listener = new ServiceListener(service, access, services);
+    ServiceListener listener = new ServiceListener(service, access, available, services);
     services.add(service, listener);
     if (closed) {
       listener.close();
@@ -140,7 +150,8 @@ final class GridNode implements Node {
               node,
               ServiceRegistry.checkName(service),
               options,
-              (session, only, deadline) -> session.connect(service, only, deadline));
+              (session, only, deadline) ->
+                  session.connect(service, only, deadline, options.sourcePort()));
       if (options.callbacks()) {
         services.allowCallbacks(connection);
       }
@@ -326,6 +337,18 @@ final class GridNode implements Node {
   @Override
   public boolean reloadSiteFiles() throws ConfigException {
     return siteWatcher.reloadNow();
+  }
+
+  @Override
+  public Ports ports() {
+    return ports;
+  }
+
+  private boolean sharesHost(String node) throws IOException {
+    NodeName peer = NodeName.parse(node, local.name().site());
+    Deadline deadline = Deadline.after(ConnectOptions.DEFAULTS.timeout());
+    services.checkPeerAndService(new StackRequest(peer, null));
+    return channels.sessionWith(peer, deadline).peer.location().sameNamespace();
   }
 
   @Override

@@ -10,6 +10,7 @@ import io.weft.internal.text.Text;
 import io.weft.runtime.delivery.Acknowledger;
 import io.weft.runtime.delivery.DeliveryTracker;
 import io.weft.runtime.negotiate.StackNegotiation;
+import io.weft.runtime.peer.PeerLocation;
 import io.weft.runtime.select.RaceOutcome;
 import io.weft.runtime.signal.CurrentStack;
 import io.weft.runtime.signal.SetupException;
@@ -32,10 +33,13 @@ import java.util.concurrent.CompletableFuture;
 public final class DataConnection implements Connection {
   final BlockingLink link;
 
-  private final DeliveryTracker delivery;
+  final DeliveryTracker delivery;
+  final Credential peerCredential;
+  final PeerLocation peerLocation;
+  final int sourcePort;
+
   private final Acknowledger acknowledger;
   private final String peer;
-  private final Credential peerCredential;
   private final String service;
   private final CurrentStack currentStack;
   private final CurrentStack controlStack;
@@ -52,6 +56,8 @@ public final class DataConnection implements Connection {
       throws SetupException {
     this.peer = winner.request.peer().toString();
     this.peerCredential = winner.peerCredential();
+    this.peerLocation = winner.peerLocation();
+    this.sourcePort = winner.sourcePort();
     this.service = requireNonNull(winner.request.service());
     this.currentStack = winner.currentStack;
     this.controlStack = winner.channel.currentStack();

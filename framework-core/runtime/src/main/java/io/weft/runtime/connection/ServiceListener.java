@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 
 /** Queues a service's incoming connections until the application accepts them. */
 public final class ServiceListener implements Listener, ServiceRegistry.Service {
@@ -19,11 +20,14 @@ public final class ServiceListener implements Listener, ServiceRegistry.Service 
 
   private final String service;
   private final Access access;
+  private final BooleanSupplier available;
   private final ServiceRegistry services;
   private final FairShare backlog = new FairShare(BACKLOG, BACKLOG);
   private final CloseableQueue<Connection> waiting = new CloseableQueue<>();
 
-  public ServiceListener(String service, Access access, ServiceRegistry services) {
+  public ServiceListener(
+      String service, Access access, BooleanSupplier available, ServiceRegistry services) {
+    this.available = available;
     this.service = service;
     this.access = access;
     this.services = services;
@@ -37,6 +41,11 @@ public final class ServiceListener implements Listener, ServiceRegistry.Service 
   @Override
   public Access access() {
     return access;
+  }
+
+  @Override
+  public boolean isAvailable() {
+    return available.getAsBoolean();
   }
 
   @Override

@@ -20,8 +20,6 @@ import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.trust.Credential;
 import java.net.BindException;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +28,7 @@ import java.util.Optional;
 import java.util.SequencedSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The services that a node listens on, and the access control for incoming connections. */
 public final class ServiceRegistry {
@@ -43,6 +42,11 @@ public final class ServiceRegistry {
   /** Receives the connections to one service. No method blocks. */
   interface Service {
     Access access();
+
+    /** Returns false while the service is to count as absent. */
+    default boolean isAvailable() {
+      return true;
+    }
 
     /** Returns whether the share of that issued ticket has room for one more connection. */
     boolean hasRoom(String ticket);
@@ -103,7 +107,7 @@ public final class ServiceRegistry {
       throws SetupException {
     String name = Objects.requireNonNullElse(request.service(), "");
     checkPeerAndService(request);
-    Service service = services.get(name);
+    Service service = findAvailable(name);
     // This comes first, so that a peer that an <allow> excludes learns nothing of the service.
     admit(request, peer, service == null ? new Access.Everyone() : service.access());
     if (service == null) {
@@ -120,23 +124,27 @@ public final class ServiceRegistry {
     checkStack(request, assembly);
   }
 
+  private @Nullable Service findAvailable(String name) {
+    Service service = services.get(name);
+    return service != null && service.isAvailable() ? service : null;
+  }
+
+  /** Returns whether a service is there and admits a peer. It logs nothing. */
+  boolean admits(StackRequest request, Credential peer) {
+    String name = Objects.requireNonNullElse(request.service(), "");
+    Service service = findAvailable(name);
+    return service != null
+        && local.policy().whyClosed(request).isEmpty()
+        && local.rules().whyRefused(facts(request, peer, service.access()), name).isEmpty();
+  }
+
   /** Returns the sorted names of the services that admit a peer, without Weft's reserved ones. */
   public List<String> usableBy(NodeName peer, Credential credential) {
-    List<String> usable = new ArrayList<>();
-    services.forEach(
-        (name, service) -> {
-          StackRequest request = new StackRequest(peer, name);
-          if (!name.startsWith(RESERVED_PREFIX)
-              && local.policy().whyClosed(request).isEmpty()
-              && local
-                  .rules()
-                  .whyRefused(facts(request, credential, service.access()), name)
-                  .isEmpty()) {
-            usable.add(name);
-          }
-        });
-    Collections.sort(usable);
-    return usable;
+    return services.keySet().stream()
+        .filter(name -> !name.startsWith(RESERVED_PREFIX))
+        .filter(name -> admits(new StackRequest(peer, name), credential))
+        .sorted()
+        .toList();
   }
 
   /** Chooses a few services for the caller to suggest, among them the most similar one. */

@@ -117,6 +117,16 @@ public final class DeliveryTracker {
     return result.copy();
   }
 
+  /** Returns whether the connection ended because its path or its peer failed. */
+  public boolean pathFailed() {
+    if (latest.state() == State.CLOSED || control.hasLeft()) {
+      return false;
+    }
+    // A reset overtakes its acknowledgement, so a peer that is still there is taken to have sent
+    // it.
+    return closing != null ? loss != null : !control.connected();
+  }
+
   /** Returns what was lost and why, unless nothing was or the application has been told. */
   @Nullable String loss() {
     return reported ? null : loss;

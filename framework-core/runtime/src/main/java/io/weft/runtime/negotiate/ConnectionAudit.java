@@ -13,6 +13,7 @@ import io.weft.runtime.signal.SetupException;
 import io.weft.runtime.signal.Signal;
 import io.weft.spi.FilterLink;
 import io.weft.spi.Link;
+import io.weft.trust.Credential;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -53,10 +54,23 @@ public final class ConnectionAudit {
     }
     Json about =
         about(outgoing, peer.name, service)
-            .putAll(ticket(peer))
+            .putAll(ticket(peer.credential()))
             .put("connection", lastConnection.incrementAndGet());
     log.write("open", new Json().putAll(about).put("assembly", currentStack.assembly()));
     return new Counted(top, log, about, currentStack);
+  }
+
+  /** Records a connection that two programs make themselves. No node sees it close. */
+  public void openedDirectly(
+      NodeName peer, Credential credential, String service, boolean outgoing) {
+    if (log != null) {
+      log.write(
+          "open",
+          about(outgoing, peer, service)
+              .putAll(ticket(credential))
+              .put("connection", lastConnection.incrementAndGet())
+              .put("assembly", "direct"));
+    }
   }
 
   /** Records that this node has turned down a peer's proposal of a connection. */
@@ -65,7 +79,7 @@ public final class ConnectionAudit {
     if (log != null && proposal.service() != null && why.kind != SetupException.Kind.GONE) {
       log.writeRefusal(
           about(false, peer.name, Text.printable(proposal.service()))
-              .putAll(ticket(peer))
+              .putAll(ticket(peer.credential()))
               .put("assembly", Text.printable(proposal.assembly())),
           why.reason());
     }
@@ -97,11 +111,11 @@ public final class ConnectionAudit {
         .put("service", service);
   }
 
-  private static Json ticket(PeerProcess peer) {
+  private static Json ticket(Credential peer) {
     return new Json()
-        .put("peer_ticket", peer.credential().id())
-        .put("peer_issued_ticket", peer.credential().originId())
-        .put("peer_owner", peer.credential().owner());
+        .put("peer_ticket", peer.id())
+        .put("peer_issued_ticket", peer.originId())
+        .put("peer_owner", peer.owner());
   }
 
   /** Counts the application's bytes, and records them when the link is closed. */

@@ -108,7 +108,7 @@ public final class Negotiator {
       case Signal.LayerMessage message ->
           find(message.id(), message.fromInitiator()).ifPresent(c -> c.deliver(message));
       case Signal.Ready ready -> find(ready.id(), false).ifPresent(c -> c.peerIsReady(ready));
-      case Signal.Commit commit -> find(commit.id(), true).ifPresent(this::onCommit);
+      case Signal.Commit commit -> find(commit.id(), true).ifPresent(c -> onCommit(c, commit));
       case Signal.Abort abort ->
           find(abort.id(), abort.fromInitiator()).ifPresent(c -> c.fail(fromPeer(abort.reason())));
       case Signal.Stalled stalled -> {
@@ -234,9 +234,10 @@ public final class Negotiator {
     }
   }
 
-  private void onCommit(StackNegotiation winner) {
+  private void onCommit(StackNegotiation winner, Signal.Commit commit) {
     try {
       if (acceptedOpening.remove(winner)) {
+        winner.setSourcePort(commit.sourcePort());
         handler.accept(winner);
       }
     } catch (SetupException e) {

@@ -9,6 +9,7 @@ import io.weft.runtime.delivery.DeliveryTracker;
 import io.weft.runtime.local.ComponentProvider;
 import io.weft.runtime.local.SiteRules;
 import io.weft.runtime.local.StackPlan;
+import io.weft.runtime.peer.PeerLocation;
 import io.weft.runtime.signal.CurrentStack;
 import io.weft.runtime.signal.SetupException;
 import io.weft.runtime.signal.SetupException.Kind;
@@ -69,6 +70,9 @@ public final class StackNegotiation {
 
   /** The facts on which a service admitted this connection, at the acceptor. */
   private volatile SiteRules.@Nullable Admitted admitted;
+
+  /** Travels with the commit. */
+  private volatile int sourcePort;
 
   private final Consumer<StackNegotiation> onEnd;
 
@@ -254,7 +258,7 @@ public final class StackNegotiation {
         });
     if (initiator) {
       try {
-        channel.send(new Signal.Commit(id));
+        channel.send(new Signal.Commit(id, sourcePort));
       } catch (IOException e) {
         throw fail(SetupException.of(e));
       }
@@ -311,6 +315,18 @@ public final class StackNegotiation {
 
   public SiteRules.@Nullable Admitted admission() {
     return admitted;
+  }
+
+  public void setSourcePort(int port) {
+    sourcePort = port;
+  }
+
+  public int sourcePort() {
+    return sourcePort;
+  }
+
+  public PeerLocation peerLocation() {
+    return context.peer().location();
   }
 
   public Credential peerCredential() {

@@ -48,7 +48,7 @@ public record PeerLocation(
   }
 
   /** Applies the rules to an address; {@code own} returns whether this host has it too. */
-  Optional<String> whyNotDial(InetAddress address, boolean own) {
+  public Optional<String> whyNotDial(InetAddress address, boolean own) {
     if (address.isAnyLocalAddress() || address.isMulticastAddress()) {
       return Optional.of("not the address of a host");
     }

@@ -139,7 +139,8 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
     return !negotiator.opening(channel).isEmpty();
   }
 
-  public DataConnection connect(String service, Optional<Assembly> only, Deadline deadline)
+  public DataConnection connect(
+      String service, Optional<Assembly> only, Deadline deadline, int sourcePort)
       throws IOException {
     try {
       if (!races.tryAcquire(deadline.remainingNanos(), TimeUnit.NANOSECONDS)) {
@@ -151,7 +152,13 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
     try {
       return parts
           .selector()
-          .select(newRequest(service, only, deadline), DataConnection::new, PeerSession::tooLate);
+          .select(
+              newRequest(service, only, deadline),
+              (winner, losers, outcome) -> {
+                winner.setSourcePort(sourcePort);
+                return new DataConnection(winner, losers, outcome);
+              },
+              PeerSession::tooLate);
     } catch (SetupException e) {
       if (e.kind == Kind.UNSHARED) {
         sharedLinks.isolate(service);

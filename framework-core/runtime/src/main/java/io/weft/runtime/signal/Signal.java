@@ -62,6 +62,7 @@ public sealed interface Signal {
   int BYTES = 14;
   int STATE = 15;
   int MORE = 16;
+  int SOURCE_PORT = 17;
 
   int MAX_ALTERNATIVES = 8;
   int MAX_OFFERED = 8;
@@ -95,7 +96,8 @@ public sealed interface Signal {
 
   record Ready(long id) implements Signal {}
 
-  record Commit(long id) implements Signal {}
+  /** The source port is that of a program under {@code weft run}, or 0. */
+  record Commit(long id, int sourcePort) implements Signal {}
 
   record Abort(long id, boolean fromInitiator, SetupException reason) implements Signal {}
 
@@ -167,7 +169,10 @@ public sealed interface Signal {
               .text(LAYER_ID, m.layerId())
               .bytes(BODY, m.body());
       case Ready m -> new FieldWriter(READY).number(ID, m.id());
-      case Commit m -> new FieldWriter(COMMIT).number(ID, m.id());
+      case Commit m -> {
+        FieldWriter out = new FieldWriter(COMMIT).number(ID, m.id());
+        yield m.sourcePort() == 0 ? out : out.number(SOURCE_PORT, m.sourcePort());
+      }
       case Abort m -> write(m);
       case Closing m -> about(CLOSING, m.id(), m.fromInitiator()).number(BYTES, m.bytes());
       case Ack m ->
@@ -250,7 +255,8 @@ public sealed interface Signal {
               in.has(LAYER_ID) ? readLayerMessage(in, true) : null);
       case LAYER_MESSAGE -> readLayerMessage(in, in.has(FROM_INITIATOR));
       case READY -> new Ready(in.number(ID));
-      case COMMIT -> new Commit(in.number(ID));
+      case COMMIT ->
+          new Commit(in.number(ID), in.has(SOURCE_PORT) ? (char) in.number(SOURCE_PORT) : 0);
       case ABORT -> new Abort(in.number(ID), in.has(FROM_INITIATOR), readRefusal(in));
       case CLOSING -> new Closing(in.number(ID), in.has(FROM_INITIATOR), in.number(BYTES));
       case ACK -> readAck(in);

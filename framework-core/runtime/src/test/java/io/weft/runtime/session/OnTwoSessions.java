@@ -100,7 +100,7 @@ abstract class OnTwoSessions {
     fromServer = new MemoryChannel(keys, signal -> toServer.receive(fromCaller, signal));
     toServer.control.attach(fromCaller);
     toCaller.control.attach(fromServer);
-    listener = new ServiceListener(SERVICE, new Access.Everyone(), server.services());
+    listener = new ServiceListener(SERVICE, new Access.Everyone(), () -> true, server.services());
     server.services().add(SERVICE, listener);
   }
 
@@ -155,7 +155,7 @@ abstract class OnTwoSessions {
   }
 
   Connection connect(String service) throws IOException {
-    return toServer.connect(service, Optional.empty(), Deadline.after(Duration.ofSeconds(15)));
+    return toServer.connect(service, Optional.empty(), Deadline.after(Duration.ofSeconds(15)), 0);
   }
 
   CompletableFuture<Connection> connectAsync() {

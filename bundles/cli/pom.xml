@@ -83,6 +83,28 @@
     </resources>
     <plugins>
       <plugin>
+        <!-- The library that "weft run" preloads. The script leaves it out if there is no compiler. -->
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.5.0</version>
+        <executions>
+          <execution>
+            <id>shim</id>
+            <phase>compile</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>sh</executable>
+              <arguments>
+                <argument>${project.basedir}/src/main/c/build</argument>
+                <argument>${project.build.directory}/native/libweft-shim.so</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <!-- Nothing else can be built while these tests run. -->
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>

@@ -69,6 +69,10 @@ public final class Installation {
     List<String> args =
         new ArrayList<>(List.of(folder.toString(), System.getProperty("java.home"), scripts));
     args.addAll(classPath);
+    Path shim = Path.of(scripts).resolveSibling("../bundles/cli/target/native").normalize();
+    if (Files.exists(shim)) {
+      args.add(shim.toString());
+    }
     if (!cache.isEmpty()) {
       args.add(cache);
     }

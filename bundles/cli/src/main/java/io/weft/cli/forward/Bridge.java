@@ -5,6 +5,7 @@ import io.weft.cli.forward.BridgeDirection.State;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -170,7 +171,7 @@ final class Bridge {
       limitStall(stallTimeout);
     } else if (stallDeadline.expired()) {
       abort(
-          new IOException(
+          new SocketTimeoutException(
               "%s made no progress for %s s".formatted(local.end, stallTimeout.toSeconds())));
     }
   }

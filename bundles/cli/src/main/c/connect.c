@@ -146,8 +146,9 @@ static int connect_datagram(int fd, sa_family_t family, in_port_t port) {
   struct endpoint local;
   {
     KEEP_ERRNO;
-    disconnect(fd);
-    bind_endpoint(fd, family, own);
+    struct socket_name peer = {.size = sizeof peer.storage};
+    if (syscall(SYS_getpeername, fd, &peer.any, &peer.size) == 0) disconnect(fd);
+    bind_endpoint(fd, family, own); /* This fails if the program has bound the socket. */
   }
   if (local_endpoint(fd, &local) && local.address != INADDR_ANY) return 0;
   own.port = port;

@@ -56,6 +56,19 @@ class AccessControlTest {
     assertTrue(admits(GUEST, "weft.ping", new Access.Everyone()));
   }
 
+  @Test
+  void aProgramsPortsAreOpenToTheOwnerAndThePartsButNotToTheSite() throws IOException {
+    Access ports = new Access.Program((name, owner) -> (name + owner).equals("g.lyonguest"));
+    assertTrue(admits(OWN_LAPTOP, "80", ports) && admits(GUEST, "80", ports));
+    assertFalse(admits(caller("g.lyon", "other"), "80", ports));
+    assertTrue(refusal(COLLEAGUE, "80", ports).contains("--allow c.paris"));
+    option = Optional.of("c");
+    assertTrue(admits(COLLEAGUE, "80", ports));
+    site = read("<allow service='80' peer='*.rome'/>");
+    assertTrue(admits(caller("x.rome", "other"), "80", ports));
+    assertFalse(admits(GUEST, "80", ports) || admits(COLLEAGUE, "80", ports));
+  }
+
   private static Access exec(String from, String... onlyNode) {
     return new Access.Exec(
         Access.Owners.parse(from, "--exec-from"), Stream.of(onlyNode).findFirst());

@@ -157,7 +157,7 @@ public interface Node extends Closeable {
   boolean reloadSiteFiles() throws ConfigException;
 
   /** Returns the operations with which {@code weft run} serves a program's TCP ports. */
-  Ports ports();
+  ProgramPorts ports();
 
   /** Returns a new poller, with which one thread serves many connections. */
   <T> Poller<T> newPoller() throws IOException;

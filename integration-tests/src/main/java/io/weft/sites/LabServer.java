@@ -60,6 +60,15 @@ public final class LabServer {
     counters();
   }
 
+  /** Stops it with SIGSTOP, until {@link #wake}. */
+  public synchronized void pause() throws IOException {
+    process.pause();
+  }
+
+  public synchronized void wake() throws IOException {
+    process.wake();
+  }
+
   /** Returns the ID of its present process, to pause it. */
   public synchronized long pid() {
     return process.pid();

@@ -3,6 +3,7 @@ package io.weft.fuzz;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.weft.cli.exec.ExecProbe;
+import io.weft.cli.vnet.VnetProbe;
 import io.weft.component.lz4.Lz4Codec;
 import io.weft.component.mux.MuxProbe;
 import io.weft.component.parallel.ParallelProbe;
@@ -37,6 +38,8 @@ final class FrameParsers {
         new Parser("resume", flow(0, 5, 1, 9, 1 << 20, 3, 5, 0, 2, 5, 0), ResumeProbe::read),
         new Parser("parallel", flow(0, 5, 1, 0, 1 << 21, 4, 0, 0, 2, 5, 0), ParallelProbe::read),
         new Parser("exec", ExecProbe.seed(), ExecProbe::read),
+        new Parser("shim", VnetProbe.shimSeed(), VnetProbe::readShim),
+        new Parser("direct", VnetProbe.directSeed(), VnetProbe::readDirect),
         new Parser("mpi", RankProbe.seed(), RankProbe::read),
         new Parser(
             "rosters",

@@ -15,7 +15,7 @@ import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.PeerPath;
 import io.weft.Poller;
-import io.weft.Ports;
+import io.weft.ProgramPorts;
 import io.weft.RendezvousStatus;
 import io.weft.ServiceListing;
 import io.weft.internal.lifecycle.CleanupStack;
@@ -26,8 +26,8 @@ import io.weft.runtime.bootstrap.BootstrapChannel;
 import io.weft.runtime.concurrent.Futures;
 import io.weft.runtime.concurrent.RetryPeriod;
 import io.weft.runtime.connection.ConnectionPoller;
+import io.weft.runtime.connection.NodePorts;
 import io.weft.runtime.connection.PingService;
-import io.weft.runtime.connection.ProgramPorts;
 import io.weft.runtime.connection.ServiceListener;
 import io.weft.runtime.connection.ServiceRegistry;
 import io.weft.runtime.control.ControlChannelPool;
@@ -75,7 +75,7 @@ final class GridNode implements Node {
   private final ControlChannelPool channels;
   private final TicketFileWatcher ticketWatcher;
   private final PathReporter reporter;
-  private final Ports ports;
+  private final ProgramPorts ports;
   private final boolean reports;
   private final CleanupStack pollers = new CleanupStack();
   private final SiteFileWatcher siteWatcher;
@@ -95,7 +95,7 @@ final class GridNode implements Node {
     this.ticketWatcher = new TicketFileWatcher(local);
     this.siteWatcher = new SiteFileWatcher(local, parts.stacks());
     this.channels = new ControlChannelPool(parts, bootstrap);
-    this.ports = new ProgramPorts(local, services, parts.audit(), this::listen, this::sharesHost);
+    this.ports = new NodePorts(local, services, parts.audit(), this::listen, this::sharesHost);
     this.reporter = new PathReporter(parts, channels);
   }
 
@@ -340,7 +340,7 @@ final class GridNode implements Node {
   }
 
   @Override
-  public Ports ports() {
+  public ProgramPorts ports() {
     return ports;
   }
 

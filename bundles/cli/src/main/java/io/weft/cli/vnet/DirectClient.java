@@ -1,7 +1,7 @@
 package io.weft.cli.vnet;
 
 import io.weft.Connection;
-import io.weft.Ports;
+import io.weft.ProgramPorts;
 import io.weft.cli.vnet.DirectMessage.Answer;
 import io.weft.cli.vnet.DirectMessage.Offer;
 import io.weft.cli.vnet.LanProbe.Route;
@@ -30,20 +30,20 @@ final class DirectClient {
   /** Once one probe has succeeded, those that get no answer are taken to lead nowhere. */
   private static final Duration OTHER_PROBES_WAIT = Duration.ofMillis(200);
 
-  private final Ports ports;
+  private final ProgramPorts ports;
   private final Connection connection;
   private final Set<Route> routes;
   private final Queue<CompletableFuture<Answer>> waiting = new ConcurrentLinkedQueue<>();
 
   /** Takes over a connection to {@link DirectMessage#SERVICE}, and probes the peer's addresses. */
-  DirectClient(Ports ports, Connection connection, String job, List<Inet4Address> own)
+  DirectClient(ProgramPorts ports, Connection connection, String job, List<Inet4Address> own)
       throws IOException {
     this.ports = ports;
     this.connection = connection;
     try {
       connection.setReadTimeout(OFFER_TIMEOUT);
       connection.setWriteTimeout(ANSWER_TIMEOUT);
-      new DirectMessage.Hello(job, own.stream().map(one -> new Endpoint(one, 0)).toList())
+      new DirectMessage.Hello(job, own.stream().map(one -> new TcpEndpoint(one, 0)).toList())
           .send(connection);
       routes = probe(DirectMessage.receive(connection, Offer.class), own);
       new DirectMessage.Probed().send(connection);
@@ -59,7 +59,7 @@ final class DirectClient {
     Set<Route> proved = ConcurrentHashMap.newKeySet();
     CompletableFuture<Boolean> first = new CompletableFuture<>();
     List<CompletableFuture<?>> probes = new ArrayList<>();
-    for (Endpoint listener : offer.listeners()) {
+    for (TcpEndpoint listener : offer.listeners()) {
       if (ports.isNeighbour(connection, listener.address())) {
         boolean sameHost = own.contains(listener.address());
         probes.add(
@@ -95,14 +95,14 @@ final class DirectClient {
   }
 
   /** Returns the real address to dial, if the peer admits the connection. */
-  Optional<Endpoint> request(Endpoint source, int port) {
+  Optional<TcpEndpoint> request(TcpEndpoint source, int port) {
     CompletableFuture<Answer> answer = new CompletableFuture<>();
     try {
       synchronized (this) {
         waiting.add(answer);
         new DirectMessage.Request(source, port).send(connection);
       }
-      Optional<Endpoint> listener =
+      Optional<TcpEndpoint> listener =
           Waits.await(answer, Deadline.after(ANSWER_TIMEOUT))
               .listener()
               .filter(one -> one.port() == port)

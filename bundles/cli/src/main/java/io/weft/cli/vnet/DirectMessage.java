@@ -32,20 +32,20 @@ sealed interface DirectMessage {
   int PORT = 4;
 
   /** The caller's job, or "", and its addresses with port 0. */
-  record Hello(String job, List<Endpoint> addresses) implements DirectMessage {}
+  record Hello(String job, List<TcpEndpoint> addresses) implements DirectMessage {}
 
   /** Where the server listens for probes. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  record Offer(byte[] secret, List<Endpoint> listeners) implements DirectMessage {}
+  record Offer(byte[] secret, List<TcpEndpoint> listeners) implements DirectMessage {}
 
   /** The caller has finished its probes. */
   record Probed() implements DirectMessage {}
 
   /** The caller's program wants to connect from that real address. */
-  record Request(Endpoint source, int port) implements DirectMessage {}
+  record Request(TcpEndpoint source, int port) implements DirectMessage {}
 
   /** The real address of the listener, if the connection is admitted. */
-  record Answer(Optional<Endpoint> listener) implements DirectMessage {}
+  record Answer(Optional<TcpEndpoint> listener) implements DirectMessage {}
 
   default byte[] encode() {
     FieldWriter fields =
@@ -59,7 +59,7 @@ sealed interface DirectMessage {
     return fields.toBytes();
   }
 
-  private static FieldWriter withEndpoints(int type, List<Endpoint> endpoints) {
+  private static FieldWriter withEndpoints(int type, List<TcpEndpoint> endpoints) {
     FieldWriter out = new FieldWriter(type);
     endpoints.forEach(endpoint -> out.bytes(ENDPOINT, endpoint.toBytes()));
     return out;
@@ -67,9 +67,9 @@ sealed interface DirectMessage {
 
   static DirectMessage decode(byte[] message) throws ProtocolException {
     Fields in = Fields.parse(message);
-    List<Endpoint> endpoints = new ArrayList<>();
+    List<TcpEndpoint> endpoints = new ArrayList<>();
     for (byte[] endpoint : in.all(ENDPOINT)) {
-      endpoints.add(Endpoint.parse(endpoint));
+      endpoints.add(TcpEndpoint.parse(endpoint));
     }
     if (endpoints.size() > MAX_ENDPOINTS) {
       throw new ProtocolException(endpoints.size() + " addresses; the limit is " + MAX_ENDPOINTS);
@@ -78,7 +78,7 @@ sealed interface DirectMessage {
       case HELLO -> new Hello(in.text(JOB), endpoints);
       case OFFER -> new Offer(in.bytes(SECRET), endpoints);
       case PROBED -> new Probed();
-      case REQUEST -> new Request(Endpoint.parse(in.bytes(ENDPOINT)), port(in.number(PORT)));
+      case REQUEST -> new Request(TcpEndpoint.parse(in.bytes(ENDPOINT)), port(in.number(PORT)));
       case ANSWER -> new Answer(endpoints.stream().findFirst());
       default -> throw new ProtocolException("unknown message type " + in.type());
     };

@@ -4,7 +4,7 @@ import io.weft.Access;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
-import io.weft.Ports;
+import io.weft.ProgramPorts;
 import io.weft.cli.vnet.DirectMessage.Hello;
 import io.weft.cli.vnet.DirectMessage.Request;
 import io.weft.cli.vnet.LanProbe.Route;
@@ -25,7 +25,7 @@ final class DirectServer implements Closeable {
   /** For one ticket, which all parts of a job may share. */
   private static final int MAX_CLIENTS = 8192;
 
-  private final Ports ports;
+  private final ProgramPorts ports;
   private final JobParts parts;
   private final LocalIdentity identity;
   private final PublishedPorts published;
@@ -85,7 +85,7 @@ final class DirectServer implements Closeable {
   /** No port is opened for a peer that has no address on a link of this host. */
   private Set<Route> answerProbes(Connection client, Hello hello) throws IOException {
     boolean near = false;
-    for (Endpoint address : hello.addresses()) {
+    for (TcpEndpoint address : hello.addresses()) {
       near |= ports.isNeighbour(client, address.address());
     }
     try (LanProbe probe = new LanProbe(near ? identity.candidates() : List.of())) {
@@ -95,9 +95,9 @@ final class DirectServer implements Closeable {
     }
   }
 
-  private Optional<Endpoint> admit(Connection client, Request request, Set<Route> routes)
+  private Optional<TcpEndpoint> admit(Connection client, Request request, Set<Route> routes)
       throws IOException {
-    Endpoint target = new Endpoint(identity.real(), request.port());
+    TcpEndpoint target = new TcpEndpoint(identity.real(), request.port());
     if (!routes.contains(new Route(request.source().address(), target.address()))
         || !published.isListening(target)
         || !ports.admitDirect(client, request.port())) {

@@ -27,7 +27,7 @@ import java.util.concurrent.ConcurrentHashMap;
 final class HostCache {
   private static final Log LOG = Log.sanitizing("io.weft");
   private static final Duration FRESH_FOR = Duration.ofSeconds(30);
-  private static final Duration TIMEOUT = Duration.ofSeconds(10);
+  private static final Duration TIMEOUT = Duration.ofSeconds(8);
 
   /** For a label, which may be an ordinary host name that must not wait long for the rendezvous. */
   private static final Duration LABEL_TIMEOUT = Duration.ofSeconds(2);
@@ -83,7 +83,7 @@ final class HostCache {
    * Resolves {@code NAME.SITE.weft} or {@code NAME-SITE}.
    *
    * @param anySite whether the system's resolver has failed. Until then, a label is looked up only
-   *     if it ends in a known site and has not just been found to be no node's.
+   *     if it ends in a known site and was not missing when it was last looked up.
    */
   Optional<Host> resolve(String text, boolean anySite) throws IOException {
     String name = text.toLowerCase(Locale.ROOT);
@@ -95,7 +95,7 @@ final class HostCache {
       }
     }
     Key label = new Label(name);
-    if (!anySite && (!endsInKnownSite(name) || wasJustMissing(label))) {
+    if (!anySite && (!endsInKnownSite(name) || wasMissing(label))) {
       return Optional.empty();
     }
     CompletableFuture<Optional<Host>> found = find(label);
@@ -114,10 +114,10 @@ final class HostCache {
     return false;
   }
 
-  private boolean wasJustMissing(Key key) {
+  private boolean wasMissing(Key key) {
     synchronized (answers) {
       Answer answer = answers.get(key);
-      return answer != null && answer.host.isEmpty() && !answer.stale.expired();
+      return answer != null && answer.host.isEmpty();
     }
   }
 

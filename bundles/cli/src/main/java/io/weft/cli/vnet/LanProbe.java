@@ -58,7 +58,8 @@ final class LanProbe implements Closeable {
 
   DirectMessage.Offer offer() {
     return new DirectMessage.Offer(
-        secret, listeners.stream().map(one -> Endpoint.of(one.getLocalSocketAddress())).toList());
+        secret,
+        listeners.stream().map(one -> TcpEndpoint.of(one.getLocalSocketAddress())).toList());
   }
 
   Set<Route> proved() {
@@ -68,8 +69,8 @@ final class LanProbe implements Closeable {
   private void serve(ServerSocket listener) {
     while (!listener.isClosed()) {
       try (Socket socket = listener.accept()) {
-        Endpoint caller = Endpoint.of(socket.getRemoteSocketAddress());
-        Endpoint own = Endpoint.of(socket.getLocalSocketAddress());
+        TcpEndpoint caller = TcpEndpoint.of(socket.getRemoteSocketAddress());
+        TcpEndpoint own = TcpEndpoint.of(socket.getLocalSocketAddress());
         expect(socket, proof(secret, CALLER, caller, own));
         proved.add(new Route(caller.address(), own.address()));
         socket.getOutputStream().write(proof(secret, LISTENER, caller, own));
@@ -84,7 +85,7 @@ final class LanProbe implements Closeable {
    *
    * @param ownAddress whether this host has that address, which is then the source too
    */
-  static Route dial(byte[] secret, Endpoint listener, boolean ownAddress) throws IOException {
+  static Route dial(byte[] secret, TcpEndpoint listener, boolean ownAddress) throws IOException {
     if (secret.length != SECRET_BYTES) {
       throw new ProtocolException("the secret of the probe has " + secret.length + " bytes");
     }
@@ -93,7 +94,7 @@ final class LanProbe implements Closeable {
         socket.bind(new InetSocketAddress(listener.address(), 0));
       }
       socket.connect(listener.toSocketAddress(), TIMEOUT_MILLIS);
-      Endpoint own = Endpoint.of(socket.getLocalSocketAddress());
+      TcpEndpoint own = TcpEndpoint.of(socket.getLocalSocketAddress());
       socket.getOutputStream().write(proof(secret, CALLER, own, listener));
       expect(socket, proof(secret, LISTENER, own, listener));
       return new Route(own.address(), listener.address());
@@ -107,7 +108,8 @@ final class LanProbe implements Closeable {
     }
   }
 
-  private static byte[] proof(byte[] secret, byte sender, Endpoint caller, Endpoint listener) {
+  private static byte[] proof(
+      byte[] secret, byte sender, TcpEndpoint caller, TcpEndpoint listener) {
     try {
       Mac mac = Mac.getInstance(HMAC);
       mac.init(new SecretKeySpec(secret, HMAC));

@@ -78,7 +78,7 @@ final class LocalIdentity {
   private static Inet4Address anyInterfaceAddress() throws SocketException {
     List<Inet4Address> all =
         byPreference(NetworkInterface.networkInterfaces().flatMap(NetworkInterface::inetAddresses));
-    return all.isEmpty() ? Endpoint.NONE.address() : all.getFirst();
+    return all.isEmpty() ? TcpEndpoint.NONE.address() : all.getFirst();
   }
 
   private static List<Inet4Address> byPreference(Stream<InetAddress> addresses) {

@@ -51,7 +51,7 @@ final class OutboundConnects implements Closeable {
   private final Node node;
   private final SockDiag kernel;
   private final HostCache hosts;
-  private final PeerTable peers;
+  private final VirtualPeers peers;
   private final DirectPaths direct;
   private final ProgramStreams streams;
   private final PendingPorts pendingPorts = new PendingPorts();
@@ -59,7 +59,7 @@ final class OutboundConnects implements Closeable {
   private final LogRateLimiter warnings = new LogRateLimiter(MAX_WARNINGS, null);
 
   /** Guarded by itself. */
-  private final LinkedHashMap<Endpoint, Deadline> bursts = new LinkedHashMap<>();
+  private final LinkedHashMap<TcpEndpoint, Deadline> bursts = new LinkedHashMap<>();
 
   private volatile boolean closed;
 
@@ -67,7 +67,7 @@ final class OutboundConnects implements Closeable {
       Node node,
       SockDiag kernel,
       HostCache hosts,
-      PeerTable peers,
+      VirtualPeers peers,
       DirectPaths direct,
       ProgramStreams streams) {
     this.node = node;
@@ -96,7 +96,7 @@ final class OutboundConnects implements Closeable {
     }
   }
 
-  private Optional<Host> find(Endpoint destination) {
+  private Optional<Host> find(TcpEndpoint destination) {
     try {
       return hosts.byAddress(destination.address());
     } catch (IOException e) {
@@ -113,13 +113,13 @@ final class OutboundConnects implements Closeable {
     if (client == null || !client.mayConnect(direct.realAddress(), port)) {
       return false;
     }
-    new ShimReply(Status.BIND_SOURCE, new Endpoint(direct.realAddress(), 0)).send(shim);
-    Endpoint bound = ShimRequest.readSource(shim);
-    Endpoint source =
+    new ShimReply(Status.BIND_SOURCE, new TcpEndpoint(direct.realAddress(), 0)).send(shim);
+    TcpEndpoint bound = ShimRequest.readSource(shim);
+    TcpEndpoint source =
         bound.address().isAnyLocalAddress()
-            ? new Endpoint(direct.realAddress(), bound.port())
+            ? new TcpEndpoint(direct.realAddress(), bound.port())
             : bound;
-    Endpoint listener = client.request(source, port).orElse(null);
+    TcpEndpoint listener = client.request(source, port).orElse(null);
     if (listener == null) {
       return false;
     }
@@ -129,11 +129,12 @@ final class OutboundConnects implements Closeable {
     return true;
   }
 
-  private void enter(ShimRequest request, Endpoint local, Endpoint remote) throws IOException {
-    Endpoint peer = request.remote();
+  private void enter(ShimRequest request, TcpEndpoint local, TcpEndpoint remote)
+      throws IOException {
+    TcpEndpoint peer = request.remote();
     peers.add(
         remote,
-        new PeerTable.Entry(
+        new VirtualPeers.Entry(
             local,
             request.inode(),
             CompletableFuture.completedFuture(peer.address()),
@@ -166,7 +167,7 @@ final class OutboundConnects implements Closeable {
     }
   }
 
-  private void recordOutcome(Endpoint destination, boolean acceptedSlowly) {
+  private void recordOutcome(TcpEndpoint destination, boolean acceptedSlowly) {
     synchronized (bursts) {
       bursts.remove(destination);
       if (acceptedSlowly) {
@@ -195,14 +196,14 @@ final class OutboundConnects implements Closeable {
     private final Host host;
     private final ShimRequest request;
     private final PendingPorts.Lease lease;
-    private final Endpoint source;
+    private final TcpEndpoint source;
     private final SocketChannel shim;
 
     Attempt(
         Host host,
         ShimRequest request,
         PendingPorts.Lease lease,
-        Endpoint source,
+        TcpEndpoint source,
         SocketChannel shim) {
       this.host = host;
       this.request = request;

@@ -39,20 +39,20 @@ final class PendingPorts implements Closeable {
   /** A port for one connect. Closing it refuses the connect, unless that was completed. */
   final class Lease implements Closeable {
     private final ServerSocketChannel listener;
-    private final Endpoint endpoint;
+    private final TcpEndpoint endpoint;
     private boolean completed;
 
     private Lease(ServerSocketChannel listener) {
       this.listener = listener;
-      this.endpoint = new Endpoint(ADDRESS, listener.socket().getLocalPort());
+      this.endpoint = new TcpEndpoint(ADDRESS, listener.socket().getLocalPort());
     }
 
-    Endpoint endpoint() {
+    TcpEndpoint endpoint() {
       return endpoint;
     }
 
     /** Completes the connect of the socket at {@code program}, and returns the agent's end. */
-    SocketChannel complete(Endpoint program) throws IOException {
+    SocketChannel complete(TcpEndpoint program) throws IOException {
       SocketChannel socket = openResetting();
       try {
         socket.setOption(StandardSocketOptions.SO_REUSEPORT, true);

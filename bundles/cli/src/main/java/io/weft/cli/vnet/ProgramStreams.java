@@ -1,7 +1,7 @@
 package io.weft.cli.vnet;
 
 import io.weft.Connection;
-import io.weft.Ports;
+import io.weft.ProgramPorts;
 import io.weft.cli.forward.BridgeOutcome;
 import io.weft.cli.forward.Bridges;
 import io.weft.internal.lifecycle.Threads;
@@ -30,14 +30,14 @@ final class ProgramStreams {
   private record Undelivered(Connection connection, IOException failure) {}
 
   private final Bridges bridges;
-  private final Ports ports;
+  private final ProgramPorts ports;
 
   // Guarded by this.
   private final List<Undelivered> undelivered = new ArrayList<>();
   private int open;
   private boolean draining;
 
-  ProgramStreams(Bridges bridges, Ports ports) {
+  ProgramStreams(Bridges bridges, ProgramPorts ports) {
     this.bridges = bridges;
     this.ports = ports;
   }

@@ -4,7 +4,7 @@ import io.weft.Access;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.NodeName;
-import io.weft.Ports;
+import io.weft.ProgramPorts;
 import io.weft.VirtualAddresses;
 import io.weft.cli.forward.SockDiag;
 import io.weft.internal.lifecycle.Threads;
@@ -27,6 +27,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Offers each port on which the program listens as the service of that number, and passes incoming
@@ -46,11 +47,13 @@ final class PublishedPorts implements Closeable {
   /** 240.0.0.0 stands for a caller that the rendezvous cannot tell about. */
   private static final Inet4Address UNKNOWN_CALLER = VirtualAddresses.fromInt(0xf0000000);
 
-  private final Ports ports;
+  private static final int CALLER_TIMEOUT_SECONDS = 5;
+
+  private final ProgramPorts ports;
   private final Access.Program access;
   private final SockDiag kernel;
   private final HostCache hosts;
-  private final PeerTable peers;
+  private final VirtualPeers peers;
   private final ProgramStreams streams;
 
   // Guarded by this.
@@ -59,11 +62,11 @@ final class PublishedPorts implements Closeable {
   private boolean closed;
 
   PublishedPorts(
-      Ports ports,
+      ProgramPorts ports,
       Access.Program access,
       SockDiag kernel,
       HostCache hosts,
-      PeerTable peers,
+      VirtualPeers peers,
       ProgramStreams streams) {
     this.ports = ports;
     this.access = access;
@@ -74,7 +77,7 @@ final class PublishedPorts implements Closeable {
   }
 
   /** Publishes a listener that is bound to the wildcard or to this node's real address. */
-  synchronized void add(Endpoint bound, long inode) throws IOException {
+  synchronized void add(TcpEndpoint bound, long inode) throws IOException {
     if (closed) {
       return;
     }
@@ -92,7 +95,7 @@ final class PublishedPorts implements Closeable {
   }
 
   /** Returns whether a connection to that real address would reach the program's listener. */
-  boolean isListening(Endpoint real) {
+  boolean isListening(TcpEndpoint real) {
     Port port;
     synchronized (this) {
       port = published.get(real.port());
@@ -101,16 +104,18 @@ final class PublishedPorts implements Closeable {
   }
 
   /** Enters the socket that the program will accept from a peer's program on the direct path. */
-  void expectDirect(String peer, Endpoint source, Endpoint listener) throws IOException {
+  void expectDirect(String peer, TcpEndpoint source, TcpEndpoint listener) throws IOException {
     peers.add(
-        source, new PeerTable.Entry(listener, PeerTable.UNCLAIMED, addressOf(peer), source.port()));
+        source,
+        new VirtualPeers.Entry(listener, VirtualPeers.UNCLAIMED, addressOf(peer), source.port()));
   }
 
   private CompletableFuture<Inet4Address> addressOf(String peer) {
     return hosts
         .byName(NodeName.parse(peer))
         .thenApply(host -> host.map(HostCache.Host::address).orElse(UNKNOWN_CALLER))
-        .exceptionally(_ -> UNKNOWN_CALLER);
+        .exceptionally(_ -> UNKNOWN_CALLER)
+        .completeOnTimeout(UNKNOWN_CALLER, CALLER_TIMEOUT_SECONDS, TimeUnit.SECONDS);
   }
 
   private void sweepWhileNeeded() {
@@ -167,11 +172,11 @@ final class PublishedPorts implements Closeable {
     }
 
     /** Returns where to dial, unless the program has closed its listener. */
-    Optional<Endpoint> target() {
+    Optional<TcpEndpoint> target() {
       return addresses.stream()
           .filter(this::isListeningAt)
           .findFirst()
-          .map(address -> new Endpoint(address, number));
+          .map(address -> new TcpEndpoint(address, number));
     }
 
     boolean isListeningAt(Inet4Address address) {
@@ -221,7 +226,7 @@ final class PublishedPorts implements Closeable {
     private SocketChannel dial(Connection connection, CompletableFuture<Boolean> started)
         throws IOException {
       CompletableFuture<Inet4Address> caller = addressOf(connection.peer());
-      Endpoint target = target().orElseThrow(() -> new ConnectException("the port is closed"));
+      TcpEndpoint target = target().orElseThrow(() -> new ConnectException("the port is closed"));
       SocketChannel socket = PendingPorts.openResetting();
       long dial = peers.beginDial(number);
       try {
@@ -230,10 +235,10 @@ final class PublishedPorts implements Closeable {
         started.complete(true);
         socket.configureBlocking(true);
         socket.finishConnect();
-        Endpoint own = Endpoint.of(socket.getLocalAddress());
+        TcpEndpoint own = TcpEndpoint.of(socket.getLocalAddress());
         int callerPort = ports.sourcePort(connection).orElse(own.port());
-        PeerTable.Entry entry =
-            new PeerTable.Entry(target, PeerTable.UNCLAIMED, caller, callerPort);
+        VirtualPeers.Entry entry =
+            new VirtualPeers.Entry(target, VirtualPeers.UNCLAIMED, caller, callerPort);
         peers.add(own, entry);
         checkReachedProgram(target, own, entry);
         return socket;
@@ -249,7 +254,7 @@ final class PublishedPorts implements Closeable {
      * Another user may have taken the port since it was looked up. The order matters: the program
      * may go on from listening, to holding the socket in {@code accept}, to having closed both.
      */
-    private void checkReachedProgram(Endpoint target, Endpoint own, PeerTable.Entry entry)
+    private void checkReachedProgram(TcpEndpoint target, TcpEndpoint own, VirtualPeers.Entry entry)
         throws IOException {
       if (!isListeningAt(target.address())
           && kernel

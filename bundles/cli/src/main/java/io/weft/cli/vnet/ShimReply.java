@@ -7,11 +7,11 @@ import java.nio.ByteBuffer;
 import java.nio.channels.WritableByteChannel;
 
 /** The shim's {@code struct reply}. */
-record ShimReply(Status status, Endpoint endpoint, String hostName) {
+record ShimReply(Status status, TcpEndpoint endpoint, String hostName) {
   /** The limit of Linux's host names. */
   static final int MAX_HOST_NAME = 64;
 
-  private static final int BYTES = Endpoint.BYTES + 1 + MAX_HOST_NAME + 3;
+  private static final int BYTES = TcpEndpoint.BYTES + 1 + MAX_HOST_NAME + 3;
 
   /** The codes count from 0, in this order. */
   enum Status {
@@ -34,10 +34,10 @@ record ShimReply(Status status, Endpoint endpoint, String hostName) {
   }
 
   ShimReply(Status status) {
-    this(status, Endpoint.NONE);
+    this(status, TcpEndpoint.NONE);
   }
 
-  ShimReply(Status status, Endpoint endpoint) {
+  ShimReply(Status status, TcpEndpoint endpoint) {
     this(status, endpoint, "");
   }
 

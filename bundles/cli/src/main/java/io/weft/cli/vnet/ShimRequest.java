@@ -20,8 +20,8 @@ record ShimRequest(
     boolean nonBlocking,
     boolean anySite,
     long inode,
-    Endpoint local,
-    Endpoint remote,
+    TcpEndpoint local,
+    TcpEndpoint remote,
     String name) {
   /** The codes count from 1, in this order. */
   enum Operation {
@@ -34,7 +34,7 @@ record ShimRequest(
     ADDRESS
   }
 
-  private static final int HEADER_BYTES = 7 + 2 * Endpoint.BYTES;
+  private static final int HEADER_BYTES = 7 + 2 * TcpEndpoint.BYTES;
   private static final int NON_BLOCKING = 1;
   private static final int ANY_SITE = 2;
 
@@ -44,7 +44,7 @@ record ShimRequest(
   }
 
   /** Reads the {@link Operation#SOURCE} that continues a connect, and returns its address. */
-  static Endpoint readSource(ReadableByteChannel in) throws IOException {
+  static TcpEndpoint readSource(ReadableByteChannel in) throws IOException {
     ByteBuffer header = read(in, 1 + HEADER_BYTES);
     byte protocol = header.get();
     ShimRequest request = parse(header, in);
@@ -66,8 +66,8 @@ record ShimRequest(
         (flags & NON_BLOCKING) != 0,
         (flags & ANY_SITE) != 0,
         Integer.toUnsignedLong(header.getInt()),
-        Endpoint.read(header),
-        Endpoint.read(header),
+        TcpEndpoint.read(header),
+        TcpEndpoint.read(header),
         new String(read(in, nameLength).array(), ISO_8859_1));
   }
 

@@ -43,7 +43,7 @@ public final class VirtualNetwork implements Closeable {
   private final String ownName;
   private final JobParts parts;
   private final HostCache hosts;
-  private final PeerTable peers;
+  private final VirtualPeers peers;
   private final ProgramStreams streams;
   private final PublishedPorts published;
   private final DirectPaths direct;
@@ -67,7 +67,7 @@ public final class VirtualNetwork implements Closeable {
     Waits.await(labelCheck, Deadline.NONE);
     parts = new JobParts(node.owner(), job);
     hosts = new HostCache(node);
-    peers = new PeerTable(kernel);
+    peers = new VirtualPeers(kernel);
     streams = new ProgramStreams(bridges, node.ports());
     Access.Program access = new Access.Program(parts::isListed);
     published = new PublishedPorts(node.ports(), access, kernel, hosts, peers, streams);
@@ -172,7 +172,7 @@ public final class VirtualNetwork implements Closeable {
           String label = host.name().hostLabel();
           return new ShimReply(
               Status.OK,
-              new Endpoint(host.address(), 0),
+              new TcpEndpoint(host.address(), 0),
               label.length() <= ShimReply.MAX_HOST_NAME ? label : host.address().getHostAddress());
         });
   }

@@ -8,25 +8,25 @@ import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 
 /** An IPv4 address and a TCP port. */
-record Endpoint(Inet4Address address, int port) {
+record TcpEndpoint(Inet4Address address, int port) {
   /** The size of the shim's {@code struct endpoint}, which ends with two unused bytes. */
   static final int BYTES = 8;
 
-  static final Endpoint NONE = new Endpoint(VirtualAddresses.fromInt(0), 0);
+  static final TcpEndpoint NONE = new TcpEndpoint(VirtualAddresses.fromInt(0), 0);
 
   /** Converts the address of a socket that is known to use IPv4. */
-  static Endpoint of(SocketAddress address) {
+  static TcpEndpoint of(SocketAddress address) {
     InetSocketAddress inet = (InetSocketAddress) address;
-    return new Endpoint((Inet4Address) inet.getAddress(), inet.getPort());
+    return new TcpEndpoint((Inet4Address) inet.getAddress(), inet.getPort());
   }
 
-  static Endpoint read(ByteBuffer in) {
-    Endpoint endpoint = new Endpoint(VirtualAddresses.fromInt(in.getInt()), in.getChar());
+  static TcpEndpoint read(ByteBuffer in) {
+    TcpEndpoint endpoint = new TcpEndpoint(VirtualAddresses.fromInt(in.getInt()), in.getChar());
     in.getChar();
     return endpoint;
   }
 
-  static Endpoint parse(byte[] bytes) throws ProtocolException {
+  static TcpEndpoint parse(byte[] bytes) throws ProtocolException {
     if (bytes.length != BYTES) {
       throw new ProtocolException("an endpoint has " + bytes.length + " bytes, not " + BYTES);
     }

@@ -4,7 +4,7 @@ import io.weft.Access;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.NodeName;
-import io.weft.Ports;
+import io.weft.ProgramPorts;
 import io.weft.runtime.local.LocalNode;
 import io.weft.runtime.local.NetworkInterfaces;
 import io.weft.runtime.negotiate.ConnectionAudit;
@@ -16,7 +16,7 @@ import java.util.OptionalInt;
 import java.util.function.BooleanSupplier;
 
 /** Applies a node's access control, policy and audit log to the ports of a program. */
-public final class ProgramPorts implements Ports {
+public final class NodePorts implements ProgramPorts {
   /** Registers a service. */
   public interface Listen {
     Listener run(String service, Access access, BooleanSupplier available) throws IOException;
@@ -33,7 +33,7 @@ public final class ProgramPorts implements Ports {
   private final Listen listen;
   private final HostCheck hostCheck;
 
-  public ProgramPorts(
+  public NodePorts(
       LocalNode local,
       ServiceRegistry services,
       ConnectionAudit audit,

@@ -14,7 +14,7 @@ import java.util.function.BooleanSupplier;
  * <p>Each {@link Connection} given to these methods must be one of this node's. It is safe for many
  * threads.
  */
-public interface Ports {
+public interface ProgramPorts {
   /**
    * Listens on the service that has a port's number as its name.
    *

@@ -19,7 +19,7 @@ import java.util.concurrent.TimeUnit;
  * The shim has no hook on {@code close}, so entries whose sockets are gone are found by asking the
  * kernel, each time that the table has doubled. Thread-safe.
  */
-final class PeerTable {
+final class VirtualPeers {
   private static final int MAX_ENTRIES = 1 << 19;
   private static final int FIRST_SWEEP_SIZE = 1024;
 
@@ -30,16 +30,15 @@ final class PeerTable {
   private static final Duration MIN_UNCLAIMED_AGE = Duration.ofMinutes(2);
 
   private static final Duration DIAL_TIMEOUT = Duration.ofSeconds(5);
-  private static final Duration LOOK_UP_TIMEOUT = Duration.ofSeconds(10);
 
   /** The inode of an entry until the program's first question about it. */
   static final long UNCLAIMED = 0;
 
-  private record Key(int localPort, Endpoint remote) {}
+  private record Key(int localPort, TcpEndpoint remote) {}
 
   /** One socket of the program. */
   static final class Entry {
-    private final Endpoint local;
+    private final TcpEndpoint local;
     private final CompletableFuture<Inet4Address> peerAddress;
     private final int peerPort;
     private final long addedNanos = System.nanoTime();
@@ -47,7 +46,9 @@ final class PeerTable {
     /** Tells this socket from a later one with the same addresses. */
     private volatile long inode;
 
-    Entry(Endpoint local, long inode, CompletableFuture<Inet4Address> peerAddress, int peerPort) {
+    /** The address must complete normally, within seconds. */
+    Entry(
+        TcpEndpoint local, long inode, CompletableFuture<Inet4Address> peerAddress, int peerPort) {
       this.local = local;
       this.inode = inode;
       this.peerAddress = peerAddress;
@@ -69,12 +70,12 @@ final class PeerTable {
   private int sweepSize = FIRST_SWEEP_SIZE;
   private boolean sweeping;
 
-  PeerTable(SockDiag kernel) {
+  VirtualPeers(SockDiag kernel) {
     this.kernel = kernel;
   }
 
   /** Enters the socket that is, or will be, connected to the real address {@code remote}. */
-  synchronized void add(Endpoint remote, Entry entry) throws IOException {
+  synchronized void add(TcpEndpoint remote, Entry entry) throws IOException {
     if (entries.size() >= sweepSize && !sweeping) {
       sweeping = true;
       Map<Key, Entry> snapshot = new HashMap<>(entries);
@@ -103,16 +104,12 @@ final class PeerTable {
   }
 
   /** Returns the virtual peer of the socket with these real addresses, if it has one. */
-  Optional<Endpoint> find(Endpoint local, Endpoint remote, long inode) throws IOException {
+  Optional<TcpEndpoint> find(TcpEndpoint local, TcpEndpoint remote, long inode) throws IOException {
     boolean mayBeTheAgent =
         remote.address().isLoopbackAddress() || remote.address().equals(local.address());
     Deadline deadline = Deadline.after(mayBeTheAgent ? DIAL_TIMEOUT : Duration.ZERO);
-    Entry entry = claim(new Key(local.port(), remote), inode, deadline).orElse(null);
-    if (entry == null) {
-      return Optional.empty();
-    }
-    Inet4Address address = Waits.await(entry.peerAddress, Deadline.after(LOOK_UP_TIMEOUT));
-    return Optional.of(new Endpoint(address, entry.peerPort));
+    return claim(new Key(local.port(), remote), inode, deadline)
+        .map(entry -> new TcpEndpoint(entry.peerAddress.join(), entry.peerPort));
   }
 
   private synchronized Optional<Entry> claim(Key key, long inode, Deadline deadline)

@@ -1,0 +1,73 @@
+package io.weft.it.vnet;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.weft.internal.text.Text;
+import io.weft.lab.LabProcess;
+import io.weft.lab.LabUser;
+import io.weft.sites.TwoSites;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** A shell under {@code weft run}, so that one node serves many checks. */
+final class RunShell {
+  private static final String END = "@@ ";
+  private static final Pattern ASSEMBLY = Pattern.compile("\"assembly\": ?\"([^\"]*)\"");
+
+  final LabUser user;
+  final LabProcess process;
+  private final Path audit;
+
+  RunShell(TwoSites sites, LabUser user, String name, String... options) throws IOException {
+    this.user = user;
+    audit = user.home().resolve(name + ".audit");
+    List<String> words = new ArrayList<>(List.of("weft", "run", "--name", name));
+    words.addAll(List.of(options));
+    words.addAll(List.of("--audit", audit.toString(), "--", "bash"));
+    process = new LabProcess("run " + name, sites.command(user, words.toArray(String[]::new)));
+  }
+
+  /** Runs a script, checks that each command succeeds, and returns the output. */
+  String run(String script) throws IOException {
+    process.tell(
+        "bash -ec %s </dev/null 2>&1; printf '\\n%s%%s\\n' $?"
+            .formatted(Text.shellWord(script), END));
+    StringBuilder output = new StringBuilder();
+    String line;
+    while (!(line = process.readLine()).startsWith(END)) {
+      output.append(line).append('\n');
+    }
+    assertEquals(END + 0, line, () -> script + "\n" + output + process.log());
+    return output.toString().strip();
+  }
+
+  /** Runs one check of {@code sockets.py}. */
+  String check(String words) throws IOException {
+    return run("python3 \"$(type -P sockets.py)\" " + words);
+  }
+
+  /** Starts a server in the background, and waits until it listens. */
+  void serve(String command, int port) throws IOException {
+    run(
+        "%s >/dev/null 2>>servers.log & until ss -Hltn 'sport = %s' | grep -q .; do kill -0 $!; sleep 0.05; done"
+            .formatted(command, port));
+  }
+
+  /** Returns the stacks of the connections between this node and a peer, to that port. */
+  Set<String> paths(String peer, int port) throws IOException {
+    return Files.readAllLines(audit).stream()
+        .filter(line -> line.contains("\"open\"") && line.contains('"' + peer + '"'))
+        .filter(line -> line.contains("\"" + port + "\""))
+        .map(ASSEMBLY::matcher)
+        .filter(Matcher::find)
+        .map(found -> found.group(1))
+        .collect(Collectors.toSet());
+  }
+}

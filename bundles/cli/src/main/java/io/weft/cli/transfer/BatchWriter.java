@@ -2,8 +2,10 @@ package io.weft.cli.transfer;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.weft.cli.shell.FileErrors;
 import io.weft.cli.transfer.Destination.Place;
 import io.weft.cli.transfer.DiskSync.Action;
 import io.weft.cli.transfer.FileStatus.Identity;
@@ -11,9 +13,11 @@ import io.weft.cli.transfer.PartialFileIndex.Partial;
 import io.weft.cli.transfer.TransferMessage.Entry;
 import io.weft.cli.transfer.TransferMessage.Kind;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.nio.file.CopyOption;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -24,11 +28,14 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes the entries of one transfer to disk in batches. It syncs the contents of a batch's files
@@ -49,6 +56,13 @@ final class BatchWriter implements Closeable {
   /** What is left to do for an entry once the contents before it are on disk. */
   private record Pending(Place place, Action action) {}
 
+  /** What a file system may lack, with one warning for each transfer. */
+  private enum Lack {
+    TIMES,
+    RENAME,
+    SYNC
+  }
+
   /** A stored file that has more names to come. */
   private record Original(Path path, Identity identity) {}
 
@@ -61,6 +75,9 @@ final class BatchWriter implements Closeable {
   private final List<Pending> pending = new ArrayList<>();
   private final List<PartialFile> files = new ArrayList<>();
   private final Map<Long, Original> originals = new HashMap<>();
+  private final Set<Lack> lacks = EnumSet.noneOf(Lack.class);
+  private @Nullable IOException firstRefusal;
+  private int refusals;
   private int omittedWarnings;
   private long pendingBytes;
   private long committedAtNanos = System.nanoTime();
@@ -144,6 +161,11 @@ final class BatchWriter implements Closeable {
     disk.watch(place.folder());
     Entry entry = place.entry();
     Path temporary = place.partials().newPath(entry.name());
+    if (!folder.seeks()) {
+      PartialFile file = PartialFile.create(temporary, entry, disk);
+      file.fillHoles();
+      return file;
+    }
     Optional<Partial> partial = resumes ? place.partials().longest(entry.name()) : Optional.empty();
     return partial.isPresent()
         ? PartialFile.adopt(partial.get().path(), temporary, entry, disk)
@@ -201,7 +223,7 @@ final class BatchWriter implements Closeable {
       throw new FileAlreadyExistsException(null);
     }
     try {
-      setTime(place, place.path());
+      setTimeOrFail(place, place.path());
     } catch (IOException unsupported) {
       // Many systems cannot set the time of a link.
     }
@@ -225,19 +247,23 @@ final class BatchWriter implements Closeable {
       Files.copy(original.path, temporary, NOFOLLOW_LINKS);
       folder.permissions().restrict(place.entry(), temporary, FileStatus.of(temporary));
       setTime(place, temporary);
-      DiskSync.force(temporary);
+      disk.forceOrSkip(temporary);
     }
     publish(temporary, place);
   }
 
   /** Gives a whole file its final name in one step. Its temporary name may remain. */
   private void publish(Path temporary, Place place) throws IOException {
-    if (folder.overwrite()) {
+    if (folder.overwrite() && folder.renames()) {
       Files.move(temporary, place.path(), ATOMIC_MOVE);
       return;
     }
+    if (folder.overwrite()) {
+      copyToPlace(temporary, place, REPLACE_EXISTING);
+      return;
+    }
     try {
-      renameIfFree(temporary, place.path());
+      renameIfFree(temporary, place);
     } catch (FileAlreadyExistsException e) {
       // An earlier run of this transfer may have stored it.
       if (!Files.isRegularFile(place.path(), NOFOLLOW_LINKS)
@@ -248,17 +274,30 @@ final class BatchWriter implements Closeable {
     }
   }
 
-  private static void renameIfFree(Path temporary, Path target) throws IOException {
+  private void renameIfFree(Path temporary, Place place) throws IOException {
     try {
       // Unlike a rename, a link fails if the name is taken, whichever process took it.
-      Files.createLink(target, temporary);
+      Files.createLink(place.path(), temporary);
     } catch (FileAlreadyExistsException e) {
       throw e;
     } catch (FileSystemException | UnsupportedOperationException noHardLinks) {
+      if (!folder.renames()) {
+        copyToPlace(temporary, place);
+        return;
+      }
       synchronized (RENAMING) {
-        Files.move(temporary, target);
+        Files.move(temporary, place.path());
       }
     }
+  }
+
+  private void copyToPlace(Path temporary, Place place, CopyOption... options) throws IOException {
+    warnOnce(
+        "cannot rename files there, so a power cut can leave part of one under its final name",
+        Lack.RENAME);
+    Files.copy(temporary, place.path(), options);
+    setTime(place, place.path());
+    disk.forceOrSkip(place.path());
   }
 
   /** Syncs and restricts an existing file, since its writer may have done neither. */
@@ -272,19 +311,28 @@ final class BatchWriter implements Closeable {
   private void restrict(Place place, FileStatus existing) throws IOException {
     Optional<String> change = folder.permissions().restrict(place.entry(), place.path(), existing);
     if (change.isPresent()) {
-      String warning = "changed the mode of the existing " + place.shown() + " " + change.get();
-      listener.warned(warning);
-      if (warnings.length() + warning.length() < MAX_WARNING_CHARS) {
-        warnings.add(warning);
-      } else {
-        omittedWarnings++;
-      }
+      warn("changed the mode of the existing " + place.shown() + " " + change.get());
+    }
+  }
+
+  private void warnOnce(String warning, Lack lack) {
+    if (lacks.add(lack)) {
+      warn(warning);
+    }
+  }
+
+  private void warn(String warning) {
+    listener.warned(warning);
+    if (warnings.length() + warning.length() < MAX_WARNING_CHARS) {
+      warnings.add(warning);
+    } else {
+      omittedWarnings++;
     }
   }
 
   /** Returns the warnings for the sender, one per line, as many as fit in a message. */
   String warnings() {
-    return warnings + (omittedWarnings == 0 ? "" : "\nchanged " + omittedWarnings + " more modes");
+    return warnings + (omittedWarnings == 0 ? "" : "\nhas " + omittedWarnings + " more warnings");
   }
 
   private void remember(Place place) throws IOException {
@@ -304,7 +352,17 @@ final class BatchWriter implements Closeable {
     }
   }
 
-  private static void setTime(Place place, Path path) throws IOException {
+  private void setTime(Place place, Path path) {
+    try {
+      setTimeOrFail(place, path);
+    } catch (IOException e) {
+      warnOnce(
+          "could not set modification times, as of " + place.shown() + ": " + FileErrors.reason(e),
+          Lack.TIMES);
+    }
+  }
+
+  private static void setTimeOrFail(Place place, Path path) throws IOException {
     Files.getFileAttributeView(path, BasicFileAttributeView.class, NOFOLLOW_LINKS)
         .setTimes(FileTime.from(place.entry().modifiedNanos(), NANOSECONDS), null, null);
   }
@@ -322,13 +380,7 @@ final class BatchWriter implements Closeable {
     try {
       disk.sync();
       for (Pending next : pending) {
-        Place place = next.place;
-        place.attempt(
-            () -> {
-              disk.add(place.folder(), place.folder());
-              next.action.run();
-              return place;
-            });
+        complete(next.place, next.action);
       }
     } finally {
       // After a failed write, even what reads back right may not be on disk.
@@ -341,11 +393,43 @@ final class BatchWriter implements Closeable {
     }
   }
 
-  /** Returns once every entry has its name, and all is on disk. */
+  /** Goes on if the file system refuses this entry, as FAT does with links and some names. */
+  private void complete(Place place, Action action) throws IOException {
+    try {
+      place.attempt(
+          () -> {
+            disk.add(place.folder(), place.folder());
+            action.run();
+            return place;
+          });
+    } catch (IOException e) {
+      if (!(e.getCause() instanceof FileSystemException)
+          || e.getCause() instanceof FileAlreadyExistsException) {
+        throw firstRefusal != null ? firstRefusal : e;
+      }
+      if (refusals++ == 0) {
+        firstRefusal = e;
+      }
+    }
+  }
+
+  /**
+   * Returns once every entry has its name, and all is on disk.
+   *
+   * @throws IOException also if an entry was refused, after the others have been stored
+   */
   void finish() throws IOException {
     leaveTo(0);
     commit();
     disk.sync();
+    if (disk.hasSkipped()) {
+      warnOnce("cannot sync files there, so a power cut can still lose them", Lack.SYNC);
+    }
+    if (firstRefusal != null) {
+      String others = refusals > 1 ? ", nor " + (refusals - 1) + " more" : "";
+      throw new IOException(
+          Text.reason(firstRefusal) + others + "; the rest is stored", firstRefusal);
+    }
   }
 
   /** Gives the files that are whole their names, also when the transfer has failed. */

@@ -47,6 +47,7 @@ final class DiskSync implements Closeable {
       Executors.newFixedThreadPool(THREADS, Threads.daemons("weft-sync"));
   private Path watched = Path.of("");
   private Optional<Volume> volume = Optional.empty();
+  private volatile boolean skipped;
 
   /** Starts to detect write errors in a folder. Call it before writing there. */
   void watch(Path folder) throws IOException {
@@ -73,7 +74,7 @@ final class DiskSync implements Closeable {
       if (group.getKey().isPresent() && group.getValue().size() >= MIN_FOR_SYNCFS) {
         running.add(start(group.getKey().get()::sync));
       } else {
-        group.getValue().forEach(path -> running.add(start(() -> force(path))));
+        group.getValue().forEach(path -> running.add(start(() -> forceOrSkip(path))));
       }
     }
     unsynced.clear();
@@ -104,17 +105,31 @@ final class DiskSync implements Closeable {
     }
   }
 
-  /** Writes one file or folder to disk. */
-  static void force(Path path) throws IOException {
+  /** Tells whether a file was left to a file system that has no fsync. */
+  boolean hasSkipped() {
+    return skipped;
+  }
+
+  /** As {@link #force}, and notes the result for {@link #hasSkipped}. */
+  void forceOrSkip(Path path) throws IOException {
+    if (!force(path)) {
+      skipped = true;
+    }
+  }
+
+  /** Writes one file or folder to disk. Returns false if its file system has no fsync. */
+  static boolean force(Path path) throws IOException {
     try (FileChannel channel = FileChannel.open(path, READ)) {
       channel.force(true);
+      return true;
     } catch (IOException e) {
       // A write-only folder cannot be opened, and some file systems have no fsync for folders.
       boolean impossible =
           Files.isDirectory(path) && (e instanceof AccessDeniedException || !isLocal(path));
-      if (!impossible) {
+      if (!impossible && !LinuxFiles.lacksSync(path)) {
         throw e;
       }
+      return impossible;
     }
   }
 

@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** The file system calls that Linux has and the JDK lacks. Each documents its fallback. */
@@ -22,7 +23,9 @@ final class LinuxFiles {
   private static final boolean AVAILABLE =
       "Linux".equals(System.getProperty("os.name")) && ValueLayout.ADDRESS.byteSize() == 8;
 
+  private static final int EINVAL = 22;
   private static final int ERANGE = 34;
+  private static final int ENOSYS = 38;
   private static final int ENODATA = 61;
   private static final int EOPNOTSUPP = 95;
   private static final int AT_FDCWD = -100;
@@ -62,6 +65,18 @@ final class LinuxFiles {
     }
     int descriptor = open(folder);
     return descriptor < 0 ? Optional.empty() : Optional.of(new Volume(folder, descriptor));
+  }
+
+  /** Tells whether a file's file system has no fsync at all, as opposed to one that has failed. */
+  static boolean lacksSync(Path file) {
+    int descriptor = AVAILABLE ? open(file) : -1;
+    if (descriptor < 0) {
+      return false;
+    }
+    Outcome outcome = call("fsync", descriptor);
+    call("close", descriptor);
+    return (int) outcome.value() < 0
+        && Set.of(EINVAL, ENOSYS, EOPNOTSUPP).contains(outcome.errno());
   }
 
   /** Returns how much of the disk a file takes, where that is known. */

@@ -56,6 +56,7 @@ final class PartialFile implements Closeable {
   private final DiskSync disk;
   private boolean keepOnClose;
   private boolean endsInHole;
+  private boolean fillsHoles;
   private long unforcedBytes;
   private Future<?> writeback = CompletableFuture.completedFuture(null);
 
@@ -217,15 +218,37 @@ final class PartialFile implements Closeable {
     }
     if (unforcedBytes >= WRITEBACK_BYTES && writeback.isDone()) {
       DiskSync.await(writeback);
-      writeback = disk.start(() -> channel.force(false));
+      writeback = disk.start(this::writeBack);
       unforcedBytes = 0;
     }
     endsInHole = false;
     keepOnClose = true;
   }
 
+  private void writeBack() throws IOException {
+    try {
+      channel.force(false);
+    } catch (IOException e) {
+      if (!LinuxFiles.lacksSync(temporary)) {
+        throw e;
+      }
+    }
+  }
+
+  /** Makes {@link #skip} write zeros, for a file system that can only append to a file. */
+  void fillHoles() {
+    fillsHoles = true;
+  }
+
   /** Leaves a hole of that many bytes. */
   void skip(long bytes) throws IOException {
+    if (fillsHoles) {
+      ByteBuffer zeros = ByteBuffer.allocate((int) Math.min(bytes, ContentCopier.CHUNK_BYTES));
+      for (long left = bytes; left > 0; left -= zeros.limit()) {
+        write(zeros.clear().limit((int) Math.min(left, zeros.capacity())));
+      }
+      return;
+    }
     use();
     channel.position(channel.position() + bytes);
     endsInHole = true;

@@ -19,6 +19,9 @@ public interface TransferListener {
   /** Called at the sender, once for each entry that was not copied correctly. */
   default void skipped(Path path, String reason) {}
 
-  /** Reports a change to something that the receiver already had. The text starts with a verb. */
+  /**
+   * Reports a change to something that the receiver already had, or what its file system lacks. The
+   * text starts with a verb.
+   */
   default void warned(String warning) {}
 }

@@ -117,7 +117,8 @@ class BadSenderTest extends TransferFixture {
 
   @Test
   void namesThatDifferInCaseAreRefusedWhereTheyWouldShareAFile() throws IOException {
-    ReceiveFolder folding = new ReceiveFolder(inbox, true, new Permissions(0755, true), true);
+    ReceiveFolder folding =
+        new ReceiveFolder(inbox, true, new Permissions(0755, true), true, true, true);
     ProtectedPaths none = new ProtectedPaths(List.of(), List.of());
     try (MemoryQuota memory = new MemoryQuota(new FairShare(250, 250), "ticket")) {
       Destination destination = new Destination(folding, none, "", memory);

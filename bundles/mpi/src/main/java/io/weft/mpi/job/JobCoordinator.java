@@ -138,6 +138,11 @@ final class JobCoordinator {
     report(new JobMessage.Initialized(range.first(), location));
   }
 
+  /** Tells whether a failure can have been passed up. */
+  synchronized boolean hasReachedParent() {
+    return parent != null;
+  }
+
   private void scheduleTimeout(Duration wait, boolean forParts) {
     scheduleTimeout(Deadline.after(wait), new JobMessage.TimedOut(wait, forParts));
   }

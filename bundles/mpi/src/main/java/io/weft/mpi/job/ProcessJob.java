@@ -86,7 +86,8 @@ public final class ProcessJob implements Job {
                 Thread.ofPlatform()
                     .daemon(false)
                     .name("weft-job-exit")
-                    .start(() -> exit(cause, launcher.isEmpty())));
+                    .start(
+                        () -> exit(cause, launcher.isEmpty() || !coordinator.hasReachedParent())));
     coordinator.startRank(location, launcher, wait);
     try {
       coordinator.locations.join();

@@ -3,6 +3,7 @@
 #
 #   current           the ID of the build to run, dated when its sources were read
 #   ID/*.jar          never changed; the ID is their checksum
+#   ID/native/        the shim of weft run, where it could be built
 #   ID/class-path     their names, in order
 #   ID/JDK.aot        what that JDK loaded and linked for a ping; empty if training failed
 #   ID/used-on.HOST   dated when that host last ran this build
@@ -42,7 +43,7 @@ is_built() {
 
 # Sets class_path and aot_cache, after building if need be.
 need_build() {
-  if ! is_built || [[ ! -e $aot_cache && -w $build ]]; then
+  if ! is_built || should_train; then
     [[ $root != *:* ]] || die "Java cannot run from $root: move it to a path without a colon"
     with_lock "$store/lock" update_build
     read_build
@@ -58,7 +59,13 @@ need_jars() {
 
 update_build() {
   update_jars
-  [[ -e $aot_cache ]] || train
+  ! should_train || train
+}
+
+# Failed training is not repeated, so it waits for a run whose limits cannot be the cause.
+should_train() {
+  [[ ! -e $aot_cache && -w $build && ($OSTYPE != linux* || -e /proc/self/exe) ]] || return 1
+  [[ $(ulimit -v && ulimit -d && ulimit -f) != *[0-9]* ]]
 }
 
 update_jars() {
@@ -99,13 +106,19 @@ compile() {
   find_maven_output --any-age || die "Maven made no jars in $root/bundles/cli/target"
 }
 
+# copy_shim JAR FOLDER: the command looks for the shim beside its jar.
+copy_shim() {
+  [[ ! -f ${1%/*}/native/libweft-shim.so ]] || { mkdir -- "$2/native" && cp -- "${1%/*}/native/libweft-shim.so" "$2/native"; }
+}
+
 copy_jars() {
   local draft=$store/draft id
   rm -rf -- "$draft"
   mkdir -- "$draft"
   cp -- "${jars[@]}" "$draft"
   printf '%s\n' "${jars[@]##*/}" >"$draft/class-path"
-  id=$(cat -- "$draft"/* | cksum)
+  copy_shim "${jars[0]}" "$draft"
+  id=$(cd -- "$draft" && find . -type f -exec cksum {} + | LC_ALL=C sort | cksum)
   id=${id//[^0-9]/-}
   if [[ -r $store/$id/class-path ]]; then
     rm -rf -- "$draft"

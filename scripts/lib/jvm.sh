@@ -26,7 +26,7 @@ save_invocation() {
     [[ $entry != WEFT_TICKET=* ]] || entry=WEFT_TICKET
     export "WEFT_SAVED_$((count++))=$entry"
   done </proc/$$/environ
-  for entry in /proc/$$/fd/*; do
+  for entry in "/proc/$$/fd"/*; do
     [[ ${entry##*/} -le 2 || ! -L $entry || $entry -ef $0 ]] || descriptors+=" ${entry##*/}"
   done
   export WEFT_SAVED_COUNT=$count WEFT_SAVED_DESCRIPTORS=$descriptors WEFT_SAVED_COMMAND=$0
@@ -56,6 +56,14 @@ exec_weft() {
   chosen="${JAVA_TOOL_OPTIONS-} ${JDK_JAVA_OPTIONS-} ${_JAVA_OPTIONS-} ${WEFT_JAVA_OPTS-}"
   [[ $chosen =~ -XX:\+Use[A-Za-z0-9]+GC ]] || flags+=(-XX:+UseSerialGC)
   [[ $chosen == *-Xms* ]] || flags+=(-Xms16m)
+
+  if [[ -d ${TMPDIR-} && -w $TMPDIR && $chosen != *-Djava.io.tmpdir=* ]]; then
+    flags+=("-Djava.io.tmpdir=$TMPDIR")
+  fi
+
+  # The JVMs that the command starts need the same options, and its errors name the limits.
+  fit_host
+  flags+=(${host_flags[@]+"${host_flags[@]}"} "-Dweft.hostFlags=${host_flags[*]-}" "-Dweft.limits=$limits")
 
   # C2 pays for itself only in commands that move data.
   case ${1-} in
@@ -98,5 +106,7 @@ train() {
 
 # run_main CLASS ARGS...: runs one of the build's short tools.
 run_main() {
-  "$jdk/bin/java" "${jvm_flags[@]}" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$class_path" "$@"
+  fit_host
+  "$jdk/bin/java" "${jvm_flags[@]}" ${host_flags[@]+"${host_flags[@]}"} -XX:+UseSerialGC \
+    -XX:TieredStopAtLevel=1 -cp "$class_path" "$@"
 }

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Finds a JDK and Maven, and installs what is missing from conda-forge. Works with bash 3.2.
+# Finds a JDK and Maven, installs what is missing from conda-forge, and fits a JVM to this host.
+# Like all that users run, it works with bash 3.2 and the BSD tools of macOS.
 
 min_java=25
 tools=${XDG_CACHE_HOME:-${HOME:-/nonexistent}/.cache}/weft
@@ -9,8 +10,9 @@ jdk_folders=(
   /usr/lib/jvm /usr/lib64/jvm /usr/java /opt/java /opt
   "${HOME-}/.sdkman/candidates/java" "${HOME-}/.jdks"
   /Library/Java/JavaVirtualMachines "${HOME-}/Library/Java/JavaVirtualMachines"
-  /opt/homebrew/opt/openjdk/libexec /usr/local/opt/openjdk/libexec
+  {/opt/homebrew,/usr/local}/opt/openjdk{,@25}/libexec
 )
+no_jdk="no JDK $min_java or newer found: install one (https://adoptium.net) and set JAVA_HOME to it"
 
 say() {
   printf 'weft: %s\n' "$*" >&2
@@ -29,14 +31,52 @@ open_standard_streams() {
   { true 3>&1; } 2>/dev/null || exec 1</dev/null
 }
 
-# In the C locale, Java cannot open a file with an accent in its name.
+# In the C locale, Java cannot open a file with an accent in its name. It also gets that locale if
+# any variable names one that is not installed, as often after ssh. The locale program then complains.
 use_utf8_names() {
-  case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in
-    C | POSIX)
-      [[ $OSTYPE == linux* ]] || return 0
-      { if [[ -n ${LC_ALL-} ]]; then export LC_ALL=C.UTF-8; else export LC_CTYPE=C.UTF-8; fi; } 2>/dev/null
-      ;;
-  esac
+  [[ $OSTYPE == linux* ]] || return 0
+  {
+    if [[ ${LANG-} || ${!LC_*} ]] && type -P locale && [[ $(locale charmap 2>&1) == *$'\n'* ]]; then
+      export LC_ALL=C.UTF-8
+    fi
+    case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in
+      C | POSIX) if [[ -n ${LC_ALL-} ]]; then export LC_ALL=C.UTF-8; else export LC_CTYPE=C.UTF-8; fi ;;
+    esac
+  } >/dev/null 2>&1
+}
+
+# need_limit OPTION VALUE LEAST UNIT: ends the script if a limit is too low for any JVM of Weft's.
+need_limit() {
+  [[ $2 == unlimited ]] || (($2 >= $3)) ||
+    die "ulimit $1 allows $2 $4, and Weft needs at least $3: raise that limit"
+}
+
+# Sets host_flags to the options with which a JVM fits this process's limits, and limits to those
+# of memory and threads, in words. The JVM follows a cgroup's limits by itself.
+fit_host() {
+  local IFS=$' \n' heap_kib=
+  # shellcheck disable=SC2046 # Each prints one word. The JVM raises its soft limit of open files.
+  set -- $(ulimit -v && ulimit -d && ulimit -u && ulimit -H -n)
+  need_limit -v "$1" 786432 KiB
+  need_limit -d "$2" 196608 KiB
+  need_limit -u "$3" 32 'processes and threads'
+  need_limit -n "$4" 128 'open files'
+  # shellcheck disable=SC2034 # For jvm.sh.
+  limits="ulimit -v $1 -d $2 -u $3"
+
+  # The heap gets half of what the JVM's own needs leave. Buffers and stacks get the other half.
+  [[ $1 == unlimited ]] || heap_kib=$((($1 - 655360) / 2))
+  [[ $2 == unlimited ]] || ((${heap_kib:-$2} < ($2 - 131072) / 2)) || heap_kib=$((($2 - 131072) / 2))
+  host_flags=()
+  if [[ -n $heap_kib ]]; then
+    host_flags=("-XX:ErgoHeapSizeLimit=${heap_kib}k" -XX:CompressedClassSpaceSize=64m
+      -XX:ReservedCodeCacheSize=64m -XX:CICompilerCount=2 -XX:ParallelGCThreads=2)
+    # glibc would reserve 64 MiB for each thread that allocates.
+    export MALLOC_ARENA_MAX=${MALLOC_ARENA_MAX:-1}
+  fi
+
+  # glibc asks /proc where the java program is, to find its libraries, and then this variable.
+  [[ $OSTYPE != linux* || -e /proc/self/exe ]] || export LD_ORIGIN_PATH=$jdk/bin
 }
 
 # with_lock FILE COMMAND...: runs the command in a subshell, one process at a time, and away from
@@ -72,15 +112,18 @@ try_jdk() {
 }
 
 find_jdk() {
-  local folder home java entries
+  local folder home java link previous=/ rest=$PATH:
   [[ -n ${JAVA_HOME-} ]] && try_jdk "$JAVA_HOME" && return 0
-  local previous=/
-  IFS=: read -r -a entries <<<"$PATH"
-  for folder in "${entries[@]}"; do
-    java=$folder/javac
+  while [[ -n $rest ]]; do
+    java=${rest%%:*}/javac
+    rest=${rest#*:}
     [[ -x $java && ! $java -ef $previous ]] || continue
     previous=$java
-    [[ ! -L $java ]] || java=$(readlink -f -- "$java")
+    while [[ -L $java ]]; do
+      link=$(readlink -- "$java")
+      [[ $link == /* ]] || link=${java%/*}/$link
+      java=$(cd -P -- "${link%/*}/" && pwd)/${link##*/}
+    done
     try_jdk "${java%/*/*}" && return 0
   done
   for folder in ${jdk_folders[@]+"${jdk_folders[@]}"}; do
@@ -100,8 +143,7 @@ need_jdk() {
     exit 2
   fi
   find_jdk && return 0
-  install_tool jdk "openjdk=$min_java" \
-    "no JDK $min_java or newer found: install one (https://adoptium.net) and set JAVA_HOME to it"
+  install_tool jdk "openjdk=$min_java" "$no_jdk"
   find_jdk || die "$tools/jdk holds no JDK $min_java: delete that folder and try again"
 }
 
@@ -116,8 +158,9 @@ need_maven() {
 # run_maven ARGS...: runs Maven on the JDK that was found.
 run_maven() {
   need_maven
+  fit_host
   # Maven's own libraries would otherwise start each build with warnings.
-  JAVA_HOME=$jdk MAVEN_OPTS="--sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED ${MAVEN_OPTS-}" \
+  JAVA_HOME=$jdk MAVEN_OPTS="--sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED ${host_flags[*]-} ${MAVEN_OPTS-}" \
     "$mvn" -B "$@"
 }
 

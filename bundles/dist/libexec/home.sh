@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154,SC2034 # The caller sets root, and jvm.sh reads the rest.
-# Finds the runtime, the jars and the AOT cache of an unpacked archive.
+# Finds the runtime or an installed JDK, the jars and the AOT cache of an unpacked archive.
 
 # shellcheck source=scripts/lib/tools.sh
 source "$root/libexec/tools.sh"
@@ -11,6 +11,8 @@ open_standard_streams
 use_utf8_names
 if [[ -n ${WEFT_JAVA_HOME-} ]]; then
   need_jdk
+elif [[ ! -e $root/runtime ]]; then
+  find_jdk || die "$no_jdk"
 else
   try_jdk "$root/runtime" ||
     die "cannot run $root/runtime/bin/java: unpack the whole archive, on a file system that is not noexec"

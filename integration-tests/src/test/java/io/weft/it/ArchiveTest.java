@@ -21,7 +21,9 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The archive's folder, on this JDK. scripts/check-release tries the whole, with its runtime. */
+/**
+ * The platform-neutral archive, made with {@link BsdTools}. scripts/check-release tries the other.
+ */
 class ArchiveTest {
   private static final String LAY_OUT =
       """
@@ -31,13 +33,18 @@ class ArchiveTest {
       need_jdk
       store=$2
       find_maven_output --any-age
-      lay_out "$2/$3" "${jars[@]}"
+      lay_out "$2/weft-any" "${jars[@]}"
+      pack "$2/weft-any"
+      describe_runtime "$2/weft-any"
+      mkdir "$2/$3"
+      tar -x -f "$2/weft-any.tar.gz" -C "$2/$3" --strip-components 1
       """;
   private static final Map<String, String> JDK =
       Map.of("WEFT_JAVA_HOME", System.getProperty("java.home"));
 
   @TempDir static Path folder;
   private static Path home;
+  private static Path tools;
 
   @BeforeAll
   static void layOut() throws Exception {
@@ -45,11 +52,12 @@ class ArchiveTest {
         Files.exists(BuiltModule.CHECKOUT.resolve("bundles/cli/target/class-paths")),
         "it needs the jars of mvn verify");
     home = folder.resolve("shared tools");
-    bash(0, LAY_OUT, BuiltModule.CHECKOUT, folder, home.getFileName());
+    tools = BsdTools.install(folder.resolve("bin"));
+    bash(0, "PATH=$4\n" + LAY_OUT, BuiltModule.CHECKOUT, folder, home.getFileName(), tools);
   }
 
   private static WeftProcess bash(int status, String script, Object... args) throws Exception {
-    List<String> command = new ArrayList<>(List.of("bash", "-c", script, "bash"));
+    List<String> command = new ArrayList<>(List.of(BsdTools.BASH, "-c", script, "bash"));
     Stream.of(args).forEach(arg -> command.add(arg.toString()));
     try (WeftProcess process = new WeftProcess(WeftProcess.program(JDK, command))) {
       return process.endInput().assertExit(status);
@@ -95,11 +103,32 @@ class ArchiveTest {
     assertHas(bash(1, "\"$1\" --version <&- >&-", weft).err(), "cannot write to standard output");
   }
 
-  @Test
-  void withoutItsRuntimeItSaysWhatToDo() throws Exception {
-    String err = bash(1, "unset WEFT_JAVA_HOME; cd \"$1\"/bin; ./weft --version", home).err();
+  /** Runs {@code weft --version} from a copy of the scripts that sees no JDK but JAVA_HOME's. */
+  private static WeftProcess runCopy(int status, Path copy, String javaHome) throws Exception {
+    String script =
+        """
+        cp -R "$1"/bin "$1"/libexec "$2" && ln -s "$1/lib" "$2/lib"
+        echo 'jdk_folders=()' >>"$2/libexec/tools.sh"
+        cd "$2/bin" && env -i PATH="$3" JAVA_HOME="$4" ./weft --version
+        """;
+    return bash(status, script, home, copy, tools, javaHome);
+  }
 
-    assertHas(err, "shared tools/runtime/bin/java", "unpack the whole archive");
+  @Test
+  void itUsesAnInstalledJdk(@TempDir Path copy) throws Exception {
+    assertHas(runCopy(0, copy, System.getProperty("java.home")).out(), "weft ");
+  }
+
+  @Test
+  void withNoJdkItSaysWhatToInstall(@TempDir Path copy) throws Exception {
+    assertHas(runCopy(1, copy, "").err(), "no JDK 25", "install one");
+  }
+
+  @Test
+  void withABrokenRuntimeItSaysWhatToDo(@TempDir Path copy) throws Exception {
+    Files.createDirectory(copy.resolve("runtime"));
+
+    assertHas(runCopy(1, copy, "").err(), "runtime/bin/java", "unpack the whole archive");
   }
 
   @Test
@@ -111,7 +140,9 @@ class ArchiveTest {
       String sum = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(jar));
       assertTrue(sbom.lines().anyMatch(line -> line.contains(sum) && line.contains(name)), name);
     }
-    assertHas(sbom, "pkg:maven/com.github.jnr/jffi@", "?classifier=native", "pkg:generic/openjdk@");
+    assertHas(sbom, "pkg:maven/com.github.jnr/jffi@", "?classifier=native");
+    assertLacks(sbom, "openjdk");
+    assertHas(Files.readString(folder.resolve("weft-any/sbom.cdx.json")), "pkg:generic/openjdk@");
     assertLacks(sbom, "\"/");
     assertLacks(sbom, "://");
   }

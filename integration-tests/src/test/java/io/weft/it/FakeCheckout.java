@@ -5,36 +5,17 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * The real {@code ./weft} in a folder with one source file. Its Maven copies that file to a jar,
- * and its java prints its path, its arguments and its input. It sees no JDK of this machine.
+ * and its java prints its path, its arguments and its input. It sees no JDK of this machine, and
+ * only the {@link BsdTools}.
  */
 final class FakeCheckout {
-  private static final List<String> PROGRAMS =
-      List.of(
-          "bash",
-          "cat",
-          "cksum",
-          "cp",
-          "date",
-          "find",
-          "flock",
-          "mkdir",
-          "mv",
-          "ps",
-          "readlink",
-          "rm",
-          "sleep",
-          "tail",
-          "touch");
-
   final Path script;
   final Path bin;
   final Map<String, String> variables = new HashMap<>();
@@ -48,7 +29,7 @@ final class FakeCheckout {
     Path root = folder.resolve("my checkout");
     script = root.resolve("weft");
     source = root.resolve("bundles/cli/src/main/Source.java");
-    bin = Files.createDirectory(folder.resolve("bin"));
+    bin = BsdTools.install(folder.resolve("bin"));
     calls = Files.createFile(folder.resolve("calls"));
 
     Files.createDirectories(source.getParent());
@@ -60,9 +41,7 @@ final class FakeCheckout {
     }
     Files.writeString(
         root.resolve("scripts/lib/tools.sh"), "jdk_folders=(\"$HOME/usual\")\n", APPEND);
-    for (String name : PROGRAMS) {
-      program(bin.resolve(name), "exec '" + locate(name) + "' \"$@\"");
-    }
+    Files.createSymbolicLink(bin.resolve("date"), Path.of(BsdTools.locate("date")));
     // The pauses stand for the time that a JVM takes, which separates the files' dates.
     program(
         bin.resolve("mvn"),
@@ -73,6 +52,8 @@ final class FakeCheckout {
         target=$HOME/my\\ checkout/bundles/cli/target
         mkdir -p "$target/class-paths"
         cp "$target/../src/main/Source.java" "$target/weft-cli-1.jar"
+        mkdir -p "$target/native"
+        echo shim >"$target/native/libweft-shim.so"
         echo library >"$HOME/library.jar"
         printf %s "$HOME/library.jar" >"$target/class-paths/$(date -u +%Y%m%d%H%M%S%3N)"
         sleep 0.05
@@ -100,8 +81,7 @@ final class FakeCheckout {
   }
 
   void program(Path file, String body) throws IOException {
-    Files.writeString(file, "#!/bin/sh\n" + body);
-    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwx------"));
+    BsdTools.write(file, body);
   }
 
   void edit(String content) throws IOException {
@@ -126,13 +106,5 @@ final class FakeCheckout {
     try (WeftProcess process = start(script, args)) {
       return process.endInput().assertExit(status);
     }
-  }
-
-  private static Path locate(String program) {
-    return Stream.of(System.getenv("PATH").split(":", -1))
-        .map(entry -> Path.of(entry, program))
-        .filter(Files::isExecutable)
-        .findFirst()
-        .orElseThrow(() -> new AssertionError(program + " is not on the PATH"));
   }
 }

@@ -15,9 +15,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What {@code ./weft} finds, builds and runs, in a checkout whose JDK and Maven are scripts. */
 class ScriptTest {
@@ -49,6 +52,80 @@ class ScriptTest {
     try (WeftProcess closed =
         checkout.start(checkout.bin.resolve("bash"), "-c", "\"$0\" <&-", "" + checkout.script)) {
       assertLacks(closed.assertExit(0).err(), "cat:");
+    }
+  }
+
+  private WeftProcess limited(int status, String limits) throws Exception {
+    try (WeftProcess weft =
+        checkout.start(
+            checkout.bin.resolve("bash"),
+            "-c",
+            "ulimit " + limits + " && \"$0\"",
+            "" + checkout.script)) {
+      return weft.endInput().assertExit(status);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"-v 500000", "-d 100000", "-n 64"})
+  void aLimitThatIsTooLowIsNamed(String limit) throws Exception {
+    useJdk();
+    checkout.run(0);
+    assertHas(limited(1, limit).err(), "ulimit " + limit.replace(" ", " allows "), "at least");
+  }
+
+  @Test
+  void trainingWaitsForARunWithNoLimit() throws Exception {
+    useJdk();
+    limited(0, "-v 2097152");
+    assertEquals(0, checkout.calls("training"));
+    checkout.run(0);
+    assertEquals(1, checkout.calls("training"));
+  }
+
+  @Test
+  void theShimIsCopiedBesideTheJars() throws Exception {
+    useJdk();
+    assertEquals(
+        "shim\n", Files.readString(jarThatRuns().resolveSibling("native/libweft-shim.so")));
+  }
+
+  @Test
+  void relativeLinksInARowLeadToTheCheckout() throws Exception {
+    useJdk();
+    Files.createSymbolicLink(checkout.bin.resolve("first"), Path.of("../my checkout/weft"));
+    Path link = Files.createSymbolicLink(checkout.bin.resolve("second"), Path.of("first"));
+    try (WeftProcess weft = checkout.start(link)) {
+      assertHas(
+          weft.endInput().assertExit(0).out(), "\n" + checkout.script.resolveSibling(".weft"));
+    }
+  }
+
+  @Test
+  void whatUsersRunHasNothingThatBash32Lacks() throws IOException {
+    Pattern later =
+        Pattern.compile(
+            String.join(
+                "|",
+                "\\b(mapfile|readarray|coproc|BASHPID|EPOCHSECONDS|EPOCHREALTIME|SRANDOM)\\b",
+                "\\b(globstar|lastpipe|inherit_errexit)\\b",
+                "\\b(declare|local|typeset) -\\w*[Aglnu]|\\bwait -n|\\bread [^;|&]*-[iN]\\b",
+                "\\$\\{\\w+(\\[.*?\\])?(\\^|,|@[A-Za-z]\\})|\\w\\[-\\d+\\]|\\$\\{\\w+:\\w*: ?-\\d",
+                "&>>|\\s\\|&|;;?&|\\[\\[ (! )?-v |\\s\\{\\w+\\}[<>]|%\\(.*\\)T|\\{\\d+\\.\\.\\d+\\.\\."));
+    assertTrue(later.matcher("echo \"${name,,}\"").find());
+    for (String script :
+        List.of(
+            "weft",
+            "scripts/dist",
+            "scripts/lib/tools.sh",
+            "scripts/lib/build.sh",
+            "scripts/lib/jvm.sh",
+            "scripts/lib/dist.sh",
+            "bundles/dist/bin/weft",
+            "bundles/dist/libexec/home.sh",
+            "bundles/dist/libexec/fast-start")) {
+      List<String> lines = Files.readAllLines(BuiltModule.CHECKOUT.resolve(script));
+      assertEquals(List.of(), lines.stream().filter(later.asPredicate()).toList(), script);
     }
   }
 

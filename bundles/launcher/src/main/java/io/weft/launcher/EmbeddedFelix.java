@@ -12,6 +12,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import org.apache.felix.framework.Felix;
 import org.apache.felix.framework.Logger;
 import org.jspecify.annotations.Nullable;
@@ -42,9 +44,22 @@ final class EmbeddedFelix implements AutoCloseable {
     config.put("felix.cache.locking", "false"); // the folder is private
     config.put("felix.service.urlhandlers", "false"); // they belong to the host program
     config.put("felix.resolver.parallelism", "1"); // else a thread for each core
+    // Felix's own list has versions in the locale's digits, which it may then fail to parse.
+    config.put(Constants.FRAMEWORK_SYSTEMPACKAGES, "${osgi-exports}," + jdkPackages());
+    config.put("felix.systempackages.substitution", "true");
     config.put("felix.log.logger", new FelixLog());
     this.felix = new Felix(config);
     this.classPath = classPath;
+  }
+
+  private static String jdkPackages() {
+    Set<String> packages = new TreeSet<>();
+    for (Module module : ModuleLayer.boot().modules()) {
+      if (module.getName().startsWith("java.") || module.getName().startsWith("jdk.")) {
+        module.getPackages().stream().filter(module::isExported).forEach(packages::add);
+      }
+    }
+    return String.join(",", packages);
   }
 
   /** Starts the framework, the runtime and the plug-ins. */
@@ -125,7 +140,7 @@ final class EmbeddedFelix implements AutoCloseable {
   private static final class FelixLog extends Logger {
     @Override
     protected void doLog(int level, String message, @Nullable Throwable failure) {
-      LOG.warn("Felix: " + message);
+      LOG.warn("Felix: " + message + (failure == null ? "" : " (" + Text.reason(failure) + ")"));
     }
   }
 }

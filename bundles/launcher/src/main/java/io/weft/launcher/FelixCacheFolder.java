@@ -5,10 +5,13 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.weft.ConfigException;
+import io.weft.internal.files.TemporaryFolder;
 import io.weft.internal.log.Log;
+import io.weft.internal.text.Text;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.DirectoryStream;
@@ -35,7 +38,9 @@ final class FelixCacheFolder implements Closeable {
   private static final String LOCK = "lock";
   private static final String STORAGE = "cache";
 
-  /** A live folder is without its lock file only for a moment, as it is made or removed. */
+  /**
+   * A live folder has no lock file, or an empty one, only for a moment, as it is made or removed.
+   */
   private static final Duration UNLOCKED_AGE = Duration.ofHours(1);
 
   private final Path parent;
@@ -49,22 +54,23 @@ final class FelixCacheFolder implements Closeable {
   }
 
   static FelixCacheFolder create(Path parent) throws IOException {
-    Path folder;
     try {
-      folder = Files.createTempDirectory(parent, OWN_PREFIX);
+      return lock(parent, Files.createTempDirectory(parent, OWN_PREFIX));
     } catch (IOException e) {
+      String reason = e instanceof NoSuchFileException ? "no such folder" : Text.fileReason(e);
       throw new ConfigException(
-          "cannot make a folder in %s (%s): name a writable one with -Djava.io.tmpdir=FOLDER"
-              .formatted(parent, e.getClass().getSimpleName()),
+          "cannot make a folder in %s (%s): %s".formatted(parent, reason, TemporaryFolder.ADVICE),
           e);
     }
+  }
+
+  private static FelixCacheFolder lock(Path parent, Path folder) throws IOException {
     try {
-      // The file gets its name once it is locked, so that no clean-up finds it unlocked.
-      Path unnamed = folder.resolve("new");
-      FileChannel lock = FileChannel.open(unnamed, CREATE_NEW, WRITE);
+      FileChannel lock = FileChannel.open(folder.resolve(LOCK), CREATE_NEW, WRITE);
       try {
+        // No clean-up touches the file while it is empty. The write also shows a full disk.
         tryLock(lock);
-        Files.move(unnamed, folder.resolve(LOCK));
+        lock.write(ByteBuffer.allocate(1));
       } catch (IOException e) {
         lock.close();
         throw e;
@@ -101,17 +107,17 @@ final class FelixCacheFolder implements Closeable {
         || !Files.getOwner(other, NOFOLLOW_LINKS).equals(Files.getOwner(folder))) {
       return;
     }
-    if (Files.isRegularFile(other.resolve(LOCK), NOFOLLOW_LINKS)) {
-      try (FileChannel channel = FileChannel.open(other.resolve(LOCK), WRITE, NOFOLLOW_LINKS)) {
+    Instant changed = Files.getLastModifiedTime(other, NOFOLLOW_LINKS).toInstant();
+    boolean old = changed.plus(UNLOCKED_AGE).isBefore(Instant.now());
+    Path file = other.resolve(LOCK);
+    if (Files.isRegularFile(file, NOFOLLOW_LINKS) && (old || Files.size(file) > 0)) {
+      try (FileChannel channel = FileChannel.open(file, WRITE, NOFOLLOW_LINKS)) {
         if (tryLock(channel)) {
           remove(other, channel);
         }
       }
-    } else {
-      Instant changed = Files.getLastModifiedTime(other, NOFOLLOW_LINKS).toInstant();
-      if (changed.plus(UNLOCKED_AGE).isBefore(Instant.now())) {
-        deleteTree(other);
-      }
+    } else if (old) {
+      deleteTree(other);
     }
   }
 

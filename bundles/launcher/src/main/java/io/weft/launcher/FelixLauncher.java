@@ -6,11 +6,13 @@ import io.weft.authority.Derivation;
 import io.weft.spi.Launcher;
 import io.weft.trust.Ticket;
 import java.io.IOException;
+import java.lang.foreign.Linker;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyPairGenerator;
 import java.security.Signature;
 import java.time.Duration;
+import java.time.zone.ZoneRulesProvider;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +30,7 @@ public final class FelixLauncher implements Launcher {
   @Override
   public Lease launch(Path plugins) throws IOException {
     RunningFramework shared = acquire(plugins.toAbsolutePath());
-    CryptoWarmUp.startOnce();
+    JdkWarmUp.startOnce();
     try {
       return new SharedLease(shared, shared.framework.awaitEngine(), new AtomicBoolean());
     } catch (IOException | RuntimeException e) {
@@ -107,19 +109,23 @@ public final class FelixLauncher implements Launcher {
 
   /**
    * Initialises the JDK's elliptic-curve tables in the background while Felix starts. A node's
-   * first TLS handshake would otherwise spend longer on that than Felix takes.
+   * first TLS handshake would otherwise spend longer on that than Felix takes. It also loads the
+   * time zones and the C library's symbols: the JDK tries those once, and a shortage of descriptors
+   * at a component's first use would lose them for good.
    */
-  private static final class CryptoWarmUp implements Runnable {
+  private static final class JdkWarmUp implements Runnable {
     private static final AtomicBoolean STARTED = new AtomicBoolean();
 
     static void startOnce() {
       if (!STARTED.getAndSet(true)) {
-        Thread.ofPlatform().daemon().name("weft-warm-up").start(new CryptoWarmUp());
+        Thread.ofPlatform().daemon().name("weft-warm-up").start(new JdkWarmUp());
       }
     }
 
     @Override
     public void run() {
+      var _ = ZoneRulesProvider.getAvailableZoneIds();
+      var _ = Linker.nativeLinker().defaultLookup();
       try {
         KeyPairGenerator curve = KeyPairGenerator.getInstance("EC");
         curve.initialize(256);

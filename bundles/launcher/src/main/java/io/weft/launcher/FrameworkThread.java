@@ -6,7 +6,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.weft.ConfigException;
 import io.weft.Engine;
+import io.weft.internal.files.TemporaryFolder;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
@@ -71,7 +73,7 @@ final class FrameworkThread implements Runnable {
         throw new ConfigException(Text.reason(bad), bad);
       }
       Throwable cause = e.getCause() != null ? e.getCause() : e;
-      throw new IOException("Weft could not start: " + Text.reason(cause), cause);
+      throw new IOException("Weft could not start: " + withRootCause(cause), cause);
     } catch (TimeoutException e) {
       throw new IOException(
           "Weft did not start in %s minutes: look for a plug-in in %s that never finishes starting"
@@ -81,6 +83,15 @@ final class FrameworkThread implements Runnable {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("interrupted while Weft was starting");
     }
+  }
+
+  /** Felix's own message leaves out the system's reason. */
+  private static String withRootCause(Throwable failure) {
+    Throwable root = failure;
+    while (root.getCause() != null) {
+      root = root.getCause();
+    }
+    return Text.reason(failure) + (root.equals(failure) ? "" : " (" + Text.reason(root) + ")");
   }
 
   /** Call it after {@link #awaitEngine}. */
@@ -100,8 +111,7 @@ final class FrameworkThread implements Runnable {
 
   @Override
   public void run() {
-    try (FelixCacheFolder cache =
-            FelixCacheFolder.create(Path.of(System.getProperty("java.io.tmpdir")));
+    try (FelixCacheFolder cache = FelixCacheFolder.create(TemporaryFolder.path());
         EmbeddedFelix felix = newFelix(cache)) {
       Engine started = felix.start(plugins);
       synchronized (this) {
@@ -110,15 +120,23 @@ final class FrameworkThread implements Runnable {
       running = felix;
       engine.complete(started);
       cache.removeStaleFolders();
-      while (!stopRequest.await(1, SECONDS)) {
-        scanPlugins(felix);
-      }
+      Threads.retryIfOutOfMemory(() -> watchPlugins(felix));
     } catch (Exception | Error e) {
       if (!engine.completeExceptionally(e)) {
         LOG.warn("the OSGi framework failed: " + Text.reason(e));
       }
     } finally {
       NodeShutdownHook.remove(this);
+    }
+  }
+
+  private void watchPlugins(EmbeddedFelix felix) {
+    try {
+      while (!stopRequest.await(1, SECONDS)) {
+        scanPlugins(felix);
+      }
+    } catch (InterruptedException e) {
+      LOG.warn("the OSGi framework was interrupted, and stops");
     }
   }
 

@@ -32,10 +32,11 @@ class FelixCacheFolderTest {
   @Test
   void aSweepTakesOnlyWhatIsAbandonedAndFollowsNoLink() throws IOException {
     Path precious = Jars.write(temp.resolve("precious/lock"), new byte[1]);
-    Path dead = Jars.write(temp.resolve("weft-felix-dead/lock"), new byte[0]).getParent();
+    Path dead = Jars.write(temp.resolve("weft-felix-dead/lock"), new byte[1]).getParent();
     Files.createSymbolicLink(dead.resolve("cache"), precious.getParent());
     Path link = Files.createSymbolicLink(temp.resolve("weft-felix-link"), precious.getParent());
     Path young = Files.createDirectory(temp.resolve("weft-felix-young"));
+    Path starting = Jars.write(temp.resolve("weft-felix-starting/lock"), new byte[0]);
     Path old = Files.createDirectory(temp.resolve("weft-felix-old"));
     Files.setLastModifiedTime(old, FileTime.fromMillis(0));
 
@@ -47,6 +48,7 @@ class FelixCacheFolderTest {
 
     assertFalse(Files.exists(dead));
     assertFalse(Files.exists(old));
+    assertTrue(Files.exists(starting));
     assertTrue(Files.exists(young) && Files.exists(link) && Files.exists(precious));
   }
 

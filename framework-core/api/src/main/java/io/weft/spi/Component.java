@@ -20,7 +20,10 @@ public interface Component {
   /** Returns the declaration from which validation and help are made. It never changes. */
   Descriptor descriptor();
 
-  /** Returns why this component cannot work on this machine, or nothing if it can. */
+  /**
+   * Returns why this component cannot work on this machine, or nothing if it can. After a reason,
+   * the runtime asks again when it needs the component, at most once a second.
+   */
   default Optional<String> whyUnavailable() {
     return Optional.empty();
   }

@@ -24,7 +24,7 @@ public final class Derivation {
     parent.checkUsable(credential.role());
     if (!credential.canSign()) {
       throw new ConfigException(
-          "%s is the last of a chain of %d, which is the limit; derive from an earlier one"
+          "%s is the last of a chain of %s, which is the limit; derive from an earlier one"
               .formatted(credential, Credential.MAX_LINKS));
     }
     Issuer signer = new Issuer(credential.chain().getFirst(), parent.key());

@@ -134,7 +134,7 @@ public final class Revoker {
     }
     if (entries.size() > MAX_ENTRIES) {
       throw new ConfigException(
-          "a list holds %d tickets that have not expired, and this one would have %d; make a new grid"
+          "a list holds %s tickets that have not expired, and this one would have %s; make a new grid"
               .formatted(MAX_ENTRIES, entries.size()));
     }
   }

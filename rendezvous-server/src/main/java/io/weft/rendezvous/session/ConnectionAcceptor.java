@@ -53,7 +53,9 @@ public final class ConnectionAcceptor implements Closeable {
     this.dispatcher = dispatcher;
     this.selector = new SharedSelector();
     // A platform thread: threads started by a virtual one would overtake those already queued.
-    this.accepting = Threads.daemons("weft-rendezvous").newThread(this::acceptAll);
+    this.accepting =
+        Threads.daemons("weft-rendezvous")
+            .newThread(() -> Threads.retryIfOutOfMemory(this::acceptAll));
   }
 
   public static ConnectionAcceptor start(InetSocketAddress listen, ConnectionDispatcher dispatcher)

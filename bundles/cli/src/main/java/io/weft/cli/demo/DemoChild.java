@@ -8,6 +8,7 @@ import io.weft.Listener;
 import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeConfig;
+import io.weft.cli.jvm.JavaCommandLine;
 import io.weft.cli.measure.PerfClient;
 import io.weft.cli.measure.PerfServer;
 import io.weft.cli.shell.ConsoleLog;
@@ -68,6 +69,7 @@ final class DemoChild {
             role,
             folder.toString(),
             Boolean.toString(inLab));
+    builder.command().addAll(1, JavaCommandLine.hostFlags());
     builder.environment().keySet().removeIf(name -> name.matches("WEFT_.*|.*JAVA.*_OPTIONS"));
     builder.environment().put("WEFT_SITE_FILE", NodeConfig.NO_SITE_FILE);
     builder.environment().put("no_proxy", "*");

@@ -1,6 +1,7 @@
 package io.weft.cli.demo;
 
 import io.weft.cli.shell.ConsoleLog;
+import io.weft.internal.files.TemporaryFolder;
 import io.weft.lab.LabProcess;
 import java.io.Closeable;
 import java.io.File;
@@ -23,7 +24,7 @@ final class DemoProcesses implements Closeable {
   DemoProcesses() throws IOException {
     synchronized (this) {
       Runtime.getRuntime().addShutdownHook(new Thread(this::interrupt, "weft-demo-exit"));
-      folder = Files.createTempDirectory("weft-demo-");
+      folder = Files.createTempDirectory(TemporaryFolder.path(), "weft-demo-");
     }
   }
 

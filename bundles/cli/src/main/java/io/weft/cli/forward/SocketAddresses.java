@@ -96,7 +96,7 @@ public final class SocketAddresses {
     int bytes = path.getBytes(StandardCharsets.UTF_8).length;
     if (bytes == 0 || bytes > MAX_PATH_BYTES) {
       throw new IllegalArgumentException(
-          "bad address \"%s\": a socket's path has 1 to %d bytes, not %d; a relative one will do"
+          "bad address \"%s\": a socket's path has 1 to %s bytes, not %s; a relative one will do"
               .formatted(Text.printable(text), MAX_PATH_BYTES, bytes));
     }
     return UnixDomainSocketAddress.of(path);

@@ -10,6 +10,11 @@ import java.util.List;
 public final class JavaCommandLine {
   private JavaCommandLine() {}
 
+  /** Returns the options with which the launcher script fitted this JVM to the process limits. */
+  public static List<String> hostFlags() {
+    return ArgumentFile.split(System.getProperty("weft.hostFlags", ""));
+  }
+
   /** Returns the command, with Weft on the class path, and tuned for MPI if {@code rank}. */
   public static List<String> build(
       List<String> javaArgs, List<MiddlewareAdapter> adapters, boolean rank)
@@ -24,6 +29,7 @@ public final class JavaCommandLine {
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.add("--enable-native-access=ALL-UNNAMED");
     command.add("--sun-misc-unsafe-memory-access=allow");
+    command.addAll(hostFlags());
     if (rank) {
       command.addAll(RankFlags.defaults(arguments, System.getenv()));
     }

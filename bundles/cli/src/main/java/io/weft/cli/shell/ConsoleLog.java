@@ -2,6 +2,7 @@ package io.weft.cli.shell;
 
 import io.weft.internal.text.Text;
 import java.text.MessageFormat;
+import java.util.Locale;
 import java.util.ResourceBundle;
 import org.jspecify.annotations.Nullable;
 
@@ -77,7 +78,11 @@ public final class ConsoleLog extends System.LoggerFinder {
         Level level, @Nullable ResourceBundle bundle, String format, Object @Nullable ... values) {
       if (isLoggable(level)) {
         boolean plain = values == null || values.length == 0;
-        log(level, bundle, plain ? format : MessageFormat.format(format, values), (Throwable) null);
+        log(
+            level,
+            bundle,
+            plain ? format : new MessageFormat(format, Locale.ROOT).format(values),
+            (Throwable) null);
       }
     }
   }

@@ -46,7 +46,9 @@ public final class Terminal {
       case FileSystemException e when e.getReason() == null ->
           reason + FileErrors.kind(e).map(": "::concat).orElse("");
       case IOException _, IllegalArgumentException _ -> reason;
-      case OutOfMemoryError _ -> "out of memory (" + reason + "): raise -Xmx in WEFT_JAVA_OPTS";
+      case OutOfMemoryError _ ->
+          "out of memory or threads (%s): raise -Xmx in WEFT_JAVA_OPTS, or the limit that was reached: %s, or the cgroup's memory.max or pids.max"
+              .formatted(reason, System.getProperty("weft.limits", "ulimit -v, -d or -u"));
       default -> "unexpected " + failure + " (--verbose shows where)";
     };
   }

@@ -12,11 +12,13 @@ import net.jpountz.lz4.LZ4Compressor;
 import net.jpountz.lz4.LZ4Exception;
 import net.jpountz.lz4.LZ4Factory;
 import net.jpountz.lz4.LZ4SafeDecompressor;
+import net.jpountz.util.Native;
+import org.jspecify.annotations.Nullable;
 
 /** The LZ4 block format. */
 public final class Lz4Codec implements Codec {
   /** Made on first use, so that listing the components loads no native library. */
-  static final Lz4Codec FASTEST = new Lz4Codec(fastestFactory());
+  private static @Nullable Lz4Codec nativeCodec;
 
   private final LZ4Compressor compressor;
   private final LZ4SafeDecompressor decompressor;
@@ -27,15 +29,19 @@ public final class Lz4Codec implements Codec {
   }
 
   /** Inside a bundle the library's own {@code fastestInstance()} never tries the native codec. */
-  private static LZ4Factory fastestFactory() {
+  static synchronized Lz4Codec fastest() {
     try {
-      LZ4Factory factory = LZ4Factory.nativeInstance();
-      removeUnpackedLibrary();
-      return factory;
+      if (nativeCodec == null) {
+        // Unlike the classes that would call it as they are initialised, this can be tried again.
+        Native.load();
+        removeUnpackedLibrary();
+        nativeCodec = new Lz4Codec(LZ4Factory.nativeInstance());
+      }
+      return nativeCodec;
     } catch (LinkageError | AssertionError | RuntimeException e) {
-      // An unknown processor, or a temporary folder that is read-only or noexec.
+      // An unknown processor, a temporary folder that is read-only or noexec, or a shortage.
       Log.named("io.weft").debug("lz4 uses its slower codec, in Java", e);
-      return LZ4Factory.safeInstance();
+      return new Lz4Codec(LZ4Factory.safeInstance());
     }
   }
 

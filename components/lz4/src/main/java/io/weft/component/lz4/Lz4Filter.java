@@ -27,6 +27,6 @@ public final class Lz4Filter implements Component {
 
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
-    return new CompressingLink(setup.below(deadline), Lz4Codec.FASTEST);
+    return new CompressingLink(setup.below(deadline), Lz4Codec.fastest());
   }
 }

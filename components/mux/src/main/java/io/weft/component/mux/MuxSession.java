@@ -1,5 +1,6 @@
 package io.weft.component.mux;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.spi.Link;
 import io.weft.support.flow.Wire;
@@ -29,7 +30,9 @@ final class MuxSession implements Wire.End {
   private final Map<Long, MuxStream> streams = new ConcurrentHashMap<>();
   private final AtomicLong lastNumber = new AtomicLong();
   private final Thread idleTimer =
-      Thread.ofVirtual().name("weft-mux-idle").unstarted(this::returnIdleCredit);
+      Thread.ofVirtual()
+          .name("weft-mux-idle")
+          .unstarted(() -> Threads.retryIfOutOfMemory(this::returnIdleCredit));
   private volatile @Nullable String failure;
 
   /** Creates a session with no threads. {@link #start} creates a running one. */

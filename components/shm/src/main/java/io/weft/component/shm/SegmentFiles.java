@@ -2,6 +2,7 @@ package io.weft.component.shm;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.internal.files.UnixFile;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.text.Text;
 import java.io.Closeable;
@@ -16,7 +17,6 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
-import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
@@ -24,9 +24,7 @@ import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
-import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.nio.file.attribute.UserPrincipal;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HexFormat;
@@ -155,18 +153,8 @@ final class SegmentFiles implements Closeable {
   }
 
   private static boolean isOwnFolder(Path folder) throws IOException {
-    PosixFileAttributes found =
-        Files.readAttributes(folder, PosixFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
-    return found.isDirectory() && found.owner().equals(self());
-  }
-
-  private static UserPrincipal self() throws IOException {
-    Path process = Path.of("/proc/self");
-    return Files.exists(process)
-        ? Files.getOwner(process)
-        : FileSystems.getDefault()
-            .getUserPrincipalLookupService()
-            .lookupPrincipalByName(System.getProperty("user.name"));
+    UnixFile found = UnixFile.of(folder, LinkOption.NOFOLLOW_LINKS).orElseThrow();
+    return found.isFolder() && found.isOwn();
   }
 
   /** Removes this user's segment folders whose creator has died. */
@@ -191,6 +179,8 @@ final class SegmentFiles implements Closeable {
       Instant made = Files.getLastModifiedTime(entry).toInstant();
       return made.plus(STALE_AFTER).isBefore(Instant.now())
           || (name.group(1).equals(PID_NAMESPACE)
+              // With no /proc, or no descriptor to read it, the JDK finds no process at all.
+              && ProcessHandle.of(ProcessHandle.current().pid()).isPresent()
               && ProcessHandle.of(Long.parseLong(name.group(2))).isEmpty());
     } catch (IOException removedMeanwhile) {
       return false;

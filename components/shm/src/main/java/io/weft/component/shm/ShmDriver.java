@@ -1,6 +1,7 @@
 package io.weft.component.shm;
 
 import io.weft.Finding;
+import io.weft.internal.files.TemporaryFolder;
 import io.weft.internal.text.Text;
 import io.weft.spi.Attribute;
 import io.weft.spi.Component;
@@ -16,6 +17,7 @@ import io.weft.support.wire.Fields;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystems;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
@@ -27,6 +29,7 @@ import java.util.Optional;
  * end reads the other's token from the mapping.
  */
 final class ShmDriver implements Component {
+  private static final String DEFAULT_FOLDER = "/dev/shm";
   private static final int MIN_RING_BYTES = 16 << 10;
   private static final int DATA_RING_BYTES = 256 << 10;
   private static final int MAX_RING_BYTES = 64 << 20;
@@ -57,7 +60,7 @@ final class ShmDriver implements Component {
                       "The folder, in memory, in which segments are made.",
                       "an absolute path",
                       dir -> Path.of(dir).isAbsolute())
-                  .withDefault("/dev/shm"));
+                  .withDefault(DEFAULT_FOLDER));
 
   private static boolean isRingSize(String text) {
     long bytes = Quantities.size(text);
@@ -104,7 +107,11 @@ final class ShmDriver implements Component {
   }
 
   private static Path folder(Host host) {
-    return Path.of(host.settings().text("dir"));
+    Path wanted = Path.of(host.settings().text("dir"));
+    // /tmp comes before TMPDIR, since the peer must choose the same folder.
+    return !wanted.toString().equals(DEFAULT_FOLDER) || Files.isWritable(wanted)
+        ? wanted
+        : Files.isWritable(Path.of("/tmp")) ? Path.of("/tmp") : TemporaryFolder.path();
   }
 
   private static Segment offer(Setup setup, SegmentPool pool, int ringBytes, Deadline deadline)

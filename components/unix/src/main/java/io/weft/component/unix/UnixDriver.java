@@ -1,6 +1,7 @@
 package io.weft.component.unix;
 
 import io.weft.internal.files.NativeLibraryFolder;
+import io.weft.internal.text.Text;
 import io.weft.spi.Component;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
@@ -11,7 +12,9 @@ import io.weft.support.foreign.Library;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.Optional;
+import org.osgi.framework.Bundle;
 import org.osgi.framework.FrameworkUtil;
 
 /**
@@ -28,12 +31,15 @@ final class UnixDriver implements Component, AutoCloseable {
               "A Unix socket between one user's processes in one network namespace.")
           .withTraits(Trait.HOST_ONLY);
 
+  private final Bundle bundle = FrameworkUtil.getBundle(UnixDriver.class);
+
   /**
    * The bundle's own folder: what a killed process leaves there goes with the framework's cache.
    */
-  private final Path scratch = FrameworkUtil.getBundle(UnixDriver.class).getDataFile("").toPath();
+  private final Path scratch = bundle.getDataFile("").toPath();
 
-  private final JffiLoader jffi = new JffiLoader(scratch);
+  private final JnrLoader jnr =
+      new JnrLoader(Collections.list(bundle.findEntries("/", "*.jar", false)), scratch);
 
   @Override
   public Descriptor descriptor() {
@@ -48,7 +54,7 @@ final class UnixDriver implements Component, AutoCloseable {
   /** Finds out without loading jnr, which takes a good part of a second. */
   private Optional<String> whyCannotUnpack() {
     try {
-      Path probe = Files.createTempFile(scratch, "weft-", ".so");
+      Path probe = Files.createTempFile(Files.createDirectories(scratch), "weft-", ".so");
       try {
         return probe.toFile().setExecutable(true) && Files.isExecutable(probe)
             ? Optional.empty()
@@ -57,15 +63,14 @@ final class UnixDriver implements Component, AutoCloseable {
         Files.delete(probe);
       }
     } catch (IOException e) {
-      return Optional.of(NativeLibraryFolder.explain(e.getClass().getSimpleName()));
+      return Optional.of(NativeLibraryFolder.explain(Text.fileReason(e)));
     }
   }
 
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
     try {
-      jffi.load();
-      return UnixHandshake.open(setup, deadline);
+      return jnr.load().open(setup, deadline);
     } catch (LinkageError e) {
       throw new IOException("unix is unavailable: " + NativeLibraryFolder.explain(e), e);
     }
@@ -73,6 +78,6 @@ final class UnixDriver implements Component, AutoCloseable {
 
   @Override
   public void close() {
-    jffi.close();
+    jnr.close();
   }
 }

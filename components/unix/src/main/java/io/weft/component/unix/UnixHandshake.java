@@ -91,7 +91,6 @@ final class UnixHandshake {
   }
 
   private List<UnixSocketChannel> call() throws IOException {
-    // Before the wait, so that a first use loads jnr at both ends at once.
     List<UnixSocketChannel> sockets =
         List.of(setup.own(UnixSocketChannel.open()), setup.own(UnixSocketChannel.open()));
     await(LISTENING);

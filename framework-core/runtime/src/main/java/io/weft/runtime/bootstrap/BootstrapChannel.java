@@ -185,6 +185,20 @@ public final class BootstrapChannel {
   }
 
   private void run(Receiver receiver) {
+    AtomicBoolean started = new AtomicBoolean();
+    Threads.retryIfOutOfMemory(
+        () -> {
+          Registration current = registration;
+          if (current == null) {
+            rejoin();
+          } else if (started.getAndSet(true)) {
+            current.link.close(); // A message may have been lost.
+          }
+          serveAndRejoin(receiver);
+        });
+  }
+
+  private void serveAndRejoin(Receiver receiver) {
     for (Registration current; (current = registration) != null; ) {
       try {
         serve(current, receiver);

@@ -74,7 +74,7 @@ public final class ServiceRegistry {
         || service.length() > MAX_SERVICE_CHARS
         || !Text.printable(service).equals(service)) {
       throw new IllegalArgumentException(
-          "bad service \"%s\": expected 1 to %d characters, and no control character"
+          "bad service \"%s\": expected 1 to %s characters, and no control character"
               .formatted(Text.printable(service), MAX_SERVICE_CHARS));
     }
     return service;

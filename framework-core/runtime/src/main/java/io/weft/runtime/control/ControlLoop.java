@@ -9,7 +9,6 @@ import io.weft.support.link.BlockingLink;
 import io.weft.support.link.LinkPoller;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 
 /** The thread that reads all of a node's control channels and runs their one-second timer. */
@@ -24,18 +23,22 @@ final class ControlLoop {
 
   private final LinkPoller<Handler> poller = LinkPoller.yielding();
   private final Runnable tick;
-  private final AtomicBoolean started = new AtomicBoolean();
   private final Thread thread =
-      Thread.ofPlatform().name("weft-control").daemon().unstarted(this::run);
+      Thread.ofPlatform()
+          .name("weft-control")
+          .daemon()
+          .unstarted(() -> Threads.retryIfOutOfMemory(this::run));
   private volatile boolean closed;
 
   ControlLoop(Runnable tick) {
     this.tick = tick;
+    NetworkNamespace.load();
   }
 
   /** Starts the thread, if this is the first call. A node that talks to nobody needs none. */
-  void start() {
-    if (!started.getAndSet(true)) {
+  synchronized void start() {
+    // A start that failed for lack of threads leaves it new.
+    if (thread.getState() == Thread.State.NEW) {
       thread.start();
     }
   }

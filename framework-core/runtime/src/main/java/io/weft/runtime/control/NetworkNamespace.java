@@ -20,6 +20,9 @@ final class NetworkNamespace {
 
   private NetworkNamespace() {}
 
+  /** Reads the identity as a node joins. A later shortage of descriptors would give a wrong one. */
+  static void load() {}
+
   /**
    * Returns a MAC that only a process in this namespace can compute. It covers the sender's key, so
    * a remote peer cannot replay ours.

@@ -1,28 +1,45 @@
 package io.weft.runtime.local;
 
 import io.weft.spi.Component;
+import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
 import io.weft.spi.Trait;
+import java.time.Duration;
 import java.util.Optional;
 
 /** A loaded {@link Component}, with its descriptor and the bundle that provides it. */
 public final class ComponentProvider {
+  private static final Duration RECHECK = Duration.ofSeconds(1);
+
   public final Component component;
   public final Descriptor descriptor;
   public final String bundle;
-  final Optional<String> whyUnusable;
+  private volatile Optional<String> whyUnusable;
+  private volatile Deadline nextCheck = Deadline.after(RECHECK);
   private volatile boolean unloaded;
 
   public ComponentProvider(Component component, String bundle) {
     this.component = component;
     this.descriptor = component.descriptor();
     this.bundle = bundle;
-    this.whyUnusable =
-        descriptor.spiVersion() <= Component.SPI_VERSION
-            ? component.whyUnavailable()
-            : Optional.of(
-                "it needs version %s of the SPI and this Weft has version %s; upgrade Weft"
-                    .formatted(descriptor.spiVersion(), Component.SPI_VERSION));
+    this.whyUnusable = check();
+  }
+
+  /** Asks a component that could not work again, since the cause may have been a shortage. */
+  Optional<String> whyUnusable() {
+    if (whyUnusable.isPresent() && nextCheck.expired()) {
+      nextCheck = Deadline.after(RECHECK);
+      whyUnusable = check();
+    }
+    return whyUnusable;
+  }
+
+  private Optional<String> check() {
+    return descriptor.spiVersion() <= Component.SPI_VERSION
+        ? component.whyUnavailable()
+        : Optional.of(
+            "it needs version %s of the SPI and this Weft has version %s; upgrade Weft"
+                .formatted(descriptor.spiVersion(), Component.SPI_VERSION));
   }
 
   public String name() {

@@ -22,8 +22,9 @@ public interface ComponentRegistry extends ComponentCatalog {
   default ComponentProvider require(String name) throws IOException {
     ComponentProvider provider =
         provider(name).orElseThrow(() -> new IOException(withProblems(name + " is not installed")));
-    if (provider.whyUnusable.isPresent()) {
-      throw new IOException(name + " is unavailable: " + provider.whyUnusable.get());
+    Optional<String> whyUnusable = provider.whyUnusable();
+    if (whyUnusable.isPresent()) {
+      throw new IOException(name + " is unavailable: " + whyUnusable.get());
     }
     return provider;
   }

@@ -33,7 +33,7 @@ public final class OsgiComponentRegistry implements ComponentRegistry {
   private static final String PEERS_HEADER = "Weft-Peers";
 
   private static final Comparator<ComponentProvider> PREFERENCE =
-      Comparator.comparing((ComponentProvider provider) -> provider.whyUnusable.isEmpty())
+      Comparator.comparing((ComponentProvider provider) -> provider.whyUnusable().isEmpty())
           .thenComparingInt(provider -> provider.descriptor.score());
 
   private record Listing(List<Engine.Installed> components, List<String> problems)
@@ -146,11 +146,13 @@ public final class OsgiComponentRegistry implements ComponentRegistry {
   }
 
   private Optional<String> whyUnused(ComponentProvider provider) {
-    return provider.whyUnusable.or(
-        () ->
-            best(provider.name())
-                .filter(best -> !best.equals(provider))
-                .map(best -> best.bundle + " serves, with score " + best.descriptor.score()));
+    return provider
+        .whyUnusable()
+        .or(
+            () ->
+                best(provider.name())
+                    .filter(best -> !best.equals(provider))
+                    .map(best -> best.bundle + " serves, with score " + best.descriptor.score()));
   }
 
   @Override

@@ -13,12 +13,12 @@ public final class NativeLibraryFolder {
   }
 
   public static String explain(String cause) {
-    return ("its native library for %s on %s cannot be loaded (%s); if %s is mounted noexec or is"
-            + " full, name another folder with -Djava.io.tmpdir=FOLDER")
+    return "its native library for %s on %s cannot be loaded (%s); if %s is mounted noexec or is full, %s"
         .formatted(
             System.getProperty("os.name"),
             System.getProperty("os.arch"),
             cause,
-            System.getProperty("java.io.tmpdir"));
+            TemporaryFolder.path(),
+            TemporaryFolder.ADVICE);
   }
 }

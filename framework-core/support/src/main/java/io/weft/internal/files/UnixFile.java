@@ -1,5 +1,7 @@
 package io.weft.internal.files;
 
+import io.weft.internal.ffi.Libc;
+import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,6 +24,7 @@ public record UnixFile(Path path, int uid, int gid, int mode, int links) {
   public static final int ROOT = 0;
 
   private static final int S_IFMT = 0xf000;
+  private static final int S_IFDIR = 0x4000;
   private static final int S_IFREG = 0x8000;
   private static final int S_IFLNK = 0xa000;
   private static final OptionalInt OWN_UID = readOwnUid();
@@ -41,7 +44,7 @@ public record UnixFile(Path path, int uid, int gid, int mode, int links) {
     return (Integer) Objects.requireNonNull(stat.get(name));
   }
 
-  /** Returns the effective user ID of this process, where Linux's {@code /proc} has it. */
+  /** Returns the effective user ID of this process, on a system that has one. */
   public static OptionalInt ownUid() {
     return OWN_UID;
   }
@@ -51,8 +54,11 @@ public record UnixFile(Path path, int uid, int gid, int mode, int links) {
       String status = new String(in.readAllBytes(), StandardCharsets.ISO_8859_1);
       String[] ids = status.substring(status.indexOf("\nUid:")).split("\t", 4);
       return OptionalInt.of(Integer.parseUnsignedInt(ids[2]));
-    } catch (IOException | IndexOutOfBoundsException | NumberFormatException notLinux) {
-      return OptionalInt.empty();
+    } catch (IOException | IndexOutOfBoundsException | NumberFormatException noProc) {
+      // This is slower, since it links a native call.
+      return File.separatorChar == '/'
+          ? OptionalInt.of((int) Libc.function("geteuid").call(0))
+          : OptionalInt.empty();
     }
   }
 
@@ -68,6 +74,10 @@ public record UnixFile(Path path, int uid, int gid, int mode, int links) {
 
   public boolean isRegular() {
     return (mode & S_IFMT) == S_IFREG;
+  }
+
+  public boolean isFolder() {
+    return (mode & S_IFMT) == S_IFDIR;
   }
 
   public boolean isLink() {

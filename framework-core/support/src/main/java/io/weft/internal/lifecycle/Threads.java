@@ -5,9 +5,12 @@ import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /** Starts named threads, and waits in ways that keep the caller's interrupt status. */
 public final class Threads {
+  private static final long SHORTAGE_PAUSE_NANOS = 200_000_000;
+
   private Threads() {}
 
   /** Starts a virtual thread. The name is used as given, and by convention starts with "weft-". */
@@ -24,6 +27,28 @@ public final class Threads {
    */
   public static ThreadFactory daemons(String name) {
     return Thread.ofPlatform().daemon().name(name).factory();
+  }
+
+  /**
+   * Runs a thread's main loop, and after a pause runs it again if memory or threads ran out. The
+   * loop must be able to start again from any point.
+   */
+  public static void retryIfOutOfMemory(Runnable loop) {
+    // The first, empty pause links the call while there is memory for that.
+    for (long pauseNanos = 0; ; pauseNanos = SHORTAGE_PAUSE_NANOS) {
+      try {
+        LockSupport.parkNanos(pauseNanos);
+        loop.run();
+        return;
+      } catch (OutOfMemoryError passing) {
+        // A log message would need memory too.
+      } catch (IllegalArgumentException e) {
+        // The JVM reuses one error, which try-with-resources then cannot add to itself.
+        if (!(e.getCause() instanceof OutOfMemoryError)) {
+          throw e;
+        }
+      }
+    }
   }
 
   /** Waits for a thread that has been told to end, even if the caller is interrupted. */

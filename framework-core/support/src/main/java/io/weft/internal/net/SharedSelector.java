@@ -29,7 +29,7 @@ public final class SharedSelector implements Closeable {
   /** Starts the thread, which does not keep a process alive. */
   public SharedSelector() throws IOException {
     selector = Selector.open();
-    Threads.startDaemon("weft-selector", this::run);
+    Threads.startDaemon("weft-selector", () -> Threads.retryIfOutOfMemory(this::run));
   }
 
   /** Takes over a connected socket, and closes it on failure. */

@@ -40,6 +40,9 @@ public final class DescriptorWatcher implements Closeable {
   private final int stopEvent;
   private final long results;
 
+  /** The tasks that the thread has yet to run. They outlast a shortage of memory. */
+  private final List<Runnable> due = new ArrayList<>(2 * MAX_EVENTS);
+
   // Guarded by this.
   private final long request;
   private final Map<Integer, Waiters> waiting = new HashMap<>();
@@ -62,7 +65,7 @@ public final class DescriptorWatcher implements Closeable {
 
   public static DescriptorWatcher start() throws IOException {
     DescriptorWatcher watcher = new DescriptorWatcher();
-    Threads.startDaemon("weft-descriptors", watcher::run);
+    Threads.startDaemon("weft-descriptors", () -> Threads.retryIfOutOfMemory(watcher::run));
     return watcher;
   }
 
@@ -153,17 +156,17 @@ public final class DescriptorWatcher implements Closeable {
   }
 
   private void run() {
-    List<Runnable> due = new ArrayList<>();
-    // A wait that a signal interrupts returns -1, which counts as no events.
-    while (collect((int) WAIT.call(epoll, results, MAX_EVENTS, -1, 0, 0, 0, 0), due)) {
-      due.forEach(Runnable::run);
-      due.clear();
-    }
+    do {
+      for (; !due.isEmpty(); due.removeLast()) {
+        due.getLast().run();
+      }
+      // A wait that a signal interrupts returns -1, which counts as no events.
+    } while (collect((int) WAIT.call(epoll, results, MAX_EVENTS, -1, 0, 0, 0, 0)));
     cleanup.close();
   }
 
   /** Moves the tasks of the ready descriptors to {@code due}. Returns false once it is stopped. */
-  private synchronized boolean collect(int count, List<Runnable> due) {
+  private synchronized boolean collect(int count) {
     for (int i = 0; i < count; i++) {
       long event = results + (long) i * Libc.EPOLL_EVENT.bytes();
       int fd = (int) Libc.EPOLL_EVENT_FD.get(event);

@@ -79,7 +79,7 @@ public final class Bridges implements Closeable {
   private synchronized BridgeLoop countAndChooseLoop() throws IOException {
     size++;
     if (closed) {
-      throw new ForwardingStoppedException();
+      throw new IOException("reset a new client, since forwarding has stopped");
     }
     loops.removeIf(BridgeLoop::hasStopped);
     if (loops.size() < Math.min(size, MAX_LOOPS)) {

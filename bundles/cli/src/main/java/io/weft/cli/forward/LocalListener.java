@@ -50,7 +50,7 @@ public final class LocalListener implements Closeable {
 
   // Guarded by this.
   private final List<Accepted> pending = new ArrayList<>();
-  private @Nullable Handler handler;
+  private boolean serving;
   private boolean closed;
 
   private LocalListener(
@@ -101,11 +101,30 @@ public final class LocalListener implements Closeable {
   }
 
   /** Passes each client to {@code clients} from now on, and first those that have waited. */
-  synchronized void serve(Handler clients) {
-    handler = clients;
-    pending.forEach(client -> dispatch(client, clients));
+  synchronized void serve(Handler handler) {
+    serving = true;
+    Threads.startVirtual("weft-dispatch", () -> dispatchAll(handler));
+  }
+
+  private void dispatchAll(Handler handler) {
+    try {
+      for (List<Accepted> clients = take(); !clients.isEmpty(); clients = take()) {
+        clients.forEach(client -> dispatch(client, handler));
+      }
+    } catch (InterruptedException e) {
+      close();
+    }
+  }
+
+  /** Waits for clients, and returns none once the listener is closed. */
+  private synchronized List<Accepted> take() throws InterruptedException {
+    while (pending.isEmpty() && !closed) {
+      wait();
+    }
+    List<Accepted> clients = List.copyOf(pending);
     pending.clear();
     notifyAll();
+    return clients;
   }
 
   private void acceptAll() {
@@ -148,11 +167,10 @@ public final class LocalListener implements Closeable {
   private synchronized void handOver(List<Accepted> batch) throws InterruptedException {
     for (Accepted client : batch) {
       while (pending.size() == ServerSockets.BACKLOG) {
+        notifyAll();
         wait();
       }
-      if (!closed && handler != null) {
-        dispatch(client, handler);
-      } else if (!closed && client.refusal.isEmpty()) {
+      if (!closed && (serving || client.refusal.isEmpty())) {
         pending.add(client);
       } else {
         // Other users must not be able to fill the queue while the node is still joining.
@@ -160,6 +178,7 @@ public final class LocalListener implements Closeable {
       }
     }
     batch.clear();
+    notifyAll();
   }
 
   private void dispatch(Accepted client, Handler to) {

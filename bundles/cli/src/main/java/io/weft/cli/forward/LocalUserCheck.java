@@ -25,7 +25,7 @@ public final class LocalUserCheck {
       @Nullable IOException failure) {}
 
   private final boolean shared;
-  private final @Nullable SockDiag sockets;
+  private final @Nullable ClientOwners owners;
   private final Optional<AuditLog> audit;
   private final FailureLog log;
 
@@ -39,19 +39,19 @@ public final class LocalUserCheck {
     this.shared = shared;
     this.audit = audit;
     this.log = new FailureLog(sink);
-    SockDiag working = null;
+    ClientOwners working = null;
     if (!shared
         && address instanceof InetSocketAddress tcp
         && tcp.getAddress().isLoopbackAddress()) {
       try {
-        working = SockDiag.shared();
+        working = new ClientOwners(SockDiag.shared());
       } catch (IOException e) {
         sink.accept(
             "warning: this system cannot tell which user connects to a local port (%s), so every user of this host is served"
                 .formatted(Text.reason(e)));
       }
     }
-    this.sockets = working;
+    this.owners = working;
   }
 
   boolean isShared() {
@@ -72,12 +72,12 @@ public final class LocalUserCheck {
    * accepted, because the kernel forgets the owner of a closed socket.
    */
   Optional<Refusal> check(SocketAddress client, SocketAddress port) {
-    if (sockets == null
+    if (owners == null
         || !(client instanceof InetSocketAddress from && port instanceof InetSocketAddress to)) {
       return Optional.empty();
     }
     try {
-      OptionalInt uid = sockets.owner(from, to);
+      OptionalInt uid = owners.of(from, to);
       return uid.equals(UnixFile.ownUid())
           ? Optional.empty()
           : Optional.of(new Refusal(from, to, uid, null));

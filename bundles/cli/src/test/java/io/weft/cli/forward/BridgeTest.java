@@ -9,7 +9,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
+import io.weft.Poller;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
@@ -21,6 +24,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -192,6 +196,96 @@ class BridgeTest extends ForwardFixture {
     }
     assertEquals(all.size(), rig.bridges.size());
     assertTrue(Thread.getAllStackTraces().size() < threads + 50);
+  }
+
+  /** Always has bytes, and always has room. */
+  private record EndlessEnd(AtomicLong written) implements BridgeEnd, Poller.Key {
+    @Override
+    public <T> Poller.Key register(Poller<T> poller, T attachment) {
+      return this;
+    }
+
+    @Override
+    public int tryRead(ByteBuffer dst) {
+      return dst.position(dst.limit()).limit();
+    }
+
+    @Override
+    public int tryWrite(ByteBuffer src) {
+      written.addAndGet(src.remaining());
+      return tryRead(src);
+    }
+
+    @Override
+    public boolean wantsAnotherRead() {
+      return true;
+    }
+
+    @Override
+    public boolean tryFlush() {
+      return true;
+    }
+
+    @Override
+    public CompletableFuture<Boolean> finish() {
+      return CompletableFuture.completedFuture(true);
+    }
+
+    @Override
+    public void tryShutdownOutput() {}
+
+    @Override
+    public void abort() {}
+
+    @Override
+    public void interest(boolean read, boolean write) {}
+
+    @Override
+    public void cancel() {}
+  }
+
+  @Test
+  void aStreamThatNeverPausesSharesItsLoop() throws Exception {
+    BridgeLoop loop = BridgeLoop.start(own(node("near").join()).newPoller());
+    own(loop::stop);
+    AtomicLong bulk = new AtomicLong();
+    loop.add(new EndlessEnd(bulk), new EndlessEnd(bulk), new CompletableFuture<>());
+    Pair one = pair(4096, 4096);
+    Pair other = pair(4096, 4096);
+    loop.add(one.end(), other.end(), new CompletableFuture<>());
+
+    assertCrosses("ping", one.program(), other.program());
+    assertCrosses("pong", other.program(), one.program());
+    long before = bulk.get();
+    await("the bulk stream goes on", () -> bulk.get() > before);
+  }
+
+  @Test
+  void idleForwardsAndBridgesNeverWake() throws Exception {
+    ServerSocket program = program();
+    expose(program);
+    Forwarding near = forwarding(node("near"), nearLog);
+    for (int i = 0; i < 20; i++) {
+      LocalListener local = open(SocketAddresses.toListen("0"), nearLog::add);
+      near.forward(local, ServiceTarget.parse("web:80"), NO_WAIT);
+      assertCrosses("hello", call(local.address()), accept(program));
+    }
+    for (int tries = 1; ; tries++) {
+      long before = forwardingCpuNanos();
+      Thread.sleep(1200);
+      if (before > 0 && forwardingCpuNanos() == before) {
+        break;
+      }
+      assertTrue(tries < 20, "the threads keep waking");
+    }
+  }
+
+  private static long forwardingCpuNanos() {
+    return Thread.getAllStackTraces().keySet().stream()
+        .filter(thread -> thread.getName().matches("weft-bridges|weft-accept"))
+        .mapToLong(
+            thread -> ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.threadId()))
+        .sum();
   }
 
   @Test

@@ -1,23 +1,32 @@
 package io.weft.cli.forward;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.weft.internal.files.UnixFile;
+import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class LocalUserCheckTest {
   private final List<String> log = new ArrayList<>();
@@ -55,6 +64,41 @@ class LocalUserCheckTest {
       assertEquals(-1, client.read(ByteBuffer.allocate(1)));
     }
     assertUnknown(access, from);
+  }
+
+  /** A client stays in FIN_WAIT1 for as long as the server has no room for its last bytes. */
+  @ParameterizedTest
+  @EnumSource(names = {"INET", "INET6"})
+  void aClosedClientIsRememberedWhileAnEarlierOneIsChecked(StandardProtocolFamily family)
+      throws Exception {
+    server.setOption(StandardSocketOptions.SO_RCVBUF, 2048);
+    listen("127.0.0.1");
+    InetSocketAddress to = (InetSocketAddress) server.getLocalAddress();
+    List<InetSocketAddress> clients = new ArrayList<>();
+    for (int i = 0; i < 2; i++) {
+      try (SocketChannel client = SocketChannel.open(family)) {
+        client.connect(to);
+        client.write(ByteBuffer.allocate(10_000));
+        clients.add((InetSocketAddress) client.getLocalAddress());
+      }
+    }
+    SockDiag kernel = SockDiag.shared();
+    assumeTrue(
+        kernel.owner(clients.getLast(), to).equals(UnixFile.ownUid()), "it is forgotten at once");
+    ClientOwners owners = new ClientOwners(kernel);
+    assertEquals(UnixFile.ownUid(), owners.of(clients.getFirst(), to));
+
+    try (SocketChannel _ = server.accept();
+        SocketChannel second = server.accept()) {
+      Channels.newInputStream(second).readAllBytes();
+      Deadline deadline = Deadline.after(Duration.ofSeconds(30));
+      while (kernel.owner(clients.getLast(), to).isPresent()) {
+        assertFalse(deadline.expired(), "the kernel did not forget the owner");
+        Thread.sleep(5);
+      }
+      assertEquals(UnixFile.ownUid(), owners.of(clients.getLast(), to));
+      assertEquals(OptionalInt.empty(), new ClientOwners(kernel).of(clients.getLast(), to));
+    }
   }
 
   @Test

@@ -16,6 +16,12 @@
 
   <dependencies>
     <dependency>
+      <!-- First, since the JVM opens every jar before it on the class path to load it. -->
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+      <version>4.7.7</version>
+    </dependency>
+    <dependency>
       <groupId>io.weft</groupId>
       <artifactId>weft-launcher</artifactId>
       <version>${project.version}</version>
@@ -59,11 +65,6 @@
       <groupId>io.weft</groupId>
       <artifactId>weft-lab</artifactId>
       <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
     </dependency>
   </dependencies>
 

@@ -46,11 +46,25 @@ drop_shim() {
   LD_PRELOAD=$kept
 }
 
+# Tells whether this user may have an agent here. A wrong answer only slows the start.
+has_agent() {
+  local socket
+  [[ -z ${WEFT_RUN-} ]] || return 0
+  for socket in /tmp/weft-agent-*/agent.sock; do
+    [[ ! -O $socket ]] || return 0
+  done
+  return 1
+}
+
 # exec_weft ARGS...: replaces this shell with the command.
 exec_weft() {
   # Left to itself, each node on a login node of 256 cores could start a dozen compiler threads.
   local chosen flags=("${jvm_flags[@]}" -XX:CICompilerCount=2)
-  [[ ! -s $aot_cache ]] || flags+=("-XX:AOTCache=$aot_cache")
+  if [[ ${1-} == exec && ${2-} != --* && -s ${aot_cache:+$aot_cache.exec} ]] && has_agent; then
+    flags+=("-XX:AOTCache=$aot_cache.exec")
+  elif [[ -s $aot_cache ]]; then
+    flags+=("-XX:AOTCache=$aot_cache")
+  fi
 
   # The JVM refuses a second collector, and a heap that starts above its limit.
   chosen="${JAVA_TOOL_OPTIONS-} ${JDK_JAVA_OPTIONS-} ${_JAVA_OPTIONS-} ${WEFT_JAVA_OPTS-}"
@@ -67,7 +81,7 @@ exec_weft() {
 
   # C2 pays for itself only in commands that move data.
   case ${1-} in
-    '' | -h | --help | --version | help | init | invite | derive | enrol | tickets | revoke | nodes | components | check | doctor | ping | java | mpirun)
+    '' | -h | --help | --version | help | init | invite | derive | enrol | tickets | revoke | nodes | components | check | doctor | ping | status | down | java | mpirun)
       flags+=(-XX:TieredStopAtLevel=1)
       ;;
     *) flags+=("@${BASH_SOURCE[0]%/*}/cipher.args") ;;
@@ -76,7 +90,7 @@ exec_weft() {
   # These spend their time in the kernel and the cipher. Less inlining costs them little, and cuts the
   # time that C2 takes from their first transfer from 3 s to 1 s.
   case ${1-} in
-    expose | forward | proxy | run | send | receive) flags+=(-XX:MaxInlineLevel=4 -XX:FreqInlineSize=35 -XX:InlineSmallCode=500) ;;
+    expose | forward | proxy | run | send | receive | up) flags+=(-XX:MaxInlineLevel=4 -XX:FreqInlineSize=35 -XX:InlineSmallCode=500) ;;
   esac
 
   [[ ${1-} != run && "${1-} ${2-}" != '--verbose run' ]] || save_invocation
@@ -86,22 +100,35 @@ exec_weft() {
   exec "$jdk/bin/java" "${flags[@]}" ${WEFT_JAVA_OPTS-} -cp "$class_path" io.weft.cli.Main "$@"
 }
 
-# Records a real ping on loopback, and makes the AOT cache from it. Weft runs without one, too.
-train() {
+# record CACHE MAIN-CLASS ARGS...: runs that in a grid on loopback, and makes an AOT cache from it.
+record() {
   local java=("$jdk/bin/java" "${jvm_flags[@]}" -XX:+UseSerialGC -cp "$class_path")
-  local draft=$store/draft.aot recording=$store/draft.aotconf
-  say "preparing a fast start"
+  local draft=$store/draft.aot recording=$store/draft.aotconf status=0
   rm -f -- "$draft"
   (
     unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS
     # Cached adapters are machine code for this processor, and hosts can share a checkout.
     "${java[@]}" -XX:TieredStopAtLevel=1 io.weft.cli.Training \
-      "${java[@]}" -XX:AOTMode=record "-XX:AOTConfiguration=$recording" io.weft.cli.Main ping target &&
+      "${java[@]}" -XX:AOTMode=record "-XX:AOTConfiguration=$recording" "${@:2}" &&
       "${java[@]}" -XX:AOTMode=create "-XX:AOTConfiguration=$recording" "-XX:AOTCache=$draft" \
         -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching &&
-      mv -f -- "$draft" "$aot_cache"
-  ) >"$store/training.log" 2>&1 || : >"$aot_cache"
+      mv -f -- "$draft" "$1"
+  ) || status=$?
   rm -f -- "$draft" "$recording"
+  return "$status"
+}
+
+# Makes the AOT caches. Weft runs without them, too. The JVM links all of a cache's classes when it
+# starts, so exec through an agent, which needs a third of them, has a cache of its own.
+train() {
+  say "preparing a fast start"
+  {
+    if record "$aot_cache" io.weft.cli.TrainingRun; then
+      record "$aot_cache.exec" io.weft.cli.Main exec target true || rm -f -- "$aot_cache.exec"
+    else
+      : >"$aot_cache"
+    fi
+  } >"$store/training.log" 2>&1
 }
 
 # run_main CLASS ARGS...: runs one of the build's short tools.

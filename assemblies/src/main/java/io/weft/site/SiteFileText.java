@@ -25,9 +25,10 @@ public final class SiteFileText {
   private final byte[] bytes;
   private @Nullable XmlElement root;
 
-  private SiteFileText(Path file, byte[] bytes) {
+  /** Holds what was read from that file. */
+  public SiteFileText(Path file, byte[] bytes) {
     this.file = file;
-    this.bytes = bytes;
+    this.bytes = bytes.clone();
   }
 
   /** Reads a file, and does not parse it yet. */

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +49,7 @@ public final class SiteFiles {
   private final Map<String, String> environment;
   private final List<Source> sources = new ArrayList<>();
   private final SiteConfig atStart;
+  private volatile Function<byte[], Optional<String>> editCheck = _ -> Optional.empty();
 
   /**
    * Reads them all.
@@ -144,6 +146,11 @@ public final class SiteFiles {
     return reloaded;
   }
 
+  /** Implements {@link io.weft.Node#checkSiteFileEdits}. Any thread may call it. */
+  public void checkEdits(Function<byte[], Optional<String>> check) {
+    editCheck = check;
+  }
+
   /**
    * Tells whether the settings that the files had at the last {@link #refresh} are in force.
    *
@@ -179,6 +186,10 @@ public final class SiteFiles {
     SiteConfig edited;
     try {
       edited = read(source, bytes);
+      Optional<String> error = source.policy ? Optional.empty() : editCheck.apply(bytes.clone());
+      if (error.isPresent()) {
+        throw new ConfigException(error.get());
+      }
     } catch (ConfigException | RuntimeException e) {
       source.refusal = Text.reason(e);
       throw e;

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** A process's membership of a grid. It is safe for many threads. */
 public interface Node extends Closeable {
@@ -158,6 +159,13 @@ public interface Node extends Closeable {
 
   /** Returns the operations with which {@code weft run} serves a program's TCP ports. */
   ProgramPorts ports();
+
+  /**
+   * Adds the caller's own check to each edit of the site file that is otherwise valid, in place of
+   * an earlier one. It gets the file's bytes, on any thread. If it returns an error the node keeps
+   * its rules, and otherwise it takes the new ones.
+   */
+  void checkSiteFileEdits(Function<byte[], Optional<String>> check);
 
   /** Returns a new poller, with which one thread serves many connections. */
   <T> Poller<T> newPoller() throws IOException;

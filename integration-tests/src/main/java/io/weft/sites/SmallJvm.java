@@ -3,7 +3,6 @@ package io.weft.sites;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import io.weft.cli.Main;
 import java.io.File;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -107,7 +106,7 @@ public final class SmallJvm {
     List<String> ping = java(JARS, List.of());
     ping.add("io.weft.cli.Training");
     ping.addAll(java(JARS, List.of("-XX:AOTMode=record", recording)));
-    ping.addAll(List.of(Main.class.getName(), "ping", "target"));
+    ping.add("io.weft.cli.TrainingRun");
     run(ping, cache);
 
     Path draft = Path.of(cache + ".draft");

@@ -50,6 +50,7 @@ final class CheckCommand extends Subcommand {
         if (verbose) {
           report.facts().forEach(Terminal::note);
         }
+        ConfiguredServices.read(Optional.of(file), environment);
         environment.remove(AlgorithmRegistry.VARIABLE);
         AlgorithmRegistry.load(lease, Optional.of(file), environment).localSelector();
       } catch (ConfigException e) {

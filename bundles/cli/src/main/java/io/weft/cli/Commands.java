@@ -31,7 +31,7 @@ final class Commands extends Subcommand {
           """
     demo init invite derive enrol tickets revoke rendezvous node nodes services components check
     collectives doctor ping explain perf send receive listen connect exec expose forward proxy
-    run java mpirun"""
+    up status down run java mpirun"""
               .split("\\s"));
 
   @Option(names = "--version", description = "Print the version.")

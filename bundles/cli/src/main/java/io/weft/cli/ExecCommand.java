@@ -100,6 +100,11 @@ final class ExecCommand extends Subcommand implements Subcommand.Connecting {
   }
 
   @Override
+  boolean takePlain(List<String> args) {
+    return !args.isEmpty() && !args.getFirst().startsWith("-") && words.addAll(args);
+  }
+
+  @Override
   int failureStatus(int usual) {
     return WEFT_FAILED;
   }
@@ -129,7 +134,9 @@ final class ExecCommand extends Subcommand implements Subcommand.Connecting {
       Connection connection =
           JoinOptions.connect(connector, peer, ExecServer.SERVICE, "start it with --exec");
       checkOwner(connection, connector.owner(), others);
-      ConsoleLog.debug("connected to " + connection.peer() + " over " + connection.assembly());
+      if (verbose) {
+        ConsoleLog.debug("connected to " + connection.peer() + " over " + connection.assembly());
+      }
       return command.run(
           connection,
           () ->

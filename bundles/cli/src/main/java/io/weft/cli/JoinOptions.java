@@ -26,6 +26,8 @@ import picocli.CommandLine.Option;
 
 /** The options of every command that joins a grid. Each overrides an environment variable. */
 final class JoinOptions {
+  private static volatile boolean usedAgent;
+
   @Mixin TicketOption ticket = new TicketOption();
 
   @Option(
@@ -104,7 +106,13 @@ final class JoinOptions {
   Connector connector() throws IOException {
     NodeBuilder builder = builder();
     Optional<Connector> agent = AgentConnector.find(builder.config(), ConsoleLog::debug);
+    usedAgent = agent.isPresent();
     return agent.isPresent() ? agent.get() : Connector.of(builder.join());
+  }
+
+  /** Tells whether this process's command has used an agent, and so has no node to close. */
+  static boolean hasUsedAgent() {
+    return usedAgent;
   }
 
   /** Returns a builder with the environment's variables and these options. */

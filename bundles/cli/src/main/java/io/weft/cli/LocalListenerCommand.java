@@ -47,15 +47,8 @@ abstract class LocalListenerCommand extends Subcommand implements Subcommand.Joi
       Node node = agent.node();
       serve(agent.host("forwarding", new Forwarding(node, Terminal::error)), listener);
       String bound = SocketAddresses.text(listener.address());
-      Integer port = null;
-      if (listener.address() instanceof InetSocketAddress tcp) {
-        port = tcp.getPort();
-        if (!tcp.getAddress().isLoopbackAddress()) {
-          Terminal.note(
-              "warning: %s is not loopback: whoever reaches it can use %s as %s, with no ticket"
-                  .formatted(bound, destination, node.name()));
-        }
-      }
+      Integer port = listener.address() instanceof InetSocketAddress tcp ? tcp.getPort() : null;
+      warnIfOpenToNetwork(listener, destination, node);
       if (json.enabled) {
         new Json().put("address", bound).put("port", port).print();
       } else if (requested instanceof InetSocketAddress tcp && tcp.getPort() == 0) {
@@ -65,5 +58,14 @@ abstract class LocalListenerCommand extends Subcommand implements Subcommand.Joi
       agent.await();
     }
     return DONE;
+  }
+
+  static void warnIfOpenToNetwork(LocalListener listener, String destination, Node node) {
+    if (listener.address() instanceof InetSocketAddress tcp
+        && !tcp.getAddress().isLoopbackAddress()) {
+      Terminal.note(
+          "warning: %s is not loopback: whoever reaches it can use %s as %s, with no ticket"
+              .formatted(SocketAddresses.text(tcp), destination, node.name()));
+    }
   }
 }

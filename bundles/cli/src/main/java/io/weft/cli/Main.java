@@ -14,16 +14,34 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
 import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Runs one command, and turns its outcome into a message and an exit status. */
 public final class Main {
+  private static boolean preloading;
+
   private Main() {}
 
   /** Runs {@code weft ARGS...} and exits. */
   public static void main(String[] args) {
+    int status = execute(args);
+    if (JoinOptions.hasUsedAgent() && !preloading) {
+      // There is no shutdown hook to run, and exit() would search every jar for a logger.
+      Runtime.getRuntime().halt(status);
+    }
+    System.exit(status);
+  }
+
+  /** Runs {@code weft ARGS...}, and returns its exit status. */
+  static int execute(String... args) {
+    // A short command makes few reflective calls, and would generate a class for each.
+    if (args.length > 0 && args[0].equals("exec")) {
+      System.setProperty("jdk.reflect.useNativeAccessorOnly", "true");
+    }
+    nameSelectorProvider();
     // picocli would otherwise look for Groovy, and load JDBC for converters that nothing uses.
     System.setProperty("picocli.disable.closures", "true");
     System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
@@ -37,7 +55,18 @@ public final class Main {
       Terminal.error("cannot write to standard output");
       status = Subcommand.FAILED;
     }
-    System.exit(status);
+    return status;
+  }
+
+  /** The JDK would open every jar to look for another one, before the first socket. */
+  private static void nameSelectorProvider() {
+    for (String name :
+        List.of("sun.nio.ch.EPollSelectorProvider", "sun.nio.ch.KQueueSelectorProvider")) {
+      if (Class.forName(Object.class.getModule(), name) != null) {
+        System.getProperties().putIfAbsent("java.nio.channels.spi.SelectorProvider", name);
+        return;
+      }
+    }
   }
 
   /**
@@ -53,6 +82,7 @@ public final class Main {
         return;
       }
     }
+    preloading = true;
     Threads.startDaemon(
         "weft-head-start",
         () -> {
@@ -77,19 +107,16 @@ public final class Main {
   private static int run(String[] args) {
     List<String> rest = new ArrayList<>(List.of(args));
     Subcommand command = Commands.take(rest);
-    CommandLine parser = command.parser();
     try {
       refuseTickets(rest);
-      if (CommandLine.printHelpIfRequested(parser.parseArgs(rest.toArray(new String[0])))) {
-        return Subcommand.DONE;
+      if (!command.takePlain(rest)) {
+        OptionalInt status = Arguments.parse(command, rest);
+        if (status.isPresent()) {
+          return status.getAsInt();
+        }
       }
       ConsoleLog.setVerbose(command.verbose);
       return command.run();
-    } catch (ParameterException e) {
-      Terminal.error(usageError(e));
-      UnmatchedArgumentException.printSuggestions(e, parser.getErr());
-      Terminal.note("Try '" + parser.getCommandSpec().qualifiedName() + " --help'.");
-      return command.failureStatus(Subcommand.USAGE);
     } catch (UncheckedIOException e) {
       return command.failureStatus(fail(e.getCause() == null ? e : e.getCause(), command.verbose));
     } catch (Exception | LinkageError | OutOfMemoryError e) {
@@ -106,14 +133,6 @@ public final class Main {
     }
   }
 
-  /** Leaves out what follows an unknown option, since that may be a token or a password. */
-  private static String usageError(ParameterException failure) {
-    if (failure instanceof UnmatchedArgumentException unmatched && unmatched.isUnknownOption()) {
-      return "Unknown option: '" + unmatched.getUnmatched().getFirst().split("=", 2)[0] + "'";
-    }
-    return Text.reason(failure);
-  }
-
   private static int fail(Throwable failure, boolean verbose) {
     // After a signal the exit closes the nodes, so failures are expected.
     if (!ExitTasks.hasBegun()) {
@@ -125,5 +144,31 @@ public final class Main {
     return failure instanceof ConfigException || failure instanceof IllegalArgumentException
         ? Subcommand.USAGE
         : Subcommand.FAILED;
+  }
+
+  /** A class of its own, so that a command that needs no parser loads nothing of picocli. */
+  private static final class Arguments {
+    /** Fills in a command, or returns the exit status after printing its help or a mistake. */
+    static OptionalInt parse(Subcommand command, List<String> args) {
+      CommandLine parser = command.parser();
+      try {
+        return CommandLine.printHelpIfRequested(parser.parseArgs(args.toArray(new String[0])))
+            ? OptionalInt.of(Subcommand.DONE)
+            : OptionalInt.empty();
+      } catch (ParameterException e) {
+        Terminal.error(usageError(e));
+        UnmatchedArgumentException.printSuggestions(e, parser.getErr());
+        Terminal.note("Try '" + parser.getCommandSpec().qualifiedName() + " --help'.");
+        return OptionalInt.of(command.failureStatus(Subcommand.USAGE));
+      }
+    }
+
+    /** Leaves out what follows an unknown option, since that may be a token or a password. */
+    private static String usageError(ParameterException failure) {
+      if (failure instanceof UnmatchedArgumentException unmatched && unmatched.isUnknownOption()) {
+        return "Unknown option: '" + unmatched.getUnmatched().getFirst().split("=", 2)[0] + "'";
+      }
+      return Text.reason(failure);
+    }
   }
 }

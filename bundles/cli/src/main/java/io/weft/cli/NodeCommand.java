@@ -1,15 +1,14 @@
 package io.weft.cli;
 
 import io.weft.Access;
-import io.weft.Listener;
 import io.weft.Node;
-import io.weft.cli.exec.ExecServer;
-import io.weft.cli.measure.PerfClient;
+import io.weft.cli.agent.Agent;
 import io.weft.cli.measure.PerfServer;
 import io.weft.cli.shell.Terminal;
 import io.weft.cli.status.NodeStatus;
 import io.weft.cli.status.StatusServer;
 import java.io.IOException;
+import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -22,16 +21,20 @@ final class NodeCommand extends Subcommand implements Subcommand.Joining {
   @Mixin JoinOptions options = new JoinOptions();
 
   @Override
-  int run() throws IOException {
+  int run() throws IOException, InterruptedException {
     http.check();
-    Access.Exec callers = exec.access().orElse(null);
-    try (Node node = options.join();
-        Listener listener = node.listen(PerfClient.SERVICE, Access.DEFAULT);
-        ExecServer _ = callers == null ? null : ExecOptions.serve(node, callers, options);
-        StatusServer _ = http.serve(new NodeStatus(node), options.auditLog())) {
-      Terminal.note(node.name() + " is ready");
-      new PerfServer().serve(listener);
+    Optional<Access.Exec> callers = exec.access();
+    try (Agent agent = new Agent(options.join())) {
+      Node node = agent.node();
+      agent.own(PerfServer.start(node));
+      if (callers.isPresent()) {
+        agent.own(ExecOptions.serve(node, callers.get(), options));
+      }
+      try (StatusServer _ = http.serve(new NodeStatus(node), options.auditLog())) {
+        Terminal.note(node.name() + " is ready");
+        agent.await();
+      }
     }
-    throw new IOException("the node has left the grid");
+    return DONE;
   }
 }

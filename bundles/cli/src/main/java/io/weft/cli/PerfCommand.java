@@ -57,7 +57,10 @@ final class PerfCommand extends Subcommand implements Subcommand.Joining {
     try (Node node = options.join();
         Connection connection =
             JoinOptions.connect(
-                Connector.of(node), peer, PerfClient.SERVICE, "only 'weft node' answers perf")) {
+                Connector.of(node),
+                peer,
+                PerfClient.SERVICE,
+                "only 'weft node' and 'weft up' answer perf")) {
       PerfClient perf = new PerfClient(connection);
       double latency = perf.latencyNanos(time);
       report(connection, latency, perf.bytesPerSecond(time, (int) writeSize));

@@ -2,13 +2,12 @@ package io.weft.cli;
 
 import io.weft.Connection;
 import io.weft.Listener;
-import io.weft.Node;
+import io.weft.cli.agent.Agent;
 import io.weft.cli.shell.Terminal;
 import io.weft.cli.transfer.FileReceiver;
 import io.weft.cli.transfer.PathBytes;
-import io.weft.cli.transfer.SenderQueue;
 import java.io.IOException;
-import java.nio.channels.ClosedChannelException;
+import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -37,59 +36,29 @@ final class ReceiveCommand extends Subcommand implements Subcommand.Joining {
   @Mixin JsonOption json = new JsonOption();
 
   @Override
-  int run() throws IOException {
-    FileReceiver receiver =
-        new FileReceiver(
+  int run() throws IOException, InterruptedException {
+    ReceiveService service =
+        new ReceiveService(
             PathBytes.toPath(new ArgumentBytes().path(folder)),
             overwrite,
-            options.builder().config());
-    if (!receiver.keepsPermissions()) {
-      Terminal.note(
-          "warning: the file system of "
-              + folder
-              + " ignores permissions, so its mount decides who can read what arrives");
-    }
-    SenderQueue queue = new SenderQueue(connection -> serve(connection, receiver));
-    try (Node node = options.join()) {
-      Connection only;
-      try (Listener listener = node.listen(FileReceiver.SERVICE)) {
-        Terminal.note(node.name() + " is ready to receive into " + folder);
-        while (!once) {
-          enqueue(listener.accept(), queue);
-        }
-        only = listener.accept();
-      } catch (ClosedChannelException e) {
-        throw new IOException("the node has left the grid", e);
-      }
-      receive(only, receiver);
-      return DONE;
-    }
-  }
-
-  private static void enqueue(Connection connection, SenderQueue queue) {
-    if (!queue.offer(connection)) {
-      Terminal.error(
-          "dropped " + connection.peer() + ": too many senders with its ticket are waiting");
-      connection.abort();
-    }
-  }
-
-  private void serve(Connection connection, FileReceiver receiver) {
-    try {
-      receive(connection, receiver);
-    } catch (IOException | RuntimeException e) {
-      Terminal.error(Terminal.explain(e));
-      if (verbose) {
-        Terminal.trace(e);
+            options.builder().config(),
+            json.enabled);
+    try (Agent agent = new Agent(options.join())) {
+      String ready = agent.node().name() + " is ready to receive into " + folder;
+      if (once) {
+        Listener listener = agent.own(agent.node().listen(FileReceiver.SERVICE));
+        Terminal.note(ready);
+        CompletableFuture<Connection> only = listener.acceptAsync();
+        var _ = only.thenRun(agent::stop);
+        agent.await();
+        listener.close();
+        service.receive(only.join());
+      } else {
+        agent.host(service.description(), service).start(agent.node());
+        Terminal.note(ready);
+        agent.await();
       }
     }
-  }
-
-  private void receive(Connection connection, FileReceiver receiver) throws IOException {
-    try (connection;
-        TransferReport report =
-            new TransferReport(connection, /* sending= */ false, json.enabled)) {
-      report.done(receiver.receive(connection, report));
-    }
+    return DONE;
   }
 }

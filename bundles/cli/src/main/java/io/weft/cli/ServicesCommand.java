@@ -1,8 +1,8 @@
 package io.weft.cli;
 
-import io.weft.Node;
 import io.weft.NodeName;
 import io.weft.ServiceListing;
+import io.weft.cli.agent.Connector;
 import io.weft.cli.shell.Terminal;
 import io.weft.cli.shell.TextTable;
 import io.weft.internal.text.Json;
@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
       "Without NODE it asks every node. It names those that do not answer, and then exits with 1."
     },
     footer = {"  weft services", "  weft services solver.lyon --json"})
-final class ServicesCommand extends Subcommand implements Subcommand.Joining {
+final class ServicesCommand extends Subcommand implements Subcommand.Connecting {
   @Parameters(paramLabel = "NODE", arity = "0..1", description = "NAME.SITE, or NAME in this site.")
   @Nullable String target;
 
@@ -42,7 +42,9 @@ final class ServicesCommand extends Subcommand implements Subcommand.Joining {
       throw new IllegalArgumentException("--timeout must be more than 0");
     }
     ServiceListing listing;
-    try (Node node = options.join()) {
+    // A listing waits for an absent node as long as the node that asks was told to.
+    try (Connector node =
+        options.givenWait().isPresent() ? Connector.of(options.join()) : options.connector()) {
       listing = target == null ? node.services(timeout) : askOne(node, target);
     }
     print(listing.byNode());
@@ -52,7 +54,7 @@ final class ServicesCommand extends Subcommand implements Subcommand.Joining {
     return listing.unanswered().isEmpty() ? DONE : FAILED;
   }
 
-  private static ServiceListing askOne(Node node, String target) throws IOException {
+  private static ServiceListing askOne(Connector node, String target) throws IOException {
     String name = NodeName.parse(target, NodeName.parse(node.name()).site()).toString();
     return new ServiceListing(new TreeMap<>(Map.of(name, node.services(target))), new TreeMap<>());
   }

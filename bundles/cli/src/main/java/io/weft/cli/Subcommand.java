@@ -6,6 +6,7 @@ import io.weft.trust.HostPortParser;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 import picocli.CommandLine;
@@ -59,6 +60,14 @@ abstract class Subcommand {
     return usual;
   }
 
+  /**
+   * Takes arguments that need no parser, and tells whether these were such. picocli's classes are
+   * too old for the AOT cache, and loading them takes longer than all else in a short command.
+   */
+  boolean takePlain(List<String> args) {
+    return false;
+  }
+
   /** Returns a parser that fills in this command's fields. */
   CommandLine parser() {
     String name = getClass().getSimpleName().replace("Command", "").toLowerCase(Locale.ROOT);
@@ -67,16 +76,20 @@ abstract class Subcommand {
         .setExpandAtFiles(false)
         .setOverwrittenOptionsAllowed(true)
         .setUsageHelpLongOptionsMaxWidth(26)
-        .registerConverter(InetSocketAddress.class, text -> convert(HostPortParser::parse, text))
-        .registerConverter(Duration.class, text -> convert(Quantities::duration, text));
+        .registerConverter(
+            InetSocketAddress.class, text -> Converters.convert(HostPortParser::parse, text))
+        .registerConverter(Duration.class, text -> Converters.convert(Quantities::duration, text));
   }
 
-  /** Applies {@code reader} so that picocli reports its error under the option's name. */
-  private static <T> T convert(Function<String, T> reader, String text) {
-    try {
-      return reader.apply(text);
-    } catch (IllegalArgumentException e) {
-      throw new TypeConversionException(Text.reason(e));
+  /** A class of its own, so that verifying a command loads nothing of picocli. */
+  private static final class Converters {
+    /** Applies {@code reader} so that picocli reports its error under the option's name. */
+    static <T> T convert(Function<String, T> reader, String text) {
+      try {
+        return reader.apply(text);
+      } catch (IllegalArgumentException e) {
+        throw new TypeConversionException(Text.reason(e));
+      }
     }
   }
 }

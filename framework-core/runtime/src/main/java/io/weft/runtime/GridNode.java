@@ -19,6 +19,7 @@ import io.weft.ProgramPorts;
 import io.weft.RendezvousStatus;
 import io.weft.ServiceListing;
 import io.weft.internal.lifecycle.CleanupStack;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.limit.Backoff;
 import io.weft.internal.text.Spelling;
 import io.weft.internal.text.Text;
@@ -53,6 +54,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,6 +66,9 @@ final class GridNode implements Node {
    */
   private static final int TRIES_PER_CONNECT = 3;
 
+  /** More than a round trip by satellite. A false alarm costs only a new handshake. */
+  private static final Duration PING_TIMEOUT_AFTER_CHANGE = Duration.ofMillis(700);
+
   private interface PeerCall<T> {
     T run(PeerSession session, Optional<Assembly> only, Deadline deadline) throws IOException;
   }
@@ -74,6 +79,7 @@ final class GridNode implements Node {
   private final ServiceRegistry services;
   private final ControlChannelPool channels;
   private final TicketFileWatcher ticketWatcher;
+  private final NetworkWatcher networkWatcher;
   private final PathReporter reporter;
   private final ProgramPorts ports;
   private final boolean reports;
@@ -96,6 +102,7 @@ final class GridNode implements Node {
     this.siteWatcher = new SiteFileWatcher(local, parts.stacks());
     this.channels = new ControlChannelPool(parts, bootstrap);
     this.ports = new NodePorts(local, services, parts.audit(), this::listen, this::sharesHost);
+    this.networkWatcher = new NetworkWatcher(local.interfaces(), this::checkAfter);
     this.reporter = new PathReporter(parts, channels);
   }
 
@@ -104,6 +111,15 @@ final class GridNode implements Node {
     ticketWatcher.start();
     siteWatcher.start();
     bootstrap.join(channels, reports ? reporter::report : Optional::empty);
+    networkWatcher.start();
+  }
+
+  private void checkAfter(String change) {
+    bootstrap.checkAfter(change, PING_TIMEOUT_AFTER_CHANGE);
+    for (PeerSession session : channels.peers()) {
+      Threads.startVirtual(
+          "weft-check", () -> session.checkAfter(change, PING_TIMEOUT_AFTER_CHANGE));
+    }
   }
 
   @Override
@@ -335,6 +351,11 @@ final class GridNode implements Node {
   }
 
   @Override
+  public void checkSiteFileEdits(Function<byte[], Optional<String>> check) {
+    local.rules().checkEdits(check);
+  }
+
+  @Override
   public boolean reloadSiteFiles() throws ConfigException {
     return siteWatcher.reloadNow();
   }
@@ -391,6 +412,7 @@ final class GridNode implements Node {
       }
       closed = true;
       siteWatcher.close();
+      networkWatcher.close();
       services.close();
       try {
         parts.stacks().closeConnections(exiting);

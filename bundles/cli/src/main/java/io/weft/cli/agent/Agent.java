@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +39,11 @@ public final class Agent implements Closeable {
   }
 
   /** A service, with its line and its further members in {@code weft status}. */
-  record Hosted(String description, Json details, Closeable service) {}
+  record Hosted(Supplier<String> description, Json details, Closeable service) {
+    boolean isShown() {
+      return !description.get().isEmpty();
+    }
+  }
 
   private final Node node;
   private final Map<Integer, Handler> handlers = new ConcurrentHashMap<>();
@@ -70,11 +75,16 @@ public final class Agent implements Closeable {
    * @param description its line in {@code weft status}
    */
   public <T extends Closeable> T host(String description, T service) {
-    return host(description, new Json(), service);
+    return host(() -> description, new Json(), service);
   }
 
-  /** Hosts a service, and adds {@code details} to its object in {@code weft status --json}. */
-  public <T extends Closeable> T host(String description, Json details, T service) {
+  /** Takes over something that services share, which {@code weft status} does not show. */
+  public <T extends Closeable> T own(T part) {
+    return host("", part);
+  }
+
+  /** Hosts a service whose line changes, with further members for {@code weft status --json}. */
+  public <T extends Closeable> T host(Supplier<String> description, Json details, T service) {
     synchronized (this) {
       if (!closed) {
         services.add(new Hosted(description, details, service));
@@ -134,8 +144,28 @@ public final class Agent implements Closeable {
     stopped.complete(Optional.of(cause));
   }
 
-  /** Waits until the agent is stopped or closed, and throws if it or its node has failed. */
+  /** Tells whether {@link #await} would end at once. */
+  public boolean isStopped() {
+    return stopped.isDone();
+  }
+
+  /**
+   * Waits until the agent is stopped or closed, and throws if it or its node has failed. A refused
+   * login to a gateway is a failure, since nothing would repeat it.
+   */
   public void await() throws IOException, InterruptedException {
+    try (Closeable _ =
+        node.onRendezvousChange(
+            status -> {
+              if (status.loginRefused()) {
+                fail(new IOException(status.problem().orElse("the login was refused")));
+              }
+            })) {
+      awaitThroughRefusals();
+    }
+  }
+
+  void awaitThroughRefusals() throws IOException, InterruptedException {
     try {
       Optional<IOException> failure = stopped.get();
       if (failure.isPresent()) {

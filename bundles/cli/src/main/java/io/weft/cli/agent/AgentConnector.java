@@ -6,7 +6,6 @@ import static io.weft.cli.agent.AgentProtocol.CONNECTED;
 import static io.weft.cli.agent.AgentProtocol.FLAG;
 import static io.weft.cli.agent.AgentProtocol.HELLO;
 import static io.weft.cli.agent.AgentProtocol.INSTANCE;
-import static io.weft.cli.agent.AgentProtocol.MAX_TEXT_CHARS;
 import static io.weft.cli.agent.AgentProtocol.NODE;
 import static io.weft.cli.agent.AgentProtocol.NUMBER;
 import static io.weft.cli.agent.AgentProtocol.OWNER;
@@ -20,6 +19,7 @@ import static io.weft.cli.agent.AgentProtocol.WELCOME;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.NodeConfig;
+import io.weft.ServiceListing;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.text.Text;
 import io.weft.support.wire.FieldWriter;
@@ -30,8 +30,13 @@ import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
@@ -104,15 +109,10 @@ public final class AgentConnector implements Connector {
           AgentProtocol.text(HELLO, Path.of("").toAbsolutePath().toString())
               .number(NUMBER, VERSION)
               .flag(FLAG, onlyGiven));
-      FieldWriter values = new FieldWriter(VALUES);
-      for (String variable : AgentProtocol.expect(VARIABLES, channel.receiveSoon()).texts(TEXT)) {
-        String value = config.environment().get(variable);
-        if (value != null) {
-          // A shortened value matches nothing.
-          values.text(TEXT, AgentProtocol.shorten(variable + "=" + value, MAX_TEXT_CHARS));
-        }
-      }
-      channel.send(values);
+      List<String> needed = AgentProtocol.expect(VARIABLES, channel.receiveSoon()).texts(TEXT);
+      Map<String, String> values = new HashMap<>(config.environment());
+      values.keySet().retainAll(needed);
+      channel.send(AgentProtocol.putVariables(new FieldWriter(VALUES), values));
       Fields welcome = AgentProtocol.expect(WELCOME, channel.receiveSoon());
       return new AgentConnector(folder, config.waitFor(), welcome);
     }
@@ -152,6 +152,35 @@ public final class AgentConnector implements Connector {
       channel.close();
       throw e;
     }
+  }
+
+  @Override
+  public List<String> services(String node) throws IOException {
+    return listServices(request(AgentProtocol.SERVICES).text(NODE, node))
+        .byNode()
+        .getOrDefault(node, List.of());
+  }
+
+  @Override
+  public ServiceListing services(Duration timeout) throws IOException {
+    return listServices(request(AgentProtocol.SERVICES).number(NUMBER, timeout.toNanos()));
+  }
+
+  private ServiceListing listServices(FieldWriter request) throws IOException {
+    SortedMap<String, List<String>> byNode = new TreeMap<>();
+    SortedMap<String, String> unanswered = new TreeMap<>();
+    try (AgentChannel channel = dial()) {
+      channel.send(request);
+      for (Fields row; (row = answer(channel)).type() != AgentProtocol.DONE; ) {
+        String node = AgentProtocol.expect(AgentProtocol.OUTPUT, row).text(NODE);
+        if (row.has(TEXT)) {
+          unanswered.put(node, row.text(TEXT));
+        } else {
+          byNode.computeIfAbsent(node, _ -> new ArrayList<>()).addAll(row.texts(SERVICE));
+        }
+      }
+    }
+    return new ServiceListing(byNode, unanswered);
   }
 
   private FieldWriter request(int type) {

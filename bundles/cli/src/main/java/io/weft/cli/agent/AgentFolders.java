@@ -37,7 +37,7 @@ import java.util.Optional;
  * @param name the usual name, with which the others start
  */
 record AgentFolders(Path base, String name) {
-  private static final String LOCK = "lock";
+  static final String LOCK = "lock";
 
   static AgentFolders of(NodeConfig config) {
     Path base = Path.of("/tmp");
@@ -57,6 +57,10 @@ record AgentFolders(Path base, String name) {
 
   Path usual() {
     return base.resolve(name);
+  }
+
+  boolean includes(Path folder) {
+    return folder.toString().startsWith(usual().toString());
   }
 
   /** Returns the folder in which an agent listens. */

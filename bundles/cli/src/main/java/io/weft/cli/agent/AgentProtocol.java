@@ -11,7 +11,9 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * The messages on an agent's socket, which {@code docs/internals/wire-formats.md} describes. They
@@ -37,6 +39,7 @@ final class AgentProtocol {
   static final int STATUS = 8;
   static final int RETRY = 9;
   static final int DOWN = 10;
+  static final int SERVICES = 11;
 
   // Messages from the agent.
   static final int DONE = 32;
@@ -51,6 +54,7 @@ final class AgentProtocol {
   static final int WRITE_FAILED = 41;
   static final int DELIVERED = 42;
   static final int OUTPUT = 43;
+  static final int LOGIN_NEEDED = 44;
 
   // Fields.
   static final int TEXT = 1;
@@ -86,8 +90,28 @@ final class AgentProtocol {
     return new FieldWriter(type).text(TEXT, shorten(text, MAX_TEXT_CHARS));
   }
 
-  static String shorten(String text, int chars) {
+  private static String shorten(String text, int chars) {
     return text.length() > chars ? text.substring(0, chars) : text;
+  }
+
+  /** Adds variables to a message. A value that has to be shortened matches nothing. */
+  static FieldWriter putVariables(FieldWriter message, Map<String, String> variables) {
+    for (Map.Entry<String, String> variable : variables.entrySet()) {
+      message.text(TEXT, shorten(variable.getKey() + "=" + variable.getValue(), MAX_TEXT_CHARS));
+    }
+    return message;
+  }
+
+  static Map<String, String> variables(Fields message) throws ProtocolException {
+    Map<String, String> variables = new HashMap<>();
+    for (String entry : message.texts(TEXT)) {
+      int equals = entry.indexOf('=');
+      if (equals < 0) {
+        throw new ProtocolException("a variable has no value");
+      }
+      variables.put(entry.substring(0, equals), entry.substring(equals + 1));
+    }
+    return variables;
   }
 
   /** Adds options to a request. The wait is always given, since the agent's own does not apply. */

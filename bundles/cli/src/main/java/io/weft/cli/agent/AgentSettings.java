@@ -5,6 +5,7 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeConfig;
 import io.weft.NodeName;
+import io.weft.RendezvousStatus;
 import io.weft.internal.text.Text;
 import io.weft.site.SiteFileText;
 import io.weft.spi.Assembly;
@@ -78,6 +79,13 @@ final class AgentSettings {
     return names;
   }
 
+  /** Returns the agent's value of each of {@link #variables}, which is empty if it is unset. */
+  Map<String, String> ownValues() {
+    Map<String, String> values = new HashMap<>();
+    variables().forEach(name -> values.put(name, own.environment().getOrDefault(name, "")));
+    return values;
+  }
+
   /** Returns the variables that stand for a gateway, and those that the site files expand. */
   private synchronized Set<String> ruleVariables() {
     Set<String> names = new TreeSet<>(SiteFileText.GATEWAY_VARIABLES);
@@ -108,6 +116,14 @@ final class AgentSettings {
     NodeConfig theirs = configure(variables, folder);
     checkTicket(theirs.ticket());
     compare(theirs);
+    RendezvousStatus rendezvous = node.rendezvous();
+    if (rendezvous.state() == RendezvousStatus.State.REFUSED) {
+      // The command may succeed: it has a terminal for a login, and perhaps another name.
+      throw new IOException("it is not in the grid: " + rendezvous.problem().orElse("refused"));
+    }
+    if (rendezvous.state() == RendezvousStatus.State.RECONNECTING) {
+      var _ = node.reconnect();
+    }
     try {
       if (!node.reloadSiteFiles()) {
         throw new IOException("it started before the site file got its present <settings>");

@@ -6,6 +6,7 @@ import static io.weft.cli.agent.AgentProtocol.HELLO;
 import static io.weft.cli.agent.AgentProtocol.INSTANCE;
 import static io.weft.cli.agent.AgentProtocol.NODE;
 import static io.weft.cli.agent.AgentProtocol.NUMBER;
+import static io.weft.cli.agent.AgentProtocol.OUTPUT;
 import static io.weft.cli.agent.AgentProtocol.OWNER;
 import static io.weft.cli.agent.AgentProtocol.SERVICE;
 import static io.weft.cli.agent.AgentProtocol.TEXT;
@@ -16,15 +17,15 @@ import static io.weft.cli.agent.AgentProtocol.WELCOME;
 
 import io.weft.ConnectOptions;
 import io.weft.Node;
+import io.weft.ServiceListing;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.support.wire.FieldWriter;
 import io.weft.support.wire.Fields;
 import java.io.Closeable;
 import java.io.IOException;
-import java.net.ProtocolException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
-import java.util.HashMap;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -70,6 +71,8 @@ final class CommandServer implements Closeable {
         Connector.of(node).resolve(request.text(NODE)).ifPresent(name -> found.text(NODE, name));
         channel.send(found);
       }
+
+      case AgentProtocol.SERVICES -> listServices(channel, request);
       default -> throw AgentProtocol.unexpected(request);
     }
   }
@@ -81,14 +84,8 @@ final class CommandServer implements Closeable {
     FieldWriter question = new FieldWriter(VARIABLES);
     settings.variables().forEach(name -> question.text(TEXT, name));
     channel.send(question);
-    Map<String, String> variables = new HashMap<>();
-    for (String entry : AgentProtocol.expect(VALUES, channel.receiveSoon()).texts(TEXT)) {
-      int equals = entry.indexOf('=');
-      if (equals < 0) {
-        throw new ProtocolException("a variable has no value");
-      }
-      variables.put(entry.substring(0, equals), entry.substring(equals + 1));
-    }
+    Map<String, String> variables =
+        AgentProtocol.variables(AgentProtocol.expect(VALUES, channel.receiveSoon()));
     Path folder = Path.of(hello.text(TEXT));
     if (hello.has(FLAG)) {
       settings.checkGiven(variables, folder);
@@ -115,6 +112,27 @@ final class CommandServer implements Closeable {
     } finally {
       relays.remove(id);
     }
+  }
+
+  /** Sends a message for each service, since a listing may be longer than any one message. */
+  private void listServices(AgentChannel channel, Fields request) throws IOException {
+    Map<String, List<String>> byNode;
+    if (request.has(NODE)) {
+      byNode = Map.of(request.text(NODE), node.services(request.text(NODE)));
+    } else {
+      ServiceListing listing = node.services(Duration.ofNanos(request.number(NUMBER)));
+      byNode = listing.byNode();
+      for (Map.Entry<String, String> silent : listing.unanswered().entrySet()) {
+        channel.send(AgentProtocol.text(OUTPUT, silent.getValue()).text(NODE, silent.getKey()));
+      }
+    }
+    for (Map.Entry<String, List<String>> peer : byNode.entrySet()) {
+      channel.send(new FieldWriter(OUTPUT).text(NODE, peer.getKey()));
+      for (String service : peer.getValue()) {
+        channel.send(new FieldWriter(OUTPUT).text(NODE, peer.getKey()).text(SERVICE, service));
+      }
+    }
+    channel.send(new FieldWriter(AgentProtocol.DONE));
   }
 
   /** Gives a data socket to the connection whose ID it sends. */

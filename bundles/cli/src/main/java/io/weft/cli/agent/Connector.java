@@ -3,8 +3,11 @@ package io.weft.cli.agent;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Node;
+import io.weft.ServiceListing;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -38,6 +41,12 @@ public interface Connector extends Closeable {
 
   /** Connects as {@link Node#connect(String, String, ConnectOptions)} does. */
   Connection connect(String node, String service, ConnectOptions options) throws IOException;
+
+  /** Lists one node's services, as {@link Node#services(String)} does. */
+  List<String> services(String node) throws IOException;
+
+  /** Lists every node's services, as {@link Node#services(Duration)} does. */
+  ServiceListing services(Duration timeout) throws IOException;
 
   /**
    * Closes the connections that are still open, and waits for delivery as {@link Node#close} does.

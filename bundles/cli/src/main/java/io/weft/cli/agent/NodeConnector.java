@@ -4,7 +4,10 @@ import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Member;
 import io.weft.Node;
+import io.weft.ServiceListing;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 
 /** A connector on a node in this process. */
@@ -39,6 +42,16 @@ record NodeConnector(Node node) implements Connector {
   public Connection connect(String peer, String service, ConnectOptions options)
       throws IOException {
     return node.connect(peer, service, options);
+  }
+
+  @Override
+  public List<String> services(String peer) throws IOException {
+    return node.services(peer);
+  }
+
+  @Override
+  public ServiceListing services(Duration timeout) throws IOException {
+    return node.services(timeout);
   }
 
   @Override

@@ -28,12 +28,17 @@ public record ServiceTarget(String node, String service) {
    */
   public static ServiceTarget parse(String text) {
     String[] parts = text.split(":", 2);
-    if (parts.length < 2 || !parts[1].matches("(?!\\s*$)[^\\p{C}\\p{Zl}\\p{Zp}]{1,128}")) {
+    if (parts.length < 2 || !isServiceName(parts[1])) {
       throw new IllegalArgumentException(
           "bad target \"" + text + "\": expected NODE:SERVICE, as in solver.lyon:results");
     }
     NodeName.parse(parts[0], "any");
     return new ServiceTarget(parts[0], parts[1]);
+  }
+
+  /** Tells whether a service may have this name. */
+  public static boolean isServiceName(String text) {
+    return text.matches("(?!\\s*$)[^\\p{C}\\p{Zl}\\p{Zp}]{1,128}");
   }
 
   /**

@@ -1,10 +1,13 @@
 package io.weft.cli.measure;
 
+import io.weft.Access;
 import io.weft.Connection;
 import io.weft.Listener;
+import io.weft.Node;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.limit.FairShare;
 import io.weft.internal.log.Log;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
@@ -23,6 +26,21 @@ public final class PerfServer {
   private static final int READ_BYTES = 1 << 20;
 
   private final FairShare slots = new FairShare(MAX_CLIENTS, 1);
+
+  /** Answers in the background, until the result is closed. */
+  public static Closeable start(Node node) throws IOException {
+    Listener listener = node.listen(PerfClient.SERVICE, Access.DEFAULT);
+    Threads.startVirtual(
+        "weft-perf-accept",
+        () -> {
+          try {
+            new PerfServer().serve(listener);
+          } catch (IOException e) {
+            LOG.debug("perf is no longer served", e);
+          }
+        });
+    return listener;
+  }
 
   /** Answers until the listener is closed. */
   public void serve(Listener listener) throws IOException {

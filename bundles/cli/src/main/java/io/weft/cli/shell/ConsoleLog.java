@@ -22,6 +22,11 @@ public final class ConsoleLog extends System.LoggerFinder {
     verbose = on;
   }
 
+  /** Tells whether the user has asked for debug messages. */
+  public static boolean isVerbose() {
+    return verbose;
+  }
+
   /** Prints a debug message without the start-up time of {@link System#getLogger}. */
   public static void debug(String message) {
     if (verbose && !silent) {

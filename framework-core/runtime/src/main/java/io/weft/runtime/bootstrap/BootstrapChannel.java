@@ -45,6 +45,10 @@ public final class BootstrapChannel {
   private static final Log LOG = Log.named("io.weft");
 
   private static final Duration CHECK_TIMEOUT = Duration.ofSeconds(2);
+
+  /** How long a host that has moved or woken up may take to get an address and a new login. */
+  private static final Duration NEW_NETWORK_TIME = Duration.ofSeconds(15);
+
   private static final Duration FAILURE_CORRELATION_TIME = Duration.ofMillis(5);
 
   /** Receives messages from other nodes, on the channel's thread. */
@@ -84,6 +88,7 @@ public final class BootstrapChannel {
   private volatile Deadline recentLossUntil = Deadline.after(Duration.ZERO);
   private volatile CompletableFuture<Boolean> registered = new CompletableFuture<>();
   private volatile Deadline pathFailureUntil = Deadline.after(Duration.ZERO);
+  private volatile Deadline newNetworkUntil = Deadline.after(Duration.ZERO);
   private volatile @Nullable Thread thread;
   private volatile boolean closed;
 
@@ -294,8 +299,7 @@ public final class BootstrapChannel {
   }
 
   private void serve(Registration current, Receiver receiver) throws IOException {
-    RendezvousKeepAlive keepAlive =
-        new RendezvousKeepAlive(local.interfaces(), local.ticket().rendezvous().size() > 1);
+    RendezvousKeepAlive keepAlive = new RendezvousKeepAlive(local.ticket().rendezvous().size() > 1);
     while (!closed) {
       sendTicketUpdates(current);
       current.checkServer();
@@ -350,26 +354,43 @@ public final class BootstrapChannel {
     pathFailureUntil = Deadline.after(CHECK_TIMEOUT);
     Registration current = registration;
     if (current != null && !checking.getAndSet(true)) {
-      Threads.startVirtual("weft-check", () -> check(current));
+      Threads.startVirtual(
+          "weft-check",
+          () -> {
+            try {
+              check(current, CHECK_TIMEOUT, "it has stopped answering");
+            } finally {
+              checking.set(false);
+            }
+          });
     }
   }
 
-  private void check(Registration current) {
+  /** Does the same with a timeout of the caller's, because of a change of this host's network. */
+  public void checkAfter(String change, Duration timeout) {
+    pathFailureUntil = Deadline.after(CHECK_TIMEOUT);
+    newNetworkUntil = Deadline.after(NEW_NETWORK_TIME);
+    Registration current = registration;
+    if (current != null) {
+      Threads.startVirtual(
+          "weft-check", () -> check(current, timeout, "it has stopped answering since " + change));
+    }
+  }
+
+  private void check(Registration current, Duration timeout, String reason) {
     try {
       long before = framesReceived.get();
       write(current, new BootstrapMessage.Ping());
       // In steps, so that a pause of this process does not use up the time.
       for (int step = 0; step < 10 && framesReceived.get() == before; step++) {
-        local.clock().sleep(CHECK_TIMEOUT.dividedBy(10));
+        local.clock().sleep(timeout.dividedBy(10));
       }
-      if (framesReceived.get() == before) {
-        current.link.setFailureReason("it has stopped answering");
+      if (framesReceived.get() == before && current.equals(registration)) {
+        current.link.setFailureReason(reason);
         abandon(current);
       }
     } catch (IOException e) {
       current.link.abort(Text.reason(e));
-    } finally {
-      checking.set(false);
     }
   }
 
@@ -430,7 +451,7 @@ public final class BootstrapChannel {
 
   /** Returns whether the connection was lost a moment ago, so that it may well be back soon. */
   public boolean justLost() {
-    return !recentLossUntil.expired();
+    return !recentLossUntil.expired() || !newNetworkUntil.expired();
   }
 
   /** Waits until the node is registered, or the time is up. */

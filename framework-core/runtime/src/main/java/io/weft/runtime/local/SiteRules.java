@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** The site configuration and policy in force, which are replaced when their files are reloaded. */
 public final class SiteRules {
@@ -50,6 +51,10 @@ public final class SiteRules {
   public Optional<String> whyRefused(Admitted facts, String service) {
     return accessControl.whyRefused(
         site, facts.ownOwner(), facts.caller(), service, facts.access());
+  }
+
+  public void checkEdits(Function<byte[], Optional<String>> check) {
+    files.checkEdits(check);
   }
 
   /** As {@link SiteFiles#settingsInForce}, for the caller of {@link #reload}. */

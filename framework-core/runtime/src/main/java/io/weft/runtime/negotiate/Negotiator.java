@@ -254,6 +254,12 @@ public final class Negotiator {
     }
   }
 
+  /** Has every stream that can move to another path look for one. */
+  public void suspectPaths() {
+    initiated.values().forEach(negotiation -> negotiation.paths.suspect());
+    accepted.values().forEach(negotiation -> negotiation.paths.suspect());
+  }
+
   public boolean isIdle() {
     return initiated.isEmpty() && accepted.isEmpty();
   }

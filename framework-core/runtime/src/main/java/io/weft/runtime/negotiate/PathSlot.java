@@ -119,6 +119,11 @@ public final class PathSlot implements Paths {
     notifyAll();
   }
 
+  /** Asks for a new path, as if the peer had reported a stall on this one. */
+  synchronized void suspect() {
+    peerReportedStall(pathId());
+  }
+
   public synchronized long pathId() {
     return latest == null ? 0 : latest.id();
   }

@@ -44,6 +44,15 @@ public final class StackPaths {
   }
 
   /** Adds a race for a first path, which completes with its losers unless the stack fails. */
+  /** Asks for new paths, because the present ones have probably failed. */
+  void suspect() {
+    List<PathSlot> all;
+    synchronized (this) {
+      all = List.copyOf(slots.values());
+    }
+    all.stream().filter(slot -> slot.stack().isPresent()).forEach(PathSlot::suspect);
+  }
+
   public synchronized void addFirstPath(CompletableFuture<List<Attempt>> firstPath) {
     firstPaths.add(firstPath);
   }

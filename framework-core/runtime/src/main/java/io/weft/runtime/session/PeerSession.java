@@ -33,7 +33,9 @@ import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
 import io.weft.spi.Setup;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -199,6 +201,26 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
       throw new SetupException(Kind.CHANNEL_LOST, "the control channel was lost");
     }
     return current;
+  }
+
+  /**
+   * Pings the peer after a change of this host's network. If it is silent, the control channel and
+   * the paths of the streams are replaced at once.
+   */
+  public void checkAfter(String change, Duration timeout) {
+    PeerChannel channel = control.current();
+    try {
+      if (channel != null && channel.answers(Deadline.after(timeout))) {
+        return;
+      }
+    } catch (InterruptedIOException closing) {
+      return;
+    }
+    peer.history.clear();
+    if (channel != null) {
+      channel.close("the peer has been silent since " + change);
+    }
+    negotiator.suspectPaths();
   }
 
   /** Fails the negotiations on a control channel that has ended. Open connections continue. */

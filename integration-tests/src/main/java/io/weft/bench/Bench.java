@@ -3,10 +3,12 @@ package io.weft.bench;
 import io.weft.internal.lifecycle.Resources;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -24,6 +26,12 @@ public final class Bench implements Callable<Integer> {
 
   @Option(names = "--quick", description = "One tiny round, only to see that each row runs.")
   private boolean quick;
+
+  @Option(
+      names = "--pause",
+      paramLabel = "SECONDS",
+      description = "How long the agent sleeps in its rows (default: 300, or 1 with --quick).")
+  private @Nullable Integer pause;
 
   @Option(names = "--help", usageHelp = true, description = "Shows this help.")
   boolean help;
@@ -57,7 +65,10 @@ public final class Bench implements Callable<Integer> {
     ResultTable report = new ResultTable(quick);
     boolean failed = false;
     try (BenchEnvironment stage =
-        new BenchEnvironment(Path.of(System.getProperty("weft.checkout", ".")), quick)) {
+        new BenchEnvironment(
+            Path.of(System.getProperty("weft.checkout", ".")),
+            quick,
+            Duration.ofSeconds(pause != null ? pause : quick ? 1 : 300))) {
       Runtime.getRuntime().addShutdownHook(new Thread(() -> Resources.closeQuietly(stage)));
       for (Row row : rows) {
         try {

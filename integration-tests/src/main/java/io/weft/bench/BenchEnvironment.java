@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class BenchEnvironment implements AutoCloseable {
   private final Path checkout;
   private final boolean quick;
+  private final Duration pause;
   private final Cores cores = CpuInfo.cores();
   private final Grid grid;
   private final String ticket;
@@ -32,7 +33,8 @@ final class BenchEnvironment implements AutoCloseable {
   private int serial;
   private boolean closed;
 
-  BenchEnvironment(Path checkout, boolean quick) throws IOException {
+  BenchEnvironment(Path checkout, boolean quick, Duration pause) throws IOException {
+    this.pause = pause;
     this.checkout = checkout.toAbsolutePath();
     this.quick = quick;
     grid = Weft.localGrid();
@@ -57,6 +59,11 @@ final class BenchEnvironment implements AutoCloseable {
 
   boolean quick() {
     return quick;
+  }
+
+  /** Returns how long a host is suspended. */
+  Duration pause() {
+    return pause;
   }
 
   Cores cores() {

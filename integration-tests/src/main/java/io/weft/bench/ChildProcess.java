@@ -94,12 +94,16 @@ final class ChildProcess implements AutoCloseable {
   }
 
   private long statusBytes(String field) throws IOException {
-    long kibibytes = 0;
+    long bytes = 0;
     for (ProcessHandle member : family()) {
-      String size = CpuInfo.field("/proc/" + member.pid() + "/status", field).orElseThrow();
-      kibibytes += Long.parseLong(size.replace(" kB", ""));
+      bytes += statusBytes(member.pid(), field);
     }
-    return kibibytes * 1024;
+    return bytes;
+  }
+
+  static long statusBytes(long pid, String field) throws IOException {
+    String size = CpuInfo.field("/proc/" + pid + "/status", field).orElseThrow();
+    return 1024 * Long.parseLong(size.replace(" kB", ""));
   }
 
   @Override

@@ -226,7 +226,8 @@ final class Rows {
               MpiRows.rows(),
               SocketRows.rows(),
               GrpcRows.rows(),
-              ExecRows.rows())
+              ExecRows.rows(),
+              AgentRows.rows())
           .flatMap(List::stream)
           .toList();
 

@@ -24,6 +24,7 @@ final class MessageParsers {
         decoder("bootstrap", "bootstrap.BootstrapCodec", seed(99)),
         decoder("federation", "rendezvous.federation.ServerMessageCodec", seed(200)),
         decoder("offer", "support.dial.AddressOffer", "\1\u00fe\1\177\0\0\1\u00fe\00280"),
+        decoder("agent", "cli.agent.AgentProbe", "\2" + FIELD + "\1A=b"),
         decoder("transfer", "cli.transfer.TransferMessage", seed(1)),
         decoder("exec", "cli.exec.ExecRequest", seed(1, "3A=b").replace("\u00fe\3" + ANYTHING, "")),
         decoder("job", "mpi.job.JobMessage", seed(5, "0\0\0\0\0\0\0\0\1", "1\0\0\0\0\0\0\0\1")),

@@ -1,5 +1,6 @@
 package io.weft.cli.agent;
 
+import java.util.HashMap;
 import static io.weft.cli.agent.AgentProtocol.CONNECT;
 import static io.weft.cli.agent.AgentProtocol.FLAG;
 import static io.weft.cli.agent.AgentProtocol.HELLO;
@@ -121,7 +122,9 @@ final class CommandServer implements Closeable {
       byNode = Map.of(request.text(NODE), node.services(request.text(NODE)));
     } else {
       ServiceListing listing = node.services(Duration.ofNanos(request.number(NUMBER)));
-      byNode = listing.byNode();
+      byNode = new HashMap<>(listing.byNode());
+      // A command that joined by itself would see the agent as one more node.
+      byNode.put(node.name(), node.services(node.name()));
       for (Map.Entry<String, String> silent : listing.unanswered().entrySet()) {
         channel.send(AgentProtocol.text(OUTPUT, silent.getValue()).text(NODE, silent.getKey()));
       }

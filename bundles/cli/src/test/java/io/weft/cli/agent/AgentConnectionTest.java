@@ -191,7 +191,10 @@ class AgentConnectionTest extends AgentFixture {
               () -> connector.connect(target.get(0), target.get(1), options));
 
       assertEquals(direct.reason(), relayed.reason());
-      assertEquals(direct.getMessage(), relayed.getMessage());
+      // Either end may be the first to decline an assembly.
+      assertEquals(
+          direct.getMessage().replace("server.local says: ", ""),
+          relayed.getMessage().replace("server.local says: ", ""));
       assertEquals(direct.attempts().size(), relayed.attempts().size());
     }
     assertThrows(IllegalArgumentException.class, () -> connector.connect("a b", "data"));

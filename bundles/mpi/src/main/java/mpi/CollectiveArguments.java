@@ -73,36 +73,22 @@ final class CollectiveArguments {
     return starts;
   }
 
+  // Each of the next four is the operation's "v" form unless all its blocks have one count.
+
   static CollectiveCall gatherOf(@Nullable Spec own, Spec all, int root) {
-    return coll -> coll.gather(GATHER, own, all, root(root));
+    return coll -> coll.gather(all instanceof Even ? GATHER : GATHERV, own, all, root(root));
   }
 
   static CollectiveCall scatterOf(Spec all, @Nullable Spec own, int root) {
-    return coll -> coll.scatter(SCATTER, all, own, root(root));
+    return coll -> coll.scatter(all instanceof Even ? SCATTER : SCATTERV, all, own, root(root));
   }
 
   static CollectiveCall allgatherOf(@Nullable Spec own, Spec all) {
-    return coll -> coll.allgather(ALLGATHER, own, all);
+    return coll -> coll.allgather(all instanceof Even ? ALLGATHER : ALLGATHERV, own, all);
   }
 
   static CollectiveCall alltoallOf(Spec in, Spec out) {
-    return coll -> coll.alltoall(ALLTOALL, in, out);
-  }
-
-  static CollectiveCall gathervOf(Spec own, Spec all, int root) {
-    return coll -> coll.gather(GATHERV, own, all, root(root));
-  }
-
-  static CollectiveCall scattervOf(Spec all, Spec own, int root) {
-    return coll -> coll.scatter(SCATTERV, all, own, root(root));
-  }
-
-  static CollectiveCall allgathervOf(@Nullable Spec own, Spec all) {
-    return coll -> coll.allgather(ALLGATHERV, own, all);
-  }
-
-  static CollectiveCall alltoallvOf(Spec in, Spec out) {
-    return coll -> coll.alltoall(ALLTOALLV, in, out);
+    return coll -> coll.alltoall(in instanceof Even ? ALLTOALL : ALLTOALLV, in, out);
   }
 
   static CollectiveCall neighbourAllgatherOf(Comm comm, Spec in, Spec out) {

@@ -859,7 +859,7 @@ public class Comm implements Freeable, Cloneable {
       int root) {
     Spec in = even(sendbuf, sendcount, sendtype);
     Spec out = placed(recvbuf, recvcounts, displs, recvtype);
-    run(gathervOf(in, out, root));
+    run(gatherOf(in, out, root));
   }
 
   /** Starts the same without waiting. */
@@ -874,7 +874,7 @@ public class Comm implements Freeable, Cloneable {
       int root) {
     Spec in = even(sendbuf, sendcount, sendtype);
     Spec out = placed(recvbuf, recvcounts, displs, recvtype);
-    return start(gathervOf(in, out, root));
+    return start(gatherOf(in, out, root));
   }
 
   /** The root's call of a {@code gatherv} in place. */
@@ -891,12 +891,12 @@ public class Comm implements Freeable, Cloneable {
 
   /** Another rank's call of a {@code gatherv}. */
   public void gatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int root) {
-    run(gathervOf(even(sendbuf, sendcount, sendtype), NOT_FOR_ROOT, root));
+    run(gatherOf(even(sendbuf, sendcount, sendtype), NOT_FOR_ROOT, root));
   }
 
   /** Starts the same without waiting. */
   public Request iGatherv(@Nullable Buffer sendbuf, int sendcount, Datatype sendtype, int root) {
-    return start(gathervOf(even(sendbuf, sendcount, sendtype), NOT_FOR_ROOT, root));
+    return start(gatherOf(even(sendbuf, sendcount, sendtype), NOT_FOR_ROOT, root));
   }
 
   /** Gives each rank its share of the root's items. */
@@ -946,7 +946,7 @@ public class Comm implements Freeable, Cloneable {
       int root) {
     Spec in = placed(sendbuf, sendcounts, displs, sendtype);
     Spec out = even(recvbuf, recvcount, recvtype);
-    run(scattervOf(in, out, root));
+    run(scatterOf(in, out, root));
   }
 
   /** Starts the same without waiting. */
@@ -961,7 +961,7 @@ public class Comm implements Freeable, Cloneable {
       int root) {
     Spec in = placed(sendbuf, sendcounts, displs, sendtype);
     Spec out = even(recvbuf, recvcount, recvtype);
-    return start(scattervOf(in, out, root));
+    return start(scatterOf(in, out, root));
   }
 
   /** The root's call of a {@code scatterv} in place. */
@@ -978,12 +978,12 @@ public class Comm implements Freeable, Cloneable {
 
   /** Another rank's call of a {@code scatterv}. */
   public void scatterv(@Nullable Object recvbuf, int recvcount, Datatype recvtype, int root) {
-    run(scattervOf(NOT_FOR_ROOT, even(recvbuf, recvcount, recvtype), root));
+    run(scatterOf(NOT_FOR_ROOT, even(recvbuf, recvcount, recvtype), root));
   }
 
   /** Starts the same without waiting. */
   public Request iScatterv(@Nullable Buffer recvbuf, int recvcount, Datatype recvtype, int root) {
-    return start(scattervOf(NOT_FOR_ROOT, even(recvbuf, recvcount, recvtype), root));
+    return start(scatterOf(NOT_FOR_ROOT, even(recvbuf, recvcount, recvtype), root));
   }
 
   // Collectives in which every rank sends to all.
@@ -1031,7 +1031,7 @@ public class Comm implements Freeable, Cloneable {
       int[] displs,
       Datatype recvtype) {
     run(
-        allgathervOf(
+        allgatherOf(
             even(sendbuf, sendcount, sendtype), placed(recvbuf, recvcounts, displs, recvtype)));
   }
 
@@ -1045,20 +1045,20 @@ public class Comm implements Freeable, Cloneable {
       int[] displs,
       Datatype recvtype) {
     return start(
-        allgathervOf(
+        allgatherOf(
             even(sendbuf, sendcount, sendtype), placed(recvbuf, recvcounts, displs, recvtype)));
   }
 
   /** The same in place: each rank's own items are already where they belong. */
   public void allGatherv(
       @Nullable Object recvbuf, int[] recvcounts, int[] displs, Datatype recvtype) {
-    run(allgathervOf(null, placed(recvbuf, recvcounts, displs, recvtype)));
+    run(allgatherOf(null, placed(recvbuf, recvcounts, displs, recvtype)));
   }
 
   /** Starts the same without waiting. */
   public Request iAllGatherv(
       @Nullable Buffer recvbuf, int[] recvcounts, int[] displs, Datatype recvtype) {
-    return start(allgathervOf(null, placed(recvbuf, recvcounts, displs, recvtype)));
+    return start(allgatherOf(null, placed(recvbuf, recvcounts, displs, recvtype)));
   }
 
   /** Sends block j of rank i to rank j, where it becomes block i. */
@@ -1096,7 +1096,7 @@ public class Comm implements Freeable, Cloneable {
       Datatype recvtype) {
     Spec in = placed(sendbuf, sendcounts, sdispls, sendtype);
     Spec out = placed(recvbuf, recvcounts, rdispls, recvtype);
-    run(alltoallvOf(in, out));
+    run(alltoallOf(in, out));
   }
 
   /** Starts the same without waiting. */
@@ -1111,7 +1111,7 @@ public class Comm implements Freeable, Cloneable {
       Datatype recvtype) {
     Spec in = placed(sendbuf, sendcounts, sdispls, sendtype);
     Spec out = placed(recvbuf, recvcounts, rdispls, recvtype);
-    return start(alltoallvOf(in, out));
+    return start(alltoallOf(in, out));
   }
 
   /** An {@code allToAll} with a count and a type for each block, and a displacement in bytes. */
@@ -1126,7 +1126,7 @@ public class Comm implements Freeable, Cloneable {
       Datatype[] recvtypes) {
     Spec in = mixed(sendbuf, sendcounts, sdispls, sendtypes);
     Spec out = mixed(recvbuf, recvcounts, rdispls, recvtypes);
-    run(alltoallvOf(in, out));
+    run(alltoallOf(in, out));
   }
 
   /** Starts the same without waiting. */
@@ -1141,7 +1141,7 @@ public class Comm implements Freeable, Cloneable {
       Datatype[] recvtypes) {
     Spec in = mixed(sendbuf, sendcounts, sdispls, sendtypes);
     Spec out = mixed(recvbuf, recvcounts, rdispls, recvtypes);
-    return start(alltoallvOf(in, out));
+    return start(alltoallOf(in, out));
   }
 
   // Collectives among the neighbours in a topology.

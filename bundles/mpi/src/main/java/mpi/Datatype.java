@@ -136,16 +136,18 @@ public final class Datatype implements Freeable, Cloneable {
 
   private static TypeMap listed(
       int[] lengths, int[] displacements, long step, IntFunction<TypeMap> types) {
-    if (Fault.checkArray(displacements, "displacements").length
-        < Fault.checkArray(lengths, "lengths").length) {
-      throw new Fault(
-          ErrorClass.ARG,
-          displacements.length + " displacements are too few for " + lengths.length + " blocks");
-    }
+    checkEnough(Fault.checkArray(displacements, "displacements").length, "displacements", lengths);
     return TypeMap.of(
         IntStream.range(0, lengths.length)
             .mapToObj(i -> new TypeMap.Block(displacements[i] * step, lengths[i], types.apply(i)))
             .toList());
+  }
+
+  private static void checkEnough(int count, String what, int[] lengths) {
+    if (count < Fault.checkArray(lengths, "lengths").length) {
+      throw new Fault(
+          ErrorClass.ARG, count + " " + what + " are too few for " + lengths.length + " blocks");
+    }
   }
 
   private static Datatype struct(
@@ -154,12 +156,7 @@ public final class Datatype implements Freeable, Cloneable {
         binding,
         base,
         _ -> {
-          if (Fault.checkArray(types, "datatypes").length
-              < Fault.checkArray(lengths, "lengths").length) {
-            throw new Fault(
-                ErrorClass.ARG,
-                types.length + " types are too few for " + lengths.length + " blocks");
-          }
+          checkEnough(Fault.checkArray(types, "datatypes").length, "types", lengths);
           return listed(
               lengths,
               displacements,

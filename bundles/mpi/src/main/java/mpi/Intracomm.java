@@ -327,7 +327,7 @@ public class Intracomm extends Comm {
       int root) {
     Even in = new Even(sendbuf, sendoffset, sendcount, sendtype);
     Placed out = new Placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype);
-    runMpiJava(sendtype, gathervOf(in, out, root), objects -> objects.gather(in, out, root));
+    runMpiJava(sendtype, gatherOf(in, out, root), objects -> objects.gather(in, out, root));
   }
 
   /** As {@code scatter}. */
@@ -360,7 +360,7 @@ public class Intracomm extends Comm {
       int root) {
     Placed in = new Placed(sendbuf, sendoffset, sendcounts, sdispls, sendtype);
     Even out = new Even(recvbuf, recvoffset, recvcount, recvtype);
-    runMpiJava(recvtype, scattervOf(in, out, root), objects -> objects.scatter(in, out, root));
+    runMpiJava(recvtype, scatterOf(in, out, root), objects -> objects.scatter(in, out, root));
   }
 
   /** As {@code allGather}. */
@@ -391,7 +391,7 @@ public class Intracomm extends Comm {
       Datatype recvtype) {
     Even in = new Even(sendbuf, sendoffset, sendcount, sendtype);
     Placed out = new Placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype);
-    runMpiJava(sendtype, allgathervOf(in, out), objects -> objects.allgather(in, out));
+    runMpiJava(sendtype, allgatherOf(in, out), objects -> objects.allgather(in, out));
   }
 
   /** As {@code allToAll}. */
@@ -423,7 +423,7 @@ public class Intracomm extends Comm {
       Datatype recvtype) {
     Placed in = new Placed(sendbuf, sendoffset, sendcounts, sdispls, sendtype);
     Placed out = new Placed(recvbuf, recvoffset, recvcounts, rdispls, recvtype);
-    runMpiJava(sendtype, alltoallvOf(in, out), objects -> objects.alltoall(in, out));
+    runMpiJava(sendtype, alltoallOf(in, out), objects -> objects.alltoall(in, out));
   }
 
   /** As {@code reduce}. */

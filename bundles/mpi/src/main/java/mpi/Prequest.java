@@ -12,11 +12,6 @@ public final class Prequest extends Request {
     super(comm, operation, false);
   }
 
-  @Override
-  boolean isPersistent() {
-    return true;
-  }
-
   /** Starts it. It must not be active. */
   public void start() {
     activate(OPEN_MPI);

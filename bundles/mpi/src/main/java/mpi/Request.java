@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 public class Request implements Freeable {
   private final @Nullable Comm comm;
   private @Nullable RequestOperation operation;
+  private boolean persistent;
   private boolean active;
 
   /** The outcome, once it has been collected. */
@@ -34,6 +35,7 @@ public class Request implements Freeable {
   Request(Comm comm, RequestOperation operation, boolean started) {
     this.comm = comm;
     this.operation = operation;
+    persistent = !started;
     if (started) {
       begin();
     }
@@ -46,10 +48,6 @@ public class Request implements Freeable {
     }
     operation.start();
     active = true;
-  }
-
-  boolean isPersistent() {
-    return false;
   }
 
   final boolean isActive() {
@@ -93,7 +91,7 @@ public class Request implements Freeable {
       active = false;
       status = null;
       failure = null;
-      operation = isPersistent() ? operation : null;
+      operation = persistent ? operation : null;
     }
   }
 

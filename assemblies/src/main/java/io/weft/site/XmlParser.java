@@ -237,11 +237,7 @@ final class XmlParser extends DefaultHandler2 {
   }
 
   private int lineFeeds(int pendingChars) {
-    int count = 0;
-    for (int i = 0; i < pendingChars; i++) {
-      count += pendingText.charAt(i) == '\n' ? 1 : 0;
-    }
-    return count;
+    return (int) pendingText.chars().limit(pendingChars).filter(c -> c == '\n').count();
   }
 
   private int line() {

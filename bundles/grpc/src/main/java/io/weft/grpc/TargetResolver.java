@@ -21,7 +21,7 @@ public final class TargetResolver extends NameResolverProvider {
   @Override
   public @Nullable NameResolver newNameResolver(URI target, NameResolver.Args args) {
     return ServiceAddress.SCHEME.equalsIgnoreCase(target.getScheme())
-        ? new Fixed(ServiceAddress.parse(target.toString()))
+        ? fixed(ServiceAddress.parse(target.toString()))
         : null;
   }
 
@@ -46,27 +46,25 @@ public final class TargetResolver extends NameResolverProvider {
     return 0;
   }
 
-  private static final class Fixed extends NameResolver {
-    private final ServiceAddress address;
+  private static NameResolver fixed(ServiceAddress address) {
+    return new NameResolver() {
 
-    Fixed(ServiceAddress address) {
-      this.address = address;
-    }
+      @Override
+      public String getServiceAuthority() {
+        return address.node;
+      }
 
-    @Override
-    public String getServiceAuthority() {
-      return address.node;
-    }
+      @Override
+      public void start(Listener2 listener) {
+        listener.onResult(
+            ResolutionResult.newBuilder()
+                .setAddressesOrError(
+                    StatusOr.fromValue(List.of(new EquivalentAddressGroup(address))))
+                .build());
+      }
 
-    @Override
-    public void start(Listener2 listener) {
-      listener.onResult(
-          ResolutionResult.newBuilder()
-              .setAddressesOrError(StatusOr.fromValue(List.of(new EquivalentAddressGroup(address))))
-              .build());
-    }
-
-    @Override
-    public void shutdown() {}
+      @Override
+      public void shutdown() {}
+    };
   }
 }

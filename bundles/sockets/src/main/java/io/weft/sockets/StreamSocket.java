@@ -164,7 +164,7 @@ final class StreamSocket extends SocketBase {
   @Override
   protected OutputStream getOutputStream() throws IOException {
     return switch (requireNonNull(transport)) {
-      case OnGrid grid -> new GridOutputStream(grid.connection);
+      case OnGrid grid -> outputOf(grid.connection);
       case OnTcp tcp -> tcp.socket.getOutputStream();
     };
   }
@@ -201,25 +201,21 @@ final class StreamSocket extends SocketBase {
     tcp().sendUrgentData(data);
   }
 
-  /** The output of a socket on the grid. */
-  private static final class GridOutputStream extends OutputStream {
-    private final Connection connection;
+  private static OutputStream outputOf(Connection connection) {
+    return new OutputStream() {
 
-    GridOutputStream(Connection connection) {
-      this.connection = connection;
-    }
-
-    @Override
-    public void write(int value) throws IOException {
-      write(new byte[] {(byte) value}, 0, 1);
-    }
-
-    @Override
-    public void write(byte[] bytes, int offset, int length) throws IOException {
-      ByteBuffer src = ByteBuffer.wrap(bytes, offset, length);
-      if (length > 0) {
-        BlockingCalls.call(0, _ -> connection.write(src));
+      @Override
+      public void write(int value) throws IOException {
+        write(new byte[] {(byte) value}, 0, 1);
       }
-    }
+
+      @Override
+      public void write(byte[] bytes, int offset, int length) throws IOException {
+        ByteBuffer src = ByteBuffer.wrap(bytes, offset, length);
+        if (length > 0) {
+          BlockingCalls.call(0, _ -> connection.write(src));
+        }
+      }
+    };
   }
 }

@@ -4,22 +4,13 @@ import io.weft.internal.codec.Sha256;
 import java.security.MessageDigest;
 import java.util.HexFormat;
 
-/** The length and SHA-256 of the first bytes of a file. Immutable. */
-final class PrefixDigest {
+/**
+ * The length and SHA-256 of the first bytes of a file.
+ *
+ * @param state a digest that has seen those bytes. Only a {@link #continuation} may be updated.
+ */
+record PrefixDigest(long bytes, MessageDigest state) {
   static final PrefixDigest EMPTY = new PrefixDigest(0, Sha256.create());
-
-  private final long bytes;
-  private final MessageDigest state;
-
-  /** Takes over a digest that has seen those bytes. */
-  PrefixDigest(long bytes, MessageDigest state) {
-    this.bytes = bytes;
-    this.state = state;
-  }
-
-  long bytes() {
-    return bytes;
-  }
 
   byte[] digest() {
     return continuation().digest();

@@ -53,11 +53,7 @@ final class SourceFile implements Closeable {
     timestampsShowWrites = timestampsShowWrites();
     Set<OpenOption> options = new HashSet<>(List.of(item.linkOptions()));
     options.add(READ);
-    try {
-      channel = FileChannel.open(path, options);
-    } catch (IOException e) {
-      throw new Unreadable(e);
-    }
+    channel = attempt(() -> FileChannel.open(path, options));
   }
 
   /**
@@ -77,14 +73,10 @@ final class SourceFile implements Closeable {
 
   /** Returns a step that reads successive chunks from that offset. */
   ContentCopier.ChunkStep from(long offset) throws Unreadable {
-    try {
-      channel.position(offset);
-    } catch (IOException e) {
-      throw new Unreadable(e);
-    }
+    attempt(() -> channel.position(offset));
     return chunk -> {
       while (chunk.hasRemaining()) {
-        if (read(chunk) < 0) {
+        if (attempt(() -> channel.read(chunk)) < 0) {
           throw wrongSize();
         }
       }
@@ -93,7 +85,7 @@ final class SourceFile implements Closeable {
 
   /** Checks, once the last byte has been read, that the file has exactly those contents. */
   void verify(PrefixDigest whole, ContentCopier contents, TransferChannel peer) throws IOException {
-    if (read(ByteBuffer.allocate(1)) >= 0) {
+    if (attempt(() -> channel.read(ByteBuffer.allocate(1))) >= 0) {
       throw wrongSize();
     }
     if (!timestampsShowWrites || !LinuxFiles.hasNoWriter(path)) {
@@ -106,9 +98,9 @@ final class SourceFile implements Closeable {
     checkStatus();
   }
 
-  private int read(ByteBuffer chunk) throws Unreadable {
+  private static <T> T attempt(Destination.Work<T> work) throws Unreadable {
     try {
-      return channel.read(chunk);
+      return work.run();
     } catch (IOException e) {
       throw new Unreadable(e);
     }
@@ -123,13 +115,7 @@ final class SourceFile implements Closeable {
   }
 
   private void checkStatus() throws Unreadable {
-    FileStatus now;
-    try {
-      now = FileStatus.of(path, item.linkOptions());
-    } catch (IOException e) {
-      throw new Unreadable(e);
-    }
-    if (!now.equals(item.status)) {
+    if (!attempt(() -> FileStatus.of(path, item.linkOptions())).equals(item.status)) {
       throw new Unreadable(CHANGED);
     }
   }

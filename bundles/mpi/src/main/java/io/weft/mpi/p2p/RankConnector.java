@@ -141,16 +141,14 @@ final class RankConnector {
   }
 
   private void attach(RankPeer peer, Connection connection) {
-    progress.lock();
-    try {
-      if (closed || peer.failure != null || peer.connection != null) {
-        connection.abort();
-      } else {
-        peer.attach(connection);
-      }
-    } finally {
-      progress.unlock();
-    }
+    progress.runLocked(
+        () -> {
+          if (closed || peer.failure != null || peer.connection != null) {
+            connection.abort();
+          } else {
+            peer.attach(connection);
+          }
+        });
   }
 
   static void sendHello(Connection connection, boolean keep) throws IOException {

@@ -8,7 +8,7 @@ import java.util.List;
  * Finds the number of lanes for {@code lanes=auto} by trying 1, 4 and 16. A step is kept only if it
  * makes this end send faster. Further trials follow with exponential backoff.
  */
-final class LaneTuner {
+record LaneTuner(Meter meter, Lanes lanes) {
   static final int MAX_LANES = 16;
   static final Duration FIRST_BACKOFF = Duration.ofSeconds(4);
 
@@ -42,14 +42,6 @@ final class LaneTuner {
     long add(int count) throws InterruptedException;
 
     void drop(long lanes);
-  }
-
-  private final Meter meter;
-  private final Lanes lanes;
-
-  LaneTuner(Meter meter, Lanes lanes) {
-    this.meter = meter;
-    this.lanes = lanes;
   }
 
   /** Runs until it is interrupted. */

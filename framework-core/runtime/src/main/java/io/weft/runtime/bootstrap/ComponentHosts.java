@@ -36,7 +36,81 @@ public final class ComponentHosts {
   }
 
   public Host viewFor(ComponentProvider provider) {
-    return new HostView(provider);
+    return new Host() {
+      @Override
+      public Values settings() {
+        return settingsOf(provider);
+      }
+
+      @Override
+      public Values settingsOf(String component) throws IOException {
+        return settingsOf(local.registry().require(component));
+      }
+
+      @Override
+      public String directDriver() {
+        return SiteConfig.directDriver();
+      }
+
+      private Values settingsOf(ComponentProvider owner) {
+        return new Values(owner.descriptor.settings(), local.site().settings(owner.name()));
+      }
+
+      @Override
+      public boolean interfacesLimited() {
+        return local.interfaces().limited();
+      }
+
+      @Override
+      public List<InetAddress> addresses() throws IOException {
+        return local.interfaces().addresses();
+      }
+
+      @Override
+      public boolean reaches(InetAddress address) throws IOException {
+        return local.interfaces().reaches(address);
+      }
+
+      @Override
+      public Link dialRendezvous(Deadline deadline) throws IOException {
+        return rendezvous.redial(null, deadline);
+      }
+
+      @Override
+      public Link dialRendezvous(Way way, Deadline deadline) throws IOException {
+        return rendezvous.redial(way, deadline);
+      }
+
+      @Override
+      public Optional<String> gateway() {
+        return rendezvous.gateway();
+      }
+
+      @Override
+      public InetAddress observedAddress() {
+        return rendezvous.observedAddress();
+      }
+
+      @Override
+      public <T extends Closeable> T keep(Class<T> type, Factory<T> factory) throws IOException {
+        return resources.keep(provider, type, factory);
+      }
+
+      @Override
+      public <T extends Closeable> T share(Class<T> type, Factory<T> factory) throws IOException {
+        synchronized (shared) {
+          if (!shared.containsKey(type)) {
+            shared.put(type, sharedCleanup.own(factory.create()));
+          }
+          return type.cast(requireNonNull(shared.get(type)));
+        }
+      }
+
+      @Override
+      public void discard(Closeable resource) {
+        resources.discard(resource);
+      }
+    };
   }
 
   public RendezvousDialer dialer() {
@@ -50,88 +124,5 @@ public final class ComponentHosts {
   public void close() {
     resources.close();
     sharedCleanup.close();
-  }
-
-  /** The local node, as one component sees it. */
-  private final class HostView implements Host {
-    private final ComponentProvider provider;
-
-    HostView(ComponentProvider provider) {
-      this.provider = provider;
-    }
-
-    @Override
-    public Values settings() {
-      return settingsOf(provider);
-    }
-
-    @Override
-    public Values settingsOf(String component) throws IOException {
-      return settingsOf(local.registry().require(component));
-    }
-
-    @Override
-    public String directDriver() {
-      return SiteConfig.directDriver();
-    }
-
-    private Values settingsOf(ComponentProvider owner) {
-      return new Values(owner.descriptor.settings(), local.site().settings(owner.name()));
-    }
-
-    @Override
-    public boolean interfacesLimited() {
-      return local.interfaces().limited();
-    }
-
-    @Override
-    public List<InetAddress> addresses() throws IOException {
-      return local.interfaces().addresses();
-    }
-
-    @Override
-    public boolean reaches(InetAddress address) throws IOException {
-      return local.interfaces().reaches(address);
-    }
-
-    @Override
-    public Link dialRendezvous(Deadline deadline) throws IOException {
-      return rendezvous.redial(null, deadline);
-    }
-
-    @Override
-    public Link dialRendezvous(Way way, Deadline deadline) throws IOException {
-      return rendezvous.redial(way, deadline);
-    }
-
-    @Override
-    public Optional<String> gateway() {
-      return rendezvous.gateway();
-    }
-
-    @Override
-    public InetAddress observedAddress() {
-      return rendezvous.observedAddress();
-    }
-
-    @Override
-    public <T extends Closeable> T keep(Class<T> type, Factory<T> factory) throws IOException {
-      return resources.keep(provider, type, factory);
-    }
-
-    @Override
-    public <T extends Closeable> T share(Class<T> type, Factory<T> factory) throws IOException {
-      synchronized (shared) {
-        if (!shared.containsKey(type)) {
-          shared.put(type, sharedCleanup.own(factory.create()));
-        }
-        return type.cast(requireNonNull(shared.get(type)));
-      }
-    }
-
-    @Override
-    public void discard(Closeable resource) {
-      resources.discard(resource);
-    }
   }
 }

@@ -37,18 +37,11 @@ public record NegotiationContext(
 
   /** Returns the channel for the messages of an open stack, reconnecting if need be. */
   SignalChannel liveChannel(SignalChannel original) throws IOException {
-    return switch (purpose) {
-      case Control _ -> original;
-      case Data data -> data.control().channel();
-    };
+    return purpose instanceof Data data ? data.control().channel() : original;
   }
 
   SSLEngine newTlsEngine(boolean client) {
-    Trust own =
-        switch (purpose) {
-          case Control(Trust shown) -> shown;
-          case Data _ -> peer.credentials.own();
-        };
+    Trust own = purpose instanceof Control(Trust shown) ? shown : peer.credentials.own();
     return peer.credentials.newEngine(own, client);
   }
 }

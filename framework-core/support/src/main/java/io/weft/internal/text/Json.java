@@ -6,6 +6,7 @@ import java.math.RoundingMode;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A JSON object on one line of ASCII, with its members in the order in which they were put. */
@@ -44,11 +45,7 @@ public final class Json {
           : "null";
     }
     if (value instanceof List<?> list) {
-      StringJoiner items = new StringJoiner(",", "[", "]");
-      for (Object item : list) {
-        items.add(encode(item));
-      }
-      return items.toString();
+      return list.stream().map(Json::encode).collect(Collectors.joining(",", "[", "]"));
     }
     boolean bare =
         value == null

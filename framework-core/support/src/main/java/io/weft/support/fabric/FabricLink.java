@@ -10,14 +10,7 @@ import java.nio.ByteBuffer;
  * The {@link Link} of one Weft connection, which runs each call under the lock of its {@link
  * FabricConnection}.
  */
-final class FabricLink implements Link {
-  private final FabricConnection connection;
-  private final Runnable onClose;
-
-  FabricLink(FabricConnection connection, Runnable onClose) {
-    this.connection = connection;
-    this.onClose = onClose;
-  }
+record FabricLink(FabricConnection connection, Runnable onClose) implements Link {
 
   @Override
   public int read(ByteBuffer dst) throws IOException {

@@ -16,22 +16,14 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** One rank's steps up and down a tree of any shape. Each edge carries its payload once. */
-final class TreeSteps {
+record TreeSteps(RankTree tree, int me, int parent, Schedule schedule) {
   /** A long broadcast is cut up, so that a rank passes on one piece while the next arrives. */
   private static final long PIECE_BYTES = 128 * 1024;
 
   private static final int MAX_PIECES = 64;
 
-  private final RankTree tree;
-  private final Schedule schedule;
-  private final int me;
-  private final int parent;
-
   TreeSteps(RankTree tree, int me, Schedule schedule) {
-    this.tree = tree;
-    this.schedule = schedule;
-    this.me = me;
-    this.parent = tree.parent(me);
+    this(tree, me, tree.parent(me), schedule);
   }
 
   boolean atRoot() {

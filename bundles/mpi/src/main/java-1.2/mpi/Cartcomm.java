@@ -38,7 +38,6 @@ public final class Cartcomm extends AbstractCartComm {
     return MPI_JAVA.get(this, () -> grid.coordinates(rank));
   }
 
-  /** As {@code shift}. */
   public ShiftParms Shift(int direction, int disp) {
     return MPI_JAVA.get(this, () -> partners(direction, disp));
   }
@@ -48,7 +47,6 @@ public final class Cartcomm extends AbstractCartComm {
     return MPI_JAVA.get(this, () -> slice(remainDims, Cartcomm::new));
   }
 
-  /** As {@code map}. */
   public int Map(int[] dims, boolean[] periods) {
     return MPI_JAVA.get(this, () -> rankIn(dims, periods));
   }

@@ -32,7 +32,6 @@ public final class Graphcomm extends AbstractGraphComm {
     return MPI_JAVA.get(this, () -> whole().neighbours(rank));
   }
 
-  /** As {@code map}. */
   public int Map(int[] index, int[] edges) {
     return MPI_JAVA.get(this, () -> rankIn(index, edges));
   }

@@ -14,7 +14,6 @@ public final class Buffer {
     this.memory = memory;
   }
 
-  /** Returns its memory. */
   public RawBuffer getStaticBuffer() {
     return memory;
   }

@@ -30,7 +30,6 @@ abstract class AbstractCartComm extends Intracomm {
     return OPEN_MPI.get(this, () -> grid.rank(coords));
   }
 
-  /** Returns a rank's point. */
   public int[] getCoords(int rank) {
     return OPEN_MPI.get(this, () -> grid.coordinates(rank));
   }

@@ -31,7 +31,6 @@ abstract class AbstractGraphComm extends Intracomm {
     return OPEN_MPI.get(this, this::parameters);
   }
 
-  /** Returns any rank's neighbours. */
   public int[] getNeighbors(int rank) {
     return OPEN_MPI.get(this, () -> whole().neighbours(rank));
   }

@@ -17,7 +17,6 @@ public final class CartParms {
     this.coords = coords;
   }
 
-  /** Returns the number of axes. */
   public int getDimCount() {
     return dims.length;
   }
@@ -27,7 +26,6 @@ public final class CartParms {
     return dims[i];
   }
 
-  /** Says whether axis {@code i} wraps round. */
   public boolean getPeriod(int i) {
     return periods[i];
   }

@@ -25,7 +25,10 @@ import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A group of processes, or two, with messages that no other communicator can see. */
+/**
+ * A group of processes, or two, with messages that no other communicator can see. Each collective
+ * has a non-blocking form, such as {@link #iBarrier}, which starts it and returns a request.
+ */
 public class Comm implements Freeable, Cloneable {
   /** For {@link Intracomm#splitType}: the processes of one host. */
   public static final int TYPE_SHARED = 0;
@@ -148,7 +151,6 @@ public class Comm implements Freeable, Cloneable {
     return request;
   }
 
-  /** Returns the size of the local group. */
   public final int getSize() {
     try {
       return size();
@@ -157,7 +159,6 @@ public class Comm implements Freeable, Cloneable {
     }
   }
 
-  /** Returns this process's rank in it. */
   public final int getRank() {
     try {
       return rank();
@@ -166,12 +167,10 @@ public class Comm implements Freeable, Cloneable {
     }
   }
 
-  /** Returns the local group. */
   public final Group getGroup() {
     return OPEN_MPI.get(this, () -> new Group(context().local()));
   }
 
-  /** Tells whether it has two groups. */
   public final boolean isInter() {
     return OPEN_MPI.get(this, () -> context().isInter());
   }
@@ -218,7 +217,6 @@ public class Comm implements Freeable, Cloneable {
     free();
   }
 
-  /** Tells whether this is a null handle. */
   public final boolean isNull() {
     return context == null && (request == null || request.isNull());
   }
@@ -228,12 +226,10 @@ public class Comm implements Freeable, Cloneable {
     hints = Info.hints(info);
   }
 
-  /** Returns a copy of the hints. */
   public final Info getInfo() {
     return new Info(hints);
   }
 
-  /** Names the communicator in this process. */
   public final void setName(String name) {
     this.name = shortened(name);
   }
@@ -273,7 +269,6 @@ public class Comm implements Freeable, Cloneable {
     return KEYS.create();
   }
 
-  /** Gives a key back. */
   public static void freeKeyval(int keyval) {
     OPEN_MPI.run(() -> KEYS.free(keyval));
   }
@@ -302,7 +297,6 @@ public class Comm implements Freeable, Cloneable {
     };
   }
 
-  /** Removes a cached value. */
   public void deleteAttr(int keyval) {
     OPEN_MPI.run(this, () -> attributes.delete(keyval));
   }
@@ -328,7 +322,6 @@ public class Comm implements Freeable, Cloneable {
     this.errhandler = errhandler;
   }
 
-  /** Returns the error handler. */
   public final Errhandler getErrhandler() {
     return errhandler != null ? errhandler : MPI.ERRORS_ARE_FATAL;
   }
@@ -357,17 +350,14 @@ public class Comm implements Freeable, Cloneable {
     return MPI_JAVA.get(this, () -> new Group(context().local()));
   }
 
-  /** The mpiJava 1.2 form of {@link #compare}. */
   public static int Compare(Comm comm1, Comm comm2) {
     return MPI_JAVA.get(() -> compareContexts(comm1, comm2));
   }
 
-  /** The mpiJava 1.2 form of {@link #free}. */
   public void Free() {
     MPI_JAVA.run(this, this::release);
   }
 
-  /** The mpiJava 1.2 form of {@link #isNull}. */
   public boolean Is_null() {
     return isNull();
   }
@@ -377,7 +367,6 @@ public class Comm implements Freeable, Cloneable {
     return MPI_JAVA.get(this, () -> context().isInter());
   }
 
-  /** The mpiJava 1.2 form of {@link #createIntercomm}. */
   public Intercomm Create_intercomm(Comm localComm, int localLeader, int remoteLeader, int tag) {
     return MPI_JAVA.get(this, () -> newIntercomm(localComm, localLeader, remoteLeader, tag));
   }
@@ -387,7 +376,6 @@ public class Comm implements Freeable, Cloneable {
     MPI_JAVA.run(this, () -> attributes.delete(keyval));
   }
 
-  /** The mpiJava 1.2 form of {@link #abort}. */
   public void Abort(int errorcode) {
     MPI_JAVA.run(this, () -> abortJob(errorcode));
   }
@@ -571,7 +559,6 @@ public class Comm implements Freeable, Cloneable {
 
   // Point-to-point calls of mpiJava 1.2, whose buffers come with an offset.
 
-  /** The mpiJava 1.2 form of {@link #send}. */
   public void Send(Object buf, int offset, int count, Datatype type, int dest, int tag) {
     PointToPoint.send(MPI_JAVA, this, buf, offset, count, type, dest, tag, STANDARD);
   }
@@ -584,47 +571,39 @@ public class Comm implements Freeable, Cloneable {
     return startRequest(MPI_JAVA, () -> sending(this, buf, offset, count, type, dest, tag, COPIED));
   }
 
-  /** The mpiJava 1.2 form of {@link #sendInit}. */
   public Prequest Send_init(Object buf, int offset, int count, Datatype type, int dest, int tag) {
     return initRequest(
         MPI_JAVA, () -> sending(this, buf, offset, count, type, dest, tag, STANDARD));
   }
 
-  /** The mpiJava 1.2 form of {@link #bSend}. */
   public void Bsend(Object buf, int offset, int count, Datatype type, int dest, int tag) {
     PointToPoint.send(MPI_JAVA, this, buf, offset, count, type, dest, tag, BUFFERED);
   }
 
-  /** The mpiJava 1.2 form of {@link #ibSend}. */
   public Request Ibsend(Object buf, int offset, int count, Datatype type, int dest, int tag) {
     return startRequest(
         MPI_JAVA, () -> sending(this, buf, offset, count, type, dest, tag, BUFFERED));
   }
 
-  /** The mpiJava 1.2 form of {@link #bSendInit}. */
   public Prequest Bsend_init(Object buf, int offset, int count, Datatype type, int dest, int tag) {
     return initRequest(
         MPI_JAVA, () -> sending(this, buf, offset, count, type, dest, tag, BUFFERED));
   }
 
-  /** The mpiJava 1.2 form of {@link #sSend}. */
   public void Ssend(Object buf, int offset, int count, Datatype type, int dest, int tag) {
     PointToPoint.send(MPI_JAVA, this, buf, offset, count, type, dest, tag, SYNCHRONOUS);
   }
 
-  /** The mpiJava 1.2 form of {@link #isSend}. */
   public Request Issend(Object buf, int offset, int count, Datatype type, int dest, int tag) {
     return startRequest(
         MPI_JAVA, () -> sending(this, buf, offset, count, type, dest, tag, SYNCHRONOUS));
   }
 
-  /** The mpiJava 1.2 form of {@link #sSendInit}. */
   public Prequest Ssend_init(Object buf, int offset, int count, Datatype type, int dest, int tag) {
     return initRequest(
         MPI_JAVA, () -> sending(this, buf, offset, count, type, dest, tag, SYNCHRONOUS));
   }
 
-  /** The mpiJava 1.2 form of {@link #rSend}. */
   public void Rsend(Object buf, int offset, int count, Datatype type, int dest, int tag) {
     PointToPoint.send(MPI_JAVA, this, buf, offset, count, type, dest, tag, STANDARD);
   }
@@ -634,28 +613,23 @@ public class Comm implements Freeable, Cloneable {
     return startRequest(MPI_JAVA, () -> sending(this, buf, offset, count, type, dest, tag, COPIED));
   }
 
-  /** The mpiJava 1.2 form of {@link #rSendInit}. */
   public Prequest Rsend_init(Object buf, int offset, int count, Datatype type, int dest, int tag) {
     return initRequest(
         MPI_JAVA, () -> sending(this, buf, offset, count, type, dest, tag, STANDARD));
   }
 
-  /** The mpiJava 1.2 form of {@link #recv}. */
   public Status Recv(Object buf, int offset, int count, Datatype type, int source, int tag) {
     return PointToPoint.receive(MPI_JAVA, this, buf, offset, count, type, source, tag);
   }
 
-  /** The mpiJava 1.2 form of {@link #iRecv}. */
   public Request Irecv(Object buf, int offset, int count, Datatype type, int source, int tag) {
     return startRequest(MPI_JAVA, () -> receiving(this, buf, offset, count, type, source, tag));
   }
 
-  /** The mpiJava 1.2 form of {@link #recvInit}. */
   public Prequest Recv_init(Object buf, int offset, int count, Datatype type, int source, int tag) {
     return initRequest(MPI_JAVA, () -> receiving(this, buf, offset, count, type, source, tag));
   }
 
-  /** The mpiJava 1.2 form of {@link #sendRecv}. */
   public Status Sendrecv(
       Object sendbuf,
       int sendoffset,
@@ -678,7 +652,6 @@ public class Comm implements Freeable, Cloneable {
     }
   }
 
-  /** The mpiJava 1.2 form of {@link #sendRecvReplace}. */
   public Status Sendrecv_replace(
       Object buf,
       int offset,
@@ -697,31 +670,26 @@ public class Comm implements Freeable, Cloneable {
     }
   }
 
-  /** The mpiJava 1.2 form of {@link #probe}. */
   public Status Probe(int source, int tag) {
     return requireNonNull(PointToPoint.probe(MPI_JAVA, this, source, tag, true, null));
   }
 
-  /** The mpiJava 1.2 form of {@link #iProbe}. */
   public @Nullable Status Iprobe(int source, int tag) {
     return PointToPoint.probe(MPI_JAVA, this, source, tag, false, null);
   }
 
-  /** The mpiJava 1.2 form of {@link #pack}. */
   public int Pack(
       Object inbuf, int offset, int incount, Datatype type, byte[] outbuf, int position) {
     return MPI_JAVA.get(
         this, () -> Packing.pack(this, inbuf, offset, incount, type, outbuf, position));
   }
 
-  /** The mpiJava 1.2 form of {@link #unpack}. */
   public int Unpack(
       byte[] inbuf, int position, Object outbuf, int offset, int outcount, Datatype type) {
     return MPI_JAVA.get(
         this, () -> Packing.unpack(this, inbuf, position, outbuf, offset, outcount, type));
   }
 
-  /** The mpiJava 1.2 form of {@link #packSize}. */
   public int Pack_size(int incount, Datatype type) {
     return MPI_JAVA.get(this, () -> Packing.size(incount, type));
   }
@@ -793,7 +761,6 @@ public class Comm implements Freeable, Cloneable {
     }
   }
 
-  /** Starts the same without waiting. */
   public Request iBarrier() {
     return start(coll -> barrierOf(coll));
   }
@@ -807,7 +774,6 @@ public class Comm implements Freeable, Cloneable {
     }
   }
 
-  /** Starts the same without waiting. */
   public Request iBcast(@Nullable Buffer buf, int count, Datatype type, int root) {
     return start(coll -> broadcast(coll, buf, 0, count, type, root));
   }
@@ -824,7 +790,6 @@ public class Comm implements Freeable, Cloneable {
     run(gatherOf(even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype), root));
   }
 
-  /** Starts the same without waiting. */
   public Request iGather(
       @Nullable Buffer sendbuf,
       int sendcount,
@@ -842,7 +807,6 @@ public class Comm implements Freeable, Cloneable {
     run(gatherOf(null, even(buf, count, type), root));
   }
 
-  /** Starts the same without waiting. */
   public Request iGather(@Nullable Buffer buf, int count, Datatype type, int root) {
     return start(gatherOf(null, even(buf, count, type), root));
   }
@@ -862,7 +826,6 @@ public class Comm implements Freeable, Cloneable {
     run(gatherOf(in, out, root));
   }
 
-  /** Starts the same without waiting. */
   public Request iGatherv(
       @Nullable Buffer sendbuf,
       int sendcount,
@@ -883,7 +846,6 @@ public class Comm implements Freeable, Cloneable {
     run(inPlaceGathervOf(placed(recvbuf, recvcounts, displs, recvtype), root));
   }
 
-  /** Starts the same without waiting. */
   public Request iGatherv(
       @Nullable Buffer recvbuf, int[] recvcounts, int[] displs, Datatype recvtype, int root) {
     return start(inPlaceGathervOf(placed(recvbuf, recvcounts, displs, recvtype), root));
@@ -894,7 +856,6 @@ public class Comm implements Freeable, Cloneable {
     run(gatherOf(even(sendbuf, sendcount, sendtype), NOT_FOR_ROOT, root));
   }
 
-  /** Starts the same without waiting. */
   public Request iGatherv(@Nullable Buffer sendbuf, int sendcount, Datatype sendtype, int root) {
     return start(gatherOf(even(sendbuf, sendcount, sendtype), NOT_FOR_ROOT, root));
   }
@@ -911,7 +872,6 @@ public class Comm implements Freeable, Cloneable {
     run(scatterOf(even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype), root));
   }
 
-  /** Starts the same without waiting. */
   public Request iScatter(
       @Nullable Buffer sendbuf,
       int sendcount,
@@ -929,7 +889,6 @@ public class Comm implements Freeable, Cloneable {
     run(scatterOf(even(buf, count, type), null, root));
   }
 
-  /** Starts the same without waiting. */
   public Request iScatter(@Nullable Buffer buf, int count, Datatype type, int root) {
     return start(scatterOf(even(buf, count, type), null, root));
   }
@@ -949,7 +908,6 @@ public class Comm implements Freeable, Cloneable {
     run(scatterOf(in, out, root));
   }
 
-  /** Starts the same without waiting. */
   public Request iScatterv(
       @Nullable Buffer sendbuf,
       int[] sendcounts,
@@ -970,7 +928,6 @@ public class Comm implements Freeable, Cloneable {
     run(inPlaceScattervOf(placed(sendbuf, sendcounts, displs, sendtype), root));
   }
 
-  /** Starts the same without waiting. */
   public Request iScatterv(
       @Nullable Buffer sendbuf, int[] sendcounts, int[] displs, Datatype sendtype, int root) {
     return start(inPlaceScattervOf(placed(sendbuf, sendcounts, displs, sendtype), root));
@@ -981,7 +938,6 @@ public class Comm implements Freeable, Cloneable {
     run(scatterOf(NOT_FOR_ROOT, even(recvbuf, recvcount, recvtype), root));
   }
 
-  /** Starts the same without waiting. */
   public Request iScatterv(@Nullable Buffer recvbuf, int recvcount, Datatype recvtype, int root) {
     return start(scatterOf(NOT_FOR_ROOT, even(recvbuf, recvcount, recvtype), root));
   }
@@ -999,7 +955,6 @@ public class Comm implements Freeable, Cloneable {
     run(allgatherOf(even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype)));
   }
 
-  /** Starts the same without waiting. */
   public Request iAllGather(
       @Nullable Buffer sendbuf,
       int sendcount,
@@ -1016,7 +971,6 @@ public class Comm implements Freeable, Cloneable {
     run(allgatherOf(null, even(buf, count, type)));
   }
 
-  /** Starts the same without waiting. */
   public Request iAllGather(@Nullable Buffer buf, int count, Datatype type) {
     return start(allgatherOf(null, even(buf, count, type)));
   }
@@ -1035,7 +989,6 @@ public class Comm implements Freeable, Cloneable {
             even(sendbuf, sendcount, sendtype), placed(recvbuf, recvcounts, displs, recvtype)));
   }
 
-  /** Starts the same without waiting. */
   public Request iAllGatherv(
       @Nullable Buffer sendbuf,
       int sendcount,
@@ -1055,7 +1008,6 @@ public class Comm implements Freeable, Cloneable {
     run(allgatherOf(null, placed(recvbuf, recvcounts, displs, recvtype)));
   }
 
-  /** Starts the same without waiting. */
   public Request iAllGatherv(
       @Nullable Buffer recvbuf, int[] recvcounts, int[] displs, Datatype recvtype) {
     return start(allgatherOf(null, placed(recvbuf, recvcounts, displs, recvtype)));
@@ -1072,7 +1024,6 @@ public class Comm implements Freeable, Cloneable {
     run(alltoallOf(even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype)));
   }
 
-  /** Starts the same without waiting. */
   public Request iAllToAll(
       @Nullable Buffer sendbuf,
       int sendcount,
@@ -1099,7 +1050,6 @@ public class Comm implements Freeable, Cloneable {
     run(alltoallOf(in, out));
   }
 
-  /** Starts the same without waiting. */
   public Request iAllToAllv(
       @Nullable Buffer sendbuf,
       int[] sendcounts,
@@ -1129,7 +1079,6 @@ public class Comm implements Freeable, Cloneable {
     run(alltoallOf(in, out));
   }
 
-  /** Starts the same without waiting. */
   public Request iAllToAllw(
       @Nullable Buffer sendbuf,
       int[] sendcounts,
@@ -1159,7 +1108,6 @@ public class Comm implements Freeable, Cloneable {
             this, even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype)));
   }
 
-  /** Starts the same without waiting. */
   public Request iNeighborAllGather(
       @Nullable Buffer sendbuf,
       int sendcount,
@@ -1186,7 +1134,6 @@ public class Comm implements Freeable, Cloneable {
     run(neighbourAllgatherOf(this, in, out));
   }
 
-  /** Starts the same without waiting. */
   public Request iNeighborAllGatherv(
       @Nullable Buffer sendbuf,
       int sendcount,
@@ -1213,7 +1160,6 @@ public class Comm implements Freeable, Cloneable {
             this, even(sendbuf, sendcount, sendtype), even(recvbuf, recvcount, recvtype)));
   }
 
-  /** Starts the same without waiting. */
   public Request iNeighborAllToAll(
       @Nullable Buffer sendbuf,
       int sendcount,
@@ -1241,7 +1187,6 @@ public class Comm implements Freeable, Cloneable {
     run(neighbourAlltoallOf(this, in, out));
   }
 
-  /** Starts the same without waiting. */
   public Request iNeighborAllToAllv(
       @Nullable Buffer sendbuf,
       int[] sendcounts,
@@ -1295,7 +1240,6 @@ public class Comm implements Freeable, Cloneable {
     runReduction(REDUCE, root, false, sendbuf, recvbuf, count, type, op);
   }
 
-  /** Starts the same without waiting. */
   public Request iReduce(
       @Nullable Buffer sendbuf,
       @Nullable Buffer recvbuf,
@@ -1311,7 +1255,6 @@ public class Comm implements Freeable, Cloneable {
     runReduction(REDUCE, root, true, buf, buf, count, type, op);
   }
 
-  /** Starts the same without waiting. */
   public Request iReduce(@Nullable Buffer buf, int count, Datatype type, Op op, int root) {
     return start(coll -> reduction(coll, REDUCE, root, true, buf, buf, count, type, op));
   }
@@ -1322,7 +1265,6 @@ public class Comm implements Freeable, Cloneable {
     runReduction(ALLREDUCE, 0, false, sendbuf, recvbuf, count, type, op);
   }
 
-  /** Starts the same without waiting. */
   public Request iAllReduce(
       @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op) {
     return start(coll -> reduction(coll, ALLREDUCE, 0, false, sendbuf, recvbuf, count, type, op));
@@ -1333,7 +1275,6 @@ public class Comm implements Freeable, Cloneable {
     runReduction(ALLREDUCE, 0, true, buf, buf, count, type, op);
   }
 
-  /** Starts the same without waiting. */
   public Request iAllReduce(@Nullable Buffer buf, int count, Datatype type, Op op) {
     return start(coll -> reduction(coll, ALLREDUCE, 0, true, buf, buf, count, type, op));
   }
@@ -1344,7 +1285,6 @@ public class Comm implements Freeable, Cloneable {
     run(reduceScatterOf(uneven(sendbuf, 0, recvcounts, type), recvbuf, 0, type, op));
   }
 
-  /** Starts the same without waiting. */
   public Request iReduceScatter(
       @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int[] recvcounts, Datatype type, Op op) {
     return start(reduceScatterOf(uneven(sendbuf, 0, recvcounts, type), recvbuf, 0, type, op));
@@ -1355,7 +1295,6 @@ public class Comm implements Freeable, Cloneable {
     run(reduceScatterOf(uneven(buf, 0, counts, type), buf, 0, type, op));
   }
 
-  /** Starts the same without waiting. */
   public Request iReduceScatter(@Nullable Buffer buf, int[] counts, Datatype type, Op op) {
     return start(reduceScatterOf(uneven(buf, 0, counts, type), buf, 0, type, op));
   }
@@ -1366,7 +1305,6 @@ public class Comm implements Freeable, Cloneable {
     run(reduceScatterOf(even(sendbuf, recvcount, type), recvbuf, 0, type, op));
   }
 
-  /** Starts the same without waiting. */
   public Request iReduceScatterBlock(
       @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int recvcount, Datatype type, Op op) {
     return start(reduceScatterOf(even(sendbuf, recvcount, type), recvbuf, 0, type, op));
@@ -1377,7 +1315,6 @@ public class Comm implements Freeable, Cloneable {
     run(reduceScatterOf(even(buf, count, type), buf, 0, type, op));
   }
 
-  /** Starts the same without waiting. */
   public Request iReduceScatterBlock(@Nullable Buffer buf, int count, Datatype type, Op op) {
     return start(reduceScatterOf(even(buf, count, type), buf, 0, type, op));
   }

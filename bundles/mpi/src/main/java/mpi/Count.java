@@ -7,17 +7,14 @@ import org.jspecify.annotations.Nullable;
 public final class Count implements Comparable<Object> {
   private long count;
 
-  /** Holds that number. */
   public Count(long count) {
     this.count = count;
   }
 
-  /** Returns the number. */
   public long getCount() {
     return count;
   }
 
-  /** Changes the number. */
   public void setCount(long count) {
     this.count = count;
   }

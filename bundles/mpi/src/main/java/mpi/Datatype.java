@@ -171,7 +171,6 @@ public final class Datatype implements Freeable, Cloneable {
         });
   }
 
-  /** Returns the lower bound. */
   public int getLb() {
     return measure(OPEN_MPI, TypeMap::lowerBound);
   }
@@ -238,7 +237,6 @@ public final class Datatype implements Freeable, Cloneable {
     map = null;
   }
 
-  /** Tells whether this is a null handle. */
   public boolean isNull() {
     return map == null;
   }
@@ -293,7 +291,6 @@ public final class Datatype implements Freeable, Cloneable {
     return derive(OPEN_MPI, oldType, old -> old.resized(lb, extent));
   }
 
-  /** Names the type. */
   public void setName(String name) {
     this.name = Comm.shortened(name);
   }
@@ -308,7 +305,6 @@ public final class Datatype implements Freeable, Cloneable {
     return KEYS.create();
   }
 
-  /** Gives a key back. */
   public static void freeKeyval(int keyval) {
     OPEN_MPI.run(() -> KEYS.free(keyval));
   }
@@ -323,17 +319,14 @@ public final class Datatype implements Freeable, Cloneable {
     return OPEN_MPI.get(() -> attributes.get(keyval));
   }
 
-  /** Removes a cached value. */
   public void deleteAttr(int keyval) {
     OPEN_MPI.run(() -> attributes.delete(keyval));
   }
 
-  /** The mpiJava 1.2 form of {@link #commit}. */
   public void Commit() {
     MPI_JAVA.run(this::markCommitted);
   }
 
-  /** The mpiJava 1.2 form of {@link #free}. */
   public void Free() {
     MPI_JAVA.run(this::release);
   }

@@ -5,7 +5,10 @@ import static mpi.Binding.OPEN_MPI;
 import java.nio.ByteBuffer;
 import java.nio.DoubleBuffer;
 
-/** A view of one {@link MPI#DOUBLE_COMPLEX}: the real part, then the imaginary one. */
+/**
+ * A view of one {@link MPI#DOUBLE_COMPLEX}: the real part, then the imaginary one. {@code get}
+ * views the number with the given index, or else the first.
+ */
 public final class DoubleComplex {
   private final DoubleBuffer parts;
   private final int realAt;
@@ -15,52 +18,42 @@ public final class DoubleComplex {
     realAt = 2 * index;
   }
 
-  /** Returns a view of the first number. */
   public static DoubleComplex get(DoubleBuffer buffer) {
     return get(buffer, 0);
   }
 
-  /** Returns a view of the number with that index. */
   public static DoubleComplex get(DoubleBuffer buffer, int index) {
     return new DoubleComplex(buffer, index);
   }
 
-  /** Returns a view of the first number. */
   public static DoubleComplex get(double[] array) {
     return get(array, 0);
   }
 
-  /** Returns a view of the number with that index. */
   public static DoubleComplex get(double[] array, int index) {
     return new DoubleComplex(DoubleBuffer.wrap(OPEN_MPI.checkArray(array, "numbers")), index);
   }
 
-  /** Returns a view of the first number. */
   public static DoubleComplex get(ByteBuffer buffer) {
     return get(buffer, 0);
   }
 
-  /** Returns a view of the number with that index. */
   public static DoubleComplex get(ByteBuffer buffer, int index) {
     return new DoubleComplex(buffer.asDoubleBuffer(), index);
   }
 
-  /** Returns the real part. */
   public double getReal() {
     return parts.get(realAt);
   }
 
-  /** Returns the imaginary part. */
   public double getImag() {
     return parts.get(realAt + 1);
   }
 
-  /** Sets the real part. */
   public void putReal(double real) {
     parts.put(realAt, real);
   }
 
-  /** Sets the imaginary part. */
   public void putImag(double imag) {
     parts.put(realAt + 1, imag);
   }

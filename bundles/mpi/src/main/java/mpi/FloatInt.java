@@ -15,22 +15,18 @@ public final class FloatInt extends Struct {
   /** One pair in a buffer. */
   @SuppressWarnings("SameNameButDifferent") // Open MPI's name.
   public final class Data extends Struct.Data {
-    /** Returns the value. */
     public float getValue() {
       return getFloat(valueAt);
     }
 
-    /** Returns the index. */
     public int getIndex() {
       return getInt(indexAt);
     }
 
-    /** Sets the value. */
     public void putValue(float v) {
       putFloat(valueAt, v);
     }
 
-    /** Sets the index. */
     public void putIndex(int v) {
       putInt(indexAt, v);
     }

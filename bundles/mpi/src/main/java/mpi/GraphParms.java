@@ -13,7 +13,6 @@ public final class GraphParms {
     this.edges = edges;
   }
 
-  /** Returns the number of nodes. */
   public int getIndexCount() {
     return index.length;
   }
@@ -23,7 +22,6 @@ public final class GraphParms {
     return index[i];
   }
 
-  /** Returns the number of edges. */
   public int getEdgeCount() {
     return edges.length;
   }

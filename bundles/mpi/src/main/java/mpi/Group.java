@@ -84,7 +84,6 @@ public final class Group implements Freeable {
             });
   }
 
-  /** Returns the number of processes. */
   public int getSize() {
     return OPEN_MPI.get(() -> members().size());
   }
@@ -106,7 +105,6 @@ public final class Group implements Freeable {
     }
   }
 
-  /** Tells whether this is a null handle. */
   public boolean isNull() {
     return members == null;
   }
@@ -191,52 +189,42 @@ public final class Group implements Freeable {
     return MPI_JAVA.get(this::rank);
   }
 
-  /** The mpiJava 1.2 form of {@link #free}. */
   public void Free() {
     free();
   }
 
-  /** The mpiJava 1.2 form of {@link #translateRanks}. */
   public static int[] Translate_ranks(Group group1, int[] ranks1, Group group2) {
     return MPI_JAVA.get(() -> translate(group1, ranks1, group2));
   }
 
-  /** The mpiJava 1.2 form of {@link #compare(Group, Group)}. */
   public static int Compare(Group group1, Group group2) {
     return MPI_JAVA.get(() -> compare(membersOf(group1), membersOf(group2)));
   }
 
-  /** The mpiJava 1.2 form of {@link #union}. */
   public static Group Union(Group group1, Group group2) {
     return MPI_JAVA.get(() -> concat(group1, group2));
   }
 
-  /** The mpiJava 1.2 form of {@link #intersection}. */
   public static Group Intersection(Group group1, Group group2) {
     return MPI_JAVA.get(() -> filter(group1, group2, true));
   }
 
-  /** The mpiJava 1.2 form of {@link #difference}. */
   public static Group Difference(Group group1, Group group2) {
     return MPI_JAVA.get(() -> filter(group1, group2, false));
   }
 
-  /** The mpiJava 1.2 form of {@link #incl}. */
   public Group Incl(int[] ranks) {
     return MPI_JAVA.get(() -> pick(ranks));
   }
 
-  /** The mpiJava 1.2 form of {@link #excl}. */
   public Group Excl(int[] ranks) {
     return MPI_JAVA.get(() -> filter(this, pick(ranks), false));
   }
 
-  /** The mpiJava 1.2 form of {@link #rangeIncl}. */
   public Group Range_incl(int[][] ranges) {
     return MPI_JAVA.get(() -> pick(expand(ranges)));
   }
 
-  /** The mpiJava 1.2 form of {@link #rangeExcl}. */
   public Group Range_excl(int[][] ranges) {
     return MPI_JAVA.get(() -> filter(this, pick(expand(ranges)), false));
   }

@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 public final class Info implements Freeable, Cloneable {
   private @Nullable Map<String, String> entries;
 
-  /** Makes an empty one. */
   public Info() {
     this(Map.of());
   }
@@ -64,7 +63,6 @@ public final class Info implements Freeable, Cloneable {
     return checked(key, MPI.MAX_INFO_KEY, ErrorClass.INFO_KEY);
   }
 
-  /** Adds or replaces an entry. */
   public void set(String key, String value) {
     OPEN_MPI.run(() -> put(key, value));
   }
@@ -89,12 +87,10 @@ public final class Info implements Freeable, Cloneable {
     }
   }
 
-  /** Returns the number of entries. */
   public int size() {
     return OPEN_MPI.get(() -> entries().size());
   }
 
-  /** Returns the key of entry {@code i}. */
   public String getKey(int i) {
     try {
       List<String> keys = List.copyOf(entries().keySet());
@@ -107,7 +103,6 @@ public final class Info implements Freeable, Cloneable {
     }
   }
 
-  /** Returns a copy. */
   public Info dup() {
     return OPEN_MPI.get(() -> new Info(entries()));
   }
@@ -122,7 +117,6 @@ public final class Info implements Freeable, Cloneable {
     entries = null;
   }
 
-  /** Tells whether this is a null handle. */
   public boolean isNull() {
     return entries == null;
   }

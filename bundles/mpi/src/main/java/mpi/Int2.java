@@ -15,22 +15,18 @@ public final class Int2 extends Struct {
   /** One pair in a buffer. */
   @SuppressWarnings("SameNameButDifferent") // Open MPI's name.
   public final class Data extends Struct.Data {
-    /** Returns the value. */
     public int getValue() {
       return getInt(valueAt);
     }
 
-    /** Returns the index. */
     public int getIndex() {
       return getInt(indexAt);
     }
 
-    /** Sets the value. */
     public void putValue(int v) {
       putInt(valueAt, v);
     }
 
-    /** Sets the index. */
     public void putIndex(int v) {
       putInt(indexAt, v);
     }

@@ -33,12 +33,10 @@ public final class Intercomm extends Comm {
     return (Intercomm) super.dupWithInfo(info);
   }
 
-  /** Returns the size of the other group. */
   public int getRemoteSize() {
     return OPEN_MPI.get(this, () -> context().remote().size());
   }
 
-  /** Returns the other group. */
   public Group getRemoteGroup() {
     return OPEN_MPI.get(this, () -> new Group(context().remote()));
   }
@@ -63,7 +61,6 @@ public final class Intercomm extends Comm {
     return MPI_JAVA.get(this, () -> new Group(context().remote()));
   }
 
-  /** The mpiJava 1.2 form of {@link #merge}. */
   public Intracomm Merge(boolean high) {
     return MPI_JAVA.get(this, () -> child(new Intracomm(ContextFactory.merge(context(), high))));
   }

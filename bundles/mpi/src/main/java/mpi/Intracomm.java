@@ -240,7 +240,6 @@ public class Intracomm extends Comm {
     runReduction(SCAN, 0, false, sendbuf, recvbuf, count, type, op);
   }
 
-  /** Starts the same without waiting. */
   public Request iScan(
       @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op) {
     return start(coll -> reduction(coll, SCAN, 0, false, sendbuf, recvbuf, count, type, op));
@@ -251,7 +250,6 @@ public class Intracomm extends Comm {
     runReduction(SCAN, 0, true, buf, buf, count, type, op);
   }
 
-  /** Starts the same without waiting. */
   public Request iScan(@Nullable Buffer buf, int count, Datatype type, Op op) {
     return start(coll -> reduction(coll, SCAN, 0, true, buf, buf, count, type, op));
   }
@@ -262,7 +260,6 @@ public class Intracomm extends Comm {
     run(_ -> exclusiveScan(this, sendbuf, recvbuf, count, type, op));
   }
 
-  /** Starts the same without waiting. */
   public Request iExScan(
       @Nullable Buffer sendbuf, @Nullable Buffer recvbuf, int count, Datatype type, Op op) {
     return start(_ -> exclusiveScan(this, sendbuf, recvbuf, count, type, op));
@@ -273,14 +270,12 @@ public class Intracomm extends Comm {
     runReduction(EXSCAN, 0, true, buf, buf, count, type, op);
   }
 
-  /** Starts the same without waiting. */
   public Request iExScan(@Nullable Buffer buf, int count, Datatype type, Op op) {
     return start(coll -> reduction(coll, EXSCAN, 0, true, buf, buf, count, type, op));
   }
 
   // Collectives of mpiJava 1.2. An offset counts elements of the array, and a displacement items.
 
-  /** As {@code barrier}. */
   public void Barrier() {
     try {
       collectives().run(barrierOf(collectives()));
@@ -289,7 +284,6 @@ public class Intracomm extends Comm {
     }
   }
 
-  /** As {@code bcast}. */
   public void Bcast(@Nullable Object buf, int offset, int count, Datatype type, int root) {
     runMpiJava(
         type,
@@ -297,7 +291,6 @@ public class Intracomm extends Comm {
         objects -> objects.bcast(new Even(buf, offset, count, type), root));
   }
 
-  /** As {@code gather}. */
   public void Gather(
       @Nullable Object sendbuf,
       int sendoffset,
@@ -313,7 +306,6 @@ public class Intracomm extends Comm {
     runMpiJava(sendtype, gatherOf(in, out, root), objects -> objects.gather(in, out, root));
   }
 
-  /** As {@code gatherv}. */
   public void Gatherv(
       @Nullable Object sendbuf,
       int sendoffset,
@@ -330,7 +322,6 @@ public class Intracomm extends Comm {
     runMpiJava(sendtype, gatherOf(in, out, root), objects -> objects.gather(in, out, root));
   }
 
-  /** As {@code scatter}. */
   public void Scatter(
       @Nullable Object sendbuf,
       int sendoffset,
@@ -346,7 +337,6 @@ public class Intracomm extends Comm {
     runMpiJava(recvtype, scatterOf(in, out, root), objects -> objects.scatter(in, out, root));
   }
 
-  /** As {@code scatterv}. */
   public void Scatterv(
       @Nullable Object sendbuf,
       int sendoffset,
@@ -363,7 +353,6 @@ public class Intracomm extends Comm {
     runMpiJava(recvtype, scatterOf(in, out, root), objects -> objects.scatter(in, out, root));
   }
 
-  /** As {@code allGather}. */
   public void Allgather(
       @Nullable Object sendbuf,
       int sendoffset,
@@ -378,7 +367,6 @@ public class Intracomm extends Comm {
     runMpiJava(sendtype, allgatherOf(in, out), objects -> objects.allgather(in, out));
   }
 
-  /** As {@code allGatherv}. */
   public void Allgatherv(
       @Nullable Object sendbuf,
       int sendoffset,
@@ -394,7 +382,6 @@ public class Intracomm extends Comm {
     runMpiJava(sendtype, allgatherOf(in, out), objects -> objects.allgather(in, out));
   }
 
-  /** As {@code allToAll}. */
   public void Alltoall(
       @Nullable Object sendbuf,
       int sendoffset,
@@ -409,7 +396,6 @@ public class Intracomm extends Comm {
     runMpiJava(sendtype, alltoallOf(in, out), objects -> objects.alltoall(in, out));
   }
 
-  /** As {@code allToAllv}. */
   public void Alltoallv(
       @Nullable Object sendbuf,
       int sendoffset,
@@ -426,7 +412,6 @@ public class Intracomm extends Comm {
     runMpiJava(sendtype, alltoallOf(in, out), objects -> objects.alltoall(in, out));
   }
 
-  /** As {@code reduce}. */
   public void Reduce(
       @Nullable Object sendbuf,
       int sendoffset,
@@ -440,7 +425,6 @@ public class Intracomm extends Comm {
     reduceMpiJava(REDUCE, root, in, new Even(recvbuf, recvoffset, count, type), op);
   }
 
-  /** As {@code allReduce}. */
   public void Allreduce(
       @Nullable Object sendbuf,
       int sendoffset,
@@ -453,7 +437,6 @@ public class Intracomm extends Comm {
     reduceMpiJava(ALLREDUCE, 0, in, new Even(recvbuf, recvoffset, count, type), op);
   }
 
-  /** As {@code scan}. */
   public void Scan(
       @Nullable Object sendbuf,
       int sendoffset,
@@ -466,7 +449,6 @@ public class Intracomm extends Comm {
     reduceMpiJava(SCAN, 0, in, new Even(recvbuf, recvoffset, count, type), op);
   }
 
-  /** As {@code reduceScatter}. */
   public void Reduce_scatter(
       @Nullable Object sendbuf,
       int sendoffset,

@@ -35,6 +35,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Calls that start with a small letter are those of Open MPI's Java bindings, as are {@link
  * #Init}, {@link #InitThread} and {@link #Finalize}. The others are those of mpiJava 1.2.
+ *
+ * <p>Each {@code new...Buffer} is direct and in this host's byte order. A {@code slice} is a view
+ * from an index to the buffer's capacity or the array's end.
  */
 public final class MPI {
   // The numbers are those of Open MPI, apart from the errors and PROC_NULL.
@@ -385,7 +388,6 @@ public final class MPI {
     return session != null || finalized;
   }
 
-  /** Tells whether {@link #Finalize} has returned. */
   public static boolean isFinalized() {
     return finalized;
   }
@@ -395,7 +397,6 @@ public final class MPI {
     return OPEN_MPI.get(() -> session().level);
   }
 
-  /** Tells whether this thread initialized MPI. */
   public static boolean isThreadMain() {
     return OPEN_MPI.get(() -> session().mainThread.equals(Thread.currentThread()));
   }
@@ -410,7 +411,6 @@ public final class MPI {
     return 1e-9;
   }
 
-  /** Returns this host's name. */
   public static String getProcessorName() {
     return OPEN_MPI.get(MPI::host);
   }
@@ -420,12 +420,10 @@ public final class MPI {
     return job.locations().get(job.rank()).host();
   }
 
-  /** Returns the version of the standard. */
   public static Version getVersion() {
     return new Version(VERSION, SUBVERSION);
   }
 
-  /** Names this library. */
   public static String getLibVersion() {
     return "Weft MPI, for version " + VERSION + "." + SUBVERSION + " of the standard";
   }
@@ -452,17 +450,14 @@ public final class MPI {
     return isInitialized();
   }
 
-  /** The mpiJava 1.2 form of {@link #wtime}. */
   public static double Wtime() {
     return wtime();
   }
 
-  /** The mpiJava 1.2 form of {@link #wtick}. */
   public static double Wtick() {
     return wtick();
   }
 
-  /** The mpiJava 1.2 form of {@link #getProcessorName}. */
   public static String Get_processor_name() {
     return MPI_JAVA.get(MPI::host);
   }
@@ -505,107 +500,86 @@ public final class MPI {
 
   // Calls that make and slice buffers.
 
-  /** Returns a direct buffer in this host's byte order. */
   public static ByteBuffer newByteBuffer(int capacity) {
     return DirectBuffers.allocate(capacity).order(ByteOrder.nativeOrder());
   }
 
-  /** Returns a view from that index to the capacity. */
   public static ByteBuffer slice(ByteBuffer buf, int offset) {
     return buf.duplicate().clear().position(offset).slice().order(ByteOrder.nativeOrder());
   }
 
-  /** Returns a view from that index to the end. */
   public static ByteBuffer slice(byte[] buf, int offset) {
     return slice(ByteBuffer.wrap(OPEN_MPI.checkArray(buf, "items")), offset);
   }
 
-  /** Returns a direct buffer in this host's byte order. */
   public static CharBuffer newCharBuffer(int capacity) {
     return newByteBuffer(Math.multiplyExact(capacity, 2)).asCharBuffer();
   }
 
-  /** Returns a view from that index to the capacity. */
   public static CharBuffer slice(CharBuffer buf, int offset) {
     return buf.duplicate().clear().position(offset).slice();
   }
 
-  /** Returns a view from that index to the end. */
   public static CharBuffer slice(char[] buf, int offset) {
     return slice(CharBuffer.wrap(OPEN_MPI.checkArray(buf, "items")), offset);
   }
 
-  /** Returns a direct buffer in this host's byte order. */
   public static ShortBuffer newShortBuffer(int capacity) {
     return newByteBuffer(Math.multiplyExact(capacity, 2)).asShortBuffer();
   }
 
-  /** Returns a view from that index to the capacity. */
   public static ShortBuffer slice(ShortBuffer buf, int offset) {
     return buf.duplicate().clear().position(offset).slice();
   }
 
-  /** Returns a view from that index to the end. */
   public static ShortBuffer slice(short[] buf, int offset) {
     return slice(ShortBuffer.wrap(OPEN_MPI.checkArray(buf, "items")), offset);
   }
 
-  /** Returns a direct buffer in this host's byte order. */
   public static IntBuffer newIntBuffer(int capacity) {
     return newByteBuffer(Math.multiplyExact(capacity, 4)).asIntBuffer();
   }
 
-  /** Returns a view from that index to the capacity. */
   public static IntBuffer slice(IntBuffer buf, int offset) {
     return buf.duplicate().clear().position(offset).slice();
   }
 
-  /** Returns a view from that index to the end. */
   public static IntBuffer slice(int[] buf, int offset) {
     return slice(IntBuffer.wrap(OPEN_MPI.checkArray(buf, "items")), offset);
   }
 
-  /** Returns a direct buffer in this host's byte order. */
   public static LongBuffer newLongBuffer(int capacity) {
     return newByteBuffer(Math.multiplyExact(capacity, 8)).asLongBuffer();
   }
 
-  /** Returns a view from that index to the capacity. */
   public static LongBuffer slice(LongBuffer buf, int offset) {
     return buf.duplicate().clear().position(offset).slice();
   }
 
-  /** Returns a view from that index to the end. */
   public static LongBuffer slice(long[] buf, int offset) {
     return slice(LongBuffer.wrap(OPEN_MPI.checkArray(buf, "items")), offset);
   }
 
-  /** Returns a direct buffer in this host's byte order. */
   public static FloatBuffer newFloatBuffer(int capacity) {
     return newByteBuffer(Math.multiplyExact(capacity, 4)).asFloatBuffer();
   }
 
-  /** Returns a view from that index to the capacity. */
   public static FloatBuffer slice(FloatBuffer buf, int offset) {
     return buf.duplicate().clear().position(offset).slice();
   }
 
-  /** Returns a view from that index to the end. */
   public static FloatBuffer slice(float[] buf, int offset) {
     return slice(FloatBuffer.wrap(OPEN_MPI.checkArray(buf, "items")), offset);
   }
 
-  /** Returns a direct buffer in this host's byte order. */
   public static DoubleBuffer newDoubleBuffer(int capacity) {
     return newByteBuffer(Math.multiplyExact(capacity, 8)).asDoubleBuffer();
   }
 
-  /** Returns a view from that index to the capacity. */
   public static DoubleBuffer slice(DoubleBuffer buf, int offset) {
     return buf.duplicate().clear().position(offset).slice();
   }
 
-  /** Returns a view from that index to the end. */
   public static DoubleBuffer slice(double[] buf, int offset) {
     return slice(DoubleBuffer.wrap(OPEN_MPI.checkArray(buf, "items")), offset);
   }

@@ -21,13 +21,11 @@ public class MPIException extends RuntimeException {
     errorClass = ErrorClass.OTHER.code();
   }
 
-  /** Makes such an error with a cause. */
   public MPIException(Throwable cause) {
     super(cause);
     errorClass = ErrorClass.OTHER.code();
   }
 
-  /** Makes such an error with no message. */
   public MPIException() {
     this((String) null);
   }

@@ -80,7 +80,6 @@ public final class Op implements Freeable {
     return mpiJavaFunction;
   }
 
-  /** Tells whether the operands may be swapped. */
   public boolean isCommutative() {
     return commutative;
   }
@@ -95,7 +94,6 @@ public final class Op implements Freeable {
     mpiJavaFunction = null;
   }
 
-  /** Tells whether this is a null handle. */
   public boolean isNull() {
     return operator == null && function == null;
   }

@@ -39,12 +39,10 @@ public final class Prequest extends Request {
     }
   }
 
-  /** The mpiJava 1.2 form of {@link #start}. */
   public void Start() {
     activate(MPI_JAVA);
   }
 
-  /** The mpiJava 1.2 form of {@link #startAll}. */
   public static void Startall(Prequest[] requests) {
     activateAll(MPI_JAVA, requests);
   }

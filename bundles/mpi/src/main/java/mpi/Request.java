@@ -22,12 +22,10 @@ public class Request implements Freeable {
 
   private @Nullable Fault failure;
 
-  /** Makes a null handle. */
   Request() {
     comm = null;
   }
 
-  /** Starts a task. */
   Request(Comm comm, ProgressTask task) {
     this(comm, new TaskOperation(task), true);
   }
@@ -123,7 +121,6 @@ public class Request implements Freeable {
     }
   }
 
-  /** Tells whether this is a null handle. */
   public final boolean isNull() {
     return operation == null;
   }
@@ -160,7 +157,6 @@ public class Request implements Freeable {
     }
   }
 
-  /** Tells whether it is complete. */
   public final boolean test() {
     return testStatus() != null;
   }
@@ -200,7 +196,6 @@ public class Request implements Freeable {
     return requireNonNull(RequestArrays.all(OPEN_MPI, requests, true));
   }
 
-  /** Waits for all. */
   public static void waitAll(Request[] requests) {
     waitAllStatus(requests);
   }
@@ -245,17 +240,14 @@ public class Request implements Freeable {
     return poll(MPI_JAVA);
   }
 
-  /** The mpiJava 1.2 form of {@link #isNull}. */
   public boolean Is_null() {
     return isNull();
   }
 
-  /** The mpiJava 1.2 form of {@link #cancel}. */
   public void Cancel() {
     tryCancel(MPI_JAVA);
   }
 
-  /** The mpiJava 1.2 form of {@link #free}. */
   public void Free() {
     free();
   }

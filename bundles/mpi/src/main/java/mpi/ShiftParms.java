@@ -13,12 +13,10 @@ public final class ShiftParms {
     rank_dest = destination;
   }
 
-  /** Returns the rank to receive from. */
   public int getRankSource() {
     return rank_source;
   }
 
-  /** Returns the rank to send to. */
   public int getRankDest() {
     return rank_dest;
   }

@@ -15,22 +15,18 @@ public final class ShortInt extends Struct {
   /** One pair in a buffer. */
   @SuppressWarnings("SameNameButDifferent") // Open MPI's name.
   public final class Data extends Struct.Data {
-    /** Returns the value. */
     public short getValue() {
       return getShort(valueAt);
     }
 
-    /** Returns the index. */
     public int getIndex() {
       return getInt(indexAt);
     }
 
-    /** Sets the value. */
     public void putValue(short v) {
       putShort(valueAt, v);
     }
 
-    /** Sets the index. */
     public void putIndex(int v) {
       putInt(indexAt, v);
     }

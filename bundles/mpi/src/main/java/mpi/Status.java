@@ -25,7 +25,6 @@ public final class Status {
 
   private long bytes;
 
-  /** Makes an empty status. */
   public Status() {
     this(MPI.ANY_SOURCE, MPI.ANY_TAG, 0);
   }
@@ -100,22 +99,18 @@ public final class Status {
     }
   }
 
-  /** Tells whether the request was cancelled. */
   public boolean isCancelled() {
     return cancelled;
   }
 
-  /** Sets what {@link #isCancelled} returns. */
   public void setCancelled(boolean flag) {
     cancelled = flag;
   }
 
-  /** Returns the sender's rank. */
   public int getSource() {
     return source;
   }
 
-  /** Returns the message's tag. */
   public int getTag() {
     return tag;
   }
@@ -125,17 +120,14 @@ public final class Status {
     return error;
   }
 
-  /** Returns {@link #index}. */
   public int getIndex() {
     return index;
   }
 
-  /** The mpiJava 1.2 form of {@link #getCount}. */
   public int Get_count(Datatype datatype) {
     return count(MPI_JAVA, datatype);
   }
 
-  /** The mpiJava 1.2 form of {@link #getElements}. */
   public int Get_elements(Datatype datatype) {
     return narrow(MPI_JAVA.get(() -> elements(datatype)));
   }

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Describes a record in a byte buffer. A subclass adds its fields in order, keeps the offsets that
- * it gets for them, and reads and writes through a subclass of {@link Data}.
+ * it gets for them, and reads and writes through a subclass of {@link Data}. Each {@code add}
+ * method returns the offset of its field, which is an array if it is given a length.
  */
 @SuppressWarnings({"TypeParameterUnusedInFormals", "ClassCanBeStatic"}) // Open MPI's signatures.
 public abstract class Struct {
@@ -89,92 +90,74 @@ public abstract class Struct {
     return this;
   }
 
-  /** Adds a field and returns its offset. */
   public final int addByte() {
     return addByte(1);
   }
 
-  /** Adds an array and returns its offset. */
   public final int addByte(int length) {
     return addData(MPI.BYTE, length);
   }
 
-  /** Adds a field and returns its offset. */
   public final int addChar() {
     return addChar(1);
   }
 
-  /** Adds an array and returns its offset. */
   public final int addChar(int length) {
     return addData(MPI.CHAR, length);
   }
 
-  /** Adds a field and returns its offset. */
   public final int addShort() {
     return addShort(1);
   }
 
-  /** Adds an array and returns its offset. */
   public final int addShort(int length) {
     return addData(MPI.SHORT, length);
   }
 
-  /** Adds a field and returns its offset. */
   public final int addInt() {
     return addInt(1);
   }
 
-  /** Adds an array and returns its offset. */
   public final int addInt(int length) {
     return addData(MPI.INT, length);
   }
 
-  /** Adds a field and returns its offset. */
   public final int addLong() {
     return addLong(1);
   }
 
-  /** Adds an array and returns its offset. */
   public final int addLong(int length) {
     return addData(MPI.LONG, length);
   }
 
-  /** Adds a field and returns its offset. */
   public final int addFloat() {
     return addFloat(1);
   }
 
-  /** Adds an array and returns its offset. */
   public final int addFloat(int length) {
     return addData(MPI.FLOAT, length);
   }
 
-  /** Adds a field and returns its offset. */
   public final int addDouble() {
     return addDouble(1);
   }
 
-  /** Adds an array and returns its offset. */
   public final int addDouble(int length) {
     return addData(MPI.DOUBLE, length);
   }
 
-  /** Adds a field and returns its offset. */
   public final int addStruct(Struct struct) {
     return addStruct(struct, 1);
   }
 
-  /** Adds an array and returns its offset. */
   public final int addStruct(Struct struct, int length) {
     return addData(struct.getType(), length);
   }
 
-  /** Adds a field and returns its offset. */
   public final int addData(Datatype type) {
     return addData(type, 1);
   }
 
-  /** Adds an array and returns its offset. */
   public final int addData(Datatype type, int length) {
     checkOpen();
     int offset = end;

@@ -10,12 +10,10 @@ public final class Version {
     this.subVersion = subVersion;
   }
 
-  /** Returns the major number. */
   public int getVersion() {
     return version;
   }
 
-  /** Returns the minor number. */
   public int getSubVersion() {
     return subVersion;
   }

@@ -129,7 +129,6 @@ public final class Win implements Freeable {
     return window;
   }
 
-  /** Returns the processes that share the window. */
   public Group getGroup() {
     return call(_ -> comm.getGroup());
   }
@@ -139,7 +138,6 @@ public final class Win implements Freeable {
     run(_ -> comm.setErrhandler(errhandler));
   }
 
-  /** Returns the error handler. */
   public Errhandler getErrhandler() {
     return call(_ -> comm.getErrhandler());
   }
@@ -154,7 +152,6 @@ public final class Win implements Freeable {
     return KEYS.create();
   }
 
-  /** Gives a key back. */
   public static void freeKeyval(int keyval) {
     OPEN_MPI.run(() -> KEYS.free(keyval));
   }
@@ -184,12 +181,10 @@ public final class Win implements Freeable {
     return Math.clamp(bytes, 0, Integer.MAX_VALUE);
   }
 
-  /** Removes a cached value. */
   public void deleteAttr(int keyval) {
     run(_ -> attributes.delete(keyval));
   }
 
-  /** Returns a copy of the hints. */
   public Info getInfo() {
     return call(_ -> new Info(hints));
   }
@@ -209,7 +204,6 @@ public final class Win implements Freeable {
     return call(_ -> name);
   }
 
-  /** Names the window in this process. */
   public void setName(String name) {
     run(_ -> this.name = Comm.shortened(name));
   }
@@ -476,12 +470,10 @@ public final class Win implements Freeable {
     synchronise(Epochs::unlockAll);
   }
 
-  /** Completes the accesses to a locked rank. */
   public void flush(int targetRank) {
     at(targetRank, epochs -> epochs.flush(targetRank));
   }
 
-  /** Completes the accesses to all locked ranks. */
   public void flushAll() {
     synchronise(Epochs::flushAll);
   }

@@ -87,7 +87,6 @@ public enum Limit {
     return defaultValue;
   }
 
-  /** Describes the values that it can have. */
   public String validValues() {
     return unit.range.formatted(least, most);
   }

@@ -88,7 +88,6 @@ public final class LabSite {
     return name;
   }
 
-  /** Adds a host. */
   public LabHost host(String hostName) throws IOException {
     LabHost host = lab.newHost(hostName, name);
     plugIn(host);

@@ -28,7 +28,6 @@ final class Tools {
         .toString();
   }
 
-  /** Checks for what every lab needs. */
   static void check() throws IOException {
     if (!System.getProperty("os.name").equals("Linux")) {
       throw new IOException("the network lab needs Linux, for its network namespaces");

@@ -25,7 +25,6 @@ final class BundleDiagnostics {
 
   private BundleDiagnostics() {}
 
-  /** Explains a failure to start. */
   static String of(BundleException failure) {
     if (failure.getType() == BundleException.RESOLVE_ERROR) {
       return "cannot be resolved: " + Text.reason(failure);
@@ -37,7 +36,6 @@ final class BundleDiagnostics {
     return "failed to start: " + root;
   }
 
-  /** Explains a failure to resolve. */
   static String unresolved(Bundle bundle, FrameworkWiring wiring) {
     List<String> missing = new ArrayList<>();
     for (BundleRequirement requirement :

@@ -33,7 +33,6 @@ abstract class LastShutdownHook extends Thread {
     super(NAME);
   }
 
-  /** Does the work. */
   abstract void runLast(boolean bySignal);
 
   /** Is called by the exiting thread. */

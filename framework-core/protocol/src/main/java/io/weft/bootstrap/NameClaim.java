@@ -18,7 +18,6 @@ public record NameClaim(NodeName name, long incarnation, long attempt, String se
     return new BootstrapMessage.Register(name, incarnation, attempt, sign(ticket));
   }
 
-  /** Returns the signature of that ticket. */
   public Bytes sign(Ticket ticket) {
     return new Bytes(ticket.sign(encode()));
   }

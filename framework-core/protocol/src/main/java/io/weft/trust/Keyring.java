@@ -71,7 +71,6 @@ public final class Keyring {
     return trust;
   }
 
-  /** Returns the present ticket. */
   public Ticket ticket() {
     return trust.ticket();
   }
@@ -81,7 +80,6 @@ public final class Keyring {
     return former;
   }
 
-  /** Returns what is known to be revoked. */
   public Revocations revocations() {
     return revocations;
   }

@@ -92,7 +92,6 @@ public final class RevocationList {
     }
   }
 
-  /** Returns it in DER. */
   public byte[] encode() {
     return encoded.clone();
   }

@@ -16,7 +16,6 @@ public final class ProcessNode {
 
   /** Joins a grid. */
   public interface Joiner {
-    /** Returns a new node. */
     Node join() throws IOException;
   }
 

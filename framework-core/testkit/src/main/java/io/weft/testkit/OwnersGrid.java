@@ -25,7 +25,6 @@ public final class OwnersGrid implements Closeable {
   private final Rendezvous rendezvous;
   private final List<Node> nodes = new CopyOnWriteArrayList<>();
 
-  /** Starts the rendezvous. */
   public OwnersGrid() throws IOException {
     rendezvous =
         Rendezvous.startQuietly(authority.rendezvousTicket(), new InetSocketAddress(LOOPBACK, 0));

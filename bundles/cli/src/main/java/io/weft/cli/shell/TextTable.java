@@ -15,7 +15,6 @@ public final class TextTable {
     add(headings);
   }
 
-  /** Adds a row. */
   public void add(String... cells) {
     List<String> row = new ArrayList<>();
     for (int i = 0; i < cells.length; i++) {

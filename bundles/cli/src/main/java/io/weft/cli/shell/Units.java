@@ -25,7 +25,6 @@ public final class Units {
     return scale(bytes, "B", "kB", "MB", "GB", "TB");
   }
 
-  /** Writes a size for each second. */
   public static String rate(double bytesPerSecond) {
     return size(bytesPerSecond) + "/s";
   }

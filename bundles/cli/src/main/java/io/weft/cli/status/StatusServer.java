@@ -91,7 +91,6 @@ public final class StatusServer implements Closeable {
     return status;
   }
 
-  /** Returns the address of the page. */
   public URI uri() {
     return URI.create("http://" + Text.hostPort(server.getAddress()) + "/");
   }

@@ -102,7 +102,6 @@ final class ContentCopier {
     return (files == 1 ? last : new PrefixDigest(0, totalDigest)).hex();
   }
 
-  /** Ends the transfer. */
   TransferSummary finish(int skipped) {
     Duration time = Duration.ofNanos(System.nanoTime() - startNanos);
     long reused = Math.min(reusedBytes, fileBytes);

@@ -15,7 +15,6 @@ final class ExistingFiles {
     (held.whole() ? whole : partial).set(held.index());
   }
 
-  /** Sends both sets to the sender. */
   void writeTo(TransferChannel channel) throws IOException {
     for (boolean all : List.of(true, false)) {
       BitSet set = all ? whole : partial;

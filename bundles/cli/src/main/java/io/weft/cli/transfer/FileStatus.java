@@ -97,7 +97,6 @@ record FileStatus(
     return (mode & TYPE) == SYMLINK;
   }
 
-  /** Returns the nine permission bits. */
   int permissions() {
     return mode & PERMISSION_BITS;
   }

@@ -85,7 +85,6 @@ final class SourceTree {
     return skipped.size();
   }
 
-  /** Makes the list. */
   void scan(Visitor visitor) throws IOException {
     for (Root root : selection.roots()) {
       scan(root, null, root.path(), visitor);

@@ -30,12 +30,10 @@ final class TransferChannel {
     this.connection = connection;
   }
 
-  /** Queues a message. */
   void write(TransferMessage message) throws IOException {
     write(FrameReader.frame(message.encode()));
   }
 
-  /** Queues all of {@code bytes}. */
   void write(ByteBuffer bytes) throws IOException {
     if (bytes.remaining() > out.remaining() || flushIsDue()) {
       flush();

@@ -156,7 +156,6 @@ public final class Collectives {
         collective, tag, root, allBlocks(all, root), ownBlock(own, all, root), own == null);
   }
 
-  /** Prepares an allgather. */
   public CollectiveOperation allgather(Collective collective, @Nullable Spec own, Spec all) {
     int tag = nextTag();
     if (own == null) {
@@ -167,7 +166,6 @@ public final class Collectives {
     return start(collective, tag, 0, own.forRanks(1), all.forRanks(partners), APART, null, null);
   }
 
-  /** Prepares an all-to-all. */
   public CollectiveOperation alltoall(Collective collective, Spec in, Spec out) {
     return start(
         collective, nextTag(), 0, in.forRanks(partners), out.forRanks(partners), APART, null, null);

@@ -25,7 +25,6 @@ public final class DirectBuffers {
 
   private DirectBuffers() {}
 
-  /** Returns a new one. */
   public static ByteBuffer allocate(int capacity) {
     for (Reference<?> gone; (gone = GONE.poll()) != null; ) {
       BY_ADDRESS.remove(((Known) gone).address, gone);

@@ -63,7 +63,6 @@ public enum ErrorClass {
   SYSRESOURCE,
   LASTCODE;
 
-  /** Returns the number of this class. */
   @SuppressWarnings("EnumOrdinal") // The order is the numbering.
   public int code() {
     return ordinal();

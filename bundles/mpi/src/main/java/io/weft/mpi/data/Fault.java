@@ -29,7 +29,6 @@ public final class Fault extends RuntimeException {
     return array;
   }
 
-  /** Returns the class of the error. */
   public ErrorClass errorClass() {
     return errorClass;
   }

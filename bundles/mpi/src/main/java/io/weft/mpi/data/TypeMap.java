@@ -125,7 +125,6 @@ public final class TypeMap {
     return extent;
   }
 
-  /** Returns the standard's lower bound. */
   public long lowerBound() {
     return bounds.lower();
   }

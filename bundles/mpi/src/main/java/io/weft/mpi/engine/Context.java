@@ -46,7 +46,6 @@ public final class Context {
     localService = engine.peers.channel(rank, local, firstMailbox, 4);
   }
 
-  /** Returns the engine. */
   public MpiEngine engine() {
     return engine;
   }
@@ -61,7 +60,6 @@ public final class Context {
     return rank;
   }
 
-  /** Tells whether it has two groups. */
   public boolean isInter() {
     return inter;
   }

@@ -76,7 +76,6 @@ public final class MpiEngine implements Closeable {
     return progress;
   }
 
-  /** Returns the job. */
   public Job job() {
     return job;
   }

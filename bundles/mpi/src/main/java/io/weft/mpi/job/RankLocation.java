@@ -10,7 +10,6 @@ import io.weft.NodeName;
  * @param profile what the other ranks need to know of its collective algorithms
  */
 public record RankLocation(String node, String host, String profile) {
-  /** Returns the node's site. */
   public String site() {
     return NodeName.parse(node).site();
   }

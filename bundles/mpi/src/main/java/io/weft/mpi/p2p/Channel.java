@@ -40,7 +40,6 @@ public final class Channel {
     return peers;
   }
 
-  /** Returns how many processes it reaches. */
   public int size() {
     return peers.size();
   }

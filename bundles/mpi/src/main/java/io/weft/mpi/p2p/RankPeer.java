@@ -74,7 +74,6 @@ public final class RankPeer implements MessagePeer {
     this.receiver = new FrameReceiver(this, state, failures);
   }
 
-  /** Returns where the process is. */
   public RankLocation location() {
     return location;
   }

@@ -46,12 +46,10 @@ public final class UnexpectedMessage {
     data = shortData;
   }
 
-  /** Returns the sender's rank. */
   public int source() {
     return source;
   }
 
-  /** Returns the message's tag. */
   public int tag() {
     return tag;
   }
@@ -61,7 +59,6 @@ public final class UnexpectedMessage {
     return offer != 0 ? offeredHead : MpiFrame.head(data, 0, bytes);
   }
 
-  /** Returns the message's length. */
   public long bytes() {
     return bytes;
   }

@@ -27,13 +27,11 @@ public final class Ports implements Closeable {
   private final Node node;
   private final Map<String, Listener> open = new ConcurrentHashMap<>();
 
-  /** Starts with none. */
   public Ports(MpiEngine engine) {
     this.engine = engine;
     this.node = engine.job().node();
   }
 
-  /** Opens a port, and returns its name. */
   public String open() {
     String service = PREFIX + Long.toHexString(new SecureRandom().nextLong());
     String port = node.name() + ":" + service;

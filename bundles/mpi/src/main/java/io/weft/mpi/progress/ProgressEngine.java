@@ -85,7 +85,6 @@ public final class ProgressEngine {
     }
   }
 
-  /** Runs {@code work} under the lock. */
   public void runLocked(Runnable work) {
     lock();
     try {
@@ -343,7 +342,6 @@ public final class ProgressEngine {
     }
   }
 
-  /** Closes the poller. */
   public void close() {
     poller.close();
   }

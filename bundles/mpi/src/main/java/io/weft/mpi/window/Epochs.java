@@ -136,13 +136,11 @@ public final class Epochs {
     }
   }
 
-  /** Completes the accesses to a locked rank. */
   public void flush(int target) {
     expectLocked(target);
     protocol.flush(List.of(target));
   }
 
-  /** Completes the accesses to all locked ranks. */
   public void flushAll() {
     expect(!locked.isEmpty(), "no rank is locked");
     protocol.flushAll();

@@ -42,7 +42,6 @@ public record LocalNode(
     Clock clock) {
   public static final SecureRandom RANDOM = new SecureRandom();
 
-  /** Returns the present ticket. */
   public Ticket ticket() {
     return keyring.ticket();
   }

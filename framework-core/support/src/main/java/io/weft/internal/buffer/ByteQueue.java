@@ -42,7 +42,6 @@ public final class ByteQueue {
     }
   }
 
-  /** Removes the first {@code count} bytes. */
   public void drop(long count) {
     size -= count;
     int emptied = size == 0 ? chunks.size() : (int) ((head + count) / CHUNK_BYTES);

@@ -7,7 +7,6 @@ import java.security.NoSuchAlgorithmException;
 public final class Sha256 {
   private Sha256() {}
 
-  /** Returns a new digest. */
   public static MessageDigest create() {
     try {
       return MessageDigest.getInstance("SHA-256");

@@ -82,7 +82,6 @@ public abstract class ReliableStream {
     return failure != null || canSchedule();
   }
 
-  /** Ends the output. */
   public synchronized void end() {
     ended = true;
   }

@@ -204,7 +204,6 @@ final class SlotStream implements Endpoint.Arrivals {
     return in.arrived() + 2 * out.sent() - out.inFlight();
   }
 
-  /** Returns how many messages have come. */
   long messages() {
     return messages;
   }

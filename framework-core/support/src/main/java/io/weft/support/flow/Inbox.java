@@ -189,7 +189,6 @@ public final class Inbox {
     return limit;
   }
 
-  /** Returns whether the end has arrived. */
   public synchronized boolean ended() {
     return ended;
   }

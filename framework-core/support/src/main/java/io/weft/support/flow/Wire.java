@@ -137,7 +137,6 @@ public final class Wire {
     link.finish();
   }
 
-  /** Closes at once. */
   public void close() {
     link.close();
   }

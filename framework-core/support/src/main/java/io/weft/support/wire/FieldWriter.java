@@ -59,7 +59,6 @@ public final class FieldWriter {
     return set ? bytes(tag, new byte[0]) : this;
   }
 
-  /** Returns the message so far. */
   public byte[] toBytes() {
     return Arrays.copyOf(bytes, size);
   }

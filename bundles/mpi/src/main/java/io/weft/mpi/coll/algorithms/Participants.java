@@ -27,7 +27,6 @@ record Participants(List<Integer> ranks, int me) {
     return Math.floorMod(me + distance, size());
   }
 
-  /** Returns the rank at {@link #index}. */
   int rank(int distance) {
     return ranks.get(index(distance));
   }

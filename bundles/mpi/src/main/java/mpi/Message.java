@@ -16,7 +16,6 @@ public final class Message {
   private @Nullable Channel channel;
   private @Nullable UnexpectedMessage message;
 
-  /** Makes a null handle. */
   public Message() {}
 
   /** Tells whether it holds no message. */

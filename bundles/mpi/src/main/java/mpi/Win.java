@@ -239,7 +239,6 @@ public final class Win implements Freeable {
 
   // Accesses. Each is complete after the call that ends its epoch, or a flush.
 
-  /** Writes items into a target's window. */
   public void put(
       @Nullable Buffer origin,
       int orgCount,
@@ -265,7 +264,6 @@ public final class Win implements Freeable {
         target(targetRank, targetDisp, targetCount, targetType).put(origin, orgCount, orgType));
   }
 
-  /** Reads items from a target's window. */
   public void get(
       @Nullable Buffer origin,
       int orgCount,

@@ -174,19 +174,13 @@ final class PluginFolder implements BundleSource {
       }
     }
     fingerprints = found;
-    for (Path file : found.keySet()) {
-      plugins.putIfAbsent(file, new Plugin(file));
-    }
+    found.keySet().forEach(file -> plugins.computeIfAbsent(file, Plugin::new));
     // New bundles come before the purge, so that those that used a replaced library find it again.
-    for (Plugin plugin : plugins.values()) {
-      plugin.install(context);
-    }
+    plugins.values().forEach(plugin -> plugin.install(context));
     if (!removed.isEmpty()) {
       purge(removed);
     }
-    for (Plugin plugin : plugins.values()) {
-      plugin.activate(wiring);
-    }
+    plugins.values().forEach(plugin -> plugin.activate(wiring));
   }
 
   /** Cuts the wires to uninstalled bundles, after which their class loaders can be collected. */

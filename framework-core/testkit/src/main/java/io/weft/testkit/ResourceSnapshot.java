@@ -45,25 +45,21 @@ public final class ResourceSnapshot {
   /** Takes a snapshot, leaving out what the JDK keeps permanently once it has used it. */
   public static ResourceSnapshot now() {
     try {
-      return new ResourceSnapshot(list());
+      long pid = ProcessHandle.current().pid();
+      List<String> items = threads();
+      Set<String> excused = new HashSet<>();
+      for (String target : descriptors(pid)) {
+        boolean lasting = LASTING_FILE.matcher(target).matches() && excused.add(target);
+        // The JVM looks into /proc and /sys for a moment now and then, as this class does.
+        if (!lasting && !target.startsWith("/proc/") && !target.startsWith("/sys/")) {
+          items.add("descriptor " + target);
+        }
+      }
+      sharedMappings(pid).forEach(file -> items.add("mapping " + file));
+      return new ResourceSnapshot(items);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-  }
-
-  private static List<String> list() throws IOException {
-    long pid = ProcessHandle.current().pid();
-    List<String> items = threads();
-    Set<String> excused = new HashSet<>();
-    for (String target : descriptors(pid)) {
-      boolean lasting = LASTING_FILE.matcher(target).matches() && excused.add(target);
-      // The JVM looks into /proc and /sys for a moment now and then, as this class does.
-      if (!lasting && !target.startsWith("/proc/") && !target.startsWith("/sys/")) {
-        items.add("descriptor " + target);
-      }
-    }
-    sharedMappings(pid).forEach(file -> items.add("mapping " + file));
-    return items;
   }
 
   /** Returns the lines, which start with "thread", "descriptor" or "mapping". */

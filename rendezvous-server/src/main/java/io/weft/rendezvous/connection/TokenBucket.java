@@ -22,7 +22,6 @@ public final class TokenBucket {
     balancedNanos = nanoClock.getAsLong();
   }
 
-  /** Takes one token if it is available. */
   public synchronized boolean tryTake() {
     refill();
     boolean available = balance >= 1;

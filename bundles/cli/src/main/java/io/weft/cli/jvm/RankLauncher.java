@@ -170,7 +170,6 @@ public final class RankLauncher {
         .join();
   }
 
-  /** Kills what the ranks started. */
   private static void killDescendants() {
     ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
   }

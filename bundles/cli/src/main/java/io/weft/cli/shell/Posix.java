@@ -7,7 +7,6 @@ import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Linker;
 import java.nio.charset.Charset;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -76,6 +75,6 @@ public final class Posix {
 
   private static long string(NativeMemory memory, String text) {
     byte[] bytes = text.getBytes(Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8")));
-    return memory.copy(Arrays.copyOf(bytes, bytes.length + 1));
+    return memory.copy(bytes);
   }
 }

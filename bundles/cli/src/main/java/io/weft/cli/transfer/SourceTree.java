@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -65,7 +66,7 @@ final class SourceTree {
   private final TransferListener progress;
   private final TransferChannel channel;
   private final List<Item> items = new ArrayList<>();
-  private final Map<Root, Item> tops = new HashMap<>();
+  private final Map<Root, Item> tops = new LinkedHashMap<>();
   private final Map<Identity, Item> firstNames = new HashMap<>();
   private final Set<Path> skipped = new HashSet<>();
 
@@ -195,11 +196,8 @@ final class SourceTree {
 
   /** Reports entries that have appeared or changed since the scan, as their copies are stale. */
   void recheck() throws IOException {
-    for (Root root : selection.roots()) {
-      Item top = tops.get(root);
-      if (top != null) {
-        recheck(root, top);
-      }
+    for (var top : tops.entrySet()) {
+      recheck(top.getKey(), top.getValue());
     }
   }
 

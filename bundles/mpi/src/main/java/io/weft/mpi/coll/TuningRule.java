@@ -71,12 +71,8 @@ record TuningRule(
     return new TuningRule(origin, text, collectives, bytes, ranks, score, algorithm.substring(1));
   }
 
-  private boolean covers(Collective collective) {
-    return collectives.isEmpty() || collectives.contains(collective);
-  }
-
   boolean applies(SelectionCriteria criteria) {
-    return covers(criteria.collective())
+    return (collectives.isEmpty() || collectives.contains(criteria.collective()))
         && bytes.stream().anyMatch(range -> range.contains(criteria.bytes()))
         && ranks.stream().anyMatch(range -> range.contains(criteria.ranks()));
   }

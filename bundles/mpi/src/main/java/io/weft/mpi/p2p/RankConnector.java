@@ -3,7 +3,6 @@ package io.weft.mpi.p2p;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.internal.lifecycle.CleanupStack;
-import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.mpi.job.Job;
 import io.weft.mpi.progress.ProgressEngine;
@@ -54,14 +53,14 @@ final class RankConnector {
   }
 
   void listen(PeerLookup peers) {
-    spawn(
+    threads.startThread(
         "weft-mpi-accept",
         () -> {
           try {
             while (true) {
               Connection caller = job.listener().accept();
               if (handshakes.tryAcquire()) {
-                spawn("weft-mpi-answer", () -> answer(caller, peers));
+                threads.startThread("weft-mpi-answer", () -> answer(caller, peers));
               } else {
                 caller.abort();
               }
@@ -76,7 +75,7 @@ final class RankConnector {
   void connect(RankPeer peer) {
     if (!peer.connecting) {
       peer.connecting = true;
-      spawn("weft-mpi-dial", () -> dial(peer));
+      threads.startThread("weft-mpi-dial", () -> dial(peer));
     }
   }
 
@@ -176,20 +175,6 @@ final class RankConnector {
               : "its host has the other byte order");
     }
     return hello.get() == 1;
-  }
-
-  private void spawn(String name, Runnable work) {
-    Threads.startVirtual(
-        name,
-        () -> {
-          AutoCloseable stop = Thread.currentThread()::interrupt;
-          threads.add(stop);
-          try {
-            work.run();
-          } finally {
-            threads.disown(stop);
-          }
-        });
   }
 
   void close() {

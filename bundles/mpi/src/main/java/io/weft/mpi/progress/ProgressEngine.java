@@ -68,7 +68,6 @@ public final class ProgressEngine {
     return poller.register(connection, peer);
   }
 
-  /** Takes the reentrant lock. */
   public void lock() {
     lock.lock();
   }

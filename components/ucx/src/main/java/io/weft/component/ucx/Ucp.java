@@ -2,12 +2,20 @@ package io.weft.component.ucx;
 
 import static io.weft.component.ucx.UcpHeader.UCS_ERR_LAST;
 import static io.weft.component.ucx.UcpHeader.UCS_OK;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.weft.internal.ffi.Libc;
 import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.support.foreign.Function;
 import io.weft.support.foreign.Library;
 import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 
 /** Calls libucp. */
 final class Ucp {
@@ -63,5 +71,30 @@ final class Ucp {
       check(what, (byte) result);
     }
     return result;
+  }
+
+  /**
+   * Returns the function that UCX calls when a peer fails, which stores the status where its
+   * argument points. It is good until {@code cleanup} is closed.
+   */
+  @SuppressWarnings({"restricted", "MustBeClosedChecker"})
+  static long newFailureHandler(CleanupStack cleanup) {
+    Arena arena = Arena.ofShared();
+    cleanup.add(arena);
+    try {
+      var type = MethodType.methodType(void.class, long.class, long.class, byte.class);
+      return Linker.nativeLinker()
+          .upcallStub(
+              MethodHandles.lookup().findStatic(Ucp.class, "failed", type),
+              FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_BYTE),
+              arena)
+          .address();
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("failed() is missing", e);
+    }
+  }
+
+  static void failed(long word, long unusedEndpoint, byte status) {
+    NativeMemory.writeWord(word, status);
   }
 }

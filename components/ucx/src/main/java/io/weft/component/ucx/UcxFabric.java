@@ -77,7 +77,7 @@ final class UcxFabric implements Fabric {
       PARAMS_MASK.set(params, UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED);
       PARAMS_FEATURES.set(params, UCP_FEATURE_TAG | UCP_FEATURE_WAKEUP);
       PARAMS_MT_WORKERS_SHARED.set(params, 1);
-      long failureHandler = FailureHandler.make(cleanup);
+      long failureHandler = Ucp.newFailureHandler(cleanup);
       ucp.run("ucp_init_version", 1, 13, params, config, result);
       long handle = NativeMemory.readWord(result);
       cleanup.add(() -> ucp.call("ucp_cleanup", handle));

@@ -25,7 +25,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
@@ -212,24 +211,15 @@ final class LayerSetup implements Setup, Closeable {
 
   @Override
   public void run(String name, Task task) {
-    AtomicReference<@Nullable Closeable> stopper = new AtomicReference<>();
-    Thread thread =
-        Thread.ofVirtual()
-            .name("weft-" + provider.name() + "-" + name)
-            .unstarted(
-                () -> {
-                  try {
-                    task.run();
-                  } catch (IOException | InterruptedException e) {
-                    LOG.debug(Thread.currentThread().getName() + " ended", e);
-                  } finally {
-                    cleanup.disown(requireNonNull(stopper.get()));
-                  }
-                });
-    Closeable interrupt = thread::interrupt;
-    stopper.set(interrupt);
-    cleanup.own(interrupt);
-    thread.start();
+    cleanup.startThread(
+        "weft-" + provider.name() + "-" + name,
+        () -> {
+          try {
+            task.run();
+          } catch (IOException | InterruptedException e) {
+            LOG.debug(Thread.currentThread().getName() + " ended", e);
+          }
+        });
   }
 
   /** A lower layer's link, which takes that layer's resources with it, and closes only once. */

@@ -28,11 +28,10 @@ public record NegotiationContext(
       implements Purpose {}
 
   Data data() throws IOException {
-    return switch (purpose) {
-      case Data data -> data;
-      case Control _ ->
-          throw new IOException("a control channel can neither share its link nor resume");
-    };
+    if (purpose instanceof Data data) {
+      return data;
+    }
+    throw new IOException("a control channel can neither share its link nor resume");
   }
 
   /** Returns the channel for the messages of an open stack, reconnecting if need be. */

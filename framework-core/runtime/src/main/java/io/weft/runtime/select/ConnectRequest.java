@@ -129,17 +129,13 @@ public record ConnectRequest(
   /** Returns whether {@code next} starts without waiting for the candidate before it. */
   boolean startTogether(Assembly previous, Assembly next) {
     if (isPeerNear()) {
-      return !sameHost()
+      return request.locality() != Locality.SAME_HOST
           && CandidateWaves.extendsStack(previous, next)
           && history().isSuspect(previous);
     }
     return CandidateWaves.sameFilters(previous, next)
         || staysOnTheHost(previous)
         || (CandidateWaves.extendsStack(previous, next) && !peer().location().nat().provedRouted());
-  }
-
-  private boolean sameHost() {
-    return request.locality() == Locality.SAME_HOST;
   }
 
   /**

@@ -1,8 +1,12 @@
 package io.weft.internal.lifecycle;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.Closeable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Closes resources in the reverse of the order in which they were added. A failure to close one is
@@ -28,6 +32,22 @@ public final class CleanupStack implements Closeable {
   public <T extends AutoCloseable> T own(T resource) {
     add(resource);
     return resource;
+  }
+
+  /** Runs work on a new virtual thread, which is interrupted if this stack closes first. */
+  public void startThread(String name, Runnable work) {
+    AtomicReference<@Nullable Closeable> stopper = new AtomicReference<>();
+    Runnable task =
+        () -> {
+          try {
+            work.run();
+          } finally {
+            disown(requireNonNull(stopper.get()));
+          }
+        };
+    Thread thread = Thread.ofVirtual().name(name).unstarted(task);
+    stopper.set(own(thread::interrupt));
+    thread.start();
   }
 
   /** Removes a resource without closing it. */

@@ -136,16 +136,18 @@ public final class Datatype implements Freeable, Cloneable {
 
   private static TypeMap listed(
       int[] lengths, int[] displacements, long step, IntFunction<TypeMap> types) {
-    if (Fault.checkArray(displacements, "displacements").length
-        < Fault.checkArray(lengths, "lengths").length) {
-      throw new Fault(
-          ErrorClass.ARG,
-          displacements.length + " displacements are too few for " + lengths.length + " blocks");
-    }
+    checkEnough(Fault.checkArray(displacements, "displacements").length, "displacements", lengths);
     return TypeMap.of(
         IntStream.range(0, lengths.length)
             .mapToObj(i -> new TypeMap.Block(displacements[i] * step, lengths[i], types.apply(i)))
             .toList());
+  }
+
+  private static void checkEnough(int count, String what, int[] lengths) {
+    if (count < Fault.checkArray(lengths, "lengths").length) {
+      throw new Fault(
+          ErrorClass.ARG, count + " " + what + " are too few for " + lengths.length + " blocks");
+    }
   }
 
   private static Datatype struct(
@@ -154,12 +156,7 @@ public final class Datatype implements Freeable, Cloneable {
         binding,
         base,
         _ -> {
-          if (Fault.checkArray(types, "datatypes").length
-              < Fault.checkArray(lengths, "lengths").length) {
-            throw new Fault(
-                ErrorClass.ARG,
-                types.length + " types are too few for " + lengths.length + " blocks");
-          }
+          checkEnough(Fault.checkArray(types, "datatypes").length, "types", lengths);
           return listed(
               lengths,
               displacements,
@@ -174,7 +171,6 @@ public final class Datatype implements Freeable, Cloneable {
         });
   }
 
-  /** Returns the lower bound. */
   public int getLb() {
     return measure(OPEN_MPI, TypeMap::lowerBound);
   }
@@ -241,7 +237,6 @@ public final class Datatype implements Freeable, Cloneable {
     map = null;
   }
 
-  /** Tells whether this is a null handle. */
   public boolean isNull() {
     return map == null;
   }
@@ -296,7 +291,6 @@ public final class Datatype implements Freeable, Cloneable {
     return derive(OPEN_MPI, oldType, old -> old.resized(lb, extent));
   }
 
-  /** Names the type. */
   public void setName(String name) {
     this.name = Comm.shortened(name);
   }
@@ -311,7 +305,6 @@ public final class Datatype implements Freeable, Cloneable {
     return KEYS.create();
   }
 
-  /** Gives a key back. */
   public static void freeKeyval(int keyval) {
     OPEN_MPI.run(() -> KEYS.free(keyval));
   }
@@ -326,17 +319,14 @@ public final class Datatype implements Freeable, Cloneable {
     return OPEN_MPI.get(() -> attributes.get(keyval));
   }
 
-  /** Removes a cached value. */
   public void deleteAttr(int keyval) {
     OPEN_MPI.run(() -> attributes.delete(keyval));
   }
 
-  /** The mpiJava 1.2 form of {@link #commit}. */
   public void Commit() {
     MPI_JAVA.run(this::markCommitted);
   }
 
-  /** The mpiJava 1.2 form of {@link #free}. */
   public void Free() {
     MPI_JAVA.run(this::release);
   }

@@ -12,11 +12,6 @@ public final class Prequest extends Request {
     super(comm, operation, false);
   }
 
-  @Override
-  boolean isPersistent() {
-    return true;
-  }
-
   /** Starts it. It must not be active. */
   public void start() {
     activate(OPEN_MPI);
@@ -44,12 +39,10 @@ public final class Prequest extends Request {
     }
   }
 
-  /** The mpiJava 1.2 form of {@link #start}. */
   public void Start() {
     activate(MPI_JAVA);
   }
 
-  /** The mpiJava 1.2 form of {@link #startAll}. */
   public static void Startall(Prequest[] requests) {
     activateAll(MPI_JAVA, requests);
   }

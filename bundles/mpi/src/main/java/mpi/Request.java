@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 public class Request implements Freeable {
   private final @Nullable Comm comm;
   private @Nullable RequestOperation operation;
+  private boolean persistent;
   private boolean active;
 
   /** The outcome, once it has been collected. */
@@ -21,12 +22,10 @@ public class Request implements Freeable {
 
   private @Nullable Fault failure;
 
-  /** Makes a null handle. */
   Request() {
     comm = null;
   }
 
-  /** Starts a task. */
   Request(Comm comm, ProgressTask task) {
     this(comm, new TaskOperation(task), true);
   }
@@ -34,6 +33,7 @@ public class Request implements Freeable {
   Request(Comm comm, RequestOperation operation, boolean started) {
     this.comm = comm;
     this.operation = operation;
+    persistent = !started;
     if (started) {
       begin();
     }
@@ -46,10 +46,6 @@ public class Request implements Freeable {
     }
     operation.start();
     active = true;
-  }
-
-  boolean isPersistent() {
-    return false;
   }
 
   final boolean isActive() {
@@ -93,7 +89,7 @@ public class Request implements Freeable {
       active = false;
       status = null;
       failure = null;
-      operation = isPersistent() ? operation : null;
+      operation = persistent ? operation : null;
     }
   }
 
@@ -125,7 +121,6 @@ public class Request implements Freeable {
     }
   }
 
-  /** Tells whether this is a null handle. */
   public final boolean isNull() {
     return operation == null;
   }
@@ -162,7 +157,6 @@ public class Request implements Freeable {
     }
   }
 
-  /** Tells whether it is complete. */
   public final boolean test() {
     return testStatus() != null;
   }
@@ -202,7 +196,6 @@ public class Request implements Freeable {
     return requireNonNull(RequestArrays.all(OPEN_MPI, requests, true));
   }
 
-  /** Waits for all. */
   public static void waitAll(Request[] requests) {
     waitAllStatus(requests);
   }
@@ -247,17 +240,14 @@ public class Request implements Freeable {
     return poll(MPI_JAVA);
   }
 
-  /** The mpiJava 1.2 form of {@link #isNull}. */
   public boolean Is_null() {
     return isNull();
   }
 
-  /** The mpiJava 1.2 form of {@link #cancel}. */
   public void Cancel() {
     tryCancel(MPI_JAVA);
   }
 
-  /** The mpiJava 1.2 form of {@link #free}. */
   public void Free() {
     free();
   }

@@ -68,7 +68,6 @@ public final class ProgressEngine {
     return poller.register(connection, peer);
   }
 
-  /** Takes the reentrant lock. */
   public void lock() {
     lock.lock();
   }
@@ -85,7 +84,6 @@ public final class ProgressEngine {
     }
   }
 
-  /** Runs {@code work} under the lock. */
   public void runLocked(Runnable work) {
     lock();
     try {
@@ -343,7 +341,6 @@ public final class ProgressEngine {
     }
   }
 
-  /** Closes the poller. */
   public void close() {
     poller.close();
   }

@@ -28,27 +28,19 @@ public record NegotiationContext(
       implements Purpose {}
 
   Data data() throws IOException {
-    return switch (purpose) {
-      case Data data -> data;
-      case Control _ ->
-          throw new IOException("a control channel can neither share its link nor resume");
-    };
+    if (purpose instanceof Data data) {
+      return data;
+    }
+    throw new IOException("a control channel can neither share its link nor resume");
   }
 
   /** Returns the channel for the messages of an open stack, reconnecting if need be. */
   SignalChannel liveChannel(SignalChannel original) throws IOException {
-    return switch (purpose) {
-      case Control _ -> original;
-      case Data data -> data.control().channel();
-    };
+    return purpose instanceof Data data ? data.control().channel() : original;
   }
 
   SSLEngine newTlsEngine(boolean client) {
-    Trust own =
-        switch (purpose) {
-          case Control(Trust shown) -> shown;
-          case Data _ -> peer.credentials.own();
-        };
+    Trust own = purpose instanceof Control(Trust shown) ? shown : peer.credentials.own();
     return peer.credentials.newEngine(own, client);
   }
 }

@@ -125,10 +125,11 @@ class DemoTest {
     String sum = writeSample(file);
     try (WeftProcess demo = start("demo", "--sites", file.toString(), "--json")) {
       assertJson(
-          "{'assembly':'resume/parallel/tls/splice','ok':true,'connect_ms':#,'relayed_bytes':0,'sha256':'%s'}"
+          "{'assembly':'resume/parallel/tls/splice','ok':true,'connect_ms':#,'relayed_bytes':0,'sha256':'%s','native_program':true}"
               .formatted(sum),
           demo.assertExit(0).out());
       assertHas(demo.err(), "192.168.1.10", "registered from 198.19.2.2", "tls/tcp", "chosen");
+      assertHas(demo.err(), "weft run -- bash", "hello bash.home");
       assertEquals(List.of(), leftovers());
     }
   }

@@ -33,7 +33,8 @@ final class DemoCommand extends Subcommand {
 
   @Option(
       names = "--sites",
-      description = "Send it across two NATs instead, made of network namespaces. Needs Linux.")
+      description =
+          "Send it across two NATs instead, made of network namespaces, and run a native program across them. Needs Linux.")
   boolean sites;
 
   @Mixin JsonOption json = new JsonOption();
@@ -56,6 +57,7 @@ final class DemoCommand extends Subcommand {
           .put("connect_ms", outcome.connectTime().toNanos() / 1e6)
           .put("relayed_bytes", outcome.relayedBytes())
           .put("sha256", outcome.checksum())
+          .put("native_program", outcome.ranNativeProgram())
           .print();
     } else {
       Terminal.note("");

@@ -30,6 +30,7 @@ import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
 
@@ -46,6 +47,9 @@ final class DemoChild {
   /** The rendezvous's port in the lab, where it listens on every interface. */
   static final int LAB_PORT = 7400;
 
+  /** The service on which bob greets a caller by name. A program dials it as a port. */
+  static final String GREETING_PORT = "7000";
+
   private static final Log LOG = Log.named("io.weft.cli");
   private static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
 
@@ -53,6 +57,12 @@ final class DemoChild {
 
   /** Returns the command of a child that keeps its files in that folder. */
   static ProcessBuilder command(String role, Path folder, boolean inLab) {
+    return java(
+        folder, DemoChild.class.getName(), role, folder.toString(), Boolean.toString(inLab));
+  }
+
+  /** Returns the command of a JVM that ignores the user's settings. */
+  static ProcessBuilder java(Path folder, String... mainClassAndArguments) {
     ProcessBuilder builder =
         new ProcessBuilder(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -64,11 +74,8 @@ final class DemoChild {
             "--sun-misc-unsafe-memory-access=allow",
             "-Djava.io.tmpdir=" + folder,
             "-cp",
-            System.getProperty("java.class.path"),
-            DemoChild.class.getName(),
-            role,
-            folder.toString(),
-            Boolean.toString(inLab));
+            System.getProperty("java.class.path"));
+    builder.command().addAll(List.of(mainClassAndArguments));
     builder.command().addAll(1, JavaCommandLine.hostFlags());
     builder.environment().keySet().removeIf(name -> name.matches("WEFT_.*|.*JAVA.*_OPTIONS"));
     builder.environment().put("WEFT_SITE_FILE", NodeConfig.NO_SITE_FILE);
@@ -148,8 +155,18 @@ final class DemoChild {
               return null;
             }));
     Threads.startDaemon("weft-demo-receive", new FutureTask<>(() -> receive(files, receiver)));
+    Listener greetings = node.listen(GREETING_PORT);
+    Threads.startDaemon("weft-demo-greet", new FutureTask<>(() -> greet(greetings)));
     System.out.println(node.name());
     input.transferTo(Writer.nullWriter());
+  }
+
+  private static Void greet(Listener listener) throws IOException {
+    while (true) {
+      try (Connection connection = listener.accept()) {
+        connection.write(UTF_8.encode("hello " + connection.peer() + "\n"));
+      }
+    }
   }
 
   private static Void receive(Listener listener, FileReceiver receiver) throws IOException {

@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.weft.authority.Authority;
 import io.weft.cli.shell.Terminal;
 import io.weft.cli.shell.Units;
+import io.weft.cli.vnet.RunFolder;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.text.Text;
 import io.weft.lab.Lab;
 import io.weft.lab.LabHost;
 import io.weft.lab.LabProcess;
@@ -30,7 +32,8 @@ public final class SitesDemo {
       Duration connectTime,
       Duration fileTime,
       long relayedBytes,
-      String checksum) {}
+      String checksum,
+      boolean ranNativeProgram) {}
 
   private SitesDemo() {}
 
@@ -74,7 +77,34 @@ public final class SitesDemo {
     long relayed = Long.parseLong(rendezvous.ask(DemoChild.RELAYED_BYTES)) - before;
     String checksum = sample.verifyAndDelete(lyon.temporaryFolder().resolve(DemoChild.INBOX));
     Demo.detail("arrived intact over " + assembly);
-    return new Outcome(assembly, connectTime, fileTime, relayed, checksum);
+
+    Terminal.note("4. Unmodified program: Bash dials bob with an ordinary socket, under weft run.");
+    boolean ran = runBash(home, authority.invite("home", "bash", "demo", day, List.of()));
+    return new Outcome(assembly, connectTime, fileTime, relayed, checksum, ran);
+  }
+
+  /** Returns false if this build lacks the library of {@code weft run}. */
+  private static boolean runBash(LabHost host, Ticket ticket) throws IOException {
+    try {
+      RunFolder.checkInstalled();
+    } catch (IOException e) {
+      Demo.detail("skipped: " + Text.reason(e));
+      return false;
+    }
+    String script = "cat </dev/tcp/bob.lyon.weft/" + DemoChild.GREETING_PORT;
+    Demo.detail("weft run -- bash -c " + Text.shellWord(script));
+    Path folder = host.temporaryFolder();
+    ProcessBuilder command =
+        DemoChild.java(
+            folder, "io.weft.cli.Main", "run", "--name=bash", "--", "bash", "-c", script);
+    host.command(command).environment().put("WEFT_TICKET", ticket.encode());
+    command.environment().put("WEFT_PLUGINS", folder.resolve("plugins").toString());
+    String answer = DemoChild.start("bash", command).finish().strip();
+    if (!answer.equals("hello bash.home")) {
+      throw new IOException("Bash read \"" + answer + "\" in place of bob's greeting");
+    }
+    Demo.detail(answer);
+    return true;
   }
 
   private static LabHost hostBehindNat(Lab lab, String name, String siteName) throws IOException {

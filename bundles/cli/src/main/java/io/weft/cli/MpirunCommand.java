@@ -3,15 +3,20 @@ package io.weft.cli;
 import io.weft.ConfigException;
 import io.weft.cli.jvm.RankLauncher;
 import io.weft.internal.poll.Spinner;
+import io.weft.internal.text.Text;
 import io.weft.mpi.job.JobFailure;
 import io.weft.mpi.job.JobPart;
 import io.weft.mpi.job.ProcessExit;
 import io.weft.mpi.job.RankRange;
+import java.io.File;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -21,7 +26,7 @@ import picocli.CommandLine.Option;
     description = {
       "Run a Java MPI program, as N processes on this machine.",
       "It needs no ticket. With one, parts that start at other sites and times join into one job,"
-          + " and wait for each other as long as --wait says, or 2 minutes."
+          + " and wait for each other as long as --wait says, or 2 minutes. For C, Fortran and Python, see weft run."
     },
     footer = {
       "  weft mpirun -n 4 -cp app.jar Main",
@@ -34,10 +39,9 @@ final class MpirunCommand extends Subcommand {
   @Option(
       names = {"-n", "-np"},
       paramLabel = "N",
-      required = true,
       order = 1,
-      description = "How many ranks to start here.")
-  int count;
+      description = "How many ranks to start here. Required.")
+  @Nullable Integer count;
 
   @Mixin JavaProgramOptions program = new JavaProgramOptions();
   @Mixin JobOptions job = new JobOptions();
@@ -50,6 +54,10 @@ final class MpirunCommand extends Subcommand {
 
   @Override
   int run() throws IOException, InterruptedException {
+    refuseNativeProgram(program.javaArgs.getFirst());
+    if (count == null) {
+      throw new ConfigException("give -n N, the number of ranks to start here");
+    }
     if (count < 1 || count > MAX_RANKS) {
       throw new ConfigException("-n must be from 1 to " + MAX_RANKS + ", not " + count);
     }
@@ -74,5 +82,26 @@ final class MpirunCommand extends Subcommand {
     }
     part.close();
     return DONE;
+  }
+
+  /** Java would take the word for a class, and each rank would report that it is missing. */
+  private static void refuseNativeProgram(String word) throws ConfigException {
+    if (word.matches("java|[-@].*|.*\\.(java|class|jar)") || new File(word + ".class").exists()) {
+      return;
+    }
+    // With CLASSPATH, a plain word may well be a class.
+    String folders = System.getenv("CLASSPATH") == null ? System.getenv("PATH") : null;
+    if (word.matches("\\.{0,2}/.*")
+        || Stream.of((".:" + Objects.toString(folders, ".")).split(":", -1))
+            .map(folder -> new File(folder, word))
+            .anyMatch(file -> file.isFile() && file.canExecute())) {
+      throw new ConfigException(
+          """
+          weft mpirun is for Java programs. Start %s with its own MPI, under weft run:
+            on each other host:  weft run --job NAME --serve
+            on this host:        weft run --job NAME --hosts N -- mpirun %1$s\
+          """
+              .formatted(Text.shellWord(word)));
+    }
   }
 }

@@ -31,19 +31,6 @@ public final class Installation {
       chmod 711 "$folder/.." "$folder/../.." "$folder/../../.."
       """;
 
-  private static final String WEFT =
-      """
-      #!/usr/bin/env bash
-      set -euo pipefail
-      source %1$s/tools.sh
-      source %1$s/jvm.sh
-      jdk=%2$s class_path=%3$s aot_cache=%4$s
-      WEFT_JAVA_OPTS=%5$s" -Djava.io.tmpdir=${TMPDIR:-/tmp} ${WEFT_JAVA_OPTS-}"
-      open_standard_streams
-      use_utf8_names
-      exec_weft "$@"
-      """;
-
   private final Path folder;
 
   /** Copies the build into the temporary folder of a host, which all hosts can read. */
@@ -57,15 +44,30 @@ public final class Installation {
             .toList();
     Files.writeString(
         Files.createDirectory(bin()).resolve("weft"),
-        WEFT.formatted(
-            Text.shellWord(folder + scripts),
-            Text.shellWord(folder + "/jdk"),
-            Text.shellWord(
-                classPath.stream().map(entry -> folder + entry).collect(Collectors.joining(":"))),
-            cache.isEmpty() ? "" : Text.shellWord(folder + cache),
-            // The tests run briefly, and the benchmarks need the optimizing compiler.
-            Text.shellWord(
-                SmallJvm.TUNING.isBlank() ? "" : SmallJvm.TUNING + " -XX:TieredStopAtLevel=1")));
+        """
+      #!/usr/bin/env bash
+      set -euo pipefail
+      source %1$s/tools.sh
+      source %1$s/jvm.sh
+      jdk=%2$s class_path=%3$s aot_cache=%4$s
+      WEFT_JAVA_OPTS=%5$s" -Djava.io.tmpdir=${TMPDIR:-/tmp} ${WEFT_JAVA_OPTS-}"
+      open_standard_streams
+      use_utf8_names
+      exec_weft "$@"
+      """
+            .formatted(
+                Text.shellWord(folder + scripts),
+                Text.shellWord(folder + "/jdk"),
+                Text.shellWord(
+                    classPath.stream()
+                        .map(entry -> folder + entry)
+                        .collect(Collectors.joining(":"))),
+                cache.isEmpty() ? "" : Text.shellWord(folder + cache),
+                // The tests run briefly, and the benchmarks need the optimizing compiler.
+                Text.shellWord(
+                    SmallJvm.TUNING.isBlank()
+                        ? ""
+                        : SmallJvm.TUNING + " -XX:TieredStopAtLevel=1")));
     List<String> args =
         new ArrayList<>(List.of(folder.toString(), System.getProperty("java.home"), scripts));
     args.addAll(classPath);

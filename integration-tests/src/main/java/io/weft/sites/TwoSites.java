@@ -103,6 +103,14 @@ public final class TwoSites implements Closeable {
     }
     host = (parts[1].equals(lyon.name()) ? lyon : oslo).host(parts[0]);
     host.addDecoyInterfaces();
+    // UCX would otherwise see one machine, and use shared memory between the sites.
+    host.shell(
+        """
+        cat /proc/sys/kernel/random/uuid >"$1"
+        chmod 444 "$1"
+        mount -n --bind "$1" /proc/sys/kernel/random/boot_id
+        """,
+        host.home().resolve("boot_id").toString());
     host.addName(host.name(), host.address());
     for (LabHost other : earlier) {
       host.addName(other.name(), other.address());
@@ -131,11 +139,11 @@ public final class TwoSites implements Closeable {
     ProcessBuilder builder = new ProcessBuilder(words);
     Map<String, String> variables = builder.environment();
     variables.clear();
-    variables.put("PATH", bin() + ":/usr/bin:/bin");
     variables.put("SHELL", "/bin/bash");
     // The lab's hosts share a few cores.
     variables.put("OMPI_MCA_mpi_yield_when_idle", "1");
-    return user.command(builder);
+    user.command(builder).environment().put("PATH", bin() + ":/usr/bin:/bin:/usr/sbin:/sbin");
+    return builder;
   }
 
   /** Runs a user's Bash script, checks that each command succeeds, and returns the output. */

@@ -29,6 +29,8 @@ final class MessageParsers {
         decoder("exec", "cli.exec.ExecRequest", seed(1, "3A=b").replace("\u00fe\3" + ANYTHING, "")),
         decoder("job", "mpi.job.JobMessage", seed(5, "0\0\0\0\0\0\0\0\1", "1\0\0\0\0\0\0\0\1")),
         decoder(
+            "run-job", "cli.job.PartMessage", seed(1, "0\0\0\0\0\0\0\0\1", "3\0\0\0\0\0\0\0\1")),
+        decoder(
             "rdma",
             "component.rdma.QueuePairAddress",
             seed(1, "4" + ANYTHING + ANYTHING, "6\0\0\0\0\0\0\0\1")),

@@ -20,6 +20,7 @@ import io.weft.mpi.job.JobNode;
 import io.weft.mpi.job.LauncherTask;
 import io.weft.mpi.job.ProcessExit;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -51,6 +52,9 @@ import picocli.CommandLine.Parameters;
       "  weft run --job sim --hosts 2 -- mpirun -n 64 ./ocean"
     })
 final class RunCommand extends Subcommand implements Subcommand.Joining {
+  /** A dead part is noticed after 6 s, and the job has to end within 10 s. */
+  private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(1);
+
   @Parameters(
       paramLabel = "PROGRAM [ARG...]",
       hideParamSyntax = true,
@@ -172,7 +176,7 @@ final class RunCommand extends Subcommand implements Subcommand.Joining {
       agent.close();
     } else {
       // Closing the node could wait a long time for a part of the job that has died.
-      ProcessExit.haltAfterHooks(status);
+      ProcessExit.haltAfter(EXIT_TIMEOUT, status);
     }
     return status;
   }

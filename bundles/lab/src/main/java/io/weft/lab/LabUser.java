@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** A user with no privileges on one host of the lab. */
 public final class LabUser {
@@ -62,7 +63,7 @@ public final class LabUser {
     Path file = home.resolve(relativePath);
     Files.createDirectories(file.getParent());
     Files.writeString(file, text);
-    for (Path own = file; !own.equals(home); own = own.getParent()) {
+    for (Path own = file; !own.equals(home); own = Objects.requireNonNull(own.getParent())) {
       Files.setAttribute(own, "unix:uid", uid);
       Files.setPosixFilePermissions(
           own, PosixFilePermissions.fromString(own.equals(file) ? "rw-------" : "rwx------"));

@@ -55,10 +55,10 @@ public final class RunReaper implements Closeable {
       }
 
       if [ "$end_processes" = true ]; then
-        for signal in TERM CONT 0 0 0 0 0 0 0 0 KILL KILL KILL KILL; do
+        for signal in TERM CONT CONT CONT KILL KILL KILL KILL; do
           find_processes || break
           kill -s "$signal" $pids
-          sleep 0.1
+          if [ "$signal" = CONT ]; then sleep 0.25; else sleep 0.02; fi
         done
       fi
 

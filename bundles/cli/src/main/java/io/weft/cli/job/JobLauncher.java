@@ -11,6 +11,7 @@ import io.weft.cli.vnet.RunFolder;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.mpi.job.JobFailure;
+import io.weft.mpi.job.NodeSearch;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -58,13 +59,19 @@ public final class JobLauncher {
 
   /** Each launcher listens before it looks, so at least one of two finds the other. */
   private void refuseSecondLauncher(Node tagged) throws IOException {
-    Optional<Connection> other =
+    NodeSearch search =
         job.searchLaunchers(
-                tagged,
-                member ->
-                    !member.name().equals(tagged.name())
-                        && job.access().owners().admits(tagged.owner(), member.owner()))
-            .find(Deadline.after(Duration.ZERO));
+            tagged,
+            member ->
+                !member.name().equals(tagged.name())
+                    && job.access().owners().admits(tagged.owner(), member.owner()));
+    Optional<Connection> other = search.find(Deadline.after(Duration.ZERO));
+    search
+        .lastError()
+        .ifPresent(
+            e ->
+                Terminal.error(
+                    "job %s may have another launcher: %s".formatted(job.name(), Text.reason(e))));
     if (other.isPresent()) {
       other.get().abort();
       throw new ConfigException(

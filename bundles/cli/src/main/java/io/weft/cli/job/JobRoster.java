@@ -95,7 +95,7 @@ final class JobRoster {
   synchronized void accept(Listener from) {
     listener = Optional.of(from);
     // The other hosts end their processes while this one ends its own.
-    var _ = failure.thenAccept(cause -> end(new PartMessage.End(cause.status(), cause.message())));
+    var _ = failure.thenCompose(cause -> end(new PartMessage.End(cause.status(), cause.message())));
     Threads.startVirtual(
         "weft-job-accept",
         () -> {

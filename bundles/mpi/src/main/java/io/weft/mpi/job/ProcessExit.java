@@ -14,10 +14,15 @@ public final class ProcessExit {
 
   /** Halts the JVM with {@code status} unless it has exited within a moment. */
   public static void haltAfterHooks(int status) {
+    haltAfter(HOOK_TIMEOUT, status);
+  }
+
+  /** Halts the JVM with {@code status} unless it has exited within that time. */
+  public static void haltAfter(Duration timeout, int status) {
     Threads.startDaemon(
         "weft-job-halt",
         () -> {
-          sleepUninterruptibly(HOOK_TIMEOUT);
+          sleepUninterruptibly(timeout);
           Runtime.getRuntime().halt(status);
         });
   }

@@ -1,0 +1,171 @@
+package io.weft.it.job;
+
+import static io.weft.it.Outputs.assertHas;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.weft.it.NeedsRoot;
+import io.weft.it.WeftProcess;
+import io.weft.lab.LabUser;
+import io.weft.lab.PacketCounter;
+import io.weft.sites.TwoSites;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** How the parts of a job find each other, and how they end together. */
+@NeedsRoot
+@Tag("system")
+class RunJobTest extends OnTwoSites {
+  /** Leaves a daemon with no parent or session on every host, as MPI does, and prints the pids. */
+  private static final String START_DAEMONS =
+      """
+      daemon='setsid sh -c "trap \\"\\" TERM; sleep 300 >/dev/null 2>&1 & echo pid \\$!"'
+      eval "$daemon"
+      for host in $(sed 1d "$WEFT_HOSTFILE" | cut -d' ' -f1); do weft exec "$host" "$daemon"; done
+      echo "pid $$"; echo "folder $WEFT_RUN"
+      """;
+
+  @Test
+  void partsJoinInAnyOrderAndOnlyTheLauncherRunsCommands() throws Exception {
+    LabUser early = alice("n1.oslo");
+    WeftProcess first = run(early, "--job sim --serve --slots 3 --name n1");
+    first.awaitErr("whose launcher may run commands here as alice");
+    WeftProcess launcher =
+        run(
+            alice("n1.lyon"),
+            "--job sim --hosts 3 --slots 2 --name n1",
+            """
+            cat "$WEFT_HOSTFILE"
+            weft exec n1-oslo 'hostname; pwd; weft exec n2-lyon true || echo "refused $?"' </dev/null
+            read -r _
+            """
+                + START_DAEMONS
+                + "exit 5");
+    launcher.awaitErr("n1.oslo \\(n1\\) of owner alice joined job sim with 3 slots: 2 of 3");
+    // As when srun starts a part on the launcher's host too.
+    WeftProcess idle = run(alice("n1.lyon"), "--job sim --serve");
+    launcher.awaitErr("is on the host of n1.lyon, which counts once");
+    WeftProcess last =
+        start(alice("n2.lyon"), "taskset -c 0 weft run --job sim --serve --name n2".split(" "));
+
+    launcher.awaitOut("refused 255\n");
+    assertHas(
+        launcher.out(),
+        "n1-lyon slots=2\nn2-lyon slots=1\nn1-oslo slots=3\nn1-oslo\n" + early.home() + "\n");
+    WeftProcess surplus = run(alice("n2.oslo"), "--job sim --serve");
+    WeftProcess second = run(alice("n2.oslo"), "--job sim --hosts 1", "echo merged");
+    WeftProcess outsider = start(alice("n2.oslo"), "weft", "exec", "n1.oslo", "true");
+    assertHas(surplus.assertExit(2).err(), "already has its 3 hosts");
+    assertHas(second.assertExit(2).err(), "job sim already has a launcher");
+    outsider.assertExit(255);
+
+    launcher.type("\n").assertExit(5);
+    for (WeftProcess part : List.of(first, idle, last)) {
+      assertHas(part.assertExit(5).err(), "bash exited with status 5");
+    }
+    assertEquals(List.of(), survivors(launcher, 4));
+    sites.shell(early, "test ! -e " + launcher.awaitOut("folder (.*)\n").group(1));
+  }
+
+  @Test
+  void twoUsersShareHostsAndAJobNameAndMeetOnlyWithWith() throws Exception {
+    String script = "weft exec $(tail -1 $WEFT_HOSTFILE | cut -d' ' -f1) id -un";
+    LabUser bob = sites.user("bob", "n1.oslo");
+    WeftProcess alices = run(alice("n1.lyon"), "--job cg --hosts 2", script);
+    WeftProcess bobsHost = run(bob, "--job cg --serve");
+    bobsHost.awaitErr("for another owner; to join it, give --with alice");
+    WeftProcess bobs = run(sites.user("bob", "n1.lyon"), "--job cg --hosts 2", script);
+    WeftProcess alicesHost = run(alice("n1.oslo"), "--job cg --serve");
+    WeftProcess shared = run(alice("n1.lyon"), "--job both --with bob --hosts 2", script);
+    WeftProcess sharedHost = run(bob, "--job both --with alice --serve");
+
+    assertEquals("alice\n", alices.endInput().assertExit(0).out());
+    assertEquals("bob\n", bobs.endInput().assertExit(0).out());
+    assertEquals("bob\n", shared.endInput().assertExit(0).out());
+    for (WeftProcess part : List.of(alicesHost, bobsHost, sharedHost)) {
+      part.assertExit(0);
+    }
+  }
+
+  @Test
+  void aTimeOutSaysWhichHostsCame() throws Exception {
+    WeftProcess launcher = run(alice("n1.lyon"), "--job few --hosts 3 --name a --wait 5m", "true");
+    launcher.awaitErr("waits for 3 hosts");
+    WeftProcess part = run(alice("n1.oslo"), "--job few --serve --name b --wait 2s");
+    WeftProcess lonely = run(alice("n1.oslo"), "--job none --serve --wait 1s");
+    WeftProcess alone = run(alice("n1.lyon"), "--job one --hosts 2 --name c --wait 1s", "true");
+
+    String came = "only 2 of the 3 hosts of job few came within 2 s: a.lyon (n1), b.oslo (n1)";
+    assertHas(launcher.assertExit(1).err(), came);
+    assertHas(part.assertExit(1).err(), came);
+    assertHas(lonely.assertExit(1).err(), "no launcher of job none came within 1 s");
+    assertHas(alone.assertExit(1).err(), "only 1 of the 2 hosts of job one");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, KILL", "1, KILL", "1, STOP"})
+  void theLossOfAPartEndsAllAndLeavesNoProcess(int victim, String signal) throws Exception {
+    boolean silent = signal.equals("STOP");
+    String job = "--job " + signal + victim;
+    String settings = "<site><settings><resume patience='5s'/></settings></site>";
+    String siteFile = silent ? " --site-file " + alice("n1.lyon").write("site.xml", settings) : "";
+    List<WeftProcess> parts =
+        List.of(
+            run(alice("n1.lyon"), job + " --hosts 3" + siteFile, START_DAEMONS + "exec sleep 300"),
+            run(alice("n1.oslo"), job + " --serve"),
+            run(alice("n2.lyon"), job + " --serve"));
+    String folder = parts.getFirst().awaitOut("folder (.*)\n").group(1);
+
+    parts.get(victim).signal(signal);
+    long start = System.nanoTime();
+    for (WeftProcess part : parts) {
+      if (!part.equals(parts.get(victim))) {
+        assertHas(part.assertExit(1).err(), "left job");
+      }
+    }
+    Duration taken = Duration.ofNanos(System.nanoTime() - start);
+    System.out.println("the others ended " + taken + " after SIG" + signal + " to part " + victim);
+    if (silent) {
+      parts.get(victim).signal("CONT");
+      parts.get(victim).assertExit(1);
+    } else {
+      // The limit is 10 s on an idle machine. Waiting for the reconnection timeout would take 60 s.
+      assertTrue(taken.toSeconds() < 30, taken::toString);
+    }
+    for (String host : List.of("n1.lyon", "n1.oslo", "n2.lyon")) {
+      await(alice(host), "test ! -e " + folder);
+    }
+    assertEquals(List.of(), survivors(parts.getFirst(), 4));
+  }
+
+  @Test
+  void programsOfAJobWithNoLauncherConnectDirectlyOnOneLan() throws Exception {
+    WeftProcess server =
+        run(
+            alice("n1.lyon"),
+            "--job loose --name server",
+            "socat -d -d -u TCP-LISTEN:7000 - | wc -c");
+    server.awaitErr("listening");
+    PacketCounter loopback = TwoSites.countLoopback(sites.host("n2.lyon"));
+
+    run(alice("n2.lyon"), "--job loose", "head -c 4000000 /dev/zero >/dev/tcp/server-lyon/7000")
+        .assertExit(0);
+
+    assertEquals("4000000\n", server.assertExit(0).out());
+    assertTrue(loopback.bytes() < 100_000, "the bytes went through the agent");
+  }
+
+  /** Returns those of the printed processes that still run. */
+  private static List<String> survivors(WeftProcess launcher, int printed) {
+    List<String> pids =
+        launcher.out().lines().filter(l -> l.startsWith("pid ")).map(l -> l.substring(4)).toList();
+    assertEquals(printed, pids.size(), launcher::toString);
+    return pids.stream().filter(pid -> Files.exists(Path.of("/proc", pid, "exe"))).toList();
+  }
+}

@@ -114,11 +114,11 @@ final class ConfiguredServices {
       elements = wanted;
       fileProblem = reload();
     } while (!elements.equals(wanted));
-    for (Element element : List.copyOf(running.keySet())) {
-      if (!elements.containsKey(element)) {
-        Closeable service = running.remove(element);
-        Resources.closeQuietly(() -> agent.remove(service));
-        Terminal.note("closed " + element.place());
+    for (Map.Entry<Element, Closeable> old : Map.copyOf(running).entrySet()) {
+      if (!elements.containsKey(old.getKey())) {
+        running.remove(old.getKey());
+        Resources.closeQuietly(() -> agent.remove(old.getValue()));
+        Terminal.note("closed " + old.getKey().place());
       }
     }
     List<String> failures = new ArrayList<>();

@@ -6,6 +6,7 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.Weft;
 import io.weft.cli.agent.Agent;
+import io.weft.cli.agent.BackgroundAgent;
 import io.weft.cli.exec.ChildEnvironment;
 import io.weft.cli.exec.ExecServer;
 import io.weft.cli.shell.Terminal;
@@ -13,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -26,18 +28,14 @@ final class Training {
   private Training() {}
 
   public static void main(String[] command) throws IOException, InterruptedException {
-    // The path of a socket is short, and TMPDIR may be long.
-    Path tmp = Path.of("/tmp");
-    Path folder =
-        Files.isWritable(tmp)
-            ? Files.createTempDirectory(tmp, "weft-training-")
-            : Files.createTempDirectory("weft-training-");
+    Path folder = Files.createTempDirectory("weft-training-");
     int status = Subcommand.FAILED;
     try (Grid grid = Weft.localGrid()) {
       Map<String, String> variables = variables(grid, folder);
       NodeBuilder joining = new NodeBuilder(variables);
-      try (Agent agent = new Agent(joining.join())) {
-        agent.listen(folder, joining.config());
+      try (BackgroundAgent background = BackgroundAgent.claim(joining.config()).orElseThrow();
+          Agent agent = new Agent(joining.join())) {
+        background.start(agent, new BackgroundAgent.Setup(List.of(), List::of, ""));
         serveCommands(agent, grid.join("target"), folder);
         ProcessBuilder builder = new ProcessBuilder(command).inheritIO();
         builder.redirectInput(ProcessBuilder.Redirect.PIPE).environment().clear();
@@ -62,7 +60,6 @@ final class Training {
     variables.put("WEFT_INTERFACES", "lo*");
     variables.put("no_proxy", "*");
     variables.put("XDG_CONFIG_HOME", folder.toString());
-    variables.put(Agent.RUN_VARIABLE, folder.toString());
     return variables;
   }
 

@@ -67,9 +67,9 @@ class RoamingAgentTest {
       Path publicKey = key.resolveSibling("id_ed25519.pub");
       Files.delete(publicKey);
       laptop.suspendAndMove(Duration.ZERO);
-      while (!(status = laptop.run("status")).contains(", refused, ")) {
-        Thread.sleep(200);
-      }
+      do {
+        status = laptop.run("status");
+      } while (!status.contains(", refused, "));
       assertTrue(status.contains("'weft up' logs in again"), status);
       assertThrows(IOException.class, () -> laptop.run("up"));
 

@@ -1,11 +1,11 @@
 package io.weft.cli.agent;
 
+import static io.weft.cli.agent.AgentProtocol.AGENT_ID;
 import static io.weft.cli.agent.AgentProtocol.COMMAND_SOCKET;
 import static io.weft.cli.agent.AgentProtocol.CONNECT;
 import static io.weft.cli.agent.AgentProtocol.CONNECTED;
 import static io.weft.cli.agent.AgentProtocol.FLAG;
 import static io.weft.cli.agent.AgentProtocol.HELLO;
-import static io.weft.cli.agent.AgentProtocol.INSTANCE;
 import static io.weft.cli.agent.AgentProtocol.NODE;
 import static io.weft.cli.agent.AgentProtocol.NUMBER;
 import static io.weft.cli.agent.AgentProtocol.OWNER;
@@ -52,7 +52,7 @@ public final class AgentConnector implements Connector {
   private AgentConnector(Path folder, Duration wait, Fields welcome) throws IOException {
     this.folder = folder;
     this.wait = wait;
-    this.instance = welcome.number(INSTANCE);
+    this.instance = welcome.number(AGENT_ID);
     this.name = welcome.text(NODE);
     this.owner = welcome.text(OWNER);
   }
@@ -171,7 +171,7 @@ public final class AgentConnector implements Connector {
     SortedMap<String, String> unanswered = new TreeMap<>();
     try (AgentChannel channel = dial()) {
       channel.send(request);
-      for (Fields row; (row = answer(channel)).type() != AgentProtocol.DONE; ) {
+      for (Fields row = answer(channel); row.type() != AgentProtocol.DONE; row = answer(channel)) {
         String node = AgentProtocol.expect(AgentProtocol.OUTPUT, row).text(NODE);
         if (row.has(TEXT)) {
           unanswered.put(node, row.text(TEXT));
@@ -184,7 +184,7 @@ public final class AgentConnector implements Connector {
   }
 
   private FieldWriter request(int type) {
-    return new FieldWriter(type).number(INSTANCE, instance);
+    return new FieldWriter(type).number(AGENT_ID, instance);
   }
 
   private AgentChannel dial() throws IOException {

@@ -53,7 +53,7 @@ public final class AgentControl {
     try (AgentChannel channel = AgentChannel.dial(folder, CONTROL_SOCKET)) {
       channel.send(new FieldWriter(STATUS).flag(FLAG, json));
       ByteArrayOutputStream text = new ByteArrayOutputStream();
-      for (Fields part; (part = channel.receiveSoon()).type() != DONE; ) {
+      for (Fields part = channel.receiveSoon(); part.type() != DONE; part = channel.receiveSoon()) {
         text.writeBytes(AgentProtocol.expect(OUTPUT, part).bytes(TEXT));
       }
       return text.toString(StandardCharsets.UTF_8);

@@ -60,7 +60,7 @@ final class AgentProtocol {
   static final int TEXT = 1;
   static final int NUMBER = 2;
   static final int FLAG = 3;
-  static final int INSTANCE = 4;
+  static final int AGENT_ID = 4;
   static final int NODE = 5;
   static final int OWNER = 6;
   static final int SERVICE = 7;
@@ -169,10 +169,10 @@ final class AgentProtocol {
     String reason = Text.reason(failure);
     if (failure instanceof ConnectFailedException e) {
       // The exception adds the lines of its attempts again.
-      int listChars =
-          new ConnectFailedException(e.reason(), "", e.attempts()).getMessage().length();
+      String list =
+          String.valueOf(new ConnectFailedException(e.reason(), "", e.attempts()).getMessage());
       String whole = String.valueOf(e.getMessage());
-      FieldWriter message = text(FAILED, whole.substring(0, whole.length() - listChars));
+      FieldWriter message = text(FAILED, whole.substring(0, whole.length() - list.length()));
       return putAttempts(message.text(KIND, e.reason().name()), e.attempts());
     }
     String kind =

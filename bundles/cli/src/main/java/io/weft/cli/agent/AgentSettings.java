@@ -187,7 +187,7 @@ final class AgentSettings {
 
   private static boolean same(Optional<Path> one, Optional<Path> other) {
     try {
-      return one.isPresent() && other.isPresent()
+      return (one.isPresent() && other.isPresent())
           ? Files.isSameFile(one.get(), other.get())
           : one.equals(other);
     } catch (IOException oneIsAbsent) {

@@ -102,7 +102,8 @@ public final class BackgroundAgent implements Closeable {
     agent.listen(claim.folder(), config);
     claim.touch();
     // File I/O on a home folder that hangs would hold a virtual thread's carrier.
-    Threads.startDaemon("weft-agent-upkeep", () -> maintain(agent, setup));
+    Threads.startDaemon(
+        "weft-agent-upkeep", () -> Threads.retryIfOutOfMemory(() -> maintain(agent, setup)));
   }
 
   private void maintain(Agent agent, Setup setup) {

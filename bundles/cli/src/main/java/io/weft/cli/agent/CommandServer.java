@@ -1,10 +1,9 @@
 package io.weft.cli.agent;
 
-import java.util.HashMap;
+import static io.weft.cli.agent.AgentProtocol.AGENT_ID;
 import static io.weft.cli.agent.AgentProtocol.CONNECT;
 import static io.weft.cli.agent.AgentProtocol.FLAG;
 import static io.weft.cli.agent.AgentProtocol.HELLO;
-import static io.weft.cli.agent.AgentProtocol.INSTANCE;
 import static io.weft.cli.agent.AgentProtocol.NODE;
 import static io.weft.cli.agent.AgentProtocol.NUMBER;
 import static io.weft.cli.agent.AgentProtocol.OUTPUT;
@@ -27,6 +26,7 @@ import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -61,7 +61,7 @@ final class CommandServer implements Closeable {
   }
 
   private void answer(AgentChannel channel, Fields request) throws IOException {
-    if (request.type() != HELLO && request.number(INSTANCE) != instance) {
+    if (request.type() != HELLO && request.number(AGENT_ID) != instance) {
       throw new IOException("the agent has been restarted: run the command again");
     }
     switch (request.type()) {
@@ -95,7 +95,7 @@ final class CommandServer implements Closeable {
     }
     channel.send(
         new FieldWriter(WELCOME)
-            .number(INSTANCE, instance)
+            .number(AGENT_ID, instance)
             .text(NODE, node.name())
             .text(OWNER, node.owner()));
   }

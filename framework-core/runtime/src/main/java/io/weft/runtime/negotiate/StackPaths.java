@@ -43,7 +43,6 @@ public final class StackPaths {
     return slot != null;
   }
 
-  /** Adds a race for a first path, which completes with its losers unless the stack fails. */
   /** Asks for new paths, because the present ones have probably failed. */
   void suspect() {
     List<PathSlot> all;
@@ -53,6 +52,7 @@ public final class StackPaths {
     all.stream().filter(slot -> slot.stack().isPresent()).forEach(PathSlot::suspect);
   }
 
+  /** Adds a race for a first path, which completes with its losers unless the stack fails. */
   public synchronized void addFirstPath(CompletableFuture<List<Attempt>> firstPath) {
     firstPaths.add(firstPath);
   }

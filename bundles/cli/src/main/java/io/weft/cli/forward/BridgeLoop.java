@@ -126,7 +126,9 @@ final class BridgeLoop {
     } catch (IOException e) {
       cause = e;
     } finally {
-      abortAll(cause);
+      // After an error the poller may have lost a wake-up, so a new loop serves later bridges.
+      IOException reason = cause;
+      Threads.retryIfOutOfMemory(() -> abortAll(reason));
     }
   }
 

@@ -5,6 +5,7 @@ import io.weft.cli.exec.ChildProcess;
 import io.weft.cli.exec.RunReaper;
 import io.weft.cli.exec.SignalForwarder;
 import io.weft.cli.shell.PosixSignal;
+import io.weft.internal.files.TemporaryFolder;
 import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.limit.Backoff;
 import io.weft.spi.Deadline;
@@ -38,7 +39,7 @@ public final class ExposedProgram implements Closeable {
       throws IOException {
     this.cleanup = cleanup;
     this.log = log;
-    Path folder = Files.createTempDirectory("weft-expose-").toAbsolutePath();
+    Path folder = newFolder();
     RunReaper reaper = cleanup.own(new RunReaper(VARIABLE, folder, /* endProcesses= */ true));
     this.address = command.usesPort() ? new ProgramPort(log) : new ProgramSocket(folder);
     this.process =
@@ -54,6 +55,15 @@ public final class ExposedProgram implements Closeable {
           process.terminate(PosixSignal.TERM, GRACE);
           reaper.unwatch();
         });
+  }
+
+  private static Path newFolder() throws IOException {
+    Path base = TemporaryFolder.path();
+    try {
+      return Files.createTempDirectory(base, "weft-expose-");
+    } catch (IOException e) {
+      throw new IOException("cannot make a folder in " + base + ": " + TemporaryFolder.ADVICE, e);
+    }
   }
 
   /**

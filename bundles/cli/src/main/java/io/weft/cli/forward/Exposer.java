@@ -35,7 +35,8 @@ public final class Exposer implements Closeable {
       exposer.cleanup.add(backend);
       Listener listener = exposer.cleanup.own(context.node().listen(service));
       exposer.cleanup.add(refusals.offerFor(service));
-      Threads.startVirtual("weft-expose", () -> exposer.acceptAll(listener));
+      Threads.startVirtual(
+          "weft-expose", () -> Threads.retryIfOutOfMemory(() -> exposer.acceptAll(listener)));
     } catch (IOException | RuntimeException e) {
       exposer.close();
       throw e;

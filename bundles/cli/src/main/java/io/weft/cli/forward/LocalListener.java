@@ -16,9 +16,11 @@ import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,8 +50,11 @@ public final class LocalListener implements Closeable {
   private final LocalUserCheck access;
   private final String clientLabel;
 
+  /** For the accepting thread. */
+  private final Queue<Accepted> batch = new ArrayDeque<>();
+
   // Guarded by this.
-  private final List<Accepted> pending = new ArrayList<>();
+  private final Queue<Accepted> pending = new ArrayDeque<>();
   private boolean serving;
   private boolean closed;
 
@@ -87,7 +92,7 @@ public final class LocalListener implements Closeable {
         servers.forEach(sockets::add);
       }
       LocalListener listener = new LocalListener(servers, file, access, sockets);
-      Threads.startDaemon("weft-accept", listener::acceptAll);
+      Threads.startDaemon("weft-accept", () -> Threads.retryIfOutOfMemory(listener::acceptAll));
       return listener;
     } catch (IOException e) {
       sockets.close();
@@ -103,41 +108,39 @@ public final class LocalListener implements Closeable {
   /** Passes each client to {@code clients} from now on, and first those that have waited. */
   synchronized void serve(Handler handler) {
     serving = true;
-    Threads.startVirtual("weft-dispatch", () -> dispatchAll(handler));
+    Threads.startVirtual(
+        "weft-dispatch", () -> Threads.retryIfOutOfMemory(() -> dispatchAll(handler)));
   }
 
   private void dispatchAll(Handler handler) {
     try {
-      for (List<Accepted> clients = take(); !clients.isEmpty(); clients = take()) {
-        clients.forEach(client -> dispatch(client, handler));
+      for (Accepted client; (client = take()) != null; ) {
+        dispatch(client, handler);
       }
     } catch (InterruptedException e) {
       close();
     }
   }
 
-  /** Waits for clients, and returns none once the listener is closed. */
-  private synchronized List<Accepted> take() throws InterruptedException {
+  /** Waits for a client, and returns null once the listener is closed. */
+  private synchronized @Nullable Accepted take() throws InterruptedException {
     while (pending.isEmpty() && !closed) {
       wait();
     }
-    List<Accepted> clients = List.copyOf(pending);
-    pending.clear();
     notifyAll();
-    return clients;
+    return pending.poll();
   }
 
   private void acceptAll() {
-    List<Accepted> batch = new ArrayList<>();
     try {
       while (true) {
         IOException failure = null;
         try {
-          acceptQueued(batch);
+          acceptQueued();
         } catch (IOException e) {
           failure = e;
         } finally {
-          handOver(batch);
+          handOver();
         }
         if (failure != null && selector.isOpen()) {
           // The likely cause is a lack of descriptors, which ends as connections close.
@@ -151,7 +154,7 @@ public final class LocalListener implements Closeable {
   }
 
   /** Waits for a client, and then accepts and checks all that are queued. */
-  private void acceptQueued(List<Accepted> batch) throws IOException {
+  private void acceptQueued() throws IOException {
     List<SelectionKey> ready = new ArrayList<>();
     selector.select(ready::add);
     for (SelectionKey key : ready) {
@@ -164,8 +167,8 @@ public final class LocalListener implements Closeable {
     }
   }
 
-  private synchronized void handOver(List<Accepted> batch) throws InterruptedException {
-    for (Accepted client : batch) {
+  private synchronized void handOver() throws InterruptedException {
+    for (Accepted client; (client = batch.peek()) != null; batch.remove()) {
       while (pending.size() == ServerSockets.BACKLOG) {
         notifyAll();
         wait();
@@ -177,7 +180,6 @@ public final class LocalListener implements Closeable {
         dispatch(client, SocketEnd::abort);
       }
     }
-    batch.clear();
     notifyAll();
   }
 

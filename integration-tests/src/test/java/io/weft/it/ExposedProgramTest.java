@@ -107,7 +107,8 @@ class ExposedProgramTest {
   void aWaitingForwardGetsTheWholeAnswerOfAProgramThatServesOnceAndExits(String placeholder)
       throws Exception {
     try (WeftProcess forward = grid.start("forward", "0", "far:talk").awaitReady();
-        Socket client = new Socket(LOOPBACK, Integer.parseInt(forward.out().strip()))) {
+        Socket client =
+            new Socket(LOOPBACK, Integer.parseInt(forward.awaitOut("(\\d+)\n").group(1)))) {
       forward.awaitErr("a client waits for far:talk to start");
       try (WeftProcess expose = expose(placeholder)) {
         address(expose);

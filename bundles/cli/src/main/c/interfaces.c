@@ -20,7 +20,9 @@ static void set_address(struct sockaddr *name, in_addr_t address) {
 
 static bool shows_virtual(in_addr_t address) { return address == identity()->interface_address; }
 
-static bool is_hidden(in_addr_t address) { return !shows_virtual(address) && !is_loopback(address); }
+static bool is_hidden(in_addr_t address) {
+  return !shows_virtual(address) && !is_loopback(address);
+}
 
 HOOK int getifaddrs(struct ifaddrs **list) {
   if (next()->getifaddrs(list) != 0) return -1;

@@ -25,7 +25,8 @@ HOOK int gethostname(char *name, size_t size) {
 }
 
 HOOK int __gethostname_chk(char *name, size_t size, size_t capacity) {
-  return size > capacity ? next()->__gethostname_chk(name, size, capacity) : gethostname(name, size);
+  if (size > capacity) return next()->__gethostname_chk(name, size, capacity);
+  return gethostname(name, size);
 }
 
 HOOK int uname(struct utsname *system) {

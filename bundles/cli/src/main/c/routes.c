@@ -23,7 +23,8 @@ static struct rtmsg *route_in(struct nlmsghdr *message, int type) {
 /* Returns the address in the first attribute of that type, or NULL. */
 static in_addr_t *find_address(struct nlmsghdr *message, int type) {
   int left = (int)RTM_PAYLOAD(message);
-  for (struct rtattr *at = RTM_RTA(NLMSG_DATA(message)); RTA_OK(at, left); at = RTA_NEXT(at, left)) {
+  struct rtattr *first = RTM_RTA(NLMSG_DATA(message));
+  for (struct rtattr *at = first; RTA_OK(at, left); at = RTA_NEXT(at, left)) {
     if (at->rta_type == type && RTA_PAYLOAD(at) == sizeof(in_addr_t)) return RTA_DATA(at);
   }
   return NULL;

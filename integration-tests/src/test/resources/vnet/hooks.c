@@ -104,6 +104,26 @@ static void routes(void) {
   }
 }
 
+static void route_to_peer(void) {
+  struct {
+    struct nlmsghdr header;
+    struct rtmsg route;
+    struct rtattr source;
+    in_addr_t source_address;
+    struct rtattr target;
+    in_addr_t target_address;
+  } get = {{sizeof get, RTM_GETROUTE, NLM_F_REQUEST, 0, 0},
+           {.rtm_family = AF_INET, .rtm_dst_len = 32, .rtm_src_len = 32},
+           {RTA_LENGTH(4), RTA_SRC}, own, {RTA_LENGTH(4), RTA_DST}, far.sin_addr.s_addr};
+  struct sockaddr_nl kernel = {.nl_family = AF_NETLINK};
+  struct iovec part = {&get, sizeof get};
+  struct msghdr message = {&kernel, sizeof kernel, &part, 1, NULL, 0, 0};
+  int fd = socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE);
+  assert(sendmsg(fd, &message, 0) == sizeof get);
+  assert(recv(fd, &get, sizeof get, MSG_TRUNC) > 0 && get.header.nlmsg_type == RTM_NEWROUTE);
+  close(fd);
+}
+
 static void close_socket(void *fd) { close(*(int *)fd); }
 
 static void greeting(void) {
@@ -161,5 +181,6 @@ int main(int count, char **words) {
   names();
   interfaces();
   routes();
+  route_to_peer();
   concurrency();
 }

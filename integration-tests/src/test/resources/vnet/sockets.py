@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 
-MAIN, GREETER, LOOPBACK, NAMED, DUAL_STACK, RESTRICTED, CLOSED = range(7000, 7007)
+MAIN, GREETER, LOOPBACK, NAMED, DUAL_STACK, RESTRICTED, CLOSED, SINK = range(7000, 7008)
 LINGER_0 = struct.pack("ii", 1, 0)
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 
@@ -322,6 +322,20 @@ def write_and_exit(host):
     data = os.urandom(4 << 20)
     call(host, "digest").sendall(data)
     print(hashlib.sha256(data).hexdigest())
+
+
+def never_read():
+    with socket.create_server(("", SINK)) as listener:
+        print("ready", flush=True)
+        with listener.accept()[0]:
+            signal.pause()
+
+
+def fill_and_exit(host):
+    s = socket.create_connection((host, SINK))
+    while select.select([], [s], [], 1)[1]:
+        s.send(bytes(1 << 16), socket.MSG_DONTWAIT)
+    print("written")
 
 
 def last_digest(host):

@@ -40,8 +40,8 @@ final class RunShell {
         "bash -ec %s </dev/null 2>&1; printf '\\n%s%%s\\n' $?"
             .formatted(Text.shellWord(script), END));
     StringBuilder output = new StringBuilder();
-    String line;
-    while (!(line = process.readLine()).startsWith(END)) {
+    String line = process.readLine();
+    for (; !line.startsWith(END); line = process.readLine()) {
       output.append(line).append('\n');
     }
     assertEquals(END + 0, line, () -> script + "\n" + output + process.log());

@@ -33,6 +33,7 @@ class VirtualNetworkTest {
   // The ports of sockets.py.
   private static final int MAIN = 7000;
   private static final int GREETER = 7001;
+  private static final int NAMED = 7003;
   private static final int DUAL_STACK = 7004;
   private static final int RESTRICTED = 7005;
   private static final int CLOSED = 7006;
@@ -239,7 +240,6 @@ class VirtualNetworkTest {
         for words in 'semantics c-oslo' 'addresses b-lyon' 'names c oslo' 'datagrams c-oslo'; do
           python3 %s $words
         done
-        ip route get 241.2.3.4
         """
             .formatted(shim, check, script()));
   }
@@ -248,6 +248,58 @@ class VirtualNetworkTest {
   void runOutlivesItsProgramUntilTheBytesAreDelivered() throws Exception {
     try (WeftProcess run = weft(a.user, "run -- python3 " + script() + " write_and_exit c-oslo")) {
       assertEquals(run.assertExit(0).out().strip(), a.check("last_digest c-oslo"));
+    }
+  }
+
+  @Test
+  void runFailsIfThePeerDiesBeforeTheBytesAreDelivered() throws Exception {
+    try (WeftProcess sink =
+        weft(c.user, "run --name sink -- python3 " + script() + " never_read")) {
+      sink.awaitOut("ready");
+      try (WeftProcess run =
+          weft(a.user, "run -- python3 " + script() + " fill_and_exit sink.oslo.weft")) {
+        run.awaitOut("written");
+        List<ProcessHandle> program = sink.process().descendants().toList();
+        sink.signal("KILL");
+        sink.process().waitFor();
+        program.forEach(ProcessHandle::destroyForcibly);
+        String error = run.assertExit(1).err();
+        assertTrue(error.contains("not all that the program wrote has reached sink.oslo"), error);
+      }
+    }
+  }
+
+  /** With no default route, the launcher's first choice of interface is a decoy. */
+  @Test
+  void partsOfTwoOwnersFindTheirLanAmongDecoys() throws Exception {
+    LabUser bob = sites.user("bob", "n1.oslo");
+    bob.host()
+        .shell(
+            "ip route add \"$1\" $(ip route show default | cut -d' ' -f2-); ip route del default",
+            sites.lab().hub().address());
+    try (WeftProcess _ = weft(c.user, "run --job two --with bob --name q --serve")) {
+      RunShell p = new RunShell(sites, bob, "p", "--job", "two", "--with", "alice", "--hosts", "2");
+      p.serve("python3 " + script() + " serve", DUAL_STACK);
+      p.run("weft exec q-oslo python3 " + script() + " addresses p-oslo");
+      assertEquals(DIRECT, p.paths("q.oslo", NAMED));
+      c.check("refused p-oslo " + GREETER);
+      p.process.finish();
+    }
+  }
+
+  @Test
+  void portsAreServicesForTheProxyAndTheSocketFactories() throws Exception {
+    try (WeftProcess _ = weft(a.user, "proxy 1080").awaitReady()) {
+      String url = "-x socks5h://127.0.0.1:1080 telnet://c.oslo.weft:" + GREETER + " </dev/null";
+      assertEquals("hello", sites.shell(a.user, "curl -sS " + url).strip());
+    }
+    ProcessBuilder java =
+        sites.grid().java(b.user.host(), FactoryPeer.class, "c.oslo.weft", "" + GREETER);
+    java.environment().put("WEFT_NAME", "factory");
+    java.environment().put("WEFT_TICKET", sites.grid().ticketOf("alice", "lyon"));
+    try (WeftProcess peer = new WeftProcess(java)) {
+      peer.awaitOut("listening");
+      c.check("greeting factory.lyon.weft 4000");
     }
   }
 

@@ -45,6 +45,7 @@ public final class Terminal {
     return switch (failure) {
       case FileSystemException e when e.getReason() == null ->
           reason + FileErrors.kind(e).map(": "::concat).orElse("");
+      case IOException e when e.getCause() instanceof OutOfMemoryError cause -> explain(cause);
       case IOException _, IllegalArgumentException _ -> reason;
       case OutOfMemoryError _ ->
           "out of memory or threads (%s): raise -Xmx in WEFT_JAVA_OPTS, or the limit that was reached: %s, or the cgroup's memory.max or pids.max"

@@ -11,9 +11,13 @@ import java.util.Optional;
 public final class ComponentProvider {
   private static final Duration RECHECK = Duration.ofSeconds(1);
 
+  /** The pause between checks grows with the failure's age, so a lasting one is seldom checked. */
+  private static final int AGE_PER_PAUSE = 8;
+
   public final Component component;
   public final Descriptor descriptor;
   public final String bundle;
+  private final long loadedNanos = System.nanoTime();
   private volatile Optional<String> whyUnusable;
   private volatile Deadline nextCheck = Deadline.after(RECHECK);
   private volatile boolean unloaded;
@@ -28,7 +32,8 @@ public final class ComponentProvider {
   /** Asks a component that could not work again, since the cause may have been a shortage. */
   Optional<String> whyUnusable() {
     if (whyUnusable.isPresent() && nextCheck.expired()) {
-      nextCheck = Deadline.after(RECHECK);
+      nextCheck =
+          Deadline.after(RECHECK.plusNanos((System.nanoTime() - loadedNanos) / AGE_PER_PAUSE));
       whyUnusable = check();
     }
     return whyUnusable;

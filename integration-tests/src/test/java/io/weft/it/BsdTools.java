@@ -43,7 +43,7 @@ final class BsdTools {
 
   private static final String CHECK_OPTIONS =
       """
-      while getopts '%s' option; do [ "$option" != '?' ] || exit 64; done
+      while getopts "$accepted" option; do [ "$option" != '?' ] || exit 64; done
       place=0
       for word; do
         place=$((place + 1))
@@ -67,7 +67,7 @@ final class BsdTools {
   static Path install(Path bin) throws IOException {
     Files.createDirectories(bin);
     for (var tool : OPTIONS.entrySet()) {
-      wrap(bin, tool.getKey(), CHECK_OPTIONS.formatted(tool.getValue()), tool.getKey());
+      wrap(bin, tool.getKey(), "accepted=" + tool.getValue() + "\n" + CHECK_OPTIONS, tool.getKey());
     }
     wrap(bin, "find", CHECK_PRIMARIES, "find");
     wrap(bin, "tar", "", "bsdtar");

@@ -41,7 +41,6 @@ class UnusualHostTest {
   /** The launcher script, on the jars of this test. */
   private static final String WEFT =
       """
-      #!%s
       set -euo pipefail
       source "$CHECKOUT/scripts/lib/tools.sh"
       source "$CHECKOUT/scripts/lib/jvm.sh"
@@ -77,7 +76,8 @@ class UnusualHostTest {
   void install(@TempDir(factory = OutsideTmp.class) Path folder) throws IOException {
     this.folder = folder;
     Path weft = Files.createDirectory(folder.resolve("bin")).resolve("weft");
-    assertTrue(Files.writeString(weft, WEFT.formatted(BsdTools.BASH)).toFile().setExecutable(true));
+    assertTrue(
+        Files.writeString(weft, "#!" + BsdTools.BASH + "\n" + WEFT).toFile().setExecutable(true));
   }
 
   /** Runs a script, whose arguments are the command of {@link EveryStack}. */
@@ -161,10 +161,10 @@ class UnusualHostTest {
     String script =
         """
         localedef -i de_DE -f UTF-8 ./de_DE.UTF-8
-        LOCPATH=$PWD LC_ALL=de_DE.UTF-8 LANGUAGE= "${@:1:$#-1}" '%s'
+        LOCPATH=$PWD LC_ALL=de_DE.UTF-8 LANGUAGE= "${@:1:$#-1}" \\
         """;
 
-    WeftProcess writer = run(0, script.formatted(LateWriter.class.getName()));
+    WeftProcess writer = run(0, script + "'" + LateWriter.class.getName() + "'");
 
     assertHas(writer.err(), "unterbrochen");
     assertEquals("-1\nbroken\n", writer.out());

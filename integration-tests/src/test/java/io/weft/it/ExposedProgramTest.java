@@ -132,6 +132,7 @@ class ExposedProgramTest {
       }
       expose.type("listen 127.0.0.1\nanswer 5\n").awaitReady();
       assertEquals(5, answerLength());
+      expose.endInput().assertExit(0);
     }
   }
 
@@ -158,6 +159,7 @@ class ExposedProgramTest {
       }
       expose.type("listen ::1\nanswer 2\n").awaitOut("(?s)did close.*did listen");
       assertEquals(2, answerLength());
+      expose.endInput().assertExit(0);
     }
   }
 

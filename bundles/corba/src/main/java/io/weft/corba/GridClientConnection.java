@@ -67,8 +67,7 @@ final class GridClientConnection extends ClientIIOPConnection {
     WeftSocket opened = (WeftSocket) sockets.createSocket();
     socket = opened;
     opened.connect(
-        InetSocketAddress.createUnresolved(address.getHostName(), address.getPort()),
-        timeoutMillis);
+        InetSocketAddress.createUnresolved(address.gridName(), address.getPort()), timeoutMillis);
     opened.setSoTimeout(idleMillis);
     in_stream = opened.getInputStream();
     out_stream = new BufferedOutputStream(opened.getOutputStream());

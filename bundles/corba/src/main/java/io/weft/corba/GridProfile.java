@@ -1,6 +1,5 @@
 package io.weft.corba;
 
-import io.weft.sockets.GridNames;
 import java.net.InetAddress;
 import java.util.Collection;
 import java.util.List;
@@ -17,8 +16,9 @@ import org.omg.IIOP.ListenPoint;
 import org.omg.IOP.TAG_ALTERNATE_IIOP_ADDRESS;
 
 /**
- * An IIOP profile that has a grid name among its addresses. On the wire it is an ordinary one. Its
- * other addresses are for stock ORBs, and often mean something on one host only.
+ * An IIOP profile that has a grid name or a virtual address among its addresses. On the wire it is
+ * an ordinary one. Its other addresses are for stock ORBs, and often mean something on one host
+ * only.
  */
 final class GridProfile extends IIOPProfile {
   private static final int ALTERNATE = TAG_ALTERNATE_IIOP_ADDRESS.value;
@@ -50,17 +50,17 @@ final class GridProfile extends IIOPProfile {
     return profile;
   }
 
-  /** Decodes the data of a profile, or returns null if it has no grid name. */
+  /** Decodes the data of a profile, or returns null if it has no address on the grid. */
   static @Nullable GridProfile read(byte[] data) {
     // Until it is configured, JacORB's profile looks nothing up.
     GridProfile profile = new GridProfile(new IIOPProfile(data));
     return profile.gridAddresses().isEmpty() ? null : profile;
   }
 
-  /** Parses one address of a corbaloc URL, or returns null if its host is no grid name. */
+  /** Parses one address of a corbaloc URL, or returns null if its host is not on the grid. */
   static @Nullable GridProfile parse(String address) {
     Matcher host = CORBALOC_HOST.matcher(address);
-    if (!host.lookingAt() || !GridNames.isGridName(host.group(1))) {
+    if (!host.lookingAt() || !UnresolvedAddress.isOnGrid(host.group(1))) {
       return null;
     }
     Matcher parts = CORBALOC.matcher(address);

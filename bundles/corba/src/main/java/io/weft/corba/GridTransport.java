@@ -14,7 +14,8 @@ import org.omg.IOP.TaggedProfileHolder;
  * to the name of this class.
  *
  * <p>The ORB then serves on the {@link io.weft.support.ProcessNode}, and its references carry that
- * node's {@code NAME.SITE.weft}. It calls such references through the grid, and all others by TCP.
+ * node's {@code NAME.SITE.weft}. It calls such references, and those with a virtual address,
+ * through the grid, and all others by TCP.
  */
 public final class GridTransport extends IIOPFactories {
   /** The property that names an ORB's transports. */

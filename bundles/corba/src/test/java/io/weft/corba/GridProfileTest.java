@@ -27,6 +27,15 @@ class GridProfileTest {
   }
 
   @Test
+  void aVirtualAddressIsOnTheGrid() {
+    GridProfile parsed = GridProfile.parse(":241.2.3.4:5");
+    parsed.set_object_key(new byte[1]);
+    assertEquals("241.2.3.4:5", GridProfile.read(parsed.asTaggedProfile().profile_data).toString());
+    assertNull(GridProfile.parse(":239.2.3.4:5"));
+    assertNull(GridProfile.parse(":255.2.3.4:5"));
+  }
+
+  @Test
   void otherHostsAreLeftToJacorb() {
     for (String address : List.of(":weft", ":a.weft.org:1", "iiop:[::1]:1", "rir:", "")) {
       assertNull(GridProfile.parse(address), address);

@@ -9,6 +9,8 @@ import io.weft.bench.Worker.Work;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.lab.Lab;
 import io.weft.lab.LabHost;
+import io.weft.lab.LabUser;
+import io.weft.sites.TwoSites;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -100,6 +102,26 @@ final class BenchEnvironment implements AutoCloseable {
     checkOpen();
     lab = Lab.open(delay);
     return lab;
+  }
+
+  /** Does the same for plain users and unmodified programs. */
+  synchronized TwoSites openTwoSites() throws IOException {
+    checkOpen();
+    TwoSites sites = new TwoSites();
+    lab = sites.lab();
+    return sites;
+  }
+
+  /** Starts a user's process there, which may use both cores. */
+  synchronized ChildProcess startAs(TwoSites sites, LabUser user, List<String> command)
+      throws IOException {
+    checkOpen();
+    List<String> words = new ArrayList<>(List.of("taskset", "-c", bothCores()));
+    words.addAll(command);
+    ProcessBuilder builder = sites.command(user, words.toArray(String[]::new));
+    // Each rank has a core.
+    builder.environment().remove("OMPI_MCA_mpi_yield_when_idle");
+    return new ChildProcess(command.getFirst(), builder, folder);
   }
 
   String bothCores() {

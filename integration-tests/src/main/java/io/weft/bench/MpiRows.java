@@ -24,7 +24,7 @@ final class MpiRows {
   private static final String MPJ = "MPJ Express";
 
   /** One loop. A stream's figure is its rate, and any other's the time of a step. */
-  private record Work(String name, String description, double limit) {
+  record Work(String name, String description, double limit) {
     boolean isRate() {
       return name.startsWith("stream");
     }
@@ -45,7 +45,7 @@ final class MpiRows {
   }
 
   /** A job: its link is {@code shm} or {@code tcp}. */
-  private record Job(String link, int ranks, List<Work> works) {}
+  record Job(String link, int ranks, List<Work> works) {}
 
   private MpiRows() {}
 
@@ -89,8 +89,7 @@ final class MpiRows {
             .toList());
   }
 
-  private static Map<String, Double> figures(Job job, String contender, String output)
-      throws IOException {
+  static Map<String, Double> figures(Job job, String contender, String output) throws IOException {
     Map<String, Double> figures = new HashMap<>();
     for (Work work : job.works) {
       String line =
@@ -107,7 +106,7 @@ final class MpiRows {
     return figures;
   }
 
-  private static List<String> withLoops(
+  static List<String> withLoops(
       BenchEnvironment stage, Job job, double warmUp, List<String> start) {
     List<String> command = new ArrayList<>(start);
     command.addAll(stage.quick() ? List.of("0", "0") : List.of(Double.toString(warmUp), "0.3"));
@@ -147,14 +146,20 @@ final class MpiRows {
     return run(stage, withLoops(stage, job, 4 + 3.0 * job.ranks, start));
   }
 
-  private static String openMpi(BenchEnvironment stage, Job job)
-      throws IOException, InterruptedException {
+  /** Returns the loops in C, compiled for Open MPI. */
+  static Path nativeLoops(BenchEnvironment stage) throws IOException, InterruptedException {
     Path program = stage.file("mpi-loops");
     if (!Files.exists(program)) {
       Path source =
           Path.of(stage.weft()).resolveSibling("integration-tests/src/main/c/mpi-loops.c");
       run(stage, List.of("mpicc.openmpi", "-O2", "-o", program.toString(), source.toString()));
     }
+    return program;
+  }
+
+  private static String openMpi(BenchEnvironment stage, Job job)
+      throws IOException, InterruptedException {
+    Path program = nativeLoops(stage);
     List<String> start =
         new ArrayList<>(List.of("mpirun.openmpi", "--allow-run-as-root", "-n", "" + job.ranks));
     // With two slots it knows when it is oversubscribed, and then yields.

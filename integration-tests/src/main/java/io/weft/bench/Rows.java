@@ -227,6 +227,8 @@ final class Rows {
               SocketRows.rows(),
               GrpcRows.rows(),
               ExecRows.rows(),
+              RunMpiRows.rows(),
+              List.of(RunTunnelRow.row()),
               AgentRows.rows())
           .flatMap(List::stream)
           .toList();

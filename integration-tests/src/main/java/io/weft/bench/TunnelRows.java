@@ -53,6 +53,11 @@ final class TunnelRows {
         });
   }
 
+  /** The first seconds, which the JIT compiler needs, are left out for every contender. */
+  static String iperfLength(BenchEnvironment stage) {
+    return stage.quick() ? "-n 32M" : "-O 4 -t 4";
+  }
+
   private static double measure(BenchEnvironment stage, Tunnel tunnel)
       throws IOException, InterruptedException {
     try (Lab lab = stage.openLab(Duration.ZERO)) {
@@ -62,10 +67,7 @@ final class TunnelRows {
       far.awaitListening(SERVER);
       tunnel.dig(lab, near, far);
       near.awaitListening(ENTRANCE);
-      // The first seconds, which the JIT compiler needs, are left out for both.
-      String client =
-          "iperf3 -c 127.0.0.1 -p %s -J %s"
-              .formatted(ENTRANCE, stage.quick() ? "-n 32M" : "-O 4 -t 4");
+      String client = "iperf3 -c 127.0.0.1 -p %s -J %s".formatted(ENTRANCE, iperfLength(stage));
       return NativePeers.iperfRate(stage.startIn(near, Map.of(), NativePeers.words(client)));
     }
   }

@@ -87,11 +87,12 @@ public final class Installation {
   }
 
   private static Path findScripts() throws IOException {
-    for (Path root = Path.of("").toAbsolutePath(); root != null; root = root.getParent()) {
+    Path start = Path.of(System.getProperty("weft.checkout", "")).toAbsolutePath();
+    for (Path root = start; root != null; root = root.getParent()) {
       if (Files.exists(root.resolve("scripts/lib/jvm.sh"))) {
         return root.resolve("scripts/lib");
       }
     }
-    throw new IOException("the current folder is not in a checkout of Weft");
+    throw new IOException(start + " is not in a checkout of Weft");
   }
 }

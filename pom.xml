@@ -43,6 +43,8 @@
     <jacorb.version>3.9</jacorb.version>
     <jacorb.slf4j.version>1.7.14</jacorb.slf4j.version>
     <junit.version>5.14.5</junit.version>
+    <!-- scripts/check-release runs these tests. -->
+    <excludedGroups>release</excludedGroups>
     <weft.test.options/>
   </properties>
 

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { COUNT = 1 << 18 };
+#ifndef COUNT
+#define COUNT (1 << 18)
+#endif
 
 static unsigned value(int round, int from, int to, int index) {
   return round * 1000003u + from * 10007u + to * 101u + index;

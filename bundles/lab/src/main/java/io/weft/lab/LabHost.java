@@ -110,10 +110,14 @@ public final class LabHost {
    * Adds a user with no privileges, who shares the host's temporary folder. The lab must be root's.
    */
   public LabUser addUser(String userName, int uid) throws IOException {
-    Path userHome = folder.resolve("home-" + userName);
+    return addUser(userName, uid, folder.resolve("home-" + userName), "/bin/bash");
+  }
+
+  /** Adds such a user with that login shell, and with a home that other hosts may share. */
+  public LabUser addUser(String userName, int uid, Path userHome, String shell) throws IOException {
     Files.writeString(
         folder.resolve("etc/passwd"),
-        "%s:x:%s:%s::%s:/bin/bash\n".formatted(userName, uid, Accounts.PLAIN_GROUP, userHome),
+        "%s:x:%s:%s::%s:%s\n".formatted(userName, uid, Accounts.PLAIN_GROUP, userHome, shell),
         APPEND);
     Files.writeString(folder.resolve("etc/shadow"), userName + ":*:::::::\n", APPEND);
     shell(
@@ -123,7 +127,7 @@ public final class LabHost {
         chmod 700 home
         chmod 1777 tmp
         chmod 644 etc/hosts etc/nsswitch.conf etc/passwd
-        mkdir -m 700 "$2"
+        mkdir -p -m 700 "$2"
         chown "$3" "$2"
         """,
         folder.toString(),

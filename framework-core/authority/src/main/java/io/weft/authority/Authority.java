@@ -101,6 +101,16 @@ public final class Authority {
     return rendezvousTicket;
   }
 
+  /**
+   * Records in the grid's folder that the rendezvous has moved, and returns an authority whose
+   * tickets have the new addresses. Only one process at a time may call it.
+   */
+  public Authority moveTo(List<InetSocketAddress> rendezvous) throws ConfigException {
+    Ticket moved = rendezvousTicket().withRendezvous(rendezvous);
+    Objects.requireNonNull(folder, "this grid has no folder").writeAddresses(moved);
+    return new Authority(root, moved.rendezvous(), moved, folder);
+  }
+
   /** Issues a ticket for nodes that is its own owner. */
   public Ticket invite(
       String site, String names, Duration lifetime, List<InetSocketAddress> rendezvous)

@@ -28,7 +28,6 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.PrivateKey;
@@ -53,8 +52,8 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * Reads and writes the files in a grid's folder. All but the revocation list are written once, and
- * need no lock.
+ * Reads and writes the files in a grid's folder. Only the revocation list is changed by several
+ * processes, and needs a lock.
  */
 final class GridFolder {
   private static final String FORMAT = "1";
@@ -97,9 +96,7 @@ final class GridFolder {
       PrivateFiles.write(folder.resolve(RENDEZVOUS_TICKET), rendezvous.encode() + "\n");
       record(rendezvous.credential());
       // Last, because it marks the grid as whole.
-      String addresses = rendezvous.rendezvous().stream().map(Text::hostPort).collect(joining(","));
-      PrivateFiles.write(
-          folder.resolve(SETTINGS), "format=" + FORMAT + "\nrendezvous=" + addresses + "\n");
+      PrivateFiles.write(folder.resolve(SETTINGS), settings(rendezvous));
     } catch (IOException | CertificateException e) {
       String entry = ISSUED + "/" + rendezvous.credential().id();
       for (String made : List.of(entry, ISSUED, RENDEZVOUS_TICKET, ROOT_CERTIFICATE, ROOT_KEY)) {
@@ -202,10 +199,22 @@ final class GridFolder {
 
   /** Replaces the list in one step. The caller has the lock. */
   void writeRevoked(RevocationList list) throws IOException {
-    Path draft = folder.resolve(REVOKED + ".new");
-    Files.deleteIfExists(draft);
-    PrivateFiles.write(draft, pem("X509 CRL", list.encode()));
-    Files.move(draft, folder.resolve(REVOKED), StandardCopyOption.ATOMIC_MOVE);
+    PrivateFiles.replace(folder.resolve(REVOKED), pem("X509 CRL", list.encode()));
+  }
+
+  /** Records the addresses of that ticket as the grid's. */
+  void writeAddresses(Ticket rendezvous) throws ConfigException {
+    try {
+      PrivateFiles.replace(folder.resolve(RENDEZVOUS_TICKET), rendezvous.encode() + "\n");
+      PrivateFiles.replace(folder.resolve(SETTINGS), settings(rendezvous));
+    } catch (IOException e) {
+      throw failure("cannot record the rendezvous's address in " + shown, e);
+    }
+  }
+
+  private static String settings(Ticket rendezvous) {
+    String addresses = rendezvous.rendezvous().stream().map(Text::hostPort).collect(joining(","));
+    return "format=" + FORMAT + "\nrendezvous=" + addresses + "\n";
   }
 
   /** A file lock excludes other processes. It throws for a second thread, hence the monitor. */

@@ -9,20 +9,21 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
 
 /** Makes files and folders that only their owner can open, from the moment they exist. */
-final class PrivateFiles {
+public final class PrivateFiles {
   private static final String FOLDER_MODE = "rwx------";
   private static final String FILE_MODE = "rw-------";
 
   private PrivateFiles() {}
 
   /** Makes a folder, or closes one that exists to others. Its parents get the usual mode. */
-  static void folder(Path folder) throws IOException {
+  public static void folder(Path folder) throws IOException {
     Path parent = folder.toAbsolutePath().getParent();
     if (parent != null && !Files.isDirectory(parent)) {
       Files.createDirectories(parent);
@@ -49,8 +50,16 @@ final class PrivateFiles {
     }
   }
 
+  /** Makes or replaces a file in one step. Only one process at a time may do so. */
+  public static void replace(Path file, String text) throws IOException {
+    Path draft = Path.of(file + ".new");
+    Files.deleteIfExists(draft);
+    write(draft, text);
+    Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+  }
+
   /** Opens a file for writing, and makes it if need be. */
-  static FileChannel open(Path file) throws IOException {
+  public static FileChannel open(Path file) throws IOException {
     return FileChannel.open(file, Set.of(StandardOpenOption.CREATE, WRITE), mode(file, FILE_MODE));
   }
 

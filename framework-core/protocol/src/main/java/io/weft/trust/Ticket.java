@@ -144,6 +144,19 @@ public final class Ticket {
     return rendezvous;
   }
 
+  /**
+   * Returns the same ticket with other addresses of the rendezvous, which are not signed.
+   *
+   * @throws IllegalArgumentException for bad addresses
+   */
+  public Ticket withRendezvous(List<InetSocketAddress> addresses) {
+    try {
+      return of(addresses, authorities, credential.chain(), key);
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("cannot copy " + credential, e);
+    }
+  }
+
   /** Returns the part that is shown to others. */
   public Credential credential() {
     return credential;

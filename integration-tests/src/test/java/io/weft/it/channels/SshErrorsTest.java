@@ -65,6 +65,7 @@ class SshErrorsTest extends OnSshd {
 
     login.sessions().forEach(ProcessHandle::destroyForcibly);
     node.awaitErr("the SSH host login has an unknown or changed host key.*has changed");
+    node.assertExit(1);
     assertEquals(2, login.visits());
   }
 

@@ -4,12 +4,14 @@ import static java.util.stream.Collectors.joining;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConnectFailedException;
 import io.weft.ConnectOptions;
 import io.weft.Node;
 import io.weft.it.NeedsRoot;
 import io.weft.it.WeftProcess;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -82,18 +84,46 @@ class SshProcessesTest extends OnSshd {
             "--assembly=tls/ssh",
             "b.lyon:" + Node.PING_SERVICE);
     Path out = folder.resolve("out");
-    String line =
-        command.command().stream()
-            .map(word -> "'" + word.replace("'", "'\\''") + "'")
-            .collect(joining(" ", "echo payload | ", " >" + out));
-    command.command("script", "--quiet", "--return", "--command", line, "/dev/null");
-    command.environment().putAll(Map.of("SHELL", "/bin/sh", "SSH_ASKPASS_REQUIRE", "never"));
-
-    WeftProcess terminal = grid.own(new WeftProcess(command));
+    WeftProcess terminal = onTerminal(command, "echo payload | ", " >" + out);
     terminal.awaitOut("Enter passphrase");
     terminal.awaitOut("ssh: Maintenance on Monday");
     terminal.type("sesame\n").assertExit(0);
     assertEquals("payload\n", Files.readString(out));
+  }
+
+  @Test
+  void weftUpPromptsOnItsTerminalForAnAgentThatHasNone() throws Exception {
+    Sshd login = withPassphrase(sshd("login").start());
+    Map<String, String> variables = grid.variables("a.home", login.settings());
+    variables.put("XDG_CONFIG_HOME", folder.resolve("config").toString());
+    grid.own(() -> WeftProcess.run(0, variables, "down"));
+    up(variables);
+    assertEquals(1, login.visits());
+
+    login.sessions().forEach(ProcessHandle::destroyForcibly);
+    await(
+        "the refusal",
+        () -> WeftProcess.run(0, variables, "status").out().contains("refused the login"));
+    up(variables);
+    assertEquals(3, login.visits());
+    assertTrue(WeftProcess.run(0, variables, "status").out().contains("connected, through SSH"));
+  }
+
+  private void up(Map<String, String> variables) throws Exception {
+    WeftProcess terminal = onTerminal(WeftProcess.command(variables, "up"), "", "");
+    terminal.awaitOut("Enter passphrase");
+    terminal.type("sesame\n").assertExit(0);
+  }
+
+  private WeftProcess onTerminal(ProcessBuilder command, String before, String after)
+      throws IOException {
+    String line =
+        command.command().stream()
+            .map(word -> "'" + word.replace("'", "'\\''") + "'")
+            .collect(joining(" ", before, after));
+    command.command("script", "--quiet", "--return", "--command", line, "/dev/null");
+    command.environment().putAll(Map.of("SHELL", "/bin/sh", "SSH_ASKPASS_REQUIRE", "never"));
+    return grid.own(new WeftProcess(command));
   }
 
   @Test

@@ -11,6 +11,7 @@ import io.weft.ConnectFailedException;
 import io.weft.Connection;
 import io.weft.LoginRefusedException;
 import io.weft.Node;
+import io.weft.RendezvousStatus;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.it.WeftProcess;
 import java.io.IOException;
@@ -96,6 +97,21 @@ class SshSharingTest extends OnSshd {
     start(grid.variables("c.home", login.settings()), "node").awaitReady();
     ping(refused, "b.lyon", "tls/ssh");
     assertEquals(2, login.visits());
+  }
+
+  @Test
+  void aRunningNodeReportsARefusalAndTriesAgainOnlyWhenAsked() throws Exception {
+    Sshd login = sshd("login").start();
+    Node node = grid.join("a.home", login.settings());
+    Path allowed = Path.of(login.key + ".pub");
+    Path aside = Files.move(allowed, folder.resolve("aside"));
+    login.sessions().forEach(ProcessHandle::destroyForcibly);
+    await("the refusal", () -> node.rendezvous().loginRefused());
+    assertEquals(2, login.visits());
+
+    Files.move(aside, allowed);
+    assertEquals(RendezvousStatus.State.CONNECTED, node.reconnect().get().state());
+    assertEquals(3, login.visits());
   }
 
   @Test

@@ -39,7 +39,7 @@ final class Guide {
   private final Shells starter;
   private int scripts;
 
-  private interface Shells {
+  interface Shells {
     ProcessBuilder bashOn(LabHost host) throws IOException;
   }
 
@@ -67,7 +67,8 @@ final class Guide {
                 "bash"));
   }
 
-  private Guide(String page, Map<String, LabHost> places, Shells starter) throws IOException {
+  /** Reads a page whose shells the caller describes. */
+  Guide(String page, Map<String, LabHost> places, Shells starter) throws IOException {
     this.places = places;
     this.starter = starter;
     String text = Files.readString(Path.of("../docs/guides", page));

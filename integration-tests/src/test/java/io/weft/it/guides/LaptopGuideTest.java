@@ -30,6 +30,7 @@ class LaptopGuideTest {
       guide.next();
       guide.next();
       guide.next();
+      guide.next();
       guide.assertFinished();
       WeftProcess viewer = guide.shell(laptop);
       viewer.awaitOut("step \\d+\n");

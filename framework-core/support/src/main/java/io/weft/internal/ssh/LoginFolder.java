@@ -1,5 +1,6 @@
 package io.weft.internal.ssh;
 
+import io.weft.internal.files.TemporaryFolder;
 import io.weft.internal.files.UnixFile;
 import io.weft.internal.text.Text;
 import java.io.IOException;
@@ -27,7 +28,7 @@ record LoginFolder(Path path) {
 
   /** Prefers {@code /tmp}, because {@code TMPDIR} differs between the sessions of one user. */
   static LoginFolder open() throws IOException {
-    return open(List.of("/tmp", System.getProperty("java.io.tmpdir", ""), "/var/tmp"));
+    return open(List.of("/tmp", TemporaryFolder.path().toString(), "/var/tmp"));
   }
 
   static LoginFolder open(List<String> parents) throws IOException {

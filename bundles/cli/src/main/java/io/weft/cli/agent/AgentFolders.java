@@ -1,6 +1,7 @@
 package io.weft.cli.agent;
 
 import io.weft.NodeConfig;
+import io.weft.internal.files.TemporaryFolder;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.net.LocalHostName;
 import io.weft.internal.text.Text;
@@ -34,25 +35,23 @@ import java.util.Optional;
  * may be several. An agent locks all that exist once its own does, which no two agents can.
  *
  * @param base the parent of the folders
+ * @param spare takes its place, for the usual name alone, if it is full or read-only
  * @param name the usual name, with which the others start
  */
-record AgentFolders(Path base, String name) {
+record AgentFolders(Path base, Path spare, String name) {
   static final String LOCK = "lock";
 
   static AgentFolders of(NodeConfig config) {
-    Path base = Path.of("/tmp");
-    if (!Files.isWritable(base)) {
-      base =
-          Path.of(
-              config.environment().getOrDefault("TMPDIR", System.getProperty("java.io.tmpdir")));
-    }
     String key =
         String.join(
             "\n",
             System.getProperty("user.name"),
             LocalHostName.name(config.environment()),
             config.configFolder().toAbsolutePath().normalize().toString());
-    return new AgentFolders(base, "weft-agent-" + HexFormat.of().toHexDigits(key.hashCode()));
+    return new AgentFolders(
+        Path.of("/tmp"),
+        TemporaryFolder.path(),
+        "weft-agent-" + HexFormat.of().toHexDigits(key.hashCode()));
   }
 
   Path usual() {
@@ -60,7 +59,7 @@ record AgentFolders(Path base, String name) {
   }
 
   boolean includes(Path folder) {
-    return folder.toString().startsWith(usual().toString());
+    return String.valueOf(folder.getFileName()).startsWith(name);
   }
 
   /** Returns the folder in which an agent listens. */
@@ -89,7 +88,7 @@ record AgentFolders(Path base, String name) {
   }
 
   /** Returns this user's folders, sorted. */
-  private List<Path> own() {
+  private List<Path> own() throws IOException {
     String[] entries = base.toFile().list();
     List<Path> folders = new ArrayList<>();
     for (String entry : entries == null ? new String[] {name} : entries) {
@@ -98,6 +97,10 @@ record AgentFolders(Path base, String name) {
       }
     }
     Collections.sort(folders);
+    Path other = spare.resolve(name);
+    if (AgentSocket.isPrivate(other) && !(Files.exists(base) && Files.isSameFile(base, spare))) {
+      folders.add(other);
+    }
     return folders;
   }
 
@@ -133,6 +136,15 @@ record AgentFolders(Path base, String name) {
         return;
       }
       made = Files.createTempDirectory(base, name + "-", mode);
+    } catch (IOException fullOrReadOnly) {
+      try {
+        made = Files.createDirectory(spare.resolve(name), mode);
+      } catch (IOException e) {
+        if (AgentSocket.isPrivate(spare.resolve(name))) {
+          return;
+        }
+        throw fullOrReadOnly;
+      }
     }
     if (Files.exists(made) && !own().contains(made)) {
       Files.delete(made);
@@ -168,14 +180,18 @@ record AgentFolders(Path base, String name) {
     }
 
     /** Writes the process ID, and keeps the files too young for a cleaner of temporary files. */
-    void touch() throws IOException {
+    void touch() {
       byte[] pid = (ProcessHandle.current().pid() + "\n").getBytes(StandardCharsets.US_ASCII);
-      for (FileChannel channel : channels) {
-        // Opening and closing the file again would release the lock.
-        channel.write(ByteBuffer.wrap(pid), 0);
-        channel.truncate(pid.length);
+      try {
+        Files.setLastModifiedTime(folder().resolve(Agent.SOCKET), FileTime.from(Instant.now()));
+        for (FileChannel channel : channels) {
+          // Opening and closing the file again would release the lock.
+          channel.write(ByteBuffer.wrap(pid), 0);
+          channel.truncate(pid.length);
+        }
+      } catch (IOException full) {
+        // The agent works without either.
       }
-      Files.setLastModifiedTime(folder().resolve(Agent.SOCKET), FileTime.from(Instant.now()));
     }
 
     private void unlock() {

@@ -45,13 +45,23 @@ class AgentFoldersTest {
   @ParameterizedTest
   @ValueSource(strings = {"file", "link", "open folder"})
   void whatHasTakenTheNameIsLeftAlone(String kind) throws IOException {
-    AgentFolders folders = new AgentFolders(base, "agent");
+    AgentFolders folders = new AgentFolders(base, base, "agent");
     switch (kind) {
       case "file" -> Files.createFile(folders.usual());
       case "link" -> Files.createSymbolicLink(folders.usual(), Files.createTempDirectory(base, ""));
       default -> chmod(Files.createDirectory(folders.usual()), "rwxrwxrwx");
     }
     assertAvoidsUsual(folders);
+  }
+
+  @Test
+  void theSpareFolderServesIfNothingCanBeMadeInTheUsualOne() throws IOException {
+    AgentFolders folders = new AgentFolders(Files.createFile(base.resolve("tmp")), base, "agent");
+
+    try (AgentFolders.Claim claim = folders.tryClaim().orElseThrow();
+        AgentSocket _ = new AgentSocket(claim.folder(), Map.of())) {
+      assertEquals(Optional.of(base.resolve("agent")), folders.running());
+    }
   }
 
   private static void assertAvoidsUsual(AgentFolders folders) throws IOException {
@@ -73,7 +83,7 @@ class AgentFoldersTest {
   @Tag("system")
   @EnabledIfSystemProperty(named = "user.name", matches = "root", disabledReason = "needs root")
   void anotherUsersFolderAndSocketAreNotUsed() throws Exception {
-    AgentFolders folders = new AgentFolders(base, "agent");
+    AgentFolders folders = new AgentFolders(base, base, "agent");
     chmod(base, "rwxrwxrwx");
     asNobody("import os, sys; os.mkdir(sys.argv[1], 0o700)", folders.usual()).waitFor();
     assertAvoidsUsual(folders);

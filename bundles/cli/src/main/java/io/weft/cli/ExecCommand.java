@@ -154,14 +154,15 @@ final class ExecCommand extends Subcommand implements Subcommand.Connecting {
   private String resolve(Connector connector, String word) throws IOException {
     Duration wait = options.builder().config().waitFor();
     Deadline deadline = Deadline.after(wait);
-    Optional<String> found;
-    while ((found = connector.resolve(word)).isEmpty() && wait.isPositive()) {
+    Optional<String> found = connector.resolve(word);
+    while (found.isEmpty() && wait.isPositive()) {
       if (deadline.expired()) {
         throw new IOException(
             "no node with the name or host label %s came within %s s"
                 .formatted(word, wait.toSeconds()));
       }
       Threads.sleep(LOOKUP_INTERVAL);
+      found = connector.resolve(word);
     }
     return found.orElse(word);
   }

@@ -37,8 +37,11 @@ final class ChildReaper {
   /** Adds a process, or a group if the number is negative. */
   synchronized void add(int target) {
     targets.add(target);
+    if (publish()) {
+      return;
+    }
     // A second attempt replaces a shell that somebody has killed.
-    if (!publish() && !publish()) {
+    if (!publish()) {
       LOG.warn("cannot start /bin/sh, so a child process would survive if this one were killed");
     }
   }

@@ -44,6 +44,7 @@ final class ExecClient implements StreamObserver {
   private long session;
   private long carriedBytes;
   private boolean mayOpenBulk;
+  private @Nullable Thread bulkOpener;
   private @Nullable Connection bulk;
 
   ExecClient(
@@ -120,7 +121,7 @@ final class ExecClient implements StreamObserver {
     if (mayOpenBulk && session != 0 && carriedBytes >= BULK_THRESHOLD_BYTES) {
       mayOpenBulk = false;
       long number = session;
-      Threads.startDaemon("weft-exec-bulk", () -> openBulk(number));
+      bulkOpener = Threads.startDaemon("weft-exec-bulk", () -> openBulk(number));
     }
   }
 
@@ -238,6 +239,8 @@ final class ExecClient implements StreamObserver {
     connection.abort();
     if (bulk != null) {
       bulk.abort();
+    } else if (bulkOpener != null) {
+      bulkOpener.interrupt(); // The JVM's exit waits 300 ms for a thread in a system call.
     }
   }
 

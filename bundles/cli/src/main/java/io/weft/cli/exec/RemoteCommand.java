@@ -76,9 +76,9 @@ public record RemoteCommand(
         var _ = PosixSignal.WINCH.handle(() -> client.resize(local.size()));
         client.resize(local.size()); // It may have changed since the request.
       }
-      // An interactive shell would ignore them, so there they end this process.
-      if (local == null || !words.isEmpty()) {
-        for (PosixSignal signal : FORWARDED) {
+      for (PosixSignal signal : FORWARDED) {
+        // An interactive shell would ignore a request to end, so there it ends this process.
+        if (local == null || !words.isEmpty() || signal == PosixSignal.USR1) {
           var _ = signal.handle(() -> client.signal(signal));
         }
       }

@@ -15,6 +15,7 @@ final class Spawner {
   static final int ENOENT = 2;
 
   private static final int ENOEXEC = 8;
+  private static final int EACCES = 13;
   private static final int POSIX_SPAWN_SETPGROUP = 0x2;
   private static final int POSIX_SPAWN_SETSIGDEF = 0x4;
   private static final int POSIX_SPAWN_SETSIGMASK = 0x8;
@@ -100,10 +101,18 @@ final class Spawner {
       errno = SystemCalls.unchecked("posix_spawn", pid, program, actions, attributes, argv, envp);
     }
     if (errno != 0) {
+      String name = new String(command.getFirst(), ChildEnvironment.CHARSET);
       throw new ChildProcess.StartException(
-          new String(command.getFirst(), ChildEnvironment.CHARSET), errno);
+          name, errno == EACCES && isAbsent(name) ? ENOENT : errno);
     }
     return (int) NativeMemory.readWord(pid);
+  }
+
+  /** The search also ends with EACCES if it only passed a folder that the user cannot enter. */
+  private static boolean isAbsent(String program) {
+    return !program.contains("/")
+        && Stream.of(System.getenv().getOrDefault("PATH", "").split(":", -1))
+            .noneMatch(entry -> new File(entry.isEmpty() ? "." : entry, program).exists());
   }
 
   private void setAttributes(NativeMemory memory, long attributes) throws IOException {

@@ -8,11 +8,15 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One command at the server, from its request until both it and its caller have gone. */
 final class ExecSession implements StreamObserver {
   private static final Log LOG = Log.sanitizing("io.weft.cli");
+
+  /** How long the pipes of a command that has been hung up stay open. */
+  private static final long HANG_UP_MILLIS = 2000;
 
   private final Connection connection;
   private final CommandStreams streams;
@@ -178,6 +182,13 @@ final class ExecSession implements StreamObserver {
         child.signal(PosixSignal.HUP);
       } else {
         child.hangUp();
+        // A handler that cleans up would die of SIGPIPE at its first message.
+        child
+            .status()
+            .copy()
+            .completeOnTimeout(0, HANG_UP_MILLIS, TimeUnit.MILLISECONDS)
+            .exceptionally(_ -> 0)
+            .join();
       }
     }
     streams.close();

@@ -308,6 +308,17 @@ class ExecTest {
   }
 
   @Test
+  void aCommandThatIsHungUpCanStillWriteWhileItCleansUp() throws Exception {
+    Call call = call("trap 'sleep 0.1; echo bye; exit 4' HUP; echo; while :; do sleep 0.02; done");
+    call.out.awaitLine();
+
+    call.connection.abort();
+
+    await(() -> audited("exit").size() == 1);
+    assertTrue(audited("exit").getFirst().contains("\"status\":4"), audited("exit").toString());
+  }
+
+  @Test
   void aBackgroundChildKeepsTheCallerOnlyWhileItHoldsTheOutput() throws Exception {
     Call holding =
         call(

@@ -16,10 +16,12 @@ import io.weft.internal.lifecycle.Threads;
 import io.weft.it.WeftProcess;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -30,23 +32,20 @@ import org.junit.jupiter.api.Test;
 class SshSharingTest extends OnSshd {
   private static final String DIRECT = "<bootstrap><tls/><tcp/></bootstrap>";
 
-  private List<WeftProcess> startTogether(int count, Sshd login, String askpass, String command)
-      throws IOException {
-    Map<String, String> variables = asking(askpass, login.settings());
-    List<WeftProcess> all = new ArrayList<>();
-    for (int i = 0; i < count; i++) {
-      variables.putAll(grid.variables("rank" + i + ".home", login.settings()));
-      all.add(start(variables, command));
-    }
-    return all;
-  }
-
   @Test
-  void sixProcessesBehindMaxStartupsTwoShareOneLoginAndOnePrompt() throws Exception {
+  void sixRanksBehindMaxStartupsTwoShareOneLoginThatOutlivesTheirJob() throws Exception {
     Sshd login = withPassphrase(sshd("login", "MaxStartups 2").start());
-    for (WeftProcess rank : startTogether(6, login, "echo sesame", "node")) {
-      rank.awaitReady();
-    }
+    String settings = login.settings().replace("5s", "1h");
+    Map<String, String> variables = asking("echo sesame", settings);
+    List<InetSocketAddress> server = List.of(grid.rendezvous.address());
+    variables.put(
+        "WEFT_TICKET", grid.authority.invite("home", "*", Duration.ofDays(99), server).encode());
+    List<String> args = new ArrayList<>(List.of("mpirun -n 6 --job sim --size 6".split(" ")));
+    args.addAll(List.of("-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path")));
+    args.addAll(List.of("io.weft.it.mpi.Steps", "init", "barrier", "finalize"));
+    start(variables, args.toArray(String[]::new)).assertExit(0);
+
+    grid.join("a.home", settings);
     assertEquals(1, prompts().size());
     assertEquals(1, login.visits());
     assertEquals(0, login.count("drop connection"));
@@ -55,7 +54,9 @@ class SshSharingTest extends OnSshd {
   @Test
   void processesThatStartTogetherShareOneRefusal() throws Exception {
     Sshd login = withPassphrase(sshd("login").start());
-    for (WeftProcess rank : startTogether(3, login, "echo wrong", "nodes")) {
+    Map<String, String> variables = asking("echo wrong", login.settings());
+    for (WeftProcess rank :
+        List.of(start(variables, "nodes"), start(variables, "nodes"), start(variables, "nodes"))) {
       assertHas(rank.assertExit(2).err(), "the SSH host login refused the login");
     }
     assertEquals(1, login.visits());

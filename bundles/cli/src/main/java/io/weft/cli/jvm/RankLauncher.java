@@ -3,6 +3,7 @@ package io.weft.cli.jvm;
 import io.weft.cli.shell.Posix;
 import io.weft.cli.shell.Terminal;
 import io.weft.internal.lifecycle.ExitTasks;
+import io.weft.internal.ssh.SshLogin;
 import io.weft.internal.text.Text;
 import io.weft.mpi.job.JobFailure;
 import io.weft.mpi.job.JobPart;
@@ -170,7 +171,11 @@ public final class RankLauncher {
         .join();
   }
 
+  /** Spares an SSH login that a rank has opened, since other processes may share it. */
   private static void killDescendants() {
-    ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
+    ProcessHandle.current()
+        .descendants()
+        .filter(process -> !SshLogin.includes(process))
+        .forEach(ProcessHandle::destroyForcibly);
   }
 }

@@ -24,6 +24,7 @@ record LoginFolder(Path path) {
    */
   private static final String FIT_PARENT = "/[\\w./-]{0,55}";
 
+  private static final String PREFIX = "weft-ssh-";
   private static final long MIN_FREE_BYTES = 64 * 1024;
 
   /** Prefers {@code /tmp}, because {@code TMPDIR} differs between the sessions of one user. */
@@ -36,7 +37,7 @@ record LoginFolder(Path path) {
     int user = uid.orElseGet(() -> System.getProperty("user.name", "").hashCode());
     List<String> problems = new ArrayList<>();
     for (String parent : parents.stream().distinct().filter(p -> p.matches(FIT_PARENT)).toList()) {
-      Path folder = Path.of(parent, "weft-ssh-" + Integer.toUnsignedString(user));
+      Path folder = Path.of(parent, PREFIX + Integer.toUnsignedString(user));
       try {
         prepare(folder);
         return new LoginFolder(folder);
@@ -67,6 +68,11 @@ record LoginFolder(Path path) {
     if (!Files.isWritable(folder) || folder.toFile().getUsableSpace() < MIN_FREE_BYTES) {
       throw new IOException(folder + " is full or read-only");
     }
+  }
+
+  /** Returns whether a file is in such a folder. */
+  static boolean holds(Path file) {
+    return file.toString().matches(".*/" + PREFIX + "\\d+/[^/]+");
   }
 
   /** Returns a path that is not in use, and short enough for a socket. */

@@ -11,6 +11,8 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -60,6 +62,18 @@ public final class SshLogin implements Closeable {
   /** Describes a process that has the remote user's shell run a command, through this login. */
   public ProcessBuilder session(String remoteCommand) throws IOException {
     return await().session(remoteCommand);
+  }
+
+  /**
+   * Returns whether a process belongs to a shared login, which ends by itself. Only Linux tells, by
+   * the file that has the process's errors.
+   */
+  public static boolean includes(ProcessHandle process) {
+    try {
+      return LoginFolder.holds(Files.readSymbolicLink(Path.of("/proc/" + process.pid(), "fd/2")));
+    } catch (IOException unknown) {
+      return false;
+    }
   }
 
   /** Lets the next use try once more after a refusal. */

@@ -87,7 +87,7 @@ public final class Installation {
   }
 
   private static Path findScripts() throws IOException {
-    Path start = Path.of(System.getProperty("weft.checkout", "")).toAbsolutePath();
+    Path start = Path.of(System.getProperty("weft.checkout", "")).toRealPath();
     for (Path root = start; root != null; root = root.getParent()) {
       if (Files.exists(root.resolve("scripts/lib/jvm.sh"))) {
         return root.resolve("scripts/lib");

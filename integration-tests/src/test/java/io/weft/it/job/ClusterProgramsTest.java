@@ -58,7 +58,12 @@ class ClusterProgramsTest extends OnTwoSites {
         .lab()
         .hub()
         .shell(
-            setup + "OMPI_CC=gcc MPICH_CC=gcc mpicc -O1 $3 -o \"$1\" \"$2\"; chmod a+rx \"$1\"",
+            setup
+                + """
+                libraries=$(dirname "$(command -v mpicc)")/../lib
+                OMPI_CC=gcc MPICH_CC=gcc mpicc -O1 $3 -o "$1" "$2" -Wl,-rpath,"$libraries"
+                chmod a+rx "$1"
+                """,
             sites.bin().resolve(program).toString(),
             SOURCES.resolve("exchange.c").toString(),
             options);
@@ -160,7 +165,9 @@ class ClusterProgramsTest extends OnTwoSites {
     LabUser user = alice("n1.lyon");
     user.write("hpccinf.txt", Files.readString(SOURCES.resolve("hpccinf.txt")));
 
-    runFourRanks("", "mpirun.openmpi placed hpcc", 8 * MIB);
+    // Its bandwidth test moves 3 GB whatever the input, for which TLS needs the C2 compiler.
+    String setup = "export WEFT_JAVA_OPTS=-XX:TieredStopAtLevel=4\n";
+    runFourRanks(setup, "mpirun.openmpi placed hpcc", 100 * MIB);
 
     String report = Files.readString(user.home().resolve("hpccoutf.txt"));
     assertHas(report, "\nSuccess=1\n", "\nCommWorldProcs=4\n", "PASSED", "End of HPC Challenge");

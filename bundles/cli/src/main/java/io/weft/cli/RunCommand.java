@@ -165,6 +165,7 @@ final class RunCommand extends Subcommand implements Subcommand.Joining {
           Bridges bridges = agent.host("the program's streams", new Bridges(agent.node()));
           VirtualNetwork network = new VirtualNetwork(agent.node(), folder, bridges, jobName());
           agent.handle(VirtualNetwork.REQUEST, network::serve);
+          agent.setKnownLabels(network::partWithLabel);
           agent.listen(folder.path(), config);
           return network;
         };

@@ -94,6 +94,25 @@ class RunJobTest extends OnTwoSites {
   }
 
   @Test
+  void theLauncherStartsCommandsWhileTheRendezvousIsAway() throws Exception {
+    WeftProcess part = run(alice("n2.lyon"), "--job away --serve --name b");
+    WeftProcess launcher =
+        run(
+            alice("n1.lyon"),
+            "--job away --hosts 2 --name a",
+            "echo started; read -r _; weft exec b-lyon hostname </dev/null");
+    launcher.awaitOut("started\n");
+
+    sites.grid().server().kill();
+    try {
+      assertEquals("started\nb-lyon\n", launcher.type("\n").assertExit(0).out());
+      part.assertExit(0);
+    } finally {
+      sites.grid().server().restart();
+    }
+  }
+
+  @Test
   void aTimeOutSaysWhichHostsCame() throws Exception {
     WeftProcess launcher = run(alice("n1.lyon"), "--job few --hosts 3 --name a --wait 5m", "true");
     launcher.awaitErr("waits for 3 hosts");

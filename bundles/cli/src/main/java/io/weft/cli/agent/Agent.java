@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +49,7 @@ public final class Agent implements Closeable {
   private final Node node;
   private final Map<Integer, Handler> handlers = new ConcurrentHashMap<>();
   private final CompletableFuture<Optional<IOException>> stopped = new CompletableFuture<>();
+  private volatile Function<String, Optional<String>> knownLabels = _ -> Optional.empty();
 
   /** Held while closing, so that a second closer returns only when the first is done. */
   private final Object closing = new Object();
@@ -112,6 +114,11 @@ public final class Agent implements Closeable {
     handlers.put(firstByte, handler);
   }
 
+  /** Has commands resolve these host labels to {@code NAME.SITE} without the rendezvous. */
+  public void setKnownLabels(Function<String, Optional<String>> labels) {
+    knownLabels = labels;
+  }
+
   /**
    * Listens on {@link #SOCKET} in a folder of mode 700, and no longer where it did before.
    *
@@ -122,7 +129,9 @@ public final class Agent implements Closeable {
       throw new IOException("the agent has stopped");
     }
     if (commands == null) {
-      commands = new CommandServer(node, new AgentSettings(node, config));
+      commands =
+          new CommandServer(
+              node, new AgentSettings(node, config), label -> knownLabels.apply(label));
       handle(AgentProtocol.COMMAND_SOCKET, commands::serve);
       handle(AgentProtocol.DATA_SOCKET, commands::attach);
     }

@@ -29,14 +29,17 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 
 /** Answers the requests of {@link AgentConnector}, one on each local connection. */
 final class CommandServer implements Closeable {
   private final Node node;
   private final AgentSettings settings;
+  private final Function<String, Optional<String>> knownLabels;
 
   /** Tells this agent from a later one on the same socket, whose settings may differ. */
   private final long instance = ThreadLocalRandom.current().nextLong();
@@ -45,9 +48,10 @@ final class CommandServer implements Closeable {
   private final Map<Long, ConnectionRelay> relays = new ConcurrentHashMap<>();
   private volatile boolean closed;
 
-  CommandServer(Node node, AgentSettings settings) {
+  CommandServer(Node node, AgentSettings settings, Function<String, Optional<String>> knownLabels) {
     this.node = node;
     this.settings = settings;
+    this.knownLabels = knownLabels;
   }
 
   void serve(SocketChannel socket) throws IOException {
@@ -69,13 +73,18 @@ final class CommandServer implements Closeable {
       case CONNECT -> connect(channel, request);
       case AgentProtocol.RESOLVE -> {
         FieldWriter found = new FieldWriter(AgentProtocol.DONE);
-        Connector.of(node).resolve(request.text(NODE)).ifPresent(name -> found.text(NODE, name));
+        resolve(request.text(NODE)).ifPresent(name -> found.text(NODE, name));
         channel.send(found);
       }
 
       case AgentProtocol.SERVICES -> listServices(channel, request);
       default -> throw AgentProtocol.unexpected(request);
     }
+  }
+
+  private Optional<String> resolve(String word) throws IOException {
+    Optional<String> known = knownLabels.apply(word);
+    return known.isPresent() ? known : Connector.of(node).resolve(word);
   }
 
   private void greet(AgentChannel channel, Fields hello) throws IOException {

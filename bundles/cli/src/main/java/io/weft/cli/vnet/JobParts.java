@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /**
  * Which nodes are parts of this node's job: those that the launcher has listed, and those of this
@@ -35,6 +36,10 @@ final class JobParts {
   void set(Collection<Part> list) {
     parts = Set.copyOf(list);
     listed.complete(true);
+  }
+
+  Stream<String> names() {
+    return parts.stream().map(Part::name);
   }
 
   boolean isListed(String name, String owner) {

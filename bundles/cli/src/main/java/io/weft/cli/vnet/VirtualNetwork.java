@@ -107,6 +107,11 @@ public final class VirtualNetwork implements Closeable {
             });
   }
 
+  /** Returns the {@code NAME.SITE} of the part, among those set, that has this host label. */
+  public Optional<String> partWithLabel(String label) {
+    return parts.names().filter(name -> hostName(name).equalsIgnoreCase(label)).findAny();
+  }
+
   private boolean prepare(List<Part> others) throws IOException {
     Deadline deadline = Deadline.after(PREPARE_TIMEOUT);
     var lookUps = others.stream().map(part -> hosts.byName(NodeName.parse(part.name))).toList();

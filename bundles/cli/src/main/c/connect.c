@@ -55,13 +55,24 @@ static enum status receive_route(struct attempt *attempt, int agent, struct repl
   return agent_receive(agent, reply, KEEP_WAITING);
 }
 
+/*
+ * Gives the socket the port by which the far agent will know it. What the program has bound stays,
+ * but with IP_BIND_ADDRESS_NO_PORT, as libfabric uses it, that is only an address.
+ */
+static void bind_source(const struct attempt *attempt, struct endpoint source) {
+  struct endpoint local;
+  if (local_endpoint(attempt->fd, &local) && local.address != INADDR_ANY) source = local;
+  int off = 0;
+  setsockopt(attempt->fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, &off, sizeof off);
+  bind_endpoint(attempt->fd, attempt->family, source); /* This fails if it has a port. */
+}
+
 static enum status find_route(struct attempt *attempt, int agent) {
   struct reply reply = {0};
   if (!agent_send(agent, &attempt->request)) return NO_AGENT;
   enum status status = receive_route(attempt, agent, &reply);
   if (status == BIND_SOURCE) {
-    /* This fails if the program has bound the socket, and the agent then sees that address. */
-    bind_endpoint(attempt->fd, attempt->family, reply.endpoint);
+    bind_source(attempt, reply.endpoint);
     status = send_source(attempt, agent) ? receive_route(attempt, agent, &reply) : NO_AGENT;
   }
   attempt->target = to_name(attempt->family, reply.endpoint);

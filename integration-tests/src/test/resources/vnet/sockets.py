@@ -132,6 +132,9 @@ def start_connect(address):
     return s, s.connect_ex(address)
 
 
+IP_BIND_ADDRESS_NO_PORT = 24
+
+
 def addresses(host):
     far = socket.gethostbyname(host)
     for port in MAIN, NAMED:
@@ -141,6 +144,12 @@ def addresses(host):
             same(read_all(s).decode(), repr((s.getsockname(), (far, port))))
     for source in own(), "":
         with socket.create_connection((host, MAIN), source_address=(source, 0)) as s:
+            s.sendall(b"who\n")
+            same(read_all(s).decode(), repr(((own(), s.getsockname()[1]), (far, MAIN))))
+        with socket.socket() as s:
+            s.setsockopt(socket.IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1)
+            s.bind((source, 0))
+            s.connect((far, MAIN))
             s.sendall(b"who\n")
             same(read_all(s).decode(), repr(((own(), s.getsockname()[1]), (far, MAIN))))
     with socket.socket(socket.AF_INET6) as s:

@@ -3,23 +3,20 @@ package io.weft.it.vnet;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.weft.internal.text.Text;
+import io.weft.it.AuditedConnection;
 import io.weft.lab.LabProcess;
 import io.weft.lab.LabUser;
 import io.weft.sites.TwoSites;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** A shell under {@code weft run}, so that one node serves many checks. */
 final class RunShell {
   private static final String END = "@@ ";
-  private static final Pattern ASSEMBLY = Pattern.compile("\"assembly\": ?\"([^\"]*)\"");
 
   final LabUser user;
   final LabProcess process;
@@ -62,12 +59,10 @@ final class RunShell {
 
   /** Returns the stacks of the connections between this node and a peer, to that port. */
   Set<String> paths(String peer, int port) throws IOException {
-    return Files.readAllLines(audit).stream()
-        .filter(line -> line.contains("\"open\"") && line.contains('"' + peer + '"'))
-        .filter(line -> line.contains("\"" + port + "\""))
-        .map(ASSEMBLY::matcher)
-        .filter(Matcher::find)
-        .map(found -> found.group(1))
+    return AuditedConnection.read(audit).stream()
+        .filter(open -> open.from().equals(peer) || open.to().equals(peer))
+        .filter(open -> open.service().equals("" + port))
+        .map(AuditedConnection::assembly)
         .collect(Collectors.toSet());
   }
 }

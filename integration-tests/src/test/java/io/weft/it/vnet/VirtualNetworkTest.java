@@ -1,7 +1,7 @@
 package io.weft.it.vnet;
 
+import static io.weft.it.AuditedConnection.assertEncrypted;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.NeedsRoot;
@@ -81,11 +81,6 @@ class VirtualNetworkTest {
 
   private WeftProcess weft(LabUser user, String words) throws IOException {
     return new WeftProcess(sites.command(user, ("weft " + words).split(" ", -1)));
-  }
-
-  private static void assertEncrypted(Set<String> paths) {
-    assertFalse(paths.isEmpty());
-    assertTrue(paths.stream().allMatch(path -> path.contains("tls/")), paths::toString);
   }
 
   @Test

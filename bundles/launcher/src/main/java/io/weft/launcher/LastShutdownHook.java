@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -71,7 +72,18 @@ abstract class LastShutdownHook extends Thread {
   private boolean isLaterHook(Thread thread) {
     return thread.threadId() < firstNewId
         && !runningBefore.contains(thread)
-        && !thread.getName().equals(NAME);
+        && !thread.getName().equals(NAME)
+        && !isBackgroundThread(thread);
+  }
+
+  /**
+   * These are started at any moment, such as while a program exits during the framework's start.
+   * They end only after this hook's work, so waiting for one would be a deadlock.
+   */
+  private static boolean isBackgroundThread(Thread thread) {
+    String name = thread.getName();
+    return thread instanceof ForkJoinWorkerThread
+        || (thread.isDaemon() && (name.startsWith("weft-") || name.startsWith("Felix")));
   }
 
   /** A joiner waits on this thread's monitor. Once notified, it blocks until that is released. */

@@ -1,0 +1,43 @@
+package io.weft.launcher;
+
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@Timeout(60)
+class LastShutdownHookTest {
+  /** The test's thread starts and joins the hooks, as the JDK's exiting thread does. */
+  @ParameterizedTest
+  @ValueSource(strings = {"weft-framework", "FelixStartLevel"})
+  void itWaitsForALaterHookButNotForAFrameworkThatStartsDuringTheExit(String name)
+      throws InterruptedException {
+    CompletableFuture<Boolean> hookWasAlive = new CompletableFuture<>();
+    CompletableFuture<Boolean> joined = new CompletableFuture<>();
+    Thread framework = Thread.ofPlatform().daemon().name(name).unstarted(hookWasAlive::join);
+    Thread later = Thread.ofPlatform().daemon().unstarted(joined::join);
+    Thread last =
+        new LastShutdownHook() {
+          @Override
+          void runLast(boolean bySignal) {
+            hookWasAlive.complete(later.isAlive());
+          }
+        };
+    try {
+      last.start();
+      framework.start();
+      later.start();
+      var _ = joined.completeOnTimeout(true, 200, TimeUnit.MILLISECONDS);
+      last.join();
+      assertFalse(hookWasAlive.join());
+    } finally {
+      hookWasAlive.complete(true);
+    }
+    assertTrue(framework.join(Duration.ofSeconds(30)));
+  }
+}

@@ -52,7 +52,8 @@ public final class PrivateFiles {
 
   /** Makes or replaces a file in one step. Only one process at a time may do so. */
   public static void replace(Path file, String text) throws IOException {
-    Path draft = Path.of(file + ".new");
+    // A name such as site.xml.new could be a file of the user's.
+    Path draft = file.resolveSibling("." + file.getFileName() + ".weft-draft");
     Files.deleteIfExists(draft);
     write(draft, text);
     Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);

@@ -28,9 +28,10 @@ fail() {
 
 # Replaces a file with standard input in one step, unless that was cut short or does not fit.
 save() {
-  mkdir -p "${1%/*}" && cat >"$1.new" && [ -z "$(tail -c 1 "$1.new")" ] && [ -s "$1.new" ] &&
-    mv -f "$1.new" "$1" && return
-  rm -f "$1.new"
+  new=${1%/*}/.${1##*/}.weft-draft
+  mkdir -p "${1%/*}" && cat >"$new" && [ -z "$(tail -c 1 "$new")" ] && [ -s "$new" ] &&
+    mv -f "$new" "$1" && return
+  rm -f "$new"
   fail "cannot write $1"
 }
 
@@ -40,6 +41,9 @@ is_own_link() {
 
 # inspect BUILD
 inspect() {
+  if [ -d "$data/weft" ] || { [ -e "$data/weft" ] && [ ! -L "$data/weft" ]; }; then
+    fail "this set-up did not write $data/weft, and needs that name: move it away, and run this again"
+  fi
   say platform "$(uname -sm)"
   say lock "$(cat "${ticket%/*}/init.lock" 2>/dev/null)"
   if [ -e "$ticket" ] || [ -L "$ticket" ]; then
@@ -194,7 +198,8 @@ finish() {
   previous=$(readlink "$data/weft")
   # shellcheck disable=SC3013 # Every sh has -ef.
   if [ ! "$1" -ef "$data/weft" ]; then
-    { mkdir -p "$data" && ln -sf "$1" "$data/weft.new" && mv -f "$data/weft.new" "$data/weft"; } || exit
+    new=$data/.weft.weft-draft
+    { mkdir -p "$data" && ln -sf "$1" "$new" && mv -f "$new" "$data/weft"; } || exit
     for old in "$data"/installed/*; do
       [ "$old/bin/weft" = "$1" ] || [ "$old/bin/weft" = "$previous" ] || rm -rf "$old"
     done

@@ -110,6 +110,19 @@ class RemoteShellTest {
   }
 
   @Test
+  void theUsersFilesBesideThoseOfTheSetUpAreKept() throws Exception {
+    Path renewed = program(home.resolve(".config/weft/ticket.new"), "mine");
+    Path unpacked = program(home.resolve(".local/share/weft/weft/bin/weft"), "");
+    String error =
+        assertThrows(IOException.class, () -> shell.call(Input.NONE, "inspect", "a")).getMessage();
+    assertTrue(error.contains("share/weft/weft, and needs that name"), error);
+
+    Files.move(unpacked.resolve("../..").normalize(), home.resolve("away"));
+    finish("/bin/true");
+    assertTrue(Files.readString(renewed).contains("mine"));
+  }
+
+  @Test
   void aFullQuotaIsReportedAndLeavesNothing() throws Exception {
     Files.writeString(home.resolve(".cshrc"), "limit filesize 100k\n");
     String error = assertThrows(IOException.class, () -> install("a", "")).getMessage();

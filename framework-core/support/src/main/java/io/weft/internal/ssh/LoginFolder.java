@@ -2,12 +2,14 @@ package io.weft.internal.ssh;
 
 import io.weft.internal.files.TemporaryFolder;
 import io.weft.internal.files.UnixFile;
+import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -25,7 +27,7 @@ record LoginFolder(Path path) {
   private static final String FIT_PARENT = "/[\\w./-]{0,55}";
 
   private static final String PREFIX = "weft-ssh-";
-  private static final long MIN_FREE_BYTES = 64 * 1024;
+  private static final int MIN_FREE_BYTES = 64 * 1024;
 
   /** Prefers {@code /tmp}, because {@code TMPDIR} differs between the sessions of one user. */
   static LoginFolder open() throws IOException {
@@ -65,8 +67,14 @@ record LoginFolder(Path path) {
         || !stat.permissions().endsWith("700")) {
       throw new IOException(folder + " is not a private folder of this user");
     }
-    if (!Files.isWritable(folder) || folder.toFile().getUsableSpace() < MIN_FREE_BYTES) {
-      throw new IOException(folder + " is full or read-only");
+    // The free space says nothing about inodes or the user's quota.
+    Path probe = new LoginFolder(folder).newPath();
+    try {
+      Files.write(probe, new byte[MIN_FREE_BYTES], StandardOpenOption.CREATE_NEW);
+    } catch (IOException e) {
+      throw new IOException(folder + " is full or read-only", e);
+    } finally {
+      Resources.closeQuietly(() -> Files.deleteIfExists(probe));
     }
   }
 

@@ -1,9 +1,12 @@
 package io.weft.internal.ssh;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.io.BufferedReader;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -15,7 +18,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LoginFilesTest {
   @TempDir Path folder;
@@ -59,6 +66,25 @@ class LoginFilesTest {
     assertTrue(LoginFolder.open(List.of(first, second)).path().startsWith(second));
     String error = assertThrows(IOException.class, () -> LoginFolder.open(List.of(first))) + "";
     assertTrue(error.contains("not a private folder"), error);
+  }
+
+  /** The small file system has room for the folder itself, and is in a namespace of its own. */
+  @EnabledOnOs(OS.LINUX)
+  @ParameterizedTest
+  @ValueSource(strings = {"size=4k", "nr_inodes=2"})
+  void aFullFolderIsPassedOver(String limit) throws Exception {
+    String script = "mount -t tmpfs -o \"$0\" tmpfs /mnt && echo mounted && read _";
+    Process holder = new ProcessBuilder("unshare", "-rm", "sh", "-c", script, limit).start();
+    try (BufferedReader out = holder.inputReader(UTF_8)) {
+      assumeTrue("mounted".equals(out.readLine()), "needs user namespaces");
+      String full = "/proc/" + holder.pid() + "/root/mnt";
+
+      assertTrue(LoginFolder.open(List.of(full, folder.toString())).path().startsWith(folder));
+      String error = assertThrows(IOException.class, () -> LoginFolder.open(List.of(full))) + "";
+      assertTrue(error.contains("is full or read-only"), error);
+    } finally {
+      holder.destroyForcibly().waitFor();
+    }
   }
 
   @Test

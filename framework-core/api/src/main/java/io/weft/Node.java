@@ -138,7 +138,8 @@ public interface Node extends Closeable {
 
   /**
    * Tries to reach the rendezvous at once, even by a login that was refused before. The future has
-   * the status after that attempt. A node that is connected only checks that its server answers.
+   * the status after that attempt. A node that is connected checks that its server answers, and
+   * lets its next connection to a peer repeat a refused login.
    */
   CompletableFuture<RendezvousStatus> reconnect();
 

@@ -70,7 +70,7 @@ class SshErrorsTest extends OnSshd {
   }
 
   @Test
-  void laterConnectionsDoNotRepeatARefusedLogin() throws Exception {
+  void laterConnectionsRepeatARefusedLoginOnlyWhenAsked() throws Exception {
     Sshd login = sshd("login", NO_KEYS).start();
     Node behind = grid.join("a.home", login.settings(), "<bootstrap><tls/><tcp/></bootstrap>");
     grid.join("b.lyon");
@@ -80,6 +80,10 @@ class SshErrorsTest extends OnSshd {
           "refused the login");
     }
     assertEquals(1, login.visits());
+
+    behind.reconnect().get();
+    assertThrows(ConnectFailedException.class, () -> ping(behind, "b.lyon", "tls/ssh"));
+    assertEquals(2, login.visits());
   }
 
   @Test
@@ -129,7 +133,8 @@ class SshErrorsTest extends OnSshd {
         assertSays(
             failure(login),
             "the SSH host login cannot connect to 127.0.0.1:" + port + " (Connection refused)",
-            "as seen from that host");
+            "as seen from that host",
+            "weft init --ssh");
     assertFalse(failure.getMessage().contains("TLS"), failure::getMessage);
   }
 

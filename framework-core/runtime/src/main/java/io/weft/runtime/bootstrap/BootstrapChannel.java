@@ -281,7 +281,15 @@ public final class BootstrapChannel {
     // In this order, a rejoin that ends meanwhile either completes the request or is seen here.
     Retry retry = nextRetry.get();
     RendezvousStatus now = status.current();
-    if (now.state() == State.CONNECTED || closed) {
+    if (closed) {
+      return CompletableFuture.completedFuture(now);
+    }
+    if (now.state() == State.CONNECTED) {
+      try {
+        rendezvous.forgetRefusals();
+      } catch (IOException reportedByTheNextDial) {
+        // The driver cannot be used, so it has no login to repeat.
+      }
       check();
       return CompletableFuture.completedFuture(now);
     }

@@ -27,6 +27,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.security.cert.CertificateException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -191,10 +192,17 @@ public final class RendezvousDialer {
     return dialer.dial(views.apply(driver), address, deadline);
   }
 
-  /** Lets the drivers that lead to the ticket's addresses try a refused login again. */
+  /** Lets the drivers to the rendezvous, and the gateways to peers, try a refused login again. */
   void forgetRefusals() throws IOException {
+    List<ComponentProvider> drivers = new ArrayList<>();
     for (InetSocketAddress address : addresses()) {
-      ComponentProvider driver = driverTo(address);
+      drivers.add(driverTo(address));
+    }
+    local
+        .site()
+        .gateways()
+        .forEach(name -> local.registry().provider(name).ifPresent(drivers::add));
+    for (ComponentProvider driver : drivers) {
       if (driver.component instanceof Dialer dialer) {
         dialer.forgetRefusal(views.apply(driver));
       }

@@ -100,7 +100,7 @@ final class SshErrors {
         return FORBIDDEN.matcher(line).find()
             ? new ConfigException(forbidden(hop, destination))
             : new ConnectException(
-                "%s cannot connect to %s (%s): the address must be right as seen from that host"
+                "%s cannot connect to %s (%s): the address must be right as seen from that host. If it is the rendezvous of \"weft init --ssh\", run that again"
                     .formatted(hop, destination, Text.printable(failure.group(1))));
       }
     }

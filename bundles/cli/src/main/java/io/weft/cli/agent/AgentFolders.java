@@ -7,7 +7,6 @@ import io.weft.internal.net.LocalHostName;
 import io.weft.internal.text.Text;
 import java.io.Closeable;
 import java.io.IOException;
-import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
@@ -75,14 +74,11 @@ record AgentFolders(Path base, Path spare, String name) {
     return Optional.empty();
   }
 
-  private static boolean answers(Path folder) throws IOException {
-    if (!AgentSocket.isPrivate(folder)) {
-      return false;
-    }
+  private static boolean answers(Path folder) {
     try {
       AgentSocket.dial(folder, new byte[0]).close();
       return true;
-    } catch (SocketException absentOrLeftBehind) {
+    } catch (IOException absentOrLeftBehindOrNotOwn) {
       return false;
     }
   }

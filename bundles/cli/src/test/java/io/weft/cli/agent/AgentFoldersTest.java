@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -62,6 +63,24 @@ class AgentFoldersTest {
         AgentSocket _ = new AgentSocket(claim.folder(), Map.of())) {
       assertEquals(Optional.of(base.resolve("agent")), folders.running());
     }
+  }
+
+  @Test
+  void aFolderThatIsRemovedDuringTheSearchIsNoError() throws IOException {
+    AgentFolders folders = new AgentFolders(base, base, "agent");
+    FutureTask<Boolean> agents =
+        new FutureTask<>(
+            () -> {
+              for (int i = 0; i < 1000; i++) {
+                folders.tryClaim().orElseThrow().close();
+              }
+              return true;
+            });
+    Thread.ofPlatform().start(agents);
+    while (!agents.isDone()) {
+      assertEquals(Optional.empty(), folders.running());
+    }
+    assertTrue(agents.resultNow());
   }
 
   private static void assertAvoidsUsual(AgentFolders folders) throws IOException {

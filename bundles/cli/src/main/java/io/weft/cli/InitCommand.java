@@ -77,7 +77,7 @@ final class InitCommand extends Subcommand {
           .put("grid", made.grid())
           .put("owner", made.owner())
           .put("ticket", made.ticket())
-          .put("siteFile", made.siteFile())
+          .put("site_file", made.siteFile())
           .put("rendezvous", rendezvous)
           .put("command", made.command())
           .print();

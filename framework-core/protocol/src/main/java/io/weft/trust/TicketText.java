@@ -35,7 +35,7 @@ final class TicketText {
 
   private static final String HOW_TO_GET_ONE =
       "Whoever runs the grid makes one with `weft invite SITE --grid DIR`; give its file with"
-          + " --ticket or WEFT_TICKET";
+          + " --ticket or WEFT_TICKET. `weft init --ssh HOST` makes a grid of your own";
 
   private TicketText() {}
 

@@ -97,6 +97,7 @@ class TicketTextTest {
   void aMissingOrEmptyFileSaysHowToGetATicket(@TempDir Path folder) throws IOException {
     Path file = folder.resolve("weft1.ticket");
     assertRefused(file.toString(), "no ticket file " + file + ". Whoever runs the grid");
+    assertRefused(file.toString(), "weft init --ssh HOST");
     assertRefused(Files.createFile(file).toString(), "weft invite");
     assertRefused(folder.toString(), "weft invite SITE --grid " + folder);
   }

@@ -180,4 +180,18 @@ class NotebookGuideTest {
     assertHas(cluster.run(0, laptop, "weft down --ssh " + HOST).err(), "has stopped");
     assertEquals(List.of(), SshCluster.servers(cluster.login2));
   }
+
+  @Test
+  @Order(7)
+  void aChangeOfHostIsPointedOut() throws Exception {
+    String unedited =
+        """
+        <!-- Written by "weft init", which leaves this file alone once you have edited it. -->
+        <site>
+          <settings> <ssh host="former"/> </settings>
+        </site>
+        """;
+    laptop.write(".config/weft/site.xml", unedited);
+    assertHas(cluster.run(0, laptop, INIT).err(), "in place of former", "weft down --ssh former");
+  }
 }

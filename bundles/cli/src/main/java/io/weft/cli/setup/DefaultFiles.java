@@ -86,6 +86,11 @@ final class DefaultFiles {
     return SiteFiles.of(options.config(), catalog).site().settings("ssh");
   }
 
+  /** Returns the SSH host of the present site file. */
+  Optional<String> host() throws ConfigException {
+    return Optional.ofNullable(settings(new NodeBuilder(environment)).get("host"));
+  }
+
   /** Says what to do if a file of the user's is in the way. */
   void check(String host, PersonalGrid grid) throws IOException {
     if (Files.exists(ticket(), NOFOLLOW_LINKS)
@@ -95,7 +100,7 @@ final class DefaultFiles {
           "%s is a ticket that this set-up did not write, and stays as it is. Move it away, give it to commands with --ticket, and run this again"
               .formatted(ticket()));
     }
-    if (hasUsersSiteFile() && !host.equals(settings(new NodeBuilder(environment)).get("host"))) {
+    if (hasUsersSiteFile() && !host().equals(Optional.of(host))) {
       throw new ConfigException(
           "%s is your own file, and stays as it is. Put <ssh host=\"%s\"/> in its <settings>, and run this again"
               .formatted(siteFile(), escape(host)));

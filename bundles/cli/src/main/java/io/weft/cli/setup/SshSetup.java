@@ -10,6 +10,7 @@ import io.weft.cli.setup.RemoteShell.Input;
 import io.weft.cli.shell.Terminal;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.ssh.SshLogin;
+import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.trust.Ticket;
 import java.io.Closeable;
@@ -120,8 +121,14 @@ public final class SshSetup implements Closeable {
       PersonalGrid.Tickets tickets = grid.tickets(authority);
       String hostTicket = grid.fileText(tickets.host().withRendezvous(server.all()));
       RemoteFacts finished = remote.call(text(hostTicket), "finish", weft);
+      Optional<String> former = defaults.host().filter(other -> !other.equals(host));
       defaults.write(
           host, grid, grid.fileText(tickets.own().withRendezvous(List.of(server.viaLogin()))));
+      if (former.isPresent()) {
+        Terminal.note(
+            "This machine now uses %s in place of %s. If that is another cluster, its nodes are out of reach, and \"weft down --ssh %s\" stops its rendezvous."
+                .formatted(host, former.get(), Text.shellWord(former.get())));
+      }
       return new Outcome(
           folder,
           tickets.own().credential().owner(),

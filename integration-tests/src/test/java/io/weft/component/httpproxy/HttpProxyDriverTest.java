@@ -74,6 +74,9 @@ class HttpProxyDriverTest {
           HTTP/1.1 200 OK~                                         | closed by the other end
           HTTP/1.1 403 No\033[2J~~                                 | "403 No?[2J": it has rules against b:443
           HTTP/1.1 503 Down~~                                      | could not connect to b:443
+          HTTP/1.1 407 X~Proxy-Authenticate: NTLM,~ Basic realm=a~~ | refused the user or the password
+          HTTP/1.1 407 X~Proxy-Authenticate:~ ~\tNegotiate~~       | only Negotiate logins
+          HTTP/1.1 407 X~Proxy-Authenticate: Digest realm="a\\", Basic b"~~ | only Digest logins
           HTTP/1.1 302 Found~~                                     | opened no tunnel to b:443
           HTTP/1.1 407 X~Proxy-Authenticate: NTLM, basic realm=a~~ | refused the user or the password
           HTTP/1.1 407 X~proxy-authenticate: Digest realm="a, Basic b", qop=auth~Proxy-Authenticate: NTLM~~ | only Digest or NTLM logins

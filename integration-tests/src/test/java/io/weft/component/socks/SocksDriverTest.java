@@ -87,6 +87,18 @@ class SocksDriverTest {
     assertTrue(failure.getMessage().contains(reason), failure::getMessage);
   }
 
+  @ParameterizedTest
+  @CsvSource({"a, ''", "'', b"})
+  void offersNoLoginWithAnEmptyField(String user, String password) throws IOException {
+    Optional<ProxyCredentials> login = Optional.of(new ProxyCredentials(user, password));
+
+    ScriptedLink open = shakeHands("b", login, "0500" + GRANTED, 99);
+    IOException failure = assertThrows(IOException.class, () -> shakeHands("b", login, "05ff", 9));
+
+    assertEquals("050100" + "05010003016201bb", HEX.formatHex(open.written()));
+    assertTrue(failure.getMessage().contains("no empty user or password"), failure::getMessage);
+  }
+
   @Test
   void refusesAPasswordThatDoesNotFit() {
     Optional<ProxyCredentials> login = Optional.of(new ProxyCredentials("a", "é".repeat(128)));

@@ -149,6 +149,19 @@ class ProxyTest extends OnOpenGrid {
   }
 
   @Test
+  void aDemandForALoginThatWasNotSentDoesNotShutTheProxy() throws Exception {
+    LoopbackProxy proxy = strict(Kind.TINYPROXY, rendezvousPort());
+    Node inside = grid.join("in.a", proxy.settings(""), "<bootstrap><tls/><tcp/></bootstrap>");
+    grid.join("out.b");
+    Executable dial = () -> OpenGrid.ping(inside, "out.b", "tls/http-proxy");
+    assertSays(assertThrows(IOException.class, dial), "wants a password");
+
+    proxy.close();
+
+    assertSays(assertThrows(IOException.class, dial), hop(proxy), "cannot be reached");
+  }
+
+  @Test
   void aRunningNodeDoesNotRepeatARefusedLogin() throws Exception {
     LoopbackProxy proxy = strict(Kind.TINYPROXY, rendezvousPort());
     Node inside =

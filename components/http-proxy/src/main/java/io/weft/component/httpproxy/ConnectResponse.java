@@ -25,6 +25,7 @@ record ConnectResponse(int status, String summary, List<String> challenges) {
       Pattern.compile("HTTP/1\\.[0-9] +(([1-5][0-9]{2})(?: .{0,80}|$)).*", Pattern.DOTALL);
   private static final Pattern CHALLENGE =
       Pattern.compile("(?:^|,)\\s*([\\w-]+)(?=\\s+[^=\\s]|\\s*,|\\s*$)");
+  private static final Pattern QUOTED = Pattern.compile("\"(?:[^\"\\\\]|\\\\.)*+\"");
   private static final String CHALLENGE_FIELD = "Proxy-Authenticate:";
 
   /** Skips interim responses. It reads a byte at a time, since tunnel data follows the head. */
@@ -52,11 +53,18 @@ record ConnectResponse(int status, String summary, List<String> challenges) {
       }
       if (next != '\n') {
         line.append(next);
-      } else if (line.toString().isBlank()) {
+        continue;
+      }
+      String text = line.toString();
+      line.setLength(0);
+      if (text.isEmpty() || text.equals("\r")) {
         return lines;
-      } else {
-        lines.add(line.toString().strip());
-        line.setLength(0);
+      }
+      if (!text.startsWith(" ") && !text.startsWith("\t")) {
+        lines.add(text.strip());
+      } else if (lines.size() > 1) {
+        // A folded line continues the field before it (RFC 9112, section 5.2).
+        lines.add(lines.removeLast() + " " + text.strip());
       }
     }
     throw new Declined(
@@ -72,7 +80,8 @@ record ConnectResponse(int status, String summary, List<String> challenges) {
         lines.stream()
             .filter(
                 line -> line.regionMatches(true, 0, CHALLENGE_FIELD, 0, CHALLENGE_FIELD.length()))
-            .map(line -> line.substring(CHALLENGE_FIELD.length()).replaceAll("\"[^\"]*\"", "\"\""))
+            .map(
+                line -> QUOTED.matcher(line.substring(CHALLENGE_FIELD.length())).replaceAll("\"\""))
             .flatMap(value -> CHALLENGE.matcher(value).results())
             .map(challenge -> challenge.group(1))
             .toList();

@@ -37,13 +37,16 @@ final class HttpProxyDriver extends ProxyDriver {
   }
 
   private static String request(String authority, Optional<ProxyCredentials> login)
-      throws Declined {
+      throws IOException {
     if (!authority.matches("[\\w.:%\\[\\]-]+")) {
       throw new Declined(
           "cannot be asked for \"" + Text.printable(authority) + "\"; use a host name or address");
     }
     String head = "CONNECT " + authority + " HTTP/1.1\r\nHost: " + authority + "\r\n";
     if (login.isPresent()) {
+      if (login.get().user().contains(":")) {
+        throw new ConfigException("cannot take a user with a colon in a Basic login; correct it");
+      }
       byte[] pair = (login.get().user() + ":" + login.get().password()).getBytes(UTF_8);
       head += "Proxy-Authorization: Basic " + Base64.getEncoder().encodeToString(pair) + "\r\n";
     }
@@ -54,7 +57,10 @@ final class HttpProxyDriver extends ProxyDriver {
     String said = "answered \"" + answer.summary() + "\": it ";
     return switch (answer.status()) {
       // tinyproxy answers a wrong password with 401.
-      case 401, 407 -> new ConfigException(said + loginProblem(answer.challenges(), loggedIn));
+      case 401, 407 -> {
+        String problem = said + loginProblem(answer.challenges(), loggedIn);
+        yield loggedIn ? new LoginRefused(problem, false) : new ConfigException(problem);
+      }
       case 403, 405 ->
           new Declined(
               said + "has rules against " + target + "; " + ASK_FOR_ACCESS + ", often 443");

@@ -48,15 +48,19 @@ final class SocksDriver extends ProxyDriver {
       Optional<ProxyCredentials> login,
       Deadline deadline)
       throws IOException {
-    byte[] methods = login.isPresent() ? new byte[] {ANONYMOUS, PASSWORD} : new byte[] {ANONYMOUS};
+    // RFC 1929 gives each of the two fields 1 to 255 bytes.
+    Optional<ProxyCredentials> usable =
+        login.filter(given -> !given.user().isEmpty() && !given.password().isEmpty());
+    byte[] methods = usable.isPresent() ? new byte[] {ANONYMOUS, PASSWORD} : new byte[] {ANONYMOUS};
     wire.write(message(VERSION).put((byte) methods.length).put(methods).flip(), deadline);
     byte method = readAnswer(wire, deadline);
-    if (method == PASSWORD && login.isPresent()) {
-      logIn(wire, login.get(), deadline);
+    if (method == PASSWORD && usable.isPresent()) {
+      logIn(wire, usable.get(), deadline);
     } else if (method != ANONYMOUS) {
+      String empty = login.isPresent() ? " (SOCKS5 allows no empty user or password)" : "";
       throw new ConfigException(
-          login.isEmpty()
-              ? "does not serve this host, or " + ADD_LOGIN
+          usable.isEmpty()
+              ? "does not serve this host, or " + ADD_LOGIN + empty
               : "does not serve this host, or takes no passwords; ask its administrator for access");
     }
     wire.write(request(target), deadline);
@@ -75,7 +79,7 @@ final class SocksDriver extends ProxyDriver {
     wire.write(message.flip(), deadline);
     // The first byte is not checked, since servers differ on which of the two versions it is.
     if (read(wire, 2, deadline).get(1) != SUCCESS) {
-      throw new ConfigException(MEND_LOGIN);
+      throw new LoginRefused(MEND_LOGIN, true);
     }
   }
 

@@ -14,12 +14,10 @@ import io.weft.spi.Trait;
 import io.weft.spi.Values;
 import io.weft.support.dial.GatewayDriver;
 import io.weft.support.link.BlockingLink;
-import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketTimeoutException;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -50,28 +48,21 @@ public abstract class ProxyDriver extends GatewayDriver {
     }
   }
 
-  /** Remembers a refused login for an hour, since repeating it can lock the account. */
-  private static final class LoginFailureCache implements Closeable {
-    private static final Duration LASTS = Duration.ofHours(1);
+  /** Reports that the proxy refused a login that was sent to it. */
+  public static final class LoginRefused extends IOException {
+    private static final long serialVersionUID = 1;
 
-    // Guarded by this.
-    private Deadline expiry = Deadline.after(Duration.ZERO);
-    private String reason = "";
+    private final boolean everywhere;
 
-    synchronized ConfigException note(String why) {
-      expiry = Deadline.after(LASTS);
-      reason = why;
-      return new ConfigException(why);
+    /**
+     * Takes what {@link Declined} does.
+     *
+     * @param everywhere whether the proxy refused before it knew the destination
+     */
+    public LoginRefused(String predicate, boolean everywhere) {
+      super(predicate);
+      this.everywhere = everywhere;
     }
-
-    synchronized void check() throws ConfigException {
-      if (!expiry.expired()) {
-        throw new ConfigException(reason);
-      }
-    }
-
-    @Override
-    public void close() {}
   }
 
   private final Descriptor descriptor;
@@ -117,7 +108,8 @@ public abstract class ProxyDriver extends GatewayDriver {
    * Asks for a tunnel, and reads not one byte beyond the answer.
    *
    * @param target a name in it is for the proxy to look up
-   * @throws ConfigException worded as {@link Declined} is, for a login that it is no use to repeat
+   * @throws LoginRefused if the login was sent and refused
+   * @throws ConfigException worded as {@link Declined} is, if no login that would do was sent
    */
   protected abstract void shakeHands(
       BlockingLink wire,
@@ -139,17 +131,26 @@ public abstract class ProxyDriver extends GatewayDriver {
       throw new IOException(
           Text.hostPort(target) + " is not for " + title + ", by no_proxy or the setting direct");
     }
-    LoginFailureCache failedLogin = host.keep(LoginFailureCache.class, LoginFailureCache::new);
-    failedLogin.check();
+    String destination = Text.hostPort(target);
+    LoginHistory history = host.keep(LoginHistory.class, LoginHistory::new);
+    Optional<String> withheld = history.check(destination);
     ProxyUrl url = locate(settings);
+    Optional<ProxyCredentials> login = login(url, settings).filter(_ -> withheld.isEmpty());
     String hop = title + " at " + Text.hostPort(url.address());
     try (BlockingLink wire = new BlockingLink(reach(host, url, hop, deadline), "the connection")) {
       try {
-        shakeHands(wire, target, login(url, settings), deadline);
+        shakeHands(wire, target, login, deadline);
+      } catch (LoginRefused e) {
+        String reason = hop + " " + Text.reason(e);
+        history.refused(destination, reason, e.everywhere);
+        throw new ConfigException(reason, e);
       } catch (ConfigException e) {
-        throw failedLogin.note(hop + " " + Text.reason(e));
+        throw new ConfigException(withheld.orElse(hop + " " + Text.reason(e)), e);
       } catch (IOException e) {
-        throw new IOException(hop + " " + explain(e, Text.hostPort(target)), e);
+        throw new IOException(hop + " " + explain(e, destination), e);
+      }
+      if (login.isPresent()) {
+        history.accepted(destination);
       }
       return wire.detach();
     }

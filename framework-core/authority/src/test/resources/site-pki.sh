@@ -32,6 +32,41 @@ issue ed root 0x21 '/O=Example/CN=hub' -newkey ed25519 "${holder[@]}"
 issue wild issuing 0x22 '/DC=org/O=Université/OU=Lyon/CN=*.example.org' "${curve[@]}" "${holder[@]}"
 issue unmapped root 0x23 '/O=Example/OU=Guests/CN=hub' "${curve[@]}" "${holder[@]}"
 issue foreign stranger 0x24 '/O=Example/CN=hub' "${curve[@]}" "${holder[@]}"
+
+person='/O=Example/organizationIdentifier=NTRNO-1/postalCode=0150/title=Dr/SN=Doe/GN=Jo/CN=jo+UID=7'
+issue person root 0x25 "$person" "${curve[@]}" "${holder[@]}"
+subject=$(openssl x509 -in person.pem -noout -subject -nameopt RFC2253)
+echo "node oslo {cn} ${subject#subject=}" > person.map
+
+cat > extensions.cnf <<'END'
+[req]
+distinguished_name=example
+[example]
+O=Example
+[limited]
+basicConstraints=critical,CA:TRUE,pathlen:1
+nameConstraints=critical,permitted;dirName:example,permitted;DNS:.example.org,excluded;DNS:bad.example.org
+[qualified]
+basicConstraints=critical,CA:FALSE
+certificatePolicies=critical,@policy
+[policy]
+policyIdentifier=1.3.6.1.4.1.32473.1
+CPS.1=https://example.org/cps
+END
+issue qualified root 0x26 '/O=Example/CN=hub' "${curve[@]}" -config extensions.cnf -extensions qualified
+openssl req -x509 -noenc -days 90 "${curve[@]}" -keyout limited.key -out limited.pem \
+  -subj /O=Example/CN=limited -config extensions.cnf -extensions limited
+issue first limited 0x30 '/O=Example/CN=First' "${curve[@]}"
+issue second first 0x31 '/O=Example/CN=Second' "${curve[@]}"
+issue inside first 0x32 '/O=Example/CN=a.example.org' "${curve[@]}" "${holder[@]}"
+issue short limited 0x33 '/O=Example/CN=hub' "${curve[@]}" "${holder[@]}"
+issue outside first 0x34 '/O=Other/CN=hub' "${curve[@]}" "${holder[@]}"
+issue host limited 0x35 '/O=Example/CN=a.example.com' "${curve[@]}" "${holder[@]}"
+issue excluded limited 0x36 '/O=Example/CN=hub' "${curve[@]}" "${holder[@]}" -addext subjectAltName=DNS:bad.example.org
+issue deep second 0x37 '/O=Example/CN=hub' "${curve[@]}" "${holder[@]}"
+cat limited.pem first.pem second.pem > limited-ca.pem
+echo 'node lyon * CN=*,O=*' > any.map
+
 cat root.pem issuing.pem > ca.pem
 cat issuing.pem rsa.pem rsa.key > bundle.pem
 crl of-issuing issuing 05 rsa

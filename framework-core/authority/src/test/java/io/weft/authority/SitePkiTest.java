@@ -110,6 +110,57 @@ class SitePkiTest {
   }
 
   @Test
+  void theMapTakesASubjectAsOpenSslPrintsIt() throws IOException {
+    Credential person = enrol("ca.pem", "person.map", "person.pem", "person.key", "").credential();
+
+    assertEquals(nodes("oslo", "jo"), person.grant());
+    assertTrue(person.owner().contains("GN=Jo,SN=Doe,title=Dr,postalCode=0150"), person::owner);
+  }
+
+  @Test
+  void aCriticalPolicyMayHaveQualifiers() throws Exception {
+    Ticket ticket = enrol("qualified.pem", "qualified.key");
+
+    assertEquals("26", new Trust(ticket).verify(ticket.credential().encoded()).originId());
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "inside, ''",
+    "short, ''",
+    "outside, name constraints",
+    "host, name constraints",
+    "excluded, name constraints",
+    "deep, path length"
+  })
+  void aRootsConstraintsApplyAsInOpenSsl(String name, String refusal) throws Exception {
+    String cert = name + ".pem";
+    Process openssl =
+        new ProcessBuilder(
+                "openssl",
+                "verify",
+                "-trusted",
+                "limited.pem",
+                "-untrusted",
+                "limited-ca.pem",
+                cert)
+            .directory(folder.toFile())
+            .start();
+    assertEquals(refusal.isEmpty(), openssl.waitFor() == 0);
+
+    if (refusal.isEmpty()) {
+      assertEquals(
+          nodes("lyon", "*"),
+          enrol("limited-ca.pem", "any.map", cert, name + ".key", "").credential().grant());
+    } else {
+      assertFails(
+          ConfigException.class,
+          () -> enrol("limited-ca.pem", "any.map", cert, name + ".key", ""),
+          refusal);
+    }
+  }
+
+  @Test
   void filesThatAnEditorHasSavedGiveTheSame() throws IOException {
     for (String name : List.of("map", "ca.pem", "pkcs1-aes.pem")) {
       String text = Files.readString(folder.resolve(name)).replace("\n", " \r\n");

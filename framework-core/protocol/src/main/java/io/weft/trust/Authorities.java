@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 import io.weft.internal.text.Text;
 import java.security.GeneralSecurityException;
 import java.security.cert.CRLException;
+import java.security.cert.CertPath;
 import java.security.cert.CertPathValidator;
 import java.security.cert.CertPathValidatorException;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
+import java.security.cert.PKIXCertPathValidatorResult;
 import java.security.cert.PKIXParameters;
 import java.security.cert.PKIXReason;
 import java.security.cert.TrustAnchor;
@@ -129,7 +131,8 @@ public final class Authorities {
       if (subjects == null) {
         validate(chain, anchors, now);
       } else {
-        validate(chain.subList(tickets, chain.size()), anchors, now);
+        List<X509Certificate> issued = chain.subList(tickets, chain.size());
+        RootConstraints.check(validate(issued, anchors, now).getTrustedCert(), issued);
         // As an anchor, the holder's certificate may sign although it is no authority's.
         X509Certificate holder = chain.get(tickets);
         validate(
@@ -157,13 +160,19 @@ public final class Authorities {
             : "its ticket leads to none of the authorities that `weft enrol` was given here");
   }
 
-  private static void validate(List<X509Certificate> chain, Set<TrustAnchor> anchors, Instant now)
+  /** Returns the anchor to which the chain leads. */
+  private static TrustAnchor validate(
+      List<X509Certificate> chain, Set<TrustAnchor> anchors, Instant now)
       throws GeneralSecurityException {
     PKIXParameters parameters = new PKIXParameters(anchors);
     parameters.setRevocationEnabled(false);
     parameters.setDate(Date.from(now));
-    CertPathValidator.getInstance("PKIX")
-        .validate(CertificateFactory.getInstance("X.509").generateCertPath(chain), parameters);
+    // Qualifiers are notices for people, and no policy decides anything here.
+    parameters.setPolicyQualifiersRejected(false);
+    CertPath path = CertificateFactory.getInstance("X.509").generateCertPath(chain);
+    return ((PKIXCertPathValidatorResult)
+            CertPathValidator.getInstance("PKIX").validate(path, parameters))
+        .getTrustAnchor();
   }
 
   /** Checks that one of these authorities has signed a list, and returns its key's ID. */

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
 
 /** The options of one socket. On the grid only the timeout and the linger time have an effect. */
@@ -32,24 +33,33 @@ final class SocketOptionTable {
           SocketOptions.IP_TOS, StandardSocketOptions.IP_TOS,
           SocketOptions.SO_OOBINLINE, OOB_INLINE);
 
+  /** The highest values that Linux takes for the keep-alive's options. The lowest are 1. */
+  private static final Map<SocketOption<?>, Integer> KEEP_ALIVE_LIMITS =
+      Map.of(
+          ExtendedSocketOptions.TCP_KEEPIDLE, 32_767,
+          ExtendedSocketOptions.TCP_KEEPINTERVAL, 32_767,
+          ExtendedSocketOptions.TCP_KEEPCOUNT, 127);
+
   private static final Map<SocketOption<?>, Object> CLIENT =
-      Map.ofEntries(
-          entry(StandardSocketOptions.TCP_NODELAY, false),
-          entry(StandardSocketOptions.SO_KEEPALIVE, false),
-          entry(StandardSocketOptions.SO_REUSEADDR, false),
-          entry(StandardSocketOptions.SO_REUSEPORT, false),
-          entry(StandardSocketOptions.SO_SNDBUF, BUFFER_BYTES),
-          entry(StandardSocketOptions.SO_RCVBUF, BUFFER_BYTES),
-          entry(StandardSocketOptions.SO_LINGER, -1),
-          entry(StandardSocketOptions.IP_TOS, 0),
-          entry(OOB_INLINE, false));
+      withExtended(
+          Map.ofEntries(
+              entry(StandardSocketOptions.TCP_NODELAY, false),
+              entry(StandardSocketOptions.SO_KEEPALIVE, false),
+              entry(StandardSocketOptions.SO_REUSEADDR, false),
+              entry(StandardSocketOptions.SO_REUSEPORT, false),
+              entry(StandardSocketOptions.SO_SNDBUF, BUFFER_BYTES),
+              entry(StandardSocketOptions.SO_RCVBUF, BUFFER_BYTES),
+              entry(StandardSocketOptions.SO_LINGER, -1),
+              entry(StandardSocketOptions.IP_TOS, 0),
+              entry(OOB_INLINE, false)));
 
   private static final Map<SocketOption<?>, Object> SERVER =
-      Map.ofEntries(
-          entry(StandardSocketOptions.SO_REUSEADDR, true),
-          entry(StandardSocketOptions.SO_REUSEPORT, false),
-          entry(StandardSocketOptions.SO_RCVBUF, BUFFER_BYTES),
-          entry(StandardSocketOptions.IP_TOS, 0));
+      withExtended(
+          Map.ofEntries(
+              entry(StandardSocketOptions.SO_REUSEADDR, true),
+              entry(StandardSocketOptions.SO_REUSEPORT, false),
+              entry(StandardSocketOptions.SO_RCVBUF, BUFFER_BYTES),
+              entry(StandardSocketOptions.IP_TOS, 0)));
 
   /** A TCP socket to which the options are applied. */
   interface Delegate {
@@ -65,6 +75,19 @@ final class SocketOptionTable {
 
   SocketOptionTable(boolean server) {
     defaults = server ? SERVER : CLIENT;
+  }
+
+  /** Adds the options of {@code jdk.net} that the JDK's TCP sockets have on this system. */
+  private static Map<SocketOption<?>, Object> withExtended(Map<SocketOption<?>, Object> standard) {
+    Map<SocketOption<?>, Object> all = new HashMap<>(standard);
+    all.put(ExtendedSocketOptions.TCP_KEEPIDLE, 7200);
+    all.put(ExtendedSocketOptions.TCP_KEEPINTERVAL, 75);
+    all.put(ExtendedSocketOptions.TCP_KEEPCOUNT, 9);
+    if ("Linux".equals(System.getProperty("os.name"))) {
+      all.put(ExtendedSocketOptions.TCP_QUICKACK, true);
+      all.put(ExtendedSocketOptions.SO_INCOMING_NAPI_ID, 0);
+    }
+    return Map.copyOf(all);
   }
 
   Set<SocketOption<?>> supported() {
@@ -98,6 +121,13 @@ final class SocketOptionTable {
     if (!defaultOf(option).getClass().isInstance(value) || !inRange(option, value)) {
       throw new IllegalArgumentException("Invalid value '" + value + "' for " + option.name());
     }
+    if (option.equals(ExtendedSocketOptions.SO_INCOMING_NAPI_ID)) {
+      throw new UnsupportedOperationException("'" + option + "' can only be read");
+    }
+    Integer limit = KEEP_ALIVE_LIMITS.get(option);
+    if (limit != null && value instanceof Integer number && (number < 1 || number > limit)) {
+      throw new SocketException(option.name() + " takes 1 to " + limit + ", not " + number);
+    }
     if (delegate != null) {
       pass(delegate, option, value);
     }
@@ -107,6 +137,7 @@ final class SocketOptionTable {
   private static boolean inRange(SocketOption<?> option, Object value) {
     return !(value instanceof Integer number)
         || option.equals(StandardSocketOptions.SO_LINGER)
+        || KEEP_ALIVE_LIMITS.containsKey(option)
         || (number >= 0 && (number <= 0xff || !option.equals(StandardSocketOptions.IP_TOS)));
   }
 

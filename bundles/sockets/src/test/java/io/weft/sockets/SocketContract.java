@@ -32,6 +32,7 @@ import java.util.Random;
 import java.util.concurrent.FutureTask;
 import javax.net.ServerSocketFactory;
 import javax.net.SocketFactory;
+import jdk.net.ExtendedSocketOptions;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -361,6 +362,24 @@ abstract class SocketContract {
     assertEquals(-1, near.getSoLinger());
     server.setReuseAddress(false);
     assertFalse(server.getOption(SO_REUSEADDR));
+  }
+
+  @Test
+  void everyOptionOfTheJdksSocketsIsThere() throws IOException {
+    try (Socket plain = new Socket();
+        ServerSocket plainServer = new ServerSocket()) {
+      assertEquals(plain.supportedOptions(), near.supportedOptions());
+      assertEquals(plainServer.supportedOptions(), server.supportedOptions());
+    }
+    for (var option :
+        List.of(
+            ExtendedSocketOptions.TCP_KEEPIDLE,
+            ExtendedSocketOptions.TCP_KEEPINTERVAL,
+            ExtendedSocketOptions.TCP_KEEPCOUNT)) {
+      assertEquals(17, near.setOption(option, 17).getOption(option));
+      assertEquals(18, server.setOption(option, 18).getOption(option));
+      assertThrows(SocketException.class, () -> near.setOption(option, 0));
+    }
   }
 
   @Test

@@ -24,6 +24,7 @@ final class GridProfile extends IIOPProfile {
   private static final int ALTERNATE = TAG_ALTERNATE_IIOP_ADDRESS.value;
   private static final int CORBALOC_PORT = 2809;
   private static final int MAX_PORT = 65_535;
+  private static final Pattern BRACKETED_NAME = Pattern.compile("(?<=[:@])\\[([^:\\]]*)\\]");
   private static final Pattern CORBALOC_HOST = Pattern.compile("[^:]*:(?:[^@]*@)?([^:]*)");
   private static final Pattern CORBALOC =
       Pattern.compile("(?i:iiop)?:(?:1\\.([012])@)?([^:@]*)(?::(\\d{1,5}))?");
@@ -59,11 +60,13 @@ final class GridProfile extends IIOPProfile {
 
   /** Parses one address of a corbaloc URL, or returns null if its host is not on the grid. */
   static @Nullable GridProfile parse(String address) {
-    Matcher host = CORBALOC_HOST.matcher(address);
+    // JacORB writes a grid name in brackets, since its synthetic address is an IPv6 one.
+    String plain = BRACKETED_NAME.matcher(address).replaceFirst("$1");
+    Matcher host = CORBALOC_HOST.matcher(plain);
     if (!host.lookingAt() || !UnresolvedAddress.isOnGrid(host.group(1))) {
       return null;
     }
-    Matcher parts = CORBALOC.matcher(address);
+    Matcher parts = CORBALOC.matcher(plain);
     if (parts.matches()) {
       int port = parts.group(3) == null ? CORBALOC_PORT : Integer.parseInt(parts.group(3));
       int minorVersion = Integer.parseInt(Objects.requireNonNullElse(parts.group(1), "0"));
@@ -111,10 +114,13 @@ final class GridProfile extends IIOPProfile {
     }
   }
 
-  /** Offers nothing to bidirectional GIOP: a callback opens a connection of its own, by name. */
+  /**
+   * Offers bidirectional GIOP a listen point that no reference has, since JacORB fails on an empty
+   * list, and would look a grid name up in DNS. A callback opens a connection of its own, by name.
+   */
   @Override
   public Collection<ListenPoint> asListenPoints() {
-    return List.of();
+    return List.of(new ListenPoint("0.0.0.0", (short) 0));
   }
 
   @Override

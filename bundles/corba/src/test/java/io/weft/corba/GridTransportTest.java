@@ -26,10 +26,15 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.omg.BiDirPolicy.BIDIRECTIONAL_POLICY_TYPE;
+import org.omg.BiDirPolicy.BOTH;
+import org.omg.BiDirPolicy.BidirectionalPolicyValueHelper;
+import org.omg.CORBA.Any;
 import org.omg.CORBA.BAD_PARAM;
 import org.omg.CORBA.COMM_FAILURE;
 import org.omg.CORBA.INITIALIZE;
 import org.omg.CORBA.ORB;
+import org.omg.CORBA.Policy;
 import org.omg.CORBA.Request;
 import org.omg.CORBA.TCKind;
 import org.omg.CORBA.TRANSIENT;
@@ -166,16 +171,29 @@ class GridTransportTest {
     assertEquals("grid:passed", pass(server, client.string_to_object(serve(orb()))));
   }
 
+  private ORB bidirectionalOrb() throws UserException {
+    ORB orb =
+        orb(
+            "org.omg.PortableInterceptor.ORBInitializerClass.bidir_init="
+                + "org.jacorb.orb.giop.BiDirConnectionInitializer");
+    Any value = orb.create_any();
+    BidirectionalPolicyValueHelper.insert(value, BOTH.value);
+    POAHelper.narrow(orb.resolve_initial_references("RootPOA"))
+        .create_POA(
+            "both", null, new Policy[] {orb.create_policy(BIDIRECTIONAL_POLICY_TYPE.value, value)});
+    assertTrue(((org.jacorb.orb.ORB) orb).useBiDirGIOP());
+    return orb;
+  }
+
   @Test
-  void aCallbackWorksUnderBidirectionalGiop() throws UserException {
-    String initializer =
-        "org.omg.PortableInterceptor.ORBInitializerClass.bidir_init="
-            + "org.jacorb.orb.giop.BiDirConnectionInitializer";
-    ORB client = orb(initializer);
-    String callback = serve(client);
-    ((org.jacorb.orb.ORB) client).turnOnBiDirGIOP();
-    org.omg.CORBA.Object server = client.string_to_object(serve(orb(initializer)));
-    assertEquals("grid:passed", pass(server, client.string_to_object(callback)));
+  void callsAndCallbacksWorkUnderBidirectionalGiopAtOneEndOrBoth() throws UserException {
+    for (String reference : List.of(serve(orb()), serve(bidirectionalOrb()))) {
+      for (ORB client : List.of(bidirectionalOrb(), bidirectionalOrb())) {
+        org.omg.CORBA.Object server = client.string_to_object(reference);
+        assertEquals("grid:hello", echo(server, "hello"));
+        assertEquals("grid:passed", pass(server, client.string_to_object(serve(client))));
+      }
+    }
   }
 
   @Test
@@ -245,6 +263,8 @@ class GridTransportTest {
         List.of(
             ":here.lyon.weft",
             "iiop:1.2@HERE.lyon.weft:2809",
+            "iiop:1.2@[here.lyon.weft]:2809",
+            ":[here.lyon.weft]",
             ":absent.lyon.weft:1,:here.lyon.weft:2809")) {
       org.omg.CORBA.Object echo = orb().string_to_object("corbaloc:" + address + "/Echo");
       assertEquals("grid:hello", echo(echo, "hello"), address);

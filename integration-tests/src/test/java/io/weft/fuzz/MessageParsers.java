@@ -2,7 +2,12 @@ package io.weft.fuzz;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.weft.support.dial.DialProbe;
 import io.weft.support.wire.FieldWriter;
+import io.weft.support.wire.Fields;
+import io.weft.trust.Credential;
+import java.io.IOException;
+import java.security.GeneralSecurityException;
 import java.util.List;
 
 /**
@@ -21,6 +26,8 @@ final class MessageParsers {
     return List.of(
         decoder("signal", "runtime.signal.Signal", seed(1, "3lz4:a=1/tls/tcp")),
         decoder("envelope", "runtime.control.HandshakeMessage", seed(1)),
+        greeting(),
+        new Parser("dial", new byte[48], DialProbe::read),
         decoder("bootstrap", "bootstrap.BootstrapCodec", seed(99)),
         decoder("federation", "rendezvous.federation.ServerMessageCodec", seed(200)),
         decoder("offer", "support.dial.AddressOffer", "\1\u00fe\1\177\0\0\1\u00fe\00280"),
@@ -35,6 +42,24 @@ final class MessageParsers {
             "component.rdma.QueuePairAddress",
             seed(1, "4" + ANYTHING + ANYTHING, "6\0\0\0\0\0\0\0\1")),
         decoder("ofi", "component.ofi.OfiAddress", seed(1)));
+  }
+
+  /** Starts behind the check of the signature, which any holder of a ticket can pass. */
+  private static Parser greeting() {
+    Hidden.Call read =
+        Hidden.method("runtime.control.KeyExchange", "read", Fields.class, Credential.class);
+    String key = "0*0\5\6\3+en\3!\0" + ANYTHING.repeat(4);
+    String position = new String(message(Parser.bytes("\1" + FIELD + "\1\177\0\0\1")), ISO_8859_1);
+    return new Parser(
+        "greeting",
+        Parser.bytes(seed(2, "4" + key, (char) ('0' + 20) + position)),
+        input -> {
+          try {
+            read.with(Fields.parse(message(input)), null);
+          } catch (GeneralSecurityException refusal) {
+            throw new IOException(refusal);
+          }
+        });
   }
 
   /** Returns a message with every tag. Each of {@code first} is a digit, its tag, and a value. */

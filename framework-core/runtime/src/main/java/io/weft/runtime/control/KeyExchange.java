@@ -118,6 +118,11 @@ final class KeyExchange {
     if (!credential.allows(peer)) {
       throw new GeneralSecurityException("its ticket does not allow that name");
     }
+    return read(in, credential);
+  }
+
+  private static Greeting read(Fields in, Credential credential)
+      throws GeneralSecurityException, ProtocolException {
     byte[] key = in.bytes(KEY);
     return new Greeting(
         in.number(INCARNATION),

@@ -52,6 +52,7 @@ public class Comm implements Freeable, Cloneable {
 
   final void open(Context opened, String predefinedName) {
     context = opened;
+    collectives = null;
     name = predefinedName;
   }
 

@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 
 /** An ordered set of processes. */
 public final class Group implements Freeable {
+  /** A constant of MPJ Express. The group without members is {@link MPI#GROUP_EMPTY}. */
+  public static final int EMPTY = 3;
+
   private @Nullable List<RankPeer> members;
 
   Group(List<RankPeer> members) {

@@ -25,6 +25,7 @@ import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -65,6 +66,9 @@ public final class MPI {
   public static final int BSEND_OVERHEAD = 128;
   public static final int SEND_OVERHEAD = 0;
   public static final int RECV_OVERHEAD = 0;
+
+  /** As in MPJ Express, the processors of this host. It is not the size of the job. */
+  public static final int NUM_OF_PROCESSORS = Runtime.getRuntime().availableProcessors();
 
   // Keys of attributes.
   public static final int KEYVAL_INVALID = -1;
@@ -241,16 +245,22 @@ public final class MPI {
 
   public static final @Nullable Group GROUP_NULL = null;
 
+  private static final List<String> THREAD_LEVELS =
+      List.of("SINGLE", "FUNNELED", "SERIALIZED", "MULTIPLE");
   private static final long EPOCH_NANOS = System.nanoTime();
 
   private static volatile @Nullable MpiSession session;
   private static volatile boolean finalized;
 
+  /** How often MPI has been finalized. Guarded by the class. */
+  private static int rounds;
+
   private MPI() {}
 
   /**
    * Joins the job, waits for its other ranks, and returns {@code args}, without the three of MPJ
-   * Express's launcher if they come first.
+   * Express's launcher if they come first. As in MPJ Express, all ranks may call it again after
+   * {@link #Finalize}.
    */
   public static String[] Init(String[] args) {
     InitThread(args, THREAD_SINGLE);
@@ -262,7 +272,7 @@ public final class MPI {
    * level.
    */
   public static synchronized int InitThread(String[] args, int required) {
-    if (isInitialized()) {
+    if (isRunning()) {
       throw new MPIException(new Fault(ErrorClass.OTHER, "MPI is already initialized"));
     }
     Class<?> program = program();
@@ -273,7 +283,11 @@ public final class MPI {
     }
     try {
       AlgorithmLoader loader = new AlgorithmLoader(System.getenv());
-      start(ProcessJob.join(System.getenv(), _ -> loader.profile()), loader, required, program);
+      start(
+          ProcessJob.join(System.getenv(), rounds, _ -> loader.profile()),
+          loader,
+          required,
+          program);
     } catch (IOException e) {
       throw new MPIException(
           new Fault(ErrorClass.OTHER, "cannot join the job: " + Text.reason(e), e));
@@ -281,6 +295,7 @@ public final class MPI {
     if (MpjArguments.arePresent(args)) {
       args[0] = Integer.toString(COMM_WORLD.rank());
     }
+    describe("argv", args == null ? "" : String.join(" ", Arrays.asList(MpjArguments.strip(args))));
     return session().level;
   }
 
@@ -315,11 +330,23 @@ public final class MPI {
     session =
         new MpiSession(
             engine, algorithms, Math.clamp(level, THREAD_SINGLE, THREAD_MULTIPLE), program);
-    try {
-      INFO_ENV.put("maxprocs", Integer.toString(job.size()));
-      INFO_ENV.put("host", host());
-    } catch (Fault fault) {
-      throw MPI_JAVA.failed(fault);
+    finalized = false;
+    String arch = System.getProperty("os.arch", "");
+    describe("command", program.getName());
+    describe("maxprocs", Integer.toString(job.size()));
+    describe("soft", Integer.toString(job.size()));
+    describe("host", host());
+    describe("arch", arch.equals("amd64") ? "x86_64" : arch);
+    describe("wdir", System.getProperty("user.dir", ""));
+    describe("thread_level", "MPI_THREAD_" + THREAD_LEVELS.get(session().level));
+  }
+
+  /**
+   * Sets a key of {@link #INFO_ENV}. All are optional, so a value that does not fit is left out.
+   */
+  private static void describe(String key, String value) {
+    if (!INFO_ENV.isNull() && !value.isEmpty() && value.length() <= MAX_INFO_VAL) {
+      INFO_ENV.put(key, value);
     }
   }
 
@@ -334,6 +361,7 @@ public final class MPI {
       ending.sendBuffer.drain();
       ending.engine.leave();
       finalized = true;
+      rounds++;
       session = null;
       ending.ports.close();
       ending.names.close();

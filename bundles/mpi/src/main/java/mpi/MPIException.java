@@ -2,10 +2,11 @@ package mpi;
 
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
+import mpjdev.MPJDevException;
 import org.jspecify.annotations.Nullable;
 
 /** An error of an MPI call. It is unchecked, so that programs for either binding compile. */
-public class MPIException extends RuntimeException {
+public class MPIException extends MPJDevException {
   private static final long serialVersionUID = 1;
 
   private final int errorClass;

@@ -3,6 +3,7 @@ package mpi;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.weft.internal.serial.GadgetFilter;
 import io.weft.internal.text.Text;
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.ErrorClass;
@@ -18,7 +19,11 @@ import java.io.ObjectOutputStream;
 import java.io.ObjectStreamClass;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  * The bytes of {@link MPI#OBJECT}: the number of objects, as an int, and then one stream of them.
  */
 final class ObjectCodec {
+  private static final long STACK_BYTES = GadgetFilter.MAX_DEPTH * 16L * 1024;
+
   private ObjectCodec() {}
 
   /** Checks that items lie in an array of objects, and returns their indexes in order. */
@@ -53,6 +60,36 @@ final class ObjectCodec {
 
   static byte[] encode(@Nullable Object buffer, int offset, int count, Datatype type) {
     int[] indexes = indexes(buffer, offset, count, type);
+    return withEnoughStack(() -> write(buffer, indexes));
+  }
+
+  /**
+   * Serialization recurses, and the caller's stack may not hold the depth that is allowed. Another
+   * thread costs too much for every message, so it only repeats work that has overflowed.
+   */
+  private static <T extends @Nullable Object> T withEnoughStack(Supplier<T> work) {
+    try {
+      return work.get();
+    } catch (StackOverflowError overflow) {
+      Executor thread =
+          Thread.ofPlatform().name("weft-mpi-objects").daemon().stackSize(STACK_BYTES)::start;
+      try {
+        return CompletableFuture.supplyAsync(work, thread).join();
+      } catch (CompletionException e) {
+        throw switch (e.getCause()) {
+          case StackOverflowError _ ->
+              new Fault(
+                  ErrorClass.TYPE,
+                  "an object is nested more than " + GadgetFilter.MAX_DEPTH + " deep",
+                  e);
+          case RuntimeException failure -> failure;
+          case null, default -> e;
+        };
+      }
+    }
+  }
+
+  private static byte[] write(@Nullable Object buffer, int[] indexes) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     bytes.writeBytes(
         ByteBuffer.allocate(Integer.BYTES)
@@ -72,6 +109,10 @@ final class ObjectCodec {
   /** Stores a message's objects in the items, and returns how many it had. */
   static int decode(byte[] message, @Nullable Object buffer, int offset, int count, Datatype type) {
     int[] indexes = indexes(buffer, offset, count, type);
+    return withEnoughStack(() -> read(message, buffer, indexes));
+  }
+
+  private static int read(byte[] message, @Nullable Object buffer, int[] indexes) {
     int objects =
         message.length < Integer.BYTES
             ? -1
@@ -97,7 +138,7 @@ final class ObjectCodec {
         ((Object[]) requireNonNull(buffer))[indexes[i]] = in.readObject();
       }
       return objects;
-    } catch (IOException | ClassNotFoundException | ArrayStoreException | StackOverflowError e) {
+    } catch (IOException | ClassNotFoundException | ArrayStoreException e) {
       throw new Fault(
           ErrorClass.TYPE,
           "cannot read a message of objects: "
@@ -126,11 +167,15 @@ final class ObjectCodec {
 
   /** Returns a deep copy of one of this process's own objects, or that object if it has none. */
   static @Nullable Object copy(@Nullable Object value) {
+    return ObjectCodec.<@Nullable Object>withEnoughStack(() -> writeAndRead(value));
+  }
+
+  private static @Nullable Object writeAndRead(@Nullable Object value) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
       out.writeObject(value);
       out.flush();
-      return new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
+      return reader(new ByteArrayInputStream(bytes.toByteArray())).readObject();
     } catch (IOException | ClassNotFoundException notSerializable) {
       return value;
     }

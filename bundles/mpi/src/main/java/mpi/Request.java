@@ -257,9 +257,10 @@ public class Request implements Freeable {
     return requireNonNull(RequestArrays.any(MPI_JAVA, requests, true));
   }
 
-  /** The mpiJava 1.2 form of {@link #testAnyStatus}. */
+  /** The mpiJava 1.2 form of {@link #testAnyStatus}. It also returns null if none is active. */
   public static @Nullable Status Testany(Request[] requests) {
-    return RequestArrays.any(MPI_JAVA, requests, false);
+    Status status = RequestArrays.any(MPI_JAVA, requests, false);
+    return status == null || status.index == MPI.UNDEFINED ? null : status;
   }
 
   /** The mpiJava 1.2 form of {@link #waitAllStatus}. */
@@ -277,9 +278,10 @@ public class Request implements Freeable {
     return RequestArrays.some(MPI_JAVA, requests, true);
   }
 
-  /** The mpiJava 1.2 form of {@link #testSomeStatus}. */
-  public static Status @Nullable [] Testsome(Request[] requests) {
-    return RequestArrays.some(MPI_JAVA, requests, false);
+  /** The mpiJava 1.2 form of {@link #testSomeStatus}. The array is empty if none is active. */
+  public static Status[] Testsome(Request[] requests) {
+    Status[] statuses = RequestArrays.some(MPI_JAVA, requests, false);
+    return statuses == null ? new Status[0] : statuses;
   }
 
   /** A request for a background task, such as a non-blocking collective. */

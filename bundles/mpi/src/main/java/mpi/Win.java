@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  * set.
  */
 public final class Win implements Freeable {
+  /** What Open MPI's bindings have as the handle of no window. */
+  public static final int WIN_NULL = 0;
+
   /** For the constructor that allocates. */
   public static final int FLAVOR_PRIVATE = 0;
 

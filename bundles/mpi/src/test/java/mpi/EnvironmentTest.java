@@ -44,6 +44,10 @@ class EnvironmentTest {
           assertEquals(List.of(1e-9, 1e-9), List.of(MPI.wtick(), MPI.Wtick()));
           MPI.pControl(1, null);
           assertEquals("2", MPI.INFO_ENV.get("maxprocs"));
+          assertEquals(Ranks.class.getName(), MPI.INFO_ENV.get("command"));
+          assertEquals(System.getProperty("user.dir"), MPI.INFO_ENV.get("wdir"));
+          assertEquals("MPI_THREAD_MULTIPLE", MPI.INFO_ENV.get("thread_level"));
+          assertTrue(MPI.INFO_ENV.get("arch").matches("(?!amd64)\\w+"));
           fails(MPI.ERR_OTHER, () -> MPI.Init(new String[0]));
           fails(MPI.ERR_OTHER, () -> MPI.InitThread(new String[0], MPI.THREAD_SINGLE));
           fails(MPI.ERR_OTHER, () -> MPI.initThread(MPI.THREAD_SINGLE, 0, new String[0]));

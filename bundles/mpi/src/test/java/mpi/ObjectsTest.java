@@ -19,6 +19,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ObjectsTest {
@@ -52,6 +54,40 @@ class ObjectsTest {
                   Arrays.asList(null, null, got[2], null, got[2], Map.of(1, "one"), null),
                   Arrays.asList(got));
             }
+          }
+        });
+  }
+
+  private static final class Link implements Serializable {
+    private static final long serialVersionUID = 1;
+
+    Link next;
+
+    static Object[] chain(int length) {
+      Link first = null;
+      for (int i = 0; i < length; i++) {
+        Link link = new Link();
+        link.next = first;
+        first = link;
+      }
+      return new Object[] {first};
+    }
+  }
+
+  @Test
+  void objectsNestAThousandDeepEvenFromASmallStack() throws Exception {
+    Ranks.run(
+        2,
+        _ -> {
+          Object[] got = new Object[1];
+          FutureTask<Status> call = new FutureTask<>(() -> pass(Link.chain(1000), got));
+          Thread.ofPlatform().stackSize(256 * 1024).start(call);
+          call.get();
+          assertEquals(
+              1000, Stream.iterate((Link) got[0], link -> link != null, link -> link.next).count());
+          for (int length : new int[] {1001, 500_000}) {
+            String refusal = fails(MPI.ERR_TYPE, () -> pass(Link.chain(length), got));
+            assertTrue(refusal.contains("nested more than 1000 deep"), refusal);
           }
         });
   }

@@ -20,6 +20,7 @@ import io.weft.mpi.Ranks;
 import java.nio.IntBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -81,7 +82,11 @@ class RequestsTest {
                   all -> Request.waitAnyStatus(all).getIndex(),
                   all -> Request.testAnyStatus(all).getIndex(),
                   all -> Request.Waitany(all).index,
-                  all -> Request.Testany(all).index);
+                  // MPJ Express's gives null if none is active.
+                  all ->
+                      Optional.ofNullable(Request.Testany(all))
+                          .map(Status::getIndex)
+                          .orElse(UNDEFINED));
           for (Function<Request[], Integer> call : calls) {
             Request[] requests = posted();
             assertEquals(UNDEFINED, Request.testAny(requests));
@@ -127,7 +132,10 @@ class RequestsTest {
             assertArrayEquals(new int[] {0, 2}, call.apply(requests));
             answer(1);
             assertArrayEquals(new int[] {1}, call.apply(requests));
-            assertNull(call.apply(requests));
+            // MPJ Express's Testsome never returns null.
+            assertArrayEquals(
+                call.equals(calls.getLast()) ? new int[0] : null, call.apply(requests));
+            assertNull(Request.Testany(requests));
           }
         });
   }

@@ -55,6 +55,49 @@ class MpirunTest {
   }
 
   @Test
+  void aProgramForMpjExpressCompilesAndStartsMpiAgain(@TempDir Path folder) throws Exception {
+    String source =
+        """
+        import mpi.*;
+        import mpjdev.*;
+        import xdev.*;
+
+        public class Rounds {
+          public static void main(String[] args) {
+            for (int round = 1; round <= 3; round++) {
+              MPI.Init(args);
+              int[] sum = {Win.WIN_NULL * MPI.NUM_OF_PROCESSORS * Group.EMPTY};
+              MPI.COMM_WORLD.Allreduce(new int[] {round}, 0, sum, 0, 1, MPI.INT, MPI.SUM);
+              try {
+                MPI.Init(args);
+              } catch (MPJDevException running) {
+                System.out.println(MPI.COMM_WORLD.Rank() + " has " + sum[0]);
+              }
+              MPI.Finalize();
+            }
+          }
+        }
+        """;
+    Path file = Files.writeString(folder.resolve("Rounds.java"), source);
+
+    WeftProcess job = WeftProcess.run(0, Map.of(), "mpirun", "-n", "2", file.toString());
+
+    assertEquals(
+        List.of("0 has 2", "0 has 4", "0 has 6", "1 has 2", "1 has 4", "1 has 6"),
+        job.out().lines().sorted().toList());
+    assertEquals("", job.err());
+  }
+
+  @Test
+  void anAbortAfterASecondInitEndsTheJob() throws Exception {
+    String steps = "init finalize init barrier 1:abort barrier";
+
+    WeftProcess job = WeftProcess.run(7, Map.of(), mpirun("-n 2", steps));
+
+    assertTrue(job.err().contains("rank 1 aborted with code 7"), job::err);
+  }
+
+  @Test
   void aRankThatFailsBeforeInitTakesTheOthersWithIt() throws Exception {
     WeftProcess job = WeftProcess.run(3, Map.of(), mpirun("-n 2", "1:exit sleep"));
 

@@ -81,6 +81,17 @@ public record JobNode(Node node, Closeable leave, Map<String, String> variables)
         });
   }
 
+  /** Joins for a rank that starts MPI again. The process's node may stay under its first name. */
+  static JobNode ofLaterRound(Map<String, String> environment, RankRange range) throws IOException {
+    return join(
+        environment,
+        range,
+        variables -> {
+          Node node = joinAsRank(variables, RootSearch.rankTag(range));
+          return new JobNode(node, node, variables);
+        });
+  }
+
   /** Joins the ticket's grid, or without a ticket a private one if the range is the whole job. */
   private static JobNode join(Map<String, String> environment, RankRange range, NodeFactory factory)
       throws IOException {

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -19,6 +20,12 @@ public record LauncherTask(String launcher, int index, int count, String job) {
   private static final long MAX_SLURM_STEP = 0xffff_fff0L;
 
   private static final int JOB_HASH_BYTES = 6;
+
+  /** A shell's command line that has only options, and no {@code -c} among them. */
+  private static final Pattern SHELL_WITHOUT_SCRIPT =
+      Pattern.compile(
+          "(?:\\S*/)?(?:ba|da|z|m?k|t?c|fi)?sh[-.\\d]*"
+              + "(?: (?:--rcfile|--init-file|[-+][oO]) \\S+| --[\\w-]+| -[\\w&&[^c]]+)*+");
 
   /**
    * Returns the task of the innermost launcher. A launcher passes on the variables of the one that
@@ -37,14 +44,17 @@ public record LauncherTask(String launcher, int index, int count, String job) {
                 task.named(
                     "ompi", variables, "PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"))
         .ifPresent(tasks::add);
-    read(variables, "a PMI launcher", "PMI_RANK", "PMI_SIZE").ifPresent(tasks::add);
+    read(variables, "a PMI launcher", "PMI_RANK", "PMI_SIZE")
+        .filter(_ -> slurm.isPresent() || !hasSlurmsPmi(variables))
+        .ifPresent(tasks::add);
     read(variables, "a PMI launcher", "PMI_ID", "PMI_SIZE")
         .filter(_ -> variables.containsKey("PMI_PORT"))
         .ifPresent(tasks::add);
     read(variables, "Flux", "FLUX_TASK_RANK", "FLUX_JOB_SIZE")
         .map(task -> task.named("flux", variables, "FLUX_JOB_ID", "FLUX_JOB_ID_PATH"))
         .ifPresent(tasks::add);
-    if (slurm.isEmpty() || !variables.getOrDefault("PMIX_NAMESPACE", "").startsWith("slurm.")) {
+    if (!variables.containsKey("SLURM_PROCID")
+        || !variables.getOrDefault("PMIX_NAMESPACE", "").startsWith("slurm.")) {
       read(variables, "a PMIx launcher", "PMIX_RANK", "PMI_SIZE")
           .map(task -> task.named("pmix", variables, "PMIX_NAMESPACE"))
           .ifPresent(tasks::add);
@@ -84,7 +94,31 @@ public record LauncherTask(String launcher, int index, int count, String job) {
             prefix + "-" + JobAccess.hash(String.join(" ", values), JOB_HASH_BYTES));
   }
 
-  /** A batch script has a task number too. */
+  /** Tells whether PMI's variables are those of Slurm's plug-in, and not of an mpiexec below it. */
+  private static boolean hasSlurmsPmi(Map<String, String> variables) {
+    return variables.getOrDefault("PMI_JOBID", "").startsWith(variables.get("SLURM_JOB_ID") + ".")
+        && variables.getOrDefault("PMI_RANK", "").equals(variables.get("SLURM_PROCID"))
+        && !variables.containsKey("MPI_LOCALRANKID");
+  }
+
+  /**
+   * Tells whether the task is the shell of {@code srun --pty}. The variable alone does not, since a
+   * program can be started in that way too, and the steps that such a shell starts inherit it.
+   */
+  private static boolean isTerminalShell(Map<String, String> variables) throws ConfigException {
+    if (!variables.containsKey("SLURM_PTY_PORT") || !"0".equals(variables.get("SLURM_PROCID"))) {
+      return false;
+    }
+    int pid = RankRange.number(variables, "SLURM_TASK_PID", 0);
+    return Optional.of(pid)
+        .filter(known -> known > 0)
+        .flatMap(ProcessHandle::of)
+        .flatMap(task -> task.info().commandLine())
+        .map(line -> SHELL_WITHOUT_SCRIPT.matcher(line.strip()).matches())
+        .orElse(true);
+  }
+
+  /** A batch script and an interactive shell have a task number too. */
   private static Optional<LauncherTask> slurm(Map<String, String> variables)
       throws ConfigException {
     String step = variables.get("SLURM_STEP_ID");
@@ -92,7 +126,7 @@ public record LauncherTask(String launcher, int index, int count, String job) {
         step == null
             ? !"BATCH".equals(variables.get("ENVIRONMENT"))
             : step.matches("\\d{1,10}") && Long.parseLong(step) <= MAX_SLURM_STEP;
-    if (!task || !variables.containsKey("SLURM_PROCID")) {
+    if (!task || !variables.containsKey("SLURM_PROCID") || isTerminalShell(variables)) {
       return Optional.empty();
     }
     // Two clusters of one grid can give out the same job number.

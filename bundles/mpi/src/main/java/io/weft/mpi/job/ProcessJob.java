@@ -36,13 +36,13 @@ public final class ProcessJob implements Job {
   private final CompletableFuture<JobFailure> failure = new CompletableFuture<>();
   private final AtomicBoolean left = new AtomicBoolean();
 
-  private ProcessJob(JobNode jobNode, JobAccess access, RankRange range) throws IOException {
+  private ProcessJob(JobNode jobNode, JobAccess access, RankRange range, int ranksLed)
+      throws IOException {
     this.access = access;
     this.jobNode = jobNode;
     this.range = range;
     this.listener = access.listen(jobNode.node(), SERVICE);
-    JobMessage.Hello hello =
-        new JobMessage.Hello(range, RankRange.ranksLedBy(jobNode.variables()), false);
+    JobMessage.Hello hello = new JobMessage.Hello(range, ranksLed, false);
     this.coordinator = new JobCoordinator(jobNode.node(), access, hello, _ -> Optional.empty());
   }
 
@@ -50,15 +50,19 @@ public final class ProcessJob implements Job {
    * Joins the job that the variables describe, and waits for all of its ranks. A process that no
    * launcher started is a job of its own.
    *
+   * @param round how often this process has left the job. In each later round the ranks form a job
+   *     of their own, since the launchers only wait for them to exit by then.
    * @param profile gives this rank's {@link RankLocation#profile}, of at most 8 KiB, once it has a
    *     node
    */
-  public static Job join(Map<String, String> variables, Function<Node, String> profile)
+  public static Job join(Map<String, String> variables, int round, Function<Node, String> profile)
       throws IOException {
-    RankRange range = RankRange.of(variables);
+    boolean first = round == 0;
+    RankRange range = first ? RankRange.of(variables) : RankRange.of(variables).inRound(round);
     Duration wait = JobNode.joinTimeout(variables);
     JobAccess access = JobAccess.of(variables);
-    JobNode jobNode = JobNode.ofRank(variables, range);
+    JobNode jobNode =
+        first ? JobNode.ofRank(variables, range) : JobNode.ofLaterRound(variables, range);
     try {
       Node node = jobNode.node();
       RankLocation location =
@@ -68,8 +72,10 @@ public final class ProcessJob implements Job {
             "the collective algorithms and their tuning take %s characters; the limit is %s"
                 .formatted(location.profile().length(), MAX_PROFILE_CHARS));
       }
-      ProcessJob job = new ProcessJob(jobNode, access, range);
-      job.awaitAllRanks(location, variables.getOrDefault(RankRange.LAUNCHER, ""), wait);
+      ProcessJob job =
+          new ProcessJob(jobNode, access, range, first ? RankRange.ranksLedBy(variables) : 0);
+      job.awaitAllRanks(
+          location, first ? variables.getOrDefault(RankRange.LAUNCHER, "") : "", wait);
       return job;
     } catch (IOException | RuntimeException e) {
       Resources.closeQuietly(jobNode);

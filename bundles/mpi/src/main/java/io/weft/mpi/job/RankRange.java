@@ -143,6 +143,11 @@ public record RankRange(String job, int size, int first, int count) {
     }
   }
 
+  /** Returns these ranks in the job that they form when they start MPI again. */
+  RankRange inRound(int round) {
+    return new RankRange("again-" + JobAccess.hash(job + " " + round, 6), size, first, count);
+  }
+
   /** Returns whether {@code rank} is one of these. */
   public boolean has(int rank) {
     return rank >= first && rank - first < count;

@@ -33,6 +33,11 @@ class RankRangeTest {
         "SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_STEP_ID=4294967290 | 0 | 1",
         "SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_STEP_ID=-5 | 0 | 1",
         "SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_STEP_ID=-6 | 0 | 1",
+        "SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_STEP_ID=0 SLURM_PTY_PORT=9 | 0 | 1",
+        "SLURM_PROCID=1 SLURM_NTASKS=8 SLURM_STEP_ID=1 SLURM_PTY_PORT=9 | 1 | 8",
+        "SLURM_PROCID=0 SLURM_NTASKS=8 SLURM_PTY_PORT=9 PMIX_RANK=0 PMIX_NAMESPACE=slurm.pmix.7.0 | 0 | 1",
+        "SLURM_PROCID=0 SLURM_JOB_ID=7 SLURM_PTY_PORT=9 PMI_RANK=0 PMI_SIZE=8 PMI_JOBID=7.0 | 0 | 1",
+        "SLURM_PROCID=0 SLURM_JOB_ID=7 SLURM_PTY_PORT=9 PMI_RANK=0 PMI_SIZE=8 PMI_JOBID=7.0 MPI_LOCALRANKID=0 WEFT_JOB=cg | 0 | 8",
         "OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_SIZE=3 PMIX_RANK=2 PMIX_NAMESPACE=7 | 2 | 3",
         "OMPI_COMM_WORLD_RANK=5 OMPI_COMM_WORLD_SIZE=8 PMIX_NAMESPACE=7 SLURM_PROCID=1 SLURM_NTASKS=2 | 5 | 8",
         "OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_SIZE=3 WEFT_JOB=cg WEFT_JOB_SIZE=2 WEFT_RANK=1 | 1 | 2",
@@ -70,6 +75,22 @@ class RankRangeTest {
 
     assertEquals(3, RankRange.of(variables(both + own)).size());
     assertEquals(1, RankRange.of(variables(both + own + "0")).size());
+  }
+
+  @ParameterizedTest
+  @CsvSource({"bash, 1", "sh -e, 1", "bash --norc -o vi, 1", "bash -ec cat;:, 4", "cat, 4"})
+  void underATerminalOnlyAShellWithoutAScriptIsNoTask(String command, int size) throws Exception {
+    Process task = new ProcessBuilder(command.split(" ", -1)).start();
+    try {
+      String step = "SLURM_PROCID=0 SLURM_NTASKS=4 SLURM_STEP_ID=0 SLURM_PTY_PORT=9";
+      // Its answer shows that the process has replaced the JDK's helper, and has its arguments.
+      task.outputWriter().append("echo\n").flush();
+      assertNotEquals(-1, task.getInputStream().read());
+
+      assertEquals(size, RankRange.of(variables(step + " SLURM_TASK_PID=" + task.pid())).size());
+    } finally {
+      task.destroyForcibly().waitFor();
+    }
   }
 
   @Test

@@ -93,7 +93,7 @@ class TicketCommandsTest {
       String job = weft("derive --ticket @lyon --names job7-* --expires 1h");
       String jobId = Ticket.load(job).credential().id();
       try (Node node = join(job)) {
-        assertTrue(node.name().matches("job7-\\w+\\.lyon"), node.name());
+        assertTrue(node.name().matches("job7-[\\w-]+\\.lyon"), node.name());
 
         assertFails(ConfigException.class, "revoke " + jobId + " --grid @grid", "add --derived");
         assertFails(

@@ -116,6 +116,20 @@ class ExecCommandTest {
   }
 
   @Test
+  void aNodeWithNoAuditLogPrintsEachCommandOnOneLineWithItsCaller() throws Exception {
+    try (WeftProcess node = node("plain", "--exec")) {
+      grid.run(0, "exec", "-n", "--name=caller", "plain", "true\ntrue");
+
+      node.awaitErr("exec by caller\\.\\w+, owner \\S+: true.+true\n");
+    }
+  }
+
+  @Test
+  void anOptionAfterTheNodeIsWrongUsage() throws Exception {
+    assertHas(grid.run(255, "exec", "far", "-t", "tty").err(), "write -t before the node");
+  }
+
+  @Test
   void argumentsTravelAsBytesAndAnUnreadableNullDeviceIsNoInput() throws Exception {
     try (WeftProcess exec =
         new WeftProcess(

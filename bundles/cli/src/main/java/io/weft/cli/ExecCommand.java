@@ -183,6 +183,11 @@ final class ExecCommand extends Subcommand implements Subcommand.Connecting {
 
   private RemoteCommand command(String remoteUser) throws ConfigException {
     int first = words.size() > 1 && words.get(1).equals("--") ? 2 : 1;
+    if (first == 1 && words.size() > 1 && words.get(1).startsWith("-")) {
+      throw new ConfigException(
+          "write %s before the node: everything after the node is the command"
+              .formatted(words.get(1)));
+    }
     ArgumentBytes arguments = new ArgumentBytes();
     List<byte[]> line = new ArrayList<>();
     for (String word : words.subList(first, words.size())) {

@@ -16,6 +16,7 @@ import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
 import java.io.Closeable;
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -45,6 +46,7 @@ public final class ExecServer implements Closeable {
   /** For one ticket. All others together get a third as many. */
   private static final int MAX_SESSIONS = 384;
 
+  private static final int MAX_LOGGED_CHARS = 1000;
   private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(60);
   private static final Duration GRACE = Duration.ofSeconds(2);
 
@@ -270,12 +272,29 @@ public final class ExecServer implements Closeable {
               .put("command", new String(request.command(), UTF_8))
               .put("terminal", request.window() != null);
       audit.ifPresent(log -> log.write("exec", details));
-      LOG.debug("exec " + details);
+      logStart(connection, request);
       return new ExecSession(connection, request, spawner(request, connection.peer()));
     } catch (IOException e) {
       share.release(ticket, 1);
       throw e;
     }
+  }
+
+  /** The audit log has the details, and the commands of a job's launcher are the job itself. */
+  private void logStart(Connection connection, ExecRequest request) {
+    String command = new String(request.command(), UTF_8);
+    String shown =
+        command.length() > MAX_LOGGED_CHARS
+            ? command.substring(0, MAX_LOGGED_CHARS) + "..."
+            : command;
+    LOG.log(
+        audit.isPresent() || access.onlyNode().isPresent() ? Level.DEBUG : Level.INFO,
+        "exec by %s, owner %s: %s"
+            .formatted(
+                connection.peer(),
+                connection.peerOwner(),
+                shown.isEmpty() ? "a login shell" : shown),
+        null);
   }
 
   private Spawner spawner(ExecRequest request, String caller) {

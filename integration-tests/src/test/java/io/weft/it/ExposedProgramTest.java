@@ -23,8 +23,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -207,6 +209,32 @@ class ExposedProgramTest {
     assertHas(
         grid.run(127, "expose", "talk", "--", "no-such", "{port}").err(), "cannot run no-such");
     assertHas(
-        grid.run(1, "expose", "talk", "--", "false", "{port}").err(), "ended before it listened");
+        grid.run(1, "expose", "talk", "--", "true", "{port}").err(), "ended before it listened");
+    grid.run(3, "expose", "talk", "--", "sh", "-c", "exit 3", "{port}");
+  }
+
+  @Test
+  void aBadServiceNameStartsNoProgram() throws Exception {
+    WeftProcess expose = grid.run(2, "expose", "weft.talk", "--", "echo", "{port}");
+
+    assertHas(expose.err(), "bad service \"weft.talk\"");
+    assertEquals("", expose.out());
+  }
+
+  @Test
+  @NeedsRoot
+  void aProgramIsAbsentAlthoughThePathHasAFolderThatCannotBeEntered(@TempDir Path folder)
+      throws Exception {
+    Path closed = Files.createDirectory(folder.resolve("closed"));
+    Files.setPosixFilePermissions(closed, Set.of());
+    ProcessBuilder command =
+        WeftProcess.command(grid.variables, "expose", "talk", "--", "no-such", "{port}");
+    command
+        .command()
+        .addAll(0, List.of("setpriv", "--bounding-set=-dac_override,-dac_read_search"));
+    command.environment().put("PATH", closed + ":/usr/bin:/bin");
+    try (WeftProcess expose = new WeftProcess(command)) {
+      assertHas(expose.assertExit(127).err(), "cannot run no-such");
+    }
   }
 }

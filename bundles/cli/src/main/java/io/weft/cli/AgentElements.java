@@ -113,7 +113,7 @@ final class AgentElements {
     return switch (given.kind()) {
       case EXPOSE ->
           new Expose(
-              serviceName(given.get("service")),
+              ServiceTarget.checkOffered(given.get("service")),
               absolute(SocketAddresses.toDial(given.get("to"))),
               patience(given));
       case FORWARD ->
@@ -130,14 +130,6 @@ final class AgentElements {
         yield exec;
       }
     };
-  }
-
-  private static String serviceName(String name) {
-    if (!ServiceTarget.isServiceName(name) || name.regionMatches(true, 0, "weft.", 0, 5)) {
-      throw new IllegalArgumentException(
-          "bad service \"" + name + "\": expected up to 128 characters, not starting with weft.");
-    }
-    return name;
   }
 
   private static SocketAddress listen(AgentService given) {

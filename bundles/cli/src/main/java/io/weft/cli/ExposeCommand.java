@@ -6,6 +6,7 @@ import io.weft.cli.forward.ExposedProgram;
 import io.weft.cli.forward.Exposer;
 import io.weft.cli.forward.Forwarding;
 import io.weft.cli.forward.ProgramCommand;
+import io.weft.cli.forward.ServiceTarget;
 import io.weft.cli.forward.SocketAddresses;
 import io.weft.cli.shell.Terminal;
 import io.weft.internal.text.Text;
@@ -67,12 +68,13 @@ final class ExposeCommand extends Subcommand implements Subcommand.Joining {
     if (before > 1 || words.size() == 1) {
       throw new IllegalArgumentException("write one SERVICE before the --, and a PROGRAM after it");
     }
+    String service = ServiceTarget.checkOffered(words.getFirst());
     ArgumentBytes bytes = new ArgumentBytes();
     List<byte[]> command = new ArrayList<>();
     for (String word : words.subList(1, words.size())) {
       command.add(bytes.of(word));
     }
-    return exposeProgram(words.getFirst(), new ProgramCommand(command));
+    return exposeProgram(service, new ProgramCommand(command));
   }
 
   private int exposeAddresses() throws IOException, InterruptedException {
@@ -106,13 +108,14 @@ final class ExposeCommand extends Subcommand implements Subcommand.Joining {
       int status;
       try (ExposedProgram program = ExposedProgram.start(command, Terminal::error)) {
         var _ = program.status().whenComplete((_, _) -> agent.stop());
-        if (program.awaitListening()) {
-          try (Exposer _ = forwarding.expose(service, program.backend())) {
-            ready(agent, service, program.backend().toString());
-            agent.await();
-          }
-        } else {
+        if (!program.awaitListening()) {
           Terminal.error("the program ended before it listened on " + program.backend());
+          // A program that has put itself in the background exits with 0, but nothing was served.
+          return Math.max(program.status().join(), FAILED);
+        }
+        try (Exposer _ = forwarding.expose(service, program.backend())) {
+          ready(agent, service, program.backend().toString());
+          agent.await();
         }
         status = program.status().join();
       }

@@ -36,9 +36,21 @@ public record ServiceTarget(String node, String service) {
     return new ServiceTarget(parts[0], parts[1]);
   }
 
-  /** Tells whether a service may have this name. */
-  public static boolean isServiceName(String text) {
+  private static boolean isServiceName(String text) {
     return text.matches("(?!\\s*$)[^\\p{C}\\p{Zl}\\p{Zp}]{1,128}");
+  }
+
+  /**
+   * Returns the name, if a user may offer a service under it.
+   *
+   * @throws IllegalArgumentException if it is malformed or reserved
+   */
+  public static String checkOffered(String name) {
+    if (!isServiceName(name) || name.regionMatches(true, 0, "weft.", 0, 5)) {
+      throw new IllegalArgumentException(
+          "bad service \"" + name + "\": expected up to 128 characters, not starting with weft.");
+    }
+    return name;
   }
 
   /**

@@ -142,10 +142,9 @@ final class RunMpiRows {
     Path authorized = second.write("authorized", sites.shell(first, keygen));
     sites.shell(second, keygen);
     String sshd =
-        "/usr/sbin/sshd -D -e -f /dev/null -p %s -h %s -o PidFile=none -o StrictModes=no"
-            + " -o AuthorizedKeysFile=%s";
-    stage.startAs(
-        sites, second, words(sshd.formatted(SSH_PORT, second.home().resolve("key"), authorized)));
+        "/usr/sbin/sshd -D -e -f /dev/null -o PidFile=none -o StrictModes=no -p %s -h %s -o %s"
+            .formatted(SSH_PORT, second.home().resolve("key"), "AuthorizedKeysFile=" + authorized);
+    stage.startAs(sites, second, words(sshd));
     second.host().awaitListening(SSH_PORT);
   }
 

@@ -26,19 +26,6 @@ final class RunTunnelRow {
   private static final int ENTRANCE = 5200;
   private static final int SERVER = 5201;
 
-  /** Nebula's defaults, but for the hosts' own addresses, which collide between the sites. */
-  private static final String NEBULA_CONFIG =
-      """
-      pki: {ca: "%1$s/ca.crt", cert: "%1$s/%2$s.crt", key: "%1$s/%2$s.key"}
-      static_host_map: {"10.99.0.1": ["%3$s:4242"]}
-      lighthouse: {%4$s, local_allow_list: {"0.0.0.0/0": false, "::/0": false}}
-      listen: {host: 0.0.0.0, port: 4242}
-      punchy: {punch: true, respond: true}
-      firewall:
-        outbound: [{port: any, proto: any, host: any}]
-        inbound: [{port: any, proto: any, host: any}]
-      """;
-
   private interface Tunnel {
     /** Starts the server and the tunnel, and returns the start of the client's command. */
     String open(RunTunnelRow hosts) throws IOException, InterruptedException;
@@ -125,13 +112,24 @@ final class RunTunnelRow {
     return "iperf3 -c 10.99.0.2";
   }
 
+  /** Nebula's defaults, with hole punching. No host announces its own addresses, which collide. */
   private void startNebula(LabHost host, int number, String role)
       throws IOException, InterruptedException {
     LabHost hub = sites.lab().hub();
     Path config =
         Files.writeString(
             hub.home().resolve(number + ".yml"),
-            NEBULA_CONFIG.formatted(hub.home(), number, hub.address(), role));
+            """
+            pki: {ca: "%1$s/ca.crt", cert: "%1$s/%2$s.crt", key: "%1$s/%2$s.key"}
+            static_host_map: {"10.99.0.1": ["%3$s:4242"]}
+            lighthouse: {%4$s, local_allow_list: {"0.0.0.0/0": false, "::/0": false}}
+            listen: {host: %5$s, port: 4242}
+            punchy: {punch: true, respond: true}
+            firewall:
+              outbound: [{port: any, proto: any, host: any}]
+              inbound: [{port: any, proto: any, host: any}]
+            """
+                .formatted(hub.home(), number, hub.address(), role, host.address()));
     stage
         .startIn(host, Map.of(), List.of("nebula", "-config", config.toString()))
         .await("add its route", () -> !host.shell("ip route show 10.99.0.0/24").isBlank());

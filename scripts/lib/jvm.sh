@@ -78,6 +78,7 @@ exec_weft() {
   # The JVMs that the command starts need the same options, and its errors name the limits.
   fit_host
   flags+=(${host_flags[@]+"${host_flags[@]}"} "-Dweft.hostFlags=${host_flags[*]-}" "-Dweft.limits=$limits")
+  flags+=("-Dweft.softOpenFiles=$soft_open_files")
 
   # C2 pays for itself only in commands that move data.
   case ${1-} in

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 /*
  * glibc 2.34 moved dlsym from libdl to libc, under a new version. The old version works on both
@@ -39,6 +40,8 @@ static bool read_identity(void) {
   long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
   if (fd < 0) return false;
   long count = syscall(SYS_read, fd, &node, sizeof node);
+  /* By this mapping "weft run" finds a process that has overwritten its environment. */
+  syscall(SYS_mmap, NULL, sizeof node, PROT_NONE, MAP_PRIVATE, fd, 0L);
   syscall(SYS_close, fd);
   return count == sizeof node && node.host_name[MAX_HOST_NAME] == '\0';
 }
@@ -55,6 +58,13 @@ __attribute__((constructor)) static void load(void) {
   active = read_identity();
   __atomic_store_n(&loaded, true, __ATOMIC_RELEASE);
 }
+
+/*
+ * AddressSanitizer ends a program in which any library comes before its own, for fear that it
+ * replaces malloc. This one does not. A program's own definition and ASAN_OPTIONS still win.
+ */
+const char *__asan_default_options(void);
+HOOK const char *__asan_default_options(void) { return "verify_asan_link_order=0"; }
 
 const struct wrapped *next(void) {
   load();

@@ -5,6 +5,7 @@ import io.weft.Node;
 import io.weft.NodeConfig;
 import io.weft.cli.agent.Agent;
 import io.weft.cli.forward.Bridges;
+import io.weft.cli.job.DeathReporter;
 import io.weft.cli.job.Invocation;
 import io.weft.cli.job.JobHost;
 import io.weft.cli.job.JobLauncher;
@@ -42,7 +43,7 @@ import picocli.CommandLine.Parameters;
     description = {
       "Run an unmodified program on a network of all nodes.",
       "Its host name is NAME-SITE, and each TCP port on which it listens is the service of that"
-          + " number. A job has one 'weft run' on each host. They wait for each other as long as"
+          + " number, open to its owner, its job and --allow, but not to its site. A job has one 'weft run' on each host. They wait for each other as long as"
           + " --wait says, or 2 minutes. It exits with the program's status, and needs Linux."
     },
     footer = {
@@ -52,7 +53,7 @@ import picocli.CommandLine.Parameters;
       "  weft run --job sim --hosts 2 -- mpirun -n 64 ./ocean"
     })
 final class RunCommand extends Subcommand implements Subcommand.Joining {
-  /** A dead part is noticed after 6 s, and the job has to end within 10 s. */
+  /** A dead part may be noticed only after 6 s, and the job has to end within 10 s. */
   private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(1);
 
   @Parameters(
@@ -127,7 +128,13 @@ final class RunCommand extends Subcommand implements Subcommand.Joining {
       if (config.name().isPresent() && task.isPresent() && task.get().count() != 1) {
         options.name = JobNode.name(config, Integer.toString(index));
       }
-      return runOnAgent(invocation, run -> new ServingPart(spec, run, options.auditLog()).run());
+      return runOnAgent(
+          invocation,
+          run -> {
+            try (DeathReporter _ = new DeathReporter(run.node(), invocation, options.variables())) {
+              return new ServingPart(spec, run, options.auditLog()).run();
+            }
+          });
     }
 
     // The other parts find the launcher by a tag in a node's name. The name that the user chose
@@ -140,7 +147,9 @@ final class RunCommand extends Subcommand implements Subcommand.Joining {
         invocation,
         run -> {
           Node node = config.name().isEmpty() ? run.node() : options.builder().name(tagged).join();
-          return new JobLauncher(spec, size, run).run(node, program(invocation));
+          try (DeathReporter _ = new DeathReporter(node, invocation, options.variables())) {
+            return new JobLauncher(spec, size, run).run(node, program(invocation));
+          }
         });
   }
 

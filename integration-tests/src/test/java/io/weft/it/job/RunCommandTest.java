@@ -100,6 +100,87 @@ class RunCommandTest extends OnTwoSites {
   }
 
   @Test
+  void ctrlZStopsTheProgramAndFgContinuesIt() throws Exception {
+    LabUser user = alice("n1.lyon");
+    user.write("count.py", COUNT_SIGNALS);
+    user.write("job.sh", "set -m; weft run -- python3 count.py; echo stopped $?; fg");
+    WeftProcess terminal = start(user, "script", "-qec", "bash job.sh", "/dev/null");
+    terminal.awaitOut("terminal True");
+
+    terminal.type("\32").awaitOut("stopped 148");
+
+    assertHas(terminal.type("typed\n").assertExit(0).out(), "read typed []");
+  }
+
+  @Test
+  void itRunsOnAnUnusualHostAndTheProgramKeepsTheUsersLimits() throws Exception {
+    String script =
+        """
+        ulimit -S -n 300; ulimit -v 1500000
+        export TMPDIR=/dev/shm WEFT_JAVA_OPTS='-Duser.language=ar -Duser.country=EG'
+        ! touch file 2>/dev/null || exit 9
+        weft run --job odd --hosts 1 --slots 2 --name h -- \\
+          bash -c 'hostname; ulimit -S -n; ulimit -v; cat "$WEFT_HOSTFILE"; echo "${WEFT_RUN%/*}"'
+        """;
+    String mounts =
+        """
+        mount --rbind /tmp /tmp && mount -o remount,bind,ro /tmp && cd "$PWD" &&
+          mount -o remount,bind,noexec /dev/shm && exec "$@"
+        """;
+    ProcessBuilder builder = sites.command(alice("n1.lyon"), "bash", "-ec", script);
+    List<String> words = builder.command();
+    int asUser = words.indexOf("--clear-groups") - 3;
+    words.addAll(asUser, List.of("unshare", "--mount", "sh", "-c", mounts, "sh"));
+
+    try (WeftProcess run = new WeftProcess(builder)) {
+      assertEquals("h-lyon\n300\n1500000\nh-lyon slots=2\n/dev/shm\n", run.assertExit(0).out());
+    }
+  }
+
+  @Test
+  void aProgramBuiltWithAddressSanitizerRuns() throws Exception {
+    LabUser user = alice("n1.lyon");
+    user.write(
+        "name.c",
+        """
+        #include <stdio.h>
+        #include <unistd.h>
+        int main(void) { char name[99]; return gethostname(name, sizeof name) || puts(name) < 0; }
+        """);
+    String script = "gcc -fsanitize=address -o name name.c; weft run --name asan -- ./name";
+    assertEquals("asan-lyon\n", sites.shell(user, script));
+  }
+
+  @Test
+  void aServerThatIsLeftInTheBackgroundGetsAWarning() throws Exception {
+    LabUser user = alice("n1.lyon");
+    WeftProcess run =
+        run(
+            user,
+            "",
+            """
+            python3 -c 'import os, socket
+            s = socket.create_server(("", 7099))
+            if not os.fork(): os.closerange(0, 3); s.accept()'
+            """);
+    assertHas(run.assertExit(0).err(), "left a process that listens on port 7099");
+    sites.shell(user, ": </dev/tcp/127.0.0.1/7099");
+  }
+
+  /** The end of a job kills the processes that have the variable. */
+  @Test
+  void anSshLoginIsNotMarkedAsAProcessOfTheRun() throws Exception {
+    LabUser user = alice("n1.lyon");
+    user.write("bin/ssh", "#!/bin/sh\necho \"[$WEFT_RUN]\" >>\"$HOME/ssh.log\"; exit 255");
+    String script =
+        """
+        chmod +x bin/ssh
+        PATH=$PWD/bin:$PATH WEFT_RUN=/dev/null weft ping --ssh gateway nobody >&2 || sort -u ssh.log
+        """;
+    assertEquals("[]\n", sites.shell(user, script));
+  }
+
+  @Test
   void itOutlivesItsProgramUntilTheStreamsAreDelivered() throws Exception {
     WeftProcess reader =
         run(

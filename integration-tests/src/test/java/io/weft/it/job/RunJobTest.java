@@ -2,12 +2,15 @@ package io.weft.it.job;
 
 import static io.weft.it.Outputs.assertHas;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.it.NeedsRoot;
 import io.weft.it.WeftProcess;
+import io.weft.lab.LabSite;
 import io.weft.lab.LabUser;
 import io.weft.lab.PacketCounter;
+import io.weft.lab.SiteKind;
 import io.weft.sites.TwoSites;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,10 +25,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 @NeedsRoot
 @Tag("system")
 class RunJobTest extends OnTwoSites {
-  /** Leaves a daemon with no parent or session on every host, as MPI does, and prints the pids. */
+  /**
+   * Leaves a daemon with no parent or session on every host, as MPI does, and prints the pids. Like
+   * many servers it sets its process title, which overwrites its environment.
+   */
   private static final String START_DAEMONS =
       """
-      daemon='setsid sh -c "trap \\"\\" TERM; sleep 300 >/dev/null 2>&1 & echo pid \\$!"'
+      code='$0 = "daemon"; $SIG{TERM} = "IGNORE"; $pid = fork and print "pid $pid\\n" and exit;'
+      daemon="setsid perl -e '$code close STDIN; close STDOUT; close STDERR; sleep 300'"
       eval "$daemon"
       for host in $(sed 1d "$WEFT_HOSTFILE" | cut -d' ' -f1); do weft exec "$host" "$daemon"; done
       echo "pid $$"; echo "folder $WEFT_RUN"
@@ -51,6 +58,11 @@ class RunJobTest extends OnTwoSites {
     // As when srun starts a part on the launcher's host too.
     WeftProcess idle = run(alice("n1.lyon"), "--job sim --serve");
     launcher.awaitErr("is on the host of n1.lyon, which counts once");
+    WeftProcess mistake = run(early, "--job sim --serve");
+    mistake.awaitErr("this one only waits");
+    mistake.signal("INT");
+    assertFalse(mistake.assertExit(130).err().contains("left job"), mistake::toString);
+    first.signal("USR1");
     WeftProcess last =
         start(alice("n2.lyon"), "taskset -c 0 weft run --job sim --serve --name n2".split(" "));
 
@@ -118,13 +130,14 @@ class RunJobTest extends OnTwoSites {
     launcher.awaitErr("waits for 3 hosts");
     WeftProcess part = run(alice("n1.oslo"), "--job few --serve --name b --wait 2s");
     WeftProcess lonely = run(alice("n1.oslo"), "--job none --serve --wait 1s");
-    WeftProcess alone = run(alice("n1.lyon"), "--job one --hosts 2 --name c --wait 1s", "true");
+    WeftProcess alone = run(alice("n1.lyon"), "--job one --hosts 2 --name c --wait 1s -- mpirn");
 
     String came = "only 2 of the 3 hosts of job few came within 2 s: a.lyon (n1), b.oslo (n1)";
     assertHas(launcher.assertExit(1).err(), came);
     assertHas(part.assertExit(1).err(), came);
     assertHas(lonely.assertExit(1).err(), "no launcher of job none came within 1 s");
     assertHas(alone.assertExit(1).err(), "only 1 of the 2 hosts of job one");
+    assertHas(alone.err(), "cannot find the program mpirn");
   }
 
   @ParameterizedTest
@@ -161,6 +174,61 @@ class RunJobTest extends OnTwoSites {
       await(alice(host), "test ! -e " + folder);
     }
     assertEquals(List.of(), survivors(parts.getFirst(), 4));
+  }
+
+  /** The other part would otherwise wait for the whole reconnection timeout. */
+  @Test
+  void theDeathOfAPartBehindAProxyIsReported() throws Exception {
+    LabSite site = sites.lab().site("cern", SiteKind.HTTP_ONLY);
+    LabUser hidden = site.host("p").addUser("alice", alice("n1.lyon").uid());
+    hidden.write(".config/weft/ticket", sites.grid().ticketOf("alice", "cern"));
+    Path rules =
+        hidden.write("proxy.xml", "<site><settings>" + site.settings() + "</settings></site>");
+    List<WeftProcess> victims =
+        List.of(
+            run(hidden, "--site-file " + rules + " --job p1 --serve --name p"),
+            run(hidden, "--site-file " + rules + " --job p2 --hosts 2 -- cat"));
+    List<WeftProcess> others =
+        List.of(
+            run(alice("n1.lyon"), "--job p1 --hosts 2 -- cat"),
+            run(alice("n1.lyon"), "--job p2 --serve"));
+    for (int i = 0; i < victims.size(); i++) {
+      victims.get(i).awaitErr("joined job");
+      others.get(i).awaitErr("joined job");
+
+      victims.get(i).signal("KILL");
+      long start = System.nanoTime();
+
+      assertHas(others.get(i).assertExit(1).err(), "another process");
+      System.out.println("reported after " + Duration.ofNanos(System.nanoTime() - start));
+    }
+    await(alice("n1.lyon"), "! weft nodes | grep -F .cern");
+  }
+
+  @Test
+  void underSrunTheFirstTaskLaunchesAndTheOthersAddTheirNumber() throws Exception {
+    String task =
+        "env SLURM_STEP_ID=0 SLURM_NTASKS=2 SLURM_PROCID=%s weft run --job s --hosts 2 --slots 1"
+            + " --name w -- bash hosts.sh";
+    alice("n1.lyon").write("hosts.sh", "cat $WEFT_HOSTFILE");
+    WeftProcess launcher = start(alice("n1.lyon"), task.formatted(0).split(" ", -1));
+    WeftProcess serving = start(alice("n2.lyon"), task.formatted(1).split(" ", -1));
+
+    assertEquals("w-lyon slots=1\nw-1-lyon slots=1\n", launcher.assertExit(0).out());
+    serving.assertExit(0);
+  }
+
+  @Test
+  void aLauncherWithANarrowerTicketRunsNoCommands() throws Exception {
+    LabUser user = alice("n1.lyon");
+    user.write("narrow", sites.shell(user, "weft derive --names 'task-*'"));
+    WeftProcess serving = run(alice("n2.lyon"), "--job narrow --serve --name wide");
+    WeftProcess launcher =
+        run(user, "--ticket narrow --job narrow --hosts 2", "weft exec wide-lyon echo ran");
+
+    assertEquals("", launcher.endInput().assertExit(255).out());
+    assertHas(launcher.err(), "its ticket is a narrower derived one");
+    serving.assertExit(255);
   }
 
   @Test

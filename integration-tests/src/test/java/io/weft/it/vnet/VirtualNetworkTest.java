@@ -134,6 +134,25 @@ class VirtualNetworkTest {
   }
 
   @Test
+  void aLimitOnServicesAppliesToPortsOnEveryPath() throws IOException {
+    LabUser user = sites.user("alice", "n2.lyon");
+    Path rules = user.write("f.xml", "<site><limit service='7001 7031'/></site>");
+    RunShell f = new RunShell(sites, user, "f", "--job", "j", "--site-file", rules.toString());
+    f.serve("socat TCP-LISTEN:7031,fork SYSTEM:'printf hello'", 7031);
+    f.serve("socat TCP-LISTEN:7032,fork SYSTEM:'printf hello'", 7032);
+    for (RunShell caller : List.of(a, b, c)) {
+      caller.check("greeting f-lyon 7031");
+      caller.check("refused f-lyon 7032");
+    }
+    for (String host : List.of("b-lyon", "c-oslo")) {
+      f.check("greeting " + host);
+      f.check("refused " + host + " " + MAIN);
+    }
+    assertTrue(f.process.log().contains("other nodes cannot reach port 7032"), f.process::log);
+    f.process.close();
+  }
+
+  @Test
   void portsAreOpenToTheOwnerAndToThoseAllowed() throws IOException {
     d.check("refused b-lyon " + GREETER);
     assertTrue(d.process.log().contains("start b.lyon with --allow d.lyon"), d.process::log);

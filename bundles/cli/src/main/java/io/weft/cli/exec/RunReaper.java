@@ -7,19 +7,15 @@ import io.weft.internal.lifecycle.Threads;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
-import java.lang.ProcessBuilder.Redirect;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.FutureTask;
-import java.util.stream.Stream;
 
 /**
  * A helper shell that cleans up after a command that runs a program, even if the command is killed.
  * It deletes the program's folder once no process uses it, and can first end those processes.
- * Daemons leave their parent and session, so it knows them by the variable that names the folder.
+ * Daemons leave their parent and session, so it knows them by the variable that names the folder,
+ * or else by a file in it that they have mapped: setting a process title overwrites the variables.
  */
 public final class RunReaper implements Closeable {
   private static final Duration TIMEOUT = Duration.ofSeconds(4);
@@ -46,8 +42,9 @@ public final class RunReaper implements Closeable {
         set -- $pids
         pids=
         add "$@"
-        for file in $(grep -lsxzF "$variable=$folder" /proc/[0-9]*/environ); do
-          process=${file%/environ}
+        for file in $(grep -lsxzF "$variable=$folder" /proc/[0-9]*/environ
+            grep -lsF "/${folder##*/}/identity" /proc/[0-9]*/maps); do
+          process=${file%/*}
           # Containers of one job can see each other's processes.
           [ ! "$process/ns/net" -ef /proc/$$/ns/net ] || add "${process#/proc/}"
         done
@@ -75,23 +72,9 @@ public final class RunReaper implements Closeable {
 
   /** Starts the shell, for the processes in whose environment {@code variable} is the folder. */
   public RunReaper(String variable, Path folder, boolean endProcesses) throws IOException {
-    List<String> command = new ArrayList<>();
-    // In a session of its own, it survives a SIGKILL of the process group.
-    Stream.of("/usr/bin/setsid", "/bin/setsid")
-        .filter(file -> Files.isExecutable(Path.of(file)))
-        .limit(1)
-        .forEach(command::add);
-    command.addAll(
-        List.of(
-            "/bin/sh",
-            "-c",
-            SCRIPT,
-            "weft",
-            variable,
-            folder.toString(),
-            Boolean.toString(endProcesses)));
     ProcessBuilder builder =
-        new ProcessBuilder(command).directory(new File("/")).redirectError(Redirect.DISCARD);
+        DetachedShell.of(SCRIPT, variable, folder.toString(), Boolean.toString(endProcesses))
+            .directory(new File("/"));
     builder.environment().clear();
     builder.environment().put("PATH", "/usr/bin:/bin:" + System.getenv().getOrDefault("PATH", "/"));
     shell = builder.start();

@@ -1,5 +1,6 @@
 package io.weft.cli.exec;
 
+import io.weft.cli.shell.ProgramSearch;
 import io.weft.cli.shell.UnixFlavor;
 import io.weft.internal.ffi.NativeMemory;
 import java.io.File;
@@ -32,6 +33,8 @@ final class Spawner {
   private static final int DESCRIPTOR_MARGIN = 512;
 
   private static final int UNLISTED_DESCRIPTORS = 65_536;
+
+  private static final String SYSTEM_PATH = "/bin:/usr/bin";
 
   private final List<byte[]> command;
 
@@ -79,7 +82,7 @@ final class Spawner {
         setAttributes(memory, attributes);
         addStreams(memory, actions);
         addClosing(actions);
-        return spawn(memory, attributes, actions, addFolder(memory, actions));
+        return spawn(memory, attributes, actions, withUsersLimit(addFolder(memory, actions)));
       } finally {
         SystemCalls.unchecked("posix_spawn_file_actions_destroy", actions);
         SystemCalls.unchecked("posix_spawnattr_destroy", attributes);
@@ -188,6 +191,23 @@ final class Spawner {
     }
     check(addChdir, actions, memory.copy(folder.toString().getBytes(ChildEnvironment.CHARSET)));
     return command;
+  }
+
+  /**
+   * The JVM has raised its soft limit on open files, and a program that uses {@code select} needs
+   * the user's. {@code posix_spawn} cannot set a limit, so {@code prlimit} does, where it exists.
+   */
+  private List<byte[]> withUsersLimit(List<byte[]> words) {
+    String limit = System.getProperty("weft.softOpenFiles", "");
+    if (limit.isEmpty()) {
+      return words;
+    }
+    String program = new String(words.getFirst(), ChildEnvironment.CHARSET);
+    // An absent program is left to posix_spawn, which reports it to the caller.
+    return ProgramSearch.find(program, environment.get("PATH").orElse(SYSTEM_PATH))
+        .flatMap(_ -> ProgramSearch.find("prlimit", SYSTEM_PATH))
+        .map(prlimit -> prefixed(words, prlimit.toString(), "--nofile=" + limit + ":", "--"))
+        .orElse(words);
   }
 
   private static List<byte[]> prefixed(List<byte[]> words, String... prefix) {

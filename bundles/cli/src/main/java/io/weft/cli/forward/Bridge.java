@@ -170,9 +170,12 @@ final class Bridge {
       bytesAtLastCheck = bytes;
       limitStall(stallTimeout);
     } else if (stallDeadline.expired()) {
+      // All that an idle program wrote has been sent on, and the reset tells it of the end.
       abort(
-          new SocketTimeoutException(
-              "%s made no progress for %s s".formatted(local.end, stallTimeout.toSeconds())));
+          draining && outgoing.state() == State.AWAITS_INPUT
+              ? new ForwardingStoppedException()
+              : new SocketTimeoutException(
+                  "%s made no progress for %s s".formatted(local.end, stallTimeout.toSeconds())));
     }
   }
 

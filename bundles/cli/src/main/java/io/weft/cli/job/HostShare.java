@@ -2,8 +2,10 @@ package io.weft.cli.job;
 
 import io.weft.cli.exec.ChildEnvironment;
 import io.weft.cli.exec.RunReaper;
+import io.weft.cli.shell.Terminal;
 import io.weft.cli.vnet.RunFolder;
 import io.weft.cli.vnet.VirtualNetwork;
+import io.weft.internal.lifecycle.ExitTasks;
 import io.weft.internal.net.LocalHostName;
 import io.weft.mpi.job.JobAccess;
 import io.weft.mpi.job.LauncherTask;
@@ -93,6 +95,13 @@ final class HostShare {
                   .toArray(String[]::new));
     }
     return environment;
+  }
+
+  /** Prints why the job failed, unless a signal is ending this part and has closed its node. */
+  static void reportFailure(String reason) {
+    if (!ExitTasks.hasBegun()) {
+      Terminal.error(reason);
+    }
   }
 
   RunReaper reaper() throws ProtocolException {

@@ -48,6 +48,7 @@ public final class JobLauncher {
   public int run(Node tagged, UserProgram program) throws IOException {
     try (Listener listener = job.access().listen(tagged, job.service())) {
       refuseSecondLauncher(tagged);
+      program.warnIfAbsent();
       Terminal.error(
           "job %s waits for %s hosts, at %s".formatted(job.name(), size, run.node().name()));
       roster.accept(listener);
@@ -96,7 +97,7 @@ public final class JobLauncher {
       return new PartMessage.End(losses.isEmpty() ? 0 : 1, String.join("\n", losses));
     } catch (IOException e) {
       failure.complete(new JobFailure(1, Terminal.explain(e)));
-      Terminal.error(failure.join().message());
+      HostShare.reportFailure(failure.join().message());
       share.endProcesses();
       return new PartMessage.End(failure.join().status(), failure.join().message());
     }

@@ -19,7 +19,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
-/** The launcher's connections to the other parts of its job. The loss of one fails the job. */
+/**
+ * The launcher's connections to the other parts of its job. The loss of one that offers a host
+ * fails the job.
+ */
 final class JobRoster {
   private static final Duration HELLO_TIMEOUT = Duration.ofSeconds(30);
 
@@ -194,8 +197,12 @@ final class JobRoster {
         }
       }
     } catch (IOException e) {
-      failure.complete(
-          new JobFailure(1, "%s left job %s: %s".formatted(part.entry, job, Text.reason(e))));
+      if (part.idle) {
+        remove(part);
+      } else {
+        failure.complete(
+            new JobFailure(1, "%s left job %s: %s".formatted(part.entry, job, Text.reason(e))));
+      }
     }
   }
 
@@ -239,6 +246,11 @@ final class JobRoster {
       add(entry);
     }
     return part;
+  }
+
+  private synchronized void remove(Part part) {
+    parts.remove(part);
+    part.connection.abort();
   }
 
   private synchronized void add(Entry entry) {

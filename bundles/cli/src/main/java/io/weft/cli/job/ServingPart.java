@@ -6,6 +6,7 @@ import io.weft.Member;
 import io.weft.Node;
 import io.weft.NodeName;
 import io.weft.cli.exec.ExecServer;
+import io.weft.cli.shell.PosixSignal;
 import io.weft.cli.shell.Terminal;
 import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.lifecycle.Threads;
@@ -15,6 +16,7 @@ import io.weft.mpi.job.CoordinatorConnection;
 import io.weft.mpi.job.JobAccess;
 import io.weft.mpi.job.NodeSearch;
 import io.weft.spi.Deadline;
+import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.file.Path;
@@ -58,10 +60,13 @@ public final class ServingPart {
     Terminal.error(
         "%s offers %s slots to job %s, whose launcher may run commands here as %s"
             .formatted(node.name(), job.slots(), job.name(), System.getProperty("user.name")));
-    try (exec) {
+    // A batch system sends these to every task, to have the programs write a checkpoint.
+    try (exec;
+        Closeable _ = PosixSignal.USR1.handle(() -> {});
+        Closeable _ = PosixSignal.USR2.handle(() -> {})) {
       PartMessage.End end = join(Deadline.after(job.timeout()));
       if (end.status() != 0) {
-        Terminal.error(end.reason());
+        HostShare.reportFailure(end.reason());
         share.endProcesses();
       }
       return end.status();

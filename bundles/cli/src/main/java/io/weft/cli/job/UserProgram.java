@@ -5,19 +5,17 @@ import io.weft.cli.exec.ChildProcess;
 import io.weft.cli.exec.RunReaper;
 import io.weft.cli.exec.SignalForwarder;
 import io.weft.cli.shell.PosixSignal;
+import io.weft.cli.shell.ProgramSearch;
 import io.weft.cli.shell.Terminal;
 import io.weft.cli.vnet.PreloadCheck;
 import io.weft.internal.text.Text;
 import io.weft.mpi.job.JobFailure;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 
 /** The program of {@code weft run}, which gets this process's streams, terminal and signals. */
 public final class UserProgram {
@@ -44,14 +42,13 @@ public final class UserProgram {
   }
 
   private Optional<Path> file() {
-    String folders = name.contains("/") ? "" : invocation.variables().getOrDefault("PATH", "");
-    try {
-      return Stream.of(folders.split(":", -1))
-          .map(folder -> Path.of(folder).resolve(name))
-          .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
-          .findFirst();
-    } catch (InvalidPathException notInThisLocale) {
-      return Optional.empty();
+    return ProgramSearch.find(name, invocation.variables().getOrDefault("PATH", ""));
+  }
+
+  /** Warns of a typing mistake before a wait for other hosts, which may take hours. */
+  void warnIfAbsent() {
+    if (file().isEmpty()) {
+      Terminal.error("cannot find the program " + name + ", so the job will fail when it starts");
     }
   }
 

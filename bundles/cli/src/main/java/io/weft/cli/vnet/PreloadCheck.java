@@ -2,6 +2,7 @@ package io.weft.cli.vnet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weft.cli.shell.ProgramSearch;
 import io.weft.internal.files.UnixFile;
 import io.weft.internal.text.Text;
 import java.io.IOException;
@@ -9,7 +10,6 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -74,15 +74,8 @@ public final class PreloadCheck {
         .skip(1)
         .filter(word -> !word.startsWith("-") && !word.contains("="))
         .findFirst()
-        .flatMap(word -> search(word, searchPath))
+        .flatMap(word -> ProgramSearch.find(word, searchPath))
         .or(() -> Optional.of(named));
-  }
-
-  private static Optional<Path> search(String name, String searchPath) {
-    return Arrays.stream(searchPath.split(":", -1))
-        .map(folder -> Path.of(folder).resolve(name))
-        .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
-        .findFirst();
   }
 
   private static Optional<String> problem(Path file) throws IOException {

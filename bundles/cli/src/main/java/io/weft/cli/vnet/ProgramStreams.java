@@ -7,6 +7,7 @@ import io.weft.cli.forward.Bridges;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
+import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.nio.channels.SocketChannel;
@@ -18,6 +19,9 @@ import java.util.List;
 final class ProgramStreams {
   private static final Log LOG = Log.sanitizing("io.weft");
   private static final Duration STALL_TIMEOUT = Duration.ofSeconds(60);
+
+  /** A longer wait after the program's end is explained to the user. */
+  private static final Duration QUIET_WAIT = Duration.ofSeconds(5);
 
   /** A peer's death reaches its control channel at about the same time as its connections. */
   private static final Duration CONTROL_CHANNEL_LAG = Duration.ofMillis(100);
@@ -115,7 +119,13 @@ final class ProgramStreams {
     synchronized (this) {
       draining = true;
     }
-    var _ = bridges.drain(STALL_TIMEOUT);
+    if (!Waits.isDoneBy(bridges.drain(STALL_TIMEOUT), Deadline.after(QUIET_WAIT))) {
+      LOG.warn(
+          "the program has ended; waiting until its connections are delivered, or until processes"
+              + " that it left running close them or leave them idle for "
+              + STALL_TIMEOUT.toSeconds()
+              + " s");
+    }
     synchronized (this) {
       try {
         while (open > 0) {

@@ -103,6 +103,15 @@ final class PublishedPorts implements Closeable {
     return port != null && port.isListeningAt(real.address());
   }
 
+  /** Returns the ports that still have their listener, in ascending order. */
+  synchronized List<Integer> listening() {
+    return published.values().stream()
+        .filter(port -> port.target().isPresent())
+        .map(port -> port.number)
+        .sorted()
+        .toList();
+  }
+
   /** Enters the socket that the program will accept from a peer's program on the direct path. */
   void expectDirect(String peer, TcpEndpoint source, TcpEndpoint listener) throws IOException {
     peers.add(

@@ -1,7 +1,6 @@
 package io.weft.cli.vnet;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.internal.files.UnixFile;
 import io.weft.internal.text.Text;
@@ -151,10 +150,12 @@ public final class RunFolder implements Closeable {
   }
 
   private boolean isInUse() {
-    String entry = new String(shim().toString().getBytes(UTF_8), ISO_8859_1);
+    String entry = "/" + path.getFileName() + "/";
     try (DirectoryStream<Path> processes = Files.newDirectoryStream(Path.of("/proc"), "[0-9]*")) {
       for (Path process : processes) {
-        if (environment(process).contains(entry)) {
+        // Setting a process title overwrites the variables, so the shim also maps a file from here.
+        if (read(process.resolve("environ")).contains(entry)
+            || read(process.resolve("maps")).contains(entry + "identity")) {
           return true;
         }
       }
@@ -164,9 +165,9 @@ public final class RunFolder implements Closeable {
     }
   }
 
-  private static String environment(Path process) {
+  private static String read(Path file) {
     try {
-      return Files.readString(process.resolve("environ"), ISO_8859_1);
+      return Files.readString(file, ISO_8859_1);
     } catch (IOException goneOrAnotherUsers) {
       return "";
     }

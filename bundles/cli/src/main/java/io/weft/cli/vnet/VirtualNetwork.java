@@ -188,6 +188,12 @@ public final class VirtualNetwork implements Closeable {
    * @throws IOException if bytes were lost, or the thread is interrupted
    */
   public void drain() throws IOException {
+    List<Integer> left = published.listening();
+    if (!left.isEmpty()) {
+      LOG.warn(
+          "the program has left a process that listens on port %s, which other nodes no longer reach; run servers in the foreground"
+              .formatted(left.getFirst()));
+    }
     published.close();
     streams.drain();
   }

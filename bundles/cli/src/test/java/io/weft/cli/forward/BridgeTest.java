@@ -2,6 +2,7 @@ package io.weft.cli.forward;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -114,6 +115,7 @@ class BridgeTest extends ForwardFixture {
 
     assertEquals(new BridgeOutcome(null, true, false), exited.outcome.getNow(null));
     assertEquals(50_000, exited.peer.inputStream().readAllBytes().length);
+    assertInstanceOf(ForwardingStoppedException.class, survivor.outcome.get().failure());
     assertReset(survivor.program);
     assertThrows(IOException.class, survivor.peer.inputStream()::read);
   }

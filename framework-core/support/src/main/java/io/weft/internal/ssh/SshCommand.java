@@ -82,6 +82,8 @@ public record SshCommand(String host, List<String> options, Duration linger) {
   static ProcessBuilder process(List<String> line) {
     ProcessBuilder builder = new ProcessBuilder(line);
     builder.environment().remove("WEFT_TICKET");
+    // The end of a job kills the processes with this variable, and others may share the login.
+    builder.environment().remove("WEFT_RUN");
     return builder;
   }
 }

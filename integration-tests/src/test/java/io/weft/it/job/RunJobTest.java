@@ -125,6 +125,24 @@ class RunJobTest extends OnTwoSites {
   }
 
   @Test
+  void aJobFindsItsLanAlthoughTheRendezvousRestartsAsItStarts() throws Exception {
+    WeftProcess launcher = run(alice("n1.lyon"), "--job blip --hosts 3", "echo ${UCX_TLS-one LAN}");
+    WeftProcess held = run(alice("n2.lyon"), "--job blip --serve");
+    held.awaitErr("joined job");
+    held.signal("STOP");
+    WeftProcess last = run(alice("n3.lyon"), "--job blip --serve");
+    last.awaitErr("joined job");
+
+    sites.grid().server().kill();
+    held.signal("CONT");
+    sites.grid().server().restart();
+
+    assertEquals("one LAN\n", launcher.assertExit(0).out());
+    held.assertExit(0);
+    last.assertExit(0);
+  }
+
+  @Test
   void aTimeOutSaysWhichHostsCame() throws Exception {
     WeftProcess launcher = run(alice("n1.lyon"), "--job few --hosts 3 --name a --wait 5m", "true");
     launcher.awaitErr("waits for 3 hosts");

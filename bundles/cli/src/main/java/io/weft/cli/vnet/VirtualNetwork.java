@@ -1,6 +1,8 @@
 package io.weft.cli.vnet;
 
 import io.weft.Access;
+import io.weft.AmbiguousLabelException;
+import io.weft.Member;
 import io.weft.Node;
 import io.weft.NodeName;
 import io.weft.cli.forward.Bridges;
@@ -8,6 +10,7 @@ import io.weft.cli.forward.SockDiag;
 import io.weft.cli.vnet.HostCache.Host;
 import io.weft.cli.vnet.ShimReply.Status;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.limit.Backoff;
 import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
@@ -60,8 +63,7 @@ public final class VirtualNetwork implements Closeable {
   public VirtualNetwork(Node node, RunFolder folder, Bridges bridges, Optional<String> job)
       throws IOException {
     ownName = node.name();
-    var labelCheck =
-        Waits.inBackground("weft-look-up", () -> node.memberByHostLabel(hostName(ownName)));
+    var labelCheck = Waits.inBackground("weft-look-up", () -> checkLabel(node));
     SockDiag kernel = sockDiag();
     LocalIdentity identity = new LocalIdentity(node, folder);
     Waits.await(labelCheck, Deadline.NONE);
@@ -74,6 +76,17 @@ public final class VirtualNetwork implements Closeable {
     direct = new DirectPaths(node, parts, identity);
     connects = new OutboundConnects(node, kernel, hosts, peers, direct, streams);
     directServer = new DirectServer(node, parts, identity, published);
+  }
+
+  /** A job that has waited for its hosts must start even if the rendezvous is away just then. */
+  private static Optional<Member> checkLabel(Node node) throws AmbiguousLabelException {
+    try {
+      return node.memberByHostLabel(hostName(node.name()));
+    } catch (AmbiguousLabelException e) {
+      throw e;
+    } catch (IOException rendezvousAway) {
+      return Optional.empty();
+    }
   }
 
   private static SockDiag sockDiag() throws IOException {
@@ -114,13 +127,30 @@ public final class VirtualNetwork implements Closeable {
 
   private boolean prepare(List<Part> others) throws IOException {
     Deadline deadline = Deadline.after(PREPARE_TIMEOUT);
-    var lookUps = others.stream().map(part -> hosts.byName(NodeName.parse(part.name))).toList();
+    var lookUps =
+        others.stream()
+            .map(part -> Waits.inBackground("weft-look-up", () -> find(part, deadline)))
+            .toList();
     List<Host> found = new ArrayList<>();
-    for (CompletableFuture<Optional<Host>> lookUp : lookUps) {
-      Waits.await(lookUp, deadline).filter(direct::isPart).ifPresent(found::add);
+    for (CompletableFuture<Host> lookUp : lookUps) {
+      Optional.of(Waits.await(lookUp, Deadline.NONE)).filter(direct::isPart).ifPresent(found::add);
     }
     found.forEach(hosts::pin);
     return direct.prepare(found, deadline) && found.size() == others.size();
+  }
+
+  /** Asks until the deadline, since the rendezvous may be away or may just have restarted. */
+  private Host find(Part part, Deadline deadline) throws IOException {
+    Backoff backoff = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(1));
+    do {
+      var lookUp = hosts.byName(NodeName.parse(part.name)).exceptionally(_ -> Optional.empty());
+      Optional<Host> host = Waits.await(lookUp, deadline);
+      if (host.isPresent()) {
+        return host.get();
+      }
+      backoff.pause(deadline);
+    } while (!deadline.expired());
+    throw new IOException("the rendezvous is away, or does not list " + part.name);
   }
 
   /**

@@ -231,6 +231,22 @@ class ExecCommandTest {
   }
 
   @Test
+  void aCommandOfAKilledNodeDoesNotReadTheEndOfItsInput() throws Exception {
+    Path verdict = home.resolve("verdict");
+    String command = "trap '' HUP; echo $$; cat; echo complete > '" + verdict + "'";
+    try (WeftProcess node = node("cut", "--exec");
+        WeftProcess exec = new WeftProcess(exec("cut", command))) {
+      String pid = exec.awaitOut("(\\d+)\n").group(1);
+
+      node.signal("KILL");
+
+      exec.assertExit(255);
+      awaitGone(pid);
+      assertFalse(Files.exists(verdict));
+    }
+  }
+
+  @Test
   void execIsOffUnlessAskedForAndAPolicyCanForbidIt() throws Exception {
     Path policy =
         Files.writeString(home.resolve("policy.xml"), "<site><limit service='*'/></site>");

@@ -7,9 +7,9 @@ import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.log.Log;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
+import java.util.SequencedSet;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +20,10 @@ import org.jspecify.annotations.Nullable;
 final class ChildReaper {
   private static final Log LOG = Log.named("io.weft.cli");
 
-  /** Each line lists the targets that are alive. The input ends when this process does. */
+  /**
+   * Each line lists the targets that are alive, newest first, so that a command is killed before
+   * the holder of its {@link CommandInput}. The input ends when this process does.
+   */
   private static final String SCRIPT =
       """
       exec >/dev/null 2>&1; cd /
@@ -30,13 +33,13 @@ final class ChildReaper {
       """;
 
   // Guarded by this.
-  private final Set<Integer> targets = new HashSet<>();
+  private final SequencedSet<Integer> targets = new LinkedHashSet<>();
   private @Nullable ChildPipe input;
   private int shell;
 
   /** Adds a process, or a group if the number is negative. */
   synchronized void add(int target) {
-    targets.add(target);
+    targets.addFirst(target);
     if (publish()) {
       return;
     }

@@ -7,20 +7,23 @@ import java.util.List;
 
 /** A pipe for each standard stream. An output ends when the last process has closed it. */
 final class CommandPipes implements CommandStreams {
-  private static final int STREAMS = 3;
-
-  private final List<ChildPipe> own = new ArrayList<>();
   private final List<Integer> others = new ArrayList<>();
+  private final List<ChildPipe> outputs = new ArrayList<>();
+  private final CommandInput input;
 
   CommandPipes() throws IOException {
     try {
-      for (int stream = 0; stream < STREAMS; stream++) {
+      for (int stream = ExecMessage.OUTPUT; stream <= ExecMessage.ERROR; stream++) {
         SystemCalls.PipeEnds ends = SystemCalls.pipe();
-        others.add(stream == 0 ? ends.read() : ends.write());
-        own.add(ChildPipe.of(stream == 0 ? ends.write() : ends.read()));
+        others.add(ends.write());
+        outputs.add(ChildPipe.of(ends.read()));
       }
+      SystemCalls.PipeEnds ends = SystemCalls.pipe();
+      others.addFirst(ends.read());
+      input = new CommandInput(ends.write());
     } catch (IOException e) {
-      close();
+      others.forEach(SystemCalls::close);
+      outputs.forEach(ChildPipe::close);
       throw e;
     }
   }
@@ -38,28 +41,29 @@ final class CommandPipes implements CommandStreams {
 
   @Override
   public WritableByteChannel input() {
-    return own.getFirst();
+    return input;
   }
 
   @Override
   public List<ChildPipe> outputs() {
-    return own.subList(1, STREAMS);
+    return outputs;
   }
 
   @Override
   public void exited() {
-    own.getFirst().close();
+    input.close();
   }
 
   @Override
   public void enlarge() {
-    own.get(ExecMessage.INPUT).enlarge();
-    own.get(ExecMessage.OUTPUT).enlarge();
+    input.enlarge();
+    outputs.getFirst().enlarge();
   }
 
   @Override
   public void close() {
     started();
-    own.forEach(ChildPipe::close);
+    input.close();
+    outputs.forEach(ChildPipe::close);
   }
 }

@@ -70,8 +70,10 @@ class MemberViewTest {
 
   private static List<String> events(MemberWatcher from) throws IOException {
     List<String> events = new ArrayList<>();
-    for (Optional<MemberEvent> next; (next = from.poll(Duration.ZERO)).isPresent(); ) {
+    Optional<MemberEvent> next = from.poll(Duration.ZERO);
+    while (next.isPresent()) {
       events.add(next.get().kind() + " " + next.get().member().name());
+      next = from.poll(Duration.ZERO);
     }
     return events;
   }

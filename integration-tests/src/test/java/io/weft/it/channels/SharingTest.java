@@ -99,7 +99,8 @@ class SharingTest extends OnOpenGrid {
   void pastTheMemoryCapAConnectIsRefusedAndTheOthersGoOn() throws Exception {
     grid.join("b.nice", "<settings><mux memory='1m'/></settings>");
     List<Connection> open = new ArrayList<>();
-    for (int i = 0; i < 48; i++) {
+    // A ticket's three quarters of the memory, in the smallest windows.
+    for (int i = 0; i < 768 / 4; i++) {
       open.add(ping(a, "b.nice"));
     }
 

@@ -61,7 +61,7 @@ class FederationGuideTest {
       }
       guide.next();
       String output = guide.next();
-      assertTrue(output.matches("(?s).*\nstore\\.paris +192\\.168\\.1\\..*"), output);
+      assertTrue(output.matches("(?s).*\nstore\\.paris +alice +192\\.168\\.1\\..*"), output);
       assertArrayEquals(results, Files.readAllBytes(paris.home().resolve("inbox/results.dat")));
 
       guide.next();

@@ -41,7 +41,7 @@ class PartnerGuideTest {
       assertTrue(ping.contains("tls/splice") && !ping.contains("relay"), ping);
 
       assertEquals("refused\nrefused\n", guide.next());
-      guide.shell(workstation).awaitErr("does not allow guest-\\w+.lyon to use http");
+      guide.shell(workstation).awaitErr("does not allow guest-[\\w-]+.lyon to use http");
       guide.shell(workstation).awaitErr("guest-\\*");
       guide.assertFinished();
     }

@@ -97,11 +97,12 @@ class SharingTest extends OnOpenGrid {
 
   @Test
   void pastTheMemoryCapAConnectIsRefusedAndTheOthersGoOn() throws Exception {
-    grid.join("b.nice", "<settings><mux memory='1m'/></settings>");
-    List<Connection> open = new ArrayList<>();
+    Listener idle = grid.join("b.nice", "<settings><mux memory='1m'/></settings>").listen("idle");
+    List<Connection> open = new ArrayList<>(List.of(ping(a, "b.nice")));
     // A ticket's three quarters of the memory, in the smallest windows.
-    for (int i = 0; i < 768 / 4; i++) {
-      open.add(ping(a, "b.nice"));
+    for (int i = 1; i < 768 / 4; i++) {
+      open.add(a.connect("b.nice", "idle"));
+      open.add(idle.accept());
     }
 
     assertFails(NO_PATH, () -> ping(a, "b.nice"), "b.nice says", "1024 KiB", "<mux memory>");

@@ -55,9 +55,9 @@ final class AgentRows {
       List<Long> processes = laptop.processes();
       Duration idle = stage.quick() ? Duration.ofSeconds(2) : IDLE;
       Thread.sleep(stage.quick() ? Duration.ZERO : SETTLING);
-      long before = cpuNanos(processes);
+      CpuTime used = CpuTime.start(processes);
       Thread.sleep(idle);
-      double cpu = 100.0 * (double) (cpuNanos(processes) - before) / (double) idle.toNanos();
+      double cpu = 100.0 * (double) used.nanos() / (double) idle.toNanos();
       long bytes = 0;
       for (long pid : processes) {
         bytes += ChildProcess.statusBytes(pid, "VmRSS");
@@ -71,12 +71,5 @@ final class AgentRows {
       laptop.run("down");
       return Map.of(MEMORY, (double) bytes / 1e6, CPU, cpu, WAKE, wake);
     }
-  }
-
-  private static long cpuNanos(List<Long> processes) {
-    return processes.stream()
-        .map(pid -> ProcessHandle.of(pid).orElseThrow())
-        .mapToLong(process -> process.info().totalCpuDuration().orElseThrow().toNanos())
-        .sum();
   }
 }

@@ -77,6 +77,8 @@ public final class Bench implements Callable<Integer> {
           System.err.println(row.name() + " failed: " + e.getMessage());
           report.addFailure(row);
           failed = true;
+        } finally {
+          row.probes().forEach(Row.Probe::finish);
         }
       }
     }

@@ -9,6 +9,7 @@ import io.weft.bench.Worker.Work;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.lab.Lab;
 import io.weft.lab.LabHost;
+import io.weft.lab.LabProcess;
 import io.weft.lab.LabUser;
 import io.weft.sites.TwoSites;
 import java.io.IOException;
@@ -97,6 +98,11 @@ final class BenchEnvironment implements AutoCloseable {
     return start(host, bothCores(), variables, command);
   }
 
+  /** Starts such a process with its input and output at hand. */
+  LabProcess talkTo(LabHost host, List<String> command) throws IOException {
+    return new LabProcess(command.getLast(), describe(host, bothCores(), Map.of(), command));
+  }
+
   /** Opens a lab, which the caller closes before it opens the next. */
   synchronized Lab openLab(Duration delay) throws IOException {
     checkOpen();
@@ -148,6 +154,15 @@ final class BenchEnvironment implements AutoCloseable {
   private synchronized ChildProcess start(
       @Nullable LabHost host, String cpus, Map<String, String> variables, List<String> command)
       throws IOException {
+    return new ChildProcess(
+        Path.of(command.getFirst()).getFileName().toString(),
+        describe(host, cpus, variables, command),
+        folder);
+  }
+
+  private synchronized ProcessBuilder describe(
+      @Nullable LabHost host, String cpus, Map<String, String> variables, List<String> command)
+      throws IOException {
     checkOpen();
     var builder = new ProcessBuilder("taskset", "-c", cpus);
     builder.command().addAll(command);
@@ -164,7 +179,7 @@ final class BenchEnvironment implements AutoCloseable {
     if (host != null) {
       host.command(builder);
     }
-    return new ChildProcess(Path.of(command.getFirst()).getFileName().toString(), builder, folder);
+    return builder;
   }
 
   /** Runs both ends of a {@link Worker}, and returns the figure of the one that measures. */

@@ -78,11 +78,8 @@ final class ChildProcess implements AutoCloseable {
     return Stream.concat(Stream.of(handle()), process.descendants()).toList();
   }
 
-  /** The JDK reads user and system time from {@code /proc/PID/stat}. */
-  long cpuNanos() {
-    return family().stream()
-        .mapToLong(member -> member.info().totalCpuDuration().orElseThrow().toNanos())
-        .sum();
+  long cpuNanos() throws IOException {
+    return CpuTime.totalNanos(List.of(process.pid()));
   }
 
   long residentBytes() throws IOException {

@@ -114,7 +114,10 @@ final class CommandRows {
       }
       Thread.sleep(stage.quick() ? Duration.ZERO : SETTLING_TIME);
       long start = System.nanoTime();
-      long[] cpuBefore = nodes.stream().mapToLong(ChildProcess::cpuNanos).toArray();
+      long[] cpuBefore = new long[nodes.size()];
+      for (int i = 0; i < cpuBefore.length; i++) {
+        cpuBefore[i] = nodes.get(i).cpuNanos();
+      }
       Thread.sleep(stage.quick() ? Duration.ofMillis(200) : IDLE_TIME);
       Map<String, Double> figures = new HashMap<>();
       for (int i = 0; i < nodes.size(); i++) {

@@ -13,6 +13,9 @@ record Row(String name, int maxRounds, List<Probe> probes, List<Target> targets)
   /** Takes one sample of each of the series that it names. */
   interface Probe {
     Map<String, Double> run(BenchEnvironment stage) throws IOException, InterruptedException;
+
+    /** Releases what it has kept between rounds. Called after the last one, or after a failure. */
+    default void finish() {}
   }
 
   enum Bound {

@@ -226,6 +226,7 @@ final class Rows {
               MpiRows.rows(),
               SocketRows.rows(),
               GrpcRows.rows(),
+              ForwardRows.rows(),
               ExecRows.rows(),
               RunMpiRows.rows(),
               List.of(RunTunnelRow.row()),

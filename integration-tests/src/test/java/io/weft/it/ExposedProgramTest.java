@@ -189,16 +189,15 @@ class ExposedProgramTest {
 
   @Test
   @NeedsRoot
-  void withNoProcItServesAndSaysSo() throws Exception {
+  void withNoProcItServes() throws Exception {
     ProcessBuilder elsewhere = command("{port}");
     String hide = "mount -t tmpfs none /proc && exec \"$@\"";
     elsewhere.command().addAll(0, List.of("unshare", "-m", "sh", "-c", hide, "sh"));
     // Without /proc, the loader cannot find the libraries beside the java command.
     elsewhere.environment().put("LD_LIBRARY_PATH", System.getProperty("java.home") + "/lib");
     try (WeftProcess expose = new WeftProcess(elsewhere)) {
-      expose.type("listen 127.0.0.1\n").awaitReady().type("answer 0\nanswer 3\n");
+      expose.type("listen 127.0.0.1\n").awaitReady().type("answer 3\n");
       assertEquals(3, answerLength());
-      assertHas(expose.err(), "cannot tell who listens", "/proc", "{socket}");
       expose.type("exit 5\n").assertExit(5);
     }
   }

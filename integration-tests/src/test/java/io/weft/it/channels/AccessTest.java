@@ -62,7 +62,7 @@ class AccessTest extends OnOpenGrid {
     }
   }
 
-  private Node join(String name, Ticket ticket) throws IOException {
+  private Node joinWith(String name, Ticket ticket) throws IOException {
     Map<String, String> variables = variables(name + ".lyon", null);
     variables.put("WEFT_TICKET", ticket.encode());
     return grid.join(variables);
@@ -76,23 +76,23 @@ class AccessTest extends OnOpenGrid {
         grid.authority.invite("lyon", "*", "alice", day, List.of(grid.rendezvous.address()));
     Ticket parent = Derivation.derive(issued, "*", day);
     Ticket derived = Derivation.derive(parent, "job*", HOUR);
-    Node laptop = join("laptop", issued);
-    Node job = join("job", derived);
+    Node laptop = joinWith("laptop", issued);
+    Node job = joinWith("job", derived);
     Listener onLaptop = laptop.listen("exec", exec);
     Listener onJob = job.listen("exec", exec);
 
     assertReaches(join("other.oslo", "alice"), laptop, onLaptop);
     assertReaches(laptop, job, onJob);
-    assertReaches(join("job-same", derived), job, onJob);
-    assertReaches(join("wider", Derivation.derive(issued, "*", day)), job, onJob);
-    Node login = join("login", parent);
+    assertReaches(joinWith("job-same", derived), job, onJob);
+    assertReaches(joinWith("wider", Derivation.derive(issued, "*", day)), job, onJob);
+    Node login = joinWith("login", parent);
     assertReaches(login, job, onJob);
     assertFails(REFUSED, () -> login.connect("laptop", "exec"), "--exec-from 'alice'");
     for (Node narrower :
         List.of(
-            join("job-child", Derivation.derive(derived, "job*", day)),
-            join("job-few", Derivation.derive(issued, "job-*", day)),
-            join("brief", Derivation.derive(issued, "*", HOUR.dividedBy(2))))) {
+            joinWith("job-child", Derivation.derive(derived, "job*", day)),
+            joinWith("job-few", Derivation.derive(issued, "job-*", day)),
+            joinWith("brief", Derivation.derive(issued, "*", HOUR.dividedBy(2))))) {
       assertFails(REFUSED, () -> narrower.connect("job", "exec"), "narrower derived");
     }
   }
@@ -232,7 +232,7 @@ class AccessTest extends OnOpenGrid {
     assertFails(
         NO_PATH,
         () -> {
-          for (int i = 0; i < 100; i++) {
+          for (int i = 0; i <= 768 / 4; i++) {
             first.connect("store.lyon", "idle", MUX);
             listener.accept();
           }

@@ -18,8 +18,14 @@ import java.util.stream.Stream;
  * @param variable as {@code NAME=value}
  */
 record ProgramProcesses(long pid, String variable) {
-  /** Returns whether one has the socket open, or hides its descriptors as a setgid program does. */
+  /**
+   * Returns whether one has the socket open, or its descriptors cannot be seen: it is setgid, or
+   * the host has no {@code /proc}.
+   */
   boolean mayHoldSocket(long inode) {
+    if (!Files.exists(Path.of("/proc/self"))) {
+      return true;
+    }
     String link = "socket:[" + inode + "]";
     return ProcessHandle.of(pid).stream()
             .flatMap(first -> Stream.concat(Stream.of(first), first.descendants()))

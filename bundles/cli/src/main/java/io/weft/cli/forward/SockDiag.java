@@ -115,7 +115,7 @@ public final class SockDiag {
         throw new IOException(unsupported.get());
       }
       if (UnixFile.ownUid().isEmpty()) {
-        throw new IOException("it has no /proc");
+        throw new IOException("it does not tell a process its own user");
       }
       SockDiag sockets = new SockDiag();
       try {

@@ -14,14 +14,17 @@ public final class PipeProbe implements Endpoint {
 
   private final ByteBuffer messages;
 
-  private PipeProbe(byte[] input) {
+  private final SlotStream pipe;
+
+  private PipeProbe(byte[] input, Slots slots) {
+    pipe = new SlotStream(this, slots, this::poll);
     messages = ByteBuffer.wrap(input);
   }
 
   public static void read(byte[] input) throws IOException {
     Slots slots = new Slots(4096);
-    try (PipeProbe peer = new PipeProbe(input)) {
-      SlotStream pipe = new SlotStream(peer, slots);
+    try (PipeProbe peer = new PipeProbe(input, slots)) {
+      SlotStream pipe = peer.pipe;
       ByteBuffer buffer = ByteBuffer.allocate(200);
       while (peer.messages.remaining() >= MESSAGE_BYTES) {
         pipe.write(buffer.clear());
@@ -34,10 +37,13 @@ public final class PipeProbe implements Endpoint {
     }
   }
 
-  @Override
-  public void poll(Arrivals arrivals) throws IOException {
-    if (messages.remaining() >= MESSAGE_BYTES) {
-      arrivals.arrived(Byte.toUnsignedInt(messages.get()), messages.getShort(), messages.getInt());
+  private void poll() {
+    try {
+      if (messages.remaining() >= MESSAGE_BYTES) {
+        pipe.onMessage(Byte.toUnsignedInt(messages.get()), messages.getShort(), messages.getInt());
+      }
+    } catch (IOException e) {
+      pipe.fail(e.toString());
     }
   }
 
@@ -67,16 +73,6 @@ public final class PipeProbe implements Endpoint {
 
   @Override
   public void connect(byte[] peersAddress) {}
-
-  @Override
-  public int descriptor() {
-    return NO_DESCRIPTOR;
-  }
-
-  @Override
-  public boolean arm() {
-    return false;
-  }
 
   @Override
   public void close() {}

@@ -37,7 +37,7 @@ import static io.weft.component.ofi.FabricHeader.TX_SIZE;
 
 import io.weft.internal.ffi.NativeMemory;
 import io.weft.internal.lifecycle.CleanupStack;
-import io.weft.support.fabric.Endpoint;
+import io.weft.support.fabric.FabricWorker;
 import io.weft.support.fabric.Slots;
 import io.weft.support.foreign.Function;
 import java.io.IOException;
@@ -80,7 +80,7 @@ final class EndpointResources implements AutoCloseable {
       addresses = make("fi_av_open", DOMAIN_OPS_AV_OPEN.function(table), domain, addressAttr);
       OptionalLong waitable = openWaitableQueue(domain);
       completions = waitable.isPresent() ? waitable.getAsLong() : openQueue(domain, FI_WAIT_NONE);
-      descriptor = waitable.isPresent() ? descriptorOf(completions) : Endpoint.NO_DESCRIPTOR;
+      descriptor = waitable.isPresent() ? descriptorOf(completions) : FabricWorker.NO_DESCRIPTOR;
       long mode = DOMAIN_ATTR_MR_MODE.get(INFO_DOMAIN_ATTR.get(info));
       long region = (mode & FI_MR_LOCAL) == 0 ? 0 : register(domain, slots);
       endpoint = make("fi_endpoint", DOMAIN_OPS_ENDPOINT.function(table), domain, info);

@@ -4,28 +4,28 @@ import static io.weft.component.ofi.FabricHeader.FID_OPS_TABLE;
 import static io.weft.component.ofi.FabricHeader.FI_ENOMEM;
 
 import io.weft.internal.fabric.FabricErrors;
-import io.weft.internal.ffi.Libc;
 import io.weft.internal.ffi.NativeMemory;
 import io.weft.internal.ffi.StructField;
 import io.weft.support.foreign.Function;
 import io.weft.support.foreign.Library;
+import io.weft.support.foreign.Variable;
 import java.io.IOException;
 
 /** Calls libfabric. Most of its functions are inline, and call through a table in their object. */
 final class Libfabric {
-  static final Library LIBRARY = new Library("libfabric.so.1", "libfabric1", Libfabric::configure);
+  static final Library LIBRARY =
+      new Library(
+          "libfabric.so.1",
+          "libfabric1",
+          // Intel's PSM library would take SIGSEGV, SIGTERM and others from the JVM as it is
+          // loaded.
+          Variable.always("IPATH_NO_BACKTRACE", "1"),
+          // It would patch mmap under running threads, for a cache that Weft's rings do not need.
+          Variable.unlessSet("FI_MR_CACHE_MONITOR", "disabled"),
+          // Within a host, EFA would use the shm provider, which can hang when the peer is killed.
+          Variable.unlessSet("FI_EFA_ENABLE_SHM_TRANSFER", "0"));
 
   private Libfabric() {}
-
-  /** Sets what libfabric and its providers read once. */
-  private static void configure() {
-    // Intel's PSM library would take SIGSEGV, SIGTERM and others from the JVM as it is loaded.
-    Libc.setenv("IPATH_NO_BACKTRACE", "1", true);
-    // It would patch mmap under running threads, for a cache that Weft's rings do not need.
-    Libc.setenv("FI_MR_CACHE_MONITOR", "disabled", false);
-    // Within a host, EFA would use the shm provider, which can hang when the peer is killed.
-    Libc.setenv("FI_EFA_ENABLE_SHM_TRANSFER", "0", false);
-  }
 
   /** Calls a function that returns a status. A provider may set signal handlers in any of them. */
   static void run(String name, Function function, long... arguments) throws IOException {
@@ -34,7 +34,7 @@ final class Libfabric {
   }
 
   static long call(Function function, long... arguments) {
-    return Library.callKeepingSignalHandlers(function, arguments);
+    return LIBRARY.setUp(function, arguments);
   }
 
   static void check(String name, long status) throws IOException {

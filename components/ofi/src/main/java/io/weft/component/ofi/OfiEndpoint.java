@@ -28,6 +28,7 @@ import static io.weft.component.ofi.FabricHeader.TX_INJECT_SIZE;
 
 import io.weft.internal.fabric.FabricErrors;
 import io.weft.internal.ffi.NativeMemory;
+import io.weft.support.fabric.DedicatedEndpoint;
 import io.weft.support.fabric.Endpoint;
 import io.weft.support.fabric.Slots;
 import io.weft.support.foreign.Function;
@@ -40,7 +41,7 @@ import java.util.List;
  * A libfabric endpoint with one peer. A message's tag holds its slot and its note, and the receive
  * for each slot matches only the slot's bits. The control slot has one receive posted at a time.
  */
-final class OfiEndpoint implements Endpoint {
+final class OfiEndpoint implements DedicatedEndpoint {
   private static final long NOTE_MASK = (1L << NOTE_BITS) - 1;
   private static final int BATCH = 8;
   private static final int SLOTS = Slots.CONTROL + 1;

@@ -32,10 +32,10 @@ import io.weft.internal.fabric.RdmaAdapters;
 import io.weft.internal.ffi.NativeMemory;
 import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.spi.Host;
-import io.weft.support.fabric.Endpoint;
+import io.weft.support.fabric.DedicatedEndpoint;
 import io.weft.support.fabric.Fabric;
+import io.weft.support.fabric.FabricWorker;
 import io.weft.support.fabric.NoFabricException;
-import io.weft.support.fabric.Slots;
 import io.weft.support.fabric.Via;
 import java.io.File;
 import java.io.IOException;
@@ -70,9 +70,20 @@ final class OfiFabric implements Fabric {
     this.host = host;
   }
 
+  private record OfiPort(ProviderInfo provider) implements Port {
+    @Override
+    public String name() {
+      return provider.toString();
+    }
+
+    @Override
+    public FabricWorker openWorker() {
+      return DedicatedEndpoint.worker(slots -> new OfiEndpoint(provider, slots));
+    }
+  }
+
   @Override
-  public synchronized Endpoint open(Slots slots, Via via, Optional<byte[]> peersAddress)
-      throws IOException {
+  public synchronized List<Port> ports(Via via, Optional<byte[]> peersAddress) throws IOException {
     if (via == Via.FABRIC
         && RdmaAdapters.names().isEmpty()
         && OTHER_ADAPTERS.stream().map(File::new).noneMatch(File::exists)) {
@@ -80,7 +91,7 @@ final class OfiFabric implements Fabric {
     }
     List<ProviderInfo> usable = usable(via);
     if (peersAddress.isEmpty()) {
-      return new OfiEndpoint(usable.getFirst(), slots);
+      return List.of(new OfiPort(usable.getFirst()));
     }
     OfiAddress peer = OfiAddress.decode(peersAddress.get());
     ProviderInfo nearest =
@@ -95,7 +106,7 @@ final class OfiFabric implements Fabric {
                     new IOException(
                         "one end chose %s, and the other has only %s"
                             .formatted(peer.provider(), names(usable))));
-    return new OfiEndpoint(nearest, slots);
+    return List.of(new OfiPort(nearest));
   }
 
   private List<ProviderInfo> usable(Via via) throws IOException {

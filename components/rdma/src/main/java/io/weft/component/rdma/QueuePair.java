@@ -57,7 +57,7 @@ import io.weft.internal.fabric.FabricErrors;
 import io.weft.internal.ffi.Libc;
 import io.weft.internal.ffi.NativeMemory;
 import io.weft.internal.lifecycle.CleanupStack;
-import io.weft.support.fabric.Endpoint;
+import io.weft.support.fabric.DedicatedEndpoint;
 import io.weft.support.fabric.Slots;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -68,7 +68,7 @@ import java.util.concurrent.ThreadLocalRandom;
  * Makes and connects a reliable-connected queue pair, whose {@link WorkQueues} then carry the
  * slots.
  */
-final class QueuePair implements Endpoint {
+final class QueuePair implements DedicatedEndpoint {
   /** Adapters do not say how much they take inline. They refuse a queue pair that asks for more. */
   private static final int[] INLINE_BYTES = {192, 64, 0};
 

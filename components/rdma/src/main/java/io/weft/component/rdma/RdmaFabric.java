@@ -12,10 +12,10 @@ import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
 import io.weft.spi.Host;
 import io.weft.spi.Values;
-import io.weft.support.fabric.Endpoint;
+import io.weft.support.fabric.DedicatedEndpoint;
 import io.weft.support.fabric.Fabric;
+import io.weft.support.fabric.FabricWorker;
 import io.weft.support.fabric.NoFabricException;
-import io.weft.support.fabric.Slots;
 import io.weft.support.fabric.Via;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -75,11 +75,23 @@ final class RdmaFabric implements Fabric {
     devices.add(new Device(name, context, domain));
   }
 
+  private record RdmaPort(AdapterPort port) implements Port {
+    @Override
+    public String name() {
+      return port.toString();
+    }
+
+    @Override
+    public FabricWorker openWorker() {
+      return DedicatedEndpoint.worker(slots -> new QueuePair(port, slots));
+    }
+  }
+
   @Override
-  public Endpoint open(Slots slots, Via via, Optional<byte[]> peersAddress) throws IOException {
+  public List<Port> ports(Via via, Optional<byte[]> peersAddress) throws IOException {
     List<AdapterPort> usable = usablePorts();
     if (peersAddress.isEmpty()) {
-      return new QueuePair(Collections.max(usable, BEST_LAST), slots);
+      return List.of(new RdmaPort(Collections.max(usable, BEST_LAST)));
     }
     QueuePairAddress peer = QueuePairAddress.decode(peersAddress.get());
     AdapterPort port =
@@ -92,7 +104,7 @@ final class RdmaFabric implements Fabric {
                 () ->
                     new IOException(
                         "the two ends have ports of different kinds; here there is " + usable));
-    return new QueuePair(port, slots);
+    return List.of(new RdmaPort(port));
   }
 
   /** On InfiniBand only the first half of a GID names the subnet. */

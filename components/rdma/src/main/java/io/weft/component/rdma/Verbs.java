@@ -10,7 +10,7 @@ import java.io.IOException;
  * Calls libibverbs. Its functions give an {@code errno} as their result, or with a null pointer.
  */
 final class Verbs {
-  static final Library LIBRARY = new Library("libibverbs.so.1", "ibverbs-providers", () -> {});
+  static final Library LIBRARY = new Library("libibverbs.so.1", "ibverbs-providers");
 
   private Verbs() {}
 

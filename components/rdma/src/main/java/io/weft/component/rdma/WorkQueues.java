@@ -63,6 +63,15 @@ final class WorkQueues {
 
   private static final Duration TIME_TO_DRAIN = Duration.ofMillis(20);
 
+  private static final Endpoint.Arrivals IGNORED =
+      new Endpoint.Arrivals() {
+        @Override
+        public void arrived(int slot, int length, int note) {}
+
+        @Override
+        public void failed(IOException cause) {}
+      };
+
   private final Handles handles;
   private final Slots slots;
   private final int inlineBytes;
@@ -198,7 +207,7 @@ final class WorkQueues {
     Deadline deadline = Deadline.after(TIME_TO_DRAIN);
     try {
       while (!broken && finished < lastSignalled && !deadline.expired()) {
-        poll((_, _, _) -> {});
+        poll(IGNORED);
       }
     } catch (IOException nothingMoreCanArrive) {
       broken = true;

@@ -5,11 +5,11 @@ import static io.weft.component.ucx.UcpHeader.UCS_OK;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.weft.internal.ffi.Libc;
 import io.weft.internal.ffi.NativeMemory;
 import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.support.foreign.Function;
 import io.weft.support.foreign.Library;
+import io.weft.support.foreign.Variable;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -19,7 +19,22 @@ import java.lang.invoke.MethodType;
 
 /** Calls libucp. */
 final class Ucp {
-  static final Library LIBRARY = new Library("libucp.so.0", "libucx0", Ucp::configure);
+  static final Library LIBRARY =
+      new Library(
+          "libucp.so.0",
+          "libucx0",
+          // It would take SIGSEGV, SIGBUS, SIGFPE, SIGILL and SIGHUP from the JVM.
+          Variable.always("UCX_ERROR_SIGNALS", ""),
+          Variable.always("UCX_DEBUG_SIGNO", "0"),
+          // It would patch mmap under running threads, for a cache that Weft's rings do not need.
+          Variable.unlessSet("UCX_MEM_EVENTS", "no"),
+          // Else its shared memory is not used for endpoints that handle errors.
+          Variable.unlessSet("UCX_MM_ERROR_HANDLING", "yes"),
+          // By default each 8 KiB costs a system call.
+          Variable.unlessSet("UCX_TCP_TX_SEG_SIZE", "64k"),
+          Variable.unlessSet("UCX_LOG_FILE", "stderr"),
+          Variable.unlessSet("UCX_VFS_ENABLE", "no"),
+          Variable.unlessSet("UCX_WARN_UNUSED_ENV_VARS", "no"));
 
   final Function progress = LIBRARY.function("ucp_worker_progress");
   final Function arm = LIBRARY.function("ucp_worker_arm");
@@ -32,22 +47,6 @@ final class Ucp {
 
   Ucp() throws IOException {}
 
-  /** Sets what UCX reads once, as it is loaded. */
-  private static void configure() {
-    // It would take SIGSEGV, SIGBUS, SIGFPE, SIGILL and SIGHUP from the JVM.
-    Libc.setenv("UCX_ERROR_SIGNALS", "", true);
-    Libc.setenv("UCX_DEBUG_SIGNO", "0", true);
-    // It would patch mmap under running threads, for a cache that Weft's rings do not need.
-    Libc.setenv("UCX_MEM_EVENTS", "no", false);
-    // Else its shared memory is not used for endpoints that handle errors.
-    Libc.setenv("UCX_MM_ERROR_HANDLING", "yes", false);
-    // By default each 8 KiB costs a system call.
-    Libc.setenv("UCX_TCP_TX_SEG_SIZE", "64k", false);
-    Libc.setenv("UCX_LOG_FILE", "stderr", false);
-    Libc.setenv("UCX_VFS_ENABLE", "no", false);
-    Libc.setenv("UCX_WARN_UNUSED_ENV_VARS", "no", false);
-  }
-
   /** Calls a function that returns a status. */
   void run(String name, long... arguments) throws IOException {
     check(name, (byte) call(name, arguments));
@@ -55,7 +54,7 @@ final class Ucp {
 
   /** Calls a function that returns a request or nothing. */
   long call(String name, long... arguments) throws IOException {
-    return LIBRARY.function(name).attempt(arguments).value();
+    return LIBRARY.setUp(LIBRARY.function(name), arguments);
   }
 
   /** A status is one signed byte. */

@@ -44,6 +44,7 @@ import io.weft.internal.ffi.NativeMemory;
 import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
+import io.weft.support.fabric.DedicatedEndpoint;
 import io.weft.support.fabric.Endpoint;
 import io.weft.support.fabric.Slots;
 import java.io.IOException;
@@ -55,7 +56,7 @@ import java.util.List;
  * A UCP worker with one endpoint. A message's tag holds its slot and its note, and the receive for
  * each slot matches only the slot's bits. The control slot has one receive posted at a time.
  */
-final class UcxEndpoint implements Endpoint {
+final class UcxEndpoint implements DedicatedEndpoint {
   private static final long SLOT_BITS = -1L << NOTE_BITS;
   private static final Duration TIME_TO_CLOSE = Duration.ofSeconds(1);
 

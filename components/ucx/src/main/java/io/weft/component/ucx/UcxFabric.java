@@ -13,10 +13,10 @@ import io.weft.internal.fabric.RdmaAdapters;
 import io.weft.internal.ffi.NativeMemory;
 import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.spi.Host;
-import io.weft.support.fabric.Endpoint;
+import io.weft.support.fabric.DedicatedEndpoint;
 import io.weft.support.fabric.Fabric;
+import io.weft.support.fabric.FabricWorker;
 import io.weft.support.fabric.NoFabricException;
-import io.weft.support.fabric.Slots;
 import io.weft.support.fabric.Via;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -44,15 +44,26 @@ final class UcxFabric implements Fabric {
     this.host = host;
   }
 
+  private record UcxPort(Context context) implements Port {
+    @Override
+    public String name() {
+      return context.name();
+    }
+
+    @Override
+    public FabricWorker openWorker() {
+      return DedicatedEndpoint.worker(slots -> new UcxEndpoint(context, slots));
+    }
+  }
+
   @Override
-  public synchronized Endpoint open(Slots slots, Via via, Optional<byte[]> peersAddress)
-      throws IOException {
+  public synchronized List<Port> ports(Via via, Optional<byte[]> peersAddress) throws IOException {
     Context context = contexts.get(via);
     if (context == null) {
       context = initialize(via);
       contexts.put(via, context);
     }
-    return new UcxEndpoint(context, slots);
+    return List.of(new UcxPort(context));
   }
 
   private Context initialize(Via via) throws IOException {

@@ -85,11 +85,4 @@ public final class Libc {
       return known && bytes >= 0 ? OptionalLong.of(bytes) : OptionalLong.empty();
     }
   }
-
-  /** Sets a variable that a library will read. Java's own view of the environment stays. */
-  public static void setenv(String name, String value, boolean overwrite) {
-    try (NativeMemory memory = new NativeMemory()) {
-      function("setenv").call(memory.string(name), memory.string(value), overwrite ? 1 : 0);
-    }
-  }
 }

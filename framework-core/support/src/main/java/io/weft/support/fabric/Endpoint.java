@@ -15,12 +15,12 @@ public interface Endpoint extends Closeable {
   /** The bits of a note. */
   int NOTE_BITS = 27;
 
-  /** The {@link #descriptor} of an endpoint that can only be polled. */
-  int NO_DESCRIPTOR = -1;
-
-  /** Takes the messages that {@link #poll} finds. */
+  /** Takes what {@link FabricWorker#poll} finds. It does not call the endpoint or its worker. */
   interface Arrivals {
-    void arrived(int slot, int length, int note) throws IOException;
+    void arrived(int slot, int length, int note);
+
+    /** Reports that this endpoint has failed, while others of its worker may go on. */
+    void failed(IOException cause);
   }
 
   /** Returns what the peer's {@link #connect} needs. */
@@ -38,32 +38,39 @@ public interface Endpoint extends Closeable {
   /**
    * Starts to send a slot, which stays as it is until the peer has read it.
    *
-   * @return false if it cannot now; {@link #poll} and try again
+   * @return false if it cannot now; poll and try again
    */
   boolean send(int slot, int length, int note) throws IOException;
+
+  /**
+   * Tells whether {@link #sendFrom} may be called now. That needs a transport that registers no
+   * memory, and a {@link #close} that ends this process's reading of what is being sent.
+   */
+  default boolean canSendFromAnyMemory() {
+    return false;
+  }
+
+  /** As {@link #send}, with the bytes at that address in place of the slot's own. */
+  default boolean sendFrom(long address, int slot, int length, int note) throws IOException {
+    throw new UnsupportedOperationException(describe() + " sends only from its slots");
+  }
 
   /**
    * Makes a slot that has been read ready to receive. The peer may already have sent to it again.
    */
   void restock(int slot) throws IOException;
 
-  /** Makes progress on sends and receives, and throws if the connection has failed. */
-  void poll(Arrivals arrivals) throws IOException;
-
-  /** Returns the descriptor that {@link #arm} concerns. */
-  int descriptor();
-
-  /**
-   * Has the descriptor become readable when there is something new to poll. The caller polls once
-   * more before it sleeps.
-   *
-   * @return false if there is work that the descriptor would not show
-   */
-  boolean arm() throws IOException;
-
-  /** Releases it. After this, the slots are not touched by this end. */
+  /** Releases it. Nothing more goes to its {@link Arrivals}. */
   @Override
   void close();
+
+  /**
+   * Tells, after {@link #close}, whether a send or a receive that could not be cancelled still uses
+   * the slots. They are freed once it does not, or when the worker has been closed.
+   */
+  default boolean usesSlots() {
+    return false;
+  }
 
   /** Packs a slot's number and a note into 32 bits, for a tag or an immediate value. */
   static int label(int slot, int note) {

@@ -10,23 +10,13 @@ import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.Future;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection on a fabric: a {@link SlotStream} with its lock, its waiting threads and its
- * native resources. Successive links can reuse it.
- *
- * <p>Fabric libraries move data only while they are polled, and heartbeats must continue. So
- * callers poll while they use the connection, and {@link ProgressThreads} takes over when they stop
- * or sleep.
+ * One connection on a fabric: a {@link SlotStream} with its waiting threads and its lifetime.
+ * Successive links can reuse it. The lock of its {@link WorkerPoller} guards it.
  */
-final class FabricConnection {
-  /** How soon the progress thread takes over after the last call. */
-  private static final long TAKEOVER_NANOS = 1_000_000;
-
+final class FabricConnection implements Endpoint.Arrivals {
   /**
    * How long a platform thread keeps polling after the last slot. Waking it takes two thread
    * hand-offs, during which the peer would go to sleep too, and a library moves bulk data only
@@ -34,42 +24,22 @@ final class FabricConnection {
    */
   private static final long SPIN_NANOS = 500_000;
 
-  private static final long NO_TIMER = -1;
-
-  // Without a descriptor, the polling interval is an eighth of the time since the last message.
-  private static final long MIN_POLL_INTERVAL_NANOS = 50_000;
-  private static final long MAX_POLL_INTERVAL_NANOS = 25_000_000;
-  private static final int POLLS_PER_IDLE_TIME = 8;
-
-  private static final int SPINS_FOR_LOCK = 256;
-
   final Slots slots;
   final Via via;
+  final Fabric.Port port;
   final Endpoint endpoint;
   final PeerLiveness liveness = new PeerLiveness();
 
-  private final ProgressThreads progress;
-  private final Consumer<FabricConnection> onDestroy;
-  private final ReentrantLock lock = new ReentrantLock();
+  /** Whether the poller has it in its list of touched connections. */
+  boolean touched;
+
+  private final WorkerPoller poller;
+  private final SlotStream stream;
   private final WakeupSlot readers = new WakeupSlot();
   private final WakeupSlot writers = new WakeupSlot();
-
-  /** A single instance, so that the descriptor watcher does not queue it twice. */
-  @SuppressWarnings("UnnecessaryLambda")
-  private final Runnable onEvent = () -> poll(NO_TIMER);
-
-  // Guarded by lock.
-  private final SlotStream stream;
-  private boolean handedOver;
-  private @Nullable Future<?> timer;
-  private long busyAtNanos;
-  private long trafficSeen;
-
-  // Also read by onTimer without the lock. A stale usedByCaller costs a poll, or 1 ms of delay.
-  private boolean usedByCaller;
-  private volatile long timerNumber;
-  private volatile long timerDueNanos;
-  private volatile long heartbeatDueNanos;
+  private final IdleClock idle = new IdleClock();
+  private long trafficReported;
+  private boolean connected;
 
   /** When to destroy the connection. Null while a link uses it. */
   private @Nullable Deadline expiry;
@@ -77,26 +47,23 @@ final class FabricConnection {
   private boolean kept;
   private volatile boolean destroyed;
 
-  FabricConnection(
-      Slots slots,
-      Via via,
-      Endpoint endpoint,
-      ProgressThreads progress,
-      Consumer<FabricConnection> onDestroy) {
-    this.progress = progress;
-    this.onDestroy = onDestroy;
+  FabricConnection(WorkerPoller poller, FabricWorker worker, Slots slots, Via via)
+      throws IOException {
+    this.poller = poller;
+    this.port = poller.port;
     this.slots = slots;
     this.via = via;
-    this.endpoint = endpoint;
-    this.stream = new SlotStream(endpoint, slots);
+    this.endpoint = worker.open(slots, this);
+    this.stream = new SlotStream(endpoint, slots, poller::poll);
   }
 
   void connect(byte[] peersAddress) throws IOException {
-    enter();
+    poller.lock();
     try {
+      checkNotDestroyed();
       endpoint.connect(peersAddress);
-      heartbeatDueNanos = System.nanoTime() + PeerLiveness.HEARTBEAT_INTERVAL.toNanos();
-      schedulePoll(TAKEOVER_NANOS);
+      connected = true;
+      poller.onCall(this);
     } finally {
       leave();
     }
@@ -104,40 +71,23 @@ final class FabricConnection {
 
   /** Takes the lock for a caller, who must {@link #leave} unless this throws. */
   SlotStream enter() throws IOException {
-    lock();
+    poller.lock();
     if (destroyed) {
-      lock.unlock();
-      throw new IOException("the fabric has been closed");
+      leave();
+      checkNotDestroyed();
     }
-    usedByCaller = true;
-    if (handedOver) {
-      handedOver = false;
-      schedulePoll(TAKEOVER_NANOS);
-    }
+    poller.onCall(this);
     return stream;
   }
 
-  /** The other direction holds the lock for a poll or a copy, which is shorter than parking. */
-  private void lock() {
-    for (int spins = 0; !lock.tryLock(); spins++) {
-      if (spins == SPINS_FOR_LOCK) {
-        lock.lock();
-        return;
-      }
-      Thread.onSpinWait();
+  private void checkNotDestroyed() throws IOException {
+    if (destroyed) {
+      throw new IOException("the fabric has been closed");
     }
   }
 
   void leave() {
-    boolean wakeReader = readers.isArmed() && stream.isReady(Direction.READ);
-    boolean wakeWriter = writers.isArmed() && stream.isReady(Direction.WRITE);
-    lock.unlock();
-    if (wakeReader) {
-      readers.ring();
-    }
-    if (wakeWriter) {
-      writers.ring();
-    }
+    poller.unlock();
   }
 
   /** As {@link io.weft.spi.Link#ready}. */
@@ -151,9 +101,10 @@ final class FabricConnection {
       if (stream.isReady(direction) || !watch.sleeping()) {
         return stream.isReady(direction);
       }
-      if (idleNanos(System.nanoTime()) > SPIN_NANOS || !Spinner.maySpinLong()) {
-        (direction == Direction.READ ? readers : writers).arm(watch);
-        handOverPolling();
+      if (idle.idleNanos(stream.traffic(), System.nanoTime()) > SPIN_NANOS
+          || !Spinner.maySpinLong()) {
+        sleepers(direction).arm(watch);
+        poller.handOverPolling();
         return stream.isReady(direction);
       }
     } finally {
@@ -163,122 +114,76 @@ final class FabricConnection {
     return true;
   }
 
-  /** Returns about how long ago a slot was last received, sent or credited. */
-  private long idleNanos(long now) {
-    if (stream.traffic() != trafficSeen) {
-      trafficSeen = stream.traffic();
-      busyAtNanos = now;
-    }
-    return now - busyAtNanos;
+  private WakeupSlot sleepers(Direction direction) {
+    return direction == Direction.READ ? readers : writers;
   }
 
-  /** Avoids the lock while a caller is active, which would stall if this thread were preempted. */
-  private void onTimer(long number) {
-    if (number != timerNumber) {
-      return;
-    }
-    long now = System.nanoTime();
-    if (usedByCaller && !readers.isArmed() && !writers.isArmed() && now - heartbeatDueNanos < 0) {
-      usedByCaller = false;
-      timerDueNanos = now + TAKEOVER_NANOS;
-      Future<?> _ = progress.schedule(TAKEOVER_NANOS, () -> onTimer(number));
-    } else {
-      poll(number);
-    }
+  /** Any thread may ask, without the lock. */
+  boolean hasSleeper() {
+    return readers.isArmed() || writers.isArmed();
   }
 
-  private void poll(long byTimer) {
-    lock();
+  /** Returns where to wake a thread that sleeps for that direction and can now go on. */
+  @Nullable WakeupSlot readySleeper(Direction direction) {
+    WakeupSlot slot = sleepers(direction);
+    return slot.isArmed() && stream.isReady(direction) ? slot : null;
+  }
+
+  @Override
+  public void arrived(int slot, int length, int note) {
+    poller.onEvent(this);
     try {
-      timer = byTimer == timerNumber ? null : timer;
-      if (!destroyed) {
-        pollLocked();
-      }
-    } finally {
-      leave();
+      stream.onMessage(slot, length, note);
+    } catch (IOException e) {
+      failed(e);
     }
   }
 
-  private void pollLocked() {
-    long now = System.nanoTime();
-    stream.advance();
-    if (now - heartbeatDueNanos >= 0) {
-      heartbeatDueNanos = now + PeerLiveness.HEARTBEAT_INTERVAL.toNanos();
+  @Override
+  public void failed(IOException cause) {
+    fail(Text.reason(cause));
+  }
+
+  void fail(String reason) {
+    poller.onEvent(this);
+    stream.fail(reason);
+  }
+
+  /** Acts on what has arrived, and returns the slots that have moved since the last call. */
+  long answer() {
+    if (connected) {
+      stream.answerIfDue();
+    }
+    long before = trafficReported;
+    trafficReported = stream.traffic();
+    return trafficReported - before;
+  }
+
+  /** Repeats a send for which the endpoint had no room. */
+  void retry() {
+    stream.answer();
+  }
+
+  void heartbeat() {
+    if (connected) {
+      poller.touch(this);
       liveness.check(stream.messages()).ifPresent(stream::fail);
       stream.queueHeartbeat();
-      stream.advance();
-    }
-
-    if (isFinished()) {
-      destroy();
-    } else if (usedByCaller && !readers.isArmed() && !writers.isArmed()) {
-      usedByCaller = false;
-      handedOver = false;
-      schedulePoll(TAKEOVER_NANOS);
-    } else {
-      handOverPolling();
+      stream.answer();
     }
   }
 
-  private boolean isFinished() {
+  /** Tells whether there is work that no descriptor signals. */
+  boolean needsProgressThread() {
+    return connected && !destroyed && (stream.isStuck() || isFinished());
+  }
+
+  boolean isFinished() {
     return expiry != null
         && (expiry.expired()
             || stream.hasFailed()
             || stream.peerDrops()
             || (!kept && stream.isCloseDelivered()));
-  }
-
-  /** Hands polling to the progress threads when no caller is polling. */
-  private void handOverPolling() {
-    usedByCaller = false;
-    handedOver = true;
-    if (stream.hasFailed()) {
-      return;
-    }
-    long now = System.nanoTime();
-    if (arm()) {
-      schedulePoll(heartbeatDueNanos - now);
-    } else {
-      long interval = idleNanos(now) / POLLS_PER_IDLE_TIME;
-      schedulePoll(Math.clamp(interval, MIN_POLL_INTERVAL_NANOS, MAX_POLL_INTERVAL_NANOS));
-    }
-  }
-
-  private boolean arm() {
-    if (endpoint.descriptor() == Endpoint.NO_DESCRIPTOR) {
-      return false;
-    }
-    try {
-      // Arming consumes old events and fails if there were any, so it is tried twice.
-      for (int tries = 0; tries < 2; tries++) {
-        long messages = stream.messages();
-        boolean armed = endpoint.arm();
-        stream.advance();
-        if (armed && messages == stream.messages()) {
-          if (stream.isStuck()) {
-            return false;
-          }
-          progress.watch(endpoint.descriptor(), onEvent);
-          return true;
-        }
-      }
-    } catch (IOException e) {
-      stream.fail(Text.reason(e));
-    }
-    return false;
-  }
-
-  private void schedulePoll(long nanos) {
-    long due = System.nanoTime() + nanos;
-    if (timer == null || due - timerDueNanos < 0) {
-      if (timer != null) {
-        timer.cancel(false);
-      }
-      timerDueNanos = due;
-      long number = timerNumber + 1;
-      timerNumber = number;
-      timer = progress.schedule(nanos, () -> onTimer(number));
-    }
   }
 
   /**
@@ -287,13 +192,13 @@ final class FabricConnection {
    * @param keepFor how long to keep the connection for another link, if at all
    */
   void release(Optional<Duration> keepFor) {
-    lock();
+    poller.lock();
     try {
       if (!destroyed) {
         kept = keepFor.isPresent();
         expiry = Deadline.after(keepFor.orElse(BlockingLink.CLOSE_TIMEOUT));
+        poller.onCall(this);
         stream.closeLink(kept);
-        schedulePoll(0);
       }
     } finally {
       leave();
@@ -302,9 +207,13 @@ final class FabricConnection {
 
   /** Claims an idle connection for a new link, if both ends have closed the previous one. */
   boolean renew() {
-    lock();
+    poller.lock();
     try {
-      if (destroyed || !kept || !stream.renew()) {
+      if (destroyed || !kept) {
+        return false;
+      }
+      poller.onCall(this);
+      if (!stream.renew()) {
         return false;
       }
       kept = false;
@@ -317,7 +226,7 @@ final class FabricConnection {
 
   /** Destroys an idle connection whose last bytes have arrived, and returns whether it did. */
   boolean dropIfKept() {
-    lock();
+    poller.lock();
     try {
       if (destroyed || !kept || !stream.isCloseDelivered()) {
         return false;
@@ -335,21 +244,22 @@ final class FabricConnection {
   }
 
   void destroy() {
-    lock();
+    poller.lock();
     try {
       if (!destroyed) {
         destroyed = true;
-        stream.fail("the fabric has been closed");
-        if (timer != null) {
-          timer.cancel(false);
+        if (connected && port.sharesWorkers()) {
+          stream.reset();
         }
-        progress.forget(endpoint.descriptor());
-        endpoint.close();
-        slots.free(!stream.allArrived());
-        onDestroy.accept(this);
+        fail("the fabric has been closed");
+        poller.remove(this);
       }
     } finally {
       leave();
     }
+  }
+
+  void freeSlots() {
+    slots.free(!stream.allArrived());
   }
 }

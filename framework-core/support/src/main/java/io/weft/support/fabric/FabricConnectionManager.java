@@ -4,32 +4,45 @@ import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 
 /**
- * Creates and tracks all connections of one node on one fabric, and enforces the limit on the
- * memory of their rings.
+ * Creates and tracks all connections of one node on one fabric. It assigns them to workers, and
+ * enforces the {@link FabricLimits}.
  */
 final class FabricConnectionManager implements Closeable {
+  /** A second worker only lessens lock contention, so workers leave most memory to the rings. */
+  private static final int MEMORY_PER_WORKER_BYTE = 4;
+
   private final ProgressThreads progress;
 
   private final String driver;
   private final Fabric fabric;
-  private final long limitBytes;
-  private final Set<FabricConnection> connections = ConcurrentHashMap.newKeySet();
-  private final AtomicLong usedBytes = new AtomicLong();
+  private final FabricLimits limits;
+  private final LongSupplier pinnedByProcess;
 
-  // Guarded by this, which comes before a connection's lock.
+  // Guarded by this, which comes before a worker's lock.
+  private final List<WorkerPoller> workers = new ArrayList<>();
+  private long pinnedByOthers;
   private boolean closed;
   private boolean warned;
 
-  FabricConnectionManager(String driver, Fabric fabric, long limitBytes) throws IOException {
+  /**
+   * Takes over {@code fabric}.
+   *
+   * @param pinnedByProcess measures the bytes that this process has pinned
+   */
+  FabricConnectionManager(
+      String driver, Fabric fabric, FabricLimits limits, LongSupplier pinnedByProcess)
+      throws IOException {
     this.driver = driver;
     this.fabric = fabric;
-    this.limitBytes = limitBytes;
+    this.limits = limits;
+    this.pinnedByProcess = pinnedByProcess;
     try {
       this.progress = new ProgressThreads();
     } catch (IOException e) {
@@ -38,77 +51,162 @@ final class FabricConnectionManager implements Closeable {
     }
   }
 
-  /** Creates a connection that is not yet connected. The first local failure is also logged. */
-  synchronized FabricConnection open(int ringBytes, Via via, Optional<byte[]> peersAddress)
-      throws IOException {
+  /** As {@link Fabric#ports}. */
+  synchronized List<Fabric.Port> ports(Via via, Optional<byte[]> peersAddress) throws IOException {
+    return loggingFirstFailure(() -> fabric.ports(via, peersAddress));
+  }
+
+  /** Creates a connection that is not yet connected. */
+  synchronized FabricConnection open(int ringBytes, Via via, Fabric.Port port) throws IOException {
+    return loggingFirstFailure(() -> createEvictingIdle(ringBytes, via, port));
+  }
+
+  private interface Step<T> {
+    T run() throws IOException;
+  }
+
+  private <T> T loggingFirstFailure(Step<T> step) throws IOException {
     if (closed) {
       throw new IOException("the node has gone");
     }
     try {
-      return createEvictingIdle(ringBytes, via, peersAddress);
+      return step.run();
     } catch (IOException | RuntimeException e) {
-      if (!(e instanceof NoFabricException) && !warned) {
-        warned = true;
-        Log.sanitizing("io.weft").warn(driver + " is passed over: " + Text.reason(e));
-      }
+      warnOnce(e);
       throw e;
+    } catch (LinkageError e) {
+      Throwable cause = e.getCause() == null ? e : e.getCause();
+      IOException failure = new IOException("its library cannot be called: " + cause, e);
+      warnOnce(failure);
+      throw failure;
     }
   }
 
-  /**
-   * Idle connections count against the memory limit and memlock, so they are evicted on failure.
-   */
-  private FabricConnection createEvictingIdle(int ringBytes, Via via, Optional<byte[]> peersAddress)
+  private void warnOnce(Exception failure) {
+    if (!(failure instanceof NoFabricException) && !warned) {
+      warned = true;
+      Log.sanitizing("io.weft").warn(driver + " is passed over: " + Text.reason(failure));
+    }
+  }
+
+  /** Idle connections count against the limits and memlock, so they are evicted on failure. */
+  private FabricConnection createEvictingIdle(int ringBytes, Via via, Fabric.Port port)
       throws IOException {
     try {
-      return create(ringBytes, via, peersAddress);
+      return create(ringBytes, via, port);
     } catch (IOException e) {
       if (e instanceof NoFabricException || !dropKept()) {
         throw e;
       }
-      return create(ringBytes, via, peersAddress);
+      return create(ringBytes, via, port);
     }
   }
 
   private boolean dropKept() {
     boolean any = false;
-    for (FabricConnection connection : connections) {
-      any |= connection.dropIfKept();
+    for (WorkerPoller worker : workers) {
+      for (FabricConnection connection : worker.connections()) {
+        any |= connection.dropIfKept();
+      }
     }
     return any;
   }
 
-  private FabricConnection create(int ringBytes, Via via, Optional<byte[]> peersAddress)
-      throws IOException {
-    if (usedBytes.get() + 2L * ringBytes > limitBytes) {
-      throw new IOException(
-          "its rings take %s KiB and the limit is %s KiB; raise <%s memory=\"...\"/> in the site file"
-              .formatted((usedBytes.get() + 2L * ringBytes) >> 10, limitBytes >> 10, driver));
-    }
-    Slots slots = new Slots(ringBytes);
-    try {
-      FabricConnection connection =
-          new FabricConnection(
-              slots, via, fabric.open(slots, via, peersAddress), progress, this::forget);
-      usedBytes.addAndGet(2L * ringBytes);
-      connections.add(connection);
-      return connection;
-    } catch (IOException | RuntimeException e) {
-      slots.free(false);
-      throw e;
+  private FabricConnection create(int ringBytes, Via via, Fabric.Port port) throws IOException {
+    // A worker that is chosen may close meanwhile. A new one cannot.
+    while (true) {
+      workers.removeIf(WorkerPoller::isClosed);
+      checkEndpoints();
+      Optional<FabricConnection> connection = choose(port, 2L * ringBytes).open(ringBytes, via);
+      if (connection.isPresent()) {
+        return connection.get();
+      }
     }
   }
 
-  private void forget(FabricConnection connection) {
-    connections.remove(connection);
-    usedBytes.addAndGet(-2L * connection.slots.ringBytes());
+  private void checkEndpoints() throws IOException {
+    int count = workers.stream().mapToInt(worker -> worker.connections().size()).sum();
+    if (count >= limits.endpoints()) {
+      throw new IOException(
+          "it has %s endpoints, which is the limit; raise <%s endpoints=\"...\"/> in the site file"
+              .formatted(count, driver));
+    }
+  }
+
+  /** Returns a new worker while the limits allow one, and then the port's least used. */
+  private WorkerPoller choose(Fabric.Port port, long newRingBytes) throws IOException {
+    long rings = workers.stream().mapToLong(WorkerPoller::ringBytes).sum();
+    long library = pinnedByLibrary(rings);
+    rings += newRingBytes;
+    if (!port.sharesWorkers()) {
+      return openWorker(port, rings, library);
+    }
+    List<WorkerPoller> ofPort =
+        workers.stream().filter(worker -> worker.port.name().equals(port.name())).toList();
+    List<WorkerPoller> usable = ofPort.stream().filter(worker -> !worker.isRetired()).toList();
+    // A retired worker lasts as long as its connections, and is replaced meanwhile.
+    boolean mayAdd = usable.size() < limits.workers() && ofPort.size() < 2 * limits.workers();
+    if (usable.isEmpty()) {
+      if (!mayAdd) {
+        throw new IOException(
+            "its %s workers take no more connections; raise <%s workers=\"...\"/> in the site file"
+                .formatted(ofPort.size(), driver));
+      }
+      return openWorker(port, rings, library);
+    }
+    checkMemory(rings, library);
+    long withAnother = library + Math.max(port.pinnedBytes(), library / workers.size());
+    if (mayAdd
+        && withAnother <= limits.memoryBytes() / MEMORY_PER_WORKER_BYTE
+        && rings + withAnother <= limits.memoryBytes()) {
+      try {
+        return openWorker(port, rings, library);
+      } catch (IOException theAdapterOrMemlockAllowsNoMore) {
+        // The connection shares a worker instead.
+      }
+    }
+    return usable.stream()
+        .min(Comparator.comparingInt(worker -> worker.connections().size()))
+        .orElseThrow();
+  }
+
+  /**
+   * Returns the ports' own figures, or what the kernel has counted since there was no worker, if
+   * that is more. Libraries pin much of their memory only when it is first used.
+   */
+  private long pinnedByLibrary(long rings) {
+    long pinned = pinnedByProcess.getAsLong();
+    pinnedByOthers = workers.isEmpty() ? pinned : Math.min(pinned, pinnedByOthers);
+    long declared = workers.stream().mapToLong(worker -> worker.pinnedBytes).sum();
+    return Math.max(declared, pinned - pinnedByOthers - rings);
+  }
+
+  private WorkerPoller openWorker(Fabric.Port port, long rings, long library) throws IOException {
+    checkMemory(rings, library + port.pinnedBytes());
+    WorkerPoller worker = new WorkerPoller(port, progress);
+    workers.add(worker);
+    return worker;
+  }
+
+  private void checkMemory(long rings, long library) throws IOException {
+    if (rings + library > limits.memoryBytes()) {
+      throw new IOException(
+          "its rings take %s KiB%s and the limit is %s KiB; raise <%s memory=\"...\"/> in the site file"
+              .formatted(
+                  rings >> 10,
+                  library == 0 ? "" : ", the library pins " + (library >> 10) + " KiB,",
+                  limits.memoryBytes() >> 10,
+                  driver));
+    }
   }
 
   @Override
   public synchronized void close() {
     if (!closed) {
       closed = true;
-      connections.forEach(FabricConnection::destroy);
+      workers.forEach(worker -> worker.connections().forEach(FabricConnection::destroy));
+      // The progress thread may still be closing a worker whose last connection it has removed.
+      workers.forEach(WorkerPoller::awaitUnlocked);
       progress.close();
       fabric.close();
     }

@@ -17,7 +17,7 @@ final class FabricConnectionPool implements Closeable {
   private static final int MAX_IDLE_EACH_WAY = 4;
   private static final Duration KEEP = Duration.ofSeconds(20);
 
-  // Guarded by this, which comes before a connection's lock.
+  // Guarded by this, which comes before a worker's lock.
   private final List<Entry> idle = new ArrayList<>();
   private long lastNumber;
   private boolean closed;

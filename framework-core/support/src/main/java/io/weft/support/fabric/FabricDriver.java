@@ -20,8 +20,8 @@ import java.util.Optional;
 
 /**
  * The base class of a driver for a fast fabric. It provides the handshake, flow control, waiting,
- * heartbeats, connection reuse and the memory limit. A subclass supplies the calls into its
- * library, as a {@link Fabric}.
+ * heartbeats, connection reuse and the limits. A subclass supplies the calls into its library, as a
+ * {@link Fabric}.
  */
 public abstract class FabricDriver implements Component {
   private static final int MIN_RING_BYTES = 64 << 10;
@@ -30,6 +30,9 @@ public abstract class FabricDriver implements Component {
   /** Through the kernel's TCP a slot costs several system calls, so its slots are large. */
   private static final int TCP_RING_BYTES = 4 << 20;
 
+  /** The setting of a driver with ports that {@linkplain Fabric.Port#sharesWorkers share}. */
+  protected static final Attribute WORKERS = FabricLimits.WORKERS;
+
   private final int dataRingBytes;
 
   /** Takes the ring of a data link whose assembly gives no {@code size}. */
@@ -37,9 +40,10 @@ public abstract class FabricDriver implements Component {
     this.dataRingBytes = dataRingBytes;
   }
 
-  /** Starts the descriptor of such a driver, with the attribute and setting that all have. */
+  /** Starts the descriptor of such a driver, with the attribute and settings that all have. */
   protected static Descriptor declare(String name, String summary) {
     return Descriptor.of(SPI_VERSION, Descriptor.Kind.DRIVER, name, summary)
+        .withWireVersion(2)
         .withTraits(Trait.FABRIC)
         .withAttribute(
             Attribute.of(
@@ -47,9 +51,8 @@ public abstract class FabricDriver implements Component {
                 "The ring of each direction.",
                 "a power of two from 64k to 64m",
                 FabricDriver::isRingSize))
-        .withSetting(
-            Attribute.size("memory", "The most that all of a node's rings take.", "128k", "64g")
-                .withDefault("512m"));
+        .withSetting(FabricLimits.MEMORY)
+        .withSetting(FabricLimits.ENDPOINTS);
   }
 
   private static boolean isRingSize(String text) {
@@ -86,10 +89,14 @@ public abstract class FabricDriver implements Component {
   }
 
   private FabricConnectionManager manager(Host host) throws IOException {
-    long limit = Quantities.size(host.settings().text("memory"));
     return host.keep(
         FabricConnectionManager.class,
-        () -> new FabricConnectionManager(descriptor().name(), openFabric(host), limit));
+        () ->
+            new FabricConnectionManager(
+                descriptor().name(),
+                openFabric(host),
+                FabricLimits.of(descriptor(), host.settings()),
+                PinnedMemory::bytes));
   }
 
   /** Sends a slot between two endpoints of this host. Without a fabric, a node still works. */
@@ -107,10 +114,11 @@ public abstract class FabricDriver implements Component {
   }
 
   private String sendToSelf(FabricConnectionManager manager, Deadline deadline) throws IOException {
-    FabricConnection one = manager.open(dataRingBytes, Via.FABRIC, Optional.empty());
+    FabricConnection one =
+        manager.open(
+            dataRingBytes, Via.FABRIC, manager.ports(Via.FABRIC, Optional.empty()).getFirst());
     try (BlockingLink out = new BlockingLink(new FabricLink(one, one::destroy), "a trial")) {
-      FabricConnection other =
-          manager.open(dataRingBytes, Via.FABRIC, Optional.of(one.endpoint.address()));
+      FabricConnection other = manager.open(dataRingBytes, Via.FABRIC, one.port);
       try (BlockingLink in = new BlockingLink(new FabricLink(other, other::destroy), "a trial")) {
         one.connect(other.endpoint.address());
         other.connect(one.endpoint.address());

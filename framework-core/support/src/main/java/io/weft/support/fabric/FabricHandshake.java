@@ -73,7 +73,7 @@ record FabricHandshake(
       }
     }
     long number = pool.nextNumber();
-    try (Claim claim = new Claim(manager.open(ringBytes, via, Optional.empty()))) {
+    try (Claim claim = new Claim(open(Optional.empty()))) {
       Fields answer =
           Fields.parse(setup.exchange(addressMessage(claim.connection, number), deadline));
       connect(claim, answer);
@@ -96,11 +96,15 @@ record FabricHandshake(
       offer = Fields.parse(setup.exchange(new FieldWriter(GONE).toBytes(), deadline));
     }
     long number = offer.number(NUMBER);
-    try (Claim claim = new Claim(manager.open(ringBytes, via, Optional.of(offer.bytes(ADDRESS))))) {
+    try (Claim claim = new Claim(open(Optional.of(offer.bytes(ADDRESS))))) {
       connect(claim, offer);
       setup.send(addressMessage(claim.connection, number));
       return prove(claim, new Entry(claim.connection, false, number), FIRST_PROOF_BYTES);
     }
+  }
+
+  private FabricConnection open(Optional<byte[]> peersAddress) throws IOException {
+    return manager.open(ringBytes, via, manager.ports(via, peersAddress).getFirst());
   }
 
   /** The offer may have overtaken the message that ends the connection's last link. */

@@ -26,6 +26,9 @@ final class NoteFormat {
   /** The link is closed, and the connection is kept for another. */
   static final int KEEP = 4;
 
+  /** The connection is gone, which a library does not report while a shared worker lives on. */
+  static final int RESET = 5;
+
   private NoteFormat() {}
 
   static int of(int kind, long count, long read) {

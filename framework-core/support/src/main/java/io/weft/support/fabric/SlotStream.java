@@ -11,28 +11,37 @@ import org.jspecify.annotations.Nullable;
  * orderly close. Links use it in succession: each begins when both ends have closed the previous
  * one. It is not thread-safe.
  */
-final class SlotStream implements Endpoint.Arrivals {
+final class SlotStream {
   /** Credit for this many slots gets a message of its own, before the writer starts to coalesce. */
   private static final int CREDIT_BATCH = Slots.COUNT / 4;
 
   private static final int NONE = -1;
 
   private final Endpoint endpoint;
+  private final Runnable poll;
   private final SendRing out;
   private final ReceiveRing in;
   private long creditSent;
   private boolean ackDue;
   private long messages;
+  private long messagesAnswered;
   private @Nullable String failure;
 
   // The state of the current link.
   private boolean endDue;
   private boolean closed;
   private int closeDue = NONE;
+  private int closeSent = NONE;
   private int peersClose = NONE;
   private long peersLastSlot;
 
-  SlotStream(Endpoint endpoint, Slots slots) {
+  /**
+   * Creates the stream of an endpoint.
+   *
+   * @param poll polls the endpoint's worker, which leads to {@link #onMessage} and {@link #fail}
+   */
+  SlotStream(Endpoint endpoint, Slots slots, Runnable poll) {
+    this.poll = poll;
     this.endpoint = endpoint;
     out = new SendRing(slots);
     in = new ReceiveRing(slots);
@@ -127,14 +136,34 @@ final class SlotStream implements Endpoint.Arrivals {
    * Polls and sends. A failure is reported only after the bytes that arrived before it are read.
    */
   void advance() {
+    restock();
     if (failure == null) {
-      try {
-        in.restock(endpoint);
-        endpoint.poll(this);
-      } catch (IOException e) {
-        fail(Text.reason(e));
-      }
+      poll.run();
     }
+    answer();
+  }
+
+  private void restock() {
+    try {
+      if (failure == null) {
+        in.restock(endpoint);
+      }
+    } catch (IOException e) {
+      fail(Text.reason(e));
+    }
+  }
+
+  /** Answers what a poll for another connection has found. */
+  void answerIfDue() {
+    if (messagesAnswered != messages) {
+      restock();
+      answer();
+    }
+  }
+
+  /** Sends what is due, without a poll. */
+  void answer() {
+    messagesAnswered = messages;
     while (closed && in.hasSlot()) {
       in.skip();
     }
@@ -173,12 +202,26 @@ final class SlotStream implements Endpoint.Arrivals {
     if (closeDue != NONE
         && out.allSent()
         && endpoint.send(Slots.CONTROL, 0, NoteFormat.of(closeDue, out.sent(), in.read()))) {
+      closeSent = closeDue;
       closeDue = NONE;
     }
   }
 
-  @Override
-  public void arrived(int slot, int length, int note) throws IOException {
+  /** Tells the peer that the connection is gone, unless it knows or all has been delivered. */
+  void reset() {
+    try {
+      if (!peerDrops() && !(closeSent == NoteFormat.CLOSE && out.allArrived())) {
+        endpoint.send(Slots.CONTROL, 0, NoteFormat.of(NoteFormat.RESET, in.arrived(), in.read()));
+      }
+    } catch (IOException thePeerIsLost) {
+      // It misses the heartbeats, if it lives.
+    }
+  }
+
+  void onMessage(int slot, int length, int note) throws IOException {
+    if (failure != null) {
+      return;
+    }
     messages++;
     int kind = NoteFormat.kind(note);
     boolean finished = peerHasFinished();
@@ -187,6 +230,9 @@ final class SlotStream implements Endpoint.Arrivals {
       ackDue |= in.onArrival(slot, length, kind == NoteFormat.END);
     } else if (kind == NoteFormat.ACK) {
       out.confirm(note);
+    } else if (kind == NoteFormat.RESET) {
+      out.confirm(note);
+      fail("the peer aborted the connection");
     } else if (kind == NoteFormat.CLOSE || kind == NoteFormat.KEEP) {
       peersClose = kind;
       peersLastSlot = in.arrived() + NoteFormat.countBeyond(note, in.arrived());

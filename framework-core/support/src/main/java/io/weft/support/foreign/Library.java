@@ -7,9 +7,11 @@ import java.lang.foreign.SymbolLookup;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,18 +22,18 @@ public final class Library {
 
   private final String file;
   private final String debianPackage;
-  private final Runnable beforeLoading;
+  private final List<Variable> variables;
   private @Nullable SymbolLookup symbols;
 
   /**
    * Declares a library, without loading it.
    *
-   * @param beforeLoading sets the variables that the library reads as it is loaded
+   * @param variables what it finds in the environment as it is loaded, and during {@link #setUp}
    */
-  public Library(String file, String debianPackage, Runnable beforeLoading) {
+  public Library(String file, String debianPackage, Variable... variables) {
     this.file = file;
     this.debianPackage = debianPackage;
-    this.beforeLoading = beforeLoading;
+    this.variables = List.of(variables);
   }
 
   /** Says why Weft's bindings do not fit this system, if they do not. */
@@ -70,18 +72,24 @@ public final class Library {
     }
   }
 
-  /** Calls a function that may install signal handlers, and then restores those of the JVM. */
-  public static long callKeepingSignalHandlers(Function function, long... arguments) {
-    return SignalHandlers.guard(() -> function.attempt(arguments).value());
+  /**
+   * Calls a function that may read the library's variables or install signal handlers. The
+   * environment and the JVM's handlers are restored afterwards.
+   */
+  public long setUp(Function function, long... arguments) {
+    return guard(() -> function.attempt(arguments).value());
+  }
+
+  private <T> T guard(Supplier<T> call) {
+    return SignalHandlers.guard(() -> ProcessEnvironment.with(variables, call));
   }
 
   /** Returns one of its functions. */
   @SuppressWarnings("restricted")
   public synchronized Function function(String name) throws IOException {
     if (symbols == null) {
-      beforeLoading.run();
       try {
-        symbols = SignalHandlers.guard(() -> SymbolLookup.libraryLookup(file, Arena.global()));
+        symbols = guard(() -> SymbolLookup.libraryLookup(file, Arena.global()));
       } catch (IllegalArgumentException e) {
         throw new IOException(file + " cannot be loaded; \"ldd\" shows what it lacks", e);
       }

@@ -1,5 +1,6 @@
 package io.weft.support.fabric;
 
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -25,7 +26,7 @@ class SlotStreamTest {
   /** Takes every liberty that an endpoint has: it refuses, delays, reorders, and copies late. */
   private static final class End implements Endpoint {
     final Slots slots = new Slots(RING_BYTES);
-    final SlotStream pipe = new SlotStream(this, slots);
+    final SlotStream pipe = new SlotStream(this, slots, this::poll);
     final List<Message> coming = new ArrayList<>();
     final boolean[] full = new boolean[Slots.COUNT];
     final Random random;
@@ -40,8 +41,7 @@ class SlotStreamTest {
       return random.nextInt(5) > 0 && peer.coming.add(new Message(slot, length, note));
     }
 
-    @Override
-    public void poll(Arrivals arrivals) throws IOException {
+    void poll() {
       boolean controlWaits = false;
       for (var messages = coming.iterator(); messages.hasNext(); ) {
         Message message = messages.next();
@@ -56,7 +56,7 @@ class SlotStreamTest {
           full[message.slot] = true;
         }
         messages.remove();
-        arrivals.arrived(message.slot, message.length, message.note);
+        assertDoesNotThrow(() -> pipe.onMessage(message.slot, message.length, message.note));
       }
     }
 
@@ -83,16 +83,6 @@ class SlotStreamTest {
 
     @Override
     public void connect(byte[] peersAddress) {}
-
-    @Override
-    public int descriptor() {
-      return NO_DESCRIPTOR;
-    }
-
-    @Override
-    public boolean arm() {
-      return false;
-    }
 
     @Override
     public void close() {
@@ -182,7 +172,7 @@ class SlotStreamTest {
   @CsvSource({"0, 257", "17, 1", "31, 0", "3, -1"})
   void aMessageThatFitsNoSlotIsRefused(int slot, int length) throws IOException {
     try (End end = new End(new Random(1))) {
-      assertThrows(ProtocolException.class, () -> end.pipe.arrived(slot, length, 0));
+      assertThrows(ProtocolException.class, () -> end.pipe.onMessage(slot, length, 0));
     }
   }
 

@@ -50,6 +50,15 @@ public interface Poller<T> extends Closeable {
    */
   int poll(Duration timeout, Handler<T> handler) throws IOException;
 
+  /**
+   * Says that one thread polls continuously, and never blocks between polls or in a handler. That
+   * thread then also reads and writes the paths below connections with {@code mux} or {@code
+   * resume}. This saves a thread switch for each message, and sends small writes together. {@link
+   * #poll} counts those paths among the ready ones. If the thread does block, all connections on
+   * them wait for up to two seconds.
+   */
+  void dedicate();
+
   /** Makes the current or the next {@link #poll} return. */
   void wakeup();
 

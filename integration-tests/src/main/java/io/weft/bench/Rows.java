@@ -18,7 +18,6 @@ import java.util.stream.Stream;
 final class Rows {
   private static final int ALL_ROUNDS = Integer.MAX_VALUE;
   private static final String WEFT = "Weft";
-  private static final String SSH = "`ssh -L` with aes128-gcm";
   private static final String FELIX = "empty Felix";
   private static final String FELIX_AOT = "empty Felix with an AOT cache";
 
@@ -124,12 +123,7 @@ final class Rows {
                               AT_LEAST,
                               99))
                   .toList()),
-          versus(
-              "forward-bw",
-              stage -> Map.of(WEFT, TunnelRows.weft(stage)),
-              stage -> Map.of(SSH, TunnelRows.ssh(stage)),
-              new Target(
-                  "iperf3 through `forward`, between sites", "GB/s", WEFT, SSH, AT_LEAST, 1)),
+          TunnelRows.row(),
           new Row(
               "reset",
               ALL_ROUNDS,

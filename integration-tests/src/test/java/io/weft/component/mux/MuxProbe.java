@@ -13,10 +13,9 @@ public final class MuxProbe {
   public static void read(byte[] input) throws Exception {
     MuxSession session = new MuxSession(new Playback(new byte[0]));
     TicketBudget budget = new TicketBudget(1 << 20);
-    try (MuxStream first = session.add(1, budget);
-        MuxStream second = session.add(2, budget)) {
-      first.begin(1000);
-      second.begin(1000);
+    try (MuxStream first = session.open(budget);
+        MuxStream second = session.accept(2, 1000, budget)) {
+      session.receiveWith(message -> assertTrue(message.length <= MuxSession.MAX_MESSAGE_BYTES));
       Playback.frames(
           input,
           session,

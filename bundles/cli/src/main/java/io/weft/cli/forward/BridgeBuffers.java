@@ -9,15 +9,20 @@ import java.nio.ByteBuffer;
  */
 final class BridgeBuffers {
   /** The 15 TLS records of one system call. */
-  static final int LARGE_BYTES = 240 << 10;
+  static final int LARGE_BYTES = 239 << 10;
 
   static final int SMALL_BYTES = 8 << 10;
 
   /** While bridges hold this many large buffers, reads are small, which bounds the memory. */
-  static final int MAX_LARGE_HELD = 128;
+  static final int MAX_LARGE_HELD = 64;
 
+  /**
+   * Direct, which saves the JDK a copy for each socket call. None is dropped, as only a GC frees
+   * it.
+   */
   private final ObjectPool<ByteBuffer> idle =
-      new ObjectPool<>(8, () -> ByteBuffer.allocate(LARGE_BYTES));
+      new ObjectPool<>(MAX_LARGE_HELD, () -> ByteBuffer.allocateDirect(LARGE_BYTES));
+
   private ByteBuffer shared = idle.take();
   private int largeHeld;
 

@@ -49,6 +49,7 @@ final class BridgeLoop {
 
   /** Starts a loop that owns the poller, and ends when it is closed. */
   static BridgeLoop start(Poller<Bridge.Side> poller) {
+    poller.dedicate();
     BridgeLoop loop = new BridgeLoop(poller);
     loop.thread.start();
     return loop;

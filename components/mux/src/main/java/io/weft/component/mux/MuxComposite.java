@@ -20,6 +20,7 @@ final class MuxComposite implements Component {
               Descriptor.Kind.COMPOSITE,
               "mux",
               "Has connections to one peer share a link.")
+          .withWireVersion(2)
           .withTraits(Trait.SHARES)
           .withSetting(
               Attribute.size(
@@ -28,7 +29,7 @@ final class MuxComposite implements Component {
                   "1m",
                   "64g"));
 
-  // The message that each end sends.
+  // The message that the initiator sends.
   private static final int STREAM = 1;
   private static final int NUMBER = 1;
   private static final int WINDOW = 2;
@@ -38,7 +39,7 @@ final class MuxComposite implements Component {
     return DESCRIPTOR;
   }
 
-  /** Each end registers the stream before it tells the other, so no frame can come too early. */
+  /** Once the shared link is open, neither end waits for an answer from the other. */
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
     Host host = setup.host();
@@ -48,21 +49,15 @@ final class MuxComposite implements Component {
     TicketBudget budget = new TicketBudget(pool, setup.peer().ticket());
     MuxSession session = setup.shareBelow(MuxSession.class, MuxSession::start, deadline);
     if (setup.initiator()) {
-      MuxStream stream = setup.own(session.add(session.nextNumber(), budget));
-      stream.begin(Fields.parse(setup.exchange(describe(stream), deadline)).number(WINDOW));
+      MuxStream stream = setup.own(session.open(budget));
+      setup.send(
+          new FieldWriter(STREAM)
+              .number(NUMBER, stream.number)
+              .number(WINDOW, stream.firstWindow)
+              .toBytes());
       return stream;
     }
     Fields theirs = Fields.parse(setup.receive(deadline));
-    MuxStream stream = setup.own(session.add(theirs.number(NUMBER), budget));
-    stream.begin(theirs.number(WINDOW));
-    setup.send(describe(stream));
-    return stream;
-  }
-
-  private static byte[] describe(MuxStream stream) {
-    return new FieldWriter(STREAM)
-        .number(NUMBER, stream.number)
-        .number(WINDOW, stream.firstWindow)
-        .toBytes();
+    return setup.own(session.accept(theirs.number(NUMBER), theirs.number(WINDOW), budget));
   }
 }

@@ -35,7 +35,13 @@ final class MuxStream implements Link {
   /** The sender reads no more. Unless {@link #END} came before, its stream is broken. */
   private static final int CLOSE = 6;
 
-  private static final long MAX_CREDIT = 1L << 40;
+  /** What the initiator may send before it has heard of the acceptor's window. */
+  static final long EARLY_CREDIT = TicketBudget.SMALLEST_WINDOW;
+
+  static final long MAX_CREDIT = 1L << 40;
+
+  /** A shorter write may wait for the others of an event loop's round. It is one TLS record. */
+  private static final int BULK_BYTES = 16 * 1024;
 
   final long number;
   final long firstWindow;
@@ -62,10 +68,18 @@ final class MuxStream implements Link {
     this.inbox = new Inbox(firstWindow, budget);
   }
 
-  /** Sets the initial credit, which is the other end's first window. */
-  synchronized void begin(long window) throws ProtocolException {
+  /** The first credit frame will bring the rest of the acceptor's first window. */
+  synchronized void beginAsInitiator() {
+    credit = EARLY_CREDIT;
+  }
+
+  /** Sets the credit to the initiator's first window, and grants the rest of its own. */
+  synchronized void beginAsAcceptor(long window) {
+    credit = window;
     firstCredit = window;
-    addCredit(window);
+    if (firstWindow > EARLY_CREDIT) {
+      session.sendQueue.putUrgent(CREDIT, number, firstWindow - EARLY_CREDIT);
+    }
   }
 
   private synchronized void addCredit(long more) throws ProtocolException {
@@ -73,22 +87,27 @@ final class MuxStream implements Link {
       throw new ProtocolException("the other end gave " + more + " bytes of credit");
     }
     credit += more;
+    firstCredit = firstCredit > 0 ? firstCredit : EARLY_CREDIT + more;
     writer.ring();
   }
 
-  /** Handles a control frame, on the thread that reads the shared link. */
-  void receive(int type, long value) throws ProtocolException {
+  /** Handles a control frame, on the thread that reads the link. Returns whether it has replied. */
+  boolean receive(int type, long value) throws ProtocolException {
     switch (type) {
       case CREDIT -> addCredit(value);
       case BLOCKED -> {
-        inbox.senderBlocked();
-        grant();
+        // Before that, the sender has only used up its early credit.
+        if (inbox.received() >= firstWindow) {
+          inbox.senderBlocked();
+          return grant();
+        }
       }
       case YIELD -> budget.release(inbox.reclaim(value));
       case END -> {
         if (!inbox.ended()) {
           session.sendQueue.putUrgent(END_ACK, number, 0);
           inbox.end();
+          return true;
         }
       }
       case END_ACK -> {
@@ -99,6 +118,7 @@ final class MuxStream implements Link {
       case CLOSE -> fail("the other end has closed it");
       default -> {}
     }
+    return false;
   }
 
   synchronized void fail(String reason) {
@@ -118,33 +138,46 @@ final class MuxStream implements Link {
   @Override
   public int read(ByteBuffer dst) throws IOException {
     int count = inbox.read(dst);
-    if (count == 0 && session.receive()) {
-      count = inbox.read(dst);
-    }
     if (count > 0 && grant()) {
-      session.send();
+      session.transport.sendSoon();
     }
     return count;
   }
 
   @Override
   public int write(ByteBuffer src) throws IOException {
-    int count;
-    synchronized (this) {
-      checkNotFailed();
-      count = queued ? 0 : (int) Math.min(credit, Math.min(src.remaining(), Frames.MAX_DATA_BYTES));
-      if (count == 0) {
-        return 0;
-      }
-      idle = false;
-      queued = true;
-      credit -= count;
-      session.sendQueue.putData(number, src, count, onDequeued);
-      if (credit == 0) {
-        session.sendQueue.put(BLOCKED, number, 0);
-      }
+    int count = putFrames(src);
+    if (count >= BULK_BYTES) {
+      session.transport.send();
+    } else if (count > 0) {
+      session.transport.sendSoon();
     }
-    session.send();
+    return count;
+  }
+
+  /** Puts what the transport has room for, or if that is nothing queues one frame. */
+  private synchronized int putFrames(ByteBuffer src) throws IOException {
+    checkNotFailed();
+    int wanted = queued ? 0 : (int) Math.min(credit, src.remaining());
+    if (wanted == 0) {
+      return 0;
+    }
+    int count = 0;
+    for (int length = 1; length > 0 && count < wanted; count += length) {
+      length =
+          session.sendQueue.tryPutData(
+              number, src, Math.min(wanted - count, Frames.MAX_DATA_BYTES));
+    }
+    if (count == 0) {
+      count = Math.min(wanted, Frames.MAX_DATA_BYTES);
+      queued = true;
+      session.sendQueue.queueData(number, src, count, onDequeued);
+    }
+    idle = false;
+    credit -= count;
+    if (credit == 0) {
+      session.sendQueue.put(BLOCKED, number, 0);
+    }
     return count;
   }
 
@@ -155,14 +188,14 @@ final class MuxStream implements Link {
 
   /** Returns the extra credit of an idle stream, so that the other end can give it to busy ones. */
   synchronized void returnCreditIfIdle() {
-    if (idle && credit > firstCredit && failure == null) {
+    if (idle && firstCredit > 0 && credit > firstCredit && failure == null) {
       session.sendQueue.put(YIELD, number, credit - firstCredit);
       credit = firstCredit;
     }
     idle = true;
   }
 
-  /** The session's own threads send what is left. */
+  /** The transport sends what is left. */
   @Override
   public boolean flush() {
     return true;
@@ -171,7 +204,7 @@ final class MuxStream implements Link {
   @Override
   public void closeWrite() {
     session.sendQueue.put(END, number, 0);
-    session.send();
+    session.transport.sendSoon();
   }
 
   @Override
@@ -195,6 +228,7 @@ final class MuxStream implements Link {
 
   @Override
   public boolean ready(Direction direction, Watch watch) {
+    session.transport.awaitedBy(watch);
     if (direction == Direction.READ) {
       return inbox.ready(watch);
     }
@@ -210,7 +244,7 @@ final class MuxStream implements Link {
       session.remove(this);
       budget.close(inbox.shut());
       session.sendQueue.put(CLOSE, number, 0);
-      session.send();
+      session.transport.sendSoon();
     }
   }
 }

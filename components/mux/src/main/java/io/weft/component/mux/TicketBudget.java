@@ -11,7 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** One ticket's share of the memory for the receive windows of a node's streams. */
 record TicketBudget(TicketBudget.Pool pool, String ticket) implements Inbox.WindowBudget {
-  private static final long SMALLEST_WINDOW = 4 * 1024;
+  static final long SMALLEST_WINDOW = 4 * 1024;
   private static final long FIRST_WINDOW = 256 * 1024;
 
   /**

@@ -3,21 +3,26 @@ package io.weft.component.mux;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
 
 class MuxSessionTest {
   private static final long MEMORY = 4 << 20;
@@ -35,10 +40,8 @@ class MuxSessionTest {
     try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
         MemoryLink _ = pair.getFirst()) {
       for (int number = 0, streams = 2 + random.nextInt(6); number < streams; number++) {
-        MuxStream one = near.add(number, budget);
-        MuxStream other = far.add(number, budget);
-        one.begin(other.firstWindow);
-        other.begin(one.firstWindow);
+        MuxStream one = near.open(budget);
+        MuxStream other = far.accept(one.number, one.firstWindow, budget);
         links.addAll(List.of(new BlockingLink(one, "near"), new BlockingLink(other, "far")));
       }
       Future<?> stalled =
@@ -62,6 +65,56 @@ class MuxSessionTest {
       }
     }
     assertEquals(0, budget.used());
+  }
+
+  @Property(seed = "1", tries = 20)
+  void aMessageOpensItsStreamBeforeTheBytesThatWereSentBehindIt(@ForAll long seed)
+      throws Exception {
+    List<MemoryLink> pair = MemoryLink.pair(seed);
+    TicketBudget budget = new TicketBudget(MEMORY * 64);
+    MuxSession near = MuxSession.start(pair.getFirst());
+    MuxSession far = MuxSession.start(pair.getLast());
+    BlockingQueue<MuxStream> accepted = new LinkedBlockingQueue<>();
+    far.receiveWith(
+        message -> {
+          ByteBuffer fields = ByteBuffer.wrap(message);
+          try {
+            accepted.add(far.accept(fields.getLong(), fields.getLong(), budget));
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        });
+    Random random = new Random(seed);
+    byte[] early = new byte[(int) MuxStream.EARLY_CREDIT];
+    random.nextBytes(early);
+    try (MemoryLink _ = pair.getFirst()) {
+      for (int i = 0; i < 20; i++) {
+        MuxStream stream = near.open(budget);
+        ByteBuffer message = ByteBuffer.allocate(16 + random.nextInt(32_000));
+        near.send(message.putLong(stream.number).putLong(stream.firstWindow).array());
+        write(new BlockingLink(stream, "near"), early, seed);
+      }
+
+      for (int i = 0; i < 20; i++) {
+        expect(new BlockingLink(accepted.poll(30, TimeUnit.SECONDS), "far"), early);
+      }
+    }
+  }
+
+  @Test
+  void messagesForALinkThatIsNotReadAreRefusedAtALimit() {
+    MuxSession session = new MuxSession(MemoryLink.pair(1).getFirst());
+    try {
+      assertThrows(
+          IOException.class,
+          () -> {
+            for (int i = 0; i < 1000; i++) {
+              session.send(new byte[MuxSession.MAX_MESSAGE_BYTES]);
+            }
+          });
+    } finally {
+      session.ended(null);
+    }
   }
 
   private static boolean write(BlockingLink link, byte[] bytes, long seed) throws IOException {

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Runs a {@link StripedStream} on one link for each lane. It fails when the last lane does. */
 final class StripedLink extends ReliableLink<StripedStream> {
   private static final Duration TICK = Duration.ofMillis(10);
+  private static final int BYTES_PER_WRITE = 128 * 1024;
 
   // Changed under this.
   private final List<LaneEnd> lanes = new CopyOnWriteArrayList<>();
@@ -95,7 +96,7 @@ final class StripedLink extends ReliableLink<StripedStream> {
     private final Wire wire;
 
     LaneEnd(int number, Link link) {
-      super(stream.newLane(number));
+      super(stream.newLane(number), BYTES_PER_WRITE);
       this.bit = 1L << number;
       this.wire = new Wire("parallel", link, this);
     }

@@ -1,9 +1,12 @@
 package io.weft.component.resume;
 
 import io.weft.internal.stream.ReliableStream;
+import io.weft.support.flow.FrameTransport;
 import io.weft.support.flow.Frames;
+import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One end of the resume protocol: a reliable stream that is sent in order on one path at a time.
@@ -15,12 +18,66 @@ final class ResumableStream extends ReliableStream {
   static final int FIRST_WINDOW_BYTES = 256 * 1024;
 
   /** The most unsent bytes. More would only delay the other streams of a multiplexer above. */
-  private static final int BACKLOG_BYTES = 128 * 1024;
+  static final int BACKLOG_BYTES = (239 << 10) + 256;
 
+  /** Acknowledging this often keeps the peer's replay buffer small, whatever the window. */
+  private static final long BYTES_PER_ACKNOWLEDGEMENT = 1 << 20;
+
+  private final long bytesPerAcknowledgement;
   private PathChannel latest = new PathChannel();
+
+  /** Orders the input, since an old path may still be read beside the new. Taken before this. */
+  private final Object input = new Object();
+
+  // Changed under input.
+  private volatile FrameTransport.@Nullable Client client;
+  private boolean clientFailed;
 
   ResumableStream(long bufferBytes) {
     super(FIRST_WINDOW_BYTES, bufferBytes);
+    bytesPerAcknowledgement = Math.min(BYTES_PER_ACKNOWLEDGEMENT, bufferBytes / 4);
+  }
+
+  /**
+   * Passes the unread bytes to {@code reader}, and from now on all input, in place of the inbox.
+   */
+  void deliverTo(FrameTransport.Client reader) throws IOException {
+    synchronized (input) {
+      client = reader;
+      ByteBuffer unread = ByteBuffer.allocate(4096);
+      while (inbox.read(unread.clear()) > 0) {
+        deliver(reader, unread.flip());
+      }
+      inbox.maximizeWindow();
+    }
+  }
+
+  /** The bytes count as received, so after any failure the client's input would have a gap. */
+  private void deliver(FrameTransport.Client reader, ByteBuffer bytes) throws IOException {
+    if (clientFailed) {
+      throw new ProtocolException("the layer above has lost some of its input");
+    }
+    clientFailed = true;
+    try {
+      reader.received(bytes);
+    } catch (RuntimeException | OutOfMemoryError e) {
+      throw new ProtocolException("the layer above has lost some of its input: " + e);
+    }
+    clientFailed = false;
+  }
+
+  /** As {@link FrameTransport#room}. */
+  synchronized int room() {
+    return failed() ? 0 : schedule(Integer.MAX_VALUE);
+  }
+
+  /** As {@link FrameTransport#put}. */
+  synchronized void put(ByteBuffer head, ByteBuffer body, int count) {
+    if (failed()) {
+      body.position(body.position() + count);
+    } else {
+      append(head, body, count);
+    }
   }
 
   /** Returns the channel for a new path, which replaces the previous one. */
@@ -61,7 +118,7 @@ final class ResumableStream extends ReliableStream {
         if (failed()) {
           return;
         }
-        if (isStatusDue()) {
+        if (isStatusDue() || (sent < written() && unacknowledgedInput() > 0)) {
           statusDue = false;
           putStatus(dst);
         }
@@ -89,7 +146,7 @@ final class ResumableStream extends ReliableStream {
     boolean isStatusDue() {
       synchronized (ResumableStream.this) {
         inbox.grant();
-        return statusDue || hasNewCredit();
+        return statusDue || hasNewCredit() || unacknowledgedInput() >= bytesPerAcknowledgement;
       }
     }
 
@@ -101,14 +158,22 @@ final class ResumableStream extends ReliableStream {
     }
 
     @Override
-    public void data(long offset, int before, ByteBuffer piece) throws ProtocolException {
-      synchronized (ResumableStream.this) {
+    public void data(long offset, int before, ByteBuffer piece) throws IOException {
+      synchronized (input) {
         long duplicates = inbox.received() - offset - before;
         if (offset < 0 || duplicates < 0) {
           throw new ProtocolException("the other end left a gap in the stream");
         }
-        if (duplicates < piece.remaining()) {
-          inbox.put(piece.position(piece.position() + (int) duplicates));
+        if (duplicates >= piece.remaining()) {
+          return;
+        }
+        piece.position(piece.position() + (int) duplicates);
+        FrameTransport.Client reader = client;
+        if (reader == null) {
+          inbox.put(piece);
+        } else {
+          inbox.bypass(piece.remaining());
+          deliver(reader, piece);
         }
       }
     }
@@ -119,7 +184,7 @@ final class ResumableStream extends ReliableStream {
         switch (type) {
           case STATUS -> acknowledge(first, second);
           case END -> {
-            if (first != inbox.received()) {
+            if (first != inbox.received() || client != null) {
               throw new ProtocolException("the other end ended the stream at the wrong offset");
             }
             inbox.end();

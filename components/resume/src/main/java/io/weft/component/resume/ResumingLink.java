@@ -1,12 +1,16 @@
 package io.weft.component.resume;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.stream.ReliableLink;
 import io.weft.internal.text.Text;
 import io.weft.spi.Link;
 import io.weft.spi.Paths;
+import io.weft.spi.Watch;
+import io.weft.support.flow.FrameTransport;
 import io.weft.support.flow.Wire;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -17,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Runs a {@link ResumableStream} on the paths that the runtime finds. It sends keep-alives, reports
  * a silent path so that the runtime looks for another, and fails the stream at the timeout.
  */
-final class ResumingLink extends ReliableLink<ResumableStream> {
+final class ResumingLink extends ReliableLink<ResumableStream> implements FrameTransport.Provider {
   /** Time is counted in ticks, so that a pause of this process is not taken for silence. */
   private static final Duration TICK = Duration.ofMillis(500);
 
@@ -42,6 +46,7 @@ final class ResumingLink extends ReliableLink<ResumableStream> {
   // Changed under this.
   private volatile @Nullable PathEnd current;
   private volatile boolean closed;
+  private volatile @Nullable SharedTransport shared;
 
   ResumingLink(Paths paths, ResumableStream stream, Duration timeout) {
     super(stream);
@@ -92,12 +97,17 @@ final class ResumingLink extends ReliableLink<ResumableStream> {
 
   private void end(String reason, Consumer<Wire> closing) {
     PathEnd last;
+    SharedTransport above;
     synchronized (this) {
+      stream.fail(reason);
+      above = closed ? null : shared;
       closed = true;
       last = current;
       current = null;
     }
-    stream.fail(reason);
+    if (above != null) {
+      above.reportEnd();
+    }
     if (last != null) {
       closing.accept(last.wire);
     }
@@ -118,6 +128,19 @@ final class ResumingLink extends ReliableLink<ResumableStream> {
     return path != null && path.wire.receive();
   }
 
+  @Override
+  protected void awaitedBy(Watch watch) {
+    PathEnd path = current;
+    if (path != null) {
+      path.wire.awaitedBy(watch);
+    }
+  }
+
+  @Override
+  public FrameTransport transport(Link outer, FrameTransport.Client client) {
+    return new SharedTransport(outer, client);
+  }
+
   /**
    * An abandoned path is aborted, so an orderly close of a path means that the stream is closed.
    */
@@ -125,6 +148,87 @@ final class ResumingLink extends ReliableLink<ResumableStream> {
   public void close() {
     end("it is closed", Wire::finish);
     stream.inbox.shut();
+  }
+
+  /** Serves a multiplexer, whose frames are parsed on the thread that reads the path. */
+  private final class SharedTransport implements FrameTransport {
+    private final Link outer;
+    private final Client client;
+
+    SharedTransport(Link outer, Client client) {
+      this.outer = outer;
+      this.client = client;
+    }
+
+    @Override
+    public void start() {
+      synchronized (ResumingLink.this) {
+        shared = this;
+        if (closed) {
+          reportEnd();
+          return;
+        }
+      }
+      try {
+        stream.deliverTo(client);
+        send();
+      } catch (IOException e) {
+        Threads.startVirtual("weft-resume-end", () -> end(Text.reason(e), Wire::close));
+      }
+    }
+
+    /** A read of the outer link throws the runtime's reason, if the runtime has closed it. */
+    void reportEnd() {
+      Threads.startVirtual(
+          "weft-resume-end",
+          () -> {
+            IOException failure = null;
+            try {
+              outer.read(ByteBuffer.allocate(1));
+            } catch (IOException e) {
+              failure = e;
+            }
+            client.ended(failure);
+          });
+    }
+
+    @Override
+    public int room() {
+      return stream.room();
+    }
+
+    @Override
+    public void put(ByteBuffer head, ByteBuffer body, int count) {
+      stream.put(head, body, count);
+    }
+
+    @Override
+    public void send() {
+      ResumingLink.this.send();
+    }
+
+    @Override
+    public void sendSoon() {
+      PathEnd path = current;
+      if (path != null) {
+        path.wire.sendSoon();
+      }
+    }
+
+    @Override
+    public boolean receive() {
+      return ResumingLink.this.receive();
+    }
+
+    @Override
+    public void awaitedBy(Watch watch) {
+      ResumingLink.this.awaitedBy(watch);
+    }
+
+    @Override
+    public void close() {
+      outer.close();
+    }
   }
 
   /** Connects the stream to one path, and detects when that path is silent or broken. */
@@ -137,7 +241,7 @@ final class ResumingLink extends ReliableLink<ResumableStream> {
     private boolean stalled;
 
     PathEnd(Link link) {
-      super(stream.newChannel());
+      super(stream.newChannel(), ResumableStream.BACKLOG_BYTES);
       this.link = link;
       this.wire = new Wire("resume", link, this);
     }
@@ -147,6 +251,15 @@ final class ResumingLink extends ReliableLink<ResumableStream> {
         stalled = true;
         paths.report(link, false);
       }
+    }
+
+    @Override
+    public @Nullable ByteBuffer outgoing() {
+      SharedTransport above = shared;
+      if (above != null) {
+        above.client.refill();
+      }
+      return super.outgoing();
     }
 
     @Override
@@ -160,7 +273,8 @@ final class ResumingLink extends ReliableLink<ResumableStream> {
         }
         pathSilentTicks = 0;
       }
-      return channel.isStatusDue();
+      SharedTransport above = shared;
+      return channel.isStatusDue() || (above != null && above.client.awaitsRoom());
     }
 
     @Override

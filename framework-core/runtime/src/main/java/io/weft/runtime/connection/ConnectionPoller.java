@@ -36,6 +36,11 @@ public final class ConnectionPoller<T> implements Poller<T> {
   }
 
   @Override
+  public void dedicate() {
+    poller.dedicate();
+  }
+
+  @Override
   public void wakeup() {
     poller.wakeup();
   }

@@ -42,6 +42,14 @@ public final class ByteQueue {
     }
   }
 
+  /** Removes bytes from the end, so that {@code newSize} are left. It undoes a failed put. */
+  public void truncate(long newSize) {
+    size = newSize;
+    while (chunks.size() > Math.ceilDiv(head + size, CHUNK_BYTES)) {
+      CHUNK_POOL.give(chunks.removeLast());
+    }
+  }
+
   public void drop(long count) {
     size -= count;
     int emptied = size == 0 ? chunks.size() : (int) ((head + count) / CHUNK_BYTES);

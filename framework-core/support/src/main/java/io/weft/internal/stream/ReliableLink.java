@@ -25,6 +25,9 @@ public abstract class ReliableLink<S extends ReliableStream> implements Link {
     return false;
   }
 
+  /** Tells the wires who waits for them, as {@link Wire#awaitedBy} does. */
+  protected void awaitedBy(Watch watch) {}
+
   @Override
   public final int read(ByteBuffer dst) throws IOException {
     int count = stream.inbox.read(dst);
@@ -70,6 +73,7 @@ public abstract class ReliableLink<S extends ReliableStream> implements Link {
 
   @Override
   public final boolean ready(Direction direction, Watch watch) {
+    awaitedBy(watch);
     if (direction == Direction.READ) {
       return stream.inbox.ready(watch);
     }
@@ -78,27 +82,34 @@ public abstract class ReliableLink<S extends ReliableStream> implements Link {
   }
 
   /** Connects a channel of the stream to a {@link Wire}. */
-  protected abstract static class ChannelEnd<C extends ReliableStream.Channel> implements Wire.End {
+  protected abstract static class ChannelEnd<C extends ReliableStream.Channel>
+      implements Wire.End, Frames.Handler {
     private static final int SMALL_BUFFER_BYTES = 2 * 1024;
     private static final int MAX_SMALL_DATA_BYTES = SMALL_BUFFER_BYTES - 5 * Frames.HEADER_BYTES;
 
-    /** Holds a backlog of 128 KiB with its headers. Only a channel with bulk data allocates it. */
-    private static final int BULK_BUFFER_BYTES = 129 * 1024;
-
     protected final C channel;
+    private final int bulkBufferBytes;
+    private final Frames frames = new Frames();
     private ByteBuffer out = ByteBuffer.allocate(SMALL_BUFFER_BYTES);
 
-    protected ChannelEnd(C channel) {
+    /** Only a channel with bulk data allocates a buffer for {@code backlogBytes} and headers. */
+    protected ChannelEnd(C channel, int backlogBytes) {
+      this.bulkBufferBytes = backlogBytes + 1024;
       this.channel = channel;
     }
 
     @Override
-    public final @Nullable ByteBuffer outgoing() {
-      if (out.capacity() < BULK_BUFFER_BYTES && channel.unsent() > MAX_SMALL_DATA_BYTES) {
-        out = ByteBuffer.allocate(BULK_BUFFER_BYTES);
+    public @Nullable ByteBuffer outgoing() {
+      if (out.capacity() < bulkBufferBytes && channel.unsent() > MAX_SMALL_DATA_BYTES) {
+        out = ByteBuffer.allocate(bulkBufferBytes);
       }
       channel.fill(out.clear());
       return out.flip().hasRemaining() ? out : null;
+    }
+
+    @Override
+    public final void received(ByteBuffer bytes) throws IOException {
+      frames.split(bytes, this);
     }
 
     @Override
@@ -112,7 +123,7 @@ public abstract class ReliableLink<S extends ReliableStream> implements Link {
     }
 
     @Override
-    public final void dataEnded(int length) {
+    public final void dataEnded(int length) throws IOException {
       channel.dataEnded(length);
     }
   }

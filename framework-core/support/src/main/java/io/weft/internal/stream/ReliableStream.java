@@ -77,6 +77,18 @@ public abstract class ReliableStream {
     return count;
   }
 
+  /** Adds all of {@code head} and {@code count} bytes of {@code body}, or throws and adds none. */
+  protected final void append(ByteBuffer head, ByteBuffer body, int count) {
+    int total = head.remaining() + count;
+    try {
+      sendBuffer.put(head, head.remaining());
+      sendBuffer.put(body, count);
+      written += total;
+    } finally {
+      sendBuffer.truncate(written - acknowledged);
+    }
+  }
+
   /** Returns whether {@link #write} would make progress or throw. */
   public final synchronized boolean writable() {
     return failure != null || canSchedule();
@@ -162,6 +174,7 @@ public abstract class ReliableStream {
   /** The stream's state on one link. It writes and handles that link's frames. */
   public abstract class Channel implements Frames.Handler {
     private long advertisedLimit = firstWindow;
+    private long advertisedReceived;
     private long blockedSent;
     private boolean endSent;
 
@@ -176,9 +189,15 @@ public abstract class ReliableStream {
       return inbox.limit() > advertisedLimit;
     }
 
+    /** Returns how many bytes have arrived since this channel's last status. */
+    protected final long unacknowledgedInput() {
+      return inbox.received() - advertisedReceived;
+    }
+
     protected final void putStatus(ByteBuffer dst) {
       advertisedLimit = inbox.limit();
-      Frames.put(dst, STATUS, inbox.received() + (inbox.ended() ? 1 : 0), advertisedLimit);
+      advertisedReceived = inbox.received();
+      Frames.put(dst, STATUS, advertisedReceived + (inbox.ended() ? 1 : 0), advertisedLimit);
     }
 
     /** Adds a data frame, whose bytes must not have been released. */

@@ -28,9 +28,10 @@ public final class Frames {
     void data(long first, int before, ByteBuffer piece) throws IOException;
 
     /** Is called when the last piece has completed a data frame of that many bytes. */
-    default void dataEnded(int length) {}
+    default void dataEnded(int length) throws IOException {}
   }
 
+  private final ByteBuffer partialHeader = ByteBuffer.allocate(HEADER_BYTES);
   private long dataFirst;
   private int dataBytes;
   private int dataDone;
@@ -40,9 +41,9 @@ public final class Frames {
     return dst.put((byte) type).putLong(first).putLong(second);
   }
 
-  /** Consumes all of {@code src}, except for an incomplete header at its end. */
+  /** Consumes all of {@code src}, which may end anywhere in a frame. */
   public void split(ByteBuffer src, Handler handler) throws IOException {
-    while (src.remaining() >= (dataDone < dataBytes ? 1 : HEADER_BYTES)) {
+    while (src.hasRemaining()) {
       if (dataDone < dataBytes) {
         int limit = src.limit();
         int count = Math.min(dataBytes - dataDone, src.remaining());
@@ -53,13 +54,19 @@ public final class Frames {
         if (dataDone == dataBytes) {
           handler.dataEnded(dataBytes);
         }
-      } else {
-        begin(src.get(), src.getLong(), src.getLong(), handler);
+      } else if (partialHeader.position() == 0 && src.remaining() >= HEADER_BYTES) {
+        begin(src, handler);
+      } else if (!partialHeader.put(src.get()).hasRemaining()) {
+        begin(partialHeader.flip(), handler);
+        partialHeader.clear();
       }
     }
   }
 
-  private void begin(int type, long first, long second, Handler handler) throws IOException {
+  private void begin(ByteBuffer header, Handler handler) throws IOException {
+    int type = header.get();
+    long first = header.getLong();
+    long second = header.getLong();
     if (type != DATA) {
       handler.frame(type, first, second);
     } else if (second < 1 || second > MAX_DATA_BYTES) {

@@ -67,14 +67,26 @@ public final class Inbox {
 
   /** Adds all of {@code src}. */
   public synchronized void put(ByteBuffer src) throws ProtocolException {
-    if (ended || src.remaining() > limit - received) {
-      throw new ProtocolException("the other end sent beyond its credit, or after its end");
-    }
-    received += src.remaining();
-    creditWait.arrived();
+    bypass(src.remaining());
     if (!shut) {
       bytes.put(src, src.remaining());
       wakeReader();
+    }
+  }
+
+  /** Counts bytes as received and read, for a caller that passes them on itself. */
+  public synchronized void bypass(int count) throws ProtocolException {
+    if (ended || count > limit - received) {
+      throw new ProtocolException("the other end sent beyond its credit, or after its end");
+    }
+    received += count;
+    creditWait.arrived();
+  }
+
+  /** Grows the window as far as the budget allows, which costs nothing while it is bypassed. */
+  public synchronized void maximizeWindow() {
+    for (long step; (step = budget.grow(window)) > 0; ) {
+      window += step;
     }
   }
 

@@ -1,4 +1,4 @@
-/** Frames, queues and credit, for layers that read the link below on a thread of their own. */
+/** Frames, queues and credit, for layers that read the link below continuously. */
 @NullMarked
 package io.weft.support.flow;
 

@@ -38,9 +38,9 @@ public final class BlockingLink implements Closeable {
   private static final long FIRST_PAUSE_NANOS = 100_000;
   private static final long LONGEST_PAUSE_NANOS = 50_000_000;
 
-  private final LinkState state;
-  private final ReadDirection reader;
-  private final WriteDirection writer;
+  final LinkState state;
+  final ReadDirection reader;
+  final WriteDirection writer;
 
   private final CompletableFuture<Boolean> released = new CompletableFuture<>();
   private volatile boolean releasing;
@@ -289,6 +289,15 @@ public final class BlockingLink implements Closeable {
     BorrowedLink lent = new BorrowedLink(reader, writer, this::close);
     released.thenRun(lent::wakeBorrower);
     return lent;
+  }
+
+  /**
+   * Returns the link inside one that was {@linkplain #lend lent}, if it has that type. Calls on it
+   * pass no lock and may come after the close, so the type must allow both.
+   */
+  public static <T> Optional<T> unwrap(Link lent, Class<T> type) {
+    Link inner = lent instanceof BorrowedLink borrowed ? borrowed.inner() : lent;
+    return Optional.ofNullable(inner).filter(type::isInstance).map(type::cast);
   }
 
   private Optional<Link> release(Consumer<Link> disposal) {

@@ -26,6 +26,11 @@ final class BorrowedLink implements Link {
     this.onClose = onClose;
   }
 
+  /** Returns null once the owner has closed it, though not at once. */
+  @Nullable Link inner() {
+    return reader.state.link;
+  }
+
   /** A selector does not wake when its channel is closed. */
   void wakeBorrower() {
     Stream.of(readerWatch, writerWatch).filter(Objects::nonNull).forEach(Watch::wake);

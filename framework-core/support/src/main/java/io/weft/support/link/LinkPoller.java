@@ -15,11 +15,14 @@ import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.SequencedSet;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Waits for many links at once, as {@link Poller} describes.
@@ -37,6 +40,9 @@ public final class LinkPoller<T> implements Closeable {
   /** A socket is seen only by a select, so a link that is always ready must not delay it long. */
   private static final int ROUNDS_PER_SELECT_WITH_SOCKETS = 3;
 
+  /** Enough for a message to reach its stream, and for the answer to be written. */
+  private static final int MAX_POLLS_DEFERRED = 3;
+
   /** Answers as {@link io.weft.spi.Link#ready} does for one direction, and never throws. */
   private interface Readiness {
     boolean ready(Watch watch);
@@ -48,6 +54,7 @@ public final class LinkPoller<T> implements Closeable {
   private volatile int roundsPerSelect = ROUNDS_PER_SELECT;
   private volatile boolean wokenUp;
   private volatile boolean closed;
+  private volatile @Nullable Loop loop;
 
   /** Entries that become active in the next round. Guarded by itself. */
   private final ArrayDeque<Entry> activating = new ArrayDeque<>();
@@ -74,7 +81,11 @@ public final class LinkPoller<T> implements Closeable {
   }
 
   Poller.Key register(LinkState state, LinkDirection reader, LinkDirection writer, T attachment) {
-    LinkEntry entry = new LinkEntry(state, reader, writer, attachment);
+    return add(new LinkEntry(state, reader, writer, attachment));
+  }
+
+  private LinkEntry add(LinkEntry entry) {
+    LinkState state = entry.state;
     if (!state.observer.compareAndSet(null, entry)) {
       throw new IllegalStateException("the connection is registered with a poller already");
     }
@@ -107,8 +118,23 @@ public final class LinkPoller<T> implements Closeable {
     };
   }
 
+  /** As {@link Poller#dedicate}. */
+  public synchronized void dedicate() {
+    if (loop == null) {
+      loop = new Loop();
+    }
+  }
+
+  static @Nullable EventLoop loopOf(Watch watch) {
+    return watch instanceof LoopWatch polled ? polled.loop() : null;
+  }
+
   /** As {@link Poller#poll}. */
   public int poll(Duration timeout, Poller.Handler<T> handler) throws IOException {
+    Loop dedicated = loop;
+    if (dedicated != null) {
+      dedicated.beginPoll();
+    }
     spinner.reset();
     boolean started = false;
     long startNanos = 0;
@@ -122,6 +148,9 @@ public final class LinkPoller<T> implements Closeable {
         parker.pollChannels();
       }
       int ready = round(sleeping, handler);
+      if (ready == 0 && dedicated != null) {
+        dedicated.runDeferred();
+      }
       if (ready == 0 && !timeout.isPositive()) {
         // That round may have been the first to name a channel.
         parker.pollChannels();
@@ -174,7 +203,7 @@ public final class LinkPoller<T> implements Closeable {
       if (!idle) {
         entry.idleRounds = 0;
         ready++;
-        handler.ready(entry.attachment, readable, writable);
+        entry.report(handler, readable, writable);
       }
     }
     return ready;
@@ -205,8 +234,54 @@ public final class LinkPoller<T> implements Closeable {
     parker.close();
   }
 
+  private interface LoopWatch extends Watch {
+    @Nullable EventLoop loop();
+  }
+
+  private final class Loop implements EventLoop {
+    private volatile @Nullable Thread thread;
+
+    // For the polling thread.
+    private final SequencedSet<Runnable> deferred = new LinkedHashSet<>();
+    private int pollsDeferred;
+
+    void beginPoll() {
+      if (!Thread.currentThread().equals(thread)) {
+        thread = Thread.currentThread();
+      }
+      if (!deferred.isEmpty() && ++pollsDeferred >= MAX_POLLS_DEFERRED) {
+        runDeferred();
+      }
+    }
+
+    void runDeferred() {
+      pollsDeferred = 0;
+      while (!deferred.isEmpty()) {
+        deferred.removeFirst().run();
+      }
+    }
+
+    @Override
+    public boolean defer(Runnable task) {
+      boolean possible = Thread.currentThread().equals(thread) && !closed;
+      if (possible) {
+        deferred.add(task);
+      }
+      return possible;
+    }
+
+    @Override
+    public Poller.Key register(BlockingLink link, Client client) {
+      LinkEntry entry = add(new ClientEntry(link, client));
+      if (closed) {
+        entry.cancel();
+      }
+      return entry;
+    }
+  }
+
   private abstract class Entry implements Poller.Key {
-    final T attachment;
+    final @Nullable T attachment;
     final DirectionWatch reader;
     final DirectionWatch writer;
 
@@ -216,7 +291,7 @@ public final class LinkPoller<T> implements Closeable {
     volatile boolean cancelled;
     int idleRounds;
 
-    Entry(Readiness reader, Readiness writer, T attachment) {
+    Entry(Readiness reader, Readiness writer, @Nullable T attachment) {
       this.reader = new DirectionWatch(reader);
       this.writer = new DirectionWatch(writer);
       this.attachment = attachment;
@@ -226,6 +301,11 @@ public final class LinkPoller<T> implements Closeable {
     abstract boolean inUse();
 
     abstract void unregister();
+
+    @SuppressWarnings("NullAway") // Only a client's entry lacks what the caller attached.
+    void report(Poller.Handler<T> handler, boolean readable, boolean writable) throws IOException {
+      handler.ready(attachment, readable, writable);
+    }
 
     boolean live() {
       return !cancelled && inUse();
@@ -255,7 +335,7 @@ public final class LinkPoller<T> implements Closeable {
       activate();
     }
 
-    private final class DirectionWatch implements Watch {
+    private final class DirectionWatch implements LoopWatch {
       final Readiness direction;
       volatile boolean wanted;
       volatile boolean woken;
@@ -275,6 +355,11 @@ public final class LinkPoller<T> implements Closeable {
         }
         arming = arm;
         return direction.ready(this);
+      }
+
+      @Override
+      public @Nullable EventLoop loop() {
+        return loop;
       }
 
       @Override
@@ -301,10 +386,10 @@ public final class LinkPoller<T> implements Closeable {
     }
   }
 
-  private final class LinkEntry extends Entry implements LinkState.Observer {
+  private class LinkEntry extends Entry implements LinkState.Observer {
     private final LinkState state;
 
-    LinkEntry(LinkState state, LinkDirection reader, LinkDirection writer, T attachment) {
+    LinkEntry(LinkState state, LinkDirection reader, LinkDirection writer, @Nullable T attachment) {
       super(reader::ready, writer::ready, attachment);
       this.state = state;
     }
@@ -331,6 +416,26 @@ public final class LinkPoller<T> implements Closeable {
     public void closed() {
       entries.remove(this);
       activate();
+    }
+  }
+
+  private final class ClientEntry extends LinkEntry {
+    private final EventLoop.Client client;
+
+    ClientEntry(BlockingLink link, EventLoop.Client client) {
+      super(link.state, link.reader, link.writer, null);
+      this.client = client;
+    }
+
+    @Override
+    void report(Poller.Handler<T> handler, boolean readable, boolean writable) {
+      client.ready(readable, writable);
+    }
+
+    @Override
+    void unregister() {
+      super.unregister();
+      client.cancelled();
     }
   }
 

@@ -45,6 +45,22 @@ final class AutoRules {
     return expanded.get(indexFor(request));
   }
 
+  /**
+   * Returns the request's stacks with those last that its rule also has under more layers, as it
+   * has {@code tls/tcp} under {@code mux/resume}.
+   */
+  List<Assembly> preferringShared(StackRequest request) {
+    List<Assembly> all = ruleFor(request).stacks();
+    List<Assembly> first = new ArrayList<>();
+    List<Assembly> last = new ArrayList<>();
+    for (Assembly stack : all) {
+      String end = "/" + stack;
+      (all.stream().anyMatch(other -> other.toString().endsWith(end)) ? last : first).add(stack);
+    }
+    first.addAll(last);
+    return first;
+  }
+
   /** Returns whether the request's rule has that driver alone as a stack, as it has the fabrics. */
   boolean namesBare(StackRequest request, Assembly.Layer driver) {
     return ruleFor(request).namesWithMedium(new Assembly(List.of(driver)));

@@ -108,10 +108,24 @@ public final class StackPolicy {
   /** Returns the stacks to try, in order and with no repeats. It asks no catalog. */
   public List<Assembly> candidates(StackRequest request) {
     int match = firstMatch(request);
-    if (above == null) {
-      return candidates.get(autoRules.indexFor(request)).get(match);
-    }
-    List<Assembly> auto = above.candidates(request);
+    return above == null
+        ? candidates.get(autoRules.indexFor(request)).get(match)
+        : expand(match, above.candidates(request));
+  }
+
+  /**
+   * Returns the same stacks for a caller that opens many connections. Within {@code auto}, those
+   * that are also offered under a shared link come last.
+   */
+  public List<Assembly> candidatesPreferringShared(StackRequest request) {
+    return expand(
+        firstMatch(request),
+        above == null
+            ? autoRules.preferringShared(request)
+            : above.candidatesPreferringShared(request));
+  }
+
+  private List<Assembly> expand(int match, List<Assembly> auto) {
     return match < rules.size() ? rules.get(match).expand(auto) : auto;
   }
 
@@ -232,7 +246,8 @@ public final class StackPolicy {
     return StackRule.firstMatch(rules, request, self.site());
   }
 
-  private boolean isPrivate(Assembly assembly) {
+  /** Returns whether a stack encrypts, or stays on the host. */
+  public boolean isPrivate(Assembly assembly) {
     for (Assembly.Layer layer : assembly.layers()) {
       Descriptor found = catalog.find(layer.component()).orElse(null);
       if (found != null

@@ -138,7 +138,8 @@ public interface Connection extends ByteChannel {
    * that was written, whether or not its application has read it yet. It is false after {@link
    * #abort}, or if the peer closes or dies first, or makes no progress for 30 seconds plus the
    * patience of {@code resume}. Calling this takes over the duty to report a failure that comes
-   * before {@link Node#close} is called.
+   * before {@link Node#close} is called. What depends on the future may run on a thread that serves
+   * other connections, and must not block.
    */
   CompletableFuture<Boolean> delivered();
 }

@@ -7,6 +7,7 @@ import java.net.SocketTimeoutException;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /** A service on which a node accepts connections. Up to 1024 of them wait to be accepted. */
 public interface Listener extends Closeable {
@@ -31,6 +32,12 @@ public interface Listener extends Closeable {
 
   /** Accepts in the background. Cancelling the future stops the wait. */
   CompletableFuture<Connection> acceptAsync();
+
+  /**
+   * Passes the connections that wait, and all later ones, to {@code handler} in place of {@link
+   * #accept}. It runs on the node's own threads, so it must neither block nor throw.
+   */
+  void acceptWith(Consumer<Connection> handler);
 
   /** Stops accepting, and aborts the connections that wait. Accepted ones stay open. */
   @Override

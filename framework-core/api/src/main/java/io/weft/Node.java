@@ -75,6 +75,13 @@ public interface Node extends Closeable {
   CompletableFuture<Connection> connectAsync(String node, String service, ConnectOptions options);
 
   /**
+   * Connects without blocking, so that the first bytes need not wait for the peer's answer. That is
+   * possible while the shared link of an earlier connection to that service, with such options, is
+   * open. Otherwise this returns nothing, and the caller uses {@link #connect}.
+   */
+  Optional<EarlyConnection> connectEarly(String node, String service, ConnectOptions options);
+
+  /**
    * Tries every assembly that the rules offer for a service, and reports on each. The service sees
    * no connection. It takes up to 5 seconds if a candidate gets no answer.
    *

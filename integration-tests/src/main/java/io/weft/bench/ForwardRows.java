@@ -160,8 +160,8 @@ final class ForwardRows implements Row.Probe {
         5212,
         List.of(
             start(stage, grid, far, expose),
-            start(stage, grid, near, "forward 5211 far.east:echo --wait=30s"),
-            start(stage, grid, near, "forward 5212 far.east:http --wait=30s")));
+            start(stage, grid, near, "forward 5211 far.east:echo"),
+            start(stage, grid, near, "forward 5212 far.east:http")));
   }
 
   private static long start(BenchEnvironment stage, LabGrid grid, LabHost host, String arguments)

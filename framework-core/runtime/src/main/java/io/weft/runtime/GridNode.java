@@ -6,6 +6,7 @@ import io.weft.ConnectFailedException;
 import io.weft.ConnectFailedException.Reason;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
+import io.weft.EarlyConnection;
 import io.weft.Explanation;
 import io.weft.Listener;
 import io.weft.Member;
@@ -166,8 +167,7 @@ final class GridNode implements Node {
               node,
               ServiceRegistry.checkName(service),
               options,
-              (session, only, deadline) ->
-                  session.connect(service, only, deadline, options.sourcePort()));
+              (session, only, deadline) -> session.connect(service, only, options, deadline));
       if (options.callbacks()) {
         services.allowCallbacks(connection);
       }
@@ -176,6 +176,20 @@ final class GridNode implements Node {
       parts.audit().failed(NodeName.parse(node, local.name().site()), service, e);
       throw e;
     }
+  }
+
+  @Override
+  public Optional<EarlyConnection> connectEarly(
+      String node, String service, ConnectOptions options) {
+    Optional<Assembly> only = options.assembly().or(local::onlyAssembly);
+    Optional<EarlyConnection> early =
+        channels
+            .connected(NodeName.parse(node, local.name().site()))
+            .flatMap(session -> session.connectEarly(service, only, options));
+    if (options.callbacks()) {
+      early.map(EarlyConnection::connection).ifPresent(services::allowCallbacks);
+    }
+    return early;
   }
 
   @Override

@@ -14,6 +14,8 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Whatever listens at an address. Until it has been up once it may still be starting, so a dial
@@ -32,6 +34,9 @@ final class AddressBackend implements Backend {
   private final FailureLog log;
   private volatile boolean hasBeenUp;
   private volatile boolean closed;
+
+  /** The loopback address that has answered last, which needs no look-up and answers at once. */
+  private volatile @Nullable InetSocketAddress loopback;
 
   AddressBackend(SocketAddress address, Optional<Duration> wait, FailureLog log) {
     this.address = address;
@@ -84,6 +89,16 @@ final class AddressBackend implements Backend {
   }
 
   @Override
+  public CompletableFuture<SocketChannel> dialAsync() {
+    InetSocketAddress known = loopback;
+    try {
+      return known == null ? Backend.super.dialAsync() : LocalDialer.dialAsync(known);
+    } catch (IOException perhapsItHasMoved) {
+      return Backend.super.dialAsync();
+    }
+  }
+
+  @Override
   public SocketChannel dial() throws IOException {
     Deadline deadline = Deadline.after(wait);
     Backoff backoff = new Backoff(RETRY_INTERVAL);
@@ -92,6 +107,11 @@ final class AddressBackend implements Backend {
       try {
         SocketChannel socket = LocalDialer.dial(address);
         hasBeenUp = true;
+        loopback =
+            socket.getRemoteAddress() instanceof InetSocketAddress tcp
+                    && tcp.getAddress().isLoopbackAddress()
+                ? tcp
+                : null;
         return socket;
       } catch (ConnectException e) {
         if (!starting || deadline.expired() || closed) {

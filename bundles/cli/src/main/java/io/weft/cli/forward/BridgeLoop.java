@@ -68,6 +68,11 @@ final class BridgeLoop {
     }
   }
 
+  /** Runs a task on the loop's thread, unless the loop has stopped. Returns whether it will. */
+  boolean tryExecute(Runnable task) {
+    return submit(task) == null;
+  }
+
   /** Applies an action to every bridge, and to those that are added later. */
   void windDown(Consumer<Bridge> action) {
     var _ =

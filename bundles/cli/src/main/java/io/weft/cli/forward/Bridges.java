@@ -2,6 +2,7 @@ package io.weft.cli.forward;
 
 import io.weft.Connection;
 import io.weft.Node;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.support.link.BlockingLink;
 import java.io.Closeable;
@@ -76,13 +77,29 @@ public final class Bridges implements Closeable {
     return result;
   }
 
+  /** Runs a task that does not block on an event loop, or on a new thread if there is none. */
+  void execute(Runnable task) {
+    try {
+      if (chooseLoop(1).tryExecute(task)) {
+        return;
+      }
+    } catch (IOException | OutOfMemoryError reportedWhenTheTaskStartsABridge) {
+      // The task must still close its client.
+    }
+    Threads.startVirtual("weft-client", task);
+  }
+
   private synchronized BridgeLoop countAndChooseLoop() throws IOException {
-    size++;
+    return chooseLoop(++size);
+  }
+
+  /** Starts another loop if there are fewer than {@code wanted}. */
+  private synchronized BridgeLoop chooseLoop(int wanted) throws IOException {
     if (closed) {
       throw new IOException("reset a new client, since forwarding has stopped");
     }
     loops.removeIf(BridgeLoop::hasStopped);
-    if (loops.size() < Math.min(size, MAX_LOOPS)) {
+    if (loops.size() < Math.min(wanted, MAX_LOOPS)) {
       loops.add(BridgeLoop.start(node.newPoller()));
       nextLoop = loops.size() - 1;
       if (windDown != null) {

@@ -3,10 +3,11 @@ package io.weft.cli.forward;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.internal.lifecycle.CleanupStack;
-import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 
 /**
  * The core of {@code weft expose}: it bridges each connection to a service to a new connection to
@@ -16,6 +17,7 @@ public final class Exposer implements Closeable {
   private final ServiceContext context;
   private final String service;
   private final Backend backend;
+  private final String label;
   private final RefusalReasons refusals;
   private final CleanupStack cleanup = new CleanupStack();
 
@@ -24,6 +26,7 @@ public final class Exposer implements Closeable {
     this.context = context;
     this.service = service;
     this.backend = backend;
+    this.label = "the connection to " + backend;
     this.refusals = refusals;
   }
 
@@ -35,24 +38,12 @@ public final class Exposer implements Closeable {
       exposer.cleanup.add(backend);
       Listener listener = exposer.cleanup.own(context.node().listen(service));
       exposer.cleanup.add(refusals.offerFor(service));
-      Threads.startVirtual(
-          "weft-expose", () -> Threads.retryIfOutOfMemory(() -> exposer.acceptAll(listener)));
+      listener.acceptWith(exposer::serve);
     } catch (IOException | RuntimeException e) {
       exposer.close();
       throw e;
     }
     return context.openServices().own(exposer);
-  }
-
-  private void acceptAll(Listener listener) {
-    try {
-      while (true) {
-        Connection connection = listener.accept();
-        Threads.startVirtual("weft-expose-dial", () -> serve(connection));
-      }
-    } catch (IOException closed) {
-      // This service or the node was closed.
-    }
   }
 
   private void serve(Connection connection) {
@@ -63,23 +54,36 @@ public final class Exposer implements Closeable {
         .start(
             connection.peerTicket(),
             client,
-            () -> context.bridges().start(dial(peer), client),
+            () -> dial(peer).thenCompose(program -> context.bridges().start(program, client)),
             reason -> {
               refusals.add(peer, reason);
               client.abort();
             });
   }
 
-  private SocketEnd dial(String peer) throws IOException {
-    try {
-      SocketEnd end = new SocketEnd(backend.dial(), "the connection to " + backend);
-      refusals.forget(peer);
-      return end;
-    } catch (IOException e) {
-      refusals.add(peer, "cannot connect to the exposed program: " + Text.reason(e));
-      throw new IOException(
-          "cannot connect to %s for %s: %s".formatted(backend, peer, Text.reason(e)), e);
-    }
+  private CompletableFuture<SocketEnd> dial(String peer) {
+    return backend
+        .dialAsync()
+        .handle(
+            (socket, failure) -> {
+              if (failure != null) {
+                throw cannotConnect(peer, Background.cause(failure));
+              }
+              try {
+                SocketEnd end = new SocketEnd(socket, label);
+                refusals.forget(peer);
+                return end;
+              } catch (IOException e) {
+                throw cannotConnect(peer, e);
+              }
+            });
+  }
+
+  private CompletionException cannotConnect(String peer, Throwable cause) {
+    refusals.add(peer, "cannot connect to the exposed program: " + Text.reason(cause));
+    return new CompletionException(
+        new IOException(
+            "cannot connect to %s for %s: %s".formatted(backend, peer, Text.reason(cause)), cause));
   }
 
   /** Returns a line such as {@code expose web to localhost:8000, 2 connections}. */

@@ -4,6 +4,7 @@ import io.weft.ConnectFailedException;
 import io.weft.ConnectFailedException.Reason;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
+import io.weft.EarlyConnection;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
@@ -27,7 +28,7 @@ public final class Forwarder implements Closeable {
   /** The default wait for a target that has not been up yet, such as a job in a queue. */
   private static final Duration FIRST_WAIT = Duration.ofHours(24);
 
-  private static final ConnectOptions NOW = ConnectOptions.DEFAULTS.withWait(Duration.ZERO);
+  private static final ConnectOptions NOW = ServiceTarget.OPTIONS.withWait(Duration.ZERO);
 
   private final ServiceContext context;
   private final LocalListener listener;
@@ -59,7 +60,7 @@ public final class Forwarder implements Closeable {
       ServiceTarget target,
       Optional<Duration> wait) {
     Forwarder forwarder = new Forwarder(context, listener, target, wait);
-    listener.serve(forwarder::serve);
+    listener.serve(context.bridges()::execute, forwarder::serve);
     return context.openServices().own(forwarder);
   }
 
@@ -75,14 +76,34 @@ public final class Forwarder implements Closeable {
     }
   }
 
+  /** Runs on an event loop. */
   private void serve(SocketEnd client) {
     context
         .sessions()
-        .start(
-            SessionLimiter.LOCAL_CLIENTS,
-            client,
-            () -> target.bridge(client, connect(client), context),
-            _ -> client.abort());
+        .start(SessionLimiter.LOCAL_CLIENTS, client, () -> open(client), _ -> client.abort());
+  }
+
+  /** Sends the client's first bytes with the request, and again if that is refused. */
+  private CompletableFuture<BridgeOutcome> open(SocketEnd client) {
+    EarlyConnection early =
+        context.node().connectEarly(target.node(), target.service(), NOW).orElse(null);
+    if (early == null) {
+      return openInBackground(client);
+    }
+    EarlyClient eager = new EarlyClient(client, early);
+    return context
+        .bridges()
+        .start(eager, new ConnectionEnd(early.connection()))
+        .thenCompose(
+            outcome ->
+                eager.wasRefused()
+                    ? openInBackground(client)
+                    : ServiceTarget.explained(outcome, context.node(), early.connection()));
+  }
+
+  private CompletableFuture<BridgeOutcome> openInBackground(SocketEnd client) {
+    return Background.run("weft-client", () -> connect(client))
+        .thenCompose(connection -> target.bridge(client, connection, context));
   }
 
   private Connection connect(SocketEnd client) throws IOException {

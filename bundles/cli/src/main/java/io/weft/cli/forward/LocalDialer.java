@@ -4,17 +4,20 @@ import io.weft.internal.limit.Backoff;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
 import java.net.UnixDomainSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Connects to a program's TCP port or Unix socket, with a timeout. It throws {@link
@@ -67,16 +70,54 @@ final class LocalDialer {
     SocketChannel socket = SocketChannel.open();
     try {
       socket.socket().connect(address, (int) TIMEOUT.toMillis());
-      // The kernel may choose a closed port as the source too, and TCP then connects to itself.
-      if (socket.getLocalAddress().equals(socket.getRemoteAddress())) {
-        socket.socket().setSoLinger(true, 0);
-        throw new ConnectException("Connection refused");
-      }
-      return socket;
+      return checkNotSelf(socket);
     } catch (IOException | RuntimeException e) {
       socket.close();
       throw e;
     }
+  }
+
+  /** Dials without blocking. On loopback that is done when it returns, unless the queue is full. */
+  static CompletableFuture<SocketChannel> dialAsync(InetSocketAddress address) throws IOException {
+    SocketChannel socket =
+        address.getAddress() instanceof Inet4Address
+            ? SocketChannel.open(StandardProtocolFamily.INET)
+            : SocketChannel.open();
+    try {
+      socket.configureBlocking(false);
+      return socket.connect(address) || socket.finishConnect()
+          ? CompletableFuture.completedFuture(checkNotSelf(socket))
+          : Background.run("weft-expose-dial", () -> awaitConnected(socket));
+    } catch (IOException | RuntimeException e) {
+      socket.close();
+      throw e;
+    }
+  }
+
+  private static SocketChannel awaitConnected(SocketChannel socket) throws IOException {
+    Deadline deadline = Deadline.after(TIMEOUT);
+    Backoff backoff = new Backoff(Duration.ofMillis(1), Duration.ofMillis(100));
+    try {
+      while (!socket.finishConnect()) {
+        if (deadline.expired()) {
+          throw new IOException("no answer within " + TIMEOUT.toSeconds() + " s");
+        }
+        backoff.pause(deadline);
+      }
+      return checkNotSelf(socket);
+    } catch (IOException e) {
+      socket.close();
+      throw e;
+    }
+  }
+
+  /** The kernel may choose a closed port as the source too, and TCP then connects to itself. */
+  private static SocketChannel checkNotSelf(SocketChannel socket) throws IOException {
+    if (socket.getLocalAddress().equals(socket.getRemoteAddress())) {
+      socket.setOption(StandardSocketOptions.SO_LINGER, 0);
+      throw new ConnectException("Connection refused");
+    }
+    return socket;
   }
 
   /**

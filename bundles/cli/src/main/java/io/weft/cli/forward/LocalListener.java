@@ -1,7 +1,6 @@
 package io.weft.cli.forward;
 
 import io.weft.internal.lifecycle.CleanupStack;
-import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import java.io.Closeable;
@@ -21,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,17 +31,24 @@ import org.jspecify.annotations.Nullable;
 public final class LocalListener implements Closeable {
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(100);
 
-  /** Takes the accepted clients, each on a virtual thread of its own. */
+  /** Takes the accepted clients. */
   interface Handler {
     void admit(SocketEnd client);
 
-    /** Closes a client that {@link LocalUserCheck} has refused. */
+    /** Closes a client that {@link LocalUserCheck} has refused, on a thread that may block. */
     default void refuse(SocketEnd client) {
       client.abort();
     }
   }
 
-  private record Accepted(SocketChannel socket, Optional<LocalUserCheck.Refusal> refusal) {}
+  private record Accepted(
+      SocketChannel socket, Optional<LocalUserCheck.Refusal> refusal, boolean mayUseFile) {
+    boolean isAdmitted() {
+      return refusal.isEmpty() && mayUseFile;
+    }
+  }
+
+  private record Server(Executor executor, Handler handler) {}
 
   private final CleanupStack sockets;
   private final Selector selector;
@@ -55,7 +62,7 @@ public final class LocalListener implements Closeable {
 
   // Guarded by this.
   private final Queue<Accepted> pending = new ArrayDeque<>();
-  private boolean serving;
+  private @Nullable Server server;
   private boolean closed;
 
   private LocalListener(
@@ -70,10 +77,9 @@ public final class LocalListener implements Closeable {
     this.file = file;
     this.access = access;
     this.clientLabel = "a client's connection to " + SocketAddresses.text(address);
-    for (ServerSocketChannel server : servers) {
-      server
-          .configureBlocking(false)
-          .register(selector, SelectionKey.OP_ACCEPT, server.getLocalAddress());
+    for (ServerSocketChannel port : servers) {
+      port.configureBlocking(false)
+          .register(selector, SelectionKey.OP_ACCEPT, port.getLocalAddress());
     }
   }
 
@@ -105,30 +111,17 @@ public final class LocalListener implements Closeable {
     return address;
   }
 
-  /** Passes each client to {@code clients} from now on, and first those that have waited. */
-  synchronized void serve(Handler handler) {
-    serving = true;
-    Threads.startVirtual(
-        "weft-dispatch", () -> Threads.retryIfOutOfMemory(() -> dispatchAll(handler)));
-  }
-
-  private void dispatchAll(Handler handler) {
-    try {
-      for (Accepted client; (client = take()) != null; ) {
-        dispatch(client, handler);
-      }
-    } catch (InterruptedException e) {
-      close();
-    }
-  }
-
-  /** Waits for a client, and returns null once the listener is closed. */
-  private synchronized @Nullable Accepted take() throws InterruptedException {
-    while (pending.isEmpty() && !closed) {
-      wait();
-    }
+  /**
+   * Passes each client to {@code handler} from now on, and first those that have waited.
+   *
+   * @param executor runs the calls for admitted clients, and must not block
+   */
+  synchronized void serve(Executor executor, Handler handler) {
+    Server started = new Server(executor, handler);
+    server = started;
+    pending.forEach(client -> dispatch(client, started));
+    pending.clear();
     notifyAll();
-    return pending.poll();
   }
 
   private void acceptAll() {
@@ -158,49 +151,65 @@ public final class LocalListener implements Closeable {
     List<SelectionKey> ready = new ArrayList<>();
     selector.select(ready::add);
     for (SelectionKey key : ready) {
-      ServerSocketChannel server = (ServerSocketChannel) key.channel();
+      ServerSocketChannel queue = (ServerSocketChannel) key.channel();
       SocketAddress port = (SocketAddress) key.attachment();
       SocketChannel socket;
-      for (int n = 0; n < ServerSockets.BACKLOG && (socket = server.accept()) != null; n++) {
-        batch.add(new Accepted(socket, access.check(socket.getRemoteAddress(), port)));
+      for (int n = 0; n < ServerSockets.BACKLOG && (socket = queue.accept()) != null; n++) {
+        batch.add(
+            new Accepted(
+                socket, access.check(socket.getRemoteAddress(), port), mayUseFile(socket)));
       }
+    }
+  }
+
+  private boolean mayUseFile(SocketChannel client) {
+    try {
+      return file == null || file.admits(client);
+    } catch (IOException e) {
+      logAcceptFailure(e);
+      return false;
     }
   }
 
   private synchronized void handOver() throws InterruptedException {
     for (Accepted client; (client = batch.peek()) != null; batch.remove()) {
       while (pending.size() == ServerSockets.BACKLOG) {
-        notifyAll();
         wait();
       }
-      if (!closed && (serving || client.refusal.isEmpty())) {
+      if (!closed && server != null) {
+        dispatch(client, server);
+      } else if (!closed && client.isAdmitted()) {
         pending.add(client);
       } else {
         // Other users must not be able to fill the queue while the node is still joining.
-        dispatch(client, SocketEnd::abort);
+        deliverInBackground(client, SocketEnd::abort);
       }
     }
-    notifyAll();
   }
 
-  private void dispatch(Accepted client, Handler to) {
+  private void dispatch(Accepted client, Server to) {
+    if (client.isAdmitted()) {
+      to.executor.execute(() -> deliver(client, to.handler));
+    } else {
+      deliverInBackground(client, to.handler);
+    }
+  }
+
+  private void deliverInBackground(Accepted client, Handler to) {
     Threads.startVirtual("weft-client", () -> deliver(client, to));
   }
 
   private void deliver(Accepted accepted, Handler to) {
     accepted.refusal.ifPresent(access::report);
     try {
-      boolean admitted =
-          accepted.refusal.isEmpty() && (file == null || file.admits(accepted.socket));
       SocketEnd client = new SocketEnd(accepted.socket, clientLabel);
-      if (admitted) {
+      if (accepted.isAdmitted()) {
         to.admit(client);
       } else {
         to.refuse(client);
       }
     } catch (IOException e) {
-      Resources.closeQuietly(accepted.socket);
-      logAcceptFailure(e);
+      Threads.startVirtual("weft-forward-log", () -> logAcceptFailure(e));
     }
   }
 

@@ -7,7 +7,6 @@ import io.weft.Node;
 import io.weft.NodeName;
 import io.weft.cli.agent.Connector;
 import io.weft.cli.shell.PathKind;
-import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;
@@ -19,6 +18,10 @@ import java.util.function.Consumer;
 /** A node's service. The name is resolved for each client, so the node may restart or move. */
 public record ServiceTarget(String node, String service) {
   private static final Log LOG = Log.named("io.weft.cli");
+
+  /** Clients come and go, so each is a stream of one link. */
+  static final ConnectOptions OPTIONS = ConnectOptions.DEFAULTS.withSharedLink();
+
   private static final Duration PRECONNECT_TIMEOUT = Duration.ofSeconds(10);
 
   /**
@@ -61,8 +64,7 @@ public record ServiceTarget(String node, String service) {
    * @return whether the service is known to be up
    */
   boolean preconnect(Node from, Consumer<String> warn) {
-    ConnectOptions now =
-        ConnectOptions.DEFAULTS.withWait(Duration.ZERO).withTimeout(PRECONNECT_TIMEOUT);
+    ConnectOptions now = OPTIONS.withWait(Duration.ZERO).withTimeout(PRECONNECT_TIMEOUT);
     try (Connection ping = from.connect(node, Node.PING_SERVICE, now)) {
       String driver = Assembly.parse(ping.assembly()).layers().getLast().component();
       if (!ping.settled().isDone() && PathKind.of(driver) == PathKind.RELAY) {
@@ -91,17 +93,18 @@ public record ServiceTarget(String node, String service) {
     return context
         .bridges()
         .start(client, new ConnectionEnd(connection))
-        .thenCompose(
-            outcome -> {
-              IOException failure = outcome.failure();
-              return failure == null || !outcome.brokeBeforeFirstByte()
-                  ? CompletableFuture.completedFuture(outcome)
-                  : CompletableFuture.supplyAsync(
-                      () ->
-                          outcome.withFailure(
-                              explain(failure, Connector.of(context.node()), connection)),
-                      task -> Threads.startVirtual("weft-why", task));
-            });
+        .thenCompose(outcome -> explained(outcome, context.node(), connection));
+  }
+
+  /** Adds the peer's reason to the outcome of a bridge that it broke before its first byte. */
+  static CompletableFuture<BridgeOutcome> explained(
+      BridgeOutcome outcome, Node from, Connection connection) {
+    IOException failure = outcome.failure();
+    return failure == null || !outcome.brokeBeforeFirstByte()
+        ? CompletableFuture.completedFuture(outcome)
+        : Background.run(
+            "weft-why",
+            () -> outcome.withFailure(explain(failure, Connector.of(from), connection)));
   }
 
   /** For a connection that broke before anything came, returns the cause that the peer gives. */

@@ -24,7 +24,7 @@ final class SessionLimiter {
     }
   }
 
-  /** Opens the other end for a client, which may block, and starts the bridge. */
+  /** Opens the other end for a client, and starts the bridge. */
   interface Opener {
     CompletableFuture<BridgeOutcome> open() throws IOException;
   }
@@ -39,7 +39,7 @@ final class SessionLimiter {
   }
 
   /**
-   * Runs {@code opener} on this thread, and aborts the client if it throws.
+   * Runs {@code opener} on this thread, and aborts the client if it or its future fails.
    *
    * @param reject gets the reason instead if there is no room, and closes the client
    */
@@ -51,25 +51,37 @@ final class SessionLimiter {
               + ", which is at most "
               + slots.limit;
       reject.accept(reason);
-      log.add("rejected a client: " + reason);
+      logLater("rejected a client: " + reason);
       return;
     }
     sessions.incrementAndGet();
+    CompletableFuture<BridgeOutcome> ended;
     try {
-      var _ = opener.open().thenAccept(outcome -> end(ticket, outcome.failure()));
+      ended = opener.open();
     } catch (IOException | RuntimeException | OutOfMemoryError e) {
-      end(ticket, e);
-      client.abort();
+      ended = CompletableFuture.failedFuture(e);
     }
+    var _ =
+        ended.whenComplete(
+            (outcome, failure) -> {
+              end(ticket, failure == null ? outcome.failure() : Background.cause(failure));
+              if (failure != null) {
+                client.abort();
+              }
+            });
   }
 
   private void end(String ticket, @Nullable Throwable failure) {
     sessions.decrementAndGet();
     slots.shares.release(ticket, 1);
     if (failure != null && !(failure instanceof ForwardingStoppedException)) {
-      // This may be an event loop, and the log may be a full pipe.
-      Threads.startVirtual("weft-forward-log", () -> log.add(Text.reason(failure)));
+      logLater(Text.reason(failure));
     }
+  }
+
+  /** This may be an event loop, and the log may be a full pipe. */
+  private void logLater(String line) {
+    Threads.startVirtual("weft-forward-log", () -> log.add(line));
   }
 
   /** Returns the number of clients, for a status line. */

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The end of a bridge that is a local program's socket. Until its output is shut down, a TCP socket
@@ -19,6 +20,7 @@ final class SocketEnd implements BridgeEnd {
   private final SocketChannel socket;
   private final String label;
   private volatile BlockingLink link;
+  private @Nullable ByteBuffer unread;
   private boolean outputShut;
 
   /**
@@ -54,6 +56,11 @@ final class SocketEnd implements BridgeEnd {
     link.readAhead(MAX_READ_AHEAD_BYTES);
   }
 
+  /** Puts back all that has been read, for another bridge. */
+  void unread(ByteBuffer bytes) {
+    unread = bytes;
+  }
+
   @Override
   public <T> Poller.Key register(Poller<T> poller, T attachment) {
     return poller.register(socket, attachment);
@@ -61,13 +68,20 @@ final class SocketEnd implements BridgeEnd {
 
   @Override
   public int tryRead(ByteBuffer dst) throws IOException {
-    return link.tryRead(dst);
+    ByteBuffer first = unread;
+    if (first == null) {
+      return link.tryRead(dst);
+    }
+    int count = Math.min(first.remaining(), dst.remaining());
+    dst.put(first.slice(first.position(), count));
+    unread = first.position(first.position() + count).hasRemaining() ? first : null;
+    return count;
   }
 
   /** The poller sees only the socket, and not the bytes that were read ahead. */
   @Override
   public boolean wantsAnotherRead() {
-    return link.bytesAhead() > 0;
+    return unread != null || link.bytesAhead() > 0;
   }
 
   @Override

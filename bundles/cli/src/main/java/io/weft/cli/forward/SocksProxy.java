@@ -1,9 +1,9 @@
 package io.weft.cli.forward;
 
 import io.weft.ConnectFailedException;
-import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.cli.forward.SocksServerCodec.Reply;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.log.Log;
 import io.weft.spi.Deadline;
 import java.io.Closeable;
@@ -39,6 +39,7 @@ public final class SocksProxy implements Closeable {
   static SocksProxy start(ServiceContext context, LocalListener listener) {
     SocksProxy proxy = new SocksProxy(context, listener);
     listener.serve(
+        task -> Threads.startVirtual("weft-client", task),
         new LocalListener.Handler() {
           @Override
           public void admit(SocketEnd client) {
@@ -100,7 +101,7 @@ public final class SocksProxy implements Closeable {
       throws IOException {
     Connection connection;
     try {
-      connection = target.connect(context.node(), ConnectOptions.DEFAULTS);
+      connection = target.connect(context.node(), ServiceTarget.OPTIONS);
     } catch (IOException e) {
       replyAndClose(client, reply(e).bytes());
       throw e;

@@ -215,7 +215,10 @@ final class OutboundConnects implements Closeable {
     void run() throws IOException {
       Deadline slow = Deadline.after(SLOW);
       ConnectOptions options =
-          ConnectOptions.DEFAULTS.withWait(Duration.ZERO).withSourcePort(source.port());
+          ConnectOptions.DEFAULTS
+              .withSharedLink()
+              .withWait(Duration.ZERO)
+              .withSourcePort(source.port());
       Deadline timeout = Deadline.after(options.timeout());
       enter(request, source, lease.endpoint());
       CompletableFuture<Connection> opening =

@@ -96,7 +96,7 @@ class LocalListenerTest {
     BlockingQueue<SocketEnd> admitted = new LinkedBlockingQueue<>();
     try (LocalListener both = open(SocketAddresses.toListen("0"));
         LocalListener one = open(SocketAddresses.toListen("127.0.0.1:0"))) {
-      both.serve(admitted::add);
+      both.serve(Runnable::run, admitted::add);
       for (String host : List.of("127.0.0.1", "::1")) {
         try (SocketChannel _ = SocketChannel.open(new InetSocketAddress(host, port(both)))) {
           admitted.take().abort();
@@ -146,6 +146,7 @@ class LocalListenerTest {
     BlockingQueue<SocketEnd> admitted = new LinkedBlockingQueue<>();
     try (LocalListener listener = open(SocketAddresses.toListen("0"))) {
       listener.serve(
+          Thread::startVirtualThread,
           client -> {
             admitted.add(client);
             release.join();

@@ -12,6 +12,8 @@ import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Queues a service's incoming connections until the application accepts them. */
 public final class ServiceListener implements Listener, ServiceRegistry.Service {
@@ -24,6 +26,9 @@ public final class ServiceListener implements Listener, ServiceRegistry.Service 
   private final ServiceRegistry services;
   private final FairShare backlog = new FairShare(BACKLOG, BACKLOG);
   private final CloseableQueue<Connection> waiting = new CloseableQueue<>();
+
+  /** Guarded by this. */
+  private @Nullable Consumer<Connection> handler;
 
   public ServiceListener(
       String service, Access access, BooleanSupplier available, ServiceRegistry services) {
@@ -54,10 +59,23 @@ public final class ServiceListener implements Listener, ServiceRegistry.Service 
   }
 
   @Override
-  public void deliver(Connection connection) {
+  public synchronized void deliver(Connection connection) {
+    if (handler != null) {
+      handler.accept(connection);
+      return;
+    }
     backlog.take(connection.peerTicket(), 1);
     if (!waiting.offer(connection)) {
       connection.abort();
+    }
+  }
+
+  @Override
+  public synchronized void acceptWith(Consumer<Connection> next) {
+    handler = next;
+    for (Connection connection : waiting.drain()) {
+      backlog.release(connection.peerTicket(), 1);
+      next.accept(connection);
     }
   }
 
@@ -94,6 +112,9 @@ public final class ServiceListener implements Listener, ServiceRegistry.Service 
   @Override
   public void close() {
     services.remove(service, this);
+    synchronized (this) {
+      handler = null;
+    }
     waiting.drain().forEach(Connection::abort);
   }
 }

@@ -75,6 +75,11 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     return sessionWith(name, null, deadline);
   }
 
+  /** Returns the session with the holder of that name, if it has a control channel now. */
+  public Optional<PeerSession> connected(NodeName name) {
+    return Optional.ofNullable(peers.get(name)).filter(session -> session.control.connected());
+  }
+
   @Override
   public PeerProcess connect(NodeName name, @Nullable PeerChannel unwanted, Deadline deadline)
       throws IOException {

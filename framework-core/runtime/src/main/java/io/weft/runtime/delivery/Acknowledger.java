@@ -5,17 +5,19 @@ import io.weft.internal.limit.FairShare;
 import io.weft.runtime.peer.ControlReconnector;
 import io.weft.runtime.signal.Signal;
 import io.weft.runtime.signal.Signal.Ack.State;
+import io.weft.runtime.signal.SignalChannel;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
 import io.weft.trust.Credential;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The receiving half of delivery: acknowledges a connection's received bytes on the control
- * channel. Once the peer closes, it reads the rest into memory, so that the acknowledgement does
- * not wait for the application. Nothing is sent under its lock.
+ * The receiving half of delivery: acknowledges a connection's received bytes with signals. Once the
+ * peer closes, it reads the rest into memory, so that the acknowledgement does not wait for the
+ * application. Nothing is sent under its lock.
  */
 public final class Acknowledger {
   /**
@@ -37,6 +39,10 @@ public final class Acknowledger {
   private static final long MAX_POLL_NANOS = 20_000_000;
 
   final ControlReconnector control;
+
+  /** The shared link on which the connection was proposed. A control channel could overtake it. */
+  private final @Nullable SignalChannel inBand;
+
   final long id;
   final boolean initiator;
   final BlockingLink link;
@@ -65,9 +71,11 @@ public final class Acknowledger {
       BlockingLink link,
       boolean onRequestOnly,
       ControlReconnector control,
+      @Nullable SignalChannel inBand,
       Credential peer,
       FairShare memory) {
     this.control = control;
+    this.inBand = inBand;
     this.id = id;
     this.initiator = initiator;
     this.link = link;
@@ -139,8 +147,21 @@ public final class Acknowledger {
       }
       ack = new Signal.Ack(id, initiator, bytes, state);
     }
-    control.sendIfConnected(ack);
+    send(ack);
     return ack.state();
+  }
+
+  boolean isInBand() {
+    return inBand != null;
+  }
+
+  /** Sends a signal about this connection if that is possible now. */
+  void send(Signal signal) {
+    if (inBand != null) {
+      inBand.trySend(signal);
+    } else {
+      control.sendIfConnected(signal);
+    }
   }
 
   private synchronized boolean beginReadingAhead() {

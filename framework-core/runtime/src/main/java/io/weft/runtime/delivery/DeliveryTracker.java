@@ -55,6 +55,10 @@ public final class DeliveryTracker {
   private volatile @Nullable String peerGone;
   private volatile @Nullable ClosingLink closing;
   private volatile @Nullable Thread waiter;
+
+  /** Set while the link is closing with no {@link #waiter}, so that no thread is inside it. */
+  private volatile @Nullable ClosingLink unattended;
+
   private volatile boolean socketSemantics;
   private volatile boolean exiting;
 
@@ -142,8 +146,16 @@ public final class DeliveryTracker {
         && (output == null || output.written() > (socketSemantics ? latest.bytes() : 0));
   }
 
-  /** Takes the peer's acknowledgement, on the control channel's thread. */
-  public synchronized void acknowledged(Signal.Ack ack) {
+  /** Takes the peer's acknowledgement, on the thread that reads signals. */
+  public void acknowledged(Signal.Ack ack) {
+    record(ack);
+    ClosingLink output = unattended;
+    if (output != null) {
+      tryDecide(output, true, false);
+    }
+  }
+
+  private synchronized void record(Signal.Ack ack) {
     // The peer's threads may send them out of order.
     State state = latest.state() == State.RECEIVING ? ack.state() : latest.state();
     latest = new Signal.Ack(id, !initiator, Math.max(ack.bytes(), latest.bytes()), state);
@@ -193,7 +205,21 @@ public final class DeliveryTracker {
     }
     boolean confirmed = output.advance(withEnd);
     acknowledger.stop(State.CLOSED);
-    if (!tryDecide(output, withEnd, confirmed)) {
+    if (tryDecide(output, withEnd, confirmed)) {
+      return;
+    }
+    if (withEnd && acknowledger.isInBand()) {
+      // On a short path the acknowledgement comes sooner than a thread would pay for itself.
+      unattended = output;
+      deliveries.runShortly(() -> startWaiter(output, true));
+    } else {
+      startWaiter(output, withEnd);
+    }
+  }
+
+  private void startWaiter(ClosingLink output, boolean withEnd) {
+    unattended = null;
+    if (!decided.get()) {
       waiter = Threads.startVirtual("weft-deliver", () -> await(output, withEnd));
     }
   }
@@ -203,6 +229,7 @@ public final class DeliveryTracker {
     if (decided.get()) {
       return;
     }
+    unattended = null;
     ClosingLink output = link.beginClose(reason);
     acknowledger.stop(reported ? State.CLOSED : State.BROKEN);
     boolean arrived = reported || latest.bytes() >= output.written() || output.advance(false);
@@ -254,7 +281,7 @@ public final class DeliveryTracker {
   private void requestAck(ClosingLink output) {
     controlSuspect = controlSuspect.atMost(CONTROL_SILENCE);
     Signal request = new Signal.Closing(id, initiator, output.written());
-    control.sendIfConnected(request);
+    acknowledger.send(request);
     if ((!control.connected() || controlSuspect.expired()) && !reconnecting.getAndSet(true)) {
       Threads.startVirtual("weft-reconnect", () -> reconnect(request));
     }
@@ -262,7 +289,8 @@ public final class DeliveryTracker {
 
   private void reconnect(Signal request) {
     try {
-      control.reconnect(ControlReconnector.rejoinTime(pathTimeout)).trySend(request);
+      control.reconnect(ControlReconnector.rejoinTime(pathTimeout));
+      acknowledger.send(request);
     } catch (IOException e) {
       if (e instanceof SetupException refusal && refusal.kind == SetupException.Kind.GONE) {
         peerGone = refusal.reason();

@@ -1,15 +1,18 @@
 package io.weft.runtime.delivery;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.limit.FairShare;
 import io.weft.runtime.signal.SetupException;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -23,6 +26,7 @@ public final class NodeDeliveries {
    */
   private static final Duration CLOSE_HANDSHAKE_TIMEOUT = Duration.ofSeconds(1);
 
+  private static final long DELAY_NANOS = 2_000_000;
   private static final int MAX_UNDELIVERED = 1000;
   private static final int MAX_LOSSES_NAMED = 5;
   private static final long READ_AHEAD_SHARE =
@@ -33,6 +37,33 @@ public final class NodeDeliveries {
 
   /** Connections that lost bytes, of which the application knows nothing yet. */
   private final Set<DeliveryTracker> undelivered = ConcurrentHashMap.newKeySet();
+
+  // Guarded by this.
+  private List<Runnable> delayed = new ArrayList<>();
+  private boolean timerRuns;
+
+  /** Runs a task that does not block, in 2 to 4 ms. One timer serves all of them. */
+  synchronized void runShortly(Runnable task) {
+    delayed.add(task);
+    if (!timerRuns) {
+      Threads.startVirtual("weft-deliver", this::runDelayed);
+      timerRuns = true;
+    }
+  }
+
+  private void runDelayed() {
+    for (List<Runnable> batch = takeDelayed(); !batch.isEmpty(); batch = takeDelayed()) {
+      LockSupport.parkNanos(DELAY_NANOS);
+      batch.forEach(Threads::retryIfOutOfMemory);
+    }
+  }
+
+  private synchronized List<Runnable> takeDelayed() {
+    List<Runnable> batch = delayed;
+    delayed = new ArrayList<>();
+    timerRuns = !batch.isEmpty();
+    return batch;
+  }
 
   void keepUndelivered(DeliveryTracker failed) {
     if (undelivered.size() < MAX_UNDELIVERED) {

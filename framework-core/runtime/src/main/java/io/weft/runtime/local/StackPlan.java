@@ -46,6 +46,16 @@ public record StackPlan(Assembly assembly, List<ComponentProvider> components) {
     return true;
   }
 
+  /** Returns whether it opens without waiting, once it has a shared link that is open. */
+  public boolean opensInBand() {
+    for (ComponentProvider provider : components) {
+      if (provider.has(Trait.SHARES) || !provider.has(Trait.PROMPT)) {
+        return provider.has(Trait.SHARES);
+      }
+    }
+    return false;
+  }
+
   public List<String> wireVersions() {
     List<String> versions = new ArrayList<>(components.size());
     for (ComponentProvider provider : components) {

@@ -2,11 +2,13 @@ package io.weft.runtime.negotiate;
 
 import io.weft.ConfigException;
 import io.weft.ConnectFailedException;
+import io.weft.EarlyConnection.Answer;
 import io.weft.NodeConfig;
 import io.weft.NodeName;
 import io.weft.internal.log.AuditLog;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
+import io.weft.runtime.concurrent.Futures;
 import io.weft.runtime.peer.PeerProcess;
 import io.weft.runtime.signal.CurrentStack;
 import io.weft.runtime.signal.SetupException;
@@ -19,6 +21,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -42,13 +45,16 @@ public final class ConnectionAudit {
   /**
    * Records that a stack has won, if it is a connection, and returns the link to use for it. Only
    * an audited connection has its bytes counted.
+   *
+   * @param answer the acceptor's. A connection that it refuses has not opened.
    */
   Link opened(
       PeerProcess peer,
       @Nullable String service,
       boolean outgoing,
       CurrentStack currentStack,
-      Link top) {
+      Link top,
+      CompletableFuture<Answer> answer) {
     if (log == null) {
       return top;
     }
@@ -56,8 +62,9 @@ public final class ConnectionAudit {
         about(outgoing, peer.name, service)
             .putAll(ticket(peer.credential()))
             .put("connection", lastConnection.incrementAndGet());
-    log.write("open", new Json().putAll(about).put("assembly", currentStack.assembly()));
-    return new Counted(top, log, about, currentStack);
+    Counted counted = new Counted(top, log, about, currentStack, answer);
+    Futures.whenDone(answer, counted::recordOpening);
+    return counted;
   }
 
   /** Records a connection that two programs make themselves. No node sees it close. */
@@ -123,17 +130,36 @@ public final class ConnectionAudit {
     private final AuditLog log;
     private final Json about;
     private final CurrentStack currentStack;
+    private final CompletableFuture<Answer> answer;
     private final long openedNanos = System.nanoTime();
 
     // Each is written in one direction's turn, and closing takes both turns.
     private long received;
     private long sent;
 
-    Counted(Link below, AuditLog log, Json about, CurrentStack currentStack) {
+    /** Guarded by this. */
+    private boolean recorded;
+
+    Counted(
+        Link below,
+        AuditLog log,
+        Json about,
+        CurrentStack currentStack,
+        CompletableFuture<Answer> answer) {
       super(below);
+      this.answer = answer;
       this.log = log;
       this.about = about;
       this.currentStack = currentStack;
+    }
+
+    /** Writes the first event, unless it is written or the peer has refused. Returns if it is. */
+    synchronized boolean recordOpening() {
+      if (!recorded && answer.getNow(Answer.PENDING) != Answer.REFUSED) {
+        recorded = true;
+        log.write("open", new Json().putAll(about).put("assembly", currentStack.assembly()));
+      }
+      return recorded;
     }
 
     @Override
@@ -157,13 +183,15 @@ public final class ConnectionAudit {
       try {
         below.close();
       } finally {
-        log.write(
-            "close",
-            about
-                .put("assembly", currentStack.assembly())
-                .put("sent", sent)
-                .put("received", received)
-                .put("seconds", (System.nanoTime() - openedNanos) / 1e9));
+        if (recordOpening()) {
+          log.write(
+              "close",
+              about
+                  .put("assembly", currentStack.assembly())
+                  .put("sent", sent)
+                  .put("received", received)
+                  .put("seconds", (System.nanoTime() - openedNanos) / 1e9));
+        }
       }
     }
   }

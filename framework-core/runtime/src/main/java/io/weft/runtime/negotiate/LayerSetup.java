@@ -179,7 +179,7 @@ final class LayerSetup implements Setup, Closeable {
     BranchOpener branches = context.data().branches();
     SharedLink shared = branches.joinSharedLink(negotiation, layerId, role, stackBelow(), deadline);
     T multiplexer = shared.share(type, maker, deadline);
-    negotiation.runOver(shared.negotiation);
+    negotiation.runOver(shared);
     return multiplexer;
   }
 

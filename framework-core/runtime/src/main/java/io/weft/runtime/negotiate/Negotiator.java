@@ -83,7 +83,23 @@ public final class Negotiator {
       boolean fixed,
       Deadline deadline)
       throws IOException {
-    StackPlan plan = plan(request, role, stack);
+    return initiate(channel, request, role, plan(request, role, stack), fixed, deadline);
+  }
+
+  /** Creates a connection's negotiation on a shared link, with the plan of an earlier one. */
+  public StackNegotiation initiateInBand(
+      SharedLink sharedLink, StackRequest request, StackPlan plan, Deadline deadline) {
+    boolean fixed = sharedLink.negotiation.fixed;
+    return initiate(sharedLink.channel(), request, StackRole.Whole.INSTANCE, plan, fixed, deadline);
+  }
+
+  private StackNegotiation initiate(
+      SignalChannel channel,
+      StackRequest request,
+      StackRole role,
+      StackPlan plan,
+      boolean fixed,
+      Deadline deadline) {
     StackNegotiation negotiation =
         new StackNegotiation(
             stacks.nextId(), true, request, role, plan, fixed, channel, deadline, context, onEnd);
@@ -108,7 +124,8 @@ public final class Negotiator {
       case Signal.LayerMessage message ->
           find(message.id(), message.fromInitiator()).ifPresent(c -> c.deliver(message));
       case Signal.Ready ready -> find(ready.id(), false).ifPresent(c -> c.peerIsReady(ready));
-      case Signal.Commit commit -> find(commit.id(), true).ifPresent(c -> onCommit(c, commit));
+      case Signal.Commit commit ->
+          find(commit.id(), true).ifPresent(c -> onCommit(c, commit.sourcePort()));
       case Signal.Abort abort ->
           find(abort.id(), abort.fromInitiator()).ifPresent(c -> c.fail(fromPeer(abort.reason())));
       case Signal.Stalled stalled -> {
@@ -131,6 +148,18 @@ public final class Negotiator {
               .ifPresent(d -> d.acknowledged(ack));
       case Signal.Ping _ -> channel.trySend(new Signal.Pong());
       case Signal.Pong _, Signal.Moved _, Signal.TicketSignal _, Signal.ServiceSignal _ -> {}
+    }
+  }
+
+  /** Acts on a signal that came on a shared link, on the thread that reads that. */
+  void receiveInBand(SharedLinkChannel channel, Signal signal) {
+    switch (signal) {
+      case Signal.Abort abort ->
+          find(abort.id(), abort.fromInitiator())
+              .ifPresent(c -> c.peerAbortedInBand(fromPeer(abort.reason())));
+      case Signal.Propose _, Signal.Ready _, Signal.Ack _, Signal.Closing _ ->
+          receive(channel, signal);
+      default -> {}
     }
   }
 
@@ -169,6 +198,9 @@ public final class Negotiator {
     } else {
       Threads.startVirtual("weft-accept", () -> open(negotiation));
     }
+    if (channel instanceof SharedLinkChannel) {
+      onCommit(negotiation, propose.sourcePort());
+    }
   }
 
   private StackNegotiation admit(SignalChannel channel, Signal.Propose propose) throws IOException {
@@ -195,6 +227,10 @@ public final class Negotiator {
       throw new SetupException(Kind.ASSEMBLY, plain.get(), local.policy().candidates(request));
     }
     plan.checkWireVersions(propose.wireVersions());
+    if (channel instanceof SharedLinkChannel inBand
+        && (inBand.sharedLink.negotiation.initiator || role.isBranch() || !plan.opensInBand())) {
+      throw new ProtocolException("that stack cannot be proposed on this shared link");
+    }
     boolean fixed = propose.service() != null && local.onlyAssembly().isPresent();
     StackNegotiation negotiation =
         new StackNegotiation(
@@ -234,10 +270,10 @@ public final class Negotiator {
     }
   }
 
-  private void onCommit(StackNegotiation winner, Signal.Commit commit) {
+  private void onCommit(StackNegotiation winner, int sourcePort) {
     try {
       if (acceptedOpening.remove(winner)) {
-        winner.setSourcePort(commit.sourcePort());
+        winner.setSourcePort(sourcePort);
         handler.accept(winner);
       }
     } catch (SetupException e) {
@@ -267,7 +303,7 @@ public final class Negotiator {
   /** Returns the stacks that are being negotiated on {@code channel}. */
   public List<StackNegotiation> opening(SignalChannel channel) {
     return Stream.concat(initiated.values().stream(), acceptedOpening.stream())
-        .filter(c -> c.channel.equals(channel) && c.link().isEmpty())
+        .filter(c -> c.isOpeningOn(channel))
         .toList();
   }
 }

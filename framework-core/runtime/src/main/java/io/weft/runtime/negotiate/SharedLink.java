@@ -4,12 +4,14 @@ import io.weft.runtime.concurrent.Futures;
 import io.weft.runtime.signal.SetupException;
 import io.weft.spi.Deadline;
 import io.weft.spi.Link;
+import io.weft.spi.Multiplexer;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -25,14 +27,22 @@ public final class SharedLink {
 
   private static final Duration ACCEPTOR_IDLE_TIMEOUT = Duration.ofSeconds(90);
 
+  /** A link that is this close to its idle timeout might close under a new connection. */
+  private static final long CLOSING_SOON_NANOS = 1_000_000_000;
+
   public final StackNegotiation negotiation;
+  private final Negotiator negotiator;
   private final CompletableFuture<Link> link = new CompletableFuture<>();
 
   // Guarded by this.
   private final Set<StackNegotiation> users = new HashSet<>();
   private @Nullable Object shared;
 
-  public SharedLink(StackNegotiation negotiation) {
+  /** Set with {@link #shared}, if that carries signals. */
+  private volatile @Nullable SharedLinkChannel channel;
+
+  public SharedLink(StackNegotiation negotiation, Negotiator negotiator) {
+    this.negotiator = negotiator;
     this.negotiation = negotiation;
   }
 
@@ -60,6 +70,21 @@ public final class SharedLink {
     return !negotiation.ended.isDone()
         && negotiation.link().map(BlockingLink::isOpen).orElse(true)
         && (link.isDone() || negotiation.whole.equals(user.whole));
+  }
+
+  /** Returns whether a connection can be negotiated in band now. */
+  public boolean takesProposals() {
+    SharedLinkChannel signals = channel;
+    return signals != null
+        && !negotiation.ended.isDone()
+        && negotiation.idleDeadline.remainingNanos() > CLOSING_SOON_NANOS
+        && !negotiation.paths.needRepair()
+        && signals.isPrivate();
+  }
+
+  /** Returns the channel of a link that {@link #takesProposals}. */
+  SharedLinkChannel channel() {
+    return Objects.requireNonNull(channel);
   }
 
   /** Adds a connection, which then fails with this shared link for as long as it is opening. */
@@ -94,13 +119,25 @@ public final class SharedLink {
    * Waits until the link is open, and returns the multiplexer that its first user created on it.
    */
   <T> T share(Class<T> type, Function<Link, T> maker, Deadline deadline) throws IOException {
-    // The shared link's own failure, which comes at the same deadline, says more.
-    Deadline late = Deadline.after(Duration.ofNanos(deadline.remainingNanos()).plusSeconds(1));
-    if (!Futures.await(link, late)) {
-      throw new SocketTimeoutException("the shared link did not open in time");
+    if (!link.isDone()) {
+      // The shared link's own failure, which comes at the same deadline, says more.
+      Deadline late = Deadline.after(Duration.ofNanos(deadline.remainingNanos()).plusSeconds(1));
+      if (!Futures.await(link, late)) {
+        throw new SocketTimeoutException("the shared link did not open in time");
+      }
     }
     synchronized (this) {
-      shared = shared != null ? shared : maker.apply(link.join());
+      if (shared == null) {
+        shared = maker.apply(link.join());
+        if (shared instanceof Multiplexer multiplexer) {
+          channel =
+              new SharedLinkChannel(
+                  this,
+                  multiplexer,
+                  negotiation.context.data().control(),
+                  negotiator::receiveInBand);
+        }
+      }
       return type.cast(shared);
     }
   }
@@ -115,7 +152,7 @@ public final class SharedLink {
   }
 
   private void failIfPending(StackNegotiation user) {
-    if (user.link().isPresent()) {
+    if (!user.isOpening()) {
       return;
     }
     SetupException reason = negotiation.ended.join();

@@ -1,6 +1,8 @@
 package io.weft.runtime.negotiate;
 
+import io.weft.EarlyConnection.Answer;
 import io.weft.internal.lifecycle.Resources;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.limit.FairShare;
 import io.weft.runtime.concurrent.CloseableQueue;
 import io.weft.runtime.concurrent.Futures;
@@ -71,8 +73,22 @@ public final class StackNegotiation {
   /** The facts on which a service admitted this connection, at the acceptor. */
   private volatile SiteRules.@Nullable Admitted admitted;
 
-  /** Travels with the commit. */
+  /** Travels with the commit, or in band with the proposal. */
   private volatile int sourcePort;
+
+  /** The {@link #channel}, if that is a shared link. */
+  private final @Nullable SharedLinkChannel inBand;
+
+  /** The control channel. A connection that is opening in band also fails with it. */
+  private final SignalChannel control;
+
+  /** The acceptor's answer. A refusal shows here only if it came in band. */
+  private final CompletableFuture<Answer> answer = new CompletableFuture<>();
+
+  /** Whether the application has the connection before the answer. */
+  private volatile boolean early;
+
+  private volatile @Nullable SharedLink sharedLink;
 
   private final Consumer<StackNegotiation> onEnd;
 
@@ -109,13 +125,53 @@ public final class StackNegotiation {
     this.context = context;
     this.onEnd = onEnd;
     this.channel = channel;
+    this.inBand = channel instanceof SharedLinkChannel signals ? signals : null;
+    this.control = inBand == null ? channel : inBand.control();
     this.deadline = deadline;
     this.proposed = new AtomicBoolean(!initiator);
   }
 
   /** Returns whether it opens without waiting for the network. */
   public boolean isPrompt() {
-    return plan.isPrompt() && !role.isPath();
+    return inBand != null || (plan.isPrompt() && !role.isPath());
+  }
+
+  /** Returns the shared link on which it is negotiated, or that it has joined. */
+  public @Nullable SharedLink sharedLink() {
+    return inBand != null ? inBand.sharedLink : sharedLink;
+  }
+
+  /** Returns whether it is not committed yet, or still needs the answer to a proposal in band. */
+  boolean isOpening() {
+    return link().isEmpty() || (inBand != null && answer() == Answer.PENDING);
+  }
+
+  boolean isOpeningOn(SignalChannel candidate) {
+    return control.equals(candidate) && isOpening();
+  }
+
+  /** Returns whether the application has, or is about to get, the connection. */
+  boolean isHandedOver() {
+    return early || !isOpening();
+  }
+
+  public void handOverEarly() {
+    early = true;
+  }
+
+  /** Runs an action if the acceptor refuses in band. */
+  public void onRefusal(Runnable action) {
+    Futures.whenDone(
+        answer,
+        () -> {
+          if (answer() == Answer.REFUSED) {
+            action.run();
+          }
+        });
+  }
+
+  public Answer answer() {
+    return answer.getNow(Answer.PENDING);
   }
 
   /** Returns the layers of the whole assembly that stay when the path changes. */
@@ -134,7 +190,8 @@ public final class StackNegotiation {
 
   /**
    * Opens the layers on this thread, and then sends or awaits {@link Signal.Ready}. Unless it is
-   * prompt, the thread must be the runtime's own, since {@link #fail} interrupts it.
+   * prompt, the thread must be the runtime's own, since {@link #fail} interrupts it. In band, the
+   * initiator commits first and then calls {@link #awaitAnswer}.
    */
   public void open() throws SetupException {
     try {
@@ -144,18 +201,28 @@ public final class StackNegotiation {
       }
       finishOpening(probeMtu(LayerSetup.open(this, 0, "", deadline)));
       if (!initiator) {
+        if (!answer.complete(Answer.ACCEPTED)) {
+          throw new IOException("it was refused while it opened");
+        }
         channel.send(new Signal.Ready(id));
         return;
       }
       propose(null);
-      if (ready.take(deadline) == null) {
-        throw timeoutError();
-      }
-      if (!role.isBranch()) {
-        awaitFirstPaths();
+      if (inBand == null) {
+        awaitAnswer();
+        if (!role.isBranch()) {
+          awaitFirstPaths();
+        }
       }
     } catch (IOException e) {
       throw abort(SetupException.of(e));
+    }
+  }
+
+  /** Waits until the acceptor is ready. */
+  public void awaitAnswer() throws IOException {
+    if (ready.take(deadline) == null) {
+      throw timeoutError();
     }
   }
 
@@ -221,14 +288,26 @@ public final class StackNegotiation {
             role.wireParent(),
             role instanceof StackRole.Path path ? path.layerId() : "",
             plan.wireVersions(),
-            first));
+            first,
+            sourcePort));
     return true;
   }
 
   void peerIsReady(Signal.Ready signal) {
-    if (ready.size() == 0) {
+    if (answer.complete(Answer.ACCEPTED)) {
       ready.offer(signal);
     }
+  }
+
+  /**
+   * Takes an abort that came in band. The thread that reads the shared link may be inside a call on
+   * this very connection, so another closes it.
+   */
+  void peerAbortedInBand(SetupException reason) {
+    answer.complete(Answer.REFUSED);
+    link().ifPresent(link -> link.setFailureReason(reason.reason()));
+    ready.close(() -> reason);
+    Threads.startVirtual("weft-abort", () -> fail(reason));
   }
 
   /** Makes the opened stack the winner, and returns its link. The initiator tells the acceptor. */
@@ -256,7 +335,7 @@ public final class StackNegotiation {
           fail(new SetupException(Kind.ASSEMBLY, "the connection is closed"));
           top.releaseResources();
         });
-    if (initiator) {
+    if (initiator && inBand == null) {
       try {
         channel.send(new Signal.Commit(id, sourcePort));
       } catch (IOException e) {
@@ -267,7 +346,9 @@ public final class StackNegotiation {
   }
 
   private Link audited(Link top) {
-    return context.audit().opened(context.peer(), request.service(), initiator, currentStack, top);
+    return context
+        .audit()
+        .opened(context.peer(), request.service(), initiator, currentStack, top, answer);
   }
 
   private DeliveryTracker track(
@@ -275,7 +356,7 @@ public final class StackNegotiation {
     FairShare memory = data.deliveries().readAheadMemory;
     var acks =
         new Acknowledger(
-            id, initiator, link, confirmsReads, data.control(), peerCredential(), memory);
+            id, initiator, link, confirmsReads, data.control(), inBand, peerCredential(), memory);
     return new DeliveryTracker(
         acks, data.deliveries(), context.local().clock(), label, pathTimeout);
   }
@@ -295,7 +376,9 @@ public final class StackNegotiation {
   }
 
   /** Takes on the paths and the path timeout of the shared link that now carries this stack. */
-  void runOver(StackNegotiation shared) {
+  void runOver(SharedLink link) {
+    StackNegotiation shared = link.negotiation;
+    sharedLink = link;
     pathTimeout = shared.pathTimeout;
     currentStack.follow(shared.currentStack);
     shared.paths.firstPaths().forEach(paths::addFirstPath);
@@ -361,13 +444,19 @@ public final class StackNegotiation {
 
   /** Fails the stack and notifies the peer, unless it has failed already or was never proposed. */
   public SetupException abort(SetupException reason) {
+    if (inBand != null && !initiator) {
+      answer.complete(Answer.REFUSED);
+    }
     boolean mustNotify;
     synchronized (this) {
       mustNotify = failure == null && proposed.get();
     }
     // The reason is set here, and sent there, before either end can see the stack break.
     link().ifPresent(link -> link.setFailureReason(reason.reason()));
-    if (mustNotify) {
+    if (mustNotify && inBand != null && answer() == Answer.ACCEPTED) {
+      // The shared link may be about to close, and in band an abort would mean a refusal.
+      inBand.control().trySend(new Signal.Abort(id, initiator, reason));
+    } else if (mustNotify) {
       channel.trySend(new Signal.Abort(id, initiator, reason));
     }
     return fail(reason);
@@ -390,6 +479,9 @@ public final class StackNegotiation {
       if (opener != null && !opener.equals(Thread.currentThread())) {
         opener.interrupt();
       }
+    }
+    if (!isHandedOver() || answer() == Answer.REFUSED) {
+      delivery().ifPresent(DeliveryTracker::markReported);
     }
     delivery().ifPresent(ending -> ending.end(reason.reason()));
     onEnd.accept(this);
@@ -439,7 +531,7 @@ public final class StackNegotiation {
     }
   }
 
-  private SocketTimeoutException timeoutError() {
+  SocketTimeoutException timeoutError() {
     return new SocketTimeoutException(request.peer() + " did not answer in time");
   }
 }

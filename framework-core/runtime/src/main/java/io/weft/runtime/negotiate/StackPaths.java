@@ -43,6 +43,15 @@ public final class StackPaths {
     return slot != null;
   }
 
+  synchronized boolean needRepair() {
+    for (PathSlot slot : slots.values()) {
+      if (slot.needsRepair()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Asks for new paths, because the present ones have probably failed. */
   void suspect() {
     List<PathSlot> all;

@@ -8,7 +8,6 @@ import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -64,9 +63,13 @@ public final class StackRegistry {
    * reason.
    */
   public void abortEach(Function<StackNegotiation, Optional<SetupException>> reason) {
-    live.stream()
-        .sorted(Comparator.comparing(negotiation -> !negotiation.isConnection()))
-        .forEach(negotiation -> reason.apply(negotiation).ifPresent(negotiation::abort));
+    for (boolean connections : new boolean[] {true, false}) {
+      for (StackNegotiation negotiation : live) {
+        if (negotiation.isConnection() == connections) {
+          reason.apply(negotiation).ifPresent(negotiation::abort);
+        }
+      }
+    }
   }
 
   /**
@@ -80,6 +83,10 @@ public final class StackRegistry {
           && negotiation.link().isEmpty()
           && negotiation.deadline.expired()) {
         negotiation.abort(new SetupException(Kind.ASSEMBLY, "it was not chosen in time"));
+      } else if (negotiation.isOpening()
+          && negotiation.isHandedOver()
+          && negotiation.deadline.expired()) {
+        negotiation.abort(SetupException.of(negotiation.timeoutError()));
       } else if (negotiation.idleDeadline.expired()) {
         negotiation.abort(new SetupException(Kind.GONE, "no connection used it"));
       }
@@ -100,6 +107,7 @@ public final class StackRegistry {
         live.stream().filter(StackNegotiation::isConnection).toList()) {
       negotiation
           .delivery()
+          .filter(_ -> negotiation.isHandedOver())
           .ifPresentOrElse(pending::add, () -> negotiation.abort(SetupException.nodeClosed()));
     }
     deliveries.closeAll(pending, exiting);
@@ -116,7 +124,11 @@ public final class StackRegistry {
   /** Returns the connections that have won, and that this end has not closed. */
   public List<StackNegotiation> openConnections() {
     return live.stream()
-        .filter(one -> one.isConnection() && one.link().filter(BlockingLink::isOpen).isPresent())
+        .filter(
+            one ->
+                one.isConnection()
+                    && !one.isOpening()
+                    && one.link().filter(BlockingLink::isOpen).isPresent())
         .toList();
   }
 

@@ -14,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
 /** Remembers which stacks have won, lost or been slow in races to one peer process. */
 public final class RaceHistory {
   /** After this a path that lost gets another chance. */
-  private static final Duration LOSS_LIFETIME = Duration.ofMinutes(1);
+  public static final Duration LOSS_LIFETIME = Duration.ofMinutes(1);
 
   private static final int MAX_ASSEMBLIES = 256;
 

@@ -55,6 +55,13 @@ public record ConnectRequest(
         negotiator, channel, request, StackRole.Whole.INSTANCE, listed, fixed, deadline);
   }
 
+  /** Returns the same request for a caller that opens many connections. */
+  public ConnectRequest preferringShared() {
+    List<Assembly> among =
+        fixed ? candidates : local().policy().candidatesPreferringShared(request);
+    return new ConnectRequest(negotiator, channel, request, role, among, fixed, deadline);
+  }
+
   /** Makes the request for a further race, from where the peer is now. */
   public ConnectRequest again(SignalChannel channel, List<Assembly> among, Duration time)
       throws SetupException {

@@ -1,6 +1,8 @@
 package io.weft.runtime.session;
 
 import io.weft.Attempt;
+import io.weft.ConnectOptions;
+import io.weft.EarlyConnection;
 import io.weft.Explanation;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.runtime.connection.DataConnection;
@@ -28,6 +30,7 @@ import io.weft.runtime.signal.SetupException;
 import io.weft.runtime.signal.SetupException.Kind;
 import io.weft.runtime.signal.Signal;
 import io.weft.runtime.signal.SignalChannel;
+import io.weft.site.StackPolicy;
 import io.weft.site.StackRequest;
 import io.weft.spi.Assembly;
 import io.weft.spi.Deadline;
@@ -41,6 +44,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A node's state for one peer process: it opens and accepts that peer's connections, shared links
@@ -56,6 +60,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
   public final ControlReconnector control;
   private final Negotiator negotiator;
   private final SharedLinkPool sharedLinks;
+  private final WarmRoutes routes;
   private final ServiceRegistry services;
   private final ServiceQueries serviceQueries;
   private final Semaphore races = new Semaphore(MAX_RACES);
@@ -70,7 +75,8 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
     this.negotiator =
         parts.newNegotiator(
             peer, new NegotiationContext.Data(control, this, parts.deliveries()), this);
-    this.sharedLinks = new SharedLinkPool(parts.local(), negotiator);
+    this.routes = new WarmRoutes(parts.local(), peer);
+    this.sharedLinks = new SharedLinkPool(parts.local(), negotiator, routes::forget);
   }
 
   /** Returns the node's session with itself. */
@@ -141,8 +147,87 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
     return !negotiator.opening(channel).isEmpty();
   }
 
+  /** A connection that has been proposed in band. */
+  private record Proposed(DataConnection connection, StackNegotiation negotiation)
+      implements EarlyConnection {
+    @Override
+    public Answer answer() {
+      return negotiation.answer();
+    }
+  }
+
+  /** Opens a connection with {@code only} that stack, or else by the rules. */
   public DataConnection connect(
-      String service, Optional<Assembly> only, Deadline deadline, int sourcePort)
+      String service, Optional<Assembly> only, ConnectOptions options, Deadline deadline)
+      throws IOException {
+    WarmRoutes.Key key = new WarmRoutes.Key(service, only, options.prefersSharedLink());
+    try {
+      DataConnection warm = connectInBand(key, options, deadline);
+      return warm != null ? warm : race(key, options, deadline);
+    } catch (SetupException e) {
+      if (e.kind == Kind.UNSHARED) {
+        sharedLinks.isolate(service);
+      }
+      throw e;
+    }
+  }
+
+  /** Implements {@link io.weft.Node#connectEarly}. */
+  public Optional<EarlyConnection> connectEarly(
+      String service, Optional<Assembly> only, ConnectOptions options) {
+    WarmRoutes.Key key = new WarmRoutes.Key(service, only, options.prefersSharedLink());
+    try {
+      Proposed proposed = propose(key, options, Deadline.after(options.timeout()));
+      if (proposed != null) {
+        proposed.negotiation.handOverEarly();
+      }
+      return Optional.ofNullable(proposed);
+    } catch (SetupException reportedByConnect) {
+      return Optional.empty();
+    }
+  }
+
+  /** Returns null if a race is needed. */
+  private @Nullable DataConnection connectInBand(
+      WarmRoutes.Key key, ConnectOptions options, Deadline deadline) throws IOException {
+    Proposed proposed = null;
+    try {
+      proposed = propose(key, options, deadline);
+      if (proposed == null) {
+        return null;
+      }
+      proposed.negotiation.awaitAnswer();
+      return proposed.connection;
+    } catch (IOException e) {
+      routes.forget(key);
+      if (proposed != null && proposed.answer() != EarlyConnection.Answer.REFUSED) {
+        proposed.negotiation.abort(SetupException.of(e));
+      }
+      if (e instanceof SetupException refusal && refusal.concernsOneAssembly()) {
+        return null;
+      }
+      throw e;
+    }
+  }
+
+  /** Repeats the last race's result without waiting, or returns null if there is none to repeat. */
+  private @Nullable Proposed propose(WarmRoutes.Key key, ConnectOptions options, Deadline deadline)
+      throws SetupException {
+    WarmRoutes.Route route = routes.find(key);
+    if (route == null) {
+      return null;
+    }
+    peer.checkTickets();
+    StackNegotiation negotiation =
+        negotiator.initiateInBand(route.sharedLink(), route.request(), route.plan(), deadline);
+    negotiation.setSourcePort(options.sourcePort());
+    negotiation.onRefusal(() -> routes.forget(key));
+    negotiation.open();
+    return new Proposed(
+        new DataConnection(negotiation, route.losers(), route.outcome()), negotiation);
+  }
+
+  private DataConnection race(WarmRoutes.Key key, ConnectOptions options, Deadline deadline)
       throws IOException {
     try {
       if (!races.tryAcquire(deadline.remainingNanos(), TimeUnit.NANOSECONDS)) {
@@ -152,20 +237,19 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
       throw Threads.interrupted();
     }
     try {
+      StackPolicy policy = parts.local().policy();
+      ConnectRequest request = newRequest(key.service(), key.only(), deadline);
       return parts
           .selector()
           .select(
-              newRequest(service, only, deadline),
+              key.prefersShared() ? request.preferringShared() : request,
               (winner, losers, outcome) -> {
-                winner.setSourcePort(sourcePort);
-                return new DataConnection(winner, losers, outcome);
+                winner.setSourcePort(options.sourcePort());
+                DataConnection connection = new DataConnection(winner, losers, outcome);
+                routes.remember(key, policy, winner, List.copyOf(losers), outcome);
+                return connection;
               },
               PeerSession::tooLate);
-    } catch (SetupException e) {
-      if (e.kind == Kind.UNSHARED) {
-        sharedLinks.isolate(service);
-      }
-      throw e;
     } finally {
       races.release();
     }

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /**
  * The shared links between this node and one peer. Connections share a link only if they have the
@@ -44,13 +45,15 @@ final class SharedLinkPool {
 
   private final LocalNode local;
   private final Negotiator negotiator;
+  private final Consumer<SharedLink> onEnd;
 
   // Guarded by this.
   private final Map<Key, SharedLink> initiated = new HashMap<>();
   private final Map<Long, SharedLink> accepted = new HashMap<>();
   private final Set<String> isolated = new HashSet<>();
 
-  SharedLinkPool(LocalNode local, Negotiator negotiator) {
+  SharedLinkPool(LocalNode local, Negotiator negotiator, Consumer<SharedLink> onEnd) {
+    this.onEnd = onEnd;
     this.local = local;
     this.negotiator = negotiator;
   }
@@ -67,14 +70,19 @@ final class SharedLinkPool {
   SharedLink joinAsInitiator(
       StackNegotiation user, String layerId, StackRole role, Assembly stack, Deadline deadline)
       throws IOException {
-    SharedLink sharedLink;
+    SharedLink sharedLink = user.sharedLink();
+    if (sharedLink != null) {
+      sharedLink.join(user);
+      return sharedLink;
+    }
     synchronized (this) {
       Key key = key(user, user.fixed);
       sharedLink = initiated.get(key);
       if (sharedLink == null || !sharedLink.canServe(user)) {
         sharedLink =
             new SharedLink(
-                negotiator.initiate(user.channel, user.request, role, stack, user.fixed, deadline));
+                negotiator.initiate(user.channel, user.request, role, stack, user.fixed, deadline),
+                negotiator);
         // Under the lock, so that no connection names it before the peer has heard of it.
         sharedLink.negotiation.sendProposal();
         keep(initiated, key, sharedLink);
@@ -89,7 +97,11 @@ final class SharedLinkPool {
   /** Returns the shared link that the other end names for a layer of {@code user}. */
   SharedLink joinAsAcceptor(
       StackNegotiation user, String layerId, StackRole role, Deadline deadline) throws IOException {
-    long id = Fields.parse(user.receive(layerId, deadline)).number(ID);
+    SharedLink inBand = user.sharedLink();
+    long id =
+        inBand != null
+            ? inBand.negotiation.id
+            : Fields.parse(user.receive(layerId, deadline)).number(ID);
     StackNegotiation named =
         negotiator
             .accepted(id)
@@ -110,7 +122,7 @@ final class SharedLinkPool {
         throw new SetupException(
             Kind.DENIED, "it shares " + MAX_LINKS + " links with this node, which is the limit");
       }
-      sharedLink = new SharedLink(negotiation);
+      sharedLink = new SharedLink(negotiation, negotiator);
       keep(accepted, negotiation.id, sharedLink);
     }
     return sharedLink;
@@ -124,6 +136,7 @@ final class SharedLinkPool {
           synchronized (this) {
             table.remove(key, sharedLink);
           }
+          onEnd.accept(sharedLink);
           sharedLink.failPendingUsers();
         });
   }

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  *   Commit        ->                    this stack has won
  * }</pre>
  *
- * Either end can send {@link Abort} instead.
+ * Either end can send {@link Abort} instead. On a shared link, the proposal is also the commit.
  */
 public sealed interface Signal {
   // Types.
@@ -77,6 +77,7 @@ public sealed interface Signal {
    * @param parentLayerId the layer of that stack that the path serves
    * @param wireVersions one for each layer that it opens, down to the first that moves
    * @param first the driver's first message, if it was ready
+   * @param sourcePort as in {@link Commit}, which a proposal on a shared link does without
    */
   record Propose(
       long id,
@@ -86,7 +87,8 @@ public sealed interface Signal {
       long parent,
       String parentLayerId,
       List<String> wireVersions,
-      @Nullable LayerMessage first)
+      @Nullable LayerMessage first,
+      int sourcePort)
       implements Signal {}
 
   /** A layer's set-up message. The layer ID lists the lanes and attempts that lead to the layer. */
@@ -169,10 +171,7 @@ public sealed interface Signal {
               .text(LAYER_ID, m.layerId())
               .bytes(BODY, m.body());
       case Ready m -> new FieldWriter(READY).number(ID, m.id());
-      case Commit m -> {
-        FieldWriter out = new FieldWriter(COMMIT).number(ID, m.id());
-        yield m.sourcePort() == 0 ? out : out.number(SOURCE_PORT, m.sourcePort());
-      }
+      case Commit m -> withSourcePort(new FieldWriter(COMMIT).number(ID, m.id()), m.sourcePort());
       case Abort m -> write(m);
       case Closing m -> about(CLOSING, m.id(), m.fromInitiator()).number(BYTES, m.bytes());
       case Ack m ->
@@ -218,7 +217,15 @@ public sealed interface Signal {
     if (propose.first() != null) {
       out.text(LAYER_ID, propose.first().layerId()).bytes(BODY, propose.first().body());
     }
-    return out;
+    return withSourcePort(out, propose.sourcePort());
+  }
+
+  private static FieldWriter withSourcePort(FieldWriter out, int port) {
+    return port == 0 ? out : out.number(SOURCE_PORT, port);
+  }
+
+  private static int readSourcePort(Fields in) throws ProtocolException {
+    return in.has(SOURCE_PORT) ? (char) in.number(SOURCE_PORT) : 0;
   }
 
   private static FieldWriter write(Services services) {
@@ -252,11 +259,11 @@ public sealed interface Signal {
               in.has(ABOVE) ? in.number(PARENT) : 0,
               in.has(ABOVE) ? in.text(PARENT_LAYER_ID) : "",
               in.texts(WIRE_VERSION),
-              in.has(LAYER_ID) ? readLayerMessage(in, true) : null);
+              in.has(LAYER_ID) ? readLayerMessage(in, true) : null,
+              readSourcePort(in));
       case LAYER_MESSAGE -> readLayerMessage(in, in.has(FROM_INITIATOR));
       case READY -> new Ready(in.number(ID));
-      case COMMIT ->
-          new Commit(in.number(ID), in.has(SOURCE_PORT) ? (char) in.number(SOURCE_PORT) : 0);
+      case COMMIT -> new Commit(in.number(ID), readSourcePort(in));
       case ABORT -> new Abort(in.number(ID), in.has(FROM_INITIATOR), readRefusal(in));
       case CLOSING -> new Closing(in.number(ID), in.has(FROM_INITIATOR), in.number(BYTES));
       case ACK -> readAck(in);

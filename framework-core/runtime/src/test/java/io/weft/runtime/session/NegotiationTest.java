@@ -92,7 +92,8 @@ class NegotiationTest extends OnTwoSessions {
     start("mover/first");
 
     toCaller.receive(
-        fromServer, new Signal.Propose(1, SERVICE, "mover/first", 1, 99, "", List.of("1"), null));
+        fromServer,
+        new Signal.Propose(1, SERVICE, "mover/first", 1, 99, "", List.of("1"), null, 0));
 
     Signal.Abort abort = assertInstanceOf(Signal.Abort.class, fromServer.sent.getFirst());
     assertEquals(SetupException.Kind.GONE, abort.reason().kind);

@@ -3,6 +3,7 @@ package io.weft.runtime.session;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.weft.Access;
+import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.NodeBuilder;
 import io.weft.NodeConfig;
@@ -155,7 +156,8 @@ abstract class OnTwoSessions {
   }
 
   Connection connect(String service) throws IOException {
-    return toServer.connect(service, Optional.empty(), Deadline.after(Duration.ofSeconds(15)), 0);
+    return toServer.connect(
+        service, Optional.empty(), ConnectOptions.DEFAULTS, Deadline.after(Duration.ofSeconds(15)));
   }
 
   CompletableFuture<Connection> connectAsync() {

@@ -23,7 +23,8 @@ class SignalTest {
       throws Exception {
     Signal.LayerMessage first = new Signal.LayerMessage(id, true, "/0.0", body);
     byte[] sent =
-        new Signal.Propose(id, "files", "resume/lz4/shm", 1, id, "/0.0", List.of("1", "2"), first)
+        new Signal.Propose(
+                id, "files", "resume/lz4/shm", 1, id, "/0.0", List.of("1", "2"), first, 4711)
             .encode();
 
     Signal.Propose read = assertInstanceOf(Signal.Propose.class, Signal.decode(sent));

@@ -99,8 +99,9 @@ final class BenchEnvironment implements AutoCloseable {
   }
 
   /** Starts such a process with its input and output at hand. */
-  LabProcess talkTo(LabHost host, List<String> command) throws IOException {
-    return new LabProcess(command.getLast(), describe(host, bothCores(), Map.of(), command));
+  LabProcess talkTo(LabHost host, Map<String, String> variables, List<String> command)
+      throws IOException {
+    return new LabProcess(command.getLast(), describe(host, bothCores(), variables, command));
   }
 
   /** Opens a lab, which the caller closes before it opens the next. */

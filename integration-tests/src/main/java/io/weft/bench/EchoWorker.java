@@ -27,6 +27,9 @@ final class EchoWorker {
   /** The median µs from a connect to its first echo, over AMOUNT ms. Closing is not timed. */
   static final String CONNECT = "connect";
 
+  /** The same for the connect alone. */
+  static final String OPEN = "open";
+
   /** Holds AMOUNT connections, each echoing once, and gives the mean µs of the new ones. */
   static final String HOLD = "hold";
 
@@ -90,7 +93,7 @@ final class EchoWorker {
   private double measure(String work, InetSocketAddress address, int amount) throws IOException {
     return switch (work) {
       case ROUND_TRIP -> roundTrips(address, amount * 1_000_000L);
-      case CONNECT -> connects(address, amount * 1_000_000L);
+      case CONNECT, OPEN -> connects(address, amount * 1_000_000L, work.equals(CONNECT));
       case HOLD -> hold(address, amount);
       default -> throw new IllegalArgumentException("no work is called " + work);
     };
@@ -109,12 +112,13 @@ final class EchoWorker {
     return Samples.median(micros.build().toArray());
   }
 
-  private double connects(InetSocketAddress address, long nanos) throws IOException {
+  private double connects(InetSocketAddress address, long nanos, boolean withEcho)
+      throws IOException {
     DoubleStream.Builder micros = DoubleStream.builder();
     long first = System.nanoTime();
     do {
       long start = System.nanoTime();
-      try (SocketChannel _ = connect(address)) {
+      try (SocketChannel _ = withEcho ? connect(address) : SocketChannel.open(address)) {
         micros.add((System.nanoTime() - start) / 1e3);
       }
     } while (System.nanoTime() - first < nanos);

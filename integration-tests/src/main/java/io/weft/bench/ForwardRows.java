@@ -131,7 +131,7 @@ final class ForwardRows implements Row.Probe {
     stage.startIn(far, Map.of(), echo);
     Files.writeString(far.home().resolve("nginx.conf"), NGINX);
     stage.startIn(far, Map.of(), words("nginx -e stderr -c nginx.conf -p " + far.home() + "/"));
-    LabProcess client = stage.talkTo(near, stage.javaRunning(EchoWorker.class));
+    LabProcess client = stage.talkTo(near, Map.of(), stage.javaRunning(EchoWorker.class));
     Tunnel weft = weft(stage, new LabGrid(lab), near, far);
     Tunnel ssh = ssh(stage, near, far);
     far.awaitListening(ECHO_PORT);

@@ -3,7 +3,6 @@ package io.weft.bench;
 import io.weft.Grid;
 import io.weft.NodeName;
 import io.weft.bootstrap.BootstrapTiming;
-import io.weft.internal.net.SharedSelector;
 import io.weft.trust.Ticket;
 import io.weft.trust.Trust;
 import java.io.IOException;
@@ -94,14 +93,13 @@ final class LoadGenerator implements SimulatedNode.Witness {
   }
 
   private void gather(InetSocketAddress server, List<String> tickets) throws IOException {
-    SharedSelector switchboard = new SharedSelector();
     List<Trust> trusts = new ArrayList<>();
     for (String ticket : tickets) {
       trusts.add(new Trust(Ticket.load(ticket)));
     }
     for (int i = 0; i < size; i++) {
       NodeName name = new NodeName("crowd-" + i, Grid.SITE);
-      nodes.add(new SimulatedNode(name, server, trusts.get(i % trusts.size()), switchboard, this));
+      nodes.add(new SimulatedNode(name, server, trusts.get(i % trusts.size()), this));
     }
     nodes.forEach(Thread::startVirtualThread);
   }

@@ -221,6 +221,7 @@ final class Rows {
               SocketRows.rows(),
               GrpcRows.rows(),
               ForwardRows.rows(),
+              ConnectionRows.rows(),
               ExecRows.rows(),
               RunMpiRows.rows(),
               List.of(RunTunnelRow.row()),

@@ -11,9 +11,9 @@ import io.weft.bootstrap.BootstrapTiming;
 import io.weft.bootstrap.NameClaim;
 import io.weft.internal.framing.FrameReader;
 import io.weft.internal.limit.Backoff;
-import io.weft.internal.net.SharedSelector;
 import io.weft.spi.Deadline;
 import io.weft.support.link.BlockingLink;
+import io.weft.support.link.SocketLink;
 import io.weft.support.link.TlsLink;
 import io.weft.trust.Trust;
 import java.io.IOException;
@@ -48,20 +48,13 @@ final class SimulatedNode implements Runnable {
   private final long incarnation = ThreadLocalRandom.current().nextLong();
   private final InetSocketAddress server;
   private final Trust trust;
-  private final SharedSelector switchboard;
   private final Witness witness;
   private volatile @Nullable BlockingLink registered;
 
-  SimulatedNode(
-      NodeName name,
-      InetSocketAddress server,
-      Trust trust,
-      SharedSelector switchboard,
-      Witness witness) {
+  SimulatedNode(NodeName name, InetSocketAddress server, Trust trust, Witness witness) {
     this.name = name;
     this.server = server;
     this.trust = trust;
-    this.switchboard = switchboard;
     this.witness = witness;
   }
 
@@ -100,7 +93,7 @@ final class SimulatedNode implements Runnable {
     }
     return new BlockingLink(
         TlsLink.open(
-            switchboard.link(socket),
+            new SocketLink(socket),
             trust.engineToRendezvous(),
             Deadline.after(BootstrapTiming.DIAL_TIME)),
         name.toString());

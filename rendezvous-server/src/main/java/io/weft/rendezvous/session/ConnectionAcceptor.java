@@ -4,10 +4,10 @@ import static io.weft.rendezvous.connection.EventLog.LOG;
 
 import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.lifecycle.Threads;
-import io.weft.internal.net.SharedSelector;
 import io.weft.internal.text.Text;
 import io.weft.rendezvous.connection.TaskGroup;
 import io.weft.spi.Link;
+import io.weft.support.link.SocketLink;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -43,15 +43,12 @@ public final class ConnectionAcceptor implements Closeable {
   private final Thread accepting;
   private final TaskGroup serving = new TaskGroup();
 
-  private final SharedSelector selector;
-
   private ConnectionAcceptor(ServerSocketChannel listener, ConnectionDispatcher dispatcher)
       throws IOException {
     this.listener = listener;
     this.address = (InetSocketAddress) listener.getLocalAddress();
     this.handshakes = dispatcher.handshakes();
     this.dispatcher = dispatcher;
-    this.selector = new SharedSelector();
     // A platform thread: threads started by a virtual one would overtake those already queued.
     this.accepting =
         Threads.daemons("weft-rendezvous")
@@ -103,7 +100,7 @@ public final class ConnectionAcceptor implements Closeable {
     InetSocketAddress from = (InetSocketAddress) socket.socket().getRemoteSocketAddress();
     Link link;
     try {
-      link = selector.link(socket);
+      link = new SocketLink(socket);
     } catch (IOException e) {
       LOG.debug("dropped " + Text.hostPort(from) + ": " + Text.reason(e));
       return;
@@ -129,6 +126,5 @@ public final class ConnectionAcceptor implements Closeable {
     Resources.closeQuietly(listener);
     Threads.join(accepting);
     serving.close();
-    selector.close();
   }
 }

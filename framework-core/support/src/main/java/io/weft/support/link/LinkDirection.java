@@ -27,7 +27,7 @@ abstract class LinkDirection implements Watch {
 
   private final Direction direction;
   private final Spinner spinner = Spinner.eager();
-  private final Parker parker = new Parker();
+  private final Parker parker = Parker.forOneLink();
   private boolean slept;
   private long sleepingSinceNanos;
 

@@ -10,22 +10,34 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Blocks one thread until a channel or a native descriptor is ready, or until another thread wakes
- * it. It uses {@link LockSupport} until the first channel is registered, and only then opens a
- * selector.
+ * it. It uses {@link LockSupport} until the first channel is registered.
+ *
+ * <p>A selector of its own saves a thread switch, and costs two descriptors. So only a few links
+ * get one, and the rest use the {@link SharedSelector}. With no descriptor left for either, it
+ * polls.
  */
 final class Parker {
-  /** The watches for the two directions of one channel. Guarded by {@link #lock}. */
-  private static final class Waiters {
-    @Nullable Watch reader;
-    @Nullable Watch writer;
-  }
+  static final int MAX_LINK_SELECTORS = 32;
+
+  private static final Semaphore LINK_SELECTORS = new Semaphore(MAX_LINK_SELECTORS);
+
+  private static final long POLL_NANOS = 10_000_000;
+
+  /** About the time that the shared selector needs to drop a cancelled key. */
+  private static final long REGISTER_AGAIN_NANOS = 100_000;
 
   /** A record, so that the descriptor watcher recognises a watch that is already waiting. */
   private record Waker(Watch watch) implements Runnable {
@@ -35,46 +47,96 @@ final class Parker {
     }
   }
 
-  private static final int READER_OPS = SelectionKey.OP_READ | SelectionKey.OP_ACCEPT;
-
   /** Held while selecting. {@link #releaseClosedChannels} selects only when it is free. */
   private final ReentrantLock lock = new ReentrantLock();
 
-  private final Consumer<SelectionKey> fire = Parker::fire;
+  private final Consumer<SelectionKey> fire = ChannelWatches::fire;
+  private final Semaphore selectors;
+
+  // Guarded by lock.
+  private final List<Watch> polled = new ArrayList<>(0);
+  private long pollNanos;
+
+  /** Its keys in the shared selector. */
+  private final Set<SelectionKey> sharedKeys = new CopyOnWriteArraySet<>();
+
+  private volatile @Nullable SharedSelector shared;
   private volatile @Nullable Selector selector;
   private volatile @Nullable DescriptorWatcher descriptors;
   private volatile @Nullable Thread parkedThread;
   private volatile boolean wakeRequested;
   private volatile boolean closed;
 
-  /** Wakes {@code watch} once, when the channel is ready. */
+  /** Makes one for a thread that serves many links, which may always have a selector. */
+  Parker() {
+    this(new Semaphore(1));
+  }
+
+  private Parker(Semaphore selectors) {
+    this.selectors = selectors;
+  }
+
+  static Parker forOneLink() {
+    return new Parker(LINK_SELECTORS);
+  }
+
+  /** Wakes {@code watch} once, when the channel is ready or may be. */
   void channel(SelectableChannel channel, int operation, Watch watch) throws IOException {
     lock.lock();
     try {
       if (closed) {
         throw new ClosedChannelException();
       }
-      Selector current = selector;
-      if (current == null) {
-        current = Selector.open();
-        selector = current;
+      if (selector == null && shared == null) {
+        openSelector();
       }
-      // A link's key is never cancelled: a warm channel may come back under another link.
-      SelectionKey key = channel.keyFor(current);
-      if (key == null) {
-        key = channel.register(current, 0, new Waiters());
-      }
-      Waiters waiters = (Waiters) key.attachment();
-      if ((operation & READER_OPS) != 0) {
-        waiters.reader = watch;
+      Selector own = selector;
+      SharedSelector other = shared;
+      if (own != null) {
+        // A link's key is never cancelled: a warm channel may come back under another link.
+        ChannelWatches.add(ChannelWatches.keyOf(channel, own), operation, watch);
+      } else if (other != null) {
+        sharedKeys.add(other.watch(channel, operation, watch));
       } else {
-        waiters.writer = watch;
+        pollAfter(POLL_NANOS, watch);
       }
-      key.interestOpsOr(operation);
     } catch (CancelledKeyException e) {
-      throw new ClosedChannelException();
+      if (!channel.isOpen()) {
+        throw new ClosedChannelException();
+      }
+      pollAfter(REGISTER_AGAIN_NANOS, watch);
     } finally {
       lock.unlock();
+    }
+  }
+
+  private void openSelector() {
+    boolean own = selectors.tryAcquire();
+    try {
+      if (own) {
+        selector = Selector.open();
+        return;
+      }
+    } catch (IOException noDescriptor) {
+      selectors.release();
+    }
+    try {
+      shared = SharedSelector.acquire();
+    } catch (IOException noDescriptor) {
+      // The next wait tries again.
+    }
+  }
+
+  private void pollAfter(long nanos, Watch watch) {
+    pollNanos = nanos;
+    if (!polled.contains(watch)) {
+      polled.add(watch);
+    }
+  }
+
+  private void wakePolled() {
+    while (!polled.isEmpty()) {
+      polled.removeLast().wake();
     }
   }
 
@@ -84,6 +146,18 @@ final class Parker {
     SelectionKey key = current == null ? null : channel.keyFor(current);
     if (key != null) {
       key.cancel();
+    }
+    cancelShared(channel::equals);
+  }
+
+  private void cancelShared(Predicate<SelectableChannel> which) {
+    SharedSelector other = shared;
+    if (other != null) {
+      for (SelectionKey key : List.copyOf(sharedKeys)) {
+        if (which.test(key.channel()) && sharedKeys.remove(key)) {
+          other.cancel(key);
+        }
+      }
     }
   }
 
@@ -102,23 +176,6 @@ final class Parker {
       current.watch(fd, Direction.READ, new Waker(watch));
     } finally {
       lock.unlock();
-    }
-  }
-
-  private static void fire(SelectionKey key) {
-    Waiters waiters = (Waiters) key.attachment();
-    int ready;
-    try {
-      ready = key.readyOps();
-      key.interestOpsAnd(~ready);
-    } catch (CancelledKeyException closedMeanwhile) {
-      ready = ~0;
-    }
-    if ((ready & READER_OPS) != 0 && waiters.reader != null) {
-      waiters.reader.wake();
-    }
-    if ((ready & ~READER_OPS) != 0 && waiters.writer != null) {
-      waiters.writer.wake();
     }
   }
 
@@ -141,8 +198,9 @@ final class Parker {
    *
    * @return whether it looked at the channels
    */
-  boolean park(long nanos) throws IOException {
+  boolean park(long mostNanos) throws IOException {
     lock.lock();
+    long nanos = polled.isEmpty() ? mostNanos : Math.min(mostNanos, pollNanos);
     parkedThread = Thread.currentThread();
     try {
       Selector current = selector;
@@ -156,6 +214,7 @@ final class Parker {
       } else {
         current.select(fire, nanos == Long.MAX_VALUE ? 0 : nanos / 1_000_000 + 1);
       }
+      wakePolled();
       return true;
     } finally {
       parkedThread = null;
@@ -172,6 +231,7 @@ final class Parker {
       if (current != null && !closed) {
         current.selectNow(fire);
       }
+      wakePolled();
     } finally {
       lock.unlock();
     }
@@ -179,6 +239,7 @@ final class Parker {
 
   /** Deregisters closed channels, whose descriptors stay open until their selector next runs. */
   void releaseClosedChannels() {
+    cancelShared(channel -> !channel.isOpen());
     if (!lock.tryLock()) {
       wakeUp();
       return;
@@ -201,10 +262,24 @@ final class Parker {
     wakeUp();
     lock.lock();
     try {
-      Resources.closeQuietly(selector);
+      closeSelectors();
       Resources.closeQuietly(descriptors);
     } finally {
       lock.unlock();
+    }
+  }
+
+  private void closeSelectors() {
+    Selector own = selector;
+    if (own != null && own.isOpen()) {
+      Resources.closeQuietly(own);
+      selectors.release();
+    }
+    SharedSelector other = shared;
+    if (other != null) {
+      cancelShared(_ -> true);
+      shared = null;
+      SharedSelector.release(other);
     }
   }
 }

@@ -1,13 +1,12 @@
-package io.weft.internal.net;
+package io.weft.support.link;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.sun.management.UnixOperatingSystemMXBean;
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.spi.Deadline;
-import io.weft.support.link.BlockingLink;
-import io.weft.support.link.SocketPair;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
@@ -23,15 +22,60 @@ import java.util.Random;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class SharedSelectorTest {
-  private static SocketPair pair(SharedSelector board) throws IOException {
+  private final CleanupStack others = new CleanupStack();
+
+  @BeforeEach
+  void takeTheSelectorsOfLinks() throws IOException {
+    for (int i = 0; i < Parker.MAX_LINK_SELECTORS; i++) {
+      waitBriefly(others.own(pair()).near());
+    }
+  }
+
+  @AfterEach
+  void giveThemBack() {
+    others.close();
+  }
+
+  private static void waitBriefly(BlockingLink link) {
+    assertThrows(
+        SocketTimeoutException.class,
+        () -> link.read(ByteBuffer.allocate(1), Deadline.after(Duration.ofMillis(5))));
+  }
+
+  @Test
+  void aSocketIsWokenUnderItsNextLink() throws Exception {
+    try (SocketPair pair = pair();
+        ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+      waitBriefly(pair.far());
+      BlockingLink link = pair.near();
+      for (int i = 0; i < 200; i++) {
+        Future<?> write =
+            threads.submit(
+                () -> {
+                  LockSupport.parkNanos(200_000);
+                  pair.far().write(ByteBuffer.allocate(1), soon());
+                  return null;
+                });
+        assertEquals(1, link.read(ByteBuffer.allocate(1), soon()));
+        write.get();
+        link = new BlockingLink(link.detach(), "the next");
+      }
+      link.close();
+    }
+  }
+
+  private static SocketPair pair() throws IOException {
     try (ServerSocketChannel server = ServerSocketChannel.open()) {
       server.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
       return new SocketPair(
-          new BlockingLink(board.link(SocketChannel.open(server.getLocalAddress())), "near"),
-          new BlockingLink(board.link(server.accept()), "far"));
+          new BlockingLink(new SocketLink(SocketChannel.open(server.getLocalAddress())), "near"),
+          new BlockingLink(new SocketLink(server.accept()), "far"));
     }
   }
 
@@ -43,8 +87,7 @@ class SharedSelectorTest {
   void aReaderAndAWriterOfOneSocketAreEachWoken() throws Exception {
     byte[] data = new byte[16 << 20];
     new Random(1).nextBytes(data);
-    try (SharedSelector board = new SharedSelector();
-        SocketPair pair = pair(board);
+    try (SocketPair pair = pair();
         ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
       List<Future<ByteBuffer>> received = new ArrayList<>();
       for (BlockingLink end : List.of(pair.near(), pair.far())) {
@@ -71,26 +114,22 @@ class SharedSelectorTest {
   @Test
   void aLinkThatWaitsTakesNoDescriptorButItsSocket() throws IOException {
     var system = (UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
-    List<SocketPair> pairs = new ArrayList<>();
-    try (SharedSelector board = new SharedSelector()) {
+    try (CleanupStack cleanup = new CleanupStack()) {
       long before = system.getOpenFileDescriptorCount();
       for (int i = 0; i < 50; i++) {
-        SocketPair pair = pair(board);
-        pairs.add(pair);
-        assertThrows(
-            SocketTimeoutException.class,
-            () -> pair.near().read(ByteBuffer.allocate(1), Deadline.after(Duration.ofMillis(2))));
+        SocketPair pair = cleanup.own(pair());
+        waitBriefly(pair.near());
       }
       long taken = system.getOpenFileDescriptorCount() - before;
-      pairs.forEach(SocketPair::close);
       assertTrue(taken < 2 * 50 + 20, taken + " descriptors");
     }
   }
 
   @Test
   void aCloseReachesThePeerAlthoughNothingElseHappens() throws IOException {
-    try (SharedSelector board = new SharedSelector();
-        SocketPair pair = pair(board)) {
+    try (SocketPair pair = pair()) {
+      waitBriefly(pair.far());
+      waitBriefly(pair.near());
       pair.near().close();
 
       String reason =

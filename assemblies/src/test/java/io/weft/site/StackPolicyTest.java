@@ -61,6 +61,20 @@ class StackPolicyTest {
   }
 
   @Test
+  void aCallerOfManyConnectionsTriesASharedLinkFirstUnlessARuleSaysOtherwise() throws IOException {
+    StackPolicy policy = policy("<rule service='db' use='tls/tcp auto'/>");
+
+    assertEquals(
+        AUTO_BETWEEN_SITES.replace("]", ", tls/tcp, tls/reverse]"),
+        policy.candidatesPreferringShared(request("a.paris", "web")).toString());
+    assertEquals(
+        AUTO_BETWEEN_SITES, policy.candidatesPreferringShared(request("a.nice", "web")).toString());
+    assertEquals(
+        "tls/tcp",
+        policy.candidatesPreferringShared(request("a.paris", "db")).getFirst().toString());
+  }
+
+  @Test
   void aRuleAppliesOnlyWhereOneOfItsPathsExists(@TempDir Path folder) throws IOException {
     String rules = "<rule if-exists='%1$s/a %1$s/b' use='tcp'/><rule use='shm'/>".formatted(folder);
     assertEquals("[shm]", candidates(policy(rules), "a.paris", "files"));

@@ -17,8 +17,9 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
-import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.Optional;
+import java.util.SequencedSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 
@@ -36,14 +37,7 @@ final class OutboundConnects implements Closeable {
 
   private static final Duration NON_BLOCKING_WAIT = Duration.ofMillis(250);
 
-  /**
-   * If a destination took this long to accept, non-blocking connects to it do not wait for the next
-   * {@link #BURST}, so that an event loop opens many in one round trip.
-   */
-  private static final Duration SLOW = Duration.ofMillis(10);
-
-  private static final Duration BURST = Duration.ofSeconds(1);
-  private static final int MAX_BURSTS = 1024;
+  private static final int MAX_REMEMBERED = 1024;
 
   /** Beyond the 127 s after which Linux gives up a connect. */
   private static final Duration KERNEL_TIMEOUT = Duration.ofSeconds(150);
@@ -58,8 +52,11 @@ final class OutboundConnects implements Closeable {
   private final Semaphore pending = new Semaphore(MAX_PENDING);
   private final LogRateLimiter warnings = new LogRateLimiter(MAX_WARNINGS, null);
 
-  /** Guarded by itself. */
-  private final LinkedHashMap<TcpEndpoint, Deadline> bursts = new LinkedHashMap<>();
+  /**
+   * The destinations that accepted their last connect, so that a non-blocking one need not wait for
+   * a refusal. Guarded by itself.
+   */
+  private final SequencedSet<TcpEndpoint> accepting = new LinkedHashSet<>();
 
   private volatile boolean closed;
 
@@ -161,20 +158,16 @@ final class OutboundConnects implements Closeable {
     if (!request.nonBlocking()) {
       return BLOCKING_WAIT;
     }
-    synchronized (bursts) {
-      Deadline burst = bursts.get(request.remote());
-      return burst == null || burst.expired() ? NON_BLOCKING_WAIT : Duration.ZERO;
+    synchronized (accepting) {
+      return accepting.contains(request.remote()) ? Duration.ZERO : NON_BLOCKING_WAIT;
     }
   }
 
-  private void recordOutcome(TcpEndpoint destination, boolean acceptedSlowly) {
-    synchronized (bursts) {
-      bursts.remove(destination);
-      if (acceptedSlowly) {
-        bursts.put(destination, Deadline.after(BURST));
-      }
-      if (bursts.size() > MAX_BURSTS) {
-        bursts.pollFirstEntry();
+  private void recordOutcome(TcpEndpoint destination, boolean accepted) {
+    synchronized (accepting) {
+      accepting.remove(destination);
+      if (accepted && accepting.add(destination) && accepting.size() > MAX_REMEMBERED) {
+        accepting.removeFirst();
       }
     }
   }
@@ -213,7 +206,6 @@ final class OutboundConnects implements Closeable {
     }
 
     void run() throws IOException {
-      Deadline slow = Deadline.after(SLOW);
       ConnectOptions options =
           ConnectOptions.DEFAULTS
               .withSharedLink()
@@ -233,7 +225,7 @@ final class OutboundConnects implements Closeable {
       } catch (IOException e) {
         status = report(e, timeout.expired());
       }
-      recordOutcome(request.remote(), status == Status.OK && slow.expired());
+      recordOutcome(request.remote(), status == Status.OK);
       answer(status);
       if (status == Status.TIMED_OUT) {
         awaitKernelTimeout();

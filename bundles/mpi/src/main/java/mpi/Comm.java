@@ -729,7 +729,7 @@ public class Comm implements Freeable, Cloneable {
     }
   }
 
-  /** As {@link #run}, but allocates nothing. */
+  /** As {@link #run}, without a lambda. */
   final void runReduction(
       Collective collective,
       int root,

@@ -1,7 +1,7 @@
 package mpi;
 
 import io.weft.mpi.data.Buffers;
-import io.weft.mpi.data.TypeMap;
+import io.weft.mpi.data.MessageData;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import org.jspecify.annotations.Nullable;
@@ -10,63 +10,45 @@ import org.jspecify.annotations.Nullable;
  * A range of items in a program's buffer, whose bounds have been checked.
  *
  * @param offset the first one's index in the buffer
- * @param map null for objects
- * @param bytes their packed size
+ * @param data null for objects
  */
 record ItemRange(
-    @Nullable Object buffer,
-    int offset,
-    int count,
-    Datatype type,
-    @Nullable TypeMap map,
-    long bytes) {
+    @Nullable Object buffer, int offset, int count, Datatype type, @Nullable MessageData data) {
   static ItemRange of(
       @Nullable Object buffer, int offset, int count, @Nullable Datatype given, boolean written) {
     Datatype type = Datatype.given(given);
     if (type.holdsObjects()) {
       ObjectCodec.indexes(buffer, offset, count, type);
-      return new ItemRange(buffer, offset, count, type, null, -1);
+      return new ItemRange(buffer, offset, count, type, null);
     }
-    TypeMap map = type.map();
-    long origin = origin(buffer, offset);
-    return new ItemRange(
-        buffer,
-        offset,
-        count,
-        type,
-        map,
-        written
-            ? Buffers.checkWritable(buffer, origin, count, map)
-            : Buffers.check(buffer, origin, count, map));
+    return new ItemRange(buffer, offset, count, type, data(buffer, offset, count, type, written));
+  }
+
+  /** Checks items that are not objects, and returns their memory. */
+  static MessageData data(
+      @Nullable Object buffer, int offset, int count, Datatype type, boolean written) {
+    return MessageData.of(buffer, origin(buffer, offset), count, type.map(), written);
   }
 
   static long origin(@Nullable Object buffer, int offset) {
     return offset == 0 ? 0 : (long) offset * Buffers.elementBytes(buffer);
   }
 
-  /** Returns the program's own memory, or null if the items are not contiguous there. */
-  @Nullable MemorySegment inPlace() {
-    MemorySegment memory = map == null ? null : Buffers.inPlace(buffer, count, map);
-    return memory == null || map == null || bytes == 0
-        ? memory
-        : memory.asSlice(origin(buffer, offset) + map.start(), bytes);
-  }
-
   MemorySegment packed() {
-    if (map == null) {
+    if (data == null) {
       return MemorySegment.ofArray(ObjectCodec.encode(buffer, offset, count, type));
     }
-    MemorySegment packed = Buffers.allocate(bytes);
-    Buffers.pack(buffer, origin(buffer, offset), count, map, packed, 0);
+    MemorySegment packed = Buffers.allocate(data.bytes());
+    data.read(0, packed, 0, data.bytes());
     return packed;
   }
 
   /** Stores packed data, and returns how many objects it had. */
   int unpack(MemorySegment packed) {
-    if (map == null) {
+    if (data == null) {
       return ObjectCodec.decode(packed.toArray(ValueLayout.JAVA_BYTE), buffer, offset, count, type);
     }
-    Buffers.unpack(packed, 0, packed.byteSize(), buffer, origin(buffer, offset), map);
+    data.write(0, packed, 0, packed.byteSize());
     return 0;
   }
 }

@@ -3,6 +3,7 @@ package mpi;
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
+import io.weft.mpi.data.MessageData;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 
@@ -32,8 +33,11 @@ final class Packing {
     comm.context();
     ItemRange items = ItemRange.of(outbuf, offset, count, type, true);
     int at = position;
-    long bytes = items.bytes();
-    if (type.holdsObjects()) {
+    MessageData data = items.data();
+    long bytes;
+    if (data != null) {
+      bytes = data.bytes();
+    } else {
       bytes = room(inbuf, at, Integer.BYTES).get(ValueLayout.JAVA_INT_UNALIGNED, 0);
       at += Integer.BYTES;
     }

@@ -1,13 +1,13 @@
 package mpi;
 
-import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.Fault;
+import io.weft.mpi.data.MessageData;
 import io.weft.mpi.engine.Context;
 import io.weft.mpi.p2p.Channel;
 import io.weft.mpi.p2p.Transfer;
 import io.weft.mpi.p2p.UnexpectedMessage;
+import io.weft.mpi.progress.ProgressEngine;
 import io.weft.mpi.progress.ProgressTask;
-import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicReference;
 import mpi.SendOperation.Mode;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class PointToPoint {
   private PointToPoint() {}
 
-  /** The usual blocking send, which allocates nothing for contiguous items. */
+  /** The usual blocking send, which needs no request. */
   static void send(
       Binding binding,
       Comm comm,
@@ -32,29 +32,27 @@ final class PointToPoint {
       Mode mode) {
     try {
       Context own = comm.context();
-      MemorySegment memory = mode == Mode.STANDARD ? contiguous(buf, count, type, dest) : null;
-      if (memory == null) {
+      if (mode != Mode.STANDARD || needsOperation(type, dest)) {
         complete(sending(comm, buf, offset, count, type, dest, tag, mode));
         return;
       }
+      MessageData data = ItemRange.data(buf, offset, count, Datatype.given(type), false);
       EnvelopeChecks.checkSend(own.user(), dest, tag);
-      long origin = ItemRange.origin(buf, offset);
-      long bytes = Buffers.check(buf, origin, count, type.map());
-      own.progress().lock();
+      ProgressEngine progress = own.progress();
+      progress.lock();
       try {
-        Transfer send = own.user().send(dest, tag, memory, start(origin, bytes, type), bytes);
-        own.progress().await(send);
-        TransferOperation.check(send);
+        Transfer send = own.user().send(dest, tag, data, false);
+        awaitSuccess(progress, send);
         send.release();
       } finally {
-        own.progress().unlock();
+        progress.unlock();
       }
     } catch (Fault fault) {
       throw binding.failed(comm, fault);
     }
   }
 
-  /** The same for a receive, apart from its status. */
+  /** The same for a receive. */
   static Status receive(
       Binding binding,
       Comm comm,
@@ -66,39 +64,39 @@ final class PointToPoint {
       int tag) {
     try {
       Context own = comm.context();
-      MemorySegment memory = contiguous(buf, count, type, source);
-      if (memory == null) {
+      if (needsOperation(type, source)) {
         return complete(receiving(comm, buf, offset, count, type, source, tag));
       }
+      MessageData room = ItemRange.data(buf, offset, count, Datatype.given(type), true);
       EnvelopeChecks.checkReceive(own.user(), source, tag);
-      long origin = ItemRange.origin(buf, offset);
-      long bytes = Buffers.checkWritable(buf, origin, count, type.map());
-      own.progress().lock();
+      ProgressEngine progress = own.progress();
+      progress.lock();
       try {
-        Transfer receive =
-            own.user().receive(source, tag, memory, start(origin, bytes, type), bytes);
-        own.progress().await(receive);
-        TransferOperation.check(receive);
+        Transfer receive = own.user().receive(source, tag, room);
+        awaitSuccess(progress, receive);
         Status status = new Status(receive.source(), receive.tag(), receive.bytes());
         receive.release();
         return status;
       } finally {
-        own.progress().unlock();
+        progress.unlock();
       }
     } catch (Fault fault) {
       throw binding.failed(comm, fault);
     }
   }
 
-  private static @Nullable MemorySegment contiguous(
-      Object buf, int count, Datatype type, int rank) {
-    return rank == MPI.PROC_NULL || Datatype.given(type).holdsObjects()
-        ? null
-        : Buffers.inPlace(buf, count, Datatype.mapOf(type));
+  private static boolean needsOperation(Datatype type, int rank) {
+    return rank == MPI.PROC_NULL || Datatype.given(type).holdsObjects();
   }
 
-  private static long start(long origin, long bytes, Datatype type) {
-    return bytes == 0 ? 0 : origin + type.map().start();
+  private static void awaitSuccess(ProgressEngine progress, Transfer transfer) {
+    if (!transfer.isDone()) {
+      progress.await(transfer);
+    }
+    Fault failure = transfer.failure();
+    if (failure != null) {
+      throw failure;
+    }
   }
 
   private static Status complete(RequestOperation operation) {

@@ -1,6 +1,5 @@
 package mpi;
 
-import io.weft.mpi.data.Buffers;
 import io.weft.mpi.p2p.Channel;
 import io.weft.mpi.p2p.Transfer;
 import io.weft.mpi.p2p.UnexpectedMessage;
@@ -14,7 +13,12 @@ final class ReceiveOperation extends TransferOperation {
   private final int source;
   private final int tag;
   private final @Nullable UnexpectedMessage message;
-  private @Nullable MemorySegment staging;
+
+  // Of the message that was received.
+  private int sender;
+  private int sentTag;
+  private long bytes;
+  private byte @Nullable [] objects;
 
   ReceiveOperation(
       Channel channel, ItemRange items, int source, int tag, @Nullable UnexpectedMessage message) {
@@ -31,28 +35,30 @@ final class ReceiveOperation extends TransferOperation {
     if (source == MPI.PROC_NULL) {
       return;
     }
-    MemorySegment memory = items.inPlace();
-    if (memory == null) {
-      memory = staging != null ? staging : Buffers.allocate(Math.max(0, items.bytes()));
-      staging = memory;
-    }
     transfer =
         message != null
-            ? channel.receive(message, memory, 0, items.bytes())
-            : channel.receive(source, tag, memory, 0, items.bytes());
+            ? channel.receive(message, items.data())
+            : channel.receive(source, tag, items.data());
   }
 
   @Override
-  Status outcome(@Nullable Transfer done) {
-    if (done == null) {
+  void keep(Transfer done) {
+    sender = done.source();
+    sentTag = done.tag();
+    bytes = done.bytes();
+    objects = items.data() == null ? done.data() : null;
+  }
+
+  @Override
+  Status outcome() {
+    if (source == MPI.PROC_NULL) {
       return Status.ofNullProcess();
     }
-    Status status = new Status(done.source(), done.tag(), done.bytes());
-    if (items.map() == null) {
-      check(done);
-      status.objects = items.unpack(MemorySegment.ofArray(done.data()));
-    } else if (staging != null) {
-      items.unpack(staging.asSlice(0, done.bytes()));
+    Status status = new Status(sender, sentTag, bytes);
+    byte[] encoded = objects;
+    if (encoded != null) {
+      objects = null;
+      status.objects = items.unpack(MemorySegment.ofArray(encoded));
     }
     return status;
   }

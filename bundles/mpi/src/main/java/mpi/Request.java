@@ -100,8 +100,7 @@ public class Request implements Freeable {
     status = null;
     active = false;
     if (dropped != null && MPI.isRunning()) {
-      // A receive may still have to unpack.
-      MPI.progress().start(() -> dropped.advance() && dropped.finish() != null);
+      MPI.progress().start(new FreedOperation(dropped));
     }
   }
 
@@ -282,6 +281,19 @@ public class Request implements Freeable {
   public static Status[] Testsome(Request[] requests) {
     Status[] statuses = RequestArrays.some(MPI_JAVA, requests, false);
     return statuses == null ? new Status[0] : statuses;
+  }
+
+  /** Completes an operation that nobody waits for: a receive may still have to decode objects. */
+  private record FreedOperation(RequestOperation operation) implements ProgressTask {
+    @Override
+    public boolean advance() {
+      return operation.advance() && operation.finish() != null;
+    }
+
+    @Override
+    public boolean suspend(Runnable resume) {
+      return operation.suspend(resume);
+    }
   }
 
   /** A request for a background task, such as a non-blocking collective. */

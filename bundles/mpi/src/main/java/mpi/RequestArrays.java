@@ -29,17 +29,8 @@ final class RequestArrays {
 
   static Status @Nullable [] all(Binding binding, Request[] requests, boolean waiting) {
     binding.checkArray(requests, "requests");
-    int[] next = {0};
-    ProgressTask task =
-        () -> {
-          while (next[0] < requests.length
-              && (requests[next[0]] == null || requests[next[0]].isComplete())) {
-            next[0]++;
-          }
-          return next[0] == requests.length;
-        };
-    return run(binding, task, waiting)
-        ? conclude(binding, requests, IntStream.range(0, requests.length).toArray())
+    return run(binding, new AllComplete(requests), waiting)
+        ? conclude(binding, requests, null)
         : null;
   }
 
@@ -85,12 +76,12 @@ final class RequestArrays {
     }
   }
 
-  /** Concludes all of them before it reports the first error. */
-  private static Status[] conclude(Binding binding, Request[] requests, int[] places) {
-    Status[] statuses = new Status[places.length];
+  /** Concludes those at {@code places}, or else all, before it reports the first error. */
+  private static Status[] conclude(Binding binding, Request[] requests, int @Nullable [] places) {
+    Status[] statuses = new Status[places == null ? requests.length : places.length];
     Supplier<MPIException> error = null;
-    for (int i = 0; i < places.length; i++) {
-      int place = places[i];
+    for (int i = 0; i < statuses.length; i++) {
+      int place = places == null ? i : places[i];
       try {
         statuses[i] = requests[place] == null ? new Status() : requests[place].conclude();
         statuses[i].index = place;
@@ -112,5 +103,23 @@ final class RequestArrays {
       throw error.get();
     }
     return statuses;
+  }
+
+  /** Waits for the requests in turn, and does not return to one that is complete. */
+  private static final class AllComplete implements ProgressTask {
+    private final Request[] requests;
+    private int next;
+
+    AllComplete(Request[] requests) {
+      this.requests = requests;
+    }
+
+    @Override
+    public boolean advance() {
+      while (next < requests.length && (requests[next] == null || requests[next].isComplete())) {
+        next++;
+      }
+      return next == requests.length;
+    }
   }
 }

@@ -1,9 +1,8 @@
 package mpi;
 
+import io.weft.mpi.data.MessageData;
 import io.weft.mpi.p2p.Channel;
-import io.weft.mpi.p2p.Transfer;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
+import io.weft.mpi.progress.ProgressEngine;
 
 /** A send in any mode. A ready send is a standard one. */
 final class SendOperation extends TransferOperation {
@@ -39,13 +38,31 @@ final class SendOperation extends TransferOperation {
       MPI.session().sendBuffer.send(channel, dest, tag, items.packed());
       return;
     }
-    MemorySegment own = mode == Mode.COPIED ? null : items.inPlace();
-    MemorySegment memory = own != null ? own : items.packed();
-    transfer = channel.send(dest, tag, memory, 0, memory.byteSize(), mode == Mode.SYNCHRONOUS);
+    MessageData own = items.data();
+    if (own == null || (mode == Mode.COPIED && !trySendAtOnce(own))) {
+      transfer = channel.send(dest, tag, MessageData.of(items.packed()), mode == Mode.SYNCHRONOUS);
+    } else if (mode != Mode.COPIED) {
+      transfer = channel.send(dest, tag, own, mode == Mode.SYNCHRONOUS);
+    }
+  }
+
+  /** Sends a message that the engine copies anyway, and tells whether this is one. */
+  private boolean trySendAtOnce(MessageData own) {
+    ProgressEngine progress = MPI.progress();
+    progress.lock();
+    try {
+      boolean copies = channel.copiesAtOnce(dest, own.bytes());
+      if (copies) {
+        transfer = channel.send(dest, tag, own, false);
+      }
+      return copies;
+    } finally {
+      progress.unlock();
+    }
   }
 
   @Override
-  Status outcome(@Nullable Transfer done) {
+  Status outcome() {
     return dest == MPI.PROC_NULL ? Status.ofNullProcess() : new Status();
   }
 }

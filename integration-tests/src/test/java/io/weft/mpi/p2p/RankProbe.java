@@ -8,6 +8,7 @@ import io.weft.Node;
 import io.weft.Poller;
 import io.weft.fuzz.Playback;
 import io.weft.mpi.data.Fault;
+import io.weft.mpi.data.MessageData;
 import io.weft.mpi.engine.GroupCodec;
 import io.weft.mpi.engine.MpiEngine;
 import io.weft.mpi.job.Job;
@@ -58,7 +59,7 @@ public final class RankProbe {
       MemorySegment memory = MemorySegment.ofArray(new byte[64]);
       channel.receive(1, 0, memory, 0, 16);
       channel.receive(Channel.ANY, Channel.ANY, memory, 16, 16);
-      channel.send(1, 0, memory, 32, 32, true);
+      channel.send(1, 0, MessageData.of(memory.asSlice(32, 32)), true);
       while (peer.failure == null) {
         peer.serve();
       }

@@ -96,6 +96,6 @@ final class BlockLayout {
   }
 
   private static long bytes(TypeMap.Block block) {
-    return block.count() * block.type().size();
+    return Math.multiplyExact(block.count(), block.type().size());
   }
 }

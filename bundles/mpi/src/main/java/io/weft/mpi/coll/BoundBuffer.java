@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class BoundBuffer {
   /** Kept for the next operation, unless the heap runs short. */
-  private SoftReference<MemorySegment> spare = new SoftReference<>(Buffers.NOTHING);
+  private @Nullable SoftReference<MemorySegment> spare;
 
   /** The program's buffer, while a copy serves for it. */
   private @Nullable Object buffer;
@@ -25,7 +25,7 @@ final class BoundBuffer {
 
   /** Uses memory of its own. */
   void reserve(long bytes) {
-    MemorySegment kept = bytes == 0 ? Buffers.NOTHING : spare.get();
+    MemorySegment kept = bytes == 0 ? Buffers.NOTHING : spare == null ? null : spare.get();
     if (kept == null || kept.byteSize() < bytes) {
       kept = Buffers.allocate(bytes);
       spare = new SoftReference<>(kept);
@@ -35,24 +35,37 @@ final class BoundBuffer {
   }
 
   /**
-   * Uses a checked buffer, directly if it can.
+   * Checks a buffer and uses it, directly if it can.
    *
    * @param read whether a copy must start with the buffer's contents
    * @param apart whether there must be a copy
    */
-  void bind(BlockLayout layout, @Nullable Object buffer, long origin, boolean read, boolean apart) {
+  void bind(
+      BlockLayout layout,
+      @Nullable Object buffer,
+      long origin,
+      boolean written,
+      boolean read,
+      boolean apart) {
     if (layout.bytes() == 0) {
       reserve(0);
-    } else if (!apart && layout.fitsIn(buffer) && origin + layout.base() >= 0) {
+      return;
+    }
+    if (!apart && layout.fitsIn(buffer)) {
       memory = Buffers.segment(buffer);
       base = origin + layout.base();
-    } else {
-      reserve(layout.bytes());
-      this.buffer = buffer;
-      this.origin = origin;
-      if (read) {
-        layout.pack(buffer, origin, memory);
+      if (base >= 0
+          && layout.bytes() <= memory.byteSize() - base
+          && !(written && memory.isReadOnly())) {
+        return;
       }
+    }
+    layout.check(buffer, origin, written);
+    reserve(layout.bytes());
+    this.buffer = buffer;
+    this.origin = origin;
+    if (read) {
+      layout.pack(buffer, origin, memory);
     }
   }
 

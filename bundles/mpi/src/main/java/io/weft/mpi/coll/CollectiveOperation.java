@@ -2,8 +2,10 @@ package io.weft.mpi.coll;
 
 import static java.util.Objects.requireNonNull;
 
+import io.weft.mpi.coll.StepPlan.Kind;
 import io.weft.mpi.coll.StepPlan.Step;
 import io.weft.mpi.data.Combiner;
+import io.weft.mpi.data.MessageData;
 import io.weft.mpi.engine.Context;
 import io.weft.mpi.p2p.Channel;
 import io.weft.mpi.p2p.Transfer;
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CollectiveOperation implements ProgressTask {
   private final Context context;
+  private final int localRanks;
   private final BoundBuffer input = new BoundBuffer();
   private final BoundBuffer output = new BoundBuffer();
   private final BoundBuffer scratch = new BoundBuffer();
@@ -27,13 +30,20 @@ public final class CollectiveOperation implements ProgressTask {
 
   private PreparedCall prepared;
   private @Nullable Combiner combiner;
+  private @Nullable ReductionPieces pieces;
+  private int piece;
   private int tag;
   private int next;
   private boolean started;
+
+  /** The slot of the transfer that the next step waits for. */
+  private int awaited;
+
   private @Nullable RuntimeException fault;
 
   CollectiveOperation(Context context, PreparedCall prepared) {
     this.context = context;
+    this.localRanks = context.local().size();
     this.prepared = prepared;
   }
 
@@ -53,37 +63,56 @@ public final class CollectiveOperation implements ProgressTask {
       @Nullable Object out,
       long outOrigin,
       @Nullable Combiner combiner) {
-    prepared.input().check(in, inOrigin, false);
-    prepared.output().check(out, outOrigin, true);
+    this.combiner = combiner;
+    bindBuffers(in, inOrigin, out, outOrigin);
+    return this;
+  }
+
+  /** Takes the checked buffers of a long reduction, and returns this operation. */
+  CollectiveOperation bind(ReductionPieces pieces, Combiner combiner) {
+    this.combiner = combiner;
+    this.pieces = pieces;
+    piece = 0;
+    bindPiece(pieces);
+    return this;
+  }
+
+  private void bindPiece(ReductionPieces all) {
+    long offset = piece * all.stride();
+    prepared = all.plan(piece);
+    next = 0;
+    bindBuffers(all.in(), all.inOrigin() + offset, all.out(), all.outOrigin() + offset);
+  }
+
+  private void bindBuffers(
+      @Nullable Object in, long inOrigin, @Nullable Object out, long outOrigin) {
     // Programs that were written for bindings that copy their arrays often pass one array twice.
     @SuppressWarnings("ReferenceEquality")
     boolean same = in == out && prepared.output().bytes() > 0;
-    input.bind(prepared.input(), in, inOrigin, true, same);
-    output.bind(prepared.output(), out, outOrigin, prepared.readsOutput(), false);
+    input.bind(prepared.input(), in, inOrigin, false, true, same);
+    output.bind(prepared.output(), out, outOrigin, true, prepared.readsOutput(), false);
     scratch.reserve(prepared.plan().scratchBytes());
     if (transfers.length < prepared.plan().slots()) {
       transfers = new Transfer[prepared.plan().slots()];
     }
-    this.combiner = combiner;
-    return this;
   }
 
   @Override
   public boolean advance() {
-    Step[] steps = prepared.plan().steps();
     if (!started) {
       started = true;
       context.hold();
     }
-    for (; next < steps.length; next++) {
-      if (!ended(steps[next].after())) {
+    while (next <= prepared.plan().steps().length) {
+      Step[] steps = prepared.plan().steps();
+      if (next == steps.length) {
+        next++;
+        endPlan();
+      } else if (ended(steps[next].after())) {
+        start(steps[next++]);
+      } else {
         return false;
       }
-      start(steps[next]);
-    }
-    if (next == steps.length) {
-      next++;
-      finish();
     }
     if (fault != null) {
       throw fault;
@@ -91,11 +120,17 @@ public final class CollectiveOperation implements ProgressTask {
     return true;
   }
 
+  @Override
+  public boolean suspend(Runnable resume) {
+    return requireNonNull(transfers[awaited]).suspend(resume);
+  }
+
   private boolean ended(int[] slots) {
     for (int slot : slots) {
       Transfer transfer = transfers[slot];
       if (transfer != null) {
         if (!transfer.isDone()) {
+          awaited = slot;
           return false;
         }
         note(transfer.failure());
@@ -107,28 +142,45 @@ public final class CollectiveOperation implements ProgressTask {
   }
 
   private void start(Step step) {
-    BoundBuffer from = area(step.reads());
-    BoundBuffer to = area(step.writes());
-    long fromAt = from.base + step.reads().offset();
-    long toAt = to.base + step.writes().offset();
-    long bytes = Math.max(step.reads().length(), step.writes().length());
-    // An intercommunicator's remote ranks are numbered after its local ones.
-    int locals = context.local().size();
-    Channel channel = step.peer() < locals ? context.localCollective() : context.collective();
-    int peer = step.peer() < locals ? step.peer() : step.peer() - locals;
     try {
-      switch (step.kind()) {
-        case SEND -> transfers[step.slot()] = channel.send(peer, tag, from.memory, fromAt, bytes);
-        case RECEIVE -> transfers[step.slot()] = channel.receive(peer, tag, to.memory, toAt, bytes);
-        case COPY -> MemorySegment.copy(from.memory, fromAt, to.memory, toAt, bytes);
-        case COMBINE ->
-            requireNonNull(combiner, "nothing to combine with")
-                .combine(from.memory, fromAt, to.memory, toAt, bytes);
-        case FENCE -> {}
+      if (step.kind() == Kind.SEND) {
+        transfers[step.slot()] = channel(step).send(peer(step), tag, data(step.reads()), false);
+      } else if (step.kind() == Kind.RECEIVE) {
+        transfers[step.slot()] = channel(step).receive(peer(step), tag, data(step.writes()));
+      } else if (step.kind() != Kind.FENCE) {
+        compute(step);
       }
     } catch (RuntimeException e) {
       note(e);
     }
+  }
+
+  private void compute(Step step) {
+    BoundBuffer from = area(step.reads());
+    BoundBuffer to = area(step.writes());
+    long fromAt = from.base + step.reads().offset();
+    long toAt = to.base + step.writes().offset();
+    long bytes = step.writes().length();
+    if (step.kind() == Kind.COPY) {
+      MemorySegment.copy(from.memory, fromAt, to.memory, toAt, bytes);
+    } else {
+      requireNonNull(combiner, "nothing to combine with")
+          .combine(from.memory, fromAt, to.memory, toAt, bytes);
+    }
+  }
+
+  /** An intercommunicator's remote ranks are numbered after its local ones. */
+  private Channel channel(Step step) {
+    return step.peer() < localRanks ? context.localCollective() : context.collective();
+  }
+
+  private int peer(Step step) {
+    return step.peer() < localRanks ? step.peer() : step.peer() - localRanks;
+  }
+
+  private MessageData data(Region region) {
+    BoundBuffer area = area(region);
+    return new MessageData.Contiguous(area.memory, area.base + region.offset(), region.length());
   }
 
   private BoundBuffer area(Region region) {
@@ -143,14 +195,20 @@ public final class CollectiveOperation implements ProgressTask {
     }
   }
 
-  private void finish() {
-    context.release();
+  /** Goes on to the next piece, or finishes. */
+  private void endPlan() {
     if (fault == null) {
       output.writeBack(prepared.output());
     }
     input.release();
     output.release();
     scratch.release();
-    combiner = null;
+    if (pieces != null && ++piece < pieces.count()) {
+      bindPiece(pieces);
+    } else {
+      context.release();
+      pieces = null;
+      combiner = null;
+    }
   }
 }

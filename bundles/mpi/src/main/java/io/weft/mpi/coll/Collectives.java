@@ -4,6 +4,7 @@ import static io.weft.mpi.coll.CallShape.APART;
 
 import io.weft.mpi.coll.BlockBuffer.Spec;
 import io.weft.mpi.coll.algorithms.IntercommAlgorithm;
+import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.Combiner;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -11,6 +12,7 @@ import io.weft.mpi.data.TypeMap;
 import io.weft.mpi.engine.Context;
 import io.weft.mpi.spi.Collective;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,13 +32,21 @@ public final class Collectives {
   /** A tag is reused only long after the operation that had it has ended. */
   private static final int TAG_MASK = (1 << 30) - 1;
 
+  /** The longest piece of a reduction within a site. */
+  private static final long NEAR_PIECE_BYTES = 4 << 20;
+
+  /** The same between sites, where each piece costs slow round trips. */
+  private static final long FAR_PIECE_BYTES = 64 << 20;
+
   private final Context context;
   private final PlanCache plans;
 
   /** The size of the remote group, or of the local one if there is no other. */
   private final int partners;
 
-  /** Calls on one block that were made last, so that a loop of them allocates nothing. */
+  private final long pieceBytes;
+
+  /** Calls on one block that were made last, so that a loop of them builds no shape. */
   private final @Nullable RecentCall[] recent = new RecentCall[8];
 
   private int nextRecent;
@@ -51,6 +61,13 @@ public final class Collectives {
     this.context = context;
     plans = new PlanCache(context, algorithms);
     partners = (context.isInter() ? context.remote() : context.local()).size();
+    pieceBytes = spansSites(context) ? FAR_PIECE_BYTES : NEAR_PIECE_BYTES;
+  }
+
+  private static boolean spansSites(Context context) {
+    String here = context.local().get(context.rank()).location().site();
+    return Stream.concat(context.local().stream(), context.remote().stream())
+        .anyMatch(peer -> !peer.location().site().equals(here));
   }
 
   /** Runs an operation to its end. */
@@ -70,7 +87,6 @@ public final class Collectives {
    *
    * @param root 0 if there is none
    */
-  @SuppressWarnings("ReferenceEquality") // A type that is only equal has a plan of its own.
   public CollectiveOperation uniform(
       Collective collective,
       int root,
@@ -83,23 +99,60 @@ public final class Collectives {
       TypeMap type,
       @Nullable Combiner combiner) {
     int tag = nextTag();
+    if (combiner == null || count <= 1 || (double) count * type.size() <= pieceBytes) {
+      return operation(prepare(collective, root, inPlace, count, type, combiner), tag)
+          .bind(in, inOrigin, out, outOrigin, combiner);
+    }
+    int items = (int) Math.max(1, pieceBytes / type.size());
+    int pieces = Math.ceilDiv(count, items);
+    PreparedCall full = prepare(collective, root, inPlace, items, type, combiner);
+    PreparedCall last =
+        prepare(collective, root, inPlace, count - (pieces - 1) * items, type, combiner);
+    boolean reads = full.input().bytes() > 0;
+    boolean writes = full.output().bytes() > 0;
+    Buffers.check(in, inOrigin, reads ? count : 0, type);
+    Buffers.checkWritable(out, outOrigin, writes ? count : 0, type);
+    // In one array, the result of a piece must not replace the operands of a later one.
+    @SuppressWarnings("ReferenceEquality")
+    boolean overtakes =
+        reads
+            && writes
+            && in == out
+            && Long.signum(outOrigin - inOrigin) == Long.signum(type.extent())
+            && Math.abs(outOrigin - inOrigin) < type.end(count) - type.start(count);
+    Object operands = overtakes ? Buffers.copyOf(in) : in;
+    long stride = items * type.extent();
+    return operation(full, tag)
+        .bind(
+            new ReductionPieces(full, last, pieces, stride, operands, inOrigin, out, outOrigin),
+            combiner);
+  }
+
+  @SuppressWarnings("ReferenceEquality") // A type that is only equal has a plan of its own.
+  private PreparedCall prepare(
+      Collective collective,
+      int root,
+      boolean inPlace,
+      int count,
+      TypeMap type,
+      @Nullable Combiner combiner) {
     for (RecentCall last : recent) {
       if (last != null
-          && last.prepared.shape().collective() == collective
-          && last.root == root
           && last.count == count
           && last.type == type
+          && last.root == root
           && last.inPlace == inPlace
+          && last.prepared.shape().collective() == collective
           && last.prepared.shape().unit() == unit(combiner)
           && last.prepared.shape().commutative() == commutative(combiner)) {
-        return operation(last.prepared, tag).bind(in, inOrigin, out, outOrigin, combiner);
+        return last.prepared;
       }
     }
     PreparedCall prepared =
         plans.get(uniformShape(collective, root, inPlace, count, type, combiner));
     recent[nextRecent++ & (recent.length - 1)] =
         new RecentCall(root, count, type, inPlace, prepared);
-    return operation(prepared, tag).bind(in, inOrigin, out, outOrigin, combiner);
+    return prepared;
   }
 
   private CallShape uniformShape(

@@ -58,6 +58,8 @@ final class PlanCache {
       BlockLayout input = new BlockLayout(Region.Area.INPUT, shape.inputs());
       BlockLayout output = new BlockLayout(Region.Area.OUTPUT, shape.outputs());
       return new PreparedCall(shape, input, output, plan(shape, input.regions(), output.regions()));
+    } catch (ArithmeticException e) {
+      throw new Fault(ErrorClass.COUNT, "the items span more than 2^63 bytes", e);
     } catch (Planner.Overflow e) {
       throw new Fault(ErrorClass.TRUNCATE, shape.collective() + ": " + Text.reason(e), e);
     } catch (IllegalArgumentException | IndexOutOfBoundsException e) {

@@ -2,7 +2,6 @@ package io.weft.mpi.data;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
-import java.lang.ref.WeakReference;
 import java.nio.Buffer;
 import java.nio.CharBuffer;
 import java.nio.DoubleBuffer;
@@ -25,13 +24,6 @@ public final class Buffers {
   /** The most that is packed into one array. */
   public static final int MAX_PACKED_BYTES = Integer.MAX_VALUE - 16;
 
-  /** Views of recent buffers, so that a loop allocates nothing. A race only costs a new view. */
-  private static final @Nullable View[] RECENT = new View[8];
-
-  private static int nextView;
-
-  private record View(WeakReference<Object> buffer, WeakReference<MemorySegment> segment) {}
-
   private Buffers() {}
 
   /** Rejects a negative count. */
@@ -43,11 +35,42 @@ public final class Buffers {
 
   /** Checks that the items lie inside the buffer, and returns their packed size. */
   public static long check(@Nullable Object buffer, long origin, long count, TypeMap type) {
+    return check(buffer, origin, count, type, false);
+  }
+
+  /** As {@link #check}, for a buffer that will be written. */
+  public static long checkWritable(@Nullable Object buffer, long origin, long count, TypeMap type) {
+    return check(buffer, origin, count, type, true);
+  }
+
+  private static long check(
+      @Nullable Object buffer, long origin, long count, TypeMap type, boolean written) {
     checkCount(count);
     if (count == 0 || type.size() == 0) {
       return 0;
     }
-    long capacity = buffer instanceof boolean[] flags ? flags.length : segment(buffer).byteSize();
+    return buffer instanceof boolean[] flags
+        ? checkBounds(buffer, flags.length, origin, count, type)
+        : check(buffer, segment(buffer), origin, count, type, written);
+  }
+
+  /** Checks items that have some bytes, in a buffer whose memory is at hand. */
+  static long check(
+      @Nullable Object buffer,
+      MemorySegment memory,
+      long origin,
+      long count,
+      TypeMap type,
+      boolean written) {
+    long bytes = checkBounds(buffer, memory.byteSize(), origin, count, type);
+    if (written && memory.isReadOnly()) {
+      throw new Fault(ErrorClass.BUFFER, "cannot receive into a read-only buffer");
+    }
+    return bytes;
+  }
+
+  private static long checkBounds(
+      @Nullable Object buffer, long capacity, long origin, long count, TypeMap type) {
     try {
       long start = Math.addExact(origin, type.start(count));
       long end = Math.addExact(origin, type.end(count));
@@ -61,15 +84,6 @@ public final class Buffers {
     } catch (ArithmeticException e) {
       throw new Fault(ErrorClass.COUNT, count + " items span more than 2^63 bytes", e);
     }
-  }
-
-  /** As {@link #check}, for a buffer that will be written. */
-  public static long checkWritable(@Nullable Object buffer, long origin, long count, TypeMap type) {
-    long bytes = check(buffer, origin, count, type);
-    if (bytes > 0 && buffer instanceof Buffer nio && nio.isReadOnly()) {
-      throw new Fault(ErrorClass.BUFFER, "cannot receive into a read-only buffer");
-    }
-    return bytes;
   }
 
   /**
@@ -107,35 +121,7 @@ public final class Buffers {
       TypeMap type,
       MemorySegment packed,
       long at) {
-    long bytes = count * type.size();
-    if (bytes == 0) {
-      return;
-    }
-    if (buffer instanceof boolean[] flags) {
-      type.walk(
-          origin,
-          count,
-          at,
-          at + bytes,
-          (place, to, length) -> {
-            for (int i = 0; i < length; i++) {
-              packed.set(ValueLayout.JAVA_BOOLEAN, to + i, flags[(int) place + i]);
-            }
-          });
-      return;
-    }
-    long lead = origin + type.start(count) < 0 ? lead(buffer) : 0;
-    MemorySegment items = lead > 0 ? whole(buffer) : segment(buffer);
-    if (type.isContiguous(count)) {
-      MemorySegment.copy(items, lead + origin + type.start(), packed, at, bytes);
-    } else {
-      type.walk(
-          lead + origin,
-          count,
-          at,
-          at + bytes,
-          (place, to, length) -> MemorySegment.copy(items, place, packed, to, length));
-    }
+    copyItems(buffer, origin, type, 0, count * type.size(), packed, at, true);
   }
 
   /** Spreads packed bytes over checked items. The last item may get only its first elements. */
@@ -146,35 +132,50 @@ public final class Buffers {
       @Nullable Object buffer,
       long origin,
       TypeMap type) {
+    copyItems(buffer, origin, type, 0, bytes, packed, at, false);
+  }
+
+  /** Packs or unpacks so many bytes of checked items, after their first {@code skip}. */
+  static void copyItems(
+      @Nullable Object buffer,
+      long origin,
+      TypeMap type,
+      long skip,
+      long bytes,
+      MemorySegment packed,
+      long at,
+      boolean packing) {
     if (bytes == 0) {
       return;
     }
-    long count = Math.ceilDiv(bytes, type.size());
+    long count = Math.ceilDiv(skip + bytes, type.size());
     if (buffer instanceof boolean[] flags) {
-      type.walk(
-          origin,
-          count,
-          at,
-          at + bytes,
-          (place, from, length) -> {
-            for (int i = 0; i < length; i++) {
-              flags[(int) place + i] = packed.get(ValueLayout.JAVA_BYTE, from + i) != 0;
-            }
-          });
+      type.walk(origin, count, skip, at, at + bytes, flagCopier(flags, packed, packing));
       return;
     }
     long lead = origin + type.start(count) < 0 ? lead(buffer) : 0;
     MemorySegment items = lead > 0 ? whole(buffer) : segment(buffer);
-    if (type.isContiguous(count)) {
-      MemorySegment.copy(packed, at, items, lead + origin + type.start(), bytes);
-    } else {
-      type.walk(
-          lead + origin,
-          count,
-          at,
-          at + bytes,
-          (place, from, length) -> MemorySegment.copy(packed, from, items, place, length));
-    }
+    type.walk(
+        lead + origin,
+        count,
+        skip,
+        at,
+        at + bytes,
+        packing
+            ? (place, to, length) -> MemorySegment.copy(items, place, packed, to, length)
+            : (place, from, length) -> MemorySegment.copy(packed, from, items, place, length));
+  }
+
+  private static TypeMap.Run flagCopier(boolean[] flags, MemorySegment packed, boolean packing) {
+    return (place, at, length) -> {
+      for (int i = 0; i < length; i++) {
+        if (packing) {
+          packed.set(ValueLayout.JAVA_BOOLEAN, at + i, flags[(int) place + i]);
+        } else {
+          flags[(int) place + i] = packed.get(ValueLayout.JAVA_BYTE, at + i) != 0;
+        }
+      }
+    };
   }
 
   /** Returns how many bytes lie before a slice in what it was cut from. */
@@ -186,55 +187,72 @@ public final class Buffers {
     MemorySegment part = segment(slice);
     return part.isNative()
         ? DirectBuffers.around(part)
-        : part.heapBase().map(Buffers::view).orElse(part);
+        : part.heapBase().map(Buffers::segment).orElse(part);
   }
 
   /** Returns the bytes from one index of the buffer to the next. */
   public static int elementBytes(@Nullable Object buffer) {
-    return switch (buffer) {
-      case long[] _, double[] _, LongBuffer _, DoubleBuffer _ -> 8;
-      case int[] _, float[] _, IntBuffer _, FloatBuffer _ -> 4;
-      case short[] _, char[] _, ShortBuffer _, CharBuffer _ -> 2;
-      case null, default -> 1;
-    };
+    if (buffer instanceof double[]
+        || buffer instanceof long[]
+        || buffer instanceof DoubleBuffer
+        || buffer instanceof LongBuffer) {
+      return 8;
+    } else if (buffer instanceof int[]
+        || buffer instanceof float[]
+        || buffer instanceof IntBuffer
+        || buffer instanceof FloatBuffer) {
+      return 4;
+    } else if (buffer instanceof short[]
+        || buffer instanceof char[]
+        || buffer instanceof ShortBuffer
+        || buffer instanceof CharBuffer) {
+      return 2;
+    }
+    return 1;
   }
 
   /** Returns all of a buffer's memory. An array of booleans has none that Java can address. */
+  @SuppressWarnings("IfChainToSwitch") // A switch on types generates a class at its first use.
   public static MemorySegment segment(@Nullable Object buffer) {
-    if (buffer == null) {
-      throw new Fault(ErrorClass.BUFFER, "the buffer is null");
-    }
-    for (View view : RECENT) {
-      MemorySegment segment;
-      if (view != null && view.buffer.refersTo(buffer) && (segment = view.segment.get()) != null) {
-        return segment;
+    if (buffer instanceof Buffer nio) {
+      if (nio instanceof CharBuffer && !nio.isDirect() && !nio.hasArray()) {
+        throw new Fault(ErrorClass.BUFFER, "a CharBuffer must be direct, or wrap an array");
       }
+      return MemorySegment.ofBuffer(
+          nio.remaining() == nio.capacity() ? nio : nio.duplicate().clear());
+    } else if (buffer instanceof double[] array) {
+      return MemorySegment.ofArray(array);
+    } else if (buffer instanceof byte[] array) {
+      return MemorySegment.ofArray(array);
+    } else if (buffer instanceof int[] array) {
+      return MemorySegment.ofArray(array);
+    } else if (buffer instanceof long[] array) {
+      return MemorySegment.ofArray(array);
+    } else if (buffer instanceof float[] array) {
+      return MemorySegment.ofArray(array);
+    } else if (buffer instanceof short[] array) {
+      return MemorySegment.ofArray(array);
+    } else if (buffer instanceof char[] array) {
+      return MemorySegment.ofArray(array);
+    } else if (buffer instanceof MemorySegment segment) {
+      return segment;
+    } else if (buffer instanceof mpjbuf.Buffer packed) {
+      return MemorySegment.ofArray(packed.array());
     }
-    MemorySegment segment = view(buffer);
-    RECENT[nextView++ & (RECENT.length - 1)] =
-        new View(new WeakReference<>(buffer), new WeakReference<>(segment));
-    return segment;
+    throw new Fault(
+        ErrorClass.BUFFER,
+        buffer == null
+            ? "the buffer is null"
+            : "a buffer is an array of primitives or a java.nio.Buffer, not "
+                + buffer.getClass().getTypeName());
   }
 
-  private static MemorySegment view(Object buffer) {
-    return switch (buffer) {
-      case byte[] array -> MemorySegment.ofArray(array);
-      case char[] array -> MemorySegment.ofArray(array);
-      case short[] array -> MemorySegment.ofArray(array);
-      case int[] array -> MemorySegment.ofArray(array);
-      case long[] array -> MemorySegment.ofArray(array);
-      case float[] array -> MemorySegment.ofArray(array);
-      case double[] array -> MemorySegment.ofArray(array);
-      case CharBuffer text when !text.isDirect() && !text.hasArray() ->
-          throw new Fault(ErrorClass.BUFFER, "a CharBuffer must be direct, or wrap an array");
-      case Buffer nio -> MemorySegment.ofBuffer(nio.duplicate().clear());
-      case MemorySegment segment -> segment;
-      case mpjbuf.Buffer packed -> MemorySegment.ofArray(packed.array());
-      default ->
-          throw new Fault(
-              ErrorClass.BUFFER,
-              "a buffer is an array of primitives or a java.nio.Buffer, not "
-                  + buffer.getClass().getTypeName());
-    };
+  /** Returns a copy of all of a buffer, with the same origins. */
+  public static Object copyOf(@Nullable Object buffer) {
+    if (buffer instanceof boolean[] flags) {
+      return flags.clone();
+    }
+    MemorySegment memory = segment(buffer);
+    return allocate(memory.byteSize()).copyFrom(memory);
   }
 }

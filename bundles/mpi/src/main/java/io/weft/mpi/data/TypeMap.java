@@ -1,5 +1,6 @@
 package io.weft.mpi.data;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,9 @@ public final class TypeMap {
   private final long repeats;
   private final long stride;
 
+  /** Where each block starts in the packed form of one repeat. */
+  private final long[] packedStarts;
+
   // Set while the map is being made.
   private @Nullable ElementType element;
   private long size;
@@ -37,6 +41,7 @@ public final class TypeMap {
     this.blocks = blocks;
     this.repeats = repeats;
     this.stride = stride;
+    this.packedStarts = new long[blocks.size()];
   }
 
   /** Returns the map of a predefined type. A pair is laid out as C would. */
@@ -80,7 +85,9 @@ public final class TypeMap {
   private void measure() {
     long sweep = Math.multiplyExact(repeats - 1, stride);
     long end = 0;
-    for (Block block : blocks) {
+    for (int i = 0; i < blocks.size(); i++) {
+      Block block = blocks.get(i);
+      packedStarts[i] = size;
       TypeMap part = block.type;
       long span = Math.multiplyExact(block.count - 1, part.extent);
       bounds.include(
@@ -205,7 +212,7 @@ public final class TypeMap {
   /** Returns the bytes of {@code count} items, as pairs of place and length in packed order. */
   public long[] runs(long count) {
     LongStream.Builder runs = LongStream.builder();
-    walk(0, count, 0, count * size, (place, _, bytes) -> runs.add(place).add(bytes));
+    walk(0, count, 0, 0, count * size, (place, _, bytes) -> runs.add(place).add(bytes));
     return runs.build().toArray();
   }
 
@@ -214,22 +221,39 @@ public final class TypeMap {
     void accept(long place, long packedAt, long bytes);
   }
 
-  /** Visits the runs of items until {@code packedEnd}, and returns how far it got. */
-  long walk(long origin, long count, long packedAt, long packedEnd, Run run) {
+  /**
+   * Visits the runs of items, apart from their first {@code skip} packed bytes, until {@code
+   * packedEnd}. Returns how far it got.
+   */
+  long walk(long origin, long count, long skip, long packedAt, long packedEnd, Run run) {
     if (size == 0 || isContiguous(count)) {
-      long bytes = Math.min(count * size, packedEnd - packedAt);
+      long bytes = Math.min(count * size - skip, packedEnd - packedAt);
       if (bytes > 0) {
-        run.accept(origin + start(), packedAt, bytes);
+        run.accept(origin + start() + skip, packedAt, bytes);
       }
       return packedAt + bytes;
     }
+    long item = 0;
+    long repeat = 0;
+    int i = 0;
+    long skipInBlock = 0;
+    if (skip > 0) {
+      item = skip / size;
+      repeat = skip % size / (size / repeats);
+      long rest = skip % (size / repeats);
+      int found = Arrays.binarySearch(packedStarts, rest);
+      i = found >= 0 ? found : -found - 2;
+      skipInBlock = rest - packedStarts[i];
+    }
     long at = packedAt;
-    for (long item = 0; item < count && at < packedEnd; item++) {
-      for (long repeat = 0; repeat < repeats && at < packedEnd; repeat++) {
+    for (; item < count && at < packedEnd; item++, repeat = 0) {
+      for (; repeat < repeats && at < packedEnd; repeat++, i = 0) {
         long base = origin + item * extent + repeat * stride;
-        for (int i = 0; i < blocks.size(); i++) {
+        for (; i < blocks.size() && at < packedEnd; i++, skipInBlock = 0) {
           Block block = blocks.get(i);
-          at = block.type.walk(base + block.displacement, block.count, at, packedEnd, run);
+          at =
+              block.type.walk(
+                  base + block.displacement, block.count, skipInBlock, at, packedEnd, run);
         }
       }
     }

@@ -147,6 +147,11 @@ public final class Context {
           }
         }
       }
+
+      @Override
+      public boolean suspend(Runnable resume) {
+        return work.suspend(resume);
+      }
     };
   }
 }

@@ -20,8 +20,23 @@ interface Exchange {
    */
   byte @Nullable [] poll();
 
+  /** As {@link ProgressTask#suspend}. */
+  default boolean suspend(Runnable resume) {
+    return false;
+  }
+
   default ProgressTask asTask() {
-    return () -> poll() != null;
+    return new ProgressTask() {
+      @Override
+      public boolean advance() {
+        return poll() != null;
+      }
+
+      @Override
+      public boolean suspend(Runnable resume) {
+        return Exchange.this.suspend(resume);
+      }
+    };
   }
 
   static Exchange of(byte[] bytes) {
@@ -30,23 +45,31 @@ interface Exchange {
 
   /** Sends now. The result is what was sent. */
   static Exchange send(Channel channel, int to, int tag, byte[] bytes) {
-    return of(channel.send(to, tag, MemorySegment.ofArray(bytes), 0, bytes.length));
+    return of(channel.send(to, tag, MemorySegment.ofArray(bytes), 0, bytes.length), bytes);
   }
 
   static Exchange receive(Channel channel, int from, int tag) {
-    return of(channel.receiveWhole(from, tag));
+    return of(channel.receiveWhole(from, tag), null);
   }
 
-  private static Exchange of(Transfer transfer) {
-    return () -> {
-      if (!transfer.isDone()) {
-        return null;
+  private static Exchange of(Transfer transfer, byte @Nullable [] sent) {
+    return new Exchange() {
+      @Override
+      public byte @Nullable [] poll() {
+        if (!transfer.isDone()) {
+          return null;
+        }
+        Fault failure = transfer.failure();
+        if (failure != null) {
+          throw failure;
+        }
+        return sent != null ? sent : transfer.data();
       }
-      Fault failure = transfer.failure();
-      if (failure != null) {
-        throw failure;
+
+      @Override
+      public boolean suspend(Runnable resume) {
+        return transfer.suspend(resume);
       }
-      return transfer.data();
     };
   }
 
@@ -68,6 +91,11 @@ interface Exchange {
           second = result == null ? null : next.apply(result);
         }
         return second == null ? null : second.poll();
+      }
+
+      @Override
+      public boolean suspend(Runnable resume) {
+        return (second == null ? first : second).suspend(resume);
       }
     };
   }

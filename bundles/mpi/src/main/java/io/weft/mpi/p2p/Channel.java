@@ -2,8 +2,8 @@ package io.weft.mpi.p2p;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.Fault;
+import io.weft.mpi.data.MessageData;
 import io.weft.mpi.progress.ProgressEngine;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -44,25 +44,25 @@ public final class Channel {
     return peers.size();
   }
 
+  /** Tells whether a standard send would now be copied before it returns. Call it in a task. */
+  public boolean copiesAtOnce(int to, long bytes) {
+    return peers.get(to).sendsInline(bytes);
+  }
+
   /** Starts a send, which is done when the memory can be reused and the bytes are on their way. */
   public Transfer send(int to, int tag, MemorySegment memory, long at, long bytes) {
-    return send(to, tag, memory, at, bytes, false);
+    return send(to, tag, new MessageData.Contiguous(memory, at, bytes), false);
   }
 
   /** Starts a send. A synchronous one is not done before a receive has matched it. */
-  public Transfer send(
-      int to, int tag, MemorySegment memory, long at, long bytes, boolean synchronous) {
+  public Transfer send(int to, int tag, MessageData data, boolean synchronous) {
+    RankPeer peer = peers.get(to);
+    int target = group.mailboxes()[to] + index;
     progress.lock();
     try {
-      Transfer send = transfer(rank, tag, memory, at);
-      RankPeer peer = peers.get(to);
-      send.peer = peer;
-      send.bytes = bytes;
-      send.frame.mailbox = group.mailboxes()[to] + index;
-      send.frame.source = rank;
-      send.frame.tag = tag;
-      peer.send(send, synchronous);
-      return send;
+      return !synchronous && peer.sendsInline(data.bytes())
+          ? peer.sendInline(target, rank, tag, data)
+          : peer.send(target, rank, tag, data, synchronous);
     } finally {
       progress.unlock();
     }
@@ -70,21 +70,25 @@ public final class Channel {
 
   /** Starts a receive of at most {@code bytes}. A longer message fails it. */
   public Transfer receive(int from, int tag, MemorySegment memory, long at, long bytes) {
+    return receive(from, tag, new MessageData.Contiguous(memory, at, bytes));
+  }
+
+  /** Starts a receive. With no {@code room} it is {@link #receiveWhole}. */
+  public Transfer receive(int from, int tag, @Nullable MessageData room) {
     progress.lock();
     try {
       UnexpectedMessage message = take(from, tag);
       if (message != null) {
-        return receive(message, memory, at, bytes);
+        return receive(message, room);
       }
-      Transfer receive = transfer(from, tag, memory, at);
+      Transfer receive = newReceive(from, tag, room);
       RankPeer peer = from == ANY ? null : peers.get(from);
-      receive.capacity = bytes;
       receive.peer = peer;
       progress.expect(peer);
       if (peer != null && peer.failure != null) {
         receive.fail(peer.failure);
       } else {
-        mailbox.post(receive);
+        mailbox.posted.add(receive.posted, from, tag);
       }
       return receive;
     } finally {
@@ -92,12 +96,11 @@ public final class Channel {
     }
   }
 
-  /** Starts to receive a message from {@link #take}. With -1 bytes it is {@link #receiveWhole}. */
-  public Transfer receive(UnexpectedMessage message, MemorySegment memory, long at, long bytes) {
+  /** Starts to receive a message from {@link #take}. With no {@code room} it allocates one. */
+  public Transfer receive(UnexpectedMessage message, @Nullable MessageData room) {
     progress.lock();
     try {
-      Transfer receive = transfer(message.source, message.tag, memory, at);
-      receive.capacity = bytes;
+      Transfer receive = newReceive(message.source, message.tag, room);
       progress.expect(message.peer);
       message.peer.deliver(message, receive);
       return receive;
@@ -108,17 +111,20 @@ public final class Channel {
 
   /** Starts a receive of any length below 2 GiB, into a new {@link Transfer#data} array. */
   public Transfer receiveWhole(int from, int tag) {
-    return receive(from, tag, Buffers.NOTHING, 0, -1);
+    return receive(from, tag, null);
   }
 
-  private Transfer transfer(int source, int tag, MemorySegment memory, long at) {
-    Transfer transfer = pools.transfer();
-    transfer.group = peers;
-    transfer.source = source;
-    transfer.tag = tag;
-    transfer.memory = memory;
-    transfer.at = at;
-    return transfer;
+  private Transfer newReceive(int source, int tag, @Nullable MessageData room) {
+    Transfer receive = pools.transfer();
+    receive.group = peers;
+    receive.source = source;
+    receive.tag = tag;
+    if (room == null) {
+      receive.allocates = true;
+    } else {
+      receive.data = room;
+    }
+    return receive;
   }
 
   /**
@@ -128,7 +134,7 @@ public final class Channel {
    * @throws Fault if none has come and the source is lost
    */
   public @Nullable UnexpectedMessage probe(int from, int tag) {
-    UnexpectedMessage message = mailbox.find(from, tag);
+    UnexpectedMessage message = mailbox.unexpected.find(from, tag);
     Fault lost = message == null && from != ANY ? peers.get(from).failure : null;
     if (lost != null) {
       throw lost;
@@ -138,15 +144,11 @@ public final class Channel {
 
   /** Removes the message that such a receive would get, if it has come. Call it in a task. */
   public @Nullable UnexpectedMessage take(int from, int tag) {
-    UnexpectedMessage message = mailbox.find(from, tag);
-    if (message != null) {
-      mailbox.remove(message);
-    }
-    return message;
+    return mailbox.unexpected.take(from, tag);
   }
 
   /** Tells whether no receive is posted. */
   public boolean isIdle() {
-    return !mailbox.hasReceives();
+    return mailbox.posted.isEmpty();
   }
 }

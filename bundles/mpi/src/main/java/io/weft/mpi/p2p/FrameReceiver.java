@@ -3,12 +3,11 @@ package io.weft.mpi.p2p;
 import static java.util.Objects.requireNonNull;
 
 import io.weft.Connection;
-import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.Fault;
+import io.weft.mpi.data.MessageData;
 import io.weft.mpi.progress.ProgressEngine;
 import java.io.EOFException;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -43,12 +42,15 @@ final class FrameReceiver {
   // The payload that is being read goes to one of these. What exceeds the room is dropped.
   private @Nullable Transfer receive;
   private @Nullable UnexpectedMessage unexpected;
-  private MemorySegment target = Buffers.NOTHING;
+  private MessageData target = MessageData.EMPTY;
   private long targetAt;
   private long room;
   private int length;
   private int left;
   private @Nullable ByteBuffer direct;
+
+  /** Whether the last read filled its buffer, or ended inside a payload. */
+  private boolean moreExpected;
 
   FrameReceiver(RankPeer peer, ProtocolState state, PeerFailureHandler failures) {
     this.peer = peer;
@@ -62,11 +64,17 @@ final class FrameReceiver {
     granted.add(matched);
   }
 
-  void read(Connection in) {
+  /** Reads what has arrived, and tells whether there was anything. */
+  boolean read(Connection in) {
+    boolean any = false;
     failures.beginRead();
     try {
       for (int i = 0; i < READS_PER_TURN && peer.failure == null && readOnce(in); i++) {
+        any = true;
         progress.signalData();
+        if (!moreExpected) {
+          break;
+        }
       }
     } catch (IOException e) {
       failures.lose(peer, e);
@@ -74,44 +82,54 @@ final class FrameReceiver {
       failures.endRead();
     }
     failures.processDeferred();
+    return any;
   }
 
-  /** Returns true if more has probably come. */
+  /** Returns false if nothing has come. */
   private boolean readOnce(Connection in) throws IOException {
-    if (direct == null && Math.min(room, left) >= HEADER_READ_BYTES) {
-      direct = MpiFrame.view(target, targetAt, Math.min(room, left));
+    if (left > 0 && direct == null && Math.min(room, left) >= HEADER_READ_BYTES) {
+      direct = target.view(targetAt, Math.min(room, left));
     }
     if (direct != null) {
       int count = checked(in.tryRead(direct));
       direct = direct.hasRemaining() ? direct : null;
       advance(count);
-      return count > 0 && left > 0;
+      moreExpected = left > 0;
+      return count > 0;
     }
-    MessagePools.Stage stage = pools.readStage;
-    ByteBuffer buffer = stage.buffer().clear();
-    buffer.limit(Math.clamp(left, HEADER_READ_BYTES, MessagePools.Stage.BYTES));
+    ByteBuffer buffer = pools.readStage.buffer().clear();
+    buffer.limit(Math.min(Math.max(left, HEADER_READ_BYTES), MessagePools.Stage.BYTES));
     if (fragmentBytes > 0) {
       buffer.put(fragment, 0, fragmentBytes);
     }
     if (checked(in.tryRead(buffer)) == 0) {
       return false;
     }
-    boolean filled = !buffer.hasRemaining();
-    buffer.flip();
-    while (buffer.hasRemaining() && (left > 0 || parseHeader(buffer))) {
-      if (left > 0) {
-        int count = Math.min(left, buffer.remaining());
-        MemorySegment.copy(
-            stage.memory(), buffer.position(), target, targetAt, Math.min(count, room));
-        buffer.position(buffer.position() + count);
+    parse(buffer, buffer.position());
+    moreExpected = !buffer.hasRemaining() || left > 0;
+    return true;
+  }
+
+  /** Acts on the first {@code end} bytes of the read stage. */
+  private void parse(ByteBuffer buffer, int end) throws ProtocolException {
+    int at = 0;
+    while (at < end) {
+      if (left == 0) {
+        int headerBytes = parseHeader(buffer, at, end - at);
+        if (headerBytes == 0) {
+          buffer.get(at, fragment, 0, end - at);
+          break;
+        }
+        at += headerBytes;
+      }
+      int count = Math.min(left, end - at);
+      if (count > 0) {
+        target.write(targetAt, pools.readStage.memory(), at, Math.min(count, room));
+        at += count;
         advance(count);
       }
     }
-    fragmentBytes = buffer.remaining();
-    if (fragmentBytes > 0) {
-      buffer.get(fragment, 0, fragmentBytes);
-    }
-    return filled || left > 0;
+    fragmentBytes = end - at;
   }
 
   private static int checked(int count) throws EOFException {
@@ -121,46 +139,56 @@ final class FrameReceiver {
     return count;
   }
 
-  /** Returns false, and takes nothing, if the header is not whole. */
-  private boolean parseHeader(ByteBuffer buffer) throws ProtocolException {
-    if (buffer.remaining() < MpiFrame.HEADER_BYTES) {
-      return false;
+  /** Returns the header's length, or 0 if it is not whole. */
+  private int parseHeader(ByteBuffer buffer, int at, int available) throws ProtocolException {
+    if (available < MpiFrame.HEADER_BYTES) {
+      return 0;
     }
-    int kind = buffer.getInt(buffer.position()) >>> MpiFrame.KIND_SHIFT;
-    if (!MpiFrame.hasPayload(kind) && buffer.remaining() < MpiFrame.CONTROL_BYTES) {
-      return false;
+    long first = buffer.getLong(at);
+    long second = buffer.getLong(at + Long.BYTES);
+    int kind = (int) first >>> MpiFrame.KIND_SHIFT;
+    if (!MpiFrame.hasPayload(kind) && available < MpiFrame.CONTROL_BYTES) {
+      return 0;
     }
     frame.kind = kind;
-    length = buffer.getInt() & ((1 << MpiFrame.KIND_SHIFT) - 1);
-    frame.mailbox = buffer.getInt();
-    frame.source = buffer.getInt();
-    frame.tag = buffer.getInt();
+    length = (int) first & ((1 << MpiFrame.KIND_SHIFT) - 1);
+    frame.mailbox = (int) (first >> Integer.SIZE);
+    frame.source = (int) second;
+    frame.tag = (int) (second >> Integer.SIZE);
     if (frame.source < 0 || frame.source >= EngineLimits.MAX_RANKS) {
       throw new ProtocolException("it sent a frame from rank " + frame.source);
+    }
+    if (frame.tag == Transfer.ANY) {
+      throw new ProtocolException("it sent a frame whose tag is the wildcard");
     }
     if (kind == MpiFrame.EAGER) {
       beginEager();
     } else if (kind == MpiFrame.DATA) {
       beginData();
     } else {
-      frame.id = buffer.getLong();
-      frame.amount = buffer.getLong();
-      frame.head = buffer.getInt();
-      if (frame.amount < 0) {
-        throw new ProtocolException("it sent an amount of " + frame.amount);
-      }
-      peer.onControl(frame);
+      parseControl(buffer, at + MpiFrame.HEADER_BYTES);
+      return MpiFrame.CONTROL_BYTES;
     }
-    return true;
+    return MpiFrame.HEADER_BYTES;
+  }
+
+  private void parseControl(ByteBuffer buffer, int at) throws ProtocolException {
+    frame.id = buffer.getLong(at);
+    frame.amount = buffer.getLong(at + Long.BYTES);
+    frame.head = buffer.getInt(at + 2 * Long.BYTES);
+    if (frame.amount < 0) {
+      throw new ProtocolException("it sent an amount of " + frame.amount);
+    }
+    peer.onControl(frame);
   }
 
   private void beginEager() throws ProtocolException {
     peer.charge(length);
     ChannelMailbox mailbox = mailboxes.get(frame.mailbox);
-    receive = mailbox == null ? null : mailbox.takeReceive(frame.source, frame.tag);
+    receive = mailbox == null ? null : mailbox.posted.take(frame.source, frame.tag);
     if (receive != null) {
       receive.match(peer, frame.source, frame.tag, length);
-      begin(receive.memory, receive.at, receive.bytes);
+      begin(receive.data, 0, receive.bytes);
     } else {
       unexpected = pools.message(peer, frame, length, 0);
       begin(unexpected.data, 0, length);
@@ -172,11 +200,11 @@ final class FrameReceiver {
     if (receive == null || length > receive.bytes - receive.moved) {
       throw new ProtocolException("it sent bytes that were not asked for");
     }
-    begin(receive.memory, receive.at + receive.moved, length);
+    begin(receive.data, receive.moved, length);
   }
 
-  private void begin(MemorySegment memory, long at, long bytes) {
-    target = memory;
+  private void begin(MessageData data, long at, long bytes) {
+    target = data;
     targetAt = at;
     room = bytes;
     left = length;
@@ -200,7 +228,7 @@ final class FrameReceiver {
     UnexpectedMessage whole = unexpected;
     receive = null;
     unexpected = null;
-    target = Buffers.NOTHING;
+    target = MessageData.EMPTY;
     if (filled == null) {
       // A receive may have been posted since the header came.
       peer.onMessage(frame.mailbox, requireNonNull(whole));
@@ -224,6 +252,6 @@ final class FrameReceiver {
     receive = null;
     unexpected = null;
     direct = null;
-    target = Buffers.NOTHING;
+    target = MessageData.EMPTY;
   }
 }

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.weft.Connection;
 import io.weft.Poller;
 import io.weft.mpi.data.Fault;
+import io.weft.mpi.data.MessageData;
 import io.weft.mpi.progress.ProgressEngine;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.function.Consumer;
@@ -36,6 +36,8 @@ final class FrameSender {
 
   private @Nullable Connection connection;
   private Poller.@Nullable Key key;
+
+  /** Held for as long as anything is left to write to the connection. */
   private MessagePools.@Nullable Stage stage;
 
   /** The send whose payload is being written, and how much of the frame is not yet staged. */
@@ -57,6 +59,40 @@ final class FrameSender {
   void open(Connection opened, Poller.Key pollerKey) {
     connection = opened;
     key = pollerKey;
+  }
+
+  /** Tells whether a message of that length is short, and would be the next on the connection. */
+  boolean takesInline(long bytes) {
+    return bytes < DIRECT_BYTES && stage == null && connection != null;
+  }
+
+  /** Copies an eager message that {@link #takesInline}, and writes it. */
+  Transfer writeInline(int mailbox, int source, int tag, MessageData data) {
+    Connection out = requireNonNull(connection);
+    MessagePools.Stage held = pools.stage();
+    int bytes = (int) data.bytes();
+    ByteBuffer buffer = held.buffer().limit(MpiFrame.HEADER_BYTES + bytes);
+    MpiFrame.putEnvelope(buffer, MpiFrame.EAGER, bytes, mailbox, source, tag);
+    data.read(0, held.memory(), MpiFrame.HEADER_BYTES, bytes);
+    IOException broken = null;
+    try {
+      if (writeAll(out, buffer.position(0)) && out.tryFlush()) {
+        pools.put(held);
+        return pools.sent;
+      }
+    } catch (IOException e) {
+      broken = e;
+    }
+    Transfer send = pools.transfer();
+    send.frame.kind = MpiFrame.EAGER;
+    staged.add(send);
+    stage = held;
+    if (broken == null) {
+      write(out);
+    } else {
+      failures.loseAfterReading(peer, broken);
+    }
+    return send;
   }
 
   void add(MpiFrame frame) {
@@ -147,8 +183,7 @@ final class FrameSender {
     while (direct == null && buffer.remaining() >= MpiFrame.CONTROL_BYTES) {
       if (current != null) {
         int count = Math.min(left, buffer.remaining());
-        MemorySegment.copy(
-            current.memory, current.at + current.moved, held.memory(), buffer.position(), count);
+        current.data.read(current.moved, held.memory(), buffer.position(), count);
         buffer.position(buffer.position() + count);
         advance(count);
       } else {
@@ -173,7 +208,7 @@ final class FrameSender {
                   ? send.bytes
                   : Math.min(send.bytes - send.moved, MpiFrame.DATA_BYTES));
       if (left >= DIRECT_BYTES) {
-        direct = MpiFrame.view(send.memory, send.at + send.moved, left);
+        direct = send.data.view(send.moved, left);
       }
     }
     frame.putHeader(buffer, left);

@@ -11,17 +11,17 @@ final class IntrusiveList<T> {
   static final class Entry<T> {
     final T member;
     @Nullable Entry<T> next;
-    private @Nullable Entry<T> previous;
+    @Nullable Entry<T> previous;
     private @Nullable IntrusiveList<T> list;
 
     Entry(T member) {
       this.member = member;
     }
 
-    /** Removes it from its list, and tells whether it was in one. */
-    boolean unlink() {
+    /** Removes it from its list, if it is in one. */
+    void unlink() {
       if (list == null) {
-        return false;
+        return;
       }
       if (previous == null) {
         list.first = next;
@@ -36,12 +36,11 @@ final class IntrusiveList<T> {
       list = null;
       previous = null;
       next = null;
-      return true;
     }
   }
 
   @Nullable Entry<T> first;
-  private @Nullable Entry<T> last;
+  @Nullable Entry<T> last;
 
   void add(Entry<T> entry) {
     entry.list = this;

@@ -52,8 +52,8 @@ public final class MailboxTable {
       ChannelMailbox mailbox = all.remove(id);
       recent[id & (recent.length - 1)] = null;
       for (UnexpectedMessage left;
-          mailbox != null && (left = mailbox.find(Transfer.ANY, Transfer.ANY)) != null; ) {
-        mailbox.remove(left);
+          mailbox != null
+              && (left = mailbox.unexpected.take(Transfer.ANY, Transfer.ANY)) != null; ) {
         left.peer.discard(left);
       }
     }

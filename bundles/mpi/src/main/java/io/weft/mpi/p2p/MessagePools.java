@@ -5,10 +5,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/**
- * Pools of transfers, messages and staging buffers, so that steady traffic allocates nothing.
- * Guarded by the engine's lock.
- */
+/** Pools of transfers, messages and staging buffers. Guarded by the engine's lock. */
 final class MessagePools {
   private static final int MAX_OBJECTS = 256;
   private static final int MAX_STAGES = 8;
@@ -26,6 +23,9 @@ final class MessagePools {
   /** Every connection is read through this one, which is empty between reads. */
   final Stage readStage = Stage.allocate();
 
+  /** Stands for every send that was done when it started. */
+  final Transfer sent;
+
   private final ProgressEngine progress;
   private final FreeList<Transfer> transfers = new FreeList<>(MAX_OBJECTS);
   private final FreeList<UnexpectedMessage> messages = new FreeList<>(MAX_OBJECTS);
@@ -33,6 +33,7 @@ final class MessagePools {
 
   MessagePools(ProgressEngine progress) {
     this.progress = progress;
+    this.sent = Transfer.sent(progress);
   }
 
   Transfer transfer() {

@@ -1,8 +1,9 @@
 package io.weft.mpi.p2p;
 
+import io.weft.mpi.data.MessageData;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,20 +74,26 @@ final class MpiFrame {
   }
 
   void putHeader(ByteBuffer out, int length) {
-    out.putInt(kind << KIND_SHIFT | length).putInt(mailbox).putInt(source).putInt(tag);
+    putEnvelope(out, kind, length, mailbox, source, tag);
     if (!hasPayload(kind)) {
       out.putLong(id).putLong(amount).putInt(head);
     }
   }
 
-  static int head(MemorySegment memory, long at, long bytes) {
-    return bytes < Integer.BYTES ? 0 : memory.get(ValueLayout.JAVA_INT_UNALIGNED, at);
+  /** Writes the {@link #HEADER_BYTES} with which every frame starts. */
+  static void putEnvelope(ByteBuffer out, int kind, int length, int mailbox, int source, int tag) {
+    out.putLong(pair(kind << KIND_SHIFT | length, mailbox)).putLong(pair(source, tag));
   }
 
-  /** Returns a link's view of some memory, or null if only a copy can give it one. */
-  static @Nullable ByteBuffer view(MemorySegment memory, long at, long bytes) {
-    return memory.isNative() || memory.heapBase().orElse(null) instanceof byte[]
-        ? memory.asSlice(at, bytes).asByteBuffer()
-        : null;
+  private static long pair(int first, int second) {
+    return (long) second << Integer.SIZE | Integer.toUnsignedLong(first);
+  }
+
+  static int head(MessageData data, long bytes) {
+    byte[] head = new byte[Integer.BYTES];
+    if (bytes >= head.length) {
+      data.read(0, MemorySegment.ofArray(head), 0, head.length);
+    }
+    return ByteBuffer.wrap(head).order(ByteOrder.nativeOrder()).getInt();
   }
 }

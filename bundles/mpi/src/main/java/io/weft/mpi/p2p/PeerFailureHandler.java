@@ -17,6 +17,9 @@ import java.util.Map;
  * engine's lock.
  */
 final class PeerFailureHandler {
+  /** More than a link holds, even in its shortest records. */
+  private static final int MAX_LAST_READS = 1 << 20;
+
   private final Job job;
   private final ProgressEngine progress;
   private final MailboxTable mailboxes;
@@ -51,7 +54,9 @@ final class PeerFailureHandler {
     while (!reading && !deferred.isEmpty()) {
       RankPeer peer = deferred.keySet().iterator().next();
       IOException cause = requireNonNull(deferred.remove(peer));
-      peer.read();
+      for (int i = 0; i < MAX_LAST_READS && peer.read(); i++) {
+        // A link may return less than has arrived.
+      }
       lose(peer, cause);
     }
   }

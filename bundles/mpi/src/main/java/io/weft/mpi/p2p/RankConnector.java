@@ -24,7 +24,7 @@ import java.util.concurrent.Semaphore;
  */
 final class RankConnector {
   private static final int MAGIC = 0x574d5049;
-  private static final byte VERSION = 1;
+  private static final byte VERSION = 2;
   private static final byte ORDER =
       (byte) (ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN) ? 1 : 0);
   private static final int HELLO_BYTES = 7;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.weft.Connection;
 import io.weft.mpi.data.Fault;
+import io.weft.mpi.data.MessageData;
 import io.weft.mpi.job.RankLocation;
 import io.weft.mpi.progress.ProgressEngine;
-import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
 import java.util.HashMap;
 import java.util.Map;
@@ -51,7 +51,9 @@ public final class RankPeer implements MessagePeer {
   // As a receiver: the credit in use, and the part of it that is yet to be returned.
   private long held;
   private long owed;
-  private int offersHeld;
+
+  /** Its offers that no receive has granted yet, by their numbers. */
+  private final Map<Long, UnexpectedMessage> offersHeld = new HashMap<>();
 
   RankPeer(
       ProtocolState state,
@@ -110,14 +112,35 @@ public final class RankPeer implements MessagePeer {
     read();
   }
 
-  void read() {
-    if (connection != null) {
-      receiver.read(connection);
-    }
+  /** Reads what has arrived, and tells whether there was anything. */
+  boolean read() {
+    return connection != null && receiver.read(connection);
   }
 
-  void send(Transfer send, boolean synchronous) {
+  /** Tells whether {@link #sendInline} can take a message of that length now. */
+  boolean sendsInline(long bytes) {
+    return bytes <= eagerLimit
+        && bytes + UnexpectedMessage.OVERHEAD_BYTES <= credit
+        && sender.takesInline(bytes);
+  }
+
+  /** Copies and writes an eager message. It takes no object unless the link is full. */
+  Transfer sendInline(int mailbox, int source, int tag, MessageData data) {
+    credit -= data.bytes() + UnexpectedMessage.OVERHEAD_BYTES;
+    unconfirmed = true;
+    return sender.writeInline(mailbox, source, tag, data);
+  }
+
+  /** Queues an eager message or an offer. */
+  Transfer send(int mailbox, int source, int tag, MessageData data, boolean synchronous) {
+    Transfer send = pools.transfer();
+    send.peer = this;
+    send.data = data;
+    send.bytes = data.bytes();
     MpiFrame frame = send.frame;
+    frame.mailbox = mailbox;
+    frame.source = source;
+    frame.tag = tag;
     long cost = send.bytes + UnexpectedMessage.OVERHEAD_BYTES;
     boolean eager = !synchronous && send.bytes <= eagerLimit;
     if (eager && cost > credit) {
@@ -139,17 +162,18 @@ public final class RankPeer implements MessagePeer {
       frame.kind = MpiFrame.OFFER;
       frame.id = ++lastOffer;
       frame.amount = send.bytes;
-      frame.head = MpiFrame.head(send.memory, send.at, send.bytes);
+      frame.head = MpiFrame.head(data, send.bytes);
       offered.put(frame.id, send);
       progress.expect(this);
       sendControl(frame);
     }
+    return send;
   }
 
   private void copyToSelf(Transfer send) {
     held += send.bytes + UnexpectedMessage.OVERHEAD_BYTES;
     UnexpectedMessage message = pools.message(this, send.frame, send.bytes, 0);
-    MemorySegment.copy(send.memory, send.at, message.data, 0, send.bytes);
+    send.data.copyTo(message.data, send.bytes);
     send.finish();
     onMessage(send.frame.mailbox, message);
   }
@@ -169,10 +193,7 @@ public final class RankPeer implements MessagePeer {
 
   @Override
   public void withdraw(Transfer send) {
-    MpiFrame frame = MpiFrame.control(MpiFrame.WITHDRAW, send.frame.id, 0);
-    frame.mailbox = send.frame.mailbox;
-    frame.source = send.frame.source;
-    sendControl(frame);
+    sendControl(MpiFrame.control(MpiFrame.WITHDRAW, send.frame.id, 0));
   }
 
   /** Acts on a frame that has no payload. */
@@ -180,11 +201,15 @@ public final class RankPeer implements MessagePeer {
     switch (frame.kind) {
       case MpiFrame.CREDIT -> credit += frame.amount;
       case MpiFrame.OFFER -> {
-        if (++offersHeld > EngineLimits.MAX_OFFERS || frame.id == 0) {
+        if (offersHeld.size() == EngineLimits.MAX_OFFERS) {
           throw new ProtocolException(
               "more than " + EngineLimits.MAX_OFFERS + " of its sends wait for a receive");
         }
-        onMessage(frame.mailbox, pools.message(this, frame, frame.amount, frame.id));
+        UnexpectedMessage offer = pools.message(this, frame, frame.amount, frame.id);
+        if (frame.id == 0 || offersHeld.putIfAbsent(frame.id, offer) != null) {
+          throw new ProtocolException("it sent an offer with the invalid number " + frame.id);
+        }
+        onMessage(frame.mailbox, offer);
       }
       case MpiFrame.GRANT -> {
         Transfer send = offered.get(frame.id);
@@ -197,11 +222,8 @@ public final class RankPeer implements MessagePeer {
         sender.addGranted(send.frame);
       }
       case MpiFrame.WITHDRAW -> {
-        ChannelMailbox mailbox = mailboxes.get(frame.mailbox);
-        UnexpectedMessage offer =
-            mailbox == null ? null : mailbox.findOffer(this, frame.source, frame.id);
-        if (mailbox != null && offer != null) {
-          mailbox.remove(offer);
+        UnexpectedMessage offer = offersHeld.get(frame.id);
+        if (offer != null && offer.queued.remove()) {
           discard(offer);
           sendControl(MpiFrame.control(MpiFrame.WITHDRAWN, frame.id, 0));
         }
@@ -242,11 +264,11 @@ public final class RankPeer implements MessagePeer {
       discard(message);
       return;
     }
-    Transfer receive = mailbox.takeReceive(message.source, message.tag);
+    Transfer receive = mailbox.posted.take(message.source, message.tag);
     if (receive != null) {
       deliver(message, receive);
     } else {
-      mailbox.add(message);
+      mailbox.unexpected.add(message.queued, message.source, message.tag);
       progress.signalEvent();
     }
   }
@@ -255,13 +277,13 @@ public final class RankPeer implements MessagePeer {
   public void deliver(UnexpectedMessage message, Transfer receive) {
     receive.match(this, message.source, message.tag, message.bytes);
     if (message.offer == 0) {
-      MemorySegment.copy(message.data, 0, receive.memory, receive.at, receive.bytes);
+      message.data.copyTo(receive.data, receive.bytes);
       receive.finish();
     } else if (failure != null) {
       receive.fail(failure);
     } else if (self) {
       Transfer send = requireNonNull(offered.remove(message.offer));
-      MemorySegment.copy(send.memory, send.at, receive.memory, receive.at, receive.bytes);
+      send.data.copyTo(receive.data, receive.bytes);
       send.finish();
       receive.finish();
     } else {
@@ -276,7 +298,7 @@ public final class RankPeer implements MessagePeer {
     if (message.offer == 0) {
       refund(message.bytes);
     } else {
-      offersHeld--;
+      offersHeld.remove(message.offer);
     }
     pools.put(message);
   }

@@ -3,9 +3,9 @@ package io.weft.mpi.p2p;
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
+import io.weft.mpi.data.MessageData;
 import io.weft.mpi.progress.ProgressEngine;
 import io.weft.mpi.progress.ProgressTask;
-import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,11 +17,13 @@ public final class Transfer implements ProgressTask {
   /** The wildcard for a source or a tag. */
   static final int ANY = -1;
 
-  final IntrusiveList.Entry<Transfer> posted = new IntrusiveList.Entry<>(this);
+  final MatchQueue.Item<Transfer> posted = new MatchQueue.Item<>(this);
   final MpiFrame frame = new MpiFrame(this);
 
   private final ProgressEngine progress;
-  private final FreeList<Transfer> pool;
+
+  /** Null if it is shared, and never changes. */
+  private final @Nullable FreeList<Transfer> pool;
 
   /** The processes that its channel reaches. */
   @Nullable List<? extends MessagePeer> group;
@@ -29,12 +31,10 @@ public final class Transfer implements ProgressTask {
   /** Null for a receive from any source, until it has matched. */
   @Nullable MessagePeer peer;
 
-  MemorySegment memory = Buffers.NOTHING;
-  long at;
+  /** A receive has none, until it matches, if it allocates what it needs. */
+  MessageData data = MessageData.EMPTY;
 
-  /** A receive's room, or -1 if it allocates what it needs. */
-  long capacity;
-
+  boolean allocates;
   long bytes;
   long moved;
   int source;
@@ -43,14 +43,19 @@ public final class Transfer implements ProgressTask {
   private boolean done;
   private boolean cancelled;
   private @Nullable Fault failure;
+  private @Nullable Runnable waiter;
 
-  Transfer(ProgressEngine progress, FreeList<Transfer> pool) {
+  Transfer(ProgressEngine progress, @Nullable FreeList<Transfer> pool) {
     this.progress = progress;
     this.pool = pool;
   }
 
-  boolean matches(int messageSource, int messageTag) {
-    return (source == messageSource || source == ANY) && (tag == messageTag || tag == ANY);
+  /** Returns an eager send that is done, and stays so. */
+  static Transfer sent(ProgressEngine progress) {
+    Transfer send = new Transfer(progress, null);
+    send.frame.kind = MpiFrame.EAGER;
+    send.done = true;
+    return send;
   }
 
   /** Binds a receive to a message. One that is too long fills it, and fails it. */
@@ -58,10 +63,10 @@ public final class Transfer implements ProgressTask {
     peer = sender;
     source = messageSource;
     tag = messageTag;
-    if (capacity < 0) {
-      capacity = length <= Buffers.MAX_PACKED_BYTES ? length : 0;
-      memory = Buffers.allocate(capacity);
+    if (allocates) {
+      data = MessageData.of(Buffers.allocate(length <= Buffers.MAX_PACKED_BYTES ? length : 0));
     }
+    long capacity = data.bytes();
     bytes = Math.min(length, capacity);
     if (length > capacity) {
       failure =
@@ -75,6 +80,10 @@ public final class Transfer implements ProgressTask {
   void finish() {
     done = true;
     progress.signalEvent();
+    if (waiter != null) {
+      waiter.run();
+      waiter = null;
+    }
   }
 
   void fail(Fault fault) {
@@ -92,6 +101,12 @@ public final class Transfer implements ProgressTask {
   @Override
   public boolean advance() {
     return done;
+  }
+
+  @Override
+  public boolean suspend(Runnable resume) {
+    waiter = resume;
+    return true;
   }
 
   /** Tells whether it has finished, failed or been cancelled. */
@@ -131,14 +146,14 @@ public final class Transfer implements ProgressTask {
 
   /** Returns the message that a receive of unknown length got. */
   public byte[] data() {
-    return (byte[]) memory.heapBase().orElseThrow();
+    return (byte[]) ((MessageData.Contiguous) data).memory().heapBase().orElseThrow();
   }
 
   /** Cancels it, unless it has matched, or was sent eagerly. It still has to be waited for. */
   public void cancel() {
     progress.lock();
     try {
-      if (posted.unlink()) {
+      if (posted.remove()) {
         finishCancelled();
       } else if (!done && peer != null && frame.kind == MpiFrame.OFFER) {
         peer.withdraw(this);
@@ -148,23 +163,22 @@ public final class Transfer implements ProgressTask {
     }
   }
 
-  /** Lets the engine reuse this object, if it is done. To call it is optional. */
+  /**
+   * Lets the engine reuse this object, if it is done. To call it is optional. The caller holds the
+   * engine's lock.
+   */
   public void release() {
-    progress.lock();
-    try {
-      if (done) {
-        done = false;
-        cancelled = false;
-        failure = null;
-        group = null;
-        peer = null;
-        memory = Buffers.NOTHING;
-        moved = 0;
-        frame.kind = 0;
-        pool.put(this);
-      }
-    } finally {
-      progress.unlock();
+    if (done && pool != null) {
+      done = false;
+      cancelled = false;
+      allocates = false;
+      failure = null;
+      group = null;
+      peer = null;
+      data = MessageData.EMPTY;
+      moved = 0;
+      frame.kind = 0;
+      pool.put(this);
     }
   }
 }

@@ -1,7 +1,7 @@
 package io.weft.mpi.p2p;
 
 import io.weft.mpi.data.Buffers;
-import java.lang.foreign.MemorySegment;
+import io.weft.mpi.data.MessageData;
 
 /**
  * A message that arrived before a matching receive was posted: all of it if it was sent eagerly, or
@@ -13,9 +13,8 @@ public final class UnexpectedMessage {
 
   private static final int SHORT_BYTES = 64;
 
-  final IntrusiveList.Entry<UnexpectedMessage> inOrder = new IntrusiveList.Entry<>(this);
-  final IntrusiveList.Entry<UnexpectedMessage> bySource = new IntrusiveList.Entry<>(this);
-  private final MemorySegment shortData = Buffers.allocate(SHORT_BYTES);
+  final MatchQueue.Item<UnexpectedMessage> queued = new MatchQueue.Item<>(this);
+  private final MessageData shortData = MessageData.of(Buffers.allocate(SHORT_BYTES));
 
   MessagePeer peer;
   int source;
@@ -26,7 +25,7 @@ public final class UnexpectedMessage {
   long offer;
 
   private int offeredHead;
-  MemorySegment data = shortData;
+  MessageData data = shortData;
 
   UnexpectedMessage(MessagePeer peer) {
     this.peer = peer;
@@ -39,7 +38,10 @@ public final class UnexpectedMessage {
     bytes = length;
     offer = offerId;
     offeredHead = envelope.head;
-    data = offerId != 0 || length <= SHORT_BYTES ? shortData : Buffers.allocate(length);
+    data =
+        offerId != 0 || length <= SHORT_BYTES
+            ? shortData
+            : MessageData.of(Buffers.allocate(length));
   }
 
   void dropData() {
@@ -56,7 +58,7 @@ public final class UnexpectedMessage {
 
   /** Returns the message's first four bytes, or 0 if it is shorter. */
   public int head() {
-    return offer != 0 ? offeredHead : MpiFrame.head(data, 0, bytes);
+    return offer != 0 ? offeredHead : MpiFrame.head(data, bytes);
   }
 
   public long bytes() {

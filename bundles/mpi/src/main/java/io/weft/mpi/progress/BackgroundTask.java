@@ -1,5 +1,6 @@
 package io.weft.mpi.progress;
 
+import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,11 +8,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BackgroundTask implements ProgressTask {
   private final ProgressTask task;
+  private final Runnable resume;
   private volatile boolean done;
   private @Nullable RuntimeException failure;
 
-  BackgroundTask(ProgressTask task) {
+  BackgroundTask(ProgressTask task, Queue<BackgroundTask> runnable) {
     this.task = task;
+    this.resume = () -> runnable.add(this);
   }
 
   /** Advances the task. An exception is kept for its owner, not thrown in the current thread. */
@@ -23,6 +26,11 @@ public final class BackgroundTask implements ProgressTask {
       done = true;
     }
     return done;
+  }
+
+  /** Tells whether the unfinished task will return to the runnable ones by itself. */
+  boolean trySuspend() {
+    return task.suspend(resume);
   }
 
   @Override

@@ -9,11 +9,10 @@ import io.weft.mpi.data.Fault;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -34,8 +33,7 @@ public final class ProgressEngine {
   /** How long the progress thread pauses after the program has made progress itself. */
   private static final long PAUSE_NANOS = 1_000_000;
 
-  private final ReentrantLock lock = new ReentrantLock();
-  private final Condition changed = lock.newCondition();
+  private final EngineLock lock = new EngineLock();
   private final Poller<PollTarget> poller;
 
   /** For the polling thread. */
@@ -43,8 +41,10 @@ public final class ProgressEngine {
 
   private final Poller.Handler<PollTarget> collector = (peer, _, _) -> ready.add(peer);
 
-  // Guarded by the lock.
-  private final List<BackgroundTask> tasks = new ArrayList<>();
+  // Guarded by the lock. A background task is runnable, suspended, or advanced after every event.
+  private final ArrayDeque<BackgroundTask> runnable = new ArrayDeque<>();
+  private final ArrayDeque<BackgroundTask> polled = new ArrayDeque<>();
+  private int backgroundTasks;
   private final Spinner spinner = Spinner.brief();
   private long events;
   private long eventsAdvanced;
@@ -74,11 +74,17 @@ public final class ProgressEngine {
 
   /** Releases the lock. The outermost release first advances tasks and wakes waiting threads. */
   public void unlock() {
+    if (lock.isOutermost() && (polling || sleepers > 0 || backgroundTasks > 0)) {
+      advanceAndUnlock();
+    } else {
+      lock.unlock();
+    }
+  }
+
+  private void advanceAndUnlock() {
     try {
-      if ((polling || sleepers > 0 || !tasks.isEmpty()) && lock.getHoldCount() == 1) {
-        advanceTasks();
-        publish();
-      }
+      advanceTasks();
+      publish();
     } finally {
       lock.unlock();
     }
@@ -126,10 +132,11 @@ public final class ProgressEngine {
 
   /** Has every thread's progress advance a task until it is finished, starting now. */
   public BackgroundTask start(ProgressTask task) {
-    BackgroundTask background = new BackgroundTask(task);
+    BackgroundTask background = new BackgroundTask(task, runnable);
     lock();
     try {
-      tasks.add(background);
+      runnable.add(background);
+      backgroundTasks++;
       signalEvent();
     } finally {
       unlock();
@@ -169,23 +176,24 @@ public final class ProgressEngine {
     }
   }
 
+  /** Waits for a task that has just been found unfinished. */
   private void block(ProgressTask task) {
     if (advancing) {
       throw new Fault(ErrorClass.OTHER, "a user's operation cannot wait for communication");
     }
     boolean interrupted = false;
     try {
-      while (!advanceAll(task)) {
+      do {
         if (polling) {
           publish();
           sleepers++;
-          changed.awaitUninterruptibly();
+          lock.awaitSignal();
           sleepers--;
         } else if (waits % WAITS_PER_ROUND == 0 || !readExpected()) {
           interrupted |= Thread.interrupted();
           poll(POLL_TIMEOUT);
         }
-      }
+      } while (!advanceAll(task));
     } finally {
       if (interrupted) {
         Thread.currentThread().interrupt();
@@ -206,7 +214,7 @@ public final class ProgressEngine {
       if (events + dataEvents != seen) {
         return true;
       }
-      if (lock.hasQueuedThreads() || !spinner.spin()) {
+      if (lock.isWanted() || !spinner.spin()) {
         break;
       }
     }
@@ -230,9 +238,9 @@ public final class ProgressEngine {
       }
       if (++failedTests % TESTS_PER_YIELD == 0 && !advancing) {
         publish();
-        int holds = release();
+        int holds = lock.release();
         Thread.yield();
-        reacquire(holds);
+        lock.reacquire(holds);
       }
       return false;
     } finally {
@@ -257,17 +265,22 @@ public final class ProgressEngine {
   }
 
   private void advanceTasks() {
-    if (advancing || tasks.isEmpty()) {
+    if (backgroundTasks == 0 || advancing) {
       return;
     }
     advancing = true;
     try {
       while (eventsAdvanced != events) {
         eventsAdvanced = events;
-        for (int i = 0; i < tasks.size(); i++) {
-          if (tasks.get(i).run()) {
-            tasks.remove(i--);
+        while (!polled.isEmpty()) {
+          runnable.addFirst(polled.removeLast());
+        }
+        for (BackgroundTask task; (task = runnable.poll()) != null; ) {
+          if (task.run()) {
+            backgroundTasks--;
             signalEvent();
+          } else if (!task.trySuspend()) {
+            polled.add(task);
           }
         }
       }
@@ -280,7 +293,7 @@ public final class ProgressEngine {
     boolean changedSince = eventsPublished != events;
     eventsPublished = events;
     if (sleepers > 0 && (changedSince || !polling)) {
-      changed.signalAll();
+      lock.signalAll();
     }
     if (changedSince && polling) {
       poller.wakeup();
@@ -290,7 +303,7 @@ public final class ProgressEngine {
   private void poll(Duration timeout) {
     publish();
     polling = true;
-    int holds = release();
+    int holds = lock.release();
     IOException broken = null;
     try {
       poller.poll(timeout, collector);
@@ -299,7 +312,7 @@ public final class ProgressEngine {
     } catch (IOException e) {
       broken = e;
     } finally {
-      reacquire(holds);
+      lock.reacquire(holds);
       polling = false;
     }
     if (broken != null) {
@@ -310,21 +323,6 @@ public final class ProgressEngine {
     }
   }
 
-  private int release() {
-
-    int holds = lock.getHoldCount();
-    for (int i = 0; i < holds; i++) {
-      lock.unlock();
-    }
-    return holds;
-  }
-
-  private void reacquire(int holds) {
-    for (int i = 0; i < holds; i++) {
-      lock.lock();
-    }
-  }
-
   /** The progress thread's work, until the engine fails or closes. */
   public void runProgressThread() {
     while (true) {
@@ -332,7 +330,10 @@ public final class ProgressEngine {
       lock();
       try {
         int seen = waits;
-        block(() -> waits != seen && failure == null);
+        ProgressTask callerWaits = () -> waits != seen && failure == null;
+        if (!advanceAll(callerWaits)) {
+          block(callerWaits);
+        }
       } catch (Fault ended) {
         return;
       } finally {

@@ -52,8 +52,7 @@ final class RmaProtocol implements ProgressTask {
       int origin = request.source();
       incoming.add(
           origin,
-          new TargetOperation(
-              context, memory, locks, origin, channel.receive(request, Buffers.NOTHING, 0, -1)));
+          new TargetOperation(context, memory, locks, origin, channel.receive(request, null)));
     }
     incoming.advance();
     outgoing.advance();

@@ -7,11 +7,11 @@
     <shm dir="/dev/shm"/>
   </settings>
 
-  <assembly name="big-rings">
+  <assembly name="big-window">
     <shm size="1m"/>
   </assembly>
 
   <!-- A pattern without a dot means this site, so ?* is every node in it.
        Across a NAT or a gateway, tcp is refused and auto serves. -->
-  <rule peer="?*" use="big-rings tcp auto"/>
+  <rule peer="?*" use="big-window tcp auto"/>
 </site>

@@ -14,7 +14,7 @@ final class RingParsers {
 
   static List<Parser> all() {
     ByteBuffer records = ByteBuffer.allocate(48).order(ByteOrder.nativeOrder());
-    records.putLong(0, 3).putLong(16, 8).putLong(32, -1);
+    records.putLong(0, 3).putLong(16, (3L << 48) | (1L << 32) | 2000).putLong(32, -1);
     ByteBuffer positions =
         ByteBuffer.allocate(20).putLong(0).putChar('\7').putLong(16).putChar('z');
     Hidden.Call order = Hidden.method("mpi.window.RmaRequest", "decode", byte[].class);

@@ -1,6 +1,7 @@
 package io.weft.it.channels;
 
 import static io.weft.it.channels.OpenGrid.ping;
+import static java.util.stream.Collectors.joining;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -13,7 +14,10 @@ import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @NeedsRoot
 class SharedMemoryLimitsTest extends OnOpenGrid {
@@ -54,7 +58,7 @@ class SharedMemoryLimitsTest extends OnOpenGrid {
   @Test
   void aTinyDevShmGivesAVisibleFallBackAndIsLeftEmpty() throws Exception {
     ProcessBuilder node = WeftProcess.command(grid.variables("b.lyon"), "node");
-    long pid = grid.own(new WeftProcess(withOwnMemory("128k", node))).awaitReady().process().pid();
+    long pid = grid.own(new WeftProcess(withOwnMemory("20k", node))).awaitReady().process().pid();
     ProcessBuilder ping =
         WeftProcess.command(
             grid.variables("a.lyon", "<rule use='shm tls/tcp'/>"),
@@ -68,8 +72,23 @@ class SharedMemoryLimitsTest extends OnOpenGrid {
 
     assertTrue(result.out().matches("(?s).*\"assembly\": ?\"tls/tcp\".*"), result::toString);
     assertTrue(result.out().matches("(?s).*\"control\": ?\"shm\".*"), result::toString);
-    assertTrue(result.err().contains("cannot allocate 516 KiB in /dev/shm"), result::toString);
+    assertTrue(result.err().contains("cannot allocate 8 KiB in /dev/shm"), result::toString);
     assertEquals(List.of(), List.of(new File("/proc/" + pid + "/root/dev/shm").list()));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"32k", "72k"})
+  void aConnectionWithRoomForFewChunksOrNoneStillCarriesEverything(String size) throws Exception {
+    ProcessBuilder node = WeftProcess.command(grid.variables("b.lyon"), "node");
+    long pid = grid.own(new WeftProcess(withOwnMemory(size, node))).awaitReady().process().pid();
+    String text = IntStream.range(0, 100_000).mapToObj(i -> i + "\n").collect(joining());
+    ProcessBuilder client =
+        WeftProcess.command(
+                grid.variables("a.lyon", "<rule use='shm'/>"), "connect", "b:" + Node.PING_SERVICE)
+            .redirectInput(Files.writeString(folder.resolve("text"), text).toFile());
+    client.command().addAll(0, List.of("nsenter", "--mount", "--target", "" + pid));
+
+    assertEquals(text, grid.own(new WeftProcess(client)).assertExit(0).out());
   }
 
   @Test

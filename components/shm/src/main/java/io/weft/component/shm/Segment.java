@@ -24,14 +24,17 @@ import java.util.List;
  *       + 16      8   set while side N's writer sleeps
  *       + 128     8   how far side N has read
  *       + 256    16   side N's token
+ *       + 272     8   on side 0: how many of the two ends have closed their link
  *       + 384     8   how far side N has read, exactly; the other side looks only when it closes
- * 4096          size  ring 0, then ring 1
+ * 1024          3584  ring 0, then ring 1
  * </pre>
  *
  * The words that change often are two cache lines apart, since processors fetch lines in pairs.
  */
 final class Segment implements Closeable {
-  static final int HEADER_BYTES = 4096;
+  private static final int HEADER_BYTES = 1024;
+
+  static final int FILE_BYTES = HEADER_BYTES + 2 * RecordLayout.RING_BYTES;
 
   /** This side has a link on the segment. */
   static final long OPEN = 0;
@@ -49,10 +52,11 @@ final class Segment implements Closeable {
   private static final int READ_POSITION = 128;
   private static final int TOKEN = 256;
   private static final int TOKEN_BYTES = 16;
+  private static final int CLOSED_ENDS = 272;
 
   final String name;
   final int side;
-  final int ringBytes;
+  final ChunkFilePair chunks;
 
   private final Arena arena;
   private final ByteBuffer header;
@@ -61,26 +65,26 @@ final class Segment implements Closeable {
   private final int theirs;
   private final List<Doorbell> doorbells = new ArrayList<>(2);
 
-  /** Maps a file that has all its pages, so that touching one cannot raise SIGBUS. */
+  /**
+   * Maps a file that has all its pages, so that touching one cannot raise SIGBUS. The segment takes
+   * a reference of its own to {@code chunks}.
+   */
   @SuppressWarnings("MustBeClosedChecker") // The arena is closed with the segment.
-  Segment(String name, int side, int ringBytes, FileChannel file) throws IOException {
+  Segment(String name, int side, FileChannel file, ChunkFilePair chunks) throws IOException {
     this.name = name;
     this.side = side;
-    this.ringBytes = ringBytes;
     this.mine = side * SIDE_BYTES;
     this.theirs = (1 - side) * SIDE_BYTES;
     this.arena = Arena.ofShared();
     ByteBuffer memory =
-        file.map(FileChannel.MapMode.READ_WRITE, 0, fileBytes(ringBytes), arena).asByteBuffer();
+        file.map(FileChannel.MapMode.READ_WRITE, 0, FILE_BYTES, arena).asByteBuffer();
+    int ringBytes = RecordLayout.RING_BYTES;
     this.header = memory.slice(0, HEADER_BYTES);
     this.rings =
         List.of(
             memory.slice(HEADER_BYTES, ringBytes),
             memory.slice(HEADER_BYTES + ringBytes, ringBytes));
-  }
-
-  static int fileBytes(int ringBytes) {
-    return HEADER_BYTES + 2 * ringBytes;
+    this.chunks = chunks.retain();
   }
 
   /** Takes over the socket of the next ring: first ring 0, then ring 1. */
@@ -92,12 +96,32 @@ final class Segment implements Closeable {
     socket.configureBlocking(false);
   }
 
-  RingWriter newWriter() {
-    return new RingWriter(rings.get(side), header, theirs + READ_POSITION, doorbell(side));
+  RingWriter newWriter(int windowBytes) {
+    ChunkWindow window = new ChunkWindow(chunks.outgoing, linkNumber(), windowBytes);
+    return new RingWriter(rings.get(side), header, theirs + READ_POSITION, doorbell(side), window);
   }
 
   RingReader newReader() {
-    return new RingReader(rings.get(1 - side), header, mine + READ_POSITION, doorbell(1 - side));
+    return new RingReader(
+        rings.get(1 - side), header, mine + READ_POSITION, doorbell(1 - side), chunks.incoming);
+  }
+
+  /** The tokens are new for each link. */
+  private long linkNumber() {
+    return ChunkFile.linkNumber(header.getLong(TOKEN));
+  }
+
+  /**
+   * Frees the chunks that the link left unread, if this end is the second to close. Until then the
+   * other end may be reading or filling them.
+   */
+  void freeChunksIfLast(boolean peerGone) {
+    long link = linkNumber();
+    if ((long) RecordLayout.WORD.getAndAdd(header, CLOSED_ENDS, 1L) > 0
+        || peerGone
+        || peerState() == DROPPED) {
+      chunks.freeAll(link);
+    }
   }
 
   Doorbell doorbell(int ring) {
@@ -111,6 +135,7 @@ final class Segment implements Closeable {
       header.putLong(base + READ_POSITION + RecordLayout.EXACT_POSITION_OFFSET, 0);
       header.putLong(base + READER_SLEEPS, 0).putLong(base + WRITER_SLEEPS, 0);
     }
+    header.putLong(CLOSED_ENDS, 0);
     rings.forEach(ring -> ring.putLong(0, RecordLayout.NOTHING));
   }
 
@@ -144,5 +169,6 @@ final class Segment implements Closeable {
     RecordLayout.WORD.setVolatile(header, mine + STATE, DROPPED);
     doorbells.forEach(Doorbell::close);
     arena.close();
+    chunks.close();
   }
 }

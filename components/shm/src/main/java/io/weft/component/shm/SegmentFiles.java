@@ -7,10 +7,10 @@ import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.text.Text;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.net.ProtocolException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
-import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
@@ -20,7 +20,6 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
@@ -36,8 +35,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The files through which the peer attaches to a new segment: a private folder with the segment's
- * file and a Unix socket. They exist only until the peer has attached, so a killed process leaves
- * nothing behind. {@link #sweep} removes those of a process that was killed before that.
+ * file, a Unix socket and, unless the two processes share some already, the chunk files. They exist
+ * only until the peer has attached, so a killed process leaves nothing behind. {@link #sweep}
+ * removes those of a process that was killed before that.
  */
 final class SegmentFiles implements Closeable {
   /** The maker's PID namespace, its PID and a random number. A peer can name nothing else. */
@@ -52,6 +52,9 @@ final class SegmentFiles implements Closeable {
   private static final String MEMORY = "memory";
   private static final String DOORBELL = "bell";
 
+  /** The chunks that side 0 sends, and those that side 1 sends. */
+  private static final List<String> CHUNKS = List.of("chunks-0", "chunks-1");
+
   private final Path folder;
   private @Nullable Segment segment;
   private @Nullable ServerSocketChannel server;
@@ -60,18 +63,21 @@ final class SegmentFiles implements Closeable {
     this.folder = folder;
   }
 
-  static SegmentFiles create(Path parent, int ringBytes) throws IOException {
+  /** Makes a segment that uses {@code shared}, or new chunk files if that is null. */
+  static SegmentFiles create(Path parent, @Nullable ChunkFilePair shared, ChunkBudget budget)
+      throws IOException {
     String random = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
     String name = "weft-" + PID_NAMESPACE + "-" + ProcessHandle.current().pid() + "-" + random;
     SegmentFiles files = new SegmentFiles(parent.resolve(name));
     try {
-      files.make(name, ringBytes);
+      files.make(name, shared, budget);
       return files;
     } catch (IOException e) {
       files.close();
+      int bytes = Segment.FILE_BYTES + (shared == null ? 2 * ChunkFile.HEADER_BYTES : 0);
       throw new IOException(
           "cannot allocate %s KiB in %s (%s); make room there, or set <shm dir> in the site file"
-              .formatted(Segment.fileBytes(ringBytes) >> 10, parent, explain(e)),
+              .formatted(bytes >> 10, parent, explain(e)),
           e);
     }
   }
@@ -80,20 +86,54 @@ final class SegmentFiles implements Closeable {
     return failure instanceof NoSuchFileException ? "no such folder" : Text.fileReason(failure);
   }
 
-  private void make(String name, int ringBytes) throws IOException {
+  private void make(String name, @Nullable ChunkFilePair shared, ChunkBudget budget)
+      throws IOException {
     FileAttribute<?> ownerOnly =
         PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
     Files.createDirectory(folder, ownerOnly);
-    try (FileChannel file = open(folder, StandardOpenOption.CREATE_NEW)) {
-      // Writing is what allocates. A page of a mapping that finds no room raises SIGBUS instead.
-      ByteBuffer zeros = ByteBuffer.allocate(64 << 10);
-      for (int left = Segment.fileBytes(ringBytes); left > 0; ) {
-        left -= file.write(zeros.clear().limit(Math.min(left, zeros.capacity())));
+    if (shared == null) {
+      for (String file : CHUNKS) {
+        allocate(file, ChunkFile.HEADER_BYTES, ChunkFile.start(budget.fileCapacity()));
       }
-      segment = new Segment(name, 0, ringBytes, file);
     }
+    allocate(MEMORY, Segment.FILE_BYTES, Segment.FILE_BYTES);
+    segment = map(folder, name, 0, shared, budget);
     server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
     server.bind(UnixDomainSocketAddress.of(folder.resolve(DOORBELL))).configureBlocking(false);
+  }
+
+  /** Makes a file of which only the first {@code allocatedBytes} have memory. */
+  private void allocate(String name, int allocatedBytes, int fileBytes) throws IOException {
+    try (RandomAccessFile file = new RandomAccessFile(folder.resolve(name).toFile(), "rw")) {
+      // Writing is what allocates. A page of a mapping that finds no room raises SIGBUS instead.
+      file.write(new byte[allocatedBytes]);
+      file.setLength(fileBytes);
+    }
+  }
+
+  private static Segment map(
+      Path folder, String name, int side, @Nullable ChunkFilePair shared, ChunkBudget budget)
+      throws IOException {
+    try (FileChannel file =
+            FileChannel.open(
+                folder.resolve(MEMORY),
+                LinkOption.NOFOLLOW_LINKS,
+                StandardOpenOption.READ,
+                StandardOpenOption.WRITE);
+        ChunkFilePair chunks =
+            shared != null
+                ? shared.retain()
+                : ChunkFilePair.open(
+                    name,
+                    folder.resolve(CHUNKS.get(side)),
+                    folder.resolve(CHUNKS.get(1 - side)),
+                    budget)) {
+      if (file.size() != Segment.FILE_BYTES) {
+        throw new ProtocolException(
+            "the segment has " + file.size() + " bytes, not " + Segment.FILE_BYTES);
+      }
+      return new Segment(name, side, file, chunks);
+    }
   }
 
   Segment segment() {
@@ -117,10 +157,12 @@ final class SegmentFiles implements Closeable {
   /**
    * Joins a segment that the peer made, and removes its files.
    *
+   * @param shared the chunk files that it uses, or null for those in its folder
    * @throws NoSuchFileException if it is not on this file system
    * @throws AccessDeniedException if another user owns it, who could shrink it under the mapping
    */
-  static Segment join(Path parent, String name, int ringBytes) throws IOException {
+  static Segment join(Path parent, String name, @Nullable ChunkFilePair shared, ChunkBudget budget)
+      throws IOException {
     if (!NAME.matcher(name).matches()) {
       throw new ProtocolException("the peer offered a segment with a bad name");
     }
@@ -129,11 +171,8 @@ final class SegmentFiles implements Closeable {
       throw new AccessDeniedException(name);
     }
     Segment segment = null;
-    try (FileChannel file = open(folder, LinkOption.NOFOLLOW_LINKS)) {
-      if (file.size() != Segment.fileBytes(ringBytes)) {
-        throw new ProtocolException("the segment has " + file.size() + " bytes, not as agreed");
-      }
-      segment = new Segment(name, 1, ringBytes, file);
+    try {
+      segment = map(folder, name, 1, shared, budget);
       for (int ring = 0; ring < 2; ring++) {
         segment.addDoorbell(
             SocketChannel.open(UnixDomainSocketAddress.of(folder.resolve(DOORBELL))));
@@ -145,11 +184,6 @@ final class SegmentFiles implements Closeable {
     } finally {
       remove(folder);
     }
-  }
-
-  private static FileChannel open(Path folder, OpenOption how) throws IOException {
-    return FileChannel.open(
-        folder.resolve(MEMORY), how, StandardOpenOption.READ, StandardOpenOption.WRITE);
   }
 
   private static boolean isOwnFolder(Path folder) throws IOException {
@@ -196,9 +230,10 @@ final class SegmentFiles implements Closeable {
   }
 
   private static void remove(Path folder) {
-    for (Path path : List.of(folder.resolve(MEMORY), folder.resolve(DOORBELL), folder)) {
-      Resources.closeQuietly(() -> Files.deleteIfExists(path));
+    for (String file : List.of(MEMORY, DOORBELL, CHUNKS.get(0), CHUNKS.get(1))) {
+      Resources.closeQuietly(() -> Files.deleteIfExists(folder.resolve(file)));
     }
+    Resources.closeQuietly(() -> Files.deleteIfExists(folder));
   }
 
   /** Removes the files, and the segment too unless it was handed over. */

@@ -10,24 +10,29 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The idle segments that are shared with one peer. A connection that reuses one needs no system
- * call. The side that created a segment offers it again once both sides have kept it.
+ * The chunk files and the idle segments that are shared with one peer. A connection that reuses a
+ * segment needs no system call. The side that created a segment offers it again once both sides
+ * have kept it.
  */
 final class SegmentPool implements Closeable {
-  /** Enough for a few connections at a time, at 2 MiB for each side that makes them. */
+  /** Enough for a few connections at a time. Each holds two descriptors. */
   private static final int MAX_IDLE = 4;
 
-  private static final int MAX_KEPT_RING_BYTES = 1 << 20;
-
   final Path folder;
+  final ChunkBudget budget;
 
   // Guarded by this.
   private final List<Segment> own = new ArrayList<>();
   private final List<Segment> peers = new ArrayList<>();
+
+  /** There is more than one only if several first segments were made at once. */
+  private final List<ChunkFilePair> chunks = new ArrayList<>();
+
   private @Nullable String whyUnshareable;
   private boolean closed;
 
-  SegmentPool(Path folder) {
+  SegmentPool(Path folder, ChunkBudget budget) {
+    this.budget = budget;
     this.folder = folder;
   }
 
@@ -43,22 +48,54 @@ final class SegmentPool implements Closeable {
     }
   }
 
-  /** Returns a segment that this side made and both sides have kept, if there is one. */
-  synchronized @Nullable Segment takeOwn(int ringBytes) {
-    return take(
-        own, segment -> segment.ringBytes == ringBytes && segment.peerState() == Segment.KEPT);
+  /** Keeps the chunk files of a new segment for later ones. */
+  synchronized void keepChunks(ChunkFilePair pair) {
+    for (ChunkFilePair old; (old = take(chunks, ChunkFilePair::isDroppedByPeer)) != null; ) {
+      old.drop();
+    }
+    if (!closed && !chunks.contains(pair)) {
+      chunks.add(pair);
+      pair.keep();
+    }
   }
 
-  synchronized Segment takePeers(String name, int ringBytes) throws ProtocolException {
-    Segment found =
-        take(peers, segment -> segment.ringBytes == ringBytes && segment.name.equals(name));
+  /** Returns a reference to chunk files that both sides have kept, if there are any. */
+  synchronized @Nullable ChunkFilePair sharedChunks() {
+    return retainChunks(ChunkFilePair::isKeptByPeer);
+  }
+
+  /** Returns a reference to the chunk files that the peer has named. */
+  synchronized ChunkFilePair namedChunks(String name) throws ProtocolException {
+    ChunkFilePair found = retainChunks(pair -> pair.name.equals(name));
+    if (found == null) {
+      throw new ProtocolException("the chunk files that were offered again are gone");
+    }
+    return found;
+  }
+
+  private @Nullable ChunkFilePair retainChunks(Predicate<ChunkFilePair> wanted) {
+    for (ChunkFilePair pair : chunks) {
+      if (wanted.test(pair)) {
+        return pair.retain();
+      }
+    }
+    return null;
+  }
+
+  /** Returns a segment that this side made and both sides have kept, if there is one. */
+  synchronized @Nullable Segment takeOwn() {
+    return take(own, segment -> segment.peerState() == Segment.KEPT);
+  }
+
+  synchronized Segment takePeers(String name) throws ProtocolException {
+    Segment found = take(peers, segment -> segment.name.equals(name));
     if (found == null) {
       throw new ProtocolException("the segment that was offered again is gone");
     }
     return found;
   }
 
-  private static @Nullable Segment take(List<Segment> idle, Predicate<Segment> wanted) {
+  private static <T> @Nullable T take(List<T> idle, Predicate<T> wanted) {
     for (int i = 0; i < idle.size(); i++) {
       if (wanted.test(idle.get(i))) {
         return idle.remove(i);
@@ -74,11 +111,7 @@ final class SegmentPool implements Closeable {
       dropped.close();
     }
     boolean keep =
-        reusable
-            && !closed
-            && idle.size() < MAX_IDLE
-            && segment.ringBytes <= MAX_KEPT_RING_BYTES
-            && segment.peerState() != Segment.DROPPED;
+        reusable && !closed && idle.size() < MAX_IDLE && segment.peerState() != Segment.DROPPED;
     segment.leave(keep ? Segment.KEPT : Segment.DROPPED);
     if (keep) {
       idle.add(segment);
@@ -95,6 +128,8 @@ final class SegmentPool implements Closeable {
     peers.forEach(Segment::close);
     own.clear();
     peers.clear();
+    chunks.forEach(ChunkFilePair::drop);
+    chunks.clear();
     SegmentFiles.sweep(folder);
   }
 }

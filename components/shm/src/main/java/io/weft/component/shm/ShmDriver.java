@@ -20,24 +20,27 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
 /**
- * The {@code shm} driver: two rings in a file that both processes map. Host names and boot IDs do
- * not prove that memory is shared, so it is tried once with every peer, and succeeds only if each
- * end reads the other's token from the mapping.
+ * The {@code shm} driver: two small rings in a file that both processes map, and chunks for long
+ * writes that all connections between the two share. Host names and boot IDs do not prove that
+ * memory is shared, so it is tried once with every peer, and succeeds only if each end reads the
+ * other's token from the mapping.
  */
 final class ShmDriver implements Component {
   private static final String DEFAULT_FOLDER = "/dev/shm";
-  private static final int MIN_RING_BYTES = 16 << 10;
-  private static final int DATA_RING_BYTES = 256 << 10;
-  private static final int MAX_RING_BYTES = 64 << 20;
+  private static final int MIN_WINDOW_BYTES = 16 << 10;
+  private static final int MAX_WINDOW_BYTES = 64 << 20;
+  private static final Duration CHUNK_IDLE_TIME = Duration.ofSeconds(1);
 
-  // The initiator's message: NEW or WARM, with the segment's name.
+  // The initiator's message: NEW or WARM, with the names of the segment and of its chunk files.
   private static final int NEW = 1;
   private static final int WARM = 2;
   private static final int NAME = 1;
+  private static final int CHUNKS = 3;
 
   // The answer: JOINED, or UNSHAREABLE with the reason why it is no use to try again.
   private static final int JOINED = 3;
@@ -47,13 +50,21 @@ final class ShmDriver implements Component {
   private static final Descriptor DESCRIPTOR =
       Descriptor.of(SPI_VERSION, Descriptor.Kind.DRIVER, "shm", "Shared memory on one host.")
           .withTraits(Trait.HOST_ONLY, Trait.PROMPT)
-          .withWireVersion(2)
+          .withWireVersion(3)
           .withAttribute(
               Attribute.of(
-                  "size",
-                  "The ring of each direction: 256k for data and 16k for control if not given.",
-                  "a power of two from 16k to 64m",
-                  ShmDriver::isRingSize))
+                      "size",
+                      "How much a connection may have unread in each direction. At least 64k is used.",
+                      "a power of two from 16k to 64m",
+                      ShmDriver::isWindowSize)
+                  .withDefault("256k"))
+          .withSetting(
+              Attribute.size(
+                      "memory",
+                      "The most that a node takes for unread bytes, beyond 8k for each connection.",
+                      "64k",
+                      "64g")
+                  .withDefault("4m"))
           .withSetting(
               Attribute.of(
                       "dir",
@@ -62,9 +73,9 @@ final class ShmDriver implements Component {
                       dir -> Path.of(dir).isAbsolute())
                   .withDefault(DEFAULT_FOLDER));
 
-  private static boolean isRingSize(String text) {
+  private static boolean isWindowSize(String text) {
     long bytes = Quantities.size(text);
-    return bytes >= MIN_RING_BYTES && bytes <= MAX_RING_BYTES && Long.bitCount(bytes) == 1;
+    return bytes >= MIN_WINDOW_BYTES && bytes <= MAX_WINDOW_BYTES && Long.bitCount(bytes) == 1;
   }
 
   @Override
@@ -83,7 +94,7 @@ final class ShmDriver implements Component {
   @Override
   public List<Finding> examine(Host host, Deadline deadline) {
     Path folder = folder(host);
-    try (SegmentFiles _ = SegmentFiles.create(folder, DATA_RING_BYTES)) {
+    try (SegmentFiles _ = SegmentFiles.create(folder, null, budget(host))) {
       return List.of(new Finding("shm", Finding.Level.OK, "made a segment in " + folder));
     } catch (IOException e) {
       return List.of(new Finding("shm", Finding.Level.WARNING, Text.reason(e)));
@@ -92,18 +103,19 @@ final class ShmDriver implements Component {
 
   @Override
   public Link open(Setup setup, Deadline deadline) throws IOException {
+    Host host = setup.host();
+    ChunkBudget budget = budget(host);
     SegmentPool pool =
-        setup.peer().keep(SegmentPool.class, () -> new SegmentPool(folder(setup.host())));
-    Optional<String> size = setup.attributes().find("size");
-    int ringBytes =
-        size.isPresent()
-            ? (int) Quantities.size(size.get())
-            : setup.control() ? MIN_RING_BYTES : DATA_RING_BYTES;
+        setup.peer().keep(SegmentPool.class, () -> new SegmentPool(folder(host), budget));
     Segment segment =
-        setup.initiator()
-            ? offer(setup, pool, ringBytes, deadline)
-            : join(setup, pool, ringBytes, deadline);
-    return new ShmLink(segment, pool);
+        setup.initiator() ? offer(setup, pool, deadline) : join(setup, pool, deadline);
+    return new ShmLink(segment, pool, (int) Quantities.size(setup.attributes().text("size")));
+  }
+
+  private static ChunkBudget budget(Host host) throws IOException {
+    return host.keep(
+        ChunkBudget.class,
+        () -> new ChunkBudget(Quantities.size(host.settings().text("memory")), CHUNK_IDLE_TIME));
   }
 
   private static Path folder(Host host) {
@@ -114,10 +126,10 @@ final class ShmDriver implements Component {
         : Files.isWritable(Path.of("/tmp")) ? Path.of("/tmp") : TemporaryFolder.path();
   }
 
-  private static Segment offer(Setup setup, SegmentPool pool, int ringBytes, Deadline deadline)
+  private static Segment offer(Setup setup, SegmentPool pool, Deadline deadline)
       throws IOException {
     pool.checkShareable();
-    Segment warm = pool.takeOwn(ringBytes);
+    Segment warm = pool.takeOwn();
     if (warm != null) {
       try {
         exchangeTokens(setup, pool, warm, WARM, deadline);
@@ -127,9 +139,12 @@ final class ShmDriver implements Component {
         throw e;
       }
     }
-    try (SegmentFiles files = SegmentFiles.create(pool.folder, ringBytes)) {
+    try (ChunkFilePair shared = pool.sharedChunks();
+        SegmentFiles files = SegmentFiles.create(pool.folder, shared, pool.budget)) {
       exchangeTokens(setup, pool, files.segment(), NEW, deadline);
-      return files.acceptPeer();
+      Segment segment = files.acceptPeer();
+      pool.keepChunks(segment.chunks);
+      return segment;
     }
   }
 
@@ -139,7 +154,8 @@ final class ShmDriver implements Component {
     byte[] tokens = setup.secret("tokens");
     segment.reset();
     segment.writeToken(tokens);
-    byte[] offer = new FieldWriter(type).text(NAME, segment.name).toBytes();
+    byte[] offer =
+        new FieldWriter(type).text(NAME, segment.name).text(CHUNKS, segment.chunks.name).toBytes();
     Fields answer = Fields.parse(setup.exchange(offer, deadline));
     if (answer.type() == UNSHAREABLE) {
       throw pool.markUnshareable(Text.printable(answer.text(REASON)));
@@ -147,15 +163,14 @@ final class ShmDriver implements Component {
     segment.checkPeersToken(tokens);
   }
 
-  private static Segment join(Setup setup, SegmentPool pool, int ringBytes, Deadline deadline)
-      throws IOException {
+  private static Segment join(Setup setup, SegmentPool pool, Deadline deadline) throws IOException {
     Fields offer = Fields.parse(setup.receive(deadline));
     Segment segment;
     try {
       segment =
           offer.type() == WARM
-              ? pool.takePeers(offer.text(NAME), ringBytes)
-              : SegmentFiles.join(pool.folder, offer.text(NAME), ringBytes);
+              ? pool.takePeers(offer.text(NAME))
+              : joinNew(pool, offer.text(NAME), offer.text(CHUNKS));
     } catch (NoSuchFileException | AccessDeniedException e) {
       String reason =
           e instanceof NoSuchFileException
@@ -168,11 +183,20 @@ final class ShmDriver implements Component {
       byte[] tokens = setup.secret("tokens");
       segment.checkPeersToken(tokens);
       segment.writeToken(tokens);
+      // Before the answer, which lets the initiator make its next offer.
+      pool.keepChunks(segment.chunks);
       setup.send(new FieldWriter(JOINED).toBytes());
       return segment;
     } catch (IOException | RuntimeException e) {
       segment.close();
       throw e;
+    }
+  }
+
+  private static Segment joinNew(SegmentPool pool, String name, String chunksName)
+      throws IOException {
+    try (ChunkFilePair shared = chunksName.equals(name) ? null : pool.namedChunks(chunksName)) {
+      return SegmentFiles.join(pool.folder, name, shared, pool.budget);
     }
   }
 }

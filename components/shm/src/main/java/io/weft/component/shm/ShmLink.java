@@ -1,5 +1,6 @@
 package io.weft.component.shm;
 
+import io.weft.internal.poll.Spinner;
 import io.weft.spi.Direction;
 import io.weft.spi.Link;
 import io.weft.spi.Watch;
@@ -14,6 +15,12 @@ final class ShmLink implements Link {
   /** A caller that polls and never sleeps learns of a death within this many empty calls. */
   private static final int MISSES_PER_DRAIN = 4096;
 
+  /**
+   * The first read after a write polls for about a quarter of a microsecond. That loop sees a
+   * prompt answer sooner than the caller's, which passes through every layer.
+   */
+  private static final int POLLS_FOR_ANSWER = 12;
+
   private final Segment segment;
   private final SegmentPool pool;
   private final RingReader reader;
@@ -23,18 +30,26 @@ final class ShmLink implements Link {
   private int readMisses;
   private int writeMisses;
 
-  ShmLink(Segment segment, SegmentPool pool) {
+  /** Set by the writer and cleared by the reader. A lost update only changes the polling. */
+  private boolean answerExpected;
+
+  ShmLink(Segment segment, SegmentPool pool, int windowBytes) {
     this.segment = segment;
     this.pool = pool;
     this.reader = segment.newReader();
-    this.writer = segment.newWriter();
+    this.writer = segment.newWriter(windowBytes);
     this.readersBell = segment.doorbell(1 - segment.side);
     this.writersBell = segment.doorbell(segment.side);
   }
 
   @Override
   public int read(ByteBuffer dst) throws IOException {
-    int count = reader.read(dst);
+    boolean polling = readMisses > 1;
+    if (answerExpected) {
+      answerExpected = false;
+      polling = Spinner.maySpinLong() && reader.spinForRecord(POLLS_FOR_ANSWER);
+    }
+    int count = reader.read(dst, polling);
     if (count != 0) {
       readMisses = 0;
       return count;
@@ -55,6 +70,7 @@ final class ShmLink implements Link {
       throw peerGoneError("the peer has closed the connection");
     }
     int count = writer.write(src);
+    answerExpected = true;
     writeMisses = count > 0 ? 0 : writeMisses + 1;
     if (count == 0 && writeMisses % MISSES_PER_DRAIN == 0) {
       writersBell.drain();
@@ -107,7 +123,12 @@ final class ShmLink implements Link {
     if (!watch.sleeping()) {
       return false;
     }
-    (direction == Direction.READ ? readersBell : writersBell).arm(watch);
+    if (direction == Direction.READ) {
+      readMisses = 0;
+      readersBell.arm(watch);
+    } else {
+      writersBell.arm(watch);
+    }
     return ready(direction);
   }
 
@@ -119,6 +140,8 @@ final class ShmLink implements Link {
 
   @Override
   public void close() {
-    pool.release(segment, !readersBell.peerGone() && !writersBell.peerGone());
+    boolean peerGone = readersBell.peerGone() || writersBell.peerGone();
+    segment.freeChunksIfLast(peerGone);
+    pool.release(segment, !peerGone);
   }
 }

@@ -96,7 +96,7 @@ final class GrpcWorker {
     server.awaitTermination(3, TimeUnit.MINUTES);
   }
 
-  private static void echo(byte[] request, StreamObserver<byte[]> out) {
+  static void echo(byte[] request, StreamObserver<byte[]> out) {
     out.onNext(request);
     out.onCompleted();
   }

@@ -129,14 +129,14 @@ final class NativePeers {
     return List.of(command.split(" ", -1));
   }
 
-  private static int freePort() throws IOException {
+  static int freePort() throws IOException {
     try (var socket = new ServerSocket(0, 1, InetAddress.ofLiteral(LOOPBACK))) {
       return socket.getLocalPort();
     }
   }
 
   /** Asks the kernel, because either server would take a trial connection for its one client. */
-  private static boolean listening(int port) throws IOException {
+  static boolean listening(int port) throws IOException {
     String listener = ":%04X 00000000:0000 0A".formatted(port);
     return Files.readString(Path.of("/proc/net/tcp")).contains(listener);
   }

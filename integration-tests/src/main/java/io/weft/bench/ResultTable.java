@@ -23,7 +23,7 @@ final class ResultTable {
       String ratioCell = "";
       if (target.peer() != null) {
         double[] peer = samples.sorted(target.peer());
-        judged /= median(peer);
+        judged = samples.medianRatio(target.series(), target.peer());
         peerCell = target.peer().split(Samples.PART, 2)[0] + ": " + summary(peer, target.unit());
         ratioCell = format(judged);
       }
@@ -54,6 +54,7 @@ final class ResultTable {
     |---|---|---|---|---|---|---|---|
     %s
     Each figure is the median of the rounds, with the lowest and the highest in brackets.
+    A ratio is the median of the ratios within each round.
     %s"""
         .formatted(hardware, lines, quick ? "With --quick the figures mean nothing.\n" : "");
   }

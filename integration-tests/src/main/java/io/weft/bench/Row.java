@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One benchmark: measurements that run in alternation, and the targets for the ratios of their
- * medians.
+ * figures.
  */
 record Row(String name, int maxRounds, List<Probe> probes, List<Target> targets) {
   /** Takes one sample of each of the series that it names. */

@@ -40,7 +40,7 @@ final class Rows {
               "shm-bw",
               workers(WEFT, "shm", Work.BULK),
               stage -> Map.of("UCX", NativePeers.ucxBandwidth(stage, "shm")),
-              new Target("`shm`, 1 MiB writes", "GB/s", WEFT, "UCX", AT_LEAST, 1.3)),
+              new Target("`shm`, 1 MiB writes", "GB/s", WEFT, "UCX", AT_LEAST, 1.5)),
           versus(
               "tcp-lat",
               workers(WEFT, "tcp", Work.LATENCY),
@@ -220,6 +220,8 @@ final class Rows {
               MpiRows.rows(),
               SocketRows.rows(),
               GrpcRows.rows(),
+              ShmMemoryRows.rows(),
+              SurveyRows.rows(),
               ForwardRows.rows(),
               ConnectionRows.rows(),
               ExecRows.rows(),

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** The figures of one row: a series for each contender, with a value for each round. */
 final class Samples {
@@ -23,10 +24,21 @@ final class Samples {
   }
 
   double[] sorted(String name) {
-    return Objects.requireNonNull(series.get(name), name).stream()
-        .mapToDouble(Double::doubleValue)
-        .sorted()
-        .toArray();
+    return rounds(name).stream().mapToDouble(Double::doubleValue).sorted().toArray();
+  }
+
+  /** Divides within each round, since a shared host can change speed threefold between rounds. */
+  double medianRatio(String name, String divisor) {
+    List<Double> above = rounds(name);
+    List<Double> below = rounds(divisor);
+    return median(
+        IntStream.range(0, Math.min(above.size(), below.size()))
+            .mapToDouble(round -> above.get(round) / below.get(round))
+            .toArray());
+  }
+
+  private List<Double> rounds(String name) {
+    return Objects.requireNonNull(series.get(name), name);
   }
 
   String latest() {

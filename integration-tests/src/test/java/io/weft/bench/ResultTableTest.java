@@ -18,11 +18,11 @@ class ResultTableTest {
   }
 
   @Test
-  void theRatioOfTheMediansIsHeldAgainstEachTarget() {
+  void theMedianOfEachRoundsRatioIsHeldAgainstEachTarget() {
     assertEquals(
         List.of(
             "| shm-lat | `shm`, 8 B, one way | 3 | 0.2 µs (0.1 to 9) | UCX: 0.4 µs (0.3 to 0.5)"
-                + " | 0.5 | at most 0.7 × | yes |",
+                + " | 0.667 | at most 0.7 × | yes |",
             "| shm-lat | `shm`, 8 B, one way | 3 | 0.2 µs (0.1 to 9) | Aeron IPC: 0.1 µs (0.1 to"
                 + " 0.1) | 2 | at most 1 × | **no** |"),
         lines(
@@ -38,7 +38,7 @@ class ResultTableTest {
     assertEquals(
         List.of(
             "| shm-bw | `shm`, 1 MiB writes | 2 | 12 GB/s (11 to 13) | UCX: 10 GB/s (10 to 10)"
-                + " | 1.2 | at least 1.3 × | **no** |"),
+                + " | 1.2 | at least 1.5 × | **no** |"),
         lines(
             "shm-bw",
             List.of(Map.of("Weft", 11.0, "UCX", 10.0), Map.of("Weft", 13.0, "UCX", 10.0))));

@@ -41,7 +41,7 @@ final class MessageParsers {
             "rdma",
             "component.rdma.QueuePairAddress",
             seed(1, "4" + ANYTHING + ANYTHING, "6\0\0\0\0\0\0\0\1")),
-        decoder("ofi", "component.ofi.OfiAddress", seed(1)));
+        decoder("ofi", "component.ofi.OfiAddress", seed(1, "5\0\0\0\0\0\0\0\1")));
   }
 
   /** Starts behind the check of the signature, which any holder of a ticket can pass. */

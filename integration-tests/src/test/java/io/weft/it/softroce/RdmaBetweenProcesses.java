@@ -1,6 +1,7 @@
 package io.weft.it.softroce;
 
 import static io.weft.it.Outputs.assertHas;
+import static io.weft.it.softroce.RdmaLoopback.packetsSent;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -16,7 +17,6 @@ import io.weft.it.fabrics.EchoProcess;
 import io.weft.it.fabrics.Echoes;
 import io.weft.spi.Launcher;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -35,8 +35,6 @@ import org.junit.jupiter.api.io.TempDir;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RdmaBetweenProcesses {
-  private static final Path SENT =
-      Path.of("/sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts");
   private static final String APART =
       "mount -t tmpfs tmpfs /dev/shm && exec setpriv --bounding-set=-ipc_lock \"$@\"";
 
@@ -61,10 +59,6 @@ class RdmaBetweenProcesses {
     peer.close();
     node.close();
     grid.close();
-  }
-
-  private static long packetsSent() throws IOException {
-    return Long.parseLong(Files.readString(SENT).strip());
   }
 
   @Test

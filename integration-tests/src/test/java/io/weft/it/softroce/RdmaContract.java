@@ -14,7 +14,7 @@ class RdmaContract extends ShippedContract {
     return "lo,dummy0";
   }
 
-  /** Within one JVM the two ends would share a protection domain. */
+  /** Within one JVM a wrong remote address could still be valid memory. */
   @Override
   protected boolean throughSecondJvm() {
     return true;

@@ -1,8 +1,10 @@
 package io.weft.it.softroce;
 
+import static io.weft.it.Outputs.assertHas;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.it.ReleaseCheck;
+import io.weft.it.Suite;
 import io.weft.it.grpc.GrpcOverRdma;
 import io.weft.sites.SmallJvm;
 import java.nio.file.Files;
@@ -12,7 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Boots the Soft-RoCE guest once, and runs the classes that need an adapter there. */
+/** Boots the Soft-RoCE guest, and runs there what needs an adapter. */
 class RdmaGuestTest {
   private static final List<Class<?>> IN_GUEST =
       List.of(
@@ -23,26 +25,42 @@ class RdmaGuestTest {
       "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Dweft.spin=false"
           + " -Dweft.testkit.seconds=300 -Djunit.jupiter.execution.timeout.mode=disabled";
 
+  @TempDir Path folder;
+
   @Test
+  @Timeout(900)
+  void theDriverMovesCheckedDataOverRealVerbs() throws Exception {
+    assertHas(inGuest(800, SmallJvm.command(RdmaLoopback.class.getName())), RdmaLoopback.PASSED);
+  }
+
+  @Test
+  @ReleaseCheck
   @Timeout(2500)
-  void allPassInTheGuest(@TempDir Path folder) throws Exception {
+  void allPassInTheGuest() throws Exception {
+    String[] names = IN_GUEST.stream().map(Class::getName).toArray(String[]::new);
+
+    String output = inGuest(2400, SmallJvm.command(Suite.class.getName(), names));
+
+    for (Class<?> type : IN_GUEST) {
+      assertHas(output, Suite.PASSED + "/" + type.getSimpleName() + "/");
+    }
+    System.out.print(output);
+  }
+
+  private String inGuest(int seconds, List<String> command) throws Exception {
     var guest =
         new ProcessBuilder(
             Path.of(System.getProperty("weft.checkout"), "scripts", "rdma-guest").toString(),
             "env",
             "WEFT_INTERFACES=lo",
             "JAVA_TOOL_OPTIONS=" + JAVA_OPTIONS + " " + SmallJvm.TUNING);
-    guest.command().addAll(SmallJvm.command(Suite.class.getName()));
-    IN_GUEST.forEach(type -> guest.command().add(type.getName()));
-    guest.environment().put("GUEST_TIMEOUT", "2400");
+    guest.command().addAll(command);
+    guest.environment().put("GUEST_TIMEOUT", "" + seconds);
     Path log = folder.resolve("guest.log");
     int status = guest.redirectErrorStream(true).redirectOutput(log.toFile()).start().waitFor();
 
     String output = Files.readString(log);
     assertEquals(0, status, output);
-    for (Class<?> type : IN_GUEST) {
-      assertTrue(output.contains(Suite.PASSED + "/" + type.getSimpleName() + "/"), output);
-    }
-    System.out.print(output);
+    return output;
   }
 }

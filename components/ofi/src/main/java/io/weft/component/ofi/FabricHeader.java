@@ -52,6 +52,7 @@ final class FabricHeader {
   static final StructField ENTRY_TAG = ENTRY.field("tag", 40, 8);
 
   static final NativeStruct ERROR = new NativeStruct("struct fi_cq_err_entry", 80);
+  static final StructField ERROR_CONTEXT = ERROR.field("op_context", 0, 8);
   static final StructField ERROR_CODE = ERROR.field("err", 56, 4);
 
   static final NativeStruct CONTEXT = new NativeStruct("struct fi_context2", 64);
@@ -100,8 +101,12 @@ final class FabricHeader {
   static final StructField CQ_OPS_READERR = CQ_OPS.field("readerr", 24, 8);
 
   static final NativeStruct EP = new NativeStruct("struct fid_ep", 80);
+  static final StructField EP_TABLE = EP.field("ops", 24, 8);
   static final StructField EP_CM = EP.field("cm", 32, 8);
   static final StructField EP_TAGGED = EP.field("tagged", 56, 8);
+
+  static final NativeStruct EP_OPS = new NativeStruct("struct fi_ops_ep", 64);
+  static final StructField EP_OPS_CANCEL = EP_OPS.field("cancel", 8, 8);
 
   static final NativeStruct CM_OPS = new NativeStruct("struct fi_ops_cm", 80);
   static final StructField CM_OPS_GETNAME = CM_OPS.field("getname", 16, 8);
@@ -137,6 +142,7 @@ final class FabricHeader {
   static final int FI_ENABLE = 6;
   static final int FI_EAGAIN = 11;
   static final int FI_ENOMEM = 12;
+  static final int FI_ENOSYS = 38;
   static final int FI_ENODATA = 61;
   static final int FI_EAVAIL = 259;
 

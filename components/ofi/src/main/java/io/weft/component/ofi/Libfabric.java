@@ -1,11 +1,13 @@
 package io.weft.component.ofi;
 
 import static io.weft.component.ofi.FabricHeader.FID_OPS_TABLE;
+import static io.weft.component.ofi.FabricHeader.FI_EAGAIN;
 import static io.weft.component.ofi.FabricHeader.FI_ENOMEM;
 
 import io.weft.internal.fabric.FabricErrors;
 import io.weft.internal.ffi.NativeMemory;
 import io.weft.internal.ffi.StructField;
+import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.support.foreign.Function;
 import io.weft.support.foreign.Library;
 import io.weft.support.foreign.Variable;
@@ -20,10 +22,12 @@ final class Libfabric {
           // Intel's PSM library would take SIGSEGV, SIGTERM and others from the JVM as it is
           // loaded.
           Variable.always("IPATH_NO_BACKTRACE", "1"),
-          // It would patch mmap under running threads, for a cache that Weft's rings do not need.
-          Variable.unlessSet("FI_MR_CACHE_MONITOR", "disabled"),
-          // Within a host, EFA would use the shm provider, which can hang when the peer is killed.
-          Variable.unlessSet("FI_EFA_ENABLE_SHM_TRANSFER", "0"));
+          Variable.unlessSet("FI_MR_CACHE_MONITOR", Slingshot.cacheMonitor()),
+          Variable.unlessSet(Slingshot.OVERFLOW_BYTES, "" + Slingshot.BUFFER_BYTES),
+          Variable.unlessSet(Slingshot.REQUEST_BYTES, "" + Slingshot.BUFFER_BYTES),
+          // EFA would use the shm provider within a host, and then has no descriptor to wait on.
+          // That provider can hang when a peer is killed, and from 2.5 crash with two endpoints.
+          Variable.always("FI_EFA_ENABLE_SHM_TRANSFER", "0"));
 
   private Libfabric() {}
 
@@ -42,6 +46,23 @@ final class Libfabric {
       String cause = name + ": " + describe(-status);
       throw status == -FI_ENOMEM ? FabricErrors.cannotPin(cause) : new IOException(cause);
     }
+  }
+
+  /** Returns whether a send or receive has started, and false if there is no room for it yet. */
+  static boolean accepted(long status) throws IOException {
+    if (status != -FI_EAGAIN) {
+      check("the peer is lost", status);
+    }
+    return status == 0;
+  }
+
+  /** Returns a copy of an {@code fi_info}, or an empty one for 0. */
+  static long copyInfo(long info, CleanupStack owner) throws IOException {
+    Function free = LIBRARY.function("fi_freeinfo");
+    long copy = call(LIBRARY.function("fi_dupinfo"), info);
+    check("fi_dupinfo", copy == 0 ? -FI_ENOMEM : 0);
+    owner.add(() -> free.call(copy));
+    return copy;
   }
 
   static String describe(long error) throws IOException {

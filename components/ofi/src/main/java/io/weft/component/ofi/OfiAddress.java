@@ -6,11 +6,11 @@ import io.weft.support.wire.Fields;
 import java.net.ProtocolException;
 
 /**
- * The address that one end sends to the other: its provider, its IP address if any, and the name of
- * its endpoint.
+ * The address that one end sends to the other: its provider, its IP address if any, the name of its
+ * endpoint, its domain, and the ID of the connection among those that share the endpoint.
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record OfiAddress(String provider, byte[] ip, byte[] name) {
+record OfiAddress(String provider, byte[] ip, byte[] name, String domain, long id) {
   /** No provider's names are longer, and one reads as many bytes as its own have. */
   static final int MAX_NAME_BYTES = 512;
 
@@ -18,13 +18,26 @@ record OfiAddress(String provider, byte[] ip, byte[] name) {
   private static final int PROVIDER = 1;
   private static final int IP = 2;
   private static final int NAME = 3;
+  private static final int DOMAIN = 4;
+  private static final int ID = 5;
 
   byte[] encode() {
-    return new FieldWriter(TYPE).text(PROVIDER, provider).bytes(IP, ip).bytes(NAME, name).toBytes();
+    return new FieldWriter(TYPE)
+        .text(PROVIDER, provider)
+        .bytes(IP, ip)
+        .bytes(NAME, name)
+        .text(DOMAIN, domain)
+        .number(ID, id)
+        .toBytes();
   }
 
   static OfiAddress decode(byte[] bytes) throws ProtocolException {
     Fields in = Fields.parse(bytes);
-    return new OfiAddress(Text.printable(in.text(PROVIDER)), in.bytes(IP), in.bytes(NAME));
+    long id = in.number(ID);
+    if (id < 0 || id >= OfiWorker.CONNECTION_IDS || in.bytes(NAME).length > MAX_NAME_BYTES) {
+      throw new ProtocolException("the peer offered a malformed name or connection ID");
+    }
+    return new OfiAddress(
+        Text.printable(in.text(PROVIDER)), in.bytes(IP), in.bytes(NAME), in.text(DOMAIN), id);
   }
 }

@@ -10,8 +10,8 @@ import io.weft.support.fabric.Via;
 import java.util.Optional;
 
 /**
- * The {@code ofi} driver. Each link has its own pair of libfabric reliable datagram endpoints,
- * which exchange tagged messages.
+ * The {@code ofi} driver. Its links exchange tagged messages between reliable datagram endpoints of
+ * libfabric.
  */
 final class OfiDriver extends FabricDriver {
   private static final int DATA_RING_BYTES = 1 << 20;
@@ -29,10 +29,11 @@ final class OfiDriver extends FabricDriver {
                   .withWithdrawnValue(
                       "shm",
                       "libfabric's shm provider can hang; use the driver shm, which is faster"))
+          .withSetting(WORKERS)
           .withSetting(
               Attribute.of(
                   "device",
-                  "The domain to use; the first that suits if not given.",
+                  "The domain to use; by speed, NUMA node and rank if not given.",
                   "a domain that fi_info lists, such as cxi0",
                   name -> name.matches("[\\w.:-]+")));
 

@@ -7,19 +7,40 @@ import static io.weft.component.ofi.FabricHeader.FI_SOCKADDR_IN6;
 import static io.weft.component.ofi.FabricHeader.INFO_ADDR_FORMAT;
 import static io.weft.component.ofi.FabricHeader.INFO_DOMAIN_ATTR;
 import static io.weft.component.ofi.FabricHeader.INFO_FABRIC_ATTR;
+import static io.weft.component.ofi.FabricHeader.INFO_RX_ATTR;
 import static io.weft.component.ofi.FabricHeader.INFO_SRC_ADDR;
+import static io.weft.component.ofi.FabricHeader.INFO_TX_ATTR;
+import static io.weft.component.ofi.FabricHeader.RX_SIZE;
+import static io.weft.component.ofi.FabricHeader.TX_SIZE;
 
+import io.weft.internal.fabric.RdmaAdapters;
 import io.weft.internal.ffi.NativeMemory;
 import io.weft.support.fabric.Via;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** One entry of what {@code fi_getinfo} found: a provider on a domain, at an address. */
-record ProviderInfo(long info, String provider, String domain, Optional<InetAddress> address) {
+/**
+ * One entry of what {@code fi_getinfo} found: a provider on a domain, at an address.
+ *
+ * @param adapter the kernel's name for the domain's device, if it has one
+ * @param gigabits that adapter's speed, or 0
+ */
+record ProviderInfo(
+    long info,
+    String provider,
+    String domain,
+    Optional<InetAddress> address,
+    Optional<String> adapter,
+    int gigabits,
+    Via via) {
   private static final Set<String> ON_SOCKETS = Set.of("tcp", "net", "udp", "sockets");
-  private static final Set<String> ON_MEMORY = Set.of("shm", "sm2");
+
+  /** The last links shm with another provider. */
+  private static final Set<String> ON_MEMORY = Set.of("shm", "sm2", "lnx");
 
   // In struct sockaddr_in and sockaddr_in6.
   private static final int IPV4_AT = 4;
@@ -33,11 +54,22 @@ record ProviderInfo(long info, String provider, String domain, Optional<InetAddr
           case FI_SOCKADDR_IN6 -> ip(source + IPV6_AT, 16);
           default -> Optional.empty();
         };
+    String provider =
+        NativeMemory.readString(FABRIC_ATTR_PROV_NAME.get(INFO_FABRIC_ATTR.get(info)));
+    String domain = NativeMemory.readString(DOMAIN_ATTR_NAME.get(INFO_DOMAIN_ATTR.get(info)));
+    // Some domains are an adapter's name with a suffix, such as -rdm.
+    Optional<String> adapter =
+        RdmaAdapters.all().stream()
+            .filter(name -> domain.equals(name) || domain.startsWith(name + "-"))
+            .max(Comparator.comparingInt(String::length));
     return new ProviderInfo(
         info,
-        NativeMemory.readString(FABRIC_ATTR_PROV_NAME.get(INFO_FABRIC_ATTR.get(info))),
-        NativeMemory.readString(DOMAIN_ATTR_NAME.get(INFO_DOMAIN_ATTR.get(info))),
-        address);
+        provider,
+        domain,
+        address,
+        adapter,
+        adapter.map(RdmaAdapters::gigabits).orElse(0),
+        via(provider, adapter));
   }
 
   private static Optional<InetAddress> ip(long at, int length) throws IOException {
@@ -49,10 +81,32 @@ record ProviderInfo(long info, String provider, String domain, Optional<InetAddr
     return provider.split(";", -1)[0];
   }
 
-  Via via() {
-    return ON_SOCKETS.contains(core())
+  private static Via via(String provider, Optional<String> adapter) {
+    List<String> layers = List.of(provider.split("[;:+]", -1));
+    if (layers.stream().anyMatch(ON_MEMORY::contains)) {
+      return Via.SHM;
+    }
+    // Without an adapter, psm3 runs on sockets.
+    String core = layers.getFirst();
+    return ON_SOCKETS.contains(core) || (core.equals("psm3") && adapter.isEmpty())
         ? Via.TCP
-        : ON_MEMORY.contains(core()) ? Via.SHM : Via.FABRIC;
+        : Via.FABRIC;
+  }
+
+  /** Returns whether one endpoint carries many connections. */
+  boolean isShared() {
+    return via == Via.FABRIC;
+  }
+
+  /** Returns how many sends, and how many receives, an endpoint can have outstanding. */
+  int queueDepth() {
+    // Some give the largest unsigned number.
+    long depth = Integer.MAX_VALUE;
+    for (long size :
+        new long[] {TX_SIZE.get(INFO_TX_ATTR.get(info)), RX_SIZE.get(INFO_RX_ATTR.get(info))}) {
+      depth = size > 0 ? Math.min(depth, size) : depth;
+    }
+    return (int) depth;
   }
 
   byte[] addressBytes() {
@@ -61,6 +115,9 @@ record ProviderInfo(long info, String provider, String domain, Optional<InetAddr
 
   @Override
   public String toString() {
-    return provider + " on " + domain;
+    return provider
+        + " on "
+        + domain
+        + address.map(ip -> " (" + ip.getHostAddress() + ")").orElse("");
   }
 }

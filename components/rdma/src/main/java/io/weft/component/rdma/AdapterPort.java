@@ -20,6 +20,7 @@ import static io.weft.component.rdma.VerbsHeader.PORT_ATTR_LINK_LAYER;
 import static io.weft.component.rdma.VerbsHeader.PORT_ATTR_STATE;
 
 import io.weft.internal.ffi.NativeMemory;
+import io.weft.internal.text.Text;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -27,6 +28,7 @@ import java.net.UnknownHostException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * An active port, with one of its GIDs.
@@ -35,10 +37,14 @@ import java.util.Optional;
  * @param global whether packets need the GID, and not just the LID
  */
 record AdapterPort(
-    Device device, int number, boolean roce, boolean global, int rate, int mtu, int lid, Gid gid) {
-
-  /** An open adapter, and its protection domain. */
-  record Device(String name, long context, long domain) {}
+    Adapter adapter,
+    int number,
+    boolean roce,
+    boolean global,
+    int rate,
+    int mtu,
+    int lid,
+    Gid gid) {
 
   /** An entry of a port's GID table. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
@@ -64,15 +70,20 @@ record AdapterPort(
   /** Tenths of Gbit/s for each unit of width, by the bit of {@code active_speed}. */
   private static final int[] SPEEDS = {25, 50, 100, 100, 140, 250, 500, 1000};
 
-  /** Lists a device's active ports, once for each GID that could serve. */
-  static List<AdapterPort> list(Device device) throws IOException {
+  /** Lists an adapter's active ports, once for each GID that could serve. */
+  static List<AdapterPort> list(Adapter adapter, Consumer<String> onBadPort) throws IOException {
     List<AdapterPort> ports = new ArrayList<>();
     try (NativeMemory memory = new NativeMemory()) {
       long deviceAttr = memory.allocate(DEVICE_ATTR);
-      Verbs.run("ibv_query_device", device.context(), deviceAttr);
+      Verbs.run("ibv_query_device", adapter.context(), deviceAttr);
       for (int number = 1; number <= DEVICE_ATTR_PHYS_PORT_CNT.get(deviceAttr); number++) {
         long attr = memory.allocate(PORT_ATTR);
-        Verbs.run("ibv_query_port", device.context(), number, attr);
+        try {
+          Verbs.run("ibv_query_port", adapter.context(), number, attr);
+        } catch (IOException e) {
+          onBadPort.accept(adapter.name() + ":" + number + ": " + Text.reason(e));
+          continue;
+        }
         if (PORT_ATTR_STATE.get(attr) != IBV_PORT_ACTIVE) {
           continue;
         }
@@ -83,8 +94,8 @@ record AdapterPort(
                 * byBit(SPEEDS, PORT_ATTR_ACTIVE_SPEED.get(attr));
         int mtu = (int) PORT_ATTR_ACTIVE_MTU.get(attr);
         int lid = (int) PORT_ATTR_LID.get(attr);
-        for (Gid gid : gids(device, number, (int) PORT_ATTR_GID_TBL_LEN.get(attr))) {
-          ports.add(new AdapterPort(device, number, roce, global, rate, mtu, lid, gid));
+        for (Gid gid : gids(adapter, number, (int) PORT_ATTR_GID_TBL_LEN.get(attr))) {
+          ports.add(new AdapterPort(adapter, number, roce, global, rate, mtu, lid, gid));
         }
       }
     }
@@ -96,13 +107,13 @@ record AdapterPort(
     return table[Math.min(Long.numberOfTrailingZeros(bit), table.length - 1)];
   }
 
-  private static List<Gid> gids(Device device, int port, int tableLength) throws IOException {
+  private static List<Gid> gids(Adapter adapter, int port, int tableLength) throws IOException {
     List<Gid> gids = new ArrayList<>();
     try (NativeMemory memory = new NativeMemory()) {
       long entry = memory.allocate(GID_ENTRY);
       // A queue pair names its GID in one byte. An empty entry is an error.
       for (int index = 0; index < Math.min(tableLength, 256); index++) {
-        long[] query = {device.context(), port, index, entry, 0, GID_ENTRY.bytes()};
+        long[] query = {adapter.context(), port, index, entry, 0, GID_ENTRY.bytes()};
         if ((int) Verbs.attempt("_ibv_query_gid_ex", query).value() == 0) {
           byte[] bytes = NativeMemory.read(GID_ENTRY_GID.in(entry), GID_ENTRY_GID.bytes());
           Gid gid = new Gid(index, bytes, GID_ENTRY_TYPE.get(entry) == IBV_GID_TYPE_ROCE_V2);
@@ -116,7 +127,7 @@ record AdapterPort(
   }
 
   String name() {
-    return device.name() + ":" + number;
+    return adapter.name() + ":" + number;
   }
 
   @Override

@@ -63,6 +63,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes and connects a reliable-connected queue pair, whose {@link WorkQueues} then carry the
@@ -83,22 +84,34 @@ final class QueuePair implements DedicatedEndpoint {
   private static final int NOT_READY_TIMER = 12;
   private static final int HOP_LIMIT = 64;
   private static final int PACKET_NUMBERS = 1 << 24;
+  private static final int POLLS_PER_EVENT_CHECK = 256;
 
   private final AdapterPort port;
   private final CleanupStack cleanup = new CleanupStack();
   private final NativeMemory memory = cleanup.own(new NativeMemory());
+  private final long domain;
   private final long pair;
   private final int descriptor;
   private final QueuePairAddress address;
   private final WorkQueues queues;
+  private int polls;
+
+  /** The cause of a failure, if an asynchronous event has reported one. */
+  private volatile @Nullable String fault;
 
   QueuePair(AdapterPort port, Slots slots) throws IOException {
     this.port = port;
     try {
+      Adapter adapter = port.adapter();
+      adapter.retain();
+      cleanup.add(adapter::release);
+      long context = adapter.context();
+      // A key is valid for every queue pair of its protection domain, so no two peers share one.
+      domain = Verbs.make("ibv_alloc_pd", context);
+      cleanup.add(() -> Verbs.run("ibv_dealloc_pd", domain));
       long outgoing = register(slots.outgoing(0), slots, 0);
       long incoming =
           register(slots.incoming(0), slots, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);
-      long context = port.device().context();
       long channel = Verbs.make("ibv_create_comp_channel", context);
       cleanup.add(() -> Verbs.run("ibv_destroy_comp_channel", channel));
       descriptor = (int) CHANNEL_FD.get(channel);
@@ -108,6 +121,8 @@ final class QueuePair implements DedicatedEndpoint {
       long init = memory.allocate(QP_INIT);
       pair = createPair(init, completions);
       cleanup.add(() -> Verbs.run("ibv_destroy_qp", pair));
+      cleanup.add(adapter.watch(completions, cause -> fault = cause));
+      cleanup.add(adapter.watch(pair, cause -> fault = cause));
       initialize();
       var handles =
           new WorkQueues.Handles(context, channel, completions, pair, MR_LKEY.get(outgoing));
@@ -123,7 +138,8 @@ final class QueuePair implements DedicatedEndpoint {
               QP_NUM.get(pair),
               ThreadLocalRandom.current().nextInt(PACKET_NUMBERS),
               slots.incoming(0),
-              MR_RKEY.get(incoming));
+              MR_RKEY.get(incoming),
+              port.name());
     } catch (IOException | RuntimeException e) {
       cleanup.close();
       throw e;
@@ -131,7 +147,7 @@ final class QueuePair implements DedicatedEndpoint {
   }
 
   private long register(long ring, Slots slots, int access) throws IOException {
-    long region = Verbs.make("ibv_reg_mr", port.device().domain(), ring, slots.ringBytes(), access);
+    long region = Verbs.make("ibv_reg_mr", domain, ring, slots.ringBytes(), access);
     cleanup.add(() -> Verbs.run("ibv_dereg_mr", region));
     return region;
   }
@@ -147,7 +163,7 @@ final class QueuePair implements DedicatedEndpoint {
       QP_INIT_MAX_SEND_SGE.set(init, 1);
       QP_INIT_MAX_RECV_SGE.set(init, 1);
       QP_INIT_MAX_INLINE_DATA.set(init, inline);
-      var outcome = Verbs.attempt("ibv_create_qp", port.device().domain(), init);
+      var outcome = Verbs.attempt("ibv_create_qp", domain, init);
       if (outcome.value() != 0) {
         return outcome.value();
       }
@@ -238,7 +254,19 @@ final class QueuePair implements DedicatedEndpoint {
 
   @Override
   public void poll(Arrivals arrivals) throws IOException {
-    queues.poll(arrivals);
+    if (++polls % POLLS_PER_EVENT_CHECK == 0) {
+      port.adapter().readEventsIfDue();
+    }
+    try {
+      queues.poll(arrivals);
+    } catch (IOException e) {
+      // After such an event, completions say only that their requests were flushed.
+      port.adapter().readEvents();
+      throw fault == null ? e : new IOException(fault, e);
+    }
+    if (fault != null) {
+      throw new IOException(fault);
+    }
   }
 
   @Override
@@ -248,13 +276,17 @@ final class QueuePair implements DedicatedEndpoint {
 
   @Override
   public boolean arm() throws IOException {
+    // Each heartbeat of an idle connection ends here.
+    port.adapter().readEventsIfDue();
     queues.arm();
     return true;
   }
 
   @Override
   public void close() {
-    queues.drain();
+    if (fault == null) {
+      queues.drain();
+    }
     cleanup.close();
   }
 }

@@ -23,7 +23,8 @@ record QueuePairAddress(
     long queuePair,
     long firstPacket,
     long ring,
-    long key) {
+    long key,
+    String port) {
   private static final int TYPE = 1;
 
   private static final int ROCE = 1;
@@ -36,6 +37,7 @@ record QueuePairAddress(
   private static final int FIRST_PACKET = 8;
   private static final int RING = 9;
   private static final int KEY = 10;
+  private static final int PORT = 11;
 
   byte[] encode() {
     return new FieldWriter(TYPE)
@@ -49,6 +51,7 @@ record QueuePairAddress(
         .number(FIRST_PACKET, firstPacket)
         .number(RING, ring)
         .number(KEY, key)
+        .text(PORT, port)
         .toBytes();
   }
 
@@ -68,6 +71,7 @@ record QueuePairAddress(
         in.number(QUEUE_PAIR),
         in.number(FIRST_PACKET),
         in.number(RING),
-        in.number(KEY));
+        in.number(KEY),
+        in.text(PORT));
   }
 }

@@ -8,7 +8,6 @@ import io.weft.spi.Values;
 import io.weft.support.fabric.Fabric;
 import io.weft.support.fabric.FabricDriver;
 import io.weft.support.fabric.Via;
-import java.io.IOException;
 import java.util.Optional;
 
 /** The {@code rdma} driver. Each link is a reliable-connected queue pair on InfiniBand or RoCE. */
@@ -21,7 +20,7 @@ final class RdmaDriver extends FabricDriver {
           .withSetting(
               Attribute.of(
                   "device",
-                  "The adapter or port to use; the fastest that is active if not given.",
+                  "The adapter or port to use; by speed, NUMA node and rank if not given.",
                   "a name such as mlx5_0 or mlx5_0:1",
                   name -> name.matches("[\\w.-]+(:\\d+)?")))
           .withSetting(
@@ -45,7 +44,7 @@ final class RdmaDriver extends FabricDriver {
   }
 
   @Override
-  protected Fabric openFabric(Host host) throws IOException {
+  protected Fabric openFabric(Host host) {
     return new RdmaFabric(host);
   }
 

@@ -14,6 +14,12 @@ final class VerbsHeader {
   static final StructField CONTEXT_REQ_NOTIFY_CQ = CONTEXT.field("ops.req_notify_cq", 104, 8);
   static final StructField CONTEXT_POST_SEND = CONTEXT.field("ops.post_send", 208, 8);
   static final StructField CONTEXT_POST_RECV = CONTEXT.field("ops.post_recv", 216, 8);
+  static final StructField CONTEXT_ASYNC_FD = CONTEXT.field("async_fd", 268, 4);
+
+  static final NativeStruct EVENT = new NativeStruct("struct ibv_async_event", 16);
+  static final StructField EVENT_OBJECT = EVENT.field("element.qp", 0, 8);
+  static final StructField EVENT_PORT = EVENT.field("element.port_num", 0, 4);
+  static final StructField EVENT_TYPE = EVENT.field("event_type", 8, 4);
 
   static final NativeStruct DEVICE_ATTR = new NativeStruct("struct ibv_device_attr", 232);
   static final StructField DEVICE_ATTR_PHYS_PORT_CNT = DEVICE_ATTR.field("phys_port_cnt", 227, 1);
@@ -103,6 +109,18 @@ final class VerbsHeader {
   static final int IBV_GID_TYPE_ROCE_V2 = 2;
   static final int IBV_MTU_256 = 1;
   static final int IBV_MTU_4096 = 5;
+
+  static final int IBV_EVENT_CQ_ERR = 0;
+  static final int IBV_EVENT_QP_FATAL = 1;
+  static final int IBV_EVENT_QP_REQ_ERR = 2;
+  static final int IBV_EVENT_QP_ACCESS_ERR = 3;
+  static final int IBV_EVENT_DEVICE_FATAL = 8;
+  static final int IBV_EVENT_PORT_ACTIVE = 9;
+  static final int IBV_EVENT_PORT_ERR = 10;
+  static final int IBV_EVENT_LID_CHANGE = 11;
+  static final int IBV_EVENT_SM_CHANGE = 13;
+  static final int IBV_EVENT_CLIENT_REREGISTER = 17;
+  static final int IBV_EVENT_GID_CHANGE = 18;
 
   static final int IBV_ACCESS_LOCAL_WRITE = 1;
   static final int IBV_ACCESS_REMOTE_WRITE = 2;

@@ -56,9 +56,10 @@ final class FabricConnectionManager implements Closeable {
     return loggingFirstFailure(() -> fabric.ports(via, peersAddress));
   }
 
-  /** Creates a connection that is not yet connected. */
-  synchronized FabricConnection open(int ringBytes, Via via, Fabric.Port port) throws IOException {
-    return loggingFirstFailure(() -> createEvictingIdle(ringBytes, via, port));
+  /** Creates a connection that is not yet connected, on the first of these ports that opens. */
+  synchronized FabricConnection open(int ringBytes, Via via, List<Fabric.Port> ports)
+      throws IOException {
+    return loggingFirstFailure(() -> createEvictingIdle(ringBytes, via, ports));
   }
 
   private interface Step<T> {
@@ -90,16 +91,31 @@ final class FabricConnectionManager implements Closeable {
   }
 
   /** Idle connections count against the limits and memlock, so they are evicted on failure. */
-  private FabricConnection createEvictingIdle(int ringBytes, Via via, Fabric.Port port)
+  private FabricConnection createEvictingIdle(int ringBytes, Via via, List<Fabric.Port> ports)
       throws IOException {
     try {
-      return create(ringBytes, via, port);
+      return createOnAny(ringBytes, via, ports);
     } catch (IOException e) {
       if (e instanceof NoFabricException || !dropKept()) {
         throw e;
       }
-      return create(ringBytes, via, port);
+      return createOnAny(ringBytes, via, ports);
     }
+  }
+
+  /** Throws the failure of the best port if all fail. */
+  private FabricConnection createOnAny(int ringBytes, Via via, List<Fabric.Port> ports)
+      throws IOException {
+    List<IOException> failures = new ArrayList<>();
+    for (Fabric.Port port : ports) {
+      try {
+        return create(ringBytes, via, port);
+      } catch (IOException e) {
+        Log.sanitizing("io.weft").debug(driver + " cannot use " + port.name(), e);
+        failures.add(e);
+      }
+    }
+    throw failures.getFirst();
   }
 
   private boolean dropKept() {

@@ -115,10 +115,9 @@ public abstract class FabricDriver implements Component {
 
   private String sendToSelf(FabricConnectionManager manager, Deadline deadline) throws IOException {
     FabricConnection one =
-        manager.open(
-            dataRingBytes, Via.FABRIC, manager.ports(Via.FABRIC, Optional.empty()).getFirst());
+        manager.open(dataRingBytes, Via.FABRIC, manager.ports(Via.FABRIC, Optional.empty()));
     try (BlockingLink out = new BlockingLink(new FabricLink(one, one::destroy), "a trial")) {
-      FabricConnection other = manager.open(dataRingBytes, Via.FABRIC, one.port);
+      FabricConnection other = manager.open(dataRingBytes, Via.FABRIC, List.of(one.port));
       try (BlockingLink in = new BlockingLink(new FabricLink(other, other::destroy), "a trial")) {
         one.connect(other.endpoint.address());
         other.connect(one.endpoint.address());

@@ -1,4 +1,4 @@
-package io.weft.it.softroce;
+package io.weft.it;
 
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
@@ -9,10 +9,11 @@ import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 
 /**
- * Runs the classes or {@code CLASS#METHOD}s that it is given, and prints a line for each result.
+ * Runs the classes or {@code CLASS#METHOD}s that it is given, and prints a line for each result. It
+ * is for tests that need a JVM with another kernel, library or environment.
  */
-final class Suite implements TestExecutionListener {
-  static final String PASSED = "passed ";
+public final class Suite implements TestExecutionListener {
+  public static final String PASSED = "passed ";
   static final String FAILED = "FAILED ";
 
   private long startNanos = System.nanoTime();

@@ -82,9 +82,10 @@ exec_weft() {
 
   # C2 pays for itself only in commands that move data.
   case ${1-} in
-    '' | -h | --help | --version | help | init | invite | derive | enrol | tickets | revoke | nodes | components | check | doctor | ping | status | down | java | mpirun)
+    '' | -h | --help | --version | help | init | invite | derive | enrol | tickets | revoke | nodes | components | check | ping | status | down | java | mpirun)
       flags+=(-XX:TieredStopAtLevel=1)
       ;;
+    doctor) [[ " $*" == *" --fabric"* ]] || flags+=(-XX:TieredStopAtLevel=1) ;;
     *) flags+=("@${BASH_SOURCE[0]%/*}/cipher.args") ;;
   esac
 

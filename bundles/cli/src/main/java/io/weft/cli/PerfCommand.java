@@ -51,9 +51,7 @@ final class PerfCommand extends Subcommand implements Subcommand.Joining {
     if (writeSize < 1 || writeSize > MAX_WRITE_BYTES) {
       throw new ConfigException("--size is " + size + ": expected 1 to 16m");
     }
-    if (!time.isPositive() || time.compareTo(PerfClient.MAX_TIME) > 0) {
-      throw new ConfigException("--time is " + time.toMillis() + "ms: expected 1ms to 60s");
-    }
+    PerfClient.checkTime(time);
     try (Node node = options.join();
         Connection connection =
             JoinOptions.connect(

@@ -1,11 +1,13 @@
 package io.weft.cli.measure;
 
+import io.weft.ConfigException;
 import io.weft.Connection;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Random;
 
 /**
@@ -13,18 +15,20 @@ import java.util.Random;
  *
  * <ol>
  *   <li>The server sends {@link #VERSION}, or {@link #BUSY} and closes.
- *   <li>It echoes each number, until the client sends {@link #BULK}.
+ *   <li>It echoes each number, until the client sends {@link #BULK}. To {@link #DESCRIBE} it
+ *       answers with its {@link HostFacts} instead, and closes.
  *   <li>It reads to the end of the stream, and answers with how many bytes that was.
  * </ol>
  */
 public final class PerfClient {
   public static final String SERVICE = "weft.perf";
-  static final long VERSION = 1;
+  static final long VERSION = 2;
   static final long BUSY = 0;
   static final long BULK = -1;
+  static final long DESCRIBE = -2;
 
   /** The longest that either measurement may be asked to take. */
-  public static final Duration MAX_TIME = Duration.ofSeconds(60);
+  static final Duration MAX_TIME = Duration.ofSeconds(60);
 
   /** How long either end waits for the other to make progress. */
   static final Duration TIMEOUT = Duration.ofSeconds(30);
@@ -50,6 +54,19 @@ public final class PerfClient {
           "%s speaks version %s of %s, and this end %s: upgrade the older one"
               .formatted(connection.peer(), greeting, SERVICE, VERSION));
     }
+  }
+
+  /** Checks the value of a {@code --time} option. */
+  public static void checkTime(Duration time) throws ConfigException {
+    if (!time.isPositive() || time.compareTo(MAX_TIME) > 0) {
+      throw new ConfigException("--time is " + time.toMillis() + "ms: expected 1ms to 60s");
+    }
+  }
+
+  /** Returns the server's {@link HostFacts}. This ends the session. */
+  public Map<String, String> describePeer() throws IOException {
+    echo.send(DESCRIBE);
+    return HostFacts.read(connection.inputStream());
   }
 
   /** Returns half of the median round trip. */

@@ -93,6 +93,10 @@ public final class PerfServer {
   private static void runSession(Connection connection) throws IOException {
     Echo echo = new Echo(connection);
     for (long number = PerfClient.VERSION; number != PerfClient.BULK; number = echo.receive()) {
+      if (number == PerfClient.DESCRIBE) {
+        HostFacts.write(connection.outputStream());
+        return;
+      }
       echo.send(number);
     }
     ByteBuffer sink = ByteBuffer.allocateDirect(READ_BYTES);

@@ -12,8 +12,14 @@ public final class CondaEnvironment {
 
   /** Returns the line of a shell script that puts a package's programs first on the path. */
   public static String activate(String name) {
-    Path bin = Path.of(System.getProperty("weft.conda", ""), name, "bin").toAbsolutePath();
-    assertTrue(Files.isDirectory(bin), () -> "no " + bin + ": see docs/internals/releasing.md");
-    return "export PATH=" + Text.shellWord(bin.toString()) + ":$PATH\n";
+    return "export PATH=" + Text.shellWord(prefix(name).resolve("bin").toString()) + ":$PATH\n";
+  }
+
+  /** Returns the folder in which a package is installed. */
+  public static Path prefix(String name) {
+    Path prefix = Path.of(System.getProperty("weft.conda", ""), name).toAbsolutePath();
+    assertTrue(
+        Files.isDirectory(prefix), () -> "no " + prefix + ": see docs/internals/releasing.md");
+    return prefix;
   }
 }

@@ -17,6 +17,8 @@ import java.util.regex.Pattern;
  * client's configuration and key.
  */
 final class Sshd implements AutoCloseable {
+  private static final String SYSTEM_PROGRAM = "/usr/sbin/sshd";
+  private static final String PROGRAM = System.getProperty("weft.test.sshd", SYSTEM_PROGRAM);
   private static final String USER = System.getProperty("user.name");
 
   final String name;
@@ -101,7 +103,9 @@ final class Sshd implements AutoCloseable {
       Files.createDirectories(Path.of("/run/sshd")); // Its empty root folder before a login.
     }
     List<String> command = new ArrayList<>(launcher);
-    command.addAll(List.of("/usr/sbin/sshd", "-D", "-e", "-f", serverConfig.toString()));
+    // Only the system's server is built with PAM.
+    String program = launcher.isEmpty() ? PROGRAM : SYSTEM_PROGRAM;
+    command.addAll(List.of(program, "-D", "-e", "-f", serverConfig.toString()));
     server = new WeftProcess(WeftProcess.program(Map.of(), command));
     server.awaitErr("Server listening");
     return this;

@@ -6,6 +6,7 @@ import io.weft.cli.agent.Connector;
 import io.weft.cli.transfer.FileReceiver;
 import io.weft.cli.transfer.FileSelection;
 import io.weft.cli.transfer.FileSender;
+import io.weft.cli.transfer.SourceScanner;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,13 +50,13 @@ final class SendCommand extends Subcommand implements Subcommand.Connecting {
     }
     String peer = words.getLast();
     JoinOptions.checkPeer(peer);
-    FileSelection selection = selection();
-    try (Connector node = options.connector();
+    try (SourceScanner scanner = SourceScanner.start(selection());
+        Connector node = options.connector();
         Connection connection =
             JoinOptions.connect(node, peer, FileReceiver.SERVICE, "run 'weft receive DIR' there");
         TransferReport report = new TransferReport(connection, /* sending= */ true, json.enabled)) {
       boolean named = options.builder().config().name().isPresent();
-      report.done(FileSender.send(connection, named, selection, report));
+      report.done(FileSender.send(connection, named, scanner, report));
     }
     return DONE;
   }

@@ -30,17 +30,19 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Writes the entries of one transfer to disk in batches. It syncs the contents of a batch's files
  * together, and only then gives them their final names. So a file with its final name is always
- * complete, even after a power cut.
+ * complete, even after a power cut. The next batch arrives while one is being synced.
  */
 final class BatchWriter implements Closeable {
   private static final int BATCH_ENTRIES = 4096;
@@ -55,6 +57,30 @@ final class BatchWriter implements Closeable {
 
   /** What is left to do for an entry once the contents before it are on disk. */
   private record Pending(Place place, Action action) {}
+
+  /** Entries whose contents are synced together. */
+  private static final class Batch {
+    final List<Pending> pending = new ArrayList<>();
+    final List<PartialFile> files = new ArrayList<>();
+    final long startNanos = System.nanoTime();
+    long bytes;
+    List<Future<?>> writes = List.of();
+
+    boolean isFull() {
+      return pending.size() >= BATCH_ENTRIES
+          || bytes >= BATCH_BYTES
+          || System.nanoTime() - startNanos > BATCH_TIME.toNanos();
+    }
+
+    /** Deletes the files that have not got their names. */
+    void clear() {
+      files.forEach(PartialFile::discard);
+      files.forEach(Resources::closeQuietly);
+      files.clear();
+      pending.clear();
+      writes = List.of();
+    }
+  }
 
   /** What a file system may lack, with one warning for each transfer. */
   private enum Lack {
@@ -72,15 +98,13 @@ final class BatchWriter implements Closeable {
   private final StringJoiner warnings = new StringJoiner("\n");
   private final DiskSync disk = new DiskSync();
   private final Deque<Place> newFolders = new ArrayDeque<>();
-  private final List<Pending> pending = new ArrayList<>();
-  private final List<PartialFile> files = new ArrayList<>();
   private final Map<Long, Original> originals = new HashMap<>();
   private final Set<Lack> lacks = EnumSet.noneOf(Lack.class);
   private @Nullable IOException firstRefusal;
   private int refusals;
   private int omittedWarnings;
-  private long pendingBytes;
-  private long committedAtNanos = System.nanoTime();
+  private Batch arriving = new Batch();
+  private Batch syncing = new Batch();
 
   BatchWriter(ReceiveFolder folder, MemoryQuota memory, TransferListener listener) {
     this.listener = listener;
@@ -174,16 +198,18 @@ final class BatchWriter implements Closeable {
 
   /** Adds a complete file to the batch. */
   void addFile(Place place, PartialFile file) throws IOException {
-    files.add(file);
+    arriving.files.add(file);
     disk.add(place.folder(), file.path());
     leaveTo(place.entry().depth());
-    pendingBytes += place.entry().size();
+    arriving.bytes += place.entry().size();
     defer(
         place,
         () -> {
           folder.permissions().complete(place.entry(), file.path());
           setTime(place, file.path());
-          publish(file.path(), place);
+          if (publish(file.path(), place)) {
+            file.renamed();
+          }
           file.close();
           remember(place);
           place.partials().remove(place.entry().name());
@@ -214,7 +240,7 @@ final class BatchWriter implements Closeable {
     if (existing == null) {
       LinuxFiles.symlink(place.path(), target);
     } else if (existing.isSymlink()
-        && mayHold(new Place(place.entry(), place.path(), existing, place.partials()))) {
+        && mayHold(new Place(place.entry(), place.path(), existing, place.parent()))) {
       return;
     } else if (existing.isSymlink() && folder.overwrite()) {
       LinuxFiles.symlink(temporary, target);
@@ -249,18 +275,21 @@ final class BatchWriter implements Closeable {
       setTime(place, temporary);
       disk.forceOrSkip(temporary);
     }
-    publish(temporary, place);
+    var _ = publish(temporary, place);
   }
 
-  /** Gives a whole file its final name in one step. Its temporary name may remain. */
-  private void publish(Path temporary, Place place) throws IOException {
+  /** Gives a whole file its final name in one step. Returns false if its old name may remain. */
+  private boolean publish(Path temporary, Place place) throws IOException {
     if (folder.overwrite() && folder.renames()) {
       Files.move(temporary, place.path(), ATOMIC_MOVE);
-      return;
+      return true;
     }
     if (folder.overwrite()) {
       copyToPlace(temporary, place, REPLACE_EXISTING);
-      return;
+      return false;
+    }
+    if (folder.renames() && LinuxFiles.tryRenameIfFree(temporary, place.path())) {
+      return true;
     }
     try {
       renameIfFree(temporary, place);
@@ -272,6 +301,7 @@ final class BatchWriter implements Closeable {
       }
       adoptExisting(place);
     }
+    return false;
   }
 
   private void renameIfFree(Path temporary, Place place) throws IOException {
@@ -348,7 +378,7 @@ final class BatchWriter implements Closeable {
   private void leaveTo(int depth) {
     while (!newFolders.isEmpty() && newFolders.getLast().entry().depth() >= depth) {
       Place created = newFolders.removeLast();
-      pending.add(new Pending(created, () -> setTime(created, created.path())));
+      arriving.pending.add(new Pending(created, () -> setTime(created, created.path())));
     }
   }
 
@@ -363,41 +393,63 @@ final class BatchWriter implements Closeable {
   }
 
   private static void setTimeOrFail(Place place, Path path) throws IOException {
-    Files.getFileAttributeView(path, BasicFileAttributeView.class, NOFOLLOW_LINKS)
-        .setTimes(FileTime.from(place.entry().modifiedNanos(), NANOSECONDS), null, null);
-  }
-
-  private void defer(Place place, Action action) throws IOException {
-    pending.add(new Pending(place, action));
-    if (pending.size() >= BATCH_ENTRIES
-        || pendingBytes >= BATCH_BYTES
-        || System.nanoTime() - committedAtNanos > BATCH_TIME.toNanos()) {
-      commit();
+    long nanos = place.entry().modifiedNanos();
+    if (!LinuxFiles.trySetTime(path, nanos)) {
+      Files.getFileAttributeView(path, BasicFileAttributeView.class, NOFOLLOW_LINKS)
+          .setTimes(FileTime.from(nanos, NANOSECONDS), null, null);
     }
   }
 
+  private void defer(Place place, Action action) throws IOException {
+    arriving.pending.add(new Pending(place, action));
+    if (arriving.isFull()) {
+      startSync();
+    } else if (!syncing.writes.isEmpty() && syncing.writes.getLast().isDone()) {
+      completeSynced();
+    }
+  }
+
+  /** Completes all entries so far. */
   private void commit() throws IOException {
+    startSync();
+    completeSynced();
+  }
+
+  private void startSync() throws IOException {
+    completeSynced();
+    syncing = arriving;
+    syncing.writes = disk.startSync();
+    arriving = new Batch();
+  }
+
+  private void completeSynced() throws IOException {
+    boolean completed = false;
     try {
-      disk.sync();
-      for (Pending next : pending) {
-        complete(next.place, next.action);
+      for (Future<?> write : syncing.writes) {
+        DiskSync.await(write);
       }
+      Set<TargetFolder> checked = new HashSet<>();
+      for (Pending next : syncing.pending) {
+        complete(next.place, next.action, checked);
+      }
+      completed = true;
     } finally {
-      // After a failed write, even what reads back right may not be on disk.
-      files.forEach(PartialFile::discard);
-      files.forEach(Resources::closeQuietly);
-      files.clear();
-      pending.clear();
-      pendingBytes = 0;
-      committedAtNanos = System.nanoTime();
+      // After a failed write, even what reads back right may not be on disk. syncfs reports an
+      // error only once, also if it concerns the next batch.
+      syncing.clear();
+      if (!completed) {
+        arriving.clear();
+        disk.forget();
+      }
     }
   }
 
   /** Goes on if the file system refuses this entry, as FAT does with links and some names. */
-  private void complete(Place place, Action action) throws IOException {
+  private void complete(Place place, Action action, Set<TargetFolder> checked) throws IOException {
     try {
       place.attempt(
           () -> {
+            place.parent().checkWholePath(checked);
             disk.add(place.folder(), place.folder());
             action.run();
             return place;
@@ -421,7 +473,7 @@ final class BatchWriter implements Closeable {
   void finish() throws IOException {
     leaveTo(0);
     commit();
-    disk.sync();
+    commit(); // for the names that the first has given
     if (disk.hasSkipped()) {
       warnOnce("cannot sync files there, so a power cut can still lose them", Lack.SYNC);
     }

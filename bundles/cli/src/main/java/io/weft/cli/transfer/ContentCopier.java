@@ -29,7 +29,7 @@ final class ContentCopier {
   record Match(PrefixDigest prefix, boolean complete) {}
 
   private final long startNanos = System.nanoTime();
-  private final ByteBuffer chunk = ByteBuffer.allocateDirect(CHUNK_BYTES);
+  private final ByteBuffer chunk = ByteBuffer.allocate(CHUNK_BYTES);
   private final MessageDigest totalDigest = PrefixDigest.EMPTY.continuation();
   private final TransferListener progress;
   private final long totalBytes;

@@ -1,6 +1,5 @@
 package io.weft.cli.transfer;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import io.weft.cli.shell.FileErrors;
 import io.weft.cli.transfer.ProtectedPaths.Position;
@@ -14,10 +13,8 @@ import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,11 +31,15 @@ final class Destination {
    * Where an entry goes.
    *
    * @param existing what had its name when it was checked
-   * @param partials the partial files beside it
    */
-  record Place(Entry entry, Path path, @Nullable FileStatus existing, PartialFileIndex partials) {
+  record Place(Entry entry, Path path, @Nullable FileStatus existing, TargetFolder parent) {
     Path folder() {
-      return partials.folder();
+      return parent.path;
+    }
+
+    /** Returns the partial files beside it. */
+    PartialFileIndex partials() {
+      return parent.partials;
     }
 
     /** Returns the path as the sender knows it, in quotes. */
@@ -52,10 +53,6 @@ final class Destination {
     }
   }
 
-  /** A folder on the way to the current entry. */
-  private record Level(
-      Path path, Position position, PartialFileIndex partials, Set<String> names) {}
-
   /** What a remembered name takes in memory, beyond its characters. */
   private static final int NAME_OVERHEAD_BYTES = 96;
 
@@ -64,7 +61,7 @@ final class Destination {
   private final MemoryQuota memory;
 
   /** The receiving folder, and then those below it. */
-  private final List<Level> levels = new ArrayList<>();
+  private final List<TargetFolder> levels = new ArrayList<>();
 
   /** {@code owner} identifies the sender, whose partial files are kept apart from others'. */
   Destination(
@@ -72,7 +69,8 @@ final class Destination {
     this.folder = folder;
     this.owner = owner;
     this.memory = memory;
-    push(folder.root(), false, protectedPaths.at(folder.root()));
+    Path root = folder.root();
+    levels.add(new TargetFolder(null, root, protectedPaths.at(root), false, owner));
   }
 
   /** Forgets the folders of the last listing. */
@@ -82,13 +80,34 @@ final class Destination {
 
   /** Checks the next entry of a listing, without creating anything. */
   Place check(Entry entry) throws IOException {
+    TargetFolder parent = parentOf(entry);
+    return check(entry, parent, entry.name().in(parent.path));
+  }
+
+  /** As {@link #check}, for an entry that is to be written now. Its folders must have been made. */
+  Place checkForWriting(Entry entry) throws IOException {
+    TargetFolder parent = parentOf(entry);
+    Path path = entry.name().in(parent.path);
+    attempt(
+        entry,
+        path,
+        () -> {
+          parent.check();
+          return parent;
+        });
+    return check(entry, parent, path);
+  }
+
+  private TargetFolder parentOf(Entry entry) throws ProtocolException {
     if (entry.depth() >= levels.size()) {
       throw new ProtocolException(PathBytes.quote(entry.name().bytes()) + " lies in no folder");
     }
     leaveTo(entry.depth());
-    Level parent = levels.getLast();
-    Path path = entry.name().in(parent.path);
-    if (entry.name().folded().startsWith(".") && (entry.depth() == 0 || parent.position.isHome())) {
+    return levels.getLast();
+  }
+
+  private Place check(Entry entry, TargetFolder parent, Path path) throws IOException {
+    if ((entry.depth() == 0 || parent.position.isHome()) && entry.name().folded().startsWith(".")) {
       throw new IOException(
           shown(entry, path)
               + " starts with a dot, which is refused directly in the receiving folder and in the home folder; send it inside a folder");
@@ -100,32 +119,22 @@ final class Destination {
       throw new IOException(
           shown(entry, path) + " is refused, since the receiver's Weft has its own files there");
     }
-    Place place = new Place(entry, path, existing, parent.partials);
+    Place place = new Place(entry, path, existing, parent);
     if (existing != null) {
       checkType(place, existing);
       checkDistinct(place, existing);
     }
     if (entry.folder()) {
-      push(path, existing == null, position);
+      levels.add(new TargetFolder(parent, path, position, existing == null, owner));
     }
     return place;
-  }
-
-  /** Checks that the folders above an entry are still folders, and not links. */
-  void checkFolders(Entry entry) throws IOException {
-    for (int depth = 1; depth <= entry.depth() && depth < levels.size(); depth++) {
-      if (!Files.isDirectory(levels.get(depth).path, NOFOLLOW_LINKS)) {
-        throw new IOException(
-            "a folder above " + PathBytes.quote(entry.name().bytes()) + " was removed or replaced");
-      }
-    }
   }
 
   /** Checks that no earlier entry has the same name, on a file system that ignores case. */
   void checkCaseConflict(Place place) throws IOException {
     if (folder.ignoresCase()) {
       String name = place.entry.name().folded();
-      if (!levels.get(place.entry.depth()).names.add(name)) {
+      if (!place.parent.names.add(name)) {
         throw new IOException(
             place.shown()
                 + " differs only in case from another name, and the receiver's file system ignores case");
@@ -170,11 +179,6 @@ final class Destination {
       throw new IOException(
           place.shown() + " is the source itself and not a copy; receive into another folder");
     }
-  }
-
-  private void push(Path path, boolean absent, Position position) {
-    PartialFileIndex inside = new PartialFileIndex(path, owner);
-    levels.add(new Level(path, position, absent ? inside : inside.scan(), new HashSet<>()));
   }
 
   private void leaveTo(int depth) {

@@ -61,14 +61,17 @@ final class DiskSync implements Closeable {
     }
   }
 
-  /** Adds a folder, or a file in it, to the next {@link #sync}. */
+  /** Adds a folder, or a file in it, to the next {@link #startSync}. */
   void add(Path folder, Path path) throws IOException {
     watch(folder);
-    unsynced.computeIfAbsent(volume, _ -> new LinkedHashSet<>()).add(path);
+    Set<Path> paths = unsynced.computeIfAbsent(volume, _ -> new LinkedHashSet<>());
+    if (volume.isEmpty() || paths.size() < MIN_FOR_SYNCFS) {
+      paths.add(path);
+    }
   }
 
-  /** Returns once all that was added is on disk. */
-  void sync() throws IOException {
+  /** Starts to write all that was added. It is on disk once each result has been awaited. */
+  List<Future<?>> startSync() {
     List<Future<?>> running = new ArrayList<>();
     for (var group : unsynced.entrySet()) {
       if (group.getKey().isPresent() && group.getValue().size() >= MIN_FOR_SYNCFS) {
@@ -78,9 +81,12 @@ final class DiskSync implements Closeable {
       }
     }
     unsynced.clear();
-    for (Future<?> one : running) {
-      await(one);
-    }
+    return running;
+  }
+
+  /** Drops what was added, as its files have been deleted. */
+  void forget() {
+    unsynced.clear();
   }
 
   /** Starts a write to disk on another thread. */

@@ -27,7 +27,7 @@ record FileName(String latin1) {
 
   /** Returns whether a name is that of a partial file. No sender may use such a name. */
   static boolean isReserved(String name) {
-    return PARTIAL_FILE.matcher(name).matches();
+    return name.startsWith(".") && PARTIAL_FILE.matcher(name).matches();
   }
 
   static FileName of(byte[] bytes) {

@@ -5,7 +5,9 @@ import io.weft.cli.shell.FileErrors;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -20,6 +22,11 @@ public final class FileSelection {
    * @param inside whether patterns start inside it, as rsync's do for "." and "folder/"
    */
   record Root(Path path, FileName name, boolean inside, List<ExcludePattern> patterns) {
+    /** As {@link #excludes(Path, boolean)}, and looks up the type only if it matters. */
+    boolean excludes(Path child, LinkOption... options) {
+      return excludes(child, true) && (excludes(child, false) || Files.isDirectory(child, options));
+    }
+
     /** Tells whether to leave out this path, or the one at {@code child} below it. */
     boolean excludes(Path child, boolean folder) {
       if (patterns.isEmpty() || (inside && child.equals(path))) {
@@ -51,12 +58,12 @@ public final class FileSelection {
       Path path = PathBytes.toPath(typed);
       boolean inside = isDots(path) || ExcludePattern.text(typed).endsWith("/");
       try {
-        FileStatus status = FileStatus.of(path);
+        BasicFileAttributes status = Files.readAttributes(path, BasicFileAttributes.class);
         FileName name = nameOf(path);
         List<ExcludePattern> all = new ArrayList<>(common);
         patterns.forEach(pattern -> rebase(pattern, path, inside).ifPresent(all::add));
         Root root = new Root(path, name, inside, all);
-        if (!root.excludes(path, status.isFolder())) {
+        if (!root.excludes(path, status.isDirectory())) {
           check(root, status, taken);
         }
         roots.add(root);
@@ -71,9 +78,9 @@ public final class FileSelection {
     return roots;
   }
 
-  private static void check(Root root, FileStatus status, Map<FileName, Path> taken)
+  private static void check(Root root, BasicFileAttributes status, Map<FileName, Path> taken)
       throws IOException {
-    if (!status.isFile() && !status.isFolder()) {
+    if (!status.isRegularFile() && !status.isDirectory()) {
       throw new IOException("it is no file or folder; for a stream use \"weft connect\"");
     }
     if (!Files.isReadable(root.path)) {

@@ -22,6 +22,15 @@ public final class FileSender {
     return send(connection, true, new FileSelection(names, List.of()), progress);
   }
 
+  /** Scans a selection, and sends it. */
+  static TransferSummary send(
+      Connection connection, boolean named, FileSelection selection, TransferListener progress)
+      throws IOException {
+    try (SourceScanner scanner = SourceScanner.start(selection)) {
+      return send(connection, named, scanner, progress);
+    }
+  }
+
   /**
    * Sends each path under its last name, and returns once the receiver has them on disk. Entries
    * that cannot be sent are reported to {@code progress} and counted in the summary. Data that the
@@ -32,12 +41,12 @@ public final class FileSender {
    *     any such node with its ticket can continue the transfer.
    */
   public static TransferSummary send(
-      Connection connection, boolean named, FileSelection selection, TransferListener progress)
+      Connection connection, boolean named, SourceScanner scanner, TransferListener progress)
       throws IOException {
     connection.setReadTimeout(TIMEOUT);
     connection.setWriteTimeout(TIMEOUT);
     try {
-      return new SendSession(new TransferChannel(connection), selection, progress).run(named);
+      return new SendSession(new TransferChannel(connection), progress).run(scanner, named);
     } catch (IOException e) {
       connection.abort();
       String peer = connection.peer();

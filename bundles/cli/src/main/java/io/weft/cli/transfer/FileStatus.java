@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * every permission.
  *
  * @param mode the type and permission bits
+ * @param allocated how much of the disk it takes, or 0 if that is unknown
  * @param changedNanos when the contents or attributes last changed, which no program can set
  */
 record FileStatus(
@@ -30,6 +31,7 @@ record FileStatus(
     int links,
     int gid,
     long size,
+    long allocated,
     long modifiedNanos,
     long changedNanos) {
   static final boolean UNIX =
@@ -51,12 +53,34 @@ record FileStatus(
   record Identity(long device, long inode) {}
 
   static FileStatus of(Path path, LinkOption... options) throws IOException {
+    FileStatus status = LinuxFiles.status(path, options.length == 0);
+    if (status == null) {
+      throw new NoSuchFileException(path.toString());
+    }
+    return status;
+  }
+
+  /** Returns the status of what has that name, if anything, without following a link. */
+  static @Nullable FileStatus find(Path path) throws IOException {
+    return LinuxFiles.status(path, false);
+  }
+
+  /** As {@link #find}, on any system. It takes several times as long as {@code statx}. */
+  static @Nullable FileStatus findPortably(Path path, boolean follow) throws IOException {
+    try {
+      return follow ? read(path) : read(path, NOFOLLOW_LINKS);
+    } catch (NoSuchFileException free) {
+      return null;
+    }
+  }
+
+  private static FileStatus read(Path path, LinkOption... options) throws IOException {
     if (!UNIX) {
       BasicFileAttributes basic = Files.readAttributes(path, BasicFileAttributes.class, options);
       int mode = basic.isDirectory() ? FOLDER | 0777 : basic.isRegularFile() ? FILE | 0666 : 0;
       long modified = basic.lastModifiedTime().to(NANOSECONDS);
       return new FileStatus(
-          basic.isSymbolicLink() ? SYMLINK : mode, 0, 0, 1, 0, basic.size(), modified, modified);
+          basic.isSymbolicLink() ? SYMLINK : mode, 0, 0, 1, 0, basic.size(), 0, modified, modified);
     }
     Map<String, Object> found =
         Files.readAttributes(
@@ -68,21 +92,25 @@ record FileStatus(
         (int) field(found, "nlink"),
         (int) field(found, "gid"),
         (long) field(found, "size"),
+        0,
         ((FileTime) field(found, "lastModifiedTime")).to(NANOSECONDS),
         ((FileTime) field(found, "ctime")).to(NANOSECONDS));
   }
 
-  /** Returns the status of what has that name, if anything, without following a link. */
-  static @Nullable FileStatus find(Path path) throws IOException {
-    try {
-      return of(path, NOFOLLOW_LINKS);
-    } catch (NoSuchFileException free) {
-      return null;
-    }
-  }
-
   private static Object field(Map<String, Object> found, String name) {
     return Objects.requireNonNull(found.get(name));
+  }
+
+  /** Tells whether both describe one file in one state. Write-back alone can change its blocks. */
+  boolean sameAs(FileStatus other) {
+    return mode == other.mode
+        && device == other.device
+        && inode == other.inode
+        && links == other.links
+        && gid == other.gid
+        && size == other.size
+        && modifiedNanos == other.modifiedNanos
+        && changedNanos == other.changedNanos;
   }
 
   boolean isFile() {

@@ -32,6 +32,8 @@ import java.util.concurrent.Future;
  * writers, and a file lock excludes other processes.
  */
 final class PartialFile implements Closeable {
+  /** A shorter partial file is sent again, which is faster than the round trips to resume it. */
+  static final long MIN_RESUMED_BYTES = 128 * 1024;
 
   /**
    * A new run of a transfer evicts a writer that has been idle this long. A receiver takes far
@@ -55,6 +57,7 @@ final class PartialFile implements Closeable {
   private volatile boolean finished;
   private final DiskSync disk;
   private boolean keepOnClose;
+  private boolean renamed;
   private boolean endsInHole;
   private boolean fillsHoles;
   private long unforcedBytes;
@@ -71,8 +74,10 @@ final class PartialFile implements Closeable {
   static PartialFile create(Path temporary, Entry entry, DiskSync disk) throws IOException {
     FileChannel channel =
         FileChannel.open(temporary, Set.of(CREATE_NEW, READ, WRITE), Permissions.atCreation(entry));
-    // On a file system without locks, no other process can adopt the file either.
-    var _ = lock(channel, false);
+    if (entry.size() >= MIN_RESUMED_BYTES) {
+      // On a file system without locks, no other process can adopt the file either.
+      var _ = lock(channel, false);
+    }
     return new PartialFile(temporary, entry, channel, disk).opened();
   }
 
@@ -276,6 +281,11 @@ final class PartialFile implements Closeable {
     usedAtNanos = System.nanoTime();
   }
 
+  /** Notes that the temporary name is gone, so that {@link #close} has nothing to delete. */
+  void renamed() {
+    renamed = true;
+  }
+
   /** Makes {@link #close} delete the file. */
   void discard() {
     keepOnClose = false;
@@ -294,7 +304,7 @@ final class PartialFile implements Closeable {
     }
     Resources.closeQuietly(channel);
     try {
-      if (!keepOnClose && !evicted) {
+      if (!keepOnClose && !evicted && !renamed) {
         Files.deleteIfExists(temporary);
       }
     } finally {

@@ -13,6 +13,7 @@ import java.security.MessageDigest;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -35,21 +36,20 @@ final class PartialFileIndex {
   record Partial(Path path, long bytes) {}
 
   private final Path folder;
-  private final String owner;
+  private final PrefixDigest owner;
   private final Map<String, List<Partial>> byKey = new HashMap<>();
 
   /** The index is empty until {@link #scan}. */
   PartialFileIndex(Path folder, String owner) {
     this.folder = folder;
-    this.owner = owner;
-  }
-
-  Path folder() {
-    return folder;
+    byte[] prefix = (owner + "/").getBytes(UTF_8);
+    MessageDigest digest = PrefixDigest.EMPTY.continuation();
+    digest.update(prefix);
+    this.owner = new PrefixDigest(prefix.length, digest);
   }
 
   /** Looks through the folder, and removes the partial files of any sender that are too old. */
-  PartialFileIndex scan() {
+  void scan() {
     Instant oldest = Instant.now().minus(LIFETIME);
     int known = 0;
     try (DirectoryStream<Path> paths =
@@ -74,12 +74,14 @@ final class PartialFileIndex {
     } catch (IOException | DirectoryIteratorException unlistable) {
       // A write-only folder still receives files, but cannot resume them.
     }
-    return this;
   }
 
   /** Returns the longest that this sender has left for that name. */
   Optional<Partial> longest(FileName name) {
-    return of(name).stream().max(Comparator.comparingLong(Partial::bytes));
+    List<Partial> found = of(name);
+    return found.isEmpty()
+        ? Optional.empty()
+        : Optional.of(Collections.max(found, Comparator.comparingLong(Partial::bytes)));
   }
 
   /** Removes those that this sender has left for that name. */
@@ -98,8 +100,6 @@ final class PartialFileIndex {
   }
 
   private String key(FileName name) {
-    MessageDigest digest = PrefixDigest.EMPTY.continuation();
-    digest.update((owner + "/").getBytes(UTF_8));
-    return HexFormat.of().formatHex(digest.digest(name.bytes()), 0, KEY_BYTES);
+    return HexFormat.of().formatHex(owner.continuation().digest(name.bytes()), 0, KEY_BYTES);
   }
 }

@@ -43,6 +43,7 @@ record Permissions(int allowed, boolean supported) {
   private static final int ACL_GROUP = 0x08;
 
   private static final Map<Integer, String> GROUP_NAMES = new ConcurrentHashMap<>();
+  private static final Map<Integer, FileAttribute<?>> ATTRIBUTES = new ConcurrentHashMap<>();
 
   /** Finds out how a file system treats permissions, by making files at that path. */
   static Permissions probe(Path unused) throws IOException {
@@ -185,9 +186,12 @@ record Permissions(int allowed, boolean supported) {
   }
 
   private static FileAttribute<?>[] attributes(int mode) {
-    if (!FileStatus.UNIX) {
-      return new FileAttribute<?>[0];
-    }
+    return FileStatus.UNIX
+        ? new FileAttribute<?>[] {ATTRIBUTES.computeIfAbsent(mode, Permissions::attribute)}
+        : new FileAttribute<?>[0];
+  }
+
+  private static FileAttribute<?> attribute(int mode) {
     Set<PosixFilePermission> permissions = EnumSet.noneOf(PosixFilePermission.class);
     int bit = OWNER_READ;
     for (PosixFilePermission permission : PosixFilePermission.values()) {
@@ -196,6 +200,6 @@ record Permissions(int allowed, boolean supported) {
       }
       bit >>= 1;
     }
-    return new FileAttribute<?>[] {PosixFilePermissions.asFileAttribute(permissions)};
+    return PosixFilePermissions.asFileAttribute(permissions);
   }
 }

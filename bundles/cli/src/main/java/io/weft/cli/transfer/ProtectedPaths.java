@@ -33,6 +33,7 @@ final class ProtectedPaths {
   private final Map<Identity, Set<Route>> routesFrom = new HashMap<>();
   private final Set<Route> fromTop = new HashSet<>();
   private final Set<Identity> homes = new HashSet<>();
+  private final Position elsewhere = new Position(Set.of(), false);
 
   /** Takes a snapshot of the file system's current state. */
   ProtectedPaths(List<Path> paths, List<Path> homes) {
@@ -57,6 +58,9 @@ final class ProtectedPaths {
 
     /** Steps to a name in this folder. {@code existing} is the entry that has that name now. */
     Position enter(FileName name, @Nullable FileStatus existing) {
+      if (routes.isEmpty() && existing == null) {
+        return elsewhere;
+      }
       Set<Route> next = new HashSet<>();
       String folded = routes.isEmpty() ? "" : name.folded();
       for (Route route : routes) {
@@ -73,7 +77,7 @@ final class ProtectedPaths {
     }
 
     boolean isProtected() {
-      return routes.contains(new Route(List.of(), true));
+      return !routes.isEmpty() && routes.contains(new Route(List.of(), true));
     }
 
     /** Tells whether a link here would redirect a protected path. */

@@ -24,9 +24,6 @@ import java.util.Optional;
 
 /** The receiver's side of one transfer. {@link TransferMessage} describes the protocol. */
 final class ReceiveSession {
-  /** A shorter partial file is sent again, which is faster than the round trips to resume it. */
-  private static final long MIN_RESUMED_BYTES = 128 * 1024;
-
   private interface Visitor {
     void visit(Entry entry) throws IOException;
   }
@@ -84,7 +81,7 @@ final class ReceiveSession {
     boolean canHold = index < Held.MAX_ENTRIES;
     long needed = entry.allocated();
     Optional<Partial> partial = place.partials().longest(entry.name());
-    if (canHold && partial.isPresent() && partial.get().bytes() >= MIN_RESUMED_BYTES) {
+    if (canHold && partial.isPresent() && partial.get().bytes() >= PartialFile.MIN_RESUMED_BYTES) {
       held.add(new Held(index, false));
       needed -= Math.min(needed, partial.get().bytes());
     }
@@ -134,8 +131,7 @@ final class ReceiveSession {
 
   private void store(Entry entry, ContentCopier contents) throws IOException {
     remaining.take(entry);
-    destination.checkFolders(entry);
-    Place place = destination.check(entry);
+    Place place = destination.checkForWriting(entry);
     if (!place.attempt(() -> writer.mayHold(place))) {
       writer.checkFree(place);
     }

@@ -2,7 +2,6 @@ package io.weft.cli.transfer;
 
 import io.weft.cli.transfer.ContentCopier.ChunkStep;
 import io.weft.cli.transfer.SourceFile.Unreadable;
-import io.weft.cli.transfer.SourceTree.Item;
 import io.weft.cli.transfer.TransferMessage.Accept;
 import io.weft.cli.transfer.TransferMessage.Cancel;
 import io.weft.cli.transfer.TransferMessage.CompareResult;
@@ -41,7 +40,7 @@ final class SendSession {
   }
 
   /** A file whose digest has been sent, and whose result is pending. */
-  private record Comparison(Item item, PrefixDigest whole) {}
+  private record Comparison(SourceItem item, PrefixDigest whole) {}
 
   private final TransferChannel channel;
   private final SourceTree source;
@@ -53,15 +52,15 @@ final class SendSession {
   /** Why a file with several names could not be sent, by its link ID. */
   private final Map<Long, String> failedLinks = new HashMap<>();
 
-  SendSession(TransferChannel channel, FileSelection selection, TransferListener progress) {
+  SendSession(TransferChannel channel, TransferListener progress) {
     this.channel = channel;
-    this.source = new SourceTree(selection, progress, channel);
+    this.source = new SourceTree(progress, channel);
     this.progress = progress;
   }
 
-  TransferSummary run(boolean named) throws IOException {
-    ContentCopier contents = new ContentCopier(offer(named).bytes(), progress);
-    List<Item> items = source.items();
+  TransferSummary run(SourceScanner scanner, boolean named) throws IOException {
+    ContentCopier contents = new ContentCopier(offer(scanner, named).bytes(), progress);
+    List<SourceItem> items = source.items();
     if (!held.whole.isEmpty()) {
       for (int index = 0; index < items.size(); index++) {
         compare(items.get(index), held.whole.get(index), contents);
@@ -84,11 +83,12 @@ final class SendSession {
     return contents.finish(source.skipped());
   }
 
-  private OfferTotals offer(boolean named) throws IOException {
+  private OfferTotals offer(SourceScanner scanner, boolean named) throws IOException {
     channel.write(new Offer(TransferMessage.VERSION, !named));
     channel.flush();
     OfferTotals offer = new OfferTotals();
-    source.scan(
+    source.fill(
+        scanner,
         item -> {
           offer.add(item.entry);
           writeAndCheck(item.entry);
@@ -103,7 +103,8 @@ final class SendSession {
     return offer;
   }
 
-  private void compare(Item item, boolean mayBeHeld, ContentCopier contents) throws IOException {
+  private void compare(SourceItem item, boolean mayBeHeld, ContentCopier contents)
+      throws IOException {
     Entry entry = item.entry;
     if (entry.folder()) {
       channel.write(entry);
@@ -145,7 +146,7 @@ final class SendSession {
     }
   }
 
-  private void send(Item item, boolean partial, ContentCopier contents) throws IOException {
+  private void send(SourceItem item, boolean partial, ContentCopier contents) throws IOException {
     Entry entry = item.entry;
     String failure = failedLinks.get(entry.linkId());
     if (entry.folder()) {
@@ -192,7 +193,7 @@ final class SendSession {
     contents.count(whole);
   }
 
-  private void cancel(Item item, Unreadable failure) throws IOException {
+  private void cancel(SourceItem item, Unreadable failure) throws IOException {
     channel.write(new Cancel());
     source.skip(item, Text.reason(failure));
     if (item.entry.linkId() != 0) {

@@ -1,9 +1,9 @@
 package io.weft.cli.transfer;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.READ;
 
 import io.weft.cli.shell.FileErrors;
-import io.weft.cli.transfer.SourceTree.Item;
 import io.weft.internal.lifecycle.Resources;
 import java.io.Closeable;
 import java.io.IOException;
@@ -13,8 +13,7 @@ import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashSet;
-import java.util.List;
+import java.util.Arrays;
 import java.util.Set;
 
 /** Reads one file for sending, and detects whether it changed while it was read. */
@@ -26,6 +25,9 @@ final class SourceFile implements Closeable {
 
   /** The coarsest timestamp resolution of any file system. */
   private static final Duration TICK = Duration.ofSeconds(2);
+
+  private static final Set<OpenOption> FOLLOW = Set.of(READ);
+  private static final Set<OpenOption> NO_FOLLOW = Set.of(READ, NOFOLLOW_LINKS);
 
   /** A failure of this one file, after which the transfer goes on. */
   static final class Unreadable extends IOException {
@@ -40,20 +42,19 @@ final class SourceFile implements Closeable {
     }
   }
 
-  private final Item item;
+  private final SourceItem item;
   private final Path path;
   private final FileChannel channel;
   private final boolean timestampsShowWrites;
+  private long position;
 
   /** Opens a file that must still be as it was listed. */
-  SourceFile(Item item) throws Unreadable {
+  SourceFile(SourceItem item) throws Unreadable {
     this.item = item;
     path = item.path();
     checkStatus();
-    timestampsShowWrites = timestampsShowWrites();
-    Set<OpenOption> options = new HashSet<>(List.of(item.linkOptions()));
-    options.add(READ);
-    channel = attempt(() -> FileChannel.open(path, options));
+    timestampsShowWrites = item.entry.size() > SMALL_BYTES && timestampsShowWrites();
+    channel = attempt(() -> FileChannel.open(path, item.followsLink() ? FOLLOW : NO_FOLLOW));
   }
 
   /**
@@ -65,33 +66,43 @@ final class SourceFile implements Closeable {
     boolean sameTick =
         item.status.changedNanos() % 1_000_000_000 == 0
             && changed.plus(TICK).isAfter(Instant.now());
-    return item.entry.size() > SMALL_BYTES
-        && !sameTick
+    return !sameTick
         && !item.status.fileSystemType(path).equals("tmpfs")
         && LinuxFiles.hasNoWriter(path);
   }
 
   /** Returns a step that reads successive chunks from that offset. */
-  ContentCopier.ChunkStep from(long offset) throws Unreadable {
-    attempt(() -> channel.position(offset));
+  ContentCopier.ChunkStep from(long offset) {
+    position = offset;
     return chunk -> {
       while (chunk.hasRemaining()) {
-        if (attempt(() -> channel.read(chunk)) < 0) {
+        if (!read(chunk)) {
           throw wrongSize();
         }
       }
     };
   }
 
+  /** Returns false at the end of the file. */
+  private boolean read(ByteBuffer dst) throws Unreadable {
+    try {
+      int count = channel.read(dst, position);
+      position += Math.max(0, count);
+      return count >= 0;
+    } catch (IOException e) {
+      throw new Unreadable(e);
+    }
+  }
+
   /** Checks, once the last byte has been read, that the file has exactly those contents. */
   void verify(PrefixDigest whole, ContentCopier contents, TransferChannel peer) throws IOException {
-    if (attempt(() -> channel.read(ByteBuffer.allocate(1))) >= 0) {
+    if (read(ByteBuffer.allocate(1))) {
       throw wrongSize();
     }
     if (!timestampsShowWrites || !LinuxFiles.hasNoWriter(path)) {
       PrefixDigest again =
           contents.extend(PrefixDigest.EMPTY, whole.bytes(), from(0), _ -> peer.keepAlive());
-      if (!again.hex().equals(whole.hex())) {
+      if (!Arrays.equals(again.digest(), whole.digest())) {
         throw new Unreadable(CHANGED);
       }
     }
@@ -115,7 +126,7 @@ final class SourceFile implements Closeable {
   }
 
   private void checkStatus() throws Unreadable {
-    if (!attempt(() -> FileStatus.of(path, item.linkOptions())).equals(item.status)) {
+    if (!attempt(() -> FileStatus.of(path, item.linkOptions())).sameAs(item.status)) {
       throw new Unreadable(CHANGED);
     }
   }

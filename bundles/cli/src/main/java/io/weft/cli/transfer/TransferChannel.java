@@ -20,8 +20,9 @@ final class TransferChannel {
   private static final long FLUSH_INTERVAL_NANOS = 200_000_000;
 
   private final Connection connection;
-  private final ByteBuffer in = ByteBuffer.allocateDirect(BUFFER_BYTES).flip();
-  private final ByteBuffer out = ByteBuffer.allocateDirect(BUFFER_BYTES);
+  private final ByteBuffer in = ByteBuffer.allocate(BUFFER_BYTES).flip();
+  private final ByteBuffer out = ByteBuffer.allocate(BUFFER_BYTES);
+  private final ByteBuffer header = ByteBuffer.allocate(Integer.BYTES);
   private long flushedAtNanos = System.nanoTime();
   private boolean flushed;
   private @Nullable TransferMessage unread;
@@ -103,8 +104,7 @@ final class TransferChannel {
   }
 
   private TransferMessage readFrame() throws IOException {
-    ByteBuffer header = ByteBuffer.allocate(Integer.BYTES);
-    readFully(header);
+    readFully(header.clear());
     int length = header.getInt(0);
     if (length <= 0 || length > FrameReader.MAX_MESSAGE_BYTES) {
       throw new ProtocolException("the other end does not speak the protocol of \"weft send\"");
@@ -118,7 +118,7 @@ final class TransferChannel {
     while (dst.hasRemaining()) {
       if (in.hasRemaining()) {
         int count = Math.min(in.remaining(), dst.remaining());
-        dst.put(in.slice(in.position(), count));
+        dst.put(in.array(), in.position(), count);
         in.position(in.position() + count);
       } else if (dst.remaining() >= BUFFER_BYTES) {
         readSome(dst);

@@ -179,6 +179,39 @@ class BadSenderTest extends TransferFixture {
     assertEquals(List.of(), tree(source));
   }
 
+  @Test
+  void aHigherFolderThatBecomesALinkIsNotFollowed() throws Exception {
+    Files.createDirectory(source.resolve("e"));
+    Script script = storeOneOfTwoFilesBelow();
+    Files.move(inbox.resolve("d"), temp.resolve("moved"));
+    Files.createSymbolicLink(inbox.resolve("d"), source);
+
+    assertContains(script.say(file(2, "g", 0)).refusal(), "d/e/g", "removed or replaced");
+    assertEquals(List.of("e"), tree(source));
+  }
+
+  @Test
+  void noFileGetsItsNameThroughALinkToAFolderThatWasMoved() throws Exception {
+    Script script = storeOneOfTwoFilesBelow();
+    Path moved = Files.move(inbox.resolve("d"), temp.resolve("moved"));
+    Files.createSymbolicLink(inbox.resolve("d"), moved);
+
+    script.say(file(2, "g", 0), digest(""), new End());
+    assertContains(script.refusal(), "removed or replaced");
+    assertEquals(List.of("e"), tree(moved));
+  }
+
+  /** Offers d/e/f and d/e/g, and returns once the first has a temporary name. */
+  private Script storeOneOfTwoFilesBelow() throws Exception {
+    Entry inner =
+        new Entry(1, FileName.of("e"), Kind.FOLDER, 0, 0, 0755, "", 0, 0, 0, Entry.NO_TARGET);
+    Entry[] first = {folder("d"), inner, file(2, "f", 0)};
+    Script script = new Script().offer(first[0], first[1], first[2], file(2, "g", 0));
+    script.say(first).say(digest(""));
+    await("the first file is there", () -> tree(inbox).size() == 3);
+    return script;
+  }
+
   private static Entry file(int depth, String name, long size) {
     return new Entry(
         depth, FileName.of(name), Kind.FILE, size, size, 0644, "", 0, 0, 0, Entry.NO_TARGET);

@@ -6,6 +6,7 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -20,9 +21,11 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileChannel.MapMode;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -75,6 +78,37 @@ class CompleteCopyTest extends TransferFixture {
     sh("rm -r l; ln -s elsewhere l");
     send(source);
     assertEquals(Path.of("elsewhere"), Files.readSymbolicLink(copy("l")));
+  }
+
+  @Test
+  void statxAndTheJdkDescribeFilesAlike() throws Exception {
+    sh("echo x >f; ln f g; ln -s f l; mkfifo p; touch -d '1960-01-01 0:0:0.25' old");
+    for (String name : List.of("f", "l", "p", "old", ".", "/dev/null", "/proc/version")) {
+      for (boolean follow : List.of(true, false)) {
+        Path path = source.resolve(name);
+        assertTrue(
+            LinuxFiles.status(path, follow).sameAs(FileStatus.findPortably(path, follow)), name);
+      }
+    }
+    assertNull(FileStatus.find(source.resolve("absent")));
+    assertThrows(
+        FileSystemException.class, () -> FileStatus.find(source.resolve("d/".repeat(3000))));
+  }
+
+  @Test
+  void aListThatWaitedLongForTheReceiverIsMadeAgain() throws Exception {
+    write(source.resolve("early"), "x");
+    try (SourceScanner scanner = SourceScanner.start(select(source), Duration.ZERO);
+        Connection connection = connect().connection()) {
+      await(
+          "the scan has ended",
+          () ->
+              Thread.getAllStackTraces().keySet().stream()
+                  .noneMatch(thread -> thread.getName().equals("weft-scan")));
+      write(source.resolve("late"), "x");
+      assertEquals(0, FileSender.send(connection, true, scanner, new Recorder()).skipped());
+    }
+    assertEquals(List.of("early", "late"), tree(copy("")));
   }
 
   @Test
@@ -224,6 +258,18 @@ class CompleteCopyTest extends TransferFixture {
 
     for (String name : tree(source)) {
       assertEquals(0, dirtyPages(copy(name)), name);
+    }
+  }
+
+  @Test
+  void whatArrivesWhileAFullBatchIsSyncedIsStoredAndSyncedToo() throws Exception {
+    sh("echo x | tee a b c >d; truncate -s 32M a b");
+    send(source.resolve("a"), source.resolve("b"), source.resolve("c"), source.resolve("d"));
+
+    assertEquals(tree(source), tree(inbox));
+    for (String name : tree(source)) {
+      assertEquals(-1, Files.mismatch(source.resolve(name), inbox.resolve(name)));
+      assertTrue(dirtyPages(inbox.resolve(name)) <= 0, name);
     }
   }
 

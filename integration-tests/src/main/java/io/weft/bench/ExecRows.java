@@ -4,6 +4,7 @@ import static io.weft.bench.Row.Bound.AT_LEAST;
 import static io.weft.bench.Row.Bound.AT_MOST;
 
 import io.weft.bench.Row.Target;
+import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.text.Text;
 import io.weft.lab.Lab;
 import io.weft.lab.LabHost;
@@ -15,72 +16,75 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * {@code weft exec} between two agents, against ssh with its defaults, from a host behind a NAT to
- * an open one. Each figure times a whole process.
+ * an open one. Both are set up once, and take turns in each round.
  */
-final class ExecRows {
+final class ExecRows implements Row.Probe {
   private static final String WEFT = "Weft";
   private static final String SSH = "ssh";
   private static final String PUSH = Samples.PART + "push";
   private static final String PULL = Samples.PART + "pull";
+  private static final String CPU = " CPU";
   private static final int SSH_PORT = 22;
-  private static final int COMMANDS = 15;
-  private static final Duration COPY_LIMIT = Duration.ofMinutes(10);
+  private static final int COMMANDS = 5;
+  private static final Pattern PID = Pattern.compile("\"pid\":(\\d+)");
+
+  /** How long ssh copies over the narrow path, where all of the file would take it minutes. */
+  private static final Duration SAMPLE_TIME = Duration.ofSeconds(5);
+
+  /** What must have arrived before that time starts, so that login and slow start are over. */
+  private static final long SAMPLE_START_BYTES = 2_000_000;
 
   /** A way to run commands on the far host. */
   private record RemoteShell(
-      BenchEnvironment stage,
-      LabHost near,
-      LabHost far,
-      Map<String, String> variables,
-      List<String> program,
-      String host) {
-    long nanosOf(List<String> command) throws IOException, InterruptedException {
-      long start = System.nanoTime();
-      stage.startIn(near, variables, command).finish(COPY_LIMIT);
-      return System.nanoTime() - start;
-    }
-  }
+      String series, Map<String, String> variables, List<String> program, String host) {}
 
-  private interface Work {
-    Map<String, Double> measure(String series, RemoteShell shell)
-        throws IOException, InterruptedException;
-  }
+  private record Setup(LabHost near, LabHost far, List<RemoteShell> shells, List<Long> pids) {}
 
-  private ExecRows() {}
+  private final boolean delayed;
+  private final boolean copies;
+  private @Nullable Lab lab;
+  private @Nullable Setup setup;
+
+  private ExecRows(boolean delayed, boolean copies) {
+    this.delayed = delayed;
+    this.copies = copies;
+  }
 
   static List<Row> rows() {
     String command = "`weft exec NODE true`, ";
+    List<Target> near = new ArrayList<>(copyTargets("no delay", 1));
+    for (String way : List.of(PUSH, PULL)) {
+      String work = "the same, CPU of both ends, " + way.substring(1) + "ed";
+      near.add(new Target(work, "ns/B", WEFT + way + CPU, SSH + way + CPU, AT_MOST, 1.2));
+    }
     return List.of(
-        row(
+        new Row(
             "exec",
             5,
-            false,
-            ExecRows::command,
+            List.of(new ExecRows(/* delayed= */ false, /* copies= */ false)),
             List.of(new Target(command + "no delay", "ms", WEFT, SSH, AT_MOST, 1))),
-        row(
+        new Row(
             "exec-far",
             3,
-            true,
-            ExecRows::command,
+            List.of(new ExecRows(/* delayed= */ true, /* copies= */ false)),
             List.of(new Target(command + "50 ms apart", "ms", WEFT, SSH, AT_MOST, 0.5))),
-        row(
-            "rsync",
-            3,
-            false,
-            (series, shell) -> copies(series, shell, /* warmUp= */ true),
-            copyTargets("no delay", 1)),
-        row(
+        new Row("rsync", 5, List.of(new ExecRows(/* delayed= */ false, /* copies= */ true)), near),
+        new Row(
             "rsync-far",
             1,
-            true,
-            (series, shell) -> copies(series, shell, /* warmUp= */ false),
+            List.of(new ExecRows(/* delayed= */ true, /* copies= */ true)),
             copyTargets("50 ms apart, 256 KiB window", 5)));
   }
 
@@ -91,32 +95,48 @@ final class ExecRows {
         new Target(work + "pulled, " + path, "MB/s", WEFT + PULL, SSH + PULL, AT_LEAST, ratio));
   }
 
-  private static Row row(
-      String name, int rounds, boolean delayed, Work work, List<Target> targets) {
-    return new Row(
-        name,
-        rounds,
-        List.of(
-            stage ->
-                onPath(
-                    stage,
-                    delayed,
-                    (lab, near, far) -> work.measure(WEFT, weft(stage, lab, near, far))),
-            stage ->
-                onPath(stage, delayed, (_, near, far) -> work.measure(SSH, ssh(stage, near, far)))),
-        targets);
+  @Override
+  public Map<String, Double> run(BenchEnvironment stage) throws IOException, InterruptedException {
+    if (setup == null) {
+      setup = open(stage);
+    }
+    Map<String, Double> figures = new HashMap<>();
+    for (String way : copies ? List.of(PUSH, PULL) : List.of("")) {
+      for (RemoteShell shell : setup.shells) {
+        figures.putAll(copies ? copy(stage, setup, shell, way) : command(stage, setup, shell));
+      }
+    }
+    Collections.reverse(setup.shells);
+    return figures;
   }
 
-  private static <T> T onPath(
-      BenchEnvironment stage, boolean delayed, LongPath.Measurement<T> measurement)
-      throws IOException, InterruptedException {
+  @Override
+  public void finish() {
+    Resources.closeQuietly(lab);
+  }
+
+  private Setup open(BenchEnvironment stage) throws IOException, InterruptedException {
+    lab = stage.openLab(delayed ? LongPath.ROUND_TRIP.dividedBy(4) : Duration.ZERO);
+    LabHost near = lab.site("west", SiteKind.NAT).host("near");
+    LabHost far = lab.site("east", SiteKind.OPEN).host("far");
     if (delayed) {
-      return LongPath.NARROW.measure(stage, measurement);
+      near.limitTcpWindow(LongPath.NARROW_WINDOW_BYTES);
+      far.limitTcpWindow(LongPath.NARROW_WINDOW_BYTES);
     }
-    try (Lab lab = stage.openLab(Duration.ZERO)) {
-      LabHost near = lab.site("west", SiteKind.NAT).host("near");
-      return measurement.take(lab, near, lab.site("east", SiteKind.OPEN).host("far"));
+    RemoteShell weft = weft(stage, lab, near, far);
+    List<Long> pids = List.of(ProcessHandle.current().pid(), agent(stage, near), agent(stage, far));
+    Setup opened = new Setup(near, far, new ArrayList<>(List.of(weft, ssh(stage, far))), pids);
+    if (copies) {
+      Path source = randomFile(near.home().resolve("source"), stage.quick() ? 4 : 500);
+      Files.createLink(far.home().resolve("source"), source);
+      far.shell("sync");
     }
+    if (copies && !delayed) {
+      // For the agents' JIT compilers.
+      copy(stage, opened, weft, PUSH);
+      copy(stage, opened, weft, PULL);
+    }
+    return opened;
   }
 
   private static RemoteShell weft(BenchEnvironment stage, Lab lab, LabHost near, LabHost far)
@@ -135,58 +155,89 @@ final class ExecRows {
     stage.startIn(far, east, List.of(stage.weft(), "up", "--exec")).finish();
     stage.startIn(near, west, List.of(stage.weft(), "up")).finish();
     stage.startIn(near, west, List.of(stage.weft(), "exec", "far.east", "true")).finish();
-    return new RemoteShell(stage, near, far, west, List.of(stage.weft(), "exec"), "far.east");
+    return new RemoteShell(WEFT, west, List.of(stage.weft(), "exec"), "far.east");
   }
 
-  private static RemoteShell ssh(BenchEnvironment stage, LabHost near, LabHost far)
-      throws IOException {
+  /** Returns the process ID of a host's agent, which is no child of this process. */
+  private static long agent(BenchEnvironment stage, LabHost host)
+      throws IOException, InterruptedException {
+    ChildProcess status = stage.startIn(host, Map.of(), List.of(stage.weft(), "status", "--json"));
+    Matcher pid = PID.matcher(status.finish());
+    if (!pid.find()) {
+      throw status.failure("names no process");
+    }
+    return Long.parseLong(pid.group(1));
+  }
+
+  private static RemoteShell ssh(BenchEnvironment stage, LabHost far) throws IOException {
     far.shell("taskset -cp $1 $2", stage.bothCores(), "" + far.startSshd(SSH_PORT).pid());
-    return new RemoteShell(stage, near, far, Map.of(), List.of("ssh"), far.address());
+    return new RemoteShell(SSH, Map.of(), List.of("ssh"), far.address());
   }
 
   /** Returns the median ms of a command that does nothing. */
-  private static Map<String, Double> command(String series, RemoteShell shell)
+  private static Map<String, Double> command(BenchEnvironment stage, Setup setup, RemoteShell shell)
       throws IOException, InterruptedException {
     List<String> command = new ArrayList<>(shell.program);
     command.addAll(List.of(shell.host, "true"));
-    double[] millis = new double[shell.stage.quick() ? 3 : COMMANDS];
+    double[] millis = new double[COMMANDS];
     for (int i = 0; i < millis.length; i++) {
-      millis[i] = (double) shell.nanosOf(command) / 1e6;
+      long start = System.nanoTime();
+      stage.startIn(setup.near, shell.variables, command).finish();
+      millis[i] = (System.nanoTime() - start) / 1e6;
     }
-    return Map.of(series, Samples.median(millis));
+    return Map.of(shell.series, Samples.median(millis));
   }
 
-  /**
-   * Returns the MB/s of a push and of a pull.
-   *
-   * @param warmUp whether an unmeasured push and pull come first, for the agents' JIT compilers
-   */
-  private static Map<String, Double> copies(String series, RemoteShell shell, boolean warmUp)
+  /** Returns the MB/s and the CPU time per byte of one rsync. */
+  private Map<String, Double> copy(
+      BenchEnvironment stage, Setup setup, RemoteShell shell, String way)
       throws IOException, InterruptedException {
-    Path source = randomFile(shell.near.home().resolve("source"), shell.stage.quick() ? 4 : 500);
-    Path pushed = shell.far.home().resolve("pushed");
-    Path pulled = shell.near.home().resolve("pulled");
-    String remote = shell.host + ":" + pushed;
-    Map<String, Double> rates = new HashMap<>();
-    for (int pass = warmUp ? 0 : 1; pass < 2; pass++) {
-      rates.put(series + PUSH, rsync(shell, source.toString(), remote, Files.size(source)));
-      rates.put(series + PULL, rsync(shell, remote, pulled.toString(), Files.size(source)));
-      if (Files.mismatch(source, pulled) >= 0) {
-        throw new IOException("the copy differs from its source");
-      }
-      Files.delete(pushed);
-      Files.delete(pulled);
-    }
-    return rates;
-  }
-
-  private static double rsync(RemoteShell shell, String from, String to, long bytes)
-      throws IOException, InterruptedException {
+    boolean push = way.equals(PUSH);
+    Path source = (push ? setup.near : setup.far).home().resolve("source");
+    Path folder = Files.createTempDirectory((push ? setup.far : setup.near).home(), "copy");
+    String remote = shell.host + ":";
     String program = String.join(" ", shell.program.stream().map(Text::shellWord).toList());
-    return 1e3 * (double) bytes / (double) shell.nanosOf(List.of("rsync", "-e", program, from, to));
+    List<String> command =
+        List.of(
+            "rsync", "-e", program, (push ? "" : remote) + source, (push ? remote : "") + folder);
+    String series = shell.series + way;
+    CpuTime cpu = CpuTime.start(setup.pids);
+    long start = System.nanoTime();
+    try (ChildProcess rsync = stage.startIn(setup.near, shell.variables, command)) {
+      if (delayed && shell.series.equals(SSH) && !stage.quick()) {
+        return Map.of(series, steadyRate(rsync, folder));
+      }
+      rsync.finish();
+    }
+    double bytes = (double) Files.size(source);
+    Map<String, Double> figures =
+        Map.of(
+            series, 1e3 * bytes / (System.nanoTime() - start), series + CPU, cpu.nanos() / bytes);
+    Path copy = folder.resolve("source");
+    if (Files.mismatch(source, copy) >= 0) {
+      throw new IOException("the copy differs from its source");
+    }
+    Files.delete(copy);
+    return figures;
   }
 
-  private static Path randomFile(Path file, int megabytes) throws IOException {
+  /** Returns the MB/s at which a running copy fills its folder. */
+  private static double steadyRate(ChildProcess rsync, Path folder)
+      throws IOException, InterruptedException {
+    rsync.await("start to copy", () -> bytesIn(folder) >= SAMPLE_START_BYTES);
+    long first = bytesIn(folder);
+    long start = System.nanoTime();
+    rsync.await("go on copying", () -> System.nanoTime() - start > SAMPLE_TIME.toNanos());
+    return 1e3 * (double) (bytesIn(folder) - first) / (System.nanoTime() - start);
+  }
+
+  private static long bytesIn(Path folder) throws IOException {
+    try (Stream<Path> files = Files.list(folder)) {
+      return files.mapToLong(file -> file.toFile().length()).sum();
+    }
+  }
+
+  static Path randomFile(Path file, int megabytes) throws IOException {
     SplittableRandom random = new SplittableRandom(1);
     byte[] block = new byte[1_000_000];
     try (OutputStream out = Files.newOutputStream(file)) {

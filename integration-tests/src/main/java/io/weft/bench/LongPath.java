@@ -25,9 +25,9 @@ record LongPath(boolean narrow) {
   static final String IDLE = "idle";
   static final String BESIDE = "beside";
 
-  private static final Duration ROUND_TRIP = Duration.ofMillis(50);
+  static final Duration ROUND_TRIP = Duration.ofMillis(50);
   private static final int IPERF_PORT = 5201;
-  private static final int NARROW_WINDOW_BYTES = 256 * 1024;
+  static final int NARROW_WINDOW_BYTES = 256 * 1024;
 
   interface Measurement<T> {
     T take(Lab lab, LabHost near, LabHost far) throws IOException, InterruptedException;

@@ -224,6 +224,7 @@ final class Rows {
               SurveyRows.rows(),
               ForwardRows.rows(),
               ConnectionRows.rows(),
+              SendRows.rows(),
               ExecRows.rows(),
               RunMpiRows.rows(),
               List.of(RunTunnelRow.row()),

@@ -116,6 +116,7 @@ final class BridgeLoop {
     try {
       while (true) {
         runTasks();
+        runTasks(); // The bridges that those have added, so that their first bytes leave together.
         poller.poll(timeout(), handler);
         for (int turns = awaitingTurn.size(); turns > 0; turns--) {
           Bridge bridge = awaitingTurn.removeFirst();

@@ -208,8 +208,8 @@ public final class DeliveryTracker {
     if (tryDecide(output, withEnd, confirmed)) {
       return;
     }
-    if (withEnd && acknowledger.isInBand()) {
-      // On a short path the acknowledgement comes sooner than a thread would pay for itself.
+    if (withEnd && acknowledger.isInBand() && link.inputEnded()) {
+      // A peer that has ended its output is likely to read this end, and to acknowledge it unasked.
       unattended = output;
       deliveries.runShortly(() -> startWaiter(output, true));
     } else {

@@ -26,7 +26,7 @@ public final class NodeDeliveries {
    */
   private static final Duration CLOSE_HANDSHAKE_TIMEOUT = Duration.ofSeconds(1);
 
-  private static final long DELAY_NANOS = 2_000_000;
+  private static final long DELAY_NANOS = 50_000_000;
   private static final int MAX_UNDELIVERED = 1000;
   private static final int MAX_LOSSES_NAMED = 5;
   private static final long READ_AHEAD_SHARE =
@@ -42,7 +42,7 @@ public final class NodeDeliveries {
   private List<Runnable> delayed = new ArrayList<>();
   private boolean timerRuns;
 
-  /** Runs a task that does not block, in 2 to 4 ms. One timer serves all of them. */
+  /** Runs a task that does not block, in 50 to 100 ms. One timer serves all of them. */
   synchronized void runShortly(Runnable task) {
     delayed.add(task);
     if (!timerRuns) {

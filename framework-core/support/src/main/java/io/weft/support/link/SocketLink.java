@@ -6,6 +6,7 @@ import io.weft.spi.Direction;
 import io.weft.spi.Link;
 import io.weft.spi.Watch;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
@@ -52,16 +53,23 @@ public final class SocketLink implements Link {
       socket.setOption(StandardSocketOptions.SO_LINGER, 0);
       if (socket.supportedOptions().contains(StandardSocketOptions.TCP_NODELAY)) {
         socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
-        socket.setOption(StandardSocketOptions.SO_KEEPALIVE, true);
       }
-      if (socket.supportedOptions().contains(ExtendedSocketOptions.TCP_KEEPIDLE)) {
-        socket.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, KEEPALIVE_IDLE_SECONDS);
-        socket.setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, KEEPALIVE_INTERVAL_SECONDS);
-        socket.setOption(ExtendedSocketOptions.TCP_KEEPCOUNT, KEEPALIVE_PROBES);
+      if (socket.getRemoteAddress() instanceof InetSocketAddress peer
+          && !peer.getAddress().isLoopbackAddress()) {
+        enableKeepAlive(socket);
       }
     } catch (IOException e) {
       socket.close();
       throw e;
+    }
+  }
+
+  private static void enableKeepAlive(SocketChannel socket) throws IOException {
+    socket.setOption(StandardSocketOptions.SO_KEEPALIVE, true);
+    if (socket.supportedOptions().contains(ExtendedSocketOptions.TCP_KEEPIDLE)) {
+      socket.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, KEEPALIVE_IDLE_SECONDS);
+      socket.setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, KEEPALIVE_INTERVAL_SECONDS);
+      socket.setOption(ExtendedSocketOptions.TCP_KEEPCOUNT, KEEPALIVE_PROBES);
     }
   }
 

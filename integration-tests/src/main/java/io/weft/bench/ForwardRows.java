@@ -36,7 +36,7 @@ final class ForwardRows implements Row.Probe {
   private static final int TURN_MILLIS = 200;
 
   /** For the JIT compilers. */
-  private static final int WARM_UP_MILLIS = 2500;
+  private static final int WARM_UP_MILLIS = 4000;
 
   private static final Pattern REQUESTS = Pattern.compile("(\\d+) requests in");
 
@@ -144,8 +144,8 @@ final class ForwardRows implements Row.Probe {
     if (!stage.quick()) {
       measure(stage, opened, weft, Work.CONNECT, WARM_UP_MILLIS);
       measure(stage, opened, weft, Work.HTTP_NEW, WARM_UP_MILLIS);
-      measure(stage, opened, weft, Work.ROUND_TRIP, WARM_UP_MILLIS / 2);
-      measure(stage, opened, weft, Work.HTTP_KEPT, WARM_UP_MILLIS / 2);
+      measure(stage, opened, weft, Work.ROUND_TRIP, WARM_UP_MILLIS / 4);
+      measure(stage, opened, weft, Work.HTTP_KEPT, WARM_UP_MILLIS / 4);
     }
     return opened;
   }

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +64,11 @@ public final class Assembly {
           "an assembly has 1 to " + MAX_LAYERS + " layers, not " + layers.size());
     }
     this.layers = List.copyOf(layers);
-    this.shortForm = String.join("/", layers.stream().map(Layer::toString).toList());
+    StringJoiner text = new StringJoiner("/");
+    for (Layer layer : layers) {
+      text.add(layer.toString());
+    }
+    this.shortForm = text.toString();
   }
 
   /**

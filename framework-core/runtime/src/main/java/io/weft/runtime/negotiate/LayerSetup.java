@@ -7,6 +7,7 @@ import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import io.weft.runtime.local.ComponentProvider;
+import io.weft.runtime.local.ComponentRegistry;
 import io.weft.runtime.local.StackPlan;
 import io.weft.runtime.signal.SetupException;
 import io.weft.spi.Assembly;
@@ -188,9 +189,13 @@ final class LayerSetup implements Setup, Closeable {
   }
 
   private boolean isLane(StackRole role) {
-    return role.above().stream()
-        .flatMap(layer -> context.local().registry().find(layer.component()).stream())
-        .anyMatch(above -> above.has(Trait.STRIPES));
+    for (Assembly.Layer above : role.above()) {
+      ComponentRegistry registry = context.local().registry();
+      if (registry.find(above.component()).filter(found -> found.has(Trait.STRIPES)).isPresent()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private void require(Trait trait) {

@@ -111,7 +111,11 @@ public final class Fields {
 
   /** Returns every field with that tag as text, in order. */
   public List<String> texts(int tag) {
-    return all(tag).stream().map(value -> new String(value, UTF_8)).toList();
+    List<String> texts = new ArrayList<>();
+    for (byte[] value : all(tag)) {
+      texts.add(new String(value, UTF_8));
+    }
+    return texts;
   }
 
   /** Reads every field with that tag as a message of its own, in order. */

@@ -95,6 +95,11 @@ exec_weft() {
     expose | forward | proxy | run | send | receive | up) flags+=(-XX:MaxInlineLevel=4 -XX:FreqInlineSize=35 -XX:InlineSmallCode=500) ;;
   esac
 
+  # These run the same code for each connection, which by default reaches C2 after 5,000 of them.
+  case ${1-} in
+    expose | forward | proxy | run | up) flags+=(-XX:Tier4InvocationThreshold=800) ;;
+  esac
+
   [[ ${1-} != run && "${1-} ${2-}" != '--verbose run' ]] || save_invocation
   drop_shim
   set -f

@@ -5,8 +5,8 @@
 #   ID/*.jar          never changed; the ID is their checksum
 #   ID/native/        the shim of weft run, where it could be built
 #   ID/class-path     their names, in order
-#   ID/JDK.aot        what that JDK loaded and linked for a ping; empty if training failed
-#   ID/JDK.aot.exec   the same for exec through an agent
+#   ID/JDK.aot        the AOT cache of that JDK; empty if training failed
+#   ID/JDK.aot.*      further caches and their jar: see Training.java
 #   ID/used-on.HOST   dated when that host last ran this build
 
 store=$root/.weft

@@ -2,8 +2,9 @@
 # How the command's JVM is started, in a checkout and in the archive alike.
 
 # For training and running alike. The JVM logs to standard output, a stale AOT cache included.
+# At its exit it would wait 300 ms for threads that are blocked in a system call, as pollers are.
 jvm_flags=(
-  -Xlog:disable -XX:+DisplayVMOutputToStderr -XX:-UsePerfData
+  -Xlog:disable -XX:+DisplayVMOutputToStderr -XX:-UsePerfData -XX:UserThreadWaitAttemptsAtExit=0
   --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow
 )
 
@@ -60,10 +61,15 @@ has_agent() {
 exec_weft() {
   # Left to itself, each node on a login node of 256 cores could start a dozen compiler threads.
   local chosen flags=("${jvm_flags[@]}" -XX:CICompilerCount=2)
-  if [[ ${1-} == exec && ${2-} != --* && -s ${aot_cache:+$aot_cache.exec} ]] && has_agent; then
-    flags+=("-XX:AOTCache=$aot_cache.exec")
-  elif [[ -s $aot_cache ]]; then
-    flags+=("-XX:AOTCache=$aot_cache")
+  if [[ -s $aot_cache ]]; then
+    # Training.java describes these files.
+    class_path=$aot_cache.jar:$class_path
+    [[ ! -s $aot_cache.rank ]] || flags+=("-Dweft.rankCache=$aot_cache.rank")
+    if [[ ${1-} == exec && -s $aot_cache.exec ]] && has_agent; then
+      flags+=("-XX:AOTCache=$aot_cache.exec")
+    else
+      flags+=("-XX:AOTCache=$aot_cache")
+    fi
   fi
 
   # The JVM refuses a second collector, and a heap that starts above its limit.
@@ -107,35 +113,13 @@ exec_weft() {
   exec "$jdk/bin/java" "${flags[@]}" ${WEFT_JAVA_OPTS-} -cp "$class_path" io.weft.cli.Main "$@"
 }
 
-# record CACHE MAIN-CLASS ARGS...: runs that in a grid on loopback, and makes an AOT cache from it.
-record() {
-  local java=("$jdk/bin/java" "${jvm_flags[@]}" -XX:+UseSerialGC -cp "$class_path")
-  local draft=$store/draft.aot recording=$store/draft.aotconf status=0
-  rm -f -- "$draft"
-  (
-    unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS
-    # Cached adapters are machine code for this processor, and hosts can share a checkout.
-    "${java[@]}" -XX:TieredStopAtLevel=1 io.weft.cli.Training \
-      "${java[@]}" -XX:AOTMode=record "-XX:AOTConfiguration=$recording" "${@:2}" &&
-      "${java[@]}" -XX:AOTMode=create "-XX:AOTConfiguration=$recording" "-XX:AOTCache=$draft" \
-        -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching &&
-      mv -f -- "$draft" "$1"
-  ) || status=$?
-  rm -f -- "$draft" "$recording"
-  return "$status"
-}
-
-# Makes the AOT caches. Weft runs without them, too. The JVM links all of a cache's classes when it
-# starts, so exec through an agent, which needs a third of them, has a cache of its own.
+# Makes the AOT caches. Weft runs without them, too.
 train() {
   say "preparing a fast start"
-  {
-    if record "$aot_cache" io.weft.cli.TrainingRun; then
-      record "$aot_cache.exec" io.weft.cli.Main exec target true || rm -f -- "$aot_cache.exec"
-    else
-      : >"$aot_cache"
-    fi
-  } >"$store/training.log" 2>&1
+  (
+    unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS
+    run_main io.weft.cli.Training "$aot_cache" "${jvm_flags[@]}" -XX:+UseSerialGC
+  ) >"$store/training.log" 2>&1 || : >"$aot_cache"
 }
 
 # run_main CLASS ARGS...: runs one of the build's short tools.

@@ -1,5 +1,7 @@
 package io.weft.site;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.weft.internal.text.Glob;
 import io.weft.spi.Assembly;
 import java.io.IOException;
@@ -44,7 +46,7 @@ record BuiltInRules(
     XmlElement root;
     try (InputStream in =
         Objects.requireNonNull(BuiltInRules.class.getResourceAsStream(FILE), FILE)) {
-      root = XmlParser.parse(in.readAllBytes(), new ErrorCollector(FILE));
+      root = XmlParser.parse(new String(in.readAllBytes(), UTF_8), new ErrorCollector(FILE));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

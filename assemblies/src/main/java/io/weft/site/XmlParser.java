@@ -91,11 +91,12 @@ final class XmlParser extends DefaultHandler2 {
 
   /** Returns the root. Errors that leave the tree whole are only recorded. */
   static XmlElement parse(byte[] bytes, ErrorCollector errors) throws ConfigException {
-    String text =
-        TextFiles.decodeXml(bytes)
-            .replace("\r\n", "\n")
-            .replace('\r', '\n')
-            .replace(NO_BREAK_SPACE, ' ');
+    return parse(TextFiles.decodeXml(bytes), errors);
+  }
+
+  /** Does the same for a file that is decoded already. */
+  static XmlElement parse(String file, ErrorCollector errors) throws ConfigException {
+    String text = file.replace("\r\n", "\n").replace('\r', '\n').replace(NO_BREAK_SPACE, ' ');
     if (text.isBlank()) {
       throw errors.fatal(1, "the file is empty; the least site file is <site/>");
     }

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A copy of this build that every user of a lab can run, although the checkout, Maven's repository
@@ -76,7 +77,7 @@ public final class Installation {
       args.add(shim.toString());
     }
     if (!cache.isEmpty()) {
-      args.add(cache);
+      Stream.of("", ".jar", ".exec", ".rank").forEach(suffix -> args.add(cache + suffix));
     }
     host.shell(COPY, args.toArray(String[]::new));
   }

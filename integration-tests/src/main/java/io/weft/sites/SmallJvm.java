@@ -7,9 +7,7 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,6 +30,7 @@ public final class SmallJvm {
           "-XX:+UseSerialGC",
           "-XX:TieredStopAtLevel=1",
           "-XX:-UsePerfData",
+          "-XX:UserThreadWaitAttemptsAtExit=0",
           "-Xms16m",
           "--enable-native-access=ALL-UNNAMED",
           "--sun-misc-unsafe-memory-access=allow");
@@ -52,20 +51,29 @@ public final class SmallJvm {
   public static List<String> command(String mainClass, String... args) {
     List<String> options = new ArrayList<>();
     Stream.of(TUNING.split("\\s+")).filter(option -> !option.isEmpty()).forEach(options::add);
-    CACHE.ifPresent(cache -> options.addAll(List.of("-Xlog:disable", "-XX:AOTCache=" + cache)));
-    List<String> command = java(classPath(), options);
+    List<String> classPath = new ArrayList<>(classPath());
+    if (CACHE.isPresent()) {
+      Path cache = CACHE.get();
+      options.addAll(
+          List.of("-Xlog:disable", "-XX:AOTCache=" + cache, "-Dweft.rankCache=" + cache + ".rank"));
+      classPath.addFirst(cache + ".jar");
+    }
+    List<String> command = java(classPath, options);
     command.add(mainClass);
     command.addAll(List.of(args));
     return command;
   }
 
-  /** Returns the class path of {@link #command}. */
+  /** Returns the class path of {@link #command}, without the cache's own jar. */
   static List<String> classPath() {
     // A cache serves a class path that begins with its jars.
     return Stream.concat(JARS.stream(), FOLDERS.stream()).toList();
   }
 
-  static Optional<Path> cache() {
+  /**
+   * Returns the cache of commands. The other files that training makes have its name and a suffix.
+   */
+  public static Optional<Path> cache() {
     return CACHE;
   }
 
@@ -102,24 +110,9 @@ public final class SmallJvm {
   }
 
   private static void train(Path cache) throws IOException, InterruptedException {
-    String recording = "-XX:AOTConfiguration=" + cache + "conf";
-    List<String> ping = java(JARS, List.of());
-    ping.add("io.weft.cli.Training");
-    ping.addAll(java(JARS, List.of("-XX:AOTMode=record", recording)));
-    ping.add("io.weft.cli.TrainingRun");
-    run(ping, cache);
-
-    Path draft = Path.of(cache + ".draft");
-    List<String> create = java(JARS, List.of("-XX:AOTMode=create", recording));
-    // Cached adapters are machine code for this processor, which the Soft-RoCE guest lacks.
-    create.addAll(List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:-AOTAdapterCaching"));
-    create.add("-XX:AOTCache=" + draft);
-    run(create, cache);
-    Files.move(draft, cache, StandardCopyOption.ATOMIC_MOVE);
-  }
-
-  private static void run(List<String> command, Path cache)
-      throws IOException, InterruptedException {
+    List<String> command = java(JARS, List.of());
+    command.addAll(List.of("io.weft.cli.Training", cache.toString()));
+    command.addAll(OPTIONS);
     File log = new File(cache + ".log");
     Process process =
         new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log).start();

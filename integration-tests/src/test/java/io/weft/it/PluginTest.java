@@ -9,7 +9,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConnectOptions;
 import io.weft.Connection;
-import io.weft.Engine;
 import io.weft.Grid;
 import io.weft.Listener;
 import io.weft.Node;
@@ -37,7 +36,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.osgi.framework.Bundle;
-import org.osgi.framework.FrameworkUtil;
 import org.osgi.framework.wiring.BundleWiring;
 
 /** Jars come and go in the plug-in folders of two running nodes, each in its own framework. */
@@ -48,8 +46,8 @@ class PluginTest {
   @TempDir Path pluginsOfA;
   @TempDir Path pluginsOfB;
   private final List<AutoCloseable> open = new ArrayList<>();
-  private Engine engineOfA;
-  private Engine engineOfB;
+  private Launcher.Lease frameworkOfA;
+  private Launcher.Lease frameworkOfB;
   private Node a;
   private Listener listener;
 
@@ -69,8 +67,8 @@ class PluginTest {
   void joinNodes() throws IOException {
     Grid grid = own(Weft.localGrid());
     Launcher launcher = new FelixLauncher();
-    engineOfA = own(launcher.launch(pluginsOfA)).engine();
-    engineOfB = own(launcher.launch(pluginsOfB)).engine();
+    frameworkOfA = own(launcher.launch(pluginsOfA));
+    frameworkOfB = own(launcher.launch(pluginsOfB));
     a = own(grid.builder(Grid.SITE).name("a").plugins(pluginsOfA).join());
     listener = own(grid.builder(Grid.SITE).name("b").plugins(pluginsOfB).join()).listen("s");
   }
@@ -110,8 +108,8 @@ class PluginTest {
     Pair user = connect(assembly);
     assertEquals("before", user.carry("before"));
     Future<Integer> blocked = user.out.readAsync(ByteBuffer.allocate(1));
-    WeakReference<ClassLoader> loaderOfA = xorLoader(engineOfA);
-    WeakReference<ClassLoader> loaderOfB = xorLoader(engineOfB);
+    WeakReference<ClassLoader> loaderOfA = xorLoader(frameworkOfA);
+    WeakReference<ClassLoader> loaderOfB = xorLoader(frameworkOfB);
 
     Files.delete(jarOfA);
 
@@ -134,7 +132,7 @@ class PluginTest {
   void aPluginForALaterSpiIsRefusedWithTheVersions() throws IOException {
     drop(BundleJars.xor(work, text -> text.replace("SPI_VERSION", "SPI_VERSION + 98")), pluginsOfA);
 
-    assertContains(engineOfA.inventory().toString(), "SPI", "99");
+    assertContains(frameworkOfA.engine().inventory().toString(), "SPI", "99");
     assertContains(failure("xor/tcp"), "SPI", "99");
   }
 
@@ -144,7 +142,7 @@ class PluginTest {
 
     String reason = "xor.jar needs the package io.weft.spi from version 1.99";
     assertContains(failure("xor/tcp"), reason);
-    assertContains(engineOfA.inventory().problems().toString(), reason);
+    assertContains(frameworkOfA.engine().inventory().problems().toString(), reason);
   }
 
   @Test
@@ -152,7 +150,8 @@ class PluginTest {
     byte[] half = Arrays.copyOf(Files.readAllBytes(xor), 500);
     Path jarOfA = Files.write(pluginsOfA.resolve("xor.jar"), half);
     Path jarOfB = Files.write(pluginsOfB.resolve("xor.jar"), half);
-    assertContains(engineOfA.inventory().problems().toString(), jarOfA + " is not a complete jar");
+    assertContains(
+        frameworkOfA.engine().inventory().problems().toString(), jarOfA + " is not a complete jar");
     assertContains(failure("xor/tcp"), jarOfA + " is not a complete jar");
 
     drop(xor, pluginsOfA);
@@ -160,19 +159,19 @@ class PluginTest {
 
     drop(xor, pluginsOfB);
     assertEquals("mended", connect("xor/tcp").carry("mended"));
-    assertEquals(List.of(), engineOfA.inventory().problems());
+    assertEquals(List.of(), frameworkOfA.engine().inventory().problems());
   }
 
   @Test
   void theLz4BundleStartsOnlyWhenAnAssemblyNamesIt() throws IOException {
     assertEquals("plain", connect("tcp").carry("plain"));
-    for (Engine engine : List.of(engineOfA, engineOfB)) {
-      assertEquals(Bundle.INSTALLED, bundle(engine, "weft-lz4").getState());
-      assertEquals(Bundle.INSTALLED, bundle(engine, "lz4-java").getState());
+    for (Launcher.Lease framework : List.of(frameworkOfA, frameworkOfB)) {
+      assertEquals(Bundle.INSTALLED, RunningBundles.named(framework, "weft-lz4").getState());
+      assertEquals(Bundle.INSTALLED, RunningBundles.named(framework, "lz4-java").getState());
     }
 
     assertEquals("packed", connect("lz4/tcp").carry("packed"));
-    assertEquals(Bundle.ACTIVE, bundle(engineOfB, "weft-lz4").getState());
+    assertEquals(Bundle.ACTIVE, RunningBundles.named(frameworkOfB, "weft-lz4").getState());
   }
 
   private Pair connect(String assembly) throws IOException {
@@ -188,15 +187,9 @@ class PluginTest {
     return Files.write(folder.resolve("xor.jar"), Files.readAllBytes(jar));
   }
 
-  private static Bundle bundle(Engine engine, String name) {
-    return Arrays.stream(FrameworkUtil.getBundle(engine.getClass()).getBundleContext().getBundles())
-        .filter(bundle -> name.equals(bundle.getSymbolicName()))
-        .findFirst()
-        .orElseThrow();
-  }
-
-  private static WeakReference<ClassLoader> xorLoader(Engine engine) {
-    ClassLoader loader = bundle(engine, "example.xor").adapt(BundleWiring.class).getClassLoader();
+  private static WeakReference<ClassLoader> xorLoader(Launcher.Lease framework) {
+    ClassLoader loader =
+        RunningBundles.named(framework, "example.xor").adapt(BundleWiring.class).getClassLoader();
     assertNotNull(loader);
     return new WeakReference<>(loader);
   }

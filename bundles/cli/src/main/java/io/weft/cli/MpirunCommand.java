@@ -33,7 +33,7 @@ import picocli.CommandLine.Option;
       "  weft mpirun -n 4 --job cg --size 6 --first-rank 0 -cp app.jar Main",
       "  weft mpirun -n 2 --job cg --size 6 --first-rank 4 -cp app.jar Main"
     })
-final class MpirunCommand extends Subcommand {
+final class MpirunCommand extends Subcommand implements Subcommand.Joining {
   private static final int MAX_RANKS = 4096;
 
   @Option(

@@ -21,17 +21,23 @@ import org.jspecify.annotations.Nullable;
  * The bundles to install and the packages to export, as the manifests on the class path declare
  * them.
  *
+ * @param loader the class loader of that class path
  * @param bundles the services and components, and the third-party bundles that they name
  * @param hostExports the packages that bundles share with the host, as in {@code Export-Package}
  * @param problems one line for each library that is missing
  */
-record ClassPathBundles(List<Entry> bundles, String hostExports, List<String> problems) {
+record ClassPathBundles(
+    ClassLoader loader, List<Entry> bundles, String hostExports, List<String> problems) {
   private static final Log LOG = Log.sanitizing("io.weft.launcher");
 
   /** A jar or a folder of classes. */
   record Entry(File file, ManifestHeaders headers) {
     boolean isService() {
       return headers.get("Weft-Bundle").equals("service");
+    }
+
+    boolean usesHostLoader() {
+      return headers.get("Weft-Class-Loader").equals("host");
     }
 
     /** Returns the location from which Felix reads it in place. Felix decodes only percents. */
@@ -67,7 +73,8 @@ record ClassPathBundles(List<Entry> bundles, String hostExports, List<String> pr
       }
     }
     exports.remove("");
-    return new ClassPathBundles(List.copyOf(bundles.values()), String.join(",", exports), problems);
+    return new ClassPathBundles(
+        loader, List.copyOf(bundles.values()), String.join(",", exports), problems);
   }
 
   private static void addWithLibraries(

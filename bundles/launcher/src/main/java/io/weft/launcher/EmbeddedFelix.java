@@ -33,6 +33,7 @@ final class EmbeddedFelix implements AutoCloseable {
   private static final long STOP_TIMEOUT_MILLIS = 20_000;
 
   private final Felix felix;
+  private final HostClassConnector connector;
   private final ClassPathBundles classPath;
   private final List<Bundle> services = new ArrayList<>();
   private @Nullable PluginFolder plugins;
@@ -48,7 +49,8 @@ final class EmbeddedFelix implements AutoCloseable {
     config.put(Constants.FRAMEWORK_SYSTEMPACKAGES, "${osgi-exports}," + jdkPackages());
     config.put("felix.systempackages.substitution", "true");
     config.put("felix.log.logger", new FelixLog());
-    this.felix = new Felix(config);
+    this.connector = new HostClassConnector(classPath.loader());
+    this.felix = new Felix(config, connector);
     this.classPath = classPath;
   }
 
@@ -67,7 +69,9 @@ final class EmbeddedFelix implements AutoCloseable {
     felix.start();
     BundleContext context = felix.getBundleContext();
     for (ClassPathBundles.Entry entry : classPath.bundles()) {
-      Bundle bundle = context.installBundle(entry.location());
+      Bundle bundle =
+          context.installBundle(
+              entry.usesHostLoader() ? connector.add(entry.headers()) : entry.location());
       if (entry.isService()) {
         services.add(bundle);
       }

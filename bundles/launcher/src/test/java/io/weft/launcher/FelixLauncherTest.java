@@ -78,6 +78,13 @@ class FelixLauncherTest {
   }
 
   @Test
+  void theRuntimeIsLoadedWhereAnAotCacheCanLinkIt() throws IOException {
+    try (Launcher.Lease lease = new FelixLauncher().launch(temp)) {
+      assertSame(getClass().getClassLoader(), lease.engine().getClass().getClassLoader());
+    }
+  }
+
+  @Test
   void everyShippedComponentLoads() throws IOException {
     try (Launcher.Lease lease = new FelixLauncher().launch(temp)) {
       Engine.Inventory inventory = lease.engine().inventory();

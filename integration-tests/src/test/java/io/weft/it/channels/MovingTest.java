@@ -38,7 +38,8 @@ class MovingTest extends OnOpenGrid {
 
   @BeforeEach
   void buildTheDrivers() throws IOException {
-    TestComponents components = new TestComponents(grid.join("first.lyon"));
+    grid.join("first.lyon");
+    TestComponents components = new TestComponents(grid);
     high = new FaultyDriver(components, "high");
     low = new FaultyDriver(components, "low", Trait.NEEDS_ENCRYPTION);
     a = grid.join("a.lyon", RULE);

@@ -47,6 +47,10 @@ final class OpenGrid implements AutoCloseable {
     address = rendezvous.address();
   }
 
+  Path plugins() {
+    return folder.resolve("plugins");
+  }
+
   void restartRendezvous() throws IOException {
     rendezvous.close();
     rendezvous = Rendezvous.start(authority.rendezvousTicket(), address);
@@ -64,7 +68,7 @@ final class OpenGrid implements AutoCloseable {
             .encode());
     variables.put("WEFT_INTERFACES", "lo");
     variables.put(NodeConfig.PLAIN_ON_HOST, "on");
-    variables.put("WEFT_PLUGINS", folder.resolve("plugins").toString());
+    variables.put("WEFT_PLUGINS", plugins().toString());
     if (siteFile.length > 0) {
       Path file = Files.createTempFile(folder, "site", ".xml");
       Files.writeString(file, "<site>" + String.join("\n", siteFile) + "</site>");

@@ -44,7 +44,8 @@ class SettlingTest extends OnOpenGrid {
 
   @BeforeEach
   void letTheFirstStackWinOnceAndThenBreakIt() throws IOException {
-    TestComponents components = new TestComponents(grid.join("first.lyon"));
+    grid.join("first.lyon");
+    TestComponents components = new TestComponents(grid);
     components.register(
         Descriptor.Kind.DRIVER,
         "fickle",

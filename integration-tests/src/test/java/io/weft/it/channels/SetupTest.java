@@ -48,7 +48,8 @@ class SetupTest extends OnOpenGrid {
 
   @BeforeEach
   void findFramework() throws IOException {
-    components = new TestComponents(grid.join("first.lyon"));
+    grid.join("first.lyon");
+    components = new TestComponents(grid);
     components.register(
         Descriptor.Kind.COMPOSITE,
         "spy",

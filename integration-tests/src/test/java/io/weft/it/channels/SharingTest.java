@@ -34,7 +34,8 @@ class SharingTest extends OnOpenGrid {
 
   @BeforeEach
   void buildTheDriver() throws IOException {
-    faulty = new FaultyDriver(new TestComponents(grid.join("first.lyon")), "faulty");
+    grid.join("first.lyon");
+    faulty = new FaultyDriver(new TestComponents(grid), "faulty");
     a = grid.join("a.lyon", RULE);
   }
 

@@ -21,7 +21,8 @@ class SlowStartTest extends OnOpenGrid {
   @Test
   void aDriverThatIsSlowToStartStillGetsBothChannels() throws Exception {
     String rules = "<rule use='sluggish tls/tcp'/><rule channel='control' use='sluggish tls/tcp'/>";
-    TestComponents components = new TestComponents(grid.join("first.lyon"));
+    grid.join("first.lyon");
+    TestComponents components = new TestComponents(grid);
     AtomicReference<Deadline> started = new AtomicReference<>(Deadline.NONE);
     components.register(
         Descriptor.Kind.DRIVER,

@@ -44,7 +44,7 @@ class StripingTest extends OnOpenGrid {
   @BeforeEach
   void buildTheDriver() throws IOException {
     a = grid.join("a.lyon");
-    components = new TestComponents(a);
+    components = new TestComponents(grid);
     // The trait spares most cases a handshake for each lane, and the cipher.
     faulty = new FaultyDriver(components, "faulty", Trait.ENCRYPTS);
     listener = grid.join("b.nice").listen("talk");

@@ -1,15 +1,16 @@
 package io.weft.it.channels;
 
-import io.weft.Node;
+import io.weft.it.RunningBundles;
+import io.weft.launcher.FelixLauncher;
 import io.weft.spi.Component;
 import io.weft.spi.Deadline;
 import io.weft.spi.Descriptor;
+import io.weft.spi.Launcher;
 import io.weft.spi.Link;
 import io.weft.spi.Setup;
 import io.weft.spi.Trait;
 import java.io.IOException;
 import org.osgi.framework.BundleContext;
-import org.osgi.framework.FrameworkUtil;
 import org.osgi.framework.ServiceRegistration;
 
 /** Registers components that a test makes for its purpose, in the framework of its nodes. */
@@ -27,8 +28,11 @@ final class TestComponents {
 
   private final BundleContext framework;
 
-  TestComponents(Node any) {
-    framework = FrameworkUtil.getBundle(any.getClass()).getBundleContext();
+  /** Takes the framework of a grid's nodes, one of which must have joined. */
+  TestComponents(OpenGrid grid) throws IOException {
+    try (Launcher.Lease lease = new FelixLauncher().launch(grid.plugins())) {
+      framework = RunningBundles.named(lease, "weft-runtime").getBundleContext();
+    }
   }
 
   ServiceRegistration<Component> register(

@@ -4,9 +4,12 @@ import static io.weft.it.mpi.Example.awaitGone;
 import static io.weft.it.mpi.Example.mpirun;
 import static io.weft.it.mpi.Example.process;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.abort;
 
 import io.weft.it.WeftProcess;
+import io.weft.sites.SmallJvm;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,6 +41,23 @@ class MpirunTest {
           List.of("errors of 0", "errors of 1", "errors of 2"),
           job.err().lines().sorted().toList());
     }
+  }
+
+  @Test
+  void ranksStartFromTheAotCacheAheadOfTheProgramsClassPath(@TempDir Path folder) throws Exception {
+    Path cache = SmallJvm.cache().orElseGet(() -> abort("there are no jars to make a cache of"));
+    Path log = folder.resolve("loaded");
+    String logging = "-Xlog:class+load:file=" + log;
+
+    WeftProcess.run(
+        0, Map.of(), mpirun("-n 1", "init finalize", logging, "-cp", folder.toString()));
+
+    String loaded = Files.readString(log);
+    for (String type : List.of("mpi.MPI", "io.weft.runtime.GridNode")) {
+      assertTrue(loaded.contains(" " + type + " source: shared objects file"), type);
+    }
+    String training = Files.readString(Path.of(cache + ".log"));
+    assertFalse(training.contains("not trained"), training);
   }
 
   @Test

@@ -11,12 +11,13 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
 import org.jspecify.annotations.Nullable;
 
-/** Rewrites the arguments of {@code java} so that the class path also holds a library. */
+/** The arguments of {@code java}, taken apart so that the class path can be extended. */
 final class JavaArguments {
   private static final Set<String> CLASS_PATH_OPTIONS = Set.of("-cp", "-classpath", "--class-path");
 
@@ -47,22 +48,40 @@ final class JavaArguments {
   }
 
   /**
-   * Returns the arguments with one {@code -cp}: the user's class path, then the library.
+   * Reads the arguments, and the files that they name.
    *
-   * @param ahead what goes before the user's class path
    * @param variable the value of {@code CLASSPATH}
    */
-  static List<String> withLibrary(
-      List<String> args, @Nullable String variable, List<String> ahead, String library)
-      throws ConfigException {
+  static JavaArguments parse(List<String> args, @Nullable String variable) throws ConfigException {
     JavaArguments parsed = new JavaArguments(args, variable == null ? "." : variable);
     parsed.takeOptions();
-    List<String> result = new ArrayList<>(parsed.options);
-    result.add("-cp");
-    List<String> entries = new ArrayList<>(ahead);
-    entries.addAll(List.of(parsed.classPath, library));
-    result.add(String.join(File.pathSeparator, entries));
-    result.addAll(parsed.rest);
+    return parsed;
+  }
+
+  /** Returns the options of the JVM, without the class path. */
+  List<String> options() {
+    return List.copyOf(options);
+  }
+
+  /** Returns the user's class path. */
+  String classPath() {
+    return classPath;
+  }
+
+  /** Returns the main class, the source file or the option that names a module, if there is one. */
+  String main() {
+    return rest.isEmpty() ? "" : rest.getFirst();
+  }
+
+  /** Returns the arguments with one {@code -cp}, in which the user's entries are between these. */
+  List<String> between(List<Path> ahead, List<Path> behind) {
+    StringJoiner entries = new StringJoiner(File.pathSeparator);
+    ahead.forEach(entry -> entries.add(entry.toString()));
+    entries.add(classPath);
+    behind.forEach(entry -> entries.add(entry.toString()));
+    List<String> result = new ArrayList<>(options);
+    result.addAll(List.of("-cp", entries.toString()));
+    result.addAll(rest);
     return result;
   }
 

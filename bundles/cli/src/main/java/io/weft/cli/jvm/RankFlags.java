@@ -21,11 +21,16 @@ public final class RankFlags {
 
   private RankFlags() {}
 
-  static List<String> defaults(List<String> javaArgs, Map<String, String> variables) {
-    StringBuilder chosen = new StringBuilder(String.join(" ", javaArgs));
+  /** Returns the options that the user has chosen, on the command line and in variables. */
+  static String chosen(List<String> options, Map<String, String> variables) {
+    StringBuilder chosen = new StringBuilder(String.join(" ", options));
     for (String name : List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")) {
       chosen.append(' ').append(variables.getOrDefault(name, ""));
     }
+    return chosen.toString();
+  }
+
+  static List<String> defaults(String chosen) {
     List<String> flags = new ArrayList<>();
     // The JVM refuses a second collector, and a heap that starts above its limit.
     if (!COLLECTOR.matcher(chosen).find()) {
@@ -33,6 +38,8 @@ public final class RankFlags {
     }
     flags.add(HEAP.matcher(chosen).find() ? "-XX:InitialRAMPercentage=0" : "-Xms64m");
     flags.addAll(List.of("-XX:CICompilerCount=2", "-XX:-UsePerfData"));
+    // The exit would wait 300 ms for threads that are blocked in a system call, as pollers are.
+    flags.add("-XX:UserThreadWaitAttemptsAtExit=0");
     flags.add(CarrierThreads.option());
     flags.addAll(forCiphers());
     return flags;

@@ -2,6 +2,7 @@ package io.weft.cli.setup;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.weft.cli.jvm.CacheableJar;
 import io.weft.cli.shell.Terminal;
 import io.weft.internal.codec.Sha256;
 import io.weft.internal.files.TemporaryFolder;
@@ -38,6 +39,7 @@ final class Distribution {
     this.classPath =
         Stream.of(classPath.split(File.pathSeparator, -1))
             .map(entry -> Path.of(entry).toAbsolutePath())
+            .filter(entry -> !CacheableJar.isCopy(entry))
             .toList();
   }
 

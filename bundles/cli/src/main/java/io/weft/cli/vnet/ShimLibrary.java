@@ -1,7 +1,7 @@
 package io.weft.cli.vnet;
 
+import io.weft.cli.jvm.WeftClassPath;
 import java.io.IOException;
-import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -22,7 +22,10 @@ final class ShimLibrary {
       throw new IOException("weft run needs Linux; use weft forward or weft proxy on this system");
     }
     String named = System.getProperty("weft.shim");
-    Path file = named != null ? Path.of(named) : jar().resolveSibling("native").resolve(FILE_NAME);
+    Path file =
+        named != null
+            ? Path.of(named)
+            : WeftClassPath.location(ShimLibrary.class).resolveSibling("native").resolve(FILE_NAME);
     if (!Files.isRegularFile(file)) {
       throw new IOException(
           "weft run needs %s, which is built only where there is a C compiler; install one (apt-get"
@@ -34,13 +37,5 @@ final class ShimLibrary {
           file + " is not for this processor; install Weft's archive for it, or build Weft here");
     }
     return file.toRealPath();
-  }
-
-  private static Path jar() throws IOException {
-    try {
-      return Path.of(ShimLibrary.class.getProtectionDomain().getCodeSource().getLocation().toURI());
-    } catch (URISyntaxException e) {
-      throw new IOException("cannot find the folder of Weft's jars", e);
-    }
   }
 }

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class JavaArgumentsTest {
   private static List<String> rewrite(String... args) throws ConfigException {
-    return JavaArguments.withLibrary(List.of(args), null, List.of(), "W");
+    return JavaArguments.parse(List.of(args), null).between(List.of(), List.of(Path.of("W")));
   }
 
   @ParameterizedTest

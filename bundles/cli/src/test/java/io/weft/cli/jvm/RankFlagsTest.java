@@ -4,13 +4,12 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class RankFlagsTest {
   @Test
   void aRankGetsTheCipherOptionsOfTheScript() {
-    List<String> flags = RankFlags.defaults(List.of(), Map.of());
+    List<String> flags = RankFlags.defaults("");
     assertTrue(flags.stream().allMatch(flag -> flag.startsWith("-")), flags::toString);
     assertEquals(4, flags.stream().filter(flag -> flag.contains("com.sun.crypto")).count());
   }

@@ -20,7 +20,9 @@ import java.util.concurrent.CompletableFuture;
  * <p>One thread can read while another writes; further callers wait their turn. An interrupt ends a
  * blocked call with {@link InterruptedIOException}, and a timeout with {@link
  * SocketTimeoutException}. After either the connection is still usable, and the buffer's position
- * tells what was transferred. Closing ends blocked calls with {@link ClosedChannelException}.
+ * tells what was transferred. Closing ends blocked calls with {@link ClosedChannelException}. A
+ * fabric may be sending a large direct buffer in place, if no write timeout is set. An interrupt
+ * then takes effect once the peer's process has taken that part, or has been found dead.
  */
 public interface Connection extends ByteChannel {
   /** Returns the peer's authenticated {@code NAME.SITE}. */

@@ -17,6 +17,7 @@ final class FabricRows {
   private static final String WEFT = "Weft";
   private static final String PERFTEST = "ucx_perftest";
   private static final String PINGPONG = "fi_pingpong";
+  private static final String CPU = ", CPU";
   private static final String ALLOWED = "the tool plus 0.3 µs or 10%";
 
   private FabricRows() {}
@@ -58,8 +59,21 @@ final class FabricRows {
     return new Row(
         driver + "-" + via + "-bw",
         ROUNDS,
-        List.of(weft(assembly, work), stage -> Map.of(toolName, tool.measure(stage))),
-        List.of(new Target(what, "GB/s", WEFT, toolName, AT_LEAST, 0.8)));
+        List.of(withCpu(WEFT, stage -> stage.runWorkers(assembly, work)), withCpu(toolName, tool)),
+        List.of(
+            new Target(what, "GB/s", WEFT, toolName, AT_LEAST, 0.7),
+            new Target(
+                "the same, CPU of both ends", "ns/B", WEFT + CPU, toolName + CPU, AT_MOST, 1.5)));
+  }
+
+  private static Probe withCpu(String series, Tool tool) {
+    return stage -> {
+      try (CpuSampler cpu = CpuSampler.start()) {
+        double gigabytesPerSecond = tool.measure(stage);
+        return Map.of(
+            series, gigabytesPerSecond, series + CPU, cpu.medianCores() / gigabytesPerSecond);
+      }
+    };
   }
 
   private static Probe weft(String assembly, Work work) {

@@ -17,14 +17,19 @@ import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -127,6 +132,64 @@ class LibrariesTest {
       }
 
       assertEquals(assembly, openOnceSettled(a, "c", assembly).assembly());
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"ucx:size=256k,via=shm", "ucx:size=256k,via=tcp"})
+  void connectionsShareAWorkerAndOutliveEachOtherAndAPeer(String assembly) throws Exception {
+    String oneWorker = "<settings><ucx workers='1'/></settings>";
+    try (Node a = join("a", oneWorker);
+        Node b = join("b", oneWorker);
+        var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+      List<Connection> connections = new ArrayList<>(List.of(Echoes.open(a, "b", assembly)));
+      Set<String> before = sockets();
+      for (int i = 0; i < 6; i++) {
+        connections.add(Echoes.open(a, "b", assembly));
+        connections.add(Echoes.open(b, "a", assembly));
+      }
+      assertTrue(before.containsAll(sockets()), "a further worker or UCP endpoint has sockets");
+
+      try (Node _ = join("c", "")) {
+        Echoes.open(a, "c", assembly).abort();
+      }
+      List<Callable<Connection>> echoes = new ArrayList<>();
+      for (Connection connection : connections) {
+        int seed = echoes.size();
+        echoes.add(
+            () -> {
+              Echoes.assertEchoes(connection, new SplittableRandom(seed), 700_000);
+              if (seed % 2 == 0) {
+                connection.write(ByteBuffer.allocate(100_000));
+                connection.abort();
+              } else {
+                Echoes.assertEchoes(connection, new SplittableRandom(-seed), 700_000);
+              }
+              return connection;
+            });
+      }
+      for (var echo : threads.invokeAll(echoes)) {
+        echo.get().close();
+      }
+    }
+  }
+
+  @Test
+  void aChildProcessInheritsNoneOfTheLibrariesVariables() throws Exception {
+    try (Node a = join("a", "");
+        Node _ = join("b", "")) {
+      Echoes.open(a, "b", "ucx:via=tcp").close();
+      Echoes.open(a, "b", "ofi:via=tcp").close();
+
+      try (var lines = new ProcessBuilder("env").start().inputReader(UTF_8)) {
+        assertEquals(
+            List.of(),
+            lines
+                .lines()
+                .filter(line -> line.matches("(UCX|FI|IPATH)_.*"))
+                .filter(line -> System.getenv(line.split("=", 2)[0]) == null)
+                .toList());
+      }
     }
   }
 

@@ -140,6 +140,17 @@ final class OfiEndpoint implements Endpoint {
         send.call(resources.endpoint, address, length, descriptor, peer, tag, context(index), 0));
   }
 
+  @Override
+  public boolean isSending(int slot) {
+    return (inUse & 1L << (SLOTS + slot)) != 0;
+  }
+
+  /** Only this process reads what is sent over TCP, and closing the endpoint ends that. */
+  @Override
+  public boolean exposesMemory() {
+    return false;
+  }
+
   private static long tag(long id, int slot, int note) {
     return id << Integer.SIZE | Integer.toUnsignedLong(Endpoint.label(slot, note));
   }

@@ -1,6 +1,7 @@
 package io.weft.component.ucx;
 
 import static io.weft.component.ucx.UcpHeader.UCS_ERR_LAST;
+import static io.weft.component.ucx.UcpHeader.UCS_INPROGRESS;
 import static io.weft.component.ucx.UcpHeader.UCS_OK;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -16,9 +17,13 @@ import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.util.Objects;
 
 /** Calls libucp. */
 final class Ucp {
+  private static final String SEND_SEGMENT = "UCX_TCP_TX_SEG_SIZE";
+  private static final String RECEIVE_SEGMENT = "UCX_TCP_RX_SEG_SIZE";
+
   static final Library LIBRARY =
       new Library(
           "libucp.so.0",
@@ -30,8 +35,8 @@ final class Ucp {
           Variable.unlessSet("UCX_MEM_EVENTS", "no"),
           // Else its shared memory is not used for endpoints that handle errors.
           Variable.unlessSet("UCX_MM_ERROR_HANDLING", "yes"),
-          // By default each 8 KiB costs a system call.
-          Variable.unlessSet("UCX_TCP_TX_SEG_SIZE", "64k"),
+          Variable.unlessSet(SEND_SEGMENT, segmentSize(RECEIVE_SEGMENT)),
+          Variable.unlessSet(RECEIVE_SEGMENT, segmentSize(SEND_SEGMENT)),
           Variable.unlessSet("UCX_LOG_FILE", "stderr"),
           Variable.unlessSet("UCX_VFS_ENABLE", "no"),
           Variable.unlessSet("UCX_WARN_UNUSED_ENV_VARS", "no"));
@@ -39,13 +44,27 @@ final class Ucp {
   final Function progress = LIBRARY.function("ucp_worker_progress");
   final Function arm = LIBRARY.function("ucp_worker_arm");
   final Function send = LIBRARY.function("ucp_tag_send_nbx");
-  final Function receive = LIBRARY.function("ucp_tag_recv_nbx");
-  final Function test = LIBRARY.function("ucp_tag_recv_request_test");
+  final Function receive = LIBRARY.function("ucp_tag_msg_recv_nbx");
+  final Function probe = LIBRARY.function("ucp_tag_probe_nb");
   final Function status = LIBRARY.function("ucp_request_check_status");
-  final Function free = LIBRARY.function("ucp_request_free");
+  final Function closeEndpoint = LIBRARY.function("ucp_ep_close_nbx");
+  private final Function free = LIBRARY.function("ucp_request_free");
   private final Function describe = LIBRARY.function("ucs_status_string");
 
   Ucp() throws IOException {}
+
+  /**
+   * Returns room for a slot of the default ring with its header, since each segment costs a system
+   * call. The two sizes must fit each other, so if the user has set one it serves for both.
+   */
+  private static String segmentSize(String otherVariable) {
+    return Objects.requireNonNullElse(System.getenv(otherVariable), "260k");
+  }
+
+  /** Calls a function that reads UCX's variables or loads its modules, and returns a status. */
+  void setUp(String name, long... arguments) throws IOException {
+    check(name, (byte) LIBRARY.setUp(LIBRARY.function(name), arguments));
+  }
 
   /** Calls a function that returns a status. */
   void run(String name, long... arguments) throws IOException {
@@ -54,27 +73,44 @@ final class Ucp {
 
   /** Calls a function that returns a request or nothing. */
   long call(String name, long... arguments) throws IOException {
-    return LIBRARY.setUp(LIBRARY.function(name), arguments);
+    return LIBRARY.function(name).attempt(arguments).value();
   }
 
   /** A status is one signed byte. */
   void check(String what, byte code) throws IOException {
     if (code < UCS_OK) {
-      throw new IOException(what + ": " + NativeMemory.readString(describe.call(code)));
+      throw failure(what, code);
     }
+  }
+
+  IOException failure(String what, byte code) {
+    return new IOException(what + ": " + NativeMemory.readString(describe.call(code)));
   }
 
   /** Checks a result that is a request, a null pointer or a status. */
-  long checkRequest(String what, long result) throws IOException {
-    if (result < 0 && result >= UCS_ERR_LAST) {
+  void checkRequest(String what, long result) throws IOException {
+    if (!isRequest(result)) {
       check(what, (byte) result);
     }
-    return result;
+  }
+
+  static boolean isRequest(long result) {
+    return result > 0 || result < UCS_ERR_LAST;
+  }
+
+  boolean inProgress(long request) {
+    return (byte) status.call(request) == UCS_INPROGRESS;
+  }
+
+  void freeIfRequest(long result) {
+    if (isRequest(result)) {
+      free.call(result);
+    }
   }
 
   /**
-   * Returns the function that UCX calls when a peer fails, which stores the status where its
-   * argument points. It is good until {@code cleanup} is closed.
+   * Returns {@link #failed} as the function that UCX calls when a peer fails. It is good until
+   * {@code cleanup} is closed.
    */
   @SuppressWarnings({"restricted", "MustBeClosedChecker"})
   static long newFailureHandler(CleanupStack cleanup) {
@@ -93,7 +129,9 @@ final class Ucp {
     }
   }
 
+  /** Stores the status in a word, and sets the flag that the word after it points to. */
   static void failed(long word, long unusedEndpoint, byte status) {
     NativeMemory.writeWord(word, status);
+    NativeMemory.writeWord(NativeMemory.readWord(word + Long.BYTES), 1);
   }
 }

@@ -60,7 +60,6 @@ final class UcpHeader {
   static final int UCP_OP_ATTR_FIELD_FLAGS = 16;
   static final int UCP_OP_ATTR_FIELD_MEMORY_TYPE = 64;
   static final int UCP_OP_ATTR_FIELD_MEMH = 256;
-  static final int UCP_OP_ATTR_FLAG_NO_IMM_CMPL = 65536;
 
   private UcpHeader() {}
 }

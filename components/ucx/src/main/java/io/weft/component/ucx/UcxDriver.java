@@ -8,15 +8,14 @@ import io.weft.support.fabric.FabricDriver;
 import io.weft.support.fabric.Via;
 import java.util.Optional;
 
-/**
- * The {@code ucx} driver. Each link has its own pair of UCP workers, which exchange tagged
- * messages.
- */
+/** The {@code ucx} driver. Its links share a few UCP workers, which exchange tagged messages. */
 final class UcxDriver extends FabricDriver {
   private static final int DATA_RING_BYTES = 1 << 20;
 
   private static final Descriptor DESCRIPTOR =
-      declare("ucx", "InfiniBand, RoCE and others through UCX.").withAttribute(Via.ATTRIBUTE);
+      declare("ucx", "InfiniBand, RoCE and others through UCX.")
+          .withAttribute(Via.ATTRIBUTE)
+          .withSetting(WORKERS);
 
   UcxDriver() {
     super(DATA_RING_BYTES);

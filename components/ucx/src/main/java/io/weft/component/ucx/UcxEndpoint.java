@@ -1,107 +1,88 @@
 package io.weft.component.ucx;
 
-import static io.weft.component.ucx.UcpHeader.EP_PARAMS;
-import static io.weft.component.ucx.UcpHeader.EP_PARAMS_ADDRESS;
-import static io.weft.component.ucx.UcpHeader.EP_PARAMS_ERR_MODE;
-import static io.weft.component.ucx.UcpHeader.EP_PARAMS_HANDLER;
-import static io.weft.component.ucx.UcpHeader.EP_PARAMS_HANDLER_ARG;
-import static io.weft.component.ucx.UcpHeader.EP_PARAMS_MASK;
 import static io.weft.component.ucx.UcpHeader.MAP_PARAMS;
 import static io.weft.component.ucx.UcpHeader.MAP_PARAMS_ADDRESS;
 import static io.weft.component.ucx.UcpHeader.MAP_PARAMS_LENGTH;
 import static io.weft.component.ucx.UcpHeader.MAP_PARAMS_MASK;
-import static io.weft.component.ucx.UcpHeader.RECV_INFO;
-import static io.weft.component.ucx.UcpHeader.RECV_INFO_LENGTH;
-import static io.weft.component.ucx.UcpHeader.RECV_INFO_TAG;
 import static io.weft.component.ucx.UcpHeader.REQUEST;
-import static io.weft.component.ucx.UcpHeader.REQUEST_FLAGS;
 import static io.weft.component.ucx.UcpHeader.REQUEST_MASK;
 import static io.weft.component.ucx.UcpHeader.REQUEST_MEMH;
 import static io.weft.component.ucx.UcpHeader.REQUEST_MEMORY_TYPE;
-import static io.weft.component.ucx.UcpHeader.UCP_EP_CLOSE_FLAG_FORCE;
-import static io.weft.component.ucx.UcpHeader.UCP_EP_PARAM_FIELD_ERR_HANDLER;
-import static io.weft.component.ucx.UcpHeader.UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE;
-import static io.weft.component.ucx.UcpHeader.UCP_EP_PARAM_FIELD_REMOTE_ADDRESS;
-import static io.weft.component.ucx.UcpHeader.UCP_ERR_HANDLING_MODE_PEER;
 import static io.weft.component.ucx.UcpHeader.UCP_MEM_MAP_PARAM_FIELD_ADDRESS;
 import static io.weft.component.ucx.UcpHeader.UCP_MEM_MAP_PARAM_FIELD_LENGTH;
-import static io.weft.component.ucx.UcpHeader.UCP_OP_ATTR_FIELD_FLAGS;
 import static io.weft.component.ucx.UcpHeader.UCP_OP_ATTR_FIELD_MEMH;
 import static io.weft.component.ucx.UcpHeader.UCP_OP_ATTR_FIELD_MEMORY_TYPE;
-import static io.weft.component.ucx.UcpHeader.UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
-import static io.weft.component.ucx.UcpHeader.UCP_WORKER_PARAM_FIELD_THREAD_MODE;
-import static io.weft.component.ucx.UcpHeader.UCS_ERR_BUSY;
 import static io.weft.component.ucx.UcpHeader.UCS_INPROGRESS;
 import static io.weft.component.ucx.UcpHeader.UCS_MEMORY_TYPE_HOST;
 import static io.weft.component.ucx.UcpHeader.UCS_OK;
-import static io.weft.component.ucx.UcpHeader.UCS_THREAD_MODE_SERIALIZED;
-import static io.weft.component.ucx.UcpHeader.WORKER_PARAMS;
-import static io.weft.component.ucx.UcpHeader.WORKER_PARAMS_MASK;
-import static io.weft.component.ucx.UcpHeader.WORKER_PARAMS_THREAD_MODE;
 
+import io.weft.component.ucx.RemoteWorkers.Remote;
 import io.weft.internal.fabric.FabricErrors;
 import io.weft.internal.ffi.NativeMemory;
 import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
-import io.weft.support.fabric.DedicatedEndpoint;
 import io.weft.support.fabric.Endpoint;
 import io.weft.support.fabric.Slots;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.ProtocolException;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A UCP worker with one endpoint. A message's tag holds its slot and its note, and the receive for
- * each slot matches only the slot's bits. The control slot has one receive posted at a time.
+ * One connection on a {@link UcxWorker}: its registered slots, and their sends and receives. A
+ * message's tag holds the receiver's id, the slot and the note.
  */
-final class UcxEndpoint implements DedicatedEndpoint {
-  private static final long SLOT_BITS = -1L << NOTE_BITS;
-  private static final Duration TIME_TO_CLOSE = Duration.ofSeconds(1);
+final class UcxEndpoint implements Endpoint {
+  /** A peer that has not finished a transfer by then has given up on this node, or is dead. */
+  private static final Duration TIME_TO_DRAIN = Duration.ofSeconds(60);
 
-  private final UcxFabric.Context context;
+  private final UcxContext context;
   private final Ucp ucp;
+  private final RemoteWorkers remotes;
+  private final UcxAddress address;
   private final Slots slots;
+  private final Arrivals arrivals;
+  private final Consumer<UcxEndpoint> onClose;
   private final CleanupStack cleanup = new CleanupStack();
   private final NativeMemory memory = cleanup.own(new NativeMemory());
-  private final long result = memory.word();
-  private final long failure = memory.word();
-  private final long info = memory.allocate(RECV_INFO);
-  private final long sendParams = memory.allocate(REQUEST);
-  private final long receiveParams = memory.allocate(REQUEST);
-  private final long worker;
-  private final int descriptor;
-  private final byte[] address;
+  private final long inSlots = memory.allocate(REQUEST);
+  private final long inAnyMemory = memory.allocate(REQUEST);
 
-  /** The request of each slot, or 0 from its arrival until it is restocked. */
-  private final long[] receives = new long[Slots.CONTROL + 1];
+  // For each slot: the request of its last send, or 0, and a bit if that was not from the slot.
+  private final long[] sends = new long[Slots.COUNT];
+  private int borrowed;
 
-  private long endpoint;
-  private int nextSlot;
+  // For each slot: the request of a receive in progress, or 0, with the message's length and note.
+  private final long[] receives = new long[Slots.COUNT];
+  private final int[] lengths = new int[Slots.COUNT];
+  private final int[] notes = new int[Slots.COUNT];
 
-  /** Whether a receive may be complete though the last progress did nothing. */
-  private boolean unchecked;
+  private @Nullable Remote remote;
+  private long peersTag;
+  private Deadline drained = Deadline.NONE;
 
-  UcxEndpoint(UcxFabric.Context context, Slots slots) throws IOException {
+  UcxEndpoint(
+      UcxContext context,
+      RemoteWorkers remotes,
+      UcxAddress address,
+      Slots slots,
+      Arrivals arrivals,
+      Consumer<UcxEndpoint> onClose)
+      throws IOException {
     this.context = context;
     this.ucp = context.ucp();
+    this.remotes = remotes;
+    this.address = address;
     this.slots = slots;
+    this.arrivals = arrivals;
+    this.onClose = onClose;
     try {
       register();
-      long params = memory.allocate(WORKER_PARAMS);
-      WORKER_PARAMS_MASK.set(params, UCP_WORKER_PARAM_FIELD_THREAD_MODE);
-      WORKER_PARAMS_THREAD_MODE.set(params, UCS_THREAD_MODE_SERIALIZED);
-      ucp.run("ucp_worker_create", context.handle(), params, result);
-      worker = NativeMemory.readWord(result);
-      cleanup.add(() -> ucp.call("ucp_worker_destroy", worker));
-      cleanup.add(this::cancelReceives);
-      ucp.run("ucp_worker_get_efd", worker, result);
-      descriptor = (int) NativeMemory.readWord(result);
-      long length = memory.word();
-      ucp.run("ucp_worker_get_address", worker, result, length);
-      address = NativeMemory.read(NativeMemory.readWord(result), NativeMemory.readWord(length));
-      ucp.call("ucp_worker_release_address", worker, NativeMemory.readWord(result));
     } catch (IOException | RuntimeException e) {
       cleanup.close();
       throw e;
@@ -109,6 +90,7 @@ final class UcxEndpoint implements DedicatedEndpoint {
   }
 
   private void register() throws IOException {
+    long result = memory.word();
     long params = memory.allocate(MAP_PARAMS);
     MAP_PARAMS_MASK.set(params, UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH);
     MAP_PARAMS_ADDRESS.set(params, slots.outgoing(0));
@@ -120,18 +102,20 @@ final class UcxEndpoint implements DedicatedEndpoint {
     }
     long region = NativeMemory.readWord(result);
     cleanup.add(() -> ucp.run("ucp_mem_unmap", context.handle(), region));
-    int fields = UCP_OP_ATTR_FIELD_MEMORY_TYPE | UCP_OP_ATTR_FIELD_MEMH;
-    REQUEST_MASK.set(sendParams, fields);
-    REQUEST_MASK.set(receiveParams, fields | UCP_OP_ATTR_FLAG_NO_IMM_CMPL);
-    for (long request : new long[] {sendParams, receiveParams}) {
-      REQUEST_MEMORY_TYPE.set(request, UCS_MEMORY_TYPE_HOST);
-      REQUEST_MEMH.set(request, region);
-    }
+    REQUEST_MASK.set(inAnyMemory, UCP_OP_ATTR_FIELD_MEMORY_TYPE);
+    REQUEST_MEMORY_TYPE.set(inAnyMemory, UCS_MEMORY_TYPE_HOST);
+    REQUEST_MASK.set(inSlots, UCP_OP_ATTR_FIELD_MEMORY_TYPE | UCP_OP_ATTR_FIELD_MEMH);
+    REQUEST_MEMORY_TYPE.set(inSlots, UCS_MEMORY_TYPE_HOST);
+    REQUEST_MEMH.set(inSlots, region);
+  }
+
+  int id() {
+    return address.id();
   }
 
   @Override
   public byte[] address() {
-    return address.clone();
+    return address.encode();
   }
 
   @Override
@@ -144,128 +128,164 @@ final class UcxEndpoint implements DedicatedEndpoint {
     return context.name();
   }
 
-  /** Without error handling, UCX ends the process when some transports lose their peer. */
   @Override
   public void connect(byte[] peersAddress) throws IOException {
-    long params = memory.allocate(EP_PARAMS);
-    EP_PARAMS_MASK.set(
-        params,
-        UCP_EP_PARAM_FIELD_REMOTE_ADDRESS
-            | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE
-            | UCP_EP_PARAM_FIELD_ERR_HANDLER);
-    EP_PARAMS_ADDRESS.set(params, memory.copy(peersAddress));
-    EP_PARAMS_ERR_MODE.set(params, UCP_ERR_HANDLING_MODE_PEER);
-    EP_PARAMS_HANDLER.set(params, context.failureHandler());
-    EP_PARAMS_HANDLER_ARG.set(params, failure);
-    try {
-      ucp.run("ucp_ep_create", worker, params, result);
-    } catch (IOException e) {
-      throw FabricErrors.unreachable(describe(), e);
-    }
-    endpoint = NativeMemory.readWord(result);
-    cleanup.add(this::closeEndpoint);
-    for (int slot = 0; slot <= Slots.CONTROL; slot++) {
-      restock(slot);
-    }
+    UcxAddress peer = UcxAddress.decode(peersAddress);
+    peersTag = (long) peer.id() << Integer.SIZE;
+    remote = remotes.join(peer.worker(), arrivals);
+  }
+
+  @Override
+  public boolean send(int slot, int length, int note) throws IOException {
+    borrowed &= ~(1 << slot);
+    return post(slots.outgoing(slot), inSlots, slot, length, note);
+  }
+
+  /** Only closing the UCP endpoint ends a send, so no other connection may depend on that. */
+  @Override
+  public boolean canSendFromAnyMemory() {
+    return context.adapterPorts() == 0 && remote != null && remote.users() == 1;
+  }
+
+  @Override
+  public boolean sendFrom(long from, int slot, int length, int note) throws IOException {
+    borrowed |= 1 << slot;
+    return post(from, inAnyMemory, slot, length, note);
+  }
+
+  @Override
+  public boolean isSending(int slot) throws IOException {
+    byte status = sends[slot] == 0 ? UCS_OK : (byte) ucp.status.call(sends[slot]);
+    ucp.check("sending", status);
+    return status == UCS_INPROGRESS;
   }
 
   /** UCX queues what it cannot send now, and a request that is freed goes on by itself. */
-  @Override
-  public boolean send(int slot, int length, int note) throws IOException {
-    long tag = Integer.toUnsignedLong(Endpoint.label(slot, note));
-    long request = ucp.send.call(endpoint, slots.outgoing(slot), length, tag, sendParams, 0, 0, 0);
-    if (request != 0) {
-      ucp.free.call(ucp.checkRequest("sending", request));
+  private boolean post(long from, long params, int slot, int length, int note) throws IOException {
+    if (remote == null || remote.endpoint() == 0) {
+      throw new IOException("the peer is lost");
+    }
+    long tag = peersTag | Integer.toUnsignedLong(Endpoint.label(slot, note));
+    long request = ucp.send.call(remote.endpoint(), from, length, tag, params, 0, 0, 0);
+    ucp.checkRequest("sending", request);
+    if (slot == Slots.CONTROL) {
+      ucp.freeIfRequest(request);
+    } else {
+      ucp.freeIfRequest(sends[slot]);
+      sends[slot] = request;
     }
     return true;
   }
 
+  /** A receive is posted when its message has come. */
   @Override
-  public void restock(int slot) throws IOException {
+  public void restock(int slot) {}
+
+  /** Tells whether a message fits its slot. If not, the connection fails. */
+  boolean accepts(int label, long length) {
+    int slot = Endpoint.slotOf(label);
+    boolean fits =
+        slot == Slots.CONTROL
+            ? length == 0
+            : slot < Slots.COUNT
+                && length >= 0
+                && length <= slots.slotBytes()
+                && receives[slot] == 0;
+    if (!fits) {
+      arrivals.failed(
+          new ProtocolException("the peer sent " + length + " bytes to the slot " + slot));
+    }
+    return fits;
+  }
+
+  /** Receives a probed message, and tells whether {@link #completeReceives} must finish that. */
+  boolean receive(long worker, long message, int label, int length) {
+    int slot = Endpoint.slotOf(label);
     boolean control = slot == Slots.CONTROL;
-    long tag = Integer.toUnsignedLong(Endpoint.label(slot, 0));
-    long buffer = slots.incoming(control ? 0 : slot);
-    long bytes = control ? 0 : slots.slotBytes();
-    receives[slot] =
-        ucp.checkRequest(
-            "receiving",
-            ucp.receive.call(worker, buffer, bytes, tag, SLOT_BITS, receiveParams, 0, 0));
-    unchecked = true;
+    long to = slots.incoming(control ? 0 : slot);
+    long request = ucp.receive.call(worker, to, length, message, inSlots, 0, 0, 0);
+    if (Ucp.isRequest(request) && !control) {
+      receives[slot] = request;
+      lengths[slot] = length;
+      notes[slot] = Endpoint.noteOf(label);
+      return true;
+    }
+    ucp.freeIfRequest(request);
+    report(Ucp.isRequest(request) ? UCS_OK : (byte) request, slot, length, Endpoint.noteOf(label));
+    return false;
   }
 
-  @Override
-  public void poll(Arrivals arrivals) throws IOException {
-    if ((int) ucp.progress.call(worker) == 0 && !unchecked) {
-      return;
-    }
-    while (take(nextSlot, arrivals)) {
-      nextSlot = (nextSlot + 1) % Slots.COUNT;
-    }
-    while (take(Slots.CONTROL, arrivals)) {
-      restock(Slots.CONTROL);
-    }
-    unchecked = false;
-    ucp.check("the peer is lost", (byte) NativeMemory.readWord(failure));
-  }
-
-  private boolean take(int slot, Arrivals arrivals) throws IOException {
-    long request = receives[slot];
-    byte status = request == 0 ? UCS_INPROGRESS : (byte) ucp.test.call(request, info);
-    if (status == UCS_INPROGRESS) {
-      return false;
-    }
-    receives[slot] = 0;
-    ucp.free.call(request);
-    ucp.check("receiving", status);
-    int label = (int) RECV_INFO_TAG.get(info);
-    arrivals.arrived(slot, (int) RECV_INFO_LENGTH.get(info), Endpoint.noteOf(label));
-    return true;
-  }
-
-  @Override
-  public int descriptor() {
-    return descriptor;
-  }
-
-  @Override
-  public boolean arm() throws IOException {
-    unchecked = true;
-    // The manual asks for progress until there is none.
-    if ((int) ucp.progress.call(worker) != 0) {
-      return false;
-    }
-    byte status = (byte) ucp.arm.call(worker);
-    if (status != UCS_ERR_BUSY) {
-      ucp.check("ucp_worker_arm", status);
-    }
-    return status == UCS_OK;
-  }
-
-  private void closeEndpoint() throws IOException {
-    long params = memory.allocate(REQUEST);
-    REQUEST_MASK.set(params, UCP_OP_ATTR_FIELD_FLAGS);
-    REQUEST_FLAGS.set(params, UCP_EP_CLOSE_FLAG_FORCE);
-    long request = ucp.checkRequest("closing", ucp.call("ucp_ep_close_nbx", endpoint, params));
-    if (request != 0) {
-      Deadline deadline = Deadline.after(TIME_TO_CLOSE);
-      while ((byte) ucp.status.call(request) == UCS_INPROGRESS && !deadline.expired()) {
-        ucp.progress.call(worker);
+  /** Reports the receives that have finished, and tells whether that was all. */
+  boolean completeReceives() {
+    boolean all = true;
+    for (int slot = 0; slot < Slots.COUNT; slot++) {
+      if (receives[slot] != 0) {
+        byte status = (byte) ucp.status.call(receives[slot]);
+        if (status == UCS_INPROGRESS) {
+          all = false;
+        } else {
+          ucp.freeIfRequest(receives[slot]);
+          receives[slot] = 0;
+          report(status, slot, lengths[slot], notes[slot]);
+        }
       }
-      ucp.free.call(request);
     }
+    return all;
   }
 
-  private void cancelReceives() throws IOException {
-    for (long request : receives) {
-      if (request != 0) {
-        ucp.call("ucp_request_cancel", worker, request);
-        ucp.free.call(request);
-      }
+  private void report(byte status, int slot, int length, int note) {
+    if (status == UCS_OK) {
+      arrivals.arrived(slot, length, note);
+    } else {
+      arrivals.failed(ucp.failure("receiving", status));
     }
   }
 
   @Override
   public void close() {
+    if (remote != null) {
+      remotes.leave(remote, arrivals);
+      for (int slot = 0; slot < Slots.COUNT; slot++) {
+        if ((borrowed & 1 << slot) != 0 && isActive(sends[slot])) {
+          remotes.abandon(remote);
+        }
+      }
+    }
+    drained = Deadline.after(TIME_TO_DRAIN);
+    onClose.accept(this);
+  }
+
+  /** Releases the registration once they are unused. */
+  @Override
+  public boolean usesSlots() {
+    if (hasActiveRequest() && drained.expired() && remote != null && remote.users() == 0) {
+      remotes.abandon(remote);
+    }
+    if (hasActiveRequest()) {
+      return true;
+    }
+    freeRequests();
+    unregister();
+    return false;
+  }
+
+  private boolean hasActiveRequest() {
+    return Arrays.stream(sends).anyMatch(this::isActive)
+        || Arrays.stream(receives).anyMatch(this::isActive);
+  }
+
+  private boolean isActive(long request) {
+    return request != 0 && ucp.inProgress(request);
+  }
+
+  void freeRequests() {
+    for (long[] requests : List.of(sends, receives)) {
+      Arrays.stream(requests).forEach(ucp::freeIfRequest);
+      Arrays.fill(requests, 0);
+    }
+  }
+
+  void unregister() {
     cleanup.close();
   }
 }

@@ -13,13 +13,10 @@ import io.weft.internal.fabric.RdmaAdapters;
 import io.weft.internal.ffi.NativeMemory;
 import io.weft.internal.lifecycle.CleanupStack;
 import io.weft.spi.Host;
-import io.weft.support.fabric.DedicatedEndpoint;
 import io.weft.support.fabric.Fabric;
-import io.weft.support.fabric.FabricWorker;
 import io.weft.support.fabric.NoFabricException;
 import io.weft.support.fabric.Via;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -30,43 +27,27 @@ import java.util.Set;
 
 /** The UCP contexts of one node: one for each {@link Via} that an assembly has named. */
 final class UcxFabric implements Fabric {
-  /** A context, and the addresses at which its workers listen. */
-  record Context(
-      Ucp ucp, long handle, long failureHandler, String name, List<InetAddress> addresses) {}
-
   private final Host host;
 
   // Guarded by this.
-  private final Map<Via, Context> contexts = new EnumMap<>(Via.class);
+  private final Map<Via, UcxContext> contexts = new EnumMap<>(Via.class);
   private final CleanupStack cleanup = new CleanupStack();
 
   UcxFabric(Host host) {
     this.host = host;
   }
 
-  private record UcxPort(Context context) implements Port {
-    @Override
-    public String name() {
-      return context.name();
-    }
-
-    @Override
-    public FabricWorker openWorker() {
-      return DedicatedEndpoint.worker(slots -> new UcxEndpoint(context, slots));
-    }
-  }
-
   @Override
   public synchronized List<Port> ports(Via via, Optional<byte[]> peersAddress) throws IOException {
-    Context context = contexts.get(via);
+    UcxContext context = contexts.get(via);
     if (context == null) {
       context = initialize(via);
       contexts.put(via, context);
     }
-    return List.of(new UcxPort(context));
+    return List.of(context);
   }
 
-  private Context initialize(Via via) throws IOException {
+  private UcxContext initialize(Via via) throws IOException {
     List<String> ports = allowedPorts();
     if (via == Via.FABRIC && ports.isEmpty()) {
       throw new NoFabricException(
@@ -77,7 +58,7 @@ final class UcxFabric implements Fabric {
     try (CleanupStack scratch = new CleanupStack()) {
       NativeMemory memory = scratch.own(new NativeMemory());
       long result = memory.word();
-      ucp.run("ucp_config_read", 0, 0, result);
+      ucp.setUp("ucp_config_read", 0, 0, result);
       long config = NativeMemory.readWord(result);
       scratch.add(() -> ucp.call("ucp_config_release", config));
       for (var option : options.entrySet()) {
@@ -89,7 +70,7 @@ final class UcxFabric implements Fabric {
       PARAMS_FEATURES.set(params, UCP_FEATURE_TAG | UCP_FEATURE_WAKEUP);
       PARAMS_MT_WORKERS_SHARED.set(params, 1);
       long failureHandler = Ucp.newFailureHandler(cleanup);
-      ucp.run("ucp_init_version", 1, 13, params, config, result);
+      ucp.setUp("ucp_init_version", 1, 13, params, config, result);
       long handle = NativeMemory.readWord(result);
       cleanup.add(() -> ucp.call("ucp_cleanup", handle));
       String name =
@@ -97,12 +78,13 @@ final class UcxFabric implements Fabric {
               + NativeMemory.readString(ucp.call("ucp_get_version_string"))
               + " via "
               + via.word();
-      return new Context(
+      return new UcxContext(
           ucp,
           handle,
           failureHandler,
           name,
-          via == Via.ANY || via == Via.TCP ? host.addresses() : List.of());
+          via == Via.ANY || via == Via.TCP ? host.addresses() : List.of(),
+          via == Via.ANY || via == Via.FABRIC ? ports.size() : 0);
     }
   }
 

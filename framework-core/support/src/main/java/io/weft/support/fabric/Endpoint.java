@@ -56,6 +56,22 @@ public interface Endpoint extends Closeable {
   }
 
   /**
+   * Tells whether the last {@link #sendFrom} of a slot still uses its memory.
+   *
+   * @throws IOException if that send has failed, and {@link Arrivals#failed} has not said so
+   */
+  default boolean isSending(int slot) throws IOException {
+    throw new UnsupportedOperationException(describe() + " sends only from its slots");
+  }
+
+  /**
+   * Tells whether a peer could still fetch the memory of a {@link #sendFrom} after {@link #close}.
+   */
+  default boolean exposesMemory() {
+    return true;
+  }
+
+  /**
    * Makes a slot that has been read ready to receive. The peer may already have sent to it again.
    */
   void restock(int slot) throws IOException;

@@ -45,6 +45,7 @@ final class FabricConnection implements Endpoint.Arrivals {
   private @Nullable Deadline expiry;
 
   private boolean kept;
+  private boolean revoked;
   private volatile boolean destroyed;
 
   FabricConnection(WorkerPoller poller, FabricWorker worker, Slots slots, Via via)
@@ -72,7 +73,7 @@ final class FabricConnection implements Endpoint.Arrivals {
   /** Takes the lock for a caller, who must {@link #leave} unless this throws. */
   SlotStream enter() throws IOException {
     poller.lock();
-    if (destroyed) {
+    if (destroyed && !revoked) {
       leave();
       checkNotDestroyed();
     }
@@ -112,6 +113,38 @@ final class FabricConnection implements Endpoint.Arrivals {
     }
     Thread.yield();
     return true;
+  }
+
+  /** As {@link io.weft.internal.buffer.BorrowingLink#isBorrowing}. */
+  boolean isBorrowing() {
+    poller.lock();
+    try {
+      if (!destroyed && stream.isBorrowing()) {
+        poller.onCall(this);
+        stream.advance();
+        if (stream.hasFailed() || stream.peerDrops()) {
+          revoke();
+        }
+      }
+      return !destroyed && stream.isBorrowing();
+    } finally {
+      leave();
+    }
+  }
+
+  /** Closes the endpoint while it has a writer's buffer. What has arrived can still be read. */
+  void revoke() {
+    poller.lock();
+    try {
+      if (!destroyed && stream.isBorrowing()) {
+        revoked = true;
+        stream.fail("a write was abandoned before the peer had taken it");
+        stream.detach();
+        destroy();
+      }
+    } finally {
+      leave();
+    }
   }
 
   private WakeupSlot sleepers(Direction direction) {
@@ -175,7 +208,9 @@ final class FabricConnection implements Endpoint.Arrivals {
 
   /** Tells whether there is work that no descriptor signals. */
   boolean needsProgressThread() {
-    return connected && !destroyed && (stream.isStuck() || isFinished());
+    return connected
+        && !destroyed
+        && (stream.isStuck() || (stream.awaitsSend() && writers.isArmed()) || isFinished());
   }
 
   boolean isFinished() {

@@ -29,6 +29,12 @@ final class NoteFormat {
   /** The connection is gone, which a library does not report while a shared worker lives on. */
   static final int RESET = 5;
 
+  /**
+   * A slot whose bytes come from the writer's own buffer. A library may fetch them after the writer
+   * has given up and reused that, so they are read only once a slot of another kind has followed.
+   */
+  static final int BORROWED = 6;
+
   private NoteFormat() {}
 
   static int of(int kind, long count, long read) {

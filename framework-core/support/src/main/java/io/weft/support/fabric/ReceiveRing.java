@@ -13,14 +13,17 @@ final class ReceiveRing {
   private static final int MASK = Slots.COUNT - 1;
   private static final int EMPTY = -1;
 
-  private final ByteBuffer ring;
   private final int slotBytes;
   private final int[] lengths = new int[Slots.COUNT];
-  private final boolean[] ends = new boolean[Slots.COUNT];
+  private final int[] kinds = new int[Slots.COUNT];
 
-  // restocked <= read <= arrived. A slot that overtook another has not arrived until that has.
+  private ByteBuffer ring;
+
+  // restocked <= read <= readable <= arrived. A slot that overtook another has not arrived until
+  // that has.
   private long restocked;
   private long read;
+  private long readable;
   private long arrived;
 
   /** The bytes that have been taken from the first unread slot. */
@@ -41,19 +44,21 @@ final class ReceiveRing {
   }
 
   boolean hasSlot() {
-    return read < arrived;
+    return read < readable;
   }
 
   /** Notes a filled slot, and tells whether the end of a stream has now arrived. */
-  boolean onArrival(int slot, int length, boolean end) throws ProtocolException {
+  boolean onArrival(int slot, int length, int kind) throws ProtocolException {
     if (slot > MASK || length < 0 || length > slotBytes || lengths[slot] != EMPTY) {
       throw new ProtocolException("the peer sent " + length + " bytes to the slot " + slot);
     }
     lengths[slot] = length;
-    ends[slot] = end;
+    kinds[slot] = kind;
     boolean ended = false;
     while (arrived - read < Slots.COUNT && lengths[(int) arrived & MASK] != EMPTY) {
-      ended |= ends[(int) arrived++ & MASK];
+      int next = kinds[(int) arrived++ & MASK];
+      ended |= next == NoteFormat.END;
+      readable = next == NoteFormat.BORROWED ? readable : arrived;
     }
     return ended;
   }
@@ -65,11 +70,17 @@ final class ReceiveRing {
     dst.put(dst.position(), ring, slot * slotBytes + taken, count);
     dst.position(dst.position() + count);
     taken += count;
-    if (ends[slot]) {
+    if (kinds[slot] == NoteFormat.END) {
       return count > 0 ? count : -1;
     }
     if (taken == lengths[slot]) {
       skip();
+      // The empty slot after borrowed ones would make the link look readable.
+      if (hasSlot()
+          && lengths[(int) read & MASK] == 0
+          && kinds[(int) read & MASK] != NoteFormat.END) {
+        skip();
+      }
     }
     return count;
   }
@@ -77,6 +88,13 @@ final class ReceiveRing {
   void skip() {
     lengths[(int) read++ & MASK] = EMPTY;
     taken = 0;
+  }
+
+  /** Moves the unread slots to the heap, so that the ring can be freed. */
+  void detach() {
+    if (hasSlot()) {
+      ring = ByteBuffer.allocate(ring.capacity()).put(0, ring, 0, ring.capacity());
+    }
   }
 
   void restock(Endpoint endpoint) throws IOException {

@@ -10,10 +10,16 @@ import java.nio.ByteBuffer;
 final class SendRing {
   private static final int MASK = Slots.COUNT - 1;
 
+  /** Lets the peer read one run of borrowed slots while the next one arrives. */
+  private static final int MAX_BORROWED = Slots.COUNT / 2;
+
   private final ByteBuffer ring;
   private final int slotBytes;
   private final int[] lengths = new int[Slots.COUNT];
   private final int[] kinds = new int[Slots.COUNT];
+
+  /** Where each slot's bytes are, or 0 if they are in the ring. */
+  private final long[] borrowedFrom = new long[Slots.COUNT];
 
   // read <= arrived <= sent <= sealed <= read + COUNT
   private long read;
@@ -24,13 +30,18 @@ final class SendRing {
   /** The bytes in the slot after the sealed ones. */
   private int openBytes;
 
+  /**
+   * How many of the last sealed slots still use the writer's buffer. No other is sealed meanwhile.
+   */
+  private int borrowed;
+
   SendRing(Slots slots) {
     ring = slots.outgoing;
     slotBytes = slots.slotBytes();
   }
 
   boolean hasRoom() {
-    return sealed - read < Slots.COUNT;
+    return sealed - read < Slots.COUNT && borrowed == 0;
   }
 
   /** Returns how many slots the peer is not known to have read. */
@@ -50,10 +61,39 @@ final class SendRing {
     return count;
   }
 
+  boolean isBorrowing() {
+    return borrowed > 0;
+  }
+
+  /**
+   * Tells whether there is room for a borrowed slot, and for the one that may have to follow it.
+   */
+  boolean hasRoomToBorrow() {
+    return borrowed == 0 && openBytes == 0 && inFlight() < Slots.COUNT - 1;
+  }
+
+  /**
+   * Seals a run of slots that stand for the bytes at an address, and returns how many bytes.
+   *
+   * @param kind {@link NoteFormat#BORROWED} if the peer must not read them until they are all sent
+   */
+  int borrow(long address, int length, int kind) {
+    int count = Math.min(length, Math.min(MAX_BORROWED, Slots.COUNT - 1 - inFlight()) * slotBytes);
+    for (int done = 0; done < count; borrowed++) {
+      int slot = (int) sealed & MASK;
+      openBytes = Math.min(slotBytes, count - done);
+      seal(kind);
+      borrowedFrom[slot] = address + done;
+      done += lengths[slot];
+    }
+    return count;
+  }
+
   void seal(int kind) {
     int slot = (int) sealed++ & MASK;
     lengths[slot] = openBytes;
     kinds[slot] = kind;
+    borrowedFrom[slot] = 0;
     openBytes = 0;
   }
 
@@ -68,14 +108,21 @@ final class SendRing {
    * writes gather in the open one, so that a few bytes cannot use up the ring.
    */
   boolean send(Endpoint endpoint, ReceiveRing in) throws IOException {
+    while (borrowed > 0 && allSent() && !endpoint.isSending((int) (sealed - borrowed) & MASK)) {
+      if (--borrowed == 0 && kinds[(int) (sealed - 1) & MASK] == NoteFormat.BORROWED) {
+        seal(NoteFormat.DATA);
+      }
+    }
     if (inFlight() < Slots.COUNT / 2) {
       sealIfBegun();
     }
     long before = sent;
     for (; sent < sealed; sent++) {
       int slot = (int) sent & MASK;
-      if (!endpoint.send(
-          slot, lengths[slot], NoteFormat.of(kinds[slot], in.arrived(), in.read()))) {
+      int note = NoteFormat.of(kinds[slot], in.arrived(), in.read());
+      if (!(borrowedFrom[slot] != 0
+          ? endpoint.sendFrom(borrowedFrom[slot], slot, lengths[slot], note)
+          : endpoint.send(slot, lengths[slot], note))) {
         break;
       }
     }

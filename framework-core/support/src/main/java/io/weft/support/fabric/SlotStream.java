@@ -66,16 +66,53 @@ final class SlotStream {
   }
 
   int write(ByteBuffer src) throws IOException {
-    if (out.inFlight() >= CREDIT_BATCH) {
+    return pollForRoom() ? fill(src) : 0;
+  }
+
+  boolean pollForRoom() throws IOException {
+    if (out.inFlight() >= CREDIT_BATCH || out.isBorrowing()) {
       advance();
     }
     checkWritable();
-    if (!out.hasRoom()) {
-      return 0;
-    }
+    return out.hasRoom();
+  }
+
+  /** Copies into the ring, which must have room. */
+  int fill(ByteBuffer src) {
     int count = out.fill(src);
     send();
     return count;
+  }
+
+  /**
+   * As {@link #fill}, but sends from the memory of {@code src}, whose next byte is at that address.
+   */
+  int borrow(ByteBuffer src, long address) {
+    if (!out.hasRoomToBorrow()) {
+      return fill(src);
+    }
+    int count =
+        out.borrow(
+            address,
+            src.remaining(),
+            endpoint.exposesMemory() ? NoteFormat.BORROWED : NoteFormat.DATA);
+    src.position(src.position() + count);
+    send();
+    return count;
+  }
+
+  boolean isBorrowing() {
+    return out.isBorrowing();
+  }
+
+  /** Returns whether a borrowed send is under way, whose completion is no message. */
+  boolean awaitsSend() {
+    return failure == null && out.isBorrowing();
+  }
+
+  /** Keeps what can still be read, of a stream that has failed and whose slots will be freed. */
+  void detach() {
+    in.detach();
   }
 
   void end() {
@@ -95,13 +132,13 @@ final class SlotStream {
   }
 
   private boolean isFlushed() {
-    return !endDue && out.allSent();
+    return !endDue && out.allSent() && !out.isBorrowing();
   }
 
   /** A peer that has closed still acknowledges slots, but drops them. */
   boolean confirmed() throws IOException {
     advance();
-    if (out.allArrived() && peersClose == NONE) {
+    if (out.allArrived() && !out.isBorrowing() && peersClose == NONE) {
       return true;
     }
     checkWritable();
@@ -155,7 +192,7 @@ final class SlotStream {
 
   /** Answers what a poll for another connection has found. */
   void answerIfDue() {
-    if (messagesAnswered != messages) {
+    if (messagesAnswered != messages || out.isBorrowing()) {
       restock();
       answer();
     }
@@ -227,7 +264,7 @@ final class SlotStream {
     boolean finished = peerHasFinished();
     out.credit(note);
     if (slot != Slots.CONTROL) {
-      ackDue |= in.onArrival(slot, length, kind == NoteFormat.END);
+      ackDue |= in.onArrival(slot, length, kind);
     } else if (kind == NoteFormat.ACK) {
       out.confirm(note);
     } else if (kind == NoteFormat.RESET) {

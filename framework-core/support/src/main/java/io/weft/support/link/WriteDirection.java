@@ -1,11 +1,14 @@
 package io.weft.support.link;
 
+import io.weft.internal.buffer.BorrowingLink;
 import io.weft.spi.Deadline;
 import io.weft.spi.Direction;
 import io.weft.spi.Link;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * never gets a clean end.
  */
 final class WriteDirection extends LinkDirection {
+  private static final Duration TIME_TO_RETURN_ON_CLOSE = Duration.ofMillis(200);
+  private static final long TAKE_BACK_PAUSE_NANOS = 200_000;
+
   /** Writes that have been accepted from the application, and will be made later. */
   final AtomicInteger pendingWrites = new AtomicInteger();
 
@@ -35,18 +41,55 @@ final class WriteDirection extends LinkDirection {
 
   void write(ByteBuffer src, Deadline deadline, long timeoutNanos) throws IOException {
     enter(deadline, timeoutNanos);
+    BorrowingLink borrower =
+        state.link instanceof BorrowingLink link
+                && src.isDirect()
+                && deadline == Deadline.NONE
+                && timeoutNanos == NO_TIMEOUT
+            ? link
+            : null;
+    boolean flushed = false;
     try {
       while (src.hasRemaining()) {
-        if (writeOnce(src) > 0) {
+        if (writeOnce(src, borrower) > 0) {
           progress();
         } else {
           pause(deadline, timeoutNanos);
         }
       }
       flush(deadline, timeoutNanos);
+      flushed = true;
     } finally {
-      cutShort = src.hasRemaining() && !ended;
-      leave();
+      try {
+        if (borrower != null && !flushed) {
+          takeBack(borrower);
+        }
+      } finally {
+        cutShort = src.hasRemaining() && !ended;
+        leave();
+      }
+    }
+  }
+
+  /**
+   * Waits for the buffer of a write that is ending early. An interrupt must leave the link usable,
+   * so only a close cuts this short. The link's own detection of a dead peer bounds it.
+   */
+  private void takeBack(BorrowingLink borrower) {
+    boolean interrupted = false;
+    Deadline patience = Deadline.NONE;
+    while (borrower.isBorrowing()) {
+      if (state.closed.get()) {
+        patience = patience.atMost(TIME_TO_RETURN_ON_CLOSE);
+      }
+      if (patience.expired()) {
+        borrower.revoke();
+      }
+      interrupted |= Thread.interrupted();
+      LockSupport.parkNanos(TAKE_BACK_PAUSE_NANOS);
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
     }
   }
 
@@ -74,7 +117,7 @@ final class WriteDirection extends LinkDirection {
       if (endWanted) {
         throw shutDown();
       }
-      int count = writeOnce(src);
+      int count = writeOnce(src, null);
       cutShort &= src.hasRemaining();
       return count;
     } finally {
@@ -122,7 +165,7 @@ final class WriteDirection extends LinkDirection {
     return flushOnce(link);
   }
 
-  private int writeOnce(ByteBuffer src) throws IOException {
+  private int writeOnce(ByteBuffer src, @Nullable BorrowingLink borrower) throws IOException {
     Link link = link();
     if (ended) {
       throw shutDown();
@@ -136,7 +179,7 @@ final class WriteDirection extends LinkDirection {
     }
     unflushed = true;
     try {
-      int count = link.write(src);
+      int count = borrower == null ? link.write(src) : borrower.borrow(src);
       written += count;
       return count;
     } catch (IOException | RuntimeException | LinkageError e) {

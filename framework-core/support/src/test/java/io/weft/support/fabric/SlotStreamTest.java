@@ -5,7 +5,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.weft.internal.ffi.NativeMemory;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -21,7 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SlotStreamTest {
   private static final int RING_BYTES = 4096;
 
-  private record Message(int slot, int length, int note) {}
+  private record Message(long from, int slot, int length, int note) {}
 
   /** Takes every liberty that an endpoint has: it refuses, delays, reorders, and copies late. */
   private static final class End implements Endpoint {
@@ -29,8 +31,10 @@ class SlotStreamTest {
     final SlotStream pipe = new SlotStream(this, slots, this::poll);
     final List<Message> coming = new ArrayList<>();
     final boolean[] full = new boolean[Slots.COUNT];
+    final ByteBuffer lent = ByteBuffer.allocateDirect(RING_BYTES);
     final Random random;
     End peer;
+    boolean exposes = true;
 
     End(Random random) throws IOException {
       this.random = random;
@@ -38,7 +42,22 @@ class SlotStreamTest {
 
     @Override
     public boolean send(int slot, int length, int note) {
-      return random.nextInt(5) > 0 && peer.coming.add(new Message(slot, length, note));
+      return sendFrom(slots.outgoing(slot), slot, length, note);
+    }
+
+    @Override
+    public boolean sendFrom(long from, int slot, int length, int note) {
+      return random.nextInt(5) > 0 && peer.coming.add(new Message(from, slot, length, note));
+    }
+
+    @Override
+    public boolean isSending(int slot) {
+      return peer.coming.stream().anyMatch(message -> message.slot == slot);
+    }
+
+    @Override
+    public boolean exposesMemory() {
+      return exposes;
     }
 
     void poll() {
@@ -52,7 +71,7 @@ class SlotStreamTest {
         }
         if (!control) {
           int at = message.slot * slots.slotBytes();
-          slots.incoming.put(at, peer.slots.outgoing, at, message.length);
+          slots.incoming.put(at, NativeMemory.read(message.from, message.length));
           full[message.slot] = true;
         }
         messages.remove();
@@ -101,7 +120,14 @@ class SlotStreamTest {
 
     void write(Random random) throws IOException {
       if (sent.position() < sent.capacity()) {
-        from.pipe.write(sent.limit(Math.min(sent.capacity(), sent.position() + size(random))));
+        sent.limit(Math.min(sent.capacity(), sent.position() + size(random)));
+        if (random.nextInt(4) > 0) {
+          from.pipe.write(sent);
+        } else if (from.pipe.pollForRoom()) {
+          // Overwrites what was lent before, as a caller may once that has been returned.
+          from.lent.put(0, sent, sent.position(), sent.remaining());
+          from.pipe.borrow(sent, MemorySegment.ofBuffer(from.lent).address());
+        }
       }
     }
 
@@ -126,6 +152,7 @@ class SlotStreamTest {
         End b = new End(random)) {
       a.peer = b;
       b.peer = a;
+      a.exposes = random.nextBoolean();
       for (int link = 0; link < 6; link++) {
         Flow flow = Flow.of(random.nextBoolean() ? a : b, random);
         Flow ignored = Flow.of(flow.to, random);
@@ -136,6 +163,7 @@ class SlotStreamTest {
               flow.write(random);
               return flow.read(random) >= 0 && flow.sent.position() == flow.sent.capacity();
             });
+        until(() -> turn(a, b) && !a.pipe.isBorrowing() && !b.pipe.isBorrowing());
         if (clean) {
           flow.from.pipe.end();
           until(() -> turn(a, b) && flow.read(random) < 0);
@@ -165,6 +193,28 @@ class SlotStreamTest {
         taken++;
       }
       assertEquals(Slots.COUNT / 2 + RING_BYTES / 2, taken);
+    }
+  }
+
+  @Test
+  void borrowedBytesThatArriveAfterTheWriterGaveUpAreNeverRead() throws IOException {
+    Random random = new Random(1);
+    try (End a = new End(random);
+        End b = new End(random)) {
+      a.peer = b;
+      b.peer = a;
+      a.pipe.write(ByteBuffer.allocate(3));
+      assertEquals(
+          1000, a.pipe.borrow(a.lent.slice(0, 1000), MemorySegment.ofBuffer(a.lent).address()));
+      until(() -> a.pipe.flush() || b.coming.size() == 5);
+      a.pipe.fail("revoked");
+
+      ByteBuffer received = ByteBuffer.allocate(2000);
+      until(() -> turn(a, b) && b.coming.isEmpty());
+      assertEquals(3, b.pipe.read(received));
+      assertEquals(0, b.pipe.read(received));
+      b.pipe.onMessage(Slots.CONTROL, 0, NoteFormat.of(NoteFormat.RESET, 0, 0));
+      assertThrows(IOException.class, () -> b.pipe.read(received));
     }
   }
 

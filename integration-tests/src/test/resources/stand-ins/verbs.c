@@ -5,7 +5,7 @@
  * be destroyed.
  *
  * standin_configure takes words of the form NAME:FABRIC[:FAULT]. Adapters of one fabric, a letter,
- * reach each other. The fault is "slow", or the call that fails: open, query, or qp.
+ * reach each other. The fault is "slow", "efa", or the call that fails: open, query, or qp.
  */
 #include <errno.h>
 #include <infiniband/verbs.h>
@@ -52,6 +52,7 @@ void standin_configure(char *words) {
   for (char *word; (word = strsep(&words, " "));) {
     struct adapter *adapter = &adapters[adapter_count++];
     sscanf(word, "%60[^:]:%c:%7s", adapter->device.name, &adapter->fabric, adapter->fault);
+    if (!strcmp(adapter->fault, "efa")) adapter->device.transport_type = IBV_TRANSPORT_UNSPECIFIED;
   }
 }
 

@@ -25,7 +25,14 @@ class DoctorFabricTest {
   @BeforeAll
   static void startPeer() throws Exception {
     StandIn.FABRIC.build(
-        host, Map.of("cxi/cxi0/device/net/lo/type", "1", "cxi/cxi0/device/numa_node", "3"));
+        host,
+        Map.of(
+            "cxi/cxi0/device/net/lo/type",
+            "1",
+            "cxi/cxi1/device/net/lo/type",
+            "1",
+            "cxi/cxi0/device/numa_node",
+            "3"));
     grid = new CommandGrid();
     peer = start("cxi:cxi0", "node", "--name", "b");
     peer.awaitReady();
@@ -41,11 +48,13 @@ class DoctorFabricTest {
   @Test
   void reportsFiguresAndBothHostsButNoSecret() throws Exception {
     try (WeftProcess doctor =
-        start("cxi:cxi0", "doctor", "--fabric", "b", "--time", "20ms", "--json")) {
+        start("psm2:cxi1:full cxi:cxi0", "doctor", "--fabric", "b", "--time", "20ms", "--json")) {
       doctor.assertExit(0);
 
       assertFinds(
           doctor, "fabric ofi:via=fabric", "ok", "25.2 MB each way arrived intact; latency");
+      assertFinds(doctor, "ofi", "warning", "psm2 on cxi1: fi_endpoint: ");
+      assertFinds(doctor, "ofi", "ok", "cxi on cxi0");
       assertHas(doctor.out(), "\"throughput_mb_s\":");
       for (String end : new String[] {"local ", "peer "}) {
         assertFinds(doctor, end + "libraries", "note", "libfabric ");

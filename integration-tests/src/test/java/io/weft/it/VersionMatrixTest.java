@@ -67,13 +67,16 @@ class VersionMatrixTest {
         "fabrics.LibrariesTest");
   }
 
-  /** The libraries do not promise to understand other releases, but both processes must go on. */
+  /** The libraries do not promise to understand other releases, so failing to connect is fine. */
   @ParameterizedTest
   @CsvSource({"libfabric, ofi:via=tcp", "ucx, ucx:via=tcp"})
   void besideDebians(String library, String stack) throws Exception {
     WeftProcess doctor =
         doctor(JDK, Map.of("LD_LIBRARY_PATH", libraries(library)), Map.of(), stack);
 
+    assertTrue(
+        doctor.out().matches("(?s).*(arrived intact; latency|no assembly can reach).*"),
+        doctor::out);
     assertFinds(doctor, "peer libraries", "note", "glibc");
   }
 

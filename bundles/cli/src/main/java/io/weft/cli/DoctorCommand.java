@@ -5,6 +5,7 @@ import static io.weft.cli.ComponentsCommand.word;
 import io.weft.Engine;
 import io.weft.Finding;
 import io.weft.Node;
+import io.weft.NodeBuilder;
 import io.weft.NodeConfig;
 import io.weft.cli.FabricReport.Line;
 import io.weft.cli.measure.PerfClient;
@@ -15,7 +16,9 @@ import io.weft.spi.Launcher;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -72,13 +75,18 @@ final class DoctorCommand extends Subcommand {
   }
 
   private void tryFabrics(
-      Engine engine, NodeConfig config, String node, List<Finding> findings, List<Line> lines) {
+      Engine engine, NodeConfig config, String node, List<Finding> findings, List<Line> lines)
+      throws IOException {
     List<String> stacks =
         config
             .assembly()
             .map(stack -> List.of(stack.toString()))
             .orElseGet(() -> FabricReport.stacks(engine.inventory(), findings));
-    try (Node local = engine.join(config)) {
+    // The peer's description must arrive even if that stack is broken.
+    Map<String, String> variables = new HashMap<>(System.getenv());
+    variables.putAll(options.variables());
+    variables.remove("WEFT_ASSEMBLY");
+    try (Node local = engine.join(new NodeBuilder(variables).config())) {
       lines.addAll(new FabricReport(local, node, time).run(stacks));
     } catch (IOException e) {
       String reason = Text.printable(Text.reason(e).replaceAll("\\R\\s*", " "));

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.weft.it.fabrics.DriverHost.Ends;
+import io.weft.support.fabric.NoFabricException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -76,6 +77,15 @@ class OnVerbsStandIn {
     host().connect(host()).check(100_000);
 
     assertEquals(2, VERBS.count(expected));
+  }
+
+  @Test
+  void anAdapterOfAnotherKindIsNoFault() {
+    VERBS.configure("rdmap0s6:A:efa");
+
+    var failure = assertThrows(NoFabricException.class, () -> host().connect(host()));
+
+    assertHas(failure.getMessage(), "ofi may serve rdmap0s6");
   }
 
   @Test

@@ -1,6 +1,7 @@
 package io.weft.cli.measure;
 
 import io.weft.Connection;
+import io.weft.internal.text.Text;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -55,7 +56,13 @@ public final class DataCheck {
     }
     // If the write fails, so does the read.
     CompletableFuture<Integer> _ = echo.writeAsync(source);
-    byte[] received = echo.inputStream().readNBytes(sent.length);
+    byte[] received;
+    try {
+      received = echo.inputStream().readNBytes(sent.length);
+    } catch (IOException e) {
+      throw new IOException(
+          "a write of %s bytes did not come back: %s".formatted(sent.length, Text.reason(e)), e);
+    }
     int at = Arrays.mismatch(sent, received);
     if (at == received.length) {
       throw new EOFException("the stream ended after %s of %s bytes".formatted(at, sent.length));

@@ -80,7 +80,7 @@ final class OfiEndpoint implements Endpoint {
   @Override
   public byte[] address() {
     return new OfiAddress(
-            provider.provider(),
+            provider.protocol(),
             provider.addressBytes(),
             resources.name(),
             provider.domain(),

@@ -108,7 +108,7 @@ final class OfiFabric implements Fabric {
       throws IOException {
     List<ProviderInfo> matching =
         usable.stream()
-            .filter(own -> own.provider().equals(peer.provider()))
+            .filter(own -> own.protocol().equals(peer.provider()))
             .filter(own -> own.addressBytes().length == peer.ip().length)
             .sorted(
                 Comparator.comparingInt(
@@ -118,7 +118,10 @@ final class OfiFabric implements Fabric {
             .toList();
     if (matching.isEmpty()) {
       throw new NoFabricException(
-          "one end chose %s, and the other has only %s".formatted(peer.provider(), names(usable)));
+          "one end chose %s, and the other has only %s"
+              .formatted(
+                  peer.provider(),
+                  usable.stream().map(ProviderInfo::protocol).distinct().toList()));
     }
     return matching;
   }

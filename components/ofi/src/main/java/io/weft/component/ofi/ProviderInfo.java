@@ -26,12 +26,14 @@ import java.util.Set;
 /**
  * One entry of what {@code fi_getinfo} found: a provider on a domain, at an address.
  *
+ * @param protocol what the peer must have too: the provider, and for some its release
  * @param adapter the kernel's name for the domain's device, if it has one
  * @param gigabits that adapter's speed, or 0
  */
 record ProviderInfo(
     long info,
     String provider,
+    String protocol,
     String domain,
     Optional<InetAddress> address,
     Optional<String> adapter,
@@ -65,11 +67,23 @@ record ProviderInfo(
     return new ProviderInfo(
         info,
         provider,
+        protocol(provider),
         domain,
         address,
         adapter,
         adapter.map(RdmaAdapters::gigabits).orElse(0),
         via(provider, adapter));
+  }
+
+  /**
+   * Releases of a layered provider can disagree without noticing. With {@code tcp;ofi_rxm} 1.17 at
+   * one end and 2.6 at the other, small messages arrive and large ones never do.
+   */
+  private static String protocol(String provider) throws IOException {
+    int release = (int) Libfabric.LIBRARY.function("fi_version").call(0);
+    return provider.contains(";")
+        ? provider + " of libfabric " + (release >> 16) + "." + (short) release
+        : provider;
   }
 
   private static Optional<InetAddress> ip(long at, int length) throws IOException {

@@ -7,6 +7,7 @@ import static io.weft.component.rdma.VerbsHeader.IBV_TRANSPORT_IB;
 import io.weft.internal.ffi.NativeMemory;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
+import io.weft.support.fabric.NoFabricException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,10 +43,15 @@ final class ActivePorts implements AutoCloseable {
   private List<AdapterPort> discover() throws IOException {
     List<AdapterPort> active = new ArrayList<>();
     List<String> failures = new ArrayList<>();
+    List<String> otherKinds = new ArrayList<>();
     long list = Verbs.make("ibv_get_device_list", 0);
     try {
       for (long at = list, device; (device = NativeMemory.readWord(at)) != 0; at += Long.BYTES) {
         String name = NativeMemory.readString(DEVICE_NAME.in(device));
+        if (DEVICE_TRANSPORT_TYPE.get(device) != IBV_TRANSPORT_IB) {
+          otherKinds.add(name);
+          continue;
+        }
         try {
           active.addAll(AdapterPort.list(open(name, device), failures::add));
         } catch (IOException e) {
@@ -55,6 +61,10 @@ final class ActivePorts implements AutoCloseable {
       }
     } finally {
       Verbs.attempt("ibv_free_device_list", list);
+    }
+    if (adapters.isEmpty() && failures.isEmpty() && !otherKinds.isEmpty()) {
+      throw new NoFabricException(
+          "no adapter is InfiniBand or RoCE; ofi may serve " + String.join(", ", otherKinds));
     }
     if (active.isEmpty()) {
       throw new IOException(
@@ -67,9 +77,6 @@ final class ActivePorts implements AutoCloseable {
   }
 
   private Adapter open(String name, long device) throws IOException {
-    if (DEVICE_TRANSPORT_TYPE.get(device) != IBV_TRANSPORT_IB) {
-      throw new IOException("it is neither InfiniBand nor RoCE; ofi may serve it");
-    }
     Adapter adapter = adapters.get(name);
     if (adapter == null || adapter.hasFailed()) {
       forget(name);

@@ -15,6 +15,7 @@ import io.weft.spi.Values;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -99,25 +100,44 @@ public abstract class FabricDriver implements Component {
                 PinnedMemory::bytes));
   }
 
-  /** Sends a slot between two endpoints of this host. Without a fabric, a node still works. */
+  /**
+   * Sends a slot between two endpoints of this host, on each port until one works. Without a
+   * fabric, a node still works.
+   */
   @Override
   public List<Finding> examine(Host host, Deadline deadline) {
     String name = descriptor().name();
+    List<Finding> findings = new ArrayList<>();
     try {
-      String way = sendToSelf(manager(host), deadline);
-      return List.of(new Finding(name, Finding.Level.OK, "sent a message to itself on " + way));
+      FabricConnectionManager manager = manager(host);
+      for (Fabric.Port port : manager.ports(Via.FABRIC, Optional.empty())) {
+        try {
+          String way = sendToSelf(manager, port, deadline);
+          findings.add(new Finding(name, Finding.Level.OK, "sent a message to itself on " + way));
+          break;
+        } catch (NoFabricException e) {
+          throw e;
+        } catch (IOException e) {
+          findings.add(
+              new Finding(name, Finding.Level.WARNING, port.name() + ": " + Text.reason(e)));
+          if (deadline.expired()) {
+            break;
+          }
+        }
+      }
     } catch (NoFabricException e) {
-      return List.of(new Finding(name, Finding.Level.NOTE, Text.reason(e)));
+      findings.add(new Finding(name, Finding.Level.NOTE, Text.reason(e)));
     } catch (IOException e) {
-      return List.of(new Finding(name, Finding.Level.WARNING, Text.reason(e)));
+      findings.add(new Finding(name, Finding.Level.WARNING, Text.reason(e)));
     }
+    return findings;
   }
 
-  private String sendToSelf(FabricConnectionManager manager, Deadline deadline) throws IOException {
-    FabricConnection one =
-        manager.open(dataRingBytes, Via.FABRIC, manager.ports(Via.FABRIC, Optional.empty()));
+  private String sendToSelf(FabricConnectionManager manager, Fabric.Port port, Deadline deadline)
+      throws IOException {
+    FabricConnection one = manager.open(dataRingBytes, Via.FABRIC, List.of(port));
     try (BlockingLink out = new BlockingLink(new FabricLink(one, one::destroy), "a trial")) {
-      FabricConnection other = manager.open(dataRingBytes, Via.FABRIC, List.of(one.port));
+      FabricConnection other = manager.open(dataRingBytes, Via.FABRIC, List.of(port));
       try (BlockingLink in = new BlockingLink(new FabricLink(other, other::destroy), "a trial")) {
         one.connect(other.endpoint.address());
         other.connect(one.endpoint.address());

@@ -1,8 +1,7 @@
 package io.weft.cli.exec;
 
-import io.weft.internal.ffi.Libc;
 import io.weft.internal.files.UnixFile;
-import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.text.Text;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
@@ -10,10 +9,16 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ByteChannel;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.FileChannel;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
+import jdk.nio.Channels;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One of this process's standard streams, which blocks even if another program has left it
@@ -27,25 +32,36 @@ final class LocalStream implements ByteChannel {
   private static final int S_IFSOCK = 0140000;
   private static final List<String> NAMES = List.of("input", "output", "error");
 
-  /** This many waits are short sleeps, so that a short command need not link {@code poll}. */
-  private static final int SLEEPS = 200;
-
-  /** Bounds the time that it takes to notice {@link #close}. */
+  /** Bounds a wait on a device whose readiness the system does not report. */
   private static final int POLL_MILLIS = 50;
+
+  /** Leaves it to {@link #channel} to close the descriptor. */
+  private static final class Unowned implements Channels.SelectableChannelCloser {
+    @Override
+    public void implCloseChannel(SelectableChannel selectable) {}
+
+    @Override
+    public void implReleaseChannel(SelectableChannel selectable) {}
+  }
 
   private final int fd;
   private final FileChannel channel;
   private boolean used;
-  private int sleeps;
+
+  // Guarded by this. Only a stream that turns out to be non-blocking gets one.
+  private @Nullable Selector selector;
+  private boolean closed;
 
   LocalStream(int fd) {
     this.fd = fd;
     channel =
         fd == ExecMessage.INPUT
-            ? new FileInputStream(FileDescriptor.in).getChannel()
-            : new FileOutputStream(
-                    fd == ExecMessage.OUTPUT ? FileDescriptor.out : FileDescriptor.err)
-                .getChannel();
+            ? new FileInputStream(descriptor()).getChannel()
+            : new FileOutputStream(descriptor()).getChannel();
+  }
+
+  private FileDescriptor descriptor() {
+    return List.of(FileDescriptor.in, FileDescriptor.out, FileDescriptor.err).get(fd);
   }
 
   /** Returns whether it may be a terminal, without linking a native call. */
@@ -59,7 +75,7 @@ final class LocalStream implements ByteChannel {
     try {
       int count;
       while ((count = channel.read(dst)) == 0) {
-        await(Libc.POLLIN);
+        await(SelectionKey.OP_READ);
       }
       used = true;
       return count;
@@ -78,7 +94,7 @@ final class LocalStream implements ByteChannel {
       used = true;
       int count;
       while ((count = channel.write(src)) == 0) {
-        await(Libc.POLLOUT);
+        await(SelectionKey.OP_WRITE);
       }
       return count;
     } catch (IOException e) {
@@ -97,6 +113,10 @@ final class LocalStream implements ByteChannel {
     if (fd == ExecMessage.ERROR) {
       return;
     }
+    synchronized (this) {
+      closed = true;
+      Resources.closeQuietly(selector);
+    }
     try (channel) {
       // NFS reports a full disk only now.
       if (fd == ExecMessage.OUTPUT && used && type() == S_IFREG) {
@@ -107,13 +127,25 @@ final class LocalStream implements ByteChannel {
     }
   }
 
-  private void await(int events) throws IOException {
-    if (sleeps < SLEEPS) {
-      sleeps++;
-      Threads.sleep(Duration.ofMillis(1));
-    } else {
-      SystemCalls.poll(fd, events, -1, POLL_MILLIS);
+  private void await(int operation) throws IOException {
+    try {
+      selector(operation).select(_ -> {}, POLL_MILLIS);
+    } catch (ClosedSelectorException e) {
+      throw new ClosedChannelException();
     }
+  }
+
+  private synchronized Selector selector(int operation) throws IOException {
+    if (closed) {
+      throw new ClosedChannelException();
+    }
+    if (selector == null) {
+      selector = Selector.open();
+      Channels.readWriteSelectableChannel(descriptor(), new Unowned())
+          .configureBlocking(false)
+          .register(selector, operation);
+    }
+    return selector;
   }
 
   private LocalStreamException failure(String action, IOException cause) {

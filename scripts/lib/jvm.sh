@@ -57,6 +57,21 @@ has_agent() {
   return 1
 }
 
+# Adds flags for a command that needs a fast cipher, and mostly ends before C2 would pay for anything
+# else. All other methods wait 100 times as long, and meanwhile run without the cost of profiling.
+postpone_c2() {
+  local option
+  while IFS= read -r option; do
+    [[ $option != -* ]] || flags+=("${option/%,0.005/,0.00005}")
+  done <"${BASH_SOURCE[0]%/*}/cipher.args"
+  flags+=(
+    -XX:Tier4InvocationThreshold=500000 -XX:Tier4MinInvocationThreshold=60000
+    -XX:Tier4CompileThreshold=1500000 -XX:Tier4BackEdgeThreshold=4000000
+    -XX:+UnlockDiagnosticVMOptions -XX:-C1ProfileCalls -XX:-C1ProfileVirtualCalls
+    -XX:-C1ProfileInlinedCalls -XX:-C1ProfileBranches -XX:-C1ProfileCheckcasts
+  )
+}
+
 # exec_weft ARGS...: replaces this shell with the command.
 exec_weft() {
   # Left to itself, each node on a login node of 256 cores could start a dozen compiler threads.
@@ -75,7 +90,6 @@ exec_weft() {
   # The JVM refuses a second collector, and a heap that starts above its limit.
   chosen="${JAVA_TOOL_OPTIONS-} ${JDK_JAVA_OPTIONS-} ${_JAVA_OPTIONS-} ${WEFT_JAVA_OPTS-}"
   [[ $chosen =~ -XX:\+Use[A-Za-z0-9]+GC ]] || flags+=(-XX:+UseSerialGC)
-  [[ $chosen == *-Xms* ]] || flags+=(-Xms16m)
 
   if [[ -d ${TMPDIR-} && -w $TMPDIR && $chosen != *-Djava.io.tmpdir=* ]]; then
     flags+=("-Djava.io.tmpdir=$TMPDIR")
@@ -86,12 +100,20 @@ exec_weft() {
   flags+=(${host_flags[@]+"${host_flags[@]}"} "-Dweft.hostFlags=${host_flags[*]-}" "-Dweft.limits=$limits")
   flags+=("-Dweft.softOpenFiles=$soft_open_files")
 
+  # A long list of files would make a small heap grow by one full collection after another.
+  local heap=16m
+  case ${1-} in
+    send | receive) [[ $chosen =~ -Xmx|MaxHeapSize|MaxRAM || -n ${host_flags[*]-} ]] || heap=64m ;;
+  esac
+  [[ $chosen == *-Xms* ]] || flags+=("-Xms$heap")
+
   # C2 pays for itself only in commands that move data.
   case ${1-} in
     '' | -h | --help | --version | help | init | invite | derive | enrol | tickets | revoke | nodes | components | check | ping | status | down | java | mpirun)
       flags+=(-XX:TieredStopAtLevel=1)
       ;;
     doctor) [[ " $*" == *" --fabric"* ]] || flags+=(-XX:TieredStopAtLevel=1) ;;
+    exec | send) postpone_c2 ;;
     *) flags+=("@${BASH_SOURCE[0]%/*}/cipher.args") ;;
   esac
 

@@ -36,7 +36,12 @@ final class FakeCheckout {
     Files.writeString(source, "first");
     Files.createDirectories(root.resolve("scripts/lib"));
     for (String file :
-        List.of("weft", "scripts/lib/tools.sh", "scripts/lib/build.sh", "scripts/lib/jvm.sh")) {
+        List.of(
+            "weft",
+            "scripts/lib/tools.sh",
+            "scripts/lib/build.sh",
+            "scripts/lib/jvm.sh",
+            "scripts/lib/cipher.args")) {
       Files.copy(Path.of(System.getProperty("weft.checkout"), file), root.resolve(file));
     }
     Files.writeString(

@@ -272,5 +272,6 @@ class ScriptTest {
     assertHas(out, "-XX:+UseZGC\n-Xmx1g\n-cp");
     assertLacks(out, "SerialGC");
     assertLacks(out, "TieredStopAtLevel");
+    assertHas(out, "-XX:Tier4InvocationThreshold=500000", "GHASH::update,0.00005\n");
   }
 }

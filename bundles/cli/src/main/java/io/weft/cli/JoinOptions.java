@@ -128,8 +128,13 @@ final class JoinOptions {
    * connections cleanly, whereas the exit resets them.
    */
   Node joinAsForwarder() throws IOException {
-    System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
+    avoidSpinning();
     return join();
+  }
+
+  /** Turns off busy-waiting, unless the user has asked for it. Call it before joining. */
+  static void avoidSpinning() {
+    System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
   }
 
   /** Opens the audit log, if one is configured, for the command's own refusals. */

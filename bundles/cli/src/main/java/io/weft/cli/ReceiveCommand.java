@@ -37,6 +37,7 @@ final class ReceiveCommand extends Subcommand implements Subcommand.Joining {
 
   @Override
   int run() throws IOException, InterruptedException {
+    JoinOptions.avoidSpinning();
     ReceiveService service =
         new ReceiveService(
             PathBytes.toPath(new ArgumentBytes().path(folder)),

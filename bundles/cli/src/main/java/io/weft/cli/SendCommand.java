@@ -50,6 +50,7 @@ final class SendCommand extends Subcommand implements Subcommand.Connecting {
     }
     String peer = words.getLast();
     JoinOptions.checkPeer(peer);
+    JoinOptions.avoidSpinning();
     try (SourceScanner scanner = SourceScanner.start(selection());
         Connector node = options.connector();
         Connection connection =

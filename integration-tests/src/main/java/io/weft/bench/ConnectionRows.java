@@ -181,7 +181,7 @@ final class ConnectionRows {
     far.awaitListening(SERVER);
     if (run) {
       return new Tunnel(
-          asking, "far.east.weft " + SERVER, List.of(serving.handle().pid(), asking.pid()));
+          asking, "far-east " + SERVER, List.of(serving.handle().pid(), asking.pid()));
     }
     ChildProcess expose = stage.startIn(far, east, weft(stage, "expose echo 127.0.0.1:" + SERVER));
     ChildProcess forward =

@@ -57,10 +57,11 @@ final class ConnectionRows {
                 new Target(
                     "connect under `run`, 4 ms apart, beyond a round trip",
                     "µs",
-                    "beyond",
+                    "warm",
                     null,
                     AT_MOST,
-                    1000))));
+                    1000),
+                new Target("the same in the first second", "µs", "cold", null, AT_MOST, 1000))));
   }
 
   private static String at(int count, String figure) {
@@ -156,10 +157,12 @@ final class ConnectionRows {
     try (Lab lab = stage.openLab(DELAY)) {
       Tunnel tunnel = open(stage, lab, true);
       int millis = stage.quick() ? 50 : 1000;
-      tunnel.measure(EchoWorker.OPEN, 4 * millis);
+      double cold = tunnel.measure(EchoWorker.OPEN, millis);
+      tunnel.measure(EchoWorker.WARM_UP, 7 * millis);
+      tunnel.measure(EchoWorker.OPEN, millis);
       double connect = tunnel.measure(EchoWorker.OPEN, millis);
       double roundTrip = tunnel.measure(EchoWorker.ROUND_TRIP, millis / 2);
-      return Map.of("connect", connect, "round trip", roundTrip, "beyond", connect - roundTrip);
+      return Map.of("round trip", roundTrip, "cold", cold - roundTrip, "warm", connect - roundTrip);
     }
   }
 

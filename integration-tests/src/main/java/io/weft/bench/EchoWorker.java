@@ -12,7 +12,13 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.stream.DoubleStream;
 
 /**
@@ -30,10 +36,14 @@ final class EchoWorker {
   /** The same for the connect alone. */
   static final String OPEN = "open";
 
+  /** Connects on many threads for AMOUNT ms, which warms up a long path sooner. */
+  static final String WARM_UP = "warm-up";
+
   /** Holds AMOUNT connections, each echoing once, and gives the mean µs of the new ones. */
   static final String HOLD = "hold";
 
   private static final int MESSAGE_BYTES = 64;
+  private static final int WARM_UP_THREADS = 16;
   private static final int BACKLOG = 4096;
 
   private final ByteBuffer message = ByteBuffer.allocateDirect(MESSAGE_BYTES);
@@ -94,6 +104,7 @@ final class EchoWorker {
     return switch (work) {
       case ROUND_TRIP -> roundTrips(address, amount * 1_000_000L);
       case CONNECT, OPEN -> connects(address, amount * 1_000_000L, work.equals(CONNECT));
+      case WARM_UP -> warmUp(address, amount * 1_000_000L);
       case HOLD -> hold(address, amount);
       default -> throw new IllegalArgumentException("no work is called " + work);
     };
@@ -123,6 +134,19 @@ final class EchoWorker {
       }
     } while (System.nanoTime() - first < nanos);
     return Samples.median(micros.build().toArray());
+  }
+
+  private static double warmUp(InetSocketAddress address, long nanos) throws IOException {
+    Callable<Double> client = () -> new EchoWorker().connects(address, nanos, false);
+    try (ExecutorService threads = Executors.newCachedThreadPool()) {
+      double micros = 0;
+      for (Future<Double> one : threads.invokeAll(Collections.nCopies(WARM_UP_THREADS, client))) {
+        micros += one.get() / WARM_UP_THREADS;
+      }
+      return micros;
+    } catch (InterruptedException | ExecutionException e) {
+      throw new IOException(e);
+    }
   }
 
   private double hold(InetSocketAddress address, int count) throws IOException {

@@ -219,16 +219,15 @@ final class OutboundConnects implements Closeable {
       if (!Waits.isDoneBy(opening, Deadline.after(waitFor(request)))) {
         answer(Status.PENDING);
       }
-      Status status = Status.OK;
       try {
         carry(Waits.await(opening, Deadline.NONE));
       } catch (IOException e) {
-        status = report(e, timeout.expired());
-      }
-      recordOutcome(request.remote(), status == Status.OK);
-      answer(status);
-      if (status == Status.TIMED_OUT) {
-        awaitKernelTimeout();
+        Status status = report(e, timeout.expired());
+        recordOutcome(request.remote(), false);
+        answer(status);
+        if (status == Status.TIMED_OUT) {
+          awaitKernelTimeout();
+        }
       }
     }
 
@@ -269,6 +268,8 @@ final class OutboundConnects implements Closeable {
         socket.close();
         throw new ConnectException("another user has the port " + source);
       }
+      recordOutcome(request.remote(), true);
+      answer(Status.OK);
       return socket;
     }
 

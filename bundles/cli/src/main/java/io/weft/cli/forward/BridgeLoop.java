@@ -185,6 +185,10 @@ final class BridgeLoop {
     poller.close();
   }
 
+  boolean isCurrentThread() {
+    return thread.equals(Thread.currentThread());
+  }
+
   synchronized boolean hasStopped() {
     return stopCause != null;
   }

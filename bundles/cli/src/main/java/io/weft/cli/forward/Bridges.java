@@ -77,10 +77,14 @@ public final class Bridges implements Closeable {
     return result;
   }
 
-  /** Runs a task that does not block on an event loop, or on a new thread if there is none. */
-  void execute(Runnable task) {
+  /**
+   * Runs a task that does not block on an event loop, or on a new thread if there is none.
+   *
+   * @param peer the node that it is for, whose tasks share a loop
+   */
+  void execute(String peer, Runnable task) {
     try {
-      if (chooseLoop(1).tryExecute(task)) {
+      if (chooseLoop(1, peer.hashCode()).tryExecute(task)) {
         return;
       }
     } catch (IOException | OutOfMemoryError reportedWhenTheTaskStartsABridge) {
@@ -89,24 +93,32 @@ public final class Bridges implements Closeable {
     Threads.startVirtual("weft-client", task);
   }
 
+  /** A bridge that a loop starts is for a shared link, whose writes that loop can combine. */
   private synchronized BridgeLoop countAndChooseLoop() throws IOException {
-    return chooseLoop(++size);
+    size++;
+    for (BridgeLoop loop : loops) {
+      if (!closed && loop.isCurrentThread()) {
+        return loop;
+      }
+    }
+    return chooseLoop(size, nextLoop++);
   }
 
-  /** Starts another loop if there are fewer than {@code wanted}. */
-  private synchronized BridgeLoop chooseLoop(int wanted) throws IOException {
+  /** Starts another loop if there are fewer than {@code wanted}, and otherwise picks one. */
+  private synchronized BridgeLoop chooseLoop(int wanted, int choice) throws IOException {
     if (closed) {
       throw new IOException("reset a new client, since forwarding has stopped");
     }
     loops.removeIf(BridgeLoop::hasStopped);
-    if (loops.size() < Math.min(wanted, MAX_LOOPS)) {
-      loops.add(BridgeLoop.start(node.newPoller()));
-      nextLoop = loops.size() - 1;
-      if (windDown != null) {
-        loops.getLast().windDown(windDown);
-      }
+    if (loops.size() >= Math.min(wanted, MAX_LOOPS)) {
+      return loops.get(Math.floorMod(choice, loops.size()));
     }
-    return loops.get(Math.floorMod(nextLoop++, loops.size()));
+    BridgeLoop added = BridgeLoop.start(node.newPoller());
+    loops.add(added);
+    if (windDown != null) {
+      added.windDown(windDown);
+    }
+    return added;
   }
 
   /** Whoever waits for a drain finds each result complete, and what depends on it done. */

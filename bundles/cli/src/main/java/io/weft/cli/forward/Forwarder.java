@@ -60,7 +60,7 @@ public final class Forwarder implements Closeable {
       ServiceTarget target,
       Optional<Duration> wait) {
     Forwarder forwarder = new Forwarder(context, listener, target, wait);
-    listener.serve(context.bridges()::execute, forwarder::serve);
+    listener.serve(task -> context.bridges().execute(target.node(), task), forwarder::serve);
     return context.openServices().own(forwarder);
   }
 

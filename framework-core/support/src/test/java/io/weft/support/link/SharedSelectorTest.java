@@ -1,5 +1,6 @@
 package io.weft.support.link;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -15,6 +16,7 @@ import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,9 +24,11 @@ import java.util.Random;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class SharedSelectorTest {
@@ -136,6 +140,59 @@ class SharedSelectorTest {
           assertThrows(IOException.class, () -> pair.far().read(ByteBuffer.allocate(1), soon()))
               .getMessage();
       assertTrue(reason.contains("reset"), reason);
+    }
+  }
+
+  @Test
+  @Tag("system")
+  void aLinkWaitsWhenNoDescriptorIsLeft() throws Exception {
+    Process child =
+        new ProcessBuilder(
+                "sh",
+                "-c",
+                "ulimit -n 256 && exec \"$@\"",
+                "sh",
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                System.getProperty("java.class.path"),
+                WithoutDescriptors.class.getName())
+            .redirectErrorStream(true)
+            .start();
+
+    assertEquals("read 1", new String(child.getInputStream().readAllBytes(), UTF_8).strip());
+  }
+
+  static final class WithoutDescriptors {
+    private WithoutDescriptors() {}
+
+    public static void main(String[] args) throws Exception {
+      // Loading a class from a folder takes a descriptor.
+      readLate(pair(), () -> {});
+      SharedSelector.release(SharedSelector.acquire());
+      List<SocketChannel> all = new ArrayList<>();
+      System.out.println("read " + readLate(pair(), () -> takeAll(all)));
+    }
+
+    private static int readLate(SocketPair pair, Runnable before) throws Exception {
+      before.run();
+      FutureTask<Integer> read =
+          new FutureTask<>(() -> pair.near().read(ByteBuffer.allocate(1), soon()));
+      Thread.ofPlatform().start(read);
+      waitBriefly(pair.far());
+      Thread.sleep(50);
+      pair.far().write(ByteBuffer.allocate(1), soon());
+      return read.get();
+    }
+
+    private static void takeAll(List<SocketChannel> all) {
+      assertThrows(
+          IOException.class,
+          () -> {
+            for (int i = 0; i < 256; i++) {
+              all.add(SocketChannel.open());
+            }
+          });
     }
   }
 }

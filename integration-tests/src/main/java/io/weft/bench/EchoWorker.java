@@ -36,7 +36,7 @@ final class EchoWorker {
   /** The same for the connect alone. */
   static final String OPEN = "open";
 
-  /** Connects on many threads for AMOUNT ms, which warms up a long path sooner. */
+  /** Connects on many threads for AMOUNT ms, which warms up a path sooner. */
   static final String WARM_UP = "warm-up";
 
   /** Holds AMOUNT connections, each echoing once, and gives the mean µs of the new ones. */
@@ -137,7 +137,7 @@ final class EchoWorker {
   }
 
   private static double warmUp(InetSocketAddress address, long nanos) throws IOException {
-    Callable<Double> client = () -> new EchoWorker().connects(address, nanos, false);
+    Callable<Double> client = () -> new EchoWorker().connects(address, nanos, true);
     try (ExecutorService threads = Executors.newCachedThreadPool()) {
       double micros = 0;
       for (Future<Double> one : threads.invokeAll(Collections.nCopies(WARM_UP_THREADS, client))) {

@@ -142,8 +142,9 @@ final class ForwardRows implements Row.Probe {
       near.awaitListening(tunnel.httpPort);
     }
     if (!stage.quick()) {
-      measure(stage, opened, weft, Work.CONNECT, WARM_UP_MILLIS);
+      client.ask(EchoWorker.WARM_UP + " 127.0.0.1 " + weft.echoPort + " " + 2 * WARM_UP_MILLIS);
       measure(stage, opened, weft, Work.HTTP_NEW, WARM_UP_MILLIS);
+      measure(stage, opened, weft, Work.CONNECT, WARM_UP_MILLIS);
       measure(stage, opened, weft, Work.ROUND_TRIP, WARM_UP_MILLIS / 4);
       measure(stage, opened, weft, Work.HTTP_KEPT, WARM_UP_MILLIS / 4);
     }

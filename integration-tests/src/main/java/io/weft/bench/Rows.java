@@ -145,7 +145,8 @@ final class Rows {
               List.of(
                   gap("hole", SiteKind.NAT, "splice", RecoveryRows.BLACK_HOLE),
                   gap("address", SiteKind.NAT, "splice", RecoveryRows.NEW_ADDRESS),
-                  gap("flush", SiteKind.SYMMETRIC_NAT, "relay", RecoveryRows.FLUSH)),
+                  gap("flush", SiteKind.SYMMETRIC_NAT, "relay", RecoveryRows.FLUSH),
+                  stage -> Map.of("dials", RecoveryRows.falseAlarms(stage))),
               List.of(
                   new Target(
                       "pause after the path is black-holed, 40 ms apart",
@@ -153,21 +154,24 @@ final class Rows {
                       "hole",
                       null,
                       AT_MOST,
-                      10_000),
+                      2000),
                   new Target(
                       "pause after the NAT's address changes",
                       "ms",
                       "address",
                       null,
                       AT_MOST,
-                      10_000),
+                      2000),
                   new Target(
                       "pause after the NAT forgets the way to the relay",
                       "ms",
                       "flush",
                       null,
                       AT_MOST,
-                      10_000))),
+                      2000),
+                  new Target(
+                      "false alarms in 10 s with 3% of the packets lost",
+                      "dials", "dials", null, AT_MOST, 0))),
           new Row(
               "long-bw",
               3,

@@ -111,6 +111,11 @@ public final class Lab implements Closeable {
     return partition(one, other, "meta length > 1200");
   }
 
+  /** Drops that share of the packets between two sites, at random and both ways. */
+  public PacketCounter losePackets(LabSite one, LabSite other, int percent) throws IOException {
+    return partition(one, other, "numgen random mod 100 < " + percent);
+  }
+
   /** Starts to count the packets between two sites, both ways. The relay's are not among them. */
   public PacketCounter countBetween(LabSite one, LabSite other) throws IOException {
     return between(one, other, "", "accept");

@@ -17,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 final class ResumableStream extends ReliableStream {
   static final int FIRST_WINDOW_BYTES = 256 * 1024;
 
+  /** The frame that says whether its sender's keep-alives are frequent from now on. */
+  private static final int BUSY = 4;
+
   /** The most unsent bytes. More would only delay the other streams of a multiplexer above. */
   static final int BACKLOG_BYTES = (239 << 10) + 256;
 
@@ -25,6 +28,7 @@ final class ResumableStream extends ReliableStream {
 
   private final long bytesPerAcknowledgement;
   private PathChannel latest = new PathChannel();
+  private boolean busy;
 
   /** Orders the input, since an old path may still be read beside the new. Taken before this. */
   private final Object input = new Object();
@@ -86,8 +90,18 @@ final class ResumableStream extends ReliableStream {
     return latest;
   }
 
-  /** Makes a status due on the latest path, where it serves as the keep-alive. */
-  synchronized void requestKeepAlive() {
+  /** Returns a number that grows whenever data is written or received. */
+  synchronized long progress() {
+    return written() + inbox.received();
+  }
+
+  /**
+   * Makes a status due on the latest path, where it serves as the keep-alive.
+   *
+   * @param frequent whether the next one follows soon
+   */
+  synchronized void requestKeepAlive(boolean frequent) {
+    busy = frequent;
     latest.statusDue = true;
   }
 
@@ -111,6 +125,12 @@ final class ResumableStream extends ReliableStream {
   final class PathChannel extends Channel {
     private long sent;
     private boolean statusDue = true;
+    private boolean announcedBusy;
+    private volatile boolean peerBusy;
+
+    boolean isPeerBusy() {
+      return peerBusy;
+    }
 
     @Override
     public void fill(ByteBuffer dst) {
@@ -121,6 +141,10 @@ final class ResumableStream extends ReliableStream {
         if (isStatusDue() || (sent < written() && unacknowledgedInput() > 0)) {
           statusDue = false;
           putStatus(dst);
+        }
+        if (announcedBusy != busy) {
+          announcedBusy = busy;
+          Frames.put(dst, BUSY, busy ? 1 : 0, 0);
         }
         putUnsentData(dst);
         if (sent == written()) {
@@ -195,6 +219,7 @@ final class ResumableStream extends ReliableStream {
             inbox.senderBlocked();
             latest.statusDue = true;
           }
+          case BUSY -> peerBusy = first != 0;
           default -> {}
         }
       }

@@ -12,8 +12,8 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,26 +22,11 @@ import org.jspecify.annotations.Nullable;
  * a silent path so that the runtime looks for another, and fails the stream at the timeout.
  */
 final class ResumingLink extends ReliableLink<ResumableStream> implements FrameTransport.Provider {
-  /** Time is counted in ticks, so that a pause of this process is not taken for silence. */
-  private static final Duration TICK = Duration.ofMillis(500);
-
-  private static final int TICKS_PER_KEEP_ALIVE = 2;
-
-  /** Two keep-alives are missed, and a third is due. */
-  private static final int TICKS_UNTIL_STALLED = 6;
-
-  /**
-   * The threshold doubles when a stalled path recovers: it is slow, and a search would add load.
-   */
-  private static final int MAX_TICKS_UNTIL_STALLED = 30;
-
-  /** A raised threshold falls by one tick this often. */
-  private static final int TICKS_PER_DECAY = 10;
-
   private final Paths paths;
   private final Duration timeout;
-  private final AtomicLong silentTicks = new AtomicLong();
-  private final AtomicInteger ticksUntilStalled = new AtomicInteger(TICKS_UNTIL_STALLED);
+
+  /** Whether anything has arrived since the last tick. */
+  private final AtomicBoolean heard = new AtomicBoolean();
 
   // Changed under this.
   private volatile @Nullable PathEnd current;
@@ -74,23 +59,29 @@ final class ResumingLink extends ReliableLink<ResumableStream> implements FrameT
   }
 
   void runTimer() throws InterruptedException {
-    for (long tick = 1; !closed; tick++) {
-      Thread.sleep(TICK);
-      if (tick % TICKS_PER_KEEP_ALIVE == 0) {
-        stream.requestKeepAlive();
+    PathLiveness liveness = new PathLiveness();
+    PathEnd watched = null;
+    for (long progress = 0; !closed; ) {
+      Thread.sleep(liveness.tickMillis());
+      PathEnd path = current;
+      if (!Objects.equals(path, watched)) {
+        watched = path;
+        liveness.pathChanged();
+      }
+      long before = progress;
+      progress = stream.progress();
+      boolean peerBusy = path != null && path.channel().isPeerBusy();
+      if (liveness.tick(heard.getAndSet(false), progress > before, peerBusy)) {
+        stream.requestKeepAlive(liveness.isBusy());
         send();
       }
-      if (tick % TICKS_PER_DECAY == 0) {
-        ticksUntilStalled.updateAndGet(ticks -> Math.max(TICKS_UNTIL_STALLED, ticks - 1));
-      }
-      PathEnd path = current;
-      if (silentTicks.incrementAndGet() > timeout.dividedBy(TICK)) {
+      if (liveness.peerSilentMillis() >= timeout.toMillis()) {
         end(
             "the other end has been out of reach for %s s, which is the patience of resume%s"
                 .formatted(timeout.toSeconds(), paths.obstacle().map(why -> ": " + why).orElse("")),
             Wire::close);
-      } else if (path != null) {
-        path.checkSilence();
+      } else if (path != null && liveness.isPathStalled()) {
+        path.reportStall();
       }
     }
   }
@@ -237,7 +228,6 @@ final class ResumingLink extends ReliableLink<ResumableStream> implements FrameT
     private final Wire wire;
 
     // Guarded by this.
-    private int pathSilentTicks;
     private boolean stalled;
 
     PathEnd(Link link) {
@@ -246,8 +236,12 @@ final class ResumingLink extends ReliableLink<ResumableStream> implements FrameT
       this.wire = new Wire("resume", link, this);
     }
 
-    synchronized void checkSilence() {
-      if (++pathSilentTicks >= ticksUntilStalled.get() && !stalled) {
+    ResumableStream.PathChannel channel() {
+      return channel;
+    }
+
+    synchronized void reportStall() {
+      if (!stalled && !heard.get()) {
         stalled = true;
         paths.report(link, false);
       }
@@ -264,14 +258,12 @@ final class ResumingLink extends ReliableLink<ResumableStream> implements FrameT
 
     @Override
     public boolean caughtUp() {
-      silentTicks.set(0);
       synchronized (this) {
+        heard.set(true);
         if (stalled) {
           stalled = false;
-          ticksUntilStalled.updateAndGet(ticks -> Math.min(MAX_TICKS_UNTIL_STALLED, 2 * ticks));
           paths.report(link, true);
         }
-        pathSilentTicks = 0;
       }
       SharedTransport above = shared;
       return channel.isStatusDue() || (above != null && above.client.awaitsRoom());

@@ -116,7 +116,7 @@ final class Simulation {
         faults.stalls += pipe.stalled ? 0 : 1;
         pipe.stalled = !pipe.stalled;
       }
-      default -> end.stream.requestKeepAlive();
+      default -> end.stream.requestKeepAlive(random.nextBoolean());
     }
   }
 

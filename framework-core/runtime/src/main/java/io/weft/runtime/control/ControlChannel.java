@@ -18,6 +18,7 @@ import io.weft.support.link.BlockingLink;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
@@ -164,6 +165,11 @@ final class ControlChannel implements PeerChannel {
     return isOpen() && Futures.await(answer, deadline) && answer.join();
   }
 
+  @Override
+  public Optional<Duration> roundTrip() {
+    return keepAlive.roundTrip();
+  }
+
   private void completePing(boolean heard) {
     CompletableFuture<Boolean> awaited =
         nextSignal.get() == null ? null : nextSignal.getAndSet(null);
@@ -204,6 +210,8 @@ final class ControlChannel implements PeerChannel {
           one.setReading(false);
         }
         dropDrainedLink();
+      } else if (signal instanceof Signal.Pong) {
+        keepAlive.pongReceived(System.nanoTime());
       } else if (signal instanceof Signal.TicketSignal news) {
         tickets.receive(news);
       } else {
@@ -236,6 +244,7 @@ final class ControlChannel implements PeerChannel {
     }
     tickets.tick();
     if (keepAlive.wantsPing()) {
+      keepAlive.pingSent(System.nanoTime());
       trySend(new Signal.Ping());
     }
     if (keepAlive.stalled()) {

@@ -1,6 +1,8 @@
 package io.weft.runtime.control;
 
+import java.time.Duration;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /**
  * Decides when to ping on a control channel, and when the channel has timed out. It counts
@@ -16,6 +18,25 @@ final class ControlKeepAlive {
   private int silent;
   private int stalled;
   private int stalledAtAnswer;
+  private OptionalLong pingNanos = OptionalLong.empty();
+  private Optional<Duration> roundTrip = Optional.empty();
+
+  /** Starts to time a round trip, unless an earlier ping is unanswered. */
+  synchronized void pingSent(long nanos) {
+    pingNanos = OptionalLong.of(pingNanos.orElse(nanos));
+  }
+
+  synchronized void pongReceived(long nanos) {
+    if (pingNanos.isPresent()) {
+      Duration time = Duration.ofNanos(nanos - pingNanos.getAsLong());
+      roundTrip = roundTrip.filter(least -> least.compareTo(time) < 0).or(() -> Optional.of(time));
+      pingNanos = OptionalLong.empty();
+    }
+  }
+
+  synchronized Optional<Duration> roundTrip() {
+    return roundTrip;
+  }
 
   synchronized void signalReceived() {
     silent = 0;
@@ -42,7 +63,8 @@ final class ControlKeepAlive {
   }
 
   synchronized boolean wantsPing() {
-    return silent % TICKS_PER_PING == 0 || stalled == TICKS_UNTIL_STALLED;
+    boolean untimed = roundTrip.isEmpty() && pingNanos.isEmpty();
+    return untimed || silent % TICKS_PER_PING == 0 || stalled == TICKS_UNTIL_STALLED;
   }
 
   synchronized Optional<String> whyDead() {

@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 public final class ControlReconnector {
   private static final Duration PING_TIMEOUT = Duration.ofSeconds(1);
 
+  /** Linux retransmits a lost ping 200 ms after its answer was due. */
+  private static final Duration RETRANSMISSION_TIME = Duration.ofMillis(250);
+
   /** The handshake continues after this, and the next call waits for the same one. */
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
@@ -100,7 +103,7 @@ public final class ControlReconnector {
     NodeName name = peer.name;
     channels.checkBootstrap();
     PeerChannel suspect = current.get();
-    if (suspect != null && suspect.answers(Deadline.after(PING_TIMEOUT))) {
+    if (suspect != null && suspect.answers(Deadline.after(pingTimeout(suspect)))) {
       return suspect;
     }
     if (left) {
@@ -122,6 +125,15 @@ public final class ControlReconnector {
           : e;
     }
     return channel();
+  }
+
+  /** Allows for one lost packet. If it is too short, the cost is only a new channel. */
+  private static Duration pingTimeout(PeerChannel channel) {
+    return channel
+        .roundTrip()
+        .map(time -> time.multipliedBy(2).plus(RETRANSMISSION_TIME))
+        .filter(time -> time.compareTo(PING_TIMEOUT) < 0)
+        .orElse(PING_TIMEOUT);
   }
 
   /** Opens a new control channel if the present one uses a driver that a stream has just left. */

@@ -3,6 +3,8 @@ package io.weft.runtime.peer;
 import io.weft.runtime.signal.SignalChannel;
 import io.weft.spi.Deadline;
 import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.Optional;
 
 /**
  * An established control channel: a {@code ControlChannel} to another process, or a node's loopback
@@ -13,6 +15,11 @@ public interface PeerChannel extends SignalChannel {
 
   /** Pings the peer, and returns whether any signal arrived in time. */
   boolean answers(Deadline deadline) throws InterruptedIOException;
+
+  /** Returns the shortest time in which a ping has been answered, if any has. */
+  default Optional<Duration> roundTrip() {
+    return Optional.empty();
+  }
 
   /** Runs keep-alives and ticket renewal. The control thread calls it once a second. */
   void tick();

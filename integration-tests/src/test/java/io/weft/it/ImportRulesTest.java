@@ -173,8 +173,10 @@ class ImportRulesTest {
         ProcessNode compress.Codec compress.CompressingLink dial.Calls dial.GatewayDriver
         fabric.DedicatedEndpoint fabric.Endpoint fabric.Fabric fabric.FabricDriver fabric.FabricWorker
         fabric.NoFabricException fabric.Slots
-        fabric.Via flow.Frames flow.Inbox flow.Wire foreign.Function foreign.Library foreign.Variable
-        link.BlockingLink link.BrokenLinkException link.ClosingLink link.LinkPoller link.SocketLink
+        fabric.Via flow.FrameTransport
+        flow.Frames flow.Inbox flow.Wire foreign.Function foreign.Library foreign.Variable
+        link.BlockingLink link.BrokenLinkException link.ClosingLink link.EventLoop
+        link.LinkPoller link.SocketLink
         link.TlsLink proxy.ProxyCredentials proxy.ProxyDriver wire.FieldWriter wire.Fields
         """;
 

@@ -39,11 +39,6 @@ class FrameQueueTest {
     public void sendSoon() {}
 
     @Override
-    public boolean receive() {
-      return false;
-    }
-
-    @Override
     public void awaitedBy(Watch watch) {}
 
     @Override

@@ -207,11 +207,6 @@ final class ResumingLink extends ReliableLink<ResumableStream> implements FrameT
     }
 
     @Override
-    public boolean receive() {
-      return ResumingLink.this.receive();
-    }
-
-    @Override
     public void awaitedBy(Watch watch) {
       ResumingLink.this.awaitedBy(watch);
     }

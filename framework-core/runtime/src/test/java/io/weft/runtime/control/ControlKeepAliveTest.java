@@ -1,8 +1,11 @@
 package io.weft.runtime.control;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.time.Duration;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 class ControlKeepAliveTest {
@@ -19,6 +22,21 @@ class ControlKeepAliveTest {
   void aPausedPeerGetsFortyFiveSeconds() {
     assertTrue(aliveAfter(44, true));
     assertFalse(aliveAfter(1, true));
+  }
+
+  @Test
+  void theFirstTickTimesARoundTripAndTheShortestOneCounts() {
+    keepAlive.tick(false);
+    assertTrue(keepAlive.wantsPing());
+    keepAlive.pingSent(0);
+    keepAlive.pingSent(30);
+    keepAlive.pongReceived(40);
+    assertFalse(keepAlive.wantsPing());
+
+    keepAlive.pingSent(100);
+    keepAlive.pongReceived(900);
+
+    assertEquals(Optional.of(Duration.ofNanos(40)), keepAlive.roundTrip());
   }
 
   @Test

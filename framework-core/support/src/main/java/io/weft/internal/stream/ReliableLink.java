@@ -42,7 +42,10 @@ public abstract class ReliableLink<S extends ReliableStream> implements Link {
 
   @Override
   public final int write(ByteBuffer src) throws IOException {
-    int count = stream.write(src);
+    int count = 0;
+    for (int step; src.hasRemaining() && (step = stream.write(src)) > 0; ) {
+      count += step;
+    }
     if (count > 0) {
       send();
     }

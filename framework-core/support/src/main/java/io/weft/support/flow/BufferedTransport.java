@@ -85,11 +85,6 @@ final class BufferedTransport implements FrameTransport, Wire.End {
   }
 
   @Override
-  public boolean receive() {
-    return wire.receive();
-  }
-
-  @Override
   public void awaitedBy(Watch watch) {
     wire.awaitedBy(watch);
   }

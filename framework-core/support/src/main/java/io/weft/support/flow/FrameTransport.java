@@ -13,12 +13,15 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>No method blocks, and any thread may call them at any time, even after the end. The client
  * calls {@link #room} and {@link #put} from one thread at a time, and may hold its own locks for
- * them. It calls {@link #send}, {@link #sendSoon} and {@link #receive} with no lock held.
+ * them. It calls {@link #send} and {@link #sendSoon} with no lock held.
  */
 public interface FrameTransport {
   /** The layer above. No method but {@link #ended} may block. */
   interface Client {
-    /** Consumes all of {@code bytes}. Calls come one at a time, and a failure ends the stream. */
+    /**
+     * Consumes all of {@code bytes}. Calls come one at a time, never from inside a call of the
+     * client's, except {@link #start}. A failure ends the stream.
+     */
     void received(ByteBuffer bytes) throws IOException;
 
     /** Puts frames that have waited for room. It is called before each write to the path. */
@@ -64,9 +67,6 @@ public interface FrameTransport {
 
   /** As {@link Wire#sendSoon}. */
   void sendSoon();
-
-  /** As {@link Wire#receive}. */
-  boolean receive();
 
   /** As {@link Wire#awaitedBy}. */
   void awaitedBy(Watch watch);

@@ -83,7 +83,7 @@ final class BridgeDirection {
         inputEnded = true;
         to.tryShutdownOutput();
       } else if (!write(buffer.flip())) {
-        unsent = buffers.holdRest();
+        unsent = buffers.holdRest(buffer);
         return State.AWAITS_ROOM;
       }
       if (!to.tryFlush()) {

@@ -295,12 +295,10 @@ class BridgeTest extends ForwardFixture {
     BridgeBuffers buffers = new BridgeBuffers();
     List<ByteBuffer> held = new ArrayList<>();
     for (int i = 0; i < 1000; i++) {
-      buffers.forRead();
-      held.add(buffers.holdRest());
+      held.add(buffers.holdRest(buffers.forRead()));
     }
-    assertEquals(
-        BridgeBuffers.MAX_LARGE_HELD,
-        held.stream().filter(buffer -> buffer.capacity() > BridgeBuffers.SMALL_BYTES).count());
+    assertTrue(held.stream().mapToLong(ByteBuffer::capacity).sum() < 32 << 20);
+    assertEquals(BridgeBuffers.SMALL_BYTES, held.getLast().capacity());
     held.forEach(buffers::release);
     assertEquals(BridgeBuffers.LARGE_BYTES, buffers.forRead().remaining());
   }

@@ -21,6 +21,9 @@ final class WireReader {
   private static final int BULK_READ_BYTES = 256 * 1024;
   private static final int HANDOVER_BYTES = 32 * 1024;
 
+  /** An event loop reads on after a long read, so that it passes bulk data on in large writes. */
+  private static final int READS_PER_TURN = 4;
+
   /** If the callers stop reading, the thread takes over after at most two of these periods. */
   private static final long STANDBY_NANOS = 4_000_000;
 
@@ -179,11 +182,13 @@ final class WireReader {
       if (writable) {
         writer.linkHasRoom();
       }
-      if (readable && lock.tryLock()) {
+      int count = readable ? HANDOVER_BYTES : 0;
+      for (int i = 0; i < READS_PER_TURN && count >= HANDOVER_BYTES && lock.tryLock(); i++) {
         otherHasRead = true;
-        if (readAndUnlock() < 0) {
-          cancelled();
-        }
+        count = readAndUnlock();
+      }
+      if (count < 0) {
+        cancelled();
       }
     }
 

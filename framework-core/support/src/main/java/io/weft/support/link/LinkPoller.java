@@ -38,7 +38,7 @@ public final class LinkPoller<T> implements Closeable {
   private static final int ROUNDS_PER_SELECT = 16;
 
   /** A socket is seen only by a select, so a link that is always ready must not delay it long. */
-  private static final int ROUNDS_PER_SELECT_WITH_SOCKETS = 3;
+  private static final int ROUNDS_PER_SELECT_WITH_SOCKETS = 4;
 
   /** Enough for a message to reach its stream, and for the answer to be written. */
   private static final int MAX_POLLS_DEFERRED = 3;

@@ -174,6 +174,9 @@ public final class LinkPoller<T> implements Closeable {
         if (left <= 0) {
           return 0;
         }
+        if (dedicated != null && dedicated.pollBriefly(now)) {
+          continue;
+        }
         if (!anyActivating && parker.park(left)) {
           roundsSinceSelect = 0;
         }
@@ -243,7 +246,26 @@ public final class LinkPoller<T> implements Closeable {
 
     // For the polling thread.
     private final SequencedSet<Runnable> deferred = new LinkedHashSet<>();
+    private final BusyPollPolicy busyPolling = new BusyPollPolicy();
     private int pollsDeferred;
+
+    /** Returns whether the wait is over. It yields, since the answer may need this core. */
+    @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
+    boolean pollBriefly(long startNanos) throws IOException {
+      if (anyActivating || !busyPolling.shouldPoll()) {
+        return false;
+      }
+      long nanos;
+      do {
+        Thread.yield();
+        parker.pollChannels();
+        nanos = System.nanoTime() - startNanos;
+      } while (!anyActivating && !wokenUp && nanos < BusyPollPolicy.LIMIT_NANOS);
+      roundsSinceSelect = 0;
+      boolean hit = anyActivating || wokenUp;
+      busyPolling.polled(nanos, hit);
+      return hit;
+    }
 
     void beginPoll() {
       if (!Thread.currentThread().equals(thread)) {

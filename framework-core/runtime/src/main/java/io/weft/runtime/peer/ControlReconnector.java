@@ -20,9 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ControlReconnector {
   private static final Duration PING_TIMEOUT = Duration.ofSeconds(1);
-
-  /** Linux retransmits a lost ping 200 ms after its answer was due. */
-  private static final Duration RETRANSMISSION_TIME = Duration.ofMillis(250);
+  private static final Duration MIN_PING_TIMEOUT = Duration.ofMillis(150);
 
   /** The handshake continues after this, and the next call waits for the same one. */
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
@@ -127,11 +125,11 @@ public final class ControlReconnector {
     return channel();
   }
 
-  /** Allows for one lost packet. If it is too short, the cost is only a new channel. */
+  /** A path has just failed too. If this is too short, the cost is only a new channel. */
   private static Duration pingTimeout(PeerChannel channel) {
     return channel
         .roundTrip()
-        .map(time -> time.multipliedBy(2).plus(RETRANSMISSION_TIME))
+        .map(time -> Collections.max(List.of(time.multipliedBy(3), MIN_PING_TIMEOUT)))
         .filter(time -> time.compareTo(PING_TIMEOUT) < 0)
         .orElse(PING_TIMEOUT);
   }

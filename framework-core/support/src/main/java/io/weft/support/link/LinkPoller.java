@@ -169,12 +169,13 @@ public final class LinkPoller<T> implements Closeable {
         }
         long now = System.nanoTime();
         startNanos = started ? startNanos : now;
+        boolean firstSleep = !started;
         started = true;
         long left = TimeUnit.NANOSECONDS.convert(timeout) - (now - startNanos);
         if (left <= 0) {
           return 0;
         }
-        if (dedicated != null && dedicated.pollBriefly(now)) {
+        if (firstSleep && dedicated != null && dedicated.pollBriefly(now)) {
           continue;
         }
         if (!anyActivating && parker.park(left)) {

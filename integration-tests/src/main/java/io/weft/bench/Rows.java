@@ -228,6 +228,7 @@ final class Rows {
               SurveyRows.rows(),
               ForwardRows.rows(),
               ConnectionRows.rows(),
+              MpiStartRows.rows(),
               SendRows.rows(),
               ExecRows.rows(),
               RunMpiRows.rows(),

@@ -7,7 +7,7 @@ import mpi.Request;
 
 /** The calls whose classes the AOT cache of ranks holds. It runs as two ranks. */
 public final class RankTraining {
-  private static final int ROUNDS = Integer.getInteger("rounds", 1);
+  private static final int ROUNDS = 1;
   private static final int LARGE_ITEMS = 1 << 16;
 
   private RankTraining() {}

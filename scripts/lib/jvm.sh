@@ -77,8 +77,9 @@ exec_weft() {
   # Left to itself, each node on a login node of 256 cores could start a dozen compiler threads.
   local chosen flags=("${jvm_flags[@]}" -XX:CICompilerCount=2)
   if [[ -s $aot_cache ]]; then
-    # Training.java describes these files.
+    # Training.java describes these files. They hold no profiles to replay.
     class_path=$aot_cache.jar:$class_path
+    flags+=(-XX:+UnlockDiagnosticVMOptions -XX:-AOTReplayTraining)
     [[ ! -s $aot_cache.rank ]] || flags+=("-Dweft.rankCache=$aot_cache.rank")
     if [[ ${1-} == exec && -s $aot_cache.exec ]] && has_agent; then
       flags+=("-XX:AOTCache=$aot_cache.exec")
@@ -126,6 +127,11 @@ exec_weft() {
   # These run the same code for each connection, which by default reaches C2 after 5,000 of them.
   case ${1-} in
     expose | forward | proxy | run | up) flags+=(-XX:Tier4InvocationThreshold=800) ;;
+  esac
+
+  # These are often over in a second, of which C2 would spend 400 ms on code that runs only at the start.
+  case ${1-} in
+    exec | connect) flags+=(-XX:Tier4{InvocationThreshold=50000,MinInvocationThreshold=6000,CompileThreshold=150000,BackEdgeThreshold=400000}) ;;
   esac
 
   [[ ${1-} != run && "${1-} ${2-}" != '--verbose run' ]] || save_invocation

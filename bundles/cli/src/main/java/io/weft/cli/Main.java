@@ -37,10 +37,8 @@ public final class Main {
 
   /** Runs {@code weft ARGS...}, and returns its exit status. */
   static int execute(String... args) {
-    // A short command makes few reflective calls, and would generate a class for each.
-    if (args.length > 0 && args[0].equals("exec")) {
-      System.setProperty("jdk.reflect.useNativeAccessorOnly", "true");
-    }
+    // A command makes few reflective calls, and would generate a class for each.
+    System.setProperty("jdk.reflect.useNativeAccessorOnly", "true");
     nameSelectorProvider();
     // picocli would otherwise look for Groovy, and load JDBC for converters that nothing uses.
     System.setProperty("picocli.disable.closures", "true");

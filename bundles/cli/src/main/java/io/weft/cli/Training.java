@@ -4,7 +4,6 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import io.weft.cli.jvm.CacheableJar;
 import io.weft.cli.jvm.RankCache;
-import io.weft.cli.jvm.WeftClassPath;
 import io.weft.cli.shell.Terminal;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.mpi.training.RankTraining;
@@ -21,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import picocli.CommandLine;
 
 /**
  * Makes the AOT caches of this class path: {@code Training CACHE JVM-OPTION...}. The JVM links all
@@ -59,11 +57,7 @@ final class Training {
     Path folder = Files.createTempDirectory("weft-training-");
     try (TrainingGrid grid = new TrainingGrid()) {
       Path cache = Path.of(args[0]).toAbsolutePath();
-      Thread copy =
-          inBackground(
-              () ->
-                  CacheableJar.write(
-                      WeftClassPath.location(CommandLine.class), Path.of(cache + ".jar")));
+      Thread copy = inBackground(() -> CacheableJar.write(Path.of(cache + ".jar")));
       grid.start(folder);
       copy.join();
       new Training(cache, folder, List.of(args).subList(1, args.length), grid.variables()).train();

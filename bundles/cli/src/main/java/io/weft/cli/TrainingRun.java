@@ -43,6 +43,7 @@ final class TrainingRun {
   public static void main(String[] args) throws IOException, InterruptedException {
     Path folder = Path.of(args[0]);
     int status = Main.execute("ping", "target", "--name", "trainee");
+    train("status");
     send(Files.createDirectory(folder.resolve("outbox")));
     forward(folder.resolve("socket"));
     // The launcher's own work, and then that with ranks that join.

@@ -2,9 +2,12 @@ package io.weft.authority;
 
 import io.weft.ConfigException;
 import io.weft.trust.Authorities;
+import io.weft.trust.Credential;
 import io.weft.trust.Grant;
 import io.weft.trust.RevocationList;
+import io.weft.trust.Signatures;
 import io.weft.trust.Ticket;
+import java.io.IOException;
 import java.math.BigInteger;
 import java.net.InetSocketAddress;
 import java.security.GeneralSecurityException;
@@ -13,17 +16,38 @@ import java.security.KeyPairGenerator;
 import java.security.PrivateKey;
 import java.security.SecureRandom;
 import java.security.cert.X509Certificate;
+import java.security.interfaces.EdECKey;
 import java.security.spec.ECGenParameterSpec;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Date;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import javax.security.auth.x500.X500Principal;
+import org.bouncycastle.asn1.ASN1ObjectIdentifier;
+import org.bouncycastle.asn1.DEROctetString;
+import org.bouncycastle.asn1.x509.BasicConstraints;
+import org.bouncycastle.asn1.x509.CRLNumber;
+import org.bouncycastle.asn1.x509.CRLReason;
+import org.bouncycastle.asn1.x509.Extension;
+import org.bouncycastle.asn1.x509.KeyUsage;
+import org.bouncycastle.cert.X509v2CRLBuilder;
+import org.bouncycastle.cert.X509v3CertificateBuilder;
+import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
+import org.bouncycastle.cert.jcajce.JcaX509v2CRLBuilder;
+import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
+import org.bouncycastle.operator.ContentSigner;
+import org.bouncycastle.operator.OperatorCreationException;
+import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.jspecify.annotations.Nullable;
 
-/** A certificate with its secret key, which can sign further certificates. */
+/**
+ * A certificate with its secret key, which can sign further certificates. BouncyCastle lays them
+ * out and the JDK signs, since BouncyCastle's provider takes 300 ms to load.
+ */
 final class Issuer {
   /** Lets a machine whose clock is a little behind use a new certificate. */
   private static final Duration BACKDATING = Duration.ofMinutes(10);
@@ -83,7 +107,25 @@ final class Issuer {
 
   /** Signs a list of serial numbers, each with the time of its revocation. */
   RevocationList revoke(BigInteger number, Map<BigInteger, Instant> entries) {
-    return RevocationListWriter.sign(certificate, key, number, entries);
+    X509v2CRLBuilder builder =
+        new JcaX509v2CRLBuilder(certificate.getSubjectX500Principal(), Date.from(Instant.now()));
+    builder.setNextUpdate(certificate.getNotAfter());
+    new TreeMap<>(entries)
+        .forEach((id, when) -> builder.addCRLEntry(id, Date.from(when), CRLReason.unspecified));
+    try {
+      builder.addExtension(Extension.cRLNumber, false, new CRLNumber(number));
+      return RevocationList.decode(builder.build(signerOf(key)).getEncoded());
+    } catch (GeneralSecurityException | OperatorCreationException | IOException e) {
+      throw new IllegalStateException("this Java cannot sign a revocation list", e);
+    }
+  }
+
+  /** BouncyCastle wants the name of an Edwards curve, where the JDK has one name for both. */
+  private static ContentSigner signerOf(PrivateKey key)
+      throws GeneralSecurityException, OperatorCreationException {
+    String algorithm =
+        key instanceof EdECKey edwards ? edwards.getParams().getName() : Signatures.algorithm(key);
+    return new JcaContentSignerBuilder(algorithm).build(key);
   }
 
   private static Issuer make(
@@ -96,18 +138,28 @@ final class Issuer {
       BigInteger serial = new BigInteger(62, RANDOM).setBit(62);
       X500Principal subject =
           new X500Principal((signer == null ? "CN=grid " : "CN=ticket ") + serial.toString(16));
-      CertificateWriter fields =
-          new CertificateWriter(
-              serial,
+      X509v3CertificateBuilder builder =
+          new JcaX509v3CertificateBuilder(
               signer == null ? subject : signer.certificate.getSubjectX500Principal(),
+              serial,
+              Date.from(now.minus(BACKDATING)),
+              Date.from(end),
               subject,
-              keys.getPublic(),
-              now.minus(BACKDATING),
-              end,
-              grant);
+              keys.getPublic());
+      // Below a ticket, which is the first link, come this many signers and one last link.
+      int signersBelow = Credential.MAX_LINKS - (signer == null ? 1 : 2);
+      builder.addExtension(Extension.basicConstraints, true, new BasicConstraints(signersBelow));
+      builder.addExtension(
+          Extension.keyUsage, true, new KeyUsage(KeyUsage.digitalSignature | KeyUsage.keyCertSign));
+      if (grant != null) {
+        builder.addExtension(
+            new ASN1ObjectIdentifier(Grant.OID), false, new DEROctetString(grant.encode()));
+      }
+      PrivateKey signing = signer == null ? keys.getPrivate() : signer.key;
+      var signed = builder.build(signerOf(signing));
       return new Issuer(
-          fields.sign(signer == null ? keys.getPrivate() : signer.key), keys.getPrivate());
-    } catch (GeneralSecurityException e) {
+          new JcaX509CertificateConverter().getCertificate(signed), keys.getPrivate());
+    } catch (GeneralSecurityException | OperatorCreationException | IOException e) {
       throw new IllegalStateException("this Java cannot make an ECDSA P-256 certificate", e);
     }
   }

@@ -70,7 +70,12 @@ public final class RankCache {
 
   /** The JVM would report a stale cache on standard output, which belongs to the program. */
   static List<String> options(String cache) {
-    return List.of("-XX:AOTCache=" + cache, "-Xlog:aot*=off,cds*=off");
+    return List.of(
+        "-XX:AOTCache=" + cache,
+        "-Xlog:aot*=off,cds*=off",
+        // The cache has no profiles, so the thread that would replay them is spared.
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:-AOTReplayTraining");
   }
 
   private static boolean hasFelixEntry(String classPath) {

@@ -19,6 +19,17 @@ public final class RankFlags {
   private static final Pattern COLLECTOR = Pattern.compile("-XX:\\+Use\\w+GC\\b");
   private static final Pattern HEAP = Pattern.compile("-Xm[sxn]|HeapSize=|RAM(Percentage)?=");
 
+  /**
+   * Ten times the JVM's thresholds. With its own, C2 spends 400 ms on code that runs only while the
+   * rank joins. A loop that matters passes these within milliseconds.
+   */
+  private static final List<String> LATER_C2 =
+      List.of(
+          "-XX:Tier4InvocationThreshold=50000",
+          "-XX:Tier4MinInvocationThreshold=6000",
+          "-XX:Tier4CompileThreshold=150000",
+          "-XX:Tier4BackEdgeThreshold=400000");
+
   private RankFlags() {}
 
   /** Returns the options that the user has chosen, on the command line and in variables. */
@@ -40,6 +51,7 @@ public final class RankFlags {
     flags.addAll(List.of("-XX:CICompilerCount=2", "-XX:-UsePerfData"));
     // The exit would wait 300 ms for threads that are blocked in a system call, as pollers are.
     flags.add("-XX:UserThreadWaitAttemptsAtExit=0");
+    flags.addAll(LATER_C2);
     flags.add(CarrierThreads.option());
     flags.addAll(forCiphers());
     return flags;

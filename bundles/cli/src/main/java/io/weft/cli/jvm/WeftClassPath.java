@@ -15,7 +15,7 @@ public final class WeftClassPath {
   private WeftClassPath() {}
 
   /**
-   * Omits unused adapters, picocli and its {@link CacheableJar}, and the command's jar, which would
+   * Omits unused adapters, picocli, the {@link CacheableJar}, and the command's jar, which would
    * replace the program's logger.
    */
   static List<Path> entries(List<MiddlewareAdapter> chosen) {

@@ -161,7 +161,7 @@ final class RankConnector {
   }
 
   static boolean readHello(Connection connection) throws IOException {
-    connection.setReadTimeout(TIMEOUT.multipliedBy(2));
+    connection.setReadTimeout(TIMEOUT.plus(TIMEOUT));
     ByteBuffer hello = ByteBuffer.wrap(connection.inputStream().readNBytes(HELLO_BYTES));
     if (hello.remaining() < HELLO_BYTES || hello.getInt() != MAGIC) {
       throw new ProtocolException("its hello is not that of an MPI rank");

@@ -7,7 +7,6 @@ import mpi.Request;
 
 /** The calls whose classes the AOT cache of ranks holds. It runs as two ranks. */
 public final class RankTraining {
-  private static final int ROUNDS = 1;
   private static final int LARGE_ITEMS = 1 << 16;
 
   private RankTraining() {}
@@ -20,12 +19,10 @@ public final class RankTraining {
     ByteBuffer bytes = MPI.newByteBuffer(Long.BYTES);
     double[] terms = new double[LARGE_ITEMS];
     double[] sums = new double[LARGE_ITEMS];
-    for (int round = 0; round < ROUNDS; round++) {
-      world.send(bytes, Long.BYTES, MPI.BYTE, peer, 0);
-      world.recv(bytes, Long.BYTES, MPI.BYTE, peer, 0);
-      world.send(terms, 1, MPI.DOUBLE, peer, 0);
-      world.recv(sums, 1, MPI.DOUBLE, peer, 0);
-    }
+    world.send(bytes, Long.BYTES, MPI.BYTE, peer, 0);
+    world.recv(bytes, Long.BYTES, MPI.BYTE, peer, 0);
+    world.send(terms, 1, MPI.DOUBLE, peer, 0);
+    world.recv(sums, 1, MPI.DOUBLE, peer, 0);
     for (int count : new int[] {1, LARGE_ITEMS}) {
       Request.waitAll(
           new Request[] {

@@ -10,7 +10,9 @@ import java.time.Duration;
  */
 final class RendezvousKeepAlive {
   private static final Duration TICK = Duration.ofSeconds(2);
-  private static final int TICKS_PER_PING = (int) BootstrapTiming.PING_EVERY.dividedBy(TICK);
+  // Duration.dividedBy would initialise BigDecimal, which adds 25 ms to every start.
+  private static final int TICKS_PER_PING =
+      (int) (BootstrapTiming.PING_EVERY.toMillis() / TICK.toMillis());
   private static final int TICKS_UNTIL_LOST = 3 * TICKS_PER_PING;
 
   /** Leaving a rendezvous that is only slow costs little, if the ticket lists another. */

@@ -88,7 +88,8 @@ public final class ControlReconnector {
    * Grows with the path timeout: a user who sets a long one expects outages that look like a death.
    */
   public static Duration rejoinTime(Duration pathTimeout) {
-    return Collections.max(List.of(MIN_REJOIN_TIME, pathTimeout.dividedBy(10)));
+    return Collections.max(
+        List.of(MIN_REJOIN_TIME, Duration.ofMillis(pathTimeout.toMillis() / 10)));
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.weft.internal.poll;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -30,6 +31,14 @@ public final class Spinner {
   /** A yield this long means that a busy thread has the core, and sleeping gives lower latency. */
   private static final long LONG_YIELD_NANOS = 250_000;
 
+  /** How often a virtual thread yields before it sleeps, while others need its carrier. */
+  private static final int CROWDED_YIELDS = 2;
+
+  private static final int CORES = Runtime.getRuntime().availableProcessors();
+
+  /** How often waiting virtual threads have left their carriers. It may overflow. */
+  private static final AtomicInteger UNMOUNTS = new AtomicInteger();
+
   private final int mostPollsPerRound;
   private final long budgetNanos;
   private int pollsPerRound;
@@ -41,6 +50,16 @@ public final class Spinner {
 
   private long roundStartNanos;
   private boolean exhausted;
+
+  /** Whether a virtual thread left its carrier in its last wait, and the count of unmounts then. */
+  private boolean unmounted;
+
+  private int unmountsSeen;
+
+  /**
+   * Whether more virtual threads than cores took turns during that wait, so this one must not spin.
+   */
+  private boolean crowded;
 
   private Spinner(int pollsPerRound, long budgetNanos) {
     this.mostPollsPerRound = pollsPerRound;
@@ -75,6 +94,7 @@ public final class Spinner {
     polls = 0;
     spentNanos = -1;
     exhausted = false;
+    crowded = false;
   }
 
   /** Pauses between two polls. Returns false, from then on, once it is time to sleep. */
@@ -82,8 +102,11 @@ public final class Spinner {
     if (exhausted || !ENABLED) {
       return false;
     }
-    if (++polls == 1 && ++waits % WAITS_PER_UNMOUNT == 0 && Thread.currentThread().isVirtual()) {
-      LockSupport.parkNanos(1000);
+    if (++polls == 1 && Thread.currentThread().isVirtual()) {
+      beginVirtualWait();
+    }
+    if (crowded) {
+      return yieldCarrier();
     }
     if ((polls & (pollsPerRound - 1)) != 0) {
       Thread.onSpinWait();
@@ -94,7 +117,34 @@ public final class Spinner {
     boolean virtual = Thread.currentThread().isVirtual();
     exhausted = spentNanos > (virtual ? BRIEF_NANOS : budgetNanos);
     roundStartNanos = exhausted || virtual ? now : yieldCore(now);
+    if (exhausted && virtual) {
+      countUnmount();
+    }
     return !exhausted;
+  }
+
+  private void beginVirtualWait() {
+    crowded = unmounted && UNMOUNTS.get() - unmountsSeen > CORES;
+    unmounted = false;
+    if (++waits % WAITS_PER_UNMOUNT == 0) {
+      LockSupport.parkNanos(1000);
+    }
+  }
+
+  /** Lets the other virtual threads run, after which the answer has often come with no wake-up. */
+  @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
+  private boolean yieldCarrier() {
+    countUnmount();
+    exhausted = polls > CROWDED_YIELDS;
+    if (!exhausted) {
+      Thread.yield();
+    }
+    return !exhausted;
+  }
+
+  private void countUnmount() {
+    unmounted = true;
+    unmountsSeen = UNMOUNTS.incrementAndGet();
   }
 
   /**

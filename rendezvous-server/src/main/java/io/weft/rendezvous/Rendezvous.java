@@ -333,6 +333,7 @@ public final class Rendezvous implements Closeable {
   public void close() {
     acceptor.close();
     tasks.close();
+    relay.close();
     reservations.save();
     closed.countDown();
   }

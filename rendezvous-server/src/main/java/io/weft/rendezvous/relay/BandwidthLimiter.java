@@ -26,8 +26,12 @@ public final class BandwidthLimiter {
    * link does.
    */
   record Throttle(List<TokenBucket> buckets, long sliceBytes, Semaphore turn) {
+    boolean isUnlimited() {
+      return buckets.isEmpty();
+    }
+
     void acquire(int bytes) throws InterruptedIOException {
-      if (buckets.isEmpty()) {
+      if (isUnlimited()) {
         return;
       }
       try {

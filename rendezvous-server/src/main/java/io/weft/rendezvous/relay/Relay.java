@@ -10,23 +10,28 @@ import io.weft.rendezvous.connection.TaskGroup;
 import io.weft.rendezvous.connection.TlsConnection;
 import io.weft.rendezvous.federation.ServerMessage.RelayHop;
 import io.weft.spi.Deadline;
+import java.io.Closeable;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
 
 /**
  * Pairs the connections that present the same token, and copies bytes between them. A connection
  * that names a node of another server is paired with a new connection to the next hop, whose answer
  * passes through like any other bytes.
  */
-public final class Relay {
+public final class Relay implements Closeable {
+  private static final int MAX_LOOPS = 8;
+
   /** How often a waiting end checks whether its target has registered at another server. */
   private static final Duration LOOKUP_INTERVAL = Duration.ofMillis(250);
 
@@ -37,6 +42,12 @@ public final class Relay {
   private final BandwidthLimiter bandwidth;
   private final LongAdder links = new LongAdder();
   private final EventLog log;
+
+  /** One for every two cores. Each starts its thread on first use. */
+  private final List<RelayLoop> loops =
+      Stream.generate(RelayLoop::new)
+          .limit(Math.clamp(Runtime.getRuntime().availableProcessors() / 2, 1, MAX_LOOPS))
+          .toList();
 
   // Guarded by this.
   private final Map<String, RelayCopier> waiting = new HashMap<>();
@@ -123,7 +134,7 @@ public final class Relay {
 
   private void joinToNextHop(RelayCopier mine, TlsConnection next) throws IOException {
     RelayCopier back = new RelayCopier(next, bandwidth.throttleOf(next), false);
-    mine.pairWith(back);
+    mine.pairWith(back, nextLoop());
     if (!tasks.start("relay-hop", () -> run(back))) {
       next.link.close();
       throw Threads.interrupted();
@@ -135,7 +146,7 @@ public final class Relay {
   private synchronized boolean pairOrQueue(String key, RelayCopier mine) {
     RelayCopier other = waiting.remove(key);
     if (other != null) {
-      mine.pairWith(other);
+      mine.pairWith(other, nextLoop());
       return true;
     }
     waiting.put(key, mine);
@@ -167,6 +178,16 @@ public final class Relay {
 
   private synchronized boolean withdraw(String key, RelayCopier mine) {
     return waiting.remove(key, mine);
+  }
+
+  private RelayLoop nextLoop() {
+    return loops.get((int) (links.sum() % loops.size()));
+  }
+
+  /** Ends the loops. The threads of the links must have ended first. */
+  @Override
+  public void close() {
+    loops.forEach(RelayLoop::close);
   }
 
   public long links() {

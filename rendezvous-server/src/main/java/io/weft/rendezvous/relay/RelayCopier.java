@@ -21,14 +21,19 @@ import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies one direction of a relayed link, on the thread of the client whose bytes it reads. It has
- * one buffer and reads no more until that is written, so TCP provides the flow control.
+ * Copies one direction of a relayed link, on the thread of the client whose bytes it reads. Without
+ * a bandwidth limit it leaves the copying to a {@link RelayLoop} whenever nothing has to wait. No
+ * more is read until the last bytes are written, so TCP provides the flow control.
  *
  * <p>A failed read aborts both clients. A failed write need not: the destination may have closed
  * cleanly, and then what it sent must still be delivered to the other client.
  */
 final class RelayCopier {
   private static final int BUFFER_BYTES = 64 * 1024;
+
+  /** For a direction whose own thread reads only the first bytes and the end. */
+  private static final int SMALL_BUFFER_BYTES = 1024;
+
   private static final Duration ANNOUNCE_TIMEOUT = Duration.ofSeconds(10);
 
   /** How often a blocked write checks whether its source has gone. */
@@ -49,6 +54,7 @@ final class RelayCopier {
   private final BandwidthLimiter.Throttle throttle;
   private final ByteBuffer buffer;
   private final CountDownLatch done = new CountDownLatch(1);
+  private volatile @Nullable RelayLoop loop;
   private volatile @Nullable RelayCopier reverse;
 
   /** Set by the reverse direction once it can no longer write to this one's source. */
@@ -59,10 +65,17 @@ final class RelayCopier {
     this.source = source;
 
     this.throttle = throttle;
-    this.buffer = ByteBuffer.allocate((int) Math.min(BUFFER_BYTES, throttle.sliceBytes()));
+    this.buffer =
+        ByteBuffer.allocate(
+            throttle.isUnlimited()
+                ? SMALL_BUFFER_BYTES
+                : (int) Math.min(BUFFER_BYTES, throttle.sliceBytes()));
   }
 
-  void pairWith(RelayCopier other) {
+  /** Joins two directions, which then share a loop. */
+  void pairWith(RelayCopier other, RelayLoop shared) {
+    loop = shared;
+    other.loop = shared;
     reverse = other;
     other.reverse = this;
   }
@@ -102,15 +115,48 @@ final class RelayCopier {
 
   private void copy() throws IOException {
     BlockingLink sink = reverse().source.link;
-    while (buffer.position() > 0 || source.link.read(buffer, Deadline.NONE) >= 0) {
+    RelayLoop.Route route = Objects.requireNonNull(loop).add(source.link, sink, bytes);
+    while (true) {
+      if (buffer.position() == 0) {
+        if (throttle.isUnlimited() && !copyOnLoop(route, sink)) {
+          return;
+        }
+        if (source.link.read(buffer, Deadline.NONE) < 0) {
+          break;
+        }
+      }
       throttle.acquire(buffer.flip().remaining());
       bytes.add(buffer.remaining());
-      if (!deliver(() -> sink.write(buffer, Deadline.NONE, STALL_NANOS))) {
+      if (!write(sink, buffer)) {
         return;
       }
       buffer.clear();
     }
     deliver(() -> sink.closeWrite(Deadline.NONE, STALL_NANOS));
+  }
+
+  /** Returns true when the source is done, and false if the sink has gone. */
+  private boolean copyOnLoop(RelayLoop.Route route, BlockingLink sink) throws IOException {
+    while (true) {
+      switch (route.copyUntilStopped()) {
+        case RelayLoop.SourceDone _ -> {
+          return true;
+        }
+        case RelayLoop.SinkFull(ByteBuffer rest) -> {
+          if (!write(sink, rest)) {
+            return false;
+          }
+        }
+        case RelayLoop.SinkFailed(IOException failure) -> {
+          handleFailedWrite(failure);
+          return false;
+        }
+      }
+    }
+  }
+
+  private boolean write(BlockingLink sink, ByteBuffer src) throws IOException {
+    return deliver(() -> sink.write(src, Deadline.NONE, STALL_NANOS));
   }
 
   /** Returns false if the sink has gone. The reverse direction then finds out whether cleanly. */
@@ -127,17 +173,22 @@ final class RelayCopier {
           throw stalled;
         }
       } catch (IOException e) {
-        // The kernel reports a reset that follows a clean end as a broken pipe instead. A proxy may
-        // forward only the reset, so the reverse direction gets a moment to read that end.
-        if (e instanceof InterruptedIOException
-            || (TcpSockets.isReset(e) && !reverse().endsSoon())) {
-          throw e;
-        }
-        reverse().sourceGone = true;
+        handleFailedWrite(e);
         return false;
       }
     }
     throw Threads.interrupted();
+  }
+
+  /** Throws the failure, unless the sink may have closed cleanly. */
+  private void handleFailedWrite(IOException failure) throws IOException {
+    // The kernel reports a reset that follows a clean end as a broken pipe instead. A proxy may
+    // forward only the reset, so the reverse direction gets a moment to read that end.
+    if (failure instanceof InterruptedIOException
+        || (TcpSockets.isReset(failure) && !reverse().endsSoon())) {
+      throw failure;
+    }
+    reverse().sourceGone = true;
   }
 
   private boolean endsSoon() throws InterruptedIOException {

@@ -8,7 +8,9 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.FutureTask;
@@ -72,6 +74,9 @@ final class SurveyWorker {
   private final SurveyedInterface surveyed;
   private final String address;
 
+  /** They stay connected from one pass to the next, and end with the process. */
+  private final Map<Load, List<Caller>> callers = new HashMap<>();
+
   private SurveyWorker(SurveyedInterface surveyed, String address) {
     this.surveyed = surveyed;
     this.address = address;
@@ -119,28 +124,23 @@ final class SurveyWorker {
     }
   }
 
-  /** Returns the time divided by the messages of all callers, once all have connected. */
+  /** Returns the time divided by the messages of all callers. */
   private double measure(Load load, Duration time) throws Exception {
-    AtomicLong start = new AtomicLong();
-    AtomicLong end = new AtomicLong();
-    var connected = new CyclicBarrier(load.callers(), () -> start.set(System.nanoTime()));
-    var finished = new CyclicBarrier(load.callers(), () -> end.set(System.nanoTime()));
     byte[] message = message(load);
+    List<Caller> connected = callers.computeIfAbsent(load, _ -> new ArrayList<>());
+    while (connected.size() < load.callers()) {
+      connected.add(surveyed.connect(address, load));
+      callUntil(System.nanoTime(), connected.getLast(), message);
+    }
+    AtomicLong start = new AtomicLong();
+    var started = new CyclicBarrier(load.callers(), () -> start.set(System.nanoTime()));
     List<FutureTask<Long>> tasks = new ArrayList<>();
-    for (int i = 0; i < load.callers(); i++) {
-      Caller caller = surveyed.connect(address, load);
-      callUntil(System.nanoTime(), caller, message);
+    for (Caller caller : connected) {
       tasks.add(
           new FutureTask<>(
               () -> {
-                try (caller) {
-                  connected.await();
-                  try {
-                    return callUntil(start.get() + time.toNanos(), caller, message);
-                  } finally {
-                    finished.await();
-                  }
-                }
+                started.await();
+                return callUntil(start.get() + time.toNanos(), caller, message);
               }));
     }
     tasks.forEach((load.virtual() ? Thread.ofVirtual() : Thread.ofPlatform())::start);
@@ -148,7 +148,7 @@ final class SurveyWorker {
     for (FutureTask<Long> task : tasks) {
       calls += task.get();
     }
-    return (end.get() - start.get()) / 1e3 / calls;
+    return (System.nanoTime() - start.get()) / 1e3 / calls;
   }
 
   private static byte[] message(Load load) {

@@ -25,6 +25,8 @@ final class Libfabric {
           Variable.unlessSet("FI_MR_CACHE_MONITOR", Slingshot.cacheMonitor()),
           Variable.unlessSet(Slingshot.OVERFLOW_BYTES, "" + Slingshot.BUFFER_BYTES),
           Variable.unlessSet(Slingshot.REQUEST_BYTES, "" + Slingshot.BUFFER_BYTES),
+          // Spares a slot a rendezvous. Releases that read it do so only for TCP.
+          Variable.unlessSet("FI_OFI_RXM_EAGER_LIMIT", "262144"),
           // EFA would use the shm provider within a host, and then has no descriptor to wait on.
           // That provider can hang when a peer is killed, and from 2.5 crash with two endpoints.
           Variable.always("FI_EFA_ENABLE_SHM_TRANSFER", "0"));

@@ -1,5 +1,6 @@
 package io.weft.support.fabric;
 
+import io.weft.internal.poll.Spinner;
 import io.weft.internal.buffer.BorrowingLink;
 import io.weft.spi.Direction;
 import io.weft.spi.Watch;
@@ -53,7 +54,8 @@ record FabricLink(FabricConnection connection, Runnable onClose) implements Borr
 
   @Override
   public int borrow(ByteBuffer src) throws IOException {
-    if (src.remaining() < MIN_BORROWED_BYTES || connection.slots.slotBytes() < MIN_SLOT_BYTES) {
+    // A thread that may not spin would sleep for each run, which costs more than the copy.
+    if (src.remaining() < MIN_BORROWED_BYTES || connection.slots.slotBytes() < MIN_SLOT_BYTES || !Spinner.maySpinLong()) {
       return write(src);
     }
     SlotStream stream = connection.enter();

@@ -216,6 +216,8 @@ final class SlotStream {
       if (failure == null) {
         if (out.send(endpoint, in)) {
           creditSent = in.read();
+          // A message that finds no receive posted costs the library a copy.
+          in.restock(endpoint);
         }
         if (hasControlToSend()) {
           sendControl();

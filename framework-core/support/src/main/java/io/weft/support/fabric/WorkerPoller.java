@@ -322,6 +322,7 @@ final class WorkerPoller {
     }
   }
 
+  /** Watches the descriptor if it can, and tells whether that shows all the work. */
   private boolean arm() {
     if (worker.descriptor() == FabricWorker.NO_DESCRIPTOR) {
       return false;
@@ -334,11 +335,8 @@ final class WorkerPoller {
         poll();
         answer();
         if (armed && before == events) {
-          if (hasPending) {
-            return false;
-          }
           progress.watch(worker.descriptor(), onEvent);
-          return true;
+          return !hasPending;
         }
       }
     } catch (IOException e) {

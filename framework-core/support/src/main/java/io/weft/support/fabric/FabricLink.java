@@ -1,7 +1,7 @@
 package io.weft.support.fabric;
 
-import io.weft.internal.poll.Spinner;
 import io.weft.internal.buffer.BorrowingLink;
+import io.weft.internal.poll.Spinner;
 import io.weft.spi.Direction;
 import io.weft.spi.Watch;
 import java.io.IOException;
@@ -55,7 +55,9 @@ record FabricLink(FabricConnection connection, Runnable onClose) implements Borr
   @Override
   public int borrow(ByteBuffer src) throws IOException {
     // A thread that may not spin would sleep for each run, which costs more than the copy.
-    if (src.remaining() < MIN_BORROWED_BYTES || connection.slots.slotBytes() < MIN_SLOT_BYTES || !Spinner.maySpinLong()) {
+    if (src.remaining() < MIN_BORROWED_BYTES
+        || connection.slots.slotBytes() < MIN_SLOT_BYTES
+        || !Spinner.maySpinLong()) {
       return write(src);
     }
     SlotStream stream = connection.enter();

@@ -4,11 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MEBIBYTE = 1 << 20, DOUBLES = MEBIBYTE / sizeof(double) };
+enum { MEBIBYTE = 1 << 20, DOUBLES = MEBIBYTE / sizeof(double), FACES = 6, FACE_DOUBLES = 128 };
 
 static int rank, size;
 static _Alignas(64) char bytes[MEBIBYTE];
 static _Alignas(64) double terms[DOUBLES], sums[DOUBLES];
+static _Alignas(64) double faces[FACES][FACE_DOUBLES], ghosts[FACES][FACE_DOUBLES];
 
 static void pass(int count, int sending) {
   if (sending) {
@@ -42,6 +43,24 @@ static void allreduce(int steps, int count) {
   }
 }
 
+static void halo(int steps, int count) {
+  MPI_Request requests[2 * FACES];
+  ghosts[FACES - 1][count - 1] = 0;
+  for (int i = 0; i < steps; i++) {
+    for (int face = 0; face < FACES; face++) {
+      MPI_Irecv(ghosts[face], count, MPI_DOUBLE, rank ^ 1, face, MPI_COMM_WORLD, &requests[face]);
+    }
+    for (int face = 0; face < FACES; face++) {
+      MPI_Isend(faces[face], count, MPI_DOUBLE, rank ^ 1, face, MPI_COMM_WORLD, &requests[FACES + face]);
+    }
+    MPI_Waitall(2 * FACES, requests, MPI_STATUSES_IGNORE);
+  }
+  if (ghosts[FACES - 1][count - 1] != 1) {
+    fprintf(stderr, "the last face did not arrive\n");
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+}
+
 static double time_work(const char *work, double seconds) {
   int steps = strstr(work, "-1m") ? 32 : 1000;
   double spent = 0;
@@ -57,6 +76,10 @@ static double time_work(const char *work, double seconds) {
       allreduce(steps, 1);
     } else if (strcmp(work, "allreduce-1m") == 0) {
       allreduce(steps, DOUBLES);
+    } else if (strcmp(work, "halo-8") == 0) {
+      halo(steps, 1);
+    } else if (strcmp(work, "halo-1k") == 0) {
+      halo(steps, FACE_DOUBLES);
     } else {
       fprintf(stderr, "no work is called %s\n", work);
       MPI_Abort(MPI_COMM_WORLD, 2);
@@ -78,6 +101,7 @@ int main(int argc, char **argv) {
   for (int i = 0; i < DOUBLES; i++) {
     terms[i] = 1;
   }
+  memcpy(faces, terms, sizeof faces);
   for (int i = 3; i < argc; i++) {
     time_work(argv[i], atof(argv[1]) / (argc - 3));
   }

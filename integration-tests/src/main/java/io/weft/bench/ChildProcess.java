@@ -41,6 +41,12 @@ final class ChildProcess implements AutoCloseable {
     }
   }
 
+  /** Writes an empty line to its input. */
+  void prompt() throws IOException {
+    process.getOutputStream().write('\n');
+    process.getOutputStream().flush();
+  }
+
   /** Waits for the first line of output. */
   String firstLine() throws IOException, InterruptedException {
     return line(0, "get ready");

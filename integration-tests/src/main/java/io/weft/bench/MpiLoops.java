@@ -1,65 +1,110 @@
 package io.weft.bench;
 
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.DoubleBuffer;
 import java.util.Arrays;
+import java.util.List;
 import mpi.MPI;
+import mpi.Request;
 
 /**
- * The loops of {@code mpi-loops.c}, in the calls of mpiJava 1.2, so that MPJ Express can run this
- * class too. Rank 0 prints each work's name and the microseconds of one step.
+ * The loops of {@code mpi-loops.c}. All but the halo exchange use the calls of mpiJava 1.2, so that
+ * MPJ Express can run them too. Rank 0 prints each work's name and the microseconds of one step.
  *
  * <pre>
- * direct|array WARM-UP-SECONDS SECONDS WORK...
+ * arrays|both WARM-UP-SECONDS SECONDS WORK...
  * </pre>
+ *
+ * With {@code both} it times each work on direct buffers and then each on arrays, and does so again
+ * for every byte of its input. So one warm-up serves many rounds.
  */
 public final class MpiLoops {
   private static final int MEBIBYTE = 1 << 20;
+  private static final int FACES = 6;
+  private static final int FACE_DOUBLES = 128;
+
+  /** Each work makes the JVM compile again what the others share with it, so they take turns. */
+  private static final double WARM_UP_TURN_SECONDS = 0.01;
 
   private final int rank = MPI.COMM_WORLD.Rank();
   private final int size = MPI.COMM_WORLD.Size();
   private final Object bytes;
   private final Object terms;
   private final Object sums;
+  private final Object[] faces = new Object[FACES];
+  private final Object[] ghosts = new Object[FACES];
 
   private MpiLoops(boolean direct) {
-    double[] ones = new double[MEBIBYTE / Double.BYTES];
-    Arrays.fill(ones, 1);
-    bytes = direct ? allocate().put(new byte[MEBIBYTE]) : new byte[MEBIBYTE];
-    terms = direct ? allocate().asDoubleBuffer().put(ones) : ones;
-    sums = direct ? allocate() : new double[ones.length];
+    bytes = direct ? allocate(MEBIBYTE).put(0, new byte[MEBIBYTE]) : new byte[MEBIBYTE];
+    terms = ones(direct, MEBIBYTE / Double.BYTES);
+    sums = ones(direct, MEBIBYTE / Double.BYTES);
+    Arrays.setAll(faces, _ -> ones(direct, FACE_DOUBLES));
+    Arrays.setAll(ghosts, _ -> ones(direct, FACE_DOUBLES));
   }
 
-  private static ByteBuffer allocate() {
-    return ByteBuffer.allocateDirect(MEBIBYTE + 64).alignedSlice(64).order(ByteOrder.nativeOrder());
+  private static ByteBuffer allocate(int bytes) {
+    return ByteBuffer.allocateDirect(bytes + 64).alignedSlice(64).order(ByteOrder.nativeOrder());
+  }
+
+  private static Object ones(boolean direct, int count) {
+    double[] ones = new double[count];
+    Arrays.fill(ones, 1);
+    return direct ? allocate(count * Double.BYTES).asDoubleBuffer().put(0, ones) : ones;
+  }
+
+  /** Returns an element, and clears it. */
+  private static double take(Object doubles, int index) {
+    DoubleBuffer view =
+        doubles instanceof DoubleBuffer direct ? direct : DoubleBuffer.wrap((double[]) doubles);
+    double value = view.get(index);
+    view.put(index, 0);
+    return value;
   }
 
   /** Runs one rank. */
-  public static void main(String[] launcherArgs) {
+  public static void main(String[] launcherArgs) throws IOException {
     String[] args = MPI.Init(launcherArgs);
-    MpiLoops loops = new MpiLoops(args[0].equals("direct"));
+    boolean both = args[0].equals("both");
+    List<MpiLoops> kinds =
+        both ? List.of(new MpiLoops(true), new MpiLoops(false)) : List.of(new MpiLoops(false));
     String[] works = Arrays.copyOfRange(args, 3, args.length);
-    // Twice, since each work makes the JVM compile again what the others share with it.
-    for (int pass = 0; pass < 2; pass++) {
-      for (String work : works) {
-        loops.time(work, Double.parseDouble(args[1]) / works.length / 2);
-      }
+    boolean first = MPI.COMM_WORLD.Rank() == 0;
+    long warm = System.nanoTime() + (long) (Double.parseDouble(args[1]) * 1e9);
+    while (asRankZeroSays(System.nanoTime() - warm < 0)) {
+      timeAll(kinds, works, WARM_UP_TURN_SECONDS);
     }
-    for (String work : works) {
-      double micros = loops.time(work, Double.parseDouble(args[2]));
-      if (loops.rank == 0) {
-        System.out.println(work + " " + micros);
+    do {
+      String figures = timeAll(kinds, works, Double.parseDouble(args[2]));
+      if (first) {
+        System.out.print(figures);
       }
-    }
+    } while (asRankZeroSays(both && first && System.in.read() >= 0));
     MPI.Finalize();
+  }
+
+  private static boolean asRankZeroSays(boolean answer) {
+    int[] flag = {answer ? 1 : 0};
+    MPI.COMM_WORLD.Bcast(flag, 0, 1, MPI.INT, 0);
+    return flag[0] == 1;
+  }
+
+  private static String timeAll(List<MpiLoops> kinds, String[] works, double seconds) {
+    StringBuilder figures = new StringBuilder();
+    for (MpiLoops loops : kinds) {
+      for (String work : works) {
+        figures.append(work).append(' ').append(loops.time(work, seconds)).append('\n');
+      }
+    }
+    return figures.toString();
   }
 
   private double time(String work, double seconds) {
     int steps = work.endsWith("-1m") ? 32 : 1000;
-    int[] more = {1};
     long nanos = 0;
     long done = 0;
-    while (more[0] == 1) {
+    do {
       MPI.COMM_WORLD.Barrier();
       long start = System.nanoTime();
       switch (work) {
@@ -67,13 +112,13 @@ public final class MpiLoops {
         case "stream-1m" -> stream(steps);
         case "allreduce-8" -> allreduce(steps, 1);
         case "allreduce-1m" -> allreduce(steps, MEBIBYTE / Double.BYTES);
+        case "halo-8" -> halo(steps, 1);
+        case "halo-1k" -> halo(steps, FACE_DOUBLES);
         default -> throw new IllegalArgumentException("no work is called " + work);
       }
       nanos += System.nanoTime() - start;
       done += steps;
-      more[0] = nanos < seconds * 1e9 ? 1 : 0;
-      MPI.COMM_WORLD.Bcast(more, 0, 1, MPI.INT, 0);
-    }
+    } while (asRankZeroSays(nanos < seconds * 1e9));
     return nanos / 1e3 / done;
   }
 
@@ -100,14 +145,33 @@ public final class MpiLoops {
     }
   }
 
+  /** The six neighbours of a rank in a grid of three dimensions are all its partner. */
+  private void halo(int steps, int count) {
+    Request[] requests = new Request[2 * FACES];
+    take(ghosts[FACES - 1], count - 1);
+    for (int i = 0; i < steps; i++) {
+      exchangeFaces(requests, count);
+    }
+    if (take(ghosts[FACES - 1], count - 1) != 1) {
+      throw new IllegalStateException("the last face did not arrive");
+    }
+  }
+
+  private void exchangeFaces(Request[] requests, int count) {
+    for (int face = 0; face < FACES; face++) {
+      requests[face] = MPI.COMM_WORLD.iRecv(ghosts[face], count, MPI.DOUBLE, rank ^ 1, face);
+    }
+    for (int face = 0; face < FACES; face++) {
+      requests[FACES + face] = MPI.COMM_WORLD.iSend(faces[face], count, MPI.DOUBLE, rank ^ 1, face);
+    }
+    Request.waitAll(requests);
+  }
+
   private void allreduce(int steps, int count) {
     for (int i = 0; i < steps; i++) {
       MPI.COMM_WORLD.Allreduce(terms, 0, sums, 0, count, MPI.DOUBLE, MPI.SUM);
     }
-    double last =
-        sums instanceof ByteBuffer direct
-            ? direct.getDouble(Double.BYTES * (count - 1))
-            : ((double[]) sums)[count - 1];
+    double last = take(sums, count - 1);
     if (last != size) {
       throw new IllegalStateException("the sum is " + last + " among " + size + " ranks");
     }

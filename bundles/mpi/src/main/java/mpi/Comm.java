@@ -409,12 +409,12 @@ public class Comm implements Freeable, Cloneable {
 
   /** Starts a {@link #send}. */
   public Request iSend(Buffer buf, int count, Datatype type, int dest, int tag) {
-    return startRequest(OPEN_MPI, () -> sending(this, buf, 0, count, type, dest, tag, STANDARD));
+    return startSend(OPEN_MPI, buf, 0, count, type, dest, tag, STANDARD);
   }
 
   /** The same from an array, which Open MPI does not take. */
   public Request iSend(Object buf, int count, Datatype type, int dest, int tag) {
-    return startRequest(OPEN_MPI, () -> sending(this, buf, 0, count, type, dest, tag, STANDARD));
+    return startSend(OPEN_MPI, buf, 0, count, type, dest, tag, STANDARD);
   }
 
   /** Prepares a {@link #send} that can be started many times. */
@@ -429,7 +429,7 @@ public class Comm implements Freeable, Cloneable {
 
   /** Starts a {@link #bSend}. */
   public Request ibSend(Buffer buf, int count, Datatype type, int dest, int tag) {
-    return startRequest(OPEN_MPI, () -> sending(this, buf, 0, count, type, dest, tag, BUFFERED));
+    return startSend(OPEN_MPI, buf, 0, count, type, dest, tag, BUFFERED);
   }
 
   /** Prepares a {@link #bSend} that can be started many times. */
@@ -444,7 +444,7 @@ public class Comm implements Freeable, Cloneable {
 
   /** Starts a {@link #sSend}. */
   public Request isSend(Buffer buf, int count, Datatype type, int dest, int tag) {
-    return startRequest(OPEN_MPI, () -> sending(this, buf, 0, count, type, dest, tag, SYNCHRONOUS));
+    return startSend(OPEN_MPI, buf, 0, count, type, dest, tag, SYNCHRONOUS);
   }
 
   /** Prepares a {@link #sSend} that can be started many times. */
@@ -459,7 +459,7 @@ public class Comm implements Freeable, Cloneable {
 
   /** Starts a {@link #rSend}. */
   public Request irSend(Buffer buf, int count, Datatype type, int dest, int tag) {
-    return startRequest(OPEN_MPI, () -> sending(this, buf, 0, count, type, dest, tag, STANDARD));
+    return startSend(OPEN_MPI, buf, 0, count, type, dest, tag, STANDARD);
   }
 
   /** Prepares a {@link #rSend} that can be started many times. */
@@ -474,12 +474,12 @@ public class Comm implements Freeable, Cloneable {
 
   /** Starts a {@link #recv}. */
   public Request iRecv(Buffer buf, int count, Datatype type, int source, int tag) {
-    return startRequest(OPEN_MPI, () -> receiving(this, buf, 0, count, type, source, tag));
+    return startReceive(OPEN_MPI, buf, 0, count, type, source, tag);
   }
 
   /** The same into an array, which Open MPI does not take. */
   public Request iRecv(Object buf, int count, Datatype type, int source, int tag) {
-    return startRequest(OPEN_MPI, () -> receiving(this, buf, 0, count, type, source, tag));
+    return startReceive(OPEN_MPI, buf, 0, count, type, source, tag);
   }
 
   /** Prepares a {@link #recv} that can be started many times. */
@@ -546,9 +546,26 @@ public class Comm implements Freeable, Cloneable {
     return OPEN_MPI.get(this, () -> Packing.size(incount, type));
   }
 
-  private Request startRequest(Binding binding, Supplier<RequestOperation> operation) {
+  private Request startSend(
+      Binding binding,
+      Object buf,
+      int offset,
+      int count,
+      Datatype type,
+      int dest,
+      int tag,
+      SendOperation.Mode mode) {
     try {
-      return new Request(this, operation.get(), true);
+      return new Request(this, sending(this, buf, offset, count, type, dest, tag, mode), true);
+    } catch (Fault fault) {
+      throw binding.failed(this, fault);
+    }
+  }
+
+  private Request startReceive(
+      Binding binding, Object buf, int offset, int count, Datatype type, int source, int tag) {
+    try {
+      return new Request(this, receiving(this, buf, offset, count, type, source, tag), true);
     } catch (Fault fault) {
       throw binding.failed(this, fault);
     }
@@ -569,7 +586,7 @@ public class Comm implements Freeable, Cloneable {
    * the array without waiting.
    */
   public Request Isend(Object buf, int offset, int count, Datatype type, int dest, int tag) {
-    return startRequest(MPI_JAVA, () -> sending(this, buf, offset, count, type, dest, tag, COPIED));
+    return startSend(MPI_JAVA, buf, offset, count, type, dest, tag, COPIED);
   }
 
   public Prequest Send_init(Object buf, int offset, int count, Datatype type, int dest, int tag) {
@@ -582,8 +599,7 @@ public class Comm implements Freeable, Cloneable {
   }
 
   public Request Ibsend(Object buf, int offset, int count, Datatype type, int dest, int tag) {
-    return startRequest(
-        MPI_JAVA, () -> sending(this, buf, offset, count, type, dest, tag, BUFFERED));
+    return startSend(MPI_JAVA, buf, offset, count, type, dest, tag, BUFFERED);
   }
 
   public Prequest Bsend_init(Object buf, int offset, int count, Datatype type, int dest, int tag) {
@@ -596,8 +612,7 @@ public class Comm implements Freeable, Cloneable {
   }
 
   public Request Issend(Object buf, int offset, int count, Datatype type, int dest, int tag) {
-    return startRequest(
-        MPI_JAVA, () -> sending(this, buf, offset, count, type, dest, tag, SYNCHRONOUS));
+    return startSend(MPI_JAVA, buf, offset, count, type, dest, tag, SYNCHRONOUS);
   }
 
   public Prequest Ssend_init(Object buf, int offset, int count, Datatype type, int dest, int tag) {
@@ -611,7 +626,7 @@ public class Comm implements Freeable, Cloneable {
 
   /** The mpiJava 1.2 form of {@link #irSend}. It sends a copy too. */
   public Request Irsend(Object buf, int offset, int count, Datatype type, int dest, int tag) {
-    return startRequest(MPI_JAVA, () -> sending(this, buf, offset, count, type, dest, tag, COPIED));
+    return startSend(MPI_JAVA, buf, offset, count, type, dest, tag, COPIED);
   }
 
   public Prequest Rsend_init(Object buf, int offset, int count, Datatype type, int dest, int tag) {
@@ -624,7 +639,7 @@ public class Comm implements Freeable, Cloneable {
   }
 
   public Request Irecv(Object buf, int offset, int count, Datatype type, int source, int tag) {
-    return startRequest(MPI_JAVA, () -> receiving(this, buf, offset, count, type, source, tag));
+    return startReceive(MPI_JAVA, buf, offset, count, type, source, tag);
   }
 
   public Prequest Recv_init(Object buf, int offset, int count, Datatype type, int source, int tag) {

@@ -50,6 +50,11 @@ final class ReceiveOperation extends TransferOperation {
   }
 
   @Override
+  public boolean needsFinish() {
+    return objects != null || super.needsFinish();
+  }
+
+  @Override
   Status outcome() {
     if (source == MPI.PROC_NULL) {
       return Status.ofNullProcess();

@@ -77,6 +77,16 @@ public class Request implements Freeable {
     return status;
   }
 
+  /** As {@link #conclude}, for a caller that wants no status. */
+  final void dismiss() {
+    if (active && (status != null || requireNonNull(operation).needsFinish())) {
+      conclude();
+    } else if (active) {
+      active = false;
+      operation = persistent ? operation : null;
+    }
+  }
+
   /** Takes the outcome of a complete request, and makes it inactive. */
   final Status conclude() {
     try {
@@ -196,7 +206,7 @@ public class Request implements Freeable {
   }
 
   public static void waitAll(Request[] requests) {
-    waitAllStatus(requests);
+    RequestArrays.awaitAll(OPEN_MPI, requests);
   }
 
   /** As {@link #waitAllStatus}, but returns null and changes none instead of waiting. */

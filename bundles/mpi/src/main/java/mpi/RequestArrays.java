@@ -24,14 +24,20 @@ final class RequestArrays {
 
   static Status @Nullable [] some(Binding binding, Request[] requests, boolean waiting) {
     int[] ready = ready(binding, requests, waiting);
-    return ready == null ? null : conclude(binding, requests, ready);
+    return ready == null ? null : concludeWithStatuses(binding, requests, ready);
   }
 
   static Status @Nullable [] all(Binding binding, Request[] requests, boolean waiting) {
     binding.checkArray(requests, "requests");
     return run(binding, new AllComplete(requests), waiting)
-        ? conclude(binding, requests, null)
+        ? concludeWithStatuses(binding, requests, null)
         : null;
+  }
+
+  static void awaitAll(Binding binding, Request[] requests) {
+    binding.checkArray(requests, "requests");
+    run(binding, new AllComplete(requests), true);
+    conclude(binding, requests, null, null);
   }
 
   static int @Nullable [] indexes(Status @Nullable [] statuses) {
@@ -76,15 +82,26 @@ final class RequestArrays {
     }
   }
 
-  /** Concludes those at {@code places}, or else all, before it reports the first error. */
-  private static Status[] conclude(Binding binding, Request[] requests, int @Nullable [] places) {
+  private static Status[] concludeWithStatuses(
+      Binding binding, Request[] requests, int @Nullable [] places) {
     Status[] statuses = new Status[places == null ? requests.length : places.length];
+    conclude(binding, requests, places, statuses);
+    return statuses;
+  }
+
+  /** Concludes those at {@code places}, or else all, before it reports the first error. */
+  private static void conclude(
+      Binding binding, Request[] requests, int @Nullable [] places, Status @Nullable [] statuses) {
     Supplier<MPIException> error = null;
-    for (int i = 0; i < statuses.length; i++) {
+    for (int i = 0; i < (places == null ? requests.length : places.length); i++) {
       int place = places == null ? i : places[i];
       try {
-        statuses[i] = requests[place] == null ? new Status() : requests[place].conclude();
-        statuses[i].index = place;
+        if (statuses != null) {
+          statuses[i] = requests[place] == null ? new Status() : requests[place].conclude();
+          statuses[i].index = place;
+        } else if (requests[place] != null) {
+          requests[place].dismiss();
+        }
       } catch (Fault fault) {
         Fault named =
             new Fault(
@@ -102,7 +119,6 @@ final class RequestArrays {
     if (error != null) {
       throw error.get();
     }
-    return statuses;
   }
 
   /** Waits for the requests in turn, and does not return to one that is complete. */

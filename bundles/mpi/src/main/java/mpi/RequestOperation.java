@@ -10,6 +10,11 @@ interface RequestOperation extends ProgressTask {
   /** Collects the outcome once {@link #advance} has returned true, or throws its error. */
   Status finish();
 
+  /** Tells whether {@link #finish} would do more than return a status. */
+  default boolean needsFinish() {
+    return true;
+  }
+
   /** Takes it back, if that can still be done. */
   void cancel();
 }

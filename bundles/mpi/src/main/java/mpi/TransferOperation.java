@@ -45,6 +45,11 @@ abstract class TransferOperation implements RequestOperation {
   }
 
   @Override
+  public boolean needsFinish() {
+    return failure != null;
+  }
+
+  @Override
   public final Status finish() {
     if (failure != null) {
       throw failure;

@@ -1,8 +1,11 @@
 package io.weft.mpi.coll;
 
 import io.weft.mpi.data.Buffers;
+import io.weft.mpi.data.MessageData;
+import io.weft.mpi.spi.Region;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.SoftReference;
+import java.nio.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +23,9 @@ final class BoundBuffer {
 
   MemorySegment memory = Buffers.NOTHING;
 
+  /** The same as an array, if it is one, from which messages are copied faster. */
+  private @Nullable Object array;
+
   /** Where in that memory region offset 0 is. */
   long base;
 
@@ -31,6 +37,7 @@ final class BoundBuffer {
       spare = new SoftReference<>(kept);
     }
     memory = kept;
+    array = null;
     base = 0;
   }
 
@@ -53,6 +60,7 @@ final class BoundBuffer {
     }
     if (!apart && layout.fitsIn(buffer)) {
       memory = Buffers.segment(buffer);
+      array = buffer instanceof Buffer ? null : buffer;
       base = origin + layout.base();
       if (base >= 0
           && layout.bytes() <= memory.byteSize() - base
@@ -69,6 +77,13 @@ final class BoundBuffer {
     }
   }
 
+  MessageData data(Region region) {
+    return region.length() == 0
+        ? MessageData.EMPTY
+        : new MessageData(
+            array != null ? array : memory, base + region.offset(), region.length(), null);
+  }
+
   /** Copies from the packed copy to the buffer, if there is one. */
   void writeBack(BlockLayout layout) {
     if (buffer != null) {
@@ -78,6 +93,7 @@ final class BoundBuffer {
 
   void release() {
     buffer = null;
+    array = null;
     memory = Buffers.NOTHING;
   }
 }

@@ -179,8 +179,7 @@ public final class CollectiveOperation implements ProgressTask {
   }
 
   private MessageData data(Region region) {
-    BoundBuffer area = area(region);
-    return new MessageData.Contiguous(area.memory, area.base + region.offset(), region.length());
+    return area(region).data(region);
   }
 
   private BoundBuffer area(Region region) {

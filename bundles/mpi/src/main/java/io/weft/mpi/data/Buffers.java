@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * <i>origin</i> is the place of the first item in it, in bytes. A datatype may reach back from a
  * slice into the array, or the one of {@link DirectBuffers}, that it was cut from.
  */
+@SuppressWarnings("IfChainToSwitch") // A switch on types generates a class at its first use.
 public final class Buffers {
   /** An empty segment. */
   public static final MemorySegment NOTHING = MemorySegment.ofArray(new byte[0]);
@@ -49,21 +50,27 @@ public final class Buffers {
     if (count == 0 || type.size() == 0) {
       return 0;
     }
-    return buffer instanceof boolean[] flags
-        ? checkBounds(buffer, flags.length, origin, count, type)
-        : check(buffer, segment(buffer), origin, count, type, written);
+    return check(buffer, buffer, origin, count, type, written);
   }
 
-  /** Checks items that have some bytes, in a buffer whose memory is at hand. */
+  /** Checks items that have some bytes. {@code memory} is the buffer, or its segment. */
   static long check(
       @Nullable Object buffer,
-      MemorySegment memory,
+      @Nullable Object memory,
       long origin,
       long count,
       TypeMap type,
       boolean written) {
-    long bytes = checkBounds(buffer, memory.byteSize(), origin, count, type);
-    if (written && memory.isReadOnly()) {
+    if (memory instanceof byte[] array) {
+      return checkBounds(buffer, array.length, origin, count, type);
+    } else if (memory instanceof double[] array) {
+      return checkBounds(buffer, (long) array.length * Double.BYTES, origin, count, type);
+    } else if (memory instanceof boolean[] flags) {
+      return checkBounds(buffer, flags.length, origin, count, type);
+    }
+    MemorySegment segment = memory instanceof MemorySegment known ? known : segment(memory);
+    long bytes = checkBounds(buffer, segment.byteSize(), origin, count, type);
+    if (written && segment.isReadOnly()) {
       throw new Fault(ErrorClass.BUFFER, "cannot receive into a read-only buffer");
     }
     return bytes;
@@ -75,15 +82,19 @@ public final class Buffers {
       long start = Math.addExact(origin, type.start(count));
       long end = Math.addExact(origin, type.end(count));
       if ((start < 0 && (origin < 0 || start < -lead(buffer))) || end > capacity) {
-        throw new Fault(
-            ErrorClass.BUFFER,
-            "%s items need bytes %s to %s of a buffer that has %s"
-                .formatted(count, start, end, capacity));
+        throw outside(count, start, end, capacity);
       }
       return Math.multiplyExact(count, type.size());
     } catch (ArithmeticException e) {
       throw new Fault(ErrorClass.COUNT, count + " items span more than 2^63 bytes", e);
     }
+  }
+
+  private static Fault outside(long count, long start, long end, long capacity) {
+    return new Fault(
+        ErrorClass.BUFFER,
+        "%s items need bytes %s to %s of a buffer that has %s"
+            .formatted(count, start, end, capacity));
   }
 
   /**
@@ -212,7 +223,6 @@ public final class Buffers {
   }
 
   /** Returns all of a buffer's memory. An array of booleans has none that Java can address. */
-  @SuppressWarnings("IfChainToSwitch") // A switch on types generates a class at its first use.
   public static MemorySegment segment(@Nullable Object buffer) {
     if (buffer instanceof Buffer nio) {
       if (nio instanceof CharBuffer && !nio.isDirect() && !nio.hasArray()) {

@@ -1,108 +1,119 @@
 package io.weft.mpi.data;
 
 import java.lang.foreign.MemorySegment;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The memory that a message is sent from or received into. Its packed bytes can be copied a piece
  * at a time, so items with gaps need no packed copy of the whole.
+ *
+ * <p>The usual kinds of memory each have a branch of their own in {@link #read} and {@link #write}.
+ * There the compiler knows the classes of both segments and allocates neither, which makes a short
+ * copy three times as fast.
+ *
+ * @param buffer what {@link Buffers} takes
+ * @param at where the bytes start in it, or the origin of scattered items
+ * @param bytes the packed size
+ * @param scattered the type of items that have to be packed, or null if they are their own packed
+ *     form
  */
-public sealed interface MessageData {
+public record MessageData(
+    @Nullable Object buffer, long at, long bytes, @Nullable TypeMap scattered) {
   /** No bytes. */
-  MessageData EMPTY = new Contiguous(Buffers.NOTHING, 0, 0);
+  public static final MessageData EMPTY = allocate(0);
+
+  private static final int PIECE_BYTES = 64 * 1024;
 
   /** Returns items of a program's buffer, after the checks of {@link Buffers#check}. */
-  static MessageData of(
+  public static MessageData of(
       @Nullable Object buffer, long origin, long count, TypeMap type, boolean written) {
     Buffers.checkCount(count);
     if (count == 0 || type.size() == 0) {
       return EMPTY;
     }
-    if (buffer instanceof boolean[]) {
-      return new Scattered(buffer, origin, type, Buffers.check(buffer, origin, count, type));
-    }
-    MemorySegment memory = Buffers.segment(buffer);
+    // The program may move a buffer's position while another thread copies.
+    Object memory = buffer instanceof Buffer ? Buffers.segment(buffer) : buffer;
     long bytes = Buffers.check(buffer, memory, origin, count, type, written);
     long start = origin + type.start();
-    return type.isContiguous(count) && start >= 0
-        ? new Contiguous(memory, start, bytes)
-        : new Scattered(buffer, origin, type, bytes);
+    return type.isContiguous(count) && start >= 0 && !(buffer instanceof boolean[])
+        ? new MessageData(memory, start, bytes, null)
+        : new MessageData(buffer, origin, bytes, type);
   }
 
   /** Returns all of some memory. */
-  static Contiguous of(MemorySegment memory) {
-    return new Contiguous(memory, 0, memory.byteSize());
+  public static MessageData of(MemorySegment memory) {
+    return new MessageData(memory, 0, memory.byteSize(), null);
   }
 
-  /** Returns the packed size. */
-  long bytes();
+  /** Returns a new array of bytes. */
+  public static MessageData allocate(int bytes) {
+    return new MessageData(new byte[bytes], 0, bytes, null);
+  }
 
   /** Copies {@code count} packed bytes, from byte {@code from} on, to {@code target}. */
-  void read(long from, MemorySegment target, long targetAt, long count);
-
-  /** Stores {@code count} bytes of {@code source} as the packed bytes from {@code from} on. */
-  void write(long from, MemorySegment source, long sourceAt, long count);
-
-  /** Copies the first {@code count} packed bytes to other memory. */
-  void copyTo(MessageData target, long count);
-
-  /** Returns a link's view of some of the bytes, or null if only a copy can give it one. */
-  @Nullable ByteBuffer view(long from, long count);
-
-  /** Bytes that are their own packed form, from {@code at} on. */
-  record Contiguous(MemorySegment memory, long at, long bytes) implements MessageData {
-    @Override
-    public void read(long from, MemorySegment target, long targetAt, long count) {
+  public void read(long from, MemorySegment target, long targetAt, long count) {
+    if (scattered != null) {
+      Buffers.copyItems(buffer, at, scattered, from, count, target, targetAt, true);
+    } else if (!target.isNative()) {
+      copy(Buffers.segment(buffer), at + from, target, targetAt, count);
+    } else if (buffer instanceof byte[] array) {
+      MemorySegment.copy(MemorySegment.ofArray(array), at + from, target, targetAt, count);
+    } else if (buffer instanceof double[] array) {
+      MemorySegment.copy(MemorySegment.ofArray(array), at + from, target, targetAt, count);
+    } else if (buffer instanceof MemorySegment memory && memory.isNative()) {
       MemorySegment.copy(memory, at + from, target, targetAt, count);
-    }
-
-    @Override
-    public void write(long from, MemorySegment source, long sourceAt, long count) {
-      MemorySegment.copy(source, sourceAt, memory, at + from, count);
-    }
-
-    @Override
-    public void copyTo(MessageData target, long count) {
-      target.write(0, memory, at, count);
-    }
-
-    @Override
-    public @Nullable ByteBuffer view(long from, long count) {
-      return memory.isNative() || memory.heapBase().orElse(null) instanceof byte[]
-          ? memory.asSlice(at + from, count).asByteBuffer()
-          : null;
+    } else {
+      copy(Buffers.segment(buffer), at + from, target, targetAt, count);
     }
   }
 
-  /** Items that have to be packed: those with gaps, and those of a {@code boolean[]}. */
-  record Scattered(@Nullable Object buffer, long origin, TypeMap type, long bytes)
-      implements MessageData {
-    private static final int PIECE_BYTES = 64 * 1024;
-
-    @Override
-    public void read(long from, MemorySegment target, long targetAt, long count) {
-      Buffers.copyItems(buffer, origin, type, from, count, target, targetAt, true);
+  /** Stores {@code count} bytes of {@code source} as the packed bytes from {@code from} on. */
+  public void write(long from, MemorySegment source, long sourceAt, long count) {
+    if (scattered != null) {
+      Buffers.copyItems(buffer, at, scattered, from, count, source, sourceAt, false);
+    } else if (!source.isNative()) {
+      copy(source, sourceAt, Buffers.segment(buffer), at + from, count);
+    } else if (buffer instanceof byte[] array) {
+      MemorySegment.copy(source, sourceAt, MemorySegment.ofArray(array), at + from, count);
+    } else if (buffer instanceof double[] array) {
+      MemorySegment.copy(source, sourceAt, MemorySegment.ofArray(array), at + from, count);
+    } else if (buffer instanceof MemorySegment memory && memory.isNative()) {
+      MemorySegment.copy(source, sourceAt, memory, at + from, count);
+    } else {
+      copy(source, sourceAt, Buffers.segment(buffer), at + from, count);
     }
+  }
 
-    @Override
-    public void write(long from, MemorySegment source, long sourceAt, long count) {
-      Buffers.copyItems(buffer, origin, type, from, count, source, sourceAt, false);
+  /** The JDK's method is inlined at every call, and is long. */
+  private static void copy(
+      MemorySegment source, long sourceAt, MemorySegment target, long targetAt, long count) {
+    MemorySegment.copy(source, sourceAt, target, targetAt, count);
+  }
+
+  /** Copies the first {@code count} packed bytes to other memory. */
+  public void copyTo(MessageData target, long count) {
+    if (scattered == null) {
+      target.write(0, Buffers.segment(buffer), at, count);
+      return;
     }
-
-    @Override
-    public void copyTo(MessageData target, long count) {
-      MemorySegment piece = Buffers.allocate(Math.min(count, PIECE_BYTES));
-      for (long from = 0; from < count; from += PIECE_BYTES) {
-        long length = Math.min(count - from, PIECE_BYTES);
-        read(from, piece, 0, length);
-        target.write(from, piece, 0, length);
-      }
+    MemorySegment piece = Buffers.allocate(Math.min(count, PIECE_BYTES));
+    for (long from = 0; from < count; from += PIECE_BYTES) {
+      long length = Math.min(count - from, PIECE_BYTES);
+      read(from, piece, 0, length);
+      target.write(from, piece, 0, length);
     }
+  }
 
-    @Override
-    public @Nullable ByteBuffer view(long from, long count) {
+  /** Returns a link's view of some of the bytes, or null if only a copy can give it one. */
+  public @Nullable ByteBuffer view(long from, long count) {
+    if (scattered != null) {
       return null;
     }
+    MemorySegment memory = Buffers.segment(buffer);
+    return memory.isNative() || memory.heapBase().orElse(null) instanceof byte[]
+        ? memory.asSlice(at + from, count).asByteBuffer()
+        : null;
   }
 }

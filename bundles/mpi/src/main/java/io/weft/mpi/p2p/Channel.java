@@ -21,7 +21,7 @@ public final class Channel {
   private final MessagePools pools;
   private final int rank;
   private final List<RankPeer> peers;
-  private final PeerGroup group;
+  private final int[] firstMailboxes;
   private final int index;
   private final ChannelMailbox mailbox;
 
@@ -29,7 +29,7 @@ public final class Channel {
     this.progress = state.progress();
     this.pools = state.pools();
     this.rank = rank;
-    this.group = group;
+    this.firstMailboxes = group.mailboxes();
     this.peers = group.peers();
     this.index = index;
     this.mailbox = requireNonNull(state.mailboxes().get(firstMailbox + index));
@@ -41,7 +41,7 @@ public final class Channel {
   }
 
   public int size() {
-    return peers.size();
+    return firstMailboxes.length;
   }
 
   /** Tells whether a standard send would now be copied before it returns. Call it in a task. */
@@ -51,13 +51,13 @@ public final class Channel {
 
   /** Starts a send, which is done when the memory can be reused and the bytes are on their way. */
   public Transfer send(int to, int tag, MemorySegment memory, long at, long bytes) {
-    return send(to, tag, new MessageData.Contiguous(memory, at, bytes), false);
+    return send(to, tag, new MessageData(memory, at, bytes, null), false);
   }
 
   /** Starts a send. A synchronous one is not done before a receive has matched it. */
   public Transfer send(int to, int tag, MessageData data, boolean synchronous) {
     RankPeer peer = peers.get(to);
-    int target = group.mailboxes()[to] + index;
+    int target = firstMailboxes[to] + index;
     progress.lock();
     try {
       return !synchronous && peer.sendsInline(data.bytes())
@@ -70,7 +70,7 @@ public final class Channel {
 
   /** Starts a receive of at most {@code bytes}. A longer message fails it. */
   public Transfer receive(int from, int tag, MemorySegment memory, long at, long bytes) {
-    return receive(from, tag, new MessageData.Contiguous(memory, at, bytes));
+    return receive(from, tag, new MessageData(memory, at, bytes, null));
   }
 
   /** Starts a receive. With no {@code room} it is {@link #receiveWhole}. */

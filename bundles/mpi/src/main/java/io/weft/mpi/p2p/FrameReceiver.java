@@ -115,15 +115,14 @@ final class FrameReceiver {
     int at = 0;
     while (at < end) {
       if (left == 0) {
-        int headerBytes = parseHeader(buffer, at, end - at);
-        if (headerBytes == 0) {
+        int taken = parseFrame(buffer, at, end - at);
+        if (taken == 0) {
           buffer.get(at, fragment, 0, end - at);
           break;
         }
-        at += headerBytes;
-      }
-      int count = Math.min(left, end - at);
-      if (count > 0) {
+        at += taken;
+      } else {
+        int count = Math.min(left, end - at);
         target.write(targetAt, pools.readStage.memory(), at, Math.min(count, room));
         at += count;
         advance(count);
@@ -139,18 +138,14 @@ final class FrameReceiver {
     return count;
   }
 
-  /** Returns the header's length, or 0 if it is not whole. */
-  private int parseHeader(ByteBuffer buffer, int at, int available) throws ProtocolException {
+  /** Takes a header, or a whole frame, and returns its length: 0 if the header is not whole. */
+  private int parseFrame(ByteBuffer buffer, int at, int available) throws ProtocolException {
     if (available < MpiFrame.HEADER_BYTES) {
       return 0;
     }
     long first = buffer.getLong(at);
     long second = buffer.getLong(at + Long.BYTES);
-    int kind = (int) first >>> MpiFrame.KIND_SHIFT;
-    if (!MpiFrame.hasPayload(kind) && available < MpiFrame.CONTROL_BYTES) {
-      return 0;
-    }
-    frame.kind = kind;
+    frame.kind = (int) first >>> MpiFrame.KIND_SHIFT;
     length = (int) first & ((1 << MpiFrame.KIND_SHIFT) - 1);
     frame.mailbox = (int) (first >> Integer.SIZE);
     frame.source = (int) second;
@@ -161,15 +156,17 @@ final class FrameReceiver {
     if (frame.tag == Transfer.ANY) {
       throw new ProtocolException("it sent a frame whose tag is the wildcard");
     }
-    if (kind == MpiFrame.EAGER) {
-      beginEager();
-    } else if (kind == MpiFrame.DATA) {
+    int bodyAt = at + MpiFrame.HEADER_BYTES;
+    if (frame.kind == MpiFrame.EAGER) {
+      return MpiFrame.HEADER_BYTES + beginEager(bodyAt, available - MpiFrame.HEADER_BYTES);
+    } else if (frame.kind == MpiFrame.DATA) {
       beginData();
-    } else {
-      parseControl(buffer, at + MpiFrame.HEADER_BYTES);
-      return MpiFrame.CONTROL_BYTES;
+      return MpiFrame.HEADER_BYTES;
+    } else if (available < MpiFrame.CONTROL_BYTES) {
+      return 0;
     }
-    return MpiFrame.HEADER_BYTES;
+    parseControl(buffer, bodyAt);
+    return MpiFrame.CONTROL_BYTES;
   }
 
   private void parseControl(ByteBuffer buffer, int at) throws ProtocolException {
@@ -182,17 +179,30 @@ final class FrameReceiver {
     peer.onControl(frame);
   }
 
-  private void beginEager() throws ProtocolException {
+  /** Takes the payload too if it is whole and has a receive, and returns how much it took. */
+  private int beginEager(int at, int available) throws ProtocolException {
     peer.charge(length);
     ChannelMailbox mailbox = mailboxes.get(frame.mailbox);
-    receive = mailbox == null ? null : mailbox.posted.take(frame.source, frame.tag);
-    if (receive != null) {
-      receive.match(peer, frame.source, frame.tag, length);
-      begin(receive.data, 0, receive.bytes);
-    } else {
+    Transfer matched = mailbox == null ? null : mailbox.posted.take(frame.source, frame.tag);
+    if (matched == null) {
       unexpected = pools.message(peer, frame, length, 0);
       begin(unexpected.data, 0, length);
+      return 0;
     }
+    matched.match(peer, frame.source, frame.tag, length);
+    if (length > available) {
+      receive = matched;
+      begin(matched.data, 0, matched.bytes);
+      return 0;
+    }
+    matched.data.write(0, pools.readStage.memory(), at, matched.bytes);
+    finishEager(matched);
+    return length;
+  }
+
+  private void finishEager(Transfer filled) {
+    filled.finish();
+    peer.refund(length);
   }
 
   private void beginData() throws ProtocolException {
@@ -233,8 +243,7 @@ final class FrameReceiver {
       // A receive may have been posted since the header came.
       peer.onMessage(frame.mailbox, requireNonNull(whole));
     } else if (frame.kind == MpiFrame.EAGER) {
-      filled.finish();
-      peer.refund(length);
+      finishEager(filled);
     } else {
       filled.moved += length;
       if (filled.moved == filled.bytes) {

@@ -72,17 +72,22 @@ final class FrameSender {
     MessagePools.Stage held = pools.stage();
     int bytes = (int) data.bytes();
     ByteBuffer buffer = held.buffer().limit(MpiFrame.HEADER_BYTES + bytes);
-    MpiFrame.putEnvelope(buffer, MpiFrame.EAGER, bytes, mailbox, source, tag);
+    MpiFrame.putEnvelope(buffer, 0, MpiFrame.EAGER, bytes, mailbox, source, tag);
     data.read(0, held.memory(), MpiFrame.HEADER_BYTES, bytes);
-    IOException broken = null;
     try {
-      if (writeAll(out, buffer.position(0)) && out.tryFlush()) {
+      if (writeAll(out, buffer) && out.tryFlush()) {
         pools.put(held);
         return pools.sent;
       }
     } catch (IOException e) {
-      broken = e;
+      return finishLater(out, held, e);
     }
+    return finishLater(out, held, null);
+  }
+
+  /** Returns a send for the staged message, which the link has not taken or flushed. */
+  private Transfer finishLater(
+      Connection out, MessagePools.Stage held, @Nullable IOException broken) {
     Transfer send = pools.transfer();
     send.frame.kind = MpiFrame.EAGER;
     staged.add(send);

@@ -1,24 +1,29 @@
 package io.weft.mpi.p2p;
 
-import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /** A bounded stack of objects for reuse. Guarded by the engine's lock. */
 final class FreeList<T> {
-  private final ArrayDeque<T> free = new ArrayDeque<>();
-  private final int capacity;
+  private final @Nullable Object[] free;
+  private int size;
 
   FreeList(int capacity) {
-    this.capacity = capacity;
+    free = new Object[capacity];
   }
 
+  @SuppressWarnings("unchecked") // Only put stores anything.
   @Nullable T poll() {
-    return free.pollLast();
+    if (size == 0) {
+      return null;
+    }
+    T object = (T) free[--size];
+    free[size] = null;
+    return object;
   }
 
   void put(T object) {
-    if (free.size() < capacity) {
-      free.add(object);
+    if (size < free.length) {
+      free[size++] = object;
     }
   }
 }

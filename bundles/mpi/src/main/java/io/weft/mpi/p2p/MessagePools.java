@@ -48,7 +48,7 @@ final class MessagePools {
     return message;
   }
 
-  /** Returns a stage with nothing to send in it. */
+  /** Returns a stage whose position and limit are 0. */
   Stage stage() {
     Stage spare = stages.poll();
     Stage stage = spare != null ? spare : Stage.allocate();

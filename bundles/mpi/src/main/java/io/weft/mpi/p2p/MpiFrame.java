@@ -74,15 +74,18 @@ final class MpiFrame {
   }
 
   void putHeader(ByteBuffer out, int length) {
-    putEnvelope(out, kind, length, mailbox, source, tag);
+    putEnvelope(out, out.position(), kind, length, mailbox, source, tag);
+    out.position(out.position() + HEADER_BYTES);
     if (!hasPayload(kind)) {
       out.putLong(id).putLong(amount).putInt(head);
     }
   }
 
   /** Writes the {@link #HEADER_BYTES} with which every frame starts. */
-  static void putEnvelope(ByteBuffer out, int kind, int length, int mailbox, int source, int tag) {
-    out.putLong(pair(kind << KIND_SHIFT | length, mailbox)).putLong(pair(source, tag));
+  static void putEnvelope(
+      ByteBuffer out, int at, int kind, int length, int mailbox, int source, int tag) {
+    out.putLong(at, pair(kind << KIND_SHIFT | length, mailbox));
+    out.putLong(at + Long.BYTES, pair(source, tag));
   }
 
   private static long pair(int first, int second) {

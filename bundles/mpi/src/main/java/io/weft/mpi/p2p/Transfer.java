@@ -1,5 +1,7 @@
 package io.weft.mpi.p2p;
 
+import static java.util.Objects.requireNonNull;
+
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.ErrorClass;
 import io.weft.mpi.data.Fault;
@@ -64,17 +66,20 @@ public final class Transfer implements ProgressTask {
     source = messageSource;
     tag = messageTag;
     if (allocates) {
-      data = MessageData.of(Buffers.allocate(length <= Buffers.MAX_PACKED_BYTES ? length : 0));
+      data = MessageData.allocate(length <= Buffers.MAX_PACKED_BYTES ? (int) length : 0);
     }
     long capacity = data.bytes();
     bytes = Math.min(length, capacity);
     if (length > capacity) {
-      failure =
-          new Fault(
-              ErrorClass.TRUNCATE,
-              "the message from rank %s with tag %s has %s bytes, but the receive has room for %s"
-                  .formatted(source, tag, length, capacity));
+      failure = truncated(length, capacity);
     }
+  }
+
+  private Fault truncated(long length, long capacity) {
+    return new Fault(
+        ErrorClass.TRUNCATE,
+        "the message from rank %s with tag %s has %s bytes, but the receive has room for %s"
+            .formatted(source, tag, length, capacity));
   }
 
   void finish() {
@@ -146,7 +151,7 @@ public final class Transfer implements ProgressTask {
 
   /** Returns the message that a receive of unknown length got. */
   public byte[] data() {
-    return (byte[]) ((MessageData.Contiguous) data).memory().heapBase().orElseThrow();
+    return (byte[]) requireNonNull(data.buffer());
   }
 
   /** Cancels it, unless it has matched, or was sent eagerly. It still has to be waited for. */

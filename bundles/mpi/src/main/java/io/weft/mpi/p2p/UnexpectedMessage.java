@@ -1,6 +1,5 @@
 package io.weft.mpi.p2p;
 
-import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.MessageData;
 
 /**
@@ -14,7 +13,7 @@ public final class UnexpectedMessage {
   private static final int SHORT_BYTES = 64;
 
   final MatchQueue.Item<UnexpectedMessage> queued = new MatchQueue.Item<>(this);
-  private final MessageData shortData = MessageData.of(Buffers.allocate(SHORT_BYTES));
+  private final MessageData shortData = MessageData.allocate(SHORT_BYTES);
 
   MessagePeer peer;
   int source;
@@ -41,7 +40,7 @@ public final class UnexpectedMessage {
     data =
         offerId != 0 || length <= SHORT_BYTES
             ? shortData
-            : MessageData.of(Buffers.allocate(length));
+            : MessageData.allocate(Math.toIntExact(length));
   }
 
   void dropData() {

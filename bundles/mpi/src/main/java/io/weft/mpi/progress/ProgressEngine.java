@@ -27,6 +27,9 @@ public final class ProgressEngine {
   /** Every so many waits poll all peers, however promptly the expected one answers. */
   private static final int WAITS_PER_ROUND = 256;
 
+  /** So that a round trip between distant cores ends before the spinner first yields. */
+  private static final int READS_PER_SPIN = 3;
+
   /** A program that loops on a test would keep the rank that it waits for off the core. */
   private static final int TESTS_PER_YIELD = 8;
 
@@ -209,12 +212,12 @@ public final class ProgressEngine {
     PollTarget peer = expected;
     long seen = events + dataEvents;
     spinner.reset();
-    while (peer != null && peer.isConnected()) {
+    for (int reads = 1; peer != null && peer.isConnected(); reads++) {
       peer.serve();
       if (events + dataEvents != seen) {
         return true;
       }
-      if (lock.isWanted() || !spinner.spin()) {
+      if (reads % READS_PER_SPIN == 1 && (lock.isWanted() || !spinner.spin())) {
         break;
       }
     }

@@ -72,6 +72,10 @@ final class PointToPoint {
       ProgressEngine progress = own.progress();
       progress.lock();
       try {
+        int bytes = own.user().receiveInline(source, tag, room);
+        if (bytes >= 0) {
+          return new Status(source, tag, bytes);
+        }
         Transfer receive = own.user().receive(source, tag, room);
         awaitSuccess(progress, receive);
         Status status = new Status(receive.source(), receive.tag(), receive.bytes());

@@ -78,6 +78,33 @@ class MatchingTest {
   }
 
   @Test
+  void aWaitingReceiveTakesOnlyTheNextMessageThatFitsIt() throws Exception {
+    Ranks.run(
+        2,
+        rank -> {
+          int[] got = new int[2];
+          for (int round = 0; round < 300; round++) {
+            if (rank == 0) {
+              COMM_WORLD.recv(got, 0, INT, 1, 0);
+              COMM_WORLD.send(new int[] {round, 1}, round % 3 == 2 ? 2 : 1, INT, 1, round % 3);
+              COMM_WORLD.send(new int[] {-round}, 1, INT, 1, 0);
+              continue;
+            }
+            COMM_WORLD.send(got, 0, INT, 0, 0);
+            if (round % 3 == 2) {
+              fails(MPI.ERR_TRUNCATE, () -> COMM_WORLD.recv(got, 1, INT, 0, 2));
+            }
+            assertEquals(1, COMM_WORLD.recv(got, 2, INT, 0, 0).getCount(INT));
+            assertEquals(round % 3 == 0 ? round : -round, got[0]);
+            if (round % 3 < 2) {
+              COMM_WORLD.recv(got, 2, INT, 0, round % 3);
+              assertEquals(round % 3 == 0 ? -round : round, got[0]);
+            }
+          }
+        });
+  }
+
+  @Test
   void aProbeDescribesAMessageAndLeavesIt() throws Exception {
     Ranks.run(
         2,

@@ -55,7 +55,6 @@ final class BoundBuffer {
       boolean read,
       boolean apart) {
     if (layout.bytes() == 0) {
-      reserve(0);
       return;
     }
     if (!apart && layout.fitsIn(buffer)) {

@@ -35,6 +35,7 @@ public final class CollectiveOperation implements ProgressTask {
   private int tag;
   private int next;
   private boolean started;
+  private boolean blocking;
 
   /** The slot of the transfer that the next step waits for. */
   private int awaited;
@@ -52,6 +53,7 @@ public final class CollectiveOperation implements ProgressTask {
     this.prepared = prepared;
     this.tag = tag;
     started = false;
+    blocking = false;
     next = 0;
     fault = null;
   }
@@ -95,6 +97,12 @@ public final class CollectiveOperation implements ProgressTask {
     if (transfers.length < prepared.plan().slots()) {
       transfers = new Transfer[prepared.plan().slots()];
     }
+  }
+
+  /** Runs it to its end on this thread. */
+  void await() {
+    blocking = true;
+    context.progress().await(this);
   }
 
   @Override
@@ -144,14 +152,32 @@ public final class CollectiveOperation implements ProgressTask {
   private void start(Step step) {
     try {
       if (step.kind() == Kind.SEND) {
-        transfers[step.slot()] = channel(step).send(peer(step), tag, data(step.reads()), false);
+        send(step);
       } else if (step.kind() == Kind.RECEIVE) {
-        transfers[step.slot()] = channel(step).receive(peer(step), tag, data(step.writes()));
+        receive(step);
       } else if (step.kind() != Kind.FENCE) {
         compute(step);
       }
     } catch (RuntimeException e) {
       note(e);
+    }
+  }
+
+  private void send(Step step) {
+    Transfer send = channel(step).send(peer(step), tag, data(step.reads()), false);
+    if (send.isDone() && send.failure() == null) {
+      send.release();
+    } else {
+      transfers[step.slot()] = send;
+    }
+  }
+
+  private void receive(Step step) {
+    Channel channel = channel(step);
+    MessageData room = data(step.writes());
+    boolean awaitedNext = blocking && prepared.plan().steps()[next].awaits(step);
+    if (!awaitedNext || channel.receiveInline(peer(step), tag, room) < 0) {
+      transfers[step.slot()] = channel.receive(peer(step), tag, room);
     }
   }
 

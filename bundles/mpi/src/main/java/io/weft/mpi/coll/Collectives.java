@@ -72,7 +72,7 @@ public final class Collectives {
 
   /** Runs an operation to its end. */
   public void run(CollectiveOperation operation) {
-    context.progress().await(operation);
+    operation.await();
     spare = operation;
   }
 

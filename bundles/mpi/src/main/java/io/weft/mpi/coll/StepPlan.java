@@ -23,5 +23,10 @@ record StepPlan(Step[] steps, int slots, long scratchBytes) {
    * @param after the slots of the transfers that must have ended. Exactly one step awaits each.
    * @param slot where a transfer is kept while it runs
    */
-  record Step(Kind kind, int peer, Region reads, Region writes, int[] after, int slot) {}
+  record Step(Kind kind, int peer, Region reads, Region writes, int[] after, int slot) {
+    /** Tells whether it waits for the transfer that started just before it. */
+    boolean awaits(Step earlier) {
+      return after.length > 0 && after[after.length - 1] == earlier.slot;
+    }
+  }
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Sends and receives bytes by rank and tag. Messages from one sender match in the order in which
- * they were sent. No call waits, and the caller has checked the ranks and the memory.
+ * they were sent. No call blocks, and the caller has checked the ranks and the memory.
  */
 public final class Channel {
   /** Any source, or any tag. Every other number is a tag. */
@@ -66,6 +66,18 @@ public final class Channel {
     } finally {
       progress.unlock();
     }
+  }
+
+  /**
+   * Spins briefly for a short message, and takes it straight from the link if it is the next frame
+   * and nothing else could match. The caller holds the engine's lock, and would wait otherwise.
+   *
+   * @return the message's length, or -1 if the caller has to start a receive
+   */
+  public int receiveInline(int from, int tag, MessageData room) {
+    return from != ANY && tag != ANY && mailbox.posted.isEmpty() && mailbox.unexpected.isEmpty()
+        ? peers.get(from).receiveInline(mailbox.id, from, tag, room)
+        : -1;
   }
 
   /** Starts a receive of at most {@code bytes}. A longer message fails it. */

@@ -24,6 +24,9 @@ final class FrameReceiver {
   /** Then other peers get a turn. */
   private static final int READS_PER_TURN = 64;
 
+  /** A longer message may come in parts, which a posted receive takes with no further copy. */
+  private static final int INLINE_BYTES = 1024;
+
   private final RankPeer peer;
   private final ProgressEngine progress;
   private final MessagePools pools;
@@ -85,6 +88,43 @@ final class FrameReceiver {
     return any;
   }
 
+  /** As {@link Channel#receiveInline}. Other frames are handled as {@link #read} handles them. */
+  int readInline(Connection in, int mailbox, int source, int tag, MessageData room) {
+    if (room.bytes() > INLINE_BYTES
+        || left > 0
+        || fragmentBytes > 0
+        || !progress.beginInlineWait()) {
+      return -1;
+    }
+    int received = -1;
+    failures.beginRead();
+    try {
+      ByteBuffer buffer = pools.readStage.buffer().clear().limit(HEADER_READ_BYTES);
+      int end = checked(in.tryRead(buffer));
+      for (int reads = 1; end == 0 && progress.spin(reads); reads++) {
+        end = checked(in.tryRead(buffer));
+      }
+      int bytes = MpiFrame.eagerLength(buffer, mailbox, source, tag);
+      int at = 0;
+      if (bytes >= 0 && bytes <= room.bytes() && MpiFrame.HEADER_BYTES + bytes <= end) {
+        peer.charge(bytes);
+        room.write(0, pools.readStage.memory(), MpiFrame.HEADER_BYTES, bytes);
+        peer.refund(bytes);
+        received = bytes;
+        at = MpiFrame.HEADER_BYTES + bytes;
+      }
+      if (at < end) {
+        parse(buffer, at, end);
+      }
+    } catch (IOException e) {
+      failures.lose(peer, e);
+    } finally {
+      failures.endRead();
+    }
+    failures.processDeferred();
+    return received;
+  }
+
   /** Returns false if nothing has come. */
   private boolean readOnce(Connection in) throws IOException {
     if (left > 0 && direct == null && Math.min(room, left) >= HEADER_READ_BYTES) {
@@ -105,14 +145,14 @@ final class FrameReceiver {
     if (checked(in.tryRead(buffer)) == 0) {
       return false;
     }
-    parse(buffer, buffer.position());
+    parse(buffer, 0, buffer.position());
     moreExpected = !buffer.hasRemaining() || left > 0;
     return true;
   }
 
-  /** Acts on the first {@code end} bytes of the read stage. */
-  private void parse(ByteBuffer buffer, int end) throws ProtocolException {
-    int at = 0;
+  /** Acts on those bytes of the read stage. */
+  private void parse(ByteBuffer buffer, int start, int end) throws ProtocolException {
+    int at = start;
     while (at < end) {
       if (left == 0) {
         int taken = parseFrame(buffer, at, end - at);
@@ -146,7 +186,7 @@ final class FrameReceiver {
     long first = buffer.getLong(at);
     long second = buffer.getLong(at + Long.BYTES);
     frame.kind = (int) first >>> MpiFrame.KIND_SHIFT;
-    length = (int) first & ((1 << MpiFrame.KIND_SHIFT) - 1);
+    length = (int) first & MpiFrame.LENGTH_MASK;
     frame.mailbox = (int) (first >> Integer.SIZE);
     frame.source = (int) second;
     frame.tag = (int) (second >> Integer.SIZE);

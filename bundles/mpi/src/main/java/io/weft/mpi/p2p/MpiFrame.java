@@ -38,6 +38,7 @@ final class MpiFrame {
   static final int WITHDRAWN = 7;
 
   static final int KIND_SHIFT = 28;
+  static final int LENGTH_MASK = (1 << KIND_SHIFT) - 1;
   static final int HEADER_BYTES = 16;
   static final int CONTROL_BYTES = 36;
 
@@ -86,6 +87,18 @@ final class MpiFrame {
       ByteBuffer out, int at, int kind, int length, int mailbox, int source, int tag) {
     out.putLong(at, pair(kind << KIND_SHIFT | length, mailbox));
     out.putLong(at + Long.BYTES, pair(source, tag));
+  }
+
+  /**
+   * Returns the length of the frame at the start, or -1 unless it is eager and has that envelope.
+   */
+  static int eagerLength(ByteBuffer in, int mailbox, int source, int tag) {
+    long first = in.getLong(0);
+    int length = (int) first & LENGTH_MASK;
+    return first == pair(EAGER << KIND_SHIFT | length, mailbox)
+            && in.getLong(Long.BYTES) == pair(source, tag)
+        ? length
+        : -1;
   }
 
   private static long pair(int first, int second) {

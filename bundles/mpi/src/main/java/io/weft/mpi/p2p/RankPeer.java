@@ -117,6 +117,13 @@ public final class RankPeer implements MessagePeer {
     return connection != null && receiver.read(connection);
   }
 
+  /** As {@link Channel#receiveInline}. It would not write, so nothing may be left to write. */
+  int receiveInline(int mailbox, int source, int tag, MessageData room) {
+    return connection != null && sender.isIdle()
+        ? receiver.readInline(connection, mailbox, source, tag, room)
+        : -1;
+  }
+
   /** Tells whether {@link #sendInline} can take a message of that length now. */
   boolean sendsInline(long bytes) {
     return bytes <= eagerLimit

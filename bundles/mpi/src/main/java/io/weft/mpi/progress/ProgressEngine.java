@@ -217,12 +217,30 @@ public final class ProgressEngine {
       if (events + dataEvents != seen) {
         return true;
       }
-      if (reads % READS_PER_SPIN == 1 && (lock.isWanted() || !spinner.spin())) {
+      if (!spin(reads)) {
         break;
       }
     }
     expected = null;
     return false;
+  }
+
+  /**
+   * Starts a wait in which the caller, who holds the lock, reads one link itself. Returns false if
+   * it has to {@link #await} instead.
+   */
+  public boolean beginInlineWait() {
+    if (polling || advancing || (waits + 1) % WAITS_PER_ROUND == 0) {
+      return false;
+    }
+    waits++;
+    spinner.reset();
+    return true;
+  }
+
+  /** Pauses after so many empty reads of one link, and tells whether to read it again. */
+  public boolean spin(int reads) {
+    return reads % READS_PER_SPIN != 1 || (!lock.isWanted() && spinner.spin());
   }
 
   /** Makes progress once, without waiting, and tells whether the task is finished. */

@@ -33,7 +33,7 @@ public final class CacheableJar {
   /** Whole packages, since a package has one signer. Of BouncyCastle, those that make tickets. */
   private static final Pattern WANTED =
       Pattern.compile(
-          "(picocli|org/bouncycastle/(asn1|internal/asn1|cert|operator|util|jcajce/(io|util)))/.*\\.class");
+          "(picocli|org/bouncycastle/(asn1|internal/asn1|cert|cms|operator|util|jcajce/(io|util)))/.*\\.class");
 
   /** Code that is built again gets its stack maps. */
   private static final ClassTransform UPGRADE =

@@ -98,8 +98,9 @@ final class RelayCopier {
 
   /** Copies until both directions have ended, and closes the source. */
   void run() {
-    try {
-      copy();
+    BlockingLink sink = reverse().source.link;
+    try (RelayLoop.Route route = Objects.requireNonNull(loop).add(source.link, sink, bytes)) {
+      copy(route, sink);
     } catch (IOException e) {
       abort(e);
     } finally {
@@ -113,9 +114,7 @@ final class RelayCopier {
     }
   }
 
-  private void copy() throws IOException {
-    BlockingLink sink = reverse().source.link;
-    RelayLoop.Route route = Objects.requireNonNull(loop).add(source.link, sink, bytes);
+  private void copy(RelayLoop.Route route, BlockingLink sink) throws IOException {
     while (true) {
       if (buffer.position() == 0) {
         if (throttle.isUnlimited() && !copyOnLoop(route, sink)) {

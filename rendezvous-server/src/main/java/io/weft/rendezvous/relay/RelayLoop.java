@@ -45,7 +45,7 @@ final class RelayLoop implements Closeable {
   // Guarded by this.
   private @Nullable Thread thread;
 
-  /** Adds a direction, until its source is closed. */
+  /** Adds a direction, until the result is closed. */
   @SuppressWarnings("FutureReturnValueIgnored") // Adding to the queue does not throw.
   Route add(BlockingLink source, BlockingLink sink, LongAdder bytes) {
     Route route = new Route(source, sink, bytes);
@@ -81,7 +81,7 @@ final class RelayLoop implements Closeable {
   }
 
   /** One direction of a relayed link. */
-  final class Route {
+  final class Route implements AutoCloseable {
     private final BlockingLink source;
     private final BlockingLink sink;
     private final LongAdder bytes;
@@ -114,6 +114,15 @@ final class RelayLoop implements Closeable {
         return stops.take();
       } catch (InterruptedException e) {
         throw Threads.interrupted();
+      }
+    }
+
+    /** The poller would keep a source for ever that was closed before it was registered. */
+    @Override
+    public void close() {
+      Poller.Key known = key;
+      if (known != null) {
+        known.cancel();
       }
     }
 

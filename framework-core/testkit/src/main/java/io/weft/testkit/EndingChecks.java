@@ -124,18 +124,28 @@ interface EndingChecks {
   /** Each round leaves bytes unread and ends differently, to expose state in pooled resources. */
   @Test
   default void successiveConnectionsShareNoBytesAndPileUpNothing(Fixture fixture) throws Exception {
-    int rounds = 40;
+    // The first rounds have each side and each ending once. What they leave may be a warm pool.
+    int warmUp = 10;
+    int rounds = 30;
+    connectAndEnd(fixture, 0, warmUp);
     ResourceSnapshot before = ResourceSnapshot.now();
-    for (int round = 0; round < rounds; round++) {
+    connectAndEnd(fixture, warmUp, warmUp + rounds);
+    Eventually.holds(
+        () -> ResourceSnapshot.now().beyond(before).size() < rounds,
+        () -> rounds + " closed connections still hold " + ResourceSnapshot.now().beyond(before));
+  }
+
+  private static void connectAndEnd(Fixture fixture, int from, int to) throws Exception {
+    for (int round = from; round < to; round++) {
       Pair pair = fixture.connect(round / 5 % 2 == 0 ? Side.INITIATOR : Side.ACCEPTOR);
       Connection near = pair.near();
       Connection far = pair.far();
       assertEquals(0, near.tryRead(ByteBuffer.allocate(1)), "read in round " + round);
       assertEquals(0, far.tryRead(ByteBuffer.allocate(1)), "read in round " + round);
       new Payload(round).send(near, 500 + 97 * round);
-      new Payload(round + rounds).send(far, 300 + 89 * round);
+      new Payload(round + to).send(far, 300 + 89 * round);
       Payload atFar = new Payload(round);
-      Payload atNear = new Payload(round + rounds);
+      Payload atNear = new Payload(round + to);
       atFar.receive(far, 200);
       atNear.receive(near, 200);
       switch (round % 5) {
@@ -153,9 +163,5 @@ interface EndingChecks {
       near.close();
       far.close();
     }
-    // A warm pool may stay, but not something for each connection.
-    Eventually.holds(
-        () -> ResourceSnapshot.now().beyond(before).size() < rounds,
-        () -> rounds + " closed connections still hold " + ResourceSnapshot.now().beyond(before));
   }
 }

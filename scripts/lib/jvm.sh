@@ -129,9 +129,9 @@ exec_weft() {
     expose | forward | proxy | run | up) flags+=(-XX:Tier4InvocationThreshold=800) ;;
   esac
 
-  # These are often over in a second, of which C2 would spend 400 ms on code that runs only at the start.
+  # This is often over in a second, of which C2 would spend 400 ms on code that runs only at the start.
   case ${1-} in
-    exec | connect) flags+=(-XX:Tier4{InvocationThreshold=50000,MinInvocationThreshold=6000,CompileThreshold=150000,BackEdgeThreshold=400000}) ;;
+    connect) flags+=(-XX:Tier4{InvocationThreshold=50000,MinInvocationThreshold=6000,CompileThreshold=150000,BackEdgeThreshold=400000}) ;;
   esac
 
   [[ ${1-} != run && "${1-} ${2-}" != '--verbose run' ]] || save_invocation

@@ -49,7 +49,7 @@ public final class DataCheck {
   }
 
   private static void check(Connection echo, byte[] sent) throws IOException {
-    // Libraries may send straight from native memory, which the check should cover too.
+    // Heap and direct buffers are copied by different code.
     ByteBuffer source = ByteBuffer.wrap(sent);
     if (sent.length % 2 == 0) {
       source = ByteBuffer.allocateDirect(sent.length).put(source).flip();

@@ -417,8 +417,8 @@ final class BatchWriter implements Closeable {
 
   private void startSync() throws IOException {
     completeSynced();
+    arriving.writes = disk.startSync();
     syncing = arriving;
-    syncing.writes = disk.startSync();
     arriving = new Batch();
   }
 

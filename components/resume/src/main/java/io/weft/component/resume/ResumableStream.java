@@ -208,7 +208,7 @@ final class ResumableStream extends ReliableStream {
         switch (type) {
           case STATUS -> acknowledge(first, second);
           case END -> {
-            if (first != inbox.received() || client != null) {
+            if (first != inbox.received()) {
               throw new ProtocolException("the other end ended the stream at the wrong offset");
             }
             inbox.end();

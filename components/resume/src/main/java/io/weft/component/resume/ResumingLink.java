@@ -145,6 +145,7 @@ final class ResumingLink extends ReliableLink<ResumableStream> implements FrameT
   private final class SharedTransport implements FrameTransport {
     private final Link outer;
     private final Client client;
+    private final AtomicBoolean endReported = new AtomicBoolean();
 
     SharedTransport(Link outer, Client client) {
       this.outer = outer;
@@ -170,6 +171,9 @@ final class ResumingLink extends ReliableLink<ResumableStream> implements FrameT
 
     /** A read of the outer link throws the runtime's reason, if the runtime has closed it. */
     void reportEnd() {
+      if (endReported.getAndSet(true)) {
+        return;
+      }
       Threads.startVirtual(
           "weft-resume-end",
           () -> {
@@ -261,6 +265,9 @@ final class ResumingLink extends ReliableLink<ResumableStream> implements FrameT
         }
       }
       SharedTransport above = shared;
+      if (above != null && stream.inbox.ended()) {
+        above.reportEnd();
+      }
       return channel.isStatusDue() || (above != null && above.client.awaitsRoom());
     }
 

@@ -17,6 +17,9 @@ public interface EarlyConnection {
   /** Returns the connection. */
   Connection connection();
 
-  /** Returns the answer so far. A refusal shows here before it makes a call fail. */
+  /**
+   * Returns the answer so far. A refusal shows here before it makes a call fail. Once this has
+   * returned one, {@link Node#close} does not report the written bytes as lost.
+   */
   Answer answer();
 }

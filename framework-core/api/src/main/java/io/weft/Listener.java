@@ -35,7 +35,8 @@ public interface Listener extends Closeable {
 
   /**
    * Passes the connections that wait, and all later ones, to {@code handler} in place of {@link
-   * #accept}. It runs on the node's own threads, so it must neither block nor throw.
+   * #accept}, which then throws. It runs on the node's own threads, so it must not block. If it
+   * throws, that connection is aborted.
    */
   void acceptWith(Consumer<Connection> handler);
 

@@ -124,6 +124,26 @@ class SharingTest extends OnOpenGrid {
   }
 
   @Test
+  void anEarlyConnectionOutlastsItsControlChannel() throws Exception {
+    FaultyDriver control = new FaultyDriver(new TestComponents(grid), "signals");
+    String rules = "<rule channel='control' use='tls/signals tls/tcp'/>" + RULE;
+    Node c = grid.join("c.lyon", rules);
+    grid.join("b.nice", rules);
+    assertEquals("tls/signals", ping(c, "b.nice").controlAssembly());
+    faulty.silence();
+    Connection early =
+        c.connectEarly("b.nice", Node.PING_SERVICE, ConnectOptions.DEFAULTS)
+            .orElseThrow()
+            .connection();
+
+    control.registration.unregister();
+    faulty.cut();
+
+    echoes(early);
+    assertEquals(2, faulty.links());
+  }
+
+  @Test
   void aStackThatCannotWorkIsRefused() {
     assertSays(
         assertThrows(

@@ -32,7 +32,9 @@ final class EarlyClient implements BridgeEnd {
   @Override
   public int tryRead(ByteBuffer dst) throws IOException {
     int count = client.tryRead(dst);
-    if (count > 0 && target.answer() != Answer.ACCEPTED) {
+    if (target.answer() == Answer.ACCEPTED) {
+      sent = null;
+    } else if (count > 0) {
       ByteBuffer all = ByteBuffer.allocate(count + (sent == null ? 0 : sent.remaining()));
       sent =
           (sent == null ? all : all.put(sent)).put(dst.slice(dst.position() - count, count)).flip();

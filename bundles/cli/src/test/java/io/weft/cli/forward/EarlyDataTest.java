@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -102,6 +103,48 @@ class EarlyDataTest extends ForwardFixture {
     assertThrows(IOException.class, () -> closed.accept(Duration.ofMillis(1)));
     near.close();
     assertEquals(1, Files.readAllLines(audit).stream().filter(l -> l.contains("\"open\"")).count());
+  }
+
+  @Test
+  void closingTheNodeReportsARefusalThatTheWriterNeverSaw() throws Exception {
+    Node near = own(node("near").assembly(STACK).join());
+    AtomicBoolean refuses = new AtomicBoolean();
+    Semaphore written = new Semaphore(0);
+    BooleanSupplier available =
+        () -> {
+          if (refuses.get()) {
+            written.acquireUninterruptibly();
+            written.release();
+          }
+          return !refuses.get();
+        };
+    connectOnce(near, own(node("web").join()).ports().listen(80, Access.DEFAULT, available));
+    refuses.set(true);
+
+    sendEarly(near, "request").connection().close();
+    written.release();
+
+    String loss = assertThrows(IOException.class, near::close).getMessage();
+    assertTrue(loss.contains("did not deliver"), loss);
+  }
+
+  @Test
+  void aHandlerThatThrowsLosesOnlyItsOwnConnection() throws Exception {
+    Node near = own(node("near").assembly(STACK).join());
+    Listener service = own(node("web").join()).listen("80");
+    Connection first = near.connect("web", "80");
+    Connection accepted = service.accept();
+    service.acceptWith(
+        _ -> {
+          throw new IllegalStateException("a fault in the handler");
+        });
+
+    Connection second = near.connectEarly("web", "80", OPTIONS).orElseThrow().connection();
+
+    assertThrows(IOException.class, () -> readAll(second));
+    accepted.outputStream().write('!');
+    accepted.close();
+    assertEquals("!", readAll(first));
   }
 
   @Test

@@ -4,6 +4,7 @@ import io.weft.Access;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.internal.limit.FairShare;
+import io.weft.internal.log.Log;
 import io.weft.runtime.concurrent.CloseableQueue;
 import io.weft.runtime.concurrent.Futures;
 import io.weft.spi.Deadline;
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Queues a service's incoming connections until the application accepts them. */
 public final class ServiceListener implements Listener, ServiceRegistry.Service {
+  private static final Log LOG = Log.named("io.weft");
+
   /** For one ticket. All others together get as much again. */
   private static final int BACKLOG = 1024;
 
@@ -61,7 +64,7 @@ public final class ServiceListener implements Listener, ServiceRegistry.Service 
   @Override
   public synchronized void deliver(Connection connection) {
     if (handler != null) {
-      handler.accept(connection);
+      pass(connection, handler);
       return;
     }
     backlog.take(connection.peerTicket(), 1);
@@ -75,7 +78,17 @@ public final class ServiceListener implements Listener, ServiceRegistry.Service 
     handler = next;
     for (Connection connection : waiting.drain()) {
       backlog.release(connection.peerTicket(), 1);
-      next.accept(connection);
+      pass(connection, next);
+    }
+  }
+
+  /** This thread may read a link that other services share, which a failure must not end. */
+  private void pass(Connection connection, Consumer<Connection> to) {
+    try {
+      to.accept(connection);
+    } catch (RuntimeException e) {
+      connection.abort();
+      LOG.error("the handler of " + service + " failed", e);
     }
   }
 

@@ -79,13 +79,12 @@ public final class StackNegotiation {
   /** The {@link #channel}, if that is a shared link. */
   private final @Nullable SharedLinkChannel inBand;
 
-  /** The control channel. A connection that is opening in band also fails with it. */
+  /** The control channel. A blocking connect in band also fails with it. */
   private final SignalChannel control;
 
   /** The acceptor's answer. A refusal shows here only if it came in band. */
   private final CompletableFuture<Answer> answer = new CompletableFuture<>();
 
-  /** Whether the application has the connection before the answer. */
   private volatile boolean early;
 
   private volatile @Nullable SharedLink sharedLink;
@@ -157,6 +156,11 @@ public final class StackNegotiation {
 
   public void handOverEarly() {
     early = true;
+  }
+
+  /** Returns whether the application gets the connection before the answer. */
+  public boolean isEarly() {
+    return early;
   }
 
   /** Runs an action if the acceptor refuses in band. */
@@ -480,7 +484,8 @@ public final class StackNegotiation {
         opener.interrupt();
       }
     }
-    if (!isHandedOver() || answer() == Answer.REFUSED) {
+    if (!early && (isOpening() || answer() == Answer.REFUSED)) {
+      // The connect throws, so the application has written nothing.
       delivery().ifPresent(DeliveryTracker::markReported);
     }
     delivery().ifPresent(ending -> ending.end(reason.reason()));

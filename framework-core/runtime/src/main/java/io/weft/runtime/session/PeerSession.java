@@ -7,6 +7,7 @@ import io.weft.Explanation;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.runtime.connection.DataConnection;
 import io.weft.runtime.connection.ServiceRegistry;
+import io.weft.runtime.delivery.DeliveryTracker;
 import io.weft.runtime.local.LocalNode;
 import io.weft.runtime.negotiate.BranchOpener;
 import io.weft.runtime.negotiate.NegotiationContext;
@@ -152,7 +153,11 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
       implements EarlyConnection {
     @Override
     public Answer answer() {
-      return negotiation.answer();
+      Answer answer = negotiation.answer();
+      if (answer == Answer.REFUSED) {
+        negotiation.delivery().ifPresent(DeliveryTracker::markReported);
+      }
+      return answer;
     }
   }
 
@@ -177,11 +182,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
       String service, Optional<Assembly> only, ConnectOptions options) {
     WarmRoutes.Key key = new WarmRoutes.Key(service, only, options.prefersSharedLink());
     try {
-      Proposed proposed = propose(key, options, Deadline.after(options.timeout()));
-      if (proposed != null) {
-        proposed.negotiation.handOverEarly();
-      }
-      return Optional.ofNullable(proposed);
+      return Optional.ofNullable(propose(key, options, true, Deadline.after(options.timeout())));
     } catch (SetupException reportedByConnect) {
       return Optional.empty();
     }
@@ -192,7 +193,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
       WarmRoutes.Key key, ConnectOptions options, Deadline deadline) throws IOException {
     Proposed proposed = null;
     try {
-      proposed = propose(key, options, deadline);
+      proposed = propose(key, options, false, deadline);
       if (proposed == null) {
         return null;
       }
@@ -211,7 +212,8 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
   }
 
   /** Repeats the last race's result without waiting, or returns null if there is none to repeat. */
-  private @Nullable Proposed propose(WarmRoutes.Key key, ConnectOptions options, Deadline deadline)
+  private @Nullable Proposed propose(
+      WarmRoutes.Key key, ConnectOptions options, boolean early, Deadline deadline)
       throws SetupException {
     WarmRoutes.Route route = routes.find(key);
     if (route == null) {
@@ -222,6 +224,9 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
         negotiator.initiateInBand(route.sharedLink(), route.request(), route.plan(), deadline);
     negotiation.setSourcePort(options.sourcePort());
     negotiation.onRefusal(() -> routes.forget(key));
+    if (early) {
+      negotiation.handOverEarly();
+    }
     negotiation.open();
     return new Proposed(
         new DataConnection(negotiation, route.losers(), route.outcome()), negotiation);
@@ -307,11 +312,18 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
     negotiator.suspectPaths();
   }
 
-  /** Fails the negotiations on a control channel that has ended. Open connections continue. */
+  /**
+   * Fails the negotiations on a control channel that has ended. Open connections continue, and so
+   * do early ones, whose callers cannot try again.
+   */
   public void detach(PeerChannel channel, SetupException reason) {
     control.detach(channel);
     serviceQueries.fail(channel, reason);
-    negotiator.opening(channel).forEach(negotiation -> negotiation.fail(reason));
+    for (StackNegotiation negotiation : negotiator.opening(channel)) {
+      if (!negotiation.isEarly()) {
+        negotiation.fail(reason);
+      }
+    }
     idle();
   }
 

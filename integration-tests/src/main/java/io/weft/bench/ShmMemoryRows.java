@@ -124,25 +124,11 @@ final class ShmMemoryRows {
   public static final class AllToAll {
     private AllToAll() {}
 
-    /** Opens the connections first, which takes longer than unused chunks are kept. */
-    private static void connectInTurn() {
-      int rank = MPI.COMM_WORLD.Rank();
-      int size = MPI.COMM_WORLD.Size();
-      for (int step = 1; step <= size / 2; step++) {
-        int to = (rank + step) % size;
-        int from = (rank + size - step) % size;
-        MPI.COMM_WORLD.Sendrecv(
-            new byte[1], 0, 1, MPI.BYTE, to, 0, new byte[1], 0, 1, MPI.BYTE, from, 0);
-      }
-      MPI.COMM_WORLD.Barrier();
-    }
-
     /** Runs the rank. */
     public static void main(String[] args) throws IOException, InterruptedException {
       MPI.Init(args);
       byte[] out = new byte[BLOCK_BYTES * MPI.COMM_WORLD.Size()];
       byte[] in = new byte[out.length];
-      connectInTurn();
       MPI.COMM_WORLD.Alltoall(out, 0, BLOCK_BYTES, MPI.BYTE, in, 0, BLOCK_BYTES, MPI.BYTE);
       if (MPI.COMM_WORLD.Rank() == 0) {
         System.out.println(usedBytes());

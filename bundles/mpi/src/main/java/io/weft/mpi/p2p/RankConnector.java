@@ -3,8 +3,10 @@ package io.weft.mpi.p2p;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.internal.lifecycle.CleanupStack;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.mpi.job.Job;
+import io.weft.mpi.job.RankLocation;
 import io.weft.mpi.progress.ProgressEngine;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -12,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Opens one connection for each pair of ranks, on first use and in the background. The dialling end
@@ -31,10 +34,17 @@ final class RankConnector {
   private static final Duration TIMEOUT = Duration.ofMinutes(2);
   private static final int MAX_HANDSHAKES = 4096;
 
+  /**
+   * Ranks of one host share its cores. If each dialled all others at once, every handshake would
+   * take as long as all of them together, and time out.
+   */
+  private static final int MAX_DIALS_ON_HOST = 2;
+
   private final ProgressEngine progress;
   private final PeerFailureHandler failures;
   private final Job job;
   private final Semaphore handshakes = new Semaphore(MAX_HANDSHAKES);
+  private final Semaphore dialsOnHost = new Semaphore(MAX_DIALS_ON_HOST, /* fair= */ true);
 
   /** Interrupts each thread that is making a connection. */
   private final CleanupStack threads = new CleanupStack();
@@ -82,8 +92,10 @@ final class RankConnector {
   private void dial(RankPeer peer) {
     Connection connection = null;
     try {
-      ConnectOptions options = ConnectOptions.DEFAULTS.withTimeout(TIMEOUT);
-      connection = job.access().connect(job.node(), peer.location().node(), Job.SERVICE, options);
+      connection = isOnThisHost(peer.location()) ? openInTurn(peer) : open(peer);
+      if (connection == null) {
+        return;
+      }
       sendHello(connection, true);
       if (readHello(connection)) {
         attach(peer, connection);
@@ -96,6 +108,31 @@ final class RankConnector {
       }
       lose(peer, new IOException(Text.reason(e), e));
     }
+  }
+
+  private boolean isOnThisHost(RankLocation there) {
+    RankLocation here = job.locations().get(job.rank());
+    return there.host().equals(here.host()) && there.site().equals(here.site());
+  }
+
+  /** Returns null if the peer has connected, or failed, while this waited for its turn. */
+  private @Nullable Connection openInTurn(RankPeer peer) throws IOException {
+    try {
+      dialsOnHost.acquire();
+    } catch (InterruptedException e) {
+      throw Threads.interrupted();
+    }
+    try {
+      boolean needed = progress.getLocked(() -> peer.connection == null && peer.failure == null);
+      return needed ? open(peer) : null;
+    } finally {
+      dialsOnHost.release();
+    }
+  }
+
+  private Connection open(RankPeer peer) throws IOException {
+    ConnectOptions options = ConnectOptions.DEFAULTS.withTimeout(TIMEOUT);
+    return job.access().connect(job.node(), peer.location().node(), Job.SERVICE, options);
   }
 
   private void answer(Connection caller, PeerLookup peers) {

@@ -173,6 +173,11 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
 
   private void answer(NodeName from, ControlHandshake.Arrival hello) {
     long id = hello.message().handshakeId();
+    if (ownCallWins(from)) {
+      // Before the key exchange, which would delay every other handshake for nothing.
+      reply(from, HandshakeMessage.refusal(id, simultaneousOpen()));
+      return;
+    }
     ControlHandshake incoming = new ControlHandshake(parts, bootstrap, this, from, id, false);
     try {
       parts.services().checkPeerAndService(new StackRequest(from, null));
@@ -193,7 +198,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     if (closed) {
       throw SetupException.nodeClosed();
     }
-    if (other != null && other.caller && parts.local().name().compareTo(incoming.peer) < 0) {
+    if (ownCallWins(incoming.peer)) {
       throw simultaneousOpen();
     }
     String ticket = incoming.peerTicket();
@@ -204,6 +209,11 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
     Futures.whenDone(incoming.outcome, () -> unfinished.release(ticket, 1));
     register(incoming);
     return Optional.ofNullable(other);
+  }
+
+  private boolean ownCallWins(NodeName peer) {
+    ControlHandshake own = opening.get(peer);
+    return own != null && own.caller && parts.local().name().compareTo(peer) < 0;
   }
 
   private static String key(NodeName peer, long id) {

@@ -248,8 +248,13 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler {
         Optional.ofNullable(channel)
             .ifPresent(open -> open.closeIfStalled("another process has taken the name"));
       }
-      case PROBE ->
+      case PROBE -> {
+        // An earlier answer could arrive after the caller's commit. The caller would then take this
+        // end's silence on the channel, which it does not read yet, for a broken path.
+        if (channel != null) {
           channels.reply(peer, HandshakeMessage.ofText(HandshakeMessage.Kind.ALIVE, id, ""));
+        }
+      }
       case ALIVE -> Optional.ofNullable(channel).ifPresent(ControlChannel::peerAnsweredElsewhere);
       case HELLO -> {}
     }

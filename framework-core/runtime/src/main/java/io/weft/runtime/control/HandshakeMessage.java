@@ -38,7 +38,7 @@ record HandshakeMessage(Kind kind, long handshakeId, byte[] body, byte[] signatu
     RETRY(5),
     /** Asks for {@link #ALIVE}, or for {@link #RETRY} if the handshake is not known. */
     PROBE(6),
-    /** The handshake is known. */
+    /** The handshake is known, and its channel is open. */
     ALIVE(7);
 
     final int type;

@@ -7,10 +7,12 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.ConnectFailedException;
 import io.weft.Connection;
+import io.weft.Listener;
 import io.weft.Node;
 import io.weft.it.NeedsRoot;
 import io.weft.it.WeftProcess;
 import java.io.File;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -89,6 +91,27 @@ class SharedMemoryLimitsTest extends OnOpenGrid {
     client.command().addAll(0, List.of("nsenter", "--mount", "--target", "" + pid));
 
     assertEquals(text, grid.own(new WeftProcess(client)).assertExit(0).out());
+  }
+
+  @Test
+  void aPathOpensWhileStalledReadersHoldAllChunks() throws Exception {
+    String settings = "<settings><shm memory='64k'/></settings>";
+    Node a = grid.join("a.lyon", settings);
+    Listener listener = grid.join("b.lyon", settings).listen("stalled");
+    Connection near = a.connect("b", "stalled");
+    Connection far = listener.accept();
+    assertEquals("shm", near.assembly());
+    for (Connection end : List.of(near, far)) {
+      ByteBuffer bytes = ByteBuffer.allocate(1 << 20);
+      while (bytes.position() < 64 << 10) {
+        end.tryWrite(bytes);
+      }
+    }
+
+    assertEquals("resume/shm", ping(a, "b", "resume/shm").assembly());
+
+    near.abort();
+    far.abort();
   }
 
   @Test

@@ -19,14 +19,24 @@ final class PathMtuProbe {
 
   private PathMtuProbe() {}
 
-  /** Leaves the link open, whatever happens. */
-  static void run(Link link, Deadline deadline) throws IOException {
+  /**
+   * Leaves the link open, whatever happens. A link may hold less than is sent, as {@code shm} does
+   * when its memory is in use, so only the initiator waits to write before it has read.
+   */
+  static void run(Link link, boolean initiator, Deadline deadline) throws IOException {
     byte[] noise = new byte[BYTES];
     ThreadLocalRandom.current().nextBytes(noise); // A filter could compress zeros.
     BlockingLink wire = new BlockingLink(link, "the path");
     try {
-      wire.write(ByteBuffer.wrap(noise), deadline);
-      wire.readFully(ByteBuffer.wrap(noise), deadline);
+      ByteBuffer out = ByteBuffer.wrap(noise);
+      if (initiator) {
+        wire.write(out, deadline);
+      } else {
+        wire.tryWrite(out);
+        wire.tryFlush();
+      }
+      wire.readFully(ByteBuffer.allocate(BYTES), deadline);
+      wire.write(out, deadline);
     } catch (SocketTimeoutException e) {
       throw new SocketTimeoutException("it opens, and large packets do not get through");
     } finally {

@@ -233,7 +233,7 @@ public final class StackNegotiation {
   private LayerSetup probeMtu(LayerSetup top) throws IOException {
     try {
       if (role.isPath() || controlsWideArea()) {
-        PathMtuProbe.run(top.link(), deadline);
+        PathMtuProbe.run(top.link(), initiator, deadline);
       }
       return top;
     } catch (IOException e) {

@@ -112,8 +112,8 @@ final class MacSocketChannel extends SocketChannel {
   }
 
   @Override
-  public SocketAddress getRemoteAddress() {
-    throw new UnsupportedOperationException();
+  public SocketAddress getRemoteAddress() throws IOException {
+    return real.getRemoteAddress();
   }
 
   @Override

@@ -1,6 +1,5 @@
 package io.weft.cli.transfer;
 
-
 import io.weft.cli.shell.FileErrors;
 import io.weft.cli.transfer.ProtectedPaths.Position;
 import io.weft.cli.transfer.TransferMessage.Cancelled;

@@ -25,14 +25,19 @@ final class ChunkFilePair implements Closeable {
   /** The name of the segment with which the files were made. */
   final String name;
 
+  /** This end's side of that segment. A node that connects to itself has both. */
+  final int side;
+
   final ChunkAllocator outgoing;
   final ChunkFile incoming;
 
   private final Arena arena;
   private final AtomicInteger references = new AtomicInteger(1);
 
-  private ChunkFilePair(String name, Arena arena, ChunkAllocator outgoing, ChunkFile incoming) {
+  private ChunkFilePair(
+      String name, int side, Arena arena, ChunkAllocator outgoing, ChunkFile incoming) {
     this.name = name;
+    this.side = side;
     this.arena = arena;
     this.outgoing = outgoing;
     this.incoming = incoming;
@@ -40,14 +45,14 @@ final class ChunkFilePair implements Closeable {
 
   /** Maps two files whose headers have memory. */
   @SuppressWarnings("MustBeClosedChecker") // The arena is closed with the last reference.
-  static ChunkFilePair open(String name, Path outgoing, Path incoming, ChunkBudget budget)
+  static ChunkFilePair open(String name, int side, Path outgoing, Path incoming, ChunkBudget budget)
       throws IOException {
     Arena arena = Arena.ofShared();
     RandomAccessFile own = null;
     try (RandomAccessFile peers = new RandomAccessFile(incoming.toFile(), "rw")) {
       own = new RandomAccessFile(outgoing.toFile(), "rw");
       return new ChunkFilePair(
-          name, arena, new ChunkAllocator(map(own, arena), own, budget), map(peers, arena));
+          name, side, arena, new ChunkAllocator(map(own, arena), own, budget), map(peers, arena));
     } catch (IOException e) {
       Resources.closeQuietly(own);
       arena.close();

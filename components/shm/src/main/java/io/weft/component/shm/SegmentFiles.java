@@ -125,6 +125,7 @@ final class SegmentFiles implements Closeable {
                 ? shared.retain()
                 : ChunkFilePair.open(
                     name,
+                    side,
                     folder.resolve(CHUNKS.get(side)),
                     folder.resolve(CHUNKS.get(1 - side)),
                     budget)) {

@@ -64,9 +64,9 @@ final class SegmentPool implements Closeable {
     return retainChunks(ChunkFilePair::isKeptByPeer);
   }
 
-  /** Returns a reference to the chunk files that the peer has named. */
-  synchronized ChunkFilePair namedChunks(String name) throws ProtocolException {
-    ChunkFilePair found = retainChunks(pair -> pair.name.equals(name));
+  /** Returns a reference to the chunk files that the peer has named, with its side of them. */
+  synchronized ChunkFilePair namedChunks(String name, long peersSide) throws ProtocolException {
+    ChunkFilePair found = retainChunks(pair -> pair.name.equals(name) && pair.side != peersSide);
     if (found == null) {
       throw new ProtocolException("the chunk files that were offered again are gone");
     }

@@ -36,11 +36,13 @@ final class ShmDriver implements Component {
   private static final int MAX_WINDOW_BYTES = 64 << 20;
   private static final Duration CHUNK_IDLE_TIME = Duration.ofSeconds(1);
 
-  // The initiator's message: NEW or WARM, with the names of the segment and of its chunk files.
+  // The initiator's message: NEW or WARM, with the names of the segment and of its chunk files, and
+  // the initiator's side of those.
   private static final int NEW = 1;
   private static final int WARM = 2;
   private static final int NAME = 1;
   private static final int CHUNKS = 3;
+  private static final int CHUNKS_SIDE = 4;
 
   // The answer: JOINED, or UNSHAREABLE with the reason why it is no use to try again.
   private static final int JOINED = 3;
@@ -155,7 +157,11 @@ final class ShmDriver implements Component {
     segment.reset();
     segment.writeToken(tokens);
     byte[] offer =
-        new FieldWriter(type).text(NAME, segment.name).text(CHUNKS, segment.chunks.name).toBytes();
+        new FieldWriter(type)
+            .text(NAME, segment.name)
+            .text(CHUNKS, segment.chunks.name)
+            .number(CHUNKS_SIDE, segment.chunks.side)
+            .toBytes();
     Fields answer = Fields.parse(setup.exchange(offer, deadline));
     if (answer.type() == UNSHAREABLE) {
       throw pool.markUnshareable(Text.printable(answer.text(REASON)));
@@ -167,10 +173,7 @@ final class ShmDriver implements Component {
     Fields offer = Fields.parse(setup.receive(deadline));
     Segment segment;
     try {
-      segment =
-          offer.type() == WARM
-              ? pool.takePeers(offer.text(NAME))
-              : joinNew(pool, offer.text(NAME), offer.text(CHUNKS));
+      segment = offer.type() == WARM ? pool.takePeers(offer.text(NAME)) : joinNew(pool, offer);
     } catch (NoSuchFileException | AccessDeniedException e) {
       String reason =
           e instanceof NoSuchFileException
@@ -193,9 +196,11 @@ final class ShmDriver implements Component {
     }
   }
 
-  private static Segment joinNew(SegmentPool pool, String name, String chunksName)
-      throws IOException {
-    try (ChunkFilePair shared = chunksName.equals(name) ? null : pool.namedChunks(chunksName)) {
+  private static Segment joinNew(SegmentPool pool, Fields offer) throws IOException {
+    String name = offer.text(NAME);
+    String chunksName = offer.text(CHUNKS);
+    try (ChunkFilePair shared =
+        chunksName.equals(name) ? null : pool.namedChunks(chunksName, offer.number(CHUNKS_SIDE))) {
       return SegmentFiles.join(pool.folder, name, shared, pool.budget);
     }
   }

@@ -58,7 +58,7 @@ class ShmLinkTest {
 
     Ends connect() throws IOException {
       try (ChunkFilePair own = makers.sharedChunks();
-          ChunkFilePair peers = own == null ? null : joiners.namedChunks(own.name);
+          ChunkFilePair peers = own == null ? null : joiners.namedChunks(own.name, own.side);
           SegmentFiles files = SegmentFiles.create(folder, own, makers.budget)) {
         Segment joined = SegmentFiles.join(folder, files.segment().name, peers, joiners.budget);
         Segment made = files.acceptPeer();

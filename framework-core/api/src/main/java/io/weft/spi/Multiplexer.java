@@ -10,7 +10,8 @@ import java.util.function.Consumer;
  *
  * <p>Such a layer opens as a {@linkplain Trait#PROMPT prompt} driver does, once it has that object:
  * its initiator sends one message and waits for none, and its acceptor needs that message alone. It
- * drops what arrives for a stream that the acceptor has not opened.
+ * drops what arrives for a stream that the acceptor has not opened. So unless {@link Setup#inBand},
+ * its initiator holds its bytes until the acceptor has opened the stream.
  */
 public interface Multiplexer {
   /** The largest message that {@link #send} takes. */

@@ -28,6 +28,14 @@ public interface Setup {
   /** Returns whether the link is for a control channel, which carries little. */
   boolean control();
 
+  /**
+   * Returns whether {@link #send} uses the layer's own {@link Multiplexer}, so that its message
+   * arrives before the new stream's first bytes. Both ends get the same answer.
+   */
+  default boolean inBand() {
+    return false;
+  }
+
   /** Returns the attributes that the assembly gives this layer. Both ends see the same. */
   Values attributes();
 

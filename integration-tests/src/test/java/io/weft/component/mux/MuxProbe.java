@@ -13,8 +13,8 @@ public final class MuxProbe {
   public static void read(byte[] input) throws Exception {
     MuxSession session = new MuxSession(new Playback(new byte[0]));
     TicketBudget budget = new TicketBudget(1 << 20);
-    try (MuxStream first = session.open(budget);
-        MuxStream second = session.accept(2, 1000, budget)) {
+    try (MuxStream first = session.open(MuxStream.EARLY_CREDIT, budget);
+        MuxStream second = session.accept(2, 1000, 0, budget)) {
       session.receiveWith(message -> assertTrue(message.length <= MuxSession.MAX_MESSAGE_BYTES));
       Playback.frames(
           input,

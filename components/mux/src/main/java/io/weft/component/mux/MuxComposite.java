@@ -48,8 +48,9 @@ final class MuxComposite implements Component {
             TicketBudget.Pool.class, () -> TicketBudget.Pool.of(host.settings().find("memory")));
     TicketBudget budget = new TicketBudget(pool, setup.peer().ticket());
     MuxSession session = setup.shareBelow(MuxSession.class, MuxSession::start, deadline);
+    long earlyCredit = setup.inBand() ? MuxStream.EARLY_CREDIT : 0;
     if (setup.initiator()) {
-      MuxStream stream = setup.own(session.open(budget));
+      MuxStream stream = setup.own(session.open(earlyCredit, budget));
       setup.send(
           new FieldWriter(STREAM)
               .number(NUMBER, stream.number)
@@ -58,6 +59,7 @@ final class MuxComposite implements Component {
       return stream;
     }
     Fields theirs = Fields.parse(setup.receive(deadline));
-    return setup.own(session.accept(theirs.number(NUMBER), theirs.number(WINDOW), budget));
+    return setup.own(
+        session.accept(theirs.number(NUMBER), theirs.number(WINDOW), earlyCredit, budget));
   }
 }

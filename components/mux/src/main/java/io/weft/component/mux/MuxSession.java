@@ -59,20 +59,21 @@ final class MuxSession implements Multiplexer, FrameTransport.Client, Frames.Han
   }
 
   /** Adds the initiator's end of a new stream. */
-  MuxStream open(TicketBudget budget) throws IOException {
+  MuxStream open(long earlyCredit, TicketBudget budget) throws IOException {
     MuxStream stream = add(lastNumber.incrementAndGet(), budget);
-    stream.beginAsInitiator();
+    stream.beginAsInitiator(earlyCredit);
     return stream;
   }
 
   /** Adds the acceptor's end of a stream, whose initiator has that first window. */
-  MuxStream accept(long number, long window, TicketBudget budget) throws IOException {
+  MuxStream accept(long number, long window, long earlyCredit, TicketBudget budget)
+      throws IOException {
     if (number == MESSAGES || window < 1 || window > MuxStream.MAX_CREDIT) {
       throw new ProtocolException(
           "the other end opened stream " + number + " with window " + window);
     }
     MuxStream stream = add(number, budget);
-    stream.beginAsAcceptor(window);
+    stream.beginAsAcceptor(window, earlyCredit);
     transport.sendSoon();
     return stream;
   }

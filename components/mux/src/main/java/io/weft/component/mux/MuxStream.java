@@ -35,7 +35,10 @@ final class MuxStream implements Link {
   /** The sender reads no more. Unless {@link #END} came before, its stream is broken. */
   private static final int CLOSE = 6;
 
-  /** What the initiator may send before it has heard of the acceptor's window. */
+  /**
+   * What the initiator may send before it has heard of the acceptor's window, if the stream is
+   * opened in band. Other bytes could overtake the message that opens it.
+   */
   static final long EARLY_CREDIT = TicketBudget.SMALLEST_WINDOW;
 
   static final long MAX_CREDIT = 1L << 40;
@@ -55,6 +58,7 @@ final class MuxStream implements Link {
 
   // Guarded by this.
   private long credit;
+  private long earlyCredit;
   private long firstCredit;
   private boolean idle;
   private boolean endAcknowledged;
@@ -69,16 +73,17 @@ final class MuxStream implements Link {
   }
 
   /** The first credit frame will bring the rest of the acceptor's first window. */
-  synchronized void beginAsInitiator() {
-    credit = EARLY_CREDIT;
+  synchronized void beginAsInitiator(long early) {
+    credit = early;
+    earlyCredit = early;
   }
 
   /** Sets the credit to the initiator's first window, and grants the rest of its own. */
-  synchronized void beginAsAcceptor(long window) {
+  synchronized void beginAsAcceptor(long window, long early) {
     credit = window;
     firstCredit = window;
-    if (firstWindow > EARLY_CREDIT) {
-      session.sendQueue.putUrgent(CREDIT, number, firstWindow - EARLY_CREDIT);
+    if (firstWindow > early) {
+      session.sendQueue.putUrgent(CREDIT, number, firstWindow - early);
     }
   }
 
@@ -87,7 +92,7 @@ final class MuxStream implements Link {
       throw new ProtocolException("the other end gave " + more + " bytes of credit");
     }
     credit += more;
-    firstCredit = firstCredit > 0 ? firstCredit : EARLY_CREDIT + more;
+    firstCredit = firstCredit > 0 ? firstCredit : earlyCredit + more;
     writer.ring();
   }
 

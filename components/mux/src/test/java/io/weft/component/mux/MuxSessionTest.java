@@ -40,8 +40,8 @@ class MuxSessionTest {
     try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
         MemoryLink _ = pair.getFirst()) {
       for (int number = 0, streams = 2 + random.nextInt(6); number < streams; number++) {
-        MuxStream one = near.open(budget);
-        MuxStream other = far.accept(one.number, one.firstWindow, budget);
+        MuxStream one = near.open(0, budget);
+        MuxStream other = far.accept(one.number, one.firstWindow, 0, budget);
         links.addAll(List.of(new BlockingLink(one, "near"), new BlockingLink(other, "far")));
       }
       Future<?> stalled =
@@ -79,7 +79,8 @@ class MuxSessionTest {
         message -> {
           ByteBuffer fields = ByteBuffer.wrap(message);
           try {
-            accepted.add(far.accept(fields.getLong(), fields.getLong(), budget));
+            accepted.add(
+                far.accept(fields.getLong(), fields.getLong(), MuxStream.EARLY_CREDIT, budget));
           } catch (IOException e) {
             throw new UncheckedIOException(e);
           }
@@ -89,7 +90,7 @@ class MuxSessionTest {
     random.nextBytes(early);
     try (MemoryLink _ = pair.getFirst()) {
       for (int i = 0; i < 20; i++) {
-        MuxStream stream = near.open(budget);
+        MuxStream stream = near.open(MuxStream.EARLY_CREDIT, budget);
         ByteBuffer message = ByteBuffer.allocate(16 + random.nextInt(32_000));
         near.send(message.putLong(stream.number).putLong(stream.firstWindow).array());
         write(new BlockingLink(stream, "near"), early, seed);
@@ -98,6 +99,23 @@ class MuxSessionTest {
       for (int i = 0; i < 20; i++) {
         expect(new BlockingLink(accepted.poll(30, TimeUnit.SECONDS), "far"), early);
       }
+    }
+  }
+
+  @Test
+  void withNoEarlyCreditNothingIsSentUntilTheOtherEndHasTheStream() throws Exception {
+    List<MemoryLink> pair = MemoryLink.pair(1);
+    TicketBudget budget = new TicketBudget(MEMORY);
+    MuxSession near = MuxSession.start(pair.getFirst());
+    MuxSession far = MuxSession.start(pair.getLast());
+    byte[] bytes = {1, 2, 3};
+    try (MemoryLink _ = pair.getFirst()) {
+      MuxStream one = near.open(0, budget);
+      assertEquals(0, one.write(ByteBuffer.wrap(bytes)));
+
+      MuxStream other = far.accept(one.number, one.firstWindow, 0, budget);
+      write(new BlockingLink(one, "near"), bytes, 1);
+      expect(new BlockingLink(other, "far"), bytes);
     }
   }
 

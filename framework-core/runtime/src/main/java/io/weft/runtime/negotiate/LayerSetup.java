@@ -109,6 +109,11 @@ final class LayerSetup implements Setup, Closeable {
   }
 
   @Override
+  public boolean inBand() {
+    return negotiation.channel instanceof SharedLinkChannel;
+  }
+
+  @Override
   public Values attributes() {
     Assembly.Layer written = plan.assembly().layers().get(index);
     return new Values(provider.descriptor.attributes(), written.attributes());

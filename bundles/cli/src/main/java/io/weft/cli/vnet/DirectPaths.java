@@ -65,7 +65,7 @@ final class DirectPaths implements Closeable {
 
   /** Returns the client for a peer. Only the first calls for a peer wait. */
   Optional<DirectClient> clientFor(Host host) {
-    Peer peer = peer(host);
+    Peer peer = peer(host, Duration.ZERO);
     Waits.isDoneBy(peer.client, peer.waitUntil);
     return peer.now();
   }
@@ -77,7 +77,9 @@ final class DirectPaths implements Closeable {
    * @return whether that address reaches them all
    */
   boolean prepare(List<Host> others, Deadline deadline) throws IOException {
-    List<Peer> opening = others.stream().map(this::peer).toList();
+    // The parts start their networks at the same time, so some may not listen yet.
+    Duration wait = Duration.ofNanos(deadline.remainingNanos());
+    List<Peer> opening = others.stream().map(host -> peer(host, wait)).toList();
     opening.forEach(peer -> Waits.isDoneBy(peer.client, deadline));
     List<DirectClient> clients = opening.stream().flatMap(peer -> peer.now().stream()).toList();
     Inet4Address best = identity.real();
@@ -94,7 +96,7 @@ final class DirectPaths implements Closeable {
     return clients.stream().filter(client -> client.isReachedFrom(own)).count();
   }
 
-  private synchronized Peer peer(Host host) {
+  private synchronized Peer peer(Host host, Duration wait) {
     Peer known = peers.get(host.name());
     // A peer that was near has probably restarted. Any other is tried again without waiting.
     boolean lostNear =
@@ -111,7 +113,7 @@ final class DirectPaths implements Closeable {
         new Peer(
             closed
                 ? CompletableFuture.completedFuture(Optional.empty())
-                : Waits.inBackground("weft-direct-open", () -> open(host))
+                : Waits.inBackground("weft-direct-open", () -> open(host, wait))
                     .exceptionally(failure -> noDirectPath(host, failure)),
             Deadline.after(known == null || lostNear ? FIRST_WAIT : Duration.ZERO),
             Deadline.after(RETRY_INTERVAL));
@@ -122,13 +124,13 @@ final class DirectPaths implements Closeable {
     return peer;
   }
 
-  private Optional<DirectClient> open(Host host) throws IOException {
+  private Optional<DirectClient> open(Host host, Duration wait) throws IOException {
     String name = host.name().toString();
     if (!isPart(host) && !parts.mayJoin(host.owner()) && !node.ports().sharesHost(name)) {
       return Optional.empty();
     }
     Connection connection =
-        node.connect(name, DirectMessage.SERVICE, ConnectOptions.DEFAULTS.withWait(Duration.ZERO));
+        node.connect(name, DirectMessage.SERVICE, ConnectOptions.DEFAULTS.withWait(wait));
     if (!connection.peerOwner().equals(host.owner())) {
       connection.abort();
       throw new IOException("another owner has taken its name");

@@ -25,6 +25,10 @@ final class EveryStack {
   /** Every periodic task of a node runs within this time. */
   private static final Duration SHORTAGE = Duration.ofMillis(2500);
 
+  /** A node that has lost its rendezvous to a shortage rejoins after a backoff. */
+  private static final ConnectOptions PATIENT =
+      ConnectOptions.DEFAULTS.withWait(Duration.ofSeconds(30));
+
   private static Object[] ballast;
 
   private EveryStack() {}
@@ -42,15 +46,19 @@ final class EveryStack {
         default -> {}
       }
       for (String stack : STACKS) {
-        use(a, listener, stack);
+        use(a, listener, PATIENT.withAssembly(stack));
       }
-      grid.join("late").connect("a", Node.PING_SERVICE).close();
+      grid.join("late").connect("a", Node.PING_SERVICE, PATIENT).close();
       System.out.println("all work in " + ZoneId.of("Europe/Oslo"));
     }
   }
 
   private static void use(Node from, Listener listener, String stack) throws IOException {
-    ConnectOptions options = ConnectOptions.DEFAULTS.withAssembly(stack);
+    use(from, listener, ConnectOptions.DEFAULTS.withAssembly(stack));
+  }
+
+  private static void use(Node from, Listener listener, ConnectOptions options) throws IOException {
+    String stack = options.assembly().orElseThrow().toString();
     try (Connection writer = from.connect("b", "s", options);
         Connection reader = listener.accept()) {
       writer.outputStream().write(7);

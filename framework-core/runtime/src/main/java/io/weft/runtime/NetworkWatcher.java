@@ -36,7 +36,10 @@ final class NetworkWatcher {
   /** {@code changed} gets a phrase such as "this host was suspended", and must not block. */
   NetworkWatcher(NetworkInterfaces interfaces, Consumer<String> changed) {
     this.interfaces = interfaces;
-    this.thread = Thread.ofVirtual().name("weft-network").unstarted(() -> watch(changed));
+    this.thread =
+        Thread.ofVirtual()
+            .name("weft-network")
+            .unstarted(() -> Threads.retryIfOutOfMemory(() -> watch(changed)));
   }
 
   void start() {

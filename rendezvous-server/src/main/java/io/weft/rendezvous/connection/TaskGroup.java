@@ -29,21 +29,27 @@ public final class TaskGroup implements Closeable {
 
   /** Runs an action again and again, with a pause before each run. */
   public void repeat(String name, Duration pause, Runnable action) {
-    start(
-        name,
+    Task loop =
         () -> {
           while (true) {
             Thread.sleep(pause);
             action.run();
           }
-        });
+        };
+    start(name, () -> Threads.retryIfOutOfMemory(() -> runUntilInterrupted(loop)));
   }
 
-  private void run(Task task) {
+  private static void runUntilInterrupted(Task task) {
     try {
       task.run();
     } catch (InterruptedException | InterruptedIOException closing) {
       // The rendezvous is closing.
+    }
+  }
+
+  private void run(Task task) {
+    try {
+      runUntilInterrupted(task);
     } finally {
       synchronized (this) {
         running.remove(Thread.currentThread());

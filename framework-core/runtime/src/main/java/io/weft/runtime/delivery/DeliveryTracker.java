@@ -220,7 +220,9 @@ public final class DeliveryTracker {
   private void startWaiter(ClosingLink output, boolean withEnd) {
     unattended = null;
     if (!decided.get()) {
-      waiter = Threads.startVirtual("weft-deliver", () -> await(output, withEnd));
+      // A closing node waits for this thread's decision.
+      Runnable wait = () -> await(output, withEnd);
+      waiter = Threads.startVirtual("weft-deliver", () -> Threads.retryIfOutOfMemory(wait));
     }
   }
 
@@ -339,7 +341,10 @@ public final class DeliveryTracker {
         deliveries.markReported(this);
       }
     }
-    link.release();
-    result.complete(delivered);
+    try {
+      link.release();
+    } finally {
+      result.complete(delivered);
+    }
   }
 }

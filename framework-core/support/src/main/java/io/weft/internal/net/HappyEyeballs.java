@@ -68,7 +68,7 @@ public final class HappyEyeballs<T> {
     }
   }
 
-  private record Entry<T>(Attempt attempt, Connector<T> connector) {}
+  private record Entry<T>(Attempt attempt, Connector<T> connector, Runnable outOfMemory) {}
 
   private final Duration headStart;
   private final Deadline deadline;
@@ -96,7 +96,11 @@ public final class HappyEyeballs<T> {
   /** Adds an attempt, which starts after those that were added before. */
   public synchronized Attempt add(Connector<T> connector) {
     Attempt attempt = new Attempt(this);
-    entries.add(new Entry<>(attempt, connector));
+    entries.add(
+        new Entry<>(
+            attempt,
+            connector,
+            () -> attempt.reportFailure(new IOException("memory has run out"))));
     return attempt;
   }
 
@@ -137,6 +141,9 @@ public final class HappyEyeballs<T> {
       entry.attempt().reportFailure(e);
     } catch (RuntimeException | LinkageError e) {
       entry.attempt().reportFailure(new IOException(Text.reason(e), e));
+    } catch (OutOfMemoryError e) {
+      // The race may have no deadline, so it must learn of this once memory is back.
+      Threads.retryIfOutOfMemory(entry.outOfMemory());
     }
   }
 

@@ -1,6 +1,7 @@
 package io.weft.rendezvous.connection;
 
 import io.weft.internal.lifecycle.Threads;
+import io.weft.spi.Deadline;
 import java.io.Closeable;
 import java.io.InterruptedIOException;
 import java.time.Duration;
@@ -14,6 +15,11 @@ public final class TaskGroup implements Closeable {
   public interface Task {
     void run() throws InterruptedException, InterruptedIOException;
   }
+
+  /**
+   * The JDK can lose a virtual thread that wakes while the heap is full, and it then never ends.
+   */
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
 
   // Guarded by this.
   private final Set<Thread> running = new HashSet<>();
@@ -65,6 +71,11 @@ public final class TaskGroup implements Closeable {
       threads = List.copyOf(running);
     }
     threads.forEach(Thread::interrupt);
-    threads.forEach(Threads::join);
+    Deadline deadline = Deadline.after(STOP_TIMEOUT);
+    boolean interrupted = Thread.interrupted();
+    threads.forEach(thread -> Threads.join(thread, Duration.ofNanos(deadline.remainingNanos())));
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
   }
 }

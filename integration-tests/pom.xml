@@ -104,7 +104,7 @@
       <properties>
         <test>ShmContractTest,MuxResumeTlsTcpContractTest,ImportRulesTest</test>
         <!-- Without C2, TLS is too slow for the contract suite. -->
-        <weft.test.options/>
+        <weft.test.options>-Dweft.smallJvm.noCache=true</weft.test.options>
       </properties>
     </profile>
     <profile>

@@ -67,6 +67,13 @@
 
   <profiles>
     <profile>
+      <!-- The command and the contract suite wait for these tests. -->
+      <id>quick</id>
+      <properties>
+        <forkCount>2</forkCount>
+      </properties>
+    </profile>
+    <profile>
       <id>release</id>
       <build>
         <plugins>

@@ -39,9 +39,10 @@ public final class SmallJvm {
   private static final List<String> JARS = entries(File::isFile);
   private static final List<String> FOLDERS = entries(File::isDirectory);
 
-  /** Missing when Maven has stopped short of making jars, as in {@code mvn test}. */
+  /** Missing in the quick tests, which start few JVMs, and without jars, as in {@code mvn test}. */
   private static final Optional<Path> CACHE =
-      JARS.stream().anyMatch(jar -> jar.contains("weft-cli-"))
+      !Boolean.getBoolean("weft.smallJvm.noCache")
+              && JARS.stream().anyMatch(jar -> jar.contains("weft-cli-"))
           ? FOLDERS.stream().findFirst().map(SmallJvm::cacheBeside)
           : Optional.empty();
 

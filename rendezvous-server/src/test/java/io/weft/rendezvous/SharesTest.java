@@ -14,9 +14,11 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** One ticket cannot use up what the others need. */
+@Tag("system")
 class SharesTest extends FederationFixture {
   @Test
   void aQueueThatOneTicketHasFilledTakesTheMessagesOfAnother() throws Exception {

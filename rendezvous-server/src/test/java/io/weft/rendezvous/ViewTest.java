@@ -14,8 +14,10 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("system")
 class ViewTest extends FederationFixture {
   private static final Report REPORT =
       new Report(List.of(new PeerPath("b.lyon", Optional.of("files"), "tls/relay", 2, 1)), 3);

@@ -13,8 +13,10 @@ import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("system")
 class ServiceSurveyTest {
   @Test
   void silentNodesAreNamedAndDoNotKeepTheOthersFromBeingAsked() throws Exception {

@@ -18,12 +18,14 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The steps of the set-up, run by a talkative tcsh, with small programs in the place of Weft. */
 @Timeout(120)
+@Tag("system")
 class RemoteShellTest {
   @TempDir Path folder;
   private Path home;

@@ -92,7 +92,20 @@ class EarlyDataTest extends ForwardFixture {
     Access other = new Access.Exec(new Access.Owners(List.of(), "--with"), Optional.of("b.local"));
     Listener closed = web.listen("80", other);
 
-    EarlyConnection early = sendEarly(near, "request");
+    // This handler holds up the link's reader, so that the refusal comes after the write.
+    Semaphore written = new Semaphore(0);
+    Listener gate = web.listen("gate");
+    near.connect("web", "gate").close();
+    gate.accept().close();
+    gate.acceptWith(_ -> written.acquireUninterruptibly());
+    assertTrue(near.connectEarly("web", "gate", OPTIONS).isPresent());
+
+    EarlyConnection early;
+    try {
+      early = sendEarly(near, "request");
+    } finally {
+      written.release();
+    }
 
     String reason = assertThrows(IOException.class, () -> readAll(early.connection())).getMessage();
     assertTrue(reason.contains("web.local says"), reason);
@@ -102,7 +115,11 @@ class EarlyDataTest extends ForwardFixture {
         assertThrows(ConnectFailedException.class, () -> near.connect("web", "80")).reason());
     assertThrows(IOException.class, () -> closed.accept(Duration.ofMillis(1)));
     near.close();
-    assertEquals(1, Files.readAllLines(audit).stream().filter(l -> l.contains("\"open\"")).count());
+    assertEquals(
+        1,
+        Files.readAllLines(audit).stream()
+            .filter(l -> l.contains("\"open\"") && !l.contains("gate"))
+            .count());
   }
 
   @Test

@@ -267,7 +267,7 @@
     </profile>
     <profile>
       <!-- The quick tests of scripts/test. A test has the tag "system" if it needs root or
-           a package, or spends its time in other processes or on real timeouts. -->
+           a package, or spends its time in other processes, on the disk, on real timeouts or in long sweeps. -->
       <id>quick</id>
       <properties>
         <excludedGroups>system</excludedGroups>

@@ -106,6 +106,21 @@
         <!-- Without C2, TLS is too slow for the contract suite. -->
         <weft.test.options>-Dweft.smallJvm.noCache=true</weft.test.options>
       </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <!-- The compiler finds the classes that these need. -->
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <testIncludes>
+                <include>**/ShmContractTest.java</include>
+                <include>**/MuxResumeTlsTcpContractTest.java</include>
+                <include>**/ImportRulesTest.java</include>
+              </testIncludes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
     <profile>
       <!-- Jazzer, and the class path with which scripts/fuzz starts it. -->

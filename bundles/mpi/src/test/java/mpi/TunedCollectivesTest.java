@@ -1,11 +1,13 @@
 package mpi;
 
 import io.weft.mpi.Ranks;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every call with each algorithm forced, at 1, 2, 3, 5 and 8 ranks on four hosts in two sites. */
+@Tag("system")
 class TunedCollectivesTest {
   @ParameterizedTest
   @ValueSource(strings = {"direct", "tree", "recursive-doubling", "bruck", "ring", "hierarchical"})

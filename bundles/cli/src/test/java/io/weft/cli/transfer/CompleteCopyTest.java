@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -39,6 +40,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Whatever is not reported has arrived whole, is on disk, and is no more open than its source. */
 @EnabledOnOs(OS.LINUX)
+@Tag("system")
 class CompleteCopyTest extends TransferFixture {
   private static final int MIB = 1 << 20;
   private static final int SYS_CACHESTAT = 451;

@@ -22,7 +22,6 @@ public final class LabProcess implements Closeable {
   static final Duration TIMEOUT = Duration.ofMinutes(2);
 
   private static final int MAX_UNREAD_LINES = 4096;
-  private static final int MAX_LOG_CHARS = 1 << 20;
   private static final int SHOWN_LOG_CHARS = 4000;
 
   /** Runs shell scripts on one host of the lab, and returns their output. */
@@ -32,21 +31,17 @@ public final class LabProcess implements Closeable {
 
   private final String name;
   private final Process process;
-  private final Thread logger;
+  private final ErrorCapture errors;
 
   /** An empty element is the end of the output. */
   private final BlockingQueue<Optional<String>> lines = new ArrayBlockingQueue<>(MAX_UNREAD_LINES);
 
-  // Guarded by itself.
-  private final StringBuilder log = new StringBuilder();
-
   /** Starts a process, which errors call by that name. */
   public LabProcess(String name, ProcessBuilder builder) throws IOException {
     this.name = name;
-    process = builder.start();
-    Thread.Builder threads = Thread.ofPlatform().daemon().name("weft-lab-read");
-    threads.start(this::readOutput);
-    logger = threads.start(this::readErrors);
+    errors = new ErrorCapture();
+    process = errors.start(builder);
+    Thread.ofPlatform().daemon().name("weft-lab-read").start(this::readOutput);
   }
 
   public long pid() {
@@ -92,11 +87,9 @@ public final class LabProcess implements Closeable {
     return rest.toString();
   }
 
-  /** Returns its standard error so far. */
+  /** Returns its standard error so far, with all that it wrote before the last line read. */
   public String log() {
-    synchronized (log) {
-      return log.toString();
-    }
+    return errors.text();
   }
 
   /** Stops it with SIGSTOP, until {@link #wake}. Its kernel still acknowledges packets. */
@@ -148,7 +141,7 @@ public final class LabProcess implements Closeable {
 
   private int awaitExit() throws IOException {
     try {
-      if (!process.waitFor(TIMEOUT) || !logger.join(TIMEOUT)) {
+      if (!process.waitFor(TIMEOUT)) {
         throw failure("does not end");
       }
       return process.exitValue();
@@ -174,18 +167,6 @@ public final class LabProcess implements Closeable {
       lines.put(Optional.empty());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-    }
-  }
-
-  private void readErrors() {
-    try (BufferedReader errors = process.errorReader(UTF_8)) {
-      for (String line; (line = errors.readLine()) != null; ) {
-        synchronized (log) {
-          log.append(line).append('\n').delete(0, Math.max(0, log.length() - MAX_LOG_CHARS));
-        }
-      }
-    } catch (IOException killed) {
-      // Killing a process closes its streams.
     }
   }
 }

@@ -12,10 +12,18 @@ public final class Fuzzer {
 
   private Fuzzer() {}
 
-  /** Chooses the target, and writes its seeds into the corpus. */
+  /**
+   * Chooses the parsers of {@code TARGET} or {@code TARGET:PARSER}, and writes their seeds into the
+   * corpus.
+   */
   public static void fuzzerInitialize() throws IOException {
-    parsers =
-        Target.valueOf(System.getProperty("weft.fuzz.target").toUpperCase(Locale.ROOT)).parsers();
+    String[] names = System.getProperty("weft.fuzz.target").split(":", 2);
+    List<Parser> all = Target.valueOf(names[0].toUpperCase(Locale.ROOT)).parsers();
+    parsers = all.stream().filter(p -> names.length == 1 || p.name().equals(names[1])).toList();
+    if (parsers.isEmpty()) {
+      throw new IllegalArgumentException(
+          names[0] + " has only the parsers " + all.stream().map(Parser::name).toList());
+    }
     for (Parser parser : parsers) {
       Files.write(
           Path.of(System.getProperty("weft.fuzz.corpus"), "seed-" + parser.name()),

@@ -4,7 +4,6 @@ import static io.weft.bench.NativePeers.words;
 import static io.weft.bench.Row.Bound.AT_MOST;
 
 import io.weft.bench.Row.Target;
-import io.weft.internal.lifecycle.Resources;
 import io.weft.lab.Lab;
 import io.weft.lab.LabHost;
 import io.weft.lab.LabProcess;
@@ -13,22 +12,18 @@ import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Small messages and short connections through {@code weft forward} and {@code ssh -L}, with no
  * delay. Both tunnels are set up once, and each round gives each a short turn at every work.
  */
-final class ForwardRows implements Row.Probe {
+final class ForwardRows {
   private static final String WEFT = "Weft";
   private static final String SSH = "`ssh -L` with aes128-gcm";
   private static final int ECHO_PORT = 5201;
@@ -76,15 +71,9 @@ final class ForwardRows implements Row.Probe {
   /** A tunnel's two local ports, and the processes at both of its ends. */
   private record Tunnel(String name, int echoPort, int httpPort, List<Long> pids) {}
 
-  private record Setup(LabHost near, LabProcess client, List<Tunnel> tunnels) {}
+  private record Setup(LabHost near, LabProcess client) {}
 
-  private final boolean oneSite;
-  private @Nullable Lab lab;
-  private @Nullable Setup setup;
-
-  private ForwardRows(boolean oneSite) {
-    this.oneSite = oneSite;
-  }
+  private ForwardRows() {}
 
   static List<Row> rows() {
     return List.of(
@@ -98,31 +87,11 @@ final class ForwardRows implements Row.Probe {
       targets.add(
           new Target(title, "µs", work.series(WEFT), work.series(SSH), AT_MOST, work.limit));
     }
-    return new Row(name, Integer.MAX_VALUE, List.of(new ForwardRows(oneSite)), targets);
+    return LabProbe.row(name, (stage, lab) -> open(stage, lab, oneSite), targets);
   }
 
-  @Override
-  public Map<String, Double> run(BenchEnvironment stage) throws IOException, InterruptedException {
-    if (setup == null) {
-      setup = open(stage);
-    }
-    Map<String, Double> figures = new HashMap<>();
-    for (Work work : Work.values()) {
-      for (Tunnel tunnel : setup.tunnels) {
-        figures.put(work.series(tunnel.name), measure(stage, setup, tunnel, work, TURN_MILLIS));
-      }
-    }
-    Collections.reverse(setup.tunnels);
-    return figures;
-  }
-
-  @Override
-  public void finish() {
-    Resources.closeQuietly(lab);
-  }
-
-  private Setup open(BenchEnvironment stage) throws IOException, InterruptedException {
-    lab = stage.openLab(Duration.ZERO);
+  private static List<Row.Probe> open(BenchEnvironment stage, Lab lab, boolean oneSite)
+      throws IOException, InterruptedException {
     LabSite east = lab.site("east", SiteKind.OPEN);
     LabHost far = east.host("far");
     LabHost near = (oneSite ? east : lab.site("west", SiteKind.NAT)).host("near");
@@ -136,8 +105,9 @@ final class ForwardRows implements Row.Probe {
     Tunnel ssh = ssh(stage, near, far);
     far.awaitListening(ECHO_PORT);
     far.awaitListening(HTTP_PORT);
-    Setup opened = new Setup(near, client, new ArrayList<>(List.of(weft, ssh)));
-    for (Tunnel tunnel : opened.tunnels) {
+    Setup opened = new Setup(near, client);
+    List<Tunnel> tunnels = List.of(weft, ssh);
+    for (Tunnel tunnel : tunnels) {
       near.awaitListening(tunnel.echoPort);
       near.awaitListening(tunnel.httpPort);
     }
@@ -148,7 +118,16 @@ final class ForwardRows implements Row.Probe {
       measure(stage, opened, weft, Work.ROUND_TRIP, WARM_UP_MILLIS / 4);
       measure(stage, opened, weft, Work.HTTP_KEPT, WARM_UP_MILLIS / 4);
     }
-    return opened;
+    List<Row.Probe> turns = new ArrayList<>();
+    for (Work work : Work.values()) {
+      for (Tunnel tunnel : tunnels) {
+        turns.add(
+            _ ->
+                Map.of(
+                    work.series(tunnel.name), measure(stage, opened, tunnel, work, TURN_MILLIS)));
+      }
+    }
+    return turns;
   }
 
   private static Tunnel weft(BenchEnvironment stage, LabGrid grid, LabHost near, LabHost far)

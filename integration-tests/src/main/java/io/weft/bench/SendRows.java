@@ -3,7 +3,6 @@ package io.weft.bench;
 import static io.weft.bench.Row.Bound.AT_MOST;
 
 import io.weft.bench.Row.Target;
-import io.weft.internal.lifecycle.Resources;
 import io.weft.lab.Lab;
 import io.weft.lab.LabHost;
 import io.weft.lab.SiteKind;
@@ -11,20 +10,15 @@ import io.weft.sites.LabGrid;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Whole commands that copy to another site's disk, with no delay. The lab and the receivers are set
  * up once, so only the first round meets a receiver whose JVM is new.
  */
-final class SendRows implements Row.Probe {
+final class SendRows {
   private static final String WEFT = "Weft";
   private static final String TAR = "tar over ssh, and `sync`";
   private static final String SHALLOW = "at depth 2";
@@ -46,25 +40,17 @@ final class SendRows implements Row.Probe {
       LabHost far,
       Path inbox,
       long receiver,
-      long sshd,
-      List<Copy> copies) {}
+      long sshd) {}
 
-  private final Workload workload;
-  private @Nullable Lab lab;
-  private @Nullable Setup setup;
-
-  private SendRows(Workload workload) {
-    this.workload = workload;
-  }
+  private SendRows() {}
 
   static List<Row> rows() {
     return List.of(
         againstTar("send-large", "1 GB", SendRows::largeFile),
         againstTar("send-small", "20,000 small files", SendRows::smallFiles),
-        new Row(
+        LabProbe.row(
             "send-deep",
-            Integer.MAX_VALUE,
-            List.of(new SendRows(SendRows::twoDepths)),
+            (stage, lab) -> open(stage, lab, SendRows::twoDepths),
             List.of(
                 new Target(
                     "CPU of `weft receive` for 5,000 small files at depth 199",
@@ -76,10 +62,9 @@ final class SendRows implements Row.Probe {
   }
 
   private static Row againstTar(String name, String what, Workload workload) {
-    return new Row(
+    return LabProbe.row(
         name,
-        Integer.MAX_VALUE,
-        List.of(new SendRows(workload)),
+        (stage, lab) -> open(stage, lab, workload),
         List.of(
             new Target("`weft send` of " + what + ", whole command", "s", WEFT, TAR, AT_MOST, 1.2),
             new Target("the same, CPU of both ends", "ns/B", WEFT + CPU, TAR + CPU, AT_MOST, 2)));
@@ -121,26 +106,8 @@ final class SendRows implements Row.Probe {
     return total;
   }
 
-  @Override
-  public Map<String, Double> run(BenchEnvironment stage) throws IOException, InterruptedException {
-    if (setup == null) {
-      setup = open(stage);
-    }
-    Map<String, Double> figures = new HashMap<>();
-    for (Copy copy : setup.copies) {
-      figures.putAll(measure(stage, setup, copy));
-    }
-    Collections.reverse(setup.copies);
-    return figures;
-  }
-
-  @Override
-  public void finish() {
-    Resources.closeQuietly(lab);
-  }
-
-  private Setup open(BenchEnvironment stage) throws IOException, InterruptedException {
-    lab = stage.openLab(Duration.ZERO);
+  private static List<Row.Probe> open(BenchEnvironment stage, Lab lab, Workload workload)
+      throws IOException, InterruptedException {
     LabHost near = lab.site("west", SiteKind.NAT).host("near");
     LabHost far = lab.site("east", SiteKind.OPEN).host("far");
     LabGrid grid = new LabGrid(lab);
@@ -151,9 +118,10 @@ final class SendRows implements Row.Probe {
         stage.startIn(far, east, List.of(stage.weft(), "receive", inbox.toString()));
     long sshd = far.startSshd(22).pid();
     far.shell("taskset -cp $1 $2", stage.bothCores(), "" + sshd);
-    List<Copy> copies = new ArrayList<>(workload.prepare(near.home(), stage.quick()));
+    List<Copy> copies = workload.prepare(near.home(), stage.quick());
     stage.startIn(near, west, List.of(stage.weft(), "ping", "--wait=30s", "far.east")).finish();
-    return new Setup(near, west, far, inbox, receiver.handle().pid(), sshd, copies);
+    Setup setup = new Setup(near, west, far, inbox, receiver.handle().pid(), sshd);
+    return copies.stream().<Row.Probe>map(copy -> _ -> measure(stage, setup, copy)).toList();
   }
 
   private static Map<String, Double> measure(BenchEnvironment stage, Setup setup, Copy copy)

@@ -5,26 +5,20 @@ import static io.weft.bench.Row.Bound.AT_LEAST;
 import static io.weft.bench.Row.Bound.AT_MOST;
 
 import io.weft.bench.Row.Target;
-import io.weft.internal.lifecycle.Resources;
 import io.weft.lab.Lab;
 import io.weft.lab.LabHost;
 import io.weft.lab.SiteKind;
 import io.weft.sites.LabGrid;
 import java.io.IOException;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * iperf3 through {@code weft forward} and through {@code ssh -L} with OpenSSH's fastest cipher,
  * from a host behind a NAT to an open one, with no delay. All processes share the two cores. Both
  * tunnels are set up once, and take turns.
  */
-final class TunnelRows implements Row.Probe {
+final class TunnelRows {
   private static final String WEFT = "Weft";
   private static final String SSH = "`ssh -L` with aes128-gcm";
   private static final String CPU = Samples.PART + "cpu";
@@ -37,17 +31,12 @@ final class TunnelRows implements Row.Probe {
   /** A tunnel's local port, and the processes at both of its ends. */
   private record Tunnel(String name, int port, List<Long> pids) {}
 
-  private final List<Tunnel> tunnels = new ArrayList<>();
-  private @Nullable Lab lab;
-  private @Nullable LabHost near;
-
   private TunnelRows() {}
 
   static Row row() {
-    return new Row(
+    return LabProbe.row(
         "forward-bw",
-        Integer.MAX_VALUE,
-        List.of(new TunnelRows()),
+        TunnelRows::open,
         List.of(
             new Target("iperf3 through `forward`, between sites", "GB/s", WEFT, SSH, AT_LEAST, 1.3),
             new Target("the same, CPU of both ends", "ns/B", WEFT + CPU, SSH + CPU, AT_MOST, 1)));
@@ -58,39 +47,20 @@ final class TunnelRows implements Row.Probe {
     return stage.quick() ? "-n 32M" : "-O 4 -t 4";
   }
 
-  @Override
-  public Map<String, Double> run(BenchEnvironment stage) throws IOException, InterruptedException {
-    if (near == null) {
-      near = open(stage);
-    }
-    Map<String, Double> figures = new HashMap<>();
-    for (Tunnel tunnel : tunnels) {
-      figures.putAll(measure(stage, near, tunnel));
-    }
-    Collections.reverse(tunnels);
-    return figures;
-  }
-
-  @Override
-  public void finish() {
-    Resources.closeQuietly(lab);
-  }
-
-  private LabHost open(BenchEnvironment stage) throws IOException, InterruptedException {
-    lab = stage.openLab(Duration.ZERO);
+  private static List<Row.Probe> open(BenchEnvironment stage, Lab lab)
+      throws IOException, InterruptedException {
     LabHost client = lab.site("west", SiteKind.NAT).host("near");
     LabHost far = lab.site("east", SiteKind.OPEN).host("far");
-    tunnels.add(weft(stage, new LabGrid(lab), client, far, 5211));
-    tunnels.add(ssh(stage, client, far, 5221));
+    Tunnel weft = weft(stage, new LabGrid(lab), client, far, 5211);
+    Tunnel ssh = ssh(stage, client, far, 5221);
     stage.startIn(far, Map.of(), words("iperf3 -s -B 127.0.0.1 -p " + SERVER_PORT));
     far.awaitListening(SERVER_PORT);
-    for (Tunnel tunnel : tunnels) {
-      client.awaitListening(tunnel.port);
-    }
+    client.awaitListening(weft.port);
+    client.awaitListening(ssh.port);
     for (int turn = 0; turn < WARM_UP_TURNS && !stage.quick(); turn++) {
-      measure(stage, client, tunnels.getFirst());
+      measure(stage, client, weft);
     }
-    return client;
+    return List.of(_ -> measure(stage, client, weft), _ -> measure(stage, client, ssh));
   }
 
   private static Tunnel weft(

@@ -46,6 +46,7 @@
     <!-- scripts/check-release runs these tests. -->
     <excludedGroups>release</excludedGroups>
     <weft.test.options/>
+    <weft.javadoc.show>protected</weft.javadoc.show>
   </properties>
 
   <dependencyManagement>
@@ -294,6 +295,7 @@
             <artifactId>maven-javadoc-plugin</artifactId>
             <version>3.12.0</version>
             <configuration>
+              <show>${weft.javadoc.show}</show>
               <doclint>all,-missing</doclint>
               <detectOfflineLinks>false</detectOfflineLinks>
               <notimestamp>true</notimestamp>

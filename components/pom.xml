@@ -32,6 +32,11 @@
     <module>ssh</module>
   </modules>
 
+  <properties>
+    <!-- Most components have no public class, and Javadoc fails if it finds nothing to document. -->
+    <weft.javadoc.show>package</weft.javadoc.show>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.weft</groupId>

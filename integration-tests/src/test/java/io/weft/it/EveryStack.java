@@ -1,11 +1,13 @@
 package io.weft.it;
 
+import io.weft.ConnectFailedException;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Grid;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.Weft;
+import io.weft.spi.Deadline;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,44 +24,49 @@ final class EveryStack {
   private static final List<String> STACKS =
       List.of("unix", "tls/tcp", "lz4/shm", "zstd/shm", "deflate/tls/relay", "mux/resume/tls/tcp");
 
-  /** Every periodic task of a node runs within this time. */
-  private static final Duration SHORTAGE = Duration.ofMillis(2500);
-
-  /** A node that has lost its rendezvous to a shortage rejoins after a backoff. */
-  private static final ConnectOptions PATIENT =
-      ConnectOptions.DEFAULTS.withWait(Duration.ofSeconds(30));
-
-  private static Object[] ballast;
-
   private EveryStack() {}
 
   public static void main(String[] args) throws Exception {
     try (Grid grid = Weft.localGrid()) {
       Node a = grid.join("a");
-      Listener listener = grid.join("b").listen("s");
+      Node b = grid.join("b");
       switch (args.length == 0 ? "" : args[0]) {
-        case "descriptors" -> useWithNoDescriptors(a, listener);
+        case "descriptors" -> useWithNoDescriptors(a, b);
         case "memory" -> {
-          use(a, listener, "tls/tcp");
-          fillTheHeap();
+          use(a, b, "tls/tcp");
+          HeapShortage.checkPeriodicTasksSurvive();
         }
         default -> {}
       }
+      // A node that has lost its rendezvous to a shortage rejoins after a backoff.
+      Deadline recovered = Deadline.after(Duration.ofSeconds(args.length == 0 ? 0 : 60));
       for (String stack : STACKS) {
-        use(a, listener, PATIENT.withAssembly(stack));
+        useOnceRecovered(a, b, stack, recovered);
       }
-      grid.join("late").connect("a", Node.PING_SERVICE, PATIENT).close();
+      grid.join("late").connect("a", Node.PING_SERVICE).close();
       System.out.println("all work in " + ZoneId.of("Europe/Oslo"));
     }
   }
 
-  private static void use(Node from, Listener listener, String stack) throws IOException {
-    use(from, listener, ConnectOptions.DEFAULTS.withAssembly(stack));
+  private static void useOnceRecovered(Node from, Node to, String stack, Deadline deadline)
+      throws Exception {
+    while (true) {
+      try {
+        use(from, to, stack);
+        return;
+      } catch (ConnectFailedException e) {
+        if (deadline.expired()) {
+          throw e;
+        }
+        Thread.sleep(100);
+      }
+    }
   }
 
-  private static void use(Node from, Listener listener, ConnectOptions options) throws IOException {
-    String stack = options.assembly().orElseThrow().toString();
-    try (Connection writer = from.connect("b", "s", options);
+  private static void use(Node from, Node to, String stack) throws IOException {
+    try (Listener listener = to.listen("s");
+        Connection writer =
+            from.connect(to.name(), "s", ConnectOptions.DEFAULTS.withAssembly(stack));
         Connection reader = listener.accept()) {
       writer.outputStream().write(7);
       if (reader.inputStream().read() != 7 || !reader.assembly().equals(stack)) {
@@ -68,8 +75,8 @@ final class EveryStack {
     }
   }
 
-  private static void useWithNoDescriptors(Node from, Listener listener) throws Exception {
-    use(from, listener, "shm");
+  private static void useWithNoDescriptors(Node from, Node to) throws Exception {
+    use(from, to, "shm");
     List<InputStream> held = new ArrayList<>();
     try {
       while (true) {
@@ -78,7 +85,7 @@ final class EveryStack {
     } catch (IOException full) {
       for (String stack : STACKS) {
         try {
-          use(from, listener, stack);
+          use(from, to, stack);
         } catch (IOException e) {
           System.out.println(e.getMessage());
         }
@@ -87,25 +94,5 @@ final class EveryStack {
     for (InputStream in : held) {
       in.close();
     }
-    Thread.sleep(SHORTAGE);
-  }
-
-  private static void fillTheHeap() throws InterruptedException {
-    long millis = SHORTAGE.toMillis();
-    Thread.sleep(1); // Linking this call takes memory.
-    for (int size = 1 << 16; size > 0; size /= 4) {
-      try {
-        while (true) {
-          Object[] more = new Object[size];
-          more[0] = ballast;
-          ballast = more;
-        }
-      } catch (OutOfMemoryError full) {
-        // Smaller arrays fill the rest.
-      }
-    }
-    Thread.sleep(millis);
-    ballast = null;
-    Thread.sleep(millis);
   }
 }

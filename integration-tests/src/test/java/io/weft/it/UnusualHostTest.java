@@ -192,7 +192,7 @@ class UnusualHostTest {
 
   @Test
   void aPassingShortageOfMemoryLeavesNoTrace() throws Exception {
-    assertHas(run(0, "\"$@\" memory", "-Xmx32m").out(), "all work");
+    assertHas(run(0, "\"$@\" memory", "-Xmx32m").out(), "renewed", "expired", "all work");
   }
 
   /** A rank of MPI. */

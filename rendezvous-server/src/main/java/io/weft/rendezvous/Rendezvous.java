@@ -3,6 +3,7 @@ package io.weft.rendezvous;
 import static io.weft.rendezvous.connection.EventLog.LOG;
 
 import io.weft.ConfigException;
+import io.weft.internal.lifecycle.PeriodicTask;
 import io.weft.internal.log.AuditLog;
 import io.weft.internal.text.Glob;
 import io.weft.internal.text.Text;
@@ -193,11 +194,11 @@ public final class Rendezvous implements Closeable {
     keyring.poll(own);
     acceptor = ConnectionAcceptor.start(listen, dispatcher);
     poller.listensOn(acceptor.address());
-    tasks.start("ticket", () -> keyring.watch(own));
+    tasks.repeat(PeriodicTask.usingFiles(Keyring.POLL_INTERVAL, () -> keyring.poll(own)));
     tasks.repeat(
-        "expiry", ConnectionRegistry.EXPIRY_CHECK_INTERVAL, connections::disconnectExpired);
+        PeriodicTask.of(ConnectionRegistry.EXPIRY_CHECK_INTERVAL, connections::disconnectExpired));
     if (file.isPresent()) {
-      tasks.repeat("names", NameReservations.SAVE_INTERVAL, reservations::save);
+      tasks.repeat(PeriodicTask.usingFiles(NameReservations.SAVE_INTERVAL, reservations::save));
     }
   }
 
@@ -298,7 +299,7 @@ public final class Rendezvous implements Closeable {
   public void peerWith(InetSocketAddress address, Dialer dialer) {
     PeerDialer peer = new PeerDialer(address, dialer::dial, keyring, connections);
     if (peers.configure(peer)) {
-      tasks.start("reconnect", new PeerReconnector(peer, serverSessions, log)::run);
+      tasks.startLasting("reconnect", new PeerReconnector(peer, serverSessions, log)::run);
     }
   }
 

@@ -42,11 +42,11 @@ final class ReceiveService implements Closeable {
   /** Serves senders in the background. */
   void start(Node node) throws IOException {
     Listener listener = listeners.own(node.listen(FileReceiver.SERVICE));
-    Threads.startVirtual("weft-receive-accept", () -> acceptAll(listener));
+    SenderQueue queue = new SenderQueue(this::serve);
+    Threads.startAcceptor("weft-receive-accept", () -> acceptAll(listener, queue));
   }
 
-  private void acceptAll(Listener listener) {
-    SenderQueue queue = new SenderQueue(this::serve);
+  private static void acceptAll(Listener listener, SenderQueue queue) {
     try {
       while (true) {
         Connection connection = listener.accept();

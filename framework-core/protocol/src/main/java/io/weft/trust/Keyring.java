@@ -15,10 +15,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The current ticket of a running process, and the revocation lists that it knows. Replacing the
- * ticket file renews the ticket. It is thread-safe, but only one thread may {@link #watch}.
+ * ticket file renews the ticket. It is thread-safe, but only one thread at a time may {@link
+ * #poll}.
  */
 public final class Keyring {
-  private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
+  /** How often to call {@link #poll}. */
+  public static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
+
   private static final Duration WARNING_INTERVAL = Duration.ofDays(1);
 
   /** How many replaced tickets it keeps. */
@@ -46,7 +49,7 @@ public final class Keyring {
   private Optional<String> storeWarning = Optional.empty();
   private List<RevocationList> lastStored = List.of();
 
-  // For the thread that watches.
+  // For the thread that polls.
   private Instant quietUntil = Instant.MIN;
 
   /** Holds a ticket that is never replaced. */
@@ -136,18 +139,6 @@ public final class Keyring {
   public boolean isValid(Credential credential) {
     return !Instant.now().isAfter(credential.expires())
         && revocations.whyRevoked(credential).isEmpty();
-  }
-
-  /** Calls {@link #poll} every second, until the thread is interrupted. */
-  public void watch(Listener listener) {
-    try {
-      while (true) {
-        Thread.sleep(POLL_INTERVAL);
-        poll(listener);
-      }
-    } catch (InterruptedException closing) {
-      // The listener is closing.
-    }
   }
 
   /**

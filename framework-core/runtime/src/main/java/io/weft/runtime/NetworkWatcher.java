@@ -1,10 +1,9 @@
 package io.weft.runtime;
 
-import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.lifecycle.PeriodicTask;
 import io.weft.internal.net.LocalAddresses;
 import io.weft.runtime.local.NetworkInterfaces;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,9 +25,10 @@ final class NetworkWatcher {
   private static final Duration SHORTEST_SUSPENSION = Duration.ofSeconds(10);
 
   private final NetworkInterfaces interfaces;
-  private final Thread thread;
+  private final PeriodicTask task;
 
-  // For the thread.
+  // For the task.
+  private Instant lastTick = Instant.EPOCH;
   private List<InetAddress> addresses = List.of();
   private int ticksUntilListing;
   private int ticksUnsettled;
@@ -36,28 +36,19 @@ final class NetworkWatcher {
   /** {@code changed} gets a phrase such as "this host was suspended", and must not block. */
   NetworkWatcher(NetworkInterfaces interfaces, Consumer<String> changed) {
     this.interfaces = interfaces;
-    this.thread =
-        Thread.ofVirtual()
-            .name("weft-network")
-            .unstarted(() -> Threads.retryIfOutOfMemory(() -> watch(changed)));
+    this.task = PeriodicTask.of(TICK, () -> tick(changed));
   }
 
   void start() {
     list();
-    thread.start();
+    lastTick = Instant.now();
+    task.start();
   }
 
-  private void watch(Consumer<String> changed) {
-    try {
-      for (Instant last = Instant.now(); ; ) {
-        Threads.sleep(TICK);
-        Instant now = Instant.now();
-        look(Duration.between(last, now)).ifPresent(changed);
-        last = now;
-      }
-    } catch (InterruptedIOException closing) {
-      // The node is closing.
-    }
+  private void tick(Consumer<String> changed) {
+    Instant now = Instant.now();
+    look(Duration.between(lastTick, now)).ifPresent(changed);
+    lastTick = now;
   }
 
   private Optional<String> look(Duration sinceLast) {
@@ -91,6 +82,6 @@ final class NetworkWatcher {
   }
 
   void close() {
-    thread.interrupt();
+    task.cancel();
   }
 }

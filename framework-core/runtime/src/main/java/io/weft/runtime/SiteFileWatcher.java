@@ -1,7 +1,7 @@
 package io.weft.runtime;
 
 import io.weft.ConfigException;
-import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.lifecycle.PeriodicTask;
 import io.weft.runtime.concurrent.Futures;
 import io.weft.runtime.local.LocalNode;
 import io.weft.runtime.local.SiteRules;
@@ -13,8 +13,6 @@ import io.weft.site.StackRequest;
 import java.io.Closeable;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 
 /** Reloads the site files when they change, and ends the stacks that the new rules forbid. */
 final class SiteFileWatcher implements Closeable {
@@ -22,8 +20,7 @@ final class SiteFileWatcher implements Closeable {
 
   private final LocalNode local;
   private final StackRegistry stacks;
-  private final CountDownLatch stop = new CountDownLatch(1);
-  private final Thread thread;
+  private final PeriodicTask task = PeriodicTask.usingFiles(POLL_INTERVAL, this::poll);
 
   /** Whether the rules have changed since the last timed reload. Guarded by this. */
   private boolean changedBefore;
@@ -31,21 +28,10 @@ final class SiteFileWatcher implements Closeable {
   SiteFileWatcher(LocalNode local, StackRegistry stacks) {
     this.local = local;
     this.stacks = stacks;
-    this.thread = Thread.ofVirtual().name("weft-site-files").unstarted(this::watch);
   }
 
   void start() {
-    thread.start();
-  }
-
-  private void watch() {
-    try {
-      while (!stop.await(POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)) {
-        poll();
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    task.start();
   }
 
   private synchronized void poll() {
@@ -92,7 +78,6 @@ final class SiteFileWatcher implements Closeable {
 
   @Override
   public void close() {
-    stop.countDown();
-    Threads.join(thread, Futures.STOP_TIMEOUT);
+    task.cancelAndWait(Futures.STOP_TIMEOUT);
   }
 }

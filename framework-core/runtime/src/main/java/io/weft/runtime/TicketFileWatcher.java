@@ -1,6 +1,7 @@
 package io.weft.runtime;
 
 import io.weft.ConfigException;
+import io.weft.internal.lifecycle.PeriodicTask;
 import io.weft.internal.log.Log;
 import io.weft.runtime.local.LocalNode;
 import io.weft.trust.Keyring;
@@ -14,11 +15,11 @@ import java.util.Optional;
 final class TicketFileWatcher implements Keyring.Listener {
   private static final Log LOG = Log.named("io.weft");
   private final LocalNode local;
-  private final Thread thread;
+  private final PeriodicTask task;
 
   TicketFileWatcher(LocalNode local) {
     this.local = local;
-    thread = Thread.ofVirtual().name("weft-ticket").unstarted(() -> local.keyring().watch(this));
+    task = PeriodicTask.usingFiles(Keyring.POLL_INTERVAL, () -> local.keyring().poll(this));
   }
 
   /**
@@ -26,7 +27,7 @@ final class TicketFileWatcher implements Keyring.Listener {
    */
   void start() {
     local.keyring().poll(this);
-    thread.start();
+    task.start();
   }
 
   @Override
@@ -45,7 +46,7 @@ final class TicketFileWatcher implements Keyring.Listener {
   }
 
   void close() {
-    thread.interrupt();
+    task.cancel();
     local.keyring().storeNewLists().ifPresent(this::warn);
   }
 }

@@ -19,9 +19,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The connection on which two servers exchange table updates and messages. The thread that calls
- * {@link #run} reads. The writer is a platform thread, so that keep-alives continue while
- * handshakes occupy every carrier of virtual threads.
+ * The connection on which two servers exchange table updates and messages. The platform thread that
+ * calls {@link #run} reads, and another writes. So the link is served while handshakes occupy every
+ * carrier of virtual threads, and a full heap cannot leave it open with no reader.
  */
 public final class PeerLink {
   private static final Duration KEEP_ALIVE_INTERVAL = Duration.ofSeconds(1);

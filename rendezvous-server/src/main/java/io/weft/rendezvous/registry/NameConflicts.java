@@ -1,6 +1,7 @@
 package io.weft.rendezvous.registry;
 
 import io.weft.NodeName;
+import io.weft.internal.lifecycle.PeriodicTask;
 import io.weft.internal.limit.FairShare;
 import io.weft.rendezvous.connection.RefusedException;
 import io.weft.rendezvous.connection.TaskGroup;
@@ -74,7 +75,7 @@ public final class NameConflicts {
   /** Starts to check for conflicts. A server that has never had a peer has none, and stays idle. */
   public void startChecks() {
     if (!checking.getAndSet(true)) {
-      tasks.repeat("conflict-check", CHECK_INTERVAL, this::resolveAll);
+      tasks.repeat(PeriodicTask.of(CHECK_INTERVAL, this::resolveAll));
     }
   }
 

@@ -1,5 +1,6 @@
 package io.weft.rendezvous.session;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.rendezvous.connection.EventLog;
 import io.weft.rendezvous.connection.RefusalHandler;
@@ -51,7 +52,8 @@ public record ServerSessions(
     switch (ServerMessageCodec.decode(first)) {
       case Hello theirs -> {
         client.send(hello().encode(), Deadline.after(TlsConnection.ANSWER_TIMEOUT));
-        if (!link(client, theirs, Optional.empty())) {
+        if (!Threads.callOnPlatformThread(
+            "weft-rendezvous-peer-read", () -> link(client, theirs, Optional.empty()))) {
           client.link.finish();
         }
       }

@@ -51,7 +51,7 @@ final class AgentSocket implements Closeable {
       server.close();
       throw new IOException("cannot listen on " + path + ": " + Text.reason(e), e);
     }
-    Threads.startVirtual("weft-agent-accept", this::acceptAll);
+    Threads.startAcceptor("weft-agent-accept", this::acceptAll);
   }
 
   /** Connects to the agent in that folder, and sends the first bytes. */

@@ -117,7 +117,8 @@ public final class ExecServer implements Closeable {
       listeners.forEach(Listener::close);
       throw e;
     }
-    listeners.forEach(listener -> Threads.startVirtual("weft-exec-accept", () -> accept(listener)));
+    listeners.forEach(
+        listener -> Threads.startAcceptor("weft-exec-accept", () -> accept(listener)));
     return this;
   }
 

@@ -77,7 +77,7 @@ final class RefusalReasons {
     if (!services.isEmpty()) {
       Listener listener = node.listen(SERVICE, new Access.UsersOf(services));
       queries = listener;
-      Threads.startVirtual("weft-why", () -> serve(listener));
+      Threads.startAcceptor("weft-why", () -> serve(listener));
     }
   }
 

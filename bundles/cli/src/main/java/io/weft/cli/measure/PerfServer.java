@@ -30,11 +30,12 @@ public final class PerfServer {
   /** Answers in the background, until the result is closed. */
   public static Closeable start(Node node) throws IOException {
     Listener listener = node.listen(PerfClient.SERVICE, Access.DEFAULT);
-    Threads.startVirtual(
+    PerfServer server = new PerfServer();
+    Threads.startAcceptor(
         "weft-perf-accept",
         () -> {
           try {
-            new PerfServer().serve(listener);
+            server.serve(listener);
           } catch (IOException e) {
             LOG.debug("perf is no longer served", e);
           }

@@ -1,6 +1,6 @@
 package io.weft.component.mux;
 
-import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.lifecycle.PeriodicTask;
 import io.weft.internal.text.Text;
 import io.weft.spi.Link;
 import io.weft.spi.Multiplexer;
@@ -33,10 +33,7 @@ final class MuxSession implements Multiplexer, FrameTransport.Client, Frames.Han
   final FrameQueue sendQueue;
   private final AtomicLong lastNumber = new AtomicLong();
   private final Map<Long, MuxStream> streams = new ConcurrentHashMap<>();
-  private final Thread idleTimer =
-      Thread.ofVirtual()
-          .name("weft-mux-idle")
-          .unstarted(() -> Threads.retryIfOutOfMemory(this::returnIdleCredit));
+  private final PeriodicTask idleTimer = PeriodicTask.of(IDLE_TIME, this::returnIdleCredit);
   private volatile @Nullable Consumer<byte[]> receiver;
   private volatile @Nullable String failure;
 
@@ -123,15 +120,8 @@ final class MuxSession implements Multiplexer, FrameTransport.Client, Frames.Han
   }
 
   private void returnIdleCredit() {
-    try {
-      while (true) {
-        Thread.sleep(IDLE_TIME);
-        streams.values().forEach(MuxStream::returnCreditIfIdle);
-        transport.send();
-      }
-    } catch (InterruptedException theLinkHasEnded) {
-      // The session has no more streams to check.
-    }
+    streams.values().forEach(MuxStream::returnCreditIfIdle);
+    transport.send();
   }
 
   @Override
@@ -195,7 +185,7 @@ final class MuxSession implements Multiplexer, FrameTransport.Client, Frames.Han
     synchronized (this) {
       failure = reason;
     }
-    idleTimer.interrupt();
+    idleTimer.cancel();
     transport.close();
     streams.values().forEach(stream -> stream.fail(reason));
   }

@@ -1,8 +1,7 @@
 package io.weft.component.shm;
 
-import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.lifecycle.PeriodicTask;
 import java.io.Closeable;
-import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -23,7 +22,7 @@ final class ChunkBudget implements Closeable {
 
   // Guarded by this.
   private final Set<ChunkAllocator> allocators = new LinkedHashSet<>();
-  private @Nullable Thread reclaimer;
+  private @Nullable PeriodicTask reclaimer;
   private boolean closed;
 
   /**
@@ -57,7 +56,7 @@ final class ChunkBudget implements Closeable {
       allocated.incrementAndGet();
       allocators.add(allocator);
       if (reclaimer == null && !closed) {
-        reclaimer = Threads.startVirtual("weft-shm-reclaim", this::reclaimWhileAllocated);
+        reclaimer = PeriodicTask.of(idleTime, this::reclaim).start();
       }
     }
     return chunk;
@@ -75,25 +74,14 @@ final class ChunkBudget implements Closeable {
     return largest != null && allocated.addAndGet(-largest.shrinkTo(most - 1)) < limit;
   }
 
-  private void reclaimWhileAllocated() {
-    try {
-      do {
-        Threads.sleep(idleTime);
-      } while (reclaim());
-    } catch (InterruptedIOException byClose) {
-      // The links that remain release their chunks as they close.
-    }
-  }
-
-  /** Returns whether there are chunks left. */
-  private synchronized boolean reclaim() {
+  private synchronized void reclaim() {
     for (ChunkAllocator allocator : allocators) {
       allocated.addAndGet(-allocator.shrinkToRecentUse());
     }
-    if (allocated.get() == 0) {
+    if (allocated.get() == 0 && reclaimer != null) {
+      reclaimer.cancel();
       reclaimer = null;
     }
-    return reclaimer != null;
   }
 
   /** Releases an allocator's free chunks, and stops counting the others. */
@@ -108,7 +96,7 @@ final class ChunkBudget implements Closeable {
   public synchronized void close() {
     closed = true;
     if (reclaimer != null) {
-      reclaimer.interrupt();
+      reclaimer.cancel();
     }
   }
 }

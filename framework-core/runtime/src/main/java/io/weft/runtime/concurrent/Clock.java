@@ -17,7 +17,8 @@ public interface Clock {
   @SuppressWarnings("WaitNotInLoop") // The callers loop.
   default void await(Object monitor, long nanos) throws InterruptedIOException {
     try {
-      monitor.wait(Math.clamp(Math.ceilDiv(nanos, 1_000_000L), 1, Integer.MAX_VALUE));
+      // With a timeout, the JDK can lose a virtual thread that waits while the heap is full.
+      monitor.wait(nanos > Long.MAX_VALUE / 2 ? 0 : Math.max(1, Math.ceilDiv(nanos, 1_000_000L)));
     } catch (InterruptedException e) {
       throw Threads.interrupted();
     }

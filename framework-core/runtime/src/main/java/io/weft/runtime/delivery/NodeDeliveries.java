@@ -1,6 +1,6 @@
 package io.weft.runtime.delivery;
 
-import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.lifecycle.PeriodicTask;
 import io.weft.internal.limit.FairShare;
 import io.weft.runtime.signal.SetupException;
 import java.io.IOException;
@@ -12,9 +12,9 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the connections of one node share for delivery: read-ahead memory, and unreported losses.
@@ -26,7 +26,7 @@ public final class NodeDeliveries {
    */
   private static final Duration CLOSE_HANDSHAKE_TIMEOUT = Duration.ofSeconds(1);
 
-  private static final long DELAY_NANOS = 50_000_000;
+  private static final Duration DELAY = Duration.ofMillis(50);
   private static final int MAX_UNDELIVERED = 1000;
   private static final int MAX_LOSSES_NAMED = 5;
   private static final long READ_AHEAD_SHARE =
@@ -40,29 +40,32 @@ public final class NodeDeliveries {
 
   // Guarded by this.
   private List<Runnable> delayed = new ArrayList<>();
-  private boolean timerRuns;
+  private @Nullable PeriodicTask timer;
 
-  /** Runs a task that does not block, in 50 to 100 ms. One timer serves all of them. */
+  /** For the timer: the tasks that were delayed at its last run. */
+  private List<Runnable> due = new ArrayList<>();
+
+  /** Runs a task that does not block, in 50 to 100 ms, and again if memory runs out meanwhile. */
   synchronized void runShortly(Runnable task) {
+    if (timer == null) {
+      timer = PeriodicTask.of(DELAY, this::runDue).start();
+    }
     delayed.add(task);
-    if (!timerRuns) {
-      Threads.startVirtual("weft-deliver", this::runDelayed);
-      timerRuns = true;
-    }
   }
 
-  private void runDelayed() {
-    for (List<Runnable> batch = takeDelayed(); !batch.isEmpty(); batch = takeDelayed()) {
-      LockSupport.parkNanos(DELAY_NANOS);
-      batch.forEach(Threads::retryIfOutOfMemory);
+  private void runDue() {
+    for (; !due.isEmpty(); due.removeLast()) {
+      due.getLast().run();
     }
-  }
-
-  private synchronized List<Runnable> takeDelayed() {
-    List<Runnable> batch = delayed;
-    delayed = new ArrayList<>();
-    timerRuns = !batch.isEmpty();
-    return batch;
+    synchronized (this) {
+      List<Runnable> emptied = due;
+      due = delayed;
+      delayed = emptied;
+      if (due.isEmpty() && timer != null) {
+        timer.cancel();
+        timer = null;
+      }
+    }
   }
 
   void keepUndelivered(DeliveryTracker failed) {

@@ -1,8 +1,11 @@
 package io.weft.internal.lifecycle;
 
 import io.weft.spi.Deadline;
+import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -11,6 +14,11 @@ import java.util.concurrent.locks.LockSupport;
 public final class Threads {
   private static final long SHORTAGE_PAUSE_NANOS = 200_000_000;
 
+  /** A blocking call. */
+  public interface Call<T> {
+    T run() throws IOException;
+  }
+
   private Threads() {}
 
   /** Starts a virtual thread. The name is used as given, and by convention starts with "weft-". */
@@ -18,8 +26,38 @@ public final class Threads {
     return Thread.ofVirtual().name(name).start(task);
   }
 
+  /**
+   * Starts a virtual thread that accepts callers for as long as a service lasts, as {@link
+   * #retryIfOutOfMemory} runs it. The loop must wait with no timeout: see {@link PeriodicTask}.
+   */
+  public static Thread startAcceptor(String name, Runnable loop) {
+    return startVirtual(name, () -> retryIfOutOfMemory(loop));
+  }
+
   public static Thread startDaemon(String name, Runnable task) {
     return Thread.ofPlatform().daemon().name(name).start(task);
+  }
+
+  /** Runs a call on a new platform thread, passes on an interrupt, and returns its outcome. */
+  public static <T> T callOnPlatformThread(String name, Call<T> call) throws IOException {
+    FutureTask<T> task = new FutureTask<>(call::run);
+    Thread thread = startDaemon(name, task);
+    try {
+      thread.join();
+    } catch (InterruptedException e) {
+      thread.interrupt();
+      join(thread);
+      Thread.currentThread().interrupt();
+    }
+    if (task.state() == Future.State.SUCCESS) {
+      return task.resultNow();
+    }
+    switch (task.exceptionNow()) {
+      case IOException e -> throw e;
+      case RuntimeException e -> throw e;
+      case Error e -> throw e;
+      case Throwable e -> throw new IllegalStateException(e);
+    }
   }
 
   /**
@@ -37,7 +75,7 @@ public final class Threads {
     // The first, empty pause links the call while there is memory for that.
     for (long pauseNanos = 0; ; pauseNanos = SHORTAGE_PAUSE_NANOS) {
       try {
-        LockSupport.parkNanos(pauseNanos);
+        pauseWithoutAllocating(pauseNanos);
         loop.run();
         return;
       } catch (OutOfMemoryError passing) {
@@ -48,6 +86,17 @@ public final class Threads {
           throw e;
         }
       }
+    }
+  }
+
+  @SuppressWarnings("ThreadPriorityCheck") // A timed wait could lose a virtual thread.
+  private static void pauseWithoutAllocating(long nanos) {
+    if (!Thread.currentThread().isVirtual()) {
+      LockSupport.parkNanos(nanos);
+      return;
+    }
+    for (long end = System.nanoTime() + nanos; end - System.nanoTime() > 0; ) {
+      Thread.yield();
     }
   }
 

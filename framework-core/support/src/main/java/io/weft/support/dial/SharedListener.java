@@ -114,7 +114,7 @@ final class SharedListener implements Closeable {
     }
     ServerSocketChannel server = ports.listen(address, MAX_UNAUTHENTICATED);
     servers.put(Optional.ofNullable(address), server);
-    Threads.startVirtual("weft-tcp-accept", () -> acceptAll(server));
+    Threads.startAcceptor("weft-tcp-accept", () -> acceptAll(server));
     return server;
   }
 

@@ -7,6 +7,7 @@ import io.weft.Grid;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.Weft;
+import io.weft.internal.net.LocalHostName;
 import io.weft.spi.Deadline;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -15,6 +16,7 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /**
  * A library user's program that sends a byte over each kind of stack, and fails if one does not
@@ -77,12 +79,16 @@ final class EveryStack {
 
   private static void useWithNoDescriptors(Node from, Node to) throws Exception {
     use(from, to, "shm");
+    String host = LocalHostName.name(Map.of());
     List<InputStream> held = new ArrayList<>();
     try {
       while (true) {
         held.add(new FileInputStream("/dev/null"));
       }
     } catch (IOException full) {
+      if (!LocalHostName.name(Map.of()).equals(host)) {
+        throw new AssertionError("the host seems to have been renamed", full);
+      }
       for (String stack : STACKS) {
         try {
           use(from, to, stack);

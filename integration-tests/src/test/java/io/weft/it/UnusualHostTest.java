@@ -188,6 +188,7 @@ class UnusualHostTest {
     String out = run(0, "ulimit -n 500; LC_ALL=C \"$@\" descriptors").out();
 
     assertHas(out, "unix is unavailable", "Too many open files", "all work");
+    assertLacks(out, "outside the interfaces");
   }
 
   @Test

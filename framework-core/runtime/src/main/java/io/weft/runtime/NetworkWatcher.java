@@ -76,8 +76,9 @@ final class NetworkWatcher {
               .stream()
                   .filter(own -> !own.isLoopbackAddress() && !LocalAddresses.isGone(own))
                   .toList();
-    } catch (IOException noInterfaces) {
+    } catch (IOException noInterfacesOrNoDescriptor) {
       addresses = List.of();
+      ticksUntilListing = 1;
     }
   }
 

@@ -129,10 +129,12 @@ public final class NetworkInterfaces {
     return new Snapshot(List.copyOf(usable), all, subnets, Deadline.after(FRESH_FOR));
   }
 
-  private boolean usable(NetworkInterface nic) {
+  private boolean usable(NetworkInterface nic) throws SocketException {
     try {
       return nic.isUp() && (!limited() || selected(nic.getName(), nic.isLoopback()));
     } catch (SocketException goneMeanwhile) {
+      // This throws in turn if the cause is a lack of descriptors.
+      NetworkInterface _ = NetworkInterface.getByName(nic.getName());
       return false;
     }
   }

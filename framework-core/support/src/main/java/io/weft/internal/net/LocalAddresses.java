@@ -40,9 +40,14 @@ public final class LocalAddresses {
     }
   }
 
-  /** Returns the address from which a connection would leave, or nothing if there is no route. */
-  public static Optional<InetAddress> sourceFor(InetAddress destination) {
-    try (DatagramSocket probe = new DatagramSocket(null)) {
+  /**
+   * Returns the address from which a connection would leave, or nothing if there is no route.
+   *
+   * @throws SocketException if it cannot ask, as when descriptors have run out
+   */
+  public static Optional<InetAddress> sourceFor(InetAddress destination) throws SocketException {
+    DatagramSocket probe = new DatagramSocket(null);
+    try (probe) {
       probe.connect(new InetSocketAddress(destination, DISCARD_PORT));
       return Optional.of(probe.getLocalAddress());
     } catch (SocketException noRoute) {

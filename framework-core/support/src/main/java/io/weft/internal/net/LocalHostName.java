@@ -6,18 +6,26 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Finds this host's name without a DNS look-up, which can take seconds or fail. */
 public final class LocalHostName {
+  /** Serves while descriptors have run out. An agent would take another name for a renaming. */
+  private static volatile @Nullable String lastRead;
+
   private LocalHostName() {}
 
   /** Returns the kernel's name for it, or else that of the environment. */
   public static String name(Map<String, String> variables) {
     try {
-      return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
-    } catch (IOException notLinux) {
-      return variables.getOrDefault(
-          "HOSTNAME", variables.getOrDefault("COMPUTERNAME", "localhost"));
+      String name = Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+      lastRead = name;
+      return name;
+    } catch (IOException notLinuxOrNoDescriptor) {
+      String known = lastRead;
+      return known != null
+          ? known
+          : variables.getOrDefault("HOSTNAME", variables.getOrDefault("COMPUTERNAME", "localhost"));
     }
   }
 

@@ -38,7 +38,7 @@ final class LoginWatcher {
     }
 
     default boolean hasRoute(InetAddress destination) {
-      return LocalAddresses.sourceFor(destination).isPresent();
+      return LoginRoute.to(destination).isPresent();
     }
   }
 

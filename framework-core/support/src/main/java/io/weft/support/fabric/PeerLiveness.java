@@ -45,11 +45,16 @@ final class PeerLiveness {
     }
   }
 
+  /** With no descriptor to read {@code /proc}, the JDK takes every process for dead. */
+  private static boolean hasDied(ProcessHandle process) {
+    return !process.isAlive() && ProcessHandle.current().isAlive() && !process.isAlive();
+  }
+
   /** Takes the count of messages received, once per interval, and returns why the peer is dead. */
   Optional<String> check(long messagesNow) {
     missedHeartbeats = messagesNow == messages ? missedHeartbeats + 1 : 0;
     messages = messagesNow;
-    if (missedHeartbeats > 0 && localPeer.isPresent() && !localPeer.get().isAlive()) {
+    if (missedHeartbeats > 0 && localPeer.isPresent() && hasDied(localPeer.get())) {
       return Optional.of("the peer's process has died");
     }
     return missedHeartbeats < MAX_MISSED_HEARTBEATS

@@ -22,14 +22,14 @@ final class ActivePorts implements AutoCloseable {
   private static final Duration LIST_AGAIN = Duration.ofSeconds(10);
 
   // Guarded by this, which comes before an adapter's lock.
-  private final Map<String, Adapter> adapters = new HashMap<>();
+  private final Map<String, AdapterContext> adapters = new HashMap<>();
   private List<AdapterPort> ports = List.of();
   private Deadline stale = Deadline.after(Duration.ZERO);
 
   /** Returns at least one. */
   synchronized List<AdapterPort> list() throws IOException {
     boolean changed = false;
-    for (Adapter adapter : adapters.values()) {
+    for (AdapterContext adapter : adapters.values()) {
       changed |= adapter.takePortsChanged();
     }
     if (changed || stale.expired() || ports.isEmpty()) {
@@ -76,18 +76,18 @@ final class ActivePorts implements AutoCloseable {
     return List.copyOf(active);
   }
 
-  private Adapter open(String name, long device) throws IOException {
-    Adapter adapter = adapters.get(name);
+  private AdapterContext open(String name, long device) throws IOException {
+    AdapterContext adapter = adapters.get(name);
     if (adapter == null || adapter.hasFailed()) {
       forget(name);
-      adapter = new Adapter(name, device);
+      adapter = new AdapterContext(name, device);
       adapters.put(name, adapter);
     }
     return adapter;
   }
 
   private void forget(String name) {
-    Adapter adapter = adapters.remove(name);
+    AdapterContext adapter = adapters.remove(name);
     if (adapter != null) {
       adapter.release();
     }
@@ -95,7 +95,7 @@ final class ActivePorts implements AutoCloseable {
 
   @Override
   public synchronized void close() {
-    adapters.values().forEach(Adapter::release);
+    adapters.values().forEach(AdapterContext::release);
     adapters.clear();
     ports = List.of();
   }

@@ -37,7 +37,7 @@ import java.util.function.Consumer;
  * @param global whether packets need the GID, and not just the LID
  */
 record AdapterPort(
-    Adapter adapter,
+    AdapterContext adapter,
     int number,
     boolean roce,
     boolean global,
@@ -71,7 +71,8 @@ record AdapterPort(
   private static final int[] SPEEDS = {25, 50, 100, 100, 140, 250, 500, 1000};
 
   /** Lists an adapter's active ports, once for each GID that could serve. */
-  static List<AdapterPort> list(Adapter adapter, Consumer<String> onBadPort) throws IOException {
+  static List<AdapterPort> list(AdapterContext adapter, Consumer<String> onBadPort)
+      throws IOException {
     List<AdapterPort> ports = new ArrayList<>();
     try (NativeMemory memory = new NativeMemory()) {
       long deviceAttr = memory.allocate(DEVICE_ATTR);
@@ -107,7 +108,8 @@ record AdapterPort(
     return table[Math.min(Long.numberOfTrailingZeros(bit), table.length - 1)];
   }
 
-  private static List<Gid> gids(Adapter adapter, int port, int tableLength) throws IOException {
+  private static List<Gid> gids(AdapterContext adapter, int port, int tableLength)
+      throws IOException {
     List<Gid> gids = new ArrayList<>();
     try (NativeMemory memory = new NativeMemory()) {
       long entry = memory.allocate(GID_ENTRY);

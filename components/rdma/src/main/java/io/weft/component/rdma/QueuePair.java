@@ -102,7 +102,7 @@ final class QueuePair implements DedicatedEndpoint {
   QueuePair(AdapterPort port, Slots slots) throws IOException {
     this.port = port;
     try {
-      Adapter adapter = port.adapter();
+      AdapterContext adapter = port.adapter();
       adapter.retain();
       cleanup.add(adapter::release);
       long context = adapter.context();

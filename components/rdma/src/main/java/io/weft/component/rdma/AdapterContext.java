@@ -32,7 +32,7 @@ import java.util.function.Consumer;
  * queue or adapter, and the kernel queues them without limit until they are read. It is
  * thread-safe, and stays open until its last user has released it.
  */
-final class Adapter {
+final class AdapterContext {
   private static final Log LOG = Log.sanitizing("io.weft");
 
   /** Bounds the system calls of many queue pairs that are polled. */
@@ -54,7 +54,7 @@ final class Adapter {
   private boolean portsChanged;
 
   /** Opens it for its first user. */
-  Adapter(String name, long device) throws IOException {
+  AdapterContext(String name, long device) throws IOException {
     this.name = name;
     try {
       getEvent = Verbs.LIBRARY.function("ibv_get_async_event");

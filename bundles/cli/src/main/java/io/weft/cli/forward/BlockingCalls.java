@@ -5,22 +5,18 @@ import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
-/** Takes the steps that may block off the event loops. */
-final class Background {
-  interface Step<T> {
-    T run() throws IOException;
-  }
+/** Takes the calls that may block off the event loops. */
+final class BlockingCalls {
+  private BlockingCalls() {}
 
-  private Background() {}
-
-  /** Runs a step on a new virtual thread. */
-  static <T> CompletableFuture<T> run(String threadName, Step<T> step) {
+  /** Runs a call on a new virtual thread. */
+  static <T> CompletableFuture<T> run(String threadName, Threads.Call<T> call) {
     CompletableFuture<T> result = new CompletableFuture<>();
     Threads.startVirtual(
         threadName,
         () -> {
           try {
-            result.complete(step.run());
+            result.complete(call.run());
           } catch (IOException | RuntimeException | OutOfMemoryError e) {
             result.completeExceptionally(e);
           }
@@ -28,7 +24,7 @@ final class Background {
     return result;
   }
 
-  /** Returns what a step threw, given the failure of a future that depends on it. */
+  /** Returns what a call threw, given the failure of a future that depends on it. */
   static Throwable cause(Throwable failure) {
     Throwable cause = failure.getCause();
     return failure instanceof CompletionException && cause != null ? cause : failure;

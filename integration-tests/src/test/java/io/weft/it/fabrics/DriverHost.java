@@ -105,6 +105,14 @@ public final class DriverHost implements AutoCloseable {
                 "keep", keeper()));
   }
 
+  public Component driver() {
+    return driver;
+  }
+
+  public Host host() {
+    return host;
+  }
+
   public static Deadline deadline() {
     return Deadline.after(TIMEOUT);
   }

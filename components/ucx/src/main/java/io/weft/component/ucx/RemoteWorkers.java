@@ -28,6 +28,7 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 
 /**
  * The UCP endpoints of one worker: one for each remote worker, whatever the number of connections.
@@ -47,6 +48,9 @@ final class RemoteWorkers implements AutoCloseable {
 
     private final List<Endpoint.Arrivals> users = new ArrayList<>();
     private long endpoint;
+
+    /** Tells whether the last connection to send from a caller's memory is still doing so. */
+    BooleanSupplier sendsInPlace = () -> false;
 
     private Remote(String key) {
       this.key = key;

@@ -15,6 +15,7 @@ import static io.weft.component.ucx.UcpHeader.UCP_OP_ATTR_FIELD_MEMORY_TYPE;
 import static io.weft.component.ucx.UcpHeader.UCS_INPROGRESS;
 import static io.weft.component.ucx.UcpHeader.UCS_MEMORY_TYPE_HOST;
 import static io.weft.component.ucx.UcpHeader.UCS_OK;
+import static java.util.Objects.requireNonNull;
 
 import io.weft.component.ucx.RemoteWorkers.Remote;
 import io.weft.internal.fabric.FabricErrors;
@@ -30,6 +31,7 @@ import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -63,6 +65,11 @@ final class UcxEndpoint implements Endpoint {
   private final int[] notes = new int[Slots.COUNT];
 
   private @Nullable Remote remote;
+  private final BooleanSupplier sendsInPlace = this::isSendingInPlace;
+
+  /** Set until no other connection's send may force the shared UCP endpoint to close. */
+  private boolean joining = true;
+
   private long peersTag;
   private Deadline drained = Deadline.NONE;
 
@@ -135,8 +142,16 @@ final class UcxEndpoint implements Endpoint {
     remote = remotes.join(peer.worker(), arrivals);
   }
 
+  /**
+   * A new connection sends nothing while an older one sends in place. So it is not established
+   * until abandoning that write can no longer break it.
+   */
   @Override
   public boolean send(int slot, int length, int note) throws IOException {
+    if (joining && remote != null && remote.endpoint() != 0 && remote.sendsInPlace.getAsBoolean()) {
+      return false;
+    }
+    joining = false;
     borrowed &= ~(1 << slot);
     return post(slots.outgoing(slot), inSlots, slot, length, note);
   }
@@ -150,7 +165,18 @@ final class UcxEndpoint implements Endpoint {
   @Override
   public boolean sendFrom(long from, int slot, int length, int note) throws IOException {
     borrowed |= 1 << slot;
+    joining = false;
+    requireNonNull(remote).sendsInPlace = sendsInPlace;
     return post(from, inAnyMemory, slot, length, note);
+  }
+
+  private boolean isSendingInPlace() {
+    for (int slot = 0; slot < Slots.COUNT; slot++) {
+      if ((borrowed & 1 << slot) != 0 && isActive(sends[slot])) {
+        return true;
+      }
+    }
+    return false;
   }
 
   @Override
@@ -245,10 +271,8 @@ final class UcxEndpoint implements Endpoint {
   public void close() {
     if (remote != null) {
       remotes.leave(remote, arrivals);
-      for (int slot = 0; slot < Slots.COUNT; slot++) {
-        if ((borrowed & 1 << slot) != 0 && isActive(sends[slot])) {
-          remotes.abandon(remote);
-        }
+      if (isSendingInPlace()) {
+        remotes.abandon(remote);
       }
     }
     drained = Deadline.after(TIME_TO_DRAIN);

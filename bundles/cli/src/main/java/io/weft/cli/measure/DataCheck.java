@@ -1,6 +1,7 @@
 package io.weft.cli.measure;
 
 import io.weft.Connection;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import java.io.EOFException;
 import java.io.IOException;
@@ -8,7 +9,7 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.SplittableRandom;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 
 /** Sends random bytes to an echo service, and compares every byte that comes back. */
 public final class DataCheck {
@@ -25,7 +26,6 @@ public final class DataCheck {
    */
   public static long run(Connection echo) throws IOException {
     echo.setReadTimeout(PerfClient.TIMEOUT);
-    echo.setWriteTimeout(PerfClient.TIMEOUT);
     SplittableRandom random = new SplittableRandom();
     long total = 0;
     try {
@@ -54,8 +54,7 @@ public final class DataCheck {
     if (sent.length % 2 == 0) {
       source = ByteBuffer.allocateDirect(sent.length).put(source).flip();
     }
-    // If the write fails, so does the read.
-    CompletableFuture<Integer> _ = echo.writeAsync(source);
+    Thread writer = startWrite(echo, source);
     byte[] received;
     try {
       received = echo.inputStream().readNBytes(sent.length);
@@ -71,5 +70,18 @@ public final class DataCheck {
       throw new ProtocolException(
           "wrong data: byte %s of a write of %s came back changed".formatted(at, sent.length));
     }
+    Threads.join(writer, PerfClient.TIMEOUT);
+    if (writer.isAlive()) {
+      throw new IOException(
+          "a write of %s bytes arrived, and did not return".formatted(sent.length));
+    }
+  }
+
+  /**
+   * Only a blocking write on a platform thread, with no timeout, may be sent in place. If it fails,
+   * so does the read, whose timeout aborts the connection.
+   */
+  private static Thread startWrite(Connection echo, ByteBuffer source) {
+    return Threads.startDaemon("weft-data-check", new FutureTask<>(() -> echo.write(source)));
   }
 }

@@ -4,12 +4,10 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
-import java.net.InetAddress;
 import java.nio.ByteBuffer;
-import java.util.List;
 
 /** Plays the peer of a fabric's pipe. A message is a slot, a length of 2 bytes and a note of 4. */
-public final class PipeProbe implements Endpoint {
+public final class PipeProbe implements SlotTransport {
   private static final int MESSAGE_BYTES = 7;
 
   private final ByteBuffer messages;
@@ -23,7 +21,8 @@ public final class PipeProbe implements Endpoint {
 
   public static void read(byte[] input) throws IOException {
     Slots slots = new Slots(4096);
-    try (PipeProbe peer = new PipeProbe(input, slots)) {
+    try {
+      PipeProbe peer = new PipeProbe(input, slots);
       SlotStream pipe = peer.pipe;
       ByteBuffer buffer = ByteBuffer.allocate(200);
       while (peer.messages.remaining() >= MESSAGE_BYTES) {
@@ -55,25 +54,4 @@ public final class PipeProbe implements Endpoint {
 
   @Override
   public void restock(int slot) {}
-
-  @Override
-  public byte[] address() {
-    return new byte[0];
-  }
-
-  @Override
-  public List<InetAddress> ipAddresses() {
-    return List.of();
-  }
-
-  @Override
-  public String describe() {
-    return "the input";
-  }
-
-  @Override
-  public void connect(byte[] peersAddress) {}
-
-  @Override
-  public void close() {}
 }

@@ -11,7 +11,7 @@ import java.util.List;
  * does not interpret. Messages may be reordered, except those to {@link Slots#CONTROL}. One thread
  * at a time calls it, and no call waits for the peer.
  */
-public interface Endpoint extends Closeable {
+public interface Endpoint extends SlotTransport, Closeable {
   /** The bits of a note. */
   int NOTE_BITS = 27;
 
@@ -36,45 +36,12 @@ public interface Endpoint extends Closeable {
   void connect(byte[] peersAddress) throws IOException;
 
   /**
-   * Starts to send a slot, which stays as it is until the peer has read it.
-   *
-   * @return false if it cannot now; poll and try again
-   */
-  boolean send(int slot, int length, int note) throws IOException;
-
-  /**
    * Tells whether {@link #sendFrom} may be called now. That needs a transport that registers no
    * memory, and a {@link #close} that ends this process's reading of what is being sent.
    */
   default boolean canSendFromAnyMemory() {
     return false;
   }
-
-  /** As {@link #send}, with the bytes at that address in place of the slot's own. */
-  default boolean sendFrom(long address, int slot, int length, int note) throws IOException {
-    throw new UnsupportedOperationException(describe() + " sends only from its slots");
-  }
-
-  /**
-   * Tells whether the last {@link #sendFrom} of a slot still uses its memory.
-   *
-   * @throws IOException if that send has failed, and {@link Arrivals#failed} has not said so
-   */
-  default boolean isSending(int slot) throws IOException {
-    throw new UnsupportedOperationException(describe() + " sends only from its slots");
-  }
-
-  /**
-   * Tells whether a peer could still fetch the memory of a {@link #sendFrom} after {@link #close}.
-   */
-  default boolean exposesMemory() {
-    return true;
-  }
-
-  /**
-   * Makes a slot that has been read ready to receive. The peer may already have sent to it again.
-   */
-  void restock(int slot) throws IOException;
 
   /** Releases it. Nothing more goes to its {@link Arrivals}. */
   @Override

@@ -97,7 +97,7 @@ final class ReceiveRing {
     }
   }
 
-  void restock(Endpoint endpoint) throws IOException {
+  void restock(SlotTransport endpoint) throws IOException {
     while (restocked < read) {
       endpoint.restock((int) restocked++ & MASK);
     }

@@ -107,7 +107,7 @@ final class SendRing {
    * Sends what it can, and tells whether that was anything. With half the slots in flight, small
    * writes gather in the open one, so that a few bytes cannot use up the ring.
    */
-  boolean send(Endpoint endpoint, ReceiveRing in) throws IOException {
+  boolean send(SlotTransport endpoint, ReceiveRing in) throws IOException {
     while (borrowed > 0 && allSent() && !endpoint.isSending((int) (sealed - borrowed) & MASK)) {
       if (--borrowed == 0 && kinds[(int) (sealed - 1) & MASK] == NoteFormat.BORROWED) {
         seal(NoteFormat.DATA);

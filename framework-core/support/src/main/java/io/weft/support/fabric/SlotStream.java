@@ -17,7 +17,7 @@ final class SlotStream {
 
   private static final int NONE = -1;
 
-  private final Endpoint endpoint;
+  private final SlotTransport endpoint;
   private final Runnable poll;
   private final SendRing out;
   private final ReceiveRing in;
@@ -40,7 +40,7 @@ final class SlotStream {
    *
    * @param poll polls the endpoint's worker, which leads to {@link #onMessage} and {@link #fail}
    */
-  SlotStream(Endpoint endpoint, Slots slots, Runnable poll) {
+  SlotStream(SlotTransport endpoint, Slots slots, Runnable poll) {
     this.poll = poll;
     this.endpoint = endpoint;
     out = new SendRing(slots);

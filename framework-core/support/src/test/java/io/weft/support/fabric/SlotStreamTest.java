@@ -8,7 +8,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.weft.internal.ffi.NativeMemory;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.net.InetAddress;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -26,7 +25,7 @@ class SlotStreamTest {
   private record Message(long from, int slot, int length, int note) {}
 
   /** Takes every liberty that an endpoint has: it refuses, delays, reorders, and copies late. */
-  private static final class End implements Endpoint {
+  private static final class End implements SlotTransport, AutoCloseable {
     final Slots slots = new Slots(RING_BYTES);
     final SlotStream pipe = new SlotStream(this, slots, this::poll);
     final List<Message> coming = new ArrayList<>();
@@ -84,24 +83,6 @@ class SlotStreamTest {
       assertTrue(full[slot]);
       full[slot] = false;
     }
-
-    @Override
-    public byte[] address() {
-      return new byte[0];
-    }
-
-    @Override
-    public List<InetAddress> ipAddresses() {
-      return List.of();
-    }
-
-    @Override
-    public String describe() {
-      return "a simulation";
-    }
-
-    @Override
-    public void connect(byte[] peersAddress) {}
 
     @Override
     public void close() {

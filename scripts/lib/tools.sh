@@ -56,11 +56,13 @@ need_limit() {
 fit_host() {
   local IFS=$' \n' heap_kib=
   # shellcheck disable=SC2046 # Each prints one word. The JVM raises its soft limit of open files.
-  set -- $(ulimit -v && ulimit -d && ulimit -u && ulimit -H -n && ulimit -S -n)
+  set -- $(ulimit -v && ulimit -d && ulimit -u && ulimit -H -n && ulimit -S -n && ulimit -f)
   need_limit -v "$1" 786432 KiB
   need_limit -d "$2" 196608 KiB
   need_limit -u "$3" 32 'processes and threads'
   need_limit -n "$4" 128 'open files'
+  need_limit -f "$6" 1 'KiB in a file'
+  pwd -P >/dev/null 2>&1 || die "Java cannot start in a working folder that was deleted: cd to another"
   # shellcheck disable=SC2034 # For jvm.sh.
   limits="ulimit -v $1 -d $2 -u $3" soft_open_files=$5
 

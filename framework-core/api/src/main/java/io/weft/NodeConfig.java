@@ -170,7 +170,9 @@ public final class NodeConfig {
   }
 
   private String home() {
-    return find("HOME").orElse(System.getProperty("user.home"));
+    // The JDK gives "?" for a user who is not in the password file, which is a relative path.
+    String known = System.getProperty("user.home");
+    return find("HOME").orElse(known.equals("?") ? "/nonexistent" : known);
   }
 
   private Optional<String> find(String variable) {

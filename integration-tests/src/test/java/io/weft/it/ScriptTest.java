@@ -75,6 +75,17 @@ class ScriptTest {
   }
 
   @Test
+  void aWorkingFolderThatWasDeletedIsNamed() throws Exception {
+    useJdk();
+    checkout.run(0);
+    String script = "mkdir \"$0.gone\" && cd \"$0.gone\" && rm -r \"$0.gone\" && \"$0\"";
+    try (WeftProcess weft =
+        checkout.start(checkout.bin.resolve("bash"), "-c", script, "" + checkout.script)) {
+      assertHas(weft.endInput().assertExit(1).err(), "working folder that was deleted");
+    }
+  }
+
+  @Test
   void trainingWaitsForARunWithNoLimit() throws Exception {
     useJdk();
     limited(0, "-v 2097152");

@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.weft.Grid;
+import io.weft.NodeBuilder;
+import io.weft.NodeConfig;
 import io.weft.Weft;
 import io.weft.sites.SmallJvm;
 import io.weft.support.link.SocketLink;
@@ -194,6 +196,56 @@ class UnusualHostTest {
   @Test
   void aPassingShortageOfMemoryLeavesNoTrace() throws Exception {
     assertHas(run(0, "\"$@\" memory", "-Xmx32m").out(), "renewed", "expired", "all work");
+  }
+
+  /** Root has no limit of threads, so the node runs as a user who has no other process. */
+  @Test
+  @NeedsRoot
+  @ReleaseCheck
+  void aPassingShortageOfThreadsTurnsCallersAwayAndLeavesNoTrace() throws Exception {
+    String script =
+        """
+        uid=$((61000 + RANDOM % 4000)) reading=+dac_read_search
+        stranger=(setpriv --reuid $uid --regid $uid --clear-groups --inh-caps $reading --ambient-caps $reading)
+        start node "${stranger[@]}" weft node --name far --exec
+        node=$!
+        weft exec far true
+        "${stranger[@]}" prlimit --pid $node --nproc=1:
+        timeout 20 weft exec far true || echo refused
+        "${stranger[@]}" prlimit --pid $node --nproc=1000:
+        weft exec far echo recovered
+        """;
+    try (Grid grid = Weft.localGrid()) {
+      String out = runWithOwnMounts(0, useTicket(grid) + script).out();
+
+      assertHas(out, "refused\nrecovered\n");
+    }
+  }
+
+  /** Prints the folders that a node would use. */
+  static final class Folders {
+    private Folders() {}
+
+    public static void main(String[] args) throws IOException {
+      NodeConfig config = new NodeBuilder(Map.of()).config();
+      System.out.println(config.configFolder() + " " + config.stateFolder());
+    }
+  }
+
+  @Test
+  void aUserWithNoHomeKeepsNothingInTheWorkingFolder() throws Exception {
+    String script = "\"${@:1:$#-1}\" '" + Folders.class.getName() + "'";
+
+    assertEquals(
+        "/nonexistent/.config/weft /nonexistent/.local/state/weft\n",
+        run(0, script, "-Duser.home=?").out());
+  }
+
+  @Test
+  void aLimitThatAllowsNoFileIsNamed() throws Exception {
+    String out = run(0, "(ulimit -f 0; weft components) 2>&1 | cat").out();
+
+    assertHas(out, "ulimit -f allows 0");
   }
 
   /** A rank of MPI. */

@@ -159,10 +159,9 @@ public final class ExecServer implements Closeable {
     try {
       while (true) {
         Connection connection = listener.accept();
-        if (admit(connection)) {
-          // Starting a process is a blocking foreign call, which would hold a carrier thread.
-          Threads.startDaemon("weft-exec", () -> serve(connection));
-        } else {
+        // Starting a process is a blocking foreign call, which would hold a carrier thread.
+        if (!admit(connection) || !Threads.tryStartDaemon("weft-exec", () -> serve(connection))) {
+          decided(connection);
           connection.abort();
         }
       }

@@ -99,7 +99,7 @@ final class JobRoster {
     listener = Optional.of(from);
     // The other hosts end their processes while this one ends its own.
     var _ = failure.thenCompose(cause -> end(new PartMessage.End(cause.status(), cause.message())));
-    Threads.startVirtual(
+    Threads.startAcceptor(
         "weft-job-accept",
         () -> {
           try {

@@ -54,10 +54,11 @@ public final class PerfServer {
       }
       connection.setReadTimeout(PerfClient.TIMEOUT);
       connection.setWriteTimeout(PerfClient.TIMEOUT);
-      if (slots.tryTake(connection.peerTicket(), 1)) {
-        // A virtual thread does not spin, and would add its wake-up to every round trip.
-        Threads.startDaemon("weft-perf", () -> answer(connection));
-      } else {
+      // A virtual thread does not spin, and would add its wake-up to every round trip.
+      if (!slots.tryTake(connection.peerTicket(), 1)) {
+        refuse(connection);
+      } else if (!Threads.tryStartDaemon("weft-perf", () -> answer(connection))) {
+        slots.release(connection.peerTicket(), 1);
         refuse(connection);
       }
     }

@@ -43,7 +43,10 @@ public final class SenderQueue {
         queue.remove();
         queued.release(ticket, 1);
         // File I/O would hold a virtual thread's carrier, which the node's own threads need.
-        Threads.startDaemon("weft-receive", () -> serve(connection, ticket));
+        if (!Threads.tryStartDaemon("weft-receive", () -> serve(connection, ticket))) {
+          running.release(ticket, 1);
+          connection.abort();
+        }
       }
     }
   }

@@ -1,5 +1,6 @@
 package io.weft.internal.lifecycle;
 
+import io.weft.internal.log.Log;
 import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -36,6 +37,20 @@ public final class Threads {
 
   public static Thread startDaemon(String name, Runnable task) {
     return Thread.ofPlatform().daemon().name(name).start(task);
+  }
+
+  /** Starts a thread for one caller, or logs why the process can have no more and returns false. */
+  public static boolean tryStartDaemon(String name, Runnable task) {
+    try {
+      startDaemon(name, task);
+      return true;
+    } catch (OutOfMemoryError e) {
+      Log.named("io.weft")
+          .warn(
+              "a caller is turned away, since no thread can start: check ulimit -u and -v, and the"
+                  + " cgroup's pids.max");
+      return false;
+    }
   }
 
   /** Runs a call on a new platform thread, passes on an interrupt, and returns its outcome. */

@@ -78,7 +78,7 @@ public final class SitesDemo {
     String checksum = sample.verifyAndDelete(lyon.temporaryFolder().resolve(DemoChild.INBOX));
     Demo.detail("arrived intact over " + assembly);
 
-    Terminal.note("4. Unmodified program: Bash dials bob with an ordinary socket, under weft run.");
+    Terminal.note("5. Unmodified program: Bash dials bob with an ordinary socket, under weft run.");
     boolean ran = runBash(home, authority.invite("home", "bash", "demo", day, List.of()));
     return new Outcome(assembly, connectTime, fileTime, relayed, checksum, ran);
   }

@@ -51,9 +51,12 @@ final class SitesDemoClient {
   }
 
   private static void printCandidates(Explanation explanation) {
+    int width =
+        explanation.candidates().stream().mapToInt(one -> one.assembly().length()).max().orElse(1);
+    String format = "%-" + width + "s  %s";
     for (Explanation.Candidate candidate : explanation.candidates()) {
       System.out.println(
-          "%-14s  %s".formatted(candidate.assembly(), Candidates.outcome(explanation, candidate)));
+          format.formatted(candidate.assembly(), Candidates.outcome(explanation, candidate)));
     }
     System.out.println();
   }

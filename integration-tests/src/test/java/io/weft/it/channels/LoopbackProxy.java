@@ -2,7 +2,6 @@ package io.weft.it.channels;
 
 import io.weft.it.WeftProcess;
 import java.io.IOException;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -44,7 +43,7 @@ record LoopbackProxy(Kind kind, int port, WeftProcess process) implements AutoCl
   private static LoopbackProxy start(Kind kind, Path parent, boolean strict, int onlyPort)
       throws IOException {
     Path folder = Files.createTempDirectory(parent, kind.driver);
-    int port = freePort();
+    int port = ReservedPorts.next();
     List<String> command =
         kind == Kind.DANTE
             ? dante(folder, port, strict, onlyPort)
@@ -58,12 +57,6 @@ record LoopbackProxy(Kind kind, int port, WeftProcess process) implements AutoCl
     } catch (InterruptedException | AssertionError e) {
       process.close();
       throw new IOException(e);
-    }
-  }
-
-  static int freePort() throws IOException {
-    try (ServerSocket socket = new ServerSocket(0, 1, OpenGrid.LOOPBACK)) {
-      return socket.getLocalPort();
     }
   }
 

@@ -43,8 +43,8 @@ final class OpenGrid implements AutoCloseable {
 
   OpenGrid(Path folder) throws IOException {
     this.folder = folder;
-    rendezvous = Rendezvous.start(authority.rendezvousTicket(), new InetSocketAddress(LOOPBACK, 0));
-    address = rendezvous.address();
+    address = new InetSocketAddress(LOOPBACK, ReservedPorts.next());
+    rendezvous = Rendezvous.start(authority.rendezvousTicket(), address);
   }
 
   Path plugins() {

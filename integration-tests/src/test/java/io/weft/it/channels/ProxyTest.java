@@ -56,7 +56,7 @@ class ProxyTest extends OnOpenGrid {
   @CsvSource({"DANTE, socks", "DANTE, relay", "TINYPROXY, http-proxy", "TINYPROXY, relay"})
   void aReplyFollowsAHalfCloseWhicheverEndIsBehindIt(Kind kind, String driver) throws Exception {
     LoopbackProxy proxy = grid.own(LoopbackProxy.open(kind, folder));
-    int port = LoopbackProxy.freePort();
+    int port = ReservedPorts.next();
     Node inside = grid.join("in.a", proxy.settings(""));
     Node outside = grid.join("out.b", "<settings><tcp ports='" + port + "'/></settings>");
 

@@ -69,7 +69,8 @@ class RevocationTest {
   }
 
   private Rendezvous serve(Ticket ticket) throws IOException {
-    Rendezvous started = Rendezvous.startQuietly(ticket, new InetSocketAddress(LOOPBACK, 0));
+    Rendezvous started =
+        Rendezvous.startQuietly(ticket, new InetSocketAddress(LOOPBACK, ReservedPorts.next()));
     open.add(started);
     return started;
   }

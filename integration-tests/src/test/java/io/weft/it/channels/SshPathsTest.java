@@ -91,7 +91,7 @@ class SshPathsTest extends OnSshd {
 
   @Test
   void whatTheUsersConfigurationDoesForAShellIsLeftOut() throws Exception {
-    int port = Sshd.freePort();
+    int port = ReservedPorts.next();
     Sshd login =
         sshd("login")
             .start(

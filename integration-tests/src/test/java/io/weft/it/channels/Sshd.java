@@ -2,7 +2,6 @@ package io.weft.it.channels;
 
 import io.weft.it.WeftProcess;
 import java.io.IOException;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -22,7 +21,7 @@ final class Sshd implements AutoCloseable {
   private static final String USER = System.getProperty("user.name");
 
   final String name;
-  final int port = freePort();
+  final int port = ReservedPorts.next();
   final Path key;
   final Path knownHosts;
 
@@ -142,12 +141,6 @@ final class Sshd implements AutoCloseable {
   /** Returns the processes that serve its clients. */
   List<ProcessHandle> sessions() {
     return server.process().descendants().toList();
-  }
-
-  static int freePort() throws IOException {
-    try (ServerSocket socket = new ServerSocket(0, 1, OpenGrid.LOOPBACK)) {
-      return socket.getLocalPort();
-    }
   }
 
   static void run(String... command) throws IOException, InterruptedException {

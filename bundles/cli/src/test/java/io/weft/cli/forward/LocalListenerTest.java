@@ -95,7 +95,7 @@ class LocalListenerTest {
   void localhostIsBothLoopbacksAndALiteralIsOne() throws Exception {
     BlockingQueue<SocketEnd> admitted = new LinkedBlockingQueue<>();
     try (LocalListener both = open(SocketAddresses.toListen("0"));
-        LocalListener one = open(SocketAddresses.toListen("127.0.0.1:0"))) {
+        LocalListener one = open(SocketAddresses.toListen("127.0.0.1:" + freeOnBothLoopbacks()))) {
       both.serve(Runnable::run, admitted::add);
       for (String host : List.of("127.0.0.1", "::1")) {
         try (SocketChannel _ = SocketChannel.open(new InetSocketAddress(host, port(both)))) {
@@ -108,10 +108,17 @@ class LocalListenerTest {
 
   @Test
   void localhostIsRefusedIfAnotherServerHasItsIpv6Port() throws IOException {
-    try (LocalListener other = open(SocketAddresses.toListen("[::1]:0"))) {
+    try (LocalListener other = open(SocketAddresses.toListen("[::1]:" + freeOnBothLoopbacks()))) {
       SocketAddress same = SocketAddresses.toListen("" + port(other));
       String message = assertThrows(IOException.class, () -> open(same)).getMessage();
       assertTrue(message.contains(other + ": Address already in use"), message);
+    }
+  }
+
+  /** For one loopback address, the kernel may choose a port that another test has on the other. */
+  private static int freeOnBothLoopbacks() throws IOException {
+    try (LocalListener both = open(SocketAddresses.toListen("0"))) {
+      return port(both);
     }
   }
 

@@ -46,10 +46,20 @@ class MovingTest extends OnOpenGrid {
     b = grid.join("b.nice", RULE);
   }
 
+  /**
+   * Keeps the other driver out of the first race, which it would lead if this one took a second.
+   */
+  private Connection connectOverHigh(String service) throws IOException {
+    low.closed = true;
+    Connection connection = a.connect("b.nice", service);
+    low.closed = false;
+    return connection;
+  }
+
   @Test
   void aStreamLeavesAPathThatBreaksAndComesBackUnderTraffic() throws Exception {
     Listener listener = b.listen("talk");
-    Connection near = a.connect("b.nice", "talk");
+    Connection near = connectOverHigh("talk");
     Connection far = listener.accept();
     listener.close();
     assertEquals(HIGH, near.assembly());
@@ -77,7 +87,7 @@ class MovingTest extends OnOpenGrid {
   @Test
   void aPathThatOpensAndDiesAgainAndAgainGivesWayToAWorseOne() throws Exception {
     high.bytesPerLink = 40_000;
-    Connection connection = ping(a, "b.nice");
+    Connection connection = echoes(connectOverHigh(Node.PING_SERVICE));
 
     for (int i = 0; i < 200; i++) {
       echoes(connection);
@@ -89,7 +99,7 @@ class MovingTest extends OnOpenGrid {
 
   @Test
   void aStallThatOnlyTheAcceptorCanSeeIsMended() throws Exception {
-    Connection connection = ping(a, "b.nice");
+    Connection connection = echoes(connectOverHigh(Node.PING_SERVICE));
 
     high.silence();
 
@@ -139,7 +149,7 @@ class MovingTest extends OnOpenGrid {
 
   @Test
   void removingADriverMovesItsStreamsToAnother() throws Exception {
-    Connection connection = ping(a, "b.nice");
+    Connection connection = echoes(connectOverHigh(Node.PING_SERVICE));
 
     high.registration.unregister();
 
@@ -149,7 +159,7 @@ class MovingTest extends OnOpenGrid {
   @Test
   void whatWasWrittenArrivesThoughThePathBreaksAsTheNodeCloses() throws Exception {
     Listener listener = b.listen("talk");
-    Connection near = a.connect("b.nice", "talk");
+    Connection near = connectOverHigh("talk");
     Connection far = listener.accept();
     high.silence();
 

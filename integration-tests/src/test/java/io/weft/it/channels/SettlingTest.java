@@ -71,13 +71,17 @@ class SettlingTest extends OnOpenGrid {
     a =
         grid.join(
             "a.lyon", "<rule use='" + STACKS + "'/><rule channel='control' use='" + STACKS + "'/>");
-    assertEquals("tls/fickle", ping(a, "first").assembly());
+    assertEquals("tls/fickle", ping(a, "first").settled().join().assembly());
+    // Starting the other bundles must not use up the 4 s in which a race settles.
+    ping(a, "first", "shm").close();
+    ping(a, "first", "tls/relay").close();
     grid.join("b.lyon");
     broken.set(true);
   }
 
   @Test
   void aConnectionStartsOnWhatWorksAndTheControlChannelMovesUnderTraffic() throws Exception {
+    long linksBefore = grid.rendezvous.counters().relayedLinks();
     Connection early = ping(a, "b");
     CompletableFuture<Choice> settled = early.settled();
     assertEquals("tls/relay", early.assembly());
@@ -106,7 +110,10 @@ class SettlingTest extends OnOpenGrid {
     assertEquals("tls/slow", settled.get().assembly());
     assertEquals("tls/slow", settled.get().controlAssembly());
     assertEquals("tls/relay", echoes(early).assembly());
-    assertEquals(2, grid.rendezvous.counters().relayedLinks(), "no control channel was made again");
+    assertEquals(
+        linksBefore + 2,
+        grid.rendezvous.counters().relayedLinks(),
+        "no control channel was made again");
     grid.rendezvous.close();
     assertEquals("tls/slow", ping(a, "b").assembly());
   }

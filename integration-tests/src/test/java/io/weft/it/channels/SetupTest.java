@@ -66,7 +66,7 @@ class SetupTest extends OnOpenGrid {
     Node a = grid.join("a.lyon", rule);
     grid.join("b.lyon", rule);
     Connection connection = ping(a, "b", "spy/tls/tcp");
-    assertEquals("wire/tcp", connection.controlAssembly());
+    assertEquals("wire/tcp", connection.settled().get().controlAssembly());
     Setup near = initiators.take();
     Setup far = acceptors.take();
 

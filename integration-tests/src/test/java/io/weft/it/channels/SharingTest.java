@@ -129,7 +129,8 @@ class SharingTest extends OnOpenGrid {
     String rules = "<rule channel='control' use='tls/signals tls/tcp'/>" + RULE;
     Node c = grid.join("c.lyon", rules);
     grid.join("b.nice", rules);
-    assertEquals("tls/signals", ping(c, "b.nice").controlAssembly());
+    assertEquals("tls/signals", ping(c, "b.nice").settled().get().controlAssembly());
+    ping(c, "b.nice"); // Only the result of a settled race is repeated early.
     faulty.silence();
     Connection early =
         c.connectEarly("b.nice", Node.PING_SERVICE, ConnectOptions.DEFAULTS)

@@ -63,7 +63,7 @@ class TamperingTest extends OnOpenGrid {
 
   @Test
   void leftAloneItCarriesTheHandshakeAndCannotReadTheNegotiation() throws Exception {
-    assertEquals("tls/tcp", ping(alice, "bob").controlAssembly());
+    assertEquals("tls/tcp", ping(alice, "bob").settled().get().controlAssembly());
 
     List<Mail> sealed =
         rendezvous.seen.stream().filter(mail -> mail.kind() == Mail.SEALED).toList();
@@ -139,6 +139,7 @@ class TamperingTest extends OnOpenGrid {
   @Test
   void replayingAHandshakeDisturbsNothing() throws Exception {
     Connection first = ping(alice, "bob");
+    first.settled().get();
 
     for (Mail mail : List.copyOf(rendezvous.seen)) {
       rendezvous.deliver(mail);

@@ -1,6 +1,7 @@
 package io.weft.rendezvous;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -69,29 +70,41 @@ class PeeringTest extends FederationFixture {
     List<Rendezvous> ring = chain(3);
     TestClient a = join(ring.getFirst(), "a");
     TestClient b = join(ring.getLast(), "b");
-    awaitReach(3, 2, ring);
+    TestClient sender = join(ring.getFirst(), "sender");
+    join(ring.getLast(), "sink");
+    awaitReach(3, 4, ring);
+    Rendezvous middle = ring.get(1);
     TestDialer shortcut = link(ring.getLast(), ring.getFirst());
-    awaitWay(a, b, ring.get(1), false);
+    awaitShortcut(a, b, middle);
 
     shortcut.silence();
-    awaitWay(a, b, ring.get(1), true);
+    // What is sent as the link is given up may be lost or bounce, so other nodes find the moment.
+    long before = middle.counters().routedMessages();
+    for (Deadline deadline = TestClient.soon();
+        middle.counters().routedMessages() == before;
+        Thread.sleep(20)) {
+      assertFalse(deadline.expired(), "messages never left the silent link");
+      sender.send(new Route(name("sink"), new byte[1]));
+    }
+    assertArrives(a, "b", b);
 
     shortcut.restore();
-    awaitWay(a, b, ring.get(1), false);
+    awaitShortcut(a, b, middle);
     assertEquals(2, shortcut.dials());
     b.expectNothing();
   }
 
-  private static void awaitWay(TestClient a, TestClient b, Rendezvous middle, boolean through)
+  private static void awaitShortcut(TestClient a, TestClient b, Rendezvous middle)
       throws Exception {
     for (Deadline deadline = TestClient.soon(); !deadline.expired(); Thread.sleep(20)) {
       long before = middle.counters().routedMessages();
       assertArrives(a, "b", b);
-      if (middle.counters().routedMessages() > before == through) {
+      assertArrives(a, "b", b); // The first is counted before the second is passed on.
+      if (middle.counters().routedMessages() == before) {
         return;
       }
     }
-    throw new AssertionError("messages never took the other way");
+    throw new AssertionError("messages never took the shortcut");
   }
 
   @Test

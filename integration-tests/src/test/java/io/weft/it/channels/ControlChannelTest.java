@@ -64,6 +64,9 @@ class ControlChannelTest extends OnOpenGrid {
     Node a = grid.join("a.lyon");
     Node b = grid.join("b.lyon");
     ping(a, "b").close();
+    // A message is counted after it was passed on, but before its sender's next one is read.
+    a.nodes();
+    b.nodes();
     long routed = grid.rendezvous.counters().routedMessages();
 
     for (int i = 0; i < 20; i++) {

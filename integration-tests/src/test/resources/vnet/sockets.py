@@ -1,5 +1,6 @@
 """An ordinary socket program: `sockets.py serve`, or `sockets.py CHECK [ARG...]`."""
 import errno
+import glob
 import hashlib
 import os
 import resource
@@ -244,13 +245,28 @@ class Alarm(Exception):
     pass
 
 
+def is_stopped(thread):
+    try:
+        with open(f"{thread}/status") as status:
+            return "\nState:\tT" in status.read()
+    except OSError:  # It has ended.
+        return True
+
+
+def stop(pid):
+    """The threads run on until the one that got the signal has had a core."""
+    os.kill(pid, signal.SIGSTOP)
+    while not all(map(is_stopped, glob.glob(f"/proc/{pid}/task/*"))):
+        time.sleep(0.001)
+
+
 def silent_peer(host, far_agent):
     def ring(*_):
         raise Alarm
 
     far = socket.gethostbyname(host)
     greeting(host)
-    os.kill(int(far_agent), signal.SIGSTOP)
+    stop(int(far_agent))
     try:
         accepted, code = start_connect((far, GREETER))
         same(code, errno.EINPROGRESS)

@@ -16,7 +16,6 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
@@ -96,10 +95,10 @@ class ExposedProgramTest {
     }
   }
 
-  private static boolean runs(String pid) throws IOException {
+  private static boolean runs(String pid) {
     try {
       return Files.readAllBytes(Path.of("/proc", pid, "cmdline")).length > 0;
-    } catch (NoSuchFileException gone) {
+    } catch (IOException gone) {
       return false;
     }
   }

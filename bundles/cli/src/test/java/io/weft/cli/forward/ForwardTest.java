@@ -159,6 +159,9 @@ class ForwardTest extends ForwardFixture {
     SocketAddress local = forward(node("near"), "0");
     Socket first = call(local);
     Socket served = accept(program);
+    // The end of this dial would erase the reason for a refusal that came before it.
+    assertCrosses("hello", first, served);
+
     assertCallIsReset(local);
     assertLogged(nearLog, "web.local:80 says", "limit");
     assertLogged(farLog, "rejected a client");

@@ -2,6 +2,7 @@ package io.weft.it.softroce;
 
 import static io.weft.it.Outputs.assertHas;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import io.weft.it.ReleaseCheck;
 import io.weft.it.Suite;
@@ -29,8 +30,12 @@ class RdmaGuestTest {
 
   @Test
   @Timeout(900)
-  void theDriverMovesCheckedDataOverRealVerbs() throws Exception {
-    assertHas(inGuest(800, SmallJvm.command(RdmaLoopback.class.getName())), RdmaLoopback.PASSED);
+  void rdmaAndOfiMoveCheckedDataOverRealVerbs() throws Exception {
+    String output = inGuest(800, SmallJvm.command(RdmaLoopback.class.getName(), "rdma", "ofi"));
+
+    assertHas(output, "rdma: " + RdmaLoopback.PASSED);
+    assertHas(output, "ofi: " + RdmaLoopback.PASSED);
+    assertFalse(output.contains(" is reached through "), "a first choice failed: " + output);
   }
 
   @Test

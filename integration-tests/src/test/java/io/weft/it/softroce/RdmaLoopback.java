@@ -3,6 +3,7 @@ package io.weft.it.softroce;
 import io.weft.it.fabrics.DriverHost;
 import io.weft.support.link.BlockingLink;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +15,7 @@ final class RdmaLoopback {
 
   private static final Path SENT =
       Path.of("/sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts");
+  private static final InetAddress ADDRESS = InetAddress.ofLiteral("192.0.2.1");
   private static final int MTU = 4096;
 
   /** Around the limits of inline data, a packet and a slot, and then several rings. */
@@ -25,9 +27,18 @@ final class RdmaLoopback {
     return Long.parseLong(Files.readString(SENT).strip());
   }
 
-  public static void main(String[] args) throws Exception {
-    try (DriverHost a = new DriverHost("rdma", Map.of());
-        DriverHost b = new DriverHost("rdma", Map.of())) {
+  /** Takes the names of drivers. */
+  public static void main(String[] drivers) throws Exception {
+    for (String driver : drivers) {
+      check(driver);
+      System.out.println(driver + ": " + PASSED);
+    }
+  }
+
+  private static void check(String driver) throws Exception {
+    long before = packetsSent();
+    try (DriverHost a = new DriverHost(driver, Map.of(), ADDRESS);
+        DriverHost b = new DriverHost(driver, Map.of(), ADDRESS)) {
       long total = 0;
       try (DriverHost.Ends ends = a.connect(b)) {
         for (int size : SIZES) {
@@ -38,9 +49,8 @@ final class RdmaLoopback {
         require(ends.acceptor().read(ByteBuffer.allocate(1), DriverHost.deadline()) < 0, "no end");
       }
       a.connect(b).check(100_000).close();
-      require(packetsSent() >= total / MTU, "the adapter did not carry the bytes");
+      require(packetsSent() - before >= total / MTU, "the adapter did not carry the bytes");
     }
-    System.out.println(PASSED);
   }
 
   private static void require(boolean condition, String failure) {

@@ -27,6 +27,9 @@ final class Libfabric {
           Variable.unlessSet(Slingshot.REQUEST_BYTES, "" + Slingshot.BUFFER_BYTES),
           // Spares a slot a rendezvous. Releases that read it do so only for TCP.
           Variable.unlessSet("FI_OFI_RXM_EAGER_LIMIT", "262144"),
+          // An endpoint has at most 64 connections. For its default of 1,024, rxm asks verbs for a
+          // longer completion queue than some adapters have.
+          Variable.unlessSet("FI_UNIVERSE_SIZE", "64"),
           // EFA would use the shm provider within a host, and then has no descriptor to wait on.
           // That provider can hang when a peer is killed, and from 2.5 crash with two endpoints.
           Variable.always("FI_EFA_ENABLE_SHM_TRANSFER", "0"));

@@ -88,7 +88,9 @@ class OfflineCommandsTest {
   @Test
   void initInviteAndRendezvousMakeAGridThatNodesJoin() throws Exception {
     String grid = folder.resolve("my grid").toString();
-    assertHas(run(0, "init", grid, "--rendezvous", "127.0.0.1:1").err(), "'" + grid + "'");
+    String advice = run(0, "init", grid, "--rendezvous", "127.0.0.1:1").err();
+    assertHas(advice, "'" + grid + "'");
+    assertHas(advice, " --listen 127.0.0.1:1\n");
     assertHas(run(2, "init", grid, "--rendezvous", "127.0.0.1:1").err(), grid);
     assertEquals("*\n", Files.readString(Path.of(grid, ".gitignore")));
     String own = grid + "/rendezvous.ticket";

@@ -2,6 +2,7 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.authority.Authority;
+import io.weft.cli.forward.SocketAddresses;
 import io.weft.cli.setup.SshSetup;
 import io.weft.cli.shell.Terminal;
 import io.weft.internal.files.SecretFiles;
@@ -114,7 +115,11 @@ final class InitCommand extends Subcommand {
     InetSocketAddress first = addresses.getFirst();
     Terminal.note(
         "Made a grid in " + folder + ". Start its rendezvous on " + first.getHostString());
-    Terminal.note("  weft rendezvous --ticket " + quote(ticket) + " --listen :" + first.getPort());
+    String listen =
+        addresses.stream().allMatch(SocketAddresses::isLoopback)
+            ? Text.shellWord(Text.hostPort(first))
+            : ":" + first.getPort();
+    Terminal.note("  weft rendezvous --ticket " + quote(ticket) + " --listen " + listen);
     Terminal.note("and make a ticket for each site:");
     Terminal.note("  weft invite SITE --grid " + quote(folder) + " --owner PERSON > SITE.ticket");
     return DONE;

@@ -35,18 +35,22 @@ public final class SocketAddresses {
    * @throws UnknownHostException if it is neither {@code localhost} nor a loopback address
    */
   static List<InetAddress> loopbacksOf(InetSocketAddress address) throws UnknownHostException {
-    if (isLocalhost(address)) {
-      return LOOPBACKS;
+    if (!isLoopback(address)) {
+      throw new UnknownHostException(address.getHostString() + " is not a loopback address");
     }
+    return isLocalhost(address)
+        ? LOOPBACKS
+        : List.of(InetAddress.ofLiteral(address.getHostString()));
+  }
+
+  /** Returns whether an address is {@code localhost} or a loopback literal, with no look-up. */
+  public static boolean isLoopback(InetSocketAddress address) {
     try {
-      InetAddress literal = InetAddress.ofLiteral(address.getHostString());
-      if (literal.isLoopbackAddress()) {
-        return List.of(literal);
-      }
+      return isLocalhost(address)
+          || InetAddress.ofLiteral(address.getHostString()).isLoopbackAddress();
     } catch (IllegalArgumentException aName) {
-      // It is reported below.
+      return false;
     }
-    throw new UnknownHostException(address.getHostString() + " is not a loopback address");
   }
 
   /** Reads {@code [HOST:]PORT}, which it leaves unresolved, or {@code unix:PATH}. */

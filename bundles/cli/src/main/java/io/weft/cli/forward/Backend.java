@@ -12,7 +12,7 @@ public interface Backend extends Closeable {
 
   /** Does the same without blocking. */
   default CompletableFuture<SocketChannel> dialAsync() {
-    return BlockingCalls.run("weft-expose-dial", this::dial);
+    return OffLoopCalls.run("weft-expose-dial", this::dial);
   }
 
   /** Ends the calls of {@link #dial} that wait for the program. */

@@ -67,7 +67,7 @@ public final class Exposer implements Closeable {
         .handle(
             (socket, failure) -> {
               if (failure != null) {
-                throw cannotConnect(peer, BlockingCalls.cause(failure));
+                throw cannotConnect(peer, OffLoopCalls.cause(failure));
               }
               try {
                 SocketEnd end = new SocketEnd(socket, label);

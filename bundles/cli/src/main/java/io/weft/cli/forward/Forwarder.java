@@ -102,7 +102,7 @@ public final class Forwarder implements Closeable {
   }
 
   private CompletableFuture<BridgeOutcome> openInBackground(SocketEnd client) {
-    return BlockingCalls.run("weft-client", () -> connect(client))
+    return OffLoopCalls.run("weft-client", () -> connect(client))
         .thenCompose(connection -> target.bridge(client, connection, context));
   }
 

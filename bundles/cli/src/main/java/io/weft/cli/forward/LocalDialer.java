@@ -87,7 +87,7 @@ final class LocalDialer {
       socket.configureBlocking(false);
       return socket.connect(address) || socket.finishConnect()
           ? CompletableFuture.completedFuture(checkNotSelf(socket))
-          : BlockingCalls.run("weft-expose-dial", () -> awaitConnected(socket));
+          : OffLoopCalls.run("weft-expose-dial", () -> awaitConnected(socket));
     } catch (IOException | RuntimeException e) {
       socket.close();
       throw e;

@@ -102,7 +102,7 @@ public record ServiceTarget(String node, String service) {
     IOException failure = outcome.failure();
     return failure == null || !outcome.brokeBeforeFirstByte()
         ? CompletableFuture.completedFuture(outcome)
-        : BlockingCalls.run(
+        : OffLoopCalls.run(
             "weft-why",
             () -> outcome.withFailure(explain(failure, Connector.of(from), connection)));
   }

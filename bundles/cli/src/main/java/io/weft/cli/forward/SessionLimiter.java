@@ -64,7 +64,7 @@ final class SessionLimiter {
     var _ =
         ended.whenComplete(
             (outcome, failure) -> {
-              end(ticket, failure == null ? outcome.failure() : BlockingCalls.cause(failure));
+              end(ticket, failure == null ? outcome.failure() : OffLoopCalls.cause(failure));
               if (failure != null) {
                 client.abort();
               }

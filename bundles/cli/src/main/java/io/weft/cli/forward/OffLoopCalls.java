@@ -6,8 +6,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
 /** Takes the calls that may block off the event loops. */
-final class BlockingCalls {
-  private BlockingCalls() {}
+final class OffLoopCalls {
+  private OffLoopCalls() {}
 
   /** Runs a call on a new virtual thread. */
   static <T> CompletableFuture<T> run(String threadName, Threads.Call<T> call) {

@@ -1,5 +1,6 @@
 package io.weft.component.resume;
 
+import io.weft.internal.lifecycle.PeriodicTask;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.stream.ReliableLink;
 import io.weft.internal.text.Text;
@@ -58,11 +59,23 @@ final class ResumingLink extends ReliableLink<ResumableStream> implements FrameT
     }
   }
 
-  void runTimer() throws InterruptedException {
+  /** Outlasts a shortage of memory, since nothing else ends a stream that has lost its path. */
+  void runTimer() {
+    Threads.retryIfOutOfMemory(
+        () -> {
+          try {
+            tickUntilClosed();
+          } catch (InterruptedException closing) {
+            // The stack is closing.
+          }
+        });
+  }
+
+  private void tickUntilClosed() throws InterruptedException {
     PathLiveness liveness = new PathLiveness();
     PathEnd watched = null;
     for (long progress = 0; !closed; ) {
-      Thread.sleep(liveness.tickMillis());
+      PeriodicTask.sleep(Duration.ofMillis(liveness.tickMillis()));
       PathEnd path = current;
       if (!Objects.equals(path, watched)) {
         watched = path;

@@ -1,6 +1,7 @@
 package io.weft.internal.lifecycle;
 
 import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
 
 /**
  * An action that one of the process's two timer threads runs again and again, with a pause before
@@ -19,7 +20,7 @@ public final class PeriodicTask {
 
   private PeriodicTask(TimerThread timer, Duration pause, Runnable action) {
     this.timer = timer;
-    this.entry = new TimerThread.Entry(pause.toNanos(), action);
+    this.entry = new TimerThread.Entry(pause.toNanos(), true, action);
   }
 
   /** Returns an unstarted task, whose action waits neither for a peer nor for a file system. */
@@ -32,15 +33,26 @@ public final class PeriodicTask {
     return new PeriodicTask(FILES, pause, action);
   }
 
+  /**
+   * Sleeps until the timer wakes the caller. This is for a loop whose work may block: on a full
+   * heap its virtual thread gets an error here, and is not lost.
+   */
+  public static void sleep(Duration time) throws InterruptedException {
+    CountDownLatch over = new CountDownLatch(1);
+    TimerThread.Entry alarm = new TimerThread.Entry(time.toNanos(), false, over::countDown);
+    PROMPT.add(alarm);
+    try {
+      over.await();
+    } catch (InterruptedException e) {
+      PROMPT.remove(alarm);
+      throw e;
+    }
+  }
+
   /** Begins the first pause, unless the task has been started or cancelled before. */
   public PeriodicTask start() {
     timer.add(entry);
     return this;
-  }
-
-  /** Sets the length of the pauses that begin from now on. The action may call it. */
-  public void setPause(Duration pause) {
-    entry.pauseNanos = pause.toNanos();
   }
 
   /** Ends the task for good, without waiting for a run that has begun. */

@@ -16,14 +16,16 @@ final class TimerThread {
   /** The schedule of one task. */
   static final class Entry {
     private final Runnable action;
-    volatile long pauseNanos;
+    private final long pauseNanos;
+    private final boolean repeats;
 
     // Guarded by the timer.
     private long dueNanos;
     private boolean added;
     private boolean removed;
 
-    Entry(long pauseNanos, Runnable action) {
+    Entry(long pauseNanos, boolean repeats, Runnable action) {
+      this.repeats = repeats;
       this.pauseNanos = pauseNanos;
       this.action = action;
     }
@@ -120,8 +122,10 @@ final class TimerThread {
       notifyAll();
     } else {
       queue.remove(entry);
-      entry.dueNanos = System.nanoTime() + entry.pauseNanos;
-      queue.add(entry);
+      if (entry.repeats) {
+        entry.dueNanos = System.nanoTime() + entry.pauseNanos;
+        queue.add(entry);
+      }
     }
   }
 }

@@ -2,11 +2,15 @@ package io.weft.internal.lifecycle;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -81,19 +85,22 @@ class PeriodicTaskTest {
   }
 
   @Test
-  void anActionCanChangeItsPause() throws Exception {
-    AtomicInteger runs = new AtomicInteger();
-    CompletableFuture<PeriodicTask> self = new CompletableFuture<>();
-    Runnable action =
-        () -> {
-          runs.incrementAndGet();
-          self.join().setPause(NEVER);
-        };
-    self.complete(PeriodicTask.of(SOON, action).start());
+  void aSleeperWaitsWithNoTimeoutOfItsOwnUntilItIsWokenOrInterrupted() throws Exception {
+    FutureTask<Boolean> naps =
+        new FutureTask<>(
+            () -> {
+              PeriodicTask.sleep(NEVER);
+              return true;
+            });
+    PeriodicTask.sleep(SOON);
+    Thread sleeper = Thread.startVirtualThread(naps);
+    while (sleeper.getState() != Thread.State.WAITING) {
+      Thread.sleep(1);
+    }
 
-    awaitRunsOfAnotherTask();
-    self.join().cancel();
-    assertEquals(1, runs.get());
+    sleeper.interrupt();
+    assertInstanceOf(
+        InterruptedException.class, assertThrows(ExecutionException.class, naps::get).getCause());
   }
 
   @Test
@@ -101,7 +108,7 @@ class PeriodicTaskTest {
     TimerThread timer = new TimerThread("weft-test-timer");
     for (int i = 0; i < 2; i++) {
       CompletableFuture<Thread> thread = new CompletableFuture<>();
-      var entry = new TimerThread.Entry(1, () -> thread.complete(Thread.currentThread()));
+      var entry = new TimerThread.Entry(1, true, () -> thread.complete(Thread.currentThread()));
       timer.add(entry);
       assertFalse(thread.get().isVirtual());
 

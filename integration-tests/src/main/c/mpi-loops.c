@@ -1,8 +1,10 @@
-/* The loops of io.weft.bench.MpiLoops, for Open MPI: WARM-UP-SECONDS SECONDS WORK... */
+/* The loops of io.weft.bench.MpiLoops, for Open MPI: once|turns WARM-UP-SECONDS SECONDS WORK... */
 #include <mpi.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MEBIBYTE = 1 << 20, DOUBLES = MEBIBYTE / sizeof(double), FACES = 6, FACE_DOUBLES = 128 };
 
@@ -61,7 +63,7 @@ static void halo(int steps, int count) {
   }
 }
 
-static double time_work(const char *work, double seconds) {
+static void time_work(const char *work, double seconds, int printed) {
   int steps = strstr(work, "-1m") ? 32 : 1000;
   double spent = 0;
   long done = 0;
@@ -89,10 +91,45 @@ static double time_work(const char *work, double seconds) {
     more = spent < seconds;
     MPI_Bcast(&more, 1, MPI_INT, 0, MPI_COMM_WORLD);
   }
-  return spent * 1e6 / done;
+  if (printed && rank == 0) {
+    printf("%s %f %ld\n", work, spent * 1e6 / done, done);
+    fflush(stdout);
+  }
+}
+
+/* A rank that waits in MPI spins, so between turns the others wait for a signal from rank 0. */
+static void take_turns(char **works, double seconds, const sigset_t *start) {
+  int pid = getpid(), pids[size], turn, received;
+  MPI_Gather(&pid, 1, MPI_INT, pids, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  if (rank == 0) {
+    puts("ready");
+    fflush(stdout);
+  }
+  for (;;) {
+    if (rank == 0) {
+      if (scanf("%d", &turn) != 1) {
+        turn = -1;
+      }
+      for (int other = 1; other < size; other++) {
+        kill(pids[other], SIGUSR1);
+      }
+    } else {
+      sigwait(start, &received);
+    }
+    MPI_Bcast(&turn, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    if (turn < 0) {
+      return;
+    }
+    time_work(works[turn], seconds, 1);
+  }
 }
 
 int main(int argc, char **argv) {
+  /* Before MPI starts threads, which inherit the mask. */
+  sigset_t start;
+  sigemptyset(&start);
+  sigaddset(&start, SIGUSR1);
+  sigprocmask(SIG_BLOCK, &start, NULL);
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
@@ -102,13 +139,14 @@ int main(int argc, char **argv) {
     terms[i] = 1;
   }
   memcpy(faces, terms, sizeof faces);
-  for (int i = 3; i < argc; i++) {
-    time_work(argv[i], atof(argv[1]) / (argc - 3));
+  for (int i = 4; i < argc; i++) {
+    time_work(argv[i], atof(argv[2]) / (argc - 4), 0);
   }
-  for (int i = 3; i < argc; i++) {
-    double micros = time_work(argv[i], atof(argv[2]));
-    if (rank == 0) {
-      printf("%s %f\n", argv[i], micros);
+  if (strcmp(argv[1], "turns") == 0) {
+    take_turns(argv + 4, atof(argv[3]), &start);
+  } else {
+    for (int i = 4; i < argc; i++) {
+      time_work(argv[i], atof(argv[3]), 1);
     }
   }
   return MPI_Finalize();

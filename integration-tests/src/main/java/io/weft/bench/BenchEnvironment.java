@@ -99,7 +99,7 @@ final class BenchEnvironment implements AutoCloseable {
   }
 
   /** Starts such a process with its input and output at hand. */
-  LabProcess talkTo(LabHost host, Map<String, String> variables, List<String> command)
+  LabProcess talkTo(@Nullable LabHost host, Map<String, String> variables, List<String> command)
       throws IOException {
     return new LabProcess(command.getLast(), describe(host, bothCores(), variables, command));
   }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -11,12 +12,30 @@ import java.util.concurrent.locks.LockSupport;
  * start and the end of programs that do not say when their steady state begins.
  */
 final class CpuSampler implements AutoCloseable {
+  /** Ends the name of a series of CPU time for each byte. */
+  static final String CPU = ", CPU";
+
   private static final Duration INTERVAL = Duration.ofMillis(200);
 
   private final List<Long> self = List.of(ProcessHandle.current().pid());
   private final List<Double> cores = new ArrayList<>();
   private final Thread thread = Thread.ofPlatform().daemon().unstarted(this::sample);
   private volatile boolean stopped;
+
+  interface Tool {
+    double measure(BenchEnvironment stage) throws IOException, InterruptedException;
+  }
+
+  /** Returns a probe for a tool's GB/s, and for the CPU time of each of its bytes. */
+  static Row.Probe withCpu(String series, Tool tool) {
+    return stage -> {
+      try (CpuSampler cpu = start()) {
+        double gigabytesPerSecond = tool.measure(stage);
+        return Map.of(
+            series, gigabytesPerSecond, series + CPU, cpu.medianCores() / gigabytesPerSecond);
+      }
+    };
+  }
 
   static CpuSampler start() {
     CpuSampler sampler = new CpuSampler();

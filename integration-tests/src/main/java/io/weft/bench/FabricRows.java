@@ -1,12 +1,14 @@
 package io.weft.bench;
 
+import static io.weft.bench.CpuSampler.CPU;
+import static io.weft.bench.CpuSampler.withCpu;
 import static io.weft.bench.Row.Bound.AT_LEAST;
 import static io.weft.bench.Row.Bound.AT_MOST;
 
+import io.weft.bench.CpuSampler.Tool;
 import io.weft.bench.Row.Probe;
 import io.weft.bench.Row.Target;
 import io.weft.bench.Worker.Work;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +19,6 @@ final class FabricRows {
   private static final String WEFT = "Weft";
   private static final String PERFTEST = "ucx_perftest";
   private static final String PINGPONG = "fi_pingpong";
-  private static final String CPU = ", CPU";
   private static final String ALLOWED = "the tool plus 0.3 µs or 10%";
 
   private FabricRows() {}
@@ -32,10 +33,6 @@ final class FabricRows {
     rows.add(latency("ofi", "tcp", PINGPONG, NativePeers::ofiLatency));
     rows.add(bulk("ofi", "tcp", Work.BULK_ECHO, PINGPONG, NativePeers::ofiBandwidth));
     return rows;
-  }
-
-  private interface Tool {
-    double measure(BenchEnvironment stage) throws IOException, InterruptedException;
   }
 
   private static Row latency(String driver, String via, String toolName, Tool tool) {
@@ -64,16 +61,6 @@ final class FabricRows {
             new Target(what, "GB/s", WEFT, toolName, AT_LEAST, 0.7),
             new Target(
                 "the same, CPU of both ends", "ns/B", WEFT + CPU, toolName + CPU, AT_MOST, 1.5)));
-  }
-
-  private static Probe withCpu(String series, Tool tool) {
-    return stage -> {
-      try (CpuSampler cpu = CpuSampler.start()) {
-        double gigabytesPerSecond = tool.measure(stage);
-        return Map.of(
-            series, gigabytesPerSecond, series + CPU, cpu.medianCores() / gigabytesPerSecond);
-      }
-    };
   }
 
   private static Probe weft(String assembly, Work work) {

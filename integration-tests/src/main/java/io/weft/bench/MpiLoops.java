@@ -1,6 +1,10 @@
 package io.weft.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.DoubleBuffer;
@@ -11,14 +15,16 @@ import mpi.Request;
 
 /**
  * The loops of {@code mpi-loops.c}. All but the halo exchange use the calls of mpiJava 1.2, so that
- * MPJ Express can run them too. Rank 0 prints each work's name and the microseconds of one step.
+ * MPJ Express can run them too. Rank 0 prints a work's name, the microseconds of one step and the
+ * number of steps.
  *
  * <pre>
- * arrays|both WARM-UP-SECONDS SECONDS WORK...
+ * once|turns WARM-UP-SECONDS SECONDS WORK...
  * </pre>
  *
- * With {@code both} it times each work on direct buffers and then each on arrays, and does so again
- * for every byte of its input. So one warm-up serves many rounds.
+ * With {@code once} it times each work on arrays. With {@code turns} it prints a line when it is
+ * warm, and then times one work for each number in its input: first come the works on direct
+ * buffers, and then those on arrays. It sleeps between turns.
  */
 public final class MpiLoops {
   private static final int MEBIBYTE = 1 << 20;
@@ -66,41 +72,54 @@ public final class MpiLoops {
   /** Runs one rank. */
   public static void main(String[] launcherArgs) throws IOException {
     String[] args = MPI.Init(launcherArgs);
-    boolean both = args[0].equals("both");
+    boolean turns = args[0].equals("turns");
     List<MpiLoops> kinds =
-        both ? List.of(new MpiLoops(true), new MpiLoops(false)) : List.of(new MpiLoops(false));
+        turns ? List.of(new MpiLoops(true), new MpiLoops(false)) : List.of(new MpiLoops(false));
     String[] works = Arrays.copyOfRange(args, 3, args.length);
-    boolean first = MPI.COMM_WORLD.Rank() == 0;
+    double seconds = Double.parseDouble(args[2]);
     long warm = System.nanoTime() + (long) (Double.parseDouble(args[1]) * 1e9);
     while (asRankZeroSays(System.nanoTime() - warm < 0)) {
-      timeAll(kinds, works, WARM_UP_TURN_SECONDS);
-    }
-    do {
-      String figures = timeAll(kinds, works, Double.parseDouble(args[2]));
-      if (first) {
-        System.out.print(figures);
+      for (int turn = 0; turn < kinds.size() * works.length; turn++) {
+        kinds.get(turn / works.length).time(works[turn % works.length], WARM_UP_TURN_SECONDS);
       }
-    } while (asRankZeroSays(both && first && System.in.read() >= 0));
+    }
+    if (turns) {
+      BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+      print("ready");
+      for (int turn; (turn = nextTurn(input)) >= 0; ) {
+        print(kinds.get(turn / works.length).time(works[turn % works.length], seconds));
+      }
+    } else {
+      for (String work : works) {
+        print(kinds.getFirst().time(work, seconds));
+      }
+    }
     MPI.Finalize();
   }
 
-  private static boolean asRankZeroSays(boolean answer) {
-    int[] flag = {answer ? 1 : 0};
-    MPI.COMM_WORLD.Bcast(flag, 0, 1, MPI.INT, 0);
-    return flag[0] == 1;
-  }
-
-  private static String timeAll(List<MpiLoops> kinds, String[] works, double seconds) {
-    StringBuilder figures = new StringBuilder();
-    for (MpiLoops loops : kinds) {
-      for (String work : works) {
-        figures.append(work).append(' ').append(loops.time(work, seconds)).append('\n');
-      }
+  private static void print(String line) {
+    if (MPI.COMM_WORLD.Rank() == 0) {
+      System.out.println(line);
     }
-    return figures.toString();
   }
 
-  private double time(String work, double seconds) {
+  /** Returns -1 at the end of the input. */
+  private static int nextTurn(BufferedReader input) throws IOException {
+    String line = MPI.COMM_WORLD.Rank() == 0 ? input.readLine() : null;
+    return asRankZeroSays(line == null ? -1 : Integer.parseInt(line));
+  }
+
+  private static boolean asRankZeroSays(boolean answer) {
+    return asRankZeroSays(answer ? 1 : 0) == 1;
+  }
+
+  private static int asRankZeroSays(int answer) {
+    int[] value = {answer};
+    MPI.COMM_WORLD.Bcast(value, 0, 1, MPI.INT, 0);
+    return value[0];
+  }
+
+  private String time(String work, double seconds) {
     int steps = work.endsWith("-1m") ? 32 : 1000;
     long nanos = 0;
     long done = 0;
@@ -119,7 +138,7 @@ public final class MpiLoops {
       nanos += System.nanoTime() - start;
       done += steps;
     } while (asRankZeroSays(nanos < seconds * 1e9));
-    return nanos / 1e3 / done;
+    return work + " " + nanos / 1e3 / done + " " + done;
   }
 
   /** Every even rank plays with the next. */

@@ -1,26 +1,31 @@
 package io.weft.bench;
 
+import static io.weft.bench.CpuSampler.CPU;
 import static io.weft.bench.Row.Bound.AT_LEAST;
 import static io.weft.bench.Row.Bound.AT_MOST;
 
 import io.weft.bench.Row.Bound;
 import io.weft.bench.Row.Probe;
 import io.weft.bench.Row.Target;
+import io.weft.internal.lifecycle.Resources;
+import io.weft.lab.LabProcess;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** The rows of MPI: the loops of {@link MpiLoops} beside Open MPI in C, and MPJ Express. */
 final class MpiRows {
   private static final int ROUNDS = 9;
   private static final double SECONDS_PER_WORK = 0.15;
+  private static final int TURNS = 3;
+  private static final double SECONDS_PER_TURN = 0.02;
+  private static final int BULK_BYTES = 1 << 20;
   private static final String WEFT = "Weft";
   private static final String ARRAYS = "Weft on arrays";
   private static final String OPEN_MPI = "Open MPI";
@@ -32,8 +37,12 @@ final class MpiRows {
       return name.startsWith("stream");
     }
 
+    boolean isBulk() {
+      return name.endsWith("-1m");
+    }
+
     double figure(double micros) {
-      return isRate() ? (1 << 20) / micros / 1e3 : micros;
+      return isRate() ? BULK_BYTES / micros / 1e3 : micros;
     }
 
     Target target(String prefix, String own, String peer, double ratio) {
@@ -80,71 +89,130 @@ final class MpiRows {
 
   private static Row againstOpenMpi(String name, String prefix, Job job) {
     List<Target> targets = new ArrayList<>();
-    job.works.forEach(work -> targets.add(work.target(prefix, WEFT, OPEN_MPI, work.limit)));
-    job.works.forEach(
-        work -> targets.add(work.target(prefix + "arrays, ", ARRAYS, OPEN_MPI, work.limit)));
-    return new Row(
-        name,
-        ROUNDS,
-        List.of(new WeftJob(job), stage -> figures(job, OPEN_MPI, openMpi(stage, job))),
-        targets);
+    for (String own : List.of(WEFT, ARRAYS)) {
+      String start = own.equals(WEFT) ? prefix : prefix + "arrays, ";
+      for (Work work : job.works) {
+        targets.add(work.target(start, own, beside(own), work.limit));
+        if (work.isBulk()) {
+          String mine = work.series(own) + CPU;
+          String peer = work.series(beside(own)) + CPU;
+          targets.add(new Target("the same, CPU of all ranks", "ns/B", mine, peer, AT_MOST, 1.5));
+        }
+      }
+    }
+    return new Row(name, ROUNDS, List.of(new PairedJobs(job)), targets);
+  }
+
+  /** Names the turns of Open MPI that are next to those of a contender. */
+  private static String beside(String own) {
+    return OPEN_MPI + Samples.PART + own;
   }
 
   private static Row againstMpj(String link) {
     Job job = new Job(link, 2, works(1, 1, 1, 1));
+    Probe weft =
+        stage -> {
+          List<String> start = mpirun(stage, job.ranks, link, MpiLoops.class);
+          return figures(job, ARRAYS, run(stage, withLoops(stage, job, warmUp(job), start)));
+        };
     return new Row(
         "mpj-" + link,
         3,
-        List.of(new WeftJob(job), stage -> figures(job, MPJ, mpj(stage, job))),
+        List.of(weft, stage -> figures(job, MPJ, mpj(stage, job))),
         job.works.stream()
             .map(work -> work.target("`" + link + "`, arrays, ", ARRAYS, MPJ, work.limit))
             .toList());
   }
 
-  /** One job for all rounds, which sleeps between them. */
-  private static final class WeftJob implements Probe {
-    private final Job job;
-    private @Nullable ChildProcess launcher;
-    private int linesRead;
+  /** Every JVM compiles for itself, on the same two cores. */
+  private static double warmUp(Job job) {
+    return 2.5 * job.ranks;
+  }
 
-    WeftJob(Job job) {
+  /** One turn's time for a step, and its CPU time for each byte if the work is bulk. */
+  private record Turn(double micros, double cpuNanosPerByte) {
+    static Turn take(LabProcess job, Work work, int number) throws IOException {
+      CpuTime cpu = CpuTime.start(work.isBulk() ? List.of(job.pid()) : List.of());
+      String[] words = job.ask("" + number).split(" ", -1);
+      if (!words[0].equals(work.name)) {
+        throw new IOException("asked for " + work.name + " and got " + words[0]);
+      }
+      double bytes = Double.parseDouble(words[2]) * BULK_BYTES;
+      return new Turn(Double.parseDouble(words[1]), cpu.nanos() / bytes);
+    }
+
+    Map<String, Double> figures(Work work, String contender) {
+      String series = work.series(contender);
+      return Map.of(series, work.figure(micros), series + CPU, cpuNanosPerByte);
+    }
+  }
+
+  private record Pair(Turn weft, Turn openMpi) {
+    double ratio() {
+      return weft.micros / openMpi.micros;
+    }
+  }
+
+  /**
+   * A job of Weft and one of Open MPI for all rounds. They take short turns, so that both meet the
+   * same placement of the cores. A round reports the pair of turns that has the median ratio.
+   */
+  private static final class PairedJobs implements Probe {
+    private final Job job;
+    private final List<LabProcess> launchers = new ArrayList<>();
+
+    PairedJobs(Job job) {
       this.job = job;
     }
 
     @Override
     public Map<String, Double> run(BenchEnvironment stage)
         throws IOException, InterruptedException {
-      double seconds = 2 * job.works.size() * SECONDS_PER_WORK;
-      if (launcher == null) {
-        // Every JVM compiles for itself, on the same two cores.
-        double warmUp = 2.5 * job.ranks;
-        List<String> start = mpirun(stage, job.ranks, job.link, MpiLoops.class);
-        start.add("both");
-        launcher = stage.start(withLoops(stage, job, warmUp, start));
-        seconds += warmUp;
-      } else {
-        launcher.prompt();
+      if (launchers.isEmpty()) {
+        launch(stage, warmUp(job), mpirun(stage, job.ranks, job.link, MpiLoops.class));
+        launch(stage, 0.2, openMpi(stage, job));
       }
-      // Looking for the output would take a core from a rank.
-      Thread.sleep(Duration.ofMillis(stage.quick() ? 0 : (long) (seconds * 1000)));
       Map<String, Double> figures = new HashMap<>();
-      for (String contender : List.of(WEFT, ARRAYS)) {
-        List<String> lines = new ArrayList<>();
-        for (Work work : job.works) {
-          lines.add(launcher.line(linesRead++, "do " + work.name));
+      for (int index = 0; index < job.works.size(); index++) {
+        Work work = job.works.get(index);
+        List<Pair> direct = new ArrayList<>();
+        List<Pair> arrays = new ArrayList<>();
+        for (int turn = 0; turn < (stage.quick() ? 1 : TURNS); turn++) {
+          Turn before = Turn.take(launchers.getFirst(), work, index);
+          Turn peer = Turn.take(launchers.getLast(), work, index);
+          Turn after = Turn.take(launchers.getFirst(), work, job.works.size() + index);
+          direct.add(new Pair(before, peer));
+          arrays.add(new Pair(after, peer));
         }
-        figures.putAll(figures(job, contender, String.join("\n", lines)));
+        figures.putAll(median(work, WEFT, direct));
+        figures.putAll(median(work, ARRAYS, arrays));
       }
       return figures;
     }
 
+    private void launch(BenchEnvironment stage, double warmUp, List<String> start)
+        throws IOException {
+      start.addAll(arguments(stage, job, "turns", warmUp, SECONDS_PER_TURN));
+      launchers.add(stage.talkTo(null, Map.of(), start));
+      launchers.getLast().readLine();
+    }
+
+    private static Map<String, Double> median(Work work, String own, List<Pair> pairs) {
+      pairs.sort(Comparator.comparingDouble(Pair::ratio));
+      Pair median = pairs.get(pairs.size() / 2);
+      Map<String, Double> figures = new HashMap<>(median.weft.figures(work, own));
+      figures.putAll(median.openMpi.figures(work, beside(own)));
+      return figures;
+    }
+
+    /** A job that ends by itself removes its files. */
     @Override
     public void finish() {
-      if (launcher != null) {
+      for (LabProcess launcher : launchers) {
+        Resources.closeQuietly(launcher::finish);
         launcher.close();
       }
-      launcher = null;
-      linesRead = 0;
+      launchers.clear();
     }
   }
 
@@ -158,19 +226,25 @@ final class MpiRows {
               .findFirst()
               .orElseThrow(
                   () -> new IOException(contender + " did not do " + work.name + "\n" + output));
-      figures.put(
-          work.series(contender),
-          work.figure(Double.parseDouble(line.substring(work.name.length()))));
+      figures.put(work.series(contender), work.figure(Double.parseDouble(line.split(" ", -1)[1])));
     }
     return figures;
   }
 
+  /** Returns a command that times each work once. */
   static List<String> withLoops(
       BenchEnvironment stage, Job job, double warmUp, List<String> start) {
     List<String> command = new ArrayList<>(start);
-    command.addAll(stage.quick() ? List.of("0", "0") : List.of("" + warmUp, "" + SECONDS_PER_WORK));
-    job.works.forEach(work -> command.add(work.name));
+    command.addAll(arguments(stage, job, "once", warmUp, SECONDS_PER_WORK));
     return command;
+  }
+
+  private static List<String> arguments(
+      BenchEnvironment stage, Job job, String mode, double warmUp, double seconds) {
+    List<String> arguments = new ArrayList<>(List.of(mode));
+    arguments.addAll(stage.quick() ? List.of("0", "0") : List.of("" + warmUp, "" + seconds));
+    job.works.forEach(work -> arguments.add(work.name));
+    return arguments;
   }
 
   private static String run(BenchEnvironment stage, List<String> command)
@@ -213,7 +287,7 @@ final class MpiRows {
     return program;
   }
 
-  private static String openMpi(BenchEnvironment stage, Job job)
+  private static List<String> openMpi(BenchEnvironment stage, Job job)
       throws IOException, InterruptedException {
     Path program = nativeLoops(stage);
     List<String> start =
@@ -238,12 +312,12 @@ final class MpiRows {
             "oob_tcp_if_include",
             "lo",
             program.toString()));
-    return run(stage, withLoops(stage, job, 0.2, start));
+    return start;
   }
 
   private static String mpj(BenchEnvironment stage, Job job)
       throws IOException, InterruptedException {
-    List<String> arguments = withLoops(stage, job, 2, List.of("arrays"));
+    List<String> arguments = withLoops(stage, job, 2, List.of());
     return job.link.equals("shm")
         ? run(stage, MpjExpress.onThreads(loops(), MpiLoops.class, arguments))
         : MpjExpress.runOnSockets(stage, loops(), MpiLoops.class, arguments);

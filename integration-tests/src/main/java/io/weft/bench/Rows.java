@@ -1,5 +1,7 @@
 package io.weft.bench;
 
+import static io.weft.bench.CpuSampler.CPU;
+import static io.weft.bench.CpuSampler.withCpu;
 import static io.weft.bench.Row.Bound.AT_LEAST;
 import static io.weft.bench.Row.Bound.AT_MOST;
 import static io.weft.bench.Row.Bound.UNDER;
@@ -36,11 +38,16 @@ final class Rows {
               List.of(
                   new Target("`shm`, 8 B, one way", "µs", WEFT, "UCX", AT_MOST, 0.7),
                   new Target("`shm`, 8 B, one way", "µs", WEFT, "Aeron IPC", AT_MOST, 1))),
-          versus(
+          new Row(
               "shm-bw",
-              workers(WEFT, "shm", Work.BULK),
-              stage -> Map.of("UCX", NativePeers.ucxBandwidth(stage, "shm")),
-              new Target("`shm`, 1 MiB writes", "GB/s", WEFT, "UCX", AT_LEAST, 1.5)),
+              ALL_ROUNDS,
+              List.of(
+                  withCpu(WEFT, stage -> stage.runWorkers("shm", Work.BULK)),
+                  withCpu("UCX", stage -> NativePeers.ucxBandwidth(stage, "shm"))),
+              List.of(
+                  new Target("`shm`, 1 MiB writes", "GB/s", WEFT, "UCX", AT_LEAST, 1.5),
+                  new Target(
+                      "the same, CPU of both ends", "ns/B", WEFT + CPU, "UCX" + CPU, AT_MOST, 1))),
           versus(
               "tcp-lat",
               workers(WEFT, "tcp", Work.LATENCY),

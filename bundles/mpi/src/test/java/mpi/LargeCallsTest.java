@@ -8,10 +8,13 @@ import static mpi.MPI.SUM;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import com.sun.management.ThreadMXBean;
 import io.weft.mpi.Ranks;
 import io.weft.mpi.p2p.Transfer;
 import io.weft.mpi.progress.ProgressTask;
+import java.lang.management.ManagementFactory;
 import java.nio.IntBuffer;
 import java.util.Arrays;
 import java.util.function.IntUnaryOperator;
@@ -27,6 +30,14 @@ class LargeCallsTest {
     int[] ints = new int[length];
     Arrays.setAll(ints, element);
     return ints;
+  }
+
+  /** So many numbers, and a gap that is as long. */
+  private static Datatype spaced(int run) {
+    Datatype type =
+        Datatype.createResized(Datatype.createContiguous(run, INT), 0, 2 * run * Integer.BYTES);
+    type.commit();
+    return type;
   }
 
   private static Datatype everyNth(int count, int stride) {
@@ -67,10 +78,8 @@ class LargeCallsTest {
     Ranks.run(
         2,
         rank -> {
-          Datatype spaced = Datatype.createResized(INT, 0, 2 * Integer.BYTES);
-          spaced.commit();
           int[] data = ints(LONG + 1, i -> i + rank);
-          COMM_WORLD.allReduce(data, data.length / 2, spaced, SUM);
+          COMM_WORLD.allReduce(data, data.length / 2, spaced(1), SUM);
           assertArrayEquals(ints(LONG + 1, i -> i % 2 == 0 ? 2 * i + 1 : i + rank), data);
         });
   }
@@ -89,6 +98,45 @@ class LargeCallsTest {
               assertArrayEquals(ints(3 * count, i -> i % 3 == 0 ? i / 3 * 2 + partner : 0), got);
             }
           }
+        });
+  }
+
+  @Test
+  void aLongStridedCollectiveMakesNoPackedCopy() throws Exception {
+    int run = 1000;
+    int count = 600;
+    Ranks.run(
+        2,
+        rank -> {
+          int[] sent = ints(4 * count * run, i -> 2 * i + rank);
+          int[] got = new int[4 * count * run];
+          Datatype type = spaced(run);
+          ThreadMXBean threads = ManagementFactory.getPlatformMXBean(ThreadMXBean.class);
+          COMM_WORLD.allToAll(sent, 1, type, got, 1, type);
+          Arrays.fill(got, -1);
+
+          long before = threads.getCurrentThreadAllocatedBytes();
+          COMM_WORLD.allToAll(sent, count, type, got, count, type);
+          long allocated = threads.getCurrentThreadAllocatedBytes() - before;
+
+          assertTrue(allocated < 2L * count * run * Integer.BYTES, allocated + " bytes");
+          int half = got.length / 2;
+          IntUnaryOperator item = i -> 2 * (rank * half + i % half) + i / half;
+          assertArrayEquals(ints(got.length, i -> i / run % 2 == 0 ? item.applyAsInt(i) : -1), got);
+        });
+  }
+
+  @Test
+  void longStridedBlocksAreForwardedFromTheReceiveBuffer() throws Exception {
+    int run = 1000;
+    int count = 400;
+    int block = 2 * count * run;
+    Ranks.run(
+        3,
+        rank -> {
+          int[] data = ints(3 * block, i -> i + rank);
+          COMM_WORLD.allGather(data, count, spaced(run));
+          assertArrayEquals(ints(3 * block, i -> i + (i / run % 2 == 0 ? i / block : rank)), data);
         });
   }
 

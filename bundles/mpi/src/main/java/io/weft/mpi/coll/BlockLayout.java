@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
  * the blocks are, and nothing need be copied. Otherwise they are packed one after the other.
  */
 final class BlockLayout {
+  /** Up to this size a packed copy is worth its memory, since each message is then a plain copy. */
+  private static final long MAX_COPY_BYTES = 4 << 20;
+
   private final TypeMap.Block[] blocks;
   private final Region[] regions;
   private final boolean contiguous;
@@ -20,6 +23,9 @@ final class BlockLayout {
   private final long base;
 
   private final long bytes;
+
+  /** All blocks as one item, if they are packed a piece at a time. */
+  private final @Nullable TypeMap piecewise;
 
   BlockLayout(Region.Area area, List<TypeMap.Block> blocks) {
     this.blocks = blocks.toArray(TypeMap.Block[]::new);
@@ -35,6 +41,7 @@ final class BlockLayout {
       end = Math.max(end, regions[i].end());
     }
     bytes = end;
+    piecewise = !contiguous && bytes > MAX_COPY_BYTES ? TypeMap.of(filled) : null;
   }
 
   List<Region> regions() {
@@ -48,6 +55,10 @@ final class BlockLayout {
 
   long base() {
     return base;
+  }
+
+  @Nullable TypeMap piecewise() {
+    return piecewise;
   }
 
   void check(@Nullable Object buffer, long origin, boolean written) {

@@ -2,6 +2,7 @@ package io.weft.mpi.coll;
 
 import io.weft.mpi.data.Buffers;
 import io.weft.mpi.data.MessageData;
+import io.weft.mpi.data.TypeMap;
 import io.weft.mpi.spi.Region;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.SoftReference;
@@ -23,8 +24,12 @@ final class BoundBuffer {
 
   MemorySegment memory = Buffers.NOTHING;
 
-  /** The same as an array, if it is one, from which messages are copied faster. */
-  private @Nullable Object array;
+  /**
+   * The same as an array, from which messages are copied faster, or the scattered items' buffer.
+   */
+  private @Nullable Object direct;
+
+  private MessageData.@Nullable Scattered scattered;
 
   /** Where in that memory region offset 0 is. */
   long base;
@@ -37,36 +42,50 @@ final class BoundBuffer {
       spare = new SoftReference<>(kept);
     }
     memory = kept;
-    array = null;
+    direct = null;
     base = 0;
   }
 
   /**
-   * Checks a buffer and uses it, directly if it can.
+   * Checks a buffer and uses it directly, if it can.
    *
-   * @param read whether a copy must start with the buffer's contents
-   * @param apart whether there must be a copy
+   * @param onlyMoves whether it may have gaps, since {@link #memory} will not be used
    */
-  void bind(
+  boolean bindDirectly(
       BlockLayout layout,
       @Nullable Object buffer,
       long origin,
       boolean written,
-      boolean read,
-      boolean apart) {
+      boolean onlyMoves) {
     if (layout.bytes() == 0) {
-      return;
+      return true;
     }
-    if (!apart && layout.fitsIn(buffer)) {
+    if (layout.fitsIn(buffer)) {
       memory = Buffers.segment(buffer);
-      array = buffer instanceof Buffer ? null : buffer;
+      direct = buffer instanceof Buffer ? null : buffer;
       base = origin + layout.base();
-      if (base >= 0
+      return base >= 0
           && layout.bytes() <= memory.byteSize() - base
-          && !(written && memory.isReadOnly())) {
-        return;
-      }
+          && !(written && memory.isReadOnly());
     }
+    TypeMap type = layout.piecewise();
+    if (type == null || !onlyMoves) {
+      return false;
+    }
+    layout.check(buffer, origin, written);
+    direct = buffer;
+    base = 0;
+    scattered = new MessageData.Scattered(type, origin);
+    return true;
+  }
+
+  /**
+   * Checks a buffer and uses a packed copy of it.
+   *
+   * @param read whether the copy must start with the buffer's contents
+   */
+  void bindCopy(
+      BlockLayout layout, @Nullable Object buffer, long origin, boolean written, boolean read) {
     layout.check(buffer, origin, written);
     reserve(layout.bytes());
     this.buffer = buffer;
@@ -80,7 +99,7 @@ final class BoundBuffer {
     return region.length() == 0
         ? MessageData.EMPTY
         : new MessageData(
-            array != null ? array : memory, base + region.offset(), region.length(), null);
+            direct != null ? direct : memory, base + region.offset(), region.length(), scattered);
   }
 
   /** Copies from the packed copy to the buffer, if there is one. */
@@ -92,7 +111,8 @@ final class BoundBuffer {
 
   void release() {
     buffer = null;
-    array = null;
+    direct = null;
+    scattered = null;
     memory = Buffers.NOTHING;
   }
 }

@@ -2,7 +2,6 @@ package io.weft.mpi.coll;
 
 import static java.util.Objects.requireNonNull;
 
-import io.weft.mpi.coll.StepPlan.Kind;
 import io.weft.mpi.coll.StepPlan.Step;
 import io.weft.mpi.data.Combiner;
 import io.weft.mpi.data.MessageData;
@@ -11,7 +10,6 @@ import io.weft.mpi.p2p.Channel;
 import io.weft.mpi.p2p.Transfer;
 import io.weft.mpi.progress.ProgressTask;
 import io.weft.mpi.spi.Region;
-import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -90,9 +88,14 @@ public final class CollectiveOperation implements ProgressTask {
       @Nullable Object in, long inOrigin, @Nullable Object out, long outOrigin) {
     // Programs that were written for bindings that copy their arrays often pass one array twice.
     @SuppressWarnings("ReferenceEquality")
-    boolean same = in == out && prepared.output().bytes() > 0;
-    input.bind(prepared.input(), in, inOrigin, false, true, same);
-    output.bind(prepared.output(), out, outOrigin, true, prepared.readsOutput(), false);
+    boolean same = in == out && prepared.input().bytes() > 0 && prepared.output().bytes() > 0;
+    boolean onlyMoves = prepared.plan().onlyMoves();
+    if (same || !input.bindDirectly(prepared.input(), in, inOrigin, false, onlyMoves)) {
+      input.bindCopy(prepared.input(), in, inOrigin, false, true);
+    }
+    if (!output.bindDirectly(prepared.output(), out, outOrigin, true, onlyMoves)) {
+      output.bindCopy(prepared.output(), out, outOrigin, true, prepared.readsOutput());
+    }
     scratch.reserve(prepared.plan().scratchBytes());
     if (transfers.length < prepared.plan().slots()) {
       transfers = new Transfer[prepared.plan().slots()];
@@ -151,12 +154,12 @@ public final class CollectiveOperation implements ProgressTask {
 
   private void start(Step step) {
     try {
-      if (step.kind() == Kind.SEND) {
-        send(step);
-      } else if (step.kind() == Kind.RECEIVE) {
-        receive(step);
-      } else if (step.kind() != Kind.FENCE) {
-        compute(step);
+      switch (step.kind()) {
+        case SEND -> send(step);
+        case RECEIVE -> receive(step);
+        case COPY -> data(step.reads()).copyTo(data(step.writes()), step.writes().length());
+        case COMBINE -> combine(step);
+        case FENCE -> {}
       }
     } catch (RuntimeException e) {
       note(e);
@@ -181,18 +184,13 @@ public final class CollectiveOperation implements ProgressTask {
     }
   }
 
-  private void compute(Step step) {
+  private void combine(Step step) {
     BoundBuffer from = area(step.reads());
     BoundBuffer to = area(step.writes());
     long fromAt = from.base + step.reads().offset();
     long toAt = to.base + step.writes().offset();
-    long bytes = step.writes().length();
-    if (step.kind() == Kind.COPY) {
-      MemorySegment.copy(from.memory, fromAt, to.memory, toAt, bytes);
-    } else {
-      requireNonNull(combiner, "nothing to combine with")
-          .combine(from.memory, fromAt, to.memory, toAt, bytes);
-    }
+    requireNonNull(combiner, "nothing to combine with")
+        .combine(from.memory, fromAt, to.memory, toAt, step.writes().length());
   }
 
   /** An intercommunicator's remote ranks are numbered after its local ones. */

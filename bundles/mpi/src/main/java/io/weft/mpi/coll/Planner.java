@@ -28,6 +28,7 @@ final class Planner implements Schedule {
   private final List<Step> running = new ArrayList<>();
 
   private int slots;
+  private boolean onlyMoves = true;
 
   /** Starts a plan among that many ranks, which may touch nothing past the call's blocks. */
   Planner(int peers, Call call) {
@@ -40,7 +41,7 @@ final class Planner implements Schedule {
   StepPlan finish() {
     fence();
     return new StepPlan(
-        steps.toArray(Step[]::new), slots, limits.getOrDefault(Region.Area.SCRATCH, 0L));
+        steps.toArray(Step[]::new), slots, limits.getOrDefault(Region.Area.SCRATCH, 0L), onlyMoves);
   }
 
   @Override
@@ -115,6 +116,7 @@ final class Planner implements Schedule {
         });
     Step step = new Step(kind, peer, within(reads), within(writes), after.build().toArray(), slots);
     steps.add(step);
+    onlyMoves &= kind != Kind.COMBINE && !reads.overlaps(writes);
     if (kind == Kind.SEND || kind == Kind.RECEIVE) {
       running.add(step);
       slots++;

@@ -5,9 +5,12 @@ import io.weft.mpi.spi.Region;
 /**
  * A finished schedule: its steps in the order in which they start, each with the earlier transfers
  * that it waits for. It is immutable and names no buffer.
+ *
+ * @param onlyMoves whether no step combines, or copies between regions that overlap, so that each
+ *     can work a piece at a time
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-record StepPlan(Step[] steps, int slots, long scratchBytes) {
+record StepPlan(Step[] steps, int slots, long scratchBytes, boolean onlyMoves) {
   enum Kind {
     SEND,
     RECEIVE,

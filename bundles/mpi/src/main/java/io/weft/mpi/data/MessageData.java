@@ -14,13 +14,15 @@ import org.jspecify.annotations.Nullable;
  * copy three times as fast.
  *
  * @param buffer what {@link Buffers} takes
- * @param at where the bytes start in it, or the origin of scattered items
+ * @param at where the bytes start in it, or in the packed form of scattered items
  * @param bytes the packed size
- * @param scattered the type of items that have to be packed, or null if they are their own packed
- *     form
+ * @param scattered null if the items are their own packed form
  */
 public record MessageData(
-    @Nullable Object buffer, long at, long bytes, @Nullable TypeMap scattered) {
+    @Nullable Object buffer, long at, long bytes, @Nullable Scattered scattered) {
+  /** Items that have to be packed, and the place of the first in their buffer. */
+  public record Scattered(TypeMap type, long origin) {}
+
   /** No bytes. */
   public static final MessageData EMPTY = allocate(0);
 
@@ -39,7 +41,7 @@ public record MessageData(
     long start = origin + type.start();
     return type.isContiguous(count) && start >= 0 && !(buffer instanceof boolean[])
         ? new MessageData(memory, start, bytes, null)
-        : new MessageData(buffer, origin, bytes, type);
+        : new MessageData(buffer, 0, bytes, new Scattered(type, origin));
   }
 
   /** Returns all of some memory. */
@@ -55,7 +57,8 @@ public record MessageData(
   /** Copies {@code count} packed bytes, from byte {@code from} on, to {@code target}. */
   public void read(long from, MemorySegment target, long targetAt, long count) {
     if (scattered != null) {
-      Buffers.copyItems(buffer, at, scattered, from, count, target, targetAt, true);
+      Buffers.copyItems(
+          buffer, scattered.origin, scattered.type, at + from, count, target, targetAt, true);
     } else if (!target.isNative()) {
       copy(Buffers.segment(buffer), at + from, target, targetAt, count);
     } else if (buffer instanceof byte[] array) {
@@ -72,7 +75,8 @@ public record MessageData(
   /** Stores {@code count} bytes of {@code source} as the packed bytes from {@code from} on. */
   public void write(long from, MemorySegment source, long sourceAt, long count) {
     if (scattered != null) {
-      Buffers.copyItems(buffer, at, scattered, from, count, source, sourceAt, false);
+      Buffers.copyItems(
+          buffer, scattered.origin, scattered.type, at + from, count, source, sourceAt, false);
     } else if (!source.isNative()) {
       copy(source, sourceAt, Buffers.segment(buffer), at + from, count);
     } else if (buffer instanceof byte[] array) {

@@ -132,6 +132,10 @@ final class ShmMemoryRows {
       MPI.COMM_WORLD.Alltoall(out, 0, BLOCK_BYTES, MPI.BYTE, in, 0, BLOCK_BYTES, MPI.BYTE);
       if (MPI.COMM_WORLD.Rank() == 0) {
         System.out.println(usedBytes());
+      }
+      // The others may still be sending, and are not idle before this.
+      MPI.COMM_WORLD.Barrier();
+      if (MPI.COMM_WORLD.Rank() == 0) {
         Thread.sleep(IDLE_TIME);
         System.out.println(usedBytes());
       }

@@ -45,11 +45,17 @@ final class ChunkAllocator implements Closeable {
     this.budget = budget;
   }
 
-  /** Returns a chunk that now belongs to {@code owner}, or {@link #NONE}. */
-  int claim(long owner) {
-    int chunk = claimInTurn(owner);
+  /**
+   * Returns a chunk that now belongs to {@code owner}, or {@link #NONE}.
+   *
+   * @param backlogged keeps a link from the last quarter of the file, so that links whose readers
+   *     have stalled leave some chunks to the others
+   */
+  int claim(long owner, boolean backlogged) {
+    int end = chunks.capacity - (backlogged ? chunks.capacity / 4 : 0);
+    int chunk = claimInTurn(owner, end);
     if (chunk == NONE) {
-      chunk = claimFirstFree(owner);
+      chunk = claimFirstFree(owner, end);
     }
     if (chunk >= recentlyUsed) {
       recentlyUsed = chunk + 1;
@@ -57,9 +63,9 @@ final class ChunkAllocator implements Closeable {
     return chunk;
   }
 
-  private int claimInTurn(long owner) {
+  private int claimInTurn(long owner, int end) {
     int chunk = nextInTurn;
-    if (chunk >= allocated && !budget.isPlentiful()) {
+    if (chunk >= end || (chunk >= allocated && !budget.isPlentiful())) {
       chunk = 0;
     }
     nextInTurn = (chunk + 1) % ROTATION;
@@ -69,13 +75,14 @@ final class ChunkAllocator implements Closeable {
     return chunks.replaceOwner(chunk, ChunkFile.FREE, owner) ? chunk : NONE;
   }
 
-  private int claimFirstFree(long owner) {
-    for (int chunk = 0, count = allocated; chunk < count; chunk++) {
+  private int claimFirstFree(long owner, int end) {
+    int count = Math.min(allocated, end);
+    for (int chunk = 0; chunk < count; chunk++) {
       if (chunks.replaceOwner(chunk, ChunkFile.FREE, owner)) {
         return chunk;
       }
     }
-    return claimNew(owner);
+    return count < end ? claimNew(owner) : NONE;
   }
 
   private int claimNew(long owner) {

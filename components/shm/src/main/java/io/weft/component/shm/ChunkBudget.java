@@ -35,9 +35,9 @@ final class ChunkBudget implements Closeable {
     this.idleTime = idleTime;
   }
 
-  /** Returns how many chunks a new file should be able to hold. */
+  /** Returns how many chunks a new file may hold: a peer that stalls leaves others a quarter. */
   int fileCapacity() {
-    return Math.min(limit, ChunkFile.MAX_CAPACITY);
+    return Math.min(limit - limit / 4, ChunkFile.MAX_CAPACITY);
   }
 
   /** Tells whether a file may grow for speed alone, while it still has free chunks. */

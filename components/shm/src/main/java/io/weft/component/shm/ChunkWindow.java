@@ -4,6 +4,9 @@ import java.nio.ByteBuffer;
 
 /** The chunks that one writer has filled and its reader has not finished, up to a fixed number. */
 final class ChunkWindow {
+  /** With two, both processes copy at once. */
+  private static final int MIN_CHUNKS = 2;
+
   private final ChunkAllocator allocator;
   private final ByteBuffer memory;
   private final long owner;
@@ -23,9 +26,9 @@ final class ChunkWindow {
     this.allocator = allocator;
     this.memory = allocator.chunks.memory;
     this.owner = owner;
-    // With two, both processes copy at once.
     this.ends =
-        new long[Math.clamp(windowBytes / ChunkFile.CHUNK_BYTES, 2, ChunkFile.MAX_CAPACITY)];
+        new long
+            [Math.clamp(windowBytes / ChunkFile.CHUNK_BYTES, MIN_CHUNKS, ChunkFile.MAX_CAPACITY)];
   }
 
   int size() {
@@ -42,7 +45,7 @@ final class ChunkWindow {
 
   /** Takes a chunk for the record that ends at that position, or returns {@code NONE}. */
   int claim(long end) {
-    int chunk = allocator.claim(owner);
+    int chunk = allocator.claim(owner, unread >= MIN_CHUNKS);
     if (chunk != ChunkAllocator.NONE) {
       ends[(oldest + unread++) % ends.length] = end;
     }

@@ -63,7 +63,7 @@ final class ShmDriver implements Component {
           .withSetting(
               Attribute.size(
                       "memory",
-                      "The most that a node holds for its peers to read, beyond 8k for each connection.",
+                      "The most that a node holds for its peers to read, beyond 8k for each connection. One peer gets at most three quarters.",
                       "64k",
                       "64g")
                   .withDefault("4m"))

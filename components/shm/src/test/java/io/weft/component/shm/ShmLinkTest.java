@@ -227,11 +227,35 @@ class ShmLinkTest {
       Ends late = second.connect();
       fill(early.writer, CHUNK_BYTES);
       drain(early.reader);
-      assertEquals(4, allocated(early));
+      assertEquals(3, allocated(early));
 
       fill(late.writer, CHUNK_BYTES);
 
       assertEquals(List.of(2, 2), List.of(allocated(early), allocated(late)));
+    }
+  }
+
+  @Test
+  void stalledLinksLeaveChunksToTheOthersOfTheirPeer() throws Exception {
+    try (Peers peers = new Peers(21)) {
+      for (int i = 0; i < 4; i++) {
+        fill(peers.connect().writer, CHUNK_BYTES);
+      }
+
+      assertEquals(2, fill(peers.connect().writer, CHUNK_BYTES) / CHUNK_BYTES);
+    }
+  }
+
+  @Test
+  void aStalledPeerLeavesChunksToOtherPeers() throws Exception {
+    ChunkBudget budget = new ChunkBudget(4 * WINDOW_BYTES, NEVER);
+    try (Peers stalled = new Peers(budget);
+        Peers other = new Peers(budget)) {
+      for (int i = 0; i < 8; i++) {
+        fill(stalled.connect().writer, CHUNK_BYTES);
+      }
+
+      assertTrue(fill(other.connect().writer, CHUNK_BYTES) >= WINDOW_BYTES);
     }
   }
 

@@ -9,10 +9,6 @@ import org.jspecify.annotations.Nullable;
  * The memory that a message is sent from or received into. Its packed bytes can be copied a piece
  * at a time, so items with gaps need no packed copy of the whole.
  *
- * <p>The usual kinds of memory each have a branch of their own in {@link #read} and {@link #write}.
- * There the compiler knows the classes of both segments and allocates neither, which makes a short
- * copy three times as fast.
- *
  * @param buffer what {@link Buffers} takes
  * @param at where the bytes start in it, or in the packed form of scattered items
  * @param bytes the packed size
@@ -59,16 +55,12 @@ public record MessageData(
     if (scattered != null) {
       Buffers.copyItems(
           buffer, scattered.origin, scattered.type, at + from, count, target, targetAt, true);
-    } else if (!target.isNative()) {
-      copy(Buffers.segment(buffer), at + from, target, targetAt, count);
     } else if (buffer instanceof byte[] array) {
-      MemorySegment.copy(MemorySegment.ofArray(array), at + from, target, targetAt, count);
+      MemoryCopy.copy(array, at + from, target, targetAt, count);
     } else if (buffer instanceof double[] array) {
-      MemorySegment.copy(MemorySegment.ofArray(array), at + from, target, targetAt, count);
-    } else if (buffer instanceof MemorySegment memory && memory.isNative()) {
-      MemorySegment.copy(memory, at + from, target, targetAt, count);
+      MemoryCopy.copy(array, at + from, target, targetAt, count);
     } else {
-      copy(Buffers.segment(buffer), at + from, target, targetAt, count);
+      MemoryCopy.copy(memory(), at + from, target, targetAt, count);
     }
   }
 
@@ -77,29 +69,23 @@ public record MessageData(
     if (scattered != null) {
       Buffers.copyItems(
           buffer, scattered.origin, scattered.type, at + from, count, source, sourceAt, false);
-    } else if (!source.isNative()) {
-      copy(source, sourceAt, Buffers.segment(buffer), at + from, count);
     } else if (buffer instanceof byte[] array) {
-      MemorySegment.copy(source, sourceAt, MemorySegment.ofArray(array), at + from, count);
+      MemoryCopy.copy(source, sourceAt, array, at + from, count);
     } else if (buffer instanceof double[] array) {
-      MemorySegment.copy(source, sourceAt, MemorySegment.ofArray(array), at + from, count);
-    } else if (buffer instanceof MemorySegment memory && memory.isNative()) {
-      MemorySegment.copy(source, sourceAt, memory, at + from, count);
+      MemoryCopy.copy(source, sourceAt, array, at + from, count);
     } else {
-      copy(source, sourceAt, Buffers.segment(buffer), at + from, count);
+      MemoryCopy.copy(source, sourceAt, memory(), at + from, count);
     }
   }
 
-  /** The JDK's method is inlined at every call, and is long. */
-  private static void copy(
-      MemorySegment source, long sourceAt, MemorySegment target, long targetAt, long count) {
-    MemorySegment.copy(source, sourceAt, target, targetAt, count);
+  private MemorySegment memory() {
+    return buffer instanceof MemorySegment known ? known : Buffers.segment(buffer);
   }
 
   /** Copies the first {@code count} packed bytes to other memory. */
   public void copyTo(MessageData target, long count) {
     if (scattered == null) {
-      target.write(0, Buffers.segment(buffer), at, count);
+      target.write(0, memory(), at, count);
       return;
     }
     MemorySegment piece = Buffers.allocate(Math.min(count, PIECE_BYTES));
@@ -115,7 +101,7 @@ public record MessageData(
     if (scattered != null) {
       return null;
     }
-    MemorySegment memory = Buffers.segment(buffer);
+    MemorySegment memory = memory();
     return memory.isNative() || memory.heapBase().orElse(null) instanceof byte[]
         ? memory.asSlice(at + from, count).asByteBuffer()
         : null;

@@ -120,6 +120,7 @@ static void take_turns(char **works, double seconds, const sigset_t *start) {
     if (turn < 0) {
       return;
     }
+    time_work(works[turn], seconds, 0);
     time_work(works[turn], seconds, 1);
   }
 }

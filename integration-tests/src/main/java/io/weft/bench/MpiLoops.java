@@ -24,7 +24,8 @@ import mpi.Request;
  *
  * With {@code once} it times each work on arrays. With {@code turns} it prints a line when it is
  * warm, and then times one work for each number in its input: first come the works on direct
- * buffers, and then those on arrays. It sleeps between turns.
+ * buffers, and then those on arrays. It sleeps between turns. Ranks often wake on the same core, so
+ * each turn first runs untimed for as long, while the kernel moves them apart.
  */
 public final class MpiLoops {
   private static final int MEBIBYTE = 1 << 20;
@@ -87,7 +88,9 @@ public final class MpiLoops {
       BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
       print("ready");
       for (int turn; (turn = nextTurn(input)) >= 0; ) {
-        print(kinds.get(turn / works.length).time(works[turn % works.length], seconds));
+        MpiLoops loops = kinds.get(turn / works.length);
+        loops.time(works[turn % works.length], seconds);
+        print(loops.time(works[turn % works.length], seconds));
       }
     } else {
       for (String work : works) {

@@ -24,7 +24,7 @@ final class MpiRows {
   private static final int ROUNDS = 9;
   private static final double SECONDS_PER_WORK = 0.15;
   private static final int TURNS = 3;
-  private static final double SECONDS_PER_TURN = 0.02;
+  private static final double SECONDS_PER_TURN = 0.025;
   private static final int BULK_BYTES = 1 << 20;
   private static final String WEFT = "Weft";
   private static final String ARRAYS = "Weft on arrays";
@@ -126,7 +126,7 @@ final class MpiRows {
 
   /** Every JVM compiles for itself, on the same two cores. */
   private static double warmUp(Job job) {
-    return 2.5 * job.ranks;
+    return 4 + 2 * job.ranks;
   }
 
   /** One turn's time for a step, and its CPU time for each byte if the work is bulk. */

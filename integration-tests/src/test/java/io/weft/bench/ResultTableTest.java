@@ -37,11 +37,11 @@ class ResultTableTest {
   void aThroughputMustReachItsTarget() {
     assertEquals(
         List.of(
-            "| shm-bw | `shm`, 1 MiB writes | 2 | 12 GB/s (11 to 13) | UCX: 10 GB/s (10 to 10)"
-                + " | 1.2 | at least 1.5 × | **no** |"),
+            "| tcp-bw | `tcp`, 1 MiB writes | 2 | 9 GB/s (8 to 10) | iperf3: 10 GB/s (10 to 10)"
+                + " | 0.9 | at least 1 × | **no** |"),
         lines(
-            "shm-bw",
-            List.of(Map.of("Weft", 11.0, "UCX", 10.0), Map.of("Weft", 13.0, "UCX", 10.0))));
+            "tcp-bw",
+            List.of(Map.of("Weft", 8.0, "iperf3", 10.0), Map.of("Weft", 10.0, "iperf3", 10.0))));
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.weft.support.fabric;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
 import java.io.Closeable;
@@ -52,21 +53,25 @@ final class FabricConnectionManager implements Closeable {
   }
 
   /** As {@link Fabric#ports}. */
-  synchronized List<Fabric.Port> ports(Via via, Optional<byte[]> peersAddress) throws IOException {
-    return loggingFirstFailure(() -> fabric.ports(via, peersAddress));
+  List<Fabric.Port> ports(Via via, Optional<byte[]> peersAddress) throws IOException {
+    return callLibrary(() -> fabric.ports(via, peersAddress));
   }
 
   /** Creates a connection that is not yet connected, on the first of these ports that opens. */
-  synchronized FabricConnection open(int ringBytes, Via via, List<Fabric.Port> ports)
-      throws IOException {
-    return loggingFirstFailure(() -> createEvictingIdle(ringBytes, via, ports));
+  FabricConnection open(int ringBytes, Via via, List<Fabric.Port> ports) throws IOException {
+    return callLibrary(() -> createEvictingIdle(ringBytes, via, ports));
   }
 
-  private interface Step<T> {
-    T run() throws IOException;
+  /**
+   * A library can take seconds to load and to open an adapter. A virtual thread would hold its
+   * carrier meanwhile, and with one core stop all others, also those that try the next stack.
+   */
+  private <T> T callLibrary(Threads.Call<T> call) throws IOException {
+    return Threads.callOnPlatformThread(
+        "weft-" + driver + "-open", () -> loggingFirstFailure(call));
   }
 
-  private <T> T loggingFirstFailure(Step<T> step) throws IOException {
+  private synchronized <T> T loggingFirstFailure(Threads.Call<T> step) throws IOException {
     if (closed) {
       throw new IOException("the node has gone");
     }

@@ -1,6 +1,7 @@
 package io.weft.support.fabric;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -9,6 +10,7 @@ import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
@@ -30,6 +32,7 @@ class FabricConnectionManagerTest {
 
     @Override
     public List<Port> ports(Via via, Optional<byte[]> peersAddress) {
+      assertFalse(Thread.currentThread().isVirtual(), "the library would hold a carrier thread");
       if (broken != null) {
         throw broken;
       }
@@ -43,6 +46,7 @@ class FabricConnectionManagerTest {
 
     @Override
     public FabricWorker openWorker() throws IOException {
+      assertFalse(Thread.currentThread().isVirtual(), "the library would hold a carrier thread");
       if (workers.size() == maxWorkers) {
         throw new IOException("the adapter has no more queues");
       }
@@ -278,6 +282,15 @@ class FabricConnectionManagerTest {
     library.broken = new ExceptionInInitializerError(new IllegalStateException("no such symbol"));
     try (var manager = manager(512, 1024, 1)) {
       assertTrue(refusal(manager).contains("no such symbol"));
+    }
+  }
+
+  @Test
+  void aVirtualThreadLeavesTheLibrarysStartToAPlatformThread() throws Exception {
+    try (var manager = manager(512, 1024, 1);
+        var virtual = Executors.newVirtualThreadPerTaskExecutor()) {
+      virtual.submit(() -> open(manager, 1)).get();
+      assertEquals(List.of(1), library.endpoints());
     }
   }
 

@@ -49,10 +49,13 @@ drop_shim() {
 
 # Tells whether this user may have an agent here. A wrong answer only slows the start.
 has_agent() {
-  local socket
+  local socket pid
   [[ -z ${WEFT_RUN-} ]] || return 0
   for socket in /tmp/weft-agent-*/agent.sock; do
-    [[ ! -O $socket ]] || return 0
+    # An agent that was killed leaves its socket.
+    if { [[ -O $socket ]] && read -r pid <"${socket%/*}/lock" && kill -0 "$pid"; } 2>/dev/null; then
+      return 0
+    fi
   done
   return 1
 }

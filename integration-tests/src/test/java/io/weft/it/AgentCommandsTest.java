@@ -12,8 +12,10 @@ import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.NodeBuilder;
+import io.weft.trust.Ticket;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
@@ -120,6 +122,26 @@ class AgentCommandsTest {
       }
     }
     throw new AssertionError("the agent holds no lock");
+  }
+
+  @Test
+  void statusAndDownFindAnAgentThatIsStillJoining() throws Exception {
+    try (ServerSocket silent = new ServerSocket(0, 8, LOOPBACK)) {
+      InetSocketAddress address = new InetSocketAddress(LOOPBACK, silent.getLocalPort());
+      Ticket ticket = Ticket.load(variables.get("WEFT_TICKET")).withRendezvous(List.of(address));
+      variables.put("WEFT_TICKET", ticket.encode());
+      silent.setSoTimeout(60_000);
+      try (WeftProcess up = WeftProcess.start(variables, "up", "--wait", "2m");
+          Socket _ = silent.accept()) {
+        WeftProcess status = weft(1, "status", "--json");
+        assertTrue(status.out().contains("\"starting\":true,\"pid\":"), status::toString);
+        assertTrue(status.err().contains("still logging in or joining"), status::toString);
+
+        assertEquals("the agent has stopped before it was ready\n", weft(0, "down").err());
+
+        assertTrue(up.assertExit(1).err().contains("'weft down' has stopped"), up::toString);
+      }
+    }
   }
 
   private Socket forwarded(String status) throws IOException {

@@ -1,7 +1,9 @@
 package io.weft.cli;
 
+import io.weft.NodeConfig;
 import io.weft.Weft;
 import io.weft.cli.agent.AgentControl;
+import io.weft.cli.agent.StartingAgent;
 import io.weft.cli.setup.SshSetup;
 import io.weft.cli.shell.Terminal;
 import io.weft.spi.Launcher;
@@ -37,7 +39,12 @@ final class DownCommand extends Subcommand {
       }
       return DONE;
     }
-    Optional<AgentControl> agent = AgentControl.find(Weft.builder().config());
+    NodeConfig config = Weft.builder().config();
+    if (StartingAgent.stop(config).isPresent()) {
+      Terminal.note("the agent has stopped before it was ready");
+      return DONE;
+    }
+    Optional<AgentControl> agent = AgentControl.find(config);
     Terminal.note(agent.isPresent() ? agent.get().down() + " has stopped" : "no agent is running");
     return DONE;
   }

@@ -4,11 +4,13 @@ import io.weft.NodeConfig;
 import io.weft.Weft;
 import io.weft.cli.agent.AgentControl;
 import io.weft.cli.agent.AgentLog;
+import io.weft.cli.agent.StartingAgent;
 import io.weft.internal.text.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.OptionalLong;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -24,10 +26,18 @@ final class StatusCommand extends Subcommand {
   @Override
   int run() throws IOException {
     NodeConfig config = Weft.builder().config();
+    OptionalLong starting = StartingAgent.find(config);
     Optional<AgentControl> agent = AgentControl.find(config);
     if (agent.isEmpty()) {
       if (json.enabled) {
-        new Json().put("running", false).print();
+        Json report = new Json().put("running", false);
+        starting.ifPresent(pid -> report.put("starting", true).put("pid", pid));
+        report.print();
+      }
+      if (starting.isPresent()) {
+        throw new IOException(
+            "the agent is not ready: process %s is still logging in or joining. Look at the terminal of 'weft up', or stop it with 'weft down'"
+                .formatted(starting.getAsLong()));
       }
       Path log = AgentLog.path(config);
       throw new IOException(

@@ -74,6 +74,7 @@ final class UpCommand extends Subcommand {
         foreground || detach ? BackgroundAgent.claim(config) : Optional.empty();
     if (claimed.isPresent()) {
       try (BackgroundAgent background = claimed.get()) {
+        background.announceStart(this::exitBeforeReady);
         serve(background, config, shell);
       }
     } else if (foreground) {
@@ -133,6 +134,14 @@ final class UpCommand extends Subcommand {
       background.run(agent);
       Terminal.note(agent.node().name() + " has stopped");
     }
+  }
+
+  /**
+   * To the {@code weft up} that waits for a detached agent, status 0 would say that it is ready.
+   */
+  private void exitBeforeReady() {
+    Terminal.note("'weft down' has stopped the agent before it was ready");
+    System.exit(detach ? FAILED : DONE);
   }
 
   private static String openLog(AgentLog log, Path file, String name) {

@@ -78,7 +78,7 @@ public final class AgentControl {
     }
   }
 
-  private static void awaitExit(AgentChannel channel) {
+  static void awaitExit(AgentChannel channel) {
     try {
       channel.receiveSoon();
     } catch (IOException expected) {

@@ -84,7 +84,7 @@ record AgentFolders(Path base, Path spare, String name) {
   }
 
   /** Returns this user's folders, sorted. */
-  private List<Path> own() throws IOException {
+  List<Path> own() throws IOException {
     String[] entries = base.toFile().list();
     List<Path> folders = new ArrayList<>();
     for (String entry : entries == null ? new String[] {name} : entries) {

@@ -39,9 +39,13 @@ final class AgentSocket implements Closeable {
 
   /** Listens in a folder that no other agent uses, and replaces a socket that one left there. */
   AgentSocket(Path folder, Map<Integer, Agent.Handler> handlers) throws IOException {
+    this(folder, Agent.SOCKET, handlers);
+  }
+
+  AgentSocket(Path folder, String name, Map<Integer, Agent.Handler> handlers) throws IOException {
     this.handlers = handlers;
     this.user = ownerOf(folder);
-    Path path = folder.resolve(Agent.SOCKET);
+    Path path = folder.resolve(name);
     server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
     try {
       Files.deleteIfExists(path);
@@ -56,9 +60,12 @@ final class AgentSocket implements Closeable {
 
   /** Connects to the agent in that folder, and sends the first bytes. */
   static SocketChannel dial(Path folder, byte[] first) throws IOException {
+    return dial(folder, Agent.SOCKET, first);
+  }
+
+  static SocketChannel dial(Path folder, String name, byte[] first) throws IOException {
     UserPrincipal user = ownerOf(folder);
-    SocketChannel socket =
-        SocketChannel.open(UnixDomainSocketAddress.of(folder.resolve(Agent.SOCKET)));
+    SocketChannel socket = SocketChannel.open(UnixDomainSocketAddress.of(folder.resolve(name)));
     try {
       checkPeer(socket, user);
       socket.write(ByteBuffer.wrap(first));

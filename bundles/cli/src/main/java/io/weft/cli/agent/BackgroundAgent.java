@@ -30,6 +30,7 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes an {@link Agent} the one of {@code weft up}: it holds the folder that only one may have,
@@ -65,6 +66,7 @@ public final class BackgroundAgent implements Closeable {
 
   // Guarded by this.
   private AgentFolders.Claim claim;
+  private @Nullable AgentSocket startingSocket;
   private boolean closed;
 
   private BackgroundAgent(NodeConfig config, AgentFolders.Claim claim) {
@@ -95,11 +97,18 @@ public final class BackgroundAgent implements Closeable {
     return Optional.empty();
   }
 
+  /** Answers as a {@link StartingAgent} until {@link #start}. {@code exit} ends this process. */
+  public synchronized void announceStart(Runnable exit) throws IOException {
+    startingSocket = StartingAgent.listen(claim.folder(), exit);
+  }
+
   /** Opens the agent's socket, and starts to look after it. */
   public synchronized void start(Agent agent, Setup setup) throws IOException {
     agent.handle(
         AgentProtocol.CONTROL_SOCKET, socket -> serve(new AgentChannel(socket), agent, setup));
     agent.listen(claim.folder(), config);
+    Resources.closeQuietly(startingSocket);
+    startingSocket = null;
     claim.touch();
     // File I/O on a home folder that hangs would hold a virtual thread's carrier.
     Threads.startDaemon(
@@ -236,6 +245,7 @@ public final class BackgroundAgent implements Closeable {
   public synchronized void close() {
     if (!closed) {
       closed = true;
+      Resources.closeQuietly(startingSocket);
       claim.close();
       Resources.closeQuietly(exitTask);
     }

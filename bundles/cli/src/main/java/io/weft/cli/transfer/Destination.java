@@ -111,8 +111,11 @@ final class Destination {
           shown(entry, path)
               + " starts with a dot, which is refused directly in the receiving folder and in the home folder; send it inside a folder");
     }
+    // If a name in a new folder is taken meanwhile, the rename finds that.
     FileStatus existing =
-        attempt(entry, path, () -> Optional.ofNullable(FileStatus.find(path))).orElse(null);
+        parent.absent && entry.kind() == TransferMessage.Kind.FILE && !folder.overwrite()
+            ? null
+            : attempt(entry, path, () -> Optional.ofNullable(FileStatus.find(path))).orElse(null);
     Position position = parent.position.enter(entry.name(), existing);
     if (position.isProtected() || (position.leadsToProtected() && !entry.folder())) {
       throw new IOException(

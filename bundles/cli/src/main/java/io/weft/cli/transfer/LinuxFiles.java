@@ -8,6 +8,7 @@ import io.weft.support.foreign.Function;
 import io.weft.support.foreign.Function.Outcome;
 import java.io.Closeable;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -89,6 +90,7 @@ final class LinuxFiles {
     final ByteBuffer struct =
         ByteBuffer.allocateDirect(STRUCT_BYTES + 2 * (PATH_MAX + 1)).order(ByteOrder.nativeOrder());
     final long address = MemorySegment.ofBuffer(struct).address();
+    final MemorySegment errno = Arena.ofAuto().allocate(Linker.Option.captureStateLayout());
 
     long first(Path path) {
       return string(STRUCT_BYTES, PathBytes.of(path));
@@ -259,7 +261,7 @@ final class LinuxFiles {
   }
 
   private static Outcome call(String name, long... arguments) {
-    return find(name).orElseThrow().attempt(arguments);
+    return find(name).orElseThrow().attempt(ARGUMENTS.get().errno, arguments);
   }
 
   private static Optional<Function> find(String name) {

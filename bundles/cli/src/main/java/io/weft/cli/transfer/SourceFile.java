@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Reads one file for sending, and detects whether it changed while it was read. */
 final class SourceFile implements Closeable {
@@ -48,6 +49,9 @@ final class SourceFile implements Closeable {
   private final boolean timestampsShowWrites;
   private long position;
 
+  /** The contents of a small file, if one read has given them all. */
+  private @Nullable ByteBuffer contentsRead;
+
   /** Opens a file that must still be as it was listed. */
   SourceFile(SourceItem item) throws Unreadable {
     this.item = item;
@@ -75,11 +79,18 @@ final class SourceFile implements Closeable {
   ContentCopier.ChunkStep from(long offset) {
     position = offset;
     return chunk -> {
+      int start = chunk.position();
+      boolean all = position == 0 && chunk.remaining() == item.entry.size();
       while (chunk.hasRemaining()) {
         if (!read(chunk)) {
           throw wrongSize();
         }
       }
+      int count = chunk.position() - start;
+      contentsRead =
+          all && count <= SMALL_BYTES
+              ? ByteBuffer.allocate(count).put(0, chunk, start, count)
+              : null;
     };
   }
 
@@ -96,6 +107,11 @@ final class SourceFile implements Closeable {
 
   /** Checks, once the last byte has been read, that the file has exactly those contents. */
   void verify(PrefixDigest whole, ContentCopier contents, TransferChannel peer) throws IOException {
+    if (readsTheSameAgain()) {
+      checkStatus();
+      return;
+    }
+    position = whole.bytes();
     if (read(ByteBuffer.allocate(1))) {
       throw wrongSize();
     }
@@ -107,6 +123,16 @@ final class SourceFile implements Closeable {
       }
     }
     checkStatus();
+  }
+
+  /** One read checks both the contents and the end of a small file, with no second hash. */
+  private boolean readsTheSameAgain() throws Unreadable {
+    if (contentsRead == null) {
+      return false;
+    }
+    ByteBuffer again = ByteBuffer.allocate(contentsRead.capacity() + 1);
+    position = 0;
+    return read(again) && again.flip().equals(contentsRead);
   }
 
   private static <T> T attempt(Destination.Work<T> work) throws Unreadable {

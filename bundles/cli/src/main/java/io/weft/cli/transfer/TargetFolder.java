@@ -18,6 +18,9 @@ final class TargetFolder {
   /** The folded names of its entries so far, on a file system that ignores case. */
   final Set<String> names = new HashSet<>();
 
+  /** Whether it did not exist when the listing reached it. */
+  final boolean absent;
+
   private final @Nullable TargetFolder parent;
   private @Nullable Identity identity;
 
@@ -26,6 +29,7 @@ final class TargetFolder {
       @Nullable TargetFolder parent, Path path, Position position, boolean absent, String owner) {
     this.parent = parent;
     this.path = path;
+    this.absent = absent;
     this.position = position;
     partials = new PartialFileIndex(path, owner);
     if (!absent) {

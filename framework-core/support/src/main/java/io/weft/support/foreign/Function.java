@@ -58,9 +58,15 @@ public record Function(MemorySegment entry) {
 
   /** Calls with up to nine arguments, where speed does not matter. */
   public Outcome attempt(long... arguments) {
-    long[] a = Arrays.copyOf(arguments, MOST_ARGUMENTS);
     try (Arena arena = Arena.ofConfined()) {
-      MemorySegment errno = arena.allocate(Linker.Option.captureStateLayout());
+      return attempt(arena.allocate(Linker.Option.captureStateLayout()), arguments);
+    }
+  }
+
+  /** The same, with this thread's own memory of {@link Linker.Option#captureStateLayout}. */
+  public Outcome attempt(MemorySegment errno, long... arguments) {
+    long[] a = Arrays.copyOf(arguments, MOST_ARGUMENTS);
+    try {
       long value =
           (long)
               WITH_ERRNO.invokeExact(

@@ -1,10 +1,14 @@
 package io.weft.launcher;
 
+import io.weft.ConfigException;
 import io.weft.Engine;
 import io.weft.Grid;
 import io.weft.authority.Derivation;
+import io.weft.authority.KeyType;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.spi.Launcher;
 import io.weft.trust.Ticket;
+import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Linker;
 import java.nio.file.Path;
@@ -41,7 +45,13 @@ public final class FelixLauncher implements Launcher {
 
   @Override
   public Grid startGrid() throws IOException {
-    return LocalGrid.start();
+    return LocalGrid.start(KeyType.P256);
+  }
+
+  @Override
+  public Grid startJobGrid() throws IOException {
+    Threads.startDaemon("weft-warm-up", JdkWarmUp::loadTls);
+    return LocalGrid.start(KeyType.ED25519);
   }
 
   @Override
@@ -127,11 +137,25 @@ public final class FelixLauncher implements Launcher {
       var _ = ZoneRulesProvider.getAvailableZoneIds();
       var _ = Linker.nativeLinker().defaultLookup();
       try {
-        KeyPairGenerator curve = KeyPairGenerator.getInstance("EC");
-        curve.initialize(256);
-        Signature.getInstance("SHA256withECDSA").initSign(curve.generateKeyPair().getPrivate());
-        KeyPairGenerator.getInstance("X25519").generateKeyPair();
+        // A file is not read here, since it may be a pipe.
+        String ticket = System.getenv().getOrDefault("WEFT_TICKET", "");
+        if (ticket.startsWith("weft1.") && !new File(ticket).exists()) {
+          var _ = Ticket.load(ticket).sign(new byte[0]);
+        } else {
+          KeyPairGenerator curve = KeyPairGenerator.getInstance("EC");
+          curve.initialize(256);
+          Signature.getInstance("SHA256withECDSA").initSign(curve.generateKeyPair().getPrivate());
+        }
+      } catch (GeneralSecurityException | ConfigException reportedByTheJoin) {
+        // Nothing depends on it.
+      }
+      loadTls();
+    }
+
+    static void loadTls() {
+      try {
         SSLContext.getInstance("TLSv1.3");
+        KeyPairGenerator.getInstance("X25519").generateKeyPair();
       } catch (GeneralSecurityException reportedByTheHandshake) {
         // Nothing depends on it.
       }

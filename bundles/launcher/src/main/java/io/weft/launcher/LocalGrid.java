@@ -5,6 +5,7 @@ import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeConfig;
 import io.weft.authority.Authority;
+import io.weft.authority.KeyType;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.rendezvous.Rendezvous;
 import java.io.IOException;
@@ -37,13 +38,13 @@ final class LocalGrid implements Grid {
     this.loopbackInterface = loopbackInterface;
   }
 
-  static Grid start() throws IOException {
+  static Grid start(KeyType keys) throws IOException {
     NetworkInterface loopback = NetworkInterface.getByInetAddress(LOOPBACK);
     if (loopback == null) {
       throw new IOException("no interface has the address 127.0.0.1: bring loopback up");
     }
     // The port is not known yet, so each ticket is given the real address instead of this one.
-    Authority authority = Authority.create(List.of(new InetSocketAddress(LOOPBACK, 1)));
+    Authority authority = Authority.create(List.of(new InetSocketAddress(LOOPBACK, 1)), keys);
     Rendezvous rendezvous =
         Rendezvous.startQuietly(authority.rendezvousTicket(), new InetSocketAddress(LOOPBACK, 0));
     return new LocalGrid(authority, rendezvous, loopback.getName());

@@ -30,4 +30,9 @@ public interface Launcher {
 
   /** Starts a grid in this process. */
   Grid startGrid() throws IOException;
+
+  /** Starts a grid whose nodes are new JVMs, with the type of key that those can use soonest. */
+  default Grid startJobGrid() throws IOException {
+    return startGrid();
+  }
 }

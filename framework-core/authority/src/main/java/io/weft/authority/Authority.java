@@ -49,9 +49,14 @@ public final class Authority {
    * @throws IllegalArgumentException unless there are 1 to 16 addresses, each with a port
    */
   public static Authority create(List<InetSocketAddress> rendezvous) {
+    return create(rendezvous, KeyType.P256);
+  }
+
+  /** The same, with that type of key in the root and in the tickets that it issues. */
+  public static Authority create(List<InetSocketAddress> rendezvous, KeyType keys) {
     Instant now = Instant.now();
     Instant end = now.plus(ROOT_LIFETIME);
-    Issuer root = Issuer.root(now, end);
+    Issuer root = Issuer.root(keys, now, end);
     Ticket ticket = issue(root, new Grant(Role.RENDEZVOUS, "*", "*"), end, rendezvous);
     return new Authority(root, ticket.rendezvous(), ticket, null);
   }

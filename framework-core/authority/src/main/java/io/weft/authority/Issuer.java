@@ -12,12 +12,10 @@ import java.math.BigInteger;
 import java.net.InetSocketAddress;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
-import java.security.KeyPairGenerator;
 import java.security.PrivateKey;
 import java.security.SecureRandom;
 import java.security.cert.X509Certificate;
 import java.security.interfaces.EdECKey;
-import java.security.spec.ECGenParameterSpec;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -57,19 +55,31 @@ final class Issuer {
   final X509Certificate certificate;
   final PrivateKey key;
 
+  /** Of the certificates that it signs. */
+  private final KeyType newKeys;
+
   Issuer(X509Certificate certificate, PrivateKey key) {
+    this(certificate, key, KeyType.P256);
+  }
+
+  private Issuer(X509Certificate certificate, PrivateKey key, KeyType newKeys) {
+    this.newKeys = newKeys;
     this.certificate = certificate;
     this.key = key;
   }
 
   /** Makes the self-signed root of a new grid. */
   static Issuer root(Instant now, Instant end) {
-    return make(null, null, now, end);
+    return root(KeyType.P256, now, end);
+  }
+
+  static Issuer root(KeyType keys, Instant now, Instant end) {
+    return make(keys, null, null, now, end);
   }
 
   /** Signs a certificate for a new key. Only verifiers check that the grant narrows. */
   Issuer issue(Grant grant, Instant now, Instant end) {
-    return make(this, grant, now, end);
+    return make(newKeys, this, grant, now, end);
   }
 
   /**
@@ -129,11 +139,9 @@ final class Issuer {
   }
 
   private static Issuer make(
-      @Nullable Issuer signer, @Nullable Grant grant, Instant now, Instant end) {
+      KeyType type, @Nullable Issuer signer, @Nullable Grant grant, Instant now, Instant end) {
     try {
-      KeyPairGenerator generator = KeyPairGenerator.getInstance("EC");
-      generator.initialize(new ECGenParameterSpec("secp256r1"), RANDOM);
-      KeyPair keys = generator.generateKeyPair();
+      KeyPair keys = type.generate(RANDOM);
       // Always 16 digits in hex, and positive in eight bytes.
       BigInteger serial = new BigInteger(62, RANDOM).setBit(62);
       X500Principal subject =
@@ -158,9 +166,10 @@ final class Issuer {
       PrivateKey signing = signer == null ? keys.getPrivate() : signer.key;
       var signed = builder.build(signerOf(signing));
       return new Issuer(
-          new JcaX509CertificateConverter().getCertificate(signed), keys.getPrivate());
+          new JcaX509CertificateConverter().getCertificate(signed), keys.getPrivate(), type);
     } catch (GeneralSecurityException | OperatorCreationException | IOException e) {
-      throw new IllegalStateException("this Java cannot make an ECDSA P-256 certificate", e);
+      throw new IllegalStateException(
+          "this Java cannot make a certificate with a key of type " + type, e);
     }
   }
 }

@@ -11,6 +11,7 @@ import java.security.KeyFactory;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.security.SecureRandom;
+import java.security.interfaces.EdECKey;
 import java.security.spec.ECGenParameterSpec;
 import java.security.spec.X509EncodedKeySpec;
 import java.util.Arrays;
@@ -41,13 +42,21 @@ public final class ServerKeys implements Directory.Signer {
   public ServerKeys(Keyring keyring) {
     this.keyring = keyring;
     try {
-      KeyPairGenerator ec = KeyPairGenerator.getInstance("EC");
-      ec.initialize(new ECGenParameterSpec("secp256r1"));
-      signing = ec.generateKeyPair();
+      signing = signingKeys(keyring.ticket());
       agreement = KeyPairGenerator.getInstance("X25519").generateKeyPair();
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException("this Java lacks P-256 or X25519", e);
     }
+  }
+
+  /** Only a job's private grid has Ed25519 tickets. It has no peers, and needs no P-256 tables. */
+  private static KeyPair signingKeys(Ticket ticket) throws GeneralSecurityException {
+    if (ticket.key() instanceof EdECKey) {
+      return KeyPairGenerator.getInstance("Ed25519").generateKeyPair();
+    }
+    KeyPairGenerator ec = KeyPairGenerator.getInstance("EC");
+    ec.initialize(new ECGenParameterSpec("secp256r1"));
+    return ec.generateKeyPair();
   }
 
   /** Returns the ID of the server that has this signing key. */
@@ -87,7 +96,7 @@ public final class ServerKeys implements Directory.Signer {
     try {
       return new Bytes(Signatures.sign(signing.getPrivate(), data));
     } catch (GeneralSecurityException e) {
-      throw new IllegalStateException("cannot sign with a key of P-256", e);
+      throw new IllegalStateException("cannot sign with the server's own key", e);
     }
   }
 

@@ -292,6 +292,12 @@ public final class MPI {
       throw new MPIException(
           new Fault(ErrorClass.OTHER, "cannot join the job: " + Text.reason(e), e));
     }
+    try {
+      session().engine.connectOnHost();
+    } catch (Fault fault) {
+      session().engine.job().awaitEndIfEnding();
+      throw new MPIException(fault);
+    }
     if (MpjArguments.arePresent(args)) {
       args[0] = Integer.toString(COMM_WORLD.rank());
     }

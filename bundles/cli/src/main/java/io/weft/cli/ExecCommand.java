@@ -18,6 +18,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -42,6 +43,9 @@ import picocli.CommandLine.Parameters;
 final class ExecCommand extends Subcommand implements Subcommand.Connecting {
   private static final int WEFT_FAILED = 255;
   private static final Duration LOOKUP_INTERVAL = Duration.ofMillis(250);
+  private static final List<String> PLAIN_FLAGS =
+      List.of("-t", "-T", "-n", "-G", "-4", "-6", "-a", "-C", "-q", "-x");
+  private static final List<String> PLAIN_OPTIONS = List.of("-l", "-o", "-p");
 
   @Parameters(
       paramLabel = "NODE [COMMAND...]",
@@ -99,9 +103,37 @@ final class ExecCommand extends Subcommand implements Subcommand.Connecting {
     return super.parser().setStopAtPositional(true);
   }
 
+  /** Takes the options that rsync, git and MPI launchers give ssh, if each is a word of its own. */
   @Override
   boolean takePlain(List<String> args) {
-    return !args.isEmpty() && !args.getFirst().startsWith("-") && words.addAll(args);
+    int node = 0;
+    while (node < args.size() && args.get(node).startsWith("-")) {
+      if (PLAIN_FLAGS.contains(args.get(node))) {
+        node++;
+      } else if (PLAIN_OPTIONS.contains(args.get(node))
+          && node + 1 < args.size()
+          && !args.get(node + 1).startsWith("-")) {
+        node += 2;
+      } else {
+        return false;
+      }
+    }
+    if (node == args.size()) {
+      return false;
+    }
+    for (Iterator<String> given = args.subList(0, node).iterator(); given.hasNext(); ) {
+      switch (given.next()) {
+        case "-t" -> terminal = new boolean[] {true};
+        case "-T" -> noTerminal = true;
+        case "-n" -> noInput = true;
+        case "-G" -> onlyCheck = true;
+        case "-l" -> user = given.next();
+        case "-o" -> sshOptions.add(given.next());
+        case "-p" -> ignoredPort = given.next();
+        default -> {}
+      }
+    }
+    return words.addAll(args.subList(node, args.size()));
   }
 
   @Override

@@ -9,6 +9,7 @@ import io.weft.cli.shell.Terminal;
 import io.weft.internal.lifecycle.ExitTasks;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
+import io.weft.mpi.job.PrivateGrid;
 import io.weft.spi.Secrets;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -95,6 +96,7 @@ public final class Main {
   private static boolean willJoin(String command) {
     try {
       return Commands.is(Subcommand.Joining.class, command)
+          || (command.equals("mpirun") && !PrivateGrid.isNeeded(System.getenv()))
           || (Commands.is(Subcommand.Connecting.class, command)
               && !AgentConnector.isLikely(new NodeBuilder(System.getenv()).config()));
     } catch (ConfigException reportedByTheCommand) {

@@ -2,6 +2,8 @@ package io.weft.cli;
 
 import io.weft.ConfigException;
 import io.weft.cli.jvm.RankLauncher;
+import io.weft.cli.shell.Posix;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.poll.Spinner;
 import io.weft.internal.text.Text;
 import io.weft.mpi.job.JobFailure;
@@ -33,7 +35,7 @@ import picocli.CommandLine.Option;
       "  weft mpirun -n 4 --job cg --size 6 --first-rank 0 -cp app.jar Main",
       "  weft mpirun -n 2 --job cg --size 6 --first-rank 4 -cp app.jar Main"
     })
-final class MpirunCommand extends Subcommand implements Subcommand.Joining {
+final class MpirunCommand extends Subcommand {
   private static final int MAX_RANKS = 4096;
 
   @Option(
@@ -52,6 +54,19 @@ final class MpirunCommand extends Subcommand implements Subcommand.Joining {
     return JavaProgramOptions.stopAtJavaArguments(super.parser());
   }
 
+  /** Takes {@code -n N}, if what follows is surely not another option of this command. */
+  @Override
+  boolean takePlain(List<String> args) {
+    if (args.size() < 3
+        || !List.of("-n", "-np").contains(args.get(0))
+        || !args.get(1).matches("[0-9]{1,4}")
+        || !args.get(2).matches("[^-].*|-(cp|classpath|jar|[DX].*)")) {
+      return false;
+    }
+    count = Integer.valueOf(args.get(1));
+    return program.javaArgs.addAll(args.subList(2, args.size()));
+  }
+
   @Override
   int run() throws IOException, InterruptedException {
     refuseNativeProgram(program.javaArgs.getFirst());
@@ -61,6 +76,7 @@ final class MpirunCommand extends Subcommand implements Subcommand.Joining {
     if (count < 1 || count > MAX_RANKS) {
       throw new ConfigException("-n must be from 1 to " + MAX_RANKS + ", not " + count);
     }
+    Threads.startDaemon("weft-head-start", Posix::adoptOrphans); // The first foreign call is slow.
     Map<String, String> variables = new HashMap<>(System.getenv());
     variables.putAll(options.variables());
     variables.putAll(job.variables());

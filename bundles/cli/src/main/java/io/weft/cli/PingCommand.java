@@ -42,6 +42,11 @@ final class PingCommand extends Subcommand implements Subcommand.Connecting {
   @Mixin JsonOption json = new JsonOption();
 
   @Override
+  boolean takePlain(List<String> args) {
+    return areOperands(args) && peers.addAll(args);
+  }
+
+  @Override
   int run() throws IOException {
     peers.forEach(JoinOptions::checkPeer);
     int status = DONE;

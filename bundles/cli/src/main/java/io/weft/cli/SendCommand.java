@@ -44,11 +44,20 @@ final class SendCommand extends Subcommand implements Subcommand.Connecting {
   @Mixin JsonOption json = new JsonOption();
 
   @Override
+  boolean takePlain(List<String> args) {
+    return areOperands(args) && words.addAll(args);
+  }
+
+  @Override
   int run() throws IOException {
     if (words.size() < 2) {
       throw new ConfigException("name what to send and then the node: weft send PATH... NODE");
     }
     String peer = words.getLast();
+    if (peer.contains(":")) {
+      throw new ConfigException(
+          "name only the node: the receiver chooses the folder, with 'weft receive DIR'");
+    }
     JoinOptions.checkPeer(peer);
     JoinOptions.avoidSpinning();
     try (SourceScanner scanner = SourceScanner.start(selection());

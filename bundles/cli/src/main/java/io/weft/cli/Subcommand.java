@@ -61,11 +61,16 @@ abstract class Subcommand {
   }
 
   /**
-   * Takes arguments that need no parser, and tells whether these were such. picocli's classes are
-   * too old for the AOT cache, and loading them takes longer than all else in a short command.
+   * Takes arguments that need no parser, and tells whether these were such. picocli takes 50 ms to
+   * read a command's annotations. If this returns false, it has changed nothing.
    */
   boolean takePlain(List<String> args) {
     return false;
+  }
+
+  /** Tells whether there are arguments, and none of them is an option. */
+  static boolean areOperands(List<String> args) {
+    return !args.isEmpty() && args.stream().noneMatch(arg -> arg.startsWith("-"));
   }
 
   /** Returns a parser that fills in this command's fields. */

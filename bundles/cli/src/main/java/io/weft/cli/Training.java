@@ -80,8 +80,8 @@ final class Training {
       others.add(
           inBackground(
               () -> {
-                // With an option, so that the cache holds the parser too.
-                run(record(commands, EXEC, Main.class), "exec", "-n", "target", "true");
+                // With joined options, so that the cache holds the parser too.
+                run(record(commands, EXEC, Main.class), "exec", "-nT", "target", "true");
                 create(commands, EXEC);
               }));
       List<String> command = record(commands, "", TrainingRun.class);

@@ -52,6 +52,8 @@ public final class RankFlags {
     // The exit would wait 300 ms for threads that are blocked in a system call, as pollers are.
     flags.add("-XX:UserThreadWaitAttemptsAtExit=0");
     flags.addAll(LATER_C2);
+    // C1 would compile each small method again in every caller, while the ranks need the cores.
+    flags.add("-XX:C1MaxInlineSize=8");
     flags.add(CarrierThreads.option());
     flags.addAll(forCiphers());
     return flags;

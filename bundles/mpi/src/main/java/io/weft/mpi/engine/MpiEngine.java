@@ -71,6 +71,16 @@ public final class MpiEngine implements Closeable {
     }
   }
 
+  /**
+   * Connects to a few ranks on this host, as every rank of the job must if one does. A process's
+   * first connection takes far longer than later ones, and Init is where a program expects that.
+   */
+  public void connectOnHost() {
+    for (RankPeer peer : progress.getLocked(() -> peers.connectTreeOnHost(job.rank()))) {
+      progress.await(peer::isConnected);
+    }
+  }
+
   /** Returns the lock, and the loop that waits for communication. */
   public ProgressEngine progress() {
     return progress;

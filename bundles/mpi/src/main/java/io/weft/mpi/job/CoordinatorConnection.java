@@ -8,7 +8,6 @@ import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.ProtocolException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -46,21 +45,25 @@ public final class CoordinatorConnection<M> {
     }
   }
 
-  private final Connection connection;
+  private final CoordinatorTransport transport;
   private final Codec<M> codec;
   private final DataInputStream in;
   private volatile CompletableFuture<?> sent = CompletableFuture.completedFuture(null);
 
   /** Takes over a connection. */
   public CoordinatorConnection(Connection connection, Codec<M> codec) {
-    this.connection = connection;
+    this(new CoordinatorTransport.BetweenNodes(connection), codec);
+  }
+
+  CoordinatorConnection(CoordinatorTransport transport, Codec<M> codec) {
+    this.transport = transport;
     this.codec = codec;
-    this.in = new DataInputStream(new BufferedInputStream(connection.inputStream()));
+    this.in = new DataInputStream(new BufferedInputStream(transport.input()));
   }
 
   /** Names the other end, for people. */
   public String peer() {
-    return "%s, of owner %s".formatted(connection.peer(), connection.peerOwner());
+    return "%s, of owner %s".formatted(transport.peer(), transport.peerOwner());
   }
 
   /** Sends one message. */
@@ -70,22 +73,22 @@ public final class CoordinatorConnection<M> {
 
   /** A failure aborts the connection, so the reader reports it. */
   public synchronized void send(byte[] frames) {
-    sent = connection.writeAsync(ByteBuffer.wrap(frames));
+    sent = transport.write(frames);
   }
 
   /** Waits for a message, with no limit if {@code timeout} is zero. */
   public M read(Duration timeout) throws IOException {
-    connection.setReadTimeout(timeout);
+    transport.beginRead(timeout);
     try {
       int length = in.readInt();
       if (length <= 0 || length > FrameReader.MAX_MESSAGE_BYTES) {
-        throw new ProtocolException(connection.peer() + " sent a message of " + length + " bytes");
+        throw new ProtocolException(transport.peer() + " sent a message of " + length + " bytes");
       }
       byte[] message = new byte[length];
       in.readFully(message);
       return codec.decoder().decode(message);
     } catch (EOFException e) {
-      throw new EOFException(connection.peer() + " closed its connection");
+      throw new EOFException(transport.peer() + " closed its connection");
     }
   }
 
@@ -93,16 +96,11 @@ public final class CoordinatorConnection<M> {
    * Closes after the pending writes. The result completes when they are delivered, or have failed.
    */
   public CompletableFuture<?> close() {
-    return sent.handle(
-            (_, _) -> {
-              connection.close();
-              return connection;
-            })
-        .thenCompose(Connection::delivered);
+    return sent.handle((_, _) -> transport).thenCompose(CoordinatorTransport::close);
   }
 
   /** Closes at once. */
   public void abort() {
-    connection.abort();
+    transport.abort();
   }
 }

@@ -1,6 +1,5 @@
 package io.weft.mpi.job;
 
-import io.weft.ConnectOptions;
 import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
@@ -8,6 +7,7 @@ import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.spi.Deadline;
+import java.io.Closeable;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.time.Duration;
@@ -48,8 +48,6 @@ final class JobCoordinator {
    */
   final CompletableFuture<Optional<JobFailure>> done = new CompletableFuture<>();
 
-  private final Node node;
-  private final JobAccess access;
   private final boolean launcher;
   private final int partSize;
   private final RankRange range;
@@ -71,7 +69,7 @@ final class JobCoordinator {
   private final BitSet finalized = new BitSet();
   private @Nullable RankTable rankTable;
   private @Nullable CoordinatorConnection<JobMessage> parent;
-  private @Nullable Listener listener;
+  private @Nullable Closeable listener;
   private boolean ending;
   private boolean finished;
 
@@ -80,10 +78,7 @@ final class JobCoordinator {
     Optional<JobFailure> find(int rank);
   }
 
-  JobCoordinator(
-      Node node, JobAccess access, JobMessage.Hello hello, ExitStatusLookup exitStatuses) {
-    this.node = node;
-    this.access = access;
+  JobCoordinator(JobMessage.Hello hello, ExitStatusLookup exitStatuses) {
     this.range = hello.range();
     this.launcher = hello.launcher();
     this.partSize = hello.partSize();
@@ -94,14 +89,9 @@ final class JobCoordinator {
   /**
    * Becomes the root, or looks for it. A launcher also accepts the coordinators of its own ranks.
    */
-  synchronized void start(Duration wait) throws IOException {
+  synchronized void start(Node node, JobAccess access, Duration wait) throws IOException {
     if (range.first() == 0) {
-      rankTable = new RankTable(range);
-      parentDone.complete(null);
-      if (rankTable.hasAllParts()) {
-        allConnected.complete(null);
-      }
-      scheduleTimeout(wait, launcher);
+      becomeRoot(wait);
     } else {
       Deadline deadline = Deadline.after(wait);
       connectToParent(
@@ -113,29 +103,40 @@ final class JobCoordinator {
                       .formatted(range.job(), root.peer(), root.peerOwner()));
             }
             scheduleTimeout(deadline, new JobMessage.TimedOut(wait, launcher));
-            return root;
+            return new CoordinatorTransport.BetweenNodes(root);
           },
           "rank 0");
     }
     if (launcher || rankTable != null) {
       Listener opened = access.listen(node, range.service());
-      listener = opened;
-      Threads.startVirtual("weft-job-accept", () -> accept(opened));
+      listen(opened, () -> new CoordinatorTransport.BetweenNodes(opened.accept()));
     }
   }
 
-  /** Starts the coordinator of a rank, as a child of the launcher's node if one is named. */
-  synchronized void startRank(RankLocation location, String launcherNode, Duration wait)
-      throws IOException {
-    if (launcherNode.isEmpty()) {
-      start(wait);
-    } else {
-      connectToParent(
-          () -> access.connect(node, launcherNode, range.service(), ConnectOptions.DEFAULTS),
-          "the weft mpirun of " + range);
-      scheduleTimeout(wait, false);
+  /** Becomes the root of a job whose ranks all connect to that port, and takes the port over. */
+  synchronized void startOnPort(LauncherPort port, Duration wait) {
+    becomeRoot(wait);
+    listen(port, port::accept);
+  }
+
+  /** Starts the coordinator of a rank as a child of its launcher, which {@code dial} reaches. */
+  synchronized void startBelowLauncher(Callable<CoordinatorTransport> dial, Duration wait) {
+    connectToParent(dial, "the weft mpirun of " + range);
+    scheduleTimeout(wait, false);
+  }
+
+  private void becomeRoot(Duration wait) {
+    rankTable = new RankTable(range);
+    parentDone.complete(null);
+    if (rankTable.hasAllParts()) {
+      allConnected.complete(null);
     }
-    report(new JobMessage.Initialized(range.first(), location));
+    scheduleTimeout(wait, launcher);
+  }
+
+  private void listen(Closeable opened, Callable<CoordinatorTransport> callers) {
+    listener = opened;
+    Threads.startVirtual("weft-job-accept", () -> accept(callers));
   }
 
   /** Tells whether a failure can have been passed up. */
@@ -157,7 +158,7 @@ final class JobCoordinator {
             });
   }
 
-  private void connectToParent(Callable<Connection> dial, String who) {
+  private void connectToParent(Callable<CoordinatorTransport> dial, String who) {
     Runnable task =
         () -> {
           CoordinatorConnection<JobMessage> connection;
@@ -190,14 +191,14 @@ final class JobCoordinator {
     Threads.startDaemon("weft-job", task);
   }
 
-  private void accept(Listener from) {
+  private void accept(Callable<CoordinatorTransport> from) {
     try {
       while (true) {
         CoordinatorConnection<JobMessage> connection =
-            new CoordinatorConnection<>(from.accept(), JobMessage.CODEC);
+            new CoordinatorConnection<>(from.call(), JobMessage.CODEC);
         Threads.startVirtual("weft-job-below", () -> serve(connection));
       }
-    } catch (IOException closed) {
+    } catch (Exception closed) {
       // The coordinator or its node has closed.
     }
   }
@@ -248,7 +249,7 @@ final class JobCoordinator {
     if (ownRank && !initialized.get(part.first())) {
       initialized.set(part.first());
     } else if (rankTable == null) {
-      throw new ProtocolException(node.name() + " does not expect " + part);
+      throw new ProtocolException("the coordinator of " + range + " does not expect " + part);
     } else {
       Optional<String> refusal = rankTable.claim(part);
       if (refusal.isPresent()) {

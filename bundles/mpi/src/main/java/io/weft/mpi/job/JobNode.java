@@ -3,26 +3,20 @@ package io.weft.mpi.job;
 import io.weft.ConfigException;
 import io.weft.ConnectOptions;
 import io.weft.Connection;
-import io.weft.Grid;
 import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.NodeConfig;
-import io.weft.Weft;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.spi.Deadline;
 import io.weft.support.ProcessNode;
 import io.weft.trust.Ticket;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.Map;
 
 /**
- * The node of a rank or a launcher, and the private grid that was started for it if there is no
- * ticket.
+ * The node of a rank, and the private grid that was started for it if there is no ticket.
  *
  * @param variables those with which others join the same grid
  */
@@ -45,17 +39,6 @@ public record JobNode(Node node, Closeable leave, Map<String, String> variables)
   public static Duration joinTimeout(Map<String, String> variables) throws ConfigException {
     Duration wait = new NodeBuilder(variables).config().waitFor();
     return wait.isPositive() ? wait : DEFAULT_WAIT;
-  }
-
-  /** Joins as a launcher. */
-  static JobNode ofPart(Map<String, String> environment, RankRange range) throws IOException {
-    return join(
-        environment,
-        range,
-        variables -> {
-          Node node = joinAsOwner(variables, RootSearch.partTag(range));
-          return new JobNode(node, node, variables);
-        });
   }
 
   /** Takes the process's node for a rank. A job of one process keeps the name that it was given. */
@@ -95,37 +78,18 @@ public record JobNode(Node node, Closeable leave, Map<String, String> variables)
   /** Joins the ticket's grid, or without a ticket a private one if the range is the whole job. */
   private static JobNode join(Map<String, String> environment, RankRange range, NodeFactory factory)
       throws IOException {
-    Map<String, String> variables = new HashMap<>(environment);
-    if (hasTicket(variables)) {
-      return factory.join(variables);
+    if (!PrivateGrid.isNeeded(environment)) {
+      return factory.join(environment);
     }
-    if (range.count() < range.size()) {
-      throw new ConfigException(
-          "the %s ranks of job %s need a ticket to find each other: give --ticket or WEFT_TICKET"
-              .formatted(range.size(), range.job()));
-    }
-    Grid grid = Weft.localGrid();
+    PrivateGrid grid = PrivateGrid.start(environment, range);
     try {
-      NodeConfig local = grid.builder(Grid.SITE).config();
-      variables.put("WEFT_TICKET", local.ticket());
-      variables.merge("WEFT_INTERFACES", local.interfaces().getFirst(), (a, b) -> b + "," + a);
-      variables.remove("WEFT_SSH");
-      // The default site file describes the way to another grid.
-      if (variables.getOrDefault("WEFT_SITE_FILE", "").isBlank()) {
-        variables.put("WEFT_SITE_FILE", NodeConfig.NO_SITE_FILE);
-      }
-      JobNode jobNode = factory.join(variables);
+      JobNode jobNode = factory.join(grid.variables());
       jobNode.node.onClose(() -> Resources.closeQuietly(grid));
       return jobNode;
     } catch (IOException | RuntimeException e) {
       grid.close();
       throw e;
     }
-  }
-
-  private static boolean hasTicket(Map<String, String> variables) throws ConfigException {
-    return !variables.getOrDefault("WEFT_TICKET", "").isBlank()
-        || Files.exists(Path.of(new NodeBuilder(variables).config().ticket()));
   }
 
   /** Joins under a name that holds {@code tag}, and that no other owner's node would choose. */

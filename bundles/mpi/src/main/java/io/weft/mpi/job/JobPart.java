@@ -1,8 +1,11 @@
 package io.weft.mpi.job;
 
+import io.weft.Node;
+import io.weft.internal.lifecycle.Resources;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,8 +15,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /**
- * The ranks of a job that one launcher starts. The launcher's node outlives them, so it can tell
- * the other parts at once how a rank ended.
+ * The ranks of a job that one launcher starts. The launcher outlives them, so it can tell the other
+ * parts at once how a rank ended.
  */
 public final class JobPart implements Closeable {
   /** How long a rank whose connection broke gets to show its exit status. */
@@ -22,45 +25,60 @@ public final class JobPart implements Closeable {
   private static final int SIGNALLED = 128;
   private static final int MAX_SIGNAL = 64;
 
-  private final JobNode jobNode;
+  private final Map<String, String> environment;
   private final RankRange range;
   private final JobCoordinator coordinator;
   private final List<CompletableFuture<Integer>> statuses;
 
-  private JobPart(JobNode jobNode, JobAccess access, RankRange range) {
-    this.jobNode = jobNode;
+  /** The node and the private grid, as far as there are any. */
+  private final List<Closeable> resources = new ArrayList<>();
+
+  private JobPart(RankRange range, Map<String, String> variables) {
+    this.environment = new HashMap<>(variables);
     this.range = range;
     this.coordinator =
-        new JobCoordinator(
-            jobNode.node(),
-            access,
-            new JobMessage.Hello(range, range.count(), true),
-            this::awaitExitStatus);
+        new JobCoordinator(new JobMessage.Hello(range, range.count(), true), this::awaitExitStatus);
     this.statuses = Stream.generate(CompletableFuture<Integer>::new).limit(range.count()).toList();
   }
 
-  /** Joins the grid, or starts a private one, and begins to look for the other parts. */
+  /** Joins the grid and begins to look for the other parts, or else starts a private grid. */
   public static JobPart open(RankRange range, Map<String, String> variables) throws IOException {
-    Duration wait = JobNode.joinTimeout(variables);
-    JobAccess access = JobAccess.of(variables);
-    JobNode jobNode = JobNode.ofPart(variables, range);
+    JobPart part = new JobPart(range, variables);
     try {
-      JobPart part = new JobPart(jobNode, access, range);
-      part.coordinator.start(wait);
+      part.start(JobNode.joinTimeout(variables), JobAccess.of(variables));
       return part;
     } catch (IOException | RuntimeException e) {
-      jobNode.close();
+      Resources.closeQuietly(part);
       throw e;
     }
   }
 
+  private void start(Duration wait, JobAccess access) throws IOException {
+    if (PrivateGrid.isNeeded(environment)) {
+      PrivateGrid grid = PrivateGrid.start(environment, range);
+      resources.add(grid);
+      environment.clear();
+      environment.putAll(grid.variables());
+      // No other part can come, so a node serves only to report a bad setting once for all ranks.
+      if (!grid.hasNodeSettings()) {
+        LauncherPort port = new LauncherPort(grid.ticket(), range.count());
+        environment.put(RankRange.LAUNCHER, port.address());
+        coordinator.startOnPort(port, wait);
+        return;
+      }
+    }
+    Node node = JobNode.joinAsOwner(environment, RootSearch.partTag(range));
+    resources.addFirst(node);
+    environment.put(RankRange.LAUNCHER, node.name());
+    coordinator.start(node, access, wait);
+  }
+
   /** Returns the whole environment of a rank's process. */
   public Map<String, String> variables(int rank) {
-    Map<String, String> variables = new HashMap<>(jobNode.variables());
+    Map<String, String> variables = new HashMap<>(environment);
     variables.put(RankRange.JOB, range.job());
     variables.put(RankRange.SIZE, Integer.toString(range.size()));
     variables.put(RankRange.RANK, Integer.toString(rank));
-    variables.put(RankRange.LAUNCHER, jobNode.node().name());
     return variables;
   }
 
@@ -127,6 +145,6 @@ public final class JobPart implements Closeable {
 
   @Override
   public void close() throws IOException {
-    jobNode.close();
+    Resources.closeAll(resources);
   }
 }

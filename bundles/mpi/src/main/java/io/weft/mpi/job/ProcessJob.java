@@ -1,6 +1,7 @@
 package io.weft.mpi.job;
 
 import io.weft.ConfigException;
+import io.weft.ConnectOptions;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.internal.lifecycle.ExitTasks;
@@ -43,7 +44,7 @@ public final class ProcessJob implements Job {
     this.range = range;
     this.listener = access.listen(jobNode.node(), SERVICE);
     JobMessage.Hello hello = new JobMessage.Hello(range, ranksLed, false);
-    this.coordinator = new JobCoordinator(jobNode.node(), access, hello, _ -> Optional.empty());
+    this.coordinator = new JobCoordinator(hello, _ -> Optional.empty());
   }
 
   /**
@@ -94,12 +95,24 @@ public final class ProcessJob implements Job {
                     .name("weft-job-exit")
                     .start(
                         () -> exit(cause, launcher.isEmpty() || !coordinator.hasReachedParent())));
-    coordinator.startRank(location, launcher, wait);
+    if (launcher.isEmpty()) {
+      coordinator.start(node(), access, wait);
+    } else {
+      coordinator.startBelowLauncher(() -> dial(launcher), wait);
+    }
+    coordinator.report(new JobMessage.Initialized(rank(), location));
     try {
       coordinator.locations.join();
     } catch (CompletionException failed) {
       awaitExit();
     }
+  }
+
+  private CoordinatorTransport dial(String launcher) throws IOException {
+    return LauncherPort.isAddress(launcher)
+        ? LauncherPort.dial(launcher, environment().getOrDefault("WEFT_TICKET", ""))
+        : new CoordinatorTransport.BetweenNodes(
+            access.connect(node(), launcher, range.service(), ConnectOptions.DEFAULTS));
   }
 
   private void exit(JobFailure cause, boolean print) {

@@ -27,7 +27,7 @@ public record RankRange(String job, int size, int first, int count) {
   /** The variable with a part's lowest rank. */
   public static final String FIRST_RANK = "WEFT_FIRST_RANK";
 
-  /** Names the node of the launcher that started this process. */
+  /** Names the node or the {@link LauncherPort} of the launcher that started this process. */
   static final String LAUNCHER = "WEFT_MPIRUN";
 
   static final String RANK = "WEFT_RANK";

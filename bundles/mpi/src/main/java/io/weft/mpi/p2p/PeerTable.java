@@ -9,6 +9,7 @@ import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,6 +48,28 @@ public final class PeerTable {
   /** Starts to accept connections. The first mailboxes must be open. It needs no lock. */
   public void listen() {
     connector.listen(this::awaitPeer);
+  }
+
+  /**
+   * Starts to connect a rank to its parent in the binomial tree of rank 0, and returns the
+   * neighbours in that tree that will be connected: those on this host.
+   */
+  public List<RankPeer> connectTreeOnHost(int rank) {
+    List<RankPeer> neighbours = new ArrayList<>();
+    for (int bit = 1; bit < jobPeers.size(); bit <<= 1) {
+      boolean toParent = (rank & bit) != 0;
+      int other = rank ^ bit;
+      if (other < jobPeers.size() && connector.isOnThisHost(jobPeers.get(other).location())) {
+        neighbours.add(jobPeers.get(other));
+        if (toParent) {
+          connector.connect(jobPeers.get(other));
+        }
+      }
+      if (toParent) {
+        break;
+      }
+    }
+    return neighbours;
   }
 
   /** Returns the processes of this job, by rank. */

@@ -110,7 +110,7 @@ final class RankConnector {
     }
   }
 
-  private boolean isOnThisHost(RankLocation there) {
+  boolean isOnThisHost(RankLocation there) {
     RankLocation here = job.locations().get(job.rank());
     return there.host().equals(here.host()) && there.site().equals(here.site());
   }

@@ -94,6 +94,7 @@ public final class RankPeer implements MessagePeer {
     connection = opened;
     sender.open(opened, progress.register(opened, this));
     sender.add(MpiFrame.control(MpiFrame.CREDIT, 0, limits.window() - EngineLimits.INITIAL_CREDIT));
+    progress.signalEvent();
   }
 
   @Override

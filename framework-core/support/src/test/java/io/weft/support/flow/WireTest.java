@@ -86,12 +86,22 @@ class WireTest {
           }
         };
     new BlockingLink(above, "above").register(poller, "above");
-    do {
-      sendOneByte();
-      while (readers.isEmpty()) {
-        poll();
-      }
-    } while (!readers.remove().equals(Thread.currentThread()));
+    Thread ownThread = readerOfNextByte();
+    while (!readerOfNextByte().equals(Thread.currentThread())) {
+      // The wire's own thread hands over after a read.
+    }
+    // It hands over the writing last, and then parks.
+    while (ownThread.getState() == Thread.State.RUNNABLE) {
+      poll();
+    }
+  }
+
+  private Thread readerOfNextByte() throws IOException {
+    sendOneByte();
+    while (readers.isEmpty()) {
+      poll();
+    }
+    return readers.remove();
   }
 
   @AfterEach

@@ -45,7 +45,9 @@ final class EveryStack {
       for (String stack : STACKS) {
         useOnceRecovered(a, b, stack, recovered);
       }
-      grid.join("late").connect("a", Node.PING_SERVICE).close();
+      // The stacks above need no registration, so a may still be rejoining.
+      ConnectOptions patient = ConnectOptions.DEFAULTS.withWait(Duration.ofSeconds(30));
+      grid.join("late").connect("a", Node.PING_SERVICE, patient).close();
       System.out.println("all work in " + ZoneId.of("Europe/Oslo"));
     }
   }

@@ -1,7 +1,6 @@
 package io.weft.it.vnet;
 
 import static io.weft.it.AuditedConnection.assertEncrypted;
-import static io.weft.it.AuditedConnection.stacks;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -13,7 +12,6 @@ import io.weft.sites.TwoSites;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -57,10 +55,6 @@ class MiddlewareTest {
     sites.close();
   }
 
-  private List<String> clientStacks(String from, String to) throws IOException {
-    return stacks(client.user.home().resolve("client.audit"), from, to);
-  }
-
   @Test
   void anOmniOrbServerIsFoundInOmniNamesAndCallsBack() throws IOException {
     server.serve("omniNames -start -datadir .", 2809);
@@ -74,7 +68,7 @@ class MiddlewareTest {
         "called back with 500 degrees\ncalled back with 354 degrees",
         client.run("watch-heat corbaname::server.lyon.weft#simulation"));
     assertEncrypted(client.paths("server.lyon", 2809));
-    assertEncrypted(clientStacks("server.lyon", "client.oslo"));
+    assertEncrypted(client.pathsFrom("server.lyon"));
   }
 
   @Test
@@ -95,7 +89,7 @@ class MiddlewareTest {
 
       assertTrue(output.matches("(called back with \\d+ degrees\n?){2}"), output);
       assertEncrypted(client.paths("sim.lyon", 2809));
-      assertEncrypted(clientStacks("sim.lyon", "client.oslo"));
+      assertEncrypted(client.pathsFrom("sim.lyon"));
       jacorb.awaitErr("a viewer has gone");
     }
   }

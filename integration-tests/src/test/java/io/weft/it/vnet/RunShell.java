@@ -2,16 +2,20 @@ package io.weft.it.vnet;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Text;
 import io.weft.it.AuditedConnection;
 import io.weft.lab.LabProcess;
 import io.weft.lab.LabUser;
 import io.weft.sites.TwoSites;
+import io.weft.spi.Deadline;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** A shell under {@code weft run}, so that one node serves many checks. */
@@ -59,9 +63,36 @@ final class RunShell {
 
   /** Returns the stacks of the connections between this node and a peer, to that port. */
   Set<String> paths(String peer, int port) throws IOException {
+    return awaitStacks(between(peer, port));
+  }
+
+  /** Does the same without waiting for a first one to be logged. */
+  Set<String> pathsSoFar(String peer, int port) throws IOException {
+    return stacks(between(peer, port));
+  }
+
+  /** Returns the stacks of a peer's connections to this node's ports. */
+  Set<String> pathsFrom(String peer) throws IOException {
+    return awaitStacks(open -> open.from().equals(peer) && open.service().matches("[0-9]+"));
+  }
+
+  private static Predicate<AuditedConnection> between(String peer, int port) {
+    return open ->
+        (open.from().equals(peer) || open.to().equals(peer)) && open.service().equals("" + port);
+  }
+
+  /** The program can use a connection before the node has logged it. */
+  private Set<String> awaitStacks(Predicate<AuditedConnection> wanted) throws IOException {
+    Deadline deadline = Deadline.after(Duration.ofSeconds(30));
+    while (stacks(wanted).isEmpty() && !deadline.expired()) {
+      Threads.sleep(Duration.ofMillis(10));
+    }
+    return stacks(wanted);
+  }
+
+  private Set<String> stacks(Predicate<AuditedConnection> wanted) throws IOException {
     return AuditedConnection.read(audit).stream()
-        .filter(open -> open.from().equals(peer) || open.to().equals(peer))
-        .filter(open -> open.service().equals("" + port))
+        .filter(wanted)
         .map(AuditedConnection::assembly)
         .collect(Collectors.toSet());
   }

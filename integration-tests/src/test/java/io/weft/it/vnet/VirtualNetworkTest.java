@@ -115,7 +115,7 @@ class VirtualNetworkTest {
 
   /** On a busy machine the first connects do not wait for the probe of the LAN. */
   private void awaitDirect(String label, String node) throws IOException {
-    for (int i = 0; i < 20 && !a.paths(node, GREETER).contains("direct"); i++) {
+    for (int i = 0; i < 20 && !a.pathsSoFar(node, GREETER).contains("direct"); i++) {
       a.check("greeting " + label);
     }
   }
@@ -162,7 +162,7 @@ class VirtualNetworkTest {
     awaitDirect("b-lyon", "b.lyon");
     a.check("refused b-lyon " + RESTRICTED);
     c.check("greeting b-lyon " + RESTRICTED);
-    assertEquals(Set.of(), b.paths("a.lyon", RESTRICTED));
+    assertEquals(Set.of(), b.pathsSoFar("a.lyon", RESTRICTED));
   }
 
   @Test
@@ -245,6 +245,7 @@ class VirtualNetworkTest {
             System.getProperty("weft.checkout"),
             shim.toString(),
             hooks.toString());
+    awaitDirect("b-lyon", "b.lyon"); // Another test expects no other path to b in the log.
     String check = "hooks c-oslo $(getent hosts c-oslo | cut -d' ' -f1)";
     a.run(check);
     a.run(

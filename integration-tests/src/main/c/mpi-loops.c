@@ -92,7 +92,7 @@ static void time_work(const char *work, double seconds, int printed) {
     MPI_Bcast(&more, 1, MPI_INT, 0, MPI_COMM_WORLD);
   }
   if (printed && rank == 0) {
-    printf("%s %f %ld\n", work, spent * 1e6 / done, done);
+    printf("%s %f\n", work, spent * 1e6 / done);
     fflush(stdout);
   }
 }

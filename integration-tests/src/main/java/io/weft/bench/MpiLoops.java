@@ -15,8 +15,7 @@ import mpi.Request;
 
 /**
  * The loops of {@code mpi-loops.c}. All but the halo exchange use the calls of mpiJava 1.2, so that
- * MPJ Express can run them too. Rank 0 prints a work's name, the microseconds of one step and the
- * number of steps.
+ * MPJ Express can run them too. Rank 0 prints a work's name and the microseconds of one step.
  *
  * <pre>
  * once|turns WARM-UP-SECONDS SECONDS WORK...
@@ -141,7 +140,7 @@ public final class MpiLoops {
       nanos += System.nanoTime() - start;
       done += steps;
     } while (asRankZeroSays(nanos < seconds * 1e9));
-    return work + " " + nanos / 1e3 / done + " " + done;
+    return work + " " + nanos / 1e3 / done;
   }
 
   /** Every even rank plays with the next. */

@@ -133,12 +133,15 @@ final class MpiRows {
   private record Turn(double micros, double cpuNanosPerByte) {
     static Turn take(LabProcess job, Work work, int number) throws IOException {
       CpuTime cpu = CpuTime.start(work.isBulk() ? List.of(job.pid()) : List.of());
+      long start = System.nanoTime();
       String[] words = job.ask("" + number).split(" ", -1);
+      long nanos = System.nanoTime() - start;
       if (!words[0].equals(work.name)) {
         throw new IOException("asked for " + work.name + " and got " + words[0]);
       }
-      double bytes = Double.parseDouble(words[2]) * BULK_BYTES;
-      return new Turn(Double.parseDouble(words[1]), cpu.nanos() / bytes);
+      double micros = Double.parseDouble(words[1]);
+      double busyCores = (double) cpu.nanos() / nanos;
+      return new Turn(micros, busyCores * micros * 1e3 / BULK_BYTES);
     }
 
     Map<String, Double> figures(Work work, String contender) {

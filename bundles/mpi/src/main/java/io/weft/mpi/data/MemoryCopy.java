@@ -3,7 +3,7 @@ package io.weft.mpi.data;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Copies between native memory and the usual kinds of buffer, with a method for each. There the
+ * Copies between native memory and the usual kinds of array, with a method for each. There the
  * compiler knows the classes of both segments and allocates neither, which makes a short copy three
  * times as fast. The JDK's method is long and is inlined at every call, so each of these has one
  * such call, and a program compiles only those that it uses.
@@ -43,16 +43,7 @@ final class MemoryCopy {
     }
   }
 
-  static void copy(MemorySegment source, long from, MemorySegment target, long to, long bytes) {
-    if (source.isNative() && target.isNative()) {
-      MemorySegment.copy(source, from, target, to, bytes);
-    } else {
-      copyAny(source, from, target, to, bytes);
-    }
-  }
-
-  private static void copyAny(
-      MemorySegment source, long from, MemorySegment target, long to, long bytes) {
+  static void copyAny(MemorySegment source, long from, MemorySegment target, long to, long bytes) {
     MemorySegment.copy(source, from, target, to, bytes);
   }
 }

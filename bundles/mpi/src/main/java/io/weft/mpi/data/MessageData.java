@@ -59,8 +59,10 @@ public record MessageData(
       MemoryCopy.copy(array, at + from, target, targetAt, count);
     } else if (buffer instanceof double[] array) {
       MemoryCopy.copy(array, at + from, target, targetAt, count);
+    } else if (buffer instanceof MemorySegment memory && memory.isNative() && target.isNative()) {
+      MemorySegment.copy(memory, at + from, target, targetAt, count);
     } else {
-      MemoryCopy.copy(memory(), at + from, target, targetAt, count);
+      MemoryCopy.copyAny(Buffers.segment(buffer), at + from, target, targetAt, count);
     }
   }
 
@@ -73,19 +75,17 @@ public record MessageData(
       MemoryCopy.copy(source, sourceAt, array, at + from, count);
     } else if (buffer instanceof double[] array) {
       MemoryCopy.copy(source, sourceAt, array, at + from, count);
+    } else if (buffer instanceof MemorySegment memory && memory.isNative() && source.isNative()) {
+      MemorySegment.copy(source, sourceAt, memory, at + from, count);
     } else {
-      MemoryCopy.copy(source, sourceAt, memory(), at + from, count);
+      MemoryCopy.copyAny(source, sourceAt, Buffers.segment(buffer), at + from, count);
     }
-  }
-
-  private MemorySegment memory() {
-    return buffer instanceof MemorySegment known ? known : Buffers.segment(buffer);
   }
 
   /** Copies the first {@code count} packed bytes to other memory. */
   public void copyTo(MessageData target, long count) {
     if (scattered == null) {
-      target.write(0, memory(), at, count);
+      target.write(0, Buffers.segment(buffer), at, count);
       return;
     }
     MemorySegment piece = Buffers.allocate(Math.min(count, PIECE_BYTES));
@@ -101,7 +101,7 @@ public record MessageData(
     if (scattered != null) {
       return null;
     }
-    MemorySegment memory = memory();
+    MemorySegment memory = Buffers.segment(buffer);
     return memory.isNative() || memory.heapBase().orElse(null) instanceof byte[]
         ? memory.asSlice(at + from, count).asByteBuffer()
         : null;

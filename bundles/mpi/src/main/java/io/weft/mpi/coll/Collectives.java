@@ -46,7 +46,10 @@ public final class Collectives {
 
   private final long pieceBytes;
 
-  /** Calls on one block that were made last, so that a loop of them builds no shape. */
+  /**
+   * Calls on one block that were made last. Building a shape to ask {@link #plans} would make a
+   * short allreduce take about a third longer.
+   */
   private final @Nullable RecentCall[] recent = new RecentCall[8];
 
   private int nextRecent;

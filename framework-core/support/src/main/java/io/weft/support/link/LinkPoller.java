@@ -93,6 +93,12 @@ public final class LinkPoller<T> implements Closeable {
     state.pollerParkers.add(parker);
     entries.add(entry);
     entry.interest(true, false);
+    // Either may have been closed before it could see the entry.
+    if (closed) {
+      entry.cancel();
+    } else if (state.closed.get()) {
+      entry.closed();
+    }
     return entry;
   }
 
@@ -295,11 +301,7 @@ public final class LinkPoller<T> implements Closeable {
 
     @Override
     public Poller.Key register(BlockingLink link, Client client) {
-      LinkEntry entry = add(new ClientEntry(link, client));
-      if (closed) {
-        entry.cancel();
-      }
-      return entry;
+      return add(new ClientEntry(link, client));
     }
   }
 

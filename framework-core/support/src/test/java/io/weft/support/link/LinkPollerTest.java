@@ -130,6 +130,19 @@ class LinkPollerTest {
     }
   }
 
+  @Test
+  void aClosedPollerDoesNotKeepALinkFromAnother() throws Exception {
+    try (SocketPair pair = SocketPair.open()) {
+      LinkPoller<BlockingLink> closed = LinkPoller.yielding();
+      closed.close();
+      pair.near().register(closed, pair.near());
+
+      pair.near().register(poller, pair.near());
+      pair.far().write(ByteBuffer.allocate(1), Deadline.NONE);
+      assertSame(pair.near(), nextWithBytes());
+    }
+  }
+
   private static void signalOnceArmed(EventLink event) {
     event.armed.acquireUninterruptibly();
     event.signal();

@@ -182,14 +182,20 @@ final class GridNode implements Node {
   public Optional<EarlyConnection> connectEarly(
       String node, String service, ConnectOptions options) {
     Optional<Assembly> only = options.assembly().or(local::onlyAssembly);
-    Optional<EarlyConnection> early =
-        channels
-            .connected(NodeName.parse(node, local.name().site()))
-            .flatMap(session -> session.connectEarly(service, only, options));
-    if (options.callbacks()) {
-      early.map(EarlyConnection::connection).ifPresent(services::allowCallbacks);
-    }
-    return early;
+    NodeName peer = NodeName.parse(node, local.name().site());
+    Consumer<Connection> accepted = options.callbacks() ? services::allowCallbacks : _ -> {};
+    Consumer<SetupException> refused =
+        why ->
+            parts
+                .audit()
+                .failed(
+                    peer,
+                    service,
+                    new ConnectFailedException(
+                        reason(why.kind), describeFailure(peer, service, why)));
+    return channels
+        .connected(peer)
+        .flatMap(session -> session.connectEarly(service, only, options, accepted, refused));
   }
 
   @Override
@@ -438,6 +444,7 @@ final class GridNode implements Node {
         ticketWatcher.close();
         pollers.close();
         parts.hosts().close();
+        parts.audit().flush();
       }
     }
   }

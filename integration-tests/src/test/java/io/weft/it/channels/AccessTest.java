@@ -108,11 +108,12 @@ class AccessTest extends OnOpenGrid {
     assertFails(REFUSED, () -> guest.connect("store.lyon", "results"), "--allow guest.oslo");
     assertFails(REFUSED, () -> guest.connect("store.lyon", "results", MUX), "--allow guest.oslo");
     assertFails(REFUSED, () -> guest.explain("store.lyon", "results"), "--allow guest.oslo");
+    assertReaches(join("colleague.lyon", null), store, listener);
+
+    store.close();
     assertTrue(
         Files.readAllLines(log).stream()
             .anyMatch(line -> line.matches(".*\"refuse\".*guest.oslo.*results.*--allow.*")));
-
-    assertReaches(join("colleague.lyon", null), store, listener);
   }
 
   @Test

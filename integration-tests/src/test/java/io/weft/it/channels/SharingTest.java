@@ -145,6 +145,28 @@ class SharingTest extends OnOpenGrid {
   }
 
   @Test
+  void anEarlyConnectionFailsWithTheReasonIfItsLinkMovesToAnUnencryptedPath() throws Exception {
+    FaultyDriver plain = new FaultyDriver(new TestComponents(grid), "plain");
+    plain.closed = true;
+    String rule = "<rule use='mux/resume/tls/faulty mux/resume/plain'/>";
+    Node c = grid.join("c.lyon", rule);
+    grid.join("b.lyon", rule);
+    Connection open = ping(c, "b.lyon");
+    faulty.silence();
+    Connection early =
+        c.connectEarly("b.lyon", Node.PING_SERVICE, ConnectOptions.DEFAULTS)
+            .orElseThrow()
+            .connection();
+
+    plain.closed = false;
+    faulty.closed = true;
+    faulty.cut();
+
+    assertSays(assertThrows(IOException.class, early.inputStream()::read), "not encrypted");
+    assertEquals("mux/resume/plain", echoes(open).assembly());
+  }
+
+  @Test
   void aStackThatCannotWorkIsRefused() {
     assertSays(
         assertThrows(

@@ -164,8 +164,9 @@ class TamperingTest extends OnOpenGrid {
       assertFails(REFUSED, () -> ping(bob, "eve"), "another grid");
 
       Path audit = folder.resolve("audit");
-      grid.own(new NodeBuilder(grid.variables("carl.lyon", via)).audit(audit).join());
+      Node carl = grid.own(new NodeBuilder(grid.variables("carl.lyon", via)).audit(audit).join());
       assertFails(REFUSED, () -> ping(eve, "carl"), "another grid");
+      carl.close();
       String line = Files.readAllLines(audit).getFirst();
       assertTrue(line.matches(".*\"refuse\".*\"from\":\"eve.lyon\".*another grid.*"), line);
     }

@@ -120,6 +120,11 @@ class EarlyDataTest extends ForwardFixture {
         Files.readAllLines(audit).stream()
             .filter(l -> l.contains("\"open\"") && !l.contains("gate"))
             .count());
+    assertEquals(
+        2,
+        Files.readAllLines(audit).stream()
+            .filter(l -> l.contains("\"fail\"") && l.contains("\"cause\":\"refused\""))
+            .count());
   }
 
   @Test

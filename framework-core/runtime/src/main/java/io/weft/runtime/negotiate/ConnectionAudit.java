@@ -25,7 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Writes connection events to a node's audit log. Without a log, every call returns at once. */
+/** Queues connection events for a node's audit log, since its callers also serve other streams. */
 public final class ConnectionAudit {
 
   private final @Nullable AuditLog log;
@@ -39,7 +39,8 @@ public final class ConnectionAudit {
 
   public static ConnectionAudit of(NodeConfig config, NodeName node) throws ConfigException {
     Optional<Path> file = config.audit();
-    return new ConnectionAudit(file.isEmpty() ? null : AuditLog.open(file.get()), node.toString());
+    return new ConnectionAudit(
+        file.isEmpty() ? null : AuditLog.openQueued(file.get()), node.toString());
   }
 
   /**
@@ -107,6 +108,13 @@ public final class ConnectionAudit {
           about(true, peer, service)
               .put("cause", why.reason().name().toLowerCase(Locale.ROOT))
               .put("reason", Text.printable(Text.reason(why).replaceAll("\\s+", " "))));
+    }
+  }
+
+  /** Waits until the events so far are written. */
+  public void flush() {
+    if (log != null) {
+      log.flush();
     }
   }
 

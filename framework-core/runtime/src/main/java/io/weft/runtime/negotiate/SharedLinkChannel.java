@@ -21,6 +21,8 @@ import java.util.function.BiConsumer;
  * connection that is negotiated here opens with one signal, on the threads that use the link.
  */
 final class SharedLinkChannel implements SignalChannel {
+  static final String NOT_PRIVATE = "the shared link has moved to a path that is not encrypted";
+
   private static final Log LOG = Log.named("io.weft");
 
   private record Privacy(String assembly, boolean isPrivate) {}
@@ -71,7 +73,7 @@ final class SharedLinkChannel implements SignalChannel {
   @Override
   public void send(Signal signal) throws IOException {
     if (!isPrivate()) {
-      throw new IOException("the shared link has moved to a path that is not encrypted");
+      throw new IOException(NOT_PRIVATE);
     }
     multiplexer.send(signal.encode());
   }

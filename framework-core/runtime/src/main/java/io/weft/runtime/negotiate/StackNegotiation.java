@@ -85,6 +85,9 @@ public final class StackNegotiation {
   /** The acceptor's answer. A refusal shows here only if it came in band. */
   private final CompletableFuture<Answer> answer = new CompletableFuture<>();
 
+  /** The reason for a refusal in band. It is set before the answer. */
+  private volatile @Nullable SetupException refusal;
+
   private volatile boolean early;
 
   private volatile @Nullable SharedLink sharedLink;
@@ -145,6 +148,11 @@ public final class StackNegotiation {
     return link().isEmpty() || (inBand != null && answer() == Answer.PENDING);
   }
 
+  /** Returns whether its answer cannot come, since signals are ignored on an unencrypted path. */
+  boolean hasLostItsChannel() {
+    return initiator && inBand != null && answer() == Answer.PENDING && !inBand.isPrivate();
+  }
+
   boolean isOpeningOn(SignalChannel candidate) {
     return control.equals(candidate) && isOpening();
   }
@@ -164,11 +172,19 @@ public final class StackNegotiation {
   }
 
   /** Runs an action if the acceptor refuses in band. */
-  public void onRefusal(Runnable action) {
+  public void onRefusal(Consumer<SetupException> action) {
+    onAnswer(Answer.REFUSED, () -> Optional.ofNullable(refusal).ifPresent(action));
+  }
+
+  public void onAcceptance(Runnable action) {
+    onAnswer(Answer.ACCEPTED, action);
+  }
+
+  private void onAnswer(Answer awaited, Runnable action) {
     Futures.whenDone(
         answer,
         () -> {
-          if (answer() == Answer.REFUSED) {
+          if (answer() == awaited) {
             action.run();
           }
         });
@@ -308,6 +324,7 @@ public final class StackNegotiation {
    * this very connection, so another closes it.
    */
   void peerAbortedInBand(SetupException reason) {
+    refusal = reason;
     answer.complete(Answer.REFUSED);
     link().ifPresent(link -> link.setFailureReason(reason.reason()));
     ready.close(() -> reason);

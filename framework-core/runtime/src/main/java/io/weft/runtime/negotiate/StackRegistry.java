@@ -87,6 +87,8 @@ public final class StackRegistry {
           && negotiation.isHandedOver()
           && negotiation.deadline.expired()) {
         negotiation.abort(SetupException.of(negotiation.timeoutError()));
+      } else if (negotiation.hasLostItsChannel()) {
+        negotiation.abort(new SetupException(Kind.ASSEMBLY, SharedLinkChannel.NOT_PRIVATE));
       } else if (negotiation.idleDeadline.expired()) {
         negotiation.abort(new SetupException(Kind.GONE, "no connection used it"));
       }

@@ -2,6 +2,7 @@ package io.weft.runtime.session;
 
 import io.weft.Attempt;
 import io.weft.ConnectOptions;
+import io.weft.Connection;
 import io.weft.EarlyConnection;
 import io.weft.Explanation;
 import io.weft.internal.lifecycle.Threads;
@@ -45,6 +46,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -177,12 +179,24 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
     }
   }
 
-  /** Implements {@link io.weft.Node#connectEarly}. */
+  /**
+   * Implements {@link io.weft.Node#connectEarly}. The answer goes to one of the two consumers,
+   * which must not block.
+   */
   public Optional<EarlyConnection> connectEarly(
-      String service, Optional<Assembly> only, ConnectOptions options) {
+      String service,
+      Optional<Assembly> only,
+      ConnectOptions options,
+      Consumer<Connection> accepted,
+      Consumer<SetupException> refused) {
     WarmRoutes.Key key = new WarmRoutes.Key(service, only, options.prefersSharedLink());
     try {
-      return Optional.ofNullable(propose(key, options, true, Deadline.after(options.timeout())));
+      Proposed proposed = propose(key, options, true, Deadline.after(options.timeout()));
+      if (proposed != null) {
+        proposed.negotiation.onAcceptance(() -> accepted.accept(proposed.connection));
+        proposed.negotiation.onRefusal(refused);
+      }
+      return Optional.ofNullable(proposed);
     } catch (SetupException reportedByConnect) {
       return Optional.empty();
     }
@@ -223,7 +237,7 @@ public final class PeerSession implements Negotiator.Handler, BranchOpener {
     StackNegotiation negotiation =
         negotiator.initiateInBand(route.sharedLink(), route.request(), route.plan(), deadline);
     negotiation.setSourcePort(options.sourcePort());
-    negotiation.onRefusal(() -> routes.forget(key));
+    negotiation.onRefusal(_ -> routes.forget(key));
     if (early) {
       negotiation.handOverEarly();
     }

@@ -3,6 +3,7 @@ package io.weft.internal.log;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.ConfigException;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
 import java.io.FileOutputStream;
@@ -15,17 +16,31 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * A file of events, one JSON object a line. Each line opens the file and is appended in one write.
- * So it is there before the caller goes on, processes can share a file, and one that has been moved
- * away is made again.
+ * A file of events, one JSON object a line. Each write opens the file and appends whole lines. So
+ * processes can share a file, and one that has been moved away is made again.
  */
 public final class AuditLog {
   /** Unauthenticated clients can cause refusals, so only these events are rate-limited. */
   static final int REFUSALS_PER_PERIOD = 1000;
 
+  /** A few megabytes. Further lines are counted as lost. */
+  static final int MAX_QUEUED_LINES = 10_000;
+
   private final Path file;
+  private final Executor writer;
+  private final BlockingQueue<String> queued = new LinkedBlockingQueue<>(MAX_QUEUED_LINES);
+  private final AtomicLong overflowed = new AtomicLong();
   private final LogRateLimiter refusals =
       new LogRateLimiter(
           REFUSALS_PER_PERIOD, count -> write("omitted", new Json().put("refusals", count)));
@@ -33,17 +48,41 @@ public final class AuditLog {
   /** The lines that could not be written, and that no later line has told of. Guarded by this. */
   private long lost;
 
-  private AuditLog(Path file) {
+  private AuditLog(Path file, Executor writer) {
+    this.writer = writer;
     this.file = file;
   }
 
   /**
-   * Opens a log, and makes its file if need be, for the owner alone.
+   * Opens a log, and makes its file if need be, for the owner alone. Each line is written before
+   * its caller goes on.
    *
    * @throws ConfigException if it cannot be written to
    */
   public static AuditLog open(Path file) throws ConfigException {
-    AuditLog log = new AuditLog(file.toAbsolutePath());
+    return open(file, Runnable::run);
+  }
+
+  /**
+   * Opens a log for callers that must not wait for the disk. A thread writes their lines, and the
+   * owner calls {@link #flush} before it ends.
+   */
+  public static AuditLog openQueued(Path file) throws ConfigException {
+    // One waiting flush covers all lines, so further ones are discarded.
+    return open(
+        file,
+        new ThreadPoolExecutor(
+            0,
+            1,
+            1,
+            TimeUnit.SECONDS,
+            new ArrayBlockingQueue<>(1),
+            Threads.daemons("weft-audit"),
+            new ThreadPoolExecutor.DiscardPolicy()));
+  }
+
+  private static AuditLog open(Path file, Executor writer) throws ConfigException {
+    AuditLog log = new AuditLog(file.toAbsolutePath(), writer);
     try {
       log.append("");
     } catch (IOException e) {
@@ -53,17 +92,40 @@ public final class AuditLog {
   }
 
   /** Adds a line with the time, the event and the details. A failure is logged, and not thrown. */
-  public synchronized void write(String event, Json details) {
+  public void write(String event, Json details) {
+    if (!queued.offer(line(event, details))) {
+      overflowed.incrementAndGet();
+    }
+    try {
+      writer.execute(this::flush);
+    } catch (OutOfMemoryError noThread) {
+      // The line stays queued for the next write.
+    }
+  }
+
+  /** Returns when the lines that were added so far are written, or have failed. */
+  public synchronized void flush() {
+    List<String> lines = new ArrayList<>();
+    queued.drainTo(lines);
+    long dropped = overflowed.getAndSet(0);
+    if (lines.isEmpty() && dropped == 0) {
+      return;
+    }
     try {
       // A full disk may have left half a line.
-      String gap = lost == 0 ? "" : "\n" + line("lost", new Json().put("lines", lost));
-      append(gap + line(event, details));
+      String before = lost == 0 ? "" : "\n" + lostLine(lost);
+      append(before + String.join("", lines) + (dropped == 0 ? "" : lostLine(dropped)));
       lost = 0;
     } catch (IOException e) {
-      if (lost++ == 0) {
+      if (lost == 0) {
         BoundedLog.named("io.weft").log(System.Logger.Level.ERROR, errorMessage(e));
       }
+      lost += lines.size() + dropped;
     }
+  }
+
+  private static String lostLine(long count) {
+    return line("lost", new Json().put("lines", count));
   }
 
   /** Adds the event {@code refuse}, unless there have been too many of late. */

@@ -68,6 +68,25 @@ class AuditLogTest {
   }
 
   @Test
+  void aQueuedLogDoesNotWaitForAStalledWriteAndTellsWhatOverflowed() throws IOException {
+    Path file = folder.resolve("audit");
+    AuditLog log = AuditLog.openQueued(file);
+    // A write holds this lock for as long as the disk takes.
+    synchronized (log) {
+      for (int i = 0; i < AuditLog.MAX_QUEUED_LINES + 3; i++) {
+        log.write("open", new Json().put("n", i));
+      }
+      assertEquals(List.of(), events(file));
+    }
+    log.flush();
+
+    List<String> events = events(file);
+    assertEquals(AuditLog.MAX_QUEUED_LINES + 1, events.size());
+    assertEquals("{'event':'open','n':7}", events.get(7));
+    assertEquals("{'event':'lost','lines':3}", events.getLast());
+  }
+
+  @Test
   void aFileThatCannotBeWrittenIsRefusedAtOnce() {
     Path file = folder.resolve("absent/audit");
     assertEquals(

@@ -49,6 +49,7 @@ public final class BootstrapChannel {
   /** How long a host that has moved or woken up may take to get an address and a new login. */
   private static final Duration NEW_NETWORK_TIME = Duration.ofSeconds(15);
 
+  private static final int CHECK_STEPS = 10;
   private static final Duration FAILURE_CORRELATION_TIME = Duration.ofMillis(5);
 
   /** Receives messages from other nodes, on the channel's thread. */
@@ -76,8 +77,8 @@ public final class BootstrapChannel {
   private final NodeListQueries nodeLists = new NodeListQueries(this::send);
   private final MemberView members;
   private final StatusPublisher status;
-  private final AtomicLong framesReceived = new AtomicLong();
-  private final AtomicBoolean checking = new AtomicBoolean();
+  private final AtomicReference<CompletableFuture<Boolean>> checked =
+      new AtomicReference<>(CompletableFuture.completedFuture(true));
   private volatile @Nullable Registration registration;
   private volatile Optional<Inet4Address> virtualAddress = Optional.empty();
 
@@ -223,6 +224,7 @@ public final class BootstrapChannel {
       nodeLists.fail(reason);
       members.lost();
       receiver.lost(reason);
+      current.lost.complete(true);
       if (!closed) {
         status.set(State.RECONNECTING, Optional.of(whyDisconnected), false);
         LOG.warn(
@@ -323,7 +325,6 @@ public final class BootstrapChannel {
         continue;
       }
       keepAlive.frameReceived();
-      framesReceived.incrementAndGet();
       try {
         dispatch(current, BootstrapMessage.decode(frame), receiver);
       } catch (RuntimeException e) {
@@ -355,50 +356,84 @@ public final class BootstrapChannel {
     }
   }
 
-  /**
-   * Pings the rendezvous because another path has fallen silent, and rejoins if it does not answer.
-   */
+  /** Pings the rendezvous because a peer is silent, and rejoins if it does not answer. */
   public void check() {
+    startCheck(false);
+  }
+
+  /**
+   * Does the same because a stream has stalled, and dials the server again if the answer is late. A
+   * gateway may carry both connections on one, or need a login, so it is not dialled.
+   */
+  public void checkAfterPathFailure() {
+    startCheck(rendezvous.gateway().isEmpty());
+  }
+
+  private void startCheck(boolean redial) {
     pathFailureUntil = Deadline.after(CHECK_TIMEOUT);
     Registration current = registration;
-    if (current != null && !checking.getAndSet(true)) {
+    CompletableFuture<Boolean> last = checked.get();
+    CompletableFuture<Boolean> next = new CompletableFuture<>();
+    if (current != null && last.isDone() && checked.compareAndSet(last, next)) {
       Threads.startVirtual(
           "weft-check",
           () -> {
             try {
-              check(current, CHECK_TIMEOUT, "it has stopped answering");
+              check(current, CHECK_TIMEOUT, redial, "it has stopped answering");
             } finally {
-              checking.set(false);
+              next.complete(true);
             }
           });
     }
   }
 
-  /** Does the same with a timeout of the caller's, because of a change of this host's network. */
+  /** Checks with a timeout of the caller's, because of a change of this host's network. */
   public void checkAfter(String change, Duration timeout) {
     pathFailureUntil = Deadline.after(CHECK_TIMEOUT);
     newNetworkUntil = Deadline.after(NEW_NETWORK_TIME);
     Registration current = registration;
     if (current != null) {
       Threads.startVirtual(
-          "weft-check", () -> check(current, timeout, "it has stopped answering since " + change));
+          "weft-check",
+          () -> check(current, timeout, false, "it has stopped answering since " + change));
     }
   }
 
-  private void check(Registration current, Duration timeout, String reason) {
+  /**
+   * A server that completes a TLS handshake before it answers an earlier ping is neither slow nor
+   * far, so the old connection is dead and the timeout need not run out.
+   */
+  private void check(Registration current, Duration timeout, boolean redial, String reason) {
+    CompletableFuture<Boolean> answer = current.nextFrame();
+    CompletableFuture<Boolean> redialled = new CompletableFuture<>();
+    CompletableFuture<?> decided = CompletableFuture.anyOf(answer, redialled, current.lost);
     try {
-      long before = framesReceived.get();
       write(current, new BootstrapMessage.Ping());
       // In steps, so that a pause of this process does not use up the time.
-      for (int step = 0; step < 10 && framesReceived.get() == before; step++) {
-        local.clock().sleep(timeout.dividedBy(10));
+      for (int step = 0; step < CHECK_STEPS && !decided.isDone(); step++) {
+        if (step == 1 && redial) {
+          // If only a packet was lost, another makes TCP retransmit it sooner.
+          write(current, new BootstrapMessage.Ping());
+          Threads.startVirtual("weft-check", () -> redial(redialled));
+        }
+        Futures.await(decided, Deadline.after(Duration.ofNanos(timeout.toNanos() / CHECK_STEPS)));
       }
-      if (framesReceived.get() == before && current.equals(registration)) {
+      if (!answer.isDone() && current.equals(registration)) {
         current.link.setFailureReason(reason);
         abandon(current);
+        Futures.await(current.lost, Deadline.after(timeout));
       }
     } catch (IOException e) {
       current.link.abort(Text.reason(e));
+    }
+  }
+
+  private void redial(CompletableFuture<Boolean> succeeded) {
+    try {
+      rendezvous.redial(null, Deadline.after(CHECK_TIMEOUT)).close();
+      succeeded.complete(true);
+    } catch (IOException | RuntimeException e) {
+      LOG.debug("the rendezvous took no new connection either", e);
     }
   }
 
@@ -462,8 +497,9 @@ public final class BootstrapChannel {
     return !recentLossUntil.expired() || !newNetworkUntil.expired();
   }
 
-  /** Waits until the node is registered, or the time is up. */
+  /** Waits until any check is over and the node is registered, or the time is up. */
   public void awaitRegistration(Deadline deadline) throws InterruptedIOException {
+    Futures.await(checked.get(), deadline);
     Futures.await(registered, deadline);
   }
 

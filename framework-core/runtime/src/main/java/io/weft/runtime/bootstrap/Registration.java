@@ -21,6 +21,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * One connection to a rendezvous, from the claim of the node's name until it is lost. It also
@@ -32,6 +34,11 @@ final class Registration {
   /** Names the rendezvous, for people. */
   final String where;
 
+  /** Completes when the node has acted on the loss of this connection. */
+  final CompletableFuture<Boolean> lost = new CompletableFuture<>();
+
+  private final AtomicReference<CompletableFuture<Boolean>> nextFrame =
+      new AtomicReference<>(new CompletableFuture<>());
   private final FrameReader frames;
   private final LocalNode local;
   private final Credential server;
@@ -71,7 +78,14 @@ final class Registration {
   }
 
   byte[] read(Deadline deadline) throws IOException {
-    return frames.read(deadline);
+    byte[] frame = frames.read(deadline);
+    nextFrame.getAndSet(new CompletableFuture<>()).complete(true);
+    return frame;
+  }
+
+  /** Returns what completes when another frame has been read. */
+  CompletableFuture<Boolean> nextFrame() {
+    return nextFrame.get();
   }
 
   /** An interrupt that is meant for one connection must not cut a frame that all depend on. */

@@ -102,8 +102,9 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
         throw handshake.timeoutError();
       }
       IOException failure = handshake.outcome.join().orElse(null);
-      boolean superseded = SetupException.is(failure, Kind.CHANNEL_LOST);
-      if (failure != null && ((handshake.caller && !superseded) || deadline.expired())) {
+      // A handshake has a timeout of its own, and this caller's may be longer.
+      boolean again = SetupException.is(failure, Kind.CHANNEL_LOST) || handshake.deadline.expired();
+      if (failure != null && ((handshake.caller && !again) || deadline.expired())) {
         throw failure;
       }
       if (failure != null) {
@@ -174,6 +175,8 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
   private void answer(NodeName from, ControlHandshake.Arrival hello) {
     long id = hello.message().handshakeId();
     if (ownCallWins(from)) {
+      // The peer may have been cut off from its rendezvous when this node's hello went.
+      Optional.ofNullable(opening.get(from)).ifPresent(ControlHandshake::repeatHello);
       // Before the key exchange, which would delay every other handshake for nothing.
       reply(from, HandshakeMessage.refusal(id, simultaneousOpen()));
       return;
@@ -346,7 +349,7 @@ public final class ControlChannelPool implements BootstrapChannel.Receiver, Cont
 
   @Override
   public void checkBootstrap() {
-    bootstrap.check();
+    bootstrap.checkAfterPathFailure();
   }
 
   @Override

@@ -273,14 +273,26 @@ final class ControlHandshake implements SignalChannel, Negotiator.Handler {
    */
   void probe() {
     bootstrap.check(); // What silenced the peer may have cut this node off too.
-    HandshakeMessage message =
-        agreed == null ? hello : HandshakeMessage.ofText(HandshakeMessage.Kind.PROBE, id, "");
-    if (message != null) {
-      try {
-        post(message);
-      } catch (SetupException e) {
-        fail(e);
-      }
+    if (agreed == null) {
+      repeatHello();
+    } else {
+      postOrFail(HandshakeMessage.ofText(HandshakeMessage.Kind.PROBE, id, ""));
+    }
+  }
+
+  /** Sends the hello again, if it has gone and has not been answered. */
+  void repeatHello() {
+    HandshakeMessage sent = hello;
+    if (sent != null && agreed == null) {
+      postOrFail(sent);
+    }
+  }
+
+  private void postOrFail(HandshakeMessage message) {
+    try {
+      post(message);
+    } catch (SetupException e) {
+      fail(e);
     }
   }
 

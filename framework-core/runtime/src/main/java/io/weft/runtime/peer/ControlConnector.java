@@ -15,7 +15,7 @@ public interface ControlConnector {
   /** Starts to check whether the bootstrap channel has failed too. It does not block. */
   void checkBootstrap();
 
-  /** Waits until the node is registered at a rendezvous, or the deadline. */
+  /** Waits until that check is over and the node is registered at a rendezvous, or the deadline. */
   void awaitBootstrap(Deadline deadline) throws InterruptedIOException;
 
   /** Drops a process that has no stacks left, unless it has a control channel again. */

@@ -123,7 +123,7 @@ final class JoinOptions {
   }
 
   /**
-   * Joins for a command that forwards bytes for other programs. Busy-waiting is turned off, because
+   * Joins for a command that forwards bytes for other programs. Busy-waiting is limited, because
    * those programs need the CPU. The caller leaves the node open: closing it would end its
    * connections cleanly, whereas the exit resets them.
    */
@@ -132,9 +132,9 @@ final class JoinOptions {
     return join();
   }
 
-  /** Turns off busy-waiting, unless the user has asked for it. Call it before joining. */
+  /** Leaves busy-waiting to the event loops, unless the user has chosen. Call it before joining. */
   static void avoidSpinning() {
-    System.getProperties().putIfAbsent(Spinner.PROPERTY, "false");
+    System.getProperties().putIfAbsent(Spinner.PROPERTY, Spinner.ADAPTIVE);
   }
 
   /** Opens the audit log, if one is configured, for the command's own refusals. */

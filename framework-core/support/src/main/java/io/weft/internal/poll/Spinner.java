@@ -11,7 +11,11 @@ public final class Spinner {
   /** The system property that, set to {@code false} before the first wait, ends all spinning. */
   public static final String PROPERTY = "weft.spin";
 
-  private static final boolean ENABLED = !"false".equals(System.getProperty(PROPERTY));
+  /** The value of {@link #PROPERTY} with which only event loops poll, and only while that pays. */
+  public static final String ADAPTIVE = "adaptive";
+
+  private static final String MODE = System.getProperty(PROPERTY, "true");
+  private static final boolean ENABLED = !MODE.equals("false") && !MODE.equals(ADAPTIVE);
 
   /** About 1.5 µs on memory and 12 µs on a socket: more than a round trip on either. */
   private static final int POLLS_PER_ROUND = 32;
@@ -87,6 +91,11 @@ public final class Spinner {
   /** Returns whether the current thread has a core of its own to spin on. */
   public static boolean maySpinLong() {
     return ENABLED && !Thread.currentThread().isVirtual();
+  }
+
+  /** Returns whether an event loop may poll before it sleeps. */
+  public static boolean mayPollAdaptively() {
+    return ENABLED || MODE.equals(ADAPTIVE);
   }
 
   /** Starts a new wait. */

@@ -1,24 +1,32 @@
 package io.weft.support.link;
 
 /**
- * Decides whether an event loop polls for a moment before it sleeps. A local program often answers
- * in less time than it takes to sleep and be woken. The loop polls only while that pays off, so
- * sparse traffic and a busy host cost it almost nothing. Not thread-safe.
+ * Decides whether an event loop polls for a moment before it sleeps. In an exchange of small
+ * messages over a short path, sleeping and being woken is a fifth of the round trip. The loop polls
+ * only while most waits end that way, so sparse traffic and a busy host cost it little. Not
+ * thread-safe.
  */
 final class BusyPollPolicy {
-  /** About one sleep and wake-up at each of two threads, on a virtual machine. */
-  static final long LIMIT_NANOS = 40_000;
+  /**
+   * Covers the wait for a nearby peer, and not only that for a local program. A loop that sleeps in
+   * every second wait gains nothing.
+   */
+  static final long LIMIT_NANOS = 150_000;
 
-  /** Polling goes on while it ends at least one wait in three. */
-  private static final int SCORE_PER_HIT = 2;
+  /** Each wait that polling ends adds 1 to the score. At 0, polling pauses for some waits. */
+  private static final int MAX_SCORE = 256;
 
-  private static final int MAX_SCORE = 8;
-  private static final int WAITS_AFTER_MISSES = 16;
+  private static final int COST_OF_MISS = 3;
+  private static final int WAITS_AFTER_MISSES = 32;
 
-  /** A yield this long means that a busy thread has the core, and sleeping gives lower latency. */
+  /**
+   * A yield this long means that a busy thread had the core. An idle host shows one in a few
+   * hundred waits. If they are frequent, sleeping gives lower latency.
+   */
   private static final long LONG_YIELD_NANOS = 500_000;
 
-  private static final int WAITS_AFTER_LONG_YIELD = 512;
+  private static final int COST_OF_LONG_YIELD = 64;
+  private static final int WAITS_AFTER_LONG_YIELDS = 512;
 
   private int score;
   private int waitsToSkip;
@@ -34,12 +42,11 @@ final class BusyPollPolicy {
 
   /** Records how long the polling took, and whether it found anything ready. */
   void polled(long nanos, boolean hit) {
-    if (nanos > LONG_YIELD_NANOS) {
-      score = 0;
-      waitsToSkip = WAITS_AFTER_LONG_YIELD;
-    } else {
-      score = Math.clamp(score + (hit ? SCORE_PER_HIT : -1L), 0, MAX_SCORE);
-      waitsToSkip = score == 0 ? WAITS_AFTER_MISSES : 0;
+    boolean longYield = nanos > LONG_YIELD_NANOS;
+    long change = longYield ? -COST_OF_LONG_YIELD : hit ? 1 : -COST_OF_MISS;
+    score = Math.clamp(score + change, 0, MAX_SCORE);
+    if (score == 0) {
+      waitsToSkip = longYield ? WAITS_AFTER_LONG_YIELDS : WAITS_AFTER_MISSES;
     }
   }
 }

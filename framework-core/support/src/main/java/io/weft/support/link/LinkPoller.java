@@ -259,7 +259,7 @@ public final class LinkPoller<T> implements Closeable {
     /** Returns whether the wait is over. It yields, since the answer may need this core. */
     @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
     boolean pollBriefly(long startNanos) throws IOException {
-      if (anyActivating || !busyPolling.shouldPoll()) {
+      if (anyActivating || !Spinner.mayPollAdaptively() || !busyPolling.shouldPoll()) {
         return false;
       }
       long nanos;

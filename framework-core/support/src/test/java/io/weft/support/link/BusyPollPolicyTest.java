@@ -21,14 +21,21 @@ class BusyPollPolicyTest {
   }
 
   @Test
-  void pollingGoesOnWhileEverySecondWaitIsShort() {
-    assertEquals(1000, pollsInThousandWaits(20_000, wait -> wait % 2 == 0));
+  void pollingGoesOnWhileMostWaitsAreShort() {
+    assertEquals(1000, pollsInThousandWaits(20_000, wait -> wait % 8 != 7));
   }
 
   @Test
-  void sparseTrafficIsRarelyPolledForAndAQuickPeerIsNoticedAgain() {
-    assertTrue(pollsInThousandWaits(40_000, _ -> false) < 70);
-    assertTrue(pollsInThousandWaits(20_000, wait -> wait % 2 == 0) > 950);
+  void aDistantPeerIsRarelyPolledForAndANearOneIsNoticedAgain() {
+    assertTrue(pollsInThousandWaits(20_000, wait -> wait % 2 == 0) < 70);
+    assertTrue(pollsInThousandWaits(20_000, _ -> true) > 950);
+  }
+
+  @Test
+  void oneLongYieldDoesNotEndPolling() {
+    pollsInThousandWaits(20_000, _ -> true);
+    policy.polled(3_000_000, true);
+    assertEquals(1000, pollsInThousandWaits(20_000, _ -> true));
   }
 
   @Test

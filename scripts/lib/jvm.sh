@@ -127,9 +127,13 @@ exec_weft() {
     expose | forward | proxy | run | send | receive | up) flags+=(-XX:MaxInlineLevel=4 -XX:FreqInlineSize=35 -XX:InlineSmallCode=500) ;;
   esac
 
-  # These run the same code for each connection, which by default reaches C2 after 5,000 of them.
+  # These run the same code for each connection, which by default reaches C1 after 256 of them and C2
+  # after 5,000.
   case ${1-} in
-    expose | forward | proxy | run | up) flags+=(-XX:Tier4InvocationThreshold=800) ;;
+    expose | forward | proxy | run | up)
+      flags+=(-XX:Tier0InvokeNotifyFreqLog=5 -XX:Tier3{InvocationThreshold=40,MinInvocationThreshold=20,CompileThreshold=400})
+      flags+=(-XX:Tier4InvocationThreshold=800)
+      ;;
   esac
 
   # This is often over in a second, of which C2 would spend 400 ms on code that runs only at the start.

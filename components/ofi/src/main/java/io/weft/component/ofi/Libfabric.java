@@ -30,6 +30,11 @@ final class Libfabric {
           // An endpoint has at most 64 connections. For its default of 1,024, rxm asks verbs for a
           // longer completion queue than some adapters have.
           Variable.unlessSet("FI_UNIVERSE_SIZE", "64"),
+          // Closing a connection frees its receive queue, to which rxm may then still post, and
+          // crash.
+          // A shared queue outlives the connections. Its default of 4,096 buffers would pin 64 MB.
+          Variable.unlessSet("FI_OFI_RXM_USE_SRX", "1"),
+          Variable.unlessSet("FI_OFI_RXM_MSG_RX_SIZE", "512"),
           // EFA would use the shm provider within a host, and then has no descriptor to wait on.
           // That provider can hang when a peer is killed, and from 2.5 crash with two endpoints.
           Variable.always("FI_EFA_ENABLE_SHM_TRANSFER", "0"));

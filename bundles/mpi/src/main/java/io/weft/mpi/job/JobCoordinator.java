@@ -70,6 +70,7 @@ final class JobCoordinator {
   private @Nullable RankTable rankTable;
   private @Nullable CoordinatorConnection<JobMessage> parent;
   private @Nullable Closeable listener;
+  private boolean parentLost;
   private boolean ending;
   private boolean finished;
 
@@ -136,12 +137,12 @@ final class JobCoordinator {
 
   private void listen(Closeable opened, Callable<CoordinatorTransport> callers) {
     listener = opened;
-    Threads.startVirtual("weft-job-accept", () -> accept(callers));
+    Threads.startAcceptor("weft-job-accept", () -> accept(callers));
   }
 
   /** Tells whether a failure can have been passed up. */
-  synchronized boolean hasReachedParent() {
-    return parent != null;
+  synchronized boolean hasParent() {
+    return parent != null && !parentLost;
   }
 
   private void scheduleTimeout(Duration wait, boolean forParts) {
@@ -183,6 +184,9 @@ final class JobCoordinator {
             } while (message instanceof JobMessage.Initialized
                 || (launcher && message instanceof JobMessage.AllFinalized));
           } catch (IOException e) {
+            synchronized (this) {
+              parentLost = true;
+            }
             fail(new JobFailure(1, who + " was lost: " + Text.reason(e)));
           } finally {
             parentDone.complete(null);

@@ -16,9 +16,9 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.security.MessageDigest;
 import java.time.Duration;
-import java.util.Set;
+import java.util.LinkedHashSet;
+import java.util.SequencedSet;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 
 /**
@@ -31,13 +31,16 @@ final class LauncherPort implements Closeable {
   private static final int CONNECT_TIMEOUT_MILLIS = 30_000;
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(100);
 
-  /** How many connections may be open beyond one for each rank. */
+  /** How many callers may owe their proof, beyond one for each rank. */
   static final int SPARE_CONNECTIONS = 64;
 
   private static final Executor WRITERS = task -> Threads.startVirtual("weft-job-write", task);
 
   private final ServerSocket server = new ServerSocket();
-  private final Set<Socket> open = ConcurrentHashMap.newKeySet();
+
+  /** Callers that have not given their proof, oldest first. Guarded by itself. */
+  private final SequencedSet<Socket> unproven = new LinkedHashSet<>();
+
   private final byte[] proof;
   private final int limit;
 
@@ -71,7 +74,7 @@ final class LauncherPort implements Closeable {
       socket.connect(
           new InetSocketAddress(InetAddress.ofLiteral(HOST), port), CONNECT_TIMEOUT_MILLIS);
       socket.getOutputStream().write(proof(ticket));
-      return new SocketTransport(socket, "the launcher", new byte[0]);
+      return new SocketTransport(socket, "the launcher", new byte[0], () -> {});
     } catch (IOException e) {
       socket.close();
       throw new IOException("cannot reach weft mpirun at " + address + ": " + e.getMessage(), e);
@@ -91,17 +94,28 @@ final class LauncherPort implements Closeable {
         Threads.sleep(PAUSE_AFTER_FAILURE); // A shortage of descriptors passes.
         continue;
       }
-      if (open.size() >= limit) {
-        open.removeIf(Socket::isClosed);
-      }
+      expectProof(socket);
       try {
-        if (open.size() < limit && open.add(socket)) {
-          return new SocketTransport(socket, "the rank", proof);
-        }
+        return new SocketTransport(socket, "the rank", proof, () -> proven(socket));
       } catch (IOException resetAlready) {
-        // The next caller may be a rank.
+        Resources.closeQuietly(socket);
       }
-      Resources.closeQuietly(socket);
+    }
+  }
+
+  /** The oldest caller makes room, since a rank sends its proof at once. */
+  private void expectProof(Socket socket) {
+    synchronized (unproven) {
+      unproven.addLast(socket);
+      if (unproven.size() > limit) {
+        Resources.closeQuietly(unproven.removeFirst());
+      }
+    }
+  }
+
+  private void proven(Socket socket) {
+    synchronized (unproven) {
+      unproven.remove(socket);
     }
   }
 
@@ -119,15 +133,18 @@ final class LauncherPort implements Closeable {
     private final Socket socket;
     private final InputStream input;
     private final String peer;
+    private final Runnable onProof;
     private byte[] proofDue;
     private CompletableFuture<?> written = CompletableFuture.completedFuture(null);
 
-    SocketTransport(Socket socket, String peer, byte[] proofDue) throws IOException {
+    SocketTransport(Socket socket, String peer, byte[] proofDue, Runnable onProof)
+        throws IOException {
       socket.setTcpNoDelay(true);
       this.socket = socket;
       this.input = socket.getInputStream();
       this.peer = peer;
       this.proofDue = proofDue;
+      this.onProof = onProof;
     }
 
     @Override
@@ -152,6 +169,7 @@ final class LauncherPort implements Closeable {
         throw new ProtocolException("the caller does not have the ticket of this job");
       }
       proofDue = new byte[0];
+      onProof.run();
     }
 
     @Override

@@ -93,8 +93,7 @@ public final class ProcessJob implements Job {
                 Thread.ofPlatform()
                     .daemon(false)
                     .name("weft-job-exit")
-                    .start(
-                        () -> exit(cause, launcher.isEmpty() || !coordinator.hasReachedParent())));
+                    .start(() -> exit(cause, launcher.isEmpty() || !coordinator.hasParent())));
     if (launcher.isEmpty()) {
       coordinator.start(node(), access, wait);
     } else {

@@ -19,6 +19,7 @@ import io.weft.trust.Credential;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -27,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Queues connection events for a node's audit log, since its callers also serve other streams. */
 public final class ConnectionAudit {
+
+  private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(10);
 
   private final @Nullable AuditLog log;
   private final String node;
@@ -111,10 +114,10 @@ public final class ConnectionAudit {
     }
   }
 
-  /** Waits until the events so far are written. */
+  /** Waits until the events so far are written, unless the disk hangs. */
   public void flush() {
     if (log != null) {
-      log.flush();
+      log.flush(FLUSH_TIMEOUT);
     }
   }
 

@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -68,7 +69,7 @@ public final class AuditLog {
    * owner calls {@link #flush} before it ends.
    */
   public static AuditLog openQueued(Path file) throws ConfigException {
-    // One waiting flush covers all lines, so further ones are discarded.
+    // One waiting write covers all lines, so further ones are discarded.
     return open(
         file,
         new ThreadPoolExecutor(
@@ -97,14 +98,26 @@ public final class AuditLog {
       overflowed.incrementAndGet();
     }
     try {
-      writer.execute(this::flush);
+      writer.execute(this::writeQueued);
     } catch (OutOfMemoryError noThread) {
       // The line stays queued for the next write.
     }
   }
 
-  /** Returns when the lines that were added so far are written, or have failed. */
-  public synchronized void flush() {
+  /** Waits until the lines that were added so far are written. A disk that hangs is reported. */
+  public void flush(Duration timeout) {
+    Thread last = Threads.startDaemon("weft-audit", this::writeQueued);
+    boolean interrupted = Thread.interrupted();
+    Threads.join(last, timeout);
+    if (last.isAlive()) {
+      logFailure(new IOException("the write has not ended, and the last events may be missing"));
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private synchronized void writeQueued() {
     List<String> lines = new ArrayList<>();
     queued.drainTo(lines);
     long dropped = overflowed.getAndSet(0);
@@ -118,10 +131,14 @@ public final class AuditLog {
       lost = 0;
     } catch (IOException e) {
       if (lost == 0) {
-        BoundedLog.named("io.weft").log(System.Logger.Level.ERROR, errorMessage(e));
+        logFailure(e);
       }
       lost += lines.size() + dropped;
     }
+  }
+
+  private void logFailure(IOException cause) {
+    BoundedLog.named("io.weft").log(System.Logger.Level.ERROR, errorMessage(cause));
   }
 
   private static String lostLine(long count) {

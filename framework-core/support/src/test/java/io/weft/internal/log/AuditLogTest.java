@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -76,9 +77,10 @@ class AuditLogTest {
       for (int i = 0; i < AuditLog.MAX_QUEUED_LINES + 3; i++) {
         log.write("open", new Json().put("n", i));
       }
+      log.flush(Duration.ofMillis(1));
       assertEquals(List.of(), events(file));
     }
-    log.flush();
+    log.flush(Duration.ofMinutes(1));
 
     List<String> events = events(file);
     assertEquals(AuditLog.MAX_QUEUED_LINES + 1, events.size());

@@ -13,6 +13,7 @@ import io.weft.Member;
 import io.weft.Node;
 import io.weft.NodeBuilder;
 import io.weft.authority.Authority;
+import io.weft.authority.KeyType;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.spi.Deadline;
 import io.weft.support.link.SocketLink;
@@ -73,6 +74,21 @@ class FailoverTest {
           ping(b, "a", "tls/relay").close();
           assertEquals(2, second.counters().relayedLinks());
         }
+      }
+    }
+  }
+
+  @Test
+  void serversWithEd25519TicketsShareTheirNames() throws Exception {
+    Authority edwards =
+        Authority.create(List.of(new InetSocketAddress(LOOPBACK, 1)), KeyType.ED25519);
+    try (Rendezvous first = Rendezvous.startQuietly(edwards.inviteServer("*", LIFETIME), ANY_PORT);
+        Rendezvous second =
+            Rendezvous.startQuietly(edwards.inviteServer("*", LIFETIME), ANY_PORT)) {
+      second.peerWith(first.address(), (to, _) -> new SocketLink(SocketChannel.open(to)));
+      String ticket = edwards.invite("lyon", "*", LIFETIME, List.of(first.address())).encode();
+      try (Node _ = new NodeBuilder(Map.of()).ticket(ticket).interfaces("lo").name("a").join()) {
+        awaitReach(second, 2, 1);
       }
     }
   }

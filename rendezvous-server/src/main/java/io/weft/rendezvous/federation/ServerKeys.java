@@ -10,9 +10,11 @@ import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
+import java.security.PublicKey;
 import java.security.SecureRandom;
 import java.security.interfaces.EdECKey;
 import java.security.spec.ECGenParameterSpec;
+import java.security.spec.InvalidKeySpecException;
 import java.security.spec.X509EncodedKeySpec;
 import java.util.Arrays;
 import java.util.List;
@@ -49,7 +51,7 @@ public final class ServerKeys implements Directory.Signer {
     }
   }
 
-  /** Only a job's private grid has Ed25519 tickets. It has no peers, and needs no P-256 tables. */
+  /** P-256 is quicker to verify, but a server whose ticket does not use it skips its tables. */
   private static KeyPair signingKeys(Ticket ticket) throws GeneralSecurityException {
     if (ticket.key() instanceof EdECKey) {
       return KeyPairGenerator.getInstance("Ed25519").generateKeyPair();
@@ -57,6 +59,16 @@ public final class ServerKeys implements Directory.Signer {
     KeyPairGenerator ec = KeyPairGenerator.getInstance("EC");
     ec.initialize(new ECGenParameterSpec("secp256r1"));
     return ec.generateKeyPair();
+  }
+
+  /** Decodes a public key of either type that {@link #signingKeys} makes. */
+  static PublicKey decodeSigningKey(Bytes key) throws GeneralSecurityException {
+    X509EncodedKeySpec encoded = new X509EncodedKeySpec(key.array());
+    try {
+      return KeyFactory.getInstance("EC").generatePublic(encoded);
+    } catch (InvalidKeySpecException otherType) {
+      return KeyFactory.getInstance("Ed25519").generatePublic(encoded);
+    }
   }
 
   /** Returns the ID of the server that has this signing key. */

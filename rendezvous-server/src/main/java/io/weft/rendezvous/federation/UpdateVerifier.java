@@ -12,10 +12,8 @@ import io.weft.trust.Keyring;
 import io.weft.trust.Signatures;
 import java.net.ProtocolException;
 import java.security.GeneralSecurityException;
-import java.security.KeyFactory;
 import java.security.PublicKey;
 import java.security.cert.CertificateException;
-import java.security.spec.X509EncodedKeySpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -71,7 +69,7 @@ public final class UpdateVerifier {
       throw new ProtocolException("a server's table comes with the key of another server");
     }
     try {
-      return KeyFactory.getInstance("EC").generatePublic(new X509EncodedKeySpec(key.array()));
+      return ServerKeys.decodeSigningKey(key);
     } catch (GeneralSecurityException e) {
       throw new ProtocolException("the key of a server's table is malformed: " + Text.reason(e));
     }

@@ -194,6 +194,14 @@ class SendReceiveTest {
     assertEquals("weft: cannot send \"absent.txt\": no such file or folder\n", sender.err());
   }
 
+  @Test
+  void theFormsOfScpAreExplained() throws Exception {
+    String push = WeftProcess.run(2, Map.of(), "send", "pom.xml", "store:/tmp").err();
+    assertTrue(push.contains("the receiver chooses the folder"), push);
+    String pull = WeftProcess.run(2, Map.of(), "send", "store:/tmp/x", ".").err();
+    assertTrue(pull.contains("send only pushes"), pull);
+  }
+
   private void awaitPartial(long bytes) throws InterruptedException {
     Deadline deadline = Deadline.after(Duration.ofSeconds(60));
     while (partialBytes() < bytes) {

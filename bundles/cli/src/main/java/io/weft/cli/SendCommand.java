@@ -58,6 +58,10 @@ final class SendCommand extends Subcommand implements Subcommand.Connecting {
       throw new ConfigException(
           "name only the node: the receiver chooses the folder, with 'weft receive DIR'");
     }
+    if (peer.equals(".") || peer.contains("/")) {
+      throw new ConfigException(
+          "the last word must be a node, since send only pushes; to pull, use rsync -e 'weft exec'");
+    }
     JoinOptions.checkPeer(peer);
     JoinOptions.avoidSpinning();
     try (SourceScanner scanner = SourceScanner.start(selection());

@@ -167,6 +167,18 @@ class BadSenderTest extends TransferFixture {
   }
 
   @Test
+  void aNameThatIsTakenInANewFolderIsNotReplaced() throws Exception {
+    Entry folder = folder("d");
+    Entry file = file(1, "f", 0);
+    Script script = new Script().offer(folder, file).say(folder);
+    await("the folder is made", () -> Files.exists(inbox.resolve("d")));
+    Path taken = write(inbox.resolve("d/f"), "old");
+
+    assertContains(script.say(file, digest(""), new End()).refusal(), "already exists");
+    assertEquals("old", Files.readString(taken));
+  }
+
+  @Test
   void aFolderThatBecomesALinkOnTheWayIsNotFollowed() throws Exception {
     Entry folder = folder("d");
     Script script = new Script().offer(folder, file(1, "f", 0)).say(folder);

@@ -26,6 +26,9 @@ final class FabricConnectionManager implements Closeable {
   private final FabricLimits limits;
   private final LongSupplier pinnedByProcess;
 
+  /** Comes before this, so that callers who wait hold no platform thread. */
+  private final Object callingLibrary = new Object();
+
   // Guarded by this, which comes before a worker's lock.
   private final List<WorkerPoller> workers = new ArrayList<>();
   private long pinnedByOthers;
@@ -67,8 +70,10 @@ final class FabricConnectionManager implements Closeable {
    * carrier meanwhile, and with one core stop all others, also those that try the next stack.
    */
   private <T> T callLibrary(Threads.Call<T> call) throws IOException {
-    return Threads.callOnPlatformThread(
-        "weft-" + driver + "-open", () -> loggingFirstFailure(call));
+    synchronized (callingLibrary) {
+      return Threads.callOnPlatformThread(
+          "weft-" + driver + "-open", () -> loggingFirstFailure(call));
+    }
   }
 
   private synchronized <T> T loggingFirstFailure(Threads.Call<T> step) throws IOException {

@@ -41,7 +41,7 @@ final class DirectServer implements Closeable {
     this.published = published;
     // Each request is checked under its port's number.
     this.listener = node.listen(DirectMessage.SERVICE, new Access.Everyone());
-    Threads.startVirtual("weft-direct", this::acceptAll);
+    Threads.startAcceptor("weft-direct", this::acceptAll);
   }
 
   private void acceptAll() {

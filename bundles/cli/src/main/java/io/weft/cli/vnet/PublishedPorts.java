@@ -7,6 +7,7 @@ import io.weft.NodeName;
 import io.weft.ProgramPorts;
 import io.weft.VirtualAddresses;
 import io.weft.cli.forward.SockDiag;
+import io.weft.internal.lifecycle.PeriodicTask;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.log.Log;
 import io.weft.internal.text.Text;
@@ -56,9 +57,10 @@ final class PublishedPorts implements Closeable {
   private final VirtualPeers peers;
   private final ProgramStreams streams;
 
+  private final PeriodicTask sweeper = PeriodicTask.usingFiles(SWEEP_INTERVAL, this::sweep);
+
   // Guarded by this.
   private final Map<Integer, Port> published = new HashMap<>();
-  private boolean sweeping;
   private boolean closed;
 
   PublishedPorts(
@@ -85,13 +87,10 @@ final class PublishedPorts implements Closeable {
     if (port == null) {
       port = new Port(bound.port());
       published.put(bound.port(), port);
-      Threads.startVirtual("weft-port-" + bound.port(), port::acceptAll);
+      Threads.startAcceptor("weft-port-" + bound.port(), port::acceptAll);
     }
     port.add(bound.address(), inode);
-    if (!sweeping) {
-      sweeping = true;
-      Threads.startVirtual("weft-port-sweep", this::sweepWhileNeeded);
-    }
+    sweeper.start();
   }
 
   /** Returns whether a connection to that real address would reach the program's listener. */
@@ -127,30 +126,20 @@ final class PublishedPorts implements Closeable {
         .completeOnTimeout(UNKNOWN_CALLER, CALLER_TIMEOUT_SECONDS, TimeUnit.SECONDS);
   }
 
-  private void sweepWhileNeeded() {
-    try {
-      do {
-        Threads.sleep(SWEEP_INTERVAL);
-      } while (sweep());
-    } catch (IOException interrupted) {
-      LOG.debug("closed ports are no longer withdrawn", interrupted);
-    }
-  }
-
-  private synchronized boolean sweep() {
+  /** Withdraws the ports whose listeners the program has closed. */
+  private synchronized void sweep() {
     for (Port port : List.copyOf(published.values())) {
       if (port.target().isEmpty()) {
         published.remove(port.number);
         port.service.close();
       }
     }
-    sweeping = !published.isEmpty();
-    return sweeping;
   }
 
   @Override
   public synchronized void close() {
     closed = true;
+    sweeper.cancel();
     published.values().forEach(port -> port.service.close());
     published.clear();
   }
@@ -204,15 +193,27 @@ final class PublishedPorts implements Closeable {
     void acceptAll() {
       try {
         while (true) {
-          dials.acquireUninterruptibly();
           Connection connection = service.accept();
-          CompletableFuture<Boolean> started = new CompletableFuture<>();
-          Threads.startVirtual("weft-port-dial", () -> carry(connection, started));
+          dials.acquireUninterruptibly();
+          CompletableFuture<Boolean> started;
+          try {
+            started = startDial(connection);
+          } catch (OutOfMemoryError shortage) {
+            dials.release();
+            connection.abort();
+            throw shortage;
+          }
           started.join();
         }
       } catch (IOException withdrawn) {
         // The connections that were waiting have been reset.
       }
+    }
+
+    private CompletableFuture<Boolean> startDial(Connection connection) {
+      CompletableFuture<Boolean> started = new CompletableFuture<>();
+      Threads.startVirtual("weft-port-dial", () -> carry(connection, started));
+      return started;
     }
 
     private void carry(Connection connection, CompletableFuture<Boolean> started) {

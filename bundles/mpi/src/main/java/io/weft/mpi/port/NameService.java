@@ -92,7 +92,7 @@ public final class NameService implements Closeable {
     Node node = JobNode.joinAsOwner(variables, tag(service));
     try {
       Listener listener = job.access().listen(node, SERVICE);
-      Threads.startVirtual("weft-mpi-name", () -> serve(listener, answer.toByteArray()));
+      Threads.startAcceptor("weft-mpi-name", () -> serve(listener, answer.toByteArray()));
       return node;
     } catch (IOException e) {
       node.close();

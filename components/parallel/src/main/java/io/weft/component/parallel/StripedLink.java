@@ -1,5 +1,7 @@
 package io.weft.component.parallel;
 
+import io.weft.internal.lifecycle.PeriodicTask;
+import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.stream.ReliableLink;
 import io.weft.internal.text.Text;
 import io.weft.spi.Link;
@@ -51,13 +53,16 @@ final class StripedLink extends ReliableLink<StripedStream> {
     lanes.stream().filter(lane -> (lane.bit & bits) != 0).forEach(lane -> lane.wire.close());
   }
 
-  void runTimer() throws InterruptedException {
-    while (true) {
-      stream.awaitUnconfirmed(0);
-      Thread.sleep(TICK);
-      stream.tick();
-      send();
-    }
+  void runTimer() {
+    Threads.runUntilInterrupted(
+        () -> {
+          while (true) {
+            stream.awaitUnconfirmed(0);
+            PeriodicTask.sleep(TICK);
+            stream.tick();
+            send();
+          }
+        });
   }
 
   @Override

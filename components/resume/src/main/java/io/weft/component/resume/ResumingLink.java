@@ -61,14 +61,7 @@ final class ResumingLink extends ReliableLink<ResumableStream> implements FrameT
 
   /** Outlasts a shortage of memory, since nothing else ends a stream that has lost its path. */
   void runTimer() {
-    Threads.retryIfOutOfMemory(
-        () -> {
-          try {
-            tickUntilClosed();
-          } catch (InterruptedException closing) {
-            // The stack is closing.
-          }
-        });
+    Threads.runUntilInterrupted(this::tickUntilClosed);
   }
 
   private void tickUntilClosed() throws InterruptedException {

@@ -29,6 +29,7 @@ import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -373,8 +374,14 @@ public final class BootstrapChannel {
     pathFailureUntil = Deadline.after(CHECK_TIMEOUT);
     Registration current = registration;
     CompletableFuture<Boolean> last = checked.get();
-    CompletableFuture<Boolean> next = new CompletableFuture<>();
-    if (current != null && last.isDone() && checked.compareAndSet(last, next)) {
+    if (current == null || !last.isDone()) {
+      return;
+    }
+    // The timeout matters only if a shortage of memory takes the thread.
+    CompletableFuture<Boolean> next =
+        new CompletableFuture<Boolean>()
+            .completeOnTimeout(true, 3 * CHECK_TIMEOUT.toNanos(), TimeUnit.NANOSECONDS);
+    if (checked.compareAndSet(last, next)) {
       Threads.startVirtual(
           "weft-check",
           () -> {

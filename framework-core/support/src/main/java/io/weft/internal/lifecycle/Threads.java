@@ -20,6 +20,11 @@ public final class Threads {
     T run() throws IOException;
   }
 
+  /** A loop that an interrupt ends. */
+  public interface Loop {
+    void run() throws InterruptedException;
+  }
+
   private Threads() {}
 
   /** Starts a virtual thread. The name is used as given, and by convention starts with "weft-". */
@@ -102,6 +107,21 @@ public final class Threads {
         }
       }
     }
+  }
+
+  /**
+   * Runs a loop as {@link #retryIfOutOfMemory} does, until it returns or is interrupted. On a
+   * virtual thread it must pause with {@link PeriodicTask#sleep}.
+   */
+  public static void runUntilInterrupted(Loop loop) {
+    retryIfOutOfMemory(
+        () -> {
+          try {
+            loop.run();
+          } catch (InterruptedException closing) {
+            // Its owner is closing.
+          }
+        });
   }
 
   @SuppressWarnings("ThreadPriorityCheck") // A timed wait could lose a virtual thread.

@@ -2,6 +2,7 @@ package io.weft.internal.ssh;
 
 import io.weft.ConfigException;
 import io.weft.LoginRefusedException;
+import io.weft.internal.lifecycle.PeriodicTask;
 import io.weft.internal.lifecycle.Resources;
 import io.weft.internal.lifecycle.Threads;
 import io.weft.internal.log.Log;
@@ -124,7 +125,7 @@ public final class SshLogin implements Closeable {
       ControlMaster master = logIn();
       lastMaster = master;
       result.complete(master);
-      watch(master);
+      Threads.runUntilInterrupted(() -> watch(master));
     } catch (InterruptedException e) {
       result.completeExceptionally(nodeClosed());
     } catch (IOException | RuntimeException e) {
@@ -148,11 +149,15 @@ public final class SshLogin implements Closeable {
     return shared.master(refusalsSince);
   }
 
-  private void watch(ControlMaster master) throws IOException, InterruptedException {
+  private void watch(ControlMaster master) throws InterruptedException {
     LoginWatcher watcher = master.watcher();
     do {
-      Thread.sleep(LoginWatcher.TICK);
-      master.trimLog();
+      PeriodicTask.sleep(LoginWatcher.TICK);
+      try {
+        master.trimLog();
+      } catch (IOException e) {
+        LOG.debug("cannot trim the log of ssh", e);
+      }
     } while (!watcher.findsDead());
     LOG.info("the SSH login to " + command.host() + " has not survived a change of network");
     master.discard();

@@ -3,8 +3,8 @@ package io.weft.rendezvous;
 import static io.weft.rendezvous.connection.EventLog.LOG;
 
 import io.weft.ConfigException;
+import io.weft.internal.audit.AuditLog;
 import io.weft.internal.lifecycle.PeriodicTask;
-import io.weft.internal.log.AuditLog;
 import io.weft.internal.text.Glob;
 import io.weft.internal.text.Text;
 import io.weft.rendezvous.connection.ConnectionRegistry;

@@ -5,7 +5,7 @@ import io.weft.cli.shell.Terminal;
 import io.weft.cli.status.HttpAccess;
 import io.weft.cli.status.StatusServer;
 import io.weft.cli.status.StatusSource;
-import io.weft.internal.log.AuditLog;
+import io.weft.internal.audit.AuditLog;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;

@@ -9,7 +9,7 @@ import io.weft.NodeName;
 import io.weft.cli.agent.AgentConnector;
 import io.weft.cli.agent.Connector;
 import io.weft.cli.shell.ConsoleLog;
-import io.weft.internal.log.AuditLog;
+import io.weft.internal.audit.AuditLog;
 import io.weft.internal.poll.Spinner;
 import io.weft.internal.text.Text;
 import io.weft.spi.Assembly;

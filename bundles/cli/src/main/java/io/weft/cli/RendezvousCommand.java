@@ -5,7 +5,7 @@ import io.weft.Weft;
 import io.weft.cli.shell.Terminal;
 import io.weft.cli.status.RendezvousStatusSource;
 import io.weft.cli.status.StatusServer;
-import io.weft.internal.log.AuditLog;
+import io.weft.internal.audit.AuditLog;
 import io.weft.internal.poll.Spinner;
 import io.weft.internal.text.Glob;
 import io.weft.internal.text.Json;

@@ -13,7 +13,7 @@ import io.weft.Connection;
 import io.weft.Listener;
 import io.weft.Node;
 import io.weft.NodeBuilder;
-import io.weft.internal.log.AuditLog;
+import io.weft.internal.audit.AuditLog;
 import io.weft.rendezvous.Limits;
 import io.weft.rendezvous.Rendezvous;
 import io.weft.spi.Deadline;

@@ -1,7 +1,7 @@
 package io.weft.rendezvous.connection;
 
 import io.weft.NodeName;
-import io.weft.internal.log.AuditLog;
+import io.weft.internal.audit.AuditLog;
 import io.weft.internal.log.Log;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;

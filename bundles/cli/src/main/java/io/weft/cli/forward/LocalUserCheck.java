@@ -1,7 +1,7 @@
 package io.weft.cli.forward;
 
+import io.weft.internal.audit.AuditLog;
 import io.weft.internal.files.UnixFile;
-import io.weft.internal.log.AuditLog;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
 import java.io.IOException;

@@ -5,7 +5,7 @@ import io.weft.ConnectFailedException;
 import io.weft.EarlyConnection.Answer;
 import io.weft.NodeConfig;
 import io.weft.NodeName;
-import io.weft.internal.log.AuditLog;
+import io.weft.internal.audit.AuditLog;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
 import io.weft.runtime.concurrent.Futures;

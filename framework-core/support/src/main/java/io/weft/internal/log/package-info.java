@@ -1,4 +1,4 @@
-/** Rate-limited logging, and the audit log. */
+/** Rate-limited logging. */
 @NullMarked
 package io.weft.internal.log;
 

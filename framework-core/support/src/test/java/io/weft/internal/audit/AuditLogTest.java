@@ -1,4 +1,4 @@
-package io.weft.internal.log;
+package io.weft.internal.audit;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;

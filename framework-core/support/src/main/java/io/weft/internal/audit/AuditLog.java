@@ -1,9 +1,11 @@
-package io.weft.internal.log;
+package io.weft.internal.audit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.weft.ConfigException;
 import io.weft.internal.lifecycle.Threads;
+import io.weft.internal.log.BoundedLog;
+import io.weft.internal.log.LogRateLimiter;
 import io.weft.internal.text.Json;
 import io.weft.internal.text.Text;
 import java.io.FileOutputStream;

@@ -7,7 +7,6 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -78,11 +77,13 @@ abstract class LastShutdownHook extends Thread {
 
   /**
    * These are started at any moment, such as while a program exits during the framework's start.
-   * They end only after this hook's work, so waiting for one would be a deadlock.
+   * They end only after this hook's work, so waiting for one would be a deadlock. The JDK's own,
+   * such as its timers and pollers, are subclasses in {@code java.base}, which has no such hook.
    */
-  private static boolean isBackgroundThread(Thread thread) {
+  static boolean isBackgroundThread(Thread thread) {
     String name = thread.getName();
-    return thread instanceof ForkJoinWorkerThread
+    Class<?> type = thread.getClass();
+    return (type != Thread.class && type.getModule().equals(Thread.class.getModule()))
         || (thread.isDaemon() && (name.startsWith("weft-") || name.startsWith("Felix")));
   }
 

@@ -4,14 +4,33 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(60)
 class LastShutdownHookTest {
+  @Test
+  void theThreadsThatTheJdkStartsOnDemandAreNoHooks() throws Exception {
+    Set<Thread> before = Thread.getAllStackTraces().keySet();
+    try (ForkJoinPool pool = new ForkJoinPool(1)) {
+      pool.schedule(() -> {}, 1, TimeUnit.MILLISECONDS).get();
+      Thread timer =
+          Thread.getAllStackTraces().keySet().stream()
+              .filter(one -> !before.contains(one) && one.getName().endsWith("delayScheduler"))
+              .findFirst()
+              .orElseThrow();
+
+      assertTrue(LastShutdownHook.isBackgroundThread(timer));
+      assertFalse(LastShutdownHook.isBackgroundThread(new Thread(() -> {})));
+    }
+  }
+
   /** The test's thread starts and joins the hooks, as the JDK's exiting thread does. */
   @ParameterizedTest
   @ValueSource(strings = {"weft-framework", "FelixStartLevel"})

@@ -64,7 +64,8 @@ class LibrariesTest {
       peer.join("b");
       String before = peer.signalHandlers();
       String maps = Files.readString(Path.of("/proc/" + peer.handle().pid() + "/maps"));
-      assertFalse(maps.contains("libucp") || maps.contains("libfabric"), "loaded before any use");
+      assertFalse(
+          maps.contains("libucp.so") || maps.contains("libfabric.so"), "loaded before any use");
 
       for (String assembly : List.of("ucx:via=shm", "ucx:via=tcp", "ofi:via=tcp", "ucx", "ofi")) {
         assertEquals(assembly, Echoes.open(node, "b", assembly).assembly());

@@ -21,6 +21,9 @@ final class SoakProcess {
   static final List<String> STAYERS = List.of("a.east", "b.east");
   static final List<String> VISITORS = List.of("visitor.east", "visitor.west");
 
+  /** For each node that stays. A rendezvous remembers 4,096 ended names, which is no leak. */
+  private static final int GUEST_NAMES = 64;
+
   private final EventCounts tally = new EventCounts();
   private final String name;
   private SoakNode caller;
@@ -86,7 +89,7 @@ final class SoakProcess {
 
   /** A second node in this process, so that what a closed node leaves shows in its level. */
   private void comeAndGo(SplittableRandom random) throws IOException, InterruptedException {
-    String guest = "guest-" + Long.toHexString(random.nextLong());
+    String guest = "guest-" + name.charAt(0) + tally.get("guests") % GUEST_NAMES;
     try (SoakNode second = join(guest + any(List.of(".east", ".west"), random))) {
       for (int i = 0; i < 3; i++) {
         second.call(any(STAYERS, random), random);

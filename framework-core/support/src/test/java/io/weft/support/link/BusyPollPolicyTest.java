@@ -32,6 +32,11 @@ class BusyPollPolicyTest {
   }
 
   @Test
+  void sparseTrafficIsRarelyPolledFor() {
+    assertTrue(pollsInThousandWaits(40_000, _ -> false) < 70);
+  }
+
+  @Test
   void oneLongYieldDoesNotEndPolling() {
     pollsInThousandWaits(20_000, _ -> true);
     policy.polled(3_000_000, true);

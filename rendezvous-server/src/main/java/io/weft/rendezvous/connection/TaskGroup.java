@@ -38,7 +38,7 @@ public final class TaskGroup implements Closeable {
 
   /** Starts a task on a platform thread, and starts it again if memory runs out. */
   public synchronized void startLasting(String name, Task task) {
-    Task retried = () -> Threads.retryIfOutOfMemory(() -> runUntilInterrupted(task));
+    Task retried = () -> Threads.runUntilInterrupted(task::run);
     if (!closed) {
       running.add(Threads.startDaemon("weft-rendezvous-" + name, () -> run(retried)));
     }
@@ -51,17 +51,11 @@ public final class TaskGroup implements Closeable {
     }
   }
 
-  private static void runUntilInterrupted(Task task) {
+  private void run(Task task) {
     try {
       task.run();
     } catch (InterruptedException | InterruptedIOException closing) {
       // The rendezvous is closing.
-    }
-  }
-
-  private void run(Task task) {
-    try {
-      runUntilInterrupted(task);
     } finally {
       synchronized (this) {
         running.remove(Thread.currentThread());

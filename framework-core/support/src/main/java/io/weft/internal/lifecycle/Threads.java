@@ -22,7 +22,7 @@ public final class Threads {
 
   /** A loop that an interrupt ends. */
   public interface Loop {
-    void run() throws InterruptedException;
+    void run() throws InterruptedException, InterruptedIOException;
   }
 
   private Threads() {}
@@ -118,7 +118,7 @@ public final class Threads {
         () -> {
           try {
             loop.run();
-          } catch (InterruptedException closing) {
+          } catch (InterruptedException | InterruptedIOException closing) {
             // Its owner is closing.
           }
         });
